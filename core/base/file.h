@@ -1,0 +1,44 @@
+/* The one seam for file I/O. Every error names the file and the system's reason.
+ * The _at calls may come from several threads at once. */
+#pragma once
+
+#include "weir/files.h"
+
+struct file;
+
+/* "-" is standard input. */
+struct file *file_open(struct weir_host *host, const char *path, struct weir_error *error);
+/* A private file with no name, gone when it is closed. */
+struct file *file_create_spill(struct weir_host *host, const char *folder, struct weir_error *error);
+/* A file that takes `path`'s place at file_commit, and leaves no trace if it is closed before.
+ * Standard output ("-"), a device or a pipe is written to as it is. */
+struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error);
+/* Accepts NULL. */
+void file_close(struct file *file);
+
+const char *file_name(const struct file *file);
+/* Only a regular file has a size and takes the _at calls. */
+bool file_is_regular(const struct file *file);
+/* As it was when opened. */
+uint64_t file_size(const struct file *file);
+/* Fails if the file's size or time of change differs from when it was opened. */
+bool file_check_unchanged(struct file *file, struct weir_error *error);
+/* While `*flag` is true, a read or write that waits on a pipe gives up. */
+void file_cancel_when(struct file *file, const _Atomic bool *flag);
+
+/* `*got` is less than `size` only at the end of the file. */
+bool file_read(struct file *file, void *bytes, size_t size, size_t *got, struct weir_error *error);
+/* Reads exactly `size` bytes; a file that has become too short is an error. */
+bool file_read_at(struct file *file, void *bytes, size_t size, uint64_t offset, struct weir_error *error);
+bool file_write(struct file *file, const void *bytes, size_t size, struct weir_error *error);
+bool file_write_at(struct file *file, const void *bytes, size_t size, uint64_t offset, struct weir_error *error);
+/* Gives a spill file's range back to the file system, where that is possible. */
+void file_discard(struct file *file, uint64_t offset, uint64_t size);
+
+/* For a file made aside: prepare syncs it and does all else that can fail; commit puts it in place. */
+bool file_prepare(struct file *file, struct weir_error *error);
+bool file_commit(struct file *file, struct weir_error *error);
+
+/* Whether two paths lead to one file, or would if it were made. */
+bool paths_are_one_file(const char *left, const char *right);
+const char *path_base_name(const char *path);

@@ -1,0 +1,52 @@
+/* What hangs on the two seams: accounts, counts and fault injection. */
+#pragma once
+
+#include "weir/memory.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define KILOBYTE ((size_t)1 << 10)
+#define MEGABYTE ((size_t)1 << 20)
+
+struct weir_memory {
+    struct weir_host *host;
+    struct weir_memory *parent;
+    atomic_size_t used, peak;
+};
+
+/* Makes the operation numbered `fail_at` (from 1) fail, and with `lasting` all after it. 0 is off. */
+struct fault_plan {
+    atomic_uint_fast64_t operations;
+    uint64_t fail_at;
+    bool lasting;
+};
+
+struct weir_host {
+    struct weir_memory memory;
+    struct block_pool *pool;
+    struct fault_plan memory_faults, file_faults;
+    atomic_int open_files;
+};
+
+/* An account must outlive its blocks. */
+void memory_open_account(struct weir_memory *account, struct weir_memory *parent);
+
+static inline size_t memory_used(const struct weir_memory *account)
+{
+    return atomic_load_explicit(&account->used, memory_order_relaxed);
+}
+
+/* Hands the blocks that are kept for reuse back to the system. */
+void host_release_spare_memory(struct weir_host *host);
+
+static inline bool fault_strikes(struct fault_plan *plan)
+{
+    if (!plan->fail_at)
+        return false;
+    uint64_t operation = atomic_fetch_add(&plan->operations, 1) + 1;
+    return operation == plan->fail_at || (plan->lasting && operation > plan->fail_at);
+}

@@ -1,0 +1,2 @@
+weir_core_uses(liblz4)
+weir_core_uses(jansson)

@@ -1,0 +1,96 @@
+/* What a project file may say. These tables drive checking, forms, the JSON Schema and the reference. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum weir_property_kind {
+    /* One value. */
+    WEIR_PROPERTY_TEXT,
+    WEIR_PROPERTY_BOOL,
+    WEIR_PROPERTY_INT,        /* from `least` to `most` */
+    WEIR_PROPERTY_NUMBER,     /* may have a fraction; from `least` to `most` */
+    WEIR_PROPERTY_SIZE,       /* 25MB */
+    WEIR_PROPERTY_CHOICE,     /* one of `choices`, in any case */
+    WEIR_PROPERTY_READ_PATH,  /* takes ${parameters}; relative to the project file */
+    WEIR_PROPERTY_WRITE_PATH, /* likewise; refused if the flow also reads it */
+    WEIR_PROPERTY_SECRET,     /* only ${env:NAME} is accepted */
+    WEIR_PROPERTY_INPUT,      /* component or component.output */
+    WEIR_PROPERTY_CONNECTION, /* a connection's name; `choices`, if given, lists the types allowed */
+    WEIR_PROPERTY_TABLE,      /* a table on the component's connection */
+    WEIR_PROPERTY_SQL,
+    WEIR_PROPERTY_COLUMN,
+    /* A list; one value alone stands for a list of one. */
+    WEIR_PROPERTY_TEXTS,
+    WEIR_PROPERTY_INPUTS,
+    WEIR_PROPERTY_COLUMNS,
+    WEIR_PROPERTY_KEYS, /* [a, b desc, c nocase nopad] */
+    /* A list, a map, or a list of both. */
+    WEIR_PROPERTY_PICKS, /* [a, b] or {new: old} */
+    /* A map. */
+    WEIR_PROPERTY_KEY_PAIRS,     /* {first input's column: other side's column nocase nopad} */
+    WEIR_PROPERTY_COLUMN_TYPES,  /* {column: type} */
+    WEIR_PROPERTY_KEY_POSITIONS, /* {column: 1, other: -2 nocase} */
+    WEIR_PROPERTY_EXPRESSIONS,   /* {name: expression} */
+    WEIR_PROPERTY_AGGREGATES,    /* {name: sum(x)} */
+    WEIR_PROPERTY_TEXT_MAP,      /* {name: text} */
+    WEIR_PROPERTY_SQL_STEPS,     /* {connection: sql} */
+};
+
+/* Whose columns a property names, and so which list a picker offers. */
+enum weir_columns_from {
+    WEIR_FROM_INPUT,     /* the first input */
+    WEIR_FROM_OTHER_SIDE /* a join's right side, a reference, or what a source reads: weir_component.other_side */
+};
+
+struct weir_property {
+    const char *key;
+    enum weir_property_kind kind;
+    bool required;
+    bool advanced;      /* forms list it after the everyday ones */
+    bool names_outputs; /* each key of this map is an output, ahead of the fixed ones */
+    enum weir_columns_from columns_from;
+    const char *fallback;       /* the default, as it would be written */
+    const char *const *choices; /* NULL-terminated; for text, only suggestions */
+    int64_t least, most;        /* most = 0 is no upper limit */
+    const char *help;
+};
+
+enum weir_group { WEIR_SOURCE, WEIR_TRANSFORMATION, WEIR_DESTINATION };
+enum weir_blocking { WEIR_STREAMING, WEIR_SEMI_BLOCKING, WEIR_BLOCKING };
+
+struct weir_port {
+    const char *name;
+    const char *redirected_by; /* rows come only when this property is `redirect`, and then it must be wired */
+};
+
+struct weir_component_type {
+    const char *name;       /* merge_join */
+    const char *title;      /* Merge Join */
+    const char *summary;    /* one line */
+    const char *manual;     /* Markdown for the reference page, with an example */
+    const char *order_rule; /* what it does to order, in one sentence */
+    enum weir_group group;
+    enum weir_blocking blocking;
+    const struct weir_property *const *properties; /* NULL-terminated; the inputs are numbered in this order */
+    const struct weir_port *outputs;               /* ended by a NULL name; NULL for none; the first is the main one */
+};
+
+struct weir_connection_type {
+    const char *name, *title, *summary, *manual;
+    const struct weir_property *const *properties;
+};
+
+/* Sources, then transformations, then destinations; NULL past the end. */
+const struct weir_component_type *weir_component_type_at(size_t index);
+const struct weir_component_type *weir_component_type_find(const char *name);
+const struct weir_connection_type *weir_connection_type_at(size_t index);
+const struct weir_connection_type *weir_connection_type_find(const char *name);
+
+/* What every component accepts beside `type` and its own properties, and what a flow accepts beside `components`. */
+extern const struct weir_property *const weir_common_properties[];
+extern const struct weir_property *const weir_flow_properties[];
+
+const struct weir_property *weir_property_find(const struct weir_property *const *properties, const char *key);
+const char *weir_blocking_name(enum weir_blocking blocking);

@@ -1,0 +1,20 @@
+/* Errors are return values: a function returns false or NULL and fills in the caller's weir_error. */
+#pragma once
+
+#include <stdbool.h>
+
+#define WEIR_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+
+struct weir_error {
+    char message[1024];
+    char property[32]; /* the setting that would cure it, or "" */
+};
+
+/* All three return false, so that a failure is reported and passed up in one statement. */
+bool weir_fail(struct weir_error *error, const char *format, ...) WEIR_PRINTF(2, 3);
+bool weir_fail_setting(struct weir_error *error, const char *property, const char *format, ...) WEIR_PRINTF(3, 4);
+/* Puts "context: " before the message. */
+bool weir_fail_within(struct weir_error *error, const char *format, ...) WEIR_PRINTF(2, 3);
+
+/* A failed allocation writes no message, so an empty one reads as "out of memory". */
+const char *weir_error_text(const struct weir_error *error);

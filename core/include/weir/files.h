@@ -1,0 +1,14 @@
+/* Whole small files, through the file seam. */
+#pragma once
+
+#include "weir/text.h"
+
+/* Appends the file to `content`. One longer than `limit` bytes is refused. */
+bool weir_file_load(struct weir_host *host, const char *path, size_t limit, struct weir_text *content,
+                    struct weir_error *error);
+/* Replaces the file atomically and durably. It keeps its permissions, and a symbolic link is followed. */
+bool weir_file_store(struct weir_host *host, const char *path, const char *bytes, size_t length,
+                     struct weir_error *error);
+bool weir_file_exists(const char *path);
+/* Appends the path of `name` in weir's folder under $XDG_STATE_HOME, making that folder, private, if need be. */
+bool weir_state_path(const char *name, struct weir_text *path, struct weir_error *error);

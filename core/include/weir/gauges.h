@@ -1,0 +1,67 @@
+/* A snapshot of one flow's gauges: figures only, never row data. It owns all it points to. */
+#pragma once
+
+#include "weir/memory.h"
+
+#include <stdint.h>
+
+/* Figures that only some components keep. */
+enum weir_counter {
+    WEIR_SOURCE_DONE,  /* how far a source has read, */
+    WEIR_SOURCE_TOTAL, /* of how much, in a unit of its own; 0 if unknown */
+    WEIR_CACHE_HITS,   /* rows answered without asking the reference */
+    WEIR_CACHE_MISSES,
+    WEIR_CACHE_EVICTIONS,
+    WEIR_QUERIES,
+    WEIR_REFERENCE_ROWS,
+    WEIR_ROWS_OUT_OF_ORDER, /* a Sort's rows that came before their predecessor */
+    WEIR_LARGEST_GROUP,     /* the most rows that one key gave */
+    WEIR_ERROR_ROWS,
+    WEIR_COUNTER_COUNT
+};
+
+enum weir_activity {
+    WEIR_WORKING,
+    WEIR_STARVED,   /* waits for rows on `waits_on` */
+    WEIR_THROTTLED, /* waits for room on `waits_on` */
+    WEIR_FINISHED
+};
+
+struct weir_component_gauge {
+    const char *name, *type;
+    enum weir_activity activity;
+    size_t waits_on; /* a wire's index, when starved or throttled */
+    uint64_t rows_in, rows_out;
+    /* A component holds the rows that wait in it or on its inputs, in memory or on disk. Bytes are in memory. */
+    uint64_t held_rows, peak_held_rows, bytes, peak_bytes;
+    uint64_t spilled_bytes; /* written to disk so far */
+    uint64_t busy_nanoseconds;
+    uint64_t counters[WEIR_COUNTER_COUNT];
+};
+
+struct weir_wire_gauge {
+    size_t from, to; /* component indexes, as in the plan */
+    const char *output;
+    size_t input;
+    uint64_t rows;        /* put on the wire so far */
+    uint64_t buffer_rows; /* the size of a full buffer */
+    uint64_t queued_buffers, queued_rows, peak_queued_rows;
+    uint64_t partial_rows; /* in a buffer that does not move until it is full */
+    uint64_t spooled_rows; /* of the queued rows, those on disk */
+    uint64_t stalls;       /* how often it had to grow because nothing else could advance */
+};
+
+struct weir_snapshot {
+    const char *flow;
+    double seconds; /* since the flow began */
+    uint64_t bytes, peak_bytes, budget;
+    struct weir_component_gauge *components;
+    size_t component_count;
+    struct weir_wire_gauge *wires;
+    size_t wire_count;
+    struct weir_arena arena;
+};
+
+void weir_snapshot_free(struct weir_snapshot *snapshot);
+/* cache_hits */
+const char *weir_counter_name(enum weir_counter counter);

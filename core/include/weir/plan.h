@@ -1,0 +1,91 @@
+/* The checked plan: the columns, order and blocking class of every path, and every problem found on the way.
+ * A plan is read-only and owns all it points to, so it outlives edits to its project. A half-built flow still
+ * has a plan, with as much filled in as could be worked out. Checking writes nothing. */
+#pragma once
+
+#include "weir/catalog.h"
+#include "weir/project.h"
+#include "weir/types.h"
+
+struct weir_problem {
+    unsigned line;
+    const char *flow, *component, *property; /* NULL where they do not apply */
+    const char *message;                     /* the cause and its fix, without the place */
+};
+
+struct weir_output {
+    const char *name;
+    const char *redirected_by; /* see weir_port */
+    bool active;               /* false until it is redirected to */
+    bool known;                /* the columns and order could be worked out */
+    struct weir_schema schema;
+    struct weir_order order;
+    const char *ordered_by;  /* the component that made or verifies the order */
+    const char *unstable_by; /* the component upstream whose rows come in an order that varies by run, or NULL */
+    size_t reader_count;
+};
+
+struct weir_input {
+    const char *property;              /* input, inputs, left, right, reference */
+    const char *written;               /* as the file names it */
+    const struct weir_component *from; /* NULL if that names nothing, or closes a loop */
+    size_t output;
+    struct weir_order lacks_order; /* the order it needs and does not have, over its own columns; often empty */
+};
+
+struct weir_component {
+    const char *name;
+    size_t index;
+    const struct weir_component_type *type; /* NULL for an unknown type */
+    const struct weir_node *node;
+    enum weir_blocking blocking;
+    struct weir_input *inputs; /* those that the file gives, in the order of the type's properties */
+    size_t input_count;
+    struct weir_output *outputs;
+    size_t output_count;
+    struct weir_schema other_side; /* see WEIR_FROM_OTHER_SIDE */
+    const char *detail;            /* a few words for its box: a file's name, "left", "partial" */
+    const char *caution;           /* legal, but worth pointing out; or NULL */
+    uint64_t source_bytes;         /* the size of what it reads from outside, where known */
+    size_t problem_count;
+    const struct component_plan *internal;
+};
+
+struct weir_flow {
+    const char *name;
+    const struct weir_node *node;
+    struct weir_component *components; /* in file order */
+    size_t component_count;
+    size_t *upstream_first; /* component indexes, each after all of its inputs */
+    size_t problem_count;
+};
+
+struct weir_plan {
+    const char *path;
+    const struct weir_node *root;
+    struct weir_parameter *parameters;
+    size_t parameter_count;
+    struct weir_flow *flows;
+    size_t flow_count;
+    struct weir_problem *problems;
+    size_t problem_count;
+};
+
+struct weir_check_options {
+    const struct weir_parameter *overrides; /* --set */
+    size_t override_count;
+    const char *const *flows; /* check only these; none means all */
+    size_t flow_count;
+    bool contact_servers; /* otherwise a source on a server goes by its declared columns */
+};
+
+/* NULL only when out of memory. `options` may be NULL. */
+struct weir_plan *weir_plan_check(const struct weir_project *project, const struct weir_check_options *options);
+void weir_plan_free(struct weir_plan *plan);
+
+const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char *name);
+const struct weir_component *weir_flow_component(const struct weir_flow *flow, const char *name);
+/* The output that feeds an input, or NULL. */
+const struct weir_output *weir_input_source(const struct weir_input *input);
+/* Appends "file:line: component: message". */
+void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem);

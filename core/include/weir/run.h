@@ -1,0 +1,76 @@
+/* Running a project's flows, on threads of their own. Calls on one run come from one thread. */
+#pragma once
+
+#include "weir/gauges.h"
+#include "weir/plan.h"
+
+enum weir_scheduler {
+    WEIR_SCHEDULER_WEIR,
+    WEIR_SCHEDULER_SSIS /* only full buffers move, and there are no watermarks */
+};
+
+enum weir_run_mode {
+    WEIR_COMMIT,
+    WEIR_DRY_RUN, /* does all the work and commits nothing */
+    WEIR_INSPECT  /* opens nothing for writing and runs no SQL steps: destinations drop their rows */
+};
+
+/* All zero is a normal run of every flow. */
+struct weir_run_options {
+    struct weir_check_options check;
+    enum weir_run_mode mode;
+    enum weir_scheduler scheduler;
+    uint64_t memory_budget;    /* 0: half of what the machine or cgroup has */
+    unsigned threads;          /* 0: one for each usable core */
+    const char *temp_dir;      /* NULL: $TMPDIR, else /var/tmp */
+    uint64_t source_row_limit; /* with WEIR_INSPECT, each source ends after about this many rows; 0: no limit */
+    bool start_paused;
+    bool tappable; /* carries every column on every wire, even those that nothing reads */
+    /* A preview: runs only what feeds `component` or `component.output`, taps it, and ends when the tap is full.
+     * A row error that would fail the flow marks its cell instead. Implies WEIR_INSPECT. */
+    const char *preview;
+    size_t preview_rows;
+};
+
+enum weir_outcome {
+    WEIR_RUNNING,
+    WEIR_SUCCEEDED,
+    WEIR_REFUSED, /* a flow failed its check */
+    WEIR_FAILED,
+    WEIR_CANCELLED
+};
+
+struct weir_run;
+
+/* Copies the project and options, so both may change afterwards. NULL if it could not start. */
+struct weir_run *weir_run_start(const struct weir_project *project, const struct weir_run_options *options,
+                                struct weir_error *error);
+/* Waits for the end, at most `milliseconds`; a negative number is no limit. */
+enum weir_outcome weir_run_wait(struct weir_run *run, int milliseconds);
+/* Cancels it if need be, and waits for the end. */
+void weir_run_free(struct weir_run *run);
+void weir_run_cancel(struct weir_run *run);
+
+/* Once the run has ended badly: why, and in which component (or NULL). */
+const struct weir_error *weir_run_error(const struct weir_run *run);
+const char *weir_run_failed_component(const struct weir_run *run);
+/* Once it was refused: the plan that holds the problems. */
+const struct weir_plan *weir_run_refusal(const struct weir_run *run);
+/* Lines worth telling the user, such as rows skipped or a spill; NULL past the last so far. They live with the run. */
+const char *weir_run_note(struct weir_run *run, size_t index);
+
+/* The flows begun so far, and the gauges of one: live while it runs, final afterwards. NULL when out of memory. */
+size_t weir_run_flow_count(struct weir_run *run);
+struct weir_snapshot *weir_run_snapshot(struct weir_run *run, size_t flow);
+
+void weir_run_pause(struct weir_run *run, bool paused);
+/* While paused, lets one component handle one buffer. */
+void weir_run_step(struct weir_run *run);
+/* Slow motion: the least time between two buffers; 0 is full speed. */
+void weir_run_pace(struct weir_run *run, unsigned microseconds);
+
+/* Starts keeping the next `rows` rows that leave `component` or `component.output`; read them through rows.h. */
+bool weir_run_tap(struct weir_run *run, const char *output, size_t rows);
+
+/* Appends the JSON report of the flows so far. */
+void weir_run_report(struct weir_run *run, struct weir_text *json);

@@ -1,0 +1,61 @@
+/* What is known of a path's rows before a run: their columns and their order. */
+#pragma once
+
+#include "weir/text.h"
+
+enum weir_kind {
+    WEIR_TEXT,
+    WEIR_INT,
+    WEIR_DECIMAL,
+    WEIR_FLOAT,
+    WEIR_BOOL,
+    WEIR_DATE,
+    WEIR_TIME,
+    WEIR_TIMESTAMP,
+    WEIR_BYTES,
+    WEIR_KIND_COUNT
+};
+
+#define WEIR_MAX_PRECISION 38
+
+struct weir_type {
+    enum weir_kind kind;
+    uint8_t precision, scale; /* decimals only; otherwise 0 */
+};
+
+bool weir_type_parse(const char *text, struct weir_type *type, struct weir_error *error);
+struct weir_label weir_type_label(struct weir_type type);
+bool weir_types_equal(struct weir_type left, struct weir_type right);
+bool weir_type_is_number(struct weir_type type);
+
+struct weir_field {
+    const char *name;
+    struct weir_type type;
+};
+
+struct weir_schema {
+    struct weir_field *fields;
+    size_t count;
+};
+
+/* The column's index by weir_names_match, or -1. */
+int weir_schema_find(const struct weir_schema *schema, const char *name);
+
+struct weir_key {
+    size_t column;
+    bool descending, nocase, nopad;
+};
+
+/* No keys means that the order is unknown. */
+struct weir_order {
+    struct weir_key *keys;
+    size_t count;
+};
+
+/* Appends "a, b desc, c nocase", as a Sort's keys are written. */
+void weir_order_describe(struct weir_text *text, const struct weir_order *order, const struct weir_schema *schema);
+
+/* A parameter's name and value. */
+struct weir_parameter {
+    const char *name, *value;
+};

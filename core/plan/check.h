@@ -1,0 +1,89 @@
+/* What a component's check function works with. All that it makes lives in the plan's arena.
+ * A function here that returns false or NULL has reported the problem, or run out of memory: just return false. */
+#pragma once
+
+#include "columns/keys.h"
+#include "plan/settings.h"
+#include "weir/plan.h"
+
+struct check {
+    struct weir_arena *arena;
+    struct weir_host *host;
+    const struct weir_plan *plan; /* the parameters, and the flows before this one */
+    const struct weir_flow *flow;
+    struct weir_component *component; /* set detail, caution, other_side, source_bytes and blocking directly */
+    struct settings settings;
+    struct sessions *sessions;
+    /* The last check before a run. Earlier, a source that is missing or out of reach goes by its declared columns. */
+    bool about_to_run;
+};
+
+/* Reports a problem on a property's line, or the component's when `key` is NULL. Returns false. */
+bool check_problem(struct check *check, const char *key, const char *format, ...) WEIR_PRINTF(3, 4);
+/* The same on the line of one entry inside the property. */
+bool check_problem_at(struct check *check, const char *key, const struct weir_node *entry, const char *format, ...)
+    WEIR_PRINTF(4, 5);
+/* Reports an error from elsewhere, on the property it names or else on `key`. */
+bool check_error(struct check *check, const char *key, const struct weir_error *error);
+/* For a source that cannot be read now and declares no columns: its columns stay unknown, and the flow is refused
+ * only if nothing earlier in the project could make it. Returns false. */
+bool check_source_missing(struct check *check, const char *key, const struct weir_error *error);
+
+/* Zeroed; it becomes step->config. */
+void *check_config(struct check *check, size_t size);
+
+const struct weir_output *check_input(const struct check *check, size_t input);
+/* Says that only these columns of an input are looked at or passed on. */
+bool check_reads_only(struct check *check, size_t input, const size_t *columns, size_t count);
+
+/* `order` may be NULL. An order that is not an input's counts as made by this component. */
+void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,
+                      const struct weir_order *order);
+/* Sets the error output, if active, to `schema` (all as text, for a source) with ErrorColumn and ErrorMessage. */
+bool check_set_error_output(struct check *check, const struct weir_schema *schema);
+/* Rows of every output come in an order that may vary from run to run. */
+void check_order_varies(struct check *check);
+/* Cautions that `what` ("unique", "duplicates: first") rests on row order, if that input's order varies. */
+bool check_rests_on_row_order(struct check *check, size_t input, const char *what);
+
+/* ---- Columns */
+
+bool schema_copy(struct weir_arena *arena, struct weir_schema *copy, const struct weir_schema *schema);
+/* For a schema that began empty or as a copy. The name is borrowed. */
+bool schema_add(struct weir_arena *arena, struct weir_schema *schema, const char *name, struct weir_type type);
+/* The same, but a name that is taken is a problem on `key`, with a rename there as its fix. */
+bool check_add_column(struct check *check, const char *key, struct weir_schema *schema, const char *name,
+                      struct weir_type type);
+/* Finds a column, or reports the nearest spelling. */
+bool check_column(struct check *check, const char *key, const struct weir_schema *schema, const char *name,
+                  size_t *column);
+
+struct picks {
+    size_t *columns;
+    const char **names; /* as they are to be written */
+    size_t count;
+};
+
+/* Reads a COLUMNS or PICKS property. An absent one gives none. */
+bool check_picks(struct check *check, const char *key, const struct weir_schema *schema, struct picks *picks);
+/* Reads a COLUMN_TYPES property, in the file's order. */
+bool check_column_types(struct check *check, const char *key, struct weir_schema *declared);
+
+/* ---- Keys and order */
+
+/* Reads a KEYS property. An absent one gives none. */
+bool check_keys(struct check *check, const char *key, const struct weir_schema *schema, struct weir_order *order);
+/* Reads a KEY_PAIRS property into two specs that compare with each other. */
+bool check_key_pairs(struct check *check, const char *key, const struct weir_schema *left_schema,
+                     const struct weir_schema *right_schema, struct key_spec *left, struct key_spec *right);
+/* Reads is_sorted and sort_key_position. The source must then verify the order with an order_guard. */
+bool check_claimed_order(struct check *check, const struct weir_schema *schema, struct weir_order *order,
+                         struct key_spec *spec);
+/* Reads a destination's `order`, for an order_guard. */
+bool check_arrival_order(struct check *check, struct key_spec *spec);
+/* Reports that an input lacks an order, with the fixes. `wanted` is NULL if any would do. Returns false. */
+bool check_lacks_order(struct check *check, size_t input, const struct weir_order *wanted);
+/* What is left of an order when column c moves to new_index[c]; SIZE_MAX drops or replaces it, ending the order. */
+bool order_carry(struct weir_arena *arena, const struct weir_order *order, const size_t *new_index,
+                 struct weir_order *carried);
+bool order_starts_with(const struct weir_order *order, const struct weir_order *prefix);

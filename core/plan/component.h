@@ -1,0 +1,58 @@
+/* A component is one file, core/components/NAME.c, that defines `const struct component_def NAME_component`.
+ * The build lists that folder. Checking is described in check.h, and running in step.h. */
+#pragma once
+
+#include "engine/step.h"
+#include "plan/check.h"
+
+struct component_def {
+    struct weir_component_type type;
+    /* Called once the properties fit their table and every input's columns are known. Sets each active output.
+     * Returns false after reporting a problem, or when out of memory. */
+    bool (*check)(struct check *check);
+
+    size_t state_size, task_size;
+    bool holds_rows;  /* takes a share of the budget: it uses step_allowance or a shelf */
+    bool wants_marks; /* step_take gives it watermarks, and batches with no rows */
+
+    /* All optional. The default claim puts the next batch of the only input in task->input. */
+    bool (*open)(struct step *step, struct weir_error *error);
+    enum claim (*claim)(struct step *step, struct task *task);
+    bool (*work)(struct step *step, struct task *task);
+    bool (*deliver)(struct step *step, struct task *task);
+    /* Frees what task->data holds, however far the task got, a claim that gave no task included. */
+    void (*release)(struct step *step, struct task *task);
+    /* Once every step has finished: all prepare, doing whatever can fail; then, but for a dry run, all commit. */
+    bool (*prepare)(struct step *step, struct weir_error *error);
+    bool (*commit)(struct step *step, struct weir_error *error);
+    /* Always called after open, even one that failed halfway. What was not committed leaves no trace. */
+    void (*close)(struct step *step);
+};
+
+/* The checker's private part of a weir_component. */
+struct component_plan {
+    const struct component_def *def;
+    void *config;
+    size_t error_output; /* SIZE_MAX if it has none */
+    int on_error;
+    uint32_t max_buffer_rows;      /* 0 if not set */
+    int64_t max_buffers_per_input; /* -1 leaves it to the engine; 0 is no throttle */
+    bool **columns_read;           /* for each input; NULL where it reads them all */
+};
+
+#define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})
+#define PROPERTY(...) (&(const struct weir_property){__VA_ARGS__})
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define OUTPUTS(...) ((const struct weir_port[]){__VA_ARGS__, {0}})
+#define MAIN_OUTPUT                                                                                                    \
+    {                                                                                                                  \
+        .name = "output"                                                                                               \
+    }
+#define ERROR_OUTPUT                                                                                                   \
+    {                                                                                                                  \
+        .name = "error", .redirected_by = "on_error"                                                                   \
+    }
+
+/* Properties that mean the same wherever they stand. */
+extern const struct weir_property input_property, on_error_property, is_sorted_property, sort_key_position_property,
+    source_columns_property, order_property;

@@ -1,0 +1,20 @@
+/* Text to value. A spelling with one reading is accepted; one with two needs a setting and is never guessed. */
+#pragma once
+
+#include "values/value.h"
+
+enum date_order { DATE_ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST };
+
+/* All zero suits text from anywhere but a file. */
+struct text_style {
+    char decimal_mark;     /* '.' or ','; 0 if the user has not said */
+    bool comma_is_likely;  /* a semicolon file, where 1.234 has two readings */
+    enum date_order dates; /* for 03/04/2021 */
+};
+
+/* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
+ * The error gives the value and the cause, and names the setting if one would cure it. */
+bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                 struct weir_error *error);
+
+bool utf8_is_valid(const char *bytes, size_t length);

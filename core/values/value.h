@@ -1,0 +1,52 @@
+/* How values are stored. */
+#pragma once
+
+#include "weir/types.h"
+
+__extension__ typedef __int128 int128;
+__extension__ typedef unsigned __int128 uint128;
+
+/* bool is 0 or 1; date counts days from 1970-01-01; time and timestamp count ticks from midnight and from that
+ * date; a decimal is its digits as an integer. */
+enum storage {
+    STORE_INT64,  /* int, bool, date, time, timestamp, decimal up to NARROW_PRECISION */
+    STORE_INT128, /* wider decimals */
+    STORE_DOUBLE,
+    STORE_BYTES /* text, bytes */
+};
+
+#define NARROW_PRECISION 18
+#define TICKS_PER_SECOND INT64_C(10000000)
+#define TICKS_PER_DAY (86400 * TICKS_PER_SECOND)
+
+#define TYPE_OF(of_kind) ((struct weir_type){.kind = (of_kind)})
+
+static inline enum storage storage_of(struct weir_type type)
+{
+    if (type.kind == WEIR_TEXT || type.kind == WEIR_BYTES)
+        return STORE_BYTES;
+    if (type.kind == WEIR_FLOAT)
+        return STORE_DOUBLE;
+    return type.precision > NARROW_PRECISION ? STORE_INT128 : STORE_INT64;
+}
+
+struct span {
+    const char *bytes;
+    size_t length;
+};
+
+/* One value, for paths that are not hot. Its bytes are borrowed. */
+struct value {
+    bool is_null;
+    union {
+        int128 integer; /* STORE_INT64 too */
+        double real;
+        struct span span;
+    };
+};
+
+/* 10 to the power of 0 to WEIR_MAX_PRECISION. */
+int128 power_of_ten(unsigned exponent);
+
+/* The narrowest type that holds every value of both exactly, if there is one. */
+bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common);

@@ -1,0 +1,11 @@
+pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET GLOBAL ncursesw)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
+add_library(weir_tui STATIC ${sources})
+target_include_directories(weir_tui PUBLIC .)
+target_link_libraries(weir_tui PUBLIC weir_core PkgConfig::ncursesw)
+weir_list_descriptors(weir_tui commands command command)
+
+add_executable(weir main.c)
+target_link_libraries(weir PRIVATE weir_tui)
