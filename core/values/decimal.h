@@ -1,0 +1,27 @@
+/* Exact decimal arithmetic. Each result is worked out in full, and then rounded half away from zero to the scale of
+ * `type`. A function returns false when that needs more digits than `type` holds. */
+#pragma once
+
+#include "values/value.h"
+
+/* digits / 10^scale. The scale is at most WEIR_MAX_PRECISION; an integer has scale 0. */
+struct decimal {
+    int128 digits;
+    unsigned scale;
+};
+
+#define DECIMAL_TYPE(of_precision, of_scale)                                                                           \
+    ((struct weir_type){.kind = WEIR_DECIMAL, .precision = (uint8_t)(of_precision), .scale = (uint8_t)(of_scale)})
+
+bool decimal_rescale(struct decimal number, struct weir_type type, int128 *result);
+bool decimal_add(struct decimal left, struct decimal right, struct weir_type type, int128 *result);
+bool decimal_multiply(struct decimal left, struct decimal right, struct weir_type type, int128 *result);
+/* `right` is not zero. */
+bool decimal_divide(struct decimal left, struct decimal right, struct weir_type type, int128 *result);
+/* Below, at or above zero, as `left` is below, at or above `right`. */
+int decimal_compare(struct decimal left, struct decimal right);
+
+/* The nearest float. */
+double decimal_to_float(struct decimal number);
+/* Goes by the shortest digits that name the float, so that 2.675 rounds to 2.68. False for infinity and NaN too. */
+bool decimal_from_float(double real, struct weir_type type, int128 *result);
