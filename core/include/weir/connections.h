@@ -1,0 +1,25 @@
+/* Looking into a project's databases. Nothing is written. These calls contact the server, if there is one, and wait
+ * for it: make them only when the user asks. */
+#pragma once
+
+#include "weir/plan.h"
+
+struct weir_tables {
+    const char **names; /* tables and views, sorted, each as a `table` property takes it */
+    size_t count;
+};
+
+/* Whether the connection exists and is a database; and whether reaching it means contacting a server. */
+bool weir_connection_is_database(const struct weir_plan *plan, const char *connection);
+bool weir_connection_is_on_server(const struct weir_plan *plan, const char *connection);
+
+/* The names live in `arena`. */
+bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                            struct weir_arena *arena, struct weir_tables *tables, struct weir_error *error);
+/* A table's columns, with the types that a source would give them. They live in `arena`. */
+bool weir_connection_columns(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                             const char *table, struct weir_arena *arena, struct weir_schema *columns,
+                             struct weir_error *error);
+/* Connects, and gives what answered, such as "PostgreSQL 15.4". */
+bool weir_connection_test(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                          struct weir_label *product, struct weir_error *error);
