@@ -41,4 +41,6 @@ bool file_commit(struct file *file, struct weir_error *error);
 
 /* Whether two paths lead to one file, or would if it were made. */
 bool paths_are_one_file(const char *left, const char *right);
+/* Standard output, a device or a pipe: what is written there cannot be taken back, so a dry run must not. */
+bool path_is_stream(const char *path);
 const char *path_base_name(const char *path);

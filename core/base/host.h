@@ -1,10 +1,8 @@
 /* What hangs on the two seams: accounts, counts and fault injection. */
 #pragma once
 
+#include "base/counter.h"
 #include "weir/memory.h"
-
-#include <stdatomic.h>
-#include <stdint.h>
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -15,7 +13,7 @@
 struct weir_memory {
     struct weir_host *host;
     struct weir_memory *parent;
-    atomic_size_t used, peak;
+    shared_count used, peak;
 };
 
 /* Makes the operation numbered `fail_at` (from 1) fail, and with `lasting` all after it. 0 is off. */
@@ -30,6 +28,7 @@ struct weir_host {
     struct block_pool *pool;
     struct fault_plan memory_faults, file_faults;
     atomic_int open_files;
+    bool portable; /* for tests: take the portable path even where there is a vector one */
 };
 
 /* An account must outlive its blocks. */
@@ -37,8 +36,13 @@ void memory_open_account(struct weir_memory *account, struct weir_memory *parent
 
 static inline size_t memory_used(const struct weir_memory *account)
 {
-    return atomic_load_explicit(&account->used, memory_order_relaxed);
+    return count_read(&account->used);
 }
+
+/* What a block is charged. */
+size_t memory_block_size(const void *block);
+/* Resizes a block on the account that it has. */
+void *memory_resize_block(void *block, size_t bytes);
 
 /* Hands the blocks that are kept for reuse back to the system. */
 void host_release_spare_memory(struct weir_host *host);

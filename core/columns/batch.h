@@ -20,9 +20,14 @@ struct batch *batch_create_for(struct weir_memory *memory, const struct weir_sch
 void batch_truncate(struct batch *batch, uint32_t rows);
 /* Accepts NULL. */
 void batch_free(struct batch *batch);
+/* Frees a batch that could not be completed, and gives NULL. */
+struct batch *batch_abandon(struct batch *batch);
 
 /* These share columns and leave the watermark behind. */
+struct batch *batch_share(struct weir_memory *memory, const struct batch *batch);
 struct batch *batch_slice(struct weir_memory *memory, const struct batch *batch, uint32_t first, uint32_t rows);
 struct batch *batch_project(struct weir_memory *memory, const struct batch *batch, const size_t *columns, size_t count);
 
+/* The bytes of its values; and the memory that holding it costs, which may change as its columns are shared. */
 size_t batch_size(const struct batch *batch);
+size_t batch_footprint(const struct batch *batch);

@@ -36,6 +36,8 @@ bool column_create(struct column *column, struct weir_memory *memory, enum stora
                    size_t byte_capacity);
 /* Gives a column that is being filled its null flags, all clear at first. Never fails: the room is already there. */
 uint8_t *column_nulls(struct column *column);
+/* Makes the same rows NULL as in another column of as many rows. */
+void column_copy_nulls(struct column *column, const struct column *from);
 /* Raises the byte capacity of a column that is being filled, keeping what is written. Its pointers move. */
 bool column_reserve_bytes(struct column *column, size_t byte_capacity);
 bool column_create_null(struct column *column, struct weir_memory *memory, enum storage storage, uint32_t rows);
@@ -57,12 +59,20 @@ static inline struct span column_span(const struct column *column, uint32_t row)
     return (struct span){column->bytes + column->offsets[row], column->offsets[row + 1] - column->offsets[row]};
 }
 
+/* The length of all its text. */
+static inline size_t column_byte_count(const struct column *column)
+{
+    return column->storage == STORE_BYTES && column->rows ? column->offsets[column->rows] - column->offsets[0] : 0;
+}
+
 struct value column_get(const struct column *column, uint32_t row);
 /* Fills a column a value at a time. Bytes must come in row order, and room is made for them. */
 bool column_set(struct column *column, uint32_t row, const struct value *value);
 
 size_t storage_width(enum storage storage);
+/* The bytes of its values; and the memory that it keeps from being freed, spare capacity included. */
 size_t column_size(const struct column *column);
+size_t column_footprint(const struct column *column);
 
 /* Converts to a type that holds every value exactly (see type_common). Shares the column if nothing changes. */
 bool column_widen(struct column *out, struct weir_memory *memory, const struct column *column, struct weir_type from,

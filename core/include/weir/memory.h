@@ -1,6 +1,7 @@
 /* The one seam for memory. Every block is charged to an account, and through it to the accounts above. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -46,4 +47,6 @@ bool weir_arena_extend(struct weir_arena *arena, void *array_address, size_t cou
 char *weir_arena_copy(struct weir_arena *arena, const char *bytes, size_t length);
 char *weir_arena_text(struct weir_arena *arena, const char *text);
 char *weir_arena_format(struct weir_arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+char *weir_arena_vformat(struct weir_arena *arena, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 void weir_arena_clear(struct weir_arena *arena);

@@ -27,12 +27,15 @@ void weir_text_add_printable(struct weir_text *text, const char *bytes, size_t l
 const char *weir_text_string(const struct weir_text *text);
 void weir_text_truncate(struct weir_text *text, size_t length);
 void weir_text_free(struct weir_text *text);
+/* Frees the text, and gives a copy in the arena; NULL if either ran out of memory. */
+char *weir_text_finish(struct weir_text *text, struct weir_arena *arena);
 
 /* Short strings returned by value, for use as arguments: printf("%s", weir_size_label(n).text). */
 struct weir_label {
     char text[128];
 };
 
+struct weir_label weir_label_format(const char *format, ...) WEIR_PRINTF(1, 2);
 /* A value for a message: quoted, printable, and cut short with "..." if it is long. */
 struct weir_label weir_excerpt(const char *bytes, size_t length);
 struct weir_label weir_size_label(uint64_t bytes);        /* 182 MB */

@@ -1,0 +1,18 @@
+/* Raw blocks from the system. Those of a buffer's size are kept for reuse, since page faults dominate short runs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct block_pool *block_pool_create(void);
+void block_pool_destroy(struct block_pool *pool);
+
+/* The size that a request is rounded up to. The other calls take only such sizes. */
+size_t block_size_for(size_t bytes);
+void *block_take(struct block_pool *pool, size_t size);
+/* Whether block_take gives a block of this size fresh from the system. */
+bool block_comes_zeroed(size_t size);
+/* On failure the old block stays valid. */
+void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t new_size);
+void block_give_back(struct block_pool *pool, void *block, size_t size);
+void block_pool_flush(struct block_pool *pool);

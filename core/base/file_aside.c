@@ -1,0 +1,188 @@
+/* Writing a file aside and putting it in place.
+ *
+ * The new file has no name until it is prepared. It then takes a staging name beside its target, since only a
+ * rename replaces a file atomically. Where the file system has no unnamed files it has that name from the start.
+ * Its writer holds a lock on it throughout, so a staging file that can be locked was left by a kill, and goes. */
+#include "base/file_private.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+/* How many runs may be replacing one file at the same time. */
+enum { STAGING_SLOTS = 16 };
+
+#define ACCESS_LIST "system.posix_acl_access"
+
+struct aside {
+    char target[PATH_MAX], folder[PATH_MAX];
+    char staged[PATH_MAX]; /* "" while it has no name, and once it is in place */
+};
+
+static void staging_name(const struct aside *aside, int slot, char name[PATH_MAX])
+{
+    snprintf(name, PATH_MAX, "%s/.%.200s.weir-%d", aside->folder, path_base_name(aside->target), slot);
+}
+
+static bool still_named(int descriptor, const char *name)
+{
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 && lstat(name, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+static void clear_abandoned(const struct aside *aside)
+{
+    for (int slot = 0; slot < STAGING_SLOTS; slot++) {
+        char name[PATH_MAX];
+        staging_name(aside, slot, name);
+        int descriptor = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (descriptor < 0)
+            continue;
+        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && still_named(descriptor, name))
+            unlink(name);
+        close(descriptor);
+    }
+}
+
+/* Names the file that is open as `unnamed`, or makes a new one if that is negative. Returns its descriptor. */
+static int take_staging_name(struct aside *aside, int unnamed, mode_t mode)
+{
+    char self[32], name[PATH_MAX];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", unnamed);
+    for (int slot = 0; slot < STAGING_SLOTS; slot++) {
+        staging_name(aside, slot, name);
+        int descriptor = unnamed;
+        if (unnamed < 0)
+            descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        else if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+            descriptor = -1;
+        if (descriptor >= 0) {
+            memcpy(aside->staged, name, sizeof name);
+            return descriptor;
+        }
+        if (errno != EEXIST)
+            break;
+    }
+    return -1;
+}
+
+static int open_aside(struct aside *aside, mode_t mode)
+{
+    clear_abandoned(aside);
+    /* An unnamed file is given its name through /proc. */
+    bool can_be_named = access("/proc/self/fd", X_OK) == 0;
+    int descriptor = can_be_named ? open(aside->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
+    if (descriptor < 0 && (!can_be_named || errno == EOPNOTSUPP))
+        descriptor = take_staging_name(aside, -1, mode);
+    if (descriptor >= 0)
+        flock(descriptor, LOCK_EX);
+    return descriptor;
+}
+
+/* Standard output may be a regular file, as in `weir run >> log`; it is written to all the same. */
+static struct file *open_stream(struct weir_host *host, const char *path, int standard, struct weir_error *error)
+{
+    int descriptor =
+        standard >= 0 ? fcntl(standard, F_DUPFD_CLOEXEC, 0) : SYSTEM_CALL(host, open(path, O_WRONLY | O_CLOEXEC));
+    struct file *file =
+        file_adopt(host, descriptor, "write", standard == STDOUT_FILENO ? "standard output" : path, error);
+    if (file && file_is_regular(file))
+        file->opened.st_mode = S_IFCHR;
+    return file;
+}
+
+static int standard_stream_named(const char *path)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
+bool path_is_stream(const char *path)
+{
+    struct stat status;
+    return standard_stream_named(path) >= 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error)
+{
+    if (path_is_stream(path))
+        return open_stream(host, path, standard_stream_named(path), error);
+    struct stat old;
+    bool replaces = stat(path, &old) == 0;
+    if ((replaces && S_ISDIR(old.st_mode)) || !*path_base_name(path)) {
+        weir_fail(error, "cannot write %s: it is a folder", path);
+        return NULL;
+    }
+    struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside);
+    if (!aside)
+        return NULL;
+    int descriptor = -1;
+    /* A rename would replace even a file that the user made read-only. */
+    if ((replaces ? access(path, W_OK) == 0 : errno == ENOENT) && path_follow_links(path, aside->target)) {
+        path_folder(aside->target, aside->folder);
+        descriptor = SYSTEM_CALL(host, open_aside(aside, replaces ? 0600 : 0666));
+    }
+    struct file *file = file_adopt(host, descriptor, "write", path, error);
+    if (file)
+        file->aside = aside;
+    else
+        aside_free(aside);
+    return file;
+}
+
+static bool inherit_permissions(const struct file *file)
+{
+    struct stat old;
+    if (stat(file->aside->target, &old) != 0)
+        return true;
+    /* If the group cannot be kept, its rights must not pass to another. */
+    if (fchown(file->descriptor, old.st_uid, old.st_gid) != 0 && fchown(file->descriptor, (uid_t)-1, old.st_gid) != 0)
+        old.st_mode &= ~(mode_t)S_IRWXG | (old.st_mode & S_IRWXO) << 3;
+    char list[4096];
+    ssize_t size = getxattr(file->aside->target, ACCESS_LIST, list, sizeof list);
+    if (size <= 0)
+        fremovexattr(file->descriptor, ACCESS_LIST);
+    else if (fsetxattr(file->descriptor, ACCESS_LIST, list, (size_t)size, 0) != 0)
+        return false;
+    /* File systems with no permissions refuse the change. */
+    return fchmod(file->descriptor, old.st_mode & 0777) == 0 || errno == EPERM || errno == EOPNOTSUPP;
+}
+
+bool file_prepare(struct file *file, struct weir_error *error)
+{
+    struct aside *aside = file->aside;
+    if (!aside)
+        return true;
+    bool ready = inherit_permissions(file) && SYSTEM_CALL(file->host, fsync(file->descriptor)) == 0 &&
+                 (aside->staged[0] || SYSTEM_CALL(file->host, take_staging_name(aside, file->descriptor, 0)) >= 0);
+    return ready || file_fail(error, "write", file->name);
+}
+
+bool file_commit(struct file *file, struct weir_error *error)
+{
+    struct aside *aside = file->aside;
+    if (!aside)
+        return true;
+    if (SYSTEM_CALL(file->host, rename(aside->staged, aside->target)) != 0)
+        return file_fail(error, "replace", file->name);
+    aside->staged[0] = '\0';
+    /* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
+    int folder = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return true;
+    bool synced = fsync(folder) == 0 || errno == EINVAL || file_fail(error, "sync the folder of", file->name);
+    close(folder);
+    return synced;
+}
+
+void aside_free(struct aside *aside)
+{
+    if (aside && aside->staged[0])
+        unlink(aside->staged);
+    weir_free(aside);
+}

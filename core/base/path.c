@@ -1,0 +1,90 @@
+#include "base/file_private.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40 };
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+void path_folder(const char *path, char folder[PATH_MAX])
+{
+    int length = (int)(path_base_name(path) - path);
+    snprintf(folder, PATH_MAX, "%.*s", length ? MAX(length - 1, 1) : 1, length ? path : ".");
+}
+
+bool path_follow_links(const char *path, char target[PATH_MAX])
+{
+    size_t kept = 0;
+    char link[PATH_MAX];
+    for (int followed = 0; followed < MOST_LINKS; followed++) {
+        if (kept + strlen(path) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return false;
+        }
+        memcpy(target + kept, path, strlen(path) + 1);
+        ssize_t length = readlink(target, link, sizeof link - 1);
+        if (length < 0)
+            return true;
+        link[length] = '\0';
+        kept = link[0] == '/' ? 0 : (size_t)(path_base_name(target) - target);
+        path = link;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static bool one_inode(const char *left, const char *right)
+{
+    struct stat first, second;
+    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool paths_are_one_file(const char *left, const char *right)
+{
+    char left_target[PATH_MAX], right_target[PATH_MAX], left_folder[PATH_MAX], right_folder[PATH_MAX];
+    if (one_inode(left, right))
+        return true;
+    if (!path_follow_links(left, left_target) || !path_follow_links(right, right_target) ||
+        strcmp(path_base_name(left_target), path_base_name(right_target)) != 0)
+        return false;
+    path_folder(left_target, left_folder);
+    path_folder(right_target, right_folder);
+    return strcmp(left_folder, right_folder) == 0 || one_inode(left_folder, right_folder);
+}
+
+bool weir_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool weir_state_path(const char *name, struct weir_text *path, struct weir_error *error)
+{
+    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    size_t start = path->length;
+    if (state && state[0] == '/')
+        weir_text_format(path, "%s/weir/%s", state, name);
+    else if (home && home[0])
+        weir_text_format(path, "%s/.local/state/weir/%s", home, name);
+    else
+        return weir_fail(error, "there is no state folder: set HOME or XDG_STATE_HOME");
+    if (path->failed)
+        return false;
+    char *whole = path->bytes + start;
+    for (char *slash = strchr(whole + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        bool there =
+            weir_file_exists(whole) || mkdir(whole, 0700) == 0 || errno == EEXIST || file_fail(error, "make", whole);
+        *slash = '/';
+        if (!there)
+            return false;
+    }
+    return true;
+}
