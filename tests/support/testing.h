@@ -24,6 +24,8 @@ int fixture_set_up(void **state);
 int fixture_tear_down(void **state);
 #define FIXTURE_TEST(function) cmocka_unit_test_setup_teardown(function, fixture_set_up, fixture_tear_down)
 
+void fixture_empty_folder(struct fixture *fixture);
+void write_bytes(const char *path, const char *bytes, size_t length);
 void write_file(const char *path, const char *text);
 /* The text lives in the fixture's arena. */
 const char *read_file(struct fixture *fixture, const char *path);
