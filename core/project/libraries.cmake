@@ -1,0 +1,1 @@
+weir_core_uses(yaml-0.1)

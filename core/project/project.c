@@ -1,0 +1,99 @@
+#include "project/place.h"
+#include "project/project_document.h"
+#include "weir/files.h"
+
+#include <string.h>
+
+struct weir_project {
+    struct weir_host *host;
+    char *path;
+    struct weir_document *document;
+};
+
+static struct weir_project *create(struct weir_host *host, const char *path, const char *text, size_t length,
+                                   struct weir_error *error)
+{
+    struct weir_memory *memory = weir_host_memory(host);
+    struct weir_project *project = weir_alloc_zeroed(memory, 1, sizeof *project);
+    if (!project)
+        return NULL;
+    project->host = host;
+    project->path = weir_copy_text(memory, path);
+    project->document = weir_document_parse(memory, path, text, length, error);
+    if (project->path && project->document)
+        return project;
+    weir_project_free(project);
+    return NULL;
+}
+
+struct weir_project *weir_project_load(struct weir_host *host, const char *path, struct weir_error *error)
+{
+    *error = (struct weir_error){0};
+    struct weir_text content = {.memory = weir_host_memory(host)};
+    struct weir_project *project = NULL;
+    if (weir_file_load(host, path, DOCUMENT_MAX_BYTES, &content, error))
+        project = create(host, path, weir_text_string(&content), content.length, error);
+    weir_text_free(&content);
+    return project;
+}
+
+struct weir_project *weir_project_from_text(struct weir_host *host, const char *path, const char *text,
+                                            struct weir_error *error)
+{
+    *error = (struct weir_error){0};
+    return create(host, path, text, strlen(text), error);
+}
+
+void weir_project_free(struct weir_project *project)
+{
+    if (!project)
+        return;
+    weir_document_free(project->document);
+    weir_free(project->path);
+    weir_free(project);
+}
+
+struct weir_host *weir_project_host(const struct weir_project *project)
+{
+    return project->host;
+}
+
+const char *weir_project_path(const struct weir_project *project)
+{
+    return project->path;
+}
+
+const char *weir_project_text(const struct weir_project *project)
+{
+    return weir_document_text(project->document);
+}
+
+const struct weir_node *weir_project_root(const struct weir_project *project)
+{
+    return weir_document_root(project->document);
+}
+
+const struct weir_document *project_document(const struct weir_project *project)
+{
+    return project->document;
+}
+
+void project_adopt(struct weir_project *project, struct weir_document *document)
+{
+    weir_document_free(project->document);
+    project->document = document;
+}
+
+bool weir_project_set_text(struct weir_project *project, const char *text, struct weir_error *error)
+{
+    struct weir_document *document =
+        weir_document_parse(weir_host_memory(project->host), project->path, text, strlen(text), error);
+    if (document)
+        project_adopt(project, document);
+    return document != NULL;
+}
+
+bool weir_project_save(const struct weir_project *project, struct weir_error *error)
+{
+    return weir_file_store(project->host, project->path, project->document->text, project->document->length, error);
+}
