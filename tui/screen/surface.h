@@ -34,6 +34,32 @@ struct area {
     int x, y, width, height;
 };
 
+static inline int smaller(int left, int right)
+{
+    return left < right ? left : right;
+}
+
+static inline int larger(int left, int right)
+{
+    return left > right ? left : right;
+}
+
+/* `least` wins if the two limits clash. */
+static inline int clamped(int value, int least, int most)
+{
+    return larger(least, smaller(value, most));
+}
+
+static inline bool area_holds(struct area area, int x, int y)
+{
+    return x >= area.x && y >= area.y && x < area.x + area.width && y < area.y + area.height;
+}
+
+/* What two areas share; it has no width or height if that is nothing. */
+struct area area_overlap(struct area left, struct area right);
+/* The part of `area` that `part`, counted from its corner, covers. */
+struct area area_part(struct area area, struct area part);
+
 #define CELL_CHARACTERS 3
 
 struct cell {
@@ -51,7 +77,7 @@ struct surface {
 bool surface_resize(struct surface *surface, struct weir_memory *memory, int width, int height);
 void surface_free(struct surface *surface);
 
-/* All drawing is clipped to `area` and to the surface. x and y count from the area's corner. */
+/* All drawing is clipped to `area` and to the surface. x and y count from the area's corner, and may be negative. */
 void surface_fill(struct surface *surface, struct area area, enum style style);
 void surface_put(struct surface *surface, struct area area, int x, int y, uint32_t character, enum style style);
 /* One line, cut with an ellipsis at the area's edge. Control characters are shown, never stored. Returns the next x. */
@@ -63,7 +89,14 @@ int surface_paragraph(struct surface *surface, struct area area, int y, enum sty
 /* Blanks the area, and draws a border with a title. Returns the inside. */
 struct area surface_frame(struct surface *surface, struct area area, enum style style, const char *title);
 
+/* Ends the text just before column `end`, or cuts it as surface_text does if it starts outside. Returns its first x. */
+int surface_text_before(struct surface *surface, struct area area, int end, int y, enum style style, const char *text);
+/* Changes the style of an area, and keeps its characters. */
+void surface_restyle(struct surface *surface, struct area area, enum style style);
+
 /* The cells that surface_text would use. */
 int text_width(const char *text);
+/* The lines that surface_paragraph would use. */
+int paragraph_height(const char *text, int width);
 /* Appends the lines, without trailing spaces. */
 void surface_dump(const struct surface *surface, struct weir_text *text);

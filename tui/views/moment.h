@@ -1,0 +1,42 @@
+/* One sample of a recorded run: what the views of a run are drawn from. All zero is "no run". */
+#pragma once
+
+#include "weir/history.h"
+
+/* It borrows the recording, so it is valid only until the monitor is next polled or changed. */
+struct moment {
+    const struct weir_recording *recording;
+    size_t sample;
+};
+
+#define NO_GAUGE SIZE_MAX
+
+/* The latest moment of a recording, which may be NULL. */
+struct moment moment_latest(const struct weir_recording *recording);
+/* NULL if there is no run. */
+const struct weir_snapshot *moment_gauges(struct moment moment);
+/* Whether rows were still moving then. */
+bool moment_is_live(struct moment moment);
+
+/* Gauges are found by name, since the flow may have been edited after the run. `likely` is tried first. */
+size_t moment_find_component(struct moment moment, const char *name, size_t likely);
+size_t moment_find_wire(struct moment moment, size_t to, size_t input, const char *from);
+
+/* Rows a second, over about the second before: on a wire, and out of all the sources. */
+uint64_t moment_wire_rate(struct moment moment, size_t wire);
+uint64_t moment_read_rate(struct moment moment);
+
+/* The share of a Lookup's rows that its cache answered, as a percentage; -1 if it has none to show. */
+int gauge_hit_rate(const struct weir_component_gauge *gauge);
+
+/* Who waits for whom, where that keeps rows piling up. It starts at the component that holds the most rows while it
+ * is starved, and follows the wires that each one waits on. No wires means that nothing is held up. */
+struct wait_chain {
+    size_t holder;
+    size_t wires[16];
+    size_t wire_count;
+};
+
+struct wait_chain moment_wait_chain(struct moment moment);
+/* Appends "merged holds 6.3 M rows, waiting for unknown, whose buffer has 412 of 10,000 rows." */
+void wait_chain_describe(struct weir_text *text, struct moment moment, const struct wait_chain *chain);
