@@ -10,11 +10,21 @@ struct text_style {
     char decimal_mark;     /* '.' or ','; 0 if the user has not said */
     bool comma_is_likely;  /* a semicolon file, where 1.234 has two readings */
     enum date_order dates; /* for 03/04/2021 */
+    unsigned first_year;   /* of the hundred that a year of two digits falls in; 0 if the user has not said */
 };
 
 /* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
- * The error gives the value and the cause, and names the setting if one would cure it. */
+ * The error gives the value and the cause, and names the setting if one would cure it.
+ * Loops over a column try parse_written.h first. */
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                  struct weir_error *error);
 
+/* Bytes as files hold them: hexadecimal, perhaps after 0x or \x. `out` has room for half of the text. */
+bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error);
+
+/* Without the spaces, tabs, line ends and no-break spaces around it. */
+struct span span_trim(struct span text);
+
 bool utf8_is_valid(const char *bytes, size_t length);
+/* What utf8_is_valid does where there are no vector instructions. */
+bool utf8_is_valid_portable(const char *bytes, size_t length);

@@ -1,0 +1,104 @@
+#include "values/parse.h"
+
+#include "values/spellings.h"
+
+#include <string.h>
+
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r' || character == '\n';
+}
+
+static bool is_no_break_space(const char *two_bytes)
+{
+    return two_bytes[0] == '\xc2' && two_bytes[1] == '\xa0';
+}
+
+struct span span_trim(struct span text)
+{
+    while (text.length > 0) {
+        size_t leading = is_blank(text.bytes[0]) ? 1 : text.length > 1 && is_no_break_space(text.bytes) ? 2 : 0;
+        if (leading > 0)
+            text = (struct span){text.bytes + leading, text.length - leading};
+        else if (is_blank(text.bytes[text.length - 1]))
+            text.length--;
+        else if (text.length > 1 && is_no_break_space(text.bytes + text.length - 2))
+            text.length -= 2;
+        else
+            break;
+    }
+    return text;
+}
+
+static char ascii_lower(char character)
+{
+    return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
+}
+
+bool span_is_word(struct span text, const char *word)
+{
+    for (size_t index = 0; index < text.length; index++)
+        if (!word[index] || ascii_lower(text.bytes[index]) != word[index])
+            return false;
+    return word[text.length] == '\0';
+}
+
+static bool bool_parse(struct span text, struct value *value, struct weir_error *error)
+{
+    static const char *const false_then_true[] = {"false", "true", "0", "1", "no",  "yes",
+                                                  "f",     "t",    "n", "y", "off", "on"};
+    for (size_t index = 0; index < WEIR_COUNT(false_then_true); index++) {
+        if (span_is_word(text, false_then_true[index])) {
+            value->integer = index % 2;
+            return true;
+        }
+    }
+    return weir_fail(error, "%s is not a bool: write true or false, yes or no, 1 or 0",
+                     weir_excerpt(text.bytes, text.length).text);
+}
+
+bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                 struct weir_error *error)
+{
+    if (storage_of(type) == STORE_BYTES) {
+        *value = (struct value){.span = text};
+        return true;
+    }
+    text = span_trim(text);
+    *value = (struct value){.is_null = text.length == 0};
+    if (value->is_null)
+        return true;
+    switch (type.kind) {
+    case WEIR_BOOL:
+        return bool_parse(text, value, error);
+    case WEIR_DATE:
+    case WEIR_TIME:
+    case WEIR_TIMESTAMP:
+        return moment_parse(type, text, style, value, error);
+    default:
+        return number_parse(type, text, style, value, error);
+    }
+}
+
+static int hex_digit(char character)
+{
+    char lower = ascii_lower(character);
+    return is_digit(lower) ? lower - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error)
+{
+    struct span digits = span_trim(text);
+    if (digits.length >= 2 && (digits.bytes[0] == '0' || digits.bytes[0] == '\\') &&
+        ascii_lower(digits.bytes[1]) == 'x')
+        digits = (struct span){digits.bytes + 2, digits.length - 2};
+    for (*length = 0; *length < digits.length / 2; ++*length) {
+        int high = hex_digit(digits.bytes[2 * *length]), low = hex_digit(digits.bytes[2 * *length + 1]);
+        if (high < 0 || low < 0)
+            break;
+        out[*length] = (char)(high << 4 | low);
+    }
+    return 2 * *length == digits.length ||
+           weir_fail(error, "%s is not bytes: write two hexadecimal digits for each byte",
+                     weir_excerpt(text.bytes, text.length).text);
+}

@@ -1,0 +1,284 @@
+#include "support/testing.h"
+
+#include "values/format_written.h"
+#include "values/parse_written.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct text_style plain = {0}, semicolons = {.comma_is_likely = true}, point = {.decimal_mark = '.'},
+                               comma = {.decimal_mark = ','}, day_first = {.dates = DAY_FIRST, .first_year = 1950},
+                               month_first = {.dates = MONTH_FIRST};
+
+struct example {
+    const char *type, *text, *outcome;
+    const struct text_style *style;
+};
+
+static const struct example accepted[] = {
+    {"int", " +7\t", "7", &plain},
+    {"int", "\u00a0\u221204", "-4", &plain},
+    {"int", "-9223372036854775808", "-9223372036854775808", &plain},
+    {"int", "12.0", "12", &plain},
+    {"int", "1e+05", "100000", &plain},
+    {"int", "1,234,567", "1234567", &plain},
+    {"int", "12,34,567", "1234567", &plain},
+    {"int", "1 234", "1234", &plain},
+    {"int", "1,234", "1234", &point},
+    {"int", "1.234", "1234", &comma},
+    {"int", "  ", "NULL", &plain},
+    {"decimal(9,3)", "1.234", "1.234", &plain},
+    {"decimal(9,3)", "1,234", "1.234", &comma},
+    {"decimal(9,3)", "0,234", "0.234", &semicolons},
+    {"decimal(9,3)", "1234.567", "1234.567", &semicolons},
+    {"decimal(9,2)", "1.234,5", "1234.50", &plain},
+    {"decimal(9,2)", "1,234.5", "1234.50", &semicolons},
+    {"decimal(9,2)", "1'234.5", "1234.50", &plain},
+    {"decimal(9,3)", "1\u202f234,567", "1234.567", &plain},
+    {"decimal(2,2)", "-.5000", "-0.50", &plain},
+    {"decimal(9,6)", "1E-05", "0.000010", &plain},
+    {"decimal(38,0)", "99999999999999999999999999999999999999", "99999999999999999999999999999999999999", &plain},
+    {"decimal(38,38)", "-1e-38", "-0.00000000000000000000000000000000000001", &plain},
+    {"decimal(30,4)", "10000000000000000000.5", "10000000000000000000.5000", &plain},
+    {"float", "0.1", "0.1", &plain},
+    {"float", "1e2", "100", &plain},
+    {"float", "-0.0", "-0", &plain},
+    {"float", "1e21", "1e+21", &plain},
+    {"float", "0.00000015", "1.5e-7", &plain},
+    {"float", "1,234e-3", "0.001234", &plain},
+    {"float", "4.9e-324", "5e-324", &plain},
+    {"float", "9007199254740993", "9007199254740992", &plain},
+    {"float", "9007199254740993.00000000000000000001", "9007199254740994", &plain},
+    {"float", "-inf", "-Infinity", &plain},
+    {"bool", "Yes", "true", &plain},
+    {"bool", "F", "false", &plain},
+    {"date", "2026/1/31", "2026-01-31", &plain},
+    {"date", "20260131", "2026-01-31", &plain},
+    {"date", "01.02.2026", "2026-02-01", &plain},
+    {"date", "31/01/2026", "2026-01-31", &plain},
+    {"date", "1/31/2026", "2026-01-31", &plain},
+    {"date", "03/04/2021", "2021-03-04", &month_first},
+    {"date", "03/04/49", "2049-04-03", &day_first},
+    {"date", "3-Apr-50", "1950-04-03", &day_first},
+    {"date", "31 Jan 2026", "2026-01-31", &plain},
+    {"date", "31JAN2026", "2026-01-31", &plain},
+    {"date", "Saturday, January 31st, 2026", "2026-01-31", &plain},
+    {"date", "2026-01-31T00:00:00Z", "2026-01-31", &plain},
+    {"time", "8:05", "08:05:00", &plain},
+    {"time", "12:30 am", "00:30:00", &plain},
+    {"time", "1:02:03.250000000PM", "13:02:03.25", &plain},
+    {"timestamp", "2026-01-31", "2026-01-31 00:00:00", &plain},
+    {"timestamp", "2026-01-31T01:00:00+02:00", "2026-01-30 23:00:00", &plain},
+    {"timestamp", "20260131T080000Z", "2026-01-31 08:00:00", &plain},
+    {"timestamp", "Sat, 31 Jan 2026 08:00:00 -0130", "2026-01-31 09:30:00", &plain},
+    {"timestamp", "0001-01-01 00:00:00.0000001", "0001-01-01 00:00:00.0000001", &plain},
+};
+
+static const struct example refused[] = {
+    {"int", "9223372036854775808", "overflow", &plain},
+    {"int", "1e999999999999", "overflow", &plain},
+    {"int", "1.5", "whole number", &plain},
+    {"int", "1,234", "decimal_mark", &plain},
+    {"int", "1.000", "decimal_mark", &plain},
+    {"int", "1.23457E+11", "spreadsheet", &plain},
+    {"int", "1 2", "not an int", &plain},
+    {"int", "-", "not an int", &plain},
+    {"int", "0x10", "not an int", &plain},
+    {"decimal(9,3)", "1.234", "decimal_mark", &semicolons},
+    {"decimal(9,2)", "1.5", "decimal_mark", &comma},
+    {"decimal(9,2)", "1,23,4", "not a number", &plain},
+    {"decimal(9,2)", ".", "not a number", &plain},
+    {"decimal(4,2)", "100", "overflow", &plain},
+    {"decimal(4,2)", "1.005", "more digits", &plain},
+    {"float", "1e309", "too large", &plain},
+    {"float", "1e-400", "too small", &plain},
+    {"float", "1e", "not a number", &plain},
+    {"bool", "2", "not a bool", &plain},
+    {"date", "03/04/2021", "date_order", &plain},
+    {"date", "31/01/2026", "date_order", &month_first},
+    {"date", "31/01/26", "first_year", &plain},
+    {"date", "2100-02-29", "calendar", &plain},
+    {"date", "2026-01/31", "not a date", &plain},
+    {"date", "2026-01-31 08:00", "timestamp", &plain},
+    {"time", "24:00:00", "time of day", &plain},
+    {"time", "13:00 pm", "time of day", &plain},
+    {"time", "08:00:00.00000001", "digits", &plain},
+    {"timestamp", "2026-01-31 08:00:00 EST", "not a timestamp", &plain},
+    {"timestamp", "0001-01-01 00:00+01", "years", &plain},
+};
+
+static struct weir_type type_named(const char *name)
+{
+    struct weir_type type;
+    assert_true(weir_type_parse(name, &type, &(struct weir_error){0}));
+    return type;
+}
+
+static struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
+
+static void spellings_with_one_reading_are_read(void **state)
+{
+    (void)state;
+    for (const struct example *example = accepted; example < accepted + WEIR_COUNT(accepted); example++) {
+        struct weir_type type = type_named(example->type);
+        struct weir_error error = {0};
+        struct value value;
+        if (!value_parse(type, span_of(example->text), example->style, &value, &error))
+            fail_msg("%s", error.message);
+        assert_string_equal(value_label(type, &value).text, example->outcome);
+    }
+}
+
+static void other_spellings_are_refused_with_the_cause(void **state)
+{
+    (void)state;
+    for (const struct example *example = refused; example < refused + WEIR_COUNT(refused); example++) {
+        struct weir_error error = {0};
+        struct value value;
+        if (value_parse(type_named(example->type), span_of(example->text), example->style, &value, &error))
+            fail_msg("%s was read", example->text);
+        assert_contains(error.message, example->outcome);
+        assert_string_equal(error.property, strchr(example->outcome, '_') ? example->outcome : "");
+    }
+}
+
+static bool parse_fast(struct weir_type type, struct span text, const struct text_style *style, struct value *value)
+{
+    int64_t integer = 0;
+    struct fraction_style fractions = fraction_style_of(style);
+    *value = (struct value){0};
+    if (type.kind == WEIR_FLOAT)
+        return parse_written_float(text.bytes, text.length, fractions, &value->real);
+    bool read = type.kind == WEIR_INT       ? parse_written_int(text.bytes, text.length, &integer)
+                : type.kind == WEIR_DECIMAL ? parse_written_decimal(text.bytes, text.length, type, fractions, &integer)
+                : type.kind == WEIR_BOOL    ? parse_written_bool(text.bytes, text.length, &integer)
+                : type.kind == WEIR_DATE    ? parse_written_date(text.bytes, text.length, &integer)
+                : type.kind == WEIR_TIME    ? parse_written_time(text.bytes, text.length, &integer)
+                                            : parse_written_timestamp(text.bytes, text.length, &integer);
+    value->integer = integer;
+    return read;
+}
+
+static struct value random_value(uint64_t *seed, struct weir_type type)
+{
+    int64_t ticks = (int64_t)random_below(seed, TICKS_PER_DAY);
+    ticks -= ticks % (int64_t)small_powers_of_ten[random_below(seed, 9)];
+    int64_t day = FIRST_DAY + (int64_t)random_below(seed, LAST_DAY - FIRST_DAY + 1);
+    unsigned digits = 1 + (unsigned)random_below(seed, type.precision ? type.precision : 18);
+    int128 number = ((int128)random_below(seed, INT64_MAX) << 64 | random_below(seed, UINT64_MAX)) %
+                    power_of_ten(digits) * (random_below(seed, 2) ? 1 : -1);
+    switch (type.kind) {
+    case WEIR_FLOAT:
+        return (struct value){.real = (double)number / (double)small_powers_of_ten[random_below(seed, 19)]};
+    case WEIR_BOOL:
+        return (struct value){.integer = number > 0};
+    case WEIR_DATE:
+        return (struct value){.integer = day};
+    case WEIR_TIME:
+        return (struct value){.integer = ticks};
+    case WEIR_TIMESTAMP:
+        return (struct value){.integer = day * TICKS_PER_DAY + ticks};
+    default:
+        return (struct value){.integer = number};
+    }
+}
+
+static void written_forms_read_back_and_fast_paths_agree(void **state)
+{
+    (void)state;
+    static const char *const types[] = {"int",   "decimal(9,2)", "decimal(18,9)", "decimal(3,3)", "decimal(38,20)",
+                                        "float", "bool",         "date",          "time",         "timestamp"};
+    const struct text_style *const styles[] = {&plain, &semicolons, &comma};
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 300000; round++) {
+        struct weir_type type = type_named(types[round % WEIR_COUNT(types)]);
+        struct value value = random_value(&seed, type), slow, fast;
+        struct weir_error error = {0};
+        char text[FORMAT_ROOM] = {0};
+        struct span written = {text, (size_t)(value_format(text, type, &value) - text)};
+        assert_true(value_parse(type, written, &plain, &slow, &error));
+        assert_true(type.kind == WEIR_FLOAT ? slow.real == value.real : slow.integer == value.integer);
+
+        static const char damage[] = "0129.,-:/ TZ\xb0";
+        for (uint64_t changes = random_below(&seed, 3); changes > 0; changes--)
+            text[random_below(&seed, written.length)] = damage[random_below(&seed, sizeof damage)];
+        written.length -= random_below(&seed, 4) == 0 ? random_below(&seed, written.length + 1) : 0;
+        const struct text_style *style = styles[random_below(&seed, WEIR_COUNT(styles))];
+        if (parse_fast(type, written, style, &fast)) {
+            if (!value_parse(type, written, style, &slow, &error))
+                fail_msg("%s", error.message);
+            assert_string_equal(value_label(type, &fast).text, value_label(type, &slow).text);
+        }
+    }
+}
+
+static void floats_agree_with_libc(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 100000; round++) {
+        double fraction = round % 8 ? 1 + ldexp((double)random_below(&seed, UINT64_C(1) << 52), -52) : 1;
+        int exponent = round % 5 ? (int)random_below(&seed, 220) - 60 : (int)random_below(&seed, 2097) - 1074;
+        double real = ldexp(fraction, exponent);
+        char text[FORMAT_ROOM];
+        *format_float(text, real) = '\0';
+        assert_true(strtod(text, NULL) == real);
+
+        int count = snprintf(NULL, 0, "%llu", (unsigned long long)float_to_digits(real).digits);
+        snprintf(text, sizeof text, "%.*e", count - 2, real);
+        assert_true(count == 1 || strtod(text, NULL) != real);
+
+        struct value value;
+        snprintf(text, sizeof text, "%.*e", (int)random_below(&seed, 22), real);
+        assert_true(value_parse(TYPE_OF(WEIR_FLOAT), span_of(text), &plain, &value, &(struct weir_error){0}));
+        assert_true(value.real == strtod(text, NULL));
+    }
+}
+
+static void bytes_are_hexadecimal(void **state)
+{
+    (void)state;
+    char bytes[8];
+    struct value value = {.span.bytes = bytes};
+    struct weir_error error = {0};
+    assert_true(hex_parse(span_of("\\x00fF10"), bytes, &value.span.length, &error));
+    assert_string_equal(value_label(TYPE_OF(WEIR_BYTES), &value).text, "0x00ff10");
+    assert_false(hex_parse(span_of("abc"), bytes, &value.span.length, &error));
+    assert_false(hex_parse(span_of("zz"), bytes, &value.span.length, &error));
+}
+
+static void both_utf8_checks_agree(void **state)
+{
+    (void)state;
+    static const uint8_t edges[] = {'a',  0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2,
+                                    0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff};
+    size_t count = WEIR_COUNT(edges), valid = 0;
+    for (size_t choice = 0; choice < count * count * count * count; choice++) {
+        char text[70];
+        memset(text, 'a', sizeof text);
+        size_t at = 28 + choice % 37;
+        for (size_t index = 0, rest = choice; index < 4; index++, rest /= count)
+            text[at + index] = (char)edges[rest % count];
+        size_t length = choice % 2 ? sizeof text : at + 4;
+        assert_int_equal(utf8_is_valid(text, length), utf8_is_valid_portable(text, length));
+        valid += utf8_is_valid(text, length);
+    }
+    assert_in_range(valid, 100, 10000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spellings_with_one_reading_are_read),
+        cmocka_unit_test(other_spellings_are_refused_with_the_cause),
+        cmocka_unit_test(written_forms_read_back_and_fast_paths_agree),
+        cmocka_unit_test(floats_agree_with_libc),
+        cmocka_unit_test(bytes_are_hexadecimal),
+        cmocka_unit_test(both_utf8_checks_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
