@@ -6,6 +6,8 @@ add_library(weir_tui STATIC ${sources})
 target_include_directories(weir_tui PUBLIC .)
 target_link_libraries(weir_tui PUBLIC weir_core PkgConfig::ncursesw)
 weir_list_descriptors(weir_tui commands command command)
+include("${PROJECT_SOURCE_DIR}/layouts/BuiltIn.cmake")
+weir_build_in_layouts(weir_tui)
 
 add_executable(weir main.c)
 target_link_libraries(weir PRIVATE weir_tui)

@@ -3,7 +3,7 @@
 
 #include "weir/document.h"
 
-#define LAYOUT_FORMAT_VERSION 1
+#define LAYOUT_FORMAT_VERSION "1"
 
 enum layout_kind { LAYOUT_THEME, LAYOUT_ARRANGEMENT };
 
@@ -31,3 +31,6 @@ bool layout_choose(const struct layout_file *file, const struct weir_node *node,
                    const char *const *choices, int *index, struct weir_error *error);
 bool layout_check_keys(const struct layout_file *file, const struct weir_node *map, const char *const *keys,
                        struct weir_error *error);
+/* Reads `text` (which may be NULL) as digits followed by `suffix`. */
+bool layout_number(const struct layout_file *file, const struct weir_node *node, const char *text, const char *suffix,
+                   int most, int *number, struct weir_error *error);

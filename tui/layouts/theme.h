@@ -24,6 +24,6 @@ struct theme {
 };
 
 /* `name` may be NULL, for the default. `colour_count` is what the terminal can show: 0 under NO_COLOR. A theme that
- * needs more gives way to the default one, or to monochrome. On failure `theme` is unchanged. */
+ * needs more gives way to `basic` or `monochrome`. On failure `theme` is unchanged. */
 bool theme_load(struct weir_host *host, const char *name, int colour_count, struct theme *theme,
                 struct weir_error *error);

@@ -1,0 +1,16 @@
+# Adds a source to TARGET that holds every theme and arrangement in this folder, as built_in_layouts.
+function(weir_build_in_layouts target)
+  set(folder "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  file(GLOB paths CONFIGURE_DEPENDS RELATIVE "${folder}" "${folder}/*/*.yaml")
+  set(entries "")
+  foreach(path IN LISTS paths)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/${path}")
+    file(READ "${folder}/${path}" bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND entries "    {\"${path}\", \"${bytes}\"},\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/built_in_layouts.c")
+  file(CONFIGURE OUTPUT "${source}" CONTENT
+       "#include \"layouts/built_in.h\"\nconst struct built_in_layout built_in_layouts[] = {\n${entries}    {0}};\n")
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,31 @@
+# For watching a run: the canvas and the gauges, with details and the timeline where there is room.
+weir_layout: 1
+variants:
+  - needs: [110, 32]
+    rows:
+      - columns:
+          - pane: flow
+          - size: 46%
+            least: 56
+            most: 100
+            rows:
+              - {pane: details, size: 30%}
+              - pane: gauges
+              - {pane: findings, size: 25%}
+              - {pane: timeline, size: 20%, least: 7, most: 14}
+      - {pane: rows, size: 35%}
+  - needs: [70, 0]
+    rows:
+      - columns:
+          - pane: flow
+          - size: 44%
+            least: 34
+            most: 90
+            rows:
+              - pane: gauges
+              - {pane: findings, size: 40%, least: 7}
+      - {pane: rows, size: 45%}
+  - rows:
+      - pane: flow
+      - {pane: gauges, size: 40%}
+      - {pane: rows, size: 40%}
