@@ -132,6 +132,8 @@ static bool read_scalar(struct reader *reader, struct weir_node_place *place)
         return refuse(reader, place->value.line,
                       "inside { } or [ ], the comma after %s ends the value; quote it, as in \"decimal(9,2)\"",
                       quoted(text).text);
+    while (place->form == FORM_BLOCK_SCALAR && strchr(" \r\n", reader->text[place->end - 1]))
+        place->end--;
     place->value.kind = WEIR_SCALAR;
     place->value.is_null = place->form == FORM_PLAIN && !event->data.scalar.tag && spells_null(text);
     place->value.text = weir_arena_copy(reader->arena, text, length);

@@ -1,0 +1,190 @@
+#include "project/flow_draft.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool is_upstream(struct flow_draft *flow, const struct weir_node *sought, struct weir_node *component,
+                        bool *visited)
+{
+    if (!component || component == sought)
+        return component != NULL;
+    size_t index = value_index(flow->components, component);
+    if (visited[index])
+        return false;
+    visited[index] = true;
+    struct wire wire;
+    for (size_t input = 0; wire_at(component, input, &wire); input++)
+        if (is_upstream(flow, sought, wire_source(flow->components, wire.from).component, visited))
+            return true;
+    return false;
+}
+
+static bool check_source(struct flow_draft *flow, const char *from, struct weir_node *reader)
+{
+    struct wire_end end = wire_source(flow->components, from);
+    bool *visited = WEIR_ARENA_NEW(&flow->draft.arena, bool, flow->components->count);
+    if (!end.component)
+        return weir_fail(flow->draft.error, "there is no component %s", from);
+    if (!wire_output(end))
+        return weir_fail(flow->draft.error, "%s has no output", from);
+    if (visited && is_upstream(flow, reader, end.component, visited))
+        return weir_fail(flow->draft.error, "a wire from %s to %s would make a loop", from, reader->key);
+    return visited != NULL;
+}
+
+static const struct weir_property *choose_input(struct flow_draft *flow, const struct weir_node *reader, const char *key)
+{
+    const struct weir_property *only = NULL;
+    size_t count = 0;
+    for (const struct weir_property *const *next = component_properties(reader); *next; next++) {
+        const struct weir_property *property = *next;
+        if (property->kind != WEIR_PROPERTY_INPUT && property->kind != WEIR_PROPERTY_INPUTS)
+            continue;
+        bool is_free = property->kind == WEIR_PROPERTY_INPUTS || !weir_node_text(reader, property->key);
+        if (key ? strcmp(key, property->key) == 0 : is_free)
+            return property;
+        only = property;
+        count++;
+    }
+    if (count == 1 && !key)
+        return only;
+    if (key || !count)
+        weir_fail(flow->draft.error, "%s takes no %s", reader->key, key ? key : "input");
+    else
+        weir_fail(flow->draft.error, "every input of %s is taken; unwire one first", reader->key);
+    return NULL;
+}
+
+static bool add_to_inputs(struct weir_arena *arena, struct weir_node *reader, const char *key, const char *from)
+{
+    struct weir_node *list = own_property(reader, key);
+    if (!list || list->kind != WEIR_LIST) {
+        const char *first = weir_node_text(reader, key);
+        list = put_property(arena, reader, component_properties(reader), key, weir_value_list(arena));
+        if (first)
+            weir_value_add_text(arena, list, NULL, first);
+    }
+    return weir_value_add_text(arena, list, NULL, from);
+}
+
+static bool wire(struct flow_draft *flow, const char *from, struct weir_node *reader, const char *key)
+{
+    struct weir_arena *arena = &flow->draft.arena;
+    const struct weir_property *property = reader ? choose_input(flow, reader, key) : NULL;
+    if (!property || !check_source(flow, from, reader))
+        return false;
+    if (property->kind == WEIR_PROPERTY_INPUTS)
+        return add_to_inputs(arena, reader, property->key, from) && settle_redirect(flow, from);
+    const char *replaced = weir_node_text(reader, property->key);
+    return put_property(arena, reader, component_properties(reader), property->key, weir_value_text(arena, from)) &&
+           (!replaced || settle_redirect(flow, replaced)) && settle_redirect(flow, from);
+}
+
+bool weir_edit_wire(struct weir_project *project, const char *flow, const char *from, const char *reader,
+                    const char *property, struct weir_error *error)
+{
+    struct flow_draft edit;
+    return draft_finish(&edit.draft, flow_draft_begin(&edit, project, flow, error) &&
+                                         wire(&edit, from, flow_component(&edit, reader), property));
+}
+
+static bool find_wire(struct flow_draft *flow, const char *reader, size_t input, struct wire *found)
+{
+    struct weir_node *component = flow_component(flow, reader);
+    if (component && wire_at(component, input, found))
+        return true;
+    if (component)
+        weir_fail(flow->draft.error, "%s has no such wire", reader);
+    return false;
+}
+
+static bool unwire(struct flow_draft *flow, const char *reader, size_t input)
+{
+    struct wire found;
+    if (!find_wire(flow, reader, input, &found))
+        return false;
+    wire_cut(found);
+    return settle_redirect(flow, found.from);
+}
+
+bool weir_edit_unwire(struct weir_project *project, const char *flow, const char *reader, size_t input,
+                      struct weir_error *error)
+{
+    struct flow_draft edit;
+    return draft_finish(&edit.draft, flow_draft_begin(&edit, project, flow, error) && unwire(&edit, reader, input));
+}
+
+static bool splice(struct flow_draft *flow, const char *name, const char *reader, size_t input)
+{
+    struct weir_node *component = flow_component(flow, name);
+    struct wire found;
+    if (!component || !find_wire(flow, reader, input, &found) || !wire(flow, found.from, component, NULL) ||
+        !check_source(flow, name, found.reader) || !wire_repoint(&flow->draft.arena, found, name))
+        return false;
+    if (component > found.reader)
+        value_move(flow->components, value_index(flow->components, component),
+                   value_index(flow->components, found.reader));
+    return true;
+}
+
+bool weir_edit_splice(struct weir_project *project, const char *flow, const char *component, const char *reader,
+                      size_t input, struct weir_error *error)
+{
+    struct flow_draft edit;
+    return draft_finish(&edit.draft,
+                        flow_draft_begin(&edit, project, flow, error) && splice(&edit, component, reader, input));
+}
+
+/* The length of "name" in "name nocase nopad". */
+static size_t column_name_length(const char *text)
+{
+    static const char *const modifiers[] = {" nocase", " nopad"};
+    size_t length = strlen(text);
+    for (size_t i = 0; i < 2 * WEIR_COUNT(modifiers); i++) {
+        const char *modifier = modifiers[i % WEIR_COUNT(modifiers)];
+        if (length > strlen(modifier) && strncasecmp(text + length - strlen(modifier), modifier, strlen(modifier)) == 0)
+            length -= strlen(modifier);
+    }
+    return length;
+}
+
+static bool flip_pairs(struct draft *draft, struct weir_node *pairs)
+{
+    struct weir_node *flipped = weir_value_map(&draft->arena);
+    for (size_t i = 0; pairs && pairs->kind == WEIR_MAP && i < pairs->count; i++) {
+        struct weir_node *pair = value_item(pairs, i);
+        if (!pair->text || pair->is_null)
+            continue;
+        size_t length = column_name_length(pair->text);
+        const char *key = weir_arena_copy(&draft->arena, pair->text, length);
+        const char *text = weir_arena_format(&draft->arena, "%s%s", pair->key, pair->text + length);
+        if (value_get(flipped, key))
+            return weir_fail(draft->error, "%s is paired with two columns, so the keys cannot be flipped", key);
+        if (!weir_value_add_text(&draft->arena, flipped, key, text))
+            return false;
+        pair->key = key;
+        pair->text = text;
+    }
+    return true;
+}
+
+static bool swap_inputs(struct flow_draft *flow, const char *name, size_t first_input, size_t second_input)
+{
+    struct wire first, second;
+    if (!find_wire(flow, name, first_input, &first) || !find_wire(flow, name, second_input, &second) ||
+        !wire_repoint(&flow->draft.arena, first, second.from) || !wire_repoint(&flow->draft.arena, second, first.from))
+        return false;
+    for (const struct weir_property *const *property = component_properties(first.reader); *property; property++)
+        if (first.property != second.property && (*property)->kind == WEIR_PROPERTY_KEY_PAIRS &&
+            !flip_pairs(&flow->draft, own_property(first.reader, (*property)->key)))
+            return false;
+    return true;
+}
+
+bool weir_edit_swap_inputs(struct weir_project *project, const char *flow, const char *component, size_t first,
+                           size_t second, struct weir_error *error)
+{
+    struct flow_draft edit;
+    return draft_finish(&edit.draft,
+                        flow_draft_begin(&edit, project, flow, error) && swap_inputs(&edit, component, first, second));
+}

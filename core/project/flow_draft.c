@@ -1,0 +1,241 @@
+#include "project/flow_draft.h"
+
+#include "project/place.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <utf8proc.h>
+
+bool flow_draft_begin(struct flow_draft *flow, struct weir_project *project, const char *name, struct weir_error *error)
+{
+    struct draft *draft = &flow->draft;
+    *flow = (struct flow_draft){.name = name};
+    if (!draft_begin(draft, project, error))
+        return false;
+    flow->node = draft_find(draft, value_get(draft->root, "flows"), "flow", name);
+    flow->components = value_get(flow->node, "components");
+    if (flow->components && flow->components->kind != WEIR_MAP)
+        flow->components = NULL;
+    return flow->node != NULL;
+}
+
+struct weir_node *flow_component(struct flow_draft *flow, const char *name)
+{
+    return draft_find(&flow->draft, flow->components, "component", name);
+}
+
+bool check_new_name(struct draft *draft, const char *name)
+{
+    size_t length = strlen(name);
+    if (!length || name[0] == ' ' || name[length - 1] == ' ')
+        return weir_fail(draft->error, "a name cannot be empty, or start or end with a space");
+    if (length > WEIR_MAX_NAME)
+        return weir_fail(draft->error, "a name is at most %d bytes long", WEIR_MAX_NAME);
+    if (strncmp(name, "x-", 2) == 0)
+        return weir_fail(draft->error, "names that start with x- are left to other tools");
+    for (const char *next = name; *next; next++)
+        if (*next == '.' || (unsigned char)*next < ' ')
+            return weir_fail(draft->error, "a name cannot hold a dot or a control character");
+    return true;
+}
+
+struct weir_label plain_name(const char *text, const char *fallback)
+{
+    enum { LONGEST = 60 };
+    struct weir_label name = {""};
+    size_t length = 0;
+    for (bool parted = false; *text && length < LONGEST;) {
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
+        text += used > 0 ? used : 1;
+        utf8proc_category_t category = used > 0 ? utf8proc_category(character) : UTF8PROC_CATEGORY_CN;
+        if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_ND) {
+            parted = length > 0;
+            continue;
+        }
+        if (parted)
+            name.text[length++] = '_';
+        parted = false;
+        length += (size_t)utf8proc_encode_char(utf8proc_tolower(character), (utf8proc_uint8_t *)name.text + length);
+    }
+    if (!length)
+        snprintf(name.text, sizeof name.text, "%s", fallback);
+    return name;
+}
+
+struct weir_label free_name(const struct weir_node *map, const char *name)
+{
+    struct weir_label label;
+    snprintf(label.text, sizeof label.text, "%.*s", WEIR_MAX_NAME, name);
+    int stem = (int)strlen(label.text);
+    const char *suffix = strrchr(label.text, '_');
+    if (suffix && suffix[1] && strlen(suffix + 1) <= 2 && !suffix[1 + strspn(suffix + 1, "0123456789")])
+        stem = (int)(suffix - label.text);
+    for (unsigned number = 2; weir_node_get(map, label.text); number++)
+        snprintf(label.text, sizeof label.text, "%.*s_%u", stem, name, number);
+    return label;
+}
+
+static const struct weir_component_type *type_of(const struct weir_node *component)
+{
+    const char *name = weir_node_text(component, "type");
+    return name ? weir_component_type_find(name) : NULL;
+}
+
+const struct weir_property *const *component_properties(const struct weir_node *component)
+{
+    static const struct weir_property *const none[] = {NULL};
+    const struct weir_component_type *type = type_of(component);
+    return type && type->properties ? type->properties : none;
+}
+
+static bool is_inherited(const struct weir_node *owner, const struct weir_node *entry)
+{
+    return entry->place && entry->place->parent && entry->place->parent != owner->place && owner->place &&
+           !owner->place->target;
+}
+
+static size_t past_inherited(const struct weir_node *owner, size_t index)
+{
+    while (index < owner->count && is_inherited(owner, &owner->items[index]))
+        index++;
+    return index;
+}
+
+struct weir_node *own_property(struct weir_node *owner, const char *key)
+{
+    struct weir_node *entry = value_get(owner, key);
+    if (!entry || !is_inherited(owner, entry))
+        return entry;
+    size_t index = value_index(owner, entry);
+    return value_move(owner, index, past_inherited(owner, index) - 1);
+}
+
+/* Just after the last key that the table puts earlier. Keys from outside the table go last. */
+static size_t place_for(const struct weir_node *owner, const struct weir_property *const *properties, const char *key)
+{
+    const struct weir_node *type = weir_node_get(owner, "type");
+    size_t index = type ? value_index(owner, type) + 1 : 0;
+    if (!weir_property_find(properties, key))
+        return owner->count;
+    for (; strcmp((*properties)->key, key) != 0; properties++) {
+        const struct weir_node *earlier = weir_node_get(owner, (*properties)->key);
+        if (earlier && value_index(owner, earlier) >= index)
+            index = value_index(owner, earlier) + 1;
+    }
+    return past_inherited(owner, index);
+}
+
+struct weir_node *put_property(struct weir_arena *arena, struct weir_node *owner,
+                               const struct weir_property *const *properties, const char *key,
+                               const struct weir_node *value)
+{
+    if (owner->kind != WEIR_MAP && !value_replace(owner, weir_value_map(arena)))
+        return NULL;
+    struct weir_node *entry = value_get(owner, key);
+    if (!entry)
+        return value_insert(arena, owner, place_for(owner, properties, key), key, value);
+    return weir_values_equal(entry, value) ? entry : value_replace(own_property(owner, key), value);
+}
+
+bool wire_at(struct weir_node *reader, size_t input, struct wire *wire)
+{
+    for (const struct weir_property *const *property = component_properties(reader); *property; property++) {
+        const struct weir_node *entry = weir_node_get(reader, (*property)->key);
+        bool is_input = (*property)->kind == WEIR_PROPERTY_INPUT || (*property)->kind == WEIR_PROPERTY_INPUTS;
+        if (!is_input || !entry || entry->is_null || entry->kind == WEIR_MAP)
+            continue;
+        size_t count = entry->kind == WEIR_LIST ? entry->count : 1;
+        if (input < count) {
+            const char *from = entry->kind == WEIR_LIST ? entry->items[input].text : entry->text;
+            *wire = (struct wire){reader, *property, input, from ? from : ""};
+            return true;
+        }
+        input -= count;
+    }
+    return false;
+}
+
+struct wire_end wire_source(struct weir_node *components, const char *from)
+{
+    struct weir_node *whole = value_get(components, from);
+    const char *dot = strchr(from, '.');
+    for (size_t i = 0; !whole && dot && components && i < components->count; i++) {
+        const char *name = components->items[i].key;
+        if (strlen(name) == (size_t)(dot - from) && strncmp(name, from, (size_t)(dot - from)) == 0)
+            return (struct wire_end){value_item(components, i), dot + 1};
+    }
+    return (struct wire_end){whole, NULL};
+}
+
+const char *wire_output(struct wire_end end)
+{
+    if (end.output || !end.component)
+        return end.output;
+    for (const struct weir_property *const *property = component_properties(end.component); *property; property++) {
+        const struct weir_node *named = (*property)->names_outputs ? weir_node_get(end.component, (*property)->key) : NULL;
+        if (named && named->count)
+            return named->kind == WEIR_MAP ? named->items[0].key : named->items[0].text;
+    }
+    const struct weir_component_type *type = type_of(end.component);
+    return type && type->outputs ? type->outputs[0].name : NULL;
+}
+
+bool wire_comes_from(struct wire_end end, const struct weir_node *component, const char *output)
+{
+    if (!component || end.component != component)
+        return false;
+    const char *name = wire_output(end);
+    return name && output ? strcmp(name, output) == 0 : name == output;
+}
+
+const char *wire_text(struct weir_arena *arena, const char *component, const char *output)
+{
+    return output ? weir_arena_format(arena, "%s.%s", component, output) : component;
+}
+
+bool wire_repoint(struct weir_arena *arena, struct wire wire, const char *from)
+{
+    struct weir_node *entry = own_property(wire.reader, wire.property->key);
+    return value_replace(entry->kind == WEIR_LIST ? value_item(entry, wire.index) : entry, weir_value_text(arena, from));
+}
+
+void wire_cut(struct wire wire)
+{
+    struct weir_node *entry = own_property(wire.reader, wire.property->key);
+    if (entry->kind == WEIR_LIST && entry->count > 1)
+        value_remove(entry, wire.index);
+    else
+        value_remove_key(wire.reader, wire.property->key);
+}
+
+static bool is_read(struct flow_draft *flow, const struct weir_node *component, const char *output)
+{
+    struct wire wire;
+    for (size_t i = 0; i < flow->components->count; i++)
+        for (size_t input = 0; wire_at(value_item(flow->components, i), input, &wire); input++)
+            if (wire_comes_from(wire_source(flow->components, wire.from), component, output))
+                return true;
+    return false;
+}
+
+bool settle_redirect(struct flow_draft *flow, const char *from)
+{
+    struct wire_end end = wire_source(flow->components, from);
+    const struct weir_component_type *type = type_of(end.component);
+    const char *output = wire_output(end);
+    for (const struct weir_port *port = type ? type->outputs : NULL; port && port->name && output; port++) {
+        if (!port->redirected_by || strcmp(port->name, output) != 0)
+            continue;
+        struct weir_arena *arena = &flow->draft.arena;
+        const char *setting = weir_node_text(end.component, port->redirected_by);
+        bool redirects = setting && strcasecmp(setting, "redirect") == 0, wanted = is_read(flow, end.component, output);
+        if (wanted && !redirects)
+            return put_property(arena, end.component, type->properties, port->redirected_by,
+                                weir_value_text(arena, "redirect"));
+        if (redirects && !wanted)
+            value_remove_key(end.component, port->redirected_by);
+    }
+    return true;
+}
