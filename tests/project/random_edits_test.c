@@ -18,24 +18,26 @@ static const char *const files[] = {
     "          - y\r\n        -\r\n        text: >-\r\n            folded\r\n            日本\r\n    empty:\r\n"
     "    last: 'it''s' # end",
     "x-base: &base\n  type: csv\n  columns: &columns {a: int, b: \"decimal(9,2)\"}\n  size: &size 5\n"
-    "x-more: &more {quote: none, size: 6}\none:\n  <<: *base # merged\n  size: 7\ntwo: *base # alias\n"
+    "x-more: &more {quote: none, size: 6}\none:\n  <<: *base\n  size: 7 # own\ntwo: *base # alias\n"
     "three: {<<: [*base, *more], columns: *columns}\nfour: &four [*size, *columns]\nfive:\n  first: 1\n  <<: *more\n"
     "  all: *four\n",
     "{\n  \"weir\": 1,\n  \"flows\": {\n    \"a\": {\"list\": [1, 2, [], {}], \"none\": null},\n    \"b\": [\n"
     "      \"x\"\n    ]\n  }\n}\n",
     "---\na: { b: 1, c: [ x, y, ], d: , e }\nwide: {p: 1, q: 2,   # first row\n       r: 3,\n       # about s\n"
     "       s: 4}\ntall: [\n  a,  # one\n  b,  # two\n  k: v\n]\ncommas: [ a\n        , b\n        , c ]\n...\n",
-    "  indented:\n     odd: plain\n       continued\n     \"quoted key\":\n        below\n     kept: |+\n       text\n\n"
+    "  indented:\n     odd: plain\n       continued\n     \"quoted key\":\n        below\n     kept: |+\n       "
+    "text\n\n"
     "     tagged: !!str 5\n     ? explicit\n     : value\n  end: |\n    no newline",
     "# nothing yet",
     "",
 };
 
 static const char *const texts[] = {
-    "a",    "b c",  "",     "null",  "~",        "x: y",     "#",       "a #b",     "decimal(9,2)", "\"q\"", "it's",
-    "-",    "-1",   "- x",  " pad ", "C:\\data", "${day}",   "@[x]",    "!x",       "*",            "<<",    "é日",
-    "a\nb", "a\n",  "\n",   "a\n\n", " a\nb",    "a\n b\n",  "a\r\nb",  "tab\t",    "\x01",         "a:",    "f(",
-    "---",  "...",  "[a]",  "?",     "a\n\n#b",  "\xC2\x85", "a\n \nb", "a ? b : c"};
+    "a",       "b c",     "",         "null",    "~",        "x: y",  "#",        "a #b",   "decimal(9,2)",
+    "\"q\"",   "it's",    "-",        "-1",      "- x",      " pad ", "C:\\data", "${day}", "@[x]",
+    "!x",      "*",       "<<",       "é日",     "a\nb",     "a\n",   "\n",       "a\n\n",  " a\nb",
+    "a\n b\n", "a\r\nb",  "tab\t",    "\x01",    "a:",       "f(",    "---",      "...",    "[a]",
+    "?",       "a\n\n#b", "\xC2\x85", "a\n \nb", "a ? b : c"};
 
 struct session {
     struct weir_arena arena;
@@ -64,7 +66,8 @@ static struct weir_node *random_value(struct session *session, unsigned depth)
 
 static const char *key_of(struct session *session, const struct weir_node *collection, size_t index)
 {
-    return collection->kind == WEIR_MAP ? collection->items[index].key : weir_arena_format(&session->arena, "%zu", index);
+    return collection->kind == WEIR_MAP ? collection->items[index].key
+                                        : weir_arena_format(&session->arena, "%zu", index);
 }
 
 /* Walks to a random collection of the model, and gives the length of its path. */
