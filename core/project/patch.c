@@ -43,11 +43,11 @@ bool alias_stands_for(const struct patcher *patcher, const struct weir_node_plac
     return weir_values_equal(name_table_get(&patcher->anchors, alias->target->anchor), value);
 }
 
-/* Whether a block of lines ends in white space or at the end of the file, so that what follows can change it. */
+/* Whether what follows a block of lines can change it: it ends in white space, or may end an unfinished last line. */
 static bool has_open_end(const struct patcher *patcher, const struct weir_node_place *place)
 {
     return place->form == FORM_BLOCK_SCALAR &&
-           (!suits_block_scalar(place->value.text) || end_of_line(patcher, place->end) == patcher->length);
+           (!suits_block_scalar(place->value.text) || column_of(patcher, patcher->length) > 0);
 }
 
 bool can_copy(const struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *value)

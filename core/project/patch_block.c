@@ -94,7 +94,8 @@ static void keep_loose_comments(struct block *block, size_t index)
             continue;
         while (strchr(" \r\n", block->patcher->text[end - 1]))
             end--;
-        bool is_blank_next = index == block->place->entry_count || block->lines[index].above > block->lines[index].loose;
+        bool is_blank_next =
+            index == block->place->entry_count || block->lines[index].above > block->lines[index].loose;
         copy_text(block->patcher, lines->loose, is_blank_next ? end : lines->above);
     }
 }
@@ -180,8 +181,8 @@ static size_t patch_value(struct patcher *patcher, struct pairing pair, size_t f
     else if (place->form != FORM_BLOCK)
         comment = comment_from(patcher, place->end);
     struct weir_node value = *pair.item;
-    if (value.place == place && !place->entry_count && !place->target && value.kind == WEIR_MAP)
-        value.place = &(struct weir_node_place){.form = FORM_BLOCK};
+    if (value.place == place && !place->value.count)
+        value.place = NULL; /* an empty {} sets no style */
     write_block_value(&patcher->writer, &value, column, comment);
     if (starts_below)
         keep_comments_of_emptied(patcher, place, from);

@@ -73,6 +73,18 @@ struct flow_layout {
     bool line_per_entry;
 };
 
+static void open_flow(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node_place *first)
+{
+    size_t end = entry_start(place->entries[0]);
+    struct gap own = first && first->index ? gap_after(patcher, place->entries[first->index - 1]) : (struct gap){0};
+    bool brings_comments = memchr(patcher->text + own.line_end, '#', own.end - own.line_end) != NULL;
+    while (brings_comments && strchr(" \r\n", patcher->text[end - 1]))
+        end--;
+    copy_text(patcher, place->start, end);
+    if (brings_comments)
+        copy_later_lines(patcher, own);
+}
+
 static void separate(struct patcher *patcher, const struct flow_layout *layout, const struct weir_node_place *before,
                      const struct weir_node_place *after)
 {
@@ -82,7 +94,8 @@ static void separate(struct patcher *patcher, const struct flow_layout *layout, 
     }
     weir_text_add(patcher->writer.out, ",");
     bool commented = copy_line_comment(patcher, before);
-    struct gap own = after && after->index ? gap_after(patcher, layout->place->entries[after->index - 1]) : (struct gap){0};
+    struct gap own =
+        after && after->index ? gap_after(patcher, layout->place->entries[after->index - 1]) : (struct gap){0};
     if (breaks_line(own))
         copy_later_lines(patcher, own);
     else if (commented || layout->line_per_entry)
@@ -134,7 +147,7 @@ static void patch_flow(struct patcher *patcher, const struct weir_node_place *pl
     if (!pair_entries(patcher, place, collection, &pairings))
         return;
     struct flow_layout layout = {place, place->entries[place->entry_count - 1], takes_a_line_per_entry(patcher, place)};
-    copy_text(patcher, place->start, entry_start(place->entries[0]));
+    open_flow(patcher, place, pairings.pairs[0].written);
     for (size_t i = 0; i < pairings.count; i++) {
         if (i > 0)
             separate(patcher, &layout, pairings.pairs[i - 1].written, pairings.pairs[i].written);

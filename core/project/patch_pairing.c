@@ -60,6 +60,8 @@ static bool find_inherited(struct matcher *matcher, const struct weir_node *merg
     const struct pairing *pairs = matcher->pairings->pairs;
     for (size_t i = 0; i < matcher->collection->count; i++)
         name_table_put(&wanted, pairs[i].item->key, &pairs[i]);
+    if (name_table_get(&wanted, merge->key))
+        return false;
 
     const struct weir_node *sources = merge->kind == WEIR_LIST ? merge->items : merge;
     for (size_t s = 0; s < (merge->kind == WEIR_LIST ? merge->count : 1); s++) {

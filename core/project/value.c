@@ -160,7 +160,7 @@ struct weir_node *value_replace(struct weir_node *node, const struct weir_node *
     struct weir_node old = *node;
     *node = *value;
     node->key = old.key;
-    if (old.place && old.place->complete)
+    if (old.place && old.place->complete && (old.count || !value->place))
         node->place = old.place;
     return node;
 }

@@ -151,7 +151,7 @@ static void edit_at_random(struct fixture *fixture, const char *file, uint64_t s
         assert_true(weir_values_equal(session.model, weir_project_root(session.project)));
         if (keeps_comments)
             assert_comments_kept(before, after);
-        for (const char *feed = after; strchr(file, '\r') && (feed = strchr(feed, '\n')); feed++)
+        for (const char *feed = after; strchr(before, '\r') && (feed = strchr(feed, '\n')); feed++)
             assert_int_equal(feed[-1], '\r');
     }
     weir_project_free(session.project);
