@@ -221,6 +221,12 @@ bool decimal_from_float(double real, struct weir_type type, int128 *result)
         *result = 0;
         return true;
     }
+    /* Away from a tie, the float's own error cannot change the way that it rounds. */
+    double scaled = fabs(real) * (double)power_of_ten(type.scale);
+    if (scaled < 1e12 && fabs(scaled - (double)(int64_t)scaled - 0.5) > 1e-3) {
+        struct magnitude rounded = magnitude_of((uint64_t)llround(scaled));
+        return store(&rounded, real < 0, type, result);
+    }
     char text[FORMAT_ROOM];
     *value_format(text, TYPE_OF(WEIR_FLOAT), &(struct value){.real = fabs(real)}) = '\0';
     uint128 digits = 0;

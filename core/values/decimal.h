@@ -21,6 +21,15 @@ bool decimal_divide(struct decimal left, struct decimal right, struct weir_type 
 /* Below, at or above zero, as `left` is below, at or above `right`. */
 int decimal_compare(struct decimal left, struct decimal right);
 
+/* For hot loops, on numbers below 10^38: the quotient, rounded half away from zero. */
+static inline int128 divide_rounding(int128 dividend, int128 divisor)
+{
+    uint128 top = (uint128)(dividend < 0 ? -dividend : dividend), bottom = (uint128)(divisor < 0 ? -divisor : divisor);
+    top += bottom / 2;
+    int128 quotient = (top | bottom) >> 64 ? (int128)(top / bottom) : (int128)((uint64_t)top / (uint64_t)bottom);
+    return (dividend < 0) != (divisor < 0) ? -quotient : quotient;
+}
+
 /* The nearest float. */
 double decimal_to_float(struct decimal number);
 /* Goes by the shortest digits that name the float, so that 2.675 rounds to 2.68. False for infinity and NaN too. */
