@@ -24,5 +24,7 @@ bool spill_read(struct spill *spill, const struct spill_block *block, void *byte
 bool spill_write_batch(struct spill *spill, const struct batch *batch, struct spill_block *block,
                        struct weir_error *error);
 struct batch *spill_read_batch(struct spill *spill, const struct spill_block *block, struct weir_error *error);
+/* Finds the block that was written next, when only one thread writes. All zero comes before the first. */
+bool spill_next(struct spill *spill, struct spill_block *block, struct weir_error *error);
 /* The block will not be read again. */
 void spill_discard(struct spill *spill, const struct spill_block *block);

@@ -72,6 +72,8 @@ size_t step_bytes(const struct step *step);
 size_t step_allowance(const struct step *step);
 
 void step_count(struct step *step, enum weir_counter counter, uint64_t amount);
+/* For bytes written to disk other than through spill.h. */
+void step_count_spilled(struct step *step, uint64_t bytes);
 void step_count_at_least(struct step *step, enum weir_counter counter, uint64_t value);
 /* One line for the user; the engine puts the component's name before it. */
 void step_note(struct step *step, const char *format, ...) WEIR_PRINTF(2, 3);

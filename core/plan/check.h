@@ -6,6 +6,8 @@
 #include "plan/settings.h"
 #include "weir/plan.h"
 
+#include <stdatomic.h>
+
 struct check {
     struct weir_arena *arena;
     struct weir_host *host;
@@ -16,6 +18,8 @@ struct check {
     struct sessions *sessions;
     /* The last check before a run. Earlier, a source that is missing or out of reach goes by its declared columns. */
     bool about_to_run;
+    const atomic_bool *stopping; /* NULL outside a run */
+    struct checker *checker;
 };
 
 /* Reports a problem on a property's line, or the component's when `key` is NULL. Returns false. */
@@ -28,6 +32,12 @@ bool check_error(struct check *check, const char *key, const struct weir_error *
 /* For a source that cannot be read now and declares no columns: its columns stay unknown, and the flow is refused
  * only if nothing earlier in the project could make it. Returns false. */
 bool check_source_missing(struct check *check, const char *key, const struct weir_error *error);
+
+/* For a source that can be read only once, such as a pipe: its columns stay unknown until the last check, and
+ * that is no problem. Returns false. */
+bool check_source_unread(struct check *check);
+/* Has `thing` released with the plan, or at once if that cannot be arranged. */
+bool check_keep(struct check *check, void *thing, void (*release)(void *thing));
 
 /* Zeroed; it becomes step->config. */
 void *check_config(struct check *check, size_t size);

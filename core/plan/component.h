@@ -11,6 +11,12 @@ struct component_def {
      * Returns false after reporting a problem, or when out of memory. */
     bool (*check)(struct check *check);
 
+    /* Optional. Called in its place while a required property or an input is missing, to set other_side for the
+     * designer's pickers. The properties that are there fit their table. What it reports is dropped. */
+    bool (*describe_other_side)(struct check *check);
+    /* Others in the flow that name its `connection` get a last, unwritten input from it, so that they can wait. */
+    bool fills_connection;
+
     size_t state_size, task_size;
     bool holds_rows;  /* takes a share of the budget: it uses step_allowance or a shelf */
     bool wants_marks; /* step_take gives it watermarks, and batches with no rows */
@@ -33,6 +39,7 @@ struct component_def {
 struct component_plan {
     const struct component_def *def;
     void *config;
+    bool runnable;       /* its check passed, and those of all that feed it */
     size_t error_output; /* SIZE_MAX if it has none */
     int on_error;
     uint32_t max_buffer_rows;      /* 0 if not set */

@@ -19,8 +19,9 @@ struct session {
     struct weir_memory *memory; /* counts against the run's budget */
     enum weir_run_mode mode;    /* WEIR_INSPECT for a check */
     const char *temp_dir;
-    const atomic_bool *stopping;
-    void *state; /* state_size zeroed bytes */
+    const atomic_bool *stopping; /* NULL outside a run */
+    struct session *earlier;     /* the one that opened before it, or NULL */
+    void *state;                 /* state_size zeroed bytes */
 };
 
 /* The hooks are called from one thread, and are optional. Steps share a session from many. */

@@ -30,5 +30,12 @@ const char *setting_expanded(const struct settings *settings, const char *key, s
 const char *setting_path(const struct settings *settings, const char *key, struct weir_arena *arena,
                          struct weir_error *error);
 
+/* ---- Reading one written value. False, or -1, if the text is not of that kind. */
+
+bool text_as_bool(const char *text, bool *value);
+bool text_as_int(const char *text, int64_t *value);
+bool text_as_number(const char *text, double *value);
+int text_as_choice(const char *text, const char *const *choices);
+
 /* A parameter's value, or NULL. */
 const char *plan_parameter(const struct weir_plan *plan, const char *name);

@@ -7,6 +7,10 @@
 #include "weir/project.h"
 #include "weir/types.h"
 
+#include <time.h>
+
+#define WEIR_MAX_COMPONENTS 5000 /* in one flow */
+
 struct weir_problem {
     unsigned line;
     const char *flow, *component, *property; /* NULL where they do not apply */
@@ -61,6 +65,7 @@ struct weir_flow {
 };
 
 struct weir_plan {
+    struct timespec now; /* what GETDATE gives: one instant for a whole run */
     const char *path;
     const struct weir_node *root;
     struct weir_parameter *parameters;

@@ -1,0 +1,65 @@
+#include "plan/component.h"
+
+#include <inttypes.h>
+
+struct bounds {
+    int64_t at_least, at_most;
+};
+
+static bool row_count_check(struct check *check)
+{
+    const struct weir_output *input = check_input(check, 0);
+    struct bounds *bounds = check_config(check, sizeof *bounds);
+    if (!bounds)
+        return false;
+    bounds->at_least = setting_int(&check->settings, "at_least");
+    bounds->at_most = setting_node(&check->settings, "at_most") ? setting_int(&check->settings, "at_most") : INT64_MAX;
+    if (bounds->at_most < bounds->at_least)
+        return check_problem(check, "at_most", "at_most is below at_least, so every run would fail");
+    check_set_output(check, 0, &input->schema, &input->order);
+    return true;
+}
+
+static bool row_count_deliver(struct step *step, struct task *task)
+{
+    int64_t *rows = step->state;
+    *rows += task->input->rows;
+    return task_emit(task, 0, batch_share(step->buffers, task->input));
+}
+
+static bool row_count_prepare(struct step *step, struct weir_error *error)
+{
+    const struct bounds *bounds = step->config;
+    int64_t rows = *(const int64_t *)step->state;
+    struct weir_label counted =
+        weir_label_format("%s row%s", weir_count_label((uint64_t)rows).text, rows == 1 ? "" : "s");
+    if (rows < bounds->at_least)
+        return weir_fail(error, "%s passed, and at_least is %" PRId64, counted.text, bounds->at_least);
+    if (rows > bounds->at_most)
+        return weir_fail(error, "%s passed, and at_most is %" PRId64, counted.text, bounds->at_most);
+    step_note(step, "%s", counted.text);
+    return true;
+}
+
+const struct component_def row_count_component = {
+    .type = {.name = "row_count",
+             .title = "Row Count",
+             .summary = "Count the rows that pass, and fail on too few or too many",
+             .manual =
+                 "The total is told when the flow ends, and is `rows_out` in the report. Its output need not be "
+                 "wired, so it can end a branch whose rows are only to be counted. A count out of bounds fails the "
+                 "flow before anything is committed.\n\n"
+                 "```yaml\nrejected: {type: row_count, input: orders.error, at_most: 100}\n```\n",
+             .order_rule = "Keeps the order.",
+             .group = WEIR_TRANSFORMATION,
+             .properties = PROPERTIES(
+                 &input_property,
+                 PROPERTY(.key = "at_least", .kind = WEIR_PROPERTY_INT,
+                          .help = "Fewer rows than this fail the flow. 1 guards against an empty source."),
+                 PROPERTY(.key = "at_most", .kind = WEIR_PROPERTY_INT, .help = "More rows than this fail the flow.")),
+             .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .check = row_count_check,
+    .state_size = sizeof(int64_t),
+    .deliver = row_count_deliver,
+    .prepare = row_count_prepare,
+};

@@ -1,0 +1,50 @@
+#include "plan/component.h"
+
+static bool select_check(struct check *check)
+{
+    const struct weir_output *input = check_input(check, 0);
+    struct picks *picks = check_config(check, sizeof *picks);
+    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
+    if (!picks || !new_index || !check_picks(check, "columns", &input->schema, picks))
+        return false;
+    if (!picks->count)
+        return check_problem(check, "columns", "pick at least one column");
+
+    struct weir_schema schema = {0};
+    for (size_t i = 0; i < picks->count; i++)
+        if (!check_add_column(check, "columns", &schema, picks->names[i], input->schema.fields[picks->columns[i]].type))
+            return false;
+    for (size_t column = 0; column < input->schema.count; column++)
+        new_index[column] = SIZE_MAX;
+    for (size_t i = picks->count; i--;)
+        new_index[picks->columns[i]] = i;
+
+    struct weir_order order;
+    if (!order_carry(check->arena, &input->order, new_index, &order))
+        return false;
+    check_set_output(check, 0, &schema, &order);
+    check->component->detail = weir_arena_format(check->arena, "%zu of %zu columns", picks->count, input->schema.count);
+    return check_reads_only(check, 0, picks->columns, picks->count);
+}
+
+static bool select_work(struct step *step, struct task *task)
+{
+    const struct picks *picks = step->config;
+    return task_emit(task, 0, batch_project(step->buffers, task->input, picks->columns, picks->count));
+}
+
+const struct component_def select_component = {
+    .type = {.name = "select",
+             .title = "Select",
+             .summary = "Keep, rename and reorder columns",
+             .manual = "A column may be picked twice under two names. No data is copied.\n\n"
+                       "```yaml\nslim: {type: select, input: orders, columns: [OrderId, {Amount: Total}]}\n```\n",
+             .order_rule = "Keeps the order, up to the first key that it drops.",
+             .group = WEIR_TRANSFORMATION,
+             .properties = PROPERTIES(&input_property,
+                                      PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .required = true,
+                                               .help = "The columns to keep, in order. {new: old} renames one.")),
+             .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .check = select_check,
+    .work = select_work,
+};

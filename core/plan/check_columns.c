@@ -1,0 +1,103 @@
+/* Properties that name columns. */
+#include "plan/check.h"
+
+#include <string.h>
+
+bool schema_add(struct weir_arena *arena, struct weir_schema *schema, const char *name, struct weir_type type)
+{
+    if (!WEIR_ARENA_EXTEND(arena, schema->fields, schema->count))
+        return false;
+    schema->fields[schema->count++] = (struct weir_field){name, type};
+    return true;
+}
+
+bool schema_copy(struct weir_arena *arena, struct weir_schema *copy, const struct weir_schema *schema)
+{
+    struct weir_schema made = {0};
+    for (size_t i = 0; i < schema->count; i++)
+        if (!schema_add(arena, &made, schema->fields[i].name, schema->fields[i].type))
+            return false;
+    *copy = made;
+    return true;
+}
+
+bool check_add_column(struct check *check, const char *key, struct weir_schema *schema, const char *name,
+                      struct weir_type type)
+{
+    if (weir_schema_find(schema, name) < 0)
+        return schema_add(check->arena, schema, name, type);
+    const struct weir_property *property = key ? weir_property_find(check->settings.properties, key) : NULL;
+    if (property && property->kind == WEIR_PROPERTY_PICKS)
+        return check_problem(check, key, "there would be two columns named %s; rename one, as %s: {%s2: %s}", name, key,
+                             name, name);
+    return check_problem(check, key, "there would be two columns named %s; choose another name", name);
+}
+
+bool check_column(struct check *check, const char *key, const struct weir_schema *schema, const char *name,
+                  size_t *column)
+{
+    int found = weir_schema_find(schema, name);
+    if (found >= 0) {
+        *column = (size_t)found;
+        return true;
+    }
+    struct weir_spelling spelling = {.wanted = name};
+    struct weir_label names = {0};
+    for (size_t i = 0; i < schema->count; i++) {
+        weir_spelling_offer(&spelling, schema->fields[i].name);
+        if (strlen(names.text) < sizeof names.text / 2)
+            names = weir_label_format("%s%s %s", names.text, i ? "," : "; there are", schema->fields[i].name);
+        else if (i + 1 == schema->count)
+            names = weir_label_format("%s and more", names.text);
+    }
+    check_problem(check, key, "there is no column %s%s", name,
+                  spelling.best ? weir_spelling_hint(&spelling).text : names.text);
+    return false;
+}
+
+static bool add_picks(struct check *check, const char *key, const struct weir_schema *schema,
+                      const struct weir_node *node, const char *new_name, struct picks *picks)
+{
+    bool found = true;
+    if (node->kind != WEIR_SCALAR) {
+        for (size_t i = 0; i < node->count; i++)
+            found &= add_picks(check, key, schema, &node->items[i], node->items[i].key, picks);
+        return found;
+    }
+    size_t column;
+    if (!check_column(check, key, schema, node->text, &column) ||
+        !WEIR_ARENA_EXTEND(check->arena, picks->columns, picks->count) ||
+        !WEIR_ARENA_EXTEND(check->arena, picks->names, picks->count))
+        return false;
+    picks->columns[picks->count] = column;
+    picks->names[picks->count++] = new_name ? new_name : node->text;
+    return true;
+}
+
+bool check_picks(struct check *check, const char *key, const struct weir_schema *schema, struct picks *picks)
+{
+    const struct weir_node *node = setting_node(&check->settings, key);
+    *picks = (struct picks){0};
+    return !node || add_picks(check, key, schema, node, NULL, picks);
+}
+
+bool check_column_types(struct check *check, const char *key, struct weir_schema *declared)
+{
+    size_t count;
+    const struct weir_node *entries = setting_items(&check->settings, key, &count);
+    bool valid = true;
+    *declared = (struct weir_schema){0};
+    for (size_t i = 0; i < count; i++) {
+        const struct weir_node *entry = &entries[i];
+        struct weir_type type;
+        struct weir_error error;
+        if (!weir_type_parse(entry->text, &type, &error))
+            valid = check_problem_at(check, key, entry, "%s: %s", entry->key, error.message);
+        else if (weir_schema_find(declared, entry->key) >= 0)
+            valid = check_problem_at(check, key, entry, "%s is listed twice; case and spaces do not tell columns apart",
+                                     entry->key);
+        else if (!schema_add(check->arena, declared, entry->key, type))
+            return false;
+    }
+    return valid;
+}

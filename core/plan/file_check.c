@@ -1,0 +1,121 @@
+/* Keeps a flow from writing over a file that it needs. */
+#include "plan/checker.h"
+#include "plan/registry.h"
+
+#include "base/file.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+struct used_file {
+    const char *path, *owner, *key;
+    size_t index; /* of its component or connection */
+    bool written;
+};
+
+struct used_files {
+    struct used_file *items;
+    size_t count;
+};
+
+static void list_paths(struct checker *checker, const struct settings *settings, size_t index, struct used_files *files)
+{
+    for (const struct weir_property *const *property = settings->properties; property && *property; property++) {
+        bool written = (*property)->kind == WEIR_PROPERTY_WRITE_PATH;
+        struct weir_error ignored; /* reported with the property */
+        if (!written && (*property)->kind != WEIR_PROPERTY_READ_PATH)
+            continue;
+        const char *path = setting_path(settings, (*property)->key, &checker->arena, &ignored);
+        if (path && path[0] && WEIR_ARENA_EXTEND(&checker->arena, files->items, files->count))
+            files->items[files->count++] =
+                (struct used_file){path, settings->node->key, (*property)->key, index, written};
+    }
+}
+
+/* `section` is a flow's components, or the project's connections. */
+static struct used_files files_of(struct checker *checker, const struct weir_node *section, bool are_connections)
+{
+    struct used_files files = {0};
+    for (size_t i = 0; section && section->kind == WEIR_MAP && i < section->count; i++) {
+        const char *type = weir_node_text(&section->items[i], "type");
+        const struct component_def *component = are_connections ? NULL : component_def_find(type);
+        const struct connection_def *connection = are_connections ? connection_def_find(type) : NULL;
+        const struct weir_property *const *properties = component    ? component->type.properties
+                                                        : connection ? connection->type.properties
+                                                                     : NULL;
+        list_paths(checker, &(struct settings){&section->items[i], properties, &checker->plan}, i, &files);
+    }
+    return files;
+}
+
+/* What is read may be a pattern. */
+static bool would_read(struct checker *checker, const char *read, const char *written)
+{
+    if (paths_are_one_file(read, written) || fnmatch(read, written, FNM_PATHNAME | FNM_PERIOD) == 0)
+        return true;
+    const char *name = path_base_name(written), *pattern = path_base_name(read);
+    if (fnmatch(pattern, name, FNM_PERIOD) != 0)
+        return false;
+    const char *beside = weir_arena_format(&checker->arena, "%.*s%s", (int)(pattern - read), read, name);
+    return beside && paths_are_one_file(beside, written);
+}
+
+bool checker_earlier_flow_writes(struct checker *checker, const char *path)
+{
+    for (const struct weir_node *flow = weir_node_get(checker->plan.root, "flows")->items; flow < checker->flow->node;
+         flow++) {
+        struct used_files files = files_of(checker, weir_node_get(flow, "components"), false);
+        for (size_t i = 0; i < files.count; i++)
+            if (files.items[i].written && would_read(checker, path, files.items[i].path))
+                return true;
+    }
+    return false;
+}
+
+static bool clash(struct checker *checker, const struct used_file *file, const char *why, const char *who)
+{
+    const struct weir_node *node = weir_node_get(checker->component->node, file->key);
+    return checker_report(checker, (node ? node : checker->component->node)->line, file->key,
+                          "%s %s %s; write to another file", file->path, why, who);
+}
+
+static bool check_written(struct checker *checker, const struct used_file *file, const struct used_files *files,
+                          const struct used_files *connections)
+{
+    bool is_standard = strcmp(file->path, "-") == 0;
+    if (path_is_stream(file->path) && !is_standard)
+        return true;
+    for (const struct used_file *other = files->items; other < files->items + files->count; other++) {
+        if (other->written && other < file && paths_are_one_file(other->path, file->path))
+            return clash(checker, file, "is also written by", other->owner);
+        if (!other->written && !is_standard && would_read(checker, other->path, file->path))
+            return clash(checker, file, "is a source of this flow, read by", other->owner);
+    }
+    for (size_t i = 0; i < connections->count; i++)
+        if (paths_are_one_file(connections->items[i].path, file->path))
+            return clash(checker, file, "is the file of the connection", connections->items[i].owner);
+    return is_standard || !paths_are_one_file(checker->plan.path, file->path) ||
+           clash(checker, file, "is", "the project file");
+}
+
+/* Two readers of standard input would each get a part of it. */
+static void check_read_once(struct checker *checker, const struct used_file *file, const struct used_files *files)
+{
+    for (const struct used_file *other = files->items; other < file && strcmp(file->path, "-") == 0; other++)
+        if (!other->written && strcmp(other->path, "-") == 0)
+            checker_report(checker, checker->component->node->line, file->key,
+                           "%s already reads standard input; wire its output to both places", other->owner);
+}
+
+void checker_check_files(struct checker *checker)
+{
+    struct used_files files = files_of(checker, weir_node_get(checker->flow->node, "components"), false);
+    struct used_files connections = files_of(checker, weir_node_get(checker->plan.root, "connections"), true);
+    for (size_t i = 0; i < files.count; i++) {
+        checker->component = &checker->flow->components[files.items[i].index];
+        if (files.items[i].written)
+            check_written(checker, &files.items[i], &files, &connections);
+        else
+            check_read_once(checker, &files.items[i], &files);
+    }
+}

@@ -1,0 +1,111 @@
+#include "plan/checker.h"
+
+#include <string.h>
+
+bool checker_vreport(struct checker *checker, unsigned line, const char *property, const char *format,
+                     va_list arguments)
+{
+    struct weir_plan *plan = &checker->plan;
+    struct weir_problem problem = {.line = MAX(line, 1),
+                                   .flow = checker->flow ? checker->flow->name : NULL,
+                                   .component = checker->component ? checker->component->name : NULL,
+                                   .property = property ? weir_arena_text(&checker->arena, property) : NULL,
+                                   .message = weir_arena_vformat(&checker->arena, format, arguments)};
+    if (!problem.message || !WEIR_ARENA_EXTEND(&checker->arena, plan->problems, plan->problem_count))
+        return false;
+    plan->problems[plan->problem_count++] = problem;
+    if (checker->flow)
+        checker->flow->problem_count++;
+    if (checker->component)
+        checker->component->problem_count++;
+    return false;
+}
+
+bool checker_report(struct checker *checker, unsigned line, const char *property, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    checker_vreport(checker, line, property, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void checker_forget(struct checker *checker, size_t count)
+{
+    size_t dropped = checker->plan.problem_count - count;
+    checker->plan.problem_count = count;
+    checker->flow->problem_count -= dropped;
+    if (checker->component)
+        checker->component->problem_count -= dropped;
+}
+
+bool checker_expect_map(struct checker *checker, const struct weir_node *node, const char *example)
+{
+    return node->kind == WEIR_MAP || node->is_null ||
+           checker_report(checker, node->line, NULL, "%s must be a map, such as %s", node->key ? node->key : "the file",
+                          example);
+}
+
+static unsigned line_of(const struct check *check, const char *key)
+{
+    const struct weir_node *node = key ? weir_node_get(check->settings.node, key) : NULL;
+    return (node ? node : check->settings.node)->line;
+}
+
+bool check_problem(struct check *check, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    checker_vreport(check->checker, line_of(check, key), key, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool check_problem_at(struct check *check, const char *key, const struct weir_node *entry, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    checker_vreport(check->checker, entry->line, key, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool check_error(struct check *check, const char *key, const struct weir_error *error)
+{
+    return error->message[0] && check_problem(check, error->property[0] ? error->property : key, "%s", error->message);
+}
+
+bool check_source_unread(struct check *check)
+{
+    check->checker->deferred = true;
+    if (!check->component->caution)
+        check->component->caution =
+            "its columns are not known until the run; declare them to have the flow checked now";
+    return false;
+}
+
+static bool may_yet_be_made(struct check *check, const char *key)
+{
+    const char *connection = weir_node_text(check->settings.node, "connection");
+    if (connection)
+        return !sessions_may_open(check->sessions, connection) || weir_node_get(check->flow->node, "sql_before") ||
+               check->flow->node != weir_node_get(check->plan->root, "flows")->items;
+    struct weir_error ignored;
+    const char *path = key ? setting_path(&check->settings, key, check->arena, &ignored) : NULL;
+    return path && checker_earlier_flow_writes(check->checker, path);
+}
+
+bool check_source_missing(struct check *check, const char *key, const struct weir_error *error)
+{
+    if (error->message[0] && !check->about_to_run && may_yet_be_made(check, key))
+        return check_source_unread(check);
+    return check_error(check, key, error);
+}
+
+void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem)
+{
+    weir_text_format(text, "%s:%u: ", plan->path, problem->line);
+    if (problem->component)
+        weir_text_format(text, "%s: ", problem->component);
+    weir_text_add(text, problem->message);
+}

@@ -1,0 +1,229 @@
+/* Checks a project's top level, and makes its plan. */
+#include "plan/checker.h"
+#include "plan/registry.h"
+
+#include <string.h>
+
+static const char *const top_keys[] = {"weir", "parameters", "connections", "flows", "canvas"};
+
+/* A section that is absent or is no map has no entries. */
+static const struct weir_node *section(struct checker *checker, const char *key, const char *example)
+{
+    static const struct weir_node empty = {.kind = WEIR_MAP};
+    const struct weir_node *node = weir_node_get(checker->plan.root, key);
+    return node && checker_expect_map(checker, node, example) ? node : &empty;
+}
+
+static bool check_top_level(struct checker *checker)
+{
+    const struct weir_node *root = checker->plan.root, *version = weir_node_get(root, "weir");
+    int64_t number = 0;
+    if (!checker_expect_map(checker, root, "{weir: 1, flows: ...}"))
+        return false;
+    if (!version || !text_as_int(version->text, &number) || number < 1)
+        checker_report(checker, version ? version->line : 1, NULL, "a project file starts with \"weir: %d\"",
+                       WEIR_FORMAT_VERSION);
+    else if (number > WEIR_FORMAT_VERSION)
+        return checker_report(checker, version->line, NULL,
+                              "this file has format %s, and this weir reads up to %d; upgrade weir", version->text,
+                              WEIR_FORMAT_VERSION);
+    for (size_t i = 0; i < root->count; i++) {
+        struct weir_spelling spelling = {.wanted = root->items[i].key};
+        for (size_t known = 0; known < WEIR_COUNT(top_keys); known++)
+            weir_spelling_offer(&spelling, top_keys[known]);
+        if (!spelling.best || strcmp(spelling.best, spelling.wanted) != 0)
+            checker_unknown_key(checker, &root->items[i], &spelling);
+    }
+    return true;
+}
+
+static void override_parameter(struct checker *checker, const struct weir_parameter *given, unsigned line)
+{
+    struct weir_spelling spelling = {.wanted = given->name};
+    for (size_t i = 0; i < checker->plan.parameter_count; i++) {
+        struct weir_parameter *parameter = &checker->plan.parameters[i];
+        weir_spelling_offer(&spelling, parameter->name);
+        if (strcmp(parameter->name, given->name) != 0)
+            continue;
+        const char *value = weir_arena_text(&checker->arena, given->value);
+        parameter->value = value ? value : "";
+        return;
+    }
+    checker_report(checker, line, NULL, "--set names %s, which is not among the project's parameters%s", given->name,
+                   weir_spelling_hint(&spelling).text);
+}
+
+static void check_parameters(struct checker *checker)
+{
+    const struct weir_node *parameters = section(checker, "parameters", "{day: \"2026-01-31\"}");
+    struct weir_plan *plan = &checker->plan;
+    plan->parameters = WEIR_ARENA_NEW(&checker->arena, struct weir_parameter, parameters->count);
+    for (size_t i = 0; plan->parameters && i < parameters->count; i++) {
+        const struct weir_node *entry = &parameters->items[i];
+        if (entry->kind != WEIR_SCALAR)
+            checker_report(checker, entry->line, NULL, "the parameter %s takes one value", entry->key);
+        plan->parameters[plan->parameter_count++] = (struct weir_parameter){entry->key, entry->text ? entry->text : ""};
+    }
+    for (size_t i = 0; i < checker->request.options.override_count; i++)
+        override_parameter(checker, &checker->request.options.overrides[i], parameters->line);
+}
+
+static bool check_connection(struct checker *checker, const struct weir_node *node)
+{
+    const char *type = weir_node_text(node, "type");
+    const struct connection_def *def = connection_def_find(type);
+    if (def) {
+        struct settings settings = {node, def->type.properties, &checker->plan};
+        return checker_fit_properties(checker, &settings, NULL, "type") == FITS;
+    }
+    struct weir_text types = {.memory = checker->arena.memory};
+    for (size_t i = 0; all_connections[i]; i++)
+        weir_text_format(&types, "%s%s", i ? ", " : "", all_connections[i]->type.name);
+    checker_report(checker, node->line, "type", "the connection %s needs a type, one of %s", node->key,
+                   weir_text_string(&types));
+    weir_text_free(&types);
+    return false;
+}
+
+static void check_connections(struct checker *checker)
+{
+    const struct weir_node *connections = section(checker, "connections", "{crm: {type: sqlite, path: crm.db}}");
+    checker->connections_fit = WEIR_ARENA_NEW(&checker->arena, bool, connections->count);
+    for (size_t i = 0; checker->connections_fit && i < connections->count; i++)
+        checker->connections_fit[i] = check_connection(checker, &connections->items[i]);
+}
+
+bool checker_connection_fits(const struct checker *checker, const struct weir_node *connection)
+{
+    return checker->connections_fit[connection - weir_node_get(checker->plan.root, "connections")->items];
+}
+
+static bool is_wanted(const struct checker *checker, const char *flow)
+{
+    const struct weir_check_options *options = &checker->request.options;
+    for (size_t i = 0; i < options->flow_count; i++)
+        if (strcmp(options->flows[i], flow) == 0)
+            return true;
+    return !options->flow_count;
+}
+
+static void check_wanted_flows_exist(struct checker *checker, const struct weir_node *flows)
+{
+    for (size_t i = 0; i < checker->request.options.flow_count; i++) {
+        struct weir_spelling spelling = {.wanted = checker->request.options.flows[i]};
+        if (weir_node_get(flows, spelling.wanted))
+            continue;
+        for (size_t flow = 0; flow < flows->count; flow++)
+            weir_spelling_offer(&spelling, flows->items[flow].key);
+        checker_report(checker, flows->line, NULL, "there is no flow named %s%s", spelling.wanted,
+                       weir_spelling_hint(&spelling).text);
+    }
+}
+
+static bool fills_a_connection(const struct weir_node *flow)
+{
+    const struct weir_node *components = weir_node_get(flow, "components");
+    for (size_t i = 0; components && i < components->count; i++) {
+        const struct component_def *def = component_def_find(weir_node_text(&components->items[i], "type"));
+        if (def && def->fills_connection)
+            return true;
+    }
+    return false;
+}
+
+/* A flow that was not asked for is checked only so that later ones can see what it fills, and commits to nothing. */
+static void check_flow_in_passing(struct checker *checker)
+{
+    struct check_request request = checker->request;
+    size_t problems = checker->plan.problem_count;
+    checker->request.about_to_run = false;
+    checker->request.only_feeding = NULL;
+    checker_check_flow(checker);
+    checker_forget(checker, problems);
+    checker->request = request;
+}
+
+static void check_flows(struct checker *checker)
+{
+    const struct weir_node *flows = section(checker, "flows", "{load: {components: ...}}");
+    struct weir_plan *plan = &checker->plan;
+    struct weir_flow *wanted = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, flows->count);
+    size_t wanted_count = 0, end = flows->count;
+    plan->flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, flows->count);
+    check_wanted_flows_exist(checker, flows);
+    while (end && !is_wanted(checker, flows->items[end - 1].key))
+        end--;
+    for (const struct weir_node *node = flows->items; end-- && !checker->arena.exhausted; node++) {
+        if (!is_wanted(checker, node->key) && !fills_a_connection(node))
+            continue;
+        checker->flow = &plan->flows[plan->flow_count++];
+        *checker->flow = (struct weir_flow){.name = node->key, .node = node};
+        if (is_wanted(checker, node->key)) {
+            checker_check_flow(checker);
+            wanted[wanted_count++] = *checker->flow;
+        } else {
+            check_flow_in_passing(checker);
+        }
+    }
+    plan->flows = wanted;
+    plan->flow_count = wanted_count;
+}
+
+static void check_project(struct checker *checker)
+{
+    if (!check_top_level(checker))
+        return;
+    check_parameters(checker);
+    check_connections(checker);
+    struct check_request *request = &checker->request;
+    struct sessions *own = NULL;
+    if (!request->sessions)
+        request->sessions = own = sessions_create(checker->host, &checker->plan, request->options.contact_servers);
+    if (!request->sessions)
+        checker->arena.exhausted = true;
+    if (!checker->arena.exhausted)
+        check_flows(checker);
+    sessions_free(own);
+}
+
+struct weir_plan *plan_check(const struct weir_project *project, const struct check_request *request)
+{
+    struct weir_host *host = weir_project_host(project);
+    struct checker *checker = weir_alloc(&host->memory, sizeof *checker);
+    if (!checker)
+        return NULL;
+    *checker =
+        (struct checker){.plan.now = request->now, .arena.memory = &host->memory, .host = host, .request = *request};
+    if (!request->now.tv_sec)
+        clock_gettime(CLOCK_REALTIME, &checker->plan.now);
+    const char *text = weir_project_text(project);
+    struct weir_error ignored; /* the project has parsed this text before */
+    checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
+    checker->document = weir_document_parse(&host->memory, weir_project_path(project), text, strlen(text), &ignored);
+    if (checker->plan.path && checker->document) {
+        checker->plan.root = weir_document_root(checker->document);
+        check_project(checker);
+    }
+    if (checker->document && !checker->arena.exhausted)
+        return &checker->plan;
+    weir_plan_free(&checker->plan);
+    return NULL;
+}
+
+struct weir_plan *weir_plan_check(const struct weir_project *project, const struct weir_check_options *options)
+{
+    return plan_check(project, &(struct check_request){.options = options ? *options : (struct weir_check_options){0}});
+}
+
+void weir_plan_free(struct weir_plan *plan)
+{
+    struct checker *checker = (struct checker *)plan;
+    if (!checker)
+        return;
+    for (struct kept_thing *kept = checker->kept; kept; kept = kept->next)
+        kept->release(kept->thing);
+    if (checker->document)
+        weir_document_free(checker->document);
+    weir_arena_clear(&checker->arena);
+    weir_free(checker);
+}

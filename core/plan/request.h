@@ -1,0 +1,23 @@
+/* Checking on behalf of a run, and finding things in the result. */
+#pragma once
+
+#include "weir/plan.h"
+
+#include <stdatomic.h>
+
+struct check_request {
+    struct weir_check_options options;
+    struct sessions *sessions; /* NULL: the check has its own, which only read */
+    const atomic_bool *stopping;
+    struct timespec now; /* zero: the clock's */
+    bool about_to_run;
+    const char *only_feeding; /* an output's name: leaves out the components that do not feed it */
+};
+
+struct weir_plan *plan_check(const struct weir_project *project, const struct check_request *request);
+
+/* Resolves `component` or `component.output`. */
+bool flow_find_output(const struct weir_flow *flow, const char *name, const struct weir_component **component,
+                      size_t *output, struct weir_error *error);
+/* Sets feeds[i] for the component and each one upstream of it. */
+void flow_mark_upstream(const struct weir_flow *flow, const struct weir_component *component, bool *feeds);

@@ -1,0 +1,162 @@
+#include "plan/settings.h"
+
+#include "base/file.h"
+#include "values/parse.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static bool text_as(enum weir_kind kind, const char *text, struct value *value)
+{
+    struct weir_error ignored;
+    return text &&
+           value_parse(TYPE_OF(kind), (struct span){text, strlen(text)}, &(struct text_style){.decimal_mark = '.'},
+                       value, &ignored) &&
+           !value->is_null;
+}
+
+bool text_as_bool(const char *text, bool *value)
+{
+    struct value parsed;
+    if (!text_as(WEIR_BOOL, text, &parsed))
+        return false;
+    *value = parsed.integer != 0;
+    return true;
+}
+
+bool text_as_int(const char *text, int64_t *value)
+{
+    struct value parsed;
+    if (!text_as(WEIR_INT, text, &parsed))
+        return false;
+    *value = (int64_t)parsed.integer;
+    return true;
+}
+
+bool text_as_number(const char *text, double *value)
+{
+    struct value parsed;
+    if (!text_as(WEIR_FLOAT, text, &parsed))
+        return false;
+    *value = parsed.real;
+    return true;
+}
+
+int text_as_choice(const char *text, const char *const *choices)
+{
+    for (int i = 0; text && choices[i]; i++)
+        if (strcasecmp(text, choices[i]) == 0)
+            return i;
+    return -1;
+}
+
+const struct weir_node *setting_node(const struct settings *settings, const char *key)
+{
+    const struct weir_node *node = weir_node_get(settings->node, key);
+    return node && !node->is_null ? node : NULL;
+}
+
+const char *setting_text(const struct settings *settings, const char *key)
+{
+    const char *text = weir_node_text(settings->node, key);
+    const struct weir_property *property = weir_property_find(settings->properties, key);
+    return text || !property ? text : property->fallback;
+}
+
+bool setting_bool(const struct settings *settings, const char *key)
+{
+    bool value;
+    return text_as_bool(setting_text(settings, key), &value) && value;
+}
+
+int64_t setting_int(const struct settings *settings, const char *key)
+{
+    int64_t value;
+    return text_as_int(setting_text(settings, key), &value) ? value : 0;
+}
+
+double setting_number(const struct settings *settings, const char *key)
+{
+    double value;
+    return text_as_number(setting_text(settings, key), &value) ? value : 0;
+}
+
+uint64_t setting_size(const struct settings *settings, const char *key)
+{
+    const char *text = setting_text(settings, key);
+    uint64_t bytes;
+    return text && weir_size_parse(text, &bytes) ? bytes : 0;
+}
+
+int setting_choice(const struct settings *settings, const char *key)
+{
+    const struct weir_property *property = weir_property_find(settings->properties, key);
+    return property ? text_as_choice(setting_text(settings, key), property->choices) : -1;
+}
+
+const struct weir_node *setting_items(const struct settings *settings, const char *key, size_t *count)
+{
+    const struct weir_node *node = setting_node(settings, key);
+    *count = !node ? 0 : node->kind == WEIR_SCALAR ? 1 : node->count;
+    return !node || node->kind == WEIR_SCALAR ? node : node->items;
+}
+
+const char *plan_parameter(const struct weir_plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->parameter_count; i++)
+        if (strcmp(plan->parameters[i].name, name) == 0)
+            return plan->parameters[i].value;
+    return NULL;
+}
+
+static const char *resolve_reference(const struct weir_plan *plan, const char *name, struct weir_error *error)
+{
+    static const char environment[] = "env:";
+    if (strncmp(name, environment, strlen(environment)) == 0) {
+        const char *value = getenv(name + strlen(environment));
+        if (!value)
+            weir_fail(error, "the environment variable %s is not set", name + strlen(environment));
+        return value;
+    }
+    const char *value = plan_parameter(plan, name);
+    struct weir_spelling spelling = {.wanted = name};
+    for (size_t i = 0; !value && i < plan->parameter_count; i++)
+        weir_spelling_offer(&spelling, plan->parameters[i].name);
+    if (!value)
+        weir_fail(error, "${%s} is not among the project's parameters%s", name, weir_spelling_hint(&spelling).text);
+    return value;
+}
+
+const char *setting_expanded(const struct settings *settings, const char *key, struct weir_arena *arena,
+                             struct weir_error *error)
+{
+    const char *rest = setting_text(settings, key);
+    struct weir_text text = {.memory = arena->memory};
+    for (const char *open; rest && (open = strstr(rest, "${"));) {
+        const char *close = strchr(open, '}'), *value = NULL;
+        const char *name = close ? weir_arena_copy(arena, open + 2, (size_t)(close - open - 2)) : NULL;
+        if (!close)
+            weir_fail(error, "%s has a ${ that is never closed", key);
+        if (name)
+            value = resolve_reference(settings->plan, name, error);
+        if (!value) {
+            weir_text_free(&text);
+            return NULL;
+        }
+        weir_text_append(&text, rest, (size_t)(open - rest));
+        weir_text_add(&text, value);
+        rest = close + 1;
+    }
+    weir_text_add(&text, rest ? rest : "");
+    return weir_text_finish(&text, arena);
+}
+
+const char *setting_path(const struct settings *settings, const char *key, struct weir_arena *arena,
+                         struct weir_error *error)
+{
+    const char *path = setting_expanded(settings, key, arena, error), *project = settings->plan->path;
+    if (!path || !path[0] || path[0] == '/' || strcmp(path, "-") == 0)
+        return path;
+    return weir_arena_format(arena, "%.*s%s", (int)(path_base_name(project) - project), project, path);
+}
