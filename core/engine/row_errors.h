@@ -15,7 +15,7 @@ struct row_error {
 struct row_errors {
     struct step *step;
     struct row_error *items;
-    size_t count, capacity;
+    size_t count, capacity, first;
     struct weir_arena messages;
     char property[32]; /* the setting that would cure the first */
 };

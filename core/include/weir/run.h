@@ -40,6 +40,9 @@ enum weir_outcome {
     WEIR_CANCELLED
 };
 
+/* succeeded */
+const char *weir_outcome_name(enum weir_outcome outcome);
+
 struct weir_run;
 
 /* Copies the project and options, so both may change afterwards. NULL if it could not start. */

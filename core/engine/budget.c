@@ -1,0 +1,54 @@
+/* How one budget is shared.
+ *
+ * Rows that are held, in components or on wires that have grown, may together have HELD_SHARE of it, first come
+ * first served. So that a latecomer can still work, each holder may always have its part of RESERVED_SHARE.
+ * Buffers on their way are sized to fit in PASSING_SHARE. */
+#include "engine/runtime.h"
+
+enum { HELD_SHARE = 72, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
+
+/* A buffer and what is made from it should stay in the second-level cache. Wide rows need more, or the cost of
+ * each column would outweigh that of its values. */
+#define USUAL_BUFFER_BYTES (256 * KILOBYTE)
+#define BYTES_PER_COLUMN (4 * KILOBYTE)
+#define LARGEST_BUFFER_BYTES (4 * MEGABYTE)
+#define SMALLEST_BUFFER_BYTES (16 * KILOBYTE)
+
+/* A task has its input, its output and as much again to work in. */
+enum { BUFFERS_PER_THREAD = 4 };
+
+static size_t share_of(const struct weir_run *run, unsigned percent)
+{
+    return run->options.memory_budget / 100 * percent;
+}
+
+size_t budget_buffer_bytes(const struct execution *execution)
+{
+    size_t buffers = (size_t)execution->run->options.threads * BUFFERS_PER_THREAD, wanted = USUAL_BUFFER_BYTES;
+    for (const struct wire *wire = execution->wires; wire < execution->wires + execution->wire_count; wire++) {
+        buffers += MIN(wire->usual_limit, execution->run->options.threads + 2U);
+        wanted = MAX(wanted, step_input_schema(&wire->to->step, wire->input)->count * BYTES_PER_COLUMN);
+    }
+    size_t affordable = share_of(execution->run, PASSING_SHARE) / buffers;
+    return MAX(MIN(MIN(wanted, LARGEST_BUFFER_BYTES), affordable), SMALLEST_BUFFER_BYTES);
+}
+
+size_t step_bytes(const struct step *step)
+{
+    return memory_used(step->memory) + count_read(&running(step)->inside_bytes);
+}
+
+size_t step_allowance(const struct step *step)
+{
+    const struct execution *execution = running(step)->execution;
+    size_t held = share_of(execution->run, HELD_SHARE) + step_bytes(step), used = memory_used(&execution->run->memory);
+    size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(execution->holder_count, 1);
+    return MAX(held > used ? held - used : 0, reserved);
+}
+
+bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
+{
+    const struct weir_run *run = wire->to->execution->run;
+    bool has_grown = queued_buffers >= 2 * (uint64_t)run->options.threads + 6;
+    return queued_buffers && memory_used(&run->memory) > share_of(run, has_grown ? HELD_SHARE : 100);
+}

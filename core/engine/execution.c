@@ -1,0 +1,105 @@
+/* A flow from its first open to its last close. It is all or nothing: whatever can fail comes before the first
+ * commit. Databases commit before files are put in place, as a commit is likelier to fail than a rename. */
+#include "engine/runtime.h"
+
+#include "base/clock.h"
+#include "plan/sessions.h"
+
+typedef bool step_hook(struct step *step, struct weir_error *error);
+
+static struct running_step *step_at(const struct execution *execution, size_t place)
+{
+    return &execution->steps[execution->flow->upstream_first[place]];
+}
+
+static bool call(struct running_step *step, step_hook *hook)
+{
+    struct weir_error error = {0};
+    uint64_t began = clock_now();
+    bool succeeded = !hook || hook(&step->step, &error);
+    count_add(&step->busy_nanoseconds, clock_now() - began);
+    if (!succeeded)
+        run_stop(step->execution->run, WEIR_FAILED, step, &error);
+    return succeeded;
+}
+
+static bool open_steps(struct execution *execution)
+{
+    for (size_t place = 0; place < execution->flow->component_count; place++) {
+        struct running_step *step = step_at(execution, place);
+        step->opened = step->takes_part;
+        if (step->opened && !call(step, step->def->open))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    struct weir_error error = {0};
+    for (size_t place = 0; place < execution->flow->component_count; place++) {
+        struct running_step *step = step_at(execution, place);
+        if (step->opened && !call(step, step->def->prepare))
+            return false;
+    }
+    if (!sessions_run_sql(run->sessions, execution->flow->node, "sql_after", &error) ||
+        !sessions_prepare(run->sessions, &error))
+        run_stop(run, WEIR_FAILED, NULL, &error);
+    return !run->stopping;
+}
+
+/* From here a cancel must not claim that nothing was written, so it waits for the next flow. */
+static bool begin_commit(struct weir_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    bool committing = run->committing = !run->stopping && run->options.mode == WEIR_COMMIT;
+    pthread_mutex_unlock(&run->lock);
+    return committing;
+}
+
+static void commit(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    struct weir_error error = {0};
+    if (!sessions_commit(run->sessions, &error)) {
+        run_stop(run, WEIR_FAILED, NULL, &error);
+        return;
+    }
+    for (size_t place = 0; place < execution->flow->component_count; place++) {
+        struct running_step *step = step_at(execution, place);
+        if (step->opened && !call(step, step->def->commit))
+            return;
+    }
+}
+
+static void close_steps(struct execution *execution)
+{
+    for (size_t place = execution->flow->component_count; place--;) {
+        struct running_step *step = step_at(execution, place);
+        pthread_mutex_lock(&execution->run->lock);
+        struct running_task *task = step->oldest;
+        step->oldest = NULL;
+        pthread_mutex_unlock(&execution->run->lock);
+        for (struct running_task *next; task; task = next) {
+            next = task->next;
+            task_free(task);
+        }
+        if (step->opened && step->def->close)
+            step->def->close(&step->step);
+    }
+    for (size_t i = 0; i < execution->wire_count; i++)
+        wire_free(&execution->wires[i]);
+}
+
+void execution_run(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    if (open_steps(execution))
+        schedule(execution);
+    /* The rows of a preview or a trial are not all there are, so nothing is to be concluded from them. */
+    bool is_partial = run->options.preview || (run->options.mode == WEIR_INSPECT && run->options.source_row_limit);
+    if (!run->stopping && !is_partial && prepare(execution) && begin_commit(run))
+        commit(execution);
+    close_steps(execution);
+}

@@ -1,0 +1,7 @@
+/* What this process may use, within the limits of its cgroup. */
+#pragma once
+
+#include "weir/run.h"
+
+/* Fills in the budget, threads and spill folder where the options leave them open. */
+void machine_fill_defaults(struct weir_host *host, struct weir_run_options *options);

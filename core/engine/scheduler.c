@@ -1,0 +1,226 @@
+/* The thread pool. Each worker takes the job that lies furthest downstream: so rows leave the flow before more
+ * enter it, and a buffer is used while it is still in the cache. A job is either
+ *
+ *   a delivery, when a step's oldest task is ready; or
+ *   a claim and its work, when the step is awake and each of its wires has room.
+ *
+ * When there is no job and nobody is busy, the flow has stalled: see stall.c. Workers start as jobs appear, so a
+ * small flow pays for few threads. Everything here runs under the lock, except the phases of a task. */
+#include "engine/runtime.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+
+/* Finished tasks wait for slower ones before them; this bounds how many. */
+enum { TASKS_PER_THREAD = 2 };
+
+/* Most waits for a job are shorter than a sleep and a wake-up take. */
+enum { SPIN_NANOSECONDS = 100000 };
+
+struct worker {
+    struct pool *pool;
+    unsigned index;
+    pthread_t thread;
+};
+
+struct pool {
+    struct execution *execution;
+    struct weir_run *run;
+    struct worker *workers;
+    unsigned started, busy, sleeping;
+    shared_count announcements;
+};
+
+/* A component's own claim shares state with its deliver. */
+static bool serial_phase_free(const struct running_step *step, bool to_claim)
+{
+    return step->def->claim ? !step->claiming && !step->delivering : to_claim ? !step->claiming : !step->delivering;
+}
+
+static bool can_deliver(const struct running_step *step)
+{
+    return step->oldest && step->oldest->ready && serial_phase_free(step, false);
+}
+
+static bool can_claim(const struct running_step *step)
+{
+    return step->awake && !step->done_claiming && serial_phase_free(step, true) &&
+           step->under_way < (size_t)step->step.threads * TASKS_PER_THREAD && !step_full_wire(step);
+}
+
+static bool claims_are_held(const struct pool *pool)
+{
+    const struct weir_run *run = pool->run;
+    if (run->paused)
+        return !run->single_steps || pool->busy;
+    return run->pace && (pool->busy || clock_now() < run->next_task_time);
+}
+
+static struct running_step *next_job(const struct pool *pool)
+{
+    const struct weir_flow *flow = pool->execution->flow;
+    bool may_claim = !claims_are_held(pool);
+    for (size_t place = flow->component_count; place--;) {
+        struct running_step *step = &pool->execution->steps[flow->upstream_first[place]];
+        if (can_deliver(step) || (may_claim && can_claim(step)))
+            return step;
+    }
+    return NULL;
+}
+
+static void *serve(void *argument);
+
+/* Lets go of the lock for a phase, first calling another worker to any job that is left. */
+static void leave(struct pool *pool)
+{
+    if (pool->busy < pool->run->options.threads && next_job(pool)) {
+        count_add(&pool->announcements, 1);
+        if (pool->sleeping) {
+            pthread_cond_signal(&pool->run->work_changed);
+        } else if (pool->busy == pool->started) {
+            struct worker *worker = &pool->workers[pool->started];
+            *worker = (struct worker){.pool = pool, .index = pool->started};
+            pool->started += pthread_create(&worker->thread, NULL, serve, worker) == 0;
+        }
+    }
+    pthread_mutex_unlock(&pool->run->lock);
+}
+
+static void deliver_oldest(struct pool *pool, struct running_step *step)
+{
+    struct running_task *task = step->oldest;
+    bool is_last = task->is_last;
+    step->oldest = task->next;
+    step->delivering = true;
+    leave(pool);
+    if (!task_deliver(task))
+        run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
+    task_free(task);
+    pthread_mutex_lock(&pool->run->lock);
+    step->delivering = false;
+    step->under_way--;
+    step->awake = true;
+    step->finished = is_last;
+    pool->execution->unfinished -= is_last;
+}
+
+static void enlist(struct pool *pool, struct running_task *task)
+{
+    struct running_step *step = task->step;
+    *(step->oldest ? &step->newest->next : &step->oldest) = task;
+    step->newest = task;
+    step->under_way++;
+    step->awake = true;
+    step->done_claiming |= task->is_last || task->failed;
+    struct weir_run *run = pool->run;
+    if (!task->is_idle && run->single_steps)
+        run->single_steps--;
+    if (!task->is_idle && run->pace)
+        run->next_task_time = clock_now() + run->pace;
+}
+
+static void claim_and_work(struct pool *pool, struct running_step *step, unsigned worker)
+{
+    pthread_mutex_t *lock = &pool->run->lock;
+    step->claiming = true;
+    step->awake = false;
+    for (size_t i = 0; i < step->step.component->input_count; i++)
+        step->inputs[i]->awaited = false;
+    leave(pool);
+    struct running_task *task = task_create(step, worker);
+    if (!task) {
+        run_stop(pool->run, WEIR_FAILED, step, NULL);
+    } else if (task_claim(task) == CLAIM_WAIT) {
+        task_free(task);
+        task = NULL;
+    }
+    pthread_mutex_lock(lock);
+    step->claiming = false;
+    if (!task)
+        return;
+    enlist(pool, task);
+    if (step->def->work && !task->is_idle && !task->failed) {
+        leave(pool);
+        task_work(task);
+        pthread_mutex_lock(lock);
+        step->done_claiming |= task->failed;
+    }
+    task->ready = true;
+}
+
+static bool is_over(const struct pool *pool)
+{
+    return !pool->execution->unfinished || pool->run->stopping;
+}
+
+static void spin(struct pool *pool)
+{
+    uint64_t seen = count_read(&pool->announcements), until = clock_now() + SPIN_NANOSECONDS;
+    pthread_mutex_unlock(&pool->run->lock);
+    while (count_read(&pool->announcements) == seen && clock_now() < until)
+        sched_yield();
+    pthread_mutex_lock(&pool->run->lock);
+}
+
+static void sleep_until_called(struct pool *pool)
+{
+    struct weir_run *run = pool->run;
+    pool->sleeping++;
+    if (run->pace && !run->paused && !pool->busy)
+        condition_wait_until(&run->work_changed, &run->lock, run->next_task_time);
+    else
+        pthread_cond_wait(&run->work_changed, &run->lock);
+    pool->sleeping--;
+}
+
+static void *serve(void *argument)
+{
+    const struct worker *worker = argument;
+    struct pool *pool = worker->pool;
+    pthread_mutex_lock(&pool->run->lock);
+    for (bool has_spun = false; !is_over(pool);) {
+        bool held = claims_are_held(pool);
+        struct running_step *step = next_job(pool);
+        if (step) {
+            pool->busy++;
+            if (can_deliver(step))
+                deliver_oldest(pool, step);
+            else
+                claim_and_work(pool, step, worker->index);
+            pool->busy--;
+        } else if (!pool->busy && !held) {
+            relieve_stall(pool->execution);
+        } else if (!has_spun && !held) {
+            spin(pool);
+        } else {
+            sleep_until_called(pool);
+        }
+        has_spun = !step && !has_spun;
+    }
+    count_add(&pool->announcements, 1);
+    pthread_cond_broadcast(&pool->run->work_changed);
+    pthread_mutex_unlock(&pool->run->lock);
+    return NULL;
+}
+
+void schedule(struct execution *execution)
+{
+    struct pool pool = {.execution = execution, .run = execution->run, .started = 1};
+    pool.workers = WEIR_ARENA_NEW(&execution->arena, struct worker, pool.run->options.threads);
+    if (!pool.workers) {
+        run_stop(pool.run, WEIR_FAILED, NULL, NULL);
+        return;
+    }
+    pool.workers[0].pool = &pool;
+    serve(&pool.workers[0]);
+    /* A worker that is in the middle of a task may still start another. */
+    for (unsigned i = 1;; i++) {
+        pthread_mutex_lock(&pool.run->lock);
+        bool exists = i < pool.started;
+        pthread_mutex_unlock(&pool.run->lock);
+        if (!exists)
+            break;
+        pthread_join(pool.workers[i].thread, NULL);
+    }
+}

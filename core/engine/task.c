@@ -1,0 +1,192 @@
+/* One task's three phases, and putting what it made on the wires. */
+#include "engine/runtime.h"
+
+#include "base/clock.h"
+#include "columns/keys.h"
+
+#include <stdalign.h>
+
+struct task_block {
+    struct running_task task;
+    alignas(16) char data[];
+};
+
+struct running_task *task_create(struct running_step *step, unsigned worker)
+{
+    struct task_block *block = weir_alloc_zeroed(step->step.buffers, 1, sizeof *block + step->def->task_size);
+    if (!block)
+        return NULL;
+    block->task.step = step;
+    block->task.task.sequence = step->next_sequence;
+    block->task.task.worker = worker;
+    block->task.task.data = block->data;
+    return &block->task;
+}
+
+void task_free(struct running_task *task)
+{
+    if (task->step->def->release)
+        task->step->def->release(&task->step->step, &task->task);
+    for (size_t i = 0; i < task->emission_count; i++)
+        batch_free(task->emissions[i].batch);
+    weir_free(task->emissions);
+    batch_free(task->task.input);
+    weir_free(task);
+}
+
+static bool add_emission(struct task *task, struct emission emission)
+{
+    struct running_task *own = (struct running_task *)task;
+    if (!emission.batch ||
+        !WEIR_RESERVE(own->step->step.buffers, own->emissions, own->emission_capacity, own->emission_count + 1)) {
+        batch_free(emission.batch);
+        return false;
+    }
+    emission.batch->mark = batch_abandon(emission.batch->mark);
+    own->emissions[own->emission_count++] = emission;
+    return true;
+}
+
+bool task_emit(struct task *task, size_t output, struct batch *batch)
+{
+    return add_emission(task, (struct emission){.output = output, .batch = batch});
+}
+
+bool task_promise(struct task *task, size_t output, struct batch *mark)
+{
+    return add_emission(task, (struct emission){.output = output, .batch = mark, .is_mark = true});
+}
+
+/* However many of the input's rows an output gets, nothing below the last of them will follow. */
+static bool inherit_marks(struct running_task *task)
+{
+    const struct step *step = &task->step->step;
+    struct batch *input = task->task.input;
+    for (size_t output = 0; output < step->component->output_count; output++) {
+        if (!task->step->outlets[output].inherits_marks)
+            continue;
+        struct weir_order keys = weir_input_source(&step->component->inputs[0])->order;
+        keys.count = step->component->outputs[output].order.count;
+        struct batch *mark = input->mark ? batch_create(step->buffers, keys.count, 1)
+                                         : mark_at_row(step->buffers, &keys, input, input->rows - 1);
+        for (size_t i = 0; mark && input->mark && i < keys.count; i++)
+            mark->columns[i] = column_share(&input->mark->columns[i]);
+        if (!task_promise(&task->task, output, mark))
+            return false;
+    }
+    input->mark = batch_abandon(input->mark);
+    return true;
+}
+
+static enum claim claim_next_batch(struct running_task *task)
+{
+    task->task.first_row = count_read(&task->step->rows_in);
+    enum arrival arrival = step_take(&task->step->step, &task->task, 0, &task->task.input);
+    if (arrival != ARRIVAL_BATCH)
+        return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_END ? CLAIM_DONE : CLAIM_FAILED;
+    task->is_idle = !task->task.input->rows;
+    return inherit_marks(task) ? CLAIM_TASK : CLAIM_FAILED;
+}
+
+static void count_busy(struct running_step *step, uint64_t since)
+{
+    count_add(&step->busy_nanoseconds, clock_now() - since);
+    step_gauge_bytes(step);
+}
+
+static bool has_read_enough(const struct running_step *step)
+{
+    uint64_t limit = step->execution->run->options.source_row_limit;
+    return limit && step->step.mode == WEIR_INSPECT && !step->step.component->input_count &&
+           count_read(&step->rows_out) >= limit;
+}
+
+enum claim task_claim(struct running_task *task)
+{
+    struct running_step *step = task->step;
+    uint64_t began = clock_now();
+    enum claim claim = CLAIM_DONE;
+    if (!has_read_enough(step))
+        claim = step->def->claim ? step->def->claim(&step->step, &task->task) : claim_next_batch(task);
+    step->next_sequence += claim == CLAIM_TASK;
+    task->failed = claim == CLAIM_FAILED;
+    task->is_last = claim == CLAIM_DONE;
+    task->is_idle |= task->is_last;
+    count_busy(step, began);
+    return claim;
+}
+
+void task_work(struct running_task *task)
+{
+    uint64_t began = clock_now();
+    task->failed = !task->step->def->work(&task->step->step, &task->task);
+    count_busy(task->step, began);
+}
+
+static bool publish_rows(struct running_step *step, size_t output, const struct batch *batch, struct weir_error *error)
+{
+    const struct outlet *outlet = &step->outlets[output];
+    count_add(&step->rows_out, batch->rows);
+    if (!tap_observe(step, output, batch))
+        return false;
+    for (size_t i = 0; i < outlet->wire_count; i++) {
+        struct batch *share = batch_share(step->step.buffers, batch);
+        if (!share || !wire_send(outlet->wires[i], share, error))
+            return false;
+    }
+    return true;
+}
+
+static bool publish_mark(struct running_step *step, size_t output, const struct batch *mark)
+{
+    const struct outlet *outlet = &step->outlets[output];
+    for (size_t i = 0; i < outlet->wire_count; i++) {
+        if (!outlet->wires[i]->carries_marks)
+            continue;
+        struct batch *share = batch_share(step->step.buffers, mark);
+        if (!share)
+            return false;
+        wire_promise(outlet->wires[i], share);
+    }
+    return true;
+}
+
+static bool publish(struct running_task *task)
+{
+    for (size_t i = 0; i < task->emission_count; i++) {
+        const struct emission *emission = &task->emissions[i];
+        if (!emission->is_mark && emission->batch->rows &&
+            !publish_rows(task->step, emission->output, emission->batch, &task->task.error))
+            return false;
+    }
+    for (size_t i = 0; i < task->emission_count; i++)
+        if (task->emissions[i].is_mark &&
+            !publish_mark(task->step, task->emissions[i].output, task->emissions[i].batch))
+            return false;
+    return true;
+}
+
+static bool finish(struct running_step *step, struct weir_error *error)
+{
+    const struct weir_component *component = step->step.component;
+    for (size_t input = 0; input < component->input_count; input++)
+        wire_drop(step->inputs[input]);
+    for (size_t output = 0; output < component->output_count; output++) {
+        tap_observe(step, output, NULL);
+        for (size_t i = 0; i < step->outlets[output].wire_count; i++)
+            if (!wire_end(step->outlets[output].wires[i], error))
+                return false;
+    }
+    return true;
+}
+
+bool task_deliver(struct running_task *task)
+{
+    struct running_step *step = task->step;
+    uint64_t began = clock_now();
+    bool delivered = !task->failed &&
+                     (task->is_idle || !step->def->deliver || step->def->deliver(&step->step, &task->task)) &&
+                     publish(task) && (!task->is_last || finish(step, &task->task.error));
+    count_busy(step, began);
+    return delivered;
+}
