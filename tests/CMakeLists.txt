@@ -1,9 +1,10 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(test_sqlite REQUIRED IMPORTED_TARGET sqlite3)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . "${PROJECT_SOURCE_DIR}/core")
-target_link_libraries(test_support PUBLIC weir_tui PkgConfig::cmocka)
+target_link_libraries(test_support PUBLIC weir_tui PkgConfig::cmocka PkgConfig::test_sqlite)
 target_compile_definitions(test_support PUBLIC WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                WEIR_PROGRAM="${PROJECT_BINARY_DIR}/weir")
 

@@ -1,7 +1,5 @@
 #include "weir/text.h"
 
-#include "base/printable.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,7 +25,7 @@ struct weir_label weir_excerpt(const char *bytes, size_t length)
     struct weir_label inside = {0};
     size_t done = 0;
     for (char *end = inside.text; done < length && end < inside.text + EXCERPT_BYTES;) {
-        struct shown_character shown = show_character(bytes + done, length - done);
+        struct weir_shown shown = weir_show_character(bytes + done, length - done);
         end = stpcpy(end, shown.text);
         done += shown.consumed;
     }

@@ -1,6 +1,5 @@
-#include "base/printable.h"
+#include "weir/text.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -12,11 +11,11 @@ static bool steers_terminal(int32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
-struct shown_character show_character(const char *bytes, size_t length)
+struct weir_shown weir_show_character(const char *bytes, size_t length)
 {
     int32_t character;
     utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)bytes, (utf8proc_ssize_t)length, &character);
-    struct shown_character shown = {.consumed = size > 0 ? (size_t)size : 1};
+    struct weir_shown shown = {.consumed = size > 0 ? (size_t)size : 1};
     if (size > 0 && !steers_terminal(character))
         memcpy(shown.text, bytes, shown.consumed);
     else if (size > 1)

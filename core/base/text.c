@@ -1,7 +1,5 @@
 #include "weir/text.h"
 
-#include "base/printable.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -61,7 +59,7 @@ void weir_text_add_quoted(struct weir_text *text, const char *string, char quote
 void weir_text_add_printable(struct weir_text *text, const char *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {
-        struct shown_character shown = show_character(bytes + done, length - done);
+        struct weir_shown shown = weir_show_character(bytes + done, length - done);
         weir_text_add(text, shown.text);
         done += shown.consumed;
     }

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 256 };
-
 static bool load(struct weir_host *host, const char *path, struct weir_text *text)
 {
     struct weir_error ignored;
@@ -71,7 +69,7 @@ void machine_fill_defaults(struct weir_host *host, struct weir_run_options *opti
         options->memory_budget = usable_memory(host) / 2;
     if (!options->threads)
         options->threads = usable_cores(host);
-    options->threads = MIN(options->threads, MOST_THREADS);
+    options->threads = MIN(options->threads, WEIR_MAX_THREADS);
     /* /tmp is often a memory file system, where spilling would free nothing. */
     const char *temporary = getenv("TMPDIR");
     if (!options->temp_dir)

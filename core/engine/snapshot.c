@@ -119,3 +119,21 @@ void weir_snapshot_free(struct weir_snapshot *snapshot)
         weir_arena_clear(&snapshot->arena);
     weir_free(snapshot);
 }
+
+struct weir_totals weir_snapshot_totals(const struct weir_snapshot *snapshot)
+{
+    struct weir_totals totals = {0};
+    double done = 0, total = 0;
+    for (size_t i = 0; i < snapshot->component_count; i++) {
+        const struct weir_component_gauge *gauge = &snapshot->components[i];
+        const struct weir_component_type *type = weir_component_type_find(gauge->type);
+        totals.rows_read += type && type->group == WEIR_SOURCE ? gauge->rows_out : 0;
+        totals.rows_written +=
+            type && type->group == WEIR_DESTINATION ? gauge->rows_in - gauge->counters[WEIR_ERROR_ROWS] : 0;
+        totals.spilled_bytes += gauge->spilled_bytes;
+        done += (double)MIN(gauge->counters[WEIR_SOURCE_DONE], gauge->counters[WEIR_SOURCE_TOTAL]);
+        total += (double)gauge->counters[WEIR_SOURCE_TOTAL];
+    }
+    totals.done = total > 0 ? done / total : -1;
+    return totals;
+}

@@ -64,7 +64,7 @@ static bool add_picks(struct check *check, const char *key, const struct weir_sc
             found &= add_picks(check, key, schema, &node->items[i], node->items[i].key, picks);
         return found;
     }
-    size_t column;
+    size_t column = 0;
     if (!check_column(check, key, schema, node->text, &column) ||
         !WEIR_ARENA_EXTEND(check->arena, picks->columns, picks->count) ||
         !WEIR_ARENA_EXTEND(check->arena, picks->names, picks->count))

@@ -128,18 +128,17 @@ static const char *resolve_reference(const struct weir_plan *plan, const char *n
     return value;
 }
 
-const char *setting_expanded(const struct settings *settings, const char *key, struct weir_arena *arena,
-                             struct weir_error *error)
+static const char *expand(const struct weir_plan *plan, const char *rest, struct weir_arena *arena,
+                          struct weir_error *error)
 {
-    const char *rest = setting_text(settings, key);
     struct weir_text text = {.memory = arena->memory};
     for (const char *open; rest && (open = strstr(rest, "${"));) {
         const char *close = strchr(open, '}'), *value = NULL;
         const char *name = close ? weir_arena_copy(arena, open + 2, (size_t)(close - open - 2)) : NULL;
         if (!close)
-            weir_fail(error, "%s has a ${ that is never closed", key);
+            weir_fail(error, "a ${ is never closed");
         if (name)
-            value = resolve_reference(settings->plan, name, error);
+            value = resolve_reference(plan, name, error);
         if (!value) {
             weir_text_free(&text);
             return NULL;
@@ -152,10 +151,22 @@ const char *setting_expanded(const struct settings *settings, const char *key, s
     return weir_text_finish(&text, arena);
 }
 
+const char *setting_expanded(const struct settings *settings, const char *key, struct weir_arena *arena,
+                             struct weir_error *error)
+{
+    return expand(settings->plan, setting_text(settings, key), arena, error);
+}
+
 const char *setting_path(const struct settings *settings, const char *key, struct weir_arena *arena,
                          struct weir_error *error)
 {
-    const char *path = setting_expanded(settings, key, arena, error), *project = settings->plan->path;
+    return weir_plan_resolve_path(settings->plan, setting_text(settings, key), arena, error);
+}
+
+const char *weir_plan_resolve_path(const struct weir_plan *plan, const char *written, struct weir_arena *arena,
+                                   struct weir_error *error)
+{
+    const char *path = expand(plan, written, arena, error), *project = plan->path;
     if (!path || !path[0] || path[0] == '/' || strcmp(path, "-") == 0)
         return path;
     return weir_arena_format(arena, "%.*s%s", (int)(path_base_name(project) - project), project, path);

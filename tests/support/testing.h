@@ -39,6 +39,8 @@ struct run_result {
 
 /* Runs project text as if it were flow.yaml in the fixture's folder. `options` may be NULL. */
 struct run_result run_project(struct fixture *fixture, const char *yaml, const struct weir_run_options *options);
+/* The same, and fails the test unless the run succeeds. */
+struct run_result run_successfully(struct fixture *fixture, const char *yaml, const struct weir_run_options *options);
 const struct weir_component_gauge *gauge_of(const struct run_result *result, const char *component);
 
 /* Runs a shell command, with the built weir first on the PATH. Gives its exit status, and both streams as one. */

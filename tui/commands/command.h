@@ -50,6 +50,8 @@ const char *option_value(const struct invocation *call, const char *name);
 bool option_number(const struct invocation *call, const char *name, uint64_t least, uint64_t most, uint64_t *number);
 /* Fills in what the shared options above say. */
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options);
+/* The operands after the first name the flows. */
+void invocation_choose_flows(const struct invocation *call, struct weir_check_options *options);
 /* Loads the project that the first operand names. */
 struct weir_project *invocation_project(const struct invocation *call);
 

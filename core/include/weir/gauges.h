@@ -65,3 +65,10 @@ struct weir_snapshot {
 void weir_snapshot_free(struct weir_snapshot *snapshot);
 /* cache_hits */
 const char *weir_counter_name(enum weir_counter counter);
+
+struct weir_totals {
+    uint64_t rows_read, rows_written, spilled_bytes;
+    double done; /* the share of the sources that has been read, from 0 to 1; negative if it is not known */
+};
+
+struct weir_totals weir_snapshot_totals(const struct weir_snapshot *snapshot);

@@ -92,5 +92,8 @@ const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char 
 const struct weir_component *weir_flow_component(const struct weir_flow *flow, const char *name);
 /* The output that feeds an input, or NULL. */
 const struct weir_output *weir_input_source(const struct weir_input *input);
+/* A path as the file writes it, made ready to open: with ${parameters} filled in, and from the project's folder. */
+const char *weir_plan_resolve_path(const struct weir_plan *plan, const char *written, struct weir_arena *arena,
+                                   struct weir_error *error);
 /* Appends "file:line: component: message". */
 void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem);

@@ -4,6 +4,8 @@
 #include "weir/gauges.h"
 #include "weir/plan.h"
 
+#define WEIR_MAX_THREADS 256
+
 enum weir_scheduler {
     WEIR_SCHEDULER_WEIR,
     WEIR_SCHEDULER_SSIS /* only full buffers move, and there are no watermarks */

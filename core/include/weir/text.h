@@ -30,6 +30,14 @@ void weir_text_free(struct weir_text *text);
 /* Frees the text, and gives a copy in the arena; NULL if either ran out of memory. */
 char *weir_text_finish(struct weir_text *text, struct weir_arena *arena);
 
+/* The first character as weir_text_add_printable would show it, and how many bytes it takes up. */
+struct weir_shown {
+    char text[12];
+    size_t consumed;
+};
+
+struct weir_shown weir_show_character(const char *bytes, size_t length);
+
 /* Short strings returned by value, for use as arguments: printf("%s", weir_size_label(n).text). */
 struct weir_label {
     char text[128];

@@ -1,0 +1,12 @@
+/* Looking at what a run left behind. Texts live in the fixture's arena. */
+#pragma once
+
+#include "support/testing.h"
+
+/* Runs SQL on a SQLite file, making it if need be. Gives the rows, a line each, with | between values and None for
+ * NULL. */
+const char *sqlite_rows(struct fixture *fixture, const char *path, const char *sql);
+/* The name and a digest of every file in the working folder; for a .db file, a digest of its tables. */
+const char *folder_digest(struct fixture *fixture);
+/* The text with its lines after the first in sorted order. */
+const char *sort_lines(struct fixture *fixture, const char *text);

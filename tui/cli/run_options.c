@@ -1,0 +1,96 @@
+/* The options that say how a project is checked and run. */
+#include "commands/command.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* Below this, "256" was surely meant as megabytes. */
+enum { LEAST_BUDGET = 64 * 1024 };
+
+const struct command_option set_option = {
+    .name = "set", .argument = "NAME=VALUE", .help = "give a parameter a value; may be repeated"};
+const struct command_option memory_option = {
+    .name = "memory", .argument = "SIZE", .help = "the memory budget, such as 256MB (default: half of the machine's)"};
+const struct command_option threads_option = {
+    .name = "threads", .argument = "N", .help = "how many threads work (default: one for each core)"};
+const struct command_option temp_dir_option = {
+    .name = "temp-dir", .argument = "DIR", .help = "where rows spill (default: $TMPDIR, else /var/tmp)"};
+const struct command_option scheduler_option = {
+    .name = "scheduler", .argument = "weir|ssis", .help = "ssis moves only full buffers, with no watermarks"};
+
+static bool read_parameters(struct invocation *call, struct weir_check_options *options)
+{
+    struct weir_parameter *overrides = WEIR_ARENA_NEW(&call->arena, struct weir_parameter, call->option_count);
+    options->overrides = overrides;
+    options->override_count = 0;
+    for (const struct given_option *given = call->options; overrides && given < call->options + call->option_count;
+         given++) {
+        if (given->option != &set_option)
+            continue;
+        const char *equals = strchr(given->value, '=');
+        if (!equals) {
+            complain("--set takes NAME=VALUE, not \"%s\"", given->value);
+            return false;
+        }
+        overrides[options->override_count++] = (struct weir_parameter){
+            weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value)), equals + 1};
+    }
+    return !call->arena.exhausted;
+}
+
+static bool read_budget(const char *text, struct weir_run_options *options)
+{
+    if (!text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= LEAST_BUDGET))
+        return true;
+    complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", text);
+    return false;
+}
+
+static bool read_scheduler(const char *text, struct weir_run_options *options)
+{
+    if (text && strcasecmp(text, "ssis") == 0)
+        options->scheduler = WEIR_SCHEDULER_SSIS;
+    else if (text && strcasecmp(text, "weir") != 0) {
+        complain("--scheduler takes weir or ssis, not \"%s\"", text);
+        return false;
+    }
+    return true;
+}
+
+static bool read_temp_dir(const char *folder, struct weir_run_options *options)
+{
+    struct stat status;
+    options->temp_dir = folder;
+    if (!folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)))
+        return true;
+    complain("--temp-dir: %s is not a folder", folder);
+    return false;
+}
+
+bool invocation_run_options(struct invocation *call, struct weir_run_options *options)
+{
+    uint64_t threads = 0;
+    bool valid = read_parameters(call, &options->check) &&
+                 option_number(call, threads_option.name, 1, WEIR_MAX_THREADS, &threads) &&
+                 read_budget(option_value(call, memory_option.name), options) &&
+                 read_scheduler(option_value(call, scheduler_option.name), options) &&
+                 read_temp_dir(option_value(call, temp_dir_option.name), options);
+    options->threads = (unsigned)threads;
+    return valid;
+}
+
+void invocation_choose_flows(const struct invocation *call, struct weir_check_options *options)
+{
+    options->flows = (const char *const *)call->operands + 1;
+    options->flow_count = call->operand_count - 1;
+}
+
+struct weir_project *invocation_project(const struct invocation *call)
+{
+    struct weir_error error = {0};
+    struct weir_project *project = weir_project_load(call->host, call->operands[0], &error);
+    if (!project)
+        complain("%s", weir_error_text(&error));
+    return project;
+}

@@ -1,0 +1,118 @@
+#include "cli/watch.h"
+
+#include "commands/command.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { TICK_MILLISECONDS = 50, TICKS_PER_DRAWING = 4, BAR_CELLS = 16 };
+
+#define CLEAR_LINE "\r\033[K"
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+void catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt}, old;
+    for (const int *number = (const int[]){SIGTERM, SIGHUP, SIGINT, 0}; *number; number++) {
+        action.sa_flags = *number == SIGINT ? (int)SA_RESETHAND : 0;
+        /* Under nohup a hang-up stays ignored. */
+        if (sigaction(*number, NULL, &old) == 0 && (old.sa_handler != SIG_IGN || *number != SIGHUP))
+            sigaction(*number, &action, NULL);
+    }
+}
+
+bool was_interrupted(void)
+{
+    return interrupted;
+}
+
+struct watch {
+    struct weir_run *run;
+    size_t notes_told, flows_told;
+    bool line_drawn;
+};
+
+static void clear_line(struct watch *watch)
+{
+    if (watch->line_drawn)
+        fputs(CLEAR_LINE, stderr);
+    watch->line_drawn = false;
+}
+
+static struct weir_label progress_bar(const struct weir_totals *totals)
+{
+    if (totals->done < 0)
+        return (struct weir_label){0};
+    return weir_label_format("[%-*.*s] %3d%%  ", BAR_CELLS, (int)(totals->done * BAR_CELLS), "################",
+                             (int)(totals->done * 100));
+}
+
+static void draw_progress(struct watch *watch, const struct weir_snapshot *gauges)
+{
+    struct weir_totals totals = weir_snapshot_totals(gauges);
+    struct weir_label spilled = {0};
+    if (totals.spilled_bytes)
+        spilled = weir_label_format("  spilled %s", weir_size_label(totals.spilled_bytes).text);
+    char line[512];
+    snprintf(line, sizeof line, "%s%d:%02d  %s read  %s/s  %s written  mem %s of %s%s", progress_bar(&totals).text,
+             (int)gauges->seconds / 60, (int)gauges->seconds % 60, weir_short_count_label(totals.rows_read).text,
+             weir_short_count_label((uint64_t)((double)totals.rows_read / gauges->seconds)).text,
+             weir_short_count_label(totals.rows_written).text, weir_size_label(gauges->bytes).text,
+             weir_size_label(gauges->budget).text, spilled.text);
+    struct winsize window;
+    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    fprintf(stderr, CLEAR_LINE "%.*s", width - 1, line);
+    watch->line_drawn = true;
+}
+
+static void tell_flow(struct watch *watch, const struct weir_snapshot *gauges)
+{
+    struct weir_totals totals = weir_snapshot_totals(gauges);
+    clear_line(watch);
+    complain("%s: %s rows read and %s written in %.2f s, with %s of memory at most", gauges->flow,
+             weir_count_label(totals.rows_read).text, weir_count_label(totals.rows_written).text, gauges->seconds,
+             weir_size_label(gauges->peak_bytes).text);
+}
+
+/* A flow has succeeded once another has begun, or the run has. */
+static void show_flows(struct watch *watch, enum weir_outcome outcome)
+{
+    size_t begun = weir_run_flow_count(watch->run);
+    for (size_t flow = watch->flows_told; flow < begun; flow++) {
+        struct weir_snapshot *gauges = weir_run_snapshot(watch->run, flow);
+        bool succeeded = flow + 1 < begun || outcome == WEIR_SUCCEEDED || outcome == WEIR_REFUSED;
+        if (gauges && succeeded)
+            tell_flow(watch, gauges);
+        else if (gauges && outcome == WEIR_RUNNING)
+            draw_progress(watch, gauges);
+        watch->flows_told += succeeded;
+        weir_snapshot_free(gauges);
+    }
+}
+
+void watch_run(struct weir_run *run, bool shows_progress)
+{
+    struct watch watch = {.run = run};
+    enum weir_outcome outcome = WEIR_RUNNING;
+    for (unsigned tick = 1; outcome == WEIR_RUNNING; tick++) {
+        outcome = weir_run_wait(run, TICK_MILLISECONDS);
+        if (interrupted)
+            weir_run_cancel(run);
+        for (const char *note; (note = weir_run_note(run, watch.notes_told)); watch.notes_told++) {
+            clear_line(&watch);
+            complain("%s", note);
+        }
+        if (shows_progress && (outcome != WEIR_RUNNING || tick % TICKS_PER_DRAWING == 0))
+            show_flows(&watch, outcome);
+    }
+    clear_line(&watch);
+}

@@ -1,0 +1,11 @@
+/* Following a run from the command line: its notes, a progress line on a terminal, and Ctrl-C. */
+#pragma once
+
+#include "weir/history.h"
+
+/* Returns when the run has ended. With `shows_progress` each flow also gets a closing line. */
+void watch_run(struct weir_run *run, bool shows_progress);
+
+/* From now on SIGINT, SIGTERM and SIGHUP only ask for a stop; a second SIGINT ends the program. */
+void catch_interrupts(void);
+bool was_interrupted(void);

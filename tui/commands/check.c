@@ -1,0 +1,49 @@
+#include "commands/command.h"
+
+static enum exit_status tell_cautions(const struct invocation *call, const struct weir_plan *plan)
+{
+    struct weir_text text = {.memory = weir_host_memory(call->host)};
+    size_t components = 0;
+    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
+        components += flow->component_count;
+        for (size_t i = 0; i < flow->component_count; i++) {
+            const struct weir_component *component = &flow->components[i];
+            if (component->caution)
+                complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
+        }
+    }
+    weir_text_format(&text, "No problems in %zu flow%s of %zu component%s.\n", plan->flow_count,
+                     plan->flow_count == 1 ? "" : "s", components, components == 1 ? "" : "s");
+    enum exit_status status = print_text(&text);
+    weir_text_free(&text);
+    return status;
+}
+
+static enum exit_status check_project(struct invocation *call)
+{
+    struct weir_run_options options = {.check.contact_servers = option_value(call, "connect")};
+    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
+    if (!project)
+        return EXIT_WRONG_CALL;
+    invocation_choose_flows(call, &options.check);
+    struct weir_plan *plan = weir_plan_check(project, &options.check);
+    enum exit_status status = EXIT_FAILED;
+    if (plan)
+        status = report_problems(call->host, plan) ? tell_cautions(call, plan) : EXIT_WRONG_CALL;
+    else
+        complain("out of memory");
+    weir_plan_free(plan);
+    weir_project_free(project);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "List a project's problems, each with its line and fix",
+    .examples = "weir check orders.yaml\nweir check orders.yaml load --set day=2026-02-01 --connect",
+    .options = OPTIONS(&set_option, OPTION(.name = "connect", .help = "also ask database servers for their columns")),
+    .run = check_project,
+};

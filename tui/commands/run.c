@@ -1,0 +1,68 @@
+#include "cli/watch.h"
+#include "commands/command.h"
+
+#include "weir/files.h"
+
+#include <unistd.h>
+
+static bool store_report(const struct invocation *call, struct weir_run *run, const char *path)
+{
+    struct weir_text json = {.memory = weir_host_memory(call->host)};
+    struct weir_error error = {0};
+    weir_run_report(run, &json);
+    bool stored = !json.failed && weir_file_store(call->host, path, json.bytes, json.length, &error);
+    if (!stored)
+        complain("the run has ended, but its report is lost: %s", weir_error_text(&error));
+    weir_text_free(&json);
+    return stored;
+}
+
+static enum exit_status run_and_record(const struct invocation *call, const struct weir_project *project,
+                                       const struct weir_run_options *options)
+{
+    struct weir_error error = {0};
+    catch_interrupts();
+    struct weir_run *run = weir_run_start(project, options, &error);
+    if (!run) {
+        complain("%s", weir_error_text(&error));
+        return EXIT_FAILED;
+    }
+    bool on_terminal = isatty(STDERR_FILENO) && !option_value(call, "quiet");
+    watch_run(run, on_terminal);
+    enum exit_status status = report_outcome(call->host, run);
+    if (status == EXIT_OK && on_terminal && options->mode == WEIR_DRY_RUN)
+        complain("this was a dry run, so nothing was committed");
+    const char *report = option_value(call, "report");
+    if (report && !store_report(call, run, report) && status == EXIT_OK)
+        status = EXIT_FAILED;
+    weir_run_free(run);
+    return status;
+}
+
+static enum exit_status run_project(struct invocation *call)
+{
+    struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT};
+    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
+    if (!project)
+        return EXIT_WRONG_CALL;
+    invocation_choose_flows(call, &options.check);
+    enum exit_status status = run_and_record(call, project, &options);
+    weir_project_free(project);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Run a project's flows in order, stopping at the first failure",
+    .examples = "weir run orders.yaml\n"
+                "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"
+                "weir run orders.yaml --dry-run --scheduler ssis",
+    .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
+                       OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
+                       OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
+                       OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
+    .run = run_project,
+};
