@@ -1,0 +1,173 @@
+#include "base/host.h"
+#include "hashing/index_layout.h"
+
+enum {
+    PREFETCH_GROUP = 64,
+    WINDOW_SIZE = 4096,     /* the most that is read of a bucket on disk at once, unless a key is longer */
+    SMALL_PIECE_SIZE = 512, /* larger ones stay on disk until they are needed */
+    CACHE_LINE = 64
+};
+
+static inline const struct segment *first_segment(const struct row_index *index, uint64_t hash)
+{
+    return &index->partitions[hash & index->partition_mask];
+}
+
+/* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap. */
+static inline void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
+{
+    for (uint32_t i = first; i < end; i++) {
+        const struct segment *segment = first_segment(index, hashes[i]);
+        if (segment->directory)
+            __builtin_prefetch(&segment->directory[hashes[i] >> segment->shift]);
+    }
+    for (uint32_t i = first; i < end; i++) {
+        const struct segment *segment = first_segment(index, hashes[i]);
+        if (segment->entries.bytes) {
+            const char *entry = segment->entries.bytes + segment->directory[hashes[i] >> segment->shift];
+            __builtin_prefetch(entry);
+            __builtin_prefetch(entry + CACHE_LINE - 1);
+        }
+    }
+}
+
+static inline const char *find_row(const struct segment *segment, const struct hash_key *key, uint64_t hash)
+{
+    if (!segment->directory)
+        return NULL;
+    const uint32_t *bucket = &segment->directory[hash >> segment->shift];
+    for (const char *next = segment->entries.bytes + bucket[0], *end = segment->entries.bytes + bucket[1];
+         next < end;) {
+        struct entry entry = entry_at(next);
+        if (hash_keys_equal(key, &entry.key))
+            return entry.rows;
+        next = entry.rows + entry.size;
+    }
+    return NULL;
+}
+
+bool row_index_is_plain(const struct row_index *index)
+{
+    return index->is_plain;
+}
+
+void row_index_find_plain(const struct row_index *index, const struct key_list *keys, const char **found)
+{
+    const struct key_list list = *keys;
+    for (uint32_t first = 0; first < list.count; first += PREFETCH_GROUP) {
+        uint32_t end = MIN(first + PREFETCH_GROUP, list.count);
+        prefetch(index, list.hashes, first, end);
+        for (uint32_t i = first; i < end; i++)
+            found[i] = find_row(first_segment(index, list.hashes[i]), &list.keys[i], list.hashes[i]);
+    }
+}
+
+struct search {
+    const struct hash_key *key;
+    struct piece **last; /* where the next piece found is linked */
+    struct byte_heap *heap;
+    struct file *file;
+    char *window;
+    size_t window_capacity;
+    struct weir_error *error;
+};
+
+static bool add_piece(struct search *search, struct piece piece)
+{
+    struct piece *copy = byte_heap_alloc(search->heap, sizeof *copy);
+    if (!copy)
+        return false;
+    *copy = piece;
+    *search->last = copy;
+    search->last = &copy->next;
+    return true;
+}
+
+static bool search_memory(struct search *search, const char *next, const char *end)
+{
+    while (next < end) {
+        struct entry entry = entry_at(next);
+        if (hash_keys_equal(search->key, &entry.key) &&
+            !add_piece(search, (struct piece){.count = entry.count, .size = entry.size, .rows = entry.rows}))
+            return false;
+        next = entry.rows + entry.size;
+    }
+    return true;
+}
+
+static bool add_piece_from_disk(struct search *search, struct entry entry, uint64_t rows_offset, bool is_in_window)
+{
+    struct piece piece = {.count = entry.count, .size = entry.size, .file = search->file, .offset = rows_offset};
+    if (is_in_window && entry.size <= SMALL_PIECE_SIZE) {
+        char *copy = byte_heap_alloc(search->heap, entry.size);
+        if (!copy)
+            return false;
+        piece.rows = memcpy(copy, entry.rows, entry.size);
+    }
+    return add_piece(search, piece);
+}
+
+static bool search_disk(struct search *search, uint64_t offset, uint64_t end)
+{
+    /* An entry that holds the key starts with this many bytes. */
+    size_t lead = sizeof(struct entry_header) + hash_key_long_size(search->key);
+    if (!WEIR_RESERVE(search->heap->memory, search->window, search->window_capacity, lead + WINDOW_SIZE))
+        return false;
+    while (offset + lead <= end) {
+        size_t size = MIN(end - offset, lead + WINDOW_SIZE), at = 0;
+        if (!file_read_at(search->file, search->window, size, offset, search->error))
+            return false;
+        while (at + lead <= size) {
+            struct entry_header header;
+            memcpy(&header, search->window + at, sizeof header);
+            size_t rows_at = at + sizeof header + hash_key_long_size(&header.key);
+            if (header.key.tail == search->key->tail) {
+                struct entry entry = entry_at(search->window + at);
+                if (hash_keys_equal(search->key, &entry.key) &&
+                    !add_piece_from_disk(search, entry, offset + rows_at, rows_at + entry.size <= size))
+                    return false;
+            }
+            at = rows_at + header.size;
+        }
+        offset += at;
+    }
+    return true;
+}
+
+static bool search_segments(struct search *search, const struct segment *segment, uint64_t hash)
+{
+    for (; segment && segment->directory; segment = segment->next) {
+        const uint32_t *bucket = &segment->directory[hash >> segment->shift];
+        const struct extent *entries = &segment->entries;
+        bool ok = entries->bytes ? search_memory(search, entries->bytes + bucket[0], entries->bytes + bucket[1])
+                                 : search_disk(search, entries->offset + bucket[0], entries->offset + bucket[1]);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,
+                    struct piece **found, struct weir_error *error)
+{
+    struct search search = {.heap = heap, .file = index->segment_file.file, .error = error};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < keys->count; i++) {
+        if (i % PREFETCH_GROUP == 0)
+            prefetch(index, keys->hashes, i, MIN(i + PREFETCH_GROUP, keys->count));
+        found[i] = NULL;
+        search.key = &keys->keys[i];
+        search.last = &found[i];
+        ok = search_segments(&search, first_segment(index, keys->hashes[i]), keys->hashes[i]);
+    }
+    weir_free(search.window);
+    return ok;
+}
+
+const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error)
+{
+    if (piece->rows)
+        return piece->rows;
+    char *rows = byte_heap_alloc(heap, piece->size);
+    return rows && file_read_at(piece->file, rows, piece->size, piece->offset, error) ? rows : NULL;
+}

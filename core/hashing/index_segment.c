@@ -1,0 +1,148 @@
+#include "base/host.h"
+#include "columns/gather.h"
+#include "hashing/index_layout.h"
+
+enum {
+    PIECE_SIZE = 16 * 1024, /* a key's rows are cut into entries of about this size, so that they can be paged */
+    PLAIN_ROW_SIZE = 1024,
+    DISK_BUCKET_SIZE = 512
+};
+
+/* The entries of a segment to be. */
+struct sorting {
+    const char **entries; /* NULL once written */
+    uint64_t *hashes;
+    uint32_t *order;
+    enum rows_kept kept;
+    bool is_plain;
+};
+
+static uint32_t count_entries(const struct span *parts, size_t part_count)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < part_count; i++) {
+        for (const char *next = parts[i].bytes, *end = next + parts[i].length; next < end; count++) {
+            struct entry entry = entry_at(next);
+            next = entry.rows + entry.size;
+        }
+    }
+    return count;
+}
+
+static void list_entries(const struct sorting *sorting, const struct span *parts, size_t part_count)
+{
+    for (size_t i = 0, count = 0; i < part_count; i++) {
+        for (const char *next = parts[i].bytes, *end = next + parts[i].length; next < end; count++) {
+            struct entry entry = entry_at(next);
+            sorting->entries[count] = next;
+            sorting->hashes[count] = hash_key_hash(&entry.key);
+            next = entry.rows + entry.size;
+        }
+    }
+}
+
+/* Writes the rows that share a key with the one at `first`, among those of its bucket up to `end`. */
+static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, char *out)
+{
+    uint64_t hash = sorting->hashes[sorting->order[first]];
+    const char *source = sorting->entries[sorting->order[first]];
+    struct entry leader = entry_at(source);
+    struct entry_header header = {leader.key, 1, leader.size};
+    char *start = out;
+    size_t size = (size_t)(leader.rows - source) + leader.size;
+    copy_with_slack(out, source, size);
+    out += size;
+    sorting->is_plain &= leader.size <= PLAIN_ROW_SIZE;
+
+    bool wants_more = sorting->kept != KEEP_FIRST;
+    for (uint32_t i = first + 1; i < end; i++) {
+        uint32_t number = sorting->order[i];
+        if (sorting->hashes[number] != hash || !sorting->entries[number])
+            continue;
+        struct entry other = entry_at(sorting->entries[number]);
+        if (!hash_keys_equal(&leader.key, &other.key))
+            continue;
+        sorting->entries[number] = NULL;
+        if (!wants_more)
+            continue;
+        if (sorting->kept == KEEP_CONFLICT) {
+            if (other.size == leader.size && memcmp(other.rows, leader.rows, leader.size) == 0)
+                continue;
+            wants_more = false;
+        }
+        /* Rows of no columns take no room, so their number is bounded too. */
+        if (header.size + header.count >= PIECE_SIZE) {
+            header.count = header.size = 0;
+            start = out;
+            out = entry_begin(out, header);
+        }
+        header.count++;
+        header.size += other.size;
+        memcpy(start, &header, sizeof header);
+        memcpy(out, other.rows, other.size);
+        out += other.size;
+        sorting->is_plain = false;
+    }
+    return out;
+}
+
+/* The directory comes with each bucket's first place in the order, and leaves with its offset. */
+static size_t write_buckets(struct sorting *sorting, struct segment *segment, uint32_t buckets)
+{
+    char *out = segment->entries.bytes;
+    for (uint32_t bucket = 0, next = 0; bucket < buckets; bucket++) {
+        for (uint32_t end = segment->directory[bucket + 1]; next < end; next++) {
+            if (sorting->entries[sorting->order[next]])
+                out = write_key(sorting, next, end, out);
+        }
+        segment->directory[bucket + 1] = (uint32_t)(out - segment->entries.bytes);
+    }
+    return (size_t)(out - segment->entries.bytes);
+}
+
+bool segment_build(struct row_index *index, struct segment *segment, const struct span *parts, size_t part_count,
+                   size_t size, size_t *used)
+{
+    struct weir_memory *memory = index->options.memory;
+    uint32_t count = count_entries(parts, part_count), buckets = 2;
+    for (segment->shift = 63; buckets < count + count / 2; buckets *= 2)
+        segment->shift--;
+    segment->directory = weir_alloc(memory, segment_directory_size(segment));
+    segment->entries.bytes = weir_alloc(memory, size);
+    struct sorting sorting = {.kept = index->options.kept, .is_plain = true};
+    sorting.entries = weir_alloc(memory, count * (sizeof(char *) + sizeof(uint64_t) + sizeof(uint32_t)));
+    bool ok = segment->directory && segment->entries.bytes && sorting.entries;
+    if (ok) {
+        sorting.hashes = (uint64_t *)(sorting.entries + count);
+        sorting.order = (uint32_t *)(sorting.hashes + count);
+        list_entries(&sorting, parts, part_count);
+        hashes_partition(sorting.hashes, count, segment->shift, buckets - 1, segment->directory, sorting.order);
+        *used = write_buckets(&sorting, segment, buckets);
+        if (!sorting.is_plain)
+            index->is_plain = false;
+    }
+    weir_free(sorting.entries);
+    return ok;
+}
+
+size_t segment_directory_size(const struct segment *segment)
+{
+    return (((size_t)1 << (64 - segment->shift)) + 1) * sizeof *segment->directory;
+}
+
+bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used)
+{
+    unsigned bits = 64 - segment->shift, merged = 0;
+    while (merged + 1 < bits && used >> (bits - merged) < DISK_BUCKET_SIZE / 2)
+        merged++;
+    size_t buckets = (size_t)1 << (bits - merged);
+    uint32_t *directory = weir_alloc(memory, (buckets + 1) * sizeof *directory);
+    if (!directory)
+        return false;
+    for (size_t bucket = 0; bucket <= buckets; bucket++)
+        directory[bucket] = segment->directory[bucket << merged];
+    weir_free(segment->directory);
+    segment->directory = directory;
+    segment->shift += merged;
+    return true;
+}

@@ -1,0 +1,171 @@
+/* Open addressing with linear probing, at most half full. A slot's place is the top bits of the hash that it holds, so
+ * growing reads no record. A table too large for the processor's cache is probed a group of keys at a time: first
+ * their slots are prefetched, then their records, so that the misses overlap. */
+#include "hashing/key_table.h"
+
+#include "base/host.h"
+
+enum { FIRST_SLOT_BITS = 6, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64, FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 18 };
+
+#define TOP_HALF (~(uint64_t)UINT32_MAX)
+/* A table of this many keys stays in the cache, even as one of many partitions. */
+#define FEW_KEYS 128
+
+struct heap_chunk {
+    struct heap_chunk *next;
+    char bytes[];
+};
+
+void *byte_heap_alloc(struct byte_heap *heap, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (size > heap->left || !heap->next) {
+        size_t room = MAX(size, MIN(MAX(heap->size / 2, (size_t)FIRST_CHUNK), (size_t)LARGEST_CHUNK));
+        struct heap_chunk *chunk = weir_alloc(heap->memory, sizeof *chunk + room);
+        if (!chunk)
+            return NULL;
+        chunk->next = heap->chunks;
+        *heap = (struct byte_heap){heap->memory, chunk, chunk->bytes, room, heap->size + room};
+    }
+    char *bytes = heap->next;
+    heap->next += size;
+    heap->left -= size;
+    return bytes;
+}
+
+void byte_heap_clear(struct byte_heap *heap)
+{
+    for (struct heap_chunk *chunk = heap->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        weir_free(chunk);
+    }
+    *heap = (struct byte_heap){.memory = heap->memory};
+}
+
+struct key_table key_table_start(struct weir_memory *memory, size_t record_size)
+{
+    return (struct key_table){.heap.memory = memory, .record_size = record_size};
+}
+
+void key_table_clear(struct key_table *table)
+{
+    byte_heap_clear(&table->heap);
+    weir_free(table->slots);
+    weir_free(table->records);
+    *table = key_table_start(table->heap.memory, table->record_size);
+}
+
+size_t key_table_bytes(const struct key_table *table)
+{
+    return table->capacity * (table->record_size + 2 * sizeof *table->slots) + table->heap.size;
+}
+
+static bool grow(struct key_table *table)
+{
+    unsigned bits = table->slots ? table->slot_bits + 1 : FIRST_SLOT_BITS;
+    if (bits > MOST_SLOT_BITS)
+        return false;
+    size_t slot_count = (size_t)1 << bits;
+    char *records = weir_resize(table->heap.memory, table->records, slot_count / 2 * table->record_size);
+    if (!records)
+        return false;
+    table->records = records;
+    uint64_t *slots = weir_alloc_zeroed(table->heap.memory, slot_count, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t old = 0; table->slots && old < slot_count / 2; old++) {
+        uint64_t slot = table->slots[old];
+        if (!slot)
+            continue;
+        size_t place = slot >> (64 - bits);
+        while (slots[place])
+            place = (place + 1) & (slot_count - 1);
+        slots[place] = slot;
+    }
+    weir_free(table->slots);
+    table->slots = slots;
+    table->slot_bits = bits;
+    table->capacity = (uint32_t)(slot_count / 2);
+    return true;
+}
+
+static inline const struct hash_key *key_in_slot(const struct key_table *table, uint64_t slot)
+{
+    return (const struct hash_key *)key_table_record(table, (uint32_t)slot - 1);
+}
+
+/* The slot that holds the key, or else the empty one where it belongs. */
+static inline uint64_t *slot_for(const struct key_table *table, const struct hash_key *key, uint64_t hash)
+{
+    size_t mask = 2 * (size_t)table->capacity - 1;
+    for (size_t place = hash >> (64 - table->slot_bits);; place = (place + 1) & mask) {
+        uint64_t slot = table->slots[place];
+        if (!slot || (!((slot ^ hash) & TOP_HALF) && hash_keys_equal(key_in_slot(table, slot), key)))
+            return &table->slots[place];
+    }
+}
+
+static inline bool insert(struct key_table *table, uint64_t *slot, struct hash_key key, uint64_t hash)
+{
+    if (key.tail & KEY_IS_LONG) {
+        char *copy = byte_heap_alloc(&table->heap, (uint32_t)key.tail);
+        if (!copy)
+            return false;
+        key.bytes = memcpy(copy, key.bytes, (uint32_t)key.tail);
+    }
+    /* Zeroing whole vectors spills only into the next record, which is not in use, or the block's slack. */
+    char *record = key_table_record(table, table->count);
+    memcpy(record, &key, sizeof key);
+    for (size_t done = sizeof key, size = table->record_size; done < size; done += WEIR_BLOCK_SLACK)
+        memset(record + done, 0, WEIR_BLOCK_SLACK);
+    *slot = (hash & TOP_HALF) | ++table->count;
+    return true;
+}
+
+static inline void prefetch(const struct key_table *table, const uint64_t *hashes, const uint32_t *rows, uint32_t first,
+                            uint32_t end)
+{
+    unsigned shift = 64 - table->slot_bits;
+    size_t mask = 2 * (size_t)table->capacity - 1;
+    for (uint32_t i = first; i < end; i++)
+        __builtin_prefetch(&table->slots[hashes[rows ? rows[i] : i] >> shift]);
+    for (uint32_t i = first; i < end; i++) {
+        uint64_t hash = hashes[rows ? rows[i] : i];
+        uint64_t home = table->slots[hash >> shift], next = table->slots[((hash >> shift) + 1) & mask];
+        uint64_t slot = (home ^ hash) & TOP_HALF ? next : home;
+        const char *record = key_table_record(table, (uint32_t)slot - (slot != 0));
+        __builtin_prefetch(record, 1);
+        __builtin_prefetch(record + table->record_size - 1, 1);
+    }
+}
+
+bool key_table_add(struct key_table *table, const struct key_list *list, const uint32_t *rows, uint32_t count,
+                   uint32_t *numbers)
+{
+    const struct hash_key *keys = list->keys;
+    const uint64_t *hashes = list->hashes;
+    for (uint32_t first = 0; first < count; first += PREFETCH_GROUP) {
+        uint32_t end = MIN(first + PREFETCH_GROUP, count);
+        while (table->capacity - table->count < end - first) {
+            if (!grow(table))
+                return false;
+        }
+        if (table->count > FEW_KEYS)
+            prefetch(table, hashes, rows, first, end);
+        /* A copy that stays in registers: nothing that a probe reads changes within a group. */
+        const struct key_table fixed = *table;
+        for (uint32_t i = first; i < end; i++) {
+            uint32_t row = rows ? rows[i] : i;
+            uint64_t *slot = slot_for(&fixed, &keys[row], hashes[row]);
+            if (!*slot && !insert(table, slot, keys[row], hashes[row]))
+                return false;
+            numbers[i] = (uint32_t)*slot - 1;
+        }
+    }
+    return true;
+}
+
+uint32_t key_table_find(const struct key_table *table, const struct hash_key *key, uint64_t hash)
+{
+    return table->count ? (uint32_t)*slot_for(table, key, hash) - 1 : NO_ROW;
+}
