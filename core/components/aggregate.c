@@ -1,0 +1,118 @@
+#include "aggregation/aggregate.h"
+#include "plan/component.h"
+
+static bool streams(const struct step *step)
+{
+    return ((const struct aggregate_config *)step->config)->streams;
+}
+
+static bool open_aggregate(struct step *step, struct weir_error *error)
+{
+    const struct aggregate_config *config = step->config;
+    struct aggregate_state *state = step->state;
+    state->no_folds.record_size = sizeof(struct hash_key);
+    state->open_heap.memory = step->memory;
+    state->distincts = weir_alloc_zeroed(step->memory, config->distinct_count, sizeof *state->distincts);
+    for (size_t i = 0; state->distincts && i < config->distinct_count; i++) {
+        if (!(state->distincts[i] = grouping_create(step, &state->no_folds)))
+            return false;
+    }
+    return state->distincts && (streams(step) || hashed_open(step, error));
+}
+
+static enum claim claim(struct step *step, struct task *task)
+{
+    return streams(step) ? streaming_claim(step, task) : hashed_claim(step, task);
+}
+
+static bool work(struct step *step, struct task *task)
+{
+    return streams(step) ? streaming_work(step, task) : hashed_work(step, task);
+}
+
+static bool deliver(struct step *step, struct task *task)
+{
+    if (streams(step))
+        return streaming_deliver(step, task);
+    hashed_deliver(task->data);
+    return true;
+}
+
+static void release(struct step *step, struct task *task)
+{
+    const struct aggregate_config *config = step->config;
+    struct aggregate_task *own = task->data;
+    grouping_job_free(&own->job);
+    for (size_t i = 0; own->edges && i < config->distinct_count; i++)
+        key_list_free(&own->edges[i].keys);
+    weir_free(own->edges);
+    byte_heap_clear(&own->heap);
+    batch_free(own->keys);
+    batch_free(own->inner_rows);
+}
+
+static void close_aggregate(struct step *step)
+{
+    const struct aggregate_config *config = step->config;
+    struct aggregate_state *state = step->state;
+    for (size_t i = 0; state->distincts && i < config->distinct_count; i++)
+        grouping_free(state->distincts[i]);
+    weir_free(state->distincts);
+    grouping_free(state->groups);
+    batch_free(state->open_key);
+    byte_heap_clear(&state->open_heap);
+}
+
+const struct component_def aggregate_component = {
+    .type = {.name = "aggregate",
+             .title = "Aggregate",
+             .summary = "Gives one row for each group, with counts, sums, averages and extremes",
+             .manual = "The output has the `group_by` columns and then `columns`. NULL keys form one group. Without "
+                       "`group_by` there is always one row; without `columns`, the rows are the distinct keys.\n\n"
+                       "| function | gives |\n"
+                       "| --- | --- |\n"
+                       "| `count(*)` | the number of rows |\n"
+                       "| `count(x)`, `count_distinct(x)` | the number of values that are not NULL, or of different "
+                       "ones |\n"
+                       "| `sum(x)` | `int`, `decimal(38,s)` or `float`, as `x` is; a total that does not fit is an "
+                       "error |\n"
+                       "| `avg(x)` | `float` for a float; otherwise a decimal with at least 6 places (fewer if `x` has "
+                       "over 32 digits before the point), rounded half away from zero |\n"
+                       "| `min(x)`, `max(x)` | the type of `x`, which may be any; text goes by code point |\n\n"
+                       "The last four skip NULLs, and give NULL when there is no value. A `nocase` or `nopad` group "
+                       "shows its lowest spelling. If the input's order begins with the group's keys, each group goes "
+                       "out as soon as it ends. Otherwise groups are hashed, and go to disk past the budget.\n\n"
+                       "```yaml\n"
+                       "totals:\n"
+                       "  type: aggregate\n"
+                       "  input: orders\n"
+                       "  group_by: [Country nocase, Year]\n"
+                       "  columns:\n"
+                       "    Orders: count(*)\n"
+                       "    Customers: count_distinct(CustomerId)\n"
+                       "    Revenue: sum(Total)\n"
+                       "```\n",
+             .order_rule = "Keeps the order of an input that is sorted on the group; otherwise the order varies.",
+             .group = WEIR_TRANSFORMATION,
+             .blocking = WEIR_BLOCKING,
+             .properties = PROPERTIES(
+                 &input_property,
+                 PROPERTY(.key = "group_by", .kind = WEIR_PROPERTY_KEYS,
+                          .help = "The columns that make a group; add nocase or nopad to ignore case or trailing "
+                                  "spaces. With none, all rows are one group"),
+                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES,
+                          .help = "Each new column, as count(*), count(x), count_distinct(x), sum(x), avg(x), min(x) "
+                                  "or max(x)")),
+             .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .check = aggregate_check,
+    .state_size = sizeof(struct aggregate_state),
+    .task_size = sizeof(struct aggregate_task),
+    .holds_rows = true,
+    .wants_marks = true,
+    .open = open_aggregate,
+    .claim = claim,
+    .work = work,
+    .deliver = deliver,
+    .release = release,
+    .close = close_aggregate,
+};

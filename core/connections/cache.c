@@ -1,0 +1,19 @@
+#include "lookup/cache.h"
+#include "plan/component.h"
+
+const struct connection_def cache_connection = {
+    .type = {.name = "cache",
+             .title = "Cache",
+             .summary = "Reference rows that are loaded once and shared by Lookups",
+             .manual = "A Cache Transform fills it, and it lasts until the run ends. With a `path` it is also written "
+                       "to that file when the flow succeeds, and a run that does not fill it reads the file.\n\n"
+                       "```yaml\n"
+                       "connections:\n"
+                       "  known_customers: {type: cache, path: customers.cache}\n"
+                       "```\n",
+             .properties = PROPERTIES(PROPERTY(.key = "path", .kind = WEIR_PROPERTY_WRITE_PATH,
+                                               .help = "A file that keeps the cache between runs"))},
+    .state_size = sizeof(struct cache),
+    .open = cache_open,
+    .close = cache_close,
+};
