@@ -1,0 +1,68 @@
+#include "merging/alignment.h"
+#include "plan/component.h"
+
+struct union_config {
+    const struct alignment *alignments;
+};
+
+static bool check_union(struct check *check)
+{
+    struct union_config *config = check_config(check, sizeof *config);
+    if (!config)
+        return false;
+    config->alignments = check_alignments(check);
+    if (!config->alignments)
+        return false;
+    check_set_output(check, 0, config->alignments->to, NULL);
+    check_order_varies(check);
+    return true;
+}
+
+/* The inputs take turns, so that a fast one cannot keep a slow one waiting. */
+static enum claim claim_any_input(struct step *step, struct task *task)
+{
+    size_t *turn = step->state, *input = task->data, count = step->component->input_count;
+    enum claim idle = CLAIM_DONE;
+    for (size_t tried = 0; tried < count; tried++) {
+        *input = (*turn)++ % count;
+        enum arrival arrival = step_take(step, task, *input, &task->input);
+        if (arrival == ARRIVAL_BATCH)
+            return CLAIM_TASK;
+        if (arrival == ARRIVAL_FAILED)
+            return CLAIM_FAILED;
+        if (arrival == ARRIVAL_NONE)
+            idle = CLAIM_WAIT;
+    }
+    return idle;
+}
+
+static bool pass_on(struct step *step, struct task *task)
+{
+    const struct union_config *config = step->config;
+    const size_t *input = task->data;
+    struct batch *batch = task->input;
+    task->input = NULL;
+    return task_emit(task, 0, align_batch(step->buffers, &config->alignments[*input], NULL, batch));
+}
+
+const struct component_def union_all_component = {
+    .type = {.name = "union_all",
+             .title = "Union All",
+             .summary = "Puts the rows of several inputs on one path, as they arrive",
+             .manual = "Columns are paired by name, and come in the first input's order. Where their types differ, "
+                       "the output has the narrowest type that holds both exactly, such as a decimal for an int and "
+                       "a decimal. Use a Merge to keep an order.\n\n"
+                       "```yaml\n"
+                       "all_orders: {type: union_all, inputs: [web_orders, shop_orders], fill_missing: true}\n"
+                       "```\n",
+             .order_rule = "Order is lost: the inputs' rows interleave differently from run to run.",
+             .group = WEIR_TRANSFORMATION,
+             .blocking = WEIR_SEMI_BLOCKING,
+             .properties = PROPERTIES(&inputs_property, &fill_missing_property),
+             .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .check = check_union,
+    .state_size = sizeof(size_t),
+    .task_size = sizeof(size_t),
+    .claim = claim_any_input,
+    .work = pass_on,
+};
