@@ -1,0 +1,175 @@
+/* How many rows a segment gives is known only once it is matched. So one task matches it, and puts it in a queue;
+ * then a task for each of its portions writes the rows. */
+#include "joining/join_cutter.h"
+#include "plan/component.h"
+
+struct join_state {
+    struct join_cutter cutter;
+    size_t matching;              /* segments that are cut, and not yet in the queue */
+    struct segment *first, *last; /* the queue */
+    size_t next_portion;
+    uint64_t open_group; /* the rows that the latest left key has given so far */
+};
+
+struct join_task {
+    struct cut cut;
+    bool writes;
+    const struct portion *portion; /* NULL if there is only a promise to make */
+    struct batch *mark;
+};
+
+static bool open_join(struct step *step, struct weir_error *error)
+{
+    (void)error;
+    join_cutter_open(&((struct join_state *)step->state)->cutter, step);
+    return true;
+}
+
+static void claim_portion(struct join_state *state, struct join_task *job)
+{
+    struct segment *segment = job->cut.segment = state->first;
+    job->writes = true;
+    job->portion = segment->portion_count ? &segment->portions[state->next_portion++] : NULL;
+    if (state->next_portion < segment->portion_count) {
+        atomic_fetch_add(&segment->owners, 1);
+        return;
+    }
+    job->mark = segment->mark;
+    segment->mark = NULL;
+    state->first = segment->next;
+    state->next_portion = 0;
+}
+
+static enum claim claim_join(struct step *step, struct task *task)
+{
+    struct join_state *state = step->state;
+    struct join_task *job = task->data;
+    if (state->first) {
+        claim_portion(state, job);
+        return CLAIM_TASK;
+    }
+    if (state->matching == step->threads)
+        return CLAIM_WAIT;
+    enum claim claim = join_cutter_next(&state->cutter, task, state->matching > 0, &job->cut);
+    if (claim == CLAIM_DONE && state->matching)
+        return CLAIM_WAIT;
+    if (claim == CLAIM_DONE)
+        join_cutter_close(&state->cutter);
+    state->matching += claim == CLAIM_TASK;
+    return claim;
+}
+
+static bool match_or_write(struct step *step, struct task *task)
+{
+    struct join_task *job = task->data;
+    if (!job->writes)
+        return cut_load(&job->cut, step, &task->error) && segment_match(job->cut.segment, step);
+    if (job->portion && !task_emit(task, 0, segment_write(job->cut.segment, step, job->portion)))
+        return false;
+    struct batch *mark = job->mark;
+    job->mark = NULL;
+    return !mark || task_promise(task, 0, mark);
+}
+
+static void count_groups(struct step *step, const struct segment *segment)
+{
+    struct join_state *state = step->state;
+    if (!segment->left)
+        return;
+    uint64_t first_group = segment->first_group + (segment->continues_group ? state->open_group : 0);
+    step_count_at_least(step, WEIR_LARGEST_GROUP, MAX(first_group, segment->largest_group));
+    state->open_group = segment->is_one_group ? first_group : segment->last_group;
+}
+
+static bool queue_segment(struct step *step, struct task *task)
+{
+    struct join_state *state = step->state;
+    struct join_task *job = task->data;
+    if (job->writes)
+        return true;
+    struct segment *segment = job->cut.segment;
+    state->matching--;
+    count_groups(step, segment);
+    if (!segment->portion_count && !segment->mark)
+        return true;
+    job->cut.segment = NULL;
+    *(state->first ? &state->last->next : &state->first) = segment;
+    state->last = segment;
+    return true;
+}
+
+static void release_join(struct step *step, struct task *task)
+{
+    (void)step;
+    struct join_task *job = task->data;
+    cut_free(&job->cut);
+    batch_free(job->mark);
+}
+
+static void close_join(struct step *step)
+{
+    struct join_state *state = step->state;
+    while (state->first) {
+        struct segment *segment = state->first;
+        state->first = segment->next;
+        segment_release(segment);
+    }
+    join_cutter_close(&state->cutter);
+}
+
+static const struct weir_property *const properties[] = {
+    PROPERTY(.key = "left", .kind = WEIR_PROPERTY_INPUT, .required = true,
+             .help = "The input whose columns come first; ordered by its keys"),
+    PROPERTY(.key = "right", .kind = WEIR_PROPERTY_INPUT, .required = true,
+             .help = "The other input; ordered by its keys in the same way"),
+    PROPERTY(.key = "join", .kind = WEIR_PROPERTY_CHOICE, .fallback = "inner",
+             .choices = CHOICES("inner", "left", "right", "full", "semi", "anti"),
+             .help = "left, right and full also keep rows with no match; semi keeps the left rows that have a match, "
+                     "and anti those that have none"),
+    PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_KEY_PAIRS, .required = true,
+             .help = "Each left column, and the right column that it must equal"),
+    PROPERTY(.key = "right_columns", .kind = WEIR_PROPERTY_PICKS, .columns_from = WEIR_FROM_OTHER_SIDE,
+             .help = "The right columns to write, renamed as {new: old}; by default all but the keys"),
+    PROPERTY(.key = "nulls_equal", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+             .help = "Lets a NULL key match a NULL key, as SSIS's TreatNullsAsEqual does"),
+    PROPERTY(.key = "max_buffers_per_input", .kind = WEIR_PROPERTY_INT, .fallback = "5", .advanced = true,
+             .help = "How many buffers may wait on an input before it is held back; 0 never holds it back"),
+    NULL,
+};
+
+const struct component_def merge_join_component = {
+    .type = {.name = "merge_join",
+             .title = "Merge Join",
+             .summary = "Joins two ordered inputs on equal keys",
+             .manual = "Both inputs must be ordered by the keys before anything else, in the same sequence and "
+                       "direction, and with the same `nocase` and `nopad`. It writes the left columns and then "
+                       "`right_columns`, each left row followed through its matches. A key column holds the value of "
+                       "whichever side is present.\n\n"
+                       "Only the right rows of the current key are kept, on disk if they outgrow the budget.\n\n"
+                       "```yaml\n"
+                       "joined:\n"
+                       "  type: merge_join\n"
+                       "  left: orders_by_customer\n"
+                       "  right: customers_by_id\n"
+                       "  join: left\n"
+                       "  keys: {CustomerId: CustomerId}\n"
+                       "  right_columns: {Customer: Name}\n"
+                       "```\n",
+             .order_rule = "Needs ordered inputs, and keeps the left's order; a right or full join may keep only the "
+                           "order of the keys.",
+             .group = WEIR_TRANSFORMATION,
+             .blocking = WEIR_SEMI_BLOCKING,
+             .properties = properties,
+             .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .check = check_join,
+    .state_size = sizeof(struct join_state),
+    .task_size = sizeof(struct join_task),
+    .holds_rows = true,
+    .wants_marks = true,
+    .open = open_join,
+    .claim = claim_join,
+    .work = match_or_write,
+    .deliver = queue_segment,
+    .release = release_join,
+    .close = close_join,
+};
