@@ -19,6 +19,7 @@ static inline bool cpu_has_avx2(void)
 }
 #else
 #define HAVE_AVX2 0
+#define AVX2_CODE
 
 static inline bool cpu_has_avx2(void)
 {

@@ -1,0 +1,27 @@
+/* gzip and zstd, written. Pieces are compressed apart, on any thread, and make one file when put end to end. */
+#pragma once
+
+#include "values/value.h"
+
+enum compression { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD };
+
+/* What one thread keeps from piece to piece. All zero is a valid start. */
+struct compressor {
+    struct ZSTD_CCtx_s *zstd;
+    struct weir_text gzip_memory;
+};
+
+/* Appends the piece, compressed. False when out of memory. */
+bool compress_piece(struct compressor *compressor, enum compression compression, struct span piece,
+                    struct weir_text *out);
+void compressor_free(struct compressor *compressor);
+
+/* gzip's pieces go in one member, since some readers stop at the end of the first. It has a header, and a trailer
+ * that sums up all the pieces as they were before compression. */
+struct gzip_sum {
+    uint32_t check, length;
+};
+
+struct span gzip_header(void);
+void gzip_sum_add(struct gzip_sum *sum, struct span piece);
+void gzip_append_trailer(struct weir_text *out, const struct gzip_sum *sum);

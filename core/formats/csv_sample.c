@@ -1,0 +1,171 @@
+#include "formats/csv_sample.h"
+
+#include "formats/csv_scan.h"
+
+#include <strings.h>
+
+/* A head of long rows grows to show a few of them, and beyond this size only to show one. */
+#define HEAD_USUAL_MOST_BYTES (2 * MEGABYTE)
+enum { HEAD_LEAST_LINES = 8 };
+
+static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t bytes, size_t least_lines,
+                      struct weir_error *error)
+{
+    for (;; bytes = MIN(2 * bytes, ROW_MOST_BYTES + 2)) {
+        if (!stream_peek(stream, bytes, &head->text, error))
+            return false;
+        head->is_whole_file = head->text.length < bytes;
+        head->text.length = MIN(head->text.length, bytes);
+        /* A CR at the end may be half of a line end. */
+        if (!head->is_whole_file && head->text.bytes[head->text.length - 1] == '\r')
+            head->text.length--;
+        if (head->is_whole_file || bytes > ROW_MOST_BYTES)
+            return true;
+        size_t lines =
+            least_lines > 1 ? count_line_ends(head->text, false) : find_line(head->text, false).shape != ROW_UNFINISHED;
+        if (lines >= (bytes < HEAD_USUAL_MOST_BYTES ? least_lines : 1))
+            return true;
+    }
+}
+
+static bool peek_line(struct text_head *head, struct text_input *input, struct found_row *line,
+                      struct weir_error *error)
+{
+    enum { USUAL_LINE_BYTES = 256 };
+    if (!peek_head(head, input->text, USUAL_LINE_BYTES, 1, error))
+        return false;
+    *line = find_line(head->text, true);
+    return line->shape != ROW_TOO_LONG || fail_row_shape(line->shape, error) ||
+           fail_at_line(error, input, head->lines_before + 1);
+}
+
+/* Excel's way of naming the delimiter; it may have been saved again with quotes, or with empty fields after it. */
+static char delimiter_declared_by(struct span line)
+{
+    size_t at = line.length > 0 && line.bytes[0] == '"', prefix = strlen("sep=");
+    if (line.length <= at + prefix || strncasecmp(line.bytes + at, "sep=", prefix) != 0)
+        return 0;
+    char delimiter = line.bytes[at + prefix];
+    for (at += prefix; at < line.length; at++)
+        if (line.bytes[at] != delimiter && line.bytes[at] != '"' && line.bytes[at] != ' ')
+            return 0;
+    return (char)(delimiter == '"' ? 0 : delimiter);
+}
+
+bool text_head_read(struct text_head *head, struct text_input *input, const struct text_format *format, size_t bytes,
+                    struct weir_error *error)
+{
+    *head = (struct text_head){0};
+    struct found_row line;
+    if (!format->layout.widths) {
+        if (!peek_line(head, input, &line, error))
+            return false;
+        head->declared_delimiter = delimiter_declared_by(line.text);
+    }
+    for (uint64_t left = format->skipped_lines + (head->declared_delimiter != 0); left > 0; left--) {
+        if (!peek_line(head, input, &line, error))
+            return false;
+        if (line.length == 0)
+            return weir_fail_setting(error, "skip_rows", "%s has only %s lines, fewer than skip_rows",
+                                     input->text->name, weir_count_label(head->lines_before).text);
+        stream_skip(input->text, line.length);
+        head->lines_before++;
+    }
+    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_LEAST_LINES, error);
+}
+
+uint64_t text_head_line(const struct text_head *head, size_t offset)
+{
+    return head->lines_before + count_line_ends((struct span){head->text.bytes, offset}, false) + 1;
+}
+
+static bool split_rows(struct csv_sample *sample, const struct text_head *head, size_t most_rows,
+                       struct weir_arena *arena)
+{
+    struct table_sample *table = &sample->table;
+    bool has_content = false;
+    while (sample->end < head->text.length && table->count < most_rows) {
+        struct span rest = {head->text.bytes + sample->end, head->text.length - sample->end};
+        /* The first row must end within the head, or its quote counts as never closed. */
+        struct found_row found = csv_find_row(&sample->dialect, rest, head->is_whole_file || !has_content);
+        if (found.shape == ROW_UNFINISHED)
+            break;
+        if (found.text.length == 0 && found.length > 0) {
+            sample->end += found.length;
+            continue;
+        }
+        if (!WEIR_ARENA_EXTEND(arena, table->rows, table->count))
+            return false;
+        struct table_row *row = &table->rows[table->count++];
+        *row = (struct table_row){.is_malformed = found.shape != ROW_WHOLE, .offset = sample->end};
+        if (!csv_split_row(&sample->dialect, &found, TABLE_MOST_COLUMNS + 1, arena, row))
+            return false;
+        has_content |= !row_is_empty(row);
+        sample->end += found.length;
+    }
+    return true;
+}
+
+static bool try_dialect(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
+                        size_t most_rows, bool guesses, struct weir_arena *arena)
+{
+    const struct table_sample *table = &sample->table;
+    if (!split_rows(sample, head, most_rows, arena) || !header_locate(table, &format->header, arena, &sample->header))
+        return false;
+    if (guesses && sample->header.matches == 0 && !format->header.is_placed)
+        sample->header.row = header_guess(table);
+    if (sample->header.row == table->count)
+        return true;
+    size_t fields = sample->header_fields = row_field_count(&table->rows[sample->header.row]);
+    size_t named = row_filled_width(&table->rows[sample->header.row]);
+    if (!format->header.has_header && fields == format->header.declared.count)
+        sample->header.matches = fields;
+    for (const struct table_row *row = &table->rows[sample->header.row + 1]; row < table->rows + table->count; row++)
+        sample->agreeing_rows += row_field_count(row) >= MAX(named, 1) && row_filled_width(row) <= fields;
+    return true;
+}
+
+static int compare_sizes(size_t left, size_t right)
+{
+    return (left > right) - (left < right);
+}
+
+/* Above zero if `one` is the better reading; zero if nothing tells them apart. */
+static int compare_samples(const struct csv_sample *one, const struct csv_sample *other)
+{
+    int order = compare_sizes(one->header.matches, other->header.matches);
+    order = order ? order : compare_sizes(MIN(one->header_fields, 2), MIN(other->header_fields, 2));
+    if (order || one->header_fields < 2)
+        return order ? order : -1;
+    order = compare_sizes(one->agreeing_rows, other->agreeing_rows);
+    /* Names hold commas and the like, but hardly ever a tab. */
+    order = order ? order : (one->dialect.delimiter[0] == '\t') - (other->dialect.delimiter[0] == '\t');
+    return order || one->agreeing_rows > 0 ? order : compare_sizes(one->header_fields, other->header_fields);
+}
+
+bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
+                     size_t most_rows, bool guesses, struct weir_arena *arena)
+{
+    *sample = (struct csv_sample){.dialect = format->layout.dialect};
+    bool is_given = sample->dialect.delimiter_length > 0 || head->declared_delimiter;
+    if (sample->dialect.delimiter_length == 0) {
+        sample->dialect.delimiter[0] = (char)(head->declared_delimiter ? head->declared_delimiter : ',');
+        sample->dialect.delimiter_length = 1;
+    }
+    if (!try_dialect(sample, head, format, most_rows, guesses, arena))
+        return false;
+    for (const char *delimiter = ";\t|"; !is_given && *delimiter; delimiter++) {
+        if (*delimiter == sample->dialect.quote || !memchr(head->text.bytes, *delimiter, head->text.length))
+            continue;
+        struct csv_sample other = {.dialect = sample->dialect};
+        other.dialect.delimiter[0] = *delimiter;
+        if (!try_dialect(&other, head, format, most_rows, guesses, arena))
+            return false;
+        int order = compare_samples(&other, sample);
+        if (order > 0)
+            *sample = other;
+        else if (order == 0)
+            sample->rival = *delimiter;
+    }
+    return true;
+}

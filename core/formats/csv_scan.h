@@ -1,0 +1,30 @@
+/* Finds the separators of regular CSV, 64 bytes at a time. In regular text every quote opens a field, closes it, or
+ * is doubled inside it; the scan stops at the first that does not. */
+#pragma once
+
+#include "formats/csv_row.h"
+
+enum {
+    SCAN_STRIDE = 2048,
+    SCAN_ROOM = SCAN_STRIDE + 64 /* for the edges, and for the row ends, that one stride may write */
+};
+
+struct csv_scan {
+    const char *text; /* followed by WEIR_BLOCK_SLACK */
+    size_t at, length;
+    char delimiter, quote;
+    bool is_stopped; /* at the end, or at an irregular quote */
+    bool has_doubled_quotes;
+    /* What the previous 64 bytes ended with: all ones if inside quotes; 1 for a separator; 1 for a closing quote. */
+    uint64_t inside, after_separator, after_closing;
+};
+
+/* `at` is the start of a row. The delimiter is one byte. */
+struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span text, size_t at);
+
+/* Scans one stride. Appends to `edges` the position after each separator, CR and LF each being one, and gives in
+ * `row_ends` the index of each edge that follows a line end. Returns how many of those there are. */
+size_t csv_scan_stride(struct csv_scan *scan, uint32_t *edges, size_t *edge_count, uint32_t *row_ends, bool vectors);
+
+/* LF, CRLF and CR each count once, inside quotes too. */
+size_t count_line_ends(struct span text, bool vectors);

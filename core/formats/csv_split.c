@@ -1,0 +1,177 @@
+/* The scan takes rows for as long as they are regular and have the usual number of fields. The first that is not is
+ * an odd row: it goes through csv_row.h, and the scan begins again after it. */
+#include "formats/byte_masks.h"
+#include "formats/csv_scan.h"
+#include "formats/row_layout.h"
+
+/* A bad quote may be searched from far beyond its row. This bounds all such searching, as a multiple of the block. */
+enum { MOST_SEARCHES = 64 };
+
+struct splitter {
+    const struct row_layout *layout;
+    struct cell_grid *grid;
+    struct block_split *split;
+    size_t length;   /* of the block, without the cells that are added after it */
+    size_t searched; /* by odd rows */
+    bool is_done;
+    struct weir_arena scratch;
+};
+
+/* Whether a row of the scan needs a closer look although it has the usual number of fields. */
+static inline bool is_doubtful(const struct row_layout *layout, const char *text, const uint32_t *edges)
+{
+    size_t length = edges[layout->usual_fields] - edges[0], spare = layout->usual_fields - layout->columns;
+    uint8_t first = (uint8_t)text[edges[0]];
+    return length - layout->usual_fields - 1 >= ROW_MOST_BYTES - layout->usual_fields ||
+           edges[layout->usual_fields] - edges[layout->columns] != spare ||
+           (UNLIKELY(first <= ' ') && (first == '\x1a' || (first == ' ' && layout->dialect.trims)));
+}
+
+/* Takes the rows of one stride. `*first` is the first edge of the next row. False at an odd row. */
+static bool take_scanned_rows(struct splitter *splitter, const uint32_t *row_ends, size_t count, size_t *first)
+{
+    const struct row_layout layout = *splitter->layout;
+    struct cell_grid *grid = splitter->grid;
+    const char *text = grid->text->bytes;
+    const uint32_t *edges = grid->edges;
+    struct grid_row *next_row = grid->rows + grid->row_count;
+    size_t start = *first, index = 0;
+    for (; index < count; start = row_ends[index++]) {
+        size_t fields = row_ends[index] - start, origin = edges[start];
+        if (fields == layout.usual_fields && !is_doubtful(&layout, text, edges + start)) {
+            *next_row++ = (struct grid_row){(uint32_t)start, (uint32_t)origin};
+            continue;
+        }
+        if (text[origin] == '\n' && origin > 0 && text[origin - 1] == '\r')
+            continue;
+        if (edges[row_ends[index]] - origin != fields || layout.keeps_empty_rows)
+            break;
+        splitter->split->empty_rows++;
+    }
+    grid->row_count = (size_t)(next_row - grid->rows);
+    *first = start;
+    return index == count;
+}
+
+static bool take_regular_rows(struct splitter *splitter)
+{
+    struct cell_grid *grid = splitter->grid;
+    struct weir_memory *memory = grid->text->memory;
+    size_t *taken = &splitter->split->taken, first = grid->edge_count;
+    struct csv_scan scan =
+        csv_scan_begin(&splitter->layout->dialect, (struct span){grid->text->bytes, splitter->length}, *taken);
+    bool vectors = uses_vectors(memory), is_regular = true;
+    if (!WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, first + 1))
+        return false;
+    grid->edges[grid->edge_count++] = (uint32_t)*taken;
+    while (is_regular && !scan.is_stopped && grid->edge_count - first <= splitter->layout->usual_fields) {
+        uint32_t row_ends[SCAN_ROOM];
+        if (!WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, grid->edge_count + SCAN_ROOM))
+            return false;
+        size_t count = csv_scan_stride(&scan, grid->edges, &grid->edge_count, row_ends, vectors);
+        if (!WEIR_RESERVE(memory, grid->rows, grid->row_capacity, grid->row_count + count + 1))
+            return false;
+        is_regular = take_scanned_rows(splitter, row_ends, count, &first);
+    }
+    grid->has_doubled_quotes |= scan.has_doubled_quotes;
+    grid->edge_count = first + 1;
+    *taken = grid->edges[first];
+    return true;
+}
+
+static bool has_right_fields(const struct row_layout *layout, const struct table_row *fields, size_t count)
+{
+    if (count < layout->columns)
+        return layout->fills_missing;
+    size_t filled = row_filled_width(fields);
+    /* Where rows end with a delimiter, one that does so with no field to spare has lost a field. */
+    if (count == layout->columns)
+        return count == layout->usual_fields || filled == count || layout->fills_missing;
+    return count <= layout->most_fields && filled <= layout->columns;
+}
+
+static void describe_bad_row(const struct row_layout *layout, const struct found_row *row, struct weir_error *error)
+{
+    const char *plural = row->field_count == 1 ? "" : "s";
+    struct weir_label shown = weir_excerpt(row->text.bytes, row->text.length);
+    if (row->shape != ROW_WHOLE)
+        fail_row_shape(row->shape, error);
+    else if (row->field_count <= layout->columns)
+        weir_fail_setting(error, "fill_missing",
+                          "too few fields: the row %s has %zu field%s, not %zu; set fill_missing: true if those at "
+                          "the end may be left out",
+                          shown.text, row->field_count, plural, layout->usual_fields);
+    else
+        weir_fail(error, "too many fields: the row %s has %zu fields, not %zu; quote a value that holds the delimiter",
+                  shown.text, row->field_count, layout->columns);
+}
+
+static bool add_bad_row(struct splitter *splitter, const struct found_row *row, size_t origin)
+{
+    const struct row_layout *layout = splitter->layout;
+    struct cell_grid *grid = splitter->grid;
+    struct weir_error cause = {0};
+    describe_bad_row(layout, row, &cause);
+    splitter->searched += row->looked_at;
+    if (row->shape == ROW_TOO_LONG || splitter->searched > MOST_SEARCHES * (splitter->length + MEGABYTE)) {
+        splitter->is_done = true;
+        return grid_add_fatal_row(grid, layout->columns, origin, &cause);
+    }
+    splitter->is_done = layout->stops_at_fault;
+    struct table_row fields = {0};
+    bool is_short = row->shape == ROW_WHOLE && row->field_count <= layout->columns;
+    if ((is_short || !layout->blanks_bad_rows) &&
+        !csv_split_row(&layout->dialect, row, layout->columns, &splitter->scratch, &fields))
+        return false;
+    return grid_add_row(grid, &fields, layout->columns, origin) &&
+           grid_add_fault(grid, grid->row_count - 1, "", &cause);
+}
+
+static bool take_odd_row(struct splitter *splitter)
+{
+    const struct row_layout *layout = splitter->layout;
+    struct block_split *split = splitter->split;
+    size_t origin = split->taken;
+    struct span rest = {splitter->grid->text->bytes + origin, splitter->length - origin};
+    struct found_row row = csv_find_row(&layout->dialect, rest, split->is_last);
+    splitter->is_done = row.shape == ROW_UNFINISHED;
+    if (splitter->is_done)
+        return true;
+    split->taken += row.length;
+    if (row.shape != ROW_WHOLE)
+        return add_bad_row(splitter, &row, origin);
+
+    struct table_row fields;
+    if (!csv_split_row(&layout->dialect, &row, TABLE_MOST_COLUMNS + 1, &splitter->scratch, &fields))
+        return false;
+    /* Spaces are a value where the row has the right number of fields. */
+    bool has_no_text = row.text.length == (row.field_count - 1) * layout->dialect.delimiter_length;
+    bool may_be_spaces = row.field_count == layout->usual_fields && !layout->dialect.trims && !has_no_text &&
+                         row.text.bytes[0] != '\x1a';
+    if (!may_be_spaces && row_is_empty(&fields)) {
+        split->empty_rows += !layout->keeps_empty_rows;
+        return !layout->keeps_empty_rows ||
+               grid_add_row(splitter->grid, &(struct table_row){0}, layout->columns, origin);
+    }
+    if (has_right_fields(layout, &fields, row.field_count))
+        return grid_add_row(splitter->grid, &fields, layout->columns, origin);
+    if (!layout->keeps_surplus || row.field_count <= layout->columns)
+        return add_bad_row(splitter, &row, origin);
+    return csv_split_row(&layout->dialect, &row, layout->columns, &splitter->scratch, &fields) &&
+           grid_add_row(splitter->grid, &fields, layout->columns, origin);
+}
+
+bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, struct block_split *split)
+{
+    struct weir_memory *memory = grid->text->memory;
+    struct splitter splitter = {layout, grid, split, grid->text->length, .scratch.memory = memory};
+    enum { USUAL_CELL_BYTES = 8, USUAL_ROW_BYTES = 64 };
+    bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, splitter.length / USUAL_CELL_BYTES) &&
+                WEIR_RESERVE(memory, grid->rows, grid->row_capacity, splitter.length / USUAL_ROW_BYTES);
+    while (fine && !splitter.is_done && split->taken < splitter.length) {
+        fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
+               (split->taken == splitter.length || take_odd_row(&splitter));
+        weir_arena_clear(&splitter.scratch);
+    }
+    return fine;
+}

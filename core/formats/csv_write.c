@@ -1,0 +1,336 @@
+/* A tile of rows is written a column at a time, so that each loop is made for one type. Each row has a stretch of a
+ * staging area, as long as it could need, and a cursor in it. The finished rows are then packed end to end. */
+#include "formats/csv_write.h"
+
+#include "formats/byte_masks.h"
+#include "values/format_written.h"
+
+enum {
+    TILE_ROWS = 128,
+    WIDE_TILE_ROWS = 32, /* for a table of more than NARROW_COLUMNS, to stay in the cache */
+    NARROW_COLUMNS = 32,
+    LONGEST_TYPED = 41 /* a decimal of 38 digits, with a sign, a zero and a mark */
+};
+
+/* What follows a value: the delimiter or the line end. */
+struct ending {
+    uint64_t word;
+    size_t length;
+};
+
+struct tile {
+    const struct csv_style *style;
+    size_t rows;
+    char *starts[TILE_ROWS], *cursors[TILE_ROWS];
+    bool lacks_quote;
+
+    /* The column that is being written, from the tile's first row. */
+    struct column column;
+    struct weir_type type;
+    struct ending ending;
+};
+
+ALWAYS_INLINE char *end_value(char *out, struct ending ending)
+{
+    store_word(out, ending.word);
+    return out + ending.length;
+}
+
+ALWAYS_INLINE char *format_as(enum weir_kind kind, enum storage storage, char *out, const struct column *column,
+                              size_t row, unsigned scale)
+{
+    if (storage == STORE_DOUBLE)
+        return format_float(out, column->reals[row]);
+    if (storage == STORE_INT128)
+        return format_wide_decimal(out, column->wides[row], scale);
+    int64_t value = column->integers[row];
+    return kind == WEIR_INT       ? format_int(out, value)
+           : kind == WEIR_DECIMAL ? format_decimal(out, value, scale)
+           : kind == WEIR_BOOL    ? format_bool(out, value)
+           : kind == WEIR_DATE    ? format_date(out, value)
+           : kind == WEIR_TIME    ? format_time(out, value)
+                                  : format_timestamp(out, value);
+}
+
+ALWAYS_INLINE bool any_is_null(const uint8_t *nulls, size_t rows)
+{
+    uint8_t any = 0;
+    for (size_t row = 0; row < rows; row++)
+        any |= nulls[row];
+    return any;
+}
+
+ALWAYS_INLINE void write_typed_as(struct tile *tile, enum weir_kind kind, enum storage storage)
+{
+    const struct column column = tile->column;
+    const struct ending ending = tile->ending;
+    const size_t rows = tile->rows;
+    const unsigned scale = tile->type.scale;
+    char **cursors = tile->cursors;
+    if (!column.nulls || !any_is_null(column.nulls, rows)) {
+        for (size_t row = 0; row < rows; row++)
+            cursors[row] = end_value(format_as(kind, storage, cursors[row], &column, row, scale), ending);
+        return;
+    }
+    uint8_t filled[TILE_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        filled[count] = (uint8_t)row;
+        count += !column.nulls[row];
+    }
+    for (size_t index = 0; index < count; index++)
+        cursors[filled[index]] = format_as(kind, storage, cursors[filled[index]], &column, filled[index], scale);
+    for (size_t row = 0; row < rows; row++)
+        cursors[row] = end_value(cursors[row], ending);
+}
+
+ALWAYS_INLINE uint64_t special_bytes(struct byte_masks masks)
+{
+    return masks.quotes | masks.delimiters | masks.line_ends;
+}
+
+/* Text of any length and content. */
+ALWAYS_INLINE char *write_any_text(struct tile *tile, char *out, struct span text, bool is_quoted, bool vectors)
+{
+    char delimiter = tile->style->dialect.delimiter[0], quote = tile->style->dialect.quote;
+    uint64_t special = 0, quotes = 0;
+    for (size_t at = 0; at < text.length; at += 64) {
+        struct byte_masks masks = masks_at(text.bytes + at, delimiter, quote, vectors);
+        special |= special_bytes(masks) & low_bits(text.length - at);
+        quotes |= masks.quotes & low_bits(text.length - at);
+    }
+    tile->lacks_quote |= special && quote == NO_QUOTE;
+    is_quoted = (is_quoted || special) && quote != NO_QUOTE;
+    *out = quote;
+    out += is_quoted;
+    if (!quotes) {
+        copy_in_lines(out, text.bytes, text.length);
+        out += text.length;
+    }
+    for (size_t at = 0; quotes && at < text.length;) {
+        uint64_t next = masks_at(text.bytes + at, quote, quote, vectors).quotes & low_bits(text.length - at);
+        size_t run = next ? lowest_bit(next, vectors) + 1 : MIN(text.length - at, 64);
+        copy_in_lines(out, text.bytes + at, 0);
+        out[run] = quote;
+        out += run + (next != 0);
+        at += run;
+    }
+    *out = quote;
+    return out + is_quoted;
+}
+
+ALWAYS_INLINE void write_texts(struct tile *tile, bool vectors)
+{
+    const struct column column = tile->column;
+    const struct ending ending = tile->ending;
+    const char delimiter = tile->style->dialect.delimiter[0], quote = tile->style->dialect.quote;
+    const bool quotes_all = tile->style->quotes_all;
+    for (size_t row = 0, rows = tile->rows; row < rows; row++) {
+        struct span text = column_span(&column, (uint32_t)row);
+        char *out = tile->cursors[row];
+        bool is_quoted = (quotes_all | (text.length == 0)) & !column_is_null(&column, (uint32_t)row);
+        struct byte_masks masks = masks_at(text.bytes, delimiter, quote, vectors);
+        if (text.length > 64 || UNLIKELY(masks.quotes & low_bits(text.length))) {
+            out = write_any_text(tile, out, text, is_quoted, vectors);
+        } else {
+            is_quoted |= (special_bytes(masks) & low_bits(text.length)) != 0;
+            *out = quote;
+            copy_in_lines(out + is_quoted, text.bytes, 0);
+            out += is_quoted + text.length;
+            *out = quote;
+            out += is_quoted;
+        }
+        tile->cursors[row] = end_value(out, ending);
+    }
+}
+
+/* For bytes, and for the styles that are rare: NULL has a name, there is no quote, or typed values may need one. */
+ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
+{
+    const struct csv_style *style = tile->style;
+    for (uint32_t row = 0; row < tile->rows; row++) {
+        struct value value = column_get(&tile->column, row);
+        char *out = tile->cursors[row], written[FORMAT_ROOM + WEIR_BLOCK_SLACK];
+        if (value.is_null) {
+            out = mempcpy(out, style->null_value.bytes, style->null_value.length);
+        } else if (tile->type.kind == WEIR_BYTES && value.span.length > 0) {
+            bool is_quoted = style->quotes_all || strchr("0123456789abcdef", style->dialect.delimiter[0]);
+            *out = style->dialect.quote;
+            out = hex_format(out + is_quoted, value.span);
+            *out = style->dialect.quote;
+            out += is_quoted;
+        } else {
+            struct span text = value.span;
+            if (tile->column.storage != STORE_BYTES)
+                text = (struct span){written, (size_t)(value_format(written, tile->type, &value) - written)};
+            bool looks_null = text.length == 0 || (text.length == style->null_value.length &&
+                                                   memcmp(text.bytes, style->null_value.bytes, text.length) == 0);
+            out = write_any_text(tile, out, text, style->quotes_all || looks_null, vectors);
+        }
+        tile->cursors[row] = end_value(out, tile->ending);
+    }
+}
+
+static bool needs_care(const struct csv_style *style, enum weir_kind kind)
+{
+    if (kind == WEIR_BYTES || style->null_value.length > 0 || style->dialect.quote == NO_QUOTE)
+        return true;
+    return kind != WEIR_TEXT && (style->quotes_all || !strchr(",;\t|", style->dialect.delimiter[0]));
+}
+
+ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
+{
+    enum weir_kind kind = tile->type.kind;
+    if (needs_care(tile->style, kind))
+        write_with_care(tile, vectors);
+    else if (kind == WEIR_TEXT)
+        write_texts(tile, vectors);
+    else if (kind == WEIR_INT)
+        write_typed_as(tile, WEIR_INT, STORE_INT64);
+    else if (tile->column.storage == STORE_INT128)
+        write_typed_as(tile, WEIR_DECIMAL, STORE_INT128);
+    else if (kind == WEIR_DECIMAL)
+        write_typed_as(tile, WEIR_DECIMAL, STORE_INT64);
+    else if (kind == WEIR_FLOAT)
+        write_typed_as(tile, WEIR_FLOAT, STORE_DOUBLE);
+    else if (kind == WEIR_BOOL)
+        write_typed_as(tile, WEIR_BOOL, STORE_INT64);
+    else if (kind == WEIR_DATE)
+        write_typed_as(tile, WEIR_DATE, STORE_INT64);
+    else if (kind == WEIR_TIME)
+        write_typed_as(tile, WEIR_TIME, STORE_INT64);
+    else
+        write_typed_as(tile, WEIR_TIMESTAMP, STORE_INT64);
+}
+
+static struct ending ending_of(const char *bytes, size_t length)
+{
+    struct ending ending = {.length = length};
+    memcpy(&ending.word, bytes, length);
+    return ending;
+}
+
+/* The most that a row needs beside twice its text, scribbling included. */
+static size_t fixed_room(const struct batch *batch, const struct csv_style *style)
+{
+    size_t room = 2 * WEIR_BLOCK_SLACK;
+    for (size_t column = 0; column < batch->column_count; column++)
+        room += (batch->columns[column].storage == STORE_BYTES ? 0 : LONGEST_TYPED) + strlen("\"\"") +
+                style->null_value.length + MAX(style->dialect.delimiter_length, style->line_end.length);
+    return room;
+}
+
+static bool lay_out_tile(struct tile *tile, struct weir_text *staging, const struct batch *batch, size_t first)
+{
+    size_t text_lengths[TILE_ROWS] = {0}, fixed = fixed_room(batch, tile->style), total = 0;
+    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++)
+        for (size_t row = 0; column->storage == STORE_BYTES && row < tile->rows; row++)
+            text_lengths[row] += column->offsets[first + row + 1] - column->offsets[first + row];
+    for (size_t row = 0; row < tile->rows; row++)
+        total += fixed + 2 * text_lengths[row];
+    if (!WEIR_RESERVE(staging->memory, staging->bytes, staging->capacity, total))
+        return false;
+    char *start = staging->bytes;
+    for (size_t row = 0; row < tile->rows; start += fixed + 2 * text_lengths[row++])
+        tile->starts[row] = tile->cursors[row] = start;
+    return true;
+}
+
+ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, size_t columns)
+{
+    const struct csv_style *style = tile->style;
+    const size_t length_of_nulls = (columns - 1) * style->dialect.delimiter_length + style->line_end.length;
+    size_t total = 0;
+    for (size_t row = 0; row < tile->rows; row++)
+        total += (size_t)(tile->cursors[row] - tile->starts[row]) + strlen("\"\"");
+    if (!WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + total + WEIR_BLOCK_SLACK))
+        return false;
+    char *end = out->bytes + out->length;
+    for (size_t row = 0, rows = tile->rows; row < rows; row++) {
+        const char *start = tile->starts[row];
+        size_t length = (size_t)(tile->cursors[row] - start);
+        /* Readers skip a row of bare delimiters. */
+        if (UNLIKELY(length == length_of_nulls) && style->dialect.quote != NO_QUOTE) {
+            *end++ = style->dialect.quote;
+            *end++ = style->dialect.quote;
+        }
+        copy_in_lines(end, start, 0);
+        copy_in_lines(end + 64, start + 64, length > 64 ? length - 64 : 0);
+        end += length;
+    }
+    out->length = (size_t)(end - out->bytes);
+    return true;
+}
+
+ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const struct batch *batch,
+                              const struct weir_schema *schema, size_t first, size_t *unwritable, bool vectors)
+{
+    const struct csv_style *style = tile->style;
+    tile->ending = ending_of(style->dialect.delimiter, style->dialect.delimiter_length);
+    for (size_t index = 0; index < batch->column_count; index++) {
+        struct column *column = &tile->column;
+        *column = batch->columns[index];
+        column->values = (char *)column->values + first * storage_width(column->storage);
+        column->nulls = column->nulls ? column->nulls + first : NULL;
+        tile->type = schema->fields[index].type;
+        if (index + 1 == batch->column_count)
+            tile->ending = ending_of(style->line_end.bytes, style->line_end.length);
+        write_column(tile, vectors);
+        if (tile->lacks_quote) {
+            *unwritable = index;
+            return true;
+        }
+    }
+    return pack_rows(out, tile, batch->column_count);
+}
+
+AVX2_CODE static bool write_tile_avx2(struct weir_text *out, struct tile *tile, const struct batch *batch,
+                                      const struct weir_schema *schema, size_t first, size_t *unwritable)
+{
+    return write_tile(out, tile, batch, schema, first, unwritable, true);
+}
+
+static bool write_tile_portable(struct weir_text *out, struct tile *tile, const struct batch *batch,
+                                const struct weir_schema *schema, size_t first, size_t *unwritable)
+{
+    return write_tile(out, tile, batch, schema, first, unwritable, false);
+}
+
+bool csv_write_rows(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
+                    const struct csv_style *style, size_t *unwritable)
+{
+    struct weir_text staging = {.memory = out->memory};
+    struct tile tile = {.style = style};
+    size_t tile_rows = batch->column_count > NARROW_COLUMNS ? WIDE_TILE_ROWS : TILE_ROWS, likely = batch_size(batch);
+    bool fine = WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + likely + likely / 4);
+    *unwritable = SIZE_MAX;
+    for (size_t first = 0; fine && first < batch->rows && !tile.lacks_quote; first += tile_rows) {
+        tile.rows = MIN(tile_rows, batch->rows - first);
+        fine = lay_out_tile(&tile, &staging, batch, first) &&
+               (uses_vectors(out->memory) ? write_tile_avx2 : write_tile_portable)(out, &tile, batch, schema, first,
+                                                                                   unwritable);
+    }
+    weir_text_free(&staging);
+    return fine;
+}
+
+bool csv_write_header(struct weir_text *out, const struct weir_schema *schema, const struct csv_style *style)
+{
+    const struct csv_dialect *dialect = &style->dialect;
+    for (size_t column = 0; column < schema->count; column++) {
+        const char *name = schema->fields[column].name;
+        bool needs_quotes =
+            strpbrk(name, "\r\n") || strchr(name, dialect->quote) || strchr(name, dialect->delimiter[0]);
+        if (needs_quotes && dialect->quote == NO_QUOTE)
+            return false;
+        if (column > 0)
+            weir_text_append(out, dialect->delimiter, dialect->delimiter_length);
+        /* A reader learns the delimiter from this line, so any other that it might take is hidden too. */
+        if (dialect->quote != NO_QUOTE && (needs_quotes || style->quotes_all || strpbrk(name, ",;\t|")))
+            weir_text_add_quoted(out, name, dialect->quote);
+        else
+            weir_text_add(out, name);
+    }
+    weir_text_append(out, style->line_end.bytes, style->line_end.length);
+    return true;
+}

@@ -1,0 +1,35 @@
+/* Finding a table's header among its first rows, and binding columns to it by name. */
+#pragma once
+
+#include "formats/table_sample.h"
+
+/* What the project file says. */
+struct header_rules {
+    struct weir_schema declared;
+    bool has_header;
+    bool is_placed; /* skip_rows was given, so the first row is known to be no title */
+};
+
+struct header_place {
+    size_t row;     /* the sample's count if it has only empty rows */
+    size_t matches; /* how many of the declared names it holds */
+};
+
+/* The row that holds the declared names, or else the first that is not empty. False when out of memory. */
+bool header_locate(const struct table_sample *sample, const struct header_rules *rules, struct weir_arena *arena,
+                   struct header_place *place);
+/* For proposals: the first row that looks as wide as the table. */
+size_t header_guess(const struct table_sample *sample);
+
+/* The table's columns, in its own order: the declared ones with their spelling and type, and the rest as text.
+ * A column with no name is called column1, column2 and so on, by its place; empty ones at the end are left out.
+ * The error does not name the file. */
+bool header_columns(const struct table_sample *sample, size_t header_row, const struct header_rules *rules,
+                    struct weir_arena *arena, struct weir_schema *columns, struct weir_error *error);
+
+/* Gives `found` the spelling and types of the `declared` columns, each of which it must have. */
+bool columns_declare(struct weir_schema *found, const struct weir_schema *declared, struct weir_arena *arena,
+                     struct weir_error *error);
+/* For one of several files: the place in `found` of each `wanted` column. They must have the same names. */
+bool columns_bind(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
+                  size_t **places, struct weir_error *error);

@@ -1,0 +1,58 @@
+/* What csv_destination and fixed_width_destination share. Buffers are formatted, encoded and compressed in work;
+ * deliver checks their order and writes them. */
+#pragma once
+
+#include "columns/order_guard.h"
+#include "formats/compress.h"
+#include "formats/encoding.h"
+#include "formats/text_format.h"
+#include "plan/component.h"
+
+struct text_destination {
+    /* The component sets these. When write_rows fails with a message, it is called again on single rows to find the
+     * one at fault. */
+    const void *style;
+    bool (*write_rows)(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
+                       const void *style, struct weir_error *error);
+    struct span header; /* may be empty */
+
+    const char *path, *encoding;
+    bool has_mark;
+    enum compression compression;
+    struct key_spec order;
+};
+
+struct text_writer {
+    struct file *file; /* NULL in a dry run to a pipe */
+    struct writing_tools {
+        iconv_t converter;
+        struct compressor compressor;
+    } * tools; /* one for each worker, and a last for the header */
+    bool has_begun;
+    struct gzip_sum sum;
+    struct order_guard guard;
+};
+
+struct text_piece {
+    struct weir_text text, compressed;
+    uint32_t disorder;
+    uint32_t bad_row; /* the first that cannot be written, or NO_ROW; the task's error then says why */
+};
+
+/* Reads `line_end`. */
+struct span line_end_from_settings(const struct settings *settings);
+/* Reads the rest of what the two share. */
+bool text_destination_check(struct check *check, struct text_destination *destination);
+
+bool text_destination_open(struct step *step, struct weir_error *error);
+bool text_destination_work(struct step *step, struct task *task);
+bool text_destination_deliver(struct step *step, struct task *task);
+void text_destination_release(struct step *step, struct task *task);
+bool text_destination_prepare(struct step *step, struct weir_error *error);
+bool text_destination_commit(struct step *step, struct weir_error *error);
+void text_destination_close(struct step *step);
+
+#define TEXT_DESTINATION_STEP                                                                                          \
+    .state_size = sizeof(struct text_writer), .task_size = sizeof(struct text_piece), .open = text_destination_open,   \
+    .work = text_destination_work, .deliver = text_destination_deliver, .release = text_destination_release,           \
+    .prepare = text_destination_prepare, .commit = text_destination_commit, .close = text_destination_close

@@ -1,0 +1,89 @@
+/* What csv_source and fixed_width_source share: the check, and the step.
+ *
+ * claim    cuts off a block at what is probably a row's start. Of a plain file it reads only a window at the cut.
+ * work     reads the block, splits and parses it, as if the cut were right.
+ * deliver  knows whether it was: the block before ended with a whole row. If not, it parses the two again as one.
+ *          It then numbers the lines, checks the order, and reports bad rows. */
+#pragma once
+
+#include "columns/order_guard.h"
+#include "formats/source_files.h"
+#include "formats/text_table.h"
+#include "plan/component.h"
+
+struct text_source {
+    struct text_format format;
+    struct source_files files;
+    struct weir_schema columns; /* without the one for the file's name */
+    bool names_files;
+    struct key_spec order;
+    struct text_table **open_pipe; /* the check has read its head, so the run takes it from here */
+};
+
+/* Gives the config, with its format read from the properties; NULL if that fails. */
+struct text_source *text_source_begin_check(struct check *check);
+bool text_source_finish_check(struct check *check, struct text_source *source);
+
+/* One of the files, shared by the reader and the blocks that were cut from it. */
+struct reading_file {
+    struct text_table *table;
+    const char *name; /* for the column */
+    size_t *cells;    /* for each column */
+    atomic_uint users;
+};
+
+/* What came of parsing a block. Lines count from its first, which is 0. */
+struct parsed_block {
+    struct batch *rows;     /* without those that are redirected or come after one that fails the run */
+    struct batch *bad_rows; /* as text, one for each fault, if they are redirected */
+    struct row_faults faults;
+    size_t *fault_lines;
+    struct block_split split;
+    size_t lines;
+    uint32_t disorder;
+    size_t first_row_line, disorder_line;
+};
+
+struct text_block {
+    struct reading_file *file;
+    struct weir_text text;
+    uint64_t offset; /* in a plain file, from which work reads it */
+    size_t length;
+    bool is_first, is_last;
+    struct parsed_block parsed;
+};
+
+struct text_reader {
+    /* For claim. */
+    size_t next_file;
+    struct reading_file *file;
+    uint64_t offset, bytes_of_earlier_files;
+    bool has_begun_file;
+    size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
+    struct weir_text probe;
+
+    /* For deliver. */
+    uint64_t line;
+    struct weir_text unfinished; /* the start of a row that its block did not finish */
+    size_t retry_length;         /* it is parsed again once it is this long, so a long row costs linear time */
+    struct order_guard guard;
+    uint64_t empty_rows, title_rows, ignored_rows;
+    struct weir_error first_ignored;
+};
+
+bool text_source_open(struct step *step, struct weir_error *error);
+enum claim text_source_claim(struct step *step, struct task *task);
+bool text_source_work(struct step *step, struct task *task);
+bool text_source_deliver(struct step *step, struct task *task);
+void text_source_release(struct step *step, struct task *task);
+void text_source_close(struct step *step);
+
+#define TEXT_SOURCE_STEP                                                                                               \
+    .state_size = sizeof(struct text_reader), .task_size = sizeof(struct text_block), .open = text_source_open,        \
+    .claim = text_source_claim, .work = text_source_work, .deliver = text_source_deliver,                              \
+    .release = text_source_release, .close = text_source_close
+
+/* Between the parts of the step. Parsing leaves the block's text as it was, and fails only when out of memory. */
+bool text_block_parse(const struct step *step, struct text_block *block);
+void parsed_block_free(struct parsed_block *parsed);
+void text_reader_widen_window(struct text_reader *reader);

@@ -1,0 +1,202 @@
+/* Opening each file in turn, and cutting it into blocks. */
+#include "engine/row_errors.h"
+#include "formats/text_source.h"
+
+#define LEAST_WINDOW (2 * KILOBYTE)
+#define MOST_WINDOW MEGABYTE
+
+/* Each column of a block has a cost of its own, which a wide table spreads over larger blocks. */
+enum { BLOCK_BYTES_PER_COLUMN = 4096, MOST_BLOCK_GROWTH = 4 };
+
+bool text_source_open(struct step *step, struct weir_error *error)
+{
+    (void)error;
+    const struct text_source *source = step->config;
+    *(struct text_reader *)step->state =
+        (struct text_reader){.window = LEAST_WINDOW,
+                             .probe.memory = step->memory,
+                             .unfinished.memory = step->buffers,
+                             .guard = {&source->order, step_output_schema(step, 0), step->buffers}};
+    step_count_at_least(step, WEIR_SOURCE_TOTAL, source->files.bytes);
+    return true;
+}
+
+static void leave_file(struct reading_file *file)
+{
+    if (file && atomic_fetch_sub(&file->users, 1) == 1) {
+        text_table_close(file->table);
+        weir_free(file);
+    }
+}
+
+static bool open_next_file(struct step *step, struct weir_error *error)
+{
+    const struct text_source *source = step->config;
+    struct text_reader *reader = step->state;
+    const char *path = source->files.paths[reader->next_file++];
+    struct reading_file *file = reader->file = weir_alloc(step->memory, sizeof *file);
+    if (!file)
+        return false;
+    *file = (struct reading_file){.name = path + source->files.folder_length, .users = 1};
+    if (source->open_pipe) {
+        file->table = *source->open_pipe;
+        *source->open_pipe = NULL;
+    } else {
+        file->table = text_table_open(step->memory, path, &source->format, step->stopping, error);
+    }
+    struct text_table *table = file->table;
+    if (!table)
+        return false;
+    file_cancel_when(table->input.file, step->stopping);
+    table->layout.stops_at_fault = table->cells.stops_at_fault = step_on_error(step) == ON_ERROR_FAIL;
+    table->layout.blanks_bad_rows = step_on_error(step) != ON_ERROR_REDIRECT;
+    table->cells.error_cell = step_error_cell(step);
+    reader->offset = table->input.text->position;
+    reader->has_begun_file = false;
+    if (source->names_files && !utf8_is_valid(file->name, strlen(file->name)))
+        return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
+                         weir_excerpt(path, strlen(path)).text);
+    return columns_bind(&table->columns, &source->columns, &table->arena, &file->cells, error) ||
+           weir_fail_within(error, "%s", file_name(table->input.file));
+}
+
+void text_reader_widen_window(struct text_reader *reader)
+{
+    reader->window = MIN(2 * reader->window, MOST_WINDOW);
+}
+
+static size_t block_bytes(const struct step *step, const struct text_table *table, size_t window)
+{
+    size_t bytes = MAX(step->buffer_bytes, table->layout.columns * BLOCK_BYTES_PER_COLUMN);
+    bytes = MIN(MIN(bytes, MOST_BLOCK_GROWTH * step->buffer_bytes), step->buffer_rows * MAX(table->row_bytes, 1));
+    return window > LEAST_WINDOW ? MAX(bytes, 2 * window) : bytes;
+}
+
+/* Shows what follows the block so far. Less than the reader's window means that the file ends there. */
+static bool peek_window(struct text_reader *reader, const struct text_block *block, struct span *window,
+                        struct weir_error *error)
+{
+    const struct text_input *input = &block->file->table->input;
+    if (!text_input_is_direct(input))
+        return stream_peek(input->text, reader->window, window, error);
+    uint64_t offset = block->offset + block->length;
+    size_t length = MIN(reader->window, file_size(input->file) - offset);
+    if (!WEIR_RESERVE(reader->probe.memory, reader->probe.bytes, reader->probe.capacity, reader->window))
+        return false;
+    *window = (struct span){reader->probe.bytes, length};
+    return file_read_at(input->file, reader->probe.bytes, length, offset, error);
+}
+
+/* How many more bytes make the block end where a row does, as far as can be told. */
+static bool find_cut(struct text_reader *reader, struct text_block *block, size_t *more, struct weir_error *error)
+{
+    const struct row_layout *layout = &block->file->table->layout;
+    for (;; text_reader_widen_window(reader)) {
+        struct span window;
+        if (!peek_window(reader, block, &window, error))
+            return false;
+        *more = layout->lacks_line_ends ? 0 : csv_guess_row_start(&layout->dialect, window);
+        if (*more > 0)
+            return true;
+        block->is_last = window.length < reader->window;
+        if (block->is_last || reader->window == MOST_WINDOW || layout->lacks_line_ends) {
+            /* Even a blind cut must not part a CR from its LF. */
+            *more = block->is_last ? window.length : window.bytes[0] == '\n';
+            return true;
+        }
+    }
+}
+
+static bool read_from_stream(struct text_block *block, size_t bytes, struct weir_error *error)
+{
+    struct weir_text *text = &block->text;
+    size_t got;
+    if (!WEIR_RESERVE(text->memory, text->bytes, text->capacity,
+                      text->length + bytes + (text->bytes ? 0 : LEAST_WINDOW)) ||
+        !stream_read(block->file->table->input.text, text->bytes + text->length, bytes, &got, error))
+        return false;
+    block->length = text->length += got;
+    return true;
+}
+
+static bool cut_block(struct step *step, struct text_block *block, struct weir_error *error)
+{
+    struct text_reader *reader = step->state;
+    const struct text_table *table = block->file->table;
+    size_t bytes = block_bytes(step, table, reader->window), more;
+    if (!text_input_is_direct(&table->input))
+        return read_from_stream(block, bytes, error) && find_cut(reader, block, &more, error) &&
+               read_from_stream(block, more, error);
+    if (reader->offset > file_size(table->input.file))
+        return weir_fail(error, "%s holds more than its size says; read it through a pipe", table->input.text->name);
+    block->offset = reader->offset;
+    block->length = MIN(bytes, file_size(table->input.file) - reader->offset);
+    if (!find_cut(reader, block, &more, error))
+        return false;
+    block->length += more;
+    reader->offset += block->length;
+    return true;
+}
+
+static void tell_of_skipped_rows(struct step *step)
+{
+    const struct text_reader *reader = step->state;
+    if (reader->title_rows > 0)
+        step_note(step, "skipped %s title row%s above the header", weir_count_label(reader->title_rows).text,
+                  reader->title_rows == 1 ? "" : "s");
+    if (reader->empty_rows > 0)
+        step_note(step, "skipped %s empty row%s; keep_empty_rows: true reads them as NULLs",
+                  weir_count_label(reader->empty_rows).text, reader->empty_rows == 1 ? "" : "s");
+    if (reader->ignored_rows > 0)
+        step_note(step, "put NULL for what could not be read in %s row%s, first at %s",
+                  weir_count_label(reader->ignored_rows).text, reader->ignored_rows == 1 ? "" : "s",
+                  reader->first_ignored.message);
+}
+
+enum claim text_source_claim(struct step *step, struct task *task)
+{
+    const struct text_source *source = step->config;
+    struct text_reader *reader = step->state;
+    struct text_block *block = task->data;
+    if (!reader->file && reader->next_file == source->files.count) {
+        if (step_tasks_under_way(step) > 0)
+            return CLAIM_WAIT;
+        tell_of_skipped_rows(step);
+        return CLAIM_DONE;
+    }
+    if (!reader->file && !open_next_file(step, &task->error))
+        return CLAIM_FAILED;
+    *block =
+        (struct text_block){.file = reader->file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
+    reader->file->users++;
+    reader->has_begun_file = true;
+    if (!cut_block(step, block, &task->error))
+        return CLAIM_FAILED;
+    const struct text_input *input = &block->file->table->input;
+    uint64_t done = text_input_is_direct(input) ? reader->offset : input->raw->position;
+    step_count_at_least(step, WEIR_SOURCE_DONE, reader->bytes_of_earlier_files + done);
+    if (block->is_last) {
+        reader->bytes_of_earlier_files += done;
+        leave_file(reader->file);
+        reader->file = NULL;
+    }
+    return CLAIM_TASK;
+}
+
+void text_source_release(struct step *step, struct task *task)
+{
+    (void)step;
+    struct text_block *block = task->data;
+    parsed_block_free(&block->parsed);
+    weir_text_free(&block->text);
+    leave_file(block->file);
+}
+
+void text_source_close(struct step *step)
+{
+    struct text_reader *reader = step->state;
+    leave_file(reader->file);
+    weir_text_free(&reader->probe);
+    weir_text_free(&reader->unfinished);
+    order_guard_free(&reader->guard);
+}

@@ -1,0 +1,171 @@
+#include "formats/text_table.h"
+
+#include "formats/csv_sample.h"
+
+#define HEAD_BYTES (64 * KILOBYTE)
+enum { HEAD_ROWS = 200 };
+
+bool text_has_nul_bytes(struct span text)
+{
+    struct span line = find_line(text, true).text;
+    return line.length > 0 && memchr(line.bytes, '\0', line.length);
+}
+
+static bool quotes_everything(const struct csv_sample *sample, size_t columns)
+{
+    for (size_t index = sample->header.row; index < sample->table.count; index++) {
+        const struct table_row *row = &sample->table.rows[index];
+        for (size_t field = 0; row_field_count(row) > 0 && field < MIN(row->count, columns); field++)
+            if (!row->fields[field].is_quoted)
+                return false;
+    }
+    return true;
+}
+
+/* Rows may end with empty fields that are no columns, if the header does or if they all do. */
+static void allow_trailing_delimiters(struct row_layout *layout, const struct csv_sample *sample, bool has_header)
+{
+    size_t first = sample->header.row + has_header, usual = sample_commonest(&sample->table, first, row_field_count);
+    layout->usual_fields = layout->columns;
+    layout->most_fields = has_header ? sample->header_fields : layout->columns;
+    bool header_trails = layout->most_fields > layout->columns;
+    for (size_t index = first; !header_trails && index < sample->table.count; index++)
+        if (row_field_count(&sample->table.rows[index]) == layout->columns)
+            return;
+    if (usual == 0)
+        usual = layout->most_fields;
+    layout->usual_fields = MAX(usual, layout->columns);
+    layout->most_fields = MAX(layout->most_fields, layout->usual_fields);
+}
+
+/* A run never guesses the header. But where the line that it must take looks like a title, it says so with each row
+ * that does not fit; and it uses the table's delimiter, so that those rows are not taken for a single column. */
+static bool suspect_title(struct text_table *table, const struct text_head *head, const struct text_format *format,
+                          const struct csv_sample *sample)
+{
+    size_t rows_below = sample->table.count - sample->header.row - 1;
+    if (format->header.is_placed || sample->header.matches > 0 ||
+        (sample->header_fields > 1 && 2 * sample->agreeing_rows >= rows_below))
+        return true;
+    struct csv_sample guess;
+    if (!csv_sample_take(&guess, head, format, HEAD_ROWS, true, &table->arena))
+        return false;
+    if (guess.header_fields < 2 || guess.agreeing_rows == 0 || 2 * (guess.agreeing_rows + 1) < rows_below)
+        return true;
+    size_t offset = guess.table.rows[guess.header.row].offset;
+    if (offset > sample->table.rows[sample->header.row].offset) {
+        table->likely_header = text_head_line(head, offset);
+        if (sample->header_fields == 1)
+            table->layout.dialect = guess.dialect;
+    }
+    return true;
+}
+
+/* Names may stand in quotes after a space, as in `"a", "b"`, even where values keep their spaces. */
+static bool trim_header(struct csv_sample *sample, struct span rest, struct weir_arena *arena)
+{
+    struct csv_dialect trimming = sample->dialect;
+    trimming.trims = true;
+    struct found_row found = csv_find_row(&trimming, rest, true);
+    struct table_row *header = &sample->table.rows[sample->header.row];
+    return found.shape != ROW_WHOLE || found.field_count != header->count ||
+           csv_split_row(&trimming, &found, header->count, arena, header);
+}
+
+static bool name_columns(struct text_table *table, const struct text_head *head, const struct text_format *format,
+                         struct csv_sample *sample, size_t *header_length, struct weir_error *error)
+{
+    if (sample->rival)
+        return weir_fail_setting(error, "delimiter", "both %s and %s would do as the delimiter; set delimiter",
+                                 delimiter_name(sample->dialect.delimiter[0]), delimiter_name(sample->rival));
+    if (format->header.has_header && sample->header.row < sample->table.count) {
+        size_t offset = sample->table.rows[sample->header.row].offset;
+        struct span rest = {head->text.bytes + offset, head->text.length - offset};
+        struct found_row header = csv_find_row(&sample->dialect, rest, true);
+        *header_length = header.length;
+        if (header.shape != ROW_WHOLE)
+            return fail_row_shape(header.shape, error);
+        if (!trim_header(sample, rest, &table->arena) || !suspect_title(table, head, format, sample))
+            return false;
+    }
+    return header_columns(&sample->table, sample->header.row, &format->header, &table->arena, &table->columns, error);
+}
+
+static bool read_csv_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
+                          size_t *first_row_at, struct weir_error *error)
+{
+    struct csv_sample sample;
+    if (!csv_sample_take(&sample, head, format, HEAD_ROWS, false, &table->arena))
+        return false;
+    table->layout.dialect = sample.dialect;
+    bool has_rows = sample.header.row < sample.table.count;
+    size_t header_at = has_rows ? sample.table.rows[sample.header.row].offset : 0, header_length = 0;
+    if (!name_columns(table, head, format, &sample, &header_length, error)) {
+        if (!error->message[0])
+            return false;
+        return has_rows ? fail_at_line(error, &table->input, text_head_line(head, header_at))
+                        : weir_fail_within(error, "%s", table->input.text->name);
+    }
+    *first_row_at = format->header.has_header ? header_at + header_length : 0;
+    for (size_t row = 0; row < sample.header.row; row++)
+        table->title_rows += !row_is_empty(&sample.table.rows[row]);
+    table->layout.columns = table->columns.count;
+    allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
+    table->cells.quotes_mean_nothing = quotes_everything(&sample, table->columns.count);
+    table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
+    table->row_bytes = sample.end / MAX(sample.table.count, 1);
+    return true;
+}
+
+static void read_fixed_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
+                            size_t *first_row_at)
+{
+    table->columns = format->header.declared;
+    table->cells.trims = false; /* the splitter has done it */
+    table->row_bytes = table->layout.row_width;
+    if (format->header.has_header)
+        *first_row_at = fixed_find_row(&table->layout, head->text, true).length;
+}
+
+static bool read_head(struct text_table *table, const struct text_format *format, struct weir_error *error)
+{
+    struct text_head head;
+    size_t first_row_at = 0;
+    if (!text_head_read(&head, &table->input, format, HEAD_BYTES, error))
+        return false;
+    if (text_has_nul_bytes(head.text))
+        return weir_fail_setting(error, "encoding",
+                                 "%s begins with NUL bytes; if it is text, set encoding, most likely to utf-16",
+                                 table->input.text->name);
+    table->cells.encoding = table->input.encoding;
+    if (format->layout.widths)
+        read_fixed_head(table, &head, format, &first_row_at);
+    else if (!read_csv_head(table, &head, format, &first_row_at, error))
+        return false;
+    table->first_line = text_head_line(&head, first_row_at);
+    stream_skip(table->input.text, first_row_at);
+    return true;
+}
+
+struct text_table *text_table_open(struct weir_memory *memory, const char *path, const struct text_format *format,
+                                   const atomic_bool *cancel, struct weir_error *error)
+{
+    struct text_table *table = weir_alloc(memory, sizeof *table);
+    if (!table)
+        return NULL;
+    *table = (struct text_table){.arena.memory = memory, .layout = format->layout, .cells = format->cells};
+    if (text_input_open(&table->input, memory, path, format->encoding, cancel, error) &&
+        read_head(table, format, error))
+        return table;
+    text_table_close(table);
+    return NULL;
+}
+
+void text_table_close(struct text_table *table)
+{
+    if (!table)
+        return;
+    text_input_close(&table->input);
+    weir_arena_clear(&table->arena);
+    weir_free(table);
+}

@@ -1,0 +1,26 @@
+/* A text file that is open at its first row, with all that its head says of how to read the rest. */
+#pragma once
+
+#include "formats/text_format.h"
+#include "formats/text_input.h"
+
+struct text_table {
+    struct text_input input;
+    struct weir_arena arena;
+    struct weir_schema columns; /* in the file's order */
+    struct row_layout layout;
+    struct cell_rules cells;
+    uint64_t first_line;
+    size_t title_rows;      /* above a header that the declared names located */
+    uint64_t likely_header; /* the line of a better header than the one that had to be taken, or 0 */
+    size_t row_bytes;       /* of a usual row */
+};
+
+/* `cancel` may be NULL. Errors name the file. */
+struct text_table *text_table_open(struct weir_memory *memory, const char *path, const struct text_format *format,
+                                   const atomic_bool *cancel, struct weir_error *error);
+/* Accepts NULL. */
+void text_table_close(struct text_table *table);
+
+/* UTF-16 with no byte-order mark, or no text at all. */
+bool text_has_nul_bytes(struct span text);
