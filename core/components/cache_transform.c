@@ -47,7 +47,7 @@ static bool open_filler(struct step *step, struct weir_error *error)
 
 static bool pack_rows(struct step *step, struct task *task)
 {
-    return rows_pack(task->data, step->buffers, task->input) &&
+    return batch_pack_rows(task->data, step->buffers, task->input) &&
            task_emit(task, 0, batch_share(step->buffers, task->input));
 }
 

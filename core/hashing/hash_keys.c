@@ -88,7 +88,7 @@ bool key_list_create(struct key_list *list, struct weir_memory *memory, const st
         list->long_bytes = column_share(only);
         list_strings(*list, *only);
         list_nulls(*list, only->nulls);
-    } else if (rows_pack(&list->long_bytes, memory, extracted)) {
+    } else if (batch_pack_rows(&list->long_bytes, memory, extracted)) {
         list_strings(*list, list->long_bytes);
     } else {
         key_list_free(list);
@@ -168,7 +168,7 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
         return NULL;
     for (uint32_t row = 0; row < count; row++)
         rows[row] = key_span(key_of(records[row])).bytes;
-    struct batch *batch = rows_unpack(memory, shape, NULL, rows, count);
+    struct batch *batch = batch_unpack_rows(memory, shape, NULL, rows, count);
     weir_free(rows);
     return batch;
 }
@@ -176,7 +176,7 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
 void hashes_partition(const uint64_t *hashes, uint32_t count, unsigned shift, uint32_t mask, uint32_t *starts,
                       uint32_t *rows)
 {
-    /* As in rows_pack, each cursor ends where the next partition starts. */
+    /* As in batch_pack_rows, each cursor ends where the next partition starts. */
     uint32_t *cursors = starts + 1;
     memset(starts, 0, ((size_t)mask + 2) * sizeof *starts);
     for (uint32_t row = 0; row < count; row++)

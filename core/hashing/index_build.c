@@ -156,7 +156,7 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
         return true;
     struct run *run = append_run(index, sequence);
     struct column packed = {0};
-    bool ok = run && rows_pack(&packed, index->options.memory, rows) && fill_run(index, run, keys, &packed);
+    bool ok = run && batch_pack_rows(&packed, index->options.memory, rows) && fill_run(index, run, keys, &packed);
     column_release(&packed);
     if (!ok)
         return false;

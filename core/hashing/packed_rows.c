@@ -46,7 +46,7 @@ static void pack_bytes(char *out, uint32_t *restrict cursors, struct column colu
     }
 }
 
-bool rows_pack(struct column *packed, struct weir_memory *memory, const struct batch *batch)
+bool batch_pack_rows(struct column *packed, struct weir_memory *memory, const struct batch *batch)
 {
     uint32_t rows = batch->rows;
     size_t fixed = 0, text = 0;
@@ -139,8 +139,8 @@ static void skip_column(enum storage storage, const char **rows, uint32_t count)
         rows[row] += fixed + (storage == STORE_BYTES ? load_uint32(rows[row] + FLAG_SIZE) : 0);
 }
 
-struct batch *rows_unpack(struct weir_memory *memory, const struct row_shape *shape, const bool *wanted,
-                          const char **rows, uint32_t count)
+struct batch *batch_unpack_rows(struct weir_memory *memory, const struct row_shape *shape, const bool *wanted,
+                                const char **rows, uint32_t count)
 {
     struct batch *batch = batch_create(memory, shape->count, count);
     for (size_t i = 0; batch && i < shape->count; i++) {

@@ -18,11 +18,11 @@ struct row_shape {
 bool row_shape_create(struct row_shape *shape, struct weir_arena *arena, const struct weir_schema *schema);
 
 /* Makes a column of bytes that holds each row of the batch. */
-bool rows_pack(struct column *packed, struct weir_memory *memory, const struct batch *batch);
+bool batch_pack_rows(struct column *packed, struct weir_memory *memory, const struct batch *batch);
 /* Only the `wanted` columns are made; NULL wants all. Each of `rows` is moved on to its row's end, after which
  * WEIR_BLOCK_SLACK bytes must be readable. */
-struct batch *rows_unpack(struct weir_memory *memory, const struct row_shape *shape, const bool *wanted,
-                          const char **rows, uint32_t count);
+struct batch *batch_unpack_rows(struct weir_memory *memory, const struct row_shape *shape, const bool *wanted,
+                                const char **rows, uint32_t count);
 
 /* A row whose every field has this null flag. */
 const char *row_of_nulls(struct weir_arena *arena, const struct row_shape *shape, uint8_t flag);

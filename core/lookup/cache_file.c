@@ -300,7 +300,7 @@ struct batch *cache_block_decode(struct span bytes, uint32_t rows, const struct 
     struct row_shape shape;
     struct batch *batch = NULL;
     if (starts && row_shape_create(&shape, &arena, schema) && find_rows(bytes, schema, starts, rows, error))
-        batch = rows_unpack(memory, &shape, NULL, starts, rows);
+        batch = batch_unpack_rows(memory, &shape, NULL, starts, rows);
     weir_arena_clear(&arena);
     return batch;
 }

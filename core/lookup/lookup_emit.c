@@ -72,8 +72,8 @@ static struct batch *join_answers(const struct step *step, const struct answers 
     bool repeat = config->duplicates == DUPLICATES_ALL && rows_repeat(answers);
     struct batch *left =
         (repeat ? batch_gather : batch_filter)(step->buffers, answers->input, answers->rows, answers->count);
-    struct batch *right =
-        rows_unpack(step->buffers, &config->reference.recipe.shape, config->is_added, answers->found, answers->count);
+    struct batch *right = batch_unpack_rows(step->buffers, &config->reference.recipe.shape, config->is_added,
+                                            answers->found, answers->count);
     size_t width = answers->input->column_count;
     struct batch *joined = left && right ? batch_create(step->buffers, width + config->added_count, left->rows) : NULL;
     for (size_t i = 0; joined && i < joined->column_count; i++)

@@ -14,7 +14,7 @@ static void read_block(struct weir_memory *memory, const struct weir_schema *sch
     char *bytes = memcpy(weir_alloc(memory, block.length), block.bytes, block.length);
     struct batch *batch = cache_block_decode((struct span){bytes, block.length}, rows, schema, memory, &error);
     struct column packed = {0};
-    if (batch ? !rows_pack(&packed, memory, batch) || column_byte_count(&packed) != block.length ||
+    if (batch ? !batch_pack_rows(&packed, memory, batch) || column_byte_count(&packed) != block.length ||
                     memcmp(packed.bytes, bytes, block.length) != 0
               : !error.message[0])
         abort();
