@@ -14,7 +14,7 @@ static inline const struct segment *first_segment(const struct row_index *index,
 }
 
 /* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap. */
-static inline void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
+static PREFETCHING void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
 {
     for (uint32_t i = first; i < end; i++) {
         const struct segment *segment = first_segment(index, hashes[i]);

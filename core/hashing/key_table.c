@@ -122,8 +122,8 @@ static inline bool insert(struct key_table *table, uint64_t *slot, struct hash_k
     return true;
 }
 
-static inline void prefetch(const struct key_table *table, const uint64_t *hashes, const uint32_t *rows, uint32_t first,
-                            uint32_t end)
+static PREFETCHING void prefetch(const struct key_table *table, const uint64_t *hashes, const uint32_t *rows,
+                                 uint32_t first, uint32_t end)
 {
     unsigned shift = 64 - table->slot_bits;
     size_t mask = 2 * (size_t)table->capacity - 1;
