@@ -25,16 +25,6 @@ static bool open_source(struct reference *reference, struct weir_error *error)
     const struct reference_plan *plan = reference->plan;
     if (plan->source == REFERENCE_CACHE)
         return (reference->cache = cache_of(reference->step->sessions, plan->cache, error)) != NULL;
-    /* No database can be asked for a NULL key, so with nulls_equal its rows are copied to disk as an input's are. */
-    if (plan->source == REFERENCE_DATABASE && plan->mode != CACHE_FULL && !plan->recipe.nulls_equal) {
-        reference->stage = REFERENCE_READY;
-        reference->probe = database_probe_open(reference->step, &plan->database, &plan->recipe.keys,
-                                               plan->recipe.kept != KEEP_CONFLICT, error);
-        return reference->probe;
-    }
-    if (plan->source == REFERENCE_DATABASE &&
-        !(reference->reader = database_reader_open(reference->step, &plan->database, error)))
-        return false;
     return (reference->index = reference_create_index(reference, false)) != NULL;
 }
 
@@ -68,8 +58,6 @@ void reference_close(struct reference *reference)
     if (!reference->shared)
         row_index_free(reference->index);
     recent_keys_free(reference->recent);
-    database_probe_close(reference->probe);
-    database_reader_close(reference->reader);
     weir_free(reference);
 }
 
@@ -127,11 +115,7 @@ static enum claim claim_from_input(struct reference *reference, struct task *tas
 static enum claim claim_rows(struct reference *reference, struct task *task, struct reference_task *job)
 {
     job->sequence = reference->sequence;
-    if (!reference->reader)
-        return reference->plan->input ? claim_from_input(reference, task, job) : CLAIM_DONE;
-    if (!database_fetch(reference->reader, &job->chunk, &task->error))
-        return CLAIM_FAILED;
-    return job->chunk.rows ? CLAIM_TASK : CLAIM_DONE;
+    return reference->plan->input ? claim_from_input(reference, task, job) : CLAIM_DONE;
 }
 
 static bool start_building(struct reference *reference, struct weir_error *error)
@@ -178,8 +162,6 @@ enum claim reference_claim(struct reference *reference, struct task *task, struc
 
 static bool add_rows(struct reference *reference, struct reference_task *job, struct weir_error *error)
 {
-    if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, NULL, error)))
-        return false;
     step_count(reference->step, WEIR_REFERENCE_ROWS, job->rows->rows);
     struct index_feed feed = {.index = reference->index,
                               .recipe = &reference->plan->recipe,
@@ -206,5 +188,4 @@ bool reference_work(struct reference *reference, struct reference_task *job, str
 void reference_task_free(struct reference_task *job)
 {
     batch_free(job->rows);
-    database_chunk_free(&job->chunk);
 }

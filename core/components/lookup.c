@@ -1,0 +1,73 @@
+#include "lookup/lookup.h"
+#include "plan/component.h"
+
+static const struct weir_property *const properties[] = {
+    &input_property,
+    PROPERTY(.key = "reference", .kind = WEIR_PROPERTY_INPUT,
+             .help = "The component whose rows are looked up; or else set a connection"),
+    PROPERTY(.key = "connection", .kind = WEIR_PROPERTY_CONNECTION,
+             .help = "The database or cache whose rows are looked up; or else set a reference"),
+    PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_KEY_PAIRS, .required = true,
+             .help = "Each input column, and the reference column that it must equal; add nocase or nopad to ignore "
+                     "case or trailing spaces"),
+    PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .columns_from = WEIR_FROM_OTHER_SIDE,
+             .help = "The reference columns to add, or {new name: column}; all but the keys if not set"),
+    PROPERTY(.key = "cache", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("full", "partial", "none"),
+             .fallback = "full",
+             .help = "Load the whole reference first, remember recent keys only, or ask every time; the rows are the "
+                     "same"),
+    PROPERTY(.key = "max_memory", .kind = WEIR_PROPERTY_SIZE, .fallback = "25MB",
+             .help = "The most that a partial cache holds"),
+    PROPERTY(.key = "no_match", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("fail", "redirect", "ignore"),
+             .fallback = "fail",
+             .help = "A row with no match is a row error, goes to the no_match output, or goes on with NULLs"),
+    PROPERTY(.key = "duplicates", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("error", "first", "all"),
+             .fallback = "error",
+             .help = "A key whose reference rows differ is a row error, takes the first of them, or gives a row for "
+                     "each"),
+    &on_error_property,
+    PROPERTY(.key = "nulls_equal", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+             .help = "A NULL key matches a NULL key, as in SSIS's full cache; otherwise it is a miss"),
+    PROPERTY(.key = "reference_order", .kind = WEIR_PROPERTY_KEYS, .columns_from = WEIR_FROM_OTHER_SIDE,
+             .advanced = true, .help = "For a database: the order of one key's rows, and so which of them is first"),
+    NULL,
+};
+
+const struct component_def lookup_component = {
+    .type = {.name = "lookup",
+             .title = "Lookup",
+             .summary = "Adds columns from the reference row that has the same key",
+             .manual = "The reference is another component, a table or query of a database, or a cache connection. "
+                       "Neither side need be sorted. Every reference works in every `cache` mode, and the mode never "
+                       "changes the rows. A full cache that does not fit in memory goes to disk.\n\n"
+                       "A miss under `no_match: fail` and differing rows under `duplicates: error` are row errors, "
+                       "so `on_error` applies to them. [Lookups and caches](lookups.md) has the details.\n\n"
+                       "```yaml\n"
+                       "customer:\n"
+                       "  type: lookup\n"
+                       "  input: orders\n"
+                       "  connection: crm\n"
+                       "  table: customers\n"
+                       "  keys: {CustomerId: Id}\n"
+                       "  columns: {Customer: Name}\n"
+                       "  cache: partial\n"
+                       "  no_match: redirect\n"
+                       "```\n",
+             .order_rule = "The match and no_match outputs keep the input's order.",
+             .group = WEIR_TRANSFORMATION,
+             .blocking = WEIR_STREAMING,
+             .properties = properties,
+             .outputs = OUTPUTS({.name = "match"}, {.name = "no_match", .redirected_by = "no_match"}, ERROR_OUTPUT)},
+    .check = lookup_check,
+    .describe_other_side = lookup_describe_reference,
+    .state_size = sizeof(struct lookup_state),
+    .task_size = sizeof(struct lookup_task),
+    .holds_rows = true,
+    .wants_marks = true,
+    .open = lookup_open,
+    .claim = lookup_claim,
+    .work = lookup_work,
+    .deliver = lookup_deliver,
+    .release = lookup_release,
+    .close = lookup_close,
+};
