@@ -23,7 +23,7 @@ static const struct {
     {"expected ',' or ']'",
      "a comma or the closing ] is missing, or a value that holds { } [ ] or quotes needs quoting", true},
     {"cannot start any token", "a value that starts with @, ` or % must be quoted; " QUOTE_IT, false},
-    {"alphabetic or numeric", "a value that holds * or & at its start must be quoted; " QUOTE_IT, false},
+    {"alphabetic or numeric", "a value that starts with !, * or & must be quoted; " QUOTE_IT, false},
     {"block sequence entries", "a list item must start its own line; if the dash is the value, quote it", false},
     {"mapping keys are not allowed", "a value that starts with ? must be quoted; " QUOTE_IT, false},
     {"comment or line break", "a value that starts with | or > must be quoted; " QUOTE_IT, false},

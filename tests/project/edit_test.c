@@ -191,10 +191,10 @@ static void a_failed_allocation_leaves_the_project_unchanged(void **state)
 {
     struct fixture *fixture = *state;
     struct weir_project *project = open_text(state, DIAMOND);
-    for (long count = 1;; count++) {
-        FAIL_ALLOCATION
+    for (uint64_t count = 1;; count++) {
+        fixture->host->memory_faults = (struct fault_plan){.fail_at = count};
         bool done = weir_edit_duplicate(project, "f", WEIR_PATH("l", "d"), 2, NULL, &error);
-        STOP_FAILING
+        fixture->host->memory_faults.fail_at = 0;
         if (done)
             break;
         assert_string_equal(weir_error_text(&error), "out of memory");
