@@ -231,7 +231,7 @@ static bool paste_components(struct flow_draft *flow, struct weir_node *original
     size_t first = flow->components->count;
     for (size_t i = 0; i < originals->count; i++) {
         struct weir_label name = free_name(flow->components, originals->items[i].key);
-        if (!value_append(arena, flow->components, name.text, weir_value_copy(arena, &originals->items[i])))
+        if (!value_push(arena, flow->components, name.text, weir_value_copy(arena, &originals->items[i])))
             return false;
         if (names)
             weir_text_format(names, "%s\n", name.text);
@@ -244,7 +244,8 @@ static bool paste_components(struct flow_draft *flow, struct weir_node *original
 static bool paste(struct flow_draft *flow, const char *text, struct weir_text *names)
 {
     struct draft *draft = &flow->draft;
-    struct weir_document *copied = weir_document_parse(draft->arena.memory, "pasted text", text, strlen(text), draft->error);
+    struct weir_document *copied =
+        weir_document_parse(draft->arena.memory, "pasted text", text, strlen(text), draft->error);
     if (!copied)
         return false;
     struct weir_node *originals = weir_value_copy(&draft->arena, weir_document_root(copied));

@@ -47,7 +47,7 @@ static bool add_connection(struct draft *draft, const char *type, const char *wa
     if (name)
         *name = chosen;
     return weir_value_add_text(&draft->arena, connection, "type", type) &&
-           value_append(&draft->arena, section, chosen.text, connection);
+           value_push(&draft->arena, section, chosen.text, connection);
 }
 
 bool weir_edit_add_connection(struct weir_project *project, const char *type, const char *wanted,
@@ -76,9 +76,9 @@ bool weir_edit_rebind_connection(struct weir_project *project, const char *conne
                                  struct weir_error *error)
 {
     struct draft draft;
-    return draft_finish(&draft, draft_begin(&draft, project, error) && find_entry(&draft, &connections, other) &&
-                                    (strcmp(connection, other) == 0 ||
-                                     remove_entry(&draft, &connections, connection, other)));
+    return draft_finish(&draft,
+                        draft_begin(&draft, project, error) && find_entry(&draft, &connections, other) &&
+                            (strcmp(connection, other) == 0 || remove_entry(&draft, &connections, connection, other)));
 }
 
 /* It has to be a word, to be found again after the colon in a query. */

@@ -39,7 +39,7 @@ static bool set(struct draft *draft, const char *const *path, const struct weir_
         struct weir_node *next = child(node, *path);
         if (!next && (node->kind == WEIR_SCALAR || (node->kind == WEIR_LIST && parse_index(*path) != node->count)))
             return weir_fail(draft->error, "%s cannot hold an entry %s", node->key ? node->key : "the list", *path);
-        node = next ? next : value_append(&draft->arena, node, *path, weir_value_map(&draft->arena));
+        node = next ? next : value_push(&draft->arena, node, *path, weir_value_map(&draft->arena));
     }
     return value_replace(node, weir_value_copy(&draft->arena, value)) != NULL;
 }

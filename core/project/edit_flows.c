@@ -26,7 +26,7 @@ static bool add_flow(struct draft *draft, const char *name)
     struct weir_node *flows = check_new_name(draft, name) ? draft_top_section(draft, "flows") : NULL;
     if (value_get(flows, name))
         return weir_fail(draft->error, "there is a flow %s already", name);
-    return value_append(arena, flows, name, empty_flow(arena)) != NULL;
+    return value_push(arena, flows, name, empty_flow(arena)) != NULL;
 }
 
 bool weir_edit_add_flow(struct weir_project *project, const char *flow, struct weir_error *error)

@@ -131,8 +131,8 @@ size_t value_index(const struct weir_node *collection, const struct weir_node *i
     return (size_t)(item - collection->items);
 }
 
-struct weir_node *value_append(struct weir_arena *arena, struct weir_node *collection, const char *key,
-                               const struct weir_node *item)
+struct weir_node *value_push(struct weir_arena *arena, struct weir_node *collection, const char *key,
+                             const struct weir_node *item)
 {
     if (!collection || !item || (collection->kind == WEIR_MAP && !key))
         return NULL;
@@ -150,7 +150,7 @@ struct weir_node *value_append(struct weir_arena *arena, struct weir_node *colle
 struct weir_node *value_insert(struct weir_arena *arena, struct weir_node *collection, size_t index, const char *key,
                                const struct weir_node *item)
 {
-    return value_append(arena, collection, key, item) ? value_move(collection, collection->count - 1, index) : NULL;
+    return value_push(arena, collection, key, item) ? value_move(collection, collection->count - 1, index) : NULL;
 }
 
 struct weir_node *value_replace(struct weir_node *node, const struct weir_node *value)
@@ -169,7 +169,7 @@ struct weir_node *value_put(struct weir_arena *arena, struct weir_node *map, con
                             const struct weir_node *item)
 {
     struct weir_node *entry = value_get(map, key);
-    return entry ? value_replace(entry, item) : value_append(arena, map, key, item);
+    return entry ? value_replace(entry, item) : value_push(arena, map, key, item);
 }
 
 struct weir_node *value_section(struct weir_arena *arena, struct weir_node *map, const char *key)

@@ -17,8 +17,8 @@ size_t value_index(const struct weir_node *collection, const struct weir_node *i
 /* These take the item as it is, without copying what it holds, and give its new address. */
 struct weir_node *value_insert(struct weir_arena *arena, struct weir_node *collection, size_t index, const char *key,
                                const struct weir_node *item);
-struct weir_node *value_append(struct weir_arena *arena, struct weir_node *collection, const char *key,
-                               const struct weir_node *item);
+struct weir_node *value_push(struct weir_arena *arena, struct weir_node *collection, const char *key,
+                             const struct weir_node *item);
 /* Replaces the entry with that key, or adds it last. */
 struct weir_node *value_put(struct weir_arena *arena, struct weir_node *map, const char *key,
                             const struct weir_node *item);
