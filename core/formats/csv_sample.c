@@ -120,8 +120,12 @@ static bool try_dialect(struct csv_sample *sample, const struct text_head *head,
     size_t named = row_filled_width(&table->rows[sample->header.row]);
     if (!format->header.has_header && fields == format->header.declared.count)
         sample->header.matches = fields;
-    for (const struct table_row *row = &table->rows[sample->header.row + 1]; row < table->rows + table->count; row++)
-        sample->agreeing_rows += row_field_count(row) >= MAX(named, 1) && row_filled_width(row) <= fields;
+    for (const struct table_row *row = &table->rows[sample->header.row + 1]; row < table->rows + table->count; row++) {
+        if (row_field_count(row) >= MAX(named, 1) && row_filled_width(row) <= fields)
+            sample->agreeing_rows++;
+        else
+            sample->other_rows += !row_is_empty(row);
+    }
     return true;
 }
 
@@ -137,7 +141,7 @@ static int compare_samples(const struct csv_sample *one, const struct csv_sample
     order = order ? order : compare_sizes(MIN(one->header_fields, 2), MIN(other->header_fields, 2));
     if (order || one->header_fields < 2)
         return order ? order : -1;
-    order = compare_sizes(one->agreeing_rows, other->agreeing_rows);
+    order = compare_sizes(one->agreeing_rows + other->other_rows, other->agreeing_rows + one->other_rows);
     /* Names hold commas and the like, but hardly ever a tab. */
     order = order ? order : (one->dialect.delimiter[0] == '\t') - (other->dialect.delimiter[0] == '\t');
     return order || one->agreeing_rows > 0 ? order : compare_sizes(one->header_fields, other->header_fields);

@@ -23,9 +23,9 @@ struct csv_sample {
     struct table_sample table;
     size_t end; /* the offset after its last row */
     struct header_place header;
-    size_t header_fields; /* 0 if there is no header, or it is malformed */
-    size_t agreeing_rows; /* those below with as many fields */
-    char rival;           /* another delimiter that fits as well, or 0 */
+    size_t header_fields;             /* 0 if there is no header, or it is malformed */
+    size_t agreeing_rows, other_rows; /* below it: those with as many fields, and the rest that are not empty */
+    char rival;                       /* another delimiter that fits as well, or 0 */
 };
 
 /* Tries each likely delimiter, unless the format or the head gives one, and keeps the best. With `guesses`, the

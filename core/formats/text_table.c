@@ -43,7 +43,7 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
 static bool suspect_title(struct text_table *table, const struct text_head *head, const struct text_format *format,
                           const struct csv_sample *sample)
 {
-    size_t rows_below = sample->table.count - sample->header.row - 1;
+    size_t rows_below = sample->agreeing_rows + sample->other_rows;
     if (format->header.is_placed || sample->header.matches > 0 ||
         (sample->header_fields > 1 && 2 * sample->agreeing_rows >= rows_below))
         return true;
