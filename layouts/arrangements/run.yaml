@@ -18,7 +18,7 @@ variants:
     rows:
       - columns:
           - pane: flow
-          - size: 44%
+          - size: 42%
             least: 34
             most: 90
             rows:

@@ -40,3 +40,8 @@ struct wait_chain {
 struct wait_chain moment_wait_chain(struct moment moment);
 /* Appends "merged holds 6.3 M rows, waiting for unknown, whose buffer has 412 of 10,000 rows." */
 void wait_chain_describe(struct weir_text *text, struct moment moment, const struct wait_chain *chain);
+
+/* Whether more buffers wait on a wire than a flow that keeps moving ever needs. */
+bool wire_is_backed_up(const struct weir_wire_gauge *wire);
+/* `component`, or `component.output` if another of its outputs is wired too. */
+struct weir_label wire_source_label(const struct weir_snapshot *gauges, size_t wire);

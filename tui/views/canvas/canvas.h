@@ -26,7 +26,7 @@ struct point {
 struct canvas {
     struct weir_memory *memory;
     const struct weir_flow *flow; /* borrowed; NULL shows nothing */
-    const struct weir_node *positions;
+    const struct weir_node *root; /* the plan's, for the positions */
     struct diagram *diagram;
     struct canvas_item selected; /* change it through canvas_select */
     bool compact;                /* change it through canvas_set_compact */
@@ -52,6 +52,9 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
 void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, struct area frame);
 /* The smallest area that holds the whole picture. */
 struct area canvas_extent(const struct canvas *canvas);
+/* Appends the whole picture as text, with nothing selected. False when out of memory. */
+bool canvas_print(struct weir_text *text, const struct weir_plan *plan, const struct weir_flow *flow, bool compact,
+                  bool ascii);
 void canvas_scroll(struct canvas *canvas, int columns, int lines);
 
 /* Also scrolls to it. */

@@ -1,0 +1,139 @@
+/* Finding things on the canvas: by direction, along wires, and under the mouse. */
+#include "views/canvas/diagram.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* What straying from the direction costs, against a column along it. */
+enum { LINE_COST = 2, ASIDE_COST = 3, UNWIRED_COST = 12 };
+
+static struct canvas_item box_item(size_t index)
+{
+    return (struct canvas_item){ITEM_BOX, index, 0};
+}
+
+static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
+{
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        const struct wire *wire = &diagram->wires[i];
+        if ((wire->from == one && wire->to == other) || (wire->from == other && wire->to == one))
+            return true;
+    }
+    return false;
+}
+
+/* How far `to` is in that direction, or INT_MAX if it does not lie that way. */
+static int distance_towards(struct area from, struct area to, enum direction direction)
+{
+    int right = to.x + to.width / 2 - (from.x + from.width / 2);
+    int down = (to.y - from.y) * LINE_COST;
+    bool is_vertical = direction == DIRECTION_UP || direction == DIRECTION_DOWN;
+    int ahead = (is_vertical ? down : right) * (direction == DIRECTION_DOWN || direction == DIRECTION_RIGHT ? 1 : -1);
+    if (ahead < (is_vertical ? 1 : from.width / 3))
+        return INT_MAX;
+    /* Going down means the next layer, however far to the side; going right means this layer, if it has more. */
+    return is_vertical ? ahead * ASIDE_COST + abs(right) / 2 : ahead + abs(down) * ASIDE_COST;
+}
+
+static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t box, enum direction direction)
+{
+    bool is_vertical = direction == DIRECTION_UP || direction == DIRECTION_DOWN;
+    size_t best = box;
+    int least = INT_MAX;
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        int distance = distance_towards(diagram->boxes[box].area, diagram->boxes[i].area, direction);
+        if (distance < least && is_vertical && !are_wired(diagram, box, i))
+            distance += UNWIRED_COST + distance;
+        if (distance < least) {
+            least = distance;
+            best = i;
+        }
+    }
+    return box_item(best);
+}
+
+/* The nearest wire to that side among those that share a box with this one. */
+static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const struct wire *wire, int way)
+{
+    const struct wire *best = wire;
+    int least = INT_MAX;
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        const struct wire *other = &diagram->wires[i];
+        int distance = way * (input_point(&diagram->boxes[other->to], other->input).x -
+                              input_point(&diagram->boxes[wire->to], wire->input).x);
+        if ((other->to == wire->to || other->from == wire->from) && distance > 0 && distance < least) {
+            least = distance;
+            best = other;
+        }
+    }
+    return wire_item(best);
+}
+
+struct canvas_item canvas_neighbour(const struct canvas *canvas, struct canvas_item item, enum direction direction)
+{
+    const struct diagram *diagram = canvas->diagram;
+    if (!diagram || item.component >= diagram->box_count)
+        return item;
+    if (item.kind == ITEM_NONE)
+        return box_item(canvas->flow->upstream_first[0]);
+    const struct wire *wire = diagram_wire(diagram, item);
+    if (!wire)
+        return neighbour_of_box(diagram, item.component, direction);
+    if (direction == DIRECTION_UP || direction == DIRECTION_DOWN)
+        return box_item(direction == DIRECTION_UP ? wire->from : wire->to);
+    return neighbour_of_wire(diagram, wire, direction == DIRECTION_RIGHT ? 1 : -1);
+}
+
+void canvas_cycle_wires(struct canvas *canvas, int step)
+{
+    const struct diagram *diagram = canvas->diagram;
+    if (canvas->selected.kind == ITEM_NONE)
+        return;
+    const struct wire *wire = diagram_wire(diagram, canvas->selected);
+    if (!wire || (wire->from != canvas->cycled_box && wire->to != canvas->cycled_box))
+        canvas->cycled_box = canvas->selected.component;
+
+    /* The box itself has the place after the last wire. */
+    size_t places = diagram->wire_count + 1;
+    size_t place = wire ? (size_t)(wire - diagram->wires) : diagram->wire_count;
+    do {
+        place = (place + (step < 0 ? places - 1 : 1)) % places;
+        wire = place < diagram->wire_count ? &diagram->wires[place] : NULL;
+    } while (wire && wire->from != canvas->cycled_box && wire->to != canvas->cycled_box);
+    canvas_select(canvas, wire ? wire_item(wire) : box_item(canvas->cycled_box));
+}
+
+struct point canvas_point_at(const struct canvas *canvas, int x, int y)
+{
+    return (struct point){canvas->corner.x + x - canvas->view.x, canvas->corner.y + y - canvas->view.y};
+}
+
+static struct canvas_item item_on_box(const struct diagram *diagram, size_t index, struct point point)
+{
+    const struct box *box = &diagram->boxes[index];
+    for (size_t i = 0; i < box->input_count; i++) {
+        struct point at = input_point(box, &box->inputs[i]);
+        if (box->inputs[i].is_wired && at.x == point.x && at.y == point.y)
+            return (struct canvas_item){ITEM_WIRE, index, box->inputs[i].index};
+    }
+    for (size_t i = 0; !diagram->compact && i < box->output_count; i++) {
+        struct point at = output_point(box, &box->outputs[i]);
+        if (abs(at.x - point.x) <= 1 && at.y == point.y)
+            return (struct canvas_item){ITEM_OUTPUT, index, box->outputs[i].index};
+    }
+    return box_item(index);
+}
+
+struct canvas_item canvas_item_at(const struct canvas *canvas, int x, int y)
+{
+    const struct diagram *diagram = area_holds(canvas->view, x, y) ? canvas->diagram : NULL;
+    struct point point = canvas_point_at(canvas, x, y);
+    for (size_t i = 0; diagram && i < diagram->box_count; i++)
+        if (area_holds(diagram->boxes[i].area, point.x, point.y))
+            return item_on_box(diagram, i, point);
+    for (size_t i = 0; diagram && i < diagram->wire_count; i++)
+        for (size_t j = 0; j + 1 < diagram->wires[i].path.count; j++)
+            if (area_holds(path_segment(&diagram->wires[i].path, j), point.x, point.y))
+                return wire_item(&diagram->wires[i]);
+    return (struct canvas_item){ITEM_NONE, 0, 0};
+}

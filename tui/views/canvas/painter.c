@@ -1,0 +1,158 @@
+#include "views/canvas/painter.h"
+
+#define REVEAL_COLUMNS 4
+#define REVEAL_LINES 2
+
+static struct area on_surface(const struct painter *painter, struct area area)
+{
+    area.x += painter->canvas->view.x - painter->visible.x;
+    area.y += painter->canvas->view.y - painter->visible.y;
+    return area;
+}
+
+void paint_character(const struct painter *painter, int x, int y, uint32_t character, enum style style)
+{
+    surface_put(painter->surface, painter->canvas->view, x - painter->visible.x, y - painter->visible.y, character, style);
+}
+
+int paint_text(const struct painter *painter, struct area room, bool at_right, enum style style, const char *text)
+{
+    int width = clamped(text_width(text), 0, larger(room.width, 0));
+    struct area place = on_surface(painter, (struct area){at_right ? room.x + room.width - width : room.x, room.y, width, 1});
+    struct area shown = area_overlap(place, painter->canvas->view);
+    surface_text(painter->surface, shown, place.x - shown.x, 0, style, text);
+    return width;
+}
+
+size_t painter_box_gauge(const struct painter *painter, size_t box)
+{
+    return moment_find_component(painter->moment, painter->diagram->boxes[box].name, box);
+}
+
+size_t painter_wire_gauge(const struct painter *painter, const struct wire *wire)
+{
+    return moment_find_wire(painter->moment, painter_box_gauge(painter, wire->to), wire->input->index,
+                            painter->diagram->boxes[wire->from].name);
+}
+
+bool painter_is_awaited(const struct painter *painter, size_t wire_gauge)
+{
+    for (size_t i = 0; i < painter->chain.wire_count; i++)
+        if (painter->chain.wires[i] == wire_gauge)
+            return true;
+    return false;
+}
+
+/* What must stay in view: the selected box, the end of the selected wire, or the box that a new wire would go to. */
+static struct area focus_area(const struct canvas *canvas)
+{
+    const struct diagram *diagram = canvas->diagram;
+    if (canvas->draft && canvas->draft->target != NO_PORT)
+        return diagram->boxes[canvas->draft->target].area;
+    const struct wire *wire = diagram_wire(diagram, canvas->selected);
+    if (wire) {
+        struct point end = input_point(&diagram->boxes[wire->to], wire->input);
+        return (struct area){end.x - REVEAL_COLUMNS, end.y - 1, 2 * REVEAL_COLUMNS + 1, 3};
+    }
+    return canvas->selected.kind == ITEM_BOX ? diagram->boxes[canvas->selected.component].area : (struct area){0};
+}
+
+/* One axis of an area. */
+struct stretch {
+    int start, length;
+};
+
+/* The view may not leave the picture behind. */
+static int keep_on(int corner, int room, struct stretch picture)
+{
+    int flush_with_end = picture.start + picture.length - room;
+    return clamped(corner, smaller(picture.start, flush_with_end), larger(picture.start, flush_with_end));
+}
+
+static int reveal(int corner, int room, struct stretch picture, struct stretch focus, int margin)
+{
+    margin = clamped((room - focus.length) / 2, 0, margin);
+    int start = larger(focus.start - margin, picture.start);
+    int end = smaller(focus.start + focus.length + margin, picture.start + picture.length);
+    return smaller(larger(corner, end - room), start);
+}
+
+static void settle_view(struct canvas *canvas, struct area view)
+{
+    struct area extent = canvas->diagram->extent;
+    struct area focus = focus_area(canvas);
+    struct stretch across = {extent.x, extent.width};
+    struct stretch down = {extent.y, extent.height};
+    bool is_resized = view.width != canvas->view.width || view.height != canvas->view.height;
+    struct point *corner = &canvas->corner;
+    if (canvas->needs_centring || is_resized) {
+        if (extent.width <= view.width)
+            corner->x = extent.x - (view.width - extent.width) / 2;
+        if (extent.height <= view.height)
+            corner->y = extent.y - (view.height - extent.height >= 2);
+        *corner = (struct point){keep_on(corner->x, view.width, across), keep_on(corner->y, view.height, down)};
+    }
+    if ((canvas->follows_selection || is_resized) && focus.width) {
+        corner->x = reveal(corner->x, view.width, across, (struct stretch){focus.x, focus.width}, REVEAL_COLUMNS);
+        corner->y = reveal(corner->y, view.height, down, (struct stretch){focus.y, focus.height}, REVEAL_LINES);
+    }
+    canvas->needs_centring = canvas->follows_selection = false;
+}
+
+void canvas_scroll(struct canvas *canvas, int columns, int lines)
+{
+    struct area extent = canvas_extent(canvas);
+    columns = clamped(columns, -extent.width, extent.width);
+    lines = clamped(lines, -extent.height, extent.height);
+    if (columns)
+        canvas->corner.x = keep_on(canvas->corner.x + columns, canvas->view.width, (struct stretch){extent.x, extent.width});
+    if (lines)
+        canvas->corner.y = keep_on(canvas->corner.y + lines, canvas->view.height, (struct stretch){extent.y, extent.height});
+    canvas->follows_selection = false;
+}
+
+void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct moment moment)
+{
+    surface_fill(surface, area, STYLE_PLAIN);
+    if (canvas->diagram)
+        settle_view(canvas, area);
+    canvas->view = area;
+    if (!canvas->diagram)
+        return;
+    struct painter painter = {
+        .canvas = canvas,
+        .diagram = canvas->diagram,
+        .surface = surface,
+        .visible = {canvas->corner.x, canvas->corner.y, area.width, area.height},
+        .moment = moment,
+        .gauges = moment_gauges(moment),
+        .chain = moment_wait_chain(moment),
+    };
+    paint_wires(&painter);
+    for (size_t i = 0; i < painter.diagram->box_count; i++)
+        if (area_overlap(painter.diagram->boxes[i].area, painter.visible).width)
+            paint_box(&painter, i);
+    paint_ports(&painter);
+}
+
+void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, struct area frame)
+{
+    int hidden[4] = {0};
+    for (size_t i = 0; canvas->diagram && i < canvas->diagram->box_count; i++) {
+        struct area box = canvas->diagram->boxes[i].area;
+        hidden[DIRECTION_UP] += box.y + 1 < canvas->corner.y;
+        hidden[DIRECTION_DOWN] += box.y + 1 >= canvas->corner.y + canvas->view.height;
+        hidden[DIRECTION_LEFT] += box.x < canvas->corner.x;
+        hidden[DIRECTION_RIGHT] += box.x + box.width > canvas->corner.x + canvas->view.width;
+    }
+    if (hidden[DIRECTION_UP])
+        surface_text_before(surface, frame, frame.width - 2, 0, STYLE_DIM,
+                            weir_label_format(" ▲ %d more ", hidden[DIRECTION_UP]).text);
+    if (hidden[DIRECTION_DOWN])
+        surface_text_before(surface, frame, frame.width - 2, frame.height - 1, STYLE_DIM,
+                            weir_label_format(" ▼ %d more ", hidden[DIRECTION_DOWN]).text);
+    if (hidden[DIRECTION_LEFT])
+        surface_put(surface, frame, 0, frame.height / 2, U'◀', STYLE_KEY);
+    if (hidden[DIRECTION_RIGHT])
+        surface_put(surface, frame, frame.width - 1, frame.height / 2, U'▶', STYLE_KEY);
+}

@@ -1,0 +1,108 @@
+/* Boxes with a position in the project go there first. Any box that would then touch one placed before it slides
+ * the shortest way to a free spot. */
+#include "views/canvas/diagram.h"
+
+#include "weir/edit.h"
+
+#include <stdlib.h>
+
+/* Routing takes memory for the cells between the boxes, so positions that spread them wider are ignored. */
+#define MOST_CELLS 4000000
+#define FARTHEST 100000
+
+struct seat {
+    struct box *box;
+    struct area area;
+    bool is_pinned;
+};
+
+static int compare_seats(const void *left_address, const void *right_address)
+{
+    const struct seat *left = left_address;
+    const struct seat *right = right_address;
+    if (left->is_pinned != right->is_pinned)
+        return left->is_pinned ? -1 : 1;
+    if (left->area.y != right->area.y)
+        return left->area.y - right->area.y;
+    return left->box < right->box ? -1 : 1;
+}
+
+static const struct area *obstacle(struct area area, const struct seat *placed, size_t count)
+{
+    struct area with_gap = {area.x - BOX_GAP, area.y - 1, area.width + 2 * BOX_GAP, area.height + 2};
+    for (size_t i = 0; i < count; i++)
+        if (area_overlap(with_gap, placed[i].area).width)
+            return &placed[i].area;
+    return NULL;
+}
+
+static struct area slide(struct area area, enum direction direction, const struct seat *placed, size_t count)
+{
+    for (const struct area *other; (other = obstacle(area, placed, count));) {
+        if (direction == DIRECTION_UP)
+            area.y = other->y - 1 - area.height;
+        else if (direction == DIRECTION_DOWN)
+            area.y = other->y + other->height + 1;
+        else if (direction == DIRECTION_LEFT)
+            area.x = other->x - BOX_GAP - area.width;
+        else
+            area.x = other->x + other->width + BOX_GAP;
+    }
+    return area;
+}
+
+/* A line is about two columns tall. */
+static int distance(struct area from, struct area to)
+{
+    return abs(to.x - from.x) + 2 * abs(to.y - from.y);
+}
+
+static struct area nearest_free_spot(struct area wanted, const struct seat *placed, size_t count)
+{
+    static const enum direction others[] = {DIRECTION_RIGHT, DIRECTION_LEFT, DIRECTION_UP};
+    struct area best = slide(wanted, DIRECTION_DOWN, placed, count);
+    for (size_t i = 0; i < WEIR_COUNT(others) && distance(wanted, best); i++) {
+        struct area spot = slide(wanted, others[i], placed, count);
+        if (distance(wanted, spot) < distance(wanted, best))
+            best = spot;
+    }
+    return best;
+}
+
+static int64_t cells_in(struct area area)
+{
+    return (int64_t)area.width * area.height;
+}
+
+bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch, const struct weir_node *root)
+{
+    struct seat *seats = WEIR_ARENA_NEW(scratch, struct seat, diagram->box_count);
+    if (!seats)
+        return false;
+    struct area before = {0};
+    struct area after = {0};
+    bool has_pins = false;
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        struct box *box = &diagram->boxes[i];
+        struct weir_position position;
+        seats[i] = (struct seat){box, box->area, weir_canvas_position(root, diagram->flow_name, box->name, &position)};
+        if (seats[i].is_pinned) {
+            seats[i].area.x = clamped(position.x, -FARTHEST, FARTHEST);
+            seats[i].area.y = clamped(position.y, -FARTHEST, FARTHEST);
+            has_pins = true;
+        }
+        before = area_union(before, box->area);
+        after = area_union(after, seats[i].area);
+    }
+    diagram->has_pins = has_pins && cells_in(after) <= MOST_CELLS + cells_in(before);
+    if (!diagram->has_pins)
+        return true;
+
+    qsort(seats, diagram->box_count, sizeof *seats, compare_seats);
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        seats[i].area = nearest_free_spot(seats[i].area, seats, i);
+        seats[i].box->is_moved = distance(seats[i].box->area, seats[i].area) != 0;
+        seats[i].box->area = seats[i].area;
+    }
+    return true;
+}

@@ -1,0 +1,200 @@
+/* Wires between boxes that stand where the layers put them are routed link by link, through their passages, which
+ * keeps every search small. A wire to or from a box that was moved is routed from end to end, after the others. */
+#include "views/canvas/layers.h"
+#include "views/canvas/router.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MARGIN_COLUMNS = 120, MARGIN_LINES = 40, LONGEST_CAPTION = 40 };
+
+static void cover(struct plane *plane, struct area area, enum ground ground)
+{
+    for (int y = area.y; y < area.y + area.height; y++)
+        for (int x = area.x; x < area.x + area.width; x++) {
+            struct spot *spot = plane_spot(plane, x, y);
+            if (spot && spot->ground < ground)
+                spot->ground = (uint8_t)ground;
+        }
+}
+
+/* Keeps a column free for a net, from `from` down to the line before `end`. */
+static void keep(struct plane *plane, struct point from, int end, int net)
+{
+    for (int y = from.y; y < end; y++) {
+        struct spot *spot = plane_spot(plane, from.x, y);
+        if (spot && !spot->kept_for)
+            spot->kept_for = net;
+    }
+}
+
+static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
+{
+    struct area all = {0};
+    for (size_t i = 0; i < layers->node_count; i++) {
+        const struct node *node = &layers->nodes[i];
+        struct area passage = {node->x, layers->layers[node->layer].y, 1, 1};
+        all = area_union(all, node->box ? node->box->area : passage);
+    }
+    struct area bounds = {all.x - MARGIN_COLUMNS, all.y - MARGIN_LINES, all.width + 2 * MARGIN_COLUMNS,
+                          all.height + 2 * MARGIN_LINES};
+    struct plane *plane = &diagram->plane;
+    if (!plane_create(plane, &diagram->arena, bounds))
+        return false;
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        const struct box *box = &diagram->boxes[i];
+        cover(plane, box->area, GROUND_BOX);
+        cover(plane, (struct area){box->area.x - 1, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
+        cover(plane, (struct area){box->area.x + box->area.width, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
+        for (size_t j = 0; j < box->output_count; j++)
+            cover(plane, caption_area(box, &box->outputs[j], box->outputs[j].caption_wanted), GROUND_CAPTION);
+    }
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        const struct wire *wire = &diagram->wires[i];
+        struct point from = output_point(&diagram->boxes[wire->from], wire->output);
+        struct point to = input_point(&diagram->boxes[wire->to], wire->input);
+        keep(plane, point_beside(to, DIRECTION_UP), to.y, wire->output->net);
+        keep(plane, from, from.y + (diagram->compact ? 1 : 2), wire->output->net);
+    }
+    return !diagram->arena.exhausted;
+}
+
+static struct route_request link_request(const struct layers *layers, const struct link *link)
+{
+    const struct node *upper = link->nodes[ABOVE];
+    const struct layer *layer = &layers->layers[upper->layer];
+    return (struct route_request){
+        .from = {link_x(link, ABOVE), layer->y + (upper->box ? upper->box->area.height - 1 : 0)},
+        .to = {link_x(link, BELOW), layer[1].y},
+        .net = link->net,
+        .is_between_layers = true,
+        .first_track = layer->first_track,
+    };
+}
+
+static bool can_follow_layers(const struct diagram *diagram, const struct layers *layers, size_t wire)
+{
+    if (diagram->boxes[diagram->wires[wire].from].is_moved || diagram->boxes[diagram->wires[wire].to].is_moved)
+        return false;
+    for (const struct link *link = &layers->links[wire]; diagram->has_pins && link->before; link = link->before) {
+        struct route_request request = link_request(layers, link);
+        for (int y = request.from.y - 1; y < request.first_track; y++)
+            if (plane_read(&diagram->plane, request.from.x, y).ground == GROUND_BOX)
+                return false;
+    }
+    return true;
+}
+
+/* Straight links go first. Then, since each link takes the highest track that is free, those that start furthest
+ * along their way: the ones behind them can pass underneath without crossing. */
+static int compare_links(const void *left_address, const void *right_address)
+{
+    const struct link *left = *(struct link *const *)left_address;
+    const struct link *right = *(struct link *const *)right_address;
+    int left_way = (link_x(left, BELOW) > link_x(left, ABOVE)) - (link_x(left, BELOW) < link_x(left, ABOVE));
+    int right_way = (link_x(right, BELOW) > link_x(right, ABOVE)) - (link_x(right, BELOW) < link_x(right, ABOVE));
+    if (left->nodes[ABOVE]->layer != right->nodes[ABOVE]->layer)
+        return left->nodes[ABOVE]->layer - right->nodes[ABOVE]->layer;
+    if (left_way != right_way)
+        return (left_way + 3) % 3 - (right_way + 3) % 3;
+    enum side side = link_x(left, ABOVE) != link_x(right, ABOVE) ? ABOVE : BELOW;
+    return (link_x(right, side) - link_x(left, side)) * (left_way ? left_way : 1);
+}
+
+static bool route_links(struct diagram *diagram, struct layers *layers, struct router *router)
+{
+    struct link **used = WEIR_ARENA_NEW(&layers->arena, struct link *, layers->link_count);
+    if (!used)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        if (!can_follow_layers(diagram, layers, i))
+            continue;
+        for (struct link *link = &layers->links[i]; link && !link->is_used; link = link->before) {
+            struct route_request request = link_request(layers, link);
+            keep(&diagram->plane, request.from, request.first_track, link->net);
+            keep(&diagram->plane, point_beside(request.to, DIRECTION_UP), request.to.y, link->net);
+            link->is_used = true;
+            used[count++] = link;
+        }
+    }
+    qsort(used, count, sizeof(struct link *), compare_links);
+    for (size_t i = 0; i < count; i++) {
+        struct route_request request = link_request(layers, used[i]);
+        if (!router_find(router, &request, &layers->arena, &used[i]->path))
+            return false;
+        router_lay(router, &used[i]->path, used[i]->net);
+    }
+    return true;
+}
+
+/* One link ends where the next begins, on a straight stretch, so that point is left out. */
+static bool join_links(struct weir_arena *arena, const struct link *last, struct path *path)
+{
+    path->count = 2;
+    for (const struct link *link = last; link; link = link->before)
+        path->count += link->path.count - 2;
+    path->points = WEIR_ARENA_NEW(arena, struct point, path->count);
+    if (!path->points)
+        return false;
+    struct point *end = path->points + path->count;
+    *--end = last->path.points[last->path.count - 1];
+    for (const struct link *link = last; link; link = link->before) {
+        end -= link->path.count - 2;
+        memcpy(end, link->path.points + 1, (link->path.count - 2) * sizeof *end);
+        path->points[0] = link->path.points[0];
+    }
+    return true;
+}
+
+static bool route_whole_wire(struct diagram *diagram, struct router *router, struct wire *wire)
+{
+    struct route_request request = {.from = output_point(&diagram->boxes[wire->from], wire->output),
+                                    .to = input_point(&diagram->boxes[wire->to], wire->input),
+                                    .net = wire->output->net};
+    if (!router_find(router, &request, &diagram->arena, &wire->path))
+        return false;
+    router_lay(router, &wire->path, request.net);
+    return true;
+}
+
+/* Lengthens a caption over the cells that nothing else is on, keeping a space after it. */
+static void extend_caption(struct plane *plane, const struct box *box, struct port *port, int most, bool is_reserved)
+{
+    for (; port->caption_room < most; port->caption_room++) {
+        struct area area = caption_area(box, port, port->caption_room + 1);
+        int x = port->faces_left ? area.x : area.x + area.width - 1;
+        struct spot spot = plane_read(plane, x, area.y);
+        struct spot next = plane_read(plane, port->faces_left ? x - 1 : x + 1, area.y);
+        struct spot space = plane_read(plane, output_point(box, port).x + (port->faces_left ? -1 : 1), area.y);
+        if (spot.arms || next.arms || space.arms || spot.ground == GROUND_BOX ||
+            (!is_reserved && (spot.ground >= GROUND_CAPTION || next.ground >= GROUND_CAPTION)))
+            break;
+    }
+    cover(plane, caption_area(box, port, port->caption_room), GROUND_CAPTION);
+}
+
+static void measure_captions(struct diagram *diagram)
+{
+    for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
+        for (size_t j = 0; j < diagram->boxes[i].output_count; j++) {
+            struct port *port = &diagram->boxes[i].outputs[j];
+            extend_caption(&diagram->plane, &diagram->boxes[i], port, port->caption_wanted, true);
+            if (port->is_wired)
+                extend_caption(&diagram->plane, &diagram->boxes[i], port, LONGEST_CAPTION, false);
+        }
+}
+
+bool diagram_route(struct diagram *diagram, struct layers *layers)
+{
+    struct router router = {.memory = diagram->arena.memory, .plane = &diagram->plane};
+    bool ok = prepare_plane(diagram, layers) && route_links(diagram, layers, &router);
+    for (size_t i = 0; ok && i < diagram->wire_count; i++)
+        ok = layers->links[i].is_used ? join_links(&diagram->arena, &layers->links[i], &diagram->wires[i].path)
+                                      : route_whole_wire(diagram, &router, &diagram->wires[i]);
+    if (ok)
+        measure_captions(diagram);
+    diagram->overlaps = router.overlaps;
+    router_free(&router);
+    return ok && !router.failed && !diagram->arena.exhausted;
+}

@@ -1,0 +1,51 @@
+#include "views/charts.h"
+
+#define EIGHTHS 8
+
+/* How many of `steps` the value fills. */
+static int filled_steps(uint64_t value, uint64_t full, int steps)
+{
+    if (!value)
+        return 0;
+    return value >= full ? steps : larger(1, (int)((double)value / (double)full * steps + 0.5));
+}
+
+int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,
+             enum style style)
+{
+    int filled = filled_steps(value, full, width);
+    for (int i = 0; i < width; i++)
+        surface_put(surface, area, x + i, y, i < filled ? U'█' : U'░', i < filled ? style : STYLE_DIM);
+    return x + width;
+}
+
+static uint64_t bytes_at(const struct memory_chart *chart, size_t sample)
+{
+    const struct weir_snapshot *gauges = chart->until.recording->samples[sample];
+    return chart->component == NO_GAUGE ? gauges->bytes : gauges->components[chart->component].bytes;
+}
+
+static void draw_column(struct surface *surface, struct area area, int x, int eighths, enum style style)
+{
+    for (int y = area.height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS)
+        surface_put(surface, area, x, y, U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1, style);
+}
+
+/* A column shows the highest sample in its span of time, so that no peak is lost; or else the sample before it. */
+void draw_memory_chart(struct surface *surface, struct area area, const struct memory_chart *chart)
+{
+    struct weir_snapshot *const *samples = chart->until.recording->samples;
+    size_t next = 0;
+    uint64_t last = 0;
+    for (int x = 0; x < area.width && next <= chart->until.sample; x++) {
+        double end = chart->seconds * (x + 1) / area.width;
+        uint64_t highest = last;
+        for (size_t first = next; next <= chart->until.sample && (samples[next]->seconds <= end || x == area.width - 1);
+             next++) {
+            last = bytes_at(chart, next);
+            highest = next == first || last > highest ? last : highest;
+        }
+        int eighths = filled_steps(highest, chart->full, area.height * EIGHTHS);
+        draw_column(surface, area, x, larger(eighths, chart->has_baseline), eighths ? chart->style : STYLE_DIM);
+    }
+}

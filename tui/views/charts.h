@@ -1,0 +1,22 @@
+/* Figures as blocks. */
+#pragma once
+
+#include "screen/surface.h"
+#include "views/moment.h"
+
+/* ███░░░, `width` cells long. Anything above nothing shows. Returns the next x. */
+int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,
+             enum style style);
+
+/* The memory of one component, or of the whole flow, against time. */
+struct memory_chart {
+    struct moment until; /* nothing later is drawn */
+    size_t component;    /* NO_GAUGE for the whole flow */
+    double seconds;      /* at the right edge */
+    uint64_t full;       /* at the top */
+    enum style style;
+    bool has_baseline; /* an amount of nothing still shows as a thin line */
+};
+
+/* Fills the area from its foot; on one line it is a sparkline. Cells above the curve are left as they are. */
+void draw_memory_chart(struct surface *surface, struct area area, const struct memory_chart *chart);

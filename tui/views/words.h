@@ -1,0 +1,25 @@
+/* How the views put things into words. */
+#pragma once
+
+#include "weir/history.h"
+#include "screen/surface.h"
+
+/* OrderId↑ Day↓ */
+struct weir_label order_label(const struct weir_output *output);
+/* `component` for a main output that stands alone, else `component.output`. */
+struct weir_label output_label(const struct weir_component *component, size_t output);
+/* 0:03, or 1:02:03 */
+struct weir_label clock_label(double seconds);
+/* 12 ms, 3.4 s, or 2:05 */
+struct weir_label duration_label(double seconds);
+/* 2026-01-31 08:00, in local time */
+struct weir_label date_label(int64_t seconds_since_1970);
+/* 1 row, or 1,200 rows */
+struct weir_label counted(uint64_t count, const char *noun);
+/* Rounded, but 0% and 100% only when that is exact. */
+int percentage(uint64_t part, uint64_t whole);
+
+const char *outcome_word(enum weir_outcome outcome);
+enum style outcome_style(enum weir_outcome outcome);
+/* "dry run · SSIS rules", or "" for an ordinary run */
+struct weir_label run_kind_label(const struct weir_run_summary *run);
