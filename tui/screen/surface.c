@@ -267,6 +267,11 @@ int paragraph_height(const char *text, int width)
     return lines;
 }
 
+size_t paragraph_line(const char *text, int width, const char **rest)
+{
+    return (size_t)(wrap(text, text + strlen(text), width, rest) - text);
+}
+
 struct area surface_frame(struct surface *surface, struct area area, enum style style, const char *title)
 {
     surface_fill(surface, area, STYLE_PLAIN);

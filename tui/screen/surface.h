@@ -98,5 +98,7 @@ void surface_restyle(struct surface *surface, struct area area, enum style style
 int text_width(const char *text);
 /* The lines that surface_paragraph would use. */
 int paragraph_height(const char *text, int width);
+/* The bytes of the first of those lines, and where the next one starts. */
+size_t paragraph_line(const char *text, int width, const char **rest);
 /* Appends the lines, without trailing spaces. */
 void surface_dump(const struct surface *surface, struct weir_text *text);

@@ -31,6 +31,12 @@ static void draw_column(struct surface *surface, struct area area, int x, int ei
         surface_put(surface, area, x, y, U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1, style);
 }
 
+static void recolour_column(struct surface *surface, struct area area, int x, int eighths, enum style style)
+{
+    int lines = (eighths + EIGHTHS - 2) / EIGHTHS;
+    surface_restyle(surface, area_part(area, (struct area){x, area.height - lines, 1, lines}), style);
+}
+
 /* A column shows the highest sample in its span of time, so that no peak is lost; or else the sample before it. */
 void draw_memory_chart(struct surface *surface, struct area area, const struct memory_chart *chart)
 {
@@ -46,6 +52,9 @@ void draw_memory_chart(struct surface *surface, struct area area, const struct m
             highest = next == first || last > highest ? last : highest;
         }
         int eighths = filled_steps(highest, chart->full, area.height * EIGHTHS);
-        draw_column(surface, area, x, larger(eighths, chart->has_baseline), eighths ? chart->style : STYLE_DIM);
+        if (chart->is_overlay)
+            recolour_column(surface, area, x, eighths, chart->style);
+        else
+            draw_column(surface, area, x, larger(eighths, 1), eighths ? chart->style : STYLE_DIM);
     }
 }

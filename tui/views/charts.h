@@ -15,7 +15,7 @@ struct memory_chart {
     double seconds;      /* at the right edge */
     uint64_t full;       /* at the top */
     enum style style;
-    bool has_baseline; /* an amount of nothing still shows as a thin line */
+    bool is_overlay; /* it is a share of a chart that is there already, and only recolours that */
 };
 
 /* Fills the area from its foot; on one line it is a sparkline. Cells above the curve are left as they are. */

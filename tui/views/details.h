@@ -5,7 +5,7 @@
 #include "views/canvas/canvas.h"
 #include "views/scroll.h"
 
-/* For the pane's frame: "merged · Merge · semi-blocking". */
+/* For the pane's frame: "merged · Merge". */
 struct weir_label details_title(const struct canvas *canvas);
 /* `plan` is the one that the canvas shows. */
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,

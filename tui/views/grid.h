@@ -11,6 +11,7 @@ struct grid {
     struct weir_memory *memory;
     struct weir_label output; /* component or component.output; "" while the grid is closed */
     struct weir_run *run;     /* while loading: its own for a preview, borrowed for a tap */
+    size_t wanted_rows;
     bool is_tap;
     bool shows_profile; /* a line for each column instead of the rows; the caller may toggle it */
     struct weir_rows *rows;
@@ -18,6 +19,7 @@ struct grid {
     struct weir_text failure;
     int row, column; /* the cursor; a row of -1 hides it */
     int first_column;
+    int widest_column; /* text is cut at this width; 0 is the default */
     struct scroll scroll, profile_scroll;
     struct area view; /* where it was last drawn */
 };
@@ -26,6 +28,11 @@ struct grid {
  * budget and the threads. */
 void grid_preview(struct grid *grid, const struct weir_project *project, const struct weir_run_options *options,
                   const char *flow, const char *output, size_t rows);
+/* The options that grid_preview runs with. They borrow `flow`, the address of the flow's name, and `output`. */
+struct weir_run_options preview_options(const struct weir_run_options *given, const char *const *flow,
+                                        const char *output, size_t rows);
+/* Shows rows that were fetched elsewhere, and takes them over. NULL stands for a lack of memory. */
+void grid_take_rows(struct grid *grid, struct weir_rows *rows);
 /* Shows the next rows that leave an output of a tappable run. Call grid_release_run before that run is freed. */
 void grid_tap(struct grid *grid, struct weir_run *run, const char *output, size_t rows);
 /* Keeps the rows so far, and stops loading. */
@@ -44,4 +51,6 @@ void grid_point(struct grid *grid, int x, int y);
 
 /* For the pane's frame: "customer.match · first 1,000 rows". */
 struct weir_label grid_title(const struct grid *grid);
+/* The width that would show every column. The grid must have rows. */
+int grid_natural_width(struct grid *grid);
 void grid_draw(struct grid *grid, struct surface *surface, struct area area);

@@ -8,7 +8,7 @@ struct history_list {
     struct weir_arena arena;
     struct weir_run_summary *runs;
     size_t count;
-    bool names_projects; /* the runs are not all of one project */
+    bool names_projects; /* the runs may be of any project */
     int selected;        /* -1 for none */
     int64_t marked_id;   /* a run picked to compare with another, or 0 */
     struct scroll scroll;

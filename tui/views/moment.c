@@ -121,9 +121,9 @@ struct wait_chain moment_wait_chain(struct moment moment)
     while (wire != NO_GAUGE && chain.wire_count < WEIR_COUNT(chain.wires)) {
         const struct weir_wire_gauge *link = &gauges->wires[wire];
         chain.wires[chain.wire_count++] = wire;
-        /* The chain ends where rows stop: in a buffer that is not full, or in a component that keeps them back. */
+        /* The chain ends where rows stop: in a buffer that is not full, or in a component that does not pass them on. */
         const struct weir_component_gauge *sender = &gauges->components[link->from];
-        wire = link->partial_rows || sender->rows_in ? NO_GAUGE : wire_awaited(gauges, link->from);
+        wire = link->partial_rows || sender->rows_in > link->rows ? NO_GAUGE : wire_awaited(gauges, link->from);
     }
     return chain;
 }
@@ -145,4 +145,22 @@ void wait_chain_describe(struct weir_text *text, struct moment moment, const str
     else if (!last->rows)
         weir_text_add(text, ", which has sent nothing yet");
     weir_text_add(text, ".");
+}
+
+struct weir_label activity_label(const struct weir_snapshot *gauges, size_t component)
+{
+    const struct weir_component_gauge *gauge = &gauges->components[component];
+    if (gauge->activity == WEIR_WORKING || gauge->activity == WEIR_FINISHED)
+        return weir_label_format("%s", gauge->activity == WEIR_WORKING ? "working" : "finished");
+    if (gauge->waits_on >= gauges->wire_count)
+        return weir_label_format("waiting");
+    if (gauge->activity == WEIR_STARVED)
+        return weir_label_format("waits for %s", wire_source_label(gauges, gauge->waits_on).text);
+    return weir_label_format("held back by %s", gauges->components[gauges->wires[gauge->waits_on].to].name);
+}
+
+uint64_t gauge_rows(const struct weir_component_gauge *gauge)
+{
+    const struct weir_component_type *type = weir_component_type_find(gauge->type);
+    return type && type->group == WEIR_DESTINATION ? gauge->rows_in : gauge->rows_out;
 }

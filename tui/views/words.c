@@ -87,3 +87,32 @@ struct weir_label run_kind_label(const struct weir_run_summary *run)
     const char *rules = run->scheduler == WEIR_SCHEDULER_SSIS ? "SSIS rules" : "";
     return weir_label_format("%s%s%s", mode, *mode && *rules ? " · " : "", rules);
 }
+
+struct weir_label outcome_label(const struct weir_run_summary *run)
+{
+    return run->failed_component ? weir_label_format("%s in %s", outcome_word(run->outcome), run->failed_component)
+                                 : weir_label_format("%s", outcome_word(run->outcome));
+}
+
+void order_describe(struct weir_text *text, const struct weir_flow *flow, const struct weir_output *output)
+{
+    if (!output->known)
+        return;
+    for (size_t i = 0; i < output->order.count; i++) {
+        const struct weir_key *key = &output->order.keys[i];
+        weir_text_format(text, "%s%s%s%s%s", i ? ", " : "", output->schema.fields[key->column].name,
+                         key->descending ? "↓" : "↑", key->nocase ? " nocase" : "", key->nopad ? " nopad" : "");
+    }
+    const struct weir_component *origin = output->ordered_by ? weir_flow_component(flow, output->ordered_by) : NULL;
+    if (output->order.count && origin)
+        weir_text_format(text, " (from %s%s)", origin->name, origin->input_count ? "" : ", verified");
+    if (!output->order.count)
+        weir_text_add(text, "not sorted");
+    if (!output->order.count && output->unstable_by)
+        weir_text_format(text, " (varies by run, from %s)", output->unstable_by);
+}
+
+void draw_placeholder(struct surface *surface, struct area area, enum style style, const char *text)
+{
+    surface_paragraph(surface, area_part(area, (struct area){1, 0, area.width - 2, area.height}), 0, style, text);
+}

@@ -23,3 +23,11 @@ const char *outcome_word(enum weir_outcome outcome);
 enum style outcome_style(enum weir_outcome outcome);
 /* "dry run · SSIS rules", or "" for an ordinary run */
 struct weir_label run_kind_label(const struct weir_run_summary *run);
+/* "done", or "failed in merged" */
+struct weir_label outcome_label(const struct weir_run_summary *run);
+
+/* Appends "OrderId↑ (from orders, verified)", or why there is no order. */
+void order_describe(struct weir_text *text, const struct weir_flow *flow, const struct weir_output *output);
+
+/* What an empty pane says. */
+void draw_placeholder(struct surface *surface, struct area area, enum style style, const char *text);

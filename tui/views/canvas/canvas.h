@@ -35,6 +35,7 @@ struct canvas {
     struct point corner;         /* what is at the view's top left */
     bool follows_selection;      /* the next drawing scrolls to the selection */
     bool needs_centring;
+    size_t cycled_box; /* whose wires canvas_cycle_wires is going round */
     struct draft *draft;
 };
 

@@ -1,0 +1,109 @@
+#include "commands/command.h"
+#include "views/grid.h"
+#include "views/printing.h"
+
+#include "views/words.h"
+
+enum { DEFAULT_ROWS = 20, DEFAULT_PROFILE_ROWS = 10000, MOST_ROWS = 1000000, WIDEST_COLUMN = 60, PROFILE_WIDTH = 160 };
+
+/* A page is drawn and printed at a time, so that a long preview needs no surface of its full size. */
+#define PAGE_LINES 256
+#define HEADING_LINES 2
+
+static void draw_grid(void *grid, struct surface *surface, struct area area)
+{
+    grid_draw(grid, surface, area);
+}
+
+/* Later pages are drawn with their headings above the surface. */
+static void draw_later_page(void *grid, struct surface *surface, struct area area)
+{
+    grid_draw(grid, surface, (struct area){0, -HEADING_LINES, area.width, area.height + HEADING_LINES});
+}
+
+static enum exit_status print_page(struct grid *grid, int width, int height, bool is_first)
+{
+    struct weir_text text = {.memory = grid->memory};
+    text.failed |= !print_view(&text, width, height, is_first ? draw_grid : draw_later_page, grid);
+    enum exit_status status = print_text(&text);
+    weir_text_free(&text);
+    return status;
+}
+
+static enum exit_status print_grid(struct grid *grid)
+{
+    if (grid->shows_profile)
+        return print_page(grid, PROFILE_WIDTH, (int)grid->rows->schema.count + 1, true);
+    int width = grid_natural_width(grid);
+    int count = (int)grid->rows->count;
+    enum exit_status status = print_page(grid, width, HEADING_LINES + smaller(count, PAGE_LINES), true);
+    for (int top = PAGE_LINES; status == EXIT_OK && top < count; top += PAGE_LINES) {
+        grid->scroll.top = top;
+        status = print_page(grid, width, smaller(count - top, PAGE_LINES), false);
+    }
+    return status;
+}
+
+static enum exit_status show_rows(struct invocation *call, struct weir_run *run)
+{
+    struct grid grid = {.memory = weir_host_memory(call->host),
+                        .output = weir_label_format("%s", call->operands[2]),
+                        .shows_profile = option_value(call, "profile") != NULL,
+                        .row = -1,
+                        .widest_column = WIDEST_COLUMN};
+    grid.failure.memory = grid.memory;
+    grid_take_rows(&grid, weir_run_rows(run, grid.memory));
+    enum exit_status status = EXIT_FAILED;
+    if (grid.rows)
+        status = print_grid(&grid);
+    else
+        complain("out of memory");
+    if (status == EXIT_OK && !grid.rows->whole)
+        complain("this is a sample: the first %s of %s; --rows N takes more", counted(grid.rows->count, "row").text, grid.output.text);
+    grid_close(&grid);
+    return status;
+}
+
+static enum exit_status preview(struct invocation *call)
+{
+    struct weir_run_options given = {0};
+    uint64_t rows = option_value(call, "profile") ? DEFAULT_PROFILE_ROWS : DEFAULT_ROWS;
+    if (!invocation_run_options(call, &given) || !option_number(call, "rows", 1, MOST_ROWS, &rows))
+        return EXIT_WRONG_CALL;
+    struct weir_project *project = invocation_project(call);
+    if (!project)
+        return EXIT_WRONG_CALL;
+
+    const char *flow = call->operands[1];
+    struct weir_run_options options = preview_options(&given, &flow, call->operands[2], rows);
+    struct weir_error error = {0};
+    struct weir_run *run = weir_run_start(project, &options, &error);
+    enum exit_status status = EXIT_FAILED;
+    if (run) {
+        weir_run_wait(run, -1);
+        status = report_outcome(call->host, run);
+        if (status == EXIT_OK)
+            status = show_rows(call, run);
+        weir_run_free(run);
+    } else {
+        complain("%s", weir_error_text(&error));
+    }
+    weir_project_free(project);
+    return status;
+}
+
+const struct command preview_command = {
+    .name = "preview",
+    .operands = "FILE FLOW OUTPUT",
+    .least_operands = 3,
+    .most_operands = 3,
+    .summary = "Show the first rows of a component's output, and write nothing",
+    .examples = "weir preview orders.yaml load orders\n"
+                "weir preview orders.yaml load customer.no_match --rows 100\n"
+                "weir preview orders.yaml load orders --profile",
+    .options = OPTIONS(OPTION(.name = "rows", .letter = 'n', .argument = "N",
+                              .help = "How many rows to take (20, or 10,000 for a profile)"),
+                       OPTION(.name = "profile", .help = "Show each column's NULL share, distinct values, range and order"),
+                       &set_option, &memory_option, &threads_option, &temp_dir_option),
+    .run = preview,
+};

@@ -1,0 +1,190 @@
+#include "views/grid_columns.h"
+#include "views/words.h"
+
+enum {
+    HEADING_LINES = 2,
+    COLUMN_GAP = 2,
+    WIDEST_COLUMN = 32,
+    MEASURED_ROWS = 1000,
+    LONGEST_CELL = 1024, /* bytes; more than a line can show */
+    MOST_FAILURE_LINES = 3
+};
+
+enum style grid_cell(const struct grid *grid, int row, int column, struct weir_text *text)
+{
+    weir_text_truncate(text, 0);
+    enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, LONGEST_CELL, text);
+    if (kind == WEIR_CELL_VALUE && text->length)
+        return STYLE_PLAIN;
+    weir_text_add(text, kind == WEIR_CELL_VALUE ? "\"\"" : kind == WEIR_CELL_NULL ? "∅" : "✗ error");
+    return kind == WEIR_CELL_VALUE ? STYLE_DIM : kind == WEIR_CELL_NULL ? STYLE_NULL : STYLE_ERROR;
+}
+
+static int column_width(struct grid *grid, int column)
+{
+    if (grid->columns[column].width)
+        return grid->columns[column].width;
+    const struct weir_field *field = &grid->rows->schema.fields[column];
+    struct weir_text text = {.memory = grid->memory};
+    int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
+    int width = larger(text_width(field->name), text_width(weir_type_label(field->type).text));
+    for (int row = 0; row < smaller((int)grid->rows->count, MEASURED_ROWS) && (width < most || field->type.kind != WEIR_TEXT); row++) {
+        grid_cell(grid, row, column, &text);
+        width = larger(width, text_width(weir_text_string(&text)));
+    }
+    weir_text_free(&text);
+    return grid->columns[column].width = weir_type_is_number(field->type) ? width : smaller(width, most);
+}
+
+/* The room for row numbers. */
+static int margin_width(const struct grid *grid)
+{
+    return text_width(weir_label_format("%zu", grid->rows->count).text) + 1 + COLUMN_GAP;
+}
+
+int grid_natural_width(struct grid *grid)
+{
+    int width = margin_width(grid);
+    for (int column = 0; column < (int)grid->rows->schema.count; column++)
+        width += column_width(grid, column) + COLUMN_GAP;
+    return width;
+}
+
+static void reveal_column(struct grid *grid, int room)
+{
+    int first = grid->column;
+    for (room -= column_width(grid, first); first > grid->first_column; first--) {
+        room -= column_width(grid, first - 1) + COLUMN_GAP;
+        if (room < 0)
+            break;
+    }
+    grid->first_column = first;
+}
+
+static void put_cell(struct surface *surface, struct area place, int y, bool at_right, int width, enum style style,
+                     const char *text)
+{
+    /* A number that the pane's edge cuts must show that it is cut, so it then starts from the left. */
+    int x = at_right && place.width >= width ? larger(width - text_width(text), 0) : 0;
+    surface_text(surface, place, x, y, style, text);
+}
+
+static void draw_column(struct grid *grid, struct surface *surface, struct area area, int x, int column)
+{
+    const struct weir_field *field = &grid->rows->schema.fields[column];
+    int width = column_width(grid, column);
+    struct area place = area_part(area, (struct area){x, 0, width, area.height});
+    bool at_right = weir_type_is_number(field->type);
+    bool is_current = grid->row >= 0 && column == grid->column;
+    put_cell(surface, place, 0, at_right, width, is_current ? STYLE_FOCUS : STYLE_STRONG, field->name);
+    put_cell(surface, place, 1, at_right, width, STYLE_DIM, weir_type_label(field->type).text);
+
+    struct weir_text text = {.memory = grid->memory};
+    for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++) {
+        enum style style = grid_cell(grid, row, column, &text);
+        put_cell(surface, place, y, at_right, width, style, weir_text_string(&text));
+        if (is_current && row == grid->row)
+            surface_restyle(surface, area_part(area, (struct area){x - 1, y, width + 2, 1}), STYLE_SELECTED);
+    }
+    weir_text_free(&text);
+}
+
+static void draw_rows(struct grid *grid, struct surface *surface, struct area area)
+{
+    int margin = margin_width(grid);
+    scroll_fit(&grid->scroll, area.height - HEADING_LINES, (int)grid->rows->count);
+    if (grid->row >= 0)
+        scroll_reveal(&grid->scroll, grid->row);
+    reveal_column(grid, area.width - margin - 1);
+    for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++)
+        surface_text_before(surface, area, margin - COLUMN_GAP, y, row == grid->row ? STYLE_FOCUS : STYLE_DIM,
+                            weir_label_format("%d", row + 1).text);
+
+    struct area inside = {area.x, area.y, area.width - 1, area.height};
+    int x = margin;
+    int column = grid->first_column;
+    for (; column < (int)grid->rows->schema.count && x < inside.width; column++) {
+        draw_column(grid, surface, inside, x, column);
+        x += column_width(grid, column) + COLUMN_GAP;
+    }
+    if (grid->first_column)
+        surface_put(surface, area, 0, 0, U'◀', STYLE_KEY);
+    if (column < (int)grid->rows->schema.count || x - COLUMN_GAP > inside.width)
+        surface_put(surface, area, area.width - 1, 0, U'▶', STYLE_KEY);
+    if (!grid->rows->count)
+        surface_text(surface, area, margin, HEADING_LINES, STYLE_NULL, grid->run ? "Waiting for rows…" : "No rows.");
+}
+
+/* The cursor's cell in full, and its column's profile. */
+static void draw_status(struct grid *grid, struct surface *surface, struct area line)
+{
+    const struct weir_profile *profile = grid_profile(grid, grid->column);
+    struct weir_label place = weir_label_format("column %d of %zu", grid->column + 1, grid->rows->schema.count);
+    struct weir_text text = {.memory = grid->memory};
+    enum style style = grid_cell(grid, grid->row, grid->column, &text);
+    const char *meaning = style == STYLE_NULL    ? "NULL"
+                          : style == STYLE_ERROR ? "a row error: a run stops here, unless on_error says otherwise"
+                          : style == STYLE_DIM   ? "empty text"
+                                                 : weir_text_string(&text);
+    int x = surface_format(surface, line, 1, 0, STYLE_DIM, "%s: ", grid->rows->schema.fields[grid->column].name);
+    x = surface_text(surface, line, x, 0, style, meaning);
+    weir_text_free(&text);
+    if (!profile)
+        return;
+    const char *trend = trend_words(profile);
+    struct weir_label facts = weir_label_format("%s distinct · %d%% NULL · %s%s%s", weir_count_label(profile->distinct).text,
+                                                percentage(profile->nulls, grid->rows->count), trend, *trend ? " · " : "", place.text);
+    const char *fitting = x + 3 + text_width(facts.text) <= line.width ? facts.text : place.text;
+    if (x + 3 + text_width(fitting) <= line.width)
+        surface_text_before(surface, line, line.width - 1, 0, STYLE_DIM, fitting);
+}
+
+/* Returns the area that is left for the rows that came before the failure. */
+static struct area draw_failure(const struct grid *grid, struct surface *surface, struct area area)
+{
+    const char *message = weir_text_string(&grid->failure);
+    bool has_rows = grid->rows && grid->rows->count;
+    int lines = has_rows ? smaller(paragraph_height(message, area.width - 4), MOST_FAILURE_LINES) : area.height;
+    surface_put(surface, area, 1, 0, U'✗', STYLE_ERROR);
+    surface_paragraph(surface, area_part(area, (struct area){3, 0, area.width - 4, lines}), 0, STYLE_PLAIN, message);
+    return area_part(area, (struct area){0, lines, area.width, area.height});
+}
+
+void grid_draw(struct grid *grid, struct surface *surface, struct area area)
+{
+    surface_fill(surface, area, STYLE_PLAIN);
+    if (grid->failure.length)
+        area = draw_failure(grid, surface, area);
+    grid->view = area;
+    if (!grid->rows || !grid->rows->schema.count) {
+        draw_placeholder(surface, area, STYLE_NULL, grid->run ? "Waiting for rows…" : "No rows.");
+    } else if (grid->shows_profile) {
+        grid_draw_profiles(grid, surface, area);
+    } else if (grid->row >= 0 && grid->rows->count && area.height > HEADING_LINES + 2) {
+        grid->view.height--;
+        draw_rows(grid, surface, grid->view);
+        draw_status(grid, surface, (struct area){area.x, area.y + area.height - 1, area.width, 1});
+    } else {
+        draw_rows(grid, surface, area);
+    }
+}
+
+void grid_point(struct grid *grid, int x, int y)
+{
+    if (!grid->rows || !grid->rows->schema.count || !area_holds(grid->view, x, y))
+        return;
+    int column_count = (int)grid->rows->schema.count;
+    int line = y - grid->view.y;
+    if (grid->shows_profile) {
+        grid->column = moved_within(grid->profile_scroll.top, line - 1, column_count);
+        return;
+    }
+    if (line >= HEADING_LINES)
+        grid->row = moved_within(grid->scroll.top, line - HEADING_LINES, (int)grid->rows->count);
+    grid->column = smaller(grid->first_column, column_count - 1);
+    for (int end = grid->view.x + margin_width(grid); grid->column + 1 < column_count; grid->column++) {
+        end += column_width(grid, grid->column) + COLUMN_GAP;
+        if (x < end - 1)
+            break;
+    }
+}

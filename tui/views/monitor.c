@@ -1,0 +1,101 @@
+#include "views/monitor.h"
+
+#include "views/scroll.h"
+
+#include <string.h>
+
+void monitor_clear(struct monitor *monitor)
+{
+    weir_recorder_free(monitor->recorder);
+    weir_recording_free(monitor->loaded);
+    *monitor = (struct monitor){.host = monitor->host};
+}
+
+void monitor_watch(struct monitor *monitor, struct weir_run *run, const struct weir_project *project,
+                   const struct weir_run_options *options)
+{
+    monitor_clear(monitor);
+    monitor->run = run;
+    monitor->recorder = weir_recorder_create(project, options);
+    monitor->paused = options && options->start_paused;
+}
+
+bool monitor_open(struct monitor *monitor, int64_t history_id, struct weir_error *error)
+{
+    struct weir_recording *recording = weir_history_load(monitor->host, history_id, error);
+    if (!recording)
+        return false;
+    monitor_clear(monitor);
+    monitor->loaded = recording;
+    monitor->outcome = recording->summary.outcome;
+    return true;
+}
+
+enum weir_outcome monitor_poll(struct monitor *monitor)
+{
+    if (!monitor->run)
+        return monitor->outcome;
+    monitor->outcome = weir_run_wait(monitor->run, 0);
+    weir_recorder_sample(monitor->recorder, monitor->run);
+    if (monitor->outcome != WEIR_RUNNING) {
+        /* The run has been seen here; a history that cannot be written is no reason to spoil that. */
+        weir_recorder_save(monitor->recorder, &(struct weir_error){0});
+        monitor->run = NULL;
+        monitor->paused = false;
+    }
+    return monitor->outcome;
+}
+
+bool monitor_has_run(const struct monitor *monitor)
+{
+    return monitor->run || monitor->recorder || monitor->loaded;
+}
+
+static bool is_of_flow(const struct weir_recording *recording, const char *flow)
+{
+    return recording && (!flow || strcmp(recording->summary.flow, flow) == 0);
+}
+
+static const struct weir_recording *recording_of(const struct monitor *monitor, const char *flow)
+{
+    const struct weir_recording *found = is_of_flow(monitor->loaded, flow) ? monitor->loaded : NULL;
+    const struct weir_recording *each;
+    for (size_t i = 0; (each = weir_recorder_flow(monitor->recorder, i)); i++)
+        if (is_of_flow(each, flow))
+            found = each;
+    return found;
+}
+
+struct moment monitor_moment(const struct monitor *monitor, const char *flow)
+{
+    struct moment moment = moment_latest(recording_of(monitor, flow));
+    while (monitor->scrubbing && moment.sample > 0 && moment_gauges(moment)->seconds > monitor->seconds)
+        moment.sample--;
+    return moment;
+}
+
+static void go_to(struct monitor *monitor, struct moment moment)
+{
+    monitor->scrubbing = moment.sample + 1 < moment.recording->sample_count;
+    monitor->seconds = moment_gauges(moment)->seconds;
+}
+
+void monitor_scrub(struct monitor *monitor, const char *flow, int samples)
+{
+    struct moment moment = monitor_moment(monitor, flow);
+    if (!moment.recording)
+        return;
+    moment.sample = (size_t)moved_within((int)moment.sample, samples, (int)moment.recording->sample_count);
+    go_to(monitor, moment);
+}
+
+void monitor_scrub_to_peak(struct monitor *monitor, const char *flow)
+{
+    struct moment peak = {recording_of(monitor, flow), 0};
+    if (!peak.recording)
+        return;
+    for (size_t i = 1; i < peak.recording->sample_count; i++)
+        if (peak.recording->samples[i]->bytes > moment_gauges(peak)->bytes)
+            peak.sample = i;
+    go_to(monitor, peak);
+}

@@ -1,0 +1,11 @@
+/* For commands that print a view as text. */
+#pragma once
+
+#include "screen/surface.h"
+
+/* Whether the user's locale can show nothing but ASCII. */
+bool locale_is_ascii(void);
+
+/* Appends what `draw` puts on a surface of that size. False when out of memory. */
+bool print_view(struct weir_text *text, int width, int height,
+                void (*draw)(void *view, struct surface *surface, struct area area), void *view);

@@ -1,0 +1,115 @@
+#include "views/gauges.h"
+
+#include "views/charts.h"
+#include "views/words.h"
+
+#include <string.h>
+
+enum { PART_GAP = 2, BAR_WIDTH = 10, NEARLY_FULL_PERCENT = 90 };
+
+/* From left to right. */
+enum { PART_KIND, PART_STATE, PART_ROWS, PART_BAR, PART_MEMORY, PART_COUNT };
+
+struct part {
+    struct weir_label label;
+    enum style style;
+    int width;
+};
+
+static struct part part_of(struct weir_label label, enum style style)
+{
+    return (struct part){label, style, text_width(label.text)};
+}
+
+static struct part state_part(const struct monitor *monitor, struct moment moment)
+{
+    if (!moment.recording)
+        return part_of(weir_label_format("%s", outcome_word(monitor->outcome)), outcome_style(monitor->outcome));
+    const struct weir_run_summary *run = &moment.recording->summary;
+    double seconds = moment_gauges(moment)->seconds;
+    if (moment.sample + 1 < moment.recording->sample_count)
+        return part_of(weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
+                       STYLE_WARNING);
+    if (run->outcome != WEIR_RUNNING)
+        return part_of(weir_label_format("%s %s %s", outcome_word(run->outcome),
+                                         run->outcome == WEIR_SUCCEEDED ? "in" : "after", duration_label(seconds).text),
+                       outcome_style(run->outcome));
+    const char *state = monitor->paused ? "paused" : monitor->slowed ? "slow motion" : "running";
+    return part_of(weir_label_format("%s %s", state, clock_label(seconds).text),
+                   monitor->paused ? STYLE_WARNING : outcome_style(WEIR_RUNNING));
+}
+
+/* 182/256 MB, or 182 MB/4.0 GB */
+static struct weir_label against_budget(uint64_t bytes, uint64_t budget)
+{
+    struct weir_label used = weir_size_label(bytes);
+    struct weir_label limit = weir_size_label(budget);
+    char *unit = strchr(used.text, ' ');
+    if (unit && strstr(limit.text, unit))
+        *unit = '\0';
+    return weir_label_format("%s/%s", used.text, limit.text);
+}
+
+static uint64_t bytes_shown(struct moment moment)
+{
+    return moment_is_live(moment) ? moment_gauges(moment)->bytes : moment_gauges(moment)->peak_bytes;
+}
+
+static void describe_run(struct part *parts, const struct monitor *monitor, struct moment moment)
+{
+    const struct weir_run_summary *run = &moment.recording->summary;
+    bool is_live = moment_is_live(moment);
+    struct weir_label kind = run_kind_label(run);
+    if (monitor->loaded)
+        kind = weir_label_format("%s%s%s", date_label(run->started).text, kind.text[0] ? " · " : "", kind.text);
+    parts[PART_KIND] = part_of(kind, STYLE_WARNING);
+    parts[PART_ROWS] = part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(moment_read_rate(moment)).text)
+                                       : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
+                               STYLE_BAR);
+    parts[PART_BAR] = part_of(weir_label_format("%s", is_live ? "mem" : "peak"), STYLE_BAR);
+    parts[PART_BAR].width += 1 + BAR_WIDTH;
+    struct weir_label memory = against_budget(bytes_shown(moment), run->budget);
+    parts[PART_MEMORY] = part_of(memory, STYLE_BAR);
+    /* While the figure changes, it has the room of its longest form, so that what stands before it holds still. */
+    if (is_live)
+        parts[PART_MEMORY].width = (int)strlen("999 MB/") + text_width(weir_size_label(run->budget).text);
+}
+
+static int total_width(const struct part *parts)
+{
+    int width = 0;
+    for (size_t i = 0; i < PART_COUNT; i++)
+        width += parts[i].width ? parts[i].width + PART_GAP : 0;
+    return width;
+}
+
+int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow)
+{
+    static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_KIND, PART_MEMORY};
+    if (!monitor_has_run(monitor))
+        return 0;
+    struct moment moment = monitor_moment(monitor, flow);
+    if (!moment.recording)
+        moment = monitor_moment(monitor, NULL);
+    struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, moment)};
+    if (moment.recording)
+        describe_run(parts, monitor, moment);
+    for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > area.width; i++)
+        parts[dropped_first[i]].width = 0;
+
+    int width = smaller(total_width(parts), area.width);
+    int x = area.width - width + 1;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (!parts[i].width)
+            continue;
+        int end = surface_text(surface, area, x, 0, parts[i].style, parts[i].label.text);
+        if (i == PART_BAR) {
+            uint64_t budget = moment.recording->summary.budget;
+            bool is_nearly_full = percentage(bytes_shown(moment), budget) >= NEARLY_FULL_PERCENT;
+            draw_bar(surface, area, end + 1, 0, BAR_WIDTH, bytes_shown(moment), budget,
+                     is_nearly_full ? STYLE_WAITING : STYLE_GAUGE);
+        }
+        x += parts[i].width + PART_GAP;
+    }
+    return width;
+}

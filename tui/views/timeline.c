@@ -1,0 +1,80 @@
+#include "views/gauges.h"
+
+#include "views/charts.h"
+#include "views/words.h"
+
+enum { SCALE_WIDTH = 8 };
+
+static struct area chart_area(struct area area)
+{
+    return area_part(area, (struct area){SCALE_WIDTH, 0, area.width - SCALE_WIDTH - 1, area.height - 1});
+}
+
+static int column_of(struct area chart, const struct weir_recording *recording, size_t sample)
+{
+    double seconds = recording->summary.seconds;
+    double share = seconds > 0 ? recording->samples[sample]->seconds / seconds : 1;
+    return share < 1 ? (int)(share * chart.width) : chart.width - 1;
+}
+
+size_t timeline_sample_at(struct area area, struct moment moment, int x)
+{
+    struct area chart = chart_area(area);
+    size_t sample = moment_latest(moment.recording).sample;
+    while (sample > 0 && column_of(chart, moment.recording, sample) > x - chart.x)
+        sample--;
+    return sample;
+}
+
+static void draw_axis(struct surface *surface, struct area area, struct moment moment, size_t component)
+{
+    struct area chart = chart_area(area);
+    struct area axis = area_part(area, (struct area){SCALE_WIDTH, area.height - 1, chart.width, 1});
+    const struct weir_snapshot *gauges = moment_gauges(moment);
+    int cursor = column_of(chart, moment.recording, moment.sample);
+    for (int x = 0; x < axis.width; x++)
+        surface_put(surface, axis, x, 0, U'─', STYLE_BORDER);
+    surface_put(surface, axis, cursor, 0, U'▲', STYLE_FOCUS);
+
+    struct weir_label reading = weir_label_format(" %s  %s ", duration_label(gauges->seconds).text,
+                                                  weir_size_label(gauges->bytes).text);
+    int width = text_width(reading.text);
+    int start = cursor + width < axis.width ? cursor + 1 : larger(cursor - width, 0);
+    surface_text(surface, axis, start, 0, STYLE_FOCUS, reading.text);
+    if (component == NO_GAUGE)
+        return;
+    /* The key to the chart's second colour goes on whichever side of the reading has room. */
+    struct weir_label key = weir_label_format(" █ %s %s ", gauges->components[component].name,
+                                              weir_size_label(gauges->components[component].bytes).text);
+    if (text_width(key.text) < smaller(start, cursor))
+        surface_text(surface, axis, 0, 0, STYLE_GAUGE, key.text);
+    else if (start + width + 1 + text_width(key.text) < axis.width)
+        surface_text_before(surface, axis, axis.width, 0, STYLE_GAUGE, key.text);
+}
+
+void timeline_draw(struct surface *surface, struct area area, struct moment moment, const char *selected)
+{
+    surface_fill(surface, area, STYLE_PLAIN);
+    if (!moment.recording) {
+        draw_placeholder(surface, area, STYLE_DIM, "Run the flow to see its memory over time.");
+        return;
+    }
+    const struct weir_run_summary *run = &moment.recording->summary;
+    struct area place = chart_area(area);
+    size_t component = moment_find_component(moment, selected, 0);
+    struct memory_chart chart = {moment_latest(moment.recording), NO_GAUGE, run->seconds, run->peak_bytes,
+                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_BORDER, false};
+    for (int y = 0; moment.sample < chart.until.sample && y < place.height; y++)
+        surface_put(surface, place, column_of(place, moment.recording, moment.sample), y, U'┆', STYLE_FOCUS);
+    draw_memory_chart(surface, place, &chart);
+    if (component != NO_GAUGE) {
+        chart.component = component;
+        chart.style = STYLE_GAUGE;
+        chart.is_overlay = true;
+        draw_memory_chart(surface, place, &chart);
+    }
+    surface_text_before(surface, area, SCALE_WIDTH - 1, 0, STYLE_DIM, weir_size_label(run->peak_bytes).text);
+    if (place.height > 1)
+        surface_text_before(surface, area, SCALE_WIDTH - 1, place.height - 1, STYLE_DIM, "0");
+    draw_axis(surface, area, moment, component);
+}
