@@ -10,13 +10,16 @@
 #define FILE_NAME "history.db"
 #define FORMAT_VERSION 1
 
-/* Other runs hold the lock for about a millisecond each. A longer wait would be felt, and the record is not worth it. */
+/* Other runs hold the lock for about a millisecond each. A longer wait would be felt, and the record is not worth it.
+ */
 #define WAIT_MILLISECONDS 300
 
 const char *const scheduler_words[] = {[WEIR_SCHEDULER_WEIR] = "weir", [WEIR_SCHEDULER_SSIS] = "ssis", NULL};
-const char *const mode_words[] = {[WEIR_COMMIT] = "commit", [WEIR_DRY_RUN] = "dry_run", [WEIR_INSPECT] = "inspect", NULL};
-const char *const outcome_words[] = {[WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "succeeded", [WEIR_REFUSED] = "refused",
-                                     [WEIR_FAILED] = "failed",   [WEIR_CANCELLED] = "cancelled", NULL};
+const char *const mode_words[] = {
+    [WEIR_COMMIT] = "commit", [WEIR_DRY_RUN] = "dry_run", [WEIR_INSPECT] = "inspect", NULL};
+const char *const outcome_words[] = {
+    [WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "succeeded", [WEIR_REFUSED] = "refused",
+    [WEIR_FAILED] = "failed",   [WEIR_CANCELLED] = "cancelled", NULL};
 
 static const char schema[] = "CREATE TABLE runs (id INTEGER PRIMARY KEY, bytes_so_far, " SUMMARY_COLUMNS ", samples);"
                              "CREATE INDEX runs_by_flow ON runs (project, flow);"
@@ -38,7 +41,8 @@ bool history_fail(sqlite3 *database, struct weir_error *error)
     int code = sqlite3_errcode(database);
     const char *path = database ? sqlite3_db_filename(database, "main") : NULL;
     return weir_fail(error, "%s: %s%s", path ? path : FILE_NAME, sqlite3_errmsg(database),
-                     code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? "; `weir history --clear` starts a new one" : "");
+                     code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? "; `weir history --clear` starts a new one"
+                                                                     : "");
 }
 
 /* `*database` stays NULL if there is no file and none is to be made. */
@@ -78,8 +82,8 @@ static int take_version(void *version, int count, char **values, char **names)
 /* The journal keeps the file whole if weir is killed. Syncing as well would cost a short run more than its work. */
 static int begin(sqlite3 *database, bool to_write, long *version)
 {
-    const char *sql = to_write ? "PRAGMA synchronous = OFF; BEGIN IMMEDIATE; PRAGMA user_version"
-                               : "BEGIN; PRAGMA user_version";
+    const char *sql =
+        to_write ? "PRAGMA synchronous = OFF; BEGIN IMMEDIATE; PRAGMA user_version" : "BEGIN; PRAGMA user_version";
     return sqlite3_exec(database, sql, take_version, version, NULL);
 }
 

@@ -66,8 +66,8 @@ static bool list_runs(sqlite3 *database, const struct weir_history_query *query,
     return ok;
 }
 
-bool weir_history_list(const struct weir_history_query *query, struct weir_arena *arena,
-                       struct weir_run_summary **runs, size_t *count, struct weir_error *error)
+bool weir_history_list(const struct weir_history_query *query, struct weir_arena *arena, struct weir_run_summary **runs,
+                       size_t *count, struct weir_error *error)
 {
     sqlite3 *database;
     *runs = NULL;

@@ -8,14 +8,33 @@
 /* So that a flow that runs every minute does not soon push all others out. */
 #define MOST_RUNS_OF_A_FLOW 50
 
-enum parameter { PROJECT = 1, FLOW, STARTED, SCHEDULER, MODE, OUTCOME, FAILED_COMPONENT, SECONDS, ROWS_READ, PEAK_BYTES, BUDGET, SPILLED_BYTES, SAMPLES, CHARGE, RUN_LIMIT, BYTE_LIMIT };
+enum parameter {
+    PROJECT = 1,
+    FLOW,
+    STARTED,
+    SCHEDULER,
+    MODE,
+    OUTCOME,
+    FAILED_COMPONENT,
+    SECONDS,
+    ROWS_READ,
+    PEAK_BYTES,
+    BUDGET,
+    SPILLED_BYTES,
+    SAMPLES,
+    CHARGE,
+    RUN_LIMIT,
+    BYTE_LIMIT
+};
 
 /* All take the same parameters. */
 static const char *const statements[] = {
     "INSERT INTO runs (" SUMMARY_COLUMNS ", samples, bytes_so_far)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? + coalesce((SELECT bytes_so_far FROM runs ORDER BY id DESC LIMIT 1), 0))",
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? + coalesce((SELECT bytes_so_far FROM runs ORDER BY id DESC "
+    "LIMIT 1), 0))",
 
-    "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE project = ?1 AND flow = ?2 ORDER BY id DESC LIMIT -1 OFFSET ?15)",
+    "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE project = ?1 AND flow = ?2 ORDER BY id DESC LIMIT -1 "
+    "OFFSET ?15)",
 
     "DELETE FROM runs WHERE id < (SELECT id FROM runs"
     " WHERE bytes_so_far > (SELECT bytes_so_far FROM runs ORDER BY id DESC LIMIT 1) - ?16 ORDER BY id LIMIT 1)",

@@ -18,17 +18,6 @@ struct weir_recorder {
     double interval; /* the least time between the kept samples of the last flow */
 };
 
-uint64_t weir_snapshot_rows_read(const struct weir_snapshot *snapshot)
-{
-    uint64_t rows = 0;
-    for (size_t i = 0; i < snapshot->component_count; i++) {
-        const struct weir_component_type *type = weir_component_type_find(snapshot->components[i].type);
-        if (type && type->group == WEIR_SOURCE)
-            rows += snapshot->components[i].rows_out;
-    }
-    return rows;
-}
-
 struct weir_recorder *weir_recorder_create(const struct weir_project *project, const struct weir_run_options *options)
 {
     struct weir_memory *memory = weir_host_memory(weir_project_host(project));
@@ -95,14 +84,13 @@ void recording_add_sample(struct weir_recording *recording, double *interval, st
     samples[recording->sample_count++] = sample;
 
     struct weir_run_summary *summary = &recording->summary;
+    struct weir_totals totals = weir_snapshot_totals(sample);
     summary->flow = sample->flow;
     summary->seconds = sample->seconds;
-    summary->rows_read = weir_snapshot_rows_read(sample);
+    summary->rows_read = totals.rows_read;
     summary->peak_bytes = sample->peak_bytes;
     summary->budget = sample->budget;
-    summary->spilled_bytes = 0;
-    for (size_t i = 0; i < sample->component_count; i++)
-        summary->spilled_bytes += sample->components[i].spilled_bytes;
+    summary->spilled_bytes = totals.spilled_bytes;
 }
 
 static bool begin_flow(struct weir_recorder *recorder, double seconds_ago)

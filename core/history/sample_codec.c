@@ -84,7 +84,8 @@ static void transfer_component(struct stream *stream, struct weir_component_gaug
 {
     gauge->activity = (enum weir_activity)transfer_below(stream, gauge->activity, WEIR_FINISHED + 1);
     if (gauge->activity == WEIR_STARVED || gauge->activity == WEIR_THROTTLED)
-        gauge->waits_on = transfer_below(stream, gauge->waits_on < wire_count ? gauge->waits_on : wire_count, wire_count + 1);
+        gauge->waits_on =
+            transfer_below(stream, gauge->waits_on < wire_count ? gauge->waits_on : wire_count, wire_count + 1);
     uint64_t *const figures[] = {&gauge->rows_in, &gauge->rows_out,   &gauge->held_rows,     &gauge->peak_held_rows,
                                  &gauge->bytes,   &gauge->peak_bytes, &gauge->spilled_bytes, &gauge->busy_nanoseconds};
     for (size_t i = 0; i < WEIR_COUNT(figures); i++)
@@ -105,9 +106,14 @@ static void transfer_figures(struct stream *stream, struct weir_snapshot *sample
         transfer_component(stream, &sample->components[i], sample->wire_count, counter_count);
     for (size_t i = 0; i < sample->wire_count; i++) {
         struct weir_wire_gauge *wire = &sample->wires[i];
-        uint64_t *const figures[] = {&wire->rows,         &wire->buffer_rows,      &wire->queued_buffers,
-                                     &wire->queued_rows,  &wire->peak_queued_rows, &wire->partial_rows,
-                                     &wire->spooled_rows, &wire->stalls};
+        uint64_t *const figures[] = {&wire->rows,
+                                     &wire->buffer_rows,
+                                     &wire->queued_buffers,
+                                     &wire->queued_rows,
+                                     &wire->peak_queued_rows,
+                                     &wire->partial_rows,
+                                     &wire->spooled_rows,
+                                     &wire->stalls};
         for (size_t j = 0; j < WEIR_COUNT(figures); j++)
             transfer(stream, figures[j]);
     }
@@ -130,7 +136,8 @@ void samples_encode(struct weir_text *bytes, const struct weir_recording *record
 static struct weir_snapshot *new_sample(struct weir_arena *arena, const struct weir_snapshot *model)
 {
     struct weir_snapshot *sample = WEIR_ARENA_NEW(arena, struct weir_snapshot, 1);
-    struct weir_component_gauge *components = WEIR_ARENA_NEW(arena, struct weir_component_gauge, model->component_count);
+    struct weir_component_gauge *components =
+        WEIR_ARENA_NEW(arena, struct weir_component_gauge, model->component_count);
     struct weir_wire_gauge *wires = WEIR_ARENA_NEW(arena, struct weir_wire_gauge, model->wire_count);
     if (!sample || !components || !wires)
         return NULL;

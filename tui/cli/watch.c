@@ -99,7 +99,7 @@ static void show_flows(struct watch *watch, enum weir_outcome outcome)
     }
 }
 
-void watch_run(struct weir_run *run, bool shows_progress)
+void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_progress)
 {
     struct watch watch = {.run = run};
     enum weir_outcome outcome = WEIR_RUNNING;
@@ -107,6 +107,7 @@ void watch_run(struct weir_run *run, bool shows_progress)
         outcome = weir_run_wait(run, TICK_MILLISECONDS);
         if (interrupted)
             weir_run_cancel(run);
+        weir_recorder_sample(recorder, run);
         for (const char *note; (note = weir_run_note(run, watch.notes_told)); watch.notes_told++) {
             clear_line(&watch);
             complain("%s", note);

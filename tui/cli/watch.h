@@ -3,8 +3,8 @@
 
 #include "weir/history.h"
 
-/* Returns when the run has ended. With `shows_progress` each flow also gets a closing line. */
-void watch_run(struct weir_run *run, bool shows_progress);
+/* Returns when the run has ended. `recorder` may be NULL. With `shows_progress` each flow also gets a closing line. */
+void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_progress);
 
 /* From now on SIGINT, SIGTERM and SIGHUP only ask for a stop; a second SIGINT ends the program. */
 void catch_interrupts(void);

@@ -24,7 +24,8 @@ static bool same_columns(const struct weir_schema *left, const struct weir_schem
     return left->count == right->count;
 }
 
-static void describe_columns(struct sheet *sheet, const struct weir_component *component, const struct weir_output *output)
+static void describe_columns(struct sheet *sheet, const struct weir_component *component,
+                             const struct weir_output *output)
 {
     const struct weir_output *input = component->input_count ? weir_input_source(&component->inputs[0]) : NULL;
     if (!output->known) {
@@ -43,8 +44,10 @@ static void describe_component(void *context, struct surface *surface, struct ar
 {
     struct description *description = context;
     const struct weir_component *component = description->component;
-    struct sheet sheet = {.surface = surface, .area = area, .label_width = LABEL_WIDTH, .value = {.memory = description->memory}};
-    weir_text_format(&sheet.value, "%s: %s, %s", component->name, component->type ? component->type->title : "unknown type",
+    struct sheet sheet = {
+        .surface = surface, .area = area, .label_width = LABEL_WIDTH, .value = {.memory = description->memory}};
+    weir_text_format(&sheet.value, "%s: %s, %s", component->name,
+                     component->type ? component->type->title : "unknown type",
                      weir_blocking_name(component->blocking));
     sheet_heading(&sheet);
     sheet.area.x += INDENT;
@@ -66,17 +69,19 @@ static void describe_component(void *context, struct surface *surface, struct ar
     weir_text_free(&sheet.value);
 }
 
-static void explain_flow(struct weir_text *text, const struct weir_plan *plan, const struct weir_flow *flow, bool compact)
+static void explain_flow(struct weir_text *text, const struct weir_plan *plan, const struct weir_flow *flow,
+                         bool compact)
 {
+    bool ascii = locale_is_ascii();
     weir_text_add(text, text->length ? "\nflow " : "flow ");
     weir_text_add_printable(text, flow->name, strlen(flow->name));
     weir_text_add(text, "\n\n");
-    text->failed |= !canvas_print(text, plan, flow, compact, locale_is_ascii());
+    text->failed |= !canvas_print(text, plan, flow, compact, ascii);
     for (size_t i = 0; i < flow->component_count; i++) {
         struct description description = {flow, &flow->components[flow->upstream_first[i]], text->memory, 0};
         describe_component(&description, &(struct surface){0}, (struct area){0, 0, PAGE_WIDTH, 0});
         weir_text_add(text, "\n");
-        text->failed |= !print_view(text, PAGE_WIDTH, description.lines, describe_component, &description);
+        text->failed |= !print_view(text, ascii, PAGE_WIDTH, description.lines, describe_component, &description);
     }
 }
 
@@ -98,8 +103,7 @@ static enum exit_status explain(struct invocation *call)
     if (!project)
         return EXIT_WRONG_CALL;
     const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
-    options.check.flows = &only;
-    options.check.flow_count = only ? 1 : 0;
+    invocation_choose_flows(call, &options.check);
     struct weir_plan *plan = weir_plan_check(project, &options.check);
     enum exit_status status = EXIT_FAILED;
     if (plan)

@@ -30,7 +30,7 @@ static bool list_runs(struct invocation *call, size_t limit, struct weir_text *t
     if (!history_list_load(&list, text->memory, &query, error))
         return false;
     list.selected = -1;
-    bool ok = print_view(text, PAGE_WIDTH, (int)list.count + 1, draw_list, &list);
+    bool ok = print_view(text, locale_is_ascii(), PAGE_WIDTH, (int)list.count + 1, draw_list, &list);
     history_list_free(&list);
     return ok;
 }
@@ -46,7 +46,8 @@ static bool show_runs(struct weir_host *host, const uint64_t ids[2], struct weir
     if (ok) {
         /* Drawing on no surface finds out how many lines there are. */
         draw_runs(&shown, &(struct surface){0}, (struct area){0});
-        ok = print_view(text, ids[1] ? PAGE_WIDTH : ONE_RUN_WIDTH, shown.scroll.length, draw_runs, &shown);
+        ok = print_view(text, locale_is_ascii(), ids[1] ? PAGE_WIDTH : ONE_RUN_WIDTH, shown.scroll.length, draw_runs,
+                        &shown);
     }
     weir_recording_free(shown.runs[0]);
     weir_recording_free(shown.runs[1]);

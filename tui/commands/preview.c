@@ -1,8 +1,11 @@
+#include "cli/watch.h"
 #include "commands/command.h"
 #include "views/grid.h"
 #include "views/printing.h"
 
 #include "views/words.h"
+
+#include <unistd.h>
 
 enum { DEFAULT_ROWS = 20, DEFAULT_PROFILE_ROWS = 10000, MOST_ROWS = 1000000, WIDEST_COLUMN = 60, PROFILE_WIDTH = 160 };
 
@@ -24,7 +27,9 @@ static void draw_later_page(void *grid, struct surface *surface, struct area are
 static enum exit_status print_page(struct grid *grid, int width, int height, bool is_first)
 {
     struct weir_text text = {.memory = grid->memory};
-    text.failed |= !print_view(&text, width, height, is_first ? draw_grid : draw_later_page, grid);
+    /* Only a terminal needs protecting from what its locale lacks; a file or a pipe gets the data as it is. */
+    bool ascii = isatty(STDOUT_FILENO) && locale_is_ascii();
+    text.failed |= !print_view(&text, ascii, width, height, is_first ? draw_grid : draw_later_page, grid);
     enum exit_status status = print_text(&text);
     weir_text_free(&text);
     return status;
@@ -59,7 +64,8 @@ static enum exit_status show_rows(struct invocation *call, struct weir_run *run)
     else
         complain("out of memory");
     if (status == EXIT_OK && !grid.rows->whole)
-        complain("this is a sample: the first %s of %s; --rows N takes more", counted(grid.rows->count, "row").text, grid.output.text);
+        complain("this is a sample: the first %s of %s; --rows N takes more", counted(grid.rows->count, "row").text,
+                 grid.output.text);
     grid_close(&grid);
     return status;
 }
@@ -80,7 +86,7 @@ static enum exit_status preview(struct invocation *call)
     struct weir_run *run = weir_run_start(project, &options, &error);
     enum exit_status status = EXIT_FAILED;
     if (run) {
-        weir_run_wait(run, -1);
+        watch_run(run, NULL, false);
         status = report_outcome(call->host, run);
         if (status == EXIT_OK)
             status = show_rows(call, run);
@@ -101,9 +107,10 @@ const struct command preview_command = {
     .examples = "weir preview orders.yaml load orders\n"
                 "weir preview orders.yaml load customer.no_match --rows 100\n"
                 "weir preview orders.yaml load orders --profile",
-    .options = OPTIONS(OPTION(.name = "rows", .letter = 'n', .argument = "N",
-                              .help = "How many rows to take (20, or 10,000 for a profile)"),
-                       OPTION(.name = "profile", .help = "Show each column's NULL share, distinct values, range and order"),
-                       &set_option, &memory_option, &threads_option, &temp_dir_option),
+    .options =
+        OPTIONS(OPTION(.name = "rows", .letter = 'n', .argument = "N",
+                       .help = "How many rows to take (20, or 10,000 for a profile)"),
+                OPTION(.name = "profile", .help = "Show each column's NULL share, distinct values, range and order"),
+                &set_option, &memory_option, &threads_option, &temp_dir_option),
     .run = preview,
 };

@@ -27,14 +27,18 @@ static enum exit_status run_and_record(const struct invocation *call, const stru
         complain("%s", weir_error_text(&error));
         return EXIT_FAILED;
     }
+    struct weir_recorder *recorder = weir_recorder_create(project, options);
     bool on_terminal = isatty(STDERR_FILENO) && !option_value(call, "quiet");
-    watch_run(run, on_terminal);
+    watch_run(run, recorder, on_terminal);
     enum exit_status status = report_outcome(call->host, run);
     if (status == EXIT_OK && on_terminal && options->mode == WEIR_DRY_RUN)
         complain("this was a dry run, so nothing was committed");
     const char *report = option_value(call, "report");
     if (report && !store_report(call, run, report) && status == EXIT_OK)
         status = EXIT_FAILED;
+    /* A run from cron may have no home folder to keep a history in, and is none the worse. */
+    weir_recorder_save(recorder, &error);
+    weir_recorder_free(recorder);
     weir_run_free(run);
     return status;
 }

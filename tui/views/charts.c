@@ -19,10 +19,19 @@ int draw_bar(struct surface *surface, struct area area, int x, int y, int width,
     return x + width;
 }
 
-static uint64_t bytes_at(const struct memory_chart *chart, size_t sample)
+static uint64_t bytes_at(const struct memory_chart *chart, size_t sample, bool peak)
 {
     const struct weir_snapshot *gauges = chart->until.recording->samples[sample];
-    return chart->component == NO_GAUGE ? gauges->bytes : gauges->components[chart->component].bytes;
+    if (chart->component == NO_GAUGE)
+        return peak ? gauges->peak_bytes : gauges->bytes;
+    return peak ? gauges->components[chart->component].peak_bytes : gauges->components[chart->component].bytes;
+}
+
+/* A peak that has risen since the sample before was reached in between, though no sample saw it. */
+static uint64_t highest_since_previous(const struct memory_chart *chart, size_t sample)
+{
+    bool has_new_peak = !sample || bytes_at(chart, sample, true) > bytes_at(chart, sample - 1, true);
+    return bytes_at(chart, sample, has_new_peak);
 }
 
 static void draw_column(struct surface *surface, struct area area, int x, int eighths, enum style style)
@@ -37,19 +46,19 @@ static void recolour_column(struct surface *surface, struct area area, int x, in
     surface_restyle(surface, area_part(area, (struct area){x, area.height - lines, 1, lines}), style);
 }
 
-/* A column shows the highest sample in its span of time, so that no peak is lost; or else the sample before it. */
+/* A sample stands for the time since the one before it, and a column shows the highest of those that it touches. */
 void draw_memory_chart(struct surface *surface, struct area area, const struct memory_chart *chart)
 {
     struct weir_snapshot *const *samples = chart->until.recording->samples;
     size_t next = 0;
-    uint64_t last = 0;
     for (int x = 0; x < area.width && next <= chart->until.sample; x++) {
         double end = chart->seconds * (x + 1) / area.width;
-        uint64_t highest = last;
-        for (size_t first = next; next <= chart->until.sample && (samples[next]->seconds <= end || x == area.width - 1);
-             next++) {
-            last = bytes_at(chart, next);
-            highest = next == first || last > highest ? last : highest;
+        uint64_t highest = 0;
+        for (; next <= chart->until.sample; next++) {
+            uint64_t bytes = highest_since_previous(chart, next);
+            highest = bytes > highest ? bytes : highest;
+            if (x + 1 < area.width && samples[next]->seconds >= end)
+                break;
         }
         int eighths = filled_steps(highest, chart->full, area.height * EIGHTHS);
         if (chart->is_overlay)

@@ -8,7 +8,13 @@
 #include <string.h>
 
 enum { ROWS, HELD, PEAK, DISK, HITS, BUSY, FIGURE_COUNT };
-enum { HEADING_LINES = 3, CHART_LINES = 4, TABLE_TOP = HEADING_LINES + CHART_LINES + 1, LONGEST_NAME = 24, SIDE_GAP = 2 };
+enum {
+    HEADING_LINES = 3,
+    CHART_LINES = 4,
+    TABLE_TOP = HEADING_LINES + CHART_LINES + 1,
+    LONGEST_NAME = 24,
+    SIDE_GAP = 2
+};
 
 /* A figure is pointed out when it is this many times the other run's, and large enough to matter. */
 #define STRIKING_RATIO 2
@@ -71,12 +77,17 @@ static void draw_chart(const struct comparison *view, const struct side *side)
 {
     const struct weir_run_summary *own = summary_of(side);
     const struct weir_run_summary *other = summary_of(other_side(view, side));
-    struct memory_chart chart = {side->moment, NO_GAUGE, own->seconds > other->seconds ? own->seconds : other->seconds,
-                                 greater(own->peak_bytes, other->peak_bytes), STYLE_GAUGE, false};
+    struct memory_chart chart = {side->moment,
+                                 NO_GAUGE,
+                                 own->seconds > other->seconds ? own->seconds : other->seconds,
+                                 greater(own->peak_bytes, other->peak_bytes),
+                                 STYLE_GAUGE,
+                                 false};
     int top = view->top + HEADING_LINES;
     if (top < 0 || top + CHART_LINES > view->area.height)
         return;
-    draw_memory_chart(view->surface, area_part(side->area, (struct area){0, top, side->area.width, CHART_LINES}), &chart);
+    draw_memory_chart(view->surface, area_part(side->area, (struct area){0, top, side->area.width, CHART_LINES}),
+                      &chart);
     surface_text_before(view->surface, view->area, view->name_width, top, STYLE_DIM, weir_size_label(chart.full).text);
     surface_text_before(view->surface, view->area, view->name_width, top + CHART_LINES - 1, STYLE_DIM, "0");
 }
@@ -101,10 +112,12 @@ static void draw_figures(const struct comparison *view, const struct side *side,
         enum style style;
     } cells[FIGURE_COUNT] = {
         [ROWS] = {weir_short_count_label(gauge_rows(own)), STYLE_PLAIN},
-        [HELD] = {weir_short_count_label(own->peak_held_rows), contrast(own->peak_held_rows, other->peak_held_rows, NOTABLE_ROWS)},
+        [HELD] = {weir_short_count_label(own->peak_held_rows),
+                  contrast(own->peak_held_rows, other->peak_held_rows, NOTABLE_ROWS)},
         [PEAK] = {weir_size_label(own->peak_bytes), contrast(own->peak_bytes, other->peak_bytes, NOTABLE_BYTES)},
         [DISK] = {own->spilled_bytes ? weir_size_label(own->spilled_bytes) : (struct weir_label){""}, STYLE_WARNING},
-        [HITS] = {gauge_hit_rate(own) < 0 ? (struct weir_label){""} : weir_label_format("%d%%", gauge_hit_rate(own)), STYLE_PLAIN},
+        [HITS] = {gauge_hit_rate(own) < 0 ? (struct weir_label){""} : weir_label_format("%d%%", gauge_hit_rate(own)),
+                  STYLE_PLAIN},
         [BUSY] = {duration_label((double)own->busy_nanoseconds / 1e9), STYLE_PLAIN},
     };
     for (size_t i = 0; i < FIGURE_COUNT; i++)
@@ -124,7 +137,8 @@ static int draw_components(const struct comparison *view, bool only_count)
             int y = view->top + TABLE_TOP + 1 + count++;
             if (only_count || y < 0 || y >= view->area.height)
                 continue;
-            table_put(view->surface, view->area, y, &(struct table_column){.x = 1, .width = view->name_width - 1}, STYLE_PLAIN, name);
+            table_put(view->surface, view->area, y, &(struct table_column){.x = 1, .width = view->name_width - 1},
+                      STYLE_PLAIN, name);
             for (int k = 0; k < view->side_count; k++)
                 draw_figures(view, &view->sides[k], y, name);
         }
@@ -157,7 +171,8 @@ static void divide_area(struct comparison *view)
     };
     for (int i = 0; i < view->side_count; i++) {
         struct side *side = &view->sides[i];
-        side->area = area_part(view->area, (struct area){view->name_width + SIDE_GAP + i * pitch, 0, pitch - SIDE_GAP, view->area.height});
+        side->area = area_part(
+            view->area, (struct area){view->name_width + SIDE_GAP + i * pitch, 0, pitch - SIDE_GAP, view->area.height});
         memcpy(side->columns, columns, sizeof columns);
         table_fit(side->columns, FIGURE_COUNT, 0, pitch - SIDE_GAP - 1);
     }

@@ -70,7 +70,8 @@ static void draw_buffers(const struct gauge_table *table, int y, size_t componen
     if (!has_input)
         return;
     struct area cell = table_cell(table->body, y, &table->columns[BUFFERS]);
-    struct weir_label count = buffers < 10000 ? weir_label_format("%u", (unsigned)buffers) : weir_short_count_label(buffers);
+    struct weir_label count =
+        buffers < 10000 ? weir_label_format("%u", (unsigned)buffers) : weir_short_count_label(buffers);
     draw_bar(table->surface, cell, 0, 0, BUFFER_BAR_WIDTH, buffers, BUFFER_BAR_WIDTH * BUFFERS_A_BLOCK, style);
     surface_text_before(table->surface, cell, cell.width, 0, buffers ? STYLE_PLAIN : STYLE_DIM, count.text);
 }
@@ -94,7 +95,8 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
     draw_buffers(table, y, component, blocks);
     put(table, y, HELD, held ? figures : STYLE_DIM, weir_short_count_label(held));
     put(table, y, MEMORY, figures, weir_size_label(is_live ? gauge->bytes : gauge->peak_bytes));
-    struct memory_chart chart = {table->moment, component, table->moment.recording->summary.seconds, table->chart_bytes, blocks, false};
+    struct memory_chart chart = {table->moment,      component, table->moment.recording->summary.seconds,
+                                 table->chart_bytes, blocks,    false};
     draw_memory_chart(table->surface, table_cell(table->body, y, &table->columns[OVER_TIME]), &chart);
     if (gauge->spilled_bytes)
         put(table, y, DISK, STYLE_WARNING, weir_size_label(gauge->spilled_bytes));

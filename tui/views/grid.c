@@ -165,5 +165,6 @@ struct weir_label grid_title(const struct grid *grid)
         return weir_label_format("%s · failed", name);
     if (grid->rows && grid->rows->whole)
         return weir_label_format("%s · %s%s", name, count > 1 ? "all " : "", rows.text);
-    return weir_label_format(grid->is_tap ? "%s · a sample: %s from the run" : "%s · a sample: the first %s", name, rows.text);
+    return weir_label_format(grid->is_tap ? "%s · a sample: %s from the run" : "%s · a sample: the first %s", name,
+                             rows.text);
 }

@@ -16,7 +16,7 @@ enum style grid_cell(const struct grid *grid, int row, int column, struct weir_t
     enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, LONGEST_CELL, text);
     if (kind == WEIR_CELL_VALUE && text->length)
         return STYLE_PLAIN;
-    weir_text_add(text, kind == WEIR_CELL_VALUE ? "\"\"" : kind == WEIR_CELL_NULL ? "∅" : "✗ error");
+    weir_text_add(text, kind == WEIR_CELL_VALUE ? "\"\"" : kind == WEIR_CELL_NULL ? "<null>" : "<error>");
     return kind == WEIR_CELL_VALUE ? STYLE_DIM : kind == WEIR_CELL_NULL ? STYLE_NULL : STYLE_ERROR;
 }
 
@@ -28,7 +28,9 @@ static int column_width(struct grid *grid, int column)
     struct weir_text text = {.memory = grid->memory};
     int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
     int width = larger(text_width(field->name), text_width(weir_type_label(field->type).text));
-    for (int row = 0; row < smaller((int)grid->rows->count, MEASURED_ROWS) && (width < most || field->type.kind != WEIR_TEXT); row++) {
+    for (int row = 0;
+         row < smaller((int)grid->rows->count, MEASURED_ROWS) && (width < most || field->type.kind != WEIR_TEXT);
+         row++) {
         grid_cell(grid, row, column, &text);
         width = larger(width, text_width(weir_text_string(&text)));
     }
@@ -132,8 +134,9 @@ static void draw_status(struct grid *grid, struct surface *surface, struct area 
     if (!profile)
         return;
     const char *trend = trend_words(profile);
-    struct weir_label facts = weir_label_format("%s distinct · %d%% NULL · %s%s%s", weir_count_label(profile->distinct).text,
-                                                percentage(profile->nulls, grid->rows->count), trend, *trend ? " · " : "", place.text);
+    struct weir_label facts =
+        weir_label_format("%s distinct · %d%% NULL · %s%s%s", weir_count_label(profile->distinct).text,
+                          percentage(profile->nulls, grid->rows->count), trend, *trend ? " · " : "", place.text);
     const char *fitting = x + 3 + text_width(facts.text) <= line.width ? facts.text : place.text;
     if (x + 3 + text_width(fitting) <= line.width)
         surface_text_before(surface, line, line.width - 1, 0, STYLE_DIM, fitting);

@@ -54,9 +54,9 @@ static void plan_columns(struct grid *grid, struct table_column *columns, int fi
 {
     enum { WIDEST = 32 };
     const struct table_column planned[COLUMN_COUNT] = {
-        [NAME] = {"column", 16, 0, 7, false, 0},      [TYPE] = {"type", 14, 0, 2, false, 0},
-        [NULLS] = {"NULL", 4, 0, 5, true, 0},         [ERRORS] = {"errors", 9, 0, 6, true, 0},
-        [DISTINCT] = {"distinct", 13, 0, 4, true, 0}, [LEAST] = {"least", 10, 0, 0, false, 0},
+        [NAME] = {"column", 16, 0, 7, false, 0},       [TYPE] = {"type", 14, 0, 2, false, 0},
+        [NULLS] = {"NULL", 4, 0, 5, true, 0},          [ERRORS] = {"errors", 9, 0, 6, true, 0},
+        [DISTINCT] = {"distinct", 13, 0, 4, true, 0},  [LEAST] = {"least", 10, 0, 0, false, 0},
         [GREATEST] = {"greatest", 10, 0, 0, false, 0}, [ORDER] = {"looks", 8, 0, 3, false, 0},
     };
     struct weir_text text = {.memory = grid->memory};

@@ -66,10 +66,10 @@ static struct weir_label cell_label(const struct history_list *list, const struc
 static void plan_columns(const struct history_list *list, struct table_column *columns, int width)
 {
     const struct table_column planned[COLUMN_COUNT] = {
-        [ID] = {"run", 20, 0, 8, true, 0},        [STARTED] = {"started", 16, 0, 7, false, 0},
-        [FLOW] = {"flow", 12, 0, 6, false, 0},    [OUTCOME] = {"outcome", 9, 0, 5, false, 0},
-        [TIME] = {"time", 9, 0, 3, true, 0},      [ROWS] = {"rows", 6, 0, 0, true, 0},
-        [PEAK] = {"peak", 7, 0, 4, true, 0},      [DISK] = {"disk", 7, 0, 1, true, 0},
+        [ID] = {"run", 20, 0, 8, true, 0},     [STARTED] = {"started", 16, 0, 7, false, 0},
+        [FLOW] = {"flow", 12, 0, 6, false, 0}, [OUTCOME] = {"outcome", 9, 0, 5, false, 0},
+        [TIME] = {"time", 9, 0, 3, true, 0},   [ROWS] = {"rows", 6, 0, 0, true, 0},
+        [PEAK] = {"peak", 7, 0, 4, true, 0},   [DISK] = {"disk", 7, 0, 1, true, 0},
         [KIND] = {"", 10, 0, 2, false, 0},
     };
     for (int i = 0; i < COLUMN_COUNT; i++) {
@@ -99,7 +99,9 @@ void history_list_draw(struct history_list *list, struct surface *surface, struc
     for (int y = 1, index = list->scroll.top; y < area.height && (size_t)index < list->count; y++, index++) {
         const struct weir_run_summary *run = &list->runs[index];
         for (int i = 0; i < COLUMN_COUNT; i++) {
-            enum style style = i == OUTCOME ? outcome_style(run->outcome) : i == ID || i == KIND ? STYLE_DIM : STYLE_PLAIN;
+            enum style style = i == OUTCOME           ? outcome_style(run->outcome)
+                               : i == ID || i == KIND ? STYLE_DIM
+                                                      : STYLE_PLAIN;
             table_put(surface, area, y, &columns[i], style, cell_label(list, run, i).text);
         }
         if (run->id == list->marked_id)

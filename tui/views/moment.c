@@ -73,7 +73,7 @@ uint64_t moment_read_rate(struct moment moment)
 {
     const struct weir_snapshot *now = moment_gauges(moment);
     const struct weir_snapshot *origin = rate_origin(moment);
-    return rate(now, weir_snapshot_rows_read(now), origin, origin ? weir_snapshot_rows_read(origin) : 0);
+    return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
 }
 
 int gauge_hit_rate(const struct weir_component_gauge *gauge)
@@ -121,7 +121,8 @@ struct wait_chain moment_wait_chain(struct moment moment)
     while (wire != NO_GAUGE && chain.wire_count < WEIR_COUNT(chain.wires)) {
         const struct weir_wire_gauge *link = &gauges->wires[wire];
         chain.wires[chain.wire_count++] = wire;
-        /* The chain ends where rows stop: in a buffer that is not full, or in a component that does not pass them on. */
+        /* The chain ends where rows stop: in a buffer that is not full, or in a component that does not pass them on.
+         */
         const struct weir_component_gauge *sender = &gauges->components[link->from];
         wire = link->partial_rows || sender->rows_in > link->rows ? NO_GAUGE : wire_awaited(gauges, link->from);
     }

@@ -14,10 +14,10 @@ bool locale_is_ascii(void)
     return is_ascii;
 }
 
-bool print_view(struct weir_text *text, int width, int height,
+bool print_view(struct weir_text *text, bool ascii, int width, int height,
                 void (*draw)(void *view, struct surface *surface, struct area area), void *view)
 {
-    struct surface surface = {.ascii = locale_is_ascii()};
+    struct surface surface = {.ascii = ascii};
     if (!surface_resize(&surface, text->memory, width, height))
         return false;
     draw(view, &surface, (struct area){0, 0, width, height});

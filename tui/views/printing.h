@@ -7,5 +7,5 @@
 bool locale_is_ascii(void);
 
 /* Appends what `draw` puts on a surface of that size. False when out of memory. */
-bool print_view(struct weir_text *text, int width, int height,
+bool print_view(struct weir_text *text, bool ascii, int width, int height,
                 void (*draw)(void *view, struct surface *surface, struct area area), void *view);

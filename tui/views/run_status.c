@@ -28,8 +28,9 @@ static struct part state_part(const struct monitor *monitor, struct moment momen
     const struct weir_run_summary *run = &moment.recording->summary;
     double seconds = moment_gauges(moment)->seconds;
     if (moment.sample + 1 < moment.recording->sample_count)
-        return part_of(weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
-                       STYLE_WARNING);
+        return part_of(
+            weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
+            STYLE_WARNING);
     if (run->outcome != WEIR_RUNNING)
         return part_of(weir_label_format("%s %s %s", outcome_word(run->outcome),
                                          run->outcome == WEIR_SUCCEEDED ? "in" : "after", duration_label(seconds).text),
@@ -63,9 +64,10 @@ static void describe_run(struct part *parts, const struct monitor *monitor, stru
     if (monitor->loaded)
         kind = weir_label_format("%s%s%s", date_label(run->started).text, kind.text[0] ? " · " : "", kind.text);
     parts[PART_KIND] = part_of(kind, STYLE_WARNING);
-    parts[PART_ROWS] = part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(moment_read_rate(moment)).text)
-                                       : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
-                               STYLE_BAR);
+    parts[PART_ROWS] =
+        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(moment_read_rate(moment)).text)
+                        : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
+                STYLE_BAR);
     parts[PART_BAR] = part_of(weir_label_format("%s", is_live ? "mem" : "peak"), STYLE_BAR);
     parts[PART_BAR].width += 1 + BAR_WIDTH;
     struct weir_label memory = against_budget(bytes_shown(moment), run->budget);

@@ -51,7 +51,9 @@ void sheet_row(struct sheet *sheet, enum style left_style, const char *left, enu
 {
     const char *value = begin_line(sheet);
     struct area before = sheet->area;
-    before.width = surface_text_before(sheet->surface, sheet->area, smaller(sheet->area.width, 2 * NARROW_VALUE), sheet->y, style, value) - 1;
+    before.width = surface_text_before(sheet->surface, sheet->area, smaller(sheet->area.width, 2 * NARROW_VALUE),
+                                       sheet->y, style, value) -
+                   1;
     surface_text(sheet->surface, before, 0, sheet->y++, left_style, left);
     weir_text_truncate(&sheet->value, 0);
 }

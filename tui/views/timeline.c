@@ -36,8 +36,8 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
         surface_put(surface, axis, x, 0, U'─', STYLE_BORDER);
     surface_put(surface, axis, cursor, 0, U'▲', STYLE_FOCUS);
 
-    struct weir_label reading = weir_label_format(" %s  %s ", duration_label(gauges->seconds).text,
-                                                  weir_size_label(gauges->bytes).text);
+    struct weir_label reading =
+        weir_label_format(" %s  %s ", duration_label(gauges->seconds).text, weir_size_label(gauges->bytes).text);
     int width = text_width(reading.text);
     int start = cursor + width < axis.width ? cursor + 1 : larger(cursor - width, 0);
     surface_text(surface, axis, start, 0, STYLE_FOCUS, reading.text);
@@ -62,8 +62,12 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
     const struct weir_run_summary *run = &moment.recording->summary;
     struct area place = chart_area(area);
     size_t component = moment_find_component(moment, selected, 0);
-    struct memory_chart chart = {moment_latest(moment.recording), NO_GAUGE, run->seconds, run->peak_bytes,
-                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_BORDER, false};
+    struct memory_chart chart = {moment_latest(moment.recording),
+                                 NO_GAUGE,
+                                 run->seconds,
+                                 run->peak_bytes,
+                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_BORDER,
+                                 false};
     for (int y = 0; moment.sample < chart.until.sample && y < place.height; y++)
         surface_put(surface, place, column_of(place, moment.recording, moment.sample), y, U'┆', STYLE_FOCUS);
     draw_memory_chart(surface, place, &chart);

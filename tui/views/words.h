@@ -1,8 +1,8 @@
 /* How the views put things into words. */
 #pragma once
 
-#include "weir/history.h"
 #include "screen/surface.h"
+#include "weir/history.h"
 
 /* OrderId↑ Day↓ */
 struct weir_label order_label(const struct weir_output *output);

@@ -33,9 +33,6 @@ struct weir_recording {
 /* Accepts NULL. */
 void weir_recording_free(struct weir_recording *recording);
 
-/* The rows that the flow's sources have given. */
-uint64_t weir_snapshot_rows_read(const struct weir_snapshot *snapshot);
-
 /* Records the flows of one run. NULL when out of memory, which every call below accepts: a recorder never fails a
  * run. `options` may be NULL. */
 struct weir_recorder;

@@ -13,9 +13,9 @@
 #include "views/canvas/plane.h"
 
 #define NO_PORT SIZE_MAX
-#define BOX_GAP 2         /* the least columns between two boxes */
-#define BOX_PADDING 2     /* the border, and a space */
-#define BOX_NOTE_LINE 3   /* where a note starts, below the name and the subtitle */
+#define BOX_GAP 2       /* the least columns between two boxes */
+#define BOX_PADDING 2   /* the border, and a space */
+#define BOX_NOTE_LINE 3 /* where a note starts, below the name and the subtitle */
 
 struct port {
     size_t index;     /* in the component's inputs or outputs; NO_PORT for an input that it still lacks */

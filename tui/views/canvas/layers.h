@@ -5,7 +5,7 @@
 #include "views/canvas/diagram.h"
 
 struct node {
-    struct box *box; /* NULL for a passage */
+    struct box *box;  /* NULL for a passage */
     int layer, place; /* its place in the layer, from the left */
     int x;
     double key; /* for sorting */
@@ -29,7 +29,7 @@ struct layer {
     struct node **nodes;
     int count;
     int y;
-    int first_track; /* the first line below it on which wires may run sideways */
+    int first_track;  /* the first line below it on which wires may run sideways */
     size_t crossings; /* between it and the next */
 };
 

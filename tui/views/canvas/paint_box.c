@@ -95,7 +95,11 @@ static void paint_border(const struct painter *painter, size_t index)
     int bottom = area.y + area.height - 1;
     for (int x = area.x; x <= right; x++) {
         paint_character(painter, x, area.y, lines[x == area.x ? TOP_LEFT : x == right ? TOP_RIGHT : ACROSS], style);
-        paint_character(painter, x, bottom, lines[x == area.x ? BOTTOM_LEFT : x == right ? BOTTOM_RIGHT : ACROSS], style);
+        paint_character(painter, x, bottom,
+                        lines[x == area.x  ? BOTTOM_LEFT
+                              : x == right ? BOTTOM_RIGHT
+                                           : ACROSS],
+                        style);
     }
     for (int y = area.y + 1; y < bottom; y++) {
         paint_character(painter, area.x, y, lines[DOWN], style);
@@ -130,7 +134,8 @@ static void paint_name_line(const struct painter *painter, size_t index)
     if (gauge)
         tag = weir_size_label(moment_is_live(painter->moment) ? gauge->bytes : gauge->peak_bytes);
     if (gauge || text_width(box->name) + 1 + text_width(tag.text) <= room.width)
-        room.width -= 1 + paint_text(painter, room, true, is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM, tag.text);
+        room.width -=
+            1 + paint_text(painter, room, true, is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM, tag.text);
     paint_name(painter, index, room);
 }
 
@@ -153,11 +158,13 @@ static bool paint_activity(const struct painter *painter, size_t index, struct a
         paint_text(painter, room, false, STYLE_WARNING,
                    weir_label_format("%s to disk", weir_size_label(gauge->spilled_bytes).text).text);
     } else if (gauge->counters[WEIR_QUERIES] && gauge->counters[WEIR_CACHE_MISSES]) {
-        room.width -= 1 + paint_text(painter, room, true, STYLE_GAUGE, weir_label_format("%d%% hit", gauge_hit_rate(gauge)).text);
+        room.width -=
+            1 + paint_text(painter, room, true, STYLE_GAUGE, weir_label_format("%d%% hit", gauge_hit_rate(gauge)).text);
         paint_text(painter, room, false, STYLE_DIM, detail ? detail : "");
     } else if (is_busy && total) {
         uint64_t done = gauge->counters[WEIR_SOURCE_DONE];
-        room.width -= 1 + paint_text(painter, room, true, STYLE_DIM, weir_label_format("%3d%%", percentage(done, total)).text);
+        room.width -=
+            1 + paint_text(painter, room, true, STYLE_DIM, weir_label_format("%3d%%", percentage(done, total)).text);
         paint_bar(painter, room, done, total, STYLE_SOURCE);
     } else if (is_busy && gauge->peak_bytes >= NOTABLE_BYTES) {
         paint_bar(painter, room, gauge->bytes, painter->gauges->budget,
@@ -207,7 +214,8 @@ static void paint_compact_box(const struct painter *painter, size_t index)
     struct badge badge = badge_of(painter, index);
     bool is_selected = box_is_selected(painter, index);
     paint_character(painter, box->area.x, room.y, is_selected ? U'▶' : '[', box_style(painter, index));
-    paint_character(painter, box->area.x + box->area.width - 1, room.y, is_selected ? U'◀' : ']', box_style(painter, index));
+    paint_character(painter, box->area.x + box->area.width - 1, room.y, is_selected ? U'◀' : ']',
+                    box_style(painter, index));
     paint_text(painter, (struct area){room.x + 1, room.y, room.width, 1}, true, badge.style, badge.label.text);
     int slack = larger(1, (room.width - text_width(box->name)) / 2);
     paint_name(painter, index, (struct area){room.x + slack, room.y, room.width - slack - 1, 1});

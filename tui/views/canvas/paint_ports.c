@@ -41,7 +41,9 @@ static void paint_wire_end(const struct painter *painter, const struct wire *wir
     size_t index = painter_wire_gauge(painter, wire);
     const struct weir_wire_gauge *gauge = index == NO_GAUGE ? NULL : &painter->gauges->wires[index];
     bool is_held_up = gauge && (painter_is_awaited(painter, index) || wire_is_backed_up(gauge));
-    enum style style = is_held_up ? STYLE_WAITING : painter->diagram->compact ? STYLE_WIRE : box_style(painter, wire->to);
+    enum style style = is_held_up                  ? STYLE_WAITING
+                       : painter->diagram->compact ? STYLE_WIRE
+                                                   : box_style(painter, wire->to);
     bool is_selected = wire == diagram_wire(painter->diagram, painter->canvas->selected);
     paint_character(painter, at.x, at.y, U'▼', is_selected ? STYLE_SELECTED : style);
 
@@ -90,9 +92,11 @@ static void paint_caption(const struct painter *painter, size_t index, const str
     size_t gauge = output_gauge(painter, port);
     if (gauge != NO_GAUGE) {
         const struct weir_wire_gauge *wire = &painter->gauges->wires[gauge];
-        bool is_moving = moment_is_live(painter->moment) && painter->gauges->components[wire->from].activity != WEIR_FINISHED;
+        bool is_moving =
+            moment_is_live(painter->moment) && painter->gauges->components[wire->from].activity != WEIR_FINISHED;
         room = in_view;
-        paint_caption_part(painter, &room, port->faces_left, ROWS_WIDTH, STYLE_PLAIN, weir_short_count_label(wire->rows).text);
+        paint_caption_part(painter, &room, port->faces_left, ROWS_WIDTH, STYLE_PLAIN,
+                           weir_short_count_label(wire->rows).text);
         if (is_moving && room.width >= RATE_WIDTH - 1) {
             uint64_t rate = moment_wire_rate(painter->moment, gauge);
             paint_caption_part(painter, &room, port->faces_left, RATE_WIDTH, STYLE_DIM,

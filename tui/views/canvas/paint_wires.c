@@ -42,7 +42,8 @@ static void paint_over(const struct painter *painter, const struct path *path, c
                 if (!is_end(path, x, y))
                     paint_character(painter, x, y, lines[DIRECTION_BIT(heading)], style);
         if (i > 0) {
-            unsigned arms = DIRECTION_BIT(heading) | DIRECTION_BIT(direction_between(path->points[i], path->points[i - 1]));
+            unsigned arms =
+                DIRECTION_BIT(heading) | DIRECTION_BIT(direction_between(path->points[i], path->points[i - 1]));
             paint_character(painter, path->points[i].x, path->points[i].y, lines[arms], style);
         }
     }

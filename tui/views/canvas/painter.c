@@ -12,13 +12,15 @@ static struct area on_surface(const struct painter *painter, struct area area)
 
 void paint_character(const struct painter *painter, int x, int y, uint32_t character, enum style style)
 {
-    surface_put(painter->surface, painter->canvas->view, x - painter->visible.x, y - painter->visible.y, character, style);
+    surface_put(painter->surface, painter->canvas->view, x - painter->visible.x, y - painter->visible.y, character,
+                style);
 }
 
 int paint_text(const struct painter *painter, struct area room, bool at_right, enum style style, const char *text)
 {
     int width = clamped(text_width(text), 0, larger(room.width, 0));
-    struct area place = on_surface(painter, (struct area){at_right ? room.x + room.width - width : room.x, room.y, width, 1});
+    struct area place =
+        on_surface(painter, (struct area){at_right ? room.x + room.width - width : room.x, room.y, width, 1});
     struct area shown = area_overlap(place, painter->canvas->view);
     surface_text(painter->surface, shown, place.x - shown.x, 0, style, text);
     return width;
@@ -105,9 +107,11 @@ void canvas_scroll(struct canvas *canvas, int columns, int lines)
     columns = clamped(columns, -extent.width, extent.width);
     lines = clamped(lines, -extent.height, extent.height);
     if (columns)
-        canvas->corner.x = keep_on(canvas->corner.x + columns, canvas->view.width, (struct stretch){extent.x, extent.width});
+        canvas->corner.x =
+            keep_on(canvas->corner.x + columns, canvas->view.width, (struct stretch){extent.x, extent.width});
     if (lines)
-        canvas->corner.y = keep_on(canvas->corner.y + lines, canvas->view.height, (struct stretch){extent.y, extent.height});
+        canvas->corner.y =
+            keep_on(canvas->corner.y + lines, canvas->view.height, (struct stretch){extent.y, extent.height});
     canvas->follows_selection = false;
 }
 

@@ -181,7 +181,8 @@ static int run_search(struct router *router, const struct search *search)
         router->failed |= !here;
         if (!here || has_been_reached(plane, here, visit.heading))
             continue;
-        here->arrivals = (uint8_t)((here->search == plane->searches ? here->arrivals : 0) | DIRECTION_BIT(visit.heading));
+        here->arrivals =
+            (uint8_t)((here->search == plane->searches ? here->arrivals : 0) | DIRECTION_BIT(visit.heading));
         here->search = plane->searches;
 
         try_step(router, search, index, here, visit.heading);
