@@ -1,0 +1,173 @@
+/* Random flows, laid out automatically, compactly and at random positions, must all give a readable picture. */
+#include "scene.h"
+#include "views/canvas/diagram.h"
+#include "views/canvas/router.h"
+
+
+enum { MOST_COMPONENTS = 200, SPLIT_OUTPUTS = 3 };
+
+struct random_flow {
+    uint64_t seed;
+    struct weir_text yaml;
+    int reach; /* how far back a component may read from */
+    bool is_split[MOST_COMPONENTS];
+};
+
+static void add_input(struct random_flow *flow, int reader)
+{
+    static const char *const outputs[SPLIT_OUTPUTS] = {".low", ".a_rather_long_name", ".default"};
+    int from = reader - 1 - (int)random_below(&flow->seed, (uint64_t)smaller(reader, flow->reach));
+    weir_text_format(&flow->yaml, "c%d%s", from, flow->is_split[from] ? outputs[random_below(&flow->seed, SPLIT_OUTPUTS)] : "");
+}
+
+static void add_component(struct random_flow *flow, int index)
+{
+    struct weir_text *yaml = &flow->yaml;
+    uint64_t kind = index ? random_below(&flow->seed, 12) : 0;
+    weir_text_format(yaml, "      c%d: {%s", index, random_below(&flow->seed, 10) ? "" : "note: a few words that take two lines, ");
+    flow->is_split[index] = kind == 2 || kind == 3;
+    if (kind < 2) {
+        weir_text_add(yaml, "type: row_generator");
+    } else if (flow->is_split[index]) {
+        weir_text_add(yaml, "type: conditional_split, cases: {low: Id < 2, a_rather_long_name: Id < 3}, input: ");
+        add_input(flow, index);
+    } else if (kind < 7) {
+        weir_text_add(yaml, "type: union_all, inputs: [");
+        for (uint64_t more = random_below(&flow->seed, kind == 6 ? 5 : 2); more > 0; more--) {
+            add_input(flow, index);
+            weir_text_add(yaml, ", ");
+        }
+        add_input(flow, index);
+        weir_text_add(yaml, "]");
+    } else {
+        weir_text_add(yaml, kind == 7 ? "type: merge_join, right: " : "type: sort, keys: [Id], input: ");
+        add_input(flow, index);
+    }
+    weir_text_add(yaml, "}\n");
+}
+
+static void show_random_flow(struct scene *scene, uint64_t seed, int count, int reach, bool with_positions)
+{
+    struct random_flow flow = {.seed = seed, .yaml = {.memory = scene->fixture->memory}, .reach = reach};
+    weir_text_add(&flow.yaml, "weir: 1\nflows:\n  f:\n    components:\n");
+    for (int i = 0; i < count; i++)
+        add_component(&flow, i);
+    weir_text_add(&flow.yaml, with_positions ? "canvas:\n  f:\n" : "");
+    for (int i = 0; with_positions && i < count; i++)
+        if (!i || random_below(&flow.seed, 3) <= seed % 3)
+            weir_text_format(&flow.yaml, "    c%d: [%d, %d]\n", i, (int)random_below(&flow.seed, 150) - 20,
+                             (int)random_below(&flow.seed, 60) - 10);
+    scene_show(scene, weir_text_string(&flow.yaml));
+    weir_text_free(&flow.yaml);
+}
+
+static bool is_at(struct point point, struct point place)
+{
+    return point.x == place.x && point.y == place.y;
+}
+
+static void check_wire(const struct diagram *diagram, const struct wire *wire)
+{
+    const struct path *path = &wire->path;
+    assert_true(is_at(path->points[0], output_point(&diagram->boxes[wire->from], wire->output)));
+    assert_true(is_at(path->points[path->count - 1], input_point(&diagram->boxes[wire->to], wire->input)));
+    for (size_t i = 0; i + 1 < path->count; i++) {
+        struct area segment = path_segment(path, i);
+        assert_true((segment.width == 1) != (segment.height == 1));
+        for (size_t j = 0; j < diagram->box_count; j++) {
+            struct area inside = area_overlap(segment, diagram->boxes[j].area);
+            bool has_port = (i == 0 && j == wire->from) || (i + 2 == path->count && j == wire->to);
+            assert_int_equal(inside.width * inside.height, has_port);
+        }
+        if (i == 0 || i + 2 == path->count)
+            assert_int_equal(direction_between(path->points[i], path->points[i + 1]), DIRECTION_DOWN);
+    }
+}
+
+/* Wires of two nets may share a cell only where both run straight through it, at right angles. */
+static void check_apart(const struct path *one, const struct path *other)
+{
+    for (size_t i = 0; i + 1 < one->count; i++)
+        for (size_t j = 0; j + 1 < other->count; j++) {
+            struct area shared = area_overlap(path_segment(one, i), path_segment(other, j));
+            struct point at = {shared.x, shared.y};
+            if (shared.width && (shared.width * shared.height > 1 || is_at(at, one->points[i]) || is_at(at, one->points[i + 1]) ||
+                                 is_at(at, other->points[j]) || is_at(at, other->points[j + 1])))
+                fail_msg("two nets run together at %d, %d", at.x, at.y);
+        }
+}
+
+static void check_picture(struct scene *scene, bool wires_stay_apart)
+{
+    const struct diagram *diagram = scene->canvas.diagram;
+    size_t inputs = 0;
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        inputs += scene->canvas.flow->components[i].input_count;
+        for (size_t j = 0; j < i; j++)
+            assert_int_equal(area_overlap(diagram->boxes[i].area, diagram->boxes[j].area).width, 0);
+    }
+    assert_int_equal(diagram->wire_count, inputs);
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        check_wire(diagram, &diagram->wires[i]);
+        for (size_t j = 0; wires_stay_apart && j < i; j++)
+            if (diagram->wires[i].output != diagram->wires[j].output)
+                check_apart(&diagram->wires[i].path, &diagram->wires[j].path);
+    }
+    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 60, 20), (struct moment){0});
+}
+
+static void automatic_layouts_are_clear(void **state)
+{
+    struct scene *scene = *state;
+    for (uint64_t seed = 1; seed <= 300; seed++) {
+        scene->canvas.compact = seed % 3 == 0;
+        show_random_flow(scene, seed, 2 + (int)(seed % 28), 2 + (int)(seed % 11), false);
+        check_picture(scene, true);
+    }
+}
+
+static void large_layouts_are_clear(void **state)
+{
+    struct scene *scene = *state;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        show_random_flow(scene, seed, MOST_COMPONENTS, 5 * (int)seed, false);
+        check_picture(scene, true);
+    }
+}
+
+/* Boxes that are thrown together may leave two wires only one way through, but never more than that goes wrong. */
+static void positioned_layouts_are_connected(void **state)
+{
+    struct scene *scene = *state;
+    for (uint64_t seed = 1; seed <= 60; seed++) {
+        show_random_flow(scene, seed, 2 + (int)(seed % 17), 6, true);
+        check_picture(scene, scene->canvas.diagram->overlaps == 0);
+    }
+}
+
+static void arrow_keys_reach_every_box(void **state)
+{
+    struct scene *scene = *state;
+    for (uint64_t seed = 1; seed <= 100; seed++) {
+        show_random_flow(scene, seed, 2 + (int)(seed % 20), 6, seed % 4 == 0);
+        struct canvas *canvas = &scene->canvas;
+        canvas_clear_marks(canvas);
+        canvas_mark(canvas, 0, true);
+        for (size_t round = 0; round < canvas->flow->component_count; round++)
+            for (size_t i = 0; i < canvas->flow->component_count; i++)
+                for (enum direction way = DIRECTION_UP; way <= DIRECTION_LEFT && canvas_is_marked(canvas, i); way++)
+                    canvas_mark(canvas, canvas_neighbour(canvas, (struct canvas_item){ITEM_BOX, i, 0}, way).component, true);
+        assert_int_equal(canvas_marked_count(canvas), canvas->flow->component_count);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCENE_TEST(automatic_layouts_are_clear),
+        SCENE_TEST(large_layouts_are_clear),
+        SCENE_TEST(positioned_layouts_are_connected),
+        SCENE_TEST(arrow_keys_reach_every_box),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
