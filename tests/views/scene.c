@@ -91,8 +91,12 @@ const char *scene_text(struct scene *scene)
 
 void assert_screen(struct scene *scene, const char *name)
 {
+assert_screen_text(scene, name, scene_text(scene));
+}
+
+void assert_screen_text(struct scene *scene, const char *name, const char *text)
+{
     const char *path = weir_arena_format(&scene->fixture->arena, WEIR_SOURCE_DIR "/tests/views/screens/%s.txt", name);
-    const char *text = scene_text(scene);
     if (getenv("WEIR_UPDATE_SCREENS"))
         write_file(path, text);
     else if (strcmp(text, read_file(scene->fixture, path)) != 0)

@@ -28,6 +28,7 @@ struct area scene_blank(struct scene *scene, int width, int height);
 const char *scene_text(struct scene *scene);
 /* Compares the surface with screens/NAME.txt. With WEIR_UPDATE_SCREENS set, writes that file instead. */
 void assert_screen(struct scene *scene, const char *name);
+void assert_screen_text(struct scene *scene, const char *name, const char *text);
 
 /* A run of merge_flow that is still going on. Under SSIS's rules, the Merge holds every row. */
 struct weir_recording *made_up_run(struct scene *scene, enum weir_scheduler scheduler);

@@ -43,8 +43,8 @@ enum { FIRST_ATTRIBUTE_WORD = BASIC_COLOURS, PLAIN_WORD = 13, ON_WORD };
 static bool read_look(const struct layout_file *file, const struct weir_node *node, struct look *look,
                       struct weir_error *error)
 {
-    if (!node->text)
-        return layout_fail(file, node, error, "expected words such as `bold white on blue`");
+    if (!node->text || node->is_null)
+        return layout_fail(file, node, error, "expected words such as `bold white on blue`, with colours by name or from 0 to 255");
     *look = (struct look){COLOUR_DEFAULT, COLOUR_DEFAULT, 0};
     int *colour = &look->foreground;
     char word[32];
