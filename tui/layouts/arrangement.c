@@ -172,7 +172,8 @@ static void share_out(const struct part *split, int total, unsigned idle, int si
     }
     for (size_t i = 0; i < split->count; i++)
         if (sizes[i] == SHARES) {
-            sizes[i] = left / larger(sharers--, 1);
+            sizes[i] = left - left * (sharers - 1) / larger(sharers, 1);
+            sharers--;
             left -= sizes[i];
         }
     sizes[last] += left;

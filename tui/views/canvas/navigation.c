@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* What straying from the direction costs, against a column along it. */
-enum { LINE_COST = 2, ASIDE_COST = 3, UNWIRED_COST = 12 };
+/* What a step to the side costs against one ahead, and what outweighs any distance. */
+enum { LINE_COST = 2, ASIDE_COST = 3, LAYER_COST = 256, LAST_RESORT = 1 << 28 };
 
 static struct canvas_item box_item(size_t index)
 {
@@ -22,28 +22,38 @@ static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
     return false;
 }
 
-/* How far `to` is in that direction, or INT_MAX if it does not lie that way. */
-static int distance_towards(struct area from, struct area to, enum direction direction)
+/* Up and down follow a wire if there is one that way, to the nearest layer. */
+static int distance_along(const struct diagram *diagram, size_t from, size_t to, int way)
 {
-    int right = to.x + to.width / 2 - (from.x + from.width / 2);
-    int down = (to.y - from.y) * LINE_COST;
-    bool is_vertical = direction == DIRECTION_UP || direction == DIRECTION_DOWN;
-    int ahead = (is_vertical ? down : right) * (direction == DIRECTION_DOWN || direction == DIRECTION_RIGHT ? 1 : -1);
-    if (ahead < (is_vertical ? 1 : from.width / 3))
+    struct area here = diagram->boxes[from].area;
+    struct area there = diagram->boxes[to].area;
+    int ahead = way * (there.y - here.y);
+    int aside = abs(there.x + there.width / 2 - (here.x + here.width / 2));
+    if (ahead <= 0)
         return INT_MAX;
-    /* Going down means the next layer, however far to the side; going right means this layer, if it has more. */
-    return is_vertical ? ahead * ASIDE_COST + abs(right) / 2 : ahead + abs(down) * ASIDE_COST;
+    return are_wired(diagram, from, to) ? ahead * LAYER_COST + smaller(aside, LAYER_COST - 1)
+                                        : LAST_RESORT + ahead * LINE_COST * ASIDE_COST + aside;
+}
+
+/* Left and right keep to the same lines if there is a box on them. */
+static int distance_across(struct area here, struct area there, int way)
+{
+    int ahead = way * (there.x + there.width / 2 - (here.x + here.width / 2));
+    int aside = abs(there.y - here.y);
+    if (ahead < here.width / 3)
+        return INT_MAX;
+    return (aside < here.height ? 0 : LAST_RESORT) + ahead + aside * LINE_COST * ASIDE_COST;
 }
 
 static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t box, enum direction direction)
 {
     bool is_vertical = direction == DIRECTION_UP || direction == DIRECTION_DOWN;
+    int way = direction == DIRECTION_DOWN || direction == DIRECTION_RIGHT ? 1 : -1;
     size_t best = box;
     int least = INT_MAX;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        int distance = distance_towards(diagram->boxes[box].area, diagram->boxes[i].area, direction);
-        if (distance < least && is_vertical && !are_wired(diagram, box, i))
-            distance += UNWIRED_COST + distance;
+        int distance = is_vertical ? distance_along(diagram, box, i, way)
+                                   : distance_across(diagram->boxes[box].area, diagram->boxes[i].area, way);
         if (distance < least) {
             least = distance;
             best = i;

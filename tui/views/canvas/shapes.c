@@ -22,16 +22,22 @@ static bool is_transformation(const struct weir_component *component)
     return component->type && component->type->group == WEIR_TRANSFORMATION;
 }
 
+/* The length of "CSV" in "CSV Source", since the box's place and colour say the rest; 0 for any other title. */
+static int short_title_length(const struct weir_component *component)
+{
+    const char *title = component->type->title;
+    const char *last_word = strrchr(title, ' ');
+    bool names_group = last_word && (strcmp(last_word, " Source") == 0 || strcmp(last_word, " Destination") == 0);
+    return names_group && component->detail ? (int)(last_word - title) : 0;
+}
+
 struct weir_label box_tag(const struct weir_component *component)
 {
     if (!component->type)
         return (struct weir_label){0};
     if (is_transformation(component))
         return weir_label_format("%s", component->blocking == WEIR_BLOCKING ? "blocks" : "");
-    /* "CSV Source" is just CSV: its place and colour say the rest. */
-    const char *title = component->type->title;
-    const char *last_space = strrchr(title, ' ');
-    return weir_label_format("%.*s", component->detail && last_space ? (int)(last_space - title) : 0, title);
+    return weir_label_format("%.*s", short_title_length(component), component->type->title);
 }
 
 struct weir_label box_subtitle(const struct weir_component *component)
