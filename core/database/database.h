@@ -29,6 +29,8 @@ extern const struct weir_property database_connection_property, database_table_p
  * `declared_key` (a COLUMN_TYPES property) gives them, or just the declared ones while the database is out of reach.
  * Sets the component's other_side, and its detail to the table's name. */
 bool check_database_read(struct check *check, const char *declared_key, struct database_read *read);
+/* Reads `table`, with its ${parameters} filled in; NULL if it is not set. */
+bool check_table_name(struct check *check, const char **table);
 
 /* ---- Reading */
 
@@ -106,14 +108,14 @@ void database_writer_close(struct database_writer *writer);
 /* A batch made ready to store. All zero is an empty one. */
 struct database_load {
     struct database_chunk chunk;
-    uint32_t *starts;  /* where each row begins in the chunk, and where the last one ends */
+    size_t *starts;    /* where each row begins in the chunk, and where the last one ends */
     uint32_t *origins; /* each row's number in the batch */
 };
 
 void database_load_free(struct database_load *load);
 /* For many threads at once. A value that its column would change goes in `errors`; then its row is left out, or the
  * value is NULL under `on_error: ignore`. */
-bool database_encode(const struct database_writer *writer, const struct batch *batch, struct database_load *load,
+bool database_encode(struct database_writer *writer, const struct batch *batch, struct database_load *load,
                      struct row_errors *errors);
 /* One call at a time, in row order. Rows that the database refuses go in `errors`. */
 bool database_store(struct database_writer *writer, const struct database_load *load, struct row_errors *errors,

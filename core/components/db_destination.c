@@ -1,0 +1,71 @@
+#include "database/writing_step.h"
+#include "plan/component.h"
+
+static bool check_destination(struct check *check)
+{
+    struct writing_config *config = check_config(check, sizeof *config);
+    if (!config)
+        return false;
+    struct database_write *write = &config->write;
+    write->connection = setting_text(&check->settings, "connection");
+    write->schema = check_input(check, 0)->schema;
+    write->mode = (enum database_mode)setting_choice(&check->settings, "mode");
+    if (!check_table_name(check, &write->table) || !check_set_error_output(check, &write->schema))
+        return false;
+    check->component->detail = write->table;
+    if (!check_picks(check, "keys", &write->schema, &write->keys) || !check_arrival_order(check, &config->order))
+        return false;
+    if (write->mode == DATABASE_UPSERT && !write->keys.count)
+        return check_problem(check, "keys", "an upsert needs keys: the columns that identify a row");
+    if (write->mode == DATABASE_UPSERT && !check_rests_on_row_order(check, 0, "an upsert of a repeated key"))
+        return false;
+    return check_database_write(check, write);
+}
+
+static bool store_rows(struct step *step, struct task *task)
+{
+    return writing_store(step, task, NULL);
+}
+
+const struct component_def db_destination_component = {
+    .type = {.name = "db_destination",
+             .title = "Database Destination",
+             .summary = "Loads rows into a table",
+             .manual = "Columns are bound by name, and the table's other columns keep their defaults. A missing "
+                       "table is created. A table that has rows needs a `mode`:\n\n"
+                       "| mode | does |\n"
+                       "| --- | --- |\n"
+                       "| `append` | adds the rows |\n"
+                       "| `replace` | deletes the old rows first; the table, its indexes and its grants stay |\n"
+                       "| `upsert` | updates the rows with the same `keys`, and inserts the rest; of a repeated key "
+                       "the last row wins |\n\n"
+                       "Nothing is committed until the whole flow has succeeded. A row that a constraint refuses, or "
+                       "a value that its column would round, cut or retype, is a row error. With `on_error: ignore` "
+                       "such a value is stored as NULL, and a refused row is left out.\n\n"
+                       "```yaml\n"
+                       "stock:\n"
+                       "  type: db_destination\n"
+                       "  input: counts\n"
+                       "  connection: warehouse\n"
+                       "  table: stock\n"
+                       "  mode: upsert\n"
+                       "  keys: [ProductId]\n"
+                       "```\n",
+             .order_rule = "Rows are stored as they arrive; `order` checks how they do.",
+             .group = WEIR_DESTINATION,
+             .blocking = WEIR_STREAMING,
+             .properties = PROPERTIES(
+                 &input_property, &database_connection_property,
+                 PROPERTY(.key = "table", .kind = WEIR_PROPERTY_TABLE, .required = true,
+                          .help = "The table to load; it is created if it is missing"),
+                 PROPERTY(.key = "mode", .kind = WEIR_PROPERTY_CHOICE,
+                          .choices = CHOICES("append", "replace", "upsert"),
+                          .help = "What to do when the table has rows; without it, that is an error"),
+                 PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_COLUMNS,
+                          .help = "The columns that identify a row: for an upsert, and as a new table's primary key"),
+                 &order_property, &on_error_property),
+             .outputs = OUTPUTS(ERROR_OUTPUT)},
+    .check = check_destination,
+    .deliver = store_rows,
+    WRITING_PHASES,
+};

@@ -1,0 +1,155 @@
+#include "columns/order_guard.h"
+#include "database/database.h"
+#include "plan/component.h"
+
+struct source_config {
+    struct database_read read;
+    struct key_spec order; /* claimed or asked for */
+};
+
+struct source {
+    struct database_reader *reader;
+    struct order_guard guard;
+    uint64_t fetched;
+};
+
+struct source_task {
+    struct database_chunk chunk;
+    struct batch *rows;
+    uint32_t disorder;
+};
+
+static bool check_order(struct check *check, struct source_config *config, struct weir_order *order)
+{
+    struct database_read *read = &config->read;
+    if (!check_keys(check, "order_by", &read->schema, &read->order))
+        return false;
+    if (!read->order.count)
+        return check_claimed_order(check, &read->schema, order, &config->order);
+    if (setting_node(&check->settings, "sort_key_position"))
+        return check_problem(check, "sort_key_position", "order_by already sets the order; remove one of the two");
+    *order = read->order;
+    return key_spec_create(&config->order, check->arena, &read->schema, order->keys, order->count);
+}
+
+static bool check_source(struct check *check)
+{
+    struct source_config *config = check_config(check, sizeof *config);
+    struct weir_order order = {0};
+    if (!config || !check_database_read(check, "columns", &config->read))
+        return false;
+    bool ordered = check_order(check, config, &order);
+    check_set_output(check, 0, &config->read.schema, ordered ? &order : NULL);
+    return check_set_error_output(check, &config->read.schema) && ordered;
+}
+
+static bool open_source(struct step *step, struct weir_error *error)
+{
+    const struct source_config *config = step->config;
+    struct source *source = step->state;
+    source->guard =
+        (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = step->buffers};
+    source->reader = database_reader_open(step, &config->read, error);
+    return source->reader != NULL;
+}
+
+static enum claim fetch_rows(struct step *step, struct task *task)
+{
+    struct source *source = step->state;
+    struct source_task *job = task->data;
+    if (!database_fetch(source->reader, &job->chunk, &task->error))
+        return CLAIM_FAILED;
+    task->first_row = source->fetched;
+    source->fetched += job->chunk.rows;
+    return job->chunk.rows ? CLAIM_TASK : CLAIM_DONE;
+}
+
+static bool fail_in_table(const struct step *step, struct task *task)
+{
+    const struct source_config *config = step->config;
+    return config->read.table && weir_fail_within(&task->error, "table %s", config->read.table);
+}
+
+static bool decode_rows(struct step *step, struct task *task)
+{
+    const struct source *source = step->state;
+    struct source_task *job = task->data;
+    struct row_errors errors = {.step = step};
+    job->rows = database_decode(source->reader, &job->chunk, &errors, &task->error);
+    bool redirects = job->rows && errors.count && step_on_error(step) == ON_ERROR_REDIRECT;
+    struct batch *as_text = redirects ? database_decode_as_text(source->reader, &job->chunk) : NULL;
+    bool done = job->rows && (as_text || !redirects) &&
+                (row_errors_settle(&errors, task, as_text, &job->rows) || fail_in_table(step, task));
+    batch_free(as_text);
+    row_errors_free(&errors);
+    database_chunk_free(&job->chunk);
+    return done && order_guard_scan(&source->guard, job->rows, &job->disorder);
+}
+
+static bool emit_rows(struct step *step, struct task *task)
+{
+    struct source *source = step->state;
+    struct source_task *job = task->data;
+    if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &task->error)) {
+        weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + job->disorder + 1).text);
+        return fail_in_table(step, task);
+    }
+    struct batch *rows = job->rows;
+    job->rows = NULL;
+    return task_emit(task, 0, rows);
+}
+
+static void release_task(struct step *step, struct task *task)
+{
+    (void)step;
+    struct source_task *job = task->data;
+    database_chunk_free(&job->chunk);
+    batch_free(job->rows);
+}
+
+static void close_source(struct step *step)
+{
+    struct source *source = step->state;
+    database_reader_close(source->reader);
+    order_guard_free(&source->guard);
+}
+
+const struct component_def db_source_component = {
+    .type = {.name = "db_source",
+             .title = "Database Source",
+             .summary = "Reads a table or the result of a query",
+             .manual = "The rows are read as they stood when the flow began, after its `sql_before`, even if the flow "
+                       "writes the same table. A query can never write. Types come from the database, and `columns` "
+                       "overrides them; a value that does not fit its type is a row error.\n\n"
+                       "`order_by` has the database sort by weir's rule, whatever its own collation and NULL "
+                       "placement, and marks the output as sorted. For a query with its own ORDER BY, use `is_sorted` "
+                       "and `sort_key_position`. Either way the order is verified as the rows are read.\n\n"
+                       "```yaml\n"
+                       "orders:\n"
+                       "  type: db_source\n"
+                       "  connection: shop\n"
+                       "  query: SELECT CustomerId, count(*) AS Orders FROM orders WHERE Day = :day GROUP BY 1\n"
+                       "  columns: {Orders: int}\n"
+                       "  order_by: [CustomerId]\n"
+                       "```\n",
+             .order_rule = "Has the order of `order_by`, or the one it claims; both are verified.",
+             .group = WEIR_SOURCE,
+             .blocking = WEIR_STREAMING,
+             .properties = PROPERTIES(
+                 &database_connection_property, &database_table_property, &database_query_property,
+                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES, .columns_from = WEIR_FROM_OTHER_SIDE,
+                          .help = "Types in place of the database's; the check goes by these while it is out of reach"),
+                 PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS, .columns_from = WEIR_FROM_OTHER_SIDE,
+                          .help = "Has the database sort by these keys, and marks the output as sorted"),
+                 &is_sorted_property, &sort_key_position_property, &on_error_property),
+             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
+    .check = check_source,
+    .state_size = sizeof(struct source),
+    .task_size = sizeof(struct source_task),
+    .open = open_source,
+    .claim = fetch_rows,
+    .work = decode_rows,
+    .deliver = emit_rows,
+    .release = release_task,
+    .close = close_source,
+};

@@ -1,0 +1,26 @@
+#include "database/servers.h"
+#include "plan/component.h"
+
+const struct connection_def odbc_connection = {
+    .type = {.name = "odbc",
+             .title = "ODBC",
+             .summary = "Any database with a unixODBC driver, such as SQL Server",
+             .manual = "`connection_string` names a data source (`DSN=sales`) or a driver and its settings. Each key "
+                       "takes `${parameter}` and `${env:NAME}`, and a password comes only from the environment.\n\n"
+                       "```yaml\n"
+                       "connections:\n"
+                       "  erp:\n"
+                       "    type: odbc\n"
+                       "    connection_string: Driver={ODBC Driver 18 for SQL Server};Server=erp;Database=Sales\n"
+                       "    user: loader\n"
+                       "    password: ${env:ERP_PASSWORD}\n"
+                       "```\n",
+             .properties = PROPERTIES(
+                 PROPERTY(.key = "connection_string", .kind = WEIR_PROPERTY_TEXT, .required = true,
+                          .help = "DSN=name, or Driver={name} and the driver's settings, with semicolons between"),
+                 PROPERTY(.key = "user", .kind = WEIR_PROPERTY_TEXT, .help = "The name to log in with, passed as UID"),
+                 PROPERTY(.key = "password", .kind = WEIR_PROPERTY_SECRET,
+                          .help = "${env:NAME}, the environment variable that holds the password; passed as PWD"))},
+    .on_server = true,
+    DATABASE_CONNECTION(odbc_driver),
+};

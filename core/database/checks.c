@@ -1,0 +1,165 @@
+#include "database/targets.h"
+#include "plan/component.h"
+
+const struct weir_property database_connection_property = {.key = "connection",
+                                                           .kind = WEIR_PROPERTY_CONNECTION,
+                                                           .required = true,
+                                                           .choices = CHOICES("sqlite", "postgres", "odbc"),
+                                                           .help = "The database, by its name under connections"};
+
+const struct weir_property database_table_property = {
+    .key = "table", .kind = WEIR_PROPERTY_TABLE, .help = "The table or view to read; on a server, name or schema.name"};
+
+const struct weir_property database_query_property = {
+    .key = "query", .kind = WEIR_PROPERTY_SQL, .help = "A SELECT to read instead of a table; :name binds a parameter"};
+
+const struct weir_property reference_columns_property = {
+    .key = "reference_columns",
+    .kind = WEIR_PROPERTY_COLUMN_TYPES,
+    .columns_from = WEIR_FROM_OTHER_SIDE,
+    .advanced = true,
+    .help = "Types for the database's columns; the check goes by these while the database is out of reach"};
+
+static const struct database_driver *check_driver(struct check *check, const char *connection)
+{
+    const struct connection_def *def = connection ? sessions_def(check->sessions, connection) : NULL;
+    if (!def || !def->driver)
+        check_problem(check, "connection", "set connection to the name of a database under connections");
+    return def ? def->driver : NULL;
+}
+
+/* Whether the database is now as the flow will find it. */
+static bool is_as_flow_will_find_it(const struct check *check)
+{
+    const struct weir_node *flow = check->flow->node;
+    bool is_first = flow == weir_node_get(check->plan->root, "flows")->items;
+    return check->about_to_run || (is_first && !weir_node_get(flow, "sql_before"));
+}
+
+/* ---- Reading */
+
+static bool check_what_is_read(struct check *check, struct database_read *read)
+{
+    *read = (struct database_read){.connection = setting_text(&check->settings, "connection"),
+                                   .query = setting_text(&check->settings, "query")};
+    const struct database_driver *driver = check_driver(check, read->connection);
+    if (!driver || !check_table_name(check, &read->table))
+        return false;
+    if (read->table && read->query)
+        return check_problem(check, "query", "set table or query, not both");
+    if (!read->table && !read->query)
+        return check_problem(check, "table", "set table or query, to say what is read from %s", read->connection);
+    check->component->detail = read->table ? read->table : "query";
+    struct weir_error error = {0};
+    struct sql_statement query;
+    if (read->query && !(sql_check_query(&driver->dialect, read->query, &error) &&
+                         database_mark_parameters(driver, check->plan, read->query, check->arena, &query, &error)))
+        return check_error(check, "query", &error);
+    return true;
+}
+
+bool check_table_name(struct check *check, const char **table)
+{
+    struct weir_error error = {0};
+    *table = NULL;
+    if (!setting_text(&check->settings, "table"))
+        return true;
+    *table = setting_expanded(&check->settings, "table", check->arena, &error);
+    return *table || check_error(check, "table", &error);
+}
+
+static bool apply_declared(const struct database_shape *shape, const struct weir_schema *declared,
+                           struct database_read *read, struct weir_error *error)
+{
+    for (size_t i = 0; i < declared->count; i++) {
+        size_t column;
+        if (!shape_find(shape, read->table, declared->fields[i].name, &column, error))
+            return false;
+        read->schema.fields[column] = declared->fields[i];
+    }
+    return true;
+}
+
+static bool names_are_distinct(const struct database_shape *shape, const char *table, struct weir_error *error)
+{
+    size_t column;
+    for (size_t i = 0; i < shape->count; i++)
+        if (!shape_find(shape, table, shape->columns[i].name, &column, error))
+            return false;
+    return shape->count || weir_fail(error, "there are no columns to read");
+}
+
+/* Declared columns stand in for the database's. Without them the last check before the run decides. */
+static bool check_unread(struct check *check, const struct weir_schema *declared, struct database_read *read)
+{
+    return declared->count ? schema_copy(check->arena, &read->schema, declared) : check_source_unread(check);
+}
+
+static bool check_read_columns(struct check *check, const char *declared_key, const struct weir_schema *declared,
+                               struct database_read *read)
+{
+    const char *key = read->table ? "table" : "query";
+    if (!sessions_may_open(check->sessions, read->connection))
+        return check_unread(check, declared, read);
+    struct weir_error error = {0};
+    struct database *database = database_get(check->sessions, read->connection, &error);
+    struct database_shape shape;
+    struct sql_statement query;
+    if (database && database_describe(database, read, check->arena, &query, &shape, &error)) {
+        if (!names_are_distinct(&shape, read->table, &error))
+            return check_error(check, key, &error);
+        if (!shape_to_schema(&shape, check->arena, &read->schema))
+            return false;
+        if (apply_declared(&shape, declared, read, &error))
+            return true;
+        key = declared_key;
+    }
+    bool reached = database && !database->unreachable;
+    if (!error.message[0] || check->about_to_run || (reached && is_as_flow_will_find_it(check)))
+        return check_error(check, key, &error);
+    if (declared->count || (database && database->busy))
+        return check_unread(check, declared, read);
+    return check_source_missing(check, key, &error);
+}
+
+bool check_database_read(struct check *check, const char *declared_key, struct database_read *read)
+{
+    struct weir_schema declared = {0};
+    if (!check_what_is_read(check, read) || !check_column_types(check, declared_key, &declared) ||
+        !check_read_columns(check, declared_key, &declared, read))
+        return false;
+    return schema_copy(check->arena, &check->component->other_side, &read->schema);
+}
+
+/* ---- Writing */
+
+/* A database that cannot be reached is no problem yet: it may be a file to create, and opening the writer will tell. */
+static bool check_against_table(struct check *check, struct database_writer *trial, struct weir_error *error)
+{
+    const struct database_write *write = trial->write;
+    if (!is_as_flow_will_find_it(check) || !sessions_may_open(check->sessions, write->connection))
+        return true;
+    struct database *database = trial->database = database_get(check->sessions, write->connection, error);
+    if (!database)
+        return error->message[0] && !check->about_to_run;
+    struct database_shape shape = {0};
+    database->unreachable = false;
+    database->impatient = true;
+    bool fits = database->driver->describe_table(database, write->table, &trial->arena, &shape, error) &&
+                (shape.missing || writer_bind_table(trial, &shape, error));
+    database->impatient = false;
+    return fits || database->unreachable;
+}
+
+bool check_database_write(struct check *check, const struct database_write *write)
+{
+    const struct database_driver *driver = check_driver(check, write->connection);
+    if (!driver)
+        return false;
+    struct weir_error error = {0};
+    struct database_writer trial = {.write = write, .arena = {.memory = check->arena->memory}};
+    bool fits = write->table ? check_against_table(check, &trial, &error)
+                             : writer_bind_statement(&trial, driver, check->plan, &error);
+    weir_arena_clear(&trial.arena);
+    return fits || check_error(check, write->table ? "table" : "sql", &error);
+}

@@ -1,0 +1,192 @@
+/* Cells to columns, a column at a time: each row has a cursor, which every column moves on by one cell. */
+#include "columns/gather.h"
+#include "database/exact.h"
+#include "values/format.h"
+#include "values/parse_written.h"
+
+struct decoder {
+    const struct database_reader *reader;
+    const char **cursors;
+    uint32_t rows;
+    struct row_errors *errors;
+    struct weir_error *error;
+};
+
+typedef bool column_decoder(struct decoder *decoder, const struct weir_field *field, struct column *column);
+
+/* The slow way, for any cell. One that does not fit becomes NULL. */
+static bool convert_cell(struct decoder *decoder, const struct weir_field *field, struct column *column, uint32_t row,
+                         struct cell cell)
+{
+    char room[FORMAT_ROOM];
+    struct value value;
+    if (cell_to_value(cell, field->type, room, &value, decoder->error))
+        return column_set(column, row, &value);
+    if (!decoder->errors)
+        return weir_fail_within(decoder->error, "column %s", field->name);
+    struct weir_error cause = *decoder->error;
+    *decoder->error = (struct weir_error){0};
+    if (!column_set(column, row, &(struct value){.is_null = true}))
+        return false;
+    column_nulls(column)[row] = step_error_cell(decoder->reader->step);
+    return row_errors_add(decoder->errors, row, field->name, &cause);
+}
+
+/* False means only "take the slow way". */
+ALWAYS_INLINE bool take_cell(enum weir_kind kind, struct weir_type type, struct cell cell, struct column *column,
+                             uint32_t row)
+{
+    const struct fraction_style point = {'.', SIZE_MAX};
+    const char *text = cell.span.bytes;
+    if (cell.tag != TAG_TEXT) {
+        column->integers[row] = cell.integer; /* or the bits of a float */
+        return cell.tag == TAG_INTEGER ? kind == WEIR_INT : cell.tag == TAG_REAL && kind == WEIR_FLOAT;
+    }
+    switch (kind) {
+    case WEIR_INT:
+        return parse_written_int(text, cell.span.length, &column->integers[row]);
+    case WEIR_DECIMAL:
+        return parse_written_decimal(text, cell.span.length, type, point, &column->integers[row]);
+    case WEIR_FLOAT:
+        return parse_written_float(text, cell.span.length, point, &column->reals[row]);
+    case WEIR_BOOL:
+        return parse_written_bool(text, cell.span.length, &column->integers[row]);
+    case WEIR_DATE:
+        return parse_written_date(text, cell.span.length, &column->integers[row]);
+    case WEIR_TIME:
+        return parse_written_time(text, cell.span.length, &column->integers[row]);
+    default:
+        return parse_written_timestamp(text, cell.span.length, &column->integers[row]);
+    }
+}
+
+ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field *field, struct column *column,
+                               enum weir_kind kind)
+{
+    bool is_narrow = column->storage != STORE_INT128;
+    for (uint32_t row = 0; row < decoder->rows; row++) {
+        struct cell cell = cell_read(&decoder->cursors[row]);
+        if (!(is_narrow && take_cell(kind, field->type, cell, column, row)) &&
+            !convert_cell(decoder, field, column, row, cell))
+            return false;
+    }
+    return true;
+}
+
+static bool decode_fixed(struct decoder *decoder, const struct weir_field *field, struct column *column)
+{
+    if (!column_create(column, decoder->reader->step->buffers, storage_of(field->type), decoder->rows, 0))
+        return false;
+    switch (field->type.kind) { /* the commonest kinds get a loop of their own */
+    case WEIR_INT:
+        return decode_kind(decoder, field, column, WEIR_INT);
+    case WEIR_TIMESTAMP:
+        return decode_kind(decoder, field, column, WEIR_TIMESTAMP);
+    default:
+        return decode_kind(decoder, field, column, field->type.kind);
+    }
+}
+
+static bool decode_bytes(struct decoder *decoder, const struct weir_field *field, struct column *column)
+{
+    size_t capacity = 0;
+    for (uint32_t row = 0; row < decoder->rows; row++) {
+        const char *at = decoder->cursors[row];
+        struct cell cell = cell_read(&at);
+        capacity += cell.tag >= TAG_TEXT ? cell.span.length : cell.tag == TAG_NULL ? 0 : FORMAT_ROOM;
+    }
+    if (!column_create(column, decoder->reader->step->buffers, STORE_BYTES, decoder->rows, capacity))
+        return false;
+    bool is_text = field->type.kind == WEIR_TEXT;
+    for (uint32_t row = 0; row < decoder->rows; row++) {
+        struct cell cell = cell_read(&decoder->cursors[row]);
+        if (cell.tag >= TAG_TEXT && (!is_text || utf8_is_valid(cell.span.bytes, cell.span.length))) {
+            copy_with_slack(column->bytes + column->offsets[row], cell.span.bytes, cell.span.length);
+            column->offsets[row + 1] = column->offsets[row] + (uint32_t)cell.span.length;
+        } else if (!convert_cell(decoder, field, column, row, cell)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool decode_typed(struct decoder *decoder, const struct weir_field *field, struct column *column)
+{
+    return storage_of(field->type) == STORE_BYTES ? decode_bytes(decoder, field, column)
+                                                  : decode_fixed(decoder, field, column);
+}
+
+void cell_append(struct weir_text *text, struct cell cell)
+{
+    if (cell.tag == TAG_INTEGER)
+        value_append(text, TYPE_OF(WEIR_INT), &(struct value){.integer = cell.integer});
+    else if (cell.tag == TAG_REAL)
+        value_append(text, TYPE_OF(WEIR_FLOAT), &(struct value){.real = cell.real});
+    else if (cell.tag == TAG_TEXT && utf8_is_valid(cell.span.bytes, cell.span.length))
+        weir_text_append(text, cell.span.bytes, cell.span.length);
+    else if (cell.tag != TAG_NULL)
+        value_append(text, TYPE_OF(WEIR_BYTES), &(struct value){.span = cell.span});
+}
+
+static bool decode_as_text(struct decoder *decoder, const struct weir_field *field, struct column *column)
+{
+    (void)field;
+    struct weir_text text = {.memory = decoder->reader->step->buffers};
+    bool done = column_create(column, text.memory, STORE_BYTES, decoder->rows, 0);
+    for (uint32_t row = 0; done && row < decoder->rows; row++) {
+        struct cell cell = cell_read(&decoder->cursors[row]);
+        weir_text_truncate(&text, 0);
+        cell_append(&text, cell);
+        struct value value = {.is_null = cell.tag == TAG_NULL, .span = {weir_text_string(&text), text.length}};
+        done = !text.failed && column_set(column, row, &value);
+    }
+    weir_text_free(&text);
+    return done;
+}
+
+static struct batch *decode(struct decoder *decoder, const struct database_chunk *chunk, column_decoder *decode_column)
+{
+    const struct database_reader *reader = decoder->reader;
+    const struct weir_schema *schema = &reader->read->schema;
+    struct batch *batch = batch_create(reader->step->buffers, schema->count, chunk->rows);
+    const char **cursors = weir_alloc(reader->step->buffers, chunk->rows * sizeof *cursors);
+    bool done = batch && cursors;
+    const char *at = chunk->bytes;
+    for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
+        cursors[row] = at + ROW_HEADER;
+    decoder->cursors = cursors;
+    decoder->rows = chunk->rows;
+    for (size_t cell = 0; done && cell < reader->cell_count; cell++) {
+        size_t field = reader->fields[cell];
+        if (field != SIZE_MAX)
+            done = decode_column(decoder, &schema->fields[field], &batch->columns[field]);
+        else
+            for (uint32_t row = 0; row < chunk->rows; row++)
+                cell_read(&cursors[row]);
+    }
+    weir_free(cursors);
+    if (done)
+        return batch;
+    batch_free(batch);
+    return NULL;
+}
+
+struct batch *reader_decode_cells(const struct database_reader *reader, const struct database_chunk *chunk,
+                                  struct row_errors *errors, struct weir_error *error)
+{
+    return decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
+}
+
+struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
+                              struct row_errors *errors, struct weir_error *error)
+{
+    const struct database_driver *driver = reader->database->driver;
+    if (driver->unpack && !driver->unpack(reader, chunk))
+        return NULL;
+    return reader_decode_cells(reader, chunk, errors, error);
+}
+
+struct batch *database_decode_as_text(const struct database_reader *reader, const struct database_chunk *chunk)
+{
+    return decode(&(struct decoder){.reader = reader}, chunk, decode_as_text);
+}

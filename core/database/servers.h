@@ -1,0 +1,48 @@
+/* What the drivers for servers share: loading a library, and keeping secrets. */
+#pragma once
+
+#include "database/driver.h"
+
+/* clang-format off */
+#define POSTGRES_DIALECT {.dollar_quotes = true, .nested_comments = true}
+#define ODBC_DIALECT {.brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true}
+/* clang-format on */
+
+struct library_function {
+    const char *name;
+    size_t offset; /* of its pointer in the table */
+};
+
+struct library {
+    const char *file, *package;
+    const struct library_function *functions;
+    size_t count;
+};
+
+/* Fills a table of function pointers. The library then stays loaded. */
+bool library_load(const struct library *library, void *table, struct weir_error *error);
+
+/* Fails if a setting that holds a URL or connection string has a password that is not ${env:NAME}. */
+bool secrets_check(const struct settings *settings, const char *key, struct weir_error *error);
+
+/* Appends a password in the form that the text around it needs. `before` is the character in front of it. */
+typedef void secret_writer(struct weir_text *text, const char *secret, char before, bool in_url);
+/* The setting, expanded, with each password written by `write`. NULL on failure. */
+const char *secrets_expand(const struct settings *settings, const char *key, secret_writer *write,
+                           struct weir_arena *arena, struct weir_error *error);
+/* Blots out of the message the passwords that an expanded URL or connection string holds, and `password`. */
+void secrets_hide(struct weir_error *error, const char *expanded, const char *password);
+
+/* Puts a server's message on one line. */
+void error_flatten(struct weir_error *error);
+/* The name of a table on a server, with each of its parts quoted. NULL on failure. */
+const char *database_quote_table(const struct database *database, const char *table, struct weir_arena *arena,
+                                 struct weir_error *error);
+/* Adds a table's name as a `table` property takes it. `schema` may be "". */
+bool answer_add_table(struct database_answer *names, struct weir_arena *arena, const char *schema, const char *table);
+/* Whether a reader can use the connection that the flow's transaction is on, which runs one statement at a time. */
+bool reader_can_share_connection(const struct database_reader *reader);
+
+/* PostgreSQL's SQL, which ODBC can lead to as well. */
+const char *postgres_type_name(struct weir_type type, struct weir_arena *arena);
+void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);

@@ -1,0 +1,186 @@
+/* The hooks of a database's connection_def. Sessions that lead to one database share it, and so its transaction:
+ * two would wait for each other's locks. */
+#include "database/driver.h"
+
+static struct database *database_of(const struct session *session)
+{
+    const struct database_session *state = session->state;
+    return state->database;
+}
+
+/* A session that shares another's database leaves the transaction to that one. */
+static struct database *owned_database(const struct session *session)
+{
+    const struct database_session *state = session->state;
+    return state->is_owner ? state->database : NULL;
+}
+
+static struct database *find_shared(const struct session *session, const char *address)
+{
+    const struct database_driver *driver = session->def->driver;
+    for (const struct session *other = session->earlier; other; other = other->earlier) {
+        struct database *database = other->def == session->def ? database_of(other) : NULL;
+        if (database && (driver->same_address ? driver->same_address(database->address, address)
+                                              : strcmp(database->address, address) == 0))
+            return database;
+    }
+    return NULL;
+}
+
+static struct database *create_database(const struct session *session, const char *address, struct weir_arena *arena)
+{
+    const struct database_driver *driver = session->def->driver;
+    struct database *database = WEIR_ARENA_NEW(arena, struct database, 1);
+    void *state = weir_arena_alloc(arena, 1, driver->state_size);
+    if (!database || !state)
+        return NULL;
+    *database = (struct database){.driver = driver,
+                                  .session = session,
+                                  .address = address,
+                                  .state = state,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .quote = '"'};
+    return database;
+}
+
+bool database_session_open(struct session *session, struct weir_error *error)
+{
+    struct database_session *state = session->state;
+    state->arena.memory = session->memory;
+    const char *address = session->def->driver->locate(session, &state->arena, error);
+    if (!address)
+        return false;
+    state->database = find_shared(session, address);
+    state->is_owner = !state->database;
+    if (state->is_owner)
+        state->database = create_database(session, address, &state->arena);
+    return state->database != NULL;
+}
+
+void database_end_reading(struct database *database)
+{
+    for (struct database_reader *reader = database->readers; reader; reader = reader->next)
+        database->driver->close_cursor(reader);
+}
+
+bool database_session_execute(struct session *session, const char *sql, struct weir_error *error)
+{
+    struct database *database = database_of(session);
+    const struct database_driver *driver = database->driver;
+    struct weir_arena arena = {.memory = session->memory};
+    struct sql_statement statement;
+    pthread_mutex_lock(&database->lock);
+    database->ran_sql = true;
+    database_end_reading(database);
+    bool done = sql_check_keeps_transaction(&driver->dialect, sql, error) &&
+                database_mark_parameters(driver, session->settings.plan, sql, &arena, &statement, error) &&
+                driver->begin_writing(database, error) && driver->execute(database, &statement, error);
+    pthread_mutex_unlock(&database->lock);
+    weir_arena_clear(&arena);
+    return done;
+}
+
+bool database_session_prepare(struct session *session, struct weir_error *error)
+{
+    struct database *database = owned_database(session);
+    return !database || database->driver->prepare(database, error);
+}
+
+bool database_session_commit(struct session *session, struct weir_error *error)
+{
+    struct database *database = owned_database(session);
+    return !database || database->driver->commit(database, error);
+}
+
+void database_session_end_flow(struct session *session)
+{
+    struct database *database = owned_database(session);
+    if (!database)
+        return;
+    database->driver->disconnect(database);
+    database->ran_sql = database->settled = database->broken = false;
+}
+
+void database_session_close(struct session *session)
+{
+    struct database_session *state = session->state;
+    database_session_end_flow(session);
+    weir_arena_clear(&state->arena);
+}
+
+struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error)
+{
+    const struct session *session = sessions_get(sessions, connection, error);
+    if (session && !session->def->driver) {
+        weir_fail_setting(error, "connection", "%s is a %s connection, not a database", connection,
+                          session->def->type.name);
+        return NULL;
+    }
+    return session ? database_of(session) : NULL;
+}
+
+bool database_is_stopping(const struct database *database)
+{
+    const atomic_bool *stopping = database->session->stopping;
+    return stopping && atomic_load_explicit(stopping, memory_order_relaxed);
+}
+
+static bool start_flow(struct database *database, struct weir_error *error)
+{
+    for (struct database_reader *reader = database->readers; reader; reader = reader->next)
+        if (!reader_settle(reader, error))
+            return false;
+    for (struct database_writer *writer = database->writers; writer; writer = writer->next)
+        if (!database->driver->start_inserter(writer, error))
+            return false;
+    return true;
+}
+
+bool database_break(struct database *database, const struct weir_error *error)
+{
+    if (!database->broken)
+        database->failure = *error;
+    database->broken = true;
+    return false;
+}
+
+bool database_settle(struct database *database, struct weir_error *error)
+{
+    if (database->broken) {
+        *error = database->failure;
+        return false;
+    }
+    if (database->settled)
+        return true;
+    database->settled = true;
+    return start_flow(database, error) || database_break(database, error);
+}
+
+const char *database_parameter(const struct database *database, const struct sql_marker *marker)
+{
+    return plan_parameter(database->session->settings.plan, marker->name);
+}
+
+bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
+                              struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error)
+{
+    if (!sql_mark(&driver->dialect, sql, arena, statement))
+        return false;
+    for (size_t i = 0; i < statement->marker_count; i++) {
+        struct weir_spelling spelling = {.wanted = statement->markers[i].name};
+        if (plan_parameter(plan, spelling.wanted))
+            continue;
+        for (size_t j = 0; j < plan->parameter_count; j++)
+            weir_spelling_offer(&spelling, plan->parameters[j].name);
+        return weir_fail(error, ":%s is not among the project's parameters%s", spelling.wanted,
+                         weir_spelling_hint(&spelling).text);
+    }
+    return true;
+}
+
+bool database_run(struct database *database, struct weir_text *sql, struct weir_error *error)
+{
+    bool done = !sql->failed && database->driver->ask(database, sql->bytes, NULL, NULL, error);
+    weir_text_free(sql);
+    return done;
+}

@@ -1,0 +1,42 @@
+/* Just enough reading of SQL to find its :parameters and its statements, past strings, quoted names and comments. */
+#pragma once
+
+#include "values/value.h"
+
+struct sql_dialect {
+    bool brackets;        /* [a name] */
+    bool dollar_quotes;   /* $tag$ text $tag$, and E'text with backslashes' */
+    bool nested_comments; /* a block comment may hold another */
+    bool runs_on;         /* a statement may follow another with no semicolon between them */
+};
+
+/* SQL with a "?" for each :name, :"a name" or :[a name], and no semicolon at its end. */
+struct sql_statement {
+    const char *text;
+    struct sql_marker {
+        const char *name;
+        size_t offset;
+    } * markers;
+    size_t marker_count;
+};
+
+/* False when out of memory. */
+bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+              struct sql_statement *statement);
+
+/* Fails unless the SQL is one statement that only reads, as far as its words tell. */
+bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);
+/* Fails if the SQL would begin or end a transaction. */
+bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);
+bool sql_is_one_statement(const struct sql_dialect *dialect, const char *sql);
+
+/* A table on a server: name, schema.name or catalog.schema.name. Each part may be in quotes or brackets. */
+struct sql_table_name {
+    const char *parts[3];
+    size_t count;
+};
+
+bool sql_split_table_name(const char *written, struct weir_arena *arena, struct sql_table_name *name,
+                          struct weir_error *error);
+/* Appends one part, in quotes if sql_split_table_name would need them. */
+void sql_add_name_part(struct weir_text *text, const char *part);

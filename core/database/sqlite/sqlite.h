@@ -1,0 +1,149 @@
+/* The SQLite driver's own parts. One handle serves all of a flow's readers and writers, so they share a transaction. */
+#pragma once
+
+#include "database/driver.h"
+
+#include <sqlite3.h>
+
+struct sqlite_link {
+    sqlite3 *handle;
+    bool writing, committing;
+    bool created;      /* the file was made for this flow */
+    bool schema_only;  /* the file needs recovery, which a handle that only reads cannot do */
+    bool lock_expired; /* the wait for a lock ran out */
+    bool users_sql;    /* what is being prepared is the user's own */
+    bool noting_writes;
+    struct database_answer written; /* the tables that the flow's writers change, through triggers too */
+    struct weir_arena arena;
+};
+
+enum affinity { AFFINITY_NONE, AFFINITY_TEXT, AFFINITY_NUMERIC, AFFINITY_INTEGER, AFFINITY_REAL };
+
+static inline struct sqlite_link *sqlite_link_of(const struct database *database)
+{
+    return database->state;
+}
+
+/* ---- link.c */
+
+/* Reports the handle's last error. Returns false. */
+bool sqlite_fail(struct database *database, struct weir_error *error);
+/* Connects if need be. A NULL `sql` is a failed allocation. */
+sqlite3_stmt *sqlite_compile(struct database *database, const char *sql, struct weir_error *error);
+/* The first statement of the user's SQL; `*sql` moves past it. `*compiled` is NULL if there was only a comment. */
+bool sqlite_compile_users(struct database *database, const char **sql, sqlite3_stmt **compiled,
+                          struct weir_error *error);
+/* Fails if SQLite finds other markers than the `count` that weir put there. */
+bool sqlite_check_markers(sqlite3_stmt *compiled, size_t count, struct weir_error *error);
+bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
+                            size_t count, struct weir_error *error);
+/* A query of weir's own, where ?1 is `argument`. */
+bool sqlite_ask_about(struct database *database, const char *sql, const char *argument, struct weir_arena *arena,
+                      struct database_answer *answer, struct weir_error *error);
+bool sqlite_ask(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
+                struct weir_error *error);
+bool sqlite_begin_reading(struct database *database, struct weir_error *error);
+bool sqlite_begin_writing(struct database *database, struct weir_error *error);
+bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct weir_error *error);
+bool sqlite_prepare(struct database *database, struct weir_error *error);
+bool sqlite_commit(struct database *database, struct weir_error *error);
+void sqlite_disconnect(struct database *database);
+
+/* ---- open.c */
+
+bool sqlite_connect(struct database *database, struct weir_error *error);
+/* Makes an empty file, if there is none. */
+bool sqlite_create_file(struct database *database, struct weir_error *error);
+bool sqlite_file_has_moved(const struct sqlite_link *link);
+/* Once the handle is closed: removes the file, unless something has been put in it. */
+void sqlite_remove_if_empty(struct database *database);
+
+/* ---- catalog.c */
+
+bool sqlite_identify(struct database *database, struct weir_label *product, struct weir_error *error);
+bool sqlite_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
+                        struct weir_error *error);
+bool sqlite_describe_table(struct database *database, const char *table, struct weir_arena *arena,
+                           struct database_shape *shape, struct weir_error *error);
+bool sqlite_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                           struct database_shape *shape, struct weir_error *error);
+bool sqlite_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
+                    struct database_answer *indexed, struct weir_error *error);
+bool sqlite_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
+                       struct database_column *column);
+void sqlite_adapt(struct database_column *column, struct weir_type given);
+
+/* ---- order.c */
+
+void sqlite_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
+/* Gives the handle the function that those keys may call. Returns SQLite's status. */
+int sqlite_add_key_function(struct database *database);
+
+/* ---- read.c */
+
+struct sqlite_cursor {
+    sqlite3_stmt *select;
+    const struct batch *keys; /* of the probe under way */
+    uint32_t key;
+};
+
+bool sqlite_is_isolated(struct database_reader *reader);
+bool sqlite_can_probe(struct database_reader *reader);
+bool sqlite_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error);
+bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
+void sqlite_close_cursor(struct database_reader *reader);
+
+/* ---- write.c */
+
+enum { INSERT_SIZES = 7 };
+
+struct sqlite_inserter {
+    sqlite3_stmt *inserts[INSERT_SIZES]; /* for 1, 2, 4 and more rows; a command is the first */
+    sqlite3_stmt *update, *empty;
+    unsigned largest;       /* the index of the largest insert that may be used */
+    bool has_passing_index; /* made for an upsert, and dropped after it */
+};
+
+bool sqlite_open_inserter(struct database_writer *writer, struct weir_error *error);
+bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *error);
+enum store_result sqlite_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
+                               uint32_t *count, struct weir_error *error);
+bool sqlite_finish_inserter(struct database_writer *writer, struct weir_error *error);
+void sqlite_close_inserter(struct database_writer *writer);
+
+/* Text and blobs are borrowed. Returns SQLite's status. */
+static inline int sqlite_bind_cell(sqlite3_stmt *statement, int index, struct cell cell)
+{
+    switch (cell.tag) {
+    case TAG_INTEGER:
+        return sqlite3_bind_int64(statement, index, cell.integer);
+    case TAG_TEXT:
+        return sqlite3_bind_text(statement, index, cell.span.bytes, (int)cell.span.length, SQLITE_STATIC);
+    case TAG_REAL:
+        return sqlite3_bind_double(statement, index, cell.real);
+    case TAG_BLOB:
+        return sqlite3_bind_blob(statement, index, cell.span.bytes, (int)cell.span.length, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+/* Text and blobs are borrowed. When SQLite is out of memory, text has no bytes. */
+static inline struct cell sqlite_cell_of(sqlite3_value *value)
+{
+    const char *bytes;
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return (struct cell){.tag = TAG_INTEGER, .integer = sqlite3_value_int64(value)};
+    case SQLITE_FLOAT:
+        return (struct cell){.tag = TAG_REAL, .real = sqlite3_value_double(value)};
+    case SQLITE_TEXT:
+        bytes = (const char *)sqlite3_value_text(value);
+        return (struct cell){.tag = TAG_TEXT, .span = {bytes, (size_t)sqlite3_value_bytes(value)}};
+    case SQLITE_BLOB:
+        bytes = sqlite3_value_blob(value);
+        return (struct cell){.tag = TAG_BLOB, .span = {bytes, (size_t)sqlite3_value_bytes(value)}};
+    default:
+        return (struct cell){.tag = TAG_NULL};
+    }
+}
