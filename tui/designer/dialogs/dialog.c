@@ -1,0 +1,235 @@
+#include "designer/designer.h"
+
+/* Most jobs end at once, and their dialog is then never drawn. */
+enum { GRACE_MILLISECONDS = 8 };
+
+static void fill(struct designer *designer, struct dialog *dialog)
+{
+    const struct dialog_spec *spec = &dialog->spec;
+    dialog->stale = false;
+    if (spec->fill) {
+        list_clear(&dialog->list);
+        dialog->note = NULL;
+        spec->fill(designer, dialog);
+    }
+    const char *typed = editor_text(&dialog->editor);
+    if (spec->fill && spec->scope == SCOPE_TYPING && !spec->own_filter) {
+        list_filter(&dialog->list, typed);
+        if (spec->free_text && *typed && !(dialog->list.count && same_text(dialog->list.rows[0].value, typed))) {
+            const char *value = words_copy(&dialog->list.arena, typed);
+            list_add(&dialog->list,
+                     (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
+        }
+    }
+    for (size_t i = dialog->list.count; i-- > 0;)
+        if (same_text(dialog->list.rows[i].value, spec->current))
+            dialog->list.cursor = i;
+    if (dialog->list.count)
+        dialog->spec.current = NULL;
+    list_move(&dialog->list, 0);
+}
+
+void dialog_open(struct designer *designer, struct dialog_spec spec)
+{
+    struct dialog *dialog = weir_alloc_zeroed(designer->memory, 1, sizeof *dialog);
+    if (!dialog) {
+        job_free(spec.job);
+        tell(designer, STYLE_ERROR, "out of memory");
+        return;
+    }
+    dialog->arena.memory = dialog->list.arena.memory = dialog->editor.text.memory = designer->memory;
+    const char **texts[] = {&spec.title,         &spec.intro,          &spec.current, &spec.subject.name,
+                            &spec.subject.entry, &spec.subject.answer, &spec.folder};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = words_copy(&dialog->arena, *texts[i]);
+    dialog->editor.multiline = spec.multiline;
+    editor_set(&dialog->editor, text_or(spec.initial, ""));
+    dialog->editor.suggested = spec.suggested;
+    spec.initial = NULL;
+    dialog->spec = spec;
+    dialog->stale = true;
+    dialog->below = designer->dialog;
+    designer->dialog = dialog;
+    dialog->waiting = spec.job != NULL;
+    if (spec.job) {
+        job_start(spec.job);
+        job_wait(spec.job, GRACE_MILLISECONDS);
+    }
+}
+
+void dialog_close(struct designer *designer)
+{
+    struct dialog *dialog = designer->dialog;
+    designer->dialog = dialog->below;
+    dialog->below = designer->closed_dialogs;
+    designer->closed_dialogs = dialog;
+    if (designer->dialog)
+        designer->dialog->stale = true;
+}
+
+void dialogs_close_all(struct designer *designer)
+{
+    while (designer->dialog)
+        dialog_close(designer);
+}
+
+static void reopen(struct designer *designer, struct dialog *dialog)
+{
+    struct dialog **link = &designer->closed_dialogs;
+    while (*link != dialog)
+        link = &(*link)->below;
+    *link = dialog->below;
+    dialog->below = designer->dialog;
+    designer->dialog = dialog;
+}
+
+void dialogs_settle(struct designer *designer)
+{
+    for (struct dialog *dialog; (dialog = designer->dialog);) {
+        if (dialog->waiting && job_wait(dialog->spec.job, 0)) {
+            dialog->waiting = false;
+            dialog->stale = true;
+            if (dialog->spec.finished)
+                dialog->spec.finished(designer, dialog);
+        } else if (dialog->stale) {
+            fill(designer, dialog);
+        } else {
+            break;
+        }
+    }
+    while (designer->closed_dialogs) {
+        struct dialog *dialog = designer->closed_dialogs;
+        designer->closed_dialogs = dialog->below;
+        abandon_job(designer, dialog->spec.job);
+        list_clear(&dialog->list);
+        weir_text_free(&dialog->editor.text);
+        weir_arena_clear(&dialog->arena);
+        weir_free(dialog);
+    }
+}
+
+void dialogs_follow_rename(struct designer *designer, enum owner owner, const char *from, const char *to)
+{
+    for (struct dialog *dialog = designer->dialog; dialog; dialog = dialog->below)
+        if (dialog->spec.subject.owner == owner && same_text(dialog->spec.subject.name, from))
+            dialog->spec.subject.name = words_copy(&dialog->arena, to);
+    if (owner == OWNER_COMPONENT && same_text(designer->guide.component.text, from))
+        designer->guide.component = weir_label_format("%s", to);
+}
+
+void dialog_answer(struct designer *designer, const struct row *row)
+{
+    struct dialog *dialog = designer->dialog;
+    dialog_close(designer);
+    if (dialog->spec.answer && !dialog->spec.answer(designer, &dialog->spec.subject, row))
+        reopen(designer, dialog);
+}
+
+void dialog_accept(struct designer *designer)
+{
+    struct dialog *dialog = designer->dialog;
+    const struct row *row = list_current(&dialog->list);
+    if (dialog->spec.accept)
+        dialog->spec.accept(designer, dialog);
+    else if (row && dialog->spec.open)
+        dialog->spec.open(designer, &dialog->spec.subject, row);
+    else if (row)
+        dialog_answer(designer, row);
+    else if (dialog->spec.scope == SCOPE_TYPING && !dialog->spec.fill)
+        dialog_answer(designer, &(struct row){.value = editor_text(&dialog->editor)});
+    else if (!dialog->spec.answer && !dialog->waiting)
+        dialog_close(designer);
+}
+
+void dialog_typed(struct designer *designer)
+{
+    designer->dialog->stale = true;
+    designer->dialog->list.cursor = 0;
+}
+
+bool dialog_take_hotkey(struct designer *designer, uint32_t key)
+{
+    struct dialog *dialog = designer->dialog;
+    for (size_t i = 0; dialog && dialog->spec.scope == SCOPE_MENU && i < dialog->list.count; i++) {
+        if (dialog->list.rows[i].hotkey && (uint32_t)dialog->list.rows[i].hotkey == key) {
+            list_move_to(&dialog->list, i);
+            dialog_accept(designer);
+            return true;
+        }
+    }
+    return false;
+}
+
+void dialog_offer(struct designer *designer, struct row row)
+{
+    if (!designer->dialog)
+        return;
+    struct list *list = &designer->dialog->list;
+    for (size_t i = 0; i < ROW_CELLS; i++)
+        row.cells[i] = words_copy(&list->arena, row.cells[i]);
+    row.help = words_copy(&list->arena, row.help);
+    row.value = words_copy(&list->arena, row.value);
+    if (row.hotkey)
+        row.tick = words(&list->arena, "%c ", row.hotkey);
+    list_add(list, row);
+}
+
+void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
+              const char *suggestion, answer_handler *answer)
+{
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
+                                               .subject = subject,
+                                               .title = title,
+                                               .intro = intro,
+                                               .initial = suggestion,
+                                               .suggested = true,
+                                               .answer = answer});
+}
+
+static void draw_page(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
+{
+    (void)designer;
+    scroll_fit(&dialog->scroll, area.height, paragraph_height(dialog->spec.subject.entry, area.width));
+    surface_paragraph(surface, area, -dialog->scroll.top, STYLE_PLAIN, dialog->spec.subject.entry);
+    scroll_draw_thumb(&dialog->scroll, surface, dialog->frame);
+}
+
+void show_page(struct designer *designer, const char *title, const char *text)
+{
+    enum { SHORT_PAGE = 12, NARROW_PAGE = 60 };
+    struct dialog_spec spec = {.scope = SCOPE_MENU, .title = title, .intro = text, .accept_hint = "close"};
+    if (paragraph_height(text, NARROW_PAGE) > SHORT_PAGE) {
+        spec.intro = NULL;
+        spec.subject.entry = text;
+        spec.wide = true;
+        spec.draw = draw_page;
+    }
+    dialog_open(designer, spec);
+}
+
+static void end_wait(struct designer *designer, struct dialog *dialog)
+{
+    dialog_close(designer);
+    if (dialog->spec.job->succeeded) {
+        dialog->spec.succeeded(designer, dialog);
+    } else {
+        designer->guide = (struct guide){0};
+        show_page(designer, "That did not work", weir_error_text(&dialog->spec.job->error));
+    }
+}
+
+void await_job(struct designer *designer, struct subject subject, const char *doing, struct job *job,
+               dialog_hook *finished)
+{
+    if (!job) {
+        tell(designer, STYLE_ERROR, "out of memory");
+        return;
+    }
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = subject,
+                                               .title = "Please wait",
+                                               .intro = words(&designer->scratch, "%s…", doing),
+                                               .job = job,
+                                               .finished = end_wait,
+                                               .succeeded = finished});
+}

@@ -1,0 +1,107 @@
+/* From the top: the introduction, the editor, the rows, and a note on the current row. A dialog's top edge and width
+ * do not depend on what is typed, so that it holds still. */
+#include "designer/designer.h"
+
+enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 92, NOTE_LINES = 4, PICKER_ROWS = 28, PADDING = 2 };
+
+struct parts {
+    int intro, editor, rows, note;
+};
+
+static int dialog_width(const struct dialog *dialog, struct area room)
+{
+    if (dialog->spec.wide)
+        return room.width;
+    int wanted = list_width(&dialog->list) + 2 * PADDING;
+    if (dialog->spec.scope == SCOPE_SHEET || (dialog->spec.scope == SCOPE_TYPING && dialog->spec.fill))
+        wanted = dialog->spec.scope == SCOPE_SHEET ? larger(wanted, PICKER_WIDTH) : PICKER_WIDTH;
+    return smaller(clamped(wanted, NARROWEST, WIDEST), room.width > NARROWEST ? room.width - 4 : room.width);
+}
+
+static int note_height(const struct row *row, int width)
+{
+    return (row->problem ? paragraph_height(row->problem, width) : 0) +
+           (row->help ? paragraph_height(row->help, width) : 0);
+}
+
+/* As tall as the longest note, so that moving the cursor changes no size. */
+static int tallest_note(const struct dialog *dialog, int width)
+{
+    int tallest = 0;
+    for (size_t i = 0; i < dialog->list.count && tallest < NOTE_LINES; i++)
+        tallest = larger(tallest, note_height(&dialog->list.rows[i], width));
+    return smaller(tallest, NOTE_LINES) + (dialog->note ? paragraph_height(dialog->note, width) : 0);
+}
+
+/* Each part's height includes the line that sets it apart from its neighbour. */
+static struct parts measure(const struct dialog *dialog, int width, int height)
+{
+    const struct dialog_spec *spec = &dialog->spec;
+    bool typing = spec->scope == SCOPE_TYPING;
+    struct parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
+    if (typing)
+        parts.editor = clamped(editor_height(&dialog->editor, width - 2), spec->multiline ? 3 : 1, height / 2);
+    if (typing && spec->fill && !spec->wide)
+        parts.rows = clamped(parts.rows, !spec->multiline, PICKER_ROWS);
+    if (spec->intro)
+        parts.intro = paragraph_height(spec->intro, width) + (!typing && parts.rows);
+    parts.note = tallest_note(dialog, width);
+    parts.note = smaller(parts.note + (parts.note > 0), height / 2);
+    parts.intro = clamped(height - parts.editor - parts.note - smaller(parts.rows, 4), 0, parts.intro);
+    parts.rows = clamped(height - parts.editor - parts.note - parts.intro, 0, parts.rows);
+    return parts;
+}
+
+static struct area take_lines(struct area *rest, int lines)
+{
+    struct area taken = area_part(*rest, (struct area){0, 0, rest->width, lines});
+    rest->y += taken.height;
+    rest->height -= taken.height;
+    return taken;
+}
+
+static void draw_note(const struct dialog *dialog, struct surface *surface, struct area area)
+{
+    const struct row *row = list_current(&dialog->list);
+    for (int x = 0; x < area.width; x++)
+        surface_text(surface, area, x, 0, STYLE_BORDER, "─");
+    int y = 1;
+    if (dialog->note)
+        y = surface_paragraph(surface, area, y, dialog->note_style, dialog->note);
+    if (row && row->problem)
+        y = surface_paragraph(surface, area, y, STYLE_ERROR, row->problem);
+    if (row && row->help)
+        surface_paragraph(surface, area, y, STYLE_PLAIN, row->help);
+}
+
+struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room)
+{
+    const struct dialog_spec *spec = &dialog->spec;
+    int width = dialog_width(dialog, room), drop = spec->wide ? 0 : clamped((room.height - 20) / 4, 0, 6);
+    struct parts parts = measure(dialog, larger(width - 2 * PADDING, 4), larger(room.height - drop - 2, 1));
+    int height = parts.intro + parts.editor + parts.rows + parts.note + 2;
+    if (spec->scope != SCOPE_TYPING || !spec->fill)
+        drop = (room.height - height) / 3;
+    else if (!drop)
+        drop = room.height - height > 0 && !spec->wide;
+    dialog->frame = area_part(room, (struct area){(room.width - width) / 2, drop, width, height});
+    struct area inside = surface_frame(surface, dialog->frame, STYLE_FOCUS, spec->title);
+    struct area rest = area_part(inside, (struct area){1, 0, inside.width - 2, inside.height});
+
+    struct caret caret = {0};
+    surface_paragraph(surface, take_lines(&rest, parts.intro), 0, STYLE_PLAIN, text_or(spec->intro, ""));
+    if (parts.editor) {
+        struct area field = take_lines(&rest, parts.editor);
+        surface_text(surface, field, 0, 0, STYLE_KEY, "❯");
+        caret = editor_draw(&dialog->editor, surface, area_part(field, (struct area){2, 0, field.width, field.height}));
+    }
+    struct area rows = take_lines(&rest, parts.rows);
+    if (spec->draw)
+        spec->draw(designer, dialog, surface, rows);
+    else if (!dialog->list.count && !spec->multiline)
+        surface_text(surface, rows, 2, 0, STYLE_DIM, dialog->waiting ? "Looking…" : "Nothing matches");
+    if (!spec->draw)
+        list_draw(&dialog->list, surface, rows, true);
+    draw_note(dialog, surface, rest);
+    return caret;
+}

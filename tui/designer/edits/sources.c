@@ -1,0 +1,128 @@
+#include "designer/edits/sources.h"
+
+#include "designer/state/paths.h"
+#include "designer/state/words.h"
+#include "weir/connections.h"
+
+bool propose_for_file(const struct site *site, const char *written, const struct weir_component *component,
+                      struct weir_proposal *proposal)
+{
+    if (same_text(written, "-"))
+        return weir_fail(site->error, "standard input cannot be read here: declare its columns by hand");
+    const char *path = weir_plan_resolve_path(site->plan, written, site->arena, site->error);
+    return path && weir_propose(weir_project_host(site->project), path, component ? component->node : NULL, proposal,
+                                site->error);
+}
+
+bool propose_for_source(const struct site *site, const struct weir_component *source, struct weir_proposal *proposal)
+{
+    const struct weir_property *file = is_source(source) ? property_of_kind(source, WEIR_PROPERTY_READ_PATH) : NULL;
+    const char *written = file ? weir_node_text(source->node, file->key) : NULL;
+    struct site quiet = *site;
+    quiet.error = &(struct weir_error){0};
+    return written && propose_for_file(&quiet, written, source, proposal);
+}
+
+const struct weir_proposed_setting *open_setting(const struct weir_proposal *proposal, const char *key)
+{
+    for (size_t i = 0; proposal && i < proposal->setting_count; i++)
+        if (proposal->settings[i].is_open && same_text(proposal->settings[i].key, key))
+            return &proposal->settings[i];
+    return NULL;
+}
+
+bool apply_proposed_settings(const struct site *site, const char *component, const struct weir_proposal *proposal)
+{
+    for (size_t i = 0; i < proposal->setting_count; i++) {
+        const struct weir_proposed_setting *setting = &proposal->settings[i];
+        if (setting->is_open || !setting->count)
+            continue;
+        struct weir_node *value =
+            setting->is_list ? weir_value_list(site->arena) : weir_value_text(site->arena, setting->values[0]);
+        for (size_t item = 0; setting->is_list && item < setting->count; item++)
+            weir_value_add_text(site->arena, value, NULL, setting->values[item]);
+        if (site->arena->exhausted ||
+            !weir_edit_set_property(site->project, site->flow, component, setting->key, value, site->error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_columns(const struct site *site, const char *source, const struct entries *declared,
+                          const struct weir_schema *columns, struct weir_text *changes)
+{
+    struct entries entries = {.kind = WEIR_PROPERTY_COLUMN_TYPES, .arena = site->arena};
+    for (const struct weir_field *field = columns->fields; field < columns->fields + columns->count; field++) {
+        const struct entry *known = entries_find(declared, field->name);
+        struct entry fresh = {.name = field->name, .value = words_copy(site->arena, weir_type_label(field->type).text)};
+        entries_add(&entries, known ? *known : fresh);
+        if (!known && changes)
+            weir_text_format(changes, "+ %s (%s)\n", fresh.name, fresh.value);
+    }
+    for (size_t i = 0; changes && i < declared->count; i++)
+        if (weir_schema_find(columns, declared->items[i].name) < 0)
+            weir_text_format(changes, "- %s\n", declared->items[i].name);
+    return entries_write(site, source, "columns", &entries);
+}
+
+bool declare_columns(const struct site *site, const struct weir_component *source, const struct weir_schema *columns,
+                     struct weir_text *changes)
+{
+    struct entries declared =
+        entries_read(site->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, "columns"));
+    return write_columns(site, source->name, &declared, columns, changes);
+}
+
+bool set_source_file(const struct site *site, const struct weir_component *source, const char *written)
+{
+    const char *key = property_of_kind(source, WEIR_PROPERTY_READ_PATH)->key;
+    if (!weir_edit_set_property_text(site->project, site->flow, source->name, key, written, site->error))
+        return false;
+    /* A file that is not there yet, or cannot be read, is still the one that the user named: the check says why. */
+    struct weir_proposal proposal;
+    if (!propose_for_file(site, written, source, &proposal))
+        return true;
+    bool described = !same_text(proposal.component_type, source->type->name) ||
+                     (apply_proposed_settings(site, source->name, &proposal) &&
+                      declare_columns(site, source, &proposal.columns, NULL));
+    weir_proposal_free(&proposal);
+    return described;
+}
+
+static bool add_sqlite_source(const struct site *site, const char *written, struct weir_label *name)
+{
+    struct weir_label connection;
+    return weir_edit_add_connection(site->project, "sqlite", file_stem_of(site->arena, written), &connection,
+                                    site->error) &&
+           weir_edit_set_text(site->project, WEIR_PATH("connections", connection.text, "path"), written, site->error) &&
+           weir_edit_add_component(site->project, site->flow, "db_source", NULL, NULL, name, site->error) &&
+           weir_edit_set_property_text(site->project, site->flow, name->text, "connection", connection.text,
+                                       site->error);
+}
+
+bool add_file_source(const struct site *site, const char *written, struct weir_label *name)
+{
+    const char *path = weir_plan_resolve_path(site->plan, written, site->arena, site->error);
+    if (path && is_sqlite_file(path))
+        return add_sqlite_source(site, written, name);
+    struct weir_proposal proposal;
+    if (!propose_for_file(site, written, NULL, &proposal))
+        return false;
+    bool added = weir_edit_add_component(site->project, site->flow, proposal.component_type,
+                                         file_stem_of(site->arena, written), NULL, name, site->error) &&
+                 weir_edit_set_property_text(site->project, site->flow, name->text, "path", written, site->error) &&
+                 apply_proposed_settings(site, name->text, &proposal) &&
+                 write_columns(site, name->text, &(struct entries){0}, &proposal.columns, NULL);
+    weir_proposal_free(&proposal);
+    return added;
+}
+
+bool add_table_source(const struct site *site, const char *connection, const char *table,
+                      const struct weir_schema *columns, struct weir_label *name)
+{
+    return weir_edit_add_component(site->project, site->flow, "db_source", table, NULL, name, site->error) &&
+           weir_edit_set_property_text(site->project, site->flow, name->text, "connection", connection, site->error) &&
+           weir_edit_set_property_text(site->project, site->flow, name->text, "table", table, site->error) &&
+           (!weir_connection_is_on_server(site->plan, connection) ||
+            write_columns(site, name->text, &(struct entries){0}, columns, NULL));
+}

@@ -1,0 +1,120 @@
+#include "designer/actions/handlers.h"
+#include "designer/panes/panes.h"
+#include "designer/state/paths.h"
+#include "views/gauges.h"
+
+#include <string.h>
+
+void draw_title_bar(const struct designer *designer, struct surface *surface, struct area line)
+{
+    const struct workspace *workspace = designer->workspace;
+    surface_fill(surface, line, STYLE_BAR);
+    int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
+                           workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
+                           workspace_is_edited(workspace) ? " *" : "");
+    if (designer->runs.scheduler == WEIR_SCHEDULER_SSIS)
+        x = surface_text(surface, line, x + 2, 0, STYLE_BAR, "[SSIS rules]");
+    else if (runs_are_dry(designer))
+        x = surface_text(surface, line, x + 2, 0, STYLE_BAR, "[dry runs]");
+    run_status_draw(surface, area_part(line, (struct area){x + 2, 0, line.width - x - 3, 1}), &designer->runs.monitor,
+                    designer->flow);
+}
+
+struct shape {
+    size_t loose_ends, destinations;
+};
+
+static struct shape shape_of(const struct weir_flow *flow)
+{
+    struct shape shape = {0};
+    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
+         each++) {
+        if (each->type && each->type->group == WEIR_DESTINATION)
+            shape.destinations++;
+        else if (each->output_count && !each->outputs[0].reader_count)
+            shape.loose_ends++;
+    }
+    return shape;
+}
+
+static struct weir_label next_step(const struct designer *designer)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    if (designer->wiring.active)
+        return weir_label_format("Move to the box that takes the rows of %s",
+                                 flow->components[designer->wiring.from].name);
+    if (designer->dialog || designer->focus != PANE_FLOW || !flow || !flow->component_count || is_running(designer))
+        return (struct weir_label){{0}};
+    const struct notice *notice = notice_at_hand(designer);
+    if (notice)
+        return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
+    struct shape shape = shape_of(flow);
+    if (!shape.destinations)
+        return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
+                                 shape.loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
+                                                      : "a step, or a destination that writes the rows");
+    if (is_diagnosing(designer))
+        return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
+                                 key_of(designer, "view.design").text);
+    if (needs_recording(designer) && !flow->problem_count && !runs_are_dry(designer))
+        return weir_label_format("Next: %s to run it, or %s for a dry run", key_of(designer, "run.start").text,
+                                 key_of(designer, "run.dry").text);
+    return (struct weir_label){{0}};
+}
+
+void draw_message(const struct designer *designer, struct surface *surface, struct area line)
+{
+    enum { MOST_LINES = 4 };
+    const char *message = weir_text_string(&designer->message);
+    int height = clamped(paragraph_height(message, line.width - 2), 1, MOST_LINES);
+    struct area area = {line.x, line.y - height + 1, line.width, height};
+    surface_fill(surface, area, STYLE_PLAIN);
+    area = area_part(area, (struct area){1, 0, area.width - 2, height});
+    surface_paragraph(surface, area, 0, designer->message_style, message);
+    struct weir_label tip = next_step(designer);
+    int start = *message ? text_width(message) + 3 : 0;
+    if (!*message || start + text_width(tip.text) <= area.width)
+        surface_text(surface, area, start, 0, STYLE_DIM, tip.text);
+}
+
+struct hint {
+    struct weir_label key;
+    const char *word;
+    int rank;
+};
+
+static int hint_width(const struct hint *hint)
+{
+    return text_width(hint->key.text) + 1 + text_width(hint->word) + 2;
+}
+
+void draw_hints(const struct designer *designer, struct surface *surface, struct area line)
+{
+    struct hint hints[32];
+    size_t count = 0;
+    int width = 0;
+    for (size_t i = 0; action_at(i) && count < WEIR_COUNT(hints); i++) {
+        const struct action *action = action_at(i);
+        struct hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
+        if (hint.word)
+            hint.key = action_keys(&designer->preferences, action, current_scope(designer), 1);
+        if (same_text(hint.key.text, "enter") && !surface->ascii)
+            hint.key = weir_label_format("⏎");
+        if (hint.key.text[0]) {
+            width += hint_width(&hint);
+            hints[count++] = hint;
+        }
+    }
+    while (count && width > line.width + 1) {
+        size_t least = 0;
+        for (size_t i = 0; i < count; i++)
+            least = hints[i].rank <= hints[least].rank ? i : least;
+        width -= hint_width(&hints[least]);
+        count--;
+        memmove(&hints[least], &hints[least + 1], (count - least) * sizeof *hints);
+    }
+    for (int i = 0, x = 1; i < (int)count; i++) {
+        x = surface_text(surface, line, x, 0, STYLE_KEY, hints[i].key.text);
+        x = surface_text(surface, line, x + 1, 0, STYLE_PLAIN, hints[i].word) + 2;
+    }
+}

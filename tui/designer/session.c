@@ -1,0 +1,138 @@
+#include "designer/session.h"
+
+#include "designer/state/paths.h"
+#include "designer/state/samples.h"
+#include "screen/terminal.h"
+
+#include <limits.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+enum { LAST_WAIT_MILLISECONDS = 3000 };
+
+struct session {
+    struct designer *designer;
+    struct terminal *terminal;
+    struct surface surface;
+    int watcher, watch; /* on the project's folder, since editors replace a file rather than write to it */
+    char watched_path[PATH_MAX];
+};
+
+static void watch_project(struct session *session)
+{
+    char path[PATH_MAX];
+    const char *written = workspace_path(session->designer->workspace);
+    const char *file = realpath(written, path) ? path : written;
+    if (session->watcher < 0 || strcmp(file, session->watched_path) == 0 || strlen(file) >= PATH_MAX)
+        return;
+    memcpy(session->watched_path, file, strlen(file) + 1);
+    inotify_rm_watch(session->watcher, session->watch);
+    session->watch =
+        inotify_add_watch(session->watcher, folder_of(&session->designer->scratch, file), IN_CLOSE_WRITE | IN_MOVED_TO);
+}
+
+static bool project_was_touched(const struct session *session)
+{
+    alignas(struct inotify_event) char changes[4096];
+    bool touched = false;
+    for (ssize_t length; (length = read(session->watcher, changes, sizeof changes)) > 0;) {
+        for (const char *next = changes; next < changes + length;) {
+            const struct inotify_event *change = (const void *)next;
+            touched |= change->len && strcmp(change->name, file_name_of(session->watched_path)) == 0;
+            next += sizeof *change + change->len;
+        }
+    }
+    return touched;
+}
+
+static void apply_preferences(struct session *session)
+{
+    struct designer *designer = session->designer;
+    struct theme theme;
+    bool loaded =
+        theme_load(designer->host, designer->preferences.theme, terminal_colour_count(), &theme, &designer->error);
+    if (!loaded)
+        tell_error(designer);
+    if (loaded || theme_load(designer->host, NULL, terminal_colour_count(), &theme, &(struct weir_error){0}))
+        terminal_set_theme(session->terminal, &theme);
+    terminal_set_mouse(session->terminal, designer->preferences.mouse);
+}
+
+static void run_editor(struct session *session)
+{
+    struct designer *designer = session->designer;
+    const char *editor = text_or(getenv("VISUAL"), text_or(getenv("EDITOR"), "vi"));
+    const char *path = absolute_path(&designer->scratch, workspace_path(designer->workspace));
+    if (!terminal_run_program(session->terminal, editor, path, &designer->error))
+        tell_error(designer);
+    designer_handle(designer, &(struct event){.kind = EVENT_WATCHED});
+}
+
+static void grant_request(struct session *session)
+{
+    enum request request = session->designer->request;
+    if (request != REQUEST_QUIT)
+        session->designer->request = REQUEST_NONE;
+    if (request == REQUEST_SUSPEND)
+        terminal_suspend(session->terminal);
+    else if (request == REQUEST_EDITOR)
+        run_editor(session);
+    else if (request == REQUEST_REDRAW)
+        apply_preferences(session);
+}
+
+static void draw(struct session *session)
+{
+    struct area screen = terminal_area();
+    struct surface *surface = &session->surface;
+    if ((surface->width == screen.width && surface->height == screen.height) ||
+        surface_resize(surface, session->designer->memory, screen.width, screen.height))
+        terminal_show(session->terminal, surface, designer_draw(session->designer, surface));
+}
+
+static void converse(struct session *session)
+{
+    struct designer *designer = session->designer;
+    session->surface.ascii = terminal_is_ascii();
+    session->watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    apply_preferences(session);
+    while (designer->request != REQUEST_QUIT) {
+        watch_project(session);
+        draw(session);
+        struct event event = terminal_wait(session->terminal, session->watcher, designer_patience(designer));
+        if (event.kind == EVENT_WATCHED && !project_was_touched(session))
+            event.kind = EVENT_NONE;
+        designer_handle(designer, &event);
+        grant_request(session);
+    }
+    if (session->watcher >= 0)
+        close(session->watcher);
+    surface_free(&session->surface);
+}
+
+bool session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths, size_t count,
+                 struct weir_error *error)
+{
+    struct weir_arena arena = {.memory = weir_host_memory(host)};
+    struct session session = {.terminal = terminal_open(arena.memory, error)};
+    if (!session.terminal)
+        return false;
+    session.designer = designer_create(host, options, samples_folder(&arena), error);
+    bool opened = session.designer && designer_open(session.designer, paths, count, error);
+    if (opened)
+        converse(&session);
+    /* Edits are kept before signals can end the program again. */
+    if (session.designer)
+        designer_wind_down(session.designer, 0);
+    terminal_close(session.terminal);
+    /* A thread that waits on a silent server cannot be stopped, and has nothing to commit. */
+    if (session.designer && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS))
+        _exit(EXIT_SUCCESS);
+    if (session.designer)
+        designer_free(session.designer);
+    weir_arena_clear(&arena);
+    return opened;
+}

@@ -1,0 +1,42 @@
+/* Work that may wait on a server or read a whole file, done on a thread of its own so that keys are still answered.
+ * A job has its own copy of the project, and touches nothing else of the designer's. */
+#pragma once
+
+#include "weir/run.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct job;
+typedef bool job_work(struct job *job);
+
+struct job {
+    struct weir_host *host;
+    struct weir_project *project;
+    struct weir_arena arena;
+    const char *flow, *name; /* what it is about: a component or a connection */
+    const char *table;
+    job_work *work;
+    atomic_bool abandoned; /* no one wants the result; long work should stop */
+    /* The outcome, to be read once job_wait says that it has ended. */
+    bool succeeded;
+    struct weir_error error;
+    void *result;
+    void (*free_result)(void *result); /* NULL where the result is in the arena */
+
+    pthread_t thread;
+    bool running;
+    struct job *next;
+};
+
+/* The caller may change the job's project before job_start. NULL when out of memory. */
+struct job *job_create(const struct weir_project *project, const char *flow, const char *name, job_work *work);
+void job_start(struct job *job);
+/* Whether it has ended, after waiting at most that long. */
+bool job_wait(struct job *job, int milliseconds);
+/* The job must have ended, or never begun. */
+void job_free(struct job *job);
+
+/* For a job's work: gives a run that has succeeded, or NULL. */
+struct weir_run *run_to_end(const struct weir_project *project, const struct weir_run_options *options,
+                            const atomic_bool *stop, struct weir_error *error);

@@ -1,0 +1,46 @@
+/* What the Findings pane lists: why the last run failed, the plan's problems, the doctor's findings, and remarks. */
+#pragma once
+
+#include "views/scroll.h"
+#include "weir/doctor.h"
+
+struct designer;
+
+enum notice_kind { NOTICE_FAILURE, NOTICE_PROBLEM, NOTICE_FINDING, NOTICE_REMARK };
+
+enum remedy {
+    REMEDY_NONE,
+    REMEDY_FORM,     /* open the component's form */
+    REMEDY_PROPERTY, /* edit `property` */
+    REMEDY_ORDER,
+    REMEDY_REFRESH,
+    REMEDY_FINDING
+};
+
+struct notice {
+    enum notice_kind kind;
+    const char *flow, *component; /* or NULL */
+    const char *text;
+    const char *line; /* the text, after the component's name */
+    enum remedy remedy;
+    const char *remedy_label;
+    const struct weir_property *property;
+    const struct weir_finding *finding;
+    const struct weir_fix *fix; /* the first that can be applied, or else the first */
+    int first_line;             /* as last drawn */
+};
+
+struct notices {
+    struct weir_arena arena;
+    struct notice *items;
+    size_t count, cursor;
+    struct scroll scroll;
+    bool stale;
+    bool of_run; /* the project is as it was when the last run began */
+};
+
+/* After each event: lists them again if they are stale. */
+void notices_refresh(struct designer *designer);
+/* The one that the fix key applies to: in the pane the one at the cursor, elsewhere the selected component's or else
+ * the first that has a remedy. NULL if there is none. */
+const struct notice *notice_at_hand(const struct designer *designer);
