@@ -1,0 +1,80 @@
+#include "expr/component_parts.h"
+#include "plan/component.h"
+
+static struct text_style read_style(const struct settings *settings)
+{
+    static const char marks[] = {0, '.', ','};
+    static const enum date_order orders[] = {DATE_ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST};
+    return (struct text_style){.decimal_mark = marks[setting_choice(settings, "decimal_mark") + 1],
+                               .dates = orders[setting_choice(settings, "date_order") + 1],
+                               .first_year = (unsigned)setting_int(settings, "first_year")};
+}
+
+static bool data_conversion_check(struct check *check)
+{
+    struct expression_config *config = check_config(check, sizeof *config);
+    struct weir_schema wanted;
+    if (!config || !check_column_types(check, "columns", &wanted))
+        return false;
+    config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, wanted.count);
+    if (!config->items)
+        return false;
+    struct expr_scope scope = check_expression_scope(check);
+    struct text_style style = read_style(&check->settings);
+    for (; config->count < wanted.count; config->count++) {
+        const struct weir_field *field = &wanted.fields[config->count];
+        struct weir_expression_error error;
+        size_t column;
+        if (!check_column(check, "columns", scope.names.schema, field->name, &column))
+            return false;
+        const struct expr *expr = expr_compile_conversion(check->arena, &scope, column, field->type, &style, &error);
+        if (!expr)
+            return error.cause.message[0] &&
+                   check_problem(check, "columns", "%s: %s", field->name, error.cause.message);
+        config->items[config->count] = (struct named_expr){.name = field->name, .expr = expr};
+    }
+    check->component->detail = expression_names(check->arena, config);
+    return check_computed_columns(check, config);
+}
+
+const struct component_def data_conversion_component = {
+    .type =
+        {
+            .name = "data_conversion",
+            .title = "Data Conversion",
+            .summary = "Change the types of columns",
+            .manual = "Converts each named column in place. Text is read as a source reads it: blank text is NULL, and "
+                      "a value with more digits than its type holds is a row error. Other types convert as "
+                      "[casts](expressions.md#casts) do, so numbers are rounded half away from zero, and true is -1. "
+                      "To keep the original as well, copy it first in a Derived Column.\n\n"
+                      "```yaml\n"
+                      "typed:\n"
+                      "  type: data_conversion\n"
+                      "  input: orders\n"
+                      "  columns: {Quantity: int, Total: \"decimal(9,2)\", Shipped: date}\n"
+                      "  date_order: day_first\n"
+                      "  on_error: redirect\n"
+                      "rejects: {type: csv_destination, input: typed.error, path: rejects.csv}\n"
+                      "```",
+            .order_rule = "Keeps the input's order, up to the first key column whose type it changes.",
+            .group = WEIR_TRANSFORMATION,
+            .blocking = WEIR_STREAMING,
+            .properties = PROPERTIES(
+                &input_property,
+                PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES, .required = true,
+                         .help = "The columns to convert, each with its new type"),
+                PROPERTY(.key = "date_order", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                         .choices = CHOICES("day_first", "month_first"), .help = "How to read a date such as 03/04/2026"),
+                PROPERTY(.key = "decimal_mark", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                         .choices = CHOICES("point", "comma"), .help = "How to read a number such as 1,234"),
+                PROPERTY(.key = "first_year", .kind = WEIR_PROPERTY_INT, .advanced = true, .least = 1, .most = 9900,
+                         .help = "The earliest year that two digits can mean, such as 1950"),
+                &on_error_property),
+            .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
+        },
+    .check = data_conversion_check,
+    .state_size = sizeof(struct expression_state),
+    .open = expression_step_open,
+    .work = computed_columns_work,
+    .close = expression_step_close,
+};

@@ -1,0 +1,170 @@
+#include "expr/component_parts.h"
+
+#include "expr/spans.h"
+
+struct expr_scope check_expression_scope(const struct check *check)
+{
+    return (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
+                                         .parameters = check->plan->parameters,
+                                         .parameter_count = check->plan->parameter_count,
+                                         .project_path = check->plan->path,
+                                         .flow = check->flow->name,
+                                         .component = check->component->name},
+                               .now = check->plan->now};
+}
+
+/* A problem is one line, so the spot is given in words. `text` lives in the arena. */
+static void report_expression(struct check *check, const char *key, const struct weir_node *entry, const char *text,
+                              const struct weir_expression_error *error)
+{
+    if (!error->cause.message[0]) {
+        check->arena->exhausted = true;
+        return;
+    }
+    size_t position = count_characters((struct span){text, error->offset}) + 1;
+    if (error->length && !error->in_row)
+        check_problem_at(check, key, entry, "%s: at character %zu, %s: %s", entry->key, position,
+                         weir_excerpt(text + error->offset, error->length).text, error->cause.message);
+    else
+        check_problem_at(check, key, entry, "%s: %s", entry->key, error->cause.message);
+}
+
+struct expression_config *check_expressions(struct check *check, const char *key)
+{
+    struct expression_config *config = check_config(check, sizeof *config);
+    if (!config)
+        return NULL;
+    const struct weir_node *entries = setting_items(&check->settings, key, &config->count);
+    config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, config->count);
+    if (!config->items)
+        return NULL;
+    struct expr_scope scope = check_expression_scope(check);
+    bool sound = true;
+    for (size_t index = 0; index < config->count; index++) {
+        const char *written = entries[index].text ? entries[index].text : "";
+        char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
+        if (!text)
+            return NULL;
+        memcpy(text, written, strlen(written) + 1);
+        struct weir_expression_error error;
+        config->items[index] = (struct named_expr){entries[index].key, expr_compile(check->arena, &scope, text, &error), 0};
+        if (!config->items[index].expr) {
+            report_expression(check, key, &entries[index], text, &error);
+            sound = false;
+        }
+    }
+    return sound ? config : NULL;
+}
+
+bool check_computed_columns(struct check *check, struct expression_config *config)
+{
+    const struct weir_output *input = check_input(check, 0);
+    struct weir_schema schema;
+    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
+    if (!new_index || !schema_copy(check->arena, &schema, &input->schema))
+        return false;
+    for (size_t column = 0; column < input->schema.count; column++)
+        new_index[column] = column;
+    for (size_t index = 0; index < config->count; index++) {
+        struct named_expr *item = &config->items[index];
+        int existing = weir_schema_find(&schema, item->name);
+        item->column = existing < 0 ? schema.count : (size_t)existing;
+        for (size_t earlier = 0; existing >= 0 && earlier < index; earlier++)
+            if (config->items[earlier].column == item->column)
+                return check_problem(check, "columns", "%s is set twice, as names match without regard to case",
+                                     item->name);
+        if (existing < 0) {
+            if (!schema_add(check->arena, &schema, item->name, item->expr->type))
+                return false;
+            continue;
+        }
+        schema.fields[existing] = (struct weir_field){item->name, item->expr->type};
+        if (item->expr->kind != EXPR_COLUMN || item->expr->column != item->column)
+            new_index[existing] = SIZE_MAX;
+    }
+    struct weir_order order;
+    if (!order_carry(check->arena, &input->order, new_index, &order))
+        return false;
+    check_set_output(check, 0, &schema, &order);
+    return check_set_error_output(check, &input->schema);
+}
+
+const char *expression_names(struct weir_arena *arena, const struct expression_config *config)
+{
+    if (config->count < 2)
+        return config->count ? config->items[0].name : "";
+    return weir_arena_format(arena, "%s, %s%s", config->items[0].name, config->items[1].name,
+                             config->count > 2 ? ", ..." : "");
+}
+
+bool expression_step_open(struct step *step, struct weir_error *error)
+{
+    (void)error;
+    struct expression_state *state = step->state;
+    state->evaluators = weir_alloc_zeroed(step->memory, step->threads, sizeof *state->evaluators);
+    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
+        state->evaluators[worker].memory = step->memory;
+    return state->evaluators != NULL;
+}
+
+void expression_step_close(struct step *step)
+{
+    struct expression_state *state = step->state;
+    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
+        evaluator_free(&state->evaluators[worker]);
+    weir_free(state->evaluators);
+}
+
+struct error_sink {
+    struct row_errors *errors;
+    const char *name;
+};
+
+static bool add_row_error(void *context, uint32_t row, const struct expr *where, const struct weir_error *cause)
+{
+    (void)where;
+    const struct error_sink *sink = context;
+    return row_errors_add(sink->errors, row, sink->name, cause);
+}
+
+bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
+                              const uint32_t *rows, uint32_t count, struct column *result)
+{
+    const struct step *step = errors->step;
+    const struct expression_state *state = step->state;
+    struct evaluation evaluation = {.evaluator = &state->evaluators[task->worker],
+                                    .memory = step->buffers,
+                                    .batch = task->input,
+                                    .report = add_row_error,
+                                    .context = &(struct error_sink){errors, item->name},
+                                    .error_cell = step_error_cell(step),
+                                    .first_error_ends = step_on_error(step) == ON_ERROR_FAIL,
+                                    .stopping = step->stopping,
+                                    .value_limit = EXPR_MAX_VALUE_BYTES,
+                                    .error = &task->error};
+    return expr_evaluate(&evaluation, item->expr, rows, count, result);
+}
+
+bool computed_columns_work(struct step *step, struct task *task)
+{
+    const struct expression_config *config = step->config;
+    const struct batch *input = task->input;
+    struct batch *output = batch_create(step->buffers, step_output_schema(step, 0)->count, input->rows);
+    if (!output)
+        return false;
+    for (size_t column = 0; column < input->column_count; column++)
+        output->columns[column] = column_share(&input->columns[column]);
+    struct row_errors errors = {.step = step};
+    bool done = true;
+    for (size_t index = 0; done && index < config->count; index++) {
+        struct column *column = &output->columns[config->items[index].column];
+        column_release(column);
+        done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, column);
+    }
+    if (done && row_errors_settle(&errors, task, input, &output))
+        return task_emit(task, 0, output);
+    if (!done)
+        row_errors_free(&errors);
+    batch_free(output);
+    return false;
+}

@@ -1,0 +1,151 @@
+/* Random expressions over random rows. Evaluating a whole batch, where branches narrow to some rows and light parts run
+ * on all, must give each row what it gets alone: the same value, or the same error. */
+#include "support/testing.h"
+
+#include "expr/expression.h"
+#include "values/format.h"
+
+#include <string.h>
+
+enum { ROWS = 48, ROUNDS = 1500, DEPTH = 4 };
+
+static struct weir_field fields[] = {{"i", {.kind = WEIR_INT}},  {"j", {.kind = WEIR_INT}},  {"d", {WEIR_DECIMAL, 9, 2}},
+                                     {"t", {.kind = WEIR_TEXT}}, {"b", {.kind = WEIR_BOOL}}};
+static const struct weir_schema schema = {fields, WEIR_COUNT(fields)};
+
+/* In a form, $I, $D, $T and $B stand for an int, a number, text and a bool. */
+static const struct {
+    char letter;
+    const char *leaves[4], *forms[12];
+} grammar[] = {
+    {'I',
+     {"i", "j", "2", "NULL(DT_I4)"},
+     {"($I + $I)", "($I / $I)", "($I % $I)", "($I * 4000000000)", "($B ? $I : $I)", "COALESCE($I, $I, $I)", "LEN($T)",
+      "(DT_I4)$T", "(DT_I1)$D", "FINDSTRING($T, $T, $I)", "TOKENCOUNT($T, $T)", "($B ? $I : $B ? $I : $I)"}},
+    {'D',
+     {"d", "1.5", "d", "(DT_R8)i"},
+     {"($D + $I)", "($D - $D)", "($D * $I)", "($D / $D)", "($B ? $D : $I)", "COALESCE($D, $D)", "ROUND($D, $I)",
+      "FLOOR($D)", "ABS($D)", "(DT_NUMERIC,4,1)$D", "(DT_NUMERIC,30,3)$T", "SQRT($D)"}},
+    {'T',
+     {"t", "\"1\"", "t", "\"é \""},
+     {"($T + $T)", "($B ? $T : $T)", "COALESCE($T, $T)", "LEFT($T, $I)", "RIGHT($T, $I)", "UPPER($T)", "TRIM($T)",
+      "REPLACE($T, $T, $T)", "(DT_WSTR,4)$D", "TOKEN($T, \" \", $I)", "REGEXEXTRACT($T, \"\\\\d+\")", "REVERSE($T)"}},
+    {'B',
+     {"b", "TRUE", "(i > j)", "(j == 0)"},
+     {"($B && $B)", "($B || $B)", "!$B", "($I < $I)", "($D >= $I)", "($T == $T)", "($T < $T)", "ISNULL($I)",
+      "($I IN (0, 2, 3))", "($T IN ($T, \"1\"))", "($B ? $B : $B)", "ISNULL($T)"}},
+};
+
+static void add_expression(struct weir_text *text, uint64_t *seed, char letter, unsigned depth)
+{
+    size_t rule = 0;
+    while (grammar[rule].letter != letter)
+        rule++;
+    const char *form = depth && random_below(seed, 5) ? grammar[rule].forms[random_below(seed, 12)]
+                                                      : grammar[rule].leaves[random_below(seed, 4)];
+    for (; *form; form++) {
+        if (*form == '$')
+            add_expression(text, seed, *++form, depth - 1);
+        else
+            weir_text_append(text, form, 1);
+    }
+}
+
+static struct batch *random_batch(struct weir_memory *memory, uint64_t *seed)
+{
+    static const char *const texts[] = {"", "1", "12", " 3.5 ", "été 1 à Zürich, and a longer tail", "a b"};
+    struct batch *batch = batch_create_for(memory, &schema, ROWS);
+    for (size_t column = 0; column < schema.count; column++) {
+        enum weir_kind kind = fields[column].type.kind;
+        bool has_nulls = random_below(seed, 2);
+        for (uint32_t row = 0; row < ROWS; row++) {
+            const char *text = texts[random_below(seed, WEIR_COUNT(texts))];
+            struct value value = {.is_null = has_nulls && !random_below(seed, 4)};
+            if (kind == WEIR_TEXT)
+                value.span = (struct span){text, strlen(text)};
+            else if (kind == WEIR_BOOL)
+                value.integer = random_below(seed, 2);
+            else
+                value.integer = (int64_t)random_below(seed, kind == WEIR_INT ? 6 : 20000) - 1;
+            assert_true(column_set(&batch->columns[column], row, &value));
+        }
+    }
+    return batch;
+}
+
+static bool keep_error(void *context, uint32_t row, const struct expr *where, const struct weir_error *cause)
+{
+    (void)where;
+    struct weir_error *errors = context;
+    assert_string_equal(errors[row].message, "");
+    errors[row] = *cause;
+    return true;
+}
+
+/* Gives how many rows failed. */
+static size_t compare_with_single_rows(struct weir_memory *memory, const char *text, const struct expr *expr,
+                                       const struct batch *batch)
+{
+    struct weir_error errors[ROWS + 1] = {0};
+    struct evaluator evaluator = {.memory = memory};
+    struct evaluation evaluation = {.evaluator = &evaluator,
+                                    .memory = memory,
+                                    .batch = batch,
+                                    .report = keep_error,
+                                    .context = errors,
+                                    .error_cell = CELL_ERROR,
+                                    .value_limit = EXPR_MAX_VALUE_BYTES,
+                                    .error = &errors[ROWS]};
+    struct column whole;
+    assert_true(expr_evaluate(&evaluation, expr, NULL, ROWS, &whole));
+    size_t failures = 0;
+    for (uint32_t row = 0; row < ROWS; row++) {
+        struct batch *slice = batch_slice(memory, batch, row, 1);
+        struct single_row alone;
+        assert_true(expr_evaluate_single(memory, expr, slice, EXPR_MAX_VALUE_BYTES, &alone));
+        struct value together = column_get(&whole, row), apart = column_get(&alone.result, 0);
+        if (strcmp(value_label(expr->type, &together).text, value_label(expr->type, &apart).text) != 0 ||
+            strcmp(errors[row].message, alone.cause.message) != 0)
+            fail_msg("row %u differs for %s", row, text);
+        assert_int_equal(together.is_null && whole.nulls[row] == CELL_ERROR, alone.failed_at != NULL);
+        if (together.is_null)
+            assert_true(whole.storage == STORE_BYTES ? together.span.length == 0 : together.integer == 0);
+        failures += alone.failed_at != NULL;
+        column_release(&alone.result);
+        batch_free(slice);
+    }
+    column_release(&whole);
+    evaluator_free(&evaluator);
+    return failures;
+}
+
+static void a_batch_gives_what_each_row_gives_alone(void **state)
+{
+    struct fixture *fixture = *state;
+    const struct expr_scope scope = {.names = {.schema = &schema}};
+    size_t rows = 0, failures = 0;
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        uint64_t seed = round;
+        struct weir_text text = {.memory = fixture->memory};
+        struct weir_arena arena = {.memory = fixture->memory};
+        struct weir_expression_error error;
+        add_expression(&text, &seed, grammar[round % WEIR_COUNT(grammar)].letter, DEPTH);
+        const struct expr *expr = expr_compile(&arena, &scope, text.bytes, &error);
+        if (expr) {
+            struct batch *batch = random_batch(fixture->memory, &seed);
+            failures += compare_with_single_rows(fixture->memory, text.bytes, expr, batch);
+            rows += ROWS;
+            batch_free(batch);
+        }
+        weir_arena_clear(&arena);
+        weir_text_free(&text);
+    }
+    assert_true(rows > (size_t)ROUNDS * ROWS / 2);
+    assert_in_range(failures, rows / 20, rows / 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(a_batch_gives_what_each_row_gives_alone)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
