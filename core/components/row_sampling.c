@@ -1,0 +1,206 @@
+/* Each row has a roll of the dice, and the sample is the rows with the lowest. Which those are is known only at the
+ * end, so rows wait on a shelf. But a roll far above the share that the sample has of the rows so far is hopeless,
+ * and unless `unselected` is read such a row need not wait: 1,000 of a billion rows keep about 20,000.
+ * Rolls are never stored, as a row's place gives its roll again. */
+#include "columns/gather.h"
+#include "engine/shelf.h"
+#include "generating/dice.h"
+#include "generating/sampling.h"
+
+#include <math.h>
+
+enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROWS_BETWEEN_STOP_CHECKS = 1 << 24 };
+
+struct sampling_config {
+    uint64_t seed, rows;
+    uint64_t hopefuls; /* ten standard deviations more than `rows`, so that the sample is still a fair one */
+};
+
+/* Consecutive rows of the input. */
+struct stretch {
+    uint64_t first;
+    uint32_t rows;
+};
+
+struct sampling_state {
+    struct shelf shelf;
+    struct stretch *stretches; /* for each entry of the shelf */
+    size_t capacity, next_entry;
+    uint64_t rows_read, highest_roll;
+    bool input_ended, choosing;
+};
+
+struct sampling_task {
+    struct stretch stretch;
+    size_t entry;
+    struct batch *hopefuls;
+};
+
+static bool check_row_sampling(struct check *check)
+{
+    struct sampling_config *config = check_config(check, sizeof *config);
+    if (!config)
+        return false;
+    config->rows = (uint64_t)setting_int(&check->settings, "rows");
+    config->hopefuls = config->rows + 10 * (uint64_t)sqrt((double)config->rows) + 100;
+    check->component->detail = weir_arena_format(check->arena, "%s rows", weir_count_label(config->rows).text);
+    return check_sampling(check, &config->seed);
+}
+
+static inline bool has_hope(const struct sampling_config *config, uint64_t roll, uint64_t place)
+{
+    return dice_below(roll, place + 1) < config->hopefuls;
+}
+
+/* Narrows down the roll of the last row to be picked, some bits in each pass. */
+static uint64_t find_highest_roll(const struct step *step, uint64_t rows)
+{
+    const struct sampling_config config = *(const struct sampling_config *)step->config;
+    uint64_t wanted = config.rows, low = 0;
+    if (wanted >= rows)
+        return UINT64_MAX;
+    for (unsigned shift = 64 - BIN_BITS;; shift -= MIN(shift, BIN_BITS)) {
+        uint64_t counts[BINS] = {0}, bin = 0;
+        for (uint64_t place = 0; place < rows; place++) {
+            uint64_t roll = dice_roll(config.seed, place);
+            if (has_hope(&config, roll, place) && roll >= low && (roll - low) >> shift < BINS)
+                counts[(roll - low) >> shift]++;
+            if (place % ROWS_BETWEEN_STOP_CHECKS == 0 && *step->stopping)
+                return 0;
+        }
+        while (counts[bin] < wanted)
+            wanted -= counts[bin++];
+        low += bin << shift;
+        if (counts[bin] == wanted)
+            return low + (UINT64_C(1) << shift) - 1;
+    }
+}
+
+static enum claim claim_rows(struct step *step, struct task *task)
+{
+    struct sampling_state *state = step->state;
+    struct sampling_task *job = task->data;
+    state->shelf.step = step;
+    if (!state->input_ended) {
+        enum arrival arrival = step_take(step, task, 0, &task->input);
+        if (arrival == ARRIVAL_BATCH) {
+            job->stretch = (struct stretch){state->rows_read, task->input->rows};
+            state->rows_read += task->input->rows;
+            return CLAIM_TASK;
+        }
+        if (arrival != ARRIVAL_END)
+            return arrival == ARRIVAL_NONE ? CLAIM_WAIT : CLAIM_FAILED;
+        state->input_ended = true;
+    }
+    if (!state->choosing) {
+        if (step_tasks_under_way(step))
+            return CLAIM_WAIT;
+        state->highest_roll = find_highest_roll(step, state->rows_read);
+        state->choosing = true;
+    }
+    if (state->next_entry == state->shelf.count)
+        return CLAIM_DONE;
+    job->entry = state->next_entry++;
+    job->stretch = state->stretches[job->entry];
+    return CLAIM_TASK;
+}
+
+static bool keep_hopefuls(struct step *step, struct task *task)
+{
+    const struct sampling_config *config = step->config;
+    struct sampling_task *job = task->data;
+    bool keeps_all = step_output_is_read(step, UNSELECTED_OUTPUT);
+    uint32_t *rows = weir_alloc(step->buffers, job->stretch.rows * sizeof *rows), count = 0;
+    if (!rows)
+        return false;
+    for (uint32_t row = 0; row < job->stretch.rows; row++) {
+        uint64_t place = job->stretch.first + row;
+        rows[count] = row;
+        count += keeps_all || has_hope(config, dice_roll(config->seed, place), place);
+    }
+    job->hopefuls = batch_filter(step->buffers, task->input, rows, count);
+    weir_free(rows);
+    return job->hopefuls != NULL;
+}
+
+static bool choose_rows(struct step *step, struct task *task)
+{
+    const struct sampling_config *config = step->config;
+    struct sampling_state *state = step->state;
+    struct sampling_task *job = task->data;
+    bool keeps_all = step_output_is_read(step, UNSELECTED_OUTPUT);
+    struct batch *batch = shelf_take(&state->shelf, job->entry, &task->error);
+    bool *selected = batch ? weir_alloc(step->buffers, batch->rows + 1) : NULL;
+    for (uint64_t place = job->stretch.first, kept = 0; selected && kept < batch->rows; place++) {
+        uint64_t roll = dice_roll(config->seed, place);
+        bool hopeful = has_hope(config, roll, place);
+        selected[kept] = hopeful && roll <= state->highest_roll;
+        kept += keeps_all || hopeful;
+    }
+    bool emitted = selected && emit_sample(step, task, batch, selected);
+    weir_free(selected);
+    batch_free(batch);
+    return emitted;
+}
+
+static bool keep_or_choose(struct step *step, struct task *task)
+{
+    return task->input ? keep_hopefuls(step, task) : choose_rows(step, task);
+}
+
+static bool shelve_hopefuls(struct step *step, struct task *task)
+{
+    struct sampling_state *state = step->state;
+    struct sampling_task *job = task->data;
+    struct batch *hopefuls = job->hopefuls;
+    if (!hopefuls || !hopefuls->rows)
+        return true;
+    if (!WEIR_RESERVE(step->memory, state->stretches, state->capacity, state->shelf.count + 1))
+        return false;
+    state->stretches[state->shelf.count] = job->stretch;
+    job->hopefuls = NULL;
+    return shelf_add(&state->shelf, hopefuls, &task->error);
+}
+
+static void release_rows(struct step *step, struct task *task)
+{
+    (void)step;
+    batch_free(((struct sampling_task *)task->data)->hopefuls);
+}
+
+static void close_sampling(struct step *step)
+{
+    struct sampling_state *state = step->state;
+    shelf_clear(&state->shelf);
+    weir_free(state->stretches);
+}
+
+const struct component_def row_sampling_component = {
+    .type = {.name = "row_sampling",
+             .title = "Row Sampling",
+             .summary = "Picks an exact number of rows at random",
+             .manual = "That many rows go to `selected`, or all of a shorter input, and the others to `unselected`. "
+                       "Every row has the same chance.\n\n"
+                       "No row leaves until the last has come. If nothing reads `unselected`, only a small multiple "
+                       "of the sample is kept; otherwise all rows are, on disk past the budget.\n\n"
+                       "```yaml\n"
+                       "audit: {type: row_sampling, input: orders, rows: 50, seed: 7}\n"
+                       "```\n",
+             .order_rule = "Both outputs keep the input's order.",
+             .group = WEIR_TRANSFORMATION,
+             .blocking = WEIR_BLOCKING,
+             .properties = PROPERTIES(&input_property,
+                                      PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .fallback = "1000", .least = 1,
+                                               .help = "How many rows to pick"),
+                                      &sampling_seed_property),
+             .outputs = sampling_outputs},
+    .check = check_row_sampling,
+    .state_size = sizeof(struct sampling_state),
+    .task_size = sizeof(struct sampling_task),
+    .holds_rows = true,
+    .claim = claim_rows,
+    .work = keep_or_choose,
+    .deliver = shelve_hopefuls,
+    .release = release_rows,
+    .close = close_sampling,
+};

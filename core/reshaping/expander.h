@@ -1,0 +1,42 @@
+/* For components that make any number of rows from each row of their first input, repeating some of its columns.
+ * One task works out what a batch gives. Further tasks then write that, about a buffer each, however much it is. */
+#pragma once
+
+#include "plan/component.h"
+
+/* The columns that are repeated, which come first in the output. */
+struct carried_columns {
+    size_t *columns, count;
+};
+
+/* Starts the output's schema with the carried columns, and works out what is left of the input's order. */
+bool check_carried_columns(struct check *check, const struct carried_columns *carried, struct weir_schema *schema,
+                           struct weir_order *order);
+
+/* Adds the column whose name a text property gives. */
+bool check_new_column(struct check *check, const char *key, struct weir_schema *schema, struct weir_type type);
+
+/* The start of the component's state. */
+struct expander {
+    size_t expanding;
+    struct expansion *first, *last;
+    uint32_t next_row;
+};
+
+/* The component's task. */
+struct expander_task {
+    struct expansion *expansion;
+    uint32_t first, rows;
+    bool is_last;
+};
+
+/* Sets `*added` to the new columns, and `*rows` to a block with the input row of each of their rows. Whatever it
+ * has set is freed, even if it fails. */
+typedef bool expand_function(struct step *step, const struct batch *input, uint32_t **rows, struct batch **added);
+
+enum claim expander_claim(struct step *step, struct task *task);
+bool expander_work(struct step *step, struct task *task, const struct carried_columns *carried,
+                   expand_function *expand);
+bool expander_deliver(struct step *step, struct task *task);
+void expander_release(struct step *step, struct task *task);
+void expander_close(struct step *step);

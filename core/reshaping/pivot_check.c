@@ -1,0 +1,143 @@
+#include "reshaping/pivot.h"
+
+#include "values/parse.h"
+
+#include <string.h>
+
+static bool has_key(const struct weir_key *keys, size_t count, struct weir_key wanted)
+{
+    for (const struct weir_key *key = keys; key < keys + count; key++)
+        if (key->column == wanted.column && key->nocase == wanted.nocase && key->nopad == wanted.nopad)
+            return true;
+    return false;
+}
+
+/* A set's rows come together if the order starts with its keys, in any sequence and direction. */
+static bool check_sets_come_together(struct check *check, const struct weir_order *set_keys)
+{
+    const struct weir_order *order = &check_input(check, 0)->order;
+    for (size_t key = 0; key < set_keys->count; key++)
+        if (!has_key(order->keys, MIN(order->count, set_keys->count), set_keys->keys[key]))
+            return check_lacks_order(check, 0, set_keys);
+    return true;
+}
+
+static bool add_column(struct check *check, struct pivot *pivot, struct weir_schema *output, const char *key,
+                       const char *name, size_t source)
+{
+    if (!WEIR_ARENA_EXTEND(check->arena, pivot->columns, output->count))
+        return false;
+    pivot->columns[output->count] = (struct pivot_column){.source = source};
+    return check_add_column(check, key, output, name, check_input(check, 0)->schema.fields[source].type);
+}
+
+static bool check_set_columns(struct check *check, struct pivot *pivot, struct weir_schema *output,
+                              struct weir_order *order)
+{
+    const struct weir_output *input = check_input(check, 0);
+    struct weir_order keys;
+    struct picks carried;
+    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
+    if (!new_index || !check_keys(check, "set_keys", &input->schema, &keys) ||
+        !check_sets_come_together(check, &keys) || !check_picks(check, "carry", &input->schema, &carried) ||
+        !key_spec_create(&pivot->set_keys, check->arena, &input->schema, keys.keys, keys.count))
+        return false;
+    for (size_t key = 0; key < keys.count; key++) {
+        size_t column = keys.keys[key].column;
+        new_index[column] = key;
+        if (!add_column(check, pivot, output, "set_keys", input->schema.fields[column].name, column))
+            return false;
+    }
+    for (size_t pick = 0; pick < carried.count; pick++)
+        if (!add_column(check, pivot, output, "carry", carried.names[pick], carried.columns[pick]))
+            return false;
+    return order_carry(check->arena, &(struct weir_order){input->order.keys, keys.count}, new_index, order);
+}
+
+static int compare_values(enum storage storage, const struct value *left, const struct value *right)
+{
+    if (storage == STORE_DOUBLE)
+        return (left->real > right->real) - (left->real < right->real);
+    if (storage != STORE_BYTES)
+        return (left->integer > right->integer) - (left->integer < right->integer);
+    int order = memcmp(left->span.bytes, right->span.bytes, MIN(left->span.length, right->span.length));
+    return order ? order : (left->span.length > right->span.length) - (left->span.length < right->span.length);
+}
+
+/* Gives the last of `count` columns the slot of that value, making one in its place among them if there is none. */
+static void assign_slot(struct pivot *pivot, size_t count, const struct value *value)
+{
+    enum storage storage = storage_of(pivot->pivot_key.parts[0].type);
+    uint32_t place = 0, value_count = pivot->slot_count - 1;
+    while (place < value_count && compare_values(storage, &pivot->values[place], value) < 0)
+        place++;
+    if (place == value_count || compare_values(storage, &pivot->values[place], value) != 0) {
+        memmove(pivot->values + place + 1, pivot->values + place, (value_count - place) * sizeof *value);
+        pivot->values[place] = *value;
+        pivot->slot_count++;
+        for (size_t column = 0; column < count; column++)
+            pivot->columns[column].slot += pivot->columns[column].slot > place;
+    }
+    pivot->columns[count - 1].slot = place + 1;
+}
+
+static bool check_pivoted_columns(struct check *check, struct pivot *pivot, struct weir_schema *output)
+{
+    size_t count, source;
+    const struct weir_node *entries = setting_items(&check->settings, "columns", &count);
+    pivot->values = WEIR_ARENA_NEW(check->arena, struct value, count);
+    pivot->slot_count = 1;
+    if (!pivot->values ||
+        !check_column(check, "value", &check_input(check, 0)->schema, setting_text(&check->settings, "value"), &source))
+        return false;
+    for (const struct weir_node *entry = entries; entry < entries + count; entry++) {
+        struct weir_error error = {0};
+        struct value value;
+        if (!value_parse(pivot->pivot_key.parts[0].type, (struct span){entry->text, strlen(entry->text)},
+                         &(struct text_style){0}, &value, &error))
+            return check_problem_at(check, "columns", entry, "%s: %s", entry->key, weir_error_text(&error));
+        if (value.is_null)
+            return check_problem_at(check, "columns", entry, "%s needs the pivot key's value for it", entry->key);
+        if (!add_column(check, pivot, output, "columns", entry->key, source))
+            return false;
+        assign_slot(pivot, output->count, &value);
+    }
+    return true;
+}
+
+static bool check_other_values(struct check *check, struct pivot *pivot, struct weir_schema *output)
+{
+    const struct weir_schema *input = &check_input(check, 0)->schema;
+    size_t count, column;
+    const struct weir_node *entries = setting_items(&check->settings, "other_values", &count);
+    for (const struct weir_node *entry = entries; entry < entries + count; entry++) {
+        if (!check_column(check, "other_values", output, entry->key, &column))
+            return false;
+        if (!pivot->columns[column].slot)
+            return check_problem_at(check, "other_values", entry, "%s is not one of columns", entry->key);
+        if (!check_column(check, "other_values", input, entry->text, &pivot->columns[column].source))
+            return false;
+        output->fields[column].type = input->fields[pivot->columns[column].source].type;
+    }
+    return true;
+}
+
+bool check_pivot(struct check *check)
+{
+    const struct weir_schema *input = &check_input(check, 0)->schema;
+    struct pivot *pivot = check_config(check, sizeof *pivot);
+    struct weir_schema output = {0};
+    struct weir_order order;
+    struct weir_key pivot_key = {0};
+    if (!pivot ||
+        !check_column(check, "pivot_key", input, setting_text(&check->settings, "pivot_key"), &pivot_key.column) ||
+        !key_spec_create(&pivot->pivot_key, check->arena, input, &pivot_key, 1) ||
+        !check_set_columns(check, pivot, &output, &order) || !check_pivoted_columns(check, pivot, &output) ||
+        !check_other_values(check, pivot, &output))
+        return false;
+    pivot->skips_unmatched = setting_bool(&check->settings, "skip_unmatched");
+    check->component->detail = input->fields[pivot_key.column].name;
+    check_set_output(check, 0, &output, &order);
+    return check_set_error_output(check, input) &&
+           (!setting_node(&check->settings, "carry") || check_rests_on_row_order(check, 0, "carry"));
+}
