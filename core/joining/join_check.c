@@ -142,7 +142,6 @@ bool check_join(struct check *check)
 {
     const struct weir_schema *left = &check_input(check, LEFT_INPUT)->schema;
     const struct weir_schema *right = &check_input(check, RIGHT_INPUT)->schema;
-    check->component->other_side = *right;
     struct join *join = check_config(check, sizeof *join);
     if (!join)
         return false;

@@ -1,5 +1,6 @@
 #include "joining/segment.h"
 
+#include "columns/row_width.h"
 #include "merging/key_view.h"
 
 struct matcher {
@@ -112,19 +113,6 @@ static void look_back(struct matcher *matcher)
     while (join_keeps_right(matcher->join) && matcher->right_met < matcher->right_rows &&
            keys_compare(spec, previous, 0, matcher->right.keys, matcher->right_met) == 0)
         matcher->right_met++;
-}
-
-/* No row of the range has more text than this. */
-static size_t most_text(const struct batch *batch, uint32_t first, uint32_t rows)
-{
-    size_t bytes = 0;
-    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
-        uint32_t longest = 0;
-        for (uint32_t row = first; column->storage == STORE_BYTES && row < first + rows; row++)
-            longest = MAX(longest, column->offsets[row + 1] - column->offsets[row]);
-        bytes += longest;
-    }
-    return bytes;
 }
 
 /* Text that is written only once is already bounded, by the size of the segment. */

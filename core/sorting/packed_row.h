@@ -69,10 +69,10 @@ static inline bool rows_have_same_key(const char *left, const char *right)
     return length == row_header(right).key_length && memcmp(row_key(left), row_key(right), length) == 0;
 }
 
-/* Replaces `*copy` with the start of a row: enough to compare others with it. False when out of memory. */
+/* Replaces `*copy` with the start of a row: its key, and its first digit. False when out of memory. */
 static inline bool row_copy_key(char **copy, struct weir_memory *memory, const char *row)
 {
-    size_t size = sizeof(struct row_header) + row_full_key_length(row);
+    size_t size = sizeof(struct row_header) + MAX(row_full_key_length(row), DIGIT_BYTES);
     weir_free(*copy);
     *copy = weir_alloc(memory, size);
     return *copy && memcpy(*copy, row, size);

@@ -13,7 +13,7 @@ struct strip {
     size_t key_lengths[STRIP_ROWS], sizes[STRIP_ROWS];
 };
 
-static void measure_strip(const struct row_layout *layout, struct strip *strip)
+static void measure_strip(const struct packed_layout *layout, struct strip *strip)
 {
     memset(strip->key_lengths, 0, strip->rows * sizeof *strip->key_lengths);
     keys_measure(strip->keys, strip->first, strip->rows, strip->key_lengths);
@@ -52,7 +52,7 @@ static bool find_room(struct packing *packing, struct strip *strip, struct weir_
 
 static void write_strip(const struct packing *packing, const struct strip *strip, char *out)
 {
-    const struct row_layout *layout = packing->layout;
+    const struct packed_layout *layout = packing->layout;
     char *cursors[STRIP_ROWS], *row = out;
     uint32_t rows = strip->rows;
     for (size_t index = 0; index < rows; row += strip->sizes[index++])
@@ -108,7 +108,7 @@ bool rows_pack(struct packing *packing, const struct batch *batch, struct weir_e
     return strip.first == batch->rows;
 }
 
-static struct batch *create_columns(const struct row_layout *layout, struct weir_memory *memory, uint32_t rows)
+static struct batch *create_columns(const struct packed_layout *layout, struct weir_memory *memory, uint32_t rows)
 {
     struct batch *batch = batch_create(memory, layout->schema->count, rows);
     for (size_t column = 0, kept = 0; batch && column < batch->column_count; column++) {
@@ -122,7 +122,7 @@ static struct batch *create_columns(const struct row_layout *layout, struct weir
     return batch;
 }
 
-struct batch *rows_unpack(const struct row_layout *layout, struct weir_memory *memory, const struct entry *entries,
+struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory, const struct entry *entries,
                           uint32_t count)
 {
     struct batch *batch = create_columns(layout, memory, count);

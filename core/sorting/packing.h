@@ -7,7 +7,7 @@
 /* A row of more than this cannot be sorted. */
 #define MOST_ROW_BYTES (1024 * MEGABYTE)
 
-struct row_layout {
+struct packed_layout {
     const struct weir_schema *schema;
     const struct key_spec *spec;
     size_t *columns; /* those that are kept; nothing downstream reads the others */
@@ -16,7 +16,7 @@ struct row_layout {
 
 /* The packing of one batch. */
 struct packing {
-    const struct row_layout *layout;
+    const struct packed_layout *layout;
     struct weir_memory *memory;
     uint64_t first_number; /* how many rows came before */
     struct slab **slabs;   /* the first of this list is filled, and new ones go in front */
@@ -28,5 +28,5 @@ struct packing {
 
 bool rows_pack(struct packing *packing, const struct batch *batch, struct weir_error *error);
 /* NULL when out of memory. */
-struct batch *rows_unpack(const struct row_layout *layout, struct weir_memory *memory, const struct entry *entries,
+struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory, const struct entry *entries,
                           uint32_t count);

@@ -42,7 +42,7 @@ struct sort_pass {
 };
 
 struct sorter {
-    struct row_layout layout;
+    struct packed_layout layout;
     size_t slab_bytes, bucket_bytes, block_bytes;
     enum sort_stage stage;
 

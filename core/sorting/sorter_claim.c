@@ -11,19 +11,11 @@ enum { SMALL_RUNS = 12, SMALL_RUN_PARTS = 4 };
 /* Slabs grow with what is held, since a deal keeps a number for each slab and bucket. */
 enum { SLABS_PER_DOUBLING = 256 };
 
-static bool is_key(const struct key_spec *spec, size_t column)
-{
-    for (size_t part = 0; part < spec->count; part++)
-        if (spec->parts[part].key.column == column)
-            return true;
-    return false;
-}
-
 bool sorter_open(struct step *step, struct weir_error *error)
 {
     (void)error;
     struct sorter *sorter = step->state;
-    struct row_layout *layout = &sorter->layout;
+    struct packed_layout *layout = &sorter->layout;
     layout->schema = step_input_schema(step, 0);
     layout->spec = &((const struct sort_config *)step->config)->spec;
     layout->columns = weir_alloc(step->memory, layout->schema->count * sizeof *layout->columns);
@@ -31,7 +23,7 @@ bool sorter_open(struct step *step, struct weir_error *error)
     if (!layout->columns || !sorter->filling)
         return false;
     for (size_t column = 0; column < layout->schema->count; column++)
-        if (step_column_is_read(step, 0, column) || is_key(layout->spec, column))
+        if (step_column_is_read(step, 0, column))
             layout->columns[layout->column_count++] = column;
     size_t allowance = step_allowance(step);
     sorter->slab_bytes = CLAMP(allowance / 12 / step->threads, 4 * KILOBYTE, HUGE_PAGE);
