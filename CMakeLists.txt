@@ -31,6 +31,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(tui)
+include(cmake/Install.cmake)
 if(WEIR_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -72,6 +72,25 @@ bool checker_earlier_flow_writes(struct checker *checker, const char *path)
     return false;
 }
 
+static bool any_is(struct checker *checker, struct used_files files, const char *path)
+{
+    for (size_t i = 0; i < files.count; i++)
+        if (would_read(checker, files.items[i].path, path))
+            return true;
+    return false;
+}
+
+bool weir_plan_uses_file(struct weir_plan *plan, const char *path)
+{
+    struct checker *checker = (struct checker *)plan;
+    const struct weir_node *flows = weir_node_get(plan->root, "flows");
+    for (size_t i = 0; flows && i < flows->count; i++)
+        if (any_is(checker, files_of(checker, weir_node_get(&flows->items[i], "components"), false), path))
+            return true;
+    return paths_are_one_file(plan->path, path) ||
+           any_is(checker, files_of(checker, weir_node_get(plan->root, "connections"), true), path);
+}
+
 static bool clash(struct checker *checker, const struct used_file *file, const char *why, const char *who)
 {
     const struct weir_node *node = weir_node_get(checker->component->node, file->key);

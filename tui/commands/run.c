@@ -17,6 +17,18 @@ static bool store_report(const struct invocation *call, struct weir_run *run, co
     return stored;
 }
 
+static bool report_has_a_place(const struct invocation *call, const struct weir_project *project,
+                               const struct weir_run_options *options)
+{
+    const char *path = option_value(call, "report");
+    struct weir_plan *plan = path ? weir_plan_check(project, &options->check) : NULL;
+    bool taken = plan && weir_plan_uses_file(plan, path);
+    if (taken)
+        complain("--report would replace %s, which the project uses; name another file", path);
+    weir_plan_free(plan);
+    return !taken;
+}
+
 static enum exit_status run_and_record(const struct invocation *call, const struct weir_project *project,
                                        const struct weir_run_options *options)
 {
@@ -50,7 +62,8 @@ static enum exit_status run_project(struct invocation *call)
     if (!project)
         return EXIT_WRONG_CALL;
     invocation_choose_flows(call, &options.check);
-    enum exit_status status = run_and_record(call, project, &options);
+    enum exit_status status =
+        report_has_a_place(call, project, &options) ? run_and_record(call, project, &options) : EXIT_WRONG_CALL;
     weir_project_free(project);
     return status;
 }

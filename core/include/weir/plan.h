@@ -95,5 +95,7 @@ const struct weir_output *weir_input_source(const struct weir_input *input);
 /* A path as the file writes it, made ready to open: with ${parameters} filled in, and from the project's folder. */
 const char *weir_plan_resolve_path(const struct weir_plan *plan, const char *written, struct weir_arena *arena,
                                    struct weir_error *error);
+/* Whether a path is the project's own file, or one that its flows or connections read or write. */
+bool weir_plan_uses_file(struct weir_plan *plan, const char *path);
 /* Appends "file:line: component: message". */
 void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem);

@@ -1,0 +1,22 @@
+/* All of the library. project.h, plan.h and run.h are the stages that a flow goes through. */
+#pragma once
+
+#include "weir/catalog.h"
+#include "weir/connections.h"
+#include "weir/doctor.h"
+#include "weir/document.h"
+#include "weir/edit.h"
+#include "weir/error.h"
+#include "weir/expression.h"
+#include "weir/files.h"
+#include "weir/gauges.h"
+#include "weir/history.h"
+#include "weir/import.h"
+#include "weir/memory.h"
+#include "weir/plan.h"
+#include "weir/project.h"
+#include "weir/propose.h"
+#include "weir/rows.h"
+#include "weir/run.h"
+#include "weir/text.h"
+#include "weir/types.h"

@@ -1,0 +1,42 @@
+#include "flows/samples.h"
+
+#include "base/file.h"
+#include "weir/edit.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+void for_each_sample(struct fixture *fixture, void (*visit)(struct fixture *fixture, const char *name))
+{
+    glob_t samples;
+    assert_int_equal(glob(WEIR_SOURCE_DIR "/samples/*.yaml", 0, NULL, &samples), 0);
+    for (char **path = samples.gl_pathv; *path; path++) {
+        print_message("%s\n", path_base_name(*path));
+        fixture_empty_folder(fixture);
+        assert_int_equal(run_shell(fixture, NULL, "cp -R '%s' '" WEIR_SOURCE_DIR "/samples/data' .", *path), 0);
+        visit(fixture, path_base_name(*path));
+    }
+    globfree(&samples);
+}
+
+const char *sample_scaled_down(struct fixture *fixture, const char *name, long most_rows)
+{
+    struct weir_error error;
+    struct weir_project *project = weir_project_load(fixture->host, name, &error);
+    assert_non_null(project);
+    struct weir_plan *plan = weir_plan_check(project, NULL);
+    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
+        for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
+             each++) {
+            const char *rows = weir_node_text(each->node, "rows");
+            if (rows && strcmp(each->type->name, "row_generator") == 0 && strtol(rows, NULL, 10) > most_rows)
+                assert_true(weir_edit_set_property_text(project, flow->name, each->name, "rows",
+                                                        weir_label_format("%ld", most_rows).text, &error));
+        }
+    }
+    const char *text = weir_arena_text(&fixture->arena, weir_project_text(project));
+    weir_plan_free(plan);
+    weir_project_free(project);
+    return text;
+}
