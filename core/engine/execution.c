@@ -97,9 +97,8 @@ void execution_run(struct execution *execution)
     struct weir_run *run = execution->run;
     if (open_steps(execution))
         schedule(execution);
-    /* The rows of a preview or a trial are not all there are, so nothing is to be concluded from them. */
-    bool is_partial = run->options.preview || (run->options.mode == WEIR_INSPECT && run->options.source_row_limit);
-    if (!run->stopping && !is_partial && prepare(execution) && begin_commit(run))
+    /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
+    if (!run->stopping && !run->options.preview && prepare(execution) && begin_commit(run))
         commit(execution);
     close_steps(execution);
 }

@@ -68,7 +68,7 @@ bool tap_observe(const struct running_step *step, size_t output, const struct ba
         if (batch)
             kept = keep(run, batch);
         else
-            run->tap.whole = run->tap.from_start && !run->options.source_row_limit;
+            run->tap.whole = run->tap.from_start;
     }
     pthread_mutex_unlock(&run->lock);
     return kept;

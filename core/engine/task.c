@@ -94,20 +94,11 @@ static void count_busy(struct running_step *step, uint64_t since)
     step_gauge_bytes(step);
 }
 
-static bool has_read_enough(const struct running_step *step)
-{
-    uint64_t limit = step->execution->run->options.source_row_limit;
-    return limit && step->step.mode == WEIR_INSPECT && !step->step.component->input_count &&
-           count_read(&step->rows_out) >= limit;
-}
-
 enum claim task_claim(struct running_task *task)
 {
     struct running_step *step = task->step;
     uint64_t began = clock_now();
-    enum claim claim = CLAIM_DONE;
-    if (!has_read_enough(step))
-        claim = step->def->claim ? step->def->claim(&step->step, &task->task) : claim_next_batch(task);
+    enum claim claim = step->def->claim ? step->def->claim(&step->step, &task->task) : claim_next_batch(task);
     step->next_sequence += claim == CLAIM_TASK;
     task->failed = claim == CLAIM_FAILED;
     task->is_last = claim == CLAIM_DONE;

@@ -27,11 +27,13 @@ struct weir_diagnosis {
     struct weir_finding *findings; /* the gravest first; none for a healthy flow */
     size_t finding_count;
     const char *basis;        /* what it went by: "the last run", "a trial of 200,000 rows" */
+    const char *busiest;      /* "sorted takes 46% of the working time", or NULL */
     const char *project_text; /* as it was diagnosed: the fixes hold only while the project's text is this */
     struct weir_arena arena;
 };
 
-/* For a flow whose data is out of reach: how many rows a source or a Lookup's reference has, and how many miss. */
+/* For a flow whose data is out of reach: how many rows a source has, or how many miss a Lookup or meet the first
+ * case of a split. */
 struct weir_assumption {
     const char *component;
     uint64_t rows, misses;
@@ -43,14 +45,15 @@ struct weir_doctor_options {
     const struct weir_snapshot
         *last_run; /* or NULL; it may still be under way. Ignored if the flow has changed shape. */
     enum weir_scheduler last_scheduler;
-    bool without_trial; /* reads no rows, and so returns at once */
+    bool without_trial;          /* reads no rows, and so returns at once */
+    unsigned trial_milliseconds; /* 0 is a second */
     /* With any of these the trial runs on generated rows, by SSIS's rules, and cures are given in SSIS's terms too. */
     const struct weir_assumption *assumptions;
     size_t assumption_count;
     const atomic_bool *stop; /* or NULL; another thread sets it to cut the trial short */
 };
 
-/* Blocks for the trial, about a second at most; it may be called on any thread that has the project to itself.
+/* Blocks for the trial, and for one more to try each doubtful fix. It may be called on any thread that has the project to itself.
  * NULL on failure, as when the flow has problems. */
 struct weir_diagnosis *weir_diagnose(const struct weir_project *project, const char *flow,
                                      const struct weir_doctor_options *options, struct weir_error *error);

@@ -25,7 +25,6 @@ struct weir_run_options {
     uint64_t memory_budget;    /* 0: half of what the machine or cgroup has */
     unsigned threads;          /* 0: one for each usable core */
     const char *temp_dir;      /* NULL: $TMPDIR, else /var/tmp */
-    uint64_t source_row_limit; /* with WEIR_INSPECT, each source ends after about this many rows; 0: no limit */
     bool start_paused;
     bool tappable; /* carries every column on every wire, even those that nothing reads */
     /* A preview: runs only what feeds `component` or `component.output`, taps it, and ends when the tap is full.

@@ -1,0 +1,167 @@
+/* A component with several inputs holds the rows of one while it waits for another. */
+#include "doctor/examination.h"
+
+#include "plan/request.h"
+#include "plan/settings.h"
+
+/* Backpressure alone queues fewer than this. */
+enum { BUFFERS_IN_A_PILE = 10 };
+
+/* What a value is taken to need where no real rows were seen. */
+enum { ASSUMED_TEXT_BYTES = 50, ASSUMED_VALUE_BYTES = 8 };
+
+struct pile {
+    const struct weir_component *holder;
+    size_t thick, thin; /* its inputs: where the rows wait, and what they wait for */
+    uint64_t rows;
+    const struct weir_component *fork;    /* where the two branches part, or NULL */
+    const struct weir_component *parting; /* the first component of the thin branch; the holder if it has none */
+    const struct weir_component *blocker; /* on the thin branch, or NULL */
+};
+
+static bool find_inputs(const struct examination *exam, struct pile *pile)
+{
+    struct settings flow = {exam->flow->node, weir_flow_properties, exam->plan};
+    for (size_t i = 0; i < pile->holder->input_count; i++) {
+        const struct weir_wire_gauge *wire = wire_in(&exam->evidence, pile->holder, i);
+        if (wire->stalls && wire->peak_queued_rows > pile->rows) {
+            pile->thick = i;
+            pile->rows = wire->peak_queued_rows;
+        }
+    }
+    pile->thin = !pile->thick;
+    for (size_t i = 0; i < pile->holder->input_count; i++)
+        if (i != pile->thick && wire_in(&exam->evidence, pile->holder, i)->rows < wire_in(&exam->evidence, pile->holder, pile->thin)->rows)
+            pile->thin = i;
+    return pile->rows >= BUFFERS_IN_A_PILE * (uint64_t)setting_int(&flow, "buffer_rows");
+}
+
+static void trace_thin_branch(struct examination *exam, struct pile *pile)
+{
+    bool *feeds_thick = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    if (!feeds_thick)
+        return;
+    flow_mark_upstream(exam->flow, pile->holder->inputs[pile->thick].from, feeds_thick);
+    pile->parting = pile->holder;
+    const struct weir_component *at = pile->holder->inputs[pile->thin].from;
+    for (; at && !feeds_thick[at->index]; at = at->input_count ? at->inputs[0].from : NULL) {
+        pile->parting = at;
+        if (at->blocking == WEIR_BLOCKING)
+            pile->blocker = at;
+    }
+    pile->fork = at;
+}
+
+static uint64_t bytes_held(const struct examination *exam, const struct pile *pile)
+{
+    const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, pile->holder);
+    if (!exam->options->assumption_count)
+        return gauge->peak_bytes + gauge->spilled_bytes;
+    const struct weir_schema *schema = &weir_input_source(&pile->holder->inputs[pile->thick])->schema;
+    uint64_t row_bytes = schema->count ? 0 : ASSUMED_TEXT_BYTES;
+    for (size_t i = 0; i < schema->count; i++)
+        row_bytes += schema->fields[i].type.kind == WEIR_TEXT ? ASSUMED_TEXT_BYTES : ASSUMED_VALUE_BYTES;
+    return pile->rows * row_bytes;
+}
+
+static const char *describe_holding(struct examination *exam, const struct pile *pile)
+{
+    /* A pile that is a small part of what has passed is not one that grows with the rest. */
+    struct evidence evidence = exam->evidence;
+    if (2 * pile->rows < wire_in(&evidence, pile->holder, pile->thick)->rows)
+        evidence.scale = 1;
+    return SAY("%s holds %s rows (%s) from %s while it waits for %s", pile->holder->name, projected_rows(&evidence, pile->rows).text,
+               projected_bytes(&evidence, bytes_held(exam, pile)).text, pile->holder->inputs[pile->thick].written,
+               pile->holder->inputs[pile->thin].written);
+}
+
+/* A source that is read twice no longer ties the branches together. */
+static void offer_second_source(struct examination *exam, const struct pile *pile)
+{
+    if (!pile->fork || pile->fork->input_count || pile->parting == pile->holder || pile->parting->inputs[0].output)
+        return;
+    struct trial_edit edit = edit_begin(exam);
+    struct weir_label copy = edit_add(&edit, pile->fork->type->name, weir_label_format("%s_again", pile->fork->name).text, pile->fork->name);
+    const char *const *path = WEIR_PATH("flows", edit.flow, "components", copy.text);
+    edit.sound = edit.sound && weir_edit_set(edit.project, path, pile->fork->node, &edit.error) &&
+                 weir_edit_unwire(edit.project, edit.flow, pile->parting->name, 0, &edit.error) &&
+                 weir_edit_wire(edit.project, edit.flow, copy.text, pile->parting->name, pile->parting->inputs[0].property, &edit.error);
+    offer_edit(exam, SAY("give %s a source of its own, so that %s is read twice and nothing waits", pile->parting->name, pile->fork->name), edit_finish(&edit));
+}
+
+static void report_stalled_diamond(struct examination *exam, const struct pile *pile)
+{
+    const char *holding = describe_holding(exam, pile);
+    if (!holding)
+        return;
+    add_finding(exam, "stalled_diamond", pile->holder,
+                pile->blocker ? SAY("%s: %s gives no row until it has read them all. Past the budget they wait on disk.", holding, pile->blocker->name)
+                              : SAY("%s, which cannot come until those have been read, as with a long run of equal keys. Past the budget they wait on disk.", holding));
+    offer_second_source(exam, pile);
+    if (pile->blocker && pile->fork)
+        add_fix(exam, SAY("write the result of %s to a file or table in an earlier flow, and read that here", pile->blocker->name), NULL);
+    else
+        add_fix(exam, "order the rows by more keys, so that few of them tie", NULL);
+}
+
+static const char *with_one_row_buffers(struct examination *exam, const struct pile *pile)
+{
+    struct trial_edit edit = edit_begin(exam);
+    const struct weir_component *at = pile->holder->inputs[pile->thin].from;
+    for (; at != pile->parting && pile->parting != pile->holder; at = at->inputs[0].from)
+        edit_set_text(&edit, at->name, "max_buffer_rows", "1");
+    edit_set_text(&edit, pile->parting->name, "max_buffer_rows", "1");
+    return edit_finish(&edit);
+}
+
+/* What the holder would still hold. Only a trial can tell whether the thin branch's rows come late. */
+static uint64_t rows_left_after(struct examination *exam, const struct pile *pile, const char *project_text)
+{
+    if (!exam->may_try)
+        return pile->rows / (1 + wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0)->rows);
+    struct evidence after = run_trial(exam, project_text);
+    const struct weir_wire_gauge *wire = wire_in(&after, pile->holder, pile->thick);
+    uint64_t rows = 2 * wire->peak_queued_rows > wire->rows ? pile->rows : wire->peak_queued_rows;
+    weir_snapshot_free(after.owned);
+    return rows;
+}
+
+static void report_starved(struct examination *exam, const struct pile *pile)
+{
+    const char *holding = describe_holding(exam, pile), *small_buffers = with_one_row_buffers(exam, pile);
+    bool helps = small_buffers && 2 * rows_left_after(exam, pile, small_buffers) < pile->rows;
+    const struct weir_wire_gauge *thin = wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0);
+    if (!holding)
+        return;
+    add_finding(exam, "starved_merge", pile->holder,
+                SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s", holding,
+                    weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
+                    helps ? "" : " Its rows come late or far apart, so smaller buffers do not help."));
+    if (helps && !exam->options->assumption_count)
+        add_fix(exam, SAY("set max_buffer_rows: 1 on %s", pile->parting->name), small_buffers);
+    if (is_type(pile->holder, "merge") && pile->fork && is_type(pile->fork, "lookup")) {
+        offer_edit(exam, SAY("let %s ignore misses, fill in the default afterwards, and drop the Merge (this works in SSIS too)", pile->fork->name),
+                   without_the_merge(exam, pile->holder));
+        add_fix(exam, SAY("in SSIS: set the Lookup %s to \"Ignore failure\", follow its Match output with a Derived Column that "
+                          "replaces the NULLs, and delete the Merge %s", pile->fork->name, pile->holder->name), NULL);
+    } else {
+        add_fix(exam, "in SSIS: keep the rows on one path and treat them apart with a conditional expression; or stage the "
+                      "branches in a Raw File or table, and merge them in a second data flow", NULL);
+    }
+    add_fix(exam, "run it under weir's own scheduler, whose watermarks need no change to the flow", NULL);
+}
+
+void find_pile_up(struct examination *exam, const struct weir_component *component)
+{
+    struct pile pile = {.holder = component};
+    if (component->input_count < 2 || !find_inputs(exam, &pile))
+        return;
+    trace_thin_branch(exam, &pile);
+    if (!pile.parting)
+        return;
+    bool is_thin = 10 * wire_in(&exam->evidence, component, pile.thin)->rows < wire_in(&exam->evidence, component, pile.thick)->rows;
+    if (exam->scheduler == WEIR_SCHEDULER_SSIS && !pile.blocker && is_thin && !is_type(component, "lookup"))
+        report_starved(exam, &pile);
+    else
+        report_stalled_diamond(exam, &pile);
+}
