@@ -18,7 +18,7 @@ static void explain_draws_and_describes(void **state)
     const char *output;
     write_file("flow.yaml", merge_flow);
     assert_screen_text(scene, "explain", weir(scene, 0, "explain flow.yaml"));
-    assert_contains(weir(scene, 2, "explain flow.yaml lode"), "load");
+    assert_contains(weir(scene, 2, "explain flow.yaml lode"), "no flow named lode");
     assert_int_equal(run_shell(scene->fixture, &output, "LC_ALL=C weir explain flow.yaml load --compact"), 0);
     for (; *output; output++)
         assert_true((unsigned char)*output < 0x80);
@@ -37,7 +37,9 @@ static void preview_prints_every_row_once(void **state)
 {
     struct scene *scene = *state;
     write_file("flow.yaml", merge_flow);
-    assert_string_equal(weir(scene, 0, "preview flow.yaml load orders --rows 600 2>/dev/null | awk 'NR > 2 && $2 == NR - 2' | wc -l"), "600\n");
+    assert_string_equal(
+        weir(scene, 0, "preview flow.yaml load orders --rows 600 2>/dev/null | awk 'NR > 2 && $2 == NR - 2' | wc -l"),
+        "600\n");
     assert_contains(weir(scene, 0, "preview flow.yaml load customer.no_match -n 2"), "a sample: the first 2 rows");
     assert_null(strstr(weir(scene, 0, "preview flow.yaml load customers"), "sample"));
     assert_contains(weir(scene, 0, "preview flow.yaml load merged --profile"), "sorted ↑");

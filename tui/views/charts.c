@@ -34,16 +34,16 @@ static uint64_t highest_since_previous(const struct memory_chart *chart, size_t 
     return bytes_at(chart, sample, has_new_peak);
 }
 
-static void draw_column(struct surface *surface, struct area area, int x, int eighths, enum style style)
+static void draw_column(struct surface *surface, struct area area, int x, int eighths, const struct memory_chart *chart)
 {
-    for (int y = area.height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS)
-        surface_put(surface, area, x, y, U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1, style);
-}
-
-static void recolour_column(struct surface *surface, struct area area, int x, int eighths, enum style style)
-{
-    int lines = (eighths + EIGHTHS - 2) / EIGHTHS;
-    surface_restyle(surface, area_part(area, (struct area){x, area.height - lines, 1, lines}), style);
+    if (!eighths && chart->layer != CHART_IN_FRONT)
+        surface_put(surface, area, x, area.height - 1, U'▁', STYLE_DIM);
+    for (int y = area.height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS) {
+        uint32_t block = U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1;
+        if (chart->layer != CHART_BEHIND || eighths >= EIGHTHS / 2 || y == area.height - 1)
+            surface_put(surface, area, x, y, chart->layer == CHART_BEHIND && eighths >= EIGHTHS / 2 ? U'░' : block,
+                        chart->style);
+    }
 }
 
 /* A sample stands for the time since the one before it, and a column shows the highest of those that it touches. */
@@ -60,10 +60,6 @@ void draw_memory_chart(struct surface *surface, struct area area, const struct m
             if (x + 1 < area.width && samples[next]->seconds >= end)
                 break;
         }
-        int eighths = filled_steps(highest, chart->full, area.height * EIGHTHS);
-        if (chart->is_overlay)
-            recolour_column(surface, area, x, eighths, chart->style);
-        else
-            draw_column(surface, area, x, larger(eighths, 1), eighths ? chart->style : STYLE_DIM);
+        draw_column(surface, area, x, filled_steps(highest, chart->full, area.height * EIGHTHS), chart);
     }
 }

@@ -15,7 +15,7 @@ struct memory_chart {
     double seconds;      /* at the right edge */
     uint64_t full;       /* at the top */
     enum style style;
-    bool is_overlay; /* it is a share of a chart that is there already, and only recolours that */
+    enum { CHART_ALONE, CHART_BEHIND, CHART_IN_FRONT } layer; /* a whole in shaded blocks, and a share of it in solid */
 };
 
 /* Fills the area from its foot; on one line it is a sparkline. Cells above the curve are left as they are. */

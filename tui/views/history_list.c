@@ -67,10 +67,10 @@ static void plan_columns(const struct history_list *list, struct table_column *c
 {
     const struct table_column planned[COLUMN_COUNT] = {
         [ID] = {"run", 20, 0, 8, true, 0},     [STARTED] = {"started", 16, 0, 7, false, 0},
-        [FLOW] = {"flow", 12, 0, 6, false, 0}, [OUTCOME] = {"outcome", 9, 0, 5, false, 0},
+        [FLOW] = {"flow", 12, 0, 6, false, 0}, [OUTCOME] = {"outcome", 16, 0, 5, false, 0},
         [TIME] = {"time", 9, 0, 3, true, 0},   [ROWS] = {"rows", 6, 0, 0, true, 0},
         [PEAK] = {"peak", 7, 0, 4, true, 0},   [DISK] = {"disk", 7, 0, 1, true, 0},
-        [KIND] = {"", 10, 0, 2, false, 0},
+        [KIND] = {"", 20, 0, 2, false, 0},
     };
     for (int i = 0; i < COLUMN_COUNT; i++) {
         int widest = 0;

@@ -8,7 +8,7 @@
 enum { PART_GAP = 2, BAR_WIDTH = 10, NEARLY_FULL_PERCENT = 90 };
 
 /* From left to right. */
-enum { PART_KIND, PART_STATE, PART_ROWS, PART_BAR, PART_MEMORY, PART_COUNT };
+enum { PART_DATE, PART_KIND, PART_STATE, PART_ROWS, PART_BAR, PART_MEMORY, PART_COUNT };
 
 struct part {
     struct weir_label label;
@@ -60,10 +60,9 @@ static void describe_run(struct part *parts, const struct monitor *monitor, stru
 {
     const struct weir_run_summary *run = &moment.recording->summary;
     bool is_live = moment_is_live(moment);
-    struct weir_label kind = run_kind_label(run);
     if (monitor->loaded)
-        kind = weir_label_format("%s%s%s", date_label(run->started).text, kind.text[0] ? " · " : "", kind.text);
-    parts[PART_KIND] = part_of(kind, STYLE_WARNING);
+        parts[PART_DATE] = part_of(date_label(run->started), STYLE_WARNING);
+    parts[PART_KIND] = part_of(run_kind_label(run), STYLE_WARNING);
     parts[PART_ROWS] =
         part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(moment_read_rate(moment)).text)
                         : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
@@ -85,9 +84,21 @@ static int total_width(const struct part *parts)
     return width;
 }
 
+static void shorten(struct part *parts, int room)
+{
+    static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_DATE, PART_MEMORY, PART_KIND};
+    for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > room; i++) {
+        /* Before the memory goes, "dry run · SSIS rules" gives up its first half. */
+        const char *rules = dropped_first[i] == PART_MEMORY ? strstr(parts[PART_KIND].label.text, "SSIS") : NULL;
+        if (rules)
+            parts[PART_KIND] = part_of(weir_label_format("%s", rules), parts[PART_KIND].style);
+        if (total_width(parts) > room)
+            parts[dropped_first[i]].width = 0;
+    }
+}
+
 int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow)
 {
-    static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_KIND, PART_MEMORY};
     if (!monitor_has_run(monitor))
         return 0;
     struct moment moment = monitor_moment(monitor, flow);
@@ -96,8 +107,7 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
     struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, moment)};
     if (moment.recording)
         describe_run(parts, monitor, moment);
-    for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > area.width; i++)
-        parts[dropped_first[i]].width = 0;
+    shorten(parts, area.width);
 
     int width = smaller(total_width(parts), area.width);
     int x = area.width - width + 1;

@@ -43,7 +43,7 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
     surface_text(surface, axis, start, 0, STYLE_FOCUS, reading.text);
     if (component == NO_GAUGE)
         return;
-    /* The key to the chart's second colour goes on whichever side of the reading has room. */
+    /* The key to the chart's solid part goes on whichever side of the reading has room. */
     struct weir_label key = weir_label_format(" █ %s %s ", gauges->components[component].name,
                                               weir_size_label(gauges->components[component].bytes).text);
     if (text_width(key.text) < smaller(start, cursor))
@@ -66,15 +66,14 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
                                  NO_GAUGE,
                                  run->seconds,
                                  run->peak_bytes,
-                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_BORDER,
-                                 false};
+                                 STYLE_GAUGE,
+                                 component == NO_GAUGE ? CHART_ALONE : CHART_BEHIND};
     for (int y = 0; moment.sample < chart.until.sample && y < place.height; y++)
         surface_put(surface, place, column_of(place, moment.recording, moment.sample), y, U'┆', STYLE_FOCUS);
     draw_memory_chart(surface, place, &chart);
     if (component != NO_GAUGE) {
         chart.component = component;
-        chart.style = STYLE_GAUGE;
-        chart.is_overlay = true;
+        chart.layer = CHART_IN_FRONT;
         draw_memory_chart(surface, place, &chart);
     }
     surface_text_before(surface, area, SCALE_WIDTH - 1, 0, STYLE_DIM, weir_size_label(run->peak_bytes).text);

@@ -105,7 +105,8 @@ void order_describe(struct weir_text *text, const struct weir_flow *flow, const 
     }
     const struct weir_component *origin = output->ordered_by ? weir_flow_component(flow, output->ordered_by) : NULL;
     if (output->order.count && origin)
-        weir_text_format(text, " (from %s%s)", origin->name, origin->input_count ? "" : ", verified");
+        weir_text_format(text, " (from %s%s)", origin->name,
+                         weir_node_get(origin->node, "sort_key_position") ? ", verified" : "");
     if (!output->order.count)
         weir_text_add(text, "not sorted");
     if (!output->order.count && output->unstable_by)

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define MOST_ATTEMPTS 4
+
 struct point output_point(const struct box *box, const struct port *port)
 {
     return (struct point){box->area.x + port->x, box->area.y + box->area.height - 1};
@@ -114,6 +116,22 @@ static struct area measure(const struct diagram *diagram)
     return extent;
 }
 
+/* Now and then the wires between two layers cannot be kept apart. They are then given more room. */
+static bool place_and_route(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
+{
+    for (int attempt = 1;; attempt++) {
+        if (!layers_place(layers, diagram) || (!diagram->compact && !diagram_pin(diagram, &layers->arena, root)) ||
+            !diagram_route(diagram, layers))
+            return false;
+        if (!diagram->overlaps || diagram->has_pins || attempt == MOST_ATTEMPTS)
+            return true;
+        for (int i = 0; i < layers->count; i++) {
+            layers->layers[i].jams += layers->layers[i].is_jammed;
+            layers->layers[i].is_jammed = false;
+        }
+    }
+}
+
 struct diagram *diagram_create(struct weir_memory *memory, const struct weir_flow *flow, const struct weir_node *root,
                                bool compact)
 {
@@ -126,8 +144,7 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct weir_flo
 
     struct layers layers = {.arena = {.memory = memory}};
     bool ok = diagram->flow_name && shape_boxes(diagram, flow) && list_wires(diagram, flow) &&
-              layers_build(&layers, diagram, flow) && layers_order(&layers) && layers_place(&layers, diagram) &&
-              (compact || diagram_pin(diagram, &layers.arena, root)) && diagram_route(diagram, &layers);
+              layers_build(&layers, diagram, flow) && layers_order(&layers) && place_and_route(diagram, &layers, root);
     weir_arena_clear(&layers.arena);
     if (!ok) {
         diagram_free(diagram);

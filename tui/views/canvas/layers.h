@@ -31,6 +31,8 @@ struct layer {
     int y;
     int first_track;  /* the first line below it on which wires may run sideways */
     size_t crossings; /* between it and the next */
+    bool is_jammed;   /* the wires below it could not be kept apart, */
+    int jams;         /* and how often that was so before */
 };
 
 struct layers {

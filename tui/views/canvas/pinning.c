@@ -9,6 +9,7 @@
 /* Routing takes memory for the cells between the boxes, so positions that spread them wider are ignored. */
 #define MOST_CELLS 4000000
 #define FARTHEST 100000
+#define ROOM_FOR_WIRES 3 /* the lines that a box leaves to the one it slides away from */
 
 struct seat {
     struct box *box;
@@ -40,9 +41,9 @@ static struct area slide(struct area area, enum direction direction, const struc
 {
     for (const struct area *other; (other = obstacle(area, placed, count));) {
         if (direction == DIRECTION_UP)
-            area.y = other->y - 1 - area.height;
+            area.y = other->y - ROOM_FOR_WIRES - area.height;
         else if (direction == DIRECTION_DOWN)
-            area.y = other->y + other->height + 1;
+            area.y = other->y + other->height + ROOM_FOR_WIRES;
         else if (direction == DIRECTION_LEFT)
             area.x = other->x - BOX_GAP - area.width;
         else

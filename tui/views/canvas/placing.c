@@ -118,6 +118,12 @@ static bool assign_columns(struct layers *layers)
             int layer = sweep % 2 ? layers->count - 1 - i : i;
             align_layer(&layers->layers[layer], sweep % 2 ? BELOW : ABOVE, packed[layer], blocks);
         }
+    /* Wires jam where they start in columns that others end in, so all below a jam moves aside. */
+    for (int i = 1, shift = 0; i < layers->count; i++) {
+        shift += layers->layers[i - 1].jams;
+        for (int j = 0; j < layers->layers[i].count; j++)
+            layers->layers[i].nodes[j]->x += shift;
+    }
     int leftmost = INT_MAX;
     for (size_t i = 0; i < layers->node_count; i++)
         leftmost = smaller(leftmost, layers->nodes[i].x);
@@ -164,7 +170,7 @@ static int tracks_below(const struct layer *layer, struct reach *reaches)
         most = larger(most, abreast);
     }
     /* Wires that cross may have to step round each other's columns. */
-    return most + (layer->crossings && most > 1 ? 1 + most / 4 : 0);
+    return most + (layer->crossings && most > 1 ? 1 + most / 4 : 0) + layer->jams * (2 + most / 2);
 }
 
 bool layers_place(struct layers *layers, struct diagram *diagram)

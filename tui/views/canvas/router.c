@@ -21,6 +21,8 @@ enum {
 
 /* A heap entry packs the estimated total cost, then the cost still to come, then the visit. */
 enum { VISIT_BITS = 24, REMAINING_BITS = 18 };
+/* The visits that a search with a wide window may make before a rougher one takes over. */
+enum { LEAST_PATIENCE = 6000, PATIENCE_PER_STEP = 20 };
 #define MOST_VISITS ((size_t)1 << VISIT_BITS)
 
 struct visit {
@@ -38,6 +40,7 @@ struct search {
     /* Each column still to go is counted this many times. Above 1 the path may not be the very cheapest, but a long
      * wire that has to cross many others no longer tries every way round each of them. */
     int haste;
+    size_t most_visits; /* it gives up after these */
 };
 
 enum direction direction_between(struct point from, struct point to)
@@ -172,7 +175,7 @@ static int run_search(struct router *router, const struct search *search)
     plane->searches++;
     router->visit_count = router->heap_count = 0;
     push(router, search, (struct visit){search->request->from, DIRECTION_DOWN, 0, -1});
-    while (router->heap_count && !router->failed) {
+    while (router->heap_count && !router->failed && router->visit_count < search->most_visits) {
         int index = pop(router);
         struct visit visit = router->visits[index];
         if (index && visit.heading == DIRECTION_DOWN && same_point(visit.at, search->request->to))
@@ -226,10 +229,12 @@ bool router_find(struct router *router, const struct route_request *request, str
 {
     int length = abs(request->to.x - request->from.x) + abs(request->to.y - request->from.y);
     int haste = length < 60 ? 1 : 3;
+    size_t patience = LEAST_PATIENCE + PATIENCE_PER_STEP * (size_t)length;
     const struct search searches[] = {
-        {request, window_around(router, request, 3, 0), request->first_track, false, false, haste},
-        {request, window_around(router, request, 30, 10), INT_MIN, true, false, haste},
-        {request, router->plane->bounds, INT_MIN, true, true, 8},
+        {request, window_around(router, request, 3, 0), request->first_track, false, false, haste, MOST_VISITS},
+        {request, window_around(router, request, 30, 10), INT_MIN, true, false, haste, patience},
+        {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, patience},
+        {request, router->plane->bounds, INT_MIN, true, true, COST_OVERLAP, MOST_VISITS},
     };
     for (size_t i = request->is_between_layers ? 0 : 1; i < WEIR_COUNT(searches) && !router->failed; i++) {
         int arrival = run_search(router, &searches[i]);

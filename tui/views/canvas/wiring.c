@@ -101,31 +101,66 @@ static int compare_links(const void *left_address, const void *right_address)
     return (link_x(right, side) - link_x(left, side)) * (left_way ? left_way : 1);
 }
 
+static bool route_link(struct layers *layers, struct router *router, struct link *link)
+{
+    struct route_request request = link_request(layers, link);
+    size_t overlaps = router->overlaps;
+    if (!router_find(router, &request, &layers->arena, &link->path))
+        return false;
+    layers->layers[link->nodes[ABOVE]->layer].is_jammed |= router->overlaps > overlaps;
+    router_lay(router, &link->path, link->net);
+    for (int y = request.first_track; y < request.to.y - 1; y++) {
+        struct spot *spot = plane_spot(router->plane, request.from.x, y);
+        if (spot && spot->kept_for == link->net)
+            spot->kept_for = 0;
+    }
+    return true;
+}
+
+/* The column under a link's start is kept for it until it is routed. A link that ends in that column waits until
+ * then, and passes below. Where links wait for each other, the first has to step round. */
+static bool route_in_turn(struct layers *layers, struct router *router, struct link **links, size_t count)
+{
+    for (size_t done = 0, next = 0; done < count; next = done) {
+        int layer = links[done]->nodes[ABOVE]->layer;
+        for (; next < count && links[next]->nodes[ABOVE]->layer == layer; next++) {
+            int owner =
+                plane_read(router->plane, link_x(links[next], BELOW), layers->layers[layer].first_track).kept_for;
+            if (!owner || owner == links[next]->net)
+                break;
+        }
+        if (next == count || links[next]->nodes[ABOVE]->layer != layer)
+            next = done;
+        struct link *link = links[next];
+        memmove(&links[done + 1], &links[done], (next - done) * sizeof(struct link *));
+        links[done++] = link;
+        if (!route_link(layers, router, link))
+            return false;
+    }
+    return true;
+}
+
 static bool route_links(struct diagram *diagram, struct layers *layers, struct router *router)
 {
     struct link **used = WEIR_ARENA_NEW(&layers->arena, struct link *, layers->link_count);
     if (!used)
         return false;
     size_t count = 0;
+    for (size_t i = 0; i < layers->link_count; i++)
+        layers->links[i].is_used = false;
     for (size_t i = 0; i < diagram->wire_count; i++) {
         if (!can_follow_layers(diagram, layers, i))
             continue;
         for (struct link *link = &layers->links[i]; link && !link->is_used; link = link->before) {
             struct route_request request = link_request(layers, link);
-            keep(&diagram->plane, request.from, request.first_track, link->net);
+            keep(&diagram->plane, request.from, larger(request.first_track, request.to.y - 1), link->net);
             keep(&diagram->plane, point_beside(request.to, DIRECTION_UP), request.to.y, link->net);
             link->is_used = true;
             used[count++] = link;
         }
     }
     qsort(used, count, sizeof(struct link *), compare_links);
-    for (size_t i = 0; i < count; i++) {
-        struct route_request request = link_request(layers, used[i]);
-        if (!router_find(router, &request, &layers->arena, &used[i]->path))
-            return false;
-        router_lay(router, &used[i]->path, used[i]->net);
-    }
-    return true;
+    return route_in_turn(layers, router, used, count);
 }
 
 /* One link ends where the next begins, on a straight stretch, so that point is left out. */
@@ -179,6 +214,7 @@ static void measure_captions(struct diagram *diagram)
     for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
         for (size_t j = 0; j < diagram->boxes[i].output_count; j++) {
             struct port *port = &diagram->boxes[i].outputs[j];
+            port->caption_room = 0;
             extend_caption(&diagram->plane, &diagram->boxes[i], port, port->caption_wanted, true);
             if (port->is_wired)
                 extend_caption(&diagram->plane, &diagram->boxes[i], port, LONGEST_CAPTION, false);
