@@ -16,7 +16,7 @@ static void the_installed_program_library_and_files_work(void **state)
 #endif
     struct fixture *fixture = *state;
     expect(fixture, "bin/weir", "cmake --install '" WEIR_BUILD_DIR "' --prefix prefix");
-    expect(fixture, "out-", "cp -R prefix/share/weir/samples . && weir run samples/sort-join.yaml && ls samples");
+    expect(fixture, "out-", "cp -R prefix/share/weir/samples . && weir run samples/sort-and-join.yaml && ls samples");
     expect(fixture, ".SS weir run FILE", "cat prefix/share/man/man1/weir.1");
     expect(fixture, "merge_join", "cat prefix/share/weir/weir.schema.json");
     expect(fixture, "--dry-run", "cat prefix/share/zsh/vendor-completions/_weir");
