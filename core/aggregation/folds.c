@@ -184,17 +184,22 @@ bool folds_apply(const struct fold_list *list, const struct batch *batch, const 
     return true;
 }
 
-void fold_best_number(const struct fold *fold, const char *record, void *value)
+void fold_best_numbers(const struct fold *fold, char *const *records, struct column *column)
 {
+    struct lanes lanes = {.records = records, .offset = fold->offset, .count = column->rows};
+    uint64_t direction = direction_of(fold);
     if (fold->storage == STORE_INT128) {
-        uint128 wide = *(const loose_uint128 *)(record + fold->offset) ^ wide_flip(direction_of(fold));
-        memcpy(value, &wide, sizeof wide);
+        for (uint32_t i = 0; i < lanes.count; i++)
+            column->wides[i] = (int128)(STATE(loose_uint128, lanes, i) ^ wide_flip(direction));
         return;
     }
-    uint64_t bits = load_uint64(record + fold->offset) ^ SIGN_BIT ^ direction_of(fold);
-    if (fold->storage == STORE_DOUBLE)
-        bits = straighten(bits);
-    memcpy(value, &bits, sizeof bits);
+    bool is_real = fold->storage == STORE_DOUBLE;
+    char *values = column->values;
+    for (uint32_t i = 0; i < lanes.count; i++) {
+        uint64_t bits = STATE(uint64_t, lanes, i) ^ SIGN_BIT ^ direction;
+        bits = is_real ? straighten(bits) : bits;
+        memcpy(values + i * sizeof bits, &bits, sizeof bits);
+    }
 }
 
 /* ---- Combining records */

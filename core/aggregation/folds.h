@@ -11,7 +11,7 @@ enum fold_kind {
     FOLD_VALUES,   /* uint64_t: the rows that are not NULL */
     FOLD_DISTINCT, /* uint64_t: rows leave it alone, and a FOLD_ROWS over the distinct values counts them */
     FOLD_SUM,      /* int128 for narrow numbers, struct wide_sum for wide ones, long double for floats */
-    FOLD_LEAST,    /* these two: a rank (see fold_best_number), or struct best_text */
+    FOLD_LEAST,    /* these two: a rank (see folds.c), or struct best_text */
     FOLD_GREATEST
 };
 
@@ -48,8 +48,8 @@ bool folds_apply(const struct fold_list *list, const struct batch *batch, const 
 /* Folds from[rows[i]] into records[i]. */
 bool folds_combine(const struct fold_list *list, char *const *from, const uint32_t *rows, char *const *records,
                    uint32_t count, struct byte_heap *heap);
-/* The value of a least or greatest number, as its column stores it. */
-void fold_best_number(const struct fold *fold, const char *record, void *value);
+/* Fills a column with each record's least or greatest number. */
+void fold_best_numbers(const struct fold *fold, char *const *records, struct column *column);
 
 /* A record in one piece, for a spill file: with its long key and its texts behind it. */
 size_t record_stored_size(const struct fold_list *list, const char *record);

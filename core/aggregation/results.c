@@ -13,7 +13,7 @@ struct total {
     uint64_t low;
 };
 
-static struct total total_of(const struct fold *fold, const char *record)
+static inline struct total total_of(const struct fold *fold, const char *record)
 {
     struct wide_sum sum = {0};
     if (fold->storage == STORE_INT128) {
@@ -28,12 +28,10 @@ static struct total total_of(const struct fold *fold, const char *record)
     return high < 0 ? (struct total){true, (uint128)(-high - (low != 0)), -low} : (struct total){false, high, low};
 }
 
-static bool exact_sum(struct total total, struct weir_type type, int128 *sum)
+static inline bool exact_sum(struct total total, int128 least, int128 most, int128 *sum)
 {
     uint128 size = total.high << 64 | total.low;
-    uint128 most =
-        type.kind == WEIR_INT ? (uint128)INT64_MAX + total.negative : (uint128)power_of_ten(type.precision) - 1;
-    if (total.high >> 64 || size > most)
+    if (total.high >> 64 || size > (uint128)(total.negative ? -least : most))
         return false;
     *sum = total.negative ? -(int128)size : (int128)size;
     return true;
@@ -58,12 +56,14 @@ static uint32_t fill_exact(struct column *column, const struct measure *measure,
                            char *const *records)
 {
     uint64_t factor = (uint64_t)power_of_ten(type.scale - measure->type.scale);
+    int128 most = type.kind == WEIR_INT ? INT64_MAX : power_of_ten(type.precision) - 1;
+    int128 least = type.kind == WEIR_INT ? INT64_MIN : -most;
     for (uint32_t row = 0; row < column->rows; row++) {
         struct total total = total_of(&measure->fold, records[row]);
         int128 result;
         if (measure->kind == MEASURE_AVERAGE)
             result = exact_mean(total, MAX(value_count(measure, records[row]), 1), factor);
-        else if (!exact_sum(total, type, &result))
+        else if (!exact_sum(total, least, most, &result))
             return row;
         if (column->storage == STORE_INT128)
             column->wides[row] = result;
@@ -89,17 +89,14 @@ static uint32_t fill_real(struct column *column, const struct measure *measure, 
 
 static bool fill_best(struct column *column, const struct measure *measure, char *const *records)
 {
-    size_t width = storage_width(column->storage);
+    if (column->storage != STORE_BYTES) {
+        fold_best_numbers(&measure->fold, records, column);
+        return true;
+    }
     for (uint32_t row = 0; row < column->rows; row++) {
-        if (column->storage == STORE_BYTES) {
-            const struct best_text *text = (const struct best_text *)(records[row] + measure->fold.offset);
-            if (!column_set(column, row, &(struct value){.span = {text->bytes, text->length}}))
-                return false;
-        } else if (value_count(measure, records[row])) {
-            fold_best_number(&measure->fold, records[row], (char *)column->values + row * width);
-        } else {
-            memset((char *)column->values + row * width, 0, width);
-        }
+        const struct best_text *text = (const struct best_text *)(records[row] + measure->fold.offset);
+        if (!column_set(column, row, &(struct value){.span = {text->bytes, text->length}}))
+            return false;
     }
     return true;
 }
@@ -147,8 +144,10 @@ static bool fill_column(const struct step *step, struct batch *results, size_t i
             return refuse_sum(step, results, index, too_large, error);
     }
     for (uint32_t row = 0; row < results->rows; row++) {
-        if (!value_count(measure, records[row]))
+        if (!value_count(measure, records[row]) && column->storage == STORE_BYTES)
             column_nulls(column)[row] = CELL_NULL;
+        else if (!value_count(measure, records[row]))
+            column_set(column, row, &(struct value){.is_null = true});
     }
     return true;
 }

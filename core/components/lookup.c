@@ -7,6 +7,8 @@ static const struct weir_property *const properties[] = {
              .help = "The component whose rows are looked up; or else set a connection"),
     PROPERTY(.key = "connection", .kind = WEIR_PROPERTY_CONNECTION,
              .help = "The database or cache whose rows are looked up; or else set a reference"),
+    &database_table_property,
+    &database_query_property,
     PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_KEY_PAIRS, .required = true,
              .help = "Each input column, and the reference column that it must equal; add nocase or nopad to ignore "
                      "case or trailing spaces"),
@@ -30,6 +32,7 @@ static const struct weir_property *const properties[] = {
              .help = "A NULL key matches a NULL key, as in SSIS's full cache; otherwise it is a miss"),
     PROPERTY(.key = "reference_order", .kind = WEIR_PROPERTY_KEYS, .columns_from = WEIR_FROM_OTHER_SIDE,
              .advanced = true, .help = "For a database: the order of one key's rows, and so which of them is first"),
+    &reference_columns_property,
     NULL,
 };
 

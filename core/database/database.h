@@ -1,7 +1,7 @@
 /* The one interface over all databases. driver.h says what each kind of database must supply.
  *
  * A flow has one transaction on each database, and reads it as it stood when the flow began, after sql_before,
- * whatever the flow writes meanwhile. For that to hold, open readers, probes and writers in a component's open
+ * whatever the flow writes meanwhile. For that to hold, open readers and writers in a component's open
  * function, and first use them in a task. Those who share a database take turns, so no caller needs a lock.
  * All close functions accept NULL. */
 #pragma once
@@ -62,25 +62,22 @@ struct batch *database_decode_as_text(const struct database_reader *reader, cons
 
 enum { DATABASE_PROBE_KEYS = 512 };
 
-struct database_probe;
-
-/* `keys` is over read->schema, and paired with the other side. Both must outlive the probe. The rows of one key come
- * in read->order; without one, `keep_order` has them come as a reader would give them.
- *
- * The database answers where its own equality finds all that weir's would. Where it does not (nocase, mixed types, an
- * SQLite column with no index), or the flow's writes would show, the rows are copied once to an index on disk. */
-struct database_probe *database_probe_open(struct step *step, const struct database_read *read,
-                                           const struct key_spec *keys, bool keep_order, struct weir_error *error);
-void database_probe_close(struct database_probe *probe);
+/* In the open function: offers to ask for rows by key. `keys` is over read->schema, paired with the other side, and
+ * must outlive the reader. The rows of one key come in read->order; without one, `keep_order` has them come as
+ * database_fetch would give them. */
+void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order);
+/* In a task. The database accepts where its own equality finds all that weir's would. Where it does not (nocase, mixed
+ * types, an SQLite column with no index), or the flow's writes would show, the rows must be fetched instead. */
+bool database_accepts_keys(struct database_reader *reader, bool *accepts, struct weir_error *error);
 
 /* Takes the batch, even on failure. It must not use a database. */
 typedef bool database_take(void *context, struct batch *rows, struct weir_error *error);
 
-/* `keys` holds up to DATABASE_PROBE_KEYS extracted keys (see keys_extract), distinct and without NULLs. Every row
+/* `keys` holds 1 to DATABASE_PROBE_KEYS extracted keys (see keys_extract), distinct and without NULLs. Every row
  * that matches one of them goes to `take` once, in batches of read->schema. Other rows may come too, so compare
  * exactly. For any thread. */
-bool database_probe_find(struct database_probe *probe, const struct batch *keys, database_take *take, void *context,
-                         struct weir_error *error);
+bool database_probe(struct database_reader *reader, const struct batch *keys, database_take *take, void *context,
+                    struct weir_error *error);
 
 /* ---- Writing */
 

@@ -1,6 +1,7 @@
 #include "hashing/hash_keys.h"
 
 #include "columns/gather.h"
+#include "hashing/compound_keys.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -40,10 +41,10 @@ static void list_integers(struct key_list list, const int64_t *values)
     }
 }
 
-static void list_strings(struct key_list list, struct column strings)
+static void list_strings(struct key_list list, struct column strings, const uint32_t *ends)
 {
     for (uint32_t row = 0; row < list.count; row++) {
-        struct span span = column_span(&strings, row);
+        struct span span = {strings.bytes + strings.offsets[row], ends[row] - strings.offsets[row]};
         if (span.length <= SHORT_KEY_SIZE) {
             struct hash_key key = short_key(span.bytes, span.length);
             list.keys[row] = key;
@@ -66,6 +67,16 @@ static void list_nulls(struct key_list list, const uint8_t *nulls)
     }
 }
 
+static bool list_compound_keys(struct key_list *list, struct weir_memory *memory, const struct batch *extracted)
+{
+    uint32_t *ends = weir_alloc(memory, list->count * sizeof *ends);
+    bool ok = ends && compound_keys_pack(&list->long_bytes, ends, memory, extracted);
+    if (ok)
+        list_strings(*list, list->long_bytes, ends);
+    weir_free(ends);
+    return ok;
+}
+
 bool key_list_reserve(struct key_list *list, struct weir_memory *memory, uint32_t count)
 {
     *list = (struct key_list){.keys = weir_alloc(memory, count * (sizeof *list->keys + sizeof *list->hashes))};
@@ -86,11 +97,9 @@ bool key_list_create(struct key_list *list, struct weir_memory *memory, const st
         list_nulls(*list, only->nulls);
     } else if (only && only->storage == STORE_BYTES) {
         list->long_bytes = column_share(only);
-        list_strings(*list, *only);
+        list_strings(*list, *only, only->offsets + 1);
         list_nulls(*list, only->nulls);
-    } else if (batch_pack_rows(&list->long_bytes, memory, extracted)) {
-        list_strings(*list, list->long_bytes);
-    } else {
+    } else if (!list_compound_keys(list, memory, extracted)) {
         key_list_free(list);
         return false;
     }
@@ -168,7 +177,7 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
         return NULL;
     for (uint32_t row = 0; row < count; row++)
         rows[row] = key_span(key_of(records[row])).bytes;
-    struct batch *batch = batch_unpack_rows(memory, shape, NULL, rows, count);
+    struct batch *batch = compound_keys_unpack(memory, shape, rows, count);
     weir_free(rows);
     return batch;
 }
@@ -176,7 +185,7 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
 void hashes_partition(const uint64_t *hashes, uint32_t count, unsigned shift, uint32_t mask, uint32_t *starts,
                       uint32_t *rows)
 {
-    /* As in batch_pack_rows, each cursor ends where the next partition starts. */
+    /* Each cursor ends where the next partition starts. */
     uint32_t *cursors = starts + 1;
     memset(starts, 0, ((size_t)mask + 2) * sizeof *starts);
     for (uint32_t row = 0; row < count; row++)

@@ -1,7 +1,7 @@
 /* Keys of any type and number of columns, in the one form that hash tables work on.
  *
- * A key is a string of bytes: those of its only column, or else its packed row. Up to 15 bytes lie in the key itself,
- * so that most keys compare as two words. */
+ * A key is a string of bytes: those of its only column, or else see compound_keys.h. Up to 15 bytes lie in the key
+ * itself, so that most keys compare as two words. */
 #pragma once
 
 #include "hashing/packed_rows.h"

@@ -9,13 +9,16 @@
  *
  * So a probe touches two places: the directory, and the entry that holds both key and row. Runs and segments each stay
  * in memory while there is room. A segment on disk keeps a coarser directory in memory, and costs one read a probe.
- * A partition too large to build at once becomes several segments, in row order. */
+ * A partition too large to build at once is split by more bits of the hash, through runs of its own. A part that is
+ * still too large, as when one key has most rows, becomes a chain of segments in row order. */
 #pragma once
 
 #include "base/file.h"
 #include "hashing/row_index.h"
 
 #include <pthread.h>
+
+enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 
 /* Not aligned. A long key's head means nothing. */
 struct entry_header {
@@ -60,10 +63,16 @@ struct run {
     uint32_t starts[]; /* of each partition, and the end of the last */
 };
 
+struct run_list {
+    struct run **runs; /* in row order; NULL where a batch had no rows */
+    size_t count, capacity;
+};
+
 struct segment {
     struct extent entries;
     uint32_t *directory; /* where each bucket starts, and the last one ends; NULL for an empty partition */
     unsigned shift;      /* from a hash to its bucket */
+    uint32_t part_mask;  /* 0 unless this stands for a partition that was split; then `next` is the array of parts */
     struct segment *next;
 };
 
@@ -81,18 +90,36 @@ struct row_index {
     atomic_bool is_plain;
 
     pthread_mutex_t lock; /* over these, while adding and building: */
-    struct run **runs;
-    size_t run_count, run_capacity;
-    struct scratch_file run_file, segment_file;
+    struct run_list runs;
     uint32_t next_partition, builders;
+    bool is_on_disk; /* the runs, once building has begun */
+
+    pthread_mutex_t disk_lock; /* over making these and taking room in them */
+    struct scratch_file run_file, segment_file;
 
     struct segment partitions[];
 };
 
-/* Orders `size` bytes of entries, in `part_count` parts, into a segment in memory. `*used` is the size of its entries.
- */
-bool segment_build(struct row_index *index, struct segment *segment, const struct span *parts, size_t part_count,
-                   size_t size, size_t *used);
-/* Merges buckets until each is about one cheap read. */
-bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used);
+/* Entries of one row each, in several pieces. */
+struct entry_spans {
+    struct span *spans;
+    size_t count, size;
+};
+
+/* Orders entries into a segment in memory. `*used` is the size of its entries. */
+bool segment_build(struct row_index *index, struct segment *segment, const struct entry_spans *entries, size_t *used);
+/* Merges buckets until each has about `bucket_size` bytes. */
+bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size);
 size_t segment_directory_size(const struct segment *segment);
+/* Orders one partition's entries into a run in memory, by `mask` of the next bits of the hash. */
+bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
+                           uint32_t mask);
+
+/* A new, empty run at that place in the list, which owns it. */
+struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place, uint32_t mask);
+void run_list_free(struct run_list *list);
+
+/* Counts the bytes as resident, if there is room for them. */
+bool index_find_room(struct row_index *index, size_t size, size_t limit);
+bool index_move_to_disk(struct row_index *index, struct scratch_file *scratch, struct extent *extent, size_t size,
+                        struct weir_error *error);

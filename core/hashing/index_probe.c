@@ -10,7 +10,8 @@ enum {
 
 static inline const struct segment *first_segment(const struct row_index *index, uint64_t hash)
 {
-    return &index->partitions[hash & index->partition_mask];
+    const struct segment *segment = &index->partitions[hash & index->partition_mask];
+    return segment->part_mask ? &segment->next[hash >> PARTITION_BITS & segment->part_mask] : segment;
 }
 
 /* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap. */

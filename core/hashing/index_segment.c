@@ -4,8 +4,7 @@
 
 enum {
     PIECE_SIZE = 16 * 1024, /* a key's rows are cut into entries of about this size, so that they can be paged */
-    PLAIN_ROW_SIZE = 1024,
-    DISK_BUCKET_SIZE = 512
+    PLAIN_ROW_SIZE = 1024
 };
 
 /* The entries of a segment to be. */
@@ -13,32 +12,59 @@ struct sorting {
     const char **entries; /* NULL once written */
     uint64_t *hashes;
     uint32_t *order;
+    uint32_t count;
     enum rows_kept kept;
     bool is_plain;
 };
 
-static uint32_t count_entries(const struct span *parts, size_t part_count)
+static const char *entry_end(const char *bytes)
 {
-    uint32_t count = 0;
-    for (size_t i = 0; i < part_count; i++) {
-        for (const char *next = parts[i].bytes, *end = next + parts[i].length; next < end; count++) {
-            struct entry entry = entry_at(next);
-            next = entry.rows + entry.size;
-        }
-    }
-    return count;
+    struct entry entry = entry_at(bytes);
+    return entry.rows + entry.size;
 }
 
-static void list_entries(const struct sorting *sorting, const struct span *parts, size_t part_count)
+/* Lists the entries and their hashes, in one block that `entries` owns. */
+static bool list_entries(struct sorting *sorting, struct weir_memory *memory, const struct entry_spans *all)
 {
-    for (size_t i = 0, count = 0; i < part_count; i++) {
-        for (const char *next = parts[i].bytes, *end = next + parts[i].length; next < end; count++) {
+    uint32_t count = 0;
+    for (const struct span *span = all->spans; span < all->spans + all->count; span++) {
+        for (const char *next = span->bytes; next < span->bytes + span->length; next = entry_end(next))
+            count++;
+    }
+    sorting->entries = weir_alloc(memory, count * (sizeof(char *) + sizeof(uint64_t) + sizeof(uint32_t)));
+    if (!sorting->entries)
+        return false;
+    sorting->hashes = (uint64_t *)(sorting->entries + count);
+    sorting->order = (uint32_t *)(sorting->hashes + count);
+    sorting->count = count;
+    count = 0;
+    for (const struct span *span = all->spans; span < all->spans + all->count; span++) {
+        for (const char *next = span->bytes; next < span->bytes + span->length; next = entry_end(next)) {
             struct entry entry = entry_at(next);
             sorting->entries[count] = next;
-            sorting->hashes[count] = hash_key_hash(&entry.key);
-            next = entry.rows + entry.size;
+            sorting->hashes[count++] = hash_key_hash(&entry.key);
         }
     }
+    return true;
+}
+
+bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
+                           uint32_t mask)
+{
+    struct sorting sorting = {0};
+    char *out = run->entries.bytes = weir_alloc(memory, entries->size);
+    if (!out || !list_entries(&sorting, memory, entries))
+        return false;
+    hashes_partition(sorting.hashes, sorting.count, PARTITION_BITS, mask, run->starts, sorting.order);
+    for (uint32_t part = 0, next = 0; part <= mask; part++) {
+        for (uint32_t end = run->starts[part + 1]; next < end; next++) {
+            const char *entry = sorting.entries[sorting.order[next]];
+            out = mempcpy(out, entry, (size_t)(entry_end(entry) - entry));
+        }
+        run->starts[part + 1] = (uint32_t)(out - run->entries.bytes);
+    }
+    weir_free(sorting.entries);
+    return true;
 }
 
 /* Writes the rows that share a key with the one at `first`, among those of its bucket up to `end`. */
@@ -100,23 +126,20 @@ static size_t write_buckets(struct sorting *sorting, struct segment *segment, ui
     return (size_t)(out - segment->entries.bytes);
 }
 
-bool segment_build(struct row_index *index, struct segment *segment, const struct span *parts, size_t part_count,
-                   size_t size, size_t *used)
+bool segment_build(struct row_index *index, struct segment *segment, const struct entry_spans *entries, size_t *used)
 {
     struct weir_memory *memory = index->options.memory;
-    uint32_t count = count_entries(parts, part_count), buckets = 2;
-    for (segment->shift = 63; buckets < count + count / 2; buckets *= 2)
+    struct sorting sorting = {.kept = index->options.kept, .is_plain = true};
+    if (!list_entries(&sorting, memory, entries))
+        return false;
+    uint32_t buckets = 2;
+    for (segment->shift = 63; buckets < sorting.count + sorting.count / 2; buckets *= 2)
         segment->shift--;
     segment->directory = weir_alloc(memory, segment_directory_size(segment));
-    segment->entries.bytes = weir_alloc(memory, size);
-    struct sorting sorting = {.kept = index->options.kept, .is_plain = true};
-    sorting.entries = weir_alloc(memory, count * (sizeof(char *) + sizeof(uint64_t) + sizeof(uint32_t)));
-    bool ok = segment->directory && segment->entries.bytes && sorting.entries;
+    segment->entries.bytes = weir_alloc(memory, entries->size);
+    bool ok = segment->directory && segment->entries.bytes;
     if (ok) {
-        sorting.hashes = (uint64_t *)(sorting.entries + count);
-        sorting.order = (uint32_t *)(sorting.hashes + count);
-        list_entries(&sorting, parts, part_count);
-        hashes_partition(sorting.hashes, count, segment->shift, buckets - 1, segment->directory, sorting.order);
+        hashes_partition(sorting.hashes, sorting.count, segment->shift, buckets - 1, segment->directory, sorting.order);
         *used = write_buckets(&sorting, segment, buckets);
         if (!sorting.is_plain)
             index->is_plain = false;
@@ -130,10 +153,10 @@ size_t segment_directory_size(const struct segment *segment)
     return (((size_t)1 << (64 - segment->shift)) + 1) * sizeof *segment->directory;
 }
 
-bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used)
+bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size)
 {
     unsigned bits = 64 - segment->shift, merged = 0;
-    while (merged + 1 < bits && used >> (bits - merged) < DISK_BUCKET_SIZE / 2)
+    while (merged + 1 < bits && used >> (bits - merged) < bucket_size / 2)
         merged++;
     size_t buckets = (size_t)1 << (bits - merged);
     uint32_t *directory = weir_alloc(memory, (buckets + 1) * sizeof *directory);

@@ -1,11 +1,14 @@
 /* Open addressing with linear probing, at most half full. A slot's place is the top bits of the hash that it holds, so
  * growing reads no record. A table too large for the processor's cache is probed a group of keys at a time: first
- * their slots are prefetched, then their records, so that the misses overlap. */
+ * their slots are prefetched, then their records and long keys, so that the misses overlap. */
 #include "hashing/key_table.h"
 
 #include "base/host.h"
 
-enum { FIRST_SLOT_BITS = 6, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64, FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 18 };
+enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64, FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 18 };
+
+#define HUGE_PAGE_SIZE (2 * MEGABYTE)
+#define BLOCK_OVERHEAD 256 /* at least what the allocator adds to a block */
 
 #define TOP_HALF (~(uint64_t)UINT32_MAX)
 /* A table of this many keys stays in the cache, even as one of many partitions. */
@@ -55,21 +58,39 @@ void key_table_clear(struct key_table *table)
     *table = key_table_start(table->heap.memory, table->record_size);
 }
 
-size_t key_table_bytes(const struct key_table *table)
+static inline size_t slot_count_of(const struct key_table *table)
 {
-    return table->capacity * (table->record_size + 2 * sizeof *table->slots) + table->heap.size;
+    return table->slots ? (size_t)1 << table->slot_bits : 0;
 }
 
-static bool grow(struct key_table *table)
+size_t key_table_bytes(const struct key_table *table)
+{
+    return table->capacity * table->record_size + slot_count_of(table) * sizeof *table->slots + table->heap.size;
+}
+
+/* Small blocks grow by copying, so they double. Large ones grow in place, so they take only a little more, in whole
+ * huge pages. */
+static bool grow_records(struct key_table *table, size_t needed)
+{
+    size_t size = MAX(2 * (size_t)table->capacity, needed) * table->record_size;
+    if (size >= HUGE_PAGE_SIZE) {
+        size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
+        size = (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE - BLOCK_OVERHEAD;
+    }
+    char *records = weir_resize(table->heap.memory, table->records, size);
+    if (!records)
+        return false;
+    table->records = records;
+    table->capacity = (uint32_t)(size / table->record_size);
+    return true;
+}
+
+static bool grow_slots(struct key_table *table)
 {
     unsigned bits = table->slots ? table->slot_bits + 1 : FIRST_SLOT_BITS;
     if (bits > MOST_SLOT_BITS)
         return false;
     size_t slot_count = (size_t)1 << bits;
-    char *records = weir_resize(table->heap.memory, table->records, slot_count / 2 * table->record_size);
-    if (!records)
-        return false;
-    table->records = records;
     uint64_t *slots = weir_alloc_zeroed(table->heap.memory, slot_count, sizeof *slots);
     if (!slots)
         return false;
@@ -85,7 +106,6 @@ static bool grow(struct key_table *table)
     weir_free(table->slots);
     table->slots = slots;
     table->slot_bits = bits;
-    table->capacity = (uint32_t)(slot_count / 2);
     return true;
 }
 
@@ -97,7 +117,7 @@ static inline const struct hash_key *key_in_slot(const struct key_table *table, 
 /* The slot that holds the key, or else the empty one where it belongs. */
 static inline uint64_t *slot_for(const struct key_table *table, const struct hash_key *key, uint64_t hash)
 {
-    size_t mask = 2 * (size_t)table->capacity - 1;
+    size_t mask = ((size_t)1 << table->slot_bits) - 1;
     for (size_t place = hash >> (64 - table->slot_bits);; place = (place + 1) & mask) {
         uint64_t slot = table->slots[place];
         if (!slot || (!((slot ^ hash) & TOP_HALF) && hash_keys_equal(key_in_slot(table, slot), key)))
@@ -126,16 +146,26 @@ static PREFETCHING void prefetch(const struct key_table *table, const uint64_t *
                                  uint32_t first, uint32_t end)
 {
     unsigned shift = 64 - table->slot_bits;
-    size_t mask = 2 * (size_t)table->capacity - 1;
+    size_t mask = ((size_t)1 << table->slot_bits) - 1;
     for (uint32_t i = first; i < end; i++)
         __builtin_prefetch(&table->slots[hashes[rows ? rows[i] : i] >> shift]);
+    const char *records[PREFETCH_GROUP];
     for (uint32_t i = first; i < end; i++) {
         uint64_t hash = hashes[rows ? rows[i] : i];
         uint64_t home = table->slots[hash >> shift], next = table->slots[((hash >> shift) + 1) & mask];
         uint64_t slot = (home ^ hash) & TOP_HALF ? next : home;
-        const char *record = key_table_record(table, (uint32_t)slot - (slot != 0));
+        /* A key that is not in these two slots is likely new, and gets the first record, which is at hand. */
+        uint32_t number = (slot ^ hash) & TOP_HALF ? 0 : (uint32_t)slot - (slot != 0);
+        const char *record = records[i - first] = key_table_record(table, number);
         __builtin_prefetch(record, 1);
         __builtin_prefetch(record + table->record_size - 1, 1);
+    }
+    for (uint32_t i = 0; table->heap.size && i < end - first; i++) {
+        const struct hash_key *key = (const struct hash_key *)records[i];
+        if (key->tail & KEY_IS_LONG) {
+            __builtin_prefetch(key->bytes);
+            __builtin_prefetch(key->bytes + (uint32_t)key->tail - 1);
+        }
     }
 }
 
@@ -146,10 +176,10 @@ bool key_table_add(struct key_table *table, const struct key_list *list, const u
     const uint64_t *hashes = list->hashes;
     for (uint32_t first = 0; first < count; first += PREFETCH_GROUP) {
         uint32_t end = MIN(first + PREFETCH_GROUP, count);
-        while (table->capacity - table->count < end - first) {
-            if (!grow(table))
-                return false;
-        }
+        size_t most = (size_t)table->count + end - first;
+        if ((most > table->capacity && !grow_records(table, most)) ||
+            (2 * most > slot_count_of(table) && !grow_slots(table)))
+            return false;
         if (table->count > FEW_KEYS)
             prefetch(table, hashes, rows, first, end);
         /* A copy that stays in registers: nothing that a probe reads changes within a group. */

@@ -46,31 +46,34 @@ static void pack_bytes(char *out, uint32_t *restrict cursors, struct column colu
     }
 }
 
+bool packed_rows_reserve(struct column *room, struct weir_memory *memory, const struct batch *batch, size_t spare)
+{
+    uint32_t rows = batch->rows;
+    size_t fixed = spare, text = 0;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        fixed += fixed_size(batch->columns[i].storage);
+        text += column_byte_count(&batch->columns[i]);
+    }
+    if (!column_create(room, memory, STORE_BYTES, rows, fixed * rows + text))
+        return false;
+    uint32_t *restrict starts = room->offsets;
+    for (size_t row = 0; row <= rows; row++)
+        starts[row] = (uint32_t)(row * fixed);
+    for (size_t i = 0; rows && i < batch->column_count; i++) {
+        const uint32_t *offsets = batch->columns[i].offsets;
+        for (size_t row = 0; batch->columns[i].storage == STORE_BYTES && row <= rows; row++)
+            starts[row] += offsets[row] - offsets[0];
+    }
+    return true;
+}
+
 bool batch_pack_rows(struct column *packed, struct weir_memory *memory, const struct batch *batch)
 {
     uint32_t rows = batch->rows;
-    size_t fixed = 0, text = 0;
-    for (size_t i = 0; i < batch->column_count; i++) {
-        const struct column *column = &batch->columns[i];
-        fixed += fixed_size(column->storage);
-        if (column->storage == STORE_BYTES)
-            text += column->offsets[rows] - column->offsets[0];
-    }
-    if (fixed * rows + text > COLUMN_MAX_BYTES ||
-        !column_create(packed, memory, STORE_BYTES, rows, fixed * rows + text))
+    if (!packed_rows_reserve(packed, memory, batch, 0))
         return false;
-
     /* Each cursor begins at its row's start, and so ends as the offset of the next row. */
-    uint32_t *cursors = packed->offsets + 1;
-    for (uint32_t row = 0; row < rows; row++)
-        cursors[row] = row * (uint32_t)fixed;
-    for (size_t i = 0; i < batch->column_count; i++) {
-        if (batch->columns[i].storage != STORE_BYTES)
-            continue;
-        const uint32_t *offsets = batch->columns[i].offsets;
-        for (uint32_t row = 0, first = offsets[0]; row < rows; row++)
-            cursors[row] += offsets[row] - first;
-    }
+    uint32_t *cursors = memmove(packed->offsets + 1, packed->offsets, rows * sizeof *cursors);
     for (size_t i = 0; i < batch->column_count; i++) {
         struct column column = batch->columns[i];
         column.rows = rows;

@@ -17,6 +17,8 @@ struct row_shape {
 
 bool row_shape_create(struct row_shape *shape, struct weir_arena *arena, const struct weir_schema *schema);
 
+/* Makes a column of bytes, not yet written, with room for each row of the batch and `spare` bytes more. */
+bool packed_rows_reserve(struct column *room, struct weir_memory *memory, const struct batch *batch, size_t spare);
 /* Makes a column of bytes that holds each row of the batch. */
 bool batch_pack_rows(struct column *packed, struct weir_memory *memory, const struct batch *batch);
 /* Only the `wanted` columns are made; NULL wants all. Each of `rows` is moved on to its row's end, after which

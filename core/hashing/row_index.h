@@ -28,6 +28,7 @@ struct row_index_options {
 struct index_limits {
     size_t resident; /* what the index may keep in memory */
     size_t working;  /* what building may use beside that, on all threads together */
+    unsigned threads;
 };
 
 /* Some of a key's rows, end to end. The list is in the order in which they were added. */

@@ -52,13 +52,20 @@ static bool check_source(struct check *check, struct reference_plan *plan, struc
         other->cache_keys = layout.keys;
         return true;
     }
-    return check_problem(check, "connection", "%s is not a cache", connection);
+    plan->source = REFERENCE_DATABASE;
+    if (!check_database_read(check, "reference_columns", &plan->database))
+        return false;
+    other->schema = plan->database.schema;
+    return check_keys(check, "reference_order", &other->schema, &other->order);
 }
 
 bool lookup_describe_reference(struct check *check)
 {
     const char *connection = setting_text(&check->settings, "connection");
     struct cache_layout layout;
+    struct database_read read;
+    if (connection && sessions_def(check->sessions, connection) != &cache_connection)
+        return check_database_read(check, "reference_columns", &read);
     if (!connection || !check_cache_layout(check, &layout))
         return false;
     check->component->other_side = layout.schema;

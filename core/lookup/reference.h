@@ -5,7 +5,8 @@
  *
  *                    full                   partial and none
  *   input or cache   in memory if it fits   on disk
- *   database         the same               a small one for each batch, of the rows that the database offers
+ *   database         the same               a small one for each batch, of the rows that the database offers;
+ *                                           or on disk, if it cannot be asked for keys
  *
  * A partial cache puts recent_keys in front. */
 #pragma once

@@ -71,11 +71,63 @@ static bool recall_recent(struct inquiry *inquiry)
     return true;
 }
 
+/* The database may offer a row that belongs to another query's keys, or to none. */
+static bool was_asked_for(const void *context, const struct hash_key *key, uint64_t hash)
+{
+    const struct inquiry *inquiry = context;
+    uint32_t number = key_table_find(&inquiry->distinct, key, hash);
+    return number >= inquiry->least_asked && number <= inquiry->most_asked;
+}
+
+static bool take_offer(void *context, struct batch *rows, struct weir_error *error)
+{
+    struct inquiry *inquiry = context;
+    step_count(inquiry->reference->step, WEIR_REFERENCE_ROWS, rows->rows);
+    bool ok = index_feed_add(&inquiry->feed, inquiry->offers++, rows, error);
+    batch_free(rows);
+    return ok;
+}
+
+static bool query_database(struct inquiry *inquiry, const uint32_t *numbers, uint32_t count)
+{
+    uint32_t rows[DATABASE_PROBE_KEYS], asked = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!keys_have_null(inquiry->extracted, inquiry->first_rows[numbers[i]]))
+            rows[asked++] = inquiry->first_rows[numbers[i]];
+    }
+    if (!asked)
+        return true;
+    inquiry->least_asked = numbers[0];
+    inquiry->most_asked = numbers[count - 1];
+    step_count(inquiry->reference->step, WEIR_QUERIES, 1);
+    struct batch *keys = batch_gather(inquiry->feed.memory, inquiry->extracted, rows, asked);
+    bool ok = keys && database_probe(inquiry->reference->reader, keys, take_offer, inquiry, inquiry->error);
+    batch_free(keys);
+    return ok;
+}
+
+static const struct row_index *fetch_from_database(struct inquiry *inquiry)
+{
+    struct step *step = inquiry->reference->step;
+    struct row_index *index = inquiry->matches->fetched = reference_create_index(inquiry->reference, true);
+    size_t share = step_allowance(step) / 8 / step->threads;
+    inquiry->feed = (struct index_feed){
+        index, &inquiry->reference->plan->recipe, step->buffers, {share, share, 1}, was_asked_for, inquiry};
+    bool ok = index;
+    for (uint32_t first = 0; ok && first < inquiry->keys.count; first += DATABASE_PROBE_KEYS)
+        ok = query_database(inquiry, inquiry->numbers + first,
+                            MIN(inquiry->keys.count - first, (uint32_t)DATABASE_PROBE_KEYS));
+    if (!ok || !row_index_build(index, inquiry->feed.limits, inquiry->error))
+        return NULL;
+    step_count_spilled(step, row_index_take_spilled(index));
+    return index;
+}
+
 static bool ask_reference(struct inquiry *inquiry)
 {
     const struct reference *reference = inquiry->reference;
     struct matches *matches = inquiry->matches;
-    const struct row_index *index = reference->index;
+    const struct row_index *index = reference->index ? reference->index : fetch_from_database(inquiry);
     struct piece **found = take_array(matches, inquiry->keys.count, sizeof *found);
     if (!index || !found || !row_index_find(index, &inquiry->keys, &matches->heap, found, inquiry->error))
         return false;

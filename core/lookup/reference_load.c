@@ -25,7 +25,13 @@ static bool open_source(struct reference *reference, struct weir_error *error)
     const struct reference_plan *plan = reference->plan;
     if (plan->source == REFERENCE_CACHE)
         return (reference->cache = cache_of(reference->step->sessions, plan->cache, error)) != NULL;
-    return (reference->index = reference_create_index(reference, false)) != NULL;
+    if (plan->source == REFERENCE_INPUT)
+        return true;
+    reference->reader = database_reader_open(reference->step, &plan->database, error);
+    /* No database can be asked for a NULL key. */
+    if (reference->reader && plan->mode != CACHE_FULL && !plan->recipe.nulls_equal)
+        database_propose_keys(reference->reader, &plan->recipe.keys, plan->recipe.kept != KEEP_CONFLICT);
+    return reference->reader;
 }
 
 struct reference *reference_open(struct step *step, const struct reference_plan *plan, struct weir_error *error)
@@ -58,6 +64,7 @@ void reference_close(struct reference *reference)
     if (!reference->shared)
         row_index_free(reference->index);
     recent_keys_free(reference->recent);
+    database_reader_close(reference->reader);
     weir_free(reference);
 }
 
@@ -66,7 +73,8 @@ static struct index_limits limits_now(const struct reference *reference)
     size_t allowance = step_allowance(reference->step);
     /* A shared index stays for the flows that follow, so it leaves them more. */
     size_t resident = reference->cache ? allowance / 2 : allowance / 3 * 2;
-    return (struct index_limits){reference->plan->mode == CACHE_FULL ? resident : TINY_INDEX, allowance / 4};
+    return (struct index_limits){reference->plan->mode == CACHE_FULL ? resident : TINY_INDEX, allowance / 4,
+                                 reference->step->threads};
 }
 
 /* Takes the batch. */
@@ -115,7 +123,11 @@ static enum claim claim_from_input(struct reference *reference, struct task *tas
 static enum claim claim_rows(struct reference *reference, struct task *task, struct reference_task *job)
 {
     job->sequence = reference->sequence;
-    return reference->plan->input ? claim_from_input(reference, task, job) : CLAIM_DONE;
+    if (!reference->reader)
+        return reference->plan->input ? claim_from_input(reference, task, job) : CLAIM_DONE;
+    if (!database_fetch(reference->reader, &job->chunk, &task->error))
+        return CLAIM_FAILED;
+    return job->chunk.rows ? CLAIM_TASK : CLAIM_DONE;
 }
 
 static bool start_building(struct reference *reference, struct weir_error *error)
@@ -134,9 +146,21 @@ static bool start_building(struct reference *reference, struct weir_error *error
     return true;
 }
 
+/* A database that cannot be asked for keys is read into an index, as an input is. */
+static bool choose_way(struct reference *reference, struct weir_error *error)
+{
+    bool is_asked = false;
+    if (reference->reader && !database_accepts_keys(reference->reader, &is_asked, error))
+        return false;
+    reference->stage = is_asked ? REFERENCE_READY : REFERENCE_READING;
+    return is_asked || reference->cache || (reference->index = reference_create_index(reference, false)) != NULL;
+}
+
 enum claim reference_claim(struct reference *reference, struct task *task, struct reference_task *job)
 {
     struct step *step = reference->step;
+    if (reference->stage == REFERENCE_CHOOSING && !choose_way(reference, &task->error))
+        return CLAIM_FAILED;
     if (reference->stage == REFERENCE_READING) {
         enum claim claim = claim_rows(reference, task, job);
         reference->sequence += claim == CLAIM_TASK;
@@ -162,6 +186,8 @@ enum claim reference_claim(struct reference *reference, struct task *task, struc
 
 static bool add_rows(struct reference *reference, struct reference_task *job, struct weir_error *error)
 {
+    if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, NULL, error)))
+        return false;
     step_count(reference->step, WEIR_REFERENCE_ROWS, job->rows->rows);
     struct index_feed feed = {.index = reference->index,
                               .recipe = &reference->plan->recipe,
@@ -188,4 +214,5 @@ bool reference_work(struct reference *reference, struct reference_task *job, str
 void reference_task_free(struct reference_task *job)
 {
     batch_free(job->rows);
+    database_chunk_free(&job->chunk);
 }

@@ -3,17 +3,16 @@
 
 #include "lookup/reference.h"
 
-enum reference_stage { REFERENCE_READING, REFERENCE_BUILDING, REFERENCE_READY };
+enum reference_stage { REFERENCE_CHOOSING, REFERENCE_READING, REFERENCE_BUILDING, REFERENCE_READY };
 
 struct reference {
     struct step *step;
     const struct reference_plan *plan;
-    struct row_index *index;      /* NULL when the database is asked */
-    struct database_probe *probe; /* for that */
-    struct recent_keys *recent;   /* NULL unless the cache is partial */
+    struct database_reader *reader;
+    struct row_index *index;    /* NULL when the database is asked for each key */
+    struct recent_keys *recent; /* NULL unless the cache is partial */
 
     enum reference_stage stage;
-    struct database_reader *reader;
     struct cache *cache;
     struct shared_index *shared; /* the cache's, which then owns `index` */
     struct row_range *gathered;  /* batches of the input that are too small for a task of their own */

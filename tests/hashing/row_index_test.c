@@ -119,7 +119,7 @@ static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
             trial.keys[row] = (uint32_t)random_below(&seed, trial.key_count);
             trial.values[row] = random_below(&seed, 8) ? trial.keys[row] % 40 : (uint32_t)random_below(&seed, 2000);
         }
-        struct index_limits limits = {residents[round / 3 % 3], round % 5 ? 0 : 64 * MEGABYTE};
+        struct index_limits limits = {residents[round / 3 % 3], round % 5 ? 0 : 64 * MEGABYTE, 1};
         struct row_index *index = row_index_create(&(struct row_index_options){
             fixture->host, fixture->memory, fixture->folder, &never, trial.kept, .small = round % 2});
         /* Backwards, since threads may add batches in any order. */
