@@ -27,7 +27,7 @@
 #define MOST_SPARE_BYTES (10 * MEGABYTE)
 #define MOST_HEAP_HOLES (6 * MEGABYTE)
 
-enum { CLASSES_PER_DOUBLING = 4, CLASS_COUNT = 64 * CLASSES_PER_DOUBLING };
+enum { CLASSES_PER_DOUBLING = 8, CLASS_COUNT = 64 * CLASSES_PER_DOUBLING };
 
 struct spare_block {
     struct spare_block *next;
@@ -64,7 +64,7 @@ static bool is_pooled(size_t size)
 /* Sizes in a class's doubling differ by 2 to this power. */
 static unsigned class_shift(size_t size)
 {
-    return 61 - (unsigned)__builtin_clzll(size);
+    return 60 - (unsigned)__builtin_clzll(size);
 }
 
 static size_t class_of(size_t size)

@@ -5,9 +5,7 @@ enum { MOST_PIECES = 256 };
 
 static bool compact(struct pieces *pieces)
 {
-    struct batch *joined = pieces_join(pieces);
-    pieces_free(pieces);
-    return pieces_add(pieces, joined);
+    return pieces_add(pieces, pieces_take(pieces, pieces->rows));
 }
 
 bool pieces_add(struct pieces *pieces, struct batch *batch)
@@ -23,17 +21,37 @@ bool pieces_add(struct pieces *pieces, struct batch *batch)
     return true;
 }
 
-struct batch *pieces_join(const struct pieces *pieces)
+static void drop_first(struct pieces *pieces, size_t count)
 {
-    if (pieces->count == 1)
-        return batch_share(pieces->memory, pieces->ranges[0].batch);
-    return batch_concatenate(pieces->memory, pieces->ranges, pieces->count);
+    for (size_t i = 0; i < count; i++)
+        batch_free((struct batch *)pieces->ranges[i].batch);
+    pieces->count -= count;
+    if (count)
+        memmove(pieces->ranges, pieces->ranges + count, pieces->count * sizeof *pieces->ranges);
+}
+
+struct batch *pieces_take(struct pieces *pieces, size_t rows)
+{
+    size_t whole = 0, left = rows;
+    while (left > pieces->ranges[whole].rows)
+        left -= pieces->ranges[whole++].rows;
+    struct row_range *last = &pieces->ranges[whole], uncut = *last;
+    last->rows = (uint32_t)left;
+    struct batch *taken = batch_concatenate(pieces->memory, pieces->ranges, whole + 1);
+    *last = uncut;
+    if (!taken)
+        return NULL;
+    last->first += (uint32_t)left;
+    last->rows -= (uint32_t)left;
+    drop_first(pieces, whole + !last->rows);
+    pieces->rows -= rows;
+    pieces->bytes -= batch_size(taken);
+    return taken;
 }
 
 void pieces_free(struct pieces *pieces)
 {
-    for (size_t i = 0; i < pieces->count; i++)
-        batch_free((struct batch *)pieces->ranges[i].batch);
+    drop_first(pieces, pieces->count);
     weir_free(pieces->ranges);
     *pieces = (struct pieces){.memory = pieces->memory};
 }

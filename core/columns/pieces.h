@@ -13,7 +13,7 @@ struct pieces {
 
 /* Takes the batch, even on failure; a NULL batch is a failed allocation. */
 bool pieces_add(struct pieces *pieces, struct batch *batch);
-/* A new batch of all the rows. There must be a piece. */
-struct batch *pieces_join(const struct pieces *pieces);
+/* Removes the first `rows`, of which there is at least one, and gives them as one batch. On failure they stay. */
+struct batch *pieces_take(struct pieces *pieces, size_t rows);
 /* It can be used again. */
 void pieces_free(struct pieces *pieces);

@@ -8,18 +8,8 @@ enum { USUAL_BUFFERS_IN_A_FULL_ONE = 16 };
 /* Queues the first `rows` of the partial buffer, and keeps the rest. */
 static bool hand_on(struct wire *wire, uint32_t rows, struct weir_error *error)
 {
-    struct weir_memory *memory = wire->partial.memory;
-    struct batch *joined = pieces_join(&wire->partial);
-    pieces_free(&wire->partial);
-    if (!joined)
-        return false;
-    struct row_range rest = {joined, rows, joined->rows - rows};
-    if (rest.rows && !pieces_add(&wire->partial, batch_concatenate(memory, &rest, 1))) {
-        batch_free(joined);
-        return false;
-    }
-    batch_truncate(joined, rows);
-    return wire_queue(wire, joined, error);
+    struct batch *full = pieces_take(&wire->partial, rows);
+    return full && wire_queue(wire, full, error);
 }
 
 static bool count_partial(struct wire *wire, bool succeeded)

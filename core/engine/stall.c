@@ -49,9 +49,10 @@ static void tell_stall(struct wire *wire)
         return;
     wire->stall_told = true;
     const struct weir_component *holder = wire->to->step.component;
-    run_note_locked(wire->to->execution->run,
-                    "%s: stalled waiting for %s, so rows from %s pile up; weir doctor gives the cure", holder->name,
-                    holder->inputs[wanted->input].written, holder->inputs[wire->input].written);
+    struct weir_run *run = wire->to->execution->run;
+    run_note_locked(run, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure",
+                    holder->name, holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
+                    run->options.scheduler == WEIR_SCHEDULER_SSIS ? " --scheduler ssis" : "");
 }
 
 void relieve_stall(struct execution *execution)
