@@ -80,11 +80,12 @@ static void shows_a_run_on_a_flow_edited_since(void **state)
 static void draws_a_half_built_flow(void **state)
 {
     struct scene *scene = *state;
-    scene_show(scene, FLOW "      注文: {type: row_generator, note: Ask accounts where the real orders are kept these days}\n"
-                           "      \"e\\u0301\\e[2J\": {type: sort}\n"
-                           "      joined: {type: merge_join, left: 注文}\n"
-                           "      odd: {type: nonsense}\n"
-                           "      lost: {type: union_all, inputs: [joined, gone]}\n");
+    scene_show(scene,
+               FLOW "      注文: {type: row_generator, note: Ask accounts where the real orders are kept these days}\n"
+                    "      \"e\\u0301\\e[2J\": {type: sort}\n"
+                    "      joined: {type: merge_join, left: 注文}\n"
+                    "      odd: {type: nonsense}\n"
+                    "      lost: {type: union_all, inputs: [joined, gone]}\n");
     canvas_mark(&scene->canvas, scene_index(scene, "odd"), true);
     assert_canvas(scene, 80, 22, "canvas_half_built");
 }
@@ -123,6 +124,21 @@ static void ignores_positions_that_are_absurdly_far_apart(void **state)
     struct scene *scene = *state;
     show_with(scene, "canvas:\n  load:\n    out: [9000, 9000]\n");
     assert_in_range(canvas_extent(&scene->canvas).height, 1, 40);
+}
+
+static void leaves_out_wires_that_would_take_too_long(void **state)
+{
+    struct scene *scene = *state;
+    struct weir_text yaml = {.memory = scene->fixture->memory};
+    weir_text_add(&yaml, FLOW "      rows: {type: row_generator}\n");
+    for (int i = 0; i < 600; i++)
+        weir_text_format(&yaml, "      c%d: {type: row_count, input: rows}\n", i);
+    scene_show(scene, weir_text_string(&yaml));
+    weir_text_free(&yaml);
+    canvas_cycle_wires(&scene->canvas, 1);
+    canvas_draft_to_point(&scene->canvas, 0, 0, (struct point){30, 2});
+    draw(scene, 60, 12, (struct moment){0});
+    assert_contains(scene_text(scene), "too many wires to draw");
 }
 
 static void moves_along_the_flow(void **state)
@@ -215,6 +231,7 @@ int main(void)
         SCENE_TEST(draws_the_selected_wire_and_a_draft),
         SCENE_TEST(keeps_to_given_positions),
         SCENE_TEST(ignores_positions_that_are_absurdly_far_apart),
+        SCENE_TEST(leaves_out_wires_that_would_take_too_long),
         SCENE_TEST(moves_along_the_flow),
         SCENE_TEST(cycles_through_the_wires_of_a_box),
         SCENE_TEST(selection_and_marks_follow_names),

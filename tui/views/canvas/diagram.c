@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define MOST_ATTEMPTS 4
+#define MOST_WIRE_CELLS 1000000
 
 struct point output_point(const struct box *box, const struct port *port)
 {
@@ -116,20 +117,48 @@ static struct area measure(const struct diagram *diagram)
     return extent;
 }
 
-/* Now and then the wires between two layers cannot be kept apart. They are then given more room. */
-static bool place_and_route(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
+static bool place(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
 {
-    for (int attempt = 1;; attempt++) {
-        if (!layers_place(layers, diagram) || (!diagram->compact && !diagram_pin(diagram, &layers->arena, root)) ||
-            !diagram_route(diagram, layers))
-            return false;
-        if (!diagram->overlaps || diagram->has_pins || attempt == MOST_ATTEMPTS)
-            return true;
+    return layers_place(layers, diagram) && (diagram->compact || diagram_pin(diagram, &layers->arena, root));
+}
+
+static size_t wire_cells(const struct layers *layers)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < layers->link_count; i++) {
+        const struct link *link = &layers->links[i];
+        const struct layer *upper = &layers->layers[link->nodes[ABOVE]->layer];
+        cells += (size_t)abs(link_x(link, BELOW) - link_x(link, ABOVE)) + (size_t)(upper[1].y - upper->y);
+    }
+    return cells;
+}
+
+/* Now and then the wires between two layers cannot be kept apart. They are then given more room. */
+static bool route(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
+{
+    bool ok = diagram_route(diagram, layers);
+    for (int attempt = 1; ok && diagram->overlaps && !diagram->has_pins && attempt < MOST_ATTEMPTS; attempt++) {
         for (int i = 0; i < layers->count; i++) {
             layers->layers[i].jams += layers->layers[i].is_jammed;
             layers->layers[i].is_jammed = false;
         }
+        ok = place(diagram, layers, root) && diagram_route(diagram, layers);
     }
+    return ok;
+}
+
+static bool lay_out(struct diagram *diagram, const struct weir_flow *flow, const struct weir_node *root)
+{
+    struct layers layers = {.arena = {.memory = diagram->arena.memory}};
+    bool ok = layers_build(&layers, diagram, flow) && layers_order(&layers) && place(diagram, &layers, root);
+    if (ok && wire_cells(&layers) > MOST_WIRE_CELLS) {
+        diagram->omits_wires = true;
+        ok = lay_out(diagram, flow, root);
+    } else if (ok && !diagram->omits_wires) {
+        ok = route(diagram, &layers, root);
+    }
+    weir_arena_clear(&layers.arena);
+    return ok;
 }
 
 struct diagram *diagram_create(struct weir_memory *memory, const struct weir_flow *flow, const struct weir_node *root,
@@ -142,11 +171,8 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct weir_flo
     diagram->compact = compact;
     diagram->flow_name = weir_arena_text(&diagram->arena, flow->name);
 
-    struct layers layers = {.arena = {.memory = memory}};
-    bool ok = diagram->flow_name && shape_boxes(diagram, flow) && list_wires(diagram, flow) &&
-              layers_build(&layers, diagram, flow) && layers_order(&layers) && place_and_route(diagram, &layers, root);
-    weir_arena_clear(&layers.arena);
-    if (!ok) {
+    if (!diagram->flow_name || !shape_boxes(diagram, flow) || !list_wires(diagram, flow) ||
+        !lay_out(diagram, flow, root)) {
         diagram_free(diagram);
         return NULL;
     }

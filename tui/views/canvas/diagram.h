@@ -54,6 +54,7 @@ struct diagram {
     struct weir_arena arena;
     const char *flow_name;
     bool compact, has_pins;
+    bool omits_wires;  /* they are too long in all to be routed while someone waits, so their paths are empty */
     struct box *boxes; /* one for each component, in the same order */
     size_t box_count;
     struct wire *wires; /* by the box they lead into, then by its inputs */

@@ -30,7 +30,7 @@ static void start_draft(struct canvas *canvas, size_t component, size_t output, 
         if (box->outputs[i].index == output)
             port = box->outputs[i];
     struct route_request request = {.from = output_point(box, &port), .to = end, .net = port.net};
-    if (is_on_box(diagram, point_beside(end, DIRECTION_UP)))
+    if (diagram->omits_wires || is_on_box(diagram, point_beside(end, DIRECTION_UP)))
         return;
     struct router router = {.memory = canvas->memory, .plane = &diagram->plane};
     if (!router_find(&router, &request, &draft->arena, &draft->path))

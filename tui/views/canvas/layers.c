@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#define MOST_PASSAGES 50000
+
 /* Each box goes below its inputs. Then those with readers sink to just above the first of them, so that a Lookup's
  * reference stands by the Lookup rather than at the top. */
 static bool assign_layers(struct weir_arena *arena, const struct weir_flow *flow, int *layer_of)
@@ -104,6 +106,8 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct w
         trunk->length += more;
         passages += (size_t)more;
     }
+    diagram->omits_wires |= passages > MOST_PASSAGES;
+    passages = diagram->omits_wires ? 0 : passages;
     for (size_t i = 0; i < diagram->box_count; i++)
         layers->count = larger(layers->count, layer_of[i] + 1);
     layers->layers = WEIR_ARENA_NEW(arena, struct layer, (size_t)layers->count);
@@ -115,8 +119,10 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct w
     for (size_t i = 0; i < diagram->box_count; i++)
         layers->nodes[i] = (struct node){.box = &diagram->boxes[i], .layer = layer_of[i]};
     layers->node_count = diagram->box_count;
-    layers->link_count = diagram->wire_count;
-    link_wires(layers, diagram, trunks);
+    if (!diagram->omits_wires) {
+        layers->link_count = diagram->wire_count;
+        link_wires(layers, diagram, trunks);
+    }
 
     /* Walking up from each end of the flow gives a first order in which a tree has no crossings. */
     for (size_t i = 0; i < diagram->box_count; i++)

@@ -149,6 +149,8 @@ void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, 
         hidden[DIRECTION_LEFT] += box.x < canvas->corner.x;
         hidden[DIRECTION_RIGHT] += box.x + box.width > canvas->corner.x + canvas->view.width;
     }
+    if (canvas->diagram && canvas->diagram->omits_wires)
+        surface_text(surface, frame, 1, frame.height - 1, STYLE_WARNING, " too many wires to draw ");
     if (hidden[DIRECTION_UP])
         surface_text_before(surface, frame, frame.width - 2, 0, STYLE_DIM,
                             weir_label_format(" ▲ %d more ", hidden[DIRECTION_UP]).text);

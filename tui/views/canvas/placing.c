@@ -32,10 +32,11 @@ static struct area caption_span(const struct node *node)
     if (!node->box)
         return (struct area){0, 0, 1, 1};
     struct area span = {0};
+    const struct box at_origin = {.area = {0, 0, node->box->area.width, node->box->area.height}};
     for (size_t i = 0; i < node->box->output_count; i++) {
         const struct port *port = &node->box->outputs[i];
         span = area_union(span, (struct area){port->x, 0, 1, 1});
-        span = area_union(span, caption_area(node->box, port, port->caption_wanted));
+        span = area_union(span, caption_area(&at_origin, port, port->caption_wanted));
     }
     return span;
 }
@@ -110,8 +111,9 @@ static bool assign_columns(struct layers *layers)
         packed[i] = WEIR_ARENA_NEW(&layers->arena, int, (size_t)layer->count);
         if (!packed[i])
             return false;
-        for (int j = 1; j < layer->count; j++)
-            layer->nodes[j]->x = packed[i][j] = packed[i][j - 1] + separation(layer->nodes[j - 1], layer->nodes[j]);
+        for (int j = 0; j < layer->count; j++)
+            layer->nodes[j]->x = packed[i][j] =
+                j ? packed[i][j - 1] + separation(layer->nodes[j - 1], layer->nodes[j]) : 0;
     }
     for (int sweep = 0; sweep < SWEEPS; sweep++)
         for (int i = 0; i < layers->count; i++) {

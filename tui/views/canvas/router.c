@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     COST_STEP = 1,
@@ -23,6 +24,7 @@ enum {
 enum { VISIT_BITS = 24, REMAINING_BITS = 18 };
 /* The visits that a search with a wide window may make before a rougher one takes over. */
 enum { LEAST_PATIENCE = 6000, PATIENCE_PER_STEP = 20 };
+enum { TRACKS_TRIED = 8 };
 #define MOST_VISITS ((size_t)1 << VISIT_BITS)
 
 struct visit {
@@ -216,6 +218,63 @@ static size_t trace_back(const struct router *router, int arrival, struct point 
     return count;
 }
 
+/* Adds the cost of going straight on to `to`, from a bend or the start. False if it is blocked or reaches `limit`. */
+static bool follow(const struct router *router, const struct search *search, struct point at, struct point to,
+                   int limit, int *cost)
+{
+    enum direction heading = direction_between(at, to);
+    if (!same_point(at, search->request->from)) {
+        struct spot here = plane_read(router->plane, at.x, at.y);
+        int turn = turning_cost(search, &here, heading);
+        if (turn == NO_WAY)
+            return false;
+        *cost += turn;
+    }
+    while (!same_point(at, to) && *cost < limit) {
+        at = point_beside(at, heading);
+        struct spot there = plane_read(router->plane, at.x, at.y);
+        int step = same_point(at, search->request->to) ? COST_STEP : entering_cost(search, &there, heading);
+        if (step == NO_WAY)
+            return false;
+        *cost += step;
+    }
+    return *cost < limit;
+}
+
+/* Between two layers the cheapest way is nearly always down, along one track, and down again. Trying the highest few
+ * tracks that are open is much quicker than a search. Gives the number of corners, or 0 if no track is open. */
+static size_t find_track(const struct router *router, const struct search *search, struct point corners[4])
+{
+    struct point from = search->request->from;
+    struct point to = search->request->to;
+    int least = INT_MAX;
+    corners[0] = from;
+    corners[1] = corners[3] = to;
+    if (from.x == to.x)
+        return follow(router, search, from, to, least, &(int){0}) ? 2 : 0;
+    int unhindered = abs(to.x - from.x) * COST_STEP + (to.y - from.y) * COST_STEP + 2 * COST_BEND;
+    for (int y = search->first_turn, open = 0; y < to.y && least > unhindered && open < TRACKS_TRIED; y++) {
+        struct point start = {from.x, y};
+        struct point end = {to.x, y};
+        int cost = 0;
+        if (follow(router, search, from, start, least, &cost) && follow(router, search, start, end, least, &cost) &&
+            follow(router, search, end, to, least, &cost)) {
+            least = cost;
+            corners[1] = start;
+            corners[2] = end;
+        }
+        open += least < INT_MAX;
+    }
+    return least < INT_MAX ? 4 : 0;
+}
+
+static bool make_room(struct router *router, struct weir_arena *arena, struct path *path, size_t count)
+{
+    *path = (struct path){WEIR_ARENA_NEW(arena, struct point, count), count};
+    router->failed |= !path->points;
+    return path->points != NULL;
+}
+
 static struct area window_around(const struct router *router, const struct route_request *request, int columns,
                                  int lines)
 {
@@ -231,20 +290,22 @@ bool router_find(struct router *router, const struct route_request *request, str
     int haste = length < 60 ? 1 : 3;
     size_t patience = LEAST_PATIENCE + PATIENCE_PER_STEP * (size_t)length;
     const struct search searches[] = {
-        {request, window_around(router, request, 3, 0), request->first_track, false, false, haste, MOST_VISITS},
+        {request, window_around(router, request, 3, 0), request->first_track, false, false, haste, 10 * patience},
         {request, window_around(router, request, 30, 10), INT_MIN, true, false, haste, patience},
         {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, patience},
         {request, router->plane->bounds, INT_MIN, true, true, COST_OVERLAP, MOST_VISITS},
     };
+    struct point corners[4];
+    size_t count = request->is_between_layers ? find_track(router, &searches[0], corners) : 0;
+    if (count)
+        return make_room(router, arena, path, count) && memcpy(path->points, corners, count * sizeof *corners);
     for (size_t i = request->is_between_layers ? 0 : 1; i < WEIR_COUNT(searches) && !router->failed; i++) {
         int arrival = run_search(router, &searches[i]);
         if (arrival < 0)
             continue;
         router->overlaps += searches[i].may_overlap;
-        path->count = trace_back(router, arrival, NULL);
-        path->points = WEIR_ARENA_NEW(arena, struct point, path->count);
-        router->failed |= !path->points;
-        return path->points && trace_back(router, arrival, path->points + path->count);
+        return make_room(router, arena, path, trace_back(router, arrival, NULL)) &&
+               trace_back(router, arrival, path->points + path->count);
     }
     return false;
 }
