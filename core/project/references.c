@@ -5,9 +5,6 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef bool (*property_visitor)(struct reference_search *search, struct weir_node *owner,
-                                 const struct weir_property *property);
-
 static bool visit_owner(struct reference_search *search, struct weir_node *owner,
                         const struct weir_property *const *properties, property_visitor visit)
 {
@@ -17,7 +14,7 @@ static bool visit_owner(struct reference_search *search, struct weir_node *owner
     return true;
 }
 
-static bool visit_properties(struct reference_search *search, property_visitor visit)
+bool visit_properties(struct reference_search *search, property_visitor visit)
 {
     struct weir_node *connections = value_get(search->draft->root, "connections"), *owner;
     for (size_t i = 0; (owner = value_item(connections, i)); i++) {

@@ -107,6 +107,14 @@ bool weir_edit_remove_connection(struct weir_project *project, const char *conne
 bool weir_edit_rebind_connection(struct weir_project *project, const char *connection, const char *other,
                                  struct weir_error *error);
 
+/* Makes it a connection to `target`: a postgresql:// address, or else the path of an SQLite file. NULL stands for every
+ * ODBC connection. Leaving ODBC, its SQL loses SQL Server's [brackets] and dbo., and for SQLite, TRUNCATE. */
+bool weir_edit_point_connection(struct weir_project *project, const char *connection, const char *target,
+                                struct weir_error *error);
+/* In parameters and paths, puts `folder` in place of the Windows folder `from`, or of every one if that is NULL. */
+bool weir_edit_point_folder(struct weir_project *project, const char *from, const char *folder,
+                            struct weir_error *error);
+
 /* Adds the parameter, or changes its value. */
 bool weir_edit_set_parameter(struct weir_project *project, const char *parameter, const char *value,
                              struct weir_error *error);

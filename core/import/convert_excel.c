@@ -1,0 +1,71 @@
+#include "import/conversion.h"
+
+#include <string.h>
+
+static const char *workbook_setting(struct conversion *conversion, const struct manager *manager, const char *key)
+{
+    return connection_setting(conversion->importer, xml_setting(manager->settings, "ConnectionString"), key);
+}
+
+/* The driver calls a sheet Orders$ or 'My Orders$', and part of one Orders$A3:F90. */
+static void set_workbook(struct conversion *conversion, struct emitted component, const struct manager *manager)
+{
+    struct importer *importer = conversion->importer;
+    const char *query = saved_query(conversion);
+    const char *table = *query ? whole_table_of(importer, query) : saved_table(conversion);
+    const char *path = import_path(&conversion->mention, manager->xml, "ExcelFilePath", workbook_setting(conversion, manager, "Data Source"));
+    remark_on_property_expressions(&conversion->mention, manager->xml, "ExcelFilePath");
+    if (!table || !*table || !*path) {
+        give_up(conversion, table ? "its workbook or sheet is not known" : "it queries a workbook with SQL");
+        return;
+    }
+    const char *extension = strrchr(path, '.');
+    if (extension && is_one_of(extension, strlen(extension), ".xls|.xlsb")) {
+        path = format_text(importer, "%.*s.xlsx", (int)(extension - path), path);
+        remark(importer, conversion->item, conversion->input_count ? WEIR_IMPORT_DIFFERS : WEIR_IMPORT_NEEDS_PERSON,
+               "Its workbook must now be an .xlsx file, not %s.", extension);
+    }
+    set_text(conversion, component, "path", path);
+    table += strspn(table, "'`[\"");
+    const char *dollar = strrchr(table, '$'), *range = dollar ? dollar + 1 + strspn(dollar + 1, "'") : "";
+    int sheet_length = (int)(dollar ? (size_t)(dollar - table) : strcspn(table, "'`]\""));
+    set_text(conversion, component, "sheet", format_text(importer, "%.*s", sheet_length, table));
+    if (strcspn(range, "'`]\"") && !conversion->input_count)
+        set_text(conversion, component, "range", format_text(importer, "%.*s", (int)strcspn(range, "'`]\""), range));
+    if (!dollar && !conversion->input_count)
+        remark(importer, conversion->item, WEIR_IMPORT_DIFFERS, "It read a named range, and now reads the sheet of that name.");
+}
+
+static bool has_header(struct conversion *conversion, const struct manager *manager)
+{
+    return !strcasestr(workbook_setting(conversion, manager, "Extended Properties"), "HDR=NO");
+}
+
+/* The driver makes up names for blank headings and changes dots in the others, so columns go by position. */
+void convert_excel_source(struct conversion *conversion)
+{
+    const struct manager *manager = manager_of(conversion);
+    if (!manager)
+        return;
+    struct emitted source = emit(conversion, NULL, "xlsx_source", NULL);
+    set_workbook(conversion, source, manager);
+    struct stream read = read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
+    set_text(conversion, source, "header", "false");
+    if (has_header(conversion, manager))
+        set_text(conversion, source, "skip_rows", "1");
+    finish_source(conversion, source, &read);
+}
+
+void convert_excel_destination(struct conversion *conversion)
+{
+    const struct manager *manager = manager_of(conversion);
+    if (!manager)
+        return;
+    struct selection selection = mapped_columns(conversion);
+    struct stream stream = apply_selection(conversion, "columns", &conversion->inputs[0].stream, &selection, true);
+    struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
+    set_workbook(conversion, destination, manager);
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
+           "It added rows to a sheet; weir writes a new workbook in place of the file.");
+    publish_empty(conversion, error_output(conversion), &stream);
+}

@@ -1,0 +1,164 @@
+#include "import/conversion.h"
+
+#include "project/sql_token.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { FULL_CACHE, PARTIAL_CACHE, NO_CACHE };
+enum { MISS_IS_ERROR, MISS_IS_REDIRECTED };
+
+#define LOOKUP_MISS_CODE "-1071607778"
+
+/* Without a full cache, the package may have its own query for each key, such as one for a range of dates. */
+static bool has_own_condition(const char *query)
+{
+    const char *condition = strstr(query, "[refTable]");
+    for (query = condition ? condition : query; *query; query += sql_token_length(query))
+        if (*query == '<' || *query == '>' || strncasecmp(query, "between ", 8) == 0 || strncasecmp(query, "like ", 5) == 0)
+            return true;
+    return false;
+}
+
+static void set_reference(struct conversion *conversion, struct emitted lookup, struct manager *manager)
+{
+    struct importer *importer = conversion->importer;
+    set_text(conversion, lookup, "connection", use_connection(importer, manager));
+    if (manager_is(manager, "CACHE"))
+        return;
+    if (manager_is(manager, "EXCEL"))
+        give_up(conversion, "it looks rows up in a workbook");
+    const char *query = import_sql(importer, xml_property(conversion->xml, "SqlCommand"), NULL, 0);
+    const char *table = query ? whole_table_of(importer, query) : NULL;
+    if (!query || !*query)
+        give_up(conversion, "it has no query that can run alone");
+    set_text(conversion, lookup, table ? "table" : "query", table ? table : query);
+}
+
+static struct weir_node *reference_columns(struct conversion *conversion)
+{
+    const char *saved = xml_property(conversion->xml, "ReferenceMetadataXml");
+    const struct xml *metadata = xml_parse_inner(&conversion->importer->arena, saved);
+    struct weir_node *columns = new_map(conversion);
+    XML_EACH (column, metadata, "referenceColumn")
+        if (*xml_attribute(column, "name"))
+            put_text(conversion->importer, columns, xml_attribute(column, "name"), weir_type_label(type_of(column)).text);
+    return columns;
+}
+
+/* SSIS compares exactly in a full cache. Otherwise SQL Server does, by default ignoring case and trailing spaces. */
+static void set_keys(struct conversion *conversion, struct emitted lookup, long cache)
+{
+    struct weir_node *keys = new_map(conversion);
+    XML_EACH (xml, conversion->inputs[0].xml, "inputColumn") {
+        const char *reference = xml_property(xml, "JoinToReferenceColumn");
+        if (!*reference)
+            continue;
+        struct column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
+        bool is_loose = cache != FULL_CACHE && column.type.kind == WEIR_TEXT;
+        put_text(conversion->importer, keys, column.name,
+                 format_text(conversion->importer, "%s%s", reference, is_loose ? " nocase nopad" : ""));
+    }
+    if (keys && !keys->count)
+        give_up(conversion, "it has no keys");
+    set_value(conversion, lookup, "keys", keys);
+}
+
+/* A fetched column that replaces one of the input's takes over its lineage. */
+static struct stream set_fetched_columns(struct conversion *conversion, struct emitted lookup)
+{
+    const struct stream *input = &conversion->inputs[0].stream;
+    struct stream output = stream_from(conversion, input, lookup.name, NULL);
+    struct weir_node *picks = new_list(conversion);
+    XML_EACH (column, conversion->inputs[0].xml, "inputColumn") {
+        const char *reference = xml_property(column, "CopyFromReferenceColumn");
+        const struct column *replaced = *reference ? find_column(&output, lineage_of(column)) : NULL;
+        if (!replaced)
+            continue;
+        struct column old = *replaced;
+        output.columns[replaced - output.columns].lineage = "";
+        add_pick(conversion, picks, add_column(conversion, &output, old.lineage, old.name, old.type), reference);
+    }
+    XML_EACH (column, output_at(conversion, 0), "outputColumn")
+        add_pick(conversion, picks, add_output_column(conversion, &output, column),
+                 xml_property(column, "CopyFromReferenceColumn"));
+    value_put(&conversion->importer->arena, lookup.node, "columns", picks);
+    return output;
+}
+
+static void handle_misses(struct conversion *conversion, struct emitted lookup)
+{
+    const struct stream *input = &conversion->inputs[0].stream;
+    const char *disposition = xml_attribute(output_at(conversion, 0), "errorRowDisposition");
+    bool to_no_match = number_in(xml_property(conversion->xml, "NoMatchBehavior")) == MISS_IS_REDIRECTED;
+    bool to_errors = !to_no_match && is_word(disposition, "RedirectRow");
+    struct stream misses = stream_from(conversion, input, lookup.name, "no_match");
+    if (to_no_match || to_errors || is_word(disposition, "IgnoreFailure"))
+        set_text(conversion, lookup, "no_match", to_no_match || to_errors ? "redirect" : "ignore");
+
+    if (to_no_match)
+        publish_redirected(conversion, output_at(conversion, 1), misses);
+    else
+        publish_empty(conversion, output_at(conversion, 1), input);
+    const struct xml *errors = error_output(conversion);
+    if (!to_errors) {
+        publish_empty(conversion, errors, input);
+        return;
+    }
+    struct weir_node *columns = new_map(conversion);
+    XML_EACH (column, is_wired(conversion, errors) ? errors : NULL, "outputColumn")
+        put_text(conversion->importer, columns, add_output_column(conversion, &misses, column),
+                 number_in(xml_attribute(column, "specialFlags")) == 1 ? LOOKUP_MISS_CODE : "0");
+    publish_redirected(conversion, errors, apply_expressions(conversion, "errors", &misses, columns));
+}
+
+void convert_lookup(struct conversion *conversion)
+{
+    const struct xml *xml = conversion->xml;
+    struct manager *manager = manager_of(conversion);
+    long cache = number_in(xml_property(xml, "CacheType")), megabytes = number_in(xml_property(xml, "MaxMemoryUsage64"));
+    if (!manager)
+        return;
+    if (cache != FULL_CACHE && has_own_condition(xml_property(xml, "SqlCommandParam")))
+        give_up(conversion, "its query matches by more than equal keys");
+
+    struct emitted lookup = emit(conversion, NULL, "lookup", &conversion->inputs[0].stream);
+    set_reference(conversion, lookup, manager);
+    set_keys(conversion, lookup, cache);
+    publish(conversion, output_at(conversion, 0), set_fetched_columns(conversion, lookup));
+    if (cache == FULL_CACHE)
+        set_text(conversion, lookup, "nulls_equal", "true");
+    else
+        set_text(conversion, lookup, "cache", cache == PARTIAL_CACHE ? "partial" : "none");
+    if (cache == PARTIAL_CACHE && megabytes > 0)
+        set_text(conversion, lookup, "max_memory", format_text(conversion->importer, "%ldMB", megabytes));
+    if (!is_true(xml_property(xml, "TreatDuplicateKeysAsError")))
+        set_text(conversion, lookup, "duplicates", "first");
+    handle_misses(conversion, lookup);
+    if (!manager_is(manager, "CACHE"))
+        set_value(conversion, lookup, "reference_columns", reference_columns(conversion));
+}
+
+void convert_cache_transform(struct conversion *conversion)
+{
+    const struct wired_input *input = &conversion->inputs[0];
+    struct manager *manager = manager_of(conversion);
+    struct selection selection = {0};
+    if (!manager)
+        return;
+    XML_EACH (column, input->xml, "inputColumn")
+        select_column(conversion, &selection, lineage_of(column), xml_property(column, "CacheColumnName"),
+                      need_column(conversion, &input->stream, lineage_of(column)));
+    struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection, false);
+
+    struct weir_node *keys = new_list(conversion);
+    XML_EACH (column, manager->settings, "CacheColumn")
+        if (number_in(xml_setting(column, "IndexPosition")) > 0)
+            put_text(conversion->importer, keys, NULL, xml_setting(column, "ObjectName"));
+    if (keys && !keys->count)
+        give_up(conversion, "the index columns of its cache are not known");
+    struct emitted cache = emit(conversion, NULL, "cache_transform", &stream);
+    set_text(conversion, cache, "connection", use_connection(conversion->importer, manager));
+    set_value(conversion, cache, "keys", keys);
+    publish(conversion, output_at(conversion, 0), input->stream);
+}

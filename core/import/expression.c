@@ -1,0 +1,206 @@
+#include "import/expression.h"
+
+#include "import/conversion.h"
+#include "weir/expression.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Variables computed from variables; more than this is taken for a cycle. */
+#define MOST_VARIABLES 200
+
+struct translation {
+    struct conversion *conversion;
+    const struct stream *stream;
+    struct weir_text text;
+    unsigned variables;
+};
+
+const char *expression_name(struct importer *importer, const char *name)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    weir_expression_add_name(&text, name);
+    return finish_text(importer, &text);
+}
+
+const char *text_literal(struct importer *importer, const char *text)
+{
+    struct weir_text literal = {.memory = importer->arena.memory};
+    weir_text_add(&literal, "\"");
+    for (; *text; text++) {
+        const char *special = "\"\\\t\r\n", *found = strchr(special, *text);
+        if (found)
+            weir_text_format(&literal, "\\%c", "\"\\trn"[found - special]);
+        else
+            weir_text_append(&literal, text, 1);
+    }
+    weir_text_add(&literal, "\"");
+    return finish_text(importer, &literal);
+}
+
+size_t literal_length(const char *expression)
+{
+    size_t length = 1;
+    while (expression[length] && expression[length] != '"')
+        length += expression[length] == '\\' && expression[length + 1] ? 2 : 1;
+    return length + (expression[length] == '"');
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (unsigned char)text[length] >= 0x80)
+        length++;
+    return length;
+}
+
+size_t variable_at(struct importer *importer, const char *expression, const char **name)
+{
+    if (*expression != '@')
+        return 0;
+    bool bracketed = expression[1] == '[';
+    size_t length = bracketed ? strcspn(expression + 2, "]") : word_length(expression + 1);
+    *name = format_text(importer, "%.*s", (int)length, expression + 1 + bracketed);
+    return bracketed ? 2 + length + (expression[2 + length] == ']') : 1 + length;
+}
+
+static void translate(struct translation *translation, const char *expression);
+
+const char *system_variable_text(struct conversion *conversion, const char *name)
+{
+    static const char *const settings[][2] = {{"System::PackageName", "ObjectName"},
+                                              {"System::PackageID", "DTSID"},
+                                              {"System::VersionGUID", "VersionGUID"},
+                                              {"System::CreatorName", "CreatorName"},
+                                              {"System::TaskName", "ObjectName"},
+                                              {"System::TaskID", "DTSID"}};
+    for (size_t i = 0; i < WEIR_COUNT(settings); i++) {
+        if (strcmp(name, settings[i][0]) != 0)
+            continue;
+        const struct xml *owner = strstr(name, "Task") ? conversion->pipeline->task : conversion->importer->package;
+        return text_literal(conversion->importer, xml_setting(owner, settings[i][1]));
+    }
+    return format_text(conversion->importer, "@[%s]", name);
+}
+
+static void add_variable(struct translation *translation, const char *name)
+{
+    struct conversion *conversion = translation->conversion;
+    struct variable *variable = find_variable(&conversion->mention, name);
+    const struct column *file_name = variable ? find_column(translation->stream, variable->name) : NULL;
+    if (!variable) {
+        weir_text_add(&translation->text, system_variable_text(conversion, name));
+    } else if (file_name) {
+        weir_expression_add_name(&translation->text, file_name->name);
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "%s is now the path that the source read the row from.", variable->name);
+    } else if (!*variable->expression) {
+        const char *parameter = use_parameter(&conversion->mention, variable);
+        weir_text_format(&translation->text, "%s@[%s]", variable->cast, parameter);
+    } else if (++translation->variables > MOST_VARIABLES) {
+        give_up(conversion, "the variable %s is computed from itself", variable->name);
+    } else {
+        weir_text_format(&translation->text, "%s(", variable->cast);
+        translate(translation, variable->expression);
+        weir_text_add(&translation->text, ")");
+    }
+}
+
+/* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
+static size_t add_column_by_id(struct translation *translation, const char *expression)
+{
+    struct conversion *conversion = translation->conversion;
+    bool braced = expression[1] == '{';
+    const char *start = expression + 1 + braced, *end = braced ? strstr(start, "]}") : NULL;
+    size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
+    const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
+    weir_expression_add_name(&translation->text, need_column(conversion, translation->stream, lineage).name);
+    return (size_t)(start - expression) + length + (braced && start[length]);
+}
+
+/* A saved function's name is in brackets, and a column's may follow its component's: [LEN](x), [Source].[Name]. */
+static size_t add_bracketed(struct translation *translation, const char *expression)
+{
+    size_t inner = strcspn(expression + 1, "]"), length = 1 + inner + (expression[1 + inner] == ']');
+    if (expression[length] == '.')
+        return length + 1;
+    if (expression[length] == '(')
+        weir_text_append(&translation->text, expression + 1, inner);
+    else
+        weir_text_append(&translation->text, expression, length);
+    return length;
+}
+
+static void translate(struct translation *translation, const char *expression)
+{
+    while (*expression) {
+        const char *name;
+        size_t length = variable_at(translation->conversion->importer, expression, &name);
+        if (length) {
+            add_variable(translation, name);
+        } else if (*expression == '#') {
+            length = add_column_by_id(translation, expression);
+        } else if (*expression == '[') {
+            length = add_bracketed(translation, expression);
+        } else if ((length = strspn(expression, " \t\r\n"))) {
+            weir_text_add(&translation->text, translation->text.length && expression[length] ? " " : "");
+        } else {
+            length = *expression == '"' ? literal_length(expression) : 1;
+            weir_text_append(&translation->text, expression, length);
+        }
+        expression += length;
+    }
+}
+
+/* Gives up on an expression that weir does not accept. */
+static struct weir_type expression_type(struct conversion *conversion, const struct stream *stream, const char *text)
+{
+    struct importer *importer = conversion->importer;
+    const struct weir_node *given = importer->parameters;
+    struct weir_schema schema = {WEIR_ARENA_NEW(&importer->arena, struct weir_field, stream->count), stream->count};
+    struct weir_parameter *parameters = WEIR_ARENA_NEW(&importer->arena, struct weir_parameter, given->count);
+    struct weir_type type = {0};
+    if (!schema.fields || !parameters)
+        return type;
+    for (size_t i = 0; i < stream->count; i++)
+        schema.fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
+    for (size_t i = 0; i < given->count; i++)
+        parameters[i] = (struct weir_parameter){given->items[i].key, given->items[i].text};
+    struct weir_expression_scope scope = {.schema = &schema, .parameters = parameters, .parameter_count = given->count};
+    struct weir_expression_error error = {0};
+    if (!weir_expression_check(importer->arena.memory, &scope, text, &type, &error)) {
+        importer->arena.exhausted |= !error.cause.message[0];
+        give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
+    }
+    return type;
+}
+
+static bool is_one_term(const char *expression)
+{
+    size_t length = *expression == '"' ? literal_length(expression) : *expression == '[' ? strcspn(expression, "]") + 1 : word_length(expression);
+    return length >= strlen(expression);
+}
+
+const char *fit_to_column(struct importer *importer, const char *expression, struct weir_type type,
+                          const struct xml *column)
+{
+    const char *truncation = xml_attribute(column, "truncationRowDisposition");
+    long length = number_in(xml_attribute(column, *xml_attribute(column, "length") ? "length" : "cachedLength"));
+    bool is_limited = type_of(column).kind == WEIR_TEXT && length > 0;
+    bool cuts = is_limited && is_word(truncation, "IgnoreFailure");
+    if (!weir_types_equal(type, type_of(column)) || (is_limited && is_word(truncation, "RedirectRow")))
+        expression = format_text(importer, is_one_term(expression) ? "%s%s" : "%s(%s)",
+                                 cuts ? "(DT_NTEXT)" : cast_to(importer, column), expression);
+    return cuts ? format_text(importer, "LEFT(%s,%ld)", expression, length) : expression;
+}
+
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream,
+                              const struct xml *column)
+{
+    struct translation translation = {conversion, stream, {.memory = conversion->importer->arena.memory}, 0};
+    const char *saved = xml_property(owner, "Expression");
+    translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
+    const char *text = finish_text(conversion->importer, &translation.text);
+    struct weir_type type = expression_type(conversion, stream, text);
+    return column ? fit_to_column(conversion->importer, text, type, column) : text;
+}

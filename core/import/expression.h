@@ -1,0 +1,25 @@
+/* SSIS expressions are weir's too, once their column ids and variables are spelt as names. */
+#pragma once
+
+#include "import/importer.h"
+
+struct conversion;
+struct stream;
+
+/* The Expression property of a column or an output. With a `column`, the result is made to fit that column's type. */
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream,
+                              const struct xml *column);
+/* Casts an expression of type `type` to the column's type, if that differs or its length matters. */
+const char *fit_to_column(struct importer *importer, const char *expression, struct weir_type type,
+                          const struct xml *column);
+
+/* What the package settles, such as its name, is written out; the rest is left to weir. */
+const char *system_variable_text(struct conversion *conversion, const char *name);
+
+/* Total, or [Order Date]. */
+const char *expression_name(struct importer *importer, const char *name);
+const char *text_literal(struct importer *importer, const char *text);
+/* The length of the string literal that starts here. */
+size_t literal_length(const char *expression);
+/* The length of the @name or @[name] that starts here, or 0. */
+size_t variable_at(struct importer *importer, const char *expression, const char **name);

@@ -1,0 +1,172 @@
+/* Points what was made for SQL Server and Windows at databases and folders that are at hand. */
+#include "project/flow_draft.h"
+#include "project/references.h"
+#include "project/sql_token.h"
+#include "project/windows_path.h"
+
+#include <strings.h>
+
+static bool is_token(const char *sql, const char *word)
+{
+    return *sql && sql_token_length(sql) == strlen(word) && strncasecmp(sql, word, strlen(word)) == 0;
+}
+
+static const char *next_word(const char *sql)
+{
+    sql += sql_token_length(sql);
+    return sql + strspn(sql, " \t\r\n");
+}
+
+static void add_bracketed_name(struct weir_text *text, const char *token, size_t length)
+{
+    struct weir_text name = {.memory = text->memory};
+    sql_add_unquoted(&name, token, length);
+    weir_text_add_quoted(text, weir_text_string(&name), '"');
+    text->failed |= name.failed;
+    weir_text_free(&name);
+}
+
+/* SQLite has no schemas: an imported Sales.Orders is there the one name "Sales.Orders". It takes brackets, and they
+ * are safer than double quotes, which it may read as a string. */
+static bool adapt_sql(struct draft *draft, struct weir_node *node, bool for_sqlite)
+{
+    if (!node || !node->text || node->is_null)
+        return true;
+    struct weir_text text = {.memory = draft->arena.memory};
+    for (const char *sql = node->text, *end; *sql; sql = end) {
+        end = sql + sql_token_length(sql);
+        if (*end == '.' && (is_token(sql, "dbo") || is_token(sql, "[dbo]"))) {
+            end++;
+        } else if (for_sqlite && is_token(sql, "truncate") && is_token(next_word(sql), "table")) {
+            weir_text_add(&text, "DELETE FROM");
+            end = next_word(sql) + strlen("table");
+        } else if (!for_sqlite && *sql == '[') {
+            add_bracketed_name(&text, sql, (size_t)(end - sql));
+        } else {
+            weir_text_append(&text, sql, (size_t)(end - sql));
+        }
+    }
+    const char *adapted = weir_text_finish(&text, &draft->arena);
+    if (adapted)
+        node->text = adapted;
+    return adapted != NULL;
+}
+
+/* The search's replacement is the connection's new type. */
+static bool visit_sql(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
+{
+    bool for_sqlite = strcmp(search->replacement, "sqlite") == 0;
+    const char *connection = weir_node_text(owner, "connection");
+    if (property->kind == WEIR_PROPERTY_SQL_STEPS)
+        return adapt_sql(search->draft, value_get(value_get(owner, property->key), search->name), for_sqlite);
+    if (property->kind == WEIR_PROPERTY_SQL && connection && strcmp(connection, search->name) == 0)
+        return adapt_sql(search->draft, value_get(owner, property->key), for_sqlite);
+    return true;
+}
+
+static bool is_odbc(const struct weir_node *connection)
+{
+    const char *type = weir_node_text(connection, "type");
+    return type && strcmp(type, "odbc") == 0;
+}
+
+static bool point_connection(struct draft *draft, struct weir_node *connection, const char *target)
+{
+    bool is_server = strncmp(target, "postgres://", 11) == 0 || strncmp(target, "postgresql://", 13) == 0;
+    const char *type = is_server ? "postgres" : "sqlite";
+    if (!connection)
+        return false;
+    if (is_odbc(connection) &&
+        !visit_properties(&(struct reference_search){.draft = draft, .name = connection->key, .replacement = type}, visit_sql))
+        return false;
+    struct weir_node *pointed = weir_value_map(&draft->arena);
+    return weir_value_add_text(&draft->arena, pointed, "type", type) &&
+           weir_value_add_text(&draft->arena, pointed, is_server ? "url" : "path", target) &&
+           value_replace(connection, pointed);
+}
+
+static bool point_connections(struct draft *draft, const char *name, const char *target)
+{
+    struct weir_node *connections = value_get(draft->root, "connections"), *connection;
+    if (name)
+        return point_connection(draft, draft_find(draft, connections, "connection", name), target);
+    for (size_t i = 0; (connection = value_item(connections, i)); i++)
+        if (is_odbc(connection) && !point_connection(draft, connection, target))
+            return false;
+    return true;
+}
+
+bool weir_edit_point_connection(struct weir_project *project, const char *connection, const char *target,
+                                struct weir_error *error)
+{
+    struct draft draft;
+    return draft_finish(&draft, draft_begin(&draft, project, error) && point_connections(&draft, connection, target));
+}
+
+static bool is_slash(char character)
+{
+    return character == '/' || character == '\\';
+}
+
+/* What follows the folder in the path, or NULL if the path is not in it. Windows ignores case. */
+static const char *past_folder(const char *path, const char *folder)
+{
+    for (; *folder && !(is_slash(*folder) && !folder[1]); folder++, path++)
+        if (is_slash(*folder) ? !is_slash(*path) : tolower((unsigned char)*folder) != tolower((unsigned char)*path))
+            return NULL;
+    return !*path || is_slash(*path) ? path : NULL;
+}
+
+/* The file's name, with the slash before it; or nothing, if the value names a folder. */
+static const char *past_folders(const struct weir_node *node)
+{
+    const char *end = node->text + strlen(node->text), *last = end;
+    while (!is_slash(*last))
+        last--;
+    bool is_folder = strncmp(node->key, FOLDER_PARAMETER, strlen(FOLDER_PARAMETER)) == 0 || !strpbrk(last, ".*$");
+    return is_folder && last[1] ? end : last;
+}
+
+/* The search's name is the Windows folder, or NULL for any. */
+static bool point_path(struct reference_search *search, struct weir_node *node)
+{
+    if (!node->text || !node->key || !is_windows_path(node->text))
+        return true;
+    const char *rest = search->name ? past_folder(node->text, search->name) : past_folders(node);
+    if (!rest)
+        return true;
+    size_t length = strlen(search->replacement);
+    length -= length > 1 && search->replacement[length - 1] == '/';
+    char *path = weir_arena_format(&search->draft->arena, "%.*s%s", (int)length, search->replacement, rest);
+    if (!path)
+        return false;
+    for (char *next = path + length; (next = strchr(next, '\\'));)
+        *next = '/';
+    node->text = path;
+    search->user = node->key;
+    return true;
+}
+
+static bool visit_path(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
+{
+    bool is_path = property->kind == WEIR_PROPERTY_READ_PATH || property->kind == WEIR_PROPERTY_WRITE_PATH;
+    return !is_path || point_path(search, value_get(owner, property->key));
+}
+
+static bool point_folder(struct draft *draft, const char *from, const char *folder)
+{
+    struct reference_search search = {.draft = draft, .name = from, .replacement = *folder ? folder : "."};
+    struct weir_node *parameter;
+    for (size_t i = 0; (parameter = value_item(value_get(draft->root, "parameters"), i)); i++)
+        if (!point_path(&search, parameter))
+            return false;
+    return visit_properties(&search, visit_path) &&
+           (search.user || !from || weir_fail(draft->error, "no path is in the folder %s", from));
+}
+
+bool weir_edit_point_folder(struct weir_project *project, const char *from, const char *folder,
+                            struct weir_error *error)
+{
+    struct draft draft;
+    return draft_finish(&draft, draft_begin(&draft, project, error) && point_folder(&draft, from, folder));
+}
