@@ -159,9 +159,13 @@ struct selection {
 
 const char *select_column(struct conversion *conversion, struct selection *selection, const char *lineage,
                           const char *name, struct column source);
-/* Emits a Select, unless the stream has just those columns already; their order counts only if `in_order`. */
+struct weir_node *selection_picks(struct conversion *conversion, const struct selection *selection);
+/* Emits a Select. A stream does not tell the order of its columns, so a file is always written through one. */
+struct stream emit_selection(struct conversion *conversion, const char *role, const struct stream *stream,
+                             const struct selection *selection);
+/* The same, unless the stream has just those columns already. */
 struct stream apply_selection(struct conversion *conversion, const char *role, const struct stream *stream,
-                              const struct selection *selection, bool in_order);
+                              const struct selection *selection);
 /* The columns that a destination's input maps, under the names that the table or file has for them. */
 struct selection mapped_columns(struct conversion *conversion);
 /* Emits a Derived Column if there are any `columns`. */

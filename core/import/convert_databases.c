@@ -97,7 +97,7 @@ void convert_database_destination(struct conversion *conversion)
         return;
     }
     struct selection selection = mapped_columns(conversion);
-    struct stream stream = apply_selection(conversion, "columns", &conversion->inputs[0].stream, &selection, false);
+    struct stream stream = apply_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "db_destination", &stream);
     set_connection(conversion, destination);
     set_text(conversion, destination, "table", table_of(conversion));

@@ -62,7 +62,7 @@ void convert_excel_destination(struct conversion *conversion)
     if (!manager)
         return;
     struct selection selection = mapped_columns(conversion);
-    struct stream stream = apply_selection(conversion, "columns", &conversion->inputs[0].stream, &selection, true);
+    struct stream stream = emit_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
     set_workbook(conversion, destination, manager);
     remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,

@@ -199,7 +199,7 @@ static struct stream written_columns(struct conversion *conversion, const struct
         select_column(conversion, &selection, "", name, column);
     }
     extended = apply_expressions(conversion, "text", &extended, extra);
-    return apply_selection(conversion, "columns", &extended, &selection, true);
+    return emit_selection(conversion, "columns", &extended, &selection);
 }
 
 void convert_flat_file_destination(struct conversion *conversion)

@@ -63,7 +63,7 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
     set_value(conversion, aggregate, "group_by", keys);
     set_value(conversion, aggregate, "columns", columns);
     grouped = apply_expressions(conversion, "types", &grouped, casts);
-    publish(conversion, output, apply_selection(conversion, "columns", &grouped, &selection, false));
+    publish(conversion, output, apply_selection(conversion, "columns", &grouped, &selection));
 }
 
 /* Each output has a grouping of its own. */

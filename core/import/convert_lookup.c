@@ -149,7 +149,7 @@ void convert_cache_transform(struct conversion *conversion)
     XML_EACH (column, input->xml, "inputColumn")
         select_column(conversion, &selection, lineage_of(column), xml_property(column, "CacheColumnName"),
                       need_column(conversion, &input->stream, lineage_of(column)));
-    struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection, false);
+    struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection);
 
     struct weir_node *keys = new_list(conversion);
     XML_EACH (column, manager->settings, "CacheColumn")

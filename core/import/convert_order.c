@@ -52,7 +52,7 @@ void convert_sort(struct conversion *conversion)
     if (keys && !keys->count)
         give_up(conversion, "it has no sort keys");
 
-    struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection, false);
+    struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection);
     struct emitted sort = emit(conversion, NULL, "sort", &stream);
     set_value(conversion, sort, "keys", keys);
     if (is_true(xml_property(conversion->xml, "EliminateDuplicates")))
@@ -73,7 +73,7 @@ static struct stream align_input(struct conversion *conversion, const struct wir
     }
     if (!selection.wanted.count)
         give_up(conversion, "one of its inputs maps no column");
-    return apply_selection(conversion, "input", &input->stream, &selection, false);
+    return apply_selection(conversion, "input", &input->stream, &selection);
 }
 
 static void combine_inputs(struct conversion *conversion, const char *type, bool last_first)
@@ -241,5 +241,5 @@ void convert_merge_join(struct conversion *conversion)
         select_column(conversion, &selection, lineage_of(column), name, source);
     }
     value_put(&conversion->importer->arena, joined.node, "right_columns", right_columns);
-    publish(conversion, output_at(conversion, 0), apply_selection(conversion, "columns", &output, &selection, false));
+    publish(conversion, output_at(conversion, 0), apply_selection(conversion, "columns", &output, &selection));
 }

@@ -80,7 +80,7 @@ void convert_pivot(struct conversion *conversion)
     set_value(conversion, pivot, "carry", carried);
     if (is_true(xml_property(conversion->xml, "PassThroughUnmatchedPivotKeys")))
         set_text(conversion, pivot, "skip_unmatched", "true");
-    publish(conversion, output_at(conversion, 0), apply_selection(conversion, "columns", &output, &selection, false));
+    publish(conversion, output_at(conversion, 0), apply_selection(conversion, "columns", &output, &selection));
     handle_row_errors(conversion, pivot, input);
 }
 
@@ -115,7 +115,7 @@ void convert_unpivot(struct conversion *conversion)
         give_up(conversion, "it has no columns to turn into rows");
         return;
     }
-    struct stream narrowed = apply_selection(conversion, "columns", input, &used, false);
+    struct stream narrowed = apply_selection(conversion, "columns", input, &used);
     struct emitted unpivot = emit(conversion, NULL, "unpivot", &narrowed);
     const char *key_name = add_output_column(conversion, &output, key);
     set_value(conversion, unpivot, "columns", columns);

@@ -106,6 +106,15 @@ static void add_variable(struct translation *translation, const char *name)
     }
 }
 
+/* What a DT_DATE is in SSIS, and so what a cast to a number gives. */
+#define DAYS_SINCE_1899 "(DATEDIFF(\"ss\",(DT_DBTIMESTAMP)\"1899-12-30\",%s) / 86400.0)"
+
+static bool ends_in_number_cast(const struct weir_text *text)
+{
+    const char *cast = strrchr(weir_text_string(text), '(');
+    return cast && is_one_of(cast, strlen(cast), "(DT_I4)|(DT_I8)|(DT_UI4)|(DT_UI8)|(DT_R4)|(DT_R8)");
+}
+
 /* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
 static size_t add_column_by_id(struct translation *translation, const char *expression)
 {
@@ -114,7 +123,12 @@ static size_t add_column_by_id(struct translation *translation, const char *expr
     const char *start = expression + 1 + braced, *end = braced ? strstr(start, "]}") : NULL;
     size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
     const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
-    weir_expression_add_name(&translation->text, need_column(conversion, translation->stream, lineage).name);
+    struct column column = need_column(conversion, translation->stream, lineage);
+    const char *name = expression_name(conversion->importer, column.name);
+    if (column.type.kind == WEIR_TIMESTAMP && ends_in_number_cast(&translation->text))
+        weir_text_format(&translation->text, DAYS_SINCE_1899, name);
+    else
+        weir_text_add(&translation->text, name);
     return (size_t)(start - expression) + length + (braced && start[length]);
 }
 

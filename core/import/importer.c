@@ -21,6 +21,15 @@ const char *format_text(struct importer *importer, const char *format, ...)
     return finish_text(importer, &text);
 }
 
+const char *with_line_feeds(struct importer *importer, const char *lines)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    for (; *lines; lines++)
+        if (lines[0] != '\r' || lines[1] != '\n')
+            weir_text_append(&text, lines, 1);
+    return finish_text(importer, &text);
+}
+
 void put_text(struct importer *importer, struct weir_node *collection, const char *key, const char *text)
 {
     weir_value_add_text(&importer->arena, collection, key, text);

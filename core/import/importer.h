@@ -34,6 +34,8 @@ struct importer {
 
 const char *format_text(struct importer *importer, const char *format, ...) WEIR_PRINTF(2, 3);
 const char *finish_text(struct importer *importer, struct weir_text *text);
+/* CRLF becomes LF. */
+const char *with_line_feeds(struct importer *importer, const char *lines);
 /* With a NULL key, these add to a list. */
 void put_text(struct importer *importer, struct weir_node *collection, const char *key, const char *text);
 /* An empty collection is left out. */
@@ -61,7 +63,7 @@ struct variable {
     const char *parameter;     /* its name in the project, once it has one */
     const char *set_by;        /* what changes it while the package runs, or NULL */
     const char *pattern;       /* inside a loop over files, the files that it names in turn */
-    bool pattern_used;
+    bool pattern_used, is_secret;
 };
 
 /* Where a variable is mentioned, and what to tell of any doubt about it. */

@@ -203,7 +203,7 @@ static void set_flow_settings(struct importer *importer, const struct xml *task,
         put_text(importer, flow, "buffer_rows", format_text(importer, "%ld", MIN(rows, most)));
     const char *annotations = *id_of(task) ? name_table_get(&importer->annotations, id_of(task)) : NULL;
     if (annotations)
-        put_text(importer, flow, "note", annotations);
+        put_text(importer, flow, "note", with_line_feeds(importer, annotations));
 }
 
 void import_pipeline(struct importer *importer, const struct xml *task, struct weir_import_item *item,

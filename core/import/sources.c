@@ -37,6 +37,6 @@ void finish_source(struct conversion *conversion, struct emitted source, const s
     for (const struct column *column = read->columns; column < read->columns + read->count; column++)
         if (*column->lineage && !element_with_id(conversion, column->lineage))
             select_column(conversion, &selection, column->lineage, column->name, *column);
-    publish(conversion, output, apply_selection(conversion, "columns", read, &selection, false));
+    publish(conversion, output, apply_selection(conversion, "columns", read, &selection));
     handle_row_errors(conversion, source, read);
 }

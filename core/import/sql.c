@@ -51,21 +51,12 @@ static bool is_batch_separator(const char *line)
     return take_word(&line, "go") && strchr("\n", line[strspn(line, " \t")]);
 }
 
-/* Line ends become LF, and lose the spaces before them unless those are inside a literal. */
+/* A line loses the spaces at its end, unless they are inside a literal. */
 static void add_token(struct weir_text *text, const char *token, size_t length)
 {
     while (*token == '\n' && text->length && strchr(" \t", text->bytes[text->length - 1]))
         weir_text_truncate(text, text->length - 1);
     weir_text_append(text, token, length);
-}
-
-static const char *with_line_feeds(struct importer *importer, const char *sql)
-{
-    struct weir_text text = {.memory = importer->arena.memory};
-    for (; *sql; sql++)
-        if (sql[0] != '\r' || sql[1] != '\n')
-            weir_text_append(&text, sql, 1);
-    return finish_text(importer, &text);
 }
 
 static void add_bound_name(struct weir_text *text, const char *name)

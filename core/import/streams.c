@@ -67,39 +67,32 @@ const char *select_column(struct conversion *conversion, struct selection *selec
     return add_column(conversion, &selection->wanted, lineage, name, source.type);
 }
 
-static bool changes_nothing(const struct stream *stream, const struct selection *selection, bool in_order)
+struct weir_node *selection_picks(struct conversion *conversion, const struct selection *selection)
 {
-    if (stream->count != selection->wanted.count)
-        return false;
-    for (size_t i = 0; i < stream->count; i++) {
-        if (strcmp(selection->wanted.columns[i].name, selection->sources[i]) != 0)
-            return false;
-        if (in_order && strcmp(stream->columns[i].name, selection->sources[i]) != 0)
-            return false;
-    }
-    return true;
-}
-
-struct stream apply_selection(struct conversion *conversion, const char *role, const struct stream *stream,
-                              const struct selection *selection, bool in_order)
-{
-    if (!selection->wanted.count)
-        return *stream;
-    if (changes_nothing(stream, selection, in_order)) {
-        /* The columns stay in the order that weir has them in. */
-        struct stream same = stream_from(conversion, stream, stream->from, NULL);
-        for (size_t i = 0; i < same.count; i++)
-            for (size_t j = 0; j < selection->wanted.count; j++)
-                if (strcmp(same.columns[i].name, selection->sources[j]) == 0)
-                    same.columns[i].lineage = selection->wanted.columns[j].lineage;
-        return same;
-    }
-    struct emitted select = emit(conversion, role, "select", stream);
     struct weir_node *picks = new_list(conversion);
     for (size_t i = 0; i < selection->wanted.count; i++)
         add_pick(conversion, picks, selection->wanted.columns[i].name, selection->sources[i]);
-    set_value(conversion, select, "columns", picks);
+    return picks;
+}
+
+struct stream emit_selection(struct conversion *conversion, const char *role, const struct stream *stream,
+                             const struct selection *selection)
+{
+    struct emitted select = emit(conversion, role, "select", stream);
+    set_value(conversion, select, "columns", selection_picks(conversion, selection));
     return stream_from(conversion, &selection->wanted, select.name, NULL);
+}
+
+struct stream apply_selection(struct conversion *conversion, const char *role, const struct stream *stream,
+                              const struct selection *selection)
+{
+    bool differs = stream->count != selection->wanted.count;
+    for (size_t i = 0; i < selection->wanted.count; i++)
+        differs |= strcmp(selection->wanted.columns[i].name, selection->sources[i]) != 0;
+    if (!selection->wanted.count)
+        return *stream;
+    return differs ? emit_selection(conversion, role, stream, selection)
+                   : stream_from(conversion, &selection->wanted, stream->from, NULL);
 }
 
 struct selection mapped_columns(struct conversion *conversion)

@@ -90,6 +90,7 @@ static void define(struct importer *importer, struct name_table *table, const ch
     if (strcmp(variable->cast, "(DT_DBTIMESTAMP)") == 0)
         variable->value = written_date(importer, variable->value);
     if (sensitive || is_secret(variable->name, variable->value) || is_secret("", variable->expression)) {
+        variable->is_secret = true;
         variable->value = variable->expression = "";
         remark(importer, add_item(importer, variable->name, "variable"), WEIR_IMPORT_DIFFERS,
                "It holds a secret, so its value was not copied.");
@@ -214,7 +215,10 @@ struct variable *find_variable(const struct mention *mention, const char *name)
 
 static void remark_on_changing_value(const struct mention *mention, const struct variable *variable)
 {
-    if (variable->set_by)
+    if (variable->is_secret)
+        remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
+               "It uses the secret %s, which is empty here; give it with --set.", variable->name);
+    else if (variable->set_by)
         remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
                "It uses %s, which \"%s\" set during the run; here that keeps its saved value.", variable->name,
                variable->set_by);

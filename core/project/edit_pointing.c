@@ -17,22 +17,46 @@ static const char *next_word(const char *sql)
     return sql + strspn(sql, " \t\r\n");
 }
 
-static void add_bracketed_name(struct weir_text *text, const char *token, size_t length)
+static void add_name_part(struct weir_text *name, const char *token, size_t length)
+{
+    if (strchr("[\"", *token))
+        sql_add_unquoted(name, token, length);
+    else
+        weir_text_append(name, token, length);
+}
+
+/* Writes the name that starts here in quotes, and gives its end. With `whole`, schema.table becomes one name. */
+static const char *add_quoted_name(struct weir_text *text, const char *sql, bool whole)
 {
     struct weir_text name = {.memory = text->memory};
-    sql_add_unquoted(&name, token, length);
+    for (bool more = true; more;) {
+        size_t length = sql_token_length(sql);
+        add_name_part(&name, sql, length);
+        sql += length;
+        more = whole && sql[0] == '.' && sql[1];
+        if (more)
+            weir_text_append(&name, sql++, 1);
+    }
     weir_text_add_quoted(text, weir_text_string(&name), '"');
     text->failed |= name.failed;
     weir_text_free(&name);
+    return sql;
 }
 
-/* SQLite has no schemas: an imported Sales.Orders is there the one name "Sales.Orders". It takes brackets, and they
- * are safer than double quotes, which it may read as a string. */
+static bool comes_before_table(const char *sql)
+{
+    return is_token(sql, "from") || is_token(sql, "join") || is_token(sql, "into") || is_token(sql, "update") ||
+           is_token(sql, "table");
+}
+
+/* SQLite has no schemas, so Sales.Orders is one name there, as it is under `table`. It keeps its brackets, which are
+ * safer than double quotes: it reads those as a string where no column has the name. */
 static bool adapt_sql(struct draft *draft, struct weir_node *node, bool for_sqlite)
 {
     if (!node || !node->text || node->is_null)
         return true;
     struct weir_text text = {.memory = draft->arena.memory};
+    const char *table = NULL;
     for (const char *sql = node->text, *end; *sql; sql = end) {
         end = sql + sql_token_length(sql);
         if (*end == '.' && (is_token(sql, "dbo") || is_token(sql, "[dbo]"))) {
@@ -40,10 +64,12 @@ static bool adapt_sql(struct draft *draft, struct weir_node *node, bool for_sqli
         } else if (for_sqlite && is_token(sql, "truncate") && is_token(next_word(sql), "table")) {
             weir_text_add(&text, "DELETE FROM");
             end = next_word(sql) + strlen("table");
-        } else if (!for_sqlite && *sql == '[') {
-            add_bracketed_name(&text, sql, (size_t)(end - sql));
+            table = next_word(next_word(sql));
+        } else if (for_sqlite ? sql == table && *end == '.' : *sql == '[') {
+            end = add_quoted_name(&text, sql, for_sqlite);
         } else {
             weir_text_append(&text, sql, (size_t)(end - sql));
+            table = comes_before_table(sql) ? next_word(sql) : table;
         }
     }
     const char *adapted = weir_text_finish(&text, &draft->arena);

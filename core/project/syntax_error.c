@@ -58,8 +58,6 @@ static const char *advice_from_line(const char *line, const yaml_parser_t *parse
     bool in_flow = strstr(parser->problem, "expected ','") != NULL;
     if (memchr(line, '\t', indentation) || strstr(parser->problem, "tab character"))
         return "this line is indented with a tab; use spaces";
-    if (strncmp(line, "<<<<<<<", 7) == 0 || strncmp(line, "=======", 7) == 0)
-        return "this is the marker of an unfinished merge; resolve the conflict";
     if (in_flow && line_holds(line, "${"))
         return "inside { } or [ ], a value that holds ${...} must be quoted";
     if (!strstr(parser->problem, "expected key") && !strstr(parser->problem, "expected '-'") &&
@@ -78,6 +76,11 @@ bool fail_syntax(struct weir_error *error, const char *name, const char *text, c
         return weir_fail(error, "%s:%zu: %s", name, line_of(text, parser->problem_offset),
                          strstr(parser->problem, "control") ? "this line holds a control character; remove it"
                                                             : "this line is not UTF-8; save the file as UTF-8");
+
+    const char *conflict = strncmp(text, "<<<<<<< ", 8) == 0 ? text : strstr(text, "\n<<<<<<< ");
+    if (conflict)
+        return weir_fail(error, "%s:%zu: this is the marker of an unfinished merge; resolve the conflict", name,
+                         line_of(text, (size_t)(conflict - text) + 1));
 
     size_t line = parser->problem_mark.line;
     const char *advice = advice_from_line(line_at(text, line), parser);
