@@ -91,6 +91,7 @@ void convert_multicast(struct conversion *conversion);
 void convert_row_count(struct conversion *conversion);
 void convert_aggregate(struct conversion *conversion);
 void convert_sampling(struct conversion *conversion);
+void convert_term_lookup(struct conversion *conversion);
 void convert_pivot(struct conversion *conversion);
 void convert_unpivot(struct conversion *conversion);
 void convert_to_placeholder(struct conversion *conversion);

@@ -31,7 +31,7 @@ static void set_workbook(struct conversion *conversion, struct emitted component
     int sheet_length = (int)(dollar ? (size_t)(dollar - table) : strcspn(table, "'`]\""));
     set_text(conversion, component, "sheet", format_text(importer, "%.*s", sheet_length, table));
     if (strcspn(range, "'`]\"") && !conversion->input_count)
-        set_text(conversion, component, "range", format_text(importer, "%.*s", (int)strcspn(range, "'`]\""), range));
+        give_up(conversion, "it reads a range of cells");
     if (!dollar && !conversion->input_count)
         remark(importer, conversion->item, WEIR_IMPORT_DIFFERS, "It read a named range, and now reads the sheet of that name.");
 }

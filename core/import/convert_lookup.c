@@ -162,3 +162,42 @@ void convert_cache_transform(struct conversion *conversion)
     set_value(conversion, cache, "keys", keys);
     publish(conversion, output_at(conversion, 0), input->stream);
 }
+
+/* Its output has the term and its frequency, and then the columns that are carried. */
+void convert_term_lookup(struct conversion *conversion)
+{
+    struct importer *importer = conversion->importer;
+    const struct stream *input = &conversion->inputs[0].stream;
+    struct manager *manager = manager_of(conversion);
+    const char *term = xml_property(conversion->xml, "RefTermColumn");
+    struct weir_node *declared = new_map(conversion), *carried = new_list(conversion);
+    if (!manager)
+        return;
+    struct emitted terms = emit(conversion, "terms", "db_source", NULL);
+    set_text(conversion, terms, "connection", use_connection(importer, manager));
+    set_text(conversion, terms, "table", import_table_name(importer, xml_property(conversion->xml, "RefTermTable")));
+    put_text(importer, declared, term, "text");
+    set_value(conversion, terms, "columns", declared);
+
+    struct emitted lookup = emit(conversion, NULL, "term_lookup", input);
+    set_text(conversion, lookup, "reference", terms.name);
+    XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
+        if (number_in(xml_property(column, "InputColumnType")) > 0)
+            set_text(conversion, lookup, "search", need_column(conversion, input, lineage_of(column)).name);
+    set_text(conversion, lookup, "term", term);
+    set_text(conversion, lookup, "overlap", "shortest");
+    if (is_true(xml_property(conversion->xml, "IsCaseSensitive")))
+        set_text(conversion, lookup, "case_sensitive", "true");
+    struct stream output = {.from = lookup.name};
+    XML_EACH (xml, output_at(conversion, 0), "outputColumn") {
+        const struct column *source = find_column(input, id_property(conversion, xml, "CustomLineageID"));
+        if (source)
+            put_text(importer, carried, NULL, add_column(conversion, &output, lineage_of(xml), source->name, source->type));
+        else
+            set_text(conversion, lookup, type_of(xml).kind == WEIR_TEXT ? "term_column" : "frequency_column",
+                     add_output_column(conversion, &output, xml));
+    }
+    value_put(&importer->arena, lookup.node, "carry", carried);
+    publish(conversion, output_at(conversion, 0), output);
+    publish_empty(conversion, error_output(conversion), input);
+}

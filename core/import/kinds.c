@@ -37,6 +37,7 @@ static const struct component_kind kinds[] = {
     {"Row Sampling", "RowSampling", NULL, 1, convert_sampling},
     {"Pivot", "Pivot", "PivotUsage", 1, convert_pivot},
     {"Unpivot", "UnPivot", "DestinationColumn", 1, convert_unpivot},
+    {"Term Lookup", "TermLookup", "RefTermTable", 1, convert_term_lookup},
     {"Multicast", "Multicast", NULL, 1, convert_multicast},
 };
 

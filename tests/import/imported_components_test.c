@@ -1,0 +1,333 @@
+/* Each kind of component is imported and run, once with its class by name and once by GUID. */
+#include "import/package.h"
+#include "support/folder.h"
+
+#include <sqlite3.h>
+
+static bool uses_guids;
+
+#define SYNCHRONOUS "synchronousInputId='in'"
+#define EXPRESSION(text) PROPERTY("Expression", text) PROPERTY("FriendlyExpression", "")
+
+static void assert_file(void **state, const char *path, const char *text)
+{
+    assert_string_equal(read_file(*state, path), text);
+}
+
+static void prepare_database(const char *sql)
+{
+    sqlite3 *database;
+    assert_int_equal(sqlite3_open("test.db", &database), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+}
+
+/* clang-format off */
+
+static void derived_column_adds_replaces_and_redirects(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Full Name:wstr", "4,Jos\xE9\n0,zero\n");
+    add_component(&package, "Dériver", "DerivedColumn",
+        INPUT("in", "<inputColumn lineageId='a[Full Name]' usageType='readWrite' cachedDataType='wstr' cachedLength='4' "
+                    "truncationRowDisposition='IgnoreFailure'>" EXPRESSION("[UPPER](#{a[Full Name]}) + \"#1\"") "</inputColumn>")
+        OUTPUT("d", SYNCHRONOUS " errorRowDisposition='RedirectRow'",
+            MAKES("d", "ID", "cy", EXPRESSION("@[User::Limit] / #{a[Id]}"))
+            MAKES("d", "Big", "bool", EXPRESSION("@[System::PackageName] == \"Load\"")))
+        ERRORS("e", ""));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "d", "a[Id],a[Full Name],d[ID],d[Big]");
+    add_sink(&package, "bad", "e", "a[Full Name],e[Column]");
+    run_package(&package);
+    assert_file(state, "out.csv", "4,JOS\xC9,2.0000,True\n");
+    assert_file(state, "bad.csv", "zero,ID_2\n");
+}
+
+static void conversions_and_copies_add_columns(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Day:str,Name:str", "3/4/2021,ann\n");
+    add_component(&package, "convert", "DataConvert", INPUT("in", "")
+        OUTPUT("c", SYNCHRONOUS, MAKES("c", "Day", "dbDate", PROPERTY("SourceInputColumnLineageID", "#{a[Day]}"))));
+    add_component(&package, "copy", "CopyMap", INPUT("in2", "")
+        OUTPUT("p", "", MAKES("p", "Copy", "str", PROPERTY("copyColumnId", "#{a[Name]}"))));
+    add_component(&package, "map", "CharacterMap", INPUT("in3", "")
+        OUTPUT("m", "", MAKES("m", "Loud", "str", PROPERTY("InputColumnLineageId", "#{p[Copy]}") PROPERTY("MapFlags", "512"))));
+    add_component(&package, "audit", "Lineage", INPUT("in4", "")
+        OUTPUT("u", "", MAKES("u", "Task", "wstr", PROPERTY("LineageItemSelected", "7"))));
+    add_path(&package, "a", "in");
+    add_path(&package, "c", "in2");
+    add_path(&package, "p", "in3");
+    add_path(&package, "m", "in4");
+    add_sink(&package, "out", "u", "a[Day],c[Day],p[Copy],m[Loud],u[Task]");
+    run_package(&package);
+    assert_file(state, "out.csv", "3/4/2021,2021-03-04,ann,ANN,Flow\n");
+}
+
+static void a_split_keeps_its_order_and_fails_on_null(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    const char *output;
+    add_source(&package, "a", "Id:i4", "1\n5\n20\n");
+    add_component(&package, "split", "ConditionalSplit", INPUT("in", "")
+        OUTPUT("Default", SYNCHRONOUS, EXPRESSION("#{a[Id]} > 1") PROPERTY("EvaluationOrder", "1"))
+        OUTPUT("huge", SYNCHRONOUS, EXPRESSION("#{a[Id]} > @Limit") PROPERTY("EvaluationOrder", "0"))
+        OUTPUT("rest", SYNCHRONOUS, PROPERTY("IsDefaultOut", "true")) ERRORS("e", ""));
+    add_component(&package, "both", "Multicast", INPUT("m", "")
+        OUTPUT("m1", "synchronousInputId='m'", "") OUTPUT("m2", "synchronousInputId='m'", ""));
+    add_component(&package, "count", "RowCount", PROPERTY("VariableName", "User::Rows") INPUT("c", "") OUTPUT("counted", "", ""));
+    add_path(&package, "a", "in");
+    add_path(&package, "rest", "m");
+    add_path(&package, "m2", "c");
+    add_sink(&package, "middle", "Default", "a[Id]");
+    add_sink(&package, "one", "m1", "a[Id]");
+    add_sink(&package, "two", "counted", "a[Id]");
+    add_sink(&package, "never", "e", "a[Id],e[Code]");
+    run_package(&package);
+    assert_file(state, "middle.csv", "5\n");
+    assert_file(state, "one.csv", "1\n");
+    assert_file(state, "two.csv", "1\n");
+    assert_file(state, "never.csv", "");
+    assert_int_equal(run_shell(*state, &output, "sed -i 's/Id > 1/Id > NULL(DT_I4)/' p.yaml && weir run p.yaml"), 1);
+}
+
+static void a_sort_renames_and_drops_duplicates(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Name:wstr,Rest:wstr", "1,a,x\n2,B,x\n3,A,x\n");
+    add_component(&package, "sort", "Sort", PROPERTY("EliminateDuplicates", "true")
+        INPUT("in", USES("a[Name]", PROPERTY("NewSortKeyPosition", "-1") PROPERTY("NewComparisonFlags", "1")))
+        OUTPUT("s", "", MAKES("s", "Name", "i4", PROPERTY("SortColumnId", "#{a[Id]}"))));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "s", "s[Name]");
+    run_package(&package);
+    assert_file(state, "out.csv", "2\n1\n");
+    assert_contains(read_file(*state, "p.yaml"), "Windows collation");
+}
+
+#define INTO(column) PROPERTY("OutputColumnLineageID", "#{m[" column "]}")
+#define TWO_INPUTS                                                                                                     \
+    INPUT("1", USES("a[Id]", INTO("Key")) USES("a[Name]", INTO("Name"))) INPUT("2", USES("b[No]", INTO("Key")))        \
+    "<input refId='3' dangling='true'/>"
+#define THREE_COLUMNS MAKES("m", "Key", "i4", "") MAKES("m", "Name", "wstr", "") MAKES("m", "None", "i4", "")
+
+static void run_two_inputs(void **state, const char *class, const char *content, const char *columns)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4:1,Name:wstr", ",null\n1,one\n2,two\n");
+    add_source(&package, "b", "No:i4:1,Name:wstr", ",nil\n2,deux\n3,trois\n");
+    add_component(&package, "combine", class, content);
+    add_path(&package, "a", "1");
+    add_path(&package, "b", "2");
+    add_sink(&package, "out", "m", columns);
+    run_package(&package);
+}
+
+static void merge_takes_its_second_input_first(void **state)
+{
+    run_two_inputs(state, "Merge", TWO_INPUTS OUTPUT("m", "isSorted='true'", THREE_COLUMNS), "m[Key],m[Name],m[None]");
+    assert_file(state, "out.csv", ",,\n,null,\n1,one,\n2,,\n2,two,\n3,,\n");
+}
+
+static void union_all_pairs_columns_by_lineage(void **state)
+{
+    run_two_inputs(state, "UnionAll", TWO_INPUTS OUTPUT("m", "", THREE_COLUMNS), "m[Key],m[Name]");
+    assert_string_equal(sort_lines(*state, read_file(*state, "out.csv")), ",\n,null\n1,one\n2,\n2,two\n3,\n");
+}
+
+#define FROM(name, lineage) MAKES("m", name, "wstr", PROPERTY("InputColumnID", "#{use " lineage "}"))
+#define JOIN(type)                                                                                                     \
+    PROPERTY("JoinType", type) PROPERTY("NumKeyColumns", "1") PROPERTY("TreatNullsAsEqual", "true")                    \
+    INPUT("1", USES("a[Id]", "") USES("a[Name]", "")) INPUT("2", USES("b[No]", "") USES("b[Name]", ""))                \
+    OUTPUT("m", "", FROM("Id", "a[Id]") FROM("No", "b[No]") FROM("Name", "b[Name]"))
+
+static void merge_join_matches_nulls_and_keeps_each_sides_key(void **state)
+{
+    run_two_inputs(state, "MergeJoin", JOIN("0"), "m[Id],m[No],m[Name]");
+    assert_file(state, "out.csv", ",,nil\n1,,\n2,2,deux\n,3,trois\n");
+    run_two_inputs(state, "MergeJoin", JOIN("1"), "m[Id],m[No],m[Name]");
+    assert_file(state, "out.csv", ",,nil\n1,,\n2,2,deux\n");
+    run_two_inputs(state, "MergeJoin", JOIN("2"), "m[Id],m[No],m[Name]");
+    assert_file(state, "out.csv", ",,nil\n2,2,deux\n");
+}
+
+#define LOOKUP(settings, disposition)                                                                                  \
+    settings PROPERTY("SqlCommand", "select * from [dbo].[Colours]")                                                   \
+    PROPERTY("ReferenceMetadataXml", "&lt;m>&lt;referenceColumn name='Code' dataType='DT_WSTR'/>"                      \
+                                     "&lt;referenceColumn name='Name' dataType='DT_WSTR'/>&lt;/m>")                    \
+    INPUT("in", USES("a[Name]", PROPERTY("JoinToReferenceColumn", "Code")))                                            \
+    OUTPUT("l", "errorRowDisposition='" disposition "'", MAKES("l", "Name", "wstr", PROPERTY("CopyFromReferenceColumn", "Name"))) \
+    OUTPUT("miss", "", "") ERRORS("e", "")
+
+static void run_lookup(void **state, const char *content, const char *other_output, const char *other_columns)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Name:wstr", "1,r\n2,R \n3,\n");
+    add_component(&package, "lookup", "Lookup", content);
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "l", "a[Id],l[Name]");
+    add_sink(&package, "other", other_output, other_columns);
+    run_package(&package);
+}
+
+static void lookup_compares_as_its_cache_mode_did(void **state)
+{
+    prepare_database("CREATE TABLE Colours (Code text, Name text);"
+                     "INSERT INTO Colours VALUES ('r', 'red'), ('r', 'rose'), (NULL, 'none')");
+    run_lookup(state, LOOKUP(ON_DATABASE PROPERTY("NoMatchBehavior", "1"), ""), "miss", "a[Id]");
+    assert_file(state, "out.csv", "1,red\n3,none\n");
+    assert_file(state, "other.csv", "2\n");
+    run_lookup(state, LOOKUP(ON_DATABASE PROPERTY("CacheType", "1"), "RedirectRow"), "e", "a[Id],e[Code]");
+    assert_file(state, "out.csv", "1,red\n2,red\n");
+    assert_file(state, "other.csv", "3,-1071607778\n");
+    run_lookup(state, LOOKUP(ON_DATABASE PROPERTY("CacheType", "2"), "IgnoreFailure"), "miss", "a[Id]");
+    assert_file(state, "out.csv", "1,red\n2,red\n3,\n");
+    assert_file(state, "other.csv", "");
+}
+
+static void a_cache_serves_a_lookup(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    package.managers = "<ConnectionManager DTSID='{C}' ObjectName='Known' CreationName='CACHE'><ObjectData><ConnectionManager>"
+                       "<CacheColumn ObjectName='Code' IndexPosition='1'/><CacheColumn ObjectName='Name'/>"
+                       "</ConnectionManager></ObjectData></ConnectionManager>";
+    add_source(&package, "b", "K:wstr,V:wstr", "r,red\n");
+    add_component(&package, "fill", "Cache", "<connection connectionManagerID='{C}'/>"
+        INPUT("c", USES("b[K]", PROPERTY("CacheColumnName", "Code")) USES("b[V]", PROPERTY("CacheColumnName", "Name"))));
+    add_source(&package, "a", "Name:wstr", "r\n");
+    add_component(&package, "lookup", "Lookup", LOOKUP("<connection connectionManagerID='{C}'/>", ""));
+    add_path(&package, "b", "c");
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "l", "l[Name]");
+    run_package(&package);
+    assert_file(state, "out.csv", "red\n");
+}
+
+#define TOTAL(name, type, function, of)                                                                                \
+    MAKES("g", name, type, PROPERTY("AggregationType", function) PROPERTY("AggregationColumnId", "#{a[" of "]}"))
+
+static void aggregate_gives_the_packages_types(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Shop:wstr,Sum:i4", "x,1\nx,2\nx,\n");
+    add_component(&package, "group", "Aggregate", PROPERTY("AutoExtendFactor", "25") INPUT("in", "")
+        OUTPUT("g", "", TOTAL("Shop", "i8", "4", "Sum") TOTAL("Key", "wstr", "0", "Shop") TOTAL("Rows", "ui8", "2", "")
+                        TOTAL("Mean", "r8", "5", "Sum")));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "g", "g[Key],g[Shop],g[Rows],g[Mean]");
+    run_package(&package);
+    assert_file(state, "out.csv", "x,3,3,1.5\n");
+}
+
+#define PIVOTED(name, source) MAKES("p", name, "i4", PROPERTY("SourceColumn", "#{a[" source "]}") PROPERTY("PivotKeyValue", name))
+#define TURNED(source, target, label) USES("p[" source "]", PROPERTY("DestinationColumn", "#{u[" target "]}") PROPERTY("PivotKeyValue", label))
+
+static void pivot_and_unpivot_undo_each_other(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Part:wstr,Sum:i4", "2,Q1,5\n1,Q2,7\n1,Q1,6\n");
+    add_component(&package, "pivot", "Pivot",
+        INPUT("in", USES("a[Id]", PROPERTY("PivotUsage", "1")) USES("a[Part]", PROPERTY("PivotUsage", "2"))
+                    USES("a[Sum]", PROPERTY("PivotUsage", "3")))
+        OUTPUT("p", "", PIVOTED("Q1", "Sum") PIVOTED("Who", "Id") PIVOTED("Q2", "Sum")));
+    add_component(&package, "unpivot", "UnPivot",
+        INPUT("in2", TURNED("Who", "Id", "") TURNED("Q1", "Sum", "1") TURNED("Q2", "Sum", "2"))
+        OUTPUT("u", "", MAKES("u", "Id", "i4", "") MAKES("u", "Sum", "i4", "") MAKES("u", "Part", "i4", PROPERTY("PivotKey", "true"))));
+    add_path(&package, "a", "in");
+    add_path(&package, "p", "in2");
+    add_sink(&package, "wide", "p", "p[Who],p[Q1],p[Q2]");
+    add_sink(&package, "long", "u", "u[Id],u[Part],u[Sum]");
+    run_package(&package);
+    assert_file(state, "wide.csv", "1,6,7\n2,5,\n");
+    assert_file(state, "long.csv", "1,1,6\n1,2,7\n2,1,5\n");
+}
+
+static void sampling_keeps_its_size(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4", "7\n7\n7\n");
+    add_component(&package, "all", "PctSampling", PROPERTY("SamplingValue", "100") INPUT("in", "")
+        OUTPUT("none", SYNCHRONOUS, PROPERTY("Selected", "false")) OUTPUT("all", SYNCHRONOUS, PROPERTY("Selected", "true")));
+    add_component(&package, "two", "RowSampling", PROPERTY("SamplingValue", "2") INPUT("in2", "")
+        OUTPUT("s", "", PROPERTY("Selected", "true") MAKES("s", "Id", "i4", PROPERTY("InputColumnLineageId", "#{a[Id]}"))));
+    add_path(&package, "a", "in");
+    add_path(&package, "all", "in2");
+    add_sink(&package, "out", "s", "s[Id]");
+    run_package(&package);
+    assert_file(state, "out.csv", "7\n7\n");
+}
+
+static void term_lookup_reads_its_table(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    prepare_database("CREATE TABLE Terms (Word text); INSERT INTO Terms VALUES ('bolt')");
+    add_source(&package, "a", "Id:i4,Text:wstr", "1,a bolt and a bolt\n");
+    add_component(&package, "terms", "TermLookup", ON_DATABASE PROPERTY("RefTermTable", "[dbo].[Terms]") PROPERTY("RefTermColumn", "Word")
+        INPUT("in", USES("a[Id]", PROPERTY("InputColumnType", "0")) USES("a[Text]", PROPERTY("InputColumnType", "1")))
+        OUTPUT("t", "", MAKES("t", "Begriff", "wstr", "") MAKES("t", "Anzahl", "i4", "")
+                        MAKES("t", "Id", "i4", PROPERTY("CustomLineageID", "#{a[Id]}"))));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "t", "t[Id],t[Begriff],t[Anzahl]");
+    run_package(&package);
+    assert_file(state, "out.csv", "1,bolt,2\n");
+}
+
+#define EXTERNAL(owner, name, type) "<externalMetadataColumn refId='" owner name "' name='" name "' dataType='" type "'/>"
+#define MAPPED(lineage, external, properties)                                                                          \
+    "<inputColumn lineageId='" lineage "' externalMetadataColumnId='" external "'>" properties "</inputColumn>"
+
+static void a_dimension_is_kept_up_from_a_query(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    prepare_database("CREATE TABLE \"stage.People\" (No int, Town text, Age int);"
+                     "INSERT INTO \"stage.People\" VALUES (1, 'Oslo', 0), (2, 'Bern', 0), (3, 'Rome', 0), (11, 'Kyiv', 0);"
+                     "CREATE TABLE Dim (Id int, City text CHECK (City <> 'Rome')); INSERT INTO Dim VALUES (1, 'Bonn')");
+    add_component(&package, "people", "OLEDBSource", ON_DATABASE PROPERTY("AccessMode", "2") PROPERTY("SqlCommandVariable", "")
+        PROPERTY("SqlCommand", "SELECT * FROM [stage].[People] -- all?\nWHERE No &lt; ? AND Town &lt;> '?'")
+        PROPERTY("ParameterMapping", "\"Parameter0:Input\",{LIMIT};")
+        OUTPUT("a", "", MAKES("a", "No", "i4", "") MAKES("a", "Town", "wstr", "")
+                        EXTERNAL("s", "No", "i4") EXTERNAL("s", "Town", "wstr") EXTERNAL("s", "Age", "i4")));
+    add_component(&package, "scd", "SCD", ON_DATABASE PROPERTY("SqlCommand", "SELECT [Id], [City] FROM [dbo].[Dim]")
+        PROPERTY("CurrentRowWhere", "") "<input refId='in'>" MAPPED("a[No]", "dId", PROPERTY("ColumnType", "1"))
+        MAPPED("a[Town]", "dCity", PROPERTY("ColumnType", "2")) EXTERNAL("d", "Id", "i4") EXTERNAL("d", "City", "wstr") "</input>"
+        OUTPUT("same", "", "") OUTPUT("new", "", "") OUTPUT("fixed", "", "") OUTPUT("changed", "", ""));
+    add_component(&package, "update", "OLEDBCommand", ON_DATABASE PROPERTY("SqlCommand", "UPDATE [dbo].[Dim] SET [City] = ? WHERE Id = ?")
+        "<input refId='u'>" MAPPED("a[No]", "pParam_1", "") MAPPED("a[Town]", "pParam_0", "")
+        EXTERNAL("p", "Param_0", "wstr") EXTERNAL("p", "Param_1", "i4") "</input>");
+    add_component(&package, "insert", "OLEDBDestination", ON_DATABASE PROPERTY("AccessMode", "3") PROPERTY("OpenRowset", "[dbo].[Dim]")
+        "<input refId='i' errorRowDisposition='RedirectRow'>" MAPPED("a[No]", "tId", "") MAPPED("a[Town]", "tCity", "")
+        EXTERNAL("t", "Id", "i4") EXTERNAL("t", "City", "wstr") "</input>" ERRORS("e", ""));
+    add_path(&package, "a", "in");
+    add_path(&package, "changed", "u");
+    add_path(&package, "new", "i");
+    add_sink(&package, "refused", "e", "a[Town]");
+    add_sink(&package, "after", "changed", "a[No]");
+    run_package(&package);
+    assert_file(state, "refused.csv", "Rome\n");
+    assert_string_equal(sqlite_rows(*state, "test.db", "SELECT * FROM Dim ORDER BY Id"), "1,Oslo\n2,Bern\n");
+}
+
+/* clang-format on */
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(derived_column_adds_replaces_and_redirects),
+        FIXTURE_TEST(conversions_and_copies_add_columns),
+        FIXTURE_TEST(a_split_keeps_its_order_and_fails_on_null),
+        FIXTURE_TEST(a_sort_renames_and_drops_duplicates),
+        FIXTURE_TEST(merge_takes_its_second_input_first),
+        FIXTURE_TEST(union_all_pairs_columns_by_lineage),
+        FIXTURE_TEST(merge_join_matches_nulls_and_keeps_each_sides_key),
+        FIXTURE_TEST(lookup_compares_as_its_cache_mode_did),
+        FIXTURE_TEST(a_cache_serves_a_lookup),
+        FIXTURE_TEST(aggregate_gives_the_packages_types),
+        FIXTURE_TEST(pivot_and_unpivot_undo_each_other),
+        FIXTURE_TEST(sampling_keeps_its_size),
+        FIXTURE_TEST(term_lookup_reads_its_table),
+        FIXTURE_TEST(a_dimension_is_kept_up_from_a_query),
+    };
+    int failures = cmocka_run_group_tests_name("classes by name", tests, NULL, NULL);
+    uses_guids = true;
+    return failures + cmocka_run_group_tests_name("classes by GUID", tests, NULL, NULL);
+}
