@@ -48,13 +48,17 @@ void publish_empty(struct conversion *conversion, const struct xml *output, cons
 }
 
 /* A Flat File Source gives a bad row as one column, where weir gives its fields. */
-static const char *joined_fields(struct conversion *conversion, const struct stream *fields, const char *delimiter)
+static const char *joined_fields(struct importer *importer, struct emitted source)
 {
-    struct weir_text text = {.memory = conversion->importer->arena.memory};
-    for (size_t i = 0; i < fields->count; i++)
-        weir_text_format(&text, "%sREPLACENULL(%s,\"\")", i ? format_text(conversion->importer, " + %s + ", delimiter) : "",
-                         expression_name(conversion->importer, fields->columns[i].name));
-    return finish_text(conversion->importer, &text);
+    const struct weir_node *fields = weir_node_get(source.node, "columns");
+    const char *delimiter = weir_node_text(source.node, "delimiter");
+    struct weir_text text = {.memory = importer->arena.memory};
+    for (size_t i = 0; fields && i < fields->count; i++) {
+        if (i > 0)
+            weir_text_format(&text, " + %s + ", text_literal(importer, delimiter ? delimiter : ""));
+        weir_text_format(&text, "REPLACENULL(%s,\"\")", expression_name(importer, fields->items[i].key));
+    }
+    return finish_text(importer, &text);
 }
 
 static struct column *column_named(struct stream *stream, const char *name)
@@ -87,8 +91,7 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
             column->lineage = lineage_of(xml);
             continue;
         }
-        const char *delimiter = weir_node_text(component.node, "delimiter");
-        const char *row = joined_fields(conversion, rows, text_literal(conversion->importer, delimiter ? delimiter : ""));
+        const char *row = joined_fields(conversion->importer, component);
         put_text(conversion->importer, columns, add_column(conversion, &stream, lineage_of(xml), name, text), row);
     }
     if (is_wired(conversion, output))

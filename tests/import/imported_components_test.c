@@ -2,8 +2,6 @@
 #include "import/package.h"
 #include "support/folder.h"
 
-#include <sqlite3.h>
-
 static bool uses_guids;
 
 #define SYNCHRONOUS "synchronousInputId='in'"
@@ -12,14 +10,6 @@ static bool uses_guids;
 static void assert_file(void **state, const char *path, const char *text)
 {
     assert_string_equal(read_file(*state, path), text);
-}
-
-static void prepare_database(const char *sql)
-{
-    sqlite3 *database;
-    assert_int_equal(sqlite3_open("test.db", &database), SQLITE_OK);
-    assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
-    sqlite3_close(database);
 }
 
 /* clang-format off */
@@ -132,7 +122,9 @@ static void merge_takes_its_second_input_first(void **state)
 static void union_all_pairs_columns_by_lineage(void **state)
 {
     run_two_inputs(state, "UnionAll", TWO_INPUTS OUTPUT("m", "", THREE_COLUMNS), "m[Key],m[Name]");
-    assert_string_equal(sort_lines(*state, read_file(*state, "out.csv")), ",\n,null\n1,one\n2,\n2,two\n3,\n");
+    const char *rows;
+    assert_int_equal(run_shell(*state, &rows, "LC_ALL=C sort out.csv"), 0);
+    assert_string_equal(rows, ",\n,null\n1,one\n2,\n2,two\n3,\n");
 }
 
 #define FROM(name, lineage) MAKES("m", name, "wstr", PROPERTY("InputColumnID", "#{use " lineage "}"))
@@ -172,7 +164,7 @@ static void run_lookup(void **state, const char *content, const char *other_outp
 
 static void lookup_compares_as_its_cache_mode_did(void **state)
 {
-    prepare_database("CREATE TABLE Colours (Code text, Name text);"
+    sqlite_rows(*state, "test.db", "CREATE TABLE Colours (Code text, Name text);"
                      "INSERT INTO Colours VALUES ('r', 'red'), ('r', 'rose'), (NULL, 'none')");
     run_lookup(state, LOOKUP(ON_DATABASE PROPERTY("NoMatchBehavior", "1"), ""), "miss", "a[Id]");
     assert_file(state, "out.csv", "1,red\n3,none\n");
@@ -260,7 +252,7 @@ static void sampling_keeps_its_size(void **state)
 static void term_lookup_reads_its_table(void **state)
 {
     struct package package = new_package(*state, uses_guids);
-    prepare_database("CREATE TABLE Terms (Word text); INSERT INTO Terms VALUES ('bolt')");
+    sqlite_rows(*state, "test.db", "CREATE TABLE Terms (Word text); INSERT INTO Terms VALUES ('bolt')");
     add_source(&package, "a", "Id:i4,Text:wstr", "1,a bolt and a bolt\n");
     add_component(&package, "terms", "TermLookup", ON_DATABASE PROPERTY("RefTermTable", "[dbo].[Terms]") PROPERTY("RefTermColumn", "Word")
         INPUT("in", USES("a[Id]", PROPERTY("InputColumnType", "0")) USES("a[Text]", PROPERTY("InputColumnType", "1")))
@@ -279,7 +271,7 @@ static void term_lookup_reads_its_table(void **state)
 static void a_dimension_is_kept_up_from_a_query(void **state)
 {
     struct package package = new_package(*state, uses_guids);
-    prepare_database("CREATE TABLE \"stage.People\" (No int, Town text, Age int);"
+    sqlite_rows(*state, "test.db", "CREATE TABLE \"stage.People\" (No int, Town text, Age int);"
                      "INSERT INTO \"stage.People\" VALUES (1, 'Oslo', 0), (2, 'Bern', 0), (3, 'Rome', 0), (11, 'Kyiv', 0);"
                      "CREATE TABLE Dim (Id int, City text CHECK (City <> 'Rome')); INSERT INTO Dim VALUES (1, 'Bonn')");
     add_component(&package, "people", "OLEDBSource", ON_DATABASE PROPERTY("AccessMode", "2") PROPERTY("SqlCommandVariable", "")
@@ -304,7 +296,7 @@ static void a_dimension_is_kept_up_from_a_query(void **state)
     add_sink(&package, "after", "changed", "a[No]");
     run_package(&package);
     assert_file(state, "refused.csv", "Rome\n");
-    assert_string_equal(sqlite_rows(*state, "test.db", "SELECT * FROM Dim ORDER BY Id"), "1,Oslo\n2,Bern\n");
+    assert_string_equal(sqlite_rows(*state, "test.db", "SELECT * FROM Dim ORDER BY Id"), "1|Oslo\n2|Bern\n");
 }
 
 /* clang-format on */
