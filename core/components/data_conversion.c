@@ -1,14 +1,6 @@
 #include "expr/component_parts.h"
+#include "formats/text_format.h"
 #include "plan/component.h"
-
-static struct text_style read_style(const struct settings *settings)
-{
-    static const char marks[] = {0, '.', ','};
-    static const enum date_order orders[] = {DATE_ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST};
-    return (struct text_style){.decimal_mark = marks[setting_choice(settings, "decimal_mark") + 1],
-                               .dates = orders[setting_choice(settings, "date_order") + 1],
-                               .first_year = (unsigned)setting_int(settings, "first_year")};
-}
 
 static bool data_conversion_check(struct check *check)
 {
@@ -20,14 +12,17 @@ static bool data_conversion_check(struct check *check)
     if (!config->items)
         return false;
     struct expr_scope scope = check_expression_scope(check);
-    struct text_style style = read_style(&check->settings);
+    struct cell_rules rules;
+    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
+        return false;
     for (; config->count < wanted.count; config->count++) {
         const struct weir_field *field = &wanted.fields[config->count];
         struct weir_expression_error error;
         size_t column;
         if (!check_column(check, "columns", scope.names.schema, field->name, &column))
             return false;
-        const struct expr *expr = expr_compile_conversion(check->arena, &scope, column, field->type, &style, &error);
+        const struct expr *expr =
+            expr_compile_conversion(check->arena, &scope, column, field->type, &rules.style, &error);
         if (!expr)
             return error.cause.message[0] &&
                    check_problem(check, "columns", "%s: %s", field->name, error.cause.message);
@@ -59,17 +54,11 @@ const struct component_def data_conversion_component = {
             .order_rule = "Keeps the input's order, up to the first key column whose type it changes.",
             .group = WEIR_TRANSFORMATION,
             .blocking = WEIR_STREAMING,
-            .properties = PROPERTIES(
-                &input_property,
-                PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES, .required = true,
-                         .help = "The columns to convert, each with its new type"),
-                PROPERTY(.key = "date_order", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
-                         .choices = CHOICES("day_first", "month_first"), .help = "How to read a date such as 03/04/2026"),
-                PROPERTY(.key = "decimal_mark", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
-                         .choices = CHOICES("point", "comma"), .help = "How to read a number such as 1,234"),
-                PROPERTY(.key = "first_year", .kind = WEIR_PROPERTY_INT, .advanced = true, .least = 1, .most = 9900,
-                         .help = "The earliest year that two digits can mean, such as 1950"),
-                &on_error_property),
+            .properties =
+                PROPERTIES(&input_property,
+                           PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES, .required = true,
+                                    .help = "The columns to convert, each with its new type"),
+                           &date_order_property, &decimal_mark_property, &first_year_property, &on_error_property),
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
     .check = data_conversion_check,

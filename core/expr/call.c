@@ -12,8 +12,7 @@ void call_set_null(struct call *call, uint32_t row)
     nulls[row] = CELL_NULL;
 }
 
-/* On one line, and cut short if it is long. */
-static struct weir_label source_label(const struct expr *expr)
+struct weir_label expr_source_label(const struct expr *expr)
 {
     struct weir_label label = {{0}};
     size_t length = MIN(expr->source.length, (size_t)SOURCE_SHOWN);
@@ -48,7 +47,7 @@ void call_fail_with(struct call *call, uint32_t row, const struct weir_error *ca
     evaluation->first_failed = MIN(evaluation->first_failed, batch_row);
     struct weir_error placed = *cause;
     if (call->expr->source.length)
-        weir_fail_within(&placed, "%s", source_label(call->expr).text);
+        weir_fail_within(&placed, "%s", expr_source_label(call->expr).text);
     if (!evaluation->report(evaluation->context, batch_row, call->expr, &placed))
         call->stopped = true;
 }
@@ -60,7 +59,7 @@ static void name_values(const struct call *call, uint32_t row, struct weir_error
     for (size_t index = 0; index < call->expr->count && shown < VALUES_SHOWN; index++) {
         const struct expr *argument = call->expr->arguments[index];
         struct value value = vector_value(&call->arguments[index], row);
-        struct weir_label name = source_label(argument), label = value_label(argument->type, &value);
+        struct weir_label name = expr_source_label(argument), label = value_label(argument->type, &value);
         if (argument->kind == EXPR_CONSTANT && name.text[0] != '@')
             continue;
         size_t used = strlen(cause->message) - (shown ? 1 : 0);
@@ -117,7 +116,7 @@ bool writer_grow(struct text_writer *writer, size_t more)
         call->stopped = true;
         return weir_fail_setting(call->evaluation->error, "max_buffer_rows",
                                  "%s: the results for one buffer of rows take more than %s; lower max_buffer_rows",
-                                 source_label(call->expr).text, weir_size_label(EXPR_MAX_COLUMN_BYTES).text);
+                                 expr_source_label(call->expr).text, weir_size_label(EXPR_MAX_COLUMN_BYTES).text);
     }
     size_t capacity = MIN(MAX(used + more, 2 * call->byte_capacity), EXPR_MAX_COLUMN_BYTES);
     if (!column_reserve_bytes(&call->result, capacity)) {

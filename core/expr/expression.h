@@ -88,6 +88,9 @@ struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr
                                      struct weir_type type, const struct text_style *style,
                                      struct weir_expression_error *error);
 
+/* The text of a node, on one line, and cut short if it is long. */
+struct weir_label expr_source_label(const struct expr *expr);
+
 /* Keeps compiled regular expressions from one batch to the next. Start one as {.memory = account}. */
 struct evaluator {
     struct weir_memory *memory;
