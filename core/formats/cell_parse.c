@@ -1,11 +1,9 @@
-/* Typed columns. A tile of rows goes through three loops: the first lists the cells that are not empty; the second
- * is made for one type, reads the written forms, and leaves the rest in the list; the third takes those one by one. */
+/* Typed columns. A tile of rows goes through three sieves, each leaving to the next what it cannot read: vector code
+ * for the commonest forms, a loop made for the type that reads their near relatives, and value_parse. */
 #include "formats/cell_parse.h"
 
 #include "formats/byte_masks.h"
-#include "values/parse_written.h"
-
-enum { TILE_ROWS = 256 };
+#include "formats/vector_parse.h"
 
 /* What an empty cell stands for where it is not NULL: zero, or 1899-12-30, from which Windows counts its days. */
 static int64_t empty_value(struct weir_type type)
@@ -19,54 +17,81 @@ struct listed_cell {
 };
 
 struct tile {
-    const char *text;
-    struct column column;
+    const struct cell_grid *grid;
+    size_t cell;
+    const struct cell_rules *rules;
+    struct column *column;
     struct weir_type type;
     struct fraction_style fractions;
-    struct listed_cell cells[TILE_ROWS];
+    bool may_hurry; /* no name for NULL could be mistaken for a value */
+    struct listed_cell *cells; /* those still to be read */
     size_t count;
 };
 
-static void list_cells(struct tile *tile, const struct cell_grid *shared, size_t cell, size_t first, size_t end)
+/* Quotes are looked for only if the first cell has them; any others fail the vector code and are found later. */
+ALWAYS_INLINE void place_cells(struct cell_places *places, const struct cell_grid *grid, size_t cell, size_t first,
+                               size_t count)
 {
-    struct weir_text text = *shared->text;
-    struct cell_grid grid = *shared;
-    grid.text = &text;
+    const uint32_t *edges = grid->edges + cell;
+    const struct grid_row *rows = grid->rows + first;
+    for (size_t index = 0; index < count; index++) {
+        uint32_t start = edges[rows[index].first_edge];
+        __asm__("" : "+r"(start)); /* compilers would gather these into vectors, which is slower */
+        places->starts[index] = start;
+        places->lengths[index] = edges[rows[index].first_edge + (size_t)1] - start - 1;
+    }
+    const char *text = places->text, quote = grid->quote;
+    for (size_t index = 0, quoted = grid_cell(grid, first, cell).is_quoted ? count : 0; index < quoted; index++) {
+        uint32_t is_quoted = (text[places->starts[index]] == quote) & (places->lengths[index] > 0);
+        places->starts[index] += is_quoted;
+        places->lengths[index] -= 2 * is_quoted;
+    }
+    places->groups = (count + GROUP_CELLS - 1) / GROUP_CELLS;
+    for (size_t index = count; index < places->groups * GROUP_CELLS; index++)
+        places->starts[index] = places->lengths[index] = 0;
+}
+
+ALWAYS_INLINE void mark_empty(struct tile *tile, const struct cell_places *places, size_t first, size_t count)
+{
+    struct column *out = tile->column;
+    uint32_t least = UINT32_MAX;
+    for (size_t index = 0; index < count; index++)
+        least = MIN(least, places->lengths[index]);
+    if (least == 0 && !tile->rules->fills_empty) {
+        uint8_t *restrict nulls = column_nulls(out) + first;
+        for (size_t index = 0; index < count; index++)
+            nulls[index] = places->lengths[index] == 0;
+    } else if (least == 0 && empty_value(tile->type) != 0) {
+        for (size_t index = 0; index < count; index++)
+            if (places->lengths[index] == 0)
+                out->integers[first + index] = empty_value(tile->type);
+    }
+}
+
+/* Lists the cells that are not empty, of the groups that have a bit in `unread`. */
+ALWAYS_INLINE void list_cells(struct tile *tile, const struct cell_places *places, size_t first, uint64_t unread)
+{
     size_t count = 0;
-    for (size_t row = first; row < end; row++) {
-        struct span span = grid_cell(&grid, row, cell).text;
-        tile->cells[count] =
-            (struct listed_cell){(uint32_t)row, (uint32_t)(span.bytes - text.bytes), (uint32_t)span.length};
-        count += span.length > 0;
+    for (unread &= low_bits(places->groups); unread; unread &= unread - 1) {
+        size_t group_start = (size_t)__builtin_ctzll(unread) * GROUP_CELLS;
+        for (size_t index = group_start; index < group_start + GROUP_CELLS; index++) {
+            tile->cells[count] = (struct listed_cell){(uint32_t)(first + index), places->starts[index], places->lengths[index]};
+            count += places->lengths[index] > 0;
+        }
     }
     tile->count = count;
 }
 
-/* Marks the cells that are not listed. */
-static void mark_empty(struct tile *tile, struct column *out, size_t first, size_t end, const struct cell_rules *rules)
-{
-    size_t width = storage_width(out->storage);
-    memset((char *)out->values + first * width, 0, (end - first) * width);
-    if (!rules->fills_empty) {
-        uint8_t *nulls = column_nulls(out);
-        memset(nulls + first, CELL_NULL, end - first);
-        for (size_t index = 0; index < tile->count; index++)
-            nulls[tile->cells[index].row] = 0;
-    } else if (empty_value(tile->type) != 0) {
-        for (size_t row = first; row < end; row++)
-            out->integers[row] = empty_value(tile->type);
-    }
-}
-
 ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum storage storage)
 {
-    const char *all_text = tile->text;
-    const struct column column = tile->column;
+    const char *all_text = tile->grid->text->bytes;
+    const struct column column = *tile->column;
+    struct listed_cell *cells = tile->cells;
     const struct weir_type type = tile->type;
     const struct fraction_style fractions = tile->fractions;
     size_t left = 0;
     for (size_t index = 0, count = tile->count; index < count; index++) {
-        struct listed_cell cell = tile->cells[index];
+        struct listed_cell cell = cells[index];
         const char *text = all_text + cell.start;
         int64_t integer = 0;
         double real = 0;
@@ -78,7 +103,7 @@ ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum 
                        : kind == WEIR_TIME    ? parse_written_time(text, cell.length, &integer)
                                               : parse_written_timestamp(text, cell.length, &integer);
         if (UNLIKELY(!is_read))
-            tile->cells[left++] = cell;
+            cells[left++] = cell;
         else if (storage == STORE_DOUBLE)
             column.reals[cell.row] = real;
         else if (storage == STORE_INT128)
@@ -96,7 +121,7 @@ ALWAYS_INLINE void read_written(struct tile *tile)
         read_written_as(tile, WEIR_INT, STORE_INT64);
         break;
     case WEIR_DECIMAL:
-        if (tile->column.storage == STORE_INT128)
+        if (tile->column->storage == STORE_INT128)
             read_written_as(tile, WEIR_DECIMAL, STORE_INT128);
         else
             read_written_as(tile, WEIR_DECIMAL, STORE_INT64);
@@ -118,14 +143,32 @@ ALWAYS_INLINE void read_written(struct tile *tile)
     }
 }
 
-AVX2_CODE static void read_written_avx2(struct tile *tile)
+/* Leaves in the tile's list what only value_parse can read. */
+ALWAYS_INLINE void read_tile(struct tile *tile, size_t first, size_t count, bool vectors)
 {
-    read_written(tile);
+    struct column *out = tile->column;
+    struct cell_places places;
+    places.text = tile->grid->text->bytes;
+    place_cells(&places, tile->grid, tile->cell, first, count);
+    uint64_t unread = UINT64_MAX;
+    if (vectors && tile->may_hurry)
+        unread = vector_parse(&places, tile->type, tile->fractions, out->integers + first);
+    if (unread == UINT64_MAX)
+        memset((char *)out->values + first * storage_width(out->storage), 0, count * storage_width(out->storage));
+    mark_empty(tile, &places, first, count);
+    list_cells(tile, &places, first, unread);
+    if (tile->may_hurry)
+        read_written(tile);
 }
 
-static void read_written_portable(struct tile *tile)
+AVX2_CODE static void read_tile_avx2(struct tile *tile, size_t first, size_t count)
 {
-    read_written(tile);
+    read_tile(tile, first, count, true);
+}
+
+static void read_tile_portable(struct tile *tile, size_t first, size_t count)
+{
+    read_tile(tile, first, count, false);
 }
 
 bool looks_like_null(struct span text)
@@ -176,25 +219,17 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
     struct weir_memory *memory = grid->text->memory;
     if (!column_create(out, memory, storage_of(field->type), (uint32_t)grid->row_count, 0))
         return false;
-    void (*read_fast)(struct tile *) = uses_vectors(memory) ? read_written_avx2 : read_written_portable;
-    bool may_hurry = !null_value_reads_as(field->type, rules), has_fault = false;
-    struct tile tile;
-    tile.text = grid->text->bytes;
-    tile.column = *out;
-    tile.type = field->type;
-    tile.fractions = fraction_style_of(&rules->style);
-    for (size_t first = 0; first < grid->row_count; first += TILE_ROWS) {
-        size_t end = MIN(first + TILE_ROWS, grid->row_count);
-        list_cells(&tile, grid, cell, first, end);
-        if (tile.count < end - first)
-            mark_empty(&tile, out, first, end, rules);
-        if (may_hurry)
-            read_fast(&tile);
+    struct listed_cell cells[TILE_CELLS];
+    struct tile tile = {grid, cell, rules, out, field->type, fraction_style_of(&rules->style),
+                        .may_hurry = !null_value_reads_as(field->type, rules), .cells = cells};
+    bool has_fault = false;
+    for (size_t first = 0; first < grid->row_count; first += TILE_CELLS) {
+        (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first, MIN(TILE_CELLS, grid->row_count - first));
         for (const struct listed_cell *left = tile.cells; left < tile.cells + tile.count; left++) {
             struct weir_error cause;
             struct value value;
             bool is_skipped = has_fault && rules->stops_at_fault;
-            struct span text = {tile.text + left->start, left->length};
+            struct span text = grid_cell(grid, left->row, cell).text;
             if (!is_skipped && read_any_spelling(text, field->type, rules, &value, &cause)) {
                 column_set(out, left->row, &value);
                 continue;

@@ -9,29 +9,56 @@ struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span te
                              .length = text.length,
                              .delimiter = dialect->delimiter[0],
                              .quote = dialect->quote,
-                             .after_separator = 1};
+                             .separators = UINT64_C(1) << 63};
 }
 
-/* Gives the separators that are outside quotes, up to the first irregular byte or the end of the text. */
-ALWAYS_INLINE uint64_t find_separators(struct csv_scan *scan, struct byte_masks masks, bool vectors)
-{
-    uint64_t quotes = masks.quotes & ~masks.line_ends; /* which leaves none, for NO_QUOTE */
-    uint64_t inside = running_parity(quotes, vectors) ^ scan->inside;
-    uint64_t opening = quotes & inside, closing = quotes & ~inside;
-    uint64_t separators = (masks.delimiters | masks.line_ends) & ~inside;
-    uint64_t after_separator = separators << 1 | scan->after_separator;
-    uint64_t after_closing = closing << 1 | scan->after_closing;
-    uint64_t irregular = (opening & ~(after_separator | after_closing)) | (after_closing & ~(separators | opening));
+/* A stride goes through three short loops. One long one is slower, as each step waits for the one before. */
+struct stride {
+    size_t count;
+    struct byte_masks masks[SCAN_STRIDE / 64];
+    uint64_t separators[SCAN_STRIDE / 64];
+};
 
-    scan->has_doubled_quotes |= (opening & after_closing) != 0;
-    scan->inside = -(inside >> 63);
-    scan->after_separator = separators >> 63;
-    scan->after_closing = closing >> 63;
-    if (UNLIKELY(irregular || scan->length - scan->at <= 64)) {
-        scan->is_stopped = true;
-        separators &= ~irregular & (irregular - 1) & low_bits(scan->length - scan->at);
+ALWAYS_INLINE void find_marks(struct stride *stride, const struct csv_scan *scan, bool vectors)
+{
+    stride->count = (MIN(SCAN_STRIDE, scan->length - scan->at) + 63) / 64;
+    for (size_t index = 0, at = scan->at; index < stride->count; index++, at += 64) {
+        struct byte_masks masks = masks_at(scan->text + at, scan->delimiter, scan->quote, vectors);
+        if (UNLIKELY(scan->length - at < 64)) {
+            masks.delimiters &= low_bits(scan->length - at);
+            masks.line_ends &= low_bits(scan->length - at);
+        }
+        stride->masks[index] = masks;
     }
-    return separators;
+}
+
+/* Keeps the separators that are outside quotes, up to the first irregular byte. */
+ALWAYS_INLINE void find_separators(struct stride *stride, struct csv_scan *scan, bool vectors)
+{
+    uint64_t inside = scan->inside, separators = scan->separators, closing = scan->closing, doubled = 0;
+    for (size_t index = 0; index < stride->count; index++) {
+        struct byte_masks masks = stride->masks[index];
+        uint64_t quotes = masks.quotes & ~masks.line_ends; /* which leaves none, for NO_QUOTE */
+        uint64_t after_separator = separators >> 63, after_closing = closing >> 63;
+        inside = running_parity(quotes, vectors) ^ -(inside >> 63);
+        uint64_t opening = quotes & inside;
+        closing = quotes & ~inside;
+        separators = (masks.delimiters | masks.line_ends) & ~inside;
+        after_separator += 2 * separators;
+        after_closing += 2 * closing;
+        doubled |= opening & after_closing;
+        stride->separators[index] = separators;
+        uint64_t irregular = (opening & ~(after_separator | after_closing)) | (after_closing & ~(separators | opening));
+        if (UNLIKELY(irregular)) {
+            stride->separators[index] &= ~irregular & (irregular - 1);
+            stride->count = index + 1;
+            scan->is_stopped = true;
+        }
+    }
+    scan->has_doubled_quotes |= doubled != 0;
+    scan->inside = inside;
+    scan->separators = separators;
+    scan->closing = closing;
 }
 
 /* These two write a fixed number whatever the count, since a loop's end would often be mispredicted. */
@@ -61,20 +88,21 @@ ALWAYS_INLINE void write_row_ends(uint32_t *row_ends, uint64_t line_ends, uint64
     } while (line_ends);
 }
 
-ALWAYS_INLINE size_t scan_stride(struct csv_scan *shared, uint32_t *edges, size_t *edge_count, uint32_t *row_ends,
+ALWAYS_INLINE size_t scan_stride(struct csv_scan *scan, uint32_t *edges, size_t *edge_count, uint32_t *row_ends,
                                  bool vectors)
 {
-    struct csv_scan scan = *shared;
+    struct stride stride;
+    find_marks(&stride, scan, vectors);
+    find_separators(&stride, scan, vectors);
     size_t count = *edge_count, row_count = 0;
-    for (size_t stop = scan.at + SCAN_STRIDE; scan.at < stop && !scan.is_stopped; scan.at += 64) {
-        struct byte_masks masks = masks_at(scan.text + scan.at, scan.delimiter, scan.quote, vectors);
-        uint64_t separators = find_separators(&scan, masks, vectors), line_ends = separators & masks.line_ends;
-        write_edges(edges + count, separators, (uint32_t)scan.at + 1, vectors);
+    for (size_t index = 0; index < stride.count; index++, scan->at += 64) {
+        uint64_t separators = stride.separators[index], line_ends = separators & stride.masks[index].line_ends;
+        write_edges(edges + count, separators, (uint32_t)scan->at + 1, vectors);
         write_row_ends(row_ends + row_count, line_ends, separators, count);
         count += (size_t)__builtin_popcountll(separators);
         row_count += (size_t)__builtin_popcountll(line_ends);
     }
-    *shared = scan;
+    scan->is_stopped |= scan->at >= scan->length;
     *edge_count = count;
     return row_count;
 }

@@ -15,11 +15,11 @@ struct csv_scan {
     char delimiter, quote;
     bool is_stopped; /* at the end, or at an irregular quote */
     bool has_doubled_quotes;
-    /* What the previous 64 bytes ended with: all ones if inside quotes; 1 for a separator; 1 for a closing quote. */
-    uint64_t inside, after_separator, after_closing;
+    /* Of the previous 64 bytes: those inside quotes, the separators, and the closing quotes. */
+    uint64_t inside, separators, closing;
 };
 
-/* `at` is the start of a row. The delimiter is one byte. */
+/* `at` is the start of a row, before the end of the text. The delimiter is one byte. */
 struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span text, size_t at);
 
 /* Scans one stride. Appends to `edges` the position after each separator, CR and LF each being one, and gives in

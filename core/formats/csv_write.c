@@ -3,10 +3,11 @@
 #include "formats/csv_write.h"
 
 #include "formats/byte_masks.h"
+#include "formats/vector_format.h"
 #include "values/format_written.h"
 
 enum {
-    TILE_ROWS = 128,
+    TILE_ROWS = FORMAT_TILE_ROWS,
     WIDE_TILE_ROWS = 32, /* for a table of more than NARROW_COLUMNS, to stay in the cache */
     NARROW_COLUMNS = 32,
     LONGEST_TYPED = 41 /* a decimal of 38 digits, with a sign, a zero and a mark */
@@ -82,6 +83,46 @@ ALWAYS_INLINE void write_typed_as(struct tile *tile, enum weir_kind kind, enum s
         cursors[filled[index]] = format_as(kind, storage, cursors[filled[index]], &column, filled[index], scale);
     for (size_t row = 0; row < rows; row++)
         cursors[row] = end_value(cursors[row], ending);
+}
+
+ALWAYS_INLINE bool write_short_numbers(struct tile *tile)
+{
+    struct short_numbers numbers;
+    if (!vector_format_numbers(&numbers, &tile->column, tile->rows, tile->type.scale))
+        return false;
+    const struct ending ending = tile->ending;
+    for (size_t row = 0, rows = tile->rows; row < rows; row++) {
+        char *out = tile->cursors[row];
+        store_word(out, numbers.words[row]);
+        tile->cursors[row] = end_value(out + numbers.lengths[row], ending);
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool write_whole_moments(struct tile *tile, bool has_time)
+{
+    struct moment_pieces moments;
+    if (!vector_format_moments(&moments, tile->column.integers, tile->rows, has_time))
+        return false;
+    const struct column column = tile->column;
+    const struct ending ending = tile->ending;
+    const size_t length = has_time ? strlen("2026-01-31 08:00:00") : strlen("2026-01-31");
+    for (size_t row = 0, rows = tile->rows; row < rows; row++) {
+        char *out = tile->cursors[row];
+        for (size_t piece = 0; 4 * piece < length; piece++)
+            memcpy(out + 4 * piece, &moments.pieces[piece][row], 4);
+        tile->cursors[row] = end_value(out + length * !column_is_null(&column, (uint32_t)row), ending);
+    }
+    return true;
+}
+
+/* False if the tile's values do not all suit the vector code. */
+ALWAYS_INLINE bool write_by_vectors(struct tile *tile)
+{
+    enum weir_kind kind = tile->type.kind;
+    if (kind == WEIR_INT || (kind == WEIR_DECIMAL && tile->column.storage == STORE_INT64))
+        return write_short_numbers(tile);
+    return kind == WEIR_DATE ? write_whole_moments(tile, false) : kind == WEIR_TIMESTAMP && write_whole_moments(tile, true);
 }
 
 ALWAYS_INLINE uint64_t special_bytes(struct byte_masks masks)
@@ -185,6 +226,8 @@ ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
         write_with_care(tile, vectors);
     else if (kind == WEIR_TEXT)
         write_texts(tile, vectors);
+    else if (vectors && write_by_vectors(tile))
+        return;
     else if (kind == WEIR_INT)
         write_typed_as(tile, WEIR_INT, STORE_INT64);
     else if (tile->column.storage == STORE_INT128)
