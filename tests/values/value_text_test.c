@@ -1,7 +1,8 @@
 #include "support/testing.h"
 
+#include "values/floats.h"
 #include "values/format_written.h"
-#include "values/parse_written.h"
+#include "values/parse.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -146,76 +147,6 @@ static void other_spellings_are_refused_with_the_cause(void **state)
     }
 }
 
-static bool parse_fast(struct weir_type type, struct span text, const struct text_style *style, struct value *value)
-{
-    int64_t integer = 0;
-    struct fraction_style fractions = fraction_style_of(style);
-    *value = (struct value){0};
-    if (type.kind == WEIR_FLOAT)
-        return parse_written_float(text.bytes, text.length, fractions, &value->real);
-    bool read = type.kind == WEIR_INT       ? parse_written_int(text.bytes, text.length, &integer)
-                : type.kind == WEIR_DECIMAL ? parse_written_decimal(text.bytes, text.length, type, fractions, &integer)
-                : type.kind == WEIR_BOOL    ? parse_written_bool(text.bytes, text.length, &integer)
-                : type.kind == WEIR_DATE    ? parse_written_date(text.bytes, text.length, &integer)
-                : type.kind == WEIR_TIME    ? parse_written_time(text.bytes, text.length, &integer)
-                                            : parse_written_timestamp(text.bytes, text.length, &integer);
-    value->integer = integer;
-    return read;
-}
-
-static struct value random_value(uint64_t *seed, struct weir_type type)
-{
-    int64_t ticks = (int64_t)random_below(seed, TICKS_PER_DAY);
-    ticks -= ticks % (int64_t)small_powers_of_ten[random_below(seed, 9)];
-    int64_t day = FIRST_DAY + (int64_t)random_below(seed, LAST_DAY - FIRST_DAY + 1);
-    unsigned digits = 1 + (unsigned)random_below(seed, type.precision ? type.precision : 18);
-    int128 number = ((int128)random_below(seed, INT64_MAX) << 64 | random_below(seed, UINT64_MAX)) %
-                    power_of_ten(digits) * (random_below(seed, 2) ? 1 : -1);
-    switch (type.kind) {
-    case WEIR_FLOAT:
-        return (struct value){.real = (double)number / (double)small_powers_of_ten[random_below(seed, 19)]};
-    case WEIR_BOOL:
-        return (struct value){.integer = number > 0};
-    case WEIR_DATE:
-        return (struct value){.integer = day};
-    case WEIR_TIME:
-        return (struct value){.integer = ticks};
-    case WEIR_TIMESTAMP:
-        return (struct value){.integer = day * TICKS_PER_DAY + ticks};
-    default:
-        return (struct value){.integer = number};
-    }
-}
-
-static void written_forms_read_back_and_fast_paths_agree(void **state)
-{
-    (void)state;
-    static const char *const types[] = {"int",   "decimal(9,2)", "decimal(18,9)", "decimal(3,3)", "decimal(38,20)",
-                                        "float", "bool",         "date",          "time",         "timestamp"};
-    const struct text_style *const styles[] = {&plain, &semicolons, &comma};
-    uint64_t seed = 1;
-    for (size_t round = 0; round < 300000; round++) {
-        struct weir_type type = type_named(types[round % WEIR_COUNT(types)]);
-        struct value value = random_value(&seed, type), slow, fast;
-        struct weir_error error = {0};
-        char text[FORMAT_ROOM] = {0};
-        struct span written = {text, (size_t)(value_format(text, type, &value) - text)};
-        assert_true(value_parse(type, written, &plain, &slow, &error));
-        assert_true(type.kind == WEIR_FLOAT ? slow.real == value.real : slow.integer == value.integer);
-
-        static const char damage[] = "0129.,-:/ TZ\xb0";
-        for (uint64_t changes = random_below(&seed, 3); changes > 0; changes--)
-            text[random_below(&seed, written.length)] = damage[random_below(&seed, sizeof damage)];
-        written.length -= random_below(&seed, 4) == 0 ? random_below(&seed, written.length + 1) : 0;
-        const struct text_style *style = styles[random_below(&seed, WEIR_COUNT(styles))];
-        if (parse_fast(type, written, style, &fast)) {
-            if (!value_parse(type, written, style, &slow, &error))
-                fail_msg("%s", error.message);
-            assert_string_equal(value_label(type, &fast).text, value_label(type, &slow).text);
-        }
-    }
-}
-
 static void floats_agree_with_libc(void **state)
 {
     (void)state;
@@ -275,7 +206,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spellings_with_one_reading_are_read),
         cmocka_unit_test(other_spellings_are_refused_with_the_cause),
-        cmocka_unit_test(written_forms_read_back_and_fast_paths_agree),
         cmocka_unit_test(floats_agree_with_libc),
         cmocka_unit_test(bytes_are_hexadecimal),
         cmocka_unit_test(both_utf8_checks_agree),

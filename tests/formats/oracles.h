@@ -1,0 +1,14 @@
+/* The fast code held against the plain, for property tests and fuzzers. Each tries the vector and the portable path,
+ * and gives NULL, or says how they differ. */
+#pragma once
+
+#include "formats/csv_row.h"
+#include "values/parse.h"
+
+/* Splitting a block, against libcsv alone and against csv_find_row alone. */
+const char *check_csv_split(struct weir_host *host, struct span text, char delimiter, size_t columns);
+
+/* Reading a column against value_parse, and writing it against value_format, which must then read back the same.
+ * The cells are parted by line feeds. */
+const char *check_typed_column(struct weir_host *host, struct span cells, struct weir_type type,
+                               struct text_style style);

@@ -1,0 +1,260 @@
+/* Files that are too large, or too alive, to be written down as cases. */
+#include "support/testing.h"
+
+#include "formats/table_sample.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* `source` and `destination` are the keys of the two components, beside their types. */
+static const char *copy_project(struct fixture *fixture, const char *source, const char *destination)
+{
+    return weir_arena_format(&fixture->arena,
+                             "weir: 1\nflows:\n  main:\n    components:\n"
+                             "      a: {type: csv_source, %s}\n"
+                             "      out: {type: csv_destination, input: a, %s}\n",
+                             source, destination);
+}
+
+static void copy(struct fixture *fixture, const char *source, const char *destination)
+{
+    run_successfully(fixture, copy_project(fixture, source, destination), &(struct weir_run_options){.threads = 3});
+}
+
+static const char *failure_of(struct fixture *fixture, const char *source)
+{
+    struct run_result result = run_project(fixture, copy_project(fixture, source, "path: out.csv"), NULL);
+    assert_int_not_equal(result.outcome, WEIR_SUCCEEDED);
+    assert_int_not_equal(access("out.csv", F_OK), 0);
+    return result.messages;
+}
+
+static void append_repeated(const char *path, const char *text, size_t count)
+{
+    FILE *file = fopen(path, "a");
+    assert_non_null(file);
+    while (count-- > 0)
+        fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+/* Adds a field as a file might hold it to `given`, and as weir writes it to `wanted`. The long ones hold what looks
+ * like rows, so that blocks are cut in the wrong places. */
+static void add_tricky_field(struct weir_text *given, struct weir_text *wanted, uint64_t *seed)
+{
+    static const char *const pieces[] = {"oak", "é", " ", "\"", ",", "\n", "\r\n", "\r", "\n1,elm,ash\n"};
+    struct weir_text value = {.memory = given->memory};
+    bool is_long = random_below(seed, 60) == 0;
+    for (uint64_t count = random_below(seed, is_long ? 3000 : 4); count > 0; count--)
+        weir_text_add(&value, pieces[is_long ? WEIR_COUNT(pieces) - 1 : random_below(seed, WEIR_COUNT(pieces))]);
+    const char *text = weir_text_string(&value);
+    if (strpbrk(text, "\",\r\n"))
+        weir_text_add_quoted(wanted, text, '"');
+    else
+        weir_text_add(wanted, text);
+    if (strpbrk(text, ",\r\n") || text[0] == '"' || (text[0] && random_below(seed, 2)))
+        weir_text_add_quoted(given, text, '"');
+    else
+        weir_text_add(given, text);
+    weir_text_free(&value);
+}
+
+static size_t count_lines(const char *text)
+{
+    size_t lines = 0;
+    for (; *text; text++)
+        lines += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    return lines;
+}
+
+static void rows_and_lines_do_not_depend_on_where_blocks_are_cut(void **state)
+{
+    struct fixture *fixture = *state;
+    uint64_t seed = 3;
+    for (unsigned round = 0; round < 30; round++) {
+        struct weir_text given = {.memory = fixture->memory}, wanted = {.memory = fixture->memory};
+        const char *line_end = (const char *[]){"\n", "\r\n", "\r"}[round % 3];
+        weir_text_format(&given, "n,a,b%s", line_end);
+        weir_text_add(&wanted, "n,a,b\n");
+        for (unsigned row = 0; row < 600; row++) {
+            weir_text_format(&given, "%u", row);
+            weir_text_format(&wanted, "%u", row);
+            for (unsigned field = 0; field < 2; field++) {
+                weir_text_add(&given, ",");
+                weir_text_add(&wanted, ",");
+                add_tricky_field(&given, &wanted, &seed);
+            }
+            weir_text_add(&given, line_end);
+            weir_text_add(&wanted, "\n");
+        }
+        write_file("a.csv", given.bytes);
+        fixture->host->portable = round % 4 == 0;
+        /* Under this other name for UTF-8 the file is decoded, and so is cut as a stream. */
+        const char *source =
+            weir_arena_format(&fixture->arena, "path: a.csv, columns: {n: int}, max_buffer_rows: %u%s",
+                              1 + (unsigned)random_below(&seed, 200), round % 2 ? ", encoding: ISO-IR-193" : "");
+        copy(fixture, source, "path: out.csv");
+        assert_true(strcmp(read_file(fixture, "out.csv"), wanted.bytes) == 0);
+
+        assert_int_equal(unlink("out.csv"), 0);
+        append_repeated("a.csv", "last,,\n", 1);
+        assert_contains(failure_of(fixture, source), weir_label_format("line %zu,", count_lines(given.bytes) + 1).text);
+        weir_text_free(&given);
+        weir_text_free(&wanted);
+    }
+}
+
+static void compressed_and_encoded_files_read_back(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "n,name\n");
+    append_repeated("a.csv", "1,Zoë 😀\n22,\"a,b\"\n", 30000);
+    static const char *const forms[] = {"path: b.gz", "path: b.zst", "path: b.txt, encoding: utf-16",
+                                        "path: c.gz, encoding: gb18030"};
+    for (size_t index = 0; index < WEIR_COUNT(forms); index++) {
+        copy(fixture, "path: a.csv", forms[index]);
+        copy(fixture, forms[index], "path: out.csv");
+        assert_true(strcmp(read_file(fixture, "out.csv"), read_file(fixture, "a.csv")) == 0);
+    }
+    const char *output;
+    assert_int_equal(run_shell(fixture, &output, "gzip -dc b.gz | cmp - a.csv"), 0);
+}
+
+static void gzip_members_follow_one_another(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    assert_int_equal(
+        run_shell(fixture, &output,
+                  "printf 'n\\n1' > one; gzip -c one > a; printf '2\\n3\\n' | gzip >> a; printf '\\0\\0' >> a"),
+        0);
+    copy(fixture, "path: a", "path: out.csv");
+    assert_string_equal(read_file(fixture, "out.csv"), "n\n12\n3\n");
+}
+
+static void damaged_compressed_files_are_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "n\n");
+    append_repeated("a.csv", "12345\n", 100000);
+    static const char *const paths[] = {"b.gz", "b.zst"};
+    for (size_t index = 0; index < WEIR_COUNT(paths); index++) {
+        const char *keys = weir_arena_format(&fixture->arena, "path: %s", paths[index]);
+        copy(fixture, "path: a.csv", keys);
+        struct stat status;
+        assert_int_equal(stat(paths[index], &status), 0);
+        assert_int_equal(truncate(paths[index], status.st_size - 4), 0);
+        assert_contains(failure_of(fixture, keys), "cut short");
+        append_repeated(paths[index], "oops", 1);
+        assert_contains(failure_of(fixture, keys), paths[index]);
+    }
+}
+
+static void an_unclosed_quote_in_a_huge_file_is_refused_early(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "a,b\n1,2\n3,\"open\n");
+    append_repeated("a.csv", "5,6\n", 20);
+    assert_int_equal(truncate("a.csv", (off_t)1 << 30), 0);
+    assert_contains(failure_of(fixture, "path: a.csv"), "line 3: a field's quote is never closed");
+    assert_in_range(count_read(&fixture->memory->peak), 0, 3 * ROW_MOST_BYTES);
+}
+
+static void a_row_past_the_limit_is_refused_whatever_on_error_says(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "a,b\n");
+    append_repeated("a.csv", "5,6\n", 20);
+    assert_int_equal(truncate("a.csv", (off_t)1 << 30), 0);
+    assert_contains(failure_of(fixture, "path: a.csv, on_error: ignore"), "line 22: the row is longer than the limit");
+}
+
+static void a_field_of_megabytes_is_read(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "a,b\n1,\"");
+    append_repeated("a.csv", "a line, with \"\"quotes\"\"\n", 200000);
+    append_repeated("a.csv", "\"\n2,x\n", 1);
+    copy(fixture, "path: a.csv", "path: out.csv");
+    assert_true(strcmp(read_file(fixture, "out.csv"), read_file(fixture, "a.csv")) == 0);
+}
+
+static void columns_are_read_up_to_the_limit(void **state)
+{
+    struct fixture *fixture = *state;
+    struct weir_text text = {.memory = fixture->memory};
+    for (unsigned column = 1; column <= TABLE_MOST_COLUMNS; column++)
+        weir_text_format(&text, column < TABLE_MOST_COLUMNS ? "c%u," : "c%u", column);
+    write_file("a.csv", text.bytes);
+    append_repeated("a.csv", ",more\n", 1);
+    assert_contains(failure_of(fixture, "path: a.csv"), "limit of 16,384");
+
+    write_file("a.csv", text.bytes);
+    append_repeated("a.csv", "\n1", 1);
+    append_repeated("a.csv", ",2", TABLE_MOST_COLUMNS - 1);
+    append_repeated("a.csv", "\n", 1);
+    copy(fixture, "path: a.csv", "path: out.csv");
+    assert_true(strcmp(read_file(fixture, "out.csv"), read_file(fixture, "a.csv")) == 0);
+    weir_text_free(&text);
+}
+
+/* The destination is a pipe that nobody empties, which holds the run back while the source is changed. */
+static void a_source_that_changes_during_the_run_fails_it(void **state)
+{
+    struct fixture *fixture = *state;
+    static const char *const changes[] = {"truncate -s 500000 a.csv", "echo 7 >> a.csv"};
+    write_file("flow.yaml", copy_project(fixture, "path: a.csv", "path: '-'"));
+    for (size_t index = 0; index < WEIR_COUNT(changes); index++) {
+        write_file("a.csv", "n\n");
+        append_repeated("a.csv", "123456789\n", 400000);
+        const char *output;
+        run_shell(fixture, &output, "weir run flow.yaml --threads 1 | { read -r header; %s; cat > /dev/null; }",
+                  changes[index]);
+        assert_contains(output, "a.csv changed while it was being read");
+    }
+}
+
+static void standard_input_and_output_make_a_pipeline(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    write_file("flow.yaml", copy_project(fixture, "path: '-', columns: {n: int}", "path: '-', order: [name]"));
+    assert_int_equal(run_shell(fixture, &output, "printf 'name;N\\nelm;01\\noak;2' | gzip | weir run flow.yaml"), 0);
+    assert_string_equal(output, "name,n\nelm,1\noak,2\n");
+    assert_int_equal(run_shell(fixture, &output, "printf 'n,name\\n1,a' | weir run flow.yaml --dry-run 2> /dev/null"),
+                     0);
+    assert_string_equal(output, "");
+
+    write_file("flow.yaml", copy_project(fixture, "path: '-'", "path: '-'"));
+    assert_int_equal(run_shell(fixture, &output, "echo left | { weir check flow.yaml > /dev/null 2>&1 && cat; }"), 0);
+    assert_string_equal(output, "left\n");
+}
+
+static void a_named_pipe_is_opened_once(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    write_file("flow.yaml", copy_project(fixture, "path: pipe", "path: out.csv"));
+    assert_int_equal(run_shell(fixture, &output,
+                               "mkfifo pipe; seq 100000 > pipe & weir run flow.yaml && seq 100000 | cmp - out.csv"),
+                     0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(rows_and_lines_do_not_depend_on_where_blocks_are_cut),
+        FIXTURE_TEST(compressed_and_encoded_files_read_back),
+        FIXTURE_TEST(gzip_members_follow_one_another),
+        FIXTURE_TEST(damaged_compressed_files_are_refused),
+        FIXTURE_TEST(an_unclosed_quote_in_a_huge_file_is_refused_early),
+        FIXTURE_TEST(a_row_past_the_limit_is_refused_whatever_on_error_says),
+        FIXTURE_TEST(a_field_of_megabytes_is_read),
+        FIXTURE_TEST(columns_are_read_up_to_the_limit),
+        FIXTURE_TEST(a_source_that_changes_during_the_run_fails_it),
+        FIXTURE_TEST(standard_input_and_output_make_a_pipeline),
+        FIXTURE_TEST(a_named_pipe_is_opened_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
