@@ -166,8 +166,8 @@ static bool route_links(struct diagram *diagram, struct layers *layers, struct r
 /* One link ends where the next begins, on a straight stretch, so that point is left out. */
 static bool join_links(struct weir_arena *arena, const struct link *last, struct path *path)
 {
-    path->count = 2;
-    for (const struct link *link = last; link; link = link->before)
+    path->count = last->path.count;
+    for (const struct link *link = last->before; link; link = link->before)
         path->count += link->path.count - 2;
     path->points = WEIR_ARENA_NEW(arena, struct point, path->count);
     if (!path->points)
