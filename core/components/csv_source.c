@@ -7,48 +7,52 @@ static bool check_csv_source(struct check *check)
 }
 
 const struct component_def csv_source_component = {
-    .type =
-        {.name = "csv_source",
-         .title = "CSV Source",
-         .summary = "Reads delimited text files",
-         .manual = "Columns are found by name in the header, which also gives the delimiter. Those that `columns` "
-                   "does not list are text, so `007` stays `007`. An empty field is NULL. A row with too many or "
-                   "too few fields, a bad quote, or a value that does not fit its type is a row error.\n\n"
-                   "[Files](files.md) has the rules in full, and [Types](types.md) the spellings of values.\n\n"
-                   "```yaml\n"
-                   "orders:\n"
-                   "  type: csv_source\n"
-                   "  path: in/orders-*.csv.gz\n"
-                   "  columns: {OrderId: int, Ordered: date, Total: \"decimal(9,2)\"}\n"
-                   "  date_order: day_first\n"
-                   "  null_values: [NA]\n"
-                   "  file_name_column: File\n"
-                   "```\n",
-         .order_rule = "Rows come in the order of the file; an order claimed with is_sorted is verified.",
-         .group = WEIR_SOURCE,
-         .blocking = WEIR_STREAMING,
-         .properties = PROPERTIES(
-             &source_path_property, &source_columns_property,
-             PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .choices = delimiter_names,
-                      .help = "A name or the text itself; if not set, the header shows whether it is a comma, "
-                              "semicolon, tab or bar"),
-             &source_encoding_property,
-             PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
-                      .help = "Whether a row of names comes first; if not, columns names every field in order"),
-             &skip_rows_property, &null_values_property, &decimal_mark_property, &date_order_property,
-             &is_sorted_property, &sort_key_position_property, &on_error_property,
-             PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
-                      .choices = CHOICES("\"", "'", "none"),
-                      .help = "The character around a field that holds a delimiter or a line end, or none"),
-             PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
-                      .help = "Drops the spaces around a text field, outside its quotes"),
-             &keep_empty_rows_property, &fill_missing_fields_property,
-             PROPERTY(.key = "surplus_fields", .kind = WEIR_PROPERTY_CHOICE, .fallback = "error", .advanced = true,
-                      .choices = CHOICES("error", "last_column"),
-                      .help =
-                          "With last_column, a row with too many fields keeps the rest of its line there, as in SSIS"),
-             &retain_nulls_property, &first_year_property, &file_name_column_property),
-         .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
+    .type = {.name = "csv_source",
+             .title = "CSV Source",
+             .summary = "Reads delimited text files",
+             .manual = "Columns are found by name in the header, which also gives the delimiter. Those that `columns` "
+                       "does not list are text, so `007` stays `007`. An empty field is NULL. A row with too many or "
+                       "too few fields, a bad quote, or a value that does not fit its type is a row error.\n\n"
+                       "[Files](files.md) has the rules in full, and [Types](types.md) the spellings of values.\n\n"
+                       "```yaml\n"
+                       "orders:\n"
+                       "  type: csv_source\n"
+                       "  path: in/orders-*.csv.gz\n"
+                       "  columns: {OrderId: int, Ordered: date, Total: \"decimal(9,2)\"}\n"
+                       "  date_order: day_first\n"
+                       "  null_values: [NA]\n"
+                       "  file_name_column: File\n"
+                       "```\n",
+             .order_rule = "Rows come in the order of the file; an order claimed with is_sorted is verified.",
+             .group = WEIR_SOURCE,
+             .blocking = WEIR_STREAMING,
+             .properties = PROPERTIES(
+                 &source_path_property, &source_columns_property,
+                 PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .choices = delimiter_names,
+                          .help = "A name or the text itself; if not set, the header shows whether it is a comma, "
+                                  "semicolon, tab or bar"),
+                 &source_encoding_property,
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
+                          .help = "Whether a row of names comes first; if not, columns names every field in order"),
+                 &skip_rows_property, &null_values_property, &decimal_mark_property, &date_order_property,
+                 &is_sorted_property, &sort_key_position_property, &on_error_property,
+                 PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
+                          .choices = CHOICES("\"", "'", "none"),
+                          .help = "The character around a field that holds a delimiter or a line end, or none"),
+                 PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .advanced = true,
+                          .help = "Drops the spaces around a text field, outside its quotes; if not set, that is done "
+                                  "only where a space follows every delimiter, in the header too"),
+                 &keep_empty_rows_property, &fill_missing_fields_property,
+                 PROPERTY(.key = "surplus_fields", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                          .choices = CHOICES("error", "drop_empty", "last_column"),
+                          .help = "For a row with more fields than the header: drop_empty allows empty ones, and "
+                                  "last_column keeps the rest of the line there, as SSIS does"),
+                 PROPERTY(.key = "repeated_header", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                          .choices = CHOICES("error", "skip", "keep"),
+                          .help = "For a row that is the same as the header, as in files joined end to end; if not "
+                                  "set, it is an error where there are three columns or more"),
+                 &retain_nulls_property, &first_year_property, &file_name_column_property),
+             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
     TEXT_SOURCE_STEP,
 };

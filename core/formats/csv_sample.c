@@ -129,6 +129,29 @@ static bool try_dialect(struct csv_sample *sample, const struct text_head *head,
     return true;
 }
 
+/* People type a space after each delimiter. Where the header and most rows have one, it is no part of a field. */
+static bool try_delimiter(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
+                          size_t most_rows, bool guesses, struct weir_arena *arena)
+{
+    struct csv_sample spaced = {.dialect = sample->dialect}, trimmed = spaced;
+    if (!try_dialect(sample, head, format, most_rows, guesses, arena))
+        return false;
+    if (!format->may_trim || !format->header.has_header || sample->header_fields < 2 ||
+        sample->dialect.delimiter_length > 1 || sample->dialect.delimiter[0] == ' ')
+        return true;
+    struct span second_name = sample->table.rows[sample->header.row].fields[1].text;
+    if (second_name.length == 0 || second_name.bytes[0] != ' ')
+        return true;
+    spaced.dialect.delimiter[spaced.dialect.delimiter_length++] = ' ';
+    trimmed.dialect.trims = true;
+    if (!try_dialect(&spaced, head, format, most_rows, guesses, arena) ||
+        !try_dialect(&trimmed, head, format, most_rows, guesses, arena))
+        return false;
+    if (spaced.header_fields == trimmed.header_fields && spaced.agreeing_rows > spaced.other_rows)
+        *sample = trimmed;
+    return true;
+}
+
 static int compare_sizes(size_t left, size_t right)
 {
     return (left > right) - (left < right);
@@ -156,14 +179,13 @@ bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, co
         sample->dialect.delimiter[0] = (char)(head->declared_delimiter ? head->declared_delimiter : ',');
         sample->dialect.delimiter_length = 1;
     }
-    if (!try_dialect(sample, head, format, most_rows, guesses, arena))
+    if (!try_delimiter(sample, head, format, most_rows, guesses, arena))
         return false;
     for (const char *delimiter = ";\t|"; !is_given && *delimiter; delimiter++) {
         if (*delimiter == sample->dialect.quote || !memchr(head->text.bytes, *delimiter, head->text.length))
             continue;
-        struct csv_sample other = {.dialect = sample->dialect};
-        other.dialect.delimiter[0] = *delimiter;
-        if (!try_dialect(&other, head, format, most_rows, guesses, arena))
+        struct csv_sample other = {.dialect = {{*delimiter}, 1, sample->dialect.quote, format->layout.dialect.trims}};
+        if (!try_delimiter(&other, head, format, most_rows, guesses, arena))
             return false;
         int order = compare_samples(&other, sample);
         if (order > 0)

@@ -17,6 +17,20 @@ struct splitter {
     struct weir_arena scratch;
 };
 
+static inline bool repeats_header(const struct row_layout *layout, struct span row)
+{
+    return row.length == layout->header.length && row.length > 0 &&
+           memcmp(row.bytes, layout->header.bytes, row.length) == 0;
+}
+
+static bool is_blank(const struct row_layout *layout, const char *text, const uint32_t *edges)
+{
+    for (size_t at = edges[0]; at + 1 < edges[layout->usual_fields]; at++)
+        if (text[at] != ' ' && text[at] != '\t' && text[at] != layout->dialect.delimiter[0])
+            return false;
+    return true;
+}
+
 /* Whether a row of the scan needs a closer look although it has the usual number of fields. */
 static inline bool is_doubtful(const struct row_layout *layout, const char *text, const uint32_t *edges)
 {
@@ -24,7 +38,8 @@ static inline bool is_doubtful(const struct row_layout *layout, const char *text
     uint8_t first = (uint8_t)text[edges[0]];
     return length - layout->usual_fields - 1 >= ROW_MOST_BYTES - layout->usual_fields ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
-           (UNLIKELY(first <= ' ') && (first == '\x1a' || (first == ' ' && layout->dialect.trims)));
+           repeats_header(layout, (struct span){text + edges[0], length - 1}) ||
+           (UNLIKELY(first <= ' ') && (first == '\x1a' || (layout->skips_spaces && is_blank(layout, text, edges))));
 }
 
 /* Takes the rows of one stride. `*first` is the first edge of the next row. False at an odd row. */
@@ -86,8 +101,9 @@ static bool has_right_fields(const struct row_layout *layout, const struct table
     size_t filled = row_filled_width(fields);
     /* Where rows end with a delimiter, one that does so with no field to spare has lost a field. */
     if (count == layout->columns)
-        return count == layout->usual_fields || filled == count || layout->fills_missing;
-    return count <= layout->most_fields && filled <= layout->columns;
+        return count == layout->usual_fields || filled == count || layout->fills_missing ||
+               layout->surplus == SURPLUS_DROP_EMPTY;
+    return (count <= layout->most_fields || layout->surplus == SURPLUS_DROP_EMPTY) && filled <= layout->columns;
 }
 
 static void describe_bad_row(const struct row_layout *layout, const struct found_row *row, struct weir_error *error)
@@ -96,11 +112,19 @@ static void describe_bad_row(const struct row_layout *layout, const struct found
     struct weir_label shown = weir_excerpt(row->text.bytes, row->text.length);
     if (row->shape != ROW_WHOLE)
         fail_row_shape(row->shape, error);
+    else if (repeats_header(layout, row->text))
+        weir_fail_setting(error, "repeated_header", "the row repeats the header; set repeated_header to skip or keep");
     else if (row->field_count <= layout->columns)
         weir_fail_setting(error, "fill_missing",
                           "too few fields: the row %s has %zu field%s, not %zu; set fill_missing: true if those at "
                           "the end may be left out",
                           shown.text, row->field_count, plural, layout->usual_fields);
+    else if (layout->surplus != SURPLUS_DROP_EMPTY && row->field_count == layout->columns + 1 &&
+             row->text.bytes[row->text.length - 1] == layout->dialect.delimiter[layout->dialect.delimiter_length - 1])
+        weir_fail_setting(error, "surplus_fields",
+                          "too many fields: the row %s has %zu fields, not %zu; if it only ends with a spare "
+                          "delimiter, set surplus_fields: drop_empty",
+                          shown.text, row->field_count, layout->columns);
     else
         weir_fail(error, "too many fields: the row %s has %zu fields, not %zu; quote a value that holds the delimiter",
                   shown.text, row->field_count, layout->columns);
@@ -138,7 +162,12 @@ static bool take_odd_row(struct splitter *splitter)
     if (splitter->is_done)
         return true;
     split->taken += row.length;
-    if (row.shape != ROW_WHOLE)
+    bool is_repeat = repeats_header(layout, row.text);
+    if (is_repeat && layout->repeats == REPEAT_SKIP) {
+        split->repeated_headers++;
+        return true;
+    }
+    if (is_repeat || row.shape != ROW_WHOLE)
         return add_bad_row(splitter, &row, origin);
 
     struct table_row fields;
@@ -146,8 +175,8 @@ static bool take_odd_row(struct splitter *splitter)
         return false;
     /* Spaces are a value where the row has the right number of fields. */
     bool has_no_text = row.text.length == (row.field_count - 1) * layout->dialect.delimiter_length;
-    bool may_be_spaces = row.field_count == layout->usual_fields && !layout->dialect.trims && !has_no_text &&
-                         row.text.bytes[0] != '\x1a';
+    bool may_be_spaces =
+        row.field_count == layout->usual_fields && !layout->skips_spaces && !has_no_text && row.text.bytes[0] != '\x1a';
     if (!may_be_spaces && row_is_empty(&fields)) {
         split->empty_rows += !layout->keeps_empty_rows;
         return !layout->keeps_empty_rows ||
@@ -155,7 +184,7 @@ static bool take_odd_row(struct splitter *splitter)
     }
     if (has_right_fields(layout, &fields, row.field_count))
         return grid_add_row(splitter->grid, &fields, layout->columns, origin);
-    if (!layout->keeps_surplus || row.field_count <= layout->columns)
+    if (layout->surplus != SURPLUS_IN_LAST_COLUMN || row.field_count <= layout->columns)
         return add_bad_row(splitter, &row, origin);
     return csv_split_row(&layout->dialect, &row, layout->columns, &splitter->scratch, &fields) &&
            grid_add_row(splitter->grid, &fields, layout->columns, origin);

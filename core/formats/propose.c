@@ -68,32 +68,16 @@ static void propose_title_rows(struct text_proposer *proposer, const struct csv_
     proposer->format.header.is_placed = true;
 }
 
-/* Whether every delimiter is followed by a space, as people type them. */
-static bool has_spaced_fields(const struct csv_sample *sample)
+static void propose_trailing_delimiters(struct proposer *common, const struct csv_sample *sample)
 {
-    for (size_t row = sample->header.row; row < sample->table.count; row++) {
-        const struct table_row *fields = &sample->table.rows[row];
-        for (size_t index = 1; index < fields->count; index++)
-            if (fields->fields[index].text.length > 0 && fields->fields[index].text.bytes[0] != ' ')
-                return false;
-    }
-    return sample->header_fields > 1 && row_filled_width(&sample->table.rows[sample->header.row]) > 1;
-}
-
-static bool propose_layout(struct text_proposer *proposer, struct csv_sample *sample)
-{
-    struct proposer *common = &proposer->common;
-    struct text_format *format = &proposer->format;
-    if (!csv_sample_take(sample, &proposer->head, format, SAMPLE_ROWS, true, common->scratch))
-        return false;
-    if (sample->header.row == sample->table.count)
-        return true;
-    if (!weir_node_get(common->given, "trim") && has_spaced_fields(sample)) {
-        propose_setting(common, "trim", CHOICES("true"), false, "a space follows each delimiter");
-        format->layout.dialect.trims = true;
-        return csv_sample_take(sample, &proposer->head, format, SAMPLE_ROWS, true, common->scratch);
-    }
-    return true;
+    const struct table_row *header = &sample->table.rows[sample->header.row];
+    bool all_trail = sample->agreeing_rows > 0;
+    for (const struct table_row *row = header + 1; row < sample->table.rows + sample->table.count; row++)
+        all_trail &=
+            row_field_count(row) == 0 || (row->count > header->count && row_filled_width(row) <= header->count);
+    if (all_trail)
+        propose_setting(common, "surplus_fields", CHOICES("drop_empty"), false,
+                        "every row but the header ends with a delimiter");
 }
 
 static bool propose_table(struct text_proposer *proposer, struct weir_error *error)
@@ -101,8 +85,10 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
     struct proposer *common = &proposer->common;
     struct header_rules *header = &proposer->format.header;
     struct csv_sample sample;
-    if (!propose_layout(proposer, &sample))
+    if (!csv_sample_take(&sample, &proposer->head, &proposer->format, SAMPLE_ROWS, true, common->scratch))
         return false;
+    if (sample.dialect.trims)
+        propose_setting(common, "trim", CHOICES("true"), false, "a space follows each delimiter");
     common->rules = proposer->format.cells;
     common->rules.style.comma_is_likely = sample.dialect.delimiter[0] == ';';
     if (sample.rival)
@@ -111,6 +97,7 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
                         "both would do as the delimiter");
     if (sample.header.row < sample.table.count) {
         propose_title_rows(proposer, &sample);
+        propose_trailing_delimiters(common, &sample);
         if (!weir_node_get(common->given, "header") &&
             row_looks_like_data(&sample.table, sample.header.row, &common->rules)) {
             propose_setting(common, "header", CHOICES("false"), false, "the first row holds values, not names");

@@ -9,7 +9,7 @@
 enum {
     USUAL_PRECISION = NARROW_PRECISION, /* later rows may well be larger */
     SPARE_WHOLE_DIGITS = 3,
-    MOST_DECIMAL_SCALE = 6, /* beyond it, fractions of uneven length are measurements rather than amounts */
+    MONEY_SCALE = 2, /* fractions of uneven length are amounts up to this, and measurements beyond it */
     PROPOSED_FIRST_YEAR = 1950,
     MOST_NULL_VALUES = 8
 };
@@ -61,14 +61,14 @@ static size_t count_of(struct span text, const char *characters)
  * number, 10.1.100.200 an address, 12E3 a part, and Y a letter. */
 static bool is_plausible(enum weir_kind kind, struct span text)
 {
-    size_t first = text.bytes[0] == '-', marks = count_of(text, ".,"), spaces = count_of(text, " ");
+    size_t first = text.bytes[0] == '-', marks = count_of(text, ".,");
     switch (kind) {
     case WEIR_BOOL:
         return span_is_word(text, "true") || span_is_word(text, "false") || span_is_word(text, "yes") ||
                span_is_word(text, "no");
     case WEIR_DATE:
     case WEIR_TIMESTAMP:
-        return count_of(text, "0123456789") < text.length;
+        return count_of(text, "0123456789") < text.length && (kind == WEIR_TIMESTAMP || count_of(text, ":") == 0);
     case WEIR_TIME:
         return count_of(text, ":") > 0 && count_of(text, "+-") == 0;
     default:
@@ -76,7 +76,7 @@ static bool is_plausible(enum weir_kind kind, struct span text)
             return false;
         if (count_of(text, "eE") > 0)
             return kind == WEIR_FLOAT && (marks > 0 || count_of(text, "+-") > 0);
-        return (text.bytes[0] != '+' || marks > 0) && (spaces == 0 || marks > 0) &&
+        return (marks > 0 || (count_of(text, "+( ") == 0 && text.bytes[text.length - 1] != '-')) &&
                (count_of(text, ".") < 3 || marks > count_of(text, "."));
     }
 }
@@ -117,10 +117,13 @@ static bool measure_numbers(struct weir_type *type, const struct column_values *
         type->kind = WEIR_INT;
     if (type->kind != WEIR_DECIMAL)
         return whole <= NARROW_PRECISION;
+    if (least_scale < scale && scale > MONEY_SCALE)
+        return false;
+    scale = least_scale < scale ? MONEY_SCALE : scale;
     size_t digits = whole + SPARE_WHOLE_DIGITS + scale;
     type->precision = digits <= USUAL_PRECISION ? USUAL_PRECISION : WEIR_MAX_PRECISION;
     type->scale = (uint8_t)scale;
-    return digits <= WEIR_MAX_PRECISION && (scale <= MOST_DECIMAL_SCALE || least_scale == scale);
+    return digits <= WEIR_MAX_PRECISION;
 }
 
 static bool reads_all(struct weir_type *type, const struct column_values *column, struct text_style style,

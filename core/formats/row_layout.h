@@ -3,10 +3,17 @@
 
 #include "formats/cell_grid.h"
 
+/* These follow the choices of their properties. */
+enum surplus_rule { SURPLUS_UNSET = -1, SURPLUS_IS_ERROR, SURPLUS_DROP_EMPTY, SURPLUS_IN_LAST_COLUMN };
+enum repeat_rule { REPEAT_UNSET = -1, REPEAT_IS_ERROR, REPEAT_SKIP, REPEAT_KEEP };
+
 struct row_layout {
     struct csv_dialect dialect;
     size_t columns;
     size_t usual_fields, most_fields; /* more than `columns` where rows end with empty fields that are no columns */
+    enum surplus_rule surplus;
+    struct span header; /* as it is written, if rows that repeat it are to be noticed */
+    enum repeat_rule repeats;
 
     const size_t *widths; /* in characters, for fixed-width text; NULL for CSV */
     size_t row_width;     /* their sum, without a ragged last one */
@@ -14,16 +21,16 @@ struct row_layout {
     bool lacks_line_ends;
 
     bool keeps_empty_rows, fills_missing;
-    bool keeps_surplus;   /* in the last column, rather than as an error */
-    bool stops_at_fault;  /* the first bad row is the last that matters */
+    bool skips_spaces;   /* a row of nothing but spaces and delimiters is empty, even with the right number of fields */
+    bool stops_at_fault; /* the first bad row is the last that matters */
     bool blanks_bad_rows; /* a row whose fields may have slipped gets empty cells rather than its text */
 };
 
 /* A block begins at the start of a row, and is the grid's text. */
 struct block_split {
-    bool is_last;      /* given: nothing follows the block */
-    size_t taken;      /* the bytes of whole rows; the rest begin one that goes on in the next block */
-    size_t empty_rows; /* skipped */
+    bool is_last; /* given: nothing follows the block */
+    size_t taken; /* the bytes of whole rows; the rest begin one that goes on in the next block */
+    size_t empty_rows, repeated_headers; /* skipped */
 };
 
 /* Bad rows are added to the grid, and to its faults. False when out of memory. */

@@ -175,11 +175,13 @@ bool text_format_from_settings(struct text_format *format, const struct settings
                                struct weir_error *error)
 {
     *format = (struct text_format){.skipped_lines = (uint64_t)setting_int(settings, skip_rows_property.key),
+                                   .may_trim = !setting_node(settings, "trim"),
                                    .header = {.has_header = setting_bool(settings, "header"),
                                               .is_placed = setting_node(settings, skip_rows_property.key) != NULL},
                                    .layout = {.keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
                                               .fills_missing = setting_bool(settings, fill_missing_fields_property.key),
-                                              .keeps_surplus = setting_choice(settings, "surplus_fields") == 1,
+                                              .surplus = setting_choice(settings, "surplus_fields"),
+                                              .repeats = setting_choice(settings, "repeated_header"),
                                               .is_ragged = setting_bool(settings, ragged_right_property.key)}};
     bool wants_mark;
     return encoding_resolve(setting_text(settings, source_encoding_property.key), &format->encoding, &wants_mark,

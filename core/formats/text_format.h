@@ -9,6 +9,7 @@
 struct text_format {
     const char *encoding; /* NULL for UTF-8 */
     uint64_t skipped_lines;
+    bool may_trim; /* trim is not set, so the file decides */
     struct header_rules header;
     struct row_layout layout; /* a delimiter of no length is left to the file */
     struct cell_rules cells;

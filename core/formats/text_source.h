@@ -67,7 +67,8 @@ struct text_reader {
     struct weir_text unfinished; /* the start of a row that its block did not finish */
     size_t retry_length;         /* it is parsed again once it is this long, so a long row costs linear time */
     struct order_guard guard;
-    uint64_t empty_rows, title_rows, ignored_rows;
+    uint64_t empty_rows, repeated_headers, title_rows, ignored_rows;
+    bool has_trimmed;
     struct weir_error first_ignored;
 };
 

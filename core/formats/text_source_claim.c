@@ -144,6 +144,11 @@ static void tell_of_skipped_rows(struct step *step)
     if (reader->title_rows > 0)
         step_note(step, "skipped %s title row%s above the header", weir_count_label(reader->title_rows).text,
                   reader->title_rows == 1 ? "" : "s");
+    if (reader->repeated_headers > 0)
+        step_note(step, "skipped %s repeated header%s", weir_count_label(reader->repeated_headers).text,
+                  reader->repeated_headers == 1 ? "" : "s");
+    if (reader->has_trimmed)
+        step_note(step, "dropped the spaces around fields, since one follows every delimiter; trim: false keeps them");
     if (reader->empty_rows > 0)
         step_note(step, "skipped %s empty row%s; keep_empty_rows: true reads them as NULLs",
                   weir_count_label(reader->empty_rows).text, reader->empty_rows == 1 ? "" : "s");

@@ -53,15 +53,7 @@ static bool fail_with_fault(const struct text_reader *reader, const struct text_
                             struct weir_error *error)
 {
     const struct row_fault *fault = &block->parsed.faults.items[index];
-    uint64_t likely_header = block->file->table->likely_header;
-    if (likely_header && !fault->column[0] && !fault->is_fatal)
-        weir_fail_setting(error, "skip_rows",
-                          "the row's fields do not fit the first line, which looks like a title; if the header is on "
-                          "line %" PRIu64 ", set skip_rows: %" PRIu64
-                          " or declare columns, and otherwise set delimiter",
-                          likely_header, likely_header - 1);
-    else
-        weir_fail_setting(error, fault->property, "%s", fault->message);
+    weir_fail_setting(error, fault->property, "%s", fault->message);
     return fail_at_row(reader, block, block->parsed.fault_lines[index], fault->row, fault->column, error);
 }
 
@@ -123,6 +115,7 @@ bool text_source_deliver(struct step *step, struct task *task)
     if (block->is_first) {
         reader->line = table->first_line;
         reader->title_rows += table->title_rows;
+        reader->has_trimmed |= table->is_spaced;
     }
     if (reader->unfinished.length > 0 && !join_unfinished_row(step, block))
         return false;
@@ -136,6 +129,7 @@ bool text_source_deliver(struct step *step, struct task *task)
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : parsed->lines;
     reader->empty_rows += parsed->split.empty_rows;
+    reader->repeated_headers += parsed->split.repeated_headers;
     struct batch *rows = parsed->rows;
     parsed->rows = NULL;
     return task_emit(task, 0, rows);

@@ -2,6 +2,8 @@
 
 #include "formats/csv_sample.h"
 
+#include <inttypes.h>
+
 #define HEAD_BYTES (64 * KILOBYTE)
 enum { HEAD_ROWS = 200 };
 
@@ -22,13 +24,18 @@ static bool quotes_everything(const struct csv_sample *sample, size_t columns)
     return true;
 }
 
-/* Rows may end with empty fields that are no columns, if the header does or if they all do. */
+/* Rows may end with empty fields that are no columns, if the header does. If only the rows do, the header may
+ * instead have lost a delimiter, so it must be vouched for: by declared names, or by surplus_fields. */
 static void allow_trailing_delimiters(struct row_layout *layout, const struct csv_sample *sample, bool has_header)
 {
     size_t first = sample->header.row + has_header, usual = sample_commonest(&sample->table, first, row_field_count);
     layout->usual_fields = layout->columns;
     layout->most_fields = has_header ? sample->header_fields : layout->columns;
     bool header_trails = layout->most_fields > layout->columns;
+    bool is_vouched_for = layout->surplus == SURPLUS_DROP_EMPTY ||
+                          (layout->surplus == SURPLUS_UNSET && (sample->header.matches > 0 || !has_header));
+    if (!header_trails && !is_vouched_for)
+        return;
     for (size_t index = first; !header_trails && index < sample->table.count; index++)
         if (row_field_count(&sample->table.rows[index]) == layout->columns)
             return;
@@ -38,27 +45,39 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
     layout->most_fields = MAX(layout->most_fields, layout->usual_fields);
 }
 
-/* A run never guesses the header. But where the line that it must take looks like a title, it says so with each row
- * that does not fit; and it uses the table's delimiter, so that those rows are not taken for a single column. */
-static bool suspect_title(struct text_table *table, const struct text_head *head, const struct text_format *format,
-                          const struct csv_sample *sample)
+static bool holds_only_names(const struct table_row *row)
 {
-    size_t rows_below = sample->agreeing_rows + sample->other_rows;
+    for (size_t index = 0; index < row->count; index++)
+        if (row->fields[index].text.length > 0 && strchr("0123456789-", row->fields[index].text.bytes[0]))
+            return false;
+    return true;
+}
+
+/* A run never guesses the header. But it refuses a first line that most rows do not fit, if a later one looks like
+ * the header, or if the table would otherwise be taken for a single column. */
+static bool refuse_title(const struct text_head *head, const struct text_format *format,
+                         const struct csv_sample *sample, struct weir_arena *arena, struct weir_error *error)
+{
     if (format->header.is_placed || sample->header.matches > 0 ||
-        (sample->header_fields > 1 && 2 * sample->agreeing_rows >= rows_below))
+        (sample->header_fields > 1 && sample->agreeing_rows >= sample->other_rows))
         return true;
     struct csv_sample guess;
-    if (!csv_sample_take(&guess, head, format, HEAD_ROWS, true, &table->arena))
+    if (!csv_sample_take(&guess, head, format, HEAD_ROWS, true, arena))
         return false;
-    if (guess.header_fields < 2 || guess.agreeing_rows == 0 || 2 * (guess.agreeing_rows + 1) < rows_below)
+    if (guess.header_fields < 2 || guess.agreeing_rows == 0 ||
+        2 * (guess.agreeing_rows + 1) < sample->agreeing_rows + sample->other_rows)
         return true;
-    size_t offset = guess.table.rows[guess.header.row].offset;
-    if (offset > sample->table.rows[sample->header.row].offset) {
-        table->likely_header = text_head_line(head, offset);
-        if (sample->header_fields == 1)
-            table->layout.dialect = guess.dialect;
-    }
-    return true;
+    const struct table_row *header = &guess.table.rows[guess.header.row];
+    bool splits_otherwise = guess.dialect.delimiter[0] != sample->dialect.delimiter[0];
+    if (header->offset <= sample->table.rows[sample->header.row].offset ||
+        !(splits_otherwise || holds_only_names(header)))
+        return true;
+    uint64_t line = text_head_line(head, header->offset);
+    return weir_fail_setting(error, "skip_rows",
+                             "this line does not fit the rows below, and looks like a title; if the header is on line "
+                             "%" PRIu64 ", set skip_rows: %" PRIu64 " or declare columns, and if it is here, "
+                             "skip_rows: 0",
+                             line, line - 1 - (head->declared_delimiter != 0));
 }
 
 /* Names may stand in quotes after a space, as in `"a", "b"`, even where values keep their spaces. */
@@ -73,7 +92,7 @@ static bool trim_header(struct csv_sample *sample, struct span rest, struct weir
 }
 
 static bool name_columns(struct text_table *table, const struct text_head *head, const struct text_format *format,
-                         struct csv_sample *sample, size_t *header_length, struct weir_error *error)
+                         struct csv_sample *sample, struct found_row *header, struct weir_error *error)
 {
     if (sample->rival)
         return weir_fail_setting(error, "delimiter", "both %s and %s would do as the delimiter; set delimiter",
@@ -81,14 +100,24 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
     if (format->header.has_header && sample->header.row < sample->table.count) {
         size_t offset = sample->table.rows[sample->header.row].offset;
         struct span rest = {head->text.bytes + offset, head->text.length - offset};
-        struct found_row header = csv_find_row(&sample->dialect, rest, true);
-        *header_length = header.length;
-        if (header.shape != ROW_WHOLE)
-            return fail_row_shape(header.shape, error);
-        if (!trim_header(sample, rest, &table->arena) || !suspect_title(table, head, format, sample))
+        *header = csv_find_row(&sample->dialect, rest, true);
+        if (header->shape != ROW_WHOLE)
+            return fail_row_shape(header->shape, error);
+        if (!trim_header(sample, rest, &table->arena) || !refuse_title(head, format, sample, &table->arena, error))
             return false;
     }
     return header_columns(&sample->table, sample->header.row, &format->header, &table->arena, &table->columns, error);
+}
+
+static bool watch_for_header(struct text_table *table, struct span header)
+{
+    /* In a narrower table, a row may well be like the header by chance. */
+    enum { LEAST_TELLING_COLUMNS = 3 };
+    struct row_layout *layout = &table->layout;
+    if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
+        return true;
+    layout->header = (struct span){weir_arena_copy(&table->arena, header.bytes, header.length), header.length};
+    return layout->header.bytes != NULL;
 }
 
 static bool read_csv_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
@@ -99,22 +128,27 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         return false;
     table->layout.dialect = sample.dialect;
     bool has_rows = sample.header.row < sample.table.count;
-    size_t header_at = has_rows ? sample.table.rows[sample.header.row].offset : 0, header_length = 0;
-    if (!name_columns(table, head, format, &sample, &header_length, error)) {
+    size_t header_at = has_rows ? sample.table.rows[sample.header.row].offset : 0;
+    struct found_row header = {0};
+    if (!name_columns(table, head, format, &sample, &header, error)) {
         if (!error->message[0])
             return false;
         return has_rows ? fail_at_line(error, &table->input, text_head_line(head, header_at))
                         : weir_fail_within(error, "%s", table->input.text->name);
     }
-    *first_row_at = format->header.has_header ? header_at + header_length : 0;
+    *first_row_at = format->header.has_header ? header_at + header.length : 0;
     for (size_t row = 0; row < sample.header.row; row++)
         table->title_rows += !row_is_empty(&sample.table.rows[row]);
     table->layout.columns = table->columns.count;
     allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
     table->cells.quotes_mean_nothing = quotes_everything(&sample, table->columns.count);
+    table->cells.trims = sample.dialect.trims;
+    table->is_spaced = sample.dialect.trims && !format->layout.dialect.trims;
+    table->layout.skips_spaces =
+        sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT);
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
     table->row_bytes = sample.end / MAX(sample.table.count, 1);
-    return true;
+    return watch_for_header(table, header.text);
 }
 
 static void read_fixed_head(struct text_table *table, const struct text_head *head, const struct text_format *format,

@@ -11,9 +11,9 @@ struct text_table {
     struct row_layout layout;
     struct cell_rules cells;
     uint64_t first_line;
-    size_t title_rows;      /* above a header that the declared names located */
-    uint64_t likely_header; /* the line of a better header than the one that had to be taken, or 0 */
-    size_t row_bytes;       /* of a usual row */
+    size_t title_rows; /* above a header that the declared names located */
+    bool is_spaced;    /* a space follows every delimiter, and so is taken as part of it */
+    size_t row_bytes;  /* of a usual row */
 };
 
 /* `cancel` may be NULL. Errors name the file. */

@@ -35,6 +35,16 @@ static bool take_sign(struct span *text)
     return !take_prefix(text, "+") && (take_prefix(text, "-") || take_prefix(text, "\u2212"));
 }
 
+/* Accounts write (5) or 5- for -5. */
+static bool take_closing_sign(struct span *text)
+{
+    char last = text->bytes[text->length - 1];
+    if (last != '-' && !(last == ')' && take_prefix(text, "(")))
+        return false;
+    text->length--;
+    return true;
+}
+
 static size_t count_digits(struct span text)
 {
     size_t count = 0;
@@ -129,7 +139,7 @@ static void collect_digits(struct span text, size_t mark, struct numeral *numera
 static enum reading read_numeral(struct span text, const struct text_style *style, bool point_is_doubtful,
                                  struct numeral *numeral)
 {
-    numeral->negative = take_sign(&text);
+    numeral->negative = take_closing_sign(&text) || take_sign(&text);
     numeral->count = 0;
     numeral->exponent = 0;
     numeral->has_spreadsheet_exponent = false;

@@ -75,6 +75,8 @@ static void null_values_spaces_and_no_header(void **state)
 {
     assert_string_equal(describe(*state, "n,code\n1,NA\nNA,x\nNULL,-\n", ""), "n int, code text; null_values=NA NULL");
     assert_string_equal(describe(*state, "n, name\n1, \"a, b\"\n", ""), "n int, name text; trim=true");
+    assert_string_equal(describe(*state, "n,m\n1,2.5,\n2,3,\n", ""),
+                        "n int, m decimal(18,2); surplus_fields=drop_empty");
     assert_string_equal(describe(*state, "1,oak\n2,elm\n", ""), "column1 int, column2 text; header=false");
     assert_string_equal(describe(*state, "land,2025\nPeru,7\n", ""), "land text, 2025 int");
 }
