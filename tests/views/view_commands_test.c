@@ -1,6 +1,7 @@
 /* weir explain, weir preview and weir history. */
 #include "scene.h"
 
+#include <sqlite3.h>
 #include <string.h>
 
 static const char *weir(struct scene *scene, int status, const char *arguments)
@@ -31,6 +32,25 @@ static void explain_shows_a_flow_with_problems(void **state)
     const char *output = weir(scene, 2, "explain flow.yaml");
     assert_contains(output, "○ input");
     assert_contains(output, "flow.yaml:5: sorted:");
+}
+
+static void explain_shows_what_is_pushed_down(void **state)
+{
+    struct scene *scene = *state;
+    sqlite3 *database;
+    assert_int_equal(sqlite3_open("crm.db", &database), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(database, "CREATE TABLE people (Id INTEGER, Name TEXT)", NULL, NULL, NULL),
+                     SQLITE_OK);
+    sqlite3_close(database);
+    write_file("flow.yaml", "weir: 1\nconnections: {crm: {type: sqlite, path: crm.db}}\nflows:\n  f:\n    components:\n"
+                            "      people: {type: db_source, connection: crm, table: people}\n"
+                            "      sorted: {type: sort, input: people, keys: [Id]}\n"
+                            "      out: {type: csv_destination, input: sorted, path: out.csv}\n");
+    assert_null(strstr(weir(scene, 0, "explain flow.yaml"), "in crm"));
+    const char *output = weir(scene, 0, "explain flow.yaml --pushdown");
+    assert_contains(output, "╎ sorted     in crm ╎");
+    assert_contains(output, "runs     in crm");
+    assert_contains(output, "runs     in the engine");
 }
 
 static void preview_prints_every_row_once(void **state)
@@ -67,9 +87,8 @@ static void history_lists_and_compares_runs(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENE_TEST(explain_draws_and_describes),
-        SCENE_TEST(explain_shows_a_flow_with_problems),
-        SCENE_TEST(preview_prints_every_row_once),
+        SCENE_TEST(explain_draws_and_describes),       SCENE_TEST(explain_shows_a_flow_with_problems),
+        SCENE_TEST(explain_shows_what_is_pushed_down), SCENE_TEST(preview_prints_every_row_once),
         SCENE_TEST(history_lists_and_compares_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,6 +10,7 @@ struct details {
     struct sheet sheet;
     const struct weir_plan *plan;
     const struct weir_flow *flow;
+    const struct weir_place *places;
     struct moment moment;
 };
 
@@ -184,6 +185,9 @@ static void write_component(struct details *details, const struct weir_component
     write_properties(details, component->node, component->type->properties);
     write_properties(details, component->node, weir_common_properties);
     sheet_gap(&details->sheet);
+    if (details->places)
+        place_describe(&details->sheet.value, &details->places[component->index]);
+    sheet_entry(&details->sheet, "Runs", STYLE_PLAIN);
     if (path)
         write_order(details, path);
     if (component->type->group == WEIR_TRANSFORMATION) {
@@ -280,7 +284,7 @@ void details_draw(struct scroll *scroll, struct surface *surface, struct area ar
                   const struct canvas *canvas, struct moment moment)
 {
     enum { NARROW_LABELS = 10, WIDE_LABELS = 13, WIDE_PANE = 44 };
-    struct details details = {.plan = plan, .flow = canvas->flow, .moment = moment};
+    struct details details = {.plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment};
     details.sheet = (struct sheet){.surface = surface,
                                    .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
                                    .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,

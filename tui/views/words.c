@@ -113,6 +113,13 @@ void order_describe(struct weir_text *text, const struct weir_flow *flow, const 
         weir_text_format(text, " (varies by run, from %s)", output->unstable_by);
 }
 
+void place_describe(struct weir_text *text, const struct weir_place *place)
+{
+    weir_text_format(text, "in %s", place->connection ? place->connection : "the engine");
+    if (place->reason)
+        weir_text_format(text, ": %s", place->reason);
+}
+
 void draw_placeholder(struct surface *surface, struct area area, enum style style, const char *text)
 {
     surface_paragraph(surface, area_part(area, (struct area){1, 0, area.width - 2, area.height}), 0, style, text);

@@ -3,6 +3,7 @@
 
 #include "screen/surface.h"
 #include "weir/history.h"
+#include "weir/sql.h"
 
 /* OrderId↑ Day↓ */
 struct weir_label order_label(const struct weir_output *output);
@@ -28,6 +29,9 @@ struct weir_label outcome_label(const struct weir_run_summary *run);
 
 /* Appends "OrderId↑ (from orders, verified)", or why there is no order. */
 void order_describe(struct weir_text *text, const struct weir_flow *flow, const struct weir_output *output);
+
+/* Appends "in crm", or "in the engine" and why. */
+void place_describe(struct weir_text *text, const struct weir_place *place);
 
 /* What an empty pane says. */
 void draw_placeholder(struct surface *surface, struct area area, enum style style, const char *text);

@@ -70,7 +70,11 @@ static bool lay_out(struct canvas *canvas)
     struct diagram *old = canvas->diagram;
     bool is_wanted = canvas->flow != NULL;
     canvas_end_draft(canvas);
-    canvas->diagram = is_wanted ? diagram_create(canvas->memory, canvas->flow, canvas->root, canvas->compact) : NULL;
+    canvas->diagram =
+        is_wanted ? diagram_create(canvas->memory, canvas->flow, canvas->plan->root, canvas->compact) : NULL;
+    canvas->places = NULL;
+    if (canvas->diagram && (canvas->shows_pushdown || weir_flow_wants_pushdown(canvas->flow)))
+        canvas->places = weir_pushdown_places(&canvas->diagram->arena, canvas->plan, canvas->flow);
     if (canvas->diagram) {
         carry_over(canvas, old);
     } else {
@@ -84,7 +88,7 @@ static bool lay_out(struct canvas *canvas)
 bool canvas_show(struct canvas *canvas, const struct weir_plan *plan, const struct weir_flow *flow)
 {
     canvas->flow = flow;
-    canvas->root = plan ? plan->root : NULL;
+    canvas->plan = plan;
     return lay_out(canvas);
 }
 
@@ -104,26 +108,23 @@ struct area canvas_extent(const struct canvas *canvas)
     return canvas->diagram ? canvas->diagram->extent : (struct area){0};
 }
 
-bool canvas_print(struct weir_text *text, const struct weir_plan *plan, const struct weir_flow *flow, bool compact,
-                  bool ascii)
+bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
 {
-    struct canvas canvas = {.memory = text->memory, .compact = compact};
     struct surface surface = {.ascii = ascii};
-    bool ok = canvas_show(&canvas, plan, flow);
-    struct area extent = canvas_extent(&canvas);
-    canvas.selected.kind = ITEM_NONE;
-    canvas.needs_centring = canvas.follows_selection = false;
+    struct area extent = canvas_extent(canvas);
+    bool ok = true;
+    canvas->selected.kind = ITEM_NONE;
+    canvas->needs_centring = canvas->follows_selection = false;
     for (int y = 0; ok && y < extent.height; y += BAND_LINES) {
-        canvas.view = (struct area){0, 0, extent.width, smaller(BAND_LINES, extent.height - y)};
-        canvas.corner = (struct point){extent.x, extent.y + y};
-        ok = surface_resize(&surface, text->memory, canvas.view.width, canvas.view.height);
+        canvas->view = (struct area){0, 0, extent.width, smaller(BAND_LINES, extent.height - y)};
+        canvas->corner = (struct point){extent.x, extent.y + y};
+        ok = surface_resize(&surface, text->memory, canvas->view.width, canvas->view.height);
         if (ok) {
-            canvas_draw(&canvas, &surface, canvas.view, (struct moment){0});
+            canvas_draw(canvas, &surface, canvas->view, (struct moment){0});
             surface_dump(&surface, text);
         }
     }
     surface_free(&surface);
-    canvas_free(&canvas);
     return ok && !text->failed;
 }
 

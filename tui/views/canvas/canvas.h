@@ -3,6 +3,7 @@
 
 #include "screen/surface.h"
 #include "views/moment.h"
+#include "weir/sql.h"
 
 enum item_kind {
     ITEM_NONE,
@@ -25,15 +26,17 @@ struct point {
 
 struct canvas {
     struct weir_memory *memory;
-    const struct weir_flow *flow; /* borrowed; NULL shows nothing */
-    const struct weir_node *root; /* the plan's, for the positions */
+    const struct weir_plan *plan; /* borrowed */
+    const struct weir_flow *flow; /* NULL shows nothing */
     struct diagram *diagram;
-    struct canvas_item selected; /* change it through canvas_select */
-    bool compact;                /* change it through canvas_set_compact */
-    const char *search;          /* borrowed: names that contain it are highlighted; or NULL */
-    struct area view;            /* where it was last drawn */
-    struct point corner;         /* what is at the view's top left */
-    bool follows_selection;      /* the next drawing scrolls to the selection */
+    bool shows_pushdown;             /* set before canvas_show: even for a flow that does not ask for it */
+    const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
+    struct canvas_item selected;     /* change it through canvas_select */
+    bool compact;                    /* change it through canvas_set_compact */
+    const char *search;              /* borrowed: names that contain it are highlighted; or NULL */
+    struct area view;                /* where it was last drawn */
+    struct point corner;             /* what is at the view's top left */
+    bool follows_selection;          /* the next drawing scrolls to the selection */
     bool needs_centring;
     size_t cycled_box; /* whose wires canvas_cycle_wires is going round */
     struct draft *draft;
@@ -53,9 +56,8 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
 void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, struct area frame);
 /* The smallest area that holds the whole picture. */
 struct area canvas_extent(const struct canvas *canvas);
-/* Appends the whole picture as text, with nothing selected. False when out of memory. */
-bool canvas_print(struct weir_text *text, const struct weir_plan *plan, const struct weir_flow *flow, bool compact,
-                  bool ascii);
+/* Appends the whole picture as text, and leaves nothing selected. False when out of memory. */
+bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text);
 void canvas_scroll(struct canvas *canvas, int columns, int lines);
 
 /* Also scrolls to it. */

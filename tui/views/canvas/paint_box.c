@@ -17,6 +17,12 @@ static const struct weir_component_gauge *gauge_of_box(const struct painter *pai
     return gauge == NO_GAUGE ? NULL : &painter->gauges->components[gauge];
 }
 
+/* The connection that does the box's work, or NULL. */
+static const char *database_of(const struct painter *painter, size_t index)
+{
+    return painter->canvas->places ? painter->canvas->places[index].connection : NULL;
+}
+
 static bool has_failed(const struct painter *painter, size_t index)
 {
     const char *failed = painter->gauges ? painter->moment.recording->summary.failed_component : NULL;
@@ -88,7 +94,9 @@ static struct badge badge_of(const struct painter *painter, size_t index)
 
 static void paint_border(const struct painter *painter, size_t index)
 {
-    const char32_t *lines = box_is_selected(painter, index) ? U"┏┓┗┛━┃" : U"╭╮╰╯─│";
+    const char32_t *lines = box_is_selected(painter, index) ? U"┏┓┗┛━┃"
+                            : database_of(painter, index)   ? U"╭╮╰╯╌╎"
+                                                            : U"╭╮╰╯─│";
     enum style style = box_style(painter, index);
     struct area area = painter->diagram->boxes[index].area;
     int right = area.x + area.width - 1;
@@ -125,17 +133,24 @@ static void paint_name(const struct painter *painter, size_t index, struct area 
         paint_character(painter, room.x - 1, room.y, U'●', style == STYLE_SELECTED ? style : STYLE_KEY);
 }
 
+/* Beside the name goes where the work is done if that is a database; else the memory in a run; else the box's tag. */
 static void paint_name_line(const struct painter *painter, size_t index)
 {
     const struct box *box = &painter->diagram->boxes[index];
     const struct weir_component_gauge *gauge = gauge_of_box(painter, index);
+    const char *database = database_of(painter, index);
     struct area room = box_line(box, 1);
+    int spare = room.width - 1 - text_width(box->name);
     struct weir_label tag = box_tag(&painter->canvas->flow->components[index]);
-    if (gauge)
+    if (database) {
+        tag = weir_label_format("in %s", database);
+        tag = text_width(tag.text) <= spare ? tag : weir_label_format("SQL");
+    } else if (gauge) {
         tag = weir_size_label(moment_is_live(painter->moment) ? gauge->bytes : gauge->peak_bytes);
-    if (gauge || text_width(box->name) + 1 + text_width(tag.text) <= room.width)
-        room.width -=
-            1 + paint_text(painter, room, true, is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM, tag.text);
+    }
+    enum style style = database ? STYLE_ORDER : is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM;
+    if (database || gauge || text_width(tag.text) <= spare)
+        room.width -= 1 + paint_text(painter, room, true, style, tag.text);
     paint_name(painter, index, room);
 }
 
@@ -213,8 +228,9 @@ static void paint_compact_box(const struct painter *painter, size_t index)
     struct area room = box_line(box, 1);
     struct badge badge = badge_of(painter, index);
     bool is_selected = box_is_selected(painter, index);
-    paint_character(painter, box->area.x, room.y, is_selected ? U'▶' : '[', box_style(painter, index));
-    paint_character(painter, box->area.x + box->area.width - 1, room.y, is_selected ? U'◀' : ']',
+    const char32_t *brackets = database_of(painter, index) ? U"()" : U"[]";
+    paint_character(painter, box->area.x, room.y, is_selected ? U'▶' : brackets[0], box_style(painter, index));
+    paint_character(painter, box->area.x + box->area.width - 1, room.y, is_selected ? U'◀' : brackets[1],
                     box_style(painter, index));
     paint_text(painter, (struct area){room.x + 1, room.y, room.width, 1}, true, badge.style, badge.label.text);
     int slack = larger(1, (room.width - text_width(box->name)) / 2);
