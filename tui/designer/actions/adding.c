@@ -117,7 +117,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; (type = weir_component_type_at(i)); i++) {
         if (i == 0 || weir_component_type_at(i - 1)->group != type->group)
             list_add_heading(&dialog->list, groups[type->group]);
-        const char *help = words(&dialog->list.arena, "%s %s", type->summary, text_or(type->order_rule, ""));
+        const char *help = words(&dialog->list.arena, "%s. %s", type->summary, text_or(type->order_rule, ""));
         list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
                                              .styles = {[1] = STYLE_DIM},
                                              .help = help,

@@ -1,10 +1,18 @@
 #include "designer/actions/handlers.h"
 #include "designer/dialogs/dialogs.h"
+#include "designer/edits/joins.h"
 #include "designer/edits/ordering.h"
 
 /* ---- An input that lacks its order */
 
 enum { SORT_ALL, SORT_ONE, VERIFY };
+
+/* A clash of names comes to light only once the inputs are in order. */
+static void go_on_after_cure(struct designer *designer, const char *reader)
+{
+    resolve_name_clash(designer, reader, false);
+    offer_order_fixes(designer, component_named(designer, reader));
+}
 
 static bool read_whole_source(struct job *job)
 {
@@ -17,7 +25,7 @@ static void keep_verified_claim(struct designer *designer, struct dialog *dialog
     const struct weir_component *reader = component_named(designer, dialog->spec.subject.name);
     if (commit(designer, mark_source_sorted(&site, &reader->inputs[dialog->spec.subject.index]),
                "Verified the order of %s, and marked it IsSorted", dialog->spec.job->name))
-        offer_order_fixes(designer, component_named(designer, reader->name));
+        go_on_after_cure(designer, reader->name);
 }
 
 static bool verify_and_mark(struct designer *designer, const struct weir_component *reader, size_t input)
@@ -52,7 +60,7 @@ static bool cure_order(struct designer *designer, const struct subject *subject,
     }
     if (!commit(designer, sorted, "Inserted %s before %s", count > 1 ? "Sorts" : "a Sort", reader->name))
         return false;
-    offer_order_fixes(designer, component_named(designer, reader->name));
+    go_on_after_cure(designer, reader->name);
     return true;
 }
 
@@ -140,6 +148,9 @@ static void apply_remedy(struct designer *designer, const struct notice *notice)
                               .property = notice->property,
                               .then =
                                   notice->kind == NOTICE_FAILURE && is_source(component) ? preview_selection : NULL};
+    if (notice->remedy == REMEDY_PROPERTY && notice->property == other_side_picks(component) &&
+        resolve_name_clash(designer, notice->component, true))
+        return;
     if (notice->remedy == REMEDY_ORDER)
         offer_order_fixes(designer, component);
     else if (notice->remedy == REMEDY_REFRESH)

@@ -1,4 +1,5 @@
 #include "designer/actions/handlers.h"
+#include "views/words.h"
 
 static const struct {
     unsigned microseconds;
@@ -107,8 +108,7 @@ void forget_runs(struct designer *designer)
 static bool refuse_problems(struct designer *designer, size_t count)
 {
     if (count)
-        tell(designer, STYLE_ERROR, "It cannot run yet: %zu %s to fix. %s lists %s", count,
-             count == 1 ? "problem" : "problems", key_of(designer, "findings.show").text, count == 1 ? "it" : "them");
+        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s", counted(count, "problem").text, key_of(designer, "findings.show").text, count == 1 ? "it" : "them");
     return count > 0;
 }
 
@@ -227,12 +227,11 @@ static void tell_success(struct designer *designer)
         const struct weir_component_type *type = weir_component_type_find(gauge->type);
         const struct weir_component *component = component_named(designer, gauge->name);
         if (type && type->group == WEIR_DESTINATION)
-            weir_text_format(&written, "%s %s %s to %s", written.length ? "," : ":",
-                             weir_count_label(gauge->rows_in).text, gauge->rows_in == 1 ? "row" : "rows",
+            weir_text_format(&written, "%s %s to %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text,
                              text_or(component ? component->detail : NULL, gauge->name));
     }
-    tell(designer, STYLE_GOOD, "%s in %.2f s%s", designer->runs.dry ? "Dry run finished, writing nothing," : "Finished",
-         gauges ? gauges->seconds : 0, written.length ? written.bytes : ". The flow has no destination to write to");
+    tell(designer, STYLE_GOOD, "%s in %s%s", designer->runs.dry ? "Dry run finished, writing nothing," : "Finished",
+         duration_label(gauges ? gauges->seconds : 0).text, written.length ? written.bytes : ". The flow has no destination to write to");
     weir_text_free(&written);
 }
 

@@ -44,7 +44,7 @@ static void toggle_column(struct designer *designer, const struct subject *subje
     else
         entries_add(&entries, (struct entry){.name = row->value});
     if (field_set_entries(designer, subject, &entries) && !entry)
-        resolve_name_clash(designer, subject->name);
+        resolve_name_clash(designer, subject->name, false);
 }
 
 static void toggle_all(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -59,7 +59,7 @@ static void toggle_all(struct designer *designer, const struct subject *subject,
     if (entries.count == before)
         entries.count = 0;
     if (field_set_entries(designer, subject, &entries) && entries.count)
-        resolve_name_clash(designer, subject->name);
+        resolve_name_clash(designer, subject->name, false);
 }
 
 static bool rename_pick(struct designer *designer, const struct subject *subject, const struct row *row)

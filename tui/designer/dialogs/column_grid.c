@@ -22,9 +22,11 @@ static void add_column(struct dialog *dialog, const struct entries *types, const
                        const char *own_type)
 {
     const struct entry *type = entries_find(types, name), *key = entries_find(keys, name);
-    struct row row = {.cells = {name, type ? type->value : own_type},
+    struct row row = {.cells = {name, type ? type->value : own_type, ""},
                       .styles = {[1] = type ? STYLE_STRONG : STYLE_DIM, [2] = STYLE_ORDER},
                       .value = name};
+    if (keys->arena)
+        row.help = "If the rows come sorted, make their columns sort keys, the most significant first.";
     if (key) {
         struct entry rules = {.nocase = key->nocase, .nopad = key->nopad};
         row.cells[2] = words(&dialog->list.arena, "%s%zu %s%s", key->descending ? "-" : "",

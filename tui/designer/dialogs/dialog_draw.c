@@ -2,7 +2,7 @@
  * do not depend on what is typed, so that it holds still. */
 #include "designer/designer.h"
 
-enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 92, NOTE_LINES = 4, PICKER_ROWS = 28, PADDING = 2 };
+enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, NOTE_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
 
 struct parts {
     int intro, editor, rows, note;
@@ -15,7 +15,9 @@ static int dialog_width(const struct dialog *dialog, struct area room)
     int wanted = list_width(&dialog->list) + 2 * PADDING;
     if (dialog->spec.scope == SCOPE_SHEET || (dialog->spec.scope == SCOPE_TYPING && dialog->spec.fill))
         wanted = dialog->spec.scope == SCOPE_SHEET ? larger(wanted, PICKER_WIDTH) : PICKER_WIDTH;
-    return smaller(clamped(wanted, NARROWEST, WIDEST), room.width > NARROWEST ? room.width - 4 : room.width);
+    /* A sliver of what lies beneath would only be noise. */
+    wanted = clamped(wanted, NARROWEST, WIDEST);
+    return wanted + SLIVERS < room.width ? wanted : room.width;
 }
 
 static int note_height(const struct row *row, int width)
@@ -63,6 +65,8 @@ static struct area take_lines(struct area *rest, int lines)
 static void draw_note(const struct dialog *dialog, struct surface *surface, struct area area)
 {
     const struct row *row = list_current(&dialog->list);
+    if (!dialog->note && !(row && (row->problem || row->help)))
+        return;
     for (int x = 0; x < area.width; x++)
         surface_text(surface, area, x, 0, STYLE_BORDER, "─");
     int y = 1;
@@ -82,8 +86,6 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
     int height = parts.intro + parts.editor + parts.rows + parts.note + 2;
     if (spec->scope != SCOPE_TYPING || !spec->fill)
         drop = (room.height - height) / 3;
-    else if (!drop)
-        drop = room.height - height > 0 && !spec->wide;
     dialog->frame = area_part(room, (struct area){(room.width - width) / 2, drop, width, height});
     struct area inside = surface_frame(surface, dialog->frame, STYLE_FOCUS, spec->title);
     struct area rest = area_part(inside, (struct area){1, 0, inside.width - 2, inside.height});

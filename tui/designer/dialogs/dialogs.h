@@ -40,8 +40,8 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
 /* Gives the entry that the subject names the row's value. */
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row);
 void pick_key_pair(struct designer *designer, struct subject subject, const char *intro);
-/* Renames the columns that a join would add twice, as a part of the last edit. */
-void resolve_name_clash(struct designer *designer, const char *component);
+/* Renames the columns that a join would add twice, and gives whether there were any. */
+bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_step);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
 /* Of the entry that the subject names. */
 void open_expression_editor(struct designer *designer, struct subject subject);

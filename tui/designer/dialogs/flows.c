@@ -1,4 +1,5 @@
 #include "designer/dialogs/dialogs.h"
+#include "views/words.h"
 
 static void list_flows(struct designer *designer, struct dialog *dialog)
 {
@@ -7,8 +8,8 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; i < plan->flow_count; i++) {
         const struct weir_flow *flow = &plan->flows[i];
         const char *size =
-            words(arena, "%zu component%s", flow->component_count, flow->component_count == 1 ? "" : "s");
-        const char *problems = words(arena, "%zu problem%s", flow->problem_count, flow->problem_count == 1 ? "" : "s");
+            words_copy(arena, counted(flow->component_count, "component").text);
+        const char *problems = words_copy(arena, counted(flow->problem_count, "problem").text);
         list_add(&dialog->list, (struct row){.cells = {flow->name, size, flow->problem_count ? problems : NULL},
                                              .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
                                              .value = flow->name,

@@ -3,18 +3,19 @@
 #include "designer/dialogs/field.h"
 #include "designer/edits/joins.h"
 
-void resolve_name_clash(struct designer *designer, const char *name)
+bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_step)
 {
     const struct weir_component *component = component_named(designer, name);
     struct subject picks = {.name = name, .property = other_side_picks(component)};
     if (!picks.property || !field_problem(designer, &picks))
-        return;
+        return false;
     struct site site = edit_site(designer);
     struct weir_text renamed = {.memory = designer->memory};
-    bool resolved = rename_clashing_columns(&site, component, &renamed);
-    if (renamed.length)
-        amend(designer, resolved, "Both sides have that name, so it takes %s", renamed.bytes);
+    bool resolved = rename_clashing_columns(&site, component, &renamed), clashed = renamed.length > 0;
+    if (clashed)
+        (as_own_step ? commit : amend)(designer, resolved, "Took %s, since both sides have the name", renamed.bytes);
     weir_text_free(&renamed);
+    return clashed;
 }
 
 static bool set_pair(struct designer *designer, const struct subject *subject, const char *left, const char *right)
@@ -31,7 +32,7 @@ static bool set_pair(struct designer *designer, const struct subject *subject, c
     }
     if (!field_set_entries(designer, subject, &pairs))
         return false;
-    resolve_name_clash(designer, subject->name);
+    resolve_name_clash(designer, subject->name, false);
     return true;
 }
 

@@ -24,12 +24,12 @@ static void name_after(struct designer *designer, const char *name, const char *
         return;
     struct weir_label wanted = weir_label_format("%.*s", WEIR_MAX_NAME, origin);
     for (char *next = wanted.text; *next; next++)
-        if (!isalnum((unsigned char)*next) && (unsigned char)*next < 0x80)
-            *next = '_';
+        if ((unsigned char)*next < 0x80)
+            *next = (char)(isalnum(*next) ? tolower(*next) : '_');
     struct site site = edit_site(designer);
     if (!weir_edit_rename_component(site.project, site.flow, name, wanted.text, &(struct weir_error){0}))
         return;
-    amend(designer, true, "Set %s up", wanted.text);
+    amend(designer, true, "Named it %s", wanted.text);
     dialogs_follow_rename(designer, OWNER_COMPONENT, name, wanted.text);
     canvas_select_name(&designer->canvas, wanted.text);
 }

@@ -26,7 +26,8 @@ static void list_recent(struct designer *designer, struct list *list)
 static void list_samples(struct designer *designer, struct list *list)
 {
     struct file_names files = list_folder(&list->arena, designer->samples);
-    list_add_heading(list, "Samples");
+    if (files.count)
+        list_add_heading(list, "Samples");
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_from(&list->arena, designer->samples, files.names[i]);
         if (has_extension(path, "yaml"))

@@ -33,11 +33,12 @@ static bool ends_with(const char *text, const char *ending)
     return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
 }
 
-static bool sounds_like_key(const char *name)
+/* `whole` asks for the bare word, such as "id". */
+static bool sounds_like_key(const char *name, bool whole)
 {
     static const char *const endings[] = {"id", "key", "code", "no", "num", "number", "ident", "ref", "sku"};
     for (size_t i = 0; i < WEIR_COUNT(endings); i++)
-        if (ends_with(name, endings[i]))
+        if (whole ? same_text(name, endings[i]) : ends_with(name, endings[i]))
             return true;
     return false;
 }
@@ -71,7 +72,7 @@ struct side {
 /* customer_id on one side, and id on the side called customers. */
 static bool refers_to(const char *name, const struct side *side, const char *key)
 {
-    return *side->stem && strstr(name, side->stem) && sounds_like_key(key) && !strstr(key, side->stem);
+    return *side->stem && strstr(name, side->stem) && sounds_like_key(key, true);
 }
 
 static int score_pair(const struct side *left, size_t left_column, const struct side *right, size_t right_column)
@@ -81,9 +82,9 @@ static int score_pair(const struct side *left, size_t left_column, const struct 
     struct weir_type right_type = right->schema->fields[right_column].type;
     int score = 0;
     if (same_text(first, second))
-        score = same_text(first, "id") ? 12 : 10 + 6 * sounds_like_key(first) + 6 * !!strstr(first, right->stem);
+        score = sounds_like_key(first, true) ? 10 : 10 + 6 * sounds_like_key(first, false) + 6 * !!strstr(first, right->stem);
     else if (refers_to(first, right, second))
-        score = 12 + 8 * ends_with(first, second);
+        score = 14 + 8 * ends_with(first, second);
     else if (refers_to(second, left, first))
         score = 10 + 8 * ends_with(second, first);
     if (!score)

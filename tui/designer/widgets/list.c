@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN = 2, GAP = 2, WIDEST_CELL = 34 };
+enum { MARGIN = 2, GAP = 2 };
 
 void list_clear(struct list *list)
 {
@@ -109,7 +109,7 @@ static bool is_last_cell(const struct row *row, size_t cell)
 }
 
 /* Where each column starts. A row's last cell runs on to the edge, so it widens no column. */
-static void place_columns(const struct list *list, int starts[ROW_CELLS])
+static void place_columns(const struct list *list, int width, int starts[ROW_CELLS])
 {
     starts[0] = MARGIN;
     for (size_t cell = 0; cell + 1 < ROW_CELLS; cell++) {
@@ -117,14 +117,14 @@ static void place_columns(const struct list *list, int starts[ROW_CELLS])
         for (const struct row *row = list->rows; row < list->rows + list->count; row++)
             if (row->cells[cell] && !is_last_cell(row, cell) && cell_width(row, cell) > widest)
                 widest = cell_width(row, cell);
-        starts[cell + 1] = starts[cell] + (widest < WIDEST_CELL ? widest : WIDEST_CELL) + GAP;
+        starts[cell + 1] = starts[cell] + smaller(widest, (width - starts[cell]) * 3 / 4) + GAP;
     }
 }
 
 int list_width(const struct list *list)
 {
     int starts[ROW_CELLS], widest = 0;
-    place_columns(list, starts);
+    place_columns(list, INT16_MAX, starts);
     for (const struct row *row = list->rows; row < list->rows + list->count; row++)
         for (size_t cell = 0; cell < ROW_CELLS && row->cells[cell]; cell++)
             if (is_last_cell(row, cell) && starts[cell] + cell_width(row, cell) > widest)
@@ -187,7 +187,7 @@ void list_draw(struct list *list, struct surface *surface, struct area area, boo
         return;
     size_t height = (size_t)area.height;
     int starts[ROW_CELLS];
-    place_columns(list, starts);
+    place_columns(list, area.width, starts);
     scroll_to_cursor(list, height);
     bool scrolls = list->count > height;
     for (size_t row = list->top; row < list->count && row < list->top + height; row++) {
