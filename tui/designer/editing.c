@@ -1,5 +1,5 @@
 /* The designer's view of its project: what is selected, and how an edit begins and ends. */
-#include "designer/designer.h"
+#include "designer/actions/handlers.h"
 
 const struct weir_flow *current_flow(const struct designer *designer)
 {
@@ -51,6 +51,8 @@ void show_change(struct designer *designer)
 {
     designer->recovery_due = true;
     designer->notices.of_run = false;
+    if (designer->runs.rearranged && !is_running(designer))
+        arrange(designer, ARRANGE_DESIGN);
     doctor_forget(designer);
     show_plan(designer);
 }

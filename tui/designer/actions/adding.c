@@ -96,7 +96,7 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
     if (wire)
         return add_after(designer, type->name, selected->name, wire->written);
     if (has_one_plain_place(selected))
-        return add_after(designer, type->name, selected->name,
+        return add_after(designer, type->name, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = {.name = selected->name, .entry = type->name},
@@ -146,7 +146,7 @@ bool add_source_for(struct designer *designer, const char *written)
     struct site site = edit_site(designer);
     struct weir_label name = {{0}};
     bool added = (current_flow(designer) || weir_edit_add_flow(site.project, site.flow, site.error)) &&
-                 add_file_source(&site, written, &name);
+                 add_file_source(&site, written, NULL, &name);
     return finish_adding(designer, added, &name);
 }
 

@@ -9,7 +9,7 @@ static bool use_arrangement(struct designer *designer, const char *name)
     arrangement_free(designer->arrangement);
     designer->arrangement = arrangement;
     designer->arrangement_name = weir_label_format("%s", name);
-    designer->zoomed = false;
+    designer->zoomed = designer->runs.rearranged = false;
     designer->doctor.wanted |= is_diagnosing(designer);
     return true;
 }

@@ -142,8 +142,10 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     runs->dry = options.mode == WEIR_DRY_RUN;
     designer->notices.of_run = true;
     doctor_forget(designer);
-    if (same_text(designer->arrangement_name.text, "design"))
+    if (same_text(designer->arrangement_name.text, "design")) {
         arrange(designer, ARRANGE_RUN);
+        runs->rearranged = true;
+    }
 }
 
 void run_flow(struct designer *designer, int mode)

@@ -160,7 +160,7 @@ static void reset_row(struct designer *designer, const struct subject *subject, 
         field_set(designer, &field, NULL);
 }
 
-/* The first with a problem, or else the first that is not a wire. */
+/* The first with a problem, or else the first that is set and is not a wire. */
 static const char *starting_property(const struct designer *designer, struct subject subject)
 {
     const struct weir_component *component = subject_component(designer, &subject);
@@ -168,7 +168,7 @@ static const char *starting_property(const struct designer *designer, struct sub
     for (size_t i = 0; component && component->type && (subject.property = component->type->properties[i]); i++) {
         if (field_problem(designer, &subject))
             return subject.property->key;
-        if (!first && !is_input_property(subject.property))
+        if (!first && !is_input_property(subject.property) && is_set(field_value(designer, &subject)))
             first = subject.property->key;
     }
     return first;

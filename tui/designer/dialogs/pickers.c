@@ -183,7 +183,8 @@ static bool wire_new_source(struct designer *designer, const struct subject *sub
 {
     struct site site = edit_site(designer);
     struct weir_label name = {{0}};
-    bool wired = add_file_source(&site, row->value, &name) &&
+    const struct weir_component *reader = subject_component(designer, subject);
+    bool wired = add_file_source(&site, row->value, reader->index ? reader[-1].name : NULL, &name) &&
                  weir_edit_wire(site.project, site.flow, name.text, subject->name, subject->property->key, site.error);
     if (!commit(designer, wired, "Added %s, and wired it to %s", name.text, subject->name))
         return false;

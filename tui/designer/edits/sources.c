@@ -89,27 +89,27 @@ bool set_source_file(const struct site *site, const struct weir_component *sourc
     return described;
 }
 
-static bool add_sqlite_source(const struct site *site, const char *written, struct weir_label *name)
+static bool add_sqlite_source(const struct site *site, const char *written, const char *after, struct weir_label *name)
 {
     struct weir_label connection;
     return weir_edit_add_connection(site->project, "sqlite", file_stem_of(site->arena, written), &connection,
                                     site->error) &&
            weir_edit_set_text(site->project, WEIR_PATH("connections", connection.text, "path"), written, site->error) &&
-           weir_edit_add_component(site->project, site->flow, "db_source", NULL, NULL, name, site->error) &&
+           weir_edit_add_component(site->project, site->flow, "db_source", NULL, after, name, site->error) &&
            weir_edit_set_property_text(site->project, site->flow, name->text, "connection", connection.text,
                                        site->error);
 }
 
-bool add_file_source(const struct site *site, const char *written, struct weir_label *name)
+bool add_file_source(const struct site *site, const char *written, const char *after, struct weir_label *name)
 {
     const char *path = weir_plan_resolve_path(site->plan, written, site->arena, site->error);
     if (path && is_sqlite_file(path))
-        return add_sqlite_source(site, written, name);
+        return add_sqlite_source(site, written, after, name);
     struct weir_proposal proposal;
     if (!propose_for_file(site, written, NULL, &proposal))
         return false;
     bool added = weir_edit_add_component(site->project, site->flow, proposal.component_type,
-                                         file_stem_of(site->arena, written), NULL, name, site->error) &&
+                                         file_stem_of(site->arena, written), after, name, site->error) &&
                  weir_edit_set_property_text(site->project, site->flow, name->text, "path", written, site->error) &&
                  apply_proposed_settings(site, name->text, &proposal) &&
                  write_columns(site, name->text, &(struct entries){0}, &proposal.columns, NULL);

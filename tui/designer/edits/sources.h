@@ -20,8 +20,9 @@ bool declare_columns(const struct site *site, const struct weir_component *sourc
                      struct weir_text *changes);
 /* Points a source at another file, and writes down what is proposed for that. */
 bool set_source_file(const struct site *site, const struct weir_component *source, const char *written);
-/* Adds the source that suits the file, named after it. For a SQLite file it adds a connection too. */
-bool add_file_source(const struct site *site, const char *written, struct weir_label *name);
+/* Adds the source that suits the file, named after it. For a SQLite file it adds a connection too.
+ * `after` is as for weir_edit_add_component. */
+bool add_file_source(const struct site *site, const char *written, const char *after, struct weir_label *name);
 /* `columns` are declared if the connection is on a server, which a check does not contact. */
 bool add_table_source(const struct site *site, const char *connection, const char *table,
                       const struct weir_schema *columns, struct weir_label *name);
