@@ -1,0 +1,164 @@
+/* Random keys, clicks and resizes, with no terminal. Nothing may crash or leak, and undoing everything must give back
+ * the original file. WEIR_RANDOM_KEYS sets their number, and WEIR_SEED the seed.
+ *
+ * It stays in the fixture's folder and away from servers: a path that leads out is cancelled before it can be
+ * accepted, and an edit that names a server is undone. Requests, such as for $EDITOR, are never granted. */
+#include "designer/designer.h"
+#include "support/testing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_EVENTS = 4000, EVENTS_A_SESSION = 500, MOST_COMPONENTS = 30 };
+
+struct monkey {
+    struct fixture *fixture;
+    struct designer *designer;
+    struct surface surface;
+    uint64_t seed;
+};
+
+static void send(struct monkey *monkey, struct event event)
+{
+    designer_handle(monkey->designer, &event);
+    designer_draw(monkey->designer, &monkey->surface);
+    monkey->designer->request = REQUEST_NONE;
+}
+
+static void press(struct monkey *monkey, uint32_t key)
+{
+    send(monkey, (struct event){.kind = EVENT_KEY, .key = key});
+}
+
+static int random_int(struct monkey *monkey, int bound)
+{
+    return (int)random_below(&monkey->seed, (uint64_t)bound);
+}
+
+/* Mostly one that does something where the keys are going. */
+static uint32_t random_key(struct monkey *monkey)
+{
+    static const uint32_t typed[] = U"abcdeijlmnorstuCQT_ 012(),+\"[]é日\u0301";
+    const struct preferences *preferences = &monkey->designer->preferences;
+    enum scope scope = current_scope(monkey->designer);
+    if (monkey->designer->dialog && random_int(monkey, 3) == 0)
+        return random_int(monkey, 2) ? PRESS_ENTER : PRESS_DOWN;
+    if (scope == SCOPE_FLOW && random_int(monkey, 6) == 0)
+        return random_int(monkey, 2) ? PRESS_ENTER : 'a';
+    if (random_int(monkey, scope == SCOPE_TYPING ? 3 : 30) == 0)
+        return typed[random_int(monkey, WEIR_COUNT(typed) - 1)];
+    for (;;) {
+        struct binding binding = preferences->bindings[random_int(monkey, (int)preferences->binding_count)];
+        if (action_for_key(preferences, scope, binding.key))
+            return binding.key;
+    }
+}
+
+static void act_at_random(struct monkey *monkey)
+{
+    int choice = random_int(monkey, 100);
+    if (choice == 0) {
+        bool tiny = random_int(monkey, 4) == 0;
+        assert_true(surface_resize(&monkey->surface, monkey->fixture->memory, 1 + random_int(monkey, tiny ? 12 : 250),
+                                   1 + random_int(monkey, tiny ? 6 : 70)));
+        monkey->surface.ascii = random_int(monkey, 2);
+        send(monkey, (struct event){.kind = EVENT_RESIZE});
+    } else if (choice < 10) {
+        send(monkey, (struct event){.kind = EVENT_MOUSE,
+                                    .mouse = (enum mouse_action)random_int(monkey, MOUSE_WHEEL_DOWN + 1),
+                                    .x = random_int(monkey, monkey->surface.width),
+                                    .y = random_int(monkey, monkey->surface.height)});
+    } else if (choice == 10) {
+        send(monkey, (struct event){.kind = EVENT_PASTE, .pasted = "Total\r\n\x1b\t> 1"});
+    } else {
+        press(monkey, random_key(monkey));
+    }
+}
+
+static void back_out_of_dialogs(struct monkey *monkey)
+{
+    while (monkey->designer->dialog || monkey->designer->wiring.active)
+        press(monkey, PRESS_ESCAPE);
+}
+
+static void keep_in_bounds(struct monkey *monkey)
+{
+    struct designer *designer = monkey->designer;
+    const char *typed = designer->dialog ? editor_text(&designer->dialog->editor) : "";
+    if (strstr(typed, "..") || strchr(typed, '/'))
+        press(monkey, PRESS_ESCAPE);
+    const char *text = weir_project_text(designer->workspace->project);
+    const struct weir_flow *flow = current_flow(designer);
+    if (strstr(text, "type: postgres") || strstr(text, "type: odbc") || (flow && flow->component_count > MOST_COMPONENTS)) {
+        back_out_of_dialogs(monkey);
+        press(monkey, 'u');
+    }
+}
+
+/* Opening another project starts another history, so the text to come back to is the first of the present one. */
+static void check_undo(struct monkey *monkey, const char *original)
+{
+    back_out_of_dialogs(monkey);
+    const struct workspace *workspace = monkey->designer->workspace;
+    const char *last = weir_arena_text(&monkey->fixture->arena, weir_project_text(workspace->project));
+    size_t steps = workspace->current;
+    for (size_t i = 0; i < steps; i++)
+        press(monkey, 'u');
+    assert_string_equal(weir_project_text(workspace->project), original);
+    for (size_t i = 0; i < steps; i++)
+        press(monkey, 'U');
+    assert_string_equal(weir_project_text(workspace->project), last);
+}
+
+static void run_session(struct monkey *monkey)
+{
+    static const struct weir_run_options options = {.threads = 2, .memory_budget = 64 << 20};
+    struct fixture *fixture = monkey->fixture;
+    const char *output, *path = "join.yaml";
+    struct weir_error error = {0};
+    fixture_empty_folder(fixture);
+    assert_int_equal(run_shell(fixture, &output, "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/join.yaml . && "
+                               "sqlite3 shop.db 'create table towns(CustomerId integer, Town text)'",
+                               WEIR_SOURCE_DIR, WEIR_SOURCE_DIR), 0);
+    const char *original = read_file(fixture, path);
+    monkey->designer = designer_create(fixture->host, &options, NULL, &error);
+    assert_true(monkey->designer && designer_open(monkey->designer, &path, 1, &error));
+    assert_true(surface_resize(&monkey->surface, fixture->memory, 100, 30));
+    for (int i = 0; i < EVENTS_A_SESSION; i++) {
+        const struct workspace *before = monkey->designer->workspace;
+        act_at_random(monkey);
+        if (monkey->designer->workspace != before)
+            original = weir_arena_text(&fixture->arena, monkey->designer->workspace->revisions[0].text);
+        keep_in_bounds(monkey);
+    }
+    check_undo(monkey, original);
+    designer_free(monkey->designer);
+    surface_free(&monkey->surface);
+    weir_arena_clear(&fixture->arena);
+}
+
+static uint64_t setting(const char *name, uint64_t usual)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : usual;
+}
+
+static void random_events_break_nothing(void **state)
+{
+    struct monkey monkey = {.fixture = *state};
+    setenv("XDG_STATE_HOME", weir_arena_format(&monkey.fixture->arena, "%s/.state", monkey.fixture->folder), true);
+    setenv("XDG_CONFIG_HOME", weir_arena_format(&monkey.fixture->arena, "%s/.config", monkey.fixture->folder), true);
+    uint64_t first = setting("WEIR_SEED", 1), sessions = setting("WEIR_RANDOM_KEYS", USUAL_EVENTS) / EVENTS_A_SESSION;
+    for (uint64_t session = first; session < first + sessions; session++) {
+        if (getenv("WEIR_RANDOM_KEYS"))
+            print_message("seed %llu\n", (unsigned long long)session);
+        monkey.seed = session;
+        run_session(&monkey);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(random_events_break_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
