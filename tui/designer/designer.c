@@ -36,8 +36,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
     }
     show_flow(designer, "main");
     arrange(designer, ARRANGE_DESIGN);
-    if (!preferences_load(&designer->preferences, host, &designer->error))
-        tell_error(designer);
+    preferences_load(&designer->preferences, host, &designer->preferences.mistake);
     return designer;
 }
 

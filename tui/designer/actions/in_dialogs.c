@@ -44,7 +44,7 @@ void apply_verb(struct designer *designer, int verb)
     const struct row *row = list_current(&dialog->list);
     /* The cursor goes with a row that moves. */
     if (row && (verb == ROW_RAISE || verb == ROW_LOWER))
-        dialog->spec.current = words_copy(&dialog->arena, row->value);
+        dialog_point_at(designer, row->value);
     dialog->stale = true;
     dialog->spec.verbs[verb].run(designer, &dialog->spec.subject, row);
 }

@@ -151,6 +151,8 @@ bool designer_open(struct designer *designer, const char *const *paths, size_t c
         return false;
     }
     offer_recovery(designer);
+    if (designer->preferences.mistake.message[0])
+        tell(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
     designer_handle(designer, &(struct event){.kind = EVENT_RESIZE});
     return true;
 }

@@ -141,6 +141,12 @@ void dialog_accept(struct designer *designer)
         dialog_close(designer);
 }
 
+void dialog_point_at(struct designer *designer, const char *value)
+{
+    if (designer->dialog)
+        designer->dialog->spec.current = words_copy(&designer->dialog->arena, value);
+}
+
 void dialog_typed(struct designer *designer)
 {
     designer->dialog->stale = true;

@@ -96,6 +96,8 @@ void dialogs_follow_rename(struct designer *designer, enum owner owner, const ch
 void dialog_accept(struct designer *designer);
 /* Answers the top dialog with that row. */
 void dialog_answer(struct designer *designer, const struct row *row);
+/* Puts the top dialog's cursor, if there is one, on the row with that value when it is next filled. */
+void dialog_point_at(struct designer *designer, const char *value);
 /* Tells the top dialog that its editor has changed. */
 void dialog_typed(struct designer *designer);
 /* Accepts the row of a menu that has this hotkey, if there is one. */

@@ -13,6 +13,7 @@ bool set_entry_value(struct designer *designer, const struct subject *subject, c
         *entry = changed;
     else
         entries_add(&entries, changed);
+    dialog_point_at(designer, changed.name);
     return field_set_entries(designer, subject, &entries);
 }
 

@@ -30,6 +30,7 @@ static bool set_pair(struct designer *designer, const struct subject *subject, c
     } else {
         entries_add(&pairs, (struct entry){.name = left, .value = right});
     }
+    dialog_point_at(designer, left);
     if (!field_set_entries(designer, subject, &pairs))
         return false;
     resolve_name_clash(designer, subject->name, false);

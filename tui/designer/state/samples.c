@@ -65,7 +65,8 @@ const char *writable_sample(struct weir_host *host, const char *path, struct wei
                             struct weir_error *error)
 {
     const char *folder = folder_of(arena, path);
-    if (access(folder, W_OK) == 0)
+    /* Even root should not write among installed files. */
+    if (access(folder, W_OK) == 0 && !strstr(folder, "/share/weir/"))
         return path;
     struct weir_text text = {.memory = arena->memory};
     bool found = weir_state_path("samples", &text, error);
