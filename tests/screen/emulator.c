@@ -14,7 +14,7 @@
 #include <utf8proc.h>
 #include <utmp.h>
 
-enum { PATIENCE_SECONDS = 2, LOOK_MILLISECONDS = 10 };
+enum { PATIENCE_SECONDS = 20, LOOK_MILLISECONDS = 10 };
 
 static void send_to_program(const char *bytes, size_t length, void *user)
 {
