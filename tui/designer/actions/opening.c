@@ -74,7 +74,7 @@ static bool open_package(struct designer *designer, const char *path)
     struct weir_import *import = weir_import_package(designer->host, path, &designer->error);
     if (!import)
         return false;
-    const char *name = unused_project_name(designer, file_stem_of(arena, path));
+    const char *name = unused_project_name(designer, is_folder(path) ? "flow" : file_stem_of(arena, path));
     bool opened = take_workspace(designer, workspace_create(designer->host, name, import->text, &designer->error));
     struct weir_text report = {.memory = designer->memory};
     weir_import_describe(&report, import);
@@ -114,7 +114,7 @@ static bool add_sources(struct designer *designer, const char *const *paths, siz
 
 static bool open_paths(struct designer *designer, const char *const *paths, size_t count)
 {
-    bool is_project = is_project_path(paths[0]), is_package = weir_is_package(paths[0]);
+    bool is_project = is_project_path(paths[0]), is_package = weir_is_package(paths[0]) || is_folder(paths[0]);
     for (size_t i = is_project; i < count; i++) {
         if (i > 0 && (is_project_path(paths[i]) || weir_is_package(paths[i])))
             return weir_fail(&designer->error, "%s: only one project can be open, and it is named first", paths[i]);

@@ -1,7 +1,6 @@
 #include "designer/edits/sources.h"
 #include "designer/actions/handlers.h"
 #include "designer/dialogs/dialogs.h"
-#include "designer/edits/rebase.h"
 
 const char *needs_columns(const struct designer *designer)
 {
@@ -117,14 +116,14 @@ static bool relocate_to(struct designer *designer, const struct subject *subject
 {
     (void)subject;
     struct site site = edit_site(designer);
-    return commit(designer, relocate_windows_paths(site.project, site.plan, row->value, site.error),
+    return commit(designer, weir_edit_point_folder(site.project, NULL, row->value, site.error),
                   "Pointed Windows paths at %s", row->value);
 }
 
 void relocate_paths(struct designer *designer)
 {
     struct dialog_spec spec = {.title = "Point Windows paths at a folder",
-                               .intro = "Each path with a backslash will name the file of the same name here.",
+                               .intro = "It takes the place of every Windows folder in paths and parameters.",
                                .answer = relocate_to};
     pick_file(designer, spec, project_folder(designer), FILE_FOLDER);
 }

@@ -161,6 +161,8 @@ static const struct action project[] = {
     {.name = "project.connections", .keys = "C", .scopes = SCOPE_PANES,
      .label = "Connections: edit, test and browse tables", .run = open_connections},
     {.name = "project.parameters", .keys = "P", .scopes = SCOPE_PANES, .label = "Parameters", .run = open_parameters},
+    {.name = "project.repoint", .scopes = SCOPE_PANES,
+     .label = "Point ODBC connections at SQLite or PostgreSQL", .run = repoint_odbc_connections},
     {.name = "project.relocate", .scopes = SCOPE_PANES,
      .label = "Point Windows paths at a local folder", .run = relocate_paths},
 };

@@ -123,6 +123,28 @@ void rebind_connection(struct designer *designer, const char *connection)
                                                    .title = words(&designer->scratch, "Replace %s with", connection)});
 }
 
+static bool point_at_target(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_point_connection(site.project, subject->name, row->value, site.error),
+                  "Pointed %s at another database", text_or(subject->name, "the ODBC connections"));
+}
+
+void repoint_connection(struct designer *designer, const char *connection)
+{
+    struct dialog_spec spec = {
+        .subject = {.owner = OWNER_CONNECTION, .name = connection},
+        .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
+        .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
+        .answer = point_at_target};
+    pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
+}
+
+void repoint_odbc_connections(struct designer *designer)
+{
+    repoint_connection(designer, NULL);
+}
+
 /* ---- The sheet */
 
 static void list_connections(struct designer *designer, struct dialog *dialog)

@@ -62,6 +62,9 @@ void set_up_connection(struct designer *designer, const char *name);
 void test_connection(struct designer *designer, const char *connection);
 void browse_tables(struct designer *designer, const char *connection);
 void rebind_connection(struct designer *designer, const char *connection);
+/* NULL stands for every ODBC connection. */
+void repoint_connection(struct designer *designer, const char *connection);
+void repoint_odbc_connections(struct designer *designer);
 void open_parameters(struct designer *designer);
 void open_flows(struct designer *designer);
 

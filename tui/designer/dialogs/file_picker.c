@@ -24,11 +24,11 @@ const char *usual_folder(struct designer *designer)
     return "";
 }
 
-/* An absolute path that is typed after a folder starts afresh. */
+/* An absolute path that is typed after a folder starts afresh. An address is left whole. */
 static const char *typed_path(const struct dialog *dialog)
 {
     const char *path = editor_text(&dialog->editor);
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+    for (const char *slash = strstr(path, "://") ? NULL : strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
         if (slash[1] == '/' || (slash[1] == '~' && slash[2] == '/'))
             path = slash + 1;
     return path;

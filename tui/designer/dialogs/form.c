@@ -3,7 +3,7 @@
 #include "designer/dialogs/field.h"
 #include "weir/connections.h"
 
-enum { ROW_PROPERTY, ROW_NAME, ROW_SWAP, ROW_TEST, ROW_BROWSE, ROW_REBIND };
+enum { ROW_PROPERTY, ROW_NAME, ROW_SWAP, ROW_TEST, ROW_BROWSE, ROW_REPOINT, ROW_REBIND };
 
 static bool rename_owner(struct designer *designer, const struct subject *subject, const struct row *row)
 {
@@ -94,9 +94,10 @@ static void add_commands(struct designer *designer, struct dialog *dialog)
         add_command(dialog, ROW_TEST, "[ Test ]", "Connects, and says what answered.");
         add_command(dialog, ROW_BROWSE, "[ Browse tables ]",
                     "Lists its tables, with their columns, to add as sources.");
+        add_command(dialog, ROW_REPOINT, "[ Point at SQLite or PostgreSQL ]",
+                    "Makes it a connection to that file or address.");
     }
-    add_command(dialog, ROW_REBIND, "[ Replace with another ]",
-                "Whatever uses this connection uses another instead, such as a local SQLite file.");
+    add_command(dialog, ROW_REBIND, "[ Replace with another ]", "Whatever uses this connection uses another instead.");
 }
 
 static void list_properties(struct designer *designer, struct dialog *dialog)
@@ -148,6 +149,8 @@ static void edit_row(struct designer *designer, const struct subject *subject, c
         test_connection(designer, subject->name);
     else if (row->tag == ROW_BROWSE)
         browse_tables(designer, subject->name);
+    else if (row->tag == ROW_REPOINT)
+        repoint_connection(designer, subject->name);
     else
         rebind_connection(designer, subject->name);
 }

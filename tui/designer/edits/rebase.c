@@ -4,11 +4,9 @@
 #include "designer/state/words.h"
 #include "weir/edit.h"
 
-#include <string.h>
-
 struct move {
     struct weir_project *project;
-    const char *from, *to; /* Windows paths move when `from` is NULL */
+    const char *from, *to;
     struct weir_arena arena;
     struct weir_error *error;
 };
@@ -19,10 +17,6 @@ static const char *moved_path(struct move *move, const struct weir_node *owner, 
     const char *path = weir_node_text(owner, property->key);
     if (property->kind != WEIR_PROPERTY_READ_PATH && property->kind != WEIR_PROPERTY_WRITE_PATH)
         return NULL;
-    if (!move->from) {
-        const char *backslash = path ? strrchr(path, '\\') : NULL;
-        return backslash ? path_from(&move->arena, move->to, backslash + 1) : NULL;
-    }
     if (!path || path[0] == '/' || path[0] == '$' || path[0] == '~' || same_text(path, "-"))
         return NULL;
     return path_relative_to(&move->arena, move->to, path_from(&move->arena, move->from, path));
@@ -68,10 +62,4 @@ bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, co
     moved = moved && !move.arena.exhausted;
     weir_arena_clear(&move.arena);
     return moved;
-}
-
-bool relocate_windows_paths(struct weir_project *project, const struct weir_plan *plan, const char *folder,
-                            struct weir_error *error)
-{
-    return rebase_paths(project, plan, NULL, folder, error);
 }

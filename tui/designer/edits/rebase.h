@@ -6,6 +6,3 @@
  * `plan` is of the project before the move. A path that starts with a parameter is left as it is. */
 bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, const char *from, const char *to,
                   struct weir_error *error);
-/* Points each Windows path, as an imported package has, at the file of the same name in `folder`. */
-bool relocate_windows_paths(struct weir_project *project, const struct weir_plan *plan, const char *folder,
-                            struct weir_error *error);
