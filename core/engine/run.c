@@ -65,6 +65,8 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
     *options = *given;
     machine_fill_defaults(run->host, options);
     options->temp_dir = weir_arena_text(arena, options->temp_dir);
+    if (given->spark_master)
+        options->spark_master = weir_arena_text(arena, given->spark_master);
     if (given->preview) {
         options->mode = WEIR_INSPECT;
         options->preview = weir_arena_text(arena, given->preview);

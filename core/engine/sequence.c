@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "plan/request.h"
 #include "plan/sessions.h"
+#include "sql/offload.h"
 
 /* A preview needs only its own part of the flow. */
 static bool can_run(const struct weir_run *run, const struct weir_plan *plan, bool finally)
@@ -19,11 +20,11 @@ static bool can_run(const struct weir_run *run, const struct weir_plan *plan, bo
 }
 
 /* NULL if the run must stop. */
-static struct weir_plan *check(struct weir_run *run, struct check_request *request)
+static struct weir_plan *check(struct weir_run *run, const struct weir_project *project, struct check_request *request)
 {
     request->stopping = &run->stopping;
     request->only_feeding = run->options.preview;
-    struct weir_plan *plan = plan_check(run->project, request);
+    struct weir_plan *plan = plan_check(project, request);
     if (plan && can_run(run, plan, request->about_to_run))
         return plan;
     run->refusal = plan;
@@ -45,7 +46,42 @@ static bool enlist(struct weir_run *run, struct execution *execution, uint64_t b
     return listed;
 }
 
-static struct execution *begin_flow(struct weir_run *run, const char *name)
+static void add_note(void *context, const char *text)
+{
+    struct weir_run *run = context;
+    pthread_mutex_lock(&run->lock);
+    run_note_locked(run, "%s", text);
+    pthread_mutex_unlock(&run->lock);
+}
+
+/* The plan of what is left for the engine, once a database or Spark has its part. NULL if the run must stop. */
+static struct weir_plan *plan_flow(struct weir_run *run, struct check_request *request, struct offload *offload)
+{
+    struct weir_plan *plan = check(run, run->project, request);
+    if (!plan || run->options.mode == WEIR_INSPECT)
+        return plan;
+    struct weir_error error = {0};
+    bool began = offload_begin(offload,
+                               &(struct offload_request){.project = run->project,
+                                                         .plan = plan,
+                                                         .flow = weir_plan_flow(plan, request->options.flows[0]),
+                                                         .sessions = run->sessions,
+                                                         .pushdown = run->options.pushdown,
+                                                         .spark_master = run->options.spark_master,
+                                                         .stopping = &run->stopping,
+                                                         .note = add_note,
+                                                         .context = run},
+                               &error);
+    if (began && !offload->project)
+        return plan;
+    weir_plan_free(plan);
+    if (began)
+        return check(run, offload->project, request);
+    run_stop(run, WEIR_FAILED, NULL, &error);
+    return NULL;
+}
+
+static struct execution *begin_flow(struct weir_run *run, const char *name, struct offload *offload)
 {
     struct weir_error error = {0};
     uint64_t began = clock_now();
@@ -57,7 +93,7 @@ static struct execution *begin_flow(struct weir_run *run, const char *name)
         .options = run->options.check, .sessions = run->sessions, .now = run->plan->now, .about_to_run = true};
     request.options.flows = &name;
     request.options.flow_count = 1;
-    struct weir_plan *plan = check(run, &request);
+    struct weir_plan *plan = plan_flow(run, &request, offload);
     struct execution *execution = plan ? execution_create(run, plan) : NULL;
     if (execution && enlist(run, execution, began))
         return execution;
@@ -69,10 +105,12 @@ static struct execution *begin_flow(struct weir_run *run, const char *name)
 
 static void run_flow(struct weir_run *run, const char *name, bool is_last)
 {
-    struct execution *execution = begin_flow(run, name);
+    struct offload offload = {0};
+    struct execution *execution = begin_flow(run, name, &offload);
     if (execution)
         execution_run(execution);
     sessions_end_flow(run->sessions);
+    offload_end(&offload);
     pthread_mutex_lock(&run->lock);
     if (execution) {
         execution->ended = clock_now();
@@ -90,9 +128,14 @@ static void run_flow(struct weir_run *run, const char *name, bool is_last)
 void run_flows(struct weir_run *run)
 {
     const struct weir_check_options *chosen = &run->options.check;
-    run->plan = check(run, &(struct check_request){.options = *chosen});
+    run->plan = check(run, run->project, &(struct check_request){.options = *chosen});
     if (!run->plan)
         return;
+    struct weir_error error = {0};
+    if (run->options.spark_master && !offload_admits(&run->memory, run->plan, &error)) {
+        run_stop(run, error.message[0] ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
+        return;
+    }
     struct session model = {.settings.plan = run->plan,
                             .host = run->host,
                             .memory = &run->memory,

@@ -45,7 +45,10 @@ enum exit_status report_outcome(struct weir_host *host, struct weir_run *run)
 {
     switch (weir_run_wait(run, -1)) {
     case WEIR_REFUSED:
-        report_problems(host, weir_run_refusal(run));
+        if (weir_run_refusal(run))
+            report_problems(host, weir_run_refusal(run));
+        else
+            complain("%s", weir_error_text(weir_run_error(run)));
         return EXIT_WRONG_CALL;
     case WEIR_FAILED:
         complain("%s", weir_error_text(weir_run_error(run)));

@@ -3,6 +3,7 @@
 
 #include "weir/files.h"
 
+#include <string.h>
 #include <unistd.h>
 
 static bool store_report(const struct invocation *call, struct weir_run *run, const char *path)
@@ -55,10 +56,28 @@ static enum exit_status run_and_record(const struct invocation *call, const stru
     return status;
 }
 
+static bool choose_where(const struct invocation *call, struct weir_run_options *options)
+{
+    const char *place = option_value(call, "on");
+    bool on_spark = place && strcmp(place, "spark") == 0;
+    options->pushdown = option_value(call, "pushdown") != NULL;
+    options->spark_master = option_value(call, "master");
+    if (place && !on_spark && strcmp(place, "engine") != 0)
+        complain("--on takes engine or spark, not %s", place);
+    else if (on_spark != (options->spark_master != NULL))
+        complain("--on spark and --master go together, as in --on spark --master spark://host:7077");
+    else if (on_spark && options->pushdown)
+        complain("--pushdown and --on spark cannot be combined");
+    else
+        return true;
+    return false;
+}
+
 static enum exit_status run_project(struct invocation *call)
 {
     struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT};
-    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
+    struct weir_project *project =
+        invocation_run_options(call, &options) && choose_where(call, &options) ? invocation_project(call) : NULL;
     if (!project)
         return EXIT_WRONG_CALL;
     invocation_choose_flows(call, &options.check);
@@ -77,9 +96,13 @@ const struct command run_command = {
     .examples = "weir run orders.yaml\n"
                 "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"
                 "weir run orders.yaml --dry-run --scheduler ssis",
-    .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
-                       OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
-                       OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
-                       OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
+    .options = OPTIONS(
+        &set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
+        OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
+        OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
+        OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),
+        OPTION(.name = "master", .argument = "URL", .help = "Spark's master: spark://host:7077, yarn, local[*]"),
+        OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
+        OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
     .run = run_project,
 };

@@ -22,9 +22,11 @@ struct weir_run_options {
     struct weir_check_options check;
     enum weir_run_mode mode;
     enum weir_scheduler scheduler;
-    uint64_t memory_budget;    /* 0: half of what the machine or cgroup has */
-    unsigned threads;          /* 0: one for each usable core */
-    const char *temp_dir;      /* NULL: $TMPDIR, else /var/tmp */
+    uint64_t memory_budget;   /* 0: half of what the machine or cgroup has */
+    unsigned threads;         /* 0: one for each usable core */
+    const char *temp_dir;     /* NULL: $TMPDIR, else /var/tmp */
+    bool pushdown;            /* for every flow, as if it said `pushdown: true` */
+    const char *spark_master; /* runs the flows on this Spark master; NULL for the engine */
     bool start_paused;
     bool tappable; /* carries every column on every wire, even those that nothing reads */
     /* A preview: runs only what feeds `component` or `component.output`, taps it, and ends when the tap is full.
@@ -58,7 +60,7 @@ void weir_run_cancel(struct weir_run *run);
 /* Once the run has ended badly: why, and in which component (or NULL). */
 const struct weir_error *weir_run_error(const struct weir_run *run);
 const char *weir_run_failed_component(const struct weir_run *run);
-/* Once it was refused: the plan that holds the problems. */
+/* Once it was refused: the plan that holds the problems; NULL if it was Spark that could not take a flow. */
 const struct weir_plan *weir_run_refusal(const struct weir_run *run);
 /* Lines worth telling the user, such as rows skipped or a spill; NULL past the last so far. They live with the run. */
 const char *weir_run_note(struct weir_run *run, size_t index);
