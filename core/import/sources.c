@@ -14,6 +14,9 @@ struct stream read_columns(struct conversion *conversion, struct emitted source,
         const struct xml *column = name_table_get(&passed_on, name);
         add_column(conversion, &stream, column ? lineage_of(column) : "", name, type_of(column ? column : external));
         name_table_put(&passed_on, name, NULL);
+        if (is_word(xml_attribute(column, "dataType"), "dbTimeStampOffset"))
+            remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+                   "%s had a time zone offset, which a timestamp does not keep.", name);
     }
     if (!stream.count)
         give_up(conversion, "the package lists no columns for it");

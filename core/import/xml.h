@@ -26,11 +26,11 @@ const struct xml *xml_child(const struct xml *parent, const char *tag);
 /* The next sibling with the same tag. */
 const struct xml *xml_next(const struct xml *element);
 #define XML_EACH(element, parent, tag)                                                                                 \
-    for (const struct xml *element = xml_child(parent, tag); element; (element) = xml_next(element))
+    for (const struct xml *(element) = xml_child(parent, tag); element; (element) = xml_next(element))
 /* The next element with that tag anywhere below `root`, in document order; start with `after` as `root`. */
 const struct xml *xml_find(const struct xml *root, const struct xml *after, const char *tag);
 #define XML_EACH_BELOW(element, root, tag)                                                                             \
-    for (const struct xml *element = xml_find(root, root, tag); element; (element) = xml_find(root, element, tag))
+    for (const struct xml *(element) = xml_find(root, root, tag); element; (element) = xml_find(root, element, tag))
 
 const char *xml_text(const struct xml *element);
 const char *xml_attribute(const struct xml *element, const char *name);

@@ -61,7 +61,7 @@ static bool copy_line_comment(struct patcher *patcher, const struct weir_node_pl
 static bool takes_a_line_per_entry(const struct patcher *patcher, const struct weir_node_place *place)
 {
     if (place->entry_count == 1)
-        return end_of_line(patcher, place->content) < entry_start(place->entries[0]);
+        return memchr(patcher->text + place->content, '\n', entry_start(place->entries[0]) - place->content) != NULL;
     for (size_t i = 0; i + 1 < place->entry_count; i++)
         if (!breaks_line(gap_after(patcher, place->entries[i])))
             return false;

@@ -230,6 +230,7 @@ static void any_project_can_be_pointed_elsewhere(void **state)
         "flows:\n  f:\n    sql_before:\n      a: TRUNCATE TABLE [stage].[T]; SELECT '[dbo].x', t.[y] FROM dbo.t\n"
         "      b: TRUNCATE TABLE [stage].[T]; SELECT [a]]b] FROM [dbo].t\n",
         &error);
+    assert_false(weir_edit_point_connection(project, "b", "postgresql://me:secret@db/sales", &error));
     assert_true(weir_edit_point_connection(project, "b", "postgresql://db/sales", &error));
     assert_true(weir_edit_point_connection(project, NULL, "a.db", &error));
     assert_false(weir_edit_point_folder(project, "D:/I", "x", &error));
