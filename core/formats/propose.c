@@ -6,6 +6,8 @@
 #include "formats/source_files.h"
 #include "formats/text_table.h"
 #include "plan/component.h"
+#include "workbooks/archive.h"
+#include "workbooks/sheet_propose.h"
 
 #define SAMPLE_BYTES (256 * KILOBYTE)
 enum { SAMPLE_ROWS = 2000 };
@@ -133,7 +135,8 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     bool fine =
         source_files_find(&files, path, 0, &scratch, error) &&
         (!files.is_pipe || weir_fail(error, "%s can be read only once, so declare its columns yourself", path)) &&
-        propose_text((struct proposer){proposal, given, .scratch = &scratch}, files.paths[0], error);
+        (starts_like_workbook(host, files.paths[0]) ? propose_sheet : propose_text)(
+            (struct proposer){proposal, given, .scratch = &scratch}, files.paths[0], error);
     weir_arena_clear(&scratch);
     if (!fine)
         weir_proposal_free(proposal);

@@ -1,0 +1,129 @@
+#include "columns/order_guard.h"
+#include "formats/text_format.h"
+#include "plan/component.h"
+#include "workbooks/serial_dates.h"
+#include "workbooks/sheet_writer.h"
+
+struct xlsx_config {
+    const char *path, *sheet;
+    bool has_header;
+    struct key_spec order;
+};
+
+struct xlsx_state {
+    struct file *file; /* NULL in a dry run to a pipe */
+    struct sheet_writer writer;
+    struct order_guard guard;
+};
+
+static bool check_xlsx_destination(struct check *check)
+{
+    struct xlsx_config *config = check_config(check, sizeof *config);
+    struct weir_error error = {0};
+    if (!config)
+        return false;
+    config->path = setting_path(&check->settings, "path", check->arena, &error);
+    if (!config->path)
+        return check_error(check, "path", &error);
+    config->sheet = setting_text(&check->settings, "sheet");
+    config->has_header = setting_bool(&check->settings, "header");
+    check->component->detail = path_base_name(config->path);
+    if (!sheet_name_is_valid(config->sheet))
+        return check_problem(check, "sheet",
+                             "Excel allows no sheet of that name; use 1 to 31 characters, with none of [ ] : * ? / \\ "
+                             "and no ' at either end, and not History");
+    if (check_input(check, 0)->schema.count > SHEET_MOST_COLUMNS)
+        return check_problem(check, "input", "a sheet holds only %s columns; drop some with a Select",
+                             weir_count_label(SHEET_MOST_COLUMNS).text);
+    return check_arrival_order(check, &config->order);
+}
+
+static bool fail_in_file(const struct step *step, struct weir_error *error)
+{
+    return error->message[0] && weir_fail_within(error, "%s", ((const struct xlsx_config *)step->config)->path);
+}
+
+static bool open_xlsx(struct step *step, struct weir_error *error)
+{
+    const struct xlsx_config *config = step->config;
+    struct xlsx_state *state = step->state;
+    const struct weir_schema *schema = step_input_schema(step, 0);
+    state->guard = (struct order_guard){.spec = &config->order, schema, step->buffers};
+    if (step->mode == WEIR_COMMIT || !path_is_stream(config->path)) {
+        state->file = file_create_aside(step->host, config->path, error);
+        if (!state->file)
+            return false;
+        file_cancel_when(state->file, step->stopping);
+    }
+    return (sheet_writer_open(&state->writer, step->memory, schema, config->sheet, step->temp_dir, error) &&
+            (!config->has_header || sheet_writer_add_header(&state->writer, error))) ||
+           fail_in_file(step, error);
+}
+
+static bool write_rows(struct step *step, struct task *task)
+{
+    struct xlsx_state *state = step->state;
+    uint32_t row = NO_ROW;
+    if (!order_guard_scan(&state->guard, task->input, &row))
+        return false;
+    if (!order_guard_admit(&state->guard, task->input, &row, &task->error)) {
+        if (task->error.message[0])
+            weir_fail_within(&task->error, "row %u", state->writer.rows + row + 1);
+        return fail_in_file(step, &task->error);
+    }
+    return sheet_writer_add_rows(&state->writer, task->input, &task->error) || fail_in_file(step, &task->error);
+}
+
+static bool prepare_xlsx(struct step *step, struct weir_error *error)
+{
+    struct xlsx_state *state = step->state;
+    if (!sheet_writer_finish(&state->writer, state->file, error))
+        return fail_in_file(step, error);
+    uint64_t count = state->writer.cells_as_text;
+    if (count)
+        step_note(step, "wrote %s value%s as text, since Excel has no number or date that is exactly the same",
+                  weir_count_label(count).text, count == 1 ? "" : "s");
+    return !state->file || file_prepare(state->file, error);
+}
+
+static bool commit_xlsx(struct step *step, struct weir_error *error)
+{
+    return file_commit(((struct xlsx_state *)step->state)->file, error);
+}
+
+static void close_xlsx(struct step *step)
+{
+    struct xlsx_state *state = step->state;
+    sheet_writer_close(&state->writer);
+    file_close(state->file);
+    order_guard_free(&state->guard);
+}
+
+const struct component_def xlsx_destination_component = {
+    .type = {.name = "xlsx_destination",
+             .title = "Excel Destination",
+             .summary = "Writes an Excel workbook of one sheet",
+             .manual = "Numbers, dates and times become real ones, and text stays text even when it starts with `=`. "
+                       "A value that Excel cannot hold exactly, such as a number of more than 15 digits, is written as "
+                       "text. An existing file is replaced whole.\n\n"
+                       "[Excel](excel.md) has the rules and the limits.\n\n"
+                       "```yaml\n"
+                       "report: {type: xlsx_destination, input: totals, path: totals.xlsx, sheet: Totals}\n"
+                       "```\n",
+             .order_rule = "Rows are written as they arrive; `order` checks that they arrive so.",
+             .group = WEIR_DESTINATION,
+             .blocking = WEIR_STREAMING,
+             .properties = PROPERTIES(&input_property, &destination_path_property,
+                                      PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .fallback = "Sheet1",
+                                               .help = "The name of the workbook's one sheet"),
+                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
+                                               .help = "Whether a row of names comes first"),
+                                      &order_property)},
+    .check = check_xlsx_destination,
+    .state_size = sizeof(struct xlsx_state),
+    .open = open_xlsx,
+    .deliver = write_rows,
+    .prepare = prepare_xlsx,
+    .commit = commit_xlsx,
+    .close = close_xlsx,
+};

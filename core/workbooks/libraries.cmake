@@ -1,0 +1,3 @@
+weir_core_uses(libzip)
+weir_core_uses(expat)
+weir_core_uses(xlsxwriter)

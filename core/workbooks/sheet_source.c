@@ -1,0 +1,261 @@
+#include "workbooks/sheet_source.h"
+
+#include "columns/gather.h"
+#include "engine/row_errors.h"
+#include "formats/file_source.h"
+
+static bool bind_columns(struct sheet_source_state *state, const struct sheet_source *source, struct weir_error *error)
+{
+    size_t width = state->table.columns.count;
+    if (!columns_bind(&state->table.columns, &source->columns, &state->arena, &state->cells, error))
+        return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
+    state->kinds = WEIR_ARENA_NEW(&state->arena, enum weir_kind, width);
+    state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
+    state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
+    for (size_t column = 0; state->kinds && column < source->columns.count; column++)
+        state->kinds[state->cells[column]] = source->columns.fields[column].type.kind;
+    return !state->arena.exhausted;
+}
+
+static bool open_next_file(struct step *step, struct weir_error *error)
+{
+    const struct sheet_source *source = step->config;
+    struct sheet_source_state *state = step->state;
+    state->is_open = true;
+    state->arena.memory = step->memory;
+    if (!workbook_read(&state->workbook, step->memory, step, source->files.paths[state->next_file++], error) ||
+        !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
+        !bind_columns(state, source, error) ||
+        !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet, error))
+        return false;
+    state->title_rows += state->table.header_row;
+    state->next_row = state->table.first_row;
+    while (sheet_reader_next(&state->reader, error))
+        if (!state->reader.has_row || state->reader.row_number >= state->next_row)
+            return true;
+    return false;
+}
+
+static void close_file(struct sheet_source_state *state)
+{
+    sheet_reader_close(&state->reader);
+    if (state->is_open)
+        workbook_release(&state->workbook);
+    weir_arena_clear(&state->arena);
+    state->is_open = false;
+}
+
+/* Returns a cell that is a fault whatever its column's type, or NULL. */
+static const struct sheet_cell *fill_fields(struct sheet_source_state *state, char decimal_mark)
+{
+    const struct sheet_reader *reader = &state->reader;
+    const struct sheet_cell *odd = NULL;
+    size_t width = state->table.columns.count;
+    memset(state->fields, 0, width * sizeof *state->fields);
+    for (const struct sheet_cell *cell = reader->cells + reader->cell_count; cell-- > reader->cells;) {
+        size_t field = (size_t)cell->column - state->table.first_column;
+        char room[FORMAT_ROOM];
+        if (field < width)
+            state->fields[field].text =
+                sheet_cell_text(reader, cell, state->kinds[field], decimal_mark, state->rooms[field]);
+        if (cell->kind == CELL_NOT_CALCULATED ||
+            (field >= width && span_trim(sheet_cell_text(reader, cell, WEIR_TEXT, 0, room)).length))
+            odd = cell;
+    }
+    return odd;
+}
+
+static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid)
+{
+    const struct sheet_cell *odd = fill_fields(state, source->format.cells.style.decimal_mark);
+    struct table_row row = {.fields = state->fields, .count = state->table.columns.count};
+    if (!grid_add_row(grid, &row, row.count, state->reader.row_number))
+        return false;
+    if (!odd)
+        return true;
+    struct weir_error cause;
+    weir_fail(&cause,
+              odd->kind == CELL_NOT_CALCULATED
+                  ? "the formula in %s was saved without its result; open the workbook in a spreadsheet and save it"
+                  : "%s has a value outside the table; give its column a name in the header, or clear it",
+              sheet_cell_name(&state->reader, odd->column).text);
+    return grid_add_fault(grid, grid->row_count - 1, "", &cause);
+}
+
+static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_error *error)
+{
+    const struct sheet_source *source = step->config;
+    struct sheet_source_state *state = step->state;
+    while (state->reader.has_row && grid->row_count < step->buffer_rows &&
+           grid->text->length + grid->edge_count * sizeof(int64_t) < step->buffer_bytes) {
+        if (state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
+            if (!grid_add_row(grid, &(struct table_row){0}, state->table.columns.count, state->next_row++))
+                return false;
+            continue;
+        }
+        state->empty_rows += state->reader.row_number - state->next_row;
+        state->next_row = state->reader.row_number + 1;
+        if (!lay_out_row(state, source, grid) || !sheet_reader_next(&state->reader, error))
+            return false;
+    }
+    return true;
+}
+
+/* All of the grid's rows with their types, or those with faults as text. */
+static struct batch *parse_grid(struct step *step, const struct cell_grid *grid, bool faults_only)
+{
+    const struct sheet_source *source = step->config;
+    const struct sheet_source_state *state = step->state;
+    struct cell_rules rules = source->format.cells;
+    rules.error_cell = step_error_cell(step);
+    size_t count = source->columns.count;
+    struct batch *batch = batch_create(step->buffers, count + source->names_files,
+                                       (uint32_t)(faults_only ? grid->faults->count : grid->row_count));
+    for (size_t column = 0; batch && column < count; column++) {
+        struct column *out = &batch->columns[column];
+        if (faults_only ? !cells_of_faults(out, grid, state->cells[column])
+                        : !cells_parse(out, grid, state->cells[column], &source->columns.fields[column], &rules, true))
+            return batch_abandon(batch);
+    }
+    struct value name = {.span = span_of(source->files.paths[state->next_file - 1] + source->files.folder_length)};
+    if (batch && source->names_files &&
+        !column_create_constant(&batch->columns[count], step->buffers, STORE_BYTES, batch->rows, &name))
+        return batch_abandon(batch);
+    return batch;
+}
+
+static bool fail_with_fault(const struct sheet_source_state *state, const struct row_fault *fault,
+                            struct weir_error *error)
+{
+    weir_fail_setting(error, fault->property, "%s", fault->message);
+    return fail_on_sheet(error, &state->workbook, state->table.sheet, fault->origin, fault->column);
+}
+
+static bool redirect_faults(struct step *step, struct task *task, const struct cell_grid *grid)
+{
+    struct row_errors errors = {.step = step};
+    for (uint32_t index = 0; index < grid->faults->count; index++) {
+        struct weir_error cause;
+        fail_with_fault(step->state, &grid->faults->items[index], &cause);
+        if (!row_errors_add(&errors, index, grid->faults->items[index].column, &cause))
+            return false;
+    }
+    struct batch *bad_rows = parse_grid(step, grid, true);
+    bool redirected = bad_rows && row_errors_settle(&errors, task, bad_rows, NULL);
+    row_errors_free(&errors);
+    batch_free(bad_rows);
+    return redirected;
+}
+
+static void ignore_faults(struct step *step, const struct row_faults *faults)
+{
+    struct sheet_source_state *state = step->state;
+    if (!state->ignored_rows) {
+        fail_with_fault(state, faults->items, &state->first_ignored);
+        if (step_error_cell(step) == CELL_ERROR)
+            step_note(step, "a run would fail at %s", state->first_ignored.message);
+    }
+    state->ignored_rows += faults->count;
+    step_count(step, WEIR_ERROR_ROWS, faults->count);
+}
+
+/* Takes the rows with faults out of the batch, and of the grid. */
+static struct batch *without_faults(struct step *step, struct batch *rows, struct cell_grid *grid)
+{
+    uint32_t *good = weir_alloc(step->buffers, rows->rows * sizeof *good), count = 0;
+    for (uint32_t row = 0, fault = 0; good && row < rows->rows; row++) {
+        if (fault < grid->faults->count && grid->faults->items[fault].row == row) {
+            fault++;
+        } else {
+            grid->rows[count] = grid->rows[row];
+            good[count++] = row;
+        }
+    }
+    struct batch *kept = good ? batch_gather(step->buffers, rows, good, count) : NULL;
+    weir_free(good);
+    batch_free(rows);
+    return kept;
+}
+
+static bool check_order(struct step *step, const struct batch *rows, const struct cell_grid *grid,
+                        struct weir_error *error)
+{
+    struct sheet_source_state *state = step->state;
+    uint32_t row;
+    if (!order_guard_scan(&state->guard, rows, &row))
+        return false;
+    if (order_guard_admit(&state->guard, rows, &row, error))
+        return true;
+    if (!error->message[0])
+        return false;
+    fail_false_claim(error);
+    return fail_on_sheet(error, &state->workbook, state->table.sheet, grid->rows[row].origin, "");
+}
+
+static bool emit_grid(struct step *step, struct task *task, struct cell_grid *grid)
+{
+    struct sheet_source_state *state = step->state;
+    struct batch *rows = parse_grid(step, grid, false);
+    row_faults_settle(grid->faults);
+    const struct row_fault *first = rows && grid->faults->count ? grid->faults->items : NULL;
+    if (first && step_on_error(step) == ON_ERROR_REDIRECT) {
+        rows = redirect_faults(step, task, grid) ? without_faults(step, rows, grid) : batch_abandon(rows);
+    } else if (first && step_on_error(step) == ON_ERROR_FAIL) {
+        batch_truncate(rows, first->row);
+    } else if (first) {
+        ignore_faults(step, grid->faults);
+    }
+    if (!rows || !check_order(step, rows, grid, &task->error) ||
+        (first && step_on_error(step) == ON_ERROR_FAIL && !fail_with_fault(state, first, &task->error))) {
+        batch_free(rows);
+        return false;
+    }
+    return task_emit(task, 0, rows);
+}
+
+static void count_progress(struct step *step)
+{
+    enum { PARTS_OF_A_FILE = 1000 };
+    const struct sheet_source_state *state = step->state;
+    const struct xml_part *part = &state->reader.part;
+    step_count_at_least(step, WEIR_SOURCE_TOTAL,
+                        ((const struct sheet_source *)step->config)->files.count * PARTS_OF_A_FILE);
+    step_count_at_least(step, WEIR_SOURCE_DONE,
+                        (state->next_file - 1) * PARTS_OF_A_FILE +
+                            MIN(part->bytes_read, part->size) * PARTS_OF_A_FILE / MAX(part->size, 1));
+}
+
+enum claim sheet_source_claim(struct step *step, struct task *task)
+{
+    const struct sheet_source *source = step->config;
+    struct sheet_source_state *state = step->state;
+    if (!state->guard.spec)
+        state->guard = (struct order_guard){.spec = &source->order, step_output_schema(step, 0), step->buffers};
+    while (!state->reader.has_row) {
+        if (state->is_open && !file_check_unchanged(state->workbook.archive.file, &task->error))
+            return CLAIM_FAILED;
+        close_file(state);
+        if (state->next_file == source->files.count) {
+            note_skipped_rows(step, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
+            return CLAIM_DONE;
+        }
+        if (!open_next_file(step, &task->error))
+            return CLAIM_FAILED;
+    }
+    struct weir_text text = {.memory = step->buffers};
+    struct row_faults faults = {.messages.memory = step->buffers};
+    struct cell_grid grid = {.text = &text, .quote = '"', .faults = &faults};
+    bool emitted = lay_out_rows(step, &grid, &task->error) && emit_grid(step, task, &grid);
+    count_progress(step);
+    grid_free(&grid);
+    row_faults_free(&faults);
+    weir_text_free(&text);
+    return emitted ? CLAIM_TASK : CLAIM_FAILED;
+}
+
+void sheet_source_close(struct step *step)
+{
+    struct sheet_source_state *state = step->state;
+    close_file(state);
+    order_guard_free(&state->guard);
+}

@@ -1,0 +1,35 @@
+/* xlsx_source at work. Unpacking and parsing the XML are most of the cost and must go in order, so all is done in
+ * claim: it lays some rows out as a grid of text cells, and parses those as a CSV source does. */
+#pragma once
+
+#include "columns/order_guard.h"
+#include "formats/source_files.h"
+#include "workbooks/sheet_table.h"
+
+struct sheet_source {
+    struct sheet_format format;
+    struct source_files files;
+    struct weir_schema columns; /* without the one for the file's name */
+    bool names_files;
+    struct key_spec order;
+};
+
+struct sheet_source_state {
+    size_t next_file;
+    bool is_open;
+    struct workbook workbook;
+    struct weir_arena arena;
+    struct sheet_table table;
+    size_t *cells;         /* for each column */
+    enum weir_kind *kinds; /* for each cell */
+    struct table_field *fields;
+    char (*rooms)[FORMAT_ROOM];
+    struct sheet_reader reader; /* its row is the next to be laid out */
+    uint32_t next_row;          /* the number of the row that would follow with no gap */
+    struct order_guard guard;
+    uint64_t empty_rows, title_rows, ignored_rows;
+    struct weir_error first_ignored;
+};
+
+enum claim sheet_source_claim(struct step *step, struct task *task);
+void sheet_source_close(struct step *step);

@@ -1,0 +1,211 @@
+#include "workbooks/sheet_table.h"
+
+#include "formats/text_format.h"
+
+#define MOST_SAMPLE_BYTES (2 * MEGABYTE)
+enum { HEAD_ROWS = 200, MOST_SAMPLE_CELLS = 200000 };
+
+bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena)
+{
+    *format = (struct sheet_format){.sheet = setting_text(settings, "sheet"),
+                                    .skipped_rows = (uint64_t)setting_int(settings, skip_rows_property.key),
+                                    .keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
+                                    .header = {.has_header = setting_bool(settings, "header"),
+                                               .is_placed = setting_node(settings, skip_rows_property.key) != NULL}};
+    return cell_rules_from_settings(&format->cells, settings, arena);
+}
+
+bool fail_on_sheet(struct weir_error *error, const struct workbook *workbook, const struct worksheet *sheet, size_t row,
+                   const char *column)
+{
+    return error->message[0] &&
+           weir_fail_within(error, "%s, sheet %s%s%s%s", file_name(workbook->archive.file),
+                            weir_excerpt(sheet->name, strlen(sheet->name)).text,
+                            row ? weir_label_format(", row %zu", row).text : "", column[0] ? ", column " : "", column);
+}
+
+static struct weir_label with_name(struct weir_label names, const struct worksheet *sheet)
+{
+    return weir_label_format("%s%s%s", names.text, names.text[0] ? ", " : "",
+                             weir_excerpt(sheet->name, strlen(sheet->name)).text);
+}
+
+static bool find_named_sheet(const struct workbook *workbook, const char *name, const struct worksheet **found,
+                             struct weir_error *error)
+{
+    struct weir_spelling spelling = {.wanted = name};
+    struct weir_label names = {0};
+    *found = NULL;
+    for (const struct worksheet *sheet = workbook->sheets; sheet < workbook->sheets + workbook->sheet_count; sheet++) {
+        if (strcmp(sheet->name, name) == 0 || (!*found && weir_names_match(sheet->name, name)))
+            *found = sheet;
+        weir_spelling_offer(&spelling, sheet->name);
+        names = with_name(names, sheet);
+    }
+    return *found ||
+           weir_fail_setting(error, "sheet", "%s has no sheet %s among %s%s", file_name(workbook->archive.file), name,
+                             names.text, weir_spelling_hint(&spelling).text);
+}
+
+bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *format, struct weir_arena *arena,
+                        const struct worksheet ***sheets, size_t *count, struct weir_error *error)
+{
+    const struct worksheet **found = *sheets = WEIR_ARENA_NEW(arena, const struct worksheet *, workbook->sheet_count);
+    *count = 1;
+    if (!found || format->sheet)
+        return found && find_named_sheet(workbook, format->sheet, found, error);
+    found[0] = workbook->sheets;
+    size_t filled = 0;
+    for (size_t index = 0; workbook->sheet_count > 1 && index < workbook->sheet_count; index++) {
+        struct sheet_reader reader;
+        if (workbook->sheets[index].is_hidden)
+            continue;
+        bool read =
+            sheet_reader_open(&reader, workbook, &workbook->sheets[index], error) && sheet_reader_next(&reader, error);
+        if (reader.has_row)
+            found[filled++] = reader.sheet;
+        sheet_reader_close(&reader);
+        if (!read)
+            return false;
+    }
+    *count = MAX(filled, 1);
+    return true;
+}
+
+static bool sample_row(struct table_sample *sample, const struct sheet_reader *reader, char decimal_mark,
+                       struct weir_arena *arena)
+{
+    struct table_row row = {.count = reader->cells[reader->cell_count - 1].column + 1, .offset = reader->row_number};
+    row.fields = WEIR_ARENA_NEW(arena, struct table_field, row.count);
+    if (!row.fields || !WEIR_ARENA_EXTEND(arena, sample->rows, sample->count))
+        return false;
+    for (const struct sheet_cell *cell = reader->cells; cell < reader->cells + reader->cell_count; cell++) {
+        char room[FORMAT_ROOM];
+        struct span text = sheet_cell_text(reader, cell, WEIR_TEXT, decimal_mark, room);
+        row.fields[cell->column].text = (struct span){weir_arena_copy(arena, text.bytes, text.length), text.length};
+    }
+    sample->rows[sample->count++] = row;
+    return !arena->exhausted;
+}
+
+/* As a spreadsheet saves CSV, every row gets as many fields as the widest. */
+static bool square_off(struct table_sample *sample, size_t width, struct weir_arena *arena)
+{
+    for (struct table_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+        struct table_field *fields = WEIR_ARENA_NEW(arena, struct table_field, width);
+        if (!fields)
+            return false;
+        for (size_t field = 0; field < width; field++)
+            fields[field].text =
+                field < row->count && row->fields[field].text.bytes ? row->fields[field].text : span_of("");
+        row->fields = fields;
+        row->count = width;
+    }
+    return true;
+}
+
+bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                        size_t most_rows, struct weir_arena *arena, struct weir_error *error)
+{
+    struct table_sample *sample = &table->sample;
+    struct sheet_reader reader;
+    size_t width = 0, bytes = 0;
+    bool fine = sheet_reader_open(&reader, workbook, table->sheet, error);
+    while (fine && sample->count < most_rows && bytes < MOST_SAMPLE_BYTES) {
+        fine = sheet_reader_next(&reader, error);
+        if (!fine || !reader.has_row)
+            break;
+        if (reader.row_number <= format->skipped_rows)
+            continue;
+        size_t new_width = MAX(width, reader.cells[reader.cell_count - 1].column + 1);
+        if (new_width * (sample->count + 1) > MOST_SAMPLE_CELLS)
+            break;
+        width = new_width;
+        bytes += reader.text.length;
+        fine = sample_row(sample, &reader, format->cells.style.decimal_mark, arena);
+    }
+    sheet_reader_close(&reader);
+    return fine && square_off(sample, width, arena);
+}
+
+/* A table need not begin in column A. */
+static void drop_margin(struct sheet_table *table)
+{
+    struct table_row *first = table->sample.rows + table->header_row, *end = table->sample.rows + table->sample.count;
+    size_t margin = first->count - 1;
+    for (const struct table_row *row = first; row < end; row++)
+        for (size_t field = 0; field < margin; field++)
+            if (span_trim(row->fields[field].text).length)
+                margin = field;
+    for (struct table_row *row = first; row < end; row++) {
+        row->fields += margin;
+        row->count -= margin;
+    }
+    table->first_column = (uint32_t)margin;
+}
+
+bool sheet_table_name_columns(struct sheet_table *table, const struct workbook *workbook,
+                              const struct sheet_format *format, struct weir_arena *arena, struct weir_error *error)
+{
+    bool has_rows = table->header_row < table->sample.count;
+    size_t number = has_rows ? table->sample.rows[table->header_row].offset : 0;
+    /* With no header, columns go by their place, and the first may just happen to be empty. */
+    if (has_rows && format->header.has_header)
+        drop_margin(table);
+    table->first_row = (uint32_t)(format->header.has_header ? number : MIN(format->skipped_rows, UINT32_MAX - 1)) + 1;
+    /* Unlike a line of text, a row does not show how many empty cells end it. */
+    if (!format->header.has_header && has_rows && table->sample.rows[0].count < format->header.declared.count &&
+        !square_off(&table->sample, format->header.declared.count, arena))
+        return false;
+    return header_columns(&table->sample, table->header_row, &format->header, arena, &table->columns, error) ||
+           fail_on_sheet(error, workbook, table->sheet, number, "");
+}
+
+static bool find_header(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                        struct weir_arena *arena, struct header_place *place, struct weir_error *error)
+{
+    if (!sheet_table_sample(table, workbook, format, HEAD_ROWS, arena, error) ||
+        !header_locate(&table->sample, &format->header, arena, place))
+        return false;
+    table->header_row = place->row;
+    return true;
+}
+
+/* Leaves first the one sheet that has the most of the declared columns, if there is one. */
+static bool choose_sheet(struct workbook *workbook, const struct sheet_format *format, const struct worksheet **sheets,
+                         size_t count, struct weir_error *error)
+{
+    struct weir_label names = {0};
+    size_t most_matches = 0, rivals = 0;
+    for (size_t index = 0; index < count; index++) {
+        struct weir_arena scratch = {.memory = workbook->arena.memory};
+        struct header_place place;
+        bool found =
+            find_header(&(struct sheet_table){.sheet = sheets[index]}, workbook, format, &scratch, &place, error);
+        weir_arena_clear(&scratch);
+        if (!found)
+            return false;
+        if (place.matches < most_matches)
+            continue;
+        rivals = place.matches > most_matches ? 1 : rivals + 1;
+        names = with_name(rivals > 1 ? names : (struct weir_label){0}, sheets[index]);
+        most_matches = place.matches;
+        sheets[0] = sheets[index];
+    }
+    return rivals == 1 || weir_fail_setting(error, "sheet", "%s has several sheets that would do: %s; set sheet to one",
+                                            file_name(workbook->archive.file), names.text);
+}
+
+bool sheet_table_find(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                      struct weir_arena *arena, struct weir_error *error)
+{
+    const struct worksheet **sheets;
+    size_t count;
+    struct header_place place;
+    if (!sheets_to_consider(workbook, format, arena, &sheets, &count, error) ||
+        (count > 1 && !choose_sheet(workbook, format, sheets, count, error)))
+        return false;
+    *table = (struct sheet_table){.sheet = sheets[0]};
+    return find_header(table, workbook, format, arena, &place, error) &&
+           sheet_table_name_columns(table, workbook, format, arena, error);
+}

@@ -1,0 +1,46 @@
+/* The table in a workbook: which sheet has it, where its header is, and its columns. */
+#pragma once
+
+#include "formats/cell_parse.h"
+#include "formats/table_header.h"
+#include "plan/settings.h"
+#include "workbooks/sheet_reader.h"
+
+/* What the project file says. */
+struct sheet_format {
+    const char *sheet; /* NULL leaves it to the workbook */
+    uint64_t skipped_rows;
+    bool keeps_empty_rows;
+    struct header_rules header;
+    struct cell_rules cells;
+};
+
+/* All but the declared columns. False when out of memory. */
+bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena);
+
+/* What it points to lives in the arena that it was found with. */
+struct sheet_table {
+    const struct worksheet *sheet;
+    struct table_sample sample; /* the first rows that hold anything; each one's offset is its number */
+    size_t header_row;          /* in the sample */
+    uint32_t first_column;      /* on the sheet; the sample's fields begin there */
+    uint32_t first_row;         /* the number of the first row of values */
+    struct weir_schema columns;
+};
+
+/* The sheet of that name, or else those that are visible and not empty; at least one. Errors name the file. */
+bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *format, struct weir_arena *arena,
+                        const struct worksheet ***sheets, size_t *count, struct weir_error *error);
+bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                        size_t most_rows, struct weir_arena *arena, struct weir_error *error);
+/* Works out the rest, once the sample is taken and header_row is set. */
+bool sheet_table_name_columns(struct sheet_table *table, const struct workbook *workbook,
+                              const struct sheet_format *format, struct weir_arena *arena, struct weir_error *error);
+
+/* All of the above, as a run does it: it never guesses at the sheet, nor at the header. */
+bool sheet_table_find(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                      struct weir_arena *arena, struct weir_error *error);
+
+/* Puts "file, sheet S, row N" before the message; 0 leaves the row out. Returns false. */
+bool fail_on_sheet(struct weir_error *error, const struct workbook *workbook, const struct worksheet *sheet, size_t row,
+                   const char *column);

@@ -1,0 +1,26 @@
+/* Workbooks made from their XML, so that a test can have in them whatever some program might write. */
+#pragma once
+
+#include "support/testing.h"
+
+#define TEXT_CELL(text) "<c t='inlineStr'><is><t>" text "</t></is></c>"
+#define NUMBER_CELL(number) "<c><v>" #number "</v></c>"
+#define STYLED_CELL(style, number) "<c s='" #style "'><v>" #number "</v></c>"
+#define ROW(cells) "<row>" cells "</row>"
+
+struct made_sheet {
+    const char *attributes; /* name='Sales' */
+    const char *rows;
+};
+
+/* Its cell styles are: 0 general, 1 date, 2 date and time, 3 time, 4 elapsed time, 5 five digits, 6 days as a unit. */
+struct made_workbook {
+    struct made_sheet sheets[4];
+    const char *properties, *strings, *before_sheet; /* XML, or NULL */
+};
+
+void write_workbook(struct fixture *fixture, const char *path, struct made_workbook workbook);
+/* One part's XML, in the fixture's arena. */
+const char *read_workbook_part(struct fixture *fixture, const char *path, const char *part);
+/* Runs a flow of these components, each on a line of its own. */
+struct run_result run_components(struct fixture *fixture, const char *components, uint64_t budget);

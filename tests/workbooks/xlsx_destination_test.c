@@ -1,0 +1,128 @@
+#include "support/folder.h"
+#include "workbooks/made_workbook.h"
+
+#include <string.h>
+
+#define TYPES                                                                                                          \
+    "columns: {i: int, d: 'decimal(38,2)', f: float, b: bool, day: date, at: time, stamp: timestamp, x: bytes}"
+
+/* Writes the rows to a workbook and reads them back. Returns the sheet's XML. */
+static const char *assert_round_trip(struct fixture *fixture, const char *csv, size_t length, const char *types)
+{
+    write_bytes("in.csv", csv, length);
+    struct run_result written =
+        run_components(fixture,
+                       weir_arena_format(&fixture->arena,
+                                         " in: {type: csv_source, path: in.csv, %s},\n"
+                                         " copy: {type: csv_destination, input: in, path: before.csv},\n"
+                                         " out: {type: xlsx_destination, input: in, path: out.xlsx, sheet: R&D é}",
+                                         types),
+                       0);
+    assert_int_equal(written.outcome, WEIR_SUCCEEDED);
+    run_components(fixture,
+                   weir_arena_format(&fixture->arena,
+                                     " in: {type: xlsx_source, path: out.xlsx, sheet: R&D é, %s},\n"
+                                     " out: {type: csv_destination, input: in, path: after.csv}",
+                                     types),
+                   0);
+    const char *differences;
+    if (run_shell(fixture, &differences, "diff -a before.csv after.csv | head -c 1000 | grep -a .") == 0)
+        fail_msg("%s", differences);
+    return read_workbook_part(fixture, "out.xlsx", "xl/worksheets/sheet1.xml");
+}
+
+static void values_that_excel_holds_are_real_cells(void **state)
+{
+    static const char csv[] =
+        "i,d,f,b,day,at,stamp,x\n"
+        "999999999999999,-0.05,0.30000000000000004,true,2026-01-31,12:00:00,2026-01-31 06:00:00,\n"
+        "-987654321098765,99999999999999.00,1e300,false,1900-03-01,00:00:00,9999-12-31 23:59:59.999,\n"
+        "0,,-987654321098765,,9999-12-31,23:59:59.999,1900-03-01 00:00:00,\n";
+    const char *xml = assert_round_trip(*state, csv, strlen(csv), TYPES);
+    assert_null(strstr(strstr(xml, "<row r=\"2\""), "inlineStr"));
+    assert_contains(xml, "<v>0.30000000000000004</v>");
+    assert_contains(xml, "<v>46053.25</v>");
+}
+
+static void values_that_it_does_not_hold_are_text(void **state)
+{
+    static const char csv[] =
+        "i,d,f,b,day,at,stamp,x\n"
+        "1234567890123456,12345678901234.56,5e-324,,1900-02-28,12:00:00.0001,0001-01-01 00:00:00,00ff\n";
+    assert_null(strstr(assert_round_trip(*state, csv, strlen(csv), TYPES), "<v>"));
+}
+
+static void text_stays_text(void **state)
+{
+    static const char csv[] = "=name\n=1+1\n+1\n007\n<v>-987654321098765</v>\n<r>a</r>\n _x0041_ _x0041\r\n"
+                              "\"a\r\nb\t\x01\0\"\n\xef\xbf\xbf\xef\xbf\xbe😀\nhttps://example.com\n";
+    const char *xml = assert_round_trip(*state, csv, sizeof csv - 1, "delimiter: comma");
+    assert_null(strstr(xml, "<f>"));
+    assert_null(strstr(xml, "<v>"));
+}
+
+static void random_values_come_back_the_same(void **state)
+{
+    struct fixture *fixture = *state;
+    struct weir_text csv = {.memory = fixture->memory};
+    uint64_t seed = 1;
+    weir_text_add(&csv, "i,d,f,b,day,at,stamp,x\n");
+    for (int row = 0; row < 12000; row++) {
+        long number = (long)random_below(&seed, UINT64_C(1) << (1 + row % 62));
+        int year = 1890 + (int)(number % 8000), rest = (int)random_below(&seed, 60000);
+        weir_text_format(&csv, "%ld,-%ld.%02d,%.17g,,%d-02-28,01:02:%02d.%03d,%d-12-31 23:59:%02d.%03d,\n", number,
+                         number, rest % 100, (double)number / (rest + 1), year, rest / 1000, rest % 1000, year,
+                         rest / 1000, rest % 1000);
+    }
+    const char *rows = weir_text_finish(&csv, &fixture->arena);
+    assert_round_trip(fixture, rows, strlen(rows), TYPES);
+}
+
+static void assert_leaves_all_as_it_was(struct fixture *fixture, const char *rows, const char *settings,
+                                        const char *words)
+{
+    write_file("out.xlsx", "yesterday's");
+    const char *before = folder_digest(fixture);
+    struct run_result result =
+        run_components(fixture,
+                       weir_arena_format(&fixture->arena,
+                                         " in: {type: row_generator, %s},\n"
+                                         " out: {type: xlsx_destination, input: in, path: out.xlsx, %s}",
+                                         rows, settings),
+                       0);
+    assert_int_not_equal(result.outcome, WEIR_SUCCEEDED);
+    assert_contains(result.messages, words);
+    assert_string_equal(folder_digest(fixture), before);
+}
+
+static void excels_limits_are_errors(void **state)
+{
+    assert_leaves_all_as_it_was(*state, "rows: 1048576", "", "a sheet holds only 1,048,576 rows");
+    assert_leaves_all_as_it_was(*state, "columns: {t: words 9000 to 9000}", "", "row 2, column t");
+    assert_leaves_all_as_it_was(*state, "rows: 1", "sheet: a/b", "no sheet of that name");
+    assert_leaves_all_as_it_was(*state, "rows: 2", "order: [Id desc]", "out.xlsx: row 3");
+}
+
+static void a_full_disk_is_noticed(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    write_file("flow.yaml", "weir: 1\nflows: {main: {components: {in: {type: row_generator, rows: 20000},\n"
+                            " out: {type: xlsx_destination, input: in, path: out.xlsx}}}}\n");
+    assert_int_equal(run_shell(fixture, &output, "trap '' XFSZ; ulimit -f 400; weir run flow.yaml"), 1);
+    assert_contains(output, "cannot write a temporary file");
+    assert_int_not_equal(run_shell(fixture, &output, "test -e out.xlsx"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(values_that_excel_holds_are_real_cells),
+        FIXTURE_TEST(values_that_it_does_not_hold_are_text),
+        FIXTURE_TEST(text_stays_text),
+        FIXTURE_TEST(random_values_come_back_the_same),
+        FIXTURE_TEST(excels_limits_are_errors),
+        FIXTURE_TEST(a_full_disk_is_noticed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

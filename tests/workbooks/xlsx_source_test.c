@@ -1,0 +1,251 @@
+#include "workbooks/made_workbook.h"
+
+#include "weir/propose.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define ONE_SHEET(xml) ((struct made_workbook){.sheets = {{.rows = (xml)}}})
+
+static struct run_result read_with(struct fixture *fixture, const char *settings, uint64_t budget)
+{
+    return run_components(fixture,
+                          weir_arena_format(&fixture->arena,
+                                            " in: {type: xlsx_source, path: in*.xlsx, %s},\n"
+                                            " out: {type: csv_destination, input: in, path: out.csv}",
+                                            settings),
+                          budget);
+}
+
+/* Returns the notes. */
+static const char *assert_reads(struct fixture *fixture, const char *settings, const char *csv)
+{
+    struct run_result result = read_with(fixture, settings, 0);
+    if (result.outcome != WEIR_SUCCEEDED)
+        fail_msg("%s", result.messages);
+    assert_string_equal(read_file(fixture, "out.csv"), csv);
+    return result.messages;
+}
+
+static void assert_fails(struct fixture *fixture, const char *settings, const char *words)
+{
+    struct run_result result = read_with(fixture, settings, 0);
+    assert_int_not_equal(result.outcome, WEIR_SUCCEEDED);
+    assert_contains(result.messages, words);
+}
+
+/* One column named v, with a row for each cell. */
+static void write_cells(struct fixture *fixture, const char *const *cells, struct made_workbook workbook)
+{
+    workbook.sheets[0].rows = ROW(TEXT_CELL("v"));
+    for (; *cells; cells++)
+        workbook.sheets[0].rows = weir_arena_format(&fixture->arena, "%s" ROW("%s"), workbook.sheets[0].rows, *cells);
+    write_workbook(fixture, "in.xlsx", workbook);
+}
+
+#define CELLS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void strings_are_read_however_they_are_stored(void **state)
+{
+    write_cells(*state,
+                CELLS("<c t='s'><v>2</v></c>", "<c t='s'><v>0</v></c>", "<c t='s'><v>1</v></c>", TEXT_CELL("007"),
+                      TEXT_CELL("a_x000D_b_x005F_x0041__xD83D__xDE00__xD83D_"), TEXT_CELL("&quot;q&quot; &lt;"),
+                      "<c t='str'><f>A2</f><v>=sum</v></c>", "<c t='b'><v>1</v></c>", "<c t='e'><v>#N/A</v></c>"),
+                (struct made_workbook){.strings = "<si><t xml:space='preserve'> é </t></si><si><t/></si>"
+                                                  "<si><r><rPr><b/></rPr><t>ri</t></r>\n<r><t>ch</t></r>"
+                                                  "<rPh><t>reading</t></rPh></si>"});
+    assert_reads(*state, "", "v\nrich\n é \n007\n\"a\rb_x0041_😀_xD83D_\"\n\"\"\"q\"\" <\"\n=sum\ntrue\n#N/A\n");
+}
+
+static void numbers_are_read_as_excel_shows_them(void **state)
+{
+    write_cells(*state,
+                CELLS(NUMBER_CELL(19.989999999999998), NUMBER_CELL(0.30000000000000004), NUMBER_CELL(-1E-2),
+                      NUMBER_CELL(5.0), NUMBER_CELL(9.007199254740992E+15), STYLED_CELL(5, 123), STYLED_CELL(6, 1.5),
+                      "<c><f>1+1</f><v>2</v></c>"),
+                (struct made_workbook){0});
+    assert_reads(*state, "", "v\n19.99\n0.3\n-0.01\n5\n9007199254740992\n00123\n1.5\n2\n");
+    const char *decimals = "v\n19.99\n0.30\n-0.01\n5.00\n9007199254740992.00\n123.00\n1.50\n2.00\n";
+    assert_reads(*state, "columns: {v: 'decimal(18,2)'}", decimals);
+    assert_reads(*state, "columns: {v: 'decimal(18,2)'}, decimal_mark: comma", decimals);
+    assert_int_equal(read_with(*state, "columns: {v: float}", 0).outcome, WEIR_SUCCEEDED);
+    assert_contains(read_file(*state, "out.csv"), "\n19.99\n0.30000000000000004\n");
+    assert_fails(*state, "columns: {v: int}", "in.xlsx, sheet \"Data\", row 2, column v: \"19.99\"");
+}
+
+static void dates_are_read_in_both_systems(void **state)
+{
+    const char *const *cells =
+        CELLS(STYLED_CELL(1, 46053), STYLED_CELL(1, 59), STYLED_CELL(1, 61), STYLED_CELL(2, 46053),
+              STYLED_CELL(1, 46053.333333333336), STYLED_CELL(3, 0.50000578703703704), STYLED_CELL(4, 1.5),
+              STYLED_CELL(1, -3), "<c t='d'><v>2026-01-31</v></c>");
+    write_cells(*state, cells, (struct made_workbook){0});
+    assert_reads(*state, "",
+                 "v\n2026-01-31\n1900-02-28\n1900-03-01\n2026-01-31 00:00:00\n2026-01-31 08:00:00\n12:00:00.5\n"
+                 "36:00:00\n-3\n2026-01-31\n");
+    cells = CELLS(STYLED_CELL(1, 0), STYLED_CELL(2, 44591), TEXT_CELL("31 Jan 2026"));
+    write_cells(*state, cells, (struct made_workbook){.properties = "<x:workbookPr date1904='1'/>"});
+    assert_reads(*state, "columns: {v: date}", "v\n1904-01-01\n2026-01-31\n2026-01-31\n");
+    write_cells(*state, CELLS(STYLED_CELL(1, 60)), (struct made_workbook){0});
+    assert_fails(*state, "columns: {v: date}", "1900-02-29");
+}
+
+static const char titled_rows[] =
+    "<row r='1'><c r='A1' t='inlineStr'><is><t>Sales report</t></is></c></row>"
+    "<row r='3'><c r='B3' t='inlineStr'><is><t> Id </t></is></c>" TEXT_CELL("Day") TEXT_CELL(
+        "Note") "</row>"
+                "<row r='4'><c r='B4'><v>1</v></c><c r='D4' t='inlineStr'><is><t>x</t></is></c></row>"
+                "<row r='5'><c r='B5' s='1'/>" TEXT_CELL(" ") "</row>"
+                                                              "<row r='7'><c r='B7'><v>2</v></c>" STYLED_CELL(1, 46053)
+                                                                  TEXT_CELL("y") "</row><row r='9'/>";
+
+static void titles_margins_and_empty_rows_are_passed_over(void **state)
+{
+    write_workbook(*state, "in.xlsx", ONE_SHEET(titled_rows));
+    const char *notes = assert_reads(*state, "columns: {id: int}", "id,Day,Note\n1,,x\n2,2026-01-31,y\n");
+    assert_contains(notes, "skipped 1 title row");
+    assert_contains(notes, "skipped 2 empty rows");
+    assert_reads(*state, "skip_rows: 2, keep_empty_rows: true", "Id,Day,Note\n1,,x\n\"\",,\n\"\",,\n2,2026-01-31,y\n");
+    assert_reads(*state, "skip_rows: 6, header: false, columns: {a: text, b: int, c: date, d: text, e: text}",
+                 "a,b,c,d,e\n,2,2026-01-31,y,\n");
+    assert_fails(*state, "", "skip_rows");
+    assert_fails(*state, "columns: {Id: int, Notes: text}", "did you mean Note?");
+}
+
+static void the_sheet_is_named_or_plain_to_see(void **state)
+{
+    struct made_workbook workbook = {.sheets = {{"name='Old' state='hidden'", ROW(TEXT_CELL("old"))},
+                                                {"name='Blank'", ""},
+                                                {"name='Sales &amp; more'", ROW(TEXT_CELL("Id")) ROW(NUMBER_CELL(1))}}};
+    write_workbook(*state, "in.xlsx", workbook);
+    assert_reads(*state, "", "Id\n1\n");
+    assert_reads(*state, "sheet: OLD", "old\n");
+    assert_fails(*state, "sheet: Blanc", "did you mean Blank?");
+    workbook.sheets[1].rows = ROW(TEXT_CELL("Read me"));
+    write_workbook(*state, "in.xlsx", workbook);
+    assert_reads(*state, "columns: {Id: int}", "Id\n1\n");
+    assert_fails(*state, "", "\"Blank\", \"Sales & more\"; set sheet");
+}
+
+static void several_workbooks_are_bound_by_name(void **state)
+{
+    write_workbook(*state, "in1.xlsx",
+                   ONE_SHEET(ROW(TEXT_CELL("a") TEXT_CELL("b")) ROW(NUMBER_CELL(1) NUMBER_CELL(9))));
+    write_workbook(*state, "in2.xlsx",
+                   ONE_SHEET(ROW(TEXT_CELL("B") TEXT_CELL("A")) ROW(NUMBER_CELL(8) NUMBER_CELL(2))));
+    assert_reads(*state, "file_name_column: f, is_sorted: true, sort_key_position: {a: 1}",
+                 "a,b,f\n1,9,in1.xlsx\n2,8,in2.xlsx\n");
+    assert_fails(*state, "is_sorted: true, sort_key_position: {b: 1}", "in2.xlsx, sheet \"Data\", row 2");
+}
+
+static void bad_rows_follow_on_error(void **state)
+{
+    struct fixture *fixture = *state;
+    write_cells(fixture, CELLS(NUMBER_CELL(1), "<c t='e'><v>#DIV/0!</v></c>", "<c><f>1+1</f><v/></c>", NUMBER_CELL(4)),
+                (struct made_workbook){0});
+    assert_fails(fixture, "", "row 4: the formula in A4 was saved without its result");
+    assert_contains(assert_reads(fixture, "columns: {v: int}, on_error: ignore", "v\n1\n\"\"\n\"\"\n4\n"), "2 rows");
+    run_components(fixture,
+                   " in: {type: xlsx_source, path: in.xlsx, columns: {v: int}, on_error: redirect},\n"
+                   " good: {type: csv_destination, input: in, path: good.csv},\n"
+                   " bad: {type: csv_destination, input: in.error, path: bad.csv}",
+                   0);
+    assert_string_equal(read_file(fixture, "good.csv"), "v\n1\n4\n");
+    assert_contains(read_file(fixture, "bad.csv"), "\n#DIV/0!,v,");
+}
+
+static void a_late_value_beside_the_table_is_not_dropped(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *cells[302] = {[300] = NUMBER_CELL(1) "<c r='AB302'><v>7</v></c>"};
+    for (size_t row = 0; row < 300; row++)
+        cells[row] = NUMBER_CELL(1);
+    write_cells(fixture, cells, (struct made_workbook){0});
+    assert_fails(fixture, "", "AB302 has a value outside the table");
+}
+
+static void shared_strings_beyond_the_budget_go_to_disk(void **state)
+{
+    enum { STRINGS = 20000, STEP = 7919 };
+    struct fixture *fixture = *state;
+    struct weir_text strings = {.memory = fixture->memory}, rows = strings, expected = strings;
+    for (unsigned index = 0; index < STRINGS; index++) {
+        weir_text_format(&strings, "<si><t>text %0*u</t></si>", (int)(index % 40), index);
+        unsigned chosen = index * STEP % STRINGS;
+        weir_text_format(&rows, ROW("<c t='s'><v>%u</v></c>"), chosen);
+        weir_text_format(&expected, "text %0*u\n", (int)(chosen % 40), chosen);
+    }
+    struct made_workbook workbook = ONE_SHEET(weir_text_finish(&rows, &fixture->arena));
+    workbook.strings = weir_text_finish(&strings, &fixture->arena);
+    write_workbook(fixture, "in.xlsx", workbook);
+    struct run_result result = read_with(fixture, "", 300 * KILOBYTE);
+    assert_true(gauge_of(&result, "in")->spilled_bytes > 0);
+    assert_true(strcmp(read_file(fixture, "out.csv"), weir_text_finish(&expected, &fixture->arena)) == 0);
+}
+
+static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("in.xlsx", "a,b\n");
+    assert_fails(fixture, "", "csv_source");
+    write_file("in.xlsx", "\xd0\xcf\x11\xe0 and so on");
+    assert_fails(fixture, "", "old .xls workbook, or has a password");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(ROW(TEXT_CELL("v"))));
+    assert_int_equal(truncate("in.xlsx", 300), 0);
+    assert_fails(fixture, "", "damaged or cut short");
+    write_cells(fixture, CELLS(TEXT_CELL("&e;")),
+                (struct made_workbook){.before_sheet = "<!DOCTYPE worksheet [<!ENTITY e SYSTEM 'flow.yaml'>]>"});
+    assert_fails(fixture, "", "DOCTYPE");
+    static const char *const broken[][2] = {
+        {"<c t='s'><v>5</v></c>", "names text 5 of 0"},
+        {"<c r='XFE2'/>", "cell out of place"},
+        {"<c r='B2'/><c r='A2'/>", "cell out of place"},
+        {"</row><row r='1'>", "row out of place"},
+        {"<c>", "mismatched tag"},
+    };
+    for (size_t index = 0; index < WEIR_COUNT(broken); index++) {
+        write_cells(fixture, CELLS(broken[index][0]), (struct made_workbook){0});
+        assert_fails(fixture, "", broken[index][1]);
+    }
+    write_cells(fixture, CELLS(weir_arena_format(&fixture->arena, "<c a='%*s'/>", 2000000, "")),
+                (struct made_workbook){0});
+    assert_fails(fixture, "", "a tag of more than");
+}
+
+static void a_proposal_gives_the_sheet_the_header_and_the_types(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = {.sheets = {{"name='Sales'", titled_rows}, {"name='More'", ROW(NUMBER_CELL(1))}}};
+    write_workbook(fixture, "in.xlsx", workbook);
+    struct weir_proposal proposal;
+    struct weir_error error;
+    assert_true(weir_propose(fixture->host, "in.xlsx", NULL, &proposal, &error));
+    assert_string_equal(proposal.component_type, "xlsx_source");
+    assert_int_equal(proposal.setting_count, 2);
+    assert_true(proposal.settings[0].is_open);
+    assert_string_equal(proposal.settings[0].values[1], "More");
+    assert_string_equal(proposal.settings[1].key, "skip_rows");
+    assert_string_equal(proposal.settings[1].values[0], "2");
+    assert_int_equal(proposal.columns.count, 3);
+    assert_int_equal(proposal.columns.fields[0].type.kind, WEIR_INT);
+    assert_int_equal(proposal.columns.fields[1].type.kind, WEIR_DATE);
+    weir_proposal_free(&proposal);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(strings_are_read_however_they_are_stored),
+        FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
+        FIXTURE_TEST(dates_are_read_in_both_systems),
+        FIXTURE_TEST(titles_margins_and_empty_rows_are_passed_over),
+        FIXTURE_TEST(the_sheet_is_named_or_plain_to_see),
+        FIXTURE_TEST(several_workbooks_are_bound_by_name),
+        FIXTURE_TEST(bad_rows_follow_on_error),
+        FIXTURE_TEST(a_late_value_beside_the_table_is_not_dropped),
+        FIXTURE_TEST(shared_strings_beyond_the_budget_go_to_disk),
+        FIXTURE_TEST(what_is_no_sound_workbook_is_refused_with_its_cause),
+        FIXTURE_TEST(a_proposal_gives_the_sheet_the_header_and_the_types),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
