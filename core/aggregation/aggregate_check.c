@@ -160,6 +160,20 @@ static bool add_key(struct draft *draft, struct weir_key key, const char *name)
     return check_add_column(draft->check, "group_by", &draft->output, name, type);
 }
 
+/* A key's column as the file spells it, without the words that follow. */
+static const char *spelling_of_key(const struct draft *draft, size_t index)
+{
+    size_t count;
+    const char *written = setting_items(&draft->check->settings, "group_by", &count)[index].text;
+    const char *name = draft->input->fields[draft->group.keys[index].column].name;
+    for (const char *end = written + strlen(written); end; end = memrchr(written, ' ', (size_t)(end - written))) {
+        const char *spelling = trimmed(draft->check->arena, written, end);
+        if (spelling && weir_names_match(spelling, name))
+            return spelling;
+    }
+    return name;
+}
+
 static bool add_entry(struct draft *draft, const struct weir_node *entry)
 {
     struct call call = {0};
@@ -235,7 +249,7 @@ bool aggregate_check(struct check *check)
               key_spec_create(&config->keys, check->arena, draft.input, draft.group.keys, draft.group.count) &&
               shape_of_keys(check->arena, &config->keys, &config->key_shape);
     for (size_t i = 0; ok && i < draft.group.count; i++)
-        ok = add_key(&draft, draft.group.keys[i], draft.input->fields[draft.group.keys[i].column].name);
+        ok = add_key(&draft, draft.group.keys[i], spelling_of_key(&draft, i));
     for (size_t i = 0; ok && i < entry_count; i++)
         ok = add_entry(&draft, &entries[i]);
     struct weir_order order = {0};

@@ -14,6 +14,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/host.h"
 #include "hashing/row_index.h"
 
 #include <pthread.h>
@@ -88,6 +89,7 @@ struct row_index {
     atomic_size_t resident;
     atomic_uint_fast64_t added_bytes, spilled;
     atomic_bool is_plain;
+    shared_count widest_row;
 
     pthread_mutex_t lock; /* over these, while adding and building: */
     struct run_list runs;

@@ -47,9 +47,9 @@ static inline const char *find_row(const struct segment *segment, const struct h
     return NULL;
 }
 
-bool row_index_is_plain(const struct row_index *index)
+bool row_index_is_plain(const struct row_index *index, size_t widest_row)
 {
-    return index->is_plain;
+    return index->is_plain && count_read(&index->widest_row) <= widest_row;
 }
 
 void row_index_find_plain(const struct row_index *index, const struct key_list *keys, const char **found)

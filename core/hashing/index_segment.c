@@ -2,10 +2,8 @@
 #include "columns/gather.h"
 #include "hashing/index_layout.h"
 
-enum {
-    PIECE_SIZE = 16 * 1024, /* a key's rows are cut into entries of about this size, so that they can be paged */
-    PLAIN_ROW_SIZE = 1024
-};
+/* A key's rows are cut into entries of about this size, so that they can be paged. */
+enum { PIECE_SIZE = 16 * 1024 };
 
 /* The entries of a segment to be. */
 struct sorting {
@@ -15,6 +13,7 @@ struct sorting {
     uint32_t count;
     enum rows_kept kept;
     bool is_plain;
+    uint32_t widest_row;
 };
 
 static const char *entry_end(const char *bytes)
@@ -78,7 +77,7 @@ static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, ch
     size_t size = (size_t)(leader.rows - source) + leader.size;
     copy_with_slack(out, source, size);
     out += size;
-    sorting->is_plain &= leader.size <= PLAIN_ROW_SIZE;
+    sorting->widest_row = MAX(sorting->widest_row, leader.size);
 
     bool wants_more = sorting->kept != KEEP_FIRST;
     for (uint32_t i = first + 1; i < end; i++) {
@@ -141,6 +140,7 @@ bool segment_build(struct row_index *index, struct segment *segment, const struc
     if (ok) {
         hashes_partition(sorting.hashes, sorting.count, segment->shift, buckets - 1, segment->directory, sorting.order);
         *used = write_buckets(&sorting, segment, buckets);
+        count_raise(&index->widest_row, sorting.widest_row);
         if (!sorting.is_plain)
             index->is_plain = false;
     }

@@ -58,7 +58,7 @@ bool row_index_find(const struct row_index *index, const struct key_list *keys, 
 /* The piece's rows, read into `heap` if they are on disk. NULL on failure. */
 const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error);
 
-/* The common case has a faster way: all is in memory, and each key has one row, of modest size. */
-bool row_index_is_plain(const struct row_index *index);
+/* The common case has a faster way: all is in memory, and each key has one row, of at most so many bytes. */
+bool row_index_is_plain(const struct row_index *index, size_t widest_row);
 /* Sets found[i] to the row of key i, or NULL. */
 void row_index_find_plain(const struct row_index *index, const struct key_list *keys, const char **found);

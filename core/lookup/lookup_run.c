@@ -5,6 +5,9 @@
  * that each WRITE about a buffer. Only these emit, so the input's order holds. */
 #include "lookup/lookup.h"
 
+/* How much an answer may add to its batch, were every match as wide as the widest. */
+enum { MOST_BUFFERS_ADDED = 8 };
+
 struct probed_batch {
     struct probed_batch *next;
     atomic_uint owners; /* the queue, and tasks */
@@ -114,7 +117,10 @@ static enum claim claim_input(struct step *step, struct task *task)
         if (arrival == ARRIVAL_BATCH) {
             task->first_row = state->rows_taken;
             state->rows_taken += task->input->rows;
-            job->job = reference_is_plain(state->reference) ? LOOKUP_ANSWERS : LOOKUP_PROBES;
+            /* An answer would overtake a batch that is still being probed for. */
+            size_t widest_row = MOST_BUFFERS_ADDED * step->buffer_bytes / MAX(task->input->rows, 1);
+            job->job =
+                !state->probing && reference_is_plain(state->reference, widest_row) ? LOOKUP_ANSWERS : LOOKUP_PROBES;
             state->probing += job->job == LOOKUP_PROBES;
             return CLAIM_TASK;
         }

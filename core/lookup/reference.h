@@ -78,6 +78,6 @@ bool reference_find(struct reference *reference, const struct batch *keys, struc
 void matches_free(struct matches *matches);
 
 /* See row_index_is_plain. */
-bool reference_is_plain(const struct reference *reference);
+bool reference_is_plain(const struct reference *reference, size_t widest_row);
 /* Sets each row's match, or NULL. False when out of memory. */
 bool reference_find_plain(const struct reference *reference, const struct batch *keys, const char **found);

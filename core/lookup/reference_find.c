@@ -173,9 +173,9 @@ void matches_free(struct matches *matches)
     *matches = (struct matches){0};
 }
 
-bool reference_is_plain(const struct reference *reference)
+bool reference_is_plain(const struct reference *reference, size_t widest_row)
 {
-    return reference->plan->mode == CACHE_FULL && row_index_is_plain(reference->index);
+    return reference->plan->mode == CACHE_FULL && row_index_is_plain(reference->index, widest_row);
 }
 
 bool reference_find_plain(const struct reference *reference, const struct batch *keys, const char **found)

@@ -146,6 +146,16 @@ static void a_huge_fan_out_is_written_a_buffer_at_a_time(void **state)
     assert_true(result.gauges->peak_bytes < 5 * MEGABYTE);
 }
 
+static void wide_matches_are_written_a_buffer_at_a_time(void **state)
+{
+    struct fixture *fixture = *state;
+    struct run_result result =
+        run_generated(fixture, "rows: 2000, columns: {k: cycle 1 to 2}", "rows: 2, columns: {note: words 9000 to 9000}",
+                      "keys: {k: rid}, columns: {found: rid, note: note}", 4 * MEGABYTE);
+    assert_string_equal(read_file(fixture, "out.csv"), "n,s\n2000,3000\n");
+    assert_true(result.gauges->peak_bytes < 4 * MEGABYTE);
+}
+
 #define PARTIAL "keys: {k: rid}, columns: {found: rid}, no_match: ignore, cache: partial, max_memory: "
 
 static void a_partial_cache_remembers_misses_and_keeps_to_its_size(void **state)
@@ -190,6 +200,7 @@ int main(void)
         FIXTURE_TEST(references_larger_than_the_budget_agree_with_sqlite),
         FIXTURE_TEST(a_full_cache_past_the_budget_spills),
         FIXTURE_TEST(a_huge_fan_out_is_written_a_buffer_at_a_time),
+        FIXTURE_TEST(wide_matches_are_written_a_buffer_at_a_time),
         FIXTURE_TEST(a_partial_cache_remembers_misses_and_keeps_to_its_size),
         FIXTURE_TEST(watermarks_pass_on_both_outputs),
     };
