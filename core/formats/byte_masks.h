@@ -89,6 +89,14 @@ ALWAYS_INLINE uint64_t low_bits(size_t count)
     return ((UINT64_C(1) << (count & 63)) - 1) | -(uint64_t)(count >= 64);
 }
 
+/* Copies SHORT_TEXT bytes, whatever the length that is wanted. */
+#define SHORT_TEXT 32
+
+ALWAYS_INLINE void copy_short_text(char *to, const char *from)
+{
+    memcpy(to, from, SHORT_TEXT);
+}
+
 /* Copies at least 64 bytes, and whole multiples of that, so both sides need WEIR_BLOCK_SLACK. */
 ALWAYS_INLINE void copy_in_lines(char *to, const char *from, size_t length)
 {

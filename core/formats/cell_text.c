@@ -69,6 +69,27 @@ AVX2_CODE static bool copy_cells_avx2(const struct column *column, const struct 
     return copy_cells(column, grid, cell, rules, true);
 }
 
+/* The same for cells of up to SHORT_TEXT bytes, for as long as none is quoted. Returns how many rows it did. */
+static size_t copy_short_cells(const struct column *column, const struct cell_grid *grid, size_t cell)
+{
+    const struct column out = *column;
+    const char *text = grid->text->bytes, quote = grid->quote;
+    const uint32_t *edges = grid->edges + cell;
+    const struct grid_row *rows = grid->rows;
+    size_t row = 0;
+    for (size_t count = grid->row_count, used = 0; row < count; row++) {
+        const uint32_t *edge = edges + rows[row].first_edge;
+        uint32_t start = edge[0], length = edge[1] - start - 1;
+        if (UNLIKELY(text[start] == quote && length > 0))
+            break;
+        copy_short_text(out.bytes + used, text + start);
+        used += length;
+        out.offsets[row + 1] = (uint32_t)used;
+        out.nulls[row] = length == 0;
+    }
+    return row;
+}
+
 /* Writes one cell at `out`, with every rule applied. False if it is bad. */
 static bool convert_cell(char *out, const struct cell_grid *grid, struct table_field field, enum weir_kind kind,
                          const struct cell_rules *rules, struct value *value, struct weir_error *error)
@@ -115,10 +136,11 @@ bool cells_parse_text(struct column *out, const struct cell_grid *grid, size_t c
                       const struct cell_rules *rules)
 {
     struct weir_memory *memory = grid->text->memory;
-    size_t bytes = 0;
+    size_t bytes = 0, longest = 0;
     for (size_t row = 0; row < grid->row_count; row++) {
         const uint32_t *edge = grid->edges + grid->rows[row].first_edge + cell;
         bytes += edge[1] - edge[0] - 1;
+        longest = MAX(longest, edge[1] - edge[0] - 1);
     }
     if (!column_create(out, memory, STORE_BYTES, (uint32_t)grid->row_count, bytes))
         return false;
@@ -127,6 +149,8 @@ bool cells_parse_text(struct column *out, const struct cell_grid *grid, size_t c
     if (field->type.kind == WEIR_BYTES || rules->trims || rules->null_value_count > 0 || grid->has_bad_text) {
         if (!convert_cells(out, grid, cell, field, rules, &has_null))
             return false;
+    } else if (longest <= SHORT_TEXT && !rules->fills_empty && copy_short_cells(out, grid, cell) == grid->row_count) {
+        has_null = memchr(out->nulls, CELL_NULL, grid->row_count) != NULL;
     } else {
         has_null =
             uses_vectors(memory) ? copy_cells_avx2(out, grid, cell, rules) : copy_cells(out, grid, cell, rules, false);

@@ -129,27 +129,43 @@ static bool try_dialect(struct csv_sample *sample, const struct text_head *head,
     return true;
 }
 
-/* People type a space after each delimiter. Where the header and most rows have one, it is no part of a field. */
+/* Whether a space stands between each delimiter and any bare text after it. */
+static bool is_spaced(const struct csv_dialect *dialect, struct span text)
+{
+    bool is_inside = false, has_space = false;
+    for (size_t at = 1; at + 1 < text.length; at++) {
+        is_inside ^= text.bytes[at - 1] == dialect->quote && dialect->quote != NO_QUOTE;
+        if (is_inside || text.bytes[at] != dialect->delimiter[0])
+            continue;
+        char next = text.bytes[at + 1];
+        has_space |= next == ' ';
+        if (next != ' ' && next != dialect->quote && next != dialect->delimiter[0] && next != '\r' && next != '\n')
+            return false;
+    }
+    return has_space;
+}
+
+/* People type a space after each delimiter. Where the header and the rows all have one, it is no part of a field. */
 static bool try_delimiter(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
                           size_t most_rows, bool guesses, struct weir_arena *arena)
 {
-    struct csv_sample spaced = {.dialect = sample->dialect}, trimmed = spaced;
+    struct csv_sample trimmed = {.dialect = sample->dialect};
+    trimmed.dialect.trims = true;
     if (!try_dialect(sample, head, format, most_rows, guesses, arena))
         return false;
     if (!format->may_trim || !format->header.has_header || sample->header_fields < 2 ||
         sample->dialect.delimiter_length > 1 || sample->dialect.delimiter[0] == ' ')
         return true;
-    struct span second_name = sample->table.rows[sample->header.row].fields[1].text;
-    if (second_name.length == 0 || second_name.bytes[0] != ' ')
+    const struct table_row *header = &sample->table.rows[sample->header.row];
+    struct span first_name = header->fields[0].text,
+                rest = {head->text.bytes + header->offset, sample->end - header->offset};
+    size_t header_length = find_line(rest, true).length;
+    if (without_padding(first_name).length < first_name.length ||
+        !is_spaced(&sample->dialect, (struct span){rest.bytes, header_length}) ||
+        !is_spaced(&sample->dialect, (struct span){rest.bytes + header_length, rest.length - header_length}))
         return true;
-    spaced.dialect.delimiter[spaced.dialect.delimiter_length++] = ' ';
-    trimmed.dialect.trims = true;
-    if (!try_dialect(&spaced, head, format, most_rows, guesses, arena) ||
-        !try_dialect(&trimmed, head, format, most_rows, guesses, arena))
-        return false;
-    if (spaced.header_fields == trimmed.header_fields && spaced.agreeing_rows > spaced.other_rows)
-        *sample = trimmed;
-    return true;
+    *sample = trimmed;
+    return try_dialect(sample, head, format, most_rows, guesses, arena);
 }
 
 static int compare_sizes(size_t left, size_t right)

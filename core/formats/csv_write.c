@@ -8,8 +8,6 @@
 
 enum {
     TILE_ROWS = FORMAT_TILE_ROWS,
-    WIDE_TILE_ROWS = 32, /* for a table of more than NARROW_COLUMNS, to stay in the cache */
-    NARROW_COLUMNS = 32,
     LONGEST_TYPED = 41 /* a decimal of 38 digits, with a sign, a zero and a mark */
 };
 
@@ -122,7 +120,8 @@ ALWAYS_INLINE bool write_by_vectors(struct tile *tile)
     enum weir_kind kind = tile->type.kind;
     if (kind == WEIR_INT || (kind == WEIR_DECIMAL && tile->column.storage == STORE_INT64))
         return write_short_numbers(tile);
-    return kind == WEIR_DATE ? write_whole_moments(tile, false) : kind == WEIR_TIMESTAMP && write_whole_moments(tile, true);
+    return kind == WEIR_DATE ? write_whole_moments(tile, false)
+                             : kind == WEIR_TIMESTAMP && write_whole_moments(tile, true);
 }
 
 ALWAYS_INLINE uint64_t special_bytes(struct byte_masks masks)
@@ -160,12 +159,43 @@ ALWAYS_INLINE char *write_any_text(struct tile *tile, char *out, struct span tex
     return out + is_quoted;
 }
 
+/* False if any of the tile's texts is longer than SHORT_TEXT, or needs quotes. */
+ALWAYS_INLINE bool write_short_texts(struct tile *tile, bool vectors)
+{
+    const struct column column = tile->column;
+    const struct csv_dialect *dialect = &tile->style->dialect;
+    const size_t rows = tile->rows;
+    uint32_t longest = 0, empty_count = 0, null_count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        longest = MAX(longest, column.offsets[row + 1] - column.offsets[row]);
+        empty_count += column.offsets[row + 1] == column.offsets[row];
+    }
+    for (size_t row = 0; column.nulls && row < rows; row++)
+        null_count += column.nulls[row] != 0;
+    if (longest > SHORT_TEXT || empty_count > null_count || tile->style->quotes_all)
+        return false;
+    for (size_t at = column.offsets[0], end = column.offsets[rows]; at < end; at += 64)
+        if (special_bytes(masks_at(column.bytes + at, dialect->delimiter[0], dialect->quote, vectors)) &
+            low_bits(end - at))
+            return false;
+    const struct ending ending = tile->ending;
+    for (size_t row = 0; row < rows; row++) {
+        struct span text = column_span(&column, (uint32_t)row);
+        char *out = tile->cursors[row];
+        copy_short_text(out, text.bytes);
+        tile->cursors[row] = end_value(out + text.length, ending);
+    }
+    return true;
+}
+
 ALWAYS_INLINE void write_texts(struct tile *tile, bool vectors)
 {
     const struct column column = tile->column;
     const struct ending ending = tile->ending;
     const char delimiter = tile->style->dialect.delimiter[0], quote = tile->style->dialect.quote;
     const bool quotes_all = tile->style->quotes_all;
+    if (write_short_texts(tile, vectors))
+        return;
     for (size_t row = 0, rows = tile->rows; row < rows; row++) {
         struct span text = column_span(&column, (uint32_t)row);
         char *out = tile->cursors[row];
@@ -344,11 +374,11 @@ bool csv_write_rows(struct weir_text *out, const struct batch *batch, const stru
 {
     struct weir_text staging = {.memory = out->memory};
     struct tile tile = {.style = style};
-    size_t tile_rows = batch->column_count > NARROW_COLUMNS ? WIDE_TILE_ROWS : TILE_ROWS, likely = batch_size(batch);
+    size_t likely = batch_size(batch);
     bool fine = WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + likely + likely / 4);
     *unwritable = SIZE_MAX;
-    for (size_t first = 0; fine && first < batch->rows && !tile.lacks_quote; first += tile_rows) {
-        tile.rows = MIN(tile_rows, batch->rows - first);
+    for (size_t first = 0; fine && first < batch->rows && !tile.lacks_quote; first += TILE_ROWS) {
+        tile.rows = MIN(TILE_ROWS, batch->rows - first);
         fine = lay_out_tile(&tile, &staging, batch, first) &&
                (uses_vectors(out->memory) ? write_tile_avx2 : write_tile_portable)(out, &tile, batch, schema, first,
                                                                                    unwritable);

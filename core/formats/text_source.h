@@ -59,7 +59,7 @@ struct text_reader {
     struct reading_file *file;
     uint64_t offset, bytes_of_earlier_files;
     bool has_begun_file;
-    size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
+    atomic_size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
     struct weir_text probe;
 
     /* For deliver. */

@@ -62,7 +62,8 @@ static bool open_next_file(struct step *step, struct weir_error *error)
 
 void text_reader_widen_window(struct text_reader *reader)
 {
-    reader->window = MIN(2 * reader->window, MOST_WINDOW);
+    size_t window = reader->window;
+    reader->window = MIN(2 * window, MOST_WINDOW);
 }
 
 static size_t block_bytes(const struct step *step, const struct text_table *table, size_t window)
@@ -72,16 +73,16 @@ static size_t block_bytes(const struct step *step, const struct text_table *tabl
     return window > LEAST_WINDOW ? MAX(bytes, 2 * window) : bytes;
 }
 
-/* Shows what follows the block so far. Less than the reader's window means that the file ends there. */
-static bool peek_window(struct text_reader *reader, const struct text_block *block, struct span *window,
+/* Shows what follows the block so far. Less than `wanted` means that the file ends there. */
+static bool peek_window(struct text_reader *reader, const struct text_block *block, size_t wanted, struct span *window,
                         struct weir_error *error)
 {
     const struct text_input *input = &block->file->table->input;
     if (!text_input_is_direct(input))
-        return stream_peek(input->text, reader->window, window, error);
+        return stream_peek(input->text, wanted, window, error);
     uint64_t offset = block->offset + block->length;
-    size_t length = MIN(reader->window, file_size(input->file) - offset);
-    if (!WEIR_RESERVE(reader->probe.memory, reader->probe.bytes, reader->probe.capacity, reader->window))
+    size_t length = MIN(wanted, file_size(input->file) - offset);
+    if (!WEIR_RESERVE(reader->probe.memory, reader->probe.bytes, reader->probe.capacity, wanted))
         return false;
     *window = (struct span){reader->probe.bytes, length};
     return file_read_at(input->file, reader->probe.bytes, length, offset, error);
@@ -92,14 +93,15 @@ static bool find_cut(struct text_reader *reader, struct text_block *block, size_
 {
     const struct row_layout *layout = &block->file->table->layout;
     for (;; text_reader_widen_window(reader)) {
+        size_t wanted = reader->window;
         struct span window;
-        if (!peek_window(reader, block, &window, error))
+        if (!peek_window(reader, block, wanted, &window, error))
             return false;
         *more = layout->lacks_line_ends ? 0 : csv_guess_row_start(&layout->dialect, window);
         if (*more > 0)
             return true;
-        block->is_last = window.length < reader->window;
-        if (block->is_last || reader->window == MOST_WINDOW || layout->lacks_line_ends) {
+        block->is_last = window.length < wanted;
+        if (block->is_last || wanted == MOST_WINDOW || layout->lacks_line_ends) {
             /* Even a blind cut must not part a CR from its LF. */
             *more = block->is_last ? window.length : window.bytes[0] == '\n';
             return true;

@@ -109,13 +109,30 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
     return header_columns(&sample->table, sample->header.row, &format->header, &table->arena, &table->columns, error);
 }
 
-static bool watch_for_header(struct text_table *table, struct span header)
+static bool rows_are_alike(const struct table_row *one, const struct table_row *other)
+{
+    for (size_t index = 0; one->count == other->count && index < one->count; index++) {
+        struct span left = one->fields[index].text, right = other->fields[index].text;
+        if (left.length != right.length || memcmp(left.bytes, right.bytes, left.length) != 0)
+            return false;
+    }
+    return one->count == other->count;
+}
+
+static bool watch_for_header(struct text_table *table, const struct text_head *head, const struct csv_sample *sample)
 {
     /* In a narrower table, a row may well be like the header by chance. */
     enum { LEAST_TELLING_COLUMNS = 3 };
     struct row_layout *layout = &table->layout;
     if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
         return true;
+    /* Repeats are known by their text, and those among the first rows show how they are quoted. */
+    const struct table_row *first = &sample->table.rows[sample->header.row];
+    const struct table_row *last = &sample->table.rows[sample->table.count - 1];
+    while (!rows_are_alike(first, last))
+        last--;
+    struct span rest = {head->text.bytes + last->offset, head->text.length - last->offset};
+    struct span header = csv_find_row(&sample->dialect, rest, true).text;
     layout->header = (struct span){weir_arena_copy(&table->arena, header.bytes, header.length), header.length};
     return layout->header.bytes != NULL;
 }
@@ -148,7 +165,7 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT);
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
     table->row_bytes = sample.end / MAX(sample.table.count, 1);
-    return watch_for_header(table, header.text);
+    return !format->header.has_header || watch_for_header(table, head, &sample);
 }
 
 static void read_fixed_head(struct text_table *table, const struct text_head *head, const struct text_format *format,

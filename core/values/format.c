@@ -6,8 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Floats are written with no exponent while the decimal mark is this many digits from the first, as in JSON. */
-enum { LEAST_PLAIN_POINT = -5, MOST_PLAIN_POINT = 21 };
+/* Floats between these are written with no exponent, as in JSON. */
+#define LEAST_PLAIN 1e-6
+#define LEAST_WITH_EXPONENT 1e21
+enum { MOST_PLAIN_DIGITS = 21 };
 
 const uint64_t small_powers_of_ten[20] = {1u,
                                           10u,
@@ -30,37 +32,30 @@ const uint64_t small_powers_of_ten[20] = {1u,
                                           1000000000000000000u,
                                           10000000000000000000u};
 
-/* Moves up to 17 digits that stand at `mark` one place on, in a fixed size that needs no call. */
-static void insert_mark(char *mark)
+static char *format_with_exponent(char *out, struct float_digits shortest, unsigned count)
 {
-    char rest[17];
-    memcpy(rest, mark, sizeof rest);
-    memcpy(mark + 1, rest, sizeof rest);
-    *mark = '.';
+    int exponent = (int)count - 1 + shortest.exponent;
+    out = format_decimal(out, (int64_t)shortest.digits, count - 1);
+    *out++ = 'e';
+    *out++ = exponent < 0 ? '-' : '+';
+    return format_few_digits(out, (uint64_t)abs(exponent), 1);
 }
 
 static char *format_magnitude(char *out, double magnitude)
 {
     struct float_digits shortest = float_to_digits(magnitude);
-    char *end = format_digits(out, shortest.digits, 1);
-    int count = (int)(end - out), point = count + shortest.exponent;
-    if (point < LEAST_PLAIN_POINT || point > MOST_PLAIN_POINT) {
-        insert_mark(out + 1);
-        end += count > 1;
-        *end++ = 'e';
-        *end++ = point > 0 ? '+' : '-';
-        return format_few_digits(end, (uint64_t)abs(point - 1), 1);
+    if (magnitude < LEAST_PLAIN || magnitude >= LEAST_WITH_EXPONENT)
+        return format_with_exponent(out, shortest, (unsigned)(format_digits(out, shortest.digits, 1) - out));
+    if (shortest.exponent >= 0) {
+        out = format_digits(out, shortest.digits, 1);
+        memset(out, '0', MOST_PLAIN_DIGITS);
+        return out + shortest.exponent;
     }
-    if (point <= 0) {
-        store_word(out, load_word("0.000000"));
-        return format_digits(out + 2 - point, shortest.digits, 1);
-    }
-    if (point >= count) {
-        memset(end, '0', MOST_PLAIN_POINT);
-        return out + point;
-    }
-    insert_mark(out + point);
-    return end + 1;
+    uint64_t whole = (uint64_t)(int64_t)magnitude;
+    unsigned scale = (unsigned)-shortest.exponent;
+    out = format_digits(out, whole, 1);
+    *out = '.';
+    return format_digits(out + 1, shortest.digits - whole * small_powers_of_ten[whole ? scale : 0], scale);
 }
 
 char *format_float(char *out, double value)

@@ -106,14 +106,30 @@ ALWAYS_INLINE bool parse_written_decimal(const char *text, size_t length, struct
     return true;
 }
 
+/* Cuts an exponent such as e-7 or E+21 off the end of the text; 0 if there is none. */
+ALWAYS_INLINE int take_short_exponent(const char *text, size_t *length)
+{
+    uint64_t exponent;
+    for (size_t digits = 1; digits <= 2 && *length > digits + 2; digits++) {
+        const char *letter = text + *length - digits - 2;
+        if (UNLIKELY((*letter | 0x20) == 'e') && (letter[1] == '-' || letter[1] == '+') &&
+            parse_few_digits(letter + 2, digits, &exponent)) {
+            *length -= digits + 2;
+            return (int)with_sign(exponent, letter[1] == '-');
+        }
+    }
+    return 0;
+}
+
 ALWAYS_INLINE bool parse_written_float(const char *text, size_t length, struct fraction_style style, double *value)
 {
     bool negative = text[0] == '-';
+    int exponent = take_short_exponent(text, &length);
     uint64_t number;
     size_t fraction_digits;
     if (length == 0 || !parse_marked_digits(text + negative, length - negative, style, &number, &fraction_digits))
         return false;
-    *value = float_from_digits(number, -(int)fraction_digits) * (1 - 2 * negative);
+    *value = float_from_digits(number, exponent - (int)fraction_digits) * (1 - 2 * negative);
     return true;
 }
 
