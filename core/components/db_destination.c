@@ -1,6 +1,22 @@
 #include "database/writing_step.h"
 #include "plan/component.h"
 
+static bool check_written_columns(struct check *check, struct writing_config *config)
+{
+    const struct weir_schema *input = &check_input(check, 0)->schema;
+    struct picks picks;
+    if (!check_picks(check, "columns", input, &picks))
+        return false;
+    if (!picks.count)
+        config->write.schema = *input;
+    config->columns = picks.count ? picks.columns : NULL;
+    for (size_t i = 0; i < picks.count; i++)
+        if (!check_add_column(check, "columns", &config->write.schema, picks.names[i],
+                              input->fields[picks.columns[i]].type))
+            return false;
+    return true;
+}
+
 static bool check_destination(struct check *check)
 {
     struct writing_config *config = check_config(check, sizeof *config);
@@ -8,12 +24,12 @@ static bool check_destination(struct check *check)
         return false;
     struct database_write *write = &config->write;
     write->connection = setting_text(&check->settings, "connection");
-    write->schema = check_input(check, 0)->schema;
     write->mode = (enum database_mode)setting_choice(&check->settings, "mode");
-    if (!check_table_name(check, &write->table) || !check_set_error_output(check, &write->schema))
+    if (!check_table_name(check, &write->table) || !check_set_error_output(check, &check_input(check, 0)->schema))
         return false;
     check->component->detail = write->table;
-    if (!check_picks(check, "keys", &write->schema, &write->keys) || !check_arrival_order(check, &config->order))
+    if (!check_written_columns(check, config) || !check_picks(check, "keys", &write->schema, &write->keys) ||
+        !check_arrival_order(check, &config->order))
         return false;
     if (write->mode == DATABASE_UPSERT && !write->keys.count)
         return check_problem(check, "keys", "an upsert needs keys: the columns that identify a row");
@@ -63,6 +79,8 @@ const struct component_def db_destination_component = {
                           .help = "What to do when the table has rows; without it, that is an error"),
                  PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_COLUMNS,
                           .help = "The columns that identify a row: for an upsert, and as a new table's primary key"),
+                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS,
+                          .help = "The columns to write, or {table column: input column}; all if not set"),
                  &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_destination,

@@ -1,6 +1,7 @@
 #include "columns/order_guard.h"
 #include "database/database.h"
 #include "plan/component.h"
+#include "plan/connection.h"
 
 struct source_config {
     struct database_read read;
@@ -43,6 +44,16 @@ static bool check_source(struct check *check)
     return check_set_error_output(check, &config->read.schema) && ordered;
 }
 
+/* For the progress display only, so a failure is of no account, and a server is not troubled. */
+static void estimate_rows(struct step *step, const struct database_read *read)
+{
+    struct database_facts facts;
+    struct weir_error ignored;
+    if (read->table && !sessions_def(step->sessions, read->connection)->on_server &&
+        database_examine(step->sessions, read->connection, read->table, NULL, 0, &facts, &ignored) && facts.rows > 0)
+        step_count(step, WEIR_SOURCE_TOTAL, (uint64_t)facts.rows);
+}
+
 static bool open_source(struct step *step, struct weir_error *error)
 {
     const struct source_config *config = step->config;
@@ -50,6 +61,8 @@ static bool open_source(struct step *step, struct weir_error *error)
     source->guard =
         (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = step->buffers};
     source->reader = database_reader_open(step, &config->read, error);
+    if (source->reader)
+        estimate_rows(step, &config->read);
     return source->reader != NULL;
 }
 
@@ -61,6 +74,7 @@ static enum claim fetch_rows(struct step *step, struct task *task)
         return CLAIM_FAILED;
     task->first_row = source->fetched;
     source->fetched += job->chunk.rows;
+    step_count(step, WEIR_SOURCE_DONE, job->chunk.rows);
     return job->chunk.rows ? CLAIM_TASK : CLAIM_DONE;
 }
 

@@ -99,8 +99,9 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
                                struct database_read *read)
 {
     const char *key = read->table ? "table" : "query";
+    /* A run will soon have all of a server's columns, where the declared ones may be only those that need a type. */
     if (!sessions_may_open(check->sessions, read->connection))
-        return check_unread(check, declared, read);
+        return check->stopping ? check_source_unread(check) : check_unread(check, declared, read);
     struct weir_error error = {0};
     struct database *database = database_get(check->sessions, read->connection, &error);
     struct database_shape shape;
@@ -117,9 +118,10 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
     bool reached = database && !database->unreachable;
     if (!error.message[0] || check->about_to_run || (reached && is_as_flow_will_find_it(check)))
         return check_error(check, key, &error);
-    if (declared->count || (database && database->busy))
-        return check_unread(check, declared, read);
-    return check_source_missing(check, key, &error);
+    bool is_busy = database && database->busy;
+    if (is_busy && check->stopping)
+        return check_source_unread(check);
+    return is_busy || declared->count ? check_unread(check, declared, read) : check_source_missing(check, key, &error);
 }
 
 bool check_database_read(struct check *check, const char *declared_key, struct database_read *read)

@@ -16,6 +16,7 @@
 struct database_read {
     const char *connection;
     const char *table, *query; /* one of the two; a query's :parameters are the project's */
+    const char *where;         /* an SQL condition on its rows, or NULL */
     struct weir_schema schema; /* found by name, so it may be cut down to the columns that are needed */
     struct weir_order order;   /* over `schema`: asks the database for weir's order; often empty */
 };

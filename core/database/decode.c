@@ -171,19 +171,13 @@ static struct batch *decode(struct decoder *decoder, const struct database_chunk
     return NULL;
 }
 
-struct batch *reader_decode_cells(const struct database_reader *reader, const struct database_chunk *chunk,
-                                  struct row_errors *errors, struct weir_error *error)
-{
-    return decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
-}
-
 struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
                               struct row_errors *errors, struct weir_error *error)
 {
     const struct database_driver *driver = reader->database->driver;
     if (driver->unpack && !driver->unpack(reader, chunk))
         return NULL;
-    return reader_decode_cells(reader, chunk, errors, error);
+    return decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
 }
 
 struct batch *database_decode_as_text(const struct database_reader *reader, const struct database_chunk *chunk)

@@ -51,7 +51,8 @@ struct database_column {
 struct database_shape {
     struct database_column *columns;
     size_t count;
-    const char *sql_name; /* a table's, quoted; it is set for a missing one too */
+    const char *sql_name;     /* a table's, quoted; it is set for a missing one too */
+    const char *stored_order; /* the ORDER BY for a table's own order, if it has one */
     bool missing;
 };
 
@@ -74,9 +75,11 @@ struct database_reader {
     const struct key_spec *keys; /* while the database itself is to answer probes */
     void *cursor;                /* driver->cursor_size zeroed bytes */
     bool started, ended;
-    bool stands_alone;    /* it has a connection of its own, so fetching needs no lock */
-    size_t expected_size; /* of the next chunk */
-    struct file *spool;   /* all the rows, if they had to be fetched ahead */
+    bool stands_alone;           /* it has a connection of its own, so fetching needs no lock */
+    size_t expected_size;        /* of the next chunk */
+    bool is_ahead;               /* all the rows were fetched as the database settled: */
+    struct database_chunk first; /* these, */
+    struct file *spool;          /* and then any that are here */
     uint64_t spool_size, spool_position;
     struct database_reader *next;
 };
@@ -211,9 +214,6 @@ bool database_break(struct database *database, const struct weir_error *error);
 /* Once the steps are done: a reader that stopped early would stand in the way of what is left to write. */
 void database_end_reading(struct database *database);
 bool reader_settle(struct database_reader *reader, struct weir_error *error);
-/* database_decode, for a chunk that is unpacked already. */
-struct batch *reader_decode_cells(const struct database_reader *reader, const struct database_chunk *chunk,
-                                  struct row_errors *errors, struct weir_error *error);
 
 /* Marks the SQL, and fails if it names something that is not a parameter of the project. */
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,

@@ -3,7 +3,7 @@
 
 void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order)
 {
-    bool may_ask = reader->read->order.count || !keep_order;
+    bool may_ask = reader->read->order.count || reader->shape.stored_order || !keep_order;
     for (size_t i = 0; i < keys->count; i++)
         may_ask = may_ask && reader_key_is_plain(reader, &keys->parts[i]);
     reader->keys = may_ask ? keys : NULL;

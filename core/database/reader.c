@@ -40,6 +40,8 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
         weir_text_add(sql, i ? ", " : " ORDER BY ");
         reader->database->driver->add_order_key(sql, reader, &read->order.keys[i]);
     }
+    if (reader->shape.stored_order) /* or else the order would change with the indexes */
+        weir_text_format(sql, "%s%s", read->order.count ? ", " : " ORDER BY ", reader->shape.stored_order);
 }
 
 bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part)
@@ -68,6 +70,29 @@ static bool pick_columns(struct database_reader *reader, struct weir_error *erro
     return true;
 }
 
+/* Makes the read a query that has its condition in it. */
+static bool apply_condition(struct database_reader *reader, struct weir_error *error)
+{
+    const struct database_read *read = reader->read;
+    struct database_read *filtered = WEIR_ARENA_NEW(&reader->arena, struct database_read, 1);
+    const char *from = reader->shape.sql_name;
+    if (read->query) {
+        size_t length = (size_t)(sql_statement_end(&reader->database->driver->dialect, read->query) - read->query);
+        from = weir_arena_format(&reader->arena, "(%.*s\n) weir_rows", (int)length, read->query);
+    }
+    if (!filtered || !from)
+        return false;
+    *filtered = (struct database_read){
+        .connection = read->connection,
+        .query = weir_arena_format(&reader->arena, "SELECT * FROM %s WHERE %s", from, read->where),
+        .schema = read->schema,
+        .order = read->order};
+    reader->read = filtered;
+    return filtered->query &&
+           (database_describe(reader->database, filtered, &reader->arena, &reader->query, &reader->shape, error) ||
+            weir_fail_within(error, "in the condition %s", read->where));
+}
+
 static void map_cells(struct database_reader *reader)
 {
     bool as_written = runs_as_written(reader);
@@ -90,7 +115,7 @@ struct database_reader *database_reader_open(struct step *step, const struct dat
         .database = database, .step = step, .read = read, .arena = {.memory = step->memory}, .next = database->readers};
     database->readers = reader;
     bool opened = database_describe(database, read, &reader->arena, &reader->query, &reader->shape, error) &&
-                  pick_columns(reader, error);
+                  (!read->where || apply_condition(reader, error)) && pick_columns(reader, error);
     pthread_mutex_unlock(&database->lock);
     if (opened)
         return reader;
@@ -111,6 +136,7 @@ void database_reader_close(struct database_reader *reader)
         place = &(*place)->next;
     *place = reader->next;
     pthread_mutex_unlock(&database->lock);
+    database_chunk_free(&reader->first);
     file_close(reader->spool);
     weir_arena_clear(&reader->arena);
     weir_free(reader);
@@ -127,6 +153,8 @@ static bool fetch_from_database(struct database_reader *reader, struct database_
     return reader->ended || reader->database->driver->fetch(reader, chunk, error);
 }
 
+#define NOTEWORTHY_BYTES MEGABYTE
+
 struct spooled_chunk {
     uint64_t size, rows;
 };
@@ -135,8 +163,10 @@ static bool spool_chunk(struct database_reader *reader, const struct database_ch
 {
     struct spooled_chunk header = {chunk->size, chunk->rows};
     uint64_t offset = reader->spool_size;
+    if (!reader->spool)
+        reader->spool = file_create_spill(reader->step->host, reader->step->temp_dir, error);
     reader->spool_size += sizeof header + chunk->size;
-    return file_write_at(reader->spool, &header, sizeof header, offset, error) &&
+    return reader->spool && file_write_at(reader->spool, &header, sizeof header, offset, error) &&
            file_write_at(reader->spool, chunk->bytes, chunk->size, offset + sizeof header, error);
 }
 
@@ -144,6 +174,12 @@ static bool fetch_from_spool(struct database_reader *reader, struct database_chu
 {
     struct spooled_chunk header;
     uint64_t offset = reader->spool_position;
+    if (reader->first.rows) {
+        database_chunk_free(chunk);
+        *chunk = reader->first;
+        reader->first = (struct database_chunk){0};
+        return true;
+    }
     if (offset == reader->spool_size)
         return true;
     if (!file_read_at(reader->spool, &header, sizeof header, offset, error) ||
@@ -158,9 +194,9 @@ static bool fetch_from_spool(struct database_reader *reader, struct database_chu
 
 static bool spool_all_rows(struct database_reader *reader, struct weir_error *error)
 {
-    reader->spool = file_create_spill(reader->step->host, reader->step->temp_dir, error);
     struct database_chunk chunk = {0};
-    bool done = reader->spool && start_once(reader, error);
+    reader->is_ahead = true;
+    bool done = start_once(reader, error) && fetch_from_database(reader, &reader->first, error);
     while (done && !reader->ended) {
         chunk.size = chunk.rows = 0;
         if (database_is_stopping(reader->database))
@@ -169,7 +205,9 @@ static bool spool_all_rows(struct database_reader *reader, struct weir_error *er
             done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spool_chunk(reader, &chunk, error));
     }
     database_chunk_free(&chunk);
-    step_count_spilled(reader->step, reader->spool_size);
+    if (done && reader->spool_size >= NOTEWORTHY_BYTES)
+        step_note(reader->step, "fetched %s ahead into %s, to read the database as it stood when the flow began",
+                  weir_size_label(reader->spool_size).text, reader->step->temp_dir);
     return done;
 }
 
@@ -191,10 +229,11 @@ bool database_fetch(struct database_reader *reader, struct database_chunk *chunk
         return false;
     pthread_mutex_lock(&database->lock);
     bool done = database_settle(database, error) && start_once(reader, error);
-    bool needs_lock = !reader->spool && !reader->stands_alone;
+    bool needs_lock = !reader->is_ahead && !reader->stands_alone;
     if (!needs_lock)
         pthread_mutex_unlock(&database->lock);
-    done = done && (reader->spool ? fetch_from_spool(reader, chunk, error) : fetch_from_database(reader, chunk, error));
+    done =
+        done && (reader->is_ahead ? fetch_from_spool(reader, chunk, error) : fetch_from_database(reader, chunk, error));
     if (needs_lock)
         pthread_mutex_unlock(&database->lock);
     reader->expected_size = MIN(chunk->size, reader->step->buffer_bytes) * 9 / 8;

@@ -20,6 +20,12 @@ bool library_load(const struct library *library, void *table, struct weir_error 
     return true;
 }
 
+bool fail_connection_lost(const struct database *database, struct weir_error *error)
+{
+    return weir_fail_within(error, "lost the connection to %s, so the flow's work there is rolled back",
+                            database->session->name);
+}
+
 void error_flatten(struct weir_error *error)
 {
     char *to = error->message;

@@ -33,6 +33,8 @@ const char *secrets_expand(const struct settings *settings, const char *key, sec
 /* Blots out of the message the passwords that an expanded URL or connection string holds, and `password`. */
 void secrets_hide(struct weir_error *error, const char *expanded, const char *password);
 
+/* Puts the consequence before the cause. Returns false. */
+bool fail_connection_lost(const struct database *database, struct weir_error *error);
 /* Puts a server's message on one line. */
 void error_flatten(struct weir_error *error);
 /* The name of a table on a server, with each of its parts quoted. NULL on failure. */

@@ -242,11 +242,22 @@ static bool controls_transaction(struct token token, struct scanner after, bool 
     return starts_statement && !in_body && (IS_WORD(token, "END", "ABORT") || (!runs_on && IS_WORD(token, "BEGIN")));
 }
 
+/* How many BEGIN ... END bodies, in which triggers and functions hold statements, are open after this token. */
+static size_t body_depth(size_t depth, struct token token, struct scanner after)
+{
+    bool opens_body =
+        IS_WORD(token, "BEGIN") && (after.dialect->runs_on || IS_WORD(next_token(&after), "ATOMIC", "SELECT", "INSERT",
+                                                                      "UPDATE", "DELETE", "REPLACE", "WITH", "VALUES"));
+    if (opens_body || (depth && IS_WORD(token, "CASE")))
+        return depth + 1;
+    return depth - (depth && IS_WORD(token, "END"));
+}
+
 bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error)
 {
     struct scanner scanner = {dialect, sql, sql};
     struct token previous = {TOKEN_SEMICOLON, sql, sql};
-    size_t depth = 0; /* of the BEGIN ... END blocks in which triggers and functions hold statements */
+    size_t depth = 0;
     for (struct token token = next_token(&scanner); token.kind != TOKEN_END; token = next_token(&scanner)) {
         bool starts_statement = previous.kind == TOKEN_SEMICOLON;
         if (!IS_WORD(previous, "ON") && controls_transaction(token, scanner, starts_statement, depth > 0))
@@ -254,17 +265,20 @@ bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *
                              "%.*s is refused: the SQL runs inside the flow's transaction, which weir begins, and "
                              "commits once the whole flow has succeeded",
                              (int)(token.end - token.start), token.start);
-        struct scanner after = scanner;
-        bool opens_body =
-            IS_WORD(token, "BEGIN") && (dialect->runs_on || IS_WORD(next_token(&after), "ATOMIC", "SELECT", "INSERT",
-                                                                    "UPDATE", "DELETE", "REPLACE", "WITH", "VALUES"));
-        if (opens_body || (depth && IS_WORD(token, "CASE")))
-            depth++;
-        else if (depth && IS_WORD(token, "END"))
-            depth--;
+        depth = body_depth(depth, token, scanner);
         previous = token;
     }
     return true;
+}
+
+const char *sql_statement_end(const struct sql_dialect *dialect, const char *sql)
+{
+    struct scanner scanner = {dialect, sql, sql};
+    struct token token = next_token(&scanner);
+    for (size_t depth = 0; token.kind != TOKEN_END && (depth || token.kind != TOKEN_SEMICOLON);
+         token = next_token(&scanner))
+        depth = body_depth(depth, token, scanner);
+    return token.start;
 }
 
 bool sql_split_table_name(const char *written, struct weir_arena *arena, struct sql_table_name *name,

@@ -29,6 +29,8 @@ bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct 
 /* Fails if the SQL would begin or end a transaction. */
 bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);
 bool sql_is_one_statement(const struct sql_dialect *dialect, const char *sql);
+/* The semicolon that ends the first statement, or else the end of the text. */
+const char *sql_statement_end(const struct sql_dialect *dialect, const char *sql);
 
 /* A table on a server: name, schema.name or catalog.schema.name. Each part may be in quotes or brackets. */
 struct sql_table_name {

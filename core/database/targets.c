@@ -16,7 +16,7 @@ static bool add_target(struct database_writer *writer, const struct database_sha
     size_t found;
     if (!shape_find(shape, write->table, given->name, &found, error)) {
         struct weir_error cause = *error;
-        return weir_fail_setting(error, "table", "%s (a select can drop or rename it)", cause.message);
+        return weir_fail_setting(error, "table", "%s (columns can leave it out or rename it)", cause.message);
     }
     struct database_target *target = &writer->targets[writer->target_count++];
     *target = (struct database_target){

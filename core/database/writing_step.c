@@ -5,7 +5,7 @@ bool writing_open(struct step *step, struct weir_error *error)
     const struct writing_config *config = step->config;
     struct writing_state *state = step->state;
     state->guard =
-        (struct order_guard){.spec = &config->order, .schema = &config->write.schema, .memory = step->buffers};
+        (struct order_guard){.spec = &config->order, .schema = step_input_schema(step, 0), .memory = step->buffers};
     if (step->mode == WEIR_INSPECT)
         return true;
     state->writer = database_writer_open(step, &config->write, error);
@@ -14,11 +14,18 @@ bool writing_open(struct step *step, struct weir_error *error)
 
 bool writing_work(struct step *step, struct task *task)
 {
+    const struct writing_config *config = step->config;
     struct writing_state *state = step->state;
     struct writing_task *job = task->data;
     job->errors.step = step;
-    return order_guard_scan(&state->guard, task->input, &job->disorder) &&
-           (!state->writer || database_encode(state->writer, task->input, &job->load, &job->errors));
+    if (!order_guard_scan(&state->guard, task->input, &job->disorder))
+        return false;
+    if (!state->writer || !config->columns)
+        return !state->writer || database_encode(state->writer, task->input, &job->load, &job->errors);
+    struct batch *picked = batch_project(step->buffers, task->input, config->columns, config->write.schema.count);
+    bool done = picked && database_encode(state->writer, picked, &job->load, &job->errors);
+    batch_free(picked);
+    return done;
 }
 
 bool writing_store(struct step *step, struct task *task, struct batch **passed)

@@ -6,6 +6,7 @@
 
 struct writing_config {
     struct database_write write;
+    size_t *columns;       /* of the input, one for each of write.schema; NULL if they are the same */
     struct key_spec order; /* that the rows must arrive in */
 };
 

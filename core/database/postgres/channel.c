@@ -5,18 +5,13 @@
 
 enum { NAP_MILLISECONDS = 50 };
 
-static bool say_lost(struct postgres_channel *channel, struct weir_error *error)
-{
-    return weir_fail_within(error, "lost the connection to %s, so the flow's work there is rolled back",
-                            channel->database->session->name);
-}
-
 bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
 {
     channel->rows_at_fault = false;
     weir_fail(error, "%s", channel->pq->PQerrorMessage(channel->connection));
     error_flatten(error);
-    return channel->pq->PQstatus(channel->connection) != CONNECTION_OK && say_lost(channel, error);
+    return channel->pq->PQstatus(channel->connection) != CONNECTION_OK &&
+           fail_connection_lost(channel->database, error);
 }
 
 /* Bad data, a broken constraint, a view's check, a value too large for an index, or a trigger's own error. */
@@ -48,7 +43,7 @@ static void fail_with_result(struct postgres_channel *channel, const PGresult *r
     weir_fail(error, "%s%s%s", message, detail ? ". " : "", detail ? detail : "");
     error_flatten(error);
     if (severity && strcmp(severity, "ERROR") != 0)
-        say_lost(channel, error);
+        fail_connection_lost(channel->database, error);
 }
 
 static bool await(struct postgres_channel *channel, short events, struct weir_error *error)

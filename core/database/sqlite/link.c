@@ -148,20 +148,33 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
     return link->writing || !sqlite3_get_autocommit(link->handle) || run(database, "BEGIN", error);
 }
 
+/* A run that fails removes the new file that it made, perhaps while this one is opening it or waiting for it. */
+static bool lost_file(const struct database *database)
+{
+    const struct sqlite_link *link = sqlite_link_of(database);
+    return link->handle ? sqlite_file_has_moved(link) : database->unreachable;
+}
+
 bool sqlite_begin_writing(struct database *database, struct weir_error *error)
 {
+    enum { MOST_TRIES = 5 };
     struct sqlite_link *link = sqlite_link_of(database);
-    while (!link->writing) {
-        /* The page size counts only for a new file. Larger pages halve the time spent in the kernel. */
-        if (!sqlite_create_file(database, error) ||
-            (link->created && !run(database, "PRAGMA page_size = 16384", error)) ||
-            !run(database, "BEGIN IMMEDIATE", error))
-            return false;
-        link->writing = !sqlite_file_has_moved(link);
-        if (!link->writing)
+    for (int tries = 0; !link->writing && tries < MOST_TRIES; tries++) {
+        if (lost_file(database))
             sqlite_disconnect(database);
+        *error = (struct weir_error){0};
+        database->unreachable = false;
+        if (!sqlite_create_file(database, error))
+            return false;
+        /* The page size counts only for a new file. Larger pages mean fewer calls to the kernel. */
+        bool begun = (!link->created || run(database, "PRAGMA page_size = 16384", error)) &&
+                     run(database, "BEGIN IMMEDIATE", error);
+        if (!lost_file(database))
+            return link->writing = begun;
+        if (begun)
+            weir_fail(error, "%s keeps being removed by another program", database->address);
     }
-    return true;
+    return link->writing;
 }
 
 static bool fail_foreign_key(struct database *database, struct weir_error *error)

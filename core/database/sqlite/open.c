@@ -21,7 +21,7 @@ static int wait_for_lock(void *context, int naps)
         return 0;
     }
     sqlite3_sleep(NAP_MILLISECONDS);
-    return 1;
+    return !sqlite_file_has_moved(sqlite_link_of(database));
 }
 
 /* SQLite carries on without a lock that it only wanted for emptying its cache, which would then grow without end. */

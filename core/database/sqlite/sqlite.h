@@ -1,7 +1,7 @@
 /* The SQLite driver's own parts. One handle serves all of a flow's readers and writers, so they share a transaction. */
 #pragma once
 
-#include "database/driver.h"
+#include "database/sqlite/types.h"
 
 #include <sqlite3.h>
 
@@ -16,8 +16,6 @@ struct sqlite_link {
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct weir_arena arena;
 };
-
-enum affinity { AFFINITY_NONE, AFFINITY_TEXT, AFFINITY_NUMERIC, AFFINITY_INTEGER, AFFINITY_REAL };
 
 static inline struct sqlite_link *sqlite_link_of(const struct database *database)
 {
@@ -69,9 +67,6 @@ bool sqlite_describe_query(struct database *database, const struct sql_statement
                            struct database_shape *shape, struct weir_error *error);
 bool sqlite_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                     struct database_answer *indexed, struct weir_error *error);
-bool sqlite_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
-                       struct database_column *column);
-void sqlite_adapt(struct database_column *column, struct weir_type given);
 
 /* ---- order.c */
 

@@ -1,0 +1,242 @@
+/* Tables, and how ODBC's types map to weir's. */
+#include "database/odbc/odbc.h"
+#include "database/sqlite/types.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum { NAME_UNITS = 512, TICK_DIGITS = 7, SQL_SERVER_TIME = -154 };
+
+/* Any other type is text. The first of each kind is the one that weir's own values are bound as. */
+static const struct known_type {
+    SQLSMALLINT native;
+    enum weir_kind kind;
+} known_types[] = {
+    {SQL_WVARCHAR, WEIR_TEXT},       {SQL_BIGINT, WEIR_INT},
+    {SQL_INTEGER, WEIR_INT},         {SQL_SMALLINT, WEIR_INT},
+    {SQL_TINYINT, WEIR_INT},         {SQL_DECIMAL, WEIR_DECIMAL},
+    {SQL_DOUBLE, WEIR_FLOAT},        {SQL_FLOAT, WEIR_FLOAT},
+    {SQL_REAL, WEIR_FLOAT},          {SQL_BIT, WEIR_BOOL},
+    {SQL_TYPE_DATE, WEIR_DATE},      {SQL_TYPE_TIME, WEIR_TIME},
+    {SQL_SERVER_TIME, WEIR_TIME},    {SQL_TYPE_TIMESTAMP, WEIR_TIMESTAMP},
+    {SQL_VARBINARY, WEIR_BYTES},     {SQL_BINARY, WEIR_BYTES},
+    {SQL_LONGVARBINARY, WEIR_BYTES},
+};
+
+bool odbc_identify(struct database *database, struct weir_label *product, struct weir_error *error)
+{
+    bool connected = odbc_connect_main(database, error);
+    *product = odbc_link_of(database)->product_name;
+    return connected;
+}
+
+bool odbc_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
+                      struct weir_error *error)
+{
+    static const SQLUSMALLINT schema_and_name[] = {2, 3};
+    struct odbc_statement statement;
+    struct database_answer parts = {0};
+    SQLWCHAR *kinds = wide_copy(arena, "TABLE,VIEW");
+    bool done = statement_open(&statement, database, NULL, error) && kinds &&
+                statement_check(&statement,
+                                statement.api->SQLTablesW(statement.handle, NULL, 0, NULL, 0, NULL, 0, kinds, SQL_NTS),
+                                error) &&
+                statement_answer(&statement, schema_and_name, 2, arena, &parts, error);
+    statement_close(&statement);
+    for (size_t i = 0; done && i < parts.count; i += 2)
+        if (strcmp(parts.cells[i], "sys") != 0 && strcasecmp(parts.cells[i], "information_schema") != 0)
+            done = answer_add_table(names, arena, parts.cells[i], parts.cells[i + 1]);
+    return done;
+}
+
+/* Through ODBC, SQLite takes every value as text or a number, and its own rules for types apply. */
+static void follow_sqlite(struct database_column *column)
+{
+    const char *name = column->name;
+    *column = sqlite_column_declared_as(column->type_name);
+    column->name = name;
+    column->native = SQL_WLONGVARCHAR;
+}
+
+static void size_column(struct database_column *column, SQLULEN size, SQLSMALLINT digits)
+{
+    if (column->type.kind == WEIR_DECIMAL && size && size <= WEIR_MAX_PRECISION && (SQLULEN)digits <= size) {
+        column->type = (struct weir_type){WEIR_DECIMAL, (uint8_t)size, (uint8_t)digits};
+    } else if (column->type.kind == WEIR_DECIMAL) {
+        column->type = TYPE_OF(WEIR_TEXT);
+        column->holds_numerals = true;
+        column->most_decimals = (size_t)digits;
+    } else if (strcasecmp(column->type_name, "smalldatetime") == 0) {
+        column->tick_step = 60 * TICKS_PER_SECOND;
+    } else if (column->type.kind == WEIR_TIMESTAMP || column->type.kind == WEIR_TIME) {
+        column->tick_step =
+            digits >= 0 && digits < TICK_DIGITS ? (int64_t)power_of_ten(TICK_DIGITS - (unsigned)digits) : 0;
+    }
+}
+
+static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index, struct weir_arena *arena,
+                            struct database_column *column, struct weir_error *error)
+{
+    SQLWCHAR name[NAME_UNITS] = {0}, type_name[NAME_UNITS] = {0};
+    SQLSMALLINT length, native, digits, nullable;
+    SQLULEN size;
+    const struct odbc_library *api = statement->api;
+    if (!statement_check(statement,
+                         api->SQLDescribeColW(statement->handle, index, name, NAME_UNITS - 1, &length, &native, &size,
+                                              &digits, &nullable),
+                         error))
+        return false;
+    api->SQLColAttributeW(statement->handle, index, SQL_DESC_TYPE_NAME, type_name, NAME_UNITS, &length, NULL);
+    *column = (struct database_column){.type_name = narrow_copy(arena, type_name),
+                                       .native = native == SQL_NUMERIC ? SQL_DECIMAL : native,
+                                       .single_precision = native == SQL_REAL};
+    if (!column->type_name)
+        return false;
+    if (strcmp(column->type_name, "bool") == 0) /* PostgreSQL's driver calls it a varchar */
+        column->native = SQL_BIT;
+    for (size_t i = 0; i < WEIR_COUNT(known_types); i++)
+        if (known_types[i].native == column->native)
+            column->type = TYPE_OF(known_types[i].kind);
+    if (odbc_link_of(statement->database)->product == PRODUCT_SQLITE)
+        follow_sqlite(column);
+    else
+        size_column(column, size, digits);
+    column->name = narrow_copy(arena, name);
+    return column->name != NULL;
+}
+
+bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                         struct database_shape *shape, struct weir_error *error)
+{
+    struct odbc_statement statement;
+    SQLSMALLINT count = 0;
+    bool done = statement_open(&statement, database, NULL, error) &&
+                statement_prepare(&statement, query->text, error) &&
+                statement_bind_parameters(&statement, query, error) &&
+                statement_check(&statement, statement.api->SQLNumResultCols(statement.handle, &count), error);
+    shape->count = (size_t)count;
+    shape->columns = WEIR_ARENA_NEW(arena, struct database_column, shape->count);
+    done = done && shape->columns;
+    for (SQLUSMALLINT i = 0; done && i < shape->count; i++)
+        done = describe_column(&statement, i + 1, arena, &shape->columns[i], error);
+    statement_close(&statement);
+    return done;
+}
+
+/* SQLite's driver cuts the precision and scale off a type's name. */
+static bool complete_sqlite_types(struct database *database, const char *table, struct weir_arena *arena,
+                                  struct database_shape *shape, struct weir_error *error)
+{
+    struct sql_table_name name;
+    if (!sql_split_table_name(table, arena, &name, error))
+        return false;
+    struct database_answer types = {0};
+    struct weir_text sql = {.memory = arena->memory};
+    weir_text_add(&sql, "SELECT type FROM pragma_table_xinfo(");
+    weir_text_add_quoted(&sql, name.parts[name.count - 1], '\'');
+    weir_text_add(&sql, ") WHERE hidden <> 1");
+    if (!odbc_ask(database, weir_text_finish(&sql, arena), arena, &types, error))
+        return false;
+    for (size_t i = 0; i < MIN(shape->count, types.count); i++) {
+        shape->columns[i].type_name = types.cells[i];
+        follow_sqlite(&shape->columns[i]);
+    }
+    return true;
+}
+
+bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,
+                         struct database_shape *shape, struct weir_error *error)
+{
+    if (!odbc_connect_main(database, error))
+        return false;
+    shape->sql_name = database_quote_table(database, table, arena, error);
+    const char *sql =
+        shape->sql_name ? weir_arena_format(arena, "SELECT * FROM %s WHERE 1 = 0", shape->sql_name) : NULL;
+    if (!sql)
+        return false;
+    if (odbc_ask(database, sql, NULL, NULL, error))
+        return odbc_describe_query(database, &(struct sql_statement){.text = sql}, arena, shape, error) &&
+               (odbc_link_of(database)->product != PRODUCT_SQLITE ||
+                complete_sqlite_types(database, table, arena, shape, error));
+    const char *state = odbc_link_of(database)->state;
+    shape->missing = error->message[0] && (strcmp(state, "42S02") == 0 || strcmp(state, "42P01") == 0 ||
+                                           strstr(error->message, "no such table"));
+    if (shape->missing)
+        *error = (struct weir_error){0};
+    return shape->missing;
+}
+
+bool odbc_split_table(const char *table, struct weir_arena *arena, SQLWCHAR *parts[3], struct weir_error *error)
+{
+    struct sql_table_name name;
+    if (!sql_split_table_name(table, arena, &name, error))
+        return false;
+    for (size_t i = 0; i < 3; i++)
+        parts[i] = i + name.count < 3 ? NULL : wide_copy(arena, name.parts[i + name.count - 3]);
+    return !arena->exhausted;
+}
+
+bool odbc_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
+                  struct database_answer *indexed, struct weir_error *error)
+{
+    enum { KIND, POSITION, COLUMN, CARDINALITY, FIELDS };
+    static const SQLUSMALLINT fields[FIELDS] = {7, 8, 9, 11};
+    SQLWCHAR *parts[3];
+    if (!odbc_split_table(table, arena, parts, error))
+        return false;
+    struct odbc_statement statement;
+    struct database_answer found = {0};
+    bool done = statement_open(&statement, database, NULL, error) &&
+                statement_check(&statement,
+                                statement.api->SQLStatisticsW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
+                                                              parts[2], SQL_NTS, SQL_INDEX_ALL, SQL_QUICK),
+                                error) &&
+                statement_answer(&statement, fields, FIELDS, arena, &found, error);
+    statement_close(&statement);
+    for (size_t i = 0; done && i < found.count; i += FIELDS) {
+        const char *const *row = &found.cells[i];
+        if (strtol(row[KIND], NULL, 10) == SQL_TABLE_STAT && *row[CARDINALITY])
+            *rows = strtoll(row[CARDINALITY], NULL, 10);
+        else if (strcmp(row[POSITION], "1") == 0)
+            done = answer_add(indexed, arena, row[COLUMN]);
+    }
+    return done;
+}
+
+static const char *type_name_for(enum product product, struct weir_type type, bool is_key, struct weir_arena *arena)
+{
+    static const char *const standard[] = {
+        [WEIR_TEXT] = "VARCHAR(4000)",  [WEIR_INT] = "BIGINT", [WEIR_FLOAT] = "DOUBLE PRECISION",
+        [WEIR_BOOL] = "BOOLEAN",        [WEIR_DATE] = "DATE",  [WEIR_TIME] = "TIME",
+        [WEIR_TIMESTAMP] = "TIMESTAMP", [WEIR_BYTES] = "BLOB"};
+    static const char *const sql_server[] = {[WEIR_TEXT] = "nvarchar(max)",
+                                             [WEIR_INT] = "bigint",
+                                             [WEIR_FLOAT] = "float",
+                                             [WEIR_BOOL] = "bit",
+                                             [WEIR_DATE] = "date",
+                                             [WEIR_TIME] = "time(7)",
+                                             [WEIR_TIMESTAMP] = "datetime2(7)",
+                                             [WEIR_BYTES] = "varbinary(max)"};
+    if (product == PRODUCT_POSTGRES || type.kind == WEIR_DECIMAL)
+        return postgres_type_name(type, arena);
+    if (product != PRODUCT_SQL_SERVER)
+        return standard[type.kind];
+    if (is_key && storage_of(type) == STORE_BYTES) /* its keys hold 900 bytes, and ignore case unless told */
+        return type.kind == WEIR_TEXT ? "nvarchar(450) COLLATE Latin1_General_100_BIN2" : "varbinary(900)";
+    return sql_server[type.kind];
+}
+
+bool odbc_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
+                     struct database_column *column)
+{
+    enum product product = odbc_link_of(database)->product;
+    const struct known_type *known = known_types;
+    while (known->kind != type.kind)
+        known++;
+    *column = (struct database_column){.type = type, .native = known->native};
+    column->type_name =
+        product == PRODUCT_SQLITE ? sqlite_type_name(type, arena) : type_name_for(product, type, is_key, arena);
+    if (column->type_name && product == PRODUCT_SQLITE)
+        follow_sqlite(column);
+    return column->type_name != NULL;
+}

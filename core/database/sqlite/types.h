@@ -1,0 +1,15 @@
+/* How SQLite's declared types map to weir's, and back. */
+#pragma once
+
+#include "database/driver.h"
+
+/* A column's `native`. */
+enum affinity { AFFINITY_NONE, AFFINITY_TEXT, AFFINITY_NUMERIC, AFFINITY_INTEGER, AFFINITY_REAL };
+
+/* All but its name. `declared` is borrowed. */
+struct database_column sqlite_column_declared_as(const char *declared);
+/* NULL when out of memory. */
+const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena);
+bool sqlite_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
+                       struct database_column *column);
+void sqlite_adapt(struct database_column *column, struct weir_type given);

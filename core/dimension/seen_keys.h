@@ -1,0 +1,17 @@
+/* The keys that have come so far: in memory while the component's allowance lasts, and the later ones on disk. */
+#pragma once
+
+#include "engine/step.h"
+#include "hashing/key_table.h"
+
+struct seen_keys {
+    struct step *step;
+    struct key_table table;
+    struct sqlite3 *overflow;
+    struct sqlite3_stmt *insert;
+};
+
+struct seen_keys seen_keys_start(struct step *step);
+/* Adds the keys, in order, and sets repeated[i] if key i has come before. */
+bool seen_keys_add(struct seen_keys *seen, const struct key_list *keys, bool *repeated, struct weir_error *error);
+void seen_keys_free(struct seen_keys *seen);

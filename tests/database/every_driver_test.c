@@ -1,0 +1,288 @@
+/* What holds for every kind of connection. Each test runs on each, and reads its results back through weir. */
+#include "database/database.h"
+#include "database/flows.h"
+#include "plan/connection.h"
+#include "support/postgres_server.h"
+#include "weir/connections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FORMAT(...) weir_arena_format(&fixture->arena, __VA_ARGS__)
+
+static const struct driver {
+    const char *name, *product, *connection;
+    bool probes; /* an indexed reference is asked by key */
+} drivers[] = {
+    {"sqlite", "SQLite", "type: sqlite, path: a.db", true},
+    {"postgres", "PostgreSQL", "type: postgres", true},
+#ifdef WEIR_ODBC
+    {"odbc to postgres", "PostgreSQL",
+     "type: odbc, user: postgres, connection_string: 'Driver={PostgreSQL "
+     "Unicode};Server=${env:PGHOST};Database=postgres;"
+     "CommLog=0;UseDeclareFetch=1'",
+     true},
+    {"odbc to sqlite", "SQLite", "type: odbc, connection_string: 'Driver=SQLite3;Database=a.db;SyncPragma=OFF'", false},
+#endif
+};
+
+static const struct driver *driver;
+
+static const char *succeeds(struct fixture *fixture, const char *flow)
+{
+    return succeeds_on(fixture, driver->connection, flow);
+}
+
+static const char *fails(struct fixture *fixture, const char *flow)
+{
+    return fails_on(fixture, driver->connection, flow);
+}
+
+/* A fixture whose database holds just what the SQL makes. */
+static struct fixture *given(void **state, const char *sql)
+{
+    if (strcmp(driver->product, "SQLite") == 0)
+        sqlite_rows(*state, "a.db", sql);
+    else
+        postgres_rows(*state, weir_arena_format(&((struct fixture *)*state)->arena,
+                                                "DROP SCHEMA public CASCADE; CREATE SCHEMA public; %s", sql));
+    return *state;
+}
+
+static void every_type_and_odd_name_comes_back_as_it_went(void **state)
+{
+    struct fixture *fixture = given(state, "");
+    const char *rows =
+        "order,\"it's \"\"é\"\"\",d,w,f,b,day,t,at,raw\n"
+        "-9223372036854775808,\"');\tDROP \\N\r\n𝄞 é\",-9999999.99,1234567890123456789012345678.0123456789,0.1,true,"
+        "0001-01-01,08:00:00.25,2026-01-31 08:00:00.123456,005c0aff\n"
+        "0,\"\",0.00,0.0000000000,1e+300,false,9999-12-31,00:00:00,1970-01-01 00:00:00,00\n"
+        "1,,,,,,,,,\n";
+    write_file("in.csv", rows);
+    succeeds(fixture,
+             IMPORT("order: int, d: 'decimal(9,2)', w: 'decimal(38,10)', f: float, b: bool, day: date, t: time, "
+                    "at: timestamp, raw: bytes",
+                    "table: 'My table; é'"));
+    assert_string_equal(succeeds(fixture, EXPORT("table: 'My table; é', order_by: [order]")), rows);
+}
+
+static void long_values_come_back_whole(void **state)
+{
+    struct fixture *fixture = given(state, "");
+    struct weir_text text = {.memory = fixture->memory};
+    weir_text_add(&text, "id,s,raw\n");
+    static const size_t lengths[] = {1, 170, 171, 1365, 1366, 2, 4096, 100000, 3};
+    for (size_t row = 0; row < WEIR_COUNT(lengths); row++) {
+        weir_text_format(&text, "%zu,", row);
+        for (size_t i = 0; i < lengths[row]; i++)
+            weir_text_add(&text, "é𝄞");
+        weir_text_add(&text, ",");
+        for (size_t i = 0; i < 2 * lengths[row]; i++)
+            weir_text_format(&text, "%02zx", i % 256);
+        weir_text_add(&text, "\n");
+    }
+    const char *rows = weir_text_finish(&text, &fixture->arena);
+    write_file("in.csv", rows);
+    succeeds(fixture, IMPORT("id: int, raw: bytes", "table: t"));
+    assert_true(strcmp(succeeds(fixture, EXPORT("table: t, order_by: [id]")), rows) == 0);
+}
+
+static void each_mode_does_what_it_says(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(id integer, shelf text DEFAULT 'new', qty integer);"
+                                           "INSERT INTO t VALUES (1, 'A', 5), (2, 'B', 6)");
+    write_file("in.csv", "Qty,ID\n60,2\n7,3\n70,3\n");
+    assert_contains(fails(fixture, IMPORT("", "table: t")), "set mode");
+    succeeds(fixture, IMPORT("", "table: t, mode: upsert, keys: [id]"));
+    assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [id]")),
+                        "id,shelf,qty\n1,A,5\n2,B,60\n3,new,70\n");
+    write_file("in.csv", "id\n9\n");
+    succeeds(fixture, IMPORT("", "table: t, mode: replace"));
+    succeeds(fixture, IMPORT("", "table: t, mode: append"));
+    succeeds(fixture, IMPORT("", "table: t, mode: upsert, keys: [id]"));
+    assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id,shelf,qty\n9,new,\n9,new,\n");
+}
+
+static void a_failed_or_dry_run_changes_nothing(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(id integer PRIMARY KEY); INSERT INTO t VALUES (7)");
+    const char *flow = "components: {a: {type: csv_source, path: in.csv}, "
+                       "new: {type: db_destination, input: a, connection: db, table: new}, "
+                       "old: {type: db_destination, input: a, connection: db, table: t, mode: replace}}";
+    write_file("in.csv", "id\n1\n2\n1\n");
+    assert_non_null(strcasestr(fails(fixture, flow), "unique"));
+    write_file("in.csv", "id\n1\n");
+    run_successfully(fixture, project_on(fixture, driver->connection, flow),
+                     &(struct weir_run_options){.mode = WEIR_DRY_RUN});
+    assert_string_equal(succeeds(fixture, EXPORT("table: t")), "id\n7\n");
+    assert_contains(fails(fixture, EXPORT("table: new")), "no table new");
+}
+
+static void refused_rows_are_redirected_and_the_rest_stored(void **state)
+{
+    static const char *const modes[] = {"append", "upsert, keys: [id]"};
+    for (size_t i = 0; i < WEIR_COUNT(modes); i++) {
+        struct fixture *fixture =
+            given(state, "DROP TABLE IF EXISTS t; CREATE TABLE t(id integer, k integer CHECK (k > 0))");
+        const char *bad = succeeds(
+            fixture,
+            FORMAT("components: {a: {type: row_generator, rows: 100, columns: {k: cycle 1 to 9 but 0 every 33}}, "
+                   "load: {type: db_destination, input: a, connection: db, table: t, on_error: redirect, mode: %s}, "
+                   "ids: {type: select, input: load.error, columns: [Id]}, out: {type: csv_destination, input: ids, "
+                   "path: out.csv}}",
+                   modes[i]));
+        assert_string_equal(bad, "Id\n33\n66\n99\n");
+        assert_string_equal(succeeds(fixture, EXPORT("query: SELECT count(*) AS n FROM t")), "n\n97\n");
+    }
+}
+
+static void a_value_is_never_rounded_or_retyped(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(zip integer, price decimal(9,2), day date)");
+    write_file("in.csv", "zip\n007\n");
+    assert_contains(fails(fixture, IMPORT("", "table: t")), "would not hold \"007\"");
+    write_file("in.csv", "price\n1.005\n");
+    assert_contains(fails(fixture, IMPORT("price: 'decimal(9,3)'", "table: t")), "would not hold 1.005");
+    write_file("in.csv", "day\n2026-01-31 08:00:00\n");
+    assert_contains(fails(fixture, IMPORT("day: timestamp", "table: t")), "would not hold");
+}
+
+static void order_by_gives_weirs_order(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(k text, n integer); "
+                                           "INSERT INTO t VALUES ('a', 1), ('B', NULL), (NULL, 3), ('é', 4), ('f', 5)");
+    assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [k]")), "k,n\n,3\nB,\na,1\nf,5\né,4\n");
+    assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [n desc]")), "k,n\nf,5\né,4\n,3\na,1\nB,\n");
+    assert_string_equal(succeeds(fixture, EXPORT("query: SELECT k FROM t WHERE k IS NOT NULL, order_by: [k nocase]")),
+                        "k\na\nB\nf\né\n");
+}
+
+static void sources_see_sql_before_and_not_the_flows_own_writes(void **state)
+{
+    static const char *const preludes[] = {
+        "", "sql_before: {db: 'DELETE FROM t WHERE n = 1; INSERT INTO t VALUES (1, :who)'}, "};
+    for (size_t i = 0; i < WEIR_COUNT(preludes); i++) {
+        struct fixture *fixture = given(state, "DROP TABLE IF EXISTS t; CREATE TABLE t(n integer PRIMARY KEY, s text); "
+                                               "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')");
+        succeeds(
+            fixture,
+            FORMAT(
+                "%sbuffer_rows: 1, components: {a: {type: db_source, connection: db, table: t}, "
+                "next: {type: derived_column, input: a, columns: {n: n + 1}}, "
+                "find: {type: lookup, input: next, connection: db, table: t, keys: {n: n}, columns: {was: s}, cache: "
+                "none, no_match: ignore}, "
+                "both: {type: derived_column, input: find, columns: {s: 's + REPLACENULL(was, \"-\")'}}, "
+                "load: {type: db_destination, input: both, connection: db, table: t, columns: [n, s], mode: replace}}, "
+                "sql_after: {db: 'ALTER TABLE t ADD extra integer'}",
+                preludes[i]));
+        assert_string_equal(succeeds(fixture, EXPORT("table: t, order_by: [n]")),
+                            FORMAT("n,s,extra\n2,%sb,\n3,bc,\n4,c-,\n", i ? "o'neil\\" : "a"));
+    }
+}
+
+static void two_sources_stream_side_by_side(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(n integer); INSERT INTO t VALUES (3), (1), (2)");
+    const char *rows = succeeds(
+        fixture, "buffer_rows: 1, components: {a: {type: db_source, connection: db, table: t, order_by: [n]}, "
+                 "b: {type: db_source, connection: db, table: t, order_by: [n]}, both: {type: merge, inputs: [a, b]}, "
+                 "out: {type: csv_destination, input: both, path: out.csv}}");
+    assert_string_equal(rows, "n\n1\n1\n2\n2\n3\n3\n");
+}
+
+static void an_indexed_reference_is_asked_only_for_the_keys(void **state)
+{
+    struct fixture *fixture =
+        given(state, "CREATE TABLE r(n integer, k text, v text, PRIMARY KEY (n, k)); "
+                     "INSERT INTO r VALUES (1, 'it''s', 'found'), (1, 'x', 'no'), (2, 'it''s', 'no'), (3, 'y', 'no')");
+    write_file("in.csv", "n,k\n1,it's\n1,IT'S\n99999999999,x\n");
+    const char *flow = "components: {a: {type: csv_source, path: in.csv, columns: {n: int}}, "
+                       "find: {type: lookup, input: a, connection: db, table: r, keys: {n: n, k: k}, cache: partial, "
+                       "no_match: ignore}, "
+                       "out: {type: csv_destination, input: find, path: out.csv}}";
+    struct run_result result = run_successfully(fixture, project_on(fixture, driver->connection, flow), NULL);
+    assert_string_equal(read_file(fixture, "out.csv"), "n,k,v\n1,it's,found\n1,IT'S,\n99999999999,x,\n");
+    assert_int_equal(gauge_of(&result, "find")->counters[WEIR_REFERENCE_ROWS], driver->probes ? 1 : 4);
+}
+
+static void a_command_binds_values_and_parameters(void **state)
+{
+    struct fixture *fixture =
+        given(state, "CREATE TABLE t(id integer, left_over decimal(9,2) CHECK (left_over >= 0), day date, who text);"
+                     "INSERT INTO t(id, left_over) VALUES (1, 5), (2, 5)");
+    write_file("in.csv", "id,cost,day\n1,3.25,2026-01-30\n1,4,2026-01-31\n2,1,\n");
+    const char *passed = succeeds(
+        fixture,
+        "components: {a: {type: csv_source, path: in.csv, columns: {id: int, cost: 'decimal(5,2)', day: date}}, "
+        "pay: {type: sql_command, input: a, connection: db, on_error: redirect, "
+        "sql: 'UPDATE t SET left_over = left_over - :cost, day = :day, who = :who WHERE id = :id'}, "
+        "bad: {type: csv_destination, input: pay.error, path: bad.csv}, out: {type: csv_destination, input: pay, path: "
+        "out.csv}}");
+    assert_string_equal(passed, "id,cost,day\n1,3.25,2026-01-30\n2,1.00,\n");
+    assert_string_equal(succeeds(fixture, EXPORT("query: 'SELECT id, left_over, day FROM t WHERE who = :who', columns: "
+                                                 "{left_over: 'decimal(9,2)'}, order_by: [id]")),
+                        "id,left_over,day\n1,1.75,2026-01-30\n2,4.00,\n");
+}
+
+static void replace_never_cascades(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE parent(id integer PRIMARY KEY); "
+                                           "CREATE TABLE child(id integer REFERENCES parent(id) ON DELETE CASCADE)");
+    write_file("in.csv", "id\n1\n");
+    assert_contains(fails(fixture, IMPORT("", "table: parent, mode: replace")), "rows of child");
+}
+
+static void the_catalog_can_be_browsed(void **state)
+{
+    struct fixture *fixture =
+        given(state, "CREATE TABLE b(id integer, price decimal(9,2)); CREATE INDEX by_id ON b(id); "
+                     "CREATE VIEW a AS SELECT * FROM b");
+    struct weir_plan *plan = plan_on(fixture, driver->connection, "components: {}");
+    struct weir_error error = {0};
+    struct weir_label product;
+    struct weir_tables tables;
+    struct weir_schema columns;
+    assert_true(weir_connection_is_database(plan, "db"));
+    assert_true(weir_connection_test(fixture->host, plan, "db", &product, &error));
+    assert_contains(product.text, driver->product);
+    assert_true(weir_connection_tables(fixture->host, plan, "db", &fixture->arena, &tables, &error));
+    assert_int_equal(tables.count, 2);
+    assert_true(weir_connection_columns(fixture->host, plan, "db", tables.names[1], &fixture->arena, &columns, &error));
+    assert_string_equal(weir_type_label(columns.fields[1].type).text, "decimal(9,2)");
+
+    struct sessions *sessions = sessions_create(fixture->host, plan, true);
+    struct database_facts facts;
+    assert_true(database_examine(sessions, "db", tables.names[1], (const char *[]){"ID"}, 1, &facts, &error));
+    assert_true(facts.indexed);
+    assert_true(database_examine(sessions, "db", tables.names[1], (const char *[]){"price"}, 1, &facts, &error));
+    assert_false(facts.indexed);
+    sessions_free(sessions);
+    weir_plan_free(plan);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(every_type_and_odd_name_comes_back_as_it_went),
+        FIXTURE_TEST(long_values_come_back_whole),
+        FIXTURE_TEST(each_mode_does_what_it_says),
+        FIXTURE_TEST(a_failed_or_dry_run_changes_nothing),
+        FIXTURE_TEST(refused_rows_are_redirected_and_the_rest_stored),
+        FIXTURE_TEST(a_value_is_never_rounded_or_retyped),
+        FIXTURE_TEST(order_by_gives_weirs_order),
+        FIXTURE_TEST(sources_see_sql_before_and_not_the_flows_own_writes),
+        FIXTURE_TEST(two_sources_stream_side_by_side),
+        FIXTURE_TEST(an_indexed_reference_is_asked_only_for_the_keys),
+        FIXTURE_TEST(a_command_binds_values_and_parameters),
+        FIXTURE_TEST(replace_never_cascades),
+        FIXTURE_TEST(the_catalog_can_be_browsed),
+    };
+    if (postgres_server_start(NULL) != 0)
+        return 1;
+    int failures = 0;
+    for (driver = drivers; driver < drivers + WEIR_COUNT(drivers); driver++) {
+        print_message("%s\n", driver->name);
+        failures += cmocka_run_group_tests_name(driver->name, tests, NULL, NULL);
+    }
+    return postgres_server_stop(NULL) != 0 || failures;
+}

@@ -1,0 +1,109 @@
+#include "database/servers.h"
+#include "support/testing.h"
+
+static const struct sql_dialect sqlite = {.brackets = true}, postgres = POSTGRES_DIALECT, odbc = ODBC_DIALECT;
+
+static const char *marked(struct fixture *fixture, const struct sql_dialect *dialect, const char *sql)
+{
+    struct sql_statement statement;
+    assert_true(sql_mark(dialect, sql, &fixture->arena, &statement));
+    const char *found = statement.text;
+    for (size_t i = 0; i < statement.marker_count; i++) {
+        assert_int_equal(statement.text[statement.markers[i].offset], '?');
+        found = weir_arena_format(&fixture->arena, "%s <%s>", found, statement.markers[i].name);
+    }
+    return found;
+}
+
+static void parameters_are_found_only_in_code(void **state)
+{
+    assert_string_equal(marked(*state, &sqlite, "SELECT :a,':b''',[:c],\":d\" /* :e */ -- :f\n,:é; -- end"),
+                        "SELECT ?,':b''',[:c],\":d\" /* :e */ -- :f\n,? <a> <é>");
+    assert_string_equal(marked(*state, &sqlite, "f(:\"a \"\"b\", :[c d])"), "f(?, ?) <a \"b> <c d>");
+    assert_string_equal(
+        marked(*state, &postgres, "x::int, a[1:n], ARRAY[:a], $q$ :b $$ $q$, E'\\':c', /* /* */ :d */ :e::date"),
+        "x::int, a[1:n], ARRAY[?], $q$ :b $$ $q$, E'\\':c', /* /* */ :d */ ?::date <a> <e>");
+}
+
+static void every_prefix_of_awkward_sql_is_safe_to_scan(void **state)
+{
+    static const char sql[] = "BEGIN :\"a\"\"\" :[b]]] E'\\'' $x$ $ $x$ /*/**/*/ .c @d -- e";
+    struct fixture *fixture = *state;
+    for (size_t length = 0; length < sizeof sql; length++) {
+        const char *prefix = weir_arena_copy(&fixture->arena, sql, length);
+        marked(fixture, &odbc, prefix);
+        assert_ptr_equal(sql_statement_end(&odbc, prefix), prefix + length);
+    }
+}
+
+static void only_sql_that_controls_the_transaction_is_refused(void **state)
+{
+    (void)state;
+    static const struct {
+        const struct sql_dialect *dialect;
+        const char *sql;
+        bool allowed;
+    } cases[] = {
+        {&postgres, "SELECT 1; /* now */ commit", false},
+        {&postgres, "ABORT", false},
+        {&postgres, "PREPARE TRANSACTION 'x'", false},
+        {&postgres, "ROLLBACK AND CHAIN", false},
+        {&postgres, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; END; END", false},
+        {&postgres, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END", true},
+        {&postgres, "SAVEPOINT a; ROLLBACK WORK TO a; SELECT 'commit' AS commit; DO $$BEGIN NULL; END$$", true},
+        {&odbc, "DELETE FROM t COMMIT", false},
+        {&odbc, "IF 1 = 1 BEGIN TRAN", false},
+        {&odbc, "BEGIN TRY DELETE FROM t; END TRY BEGIN CATCH SELECT t.commit, [commit] FROM t; END CATCH", true},
+        {&odbc, "CREATE TEMP TABLE t(n int) ON COMMIT DROP", true},
+    };
+    struct weir_error error;
+    for (size_t i = 0; i < WEIR_COUNT(cases); i++)
+        if (sql_check_keeps_transaction(cases[i].dialect, cases[i].sql, &error) != cases[i].allowed)
+            fail_msg("%s", cases[i].sql);
+}
+
+static void a_query_is_one_select(void **state)
+{
+    (void)state;
+    struct weir_error error;
+    assert_true(sql_check_query(&postgres, "(SELECT t.update, 'into') UNION VALUES (1, 2);;", &error));
+    assert_false(sql_check_query(&postgres, "SELECT 1) TO PROGRAM ('x'", &error));
+    assert_false(sql_check_query(&postgres, "SELECT * INTO u FROM t", &error));
+    assert_false(sql_check_query(&odbc, "SELECT 1 DROP TABLE t", &error));
+    assert_false(sql_check_query(&sqlite, "-- nothing", &error));
+}
+
+static void a_tables_name_may_be_quoted_in_parts(void **state)
+{
+    struct fixture *fixture = *state;
+    struct sql_table_name name;
+    struct weir_error error;
+    assert_true(sql_split_table_name("[a.b].\"c\"\"\".d e", &fixture->arena, &name, &error));
+    assert_int_equal(name.count, 3);
+    assert_string_equal(name.parts[0], "a.b");
+    assert_string_equal(name.parts[1], "c\"");
+    assert_string_equal(name.parts[2], "d e");
+    assert_false(sql_split_table_name("a.b.c.d", &fixture->arena, &name, &error));
+    assert_false(sql_split_table_name("a.", &fixture->arena, &name, &error));
+}
+
+static void a_missing_library_names_its_package(void **state)
+{
+    (void)state;
+    struct weir_error error;
+    assert_false(library_load(&(struct library){.file = "/nonexistent/libpq.so.5", .package = "libpq5"}, NULL, &error));
+    assert_contains(error.message, "needs the package libpq5");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(parameters_are_found_only_in_code),
+        FIXTURE_TEST(every_prefix_of_awkward_sql_is_safe_to_scan),
+        cmocka_unit_test(only_sql_that_controls_the_transaction_is_refused),
+        cmocka_unit_test(a_query_is_one_select),
+        FIXTURE_TEST(a_tables_name_may_be_quoted_in_parts),
+        cmocka_unit_test(a_missing_library_names_its_package),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
