@@ -1,7 +1,7 @@
-# For finding where the memory went: findings and gauges beside the canvas, and the timeline across the foot.
+# For finding where the memory went: findings, gauges and the timeline beside the canvas.
 weir_layout: 1
 variants:
-  - needs: [110, 32]
+  - needs: [110, 50]
     rows:
       - columns:
           - pane: flow
@@ -12,7 +12,7 @@ variants:
               - pane: gauges
       - {pane: timeline, size: 22%, least: 8, most: 16}
       - {pane: rows, size: 30%}
-  - needs: [70, 0]
+  - needs: [70, 30]
     rows:
       - columns:
           - pane: flow
@@ -21,7 +21,17 @@ variants:
             rows:
               - pane: findings
               - pane: gauges
-              - {pane: timeline, size: 6}
+              - {pane: timeline, size: 22%}
+      - {pane: rows, size: 40%}
+  - needs: [70, 0]
+    rows:
+      - columns:
+          - pane: flow
+          - size: 48%
+            most: 90
+            rows:
+              - pane: findings
+              - {pane: gauges, size: 48%}
       - {pane: rows, size: 40%}
   - rows:
       - pane: flow

@@ -1,4 +1,4 @@
-# For watching a run: the canvas and the gauges, with details and the timeline where there is room.
+# For watching a run: the canvas, the gauges and the timeline, with details and findings where there is room.
 weir_layout: 1
 variants:
   - needs: [110, 32]
@@ -23,7 +23,7 @@ variants:
             most: 90
             rows:
               - pane: gauges
-              - {pane: findings, size: 40%, least: 7}
+              - {pane: timeline, size: 30%}
       - {pane: rows, size: 45%}
   - rows:
       - pane: flow

@@ -15,7 +15,7 @@ int draw_bar(struct surface *surface, struct area area, int x, int y, int width,
 {
     int filled = filled_steps(value, full, width);
     for (int i = 0; i < width; i++)
-        surface_put(surface, area, x + i, y, i < filled ? U'█' : U'░', i < filled ? style : STYLE_DIM);
+        surface_put(surface, area, x + i, y, i < filled ? U'■' : U'·', i < filled ? style : STYLE_DIM);
     return x + width;
 }
 

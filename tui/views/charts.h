@@ -4,7 +4,7 @@
 #include "screen/surface.h"
 #include "views/moment.h"
 
-/* ███░░░, `width` cells long. Anything above nothing shows. Returns the next x. */
+/* ■■■···, `width` cells long. Anything above nothing shows. Returns the next x. */
 int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,
              enum style style);
 

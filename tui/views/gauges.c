@@ -8,7 +8,7 @@
 
 enum { NAME, ROWS, BUFFERS, HELD, MEMORY, OVER_TIME, DISK, HITS, STATE, COLUMN_COUNT };
 
-enum { BUFFER_BAR_WIDTH = 5, BUFFERS_A_BLOCK = 2, SHORT_NAME = 9, LONG_NAME = 28, MOST_CHAIN_LINES = 4 };
+enum { BUFFER_BAR_WIDTH = 5, BUFFERS_A_BLOCK = 2, SHORT_NAME = 9, LONG_NAME = 28 };
 
 /* A sparkline's top is at least this, so that a few buffers do not look like a flood. */
 #define LEAST_CHART_BYTES ((uint64_t)8 << 20)
@@ -106,16 +106,22 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
         put(table, y, STATE, is_holder ? STYLE_WAITING : STYLE_DIM, activity_label(gauges, component));
 }
 
-/* Draws who waits for whom at the foot of the area, and returns the lines that it took. */
+/* Draws who waits for whom at the foot of the area, in short if need be, and returns the lines that it took. */
 static int draw_chain(const struct gauge_table *table, struct area area)
 {
     if (!table->chain.wire_count)
         return 0;
     struct weir_text words = {.memory = table->moment.recording->arena.memory};
     wait_chain_describe(&words, table->moment, &table->chain);
-    int needed = paragraph_height(weir_text_string(&words), area.width - 4);
-    int spare = area.height - 1 - (int)moment_gauges(table->moment)->component_count;
-    int lines = smaller(needed, larger(spare, smaller(MOST_CHAIN_LINES, area.height / 2)));
+    const struct weir_snapshot *gauges = moment_gauges(table->moment);
+    int spare = area.height - 1 - (int)gauges->component_count;
+    int room = larger(spare, area.height / 4);
+    if (paragraph_height(weir_text_string(&words), area.width - 4) > room) {
+        weir_text_truncate(&words, 0);
+        weir_text_format(&words, "%s %s", gauges->components[table->chain.holder].name,
+                         activity_label(gauges, table->chain.holder).text);
+    }
+    int lines = smaller(paragraph_height(weir_text_string(&words), area.width - 4), room);
     int top = smaller(area.height - lines, area.height - spare + 1);
     struct area place = area_part(area, (struct area){3, top, area.width - 4, lines});
     if (lines)

@@ -4,7 +4,7 @@
 #include "views/monitor.h"
 #include "views/scroll.h"
 
-/* For the top bar: "running 0:03  2.1 M rows/s  mem ███████░░░ 182/256 MB", at the right of the area's first line and
+/* For the top bar: "running 0:03  2.1 M rows/s  mem ■■■■■■■··· 182/256 MB", at the right of the area's first line and
  * shortened to fit. Returns the width that it used. */
 int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow);
 

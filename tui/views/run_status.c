@@ -86,10 +86,10 @@ static int total_width(const struct part *parts)
 
 static void shorten(struct part *parts, int room)
 {
-    static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_DATE, PART_MEMORY, PART_KIND};
+    static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_DATE, PART_KIND, PART_MEMORY};
     for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > room; i++) {
-        /* Before the memory goes, "dry run · SSIS rules" gives up its first half. */
-        const char *rules = dropped_first[i] == PART_MEMORY ? strstr(parts[PART_KIND].label.text, "SSIS") : NULL;
+        /* Before it goes altogether, "dry run · SSIS rules" gives up its first half. */
+        const char *rules = dropped_first[i] == PART_KIND ? strstr(parts[PART_KIND].label.text, "SSIS") : NULL;
         if (rules)
             parts[PART_KIND] = part_of(weir_label_format("%s", rules), parts[PART_KIND].style);
         if (total_width(parts) > room)

@@ -44,7 +44,7 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
     if (component == NO_GAUGE)
         return;
     /* The key to the chart's solid part goes on whichever side of the reading has room. */
-    struct weir_label key = weir_label_format(" █ %s %s ", gauges->components[component].name,
+    struct weir_label key = weir_label_format(" ■ %s %s ", gauges->components[component].name,
                                               weir_size_label(gauges->components[component].bytes).text);
     if (text_width(key.text) < smaller(start, cursor))
         surface_text(surface, axis, 0, 0, STYLE_GAUGE, key.text);

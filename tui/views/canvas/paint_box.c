@@ -182,7 +182,7 @@ static bool paint_activity(const struct painter *painter, size_t index, struct a
             1 + paint_text(painter, room, true, STYLE_DIM, weir_label_format("%3d%%", percentage(done, total)).text);
         paint_bar(painter, room, done, total, STYLE_SOURCE);
     } else if (is_busy && gauge->peak_bytes >= NOTABLE_BYTES) {
-        paint_bar(painter, room, gauge->bytes, painter->gauges->budget,
+        paint_bar(painter, room, gauge->bytes, painter->gauges->peak_bytes,
                   is_holder(painter, index) ? STYLE_WAITING : STYLE_GAUGE);
     } else {
         return false;

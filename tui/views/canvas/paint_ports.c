@@ -19,7 +19,7 @@ static void paint_beside(const struct painter *painter, struct point at, const s
 }
 
 /* What waits on a wire, for its lower end. */
-static struct weir_label queue_label(const struct weir_wire_gauge *wire)
+static struct weir_label queue_label(const struct weir_wire_gauge *wire, int room)
 {
     uint64_t buffers = wire->queued_buffers;
     if (buffers >= 1000)
@@ -29,7 +29,8 @@ static struct weir_label queue_label(const struct weir_wire_gauge *wire)
     if (!wire->partial_rows)
         return (struct weir_label){0};
     int share = percentage(wire->partial_rows, wire->buffer_rows);
-    return weir_label_format(share < 10 ? "%d%% full" : "%d%%full", share);
+    struct weir_label label = weir_label_format("%d%% full", share);
+    return text_width(label.text) <= room ? label : weir_label_format("%d%% buf", share);
 }
 
 static void paint_wire_end(const struct painter *painter, const struct wire *wire)
@@ -48,7 +49,7 @@ static void paint_wire_end(const struct painter *painter, const struct wire *wir
     paint_character(painter, at.x, at.y, U'▼', is_selected ? STYLE_SELECTED : style);
 
     const struct box *box = &painter->diagram->boxes[wire->to];
-    struct weir_label queue = gauge ? queue_label(gauge) : (struct weir_label){0};
+    struct weir_label queue = gauge ? queue_label(gauge, wire->input->name_room) : (struct weir_label){0};
     if (painter->diagram->compact) {
         bool is_last = wire->input == &box->inputs[box->input_count - 1];
         struct area room = {is_last ? at.x + 1 : at.x - COMPACT_FIGURE_WIDTH, at.y, COMPACT_FIGURE_WIDTH, 1};
@@ -100,7 +101,7 @@ static void paint_caption(const struct painter *painter, size_t index, const str
         if (is_moving && room.width >= RATE_WIDTH - 1) {
             uint64_t rate = moment_wire_rate(painter->moment, gauge);
             paint_caption_part(painter, &room, port->faces_left, RATE_WIDTH, STYLE_DIM,
-                               rate ? weir_label_format("%s/s", weir_short_count_label(rate).text).text : "");
+                               weir_label_format("%s/s", weir_short_count_label(rate).text).text);
         }
         if (text_width(order.text) > room.width)
             return;

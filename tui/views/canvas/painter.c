@@ -90,6 +90,8 @@ static void settle_view(struct canvas *canvas, struct area view)
     if (canvas->needs_centring || is_resized) {
         if (extent.width <= view.width)
             corner->x = extent.x - (view.width - extent.width) / 2;
+        else if (is_resized && focus.width)
+            corner->x = focus.x - (view.width - focus.width) / 2;
         if (extent.height <= view.height)
             corner->y = extent.y - (view.height - extent.height >= 2);
         *corner = (struct point){keep_on(corner->x, view.width, across), keep_on(corner->y, view.height, down)};
