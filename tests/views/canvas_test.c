@@ -141,6 +141,13 @@ static void leaves_out_wires_that_would_take_too_long(void **state)
     assert_contains(scene_text(scene), "too many wires to draw");
 }
 
+static void adding_to_one_part_keeps_it_in_its_place(void **state)
+{
+struct scene *scene = *state;
+scene_show(scene, FLOW "      a: {type: row_generator}\n      b: {type: row_generator}\n      c: {type: sort, input: a}\n");
+assert_true(canvas_position(&scene->canvas, 0).x < canvas_position(&scene->canvas, 1).x);
+}
+
 static void moves_along_the_flow(void **state)
 {
     static const struct {
@@ -232,7 +239,8 @@ int main(void)
         SCENE_TEST(keeps_to_given_positions),
         SCENE_TEST(ignores_positions_that_are_absurdly_far_apart),
         SCENE_TEST(leaves_out_wires_that_would_take_too_long),
-        SCENE_TEST(moves_along_the_flow),
+        SCENE_TEST(adding_to_one_part_keeps_it_in_its_place),
+SCENE_TEST(moves_along_the_flow),
         SCENE_TEST(cycles_through_the_wires_of_a_box),
         SCENE_TEST(selection_and_marks_follow_names),
         SCENE_TEST(finds_what_is_under_the_mouse),

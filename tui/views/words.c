@@ -110,7 +110,7 @@ void order_describe(struct weir_text *text, const struct weir_flow *flow, const 
     if (!output->order.count)
         weir_text_add(text, "not sorted");
     if (!output->order.count && output->unstable_by)
-        weir_text_format(text, " (varies by run, from %s)", output->unstable_by);
+        weir_text_format(text, "; after %s, it can differ from run to run", output->unstable_by);
 }
 
 void place_describe(struct weir_text *text, const struct weir_place *place)

@@ -9,6 +9,8 @@
 /* A box that has held less than this keeps its subtitle during a run, rather than show a bar. */
 #define NOTABLE_BYTES ((uint64_t)16 << 20)
 
+#define SHORTEST_CUT_DETAIL 12
+
 enum { TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT, ACROSS, DOWN };
 
 static const struct weir_component_gauge *gauge_of_box(const struct painter *painter, size_t index)
@@ -202,7 +204,7 @@ static void paint_subtitle_line(const struct painter *painter, size_t index)
     struct weir_label subtitle = box_subtitle(component);
     /* A title alone reads better than one with a stump of its detail. */
     const char *dot = strstr(subtitle.text, " · ");
-    if (dot && text_width(subtitle.text) > room.width && dot - subtitle.text + 7 > room.width)
+    if (dot && text_width(subtitle.text) > room.width && dot - subtitle.text + SHORTEST_CUT_DETAIL > room.width)
         subtitle.text[dot - subtitle.text] = '\0';
     paint_text(painter, room, false, STYLE_DIM, subtitle.text);
 }

@@ -8,6 +8,7 @@ enum {
     LEAST_WIDTH = 21,
     LEAST_COMPACT_WIDTH = 11,
     LONGEST_NAME = 32,
+LONGEST_SUBTITLE = 19,
     LONGEST_PORT_NAME = 16,
     LONGEST_CAPTION = 20,
     MOST_NOTE_LINES = 2,
@@ -159,7 +160,9 @@ static int content_width(const struct weir_component *component, bool compact)
     int name = smaller(text_width(component->name), LONGEST_NAME);
     if (compact)
         return larger(LEAST_COMPACT_WIDTH, name + 2 * BOX_PADDING + 2);
-    int title = is_transformation(component) ? text_width(component->type->title) : 0;
+    /* A transformation's title always shows, and its detail if that takes only a little more. */
+int title = is_transformation(component) ? text_width(box_subtitle(component).text) : 0;
+if (title > LONGEST_SUBTITLE) title = text_width(component->type->title);
     return larger(LEAST_WIDTH, larger(name + 1 + FIGURE_WIDTH, title) + 2 * BOX_PADDING);
 }
 
