@@ -4,6 +4,8 @@
 #include "aggregation/aggregate.h"
 #include "values/decimal.h"
 
+enum { SAFE_DIGITS = 20 };
+
 static const char *extreme(struct translation *translation, const char *column, struct weir_type type, bool is_least)
 {
     const char *form = is_least ? "min($1)" : "max($1)";
@@ -40,17 +42,24 @@ static const char *measure_value(struct translation *translation, struct query *
                                                             : SQL_FILL(translation, "count($1)", column);
     if (measure->kind == MEASURE_COUNT)
         return query_add_hidden(translation, groups, count);
-    struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name);
-    if (field->type.kind == WEIR_FLOAT)
+    struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name), divisor = {0};
+    if (measure->kind == MEASURE_AVERAGE)
+        divisor =
+            (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(translation, groups, count)),
+                               TYPE_OF(WEIR_INT), field->name};
+    if (field->type.kind == WEIR_FLOAT) {
         probe_doubt(translation, NULL, SQL_FILL(translation, "abs($1) > 1.7e308", sum.sql),
                     sql_format(translation, "%s: a number is too large", field->name));
-    if (measure->kind == MEASURE_SUM)
-        return field->type.kind == WEIR_FLOAT ? sum.sql : sql_fitted(translation, NULL, sum, field->type);
-    struct sql_value divisor = {SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(translation, groups, count)),
-                                TYPE_OF(WEIR_INT), field->name};
-    if (field->type.kind == WEIR_FLOAT)
-        return SQL_FILL(translation, "($1 / $2)", sum.sql, divisor.sql);
-    return sql_quotient(translation, NULL, sum, divisor, field->type);
+        return divisor.sql ? SQL_FILL(translation, "($1 / $2)", sum.sql, divisor.sql) : sum.sql;
+    }
+    size_t probe_count = translation->probes.count;
+    const char *value = divisor.sql ? sql_quotient(translation, NULL, sum, divisor, field->type)
+                                    : sql_fitted(translation, NULL, sum, field->type);
+    /* A check would group all the rows a second time, so it is left out where no real table could fail it. */
+    if (translation->dialect != WEIR_SQL_SQLITE && field->type.kind == WEIR_DECIMAL &&
+        measure->type.precision <= SAFE_DIGITS)
+        translation->probes.count = probe_count;
+    return value;
 }
 
 void translate_aggregate(struct translation *translation)

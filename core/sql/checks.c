@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#define OPENING "weir<"
-#define CLOSING ">weir"
+#define OPENING "(weir) "
+#define CLOSING " (stop)"
 
 enum { PROBES_PER_CHECK = 100 };
 

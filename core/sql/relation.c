@@ -55,10 +55,7 @@ void query_pass_columns(struct translation *translation, struct query *query, co
 void query_pass_terms(struct translation *translation, struct query *query, const struct relation *from,
                       const char *prefix)
 {
-    if (!from->term_count)
-        return;
-    query->relation.has_idle_terms =
-        from->has_idle_terms && (query->relation.has_idle_terms || !query->relation.term_count);
+    query->relation.has_idle_terms = from->has_idle_terms && !prefix[0] && !query->relation.term_count;
     for (const struct order_term *term = from->terms; term < from->terms + from->term_count; term++) {
         /* Both sides of a join may come from one source, so there the terms get new names. */
         if (prefix[0]) {

@@ -66,6 +66,25 @@ static struct text_table *open_head(struct translation *translation, const struc
     return NULL;
 }
 
+/* That of the first line. Left to find it out, Spark would also change the line ends inside quotes. */
+static const char *line_end_of(struct translation *translation, const char *path)
+{
+    struct text_input input;
+    struct span head = {0};
+    struct weir_error error = {0};
+    if (!text_input_open(&input, translation->arena->memory, path, NULL, NULL, &error) ||
+        !stream_peek(input.text, MEGABYTE, &head, &error))
+        sql_refuse(translation, "%s", weir_error_text(&error));
+    size_t at = 0;
+    while (at < head.length && head.bytes[at] != '\r' && head.bytes[at] != '\n')
+        at++;
+    const char *line_end = "\n";
+    if (at < head.length && head.bytes[at] == '\r')
+        line_end = at + 1 < head.length && head.bytes[at + 1] == '\n' ? "\r\n" : "\r";
+    text_input_close(&input);
+    return line_end;
+}
+
 /* One pattern that matches exactly these files. */
 static const char *pattern_of(struct translation *translation, const struct source_files *files)
 {
@@ -93,15 +112,16 @@ static const char *define_view(struct translation *translation, const struct tex
     const char *quote = has_quotes ? sql_string(translation, (struct span){&dialect->quote, 1}) : "'\\u0000'";
     const char *view = sql_identifier(
         translation, sql_format(translation, HIDDEN_PREFIX "file%zu", translation->component->index + 1));
-    translation->part->set_up = sql_format(
-        translation,
-        "CREATE OR REPLACE TEMPORARY VIEW %s (%s)\nUSING csv OPTIONS (\n  path %s,\n  header '%s', sep %s, quote %s, "
-        "escape %s, "
-        "multiLine 'true',\n  nullValue " NO_TEXT
-        ", emptyValue '', mode 'FAILFAST', unescapedQuoteHandling 'RAISE_ERROR')",
-        view, sql_joined(translation, &columns, ", "), sql_text(translation, pattern_of(translation, &source->files)),
-        setting_bool(&translation->settings, "header") ? "true" : "false",
-        sql_string(translation, (struct span){dialect->delimiter, dialect->delimiter_length}), quote, quote);
+    static const char form[] =
+        "CREATE OR REPLACE TEMPORARY VIEW %s (%s)\nUSING csv OPTIONS (\n  path %s,\n"
+        "  header '%s', sep %s, quote %s, escape %s, lineSep %s, multiLine 'true',\n"
+        "  nullValue " NO_TEXT ", emptyValue '', mode 'FAILFAST', unescapedQuoteHandling 'RAISE_ERROR')";
+    translation->part->set_up =
+        sql_format(translation, form, view, sql_joined(translation, &columns, ", "),
+                   sql_text(translation, pattern_of(translation, &source->files)),
+                   setting_bool(&translation->settings, "header") ? "true" : "false",
+                   sql_string(translation, (struct span){dialect->delimiter, dialect->delimiter_length}), quote, quote,
+                   sql_text(translation, line_end_of(translation, source->files.paths[0])));
     return view;
 }
 
@@ -164,6 +184,10 @@ static void translate_files(struct translation *translation, const struct text_s
         query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
                   sql_column(translation, &source->columns, column));
     }
+    probe_doubt(translation, NULL,
+                SQL_FILL(translation, "endswith($1, '\\r')",
+                         sql_column(translation, &table->columns, table->columns.count - 1)),
+                "the line ends are mixed");
     check_probes(translation, fields);
     if (translation->arena->exhausted)
         return;
@@ -195,8 +219,11 @@ void translate_csv_source(struct translation *translation)
     struct text_table *first = open_head(translation, source, source->files.paths[0]);
     for (size_t index = 1; index < source->files.count && !translation->part->reason && first; index++) {
         struct text_table *other = open_head(translation, source, source->files.paths[index]);
-        if (other && !is_laid_out_alike(first, other))
-            sql_refuse(translation, "%s has other columns or quoting than the first file", source->files.paths[index]);
+        if (other &&
+            (!is_laid_out_alike(first, other) || strcmp(line_end_of(translation, source->files.paths[0]),
+                                                        line_end_of(translation, source->files.paths[index])) != 0))
+            sql_refuse(translation, "%s has other columns, quoting or line ends than the first file",
+                       source->files.paths[index]);
         text_table_close(other);
     }
     if (first && !translation->part->reason)

@@ -141,11 +141,10 @@ static const char *postgres_value(struct translation *translation, const char *s
 
 static bool has_row_ids(struct translation *translation, struct database *database, const char *table)
 {
-    const char *sql =
-        SQL_FILL(translation,
-                 "SELECT 1 FROM pragma_table_list($1) HAVING count(*) = 1 AND min(type) = 'table' AND NOT max(wr) "
-                 "AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo($1) WHERE name = '_rowid_' COLLATE NOCASE)",
-                 sql_text(translation, table));
+    static const char form[] =
+        "SELECT 1 WHERE (SELECT min(type = 'table' AND NOT wr) FROM pragma_table_list($1)) "
+        "AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo($1) WHERE name = '_rowid_' COLLATE NOCASE)";
+    const char *sql = SQL_FILL(translation, form, sql_text(translation, table));
     struct database_answer answer = {0};
     struct weir_error ignored;
     return database->driver->ask(database, sql, translation->arena, &answer, &ignored) && answer.count;

@@ -1,6 +1,6 @@
 /* Random expressions over random rows. Evaluating a whole batch, where branches narrow to some rows and light parts run
  * on all, must give each row what it gets alone: the same value, or the same error. */
-#include "support/testing.h"
+#include "support/random_expression.h"
 
 #include "expr/expression.h"
 #include "values/format.h"
@@ -9,47 +9,10 @@
 
 enum { ROWS = 48, ROUNDS = 1500, DEPTH = 4 };
 
-static struct weir_field fields[] = {{"i", {.kind = WEIR_INT}},  {"j", {.kind = WEIR_INT}},  {"d", {WEIR_DECIMAL, 9, 2}},
-                                     {"t", {.kind = WEIR_TEXT}}, {"b", {.kind = WEIR_BOOL}}};
+static struct weir_field fields[] = {
+    {"i", {.kind = WEIR_INT}},  {"j", {.kind = WEIR_INT}},  {"d", {WEIR_DECIMAL, 9, 2}},    {"f", {.kind = WEIR_FLOAT}},
+    {"t", {.kind = WEIR_TEXT}}, {"b", {.kind = WEIR_BOOL}}, {"s", {.kind = WEIR_TIMESTAMP}}};
 static const struct weir_schema schema = {fields, WEIR_COUNT(fields)};
-
-/* In a form, $I, $D, $T and $B stand for an int, a number, text and a bool. */
-static const struct {
-    char letter;
-    const char *leaves[4], *forms[12];
-} grammar[] = {
-    {'I',
-     {"i", "j", "2", "NULL(DT_I4)"},
-     {"($I + $I)", "($I / $I)", "($I % $I)", "($I * 4000000000)", "($B ? $I : $I)", "COALESCE($I, $I, $I)", "LEN($T)",
-      "(DT_I4)$T", "(DT_I1)$D", "FINDSTRING($T, $T, $I)", "TOKENCOUNT($T, $T)", "($B ? $I : $B ? $I : $I)"}},
-    {'D',
-     {"d", "1.5", "d", "(DT_R8)i"},
-     {"($D + $I)", "($D - $D)", "($D * $I)", "($D / $D)", "($B ? $D : $I)", "COALESCE($D, $D)", "ROUND($D, $I)",
-      "FLOOR($D)", "ABS($D)", "(DT_NUMERIC,4,1)$D", "(DT_NUMERIC,30,3)$T", "SQRT($D)"}},
-    {'T',
-     {"t", "\"1\"", "t", "\"é \""},
-     {"($T + $T)", "($B ? $T : $T)", "COALESCE($T, $T)", "LEFT($T, $I)", "RIGHT($T, $I)", "UPPER($T)", "TRIM($T)",
-      "REPLACE($T, $T, $T)", "(DT_WSTR,4)$D", "TOKEN($T, \" \", $I)", "REGEXEXTRACT($T, \"\\\\d+\")", "REVERSE($T)"}},
-    {'B',
-     {"b", "TRUE", "(i > j)", "(j == 0)"},
-     {"($B && $B)", "($B || $B)", "!$B", "($I < $I)", "($D >= $I)", "($T == $T)", "($T < $T)", "ISNULL($I)",
-      "($I IN (0, 2, 3))", "($T IN ($T, \"1\"))", "($B ? $B : $B)", "ISNULL($T)"}},
-};
-
-static void add_expression(struct weir_text *text, uint64_t *seed, char letter, unsigned depth)
-{
-    size_t rule = 0;
-    while (grammar[rule].letter != letter)
-        rule++;
-    const char *form = depth && random_below(seed, 5) ? grammar[rule].forms[random_below(seed, 12)]
-                                                      : grammar[rule].leaves[random_below(seed, 4)];
-    for (; *form; form++) {
-        if (*form == '$')
-            add_expression(text, seed, *++form, depth - 1);
-        else
-            weir_text_append(text, form, 1);
-    }
-}
 
 static struct batch *random_batch(struct weir_memory *memory, uint64_t *seed)
 {
@@ -65,6 +28,10 @@ static struct batch *random_batch(struct weir_memory *memory, uint64_t *seed)
                 value.span = (struct span){text, strlen(text)};
             else if (kind == WEIR_BOOL)
                 value.integer = random_below(seed, 2);
+            else if (kind == WEIR_FLOAT)
+                value.real = (double)random_below(seed, 9) / 4 - 1;
+            else if (kind == WEIR_TIMESTAMP)
+                value.integer = (int64_t)random_below(seed, 1000) * (TICKS_PER_DAY / 7);
             else
                 value.integer = (int64_t)random_below(seed, kind == WEIR_INT ? 6 : 20000) - 1;
             assert_true(column_set(&batch->columns[column], row, &value));
@@ -129,7 +96,7 @@ static void a_batch_gives_what_each_row_gives_alone(void **state)
         struct weir_text text = {.memory = fixture->memory};
         struct weir_arena arena = {.memory = fixture->memory};
         struct weir_expression_error error;
-        add_expression(&text, &seed, grammar[round % WEIR_COUNT(grammar)].letter, DEPTH);
+        random_expression(&text, &seed, DEPTH);
         const struct expr *expr = expr_compile(&arena, &scope, text.bytes, &error);
         if (expr) {
             struct batch *batch = random_batch(fixture->memory, &seed);

@@ -1,0 +1,77 @@
+#include "sql/same_rows.h"
+
+#include "support/postgres_server.h"
+
+static const struct test_database database = {"{type: postgres}", "psql -X -q", postgres_rows, postgres_empty, 8, 60};
+
+static void typed_flows_give_the_same_rows(void **state)
+{
+    check_typed_flows(*state, &database);
+}
+
+static void random_flows_give_the_same_rows(void **state)
+{
+    check_random_flows(*state, &database);
+}
+
+static void random_expressions_give_the_same_values(void **state)
+{
+    check_random_expressions(*state, &database);
+}
+
+static void errors_are_the_engines(void **state)
+{
+    check_errors(*state, &database);
+}
+
+static void tables_are_loaded_all_or_nothing(void **state)
+{
+    check_loading(*state, &database);
+}
+
+static void the_servers_own_types_read_as_in_the_engine(void **state)
+{
+    struct fixture *fixture = *state;
+    postgres_empty(fixture);
+    postgres_rows(fixture, "CREATE TYPE mood AS ENUM ('sad', 'glad');"
+                           "CREATE TABLE t(m mood, c char(3), r real, z timestamptz, n numeric, small smallint, u text "
+                           "COLLATE \"und-x-icu\");"
+                           "INSERT INTO t VALUES ('sad', 'a', 0.1, '2026-01-31 08:00+02', 1.50, 30000, 'a'),"
+                           "('glad', NULL, 1e10, NULL, 2, 1, 'a'), ('glad', 'b', NULL, NULL, NULL, 2, 'B')");
+    static const char components[] =
+        "      a: {type: db_source, connection: db, table: T, columns: {N: 'decimal(5,2)'}}\n"
+        "      d: {type: derived_column, input: a, columns: {small: small * small * small}}\n"
+        "      s: {type: sort, input: d, keys: [m, u]}\n"
+        "      o: {type: csv_destination, input: s, path: out.csv}\n";
+    assert_int_equal(run_on(fixture, &database, false, "", components).outcome, WEIR_SUCCEEDED);
+    const char *expected = read_file(fixture, "out.csv");
+    assert_contains(run_on(fixture, &database, true, "", components).messages, "pushed down: a, d, s");
+    assert_string_equal(read_file(fixture, "out.csv"), expected);
+}
+
+static void a_column_that_would_round_is_left_to_the_engine(void **state)
+{
+    struct fixture *fixture = *state;
+    postgres_empty(fixture);
+    postgres_rows(fixture,
+                  "CREATE TABLE t(p numeric(9,3)); INSERT INTO t VALUES (1.005); CREATE TABLE result(p numeric(9,2))");
+    struct run_result result = run_on(fixture, &database, true, "",
+                                      "      a: {type: db_source, connection: db, table: t}\n"
+                                      "      o: {type: db_destination, input: a, connection: db, table: result}\n");
+    assert_int_equal(result.outcome, WEIR_FAILED);
+    assert_contains(result.messages, "would not hold 1.005");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(typed_flows_give_the_same_rows),
+        FIXTURE_TEST(random_flows_give_the_same_rows),
+        FIXTURE_TEST(random_expressions_give_the_same_values),
+        FIXTURE_TEST(errors_are_the_engines),
+        FIXTURE_TEST(tables_are_loaded_all_or_nothing),
+        FIXTURE_TEST(the_servers_own_types_read_as_in_the_engine),
+        FIXTURE_TEST(a_column_that_would_round_is_left_to_the_engine),
+    };
+    return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);
+}
