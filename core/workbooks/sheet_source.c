@@ -45,41 +45,50 @@ static void close_file(struct sheet_source_state *state)
     state->is_open = false;
 }
 
-/* Returns a cell that is a fault whatever its column's type, or NULL. */
-static const struct sheet_cell *fill_fields(struct sheet_source_state *state, char decimal_mark)
+/* Such a number may be a date that lost its format, but also 31 January 2006 as 60131. */
+static bool looks_like_serial(const struct sheet_cell *cell, enum weir_kind kind, struct span text)
+{
+    enum { SERIAL_DIGITS = 5 };
+    return (kind == WEIR_DATE || kind == WEIR_TIMESTAMP) && cell->kind == CELL_OF_NUMBER && !cell->style.shows_date &&
+           !cell->style.shows_time && text.length >= SERIAL_DIGITS &&
+           (text.length == SERIAL_DIGITS || text.bytes[SERIAL_DIGITS] == '.' || text.bytes[SERIAL_DIGITS] == ',');
+}
+
+/* Fills the cell's field. False for a fault that parsing the field would miss, or explain badly. */
+static bool place_cell(struct sheet_source_state *state, const struct sheet_cell *cell, char decimal_mark,
+                       struct weir_error *fault)
 {
     const struct sheet_reader *reader = &state->reader;
-    const struct sheet_cell *odd = NULL;
-    size_t width = state->table.columns.count;
-    memset(state->fields, 0, width * sizeof *state->fields);
-    for (const struct sheet_cell *cell = reader->cells + reader->cell_count; cell-- > reader->cells;) {
-        size_t field = (size_t)cell->column - state->table.first_column;
+    size_t field = (size_t)cell->column - state->table.first_column;
+    if (field >= state->table.columns.count) {
         char room[FORMAT_ROOM];
-        if (field < width)
-            state->fields[field].text =
-                sheet_cell_text(reader, cell, state->kinds[field], decimal_mark, state->rooms[field]);
-        if (cell->kind == CELL_NOT_CALCULATED ||
-            (field >= width && span_trim(sheet_cell_text(reader, cell, WEIR_TEXT, 0, room)).length))
-            odd = cell;
+        return !span_trim(sheet_cell_text(reader, cell, WEIR_TEXT, 0, room)).length ||
+               weir_fail(fault, "%s has a value outside the table; give its column a name in the header, or clear it",
+                         sheet_cell_name(reader, cell->column).text);
     }
-    return odd;
+    if (cell->kind == CELL_NOT_CALCULATED)
+        return weir_fail(
+            fault, "the formula in %s was saved without its result; open the workbook in a spreadsheet and save it",
+            sheet_cell_name(reader, cell->column).text);
+    struct span text = sheet_cell_text(reader, cell, state->kinds[field], decimal_mark, state->rooms[field]);
+    state->fields[field].text = text;
+    return !looks_like_serial(cell, state->kinds[field], text) ||
+           weir_fail(fault, "%s holds the plain number %.*s; if that is a date, give the column a date format in Excel",
+                     sheet_cell_name(reader, cell->column).text, (int)text.length, text.bytes);
 }
 
 static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid)
 {
-    const struct sheet_cell *odd = fill_fields(state, source->format.cells.style.decimal_mark);
+    const struct sheet_reader *reader = &state->reader;
     struct table_row row = {.fields = state->fields, .count = state->table.columns.count};
-    if (!grid_add_row(grid, &row, row.count, state->reader.row_number))
-        return false;
-    if (!odd)
-        return true;
-    struct weir_error cause;
-    weir_fail(&cause,
-              odd->kind == CELL_NOT_CALCULATED
-                  ? "the formula in %s was saved without its result; open the workbook in a spreadsheet and save it"
-                  : "%s has a value outside the table; give its column a name in the header, or clear it",
-              sheet_cell_name(&state->reader, odd->column).text);
-    return grid_add_fault(grid, grid->row_count - 1, "", &cause);
+    struct weir_error fault;
+    bool is_sound = true;
+    memset(row.fields, 0, row.count * sizeof *row.fields);
+    /* Backwards, so that the first fault is the one that is left. */
+    for (size_t index = reader->cell_count; index--;)
+        is_sound &= place_cell(state, &reader->cells[index], source->format.cells.style.decimal_mark, &fault);
+    return grid_add_row(grid, &row, row.count, reader->row_number) &&
+           (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
 }
 
 static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_error *error)

@@ -88,6 +88,8 @@ static void dates_are_read_in_both_systems(void **state)
     assert_reads(*state, "columns: {v: date}", "v\n1904-01-01\n2026-01-31\n2026-01-31\n");
     write_cells(*state, CELLS(STYLED_CELL(1, 60)), (struct made_workbook){0});
     assert_fails(*state, "columns: {v: date}", "1900-02-29");
+    write_cells(*state, CELLS(NUMBER_CELL(20260131), NUMBER_CELL(46053)), (struct made_workbook){0});
+    assert_fails(*state, "columns: {v: date}", "A3 holds the plain number 46053");
 }
 
 static const char titled_rows[] =
