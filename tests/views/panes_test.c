@@ -127,7 +127,8 @@ static void compares_two_runs(void **state)
     comparison_draw(&(struct scroll){0}, &scene->surface, pane(scene, 80, 17, "Compare"), runs[0], runs[1]);
     assert_screen(scene, "comparison");
 
-    struct history_list list = {.runs = (struct weir_run_summary[]){runs[1]->summary, runs[0]->summary}, .count = 2, .marked_id = 42};
+    struct history_list list = {
+        .runs = (struct weir_run_summary[]){runs[1]->summary, runs[0]->summary}, .count = 2, .marked_id = 42};
     list.runs[1].outcome = WEIR_FAILED;
     list.runs[1].failed_component = "out";
     history_list_move(&list, INT_MAX);
@@ -153,6 +154,9 @@ static void monitor_follows_a_run_into_the_history(void **state)
     struct moment moment = monitor_moment(&monitor, "load");
     assert_false(moment_is_live(moment));
     assert_int_equal(moment_gauges(moment)->components[scene_index(scene, "out")].rows_in, 1000);
+    monitor.loaded->sample_count = 1;
+    timeline_draw(&scene->surface, scene_blank(scene, 80, 3), moment_latest(monitor.loaded), NULL);
+    assert_contains(scene_text(scene), "too short to chart");
     monitor_clear(&monitor);
 }
 

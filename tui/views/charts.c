@@ -19,6 +19,11 @@ int draw_bar(struct surface *surface, struct area area, int x, int y, int width,
     return x + width;
 }
 
+bool is_too_short_to_chart(const struct weir_recording *recording)
+{
+    return recording->summary.outcome != WEIR_RUNNING && recording->sample_count <= 2;
+}
+
 static uint64_t bytes_at(const struct memory_chart *chart, size_t sample, bool peak)
 {
     const struct weir_snapshot *gauges = chart->until.recording->samples[sample];

@@ -18,5 +18,7 @@ struct memory_chart {
     enum { CHART_ALONE, CHART_BEHIND, CHART_IN_FRONT } layer; /* a whole in shaded blocks, and a share of it in solid */
 };
 
+/* A run that ended before it was sampled more than twice has no curve worth showing. */
+bool is_too_short_to_chart(const struct weir_recording *recording);
 /* Fills the area from its foot; on one line it is a sparkline. Cells above the curve are left as they are. */
 void draw_memory_chart(struct surface *surface, struct area area, const struct memory_chart *chart);

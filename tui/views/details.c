@@ -283,7 +283,7 @@ static int write_selection(struct details *details, const struct canvas *canvas,
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
                   const struct canvas *canvas, struct moment moment)
 {
-    enum { NARROW_LABELS = 10, WIDE_LABELS = 13, WIDE_PANE = 44 };
+    enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
     struct details details = {.plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment};
     details.sheet = (struct sheet){.surface = surface,
                                    .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),

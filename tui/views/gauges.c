@@ -43,7 +43,7 @@ static void plan_columns(struct gauge_table *table, int width)
         [BUFFERS] = {"buffers", is_live ? BUFFER_BAR_WIDTH + 5 : 0, 0, 3, false, 0},
         [HELD] = {is_live ? "held" : "most held", is_live ? 5 : 9, 0, 1, true, 0},
         [MEMORY] = {is_live ? "memory" : "peak", 6, 0, 7, true, 0},
-        [OVER_TIME] = {"", 7, 24, 5, false, 0},
+        [OVER_TIME] = {"", is_too_short_to_chart(table->moment.recording) ? 0 : 7, 24, 5, false, 0},
         [DISK] = {"on disk", table->moment.recording->summary.spilled_bytes ? 7 : 0, 0, 4, true, 0},
         [HITS] = {"hits", has_cache ? 4 : 0, 0, 2, true, 0},
         [STATE] = {"", is_live ? 22 : 0, 40, 0, false, 0},

@@ -1,6 +1,8 @@
 #include "views/grid_columns.h"
 #include "views/words.h"
 
+#include <string.h>
+
 enum {
     HEADING_LINES = 2,
     COLUMN_GAP = 2,
@@ -20,6 +22,15 @@ enum style grid_cell(const struct grid *grid, int row, int column, struct weir_t
     return kind == WEIR_CELL_VALUE ? STYLE_DIM : kind == WEIR_CELL_NULL ? STYLE_NULL : STYLE_ERROR;
 }
 
+/* A column is never made wider for a decimal's precision and scale alone. */
+static struct weir_label type_heading(struct weir_type type, int width)
+{
+    struct weir_label label = weir_type_label(type);
+    if (text_width(label.text) > width)
+        label.text[strcspn(label.text, "(")] = '\0';
+    return label;
+}
+
 static int column_width(struct grid *grid, int column)
 {
     if (grid->columns[column].width)
@@ -27,7 +38,7 @@ static int column_width(struct grid *grid, int column)
     const struct weir_field *field = &grid->rows->schema.fields[column];
     struct weir_text text = {.memory = grid->memory};
     int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
-    int width = larger(text_width(field->name), text_width(weir_type_label(field->type).text));
+    int width = larger(text_width(field->name), text_width(type_heading(field->type, 0).text));
     for (int row = 0;
          row < smaller((int)grid->rows->count, MEASURED_ROWS) && (width < most || field->type.kind != WEIR_TEXT);
          row++) {
@@ -79,7 +90,7 @@ static void draw_column(struct grid *grid, struct surface *surface, struct area 
     bool at_right = weir_type_is_number(field->type);
     bool is_current = grid->row >= 0 && column == grid->column;
     put_cell(surface, place, 0, at_right, width, is_current ? STYLE_FOCUS : STYLE_STRONG, field->name);
-    put_cell(surface, place, 1, at_right, width, STYLE_DIM, weir_type_label(field->type).text);
+    put_cell(surface, place, 1, at_right, width, STYLE_DIM, type_heading(field->type, width).text);
 
     struct weir_text text = {.memory = grid->memory};
     for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++) {

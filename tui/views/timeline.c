@@ -60,6 +60,13 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
         return;
     }
     const struct weir_run_summary *run = &moment.recording->summary;
+    if (is_too_short_to_chart(moment.recording)) {
+        draw_placeholder(surface, area, STYLE_DIM,
+                         weir_label_format("The run took %s, too short to chart. It used at most %s.",
+                                           duration_label(run->seconds).text, weir_size_label(run->peak_bytes).text)
+                             .text);
+        return;
+    }
     struct area place = chart_area(area);
     size_t component = moment_find_component(moment, selected, 0);
     struct memory_chart chart = {moment_latest(moment.recording),
