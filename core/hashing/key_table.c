@@ -160,8 +160,8 @@ static PREFETCHING void prefetch(const struct key_table *table, const uint64_t *
         __builtin_prefetch(record, 1);
         __builtin_prefetch(record + table->record_size - 1, 1);
     }
-    for (uint32_t i = 0; table->heap.size && i < end - first; i++) {
-        const struct hash_key *key = (const struct hash_key *)records[i];
+    for (uint32_t i = first; table->heap.size && i < end; i++) {
+        const struct hash_key *key = (const struct hash_key *)records[i - first];
         if (key->tail & KEY_IS_LONG) {
             __builtin_prefetch(key->bytes);
             __builtin_prefetch(key->bytes + (uint32_t)key->tail - 1);

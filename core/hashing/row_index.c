@@ -111,12 +111,13 @@ static bool fill_run(const struct row_index *index, struct run *run, const struc
     for (uint32_t row = 0; row < keys->count; row++)
         size += hash_key_long_size(&keys->keys[row]);
     uint32_t *order = weir_alloc(index->options.memory, keys->count * sizeof *order);
-    if (order && size <= COLUMN_MAX_BYTES)
-        run->entries.bytes = weir_alloc(index->options.memory, size);
-    char *out = run->entries.bytes;
-    if (out)
-        hashes_partition(keys->hashes, keys->count, 0, index->partition_mask, run->starts, order);
-    for (uint32_t partition = 0, next = 0; out && partition <= index->partition_mask; partition++) {
+    char *out = run->entries.bytes = order && size <= COLUMN_MAX_BYTES ? weir_alloc(index->options.memory, size) : NULL;
+    if (!out) {
+        weir_free(order);
+        return false;
+    }
+    hashes_partition(keys->hashes, keys->count, 0, index->partition_mask, run->starts, order);
+    for (uint32_t partition = 0, next = 0; partition <= index->partition_mask; partition++) {
         for (uint32_t end = run->starts[partition + 1]; next < end; next++) {
             struct span row = column_span(packed, order[next]);
             out = entry_begin(out, (struct entry_header){keys->keys[order[next]], 1, (uint32_t)row.length});
@@ -126,7 +127,7 @@ static bool fill_run(const struct row_index *index, struct run *run, const struc
         run->starts[partition + 1] = (uint32_t)(out - run->entries.bytes);
     }
     weir_free(order);
-    return out;
+    return true;
 }
 
 bool row_index_add(struct row_index *index, size_t sequence, const struct key_list *keys, const struct batch *rows,
