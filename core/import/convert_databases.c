@@ -97,15 +97,15 @@ void convert_database_destination(struct conversion *conversion)
         return;
     }
     struct selection selection = mapped_columns(conversion);
-    struct stream stream = apply_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
-    struct emitted destination = emit(conversion, NULL, "db_destination", &stream);
+    struct emitted destination = emit(conversion, NULL, "db_destination", &conversion->inputs[0].stream);
     set_connection(conversion, destination);
     set_text(conversion, destination, "table", table_of(conversion));
     set_text(conversion, destination, "mode", "append");
+    set_value(conversion, destination, "columns", selection_picks(conversion, &selection));
     if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
         remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
                "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
-    handle_row_errors(conversion, destination, &stream);
+    handle_row_errors(conversion, destination, &conversion->inputs[0].stream);
 }
 
 void convert_command(struct conversion *conversion)
@@ -184,6 +184,8 @@ void convert_changing_dimension(struct conversion *conversion)
     set_connection(conversion, dimension);
     set_text(conversion, dimension, table ? "table" : "query", table ? table : query);
     set_dimension_columns(conversion, dimension);
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+           "It compares with the table as it stood when the flow began, so a key that comes twice is an error.");
     if (*xml_property(xml, "CurrentRowWhere"))
         set_text(conversion, dimension, "current_where", xml_property(xml, "CurrentRowWhere"));
     if (is_true(xml_property(xml, "EnableInferredMember")) && *xml_property(xml, "InferredMemberIndicator"))

@@ -277,7 +277,7 @@ static void a_dimension_is_kept_up_from_a_query(void **state)
     add_component(&package, "people", "OLEDBSource", ON_DATABASE PROPERTY("AccessMode", "2") PROPERTY("SqlCommandVariable", "")
         PROPERTY("SqlCommand", "SELECT * FROM [stage].[People] -- all?\nWHERE No &lt; ? AND Town &lt;> '?'")
         PROPERTY("ParameterMapping", "\"Parameter0:Input\",{LIMIT};")
-        OUTPUT("a", "", MAKES("a", "No", "i4", "") MAKES("a", "Town", "wstr", "")
+        OUTPUT("a", "", MAKES("a", "No", "i4", "") MAKES("a", "Town", "wstr", "") MAKES("a", "Age", "i4", "")
                         EXTERNAL("s", "No", "i4") EXTERNAL("s", "Town", "wstr") EXTERNAL("s", "Age", "i4")));
     add_component(&package, "scd", "SCD", ON_DATABASE PROPERTY("SqlCommand", "SELECT [Id], [City] FROM [dbo].[Dim]")
         PROPERTY("CurrentRowWhere", "") "<input refId='in'>" MAPPED("a[No]", "dId", PROPERTY("ColumnType", "1"))
@@ -292,10 +292,10 @@ static void a_dimension_is_kept_up_from_a_query(void **state)
     add_path(&package, "a", "in");
     add_path(&package, "changed", "u");
     add_path(&package, "new", "i");
-    add_sink(&package, "refused", "e", "a[Town]");
+    add_sink(&package, "refused", "e", "a[Town],a[Age]");
     add_sink(&package, "after", "changed", "a[No]");
     run_package(&package);
-    assert_file(state, "refused.csv", "Rome\n");
+    assert_file(state, "refused.csv", "Rome,0\n");
     assert_string_equal(sqlite_rows(*state, "test.db", "SELECT * FROM Dim ORDER BY Id"), "1|Oslo\n2|Bern\n");
 }
 
