@@ -180,6 +180,8 @@ struct stream read_columns(struct conversion *conversion, struct emitted source,
                            const char *name_setting);
 /* Sets the claimed order and the error handling, and publishes the outputs. */
 void finish_source(struct conversion *conversion, struct emitted source, const struct stream *read);
+/* For a destination that added to a file: another path, so that what the file holds is not lost. */
+const char *path_for_added_rows(struct conversion *conversion, const char *path);
 /* As the package has them, from a variable if need be. The query is "" where a table is read. */
 const char *saved_table(struct conversion *conversion);
 const char *saved_query(struct conversion *conversion);

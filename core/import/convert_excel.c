@@ -25,7 +25,7 @@ static void set_workbook(struct conversion *conversion, struct emitted component
         remark(importer, conversion->item, conversion->input_count ? WEIR_IMPORT_DIFFERS : WEIR_IMPORT_NEEDS_PERSON,
                "Its workbook must now be an .xlsx file, not %s.", extension);
     }
-    set_text(conversion, component, "path", path);
+    set_text(conversion, component, "path", conversion->input_count ? path_for_added_rows(conversion, path) : path);
     table += strspn(table, "'`[\"");
     const char *dollar = strrchr(table, '$'), *range = dollar ? dollar + 1 + strspn(dollar + 1, "'") : "";
     int sheet_length = (int)(dollar ? (size_t)(dollar - table) : strcspn(table, "'`]\""));
@@ -41,7 +41,17 @@ static bool has_header(struct conversion *conversion, const struct manager *mana
     return !strcasestr(workbook_setting(conversion, manager, "Extended Properties"), "HDR=NO");
 }
 
-/* The driver makes up names for blank headings and changes dots in the others, so columns go by position. */
+/* The driver calls a column with a blank heading F7, and turns the dots in other headings into #. */
+static bool has_made_up_names(const struct stream *read)
+{
+    for (size_t i = 0; i < read->count; i++) {
+        const char *name = read->columns[i].name;
+        if (strchr(name, '#') || (name[0] == 'F' && name[1] && !name[1 + strspn(name + 1, "0123456789")]))
+            return true;
+    }
+    return false;
+}
+
 void convert_excel_source(struct conversion *conversion)
 {
     const struct manager *manager = manager_of(conversion);
@@ -50,9 +60,12 @@ void convert_excel_source(struct conversion *conversion)
     struct emitted source = emit(conversion, NULL, "xlsx_source", NULL);
     set_workbook(conversion, source, manager);
     struct stream read = read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
-    set_text(conversion, source, "header", "false");
-    if (has_header(conversion, manager))
-        set_text(conversion, source, "skip_rows", "1");
+    if (!has_header(conversion, manager) || has_made_up_names(&read)) {
+        set_text(conversion, source, "header", "false");
+        set_text(conversion, source, "skip_rows", has_header(conversion, manager) ? "1" : "0");
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "Its columns go by position, so the table must start at cell A1.");
+    }
     finish_source(conversion, source, &read);
 }
 
@@ -65,7 +78,5 @@ void convert_excel_destination(struct conversion *conversion)
     struct stream stream = emit_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
     set_workbook(conversion, destination, manager);
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
-           "It added rows to a sheet; weir writes a new workbook in place of the file.");
     publish_empty(conversion, error_output(conversion), &stream);
 }

@@ -202,6 +202,15 @@ static struct stream written_columns(struct conversion *conversion, const struct
     return emit_selection(conversion, "columns", &extended, &selection);
 }
 
+const char *path_for_added_rows(struct conversion *conversion, const char *path)
+{
+    const char *dot = strrchr(path, '.'), *extension = dot && !strchr(dot, '/') ? dot : path + strlen(path);
+    const char *beside = format_text(conversion->importer, "%.*s-%s%s", (int)(extension - path), path, conversion->name, extension);
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
+           "It added rows to %s. weir replaces a file whole, so it writes them to %s instead.", path, beside);
+    return beside;
+}
+
 void convert_flat_file_destination(struct conversion *conversion)
 {
     struct flat_file file;
@@ -210,7 +219,7 @@ void convert_flat_file_destination(struct conversion *conversion)
     if (strpbrk(file.path, "*?"))
         give_up(conversion, "it writes a file for each turn of a loop");
     if (is_word(xml_property(conversion->xml, "Overwrite"), "false"))
-        give_up(conversion, "it appends to its file, and weir would replace the file");
+        file.path = path_for_added_rows(conversion, file.path);
     struct stream stream = written_columns(conversion, &file);
     struct emitted destination = emit(conversion, NULL, file.is_delimited ? "csv_destination" : "fixed_width_destination", &stream);
     set_text(conversion, destination, "path", file.path);

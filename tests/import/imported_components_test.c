@@ -299,6 +299,51 @@ static void a_dimension_is_kept_up_from_a_query(void **state)
     assert_string_equal(sqlite_rows(*state, "test.db", "SELECT * FROM Dim ORDER BY Id"), "1|Oslo\n2|Bern\n");
 }
 
+#define BOOK(id, path)                                                                                                 \
+    "<ConnectionManager DTSID='" id "' CreationName='EXCEL'><ObjectData><ConnectionManager ConnectionString='"         \
+    "Provider=Microsoft.ACE.OLEDB.12.0;Data Source=C:\\" path ";Extended Properties=\"EXCEL 12.0 XML;HDR=YES\"'/>"     \
+    "</ObjectData></ConnectionManager>"
+#define WRITES_ID "<input refId='in'>" MAPPED("a[Id]", "tNo", "") EXTERNAL("t", "No", "i4") "</input>"
+#define READS_NO OUTPUT("b", "", MAKES("b", "No", "i4", "") EXTERNAL("s", "No", "i4"))
+
+/* Runs one package that writes a[Id] somewhere, and another that reads it back. */
+static void write_and_read(void **state, const char *const writer[2], int status, const char *const reader[2])
+{
+    struct package writing = new_package(*state, uses_guids), reading = writing;
+    const char *output;
+    reading.managers = writing.managers = weir_arena_format(&writing.fixture->arena,
+        "%s" BOOK("{W}", "book.xlsx") BOOK("{R}", "book-write.xlsx"), writing.managers);
+    add_source(&writing, "a", "Id:i4", "7\n");
+    add_component(&writing, "write", writer[0], writer[1]);
+    add_path(&writing, "a", "in");
+    import_package(&writing, NULL, status);
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 0);
+    add_component(&reading, "read", reader[0], reader[1]);
+    add_sink(&reading, "out", "b", "b[No]");
+    run_package(&reading);
+    assert_file(state, "out.csv", "7\n");
+}
+
+static void a_workbook_is_written_beside_the_old_one_and_read(void **state)
+{
+    const char *writer[] = {"ExcelDestination",
+        "<connection connectionManagerID='{W}'/>" PROPERTY("OpenRowset", "'My Rows$'") WRITES_ID};
+    const char *reader[] = {"ExcelSource", "<connection connectionManagerID='{R}'/>" PROPERTY("AccessMode", "2")
+        PROPERTY("SqlCommand", "SELECT * FROM [My Rows$]") PROPERTY("SqlCommandVariable", "") READS_NO};
+    write_file("book.xlsx", "the old one");
+    write_and_read(state, writer, 1, reader);
+    assert_file(state, "book.xlsx", "the old one");
+}
+
+static void ado_net_and_odbc_use_their_own_properties(void **state)
+{
+    const char *writer[] = {"ManagedComponentHost", ON_DATABASE PROPERTY("TableOrViewName", "\"dbo\".\"T\"")
+        PROPERTY("UserComponentTypeName", "Microsoft.SqlServer.Dts.Pipeline.ADONETDestination, ADONETDest, Version=11.0") WRITES_ID};
+    const char *reader[] = {"SSISODBCSrc", ON_DATABASE PROPERTY("FetchMethod", "1") PROPERTY("AccessMode", "1")
+        PROPERTY("TableName", "Stale") PROPERTY("SqlCommand", "SELECT No FROM T") READS_NO};
+    write_and_read(state, writer, 0, reader);
+}
+
 /* clang-format on */
 
 int main(void)
@@ -318,6 +363,8 @@ int main(void)
         FIXTURE_TEST(sampling_keeps_its_size),
         FIXTURE_TEST(term_lookup_reads_its_table),
         FIXTURE_TEST(a_dimension_is_kept_up_from_a_query),
+        FIXTURE_TEST(a_workbook_is_written_beside_the_old_one_and_read),
+        FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
     };
     int failures = cmocka_run_group_tests_name("classes by name", tests, NULL, NULL);
     uses_guids = true;
