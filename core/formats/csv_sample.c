@@ -8,6 +8,13 @@
 #define HEAD_USUAL_MOST_BYTES (2 * MEGABYTE)
 enum { HEAD_LEAST_LINES = 8 };
 
+static struct span past_empty_rows(struct span text)
+{
+    while (text.length > 0 && text.bytes[0] && strchr("\r\n ,;\t|", text.bytes[0]))
+        text = (struct span){text.bytes + 1, text.length - 1};
+    return text;
+}
+
 static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t bytes, size_t least_lines,
                       struct weir_error *error)
 {
@@ -22,7 +29,7 @@ static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t
         if (head->is_whole_file || bytes > ROW_MOST_BYTES)
             return true;
         size_t lines =
-            least_lines > 1 ? count_line_ends(head->text, false) : find_line(head->text, false).shape != ROW_UNFINISHED;
+            least_lines > 1 ? count_line_ends(past_empty_rows(head->text), false) : find_line(head->text, false).shape != ROW_UNFINISHED;
         if (lines >= (bytes < HEAD_USUAL_MOST_BYTES ? least_lines : 1))
             return true;
     }
@@ -98,6 +105,8 @@ static bool split_rows(struct csv_sample *sample, const struct text_head *head, 
             return false;
         struct table_row *row = &table->rows[table->count++];
         *row = (struct table_row){.is_malformed = found.shape != ROW_WHOLE, .offset = sample->end};
+        if (found.shape == ROW_TOO_LONG)
+            found.text.length = 1; /* enough to show that it is not empty */
         if (!csv_split_row(&sample->dialect, &found, TABLE_MOST_COLUMNS + 1, arena, row))
             return false;
         has_content |= !row_is_empty(row);

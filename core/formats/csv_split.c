@@ -194,9 +194,10 @@ bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, st
 {
     struct weir_memory *memory = grid->text->memory;
     struct splitter splitter = {layout, grid, split, grid->text->length, .scratch.memory = memory};
-    enum { USUAL_CELL_BYTES = 8, USUAL_ROW_BYTES = 64 };
-    bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, splitter.length / USUAL_CELL_BYTES) &&
-                WEIR_RESERVE(memory, grid->rows, grid->row_capacity, splitter.length / USUAL_ROW_BYTES);
+    size_t likely_rows = MIN(splitter.length + splitter.length / 8, MEGABYTE) / layout->row_bytes;
+    size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
+    bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&
+                WEIR_RESERVE(memory, grid->rows, grid->row_capacity, likely_rows);
     while (fine && !splitter.is_done && split->taken < splitter.length) {
         fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
                (split->taken == splitter.length || take_odd_row(&splitter));

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "columns/order_guard.h"
-#include "formats/source_files.h"
+#include "formats/file_source.h"
 #include "formats/text_table.h"
 #include "plan/component.h"
 

@@ -66,37 +66,16 @@ static bool find_columns(struct check *check, struct text_source *source)
 {
     const struct source_files *files = &source->files;
     source->columns = source->format.header.declared;
-    bool may_go_by_declared = !check->about_to_run && source->columns.count > 0;
-    if (files->is_missing) {
-        struct weir_error error;
-        bool is_pattern = strpbrk(files->paths[0] + files->folder_length, "*?");
-        weir_fail(&error, is_pattern ? "no file matches %s" : "there is no file %s", files->paths[0]);
-        if (!may_go_by_declared)
-            return check_source_missing(check, "path", &error);
-        check->component->caution = weir_arena_format(check->arena, "%s yet", error.message);
-        return check->component->caution != NULL;
-    }
+    if (files->is_missing)
+        return check_files_missing(check, files, source->columns.count > 0);
     /* Only the last check may read a pipe. A run leaves all to that one, which will know every column. */
     if (files->is_pipe && !check->about_to_run)
-        return (may_go_by_declared && !check->stopping) || check_source_unread(check);
+        return (source->columns.count > 0 && !check->stopping) || check_source_unread(check);
     return read_columns(check, source);
 }
 
 bool text_source_finish_check(struct check *check, struct text_source *source)
 {
-    struct weir_schema schema;
-    struct weir_order order;
-    if (!check_source_files(check, &source->files) || !find_columns(check, source) ||
-        !schema_copy(check->arena, &schema, &source->columns))
-        return false;
-    check->component->other_side = source->columns;
-    const char *name_column = setting_text(&check->settings, file_name_column_property.key);
-    source->names_files = name_column != NULL;
-    if (name_column &&
-        !check_add_column(check, file_name_column_property.key, &schema, name_column, TYPE_OF(WEIR_TEXT)))
-        return false;
-    if (!check_claimed_order(check, &schema, &order, &source->order))
-        return false;
-    check_set_output(check, 0, &schema, &order);
-    return check_set_error_output(check, &schema);
+    return check_source_files(check, &source->files) && find_columns(check, source) &&
+           check_file_outputs(check, &source->columns, &source->names_files, &source->order);
 }

@@ -5,8 +5,11 @@
 #define LEAST_WINDOW (2 * KILOBYTE)
 #define MOST_WINDOW MEGABYTE
 
+/* The window is halved this often, so that one long row does not keep all later blocks large. */
+enum { BLOCKS_TO_NARROWING = 64 };
+
 /* Each column of a block has a cost of its own, which a wide table spreads over larger blocks. */
-enum { BLOCK_BYTES_PER_COLUMN = 4096, MOST_BLOCK_GROWTH = 4 };
+enum { BUFFER_BYTES_PER_COLUMN = 2048, MOST_BUFFER_GROWTH = 4 };
 
 bool text_source_open(struct step *step, struct weir_error *error)
 {
@@ -29,15 +32,10 @@ static void leave_file(struct reading_file *file)
     }
 }
 
-static bool open_next_file(struct step *step, struct weir_error *error)
+static bool open_table(struct step *step, struct reading_file *file, const char *path, struct weir_error *error)
 {
     const struct text_source *source = step->config;
     struct text_reader *reader = step->state;
-    const char *path = source->files.paths[reader->next_file++];
-    struct reading_file *file = reader->file = weir_alloc(step->memory, sizeof *file);
-    if (!file)
-        return false;
-    *file = (struct reading_file){.name = path + source->files.folder_length, .users = 1};
     if (source->open_pipe) {
         file->table = *source->open_pipe;
         *source->open_pipe = NULL;
@@ -60,16 +58,35 @@ static bool open_next_file(struct step *step, struct weir_error *error)
            weir_fail_within(error, "%s", file_name(table->input.file));
 }
 
-void text_reader_widen_window(struct text_reader *reader)
+static struct reading_file *open_next_file(struct step *step, struct weir_error *error)
 {
-    size_t window = reader->window;
-    reader->window = MIN(2 * window, MOST_WINDOW);
+    const struct text_source *source = step->config;
+    struct text_reader *reader = step->state;
+    const char *path = source->files.paths[reader->next_file++];
+    struct reading_file *file = reader->file = weir_alloc(step->memory, sizeof *file);
+    if (!file)
+        return NULL;
+    *file = (struct reading_file){.name = path + source->files.folder_length, .users = 1};
+    return open_table(step, file, path, error) ? file : NULL;
 }
 
-static size_t block_bytes(const struct step *step, const struct text_table *table, size_t window)
+static void set_window(struct text_reader *reader, size_t window)
 {
-    size_t bytes = MAX(step->buffer_bytes, table->layout.columns * BLOCK_BYTES_PER_COLUMN);
-    bytes = MIN(MIN(bytes, MOST_BLOCK_GROWTH * step->buffer_bytes), step->buffer_rows * MAX(table->row_bytes, 1));
+    reader->window = MAX(MIN(window, MOST_WINDOW), LEAST_WINDOW);
+}
+
+void text_reader_widen_window(struct text_reader *reader)
+{
+    set_window(reader, 2 * reader->window);
+}
+
+static size_t block_bytes(const struct step *step, const struct row_layout *layout, size_t window)
+{
+    size_t buffer_bytes =
+        MIN(MAX(step->buffer_bytes, layout->columns * BUFFER_BYTES_PER_COLUMN), MOST_BUFFER_GROWTH * step->buffer_bytes);
+    /* Short cells take more room in a column than in the file. */
+    size_t rows = buffer_bytes / MAX(layout->row_bytes, layout->columns * sizeof(int64_t));
+    size_t bytes = MAX(MIN(rows, step->buffer_rows), 1) * layout->row_bytes;
     return window > LEAST_WINDOW ? MAX(bytes, 2 * window) : bytes;
 }
 
@@ -125,7 +142,7 @@ static bool cut_block(struct step *step, struct text_block *block, struct weir_e
 {
     struct text_reader *reader = step->state;
     const struct text_table *table = block->file->table;
-    size_t bytes = block_bytes(step, table, reader->window), more;
+    size_t bytes = block_bytes(step, &table->layout, reader->window), more;
     if (!text_input_is_direct(&table->input))
         return read_from_stream(block, bytes, error) && find_cut(reader, block, &more, error) &&
                read_from_stream(block, more, error);
@@ -143,21 +160,12 @@ static bool cut_block(struct step *step, struct text_block *block, struct weir_e
 static void tell_of_skipped_rows(struct step *step)
 {
     const struct text_reader *reader = step->state;
-    if (reader->title_rows > 0)
-        step_note(step, "skipped %s title row%s above the header", weir_count_label(reader->title_rows).text,
-                  reader->title_rows == 1 ? "" : "s");
+    note_skipped_rows(step, reader->title_rows, reader->empty_rows, reader->ignored_rows, &reader->first_ignored);
     if (reader->repeated_headers > 0)
         step_note(step, "skipped %s repeated header%s", weir_count_label(reader->repeated_headers).text,
                   reader->repeated_headers == 1 ? "" : "s");
     if (reader->has_trimmed)
         step_note(step, "dropped the spaces around fields, since one follows every delimiter; trim: false keeps them");
-    if (reader->empty_rows > 0)
-        step_note(step, "skipped %s empty row%s; keep_empty_rows: true reads them as NULLs",
-                  weir_count_label(reader->empty_rows).text, reader->empty_rows == 1 ? "" : "s");
-    if (reader->ignored_rows > 0)
-        step_note(step, "put NULL for what could not be read in %s row%s, first at %s",
-                  weir_count_label(reader->ignored_rows).text, reader->ignored_rows == 1 ? "" : "s",
-                  reader->first_ignored.message);
 }
 
 enum claim text_source_claim(struct step *step, struct task *task)
@@ -171,12 +179,15 @@ enum claim text_source_claim(struct step *step, struct task *task)
         tell_of_skipped_rows(step);
         return CLAIM_DONE;
     }
-    if (!reader->file && !open_next_file(step, &task->error))
+    struct reading_file *file = reader->file ? reader->file : open_next_file(step, &task->error);
+    if (!file)
         return CLAIM_FAILED;
     *block =
-        (struct text_block){.file = reader->file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
-    reader->file->users++;
+        (struct text_block){.file = file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
+    file->users++;
     reader->has_begun_file = true;
+    if (task->sequence % BLOCKS_TO_NARROWING == BLOCKS_TO_NARROWING - 1)
+        set_window(reader, reader->window / 2);
     if (!cut_block(step, block, &task->error))
         return CLAIM_FAILED;
     const struct text_input *input = &block->file->table->input;

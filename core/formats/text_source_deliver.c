@@ -101,8 +101,7 @@ static bool check_order(struct text_reader *reader, const struct text_block *blo
         return true;
     if (!error->message[0])
         return false;
-    weir_fail_setting(error, "is_sorted", "%s; correct sort_key_position, or drop is_sorted and add a Sort",
-                      error->message);
+    fail_false_claim(error);
     return fail_at_row(reader, block, row == 0 ? parsed->first_row_line : parsed->disorder_line, row, "", error);
 }
 

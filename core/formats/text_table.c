@@ -137,6 +137,14 @@ static bool watch_for_header(struct text_table *table, const struct text_head *h
     return layout->header.bytes != NULL;
 }
 
+static size_t usual_row_bytes(const struct csv_sample *sample)
+{
+    size_t first = sample->header.row + 1;
+    if (first >= sample->table.count)
+        return MAX(sample->end, 1);
+    return (sample->end - sample->table.rows[first].offset) / (sample->table.count - first);
+}
+
 static bool read_csv_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
                           size_t *first_row_at, struct weir_error *error)
 {
@@ -164,7 +172,7 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
     table->layout.skips_spaces =
         sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT);
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
-    table->row_bytes = sample.end / MAX(sample.table.count, 1);
+    table->layout.row_bytes = usual_row_bytes(&sample);
     return !format->header.has_header || watch_for_header(table, head, &sample);
 }
 
@@ -173,7 +181,7 @@ static void read_fixed_head(struct text_table *table, const struct text_head *he
 {
     table->columns = format->header.declared;
     table->cells.trims = false; /* the splitter has done it */
-    table->row_bytes = table->layout.row_width;
+    table->layout.row_bytes = table->layout.row_width + 1 + (table->layout.is_ragged ? table->layout.widths[table->layout.columns - 1] : 0);
     if (format->header.has_header)
         *first_row_at = fixed_find_row(&table->layout, head->text, true).length;
 }

@@ -13,7 +13,6 @@ struct text_table {
     uint64_t first_line;
     size_t title_rows; /* above a header that the declared names located */
     bool is_spaced;    /* a space follows every delimiter, and so is taken as part of it */
-    size_t row_bytes;  /* of a usual row */
 };
 
 /* `cancel` may be NULL. Errors name the file. */

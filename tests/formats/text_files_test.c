@@ -190,12 +190,13 @@ static void columns_are_read_up_to_the_limit(void **state)
     append_repeated("a.csv", ",more\n", 1);
     assert_contains(failure_of(fixture, "path: a.csv"), "limit of 16,384");
 
-    write_file("a.csv", text.bytes);
+    write_file("a.csv", "\n\n\n\n\n\n\n\n\n");
+    append_repeated("a.csv", text.bytes, 1);
     append_repeated("a.csv", "\n1", 1);
     append_repeated("a.csv", ",2", TABLE_MOST_COLUMNS - 1);
     append_repeated("a.csv", "\n", 1);
     copy(fixture, "path: a.csv", "path: out.csv");
-    assert_true(strcmp(read_file(fixture, "out.csv"), read_file(fixture, "a.csv")) == 0);
+    assert_true(strcmp(read_file(fixture, "out.csv"), strchr(read_file(fixture, "a.csv"), 'c')) == 0);
     weir_text_free(&text);
 }
 
