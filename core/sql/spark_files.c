@@ -9,6 +9,8 @@
 /* What Spark is told to give for an empty field with no quotes, so that "" stays empty text. */
 #define NO_TEXT "'\\uFFFE'"
 
+enum { TAIL_BYTES = 1 << 16 };
+
 static const char *unsupported_setting(const struct text_source *source, const struct text_table *table)
 {
     const struct row_layout *layout = &table->layout;
@@ -44,6 +46,27 @@ static bool is_laid_out_alike(const struct text_table *first, const struct text_
     return alike;
 }
 
+/* Spark takes the end of a file for the end of a quoted field, so it would not notice one that was cut short.
+ * The file's last quote then stands at a field's start, with text after it. */
+static bool ends_inside_quotes(struct translation *translation, const struct text_table *table)
+{
+    char tail[TAIL_BYTES];
+    struct weir_error error = {0};
+    const struct csv_dialect *dialect = &table->layout.dialect;
+    if (!text_input_is_direct(&table->input) || dialect->quote == NO_QUOTE)
+        return false;
+    size_t length = MIN(file_size(table->input.file), sizeof tail);
+    if (!file_read_at(table->input.file, tail, length, file_size(table->input.file) - length, &error)) {
+        sql_refuse(translation, "%s", weir_error_text(&error));
+        return false;
+    }
+    const char *quote = memrchr(tail, dialect->quote, length);
+    const char before[] = {'\r', '\n', dialect->delimiter[dialect->delimiter_length - 1]};
+    const char after[] = {'\r', '\n', ' ', dialect->delimiter[0]};
+    return quote && quote > tail && quote + 1 < tail + length && memchr(before, quote[-1], sizeof before) &&
+           !memchr(after, quote[1], sizeof after);
+}
+
 /* NULL, with a refusal, if Spark would not read the file as weir does. */
 static struct text_table *open_head(struct translation *translation, const struct text_source *source, const char *path)
 {
@@ -60,6 +83,8 @@ static struct text_table *open_head(struct translation *translation, const struc
         sql_refuse(translation, "Spark takes only plain files, and gzip in those named .gz; %s is neither", path);
     else if (name[0] == '_' || name[0] == '.' || strchr(path, ':'))
         sql_refuse(translation, "Spark skips a file whose name starts with _ or a point, or has a colon: %s", path);
+    else if (ends_inside_quotes(translation, table))
+        sql_refuse(translation, "a quote near the end of %s is never closed", path);
     if (!translation->part->reason)
         return table;
     text_table_close(table);
@@ -184,8 +209,10 @@ static void translate_files(struct translation *translation, const struct text_s
         query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
                   sql_column(translation, &source->columns, column));
     }
+    /* Other line ends than the first would stick to the last field, or, with one column, join two rows. */
+    bool joins_rows = table->columns.count == 1 && strcmp(line_end_of(translation, source->files.paths[0]), "\n") != 0;
     probe_doubt(translation, NULL,
-                SQL_FILL(translation, "endswith($1, '\\r')",
+                SQL_FILL(translation, joins_rows ? "contains($1, '\\n')" : "endswith($1, '\\r')",
                          sql_column(translation, &table->columns, table->columns.count - 1)),
                 "the line ends are mixed");
     check_probes(translation, fields);

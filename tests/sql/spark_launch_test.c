@@ -76,6 +76,13 @@ static void what_spark_cannot_take_is_named_before_it_starts(void **state)
     assert_run(*state, 2, "Spark cannot take c (a Row Count has no form in SQL), or d (ROWHASH() has no", "as it was");
 }
 
+static void a_file_that_was_cut_short_is_refused(void **state)
+{
+    set_up(*state, sorting, "echo started > ../out.csv");
+    write_file("a.csv", "n,t\n1,\"whole\"\n2,\"cut, sho");
+    assert_run(*state, 2, "a quote near the end of a.csv is never closed", "as it was");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +91,7 @@ int main(void)
         FIXTURE_TEST(a_failure_is_passed_on),
         FIXTURE_TEST(an_interrupt_reaches_spark),
         FIXTURE_TEST(what_spark_cannot_take_is_named_before_it_starts),
+        FIXTURE_TEST(a_file_that_was_cut_short_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
