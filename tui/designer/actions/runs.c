@@ -232,8 +232,13 @@ static void tell_success(struct designer *designer)
             weir_text_format(&written, "%s %s to %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text,
                              text_or(component ? component->detail : NULL, gauge->name));
     }
-    tell(designer, STYLE_GOOD, "%s in %s%s", designer->runs.dry ? "Dry run finished, writing nothing," : "Finished",
-         duration_label(gauges ? gauges->seconds : 0).text, written.length ? written.bytes : ". The flow has no destination to write to");
+    bool dry = designer->runs.dry;
+    if (written.length)
+        weir_text_add(&written, dry ? " (not written)" : "");
+    else
+        weir_text_add(&written, ". The flow has no destination to write to");
+    tell(designer, STYLE_GOOD, "%s in %s%s", dry ? "Dry run finished" : "Finished",
+         duration_label(gauges ? gauges->seconds : 0).text, weir_text_string(&written));
     weir_text_free(&written);
 }
 

@@ -77,7 +77,7 @@ struct dialog {
     struct list list;
     struct editor editor;
     struct scroll scroll; /* for `draw` */
-    const char *note;     /* shown under the rows; `fill` may set it, in the list's arena */
+    const char *note;     /* shown above the rows; `fill` may set it, in the list's arena */
     enum style note_style;
     bool stale, waiting;
     struct area frame; /* as last drawn */

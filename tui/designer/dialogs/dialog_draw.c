@@ -1,11 +1,11 @@
-/* From the top: the introduction, the editor, the rows, and a note on the current row. A dialog's top edge and width
+/* From the top: the introduction, the editor, the dialog's note, the rows, and the current row's help. A dialog's top edge and width
  * do not depend on what is typed, so that it holds still. */
 #include "designer/designer.h"
 
-enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, NOTE_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
+enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, HELP_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
 
 struct parts {
-    int intro, editor, rows, note;
+    int intro, editor, note, rows, help;
 };
 
 static int dialog_width(const struct dialog *dialog, struct area room)
@@ -20,19 +20,19 @@ static int dialog_width(const struct dialog *dialog, struct area room)
     return wanted + SLIVERS < room.width ? wanted : room.width;
 }
 
-static int note_height(const struct row *row, int width)
+static int help_height(const struct row *row, int width)
 {
     return (row->problem ? paragraph_height(row->problem, width) : 0) +
            (row->help ? paragraph_height(row->help, width) : 0);
 }
 
-/* As tall as the longest note, so that moving the cursor changes no size. */
-static int tallest_note(const struct dialog *dialog, int width)
+/* As tall as the longest, so that moving the cursor changes no size. */
+static int tallest_help(const struct dialog *dialog, int width)
 {
     int tallest = 0;
-    for (size_t i = 0; i < dialog->list.count && tallest < NOTE_LINES; i++)
-        tallest = larger(tallest, note_height(&dialog->list.rows[i], width));
-    return smaller(tallest, NOTE_LINES) + (dialog->note ? paragraph_height(dialog->note, width) : 0);
+    for (size_t i = 0; i < dialog->list.count && tallest < HELP_LINES; i++)
+        tallest = larger(tallest, help_height(&dialog->list.rows[i], width));
+    return smaller(tallest, HELP_LINES);
 }
 
 /* Each part's height includes the line that sets it apart from its neighbour. */
@@ -42,15 +42,18 @@ static struct parts measure(const struct dialog *dialog, int width, int height)
     bool typing = spec->scope == SCOPE_TYPING;
     struct parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
     if (typing)
-        parts.editor = clamped(editor_height(&dialog->editor, width - 2), spec->multiline ? 3 : 1, height / 2);
-    if (typing && spec->fill && !spec->wide)
+        parts.editor = clamped(editor_height(&dialog->editor, width - 2), spec->multiline && !spec->fill ? 4 : 1, height / 2);
+    if (spec->fill && !spec->wide && (typing || dialog->waiting))
         parts.rows = clamped(parts.rows, !spec->multiline, PICKER_ROWS);
     if (spec->intro)
-        parts.intro = paragraph_height(spec->intro, width) + (!typing && parts.rows);
-    parts.note = tallest_note(dialog, width);
-    parts.note = smaller(parts.note + (parts.note > 0), height / 2);
-    parts.intro = clamped(height - parts.editor - parts.note - smaller(parts.rows, 4), 0, parts.intro);
-    parts.rows = clamped(height - parts.editor - parts.note - parts.intro, 0, parts.rows);
+        parts.intro = paragraph_height(spec->intro, width) + (!typing && parts.rows && !dialog->note);
+    if (dialog->note)
+        parts.note = clamped(paragraph_height(dialog->note, width) + !typing, 2, height / 3);
+    parts.help = tallest_help(dialog, width);
+    parts.help = smaller(parts.help + (parts.help > 0), height / 3);
+    int left = height - parts.editor - parts.note - parts.help;
+    parts.intro = clamped(left - smaller(parts.rows, 4), 0, parts.intro);
+    parts.rows = clamped(left - parts.intro, 0, parts.rows);
     return parts;
 }
 
@@ -62,19 +65,17 @@ static struct area take_lines(struct area *rest, int lines)
     return taken;
 }
 
-static void draw_note(const struct dialog *dialog, struct surface *surface, struct area area)
+static void draw_help(const struct dialog *dialog, struct surface *surface, struct area area)
 {
     const struct row *row = list_current(&dialog->list);
-    if (!dialog->note && !(row && (row->problem || row->help)))
+    if (!row || !(row->problem || row->help))
         return;
     for (int x = 0; x < area.width; x++)
         surface_text(surface, area, x, 0, STYLE_BORDER, "─");
     int y = 1;
-    if (dialog->note)
-        y = surface_paragraph(surface, area, y, dialog->note_style, dialog->note);
-    if (row && row->problem)
+    if (row->problem)
         y = surface_paragraph(surface, area, y, STYLE_ERROR, row->problem);
-    if (row && row->help)
+    if (row->help)
         surface_paragraph(surface, area, y, STYLE_PLAIN, row->help);
 }
 
@@ -83,7 +84,7 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
     const struct dialog_spec *spec = &dialog->spec;
     int width = dialog_width(dialog, room), drop = spec->wide ? 0 : clamped((room.height - 20) / 4, 0, 6);
     struct parts parts = measure(dialog, larger(width - 2 * PADDING, 4), larger(room.height - drop - 2, 1));
-    int height = parts.intro + parts.editor + parts.rows + parts.note + 2;
+    int height = parts.intro + parts.editor + parts.note + parts.rows + parts.help + 2;
     if (spec->scope != SCOPE_TYPING || !spec->fill)
         drop = (room.height - height) / 3;
     dialog->frame = area_part(room, (struct area){(room.width - width) / 2, drop, width, height});
@@ -97,13 +98,14 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
         surface_text(surface, field, 0, 0, STYLE_KEY, "❯");
         caret = editor_draw(&dialog->editor, surface, area_part(field, (struct area){2, 0, field.width, field.height}));
     }
+    surface_paragraph(surface, take_lines(&rest, parts.note), 0, dialog->note_style, text_or(dialog->note, ""));
     struct area rows = take_lines(&rest, parts.rows);
     if (spec->draw)
         spec->draw(designer, dialog, surface, rows);
-    else if (!dialog->list.count && !spec->multiline)
+    else if (!dialog->list.count && !spec->multiline && !dialog->note)
         surface_text(surface, rows, 2, 0, STYLE_DIM, dialog->waiting ? "Looking…" : "Nothing matches");
     if (!spec->draw)
         list_draw(&dialog->list, surface, rows, true);
-    draw_note(dialog, surface, rest);
+    draw_help(dialog, surface, rest);
     return caret;
 }

@@ -127,7 +127,7 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
     struct entries entries = field_entries(designer, &dialog->spec.subject, arena);
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = &entries.items[i];
-        const char *value = entry->value ? words(arena, "= %s%s", entry->value, entry_options(entry).text) : NULL;
+        const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS ? words(arena, "= %s%s", entry->value, entry_options(entry).text) : entry->value;
         list_add(
             &dialog->list,
             (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name, .index = i});

@@ -129,7 +129,8 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
     const struct editor *editor = &dialog->editor;
     size_t start = word_start(editor);
     const char *word = words(&dialog->list.arena, "%.*s", (int)(editor->cursor - start), editor_text(editor) + start);
-    if (!is_inside_text(editor) && !isdigit((unsigned char)*word)) {
+    /* With no word begun in the middle of the text, the arrow keys are wanted for moving about. */
+    if ((*word || editor->cursor == editor->text.length) && !is_inside_text(editor) && !isdigit((unsigned char)*word)) {
         list_words(dialog, &scope, cells);
         list_filter(&dialog->list, word + (*word == '['));
     }

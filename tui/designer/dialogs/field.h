@@ -32,6 +32,6 @@ void lower_entry(struct designer *designer, const struct subject *subject, const
 /* A key's direction, nocase and nopad. */
 void open_key_options(struct designer *designer, const struct subject *subject, const struct row *row);
 
-/* Shows the problem of a dialog's field under its rows. */
+/* Shows the problem of a dialog's field above its rows. */
 void note_field_problem(const struct designer *designer, struct dialog *dialog);
 const char *type_words(struct weir_arena *arena, struct weir_type type);

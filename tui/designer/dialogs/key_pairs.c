@@ -45,8 +45,7 @@ static bool take_right_column(struct designer *designer, const struct subject *s
 static bool take_left_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct dialog_spec spec = {.subject = *subject,
-                               .title =
-                                   words(&designer->scratch, "%s matches which column of the other side?", row->value),
+                               .title = field_title(designer, subject), .intro = words(&designer->scratch, "%s matches which column of the other side?", row->value),
                                .current = row->value,
                                .answer = take_right_column};
     spec.subject.answer = row->value;
@@ -55,15 +54,19 @@ static bool take_left_column(struct designer *designer, const struct subject *su
     return true;
 }
 
+static void pick_both_columns(struct designer *designer, struct subject subject)
+{
+    subject.index = WEIR_FROM_INPUT;
+    pick_column(designer, (struct dialog_spec){.subject = subject, .title = field_title(designer, &subject),
+                                               .intro = "Match on which column of the first input?", .answer = take_left_column});
+}
+
 static bool take_pair(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     const struct key_proposal *pair = row->item;
     if (pair)
         return set_pair(designer, subject, pair->left->name, pair->right->name);
-    struct dialog_spec spec = {
-        .subject = *subject, .title = "Match on which column of the first input?", .answer = take_left_column};
-    spec.subject.index = WEIR_FROM_INPUT;
-    pick_column(designer, spec);
+    pick_both_columns(designer, *subject);
     return true;
 }
 
@@ -87,7 +90,11 @@ static void list_pairs(struct designer *designer, struct dialog *dialog)
 
 void pick_key_pair(struct designer *designer, struct subject subject, const char *intro)
 {
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
+    const struct weir_component *component = subject_component(designer, &subject);
+    if (!component || !propose_join_keys(component, &designer->scratch).count)
+        pick_both_columns(designer, subject);
+    else
+        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = subject,
                                                .title = field_title(designer, &subject),
                                                .intro = intro,

@@ -3,8 +3,6 @@
 #include "designer/state/paths.h"
 #include "views/gauges.h"
 
-#include <string.h>
-
 void draw_title_bar(const struct designer *designer, struct surface *surface, struct area line)
 {
     const struct workspace *workspace = designer->workspace;
@@ -12,10 +10,10 @@ void draw_title_bar(const struct designer *designer, struct surface *surface, st
     int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
                            workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
                            workspace_is_edited(workspace) ? " *" : "");
-    if (designer->runs.scheduler == WEIR_SCHEDULER_SSIS)
-        x = surface_text(surface, line, x + 2, 0, STYLE_BAR, "[SSIS rules]");
-    else if (runs_are_dry(designer))
-        x = surface_text(surface, line, x + 2, 0, STYLE_BAR, "[dry runs]");
+    /* A live run's status needs the room, and says what kind it is itself. */
+    if (runs_are_dry(designer) && !is_running(designer))
+        x = surface_text(surface, line, x + 2, 0, STYLE_BAR,
+                         designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? "[SSIS rules]" : "[dry runs]");
     run_status_draw(surface, area_part(line, (struct area){x + 2, 0, line.width - x - 3, 1}), &designer->runs.monitor,
                     designer->flow);
 }
@@ -83,16 +81,21 @@ struct hint {
     int rank;
 };
 
-static int hint_width(const struct hint *hint)
+/* Of those that rank at least so high. */
+static int hints_width(const struct hint *hints, size_t count, int rank)
 {
-    return text_width(hint->key.text) + 1 + text_width(hint->word) + 2;
+    int width = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hints[i].rank >= rank)
+            width += text_width(hints[i].key.text) + 1 + text_width(hints[i].word) + 2;
+    return width;
 }
 
 void draw_hints(const struct designer *designer, struct surface *surface, struct area line)
 {
+    enum { ESSENTIAL_RANK = 9 };
     struct hint hints[32];
     size_t count = 0;
-    int width = 0;
     for (size_t i = 0; action_at(i) && count < WEIR_COUNT(hints); i++) {
         const struct action *action = action_at(i);
         struct hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
@@ -100,21 +103,16 @@ void draw_hints(const struct designer *designer, struct surface *surface, struct
             hint.key = action_keys(&designer->preferences, action, current_scope(designer), 1);
         if (same_text(hint.key.text, "enter") && !surface->ascii)
             hint.key = weir_label_format("⏎");
-        if (hint.key.text[0]) {
-            width += hint_width(&hint);
+        if (hint.key.text[0])
             hints[count++] = hint;
+    }
+    int rank = 0, x = 1;
+    while (rank < ESSENTIAL_RANK && hints_width(hints, count, rank) > line.width + 1)
+        rank++;
+    for (size_t i = 0; i < count; i++) {
+        if (hints[i].rank >= rank) {
+            x = surface_text(surface, line, x, 0, STYLE_KEY, hints[i].key.text);
+            x = surface_text(surface, line, x + 1, 0, STYLE_PLAIN, hints[i].word) + 2;
         }
-    }
-    while (count && width > line.width + 1) {
-        size_t least = 0;
-        for (size_t i = 0; i < count; i++)
-            least = hints[i].rank <= hints[least].rank ? i : least;
-        width -= hint_width(&hints[least]);
-        count--;
-        memmove(&hints[least], &hints[least + 1], (count - least) * sizeof *hints);
-    }
-    for (int i = 0, x = 1; i < (int)count; i++) {
-        x = surface_text(surface, line, x, 0, STYLE_KEY, hints[i].key.text);
-        x = surface_text(surface, line, x + 1, 0, STYLE_PLAIN, hints[i].word) + 2;
     }
 }

@@ -10,7 +10,18 @@ struct weir_label findings_title(const struct designer *designer)
     return notices->count > 1 ? weir_label_format("%s · %zu", title, notices->count) : weir_label_format("%s", title);
 }
 
-/* Draws from line `y`, which may be out of view, and gives the next one. */
+/* These two draw from line `y`, which may be out of view, and give the next one. */
+static int draw_remedy(const struct designer *designer, struct surface *surface, struct area body, int y,
+                       const struct notice *notice, bool at_hand)
+{
+    bool has_key = at_hand && notice->remedy;
+    int x = surface_text(surface, body, 0, y, has_key ? STYLE_KEY : STYLE_DIM,
+                         has_key ? key_of(designer, "findings.fix").text : "→");
+    body.x += x + 1;
+    body.width -= x + 1;
+    return surface_paragraph(surface, body, y, has_key ? STYLE_GOOD : STYLE_DIM, notice->remedy_label);
+}
+
 static int draw_notice(const struct designer *designer, struct surface *surface, struct area area, int y,
                        const struct notice *notice, bool at_hand)
 {
@@ -26,14 +37,7 @@ static int draw_notice(const struct designer *designer, struct surface *surface,
     surface_text(surface, area, 0, y, is_cursor ? STYLE_SELECTED : kinds[notice->kind].style,
                  is_cursor ? "›" : kinds[notice->kind].sign);
     y = surface_paragraph(surface, body, y, is_cursor ? STYLE_STRONG : STYLE_PLAIN, notice->line);
-    if (!notice->remedy_label)
-        return y;
-    bool has_key = at_hand && notice->remedy;
-    int x = surface_text(surface, body, 0, y, has_key ? STYLE_KEY : STYLE_DIM,
-                         has_key ? key_of(designer, "findings.fix").text : "→");
-    body.x += x + 1;
-    body.width -= x + 1;
-    return surface_paragraph(surface, body, y, has_key ? STYLE_GOOD : STYLE_DIM, notice->remedy_label);
+    return notice->remedy_label ? draw_remedy(designer, surface, body, y, notice, at_hand) : y;
 }
 
 static const char *all_clear(const struct designer *designer)
@@ -67,4 +71,10 @@ void draw_findings(struct designer *designer, struct surface *surface, struct ar
     for (size_t i = 0; i < notices->count && notices->items[i].first_line < notices->scroll.top + area.height; i++)
         draw_notice(designer, surface, area, notices->items[i].first_line - notices->scroll.top, &notices->items[i],
                     &notices->items[i] == at_hand);
+    /* Where the cause fills the pane, its fix takes the last line. */
+    if (at_hand && at_hand->remedy && last - first >= area.height) {
+        struct area line = area_part(area, (struct area){INDENT, area.height - 1, area.width, 1});
+        surface_fill(surface, line, STYLE_PLAIN);
+        draw_remedy(designer, surface, line, 0, at_hand, true);
+    }
 }

@@ -81,18 +81,35 @@ static void start_examination(struct designer *designer)
     job_start(job);
 }
 
+static const struct weir_finding *gravest_finding(const struct doctor *doctor)
+{
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(doctor);
+    return diagnosis && diagnosis->finding_count ? diagnosis->findings : NULL;
+}
+
+static void take_result(struct designer *designer)
+{
+    struct doctor *doctor = &designer->doctor;
+    bool had_findings = gravest_finding(doctor);
+    job_free(doctor->diagnosis);
+    doctor->diagnosis = doctor->examination;
+    doctor->examination = NULL;
+    designer->notices.stale = true;
+    /* Someone who is watching a run to diagnose it is shown where the trouble is. */
+    const struct weir_finding *finding = had_findings ? NULL : gravest_finding(doctor);
+    bool is_watching = is_diagnosing(designer) && designer->notices.of_run && !designer->wiring.active && !designer->drag.kind;
+    if (finding && finding->component && is_watching)
+        canvas_select_name(&designer->canvas, finding->component);
+}
+
 void doctor_settle(struct designer *designer)
 {
     struct doctor *doctor = &designer->doctor;
     /* A dialog may be showing a finding, which must stay as it is. */
     if (designer->dialog)
         return;
-    if (doctor->examination && job_wait(doctor->examination, 0)) {
-        job_free(doctor->diagnosis);
-        doctor->diagnosis = doctor->examination;
-        doctor->examination = NULL;
-        designer->notices.stale = true;
-    }
+    if (doctor->examination && job_wait(doctor->examination, 0))
+        take_result(designer);
     const struct weir_snapshot *live =
         moment_gauges(moment_latest(monitor_moment(&designer->runs.monitor, designer->flow).recording));
     if (is_running(designer) && live && live->seconds >= doctor->live_seconds + SECONDS_BETWEEN_LIVE_EXAMINATIONS) {
