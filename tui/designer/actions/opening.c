@@ -34,6 +34,8 @@ static void offer_recovery(struct designer *designer)
         return;
     const char *intro =
         words(&designer->scratch, "An earlier session ended with unsaved edits to %s.", file_name_of(path));
+    /* They must not be overwritten while the question stands. */
+    designer->recovery_due = false;
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = {.entry = text},
                                                .title = "Restore unsaved edits?",
@@ -128,6 +130,9 @@ static bool open_paths(struct designer *designer, const char *const *paths, size
     size_t first_source = is_project || is_package;
     if (!opened || !add_sources(designer, paths + first_source, count - first_source))
         return false;
+    /* Looking at a file and leaving should not end in a question. */
+    if (!first_source)
+        workspace_count_as_unchanged(designer->workspace);
     if (designer->workspace->on_disk)
         recent_files_add(designer->host, paths[0]);
     return true;

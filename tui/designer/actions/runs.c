@@ -223,19 +223,17 @@ static void tell_success(struct designer *designer)
 {
     const struct weir_recording *recording = monitor_moment(&designer->runs.monitor, NULL).recording;
     const struct weir_snapshot *gauges = moment_gauges(moment_latest(recording));
+    bool dry = designer->runs.dry;
     struct weir_text written = {.memory = designer->memory};
     for (size_t i = 0; gauges && i < gauges->component_count; i++) {
         const struct weir_component_gauge *gauge = &gauges->components[i];
         const struct weir_component_type *type = weir_component_type_find(gauge->type);
         const struct weir_component *component = component_named(designer, gauge->name);
         if (type && type->group == WEIR_DESTINATION)
-            weir_text_format(&written, "%s %s to %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text,
+            weir_text_format(&written, "%s %s %s %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text, dry ? "would go to" : "to",
                              text_or(component ? component->detail : NULL, gauge->name));
     }
-    bool dry = designer->runs.dry;
-    if (written.length)
-        weir_text_add(&written, dry ? " (not written)" : "");
-    else
+    if (!written.length)
         weir_text_add(&written, ". The flow has no destination to write to");
     tell(designer, STYLE_GOOD, "%s in %s%s", dry ? "Dry run finished" : "Finished",
          duration_label(gauges ? gauges->seconds : 0).text, weir_text_string(&written));

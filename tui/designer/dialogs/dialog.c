@@ -17,7 +17,7 @@ static void fill(struct designer *designer, struct dialog *dialog)
         list_filter(&dialog->list, typed);
         if (spec->free_text && *typed && !(dialog->list.count && same_text(dialog->list.rows[0].value, typed))) {
             const char *value = words_copy(&dialog->list.arena, typed);
-            list_add(&dialog->list,
+            list_insert(&dialog->list, spec->typed_first ? 0 : dialog->list.count,
                      (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
         }
     }

@@ -109,11 +109,13 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
                  NULL, take_name);
     } else if (property->kind == WEIR_PROPERTY_TEXT_MAP) {
         spec.subject.index = property->columns_from;
-        if (field_columns(designer, &subject)->count)
+        spec.typed_first = true;
+        bool has_columns = field_columns(designer, &subject)->count;
+        spec.intro = words(&designer->scratch, "%s.\nType a name%s", intro, has_columns ? ", or pick a column." : ".");
+        if (has_columns)
             pick_column(designer, spec);
         else
-            ask_text(designer, subject, spec.title, words(&designer->scratch, "%s\nType the name of an entry.", intro),
-                     NULL, take_name);
+            ask_text(designer, subject, spec.title, spec.intro, NULL, take_name);
     } else {
         ask_value(designer, subject, intro);
     }

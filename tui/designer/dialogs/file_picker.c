@@ -77,11 +77,7 @@ static void list_files(struct designer *designer, struct dialog *dialog)
     struct row typed = {.cells = {*path ? path : ".", about},
                         .styles = {[1] = exists ? STYLE_WARNING : STYLE_DIM},
                         .value = *path ? path : "."};
-    list_add(list, typed);
-    if (purpose != FILE_TO_READ && list->count) {
-        memmove(list->rows + 1, list->rows, (list->count - 1) * sizeof typed);
-        list->rows[0] = typed;
-    }
+    list_insert(list, purpose == FILE_TO_READ ? list->count : 0, typed);
 }
 
 static void complete_path(struct designer *designer, struct dialog *dialog)

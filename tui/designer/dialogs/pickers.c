@@ -120,7 +120,8 @@ static void list_tables(struct designer *designer, struct dialog *dialog)
     const struct weir_tables *tables = job->result;
     for (size_t i = 0; job->succeeded && i < tables->count; i++)
         list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i]});
-    dialog->note = !job->succeeded ? weir_error_text(&job->error) : tables->count ? NULL : "It has no tables yet.";
+    dialog->note = tables && tables->count ? NULL : words(&dialog->list.arena, "%s. You can type a table's name.",
+                          job->succeeded ? "It has no tables yet" : weir_error_text(&job->error));
     dialog->note_style = STYLE_WARNING;
 }
 

@@ -89,6 +89,7 @@ static void edit_table(struct designer *designer, struct dialog_spec spec)
     const struct weir_property *connection = property_of_kind(component, WEIR_PROPERTY_CONNECTION);
     spec.subject.entry = connection ? weir_node_text(component->node, connection->key) : NULL;
     spec.answer = set_table;
+    spec.typed_first = connection && component->type->group == WEIR_DESTINATION;
     if (spec.subject.entry)
         pick_table(designer, spec);
     else

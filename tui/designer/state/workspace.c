@@ -181,6 +181,11 @@ bool workspace_is_edited(const struct workspace *workspace)
     return !same_text(workspace->unchanged, weir_project_text(workspace->project));
 }
 
+void workspace_count_as_unchanged(struct workspace *workspace)
+{
+    keep_text(workspace, &workspace->unchanged, weir_project_text(workspace->project));
+}
+
 bool workspace_changed_on_disk(const struct workspace *workspace)
 {
     if (!workspace->named || !weir_file_exists(workspace_path(workspace)))

@@ -42,6 +42,7 @@ void workspace_settle(struct workspace *workspace);
 
 const char *workspace_path(const struct workspace *workspace);
 bool workspace_is_edited(const struct workspace *workspace);
+void workspace_count_as_unchanged(struct workspace *workspace);
 /* Whether someone else has written the file since it was last read or written here. */
 bool workspace_changed_on_disk(const struct workspace *workspace);
 /* Takes the file's text as a new revision. */

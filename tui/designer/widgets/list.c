@@ -14,10 +14,17 @@ void list_clear(struct list *list)
     list->count = 0;
 }
 
+void list_insert(struct list *list, size_t index, struct row row)
+{
+    if (!WEIR_ARENA_EXTEND(&list->arena, list->rows, list->count))
+        return;
+    memmove(&list->rows[index + 1], &list->rows[index], (list->count++ - index) * sizeof row);
+    list->rows[index] = row;
+}
+
 void list_add(struct list *list, struct row row)
 {
-    if (WEIR_ARENA_EXTEND(&list->arena, list->rows, list->count))
-        list->rows[list->count++] = row;
+    list_insert(list, list->count, row);
 }
 
 void list_add_heading(struct list *list, const char *heading)

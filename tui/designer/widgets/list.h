@@ -35,6 +35,7 @@ struct list {
 /* The cursor stays, so that a list can be filled again. */
 void list_clear(struct list *list);
 void list_add(struct list *list, struct row row);
+void list_insert(struct list *list, size_t index, struct row row);
 void list_add_heading(struct list *list, const char *heading);
 /* Keeps the rows whose label or second cell matches, the best first. */
 void list_filter(struct list *list, const char *typed);
