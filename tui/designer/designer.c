@@ -158,8 +158,6 @@ void designer_handle(struct designer *designer, const struct event *event)
         type_text(designer, event->pasted);
     } else if (event->kind == EVENT_WATCHED) {
         designer->disk_touched = true;
-    } else if (event->kind == EVENT_HANG_UP) {
-        designer->request = REQUEST_QUIT;
     } else if (event->kind == EVENT_NONE) {
         keep_unsaved_edits(designer);
     }
@@ -168,7 +166,7 @@ void designer_handle(struct designer *designer, const struct event *event)
 
 int designer_patience(const struct designer *designer)
 {
-    if (designer->grid_loading && !designer->grid.rows)
+    if (designer->grid_loading && !(designer->grid.rows && designer->grid.rows->count))
         return LOADING_MILLISECONDS;
     if (is_running(designer) || designer->grid_loading ||
         (designer->dialog ? designer->dialog->waiting : designer->doctor.examination != NULL))

@@ -1,5 +1,6 @@
 #include "designer/session.h"
 
+#include "commands/command.h"
 #include "designer/state/paths.h"
 #include "designer/state/samples.h"
 #include "screen/terminal.h"
@@ -93,7 +94,7 @@ static void draw(struct session *session)
         terminal_show(session->terminal, surface, designer_draw(session->designer, surface));
 }
 
-static void converse(struct session *session)
+static enum session_end converse(struct session *session)
 {
     struct designer *designer = session->designer;
     session->surface.ascii = terminal_is_ascii();
@@ -103,6 +104,8 @@ static void converse(struct session *session)
         watch_project(session);
         draw(session);
         struct event event = terminal_wait(session->terminal, session->watcher, designer_patience(designer));
+        if (event.kind == EVENT_HANG_UP)
+            break;
         if (event.kind == EVENT_WATCHED && !project_was_touched(session))
             event.kind = EVENT_NONE;
         designer_handle(designer, &event);
@@ -111,28 +114,28 @@ static void converse(struct session *session)
     if (session->watcher >= 0)
         close(session->watcher);
     surface_free(&session->surface);
+    return designer->request == REQUEST_QUIT ? SESSION_QUIT : SESSION_INTERRUPTED;
 }
 
-bool session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths, size_t count,
+enum session_end session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths, size_t count,
                  struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(host)};
     struct session session = {.terminal = terminal_open(arena.memory, error)};
     if (!session.terminal)
-        return false;
+        return SESSION_FAILED;
     session.designer = designer_create(host, options, samples_folder(&arena), error);
     bool opened = session.designer && designer_open(session.designer, paths, count, error);
-    if (opened)
-        converse(&session);
+    enum session_end end = opened ? converse(&session) : SESSION_FAILED;
     /* Edits are kept before signals can end the program again. */
     if (session.designer)
         designer_wind_down(session.designer, 0);
     terminal_close(session.terminal);
     /* A thread that waits on a silent server cannot be stopped, and has nothing to commit. */
     if (session.designer && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS))
-        _exit(EXIT_SUCCESS);
+        _exit(end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED);
     if (session.designer)
         designer_free(session.designer);
     weir_arena_clear(&arena);
-    return opened;
+    return end;
 }

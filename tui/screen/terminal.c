@@ -4,6 +4,7 @@
 
 #include <curses.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
@@ -29,6 +30,7 @@ static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
 
 struct terminal {
     SCREEN *screen;
+    FILE *input, *output;
     int signals;
     sigset_t earlier_mask;
     bool mouse;
@@ -38,6 +40,7 @@ struct terminal {
 
 /* All that the crash handler needs, since it can call nothing of ncurses. */
 static struct {
+    int input, output;
     struct termios modes;
     char sequence[256];
     struct sigaction earlier[NSIG];
@@ -45,14 +48,14 @@ static struct {
 
 static void send(const char *sequence)
 {
-    if (write(STDOUT_FILENO, sequence, strlen(sequence)) < 0)
+    if (write(rescue.output, sequence, strlen(sequence)) < 0)
         return; /* the terminal is gone, which the next wait reports */
 }
 
 static void restore_and_crash(int number)
 {
     send(rescue.sequence);
-    tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
+    tcsetattr(rescue.input, TCSANOW, &rescue.modes);
     sigaction(number, &rescue.earlier[number], NULL);
     raise(number);
 }
@@ -75,7 +78,7 @@ static void prepare_rescue(void)
 static void follow_size(void)
 {
     struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+    if (ioctl(rescue.output, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
     terminal_forget_screen();
 }
@@ -93,11 +96,39 @@ static void give_screen_back(void)
     endwin();
 }
 
+/* Gives the terminal a descriptor of its own, and points the standard one at nothing: a flow that reads or writes
+ * "-" must not take the keys or draw on the screen. */
+static FILE *set_aside(int standard, const char *mode)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0)
+        return NULL;
+    FILE *stream = fdopen(fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), mode);
+    if (stream)
+        dup2(nothing, standard);
+    close(nothing);
+    return stream;
+}
+
+static void put_back(FILE *stream, int standard)
+{
+    if (stream) {
+        dup2(fileno(stream), standard);
+        fclose(stream);
+    }
+}
+
 static bool start_curses(struct terminal *terminal, struct weir_error *error)
 {
+    terminal->input = set_aside(STDIN_FILENO, "r");
+    terminal->output = set_aside(STDOUT_FILENO, "w");
+    if (!terminal->input || !terminal->output)
+        return weir_fail(error, "cannot take over the terminal: %s", strerror(errno));
+    rescue.input = fileno(terminal->input);
+    rescue.output = fileno(terminal->output);
     setlocale(LC_CTYPE, "");
-    tcgetattr(STDIN_FILENO, &rescue.modes);
-    terminal->screen = newterm(NULL, stdout, stdin);
+    tcgetattr(rescue.input, &rescue.modes);
+    terminal->screen = newterm(NULL, terminal->output, terminal->input);
     if (terminal->screen && !*capability("cup")) {
         endwin();
         delscreen(terminal->screen);
@@ -123,6 +154,8 @@ static bool start_curses(struct terminal *terminal, struct weir_error *error)
 
 static void release(struct terminal *terminal)
 {
+    put_back(terminal->input, STDIN_FILENO);
+    put_back(terminal->output, STDOUT_FILENO);
     if (terminal->signals >= 0)
         close(terminal->signals);
     pthread_sigmask(SIG_SETMASK, &terminal->earlier_mask, NULL);
@@ -267,7 +300,7 @@ static struct event answer_signal(struct terminal *terminal, int number)
 
 struct event terminal_wait(struct terminal *terminal, int watched, int milliseconds)
 {
-    struct pollfd sources[] = {{terminal->signals, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}, {watched, POLLIN, 0}};
+    struct pollfd sources[] = {{terminal->signals, POLLIN, 0}, {rescue.input, POLLIN, 0}, {watched, POLLIN, 0}};
     struct event event = {0};
     /* ncurses may hold input that it has read ahead, which poll cannot see. */
     if (read_input(&event, &terminal->pasted) || poll(sources, WEIR_COUNT(sources), milliseconds) <= 0)
@@ -301,12 +334,17 @@ bool terminal_run_program(struct terminal *terminal, const char *command, const 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &terminal->earlier_mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, rescue.input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, rescue.output, STDOUT_FILENO);
     give_screen_back();
     pid_t child;
-    int status = 0, failure = posix_spawn(&child, "/bin/sh", NULL, &attributes, arguments, environ);
+    int status = 0, failure = posix_spawn(&child, "/bin/sh", &files, &attributes, arguments, environ);
     /* When the other program is suspended, so is this one, or the shell would never get the terminal back. */
     while (!failure && waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status))
         raise(SIGSTOP);
+    posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     weir_text_free(&line);
     discard_keyboard_signals();

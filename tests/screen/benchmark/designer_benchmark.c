@@ -97,8 +97,8 @@ static void large_flow(void **state)
     report("open 200 components", times);
     time_pair(&emulator, "select the next box", 'j', "c0_1 · ", 'k', "c0_0 · ");
     time_pair(&emulator, "open the form", 'e', "Advanced", 'q', "a add");
-    time_pair(&emulator, "move a box", 'L', "Moved c0_0   ", 'u', "Undone");
-    time_pair(&emulator, "duplicate a component", 'D', "Added", 'u', "Undone");
+    time_pair(&emulator, "move a box", 'L', "\n Moved", 'u', "Undone");
+    time_pair(&emulator, "duplicate a component", 'D', "\n Added", 'u', "Undone");
     measure_idling(&emulator);
     emulator_stop(&emulator);
 }

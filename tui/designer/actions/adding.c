@@ -121,7 +121,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
         list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
                                              .styles = {[1] = STYLE_DIM},
                                              .help = help,
-                                             .alias = type->name,
+                                             .alias = type->name, .long_text = type->manual,
                                              .item = type});
     }
 }

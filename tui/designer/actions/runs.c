@@ -112,6 +112,20 @@ static bool refuse_problems(struct designer *designer, size_t count)
     return count > 0;
 }
 
+static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes)
+{
+    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count; each++) {
+        const struct weir_property *path = property_of_kind(each, WEIR_PROPERTY_READ_PATH);
+        if (!path && writes)
+            path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
+        if (path && same_text(weir_node_text(each->node, path->key), "-")) {
+            tell(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`", each->name);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void start_run(struct designer *designer, enum weir_run_mode mode, bool every_flow, bool paused)
 {
     /* Files may have come or gone since the last check. */
@@ -128,6 +142,10 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     options.scheduler = runs->scheduler;
     options.start_paused = paused || runs->pace;
     options.tappable = true;
+    const struct weir_plan *plan = designer->workspace->plan;
+    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++)
+        if ((every_flow || flow == current_flow(designer)) && refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
+            return;
     retire_run(designer);
     runs->run = weir_run_start(designer->workspace->project, &options, &designer->error);
     if (!runs->run) {
@@ -246,9 +264,12 @@ void follow_run(struct designer *designer)
     if (outcome == WEIR_RUNNING)
         return;
     const char *culprit = weir_run_failed_component(designer->runs.run);
-    /* The run may have made files that other flows read. */
-    workspace_check(designer->workspace);
-    show_plan(designer);
+    designer->notices.stale = true;
+    /* The run may have made files that other flows read. But a dialog's rows point into the plan, so that must stay. */
+    if (!designer->dialog && !designer->wiring.active) {
+        workspace_check(designer->workspace);
+        show_plan(designer);
+    }
     if (outcome == WEIR_SUCCEEDED)
         tell_success(designer);
     else if (outcome == WEIR_CANCELLED)
@@ -257,7 +278,7 @@ void follow_run(struct designer *designer)
         refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
     else
         tell(designer, STYLE_ERROR, "The run failed: %s", weir_error_text(weir_run_error(designer->runs.run)));
-    if (outcome == WEIR_FAILED && culprit && !designer->dialog)
+    if (outcome == WEIR_FAILED && culprit && !designer->dialog && !designer->wiring.active)
         canvas_select_name(&designer->canvas, culprit);
     designer->doctor.wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
 }

@@ -54,6 +54,7 @@ static void reload_file(struct designer *designer)
         return;
     }
     dialogs_close_all(designer);
+    designer->drag = (struct drag){0};
     show_change(designer);
     tell(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
          file_name_of(workspace_path(designer->workspace)));

@@ -100,10 +100,13 @@ static void judge(struct dialog *dialog, const struct weir_expression_scope *sco
     const char *text = editor_text(editor);
     bool sound = cells ? weir_expression_evaluate(arena->memory, scope, text, cells, &result, &error)
                        : weir_expression_check(arena->memory, scope, text, &result.type, &error);
+    /* A word that is still being typed is no mistake yet. */
+    size_t start = word_start(editor);
+    bool unfinished = !*text || (!sound && dialog->list.count && start < editor->cursor && error.offset == start);
     editor->mark_start = error.offset;
-    editor->mark_end = sound || !*text ? 0 : error.offset + (error.length ? error.length : 1);
-    dialog->note_style = !*text ? STYLE_DIM : sound ? STYLE_GOOD : error.in_row ? STYLE_WARNING : STYLE_ERROR;
-    if (!*text)
+    editor->mark_end = sound || unfinished ? 0 : error.offset + (error.length ? error.length : 1);
+    dialog->note_style = unfinished ? STYLE_DIM : sound ? STYLE_GOOD : error.in_row ? STYLE_WARNING : STYLE_ERROR;
+    if (unfinished)
         dialog->note = "Text goes in \"double quotes\". Compare with == and choose with a ? b : c.";
     else if (!sound)
         dialog->note = words(arena, "✗ %s%s", error.in_row ? "on the first row: " : "", weir_error_text(&error.cause));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN = 2, GAP = 2 };
+enum { MARGIN = 2, GAP = 2, LONGER_WORD = 4 };
 
 void list_clear(struct list *list)
 {
@@ -49,6 +49,8 @@ void list_filter(struct list *list, const char *typed)
         struct row row = list->rows[i];
         struct fuzzy_match match = fuzzy_match(typed, row.cells[0]);
         if (!match.score && row.cells[1] && strcasestr(row.cells[1], typed))
+            match.score = 2;
+        if (!match.score && row.long_text && strlen(typed) >= LONGER_WORD && strcasestr(row.long_text, typed))
             match.score = 1;
         if (row.alias && fuzzy_match(typed, row.alias).score > match.score)
             match.score = fuzzy_match(typed, row.alias).score;

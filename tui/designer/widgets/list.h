@@ -10,6 +10,7 @@ struct row {
     enum style styles[ROW_CELLS];
     const char *help, *problem; /* shown while the cursor is on it */
     const char *alias;          /* it is also found by this */
+    const char *long_text;      /* and, failing all else, by a longer word that is in this */
     const char *tick;           /* a check box before the label, or NULL */
     bool heading;               /* the cursor passes over it */
     char hotkey;
