@@ -49,6 +49,7 @@ struct guide {
 struct runs {
     struct weir_run *run; /* live, or the last one, for its error and notes */
     bool dry;
+    bool held_back;  /* it was paused or slowed at some point, so its times mean nothing */
     bool rearranged; /* it brought up the run arrangement, which the next edit puts away */
     enum weir_scheduler scheduler;
     size_t pace; /* of slow motion; 0 is full speed */

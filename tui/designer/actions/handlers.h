@@ -168,6 +168,7 @@ void arrange(struct designer *designer, int choice);
 void choose_arrangement(struct designer *designer);
 void choose_theme(struct designer *designer);
 void toggle_compact(struct designer *designer);
+void toggle_pushdown(struct designer *designer);
 void toggle_zoom(struct designer *designer);
 void toggle_mouse(struct designer *designer);
 void make_request(struct designer *designer, int request);

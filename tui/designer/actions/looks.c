@@ -83,6 +83,14 @@ void toggle_compact(struct designer *designer)
         tell_error(designer);
 }
 
+void toggle_pushdown(struct designer *designer)
+{
+    bool on = designer->canvas.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
+    show_plan(designer);
+    tell(designer, STYLE_PLAIN, "%s",
+         on ? "Pushdown is on: the boxes show what runs in the database" : "Pushdown is left to each flow's setting");
+}
+
 void toggle_zoom(struct designer *designer)
 {
     designer->zoomed = !designer->zoomed;

@@ -108,18 +108,21 @@ void forget_runs(struct designer *designer)
 static bool refuse_problems(struct designer *designer, size_t count)
 {
     if (count)
-        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s", counted(count, "problem").text, key_of(designer, "findings.show").text, count == 1 ? "it" : "them");
+        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s", counted(count, "problem").text,
+             key_of(designer, "findings.show").text, count == 1 ? "it" : "them");
     return count > 0;
 }
 
 static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes)
 {
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count; each++) {
+    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
+         each++) {
         const struct weir_property *path = property_of_kind(each, WEIR_PROPERTY_READ_PATH);
         if (!path && writes)
             path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
         if (path && same_text(weir_node_text(each->node, path->key), "-")) {
-            tell(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`", each->name);
+            tell(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
+                 each->name);
             return true;
         }
     }
@@ -157,6 +160,7 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     monitor_watch(&runs->monitor, runs->run, designer->workspace->project, &options);
     runs->monitor.paused = paused;
     runs->monitor.slowed = runs->pace;
+    runs->held_back = false;
     runs->dry = options.mode == WEIR_DRY_RUN;
     designer->notices.of_run = true;
     doctor_forget(designer);
@@ -248,8 +252,8 @@ static void tell_success(struct designer *designer)
         const struct weir_component_type *type = weir_component_type_find(gauge->type);
         const struct weir_component *component = component_named(designer, gauge->name);
         if (type && type->group == WEIR_DESTINATION)
-            weir_text_format(&written, "%s %s %s %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text, dry ? "would go to" : "to",
-                             text_or(component ? component->detail : NULL, gauge->name));
+            weir_text_format(&written, "%s %s %s %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text,
+                             dry ? "would go to" : "to", text_or(component ? component->detail : NULL, gauge->name));
     }
     if (!written.length)
         weir_text_add(&written, ". The flow has no destination to write to");
@@ -260,6 +264,8 @@ static void tell_success(struct designer *designer)
 
 void follow_run(struct designer *designer)
 {
+    designer->runs.held_back |=
+        is_running(designer) && (designer->runs.monitor.paused || designer->runs.monitor.slowed);
     enum weir_outcome outcome = is_running(designer) ? monitor_poll(&designer->runs.monitor) : WEIR_RUNNING;
     if (outcome == WEIR_RUNNING)
         return;
@@ -280,5 +286,8 @@ void follow_run(struct designer *designer)
         tell(designer, STYLE_ERROR, "The run failed: %s", weir_error_text(weir_run_error(designer->runs.run)));
     if (outcome == WEIR_FAILED && culprit && !designer->dialog && !designer->wiring.active)
         canvas_select_name(&designer->canvas, culprit);
+    /* What went wrong is listed beside the design. */
+    if (designer->runs.rearranged && (outcome == WEIR_FAILED || outcome == WEIR_REFUSED))
+        arrange(designer, ARRANGE_DESIGN);
     designer->doctor.wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
 }

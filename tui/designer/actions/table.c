@@ -128,6 +128,8 @@ static const struct action running[] = {
      .label = "Cancel the run", .why_not = needs_live_run, .run = cancel_run},
     {.name = "run.scheduler", .keys = "S", .scopes = SCOPE_PANES,
      .label = "Switch between weir's scheduler and SSIS's rules", .run = toggle_scheduler},
+    {.name = "run.pushdown", .scopes = SCOPE_PANES,
+     .label = "Switch pushdown: run what can be run in the database", .run = toggle_pushdown},
     {.name = "timeline.back", .keys = "<", .scopes = SCOPE_PANES, .hint = "earlier", .hint_only = SCOPE_TIMELINE,
      .hint_rank = 8, .label = "Go back along the run's timeline", .why_not = needs_recording, .run_with = scrub,
      .argument = -1},

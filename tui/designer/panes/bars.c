@@ -10,8 +10,10 @@ void draw_title_bar(const struct designer *designer, struct surface *surface, st
     int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
                            workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
                            workspace_is_edited(workspace) ? " *" : "");
-    /* A live run's status needs the room, and says what kind it is itself. */
-    if (runs_are_dry(designer) && !is_running(designer))
+    /* The status of a run needs the room, and says the same if the run was of this kind. */
+    const struct weir_recording *shown = monitor_moment(&designer->runs.monitor, designer->flow).recording;
+    bool is_said = shown && shown->summary.mode == WEIR_DRY_RUN && shown->summary.scheduler == designer->runs.scheduler;
+    if (runs_are_dry(designer) && !is_said)
         x = surface_text(surface, line, x + 2, 0, STYLE_BAR,
                          designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? "[SSIS rules]" : "[dry runs]");
     run_status_draw(surface, area_part(line, (struct area){x + 2, 0, line.width - x - 3, 1}), &designer->runs.monitor,

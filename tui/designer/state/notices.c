@@ -76,6 +76,8 @@ static void add_findings(struct designer *designer)
     const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
     for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++) {
         const struct weir_finding *finding = &diagnosis->findings[i];
+        if (designer->runs.held_back && designer->notices.of_run && same_text(finding->kind, "slowest"))
+            continue;
         struct notice notice = {.kind = NOTICE_FINDING,
                                 .flow = designer->flow,
                                 .component = finding->component,
@@ -107,7 +109,7 @@ static void add_remarks(struct designer *designer, struct weir_run *run)
 {
     for (size_t i = 0; run && weir_run_note(run, i); i++)
         if (!is_covered_by_finding(designer, weir_run_note(run, i)))
-        add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
+            add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = 0; flow && i < flow->component_count; i++)
         if (flow->components[i].caution)
