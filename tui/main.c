@@ -2,6 +2,7 @@
 
 #include "weir/files.h"
 
+#include <signal.h>
 #include <string.h>
 
 static enum exit_status print_help(struct invocation *call)
@@ -53,6 +54,8 @@ static enum exit_status dispatch(struct invocation *call, int count, char **word
 
 int main(int count, char **words)
 {
+    /* A write past the file-size limit then fails with a message, like any other. */
+    signal(SIGXFSZ, SIG_IGN);
     struct invocation call = {.host = weir_host_create()};
     if (!call.host) {
         complain("out of memory");

@@ -75,8 +75,8 @@ struct running_step {
 
     /* Under the lock. */
     struct running_task *oldest, *newest;
-    size_t under_way;
-    bool awake; /* a claim might give something */
+    atomic_size_t under_way; /* a claim reads it without */
+    bool awake;              /* a claim might give something */
     bool claiming, delivering, done_claiming, finished;
 
     uint64_t next_sequence; /* the claimer's */

@@ -35,7 +35,9 @@ struct pool {
 /* A component's own claim shares state with its deliver. */
 static bool serial_phase_free(const struct running_step *step, bool to_claim)
 {
-    return step->def->claim ? !step->claiming && !step->delivering : to_claim ? !step->claiming : !step->delivering;
+    if (step->def->claim && !step->def->claims_beside_deliver)
+        return !step->claiming && !step->delivering;
+    return to_claim ? !step->claiming : !step->delivering;
 }
 
 static bool can_deliver(const struct running_step *step)

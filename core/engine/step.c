@@ -6,7 +6,6 @@
 
 size_t step_tasks_under_way(const struct step *step)
 {
-    /* During a component's own claim, nothing else changes this. */
     return running(step)->under_way;
 }
 

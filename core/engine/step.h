@@ -5,7 +5,7 @@
  *   deliver  in claiming order  does what must follow that order: writing, counting lines, checking across buffers
  *
  * What a task emits, in any phase, goes on its wires after deliver. So order survives, and the failure reported is
- * the first in row order. A component's own claim never overlaps its deliver, so those two share state freely.
+ * the first in row order. A component's own claim does not overlap its deliver, so those two share state freely.
  * A phase that fails fills in task->error, without the component's name, and returns false. */
 #pragma once
 

@@ -82,7 +82,7 @@ void text_source_close(struct step *step);
 #define TEXT_SOURCE_STEP                                                                                               \
     .state_size = sizeof(struct text_reader), .task_size = sizeof(struct text_block), .open = text_source_open,        \
     .claim = text_source_claim, .work = text_source_work, .deliver = text_source_deliver,                              \
-    .release = text_source_release, .close = text_source_close
+    .claims_beside_deliver = true, .release = text_source_release, .close = text_source_close
 
 /* Between the parts of the step. Parsing leaves the block's text as it was, and fails only when out of memory. */
 bool text_block_parse(const struct step *step, struct text_block *block);

@@ -18,8 +18,9 @@ struct component_def {
     bool fills_connection;
 
     size_t state_size, task_size;
-    bool holds_rows;  /* takes a share of the budget: it uses step_allowance or a shelf */
-    bool wants_marks; /* step_take gives it watermarks, and batches with no rows */
+    bool holds_rows;            /* takes a share of the budget: it uses step_allowance or a shelf */
+    bool claims_beside_deliver; /* its claim and deliver share only atomics, and so may overlap */
+    bool wants_marks;           /* step_take gives it watermarks, and batches with no rows */
 
     /* All optional. The default claim puts the next batch of the only input in task->input. */
     bool (*open)(struct step *step, struct weir_error *error);

@@ -30,6 +30,8 @@ struct connection_def {
     bool on_server;
     const struct database_driver *driver; /* NULL unless it is a database */
     size_t state_size;
+    /* What the table of properties cannot judge, once they fit it. Contacts nothing, and names the property. */
+    bool (*check)(const struct settings *settings, struct weir_error *error);
     bool (*open)(struct session *session, struct weir_error *error);
     /* Runs SQL steps inside the flow's transaction. */
     bool (*execute)(struct session *session, const char *sql, struct weir_error *error);

@@ -74,7 +74,14 @@ static bool check_connection(struct checker *checker, const struct weir_node *no
     const struct connection_def *def = connection_def_find(type);
     if (def) {
         struct settings settings = {node, def->type.properties, &checker->plan};
-        return checker_fit_properties(checker, &settings, NULL, "type") == FITS;
+        struct weir_error error = {0};
+        if (checker_fit_properties(checker, &settings, NULL, "type") != FITS)
+            return false;
+        if (!def->check || def->check(&settings, &error))
+            return true;
+        const struct weir_node *culprit = weir_node_get(node, error.property);
+        checker->arena.exhausted |= !error.message[0];
+        return checker_report(checker, (culprit ? culprit : node)->line, error.property, "%s", error.message);
     }
     struct weir_text types = {.memory = checker->arena.memory};
     for (size_t i = 0; all_connections[i]; i++)
