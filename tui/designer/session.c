@@ -1,6 +1,7 @@
 #include "designer/session.h"
 
 #include "commands/command.h"
+#include "designer/actions/handlers.h"
 #include "designer/state/paths.h"
 #include "designer/state/samples.h"
 #include "screen/terminal.h"
@@ -117,8 +118,8 @@ static enum session_end converse(struct session *session)
     return designer->request == REQUEST_QUIT ? SESSION_QUIT : SESSION_INTERRUPTED;
 }
 
-enum session_end session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths, size_t count,
-                 struct weir_error *error)
+enum session_end session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths,
+                             size_t count, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(host)};
     struct session session = {.terminal = terminal_open(arena.memory, error)};
@@ -127,12 +128,13 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
     session.designer = designer_create(host, options, samples_folder(&arena), error);
     bool opened = session.designer && designer_open(session.designer, paths, count, error);
     enum session_end end = opened ? converse(&session) : SESSION_FAILED;
+    bool may_commit = opened && is_running(session.designer) && !session.designer->runs.dry;
     /* Edits are kept before signals can end the program again. */
     if (session.designer)
         designer_wind_down(session.designer, 0);
     terminal_close(session.terminal);
-    /* A thread that waits on a silent server cannot be stopped, and has nothing to commit. */
-    if (session.designer && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS))
+    /* A thread that waits on a silent server cannot be stopped. Only a run that may be committing is waited for. */
+    if (session.designer && !may_commit && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS))
         _exit(end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED);
     if (session.designer)
         designer_free(session.designer);

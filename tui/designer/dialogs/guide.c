@@ -79,27 +79,33 @@ static void ask_for(struct designer *designer, struct subject field)
         edit_property(designer, field, NULL);
 }
 
+static void show_proposed_types(struct designer *designer, const struct weir_component *source)
+{
+    struct subject types = {.name = source->name, .property = property_of_kind(source, WEIR_PROPERTY_COLUMN_TYPES)};
+    open_column_grid(designer, types,
+                     words(&designer->scratch, "These types were proposed from the first rows. Press %s to keep them.",
+                           key_of(designer, "dialog.cancel").text));
+}
+
 void guide_continue(struct designer *designer)
 {
     struct guide *guide = &designer->guide;
     const struct weir_component *component = component_named(designer, guide->component.text);
-    int next = component && component->type ? next_property(designer, component) : -1;
+    if (!component || !component->type) {
+        *guide = (struct guide){0};
+        return;
+    }
+    int next = next_property(designer, component);
     if (next >= 0) {
         guide->asked |= UINT64_C(1) << next;
         ask_for(designer, (struct subject){.name = component->name, .property = component->type->properties[next]});
-    } else if (component && !guide->asked_order) {
+    } else if (!guide->asked_order) {
         guide->asked_order = true;
         offer_order_fixes(designer, component);
     } else {
-        bool shows_columns =
-            !guide->showed_columns && is_source(component) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES);
+        if (!guide->showed_columns && has_value(component, WEIR_PROPERTY_READ_PATH) &&
+            has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
+            show_proposed_types(designer, component);
         *guide = (struct guide){0};
-        if (shows_columns)
-            open_column_grid(designer,
-                             (struct subject){.name = component->name,
-                                              .property = property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES)},
-                             words(&designer->scratch,
-                                   "These types were proposed from the first rows. Press %s to keep them.",
-                                   key_of(designer, "dialog.cancel").text));
     }
 }
