@@ -140,8 +140,6 @@ def shapes(cells: list[Cell], paper: Paper) -> Iterator[str]:
         ink, background = cell.pen.colours(paper)
         if cell.text in BLOCKS:
             paths[f'fill="{ink}"'].append(rectangle(cell, 1, BLOCKS.index(cell.text) + 1))
-        elif cell.text == "░":
-            paths[f'fill="{mix(ink, background, 0.25)}"'].append(rectangle(cell, 1))
         elif is_shape(cell):
             for weight, path in strokes(cell):
                 paths[f'fill="none" stroke="{ink}" stroke-width="{STROKES[weight]}"'].append(path)
@@ -151,7 +149,7 @@ def shapes(cells: list[Cell], paper: Paper) -> Iterator[str]:
 
 
 def is_shape(cell: Cell) -> bool:
-    return cell.text in ARMS or cell.text in ROUND_CORNERS or cell.text in BLOCKS or cell.text == "░"
+    return cell.text in ARMS or cell.text in ROUND_CORNERS or cell.text in BLOCKS
 
 
 def words(cells: list[Cell], paper: Paper) -> Iterator[str]:

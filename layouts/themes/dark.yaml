@@ -4,7 +4,7 @@ styles:
   plain: 252 on 234
   dim: 245 on 234
   strong: bold 255 on 234
-  bar: 252 on 237
+  bar: 252 on 234
   key: bold 111 on 234
   border: 240 on 234
   focus: bold 111 on 234

@@ -4,7 +4,7 @@ styles:
   plain: 235 on 231
   dim: 242 on 231
   strong: bold 232 on 231
-  bar: 235 on 253
+  bar: 235 on 231
   key: bold 25 on 231
   border: 248 on 231
   focus: bold 25 on 231

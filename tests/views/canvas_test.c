@@ -100,6 +100,18 @@ static void crossings_differ_from_junctions(void **state)
     assert_canvas(scene, 60, 17, "canvas_crossing");
 }
 
+static void a_join_of_two_sorts_fits_a_small_pane(void **state)
+{
+    struct scene *scene = *state;
+    scene_show(scene,
+               FLOW "      regions: {type: row_generator}\n"
+                    "      countries: {type: row_generator}\n"
+                    "      sort_regions: {type: sort, input: regions, keys: [Id]}\n"
+                    "      sort_countries: {type: sort, input: countries, keys: [Id]}\n"
+                    "      joined: {type: merge_join, left: sort_regions, right: sort_countries, keys: {Id: Id}}\n");
+    assert_canvas(scene, 46, 18, "canvas_join");
+}
+
 static void draws_the_selected_wire_and_a_draft(void **state)
 {
     struct scene *scene = *state;
@@ -143,9 +155,10 @@ static void leaves_out_wires_that_would_take_too_long(void **state)
 
 static void adding_to_one_part_keeps_it_in_its_place(void **state)
 {
-struct scene *scene = *state;
-scene_show(scene, FLOW "      a: {type: row_generator}\n      b: {type: row_generator}\n      c: {type: sort, input: a}\n");
-assert_true(canvas_position(&scene->canvas, 0).x < canvas_position(&scene->canvas, 1).x);
+    struct scene *scene = *state;
+    scene_show(scene, FLOW
+               "      a: {type: row_generator}\n      b: {type: row_generator}\n      c: {type: sort, input: a}\n");
+    assert_true(canvas_position(&scene->canvas, 0).x < canvas_position(&scene->canvas, 1).x);
 }
 
 static void moves_along_the_flow(void **state)
@@ -235,12 +248,13 @@ int main(void)
         SCENE_TEST(shows_a_run_on_a_flow_edited_since),
         SCENE_TEST(draws_a_half_built_flow),
         SCENE_TEST(crossings_differ_from_junctions),
+        SCENE_TEST(a_join_of_two_sorts_fits_a_small_pane),
         SCENE_TEST(draws_the_selected_wire_and_a_draft),
         SCENE_TEST(keeps_to_given_positions),
         SCENE_TEST(ignores_positions_that_are_absurdly_far_apart),
         SCENE_TEST(leaves_out_wires_that_would_take_too_long),
         SCENE_TEST(adding_to_one_part_keeps_it_in_its_place),
-SCENE_TEST(moves_along_the_flow),
+        SCENE_TEST(moves_along_the_flow),
         SCENE_TEST(cycles_through_the_wires_of_a_box),
         SCENE_TEST(selection_and_marks_follow_names),
         SCENE_TEST(finds_what_is_under_the_mouse),

@@ -9,7 +9,7 @@ static const struct {
     char ascii;
     const char32_t *characters;
 } stand_ins[] = {
-    {'-', U"─–—−·▃▄"},
+    {'-', U"▔─–—−·▃▄"},
     {'|', U"│▏▕"},
     {'+', U"┌┐└┘╭╮╰╯├┤┬┴┼"},
     {'=', U"━═▅▆≡"},

@@ -41,13 +41,15 @@ static uint64_t highest_since_previous(const struct memory_chart *chart, size_t 
 
 static void draw_column(struct surface *surface, struct area area, int x, int eighths, const struct memory_chart *chart)
 {
-    if (!eighths && chart->layer != CHART_IN_FRONT)
-        surface_put(surface, area, x, area.height - 1, U'▁', STYLE_DIM);
-    for (int y = area.height - 1; y >= 0 && eighths > 0; y--, eighths -= EIGHTHS) {
-        uint32_t block = U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1;
-        if (chart->layer != CHART_BEHIND || eighths >= EIGHTHS / 2 || y == area.height - 1)
-            surface_put(surface, area, x, y, chart->layer == CHART_BEHIND && eighths >= EIGHTHS / 2 ? U'░' : block,
-                        chart->style);
+    int foot = area.height - 1;
+    if (!eighths) {
+        surface_put(surface, area, x, foot, U'▁', STYLE_DIM);
+    } else if (chart->is_line) {
+        surface_put(surface, area, x, foot - (eighths - 1) / EIGHTHS, U"▁▁▁───▔▔"[(eighths - 1) % EIGHTHS],
+                    chart -> style);
+    } else {
+        for (int y = foot; eighths > 0; y--, eighths -= EIGHTHS)
+            surface_put(surface, area, x, y, U'▁' + (uint32_t)smaller(eighths, EIGHTHS) - 1, chart->style);
     }
 }
 

@@ -15,7 +15,7 @@ struct memory_chart {
     double seconds;      /* at the right edge */
     uint64_t full;       /* at the top */
     enum style style;
-    enum { CHART_ALONE, CHART_BEHIND, CHART_IN_FRONT } layer; /* a whole in shaded blocks, and a share of it in solid */
+    bool is_line; /* only the curve, not the area under it */
 };
 
 /* A run that ended before it was sampled more than twice has no curve worth showing. */

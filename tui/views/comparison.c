@@ -82,7 +82,7 @@ static void draw_chart(const struct comparison *view, const struct side *side)
                                  own->seconds > other->seconds ? own->seconds : other->seconds,
                                  greater(own->peak_bytes, other->peak_bytes),
                                  STYLE_GAUGE,
-                                 CHART_ALONE};
+                                 false};
     int top = view->top + HEADING_LINES;
     if (top < 0 || top + CHART_LINES > view->area.height)
         return;

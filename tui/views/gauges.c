@@ -96,7 +96,7 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
     put(table, y, HELD, held ? figures : STYLE_DIM, weir_short_count_label(held));
     put(table, y, MEMORY, figures, weir_size_label(is_live ? gauge->bytes : gauge->peak_bytes));
     struct memory_chart chart = {table->moment,      component, table->moment.recording->summary.seconds,
-                                 table->chart_bytes, blocks,    CHART_ALONE};
+                                 table->chart_bytes, blocks,    false};
     draw_memory_chart(table->surface, table_cell(table->body, y, &table->columns[OVER_TIME]), &chart);
     if (gauge->spilled_bytes)
         put(table, y, DISK, STYLE_WARNING, weir_size_label(gauge->spilled_bytes));

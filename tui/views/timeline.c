@@ -3,7 +3,7 @@
 #include "views/charts.h"
 #include "views/words.h"
 
-enum { SCALE_WIDTH = 8 };
+enum { SCALE_WIDTH = 8, LEAST_SHARE = 10 };
 
 static struct area chart_area(struct area area)
 {
@@ -37,7 +37,7 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
     surface_put(surface, axis, cursor, 0, U'▲', STYLE_FOCUS);
 
     struct weir_label reading =
-        weir_label_format(" %s  %s ", duration_label(gauges->seconds).text, weir_size_label(gauges->bytes).text);
+        weir_label_format(" %s  all %s ", duration_label(gauges->seconds).text, weir_size_label(gauges->bytes).text);
     int width = text_width(reading.text);
     int start = cursor + width < axis.width ? cursor + 1 : larger(cursor - width, 0);
     surface_text(surface, axis, start, 0, STYLE_FOCUS, reading.text);
@@ -50,6 +50,16 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
         surface_text(surface, axis, 0, 0, STYLE_GAUGE, key.text);
     else if (start + width + 1 + text_width(key.text) < axis.width)
         surface_text_before(surface, axis, axis.width, 0, STYLE_GAUGE, key.text);
+}
+
+/* The selected component, unless its share of the memory is too small to be seen. */
+static size_t charted_component(struct moment moment, const char *selected)
+{
+    const struct weir_snapshot *latest = moment_gauges(moment_latest(moment.recording));
+    size_t component = moment_find_component(moment, selected, 0);
+    bool is_visible = component != NO_GAUGE &&
+                      percentage(latest->components[component].peak_bytes, latest->peak_bytes) >= LEAST_SHARE;
+    return is_visible ? component : NO_GAUGE;
 }
 
 void timeline_draw(struct surface *surface, struct area area, struct moment moment, const char *selected)
@@ -68,19 +78,20 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
         return;
     }
     struct area place = chart_area(area);
-    size_t component = moment_find_component(moment, selected, 0);
+    size_t component = charted_component(moment, selected);
     struct memory_chart chart = {moment_latest(moment.recording),
                                  NO_GAUGE,
                                  run->seconds,
                                  run->peak_bytes,
-                                 STYLE_GAUGE,
-                                 component == NO_GAUGE ? CHART_ALONE : CHART_BEHIND};
+                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_DIM,
+                                 component != NO_GAUGE};
     for (int y = 0; moment.sample < chart.until.sample && y < place.height; y++)
         surface_put(surface, place, column_of(place, moment.recording, moment.sample), y, U'┆', STYLE_FOCUS);
     draw_memory_chart(surface, place, &chart);
     if (component != NO_GAUGE) {
         chart.component = component;
-        chart.layer = CHART_IN_FRONT;
+        chart.style = STYLE_GAUGE;
+        chart.is_line = false;
         draw_memory_chart(surface, place, &chart);
     }
     surface_text_before(surface, area, SCALE_WIDTH - 1, 0, STYLE_DIM, weir_size_label(run->peak_bytes).text);

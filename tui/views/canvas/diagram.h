@@ -13,9 +13,11 @@
 #include "views/canvas/plane.h"
 
 #define NO_PORT SIZE_MAX
-#define BOX_GAP 2       /* the least columns between two boxes */
-#define BOX_PADDING 2   /* the border, and a space */
-#define BOX_NOTE_LINE 3 /* where a note starts, below the name and the subtitle */
+#define BOX_GAP 2     /* the least columns between two boxes */
+#define BOX_PADDING 2 /* the border, and a space */
+
+/* The lines of a box, below its top border. */
+enum { BOX_NAME_LINE = 1, BOX_SUBTITLE_LINE, BOX_NOTE_LINE };
 
 struct port {
     size_t index;     /* in the component's inputs or outputs; NO_PORT for an input that it still lacks */
@@ -34,6 +36,7 @@ struct box {
     struct area area; /* in the compact view, its first line holds only the arrowheads */
     struct port *inputs, *outputs;
     size_t input_count, output_count;
+    int tag_line;  /* where its tag or its memory goes: beside the name, or beside a subtitle that is shorter */
     bool is_moved; /* it is not where the layers put it */
     bool is_marked;
 };

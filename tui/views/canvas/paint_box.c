@@ -135,14 +135,13 @@ static void paint_name(const struct painter *painter, size_t index, struct area 
         paint_character(painter, room.x - 1, room.y, U'●', style == STYLE_SELECTED ? style : STYLE_KEY);
 }
 
-/* Beside the name goes where the work is done if that is a database; else the memory in a run; else the box's tag. */
-static void paint_name_line(const struct painter *painter, size_t index)
+/* Paints where the work is done if that is a database, else the memory in a run, else the box's tag if it fits beside
+ * `taken` columns. Returns the room that is left. */
+static struct area paint_tag(const struct painter *painter, size_t index, struct area room, int taken)
 {
-    const struct box *box = &painter->diagram->boxes[index];
     const struct weir_component_gauge *gauge = gauge_of_box(painter, index);
     const char *database = database_of(painter, index);
-    struct area room = box_line(box, 1);
-    int spare = room.width - 1 - text_width(box->name);
+    int spare = room.width - 1 - taken;
     struct weir_label tag = box_tag(&painter->canvas->flow->components[index]);
     if (database) {
         tag = weir_label_format("in %s", database);
@@ -151,9 +150,17 @@ static void paint_name_line(const struct painter *painter, size_t index)
         tag = weir_size_label(moment_is_live(painter->moment) ? gauge->bytes : gauge->peak_bytes);
     }
     enum style style = database ? STYLE_ORDER : is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM;
-    if (database || gauge || text_width(tag.text) <= spare)
+    if (database || gauge || (tag.text[0] && text_width(tag.text) <= spare))
         room.width -= 1 + paint_text(painter, room, true, style, tag.text);
-    paint_name(painter, index, room);
+    return room;
+}
+
+static void paint_name_line(const struct painter *painter, size_t index)
+{
+    const struct box *box = &painter->diagram->boxes[index];
+    struct area room = box_line(box, BOX_NAME_LINE);
+    paint_name(painter, index,
+               box->tag_line == BOX_NAME_LINE ? paint_tag(painter, index, room, text_width(box->name)) : room);
 }
 
 static void paint_bar(const struct painter *painter, struct area room, uint64_t value, uint64_t full, enum style style)
@@ -172,9 +179,9 @@ static bool paint_activity(const struct painter *painter, size_t index, struct a
     bool is_busy = moment_is_live(painter->moment) && gauge->activity != WEIR_FINISHED;
     uint64_t total = gauge->counters[WEIR_SOURCE_TOTAL];
     if (gauge->spilled_bytes) {
-        paint_text(painter, room, false, STYLE_WARNING,
-                   weir_label_format("%s to disk", weir_size_label(gauge->spilled_bytes).text).text);
-    } else if (gauge->counters[WEIR_QUERIES] && gauge->counters[WEIR_CACHE_MISSES]) {
+        struct weir_label spill = weir_label_format("%s to disk", weir_size_label(gauge->spilled_bytes).text);
+        paint_text(painter, room, false, STYLE_WARNING, text_width(spill.text) <= room.width ? spill.text : "spills");
+    } else if (gauge->counters[WEIR_CACHE_MISSES]) {
         room.width -=
             1 + paint_text(painter, room, true, STYLE_GAUGE, weir_label_format("%d%% hit", gauge_hit_rate(gauge)).text);
         paint_text(painter, room, false, STYLE_DIM, detail ? detail : "");
@@ -195,13 +202,15 @@ static bool paint_activity(const struct painter *painter, size_t index, struct a
 static void paint_subtitle_line(const struct painter *painter, size_t index)
 {
     const struct weir_component *component = &painter->canvas->flow->components[index];
-    struct area room = box_line(&painter->diagram->boxes[index], 2);
+    struct area room = box_line(&painter->diagram->boxes[index], BOX_SUBTITLE_LINE);
     struct badge badge = badge_of(painter, index);
     if (badge.label.text[0])
         room.width -= 1 + paint_text(painter, room, true, badge.style, badge.label.text);
+    struct weir_label subtitle = box_subtitle(component);
+    if (painter->diagram->boxes[index].tag_line == BOX_SUBTITLE_LINE)
+        room = paint_tag(painter, index, room, text_width(subtitle.text));
     if (paint_activity(painter, index, room))
         return;
-    struct weir_label subtitle = box_subtitle(component);
     /* A title alone reads better than one with a stump of its detail. */
     const char *dot = strstr(subtitle.text, " · ");
     if (dot && text_width(subtitle.text) > room.width && dot - subtitle.text + SHORTEST_CUT_DETAIL > room.width)
@@ -227,7 +236,7 @@ static void paint_note(const struct painter *painter, size_t index)
 static void paint_compact_box(const struct painter *painter, size_t index)
 {
     const struct box *box = &painter->diagram->boxes[index];
-    struct area room = box_line(box, 1);
+    struct area room = box_line(box, BOX_NAME_LINE);
     struct badge badge = badge_of(painter, index);
     bool is_selected = box_is_selected(painter, index);
     const char32_t *brackets = database_of(painter, index) ? U"()" : U"[]";

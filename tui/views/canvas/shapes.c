@@ -8,10 +8,11 @@ enum {
     LEAST_WIDTH = 21,
     LEAST_COMPACT_WIDTH = 11,
     LONGEST_NAME = 32,
-LONGEST_SUBTITLE = 19,
+    LONGEST_SUBTITLE = 19,
     LONGEST_PORT_NAME = 16,
     LONGEST_CAPTION = 20,
     MOST_NOTE_LINES = 2,
+    BADGE_WIDTH = 2,
     FIGURE_WIDTH = 6,      /* 156 MB, or 6.3 M */
     QUEUE_WIDTH = 7,       /* 630 buf */
     MOST_ROOMY_INPUTS = 4, /* more inputs than this stand close together, with no figures between them */
@@ -148,22 +149,29 @@ static void size_captions(struct box *box, const struct weir_component *componen
     for (size_t i = 0; i < box->output_count; i++) {
         struct port *port = &box->outputs[i];
         const struct weir_output *output = &component->outputs[port->index];
-        int order_width = text_width(order_label(output).text);
+        /* An output that nothing reads shows its order only where the flow ends. */
+        int order_width = output->reader_count || box->output_count == 1 ? text_width(order_label(output).text) : 0;
         port->caption_wanted = clamped(order_width, output->reader_count ? FIGURE_WIDTH : 0, LONGEST_CAPTION);
         if (!port->faces_left && i + 1 < box->output_count)
             port->caption_wanted = smaller(port->caption_wanted, port[1].x - port->x - 3);
     }
 }
 
-static int content_width(const struct weir_component *component, bool compact)
+static int content_width(struct box *box, const struct weir_component *component, bool compact)
 {
     int name = smaller(text_width(component->name), LONGEST_NAME);
     if (compact)
-        return larger(LEAST_COMPACT_WIDTH, name + 2 * BOX_PADDING + 2);
+        return larger(LEAST_COMPACT_WIDTH, name + 2 * BOX_PADDING + BADGE_WIDTH);
+    int subtitle = text_width(box_subtitle(component).text);
+    int inside = larger(LEAST_WIDTH - 2 * BOX_PADDING, name);
+    bool tag_goes_below = name + 1 + FIGURE_WIDTH > inside && subtitle + 1 + FIGURE_WIDTH + BADGE_WIDTH <= inside;
+    box->tag_line = tag_goes_below ? BOX_SUBTITLE_LINE : BOX_NAME_LINE;
+    if (!tag_goes_below)
+        inside = larger(inside, name + 1 + FIGURE_WIDTH);
     /* A transformation's title always shows, and its detail if that takes only a little more. */
-int title = is_transformation(component) ? text_width(box_subtitle(component).text) : 0;
-if (title > LONGEST_SUBTITLE) title = text_width(component->type->title);
-    return larger(LEAST_WIDTH, larger(name + 1 + FIGURE_WIDTH, title) + 2 * BOX_PADDING);
+    if (is_transformation(component))
+        inside = larger(inside, subtitle <= LONGEST_SUBTITLE ? subtitle : text_width(component->type->title));
+    return inside + 2 * BOX_PADDING;
 }
 
 bool box_shape(struct box *box, struct weir_arena *arena, const struct weir_component *component, bool compact)
@@ -173,7 +181,7 @@ bool box_shape(struct box *box, struct weir_arena *arena, const struct weir_comp
         return false;
 
     int queue_room = box->input_count <= MOST_ROOMY_INPUTS ? QUEUE_WIDTH : 0;
-    int width = content_width(component, compact);
+    int width = content_width(box, component, compact);
     width = larger(width, space_ports(box->inputs, box->input_count, queue_room, compact));
     width = larger(width, space_ports(box->outputs, box->output_count, FIGURE_WIDTH, compact));
     box->area.width = width | 1; /* so that it has a middle column */
