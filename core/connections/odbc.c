@@ -1,6 +1,11 @@
 #include "database/servers.h"
 #include "plan/component.h"
 
+static bool check_connection_string(const struct settings *settings, struct weir_error *error)
+{
+    return secrets_check(settings, "connection_string", error);
+}
+
 const struct connection_def odbc_connection = {
     .type = {.name = "odbc",
              .title = "ODBC",
@@ -22,5 +27,6 @@ const struct connection_def odbc_connection = {
                  PROPERTY(.key = "password", .kind = WEIR_PROPERTY_SECRET,
                           .help = "${env:NAME}, the environment variable that holds the password; passed as PWD"))},
     .on_server = true,
+    .check = check_connection_string,
     DATABASE_CONNECTION(odbc_driver),
 };

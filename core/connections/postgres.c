@@ -1,6 +1,11 @@
 #include "database/servers.h"
 #include "plan/component.h"
 
+static bool check_url(const struct settings *settings, struct weir_error *error)
+{
+    return secrets_check(settings, "url", error);
+}
+
 const struct connection_def postgres_connection = {
     .type = {.name = "postgres",
              .title = "PostgreSQL",
@@ -28,5 +33,6 @@ const struct connection_def postgres_connection = {
                  PROPERTY(.key = "url", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
                           .help = "A libpq URL or connection string, for anything else, such as sslmode=verify-full"))},
     .on_server = true,
+    .check = check_url,
     DATABASE_CONNECTION(postgres_driver),
 };

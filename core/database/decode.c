@@ -6,7 +6,7 @@
 
 struct decoder {
     const struct database_reader *reader;
-    const char **cursors;
+    const char **cursors, **ends; /* the second is scratch, for the ends of a column's cells */
     uint32_t rows;
     struct row_errors *errors;
     struct weir_error *error;
@@ -16,11 +16,11 @@ typedef bool column_decoder(struct decoder *decoder, const struct weir_field *fi
 
 /* The slow way, for any cell. One that does not fit becomes NULL. */
 static bool convert_cell(struct decoder *decoder, const struct weir_field *field, struct column *column, uint32_t row,
-                         struct cell cell)
+                         const char *cell)
 {
     char room[FORMAT_ROOM];
     struct value value;
-    if (cell_to_value(cell, field->type, room, &value, decoder->error))
+    if (cell_to_value(cell_read(&cell), field->type, room, &value, decoder->error))
         return column_set(column, row, &value);
     if (!decoder->errors)
         return weir_fail_within(decoder->error, "column %s", field->name);
@@ -33,42 +33,67 @@ static bool convert_cell(struct decoder *decoder, const struct weir_field *field
 }
 
 /* False means only "take the slow way". */
-ALWAYS_INLINE bool take_cell(enum weir_kind kind, struct weir_type type, struct cell cell, struct column *column,
-                             uint32_t row)
+ALWAYS_INLINE bool parse_cell(enum weir_kind kind, struct weir_type type, struct span text, void *slot)
 {
     const struct fraction_style point = {'.', SIZE_MAX};
-    const char *text = cell.span.bytes;
-    if (cell.tag != TAG_TEXT) {
-        column->integers[row] = cell.integer; /* or the bits of a float */
-        return cell.tag == TAG_INTEGER ? kind == WEIR_INT : cell.tag == TAG_REAL && kind == WEIR_FLOAT;
-    }
     switch (kind) {
     case WEIR_INT:
-        return parse_written_int(text, cell.span.length, &column->integers[row]);
+        return parse_written_int(text.bytes, text.length, slot);
     case WEIR_DECIMAL:
-        return parse_written_decimal(text, cell.span.length, type, point, &column->integers[row]);
+        return parse_written_decimal(text.bytes, text.length, type, point, slot);
     case WEIR_FLOAT:
-        return parse_written_float(text, cell.span.length, point, &column->reals[row]);
+        return parse_written_float(text.bytes, text.length, point, slot);
     case WEIR_BOOL:
-        return parse_written_bool(text, cell.span.length, &column->integers[row]);
+        return parse_written_bool(text.bytes, text.length, slot);
     case WEIR_DATE:
-        return parse_written_date(text, cell.span.length, &column->integers[row]);
+        return parse_written_date(text.bytes, text.length, slot);
     case WEIR_TIME:
-        return parse_written_time(text, cell.span.length, &column->integers[row]);
+        return parse_written_time(text.bytes, text.length, slot);
     default:
-        return parse_written_timestamp(text, cell.span.length, &column->integers[row]);
+        return parse_written_timestamp(text.bytes, text.length, slot);
     }
+}
+
+/* The same, for a cell that is a number already. */
+ALWAYS_INLINE bool take_number(enum weir_kind kind, struct weir_type type, struct cell cell, int64_t *slot)
+{
+    if (kind == WEIR_DECIMAL)
+        return real_is_near_decimal(cell.tag == TAG_REAL ? cell.real : (double)cell.integer, type, slot);
+    memcpy(slot, &cell.integer, sizeof *slot); /* or the bits of a float */
+    return cell.tag == TAG_REAL ? kind == WEIR_FLOAT
+                                : kind == WEIR_INT || (kind == WEIR_BOOL && (uint64_t)cell.integer <= 1);
 }
 
 ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field *field, struct column *column,
                                enum weir_kind kind)
 {
-    bool is_narrow = column->storage != STORE_INT128;
-    for (uint32_t row = 0; row < decoder->rows; row++) {
-        struct cell cell = cell_read(&decoder->cursors[row]);
-        if (!(is_narrow && take_cell(kind, field->type, cell, column, row)) &&
-            !convert_cell(decoder, field, column, row, cell))
+    const char **cursors = decoder->cursors;
+    int64_t *slots = column->integers;
+    uint8_t *nulls = NULL;
+    const struct weir_type type = field->type;
+    for (uint32_t row = 0, rows = decoder->rows; row < rows; row++) {
+        const char *start = cursors[row];
+        struct cell cell = cell_read(&cursors[row]);
+        if (cell.tag == TAG_NULL) {
+            nulls = nulls ? nulls : column_nulls(column);
+            nulls[row] = CELL_NULL;
+            slots[row] = 0;
+            continue;
+        }
+        bool taken = cell.tag == TAG_TEXT ? parse_cell(kind, type, cell.span, &slots[row])
+                                          : cell.tag != TAG_BLOB && take_number(kind, type, cell, &slots[row]);
+        if (!taken && !convert_cell(decoder, field, column, row, start))
             return false;
+    }
+    return true;
+}
+
+static bool decode_slowly(struct decoder *decoder, const struct weir_field *field, struct column *column)
+{
+    for (uint32_t row = 0; row < decoder->rows; row++) {
+        if (!convert_cell(decoder, field, column, row, decoder->cursors[row]))
+            return false;
+        cell_read(&decoder->cursors[row]);
     }
     return true;
 }
@@ -77,6 +102,8 @@ static bool decode_fixed(struct decoder *decoder, const struct weir_field *field
 {
     if (!column_create(column, decoder->reader->step->buffers, storage_of(field->type), decoder->rows, 0))
         return false;
+    if (column->storage == STORE_INT128)
+        return decode_slowly(decoder, field, column);
     switch (field->type.kind) { /* the commonest kinds get a loop of their own */
     case WEIR_INT:
         return decode_kind(decoder, field, column, WEIR_INT);
@@ -87,26 +114,42 @@ static bool decode_fixed(struct decoder *decoder, const struct weir_field *field
     }
 }
 
+/* Copies without looking, and then checks all the text at once. False means only "take the slow way". */
+static bool copy_bytes(struct decoder *decoder, bool is_text, struct column *column)
+{
+    uint32_t size = 0;
+    bool whole_characters = true;
+    for (uint32_t row = 0; row < decoder->rows; row++) {
+        const char *at = decoder->cursors[row];
+        struct cell cell = cell_read(&at);
+        if (cell.tag == TAG_NULL) {
+            column_nulls(column)[row] = CELL_NULL;
+        } else if (cell.tag < TAG_TEXT) {
+            return false;
+        } else {
+            copy_with_slack(column->bytes + size, cell.span.bytes, cell.span.length);
+            whole_characters &= !cell.span.length || (cell.span.bytes[0] & 0xC0) != 0x80;
+            size += (uint32_t)cell.span.length;
+        }
+        column->offsets[row + 1] = size;
+    }
+    return !is_text || (whole_characters && utf8_is_valid(column->bytes, size));
+}
+
 static bool decode_bytes(struct decoder *decoder, const struct weir_field *field, struct column *column)
 {
     size_t capacity = 0;
     for (uint32_t row = 0; row < decoder->rows; row++) {
         const char *at = decoder->cursors[row];
         struct cell cell = cell_read(&at);
-        capacity += cell.tag >= TAG_TEXT ? cell.span.length : cell.tag == TAG_NULL ? 0 : FORMAT_ROOM;
+        capacity += cell.tag >= TAG_TEXT ? cell.span.length : 0;
+        decoder->ends[row] = at;
     }
     if (!column_create(column, decoder->reader->step->buffers, STORE_BYTES, decoder->rows, capacity))
         return false;
-    bool is_text = field->type.kind == WEIR_TEXT;
-    for (uint32_t row = 0; row < decoder->rows; row++) {
-        struct cell cell = cell_read(&decoder->cursors[row]);
-        if (cell.tag >= TAG_TEXT && (!is_text || utf8_is_valid(cell.span.bytes, cell.span.length))) {
-            copy_with_slack(column->bytes + column->offsets[row], cell.span.bytes, cell.span.length);
-            column->offsets[row + 1] = column->offsets[row] + (uint32_t)cell.span.length;
-        } else if (!convert_cell(decoder, field, column, row, cell)) {
-            return false;
-        }
-    }
+    if (!copy_bytes(decoder, field->type.kind == WEIR_TEXT, column))
+        return decode_slowly(decoder, field, column);
+    memcpy(decoder->cursors, decoder->ends, decoder->rows * sizeof *decoder->ends);
     return true;
 }
 
@@ -149,12 +192,13 @@ static struct batch *decode(struct decoder *decoder, const struct database_chunk
     const struct database_reader *reader = decoder->reader;
     const struct weir_schema *schema = &reader->read->schema;
     struct batch *batch = batch_create(reader->step->buffers, schema->count, chunk->rows);
-    const char **cursors = weir_alloc(reader->step->buffers, chunk->rows * sizeof *cursors);
+    const char **cursors = weir_alloc(reader->step->buffers, 2 * (size_t)chunk->rows * sizeof *cursors);
     bool done = batch && cursors;
     const char *at = chunk->bytes;
     for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
         cursors[row] = at + ROW_HEADER;
     decoder->cursors = cursors;
+    decoder->ends = cursors ? cursors + chunk->rows : NULL;
     decoder->rows = chunk->rows;
     for (size_t cell = 0; done && cell < reader->cell_count; cell++) {
         size_t field = reader->fields[cell];

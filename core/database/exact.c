@@ -80,22 +80,15 @@ static bool read_number(struct span number, struct weir_type type, struct value 
 
 /* ---- From a database */
 
-/* A float that is a rounding error away from a short decimal, as a sum of prices is, stands for that decimal. */
-static bool real_is_near_decimal(double real, struct weir_type type, struct value *value)
-{
-    double scaled = real * (double)power_of_ten(type.scale), digits = rint(scaled);
-    if (!(fabs(digits) < 1e13) || fabs(scaled - digits) > fabs(digits) * 4e-15)
-        return false;
-    value->integer = (int64_t)digits;
-    return (int64_t)fabs(digits) < power_of_ten(type.precision);
-}
-
 static bool number_to_value(struct cell cell, struct weir_type type, char *room, struct value *value,
                             struct weir_error *error)
 {
     bool is_real = cell.tag == TAG_REAL;
-    if (is_real && type.kind == WEIR_DECIMAL && real_is_near_decimal(cell.real, type, value))
+    int64_t digits;
+    if (is_real && type.kind == WEIR_DECIMAL && real_is_near_decimal(cell.real, type, &digits)) {
+        value->integer = digits;
         return true;
+    }
     struct value number = is_real ? (struct value){.real = cell.real} : (struct value){.integer = cell.integer};
     struct span text = written(room, TYPE_OF(is_real ? WEIR_FLOAT : WEIR_INT), &number);
     if (type.kind == WEIR_TEXT) {

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "database/driver.h"
+#include "values/digits.h"
+
+#include <math.h>
 
 /* `room` has FORMAT_ROOM bytes, for a number that becomes text. */
 bool cell_to_value(struct cell cell, struct weir_type type, char *room, struct value *value, struct weir_error *error);
@@ -13,3 +16,16 @@ bool column_holds_all(const struct database_column *column, struct weir_type typ
 
 /* Every decimal of up to this many digits survives as a float. */
 enum { FLOAT_DIGITS = 15 };
+
+/* A float that is a rounding error away from a short decimal, as a sum of prices is, stands for that decimal. */
+static inline bool real_is_near_decimal(double real, struct weir_type type, int64_t *digits)
+{
+    if (type.scale > FLOAT_DIGITS)
+        return false;
+    double scaled = real * (double)small_powers_of_ten[type.scale];
+    if (!(fabs(scaled) < 1e13))
+        return false;
+    *digits = (int64_t)(scaled + copysign(0.5, scaled));
+    return fabs(scaled - (double)*digits) <= fabs(scaled) * 4e-15 &&
+           fabs((double)*digits) < (double)small_powers_of_ten[MIN(type.precision, FLOAT_DIGITS)];
+}

@@ -180,6 +180,14 @@ static void sources_see_sql_before_and_not_the_flows_own_writes(void **state)
     }
 }
 
+static void sql_after_can_change_a_table_that_was_only_read(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(n integer); INSERT INTO t VALUES (1)");
+    assert_string_equal(succeeds(fixture, "sql_after: {db: DROP TABLE t}, " EXPORT("query: SELECT n FROM t")),
+                        "n\n1\n");
+    assert_contains(fails(fixture, EXPORT("table: t")), "no table t");
+}
+
 static void two_sources_stream_side_by_side(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t(n integer); INSERT INTO t VALUES (3), (1), (2)");
@@ -271,6 +279,7 @@ int main(void)
         FIXTURE_TEST(a_value_is_never_rounded_or_retyped),
         FIXTURE_TEST(order_by_gives_weirs_order),
         FIXTURE_TEST(sources_see_sql_before_and_not_the_flows_own_writes),
+        FIXTURE_TEST(sql_after_can_change_a_table_that_was_only_read),
         FIXTURE_TEST(two_sources_stream_side_by_side),
         FIXTURE_TEST(an_indexed_reference_is_asked_only_for_the_keys),
         FIXTURE_TEST(a_command_binds_values_and_parameters),

@@ -159,6 +159,9 @@ bool sqlite_begin_writing(struct database *database, struct weir_error *error)
 {
     enum { MOST_TRIES = 5 };
     struct sqlite_link *link = sqlite_link_of(database);
+    /* sql_after, in a flow that only read. A reader that asked for the write lock could not wait for it. */
+    if (!link->writing && link->handle && !sqlite3_get_autocommit(link->handle) && !run(database, "ROLLBACK", error))
+        return false;
     for (int tries = 0; !link->writing && tries < MOST_TRIES; tries++) {
         if (lost_file(database))
             sqlite_disconnect(database);
