@@ -19,7 +19,7 @@ variants:
           - size: 48%
             most: 90
             rows:
-              - pane: findings
+              - {pane: findings, size: 32%}
               - pane: gauges
               - {pane: timeline, size: 22%}
       - {pane: rows, size: 40%}

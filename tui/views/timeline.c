@@ -94,6 +94,11 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
         chart.is_line = false;
         draw_memory_chart(surface, place, &chart);
     }
+    if (moment.sample < chart.until.sample)
+        surface_restyle(
+            surface,
+            area_part(place, (struct area){column_of(place, moment.recording, moment.sample), 0, 1, place.height}),
+            STYLE_WARNING);
     surface_text_before(surface, area, SCALE_WIDTH - 1, 0, STYLE_DIM, weir_size_label(run->peak_bytes).text);
     if (place.height > 1)
         surface_text_before(surface, area, SCALE_WIDTH - 1, place.height - 1, STYLE_DIM, "0");
