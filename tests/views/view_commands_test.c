@@ -56,15 +56,16 @@ static void explain_shows_what_is_pushed_down(void **state)
 static void preview_prints_every_row_once(void **state)
 {
     struct scene *scene = *state;
+    write_file("many.yaml", "weir: 1\nflows: {f: {components: {rows: {type: row_generator, rows: 40000}}}}\n");
     write_file("flow.yaml", merge_flow);
     assert_string_equal(
-        weir(scene, 0, "preview flow.yaml load orders --rows 600 2>/dev/null | awk 'NR > 2 && $2 == NR - 2' | wc -l"),
-        "600\n");
+        weir(scene, 0, "preview many.yaml f rows --rows 30000 2>/dev/null | awk 'NR > 2 && $2 == NR - 2' | wc -l"),
+        "30000\n");
     assert_contains(weir(scene, 0, "preview flow.yaml load customer.no_match -n 2"), "a sample: the first 2 rows");
     assert_null(strstr(weir(scene, 0, "preview flow.yaml load customers"), "sample"));
     assert_contains(weir(scene, 0, "preview flow.yaml load merged --profile"), "sorted ↑");
     assert_contains(weir(scene, 2, "preview flow.yaml load order"), "orders");
-    assert_string_equal(weir(scene, 0, "preview flow.yaml load merged >/dev/null 2>&1; ls"), "flow.yaml\n");
+    assert_string_equal(weir(scene, 0, "preview flow.yaml load merged >/dev/null 2>&1; ls"), "flow.yaml\nmany.yaml\n");
 }
 
 static void history_lists_and_compares_runs(void **state)

@@ -9,8 +9,6 @@
 
 enum { DEFAULT_ROWS = 20, DEFAULT_PROFILE_ROWS = 10000, MOST_ROWS = 1000000, WIDEST_COLUMN = 60, PROFILE_WIDTH = 160 };
 
-/* A page is drawn and printed at a time, so that a long preview needs no surface of its full size. */
-#define PAGE_LINES 256
 #define HEADING_LINES 2
 
 static void draw_grid(void *grid, struct surface *surface, struct area area)
@@ -40,11 +38,12 @@ static enum exit_status print_grid(struct grid *grid)
     if (grid->shows_profile)
         return print_page(grid, PROFILE_WIDTH, (int)grid->rows->schema.count + 1, true);
     int width = grid_natural_width(grid);
+    int lines = band_lines(width);
     int count = (int)grid->rows->count;
-    enum exit_status status = print_page(grid, width, HEADING_LINES + smaller(count, PAGE_LINES), true);
-    for (int top = PAGE_LINES; status == EXIT_OK && top < count; top += PAGE_LINES) {
+    enum exit_status status = print_page(grid, width, HEADING_LINES + smaller(count, lines), true);
+    for (int top = lines; status == EXIT_OK && top < count; top += lines) {
         grid->scroll.top = top;
-        status = print_page(grid, width, smaller(count - top, PAGE_LINES), false);
+        status = print_page(grid, width, smaller(count - top, lines), false);
     }
     return status;
 }

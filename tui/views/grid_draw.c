@@ -7,7 +7,7 @@ enum {
     HEADING_LINES = 2,
     COLUMN_GAP = 2,
     WIDEST_COLUMN = 32,
-    MEASURED_ROWS = 1000,
+    
     LONGEST_CELL = 1024, /* bytes; more than a line can show */
     MOST_FAILURE_LINES = 3
 };
@@ -40,7 +40,7 @@ static int column_width(struct grid *grid, int column)
     int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
     int width = larger(text_width(field->name), text_width(type_heading(field->type, 0).text));
     for (int row = 0;
-         row < smaller((int)grid->rows->count, MEASURED_ROWS) && (width < most || field->type.kind != WEIR_TEXT);
+         row < (int)grid->rows->count && (width < most || field->type.kind != WEIR_TEXT);
          row++) {
         grid_cell(grid, row, column, &text);
         width = larger(width, text_width(weir_text_string(&text)));

@@ -4,6 +4,8 @@
 #include <locale.h>
 #include <string.h>
 
+#define BAND_CELLS (1 << 18)
+
 bool locale_is_ascii(void)
 {
     locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
@@ -12,6 +14,11 @@ bool locale_is_ascii(void)
     bool is_ascii = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") != 0;
     freelocale(locale);
     return is_ascii;
+}
+
+int band_lines(int width)
+{
+return larger(1, BAND_CELLS / larger(width, 1));
 }
 
 bool print_view(struct weir_text *text, bool ascii, int width, int height,

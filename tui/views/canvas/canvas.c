@@ -1,13 +1,11 @@
 #include "views/canvas/canvas.h"
 
 #include "views/canvas/diagram.h"
+#include "views/printing.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Printing needs a cell for each place in the picture, so a larger one is printed a band at a time. */
-#define BAND_LINES 64
 
 static struct canvas_item box_named(const struct diagram *diagram, const char *name)
 {
@@ -115,8 +113,8 @@ bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
     bool ok = true;
     canvas->selected.kind = ITEM_NONE;
     canvas->needs_centring = canvas->follows_selection = false;
-    for (int y = 0; ok && y < extent.height; y += BAND_LINES) {
-        canvas->view = (struct area){0, 0, extent.width, smaller(BAND_LINES, extent.height - y)};
+    for (int y = 0; ok && y < extent.height; y += band_lines(extent.width)) {
+        canvas->view = (struct area){0, 0, extent.width, smaller(band_lines(extent.width), extent.height - y)};
         canvas->corner = (struct point){extent.x, extent.y + y};
         ok = surface_resize(&surface, text->memory, canvas->view.width, canvas->view.height);
         if (ok) {
