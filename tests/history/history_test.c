@@ -61,7 +61,8 @@ static size_t count_runs(struct fixture *fixture, const char *flow)
 {
     struct weir_run_summary *runs;
     size_t count;
-    assert_true(weir_history_list(&(struct weir_history_query){.flow = flow}, &fixture->arena, &runs, &count, &(struct weir_error){0}));
+    assert_true(weir_history_list(&(struct weir_history_query){.flow = flow}, &fixture->arena, &runs, &count,
+                                  &(struct weir_error){0}));
     return count;
 }
 
@@ -166,7 +167,8 @@ static void damaged_samples_never_point_astray(void **state)
         *byte = (char)random_below(&seed, 256);
         if (samples_decode(&recording, (const uint8_t *)bytes.bytes, bytes.length))
             for (size_t j = 0; j < recording.samples[0]->wire_count; j++)
-                assert_true(MAX(recording.samples[0]->wires[j].from, recording.samples[0]->wires[j].to) < recording.samples[0]->component_count);
+                assert_true(MAX(recording.samples[0]->wires[j].from, recording.samples[0]->wires[j].to) <
+                            recording.samples[0]->component_count);
         *byte = original;
         weir_arena_clear(&recording.arena);
     }
@@ -198,7 +200,8 @@ static void a_long_run_is_thinned_evenly(void **state)
 static void runs_at_once_do_not_disturb_each_other(void **state)
 {
     const char *output;
-    run_shell(*state, &output, "for i in 1 2 3 4 5 6; do weir run flow.yaml first --dry-run || echo failed & done; wait");
+    run_shell(*state, &output,
+              "for i in 1 2 3 4 5 6; do weir run flow.yaml first --dry-run || echo failed & done; wait");
     assert_string_equal(output, "");
     /* On a machine that is very busy, a run may give up its record rather than wait. */
     assert_in_range(count_runs(*state, "first"), 1, 6);

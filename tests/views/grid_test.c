@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <unistd.h>
 
-#define ENDLESS_ROWS "      many: {type: row_generator, rows: 1000000000}\n      counted: {type: row_count, input: many}\n"
+#define ENDLESS_ROWS                                                                                                   \
+    "      many: {type: row_generator, rows: 1000000000}\n      counted: {type: row_count, input: many}\n"
 
 static const char people_flow[] =
     "weir: 1\nflows:\n  f:\n    components:\n"
     "      people: {type: csv_source, path: people.csv, columns: {Id: int, Born: date, Owes: \"decimal(9,2)\"}}\n"
-    "      out: {type: csv_destination, input: people, path: out.csv}\n"
-    ENDLESS_ROWS;
+    "      out: {type: csv_destination, input: people, path: out.csv}\n" ENDLESS_ROWS;
 
 static void show_people(struct scene *scene)
 {
@@ -103,7 +103,7 @@ static void taps_a_run(void **state)
     struct grid grid = {.memory = scene->fixture->memory};
     struct weir_run_options options = {.mode = WEIR_DRY_RUN, .tappable = true, .start_paused = true};
     scene_show(scene, "weir: 1\nflows:\n  f:\n    components:\n" ENDLESS_ROWS);
-struct weir_run *run = weir_run_start(scene->project, &options, &(struct weir_error){0});
+    struct weir_run *run = weir_run_start(scene->project, &options, &(struct weir_error){0});
     grid_tap(&grid, run, "many", 50);
     assert_true(grid_poll(&grid));
     assert_contains(draw(scene, &grid, 60, 8), "Waiting for rows");

@@ -25,7 +25,8 @@ static void every_theme_suits_every_terminal(void **state)
             for (size_t style = 0; style < STYLE_COUNT; style++)
                 assert_true(larger(theme.looks[style].foreground, theme.looks[style].background) < colour_counts[j]);
             struct look selected = theme.looks[STYLE_SELECTED];
-            assert_true(selected.attributes & ATTRIBUTE_REVERSE || selected.background != theme.looks[STYLE_PLAIN].background);
+            assert_true(selected.attributes & ATTRIBUTE_REVERSE ||
+                        selected.background != theme.looks[STYLE_PLAIN].background);
         }
 }
 
@@ -122,10 +123,8 @@ static void mistakes_are_named_with_their_line(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCENE_TEST(every_theme_suits_every_terminal),
-        SCENE_TEST(a_users_theme_changes_only_what_it_names),
-        SCENE_TEST(every_arrangement_fills_every_screen),
-        SCENE_TEST(sizes_and_variants_are_kept_to),
+        SCENE_TEST(every_theme_suits_every_terminal),     SCENE_TEST(a_users_theme_changes_only_what_it_names),
+        SCENE_TEST(every_arrangement_fills_every_screen), SCENE_TEST(sizes_and_variants_are_kept_to),
         SCENE_TEST(mistakes_are_named_with_their_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

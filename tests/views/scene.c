@@ -91,7 +91,7 @@ const char *scene_text(struct scene *scene)
 
 void assert_screen(struct scene *scene, const char *name)
 {
-assert_screen_text(scene, name, scene_text(scene));
+    assert_screen_text(scene, name, scene_text(scene));
 }
 
 void assert_screen_text(struct scene *scene, const char *name, const char *text)
@@ -117,9 +117,12 @@ static struct weir_snapshot *idle_sample(struct scene *scene)
         for (size_t j = 0; j < component->input_count; j++) {
             const struct weir_input *input = &component->inputs[j];
             assert_true(WEIR_ARENA_EXTEND(arena, sample->wires, sample->wire_count));
-            sample->wires[sample->wire_count++] = (struct weir_wire_gauge){
-                .from = input->from->index, .to = i, .input = j, .buffer_rows = BUFFER_ROWS,
-                .output = weir_arena_text(arena, weir_input_source(input)->name)};
+            sample->wires[sample->wire_count++] =
+                (struct weir_wire_gauge){.from = input->from->index,
+                                         .to = i,
+                                         .input = j,
+                                         .buffer_rows = BUFFER_ROWS,
+                                         .output = weir_arena_text(arena, weir_input_source(input)->name)};
         }
     }
     return sample;
@@ -177,8 +180,14 @@ struct weir_recording *made_up_run(struct scene *scene, enum weir_scheduler sche
         fill_sample(sample, i * ROWS_A_SAMPLE, scheduler == WEIR_SCHEDULER_SSIS);
     }
     recording->arena.memory = scene->fixture->memory;
-    recording->summary = (struct weir_run_summary){
-        .project = "/data/orders.yaml", .flow = "load", .started = 1769846400, .scheduler = scheduler, .mode = WEIR_DRY_RUN,
-        .seconds = sample->seconds, .rows_read = SAMPLES * ROWS_A_SAMPLE, .peak_bytes = sample->peak_bytes, .budget = sample->budget};
+    recording->summary = (struct weir_run_summary){.project = "/data/orders.yaml",
+                                                   .flow = "load",
+                                                   .started = 1769846400,
+                                                   .scheduler = scheduler,
+                                                   .mode = WEIR_DRY_RUN,
+                                                   .seconds = sample->seconds,
+                                                   .rows_read = SAMPLES * ROWS_A_SAMPLE,
+                                                   .peak_bytes = sample->peak_bytes,
+                                                   .budget = sample->budget};
     return recording;
 }

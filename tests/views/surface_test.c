@@ -15,7 +15,8 @@ static void text_is_cut_with_an_ellipsis(void **state)
 static void control_characters_are_spelt_out(void **state)
 {
     struct scene *scene = *state;
-    const char *text = "a\x1b[2J\n\t\xff\xc2\x9b\xe2\x80\xae" "b\xe2\x80\xac";
+    const char *text = "a\x1b[2J\n\t\xff\xc2\x9b\xe2\x80\xae"
+                       "b\xe2\x80\xac";
     struct area area = scene_blank(scene, 60, 2);
     assert_int_equal(surface_text(&scene->surface, area, 0, 0, STYLE_PLAIN, text), text_width(text));
     surface_put(&scene->surface, area, 0, 1, 0x1b, STYLE_PLAIN);

@@ -44,7 +44,8 @@ static bool read_look(const struct layout_file *file, const struct weir_node *no
                       struct weir_error *error)
 {
     if (!node->text || node->is_null)
-        return layout_fail(file, node, error, "expected words such as `bold white on blue`, with colours by name or from 0 to 255");
+        return layout_fail(file, node, error,
+                           "expected words such as `bold white on blue`, with colours by name or from 0 to 255");
     *look = (struct look){COLOUR_DEFAULT, COLOUR_DEFAULT, 0};
     int *colour = &look->foreground;
     char word[32];

@@ -7,7 +7,7 @@ enum {
     HEADING_LINES = 2,
     COLUMN_GAP = 2,
     WIDEST_COLUMN = 32,
-    
+
     LONGEST_CELL = 1024, /* bytes; more than a line can show */
     MOST_FAILURE_LINES = 3
 };
@@ -39,9 +39,7 @@ static int column_width(struct grid *grid, int column)
     struct weir_text text = {.memory = grid->memory};
     int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
     int width = larger(text_width(field->name), text_width(type_heading(field->type, 0).text));
-    for (int row = 0;
-         row < (int)grid->rows->count && (width < most || field->type.kind != WEIR_TEXT);
-         row++) {
+    for (int row = 0; row < (int)grid->rows->count && (width < most || field->type.kind != WEIR_TEXT); row++) {
         grid_cell(grid, row, column, &text);
         width = larger(width, text_width(weir_text_string(&text)));
     }

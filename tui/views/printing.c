@@ -18,7 +18,7 @@ bool locale_is_ascii(void)
 
 int band_lines(int width)
 {
-return larger(1, BAND_CELLS / larger(width, 1));
+    return larger(1, BAND_CELLS / larger(width, 1));
 }
 
 bool print_view(struct weir_text *text, bool ascii, int width, int height,

@@ -90,26 +90,30 @@ static void list_node(struct layers *layers, struct node *node)
 /* The first box in the file of those that are joined to `box` by any wires. */
 static size_t first_of_part(size_t *earlier, size_t box)
 {
-while (earlier[box] != box) box = earlier[box] = earlier[earlier[box]];
-return box;
+    while (earlier[box] != box)
+        box = earlier[box] = earlier[earlier[box]];
+    return box;
 }
 
 /* Walking up from each end of the flow gives a first order in which a tree has no crossings. Parts that are not
  * joined go in the order of their first boxes, so that adding to one does not move it past another. */
 static bool list_nodes(struct layers *layers, const struct diagram *diagram)
 {
-size_t *earlier = WEIR_ARENA_NEW(&layers->arena, size_t, diagram->box_count);
-if (!earlier) return false;
-for (size_t i = 0; i < diagram->box_count; i++) earlier[i] = i;
-for (size_t i = 0; i < diagram->wire_count; i++) {
-size_t from = first_of_part(earlier, diagram->wires[i].from);
-size_t to = first_of_part(earlier, diagram->wires[i].to);
-earlier[from > to ? from : to] = from > to ? to : from;
-}
-for (size_t part = 0; part < diagram->box_count; part++)
-for (size_t i = part; earlier[part] == part && i < diagram->box_count; i++)
-if (!layers->nodes[i].links[BELOW] && first_of_part(earlier, i) == part) list_node(layers, &layers->nodes[i]);
-return !layers->arena.exhausted;
+    size_t *earlier = WEIR_ARENA_NEW(&layers->arena, size_t, diagram->box_count);
+    if (!earlier)
+        return false;
+    for (size_t i = 0; i < diagram->box_count; i++)
+        earlier[i] = i;
+    for (size_t i = 0; i < diagram->wire_count; i++) {
+        size_t from = first_of_part(earlier, diagram->wires[i].from);
+        size_t to = first_of_part(earlier, diagram->wires[i].to);
+        earlier[from > to ? from : to] = from > to ? to : from;
+    }
+    for (size_t part = 0; part < diagram->box_count; part++)
+        for (size_t i = part; earlier[part] == part && i < diagram->box_count; i++)
+            if (!layers->nodes[i].links[BELOW] && first_of_part(earlier, i) == part)
+                list_node(layers, &layers->nodes[i]);
+    return !layers->arena.exhausted;
 }
 
 bool layers_build(struct layers *layers, struct diagram *diagram, const struct weir_flow *flow)
