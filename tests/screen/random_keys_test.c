@@ -2,7 +2,8 @@
  * the original file. WEIR_RANDOM_KEYS sets their number, and WEIR_SEED the seed.
  *
  * It stays in the fixture's folder and away from servers: a path that leads out is cancelled before it can be
- * accepted, and an edit that names a server is undone. Requests, such as for $EDITOR, are never granted. */
+ * accepted, and a row that would add a connection to a server cannot be chosen. Requests, such as for $EDITOR, are
+ * never granted. */
 #include "designer/designer.h"
 #include "support/testing.h"
 
@@ -18,9 +19,26 @@ struct monkey {
     uint64_t seed;
 };
 
+/* The cursor and the mouse both pass over a heading. */
+static void bar_servers(struct designer *designer)
+{
+    const char *text = weir_project_text(designer->workspace->project);
+    assert_true(!strstr(text, "type: postgres") && !strstr(text, "type: odbc"));
+    if (!designer->dialog)
+        return;
+    struct list *list = &designer->dialog->list;
+    for (size_t i = 0; i < list->count; i++) {
+        const void *item = list->rows[i].item;
+        list->rows[i].heading |=
+            item == weir_connection_type_find("postgres") || item == weir_connection_type_find("odbc");
+    }
+    list_move(list, 0);
+}
+
 static void send(struct monkey *monkey, struct event event)
 {
     designer_handle(monkey->designer, &event);
+    bar_servers(monkey->designer);
     designer_draw(monkey->designer, &monkey->surface);
     monkey->designer->request = REQUEST_NONE;
 }
@@ -87,9 +105,8 @@ static void keep_in_bounds(struct monkey *monkey)
     const char *typed = designer->dialog ? editor_text(&designer->dialog->editor) : "";
     if (strstr(typed, "..") || strchr(typed, '/'))
         press(monkey, PRESS_ESCAPE);
-    const char *text = weir_project_text(designer->workspace->project);
     const struct weir_flow *flow = current_flow(designer);
-    if (strstr(text, "type: postgres") || strstr(text, "type: odbc") || (flow && flow->component_count > MOST_COMPONENTS)) {
+    if (flow && flow->component_count > MOST_COMPONENTS) {
         back_out_of_dialogs(monkey);
         press(monkey, 'u');
     }
@@ -117,9 +134,11 @@ static void run_session(struct monkey *monkey)
     const char *output, *path = "join.yaml";
     struct weir_error error = {0};
     fixture_empty_folder(fixture);
-    assert_int_equal(run_shell(fixture, &output, "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/join.yaml . && "
+    assert_int_equal(run_shell(fixture, &output,
+                               "cp '%s'/samples/data/*.csv '%s'/tests/screen/data/join.yaml . && "
                                "sqlite3 shop.db 'create table towns(CustomerId integer, Town text)'",
-                               WEIR_SOURCE_DIR, WEIR_SOURCE_DIR), 0);
+                               WEIR_SOURCE_DIR, WEIR_SOURCE_DIR),
+                     0);
     const char *original = read_file(fixture, path);
     monkey->designer = designer_create(fixture->host, &options, NULL, &error);
     assert_true(monkey->designer && designer_open(monkey->designer, &path, 1, &error));
