@@ -5,14 +5,12 @@
  *   do ACTION...           press each action's first key, or reach it through the palette
  *   press KEY...           type TEXT           paste TEXT          resize 100x30
  *   click TEXT             drag TEXT -> TEXT   wheel TEXT          signal NAME, or `signal hang-up`
- *   see TEXT               miss TEXT           wait until the text is on the screen, or is gone
- *   screen                 wait for exactly the lines that follow, each after a |
- *   terminal STATE         wait until it is `restored`, `ascii`, `colourless`, `coloured` or `mouseless`
- *   reversed TEXT          the text is shown in reverse video
- *   ends STATUS            wait for the exit; a signal gives 128 plus its number
- *   sh COMMAND             a shell command that must succeed
- *   until COMMAND          wait until it does
- *   keys-under N           fewer than N keys have been pressed since the start */
+ *   see TEXT               miss TEXT           wait until the text is on the screen, or is gone; runs of spaces are
+ * alike screen                 wait for exactly the lines that follow, each after a | terminal STATE         wait until
+ * it is `restored`, `ascii`, `colourless`, `coloured` or `mouseless` reversed TEXT          the text is shown in
+ * reverse video ends STATUS            wait for the exit; a signal gives 128 plus its number sh COMMAND             a
+ * shell command that must succeed until COMMAND          wait until it does keys-under N           fewer than N keys
+ * have been pressed since the start */
 #include "designer/actions/action.h"
 #include "designer/state/paths.h"
 #include "screen/emulator.h"
@@ -198,14 +196,31 @@ static void until(struct player *player, char *command)
 
 /* ---- What is shown */
 
-static void see(struct player *player, char *text)
+static const char *single_spaced(struct weir_text *result, const char *text)
 {
-    await(player, emulator_shows, text);
+    for (; *text; text++)
+        if (*text != ' ' || text[1] != ' ')
+            weir_text_append(result, text, 1);
+    return weir_text_string(result);
+}
+
+static bool has(struct emulator *emulator, const char *text)
+{
+    struct weir_text shown = {.memory = emulator->fixture->memory}, wanted = shown;
+    bool found = strstr(single_spaced(&shown, emulator_text(emulator)), single_spaced(&wanted, text));
+    weir_text_free(&shown);
+    weir_text_free(&wanted);
+    return found;
 }
 
 static bool lacks(struct emulator *emulator, const char *text)
 {
-    return !emulator_shows(emulator, text);
+    return !has(emulator, text);
+}
+
+static void see(struct player *player, char *text)
+{
+    await(player, has, text);
 }
 
 static void miss(struct player *player, char *text)
@@ -274,10 +289,25 @@ static void play_line(struct player *player, char *line)
         const char *word;
         void (*play)(struct player *player, char *rest);
     } commands[] = {
-        {"start", start}, {"do", perform},  {"press", press},   {"type", type},         {"paste", paste},
-        {"click", click}, {"drag", drag},   {"wheel", wheel},   {"resize", resize},     {"signal", send_signal},
-        {"see", see},     {"miss", miss},   {"screen", screen}, {"terminal", terminal}, {"reversed", reversed},
-        {"ends", ends},   {"sh", shell},    {"until", until},   {"keys-under", keys_under},
+        {"start", start},
+        {"do", perform},
+        {"press", press},
+        {"type", type},
+        {"paste", paste},
+        {"click", click},
+        {"drag", drag},
+        {"wheel", wheel},
+        {"resize", resize},
+        {"signal", send_signal},
+        {"see", see},
+        {"miss", miss},
+        {"screen", screen},
+        {"terminal", terminal},
+        {"reversed", reversed},
+        {"ends", ends},
+        {"sh", shell},
+        {"until", until},
+        {"keys-under", keys_under},
     };
     player->line = weir_arena_text(&player->fixture->arena, line);
     const char *word = strsep(&line, " ");
