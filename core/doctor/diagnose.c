@@ -6,8 +6,11 @@ void add_finding(struct examination *exam, const char *kind, const struct weir_c
 {
     struct weir_diagnosis *diagnosis = exam->diagnosis;
     if (WEIR_ARENA_EXTEND(exam->arena, diagnosis->findings, diagnosis->finding_count))
-        diagnosis->findings[diagnosis->finding_count++] = (struct weir_finding){
-            .kind = kind, .component = weir_arena_text(exam->arena, component->name), .line = component->node->line, .cause = cause};
+        diagnosis->findings[diagnosis->finding_count++] =
+            (struct weir_finding){.kind = kind,
+                                  .component = weir_arena_text(exam->arena, component->name),
+                                  .line = component->node->line,
+                                  .cause = cause};
 }
 
 void add_fix(struct examination *exam, const char *label, const char *project_text)
@@ -28,7 +31,8 @@ void offer_edit(struct examination *exam, const char *label, const char *project
 static void apply_rules(struct examination *exam)
 {
     static rule *const rules[] = {find_pile_up,        find_join_throttle, find_lost_order,         find_cache_trouble,
-                                  find_row_multiplier, find_needless_sort, find_repeated_reference, find_slowest};
+                                  find_row_multiplier, find_needless_sort, find_repeated_reference, find_pushdown,
+                                  find_slowest};
     /* Generated rows tell how buffers move, and nothing about the data. */
     enum { RULES_FOR_A_REHEARSAL = 2 };
     size_t count = exam->options->assumption_count ? RULES_FOR_A_REHEARSAL : WEIR_COUNT(rules);
@@ -51,7 +55,8 @@ static bool can_be_examined(const struct examination *exam, struct weir_error *e
     const struct weir_doctor_options *options = exam->options;
     for (size_t i = 0; exam->flow && i < options->assumption_count; i++)
         if (!weir_flow_component(exam->flow, options->assumptions[i].component))
-            return weir_fail(error, "the flow %s has no component named %s", exam->flow->name, options->assumptions[i].component);
+            return weir_fail(error, "the flow %s has no component named %s", exam->flow->name,
+                             options->assumptions[i].component);
     /* A rehearsal needs only the flow's shape. */
     if (exam->flow && (!exam->plan->problem_count || (options->assumption_count && is_wired(exam->flow))))
         return true;
@@ -75,8 +80,12 @@ struct weir_diagnosis *weir_diagnose(const struct weir_project *project, const c
     if (diagnosis) {
         diagnosis->arena.memory = memory;
         diagnosis->project_text = weir_arena_text(&diagnosis->arena, weir_project_text(project));
-        struct examination exam = {.diagnosis = diagnosis, .arena = &diagnosis->arena, .project = project, .options = &own,
-                                   .plan = plan, .flow = weir_plan_flow(plan, flow)};
+        struct examination exam = {.diagnosis = diagnosis,
+                                   .arena = &diagnosis->arena,
+                                   .project = project,
+                                   .options = &own,
+                                   .plan = plan,
+                                   .flow = weir_plan_flow(plan, flow)};
         if (diagnosis->project_text && can_be_examined(&exam, error)) {
             gather_evidence(&exam);
             apply_rules(&exam);

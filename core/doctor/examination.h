@@ -37,7 +37,8 @@ struct weir_project *rehearsal_of(struct examination *exam, const struct weir_pr
 
 /* All zero where there is no evidence. */
 const struct weir_component_gauge *gauge_in(const struct evidence *evidence, const struct weir_component *component);
-const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader, size_t input);
+const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader,
+                                      size_t input);
 /* "6.3 M", or "about 6.3 M" for an amount scaled up from part of the rows. */
 struct weir_label projected_rows(const struct evidence *evidence, uint64_t rows);
 struct weir_label projected_bytes(const struct evidence *evidence, uint64_t bytes);
@@ -70,7 +71,8 @@ void edit_remove(struct trial_edit *edit, const char *component);
 /* The edited text; or NULL unless it checks as well as before, and every destination gets the same columns. */
 const char *edit_finish(struct trial_edit *edit);
 /* The whole of a fix that changes one setting. */
-const char *with_setting(struct examination *exam, const struct weir_component *component, const char *key, const char *text);
+const char *with_setting(struct examination *exam, const struct weir_component *component, const char *key,
+                         const char *text);
 
 /* NULL when out of memory, or if the text is not a project. */
 struct weir_plan *plan_of_text(struct examination *exam, const char *project_text);
@@ -80,16 +82,18 @@ struct weir_plan *plan_of_text(struct examination *exam, const char *project_tex
 bool is_type(const struct weir_component *component, const char *type);
 /* Its setting, or the default. */
 const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key);
-bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key, const char *value);
+bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
+                const char *value);
 /* The statement for an index on the keys that also covers the other columns. */
-const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema, const struct weir_order *keys);
+const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema,
+                            const struct weir_order *keys);
 
 /* ---- The rules, the gravest first. Each looks at one component. */
 
 typedef void rule(struct examination *exam, const struct weir_component *component);
 
 rule find_pile_up, find_join_throttle, find_lost_order, find_cache_trouble, find_row_multiplier, find_needless_sort,
-    find_repeated_reference, find_slowest;
+    find_repeated_reference, find_pushdown, find_slowest;
 
 /* The cure for a starved Merge that works in SSIS too: the edited text, or NULL if the flow has not that shape. */
 const char *without_the_merge(struct examination *exam, const struct weir_component *merge);

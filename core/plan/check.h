@@ -46,6 +46,9 @@ const struct weir_output *check_input(const struct check *check, size_t input);
 /* Says that only these columns of an input are looked at or passed on. */
 bool check_reads_only(struct check *check, size_t input, const size_t *columns, size_t count);
 
+/* For a component that makes rows much wider: it is given no more than this many at a time. */
+void check_limit_buffer_rows(struct check *check, uint32_t rows);
+
 /* `order` may be NULL. An order that is not an input's counts as made by this component. */
 void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,
                       const struct weir_order *order);

@@ -33,6 +33,12 @@ bool check_reads_only(struct check *check, size_t input, const size_t *columns, 
     return *read != NULL;
 }
 
+void check_limit_buffer_rows(struct check *check, uint32_t rows)
+{
+    uint32_t *limit = &plan_of(check->component)->max_buffer_rows;
+    *limit = MAX(*limit ? MIN(*limit, rows) : rows, 1);
+}
+
 void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,
                       const struct weir_order *order)
 {

@@ -16,11 +16,14 @@ enum { WHOLE_TRIAL_MILLISECONDS = 500000 };
 
 #define OUT(input) "out: {type: csv_destination, input: " input ", path: out.csv}\n"
 #define ORDERS(rows, who) "orders: {type: row_generator, rows: " rows ", id: OrderId, columns: {Who: " who "}}\n"
-#define FIND(settings) "find: {type: lookup, input: orders, connection: crm, table: people, keys: {Who: Id}, columns: [Name], " settings "}\n"
+#define FIND(settings)                                                                                                 \
+    "find: {type: lookup, input: orders, connection: crm, table: people, keys: {Who: Id}, columns: [Name], " settings  \
+    "}\n"
 #define BLOWUP(misses)                                                                                                 \
-    ORDERS("30000", "random 1 to 9 but 0 " misses) FIND("no_match: redirect")                                          \
-    "unknown: {type: derived_column, input: find.no_match, columns: {Name: '\"unknown\"'}}\n"                          \
-    "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged")
+    ORDERS("30000", "random 1 to 9 but 0 " misses)                                                                     \
+    FIND("no_match: redirect") "unknown: {type: derived_column, input: find.no_match, columns: {Name: "                \
+                               "'\"unknown\"'}}\n"                                                                     \
+                               "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged")
 
 struct ailment {
     const char *kind, *words; /* of the first finding */
@@ -33,7 +36,8 @@ struct ailment {
 static const char *project_text(struct fixture *fixture, const char *components)
 {
     struct weir_text yaml = {.memory = fixture->memory};
-    weir_text_add(&yaml, "weir: 1\nconnections:\n  crm: {type: sqlite, path: crm.db}\nflows:\n  main:\n    buffer_rows: 500\n    components:\n");
+    weir_text_add(&yaml, "weir: 1\nconnections:\n  crm: {type: sqlite, path: crm.db}\nflows:\n  main:\n    "
+                         "buffer_rows: 500\n    components:\n");
     for (const char *line = components; *line; line = strchr(line, '\n') + 1)
         weir_text_format(&yaml, "      %.*s\n", (int)strcspn(line, "\n"), line);
     return weir_text_finish(&yaml, &fixture->arena);
@@ -75,7 +79,8 @@ static void expect_cure(struct fixture *fixture, struct ailment ailment)
     struct weir_diagnosis *diagnosis = diagnose(fixture, yaml, (struct weir_doctor_options){.run = ailment.run});
     const struct weir_finding *finding = finding_of(diagnosis, ailment.kind);
     if (!finding || finding != diagnosis->findings) {
-        fail_msg("expected %s, and found: %s", ailment.kind, diagnosis->finding_count ? diagnosis->findings->cause : "nothing");
+        fail_msg("expected %s, and found: %s", ailment.kind,
+                 diagnosis->finding_count ? diagnosis->findings->cause : "nothing");
         return;
     }
     assert_contains(finding->cause, ailment.words);
@@ -85,7 +90,8 @@ static void expect_cure(struct fixture *fixture, struct ailment ailment)
         if (finding->fixes[i].project_text)
             assert_true(strcmp(rows_of(fixture, finding->fixes[i].project_text, &ailment.run), rows) == 0);
     if (finding->fixes[0].project_text) {
-        struct weir_diagnosis *after = diagnose(fixture, finding->fixes[0].project_text, (struct weir_doctor_options){.run = ailment.run});
+        struct weir_diagnosis *after =
+            diagnose(fixture, finding->fixes[0].project_text, (struct weir_doctor_options){.run = ailment.run});
         assert_null(finding_of(after, ailment.kind));
         weir_diagnosis_free(after);
     }
@@ -94,93 +100,128 @@ static void expect_cure(struct fixture *fixture, struct ailment ailment)
 
 static void a_starved_merge_gets_smaller_buffers(void **state)
 {
-    expect_cure(*state, (struct ailment){"starved_merge", "from find.match while it waits for unknown", "max_buffer_rows: 1 on unknown", BLOWUP("every 300"), .run.scheduler = WEIR_SCHEDULER_SSIS});
+    expect_cure(*state, (struct ailment){"starved_merge", "from find.match while it waits for unknown",
+                                         "max_buffer_rows: 1 on unknown", BLOWUP("every 300"),
+                                         .run.scheduler = WEIR_SCHEDULER_SSIS});
 }
 
 /* One of the people has a NULL name, which must not become "unknown". */
 static void a_merge_starved_by_late_misses_is_dropped(void **state)
 {
-    expect_cure(*state, (struct ailment){"starved_merge", "smaller buffers do not help", "drop the Merge", BLOWUP("last"), .run.scheduler = WEIR_SCHEDULER_SSIS});
+    expect_cure(*state, (struct ailment){"starved_merge", "smaller buffers do not help", "drop the Merge",
+                                         BLOWUP("last"), .run.scheduler = WEIR_SCHEDULER_SSIS});
 }
 
 static void a_blocked_branch_gets_its_own_source(void **state)
 {
-    expect_cure(*state, (struct ailment){"stalled_diamond", "first gives no row until it has read them all", "a source of its own",
-                                         ORDERS("30000", "random 1 to 9") "first: {type: sort, input: orders, keys: [OrderId, Who], unique: true}\n"
-                                         "merged: {type: merge, inputs: [orders, first]}\n" OUT("merged"), .sql = ""});
+    expect_cure(
+        *state,
+        (struct ailment){
+            "stalled_diamond", "first gives no row until it has read them all", "a source of its own",
+            ORDERS("30000", "random 1 to 9") "first: {type: sort, input: orders, keys: [OrderId, Who], unique: true}\n"
+                                             "merged: {type: merge, inputs: [orders, first]}\n" OUT("merged"),
+            .sql = ""});
 }
 
-#define PARTED ORDERS("3000", "random 1 to 9") "part: {type: conditional_split, input: orders, cases: {low: Who < 5}}\n" \
-               "both: {type: union_all, inputs: [part.low, part.default]}\n"
+#define PARTED                                                                                                         \
+    ORDERS("3000", "random 1 to 9")                                                                                    \
+    "part: {type: conditional_split, input: orders, cases: {low: Who < 5}}\n"                                          \
+    "both: {type: union_all, inputs: [part.low, part.default]}\n"
 
 static void a_union_that_loses_a_wanted_order_becomes_a_merge(void **state)
 {
     expect_cure(*state, (struct ailment){"lost_order", "sorted then holds every row", "make both a Merge",
-                                         PARTED "sorted: {type: sort, input: both, keys: [OrderId]}\n" OUT("sorted"), .sql = ""});
-    expect_cure(*state, (struct ailment){"lost_order", "out wants that order", "make both a Merge",
-                                         PARTED "out: {type: csv_destination, input: both, path: out.csv, order: [OrderId]}\n", .sql = "", .rows_were_refused = true});
+                                         PARTED "sorted: {type: sort, input: both, keys: [OrderId]}\n" OUT("sorted"),
+                                         .sql = ""});
+    expect_cure(*state,
+                (struct ailment){"lost_order", "out wants that order", "make both a Merge",
+                                 PARTED "out: {type: csv_destination, input: both, path: out.csv, order: [OrderId]}\n",
+                                 .sql = "", .rows_were_refused = true});
 }
 
 static void a_needless_sort_is_removed(void **state)
 {
     struct fixture *fixture = *state;
-    expect_cure(fixture, (struct ailment){"needless_sort", "orders has already put them in that order", "remove sorted",
-                                          ORDERS("2000", "random 1 to 9") "sorted: {type: sort, input: orders, keys: [OrderId]}\n" OUT("sorted"), .sql = ""});
+    expect_cure(
+        fixture,
+        (struct ailment){
+            "needless_sort", "orders has already put them in that order", "remove sorted",
+            ORDERS("2000", "random 1 to 9") "sorted: {type: sort, input: orders, keys: [OrderId]}\n" OUT("sorted"),
+            .sql = ""});
     write_file("in.csv", read_file(fixture, "out.csv"));
     expect_cure(fixture, (struct ailment){"needless_sort", "all 2,000 that were read from file", "mark file as sorted",
                                           "file: {type: csv_source, path: in.csv, columns: {OrderId: int}}\n"
-                                          "sorted: {type: sort, input: file, keys: [OrderId]}\n" OUT("sorted"), .sql = ""});
+                                          "sorted: {type: sort, input: file, keys: [OrderId]}\n" OUT("sorted"),
+                                          .sql = ""});
     expect_cure(fixture, (struct ailment){"sort_in_database", "12 k rows", "ORDER BY",
                                           "table: {type: db_source, connection: crm, table: people}\n"
-                                          "sorted: {type: sort, input: table, keys: [Id]}\n" OUT("sorted"), .sql = DATABASE});
+                                          "sorted: {type: sort, input: table, keys: [Id]}\n" OUT("sorted"),
+                                          .sql = DATABASE});
 }
 
 static void the_larger_table_is_not_cached(void **state)
 {
-    expect_cure(*state, (struct ailment){"larger_side_cached", "caches 12,000 rows", "cache: partial", .components = ORDERS("50", "random 1 to 9") FIND("cache: full") OUT("find")});
+    expect_cure(*state, (struct ailment){"larger_side_cached", "caches 12,000 rows", "cache: partial",
+                                         .components = ORDERS("50", "random 1 to 9") FIND("cache: full") OUT("find")});
 }
 
 static void a_full_cache_over_budget_becomes_partial(void **state)
 {
     expect_cure(*state, (struct ailment){"cache_over_budget", "does not fit in the budget of 128 KB", "cache: partial",
-                                         ORDERS("5000", "random 1 to 9") FIND("cache: full") OUT("find"), .run.memory_budget = 128 * KILOBYTE});
+                                         ORDERS("5000", "random 1 to 9") FIND("cache: full") OUT("find"),
+                                         .run.memory_budget = 128 * KILOBYTE});
 }
 
 static void a_partial_cache_that_thrashes_becomes_full(void **state)
 {
     expect_cure(*state, (struct ailment){"cache_thrashes", "within 16KB", "cache: full",
-                                         .components = ORDERS("8000", "random 1 to 12000") FIND("cache: partial, max_memory: 16KB") OUT("find")});
+                                         .components = ORDERS("8000", "random 1 to 12000")
+                                             FIND("cache: partial, max_memory: 16KB") OUT("find")});
 }
 
 static void repeating_keys_get_a_cache(void **state)
 {
-    expect_cure(*state, (struct ailment){"repeating_keys", "each of 5,000 rows", "cache: partial", .components = ORDERS("5000", "random 1 to 9") FIND("cache: none") OUT("find")});
+    expect_cure(*state,
+                (struct ailment){"repeating_keys", "each of 5,000 rows", "cache: partial",
+                                 .components = ORDERS("5000", "random 1 to 9") FIND("cache: none") OUT("find")});
 }
 
 static void an_unindexed_reference_is_pointed_out(void **state)
 {
-    expect_cure(*state, (struct ailment){"unindexed_reference", "no index on Id", "cache: full", ORDERS("5000", "random 1 to 9") FIND("cache: partial") OUT("find"), .sql = DATABASE});
+    expect_cure(*state,
+                (struct ailment){"unindexed_reference", "no index on Id", "cache: full",
+                                 ORDERS("5000", "random 1 to 9") FIND("cache: partial") OUT("find"), .sql = DATABASE});
 }
 
 static void a_reference_loaded_twice_is_shared(void **state)
 {
-    expect_cure(*state, (struct ailment){"reference_loaded_twice", "find and again each load", "a cache that they share",
-                                         .components = ORDERS("5000", "random 1 to 9") FIND("cache: full")
-                                         "again: {type: lookup, input: find, connection: crm, table: people, keys: {OrderId: Id}, columns: {Other: Name}}\n" OUT("again")});
+    expect_cure(*state, (struct ailment){
+                            "reference_loaded_twice", "find and again each load", "a cache that they share",
+                            .components = ORDERS("5000", "random 1 to 9") FIND(
+                                "cache: full") "again: {type: lookup, input: find, connection: crm, table: people, "
+                                               "keys: {OrderId: Id}, columns: {Other: Name}}\n" OUT("again")});
 }
 
 static void a_join_throttle_is_reset(void **state)
 {
-    expect_cure(*state, (struct ailment){"join_throttle", "nothing holds back", "default of 5",
-                                         ORDERS("50", "random 1 to 9") "joined: {type: merge_join, left: orders, right: orders, keys: {OrderId: OrderId}, "
-                                         "right_columns: [], max_buffers_per_input: 0}\n" OUT("joined"), .sql = ""});
+    expect_cure(
+        *state,
+        (struct ailment){
+            "join_throttle", "nothing holds back", "default of 5",
+            ORDERS("50",
+                   "random 1 to 9") "joined: {type: merge_join, left: orders, right: orders, keys: {OrderId: OrderId}, "
+                                    "right_columns: [], max_buffers_per_input: 0}\n" OUT("joined"),
+            .sql = ""});
 }
 
 static void a_many_to_many_key_is_pointed_out(void **state)
 {
-    expect_cure(*state, (struct ailment){"many_to_many", "makes 5,000 rows out of 200", "join on more columns",
-                                         ORDERS("100", "cycle 1 to 2") "sorted: {type: sort, input: orders, keys: [Who]}\n"
-                                         "joined: {type: merge_join, left: sorted, right: sorted, keys: {Who: Who}, right_columns: []}\n" OUT("joined"), .sql = ""});
+    expect_cure(*state, (struct ailment){
+                            "many_to_many", "makes 5,000 rows out of 200", "join on more columns",
+                            ORDERS("100", "cycle 1 to 2") "sorted: {type: sort, input: orders, keys: [Who]}\n"
+                                                          "joined: {type: merge_join, left: sorted, right: sorted, "
+                                                          "keys: {Who: Who}, right_columns: []}\n" OUT("joined"),
+                            .sql = ""});
 }
 
 static void the_last_run_shows_what_bounds_the_speed(void **state)
@@ -192,18 +233,35 @@ static void the_last_run_shows_what_bounds_the_speed(void **state)
     last.gauges->seconds = 90;
     for (size_t i = 0; i < last.gauges->component_count; i++)
         last.gauges->components[i].busy_nanoseconds = i == 1 ? 80 : 10;
-    struct weir_diagnosis *diagnosis = diagnose(fixture, yaml, (struct weir_doctor_options){.last_run = last.gauges, .without_trial = true});
+    struct weir_diagnosis *diagnosis =
+        diagnose(fixture, yaml, (struct weir_doctor_options){.last_run = last.gauges, .without_trial = true});
     assert_int_equal(diagnosis->finding_count, 1);
-    assert_string_equal(diagnosis->findings->cause, "find bounds the speed: it takes 80% of the working time, in a run of about 90 s.");
+    assert_string_equal(diagnosis->findings->cause,
+                        "find bounds the speed: it takes 80% of the working time, in a run of about 90 s.");
     const char *rows = read_file(fixture, "out.csv");
     assert_string_equal(rows_of(fixture, diagnosis->findings->fixes->project_text, NULL), rows);
+    weir_diagnosis_free(diagnosis);
+}
+
+/* That a pushed flow gives the same rows is for tests/sql to show, with a server. */
+static void work_that_a_server_could_do_is_pointed_out(void **state)
+{
+    const char *yaml = "weir: 1\nconnections: {dw: {type: postgres}}\nflows:\n  main:\n    components:\n"
+                       "      sales: {type: db_source, connection: dw, table: sales, columns: {Shop: int}}\n"
+                       "      totals: {type: aggregate, input: sales, group_by: [Shop], columns: {Sales: count(*)}}\n"
+                       "      " OUT("totals");
+    struct weir_diagnosis *diagnosis = diagnose(*state, yaml, (struct weir_doctor_options){0});
+    assert_contains(diagnosis->basis, "the plan alone");
+    assert_int_equal(diagnosis->finding_count, 1);
+    assert_contains(diagnosis->findings->fixes->project_text, "pushdown: true");
     weir_diagnosis_free(diagnosis);
 }
 
 static void a_healthy_flow_has_no_findings(void **state)
 {
     sqlite_rows(*state, "crm.db", DATABASE INDEX);
-    struct weir_diagnosis *diagnosis = diagnose(*state, project_text(*state, BLOWUP("last")), (struct weir_doctor_options){0});
+    struct weir_diagnosis *diagnosis =
+        diagnose(*state, project_text(*state, BLOWUP("last")), (struct weir_doctor_options){0});
     assert_null(finding_of(diagnosis, "starved_merge"));
     assert_true(diagnosis->finding_count == 0 || finding_of(diagnosis, "slowest") == diagnosis->findings);
     assert_string_equal(diagnosis->basis, "a trial of all 30,000 rows");
@@ -212,12 +270,15 @@ static void a_healthy_flow_has_no_findings(void **state)
 
 static void a_flow_with_no_data_is_rehearsed_on_generated_rows(void **state)
 {
-    const char *yaml = project_text(*state, "orders: {type: db_source, connection: crm, table: orders, columns: {OrderId: int, Who: int}, "
-                                            "is_sorted: true, sort_key_position: {OrderId: 1}}\n" FIND("no_match: redirect")
-                                            "unknown: {type: derived_column, input: find.no_match, columns: {Name: '\"unknown\"'}}\n"
-                                            "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged"));
+    const char *yaml = project_text(
+        *state, "orders: {type: db_source, connection: crm, table: orders, columns: {OrderId: int, Who: int}, "
+                "is_sorted: true, sort_key_position: {OrderId: 1}}\n" FIND(
+                    "no_match: redirect") "unknown: {type: derived_column, input: find.no_match, columns: {Name: "
+                                          "'\"unknown\"'}}\n"
+                                          "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged"));
     struct weir_assumption assumptions[] = {{"orders", .rows = 40000}, {"find", .misses = 100}};
-    struct weir_diagnosis *diagnosis = diagnose(*state, yaml, (struct weir_doctor_options){.assumptions = assumptions, .assumption_count = 2});
+    struct weir_diagnosis *diagnosis =
+        diagnose(*state, yaml, (struct weir_doctor_options){.assumptions = assumptions, .assumption_count = 2});
     assert_int_equal(diagnosis->finding_count, 1);
     assert_contains(diagnosis->findings->cause, "k rows (");
     assert_contains(diagnosis->findings->cause, "has had 100 rows");
@@ -231,7 +292,8 @@ static void the_command_shows_the_diff_and_saves_the_fix(void **state)
     const char *output, *yaml = project_text(fixture, BLOWUP("every 300"));
     sqlite_rows(fixture, "crm.db", DATABASE INDEX);
     write_file("flow.yaml", yaml);
-    assert_int_equal(run_shell(fixture, &output, "weir doctor flow.yaml --scheduler ssis --trial 500 --fix --dry-run"), 0);
+    assert_int_equal(run_shell(fixture, &output, "weir doctor flow.yaml --scheduler ssis --trial 500 --fix --dry-run"),
+                     0);
     assert_contains(output, "flow.yaml:11: merged holds");
     assert_contains(output, "\n+      unknown: {");
     assert_string_equal(read_file(fixture, "flow.yaml"), yaml);
@@ -256,6 +318,7 @@ int main(void)
         FIXTURE_TEST(a_join_throttle_is_reset),
         FIXTURE_TEST(a_many_to_many_key_is_pointed_out),
         FIXTURE_TEST(the_last_run_shows_what_bounds_the_speed),
+        FIXTURE_TEST(work_that_a_server_could_do_is_pointed_out),
         FIXTURE_TEST(a_healthy_flow_has_no_findings),
         FIXTURE_TEST(a_flow_with_no_data_is_rehearsed_on_generated_rows),
         FIXTURE_TEST(the_command_shows_the_diff_and_saves_the_fix),
