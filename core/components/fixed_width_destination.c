@@ -133,7 +133,7 @@ const struct component_def fixed_width_destination_component = {
                                       PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
                                                .choices = CHOICES("lf", "crlf", "cr", "none"),
                                                .help = "What ends a row; Windows has crlf"),
-                                      &order_property, &byte_order_mark_property, &compression_property)},
+                                      &order_property, &append_property, &byte_order_mark_property, &compression_property)},
     .check = check_fixed_width_destination,
     TEXT_DESTINATION_STEP,
 };

@@ -1,6 +1,7 @@
 #include "formats/text_destination.h"
 
 #include "base/file.h"
+#include "formats/appending.h"
 
 #include <strings.h>
 #include <utf8proc.h>
@@ -32,6 +33,10 @@ bool text_destination_check(struct check *check, struct text_destination *destin
     if (setting_node(settings, byte_order_mark_property.key))
         destination->has_mark = setting_bool(settings, byte_order_mark_property.key);
     destination->compression = compression_of(settings, destination->path);
+    destination->line_end = line_end_from_settings(settings);
+    destination->appends = setting_bool(settings, append_property.key) && !path_is_stream(destination->path);
+    if (destination->appends && destination->compression != COMPRESS_NONE)
+        return check_problem(check, append_property.key, "a compressed file cannot be appended to; write a new one");
     check->component->detail =
         strcmp(destination->path, "-") == 0 ? "standard output" : path_base_name(destination->path);
     return check_arrival_order(check, &destination->order);
@@ -143,6 +148,39 @@ static void free_piece(struct text_piece *piece)
     weir_text_free(&piece->compressed);
 }
 
+/* Sets `*is_ended` if the old file's last character is a line end. */
+static bool ends_line(const struct step *step, const struct old_tail *tail, bool *is_ended, struct weir_error *error)
+{
+    const struct text_writer *writer = step->state;
+    bool fine = true;
+    for (const char *line_end = "\n\r"; fine && *line_end; line_end++) {
+        struct weir_text text = {.memory = step->buffers};
+        weir_text_append(&text, line_end, 1);
+        fine = !text.failed && encode(step->config, &writer->tools[step->threads], &text, error);
+        *is_ended |= fine && text.length <= tail->length &&
+                     memcmp(tail->bytes + tail->length - text.length, text.bytes, text.length) == 0;
+        weir_text_free(&text);
+    }
+    return fine;
+}
+
+/* What goes before the first row: a header, or an old file and the line end that it may lack. */
+static bool make_opening(struct step *step, struct weir_text *text, struct weir_error *error)
+{
+    const struct text_destination *destination = step->config;
+    struct old_tail tail = {0};
+    bool is_ended = false;
+    if (destination->appends && !(append_copy_old_file(step, &tail, error) && ends_line(step, &tail, &is_ended, error)))
+        return false;
+    if (tail.length == 0) {
+        weir_text_add(text, destination->has_mark ? BYTE_ORDER_MARK : "");
+        weir_text_append(text, destination->header.bytes, destination->header.length);
+    } else if (!is_ended) {
+        weir_text_append(text, destination->line_end.bytes, destination->line_end.length);
+    }
+    return !text->failed;
+}
+
 /* Not before there is a row to follow, so that a flow that fails at once sends nothing down a pipe. */
 static bool begin_file(struct step *step, struct weir_error *error)
 {
@@ -153,10 +191,8 @@ static bool begin_file(struct step *step, struct weir_error *error)
     writer->has_begun = true;
     struct writing_tools *tools = &writer->tools[step->threads];
     struct text_piece piece = {.text.memory = step->buffers};
-    weir_text_add(&piece.text, destination->has_mark ? BYTE_ORDER_MARK : "");
-    weir_text_append(&piece.text, destination->header.bytes, destination->header.length);
-    bool fine = !piece.text.failed &&
-                (encode(destination, tools, &piece.text, error) ||
+    bool fine = make_opening(step, &piece.text, error) &&
+(encode(destination, tools, &piece.text, error) ||
                  weir_fail_within(error, "the header of %s", destination->path)) &&
                 compress(destination, tools, &piece) &&
                 (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
@@ -197,7 +233,7 @@ bool text_destination_prepare(struct step *step, struct weir_error *error)
         gzip_append_trailer(&trailer, &writer->sum);
     bool fine = !trailer.failed && write_bytes(writer, span_of_text(&trailer), error);
     weir_text_free(&trailer);
-    return fine && (!writer->file || file_prepare(writer->file, error));
+    return fine && (!writer->file || file_prepare(writer->file, error)) && (!destination->appends || append_check_old_file(step, error));
 }
 
 bool text_destination_commit(struct step *step, struct weir_error *error)

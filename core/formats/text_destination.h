@@ -17,9 +17,15 @@ struct text_destination {
     struct span header; /* may be empty */
 
     const char *path, *encoding;
-    bool has_mark;
+    struct span line_end;
+    bool has_mark, appends;
     enum compression compression;
     struct key_spec order;
+};
+
+struct file_identity {
+    uint64_t inode, size;
+    int64_t seconds, nanoseconds;
 };
 
 struct text_writer {
@@ -29,6 +35,7 @@ struct text_writer {
         struct compressor compressor;
     } * tools; /* one for each worker, and a last for the header */
     bool has_begun;
+    struct file_identity old_file; /* the one that is appended to */
     struct gzip_sum sum;
     struct order_guard guard;
 };

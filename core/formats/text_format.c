@@ -110,6 +110,13 @@ const struct weir_property compression_property = {.key = "compression",
                                                    .help =
                                                        "If this is not set, a path that ends in .gz or .zst decides"};
 
+const struct weir_property append_property = {
+    .key = "append",
+    .kind = WEIR_PROPERTY_BOOL,
+    .fallback = "false",
+    .advanced = true,
+    .help = "Adds the rows after those of an existing file, whose header must be the same; still all or nothing"};
+
 const char *const delimiter_names[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
 static const char named_delimiters[] = ",;\t| ";
 

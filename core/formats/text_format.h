@@ -19,7 +19,7 @@ extern const struct weir_property source_path_property, file_name_column_propert
     skip_rows_property, keep_empty_rows_property, fill_missing_fields_property, null_values_property,
     retain_nulls_property, decimal_mark_property, date_order_property, first_year_property, widths_property,
     ragged_right_property, destination_path_property, destination_encoding_property, byte_order_mark_property,
-    compression_property;
+    compression_property, append_property;
 
 /* Suggestions for forms; NULL-terminated. */
 extern const char *const delimiter_names[];

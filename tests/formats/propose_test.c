@@ -94,6 +94,22 @@ static void a_file_that_cannot_be_read_says_why(void **state)
     assert_contains(describe(*state, "a,A\nx,y\n", ""), "both named");
 }
 
+static void running_out_of_memory_gives_no_half_proposal(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "Title\nn;day;caf\xe9\n1,5;03/04/21;x\nNA;04/04/21;y\n");
+    for (uint64_t operation = 1, made = 1; made >= operation - 1; operation++) {
+        struct weir_proposal proposal;
+        fixture->host->memory_faults = (struct fault_plan){.fail_at = operation};
+        bool proposed = weir_propose(fixture->host, "a.csv", NULL, &proposal, &(struct weir_error){0});
+        made = fixture->host->memory_faults.operations;
+        assert_true(proposed || made >= operation);
+        assert_int_equal(proposal.setting_count, proposed ? 6 : 0);
+        weir_proposal_free(&proposal);
+    }
+    fixture->host->memory_faults.fail_at = 0;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +119,7 @@ int main(void)
         FIXTURE_TEST(what_has_two_readings_is_left_open),
         FIXTURE_TEST(null_values_spaces_and_no_header),
         FIXTURE_TEST(given_settings_are_kept_to),
+        FIXTURE_TEST(running_out_of_memory_gives_no_half_proposal),
         FIXTURE_TEST(a_file_that_cannot_be_read_says_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -121,6 +121,17 @@ static void compressed_and_encoded_files_read_back(void **state)
     assert_int_equal(run_shell(fixture, &output, "gzip -dc b.gz | cmp - a.csv"), 0);
 }
 
+static void an_encoded_file_is_appended_to(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "name\nZoë\n");
+    for (size_t run = 0; run < 2; run++)
+        copy(fixture, "path: a.csv", "path: b.txt, encoding: utf-16, line_end: crlf, append: true");
+    const char *output;
+    run_shell(fixture, &output, "iconv -f utf-16le -t utf-8 b.txt");
+    assert_string_equal(output, "\ufeffname\r\nZoë\r\nZoë\r\n");
+}
+
 static void gzip_members_follow_one_another(void **state)
 {
     struct fixture *fixture = *state;
@@ -247,6 +258,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(rows_and_lines_do_not_depend_on_where_blocks_are_cut),
         FIXTURE_TEST(compressed_and_encoded_files_read_back),
+        FIXTURE_TEST(an_encoded_file_is_appended_to),
         FIXTURE_TEST(gzip_members_follow_one_another),
         FIXTURE_TEST(damaged_compressed_files_are_refused),
         FIXTURE_TEST(an_unclosed_quote_in_a_huge_file_is_refused_early),
