@@ -94,10 +94,14 @@ static bool grow_slots(struct key_table *table)
     uint64_t *slots = weir_alloc_zeroed(table->heap.memory, slot_count, sizeof *slots);
     if (!slots)
         return false;
-    for (size_t old = 0; table->slots && old < slot_count / 2; old++) {
-        uint64_t slot = table->slots[old];
-        if (!slot)
-            continue;
+    /* Closing the gaps first needs no branch; one on each slot would be guessed wrong half of the time. */
+    uint64_t *used = table->slots;
+    for (size_t old = 0, count = 0, old_count = slot_count_of(table); old < old_count; old++) {
+        used[count] = used[old];
+        count += used[old] != 0;
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        uint64_t slot = used[i];
         size_t place = slot >> (64 - bits);
         while (slots[place])
             place = (place + 1) & (slot_count - 1);
