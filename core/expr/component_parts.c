@@ -1,6 +1,9 @@
 #include "expr/component_parts.h"
 
+#include "expr/kernels.h"
 #include "expr/spans.h"
+
+enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
 
 struct expr_scope check_expression_scope(const struct check *check)
 {
@@ -29,6 +32,33 @@ static void report_expression(struct check *check, const char *key, const struct
         check_problem_at(check, key, entry, "%s: %s", entry->key, error->cause.message);
 }
 
+/* A guess at the longest text that the expression makes on the way. It counts what constants say, and takes a column's
+ * text to be short: the engine already sizes buffers by that. */
+static double usual_width(const struct expr *expr)
+{
+    if (expr->kind == EXPR_CONSTANT)
+        return storage_of(expr->type) == STORE_BYTES ? (double)expr->constant.span.length : 0;
+    double widest = USUAL_TEXT_BYTES, sum = 0;
+    for (size_t index = 0; index < expr->count; index++) {
+        double width = usual_width(expr->arguments[index]);
+        widest = MAX(widest, width);
+        sum += width;
+    }
+    if (expr->kernel == kernel_replicate && expr->arguments[1]->kind == EXPR_CONSTANT)
+        return MAX(widest, sum * (double)expr->arguments[1]->constant.integer);
+    return expr->kernel == kernel_concatenate ? sum : widest;
+}
+
+/* Rows that grow much wider go fewer to a buffer. */
+static void limit_buffers(struct check *check, const struct expression_config *config)
+{
+    double width = 0;
+    for (size_t index = 0; index < config->count; index++)
+        width += usual_width(config->items[index].expr);
+    if (width > WIDE_ROW_BYTES)
+        check_limit_buffer_rows(check, (uint32_t)MAX(MEGABYTE / width, 1));
+}
+
 struct expression_config *check_expressions(struct check *check, const char *key)
 {
     struct expression_config *config = check_config(check, sizeof *config);
@@ -47,13 +77,17 @@ struct expression_config *check_expressions(struct check *check, const char *key
             return NULL;
         memcpy(text, written, strlen(written) + 1);
         struct weir_expression_error error;
-        config->items[index] = (struct named_expr){entries[index].key, expr_compile(check->arena, &scope, text, &error), 0};
+        config->items[index] =
+            (struct named_expr){entries[index].key, expr_compile(check->arena, &scope, text, &error), 0};
         if (!config->items[index].expr) {
             report_expression(check, key, &entries[index], text, &error);
             sound = false;
         }
     }
-    return sound ? config : NULL;
+    if (!sound)
+        return NULL;
+    limit_buffers(check, config);
+    return config;
 }
 
 bool check_computed_columns(struct check *check, struct expression_config *config)

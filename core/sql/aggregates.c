@@ -68,19 +68,20 @@ void translate_aggregate(struct translation *translation)
     const struct weir_output *output = &translation->component->outputs[0];
     const struct relation *input = input_at(translation, 0);
     struct query groups = {0}, results = {0};
-    struct sql_list keys = {0}, key_names = {0};
+    struct sql_list keys = {0};
+    const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
+    if (!key_names)
+        return;
     for (const struct key_part *part = config->keys.parts; part < config->keys.parts + config->keys.count; part++) {
         const char *key =
             sql_collated(translation, sql_key(translation, input->schema, &part->key, part->type), part->type);
         sql_list_add(translation, &keys, key);
-        sql_list_add(translation, &key_names, query_add_hidden(translation, &groups, key));
+        key_names[part - config->keys.parts] = query_add_hidden(translation, &groups, key);
     }
     check_probes(translation, input);
-    if (translation->arena->exhausted)
-        return;
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];
-        const char *value = measure->kind == MEASURE_KEY ? key_names.items[column]
+        const char *value = measure->kind == MEASURE_KEY ? key_names[column]
                                                          : measure_value(translation, &groups, input->schema, measure,
                                                                          &output->schema.fields[column]);
         query_add(translation, &results, value, sql_column(translation, &output->schema, column));
@@ -91,7 +92,7 @@ void translate_aggregate(struct translation *translation)
         query_finish(translation, &groups, "groups", &output->schema, query_select(translation, &groups, from));
     check_probes(translation, grouped);
     for (const struct weir_key *key = output->order.keys; key < output->order.keys + output->order.count; key++)
-        query_add_term(translation, &results, key_names.items[key->column], output->schema.fields[key->column].type,
+        query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
                        key->descending);
     from = sql_format(translation, "FROM %s", query_use(translation, &results, grouped));
     query_finish_output(translation, &results, 0, query_select(translation, &results, from));

@@ -232,7 +232,7 @@ void translate_csv_source(struct translation *translation)
     if (!translation->has_fixed_dialect)
         return;
     if (translation->dialect != WEIR_SQL_SPARK) {
-        sql_refuse(translation, "of the dialects, only Spark's reads files");
+        sql_refuse(translation, "only Spark reads files; use --dialect spark, or load the file into a table first");
         return;
     }
     if (source->files.is_pipe) {
