@@ -257,8 +257,9 @@ static size_t find_track(const struct router *router, const struct search *searc
         struct point start = {from.x, y};
         struct point end = {to.x, y};
         int cost = 0;
-        if (follow(router, search, from, start, least, &cost) && follow(router, search, start, end, least, &cost) &&
-            follow(router, search, end, to, least, &cost)) {
+        /* The track comes last, since it is the longest part. */
+        if (follow(router, search, from, start, least, &cost) && follow(router, search, end, to, least, &cost) &&
+            follow(router, search, start, end, least, &cost)) {
             least = cost;
             corners[1] = start;
             corners[2] = end;
