@@ -57,15 +57,13 @@ static void marks_nulls_and_errors_and_writes_nothing(void **state)
     grid_close(&grid);
 }
 
-static void scrolls_to_a_column_that_is_searched_for(void **state)
+static void scrolls_to_the_cursor(void **state)
 {
     struct scene *scene = *state;
     struct grid grid = {0};
     show_people(scene);
     preview(scene, &grid, "people", GRID_ROWS);
-    assert_false(grid_find_column(&grid, "nothing", 0));
-    assert_true(grid_find_column(&grid, "OWE", 0));
-    grid_move(&grid, 0, INT_MAX);
+    grid_move(&grid, 3, INT_MAX);
     draw(scene, &grid, 36, 8);
     assert_screen(scene, "grid_scrolled");
     grid_point(&grid, 6, 3);
@@ -118,7 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(marks_nulls_and_errors_and_writes_nothing),
-        SCENE_TEST(scrolls_to_a_column_that_is_searched_for),
+        SCENE_TEST(scrolls_to_the_cursor),
         SCENE_TEST(says_when_it_is_a_sample),
         SCENE_TEST(shows_a_failure_in_place_of_rows),
         SCENE_TEST(taps_a_run),

@@ -62,6 +62,18 @@ static void details_lead_with_problems(void **state)
     assert_contains(scene_text(scene), weir_arena_format(&scene->fixture->arena, "✗ b: %s", message));
 }
 
+static void details_spell_out_a_tab_only_where_it_is_the_value(void **state)
+{
+    struct scene *scene = *state;
+    scene_show(scene, "weir: 1\nflows:\n  f:\n    components:\n      a: {type: csv_source, delimiter: \"\\t\"}\n"
+                      "      b: {type: db_source, query: \"SELECT\\t1\"}\n");
+    draw_details(scene, &(struct scroll){0}, 100, 12, (struct moment){0});
+    assert_contains(scene_text(scene), "Delimiter     \\t");
+    canvas_select_name(&scene->canvas, "b");
+    draw_details(scene, &(struct scroll){0}, 100, 12, (struct moment){0});
+    assert_contains(scene_text(scene), "SELECT 1");
+}
+
 static void gauges_say_who_waits_for_whom(void **state)
 {
     struct scene *scene = *state;
@@ -191,6 +203,7 @@ int main(void)
         SCENE_TEST(details_of_a_component),
         SCENE_TEST(details_of_a_wire_in_a_run),
         SCENE_TEST(details_lead_with_problems),
+        SCENE_TEST(details_spell_out_a_tab_only_where_it_is_the_value),
         SCENE_TEST(gauges_say_who_waits_for_whom),
         SCENE_TEST(a_healthy_run_has_no_wait_chain),
         SCENE_TEST(status_shortens_to_fit),

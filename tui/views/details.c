@@ -59,10 +59,20 @@ static void write_problems(struct details *details, const struct weir_component 
     }
 }
 
+/* Tabs and carriage returns only lay out a query; but alone, as a delimiter, they are the value. */
+static void add_scalar(struct weir_text *text, const char *value)
+{
+    bool has_words = value[strspn(value, " \t\r\n")] != '\0';
+    if (!has_words)
+        weir_text_add_printable(text, value, strlen(value));
+    for (; has_words && *value; value++)
+        weir_text_append(text, *value == '\t' || *value == '\r' ? " " : value, 1);
+}
+
 static void add_node(struct weir_text *text, const struct weir_node *node, const char *separator)
 {
     if (node->kind == WEIR_SCALAR)
-        weir_text_add(text, node->is_null ? "" : node->text);
+        add_scalar(text, node->is_null ? "" : node->text);
     for (size_t i = 0; i < node->count; i++) {
         weir_text_add(text, i ? separator : "");
         if (node->kind == WEIR_MAP)

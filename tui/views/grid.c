@@ -3,8 +3,6 @@
 #include "views/grid_columns.h"
 #include "views/words.h"
 
-#include <string.h>
-
 static void end_loading(struct grid *grid)
 {
     if (grid->run && !grid->is_tap)
@@ -139,19 +137,6 @@ void grid_move(struct grid *grid, int columns, int rows)
     }
     grid->column = moved_within(grid->column, columns, column_count);
     grid->row = moved_within(grid->row, rows, (int)grid->rows->count);
-}
-
-bool grid_find_column(struct grid *grid, const char *text, int skip)
-{
-    int count = grid->rows ? (int)grid->rows->schema.count : 0;
-    for (int i = 0; i < count; i++) {
-        int column = (grid->column + count + skip % count + i) % count;
-        if (strcasestr(grid->rows->schema.fields[column].name, text)) {
-            grid->column = column;
-            return true;
-        }
-    }
-    return false;
 }
 
 struct weir_label grid_title(const struct grid *grid)

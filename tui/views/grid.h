@@ -44,8 +44,6 @@ bool grid_poll(struct grid *grid);
 
 /* Stops at the edges, so INT_MIN and INT_MAX go there. A page is `scroll.page` rows. */
 void grid_move(struct grid *grid, int columns, int rows);
-/* Goes to the first column, from `skip` after the cursor's and wrapping round, whose name contains `text`. */
-bool grid_find_column(struct grid *grid, const char *text, int skip);
 /* For the mouse: x and y are on the surface. */
 void grid_point(struct grid *grid, int x, int y);
 

@@ -33,7 +33,6 @@ struct canvas {
     const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
     struct canvas_item selected;     /* change it through canvas_select */
     bool compact;                    /* change it through canvas_set_compact */
-    const char *search;              /* borrowed: names that contain it are highlighted; or NULL */
     struct area view;                /* where it was last drawn */
     struct point corner;             /* what is at the view's top left */
     bool follows_selection;          /* the next drawing scrolls to the selection */

@@ -63,14 +63,6 @@ enum style box_style(const struct painter *painter, size_t index)
     return is_in_chain(painter, index) ? STYLE_WAITING : by_group[component->type->group];
 }
 
-static enum style name_style(const struct painter *painter, size_t index)
-{
-    const char *search = painter->canvas->search;
-    if (box_is_selected(painter, index))
-        return STYLE_SELECTED;
-    return search && *search && strcasestr(painter->diagram->boxes[index].name, search) ? STYLE_MATCH : STYLE_STRONG;
-}
-
 /* The one thing that most needs saying about a box. */
 struct badge {
     struct weir_label label;
@@ -125,7 +117,7 @@ static struct area box_line(const struct box *box, int line)
 static void paint_name(const struct painter *painter, size_t index, struct area room)
 {
     const struct box *box = &painter->diagram->boxes[index];
-    enum style style = name_style(painter, index);
+    enum style style = box_is_selected(painter, index) ? STYLE_SELECTED : STYLE_STRONG;
     int width = paint_text(painter, room, false, style, box->name);
     if (style == STYLE_SELECTED) {
         paint_character(painter, room.x - 1, room.y, ' ', style);
