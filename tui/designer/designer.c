@@ -58,6 +58,7 @@ static void reap_jobs(struct designer *designer, int milliseconds)
             job_free(job);
         } else {
             link = &job->next;
+            milliseconds = 0;
         }
     }
 }

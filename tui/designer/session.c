@@ -13,7 +13,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { LAST_WAIT_MILLISECONDS = 3000 };
+enum { LAST_WAIT_MILLISECONDS = 1000 };
 
 struct session {
     struct designer *designer;
