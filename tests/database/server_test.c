@@ -221,6 +221,39 @@ static void a_check_contacts_no_server(void **state)
     }
 }
 
+/* Every run connects, so only some allocations are failed; WEIR_SWEEP_ALL takes each in turn. */
+static void running_out_of_memory_commits_all_or_nothing(void **state)
+{
+    const char *flow = "components: {a: {type: db_source, connection: db, query: 'SELECT n, :who::text AS s FROM r'}, "
+                       "find: {type: lookup, input: a, connection: db, table: r, keys: {n: n}, cache: none}, "
+                       "mark: {type: sql_command, input: find, connection: db, sql: 'INSERT INTO t VALUES (-1, :s)'}, "
+                       "load: {type: db_destination, input: mark, connection: db, table: t, mode: upsert, keys: [n], "
+                       "on_error: ignore}}";
+    struct fixture *fixture =
+        given(state, "CREATE TABLE r(n int PRIMARY KEY); INSERT INTO r VALUES (1); CREATE TABLE t(n int, s text)");
+    struct fault_plan *faults = &fixture->host->memory_faults;
+    unsigned successes = 0;
+    for (size_t i = 0; i < WEIR_COUNT(servers); i++) {
+        struct weir_error error;
+        struct weir_project *project =
+            weir_project_from_text(fixture->host, "flow.yaml", project_on(fixture, servers[i], flow), &error);
+        bool struck = true;
+        for (uint64_t at = 1; struck; at += getenv("WEIR_SWEEP_ALL") ? 1 : 11) {
+            faults->operations = 0;
+            faults->fail_at = at;
+            struct weir_run *run = weir_run_start(project, &(struct weir_run_options){.threads = 1}, &error);
+            successes += run && weir_run_wait(run, -1) == WEIR_SUCCEEDED;
+            weir_run_free(run);
+            struck = faults->operations >= at;
+            faults->fail_at = 0;
+        }
+        weir_project_free(project);
+    }
+    assert_true(successes >= WEIR_COUNT(servers));
+    assert_string_equal(postgres_rows(fixture, "SELECT n, count(*), min(s) = max(s) FROM t GROUP BY n ORDER BY n"),
+                        FORMAT("-1|%u|t\n1|1|t\n", successes));
+}
+
 static void the_samples_three_joins_agree(void **state)
 {
     static const char *const flows[] = {"make-tables sorts", "ordered-sources", "pushdown"};
@@ -252,6 +285,7 @@ int main(void)
         FIXTURE_TEST(passwords_come_from_the_environment_and_reach_no_message),
         FIXTURE_TEST(a_literal_password_is_a_problem),
         FIXTURE_TEST(a_check_contacts_no_server),
+        FIXTURE_TEST(running_out_of_memory_commits_all_or_nothing),
         FIXTURE_TEST(the_samples_three_joins_agree),
     };
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);

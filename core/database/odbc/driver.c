@@ -28,17 +28,17 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
     if (odbc_link_of(database)->product == PRODUCT_SQL_SERVER)
         return run_script(database, sql, error);
     struct weir_arena arena = {.memory = database->session->memory};
-    struct sql_statement part = {.markers = sql->markers};
+    size_t next = 0;
     bool done = true;
     for (const char *rest = sql->text; done && *rest; rest += *rest == ';') {
         const char *end = sql_statement_end(&database->driver->dialect, rest);
-        part.text = weir_arena_copy(&arena, rest, (size_t)(end - rest));
-        size_t used = sql->markers ? (size_t)(part.markers - sql->markers) : 0;
-        for (part.marker_count = 0; used + part.marker_count < sql->marker_count; part.marker_count++)
-            if (sql->text + part.markers[part.marker_count].offset >= end)
-                break;
-        done = part.text && run_script(database, &part, error);
-        part.markers = sql->markers ? part.markers + part.marker_count : NULL;
+        struct sql_statement part = {.text = weir_arena_copy(&arena, rest, (size_t)(end - rest))};
+        size_t first = next;
+        while (next < sql->marker_count && sql->text + sql->markers[next].offset < end)
+            next++;
+        part.marker_count = next - first;
+        part.markers = part.marker_count ? &sql->markers[first] : NULL;
+        done = run_script(database, &part, error);
         rest = end;
     }
     weir_arena_clear(&arena);

@@ -83,26 +83,26 @@ static bool open_own_channel(struct database_reader *reader, struct weir_error *
     if (exported.count)
         snprintf(link->snapshot, sizeof link->snapshot, "%s", exported.cells[0]);
     reader->stands_alone = true;
-    cursor->channel = &cursor->own;
     return true;
 }
 
-static bool open_channel(struct database_reader *reader, struct weir_error *error)
+static struct postgres_channel *open_channel(struct database_reader *reader, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
     cursor->query = reader->read->query ? postgres_fill_in(reader->database, &reader->query, &reader->arena) : "";
     if (!cursor->query)
-        return false;
-    if (!reader->database->ran_sql)
-        return open_own_channel(reader, error);
-    cursor->channel = postgres_main(reader->database, error);
-    return cursor->channel != NULL;
+        return NULL;
+    if (reader->database->ran_sql)
+        return postgres_main(reader->database, error);
+    return open_own_channel(reader, error) ? &cursor->own : NULL;
 }
 
 bool postgres_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
-    if (!cursor->channel && !open_channel(reader, error))
+    if (!cursor->channel)
+        cursor->channel = open_channel(reader, error);
+    if (!cursor->channel)
         return false;
     struct weir_text sql = {.memory = reader->step->memory}, condition = sql;
     if (keys)
