@@ -87,11 +87,6 @@ static bool open_package(struct designer *designer, const char *path)
     return opened;
 }
 
-static bool is_project_path(const char *path)
-{
-    return has_extension(path, "yaml") || has_extension(path, "yml") || has_extension(path, "weir");
-}
-
 /* The guide goes on with the first source that still needs something. */
 static bool add_sources(struct designer *designer, const char *const *paths, size_t count)
 {

@@ -77,7 +77,7 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
 {
     struct weir_arena *arena = &designer->scratch;
     const char *path = path_from(arena, ".", row->value);
-    if (same_text(file_stem_of(arena, path), file_name_of(path)))
+    if (!is_project_path(path))
         path = words(arena, "%s.yaml", path);
     if (!weir_file_exists(path))
         return write_project(designer, path, subject->then);
@@ -95,6 +95,7 @@ static void ask_file_name(struct designer *designer, continuation *then)
 {
     struct dialog_spec spec = {.subject.then = then,
                                .title = "Save the project as",
+.intro = "This saves the design, as a .yaml file. The rows are written by running it.",
                                .initial = workspace_path(designer->workspace),
                                .suggested = true,
                                .answer = save_under_name,

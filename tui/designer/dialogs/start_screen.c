@@ -30,7 +30,7 @@ static void list_samples(struct designer *designer, struct list *list)
         list_add_heading(list, "Samples");
     for (size_t i = 0; i < files.count; i++) {
         const char *path = path_from(&list->arena, designer->samples, files.names[i]);
-        if (has_extension(path, "yaml"))
+        if (is_project_path(path))
             list_add(list, (struct row){.cells = {file_stem_of(&list->arena, path),
                                                   sample_title(designer->host, path, &list->arena)},
                                         .styles = {[1] = STYLE_DIM},

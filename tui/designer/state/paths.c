@@ -30,10 +30,15 @@ const char *folder_of(struct weir_arena *arena, const char *path)
     return length ? words(arena, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
 }
 
-bool has_extension(const char *path, const char *extension)
+static bool has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(file_name_of(path), '.');
     return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+bool is_project_path(const char *path)
+{
+    return has_extension(path, "yaml") || has_extension(path, "yml");
 }
 
 bool is_folder(const char *path)

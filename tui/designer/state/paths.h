@@ -8,7 +8,7 @@ const char *file_name_of(const char *path);
 const char *file_stem_of(struct weir_arena *arena, const char *path);
 /* "." when the path names none. */
 const char *folder_of(struct weir_arena *arena, const char *path);
-bool has_extension(const char *path, const char *extension);
+bool is_project_path(const char *path);
 bool is_folder(const char *path);
 /* By its first bytes. */
 bool is_sqlite_file(const char *path);
