@@ -90,12 +90,12 @@ static void finish_choosing(struct designer *designer, const struct subject *sub
         toggle_column(designer, subject, row);
 }
 
-void open_checklist(struct designer *designer, struct subject subject, const char *intro)
+void open_checklist(struct designer *designer, struct subject subject)
 {
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
                                .title = field_title(designer, &subject),
-                               .intro = intro,
+                               .intro = subject.property->help,
                                .fill = list_choices,
                                .open = finish_choosing,
                                .verbs = {[ROW_TOGGLE] = {toggle_column, "tick"},

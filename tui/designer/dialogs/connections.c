@@ -1,6 +1,23 @@
 #include "weir/connections.h"
 #include "designer/dialogs/field.h"
 #include "designer/edits/sources.h"
+#include "designer/state/paths.h"
+
+static bool needs_only_a_file(const struct weir_connection_type *type)
+{
+    const struct weir_property *first = type->properties[0];
+    return first && first->required && (first->kind == WEIR_PROPERTY_READ_PATH || first->kind == WEIR_PROPERTY_WRITE_PATH);
+}
+
+const struct weir_connection_type *offered_connection_type(size_t index)
+{
+    const struct weir_connection_type *type;
+    for (int simple = 1; simple >= 0; simple--)
+        for (size_t i = 0; (type = weir_connection_type_at(i)); i++)
+            if (needs_only_a_file(type) == simple && index-- == 0)
+                return type;
+    return NULL;
+}
 
 const char *add_connection(struct designer *designer, const struct weir_connection_type *type)
 {
@@ -16,11 +33,7 @@ void set_up_connection(struct designer *designer, const char *name)
     const struct weir_connection_type *type =
         weir_connection_type_find(text_or(weir_node_text(subject_node(designer, &field), "type"), ""));
     field.property = type ? type->properties[0] : NULL;
-    /* One that needs only a file needs no form. */
-    bool is_file =
-        field.property && field.property->required &&
-        (field.property->kind == WEIR_PROPERTY_READ_PATH || field.property->kind == WEIR_PROPERTY_WRITE_PATH);
-    if (is_file)
+    if (type && needs_only_a_file(type))
         edit_property(designer, field, NULL);
     else
         open_form(designer, OWNER_CONNECTION, name);
@@ -136,7 +149,7 @@ void repoint_connection(struct designer *designer, const char *connection)
         .subject = {.owner = OWNER_CONNECTION, .name = connection},
         .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
         .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
-        .answer = point_at_target};
+        .lists_file = is_sqlite_file, .answer = point_at_target};
     pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
 }
 
@@ -180,7 +193,7 @@ static void add_row(struct designer *designer, const struct subject *subject, co
     dialog_open(designer,
                 (struct dialog_spec){.scope = SCOPE_MENU, .title = "Add a connection", .answer = add_of_type});
     const struct weir_connection_type *type;
-    for (size_t i = 0; (type = weir_connection_type_at(i)); i++)
+    for (size_t i = 0; (type = offered_connection_type(i)); i++)
         dialog_offer(designer, (struct row){.cells = {type->title}, .help = type->summary, .item = type});
 }
 

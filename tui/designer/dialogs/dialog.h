@@ -50,6 +50,7 @@ struct dialog_spec {
 
     const char *folder; /* for pick_file */
     enum file_purpose purpose;
+    bool (*lists_file)(const char *path); /* NULL lists them all */
 
     dialog_hook *fill;
     answer_handler *answer; /* accepting closes the dialog and calls this, */

@@ -34,7 +34,7 @@ const char *usual_folder(struct designer *designer);
 
 /* ---- checklist.c, entry_sheet.c, key_pairs.c, column_grid.c, expression_editor.c */
 
-void open_checklist(struct designer *designer, struct subject subject, const char *intro);
+void open_checklist(struct designer *designer, struct subject subject);
 void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro);
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro);
 /* Gives the entry that the subject names the row's value. */
@@ -56,6 +56,8 @@ void guide_continue(struct designer *designer);
 /* ---- connections.c, parameters.c, flows.c */
 
 void open_connections(struct designer *designer);
+/* The simplest first; NULL past the end. */
+const struct weir_connection_type *offered_connection_type(size_t index);
 /* Gives its name, or NULL. */
 const char *add_connection(struct designer *designer, const struct weir_connection_type *type);
 void set_up_connection(struct designer *designer, const char *name);

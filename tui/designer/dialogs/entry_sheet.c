@@ -106,7 +106,8 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
         ask_text(designer, subject, spec.title,
                  property->names_outputs ? "Name the output. Its condition comes next."
                                          : "Name the column: a new one, or one to replace. Its expression comes next.",
-                 NULL, take_name);
+                 words(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
+                       field_entries(designer, &subject, &designer->scratch).count + 1), take_name);
     } else if (property->kind == WEIR_PROPERTY_TEXT_MAP) {
         spec.subject.index = property->columns_from;
         spec.typed_first = true;
@@ -187,8 +188,7 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
                                .title = field_title(designer, &subject),
-                               .intro = intro,
-                               .fill = list_entries,
+                               .intro = subject.property->help, .fill = list_entries,
                                .open = edit_row,
                                .accept_hint = "edit",
                                .verbs = {[ROW_ADD] = {add_row, "add"},

@@ -34,16 +34,22 @@ static const char *typed_path(const struct dialog *dialog)
     return path;
 }
 
+static bool is_wanted(const struct dialog *dialog, const char *file)
+{
+    return dialog->spec.purpose != FILE_FOLDER && (!dialog->spec.lists_file || dialog->spec.lists_file(file));
+}
+
 static void add_entries(struct dialog *dialog, const char *folder, const char *name)
 {
     struct weir_arena *arena = &dialog->list.arena;
-    struct file_names files = list_folder(arena, path_from(arena, dialog->spec.folder, *folder ? folder : "."));
+    const char *place = path_from(arena, dialog->spec.folder, *folder ? folder : ".");
+    struct file_names files = list_folder(arena, place);
     for (int tag = ROW_FILE; tag <= ROW_FOLDER; tag++) {
         for (size_t i = 0; i < files.count; i++) {
             const char *entry = files.names[i];
-            bool is_hidden =
-                (entry[0] == '.' && name[0] != '.') || (tag == ROW_FILE && dialog->spec.purpose == FILE_FOLDER);
-            if (!is_hidden && (*file_name_of(entry) ? ROW_FILE : ROW_FOLDER) == tag)
+            if ((entry[0] == '.' && name[0] != '.') || (*file_name_of(entry) ? ROW_FILE : ROW_FOLDER) != tag)
+                continue;
+            if (tag == ROW_FOLDER || is_wanted(dialog, path_from(arena, place, entry)))
                 list_add(&dialog->list, (struct row){.cells = {entry},
                                                      .styles = {tag == ROW_FOLDER ? STYLE_KEY : STYLE_PLAIN},
                                                      .value = words(arena, "%s%s", folder, entry),
@@ -71,7 +77,7 @@ static void list_files(struct designer *designer, struct dialog *dialog)
     /* Enter, pressed once too often, must not choose a file to overwrite. */
     if (purpose == FILE_TO_WRITE && !*name)
         list_insert(list, 0, (struct row){.cells = {"Type the file's name"}, .styles = {STYLE_DIM}, .value = path, .tag = ROW_FOLDER});
-    if (purpose == FILE_FOLDER ? !is_folder(full) : !*name || is_folder(full) || (exists && purpose == FILE_TO_READ))
+    if (purpose == FILE_FOLDER ? !is_folder(full) : !*name || is_folder(full) || (exists && purpose == FILE_TO_READ && is_wanted(dialog, full)))
         return;
     const char *about = purpose == FILE_FOLDER    ? "this folder"
                         : purpose == FILE_TO_READ ? "as typed"

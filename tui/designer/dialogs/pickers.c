@@ -62,7 +62,7 @@ static void add_connections(struct designer *designer, struct dialog *dialog, co
 static void add_new_connections(struct dialog *dialog, const struct weir_property *property)
 {
     const struct weir_connection_type *type;
-    for (size_t i = 0; (type = weir_connection_type_at(i)); i++)
+    for (size_t i = 0; (type = offered_connection_type(i)); i++)
         if (allows_type(property, type->name))
             list_add(&dialog->list,
                      (struct row){.cells = {words(&dialog->list.arena, "New %s connection…", type->title)},

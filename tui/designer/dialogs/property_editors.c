@@ -55,6 +55,10 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
     const struct weir_component *component = subject_component(designer, &spec.subject);
     bool writes = spec.subject.property->kind == WEIR_PROPERTY_WRITE_PATH;
     spec.answer = set_path;
+    if (spec.subject.owner == OWNER_CONNECTION && weir_connection_is_database(designer->workspace->plan, spec.subject.name)) {
+        spec.lists_file = is_sqlite_file;
+        spec.intro = "Choose a database file, or type the name of a new one.";
+    }
     spec.initial =
         spec.current ? words(&designer->scratch, "%.*s", (int)(file_name_of(spec.current) - spec.current), spec.current)
                      : usual_folder(designer);
@@ -205,7 +209,7 @@ void edit_property(struct designer *designer, struct subject subject, const char
     case WEIR_PROPERTY_COLUMNS:
     case WEIR_PROPERTY_KEYS:
     case WEIR_PROPERTY_PICKS:
-        open_checklist(designer, subject, intro);
+        open_checklist(designer, subject);
         break;
     case WEIR_PROPERTY_COLUMN_TYPES:
     case WEIR_PROPERTY_KEY_POSITIONS:
