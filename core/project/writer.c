@@ -21,7 +21,8 @@ void write_new_line(struct writer *writer, size_t column)
 /* Reads one character. A broken byte comes back as a letter: it is written as it is, for the parser to refuse. */
 static size_t next_character(const char *text, utf8proc_int32_t *character)
 {
-    utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), character);
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), character);
     if (length > 0)
         return (size_t)length;
     *character = 'x';
@@ -120,7 +121,8 @@ void write_flow_entry(struct writer *writer, const struct weir_node *item)
 void write_flow_value(struct writer *writer, const struct weir_node *value)
 {
     if (value->is_null) {
-        weir_text_add(writer->out, "null");
+        /* Its spelling is kept, since null_value: NULL takes it as text. */
+        weir_text_add(writer->out, value->text && value->text[0] ? value->text : "null");
         return;
     }
     if (value->kind == WEIR_SCALAR) {

@@ -107,6 +107,9 @@ const struct relation *query_finish(struct translation *translation, struct quer
     relation->name = relation_name(translation, role);
     relation->select = select;
     relation->schema = schema;
+    for (size_t column = 0; translation->dialect == WEIR_SQL_SQLITE && column < schema->count; column++)
+        if (schema->fields[column].type.scale > NARROW_PRECISION)
+            sql_refuse(translation, "%s has more digits than SQLite's integers", schema->fields[column].name);
     if (++relation->weight > MOST_WEIGHT || relation->term_count > MOST_TERMS)
         sql_refuse(translation, "the flow up to here is too large for one statement");
     return relation;

@@ -139,15 +139,12 @@ static const char *postgres_value(struct translation *translation, const char *s
     return value;
 }
 
-static bool has_row_ids(struct translation *translation, struct database *database, const char *table)
+/* A row id serves as it is, and then needs no sort. */
+static const char *row_number(struct translation *translation, const char *stored_order)
 {
-    static const char form[] =
-        "SELECT 1 WHERE (SELECT min(type = 'table' AND NOT wr) FROM pragma_table_list($1)) "
-        "AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo($1) WHERE name = '_rowid_' COLLATE NOCASE)";
-    const char *sql = SQL_FILL(translation, form, sql_text(translation, table));
-    struct database_answer answer = {0};
-    struct weir_error ignored;
-    return database->driver->ask(database, sql, translation->arena, &answer, &ignored) && answer.count;
+    if (!stored_order)
+        return "row_number() OVER ()";
+    return SQL_FILL(translation, strchr(stored_order, '"') ? "row_number() OVER (ORDER BY $1)" : "t.$1", stored_order);
 }
 
 const struct relation *read_database(struct translation *translation, const struct database_read *read,
@@ -179,8 +176,7 @@ const struct relation *read_database(struct translation *translation, const stru
     }
     const char *from = sql_format(translation, "%s AS t", source);
     check_probes(translation, &(struct relation){.name = from});
-    bool by_row_id = is_sqlite && database && read->table && has_row_ids(translation, database, read->table);
-    query_add_term(translation, &query, by_row_id ? "t._rowid_" : "row_number() OVER ()", TYPE_OF(WEIR_INT), false);
+    query_add_term(translation, &query, row_number(translation, shape.stored_order), TYPE_OF(WEIR_INT), false);
     query.relation.has_idle_terms =
         !is_sqlite && read->table && !weir_node_get(translation->component->node, "sort_key_position");
     const struct relation *rows =

@@ -26,7 +26,7 @@ static void aliases_and_merges_are_resolved(void **state)
         {"\xEF\xBB\xBF"
          "a: é\r\nb: |\r\n  x\r\n  y\r\n",
          "{a: é, b: \"x\\ny\\n\"}"},
-        {"a:\nb: ~\nc: 'null'\nd: !!str null\n", "{a: null, b: null, c: \"null\", d: \"null\"}"},
+        {"a:\nb: ~\nc: 'null'\nd: !!str null\n", "{a: null, b: ~, c: \"null\", d: \"null\"}"},
         {"a: &x [1]\nb: *x\n", "{a: [1], b: [1]}"},
         {"a: &a {p: 1, q: 2}\nb: &b {q: 3, r: 4}\nc: {<<: [*a, *b], p: 5}\n",
          "{a: {p: 1, q: 2}, b: {q: 3, r: 4}, c: {q: 2, r: 4, p: 5}}"},

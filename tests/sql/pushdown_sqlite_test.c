@@ -64,6 +64,32 @@ static void values_in_another_form_are_left_to_the_engine(void **state)
     assert_string_equal(read_file(*state, "out.csv"), "name,at\na,2026-01-31 07:00:00\na,2026-01-31 08:00:00\n");
 }
 
+static void first_goes_by_a_tables_stored_order(void **state)
+{
+    rows(*state, "CREATE TABLE t(k INTEGER); INSERT INTO t VALUES (1), (2);"
+                 "CREATE TABLE r(k INTEGER, name TEXT, id INTEGER, PRIMARY KEY (id DESC)) WITHOUT ROWID;"
+                 "CREATE INDEX by_name ON r(k, name); INSERT INTO r VALUES (1, 'a', 1), (1, 'z', 2)");
+    struct run_result result = run_on(*state, &database, true, "",
+                                      "      a: {type: db_source, connection: db, table: t}\n"
+                                      "      l: {type: lookup, input: a, connection: db, table: r, keys: {k: k}, "
+                                      "columns: [name], duplicates: first, no_match: ignore}\n"
+                                      "      o: {type: csv_destination, input: l, path: out.csv, null_value: NULL}\n");
+    assert_contains(result.messages, "pushed down: a, l");
+    assert_string_equal(read_file(*state, "out.csv"), "k,name\n1,z\n2,NULL\n");
+}
+
+static void a_scale_past_sqlites_integers_stays(void **state)
+{
+    rows(*state, "CREATE TABLE t(n INTEGER); INSERT INTO t VALUES (0)");
+    struct run_result result =
+        run_on(*state, &database, true, "",
+               "      a: {type: db_source, connection: db, table: t}\n"
+               "      d: {type: derived_column, input: a, columns: {n: n * 0.0000000001 * 0.000000001}}\n"
+               "      o: {type: csv_destination, input: d, path: out.csv}\n");
+    assert_contains(result.messages, "d stays in the engine: n has more digits");
+    assert_string_equal(read_file(*state, "out.csv"), "n\n0.0000000000000000000\n");
+}
+
 static const char mixed[] =
     "      a: {type: db_source, connection: db, table: t}\n"
     "      big: {type: conditional_split, input: a, cases: {yes: n > 1}}\n"
@@ -141,6 +167,8 @@ int main(void)
         FIXTURE_TEST(tables_are_loaded_all_or_nothing),
         FIXTURE_TEST(a_columns_own_collation_and_affinity_do_not_count),
         FIXTURE_TEST(values_in_another_form_are_left_to_the_engine),
+        FIXTURE_TEST(first_goes_by_a_tables_stored_order),
+        FIXTURE_TEST(a_scale_past_sqlites_integers_stays),
         FIXTURE_TEST(what_sql_cannot_do_stays_with_its_reason),
         FIXTURE_TEST(running_out_of_memory_changes_nothing),
     };
