@@ -160,6 +160,7 @@ const struct component_def db_source_component = {
     .check = check_source,
     .state_size = sizeof(struct source),
     .task_size = sizeof(struct source_task),
+    .claims_beside_deliver = true,
     .open = open_source,
     .claim = fetch_rows,
     .work = decode_rows,

@@ -41,7 +41,12 @@ bool odbc_can_probe(struct database_reader *reader)
         if (column->type.kind != WEIR_INT && column->type.kind != WEIR_DATE && !is_text)
             return false;
     }
-    return reader->keys->count <= MOST_PROBE_COLUMNS && odbc_link_of(reader->database)->product != PRODUCT_SQLITE;
+    enum product product = odbc_link_of(reader->database)->product;
+    const char *query = reader->query.text;
+    /* A probe wraps the query, and SQL Server allows neither of these in a subquery. */
+    if (product == PRODUCT_SQL_SERVER && query && (strcasestr(query, "ORDER BY") || strcasestr(query, "WITH")))
+        return false;
+    return reader->keys->count <= MOST_PROBE_COLUMNS && product != PRODUCT_SQLITE;
 }
 
 /* PostgreSQL's driver gives a key its column's type, and fails if that cannot hold it. As NULL it finds nothing. */
