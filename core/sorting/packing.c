@@ -37,7 +37,7 @@ static bool find_room(struct packing *packing, struct strip *strip, struct weir_
                          weir_size_label(strip->sizes[0]).text, weir_size_label(MOST_ROW_BYTES).text);
     if (!slab || slab_room(slab) < strip->sizes[0] + sizeof(struct entry)) {
         size_t size = MAX(packing->slab_size, slab_size_for(1, strip->sizes[0], packing->stride));
-        slab = slab_create(packing->memory, size, packing->stride);
+        slab = slab_create(packing->memory, size, packing->stride, NULL);
         if (!slab)
             return false;
         slab->next = *packing->slabs;

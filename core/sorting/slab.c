@@ -20,10 +20,13 @@ size_t slab_size_for(size_t rows, size_t bytes, size_t stride)
     return size + 2 * sample_room(size, stride);
 }
 
-struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride)
+struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride, struct slab *spare)
 {
+    bool reuses = spare && memory_block_size(spare) >= size;
+    if (!reuses)
+        weir_free(spare);
     size = (size - BLOCK_OVERHEAD) / sizeof(struct entry) * sizeof(struct entry);
-    struct slab *slab = weir_alloc(memory, size);
+    struct slab *slab = reuses ? spare : weir_alloc(memory, size);
     if (!slab)
         return NULL;
     struct entry *samples = (struct entry *)((char *)slab + size - sample_room(size, stride));

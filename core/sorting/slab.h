@@ -23,7 +23,8 @@ struct slab {
 
 /* What a slab must be given, to hold so many rows of so many bytes in all. */
 size_t slab_size_for(size_t rows, size_t bytes, size_t stride);
-struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride);
+/* Takes `spare`, which may be NULL, and uses its memory if that is enough. */
+struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride, struct slab *spare);
 /* Frees a whole list. */
 void slabs_free(struct slab *slab);
 

@@ -49,9 +49,9 @@ bool run_append(struct sorted_run *run, struct weir_memory *memory, const struct
 }
 
 struct slab *run_read_block(const struct run_block *block, struct weir_memory *memory, struct spill *spill,
-                            size_t stride, struct weir_error *error)
+                            size_t stride, struct slab *spare, struct weir_error *error)
 {
-    struct slab *slab = slab_create(memory, slab_size_for(block->rows, block->place.size, stride), stride);
+    struct slab *slab = slab_create(memory, slab_size_for(block->rows, block->place.size, stride), stride, spare);
     if (!slab || !spill_read(spill, &block->place, slab->free, error)) {
         slabs_free(slab);
         return NULL;
@@ -67,13 +67,14 @@ void run_add_loaded(struct sorted_run *run, struct slab *slab)
     run->newest = slab;
 }
 
-void run_drop_used(struct sorted_run *run)
+void run_drop_used(struct sorted_run *run, struct slab **spares)
 {
     while (run->loaded && !run->loaded->pile.count) {
         struct slab *used = run->loaded;
         run->loaded = used->next;
         run->open_count--;
-        weir_free(used);
+        used->next = *spares;
+        *spares = used;
     }
 }
 

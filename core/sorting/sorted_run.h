@@ -23,10 +23,10 @@ bool run_write(struct sorted_run *run, struct weir_memory *memory, struct spill 
                size_t count, size_t block_bytes, struct weir_error *error);
 /* Copies the list of another run's blocks to the end. False when out of memory. */
 bool run_append(struct sorted_run *run, struct weir_memory *memory, const struct sorted_run *more);
-/* A block can be read once. */
+/* A block can be read once. Takes `spare`, as slab_create does. */
 struct slab *run_read_block(const struct run_block *block, struct weir_memory *memory, struct spill *spill,
-                            size_t stride, struct weir_error *error);
+                            size_t stride, struct slab *spare, struct weir_error *error);
 void run_add_loaded(struct sorted_run *run, struct slab *slab);
-/* Frees the loaded blocks whose rows have all left. */
-void run_drop_used(struct sorted_run *run);
+/* Moves the loaded blocks whose rows have all left to a list of spares. */
+void run_drop_used(struct sorted_run *run, struct slab **spares);
 void run_free(struct sorted_run *run);

@@ -33,7 +33,8 @@ struct sort_pass {
     size_t run_count; /* it takes the sorter's first runs */
     bool to_disk;
     struct sorted_run written;
-    size_t run_quota; /* the bytes of each run that a round loads */
+    struct slab *spares; /* used blocks, for the next ones: fresh memory costs more than the reading */
+    size_t run_quota;    /* the bytes of each run that a round loads */
 
     char *floor, *horizon; /* keys: of the round before's last row, and of this one's; NULL for none */
     struct deal deal;

@@ -169,6 +169,7 @@ static bool begin_round(struct step *step)
 static void free_pass(struct sort_pass *pass)
 {
     slabs_free(pass->slabs);
+    slabs_free(pass->spares);
     run_free(&pass->written);
     weir_free(pass->floor);
     weir_free(pass->horizon);
@@ -206,7 +207,7 @@ static bool end_round(struct step *step)
         return end_pass(step);
     deal_clear(&pass->deal);
     for (size_t index = 0; index < pass->run_count; index++)
-        run_drop_used(&sorter->runs[index]);
+        run_drop_used(&sorter->runs[index], &pass->spares);
     weir_free(pass->floor);
     pass->floor = pass->horizon;
     pass->horizon = NULL;
@@ -275,6 +276,11 @@ static enum claim claim_block(struct sorter *sorter, struct sort_task *job)
         run->open_count++;
         job->index = pass->next_job;
         job->block = run->blocks[run->next++];
+        job->slab = pass->spares;
+        if (job->slab) {
+            pass->spares = job->slab->next;
+            job->slab->next = NULL;
+        }
         return CLAIM_TASK;
     }
     return CLAIM_DONE;

@@ -70,7 +70,8 @@ bool sorter_work(struct step *step, struct task *task)
     case ORDERING:
         return slab_sort(job->slab, step->memory);
     case LOADING:
-        job->slab = run_read_block(&job->block, step->memory, sorter->spill, sample_stride(sorter), &task->error);
+        job->slab =
+            run_read_block(&job->block, step->memory, sorter->spill, sample_stride(sorter), job->slab, &task->error);
         return job->slab != NULL;
     case DEALING:
         return deal_pile(&sorter->pass.deal, job->index);

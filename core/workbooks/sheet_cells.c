@@ -134,7 +134,7 @@ static bool write_as_text(struct sheet_writer *writer, size_t column, const stru
 bool sheet_write_value(struct sheet_writer *writer, size_t column, const struct value *value, struct weir_error *error)
 {
     struct weir_type type = writer->schema->fields[column].type;
-    double number;
+    double number = 0;
     if (value->is_null)
         return true;
     if (type.kind == WEIR_TEXT)

@@ -2,6 +2,7 @@
 #include "workbooks/made_workbook.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define TYPES                                                                                                          \
     "columns: {i: int, d: 'decimal(38,2)', f: float, b: bool, day: date, at: time, stamp: timestamp, x: bytes}"
@@ -114,6 +115,40 @@ static void a_full_disk_is_noticed(void **state)
     assert_int_not_equal(run_shell(fixture, &output, "test -e out.xlsx"), 0);
 }
 
+/* A workbook holds the time it was made, so the sweep over the samples cannot compare one. */
+static void a_fault_at_any_point_gives_an_error_or_the_rows(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = {.sheets = {{"name='Notes'", ROW(TEXT_CELL("Read me"))},
+                                                {.rows = ROW(TEXT_CELL("f") "<c t='s'><v>0</v></c>") ROW(NUMBER_CELL(
+                                                     0.30000000000000004) TEXT_CELL("a")) ROW(TEXT_CELL("bad"))}},
+                                     .strings = "<si><t>t</t></si>"};
+    write_workbook(fixture, "in.xlsx", workbook);
+    const char *yaml = "weir: 1\nflows: {main: {components: {\n"
+                       " in: {type: xlsx_source, path: in.xlsx, columns: {f: float}, on_error: redirect},\n"
+                       " bad: {type: row_count, input: in.error},\n"
+                       " out: {type: xlsx_destination, input: in, path: out.xlsx}}}}\n";
+    struct weir_error error;
+    struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", yaml, &error);
+    struct fault_plan *seams[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
+    for (size_t seam = 0; seam < WEIR_COUNT(seams); seam++) {
+        for (uint64_t operation = 1, reached = 1; reached >= operation - 1; operation++) {
+            *seams[seam] = (struct fault_plan){.fail_at = operation};
+            struct weir_run *run = weir_run_start(project, &(struct weir_run_options){.threads = 1}, &error);
+            bool succeeded = run && weir_run_wait(run, -1) == WEIR_SUCCEEDED;
+            weir_run_free(run);
+            reached = seams[seam]->operations;
+            seams[seam]->fail_at = 0;
+            assert_true(succeeded || reached >= operation);
+            if (succeeded)
+                assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/worksheets/sheet1.xml"),
+                                "<v>0.30000000000000004</v>");
+            unlink("out.xlsx");
+        }
+    }
+    weir_project_free(project);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +158,7 @@ int main(void)
         FIXTURE_TEST(random_values_come_back_the_same),
         FIXTURE_TEST(excels_limits_are_errors),
         FIXTURE_TEST(a_full_disk_is_noticed),
+        FIXTURE_TEST(a_fault_at_any_point_gives_an_error_or_the_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
