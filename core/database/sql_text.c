@@ -46,17 +46,18 @@ static const char *quoted_end(const char *at, bool backslashes)
     return at;
 }
 
-static char *unquote(struct weir_arena *arena, const char *start, const char *end)
+void sql_add_unquoted(struct weir_text *text, const char *token, size_t length)
 {
-    char close = *start == '[' ? ']' : *start;
-    char *name = weir_arena_copy(arena, start + 1, (size_t)(end - start - 1));
-    if (!name)
-        return NULL;
-    char *to = name;
-    for (const char *from = name; *from && (*from != close || *++from == close); from++)
-        *to++ = *from;
-    *to = '\0';
-    return name;
+    char close = *token == '[' ? ']' : *token;
+    for (size_t i = 1; i < length && (token[i] != close || ++i < length); i++)
+        weir_text_append(text, &token[i], 1);
+}
+
+static const char *unquote(struct weir_arena *arena, const char *start, const char *end)
+{
+    struct weir_text name = {.memory = arena->memory};
+    sql_add_unquoted(&name, start, (size_t)(end - start));
+    return weir_text_finish(&name, arena);
 }
 
 static const char *dollar_quoted_end(const char *at)
@@ -85,6 +86,18 @@ static const char *comment_end(const char *at, bool nested)
         }
     }
     return at;
+}
+
+size_t sql_token_length(const char *sql)
+{
+    const char *end = word_end(sql);
+    if (sql[0] == '-' && sql[1] == '-')
+        end = sql + strcspn(sql, "\n");
+    else if (sql[0] == '/' && sql[1] == '*')
+        end = comment_end(sql, true);
+    else if (*sql && strchr("'\"`[", *sql))
+        end = quoted_end(sql, false);
+    return end > sql ? (size_t)(end - sql) : 1;
 }
 
 static const char *skip_blanks(const struct sql_dialect *dialect, const char *at)

@@ -10,6 +10,12 @@ struct sql_dialect {
     bool runs_on;         /* a statement may follow another with no semicolon between them */
 };
 
+/* For changes to SQL Server's SQL that must leave its strings and comments alone: the length of the string, quoted
+ * name, comment or word that starts here, or else 1. */
+size_t sql_token_length(const char *sql);
+/* Appends a quoted token without its quotes or brackets. */
+void sql_add_unquoted(struct weir_text *text, const char *token, size_t length);
+
 /* SQL with a "?" for each :name, :"a name" or :[a name], and no semicolon at its end. */
 struct sql_statement {
     const char *text;

@@ -19,19 +19,50 @@ struct pile {
     const struct weir_component *blocker; /* on the thin branch, or NULL */
 };
 
+static bool only_passes_rows_on(const struct weir_component *component)
+{
+    size_t readers = 0;
+    for (size_t i = 0; i < component->output_count; i++)
+        readers += component->outputs[i].reader_count;
+    return component->input_count == 1 && component->blocking == WEIR_STREAMING && readers == 1;
+}
+
+struct backlog {
+    uint64_t rows, bytes;
+};
+
+/* Rows that wait for an input back up along its branch, on every wire that had to grow. */
+static struct backlog backlog_of(const struct evidence *evidence, const struct weir_component *holder, size_t input)
+{
+    struct backlog backlog = {0};
+    uint64_t all_rows = wire_in(evidence, holder, input)->rows;
+    for (const struct weir_component *reader = holder; reader; input = 0) {
+        const struct weir_wire_gauge *wire = wire_in(evidence, reader, input);
+        if (wire->stalls) {
+            backlog.rows += wire->peak_queued_rows;
+            backlog.bytes += gauge_in(evidence, reader)->peak_bytes + gauge_in(evidence, reader)->spilled_bytes;
+            all_rows = MAX(all_rows, wire->rows);
+        }
+        reader = only_passes_rows_on(reader->inputs[input].from) ? reader->inputs[input].from : NULL;
+    }
+    backlog.rows = MIN(backlog.rows, all_rows);
+    return backlog;
+}
+
 static bool find_inputs(const struct examination *exam, struct pile *pile)
 {
     struct settings flow = {exam->flow->node, weir_flow_properties, exam->plan};
     for (size_t i = 0; i < pile->holder->input_count; i++) {
-        const struct weir_wire_gauge *wire = wire_in(&exam->evidence, pile->holder, i);
-        if (wire->stalls && wire->peak_queued_rows > pile->rows) {
+        uint64_t rows = backlog_of(&exam->evidence, pile->holder, i).rows;
+        if (rows > pile->rows) {
             pile->thick = i;
-            pile->rows = wire->peak_queued_rows;
+            pile->rows = rows;
         }
     }
     pile->thin = !pile->thick;
     for (size_t i = 0; i < pile->holder->input_count; i++)
-        if (i != pile->thick && wire_in(&exam->evidence, pile->holder, i)->rows < wire_in(&exam->evidence, pile->holder, pile->thin)->rows)
+        if (i != pile->thick &&
+            wire_in(&exam->evidence, pile->holder, i)->rows < wire_in(&exam->evidence, pile->holder, pile->thin)->rows)
             pile->thin = i;
     return pile->rows >= BUFFERS_IN_A_PILE * (uint64_t)setting_int(&flow, "buffer_rows");
 }
@@ -54,9 +85,8 @@ static void trace_thin_branch(struct examination *exam, struct pile *pile)
 
 static uint64_t bytes_held(const struct examination *exam, const struct pile *pile)
 {
-    const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, pile->holder);
     if (!exam->options->assumption_count)
-        return gauge->peak_bytes + gauge->spilled_bytes;
+        return backlog_of(&exam->evidence, pile->holder, pile->thick).bytes;
     const struct weir_schema *schema = &weir_input_source(&pile->holder->inputs[pile->thick])->schema;
     uint64_t row_bytes = schema->count ? 0 : ASSUMED_TEXT_BYTES;
     for (size_t i = 0; i < schema->count; i++)
@@ -70,9 +100,9 @@ static const char *describe_holding(struct examination *exam, const struct pile 
     struct evidence evidence = exam->evidence;
     if (2 * pile->rows < wire_in(&evidence, pile->holder, pile->thick)->rows)
         evidence.scale = 1;
-    return SAY("%s holds %s rows (%s) from %s while it waits for %s", pile->holder->name, projected_rows(&evidence, pile->rows).text,
-               projected_bytes(&evidence, bytes_held(exam, pile)).text, pile->holder->inputs[pile->thick].written,
-               pile->holder->inputs[pile->thin].written);
+    return SAY("%s holds %s rows (%s) from %s while it waits for %s", pile->holder->name,
+               projected_rows(&evidence, pile->rows).text, projected_bytes(&evidence, bytes_held(exam, pile)).text,
+               pile->holder->inputs[pile->thick].written, pile->holder->inputs[pile->thin].written);
 }
 
 /* A source that is read twice no longer ties the branches together. */
@@ -81,12 +111,17 @@ static void offer_second_source(struct examination *exam, const struct pile *pil
     if (!pile->fork || pile->fork->input_count || pile->parting == pile->holder || pile->parting->inputs[0].output)
         return;
     struct trial_edit edit = edit_begin(exam);
-    struct weir_label copy = edit_add(&edit, pile->fork->type->name, weir_label_format("%s_again", pile->fork->name).text, pile->fork->name);
+    struct weir_label copy =
+        edit_add(&edit, pile->fork->type->name, weir_label_format("%s_again", pile->fork->name).text, pile->fork->name);
     const char *const *path = WEIR_PATH("flows", edit.flow, "components", copy.text);
     edit.sound = edit.sound && weir_edit_set(edit.project, path, pile->fork->node, &edit.error) &&
                  weir_edit_unwire(edit.project, edit.flow, pile->parting->name, 0, &edit.error) &&
-                 weir_edit_wire(edit.project, edit.flow, copy.text, pile->parting->name, pile->parting->inputs[0].property, &edit.error);
-    offer_edit(exam, SAY("give %s a source of its own, so that %s is read twice and nothing waits", pile->parting->name, pile->fork->name), edit_finish(&edit));
+                 weir_edit_wire(edit.project, edit.flow, copy.text, pile->parting->name,
+                                pile->parting->inputs[0].property, &edit.error);
+    offer_edit(exam,
+               SAY("give %s a source of its own, so that %s is read twice and nothing waits", pile->parting->name,
+                   pile->fork->name),
+               edit_finish(&edit));
 }
 
 static void report_stalled_diamond(struct examination *exam, const struct pile *pile)
@@ -95,11 +130,18 @@ static void report_stalled_diamond(struct examination *exam, const struct pile *
     if (!holding)
         return;
     add_finding(exam, "stalled_diamond", pile->holder,
-                pile->blocker ? SAY("%s: %s gives no row until it has read them all. Past the budget they wait on disk.", holding, pile->blocker->name)
-                              : SAY("%s, which cannot come until those have been read, as with a long run of equal keys. Past the budget they wait on disk.", holding));
+                pile->blocker
+                    ? SAY("%s: %s gives no row until it has read them all. Past the budget they wait on disk.", holding,
+                          pile->blocker->name)
+                    : SAY("%s, which cannot come until those have been read, as with a long run of equal keys. Past "
+                          "the budget they wait on disk.",
+                          holding));
     offer_second_source(exam, pile);
     if (pile->blocker && pile->fork)
-        add_fix(exam, SAY("write the result of %s to a file or table in an earlier flow, and read that here", pile->blocker->name), NULL);
+        add_fix(exam,
+                SAY("write the result of %s to a file or table in an earlier flow, and read that here",
+                    pile->blocker->name),
+                NULL);
     else
         add_fix(exam, "order the rows by more keys, so that few of them tie", NULL);
 }
@@ -118,10 +160,11 @@ static const char *with_one_row_buffers(struct examination *exam, const struct p
 static uint64_t rows_left_after(struct examination *exam, const struct pile *pile, const char *project_text)
 {
     if (!exam->may_try)
-        return pile->rows / (1 + wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0)->rows);
+        return pile->rows /
+               (1 + wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0)->rows);
     struct evidence after = run_trial(exam, project_text);
-    const struct weir_wire_gauge *wire = wire_in(&after, pile->holder, pile->thick);
-    uint64_t rows = 2 * wire->peak_queued_rows > wire->rows ? pile->rows : wire->peak_queued_rows;
+    uint64_t waiting = backlog_of(&after, pile->holder, pile->thick).rows;
+    uint64_t rows = 2 * waiting > wire_in(&after, pile->holder, pile->thick)->rows ? pile->rows : waiting;
     weir_snapshot_free(after.owned);
     return rows;
 }
@@ -130,23 +173,33 @@ static void report_starved(struct examination *exam, const struct pile *pile)
 {
     const char *holding = describe_holding(exam, pile), *small_buffers = with_one_row_buffers(exam, pile);
     bool helps = small_buffers && 2 * rows_left_after(exam, pile, small_buffers) < pile->rows;
-    const struct weir_wire_gauge *thin = wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0);
+    const struct weir_wire_gauge *thin =
+        wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0);
     if (!holding)
         return;
     add_finding(exam, "starved_merge", pile->holder,
-                SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s", holding,
-                    weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
+                SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
+                    holding, weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
                     helps ? "" : " Its rows come late or far apart, so smaller buffers do not help."));
     if (helps && !exam->options->assumption_count)
         add_fix(exam, SAY("set max_buffer_rows: 1 on %s", pile->parting->name), small_buffers);
     if (is_type(pile->holder, "merge") && pile->fork && is_type(pile->fork, "lookup")) {
-        offer_edit(exam, SAY("let %s ignore misses, fill in the default afterwards, and drop the Merge (this works in SSIS too)", pile->fork->name),
-                   without_the_merge(exam, pile->holder));
-        add_fix(exam, SAY("in SSIS: set the Lookup %s to \"Ignore failure\", follow its Match output with a Derived Column that "
-                          "replaces the NULLs, and delete the Merge %s", pile->fork->name, pile->holder->name), NULL);
+        offer_edit(
+            exam,
+            SAY("let %s ignore misses, fill in the default afterwards, and drop the Merge (this works in SSIS too)",
+                pile->fork->name),
+            without_the_merge(exam, pile->holder));
+        add_fix(
+            exam,
+            SAY("in SSIS: set the Lookup %s to \"Ignore failure\", follow its Match output with a Derived Column that "
+                "replaces the NULLs, and delete the Merge %s",
+                pile->fork->name, pile->holder->name),
+            NULL);
     } else {
-        add_fix(exam, "in SSIS: keep the rows on one path and treat them apart with a conditional expression; or stage the "
-                      "branches in a Raw File or table, and merge them in a second data flow", NULL);
+        add_fix(exam,
+                "in SSIS: keep the rows on one path and treat them apart with a conditional expression; or stage the "
+                "branches in a Raw File or table, and merge them in a second data flow",
+                NULL);
     }
     add_fix(exam, "run it under weir's own scheduler, whose watermarks need no change to the flow", NULL);
 }
@@ -159,7 +212,8 @@ void find_pile_up(struct examination *exam, const struct weir_component *compone
     trace_thin_branch(exam, &pile);
     if (!pile.parting)
         return;
-    bool is_thin = 10 * wire_in(&exam->evidence, component, pile.thin)->rows < wire_in(&exam->evidence, component, pile.thick)->rows;
+    bool is_thin = 10 * wire_in(&exam->evidence, component, pile.thin)->rows <
+                   wire_in(&exam->evidence, component, pile.thick)->rows;
     if (exam->scheduler == WEIR_SCHEDULER_SSIS && !pile.blocker && is_thin && !is_type(component, "lookup"))
         report_starved(exam, &pile);
     else

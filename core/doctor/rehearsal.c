@@ -8,33 +8,57 @@
 
 enum { USUAL_ROWS = 1000 };
 
-static const struct weir_assumption *assumed(const struct examination *exam, const struct weir_component *component)
+/* Stands in for the error output of a source, or of whatever else does not become a split. */
+#define NO_ROWS "weir_no_rows"
+
+/* All that is assumed of one component. */
+static struct weir_assumption assumed(const struct examination *exam, const struct weir_component *component)
 {
-    static const struct weir_assumption nothing;
-    for (size_t i = 0; i < exam->options->assumption_count; i++)
-        if (strcmp(exam->options->assumptions[i].component, component->name) == 0)
-            return &exam->options->assumptions[i];
-    return &nothing;
+    struct weir_assumption all = {0};
+    for (size_t i = 0; i < exam->options->assumption_count; i++) {
+        const struct weir_assumption *one = &exam->options->assumptions[i];
+        if (strcmp(one->component, component->name) == 0)
+            all = (struct weir_assumption){one->component, MAX(all.rows, one->rows), MAX(all.misses, one->misses),
+                                           MAX(all.miss_rate, one->miss_rate)};
+    }
+    return all;
 }
 
 static uint64_t rows_at(const struct examination *exam, const struct weir_component *component)
 {
     while (component->input_count)
         component = component->inputs[0].from;
-    return assumed(exam, component)->rows ? assumed(exam, component)->rows : USUAL_ROWS;
+    uint64_t rows = assumed(exam, component).rows;
+    return rows ? rows : USUAL_ROWS;
+}
+
+static uint64_t misses_at(const struct examination *exam, const struct weir_component *component)
+{
+    struct weir_assumption given = assumed(exam, component);
+    return given.miss_rate > 0 ? MAX((uint64_t)(given.miss_rate * (double)rows_at(exam, component) + 0.5), 1)
+                               : given.misses;
+}
+
+/* Whether its stand-in is a split, with an output for each of its own. */
+static bool is_split(const struct weir_component *component)
+{
+    return (component->input_count == 1 || is_type(component, "lookup")) && component->blocking != WEIR_BLOCKING;
 }
 
 static void add_wire(struct weir_text *yaml, const struct weir_input *input)
 {
-    bool splits = input->from->input_count == 1 || is_type(input->from, "lookup");
-    weir_text_add_quoted(yaml, splits && input->from->blocking != WEIR_BLOCKING ? weir_label_format("%s.o%zu", input->from->name, input->output).text : input->from->name, '\'');
+    const char *name = input->from->name;
+    if (is_split(input->from))
+        weir_text_add_quoted(yaml, weir_label_format("%s.o%zu", name, input->output).text, '\'');
+    else
+        weir_text_add_quoted(yaml, strcmp(weir_input_source(input)->name, "error") == 0 ? NO_ROWS : name, '\'');
 }
 
 /* The misses go to the second output that is in use, and the other rows to the first. Without a number of them, a
  * Lookup has none, and a split deals its rows out evenly. Outputs for errors get none. */
 static void add_split(const struct examination *exam, struct weir_text *yaml, const struct weir_component *component)
 {
-    uint64_t misses = assumed(exam, component)->misses, gap = misses ? MAX(rows_at(exam, component) / misses, 1) : 0;
+    uint64_t misses = misses_at(exam, component), gap = misses ? MAX(rows_at(exam, component) / misses, 1) : 0;
     bool deals = is_type(component, "conditional_split");
     size_t thin = deals ? 0 : 1, thick = deals ? component->output_count - 2 : 0;
     weir_text_add(yaml, "type: conditional_split, cases: {");
@@ -65,7 +89,8 @@ static void add_stand_in(const struct examination *exam, struct weir_text *yaml,
         weir_text_add(yaml, ", input: ");
         add_wire(yaml, inputs);
     } else if (is_type(component, "merge_join")) {
-        weir_text_format(yaml, "type: merge_join, join: left, keys: {Id: Id}, max_buffers_per_input: %s, left: ", setting_of(exam, component, "max_buffers_per_input"));
+        weir_text_format(yaml, "type: merge_join, join: left, keys: {Id: Id}, max_buffers_per_input: %s, left: ",
+                         setting_of(exam, component, "max_buffers_per_input"));
         add_wire(yaml, &inputs[0]);
         weir_text_add(yaml, ", right: ");
         add_wire(yaml, &inputs[1]);
@@ -97,8 +122,9 @@ struct weir_project *rehearsal_of(struct examination *exam, const struct weir_pr
     weir_text_add_quoted(&yaml, flow->name, '\'');
     weir_text_add(&yaml, ":");
     copy_setting(&yaml, flow->node, "buffer_rows", "\n    ");
-    weir_text_add(&yaml, "\n    components:\n");
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count; each++) {
+    weir_text_add(&yaml, "\n    components:\n      " NO_ROWS ": {type: row_generator, rows: 0}\n");
+    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
+         each++) {
         weir_text_add(&yaml, "      ");
         weir_text_add_quoted(&yaml, each->name, '\'');
         weir_text_add(&yaml, ": {");
@@ -107,7 +133,8 @@ struct weir_project *rehearsal_of(struct examination *exam, const struct weir_pr
         weir_text_add(&yaml, "}\n");
     }
     struct weir_error ignored;
-    struct weir_project *rehearsal = yaml.failed ? NULL : weir_project_from_text(weir_project_host(project), plan->path, yaml.bytes, &ignored);
+    struct weir_project *rehearsal =
+        yaml.failed ? NULL : weir_project_from_text(weir_project_host(project), plan->path, yaml.bytes, &ignored);
     weir_text_free(&yaml);
     weir_plan_free(plan);
     return rehearsal;

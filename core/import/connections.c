@@ -28,7 +28,8 @@ void read_manager(struct importer *importer, const struct xml *xml, bool of_proj
                                                                      .kind = xml_setting(xml, "CreationName")});
     struct name_table *table = of_project ? &importer->project_managers : &importer->managers;
     name_table_put(table, xml_setting(xml, "DTSID"), manager);
-    name_table_put(table, format_text(importer, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name), manager);
+    name_table_put(table, format_text(importer, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name),
+                   manager);
 }
 
 struct manager *find_manager(struct importer *importer, const char *id, const char *reference)
@@ -106,7 +107,8 @@ const char *connection_setting(struct importer *importer, const char *connection
 static void add_setting(struct weir_text *text, const char *key, const char *value)
 {
     if (*value)
-        weir_text_format(text, strchr(value, ';') && *value != '{' ? "%s%s={%s}" : "%s%s=%s", text->length ? ";" : "", key, value);
+        weir_text_format(text, strchr(value, ';') && *value != '{' ? "%s%s={%s}" : "%s%s=%s", text->length ? ";" : "",
+                         key, value);
 }
 
 static bool is_for_sql_server(struct importer *importer, const struct manager *manager, const char *saved)
@@ -122,7 +124,8 @@ static const char *odbc_string(struct importer *importer, const struct manager *
     struct weir_text text = {.memory = importer->arena.memory};
     if (*connection_setting(importer, saved, "DSN|Driver")) {
         for (struct setting setting; next_setting(importer, &saved, &setting);)
-            if (!is_one_of(setting.key, strlen(setting.key), USER_KEYS "|Provider") && !is_secret(setting.key, setting.value))
+            if (!is_one_of(setting.key, strlen(setting.key), USER_KEYS "|Provider") &&
+                !is_secret(setting.key, setting.value))
                 add_setting(&text, setting.key, setting.value);
     } else if (is_for_sql_server(importer, manager, saved)) {
         const char *security = connection_setting(importer, saved, "Integrated Security|Trusted_Connection");
@@ -140,14 +143,6 @@ static const char *odbc_string(struct importer *importer, const struct manager *
     return finish_text(importer, &text);
 }
 
-static const char *password_variable(struct importer *importer, const char *connection)
-{
-    char *name = weir_arena_format(&importer->arena, "%s%s_PASSWORD", isdigit((unsigned char)*connection) ? "DB_" : "", connection);
-    for (char *next = name; next && *next; next++)
-        *next = isalnum((unsigned char)*next) ? (char)toupper((unsigned char)*next) : (char)'_';
-    return name ? name : "";
-}
-
 static void describe_database(struct importer *importer, const struct manager *manager, struct weir_node *connection,
                               struct weir_import_item *item)
 {
@@ -158,13 +153,13 @@ static void describe_database(struct importer *importer, const struct manager *m
     if (*user)
         put_text(importer, connection, "user", user);
     if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {
-        const char *variable = password_variable(importer, manager->name);
+        const char *variable = environment_name(importer, format_text(importer, "%s_password", manager->name));
         put_text(importer, connection, "password", format_text(importer, "${env:%s}", variable));
         remark(importer, item, WEIR_IMPORT_DIFFERS, "Its password comes from the environment variable %s.", variable);
     }
-    XML_EACH (expression, manager->xml, "PropertyExpression")
-        remark(importer, item, WEIR_IMPORT_DIFFERS, "An expression set its %s; here that keeps its saved value.",
-               xml_attribute(expression, "Name"));
+    if (xml_child(manager->xml, "PropertyExpression"))
+        remark(importer, item, WEIR_IMPORT_DIFFERS,
+               "Expressions set its properties; it keeps the values that were saved, whatever the parameters say.");
 }
 
 static void describe_cache(struct importer *importer, const struct manager *manager, struct weir_node *connection,
@@ -174,20 +169,30 @@ static void describe_cache(struct importer *importer, const struct manager *mana
     put_text(importer, connection, "type", "cache");
     if (!*saved || !is_true(xml_setting(manager->settings, "UseFile")))
         return;
-    const char *path = import_path(&(struct mention){importer, manager->xml, item}, manager->xml, "ConnectionString", saved);
+    const char *path =
+        import_path(&(struct mention){importer, manager->xml, item}, manager->xml, "ConnectionString", saved);
     put_text(importer, connection, "path", format_text(importer, "%s.cache", path));
     remark(importer, item, WEIR_IMPORT_DIFFERS, "weir cannot read a .caw file, and keeps one of its own beside it.");
+}
+
+/* The designer's own name for one is SERVER.Database, or SERVER.Database.user. */
+static const char *short_name(struct importer *importer, const struct manager *manager)
+{
+    const char *database =
+        connection_setting(importer, xml_setting(manager->settings, "ConnectionString"), DATABASE_KEYS);
+    const char *dot = strrchr(manager->original, '.');
+    if (*database && strcasestr(manager->original, format_text(importer, ".%s.", database)))
+        return database;
+    return dot && dot[1] ? dot + 1 : manager->original;
 }
 
 const char *use_connection(struct importer *importer, struct manager *manager)
 {
     if (manager->name)
         return manager->name;
-    /* The designer's own name for one is SERVER.Database. */
-    const char *dot = strrchr(manager->original, '.');
-    manager->name = unique_name(importer, importer->connections, dot && dot[1] ? dot + 1 : manager->original, "database");
+    manager->name = unique_name(importer, importer->connections, short_name(importer, manager), "database");
     struct weir_node *connection = value_in_block_style(weir_value_map(&importer->arena));
-    struct weir_import_item *item = add_item(importer, manager->original, "connection");
+    struct weir_import_item *item = manager->item = add_item(importer, manager->original, "connection");
     if (item)
         item->name = manager->name;
     if (manager_is(manager, "CACHE"))

@@ -1,5 +1,6 @@
 /* Lays a package's tasks out in one line that respects its precedence constraints. Data flows become flows, and the
- * Execute SQL tasks between them become the SQL steps of the flow that follows, or else of the last one. */
+ * Execute SQL tasks between them become the SQL steps of the flow that follows, or at the end of a chain, of the flow
+ * before. */
 #include "import/importer.h"
 
 #include <string.h>
@@ -22,6 +23,7 @@ struct task {
     const struct xml *xml;
     struct standing standing;
     const char *condition;
+    bool follows_flow;
     size_t *successors, successor_count, waiting_for;
 };
 
@@ -42,13 +44,35 @@ static const struct xml *task_data(const struct xml *task, const char *tag)
     return xml_child(xml_child(task, "ObjectData"), tag);
 }
 
+/* The semicolon between two tasks' SQL must not fall into a comment. */
+static void add_sql(struct importer *importer, struct weir_node *steps, const char *connection, const char *sql)
+{
+    const char *earlier = weir_node_text(steps, connection);
+    if (earlier && *earlier) {
+        bool is_ended = earlier[strlen(earlier) - 1] == ';' && !strstr(earlier, "--");
+        sql = format_text(importer, "%s%s\n%s", earlier, is_ended ? "" : strstr(earlier, "--") ? "\n;" : ";", sql);
+    }
+    put_text(importer, steps, connection, sql);
+}
+
 static void attach_sql(struct walk *walk, const char *flow_name, struct weir_node *flow, const char *key)
 {
-    put_value(walk->importer, flow, key, walk->waiting_sql);
+    struct importer *importer = walk->importer;
+    if (!walk->waiting_count || !flow || !walk->waiting_sql)
+        return;
+    struct weir_node *steps = value_in_block_style(value_section(&importer->arena, flow, key));
+    for (size_t i = 0; i < walk->waiting_sql->count; i++)
+        add_sql(importer, steps, walk->waiting_sql->items[i].key, walk->waiting_sql->items[i].text);
     for (size_t i = 0; i < walk->waiting_count; i++)
-        remark(walk->importer, walk->waiting_items[i], WEIR_IMPORT_MAPPED, "It is in the %s of %s.", key, flow_name);
-    walk->waiting_sql = value_in_block_style(weir_value_map(&walk->importer->arena));
+        remark(importer, walk->waiting_items[i], WEIR_IMPORT_MAPPED, "It is in the %s of %s.", key, flow_name);
+    walk->waiting_sql = weir_value_map(&importer->arena);
     walk->waiting_count = 0;
+}
+
+static void attach_to_last_flow(struct walk *walk)
+{
+    if (walk->last_flow)
+        attach_sql(walk, walk->last_flow, value_get(walk->importer->flows, walk->last_flow), "sql_after");
 }
 
 static void import_flow(struct walk *walk, const struct task *task, struct weir_import_item *item)
@@ -57,7 +81,8 @@ static void import_flow(struct walk *walk, const struct task *task, struct weir_
     bool runs = !task->standing.left_out_because;
     struct weir_node *section = runs ? importer->flows : importer->flows_left_out;
     struct weir_node *flow = value_in_block_style(weir_value_map(&importer->arena));
-    item->name = unique_name(importer, section, format_text(importer, "%s%s", importer->flow_prefix, item->original), "flow");
+    item->name =
+        unique_name(importer, section, format_text(importer, "%s%s", importer->flow_prefix, item->original), "flow");
     item->kind = "Data Flow";
     if (runs) {
         attach_sql(walk, item->name, flow, "sql_before");
@@ -65,7 +90,16 @@ static void import_flow(struct walk *walk, const struct task *task, struct weir_
     } else {
         remark(importer, item, WEIR_IMPORT_MAPPED, "It is kept under x-flows-left-out.");
     }
+    struct variable *looped = importer->loop_variable;
+    bool was_used = looped && looped->pattern_used;
+    if (looped)
+        looped->pattern_used = false;
     import_pipeline(importer, task->xml, item, flow);
+    if (looped && !looped->pattern_used && runs)
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON,
+               "It ran for each file of a loop without reading it, and now runs once.");
+    if (looped)
+        looped->pattern_used |= was_used;
     value_push(&importer->arena, section, item->name, flow);
 }
 
@@ -105,9 +139,13 @@ static void import_sql_task(struct walk *walk, const struct task *task, struct w
     const char *obstacle = NULL;
     if (xml_child(data, "ResultBinding"))
         obstacle = "it reads a result into variables";
+    else if (task->condition)
+        obstacle = "weir cannot test that condition";
     else if (is_word(source, "FileConnection"))
         obstacle = "its SQL is in a file";
-    else if (!manager || manager_is(manager, "EXCEL"))
+    else if (!manager)
+        obstacle = "it has no connection";
+    else if (manager_is(manager, "EXCEL"))
         obstacle = "it works on a workbook";
     else if (!(sql = bound_statement(&mention, data, sql)))
         obstacle = "its parameters take values that only the run knows";
@@ -122,12 +160,13 @@ static void import_sql_task(struct walk *walk, const struct task *task, struct w
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "It ran on each turn of a loop, and now runs once.");
     if (is_true(xml_attribute(data, "IsStoredProc")))
         sql = format_text(importer, "EXEC %s", sql);
-    const char *connection = use_connection(importer, manager), *earlier = weir_node_text(walk->waiting_sql, connection);
-    if (earlier && *earlier) {
-        bool is_ended = earlier[strlen(earlier) - 1] == ';' && !strstr(earlier, "--");
-        sql = format_text(importer, "%s%s\n%s", earlier, is_ended ? "" : strstr(earlier, "--") ? "\n;" : ";", sql);
-    }
-    put_text(importer, walk->waiting_sql, connection, sql);
+    const char *connection = use_connection(importer, manager);
+    const struct weir_node *joined = weir_node_get(walk->waiting_sql, connection);
+    if (joined && value_index(walk->waiting_sql, joined) + 1 < walk->waiting_sql->count)
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON,
+               "It now runs with the earlier SQL on %s, ahead of the SQL on other connections that came between.",
+               connection);
+    add_sql(importer, walk->waiting_sql, connection, sql);
     if (WEIR_ARENA_EXTEND(&importer->arena, walk->waiting_items, walk->waiting_count))
         walk->waiting_items[walk->waiting_count++] = item;
 }
@@ -146,7 +185,8 @@ static struct variable *open_file_loop(struct importer *importer, const struct x
     enum { WHOLE_PATH, NAME_AND_EXTENSION, NAME_ONLY };
     struct mention mention = {importer, loop, item};
     const struct xml *enumerator = xml_child(loop, "ForEachEnumerator");
-    struct variable *variable = find_variable(&mention, xml_setting(xml_child(loop, "ForEachVariableMapping"), "VariableName"));
+    struct variable *variable =
+        find_variable(&mention, xml_setting(xml_child(loop, "ForEachVariableMapping"), "VariableName"));
     if (!variable || !xml_find(enumerator, enumerator, "FEFEProperty"))
         return NULL;
     const char *files = import_path(&mention, enumerator, "FileSpec", enumerator_setting(enumerator, "FileSpec"));
@@ -156,7 +196,8 @@ static struct variable *open_file_loop(struct importer *importer, const struct x
     if (form == WHOLE_PATH) {
         const char *saved = format_text(importer, "%s", enumerator_setting(enumerator, "Folder"));
         bool has_slash = *saved && strchr("/\\", saved[strlen(saved) - 1]);
-        const char *folder = import_path(&mention, enumerator, "Directory", format_text(importer, "%s%s", saved, has_slash ? "" : "/"));
+        const char *folder =
+            import_path(&mention, enumerator, "Directory", format_text(importer, "%s%s", saved, has_slash ? "" : "/"));
         files = format_text(importer, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/", files);
     } else if (form == NAME_ONLY && strrchr(files, '.')) {
         files = format_text(importer, "%.*s", (int)(strrchr(files, '.') - files), files);
@@ -178,7 +219,7 @@ static void import_container(struct walk *walk, const struct task *task, struct 
     struct variable *variable = is_loop ? open_file_loop(importer, task->xml, item) : NULL;
     item->kind = is_loop ? "Loop" : "Sequence";
     standing.in_loop |= is_loop;
-    const struct variable *outer = importer->loop_variable;
+    struct variable *outer = importer->loop_variable;
     importer->loop_variable = variable ? variable : outer;
     walk_container(walk, task->xml, standing);
     importer->loop_variable = outer;
@@ -203,7 +244,8 @@ static void report_event_handlers(struct importer *importer, const struct xml *o
 static void import_task(struct walk *walk, struct task *task)
 {
     struct importer *importer = walk->importer;
-    struct weir_import_item *item = add_item(importer, xml_setting(task->xml, "ObjectName"), task_kind(importer, task->xml));
+    struct weir_import_item *item =
+        add_item(importer, xml_setting(task->xml, "ObjectName"), task_kind(importer, task->xml));
     if (!item)
         return;
     if (is_true(xml_setting(task->xml, "Disabled")))
@@ -251,7 +293,8 @@ static void add_constraint(struct walk *walk, const struct xml *constraint, stru
     long test = number_in(xml_setting(constraint, "EvalOp"));
     if (test && test != OUTCOME_ONLY)
         to->condition = xml_setting(constraint, "Expression");
-    if (test != EXPRESSION_ONLY && number_in(xml_setting(constraint, "Value")) == ON_FAILURE && !to->standing.is_disabled)
+    if (test != EXPRESSION_ONLY && number_in(xml_setting(constraint, "Value")) == ON_FAILURE &&
+        !to->standing.is_disabled)
         to->standing.left_out_because = "it follows a failure";
 }
 
@@ -262,11 +305,16 @@ static void import_chain(struct walk *walk, struct task *tasks, size_t first, si
     for (stack[height++] = first; height > 0;) {
         struct task *task = &tasks[stack[--height]];
         task->waiting_for = SIZE_MAX;
+        size_t flows_before = walk->importer->flows->count;
         import_task(walk, task);
+        task->follows_flow |= walk->importer->flows->count > flows_before;
+        if (task->follows_flow && !task->successor_count)
+            attach_to_last_flow(walk);
         for (size_t i = task->successor_count; i-- > 0;) {
             struct task *next = &tasks[task->successors[i]];
             if (task->standing.left_out_because && !task->standing.is_disabled)
                 next->standing.left_out_because = task->standing.left_out_because;
+            next->follows_flow |= task->follows_flow;
             if (task->condition && !next->condition)
                 next->condition = task->condition;
             if (next->waiting_for != SIZE_MAX && --next->waiting_for == 0)
@@ -304,12 +352,12 @@ static void walk_container(struct walk *walk, const struct xml *container, struc
 
 void import_control_flow(struct importer *importer)
 {
-    struct walk walk = {.importer = importer, .waiting_sql = value_in_block_style(weir_value_map(&importer->arena))};
+    struct walk walk = {.importer = importer, .waiting_sql = weir_value_map(&importer->arena)};
     walk_container(&walk, importer->package, (struct standing){0});
-    if (walk.last_flow)
-        attach_sql(&walk, walk.last_flow, value_get(importer->flows, walk.last_flow), "sql_after");
+    attach_to_last_flow(&walk);
     for (size_t i = 0; i < walk.waiting_count; i++)
-        remark(importer, walk.waiting_items[i], WEIR_IMPORT_NEEDS_PERSON, "It was left out, as it has no flow to go with.");
+        remark(importer, walk.waiting_items[i], WEIR_IMPORT_NEEDS_PERSON,
+               "It was left out, as it has no flow to go with.");
     report_event_handlers(importer, importer->package);
     XML_EACH (configuration, importer->package, "Configuration")
         remark(importer, add_item(importer, xml_setting(configuration, "ObjectName"), "configuration"),

@@ -180,11 +180,11 @@ struct stream read_columns(struct conversion *conversion, struct emitted source,
                            const char *name_setting);
 /* Sets the claimed order and the error handling, and publishes the outputs. */
 void finish_source(struct conversion *conversion, struct emitted source, const struct stream *read);
-/* For a destination that added to a file: another path, so that what the file holds is not lost. */
-const char *path_for_added_rows(struct conversion *conversion, const char *path);
 /* As the package has them, from a variable if need be. The query is "" where a table is read. */
 const char *saved_table(struct conversion *conversion);
 const char *saved_query(struct conversion *conversion);
+/* Gives up unless the query is one SELECT. */
+const char *reading_query(struct conversion *conversion, const char *query);
 
 /* ---- Order */
 
@@ -199,6 +199,11 @@ void set_claimed_order(struct conversion *conversion, struct emitted source, con
 
 /* ---- Row errors */
 
+/* Renames the input's ErrorColumn and ErrorMessage, if the component's own error output is to add them. */
+void make_room_for_errors(struct conversion *conversion);
+/* If the column is SSIS's ErrorCode or ErrorColumn, adds it to the stream, and its value to `expressions`. */
+bool add_error_number(struct conversion *conversion, struct stream *stream, const struct xml *column,
+                      struct weir_node *expressions);
 /* Sets on_error from the dispositions, and publishes the error output. `rows` are those that it would carry. */
 void handle_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows);
 /* Publishes a redirected output. weir refuses to lose such rows unseen, so one that nothing reads is counted. */

@@ -1,12 +1,12 @@
 /* OLE DB, ADO NET and ODBC components, which differ in little but the names of their properties. */
 #include "import/conversion.h"
 
-#include "project/sql_token.h"
+#include "database/sql_text.h"
 
 #include <string.h>
 
 /* OLE DB's AccessMode. */
-enum { BY_TABLE, BY_TABLE_VARIABLE, BY_QUERY, BY_QUERY_VARIABLE, FAST_LOAD_BY_VARIABLE };
+enum { BY_TABLE, BY_TABLE_VARIABLE, BY_QUERY, BY_QUERY_VARIABLE, FAST_LOAD = BY_QUERY_VARIABLE, FAST_LOAD_BY_VARIABLE };
 
 const char *saved_table(struct conversion *conversion)
 {
@@ -41,7 +41,8 @@ static const char *bound_query(struct conversion *conversion, const char *query)
     size_t count = 0;
     while (!plain && (mapping = strstr(mapping, "\",")) && WEIR_ARENA_EXTEND(&importer->arena, names, count)) {
         mapping += strlen("\",");
-        struct variable *variable = find_variable(&conversion->mention, format_text(importer, "%.*s", (int)strcspn(mapping, ";"), mapping));
+        struct variable *variable =
+            find_variable(&conversion->mention, format_text(importer, "%.*s", (int)strcspn(mapping, ";"), mapping));
         names[count++] = variable ? use_parameter(&conversion->mention, variable) : NULL;
     }
     const char *bound = plain ? plain : import_sql(importer, query, names, count);
@@ -50,10 +51,23 @@ static const char *bound_query(struct conversion *conversion, const char *query)
     return bound ? bound : "";
 }
 
+const char *reading_query(struct conversion *conversion, const char *query)
+{
+    const char *select = lone_select(query);
+    if (!*query)
+        give_up(conversion, "it has no query");
+    if (!select)
+        give_up(conversion,
+                "its SQL runs a procedure or several statements, and weir reads one SELECT; fill a table in "
+                "sql_before (INSERT INTO ... EXEC ...), and read that");
+    return select ? select : "";
+}
+
 static const char *table_of(struct conversion *conversion)
 {
     const char *query = saved_query(conversion);
-    const char *table = *query ? whole_table_of(conversion->importer, query) : import_table_name(conversion->importer, saved_table(conversion));
+    const char *table = *query ? whole_table_of(conversion->importer, query)
+                               : import_table_name(conversion->importer, saved_table(conversion));
     if (table && *table)
         return table;
     give_up(conversion, "it names no table");
@@ -70,7 +84,8 @@ static void set_connection(struct conversion *conversion, struct emitted compone
 static bool is_on_workbook(struct conversion *conversion)
 {
     const struct manager *manager = manager_of(conversion);
-    return manager && (manager_is(manager, "EXCEL") || strstr(xml_setting(manager->settings, "ConnectionString"), "=\"Excel "));
+    return manager && (manager_is(manager, "EXCEL") ||
+                       strcasestr(xml_setting(manager->settings, "ConnectionString"), "=\"Excel "));
 }
 
 void convert_database_source(struct conversion *conversion)
@@ -83,11 +98,30 @@ void convert_database_source(struct conversion *conversion)
     const char *query = saved_query(conversion);
     set_connection(conversion, source);
     if (*query && !whole_table_of(conversion->importer, query))
-        set_text(conversion, source, "query", bound_query(conversion, query));
+        set_text(conversion, source, "query", reading_query(conversion, bound_query(conversion, query)));
     else
         set_text(conversion, source, "table", table_of(conversion));
-    struct stream read = read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
+    struct stream read =
+        read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
     finish_source(conversion, source, &read);
+}
+
+/* It is said once, of the connection, since nearly every OLE DB Destination is a fast load with these settings. */
+static void remark_on_fast_load(struct conversion *conversion)
+{
+    const struct manager *manager = manager_of(conversion);
+    long mode = number_in(xml_property(conversion->xml, "AccessMode"));
+    if (!manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
+        return;
+    if (!is_true(xml_property(conversion->xml, "FastLoadKeepNulls")))
+        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+               "Where a column has a default, a fast load stored it in place of NULL; weir stores the NULL.");
+    if (!strcasestr(xml_property(conversion->xml, "FastLoadOptions"), "FIRE_TRIGGERS"))
+        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+               "A fast load fired no triggers; weir's inserts do.");
+    if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
 }
 
 void convert_database_destination(struct conversion *conversion)
@@ -102,9 +136,7 @@ void convert_database_destination(struct conversion *conversion)
     set_text(conversion, destination, "table", table_of(conversion));
     set_text(conversion, destination, "mode", "append");
     set_value(conversion, destination, "columns", selection_picks(conversion, &selection));
-    if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
+    remark_on_fast_load(conversion);
     handle_row_errors(conversion, destination, &conversion->inputs[0].stream);
 }
 
@@ -186,6 +218,11 @@ void convert_changing_dimension(struct conversion *conversion)
     set_dimension_columns(conversion, dimension);
     remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
            "It compares with the table as it stood when the flow began, so a key that comes twice is an error.");
+    if (is_word(xml_property(xml, "IncomingRowChangeType"), "0"))
+        give_up(conversion, "it is not set to detect changes");
+    if (is_true(xml_property(xml, "UpdateChangingAttributeHistory")))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It also looked for changing attributes in outdated rows; weir compares with the current row alone.");
     if (*xml_property(xml, "CurrentRowWhere"))
         set_text(conversion, dimension, "current_where", xml_property(xml, "CurrentRowWhere"));
     if (is_true(xml_property(xml, "EnableInferredMember")) && *xml_property(xml, "InferredMemberIndicator"))
@@ -194,7 +231,8 @@ void convert_changing_dimension(struct conversion *conversion)
         struct stream stream = stream_from(conversion, input, dimension.name, outputs[i]);
         if (strcmp(outputs[i], "fixed") != 0) {
             publish(conversion, output_at(conversion, i), stream);
-        } else if (is_true(xml_property(xml, "FailOnFixedAttributeChange")) || !weir_node_get(dimension.node, "fixed")) {
+        } else if (is_true(xml_property(xml, "FailOnFixedAttributeChange")) ||
+                   !weir_node_get(dimension.node, "fixed")) {
             publish_empty(conversion, output_at(conversion, i), input);
         } else {
             set_text(conversion, dimension, "on_fixed_change", "redirect");

@@ -7,13 +7,25 @@ static const char *workbook_setting(struct conversion *conversion, const struct 
     return connection_setting(conversion->importer, xml_setting(manager->settings, "ConnectionString"), key);
 }
 
+/* SSIS adds rows to a sheet, and weir would lose whatever else the workbook holds. */
+static const char *path_for_added_rows(struct conversion *conversion, const char *path)
+{
+    const char *dot = strrchr(path, '.'), *extension = dot && !strchr(dot, '/') ? dot : path + strlen(path);
+    const char *beside =
+        format_text(conversion->importer, "%.*s-%s%s", (int)(extension - path), path, conversion->name, extension);
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
+           "It added rows to %s. weir replaces a workbook whole, so it writes them to %s instead.", path, beside);
+    return beside;
+}
+
 /* The driver calls a sheet Orders$ or 'My Orders$', and part of one Orders$A3:F90. */
 static void set_workbook(struct conversion *conversion, struct emitted component, const struct manager *manager)
 {
     struct importer *importer = conversion->importer;
     const char *query = saved_query(conversion);
     const char *table = *query ? whole_table_of(importer, query) : saved_table(conversion);
-    const char *path = import_path(&conversion->mention, manager->xml, "ExcelFilePath", workbook_setting(conversion, manager, "Data Source"));
+    const char *path = import_path(&conversion->mention, manager->xml, "ExcelFilePath",
+                                   workbook_setting(conversion, manager, "Data Source"));
     remark_on_property_expressions(&conversion->mention, manager->xml, "ExcelFilePath");
     if (!table || !*table || !*path) {
         give_up(conversion, table ? "its workbook or sheet is not known" : "it queries a workbook with SQL");
@@ -33,7 +45,8 @@ static void set_workbook(struct conversion *conversion, struct emitted component
     if (strcspn(range, "'`]\"") && !conversion->input_count)
         give_up(conversion, "it reads a range of cells");
     if (!dollar && !conversion->input_count)
-        remark(importer, conversion->item, WEIR_IMPORT_DIFFERS, "It read a named range, and now reads the sheet of that name.");
+        remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It read a named range, and now reads the sheet of that name.");
 }
 
 static bool has_header(struct conversion *conversion, const struct manager *manager)
@@ -59,24 +72,34 @@ void convert_excel_source(struct conversion *conversion)
         return;
     struct emitted source = emit(conversion, NULL, "xlsx_source", NULL);
     set_workbook(conversion, source, manager);
-    struct stream read = read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
+    struct stream read =
+        read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
     if (!has_header(conversion, manager) || has_made_up_names(&read)) {
         set_text(conversion, source, "header", "false");
         set_text(conversion, source, "skip_rows", has_header(conversion, manager) ? "1" : "0");
         remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
                "Its columns go by position, so the table must start at cell A1.");
     }
+    set_text(conversion, source, "keep_empty_rows", "true");
     finish_source(conversion, source, &read);
 }
 
+/* The columns stand in the order of the sheet, not in the order in which they were mapped. */
 void convert_excel_destination(struct conversion *conversion)
 {
     const struct manager *manager = manager_of(conversion);
     if (!manager)
         return;
-    struct selection selection = mapped_columns(conversion);
+    struct selection mapped = mapped_columns(conversion), selection = {0};
+    XML_EACH (heading, conversion->inputs[0].xml, "externalMetadataColumn")
+        for (size_t i = 0; i < mapped.wanted.count; i++)
+            if (strcmp(mapped.wanted.columns[i].name, xml_attribute(heading, "name")) == 0)
+                select_column(conversion, &selection, "", mapped.wanted.columns[i].name,
+                              (struct column){"", mapped.sources[i], mapped.wanted.columns[i].type});
     struct stream stream = emit_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
     set_workbook(conversion, destination, manager);
+    if (!has_header(conversion, manager))
+        set_text(conversion, destination, "header", "false");
     publish_empty(conversion, error_output(conversion), &stream);
 }

@@ -13,7 +13,8 @@ static struct weir_type aggregate_type(enum aggregation aggregation, struct weir
     if (aggregation <= COUNT_DISTINCT)
         return (struct weir_type){.kind = WEIR_INT};
     if (aggregation == AVERAGE && source.kind != WEIR_FLOAT)
-        return (struct weir_type){WEIR_DECIMAL, WEIR_MAX_PRECISION, source.scale > AVERAGE_SCALE ? source.scale : AVERAGE_SCALE};
+        return (struct weir_type){WEIR_DECIMAL, WEIR_MAX_PRECISION,
+                                  source.scale > AVERAGE_SCALE ? source.scale : AVERAGE_SCALE};
     if (aggregation == SUM && source.kind == WEIR_DECIMAL)
         source.precision = WEIR_MAX_PRECISION;
     return source;
@@ -37,7 +38,8 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
         if (aggregation_of(xml) != GROUP_BY)
             continue;
         struct column key = need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
-        const char *words = comparison_words(conversion, key.type, number_in(xml_property(xml, "AggregationComparisonFlags")));
+        const char *words =
+            comparison_words(conversion, key.type, number_in(xml_property(xml, "AggregationComparisonFlags")));
         if (!find_column(&grouped, key.lineage)) {
             put_text(importer, keys, NULL, format_text(importer, "%s%s", key.name, words));
             add_column(conversion, &grouped, key.lineage, key.name, key.type);
@@ -51,11 +53,16 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
         struct column source = {.name = "*"};
         if (aggregation != COUNT_ALL)
             source = need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
+        if (aggregation == COUNT_DISTINCT && source.type.kind == WEIR_TEXT &&
+            is_true(xml_property(xml, "AggregationComparisonFlags")))
+            remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
+                   "%s now counts texts that differ in any way, case included.", xml_attribute(xml, "name"));
         struct column result = {.type = type_of(xml)};
         result.name = add_output_column(conversion, &grouped, xml);
         put_text(importer, columns, result.name, format_text(importer, "%s(%s)", functions[aggregation], source.name));
         if (!weir_types_equal(aggregate_type((enum aggregation)aggregation, source.type), result.type))
-            put_text(importer, casts, result.name, format_text(importer, "%s%s", cast_to(importer, xml), expression_name(importer, result.name)));
+            put_text(importer, casts, result.name,
+                     format_text(importer, "%s%s", cast_to(importer, xml), expression_name(importer, result.name)));
         select_column(conversion, &selection, lineage_of(xml), xml_attribute(xml, "name"), result);
     }
     if (!grouped.count)

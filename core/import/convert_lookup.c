@@ -1,26 +1,40 @@
 #include "import/conversion.h"
 
-#include "project/sql_token.h"
+#include "database/sql_text.h"
 
 #include <string.h>
-#include <strings.h>
 
 enum { FULL_CACHE, PARTIAL_CACHE, NO_CACHE };
 enum { MISS_IS_ERROR, MISS_IS_REDIRECTED };
 
-#define LOOKUP_MISS_CODE "-1071607778"
-
-/* Without a full cache, the package may have its own query for each key, such as one for a range of dates. */
-static bool has_own_condition(const char *query)
+/* Without a full cache SSIS runs SqlCommandParam, which its designer writes as
+ *     select * from (QUERY) [refTable] where [refTable].[Key] = ? and ...
+ * Gives QUERY; or NULL if the text was edited to do anything else, such as match a range of dates. */
+static const char *query_inside(struct importer *importer, const char *sql)
 {
-    const char *condition = strstr(query, "[refTable]");
-    for (query = condition ? condition : query; *query; query += sql_token_length(query))
-        if (*query == '<' || *query == '>' || strncasecmp(query, "between ", 8) == 0 || strncasecmp(query, "like ", 5) == 0)
-            return true;
-    return false;
+    if (!take_word(&sql, "select") || !take_word(&sql, "*") || !take_word(&sql, "from") || !take_word(&sql, "("))
+        return NULL;
+    const char *start = sql;
+    for (long depth = 1; *sql && (depth += (*sql == '(') - (*sql == ')')) > 0;)
+        sql += sql_token_length(sql);
+    const char *query = format_text(importer, "%.*s", (int)(sql - start), start);
+    if (!take_word(&sql, ")"))
+        return NULL;
+    take_word(&sql, "as");
+    if (!take_word(&sql, "[refTable]") && !take_word(&sql, "refTable"))
+        return NULL;
+    for (const char *joiner = "where"; take_word(&sql, joiner); joiner = "and") {
+        if (!take_word(&sql, "[refTable].") || !*sql)
+            return NULL;
+        sql += sql_token_length(sql);
+        if (!take_word(&sql, "=") || !take_word(&sql, "?"))
+            return NULL;
+    }
+    return sql[strspn(sql, "; \t\r\n")] ? NULL : query;
 }
 
-static void set_reference(struct conversion *conversion, struct emitted lookup, struct manager *manager)
+/* A full cache keeps even SELECT * as a query, since its first duplicate is then the first that the server gives. */
+static void set_reference(struct conversion *conversion, struct emitted lookup, struct manager *manager, long cache)
 {
     struct importer *importer = conversion->importer;
     set_text(conversion, lookup, "connection", use_connection(importer, manager));
@@ -28,11 +42,15 @@ static void set_reference(struct conversion *conversion, struct emitted lookup, 
         return;
     if (manager_is(manager, "EXCEL"))
         give_up(conversion, "it looks rows up in a workbook");
-    const char *query = import_sql(importer, xml_property(conversion->xml, "SqlCommand"), NULL, 0);
-    const char *table = query ? whole_table_of(importer, query) : NULL;
-    if (!query || !*query)
-        give_up(conversion, "it has no query that can run alone");
-    set_text(conversion, lookup, table ? "table" : "query", table ? table : query);
+    const char *for_each_key = cache == FULL_CACHE ? "" : xml_property(conversion->xml, "SqlCommandParam");
+    const char *saved =
+        *for_each_key ? query_inside(importer, for_each_key) : xml_property(conversion->xml, "SqlCommand");
+    const char *query = saved ? import_sql(importer, saved, NULL, 0) : NULL;
+    const char *table = query && cache != FULL_CACHE ? whole_table_of(importer, query) : NULL;
+    if (!query)
+        give_up(conversion, "its query was edited to match by more than equal keys");
+    else
+        set_text(conversion, lookup, table ? "table" : "query", table ? table : reading_query(conversion, query));
 }
 
 static struct weir_node *reference_columns(struct conversion *conversion)
@@ -42,7 +60,8 @@ static struct weir_node *reference_columns(struct conversion *conversion)
     struct weir_node *columns = new_map(conversion);
     XML_EACH (column, metadata, "referenceColumn")
         if (*xml_attribute(column, "name"))
-            put_text(conversion->importer, columns, xml_attribute(column, "name"), weir_type_label(type_of(column)).text);
+            put_text(conversion->importer, columns, xml_attribute(column, "name"),
+                     weir_type_label(type_of(column)).text);
     return columns;
 }
 
@@ -107,8 +126,7 @@ static void handle_misses(struct conversion *conversion, struct emitted lookup)
     }
     struct weir_node *columns = new_map(conversion);
     XML_EACH (column, is_wired(conversion, errors) ? errors : NULL, "outputColumn")
-        put_text(conversion->importer, columns, add_output_column(conversion, &misses, column),
-                 number_in(xml_attribute(column, "specialFlags")) == 1 ? LOOKUP_MISS_CODE : "0");
+        add_error_number(conversion, &misses, column, columns);
     publish_redirected(conversion, errors, apply_expressions(conversion, "errors", &misses, columns));
 }
 
@@ -116,14 +134,13 @@ void convert_lookup(struct conversion *conversion)
 {
     const struct xml *xml = conversion->xml;
     struct manager *manager = manager_of(conversion);
-    long cache = number_in(xml_property(xml, "CacheType")), megabytes = number_in(xml_property(xml, "MaxMemoryUsage64"));
+    long cache = number_in(xml_property(xml, "CacheType")),
+         megabytes = number_in(xml_property(xml, "MaxMemoryUsage64"));
     if (!manager)
         return;
-    if (cache != FULL_CACHE && has_own_condition(xml_property(xml, "SqlCommandParam")))
-        give_up(conversion, "its query matches by more than equal keys");
 
     struct emitted lookup = emit(conversion, NULL, "lookup", &conversion->inputs[0].stream);
-    set_reference(conversion, lookup, manager);
+    set_reference(conversion, lookup, manager, cache);
     set_keys(conversion, lookup, cache);
     publish(conversion, output_at(conversion, 0), set_fetched_columns(conversion, lookup));
     if (cache == FULL_CACHE)
@@ -192,7 +209,8 @@ void convert_term_lookup(struct conversion *conversion)
     XML_EACH (xml, output_at(conversion, 0), "outputColumn") {
         const struct column *source = find_column(input, id_property(conversion, xml, "CustomLineageID"));
         if (source)
-            put_text(importer, carried, NULL, add_column(conversion, &output, lineage_of(xml), source->name, source->type));
+            put_text(importer, carried, NULL,
+                     add_column(conversion, &output, lineage_of(xml), source->name, source->type));
         else
             set_text(conversion, lookup, type_of(xml).kind == WEIR_TEXT ? "term_column" : "frequency_column",
                      add_output_column(conversion, &output, xml));

@@ -20,7 +20,8 @@ static void derive_columns(struct conversion *conversion, column_rule *rule)
             put_text(conversion->importer, columns, need_column(conversion, input, lineage_of(column)).name,
                      rule(conversion, column));
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
-        put_text(conversion->importer, columns, add_output_column(conversion, &output, column), rule(conversion, column));
+        put_text(conversion->importer, columns, add_output_column(conversion, &output, column),
+                 rule(conversion, column));
 
     if (columns && columns->count) {
         struct emitted derived = emit(conversion, NULL, "derived_column", input);
@@ -33,16 +34,9 @@ static void derive_columns(struct conversion *conversion, column_rule *rule)
     publish(conversion, output_at(conversion, 0), output);
 }
 
-/* Before 2012, an input column does not repeat its type. */
-static const struct xml *typed_column(const struct conversion *conversion, const struct xml *column)
-{
-    const struct xml *origin = element_with_id(conversion, lineage_of(column));
-    return *xml_attribute(column, "cachedDataType") || !origin ? column : origin;
-}
-
 static const char *by_expression(struct conversion *conversion, const struct xml *column)
 {
-    return import_expression(conversion, column, &conversion->inputs[0].stream, typed_column(conversion, column));
+    return import_expression(conversion, column, &conversion->inputs[0].stream);
 }
 
 void convert_derived_column(struct conversion *conversion)
@@ -59,7 +53,10 @@ static struct column source_of(struct conversion *conversion, const struct xml *
 static const char *by_conversion(struct conversion *conversion, const struct xml *column)
 {
     struct column source = source_of(conversion, column, "SourceInputColumnLineageID");
-    return fit_to_column(conversion->importer, expression_name(conversion->importer, source.name), source.type, column);
+    const char *cast =
+        fit_to_column(conversion, expression_name(conversion->importer, source.name), source.type, column);
+    remark_on_casts(conversion, cast, 1U << source.type.kind);
+    return cast;
 }
 
 /* Whether a cast would not read the text as the package's locale spells it. */
@@ -68,7 +65,8 @@ static bool reads_by_locale(struct conversion *conversion, const struct xml *col
     enum weir_kind kind = type_of(column).kind;
     bool has_fraction = kind == WEIR_DECIMAL || kind == WEIR_FLOAT;
     return source_of(conversion, column, "SourceInputColumnLineageID").type.kind == WEIR_TEXT &&
-           (kind == WEIR_DATE || kind == WEIR_TIMESTAMP || (has_fraction && has_decimal_comma(locale_of(conversion->xml))));
+           (kind == WEIR_DATE || kind == WEIR_TIMESTAMP ||
+            (has_fraction && has_decimal_comma(locale_of(conversion->xml))));
 }
 
 static void convert_copies(struct conversion *conversion)
@@ -119,6 +117,7 @@ void convert_copy_column(struct conversion *conversion)
 
 static const char *by_mapping(struct conversion *conversion, const struct xml *column)
 {
+    /* Packages hold the flags of Windows's LCMapString, not the numbers that SSIS's manual lists. */
     enum { LOWER_CASE = 0x100, UPPER_CASE = 0x200 };
     long flags = number_in(xml_property(column, "MapFlags"));
     if (flags != LOWER_CASE && flags != UPPER_CASE)
@@ -135,8 +134,9 @@ void convert_character_map(struct conversion *conversion)
 
 static const char *by_audit_item(struct conversion *conversion, const struct xml *column)
 {
-    static const char *const variables[] = {"ExecutionInstanceGUID", "PackageID", "PackageName", "VersionGUID",
-                                            "StartTime", "MachineName", "UserName", "TaskName", "TaskID"};
+    static const char *const variables[] = {
+        "ExecutionInstanceGUID", "PackageID", "PackageName", "VersionGUID", "StartTime",
+        "MachineName",           "UserName",  "TaskName",    "TaskID"};
     const char *saved = xml_property(column, "LineageItemSelected");
     size_t item = (size_t)number_in(saved);
     if (!*saved || item >= WEIR_COUNT(variables)) {
@@ -184,7 +184,7 @@ void convert_conditional_split(struct conversion *conversion)
     for (size_t i = 0; i < count; i++) {
         const char *name = unique_name(importer, taken, xml_attribute(outputs[i], "name"), "case");
         put_text(importer, taken, name, "");
-        put_text(importer, cases, name, import_expression(conversion, outputs[i], input, NULL));
+        put_text(importer, cases, name, import_expression(conversion, outputs[i], input));
         publish(conversion, outputs[i], stream_from(conversion, input, split.name, name));
     }
     set_value(conversion, split, "cases", cases);
@@ -204,7 +204,8 @@ void convert_multicast(struct conversion *conversion)
 void convert_row_count(struct conversion *conversion)
 {
     struct emitted count = emit(conversion, NULL, "row_count", &conversion->inputs[0].stream);
-    publish(conversion, output_at(conversion, 0), stream_from(conversion, &conversion->inputs[0].stream, count.name, NULL));
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS, "The count goes to the run's report, not to %s.",
-           xml_property(conversion->xml, "VariableName"));
+    publish(conversion, output_at(conversion, 0),
+            stream_from(conversion, &conversion->inputs[0].stream, count.name, NULL));
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+           "The count goes to the run's report, not to %s.", xml_property(conversion->xml, "VariableName"));
 }

@@ -1,6 +1,7 @@
 #include "import/expression.h"
 
 #include "import/conversion.h"
+#include "import/locales.h"
 #include "weir/expression.h"
 
 #include <ctype.h>
@@ -13,7 +14,7 @@ struct translation {
     struct conversion *conversion;
     const struct stream *stream;
     struct weir_text text;
-    unsigned variables;
+    unsigned variables, kinds_used;
 };
 
 const char *expression_name(struct importer *importer, const char *name)
@@ -68,12 +69,10 @@ static void translate(struct translation *translation, const char *expression);
 
 const char *system_variable_text(struct conversion *conversion, const char *name)
 {
-    static const char *const settings[][2] = {{"System::PackageName", "ObjectName"},
-                                              {"System::PackageID", "DTSID"},
-                                              {"System::VersionGUID", "VersionGUID"},
-                                              {"System::CreatorName", "CreatorName"},
-                                              {"System::TaskName", "ObjectName"},
-                                              {"System::TaskID", "DTSID"}};
+    static const char *const settings[][2] = {
+        {"System::PackageName", "ObjectName"},  {"System::PackageID", "DTSID"},
+        {"System::VersionGUID", "VersionGUID"}, {"System::CreatorName", "CreatorName"},
+        {"System::TaskName", "ObjectName"},     {"System::TaskID", "DTSID"}};
     for (size_t i = 0; i < WEIR_COUNT(settings); i++) {
         if (strcmp(name, settings[i][0]) != 0)
             continue;
@@ -125,6 +124,7 @@ static size_t add_column_by_id(struct translation *translation, const char *expr
     const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
     struct column column = need_column(conversion, translation->stream, lineage);
     const char *name = expression_name(conversion->importer, column.name);
+    translation->kinds_used |= 1U << column.type.kind;
     if (column.type.kind == WEIR_TIMESTAMP && ends_in_number_cast(&translation->text))
         weir_text_format(&translation->text, DAYS_SINCE_1899, name);
     else
@@ -191,30 +191,54 @@ static struct weir_type expression_type(struct conversion *conversion, const str
 
 static bool is_one_term(const char *expression)
 {
-    size_t length = *expression == '"' ? literal_length(expression) : *expression == '[' ? strcspn(expression, "]") + 1 : word_length(expression);
+    size_t length = *expression == '"'   ? literal_length(expression)
+                    : *expression == '[' ? strcspn(expression, "]") + 1
+                                         : word_length(expression);
     return length >= strlen(expression);
 }
 
-const char *fit_to_column(struct importer *importer, const char *expression, struct weir_type type,
+/* Before 2012, an input column does not repeat its type. */
+static const struct xml *typed_column(const struct conversion *conversion, const struct xml *column)
+{
+    const struct xml *origin = element_with_id(conversion, lineage_of(column));
+    return *xml_attribute(column, "cachedDataType") || !origin ? column : origin;
+}
+
+/* An overflow that failed the package need not fail the flow, but one that was redirected or ignored must still be. */
+static bool handles_overflow(struct conversion *conversion, const struct xml *column)
+{
+    const char *cast = cast_to(conversion->importer, typed_column(conversion, column));
+    const char *disposition = xml_attribute(column, "errorRowDisposition");
+    return is_one_of(cast, strlen(cast), "(DT_I1)|(DT_I2)|(DT_I4)|(DT_UI1)|(DT_UI2)|(DT_UI4)") &&
+           is_one_of(disposition, strlen(disposition), "RedirectRow|IgnoreFailure");
+}
+
+const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                           const struct xml *column)
 {
+    struct importer *importer = conversion->importer;
+    const struct xml *typed = typed_column(conversion, column);
     const char *truncation = xml_attribute(column, "truncationRowDisposition");
-    long length = number_in(xml_attribute(column, *xml_attribute(column, "length") ? "length" : "cachedLength"));
-    bool is_limited = type_of(column).kind == WEIR_TEXT && length > 0;
+    long length = number_in(xml_attribute(typed, *xml_attribute(typed, "length") ? "length" : "cachedLength"));
+    bool is_limited = type_of(typed).kind == WEIR_TEXT && length > 0;
     bool cuts = is_limited && is_word(truncation, "IgnoreFailure");
-    if (!weir_types_equal(type, type_of(column)) || (is_limited && is_word(truncation, "RedirectRow")))
+    if (!weir_types_equal(type, type_of(typed)) || (is_limited && is_word(truncation, "RedirectRow")) ||
+        handles_overflow(conversion, column))
         expression = format_text(importer, is_one_term(expression) ? "%s%s" : "%s(%s)",
-                                 cuts ? "(DT_NTEXT)" : cast_to(importer, column), expression);
+                                 cuts ? "(DT_NTEXT)" : cast_to(importer, typed), expression);
     return cuts ? format_text(importer, "LEFT(%s,%ld)", expression, length) : expression;
 }
 
-const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream,
-                              const struct xml *column)
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream)
 {
-    struct translation translation = {conversion, stream, {.memory = conversion->importer->arena.memory}, 0};
+    struct translation translation = {
+        .conversion = conversion, .stream = stream, .text.memory = conversion->importer->arena.memory};
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
     const char *text = finish_text(conversion->importer, &translation.text);
     struct weir_type type = expression_type(conversion, stream, text);
-    return column ? fit_to_column(conversion->importer, text, type, column) : text;
+    if (strcmp(owner->tag, "output") != 0)
+        text = fit_to_column(conversion, text, type, owner);
+    remark_on_casts(conversion, text, translation.kinds_used);
+    return text;
 }

@@ -6,11 +6,10 @@
 struct conversion;
 struct stream;
 
-/* The Expression property of a column or an output. With a `column`, the result is made to fit that column's type. */
-const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream,
-                              const struct xml *column);
-/* Casts an expression of type `type` to the column's type, if that differs or its length matters. */
-const char *fit_to_column(struct importer *importer, const char *expression, struct weir_type type,
+/* The Expression property of an output, or of a column, whose type the result is made to fit. */
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream);
+/* Casts an expression of type `type` to the column's type, if that differs or its length or range matters. */
+const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                           const struct xml *column);
 
 /* What the package settles, such as its name, is written out; the rest is left to weir. */

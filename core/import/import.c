@@ -83,10 +83,13 @@ static bool import_one_package(struct importer *importer, const char *path, stru
     if (!package)
         return false;
     if (strcmp(package->tag, "EncryptedData") == 0)
-        return weir_fail(error, "%s is encrypted; open it in Visual Studio, set ProtectionLevel to DontSaveSensitive, "
-                                "and save it", path);
+        return weir_fail(error,
+                         "%s is encrypted; open it in Visual Studio, set ProtectionLevel to DontSaveSensitive, "
+                         "and save it",
+                         path);
     if (strcmp(package->tag, "Executable") != 0)
-        return weir_fail(error, "%s is not an SSIS package: it starts with <%s>, not <DTS:Executable>", path, package->tag);
+        return weir_fail(error, "%s is not an SSIS package: it starts with <%s>, not <DTS:Executable>", path,
+                         package->tag);
 
     importer->package = package;
     importer->managers = importer->variables = (struct name_table){.arena = &importer->arena};
@@ -173,7 +176,8 @@ static bool check_project(struct importer *importer, const char *path, struct we
     for (size_t i = 0; plan && i < plan->problem_count; i++) {
         const struct weir_problem *problem = &plan->problems[i];
         struct weir_import_item *item =
-            add_item(importer, format_text(importer, "%s", problem->component ? problem->component : "project"), "check");
+            add_item(importer, format_text(importer, "%s", problem->component ? problem->component : "project"),
+                     "fails weir check");
         if (item && problem->flow)
             item->flow = format_text(importer, "%s", problem->flow);
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s.", problem->message);

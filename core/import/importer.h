@@ -27,7 +27,7 @@ struct importer {
     struct name_table layouts, annotations; /* by the refId of a component, and of a task */
     const struct xml *package;
     const char *flow_prefix;
-    const struct variable *loop_variable; /* of the loop over files that is being imported */
+    struct variable *loop_variable; /* of the loop over files that is being imported */
 };
 
 /* ---- Text and values */
@@ -75,6 +75,8 @@ struct mention {
 
 /* Whether a setting of that name, or with that value, may hold a password. */
 bool is_secret(const char *name, const char *value);
+/* sales password gives SALES_PASSWORD. */
+const char *environment_name(struct importer *importer, const char *wanted);
 void read_project_parameters(struct importer *importer, const struct xml *parameters);
 void read_variables(struct importer *importer);
 /* By its name with or without the namespace, or by its id; NULL if there is none. */
@@ -99,6 +101,7 @@ struct manager {
     const struct xml *settings; /* the inner element */
     const char *original, *kind;
     const char *name; /* in the project, once it is used as a connection */
+    struct weir_import_item *item;
 };
 
 void read_manager(struct importer *importer, const struct xml *xml, bool of_project);
@@ -112,10 +115,14 @@ const char *connection_setting(struct importer *importer, const char *connection
 
 /* ---- SQL */
 
+/* Moves past spaces, and past the word or mark if it comes next. */
+bool take_word(const char **text, const char *word);
 /* [dbo].[Order Lines] gives Order Lines, and [Sales].[Orders] gives Sales.Orders. */
 const char *import_table_name(struct importer *importer, const char *name);
 /* The table of a query that does no more than SELECT * FROM it, or else NULL. */
 const char *whole_table_of(struct importer *importer, const char *query);
+/* Without what only made it fit for SSIS, such as SET NOCOUNT ON. NULL unless the rest is one SELECT. */
+const char *lone_select(const char *query);
 /* Tidies line ends and GO lines, and puts `names` in place of the ? marks. NULL if the counts differ. */
 const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count);
 

@@ -88,9 +88,12 @@ static bool only_fans_out(const struct xml *component)
 static const struct component_kind *kind_by_signs(const struct xml *component)
 {
     const struct xml *output = xml_child(component, "output");
+    if (has_property(component, "MinSimilarity")) /* a Fuzzy Lookup has a Lookup's sign too */
+        return NULL;
     for (size_t i = 0; i < WEIR_COUNT(kinds); i++) {
         const struct component_kind *kind = &kinds[i];
-        if (!kind->sign || !has_property(component, kind->sign) || (kind->least_inputs > 0) != !!xml_child(component, "input"))
+        if (!kind->sign || !has_property(component, kind->sign) ||
+            (kind->least_inputs > 0) != !!xml_child(component, "input"))
             continue;
         if (kind->convert == convert_union_all && is_true(xml_attribute(output, "isSorted")))
             return kind_of_class("Merge");
@@ -111,7 +114,8 @@ const struct component_kind *component_kind_of(const struct xml *component)
 {
     const char *class = class_of(component), *contact = xml_attribute(component, "contactInfo");
     if (*class == '{')
-        return !*contact || strstr(contact, "Microsoft") || strstr(contact, "Attunity") ? kind_by_signs(component) : NULL;
+        return !*contact || strstr(contact, "Microsoft") || strstr(contact, "Attunity") ? kind_by_signs(component)
+                                                                                        : NULL;
     bool is_stock = strncmp(class, "DTS", 3) == 0 || strncmp(class, "Attunity.", 9) == 0 ||
                     (strncmp(class, "Microsoft.", 10) == 0 && !strstr(class, ".Samples."));
     return is_stock ? kind_of_class(class) : NULL;
@@ -123,7 +127,9 @@ const char *unknown_kind_title(struct importer *importer, const struct xml *comp
     size_t length;
     if (strstr(class, "ScriptComponent"))
         return "Script Component";
-    if (*class == '{' && strchr(contact, ';'))
+    /* Microsoft's contact information starts with a title, or with a whole sentence. */
+    bool has_title = strchr(contact, ';') && strcspn(contact, ";") == strcspn(contact, ".;");
+    if (has_title && (*class == '{' || strstr(contact, ";Microsoft")))
         return format_text(importer, "%.*s", (int)strcspn(contact, ";"), contact);
     const char *word = class_word(class, &length);
     return length ? format_text(importer, "%.*s", (int)length, word) : "unknown component";

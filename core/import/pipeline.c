@@ -75,6 +75,8 @@ static void list_boxes(struct graph *graph, const struct xml *xml)
 static void gather_inputs(struct conversion *conversion)
 {
     struct pipeline *pipeline = conversion->pipeline;
+    conversion->inputs = NULL;
+    conversion->input_count = 0;
     XML_EACH (input, conversion->xml, "input") {
         const char *source = name_table_get(&pipeline->sources, id_of(input));
         const struct stream *stream = source ? name_table_get(&pipeline->streams, source) : NULL;
@@ -97,6 +99,7 @@ static void convert_known_kind(struct conversion *conversion, const struct compo
         give_up(conversion, "its input is not wired in the package");
         return;
     }
+    make_room_for_errors(conversion);
     kind->convert(conversion);
     if (has_unpublished_output(conversion))
         give_up(conversion, "it has an output that weir's %s lacks", kind->title);
@@ -119,8 +122,8 @@ static void convert_component(struct pipeline *pipeline, const struct box *box)
 {
     struct importer *importer = pipeline->importer;
     const struct component_kind *kind = component_kind_of(box->xml);
-    struct weir_import_item *item =
-        add_item(importer, xml_attribute(box->xml, "name"), kind ? kind->title : unknown_kind_title(importer, box->xml));
+    struct weir_import_item *item = add_item(importer, xml_attribute(box->xml, "name"),
+                                             kind ? kind->title : unknown_kind_title(importer, box->xml));
     if (!item)
         return;
     item->flow = pipeline->name;
@@ -139,6 +142,7 @@ static void convert_component(struct pipeline *pipeline, const struct box *box)
     if (conversion.refusal) {
         pipeline->emitted_count = first;
         item->detail = NULL;
+        gather_inputs(&conversion);
         remark(importer, item, WEIR_IMPORT_PLACEHOLDER, "It is a placeholder, as %s.", conversion.refusal);
         convert_to_placeholder(&conversion);
     }
@@ -168,7 +172,8 @@ static size_t count_children(const struct xml *parent, const char *tag)
 static bool is_within_limits(const struct xml *xml)
 {
     XML_EACH_BELOW (output, xml, "output")
-        if (count_children(output, "outputColumn") > MOST_COLUMNS || count_children(output, "externalMetadataColumn") > MOST_COLUMNS)
+        if (count_children(output, "outputColumn") > MOST_COLUMNS ||
+            count_children(output, "externalMetadataColumn") > MOST_COLUMNS)
             return false;
     return count_children(xml, "component") <= WEIR_MAX_COMPONENTS;
 }
@@ -182,7 +187,9 @@ static long widest_row(const struct xml *xml)
         long width = 0;
         XML_EACH (column, is_true(xml_attribute(output, "isErrorOut")) ? NULL : output, "outputColumn") {
             long length = number_in(xml_attribute(column, "length"));
-            width += length <= 0 ? FIXED_WIDTH : is_word(xml_attribute(column, "dataType"), "wstr") ? 2 * length : length;
+            width += length <= 0                                          ? FIXED_WIDTH
+                     : is_word(xml_attribute(column, "dataType"), "wstr") ? 2 * length
+                                                                          : length;
         }
         widest = MAX(widest, width);
     }
@@ -255,6 +262,7 @@ void read_layout(struct importer *importer)
         const char *owner = xml_attribute(annotation, "ParentId"), *text = xml_attribute(annotation, "Text");
         const char *earlier = name_table_get(&importer->annotations, owner);
         if (*text)
-            name_table_put(&importer->annotations, owner, earlier ? format_text(importer, "%s\n%s", earlier, text) : text);
+            name_table_put(&importer->annotations, owner,
+                           earlier ? format_text(importer, "%s\n%s", earlier, text) : text);
     }
 }

@@ -9,11 +9,7 @@ static void add_printable(struct weir_text *text, const char *string)
 
 static void add_entry(struct weir_text *text, const struct weir_import_item *item)
 {
-    weir_text_add(text, "  ");
-    if (item->flow) {
-        add_printable(text, item->flow);
-        weir_text_add(text, " / ");
-    }
+    weir_text_add(text, item->flow ? "    " : "  ");
     add_printable(text, item->name ? item->name : item->original);
     weir_text_add(text, " (");
     add_printable(text, item->kind);
@@ -22,16 +18,25 @@ static void add_entry(struct weir_text *text, const struct weir_import_item *ite
     weir_text_add(text, "\n");
 }
 
+/* Tasks and connections come first, and then the components, flow by flow. */
 static size_t add_section(struct weir_text *text, const struct weir_import *import, const char *title,
                           enum weir_import_verdict least, enum weir_import_verdict most)
 {
     size_t count = 0;
-    for (size_t i = 0; i < import->item_count; i++) {
-        if (import->items[i].verdict < least || import->items[i].verdict > most)
-            continue;
-        if (count++ == 0)
-            weir_text_format(text, "%s:\n", title);
-        add_entry(text, &import->items[i]);
+    const char *flow = "";
+    for (int in_flows = 0; in_flows < 2; in_flows++) {
+        for (const struct weir_import_item *item = import->items; item < import->items + import->item_count; item++) {
+            if (item->verdict < least || item->verdict > most || (item->flow != NULL) != in_flows)
+                continue;
+            if (count++ == 0)
+                weir_text_format(text, "%s:\n", title);
+            if (item->flow && strcmp(item->flow, flow) != 0) {
+                weir_text_add(text, "  in ");
+                add_printable(text, flow = item->flow);
+                weir_text_add(text, ":\n");
+            }
+            add_entry(text, item);
+        }
     }
     weir_text_add(text, count ? "\n" : "");
     return count;

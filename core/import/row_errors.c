@@ -69,6 +69,32 @@ static struct column *column_named(struct stream *stream, const char *name)
     return NULL;
 }
 
+/* SSIS has a number for each cause, and weir a message; so each kind of component gives that of its commonest cause. */
+static const char *usual_error_code(const struct conversion *conversion)
+{
+    static const char *const codes[][2] = {{"Lookup", "-1071607778"},
+                                           {"Conditional Split", "-1071607764"},
+                                           {"Derived Column", "-1073442716"},
+                                           {"Data Conversion", "-1071607681"},
+                                           {"Flat File Source", "-1071607676"}};
+    for (size_t i = 0; i < WEIR_COUNT(codes); i++)
+        if (strcmp(conversion->item->kind, codes[i][0]) == 0)
+            return codes[i][1];
+    return conversion->input_count ? "-1071607683" : "-1071607676";
+}
+
+bool add_error_number(struct conversion *conversion, struct stream *stream, const struct xml *column,
+                      struct weir_node *expressions)
+{
+    long flags = number_in(xml_attribute(column, "specialFlags"));
+    if (flags != ERROR_CODE && flags != ERROR_COLUMN)
+        return false;
+    const char *name = add_column(conversion, stream, lineage_of(column),
+                                  flags == ERROR_CODE ? "ErrorCode" : "ErrorColumnId", type_of(column));
+    put_text(conversion->importer, expressions, name, flags == ERROR_CODE ? usual_error_code(conversion) : "0");
+    return true;
+}
+
 static struct stream error_stream(struct conversion *conversion, struct emitted component, const struct stream *rows,
                                   const struct xml *output)
 {
@@ -81,8 +107,9 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
 
     struct weir_node *columns = new_map(conversion);
     XML_EACH (xml, is_wired(conversion, output) ? output : NULL, "outputColumn") {
-        long flags = number_in(xml_attribute(xml, "specialFlags"));
-        const char *name = flags == ERROR_CODE ? "ErrorMessage" : flags == ERROR_COLUMN ? "ErrorColumn" : xml_attribute(xml, "name");
+        if (add_error_number(conversion, &stream, xml, columns))
+            continue;
+        const char *name = xml_attribute(xml, "name");
         struct column *column = column_named(&stream, name);
         XML_EACH (twin, column ? NULL : output_at(conversion, 0), "outputColumn")
             if (strcmp(xml_attribute(twin, "name"), name) == 0)
@@ -96,8 +123,26 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
     }
     if (is_wired(conversion, output))
         remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "On its error output, ErrorCode is now the text of ErrorMessage, and ErrorColumn is a name.");
-    return apply_expressions(conversion, "bad row", &stream, columns);
+               "On its error output, ErrorCode is always %s and the column's id 0; weir's ErrorMessage and ErrorColumn "
+               "tell the cause.",
+               usual_error_code(conversion));
+    return apply_expressions(conversion, "errors", &stream, columns);
+}
+
+void make_room_for_errors(struct conversion *conversion)
+{
+    unsigned found = dispositions(conversion->xml, "errorRowDisposition") |
+                     dispositions(conversion->xml, "truncationRowDisposition");
+    if (conversion->input_count != 1 || !(found & REDIRECTS))
+        return;
+    struct stream *input = &conversion->inputs[0].stream;
+    struct selection selection = {0};
+    for (const struct column *column = input->columns; column < input->columns + input->count; column++) {
+        bool is_in_the_way = is_one_of(column->name, strlen(column->name), "ErrorColumn|ErrorMessage");
+        select_column(conversion, &selection, column->lineage,
+                      format_text(conversion->importer, "%s%s", is_in_the_way ? "Earlier" : "", column->name), *column);
+    }
+    *input = apply_selection(conversion, "input", input, &selection);
 }
 
 void handle_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows)

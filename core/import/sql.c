@@ -1,8 +1,8 @@
 /* The little that an import does to SQL: it is carried over as text, not parsed. */
 #include "import/importer.h"
 
+#include "database/servers.h"
 #include "database/sql_text.h"
-#include "project/sql_token.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -24,7 +24,7 @@ const char *import_table_name(struct importer *importer, const char *name)
     return finish_text(importer, &table);
 }
 
-static bool take_word(const char **text, const char *word)
+bool take_word(const char **text, const char *word)
 {
     *text += strspn(*text, SPACES);
     if (strncasecmp(*text, word, strlen(word)) != 0)
@@ -44,6 +44,25 @@ const char *whole_table_of(struct importer *importer, const char *query)
     if (end == query || end[strspn(end, SPACES ";")])
         return NULL;
     return import_table_name(importer, format_text(importer, "%.*s", (int)(end - query), query));
+}
+
+static bool take_words(const char **text, const char *first, const char *second, const char *third)
+{
+    const char *rest = *text;
+    if (!take_word(&rest, first) || !take_word(&rest, second) || !take_word(&rest, third))
+        return false;
+    *text = rest;
+    return true;
+}
+
+const char *lone_select(const char *query)
+{
+    static const struct sql_dialect dialect = ODBC_DIALECT;
+    struct weir_error ignored;
+    do
+        query += strspn(query, SPACES ";");
+    while (take_words(&query, "set", "nocount", "on") || take_words(&query, "set", "fmtonly", "off"));
+    return sql_check_query(&dialect, query, &ignored) ? query : NULL;
 }
 
 static bool is_batch_separator(const char *line)

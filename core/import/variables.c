@@ -10,9 +10,18 @@ static const struct {
     long in_package, in_project;
     const char *cast;
 } value_types[] = {
-    {11, 3, "(DT_BOOL)"}, {16, 5, "(DT_I1)"},  {17, 6, "(DT_UI1)"},  {2, 7, "(DT_I2)"},
-    {3, 9, "(DT_I4)"},    {19, 10, "(DT_UI4)"}, {20, 11, "(DT_I8)"}, {21, 12, "(DT_I8)"},
-    {4, 13, "(DT_R8)"},   {5, 14, "(DT_R8)"},  {14, 15, "(DT_NUMERIC,28,10)"}, {7, 16, "(DT_DBTIMESTAMP)"},
+    {11, 3, "(DT_BOOL)"},
+    {16, 5, "(DT_I1)"},
+    {17, 6, "(DT_UI1)"},
+    {2, 7, "(DT_I2)"},
+    {3, 9, "(DT_I4)"},
+    {19, 10, "(DT_UI4)"},
+    {20, 11, "(DT_I8)"},
+    {21, 12, "(DT_I8)"},
+    {4, 13, "(DT_R8)"},
+    {5, 14, "(DT_R8)"},
+    {14, 15, "(DT_NUMERIC,28,10)"},
+    {7, 16, "(DT_DBTIMESTAMP)"},
 };
 
 static const char *cast_for(const char *code, bool in_project)
@@ -37,8 +46,8 @@ static const char *written_date(struct importer *importer, const char *saved)
         return saved;
     if (*next == 'A' || *next == 'P')
         parts[3] = parts[3] % 12 + (*next == 'P' ? 12 : 0);
-    return format_text(importer, "%04ld-%02ld-%02ld %02ld:%02ld:%02ld", parts[2], parts[0], parts[1], parts[3], parts[4],
-                       parts[5]);
+    return format_text(importer, "%04ld-%02ld-%02ld %02ld:%02ld:%02ld", parts[2], parts[0], parts[1], parts[3],
+                       parts[4], parts[5]);
 }
 
 bool is_secret(const char *name, const char *value)
@@ -52,6 +61,14 @@ bool is_secret(const char *name, const char *value)
         if (strcasestr(value, keys[i]))
             return true;
     return false;
+}
+
+const char *environment_name(struct importer *importer, const char *wanted)
+{
+    char *name = weir_arena_format(&importer->arena, "%s%s", isdigit((unsigned char)*wanted) ? "_" : "", wanted);
+    for (char *next = name; next && *next; next++)
+        *next = isalnum((unsigned char)*next) ? (char)toupper((unsigned char)*next) : (char)'_';
+    return name ? name : "";
 }
 
 static const char *bare_name(const char *name)
@@ -91,11 +108,13 @@ static void define(struct importer *importer, struct name_table *table, const ch
         variable->value = written_date(importer, variable->value);
     if (sensitive || is_secret(variable->name, variable->value) || is_secret("", variable->expression)) {
         variable->is_secret = true;
-        variable->value = variable->expression = "";
+        variable->value = format_text(importer, "${env:%s}", environment_name(importer, bare_name(variable->name)));
+        variable->expression = "";
         remark(importer, add_item(importer, variable->name, "variable"), WEIR_IMPORT_DIFFERS,
                "It holds a secret, so its value was not copied.");
     }
-    if (!*variable->expression)
+    /* A secret becomes a parameter only once it is used, or every run would ask for it. */
+    if (!*variable->expression && !variable->is_secret)
         variable->parameter = add_parameter(importer, bare_name(variable->name), variable->value);
 }
 
@@ -217,7 +236,7 @@ static void remark_on_changing_value(const struct mention *mention, const struct
 {
     if (variable->is_secret)
         remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
-               "It uses the secret %s, which is empty here; give it with --set.", variable->name);
+               "It uses the secret %s, whose value was not copied.", variable->name);
     else if (variable->set_by)
         remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
                "It uses %s, which \"%s\" set during the run; here that keeps its saved value.", variable->name,
@@ -240,7 +259,7 @@ const char *use_saved_value(const struct mention *mention, const char *name)
     const struct variable *variable = find_variable(mention, name);
     if (variable)
         remark_on_changing_value(mention, variable);
-    return variable ? variable->value : "";
+    return variable && !variable->is_secret ? variable->value : "";
 }
 
 void remark_on_property_expressions(const struct mention *mention, const struct xml *owner, const char *handled)
@@ -248,5 +267,6 @@ void remark_on_property_expressions(const struct mention *mention, const struct 
     XML_EACH (expression, owner, "PropertyExpression")
         if (strcmp(xml_attribute(expression, "Name"), handled) != 0)
             remark(mention->importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
-                   "An expression computed its %s; here that keeps its saved value.", xml_attribute(expression, "Name"));
+                   "An expression computed its %s; here that keeps its saved value.",
+                   xml_attribute(expression, "Name"));
 }

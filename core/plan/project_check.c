@@ -2,6 +2,7 @@
 #include "plan/checker.h"
 #include "plan/registry.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const top_keys[] = {"weir", "parameters", "connections", "flows", "canvas"};
@@ -53,6 +54,22 @@ static void override_parameter(struct checker *checker, const struct weir_parame
                    weir_spelling_hint(&spelling).text);
 }
 
+/* A secret is written as ${env:NAME}, and nothing else. */
+static void read_from_environment(struct checker *checker, struct weir_parameter *parameter, unsigned line)
+{
+    static const char opening[] = "${env:";
+    const char *close = strchr(parameter->value, '}');
+    if (strncmp(parameter->value, opening, strlen(opening)) != 0 || !close || close[1])
+        return;
+    const char *start = parameter->value + strlen(opening),
+               *name = weir_arena_copy(&checker->arena, start, (size_t)(close - start));
+    const char *value = name ? getenv(name) : "";
+    if (!value)
+        checker_report(checker, line, NULL, "the environment variable %s is not set; set it, or give --set %s=VALUE",
+                       name, parameter->name);
+    parameter->value = value ? value : "";
+}
+
 static void check_parameters(struct checker *checker)
 {
     const struct weir_node *parameters = section(checker, "parameters", "{day: \"2026-01-31\"}");
@@ -66,6 +83,9 @@ static void check_parameters(struct checker *checker)
     }
     for (size_t i = 0; i < checker->request.options.override_count; i++)
         override_parameter(checker, &checker->request.options.overrides[i], parameters->line);
+    for (size_t i = 0; i < plan->parameter_count; i++)
+        if (plan->parameters[i].value == parameters->items[i].text)
+            read_from_environment(checker, &plan->parameters[i], parameters->items[i].line);
 }
 
 static bool check_connection(struct checker *checker, const struct weir_node *node)

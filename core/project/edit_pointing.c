@@ -1,7 +1,7 @@
 /* Points what was made for SQL Server and Windows at databases and folders that are at hand. */
+#include "database/sql_text.h"
 #include "project/flow_draft.h"
 #include "project/references.h"
-#include "project/sql_token.h"
 #include "project/windows_path.h"
 
 #include <strings.h>
@@ -114,7 +114,8 @@ static bool point_connection(struct draft *draft, struct weir_node *connection, 
     if (is_server && spells_out_password(target))
         return weir_fail(draft->error, "a password is never saved; write ${env:NAME} in its place");
     if (is_odbc(connection) &&
-        !visit_properties(&(struct reference_search){.draft = draft, .name = connection->key, .replacement = type}, visit_sql))
+        !visit_properties(&(struct reference_search){.draft = draft, .name = connection->key, .replacement = type},
+                          visit_sql))
         return false;
     struct weir_node *pointed = weir_value_map(&draft->arena);
     return weir_value_add_text(&draft->arena, pointed, "type", type) &&

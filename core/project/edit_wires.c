@@ -32,7 +32,8 @@ static bool check_source(struct flow_draft *flow, const char *from, struct weir_
     return visited != NULL;
 }
 
-static const struct weir_property *choose_input(struct flow_draft *flow, const struct weir_node *reader, const char *key)
+static const struct weir_property *choose_input(struct flow_draft *flow, const struct weir_node *reader,
+                                                const char *key)
 {
     const struct weir_property *only = NULL;
     size_t count = 0;
@@ -174,10 +175,15 @@ static bool swap_inputs(struct flow_draft *flow, const char *name, size_t first_
     if (!find_wire(flow, name, first_input, &first) || !find_wire(flow, name, second_input, &second) ||
         !wire_repoint(&flow->draft.arena, first, second.from) || !wire_repoint(&flow->draft.arena, second, first.from))
         return false;
-    for (const struct weir_property *const *property = component_properties(first.reader); *property; property++)
-        if (first.property != second.property && (*property)->kind == WEIR_PROPERTY_KEY_PAIRS &&
+    if (first.property == second.property)
+        return true;
+    for (const struct weir_property *const *property = component_properties(first.reader); *property; property++) {
+        if ((*property)->kind == WEIR_PROPERTY_KEY_PAIRS &&
             !flip_pairs(&flow->draft, own_property(first.reader, (*property)->key)))
             return false;
+        if ((*property)->kind == WEIR_PROPERTY_PICKS && (*property)->columns_from == WEIR_FROM_OTHER_SIDE)
+            value_remove_key(first.reader, (*property)->key);
+    }
     return true;
 }
 

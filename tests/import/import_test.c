@@ -50,6 +50,111 @@ static void tasks_follow_their_constraints(void **state)
     assert_string_equal(sqlite_rows(fixture, "test.db", "SELECT n FROM Log"), "10\n");
 }
 
+static void sql_at_the_end_of_a_chain_stays_with_its_flow(void **state)
+{
+    struct package package = copying_package(state);
+    const char *report = import_package(&package, weir_arena_format(&package.fixture->arena,
+        "%s" SQL_TASK("tidy", "", "DELETE FROM One", "") SQL_TASK("clear", "", "DELETE FROM Two", "") "%s"
+        SQL_TASK("maybe", "", "DELETE FROM Three", "")
+        THEN("First", "tidy", "") THEN("clear", "Second", "") THEN("Second", "maybe", "DTS:EvalOp='1' DTS:Expression='@Limit > 5'"),
+        flow_task(&package, "First"), flow_task(&package, "Second")), 1);
+    assert_contains(report, "tidy (Execute SQL): It is in the sql_after of first.");
+    assert_contains(report, "clear (Execute SQL): It is in the sql_before of second.");
+    assert_contains(report, "It ran only when @Limit > 5. It was left out, as weir cannot test that condition.");
+}
+
+static const char *import_text_file(void **state, const char *settings, const char *columns, const char *content)
+{
+    struct package package = new_package(*state, false);
+    const char *output;
+    package.managers = weir_arena_format(&package.fixture->arena,
+        "<ConnectionManager DTSID='{F}' CreationName='FLATFILE'><ObjectData><ConnectionManager ConnectionString='in.txt' %s>%s"
+        "</ConnectionManager></ObjectData></ConnectionManager>", settings, columns);
+    add_component(&package, "in", "FlatFileSource", "<connection connectionManagerID='{F}'/>"
+        OUTPUT("a", "", MAKES("a", "Sum", "r8", "") MAKES("a", "Day", "dbDate", "")));
+    add_sink(&package, "out", "a", "a[Sum],a[Day]");
+    write_file("in.txt", content);
+    import_package(&package, NULL, 0);
+    return run_shell(*state, &output, "weir run p.yaml") == 0 ? read_file(*state, "out.csv") : output;
+}
+
+static void numbers_and_dates_are_read_by_the_locale_and_never_guessed(void **state)
+{
+    const char *columns = "<FlatFileColumn ObjectName='Sum' ColumnDelimiter='_x003B_'/><FlatFileColumn ObjectName='Day' ColumnDelimiter='_x000A_'/>";
+    const char *const cases[][2] = {{"LocaleID='1033'", "1.234,2021-03-04\n"}, {"LocaleID='3082'", "1234,2021-04-03\n"},
+                                    {"LocaleID='10250'", "1.234,2021-04-03\n"}, {"LocaleID='13321'", "1.234,2021-03-04\n"},
+                                    {"LocaleID='1041'", "can be read two ways"}, {"LocaleID='8192'", "can be read two ways"}};
+    for (size_t i = 0; i < WEIR_COUNT(cases); i++)
+        assert_contains(import_text_file(state, cases[i][0], columns, "1.234;03/04/2021\n"), cases[i][1]);
+}
+
+static void a_fixed_width_header_is_one_row_wide(void **state)
+{
+    assert_string_equal(import_text_file(state, "Format='FixedWidth' ColumnNamesInFirstDataRow='True'",
+                                         "<FlatFileColumn ObjectName='Sum' ColumnWidth='3'/><FlatFileColumn ObjectName='Day' ColumnWidth='10'/>",
+                                         "SumDay       1.52021-03-042  2021-03-05"), "1.5,2021-03-04\n2,2021-03-05\n");
+}
+
+static void a_file_that_was_not_overwritten_is_added_to(void **state)
+{
+    struct package package = copying_package(state);
+    const char *output;
+    write_package(&package, NULL);
+    write_file("out.csv", "0\n");
+    assert_int_equal(run_shell(*state, &output, "sed -i \"s/'Overwrite'>true/'Overwrite'>false/\" p.dtsx && "
+                                                "weir import p.dtsx -o p.yaml --folder . && weir run p.yaml"), 0);
+    assert_string_equal(read_file(*state, "out.csv"), "0\n1\n");
+}
+
+static void a_secret_that_is_used_comes_from_the_environment(void **state)
+{
+    struct package package = new_package(*state, false);
+    const char *output;
+    add_source(&package, "a", "Id:i4", "1\n");
+    add_component(&package, "add", "DerivedColumn", INPUT("d", "") OUTPUT("n", "", MAKES("n", "Key", "wstr", PROPERTY("Expression", "@[User::ApiToken]"))));
+    add_path(&package, "a", "d");
+    add_sink(&package, "out", "n", "n[Key]");
+    import_package(&package, weir_arena_format(&package.fixture->arena, TASK("group", "STOCK:SEQUENCE", "",
+        "<Variable Namespace='User' ObjectName='ApiToken'><VariableValue DataType='8'>hunter5</VariableValue></Variable>%s"),
+        flow_task(&package, "Flow")), 1);
+    assert_contains(read_file(*state, "p.yaml"), "ApiToken: ${env:APITOKEN}");
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml"), 2);
+    assert_contains(output, "the environment variable APITOKEN is not set");
+    assert_int_equal(run_shell(*state, &output, "weir run p.yaml --set ApiToken=given"), 0);
+    assert_int_equal(run_shell(*state, &output, "export APITOKEN=found && weir run p.yaml"), 0);
+    assert_string_equal(read_file(*state, "out.csv"), "found\n");
+}
+
+#define INTO(column) PROPERTY("OutputColumnLineageID", "#{m[" column "]}")
+
+static void the_blowup_is_found_without_the_data(void **state)
+{
+    struct package package = new_package(*state, false), empty = package;
+    const char *output;
+    add_source(&package, "orders", "Id:i4:1,Who:i4", "");
+    add_component(&package, "customer", "Lookup", ON_DATABASE PROPERTY("NoMatchBehavior", "1") PROPERTY("SqlCommand", "select * from People")
+        PROPERTY("ReferenceMetadataXml", "&lt;m>&lt;referenceColumn name='No' dataType='DT_I4'/>&lt;referenceColumn name='Name' dataType='DT_WSTR'/>&lt;/m>")
+        INPUT("in", USES("orders[Who]", PROPERTY("JoinToReferenceColumn", "No")))
+        OUTPUT("l", "", MAKES("l", "Name", "wstr", PROPERTY("CopyFromReferenceColumn", "Name"))) OUTPUT("miss", "", ""));
+    add_component(&package, "unknown", "DerivedColumn", INPUT("d", "") OUTPUT("u", "", MAKES("u", "Name", "wstr", PROPERTY("Expression", "\"?\""))));
+    add_component(&package, "merged", "Merge",
+        INPUT("1", USES("orders[Id]", INTO("Id")) USES("l[Name]", INTO("Name"))) INPUT("2", USES("orders[Id]", INTO("Id")) USES("u[Name]", INTO("Name")))
+        OUTPUT("m", "isSorted='true'", MAKES("m", "Id", "i4", "") MAKES("m", "Name", "wstr", "")));
+    add_path(&package, "orders", "in");
+    add_path(&package, "miss", "d");
+    add_path(&package, "l", "1");
+    add_path(&package, "u", "2");
+    add_sink(&package, "out", "m", "m[Id],m[Name]");
+    import_package(&package, weir_arena_format(&package.fixture->arena, "%s%s", flow_task(&empty, "Other"), flow_task(&package, "Load")), 0);
+    assert_int_equal(run_shell(*state, &output, "weir doctor p.yaml --trial 60 --rows orders=200000 --misses customer=0.05%%"), 0);
+    assert_contains(output, "load: 1 finding");
+    assert_contains(output, "merged holds 200 k rows");
+    assert_contains(output, "That branch has had 100 rows");
+    assert_contains(output, "in SSIS: set the Lookup customer to \"Ignore failure\"");
+    assert_int_equal(run_shell(*state, &output, "weir doctor p.yaml --trial 60 --rows orders=200000 --misses customer=100000"), 0);
+    assert_contains(output, "load: no findings");
+}
+
 static void a_loop_over_files_becomes_a_pattern(void **state)
 {
     struct fixture *fixture = *state;
@@ -100,9 +205,11 @@ static void a_package_of_2008_goes_by_numbers(void **state)
         "<DTS:ObjectData><pipeline defaultBufferMaxRows='500'><components>"
         "<component id='1' name='read' componentClassID='{1}'>" PROPERTY("RetainNulls", "false")
         "<connection connectionManagerID='{A}'/><output id='2' synchronousInputId='0'>"
-        "<outputColumn id='3' lineageId='3' name='Id' dataType='i4'/><outputColumn id='4' lineageId='4' name='Name' dataType='str'/>"
+        "<outputColumn id='3' lineageId='3' name='Id' dataType='i4'/><outputColumn id='4' lineageId='4' name='Name' dataType='str' length='2'/>"
         "</output></component>"
-        "<component id='5' name='add' componentClassID='{2}'><input id='6'/><output id='7' synchronousInputId='6'>"
+        "<component id='5' name='add' componentClassID='{2}'><input id='6'>"
+        "<inputColumn id='15' lineageId='4' usageType='readWrite' truncationRowDisposition='IgnoreFailure'>" PROPERTY("Expression", "#4")
+        "</inputColumn></input><output id='7' synchronousInputId='6'>"
         "<outputColumn id='8' lineageId='8' name='Next' dataType='i4'>" PROPERTY("Expression", "#3 + 1")
         PROPERTY("FriendlyExpression", "Id + 1") "</outputColumn></output></component>"
         "<component id='9' name='write' componentClassID='{3}'>" PROPERTY("Overwrite", "true")
@@ -112,7 +219,7 @@ static void a_package_of_2008_goes_by_numbers(void **state)
         "</components><paths><path startId='2' endId='6'/><path startId='7' endId='10'/></paths></pipeline>"
         "</DTS:ObjectData></DTS:Executable></DTS:Executable>");
     assert_int_equal(run_shell(*state, &output, "weir import p.dtsx -o p.yaml && weir run p.yaml"), 0);
-    assert_string_equal(read_file(*state, "out.txt"), "   8bond\n");
+    assert_string_equal(read_file(*state, "out.txt"), "8   bo\n");
     assert_contains(read_file(*state, "p.yaml"), "buffer_rows: 500");
 }
 
@@ -155,18 +262,19 @@ static void a_project_folder_shares_its_files_and_no_password(void **state)
     write_file("sales.conmgr", new_package(*state, false).managers);
     package.managers += strlen(new_package(*state, false).managers);
     write_package(&package, NULL);
-    write_file("Project.params", "<SSIS:Parameters>" PROJECT_PARAMETER("Region", "0", "north")
-                                     PROJECT_PARAMETER("Key", "1", "hunter3")
-                                         PROJECT_PARAMETER("Link", "0", "Server=x;Pwd=hunter4") "</SSIS:Parameters>");
+    write_file("Project.params",
+               "<SSIS:Parameters>" PROJECT_PARAMETER("Region", "0", "north") PROJECT_PARAMETER("Key", "1", "hunter3")
+                   PROJECT_PARAMETER("Link", "0", "Server=x;Pwd=hunter4") "</SSIS:Parameters>");
     write_file("torn.dtsx", "<DTS:Executable>");
     assert_int_equal(run_shell(*state, &output, "cp p.dtsx q.DTSX && weir import . -o p.yaml"), 1);
     assert_contains(output, "torn.dtsx:1: the file is damaged");
     const char *project = read_file(*state, "p.yaml");
     assert_contains(project, "Region: north");
     assert_contains(project, "  q_flow:\n");
-    assert_contains(project, "connections:\n  sales:\n    type: odbc\n    connection_string: Driver={ODBC Driver 18 for "
-                             "SQL Server};Server=host;Database=Sales\n    user: loader\n"
-                             "    password: ${env:SALES_PASSWORD}\n\nflows:");
+    assert_contains(project,
+                    "connections:\n  sales:\n    type: odbc\n    connection_string: Driver={ODBC Driver 18 for "
+                    "SQL Server};Server=host;Database=Sales\n    user: loader\n"
+                    "    password: ${env:SALES_PASSWORD}\n\nflows:");
     assert_null(strstr(project, "hunter"));
     assert_null(strstr(output, "hunter"));
     assert_int_equal(run_shell(*state, &output, "weir check p.yaml"), 0);
@@ -249,6 +357,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(tasks_follow_their_constraints),
+        FIXTURE_TEST(sql_at_the_end_of_a_chain_stays_with_its_flow),
+        FIXTURE_TEST(numbers_and_dates_are_read_by_the_locale_and_never_guessed),
+        FIXTURE_TEST(a_fixed_width_header_is_one_row_wide),
+        FIXTURE_TEST(a_file_that_was_not_overwritten_is_added_to),
+        FIXTURE_TEST(a_secret_that_is_used_comes_from_the_environment),
+        FIXTURE_TEST(the_blowup_is_found_without_the_data),
         FIXTURE_TEST(a_loop_over_files_becomes_a_pattern),
         FIXTURE_TEST(a_package_of_2008_goes_by_numbers),
         FIXTURE_TEST(a_placeholder_checks_but_does_not_run),

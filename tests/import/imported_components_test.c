@@ -27,10 +27,10 @@ static void derived_column_adds_replaces_and_redirects(void **state)
         ERRORS("e", ""));
     add_path(&package, "a", "in");
     add_sink(&package, "out", "d", "a[Id],a[Full Name],d[ID],d[Big]");
-    add_sink(&package, "bad", "e", "a[Full Name],e[Column]");
+    add_sink(&package, "bad", "e", "a[Full Name],e[Code],e[Column]");
     run_package(&package);
     assert_file(state, "out.csv", "4,JOS\xC9,2.0000,True\n");
-    assert_file(state, "bad.csv", "zero,ID_2\n");
+    assert_file(state, "bad.csv", "zero,-1073442716,0\n");
 }
 
 static void conversions_and_copies_add_columns(void **state)
@@ -52,6 +52,50 @@ static void conversions_and_copies_add_columns(void **state)
     add_sink(&package, "out", "u", "a[Day],c[Day],p[Copy],m[Loud],u[Task]");
     run_package(&package);
     assert_file(state, "out.csv", "3/4/2021,2021-03-04,ann,ANN,Flow\n");
+}
+
+#define NARROWS(output, name, source, type)                                                                            \
+    "<outputColumn refId='" output "[" name "]' name='" name "' dataType='" type "' errorRowDisposition='RedirectRow'>" \
+    PROPERTY("SourceInputColumnLineageID", "#{" source "}") "</outputColumn>"
+
+static void an_overflow_is_redirected_twice_over(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4", "7\n300\n70000\n");
+    add_component(&package, "byte", "DataConvert", INPUT("in", "") OUTPUT("b", SYNCHRONOUS, NARROWS("b", "N", "a[Id]", "ui1")) ERRORS("e", ""));
+    add_component(&package, "word", "DataConvert", INPUT("in2", "") OUTPUT("w", "", NARROWS("w", "N", "a[Id]", "i2")) ERRORS("f", ""));
+    add_path(&package, "a", "in");
+    add_path(&package, "e", "in2");
+    add_sink(&package, "bytes", "b", "b[N]");
+    add_sink(&package, "words", "w", "w[N],e[Code]");
+    add_sink(&package, "neither", "f", "a[Id],e[Column],f[Code]");
+    run_package(&package);
+    assert_file(state, "bytes.csv", "7\n");
+    assert_file(state, "words.csv", "300,-1071607681\n");
+    assert_file(state, "neither.csv", "70000,0,-1071607681\n");
+}
+
+static void a_character_map_changes_a_column_in_place(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "First:str,Last:str", "Ann,Lee\n");
+    add_component(&package, "map", "CharacterMap",
+        INPUT("in", "<inputColumn lineageId='a[First]' usageType='readWrite'>" PROPERTY("MapFlags", "256") "</inputColumn>"
+                    "<inputColumn lineageId='a[Last]' usageType='readWrite'>" PROPERTY("MapFlags", "512") "</inputColumn>")
+        OUTPUT("m", SYNCHRONOUS, "") ERRORS("e", ""));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "m", "a[First],a[Last]");
+    run_package(&package);
+    assert_file(state, "out.csv", "ann,LEE\n");
+}
+
+static void a_flat_file_keeps_its_spaces_and_empty_rows(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Name:str", "1, ann\n,\n2, bob\n");
+    add_sink(&package, "out", "a", "a[Id],a[Name]");
+    run_package(&package);
+    assert_file(state, "out.csv", "1, ann\n,\n2, bob\n");
 }
 
 static void a_split_keeps_its_order_and_fails_on_null(void **state)
@@ -175,6 +219,32 @@ static void lookup_compares_as_its_cache_mode_did(void **state)
     run_lookup(state, LOOKUP(ON_DATABASE PROPERTY("CacheType", "2"), "IgnoreFailure"), "miss", "a[Id]");
     assert_file(state, "out.csv", "1,red\n2,red\n3,\n");
     assert_file(state, "other.csv", "");
+}
+
+#define FOR_EACH_KEY(query, more)                                                                                      \
+    ON_DATABASE PROPERTY("CacheType", "1") PROPERTY("SqlCommandParam", "select * from (" query ") [refTable]\nwhere [refTable].[Code] = ?" more)
+
+static void a_lookup_without_a_full_cache_goes_by_its_query_for_each_key(void **state)
+{
+    sqlite_rows(*state, "test.db", "CREATE TABLE Colours (Code text, Name text); INSERT INTO Colours VALUES ('r', 'red'), ('r', 'rose')");
+    run_lookup(state, LOOKUP(FOR_EACH_KEY("select * from Colours where (Name > 'red)')", ""), "IgnoreFailure"), "miss", "a[Id]");
+    assert_file(state, "out.csv", "1,rose\n2,rose\n3,\n");
+
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Name:wstr", "r\n");
+    add_component(&package, "lookup", "Lookup", LOOKUP(FOR_EACH_KEY("select * from Colours", " and [refTable].[Name] = 'rose'"), ""));
+    add_path(&package, "a", "in");
+    assert_contains(import_package(&package, NULL, 1), "more than equal keys");
+    assert_contains(read_file(*state, "p.yaml"), "[refTable].[Name] = 'rose'");
+}
+
+static void a_fuzzy_lookup_is_no_lookup(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Name:wstr", "r\n");
+    add_component(&package, "fuzzy", "FuzzyLookup", LOOKUP(ON_DATABASE PROPERTY("MinSimilarity", "0.8"), ""));
+    add_path(&package, "a", "in");
+    assert_contains(import_package(&package, NULL, 1), "weir has no such component");
 }
 
 static void a_cache_serves_a_lookup(void **state)
@@ -335,6 +405,36 @@ static void a_workbook_is_written_beside_the_old_one_and_read(void **state)
     assert_file(state, "book.xlsx", "the old one");
 }
 
+static void a_sheet_keeps_the_order_of_its_columns(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    package.managers = BOOK("{W}", "book.xls");
+    add_source(&package, "a", "Id:i4,Name:wstr", "7,ann\n");
+    add_component(&package, "write", "ExcelDestination", "<connection connectionManagerID='{W}'/>" PROPERTY("OpenRowset", "Rows")
+        "<input refId='in'>" MAPPED("a[Id]", "tNo", "") MAPPED("a[Name]", "tWho", "") EXTERNAL("t", "Who", "nText") EXTERNAL("t", "No", "i4") "</input>");
+    add_path(&package, "a", "in");
+    import_package(&package, NULL, 1);
+    assert_contains(read_file(*state, "p.yaml"), "columns: [{Who: Name}, {No: Id}]");
+}
+
+static const char *import_query(void **state, const char *query, int status)
+{
+    struct package package = new_package(*state, uses_guids);
+    const char *output;
+    add_component(&package, "read", "OLEDBSource", weir_arena_format(&package.fixture->arena,
+        ON_DATABASE PROPERTY("AccessMode", "2") PROPERTY("SqlCommandVariable", "") PROPERTY("SqlCommand", "%s") READS_NO, query));
+    add_sink(&package, "out", "b", "b[No]");
+    import_package(&package, NULL, status);
+    assert_int_equal(run_shell(*state, &output, "weir check p.yaml"), 0);
+    return read_file(*state, "p.yaml");
+}
+
+static void a_source_reads_one_select_or_is_a_placeholder(void **state)
+{
+    assert_contains(import_query(state, "SET NOCOUNT ON\n;WITH t AS (SELECT 1 AS No) SELECT No FROM t", 0), "query: WITH t");
+    assert_contains(import_query(state, "EXEC dbo.Numbers", 1), "x-sql: EXEC dbo.Numbers");
+}
+
 static void ado_net_and_odbc_use_their_own_properties(void **state)
 {
     const char *writer[] = {"ManagedComponentHost", ON_DATABASE PROPERTY("TableOrViewName", "\"dbo\".\"T\"")
@@ -351,12 +451,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(derived_column_adds_replaces_and_redirects),
         FIXTURE_TEST(conversions_and_copies_add_columns),
+        FIXTURE_TEST(an_overflow_is_redirected_twice_over),
+        FIXTURE_TEST(a_character_map_changes_a_column_in_place),
+        FIXTURE_TEST(a_flat_file_keeps_its_spaces_and_empty_rows),
         FIXTURE_TEST(a_split_keeps_its_order_and_fails_on_null),
         FIXTURE_TEST(a_sort_renames_and_drops_duplicates),
         FIXTURE_TEST(merge_takes_its_second_input_first),
         FIXTURE_TEST(union_all_pairs_columns_by_lineage),
         FIXTURE_TEST(merge_join_matches_nulls_and_keeps_each_sides_key),
         FIXTURE_TEST(lookup_compares_as_its_cache_mode_did),
+        FIXTURE_TEST(a_lookup_without_a_full_cache_goes_by_its_query_for_each_key),
+        FIXTURE_TEST(a_fuzzy_lookup_is_no_lookup),
         FIXTURE_TEST(a_cache_serves_a_lookup),
         FIXTURE_TEST(aggregate_gives_the_packages_types),
         FIXTURE_TEST(pivot_and_unpivot_undo_each_other),
@@ -364,6 +469,8 @@ int main(void)
         FIXTURE_TEST(term_lookup_reads_its_table),
         FIXTURE_TEST(a_dimension_is_kept_up_from_a_query),
         FIXTURE_TEST(a_workbook_is_written_beside_the_old_one_and_read),
+        FIXTURE_TEST(a_sheet_keeps_the_order_of_its_columns),
+        FIXTURE_TEST(a_source_reads_one_select_or_is_a_placeholder),
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
     };
     int failures = cmocka_run_group_tests_name("classes by name", tests, NULL, NULL);

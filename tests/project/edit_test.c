@@ -48,8 +48,9 @@ static void new_text_follows_the_style_of_the_file(void **state)
 
 static void comments_go_with_their_entries(void **state)
 {
-    struct weir_project *project = open_text(state, "m:\n  # about a\n  a: 1\n\n  # a heading\n\n  # about b\n  b: 2\n\n"
-                                                    "  # about c\n  c: 3 # three\n");
+    struct weir_project *project =
+        open_text(state, "m:\n  # about a\n  a: 1\n\n  # a heading\n\n  # about b\n  b: 2\n\n"
+                         "  # about c\n  c: 3 # three\n");
     succeeds(weir_edit_remove(project, WEIR_PATH("m", "b"), &error));
     assert_string_equal(weir_project_text(project),
                         "m:\n  # about a\n  a: 1\n\n  # a heading\n\n  # about c\n  c: 3 # three\n");
@@ -127,7 +128,8 @@ static void removal_heals_or_unwires(void **state)
 {
     struct weir_project *project = open_text(state, DIAMOND);
     succeeds(weir_edit_remove_component(project, "f", "d", false, &error));
-    assert_contains(weir_project_text(project), "l: {type: lookup, input: a}\n      m: {type: merge, inputs: [l.match]}");
+    assert_contains(weir_project_text(project),
+                    "l: {type: lookup, input: a}\n      m: {type: merge, inputs: [l.match]}");
     succeeds(weir_project_set_text(project, DIAMOND, &error));
     succeeds(weir_edit_remove_component(project, "f", "l", true, &error));
     succeeds(weir_edit_unwire(project, "f", "m", 1, &error));
@@ -135,10 +137,10 @@ static void removal_heals_or_unwires(void **state)
                            "      m: {type: merge, inputs: [a]}\n");
 }
 
-static void swapping_sides_flips_the_keys(void **state)
+static void swapping_sides_flips_the_keys_and_forgets_the_right_columns(void **state)
 {
-    struct weir_project *project =
-        open_text(state, HEAD "      j: {type: merge_join, left: a, right: b, keys: {x: y nocase, p: q}}\n");
+    struct weir_project *project = open_text(
+        state, HEAD "      j: {type: merge_join, left: a, right: b, keys: {x: y nocase, p: q}, right_columns: [z]}\n");
     succeeds(weir_edit_swap_inputs(project, "f", "j", 0, 1, &error));
     close_as(project, HEAD "      j: {type: merge_join, left: b, right: a, keys: {y: x nocase, q: p}}\n");
 }
@@ -148,7 +150,8 @@ static void a_renamed_output_keeps_its_readers(void **state)
     struct weir_project *project = open_text(
         state, HEAD "      s: {type: conditional_split, cases: {big: x}}\n      t: {type: sort, input: s.big}\n");
     succeeds(weir_edit_rename_output(project, "f", "s", "big", "huge", &error));
-    close_as(project, HEAD "      s: {type: conditional_split, cases: {huge: x}}\n      t: {type: sort, input: s.huge}\n");
+    close_as(project,
+             HEAD "      s: {type: conditional_split, cases: {huge: x}}\n      t: {type: sort, input: s.huge}\n");
 }
 
 static void copies_keep_the_wires_among_them(void **state)
@@ -171,7 +174,7 @@ static void copies_keep_the_wires_among_them(void **state)
 
 #define USES(day, connection)                                                                                          \
     HEAD "      a: {type: db_source, connection: " connection ", query: \"select ':day', x::day, :days, :" day "\"}\n" \
-         "      b:\n        type: derived_column\n        columns:\n          c: '@[" day "] + \"@[day]\" + @" day      \
+         "      b:\n        type: derived_column\n        columns:\n          c: '@[" day "] + \"@[day]\" + @" day     \
          "'\n      c: {type: csv_source, path: \"day-${" day "}.csv\"}\n    sql_before: {" connection ": x}\n"
 
 static void references_follow_connections_and_parameters(void **state)
@@ -243,7 +246,7 @@ int main(void)
         FIXTURE_TEST(a_flow_is_built_from_nothing),
         FIXTURE_TEST(wires_and_positions_follow_a_rename),
         FIXTURE_TEST(removal_heals_or_unwires),
-        FIXTURE_TEST(swapping_sides_flips_the_keys),
+        FIXTURE_TEST(swapping_sides_flips_the_keys_and_forgets_the_right_columns),
         FIXTURE_TEST(a_renamed_output_keeps_its_readers),
         FIXTURE_TEST(copies_keep_the_wires_among_them),
         FIXTURE_TEST(references_follow_connections_and_parameters),

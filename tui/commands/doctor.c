@@ -11,8 +11,10 @@
 /* One fix can uncover another, as when a restored order makes a Sort needless. */
 enum { MOST_FIXES = 20 };
 
-static const struct command_option rows_option = {.name = "rows", .argument = "SOURCE=N", .help = "with no data at hand: a source has this many rows"};
-static const struct command_option misses_option = {.name = "misses", .argument = "LOOKUP=N", .help = "with no data at hand: this many rows miss a Lookup"};
+static const struct command_option rows_option = {
+    .name = "rows", .argument = "SOURCE=N", .help = "with no data at hand: a source has this many rows"};
+static const struct command_option misses_option = {
+    .name = "misses", .argument = "LOOKUP=N", .help = "with no data at hand: this many rows, or N%, miss a Lookup"};
 
 struct consultation {
     struct invocation *call;
@@ -22,23 +24,34 @@ struct consultation {
     bool edited;
 };
 
+static bool read_figure(const char *text, bool is_misses, struct weir_assumption *assumption)
+{
+    char *end;
+    if (is_misses && strchr(text, '%')) {
+        assumption->miss_rate = strtod(text, &end) / 100;
+        return assumption->miss_rate > 0 && assumption->miss_rate <= 1 && strcmp(end, "%") == 0;
+    }
+    uint64_t count = strtoull(text, &end, 10);
+    *(is_misses ? &assumption->misses : &assumption->rows) = count;
+    return count && !*end && *text != '-';
+}
+
 static bool read_assumptions(struct invocation *call, struct weir_doctor_options *options)
 {
     struct weir_assumption *assumptions = WEIR_ARENA_NEW(&call->arena, struct weir_assumption, call->option_count);
     options->assumptions = assumptions;
-    for (const struct given_option *given = call->options; assumptions && given < call->options + call->option_count; given++) {
+    for (const struct given_option *given = call->options; assumptions && given < call->options + call->option_count;
+         given++) {
         if (given->option != &rows_option && given->option != &misses_option)
             continue;
         const char *equals = strrchr(given->value, '=');
-        char *end = NULL;
-        uint64_t count = equals && equals[1] != '-' ? strtoull(equals + 1, &end, 10) : 0;
-        if (!count || *end) {
-            complain("--%s takes %s with N above 0, not \"%s\"", given->option->name, given->option->argument, given->value);
+        struct weir_assumption *assumption = &assumptions[options->assumption_count++];
+        if (!equals || !read_figure(equals + 1, given->option == &misses_option, assumption)) {
+            complain("--%s takes %s with N above 0, not \"%s\"", given->option->name, given->option->argument,
+                     given->value);
             return false;
         }
-        struct weir_assumption *assumption = &assumptions[options->assumption_count++];
         assumption->component = weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value));
-        *(given->option == &rows_option ? &assumption->rows : &assumption->misses) = count;
     }
     return !call->arena.exhausted;
 }
@@ -54,15 +67,19 @@ static void tell_findings(struct consultation *visit, const char *flow, const st
 {
     struct weir_arena *arena = &visit->call->arena;
     size_t count = diagnosis->finding_count;
-    struct weir_label found = count ? weir_label_format("%zu finding%s", count, count == 1 ? "" : "s") : weir_label_format("no findings");
-    const char *heading = weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
-                                            diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
+    struct weir_label found =
+        count ? weir_label_format("%zu finding%s", count, count == 1 ? "" : "s") : weir_label_format("no findings");
+    const char *heading =
+        weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
+                          diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
     add_line(&visit->report, "", heading ? heading : "");
     for (const struct weir_finding *finding = diagnosis->findings; finding < diagnosis->findings + count; finding++) {
-        const char *line = weir_arena_format(arena, "%s:%u: %s", weir_project_path(visit->project), finding->line, finding->cause);
+        const char *line =
+            weir_arena_format(arena, "%s:%u: %s", weir_project_path(visit->project), finding->line, finding->cause);
         add_line(&visit->report, "\n", line ? line : "");
         for (size_t i = 0; i < finding->fix_count; i++)
-            add_line(&visit->report, finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
+            add_line(&visit->report,
+                     finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
     }
     weir_text_add(&visit->report, count ? "\n" : "");
 }
@@ -98,7 +115,8 @@ static struct weir_diagnosis *diagnose(const struct consultation *visit, const c
 static bool apply_first_fix(struct consultation *visit, const struct weir_diagnosis *diagnosis)
 {
     struct weir_error ignored;
-    for (const struct weir_finding *finding = diagnosis->findings; finding < diagnosis->findings + diagnosis->finding_count; finding++) {
+    for (const struct weir_finding *finding = diagnosis->findings;
+         finding < diagnosis->findings + diagnosis->finding_count; finding++) {
         if (finding->fix_count && weir_fix_apply(diagnosis, finding->fixes, visit->project, &ignored)) {
             add_line(&visit->report, "Fixed: ", finding->fixes[0].label);
             return visit->edited = true;
@@ -136,15 +154,36 @@ static bool show_and_save(struct consultation *visit, const char *before)
     return false;
 }
 
+static bool has_assumed_components(const struct weir_flow *flow, const struct weir_doctor_options *options)
+{
+    for (size_t i = 0; i < options->assumption_count; i++)
+        if (!weir_flow_component(flow, options->assumptions[i].component))
+            return false;
+    return true;
+}
+
+/* Sizes are for the flows that have the components which they name. If none has, the diagnosis says what is missing. */
+static bool examine_flows(struct consultation *visit, const struct weir_plan *plan)
+{
+    bool any = false;
+    for (size_t i = 0; i < plan->flow_count; i++)
+        any |= has_assumed_components(&plan->flows[i], &visit->options);
+    for (size_t i = 0; i < plan->flow_count; i++)
+        if ((!any || has_assumed_components(&plan->flows[i], &visit->options)) &&
+            !examine_flow(visit, plan->flows[i].name))
+            return false;
+    return true;
+}
+
 static enum exit_status consult(struct consultation *visit)
 {
     struct invocation *call = visit->call;
     invocation_choose_flows(call, &visit->options.run.check);
     struct weir_plan *plan = weir_plan_check(visit->project, &visit->options.run.check);
     const char *before = weir_arena_text(&call->arena, weir_project_text(visit->project));
-    bool fit = plan && before && ((visit->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
-    for (size_t i = 0; fit && i < plan->flow_count; i++)
-        fit = examine_flow(visit, plan->flows[i].name);
+    bool fit =
+        plan && before && ((visit->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
+    fit = fit && examine_flows(visit, plan);
     weir_plan_free(plan);
     if (!fit)
         return EXIT_WRONG_CALL;
@@ -153,7 +192,8 @@ static enum exit_status consult(struct consultation *visit)
 
 static enum exit_status doctor(struct invocation *call)
 {
-    struct consultation visit = {.call = call, .report.memory = weir_host_memory(call->host),
+    struct consultation visit = {.call = call,
+                                 .report.memory = weir_host_memory(call->host),
                                  .options.run.check.contact_servers = option_value(call, "connect")};
     uint64_t seconds = 0;
     if (!invocation_run_options(call, &visit.options.run) || !read_assumptions(call, &visit.options) ||
@@ -179,7 +219,9 @@ const struct command doctor_command = {
     .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
                        OPTION(.name = "fix", .help = "make each finding's first fix, show the diff, and save"),
                        OPTION(.name = "dry-run", .help = "with --fix, show the diff and save nothing"),
-                       OPTION(.name = "trial", .argument = "SECONDS", .help = "how long a trial may take (default: 1); 0 reads no rows"),
-                       OPTION(.name = "connect", .help = "let the trial read from database servers"), &rows_option, &misses_option),
+                       OPTION(.name = "trial", .argument = "SECONDS",
+                              .help = "how long a trial may take (default: 1); 0 reads no rows"),
+                       OPTION(.name = "connect", .help = "let the trial read from database servers"), &rows_option,
+                       &misses_option),
     .run = doctor,
 };

@@ -80,7 +80,8 @@ bool weir_edit_unwire(struct weir_project *project, const char *flow, const char
 /* Puts `component` into the wire that feeds that input, and moves it above the reader in the file if it is below. */
 bool weir_edit_splice(struct weir_project *project, const char *flow, const char *component, const char *reader,
                       size_t input, struct weir_error *error);
-/* Exchanges two inputs. If they are different properties, such as left and right, key pairs are flipped too. */
+/* Exchanges two inputs. If they are different properties, such as left and right, key pairs are flipped too,
+ * and the choice of the other side's columns goes back to its default, which is all of them. */
 bool weir_edit_swap_inputs(struct weir_project *project, const char *flow, const char *component, size_t first,
                            size_t second, struct weir_error *error);
 
