@@ -96,11 +96,11 @@ static bool grow_slots(struct key_table *table)
         return false;
     /* Closing the gaps first needs no branch; one on each slot would be guessed wrong half of the time. */
     uint64_t *used = table->slots;
-    for (size_t old = 0, count = 0, old_count = slot_count_of(table); old < old_count; old++) {
+    for (size_t old = 0, count = 0, old_count = slot_count_of(table); used && old < old_count; old++) {
         used[count] = used[old];
         count += used[old] != 0;
     }
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; used && i < table->count; i++) {
         uint64_t slot = used[i];
         size_t place = slot >> (64 - bits);
         while (slots[place])
