@@ -27,7 +27,7 @@
 #define MOST_SPARE_BYTES (10 * MEGABYTE)
 #define MOST_HEAP_HOLES (6 * MEGABYTE)
 
-enum { CLASSES_PER_DOUBLING = 8, CLASS_COUNT = 64 * CLASSES_PER_DOUBLING };
+enum { CLASSES_PER_DOUBLING = 8, CLASS_COUNT = 20 * CLASSES_PER_DOUBLING /* enough for a huge page */ };
 
 struct spare_block {
     struct spare_block *next;
@@ -37,7 +37,7 @@ struct spare_block {
 struct block_pool {
     pthread_mutex_t lock;
     struct spare_block *spares[CLASS_COUNT];
-    size_t spare_bytes;
+    size_t class_bytes[CLASS_COUNT], spare_bytes;
     size_t heap_bytes, heap_high_water; /* of pooled blocks that come from malloc */
 };
 
@@ -124,6 +124,7 @@ void *block_take(struct block_pool *pool, size_t size)
     if (spare) {
         *spares = spare->next;
         pool->spare_bytes -= size;
+        pool->class_bytes[class_of(size)] -= size;
     } else if (size < LEAST_MAPPED) {
         pool->heap_bytes += size;
         pool->heap_high_water = MAX(pool->heap_high_water, pool->heap_bytes);
@@ -153,6 +154,41 @@ void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t
     return copy;
 }
 
+/* Under the lock: takes out the class that holds the most, which is the one that the run has least use for. */
+static struct spare_block *remove_fullest_class(struct block_pool *pool)
+{
+    size_t fullest = 0;
+    for (size_t i = 1; i < CLASS_COUNT; i++)
+        fullest = pool->class_bytes[i] > pool->class_bytes[fullest] ? i : fullest;
+    struct spare_block *spares = pool->spares[fullest];
+    pool->spare_bytes -= pool->class_bytes[fullest];
+    if (spares && spares->size < LEAST_MAPPED)
+        pool->heap_bytes -= pool->class_bytes[fullest];
+    pool->class_bytes[fullest] = 0;
+    pool->spares[fullest] = NULL;
+    return spares;
+}
+
+/* Gives spares back to the system until no more than `kept` bytes of them are left. Lets go of the lock. */
+static void shed_and_unlock(struct block_pool *pool, size_t kept)
+{
+    while (pool->spare_bytes > kept) {
+        struct spare_block *spare = remove_fullest_class(pool);
+        bool holed = pool->heap_high_water - pool->heap_bytes > MOST_HEAP_HOLES;
+        if (holed)
+            pool->heap_high_water = pool->heap_bytes;
+        pthread_mutex_unlock(&pool->lock);
+        for (struct spare_block *next; spare; spare = next) {
+            next = spare->next;
+            give_to_system(spare, spare->size);
+        }
+        if (holed)
+            malloc_trim(0);
+        pthread_mutex_lock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
 void block_give_back(struct block_pool *pool, void *block, size_t size)
 {
     if (!is_pooled(size)) {
@@ -163,38 +199,13 @@ void block_give_back(struct block_pool *pool, void *block, size_t size)
     pthread_mutex_lock(&pool->lock);
     *spare = (struct spare_block){.next = pool->spares[class_of(size)], .size = size};
     pool->spares[class_of(size)] = spare;
+    pool->class_bytes[class_of(size)] += size;
     pool->spare_bytes += size;
-    bool overflowing = pool->spare_bytes > MOST_SPARE_BYTES;
-    pthread_mutex_unlock(&pool->lock);
-    /* Dropping them all also clears out the sizes that an earlier stage of the run left behind. */
-    if (overflowing)
-        block_pool_flush(pool);
+    shed_and_unlock(pool, MOST_SPARE_BYTES);
 }
 
 void block_pool_flush(struct block_pool *pool)
 {
-    struct spare_block *spares[CLASS_COUNT];
     pthread_mutex_lock(&pool->lock);
-    memcpy(spares, pool->spares, sizeof spares);
-    memset(pool->spares, 0, sizeof pool->spares);
-    pool->spare_bytes = 0;
-    pthread_mutex_unlock(&pool->lock);
-
-    size_t heap_freed = 0;
-    for (size_t i = 0; i < CLASS_COUNT; i++) {
-        for (struct spare_block *spare = spares[i], *next; spare; spare = next) {
-            next = spare->next;
-            heap_freed += spare->size < LEAST_MAPPED ? spare->size : 0;
-            give_to_system(spare, spare->size);
-        }
-    }
-
-    pthread_mutex_lock(&pool->lock);
-    pool->heap_bytes -= heap_freed;
-    bool holed = pool->heap_high_water - pool->heap_bytes > MOST_HEAP_HOLES;
-    if (holed)
-        pool->heap_high_water = pool->heap_bytes;
-    pthread_mutex_unlock(&pool->lock);
-    if (holed)
-        malloc_trim(0);
+    shed_and_unlock(pool, 0);
 }

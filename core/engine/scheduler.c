@@ -30,6 +30,7 @@ struct pool {
     struct worker *workers;
     unsigned started, busy, sleeping;
     shared_count announcements;
+    cpu_set_t allowed_cores;
 };
 
 /* A component's own claim shares state with its deliver. */
@@ -176,10 +177,26 @@ static void sleep_until_called(struct pool *pool)
     pool->sleeping--;
 }
 
+/* Workers wake each other so often that the kernel tends to keep them on one core, and leave another idle. So when
+ * there is a worker for each core, each keeps to its own. */
+static void keep_to_own_core(const struct worker *worker)
+{
+    const cpu_set_t *allowed = &worker->pool->allowed_cores;
+    if ((unsigned)CPU_COUNT(allowed) != worker->pool->run->options.threads)
+        return;
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    for (unsigned core = 0, passed = 0; passed <= worker->index; core++)
+        if (CPU_ISSET(core, allowed) && passed++ == worker->index)
+            CPU_SET(core, &own);
+    sched_setaffinity(0, sizeof own, &own);
+}
+
 static void *serve(void *argument)
 {
     const struct worker *worker = argument;
     struct pool *pool = worker->pool;
+    keep_to_own_core(worker);
     pthread_mutex_lock(&pool->run->lock);
     for (bool has_spun = false; !is_over(pool);) {
         bool held = claims_are_held(pool);
@@ -215,7 +232,9 @@ void schedule(struct execution *execution)
         return;
     }
     pool.workers[0].pool = &pool;
+    sched_getaffinity(0, sizeof pool.allowed_cores, &pool.allowed_cores);
     serve(&pool.workers[0]);
+    sched_setaffinity(0, sizeof pool.allowed_cores, &pool.allowed_cores);
     /* A worker that is in the middle of a task may still start another. */
     for (unsigned i = 1;; i++) {
         pthread_mutex_lock(&pool.run->lock);
