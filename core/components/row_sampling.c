@@ -76,11 +76,17 @@ static uint64_t find_highest_roll(const struct step *step, uint64_t rows)
     }
 }
 
+static bool open_sampling(struct step *step, struct weir_error *error)
+{
+    (void)error;
+    ((struct sampling_state *)step->state)->shelf.step = step;
+    return true;
+}
+
 static enum claim claim_rows(struct step *step, struct task *task)
 {
     struct sampling_state *state = step->state;
     struct sampling_task *job = task->data;
-    state->shelf.step = step;
     if (!state->input_ended) {
         enum arrival arrival = step_take(step, task, 0, &task->input);
         if (arrival == ARRIVAL_BATCH) {
@@ -198,6 +204,7 @@ const struct component_def row_sampling_component = {
     .state_size = sizeof(struct sampling_state),
     .task_size = sizeof(struct sampling_task),
     .holds_rows = true,
+    .open = open_sampling,
     .claim = claim_rows,
     .work = keep_or_choose,
     .deliver = shelve_hopefuls,

@@ -124,7 +124,7 @@ static bool decode_texts(struct column *column, uint32_t first, uint32_t rows, c
     for (size_t row = 0; row < rows; row++)
         needed += lengths[row];
     /* Growing copies the column, so the first strip asks for what all are likely to need. */
-    size_t likely = first || rows == column->rows ? 0 : (needed + needed / 4) * column->rows / rows;
+    size_t likely = first || rows == column->rows ? 0 : (needed + needed / 4) * column->rows / STRIP_ROWS;
     if (!column_reserve_bytes(column, MAX(needed, MIN(likely, 2 * MEGABYTE))))
         return false;
     char *bytes = column->bytes;
@@ -138,19 +138,24 @@ static bool decode_texts(struct column *column, uint32_t first, uint32_t rows, c
     return true;
 }
 
+static void decode_wides(int128 *wides, uint32_t rows, const uint64_t *low, const char **cursors)
+{
+    uint64_t high[STRIP_ROWS];
+    uint8_t nulls[STRIP_ROWS];
+    decode_words(cursors, rows, high, nulls);
+    for (size_t row = 0; row < rows; row++)
+        wides[row] = (int128)((uint128)high[row] << 64) + (int64_t)low[row];
+}
+
 bool values_decode(struct column *column, uint32_t first, uint32_t rows, const char **cursors)
 {
-    uint64_t room[STRIP_ROWS], high[STRIP_ROWS];
+    uint64_t room[STRIP_ROWS], *words = column->storage == STORE_INT64 ? (uint64_t *)column->integers + first : room;
     uint8_t nulls[STRIP_ROWS];
-    if (decode_words(cursors, rows, column->storage == STORE_INT64 ? (uint64_t *)column->integers + first : room,
-                     nulls))
+    if (decode_words(cursors, rows, words, nulls))
         memcpy(column_nulls(column) + first, nulls, rows);
     if (column->storage == STORE_DOUBLE)
-        memcpy(column->reals + first, room, rows * sizeof *room);
-    if (column->storage == STORE_INT128) {
-        decode_words(cursors, rows, high, nulls);
-        for (size_t row = 0; row < rows; row++)
-            column->wides[first + row] = (int128)((uint128)high[row] << 64) + (int64_t)room[row];
-    }
-    return column->storage != STORE_BYTES || decode_texts(column, first, rows, room, cursors);
+        memcpy(column->reals + first, words, rows * sizeof *words);
+    if (column->storage == STORE_INT128)
+        decode_wides(column->wides + first, rows, words, cursors);
+    return column->storage != STORE_BYTES || decode_texts(column, first, rows, words, cursors);
 }

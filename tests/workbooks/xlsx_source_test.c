@@ -159,7 +159,8 @@ static void bad_rows_follow_on_error(void **state)
 static void a_late_value_beside_the_table_is_not_dropped(void **state)
 {
     struct fixture *fixture = *state;
-    const char *cells[302] = {[300] = NUMBER_CELL(1) "<c r='AB302'><v>7</v></c>"};
+    const char *cells[302] = {0};
+    cells[300] = NUMBER_CELL(1) "<c r='AB302'><v>7</v></c>";
     for (size_t row = 0; row < 300; row++)
         cells[row] = NUMBER_CELL(1);
     write_cells(fixture, cells, (struct made_workbook){0});
