@@ -110,7 +110,7 @@ static inline void keep_best_narrow(struct lanes lanes, struct column column, ui
 {
     for (uint32_t i = 0; i < lanes.count; i++) {
         uint32_t row = lanes.rows[i];
-        uint64_t bits = load_uint64((const char *)column.values + row * sizeof bits);
+        uint64_t bits = load_word((const char *)column.values + row * sizeof bits);
         if (is_real) /* every NaN is above all numbers, as in a Sort */
             bits = isnan(column.reals[row]) ? ~SIGN_BIT : straighten(bits);
         uint64_t rank = (bits ^ SIGN_BIT ^ direction) & -(uint64_t)!column_is_null(&column, row);

@@ -48,7 +48,7 @@ static int128 exact_mean(struct total total, uint64_t count, uint64_t factor)
 
 static uint64_t value_count(const struct measure *measure, const char *record)
 {
-    return load_uint64(record + measure->values.offset);
+    return load_word(record + measure->values.offset);
 }
 
 /* These two return the first group whose sum is too large, or NO_ROW. */
@@ -131,7 +131,7 @@ static bool fill_column(const struct step *step, struct batch *results, size_t i
         return false;
     if (measure->kind == MEASURE_COUNT) {
         for (uint32_t row = 0; row < results->rows; row++)
-            column->integers[row] = (int64_t)load_uint64(records[row] + measure->fold.offset);
+            column->integers[row] = (int64_t)load_word(records[row] + measure->fold.offset);
         return true;
     }
     if (measure->kind == MEASURE_BEST) {

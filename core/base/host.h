@@ -44,9 +44,6 @@ size_t memory_block_size(const void *block);
 /* Resizes a block on the account that it has. */
 void *memory_resize_block(void *block, size_t bytes);
 
-/* Hands the blocks that are kept for reuse back to the system. */
-void host_release_spare_memory(struct weir_host *host);
-
 static inline bool fault_strikes(struct fault_plan *plan)
 {
     if (!plan->fail_at)

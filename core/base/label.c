@@ -56,6 +56,11 @@ struct weir_label weir_count_label(uint64_t count)
     return weir_label_format("%s,%03" PRIu64, weir_count_label(count / 1000).text, count % 1000);
 }
 
+struct weir_label weir_counted_label(uint64_t count, const char *noun)
+{
+    return weir_label_format("%s %s%s", weir_count_label(count).text, noun, count == 1 ? "" : "s");
+}
+
 struct weir_label weir_short_count_label(uint64_t count)
 {
     return count < 10000 ? weir_count_label(count) : scaled_label(count, 1000, "kMGT", "");

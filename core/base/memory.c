@@ -38,11 +38,6 @@ struct weir_memory *weir_host_memory(struct weir_host *host)
     return &host->memory;
 }
 
-void host_release_spare_memory(struct weir_host *host)
-{
-    block_pool_flush(host->pool);
-}
-
 void memory_open_account(struct weir_memory *account, struct weir_memory *parent)
 {
     *account = (struct weir_memory){.host = parent->host, .parent = parent};

@@ -36,6 +36,21 @@ char *fold_case(char *out, const char *bytes, size_t length)
 }
 
 /* Moves `*name` past leading spaces, and gives the end before trailing ones. */
+bool weir_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+int weir_compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+int weir_compare_strings_nocase(const void *left, const void *right)
+{
+    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 static const char *trim(const char **name)
 {
     while (**name == ' ' || **name == '\t')

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum { STRETCH = 256 };
 
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
@@ -78,34 +75,6 @@ uint32_t keys_first_disorder(const struct key_spec *spec, const struct batch *ke
     while (row < keys->rows && keys_compare(spec, keys, row - 1, keys, row) <= 0)
         row++;
     return MIN(row, keys->rows);
-}
-
-/* Folding the two halves of a wide product spreads every input bit over the result. */
-static inline uint64_t mix(uint64_t hash, uint64_t value)
-{
-    uint128 product = (uint128)(hash ^ value ^ XXH_PRIME64_2) * XXH_PRIME64_1;
-    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * XXH_PRIME64_3;
-}
-
-/* A NULL hashes as the zero or empty text in its slot. */
-void keys_hash(const struct batch *keys, uint64_t *hashes)
-{
-    uint32_t rows = keys->rows;
-    memset(hashes, 0, rows * sizeof *hashes);
-    for (const struct column *column = keys->columns; column < keys->columns + keys->column_count; column++) {
-        if (column->storage == STORE_INT64) {
-            for (uint32_t row = 0; row < rows; row++)
-                hashes[row] = mix(hashes[row], (uint64_t)column->integers[row]);
-        } else if (column->storage == STORE_INT128) {
-            for (uint32_t row = 0; row < rows; row++)
-                hashes[row] = mix(mix(hashes[row], (uint64_t)(column->wides[row] >> 64)), (uint64_t)column->wides[row]);
-        } else {
-            for (uint32_t row = 0; row < rows; row++) {
-                struct span text = column_span(column, row);
-                hashes[row] = mix(hashes[row], XXH3_64bits(text.bytes, text.length));
-            }
-        }
-    }
 }
 
 struct weir_label keys_label(const struct key_spec *spec, const struct weir_schema *schema, const struct batch *batch,

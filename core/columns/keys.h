@@ -31,6 +31,9 @@ struct batch *keys_extract_mark(struct weir_memory *memory, const struct key_spe
 /* A watermark at one row: a small copy of its key columns. */
 struct batch *mark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
                           uint32_t row);
+/* What a batch promises of the rows after it, in `order`, which may be the start of its own: its mark, or else the key
+ * of its last row. It must have one or the other. */
+struct batch *mark_after_batch(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch);
 
 /* These take extracted keys. NULL equals NULL here. */
 int keys_compare(const struct key_spec *spec, const struct batch *left, uint32_t left_row, const struct batch *right,
@@ -38,7 +41,6 @@ int keys_compare(const struct key_spec *spec, const struct batch *left, uint32_t
 bool keys_have_null(const struct batch *keys, uint32_t row);
 /* The first row that comes before its predecessor, or the number of rows. */
 uint32_t keys_first_disorder(const struct key_spec *spec, const struct batch *keys);
-void keys_hash(const struct batch *keys, uint64_t *hashes);
 
 /* For messages: the keys of a row of the original batch, as `id = 7, name = "x"`. */
 struct weir_label keys_label(const struct key_spec *spec, const struct weir_schema *schema, const struct batch *batch,

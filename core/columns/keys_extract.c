@@ -147,3 +147,13 @@ struct batch *mark_at_row(struct weir_memory *memory, const struct weir_order *o
             return batch_abandon(mark);
     return mark;
 }
+
+struct batch *mark_after_batch(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch)
+{
+    if (!batch->mark)
+        return mark_at_row(memory, order, batch, batch->rows - 1);
+    struct batch *mark = batch_create(memory, order->count, 1);
+    for (size_t i = 0; mark && i < order->count; i++)
+        mark->columns[i] = column_share(&batch->mark->columns[i]);
+    return mark;
+}

@@ -125,7 +125,7 @@ const struct component_def conditional_split_component = {
         {
             .name = "conditional_split",
             .title = "Conditional Split",
-            .summary = "Send each row to the first output whose condition is true",
+            .summary = "Sends each row to the first output whose condition is true",
             .manual =
                 "Each entry of `cases` names an output and gives its condition, an [expression](expressions.md). They "
                 "are tried in order. A row that meets none goes to `default`, and a condition that is NULL is not "

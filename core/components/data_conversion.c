@@ -37,7 +37,7 @@ const struct component_def data_conversion_component = {
         {
             .name = "data_conversion",
             .title = "Data Conversion",
-            .summary = "Change the types of columns",
+            .summary = "Changes the types of columns",
             .manual = "Converts each named column in place. Text is read as a source reads it: blank text is NULL, and "
                       "a value with more digits than its type holds is a row error. Other types convert as "
                       "[casts](expressions.md#casts) do, so numbers are rounded half away from zero, and true is -1. "

@@ -15,7 +15,7 @@ const struct component_def derived_column_component = {
         {
             .name = "derived_column",
             .title = "Derived Column",
-            .summary = "Add or replace columns by expressions",
+            .summary = "Adds or replaces columns by expressions",
             .manual =
                 "Each entry of `columns` is a name and an [expression](expressions.md). A new name adds a column at "
                 "the end. An existing name replaces that column in place, and it takes the expression's type. Every "

@@ -1,3 +1,4 @@
+#include "base/characters.h"
 #include "formats/text_destination.h"
 #include "values/format.h"
 
@@ -14,7 +15,7 @@ static bool add_field(struct weir_text *out, const struct fixed_style *style, si
     size_t characters = 0;
     bool has_line_end = false, is_free = style->is_ragged && index + 1 == style->count;
     for (size_t at = 0; at < text.length; at++) {
-        characters += (text.bytes[at] & 0xc0) != 0x80;
+        characters += !is_continuation(text.bytes[at]);
         has_line_end |= (text.bytes[at] == '\n') | (text.bytes[at] == '\r');
     }
     if (has_line_end && style->line_end.length > 0)
@@ -126,14 +127,14 @@ const struct component_def fixed_width_destination_component = {
              .order_rule = "Rows are written as they arrive; `order` says how that must be, and is verified.",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
-             .properties = PROPERTIES(&input_property, &destination_path_property, &widths_property,
-                                      &ragged_right_property, &destination_encoding_property,
-                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
-                                               .help = "Whether the names of the columns come first"),
-                                      PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
-                                               .choices = CHOICES("lf", "crlf", "cr", "none"),
-                                               .help = "What ends a row; Windows has crlf"),
-                                      &order_property, &append_property, &byte_order_mark_property, &compression_property)},
+             .properties = PROPERTIES(
+                 &input_property, &destination_path_property, &widths_property, &ragged_right_property,
+                 &destination_encoding_property,
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+                          .help = "Whether the names of the columns come first"),
+                 PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
+                          .choices = CHOICES("lf", "crlf", "cr", "none"), .help = "What ends a row; Windows has crlf"),
+                 &order_property, &append_property, &byte_order_mark_property, &compression_property)},
     .check = check_fixed_width_destination,
     TEXT_DESTINATION_STEP,
 };

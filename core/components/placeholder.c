@@ -8,7 +8,7 @@ static const char *column_of_output(const struct weir_component *component, size
 {
     for (size_t i = 0; i < component->output_count; i++) {
         const char *name = component->outputs[i].name;
-        if (strncmp(declared, name, strlen(name)) == 0 && declared[strlen(name)] == '.')
+        if (weir_starts_with(declared, name) && declared[strlen(name)] == '.')
             return i == output ? declared + strlen(name) + 1 : NULL;
     }
     return output == 0 ? declared : NULL;
@@ -61,33 +61,35 @@ static bool check_placeholder(struct check *check)
 }
 
 const struct component_def placeholder_component = {
-    .type = {
-        .name = "placeholder",
-        .title = "Placeholder",
-        .summary = "Holds the place of a component that is yet to be built",
-        .manual = "`weir import` writes one for a Script or third-party component. It keeps that component's wires and "
-                  "columns, so the rest of the flow can be checked, explained and diagnosed. A flow that has one "
-                  "refuses to run.\n\n"
-                  "```yaml\n"
-                  "validate:\n"
-                  "  type: placeholder\n"
-                  "  inputs: [people]\n"
-                  "  stands_for: Script Component\n"
-                  "  outputs: {valid: input, summary: own}\n"
-                  "  columns: {IsValid: bool, summary.Rows: int}\n"
-                  "```",
-        .order_rule = "An output that passes its input on keeps that input's order.",
-        .group = WEIR_TRANSFORMATION,
-        .blocking = WEIR_STREAMING,
-        .properties = PROPERTIES(
-            PROPERTY(.key = "inputs", .kind = WEIR_PROPERTY_INPUTS, .help = "What it reads, if anything"),
-            PROPERTY(.key = "stands_for", .kind = WEIR_PROPERTY_TEXT, .fallback = "not built yet",
-                     .help = "The kind of component that belongs here"),
-            PROPERTY(.key = "outputs", .kind = WEIR_PROPERTY_TEXT_MAP, .names_outputs = true,
-                     .help = "For each output, `input` if it starts with the first input's columns, or else `own`"),
-            PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES,
-                     .help = "The columns that it makes: `name` on the first output, `output.name` on another"),
-            &is_sorted_property, &sort_key_position_property),
-    },
+    .type =
+        {
+            .name = "placeholder",
+            .title = "Placeholder",
+            .summary = "Holds the place of a component that is yet to be built",
+            .manual =
+                "`weir import` writes one for a Script or third-party component. It keeps that component's wires and "
+                "columns, so the rest of the flow can be checked, explained and diagnosed. A flow that has one "
+                "refuses to run.\n\n"
+                "```yaml\n"
+                "validate:\n"
+                "  type: placeholder\n"
+                "  inputs: [people]\n"
+                "  stands_for: Script Component\n"
+                "  outputs: {valid: input, summary: own}\n"
+                "  columns: {IsValid: bool, summary.Rows: int}\n"
+                "```",
+            .order_rule = "An output that passes its input on keeps that input's order.",
+            .group = WEIR_TRANSFORMATION,
+            .blocking = WEIR_STREAMING,
+            .properties = PROPERTIES(
+                PROPERTY(.key = "inputs", .kind = WEIR_PROPERTY_INPUTS, .help = "What it reads, if anything"),
+                PROPERTY(.key = "stands_for", .kind = WEIR_PROPERTY_TEXT, .fallback = "not built yet",
+                         .help = "The kind of component that belongs here"),
+                PROPERTY(.key = "outputs", .kind = WEIR_PROPERTY_TEXT_MAP, .names_outputs = true,
+                         .help = "For each output, `input` if it starts with the first input's columns, or else `own`"),
+                PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_COLUMN_TYPES,
+                         .help = "The columns that it makes: `name` on the first output, `output.name` on another"),
+                &is_sorted_property, &sort_key_position_property),
+        },
     .check = check_placeholder,
 };

@@ -31,8 +31,7 @@ static bool row_count_prepare(struct step *step, struct weir_error *error)
 {
     const struct bounds *bounds = step->config;
     int64_t rows = *(const int64_t *)step->state;
-    struct weir_label counted =
-        weir_label_format("%s row%s", weir_count_label((uint64_t)rows).text, rows == 1 ? "" : "s");
+    struct weir_label counted = weir_counted_label((uint64_t)rows, "row");
     if (rows < bounds->at_least)
         return weir_fail(error, "%s passed, and at_least is %" PRId64, counted.text, bounds->at_least);
     if (rows > bounds->at_most)
@@ -44,7 +43,7 @@ static bool row_count_prepare(struct step *step, struct weir_error *error)
 const struct component_def row_count_component = {
     .type = {.name = "row_count",
              .title = "Row Count",
-             .summary = "Count the rows that pass, and fail on too few or too many",
+             .summary = "Counts the rows that pass, and fails on too few or too many",
              .manual =
                  "The total is told when the flow ends, and is `rows_out` in the report. Its output need not be "
                  "wired, so it can end a branch whose rows are only to be counted. A count out of bounds fails the "
@@ -55,8 +54,8 @@ const struct component_def row_count_component = {
              .properties = PROPERTIES(
                  &input_property,
                  PROPERTY(.key = "at_least", .kind = WEIR_PROPERTY_INT,
-                          .help = "Fewer rows than this fail the flow. 1 guards against an empty source."),
-                 PROPERTY(.key = "at_most", .kind = WEIR_PROPERTY_INT, .help = "More rows than this fail the flow.")),
+                          .help = "Fewer rows than this fail the flow; 1 guards against an empty source"),
+                 PROPERTY(.key = "at_most", .kind = WEIR_PROPERTY_INT, .help = "More rows than this fail the flow")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = row_count_check,
     .state_size = sizeof(int64_t),

@@ -36,14 +36,14 @@ static bool select_work(struct step *step, struct task *task)
 const struct component_def select_component = {
     .type = {.name = "select",
              .title = "Select",
-             .summary = "Keep, rename and reorder columns",
+             .summary = "Keeps, renames and reorders columns",
              .manual = "A column may be picked twice under two names. No data is copied.\n\n"
                        "```yaml\nslim: {type: select, input: orders, columns: [OrderId, {Amount: Total}]}\n```\n",
              .order_rule = "Keeps the order, up to the first key that it drops.",
              .group = WEIR_TRANSFORMATION,
-             .properties = PROPERTIES(&input_property,
-                                      PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .required = true,
-                                               .help = "The columns to keep, in order. {new: old} renames one.")),
+             .properties =
+                 PROPERTIES(&input_property, PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .required = true,
+                                                      .help = "The columns to keep, in order; {new: old} renames one")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = select_check,
     .work = select_work,

@@ -40,11 +40,6 @@ bool weir_connection_is_on_server(const struct weir_plan *plan, const char *conn
     return def && def->on_server;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan, const char *connection,
                             struct weir_arena *arena, struct weir_tables *tables, struct weir_error *error)
 {
@@ -56,7 +51,7 @@ bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan
     bool done = database && database->driver->list_tables(database, arena, &names, error);
     sessions_free(sessions);
     if (names.count)
-        qsort(names.cells, names.count, sizeof *names.cells, compare_names);
+        qsort(names.cells, names.count, sizeof *names.cells, weir_compare_strings_nocase);
     *tables = (struct weir_tables){names.cells, names.count};
     return done;
 }

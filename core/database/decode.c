@@ -1,4 +1,5 @@
 /* Cells to columns, a column at a time: each row has a cursor, which every column moves on by one cell. */
+#include "base/characters.h"
 #include "columns/gather.h"
 #include "database/exact.h"
 #include "values/format.h"
@@ -128,7 +129,7 @@ static bool copy_bytes(struct decoder *decoder, bool is_text, struct column *col
             return false;
         } else {
             copy_with_slack(column->bytes + size, cell.span.bytes, cell.span.length);
-            whole_characters &= !cell.span.length || (cell.span.bytes[0] & 0xC0) != 0x80;
+            whole_characters &= !cell.span.length || !is_continuation(cell.span.bytes[0]);
             size += (uint32_t)cell.span.length;
         }
         column->offsets[row + 1] = size;

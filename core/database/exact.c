@@ -1,8 +1,10 @@
 #include "database/exact.h"
 
+#include "base/characters.h"
 #include "values/calendar.h"
 #include "values/format.h"
 #include "values/parse.h"
+#include "values/spellings.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -26,11 +28,6 @@ static struct span without_idle_zeros(struct span number)
         number.length--;
     number.length -= number.bytes[number.length - 1] == '.';
     return number;
-}
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
 }
 
 struct digits {
@@ -189,14 +186,6 @@ static bool convert(struct weir_type from, struct weir_type to, char *room, stru
     return value_parse(to, text, &(struct text_style){0}, value, &ignored);
 }
 
-static size_t count_characters(struct span text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.length; i++)
-        count += (text.bytes[i] & 0xC0) != 0x80;
-    return count;
-}
-
 static bool survives_single_precision(const struct value *value)
 {
     char room[FORMAT_ROOM], rounded[FORMAT_ROOM];
@@ -219,7 +208,7 @@ static bool is_within_limits(const struct database_column *column, const struct 
         return is_numeral(value->span, column->most_decimals);
     if (column->most_characters && column->type.kind == WEIR_TEXT)
         return value->span.length <= column->most_characters ||
-               count_characters(value->span) <= column->most_characters;
+               character_count(value->span.bytes, value->span.length) <= column->most_characters;
     if (column->tick_step)
         return (int64_t)value->integer % column->tick_step == 0;
     if (column->type.kind == WEIR_FLOAT && isnan(value->real))

@@ -71,7 +71,7 @@ static struct span next_password(const char *text, const char *from)
 
 static bool is_reference(struct span password)
 {
-    return strncmp(password.bytes, reference_start, strlen(reference_start)) == 0 &&
+    return weir_starts_with(password.bytes, reference_start) &&
            skip_reference(password.bytes) == password.bytes + password.length;
 }
 

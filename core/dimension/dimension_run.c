@@ -39,19 +39,6 @@ static bool refuse(const struct step *step, struct task *task, uint32_t row, con
 
 /* ---- Comparing */
 
-/* The key's row, or NULL on failure. Sets `*ambiguous` if it has another that differs. */
-static const char *current_row(const struct row_shape *shape, const struct piece *first, struct byte_heap *heap,
-                               bool *ambiguous, struct weir_error *error)
-{
-    const char *leader = piece_rows(first, heap, error), *row = leader;
-    for (const struct piece *piece = first; row && piece && !*ambiguous; piece = piece->next) {
-        row = piece == first ? leader : piece_rows(piece, heap, error);
-        for (uint32_t i = 0; row && i < piece->count && !*ambiguous; i++, row = row_end(shape, row))
-            *ambiguous = row != leader && rows_differ(shape, NULL, leader, row);
-    }
-    return row ? leader : NULL;
-}
-
 /* Routes each row as new, unchanged or in error, and gives the dimension's row for it. */
 static bool pair_rows(struct step *step, struct task *task, const struct batch *keys, struct matches *matches,
                       const char **stored)
@@ -62,9 +49,9 @@ static bool pair_rows(struct step *step, struct task *task, const struct batch *
         const struct piece *piece = matches->pieces[matches->key_of_row[row]];
         bool ambiguous = false;
         job->routes[row] = piece ? ROUTE_UNCHANGED : ROUTE_NEW;
-        stored[row] =
-            piece ? current_row(&config->reference.recipe.shape, piece, &matches->heap, &ambiguous, &task->error)
-                  : config->null_row;
+        stored[row] = piece ? pieces_first_row(piece, &config->reference.recipe.shape, NULL, &matches->heap, &ambiguous,
+                                               &task->error)
+                            : config->null_row;
         if (!stored[row] ||
             (keys_have_null(keys, row) && !refuse(step, task, row, "", "is no business key, as it has a NULL")) ||
             (ambiguous && !refuse(step, task, row, "",

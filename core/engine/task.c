@@ -67,11 +67,7 @@ static bool inherit_marks(struct running_task *task)
             continue;
         struct weir_order keys = weir_input_source(&step->component->inputs[0])->order;
         keys.count = step->component->outputs[output].order.count;
-        struct batch *mark = input->mark ? batch_create(step->buffers, keys.count, 1)
-                                         : mark_at_row(step->buffers, &keys, input, input->rows - 1);
-        for (size_t i = 0; mark && input->mark && i < keys.count; i++)
-            mark->columns[i] = column_share(&input->mark->columns[i]);
-        if (!task_promise(&task->task, output, mark))
+        if (!task_promise(&task->task, output, mark_after_batch(step->buffers, &keys, input)))
             return false;
     }
     input->mark = batch_abandon(input->mark);

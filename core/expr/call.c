@@ -1,5 +1,6 @@
 #include "expr/call.h"
 
+#include "base/characters.h"
 #include "values/format.h"
 
 #include <stdio.h>
@@ -16,7 +17,7 @@ struct weir_label expr_source_label(const struct expr *expr)
 {
     struct weir_label label = {{0}};
     size_t length = MIN(expr->source.length, (size_t)SOURCE_SHOWN);
-    while (length && length < expr->source.length && (expr->source.bytes[length] & 0xC0) == 0x80)
+    while (length && length < expr->source.length && is_continuation(expr->source.bytes[length]))
         length--;
     snprintf(label.text, sizeof label.text, "%.*s%s", (int)length, expr->source.bytes,
              length < expr->source.length ? "..." : "");

@@ -1,5 +1,6 @@
 #include "expr/lexer.h"
 
+#include "base/characters.h"
 #include "base/host.h"
 #include "values/decimal.h"
 #include "values/spellings.h"
@@ -26,18 +27,6 @@ static const struct {
     {"#", "columns are named, not numbered; a name that starts with # goes in square brackets"},
     {"${", "in an expression, a parameter is written @[name]"},
 };
-
-static int hex_digit(char character)
-{
-    if (is_digit(character))
-        return character - '0';
-    return (character | ' ') >= 'a' && (character | ' ') <= 'f' ? (character | ' ') - 'a' + 10 : -1;
-}
-
-static bool starts_with(const char *text, const char *beginning)
-{
-    return strncmp(text, beginning, strlen(beginning)) == 0;
-}
 
 static size_t next_character(const char *text, utf8proc_int32_t *character)
 {
@@ -113,14 +102,14 @@ static bool refuse(struct compiler *compiler, const char *at, size_t length, con
 
 static bool read_symbol(struct compiler *compiler, const char *at, struct token *token)
 {
-    for (size_t index = 0; index < WEIR_COUNT(symbols) && !starts_with(at, "<>"); index++) {
-        if (starts_with(at, symbols[index])) {
+    for (size_t index = 0; index < WEIR_COUNT(symbols) && !weir_starts_with(at, "<>"); index++) {
+        if (weir_starts_with(at, symbols[index])) {
             *token = (struct token){TOKEN_SYMBOL, {at, strlen(symbols[index])}};
             return true;
         }
     }
     for (size_t index = 0; index < WEIR_COUNT(habits); index++)
-        if (starts_with(at, habits[index].spelling))
+        if (weir_starts_with(at, habits[index].spelling))
             return refuse(compiler, at, strlen(habits[index].spelling), habits[index].advice);
     utf8proc_int32_t character;
     size_t length = next_character(at, &character);
@@ -177,7 +166,7 @@ const char *token_name(struct compiler *compiler, const struct token *token)
 static utf8proc_int32_t escaped_unit(const char *at)
 {
     utf8proc_int32_t unit = 0;
-    if (!starts_with(at, "\\x"))
+    if (!weir_starts_with(at, "\\x"))
         return -1;
     for (size_t index = 2; index < 6; index++) {
         if (hex_digit(at[index]) < 0)

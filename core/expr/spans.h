@@ -2,6 +2,7 @@
  * Broken UTF-8 gives odd results here, but never a read outside the text. */
 #pragma once
 
+#include "base/characters.h"
 #include "values/digits.h"
 #include "values/value.h"
 
@@ -27,11 +28,6 @@ static inline void store_vector(char *bytes, byte_vector vector)
 static inline uint64_t first_bytes(size_t length)
 {
     return length >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * length) - 1;
-}
-
-static inline bool is_continuation(char byte)
-{
-    return (byte & 0xC0) == 0x80;
 }
 
 static inline struct span span_before(struct span text, size_t offset)

@@ -90,7 +90,7 @@ const struct system_variable *system_variable_at(size_t index)
 
 static const char *without_prefix(const char *name, const char *prefix)
 {
-    return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : name;
+    return weir_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
 /* A bare name is a parameter if there is one, and else a system variable. */

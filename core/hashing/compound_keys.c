@@ -33,7 +33,7 @@ static void pack_column(char *out, uint32_t *restrict ends, struct column column
     size_t words = storage_width(column.storage) / sizeof(uint64_t);
     for (size_t word = 0; word < words; word++) {
         for (uint32_t row = 0; row < rows; row++) {
-            uint64_t bits = load_uint64((const char *)column.values + (row * words + word) * sizeof bits);
+            uint64_t bits = load_word((const char *)column.values + (row * words + word) * sizeof bits);
             ends[row] += put_number(out + ends[row], bits, column_is_null(&column, row));
         }
     }
@@ -53,7 +53,7 @@ bool compound_keys_pack(struct column *room, uint32_t *ends, struct weir_memory 
 static inline uint64_t take_number(const char **field)
 {
     uint32_t tag = (uint8_t)(*field)[0], size = tag == TAG_NULL ? 0 : tag;
-    uint64_t folded = size ? load_uint64(*field + 1) & UINT64_MAX >> (64 - 8 * size) : 0;
+    uint64_t folded = size ? load_word(*field + 1) & UINT64_MAX >> (64 - 8 * size) : 0;
     *field += 1 + size;
     return folded >> 1 ^ -(folded & 1);
 }

@@ -28,8 +28,8 @@ static inline struct hash_key short_key(const char *bytes, size_t length)
 {
     static const char ones_then_zeros[32] = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
     const char *mask = ones_then_zeros + 16 - length;
-    return (struct hash_key){.head = load_uint64(bytes) & load_uint64(mask),
-                             .tail = (load_uint64(bytes + 8) & load_uint64(mask + 8)) | length << KEY_LENGTH_SHIFT};
+    return (struct hash_key){.head = load_word(bytes) & load_word(mask),
+                             .tail = (load_word(bytes + 8) & load_word(mask + 8)) | length << KEY_LENGTH_SHIFT};
 }
 
 static void list_integers(struct key_list list, const int64_t *values)

@@ -172,3 +172,18 @@ const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct
     char *rows = byte_heap_alloc(heap, piece->size);
     return rows && file_read_at(piece->file, rows, piece->size, piece->offset, error) ? rows : NULL;
 }
+
+const char *pieces_first_row(const struct piece *first, const struct row_shape *shape, const bool *compared,
+                             struct byte_heap *heap, bool *conflict, struct weir_error *error)
+{
+    struct byte_heap for_others = {.memory = heap->memory};
+    const char *leader = piece_rows(first, heap, error), *row = leader;
+    *conflict = false;
+    for (const struct piece *piece = first; row && piece && !*conflict; piece = piece->next) {
+        row = piece == first ? leader : piece_rows(piece, &for_others, error);
+        for (uint32_t i = 0; row && i < piece->count && !*conflict; i++, row = row_end(shape, row))
+            *conflict = row != leader && rows_differ(shape, compared, leader, row);
+        byte_heap_clear(&for_others);
+    }
+    return row ? leader : NULL;
+}

@@ -5,7 +5,7 @@
 
 #include "base/host.h"
 
-enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64, FIRST_CHUNK = 1024, LARGEST_CHUNK = 1 << 18 };
+enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64 };
 
 #define HUGE_PAGE_SIZE (2 * MEGABYTE)
 #define BLOCK_OVERHEAD 256 /* at least what the allocator adds to a block */
@@ -13,37 +13,6 @@ enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64, FIRST_CHUN
 #define TOP_HALF (~(uint64_t)UINT32_MAX)
 /* A table of this many keys stays in the cache, even as one of many partitions. */
 #define FEW_KEYS 128
-
-struct heap_chunk {
-    struct heap_chunk *next;
-    char bytes[];
-};
-
-void *byte_heap_alloc(struct byte_heap *heap, size_t size)
-{
-    size = (size + 7) & ~(size_t)7;
-    if (size > heap->left || !heap->next) {
-        size_t room = MAX(size, MIN(MAX(heap->size / 2, (size_t)FIRST_CHUNK), (size_t)LARGEST_CHUNK));
-        struct heap_chunk *chunk = weir_alloc(heap->memory, sizeof *chunk + room);
-        if (!chunk)
-            return NULL;
-        chunk->next = heap->chunks;
-        *heap = (struct byte_heap){heap->memory, chunk, chunk->bytes, room, heap->size + room};
-    }
-    char *bytes = heap->next;
-    heap->next += size;
-    heap->left -= size;
-    return bytes;
-}
-
-void byte_heap_clear(struct byte_heap *heap)
-{
-    for (struct heap_chunk *chunk = heap->chunks, *next; chunk; chunk = next) {
-        next = chunk->next;
-        weir_free(chunk);
-    }
-    *heap = (struct byte_heap){.memory = heap->memory};
-}
 
 struct key_table key_table_start(struct weir_memory *memory, size_t record_size)
 {

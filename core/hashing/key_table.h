@@ -3,20 +3,8 @@
  * For one thread at a time. */
 #pragma once
 
+#include "hashing/byte_heap.h"
 #include "hashing/hash_keys.h"
-
-/* Bytes that are freed all at once, and counted. WEIR_BLOCK_SLACK bytes after each piece may be read.
- * Start one as {.memory = account}. */
-struct byte_heap {
-    struct weir_memory *memory;
-    struct heap_chunk *chunks;
-    char *next;
-    size_t left, size;
-};
-
-/* Aligned to 8 bytes, and not zeroed. */
-void *byte_heap_alloc(struct byte_heap *heap, size_t size);
-void byte_heap_clear(struct byte_heap *heap);
 
 /* Start one with key_table_start. */
 struct key_table {

@@ -5,10 +5,9 @@
 #pragma once
 
 #include "columns/batch.h"
+#include "values/digits.h"
 
 #include <string.h>
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "packed rows and keys are little-endian");
 
 struct row_shape {
     enum storage *storages;
@@ -35,13 +34,6 @@ bool rows_differ(const struct row_shape *shape, const bool *wanted, const char *
 static inline uint32_t load_uint32(const char *bytes)
 {
     uint32_t value;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
-static inline uint64_t load_uint64(const char *bytes)
-{
-    uint64_t value;
     memcpy(&value, bytes, sizeof value);
     return value;
 }

@@ -57,6 +57,10 @@ bool row_index_find(const struct row_index *index, const struct key_list *keys, 
                     struct piece **found, struct weir_error *error);
 /* The piece's rows, read into `heap` if they are on disk. NULL on failure. */
 const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error);
+/* The first row of a list of pieces, likewise. `*conflict` tells whether a later one differs from it in a `compared`
+ * column; NULL compares all. */
+const char *pieces_first_row(const struct piece *first, const struct row_shape *shape, const bool *compared,
+                             struct byte_heap *heap, bool *conflict, struct weir_error *error);
 
 /* The common case has a faster way: all is in memory, and each key has one row, of at most so many bytes. */
 bool row_index_is_plain(const struct row_index *index, size_t widest_row);

@@ -1,5 +1,6 @@
 #include "weir/rows.h"
 
+#include "base/characters.h"
 #include "base/host.h"
 #include "engine/tap.h"
 #include "values/format.h"
@@ -31,11 +32,6 @@ void weir_rows_free(struct weir_rows *rows)
     weir_free(rows);
 }
 
-static bool continues_a_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 enum weir_cell_kind weir_rows_cell(const struct weir_rows *rows, size_t row, size_t column, size_t limit,
                                    struct weir_text *text)
 {
@@ -47,7 +43,7 @@ enum weir_cell_kind weir_rows_cell(const struct weir_rows *rows, size_t row, siz
     struct value value = column_get(values, (uint32_t)row);
     if (type.kind == WEIR_TEXT) {
         size_t length = MIN(value.span.length, limit);
-        while (length < value.span.length && continues_a_character(value.span.bytes[length]))
+        while (length < value.span.length && is_continuation(value.span.bytes[length]))
             length++;
         weir_text_add_printable(text, value.span.bytes, length);
         return WEIR_CELL_VALUE;

@@ -267,7 +267,7 @@ static bool take_field(struct cursor *cursor, struct weir_type type)
         return false;
     if (storage == STORE_BYTES)
         return *flag ? size == 0 : type.kind == WEIR_BYTES || utf8_is_valid(bytes, size);
-    int128 number = (int64_t)load_uint64(bytes);
+    int128 number = (int64_t)load_word(bytes);
     if (storage == STORE_INT128)
         memcpy(&number, bytes, sizeof number);
     return *flag ? number == 0 : is_in_range(type, number);

@@ -116,17 +116,7 @@ static bool check_added_columns(struct check *check, const struct key_spec *keys
     struct picks *picks = &other->picks;
     if (setting_node(&check->settings, "columns"))
         return check_picks(check, "columns", &other->schema, picks);
-    picks->columns = WEIR_ARENA_NEW(check->arena, size_t, other->schema.count);
-    picks->names = WEIR_ARENA_NEW(check->arena, const char *, other->schema.count);
-    if (!picks->columns || !picks->names)
-        return false;
-    for (size_t column = 0; column < other->schema.count; column++) {
-        if (find_key(keys, 0, column) == keys->count) {
-            picks->columns[picks->count] = column;
-            picks->names[picks->count++] = other->schema.fields[column].name;
-        }
-    }
-    return true;
+    return check_all_but_keys(check, &other->schema, keys, picks);
 }
 
 /* A server gives a table's rows in any order it likes, so there they go by the columns that are added. */

@@ -167,17 +167,10 @@ static bool answer(struct step *step, struct task *task)
 static bool find_conflict(const struct step *step, const struct piece *first, bool *conflict, struct weir_error *error)
 {
     const struct lookup_config *config = step->config;
-    const struct row_shape *shape = &config->reference.recipe.shape;
-    struct byte_heap for_leader = {.memory = step->buffers}, for_others = {.memory = step->buffers};
-    const char *leader = piece_rows(first, &for_leader, error), *row = leader;
-    for (const struct piece *piece = first; row && piece && !*conflict; piece = piece->next) {
-        row = piece == first ? leader : piece_rows(piece, &for_others, error);
-        for (uint32_t i = 0; row && i < piece->count && !*conflict; i++, row = row_end(shape, row))
-            *conflict = rows_differ(shape, config->is_added, leader, row);
-        byte_heap_clear(&for_others);
-    }
-    byte_heap_clear(&for_leader);
-    return row;
+    struct byte_heap heap = {.memory = step->buffers};
+    bool was_read = pieces_first_row(first, &config->reference.recipe.shape, config->is_added, &heap, conflict, error);
+    byte_heap_clear(&heap);
+    return was_read;
 }
 
 /* Leaves each key with the rows that `duplicates` asks for. */

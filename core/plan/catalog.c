@@ -8,7 +8,7 @@ enum { MOST_BUFFER_ROWS = 1000000 };
 const struct weir_property input_property = {.key = "input",
                                              .kind = WEIR_PROPERTY_INPUT,
                                              .required = true,
-                                             .help = "Where the rows come from: a component, or component.output."};
+                                             .help = "Where the rows come from: a component, or component.output"};
 
 const struct weir_property on_error_property = {
     .key = "on_error",
@@ -17,54 +17,52 @@ const struct weir_property on_error_property = {
     .fallback = "fail",
     .advanced = true,
     .help = "What a bad row does: fail the flow, go to the error output with ErrorColumn and ErrorMessage, or go on "
-            "with NULL in place of the bad value."};
+            "with NULL in place of the bad value"};
 
 const struct weir_property is_sorted_property = {
     .key = "is_sorted",
     .kind = WEIR_PROPERTY_BOOL,
     .fallback = "false",
-    .help = "IsSorted: the rows are already in the order of sort_key_position. It is verified as they are read, and a "
-            "false claim stops the run."};
+    .help = "IsSorted: the rows are already in the order of sort_key_position; it is verified as they are read, and a "
+            "false claim stops the run"};
 
 const struct weir_property sort_key_position_property = {
     .key = "sort_key_position",
     .kind = WEIR_PROPERTY_KEY_POSITIONS,
     .columns_from = WEIR_FROM_OTHER_SIDE,
-    .help = "SortKeyPosition: each key column's rank, from 1. A negative rank is descending; nocase and nopad may "
-            "follow it."};
+    .help = "SortKeyPosition: each key column's rank, from 1; a negative rank is descending, and nocase and nopad may "
+            "follow it"};
 
 const struct weir_property source_columns_property = {
     .key = "columns",
     .kind = WEIR_PROPERTY_COLUMN_TYPES,
     .columns_from = WEIR_FROM_OTHER_SIDE,
-    .help = "Column types, by name. Columns that are not listed are read too, and no type is guessed for them."};
+    .help = "Column types, by name; columns that are not listed are read too, and no type is guessed for them"};
 
 const struct weir_property order_property = {
     .key = "order",
     .kind = WEIR_PROPERTY_KEYS,
     .advanced = true,
-    .help = "The keys that the rows must arrive in. It is checked, and sorts nothing."};
+    .help = "The keys that the rows must arrive in; it is checked, and sorts nothing"};
 
 static const struct weir_property note_property = {
-    .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer."};
+    .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer"};
 
 const struct weir_property *const weir_common_properties[] = {
     PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MOST_BUFFER_ROWS,
              .advanced = true,
-             .help = "Buffers into and out of this component are handed on once they hold this many rows."),
+             .help = "Buffers into and out of this component are handed on once they hold this many rows"),
     &note_property, NULL};
 
 const struct weir_property *const weir_flow_properties[] = {
     PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MOST_BUFFER_ROWS, .fallback = "10000",
-             .help =
-                 "The most rows in one buffer. Under the SSIS scheduler a buffer moves only when it has this many."),
+             .help = "The most rows in one buffer; under the SSIS scheduler a buffer moves only when it has this many"),
     PROPERTY(.key = "sql_before", .kind = WEIR_PROPERTY_SQL_STEPS,
-             .help = "SQL to run on each connection before any row is read, inside the flow's transaction."),
+             .help = "SQL to run on each connection before any row is read, inside the flow's transaction"),
     PROPERTY(.key = "sql_after", .kind = WEIR_PROPERTY_SQL_STEPS,
-             .help = "SQL to run on each connection after the last row is written, inside the flow's transaction."),
+             .help = "SQL to run on each connection after the last row is written, inside the flow's transaction"),
     PROPERTY(.key = "pushdown", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
-             .help =
-                 "Runs in the database as much of the flow as shares one connection and gives the same rows there."),
+             .help = "Runs in the database as much of the flow as shares one connection and gives the same rows there"),
     &note_property,
     NULL};
 

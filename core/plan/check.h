@@ -79,6 +79,9 @@ struct picks {
 
 /* Reads a COLUMNS or PICKS property. An absent one gives none. */
 bool check_picks(struct check *check, const char *key, const struct weir_schema *schema, struct picks *picks);
+/* What a join adds when it is not told: every column of the other side but its keys. */
+bool check_all_but_keys(struct check *check, const struct weir_schema *schema, const struct key_spec *keys,
+                        struct picks *picks);
 /* Reads a COLUMN_TYPES property, in the file's order. */
 bool check_column_types(struct check *check, const char *key, struct weir_schema *declared);
 

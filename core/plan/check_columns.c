@@ -81,6 +81,30 @@ bool check_picks(struct check *check, const char *key, const struct weir_schema 
     return !node || add_picks(check, key, schema, node, NULL, picks);
 }
 
+static bool is_key_column(const struct key_spec *keys, size_t column)
+{
+    for (size_t part = 0; part < keys->count; part++)
+        if (keys->parts[part].key.column == column)
+            return true;
+    return false;
+}
+
+bool check_all_but_keys(struct check *check, const struct weir_schema *schema, const struct key_spec *keys,
+                        struct picks *picks)
+{
+    *picks = (struct picks){.columns = WEIR_ARENA_NEW(check->arena, size_t, schema->count),
+                            .names = WEIR_ARENA_NEW(check->arena, const char *, schema->count)};
+    if (!picks->columns || !picks->names)
+        return false;
+    for (size_t column = 0; column < schema->count; column++) {
+        if (is_key_column(keys, column))
+            continue;
+        picks->columns[picks->count] = column;
+        picks->names[picks->count++] = schema->fields[column].name;
+    }
+    return true;
+}
+
 bool check_column_types(struct check *check, const char *key, struct weir_schema *declared)
 {
     size_t count;

@@ -30,8 +30,6 @@ struct checker {
 /* Reports a problem in the flow and component at hand. Returns false. */
 bool checker_report(struct checker *checker, unsigned line, const char *property, const char *format, ...)
     WEIR_PRINTF(4, 5);
-bool checker_vreport(struct checker *checker, unsigned line, const char *property, const char *format,
-                     va_list arguments) WEIR_PRINTF(4, 0);
 /* Drops the problems reported after the first `count`. */
 void checker_forget(struct checker *checker, size_t count);
 /* Reports a node that is neither a map nor empty. */

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-bool checker_vreport(struct checker *checker, unsigned line, const char *property, const char *format,
-                     va_list arguments)
+WEIR_PRINTF(4, 0)
+static bool report_problem(struct checker *checker, unsigned line, const char *property, const char *format,
+                           va_list arguments)
 {
     struct weir_plan *plan = &checker->plan;
     struct weir_problem problem = {.line = MAX(line, 1),
@@ -25,7 +26,7 @@ bool checker_report(struct checker *checker, unsigned line, const char *property
 {
     va_list arguments;
     va_start(arguments, format);
-    checker_vreport(checker, line, property, format, arguments);
+    report_problem(checker, line, property, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -56,7 +57,7 @@ bool check_problem(struct check *check, const char *key, const char *format, ...
 {
     va_list arguments;
     va_start(arguments, format);
-    checker_vreport(check->checker, line_of(check, key), key, format, arguments);
+    report_problem(check->checker, line_of(check, key), key, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -65,7 +66,7 @@ bool check_problem_at(struct check *check, const char *key, const struct weir_no
 {
     va_list arguments;
     va_start(arguments, format);
-    checker_vreport(check->checker, entry->line, key, format, arguments);
+    report_problem(check->checker, entry->line, key, format, arguments);
     va_end(arguments);
     return false;
 }

@@ -59,7 +59,7 @@ static void read_from_environment(struct checker *checker, struct weir_parameter
 {
     static const char opening[] = "${env:";
     const char *close = strchr(parameter->value, '}');
-    if (strncmp(parameter->value, opening, strlen(opening)) != 0 || !close || close[1])
+    if (!weir_starts_with(parameter->value, opening) || !close || close[1])
         return;
     const char *start = parameter->value + strlen(opening),
                *name = weir_arena_copy(&checker->arena, start, (size_t)(close - start));

@@ -102,7 +102,7 @@ static bool fit_path(struct checker *checker, const struct settings *settings, c
 static bool fit_secret(struct checker *checker, const struct weir_node *node)
 {
     const char *close = strchr(node->text, '}');
-    if (strncmp(node->text, "${env:", strlen("${env:")) == 0 && close && !close[1])
+    if (weir_starts_with(node->text, "${env:") && close && !close[1])
         return true;
     return checker_report(checker, node->line, node->key,
                           "%s must not be saved in the file; write ${env:NAME}, and set that variable", node->key);

@@ -113,7 +113,7 @@ const char *plan_parameter(const struct weir_plan *plan, const char *name)
 static const char *resolve_reference(const struct weir_plan *plan, const char *name, struct weir_error *error)
 {
     static const char environment[] = "env:";
-    if (strncmp(name, environment, strlen(environment)) == 0) {
+    if (weir_starts_with(name, environment)) {
         const char *value = getenv(name + strlen(environment));
         if (!value)
             weir_fail(error, "the environment variable %s is not set", name + strlen(environment));

@@ -111,7 +111,7 @@ static void note_step(struct launch *launch, size_t step)
 static void read_line(struct launch *launch, const char *line)
 {
     launch->has_ended |= strcmp(line, END_MARK) == 0;
-    if (strncmp(line, STEP_MARK, strlen(STEP_MARK)) == 0) {
+    if (weir_starts_with(line, STEP_MARK)) {
         note_step(launch, strtoul(line + strlen(STEP_MARK), NULL, 10));
     } else if (failure_rank(line) > launch->failure_rank) {
         launch->failure_rank = failure_rank(line);

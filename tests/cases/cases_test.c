@@ -45,7 +45,7 @@ struct flow_case {
 static char *next_heading(char **text, const char *marker)
 {
     char *start = *text;
-    while (start && strncmp(start, marker, strlen(marker)) != 0)
+    while (start && !weir_starts_with(start, marker))
         start = (start = strchr(start, '\n')) ? start + 1 : NULL;
     if (!start)
         return NULL;

@@ -87,7 +87,7 @@ static void check_command(struct page *page, const char *line)
 {
     const char *output;
     line += strncmp(line, "$ ", 2) == 0 ? 2 : 0;
-    if (strncmp(line, "weir ", strlen("weir ")) != 0)
+    if (!weir_starts_with(line, "weir "))
         return;
     const char *name = line + strlen("weir ");
     const struct command *command = command_find(weir_label_format("%.*s", (int)strcspn(name, " "), name).text);
@@ -107,7 +107,7 @@ static void end_block(const struct page *page, const char *language, const char 
     if (strcmp(language, "yaml") != 0)
         return;
     check_yaml(page, block);
-    if (strncmp(block, "# samples/", strlen("# samples/")) == 0)
+    if (weir_starts_with(block, "# samples/"))
         write_file(weir_label_format("%.*s", (int)strcspn(block + 2, "\n"), block + 2).text, block);
 }
 

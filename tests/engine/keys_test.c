@@ -2,6 +2,7 @@
 #include "support/testing.h"
 
 #include "columns/keys.h"
+#include "hashing/hash_keys.h"
 #include "values/parse.h"
 
 #include <string.h>
@@ -18,6 +19,15 @@ static struct batch *key_of(struct fixture *fixture, struct key_part *part, cons
     struct batch *keys = keys_extract(fixture->memory, &(struct key_spec){part, 1}, batch);
     batch_free(batch);
     return keys;
+}
+
+static uint64_t hash_of(struct fixture *fixture, const struct batch *key)
+{
+    struct key_list list = {0};
+    assert_true(key_list_create(&list, fixture->memory, key));
+    uint64_t hash = list.hashes[0];
+    key_list_free(&list);
+    return hash;
 }
 
 static void keys_compare_by_value_and_equal_ones_hash_alike(void **state)
@@ -51,11 +61,8 @@ static void keys_compare_by_value_and_equal_ones_hash_alike(void **state)
                     weir_type_parse(pairs[i].right_type, &right.type, &error));
         assert_true(key_parts_pair(&left, &right));
         struct batch *first = key_of(*state, &left, pairs[i].left), *second = key_of(*state, &right, pairs[i].right);
-        uint64_t hashes[2];
-        keys_hash(first, &hashes[0]);
-        keys_hash(second, &hashes[1]);
         assert_int_equal(keys_compare(&(struct key_spec){&left, 1}, first, 0, second, 0), pairs[i].order);
-        assert_true(pairs[i].order || hashes[0] == hashes[1]);
+        assert_true(pairs[i].order || hash_of(*state, first) == hash_of(*state, second));
         batch_free(first);
         batch_free(second);
     }

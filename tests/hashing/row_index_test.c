@@ -57,7 +57,7 @@ static uint32_t read_values(const struct piece *piece, struct byte_heap *heap, u
         struct weir_error error;
         const char *start = piece_rows(piece, heap, &error), *row = start;
         for (uint32_t i = 0; i < piece->count; i++, row = row_end(&shape, row))
-            values[count++] = (uint32_t)load_uint64(row + 1);
+            values[count++] = (uint32_t)load_word(row + 1);
         assert_int_equal(row - start, piece->size);
     }
     return count;

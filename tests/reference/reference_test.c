@@ -22,13 +22,24 @@ static void the_page_is_current(void **state)
         fail_msg("docs/components.md is out of date; run this test with WEIR_UPDATE=1");
 }
 
-static void assert_described(const char *name, const char *manual, const struct weir_property *const *properties)
+/* Forms, menus and tables show these side by side, so they all read alike. */
+static void assert_is_phrase(const char *name, const char *text)
 {
+    if (!text || !*text || text[strlen(text) - 1] == '.' || strstr(text, ". "))
+        fail_msg("%s needs one phrase with no full stop, not \"%s\"", name, text ? text : "");
+}
+
+static void assert_helpful(const struct weir_property *const *properties)
+{
+    for (; properties && *properties; properties++)
+        assert_is_phrase((*properties)->key, (*properties)->help);
+}
+
+static void assert_described(const char *name, const char *summary, const char *manual)
+{
+    assert_is_phrase(name, summary);
     if (!manual || !strstr(manual, "```"))
         fail_msg("the manual of %s has no example", name);
-    for (; properties && *properties; properties++)
-        if (!(*properties)->help || !*(*properties)->help)
-            fail_msg("%s of %s has no help", (*properties)->key, name);
 }
 
 static void every_descriptor_explains_itself(void **state)
@@ -36,10 +47,18 @@ static void every_descriptor_explains_itself(void **state)
     (void)state;
     const struct weir_component_type *type;
     const struct weir_connection_type *connection;
-    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
-        assert_described(type->name, type->manual, type->properties);
-    for (size_t i = 0; (connection = weir_connection_type_at(i)); i++)
-        assert_described(connection->name, connection->manual, connection->properties);
+    for (size_t i = 0; (type = weir_component_type_at(i)); i++) {
+        assert_described(type->name, type->summary, type->manual);
+        assert_helpful(type->properties);
+        if (type->summary[strcspn(type->summary, " ,") - 1] != 's')
+            fail_msg("the summary of %s should open with what it does, as in \"Sorts\"", type->name);
+    }
+    for (size_t i = 0; (connection = weir_connection_type_at(i)); i++) {
+        assert_described(connection->name, connection->summary, connection->manual);
+        assert_helpful(connection->properties);
+    }
+    assert_helpful(weir_common_properties);
+    assert_helpful(weir_flow_properties);
 }
 
 static void the_schema_has_every_key_of_every_component(void **state)

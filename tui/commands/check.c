@@ -12,8 +12,8 @@ static enum exit_status tell_cautions(const struct invocation *call, const struc
                 complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
         }
     }
-    weir_text_format(&text, "No problems in %zu flow%s of %zu component%s.\n", plan->flow_count,
-                     plan->flow_count == 1 ? "" : "s", components, components == 1 ? "" : "s");
+    weir_text_format(&text, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
+                     weir_counted_label(components, "component").text);
     enum exit_status status = print_text(&text);
     weir_text_free(&text);
     return status;

@@ -78,7 +78,7 @@ const struct command eval_command = {
     .examples = "weir eval 'DATEADD(\"day\", -1, GETDATE())'\n"
                 "weir eval --set day=2026-01-31 'DATEPART(\"weekday\", (DT_DBDATE)@[day])'\n"
                 "weir eval -- '-7.5 / 2'",
-    .options = OPTIONS(&set_option, OPTION(.name = "type", .help = "Print the value's type instead"),
-                       OPTION(.name = "functions", .help = "List the functions, casts and system variables")),
+    .options = OPTIONS(&set_option, OPTION(.name = "type", .help = "print the value's type instead"),
+                       OPTION(.name = "functions", .help = "list the functions, casts and system variables")),
     .run = run_eval,
 };

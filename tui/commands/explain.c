@@ -14,22 +14,13 @@ struct description {
     int lines;
 };
 
-static bool same_columns(const struct weir_schema *left, const struct weir_schema *right)
-{
-    for (size_t i = 0; left->count == right->count && i < left->count; i++)
-        if (strcmp(left->fields[i].name, right->fields[i].name) != 0 ||
-            !weir_types_equal(left->fields[i].type, right->fields[i].type))
-            return false;
-    return left->count == right->count;
-}
-
 static void describe_columns(struct sheet *sheet, const struct weir_component *component,
                              const struct weir_output *output)
 {
     const struct weir_output *input = component->input_count ? weir_input_source(&component->inputs[0]) : NULL;
     if (!output->known) {
         weir_text_add(&sheet->value, "not known");
-    } else if (input && input->known && same_columns(&input->schema, &output->schema)) {
+    } else if (input && input->known && weir_schemas_equal(&input->schema, &output->schema)) {
         weir_text_format(&sheet->value, "those of %s", component->inputs[0].written);
     } else {
         for (size_t i = 0; i < output->schema.count; i++)
@@ -137,8 +128,8 @@ const struct command explain_command = {
                 "weir explain orders.yaml load --compact\n"
                 "weir explain orders.yaml --pushdown",
     .options = OPTIONS(
-        OPTION(.name = "compact", .help = "Draw each component on one line"),
-        OPTION(.name = "pushdown", .help = "Show what a database would run, and why the rest stays in the engine"),
+        OPTION(.name = "compact", .help = "draw each component on one line"),
+        OPTION(.name = "pushdown", .help = "show what a database would run, and why the rest stays in the engine"),
         &set_option),
     .run = explain,
 };

@@ -91,9 +91,10 @@ const struct command history_command = {
     .examples = "weir history\n"
                 "weir history orders.yaml load --last 5\n"
                 "weir history --show 41 --against 42",
-    .options = OPTIONS(OPTION(.name = "last", .letter = 'n', .argument = "N", .help = "How many runs to list (20)"),
-                       OPTION(.name = "show", .argument = "N", .help = "Show the figures of the run with this number"),
-                       OPTION(.name = "against", .argument = "N", .help = "Set another run beside the one shown"),
-                       OPTION(.name = "clear", .help = "Forget all runs")),
+    .options =
+        OPTIONS(OPTION(.name = "last", .letter = 'n', .argument = "N", .help = "how many runs to list (default: 20)"),
+                OPTION(.name = "show", .argument = "N", .help = "show the figures of the run with this number"),
+                OPTION(.name = "against", .argument = "N", .help = "set another run beside the one shown"),
+                OPTION(.name = "clear", .help = "forget all runs")),
     .run = history,
 };

@@ -63,8 +63,8 @@ static enum exit_status show_rows(struct invocation *call, struct weir_run *run)
     else
         complain("out of memory");
     if (status == EXIT_OK && !grid.rows->whole)
-        complain("this is a sample: the first %s of %s; --rows N takes more", counted(grid.rows->count, "row").text,
-                 grid.output.text);
+        complain("this is a sample: the first %s of %s; --rows N takes more",
+                 weir_counted_label(grid.rows->count, "row").text, grid.output.text);
     grid_close(&grid);
     return status;
 }
@@ -108,8 +108,8 @@ const struct command preview_command = {
                 "weir preview orders.yaml load orders --profile",
     .options =
         OPTIONS(OPTION(.name = "rows", .letter = 'n', .argument = "N",
-                       .help = "How many rows to take (20, or 10,000 for a profile)"),
-                OPTION(.name = "profile", .help = "Show each column's NULL share, distinct values, range and order"),
+                       .help = "how many rows to take (default: 20, or 10,000 for a profile)"),
+                OPTION(.name = "profile", .help = "show each column's NULL share, distinct values, range and order"),
                 &set_option, &memory_option, &threads_option, &temp_dir_option),
     .run = preview,
 };

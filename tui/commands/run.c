@@ -101,7 +101,7 @@ const struct command run_command = {
         OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
         OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
         OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),
-        OPTION(.name = "master", .argument = "URL", .help = "Spark's master: spark://host:7077, yarn, local[*]"),
+        OPTION(.name = "master", .argument = "URL", .help = "spark's master: spark://host:7077, yarn, local[*]"),
         OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
         OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
     .run = run_project,

@@ -48,11 +48,6 @@ static void add_file_name(struct name_list *list, const char *file_name)
         list->names[list->count++] = name;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 const char **layout_names(struct weir_arena *arena, enum layout_kind kind)
 {
     struct name_list list = {.arena = arena};
@@ -71,7 +66,7 @@ const char **layout_names(struct weir_arena *arena, enum layout_kind kind)
     }
     if (arena->exhausted || !WEIR_ARENA_EXTEND(arena, list.names, list.count))
         return NULL;
-    qsort(list.names, list.count, sizeof *list.names, compare_names);
+    qsort(list.names, list.count, sizeof *list.names, weir_compare_strings);
     list.names[list.count] = NULL;
     return list.names;
 }

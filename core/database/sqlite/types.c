@@ -19,7 +19,7 @@ static enum affinity affinity_of(const char *declared)
     return AFFINITY_NUMERIC;
 }
 
-static bool starts_with(const char *text, const char *start)
+static bool starts_with_nocase(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;
 }
@@ -47,12 +47,13 @@ static struct weir_type type_of(const char *declared, enum affinity affinity)
                  {"NUMERIC", WEIR_FLOAT}, {"NUMBER", WEIR_FLOAT},       {"MONEY", WEIR_FLOAT},
                  {"BINARY", WEIR_BYTES},  {"VARBINARY", WEIR_BYTES}};
     struct weir_type decimal;
-    if ((starts_with(declared, "DECIMAL") || starts_with(declared, "NUMERIC")) && read_decimal_type(declared, &decimal))
+    if ((starts_with_nocase(declared, "DECIMAL") || starts_with_nocase(declared, "NUMERIC")) &&
+        read_decimal_type(declared, &decimal))
         return decimal;
     if (affinity == AFFINITY_INTEGER || affinity == AFFINITY_REAL)
         return TYPE_OF(affinity == AFFINITY_REAL ? WEIR_FLOAT : WEIR_INT);
     for (size_t i = 0; affinity == AFFINITY_NUMERIC && i < WEIR_COUNT(names); i++)
-        if (starts_with(declared, names[i].start))
+        if (starts_with_nocase(declared, names[i].start))
             return TYPE_OF(names[i].kind);
     return TYPE_OF(affinity == AFFINITY_NONE && *declared ? WEIR_BYTES : WEIR_TEXT);
 }

@@ -54,7 +54,7 @@ struct weir_property {
     const char *fallback;       /* the default, as it would be written */
     const char *const *choices; /* NULL-terminated; for text, only suggestions */
     int64_t least, most;        /* most = 0 is no upper limit */
-    const char *help;
+    const char *help;           /* one phrase, with no full stop */
 };
 
 enum weir_group { WEIR_SOURCE, WEIR_TRANSFORMATION, WEIR_DESTINATION };
@@ -68,7 +68,7 @@ struct weir_port {
 struct weir_component_type {
     const char *name;       /* merge_join */
     const char *title;      /* Merge Join */
-    const char *summary;    /* one line */
+    const char *summary;    /* Joins two ordered inputs on equal keys */
     const char *manual;     /* Markdown for the reference page, with an example */
     const char *order_rule; /* what it does to order, in one sentence */
     enum weir_group group;

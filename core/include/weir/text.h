@@ -49,9 +49,16 @@ struct weir_label weir_excerpt(const char *bytes, size_t length);
 struct weir_label weir_size_label(uint64_t bytes);        /* 182 MB */
 struct weir_label weir_count_label(uint64_t count);       /* 6,312,004 */
 struct weir_label weir_short_count_label(uint64_t count); /* 6.3 M */
+/* 1 row, or 1,200 rows */
+struct weir_label weir_counted_label(uint64_t count, const char *noun);
 
 /* Reads 256MB, "256 MB", 1g, 1.5GiB or a bare number of bytes. Units are powers of 1024. */
 bool weir_size_parse(const char *text, uint64_t *bytes);
+
+bool weir_starts_with(const char *text, const char *prefix);
+/* For qsort, on an array of strings: by code point, or ignoring the case of ASCII letters. */
+int weir_compare_strings(const void *left, const void *right);
+int weir_compare_strings_nocase(const void *left, const void *right);
 
 /* The rule for column names: case and surrounding spaces do not count. */
 bool weir_names_match(const char *left, const char *right);

@@ -40,6 +40,8 @@ struct weir_schema {
 
 /* The column's index by weir_names_match, or -1. */
 int weir_schema_find(const struct weir_schema *schema, const char *name);
+/* The same names, spelt alike, with the same types in the same order. */
+bool weir_schemas_equal(const struct weir_schema *left, const struct weir_schema *right);
 
 struct weir_key {
     size_t column;
