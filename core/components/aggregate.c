@@ -98,8 +98,8 @@ const struct component_def aggregate_component = {
              .properties = PROPERTIES(
                  &input_property,
                  PROPERTY(.key = "group_by", .kind = WEIR_PROPERTY_KEYS,
-                          .help = "The columns that make a group; add nocase or nopad to ignore case or trailing "
-                                  "spaces. With none, all rows are one group"),
+                          .help = "The columns that make a group, each perhaps with nocase or nopad; with none, all "
+                                  "rows are one group"),
                  PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES,
                           .help = "Each new column, as count(*), count(x), count_distinct(x), sum(x), avg(x), min(x) "
                                   "or max(x)")),

@@ -1,4 +1,4 @@
-/* The stored form of a cache, which docs/lookups.md describes: a header, and then blocks of packed rows.
+/* The stored form of a cache, which docs/cache-file.md describes: a header, and then blocks of packed rows.
  * Nothing that is read from one is trusted. */
 #pragma once
 
