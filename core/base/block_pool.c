@@ -4,9 +4,12 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #ifdef WEIR_SANITIZED
 /* Sanitizers see only into blocks that come straight from malloc. */
@@ -34,26 +37,43 @@ struct spare_block {
     size_t size;
 };
 
-struct block_pool {
-    pthread_mutex_t lock;
+/* Each core reuses the blocks that it freed. Writing to one that another core has in its cache is slow enough to cost
+ * a flow a fifth of its speed. */
+struct rack {
+    alignas(64) pthread_mutex_t lock;
+    shared_count bytes;
     struct spare_block *spares[CLASS_COUNT];
-    size_t class_bytes[CLASS_COUNT], spare_bytes;
-    size_t heap_bytes, heap_high_water; /* of pooled blocks that come from malloc */
+    size_t class_bytes[CLASS_COUNT];
+};
+
+struct block_pool {
+    shared_count spare_bytes, extra_allowance;
+    shared_count heap_bytes, heap_high_water; /* of pooled blocks that come from malloc */
+    size_t rack_count;
+    struct rack racks[];
 };
 
 struct block_pool *block_pool_create(void)
 {
-    struct block_pool *pool = calloc(1, sizeof *pool);
-    if (pool)
-        pthread_mutex_init(&pool->lock, NULL);
+    size_t count = (size_t)MAX(get_nprocs_conf(), 1), size = sizeof(struct block_pool) + count * sizeof(struct rack);
+    struct block_pool *pool = aligned_alloc(alignof(struct block_pool), size);
+    if (!pool)
+        return NULL;
+    memset(pool, 0, size);
+    pool->rack_count = count;
+    for (size_t i = 0; i < count; i++)
+        pthread_mutex_init(&pool->racks[i].lock, NULL);
     return pool;
 }
 
-void block_pool_destroy(struct block_pool *pool)
+void block_pool_allow(struct block_pool *pool, size_t extra_bytes)
 {
-    block_pool_flush(pool);
-    pthread_mutex_destroy(&pool->lock);
-    free(pool);
+    pool->extra_allowance = extra_bytes;
+}
+
+static struct rack *own_rack(struct block_pool *pool)
+{
+    return &pool->racks[(size_t)sched_getcpu() % pool->rack_count];
 }
 
 static bool is_pooled(size_t size)
@@ -115,21 +135,28 @@ static void give_to_system(void *block, size_t size)
         munmap(block, size);
 }
 
+/* Under the rack's lock. A negative amount, converted, subtracts. */
+static void count_spares(struct block_pool *pool, struct rack *rack, size_t size_class, size_t bytes)
+{
+    rack->class_bytes[size_class] += bytes;
+    count_add(&rack->bytes, bytes);
+    count_add(&pool->spare_bytes, bytes);
+}
+
 void *block_take(struct block_pool *pool, size_t size)
 {
     if (!is_pooled(size))
         return take_from_system(size);
-    pthread_mutex_lock(&pool->lock);
-    struct spare_block **spares = &pool->spares[class_of(size)], *spare = *spares;
+    struct rack *rack = own_rack(pool);
+    pthread_mutex_lock(&rack->lock);
+    struct spare_block **spares = &rack->spares[class_of(size)], *spare = *spares;
     if (spare) {
         *spares = spare->next;
-        pool->spare_bytes -= size;
-        pool->class_bytes[class_of(size)] -= size;
-    } else if (size < LEAST_MAPPED) {
-        pool->heap_bytes += size;
-        pool->heap_high_water = MAX(pool->heap_high_water, pool->heap_bytes);
+        count_spares(pool, rack, class_of(size), -size);
     }
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&rack->lock);
+    if (!spare && size < LEAST_MAPPED)
+        count_raise(&pool->heap_high_water, count_add(&pool->heap_bytes, size));
     return spare ? spare : take_from_system(size);
 }
 
@@ -154,39 +181,39 @@ void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t
     return copy;
 }
 
-/* Under the lock: takes out the class that holds the most, which is the one that the run has least use for. */
+/* Takes out the fullest class of the fullest rack, which is what the run has least use for. */
 static struct spare_block *remove_fullest_class(struct block_pool *pool)
 {
+    struct rack *rack = pool->racks;
+    for (size_t i = 1; i < pool->rack_count; i++)
+        rack = count_read(&pool->racks[i].bytes) > count_read(&rack->bytes) ? &pool->racks[i] : rack;
+    pthread_mutex_lock(&rack->lock);
     size_t fullest = 0;
     for (size_t i = 1; i < CLASS_COUNT; i++)
-        fullest = pool->class_bytes[i] > pool->class_bytes[fullest] ? i : fullest;
-    struct spare_block *spares = pool->spares[fullest];
-    pool->spare_bytes -= pool->class_bytes[fullest];
-    if (spares && spares->size < LEAST_MAPPED)
-        pool->heap_bytes -= pool->class_bytes[fullest];
-    pool->class_bytes[fullest] = 0;
-    pool->spares[fullest] = NULL;
+        fullest = rack->class_bytes[i] > rack->class_bytes[fullest] ? i : fullest;
+    struct spare_block *spares = rack->spares[fullest];
+    rack->spares[fullest] = NULL;
+    count_spares(pool, rack, fullest, -rack->class_bytes[fullest]);
+    pthread_mutex_unlock(&rack->lock);
     return spares;
 }
 
-/* Gives spares back to the system until no more than `kept` bytes of them are left. Lets go of the lock. */
-static void shed_and_unlock(struct block_pool *pool, size_t kept)
+/* Gives spares back to the system until no more than `kept` bytes of them are left. */
+static void shed(struct block_pool *pool, size_t kept)
 {
-    while (pool->spare_bytes > kept) {
-        struct spare_block *spare = remove_fullest_class(pool);
-        bool holed = pool->heap_high_water - pool->heap_bytes > MOST_HEAP_HOLES;
-        if (holed)
-            pool->heap_high_water = pool->heap_bytes;
-        pthread_mutex_unlock(&pool->lock);
-        for (struct spare_block *next; spare; spare = next) {
+    while (count_read(&pool->spare_bytes) > kept) {
+        for (struct spare_block *spare = remove_fullest_class(pool), *next; spare; spare = next) {
             next = spare->next;
+            if (spare->size < LEAST_MAPPED)
+                count_add(&pool->heap_bytes, -spare->size);
             give_to_system(spare, spare->size);
         }
-        if (holed)
+        uint64_t in_heap = count_read(&pool->heap_bytes);
+        if (count_read(&pool->heap_high_water) > in_heap + MOST_HEAP_HOLES) {
+            pool->heap_high_water = in_heap;
             malloc_trim(0);
-        pthread_mutex_lock(&pool->lock);
+        }
     }
-    pthread_mutex_unlock(&pool->lock);
 }
 
 void block_give_back(struct block_pool *pool, void *block, size_t size)
@@ -195,17 +222,20 @@ void block_give_back(struct block_pool *pool, void *block, size_t size)
         give_to_system(block, size);
         return;
     }
+    struct rack *rack = own_rack(pool);
     struct spare_block *spare = block;
-    pthread_mutex_lock(&pool->lock);
-    *spare = (struct spare_block){.next = pool->spares[class_of(size)], .size = size};
-    pool->spares[class_of(size)] = spare;
-    pool->class_bytes[class_of(size)] += size;
-    pool->spare_bytes += size;
-    shed_and_unlock(pool, MOST_SPARE_BYTES);
+    pthread_mutex_lock(&rack->lock);
+    *spare = (struct spare_block){.next = rack->spares[class_of(size)], .size = size};
+    rack->spares[class_of(size)] = spare;
+    count_spares(pool, rack, class_of(size), size);
+    pthread_mutex_unlock(&rack->lock);
+    shed(pool, MOST_SPARE_BYTES + count_read(&pool->extra_allowance));
 }
 
-void block_pool_flush(struct block_pool *pool)
+void block_pool_destroy(struct block_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    shed_and_unlock(pool, 0);
+    shed(pool, 0);
+    for (size_t i = 0; i < pool->rack_count; i++)
+        pthread_mutex_destroy(&pool->racks[i].lock);
+    free(pool);
 }

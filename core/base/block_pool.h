@@ -15,4 +15,5 @@ bool block_comes_zeroed(size_t size);
 /* On failure the old block stays valid. */
 void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t new_size);
 void block_give_back(struct block_pool *pool, void *block, size_t size);
-void block_pool_flush(struct block_pool *pool);
+/* Lets it keep this much more than usual, for a run with many threads. */
+void block_pool_allow(struct block_pool *pool, size_t extra_bytes);

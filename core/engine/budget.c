@@ -5,6 +5,8 @@
  * Buffers on their way are sized to fit in PASSING_SHARE. */
 #include "engine/runtime.h"
 
+#include "base/block_pool.h"
+
 enum { HELD_SHARE = 72, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
 
 /* A buffer and what is made from it should stay in the second-level cache. Wide rows need more, or the cost of
@@ -14,12 +16,21 @@ enum { HELD_SHARE = 72, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
 #define LARGEST_BUFFER_BYTES (4 * MEGABYTE)
 #define SMALLEST_BUFFER_BYTES (16 * KILOBYTE)
 
+/* Blocks that a thread has freed and will want again. They are buffers between uses, and so part of that share. */
+#define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
+
 /* A task has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
 
 static size_t share_of(const struct weir_run *run, unsigned percent)
 {
     return run->options.memory_budget / 100 * percent;
+}
+
+void budget_allow_spares(const struct weir_run *run)
+{
+    size_t wanted = (size_t)run->options.threads * SPARE_BYTES_PER_THREAD;
+    block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
 }
 
 size_t budget_buffer_bytes(const struct execution *execution)

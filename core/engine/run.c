@@ -50,6 +50,7 @@ void run_note_locked(struct weir_run *run, const char *format, ...)
 static void *run_thread(void *argument)
 {
     struct weir_run *run = argument;
+    budget_allow_spares(run);
     run_flows(run);
     pthread_mutex_lock(&run->lock);
     run->outcome = run->stop_reason == WEIR_RUNNING ? WEIR_SUCCEEDED : run->stop_reason;

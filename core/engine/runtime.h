@@ -203,6 +203,7 @@ uint64_t step_gauge_bytes(struct running_step *step);
 
 /* Whether a batch that is queued behind `queued_buffers` others should go to disk. */
 bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
+void budget_allow_spares(const struct weir_run *run);
 size_t budget_buffer_bytes(const struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */
