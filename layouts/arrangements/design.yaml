@@ -1,7 +1,7 @@
 # For building a flow: the canvas, with the selection's details beside it and previewed rows below.
 weir_layout: 1
 variants:
-  - needs: [70, 0]
+  - needs: [110, 0]
     rows:
       - columns:
           - pane: flow
@@ -11,6 +11,14 @@ variants:
             rows:
               - pane: details
               - {pane: findings, size: 35%, least: 7}
+      - {pane: rows, size: 45%, least: 12}
+  # A narrow screen lists problems across its whole width, where they take fewer lines.
+  - needs: [70, 0]
+    rows:
+      - columns:
+          - pane: flow
+          - {pane: details, size: 36%, least: 30}
+      - {pane: findings, size: 25%, least: 6}
       - {pane: rows, size: 45%, least: 12}
   - rows:
       - pane: flow

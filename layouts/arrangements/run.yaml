@@ -1,4 +1,4 @@
-# For watching a run: the canvas, the gauges and the timeline, with details and findings where there is room.
+# For watching a run: the canvas, the gauges, the timeline and any findings, with details where there is room.
 weir_layout: 1
 variants:
   - needs: [110, 32]
@@ -18,12 +18,13 @@ variants:
     rows:
       - columns:
           - pane: flow
-          - size: 42%
-            least: 34
+          - size: 37%
+            least: 30
             most: 90
             rows:
               - pane: gauges
               - {pane: timeline, size: 30%}
+      - {pane: findings, size: 25%, least: 6}
       - {pane: rows, size: 45%}
   - rows:
       - pane: flow

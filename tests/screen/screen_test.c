@@ -5,12 +5,15 @@
  *   do ACTION...           press each action's first key, or reach it through the palette
  *   press KEY...           type TEXT           paste TEXT          resize 100x30
  *   click TEXT             drag TEXT -> TEXT   wheel TEXT          signal NAME, or `signal hang-up`
- *   see TEXT               miss TEXT           wait until the text is on the screen, or is gone; runs of spaces are
- * alike screen                 wait for exactly the lines that follow, each after a | terminal STATE         wait until
- * it is `restored`, `ascii`, `colourless`, `coloured` or `mouseless` reversed TEXT          the text is shown in
- * reverse video ends STATUS            wait for the exit; a signal gives 128 plus its number sh COMMAND             a
- * shell command that must succeed until COMMAND          wait until it does keys-under N           fewer than N keys
- * have been pressed since the start */
+ *   see TEXT               wait until the text is on the screen; runs of spaces are alike
+ *   miss TEXT              wait until it is gone
+ *   screen                 wait for exactly the lines that follow, each after a |
+ *   terminal STATE         wait until it is `restored`, `ascii`, `colourless`, `coloured` or `mouseless`
+ *   reversed TEXT          the text is shown in reverse video
+ *   ends STATUS            wait for the exit; a signal gives 128 plus its number
+ *   sh COMMAND             a shell command that must succeed
+ *   until COMMAND          wait until it does
+ *   keys-under N           fewer than N keys have been pressed since the start */
 #include "designer/actions/action.h"
 #include "designer/state/paths.h"
 #include "screen/emulator.h"

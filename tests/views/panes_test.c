@@ -15,7 +15,7 @@ static struct area pane(struct scene *scene, int width, int height, const char *
 static void draw_details(struct scene *scene, struct scroll *scroll, int width, int height, struct moment moment)
 {
     struct area inside = pane(scene, width, height, details_title(&scene->canvas).text);
-    details_draw(scroll, &scene->surface, inside, scene->plan, &scene->canvas, moment);
+    details_draw(scroll, &scene->surface, inside, scene->plan, &scene->canvas, moment, true);
     scroll_draw_thumb(scroll, &scene->surface, (struct area){0, 0, width, height});
 }
 
@@ -185,7 +185,7 @@ static void every_view_stays_in_its_area(void **state)
             struct area area = {3, 3, width, height};
             surface_fill(surface, scene_blank(scene, 70, 20), STYLE_MATCH);
             canvas_draw(&scene->canvas, surface, area, moment);
-            details_draw(&(struct scroll){0}, surface, area, scene->plan, &scene->canvas, moment);
+            details_draw(&(struct scroll){0}, surface, area, scene->plan, &scene->canvas, moment, true);
             gauges_draw(&(struct scroll){0}, surface, area, moment, "merged", true);
             timeline_draw(surface, area, moment, "merged");
             run_status_draw(surface, area, &monitor, "load");

@@ -43,7 +43,8 @@ struct drag {
 struct guide {
     struct weir_label component; /* "" when none are being asked */
     uint64_t asked;              /* a bit for each property */
-    bool asked_order, showed_columns;
+    bool asked_order;
+    size_t files, files_left; /* named on the command line: the flow's last components, each asked about in turn */
 };
 
 struct runs {
@@ -94,6 +95,7 @@ struct designer {
     struct dialog *dialog, *closed_dialogs;
     struct weir_text message;
     enum style message_style;
+    bool message_is_listed; /* the findings pane has it too */
 };
 
 /* It starts on an empty project. `options` gives runs their parameters and budget, and must outlive it. */

@@ -77,6 +77,7 @@ void tell(struct designer *designer, enum style style, const char *format, ...)
     weir_text_free(&designer->message);
     designer->message = message;
     designer->message_style = style;
+    designer->message_is_listed = false;
 }
 
 bool tell_error(struct designer *designer)

@@ -12,6 +12,7 @@ struct details {
     const struct weir_flow *flow;
     const struct weir_place *places;
     struct moment moment;
+    bool with_problems;
 };
 
 struct weir_label details_title(const struct canvas *canvas)
@@ -46,7 +47,7 @@ static bool same_name(const char *left, const char *right)
 /* With no component, all of the flow's problems and those of the project as a whole. */
 static void write_problems(struct details *details, const struct weir_component *component, const char *property)
 {
-    for (size_t i = 0; i < details->plan->problem_count; i++) {
+    for (size_t i = 0; details->with_problems && i < details->plan->problem_count; i++) {
         const struct weir_problem *problem = &details->plan->problems[i];
         bool is_in_flow = details->flow && same_name(problem->flow, details->flow->name);
         if (component ? !is_in_flow || !same_name(problem->component, component->name) : problem->flow && !is_in_flow)
@@ -291,10 +292,11 @@ static int write_selection(struct details *details, const struct canvas *canvas,
 }
 
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
-                  const struct canvas *canvas, struct moment moment)
+                  const struct canvas *canvas, struct moment moment, bool with_problems)
 {
     enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
-    struct details details = {.plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment};
+    struct details details = {
+        .plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment, .with_problems = with_problems};
     details.sheet = (struct sheet){.surface = surface,
                                    .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
                                    .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,

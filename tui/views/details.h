@@ -7,6 +7,6 @@
 
 /* For the pane's frame: "merged · Merge". */
 struct weir_label details_title(const struct canvas *canvas);
-/* `plan` is the one that the canvas shows. */
+/* `plan` is the one that the canvas shows. Problems are left out where another pane lists them. */
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
-                  const struct canvas *canvas, struct moment moment);
+                  const struct canvas *canvas, struct moment moment, bool with_problems);

@@ -62,10 +62,10 @@ static bool take_theme(struct designer *designer, const struct subject *subject,
 
 void choose_theme(struct designer *designer)
 {
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = {.index = LAYOUT_THEME},
                                                .title = "Theme",
-                                               .current = designer->preferences.theme,
+                                               .current = text_or(designer->preferences.theme, "default"),
                                                .fill = list_layouts,
                                                .answer = take_theme});
 }

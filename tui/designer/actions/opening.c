@@ -87,25 +87,16 @@ static bool open_package(struct designer *designer, const char *path)
     return opened;
 }
 
-/* The guide goes on with the first source that still needs something. */
 static bool add_sources(struct designer *designer, const char *const *paths, size_t count)
 {
-    struct guide unfinished = {0};
     for (size_t i = 0; i < count; i++) {
         const char *written = path_relative_to(&designer->scratch, project_folder(designer), paths[i]);
         if (!add_source_for(designer,
                             paths[i][0] == '/' || !same_text(project_folder(designer), ".") ? written : paths[i]))
             return weir_fail(&designer->error, "%s", weir_text_string(&designer->message));
-        designer->guide.showed_columns = true;
-        if (!unfinished.component.text[0] && guide_has_question(designer))
-            unfinished = designer->guide;
     }
-    designer->guide = unfinished;
     weir_text_truncate(&designer->message, 0);
-    if (count && !unfinished.component.text[0])
-        canvas_select(
-            &designer->canvas,
-            (struct canvas_item){.kind = ITEM_BOX, .component = current_flow(designer)->component_count - count});
+    guide_start_on_files(designer, count);
     return true;
 }
 

@@ -284,6 +284,7 @@ void follow_run(struct designer *designer)
         refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
     else
         tell(designer, STYLE_ERROR, "The run failed: %s", weir_error_text(weir_run_error(designer->runs.run)));
+    designer->message_is_listed = outcome == WEIR_FAILED && designer->notices.of_run;
     if (outcome == WEIR_FAILED && culprit && !designer->dialog && !designer->wiring.active)
         canvas_select_name(&designer->canvas, culprit);
     /* What went wrong is listed beside the design. */

@@ -49,7 +49,8 @@ void open_expression_editor(struct designer *designer, struct subject subject);
 /* ---- guide.c */
 
 void guide_start(struct designer *designer, const char *component);
-bool guide_has_question(struct designer *designer);
+/* For the sources that were added last: asks only what their files leave open. */
+void guide_start_on_files(struct designer *designer, size_t count);
 /* Asks the next question, or ends the guide. */
 void guide_continue(struct designer *designer);
 

@@ -35,3 +35,6 @@ void open_key_options(struct designer *designer, const struct subject *subject, 
 /* Shows the problem of a dialog's field above its rows. */
 void note_field_problem(const struct designer *designer, struct dialog *dialog);
 const char *type_words(struct weir_arena *arena, struct weir_type type);
+
+/* Where a source's file reads more than one way, asks which. False if it does not. */
+bool offer_readings(struct designer *designer, struct dialog_spec spec);

@@ -13,6 +13,26 @@ void guide_start(struct designer *designer, const char *component)
     designer->guide = (struct guide){.component = weir_label_format("%s", component)};
 }
 
+/* Goes on to the next file, or after the last, selects the first. */
+static void next_file(struct designer *designer, size_t files, size_t files_left)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    designer->guide = (struct guide){0};
+    if (!flow || flow->component_count < files)
+        return;
+    const char *name = flow->components[flow->component_count - (files_left ? files_left : files)].name;
+    canvas_select_name(&designer->canvas, name);
+    if (files_left)
+        designer->guide =
+            (struct guide){.component = weir_label_format("%s", name), .files = files, .files_left = files_left - 1};
+}
+
+void guide_start_on_files(struct designer *designer, size_t count)
+{
+    if (count)
+        next_file(designer, count, count);
+}
+
 static bool has_value(const struct weir_component *component, enum weir_property_kind kind)
 {
     const struct weir_property *property = property_of_kind(component, kind);
@@ -64,12 +84,6 @@ static int next_property(struct designer *designer, const struct weir_component 
     return next;
 }
 
-bool guide_has_question(struct designer *designer)
-{
-    const struct weir_component *component = component_named(designer, designer->guide.component.text);
-    return component && component->type && next_property(designer, component) >= 0;
-}
-
 static void ask_for(struct designer *designer, struct subject field)
 {
     enum weir_property_kind kind = field.property->kind;
@@ -102,9 +116,10 @@ void guide_continue(struct designer *designer)
     } else if (!guide->asked_order) {
         guide->asked_order = true;
         offer_order_fixes(designer, component);
+    } else if (guide->files) {
+        next_file(designer, guide->files, guide->files_left);
     } else {
-        if (!guide->showed_columns && has_value(component, WEIR_PROPERTY_READ_PATH) &&
-            has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
+        if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
             show_proposed_types(designer, component);
         *guide = (struct guide){0};
     }

@@ -55,7 +55,8 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
     const struct weir_component *component = subject_component(designer, &spec.subject);
     bool writes = spec.subject.property->kind == WEIR_PROPERTY_WRITE_PATH;
     spec.answer = set_path;
-    if (spec.subject.owner == OWNER_CONNECTION && weir_connection_is_database(designer->workspace->plan, spec.subject.name)) {
+    if (spec.subject.owner == OWNER_CONNECTION &&
+        weir_connection_is_database(designer->workspace->plan, spec.subject.name)) {
         spec.lists_file = is_sqlite_file;
         spec.intro = "Choose a database file, or type the name of a new one.";
     }
@@ -135,27 +136,6 @@ static void list_suggestions(struct designer *designer, struct dialog *dialog)
         offer_choice(designer, property, property->choices[i]);
 }
 
-/* Where a source's file reads more than one way, its readings are the choices. */
-static bool offer_readings(struct designer *designer, struct dialog_spec spec)
-{
-    struct site site = edit_site(designer);
-    struct weir_proposal proposal;
-    if (!propose_for_source(&site, subject_component(designer, &spec.subject), &proposal))
-        return false;
-    const struct weir_proposed_setting *setting = open_setting(&proposal, spec.subject.property->key);
-    bool offered = setting && !setting->is_list;
-    if (offered) {
-        spec.scope = SCOPE_MENU;
-        spec.intro =
-            words(site.arena, "%s\n\nIn this file: %s", spec.intro, text_or(setting->reason, "it is not plain"));
-        dialog_open(designer, spec);
-        for (size_t i = 0; i < setting->count; i++)
-            offer_choice(designer, spec.subject.property, setting->values[i]);
-    }
-    weir_proposal_free(&proposal);
-    return offered;
-}
-
 static void edit_single_value(struct designer *designer, struct dialog_spec spec)
 {
     const struct weir_property *property = spec.subject.property;
@@ -179,6 +159,9 @@ static void edit_single_value(struct designer *designer, struct dialog_spec spec
 
 void edit_property(struct designer *designer, struct subject subject, const char *intro)
 {
+    /* Choices mean little without the help that tells them apart. */
+    if (intro && subject.property->kind == WEIR_PROPERTY_CHOICE)
+        intro = words(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
     intro = text_or(intro, subject.property->help);
     struct dialog_spec spec = {.subject = subject,
                                .title = field_title(designer, &subject),

@@ -73,6 +73,40 @@ bool declare_columns(const struct site *site, const struct weir_component *sourc
     return write_columns(site, source->name, &declared, columns, changes);
 }
 
+/* The declared columns whose types are not those of the proposal. */
+static struct entries chosen_types(const struct site *site, const struct weir_component *source,
+                                   const struct weir_schema *proposed)
+{
+    struct entries declared =
+        entries_read(site->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, "columns"));
+    for (const struct weir_field *field = proposed->fields; field < proposed->fields + proposed->count; field++) {
+        const struct entry *entry = entries_find(&declared, field->name);
+        if (entry && same_text(entry->value, weir_type_label(field->type).text))
+            entries_remove(&declared, entry);
+    }
+    return declared;
+}
+
+bool choose_reading(const struct site *site, const struct weir_component *source, const char *key, const char *value)
+{
+    struct weir_proposal before, after;
+    if (!weir_edit_set_property_text(site->project, site->flow, source->name, key, value, site->error))
+        return false;
+    if (!weir_node_get(source->node, "columns") || !propose_for_source(site, source, &before))
+        return true;
+    struct entries chosen = chosen_types(site, source, &before.columns);
+    weir_proposal_free(&before);
+    const struct weir_node *flow = weir_node_get(weir_node_get(weir_project_root(site->project), "flows"), site->flow);
+    struct weir_component edited = *source;
+    edited.node = weir_node_get(weir_node_get(flow, "components"), source->name);
+    if (!propose_for_source(site, &edited, &after))
+        return true;
+    bool declared = apply_proposed_settings(site, source->name, &after) &&
+                    write_columns(site, source->name, &chosen, &after.columns, NULL);
+    weir_proposal_free(&after);
+    return declared;
+}
+
 bool set_source_file(const struct site *site, const struct weir_component *source, const char *written)
 {
     const char *key = property_of_kind(source, WEIR_PROPERTY_READ_PATH)->key;

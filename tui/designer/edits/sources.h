@@ -18,6 +18,9 @@ bool apply_proposed_settings(const struct site *site, const char *component, con
  * `changes` gets "+ New (int)" and "- Gone", a line each. */
 bool declare_columns(const struct site *site, const struct weir_component *source, const struct weir_schema *columns,
                      struct weir_text *changes);
+/* Sets a setting that the file left open. What was proposed under another reading is proposed again: 1.234 is an int
+ * or a decimal. A type that the user chose stays. */
+bool choose_reading(const struct site *site, const struct weir_component *source, const char *key, const char *value);
 /* Points a source at another file, and writes down what is proposed for that. */
 bool set_source_file(const struct site *site, const struct weir_component *source, const char *written);
 /* Adds the source that suits the file, named after it. For a SQLite file it adds a connection too.

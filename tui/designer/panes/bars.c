@@ -66,6 +66,8 @@ void draw_message(const struct designer *designer, struct surface *surface, stru
 {
     enum { MOST_LINES = 4 };
     const char *message = weir_text_string(&designer->message);
+    if (*message && designer->message_is_listed && designer->panes[PANE_FINDINGS].width > 0 && !designer->dialog)
+        message = "The run failed";
     int height = clamped(paragraph_height(message, line.width - 2), 1, MOST_LINES);
     struct area area = {line.x, line.y - height + 1, line.width, height};
     surface_fill(surface, area, STYLE_PLAIN);

@@ -82,7 +82,8 @@ static void draw_pane(struct designer *designer, struct surface *surface, enum p
         if (designer->canvas.selected.component != designer->detailed)
             designer->details_scroll.top = 0;
         designer->detailed = designer->canvas.selected.component;
-        details_draw(&designer->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas, moment);
+        details_draw(&designer->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas, moment,
+                     designer->panes[PANE_FINDINGS].width <= 0);
         scroll_draw_thumb(&designer->details_scroll, surface, frame);
     } else if (pane == PANE_GAUGES) {
         gauges_draw(&designer->gauges_scroll, surface, inside, moment, name, designer->focus == PANE_FLOW);

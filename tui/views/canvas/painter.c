@@ -79,6 +79,18 @@ static int reveal(int corner, int room, struct stretch picture, struct stretch f
     return smaller(larger(corner, end - room), start);
 }
 
+/* Captions and wires may run off the edge, if that lets every box be seen whole. */
+static void show_boxes_whole(struct canvas *canvas, struct area view)
+{
+    struct area boxes = {0};
+    for (size_t i = 0; i < canvas->diagram->box_count; i++)
+        boxes = area_union(boxes, canvas->diagram->boxes[i].area);
+    if (boxes.width <= view.width)
+        canvas->corner.x = keep_on(canvas->corner.x, view.width, (struct stretch){boxes.x, boxes.width});
+    if (boxes.height <= view.height)
+        canvas->corner.y = keep_on(canvas->corner.y, view.height, (struct stretch){boxes.y, boxes.height});
+}
+
 static void settle_view(struct canvas *canvas, struct area view)
 {
     struct area extent = canvas->diagram->extent;
@@ -100,6 +112,8 @@ static void settle_view(struct canvas *canvas, struct area view)
         corner->x = reveal(corner->x, view.width, across, (struct stretch){focus.x, focus.width}, REVEAL_COLUMNS);
         corner->y = reveal(corner->y, view.height, down, (struct stretch){focus.y, focus.height}, REVEAL_LINES);
     }
+    if (canvas->needs_centring || canvas->follows_selection || is_resized)
+        show_boxes_whole(canvas, view);
     canvas->needs_centring = canvas->follows_selection = false;
 }
 
