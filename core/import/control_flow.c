@@ -228,7 +228,8 @@ static void import_container(struct walk *walk, const struct task *task, struct 
                "It became the pattern %s: the files are read as one, so a sort, total or join spans them all.",
                variable->pattern);
     else if (is_loop && !standing.left_out_because)
-        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "weir has no such loop; what it holds runs once.");
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s; what it holds runs once.",
+               variable ? "No source reads the files that it names" : "weir has no such loop");
     if (variable)
         variable->pattern = NULL;
 }

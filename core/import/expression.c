@@ -1,5 +1,6 @@
 #include "import/expression.h"
 
+#include "base/host.h"
 #include "import/conversion.h"
 #include "import/locales.h"
 #include "weir/expression.h"
@@ -9,6 +10,8 @@
 
 /* Variables computed from variables; more than this is taken for a cycle. */
 #define MOST_VARIABLES 200
+/* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
+#define LONGEST_TO_CUT 20000
 
 struct translation {
     struct conversion *conversion;
@@ -189,12 +192,58 @@ static struct weir_type expression_type(struct conversion *conversion, const str
     return type;
 }
 
+/* The length of the literal, [name], word or other character that starts here, or of a whole (group). */
+static size_t piece_length(const char *expression)
+{
+    size_t length = 0, depth = 0;
+    do {
+        const char *at = expression + length;
+        depth += (size_t)(*at == '(') - (depth && *at == ')');
+        length += *at == '"'                      ? literal_length(at)
+                  : *at == '[' && strchr(at, ']') ? strcspn(at, "]") + 1
+                                                  : MAX(word_length(at), 1);
+    } while (depth && expression[length]);
+    return length;
+}
+
 static bool is_one_term(const char *expression)
 {
-    size_t length = *expression == '"'   ? literal_length(expression)
-                    : *expression == '[' ? strcspn(expression, "]") + 1
-                                         : word_length(expression);
-    return length >= strlen(expression);
+    return !*expression || !expression[piece_length(expression)];
+}
+
+/* What a cast applies to: further casts and signs, and then a value or a call. */
+static size_t operand_length(const char *expression)
+{
+    size_t length = 0;
+    while (expression[length] && (strchr(" -!~@", expression[length]) || strncmp(expression + length, "(DT_", 4) == 0))
+        length += piece_length(expression + length);
+    if (expression[length])
+        length += piece_length(expression + length);
+    while (expression[length] == '(' || expression[length] == '.' || isdigit((unsigned char)expression[length]))
+        length += piece_length(expression + length);
+    return length;
+}
+
+/* Where truncation was ignored, (DT_WSTR,5)x cut x, and weir's cast never does. So it becomes LEFT((DT_NTEXT)x,5). */
+static void add_with_cuts(struct weir_text *text, const char *expression, const char *end)
+{
+    while (expression < end) {
+        bool is_cast = strncmp(expression, "(DT_WSTR,", 9) == 0 || strncmp(expression, "(DT_STR,", 8) == 0;
+        size_t length = *expression == '(' && !is_cast ? 1 : piece_length(expression);
+        if (is_cast) {
+            const char *operand = expression + length;
+            length += operand_length(operand);
+            weir_text_add(text, "LEFT((DT_NTEXT)");
+            add_with_cuts(text, operand, expression + length);
+            weir_text_format(text, ",%ld)", number_in(strchr(expression, ',') + 1));
+        } else {
+            length += is_one_of(expression, length, "NULL") && expression[length] == '('
+                          ? piece_length(expression + length)
+                          : 0;
+            weir_text_append(text, expression, length);
+        }
+        expression += length;
+    }
 }
 
 /* Before 2012, an input column does not repeat its type. */
@@ -236,6 +285,11 @@ const char *import_expression(struct conversion *conversion, const struct xml *o
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
     const char *text = finish_text(conversion->importer, &translation.text);
+    if (strlen(text) <= LONGEST_TO_CUT && is_word(xml_attribute(owner, "truncationRowDisposition"), "IgnoreFailure")) {
+        struct weir_text cutting = {.memory = conversion->importer->arena.memory};
+        add_with_cuts(&cutting, text, text + strlen(text));
+        text = finish_text(conversion->importer, &cutting);
+    }
     struct weir_type type = expression_type(conversion, stream, text);
     if (strcmp(owner->tag, "output") != 0)
         text = fit_to_column(conversion, text, type, owner);

@@ -118,6 +118,10 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
             column->lineage = lineage_of(xml);
             continue;
         }
+        if (conversion->input_count) {
+            give_up(conversion, "its error output adds the column %s, which weir's lacks", name);
+            continue;
+        }
         const char *row = joined_fields(conversion->importer, component);
         put_text(conversion->importer, columns, add_column(conversion, &stream, lineage_of(xml), name, text), row);
     }

@@ -2,7 +2,6 @@
 #include "import/importer.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 /* A package numbers its types as OLE Automation does, and Project.params as .NET's TypeCode does. */
@@ -79,12 +78,13 @@ static const char *bare_name(const char *name)
 
 static const char *add_parameter(struct importer *importer, const char *name, const char *value)
 {
-    char word[WEIR_MAX_NAME];
-    snprintf(word, sizeof word, "%s%s", isdigit((unsigned char)*name) || !*name ? "_" : "", name);
+    char *word = weir_arena_format(&importer->arena, "%s%s", isdigit((unsigned char)*name) || !*name ? "_" : "", name);
+    if (!word)
+        return "";
     for (char *next = word; *next; next++)
-        if (!isalnum((unsigned char)*next))
+        if (!isalnum((unsigned char)*next) && (unsigned char)*next < 0x80)
             *next = '_';
-    const char *chosen = format_text(importer, "%s", word);
+    const char *chosen = word;
     for (unsigned number = 2; weir_node_get(importer->parameters, chosen) && *chosen; number++)
         chosen = format_text(importer, "%s_%u", word, number);
     put_text(importer, importer->parameters, chosen, value);

@@ -55,14 +55,22 @@ static void override_parameter(struct checker *checker, const struct weir_parame
 }
 
 /* A secret is written as ${env:NAME}, and nothing else. */
+static bool is_from_environment(const char *written)
+{
+    const char *close = written ? strchr(written, '}') : NULL;
+    return close && !close[1] && weir_starts_with(written, "${env:");
+}
+
+const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter)
+{
+    const char *written = weir_node_text(weir_node_get(plan->root, "parameters"), parameter->name);
+    return is_from_environment(written) ? written : parameter->value;
+}
+
 static void read_from_environment(struct checker *checker, struct weir_parameter *parameter, unsigned line)
 {
-    static const char opening[] = "${env:";
-    const char *close = strchr(parameter->value, '}');
-    if (!weir_starts_with(parameter->value, opening) || !close || close[1])
-        return;
-    const char *start = parameter->value + strlen(opening),
-               *name = weir_arena_copy(&checker->arena, start, (size_t)(close - start));
+    const char *start = strchr(parameter->value, ':') + 1,
+               *name = weir_arena_copy(&checker->arena, start, strlen(start) - 1);
     const char *value = name ? getenv(name) : "";
     if (!value)
         checker_report(checker, line, NULL, "the environment variable %s is not set; set it, or give --set %s=VALUE",
@@ -84,7 +92,7 @@ static void check_parameters(struct checker *checker)
     for (size_t i = 0; i < checker->request.options.override_count; i++)
         override_parameter(checker, &checker->request.options.overrides[i], parameters->line);
     for (size_t i = 0; i < plan->parameter_count; i++)
-        if (plan->parameters[i].value == parameters->items[i].text)
+        if (plan->parameters[i].value == parameters->items[i].text && is_from_environment(plan->parameters[i].value))
             read_from_environment(checker, &plan->parameters[i], parameters->items[i].line);
 }
 

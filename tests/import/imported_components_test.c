@@ -75,6 +75,20 @@ static void an_overflow_is_redirected_twice_over(void **state)
     assert_file(state, "neither.csv", "70000,0,-1071607681\n");
 }
 
+static void a_cast_cuts_where_truncation_was_ignored(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4,Full (Name:wstr", "12345,annabel\n");
+    add_component(&package, "cut", "DerivedColumn", INPUT("in", "") OUTPUT("d", SYNCHRONOUS,
+        "<outputColumn refId='d[Short]' name='Short' dataType='wstr' length='40' truncationRowDisposition='IgnoreFailure'>"
+        EXPRESSION("(DT_STR,3,1252)[UPPER]((DT_WSTR,4)#{a[Full (Name]} + \")\") + (DT_WSTR,2)(DT_I8)#{a[Id]} + (DT_WSTR,3)1.25 + "
+                   "\"(DT_WSTR,1)\" + REPLACENULL(NULL(DT_WSTR,9),(DT_WSTR,1)@[User::Limit])") "</outputColumn>"));
+    add_path(&package, "a", "in");
+    add_sink(&package, "out", "d", "d[Short]");
+    run_package(&package);
+    assert_file(state, "out.csv", "ANN121.2(DT_WSTR,1)1\n");
+}
+
 static void a_character_map_changes_a_column_in_place(void **state)
 {
     struct package package = new_package(*state, uses_guids);
@@ -417,6 +431,18 @@ static void a_sheet_keeps_the_order_of_its_columns(void **state)
     assert_contains(read_file(*state, "p.yaml"), "columns: [{Who: Name}, {No: Id}]");
 }
 
+static void an_error_output_with_a_strange_column_is_a_placeholder(void **state)
+{
+    struct package package = new_package(*state, uses_guids);
+    add_source(&package, "a", "Id:i4", "7\n");
+    add_component(&package, "write", "OLEDBDestination", ON_DATABASE PROPERTY("OpenRowset", "T")
+        "<input refId='in' errorRowDisposition='RedirectRow'>" MAPPED("a[Id]", "tNo", "") EXTERNAL("t", "No", "i4") "</input>"
+        ERRORS("e", MAKES("e", "Strange", "i4", "")));
+    add_path(&package, "a", "in");
+    add_sink(&package, "bad", "e", "e[Strange]");
+    assert_contains(import_package(&package, NULL, 1), "adds the column Strange");
+}
+
 static const char *import_query(void **state, const char *query, int status)
 {
     struct package package = new_package(*state, uses_guids);
@@ -452,6 +478,7 @@ int main(void)
         FIXTURE_TEST(derived_column_adds_replaces_and_redirects),
         FIXTURE_TEST(conversions_and_copies_add_columns),
         FIXTURE_TEST(an_overflow_is_redirected_twice_over),
+        FIXTURE_TEST(a_cast_cuts_where_truncation_was_ignored),
         FIXTURE_TEST(a_character_map_changes_a_column_in_place),
         FIXTURE_TEST(a_flat_file_keeps_its_spaces_and_empty_rows),
         FIXTURE_TEST(a_split_keeps_its_order_and_fails_on_null),
@@ -470,6 +497,7 @@ int main(void)
         FIXTURE_TEST(a_dimension_is_kept_up_from_a_query),
         FIXTURE_TEST(a_workbook_is_written_beside_the_old_one_and_read),
         FIXTURE_TEST(a_sheet_keeps_the_order_of_its_columns),
+        FIXTURE_TEST(an_error_output_with_a_strange_column_is_a_placeholder),
         FIXTURE_TEST(a_source_reads_one_select_or_is_a_placeholder),
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
     };

@@ -271,7 +271,8 @@ static void write_flow(struct details *details)
     }
     for (size_t i = 0; i < details->plan->parameter_count; i++) {
         const struct weir_parameter *parameter = &details->plan->parameters[i];
-        entry(details, parameter->name, STYLE_PLAIN, parameter->value && *parameter->value ? parameter->value : "\"\"");
+        const char *value = weir_plan_shown_value(details->plan, parameter);
+        entry(details, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
     }
 }
 

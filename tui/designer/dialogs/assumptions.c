@@ -27,11 +27,8 @@ static void list_figures(struct designer *designer, struct dialog *dialog)
         const struct weir_component *component = &flow->components[i];
         if (is_source(component))
             add_figure(designer, dialog, component->name, "rows", ROWS);
-        if (!property_named(component, "no_match"))
-            continue;
-        if (component->input_count < 2)
-            add_figure(designer, dialog, component->name, "reference rows", ROWS);
-        add_figure(designer, dialog, component->name, "rows that miss", MISSES);
+        if (property_named(component, "no_match"))
+            add_figure(designer, dialog, component->name, "rows that miss", MISSES);
     }
 }
 

@@ -63,7 +63,8 @@ static bool is_inside_text(const struct editor *editor)
     return inside;
 }
 
-static void list_words(struct dialog *dialog, const struct weir_expression_scope *scope, const char *const *cells)
+static void list_words(struct dialog *dialog, const struct weir_plan *plan, const struct weir_expression_scope *scope,
+                       const char *const *cells)
 {
     struct weir_arena *arena = &dialog->list.arena;
     for (size_t i = 0; i < scope->schema->count; i++) {
@@ -78,9 +79,10 @@ static void list_words(struct dialog *dialog, const struct weir_expression_scope
     }
     for (size_t i = 0; i < scope->parameter_count; i++) {
         const char *name = words(arena, "@[%s]", scope->parameters[i].name);
-        list_add(&dialog->list, (struct row){.cells = {name, "parameter", scope->parameters[i].value},
-                                             .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                                             .value = name});
+        list_add(&dialog->list,
+                 (struct row){.cells = {name, "parameter", weir_plan_shown_value(plan, &scope->parameters[i])},
+                              .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
+                              .value = name});
     }
     struct weir_expression_word word;
     for (size_t i = 0; weir_expression_word_at(i, &word); i++)
@@ -134,7 +136,7 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
     const char *word = words(&dialog->list.arena, "%.*s", (int)(editor->cursor - start), editor_text(editor) + start);
     /* With no word begun in the middle of the text, the arrow keys are wanted for moving about. */
     if ((*word || editor->cursor == editor->text.length) && !is_inside_text(editor) && !isdigit((unsigned char)*word)) {
-        list_words(dialog, &scope, cells);
+        list_words(dialog, plan, &scope, cells);
         list_filter(&dialog->list, word + (*word == '['));
     }
     judge(dialog, &scope, cells);
