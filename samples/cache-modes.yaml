@@ -38,6 +38,7 @@ flows:
         table: accounts
         keys: {AccountId: AccountId}
         columns: [Region]
+        no_match: ignore
         cache: full
       totals: &totals
         type: aggregate

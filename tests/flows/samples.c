@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Lookups count on all the rows of such a table. */
+enum { SMALL_TABLE_ROWS = 1000 };
+
 void for_each_sample(struct fixture *fixture, void (*visit)(struct fixture *fixture, const char *name))
 {
     glob_t samples;
@@ -30,7 +33,8 @@ const char *sample_scaled_down(struct fixture *fixture, const char *name, long m
         for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
              each++) {
             const char *rows = weir_node_text(each->node, "rows");
-            if (rows && strcmp(each->type->name, "row_generator") == 0 && strtol(rows, NULL, 10) > most_rows)
+            if (rows && strcmp(each->type->name, "row_generator") == 0 &&
+                strtol(rows, NULL, 10) > MAX(most_rows, SMALL_TABLE_ROWS))
                 assert_true(weir_edit_set_property_text(project, flow->name, each->name, "rows",
                                                         weir_label_format("%ld", most_rows).text, &error));
         }
