@@ -1,3 +1,4 @@
+#include "database/secrets.h"
 #include "database/servers.h"
 #include "plan/component.h"
 

@@ -1,5 +1,9 @@
 /* Passwords inside URLs and connection strings: scheme://user:PASSWORD@host, password=PASSWORD and PWD=PASSWORD. */
-#include "database/servers.h"
+#include "database/secrets.h"
+
+#include "base/host.h"
+#include "values/value.h"
+#include <string.h>
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-/* What the drivers for servers share: loading a library, and keeping secrets. */
+/* What the drivers for servers share. */
 #pragma once
 
 #include "database/driver.h"
@@ -7,31 +7,6 @@
 #define POSTGRES_DIALECT {.dollar_quotes = true, .nested_comments = true}
 #define ODBC_DIALECT {.brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true}
 /* clang-format on */
-
-struct library_function {
-    const char *name;
-    size_t offset; /* of its pointer in the table */
-};
-
-struct library {
-    const char *file, *package;
-    const struct library_function *functions;
-    size_t count;
-};
-
-/* Fills a table of function pointers. The library then stays loaded. */
-bool library_load(const struct library *library, void *table, struct weir_error *error);
-
-/* Fails if a setting that holds a URL or connection string has a password that is not ${env:NAME}. */
-bool secrets_check(const struct settings *settings, const char *key, struct weir_error *error);
-
-/* Appends a password in the form that the text around it needs. `before` is the character in front of it. */
-typedef void secret_writer(struct weir_text *text, const char *secret, char before, bool in_url);
-/* The setting, expanded, with each password written by `write`. NULL on failure. */
-const char *secrets_expand(const struct settings *settings, const char *key, secret_writer *write,
-                           struct weir_arena *arena, struct weir_error *error);
-/* Blots out of the message the passwords that an expanded URL or connection string holds, and `password`. */
-void secrets_hide(struct weir_error *error, const char *expanded, const char *password);
 
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);

@@ -19,9 +19,6 @@ struct hash_key {
 #define KEY_IS_LONG (UINT64_C(1) << 63)
 #define KEY_IS_NULL (UINT64_C(1) << 62) /* a NULL in the only column */
 
-/* For a function that only prefetches: GCC finds that a call to it has no effect, and drops it. */
-#define PREFETCHING inline __attribute__((always_inline))
-
 /* The keys of a batch. All zero is an empty list. */
 struct key_list {
     uint32_t count;

@@ -14,8 +14,9 @@ static inline const struct segment *first_segment(const struct row_index *index,
     return segment->part_mask ? &segment->next[hash >> PARTITION_BITS & segment->part_mask] : segment;
 }
 
-/* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap. */
-static PREFETCHING void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
+/* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap.
+ * Inlined, or GCC finds that a call has no effect, and drops it. */
+ALWAYS_INLINE void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
 {
     for (uint32_t i = first; i < end; i++) {
         const struct segment *segment = first_segment(index, hashes[i]);

@@ -115,8 +115,9 @@ static inline bool insert(struct key_table *table, uint64_t *slot, struct hash_k
     return true;
 }
 
-static PREFETCHING void prefetch(const struct key_table *table, const uint64_t *hashes, const uint32_t *rows,
-                                 uint32_t first, uint32_t end)
+/* Inlined, or GCC finds that a call has no effect, and drops it. */
+ALWAYS_INLINE void prefetch(const struct key_table *table, const uint64_t *hashes, const uint32_t *rows, uint32_t first,
+                            uint32_t end)
 {
     unsigned shift = 64 - table->slot_bits;
     size_t mask = ((size_t)1 << table->slot_bits) - 1;

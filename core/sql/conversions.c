@@ -1,9 +1,10 @@
 /* Values from one type to another, exact quotients, and keys. */
 #include "sql/translation.h"
 
+#include "database/exact.h"
 #include "values/decimal.h"
 
-enum { INT_DIGITS = 19, FLOAT_DIGITS = 15, SPARK_KEPT_SCALE = 6 };
+enum { INT_DIGITS = 19, SPARK_KEPT_SCALE = 6 };
 
 static bool is_exact(struct weir_type type)
 {

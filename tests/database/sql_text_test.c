@@ -1,3 +1,4 @@
+#include "database/library.h"
 #include "database/servers.h"
 #include "support/testing.h"
 

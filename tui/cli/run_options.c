@@ -94,3 +94,20 @@ struct weir_project *invocation_project(const struct invocation *call)
         complain("%s", weir_error_text(&error));
     return project;
 }
+
+enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
+                                      enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan))
+{
+    struct weir_run_options options = {.check.contact_servers = contact_servers};
+    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
+    if (!project)
+        return EXIT_WRONG_CALL;
+    invocation_choose_flows(call, &options.check);
+    struct weir_plan *plan = weir_plan_check(project, &options.check);
+    if (!plan)
+        complain("out of memory");
+    enum exit_status status = plan ? use(call, plan) : EXIT_FAILED;
+    weir_plan_free(plan);
+    weir_project_free(project);
+    return status;
+}

@@ -1,7 +1,9 @@
 #include "commands/command.h"
 
-static enum exit_status tell_cautions(const struct invocation *call, const struct weir_plan *plan)
+static enum exit_status report_plan(struct invocation *call, const struct weir_plan *plan)
 {
+    if (!report_problems(call->host, plan))
+        return EXIT_WRONG_CALL;
     struct weir_text text = {.memory = weir_host_memory(call->host)};
     size_t components = 0;
     for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
@@ -21,20 +23,7 @@ static enum exit_status tell_cautions(const struct invocation *call, const struc
 
 static enum exit_status check_project(struct invocation *call)
 {
-    struct weir_run_options options = {.check.contact_servers = option_value(call, "connect")};
-    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
-    if (!project)
-        return EXIT_WRONG_CALL;
-    invocation_choose_flows(call, &options.check);
-    struct weir_plan *plan = weir_plan_check(project, &options.check);
-    enum exit_status status = EXIT_FAILED;
-    if (plan)
-        status = report_problems(call->host, plan) ? tell_cautions(call, plan) : EXIT_WRONG_CALL;
-    else
-        complain("out of memory");
-    weir_plan_free(plan);
-    weir_project_free(project);
-    return status;
+    return invocation_with_plan(call, option_value(call, "connect") != NULL, report_plan);
 }
 
 const struct command check_command = {

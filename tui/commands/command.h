@@ -54,6 +54,9 @@ bool invocation_run_options(struct invocation *call, struct weir_run_options *op
 void invocation_choose_flows(const struct invocation *call, struct weir_check_options *options);
 /* Loads the project that the first operand names. */
 struct weir_project *invocation_project(const struct invocation *call);
+/* Loads that project, checks the flows that the other operands name, and gives the plan to `use`, problems and all. */
+enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
+                                      enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan));
 
 /* Writes "weir: message" to standard error, with control characters spelt out. */
 void complain(const char *format, ...) WEIR_PRINTF(1, 2);

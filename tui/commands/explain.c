@@ -79,8 +79,9 @@ static void explain_flow(struct weir_text *text, struct canvas *canvas)
     }
 }
 
-static enum exit_status explain_plan(struct invocation *call, const struct weir_plan *plan, const char *only)
+static enum exit_status explain_plan(struct invocation *call, const struct weir_plan *plan)
 {
+    const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
     struct weir_text text = {.memory = weir_host_memory(call->host)};
     struct canvas canvas = {.memory = text.memory,
                             .compact = option_value(call, "compact") != NULL,
@@ -101,21 +102,7 @@ static enum exit_status explain_plan(struct invocation *call, const struct weir_
 
 static enum exit_status explain(struct invocation *call)
 {
-    struct weir_run_options options = {0};
-    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
-    if (!project)
-        return EXIT_WRONG_CALL;
-    const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
-    invocation_choose_flows(call, &options.check);
-    struct weir_plan *plan = weir_plan_check(project, &options.check);
-    enum exit_status status = EXIT_FAILED;
-    if (plan)
-        status = explain_plan(call, plan, only);
-    else
-        complain("out of memory");
-    weir_plan_free(plan);
-    weir_project_free(project);
-    return status;
+    return invocation_with_plan(call, false, explain_plan);
 }
 
 const struct command explain_command = {

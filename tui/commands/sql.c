@@ -35,24 +35,20 @@ static bool add_flow(struct invocation *call, const struct weir_plan *plan, cons
     return true;
 }
 
-static enum exit_status print_sql(struct invocation *call)
+static enum exit_status print_script(struct invocation *call, const struct weir_plan *plan)
 {
-    struct weir_run_options options = {0};
-    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
-    if (!project)
-        return EXIT_WRONG_CALL;
-    invocation_choose_flows(call, &options.check);
-    options.check.contact_servers = true;
-    struct weir_plan *plan = weir_plan_check(project, &options.check);
     struct weir_text script = {.memory = weir_host_memory(call->host)};
     bool done = report_problems(call->host, plan);
     for (size_t index = 0; done && index < plan->flow_count; index++)
         done = add_flow(call, plan, &plan->flows[index], &script);
     enum exit_status status = done ? print_text(&script) : EXIT_WRONG_CALL;
     weir_text_free(&script);
-    weir_plan_free(plan);
-    weir_project_free(project);
     return status;
+}
+
+static enum exit_status print_sql(struct invocation *call)
+{
+    return invocation_with_plan(call, true, print_script);
 }
 
 const struct command sql_command = {

@@ -1,5 +1,8 @@
 #include "database/odbc/odbc.h"
 
+#include "database/library.h"
+#include "database/secrets.h"
+
 #include <time.h>
 
 #define ODBC_ENTRY(name) {#name, offsetof(struct odbc_library, name)},

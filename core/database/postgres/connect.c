@@ -1,5 +1,8 @@
 #include "database/postgres/postgres.h"
 
+#include "database/library.h"
+#include "database/secrets.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
