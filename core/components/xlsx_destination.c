@@ -81,8 +81,8 @@ static bool prepare_xlsx(struct step *step, struct weir_error *error)
         return fail_in_file(step, error);
     uint64_t count = state->writer.cells_as_text;
     if (count)
-        step_note(step, "wrote %s value%s as text, since Excel has no number or date that is exactly the same",
-                  weir_count_label(count).text, count == 1 ? "" : "s");
+        step_note(step, "wrote %s as text, since Excel has no number or date that is exactly the same",
+                  weir_counted_label(count, "value").text);
     return !state->file || file_prepare(state->file, error);
 }
 

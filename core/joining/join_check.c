@@ -54,14 +54,6 @@ static bool check_orders(struct check *check, struct join *join)
     return check_input_order(check, join, RIGHT_INPUT) && left_is_ordered;
 }
 
-static bool is_right_key(const struct join *join, size_t column)
-{
-    for (size_t part = 0; part < join->keys[RIGHT_INPUT].count; part++)
-        if (key_of(join, RIGHT_INPUT, part).column == column)
-            return true;
-    return false;
-}
-
 static bool check_right_columns(struct check *check, struct join *join, const struct weir_schema *right)
 {
     struct picks *picks = &join->right_columns;
@@ -72,17 +64,7 @@ static bool check_right_columns(struct check *check, struct join *join, const st
                check_problem(check, "right_columns",
                              "a semi or anti join writes only the left columns; remove right_columns");
     }
-    picks->columns = WEIR_ARENA_NEW(check->arena, size_t, right->count);
-    picks->names = WEIR_ARENA_NEW(check->arena, const char *, right->count);
-    if (!picks->columns || !picks->names)
-        return false;
-    for (size_t column = 0; column < right->count && !join_filters(join); column++) {
-        if (is_right_key(join, column))
-            continue;
-        picks->columns[picks->count] = column;
-        picks->names[picks->count++] = right->fields[column].name;
-    }
-    return true;
+    return join_filters(join) || check_all_but_keys(check, right, &join->keys[RIGHT_INPUT], picks);
 }
 
 static bool declare_right_reads(struct check *check, const struct join *join)

@@ -78,12 +78,7 @@ static struct batch *mark_after(struct step *step, const struct batch *input)
 {
     struct weir_order order = weir_input_source(&step->component->inputs[0])->order;
     order.count = step->component->outputs[0].order.count;
-    if (!input->mark)
-        return mark_at_row(step->buffers, &order, input, input->rows - 1);
-    struct batch *mark = batch_create(step->buffers, order.count, 1);
-    for (size_t key = 0; mark && key < order.count; key++)
-        mark->columns[key] = column_share(&input->mark->columns[key]);
-    return mark;
+    return mark_after_batch(step->buffers, &order, input);
 }
 
 static bool expand_input(struct step *step, struct task *task, const struct carried_columns *carried,

@@ -1,5 +1,6 @@
 #include "terms/term_tree.h"
 
+#include "base/characters.h"
 #include "base/folding.h"
 #include "base/host.h"
 #include "terms/tokens.h"
@@ -130,7 +131,7 @@ static uint32_t match_from(const struct term_search *search, struct span token, 
 static struct span lower_first_letter(struct span word, char *room)
 {
     size_t first = 1;
-    while (first < word.length && (word.bytes[first] & 0xc0) == 0x80)
+    while (first < word.length && is_continuation(word.bytes[first]))
         first++;
     char *end = mempcpy(fold_case(room, word.bytes, first), word.bytes + first, word.length - first);
     return (struct span){room, (size_t)(end - room)};

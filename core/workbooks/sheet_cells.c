@@ -1,5 +1,6 @@
 #include "workbooks/sheet_cells.h"
 
+#include "base/characters.h"
 #include "formats/table_sample.h"
 #include "values/floats.h"
 #include "values/format.h"
@@ -53,11 +54,10 @@ bool sheet_format_columns(struct sheet_writer *writer)
  * that would be read as the start of an escape. Returns the length that Excel counts. */
 static size_t escape_text(struct weir_text *escaped, struct span text)
 {
-    size_t units = 0, copied = 0;
+    size_t copied = 0;
     weir_text_truncate(escaped, 0);
     for (size_t at = 0; at < text.length; at++) {
         const unsigned char *rest = (const unsigned char *)text.bytes + at;
-        units += ((rest[0] & 0xc0) != 0x80) + (rest[0] >= 0xf0);
         bool is_forbidden = rest[0] == 0xef && at + 2 < text.length && rest[1] == 0xbf && rest[2] >= 0xbe;
         if (rest[0] && !is_forbidden && (rest[0] != '_' || at + 1 == text.length || rest[1] != 'x'))
             continue;
@@ -66,7 +66,7 @@ static size_t escape_text(struct weir_text *escaped, struct span text)
         copied = at + (is_forbidden ? 3 : 1);
     }
     weir_text_append(escaped, text.bytes + copied, text.length - copied);
-    return units;
+    return utf16_unit_count(text.bytes, text.length);
 }
 
 bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, lxw_format *format,

@@ -3,6 +3,7 @@
  * which is also where long floats get their digits; and the archive is read through once before it is trusted. */
 #include "workbooks/sheet_writer.h"
 
+#include "base/characters.h"
 #include "base/file_alias.h"
 #include "formats/table_sample.h"
 #include "workbooks/serial_dates.h"
@@ -16,14 +17,12 @@ enum { NAME_MOST_CHARACTERS = 31 };
 
 bool sheet_name_is_valid(const char *name)
 {
-    size_t characters = 0, length = strlen(name);
-    for (const unsigned char *byte = (const unsigned char *)name; *byte; byte++) {
+    size_t length = strlen(name);
+    for (const unsigned char *byte = (const unsigned char *)name; *byte; byte++)
         if (*byte < ' ' || strchr("[]:*?/\\", *byte))
             return false;
-        characters += ((*byte & 0xc0) != 0x80) + (*byte >= 0xf0);
-    }
-    return length && characters <= NAME_MOST_CHARACTERS && name[0] != '\'' && name[length - 1] != '\'' &&
-           strcasecmp(name, "History") != 0;
+    return length && utf16_unit_count(name, length) <= NAME_MOST_CHARACTERS && name[0] != '\'' &&
+           name[length - 1] != '\'' && strcasecmp(name, "History") != 0;
 }
 
 bool sheet_writer_open(struct sheet_writer *writer, struct weir_memory *memory, const struct weir_schema *schema,

@@ -30,11 +30,6 @@ void catch_interrupts(void)
     }
 }
 
-bool was_interrupted(void)
-{
-    return interrupted;
-}
-
 struct watch {
     struct weir_run *run;
     size_t notes_told, flows_told;

@@ -8,4 +8,3 @@ void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_
 
 /* From now on SIGINT, SIGTERM and SIGHUP only ask for a stop; a second SIGINT ends the program. */
 void catch_interrupts(void);
-bool was_interrupted(void);
