@@ -26,6 +26,7 @@ flows:
         input: sales
         reference: shops
         keys: {ShopId: ShopId}
+        no_match: ignore
         cache: partial
         max_memory: 8MB
       by_size:

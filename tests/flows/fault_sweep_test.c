@@ -45,8 +45,9 @@ static void learn_states(struct sweep *sweep)
     sweep->allowed = folder_digest(fixture);
     for (size_t count = 1; count <= flows->count; count++) {
         names[count - 1] = flows->items[count - 1].key;
-        run_successfully(fixture, sweep->yaml,
-                         &(struct weir_run_options){.check = {.flows = names, .flow_count = count}});
+        struct weir_run_options options = sweep->options;
+        options.check = (struct weir_check_options){.flows = names, .flow_count = count};
+        run_successfully(fixture, sweep->yaml, &options);
         sweep->complete = folder_digest(fixture);
         sweep->allowed = weir_arena_format(&fixture->arena, "%s%s", sweep->allowed, sweep->complete);
         remove_outputs();
@@ -92,10 +93,10 @@ static void sweep_sample(struct fixture *fixture, const char *name)
     struct sweep sweep = {.fixture = fixture,
                           .yaml = sample_scaled_down(fixture, name, SAMPLE_ROWS),
                           .options = {.threads = 1, .temp_dir = "."}};
-    learn_states(&sweep);
     /* The small budget makes it spill. */
     for (const size_t *budget = (const size_t[]){64 * MEGABYTE, KILOBYTE, 0}; *budget; budget++) {
         sweep.options.memory_budget = *budget;
+        learn_states(&sweep);
         uint64_t stride = *budget == KILOBYTE ? 7 * STRIDE : STRIDE;
         for (uint64_t operation = 1; run_with_fault(&sweep, &fixture->host->memory_faults, operation);)
             operation += stride;
