@@ -29,8 +29,14 @@ void describe_command(struct weir_text *text, const struct command *command)
                      command->operands ? command->operands : "", command->summary);
     if (count)
         weir_text_add(text, "\nOptions:\n");
+    int width = 0;
+    for (size_t i = 0; i < count; i++) {
+        int length = (int)strlen(option_usage(command->options[i]).text);
+        width = length > width ? length : width;
+    }
     for (size_t i = 0; i < count; i++)
-        weir_text_format(text, "  %-24s %s\n", option_usage(command->options[i]).text, command->options[i]->help);
+        weir_text_format(text, "  %-*s  %s\n", width, option_usage(command->options[i]).text,
+                         command->options[i]->help);
     weir_text_add(text, "\nExamples:\n");
     for (const char *line = command->examples; line && *line;) {
         size_t length = strcspn(line, "\n");
