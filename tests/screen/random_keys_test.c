@@ -10,7 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_EVENTS = 4000, EVENTS_A_SESSION = 500, MOST_COMPONENTS = 30 };
+#ifdef WEIR_SANITIZED
+enum { USUAL_EVENTS = 1500 };
+#else
+enum { USUAL_EVENTS = 4000 };
+#endif
+enum { EVENTS_A_SESSION = 500, MOST_COMPONENTS = 30 };
 
 struct monkey {
     struct fixture *fixture;

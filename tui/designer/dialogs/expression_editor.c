@@ -86,11 +86,12 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
     }
     struct weir_expression_word word;
     for (size_t i = 0; weir_expression_word_at(i, &word); i++)
-        list_add(&dialog->list,
-                 (struct row){.cells = {word.name, word.group, word.signature},
-                              .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                              .help = word.help,
-                              .value = word.kind == WEIR_WORD_FUNCTION ? words(arena, "%s(", word.name) : word.name});
+        list_add(
+            &dialog->list,
+            (struct row){.cells = {word.name, word.group, same_text(word.signature, word.name) ? NULL : word.signature},
+                         .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
+                         .help = word.help,
+                         .value = word.kind == WEIR_WORD_FUNCTION ? words(arena, "%s(", word.name) : word.name});
 }
 
 static void judge(struct dialog *dialog, const struct weir_expression_scope *scope, const char *const *cells)

@@ -1,6 +1,7 @@
 #include "designer/dialogs/field.h"
 #include "designer/edits/sources.h"
 #include "weir/connections.h"
+#include "weir/files.h"
 
 enum { EXISTING, NEW_CONNECTION, NEW_SOURCE, OWN_CONNECTION };
 
@@ -111,18 +112,31 @@ static bool read_tables(struct job *job)
     return read;
 }
 
+/* A destination makes its database file, so there it is no mistake that there is none. */
+static bool is_file_to_be_made(struct designer *designer, const struct dialog_spec *spec)
+{
+    const struct weir_plan *plan = designer->workspace->plan;
+    const char *written =
+        weir_node_text(weir_node_get(weir_node_get(plan->root, "connections"), spec->subject.entry), "path");
+    const char *path = spec->typed_first && written
+                           ? weir_plan_resolve_path(plan, written, &designer->scratch, &(struct weir_error){0})
+                           : NULL;
+    return path && !weir_file_exists(path);
+}
+
 static void list_tables(struct designer *designer, struct dialog *dialog)
 {
-    (void)designer;
     const struct job *job = dialog->spec.job;
     if (!job || dialog->waiting)
         return;
     const struct weir_tables *tables = job->result;
     for (size_t i = 0; job->succeeded && i < tables->count; i++)
         list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i]});
-    dialog->note = tables && tables->count ? NULL : words(&dialog->list.arena, "%s. You can type a table's name.",
-                          job->succeeded ? "It has no tables yet" : weir_error_text(&job->error));
-    dialog->note_style = STYLE_WARNING;
+    bool is_empty = job->succeeded || is_file_to_be_made(designer, &dialog->spec);
+    if (!tables || !tables->count)
+        dialog->note = words(&dialog->list.arena, "%s. You can type a table's name.",
+                             is_empty ? "It has no tables yet" : weir_error_text(&job->error));
+    dialog->note_style = is_empty ? STYLE_DIM : STYLE_WARNING;
 }
 
 void pick_table(struct designer *designer, struct dialog_spec spec)

@@ -34,5 +34,19 @@ struct plane {
 bool plane_create(struct plane *plane, struct weir_arena *arena, struct area bounds);
 /* The point must be within the bounds. NULL when out of memory. */
 struct spot *plane_spot(struct plane *plane, int x, int y);
-/* For reading only; any point will do. */
-struct spot plane_read(const struct plane *plane, int x, int y);
+
+static inline struct spot **plane_tile(const struct plane *plane, int x, int y, size_t *within_tile)
+{
+    size_t column = (size_t)(x - plane->bounds.x);
+    size_t line = (size_t)(y - plane->bounds.y);
+    *within_tile = line % TILE_HEIGHT * TILE_WIDTH + column % TILE_WIDTH;
+    return &plane->tiles[line / TILE_HEIGHT * (size_t)plane->tiles_across + column / TILE_WIDTH];
+}
+
+/* For reading only; any point will do. Inline, since the router reads every cell of each track that it tries. */
+static inline struct spot plane_read(const struct plane *plane, int x, int y)
+{
+    size_t index;
+    const struct spot *tile = area_holds(plane->bounds, x, y) ? *plane_tile(plane, x, y, &index) : NULL;
+    return tile ? tile[index] : (struct spot){0};
+}
