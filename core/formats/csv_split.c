@@ -79,7 +79,8 @@ static bool take_regular_rows(struct splitter *splitter)
     if (!WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, first + 1))
         return false;
     grid->edges[grid->edge_count++] = (uint32_t)*taken;
-    while (is_regular && !scan.is_stopped && grid->edge_count - first <= splitter->layout->usual_fields) {
+    while (is_regular && !scan.is_stopped && grid->edge_count - first <= splitter->layout->usual_fields &&
+           !split_note_if_full(splitter->split, grid, splitter->layout->columns)) {
         uint32_t row_ends[SCAN_ROOM];
         if (!WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, grid->edge_count + SCAN_ROOM))
             return false;
@@ -91,6 +92,8 @@ static bool take_regular_rows(struct splitter *splitter)
     grid->has_doubled_quotes |= scan.has_doubled_quotes;
     grid->edge_count = first + 1;
     *taken = grid->edges[first];
+    if (splitter->split->is_full && *taken < splitter->length)
+        *taken += grid->text->bytes[*taken - 1] == '\r' && grid->text->bytes[*taken] == '\n';
     return true;
 }
 
@@ -198,9 +201,9 @@ bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, st
     size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
     bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&
                 WEIR_RESERVE(memory, grid->rows, grid->row_capacity, likely_rows);
-    while (fine && !splitter.is_done && split->taken < splitter.length) {
+    while (fine && !splitter.is_done && split->taken < splitter.length && !split_note_if_full(split, grid, layout->columns)) {
         fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
-               (split->taken == splitter.length || take_odd_row(&splitter));
+               (split->taken == splitter.length || split->is_full || take_odd_row(&splitter));
         weir_arena_clear(&splitter.scratch);
     }
     return fine;

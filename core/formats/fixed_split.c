@@ -102,7 +102,7 @@ bool fixed_split_block(const struct row_layout *layout, struct cell_grid *grid, 
     struct splitter splitter = {layout, grid, split, .line.memory = memory, .fields.count = layout->columns};
     splitter.fields.fields = weir_alloc_zeroed(memory, layout->columns, sizeof(struct table_field));
     bool fine = splitter.fields.fields != NULL;
-    for (size_t length = grid->text->length; fine && split->taken < length;) {
+    for (size_t length = grid->text->length; fine && split->taken < length && !split_note_if_full(split, grid, layout->columns);) {
         size_t origin = split->taken;
         struct found_row row =
             fixed_find_row(layout, (struct span){grid->text->bytes + origin, length - origin}, split->is_last);

@@ -30,9 +30,24 @@ struct row_layout {
 /* A block begins at the start of a row, and is the grid's text. */
 struct block_split {
     bool is_last; /* given: nothing follows the block */
+    size_t room;  /* given: about how many bytes its rows may come to */
+    bool is_full; /* they did, so whole rows may follow those that were taken */
     size_t taken; /* the bytes of whole rows; the rest begin one that goes on in the next block */
     size_t empty_rows, repeated_headers; /* skipped */
 };
+
+/* Whether a row may be kept though it lacks fields, and so take far more room in a batch than in the file. */
+static inline bool rows_may_swell(const struct row_layout *layout)
+{
+    return !layout->stops_at_fault || layout->fills_missing || layout->keeps_empty_rows;
+}
+
+static inline bool split_note_if_full(struct block_split *split, const struct cell_grid *grid, size_t columns)
+{
+    enum { BYTES_PER_FAULT = 256 };
+    split->is_full = grid->row_count * columns * sizeof(int64_t) + grid->faults->count * BYTES_PER_FAULT > split->room;
+    return split->is_full;
+}
 
 /* Bad rows are added to the grid, and to its faults. False when out of memory. */
 bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, struct block_split *split);

@@ -3,7 +3,10 @@
  * claim    cuts off a block at what is probably a row's start. Of a plain file it reads only a window at the cut.
  * work     reads the block, splits and parses it, as if the cut were right.
  * deliver  knows whether it was: the block before ended with a whole row. If not, it parses the two again as one.
- *          It then numbers the lines, checks the order, and reports bad rows. */
+ *          It then numbers the lines, checks the order, and reports bad rows.
+ *
+ * Rows that lack most of their fields swell when they are parsed, so parsing stops once a block is full. The rest is a
+ * backlog, which deliver works off a slice at a time, in tasks that claim makes with no text of their own. */
 #pragma once
 
 #include "columns/order_guard.h"
@@ -50,6 +53,7 @@ struct text_block {
     uint64_t offset; /* in a plain file, from which work reads it */
     size_t length;
     bool is_first, is_last;
+    bool is_for_backlog, is_slice; /* a slice is a copy of only part of the backlog */
     struct parsed_block parsed;
 };
 
@@ -58,13 +62,16 @@ struct text_reader {
     size_t next_file;
     struct reading_file *file;
     uint64_t offset, bytes_of_earlier_files;
-    bool has_begun_file;
+    bool has_begun_file, has_cut_last_block;
     atomic_size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
     struct weir_text probe;
 
     /* For deliver. */
     uint64_t line;
-    struct weir_text unfinished; /* the start of a row that its block did not finish */
+    struct weir_text unfinished; /* from unfinished_start on, what earlier blocks left: part of a row, or a backlog */
+    size_t unfinished_start;
+    atomic_bool has_backlog;
+    bool has_last_block;
     size_t retry_length;         /* it is parsed again once it is this long, so a long row costs linear time */
     struct order_guard guard;
     uint64_t empty_rows, repeated_headers, title_rows, ignored_rows;
@@ -87,4 +94,5 @@ void text_source_close(struct step *step);
 /* Between the parts of the step. Parsing leaves the block's text as it was, and fails only when out of memory. */
 bool text_block_parse(const struct step *step, struct text_block *block);
 void parsed_block_free(struct parsed_block *parsed);
+size_t text_block_room(const struct step *step, const struct row_layout *layout);
 void text_reader_widen_window(struct text_reader *reader);

@@ -80,12 +80,21 @@ void text_reader_widen_window(struct text_reader *reader)
     set_window(reader, 2 * reader->window);
 }
 
+static size_t batch_bytes(const struct step *step, const struct row_layout *layout)
+{
+    return MIN(MAX(step->buffer_bytes, layout->columns * BUFFER_BYTES_PER_COLUMN), MOST_BUFFER_GROWTH * step->buffer_bytes);
+}
+
+size_t text_block_room(const struct step *step, const struct row_layout *layout)
+{
+    enum { MOST_SWELLING = 3 };
+    return rows_may_swell(layout) ? MOST_SWELLING * batch_bytes(step, layout) : SIZE_MAX;
+}
+
 static size_t block_bytes(const struct step *step, const struct row_layout *layout, size_t window)
 {
-    size_t buffer_bytes =
-        MIN(MAX(step->buffer_bytes, layout->columns * BUFFER_BYTES_PER_COLUMN), MOST_BUFFER_GROWTH * step->buffer_bytes);
     /* Short cells take more room in a column than in the file. */
-    size_t rows = buffer_bytes / MAX(layout->row_bytes, layout->columns * sizeof(int64_t));
+    size_t rows = batch_bytes(step, layout) / MAX(layout->row_bytes, layout->columns * sizeof(int64_t));
     size_t bytes = MAX(MIN(rows, step->buffer_rows), 1) * layout->row_bytes;
     return window > LEAST_WINDOW ? MAX(bytes, 2 * window) : bytes;
 }
@@ -173,6 +182,21 @@ enum claim text_source_claim(struct step *step, struct task *task)
     const struct text_source *source = step->config;
     struct text_reader *reader = step->state;
     struct text_block *block = task->data;
+    if (reader->has_cut_last_block || reader->has_backlog) {
+        /* Only once every block is delivered is it known whether a backlog remains. */
+        if (rows_may_swell(&reader->file->table->layout) && step_tasks_under_way(step) > 0)
+            return CLAIM_WAIT;
+        if (reader->has_backlog) {
+            *block = (struct text_block){.file = reader->file, .text.memory = step->buffers, .is_for_backlog = true};
+            reader->file->users++;
+            return CLAIM_TASK;
+        }
+    }
+    if (reader->has_cut_last_block) {
+        leave_file(reader->file);
+        reader->file = NULL;
+        reader->has_cut_last_block = false;
+    }
     if (!reader->file && reader->next_file == source->files.count) {
         if (step_tasks_under_way(step) > 0)
             return CLAIM_WAIT;
@@ -193,11 +217,8 @@ enum claim text_source_claim(struct step *step, struct task *task)
     const struct text_input *input = &block->file->table->input;
     uint64_t done = text_input_is_direct(input) ? reader->offset : input->raw->position;
     step_count_at_least(step, WEIR_SOURCE_DONE, reader->bytes_of_earlier_files + done);
-    if (block->is_last) {
-        reader->bytes_of_earlier_files += done;
-        leave_file(reader->file);
-        reader->file = NULL;
-    }
+    reader->bytes_of_earlier_files += block->is_last ? done : 0;
+    reader->has_cut_last_block = block->is_last;
     return CLAIM_TASK;
 }
 

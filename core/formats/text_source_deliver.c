@@ -3,40 +3,68 @@
 #include "formats/text_source.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-/* The block began in the middle of a row. Leaves its rows NULL if there is not yet enough to try again. */
-static bool join_unfinished_row(struct step *step, struct text_block *block)
+#define LEAST_SLICE (64 * KILOBYTE)
+
+static bool copy_slice(struct text_reader *reader, struct text_block *block, size_t length)
+{
+    const char *start = reader->unfinished.bytes + reader->unfinished_start;
+    weir_text_append(&block->text, start, length - (start[length - 1] == '\r' && start[length] == '\n'));
+    return !block->text.failed;
+}
+
+static void move_unfinished(struct text_reader *reader, struct text_block *block, size_t length)
+{
+    block->text = reader->unfinished;
+    memmove(block->text.bytes, block->text.bytes + reader->unfinished_start, length);
+    weir_text_truncate(&block->text, length);
+    reader->unfinished = (struct weir_text){.memory = block->text.memory};
+    reader->unfinished_start = 0;
+}
+
+/* The block follows text that is not yet parsed. Leaves its rows NULL if there is not yet enough to try again. */
+static bool join_unfinished(struct step *step, struct text_block *block)
 {
     struct text_reader *reader = step->state;
     parsed_block_free(&block->parsed);
-    weir_text_append(&reader->unfinished, block->text.bytes, block->length);
+    if (block->length > 0)
+        weir_text_append(&reader->unfinished, block->text.bytes, block->length);
     if (reader->unfinished.failed)
         return false;
-    if (!block->is_last && reader->unfinished.length < reader->retry_length)
+    size_t left = reader->unfinished.length - reader->unfinished_start;
+    if (!reader->has_last_block && left < reader->retry_length) {
+        reader->has_backlog = false;
         return true;
+    }
     weir_text_free(&block->text);
-    block->text = reader->unfinished;
+    size_t slice = MAX(reader->retry_length + 1, LEAST_SLICE);
+    block->is_slice = reader->has_backlog && slice < left;
+    block->is_last = reader->has_last_block && !block->is_slice;
+    if (!block->is_slice)
+        move_unfinished(reader, block, left);
+    else if (!copy_slice(reader, block, slice))
+        return false;
     block->length = block->text.length;
-    reader->unfinished = (struct weir_text){.memory = block->text.memory};
     return text_block_parse(step, block);
 }
 
-static bool keep_unfinished_row(struct text_reader *reader, struct text_block *block)
+static void keep_unfinished(struct text_reader *reader, struct text_block *block)
 {
-    size_t taken = block->parsed.split.taken, left = block->length - taken;
-    if (left == 0)
-        return true;
-    if (!block->file->table->layout.lacks_line_ends)
-        text_reader_widen_window(reader);
-    reader->retry_length = MIN(2 * left, ROW_MOST_BYTES + 1);
-    if (taken > 0) {
-        weir_text_append(&reader->unfinished, block->text.bytes + taken, left);
-        return !reader->unfinished.failed;
+    const struct block_split *split = &block->parsed.split;
+    size_t left = block->length - split->taken;
+    reader->has_backlog = block->is_slice || (split->is_full && left > 0);
+    reader->retry_length = split->is_full ? 0 : MIN(2 * left, ROW_MOST_BYTES + 1);
+    if (block->is_slice) {
+        reader->unfinished_start += split->taken;
+    } else if (left > 0) {
+        if (!split->is_full && !block->file->table->layout.lacks_line_ends)
+            text_reader_widen_window(reader);
+        weir_text_free(&reader->unfinished);
+        reader->unfinished = block->text;
+        reader->unfinished_start = split->taken;
+        block->text = (struct weir_text){.memory = block->text.memory};
     }
-    weir_text_free(&reader->unfinished);
-    reader->unfinished = block->text;
-    block->text = (struct weir_text){.memory = block->text.memory};
-    return true;
 }
 
 /* Text with no line ends has only rows to go by. */
@@ -116,15 +144,17 @@ bool text_source_deliver(struct step *step, struct task *task)
         reader->title_rows += table->title_rows;
         reader->has_trimmed |= table->is_spaced;
     }
-    if (reader->unfinished.length > 0 && !join_unfinished_row(step, block))
+    reader->has_last_block = block->is_last || (reader->has_last_block && !block->is_first);
+    if (reader->unfinished.length > 0 && !join_unfinished(step, block))
         return false;
     if (!parsed->rows)
         return true;
     /* A file that is being rewritten explains any bad row in it. */
     bool may_fail = parsed->faults.count > 0 || parsed->disorder != NO_ROW;
     if (((block->is_last || may_fail) && !file_check_unchanged(table->input.file, &task->error)) ||
-        !check_order(reader, block, &task->error) || !report_faults(step, task) || !keep_unfinished_row(reader, block))
+        !check_order(reader, block, &task->error) || !report_faults(step, task))
         return false;
+    keep_unfinished(reader, block);
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : parsed->lines;
     reader->empty_rows += parsed->split.empty_rows;

@@ -116,7 +116,7 @@ bool text_block_parse(const struct step *step, struct text_block *block)
 {
     const struct row_layout *layout = &block->file->table->layout;
     struct parsed_block *parsed = &block->parsed;
-    *parsed = (struct parsed_block){.faults.messages.memory = step->buffers, .split.is_last = block->is_last};
+    *parsed = (struct parsed_block){.faults.messages.memory = step->buffers, .split = {.is_last = block->is_last, .room = text_block_room(step, layout)}};
     struct cell_grid grid = {.text = &block->text, .quote = layout->dialect.quote, .faults = &parsed->faults};
     bool fine = (layout->widths ? fixed_split_block : csv_split_block)(layout, &grid, &parsed->split);
     if (fine) {
@@ -144,6 +144,8 @@ bool text_source_work(struct step *step, struct task *task)
     struct text_block *block = task->data;
     struct weir_text *text = &block->text;
     const struct text_input *input = &block->file->table->input;
+    if (block->is_for_backlog)
+        return true;
     if (text_input_is_direct(input)) {
         if (!WEIR_RESERVE(text->memory, text->bytes, text->capacity, block->length + 1) ||
             !file_read_at(input->file, text->bytes, block->length, block->offset, &task->error))

@@ -69,7 +69,7 @@ static void read_as_block(struct span text, const struct row_layout *layout, str
     weir_text_append(&block, text.bytes, text.length);
     struct row_faults faults = {.messages.memory = block.memory};
     struct cell_grid grid = {.text = &block, .quote = '"', .faults = &faults};
-    csv_split_block(layout, &grid, &(struct block_split){.is_last = true});
+    csv_split_block(layout, &grid, &(struct block_split){.is_last = true, .room = SIZE_MAX});
     for (size_t row = 0, fault = 0; row < grid.row_count; row++) {
         if (fault < faults.count && faults.items[fault].row == row) {
             fault++;
