@@ -68,7 +68,7 @@ bool check_table_name(struct check *check, const char **table)
     return *table || check_error(check, "table", &error);
 }
 
-static bool apply_declared(const struct database_shape *shape, const struct weir_schema *declared,
+static bool apply_declared(struct database_shape *shape, const struct weir_schema *declared,
                            struct database_read *read, struct weir_error *error)
 {
     for (size_t i = 0; i < declared->count; i++) {
@@ -76,8 +76,27 @@ static bool apply_declared(const struct database_shape *shape, const struct weir
         if (!shape_find(shape, read->table, declared->fields[i].name, &column, error))
             return false;
         read->schema.fields[column] = declared->fields[i];
+        shape->columns[column].is_untyped = false;
     }
     return true;
+}
+
+static bool type_the_untyped(struct check *check, struct database *database, const struct sql_statement *query,
+                             struct database_shape *shape, struct database_read *read)
+{
+    bool has_untyped = false, is_slow;
+    for (size_t i = 0; i < shape->count; i++)
+        has_untyped |= shape->columns[i].is_untyped;
+    if (!has_untyped)
+        return true;
+    struct weir_error error = {0};
+    if (!database->driver->type_by_values(database, query, check->arena, shape, check->about_to_run, &is_slow, &error))
+        return database->busy && !check->about_to_run ? check_source_unread(check)
+                                                      : check_error(check, query ? "query" : "table", &error);
+    for (size_t i = 0; i < shape->count; i++)
+        if (shape->columns[i].is_untyped)
+            read->schema.fields[i].type = shape->columns[i].type;
+    return !is_slow || check_source_unread(check);
 }
 
 static bool names_are_distinct(const struct database_shape *shape, const char *table, struct weir_error *error)
@@ -112,7 +131,7 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
         if (!shape_to_schema(&shape, check->arena, &read->schema))
             return false;
         if (apply_declared(&shape, declared, read, &error))
-            return true;
+            return type_the_untyped(check, database, read->table ? NULL : &query, &shape, read);
         key = declared_key;
     }
     bool reached = database && !database->unreachable;

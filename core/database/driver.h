@@ -36,7 +36,8 @@ struct database_column {
     const char *type_name; /* as the database spells it */
     struct weir_type type;
     bool never_null;
-    int native; /* the driver's own code for the type */
+    int native;      /* the driver's own code for the type */
+    bool is_untyped; /* the database names no type for it, and `type` is text until its values are seen */
 
     /* What would change a value without a word. */
     uint32_t most_characters; /* 0 is no limit */
@@ -142,6 +143,10 @@ struct database_driver {
                            struct database_shape *shape, struct weir_error *error);
     bool (*describe_query)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                            struct database_shape *shape, struct weir_error *error);
+    /* Needed where columns may be untyped: types them by the first rows of `query`, or of the shape's table. Unless
+     * `is_patient`, it gives up on a query that is slow to start, and sets `*is_slow`. */
+    bool (*type_by_values)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                           struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error);
     /* An estimate of the rows or -1, and the first column of each index. */
     bool (*examine)(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                     struct database_answer *indexed, struct weir_error *error);

@@ -105,4 +105,6 @@ struct system_variable {
 const struct system_variable *system_variable_at(size_t index);
 /* `name` is what stands after the @, without brackets. */
 struct expr *expr_variable(struct compiler *compiler, struct span source, const char *name);
+/* For where a number is wanted: a parameter that holds one becomes it, and anything else stays as it is. */
+struct expr *expr_number_if_parameter(struct compiler *compiler, struct expr *operand);
 struct expr *expr_now(struct compiler *compiler, struct span source, bool in_utc);

@@ -51,6 +51,7 @@ struct expr {
     bool is_light;   /* quick and cannot fail, so it may be evaluated on rows that do not need it */
     bool reads_row;  /* some part of it is a column, or too large to work out beforehand */
     bool is_untyped; /* a bare NULL, which takes the type of the values beside it */
+    bool is_parameter;
     unsigned height;
 
     struct value constant;

@@ -225,6 +225,13 @@ static struct expr *logic(struct compiler *compiler, struct expr *model)
 
 struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct expr *left, struct expr *right)
 {
+    bool takes_only_numbers = strchr("-*/%", symbol[0]) != NULL;
+    if (takes_only_numbers || weir_type_is_number(right->type))
+        left = expr_number_if_parameter(compiler, left);
+    if (left && weir_type_is_number(left->type))
+        right = expr_number_if_parameter(compiler, right);
+    if (!left || !right)
+        return NULL;
     struct expr model = {.kind = EXPR_CALL,
                          .name = symbol,
                          .source = span_through(left->source, right->source),

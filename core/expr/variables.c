@@ -1,6 +1,7 @@
 /* Parameters, and the facts about a run that SSIS's Audit gives. All of them are constants in the tree. */
 #include "expr/compiler.h"
-
+#include "values/decimal.h"
+#include "values/parse.h"
 #include "values/value.h"
 
 #include <pwd.h>
@@ -93,6 +94,42 @@ static const char *without_prefix(const char *name, const char *prefix)
     return weir_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
+static struct expr *parameter_text(struct compiler *compiler, struct span source, const char *value)
+{
+    struct expr *text = expr_text(compiler, source, value);
+    if (text)
+        text->is_parameter = true;
+    return text;
+}
+
+/* The type of a plain number such as -12 or 0.5; text for anything else, 007 included. */
+static struct weir_type numeral_type(const char *text)
+{
+    const char *digits = text + (text[0] == '-');
+    size_t whole = strspn(digits, "0123456789");
+    size_t scale = digits[whole] == '.' ? strspn(digits + whole + 1, "0123456789") : 0;
+    if (whole == 0 || (whole > 1 && digits[0] == '0') || digits[whole + scale + (scale > 0)] ||
+        whole + scale > WEIR_MAX_PRECISION)
+        return TYPE_OF(WEIR_TEXT);
+    return scale == 0 && whole <= NARROW_PRECISION ? TYPE_OF(WEIR_INT) : DECIMAL_TYPE(whole + scale, scale);
+}
+
+struct expr *expr_number_if_parameter(struct compiler *compiler, struct expr *operand)
+{
+    if (!operand->is_parameter || operand->type.kind != WEIR_TEXT)
+        return operand;
+    const char *text = weir_arena_format(compiler->arena, "%.*s", (int)operand->constant.span.length,
+                                         operand->constant.span.bytes);
+    if (!text)
+        return NULL;
+    struct weir_type type = numeral_type(text);
+    struct value number;
+    struct weir_error ignored;
+    if (type.kind == WEIR_TEXT || !value_parse(type, operand->constant.span, &(struct text_style){0}, &number, &ignored))
+        return operand;
+    return expr_constant(compiler, operand->source, type, number);
+}
+
 /* A bare name is a parameter if there is one, and else a system variable. */
 struct expr *expr_variable(struct compiler *compiler, struct span source, const char *name)
 {
@@ -102,7 +139,7 @@ struct expr *expr_variable(struct compiler *compiler, struct span source, const 
     struct weir_spelling parameter = {.wanted = own};
     for (size_t index = 0; index < names->parameter_count; index++) {
         if (strcmp(names->parameters[index].name, own) == 0)
-            return expr_text(compiler, source, names->parameters[index].value);
+            return parameter_text(compiler, source, names->parameters[index].value);
         weir_spelling_offer(&parameter, names->parameters[index].name);
     }
     struct weir_spelling system = {.wanted = weir_arena_format(compiler->arena, "@[System::%s]", bare)};

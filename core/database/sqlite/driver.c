@@ -25,6 +25,7 @@ const struct database_driver sqlite_driver = {
     .list_tables = sqlite_list_tables,
     .describe_table = sqlite_describe_table,
     .describe_query = sqlite_describe_query,
+    .type_by_values = sqlite_type_by_values,
     .examine = sqlite_examine,
 
     .add_order_key = sqlite_add_order_key,

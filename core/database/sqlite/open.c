@@ -27,7 +27,8 @@ static int wait_for_lock(void *context, int naps)
 /* SQLite carries on without a lock that it only wanted for emptying its cache, which would then grow without end. */
 static int should_interrupt(void *context)
 {
-    return database_is_stopping(context) || sqlite_link_of(context)->lock_expired;
+    struct sqlite_link *link = sqlite_link_of(context);
+    return database_is_stopping(context) || link->lock_expired || (link->patience > 0 && --link->patience == 0);
 }
 
 /* Some errors roll the transaction back, and what follows would then commit by itself. */

@@ -13,6 +13,7 @@ struct sqlite_link {
     bool lock_expired; /* the wait for a lock ran out */
     bool users_sql;    /* what is being prepared is the user's own */
     bool noting_writes;
+    unsigned patience; /* if not 0, a statement is interrupted at this many checks for a cancel */
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct weir_arena arena;
 };
@@ -67,6 +68,11 @@ bool sqlite_describe_query(struct database *database, const struct sql_statement
                            struct database_shape *shape, struct weir_error *error);
 bool sqlite_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                     struct database_answer *indexed, struct weir_error *error);
+
+/* ---- untyped.c */
+
+bool sqlite_type_by_values(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                           struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error);
 
 /* ---- order.c */
 

@@ -64,6 +64,7 @@ struct database_column sqlite_column_declared_as(const char *declared)
     return (struct database_column){.type_name = declared,
                                     .type = type_of(declared, affinity),
                                     .native = (int)affinity,
+                                    .is_untyped = !*declared,
                                     .lacks_nan = true,
                                     .prefers_numbers = affinity == AFFINITY_NUMERIC};
 }
