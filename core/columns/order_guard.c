@@ -60,3 +60,9 @@ void order_guard_free(struct order_guard *guard)
     batch_free(guard->last_row);
     guard->last_row = NULL;
 }
+
+bool fail_false_claim(struct weir_error *error)
+{
+    return weir_fail_setting(error, "is_sorted", "%s; correct sort_key_position, or drop is_sorted and add a Sort",
+                             error->message);
+}

@@ -18,3 +18,5 @@ bool order_guard_scan(const struct order_guard *guard, const struct batch *batch
 bool order_guard_admit(struct order_guard *guard, const struct batch *batch, uint32_t *disorder,
                        struct weir_error *error);
 void order_guard_free(struct order_guard *guard);
+/* Adds the fix to the failure of an order that a source claimed. Returns false. */
+bool fail_false_claim(struct weir_error *error);

@@ -105,6 +105,8 @@ static bool emit_rows(struct step *step, struct task *task)
     struct source *source = step->state;
     struct source_task *job = task->data;
     if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &task->error)) {
+        if (task->error.message[0] && weir_node_get(step->component->node, "sort_key_position"))
+            fail_false_claim(&task->error);
         weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + job->disorder + 1).text);
         return fail_in_table(step, task);
     }

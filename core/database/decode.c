@@ -222,7 +222,10 @@ struct batch *database_decode(const struct database_reader *reader, struct datab
     const struct database_driver *driver = reader->database->driver;
     if (driver->unpack && !driver->unpack(reader, chunk))
         return NULL;
-    return decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
+    struct batch *rows = decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
+    if (!rows && !errors && reader->read->table)
+        weir_fail_within(error, "table %s", reader->read->table);
+    return rows;
 }
 
 struct batch *database_decode_as_text(const struct database_reader *reader, const struct database_chunk *chunk)

@@ -28,6 +28,19 @@ bool writing_work(struct step *step, struct task *task)
     return done;
 }
 
+/* A database says which rule a row broke, but seldom what the row held. */
+static bool fail_showing_row(const struct step *step, struct task *task, uint32_t row)
+{
+    struct key_part parts[8];
+    const struct weir_schema *schema = step_input_schema(step, 0);
+    struct key_spec shown = {.parts = parts};
+    for (size_t column = 0; column < schema->count && shown.count < WEIR_COUNT(parts); column++)
+        parts[shown.count++] = (struct key_part){.key.column = column};
+    struct weir_error cause = task->error;
+    return weir_fail(&task->error, "%s; the row has %s%s", cause.message,
+                     keys_label(&shown, schema, task->input, row).text, shown.count < schema->count ? ", ..." : "");
+}
+
 bool writing_store(struct step *step, struct task *task, struct batch **passed)
 {
     const struct writing_config *config = step->config;
@@ -38,8 +51,13 @@ bool writing_store(struct step *step, struct task *task, struct batch **passed)
                weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + job->disorder + 1).text);
     if (state->writer && !database_store(state->writer, &job->load, &job->errors, &task->error))
         return false;
-    return row_errors_settle(&job->errors, task, task->input, passed) ||
-           (config->write.table && weir_fail_within(&task->error, "table %s", config->write.table));
+    const struct row_error *first = row_errors_first(&job->errors);
+    uint32_t refused = first && !first->column[0] && step_on_error(step) == ON_ERROR_FAIL ? first->row : NO_ROW;
+    if (row_errors_settle(&job->errors, task, task->input, passed))
+        return true;
+    if (refused != NO_ROW)
+        fail_showing_row(step, task, refused);
+    return config->write.table && weir_fail_within(&task->error, "table %s", config->write.table);
 }
 
 void writing_release(struct step *step, struct task *task)

@@ -29,12 +29,6 @@ bool check_file_outputs(struct check *check, const struct weir_schema *columns, 
     return check_set_error_output(check, &schema);
 }
 
-bool fail_false_claim(struct weir_error *error)
-{
-    return weir_fail_setting(error, "is_sorted", "%s; correct sort_key_position, or drop is_sorted and add a Sort",
-                             error->message);
-}
-
 void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint64_t ignored,
                        const struct weir_error *first_ignored)
 {

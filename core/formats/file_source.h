@@ -10,7 +10,5 @@ bool check_files_missing(struct check *check, const struct source_files *files, 
 bool check_file_outputs(struct check *check, const struct weir_schema *columns, bool *names_files,
                         struct key_spec *order);
 
-/* Adds the fix to what an order_guard said. Returns false. */
-bool fail_false_claim(struct weir_error *error);
 void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint64_t ignored,
                        const struct weir_error *first_ignored);

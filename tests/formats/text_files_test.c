@@ -181,6 +181,31 @@ static void a_row_past_the_limit_is_refused_whatever_on_error_says(void **state)
     assert_contains(failure_of(fixture, "path: a.csv, on_error: ignore"), "line 22: the row is longer than the limit");
 }
 
+static void short_rows_in_a_wide_table_stay_within_the_budget(void **state)
+{
+    enum { COLUMNS = 500, SHORT_ROWS = 8000, BUDGET = 16 * MEGABYTE };
+    struct fixture *fixture = *state;
+    const char *files[] = {"in1.csv", "in2.csv"};
+    for (size_t file = 0; file < WEIR_COUNT(files); file++) {
+        for (int column = 0; column < COLUMNS; column++)
+            append_repeated(files[file], weir_arena_format(&fixture->arena, "%sc%d", column ? "," : "", column), 1);
+        for (int row = 0; row < 3; row++) {
+            append_repeated(files[file], "\r\nfull", 1);
+            append_repeated(files[file], ",a value of some length", COLUMNS - 1);
+        }
+        append_repeated(files[file], "\r\nx", SHORT_ROWS);
+    }
+    struct run_result result = run_successfully(fixture,
+                                                "weir: 1\nflows:\n  main:\n    components:\n"
+                                                "      a: {type: csv_source, path: in?.csv, on_error: redirect}\n"
+                                                "      why: {type: select, input: a.error, columns: [ErrorMessage]}\n"
+                                                "      out: {type: csv_destination, input: why, path: out.csv}\n",
+                                                &(struct weir_run_options){.threads = 3, .memory_budget = BUDGET});
+    assert_int_equal(gauge_of(&result, "out")->rows_in, 2 * SHORT_ROWS);
+    assert_contains(read_file(fixture, "out.csv"), "in2.csv, line 8004: too few fields");
+    assert_in_range(count_read(&fixture->memory->peak), 0, 2 * BUDGET);
+}
+
 static void a_field_of_megabytes_is_read(void **state)
 {
     struct fixture *fixture = *state;
@@ -263,6 +288,7 @@ int main(void)
         FIXTURE_TEST(damaged_compressed_files_are_refused),
         FIXTURE_TEST(an_unclosed_quote_in_a_huge_file_is_refused_early),
         FIXTURE_TEST(a_row_past_the_limit_is_refused_whatever_on_error_says),
+        FIXTURE_TEST(short_rows_in_a_wide_table_stay_within_the_budget),
         FIXTURE_TEST(a_field_of_megabytes_is_read),
         FIXTURE_TEST(columns_are_read_up_to_the_limit),
         FIXTURE_TEST(a_source_that_changes_during_the_run_fails_it),
