@@ -68,8 +68,8 @@ bool check_table_name(struct check *check, const char **table)
     return *table || check_error(check, "table", &error);
 }
 
-static bool apply_declared(struct database_shape *shape, const struct weir_schema *declared,
-                           struct database_read *read, struct weir_error *error)
+static bool apply_declared(struct database_shape *shape, const struct weir_schema *declared, struct database_read *read,
+                           struct weir_error *error)
 {
     for (size_t i = 0; i < declared->count; i++) {
         size_t column;
@@ -93,8 +93,10 @@ static bool type_the_untyped(struct check *check, struct database *database, con
     if (!database->driver->type_by_values(database, query, check->arena, shape, check->about_to_run, &is_slow, &error))
         return database->busy && !check->about_to_run ? check_source_unread(check)
                                                       : check_error(check, query ? "query" : "table", &error);
+    if (!(read->is_untyped = WEIR_ARENA_NEW(check->arena, bool, shape->count)))
+        return false;
     for (size_t i = 0; i < shape->count; i++)
-        if (shape->columns[i].is_untyped)
+        if ((read->is_untyped[i] = shape->columns[i].is_untyped))
             read->schema.fields[i].type = shape->columns[i].type;
     return !is_slow || check_source_unread(check);
 }
@@ -150,6 +152,17 @@ bool check_database_read(struct check *check, const char *declared_key, struct d
         !check_read_columns(check, declared_key, &declared, read))
         return false;
     return schema_copy(check->arena, &check->component->other_side, &read->schema);
+}
+
+void check_untyped_keys(const struct check *check, const struct weir_schema *input, struct database_read *read)
+{
+    size_t count;
+    const struct weir_node *pairs = setting_items(&check->settings, "keys", &count);
+    for (size_t i = 0; read->is_untyped && i < count; i++) {
+        int own = weir_schema_find(input, pairs[i].key), other = weir_schema_find(&read->schema, pairs[i].text);
+        if (own >= 0 && other >= 0 && read->is_untyped[other] && !weir_type_is_number(input->fields[own].type))
+            read->schema.fields[other].type = input->fields[own].type;
+    }
 }
 
 /* ---- Writing */

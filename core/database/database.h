@@ -18,6 +18,7 @@ struct database_read {
     const char *table, *query; /* one of the two; a query's :parameters are the project's */
     const char *where;         /* an SQL condition on its rows, or NULL */
     struct weir_schema schema; /* found by name, so it may be cut down to the columns that are needed */
+    bool *is_untyped;          /* NULL, or for each column as it was checked: its type is only that of its values */
     struct weir_order order;   /* over `schema`: asks the database for weir's order; often empty */
 };
 
@@ -30,6 +31,8 @@ extern const struct weir_property database_connection_property, database_table_p
  * `declared_key` (a COLUMN_TYPES property) gives them, or just the declared ones while the database is out of reach.
  * Sets the component's other_side, and its detail to the table's name. */
 bool check_database_read(struct check *check, const char *declared_key, struct database_read *read);
+/* Gives each untyped column in `keys` the type of its partner in `input`, unless that would make numbers of text. */
+void check_untyped_keys(const struct check *check, const struct weir_schema *input, struct database_read *read);
 /* Reads `table`, with its ${parameters} filled in; NULL if it is not set. */
 bool check_table_name(struct check *check, const char **table);
 

@@ -55,6 +55,7 @@ static bool check_source(struct check *check, struct reference_plan *plan, struc
     plan->source = REFERENCE_DATABASE;
     if (!check_database_read(check, "reference_columns", &plan->database))
         return false;
+    check_untyped_keys(check, &check_input(check, 0)->schema, &plan->database);
     other->schema = plan->database.schema;
     return check_keys(check, "reference_order", &other->schema, &other->order);
 }

@@ -54,13 +54,14 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
                            struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
-    if ((*is_slow = link->schema_only))
+    *is_slow = link->schema_only && !is_patient;
+    if (link->schema_only)
         return true;
     uint8_t *seen = WEIR_ARENA_NEW(arena, uint8_t, shape->count);
     const char *sql = query ? query->text : weir_arena_format(arena, "SELECT * FROM %s", shape->sql_name);
     sqlite3_stmt *compiled = seen ? sqlite_compile(database, sql, error) : NULL;
-    bool done = compiled &&
-                (!query || sqlite_bind_parameters(database, compiled, query->markers, query->marker_count, error));
+    bool done =
+        compiled && (!query || sqlite_bind_parameters(database, compiled, query->markers, query->marker_count, error));
     if (done) {
         size_t rows = 0;
         link->patience = is_patient ? 0 : CHECKS_OF_PATIENCE;
