@@ -25,11 +25,6 @@ bool weir_is_package(const char *path)
     return has_extension(path, ".dtsx");
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* `folder` is empty, or ends in a slash. False if it is no folder that can be read. */
 static bool list_folder(struct importer *importer, const char *folder, struct listing *listing)
 {
@@ -41,7 +36,7 @@ static bool list_folder(struct importer *importer, const char *folder, struct li
             listing->paths[listing->count++] = format_text(importer, "%s%s", folder, entry->d_name);
     closedir(directory);
     if (listing->count)
-        qsort(listing->paths, listing->count, sizeof *listing->paths, compare_paths);
+        qsort(listing->paths, listing->count, sizeof *listing->paths, weir_compare_strings);
     return true;
 }
 

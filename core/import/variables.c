@@ -220,7 +220,7 @@ struct variable *find_variable(const struct mention *mention, const char *name)
     struct variable *variable = NULL;
     for (size_t i = 0; *name && !variable && i < WEIR_COUNT(spaces); i++)
         variable = find_qualified(mention, format_text(mention->importer, "%s%s", spaces[i], name));
-    if (variable || strncmp(name, "$Project::", strlen("$Project::")) != 0)
+    if (variable || !weir_starts_with(name, "$Project::"))
         return variable;
 
     struct importer *importer = mention->importer;

@@ -102,8 +102,8 @@ static const struct xml *parse(struct weir_arena *arena, const char *name, const
     return parsed && !arena->exhausted ? builder.root : NULL;
 }
 
-const struct xml *xml_parse(struct weir_arena *arena, const char *name, const char *bytes, size_t length,
-                            struct weir_error *error)
+static const struct xml *xml_parse(struct weir_arena *arena, const char *name, const char *bytes, size_t length,
+                                   struct weir_error *error)
 {
     return parse(arena, name, NULL, bytes, length, error);
 }

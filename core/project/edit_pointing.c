@@ -102,7 +102,7 @@ static bool spells_out_password(const char *url)
     size_t length = strcspn(login, "@/");
     const char *colon = login[length] == '@' ? memchr(login, ':', length) : NULL;
     const char *password = setting ? setting + strlen("password=") : colon ? colon + 1 : NULL;
-    return password && strncmp(password, "${env:", strlen("${env:")) != 0;
+    return password && !weir_starts_with(password, "${env:");
 }
 
 static bool point_connection(struct draft *draft, struct weir_node *connection, const char *target)
@@ -161,7 +161,7 @@ static const char *past_folders(const struct weir_node *node)
     const char *end = node->text + strlen(node->text), *last = end;
     while (!is_slash(*last))
         last--;
-    bool is_folder = strncmp(node->key, FOLDER_PARAMETER, strlen(FOLDER_PARAMETER)) == 0 || !strpbrk(last, ".*$");
+    bool is_folder = weir_starts_with(node->key, FOLDER_PARAMETER) || !strpbrk(last, ".*$");
     return is_folder && last[1] ? end : last;
 }
 
