@@ -80,7 +80,7 @@ static void follow_size(void)
     struct winsize size;
     if (ioctl(rescue.output, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
-    terminal_forget_screen();
+    clearok(curscr, TRUE);
 }
 
 static void take_screen(const struct terminal *terminal)
@@ -242,7 +242,7 @@ void terminal_set_theme(struct terminal *terminal, const struct theme *theme)
                                       (look.attributes & ATTRIBUTE_UNDERLINE ? A_UNDERLINE : 0) |
                                       (look.attributes & ATTRIBUTE_REVERSE ? A_REVERSE : 0);
     }
-    terminal_forget_screen();
+    clearok(curscr, TRUE);
 }
 
 void terminal_set_mouse(struct terminal *terminal, bool on)
@@ -268,11 +268,6 @@ void terminal_show(struct terminal *terminal, const struct surface *surface, str
     move(caret.y, caret.x);
     curs_set(caret.shown);
     refresh();
-}
-
-void terminal_forget_screen(void)
-{
-    clearok(curscr, TRUE);
 }
 
 void terminal_suspend(struct terminal *terminal)

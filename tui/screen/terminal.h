@@ -19,8 +19,6 @@ void terminal_set_theme(struct terminal *terminal, const struct theme *theme);
 void terminal_set_mouse(struct terminal *terminal, bool on);
 
 void terminal_show(struct terminal *terminal, const struct surface *surface, struct caret caret);
-/* Makes the next terminal_show draw everything again. */
-void terminal_forget_screen(void);
 /* Sleeps until something happens, for at most `milliseconds` unless that is negative. `watched` may be -1. */
 struct event terminal_wait(struct terminal *terminal, int watched, int milliseconds);
 

@@ -120,7 +120,7 @@ static void write_columns(struct details *details, const struct weir_output *out
     struct sheet *sheet = &details->sheet;
     if (!output || !output->known)
         return;
-    weir_text_add(&sheet->value, counted(output->schema.count, "column").text);
+    weir_text_add(&sheet->value, weir_counted_label(output->schema.count, "column").text);
     sheet_heading(sheet);
     for (size_t i = 0; i < output->schema.count; i++) {
         const struct weir_field *field = &output->schema.fields[i];
@@ -152,17 +152,18 @@ static void write_figures(struct details *details, const struct weir_component *
     if (moment_is_live(details->moment)) {
         entry(details, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
         entry(details, "Holds", STYLE_PLAIN,
-              weir_label_format("%s, %s", counted(gauge->held_rows, "row").text, weir_size_label(gauge->bytes).text)
+              weir_label_format("%s, %s", weir_counted_label(gauge->held_rows, "row").text,
+                                weir_size_label(gauge->bytes).text)
                   .text);
     }
     if (component->input_count)
         entry(details, "Rows in", STYLE_PLAIN, weir_count_label(gauge->rows_in).text);
     if (gauge->rows_out || (component->type && component->type->group != WEIR_DESTINATION))
         entry(details, "Rows out", STYLE_PLAIN, weir_count_label(gauge->rows_out).text);
-    entry(
-        details, "At most", STYLE_PLAIN,
-        weir_label_format("%s, %s", counted(gauge->peak_held_rows, "row").text, weir_size_label(gauge->peak_bytes).text)
-            .text);
+    entry(details, "At most", STYLE_PLAIN,
+          weir_label_format("%s, %s", weir_counted_label(gauge->peak_held_rows, "row").text,
+                            weir_size_label(gauge->peak_bytes).text)
+              .text);
     if (gauge->spilled_bytes)
         entry(details, "On disk", STYLE_WARNING, weir_size_label(gauge->spilled_bytes).text);
     if (gauge_hit_rate(gauge) >= 0)
@@ -222,13 +223,13 @@ static void write_wire_figures(struct details *details, const struct weir_compon
     if (moment_is_live(details->moment)) {
         weir_text_format(value, "%s rows/s", weir_short_count_label(moment_wire_rate(details->moment, index)).text);
         sheet_entry(&details->sheet, "Rate", STYLE_PLAIN);
-        weir_text_format(value, "%s in %s", counted(wire->queued_rows, "row").text,
-                         counted(wire->queued_buffers, "buffer").text);
+        weir_text_format(value, "%s in %s", weir_counted_label(wire->queued_rows, "row").text,
+                         weir_counted_label(wire->queued_buffers, "buffer").text);
         sheet_entry(&details->sheet, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN);
     }
     if (wire->partial_rows)
         weir_text_format(value, "%s of %s", weir_count_label(wire->partial_rows).text,
-                         counted(wire->buffer_rows, "row").text);
+                         weir_counted_label(wire->buffer_rows, "row").text);
     sheet_entry(&details->sheet, "Filling", STYLE_PLAIN);
     write_count(details, "On disk", wire->spooled_rows);
     write_count(details, "Most queued", wire->peak_queued_rows);

@@ -143,7 +143,7 @@ struct weir_label grid_title(const struct grid *grid)
 {
     const char *name = grid->output.text;
     size_t count = grid->rows ? grid->rows->count : 0;
-    struct weir_label rows = counted(count, "row");
+    struct weir_label rows = weir_counted_label(count, "row");
     if (grid->run && count < grid->wanted_rows)
         return count ? weir_label_format("%s · %s so far…", name, rows.text) : weir_label_format("%s · loading…", name);
     if (grid->failure.length)

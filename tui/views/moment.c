@@ -88,7 +88,8 @@ bool wire_is_backed_up(const struct weir_wire_gauge *wire)
     return wire->queued_buffers > BACKED_UP_BUFFERS || wire->spooled_rows;
 }
 
-struct weir_label wire_source_label(const struct weir_snapshot *gauges, size_t wire)
+/* `component`, or `component.output` if another of its outputs is wired too. */
+static struct weir_label wire_source_label(const struct weir_snapshot *gauges, size_t wire)
 {
     const struct weir_wire_gauge *own = &gauges->wires[wire];
     const char *name = gauges->components[own->from].name;

@@ -43,8 +43,6 @@ void wait_chain_describe(struct weir_text *text, struct moment moment, const str
 
 /* Whether more buffers wait on a wire than a flow that keeps moving ever needs. */
 bool wire_is_backed_up(const struct weir_wire_gauge *wire);
-/* `component`, or `component.output` if another of its outputs is wired too. */
-struct weir_label wire_source_label(const struct weir_snapshot *gauges, size_t wire);
 /* "waits for unknown" */
 struct weir_label activity_label(const struct weir_snapshot *gauges, size_t component);
 /* The rows that a component has given, or for a destination those it has taken. */

@@ -49,11 +49,6 @@ struct weir_label date_label(int64_t seconds_since_1970)
     return label;
 }
 
-struct weir_label counted(uint64_t count, const char *noun)
-{
-    return weir_label_format("%s %s%s", weir_count_label(count).text, noun, count == 1 ? "" : "s");
-}
-
 int percentage(uint64_t part, uint64_t whole)
 {
     if (!part || part >= whole)

@@ -15,8 +15,6 @@ struct weir_label clock_label(double seconds);
 struct weir_label duration_label(double seconds);
 /* 2026-01-31 08:00, in local time */
 struct weir_label date_label(int64_t seconds_since_1970);
-/* 1 row, or 1,200 rows */
-struct weir_label counted(uint64_t count, const char *noun);
 /* Rounded, but 0% and 100% only when that is exact. */
 int percentage(uint64_t part, uint64_t whole);
 

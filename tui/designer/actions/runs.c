@@ -108,8 +108,9 @@ void forget_runs(struct designer *designer)
 static bool refuse_problems(struct designer *designer, size_t count)
 {
     if (count)
-        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s", counted(count, "problem").text,
-             key_of(designer, "findings.show").text, count == 1 ? "it" : "them");
+        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s",
+             weir_counted_label(count, "problem").text, key_of(designer, "findings.show").text,
+             count == 1 ? "it" : "them");
     return count > 0;
 }
 
@@ -252,8 +253,9 @@ static void tell_success(struct designer *designer)
         const struct weir_component_type *type = weir_component_type_find(gauge->type);
         const struct weir_component *component = component_named(designer, gauge->name);
         if (type && type->group == WEIR_DESTINATION)
-            weir_text_format(&written, "%s %s %s %s", written.length ? "," : ":", counted(gauge->rows_in, "row").text,
-                             dry ? "would go to" : "to", text_or(component ? component->detail : NULL, gauge->name));
+            weir_text_format(&written, "%s %s %s %s", written.length ? "," : ":",
+                             weir_counted_label(gauge->rows_in, "row").text, dry ? "would go to" : "to",
+                             text_or(component ? component->detail : NULL, gauge->name));
     }
     if (!written.length)
         weir_text_add(&written, ". The flow has no destination to write to");

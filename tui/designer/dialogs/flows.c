@@ -7,9 +7,8 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
     struct weir_arena *arena = &dialog->list.arena;
     for (size_t i = 0; i < plan->flow_count; i++) {
         const struct weir_flow *flow = &plan->flows[i];
-        const char *size =
-            words_copy(arena, counted(flow->component_count, "component").text);
-        const char *problems = words_copy(arena, counted(flow->problem_count, "problem").text);
+        const char *size = words_copy(arena, weir_counted_label(flow->component_count, "component").text);
+        const char *problems = words_copy(arena, weir_counted_label(flow->problem_count, "problem").text);
         list_add(&dialog->list, (struct row){.cells = {flow->name, size, flow->problem_count ? problems : NULL},
                                              .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
                                              .value = flow->name,

@@ -8,7 +8,7 @@ static void add_notice(struct notices *notices, struct notice notice)
     const char **texts[] = {&notice.flow, &notice.component, &notice.text};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
         *texts[i] = words_copy(&notices->arena, *texts[i]);
-    bool lacks_name = notice.component && strncmp(notice.text, notice.component, strlen(notice.component)) != 0;
+    bool lacks_name = notice.component && !weir_starts_with(notice.text, notice.component);
     notice.line = lacks_name ? words(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
     if (WEIR_ARENA_EXTEND(&notices->arena, notices->items, notices->count))
         notices->items[notices->count++] = notice;
@@ -99,7 +99,7 @@ static bool is_covered_by_finding(const struct designer *designer, const char *n
     const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
     for (size_t i = 0; diagnosis && strstr(note, "weir doctor") && i < diagnosis->finding_count; i++) {
         const char *name = diagnosis->findings[i].component;
-        if (name && strncmp(note, name, strlen(name)) == 0 && note[strlen(name)] == ':')
+        if (name && weir_starts_with(note, name) && note[strlen(name)] == ':')
             return true;
     }
     return false;

@@ -102,11 +102,6 @@ const char *unused_file_name(struct weir_arena *arena, const char *folder, const
     return name;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcasecmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 struct file_names list_folder(struct weir_arena *arena, const char *folder)
 {
     struct file_names files = {0};
@@ -122,6 +117,6 @@ struct file_names list_folder(struct weir_arena *arena, const char *folder)
     }
     closedir(listing);
     if (files.count)
-        qsort(files.names, files.count, sizeof *files.names, compare_names);
+        qsort(files.names, files.count, sizeof *files.names, weir_compare_strings_nocase);
     return files;
 }

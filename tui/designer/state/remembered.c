@@ -72,7 +72,7 @@ struct file_names recent_files(struct weir_host *host, struct weir_arena *arena)
     struct file_names files = {0};
     struct weir_error ignored;
     char *text = read_state_file(host, state_file(arena, "recent", &ignored), arena), *rest = NULL;
-    if (!text || strncmp(text, RECENT_FORMAT, strlen(RECENT_FORMAT)) != 0)
+    if (!text || !weir_starts_with(text, RECENT_FORMAT))
         return files;
     for (char *line = strtok_r(text + strlen(RECENT_FORMAT), "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         if (WEIR_ARENA_EXTEND(arena, files.names, files.count))
