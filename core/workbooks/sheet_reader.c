@@ -97,7 +97,7 @@ static bool end_cell(struct sheet_reader *reader)
         weir_text_add(text, is_true ? "true" : "false");
     } else if (reader->cell_type == FORMULA_TEXT_TYPE) {
         xml_unescape(text, cell->start);
-    } else if (reader->cell_type == SHARED_TYPE && !look_up_string(reader)) {
+    } else if (reader->cell_type == SHARED_TYPE && !reader->skips_strings && !look_up_string(reader)) {
         return false;
     }
     cell->length = text->length - cell->start;

@@ -23,6 +23,8 @@ struct sheet_reader {
     size_t cell_count, cell_capacity;
     struct weir_text text;
 
+    bool skips_strings; /* a shared string is left as its number, for a caller that needs only the shape of a row */
+
     struct workbook *workbook;
     const struct worksheet *sheet;
     struct xml_part part;

@@ -104,14 +104,16 @@ static bool square_off(struct table_sample *sample, size_t width, struct weir_ar
     return true;
 }
 
-bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
-                        size_t most_rows, struct weir_arena *arena, struct weir_error *error)
+/* Past `rows_with_text`, only the shape of a row is right. */
+static bool take_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                        size_t most_rows, size_t rows_with_text, struct weir_arena *arena, struct weir_error *error)
 {
     struct table_sample *sample = &table->sample;
     struct sheet_reader reader;
     size_t width = 0, bytes = 0;
     bool fine = sheet_reader_open(&reader, workbook, table->sheet, error);
     while (fine && sample->count < most_rows && bytes < MOST_SAMPLE_BYTES) {
+        reader.skips_strings = sample->count >= rows_with_text;
         fine = sheet_reader_next(&reader, error);
         if (!fine || !reader.has_row)
             break;
@@ -126,6 +128,12 @@ bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, co
     }
     sheet_reader_close(&reader);
     return fine && square_off(sample, width, arena);
+}
+
+bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                        size_t most_rows, struct weir_arena *arena, struct weir_error *error)
+{
+    return take_sample(table, workbook, format, most_rows, most_rows, arena, error);
 }
 
 /* A table need not begin in column A. */
@@ -161,14 +169,29 @@ bool sheet_table_name_columns(struct sheet_table *table, const struct workbook *
            fail_on_sheet(error, workbook, table->sheet, number, "");
 }
 
+/* A first row that has all the declared names and spans the table is its header, whatever the rows below it say. */
+static bool first_row_settles_it(const struct table_sample *sample, const struct sheet_format *format,
+                                 struct header_place place)
+{
+    return place.row == 0 && place.matches == format->header.declared.count &&
+           row_filled_width(sample->rows) == sample->rows->count && span_trim(sample->rows->fields[0].text).length;
+}
+
+/* In a workbook that was written a column at a time, the texts of the second row lie all over the table of strings.
+ * Reading that would hold up every check, so it is first tried without them. */
 static bool find_header(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                         struct weir_arena *arena, struct header_place *place, struct weir_error *error)
 {
-    if (!sheet_table_sample(table, workbook, format, HEAD_ROWS, arena, error) ||
-        !header_locate(&table->sample, &format->header, arena, place))
-        return false;
-    table->header_row = place->row;
-    return true;
+    size_t rows_with_text = format->header.has_header && format->header.declared.count ? 1 : HEAD_ROWS;
+    for (;; rows_with_text = HEAD_ROWS) {
+        table->sample = (struct table_sample){0};
+        if (!take_sample(table, workbook, format, HEAD_ROWS, rows_with_text, arena, error) ||
+            !header_locate(&table->sample, &format->header, arena, place))
+            return false;
+        table->header_row = place->row;
+        if (rows_with_text == HEAD_ROWS || first_row_settles_it(&table->sample, format, *place))
+            return true;
+    }
 }
 
 /* Leaves first the one sheet that has the most of the declared columns, if there is one. */

@@ -21,10 +21,12 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
 /* What it points to lives in the arena that it was found with. */
 struct sheet_table {
     const struct worksheet *sheet;
-    struct table_sample sample; /* the first rows that hold anything; each one's offset is its number */
-    size_t header_row;          /* in the sample */
-    uint32_t first_column;      /* on the sheet; the sample's fields begin there */
-    uint32_t first_row;         /* the number of the first row of values */
+    /* The first rows that hold anything; each one's offset is its number. sheet_table_find may leave out the texts
+     * of those below the header. */
+    struct table_sample sample;
+    size_t header_row;     /* in the sample */
+    uint32_t first_column; /* on the sheet; the sample's fields begin there */
+    uint32_t first_row;    /* the number of the first row of values */
     struct weir_schema columns;
 };
 

@@ -186,6 +186,17 @@ static void shared_strings_beyond_the_budget_go_to_disk(void **state)
     assert_true(strcmp(read_file(fixture, "out.csv"), weir_text_finish(&expected, &fixture->arena)) == 0);
 }
 
+/* The string that the second row names is not there, so whatever looks for it fails. */
+static void a_check_reads_no_strings_past_a_declared_header(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = ONE_SHEET(ROW("<c t='s'><v>0</v></c>") ROW("<c t='s'><v>7</v></c>"));
+    workbook.strings = "<si><t>Name</t></si>";
+    write_workbook(fixture, "in.xlsx", workbook);
+    assert_int_equal(read_with(fixture, "columns: {Name: text}", 0).outcome, WEIR_FAILED);
+    assert_int_equal(read_with(fixture, "", 0).outcome, WEIR_REFUSED);
+}
+
 static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
 {
     struct fixture *fixture = *state;
@@ -247,6 +258,7 @@ int main(void)
         FIXTURE_TEST(bad_rows_follow_on_error),
         FIXTURE_TEST(a_late_value_beside_the_table_is_not_dropped),
         FIXTURE_TEST(shared_strings_beyond_the_budget_go_to_disk),
+        FIXTURE_TEST(a_check_reads_no_strings_past_a_declared_header),
         FIXTURE_TEST(what_is_no_sound_workbook_is_refused_with_its_cause),
         FIXTURE_TEST(a_proposal_gives_the_sheet_the_header_and_the_types),
     };

@@ -113,7 +113,7 @@ void guide_continue(struct designer *designer)
     if (next >= 0) {
         guide->asked |= UINT64_C(1) << next;
         ask_for(designer, (struct subject){.name = component->name, .property = component->type->properties[next]});
-    } else if (!guide->asked_order) {
+    } else if (!guide->asked_order && component->input_count) {
         guide->asked_order = true;
         offer_order_fixes(designer, component);
     } else if (guide->files) {
