@@ -10,4 +10,5 @@ include("${PROJECT_SOURCE_DIR}/layouts/BuiltIn.cmake")
 weir_build_in_layouts(weir_tui)
 
 add_executable(weir main.c)
-target_link_libraries(weir PRIVATE weir_tui)
+# Linking every object makes a name that is defined twice an error, where an archive would pick one silently.
+target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_tui weir_core -Wl,--no-whole-archive)

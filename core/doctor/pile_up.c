@@ -100,9 +100,10 @@ static const char *describe_holding(struct examination *exam, const struct pile 
     struct evidence evidence = exam->evidence;
     if (2 * pile->rows < wire_in(&evidence, pile->holder, pile->thick)->rows)
         evidence.scale = 1;
-    return SAY("%s holds %s rows (%s) from %s while it waits for %s", pile->holder->name,
-               projected_rows(&evidence, pile->rows).text, projected_bytes(&evidence, bytes_held(exam, pile)).text,
-               pile->holder->inputs[pile->thick].written, pile->holder->inputs[pile->thin].written);
+    return SAY("%s %s %s rows (%s) from %s while it waits for %s", pile->holder->name,
+               evidence.scale > 1 ? "will hold" : "holds", projected_rows(&evidence, pile->rows).text,
+               projected_bytes(&evidence, bytes_held(exam, pile)).text, pile->holder->inputs[pile->thick].written,
+               pile->holder->inputs[pile->thin].written);
 }
 
 /* A source that is read twice no longer ties the branches together. */

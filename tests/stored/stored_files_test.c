@@ -1,0 +1,28 @@
+/* What users stored with a release opens whole in every later one. Each format-N folder holds files as that release
+ * wrote them, and is never changed; a new format adds a folder. */
+#include "support/testing.h"
+
+static void format_1_projects_caches_and_histories_open(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *output;
+    assert_int_equal(run_shell(fixture, &output,
+                               "cp '" WEIR_SOURCE_DIR
+                               "'/tests/stored/format-1/* . && mkdir weir && mv history.db weir && "
+                               "export XDG_STATE_HOME=\"$PWD\" && weir check flow.yaml && weir run flow.yaml use && "
+                               "weir history && weir history --show 2"),
+                     0);
+    assert_string_equal(read_file(fixture, "out.csv"),
+                        "Id,Name,Price,Wide,Share,Odd,Day,At,Seen\n"
+                        "4,,,,,,,,\n"
+                        "3,,3.75,3.0,0.75,true,2026-01-31,08:15:00,2026-01-31 03:00:00\n"
+                        "2,élan 2,2.50,2.0,0.5,false,2026-01-31,08:15:00,2026-01-31 02:00:00\n");
+    assert_contains(output, " fill ");
+    assert_contains(output, "last_first");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {FIXTURE_TEST(format_1_projects_caches_and_histories_open)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
