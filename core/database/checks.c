@@ -89,6 +89,8 @@ static bool type_the_untyped(struct check *check, struct database *database, con
         has_untyped |= shape->columns[i].is_untyped;
     if (!has_untyped)
         return true;
+    if (check->stopping && !is_as_flow_will_find_it(check))
+        return check_source_unread(check);
     struct weir_error error = {0};
     if (!database->driver->type_by_values(database, query, check->arena, shape, check->about_to_run, &is_slow, &error))
         return database->busy && !check->about_to_run ? check_source_unread(check)

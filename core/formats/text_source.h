@@ -72,7 +72,7 @@ struct text_reader {
     size_t unfinished_start;
     atomic_bool has_backlog;
     bool has_last_block;
-    size_t retry_length;         /* it is parsed again once it is this long, so a long row costs linear time */
+    size_t retry_length; /* it is parsed again once it is this long, so a long row costs linear time */
     struct order_guard guard;
     uint64_t empty_rows, repeated_headers, title_rows, ignored_rows;
     bool has_trimmed;
@@ -95,4 +95,5 @@ void text_source_close(struct step *step);
 bool text_block_parse(const struct step *step, struct text_block *block);
 void parsed_block_free(struct parsed_block *parsed);
 size_t text_block_room(const struct step *step, const struct row_layout *layout);
-void text_reader_widen_window(struct text_reader *reader);
+/* A block ended `length` bytes into a row. */
+void text_reader_note_cut_row(struct text_reader *reader, size_t length);

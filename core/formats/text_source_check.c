@@ -1,4 +1,5 @@
 #include "formats/text_source.h"
+#include "plan/checker.h"
 
 struct text_source *text_source_begin_check(struct check *check)
 {
@@ -71,6 +72,9 @@ static bool find_columns(struct check *check, struct text_source *source)
     /* Only the last check may read a pipe. A run leaves all to that one, which will know every column. */
     if (files->is_pipe && !check->about_to_run)
         return (source->columns.count > 0 && !check->stopping) || check_source_unread(check);
+    /* What an earlier run left there says nothing of what this one will. */
+    if (check->stopping && !check->about_to_run && checker_earlier_flow_writes(check->checker, files->paths[0]))
+        return check_source_unread(check);
     return read_columns(check, source);
 }
 

@@ -75,14 +75,24 @@ static void set_window(struct text_reader *reader, size_t window)
     reader->window = MAX(MIN(window, MOST_WINDOW), LEAST_WINDOW);
 }
 
-void text_reader_widen_window(struct text_reader *reader)
+static void widen_window(struct text_reader *reader)
 {
     set_window(reader, 2 * reader->window);
 }
 
+void text_reader_note_cut_row(struct text_reader *reader, size_t length)
+{
+    /* No window would show the end of so long a row, and a wide one makes every block large. */
+    if (length > MOST_WINDOW)
+        set_window(reader, LEAST_WINDOW);
+    else
+        widen_window(reader);
+}
+
 static size_t batch_bytes(const struct step *step, const struct row_layout *layout)
 {
-    return MIN(MAX(step->buffer_bytes, layout->columns * BUFFER_BYTES_PER_COLUMN), MOST_BUFFER_GROWTH * step->buffer_bytes);
+    return MIN(MAX(step->buffer_bytes, layout->columns * BUFFER_BYTES_PER_COLUMN),
+               MOST_BUFFER_GROWTH * step->buffer_bytes);
 }
 
 size_t text_block_room(const struct step *step, const struct row_layout *layout)
@@ -97,6 +107,15 @@ static size_t block_bytes(const struct step *step, const struct row_layout *layo
     size_t rows = batch_bytes(step, layout) / MAX(layout->row_bytes, layout->columns * sizeof(int64_t));
     size_t bytes = MAX(MIN(rows, step->buffer_rows), 1) * layout->row_bytes;
     return window > LEAST_WINDOW ? MAX(bytes, 2 * window) : bytes;
+}
+
+/* Blocks of long rows outgrow their share of the budget, so fewer of them are read at once. */
+static bool has_enough_under_way(const struct step *step)
+{
+    enum { BUFFERS_PER_THREAD = 8 };
+    const struct text_reader *reader = step->state;
+    size_t bytes = block_bytes(step, &reader->file->table->layout, reader->window);
+    return step_tasks_under_way(step) * bytes > step->buffer_bytes * step->threads * BUFFERS_PER_THREAD + MEGABYTE;
 }
 
 /* Shows what follows the block so far. Less than `wanted` means that the file ends there. */
@@ -118,7 +137,7 @@ static bool peek_window(struct text_reader *reader, const struct text_block *blo
 static bool find_cut(struct text_reader *reader, struct text_block *block, size_t *more, struct weir_error *error)
 {
     const struct row_layout *layout = &block->file->table->layout;
-    for (;; text_reader_widen_window(reader)) {
+    for (;; widen_window(reader)) {
         size_t wanted = reader->window;
         struct span window;
         if (!peek_window(reader, block, wanted, &window, error))
@@ -206,8 +225,9 @@ enum claim text_source_claim(struct step *step, struct task *task)
     struct reading_file *file = reader->file ? reader->file : open_next_file(step, &task->error);
     if (!file)
         return CLAIM_FAILED;
-    *block =
-        (struct text_block){.file = file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
+    if (has_enough_under_way(step))
+        return CLAIM_WAIT;
+    *block = (struct text_block){.file = file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
     file->users++;
     reader->has_begun_file = true;
     if (task->sequence % BLOCKS_TO_NARROWING == BLOCKS_TO_NARROWING - 1)

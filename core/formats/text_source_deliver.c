@@ -59,7 +59,7 @@ static void keep_unfinished(struct text_reader *reader, struct text_block *block
         reader->unfinished_start += split->taken;
     } else if (left > 0) {
         if (!split->is_full && !block->file->table->layout.lacks_line_ends)
-            text_reader_widen_window(reader);
+            text_reader_note_cut_row(reader, left);
         weir_text_free(&reader->unfinished);
         reader->unfinished = block->text;
         reader->unfinished_start = split->taken;

@@ -206,6 +206,21 @@ static void short_rows_in_a_wide_table_stay_within_the_budget(void **state)
     assert_in_range(count_read(&fixture->memory->peak), 0, 2 * BUDGET);
 }
 
+static void a_file_that_an_earlier_flow_replaces_is_not_judged_by_its_old_header(void **state)
+{
+    write_file("a.csv", "k\n1\n");
+    write_file("staged.csv", "old\n2\n");
+    run_successfully(*state,
+                     "weir: 1\nflows:\n  stage:\n    components:\n"
+                     "      a: {type: csv_source, path: a.csv}\n"
+                     "      out: {type: csv_destination, input: a, path: staged.csv}\n"
+                     "  load:\n    components:\n"
+                     "      a: {type: csv_source, path: staged.csv, columns: {k: int}}\n"
+                     "      out: {type: csv_destination, input: a, path: out.csv}\n",
+                     NULL);
+    assert_string_equal(read_file(*state, "out.csv"), "k\n1\n");
+}
+
 static void a_field_of_megabytes_is_read(void **state)
 {
     struct fixture *fixture = *state;
@@ -289,6 +304,7 @@ int main(void)
         FIXTURE_TEST(an_unclosed_quote_in_a_huge_file_is_refused_early),
         FIXTURE_TEST(a_row_past_the_limit_is_refused_whatever_on_error_says),
         FIXTURE_TEST(short_rows_in_a_wide_table_stay_within_the_budget),
+        FIXTURE_TEST(a_file_that_an_earlier_flow_replaces_is_not_judged_by_its_old_header),
         FIXTURE_TEST(a_field_of_megabytes_is_read),
         FIXTURE_TEST(columns_are_read_up_to_the_limit),
         FIXTURE_TEST(a_source_that_changes_during_the_run_fails_it),
