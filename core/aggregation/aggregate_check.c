@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 /* An average has at least this many digits after the point, as far as 38 digits leave room. */
-enum { AVERAGE_SCALE = 6, INT_DIGITS = 19 };
+enum { AVERAGE_SCALE = 6 };
 
 enum function { COUNT, COUNT_DISTINCT, SUM, AVG, MIN_OF, MAX_OF, FUNCTION_COUNT };
 
@@ -117,7 +117,7 @@ static struct weir_type result_type(enum function function, struct weir_type typ
         return DECIMAL_TYPE(WEIR_MAX_PRECISION, type.scale);
     if (function != AVG || type.kind == WEIR_FLOAT)
         return type;
-    int whole_digits = type.kind == WEIR_INT ? INT_DIGITS : type.precision - type.scale;
+    int whole_digits = digits_before_point(type);
     int scale = MAX(type.scale, MIN(AVERAGE_SCALE, WEIR_MAX_PRECISION - whole_digits));
     return DECIMAL_TYPE(whole_digits + scale, scale);
 }

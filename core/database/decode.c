@@ -33,28 +33,6 @@ static bool convert_cell(struct decoder *decoder, const struct weir_field *field
     return row_errors_add(decoder->errors, row, field->name, &cause);
 }
 
-/* False means only "take the slow way". */
-ALWAYS_INLINE bool parse_cell(enum weir_kind kind, struct weir_type type, struct span text, void *slot)
-{
-    const struct fraction_style point = {'.', SIZE_MAX};
-    switch (kind) {
-    case WEIR_INT:
-        return parse_written_int(text.bytes, text.length, slot);
-    case WEIR_DECIMAL:
-        return parse_written_decimal(text.bytes, text.length, type, point, slot);
-    case WEIR_FLOAT:
-        return parse_written_float(text.bytes, text.length, point, slot);
-    case WEIR_BOOL:
-        return parse_written_bool(text.bytes, text.length, slot);
-    case WEIR_DATE:
-        return parse_written_date(text.bytes, text.length, slot);
-    case WEIR_TIME:
-        return parse_written_time(text.bytes, text.length, slot);
-    default:
-        return parse_written_timestamp(text.bytes, text.length, slot);
-    }
-}
-
 /* The same, for a cell that is a number already. */
 ALWAYS_INLINE bool take_number(enum weir_kind kind, struct weir_type type, struct cell cell, int64_t *slot)
 {
@@ -81,8 +59,9 @@ ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field 
             slots[row] = 0;
             continue;
         }
-        bool taken = cell.tag == TAG_TEXT ? parse_cell(kind, type, cell.span, &slots[row])
-                                          : cell.tag != TAG_BLOB && take_number(kind, type, cell, &slots[row]);
+        bool taken = cell.tag == TAG_TEXT
+                         ? parse_written(kind, type, cell.span, (struct fraction_style){'.', SIZE_MAX}, &slots[row])
+                         : cell.tag != TAG_BLOB && take_number(kind, type, cell, &slots[row]);
         if (!taken && !convert_cell(decoder, field, column, row, start))
             return false;
     }
@@ -222,7 +201,8 @@ struct batch *database_decode(const struct database_reader *reader, struct datab
     const struct database_driver *driver = reader->database->driver;
     if (driver->unpack && !driver->unpack(reader, chunk))
         return NULL;
-    struct batch *rows = decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
+    struct batch *rows =
+        decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
     if (!rows && !errors && reader->read->table)
         weir_fail_within(error, "table %s", reader->read->table);
     return rows;

@@ -125,25 +125,12 @@ ALWAYS_INLINE bool parse_quickly(struct call *call, uint32_t row, struct span te
                                  struct fraction_style style)
 {
     int64_t digits;
-    switch (kind) {
-    case WEIR_INT:
-        return parse_written_int(text.bytes, text.length, &call->result.integers[row]);
-    case WEIR_DECIMAL:
-        if (!parse_written_decimal(text.bytes, text.length, call->expr->type, style, &digits))
-            return false;
+    void *slot = kind == WEIR_DECIMAL ? (void *)&digits : &call->result.integers[row];
+    if (!parse_written(kind, call->expr->type, text, style, slot))
+        return false;
+    if (kind == WEIR_DECIMAL)
         call_store_digits(call, row, digits);
-        return true;
-    case WEIR_FLOAT:
-        return parse_written_float(text.bytes, text.length, style, &call->result.reals[row]);
-    case WEIR_BOOL:
-        return parse_written_bool(text.bytes, text.length, &call->result.integers[row]);
-    case WEIR_DATE:
-        return parse_written_date(text.bytes, text.length, &call->result.integers[row]);
-    case WEIR_TIME:
-        return parse_written_time(text.bytes, text.length, &call->result.integers[row]);
-    default:
-        return parse_written_timestamp(text.bytes, text.length, &call->result.integers[row]);
-    }
+    return true;
 }
 
 ALWAYS_INLINE bool parse_each_row(struct call *call, enum weir_kind kind)

@@ -10,8 +10,6 @@
 /* Longer text is left to the run, so that checking stays quick and small. */
 #define LONGEST_FOLDED (8 * KILOBYTE)
 
-enum { INT_DIGITS = 19 };
-
 struct expr *compiler_fail(struct compiler *compiler, struct span where, const char *format, ...)
 {
     struct weir_expression_error *error = compiler->error;

@@ -1,5 +1,7 @@
 #include "formats/cell_grid.h"
 
+#include "columns/gather.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,4 +100,22 @@ void row_faults_free(struct row_faults *faults)
     weir_free(faults->items);
     weir_arena_clear(&faults->messages);
     *faults = (struct row_faults){.messages.memory = faults->messages.memory};
+}
+
+struct batch *grid_drop_faulty_rows(struct cell_grid *grid, const struct row_faults *faults, struct batch *rows,
+                                    struct weir_memory *memory)
+{
+    uint32_t *good = weir_alloc(memory, rows->rows * sizeof *good), count = 0;
+    for (uint32_t row = 0, fault = 0; good && row < rows->rows; row++) {
+        if (fault < faults->count && faults->items[fault].row == row) {
+            fault++;
+        } else {
+            grid->rows[count] = grid->rows[row];
+            good[count++] = row;
+        }
+    }
+    struct batch *kept = good ? batch_gather(memory, rows, good, count) : NULL;
+    weir_free(good);
+    batch_free(rows);
+    return kept;
 }

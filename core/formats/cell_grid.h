@@ -5,6 +5,7 @@
  * Cells that are not in the block as they stand are written after it. A cell that begins with the quote is quoted. */
 #pragma once
 
+#include "columns/batch.h"
 #include "formats/csv_row.h"
 
 struct grid_row {
@@ -64,3 +65,7 @@ static inline struct table_field grid_cell(const struct cell_grid *grid, size_t 
     bool is_quoted = (*start == grid->quote) & (length > 0);
     return (struct table_field){{start + is_quoted, length - 2 * (size_t)is_quoted}, is_quoted};
 }
+
+/* Takes `rows`, which were parsed from the grid, and drops those with a fault from both. The faults are settled. */
+struct batch *grid_drop_faulty_rows(struct cell_grid *grid, const struct row_faults *faults, struct batch *rows,
+                                    struct weir_memory *memory);

@@ -23,7 +23,7 @@ struct tile {
     struct column *column;
     struct weir_type type;
     struct fraction_style fractions;
-    bool may_hurry; /* no name for NULL could be mistaken for a value */
+    bool may_hurry;            /* no name for NULL could be mistaken for a value */
     struct listed_cell *cells; /* those still to be read */
     size_t count;
 };
@@ -75,7 +75,8 @@ ALWAYS_INLINE void list_cells(struct tile *tile, const struct cell_places *place
     for (unread &= low_bits(places->groups); unread; unread &= unread - 1) {
         size_t group_start = (size_t)__builtin_ctzll(unread) * GROUP_CELLS;
         for (size_t index = group_start; index < group_start + GROUP_CELLS; index++) {
-            tile->cells[count] = (struct listed_cell){(uint32_t)(first + index), places->starts[index], places->lengths[index]};
+            tile->cells[count] =
+                (struct listed_cell){(uint32_t)(first + index), places->starts[index], places->lengths[index]};
             count += places->lengths[index] > 0;
         }
     }
@@ -95,13 +96,8 @@ ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum 
         const char *text = all_text + cell.start;
         int64_t integer = 0;
         double real = 0;
-        bool is_read = kind == WEIR_INT       ? parse_written_int(text, cell.length, &integer)
-                       : kind == WEIR_DECIMAL ? parse_written_decimal(text, cell.length, type, fractions, &integer)
-                       : kind == WEIR_FLOAT   ? parse_written_float(text, cell.length, fractions, &real)
-                       : kind == WEIR_BOOL    ? parse_written_bool(text, cell.length, &integer)
-                       : kind == WEIR_DATE    ? parse_written_date(text, cell.length, &integer)
-                       : kind == WEIR_TIME    ? parse_written_time(text, cell.length, &integer)
-                                              : parse_written_timestamp(text, cell.length, &integer);
+        bool is_read = parse_written(kind, type, (struct span){text, cell.length}, fractions,
+                                     kind == WEIR_FLOAT ? (void *)&real : &integer);
         if (UNLIKELY(!is_read))
             cells[left++] = cell;
         else if (storage == STORE_DOUBLE)
@@ -220,11 +216,18 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
     if (!column_create(out, memory, storage_of(field->type), (uint32_t)grid->row_count, 0))
         return false;
     struct listed_cell cells[TILE_CELLS];
-    struct tile tile = {grid, cell, rules, out, field->type, fraction_style_of(&rules->style),
-                        .may_hurry = !null_value_reads_as(field->type, rules), .cells = cells};
+    struct tile tile = {grid,
+                        cell,
+                        rules,
+                        out,
+                        field->type,
+                        fraction_style_of(&rules->style),
+                        .may_hurry = !null_value_reads_as(field->type, rules),
+                        .cells = cells};
     bool has_fault = false;
     for (size_t first = 0; first < grid->row_count; first += TILE_CELLS) {
-        (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first, MIN(TILE_CELLS, grid->row_count - first));
+        (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first,
+                                                                     MIN(TILE_CELLS, grid->row_count - first));
         for (const struct listed_cell *left = tile.cells; left < tile.cells + tile.count; left++) {
             struct weir_error cause;
             struct value value;

@@ -33,12 +33,11 @@ void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint6
                        const struct weir_error *first_ignored)
 {
     if (titles > 0)
-        step_note(step, "skipped %s title row%s above the header", weir_count_label(titles).text,
-                  titles == 1 ? "" : "s");
+        step_note(step, "skipped %s above the header", weir_counted_label(titles, "title row").text);
     if (empty > 0)
-        step_note(step, "skipped %s empty row%s; keep_empty_rows: true reads them as NULLs",
-                  weir_count_label(empty).text, empty == 1 ? "" : "s");
+        step_note(step, "skipped %s; keep_empty_rows: true reads them as NULLs",
+                  weir_counted_label(empty, "empty row").text);
     if (ignored > 0)
-        step_note(step, "put NULL for what could not be read in %s row%s, first at %s", weir_count_label(ignored).text,
-                  ignored == 1 ? "" : "s", first_ignored->message);
+        step_note(step, "put NULL for what could not be read in %s, first at %s",
+                  weir_counted_label(ignored, "row").text, first_ignored->message);
 }

@@ -1,4 +1,5 @@
 /* Fixed-width and ragged-right text. Widths count characters. */
+#include "base/characters.h"
 #include "formats/row_layout.h"
 #include "values/digits.h"
 
@@ -9,11 +10,6 @@ struct splitter {
     struct weir_text line; /* a copy, since the grid's text moves as it grows */
     struct table_row fields;
 };
-
-static bool is_continuation(char byte)
-{
-    return (byte & 0xc0) == 0x80;
-}
 
 /* Moves past up to `*count` characters, and leaves there how many were lacking. */
 static const char *pass_characters(const char *at, const char *end, size_t *count)
@@ -102,7 +98,8 @@ bool fixed_split_block(const struct row_layout *layout, struct cell_grid *grid, 
     struct splitter splitter = {layout, grid, split, .line.memory = memory, .fields.count = layout->columns};
     splitter.fields.fields = weir_alloc_zeroed(memory, layout->columns, sizeof(struct table_field));
     bool fine = splitter.fields.fields != NULL;
-    for (size_t length = grid->text->length; fine && split->taken < length && !split_note_if_full(split, grid, layout->columns);) {
+    for (size_t length = grid->text->length;
+         fine && split->taken < length && !split_note_if_full(split, grid, layout->columns);) {
         size_t origin = split->taken;
         struct found_row row =
             fixed_find_row(layout, (struct span){grid->text->bytes + origin, length - origin}, split->is_last);

@@ -33,11 +33,6 @@ static bool add_path(struct source_files *files, const char *path, struct weir_a
     return (files->paths[files->count++] = weir_arena_text(arena, path)) != NULL;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* To pass over a folder that cannot be read would lose its files without a word. */
 static int stops_search(const char *folder, int cause)
 {
@@ -65,7 +60,7 @@ static bool add_matches(struct source_files *files, const char *path, struct wei
     }
     globfree(&found);
     if (fine && files->count > 0)
-        qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+        qsort(files->paths, files->count, sizeof *files->paths, weir_compare_strings);
     return fine;
 }
 

@@ -190,8 +190,7 @@ static void tell_of_skipped_rows(struct step *step)
     const struct text_reader *reader = step->state;
     note_skipped_rows(step, reader->title_rows, reader->empty_rows, reader->ignored_rows, &reader->first_ignored);
     if (reader->repeated_headers > 0)
-        step_note(step, "skipped %s repeated header%s", weir_count_label(reader->repeated_headers).text,
-                  reader->repeated_headers == 1 ? "" : "s");
+        step_note(step, "skipped %s", weir_counted_label(reader->repeated_headers, "repeated header").text);
     if (reader->has_trimmed)
         step_note(step, "dropped the spaces around fields, since one follows every delimiter; trim: false keeps them");
 }

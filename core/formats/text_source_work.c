@@ -52,21 +52,7 @@ static bool set_bad_rows_aside(const struct step *step, struct text_block *block
     for (size_t column = 0; column < source->columns.count; column++)
         if (!cells_of_faults(&parsed->bad_rows->columns[column], grid, block->file->cells[column]))
             return false;
-    uint32_t *good = weir_alloc(step->buffers, grid->row_count * sizeof *good), count = 0;
-    if (!good)
-        return false;
-    for (uint32_t row = 0, fault = 0; row < grid->row_count; row++) {
-        if (fault < parsed->faults.count && parsed->faults.items[fault].row == row) {
-            fault++;
-        } else {
-            grid->rows[count] = grid->rows[row];
-            good[count++] = row;
-        }
-    }
-    struct batch *all = parsed->rows;
-    parsed->rows = batch_gather(step->buffers, all, good, count);
-    batch_free(all);
-    weir_free(good);
+    parsed->rows = grid_drop_faulty_rows(grid, &parsed->faults, parsed->rows, step->buffers);
     return parsed->rows != NULL;
 }
 
@@ -116,7 +102,8 @@ bool text_block_parse(const struct step *step, struct text_block *block)
 {
     const struct row_layout *layout = &block->file->table->layout;
     struct parsed_block *parsed = &block->parsed;
-    *parsed = (struct parsed_block){.faults.messages.memory = step->buffers, .split = {.is_last = block->is_last, .room = text_block_room(step, layout)}};
+    *parsed = (struct parsed_block){.faults.messages.memory = step->buffers,
+                                    .split = {.is_last = block->is_last, .room = text_block_room(step, layout)}};
     struct cell_grid grid = {.text = &block->text, .quote = layout->dialect.quote, .faults = &parsed->faults};
     bool fine = (layout->widths ? fixed_split_block : csv_split_block)(layout, &grid, &parsed->split);
     if (fine) {

@@ -4,16 +4,11 @@
 #include "database/exact.h"
 #include "values/decimal.h"
 
-enum { INT_DIGITS = 19, SPARK_KEPT_SCALE = 6 };
+enum { SPARK_KEPT_SCALE = 6 };
 
 static bool is_exact(struct weir_type type)
 {
     return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
-}
-
-static int whole_digits(struct weir_type type)
-{
-    return type.kind == WEIR_INT ? INT_DIGITS : type.precision - type.scale;
 }
 
 static const char *one_and_zeros(struct translation *translation, unsigned zeros)
@@ -86,8 +81,9 @@ static const char *between_exact(struct translation *translation, const char *re
         value.sql = SQL_FILL(translation, "round($1, $2)", value.sql, sql_format(translation, "%u", to.scale));
     else if (is_sqlite)
         value.sql = scaled_up(translation, value.sql, to.scale - from.scale);
-    bool widens = to.kind == WEIR_DECIMAL && to.scale >= from.scale && whole_digits(to) >= whole_digits(from);
-    if (!widens || (is_sqlite && to.scale > from.scale && whole_digits(from) + to.scale > NARROW_PRECISION))
+    bool widens =
+        to.kind == WEIR_DECIMAL && to.scale >= from.scale && digits_before_point(to) >= digits_before_point(from);
+    if (!widens || (is_sqlite && to.scale > from.scale && digits_before_point(from) + to.scale > NARROW_PRECISION))
         return sql_fitted(translation, reached, value, to);
     return is_sqlite ? value.sql : sql_cast(translation, value.sql, to);
 }

@@ -34,3 +34,12 @@ static inline int128 divide_rounding(int128 dividend, int128 divisor)
 double decimal_to_float(struct decimal number);
 /* Goes by the shortest digits that name the float, so that 2.675 rounds to 2.68. False for infinity and NaN too. */
 bool decimal_from_float(double real, struct weir_type type, int128 *result);
+
+/* The most digits that an int has. */
+enum { INT_DIGITS = 19 };
+
+/* Of an int or a decimal. */
+static inline int digits_before_point(struct weir_type type)
+{
+    return type.kind == WEIR_INT ? INT_DIGITS : type.precision - type.scale;
+}

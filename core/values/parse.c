@@ -1,5 +1,6 @@
 #include "values/parse.h"
 
+#include "base/characters.h"
 #include "values/spellings.h"
 
 #include <string.h>
@@ -78,12 +79,6 @@ bool value_parse(struct weir_type type, struct span text, const struct text_styl
     default:
         return number_parse(type, text, style, value, error);
     }
-}
-
-static int hex_digit(char character)
-{
-    char lower = ascii_lower(character);
-    return is_digit(lower) ? lower - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
 }
 
 bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error)

@@ -1,4 +1,5 @@
 #include "base/host.h"
+#include "values/decimal.h"
 #include "values/value.h"
 
 #include <ctype.h>
@@ -6,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { INT_DIGITS = 19, DIGITS_A_FLOAT_HOLDS = 15 };
+enum { DIGITS_A_FLOAT_HOLDS = 15 };
 
 static const char *const kind_names[WEIR_KIND_COUNT] = {
     [WEIR_TEXT] = "text",   [WEIR_INT] = "int",   [WEIR_DECIMAL] = "decimal", [WEIR_FLOAT] = "float",
@@ -99,11 +100,6 @@ bool weir_type_is_number(struct weir_type type)
     return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL || type.kind == WEIR_FLOAT;
 }
 
-static unsigned whole_digits(struct weir_type type)
-{
-    return type.kind == WEIR_INT ? INT_DIGITS : (unsigned)(type.precision - type.scale);
-}
-
 bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common)
 {
     if (left.kind > right.kind)
@@ -116,7 +112,7 @@ bool type_common(struct weir_type left, struct weir_type right, struct weir_type
     if (right.kind != WEIR_DECIMAL || !weir_type_is_number(left))
         return false;
     common->scale = MAX(left.scale, right.scale);
-    common->precision = (uint8_t)(MAX(whole_digits(left), whole_digits(right)) + common->scale);
+    common->precision = (uint8_t)(MAX(digits_before_point(left), digits_before_point(right)) + common->scale);
     return common->precision <= WEIR_MAX_PRECISION;
 }
 

@@ -168,24 +168,6 @@ static void ignore_faults(struct step *step, const struct row_faults *faults)
     step_count(step, WEIR_ERROR_ROWS, faults->count);
 }
 
-/* Takes the rows with faults out of the batch, and of the grid. */
-static struct batch *without_faults(struct step *step, struct batch *rows, struct cell_grid *grid)
-{
-    uint32_t *good = weir_alloc(step->buffers, rows->rows * sizeof *good), count = 0;
-    for (uint32_t row = 0, fault = 0; good && row < rows->rows; row++) {
-        if (fault < grid->faults->count && grid->faults->items[fault].row == row) {
-            fault++;
-        } else {
-            grid->rows[count] = grid->rows[row];
-            good[count++] = row;
-        }
-    }
-    struct batch *kept = good ? batch_gather(step->buffers, rows, good, count) : NULL;
-    weir_free(good);
-    batch_free(rows);
-    return kept;
-}
-
 static bool check_order(struct step *step, const struct batch *rows, const struct cell_grid *grid,
                         struct weir_error *error)
 {
@@ -208,7 +190,8 @@ static bool emit_grid(struct step *step, struct task *task, struct cell_grid *gr
     row_faults_settle(grid->faults);
     const struct row_fault *first = rows && grid->faults->count ? grid->faults->items : NULL;
     if (first && step_on_error(step) == ON_ERROR_REDIRECT) {
-        rows = redirect_faults(step, task, grid) ? without_faults(step, rows, grid) : batch_abandon(rows);
+        rows = redirect_faults(step, task, grid) ? grid_drop_faulty_rows(grid, grid->faults, rows, step->buffers)
+                                                 : batch_abandon(rows);
     } else if (first && step_on_error(step) == ON_ERROR_FAIL) {
         batch_truncate(rows, first->row);
     } else if (first) {
