@@ -14,13 +14,19 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_compile_definitions(_GNU_SOURCE WEIR_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
-                    -Wmissing-prototypes -Wformat=2 -Wno-format-truncation -Wno-overlength-strings -Wvla -Wundef)
+                    -Wmissing-prototypes -Wformat=2 -Wno-overlength-strings -Wvla -Wundef)
+# Labels and messages are cut to their buffers on purpose.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
 if(WEIR_STRICT)
   add_compile_options(-Werror)
 endif()
 if(WEIR_SANITIZE)
   add_compile_definitions(WEIR_SANITIZED)
   add_compile_options(-O1 -g1 -fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  if(WEIR_SANITIZE MATCHES fuzzer)
+    # Loops over an empty array add 0 to NULL, which is harmless, and which only clang reports.
+    add_compile_options(-fno-sanitize=pointer-overflow)
+  endif()
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 

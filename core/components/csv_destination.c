@@ -85,7 +85,8 @@ const struct component_def csv_destination_component = {
                           .help = "Quotes every name and every value but NULL"),
                  PROPERTY(.key = "null_value", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
                           .help = "What to write for NULL, such as NA, in place of an empty field"),
-                 &append_property, &byte_order_mark_property, &compression_property)},
+                 &append_property, &byte_order_mark_property, &compression_property, &on_error_property),
+             .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_csv_destination,
     TEXT_DESTINATION_STEP,
 };

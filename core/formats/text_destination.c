@@ -1,6 +1,7 @@
 #include "formats/text_destination.h"
 
 #include "base/file.h"
+#include "engine/row_errors.h"
 #include "formats/appending.h"
 
 #include <strings.h>
@@ -39,7 +40,8 @@ bool text_destination_check(struct check *check, struct text_destination *destin
         return check_problem(check, append_property.key, "a compressed file cannot be appended to; write a new one");
     check->component->detail =
         strcmp(destination->path, "-") == 0 ? "standard output" : path_base_name(destination->path);
-    return check_arrival_order(check, &destination->order);
+    return check_arrival_order(check, &destination->order) &&
+           check_set_error_output(check, &check_input(check, 0)->schema);
 }
 
 bool text_destination_open(struct step *step, struct weir_error *error)
@@ -99,20 +101,70 @@ static bool compress(const struct text_destination *destination, struct writing_
            compress_piece(&tools->compressor, destination->compression, span_of_text(&piece->text), &piece->compressed);
 }
 
-/* False when out of memory. */
-static bool find_bad_row(struct step *step, struct task *task, struct writing_tools *tools)
+/* Whether the rows can be written. If not and the error stays empty, memory ran out. */
+static bool try_rows(const struct step *step, struct writing_tools *tools, const struct batch *rows,
+                     struct weir_error *error)
+{
+    struct weir_text text = {.memory = step->buffers};
+    *error = (struct weir_error){0};
+    bool is_fine = rows && render(step, tools, rows, &text, error);
+    weir_text_free(&text);
+    return is_fine;
+}
+
+/* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`. */
+static bool sift_cells(struct step *step, struct writing_tools *tools, const struct batch *row, uint32_t number,
+                       struct batch *kept, struct row_errors *errors)
+{
+    struct batch *trial = batch_create(step->buffers, row->column_count, 1);
+    bool fine = trial != NULL;
+    for (size_t i = 0; fine && i < row->column_count; i++)
+        fine = column_create_null(&trial->columns[i], step->buffers, row->columns[i].storage, 1);
+    for (size_t i = 0; fine && i < row->column_count; i++) {
+        struct column null = trial->columns[i];
+        struct weir_error cause;
+        trial->columns[i] = row->columns[i];
+        bool is_writable = try_rows(step, tools, trial, &cause);
+        trial->columns[i] = null;
+        struct value value = column_get(is_writable ? &row->columns[i] : &null, 0);
+        fine = (is_writable || row_errors_add(errors, number, step_input_schema(step, 0)->fields[i].name, &cause)) &&
+               column_set(&kept->columns[i], number, &value);
+    }
+    batch_free(trial);
+    return fine;
+}
+
+/* The slow way, for a batch that could not be written as it is. Under `fail`, deliver reports the bad row. */
+static bool render_good_rows(struct step *step, struct task *task, struct writing_tools *tools)
 {
     struct text_piece *piece = task->data;
-    for (piece->bad_row = 0; piece->bad_row < task->input->rows; piece->bad_row++) {
-        struct batch *row = batch_slice(step->buffers, task->input, piece->bad_row, 1);
-        task->error = (struct weir_error){0};
-        piece->text.length = 0;
-        bool is_fine = row && render(step, tools, row, &piece->text, &task->error);
+    struct row_errors errors = {.step = step};
+    struct batch *kept = batch_create_for(step->buffers, step_input_schema(step, 0), task->input->rows);
+    bool fine = kept != NULL;
+    for (uint32_t number = 0; fine && piece->bad_row == NO_ROW && number < kept->rows; number++) {
+        struct batch *row = batch_slice(step->buffers, task->input, number, 1);
+        if (try_rows(step, tools, row, &task->error)) {
+            for (size_t i = 0; fine && i < row->column_count; i++) {
+                struct value value = column_get(&row->columns[i], 0);
+                fine = column_set(&kept->columns[i], number, &value);
+            }
+        } else if (!task->error.message[0]) {
+            fine = false;
+        } else if (step_on_error(step) == ON_ERROR_FAIL) {
+            piece->bad_row = number;
+        } else {
+            task->error = (struct weir_error){0};
+            fine = sift_cells(step, tools, row, number, kept, &errors);
+        }
         batch_free(row);
-        if (!is_fine)
-            return task->error.message[0];
     }
-    return false;
+    weir_text_truncate(&piece->text, 0);
+    fine =
+        fine && (piece->bad_row != NO_ROW || (row_errors_settle(&errors, task, task->input, &kept) &&
+                                              (!kept->rows || render(step, tools, kept, &piece->text, &task->error))));
+    row_errors_free(&errors);
+    batch_free(kept);
+    return fine;
 }
 
 bool text_destination_work(struct step *step, struct task *task)
@@ -123,8 +175,9 @@ bool text_destination_work(struct step *step, struct task *task)
     *piece = (struct text_piece){.text.memory = step->buffers, .bad_row = NO_ROW};
     if (!order_guard_scan(&writer->guard, task->input, &piece->disorder))
         return false;
-    if (!render(step, tools, task->input, &piece->text, &task->error))
-        return task->error.message[0] && find_bad_row(step, task, tools);
+    if (!render(step, tools, task->input, &piece->text, &task->error) &&
+        !(task->error.message[0] && render_good_rows(step, task, tools)))
+        return false;
     return compress(step->config, tools, piece);
 }
 
@@ -192,7 +245,7 @@ static bool begin_file(struct step *step, struct weir_error *error)
     struct writing_tools *tools = &writer->tools[step->threads];
     struct text_piece piece = {.text.memory = step->buffers};
     bool fine = make_opening(step, &piece.text, error) &&
-(encode(destination, tools, &piece.text, error) ||
+                (encode(destination, tools, &piece.text, error) ||
                  weir_fail_within(error, "the header of %s", destination->path)) &&
                 compress(destination, tools, &piece) &&
                 (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
@@ -233,7 +286,8 @@ bool text_destination_prepare(struct step *step, struct weir_error *error)
         gzip_append_trailer(&trailer, &writer->sum);
     bool fine = !trailer.failed && write_bytes(writer, span_of_text(&trailer), error);
     weir_text_free(&trailer);
-    return fine && (!writer->file || file_prepare(writer->file, error)) && (!destination->appends || append_check_old_file(step, error));
+    return fine && (!writer->file || file_prepare(writer->file, error)) &&
+           (!destination->appends || append_check_old_file(step, error));
 }
 
 bool text_destination_commit(struct step *step, struct weir_error *error)

@@ -68,7 +68,8 @@ bool check_set_error_output(struct check *check, const struct weir_schema *schem
         if (weir_schema_find(&errors, *name) >= 0)
             return check_problem(
                 check, on_error_property.key,
-                "the rows already have a column %s, which the error output adds; rename it with a Select first", *name);
+                "the rows already have a column %s, which the error output adds; rename it, or let the errors fail",
+                *name);
         if (!schema_add(check->arena, &errors, *name, TYPE_OF(WEIR_TEXT)))
             return false;
     }

@@ -42,7 +42,7 @@ static bool find_output(const struct weir_component *component, const char *name
                         struct weir_error *error)
 {
     if (!component->type)
-        return weir_fail(error, "%s has no known type", component->name);
+        return weir_fail_setting(error, "type", "%s has no known type", component->name);
     if (!component->output_count)
         return weir_fail(error, "%s has no output", component->name);
     *output = 0;

@@ -83,7 +83,8 @@ static void add_input(struct checker *checker, const char *property, const char 
     struct weir_component *component = checker->component;
     struct weir_input input = {.property = property, .written = written};
     struct weir_error error;
-    if (!flow_find_output(checker->flow, written, &input.from, &input.output, &error))
+    /* An unknown type is reported once, where it stands. */
+    if (!flow_find_output(checker->flow, written, &input.from, &input.output, &error) && !error.property[0])
         checker_report(checker, line, property, "%s", error.message);
     const struct weir_output *source = weir_input_source(&input);
     if (source && !source->active)

@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool (default 3)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--scratch", type=Path, default="/var/tmp", help="where the data goes: 5 GB at scale 1")
+    parser.add_argument("--time-only", action="store_true", help="do not compare results, which takes most of the time")
     parser.add_argument("--list", action="store_true", help="only name the workloads")
     arguments = parser.parse_args()
     if arguments.runs < 1 or arguments.scale <= 0:

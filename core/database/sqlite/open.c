@@ -128,6 +128,8 @@ static int set_up_handle(struct database *database)
     sqlite3 *handle = sqlite_link_of(database)->handle;
     int foreign_keys = setting_bool(&database->session->settings, "foreign_keys");
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, foreign_keys, NULL);
+    /* Otherwise a mistyped "column" is read as that text, in every row. */
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
     sqlite3_progress_handler(handle, STEPS_BETWEEN_CANCEL_CHECKS, should_interrupt, database);
