@@ -7,6 +7,7 @@ is 1 if a run fails, results differ, or a budget is broken.
 """
 
 import argparse
+import dataclasses
 import os
 import re
 import shutil
@@ -109,7 +110,7 @@ def run_all(chosen: list[tuple[str, Workload]], tools: Tools, files: Files, runs
 def main() -> int:
     arguments = parse_arguments()
     chosen = [
-        (suite, workload)
+        (suite, dataclasses.replace(workload, compare="nothing") if arguments.time_only else workload)
         for suite, workloads in suites(arguments.scale).items()
         for workload in workloads
         if any(re.search(pattern, f"{suite}/{workload.name}") for pattern in arguments.patterns or [""])
