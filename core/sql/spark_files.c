@@ -9,8 +9,6 @@
 /* What Spark is told to give for an empty field with no quotes, so that "" stays empty text. */
 #define NO_TEXT "'\\uFFFE'"
 
-enum { TAIL_BYTES = 1 << 16 };
-
 static const char *unsupported_setting(const struct text_source *source, const struct text_table *table)
 {
     const struct row_layout *layout = &table->layout;
@@ -46,25 +44,38 @@ static bool is_laid_out_alike(const struct text_table *first, const struct text_
     return alike;
 }
 
-/* Spark takes the end of a file for the end of a quoted field, so it would not notice one that was cut short.
- * The file's last quote then stands at a field's start, with text after it. */
-static bool ends_inside_quotes(struct translation *translation, const struct text_table *table)
+static bool ends_with_line_feed(const struct text_input *input)
 {
-    char tail[TAIL_BYTES];
-    struct weir_error error = {0};
-    const struct csv_dialect *dialect = &table->layout.dialect;
-    if (!text_input_is_direct(&table->input) || dialect->quote == NO_QUOTE)
-        return false;
-    size_t length = MIN(file_size(table->input.file), sizeof tail);
-    if (!file_read_at(table->input.file, tail, length, file_size(table->input.file) - length, &error)) {
-        sql_refuse(translation, "%s", weir_error_text(&error));
-        return false;
+    char last = 0;
+    struct weir_error ignored; /* reading the rows will meet it again */
+    return text_input_is_direct(input) && file_size(input->file) &&
+           file_read_at(input->file, &last, 1, file_size(input->file) - 1, &ignored) && last == '\n';
+}
+
+/* Spark takes the end of a file for the end of a quoted field, so it would not notice one that was cut short. After a
+ * last line end, check_last_quote sees that. Any other file is read through here. */
+static bool quotes_are_closed(const struct text_table *table, struct weir_error *error)
+{
+    if (table->layout.dialect.quote == NO_QUOTE || ends_with_line_feed(&table->input))
+        return true;
+    for (size_t wanted = STREAM_STEP;;) {
+        struct span text;
+        if (!stream_peek(table->input.text, wanted, &text, error))
+            return false;
+        bool is_last = text.length < wanted;
+        size_t done = 0;
+        for (struct found_row row; done < text.length; done += row.length) {
+            row = csv_find_row(&table->layout.dialect, (struct span){text.bytes + done, text.length - done}, is_last);
+            if (row.shape == ROW_UNFINISHED)
+                break;
+            if (row.shape != ROW_WHOLE)
+                return fail_row_shape(row.shape, error);
+        }
+        if (is_last)
+            return true;
+        stream_skip(table->input.text, done);
+        wanted = STREAM_STEP + 2 * (text.length - done);
     }
-    const char *quote = memrchr(tail, dialect->quote, length);
-    const char before[] = {'\r', '\n', dialect->delimiter[dialect->delimiter_length - 1]};
-    const char after[] = {'\r', '\n', ' ', dialect->delimiter[0]};
-    return quote && quote > tail && quote + 1 < tail + length && memchr(before, quote[-1], sizeof before) &&
-           !memchr(after, quote[1], sizeof after);
 }
 
 /* NULL, with a refusal, if Spark would not read the file as weir does. */
@@ -83,8 +94,8 @@ static struct text_table *open_head(struct translation *translation, const struc
         sql_refuse(translation, "Spark takes only plain files, and gzip in those named .gz; %s is neither", path);
     else if (name[0] == '_' || name[0] == '.' || strchr(path, ':'))
         sql_refuse(translation, "Spark skips a file whose name starts with _ or a point, or has a colon: %s", path);
-    else if (ends_inside_quotes(translation, table))
-        sql_refuse(translation, "a quote near the end of %s is never closed", path);
+    else if (!quotes_are_closed(table, &error))
+        sql_refuse(translation, "%s: %s", path, weir_error_text(&error));
     if (!translation->part->reason)
         return table;
     text_table_close(table);

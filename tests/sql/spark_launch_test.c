@@ -80,7 +80,10 @@ static void a_file_that_was_cut_short_is_refused(void **state)
 {
     set_up(*state, sorting, "echo started > ../out.csv");
     write_file("a.csv", "n,t\n1,\"whole\"\n2,\"cut, sho");
-    assert_run(*state, 2, "a quote near the end of a.csv is never closed", "as it was");
+    assert_run(*state, 2, "never closed", "as it was");
+    assert_int_equal(run_shell(*state, NULL, "(printf 'n,t\\n1,\"say \"\"hi\"\"\\n'; seq 50000; printf end) > a.csv"),
+                     0);
+    assert_run(*state, 2, "never closed", "as it was");
 }
 
 int main(void)
