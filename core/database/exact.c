@@ -94,8 +94,8 @@ static bool number_to_value(struct cell cell, struct weir_type type, char *room,
     }
     if ((weir_type_is_number(type) || type.kind == WEIR_BOOL) && read_number(text, type, value))
         return true;
-    return weir_fail(error, "the number %.*s does not fit the type %s; give the column a type that holds it", (int)text.length, text.bytes,
-                     weir_type_label(type).text);
+    return weir_fail(error, "the number %.*s does not fit the type %s; give the column a type that holds it",
+                     (int)text.length, text.bytes, weir_type_label(type).text);
 }
 
 bool cell_to_value(struct cell cell, struct weir_type type, char *room, struct value *value, struct weir_error *error)

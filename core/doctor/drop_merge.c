@@ -19,7 +19,8 @@ struct rejoin {
 static bool is_only_reader(const struct weir_input *input, const char *type, const char *output)
 {
     const struct weir_output *source = weir_input_source(input);
-    return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1 && source->known;
+    return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1 &&
+           source->known;
 }
 
 static bool find_rejoin(const struct examination *exam, const struct weir_component *merge, struct rejoin *rejoin)
@@ -27,7 +28,8 @@ static bool find_rejoin(const struct examination *exam, const struct weir_compon
     for (size_t matched = 0; merge->input_count == 2 && matched < 2; matched++) {
         const struct weir_input *other = &merge->inputs[!matched];
         *rejoin = (struct rejoin){merge->inputs[matched].from, other->from};
-        if (is_only_reader(&merge->inputs[matched], "lookup", "match") && is_only_reader(other, "derived_column", "output") &&
+        if (is_only_reader(&merge->inputs[matched], "lookup", "match") &&
+            is_only_reader(other, "derived_column", "output") &&
             is_only_reader(other->from->inputs, "lookup", "no_match") && other->from->inputs[0].from == rejoin->lookup)
             return !setting_is(exam, rejoin->lookup, "nulls_equal", "true") && merge->outputs[0].known;
     }

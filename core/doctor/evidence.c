@@ -30,7 +30,8 @@ struct evidence run_trial(struct examination *exam, const char *project_text)
 {
     struct weir_error error = {0};
     struct weir_run_options options = exam->options->run;
-    struct weir_project *project = weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &error);
+    struct weir_project *project =
+        weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &error);
     if (project && exam->options->assumption_count) {
         struct weir_project *real = project;
         project = rehearsal_of(exam, real);
@@ -56,13 +57,17 @@ struct evidence run_trial(struct examination *exam, const char *project_text)
 /* Rows read from a pipe would be lost to the real run, and a server is contacted only when asked. */
 static bool is_safe_to_try(const struct examination *exam, const struct weir_component *component)
 {
-    const char *connection = weir_node_text(component->node, "connection"), *written = weir_node_text(component->node, "path");
-    const struct weir_node *settings = connection ? weir_node_get(weir_node_get(exam->plan->root, "connections"), connection) : NULL;
+    const char *connection = weir_node_text(component->node, "connection"),
+               *written = weir_node_text(component->node, "path");
+    const struct weir_node *settings =
+        connection ? weir_node_get(weir_node_get(exam->plan->root, "connections"), connection) : NULL;
     const struct connection_def *def = connection_def_find(weir_node_text(settings, "type"));
     if (def && def->on_server && !exam->options->run.check.contact_servers)
         return false;
     struct weir_error ignored;
-    const char *path = written && component->type->group == WEIR_SOURCE ? weir_plan_resolve_path(exam->plan, written, exam->arena, &ignored) : NULL;
+    const char *path = written && component->type->group == WEIR_SOURCE
+                           ? weir_plan_resolve_path(exam->plan, written, exam->arena, &ignored)
+                           : NULL;
     return !path || !path_is_stream(path);
 }
 
@@ -79,7 +84,8 @@ static bool has_the_flows_shape(const struct examination *exam, const struct wei
     if (!gauges || gauges->component_count != flow->component_count)
         return false;
     for (size_t i = 0; i < flow->component_count; i++)
-        if (strcmp(gauges->components[i].name, flow->components[i].name) != 0 || !is_type(&flow->components[i], gauges->components[i].type))
+        if (strcmp(gauges->components[i].name, flow->components[i].name) != 0 ||
+            !is_type(&flow->components[i], gauges->components[i].type))
             return false;
     for (const struct weir_wire_gauge *wire = gauges->wires; wire < gauges->wires + gauges->wire_count; wire++) {
         const struct weir_component *from = &flow->components[wire->from], *to = &flow->components[wire->to];
@@ -99,10 +105,14 @@ static const char *describe_trial(struct examination *exam)
 {
     const struct evidence *trial = &exam->evidence;
     if (!trial->gauges)
-        return exam->may_try || exam->options->without_trial ? "the plan alone" : "the plan alone, since a trial would read a pipe or contact a server";
-    struct weir_label part = trial->scale > 1 ? weir_label_format(" (%.0f%% of the sources)", 100 / trial->scale) : (struct weir_label){0};
+        return exam->may_try || exam->options->without_trial
+                   ? "the plan alone"
+                   : "the plan alone, since a trial would read a pipe or contact a server";
+    struct weir_label part =
+        trial->scale > 1 ? weir_label_format(" (%.0f%% of the sources)", 100 / trial->scale) : (struct weir_label){0};
     return SAY("a trial of %s%s %srows%s%s", trial->complete ? "all " : "", weir_count_label(rows_read(trial)).text,
-               exam->options->assumption_count ? "generated " : "", part.text, exam->scheduler == WEIR_SCHEDULER_SSIS ? " under SSIS's rules" : "");
+               exam->options->assumption_count ? "generated " : "", part.text,
+               exam->scheduler == WEIR_SCHEDULER_SSIS ? " under SSIS's rules" : "");
 }
 
 void gather_evidence(struct examination *exam)
@@ -117,7 +127,8 @@ void gather_evidence(struct examination *exam)
     exam->diagnosis->basis = describe_trial(exam);
 
     /* Only a real run sees the destinations at work, so it wins unless the trial saw more. */
-    if (options->assumption_count || !has_the_flows_shape(exam, options->last_run) || (exam->may_try && options->last_scheduler != exam->scheduler))
+    if (options->assumption_count || !has_the_flows_shape(exam, options->last_run) ||
+        (exam->may_try && options->last_scheduler != exam->scheduler))
         return;
     struct evidence last = evidence_from(options->last_run, false);
     last.complete = last.scale == 1;
@@ -144,7 +155,8 @@ const struct weir_component_gauge *gauge_in(const struct evidence *evidence, con
     return index == SIZE_MAX ? &none : &evidence->gauges->components[index];
 }
 
-const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader, size_t input)
+const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader,
+                                      size_t input)
 {
     static const struct weir_wire_gauge none;
     size_t index = index_in(evidence, reader);
@@ -154,9 +166,11 @@ const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const str
     return &none;
 }
 
-static struct weir_label projected(const struct evidence *evidence, uint64_t amount, struct weir_label (*label)(uint64_t))
+static struct weir_label projected(const struct evidence *evidence, uint64_t amount,
+                                   struct weir_label (*label)(uint64_t))
 {
-    return weir_label_format("%s%s", evidence->scale > 1 ? "about " : "", label((uint64_t)((double)amount * evidence->scale)).text);
+    return weir_label_format("%s%s", evidence->scale > 1 ? "about " : "",
+                             label((uint64_t)((double)amount * evidence->scale)).text);
 }
 
 struct weir_label projected_rows(const struct evidence *evidence, uint64_t rows)

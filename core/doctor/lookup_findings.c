@@ -15,7 +15,8 @@ static unsigned hit_percent(const struct weir_component_gauge *gauge)
 
 static void offer_mode(struct examination *exam, const struct weir_component *lookup, const char *mode, const char *why)
 {
-    offer_edit(exam, SAY("set cache: %s on %s, which %s", mode, lookup->name, why), with_setting(exam, lookup, "cache", mode));
+    offer_edit(exam, SAY("set cache: %s on %s, which %s", mode, lookup->name, why),
+               with_setting(exam, lookup, "cache", mode));
 }
 
 static void look_at_full_cache(struct examination *exam, const struct weir_component *lookup)
@@ -24,16 +25,25 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
     uint64_t cached = gauge->counters[WEIR_REFERENCE_ROWS], streamed = wire_in(&exam->evidence, lookup, 0)->rows;
     bool spills = gauge->spilled_bytes && !wire_in(&exam->evidence, lookup, 0)->stalls;
     if (spills)
-        add_finding(exam, "cache_over_budget", lookup, SAY("the full cache of %s has %s rows and does not fit in the budget of %s, so %s of it went to disk.",
-                        lookup->name, weir_count_label(cached).text, weir_size_label(exam->evidence.gauges->budget).text, weir_size_label(gauge->spilled_bytes).text));
+        add_finding(
+            exam, "cache_over_budget", lookup,
+            SAY("the full cache of %s has %s rows and does not fit in the budget of %s, so %s of it went to disk.",
+                lookup->name, weir_count_label(cached).text, weir_size_label(exam->evidence.gauges->budget).text,
+                weir_size_label(gauge->spilled_bytes).text));
     else if (exam->evidence.complete && cached >= REFERENCE_WORTH_A_FINDING && cached >= LOPSIDED * streamed)
-        add_finding(exam, "larger_side_cached", lookup, SAY("%s caches %s rows (%s) to look up only %s: the larger table is cached, and the smaller streamed.",
-                        lookup->name, weir_count_label(cached).text, weir_size_label(gauge->peak_bytes).text, weir_count_label(streamed).text));
+        add_finding(
+            exam, "larger_side_cached", lookup,
+            SAY("%s caches %s rows (%s) to look up only %s: the larger table is cached, and the smaller streamed.",
+                lookup->name, weir_count_label(cached).text, weir_size_label(gauge->peak_bytes).text,
+                weir_count_label(streamed).text));
     else
         return;
     offer_mode(exam, lookup, "partial", "keeps only the keys that are asked for");
-    add_fix(exam, spills ? "if both sides can come in key order, use a Merge Join, which holds neither"
-                         : "if misses are not needed and order is free, swap the sides: stream the large table, and cache the small one", NULL);
+    add_fix(exam,
+            spills ? "if both sides can come in key order, use a Merge Join, which holds neither"
+                   : "if misses are not needed and order is free, swap the sides: stream the large table, and cache "
+                     "the small one",
+            NULL);
 }
 
 static void look_at_partial_cache(struct examination *exam, const struct weir_component *lookup)
@@ -41,8 +51,10 @@ static void look_at_partial_cache(struct examination *exam, const struct weir_co
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, lookup);
     if (gauge->counters[WEIR_CACHE_EVICTIONS] < ROWS_WORTH_A_FINDING || hit_percent(gauge) >= 50)
         return;
-    add_finding(exam, "cache_thrashes", lookup, SAY("the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",
-                    lookup->name, hit_percent(gauge), weir_count_label(gauge->counters[WEIR_CACHE_EVICTIONS]).text, setting_of(exam, lookup, "max_memory")));
+    add_finding(exam, "cache_thrashes", lookup,
+                SAY("the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",
+                    lookup->name, hit_percent(gauge), weir_count_label(gauge->counters[WEIR_CACHE_EVICTIONS]).text,
+                    setting_of(exam, lookup, "max_memory")));
     offer_mode(exam, lookup, "full", "reads the reference once");
     add_fix(exam, "or raise max_memory, or sort the input by the key so that equal keys come together", NULL);
 }
@@ -51,7 +63,8 @@ static void look_at_partial_cache(struct examination *exam, const struct weir_co
 static void look_at_no_cache(struct examination *exam, const struct weir_component *lookup)
 {
     uint64_t rows = wire_in(&exam->evidence, lookup, 0)->rows;
-    const char *cached = exam->may_try && rows >= ROWS_WORTH_A_FINDING ? with_setting(exam, lookup, "cache", "partial") : NULL;
+    const char *cached =
+        exam->may_try && rows >= ROWS_WORTH_A_FINDING ? with_setting(exam, lookup, "cache", "partial") : NULL;
     if (!cached)
         return;
     struct evidence trial = run_trial(exam, cached);
@@ -59,7 +72,9 @@ static void look_at_no_cache(struct examination *exam, const struct weir_compone
     weir_snapshot_free(trial.owned);
     if (hits < 50)
         return;
-    add_finding(exam, "repeating_keys", lookup, SAY("%s asks its reference for each of %s rows, though its keys repeat: in a trial, a cache answered %u%% of them.",
+    add_finding(exam, "repeating_keys", lookup,
+                SAY("%s asks its reference for each of %s rows, though its keys repeat: in a trial, a cache answered "
+                    "%u%% of them.",
                     lookup->name, projected_rows(&exam->evidence, rows).text, hits));
     add_fix(exam, SAY("set cache: partial on %s", lookup->name), cached);
 }
@@ -79,12 +94,15 @@ static void look_at_index(struct examination *exam, const struct weir_component 
     }
     struct database_facts facts;
     struct weir_error ignored;
-    if (!keys.count || !sessions_may_open(sessions, connection) || !database_examine(sessions, connection, table, names, keys.count, &facts, &ignored) ||
-        facts.indexed || facts.rows < ROWS_WORTH_A_FINDING)
+    if (!keys.count || !sessions_may_open(sessions, connection) ||
+        !database_examine(sessions, connection, table, names, keys.count, &facts, &ignored) || facts.indexed ||
+        facts.rows < ROWS_WORTH_A_FINDING)
         return;
     const char *index = index_statement(exam, table, &lookup->other_side, &keys);
-    add_finding(exam, "unindexed_reference", lookup, SAY("%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
-                    lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]));
+    add_finding(
+        exam, "unindexed_reference", lookup,
+        SAY("%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
+            lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]));
     offer_mode(exam, lookup, "full", "needs no index");
     add_fix(exam, SAY("or add a covering index: %s", index ? index : ""), NULL);
 }
@@ -103,7 +121,8 @@ void find_cache_trouble(struct examination *exam, const struct weir_component *c
         look_at_no_cache(exam, component);
     if (!setting_of(exam, component, "table"))
         return;
-    struct sessions *sessions = sessions_create(weir_project_host(exam->project), exam->plan, exam->options->run.check.contact_servers);
+    struct sessions *sessions =
+        sessions_create(weir_project_host(exam->project), exam->plan, exam->options->run.check.contact_servers);
     if (sessions)
         look_at_index(exam, component, sessions);
     sessions_free(sessions);

@@ -45,8 +45,9 @@ void find_lost_order(struct examination *exam, const struct weir_component *comp
         return;
     add_finding(exam, "lost_order", component,
                 SAY("the inputs of %s are in order, and Union All loses it. %s", component->name,
-                    is_type(reader, "sort") ? weir_label_format("%s then holds every row to restore it.", reader->name).text
-                                            : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
+                    is_type(reader, "sort")
+                        ? weir_label_format("%s then holds every row to restore it.", reader->name).text
+                        : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
     add_fix(exam, SAY("make %s a Merge, which keeps the order", component->name), merged);
 }
 
@@ -60,14 +61,17 @@ static const char *describe_cost(struct examination *exam, const struct weir_com
     return cost ? cost : "";
 }
 
-static const char *with_claimed_order(struct examination *exam, const struct weir_component *sort, const struct weir_component *source)
+static const char *with_claimed_order(struct examination *exam, const struct weir_component *sort,
+                                      const struct weir_component *source)
 {
     const struct weir_output *sorted = &sort->outputs[0];
     struct weir_node *positions = weir_value_map(exam->arena);
     for (size_t i = 0; i < sorted->order.count; i++) {
         const struct weir_key *key = &sorted->order.keys[i];
         weir_value_add_text(exam->arena, positions, sorted->schema.fields[key->column].name,
-                            weir_label_format("%s%zu%s%s", key->descending ? "-" : "", i + 1, key->nocase ? " nocase" : "", key->nopad ? " nopad" : "").text);
+                            weir_label_format("%s%zu%s%s", key->descending ? "-" : "", i + 1,
+                                              key->nocase ? " nocase" : "", key->nopad ? " nopad" : "")
+                                .text);
     }
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, source->name, "is_sorted", "true");
@@ -76,25 +80,31 @@ static const char *with_claimed_order(struct examination *exam, const struct wei
     return edit_finish(&edit);
 }
 
-static void report_sorted_data(struct examination *exam, const struct weir_component *sort, const struct weir_component *source)
+static void report_sorted_data(struct examination *exam, const struct weir_component *sort,
+                               const struct weir_component *source)
 {
     const char *claimed = with_claimed_order(exam, sort, source);
     if (!claimed)
         return;
-    add_finding(exam, "needless_sort", sort, SAY("%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
-                    describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text, source->name));
+    add_finding(exam, "needless_sort", sort,
+                SAY("%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
+                    describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text,
+                    source->name));
     add_fix(exam, SAY("mark %s as sorted, which every run verifies, and remove %s", source->name, sort->name), claimed);
 }
 
-static void report_database_sort(struct examination *exam, const struct weir_component *sort, const struct weir_component *source)
+static void report_database_sort(struct examination *exam, const struct weir_component *sort,
+                                 const struct weir_component *source)
 {
     const char *table = setting_of(exam, source, "table");
-    add_finding(exam, "sort_in_database", sort, SAY("%s holds %s before it gives one, and the database behind %s could give them in order.",
-                    sort->name, describe_cost(exam, sort), source->name));
+    add_finding(exam, "sort_in_database", sort,
+                SAY("%s holds %s before it gives one, and the database behind %s could give them in order.", sort->name,
+                    describe_cost(exam, sort), source->name));
     struct trial_edit edit = edit_begin(exam);
     edit_set(&edit, source->name, "order_by", weir_node_get(sort->node, "keys"));
     edit_remove(&edit, sort->name);
-    offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name), edit_finish(&edit));
+    offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name),
+               edit_finish(&edit));
     const char *index = table ? index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order) : NULL;
     if (index)
         add_fix(exam, SAY("then spare the database the sort, with a covering index: %s", index), NULL);
@@ -106,7 +116,8 @@ void find_needless_sort(struct examination *exam, const struct weir_component *c
         return;
     const struct weir_output *input = weir_input_source(component->inputs);
     if (arrives_as_wanted(exam, component)) {
-        add_finding(exam, "needless_sort", component, SAY("%s holds %s, though %s has already put them in that order.", component->name,
+        add_finding(exam, "needless_sort", component,
+                    SAY("%s holds %s, though %s has already put them in that order.", component->name,
                         describe_cost(exam, component), input->ordered_by));
         struct trial_edit edit = edit_begin(exam);
         edit_remove(&edit, component->name);
@@ -117,9 +128,12 @@ void find_needless_sort(struct examination *exam, const struct weir_component *c
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
     if (source->input_count || component->inputs[0].output)
         return;
-    /* A table that happens to come in order need not do so tomorrow. Asking for an order would change it for other readers. */
+    /* A table that happens to come in order need not do so tomorrow. Asking for an order would change it for other
+     * readers. */
     if (is_type(source, "db_source")) {
-        if (input->reader_count == 1 && (double)gauge->rows_in * exam->evidence.scale >= (gauge->counters[WEIR_ROWS_OUT_OF_ORDER] ? ROWS_WORTH_AN_INDEX : ROWS_WORTH_A_FINDING))
+        if (input->reader_count == 1 &&
+            (double)gauge->rows_in * exam->evidence.scale >=
+                (gauge->counters[WEIR_ROWS_OUT_OF_ORDER] ? ROWS_WORTH_AN_INDEX : ROWS_WORTH_A_FINDING))
             report_database_sort(exam, component, source);
     } else if (gauge->rows_in >= ROWS_WORTH_A_FINDING && !gauge->counters[WEIR_ROWS_OUT_OF_ORDER]) {
         report_sorted_data(exam, component, source);

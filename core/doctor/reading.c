@@ -16,7 +16,8 @@ const char *setting_of(const struct examination *exam, const struct weir_compone
     return setting_text(&(struct settings){component->node, component->type->properties, exam->plan}, key);
 }
 
-bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key, const char *value)
+bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
+                const char *value)
 {
     const char *text = setting_of(exam, component, key);
     bool given, wanted;
@@ -33,11 +34,13 @@ static bool is_key(const struct weir_order *keys, size_t column)
     return false;
 }
 
-const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema, const struct weir_order *keys)
+const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema,
+                            const struct weir_order *keys)
 {
     struct weir_text sql = {.memory = exam->arena->memory};
     weir_text_add(&sql, "CREATE INDEX ");
-    weir_text_add_quoted(&sql, weir_label_format("%s_by_%s", table, schema->fields[keys->keys[0].column].name).text, '"');
+    weir_text_add_quoted(&sql, weir_label_format("%s_by_%s", table, schema->fields[keys->keys[0].column].name).text,
+                         '"');
     weir_text_add(&sql, " ON ");
     weir_text_add_quoted(&sql, table, '"');
     for (size_t i = 0; i < keys->count; i++) {

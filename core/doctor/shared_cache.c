@@ -14,7 +14,8 @@ static bool same_setting(const struct weir_component *left, const struct weir_co
 static bool has_own_full_cache(const struct examination *exam, const struct weir_component *component)
 {
     return is_type(component, "lookup") && setting_is(exam, component, "cache", "full") &&
-           (setting_of(exam, component, "reference") || setting_of(exam, component, "table") || setting_of(exam, component, "query"));
+           (setting_of(exam, component, "reference") || setting_of(exam, component, "table") ||
+            setting_of(exam, component, "query"));
 }
 
 /* Two sources that are set alike are one reference. */
@@ -23,7 +24,8 @@ static bool same_reference(const struct weir_component *left, const struct weir_
     if (left->input_count == 2 && right->input_count == 2) {
         const struct weir_input *first = &left->inputs[1], *second = &right->inputs[1];
         return first->output == second->output &&
-               (first->from == second->from || (!first->from->input_count && weir_values_equal(first->from->node, second->from->node)));
+               (first->from == second->from ||
+                (!first->from->input_count && weir_values_equal(first->from->node, second->from->node)));
     }
     for (size_t i = 0; i < WEIR_COUNT(reference_keys); i++)
         if (!same_setting(left, right, reference_keys[i]))
@@ -31,7 +33,8 @@ static bool same_reference(const struct weir_component *left, const struct weir_
     return true;
 }
 
-static bool loads_the_same(const struct examination *exam, const struct weir_component *left, const struct weir_component *right)
+static bool loads_the_same(const struct examination *exam, const struct weir_component *left,
+                           const struct weir_component *right)
 {
     if (!has_own_full_cache(exam, right) || !same_reference(left, right) || !same_setting(left, right, "order_by"))
         return false;
@@ -52,13 +55,15 @@ static struct weir_label add_reference_source(struct trial_edit *edit, const str
     return source;
 }
 
-static void point_at_cache(struct trial_edit *edit, const struct weir_component *lookup, const struct weir_component *first, const char *cache)
+static void point_at_cache(struct trial_edit *edit, const struct weir_component *lookup,
+                           const struct weir_component *first, const char *cache)
 {
     for (size_t i = 0; i < WEIR_COUNT(reference_keys); i++)
         edit_set(edit, lookup->name, reference_keys[i], NULL);
     edit_set(edit, lookup->name, "order_by", NULL);
     edit_set_text(edit, lookup->name, "connection", cache);
-    if (lookup->input_count == 2 && lookup->inputs[1].from != first->inputs[1].from && weir_input_source(&lookup->inputs[1])->reader_count == 1)
+    if (lookup->input_count == 2 && lookup->inputs[1].from != first->inputs[1].from &&
+        weir_input_source(&lookup->inputs[1])->reader_count == 1)
         edit_remove(edit, lookup->inputs[1].from->name);
 }
 
@@ -72,7 +77,8 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
     struct trial_edit edit = edit_begin(exam);
     struct weir_label cache = {0};
     edit.sound = edit.sound && weir_edit_add_connection(edit.project, "cache", "shared", &cache, &edit.error);
-    struct weir_label source = first->input_count == 2 ? weir_label_format("%s", first->inputs[1].written) : add_reference_source(&edit, first);
+    struct weir_label source = first->input_count == 2 ? weir_label_format("%s", first->inputs[1].written)
+                                                       : add_reference_source(&edit, first);
     struct weir_label filler = edit_add(&edit, "cache_transform", "fill_cache", NULL);
     edit_set_text(&edit, filler.text, "input", source.text);
     edit_set_text(&edit, filler.text, "connection", cache.text);
@@ -90,12 +96,16 @@ void find_repeated_reference(struct examination *exam, const struct weir_compone
     if (!has_own_full_cache(exam, component) || (exam->evidence.complete && rows < REFERENCE_WORTH_A_FINDING))
         return;
     const struct weir_component *twin = NULL;
-    for (const struct weir_component *each = exam->flow->components; each < exam->flow->components + exam->flow->component_count && !twin; each++)
+    for (const struct weir_component *each = exam->flow->components;
+         each < exam->flow->components + exam->flow->component_count && !twin; each++)
         if (each != component && loads_the_same(exam, component, each))
             twin = each;
     if (!twin || twin < component)
         return;
-    struct weir_label size = rows ? weir_label_format(" of %s rows (%s)", weir_count_label(rows).text, weir_size_label(gauge->peak_bytes).text) : (struct weir_label){0};
-    add_finding(exam, "reference_loaded_twice", component, SAY("%s and %s each load and index the same reference%s.", component->name, twin->name, size.text));
+    struct weir_label size = rows ? weir_label_format(" of %s rows (%s)", weir_count_label(rows).text,
+                                                      weir_size_label(gauge->peak_bytes).text)
+                                  : (struct weir_label){0};
+    add_finding(exam, "reference_loaded_twice", component,
+                SAY("%s and %s each load and index the same reference%s.", component->name, twin->name, size.text));
     offer_edit(exam, "load it once, into a cache that they share", with_shared_cache(exam, component));
 }

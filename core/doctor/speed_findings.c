@@ -9,11 +9,19 @@ static void advise(struct examination *exam, const struct weir_component *compon
     if (is_type(component, "lookup") && !setting_is(exam, component, "cache", "full"))
         offer_edit(exam, SAY("set cache: full on %s", component->name), with_setting(exam, component, "cache", "full"));
     else if (is_type(component, "sql_command"))
-        add_fix(exam, "load the rows into a staging table, and run one statement over it in sql_after; or use mode: upsert", NULL);
+        add_fix(exam,
+                "load the rows into a staging table, and run one statement over it in sql_after; or use mode: upsert",
+                NULL);
     else if (is_type(component, "db_destination"))
-        add_fix(exam, "a database takes rows on one thread: drop the table's indexes in sql_before and make them in sql_after, or load in key order", NULL);
+        add_fix(exam,
+                "a database takes rows on one thread: drop the table's indexes in sql_before and make them in "
+                "sql_after, or load in key order",
+                NULL);
     else if (is_type(component, "db_source"))
-        add_fix(exam, "a database gives rows on one thread: ask for fewer rows and columns in its query, or set pushdown: true on the flow", NULL);
+        add_fix(exam,
+                "a database gives rows on one thread: ask for fewer rows and columns in its query, or set pushdown: "
+                "true on the flow",
+                NULL);
     else if (gauge_in(&exam->evidence, component)->spilled_bytes)
         add_fix(exam, "it spills: raise --memory, or point --temp-dir at a faster disk", NULL);
     else
@@ -39,6 +47,8 @@ void find_slowest(struct examination *exam, const struct weir_component *compone
     bool reads_a_file = component->type->group == WEIR_SOURCE && !weir_node_get(component->node, "connection");
     if (seconds < SECONDS_WORTH_A_FINDING || percent < DOMINANT_PERCENT || reads_a_file)
         return;
-    add_finding(exam, "slowest", component, SAY("%s bounds the speed: it takes %u%% of the working time, in a run of about %.0f s.", component->name, percent, seconds));
+    add_finding(exam, "slowest", component,
+                SAY("%s bounds the speed: it takes %u%% of the working time, in a run of about %.0f s.",
+                    component->name, percent, seconds));
     advise(exam, component);
 }

@@ -6,14 +6,16 @@
 struct trial_edit edit_begin(struct examination *exam)
 {
     struct trial_edit edit = {.exam = exam, .flow = exam->flow->name};
-    edit.project = weir_project_from_text(weir_project_host(exam->project), exam->plan->path, exam->diagnosis->project_text, &edit.error);
+    edit.project = weir_project_from_text(weir_project_host(exam->project), exam->plan->path,
+                                          exam->diagnosis->project_text, &edit.error);
     edit.sound = edit.project;
     return edit;
 }
 
 void edit_set(struct trial_edit *edit, const char *component, const char *key, const struct weir_node *value)
 {
-    edit->sound = edit->sound && !edit->exam->arena->exhausted && weir_edit_set_property(edit->project, edit->flow, component, key, value, &edit->error);
+    edit->sound = edit->sound && !edit->exam->arena->exhausted &&
+                  weir_edit_set_property(edit->project, edit->flow, component, key, value, &edit->error);
 }
 
 void edit_set_text(struct trial_edit *edit, const char *component, const char *key, const char *text)
@@ -24,7 +26,8 @@ void edit_set_text(struct trial_edit *edit, const char *component, const char *k
 struct weir_label edit_add(struct trial_edit *edit, const char *type, const char *name, const char *after)
 {
     struct weir_label given = {0};
-    edit->sound = edit->sound && weir_edit_add_component(edit->project, edit->flow, type, name, after, &given, &edit->error);
+    edit->sound =
+        edit->sound && weir_edit_add_component(edit->project, edit->flow, type, name, after, &given, &edit->error);
     return given;
 }
 
@@ -36,18 +39,20 @@ void edit_remove(struct trial_edit *edit, const char *component)
 static bool schemas_equal(const struct weir_schema *left, const struct weir_schema *right)
 {
     for (size_t i = 0; i < left->count && left->count == right->count; i++)
-        if (strcmp(left->fields[i].name, right->fields[i].name) != 0 || !weir_types_equal(left->fields[i].type, right->fields[i].type))
+        if (strcmp(left->fields[i].name, right->fields[i].name) != 0 ||
+            !weir_types_equal(left->fields[i].type, right->fields[i].type))
             return false;
     return left->count == right->count;
 }
 
 static bool destinations_agree(const struct weir_flow *before, const struct weir_flow *after)
 {
-    for (const struct weir_component *old = before->components; old < before->components + before->component_count; old++) {
+    for (const struct weir_component *old = before->components; old < before->components + before->component_count;
+         old++) {
         if (old->type->group != WEIR_DESTINATION || !old->input_count)
             continue;
         const struct weir_component *new = weir_flow_component(after, old->name);
-        const struct weir_output *fed = new && new->input_count ? weir_input_source(new->inputs) : NULL;
+        const struct weir_output *fed = new &&new->input_count ? weir_input_source(new->inputs) : NULL;
         if (!fed || !schemas_equal(&weir_input_source(old->inputs)->schema, &fed->schema))
             return false;
     }
@@ -57,7 +62,8 @@ static bool destinations_agree(const struct weir_flow *before, const struct weir
 struct weir_plan *plan_of_text(struct examination *exam, const char *project_text)
 {
     struct weir_error ignored;
-    struct weir_project *project = weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &ignored);
+    struct weir_project *project =
+        weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &ignored);
     struct weir_plan *plan = project ? weir_plan_check(project, &exam->options->run.check) : NULL;
     weir_project_free(project);
     return plan;
@@ -67,14 +73,16 @@ const char *edit_finish(struct trial_edit *edit)
 {
     struct examination *exam = edit->exam;
     struct weir_plan *plan = edit->sound ? weir_plan_check(edit->project, &exam->options->run.check) : NULL;
-    bool stands = plan && plan->problem_count <= exam->plan->problem_count && destinations_agree(exam->flow, plan->flows);
+    bool stands =
+        plan && plan->problem_count <= exam->plan->problem_count && destinations_agree(exam->flow, plan->flows);
     const char *text = stands ? weir_arena_text(exam->arena, weir_project_text(edit->project)) : NULL;
     weir_plan_free(plan);
     weir_project_free(edit->project);
     return text;
 }
 
-const char *with_setting(struct examination *exam, const struct weir_component *component, const char *key, const char *text)
+const char *with_setting(struct examination *exam, const struct weir_component *component, const char *key,
+                         const char *text)
 {
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, component->name, key, text);

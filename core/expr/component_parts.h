@@ -20,7 +20,8 @@ struct expression_config {
 };
 
 struct expr_scope check_expression_scope(const struct check *check);
-/* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config. */
+/* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config.
+ */
 struct expression_config *check_expressions(struct check *check, const char *key);
 /* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
 bool check_computed_columns(struct check *check, struct expression_config *config);

@@ -118,14 +118,15 @@ struct expr *expr_number_if_parameter(struct compiler *compiler, struct expr *op
 {
     if (!operand->is_parameter || operand->type.kind != WEIR_TEXT)
         return operand;
-    const char *text = weir_arena_format(compiler->arena, "%.*s", (int)operand->constant.span.length,
-                                         operand->constant.span.bytes);
+    const char *text =
+        weir_arena_format(compiler->arena, "%.*s", (int)operand->constant.span.length, operand->constant.span.bytes);
     if (!text)
         return NULL;
     struct weir_type type = numeral_type(text);
     struct value number;
     struct weir_error ignored;
-    if (type.kind == WEIR_TEXT || !value_parse(type, operand->constant.span, &(struct text_style){0}, &number, &ignored))
+    if (type.kind == WEIR_TEXT ||
+        !value_parse(type, operand->constant.span, &(struct text_style){0}, &number, &ignored))
         return operand;
     return expr_constant(compiler, operand->source, type, number);
 }

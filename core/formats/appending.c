@@ -11,7 +11,8 @@ static struct file_identity identity_of(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return (struct file_identity){0};
-    return (struct file_identity){status.st_ino, (uint64_t)status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return (struct file_identity){status.st_ino, (uint64_t)status.st_size, status.st_mtim.tv_sec,
+                                  status.st_mtim.tv_nsec};
 }
 
 /* Quotes and case do not count. */
@@ -39,7 +40,8 @@ static bool check_old_head(const struct text_destination *destination, struct te
         return false;
     const char *found = old->encoding ? old->encoding : "UTF-8";
     if (strcasecmp(found, destination->encoding ? destination->encoding : "UTF-8") != 0)
-        return weir_fail_setting(error, "encoding", "cannot append to %s: it is %s; set encoding", destination->path, found);
+        return weir_fail_setting(error, "encoding", "cannot append to %s: it is %s; set encoding", destination->path,
+                                 found);
     if ((old->encoding ? old->text->inner : old->text) != old->raw)
         return weir_fail_setting(error, "append", "cannot append to %s: it is compressed", destination->path);
     if (header.length == 0 || destination->line_end.length == 0 || begins_with_header(head, header))

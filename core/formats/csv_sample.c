@@ -28,8 +28,8 @@ static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t
             head->text.length--;
         if (head->is_whole_file || bytes > ROW_MOST_BYTES)
             return true;
-        size_t lines =
-            least_lines > 1 ? count_line_ends(past_empty_rows(head->text), false) : find_line(head->text, false).shape != ROW_UNFINISHED;
+        size_t lines = least_lines > 1 ? count_line_ends(past_empty_rows(head->text), false)
+                                       : find_line(head->text, false).shape != ROW_UNFINISHED;
         if (lines >= (bytes < HEAD_USUAL_MOST_BYTES ? least_lines : 1))
             return true;
     }

@@ -201,7 +201,8 @@ bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, st
     size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
     bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&
                 WEIR_RESERVE(memory, grid->rows, grid->row_capacity, likely_rows);
-    while (fine && !splitter.is_done && split->taken < splitter.length && !split_note_if_full(split, grid, layout->columns)) {
+    while (fine && !splitter.is_done && split->taken < splitter.length &&
+           !split_note_if_full(split, grid, layout->columns)) {
         fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
                (split->taken == splitter.length || split->is_full || take_odd_row(&splitter));
         weir_arena_clear(&splitter.scratch);

@@ -10,7 +10,7 @@ enum repeat_rule { REPEAT_UNSET = -1, REPEAT_IS_ERROR, REPEAT_SKIP, REPEAT_KEEP 
 struct row_layout {
     struct csv_dialect dialect;
     size_t columns;
-    size_t row_bytes; /* of a usual row, its line end included; at least 1 */
+    size_t row_bytes;                 /* of a usual row, its line end included; at least 1 */
     size_t usual_fields, most_fields; /* more than `columns` where rows end with empty fields that are no columns */
     enum surplus_rule surplus;
     struct span header; /* as it is written, if rows that repeat it are to be noticed */

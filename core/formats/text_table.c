@@ -181,7 +181,8 @@ static void read_fixed_head(struct text_table *table, const struct text_head *he
 {
     table->columns = format->header.declared;
     table->cells.trims = false; /* the splitter has done it */
-    table->layout.row_bytes = table->layout.row_width + 1 + (table->layout.is_ragged ? table->layout.widths[table->layout.columns - 1] : 0);
+    table->layout.row_bytes =
+        table->layout.row_width + 1 + (table->layout.is_ragged ? table->layout.widths[table->layout.columns - 1] : 0);
     if (format->header.has_header)
         *first_row_at = fixed_find_row(&table->layout, head->text, true).length;
 }

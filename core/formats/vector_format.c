@@ -18,7 +18,8 @@ AVX2_CODE ALWAYS_INLINE bool split_into_fours(struct lanes *lanes, const int64_t
     for (size_t index = 0; index < lanes->count; index++) {
         __m256i values = _mm256_loadu_si256((const __m256i *)integers + index);
         if (UNLIKELY(4 * index + 4 > rows))
-            values = _mm256_and_si256(values, _mm256_cmpgt_epi64(_mm256_set1_epi64x(rows % 4), _mm256_setr_epi64x(0, 1, 2, 3)));
+            values = _mm256_and_si256(values,
+                                      _mm256_cmpgt_epi64(_mm256_set1_epi64x(rows % 4), _mm256_setr_epi64x(0, 1, 2, 3)));
         __m256i negative = lanes->negative[index] = _mm256_cmpgt_epi64(_mm256_setzero_si256(), values);
         __m256i magnitudes = _mm256_abs_epi32(values);
         __m256i high = _mm256_srli_epi64(_mm256_mul_epu32(magnitudes, _mm256_set1_epi64x(3518437209)), 45);
@@ -78,7 +79,8 @@ AVX2_CODE ALWAYS_INLINE bool drop_leading_zeros(struct short_numbers *out, const
     return _mm256_movemask_pd(_mm256_castsi256_pd(any_unused)) == 0;
 }
 
-AVX2_CODE bool vector_format_numbers(struct short_numbers *out, const struct column *column, size_t rows, unsigned scale)
+AVX2_CODE bool vector_format_numbers(struct short_numbers *out, const struct column *column, size_t rows,
+                                     unsigned scale)
 {
     struct lanes lanes;
     if (scale > 6 || !split_into_fours(&lanes, column->integers, rows, small_powers_of_ten[scale ? 7 : 8] - 1))
@@ -126,7 +128,8 @@ AVX2_CODE bool vector_format_moments(struct moment_pieces *out, const int64_t *v
     }
     for (size_t row = 0; !fractions && row < rows; row++) {
         struct civil_date date = civil_from_days(days[row]);
-        uint32_t century = date.year * 5243 >> 19, minutes = (seconds[row] >> 2) * 34953 >> 19, hour = minutes * 1093 >> 16;
+        uint32_t century = date.year * 5243 >> 19, minutes = (seconds[row] >> 2) * 34953 >> 19,
+                 hour = minutes * 1093 >> 16;
         uint32_t month_day = four_digits(date.month, date.day), hour_minute = four_digits(hour, minutes - 60 * hour);
         out->pieces[0][row] = four_digits(century, date.year - 100 * century);
         out->pieces[1][row] = '-' | (month_day & 0xffff) << 8 | '-' << 24;

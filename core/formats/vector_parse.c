@@ -44,7 +44,8 @@ VECTOR_INLINE struct two_numerals read_two_numerals(__m256i text, __m256i length
     const __m256i places = BOTH_HALVES(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     const __m256i zero = _mm256_setzero_si256(), is_first = _mm256_cmpeq_epi8(places, zero);
     __m256i to_end = _mm256_subs_epu8(lengths, places), mark_place = lengths, faults = zero;
-    __m256i digits = _mm256_andnot_si256(_mm256_cmpeq_epi8(to_end, zero), _mm256_xor_si256(text, _mm256_set1_epi8('0')));
+    __m256i digits =
+        _mm256_andnot_si256(_mm256_cmpeq_epi8(to_end, zero), _mm256_xor_si256(text, _mm256_set1_epi8('0')));
     __m256i minus = _mm256_and_si256(_mm256_cmpeq_epi8(digits, _mm256_set1_epi8('-' ^ '0')), is_first);
     __m256i not_digits = minus;
     if (has_fraction) {
@@ -84,7 +85,8 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
                                      struct fraction_style fractions, int64_t *values, bool has_fraction)
 {
     const struct numeral_form form = numeral_form_of(type, fractions);
-    const __m256i zero = _mm256_setzero_si256(), most = _mm256_set1_epi64x((int64_t)small_powers_of_ten[type.precision] - 1);
+    const __m256i zero = _mm256_setzero_si256(),
+                  most = _mm256_set1_epi64x((int64_t)small_powers_of_ten[type.precision] - 1);
     const char *text = places->text;
     uint64_t unread = 0;
     for (size_t group = 0, groups = places->groups; group < groups; group++) {
@@ -92,9 +94,10 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
         __m256i lengths = load_lengths(places, group);
         struct two_numerals even =
             read_two_numerals(load_two_cells(text, starts), _mm256_shuffle_epi8(lengths, zero), &form, has_fraction);
-        struct two_numerals odd = read_two_numerals(load_two_cells(text, starts + 1),
-                                                    _mm256_shuffle_epi8(lengths, _mm256_set1_epi8(8)), &form, has_fraction);
-        __m256i eights = _mm256_madd_epi16(_mm256_packus_epi32(even.fours, odd.fours), _mm256_set1_epi32(10000 | 1 << 16));
+        struct two_numerals odd = read_two_numerals(
+            load_two_cells(text, starts + 1), _mm256_shuffle_epi8(lengths, _mm256_set1_epi8(8)), &form, has_fraction);
+        __m256i eights =
+            _mm256_madd_epi16(_mm256_packus_epi32(even.fours, odd.fours), _mm256_set1_epi32(10000 | 1 << 16));
         __m256i magnitudes =
             _mm256_add_epi64(_mm256_mul_epu32(eights, _mm256_set1_epi64x(TEN_TO_THE_8)), _mm256_srli_epi64(eights, 32));
         __m256i negative = _mm256_cmpgt_epi64(_mm256_unpacklo_epi64(even.minus, odd.minus), zero);
@@ -118,15 +121,21 @@ struct two_moments {
 VECTOR_INLINE struct two_moments read_two_moments(const char *text, const uint32_t *starts, char joiner, bool has_time)
 {
     enum { DIGIT = '0' };
-    __m256i front = _mm256_xor_si256(load_two_cells(text, starts), BOTH_HALVES(DIGIT, DIGIT, DIGIT, DIGIT, '-', DIGIT, DIGIT, '-', DIGIT, DIGIT, joiner, DIGIT, DIGIT, ':', DIGIT, DIGIT));
-    __m256i digits = _mm256_shuffle_epi8(front, BOTH_HALVES(0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, ZERO, ZERO, ZERO, ZERO));
-    __m256i faults = _mm256_shuffle_epi8(front, BOTH_HALVES(4, 7, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, 10, 13, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO));
+    __m256i front = _mm256_xor_si256(load_two_cells(text, starts),
+                                     BOTH_HALVES(DIGIT, DIGIT, DIGIT, DIGIT, '-', DIGIT, DIGIT, '-', DIGIT, DIGIT,
+                                                 joiner, DIGIT, DIGIT, ':', DIGIT, DIGIT));
+    __m256i digits =
+        _mm256_shuffle_epi8(front, BOTH_HALVES(0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, ZERO, ZERO, ZERO, ZERO));
+    __m256i faults = _mm256_shuffle_epi8(
+        front, BOTH_HALVES(4, 7, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, 10, 13, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO));
     if (has_time) {
-        __m256i back = _mm256_xor_si256(load_two_cells(text + 16, starts), _mm256_set1_epi32(':' | DIGIT << 8 | DIGIT << 16));
+        __m256i back =
+            _mm256_xor_si256(load_two_cells(text + 16, starts), _mm256_set1_epi32(':' | DIGIT << 8 | DIGIT << 16));
         digits = _mm256_or_si256(digits, _mm256_bslli_epi128(_mm256_srli_epi32(_mm256_slli_epi32(back, 8), 16), 12));
         faults = _mm256_or_si256(faults, _mm256_bslli_epi128(back, 15));
     }
-    return (struct two_moments){join_digits(digits), _mm256_or_si256(faults, _mm256_subs_epu8(digits, _mm256_set1_epi8(9)))};
+    return (struct two_moments){join_digits(digits),
+                                _mm256_or_si256(faults, _mm256_subs_epu8(digits, _mm256_set1_epi8(9)))};
 }
 
 /* As days_from_civil, from each 64-bit lane's century, year, month and day. Leap days are left as faults. */
@@ -144,10 +153,12 @@ VECTOR_INLINE __m256i days_of_dates(__m256i fields, __m256i *faults)
     year = _mm256_add_epi64(year, is_early);
     month = _mm256_add_epi64(month, _mm256_and_si256(is_early, _mm256_set1_epi64x(12)));
     __m256i century = _mm256_srli_epi64(_mm256_mulhi_epu16(year, _mm256_set1_epi64x(5243)), 3);
-    __m256i to_year = _mm256_add_epi64(_mm256_srli_epi64(_mm256_mul_epu32(year, _mm256_set1_epi64x(DAYS_PER_4_YEARS)), 2),
-                                       _mm256_sub_epi64(_mm256_srli_epi64(century, 2), century));
+    __m256i to_year =
+        _mm256_add_epi64(_mm256_srli_epi64(_mm256_mul_epu32(year, _mm256_set1_epi64x(DAYS_PER_4_YEARS)), 2),
+                         _mm256_sub_epi64(_mm256_srli_epi64(century, 2), century));
     /* (979 × month - 2919) / 32 is the days from March to the month. */
-    __m256i to_month = _mm256_srli_epi64(_mm256_sub_epi64(_mm256_mul_epu32(month, _mm256_set1_epi64x(979)), _mm256_set1_epi64x(2919)), 5);
+    __m256i to_month = _mm256_srli_epi64(
+        _mm256_sub_epi64(_mm256_mul_epu32(month, _mm256_set1_epi64x(979)), _mm256_set1_epi64x(2919)), 5);
     return _mm256_add_epi64(_mm256_add_epi64(to_year, to_month),
                             _mm256_sub_epi64(day, _mm256_set1_epi64x(DAYS_BEFORE_EPOCH + 1)));
 }
@@ -156,10 +167,12 @@ VECTOR_INLINE __m256i days_of_dates(__m256i fields, __m256i *faults)
 VECTOR_INLINE __m256i ticks_of_moments(__m256i days, __m256i fields, __m256i *faults)
 {
     enum { TWOS_IN_A_DAY = 14 }; /* taken out, so that the rest fits 32 bits */
-    *faults = _mm256_or_si256(*faults, _mm256_subs_epu16(fields, _mm256_set1_epi64x(23 | 59 << 16 | INT64_C(59) << 32)));
+    *faults =
+        _mm256_or_si256(*faults, _mm256_subs_epu16(fields, _mm256_set1_epi64x(23 | 59 << 16 | INT64_C(59) << 32)));
     __m256i parts = _mm256_madd_epi16(fields, _mm256_set1_epi64x(3600 | 60 << 16 | INT64_C(1) << 32));
     __m256i seconds = _mm256_add_epi32(parts, _mm256_srli_epi64(parts, 32));
-    __m256i to_day = _mm256_slli_epi64(_mm256_mul_epi32(days, _mm256_set1_epi64x(TICKS_PER_DAY >> TWOS_IN_A_DAY)), TWOS_IN_A_DAY);
+    __m256i to_day =
+        _mm256_slli_epi64(_mm256_mul_epi32(days, _mm256_set1_epi64x(TICKS_PER_DAY >> TWOS_IN_A_DAY)), TWOS_IN_A_DAY);
     return _mm256_add_epi64(to_day, _mm256_mul_epu32(seconds, _mm256_set1_epi64x(TICKS_PER_SECOND)));
 }
 
@@ -173,8 +186,9 @@ VECTOR_INLINE uint64_t read_moments(const struct cell_places *places, int64_t *v
         __m256i lengths = load_lengths(places, group), is_empty = _mm256_cmpeq_epi64(lengths, _mm256_setzero_si256());
         struct two_moments even = read_two_moments(text, starts, joiner, has_time);
         struct two_moments odd = read_two_moments(text, starts + 1, joiner, has_time);
-        __m256i faults = _mm256_or_si256(_mm256_unpacklo_epi64(even.faults, odd.faults),
-                                         _mm256_xor_si256(lengths, _mm256_set1_epi64x(has_time ? TIMESTAMP_LENGTH : DATE_LENGTH)));
+        __m256i faults =
+            _mm256_or_si256(_mm256_unpacklo_epi64(even.faults, odd.faults),
+                            _mm256_xor_si256(lengths, _mm256_set1_epi64x(has_time ? TIMESTAMP_LENGTH : DATE_LENGTH)));
         __m256i moments = days_of_dates(_mm256_unpacklo_epi64(even.fields, odd.fields), &faults);
         if (has_time) {
             faults = _mm256_or_si256(faults, _mm256_unpackhi_epi64(even.faults, odd.faults));

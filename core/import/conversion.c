@@ -95,7 +95,8 @@ struct emitted emit(struct conversion *conversion, const char *role, const char 
     struct pipeline *pipeline = conversion->pipeline;
     struct emitted component = {conversion->name, value_in_block_style(new_map(conversion))};
     if (role) {
-        component.name = unique_name(importer, pipeline->names, format_text(importer, "%s %s", conversion->name, role), type);
+        component.name =
+            unique_name(importer, pipeline->names, format_text(importer, "%s %s", conversion->name, role), type);
         put_text(importer, pipeline->names, component.name, "");
     }
     if (component.node && WEIR_ARENA_EXTEND(&importer->arena, pipeline->emitted, pipeline->emitted_count)) {
@@ -165,7 +166,8 @@ void set_claimed_order(struct conversion *conversion, struct emitted source, con
             continue;
         struct column column = need_column(conversion, stream, lineage_of(xml));
         const char *words = comparison_words(conversion, column.type, number_in(xml_attribute(xml, "comparisonFlags")));
-        put_text(conversion->importer, positions, column.name, format_text(conversion->importer, "%ld%s", position, words));
+        put_text(conversion->importer, positions, column.name,
+                 format_text(conversion->importer, "%ld%s", position, words));
         remark_on_text_order(conversion, column.type);
         set_text(conversion, source, "is_sorted", "true");
     }

@@ -44,7 +44,8 @@ void convert_sort(struct conversion *conversion)
         const char *name = name_table_get(&names, lineage_of(key));
         if (!name)
             name = select_column(conversion, &selection, "", column.name, column);
-        const char *words = comparison_words(conversion, column.type, number_in(xml_property(key, "NewComparisonFlags")));
+        const char *words =
+            comparison_words(conversion, column.type, number_in(xml_property(key, "NewComparisonFlags")));
         put_text(conversion->importer, keys, NULL,
                  format_text(conversion->importer, "%s%s%s", name, new_sort_position(key) < 0 ? " desc" : "", words));
         remark_on_text_order(conversion, column.type);
@@ -61,7 +62,8 @@ void convert_sort(struct conversion *conversion)
 }
 
 /* Gives an input the output's names for its columns. */
-static struct stream align_input(struct conversion *conversion, const struct wired_input *input, const struct stream *output)
+static struct stream align_input(struct conversion *conversion, const struct wired_input *input,
+                                 const struct stream *output)
 {
     struct selection selection = {0};
     XML_EACH (xml, input->xml, "inputColumn") {
@@ -126,7 +128,8 @@ struct join_key {
 };
 
 /* The <outputColumn> that an input is ordered by at this position. Before 2012, only the upstream column says so. */
-static const struct xml *sort_key_of(const struct conversion *conversion, const struct wired_input *input, long position)
+static const struct xml *sort_key_of(const struct conversion *conversion, const struct wired_input *input,
+                                     long position)
 {
     const struct xml *cached = column_ranked(input->xml, position, cached_sort_position);
     if (cached)
@@ -197,7 +200,8 @@ static struct emitted emit_join(struct conversion *conversion, const struct join
     set_text(conversion, joined, "right", conversion->inputs[1].stream.from);
     set_text(conversion, joined, "join", join->is_full ? "full" : join->is_inner ? "inner" : "left");
     for (const struct join_key *key = join->keys; key < join->keys + join->key_count; key++)
-        put_text(conversion->importer, keys, key->left.name, format_text(conversion->importer, "%s%s", key->right.name, key->words));
+        put_text(conversion->importer, keys, key->left.name,
+                 format_text(conversion->importer, "%s%s", key->right.name, key->words));
     set_value(conversion, joined, "keys", keys);
     if (!is_word(xml_property(conversion->xml, "TreatNullsAsEqual"), "false"))
         set_text(conversion, joined, "nulls_equal", "true");

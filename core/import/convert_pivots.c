@@ -101,7 +101,8 @@ void convert_unpivot(struct conversion *conversion)
         const char *label = xml_property(xml, "PivotKeyValue");
         if (!target)
             continue;
-        const char *name = select_column(conversion, &used, "", *label ? column.name : xml_attribute(target, "name"), column);
+        const char *name =
+            select_column(conversion, &used, "", *label ? column.name : xml_attribute(target, "name"), column);
         if (!*label) {
             add_column(conversion, &output, lineage_of(target), name, column.type);
             continue;
@@ -122,7 +123,8 @@ void convert_unpivot(struct conversion *conversion)
     set_text(conversion, unpivot, "key_column", key_name);
     set_text(conversion, unpivot, "value_column", add_output_column(conversion, &output, value));
     if (type_of(key).kind != WEIR_TEXT)
-        put_text(importer, casts, key_name, format_text(importer, "%s%s", cast_to(importer, key), expression_name(importer, key_name)));
+        put_text(importer, casts, key_name,
+                 format_text(importer, "%s%s", cast_to(importer, key), expression_name(importer, key_name)));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "types", &output, casts));
     publish_empty(conversion, error_output(conversion), input);
 }

@@ -34,8 +34,9 @@ static bool split_lines(struct weir_arena *arena, const char *text, struct side 
 
 static bool same_line(const struct side *old, long x, const struct side *new, long y)
 {
-    return x < old->count && y < new->count && old->lines[x].length == new->lines[y].length &&
-           memcmp(old->lines[x].text, new->lines[y].text, old->lines[x].length) == 0;
+    return x < old->count && y < new->count &&
+           old->lines[x].length ==
+               new->lines[y].length &&memcmp(old->lines[x].text, new->lines[y].text, old->lines[x].length) == 0;
 }
 
 /* `reach` is the round before, indexed by diagonal. */

@@ -11,7 +11,8 @@ bool draft_begin(struct draft *draft, struct weir_project *project, struct weir_
     *draft = (struct draft){
         .project = project, .arena = {.memory = weir_host_memory(weir_project_host(project))}, .error = error};
     if (weir_project_root(project)->kind != WEIR_MAP)
-        return weir_fail(error, "%s is not a project file: it should start with \"weir: 1\"", weir_project_path(project));
+        return weir_fail(error, "%s is not a project file: it should start with \"weir: 1\"",
+                         weir_project_path(project));
     draft->root = value_copy_placed(&draft->arena, weir_project_root(project));
     return draft->root != NULL;
 }

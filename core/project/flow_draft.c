@@ -47,7 +47,8 @@ struct weir_label plain_name(const char *text, const char *fallback)
     size_t length = 0;
     for (bool parted = false; *text && length < LONGEST;) {
         utf8proc_int32_t character = 0;
-        utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
+        utf8proc_ssize_t used =
+            utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strnlen(text, 4), &character);
         text += used > 0 ? used : 1;
         utf8proc_category_t category = used > 0 ? utf8proc_category(character) : UTF8PROC_CATEGORY_CN;
         if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_ND) {
@@ -174,7 +175,8 @@ const char *wire_output(struct wire_end end)
     if (end.output || !end.component)
         return end.output;
     for (const struct weir_property *const *property = component_properties(end.component); *property; property++) {
-        const struct weir_node *named = (*property)->names_outputs ? weir_node_get(end.component, (*property)->key) : NULL;
+        const struct weir_node *named =
+            (*property)->names_outputs ? weir_node_get(end.component, (*property)->key) : NULL;
         if (named && named->count)
             return named->kind == WEIR_MAP ? named->items[0].key : named->items[0].text;
     }
@@ -198,7 +200,8 @@ const char *wire_text(struct weir_arena *arena, const char *component, const cha
 bool wire_repoint(struct weir_arena *arena, struct wire wire, const char *from)
 {
     struct weir_node *entry = own_property(wire.reader, wire.property->key);
-    return value_replace(entry->kind == WEIR_LIST ? value_item(entry, wire.index) : entry, weir_value_text(arena, from));
+    return value_replace(entry->kind == WEIR_LIST ? value_item(entry, wire.index) : entry,
+                         weir_value_text(arena, from));
 }
 
 void wire_cut(struct wire wire)

@@ -11,7 +11,8 @@ struct flow_draft {
 };
 
 /* Ends with draft_finish(&flow->draft, ...), like any draft. */
-bool flow_draft_begin(struct flow_draft *flow, struct weir_project *project, const char *name, struct weir_error *error);
+bool flow_draft_begin(struct flow_draft *flow, struct weir_project *project, const char *name,
+                      struct weir_error *error);
 struct weir_node *flow_component(struct flow_draft *flow, const char *name);
 
 /* ---- Names */

@@ -149,14 +149,16 @@ static json_t *project_schema(void)
     json_t *flow = map_schema(json_pack("{s:o}", "components", components), weir_flow_properties, NULL);
     json_t *position = json_pack("{s:s, s:{s:s}, s:i, s:i}", "type", "array", "items", "type", "integer", "minItems", 2,
                                  "maxItems", 2);
-    json_t *sections =
-        json_pack("{s:{s:s, s:i}, s:o, s:o, s:o, s:o}", "weir", "description", "The version of the file format", "const",
-                  WEIR_FORMAT_VERSION, "parameters", named_entries("Values that --set can change", json_loads(SCALAR, 0, NULL)),
-                  "connections", named_entries("Databases and caches, by name", connection_schema()), "flows",
-                  named_entries("The flows, in the order that they run", flow), "canvas",
-                  named_entries("For each flow, where its boxes stand", named_entries("[x, y] by component", position)));
-    json_t *schema = json_pack("{s:s, s:s}", "$schema", "http://json-schema.org/draft-07/schema#", "title", "weir project");
-    if (json_object_update_new(schema, with(map_schema(sections, NULL, NULL), "required", json_pack("[s]", "weir"))) == 0)
+    json_t *sections = json_pack(
+        "{s:{s:s, s:i}, s:o, s:o, s:o, s:o}", "weir", "description", "The version of the file format", "const",
+        WEIR_FORMAT_VERSION, "parameters", named_entries("Values that --set can change", json_loads(SCALAR, 0, NULL)),
+        "connections", named_entries("Databases and caches, by name", connection_schema()), "flows",
+        named_entries("The flows, in the order that they run", flow), "canvas",
+        named_entries("For each flow, where its boxes stand", named_entries("[x, y] by component", position)));
+    json_t *schema =
+        json_pack("{s:s, s:s}", "$schema", "http://json-schema.org/draft-07/schema#", "title", "weir project");
+    if (json_object_update_new(schema, with(map_schema(sections, NULL, NULL), "required", json_pack("[s]", "weir"))) ==
+        0)
         return schema;
     json_decref(schema);
     return NULL;

@@ -40,7 +40,8 @@ struct pairings {
 
 bool pair_entries(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *collection,
                   struct pairings *pairings);
-bool alias_stands_for(const struct patcher *patcher, const struct weir_node_place *alias, const struct weir_node *value);
+bool alias_stands_for(const struct patcher *patcher, const struct weir_node_place *alias,
+                      const struct weir_node *value);
 
 void copy_text(struct patcher *patcher, size_t from, size_t to);
 void note_anchor(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *value);

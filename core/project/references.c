@@ -57,7 +57,8 @@ static bool visit_connection_use(struct reference_search *search, struct weir_no
                                  const struct weir_property *property)
 {
     const char *named = weir_node_text(owner, property->key);
-    bool is_step = property->kind == WEIR_PROPERTY_SQL_STEPS && value_get(value_get(owner, property->key), search->name);
+    bool is_step =
+        property->kind == WEIR_PROPERTY_SQL_STEPS && value_get(value_get(owner, property->key), search->name);
     if (!is_step && (property->kind != WEIR_PROPERTY_CONNECTION || !named || strcmp(named, search->name) != 0))
         return true;
     note_user(search, owner);
@@ -161,7 +162,9 @@ static bool visit_parameter_use(struct reference_search *search, struct weir_nod
                                 const struct weir_property *property)
 {
     bool is_sql = property->kind == WEIR_PROPERTY_SQL || property->kind == WEIR_PROPERTY_SQL_STEPS;
-    const struct language *language = is_sql ? &sql : property->kind == WEIR_PROPERTY_EXPRESSIONS ? &expression : &plain_text;
+    const struct language *language = is_sql                                        ? &sql
+                                      : property->kind == WEIR_PROPERTY_EXPRESSIONS ? &expression
+                                                                                    : &plain_text;
     if (follow_in_value(search, language, value_get(owner, property->key))) {
         note_user(search, owner);
         own_property(owner, property->key);

@@ -21,9 +21,10 @@ enum { WHOLE_TRIAL_MILLISECONDS = 500000 };
     "}\n"
 #define BLOWUP(misses)                                                                                                 \
     ORDERS("30000", "random 1 to 9 but 0 " misses)                                                                     \
-    FIND("no_match: redirect") "unknown: {type: derived_column, input: find.no_match, columns: {Name: "                \
-                               "'\"unknown\"'}}\n"                                                                     \
-                               "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged")
+    FIND("no_match: redirect")                                                                                         \
+    "unknown: {type: derived_column, input: find.no_match, columns: {Name: "                                           \
+    "'\"unknown\"'}}\n"                                                                                                \
+    "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged")
 
 struct ailment {
     const char *kind, *words; /* of the first finding */
@@ -195,11 +196,12 @@ static void an_unindexed_reference_is_pointed_out(void **state)
 
 static void a_reference_loaded_twice_is_shared(void **state)
 {
-    expect_cure(*state, (struct ailment){
-                            "reference_loaded_twice", "find and again each load", "a cache that they share",
-                            .components = ORDERS("5000", "random 1 to 9") FIND(
-                                "cache: full") "again: {type: lookup, input: find, connection: crm, table: people, "
-                                               "keys: {OrderId: Id}, columns: {Other: Name}}\n" OUT("again")});
+    expect_cure(
+        *state,
+        (struct ailment){"reference_loaded_twice", "find and again each load", "a cache that they share",
+                         .components = ORDERS("5000", "random 1 to 9")
+                             FIND("cache: full") "again: {type: lookup, input: find, connection: crm, table: people, "
+                                                 "keys: {OrderId: Id}, columns: {Other: Name}}\n" OUT("again")});
 }
 
 static void a_join_throttle_is_reset(void **state)

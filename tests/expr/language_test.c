@@ -7,15 +7,16 @@
 #include <string.h>
 
 static struct weir_field fields[] = {
-    {"n", {.kind = WEIR_INT}},          {"zero", {.kind = WEIR_INT}},       {"price", {WEIR_DECIMAL, 9, 2}},
-    {"ratio", {.kind = WEIR_FLOAT}},    {"name", {.kind = WEIR_TEXT}},      {"code", {.kind = WEIR_TEXT}},
-    {"day", {.kind = WEIR_DATE}},       {"at", {.kind = WEIR_TIMESTAMP}},   {"yes", {.kind = WEIR_BOOL}},
-    {"raw", {.kind = WEIR_BYTES}},      {"Order Date", {.kind = WEIR_DATE}}, {"big", {WEIR_DECIMAL, 38, 0}},
-    {"no_int", {.kind = WEIR_INT}},     {"no_text", {.kind = WEIR_TEXT}},   {"no_bool", {.kind = WEIR_BOOL}},
+    {"n", {.kind = WEIR_INT}},       {"zero", {.kind = WEIR_INT}},        {"price", {WEIR_DECIMAL, 9, 2}},
+    {"ratio", {.kind = WEIR_FLOAT}}, {"name", {.kind = WEIR_TEXT}},       {"code", {.kind = WEIR_TEXT}},
+    {"day", {.kind = WEIR_DATE}},    {"at", {.kind = WEIR_TIMESTAMP}},    {"yes", {.kind = WEIR_BOOL}},
+    {"raw", {.kind = WEIR_BYTES}},   {"Order Date", {.kind = WEIR_DATE}}, {"big", {WEIR_DECIMAL, 38, 0}},
+    {"no_int", {.kind = WEIR_INT}},  {"no_text", {.kind = WEIR_TEXT}},    {"no_bool", {.kind = WEIR_BOOL}},
 };
 static const char *const cells[WEIR_COUNT(fields)] = {
-    "7", "0", "19.99", "0.5", " Zoë Ø ", "007", "2024-02-29", "2024-02-29 13:45:07.25", "true", "00ff", "2026-01-31",
-    "99999999999999999999999999999999999999"};
+    "7",       "0",    "19.99",      "0.5",
+    " Zoë Ø ", "007",  "2024-02-29", "2024-02-29 13:45:07.25",
+    "true",    "00ff", "2026-01-31", "99999999999999999999999999999999999999"};
 static const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
                                                    .parameters = &(struct weir_parameter){"since", "2026-01-01"},
                                                    .parameter_count = 1,
@@ -113,9 +114,9 @@ static void limits_are_kept(void **state)
 static void names_are_spelt_so_that_they_read_back(void **state)
 {
     struct fixture *fixture = *state;
-    static const char *const spellings[][2] = {{"Total_2", "Total_2"}, {"Größe", "Größe"},   {"a b", "[a b]"},
-                                               {"2nd", "[2nd]"},       {"null", "[null]"},   {"a[0]", "[a[0]]]"},
-                                               {"dt_i4", "[dt_i4]"},   {"Year", "Year"},     {"in", "in"}};
+    static const char *const spellings[][2] = {{"Total_2", "Total_2"}, {"Größe", "Größe"}, {"a b", "[a b]"},
+                                               {"2nd", "[2nd]"},       {"null", "[null]"}, {"a[0]", "[a[0]]]"},
+                                               {"dt_i4", "[dt_i4]"},   {"Year", "Year"},   {"in", "in"}};
     for (size_t index = 0; index < WEIR_COUNT(spellings); index++) {
         struct weir_text text = {.memory = fixture->memory};
         weir_expression_add_name(&text, spellings[index][0]);
@@ -134,8 +135,9 @@ static void names_are_spelt_so_that_they_read_back(void **state)
 static void running_out_of_memory_is_reported(void **state)
 {
     struct fixture *fixture = *state;
-    const char *expression = "n IN (1, 7) && REGEXMATCH(code, \"7$\") ? COALESCE(no_text, REGEXREPLACE(name, \"\\\\s\", "
-                             "REPLICATE(\"-\", 9)) + FORMATDATE(at, \"yyyy\") + code + code + code) : (DT_WSTR,9)(1 / 0)";
+    const char *expression =
+        "n IN (1, 7) && REGEXMATCH(code, \"7$\") ? COALESCE(no_text, REGEXREPLACE(name, \"\\\\s\", "
+        "REPLICATE(\"-\", 9)) + FORMATDATE(at, \"yyyy\") + code + code + code) : (DT_WSTR,9)(1 / 0)";
     bool struck = true;
     for (uint64_t fail_at = 1; struck; fail_at++) {
         struct weir_expression_result result;

@@ -14,8 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"f", {.kind = WEIR_FLOAT}}, {"t", {.kind = WEIR_TEXT}},      {"b", {.kind = WEIR_BOOL}},
         {"y", {.kind = WEIR_BYTES}}, {"s", {.kind = WEIR_TIMESTAMP}}, {"n", {.kind = WEIR_INT}},
     };
-    const char *const cells[WEIR_COUNT(fields)] = {"-7",         "19.99", "1234567890123456789012345678.5", "0.25",
-                                                   " Zoë, 12;3", "true",  "00ff", "2024-02-29 13:45:07.25"};
+    const char *const cells[WEIR_COUNT(fields)] = {
+        "-7",   "19.99", "1234567890123456789012345678.5", "0.25", " Zoë, 12;3",
+        "true", "00ff",  "2024-02-29 13:45:07.25"};
     const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
                                                 .parameters = &(struct weir_parameter){"p", "2026-01-31"},
                                                 .parameter_count = 1};

@@ -24,17 +24,18 @@ static void add_file_manager(struct package *package, const char *name, const ch
            name, name, name);
     for (const char *column = columns; *column; column += *column == ',') {
         int length = (int)strcspn(column, ":,"), whole = (int)strcspn(column, ",");
-        APPEND(package, managers, "<DTS:FlatFileColumn DTS:ObjectName='%.*s' DTS:ColumnDelimiter='%s'/>", length, column,
-               column[whole] ? "_x002C_" : "_x000A_");
+        APPEND(package, managers, "<DTS:FlatFileColumn DTS:ObjectName='%.*s' DTS:ColumnDelimiter='%s'/>", length,
+               column, column[whole] ? "_x002C_" : "_x000A_");
         column += whole;
     }
-    APPEND(package, managers, "%s", "</DTS:FlatFileColumns></DTS:ConnectionManager></DTS:ObjectData></DTS:ConnectionManager>");
+    APPEND(package, managers, "%s",
+           "</DTS:FlatFileColumns></DTS:ConnectionManager></DTS:ObjectData></DTS:ConnectionManager>");
 }
 
 void add_component(struct package *package, const char *name, const char *class, const char *content)
 {
-    APPEND(package, components, "<component refId='component %s' name='%s' componentClassID='%s%s'>%s</component>\n", name,
-           name, package->uses_guids ? "{0}" : "Microsoft.", package->uses_guids ? "" : class, content);
+    APPEND(package, components, "<component refId='component %s' name='%s' componentClassID='%s%s'>%s</component>\n",
+           name, name, package->uses_guids ? "{0}" : "Microsoft.", package->uses_guids ? "" : class, content);
 }
 
 void add_path(struct package *package, const char *output, const char *input)
@@ -49,14 +50,17 @@ void add_source(struct package *package, const char *name, const char *columns, 
     char *rest = weir_arena_text(arena, columns);
     for (char *fields; (fields = strsep(&rest, ","));) {
         const char *column = strsep(&fields, ":"), *type = strsep(&fields, ":");
-        listed = weir_arena_format(arena, "%s<outputColumn refId='%s[%s]' name='%s' dataType='%s' sortKeyPosition='%s'/>",
-                                   listed, name, column, column, type, fields ? fields : "0");
+        listed =
+            weir_arena_format(arena, "%s<outputColumn refId='%s[%s]' name='%s' dataType='%s' sortKeyPosition='%s'/>",
+                              listed, name, column, column, type, fields ? fields : "0");
     }
     write_file(weir_arena_format(arena, "%s.csv", name), rows);
     add_file_manager(package, name, columns);
     add_component(package, name, "FlatFileSource",
-                  weir_arena_format(arena, PROPERTY("RetainNulls", "true") "<connection connectionManagerID='{%s}'/>"
-                                           "<output refId='%s' isSorted='true'>%s</output>", name, name, listed));
+                  weir_arena_format(arena,
+                                    PROPERTY("RetainNulls", "true") "<connection connectionManagerID='{%s}'/>"
+                                                                    "<output refId='%s' isSorted='true'>%s</output>",
+                                    name, name, listed));
 }
 
 void add_sink(struct package *package, const char *name, const char *output, const char *columns)
@@ -68,18 +72,21 @@ void add_sink(struct package *package, const char *name, const char *output, con
         listed = weir_arena_format(arena, "%s<inputColumn name='%s' lineageId='%s'/>", listed, column, column);
     add_file_manager(package, name, columns);
     add_component(package, name, "FlatFileDestination",
-                  weir_arena_format(arena, PROPERTY("Overwrite", "true") "<connection connectionManagerID='{%s}'/>"
-                                           "<input refId='into %s'>%s</input>", name, name, listed));
+                  weir_arena_format(arena,
+                                    PROPERTY("Overwrite", "true") "<connection connectionManagerID='{%s}'/>"
+                                                                  "<input refId='into %s'>%s</input>",
+                                    name, name, listed));
     add_path(package, output, weir_arena_format(arena, "into %s", name));
 }
 
 const char *flow_task(const struct package *package, const char *name)
 {
-    return weir_arena_format(&package->fixture->arena,
-                             "<DTS:Executable DTS:refId='%s' DTS:ObjectName='%s' DTS:ExecutableType='Microsoft.Pipeline'>"
-                             "<DTS:ObjectData><pipeline><components>\n%s</components><paths>%s</paths></pipeline>"
-                             "</DTS:ObjectData></DTS:Executable>",
-                             name, name, package->components, package->paths);
+    return weir_arena_format(
+        &package->fixture->arena,
+        "<DTS:Executable DTS:refId='%s' DTS:ObjectName='%s' DTS:ExecutableType='Microsoft.Pipeline'>"
+        "<DTS:ObjectData><pipeline><components>\n%s</components><paths>%s</paths></pipeline>"
+        "</DTS:ObjectData></DTS:Executable>",
+        name, name, package->components, package->paths);
 }
 
 void write_package(const struct package *package, const char *tasks)
@@ -99,7 +106,8 @@ const char *import_package(const struct package *package, const char *tasks, int
 {
     const char *report;
     write_package(package, tasks);
-    if (run_shell(package->fixture, &report, "weir import p.dtsx -o p.yaml --force --folder . --connection test.db") != status)
+    if (run_shell(package->fixture, &report, "weir import p.dtsx -o p.yaml --force --folder . --connection test.db") !=
+        status)
         fail_msg("the import should exit with %d:\n%s", status, report);
     return report;
 }

@@ -10,7 +10,8 @@ struct package {
 };
 
 #define PROPERTY(name, value) "<property name='" name "'>" value "</property>"
-#define USES(lineage, properties) "<inputColumn refId='use " lineage "' lineageId='" lineage "'>" properties "</inputColumn>"
+#define USES(lineage, properties)                                                                                      \
+    "<inputColumn refId='use " lineage "' lineageId='" lineage "'>" properties "</inputColumn>"
 #define INPUT(id, columns) "<input refId='" id "'><inputColumns>" columns "</inputColumns></input>"
 #define MAKES(output, name, type, properties)                                                                          \
     "<outputColumn refId='" output "[" name "]' name='" name "' dataType='" type "'>" properties "</outputColumn>"

@@ -30,7 +30,8 @@ static void no_two_default_keys_clash(void **state)
     assert_true(preferences_load(&preferences, fixture->host, &(struct weir_error){0}));
     for (size_t i = 0; action_at(i); i++) {
         const struct action *action = action_at(i);
-        assert_string_equal(action_keys(&preferences, action, SCOPE_ANY, SIZE_MAX).text, action->keys ? action->keys : "");
+        assert_string_equal(action_keys(&preferences, action, SCOPE_ANY, SIZE_MAX).text,
+                            action->keys ? action->keys : "");
     }
     weir_arena_clear(&preferences.arena);
 }

@@ -37,7 +37,8 @@ static int note_property(VTermProp property, VTermValue *value, void *user)
 static void become_program(const struct emulator *emulator, const char *command)
 {
     struct fixture *fixture = emulator->fixture;
-    static const char *const unwanted[] = {"NO_COLOR", "LINES", "COLUMNS", "VISUAL", "LANG", "LC_CTYPE", "WEIR_HISTORY"};
+    static const char *const unwanted[] = {"NO_COLOR", "LINES",    "COLUMNS",     "VISUAL",
+                                           "LANG",     "LC_CTYPE", "WEIR_HISTORY"};
     for (size_t i = 0; i < WEIR_COUNT(unwanted); i++)
         unsetenv(unwanted[i]);
     setenv("TERM", "xterm-256color", true);
@@ -55,7 +56,8 @@ static void become_program(const struct emulator *emulator, const char *command)
 void emulator_start(struct emulator *emulator, struct fixture *fixture, int width, int height, const char *command)
 {
     static const VTermScreenCallbacks callbacks = {.settermprop = note_property};
-    *emulator = (struct emulator){.fixture = fixture, .terminal = vterm_new(height, width), .text.memory = fixture->memory};
+    *emulator =
+        (struct emulator){.fixture = fixture, .terminal = vterm_new(height, width), .text.memory = fixture->memory};
     vterm_set_utf8(emulator->terminal, true);
     vterm_output_set_callback(emulator->terminal, send_to_program, emulator);
     emulator->screen = vterm_obtain_screen(emulator->terminal);
@@ -147,7 +149,8 @@ bool emulator_read(struct emulator *emulator, int milliseconds)
     char bytes[1 << 16];
     size_t length = 0;
     struct pollfd output = {emulator->master, POLLIN, 0};
-    while (length < sizeof bytes && poll(&output, 1, length ? ((unsigned char)bytes[length - 1] >= 0x80) * 100 : milliseconds) > 0) {
+    while (length < sizeof bytes &&
+           poll(&output, 1, length ? ((unsigned char)bytes[length - 1] >= 0x80) * 100 : milliseconds) > 0) {
         ssize_t count = read(emulator->master, bytes + length, sizeof bytes - length);
         if (count <= 0)
             break;

@@ -7,7 +7,8 @@ static enum exit_status design(struct invocation *call)
     struct weir_error error = {0};
     if (!invocation_run_options(call, &options))
         return EXIT_WRONG_CALL;
-    enum session_end end = session_run(call->host, &options, (const char *const *)call->operands, call->operand_count, &error);
+    enum session_end end =
+        session_run(call->host, &options, (const char *const *)call->operands, call->operand_count, &error);
     if (end != SESSION_FAILED)
         return end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED;
     complain("%s", weir_error_text(&error));

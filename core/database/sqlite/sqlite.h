@@ -13,7 +13,7 @@ struct sqlite_link {
     bool lock_expired; /* the wait for a lock ran out */
     bool users_sql;    /* what is being prepared is the user's own */
     bool noting_writes;
-    unsigned patience; /* if not 0, a statement is interrupted at this many checks for a cancel */
+    unsigned patience;              /* if not 0, a statement is interrupted at this many checks for a cancel */
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct weir_arena arena;
 };

@@ -4,10 +4,10 @@
 #include "weir/text.h"
 
 enum weir_import_verdict {
-    WEIR_IMPORT_MAPPED,     /* it does what it did in SSIS */
-    WEIR_IMPORT_DIFFERS,    /* it runs, with the difference that `detail` states */
+    WEIR_IMPORT_MAPPED,       /* it does what it did in SSIS */
+    WEIR_IMPORT_DIFFERS,      /* it runs, with the difference that `detail` states */
     WEIR_IMPORT_NEEDS_PERSON, /* it was left out, or cannot be trusted as it stands */
-    WEIR_IMPORT_PLACEHOLDER /* it keeps its columns and wires, and refuses to run */
+    WEIR_IMPORT_PLACEHOLDER   /* it keeps its columns and wires, and refuses to run */
 };
 
 /* What became of one component, connection or task. */

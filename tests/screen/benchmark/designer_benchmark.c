@@ -1,5 +1,6 @@
 /* Times the real designer on a pseudo-terminal: opening a flow of 200 components, answering keys, previewing the file
- * given as its argument (or a generated one), and idling. A time runs from the key to the text that shows its effect. */
+ * given as its argument (or a generated one), and idling. A time runs from the key to the text that shows its effect.
+ */
 #include "screen/emulator.h"
 
 #include <stdio.h>
@@ -42,7 +43,8 @@ static void write_large_flow(struct fixture *fixture)
             if (step == CHAIN_LENGTH / 2 && chain)
                 weir_text_format(&text, "{type: union_all, inputs: [c%d_%d, c%d_2]}\n", chain, step - 1, chain - 1);
             else
-                weir_text_format(&text, "{type: derived_column, input: c%d_%d, columns: {Id: Id + 1}}\n", chain, step - 1);
+                weir_text_format(&text, "{type: derived_column, input: c%d_%d, columns: {Id: Id + 1}}\n", chain,
+                                 step - 1);
         }
     }
     write_file("in.csv", "Id,Name\n1,a\n");

@@ -116,9 +116,13 @@ static void list_group(struct dialog *dialog, enum weir_group group)
     const struct weir_component_type *type;
     for (size_t i = 0; (type = weir_component_type_at(i)); i++)
         if (type->group == group)
-            list_add(&dialog->list, (struct row){.cells = {type->title, type->summary}, .styles = {[1] = STYLE_DIM},
-                .help = words(&dialog->list.arena, "%s. %s", type->summary, text_or(type->order_rule, "")),
-                .alias = type->name, .long_text = type->manual, .item = type});
+            list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
+                                                 .styles = {[1] = STYLE_DIM},
+                                                 .help = words(&dialog->list.arena, "%s. %s", type->summary,
+                                                               text_or(type->order_rule, "")),
+                                                 .alias = type->name,
+                                                 .long_text = type->manual,
+                                                 .item = type});
 }
 
 /* Sources come first on an empty canvas, and last when there is a box to go on from. */

@@ -95,9 +95,10 @@ static void ask_file_name(struct designer *designer, continuation *then)
 {
     struct dialog_spec spec = {.subject.then = then,
                                .title = "Save the project as",
-.intro = "This saves the design, as a .yaml file. The rows are written by running it.",
+                               .intro = "This saves the design, as a .yaml file. The rows are written by running it.",
                                .initial = workspace_path(designer->workspace),
-                               .suggested = true, .lists_file = is_project_path,
+                               .suggested = true,
+                               .lists_file = is_project_path,
                                .answer = save_under_name,
                                .accept_hint = "save"};
     pick_file(designer, spec, ".", FILE_TO_WRITE);

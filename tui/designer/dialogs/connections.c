@@ -6,7 +6,8 @@
 static bool needs_only_a_file(const struct weir_connection_type *type)
 {
     const struct weir_property *first = type->properties[0];
-    return first && first->required && (first->kind == WEIR_PROPERTY_READ_PATH || first->kind == WEIR_PROPERTY_WRITE_PATH);
+    return first && first->required &&
+           (first->kind == WEIR_PROPERTY_READ_PATH || first->kind == WEIR_PROPERTY_WRITE_PATH);
 }
 
 const struct weir_connection_type *offered_connection_type(size_t index)
@@ -149,7 +150,8 @@ void repoint_connection(struct designer *designer, const char *connection)
         .subject = {.owner = OWNER_CONNECTION, .name = connection},
         .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
         .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
-        .lists_file = is_sqlite_file, .answer = point_at_target};
+        .lists_file = is_sqlite_file,
+        .answer = point_at_target};
     pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
 }
 

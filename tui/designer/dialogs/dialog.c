@@ -18,7 +18,7 @@ static void fill(struct designer *designer, struct dialog *dialog)
         if (spec->free_text && *typed && !(dialog->list.count && same_text(dialog->list.rows[0].value, typed))) {
             const char *value = words_copy(&dialog->list.arena, typed);
             list_insert(&dialog->list, spec->typed_first ? 0 : dialog->list.count,
-                     (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
+                        (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
         }
     }
     for (size_t i = dialog->list.count; i-- > 0;)

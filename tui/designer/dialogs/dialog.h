@@ -43,10 +43,10 @@ struct dialog_spec {
     const char *initial; /* the editor's text */
     bool suggested;      /* see struct editor */
     bool multiline;
-    bool free_text;  /* a picker also takes what matches no row */
+    bool free_text;   /* a picker also takes what matches no row */
     bool typed_first; /* and offers that before the matches, since a new name is likely */
-    bool own_filter; /* `fill` looks at the editor itself */
-    bool wide;       /* it takes the whole screen */
+    bool own_filter;  /* `fill` looks at the editor itself */
+    bool wide;        /* it takes the whole screen */
 
     const char *folder; /* for pick_file */
     enum file_purpose purpose;

@@ -1,5 +1,5 @@
-/* From the top: the introduction, the editor, the dialog's note, the rows, and the current row's help. A dialog's top edge and width
- * do not depend on what is typed, so that it holds still. */
+/* From the top: the introduction, the editor, the dialog's note, the rows, and the current row's help. A dialog's top
+ * edge and width do not depend on what is typed, so that it holds still. */
 #include "designer/designer.h"
 
 enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, HELP_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
@@ -42,7 +42,8 @@ static struct parts measure(const struct dialog *dialog, int width, int height)
     bool typing = spec->scope == SCOPE_TYPING;
     struct parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
     if (typing)
-        parts.editor = clamped(editor_height(&dialog->editor, width - 2), spec->multiline && !spec->fill ? 4 : 1, height / 2);
+        parts.editor =
+            clamped(editor_height(&dialog->editor, width - 2), spec->multiline && !spec->fill ? 4 : 1, height / 2);
     if (spec->fill && !spec->wide && (typing || dialog->waiting))
         parts.rows = clamped(parts.rows, !spec->multiline, PICKER_ROWS);
     if (spec->intro)

@@ -107,7 +107,8 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
                  property->names_outputs ? "Name the output. Its condition comes next."
                                          : "Name the column: a new one, or one to replace. Its expression comes next.",
                  words(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
-                       field_entries(designer, &subject, &designer->scratch).count + 1), take_name);
+                       field_entries(designer, &subject, &designer->scratch).count + 1),
+                 take_name);
     } else if (property->kind == WEIR_PROPERTY_TEXT_MAP) {
         spec.subject.index = property->columns_from;
         spec.typed_first = true;
@@ -130,7 +131,9 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
     struct entries entries = field_entries(designer, &dialog->spec.subject, arena);
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = &entries.items[i];
-        const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS ? words(arena, "= %s%s", entry->value, entry_options(entry).text) : entry->value;
+        const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS
+                                ? words(arena, "= %s%s", entry->value, entry_options(entry).text)
+                                : entry->value;
         list_add(
             &dialog->list,
             (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name, .index = i});
@@ -188,7 +191,8 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
                                .title = field_title(designer, &subject),
-                               .intro = subject.property->help, .fill = list_entries,
+                               .intro = subject.property->help,
+                               .fill = list_entries,
                                .open = edit_row,
                                .accept_hint = "edit",
                                .verbs = {[ROW_ADD] = {add_row, "add"},

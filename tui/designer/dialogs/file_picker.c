@@ -76,8 +76,12 @@ static void list_files(struct designer *designer, struct dialog *dialog)
     bool exists = weir_file_exists(full);
     /* Enter, pressed once too often, must not choose a file to overwrite. */
     if (purpose == FILE_TO_WRITE && !*name)
-        list_insert(list, 0, (struct row){.cells = {"Type the file's name"}, .styles = {STYLE_DIM}, .value = path, .tag = ROW_FOLDER});
-    if (purpose == FILE_FOLDER ? !is_folder(full) : !*name || is_folder(full) || (exists && purpose == FILE_TO_READ && is_wanted(dialog, full)))
+        list_insert(
+            list, 0,
+            (struct row){.cells = {"Type the file's name"}, .styles = {STYLE_DIM}, .value = path, .tag = ROW_FOLDER});
+    if (purpose == FILE_FOLDER
+            ? !is_folder(full)
+            : !*name || is_folder(full) || (exists && purpose == FILE_TO_READ && is_wanted(dialog, full)))
         return;
     const char *about = purpose == FILE_FOLDER    ? "this folder"
                         : purpose == FILE_TO_READ ? "as typed"

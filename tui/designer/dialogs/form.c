@@ -39,7 +39,9 @@ void ask_new_name(struct designer *designer, enum owner owner, const char *name)
 static const char *describe_entries(const struct entries *entries)
 {
     struct weir_text text = {.memory = entries->arena->memory};
-    const char *joint = entries->kind == WEIR_PROPERTY_PICKS ? " as " : entries->kind == WEIR_PROPERTY_KEY_PAIRS ? " = " : ": ";
+    const char *joint = entries->kind == WEIR_PROPERTY_PICKS       ? " as "
+                        : entries->kind == WEIR_PROPERTY_KEY_PAIRS ? " = "
+                                                                   : ": ";
     for (size_t i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
         weir_text_format(&text, "%s%s%s%s%s", i ? ", " : "", entry->name, entry->value ? joint : "",

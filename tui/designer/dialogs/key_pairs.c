@@ -45,7 +45,9 @@ static bool take_right_column(struct designer *designer, const struct subject *s
 static bool take_left_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct dialog_spec spec = {.subject = *subject,
-                               .title = field_title(designer, subject), .intro = words(&designer->scratch, "%s matches which column of the other side?", row->value),
+                               .title = field_title(designer, subject),
+                               .intro =
+                                   words(&designer->scratch, "%s matches which column of the other side?", row->value),
                                .current = row->value,
                                .answer = take_right_column};
     spec.subject.answer = row->value;
@@ -57,8 +59,10 @@ static bool take_left_column(struct designer *designer, const struct subject *su
 static void pick_both_columns(struct designer *designer, struct subject subject)
 {
     subject.index = WEIR_FROM_INPUT;
-    pick_column(designer, (struct dialog_spec){.subject = subject, .title = field_title(designer, &subject),
-                                               .intro = "Match on which column of the first input?", .answer = take_left_column});
+    pick_column(designer, (struct dialog_spec){.subject = subject,
+                                               .title = field_title(designer, &subject),
+                                               .intro = "Match on which column of the first input?",
+                                               .answer = take_left_column});
 }
 
 static bool take_pair(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -95,9 +99,9 @@ void pick_key_pair(struct designer *designer, struct subject subject, const char
         pick_both_columns(designer, subject);
     else
         dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
-                                               .subject = subject,
-                                               .title = field_title(designer, &subject),
-                                               .intro = intro,
-                                               .fill = list_pairs,
-                                               .answer = take_pair});
+                                                   .subject = subject,
+                                                   .title = field_title(designer, &subject),
+                                                   .intro = intro,
+                                                   .fill = list_pairs,
+                                                   .answer = take_pair});
 }

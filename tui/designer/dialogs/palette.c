@@ -31,10 +31,11 @@ static void add_group(struct designer *designer, struct dialog *dialog, const st
                           .alias = action->name,
                           .item = action};
         if (is_help)
-            row = (struct row){.cells = {*keys ? keys : words_copy(arena, key_of(designer, "palette").text), action->label},
-                               .styles = {STYLE_KEY, style},
-                               .help = obstacle,
-                               .item = action};
+            row = (struct row){
+                .cells = {*keys ? keys : words_copy(arena, key_of(designer, "palette").text), action->label},
+                .styles = {STYLE_KEY, style},
+                .help = obstacle,
+                .item = action};
         list_add(&dialog->list, row);
     }
 }

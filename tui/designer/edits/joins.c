@@ -82,7 +82,9 @@ static int score_pair(const struct side *left, size_t left_column, const struct 
     struct weir_type right_type = right->schema->fields[right_column].type;
     int score = 0;
     if (same_text(first, second))
-        score = sounds_like_key(first, true) ? 10 : 10 + 6 * sounds_like_key(first, false) + 6 * !!strstr(first, right->stem);
+        score = sounds_like_key(first, true)
+                    ? 10
+                    : 10 + 6 * sounds_like_key(first, false) + 6 * !!strstr(first, right->stem);
     else if (refers_to(first, right, second))
         score = 14 + 8 * ends_with(first, second);
     else if (refers_to(second, left, first))

@@ -97,7 +97,8 @@ static void take_result(struct designer *designer)
     designer->notices.stale = true;
     /* Someone who is watching a run to diagnose it is shown where the trouble is. */
     const struct weir_finding *finding = had_findings ? NULL : gravest_finding(doctor);
-    bool is_watching = is_diagnosing(designer) && designer->notices.of_run && !designer->wiring.active && !designer->drag.kind;
+    bool is_watching =
+        is_diagnosing(designer) && designer->notices.of_run && !designer->wiring.active && !designer->drag.kind;
     if (finding && finding->component && is_watching)
         canvas_select_name(&designer->canvas, finding->component);
 }
