@@ -6,6 +6,10 @@
 
 struct seen_keys {
     struct step *step;
+    /* Most business keys are small numbers. Each below `small_limit` takes a bit here, and is kept nowhere else. */
+    uint8_t *bits;
+    size_t bit_capacity;
+    uint64_t small_limit;
     struct key_table table;
     struct sqlite3 *overflow;
     struct sqlite3_stmt *insert;
