@@ -1,9 +1,8 @@
 #include "base/block_pool.h"
 
-#include "base/host.h"
+#include "base/page_stock.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -18,12 +17,9 @@
 #define LEAST_HUGE SIZE_MAX
 #else
 #define LEAST_POOLED KILOBYTE
-#define LEAST_MAPPED (64 * KILOBYTE)
+#define LEAST_MAPPED (32 * KILOBYTE)
 #define LEAST_HUGE HUGE_PAGE
 #endif
-
-#define PAGE (4 * KILOBYTE)
-#define HUGE_PAGE (2 * MEGABYTE)
 
 /* Spare blocks and the heap's holes are on no account, so together they must fit well inside the 32 MB that the
  * process may have beyond its budget. */
@@ -49,6 +45,7 @@ struct rack {
 struct block_pool {
     shared_count spare_bytes, extra_allowance;
     shared_count heap_bytes, heap_high_water; /* of pooled blocks that come from malloc */
+    struct page_stock stock;
     size_t rack_count;
     struct rack racks[];
 };
@@ -60,6 +57,7 @@ struct block_pool *block_pool_create(void)
     if (!pool)
         return NULL;
     memset(pool, 0, size);
+    pthread_mutex_init(&pool->stock.lock, NULL);
     pool->rack_count = count;
     for (size_t i = 0; i < count; i++)
         pthread_mutex_init(&pool->racks[i].lock, NULL);
@@ -100,39 +98,37 @@ size_t block_size_for(size_t bytes)
     return (bytes + unit - 1) & ~(unit - 1);
 }
 
-static char *map_pages(size_t size)
+/* The racks have half of what may be spare, and the stock has what they leave. */
+static size_t spare_allowance(const struct block_pool *pool)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
+    return MOST_SPARE_BYTES + count_read(&pool->extra_allowance);
 }
 
-/* Only aligned ranges get huge pages. */
-static void *map_huge_pages(size_t size)
+static void limit_stock(struct block_pool *pool)
 {
-    char *pages = map_pages(size + HUGE_PAGE);
-    if (!pages)
-        return NULL;
-    size_t lead = -(uintptr_t)pages % HUGE_PAGE;
-    if (lead)
-        munmap(pages, lead);
-    munmap(pages + lead + size, HUGE_PAGE - lead);
-    madvise(pages + lead, size, MADV_HUGEPAGE);
-    return pages + lead;
+    size_t allowance = spare_allowance(pool);
+    stock_limit(&pool->stock, allowance - MIN(allowance / 2, count_read(&pool->spare_bytes)));
 }
 
-static void *take_from_system(size_t size)
+static void *take_unracked(struct block_pool *pool, size_t size)
 {
     if (size < LEAST_MAPPED)
         return malloc(size);
-    return size < LEAST_HUGE ? map_pages(size) : map_huge_pages(size);
+    if (size >= LEAST_HUGE)
+        return pages_map(size);
+    void *pages = stock_take(&pool->stock, size);
+    limit_stock(pool);
+    return pages;
 }
 
-static void give_to_system(void *block, size_t size)
+static void give_unracked(struct block_pool *pool, void *block, size_t size)
 {
     if (size < LEAST_MAPPED)
         free(block);
+    else if (size < LEAST_HUGE)
+        stock_add(&pool->stock, block, size);
     else
-        munmap(block, size);
+        pages_unmap(block, size);
 }
 
 /* Under the rack's lock. A negative amount, converted, subtracts. */
@@ -146,7 +142,7 @@ static void count_spares(struct block_pool *pool, struct rack *rack, size_t size
 void *block_take(struct block_pool *pool, size_t size)
 {
     if (!is_pooled(size))
-        return take_from_system(size);
+        return take_unracked(pool, size);
     struct rack *rack = own_rack(pool);
     pthread_mutex_lock(&rack->lock);
     struct spare_block **spares = &rack->spares[class_of(size)], *spare = *spares;
@@ -157,7 +153,7 @@ void *block_take(struct block_pool *pool, size_t size)
     pthread_mutex_unlock(&rack->lock);
     if (!spare && size < LEAST_MAPPED)
         count_raise(&pool->heap_high_water, count_add(&pool->heap_bytes, size));
-    return spare ? spare : take_from_system(size);
+    return spare ? spare : take_unracked(pool, size);
 }
 
 bool block_comes_zeroed(size_t size)
@@ -198,7 +194,7 @@ static struct spare_block *remove_fullest_class(struct block_pool *pool)
     return spares;
 }
 
-/* Gives spares back to the system until no more than `kept` bytes of them are left. */
+/* Clears spares off the racks until no more than `kept` bytes of them are left. */
 static void shed(struct block_pool *pool, size_t kept)
 {
     while (count_read(&pool->spare_bytes) > kept) {
@@ -206,8 +202,9 @@ static void shed(struct block_pool *pool, size_t kept)
             next = spare->next;
             if (spare->size < LEAST_MAPPED)
                 count_add(&pool->heap_bytes, -spare->size);
-            give_to_system(spare, spare->size);
+            give_unracked(pool, spare, spare->size);
         }
+        limit_stock(pool);
         uint64_t in_heap = count_read(&pool->heap_bytes);
         if (count_read(&pool->heap_high_water) > in_heap + MOST_HEAP_HOLES) {
             pool->heap_high_water = in_heap;
@@ -219,7 +216,7 @@ static void shed(struct block_pool *pool, size_t kept)
 void block_give_back(struct block_pool *pool, void *block, size_t size)
 {
     if (!is_pooled(size)) {
-        give_to_system(block, size);
+        give_unracked(pool, block, size);
         return;
     }
     struct rack *rack = own_rack(pool);
@@ -229,12 +226,14 @@ void block_give_back(struct block_pool *pool, void *block, size_t size)
     rack->spares[class_of(size)] = spare;
     count_spares(pool, rack, class_of(size), size);
     pthread_mutex_unlock(&rack->lock);
-    shed(pool, MOST_SPARE_BYTES + count_read(&pool->extra_allowance));
+    shed(pool, spare_allowance(pool) / 2);
 }
 
 void block_pool_destroy(struct block_pool *pool)
 {
     shed(pool, 0);
+    stock_limit(&pool->stock, 0);
+    pthread_mutex_destroy(&pool->stock.lock);
     for (size_t i = 0; i < pool->rack_count; i++)
         pthread_mutex_destroy(&pool->racks[i].lock);
     free(pool);

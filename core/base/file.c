@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define WRITE_BACK_BYTES (4 * MEGABYTE)
+
 enum { CANCEL_POLL_MILLISECONDS = 50 };
 
 bool file_fail(struct weir_error *error, const char *verb, const char *name)
@@ -180,8 +182,19 @@ static bool write_fully(struct file *file, const char *bytes, size_t size, off_t
     return true;
 }
 
+/* A file that is written aside is synced in the end, so the disk may as well work while the flow does. */
+static void start_writing_back(struct file *file, size_t size)
+{
+    file->unsent_bytes += size;
+    if (!file->aside || file->unsent_bytes < WRITE_BACK_BYTES)
+        return;
+    file->unsent_bytes = 0;
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool file_write(struct file *file, const void *bytes, size_t size, struct weir_error *error)
 {
+    start_writing_back(file, size);
     return write_fully(file, bytes, size, -1, error);
 }
 

@@ -14,6 +14,7 @@ struct file {
     struct stat opened;
     const atomic_bool *cancel;
     struct aside *aside; /* NULL unless it is to take another file's place */
+    size_t unsent_bytes; /* written since the system was last asked to start on the disk */
     char name[];
 };
 

@@ -9,6 +9,7 @@
 
 #define KILOBYTE ((size_t)1 << 10)
 #define MEGABYTE ((size_t)1 << 20)
+#define HUGE_PAGE (2 * MEGABYTE)
 
 struct weir_memory {
     struct weir_host *host;

@@ -7,7 +7,6 @@
 
 enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64 };
 
-#define HUGE_PAGE_SIZE (2 * MEGABYTE)
 #define BLOCK_OVERHEAD 256 /* at least what the allocator adds to a block */
 
 #define TOP_HALF (~(uint64_t)UINT32_MAX)
@@ -42,9 +41,9 @@ size_t key_table_bytes(const struct key_table *table)
 static bool grow_records(struct key_table *table, size_t needed)
 {
     size_t size = MAX(2 * (size_t)table->capacity, needed) * table->record_size;
-    if (size >= HUGE_PAGE_SIZE) {
+    if (size >= HUGE_PAGE) {
         size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
-        size = (size + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE - BLOCK_OVERHEAD;
+        size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - BLOCK_OVERHEAD;
     }
     char *records = weir_resize(table->heap.memory, table->records, size);
     if (!records)

@@ -3,7 +3,6 @@
 
 #define CLAMP(value, least, most) MAX(least, MIN(value, most))
 
-#define HUGE_PAGE (2 * MEGABYTE)
 #define ROUND_BYTES_PER_THREAD (8 * MEGABYTE)
 
 /* The first runs are kept small, in the hope that most of the rows can stay in memory. */

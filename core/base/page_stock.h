@@ -1,0 +1,26 @@
+/* Pages from the system. Blocks below a huge page are cut from huge pages too: a small page costs a fault when it is
+ * first touched, a place in the TLB while it is used, and an interrupt on every core when it is unmapped. */
+#pragma once
+
+#include "base/host.h"
+
+#include <pthread.h>
+
+#define PAGE (4 * KILOBYTE)
+
+/* Zeroed, and aligned to a huge page; NULL when out of memory. Here and below, sizes are whole pages. */
+void *pages_map(size_t size);
+void pages_unmap(void *pages, size_t size);
+
+/* Mapped pages that nobody uses. Start one as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
+struct page_stock {
+    pthread_mutex_t lock;
+    struct extent *first; /* by address */
+    size_t bytes;
+};
+
+/* At most a huge page, not zeroed; NULL when out of memory. */
+void *stock_take(struct page_stock *stock, size_t size);
+void stock_add(struct page_stock *stock, void *pages, size_t size);
+/* If it holds more than `most` bytes, gives all of them back to the system, so that no crumbs gather. */
+void stock_limit(struct page_stock *stock, size_t most);

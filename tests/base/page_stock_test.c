@@ -1,0 +1,106 @@
+#include "support/testing.h"
+
+#include "base/page_stock.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static bool is_mapped(void *page)
+{
+    unsigned char is_resident;
+    return mincore(page, PAGE, &is_resident) == 0;
+}
+
+static void neighbours_join_in_any_order(void **state)
+{
+    (void)state;
+    enum { PARTS = 4 };
+    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    char *parts[PARTS];
+    for (size_t i = 0; i < PARTS; i++)
+        parts[i] = stock_take(&stock, HUGE_PAGE / PARTS);
+    assert_int_equal(stock.bytes, 0);
+    static const size_t order[PARTS] = {0, 2, 3, 1};
+    for (size_t i = 0; i < PARTS; i++)
+        stock_add(&stock, parts[order[i]], HUGE_PAGE / PARTS);
+    char *whole = stock_take(&stock, HUGE_PAGE);
+    assert_ptr_equal(whole, parts[PARTS - 1]);
+    assert_int_equal((uintptr_t)whole % HUGE_PAGE, 0);
+    pages_unmap(whole, HUGE_PAGE);
+}
+
+static void past_its_limit_it_unmaps_only_what_is_unused(void **state)
+{
+    (void)state;
+    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    char *unused = stock_take(&stock, PAGE), *used = stock_take(&stock, PAGE);
+    stock_add(&stock, unused, PAGE);
+    stock_limit(&stock, HUGE_PAGE - PAGE);
+    assert_true(is_mapped(unused));
+    stock_limit(&stock, HUGE_PAGE - 2 * PAGE);
+    assert_int_equal(stock.bytes, 0);
+    assert_false(is_mapped(unused));
+    assert_true(is_mapped(used));
+    pages_unmap(used, PAGE);
+}
+
+struct borrower {
+    struct page_stock *stock;
+    uint64_t seed;
+    size_t damaged_pages;
+};
+
+static void *borrow_at_random(void *argument)
+{
+    enum { HELD = 24, TURNS = 3000, MOST_PAGES = 96 };
+    struct borrower *borrower = argument;
+    struct {
+        char *pages;
+        size_t size;
+        uint64_t stamp;
+    } held[HELD] = {0};
+    for (size_t turn = 0; turn < TURNS + HELD; turn++) {
+        size_t slot = turn < TURNS ? random_below(&borrower->seed, HELD) : turn - TURNS;
+        for (size_t at = 0; at < held[slot].size; at += PAGE)
+            borrower->damaged_pages += memcmp(held[slot].pages + at, &held[slot].stamp, sizeof(uint64_t)) != 0;
+        if (held[slot].size)
+            stock_add(borrower->stock, held[slot].pages, held[slot].size);
+        stock_limit(borrower->stock, 2 * HUGE_PAGE);
+        if (turn >= TURNS)
+            continue;
+        held[slot].size = (1 + random_below(&borrower->seed, MOST_PAGES)) * PAGE;
+        held[slot].pages = stock_take(borrower->stock, held[slot].size);
+        held[slot].stamp = random_below(&borrower->seed, UINT64_MAX);
+        for (size_t at = 0; at < held[slot].size; at += PAGE)
+            memcpy(held[slot].pages + at, &held[slot].stamp, sizeof(uint64_t));
+    }
+    return NULL;
+}
+
+static void no_page_is_lent_twice(void **state)
+{
+    (void)state;
+    enum { THREADS = 3 };
+    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct borrower borrowers[THREADS];
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        borrowers[i] = (struct borrower){.stock = &stock, .seed = i + 1};
+        assert_int_equal(pthread_create(&threads[i], NULL, borrow_at_random, &borrowers[i]), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(borrowers[i].damaged_pages, 0);
+    }
+    stock_limit(&stock, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(neighbours_join_in_any_order),
+        cmocka_unit_test(past_its_limit_it_unmaps_only_what_is_unused),
+        cmocka_unit_test(no_page_is_lent_twice),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
