@@ -30,8 +30,9 @@ static json_t *unless_incomplete(json_t *json, bool complete)
 
 static json_t *component_report(const struct weir_component_gauge *gauge)
 {
-    json_t *report = json_pack("{s:s, s:f}", "type", gauge->type, "busy_seconds",
-                               (double)gauge->busy_nanoseconds / NANOSECONDS_PER_SECOND);
+    json_t *report = json_pack("{s:s, s:f, s:f}", "type", gauge->type, "busy_seconds",
+                               (double)gauge->busy_nanoseconds / NANOSECONDS_PER_SECOND, "serial_seconds",
+                               (double)gauge->serial_nanoseconds / NANOSECONDS_PER_SECOND);
     bool complete = put_count(report, "rows_in", gauge->rows_in) && put_count(report, "rows_out", gauge->rows_out) &&
                     put_count(report, "peak_held_rows", gauge->peak_held_rows) &&
                     put_count(report, "peak_bytes", gauge->peak_bytes) &&

@@ -80,7 +80,8 @@ struct running_step {
     bool claiming, delivering, done_claiming, finished;
 
     uint64_t next_sequence; /* the claimer's */
-    shared_count rows_in, rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes, busy_nanoseconds;
+    shared_count rows_in, rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
+    shared_count busy_nanoseconds, serial_nanoseconds;
     shared_count inside_bytes, queued_bytes; /* of batches that it holds, and that wait on its inputs */
     shared_count counters[WEIR_COUNTER_COUNT];
 };

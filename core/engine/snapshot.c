@@ -40,6 +40,7 @@ static void read_step(struct running_step *step, struct weir_arena *arena, struc
         .peak_bytes = count_read(&step->peak_bytes),
         .spilled_bytes = count_read(&step->spilled_bytes),
         .busy_nanoseconds = count_read(&step->busy_nanoseconds),
+        .serial_nanoseconds = count_read(&step->serial_nanoseconds),
     };
     for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++)
         gauge->counters[i] = count_read(&step->counters[i]);

@@ -84,10 +84,17 @@ static enum claim claim_next_batch(struct running_task *task)
     return inherit_marks(task) ? CLAIM_TASK : CLAIM_FAILED;
 }
 
-static void count_busy(struct running_step *step, uint64_t since)
+static uint64_t count_busy(struct running_step *step, uint64_t since)
 {
-    count_add(&step->busy_nanoseconds, clock_now() - since);
+    uint64_t spent = clock_now() - since;
+    count_add(&step->busy_nanoseconds, spent);
     step_gauge_bytes(step);
+    return spent;
+}
+
+static void count_serial(struct running_step *step, uint64_t since)
+{
+    count_add(&step->serial_nanoseconds, count_busy(step, since));
 }
 
 enum claim task_claim(struct running_task *task)
@@ -99,7 +106,7 @@ enum claim task_claim(struct running_task *task)
     task->failed = claim == CLAIM_FAILED;
     task->is_last = claim == CLAIM_DONE;
     task->is_idle |= task->is_last;
-    count_busy(step, began);
+    count_serial(step, began);
     return claim;
 }
 
@@ -174,6 +181,6 @@ bool task_deliver(struct running_task *task)
     bool delivered = !task->failed &&
                      (task->is_idle || !step->def->deliver || step->def->deliver(&step->step, &task->task)) &&
                      publish(task) && (!task->is_last || finish(step, &task->task.error));
-    count_busy(step, began);
+    count_serial(step, began);
     return delivered;
 }

@@ -36,6 +36,7 @@ struct weir_component_gauge {
     uint64_t held_rows, peak_held_rows, bytes, peak_bytes;
     uint64_t spilled_bytes; /* written to disk so far */
     uint64_t busy_nanoseconds;
+    uint64_t serial_nanoseconds; /* the part of those that only one thread at a time could do */
     uint64_t counters[WEIR_COUNTER_COUNT];
 };
 
