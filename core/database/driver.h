@@ -88,8 +88,9 @@ struct database_reader {
 /* One cell of the rows that a writer stores. */
 struct database_target {
     struct database_column column;
-    size_t field;          /* its place in write->schema, unless it is a parameter: */
-    const char *parameter; /* the value */
+    size_t field; /* its place in write->schema, unless it is a parameter: */
+    const struct weir_parameter *parameter;
+    struct cell constant; /* the parameter's value */
     bool is_key;
 };
 
@@ -195,6 +196,8 @@ struct database_session {
     struct weir_arena arena;
 };
 
+bool database_check_sql(const struct connection_def *def, const struct weir_plan *plan, const char *sql,
+                        struct weir_arena *arena, struct weir_error *error);
 bool database_session_open(struct session *session, struct weir_error *error);
 bool database_session_execute(struct session *session, const char *sql, struct weir_error *error);
 bool database_session_prepare(struct session *session, struct weir_error *error);
@@ -204,9 +207,9 @@ void database_session_close(struct session *session);
 
 /* The part of a connection_def that every database shares. */
 #define DATABASE_CONNECTION(its_driver)                                                                                \
-    .driver = &(its_driver), .state_size = sizeof(struct database_session), .open = database_session_open,             \
-    .execute = database_session_execute, .prepare = database_session_prepare, .commit = database_session_commit,       \
-    .end_flow = database_session_end_flow, .close = database_session_close
+    .driver = &(its_driver), .state_size = sizeof(struct database_session), .check_sql = database_check_sql,           \
+    .open = database_session_open, .execute = database_session_execute, .prepare = database_session_prepare,           \
+    .commit = database_session_commit, .end_flow = database_session_end_flow, .close = database_session_close
 
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error);
 bool database_is_stopping(const struct database *database);
@@ -220,10 +223,14 @@ bool database_break(struct database *database, const struct weir_error *error);
 void database_end_reading(struct database *database);
 bool reader_settle(struct database_reader *reader, struct weir_error *error);
 
-/* Marks the SQL, and fails if it names something that is not a parameter of the project. */
+/* ---- Parameters */
+
+/* Marks the SQL, and fails if it names something that is not a parameter of the project, or one that the driver's
+ * database is sure to take wrongly. */
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
                               struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error);
-const char *database_parameter(const struct database *database, const struct sql_marker *marker);
+/* As a server takes it. Text is borrowed. */
+struct cell parameter_cell(const struct weir_parameter *parameter);
 
 /* ---- Shapes */
 

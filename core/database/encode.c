@@ -70,7 +70,7 @@ static bool encode_row(struct encoder *encoder, uint32_t row)
         char room[FORMAT_ROOM];
         struct cell cell = {.tag = TAG_NULL};
         if (feed->route == ROUTE_PARAMETER) {
-            cell = text_cell(feed->target->parameter);
+            cell = feed->target->constant;
         } else if (column_is_null(feed->column, row)) {
             if (feed->target->is_key && !make_checked_cell(encoder, feed, row, room, &cell))
                 return false;

@@ -137,8 +137,7 @@ static size_t skip_any(struct span text, size_t at, const char *characters, size
     return at;
 }
 
-/* Whether a database would take the text for a number: " +007.50e1 ". */
-static bool looks_like_number(struct span text)
+bool looks_like_number(struct span text)
 {
     static const char digits[] = "0123456789", blanks[] = " \t\n\v\f\r";
     size_t start = skip_any(text, skip_any(text, 0, blanks, SIZE_MAX), "+-", 1);
@@ -214,6 +213,16 @@ static bool is_within_limits(const struct database_column *column, const struct 
     if (column->type.kind == WEIR_FLOAT && isnan(value->real))
         return !column->lacks_nan;
     return !column->single_precision || survives_single_precision(value);
+}
+
+bool numeral_to_cell(struct span numeral, struct cell *cell)
+{
+    struct value number;
+    bool is_whole = read_number(numeral, TYPE_OF(WEIR_INT), &number);
+    if (!is_whole && !read_float(numeral, &number))
+        return false;
+    *cell = cell_from_value(TYPE_OF(is_whole ? WEIR_INT : WEIR_FLOAT), &number, NULL);
+    return true;
 }
 
 /* Makes a cell of text the number that the column would keep, if that reads back the same. */

@@ -14,6 +14,11 @@ bool value_to_cell(struct weir_type type, const struct value *value, const struc
 /* Whether value_to_cell does no more than cell_from_value, for every value of the type. */
 bool column_holds_all(const struct database_column *column, struct weir_type type);
 
+/* Whether a database would take the text for a number: " +007.50e1 ". */
+bool looks_like_number(struct span text);
+/* As an integer or a float, if one of them holds it. */
+bool numeral_to_cell(struct span numeral, struct cell *cell);
+
 /* Every decimal of up to this many digits survives as a float. */
 enum { FLOAT_DIGITS = 15 };
 

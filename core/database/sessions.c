@@ -43,6 +43,12 @@ static struct database *create_database(const struct session *session, const cha
     return database;
 }
 
+bool database_check_sql(const struct connection_def *def, const struct weir_plan *plan, const char *sql,
+                        struct weir_arena *arena, struct weir_error *error)
+{
+    return database_mark_parameters(def->driver, plan, sql, arena, &(struct sql_statement){0}, error);
+}
+
 bool database_session_open(struct session *session, struct weir_error *error)
 {
     struct database_session *state = session->state;
@@ -154,28 +160,6 @@ bool database_settle(struct database *database, struct weir_error *error)
         return true;
     database->settled = true;
     return start_flow(database, error) || database_break(database, error);
-}
-
-const char *database_parameter(const struct database *database, const struct sql_marker *marker)
-{
-    return plan_parameter(database->session->settings.plan, marker->name);
-}
-
-bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
-                              struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error)
-{
-    if (!sql_mark(&driver->dialect, sql, arena, statement))
-        return false;
-    for (size_t i = 0; i < statement->marker_count; i++) {
-        struct weir_spelling spelling = {.wanted = statement->markers[i].name};
-        if (plan_parameter(plan, spelling.wanted))
-            continue;
-        for (size_t j = 0; j < plan->parameter_count; j++)
-            weir_spelling_offer(&spelling, plan->parameters[j].name);
-        return weir_fail(error, ":%s is not among the project's parameters%s", spelling.wanted,
-                         weir_spelling_hint(&spelling).text);
-    }
-    return true;
 }
 
 bool database_run(struct database *database, struct weir_text *sql, struct weir_error *error)

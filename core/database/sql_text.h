@@ -16,19 +16,36 @@ size_t sql_token_length(const char *sql);
 /* Appends a quoted token without its quotes or brackets. */
 void sql_add_unquoted(struct weir_text *text, const char *token, size_t length);
 
+/* What a marker's value meets. */
+enum sql_place {
+    PLACE_UNKNOWN,
+    PLACE_ANY,    /* it is converted or only stored, so text serves as well as a number */
+    PLACE_NUMBER, /* it is compared with one */
+    PLACE_TEXT,
+    PLACE_COLUMN /* it is compared with what looks like a plain column */
+};
+
+struct sql_marker {
+    const char *name;
+    size_t offset;
+    enum sql_place place;
+    const char *columns[2];                 /* the names that the place rests on, or NULL; two for a BETWEEN */
+    const struct weir_parameter *parameter; /* once it has been found */
+};
+
 /* SQL with a "?" for each :name, :"a name" or :[a name], and no semicolon at its end. */
 struct sql_statement {
     const char *text;
-    struct sql_marker {
-        const char *name;
-        size_t offset;
-    } * markers;
+    struct sql_marker *markers;
     size_t marker_count;
 };
 
 /* False when out of memory. */
 bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
               struct sql_statement *statement);
+/* The last part of sql_mark: gives each marker its place. */
+bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+                       struct sql_statement *statement);
 
 /* Fails unless the SQL is one statement that only reads, as far as its words tell. */
 bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);

@@ -1,5 +1,7 @@
 #include "database/targets.h"
 
+#include "database/sqlite/markers.h"
+
 bool write_has_key(const struct database_write *write, size_t field)
 {
     for (size_t i = 0; i < write->keys.count; i++)
@@ -56,12 +58,15 @@ bool writer_bind_table(struct database_writer *writer, const struct database_sha
     return check_mode(writer, error);
 }
 
-static bool bind_marker(const struct weir_schema *schema, const struct weir_plan *plan, const char *name,
+static bool bind_marker(const struct weir_schema *schema, const struct weir_plan *plan, struct sql_marker *marker,
                         struct database_target *target, struct weir_error *error)
 {
+    const char *name = marker->name;
     int field = weir_schema_find(schema, name);
     target->field = (size_t)field;
-    target->parameter = field < 0 ? plan_parameter(plan, name) : NULL;
+    target->parameter = marker->parameter = field < 0 ? plan_parameter(plan, name) : NULL;
+    if (target->parameter)
+        target->constant = parameter_cell(target->parameter);
     if (field >= 0 || target->parameter)
         return true;
     struct weir_spelling spelling = {.wanted = name};
@@ -86,9 +91,9 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
     if (!writer->targets)
         return false;
     for (size_t i = 0; i < writer->target_count; i++)
-        if (!bind_marker(&writer->write->schema, plan, writer->statement.markers[i].name, &writer->targets[i], error))
+        if (!bind_marker(&writer->write->schema, plan, &writer->statement.markers[i], &writer->targets[i], error))
             return false;
-    return true;
+    return driver != &sqlite_driver || sqlite_fit_command(writer, error);
 }
 
 void writer_add_names(struct weir_text *sql, const struct database_writer *writer, size_t first)

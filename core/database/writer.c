@@ -59,7 +59,7 @@ static bool open_statement(struct database_writer *writer, struct weir_error *er
     for (size_t i = 0; i < writer->target_count; i++) {
         struct database_target *target = &writer->targets[i];
         struct weir_type type =
-            target->parameter ? TYPE_OF(WEIR_TEXT) : writer->write->schema.fields[target->field].type;
+            target->parameter ? target->parameter->type : writer->write->schema.fields[target->field].type;
         if (!database->driver->column_for(database, type, false, &writer->arena, &target->column))
             return false;
     }

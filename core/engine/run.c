@@ -75,8 +75,8 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
     struct weir_parameter *overrides = WEIR_ARENA_NEW(arena, struct weir_parameter, given->check.override_count);
     const char **flows = WEIR_ARENA_NEW(arena, const char *, given->check.flow_count);
     for (size_t i = 0; overrides && i < given->check.override_count; i++)
-        overrides[i] = (struct weir_parameter){weir_arena_text(arena, given->check.overrides[i].name),
-                                               weir_arena_text(arena, given->check.overrides[i].value)};
+        overrides[i] = (struct weir_parameter){.name = weir_arena_text(arena, given->check.overrides[i].name),
+                                               .value = weir_arena_text(arena, given->check.overrides[i].value)};
     for (size_t i = 0; flows && i < given->check.flow_count; i++)
         flows[i] = weir_arena_text(arena, given->check.flows[i]);
     options->check.overrides = overrides;

@@ -47,11 +47,11 @@ struct expr {
     size_t count;
 
     expr_kernel *kernel;
-    bool sees_nulls; /* otherwise a NULL argument gives NULL */
-    bool is_light;   /* quick and cannot fail, so it may be evaluated on rows that do not need it */
-    bool reads_row;  /* some part of it is a column, or too large to work out beforehand */
-    bool is_untyped; /* a bare NULL, which takes the type of the values beside it */
-    bool is_parameter;
+    bool sees_nulls;   /* otherwise a NULL argument gives NULL */
+    bool is_light;     /* quick and cannot fail, so it may be evaluated on rows that do not need it */
+    bool reads_row;    /* some part of it is a column, or too large to work out beforehand */
+    bool is_untyped;   /* a bare NULL, which takes the type of the values beside it */
+    bool is_parameter; /* that declares no type */
     unsigned height;
 
     struct value constant;

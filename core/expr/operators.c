@@ -223,9 +223,16 @@ static struct expr *logic(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
+static bool both_hold_numbers(struct compiler *compiler, struct expr *left, struct expr *right)
+{
+    return left->is_parameter && right->is_parameter && expr_number_if_parameter(compiler, left) != left &&
+           expr_number_if_parameter(compiler, right) != right;
+}
+
 struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct expr *left, struct expr *right)
 {
-    bool takes_only_numbers = strchr("-*/%", symbol[0]) != NULL;
+    bool takes_only_numbers =
+        strchr("-*/%", symbol[0]) != NULL || (strchr("<>", symbol[0]) && both_hold_numbers(compiler, left, right));
     if (takes_only_numbers || weir_type_is_number(right->type))
         left = expr_number_if_parameter(compiler, left);
     if (left && weir_type_is_number(left->type))

@@ -94,11 +94,14 @@ static const char *without_prefix(const char *name, const char *prefix)
     return weir_starts_with(name, prefix) ? name + strlen(prefix) : name;
 }
 
-static struct expr *parameter_text(struct compiler *compiler, struct span source, const char *value)
+static struct expr *parameter_constant(struct compiler *compiler, struct span source,
+                                       const struct weir_parameter *parameter)
 {
-    struct expr *text = expr_text(compiler, source, value);
+    if (parameter->type.kind != WEIR_TEXT)
+        return expr_constant(compiler, source, parameter->type, parameter_value(parameter));
+    struct expr *text = expr_text(compiler, source, parameter->value);
     if (text)
-        text->is_parameter = true;
+        text->is_parameter = !parameter->is_typed;
     return text;
 }
 
@@ -140,7 +143,7 @@ struct expr *expr_variable(struct compiler *compiler, struct span source, const 
     struct weir_spelling parameter = {.wanted = own};
     for (size_t index = 0; index < names->parameter_count; index++) {
         if (strcmp(names->parameters[index].name, own) == 0)
-            return parameter_text(compiler, source, names->parameters[index].value);
+            return parameter_constant(compiler, source, &names->parameters[index]);
         weir_spelling_offer(&parameter, names->parameters[index].name);
     }
     struct weir_spelling system = {.wanted = weir_arena_format(compiler->arena, "@[System::%s]", bare)};

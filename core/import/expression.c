@@ -4,6 +4,7 @@
 #include "import/conversion.h"
 #include "import/locales.h"
 #include "weir/expression.h"
+#include "weir/plan.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -182,7 +183,8 @@ static struct weir_type expression_type(struct conversion *conversion, const str
     for (size_t i = 0; i < stream->count; i++)
         schema.fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
     for (size_t i = 0; i < given->count; i++)
-        parameters[i] = (struct weir_parameter){given->items[i].key, given->items[i].text};
+        parameters[i] =
+            (struct weir_parameter){.name = given->items[i].key, .value = weir_parameter_written(&given->items[i])};
     struct weir_expression_scope scope = {.schema = &schema, .parameters = parameters, .parameter_count = given->count};
     struct weir_expression_error error = {0};
     if (!weir_expression_check(importer->arena.memory, &scope, text, &type, &error)) {

@@ -39,7 +39,8 @@ static bool add_variable(struct path_text *built, const char *name)
     if (*variable->expression)
         return add_terms(built, variable->expression);
     const char *parameter = use_parameter(built->mention, variable);
-    put_text(importer, importer->parameters, parameter, with_slashes(importer, variable->value));
+    if (strchr(variable->value, '\\'))
+        put_text(importer, importer->parameters, parameter, with_slashes(importer, variable->value));
     weir_text_format(&built->text, "${%s}", parameter);
     return true;
 }

@@ -1,4 +1,5 @@
 /* SSIS's variables and parameters, which become the project's parameters. */
+#include "database/exact.h"
 #include "import/importer.h"
 
 #include <ctype.h>
@@ -7,20 +8,20 @@
 /* A package numbers its types as OLE Automation does, and Project.params as .NET's TypeCode does. */
 static const struct {
     long in_package, in_project;
-    const char *cast;
+    const char *cast, *type;
 } value_types[] = {
-    {11, 3, "(DT_BOOL)"},
-    {16, 5, "(DT_I1)"},
-    {17, 6, "(DT_UI1)"},
-    {2, 7, "(DT_I2)"},
-    {3, 9, "(DT_I4)"},
-    {19, 10, "(DT_UI4)"},
-    {20, 11, "(DT_I8)"},
-    {21, 12, "(DT_I8)"},
-    {4, 13, "(DT_R8)"},
-    {5, 14, "(DT_R8)"},
-    {14, 15, "(DT_NUMERIC,28,10)"},
-    {7, 16, "(DT_DBTIMESTAMP)"},
+    {11, 3, "(DT_BOOL)", "bool"},
+    {16, 5, "(DT_I1)", "int"},
+    {17, 6, "(DT_UI1)", "int"},
+    {2, 7, "(DT_I2)", "int"},
+    {3, 9, "(DT_I4)", "int"},
+    {19, 10, "(DT_UI4)", "int"},
+    {20, 11, "(DT_I8)", "int"},
+    {21, 12, "(DT_I8)", "int"},
+    {4, 13, "(DT_R8)", "float"},
+    {5, 14, "(DT_R8)", "float"},
+    {14, 15, "(DT_NUMERIC,28,10)", "decimal(28,10)"},
+    {7, 16, "(DT_DBTIMESTAMP)", "timestamp"},
 };
 
 static const char *cast_for(const char *code, bool in_project)
@@ -76,8 +77,18 @@ static const char *bare_name(const char *name)
     return separator ? separator + 2 : name;
 }
 
-static const char *add_parameter(struct importer *importer, const char *name, const char *value)
+/* Text declares its type only where it could be taken for a number. NULL if there is none to declare. */
+static const char *type_to_declare(const struct variable *variable)
 {
+    for (size_t i = 0; *variable->value && i < WEIR_COUNT(value_types); i++)
+        if (strcmp(variable->cast, value_types[i].cast) == 0)
+            return value_types[i].type;
+    return looks_like_number(text_cell(variable->value).span) ? "text" : NULL;
+}
+
+static const char *add_parameter(struct importer *importer, const struct variable *variable)
+{
+    const char *name = bare_name(variable->name);
     char *word = weir_arena_format(&importer->arena, "%s%s", isdigit((unsigned char)*name) || !*name ? "_" : "", name);
     if (!word)
         return "";
@@ -87,7 +98,14 @@ static const char *add_parameter(struct importer *importer, const char *name, co
     const char *chosen = word;
     for (unsigned number = 2; weir_node_get(importer->parameters, chosen) && *chosen; number++)
         chosen = format_text(importer, "%s_%u", word, number);
-    put_text(importer, importer->parameters, chosen, value);
+    const char *type = type_to_declare(variable);
+    struct weir_node *entry = type ? value_in_flow_style(weir_value_map(&importer->arena))
+                                   : weir_value_text(&importer->arena, variable->value);
+    if (type) {
+        put_text(importer, entry, "type", type);
+        put_text(importer, entry, "value", variable->value);
+    }
+    value_put(&importer->arena, importer->parameters, chosen, entry);
     return chosen;
 }
 
@@ -115,7 +133,7 @@ static void define(struct importer *importer, struct name_table *table, const ch
     }
     /* A secret becomes a parameter only once it is used, or every run would ask for it. */
     if (!*variable->expression && !variable->is_secret)
-        variable->parameter = add_parameter(importer, bare_name(variable->name), variable->value);
+        variable->parameter = add_parameter(importer, variable);
 }
 
 void read_project_parameters(struct importer *importer, const struct xml *parameters)
@@ -250,7 +268,7 @@ const char *use_parameter(const struct mention *mention, struct variable *variab
 {
     remark_on_changing_value(mention, variable);
     if (!variable->parameter)
-        variable->parameter = add_parameter(mention->importer, bare_name(variable->name), variable->value);
+        variable->parameter = add_parameter(mention->importer, variable);
     return variable->parameter;
 }
 

@@ -32,6 +32,9 @@ struct connection_def {
     size_t state_size;
     /* What the table of properties cannot judge, once they fit it. Contacts nothing, and names the property. */
     bool (*check)(const struct settings *settings, struct weir_error *error);
+    /* The same for SQL steps; one that has `execute` needs it. */
+    bool (*check_sql)(const struct connection_def *def, const struct weir_plan *plan, const char *sql,
+                      struct weir_arena *arena, struct weir_error *error);
     bool (*open)(struct session *session, struct weir_error *error);
     /* Runs SQL steps inside the flow's transaction. */
     bool (*execute)(struct session *session, const char *sql, struct weir_error *error);

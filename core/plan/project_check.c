@@ -2,7 +2,6 @@
 #include "plan/checker.h"
 #include "plan/registry.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const top_keys[] = {"weir", "parameters", "connections", "flows", "canvas"};
@@ -36,64 +35,6 @@ static bool check_top_level(struct checker *checker)
             checker_unknown_key(checker, &root->items[i], &spelling);
     }
     return true;
-}
-
-static void override_parameter(struct checker *checker, const struct weir_parameter *given, unsigned line)
-{
-    struct weir_spelling spelling = {.wanted = given->name};
-    for (size_t i = 0; i < checker->plan.parameter_count; i++) {
-        struct weir_parameter *parameter = &checker->plan.parameters[i];
-        weir_spelling_offer(&spelling, parameter->name);
-        if (strcmp(parameter->name, given->name) != 0)
-            continue;
-        const char *value = weir_arena_text(&checker->arena, given->value);
-        parameter->value = value ? value : "";
-        return;
-    }
-    checker_report(checker, line, NULL, "--set names %s, which is not among the project's parameters%s", given->name,
-                   weir_spelling_hint(&spelling).text);
-}
-
-/* A secret is written as ${env:NAME}, and nothing else. */
-static bool is_from_environment(const char *written)
-{
-    const char *close = written ? strchr(written, '}') : NULL;
-    return close && !close[1] && weir_starts_with(written, "${env:");
-}
-
-const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter)
-{
-    const char *written = weir_node_text(weir_node_get(plan->root, "parameters"), parameter->name);
-    return is_from_environment(written) ? written : parameter->value;
-}
-
-static void read_from_environment(struct checker *checker, struct weir_parameter *parameter, unsigned line)
-{
-    const char *start = strchr(parameter->value, ':') + 1,
-               *name = weir_arena_copy(&checker->arena, start, strlen(start) - 1);
-    const char *value = name ? getenv(name) : "";
-    if (!value)
-        checker_report(checker, line, NULL, "the environment variable %s is not set; set it, or give --set %s=VALUE",
-                       name, parameter->name);
-    parameter->value = value ? value : "";
-}
-
-static void check_parameters(struct checker *checker)
-{
-    const struct weir_node *parameters = section(checker, "parameters", "{day: \"2026-01-31\"}");
-    struct weir_plan *plan = &checker->plan;
-    plan->parameters = WEIR_ARENA_NEW(&checker->arena, struct weir_parameter, parameters->count);
-    for (size_t i = 0; plan->parameters && i < parameters->count; i++) {
-        const struct weir_node *entry = &parameters->items[i];
-        if (entry->kind != WEIR_SCALAR)
-            checker_report(checker, entry->line, NULL, "the parameter %s takes one value", entry->key);
-        plan->parameters[plan->parameter_count++] = (struct weir_parameter){entry->key, entry->text ? entry->text : ""};
-    }
-    for (size_t i = 0; i < checker->request.options.override_count; i++)
-        override_parameter(checker, &checker->request.options.overrides[i], parameters->line);
-    for (size_t i = 0; i < plan->parameter_count; i++)
-        if (plan->parameters[i].value == parameters->items[i].text && is_from_environment(plan->parameters[i].value))
-            read_from_environment(checker, &plan->parameters[i], parameters->items[i].line);
 }
 
 static bool check_connection(struct checker *checker, const struct weir_node *node)
@@ -208,7 +149,7 @@ static void check_project(struct checker *checker)
 {
     if (!check_top_level(checker))
         return;
-    check_parameters(checker);
+    checker_check_parameters(checker, section(checker, "parameters", "{day: \"2026-01-31\"}"));
     check_connections(checker);
     struct check_request *request = &checker->request;
     struct sessions *own = NULL;

@@ -89,6 +89,17 @@ static bool fit_connection(struct checker *checker, const struct weir_property *
     return true;
 }
 
+static bool fit_sql_step(struct checker *checker, const struct weir_property *property, const struct weir_node *step)
+{
+    if (!fit_connection(checker, property, step->key, step->line))
+        return false;
+    const struct weir_node *connection = weir_node_get(weir_node_get(checker->plan.root, "connections"), step->key);
+    const struct connection_def *def = connection_def_find(weir_node_text(connection, "type"));
+    struct weir_error error = {0};
+    return def->check_sql(def, &checker->plan, step->text, &checker->arena, &error) ||
+           checker_report(checker, step->line, property->key, "%s: %s", property->key, weir_error_text(&error));
+}
+
 static bool fit_path(struct checker *checker, const struct settings *settings, const struct weir_node *node)
 {
     struct weir_error error = {0};
@@ -155,7 +166,7 @@ static bool fit_item(struct checker *checker, const struct weir_property *proper
     if (item->is_null && item->key && !item->text[0])
         return checker_report(checker, item->line, key,
                               "%s: %s has no value; inside { }, a value with a comma needs quotes", key, item->key);
-    return property->kind != WEIR_PROPERTY_SQL_STEPS || fit_connection(checker, property, item->key, item->line);
+    return property->kind != WEIR_PROPERTY_SQL_STEPS || fit_sql_step(checker, property, item);
 }
 
 static bool fit_property(struct checker *checker, const struct settings *settings, const struct weir_property *property,

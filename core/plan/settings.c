@@ -102,14 +102,6 @@ const struct weir_node *setting_items(const struct settings *settings, const cha
     return !node || node->kind == WEIR_SCALAR ? node : node->items;
 }
 
-const char *plan_parameter(const struct weir_plan *plan, const char *name)
-{
-    for (size_t i = 0; i < plan->parameter_count; i++)
-        if (strcmp(plan->parameters[i].name, name) == 0)
-            return plan->parameters[i].value;
-    return NULL;
-}
-
 static const char *resolve_reference(const struct weir_plan *plan, const char *name, struct weir_error *error)
 {
     static const char environment[] = "env:";
@@ -119,7 +111,8 @@ static const char *resolve_reference(const struct weir_plan *plan, const char *n
             weir_fail(error, "the environment variable %s is not set", name + strlen(environment));
         return value;
     }
-    const char *value = plan_parameter(plan, name);
+    const struct weir_parameter *parameter = plan_parameter(plan, name);
+    const char *value = parameter ? parameter->value : NULL;
     struct weir_spelling spelling = {.wanted = name};
     for (size_t i = 0; !value && i < plan->parameter_count; i++)
         weir_spelling_offer(&spelling, plan->parameters[i].name);

@@ -37,5 +37,5 @@ bool text_as_int(const char *text, int64_t *value);
 bool text_as_number(const char *text, double *value);
 int text_as_choice(const char *text, const char *const *choices);
 
-/* A parameter's value, or NULL. */
-const char *plan_parameter(const struct weir_plan *plan, const char *name);
+/* NULL if there is none of that name. */
+const struct weir_parameter *plan_parameter(const struct weir_plan *plan, const char *name);

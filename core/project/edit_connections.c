@@ -1,6 +1,7 @@
 /* Edits to the connections and parameters that flows share. */
 #include "project/flow_draft.h"
 #include "project/references.h"
+#include "weir/plan.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -94,8 +95,33 @@ static bool check_parameter_name(struct draft *draft, const char *name)
 static bool set_parameter(struct draft *draft, const char *name, const char *value)
 {
     struct weir_node *section = draft_top_section(draft, parameters.key);
-    return section && (value_get(section, name) || check_parameter_name(draft, name)) &&
+    struct weir_node *entry = value_get(section, name);
+    if (entry && entry->kind == WEIR_MAP)
+        return weir_value_add_text(&draft->arena, entry, "value", value);
+    return section && (entry || check_parameter_name(draft, name)) &&
            weir_value_add_text(&draft->arena, section, name, value);
+}
+
+static bool type_parameter(struct draft *draft, const char *name, const char *type)
+{
+    struct weir_node *entry = find_entry(draft, &parameters, name);
+    if (!entry || (type && !weir_type_parse(type, &(struct weir_type){0}, draft->error)))
+        return false;
+    const char *value = weir_parameter_written(entry);
+    if (!type)
+        return value_replace(entry, weir_value_text(&draft->arena, value));
+    if (entry->kind == WEIR_MAP)
+        return weir_value_add_text(&draft->arena, entry, "type", type);
+    struct weir_node *typed = value_in_flow_style(weir_value_map(&draft->arena));
+    return weir_value_add_text(&draft->arena, typed, "type", type) &&
+           weir_value_add_text(&draft->arena, typed, "value", value) && value_replace(entry, typed);
+}
+
+bool weir_edit_type_parameter(struct weir_project *project, const char *parameter, const char *type,
+                              struct weir_error *error)
+{
+    struct draft draft;
+    return draft_finish(&draft, draft_begin(&draft, project, error) && type_parameter(&draft, parameter, type));
 }
 
 bool weir_edit_set_parameter(struct weir_project *project, const char *parameter, const char *value,

@@ -67,17 +67,6 @@ bool weir_edit_remove(struct weir_project *project, const char *const *path, str
     return draft_finish(&draft, begun);
 }
 
-static bool rename_entry(struct draft *draft, struct entry entry, const char *key)
-{
-    return draft_find(draft, entry.parent, "entry", entry.key) && draft_rename(draft, entry.parent, entry.node, key);
-}
-
-bool weir_edit_rename(struct weir_project *project, const char *const *path, const char *key, struct weir_error *error)
-{
-    struct draft draft;
-    return draft_finish(&draft, draft_begin(&draft, project, error) && rename_entry(&draft, locate(&draft, path), key));
-}
-
 static bool move_entry(struct draft *draft, struct entry entry, size_t index)
 {
     if (!entry.parent || !entry.node)

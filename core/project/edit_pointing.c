@@ -196,7 +196,7 @@ static bool point_folder(struct draft *draft, const char *from, const char *fold
     struct reference_search search = {.draft = draft, .name = from, .replacement = *folder ? folder : "."};
     struct weir_node *parameter;
     for (size_t i = 0; (parameter = value_item(value_get(draft->root, "parameters"), i)); i++)
-        if (!point_path(&search, parameter))
+        if (!point_path(&search, value_get(parameter, "value") ? value_get(parameter, "value") : parameter))
             return false;
     return visit_properties(&search, visit_path) &&
            (search.user || !from || weir_fail(draft->error, "no path is in the folder %s", from));

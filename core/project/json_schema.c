@@ -9,6 +9,10 @@
 #define SCALAR "{\"type\": [\"string\", \"number\", \"boolean\"]}"
 #define SCALARS "{\"type\": [\"array\", \"string\", \"number\"], \"items\": " SCALAR "}"
 #define SCALAR_MAP "{\"type\": \"object\", \"additionalProperties\": " SCALAR "}"
+#define PARAMETER                                                                                                      \
+    "{\"anyOf\": [" SCALAR                                                                                             \
+    ", {\"type\": \"object\", \"required\": [\"type\"], \"properties\": {\"type\": {\"type\": \"string\"}, "           \
+    "\"value\": " SCALAR "}, \"patternProperties\": {\"^x-\": {}}, \"additionalProperties\": false}]}"
 
 static const char *shape_of(enum weir_property_kind kind)
 {
@@ -151,8 +155,9 @@ static json_t *project_schema(void)
                                  "maxItems", 2);
     json_t *sections = json_pack(
         "{s:{s:s, s:i}, s:o, s:o, s:o, s:o}", "weir", "description", "The version of the file format", "const",
-        WEIR_FORMAT_VERSION, "parameters", named_entries("Values that --set can change", json_loads(SCALAR, 0, NULL)),
-        "connections", named_entries("Databases and caches, by name", connection_schema()), "flows",
+        WEIR_FORMAT_VERSION, "parameters",
+        named_entries("Values that --set can change", json_loads(PARAMETER, 0, NULL)), "connections",
+        named_entries("Databases and caches, by name", connection_schema()), "flows",
         named_entries("The flows, in the order that they run", flow), "canvas",
         named_entries("For each flow, where its boxes stand", named_entries("[x, y] by component", position)));
     json_t *schema =

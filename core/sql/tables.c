@@ -1,5 +1,7 @@
 /* Where rows enter and leave a database's SQL: sources, the rows for the engine, and destinations. */
+#include "database/sqlite/markers.h"
 #include "sql/translation.h"
+#include "values/parse.h"
 
 #include "database/exact.h"
 #include "database/writing_step.h"
@@ -34,19 +36,32 @@ static const char *table_as_written(struct translation *translation, const char 
     return sql_joined(translation, &parts, ".");
 }
 
+static const char *sqlite_parameter(struct translation *translation, const struct sql_marker *marker)
+{
+    struct cell cell;
+    sqlite_parameter_cell(marker, &cell, &(struct weir_error){0});
+    if (cell.tag == TAG_TEXT)
+        return sql_text(translation, marker->parameter->value);
+    return cell.tag == TAG_REAL ? sql_literal(translation, TYPE_OF(WEIR_FLOAT), &(struct value){.real = cell.real})
+                                : sql_literal(translation, TYPE_OF(WEIR_INT), &(struct value){.integer = cell.integer});
+}
+
 const char *sql_with_parameters(struct translation *translation, const char *sql)
 {
     const struct database_driver *driver = translation->dialect == WEIR_SQL_SQLITE ? &sqlite_driver : &postgres_driver;
     struct sql_statement statement;
-    if (!sql_mark(&driver->dialect, sql, translation->arena, &statement))
-        return "";
+    struct weir_error error = {0};
+    if (!database_mark_parameters(driver, translation->plan, sql, translation->arena, &statement, &error))
+        return sql_refuse(translation, "%s", weir_error_text(&error));
     struct weir_text text = {.memory = translation->arena->memory};
     size_t copied = 0;
-    for (const struct sql_marker *marker = statement.markers; marker < statement.markers + statement.marker_count;
-         marker++) {
-        const char *value = plan_parameter(translation->plan, marker->name);
+    for (size_t i = 0; i < statement.marker_count; i++) {
+        const struct sql_marker *marker = &statement.markers[i];
+        struct value value = parameter_value(marker->parameter);
         weir_text_append(&text, statement.text + copied, marker->offset - copied);
-        weir_text_format(&text, " %s ", value ? sql_text(translation, value) : "NULL");
+        weir_text_format(&text, " %s ",
+                         driver == &sqlite_driver ? sqlite_parameter(translation, marker)
+                                                  : sql_literal(translation, marker->parameter->type, &value));
         copied = marker->offset + 1;
     }
     weir_text_add(&text, statement.text + copied);

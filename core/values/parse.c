@@ -97,3 +97,11 @@ bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *e
            weir_fail(error, "%s is not bytes: write two hexadecimal digits for each byte",
                      weir_excerpt(text.bytes, text.length).text);
 }
+
+struct value parameter_value(const struct weir_parameter *parameter)
+{
+    struct value value = {.is_null = true};
+    value_parse(parameter->type, (struct span){parameter->value, strlen(parameter->value)}, &(struct text_style){0},
+                &value, &(struct weir_error){0});
+    return value;
+}

@@ -19,6 +19,9 @@ struct text_style {
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                  struct weir_error *error);
 
+/* A parameter's value, in its type. */
+struct value parameter_value(const struct weir_parameter *parameter);
+
 /* Bytes as files hold them: hexadecimal, perhaps after 0x or \x. `out` has room for half of the text. */
 bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error);
 

@@ -232,6 +232,21 @@ static void a_command_binds_values_and_parameters(void **state)
                         "id,left_over,day\n1,1.75,2026-01-30\n2,4.00,\n");
 }
 
+static void parameters_are_compared_as_what_they_are(void **state)
+{
+    struct fixture *fixture = given(state, "CREATE TABLE t(id integer, code text, price decimal(9,2), day date);"
+                                           "INSERT INTO t VALUES (1, '007x', 1, '2026-01-30'), (9, '007y', 2.5, "
+                                           "'2026-01-31'), (10, '7', 3, '2026-02-01'), (11, '007z', 4, '2026-02-01')");
+    write_file("in.csv", "step\n1\n");
+    succeeds(fixture,
+             "components: {a: {type: csv_source, path: in.csv, columns: {step: int}}, drop: {type: sql_command, "
+             "input: a, connection: db, sql: 'DELETE FROM t WHERE id - :step > :nine AND price * 2 > :price'}}");
+    assert_string_equal(
+        succeeds(fixture, EXPORT("query: 'SELECT id FROM t WHERE id + 0 >= :nine AND id * 5 > :code AND "
+                                 "substr(code, 1, 3) = :code AND price + 0 >= :price AND day >= :day'")),
+        "id\n9\n");
+}
+
 static void replace_never_cascades(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE parent(id integer PRIMARY KEY); "
@@ -283,6 +298,7 @@ int main(void)
         FIXTURE_TEST(two_sources_stream_side_by_side),
         FIXTURE_TEST(an_indexed_reference_is_asked_only_for_the_keys),
         FIXTURE_TEST(a_command_binds_values_and_parameters),
+        FIXTURE_TEST(parameters_are_compared_as_what_they_are),
         FIXTURE_TEST(replace_never_cascades),
         FIXTURE_TEST(the_catalog_can_be_browsed),
     };

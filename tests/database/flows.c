@@ -7,7 +7,9 @@
 const char *project_on(struct fixture *fixture, const char *connection, const char *flow)
 {
     return weir_arena_format(&fixture->arena,
-                             "weir: 1\nparameters: {who: 'o''neil\\'}\nconnections: {db: {%s}}\nflows: {main: {%s}}\n",
+                             "weir: 1\nparameters: {who: 'o''neil\\', code: 007, nine: {type: int, value: 9}, "
+                             "price: {type: 'decimal(9,2)', value: 2.5}, day: {type: date, value: "
+                             "2026-01-31}}\nconnections: {db: {%s}}\nflows: {main: {%s}}\n",
                              connection, flow);
 }
 

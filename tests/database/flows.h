@@ -4,7 +4,8 @@
 #include "support/folder.h"
 
 /* `connection` is its settings, and `flow` the keys of the only flow, both in YAML's one-line style without braces.
- * The project has the parameter `who`, which is o'neil\ with its backslash. */
+ * The project has the parameters `who`, which is o'neil\ with its backslash, and `code`, which is 007; and the typed
+ * ones `nine`, `price` (2.50) and `day` (2026-01-31). */
 const char *project_on(struct fixture *fixture, const char *connection, const char *flow);
 /* Runs it, and fails the test unless it succeeds; gives out.csv, or "" if there is none. */
 const char *succeeds_on(struct fixture *fixture, const char *connection, const char *flow);

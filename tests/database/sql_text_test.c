@@ -28,7 +28,8 @@ static void parameters_are_found_only_in_code(void **state)
 
 static void every_prefix_of_awkward_sql_is_safe_to_scan(void **state)
 {
-    static const char sql[] = "BEGIN :\"a\"\"\" :[b]]] E'\\'' $x$ $ $x$ /*/**/*/ .c @d -- e";
+    static const char sql[] = "WITH w(a) AS (SELECT -:n + t.\"b\" c, CAST(CASE :m BETWEEN 1.5 AND f(x) OVER w END AS "
+                              "INT) IN (.)) BEGIN :\"a\"\"\" :[b]]] E'\\'' $x$ $ $x$ /*/**/*/ .c @d -- e";
     struct fixture *fixture = *state;
     for (size_t length = 0; length < sizeof sql; length++) {
         const char *prefix = weir_arena_copy(&fixture->arena, sql, length);

@@ -18,7 +18,8 @@ static const char *const cells[WEIR_COUNT(fields)] = {
     " Zoë Ø ", "007",  "2024-02-29", "2024-02-29 13:45:07.25",
     "true",    "00ff", "2026-01-31", "99999999999999999999999999999999999999"};
 static const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
-                                                   .parameters = &(struct weir_parameter){"since", "2026-01-01"},
+                                                   .parameters =
+                                                       &(struct weir_parameter){.name = "since", .value = "2026-01-01"},
                                                    .parameter_count = 1,
                                                    .project_path = "etl/orders.yaml",
                                                    .flow = "load",

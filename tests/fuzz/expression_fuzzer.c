@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "-7",   "19.99", "1234567890123456789012345678.5", "0.25", " Zoë, 12;3",
         "true", "00ff",  "2024-02-29 13:45:07.25"};
     const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
-                                                .parameters = &(struct weir_parameter){"p", "2026-01-31"},
+                                                .parameters =
+                                                    &(struct weir_parameter){.name = "p", .value = "2026-01-31"},
                                                 .parameter_count = 1};
     struct weir_host *host = weir_host_create();
     char *text = strndup((const char *)data, size);

@@ -2,9 +2,9 @@
  * and leave the comments outside the edited entry alone. */
 #include "support/testing.h"
 
+#include "project/draft.h"
 #include "project/patch.h"
 #include "project/project_document.h"
-#include "project/value.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,6 +85,19 @@ static size_t random_collection(struct session *session, const char **path, stru
     return length;
 }
 
+/* As the edits that rename a component, a flow or a parameter do. */
+static bool rename_key(struct weir_project *project, const char *const *path, const char *key, struct weir_error *error)
+{
+    struct draft draft;
+    assert_true(draft_begin(&draft, project, error));
+    struct weir_node *parent = NULL, *node = draft.root;
+    for (; *path; path++) {
+        parent = node;
+        node = parent->kind == WEIR_MAP ? value_get(parent, *path) : value_item(parent, strtoul(*path, NULL, 10));
+    }
+    return draft_finish(&draft, draft_rename(&draft, parent, node, key));
+}
+
 /* Says through `keeps_comments` whether the edit takes nothing away. */
 static bool random_edit(struct session *session, bool *keeps_comments, struct weir_error *error)
 {
@@ -113,7 +126,7 @@ static bool random_edit(struct session *session, bool *keeps_comments, struct we
     }
     if (action == 3 && collection->kind == WEIR_MAP && !value_get(collection, key)) {
         value_item(collection, index)->key = key;
-        return weir_edit_rename(session->project, path, key, error);
+        return rename_key(session->project, path, key, error);
     }
     size_t to = random_below(&session->seed, count);
     value_move(collection, index, to);

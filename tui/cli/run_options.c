@@ -34,7 +34,7 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
             return false;
         }
         overrides[options->override_count++] = (struct weir_parameter){
-            weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value)), equals + 1};
+            .name = weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value)), .value = equals + 1};
     }
     return !call->arena.exhausted;
 }

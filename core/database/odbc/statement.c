@@ -1,4 +1,5 @@
 #include "database/odbc/odbc.h"
+#include "database/sqlite/markers.h"
 
 enum { MESSAGE_UNITS = 512, MOST_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */ };
 
@@ -150,8 +151,14 @@ bool statement_bind_parameters(struct odbc_statement *statement, const struct sq
                                struct weir_error *error)
 {
     for (size_t i = 0; i < sql->marker_count; i++) {
-        struct cell value = text_cell(database_parameter(statement->database, &sql->markers[i]));
-        if (!statement_bind(statement, &(struct database_column){0}, &value, 1, error))
+        const struct weir_parameter *parameter = sql->markers[i].parameter;
+        struct cell value = parameter_cell(parameter);
+        struct database_column column = {0};
+        bool fits = odbc_link_of(statement->database)->product == PRODUCT_SQLITE
+                        ? sqlite_parameter_cell(&sql->markers[i], &value, error)
+                        : parameter->type.kind == WEIR_TEXT ||
+                              odbc_column_for(statement->database, parameter->type, false, &statement->arena, &column);
+        if (!fits || !statement_bind(statement, &column, &value, 1, error))
             return false;
     }
     return true;

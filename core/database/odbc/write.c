@@ -1,5 +1,6 @@
 /* Rows are bound in arrays. Only where a refused row is not the end of the flow does each group need a savepoint. */
 #include "database/odbc/odbc.h"
+#include "database/sqlite/markers.h"
 
 enum { MOST_ARRAY_ROWS = 1024 };
 
@@ -14,6 +15,9 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
 {
     struct odbc_inserter *inserter = writer->inserter;
     struct weir_text insert = {.memory = writer->arena.memory}, update = insert;
+    if (!writer->write->table && odbc_link_of(writer->database)->product == PRODUCT_SQLITE &&
+        !sqlite_fit_command(writer, error))
+        return false;
     if (writer->write->table)
         writer_add_insert(&insert, writer, 1);
     else

@@ -146,7 +146,7 @@ static bool describe_select(struct database *database, const char *sql, struct w
 bool postgres_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                              struct database_shape *shape, struct weir_error *error)
 {
-    return describe_select(database, postgres_fill_in(database, query, arena), arena, shape, error);
+    return describe_select(database, postgres_fill_in(query, arena), arena, shape, error);
 }
 
 /* As it is spelt, or else in lower case, as SQL would take it without quotes. */

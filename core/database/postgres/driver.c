@@ -30,7 +30,7 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
 {
     struct postgres_link *link = postgres_link_of(database);
     struct weir_arena arena = {.memory = database->session->memory};
-    bool done = postgres_ask(database, postgres_fill_in(database, sql, &arena), NULL, NULL, error);
+    bool done = postgres_ask(database, postgres_fill_in(sql, &arena), NULL, NULL, error);
     weir_arena_clear(&arena);
     if (!done)
         return false;

@@ -30,17 +30,30 @@ void postgres_add_literal(struct weir_text *sql, struct cell cell)
     }
 }
 
-/* With no database, the markers are numbered. */
-static const char *replace_markers(const struct database *database, const struct sql_statement *statement,
-                                   struct weir_arena *arena)
+/* Text takes the type that its place calls for. A whole number is written bare, since a bigint does not suit a function
+ * of an integer. */
+static void add_parameter(struct weir_text *sql, const struct weir_parameter *parameter, struct weir_arena *arena)
+{
+    if (parameter->type.kind == WEIR_TEXT) {
+        postgres_add_literal(sql, text_cell(parameter->value));
+    } else if (parameter->type.kind == WEIR_INT) {
+        weir_text_format(sql, "(%s)", parameter->value);
+    } else {
+        const char *type = postgres_type_name(parameter->type, arena);
+        weir_text_format(sql, " CAST('%s' AS %s)", parameter->value, type ? type : "");
+        sql->failed |= !type;
+    }
+}
+
+static const char *replace_markers(const struct sql_statement *statement, bool with_values, struct weir_arena *arena)
 {
     struct weir_text sql = {.memory = arena->memory};
     size_t copied = 0;
     for (size_t i = 0; i < statement->marker_count; i++) {
         const struct sql_marker *marker = &statement->markers[i];
         weir_text_append(&sql, statement->text + copied, marker->offset - copied);
-        if (database)
-            postgres_add_literal(&sql, text_cell(database_parameter(database, marker)));
+        if (with_values)
+            add_parameter(&sql, marker->parameter, arena);
         else
             weir_text_format(&sql, "$%zu", i + 1);
         copied = marker->offset + 1;
@@ -49,13 +62,12 @@ static const char *replace_markers(const struct database *database, const struct
     return weir_text_finish(&sql, arena);
 }
 
-const char *postgres_fill_in(const struct database *database, const struct sql_statement *statement,
-                             struct weir_arena *arena)
+const char *postgres_fill_in(const struct sql_statement *statement, struct weir_arena *arena)
 {
-    return replace_markers(database, statement, arena);
+    return replace_markers(statement, true, arena);
 }
 
 const char *postgres_number_markers(const struct sql_statement *statement, struct weir_arena *arena)
 {
-    return replace_markers(NULL, statement, arena);
+    return replace_markers(statement, false, arena);
 }

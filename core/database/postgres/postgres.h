@@ -103,8 +103,7 @@ bool postgres_ask(struct database *database, const char *sql, struct weir_arena 
 
 void postgres_add_literal(struct weir_text *sql, struct cell cell);
 /* The statement with the project's parameters in place of its markers. NULL when out of memory. */
-const char *postgres_fill_in(const struct database *database, const struct sql_statement *statement,
-                             struct weir_arena *arena);
+const char *postgres_fill_in(const struct sql_statement *statement, struct weir_arena *arena);
 /* The statement with $1, $2 and so on instead. */
 const char *postgres_number_markers(const struct sql_statement *statement, struct weir_arena *arena);
 

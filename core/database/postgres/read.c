@@ -89,7 +89,7 @@ static bool open_own_channel(struct database_reader *reader, struct weir_error *
 static struct postgres_channel *open_channel(struct database_reader *reader, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
-    cursor->query = reader->read->query ? postgres_fill_in(reader->database, &reader->query, &reader->arena) : "";
+    cursor->query = reader->read->query ? postgres_fill_in(&reader->query, &reader->arena) : "";
     if (!cursor->query)
         return NULL;
     if (reader->database->ran_sql)

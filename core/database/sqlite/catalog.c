@@ -43,7 +43,7 @@ static bool compile_query(struct database *database, const struct sql_statement 
     const char *sql = query->text;
     if (!sql || !sqlite_compile_users(database, &sql, compiled, error))
         return false;
-    if (sqlite_check_markers(*compiled, query->marker_count, error) &&
+    if (sqlite_check_markers(database, *compiled, query->markers, query->marker_count, error) &&
         (sqlite3_stmt_readonly(*compiled) || weir_fail(error, "a query only reads, and this one would write")))
         return true;
     sqlite3_finalize(*compiled);

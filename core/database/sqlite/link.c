@@ -65,15 +65,6 @@ bool sqlite_compile_users(struct database *database, const char **sql, sqlite3_s
     return status == SQLITE_OK || sqlite_fail(database, error);
 }
 
-bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
-                            size_t count, struct weir_error *error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (sqlite_bind_cell(compiled, (int)i + 1, text_cell(database_parameter(database, &markers[i]))) != SQLITE_OK)
-            return sqlite_fail(database, error);
-    return true;
-}
-
 /* Steps to the end, and frees the statement. */
 static bool run_to_end(struct database *database, sqlite3_stmt *compiled, struct weir_arena *arena,
                        struct database_answer *answer, struct weir_error *error)
@@ -120,8 +111,9 @@ bool sqlite_execute(struct database *database, const struct sql_statement *sql, 
         size_t count = 0;
         while (bound + count < sql->marker_count && sql->text + sql->markers[bound + count].offset < rest)
             count++;
-        if (!sqlite_check_markers(compiled, count, error) ||
-            (count && !sqlite_bind_parameters(database, compiled, &sql->markers[bound], count, error))) {
+        const struct sql_marker *markers = count ? &sql->markers[bound] : NULL;
+        if (!sqlite_check_markers(database, compiled, markers, count, error) ||
+            !sqlite_bind_parameters(database, compiled, markers, count, error)) {
             sqlite3_finalize(compiled);
             return false;
         }
@@ -130,12 +122,6 @@ bool sqlite_execute(struct database *database, const struct sql_statement *sql, 
             return false;
     }
     return true;
-}
-
-bool sqlite_check_markers(sqlite3_stmt *compiled, size_t count, struct weir_error *error)
-{
-    return (size_t)sqlite3_bind_parameter_count(compiled) == count ||
-           weir_fail(error, "nothing is bound to ?, @name or $name; write :name, after a space");
 }
 
 /* The lock, or in WAL mode the snapshot, is taken by the first read and lasts until the flow ends. */

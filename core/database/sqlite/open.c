@@ -45,6 +45,9 @@ static int authorize(void *context, int action, const char *first, const char *s
     bool writes = action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE;
     if (writes && link->noting_writes && !answer_add(&link->written, &link->arena, first))
         return SQLITE_DENY;
+    if (action == SQLITE_READ && link->reads &&
+        !(answer_add(link->reads, &link->arena, first) && answer_add(link->reads, &link->arena, second)))
+        return SQLITE_DENY;
     if (!link->users_sql)
         return SQLITE_OK;
     /* These two write, although they can stand in a SELECT. */

@@ -15,6 +15,7 @@ struct sqlite_link {
     bool noting_writes;
     unsigned patience;              /* if not 0, a statement is interrupted at this many checks for a cancel */
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
+    struct database_answer *reads;  /* if set, gets the table and column of each read in what is being prepared */
     struct weir_arena arena;
 };
 
@@ -32,10 +33,6 @@ sqlite3_stmt *sqlite_compile(struct database *database, const char *sql, struct 
 /* The first statement of the user's SQL; `*sql` moves past it. `*compiled` is NULL if there was only a comment. */
 bool sqlite_compile_users(struct database *database, const char **sql, sqlite3_stmt **compiled,
                           struct weir_error *error);
-/* Fails if SQLite finds other markers than the `count` that weir put there. */
-bool sqlite_check_markers(sqlite3_stmt *compiled, size_t count, struct weir_error *error);
-bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
-                            size_t count, struct weir_error *error);
 /* A query of weir's own, where ?1 is `argument`. */
 bool sqlite_ask_about(struct database *database, const char *sql, const char *argument, struct weir_arena *arena,
                       struct database_answer *answer, struct weir_error *error);
@@ -47,6 +44,14 @@ bool sqlite_execute(struct database *database, const struct sql_statement *sql, 
 bool sqlite_prepare(struct database *database, struct weir_error *error);
 bool sqlite_commit(struct database *database, struct weir_error *error);
 void sqlite_disconnect(struct database *database);
+
+/* ---- bind.c */
+
+/* Fails if SQLite finds other markers than those that weir put there, or would compare a parameter wrongly. */
+bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
+                          size_t count, struct weir_error *error);
+bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
+                            size_t count, struct weir_error *error);
 
 /* ---- open.c */
 

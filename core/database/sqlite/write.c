@@ -39,7 +39,8 @@ static bool compile_command(struct database_writer *writer, struct weir_error *e
     struct sqlite_inserter *inserter = writer->inserter;
     const char *sql = writer->statement.text;
     return sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error) &&
-           sqlite_check_markers(inserter->inserts[0], writer->target_count, error);
+           sqlite_check_markers(writer->database, inserter->inserts[0], writer->statement.markers, writer->target_count,
+                                error);
 }
 
 /* Rows can share a statement unless the table could then keep half of one that fails, or accept a row because of

@@ -31,7 +31,6 @@ bool weir_edit_set_text(struct weir_project *project, const char *const *path, c
                         struct weir_error *error);
 /* Removing what is not there succeeds. */
 bool weir_edit_remove(struct weir_project *project, const char *const *path, struct weir_error *error);
-bool weir_edit_rename(struct weir_project *project, const char *const *path, const char *key, struct weir_error *error);
 /* `index` is where the entry ends up among its siblings. */
 bool weir_edit_move(struct weir_project *project, const char *const *path, size_t index, struct weir_error *error);
 
@@ -119,6 +118,9 @@ bool weir_edit_point_folder(struct weir_project *project, const char *from, cons
 /* Adds the parameter, or changes its value. */
 bool weir_edit_set_parameter(struct weir_project *project, const char *parameter, const char *value,
                              struct weir_error *error);
+/* A NULL type declares none. */
+bool weir_edit_type_parameter(struct weir_project *project, const char *parameter, const char *type,
+                              struct weir_error *error);
 /* ${name} in paths, @[name] in expressions and :name in SQL follow. */
 bool weir_edit_rename_parameter(struct weir_project *project, const char *parameter, const char *name,
                                 struct weir_error *error);

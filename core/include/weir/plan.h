@@ -88,6 +88,8 @@ struct weir_check_options {
 struct weir_plan *weir_plan_check(const struct weir_project *project, const struct weir_check_options *options);
 void weir_plan_free(struct weir_plan *plan);
 
+/* A parameter's value as the file has it, given its entry: `day: VALUE` or `day: {type: date, value: VALUE}`. */
+const char *weir_parameter_written(const struct weir_node *entry);
 /* A parameter's value as it may be shown: one from the environment stays ${env:NAME}. */
 const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter);
 const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char *name);

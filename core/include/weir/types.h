@@ -57,7 +57,9 @@ struct weir_order {
 /* Appends "a, b desc, c nocase", as a Sort's keys are written. */
 void weir_order_describe(struct weir_text *text, const struct weir_order *order, const struct weir_schema *schema);
 
-/* A parameter's name and value. */
+/* A parameter's name and value. One that declares no type is text, or a number where it holds one and meets one. */
 struct weir_parameter {
     const char *name, *value;
+    bool is_typed; /* then `value` is of this type, and in its written form: */
+    struct weir_type type;
 };

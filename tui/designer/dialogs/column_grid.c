@@ -91,7 +91,7 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
                                                                 : tell_error(designer);
 }
 
-static void list_types(struct designer *designer, struct dialog *dialog)
+void offer_types(struct dialog *dialog, const char *present, enum weir_kind end)
 {
     static const char *const types[][2] = {
         {"text", "any text; 007 stays 007"},
@@ -104,16 +104,21 @@ static void list_types(struct designer *designer, struct dialog *dialog)
         {"timestamp", "2026-01-31 08:00:00"},
         {"bytes", "binary data"},
     };
-    struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
-    const struct entry *present = entries_find(&declared, dialog->spec.subject.entry);
     struct weir_type type = {0};
-    if (present && present->value)
-        weir_type_parse(present->value, &type, &(struct weir_error){0});
-    for (size_t kind = 0; kind < WEIR_COUNT(types); kind++) {
-        const char *name = kind == WEIR_DECIMAL && type.kind == WEIR_DECIMAL ? present->value : types[kind][0];
+    if (present)
+        weir_type_parse(present, &type, &(struct weir_error){0});
+    for (size_t kind = 0; kind < end; kind++) {
+        const char *name = kind == WEIR_DECIMAL && type.kind == WEIR_DECIMAL ? present : types[kind][0];
         list_add(&dialog->list,
                  (struct row){.cells = {name, types[kind][1]}, .styles = {[1] = STYLE_DIM}, .value = name});
     }
+}
+
+static void list_types(struct designer *designer, struct dialog *dialog)
+{
+    struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
+    const struct entry *present = entries_find(&declared, dialog->spec.subject.entry);
+    offer_types(dialog, present ? present->value : NULL, WEIR_KIND_COUNT);
 }
 
 static bool ask_type(struct designer *designer, const struct subject *subject, const struct row *row)

@@ -43,6 +43,8 @@ void pick_key_pair(struct designer *designer, struct subject subject, const char
 /* Renames the columns that a join would add twice, and gives whether there were any. */
 bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_step);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
+/* Lists the kinds of type before `end`. A decimal is offered with the digits of `present`, which may be NULL. */
+void offer_types(struct dialog *dialog, const char *present, enum weir_kind end);
 /* Of the entry that the subject names. */
 void open_expression_editor(struct designer *designer, struct subject subject);
 

@@ -1,5 +1,7 @@
 #include "designer/dialogs/dialogs.h"
 
+#include <string.h>
+
 static const struct weir_node *parameters_of(const struct designer *designer)
 {
     return weir_node_get(designer->workspace->plan->root, "parameters");
@@ -11,8 +13,9 @@ static void list_parameters(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; parameters && i < parameters->count; i++) {
         const struct weir_node *parameter = &parameters->items[i];
         if (parameter->key)
-            list_add(&dialog->list, (struct row){.cells = {parameter->key, text_or(parameter->text, "")},
-                                                 .styles = {STYLE_STRONG},
+            list_add(&dialog->list, (struct row){.cells = {parameter->key, weir_parameter_written(parameter),
+                                                           weir_node_text(parameter, "type")},
+                                                 .styles = {STYLE_STRONG, STYLE_PLAIN, STYLE_DIM},
                                                  .value = parameter->key});
     }
     list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
@@ -29,7 +32,7 @@ static bool ask_value(struct designer *designer, const struct subject *subject, 
 {
     (void)subject;
     ask_text(designer, (struct subject){.entry = row->value}, words(&designer->scratch, "The value of %s", row->value),
-             NULL, weir_node_text(parameters_of(designer), row->value), set_value);
+             NULL, weir_parameter_written(weir_node_get(parameters_of(designer), row->value)), set_value);
     return true;
 }
 
@@ -68,6 +71,35 @@ static void rename_row(struct designer *designer, const struct subject *subject,
              row->value, rename_parameter);
 }
 
+static void list_types(struct designer *designer, struct dialog *dialog)
+{
+    list_add(&dialog->list, (struct row){.cells = {"none", "text, or a number where it holds one and meets one"},
+                                         .styles = {[1] = STYLE_DIM},
+                                         .value = "none"});
+    offer_types(dialog, weir_node_text(weir_node_get(parameters_of(designer), dialog->spec.subject.entry), "type"),
+                WEIR_BYTES);
+}
+
+static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const char *type = strcmp(row->value, "none") == 0 ? NULL : row->value;
+    return commit(designer, weir_edit_type_parameter(site.project, subject->entry, type, site.error),
+                  "Set the type of %s", subject->entry);
+}
+
+static void type_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
+                                               .subject = {.entry = row->value},
+                                               .title = words(&designer->scratch, "The type of %s", row->value),
+                                               .current = row->cells[2],
+                                               .free_text = true,
+                                               .fill = list_types,
+                                               .answer = set_type});
+}
+
 void open_parameters(struct designer *designer)
 {
     dialog_open(designer,
@@ -80,5 +112,6 @@ void open_parameters(struct designer *designer)
                                      .accept_hint = "edit",
                                      .verbs = {[ROW_ADD] = {add_row, "add"},
                                                [ROW_REMOVE] = {remove_row, "remove"},
-                                               [ROW_RENAME] = {rename_row, "rename"}}});
+                                               [ROW_RENAME] = {rename_row, "rename"},
+                                               [ROW_OPTIONS] = {type_row, "type"}}});
 }
