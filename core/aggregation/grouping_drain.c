@@ -2,7 +2,7 @@
  * SLICEs. Otherwise all are EVICTed, which leaves the whole allowance to REBUILD the piles a few at a time. */
 #include "aggregation/grouping_state.h"
 
-#define LEAST_REBUILD_BYTES (256 * KILOBYTE)
+#define LEAST_REBUILD_BYTES (768 * KILOBYTE)
 
 /* Whole groups, which go out a slice at a time. */
 struct finished_table {
@@ -59,7 +59,9 @@ static bool list_pile(struct grouping *grouping, struct pile *own)
     struct pile *pile = weir_alloc(grouping->step->memory, sizeof *pile);
     if (!pile)
         return false;
-    *pile = (struct pile){grouping->piles, PARTITION_BITS, own->blocks, own->count, own->capacity};
+    *pile = *own;
+    pile->next = grouping->piles;
+    pile->hash_bits = PARTITION_BITS;
     *own = (struct pile){0};
     grouping->piles = pile;
     return true;
@@ -180,9 +182,8 @@ bool grouping_work(struct grouping *grouping, struct grouping_job *job, struct w
     }
     if (job->kind == GROUPING_SLICE)
         return list_slice(grouping, job);
-    /* A table is found too large only once it has doubled. */
-    size_t limit = MAX(step_allowance(grouping->step) / 3 / grouping->step->threads, LEAST_REBUILD_BYTES);
-    return grouping_rebuild(grouping, job->piles, limit, &job->table->table, &job->piles->next, error);
+    size_t room = MAX(step_allowance(grouping->step) / grouping->step->threads, LEAST_REBUILD_BYTES);
+    return grouping_rebuild(grouping, job->piles, room, &job->table->table, &job->piles->next, error);
 }
 
 void grouping_deliver(struct grouping *grouping, struct grouping_job *job)

@@ -35,6 +35,8 @@ static bool write_pile(struct grouping *grouping, struct pile *pile, const struc
         size_t size = sizeof(uint64_t);
         for (; end < count && size < BLOCK_SIZE; end++)
             size += record_stored_size(grouping->folds, key_table_record(table, numbers ? numbers[end] : end));
+        pile->records += end - first;
+        pile->bytes += size;
         char *block = weir_alloc(step->buffers, size);
         ok = block && WEIR_RESERVE(step->memory, pile->blocks, pile->capacity, pile->count + 1);
         if (ok) {
@@ -111,10 +113,20 @@ static bool split(struct grouping *grouping, const struct pile *pile, struct key
     return grouping_evict(grouping, table, *smaller, pile->hash_bits, SPLITS - 1, error);
 }
 
-bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t limit, struct key_table *table,
+/* Even if no key recurs. The margin is for the block that is being read. */
+static bool surely_fits(const struct pile *pile, const struct key_table *table, size_t room)
+{
+    size_t heap_bytes = pile->bytes - pile->records * table->record_size;
+    return key_table_bytes_for(table, pile->records) + heap_bytes <= room / 8 * 7;
+}
+
+bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t room, struct key_table *table,
                       struct pile **smaller, struct weir_error *error)
 {
-    bool may_split = pile->hash_bits + SPLIT_BITS <= MOST_HASH_BITS;
+    bool fits = surely_fits(pile, table, room), may_split = !fits && pile->hash_bits + SPLIT_BITS <= MOST_HASH_BITS;
+    if (fits && !key_table_reserve(table, pile->records))
+        return false;
+    size_t limit = room / 3; /* a table is found too large only once it has doubled */
     for (size_t i = 0; i < pile->count; i++) {
         if (!absorb_block(grouping, &pile->blocks[i], table, error))
             return false;

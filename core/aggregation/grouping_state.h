@@ -14,6 +14,7 @@ struct pile {
     unsigned hash_bits; /* how many low bits of the hash its keys have in common */
     struct spill_block *blocks;
     size_t count, capacity;
+    size_t records, bytes;
 };
 
 /* Padded, here and below, so that neighbours share no cache line. */
@@ -59,8 +60,8 @@ bool grouping_flush(struct grouping *grouping, unsigned worker, struct weir_erro
 /* Each record goes to the pile that `mask` of its hash picks, after `shift`. */
 bool grouping_evict(struct grouping *grouping, struct key_table *table, struct pile *piles, unsigned shift,
                     uint32_t mask, struct weir_error *error);
-/* Combines the pile into the table; or, if that grows past `limit` bytes, into a new list of smaller piles. */
-bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t limit, struct key_table *table,
+/* Combines the pile into the table; or, if that needs more than `room` bytes, into a new list of smaller piles. */
+bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t room, struct key_table *table,
                       struct pile **smaller, struct weir_error *error);
 
 /* Records, as something to fold in. */

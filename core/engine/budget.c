@@ -2,12 +2,14 @@
  *
  * Rows that are held, in components or on wires that have grown, may together have HELD_SHARE of it, first come
  * first served. So that a latecomer can still work, each holder may always have its part of RESERVED_SHARE.
+ * A wire that is short of room writes its rows once, and a Sort may have to several times; so in a flow with
+ * a blocking component, the wires into a component have only QUEUED_SHARE.
  * Buffers on their way are sized to fit in PASSING_SHARE. */
 #include "engine/runtime.h"
 
 #include "base/block_pool.h"
 
-enum { HELD_SHARE = 72, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
+enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
 
 /* A buffer and what is made from it should stay in the second-level cache. Wide rows need more, or the cost of
  * each column would outweigh that of its values. */
@@ -61,5 +63,8 @@ bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
 {
     const struct weir_run *run = wire->to->execution->run;
     bool has_grown = queued_buffers >= 2 * (uint64_t)run->options.threads + 6;
-    return queued_buffers && memory_used(&run->memory) > share_of(run, has_grown ? HELD_SHARE : 100);
+    bool crowds_others =
+        wire->to->execution->has_blocking_step && count_read(&wire->to->queued_bytes) > share_of(run, QUEUED_SHARE);
+    return (has_grown && crowds_others) ||
+           (queued_buffers && memory_used(&run->memory) > share_of(run, has_grown ? HELD_SHARE : 100));
 }

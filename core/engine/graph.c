@@ -22,6 +22,7 @@ static bool add_step(struct execution *execution, const struct weir_component *c
     step->step.buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
     execution->unfinished++;
     execution->holder_count += step->def->holds_rows;
+    execution->has_blocking_step |= step->step.component->blocking == WEIR_BLOCKING;
     return step->step.state != NULL;
 }
 

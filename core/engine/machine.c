@@ -47,8 +47,10 @@ static uint64_t cgroup_limit(struct weir_host *host, const char *name)
     return limit;
 }
 
-static uint64_t usable_memory(struct weir_host *host)
+uint64_t machine_memory(struct weir_host *host)
 {
+    if (host->pretended_memory)
+        return host->pretended_memory;
     uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t group = cgroup_limit(host, "memory.max"),
              first_version = limit_in(host, "/memory", "memory.limit_in_bytes");
@@ -66,7 +68,7 @@ static unsigned usable_cores(struct weir_host *host)
 void machine_fill_defaults(struct weir_host *host, struct weir_run_options *options)
 {
     if (!options->memory_budget)
-        options->memory_budget = usable_memory(host) / 2;
+        options->memory_budget = machine_memory(host) / 2;
     if (!options->threads)
         options->threads = usable_cores(host);
     options->threads = MIN(options->threads, WEIR_MAX_THREADS);

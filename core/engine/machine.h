@@ -3,5 +3,6 @@
 
 #include "weir/run.h"
 
+uint64_t machine_memory(struct weir_host *host);
 /* Fills in the budget, threads and spill folder where the options leave them open. */
 void machine_fill_defaults(struct weir_host *host, struct weir_run_options *options);

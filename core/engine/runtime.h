@@ -94,6 +94,7 @@ struct execution {
     struct running_step *steps; /* as the flow's components */
     struct wire *wires;
     size_t wire_count, holder_count;
+    bool has_blocking_step;
 
     /* Under the lock. */
     size_t unfinished;

@@ -2,59 +2,104 @@
 
 #include "base/file.h"
 #include "columns/batch_codec.h"
-#include "engine/runtime.h"
+#include "engine/machine.h"
+#include "engine/step.h"
 
 #include <lz4.h>
-#include <string.h>
+#include <pthread.h>
 
-/* Compressing costs more time than it saves while the system can cache the file, which is taken to be so until
- * the file is this many times the budget. */
-enum { BUDGETS_BEFORE_COMPRESSING = 8 };
+/* Compressing costs more time than it saves while the system only caches what is written. By default Linux starts
+ * on the disk at a tenth of its memory. */
+enum { CACHED_PART_OF_MEMORY = 10 };
 #define LEAST_DISCARDED_BLOCK (16 * KILOBYTE)
-enum { LZ4_ACCELERATION = 4 };
+enum { LZ4_ACCELERATION = 4, MOST_LANES = 16 };
 
 /* Stands before each block. The sizes are equal if it is not compressed. */
 struct block_head {
     uint32_t stored_size, size;
 };
 
+/* The system lets one thread at a time write to a file, so a writer that finds a lane taken goes on to the next. */
+struct lane {
+    pthread_mutex_t lock;
+    struct file *file; /* NULL until it is needed */
+    uint64_t end;
+};
+
 struct spill {
     struct step *step;
-    struct file *file;
-    shared_count end;
+    shared_count written;
     uint64_t compressed_from;
+    struct lane lanes[MOST_LANES];
 };
+
+static bool open_lane(const struct spill *spill, struct lane *lane, struct weir_error *error)
+{
+    if (!lane->file)
+        lane->file = file_create_spill(spill->step->host, spill->step->temp_dir, error);
+    return lane->file != NULL;
+}
 
 struct spill *spill_create(struct step *step, struct weir_error *error)
 {
     struct spill *spill = weir_alloc(step->buffers, sizeof *spill);
     if (!spill)
         return NULL;
-    *spill = (struct spill){.step = step,
-                            .compressed_from =
-                                running(step)->execution->run->options.memory_budget * BUDGETS_BEFORE_COMPRESSING,
-                            .file = file_create_spill(step->host, step->temp_dir, error)};
-    if (spill->file)
+    *spill = (struct spill){.step = step, .compressed_from = machine_memory(step->host) / CACHED_PART_OF_MEMORY};
+    for (size_t i = 0; i < MOST_LANES; i++)
+        pthread_mutex_init(&spill->lanes[i].lock, NULL);
+    if (open_lane(spill, spill->lanes, error))
         return spill;
-    weir_free(spill);
+    spill_free(spill);
     return NULL;
 }
 
 void spill_free(struct spill *spill)
 {
-    if (spill)
-        file_close(spill->file);
+    for (size_t i = 0; spill && i < MOST_LANES; i++) {
+        file_close(spill->lanes[i].file);
+        pthread_mutex_destroy(&spill->lanes[i].lock);
+    }
     weir_free(spill);
+}
+
+static struct spill_block block_after(struct block_head head, unsigned lane, uint64_t head_offset)
+{
+    return (struct spill_block){(head_offset + sizeof head) * MOST_LANES + lane, head.stored_size, head.size};
+}
+
+static struct file *file_of(const struct spill *spill, const struct spill_block *block)
+{
+    return spill->lanes[block->place % MOST_LANES].file;
+}
+
+static uint64_t offset_of(const struct spill_block *block)
+{
+    return block->place / MOST_LANES;
+}
+
+static unsigned lock_lane(struct spill *spill, uint64_t written)
+{
+    for (unsigned index = 0; index < MOST_LANES; index++)
+        if (pthread_mutex_trylock(&spill->lanes[index].lock) == 0)
+            return index;
+    unsigned index = (unsigned)(written / KILOBYTE % MOST_LANES);
+    pthread_mutex_lock(&spill->lanes[index].lock);
+    return index;
 }
 
 static bool store(struct spill *spill, const void *bytes, struct block_head head, struct spill_block *block,
                   struct weir_error *error)
 {
-    uint64_t start = count_add(&spill->end, sizeof head + head.stored_size) - head.stored_size;
-    *block = (struct spill_block){.offset = start, .stored_size = head.stored_size, .size = head.size};
     step_count_spilled(spill->step, head.stored_size);
-    return file_write_at(spill->file, &head, sizeof head, start - sizeof head, error) &&
-           file_write_at(spill->file, bytes, head.stored_size, start, error);
+    unsigned index = lock_lane(spill, count_add(&spill->written, head.stored_size));
+    struct lane *lane = &spill->lanes[index];
+    *block = block_after(head, index, lane->end);
+    bool stored = open_lane(spill, lane, error) && file_write_at(lane->file, &head, sizeof head, lane->end, error) &&
+                  file_write_at(lane->file, bytes, head.stored_size, offset_of(block), error);
+    lane->end = offset_of(block) + head.stored_size;
+    pthread_mutex_unlock(&lane->lock);
+    return stored;
 }
 
 bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spill_block *block,
@@ -63,7 +108,7 @@ bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spi
     if (size > LZ4_MAX_INPUT_SIZE)
         return weir_fail(error, "a buffer of %s is too large to spill", weir_size_label(size).text);
     struct block_head head = {(uint32_t)size, (uint32_t)size};
-    if (count_read(&spill->end) < spill->compressed_from)
+    if (count_read(&spill->written) < spill->compressed_from)
         return store(spill, bytes, head, block, error);
     int room = (int)(size - size / 8) - 1;
     char *packed = weir_alloc(spill->step->buffers, size);
@@ -80,11 +125,11 @@ bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spi
 bool spill_read(struct spill *spill, const struct spill_block *block, void *bytes, struct weir_error *error)
 {
     if (block->stored_size == block->size)
-        return file_read_at(spill->file, bytes, block->size, block->offset, error);
+        return file_read_at(file_of(spill, block), bytes, block->size, offset_of(block), error);
     char *packed = weir_alloc(spill->step->buffers, block->stored_size);
-    bool read = packed && file_read_at(spill->file, packed, block->stored_size, block->offset, error);
+    bool read = packed && file_read_at(file_of(spill, block), packed, block->stored_size, offset_of(block), error);
     if (read && LZ4_decompress_safe(packed, bytes, (int)block->stored_size, (int)block->size) != (int)block->size)
-        read = weir_fail(error, "%s was damaged", file_name(spill->file));
+        read = weir_fail(error, "%s was damaged", file_name(file_of(spill, block)));
     weir_free(packed);
     return read;
 }
@@ -92,10 +137,10 @@ bool spill_read(struct spill *spill, const struct spill_block *block, void *byte
 bool spill_next(struct spill *spill, struct spill_block *block, struct weir_error *error)
 {
     struct block_head head;
-    uint64_t start = block->offset + block->stored_size;
-    if (!file_read_at(spill->file, &head, sizeof head, start, error))
+    uint64_t start = offset_of(block) + block->stored_size;
+    if (!file_read_at(file_of(spill, block), &head, sizeof head, start, error))
         return false;
-    *block = (struct spill_block){.offset = start + sizeof head, .stored_size = head.stored_size, .size = head.size};
+    *block = block_after(head, 0, start);
     return true;
 }
 
@@ -124,5 +169,5 @@ struct batch *spill_read_batch(struct spill *spill, const struct spill_block *bl
 void spill_discard(struct spill *spill, const struct spill_block *block)
 {
     if (block->stored_size >= LEAST_DISCARDED_BLOCK)
-        file_discard(spill->file, block->offset, block->stored_size);
+        file_discard(file_of(spill, block), offset_of(block), block->stored_size);
 }

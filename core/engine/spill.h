@@ -5,11 +5,11 @@
 
 struct step;
 
-/* A file of blocks, each compressed if that pays. All calls but create and free may come from several threads. */
+/* Blocks on disk, each compressed if that pays. All calls but create and free may come from several threads. */
 struct spill;
 
 struct spill_block {
-    uint64_t offset;
+    uint64_t place;
     uint32_t stored_size, size;
 };
 

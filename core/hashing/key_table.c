@@ -38,13 +38,18 @@ size_t key_table_bytes(const struct key_table *table)
 
 /* Small blocks grow by copying, so they double. Large ones grow in place, so they take only a little more, in whole
  * huge pages. */
-static bool grow_records(struct key_table *table, size_t needed)
+static size_t record_bytes_for(const struct key_table *table, size_t needed)
 {
     size_t size = MAX(2 * (size_t)table->capacity, needed) * table->record_size;
-    if (size >= HUGE_PAGE) {
-        size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
-        size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - BLOCK_OVERHEAD;
-    }
+    if (size < HUGE_PAGE)
+        return size;
+    size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
+    return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - BLOCK_OVERHEAD;
+}
+
+static bool grow_records(struct key_table *table, size_t needed)
+{
+    size_t size = record_bytes_for(table, needed);
     char *records = weir_resize(table->heap.memory, table->records, size);
     if (!records)
         return false;
@@ -53,9 +58,17 @@ static bool grow_records(struct key_table *table, size_t needed)
     return true;
 }
 
-static bool grow_slots(struct key_table *table)
+static unsigned slot_bits_for(size_t keys)
 {
-    unsigned bits = table->slots ? table->slot_bits + 1 : FIRST_SLOT_BITS;
+    unsigned bits = FIRST_SLOT_BITS;
+    while ((size_t)1 << bits < 2 * keys)
+        bits++;
+    return bits;
+}
+
+static bool grow_slots(struct key_table *table, size_t needed)
+{
+    unsigned bits = slot_bits_for(needed);
     if (bits > MOST_SLOT_BITS)
         return false;
     size_t slot_count = (size_t)1 << bits;
@@ -79,6 +92,17 @@ static bool grow_slots(struct key_table *table)
     table->slots = slots;
     table->slot_bits = bits;
     return true;
+}
+
+bool key_table_reserve(struct key_table *table, size_t keys)
+{
+    return (keys <= table->capacity || grow_records(table, keys)) &&
+           (2 * keys <= slot_count_of(table) || grow_slots(table, keys));
+}
+
+size_t key_table_bytes_for(const struct key_table *table, size_t keys)
+{
+    return record_bytes_for(table, keys) + (sizeof *table->slots << slot_bits_for(keys));
 }
 
 static inline const struct hash_key *key_in_slot(const struct key_table *table, uint64_t slot)
@@ -149,9 +173,7 @@ bool key_table_add(struct key_table *table, const struct key_list *list, const u
     const uint64_t *hashes = list->hashes;
     for (uint32_t first = 0; first < count; first += PREFETCH_GROUP) {
         uint32_t end = MIN(first + PREFETCH_GROUP, count);
-        size_t most = (size_t)table->count + end - first;
-        if ((most > table->capacity && !grow_records(table, most)) ||
-            (2 * most > slot_count_of(table) && !grow_slots(table)))
+        if (!key_table_reserve(table, (size_t)table->count + end - first))
             return false;
         if (table->count > FEW_KEYS)
             prefetch(table, hashes, rows, first, end);

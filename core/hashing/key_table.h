@@ -21,6 +21,10 @@ struct key_table key_table_start(struct weir_memory *memory, size_t record_size)
 /* Empties it and frees all it has. It can be used again. */
 void key_table_clear(struct key_table *table);
 size_t key_table_bytes(const struct key_table *table);
+/* Makes room for this many keys in all, so that it need not grow on the way there. */
+bool key_table_reserve(struct key_table *table, size_t keys);
+/* What that would take, beside the heap. */
+size_t key_table_bytes_for(const struct key_table *table, size_t keys);
 
 /* Gives the number of each of these rows of the list, adding the keys that are new. NULL `rows` are 0, 1, 2... */
 bool key_table_add(struct key_table *table, const struct key_list *list, const uint32_t *rows, uint32_t count,

@@ -25,10 +25,11 @@ static const struct way {
     const char *flow_keys;
     struct weir_run_options options;
     bool portable;
+    uint64_t machine_memory; /* with next to none, all that spills is compressed */
 } ways[] = {
     {.flow_keys = ""},
     {.flow_keys = "    buffer_rows: 2\n", .options = {.threads = 1}, .portable = true},
-    {.flow_keys = "    buffer_rows: 1\n", .options = {.threads = 4, .memory_budget = 1}},
+    {.flow_keys = "    buffer_rows: 1\n", .options = {.threads = 4, .memory_budget = 1}, .machine_memory = 1},
     {.flow_keys = "    buffer_rows: 3\n", .options = {.threads = 3, .scheduler = WEIR_SCHEDULER_SSIS}},
 };
 
@@ -153,6 +154,7 @@ static void run_one_way(struct fixture *fixture, const struct flow_case *parsed,
 {
     const char *yaml = lay_out(fixture, parsed, way), *before = folder_digest(fixture), *statuses = "0";
     fixture->host->portable = way->portable;
+    fixture->host->pretended_memory = way->machine_memory;
     struct run_result result = run_project(fixture, yaml, &way->options);
     for (size_t i = 0; i < parsed->count; i++)
         statuses = is(&parsed->sections[i], "fails") ? parsed->sections[i].argument : statuses;
