@@ -5,11 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define WRITE_BACK_BYTES (4 * MEGABYTE)
 
 enum { CANCEL_POLL_MILLISECONDS = 50 };
+/* A pipe's usual 64 KB would have its two ends take turns. This is the most that any user may ask for. */
+enum { PIPE_BYTES = 1 << 20 };
 
 bool file_fail(struct weir_error *error, const char *verb, const char *name)
 {
@@ -34,6 +37,8 @@ struct file *file_adopt(struct weir_host *host, int descriptor, const char *verb
         return NULL;
     }
     *file = (struct file){.host = host, .descriptor = descriptor, .opened = status};
+    if (S_ISFIFO(status.st_mode))
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     memcpy(file->name, name, strlen(name) + 1);
     host->open_files++;
     return file;
@@ -160,10 +165,15 @@ bool file_read_at(struct file *file, void *bytes, size_t size, uint64_t offset, 
     return read_fully(file, bytes, size, (off_t)offset, &got, error) && (got == size || fail_changed(file, error));
 }
 
-/* A pipe that has some room still blocks a write larger than itself, which a cancel could not end. */
+/* A pipe blocks a write that it has no room for, which a cancel could not end. What it holds may fill only half of
+ * the pages that it takes, and less of the first and the last. */
 static size_t writable_at_once(const struct file *file, size_t size)
 {
-    return S_ISFIFO(file->opened.st_mode) ? MIN(size, PIPE_BUF) : size;
+    int unread;
+    if (!S_ISFIFO(file->opened.st_mode) || ioctl(file->descriptor, FIONREAD, &unread) != 0)
+        return size;
+    long room = fcntl(file->descriptor, F_GETPIPE_SZ) - 2 * (unread + sysconf(_SC_PAGESIZE));
+    return MIN(size, (size_t)MAX(room, PIPE_BUF));
 }
 
 static bool write_fully(struct file *file, const char *bytes, size_t size, off_t offset, struct weir_error *error)

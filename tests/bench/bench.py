@@ -82,6 +82,8 @@ def cells_of(workload: Workload, outcome: Outcome) -> list[str]:
     cells = [f"{weir.seconds:.3f}", f"{workload.rows / weir.seconds / 1e6:.1f}", f"{outcome.peak_megabytes:.0f}"]
     cells.append(workload.peer + (", not compared" if workload.compare == "nothing" else ""))
     cells += [f"{peer.seconds:.3f}", f"{peer.megabytes:.0f}", f"{peer.seconds / weir.seconds:.2f}"]
+    if workload.peer == "one thread":
+        cells.append(f"{outcome.serial_share:.1%}")
     if workload.budget:
         cells += [str(workload.budget), f"{outcome.gauge_megabytes:.0f}", f"{outcome.spilled_megabytes:.0f}"]
         cells.append("yes" if is_within_bound(workload, outcome) else "NO")
@@ -93,6 +95,7 @@ def run_all(chosen: list[tuple[str, Workload]], tools: Tools, files: Files, runs
     for index, (suite, workload) in enumerate(chosen):
         if index == 0 or suite != chosen[index - 1][0]:
             columns = SPEED_COLUMNS + (MEMORY_COLUMNS if workload.budget else [])
+            columns += ["serial"] if workload.peer == "one thread" else []
             print(f"\n## {suite}\n")
             print_row(columns)
             print_row(["---"] + ["---:"] * (len(columns) - 1))

@@ -56,6 +56,8 @@ class Outcome:
     """weir's greatest resident memory in any run."""
     gauge_megabytes: float
     spilled_megabytes: float
+    serial_share: float
+    """The largest part of all the work that one component did on one thread at a time."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,15 @@ class Race:
                     raise RaceError(f"results differ: {' against '.join(digests)}")
             turns = [[self._measure(command, Path(os.devnull)) for command in commands] for _ in range(runs)]
             flow = json.loads(self.report.read_text())["flows"]["main"]
+            gauges = flow["components"].values()
+            serial_seconds = max(gauge["serial_seconds"] for gauge in gauges)
             return Outcome(
                 weir=min(turn[0] for turn in turns),
                 peer=min(turn[1] for turn in turns),
                 peak_megabytes=max(turn[0].megabytes for turn in turns),
                 gauge_megabytes=flow["peak_bytes"] / MEGABYTE,
-                spilled_megabytes=sum(gauge["spilled_bytes"] for gauge in flow["components"].values()) / MEGABYTE,
+                spilled_megabytes=sum(gauge["spilled_bytes"] for gauge in gauges) / MEGABYTE,
+                serial_share=serial_seconds / sum(gauge["busy_seconds"] for gauge in gauges),
             )
         finally:
             shutil.rmtree(self.folder)

@@ -74,8 +74,11 @@ def cache_workloads(rows: int) -> list[Workload]:
 
 
 def thread_workloads(rows: int) -> list[Workload]:
-    names = ("csv", "derived_column", "sort", "merge_join", "lookup", "aggregate")
-    return [replace(workload, peer="one thread") for workload in component_workloads(rows) if workload.name in names]
+    return [
+        replace(workload, peer="one thread")
+        for workload in component_workloads(rows) + file_workloads(rows) + key_workloads(rows)
+        if not workload.stored and all(table.form != "db" for table in workload.tables.values())
+    ]
 
 
 def start_up_workloads() -> list[Workload]:

@@ -89,6 +89,14 @@ static void a_signal_leaves_the_destination_as_it_was(void **state)
     expect_after_signal(*state, "KILL", 137);
 }
 
+static void a_signal_ends_a_run_whose_reader_has_stopped(void **state)
+{
+    write_flow(*state, "100000000", "pipe");
+    expect(
+        *state, 130, "",
+        "mkfifo pipe; weir run flow.yaml & exec 3<pipe; head -c 3000001 <&3 >/dev/null; sleep 0.2; kill $!; wait $!");
+}
+
 static void a_system_that_fails_is_named_and_nothing_is_lost(void **state)
 {
     struct fixture *fixture = *state;
@@ -122,6 +130,7 @@ int main(void)
         FIXTURE_TEST(a_good_run_is_silent_and_reports_its_figures),
         FIXTURE_TEST(a_dry_run_writes_neither_a_file_nor_standard_output),
         FIXTURE_TEST(a_signal_leaves_the_destination_as_it_was),
+        FIXTURE_TEST(a_signal_ends_a_run_whose_reader_has_stopped),
         FIXTURE_TEST(a_system_that_fails_is_named_and_nothing_is_lost),
         FIXTURE_TEST(two_runs_at_once_leave_one_whole_file),
         FIXTURE_TEST(control_characters_never_reach_the_terminal),
