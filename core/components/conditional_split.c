@@ -86,8 +86,9 @@ static bool try_case(struct step *step, struct task *task, struct split *split, 
     const struct expression_config *config = step->config;
     const struct named_expr *condition = &config->items[output];
     size_t errors_before = split->errors.count;
+    size_t room = expression_step_room(step, task);
     struct column outcomes;
-    if (!expression_step_evaluate(task, &split->errors, condition, split->open, split->open_count, &outcomes))
+    if (!expression_step_evaluate(task, &split->errors, condition, split->open, split->open_count, &room, &outcomes))
         return false;
     bool done = !config->null_is_error || refuse_nulls(split, condition->name, &outcomes);
     take_true_rows(split, outcomes.integers);

@@ -4,7 +4,8 @@
  * first served. So that a latecomer can still work, each holder may always have its part of RESERVED_SHARE.
  * A wire that is short of room writes its rows once, and a Sort may have to several times; so in a flow with
  * a blocking component, the wires into a component have only QUEUED_SHARE.
- * Buffers on their way are sized to fit in PASSING_SHARE. */
+ * Buffers on their way are sized to fit in PASSING_SHARE. Large rows make larger ones, and then fewer tasks run at
+ * once. */
 #include "engine/runtime.h"
 
 #include "base/block_pool.h"
@@ -24,6 +25,13 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 /* A task has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
 
+/* Of the 32 MB that the process may have beyond its budget: how much tasks count on, and how much a single row may. */
+#define TASKS_LEEWAY (4 * MEGABYTE)
+#define ROW_LEEWAY (14 * MEGABYTE)
+
+/* How often a row is in memory at once: as it is read, parsed and written, and again where it is held and merged. */
+enum { ROW_COPIES = 5, HELD_ROW_COPIES = 8 };
+
 static size_t share_of(const struct weir_run *run, unsigned percent)
 {
     return run->options.memory_budget / 100 * percent;
@@ -35,7 +43,7 @@ void budget_allow_spares(const struct weir_run *run)
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
 }
 
-size_t budget_buffer_bytes(const struct execution *execution)
+static size_t buffer_bytes(const struct execution *execution)
 {
     size_t buffers = (size_t)execution->run->options.threads * BUFFERS_PER_THREAD, wanted = USUAL_BUFFER_BYTES;
     for (const struct wire *wire = execution->wires; wire < execution->wires + execution->wire_count; wire++) {
@@ -44,6 +52,28 @@ size_t budget_buffer_bytes(const struct execution *execution)
     }
     size_t affordable = share_of(execution->run, PASSING_SHARE) / buffers;
     return MAX(MIN(MIN(wanted, LARGEST_BUFFER_BYTES), affordable), SMALLEST_BUFFER_BYTES);
+}
+
+void budget_size_buffers(const struct execution *execution)
+{
+    enum { LEAST_SWELLING = 4, MOST_SWELLING = 32 };
+    const struct weir_run *run = execution->run;
+    size_t usual = buffer_bytes(execution),
+           affordable = share_of(run, PASSING_SHARE) / run->options.threads / BUFFERS_PER_THREAD;
+    for (size_t i = 0; i < execution->flow->component_count; i++) {
+        struct step *step = &execution->steps[i].step;
+        step->buffer_bytes = usual;
+        step->most_buffer_bytes = MAX(MIN(affordable, MOST_SWELLING * usual), LEAST_SWELLING * usual);
+        step->most_row_bytes =
+            (run->options.memory_budget + ROW_LEEWAY) / (execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES);
+    }
+}
+
+bool budget_allows_task(const struct execution *execution, unsigned busy)
+{
+    const struct weir_run *run = execution->run;
+    size_t wanted = (busy + 1) * count_read(&execution->heaviest_batch) * (BUFFERS_PER_THREAD - 1);
+    return !busy || memory_used(&run->memory) + wanted <= run->options.memory_budget + TASKS_LEEWAY;
 }
 
 size_t step_bytes(const struct step *step)

@@ -130,10 +130,9 @@ static bool build(struct execution *execution)
         for (size_t input = 0; execution->steps[i].takes_part && input < flow->components[i].input_count; input++)
             if (!add_wire(execution, &execution->steps[i], input))
                 return false;
-    size_t buffer_bytes = budget_buffer_bytes(execution);
+    budget_size_buffers(execution);
     for (size_t place = flow->component_count; place--;) {
         struct running_step *step = &execution->steps[flow->upstream_first[place]];
-        step->step.buffer_bytes = buffer_bytes;
         if (step->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)
             route_marks(step);
     }

@@ -195,6 +195,20 @@ static void wake_workers_and_unlock(struct weir_run *run)
     pthread_mutex_unlock(&run->lock);
 }
 
+uint64_t run_clock(const struct weir_run *run)
+{
+    return (run->still_since ? run->still_since : clock_now()) - run->still_nanoseconds;
+}
+
+void run_hold_clock(struct weir_run *run, bool is_still)
+{
+    if (is_still == (run->still_since != 0))
+        return;
+    if (!is_still)
+        run->still_nanoseconds += clock_now() - run->still_since;
+    run->still_since = is_still ? clock_now() : 0;
+}
+
 void weir_run_pause(struct weir_run *run, bool paused)
 {
     pthread_mutex_lock(&run->lock);

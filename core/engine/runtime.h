@@ -61,6 +61,12 @@ struct running_task {
     bool ready;   /* to be delivered, under the lock */
     bool is_idle; /* it has nothing for the component: only a watermark, or the end */
     bool is_last, failed;
+
+    /* For work that goes a piece of the input at a time. */
+    struct batch *whole;
+    uint32_t rows_done, piece_rows, pieces;
+    bool wants_less, is_resumed;
+    bool is_suspended; /* a piece has been delivered and more remain, under the lock */
 };
 
 struct running_step {
@@ -95,6 +101,7 @@ struct execution {
     struct wire *wires;
     size_t wire_count, holder_count;
     bool has_blocking_step;
+    shared_count heaviest_batch; /* the bytes of the largest that has been handed on */
 
     /* Under the lock. */
     size_t unfinished;
@@ -136,6 +143,7 @@ struct weir_run {
     bool paused, committing, cancel_wanted;
     unsigned single_steps;
     uint64_t pace, next_task_time;
+    uint64_t still_since, still_nanoseconds; /* for run_clock; the first is 0 while it goes */
 };
 
 static inline struct running_step *running(const struct step *step)
@@ -168,6 +176,10 @@ static inline bool wire_is_full(const struct wire *wire)
     return !wire->dropped && wire->queued_buffers >= wire->limit;
 }
 
+/* The time, less all that the run has stood still in a pause. */
+uint64_t run_clock(const struct weir_run *run);
+void run_hold_clock(struct weir_run *run, bool is_still);
+
 /* An output wire with no room, or NULL. */
 struct wire *step_full_wire(const struct running_step *step);
 /* The wire that keeps a step from claiming: an input that it waits for, else a full output; or NULL. */
@@ -197,6 +209,9 @@ struct running_task *task_create(struct running_step *step, unsigned worker);
 enum claim task_claim(struct running_task *task);
 void task_work(struct running_task *task);
 bool task_deliver(struct running_task *task);
+/* Whether some of its input has not been worked on; after the delivery, task_resume works on the next piece. */
+bool task_has_more(const struct running_task *task);
+void task_resume(struct running_task *task, unsigned worker);
 void task_free(struct running_task *task);
 
 /* Both keep the peaks. The amounts may be negative. */
@@ -205,8 +220,10 @@ uint64_t step_gauge_bytes(struct running_step *step);
 
 /* Whether a batch that is queued behind `queued_buffers` others should go to disk. */
 bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
+/* Whether a task may start beside so many others. */
+bool budget_allows_task(const struct execution *execution, unsigned busy);
 void budget_allow_spares(const struct weir_run *run);
-size_t budget_buffer_bytes(const struct execution *execution);
+void budget_size_buffers(const struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */
 bool tap_observe(const struct running_step *step, size_t output, const struct batch *batch);

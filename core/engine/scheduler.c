@@ -1,7 +1,8 @@
 /* The thread pool. Each worker takes the job that lies furthest downstream: so rows leave the flow before more
  * enter it, and a buffer is used while it is still in the cache. A job is either
  *
- *   a delivery, when a step's oldest task is ready; or
+ *   a delivery, when a step's oldest task is ready;
+ *   the next piece of a task whose rows proved too large to take at once, when each of its wires has room; or
  *   a claim and its work, when the step is awake and each of its wires has room.
  *
  * When there is no job and nobody is busy, the flow has stalled: see stall.c. Workers start as jobs appear, so a
@@ -46,6 +47,11 @@ static bool can_deliver(const struct running_step *step)
     return step->oldest && step->oldest->ready && serial_phase_free(step, false);
 }
 
+static bool can_resume(const struct running_step *step)
+{
+    return step->oldest && step->oldest->is_suspended && !step_full_wire(step);
+}
+
 static bool can_claim(const struct running_step *step)
 {
     return step->awake && !step->done_claiming && serial_phase_free(step, true) &&
@@ -63,10 +69,10 @@ static bool claims_are_held(const struct pool *pool)
 static struct running_step *next_job(const struct pool *pool)
 {
     const struct weir_flow *flow = pool->execution->flow;
-    bool may_claim = !claims_are_held(pool);
+    bool may_claim = !claims_are_held(pool) && budget_allows_task(pool->execution, pool->busy);
     for (size_t place = flow->component_count; place--;) {
         struct running_step *step = &pool->execution->steps[flow->upstream_first[place]];
-        if (can_deliver(step) || (may_claim && can_claim(step)))
+        if (can_deliver(step) || (may_claim && (can_resume(step) || can_claim(step))))
             return step;
     }
     return NULL;
@@ -106,6 +112,27 @@ static void deliver_oldest(struct pool *pool, struct running_step *step)
     step->awake = true;
     step->finished = is_last;
     pool->execution->unfinished -= is_last;
+}
+
+static void deliver_piece(struct pool *pool, struct running_step *step)
+{
+    struct running_task *task = step->oldest;
+    task->ready = false;
+    leave(pool);
+    if (!task_deliver(task))
+        run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
+    pthread_mutex_lock(&pool->run->lock);
+    task->is_suspended = true;
+}
+
+static void resume_oldest(struct pool *pool, struct running_step *step, unsigned worker)
+{
+    struct running_task *task = step->oldest;
+    task->is_suspended = false;
+    leave(pool);
+    task_resume(task, worker);
+    pthread_mutex_lock(&pool->run->lock);
+    task->ready = true;
 }
 
 static void enlist(struct pool *pool, struct running_task *task)
@@ -150,6 +177,18 @@ static void claim_and_work(struct pool *pool, struct running_step *step, unsigne
         step->done_claiming |= task->failed;
     }
     task->ready = true;
+}
+
+static void do_job(struct pool *pool, struct running_step *step, unsigned worker)
+{
+    if (can_deliver(step) && task_has_more(step->oldest))
+        deliver_piece(pool, step);
+    else if (can_deliver(step))
+        deliver_oldest(pool, step);
+    else if (can_resume(step))
+        resume_oldest(pool, step, worker);
+    else
+        claim_and_work(pool, step, worker);
 }
 
 static bool is_over(const struct pool *pool)
@@ -201,12 +240,10 @@ static void *serve(void *argument)
     for (bool has_spun = false; !is_over(pool);) {
         bool held = claims_are_held(pool);
         struct running_step *step = next_job(pool);
+        run_hold_clock(pool->run, !step && !pool->busy && pool->run->paused);
         if (step) {
             pool->busy++;
-            if (can_deliver(step))
-                deliver_oldest(pool, step);
-            else
-                claim_and_work(pool, step, worker->index);
+            do_job(pool, step, worker->index);
             pool->busy--;
         } else if (!pool->busy && !held) {
             relieve_stall(pool->execution);
@@ -217,6 +254,7 @@ static void *serve(void *argument)
         }
         has_spun = !step && !has_spun;
     }
+    run_hold_clock(pool->run, false);
     count_add(&pool->announcements, 1);
     pthread_cond_broadcast(&pool->run->work_changed);
     pthread_mutex_unlock(&pool->run->lock);

@@ -2,7 +2,6 @@
  * earlier one may have made its sources. */
 #include "engine/runtime.h"
 
-#include "base/clock.h"
 #include "plan/request.h"
 #include "plan/sessions.h"
 #include "sql/offload.h"
@@ -84,7 +83,9 @@ static struct weir_plan *plan_flow(struct weir_run *run, struct check_request *r
 static struct execution *begin_flow(struct weir_run *run, const char *name, struct offload *offload)
 {
     struct weir_error error = {0};
-    uint64_t began = clock_now();
+    pthread_mutex_lock(&run->lock);
+    uint64_t began = run_clock(run);
+    pthread_mutex_unlock(&run->lock);
     if (!sessions_run_sql(run->sessions, weir_plan_flow(run->plan, name)->node, "sql_before", &error)) {
         run_stop(run, WEIR_FAILED, NULL, &error);
         return NULL;
@@ -113,7 +114,7 @@ static void run_flow(struct weir_run *run, const char *name, bool is_last)
     offload_end(&offload);
     pthread_mutex_lock(&run->lock);
     if (execution) {
-        execution->ended = clock_now();
+        execution->ended = run_clock(run);
         execution->peak_bytes = count_read(&run->memory.peak);
     } else if (run->stop_reason == WEIR_REFUSED && run->options.mode == WEIR_DRY_RUN && run->execution_count) {
         run_note_locked(run, "a dry run commits nothing, so %s cannot read what an earlier flow would write", name);

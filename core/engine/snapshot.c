@@ -76,7 +76,7 @@ static void read_execution(const struct execution *execution, struct weir_snapsh
     struct weir_arena *arena = &snapshot->arena;
     snapshot->flow = weir_arena_text(arena, execution->flow->name);
     snapshot->seconds =
-        (double)((execution->ended ? execution->ended : clock_now()) - execution->began) / NANOSECONDS_PER_SECOND;
+        (double)((execution->ended ? execution->ended : run_clock(run)) - execution->began) / NANOSECONDS_PER_SECOND;
     snapshot->bytes = execution->ended ? 0 : memory_used(&run->memory);
     snapshot->peak_bytes = execution->ended ? execution->peak_bytes : count_read(&run->memory.peak);
     snapshot->budget = run->options.memory_budget;

@@ -20,7 +20,8 @@ struct wire *step_full_wire(const struct running_step *step)
 
 struct wire *step_obstacle(const struct running_step *step)
 {
-    for (size_t i = 0; !step->awake && i < step->step.component->input_count; i++)
+    bool has_work = step->awake || (step->oldest && step->oldest->is_suspended);
+    for (size_t i = 0; !has_work && i < step->step.component->input_count; i++)
         if (step->inputs[i]->awaited)
             return step->inputs[i];
     return step_full_wire(step);

@@ -25,6 +25,8 @@ struct step {
     unsigned threads;
     uint32_t buffer_rows; /* aim for batches within both of these; the engine cuts up one with more rows */
     size_t buffer_bytes;
+    size_t most_buffer_bytes; /* what one may swell to */
+    size_t most_row_bytes;    /* what the budget can bear of a single row */
     const char *temp_dir;
     const atomic_bool *stopping; /* the flow has failed or was cancelled: a long task should give up */
 };
@@ -57,6 +59,12 @@ bool task_emit(struct task *task, size_t output, struct batch *batch);
 /* Promises that nothing below `mark` will follow this task's rows; takes the mark. The engine does this itself for
  * components with the default claim. */
 bool task_promise(struct task *task, size_t output, struct batch *mark);
+
+/* For work that would swell its input past most_buffer_bytes, in a component with the default claim and no deliver.
+ * Call this and return false: what was emitted is dropped, and work is called again on fewer rows. It gives false for a
+ * lone row, which is the only one that the step is working on beyond that size, and may come to most_row_bytes. */
+bool task_wants_less(struct task *task);
+bool task_has_lone_row(const struct task *task);
 
 /* Whether anything reads the output, or its watermarks. Rows emitted to an unread output are counted and dropped. */
 bool step_output_is_read(const struct step *step, size_t output);

@@ -31,6 +31,7 @@ void task_free(struct running_task *task)
         batch_free(task->emissions[i].batch);
     weir_free(task->emissions);
     batch_free(task->task.input);
+    batch_free(task->whole);
     weir_free(task);
 }
 
@@ -110,17 +111,99 @@ enum claim task_claim(struct running_task *task)
     return claim;
 }
 
+/* ---- Work, in pieces if need be */
+
+bool task_wants_less(struct task *task)
+{
+    struct running_task *own = (struct running_task *)task;
+    return own->wants_less = !task_has_lone_row(task);
+}
+
+bool task_has_lone_row(const struct task *task)
+{
+    return ((const struct running_task *)task)->is_resumed && task->input->rows == 1;
+}
+
+bool task_has_more(const struct running_task *task)
+{
+    return task->whole && !task->failed && task->rows_done < task->whole->rows;
+}
+
+/* The watermarks are for the whole input, and stay until its last piece. */
+static void drop_emitted_rows(struct running_task *task)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < task->emission_count; i++) {
+        if (task->emissions[i].is_mark)
+            task->emissions[kept++] = task->emissions[i];
+        else
+            batch_free(task->emissions[i].batch);
+    }
+    task->emission_count = kept;
+}
+
+static bool cut_piece(struct running_task *task)
+{
+    batch_free(task->task.input);
+    task->task.input = batch_slice(task->step->step.buffers, task->whole, task->rows_done,
+                                   MIN(task->piece_rows, task->whole->rows - task->rows_done));
+    return task->task.input != NULL;
+}
+
+/* A row that is too large on its own is left until the task is resumed, which only a step's oldest is. So a step has
+ * one such row at a time. */
+static bool work_on_what_fits(struct running_task *task)
+{
+    while (!task->step->def->work(&task->step->step, &task->task)) {
+        if (!task->wants_less)
+            return false;
+        task->wants_less = false;
+        drop_emitted_rows(task);
+        task->piece_rows = (task->task.input->rows + 1) / 2;
+        bool is_one_row = task->task.input->rows == 1;
+        if (!task->whole) {
+            task->whole = task->task.input;
+            task->task.input = NULL;
+        }
+        if (!cut_piece(task))
+            return false;
+        if (is_one_row)
+            return true;
+    }
+    if (task->whole) {
+        task->rows_done += task->task.input->rows;
+        task->task.first_row += task->task.input->rows;
+    }
+    return true;
+}
+
 void task_work(struct running_task *task)
 {
     uint64_t began = clock_now();
-    task->failed = !task->step->def->work(&task->step->step, &task->task);
+    task->failed = !work_on_what_fits(task);
     count_busy(task->step, began);
 }
+
+void task_resume(struct running_task *task, unsigned worker)
+{
+    /* Now and then it tries more rows, so that one large row does not keep all later pieces small. */
+    enum { PIECES_TO_DOUBLING = 4 };
+    if (++task->pieces % PIECES_TO_DOUBLING == 0)
+        task->piece_rows = MIN(2 * task->piece_rows, task->whole->rows);
+    task->task.worker = worker;
+    task->is_resumed = true;
+    task->failed = !cut_piece(task);
+    if (!task->failed)
+        task_work(task);
+}
+
+/* ---- Delivery */
 
 static bool publish_rows(struct running_step *step, size_t output, const struct batch *batch, struct weir_error *error)
 {
     const struct outlet *outlet = &step->outlets[output];
     count_add(&step->rows_out, batch->rows);
+    count_raise(&step->execution->heaviest_batch, batch_size(batch));
     if (!tap_observe(step, output, batch))
         return false;
     for (size_t i = 0; i < outlet->wire_count; i++) {
@@ -152,6 +235,10 @@ static bool publish(struct running_task *task)
         if (!emission->is_mark && emission->batch->rows &&
             !publish_rows(task->step, emission->output, emission->batch, &task->task.error))
             return false;
+    }
+    if (task_has_more(task)) {
+        drop_emitted_rows(task);
+        return true;
     }
     for (size_t i = 0; i < task->emission_count; i++)
         if (task->emissions[i].is_mark &&

@@ -210,18 +210,14 @@ static bool coalesce(struct assembly *assembly, const struct expr *expr)
     return take_branch(assembly, expr, expr->count - 1, assembly->open);
 }
 
-static bool copy_spans(struct assembly *assembly)
+static bool copy_spans(struct assembly *assembly, const struct expr *expr)
 {
     const struct span *spans = assembly->spans;
     uint32_t rows = assembly->frame.count;
     size_t total = 0;
     for (uint32_t row = 0; row < rows; row++)
         total += spans[row].length;
-    if (total > EXPR_MAX_COLUMN_BYTES)
-        return weir_fail_setting(assembly->evaluation->error, "max_buffer_rows",
-                                 "the results for one buffer of rows take more than %s; lower max_buffer_rows",
-                                 weir_size_label(EXPR_MAX_COLUMN_BYTES).text);
-    if (!column_reserve_bytes(&assembly->result, total))
+    if (!evaluation_has_room(assembly->evaluation, expr, total) || !column_reserve_bytes(&assembly->result, total))
         return false;
     char *bytes = assembly->result.bytes;
     uint32_t *offsets = assembly->result.offsets, used = 0;
@@ -253,7 +249,7 @@ bool evaluate_branches(struct evaluation *evaluation, const struct expr *expr, s
         for (uint32_t position = 0; position < frame.count; position++)
             assembly.open.items[position] = position;
         done = (expr->kind == EXPR_CHOICE ? choose(&assembly, expr) : coalesce(&assembly, expr)) &&
-               (!assembly.spans || copy_spans(&assembly));
+               (!assembly.spans || copy_spans(&assembly, expr));
     }
     if (!done)
         column_release(&assembly.result);

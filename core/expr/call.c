@@ -104,6 +104,13 @@ void writer_refuse_length(struct text_writer *writer)
               weir_size_label(evaluation->value_limit).text);
 }
 
+bool evaluation_has_room(struct evaluation *evaluation, const struct expr *expr, size_t bytes)
+{
+    evaluation->lacks_room = bytes > evaluation->room;
+    return !evaluation->lacks_room ||
+           weir_fail(evaluation->error, "%s: the result is too long to hold", expr_source_label(expr).text);
+}
+
 bool writer_grow(struct text_writer *writer, size_t more)
 {
     struct call *call = writer->call;
@@ -113,13 +120,11 @@ bool writer_grow(struct text_writer *writer, size_t more)
         writer_refuse_length(writer);
         return false;
     }
-    if (used + more > EXPR_MAX_COLUMN_BYTES) {
+    if (!evaluation_has_room(call->evaluation, call->expr, used + more)) {
         call->stopped = true;
-        return weir_fail_setting(call->evaluation->error, "max_buffer_rows",
-                                 "%s: the results for one buffer of rows take more than %s; lower max_buffer_rows",
-                                 expr_source_label(call->expr).text, weir_size_label(EXPR_MAX_COLUMN_BYTES).text);
+        return false;
     }
-    size_t capacity = MIN(MAX(used + more, 2 * call->byte_capacity), EXPR_MAX_COLUMN_BYTES);
+    size_t capacity = MIN(MAX(used + more, 2 * call->byte_capacity), call->evaluation->room);
     if (!column_reserve_bytes(&call->result, capacity)) {
         call->stopped = true;
         return false;

@@ -38,6 +38,8 @@ bool evaluate_logic(struct evaluation *evaluation, const struct expr *expr, stru
 bool evaluate_branches(struct evaluation *evaluation, const struct expr *expr, struct frame frame,
                        struct column *result);
 
+bool evaluation_has_room(struct evaluation *evaluation, const struct expr *expr, size_t bytes);
+
 static inline uint32_t frame_row(struct frame frame, uint32_t position)
 {
     return frame.rows ? frame.rows[position] : position;

@@ -161,11 +161,19 @@ static bool add_row_error(void *context, uint32_t row, const struct expr *where,
     return row_errors_add(sink->errors, row, sink->name, cause);
 }
 
+size_t expression_step_room(const struct step *step, const struct task *task)
+{
+    size_t usual = MIN(step->most_buffer_bytes + 2 * batch_size(task->input), step->most_row_bytes);
+    return MIN(task_has_lone_row(task) ? step->most_row_bytes : usual, EXPR_MAX_ROOM / 2);
+}
+
 bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
-                              const uint32_t *rows, uint32_t count, struct column *result)
+                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result)
 {
     const struct step *step = errors->step;
     const struct expression_state *state = step->state;
+    /* A lone row cannot be made smaller, so it has as much again for what is computed on the way. */
+    size_t spare = task_has_lone_row(task) ? expression_step_room(step, task) : 0;
     struct evaluation evaluation = {.evaluator = &state->evaluators[task->worker],
                                     .memory = step->buffers,
                                     .batch = task->input,
@@ -175,8 +183,21 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
                                     .first_error_ends = step_on_error(step) == ON_ERROR_FAIL,
                                     .stopping = step->stopping,
                                     .value_limit = EXPR_MAX_VALUE_BYTES,
+                                    .room = *room + spare,
                                     .error = &task->error};
-    return expr_evaluate(&evaluation, item->expr, rows, count, result);
+    bool done = expr_evaluate(&evaluation, item->expr, rows, count, result);
+    if (!evaluation.lacks_room && (!done || evaluation.room >= spare)) {
+        *room = done ? evaluation.room - spare : 0;
+        return done;
+    }
+    if (done)
+        column_release(result);
+    task->error = (struct weir_error){0};
+    return !task_wants_less(task) && weir_fail(&task->error,
+                                               "row %s, column %s: the row's computed text passes %s, which is the "
+                                               "most that the memory budget allows; raise --memory",
+                                               weir_count_label(task->first_row + 1).text, item->name,
+                                               weir_size_label(expression_step_room(step, task)).text);
 }
 
 bool computed_columns_work(struct step *step, struct task *task)
@@ -189,11 +210,12 @@ bool computed_columns_work(struct step *step, struct task *task)
     for (size_t column = 0; column < input->column_count; column++)
         output->columns[column] = column_share(&input->columns[column]);
     struct row_errors errors = {.step = step};
+    size_t room = expression_step_room(step, task);
     bool done = true;
     for (size_t index = 0; done && index < config->count; index++) {
         struct column *column = &output->columns[config->items[index].column];
         column_release(column);
-        done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, column);
+        done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, &room, column);
     }
     if (done && row_errors_settle(&errors, task, input, &output))
         return task_emit(task, 0, output);

@@ -35,8 +35,10 @@ struct expression_state {
 
 bool expression_step_open(struct step *step, struct weir_error *error);
 void expression_step_close(struct step *step);
-/* See expr_evaluate. Rows that go wrong are added to `errors`. */
+/* How much text the task may compute. */
+size_t expression_step_room(const struct step *step, const struct task *task);
+/* See expr_evaluate. Rows that go wrong are added to `errors`. Once `*room` is used up, it asks for fewer rows. */
 bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
-                              const uint32_t *rows, uint32_t count, struct column *result);
+                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result);
 /* The work of a component that check_computed_columns describes. */
 bool computed_columns_work(struct step *step, struct task *task);

@@ -16,7 +16,7 @@ static size_t guess_bytes(const struct call *call)
         else
             bytes += MIN(length, (size_t)GUESSED_BYTES) * call->rows;
     }
-    return MIN(bytes, EXPR_MAX_COLUMN_BYTES);
+    return MIN(bytes, call->evaluation->room);
 }
 
 static void pass_on_nulls(struct call *call)
@@ -93,6 +93,18 @@ static bool evaluate_call(struct evaluation *evaluation, const struct expr *expr
     return done;
 }
 
+/* The room that the arguments took is free again afterwards. */
+static bool compute(struct evaluation *evaluation, const struct expr *expr, struct frame frame, struct column *result)
+{
+    size_t room = evaluation->room;
+    bool done = expr->kind == EXPR_CALL                           ? evaluate_call(evaluation, expr, frame, result)
+                : expr->kind == EXPR_AND || expr->kind == EXPR_OR ? evaluate_logic(evaluation, expr, frame, result)
+                                                                  : evaluate_branches(evaluation, expr, frame, result);
+    size_t taken = done && result->storage == STORE_BYTES ? result->offsets[result->rows] : 0;
+    evaluation->room = room - MIN(taken, room);
+    return done;
+}
+
 bool evaluate_vector(struct evaluation *evaluation, const struct expr *expr, struct frame frame, struct vector *result)
 {
     *result = (struct vector){.mask = UINT32_MAX};
@@ -106,16 +118,9 @@ bool evaluate_vector(struct evaluation *evaluation, const struct expr *expr, str
                                  frame.rows, frame.count);
         result->column = column_share(&evaluation->batch->columns[expr->column]);
         return true;
-    case EXPR_CALL:
-        return evaluate_call(evaluation, expr, frame, &result->column);
-    case EXPR_AND:
-    case EXPR_OR:
-        return evaluate_logic(evaluation, expr, frame, &result->column);
-    case EXPR_CHOICE:
-    case EXPR_COALESCE:
-        return evaluate_branches(evaluation, expr, frame, &result->column);
+    default:
+        return compute(evaluation, expr, frame, &result->column);
     }
-    return false;
 }
 
 static bool blank_failed_rows(struct evaluation *evaluation, struct frame frame, struct column *result)
@@ -176,6 +181,7 @@ bool expr_evaluate_single(struct weir_memory *memory, const struct expr *expr, c
                                     .context = row,
                                     .error_cell = CELL_NULL,
                                     .value_limit = value_limit,
+                                    .room = EXPR_MAX_ROOM,
                                     .error = &row->cause};
     bool done = expr_evaluate(&evaluation, expr, NULL, 1, &row->result);
     row->met_limit = evaluation.met_limit;

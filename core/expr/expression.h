@@ -14,7 +14,7 @@
 #define EXPR_MAX_NESTING 200                    /* brackets, calls and prefixes within each other */
 #define EXPR_MAX_HEIGHT 1000                    /* operators applied to each other's results */
 #define EXPR_MAX_VALUE_BYTES ((size_t)64 << 20) /* of one computed text */
-#define EXPR_MAX_COLUMN_BYTES ((size_t)1 << 30) /* of one computed column of one buffer */
+#define EXPR_MAX_ROOM ((size_t)1 << 30)         /* for all the text that is being computed at one time */
 
 enum expr_kind {
     EXPR_CONSTANT,
@@ -112,11 +112,13 @@ struct evaluation {
     bool first_error_ends;       /* rows after a failed one do not matter */
     const atomic_bool *stopping; /* may be NULL */
     size_t value_limit;
+    size_t room; /* for text, up to EXPR_MAX_ROOM; it falls by the size of the result */
     struct weir_error *error;
 
     uint8_t *failed; /* a flag for each row of the batch, once one has failed */
     uint32_t first_failed;
     bool met_limit;
+    bool lacks_room; /* what stopped it */
 };
 
 /* Evaluates on `count` rising rows of the batch, or on all of them when `rows` is NULL.

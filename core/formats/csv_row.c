@@ -29,6 +29,11 @@ static bool is_at_delimiter(const struct csv_dialect *dialect, const char *at, c
            (dialect->delimiter_length == 1 || memcmp(at, dialect->delimiter, dialect->delimiter_length) == 0);
 }
 
+static bool ends_field(const struct csv_dialect *dialect, const char *at, const char *end)
+{
+    return at == end || is_line_end(*at) || is_at_delimiter(dialect, at, end);
+}
+
 static const char *skip_spaces(const struct csv_dialect *dialect, const char *at, const char *end)
 {
     while (at < end && *at == ' ' && !is_at_delimiter(dialect, at, end))
@@ -65,7 +70,7 @@ static enum row_shape pass_field(const struct csv_dialect *dialect, const char *
     *at = closing ? skip_spaces(dialect, closing + 1, end) : end;
     if (!closing)
         return ROW_QUOTE_UNCLOSED;
-    return *at == end || is_line_end(**at) || is_at_delimiter(dialect, *at, end) ? ROW_WHOLE : ROW_TEXT_AFTER_QUOTE;
+    return ends_field(dialect, *at, end) ? ROW_WHOLE : ROW_TEXT_AFTER_QUOTE;
 }
 
 /* Ends a row at the first line end from `from`. */
@@ -103,6 +108,29 @@ struct found_row csv_find_row(const struct csv_dialect *dialect, struct span tex
         if (at == end || is_line_end(*at))
             return end_row(row, text, at, is_last);
     }
+}
+
+bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
+                      struct weir_memory *memory, enum row_shape *shape, struct weir_error *error)
+{
+    const size_t window = 64 * KILOBYTE;
+    char *bytes = weir_alloc(memory, window);
+    bool fine = bytes != NULL;
+    limit = MIN(limit, file_size(file));
+    *shape = ROW_QUOTE_UNCLOSED;
+    while (fine && *shape == ROW_QUOTE_UNCLOSED && offset < limit) {
+        size_t length = MIN(window, limit - offset);
+        fine = file_read_at(file, bytes, length, offset, error);
+        const char *end = bytes + length, *closing = fine ? closing_quote(dialect->quote, bytes, end) : NULL;
+        /* Each quote is judged at the start of a window, which then shows what follows it. */
+        if (closing == bytes) {
+            const char *next = skip_spaces(dialect, closing + 1, end);
+            *shape = ends_field(dialect, next, end) ? ROW_WHOLE : ROW_TEXT_AFTER_QUOTE;
+        }
+        offset += closing ? (size_t)(closing - bytes) : length;
+    }
+    weir_free(bytes);
+    return fine;
 }
 
 static int is_nothing(unsigned char character)

@@ -3,6 +3,7 @@
  * swallow the rows after it. */
 #pragma once
 
+#include "base/file.h"
 #include "formats/table_sample.h"
 
 /* Stands for the quote in a file that has none: a line end, which no field can begin with or hold. */
@@ -38,6 +39,10 @@ struct found_row {
 struct found_row csv_find_row(const struct csv_dialect *dialect, struct span text, bool is_last);
 /* The same for a line, whatever it holds. */
 struct found_row find_line(struct span text, bool is_last);
+
+/* For a quote that is open at `offset` in a plain file: how its field ends, before `limit`. */
+bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
+                      struct weir_memory *memory, enum row_shape *shape, struct weir_error *error);
 
 /* Splits a row into `most` fields or fewer, which live in `arena`; any surplus stays in the last as it was written.
  * The quotes of a row that is not whole are taken as text. False when out of memory. */

@@ -160,7 +160,9 @@ static bool take_odd_row(struct splitter *splitter)
     struct block_split *split = splitter->split;
     size_t origin = split->taken;
     struct span rest = {splitter->grid->text->bytes + origin, splitter->length - origin};
-    struct found_row row = csv_find_row(&layout->dialect, rest, split->is_last);
+    bool is_known_bad = origin == 0 && split->first_row_fault != ROW_WHOLE;
+    struct found_row row = csv_find_row(&layout->dialect, rest, split->is_last || is_known_bad);
+    row.shape = is_known_bad ? split->first_row_fault : row.shape;
     splitter->is_done = row.shape == ROW_UNFINISHED;
     if (splitter->is_done)
         return true;

@@ -29,10 +29,11 @@ struct row_layout {
 
 /* A block begins at the start of a row, and is the grid's text. */
 struct block_split {
-    bool is_last; /* given: nothing follows the block */
-    size_t room;  /* given: about how many bytes its rows may come to */
-    bool is_full; /* they did, so whole rows may follow those that were taken */
-    size_t taken; /* the bytes of whole rows; the rest begin one that goes on in the next block */
+    bool is_last;                   /* given: nothing follows the block */
+    enum row_shape first_row_fault; /* given: how its open quote goes wrong further on, if that is known */
+    size_t room;                    /* given: about how many bytes its rows may come to */
+    bool is_full;                   /* they did, so whole rows may follow those that were taken */
+    size_t taken;                   /* the bytes of whole rows; the rest begin one that goes on in the next block */
     size_t empty_rows, repeated_headers; /* skipped */
 };
 

@@ -53,7 +53,9 @@ struct text_block {
     uint64_t offset; /* in a plain file, from which work reads it */
     size_t length;
     bool is_first, is_last;
-    bool is_for_backlog, is_slice; /* a slice is a copy of only part of the backlog */
+    bool follows_blind_cut;         /* it is likely to begin inside a long row, so it is parsed only in deliver */
+    bool is_for_backlog, is_slice;  /* a slice is a copy of only part of the backlog */
+    enum row_shape first_row_fault; /* of a quote that goes wrong beyond the text; else ROW_WHOLE */
     struct parsed_block parsed;
 };
 
@@ -62,7 +64,7 @@ struct text_reader {
     size_t next_file;
     struct reading_file *file;
     uint64_t offset, bytes_of_earlier_files;
-    bool has_begun_file, has_cut_last_block;
+    bool has_begun_file, has_cut_last_block, has_cut_blindly;
     atomic_size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
     struct weir_text probe;
 

@@ -137,6 +137,8 @@ static bool peek_window(struct text_reader *reader, const struct text_block *blo
 static bool find_cut(struct text_reader *reader, struct text_block *block, size_t *more, struct weir_error *error)
 {
     const struct row_layout *layout = &block->file->table->layout;
+    block->follows_blind_cut = reader->has_cut_blindly;
+    reader->has_cut_blindly = false;
     for (;; widen_window(reader)) {
         size_t wanted = reader->window;
         struct span window;
@@ -147,6 +149,7 @@ static bool find_cut(struct text_reader *reader, struct text_block *block, size_
             return true;
         block->is_last = window.length < wanted;
         if (block->is_last || wanted == MOST_WINDOW || layout->lacks_line_ends) {
+            reader->has_cut_blindly = !block->is_last && !layout->lacks_line_ends;
             /* Even a blind cut must not part a CR from its LF. */
             *more = block->is_last ? window.length : window.bytes[0] == '\n';
             return true;

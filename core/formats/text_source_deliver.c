@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LEAST_SLICE (64 * KILOBYTE)
+#define LEAST_TO_LOOK_AHEAD MEGABYTE
 
 static bool copy_slice(struct text_reader *reader, struct text_block *block, size_t length)
 {
@@ -23,8 +24,25 @@ static void move_unfinished(struct text_reader *reader, struct text_block *block
     reader->unfinished_start = 0;
 }
 
+/* A long row that is inside quotes may be only a quote that is never closed. A plain file can tell without all of it
+ * being held. */
+static bool look_past_open_quote(const struct text_reader *reader, struct text_block *block, struct weir_error *error)
+{
+    const struct text_table *table = block->file->table;
+    struct span text = {reader->unfinished.bytes + reader->unfinished_start,
+                        reader->unfinished.length - reader->unfinished_start};
+    if (text.length < LEAST_TO_LOOK_AHEAD || reader->has_backlog || block->is_for_backlog || table->layout.widths ||
+        !text_input_is_direct(&table->input))
+        return true;
+    struct found_row row = csv_find_row(&table->layout.dialect, text, true);
+    uint64_t end = block->offset + block->length;
+    return row.shape != ROW_QUOTE_UNCLOSED || row.length == text.length ||
+           csv_follow_quote(&table->layout.dialect, table->input.file, end, end - text.length + ROW_MOST_BYTES,
+                            reader->unfinished.memory, &block->first_row_fault, error);
+}
+
 /* The block follows text that is not yet parsed. Leaves its rows NULL if there is not yet enough to try again. */
-static bool join_unfinished(struct step *step, struct text_block *block)
+static bool join_unfinished(struct step *step, struct text_block *block, struct weir_error *error)
 {
     struct text_reader *reader = step->state;
     parsed_block_free(&block->parsed);
@@ -38,6 +56,8 @@ static bool join_unfinished(struct step *step, struct text_block *block)
         return true;
     }
     weir_text_free(&block->text);
+    if (!look_past_open_quote(reader, block, error))
+        return false;
     size_t slice = MAX(reader->retry_length + 1, LEAST_SLICE);
     block->is_slice = reader->has_backlog && slice < left;
     block->is_last = reader->has_last_block && !block->is_slice;
@@ -49,12 +69,15 @@ static bool join_unfinished(struct step *step, struct text_block *block)
     return text_block_parse(step, block);
 }
 
-static void keep_unfinished(struct text_reader *reader, struct text_block *block)
+static void keep_unfinished(const struct step *step, struct text_block *block)
 {
+    struct text_reader *reader = step->state;
     const struct block_split *split = &block->parsed.split;
     size_t left = block->length - split->taken;
     reader->has_backlog = block->is_slice || (split->is_full && left > 0);
-    reader->retry_length = split->is_full ? 0 : MIN(2 * left, ROW_MOST_BYTES + 1);
+    reader->retry_length =
+        split->is_full ? 0
+                       : MIN(left + MAX(left / 4, MIN(left, MEGABYTE)), MIN(ROW_MOST_BYTES, step->most_row_bytes) + 1);
     if (block->is_slice) {
         reader->unfinished_start += split->taken;
     } else if (left > 0) {
@@ -83,6 +106,14 @@ static bool fail_with_fault(const struct text_reader *reader, const struct text_
     const struct row_fault *fault = &block->parsed.faults.items[index];
     weir_fail_setting(error, fault->property, "%s", fault->message);
     return fail_at_row(reader, block, block->parsed.fault_lines[index], fault->row, fault->column, error);
+}
+
+static bool fail_past_budget(const struct step *step, const struct text_block *block, struct weir_error *error)
+{
+    weir_fail(error, "the row is longer than %s, which is the most that the memory budget allows; raise --memory%s",
+              weir_size_label(step->most_row_bytes).text,
+              block->file->table->layout.widths ? "" : ", or close its quote if one is left open");
+    return fail_at_row(step->state, block, block->parsed.lines, block->parsed.rows->rows, "", error);
 }
 
 static bool redirect_faults(struct step *step, struct task *task)
@@ -145,7 +176,10 @@ bool text_source_deliver(struct step *step, struct task *task)
         reader->has_trimmed |= table->is_spaced;
     }
     reader->has_last_block = block->is_last || (reader->has_last_block && !block->is_first);
-    if (reader->unfinished.length > 0 && !join_unfinished(step, block))
+    bool is_joined = reader->unfinished.length > 0;
+    if (is_joined && !join_unfinished(step, block, &task->error))
+        return false;
+    if (!is_joined && block->follows_blind_cut && !text_block_parse(step, block))
         return false;
     if (!parsed->rows)
         return true;
@@ -154,7 +188,9 @@ bool text_source_deliver(struct step *step, struct task *task)
     if (((block->is_last || may_fail) && !file_check_unchanged(table->input.file, &task->error)) ||
         !check_order(reader, block, &task->error) || !report_faults(step, task))
         return false;
-    keep_unfinished(reader, block);
+    if (!parsed->split.is_full && block->length - parsed->split.taken > step->most_row_bytes)
+        return fail_past_budget(step, block, &task->error);
+    keep_unfinished(step, block);
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : parsed->lines;
     reader->empty_rows += parsed->split.empty_rows;

@@ -103,7 +103,9 @@ bool text_block_parse(const struct step *step, struct text_block *block)
     const struct row_layout *layout = &block->file->table->layout;
     struct parsed_block *parsed = &block->parsed;
     *parsed = (struct parsed_block){.faults.messages.memory = step->buffers,
-                                    .split = {.is_last = block->is_last, .room = text_block_room(step, layout)}};
+                                    .split = {.is_last = block->is_last,
+                                              .first_row_fault = block->first_row_fault,
+                                              .room = text_block_room(step, layout)}};
     struct cell_grid grid = {.text = &block->text, .quote = layout->dialect.quote, .faults = &parsed->faults};
     bool fine = (layout->widths ? fixed_split_block : csv_split_block)(layout, &grid, &parsed->split);
     if (fine) {
@@ -139,5 +141,5 @@ bool text_source_work(struct step *step, struct task *task)
             return false;
         text->length = block->length;
     }
-    return text_block_parse(step, block);
+    return block->follows_blind_cut || text_block_parse(step, block);
 }

@@ -89,10 +89,14 @@ static void check_wanted_flows_exist(struct checker *checker, const struct weir_
         struct weir_spelling spelling = {.wanted = checker->request.options.flows[i]};
         if (weir_node_get(flows, spelling.wanted))
             continue;
-        for (size_t flow = 0; flow < flows->count; flow++)
+        struct weir_text names = {.memory = checker->arena.memory};
+        for (size_t flow = 0; flow < flows->count; flow++) {
             weir_spelling_offer(&spelling, flows->items[flow].key);
+            weir_text_format(&names, "%s%s", flow ? ", " : "; the project has ", flows->items[flow].key);
+        }
         checker_report(checker, flows->line, NULL, "there is no flow named %s%s", spelling.wanted,
-                       weir_spelling_hint(&spelling).text);
+                       spelling.best ? weir_spelling_hint(&spelling).text : weir_text_string(&names));
+        weir_text_free(&names);
     }
 }
 

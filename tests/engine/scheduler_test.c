@@ -100,6 +100,32 @@ static void a_paused_run_moves_a_buffer_at_a_step(void **state)
     weir_run_free(run);
 }
 
+static double seconds_of(struct weir_run *run)
+{
+    struct weir_snapshot *snapshot = weir_run_snapshot(run, 0);
+    assert_non_null(snapshot);
+    double seconds = snapshot->seconds;
+    weir_snapshot_free(snapshot);
+    return seconds;
+}
+
+static void the_clock_stands_still_in_a_pause(void **state)
+{
+    enum { MOST_TRIES = 5000 };
+    struct weir_run *run = start(*state, ENDLESS, &(struct weir_run_options){.start_paused = true, .threads = 3});
+    await_rows(run, 0);
+    double before = -1;
+    for (int tries = 0; seconds_of(run) != before; tries++) {
+        assert_true(tries < MOST_TRIES);
+        before = seconds_of(run);
+        weir_run_wait(run, 1);
+    }
+    weir_run_step(run);
+    await_rows(run, 10);
+    assert_true(seconds_of(run) > before);
+    weir_run_free(run);
+}
+
 static void a_cancelled_run_leaves_its_destination_as_it_was(void **state)
 {
     struct fixture *fixture = *state;
@@ -160,6 +186,7 @@ int main(void)
         FIXTURE_TEST(one_row_buffers_bound_it_to_the_gap_between_misses),
         FIXTURE_TEST(a_blowup_past_the_budget_spools_and_gives_the_same_rows),
         FIXTURE_TEST(a_paused_run_moves_a_buffer_at_a_step),
+        FIXTURE_TEST(the_clock_stands_still_in_a_pause),
         FIXTURE_TEST(a_cancelled_run_leaves_its_destination_as_it_was),
         FIXTURE_TEST(a_preview_ends_early_marks_bad_cells_and_writes_nothing),
         FIXTURE_TEST(a_later_flow_reads_what_an_earlier_one_wrote),

@@ -62,6 +62,7 @@ static size_t compare_with_single_rows(struct weir_memory *memory, const char *t
                                     .context = errors,
                                     .error_cell = CELL_ERROR,
                                     .value_limit = EXPR_MAX_VALUE_BYTES,
+                                    .room = EXPR_MAX_ROOM,
                                     .error = &errors[ROWS]};
     struct column whole;
     assert_true(expr_evaluate(&evaluation, expr, NULL, ROWS, &whole));
