@@ -210,7 +210,14 @@ bool file_write(struct file *file, const void *bytes, size_t size, struct weir_e
 
 bool file_write_at(struct file *file, const void *bytes, size_t size, uint64_t offset, struct weir_error *error)
 {
+    start_writing_back(file, size);
     return write_fully(file, bytes, size, (off_t)offset, error);
+}
+
+bool file_truncate(struct file *file, uint64_t size, struct weir_error *error)
+{
+    return SYSTEM_CALL(file->host, ftruncate(file->descriptor, (off_t)size)) == 0 ||
+           file_fail(error, "write", file->name);
 }
 
 void file_discard(struct file *file, uint64_t offset, uint64_t size)

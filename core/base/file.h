@@ -32,12 +32,19 @@ bool file_read(struct file *file, void *bytes, size_t size, size_t *got, struct 
 bool file_read_at(struct file *file, void *bytes, size_t size, uint64_t offset, struct weir_error *error);
 bool file_write(struct file *file, const void *bytes, size_t size, struct weir_error *error);
 bool file_write_at(struct file *file, const void *bytes, size_t size, uint64_t offset, struct weir_error *error);
+bool file_truncate(struct file *file, uint64_t size, struct weir_error *error);
 /* Gives a spill file's range back to the file system, where that is possible. */
 void file_discard(struct file *file, uint64_t offset, uint64_t size);
 
 /* For a file made aside: prepare syncs it and does all else that can fail; commit puts it in place. */
 bool file_prepare(struct file *file, struct weir_error *error);
 bool file_commit(struct file *file, struct weir_error *error);
+/* Where it will be, past any symbolic link. */
+const char *file_target(const struct file *file);
+/* For one that must replace nothing. Only one file at a time, in any process, has the claim to a path; it lasts until
+ * the file is closed. The commit fails if something that made no claim has taken the path meanwhile. */
+bool file_claim_path(struct file *file);
+bool file_commit_new(struct file *file, struct weir_error *error);
 
 /* Whether two paths lead to one file, or would if it were made. */
 bool paths_are_one_file(const char *left, const char *right);

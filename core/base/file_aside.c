@@ -12,6 +12,9 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* How many runs may be replacing one file at the same time. */
 enum { STAGING_SLOTS = 16 };
 
@@ -20,6 +23,7 @@ enum { STAGING_SLOTS = 16 };
 struct aside {
     char target[PATH_MAX], folder[PATH_MAX];
     char staged[PATH_MAX]; /* "" while it has no name, and once it is in place */
+    int claim;             /* the folder, open and locked; or -1 */
 };
 
 static void staging_name(const struct aside *aside, int slot, char name[PATH_MAX])
@@ -121,6 +125,7 @@ struct file *file_create_aside(struct weir_host *host, const char *path, struct 
     struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside);
     if (!aside)
         return NULL;
+    aside->claim = -1;
     int descriptor = -1;
     /* A rename would replace even a file that the user made read-only. */
     if ((replaces ? access(path, W_OK) == 0 : errno == ENOENT) && path_follow_links(path, aside->target)) {
@@ -163,16 +168,11 @@ bool file_prepare(struct file *file, struct weir_error *error)
     return ready || file_fail(error, "write", file->name);
 }
 
-bool file_commit(struct file *file, struct weir_error *error)
+static bool finish_commit(struct file *file, struct weir_error *error)
 {
-    struct aside *aside = file->aside;
-    if (!aside)
-        return true;
-    if (SYSTEM_CALL(file->host, rename(aside->staged, aside->target)) != 0)
-        return file_fail(error, "replace", file->name);
-    aside->staged[0] = '\0';
+    file->aside->staged[0] = '\0';
     /* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
-    int folder = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int folder = open(file->aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return true;
     bool synced = fsync(folder) == 0 || errno == EINVAL || file_fail(error, "sync the folder of", file->name);
@@ -180,9 +180,63 @@ bool file_commit(struct file *file, struct weir_error *error)
     return synced;
 }
 
+bool file_commit(struct file *file, struct weir_error *error)
+{
+    const struct aside *aside = file->aside;
+    if (!aside)
+        return true;
+    if (SYSTEM_CALL(file->host, rename(aside->staged, aside->target)) != 0)
+        return file_fail(error, "replace", file->name);
+    return finish_commit(file, error);
+}
+
+const char *file_target(const struct file *file)
+{
+    return file->aside->target;
+}
+
+/* A claim is a lock on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
+ * locks: each claimant sets its own, and withdraws if it then sees another. */
+bool file_claim_path(struct file *file)
+{
+    struct aside *aside = file->aside;
+    const char *name = path_base_name(aside->target);
+    struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
+                 other = own;
+    other.l_type = F_WRLCK;
+    aside->claim = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Where there are no such locks, the commit alone keeps two files apart. */
+    if (aside->claim < 0 || fcntl(aside->claim, F_OFD_SETLK, &own) != 0 ||
+        fcntl(aside->claim, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
+        return true;
+    close(aside->claim);
+    aside->claim = -1;
+    return false;
+}
+
+/* NFS has links but no such rename, and FAT the reverse. */
+static int rename_unless_taken(const char *from, const char *to)
+{
+    int outcome = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    if (outcome != 0 && errno == EINVAL && (outcome = link(from, to)) == 0)
+        unlink(from);
+    return outcome;
+}
+
+bool file_commit_new(struct file *file, struct weir_error *error)
+{
+    if (SYSTEM_CALL(file->host, rename_unless_taken(file->aside->staged, file->aside->target)) == 0)
+        return finish_commit(file, error);
+    return errno == EEXIST
+               ? weir_fail(error, "another program has made %s meanwhile; run again to write to that", file->name)
+               : file_fail(error, "create", file->name);
+}
+
 void aside_free(struct aside *aside)
 {
     if (aside && aside->staged[0])
         unlink(aside->staged);
+    if (aside && aside->claim >= 0)
+        close(aside->claim);
     weir_free(aside);
 }

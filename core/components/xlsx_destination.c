@@ -1,8 +1,9 @@
 #include "columns/order_guard.h"
+#include "engine/row_errors.h"
 #include "formats/text_format.h"
 #include "plan/component.h"
 #include "workbooks/serial_dates.h"
-#include "workbooks/sheet_writer.h"
+#include "workbooks/sheet_cells.h"
 
 struct xlsx_config {
     const char *path, *sheet;
@@ -35,7 +36,7 @@ static bool check_xlsx_destination(struct check *check)
     if (check_input(check, 0)->schema.count > SHEET_MOST_COLUMNS)
         return check_problem(check, "input", "a sheet holds only %s columns; drop some with a Select",
                              weir_count_label(SHEET_MOST_COLUMNS).text);
-    return check_arrival_order(check, &config->order);
+    return check_arrival_order(check, &config->order) && check_set_error_output(check, &check_input(check, 0)->schema);
 }
 
 static bool fail_in_file(const struct step *step, struct weir_error *error)
@@ -60,6 +61,40 @@ static bool open_xlsx(struct step *step, struct weir_error *error)
            fail_in_file(step, error);
 }
 
+/* Copies the column, with NULL and a row error for each value that is too long for a cell. */
+static bool sift_column(struct row_errors *errors, const struct weir_field *field, const struct column *given,
+                        struct column *kept)
+{
+    for (uint32_t row = 0; row < given->rows; row++) {
+        struct weir_error cause;
+        struct value value = column_get(given, row);
+        if (!sheet_holds_value(field->type, &value, &cause)) {
+            value = (struct value){.is_null = true};
+            if (!row_errors_add(errors, row, field->name, &cause))
+                return false;
+        }
+        if (!column_set(kept, row, &value))
+            return false;
+    }
+    return true;
+}
+
+static bool write_good_rows(struct step *step, struct task *task)
+{
+    struct xlsx_state *state = step->state;
+    const struct weir_schema *schema = step_input_schema(step, 0);
+    struct row_errors errors = {.step = step};
+    struct batch *kept = batch_create_for(step->buffers, schema, task->input->rows);
+    bool fine = kept != NULL;
+    for (size_t i = 0; fine && i < schema->count; i++)
+        fine = sift_column(&errors, &schema->fields[i], &task->input->columns[i], &kept->columns[i]);
+    fine = fine && row_errors_settle(&errors, task, task->input, &kept) &&
+           sheet_writer_add_rows(&state->writer, kept, &task->error);
+    row_errors_free(&errors);
+    batch_free(kept);
+    return fine;
+}
+
 static bool write_rows(struct step *step, struct task *task)
 {
     struct xlsx_state *state = step->state;
@@ -71,7 +106,10 @@ static bool write_rows(struct step *step, struct task *task)
             weir_fail_within(&task->error, "row %u", state->writer.rows + row + 1);
         return fail_in_file(step, &task->error);
     }
-    return sheet_writer_add_rows(&state->writer, task->input, &task->error) || fail_in_file(step, &task->error);
+    bool written = step_on_error(step) == ON_ERROR_FAIL
+                       ? sheet_writer_add_rows(&state->writer, task->input, &task->error)
+                       : write_good_rows(step, task);
+    return written || fail_in_file(step, &task->error);
 }
 
 static bool prepare_xlsx(struct step *step, struct weir_error *error)
@@ -105,7 +143,7 @@ const struct component_def xlsx_destination_component = {
              .summary = "Writes an Excel workbook of one sheet",
              .manual = "Numbers, dates and times become real ones, and text stays text even when it starts with `=`. "
                        "A value that Excel cannot hold exactly, such as a number of more than 15 digits, is written as "
-                       "text. An existing file is replaced whole.\n\n"
+                       "text. Text that is too long for a cell is a row error. An existing file is replaced whole.\n\n"
                        "[Excel](excel.md) has the rules and the limits.\n\n"
                        "```yaml\n"
                        "report: {type: xlsx_destination, input: totals, path: totals.xlsx, sheet: Totals}\n"
@@ -118,7 +156,8 @@ const struct component_def xlsx_destination_component = {
                                                .help = "The name of the workbook's one sheet"),
                                       PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
                                                .help = "Whether a row of names comes first"),
-                                      &order_property)},
+                                      &order_property, &on_error_property),
+             .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_xlsx_destination,
     .state_size = sizeof(struct xlsx_state),
     .open = open_xlsx,

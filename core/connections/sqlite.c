@@ -5,8 +5,8 @@ const struct connection_def sqlite_connection = {
     .type = {.name = "sqlite",
              .title = "SQLite",
              .summary = "A database in a file",
-             .manual = "A flow that writes creates the file if it is missing, and removes it again if the flow "
-                       "fails. Checks and previews only read.\n\n"
+             .manual = "A flow that writes creates the file if it is missing, once the flow has "
+                       "succeeded. Checks and previews only read.\n\n"
                        "```yaml\n"
                        "connections:\n"
                        "  crm: {type: sqlite, path: crm.db}\n"

@@ -101,5 +101,5 @@ void convert_excel_destination(struct conversion *conversion)
     set_workbook(conversion, destination, manager);
     if (!has_header(conversion, manager))
         set_text(conversion, destination, "header", "false");
-    publish_empty(conversion, error_output(conversion), &stream);
+    handle_row_errors(conversion, destination, &stream);
 }

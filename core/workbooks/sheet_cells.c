@@ -51,38 +51,66 @@ bool sheet_format_columns(struct sheet_writer *writer)
 }
 
 /* The library escapes most control characters, but not NUL, nor the two that XML forbids besides; nor an underscore
- * that would be read as the start of an escape. Returns the length that Excel counts. */
-static size_t escape_text(struct weir_text *escaped, struct span text)
+ * that would be read as the start of an escape. */
+static bool needs_escape(struct span text, size_t at)
+{
+    const unsigned char *rest = (const unsigned char *)text.bytes + at;
+    bool is_forbidden = rest[0] == 0xef && at + 2 < text.length && rest[1] == 0xbf && rest[2] >= 0xbe;
+    return !rest[0] || is_forbidden || (rest[0] == '_' && at + 1 < text.length && rest[1] == 'x');
+}
+
+static void escape_text(struct weir_text *escaped, struct span text)
 {
     size_t copied = 0;
     weir_text_truncate(escaped, 0);
     for (size_t at = 0; at < text.length; at++) {
-        const unsigned char *rest = (const unsigned char *)text.bytes + at;
-        bool is_forbidden = rest[0] == 0xef && at + 2 < text.length && rest[1] == 0xbf && rest[2] >= 0xbe;
-        if (rest[0] && !is_forbidden && (rest[0] != '_' || at + 1 == text.length || rest[1] != 'x'))
+        if (!needs_escape(text, at))
             continue;
+        const unsigned char *rest = (const unsigned char *)text.bytes + at;
+        bool is_forbidden = rest[0] == 0xef;
         weir_text_append(escaped, text.bytes + copied, at - copied);
         weir_text_format(escaped, "_x%04X_", is_forbidden ? 0xfffeU + (rest[2] & 1U) : rest[0]);
         copied = at + (is_forbidden ? 3 : 1);
     }
     weir_text_append(escaped, text.bytes + copied, text.length - copied);
-    return utf16_unit_count(text.bytes, text.length);
+}
+
+static bool fail_too_long(const char *shown, struct weir_error *error)
+{
+    return weir_fail(error, "%s is longer than the %s characters that a cell holds; shorten it, or write CSV", shown,
+                     weir_count_label(CELL_MOST_CHARACTERS).text);
+}
+
+/* Excel counts in UTF-16. The library counts characters, and the six more of each escape. */
+static bool text_fits(struct span text, struct weir_error *error)
+{
+    enum { ESCAPE_GROWTH = 6 };
+    if (text.length * (1 + ESCAPE_GROWTH) <= CELL_MOST_CHARACTERS)
+        return true;
+    size_t counted = character_count(text.bytes, text.length);
+    for (size_t at = 0; at < text.length; at++)
+        counted += needs_escape(text, at) ? ESCAPE_GROWTH : 0;
+    return MAX(counted, utf16_unit_count(text.bytes, text.length)) <= CELL_MOST_CHARACTERS ||
+           fail_too_long(weir_excerpt(text.bytes, text.length).text, error);
+}
+
+bool sheet_holds_value(struct weir_type type, const struct value *value, struct weir_error *error)
+{
+    if (value->is_null || storage_of(type) != STORE_BYTES)
+        return true;
+    if (type.kind == WEIR_TEXT)
+        return text_fits(value->span, error);
+    return 2 * value->span.length <= CELL_MOST_CHARACTERS || fail_too_long(value_label(type, value).text, error);
 }
 
 bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, lxw_format *format,
                       struct weir_error *error)
 {
-    size_t characters = escape_text(&writer->text, text);
-    if (writer->text.failed)
+    if (!text_fits(text, error))
         return false;
-    lxw_error outcome = characters > CELL_MOST_CHARACTERS
-                            ? LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED
-                            : worksheet_write_string(writer->sheet, writer->rows, (lxw_col_t)column,
-                                                     weir_text_string(&writer->text), format);
-    if (outcome == LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED)
-        return weir_fail(error, "%s is longer than the %s characters that a cell holds; shorten it, or write CSV",
-                         weir_excerpt(text.bytes, text.length).text, weir_count_label(CELL_MOST_CHARACTERS).text);
-    return outcome == LXW_NO_ERROR;
+    escape_text(&writer->text, text);
+    return !writer->text.failed && !worksheet_write_string(writer->sheet, writer->rows, (lxw_col_t)column,
+                                                           weir_text_string(&writer->text), format);
 }
 
 static bool exact_as_number(int128 digits, unsigned scale, double *number)

@@ -10,6 +10,8 @@
 
 /* Sets each column's width and formats. False when out of memory. */
 bool sheet_format_columns(struct sheet_writer *writer);
+/* Fails, with the cause, for a value that is too long for a cell. */
+bool sheet_holds_value(struct weir_type type, const struct value *value, struct weir_error *error);
 /* These write to row writer->rows. */
 bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, lxw_format *format,
                       struct weir_error *error);

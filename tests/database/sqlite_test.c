@@ -14,7 +14,7 @@
 static const char *files(struct fixture *fixture)
 {
     const char *listing;
-    assert_int_equal(run_shell(fixture, &listing, "ls | xargs"), 0);
+    assert_int_equal(run_shell(fixture, &listing, "ls -A | xargs"), 0);
     return listing;
 }
 
@@ -46,7 +46,7 @@ static void a_path_is_taken_as_it_is_written(void **state)
     succeeds_on(*state, "type: sqlite, path: ':memory:'", LOAD(1, ""));
     assert_contains(files(*state), "file:a%41?mode=memory#b");
     assert_contains(files(*state), ":memory:");
-    assert_contains(fails_on(*state, "type: sqlite, path: none/a.db", LOAD(1, "")), "cannot create none/a.db");
+    assert_contains(fails_on(*state, "type: sqlite, path: none/a.db", LOAD(1, "")), "cannot write none/a.db");
 }
 
 static void inspect(struct fixture *fixture, uint64_t rows)
@@ -130,6 +130,57 @@ static void runs_at_once_on_a_new_file_lose_nothing(void **state)
         assert_string_equal(sqlite_rows(*state, "a.db", "SELECT count(*) FROM t"), "1100\n");
         assert_string_equal(files(*state), "a.db\n");
     }
+}
+
+static struct weir_run *start_paused_on_new_file(struct fixture *fixture)
+{
+    struct weir_project *project = weir_project_from_text(
+        fixture->host, "flow.yaml",
+        project_on(fixture, DATABASE,
+                   "sql_before: {db: 'CREATE TABLE big AS SELECT zeroblob(9000000)'}, " LOAD(10, "")),
+        &(struct weir_error){0});
+    struct weir_run *run =
+        weir_run_start(project, &(struct weir_run_options){.start_paused = true}, &(struct weir_error){0});
+    weir_project_free(project);
+    while (!weir_run_flow_count(run))
+        assert_int_equal(weir_run_wait(run, 1), WEIR_RUNNING);
+    return run;
+}
+
+/* So a kill has nothing to leave. */
+static void a_new_file_has_no_name_until_the_commit(void **state)
+{
+    write_file("a.db-journal", "left by a database that was deleted");
+    struct weir_run *run = start_paused_on_new_file(*state);
+    assert_string_equal(files(*state), "\n");
+    assert_contains(fails_on(*state, DATABASE ", lock_timeout: 0.03", LOAD(1, "")), "a.db is locked");
+    succeeds_on(*state, "type: sqlite, path: b.db", LOAD(1, ""));
+    weir_run_pause(run, false);
+    finish_as(*state, run, WEIR_SUCCEEDED);
+    assert_string_equal(files(*state), "a.db b.db\n");
+    assert_string_equal(sqlite_rows(*state, "a.db", "PRAGMA integrity_check"), "ok\n");
+}
+
+static void a_file_that_another_program_makes_meanwhile_is_kept(void **state)
+{
+    struct weir_run *run = start_paused_on_new_file(*state);
+    sqlite_rows(*state, "a.db", "CREATE TABLE theirs(n)");
+    weir_run_pause(run, false);
+    assert_contains(finish_as(*state, run, WEIR_FAILED), "another program has made a.db meanwhile");
+    assert_string_equal(sqlite_rows(*state, "a.db", "SELECT name FROM sqlite_master"), "theirs\n");
+}
+
+static void a_new_file_can_take_work_back_and_attach_another(void **state)
+{
+    sqlite_rows(*state, "old.db", "CREATE TABLE log(n)");
+    succeeds_on(
+        *state, DATABASE,
+        "sql_after: {db: \"SAVEPOINT s; UPDATE t SET s = zeroblob(3000); ROLLBACK TO s; ATTACH 'old.db' AS old; "
+        "INSERT INTO old.log SELECT count(*) FROM t\"}, " LOAD(3000, ""));
+    assert_string_equal(sqlite_rows(*state, "a.db", "PRAGMA integrity_check; SELECT DISTINCT typeof(s) FROM t"),
+                        "ok\ntext\n");
+    assert_string_equal(sqlite_rows(*state, "old.db", "SELECT n FROM log"), "3000\n");
+    assert_string_equal(files(*state), "a.db old.db\n");
 }
 
 static void a_full_disk_leaves_the_old_rows_and_no_journal(void **state)
@@ -229,6 +280,9 @@ int main(void)
         FIXTURE_TEST(a_locked_database_is_waited_for_and_then_named),
         FIXTURE_TEST(a_source_waits_for_a_lock_too),
         FIXTURE_TEST(runs_at_once_on_a_new_file_lose_nothing),
+        FIXTURE_TEST(a_new_file_has_no_name_until_the_commit),
+        FIXTURE_TEST(a_file_that_another_program_makes_meanwhile_is_kept),
+        FIXTURE_TEST(a_new_file_can_take_work_back_and_attach_another),
         FIXTURE_TEST(a_full_disk_leaves_the_old_rows_and_no_journal),
         FIXTURE_TEST(the_run_after_a_kill_finds_the_old_rows),
         FIXTURE_TEST(an_endless_query_can_be_cancelled),

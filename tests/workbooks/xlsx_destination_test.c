@@ -149,9 +149,33 @@ static void a_fault_at_any_point_gives_an_error_or_the_rows(void **state)
     weir_project_free(project);
 }
 
+static void text_too_long_for_a_cell_is_a_row_error(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *flow = " a: {type: row_generator, rows: 4},\n"
+                       " long: {type: derived_column, input: a, columns: {t: 'REPLICATE(Id == 3 ? \"_x\" : \"é\", Id "
+                       "== 2 ? 32768 : Id == 3 ? 5000 : 1)'}},\n";
+    run_components(
+        fixture,
+        weir_arena_format(&fixture->arena, "%s%s", flow,
+                          " out: {type: xlsx_destination, input: long, path: out.xlsx, on_error: redirect},\n"
+                          " blank: {type: xlsx_destination, input: long, path: blank.xlsx, on_error: ignore},\n"
+                          " ids: {type: select, input: out.error, columns: [Id, ErrorColumn]},\n"
+                          " bad: {type: csv_destination, input: ids, path: bad.csv}"),
+        0);
+    assert_string_equal(read_file(fixture, "bad.csv"), "Id,ErrorColumn\n2,t\n3,t\n");
+    run_components(fixture,
+                   " a: {type: xlsx_source, path: out.xlsx}, kept: {type: csv_destination, input: a, path: kept.csv},\n"
+                   " b: {type: xlsx_source, path: blank.xlsx}, all: {type: csv_destination, input: b, path: all.csv}",
+                   0);
+    assert_string_equal(read_file(fixture, "kept.csv"), "Id,t\n1,é\n4,é\n");
+    assert_string_equal(read_file(fixture, "all.csv"), "Id,t\n1,é\n2,\n3,\n4,é\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(text_too_long_for_a_cell_is_a_row_error),
         FIXTURE_TEST(values_that_excel_holds_are_real_cells),
         FIXTURE_TEST(values_that_it_does_not_hold_are_text),
         FIXTURE_TEST(text_stays_text),

@@ -1,8 +1,10 @@
 /* Statements, and the flow's transaction. */
 #include "database/sqlite/sqlite.h"
 
-static bool fail_locked(struct database *database, struct weir_error *error)
+bool sqlite_fail_locked(struct database *database, struct weir_error *error)
 {
+    if (database_is_stopping(database))
+        return weir_fail(error, "cancelled");
     return weir_fail(error,
                      "%s is locked by another program; run again once that is done, or raise lock_timeout on %s "
                      "(it is %g seconds)",
@@ -18,11 +20,13 @@ bool sqlite_fail(struct database *database, struct weir_error *error)
     int system_error = sqlite3_system_errno(link->handle);
     link->lock_expired &= link->writing;
     database->unreachable = database->busy = code == SQLITE_BUSY;
-    if (database_is_stopping(database) && (code == SQLITE_BUSY || code == SQLITE_INTERRUPT))
+    if (database_is_stopping(database) && code == SQLITE_INTERRUPT)
         return weir_fail(error, "cancelled");
+    if (sqlite_new_file_failure(link))
+        return weir_fail(error, "%s", sqlite_new_file_failure(link));
     switch (code) {
     case SQLITE_BUSY:
-        return fail_locked(database, error);
+        return sqlite_fail_locked(database, error);
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
         return weir_fail(error, "%s: %s", path, system_error ? strerror(system_error) : cause);
@@ -134,36 +138,16 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
     return link->writing || !sqlite3_get_autocommit(link->handle) || run(database, "BEGIN", error);
 }
 
-/* A run that fails removes the new file that it made, perhaps while this one is opening it or waiting for it. */
-static bool lost_file(const struct database *database)
-{
-    const struct sqlite_link *link = sqlite_link_of(database);
-    return link->handle ? sqlite_file_has_moved(link) : database->unreachable;
-}
-
 bool sqlite_begin_writing(struct database *database, struct weir_error *error)
 {
-    enum { MOST_TRIES = 5 };
     struct sqlite_link *link = sqlite_link_of(database);
     /* sql_after, in a flow that only read. A reader that asked for the write lock could not wait for it. */
     if (!link->writing && link->handle && !sqlite3_get_autocommit(link->handle) && !run(database, "ROLLBACK", error))
         return false;
-    for (int tries = 0; !link->writing && tries < MOST_TRIES; tries++) {
-        if (lost_file(database))
-            sqlite_disconnect(database);
-        *error = (struct weir_error){0};
-        database->unreachable = false;
-        if (!sqlite_create_file(database, error))
-            return false;
-        /* The page size counts only for a new file. Larger pages mean fewer calls to the kernel. */
-        bool begun = (!link->created || run(database, "PRAGMA page_size = 16384", error)) &&
-                     run(database, "BEGIN IMMEDIATE", error);
-        if (!lost_file(database))
-            return link->writing = begun;
-        if (begun)
-            weir_fail(error, "%s keeps being removed by another program", database->address);
-    }
-    return link->writing;
+    if (link->writing)
+        return true;
+    database->unreachable = false;
+    return link->writing = sqlite_create_file(database, error) && run(database, "BEGIN IMMEDIATE", error);
 }
 
 static bool fail_foreign_key(struct database *database, struct weir_error *error)
@@ -188,8 +172,9 @@ bool sqlite_prepare(struct database *database, struct weir_error *error)
         return fail_foreign_key(database, error);
     int status = link->lock_expired ? SQLITE_BUSY : sqlite3_db_cacheflush(link->handle);
     if (status == SQLITE_BUSY)
-        return fail_locked(database, error);
-    return status == SQLITE_OK || weir_fail(error, "%s: %s", database->address, sqlite3_errstr(status));
+        return sqlite_fail_locked(database, error);
+    return status == SQLITE_OK ? sqlite_sync_new_file(link, error)
+                               : weir_fail(error, "%s: %s", database->address, sqlite3_errstr(status));
 }
 
 bool sqlite_commit(struct database *database, struct weir_error *error)
@@ -201,8 +186,8 @@ bool sqlite_commit(struct database *database, struct weir_error *error)
     sqlite3_progress_handler(link->handle, 0, NULL, NULL);
     if (!run(database, "COMMIT", error))
         return false;
-    link->writing = link->created = false;
-    return true;
+    link->writing = false;
+    return sqlite_place_new_file(link, error);
 }
 
 void sqlite_disconnect(struct database *database)
@@ -217,8 +202,7 @@ void sqlite_disconnect(struct database *database)
         database->impatient = false;
     }
     sqlite3_close(link->handle);
-    if (link->created)
-        sqlite_remove_if_empty(database);
+    sqlite_close_new_file(link);
     weir_arena_clear(&link->arena);
     *link = (struct sqlite_link){0};
 }

@@ -5,11 +5,10 @@
 #include "weir/files.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 enum { NAP_MILLISECONDS = 10, IMPATIENT_MILLISECONDS = 200, STEPS_BETWEEN_CANCEL_CHECKS = 100000 };
 
-static int wait_for_lock(void *context, int naps)
+int sqlite_wait_for_lock(void *context, int naps)
 {
     struct database *database = context;
     const struct session *session = database->session;
@@ -21,7 +20,7 @@ static int wait_for_lock(void *context, int naps)
         return 0;
     }
     sqlite3_sleep(NAP_MILLISECONDS);
-    return !sqlite_file_has_moved(sqlite_link_of(database));
+    return 1;
 }
 
 /* SQLite carries on without a lock that it only wanted for emptying its cache, which would then grow without end. */
@@ -76,7 +75,7 @@ static int open_handle(struct database *database, int flags, const char *options
                      : sqlite3_open_v2(uri.bytes, &link->handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     weir_text_free(&uri);
     if (status == SQLITE_OK)
-        sqlite3_busy_handler(link->handle, wait_for_lock, database);
+        sqlite3_busy_handler(link->handle, sqlite_wait_for_lock, database);
     return status;
 }
 
@@ -163,46 +162,13 @@ bool sqlite_connect(struct database *database, struct weir_error *error)
     return (status == SQLITE_OK && set_up_handle(database) == SQLITE_OK) || fail_to_open(database, error);
 }
 
-bool sqlite_create_file(struct database *database, struct weir_error *error)
+/* The name is one that has no journal beside it, and this journal mode never deletes one by name. Larger pages mean
+ * fewer calls to the kernel. */
+bool sqlite_connect_through(struct database *database, const char *vfs, struct weir_error *error)
 {
-    struct sqlite_link *link = sqlite_link_of(database);
-    if (weir_file_exists(database->address))
-        return true;
-    if (open_handle(database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "") != SQLITE_OK) {
-        /* SQLite's own reason is that of a last try at opening the file to read. */
-        if (link->handle)
-            weir_fail(error, "cannot create %s; see that its folder exists and can be written", database->address);
-        sqlite_disconnect(database);
-        return false;
-    }
-    /* The handle that is kept has no right to create files, so that ATTACH has none either. */
-    link->created = true;
-    sqlite3_close(link->handle);
-    link->handle = NULL;
-    return true;
-}
-
-bool sqlite_file_has_moved(const struct sqlite_link *link)
-{
-    int moved = 0;
-    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
-}
-
-/* Under the write lock, since another run may be waiting to fill the same new file. It sees that the file has gone. */
-void sqlite_remove_if_empty(struct database *database)
-{
-    sqlite3 *handle = NULL;
-    sqlite3_int64 size = -1;
-    char *name = sqlite3_mprintf("%s%s", database->address[0] == '/' ? "" : "./", database->address);
-    if (name && sqlite3_open_v2(name, &handle, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK) {
-        const struct sqlite_link link = {.handle = handle};
-        sqlite3_file *file = main_file(&link);
-        if (file->pMethods->xLock(file, SQLITE_LOCK_SHARED) == SQLITE_OK &&
-            file->pMethods->xLock(file, SQLITE_LOCK_RESERVED) == SQLITE_OK &&
-            file->pMethods->xFileSize(file, &size) == SQLITE_OK && size == 0 && !sqlite_file_has_moved(&link))
-            unlink(sqlite3_db_filename(handle, "main"));
-    }
-    sqlite3_close(handle);
-    sqlite3_free(name);
+    static const char settings[] = "PRAGMA page_size = 16384; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF";
+    return (open_handle(database, SQLITE_OPEN_READWRITE, weir_label_format(".weir?vfs=%s", vfs).text) == SQLITE_OK &&
+            sqlite3_exec(sqlite_link_of(database)->handle, settings, NULL, NULL, NULL) == SQLITE_OK &&
+            set_up_handle(database) == SQLITE_OK) ||
+           fail_to_open(database, error);
 }

@@ -7,8 +7,8 @@
 
 struct sqlite_link {
     sqlite3 *handle;
+    struct sqlite_new_file *new_file; /* if the flow is making the database */
     bool writing, committing;
-    bool created;      /* the file was made for this flow */
     bool schema_only;  /* the file needs recovery, which a handle that only reads cannot do */
     bool lock_expired; /* the wait for a lock ran out */
     bool users_sql;    /* what is being prepared is the user's own */
@@ -28,6 +28,7 @@ static inline struct sqlite_link *sqlite_link_of(const struct database *database
 
 /* Reports the handle's last error. Returns false. */
 bool sqlite_fail(struct database *database, struct weir_error *error);
+bool sqlite_fail_locked(struct database *database, struct weir_error *error);
 /* Connects if need be. A NULL `sql` is a failed allocation. */
 sqlite3_stmt *sqlite_compile(struct database *database, const char *sql, struct weir_error *error);
 /* The first statement of the user's SQL; `*sql` moves past it. `*compiled` is NULL if there was only a comment. */
@@ -56,11 +57,22 @@ bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, c
 /* ---- open.c */
 
 bool sqlite_connect(struct database *database, struct weir_error *error);
-/* Makes an empty file, if there is none. */
+/* To a new database, which that file system of SQLite's supplies. */
+bool sqlite_connect_through(struct database *database, const char *vfs, struct weir_error *error);
+/* Naps, unless it is time to give up, when it gives 0. `context` is the database. */
+int sqlite_wait_for_lock(void *context, int naps);
+
+/* ---- new_file.c. All but the first do nothing for a database that was there before. */
+
+/* If there is no such file, and no other run is about to make it, connects to a new one that has no name yet. */
 bool sqlite_create_file(struct database *database, struct weir_error *error);
-bool sqlite_file_has_moved(const struct sqlite_link *link);
-/* Once the handle is closed: removes the file, unless something has been put in it. */
-void sqlite_remove_if_empty(struct database *database);
+/* Why it could not be read or written, or NULL. */
+const char *sqlite_new_file_failure(const struct sqlite_link *link);
+bool sqlite_sync_new_file(const struct sqlite_link *link, struct weir_error *error);
+/* After the commit. */
+bool sqlite_place_new_file(const struct sqlite_link *link, struct weir_error *error);
+/* After the handle is closed. */
+void sqlite_close_new_file(struct sqlite_link *link);
 
 /* ---- catalog.c */
 
