@@ -8,8 +8,9 @@
 #include "generating/sampling.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROWS_BETWEEN_STOP_CHECKS = 1 << 24 };
+enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROLLS_PER_TASK = 1 << 18 };
 
 struct sampling_config {
     uint64_t seed, rows;
@@ -22,18 +23,30 @@ struct stretch {
     uint32_t rows;
 };
 
+/* For the roll of the last row to be picked. Each pass over the rolls narrows it down to one of the bins. */
+struct search {
+    uint64_t low, wanted; /* so many more rows are picked, with rolls from `low` on */
+    unsigned shift;       /* a bin's width, as a power of 2 */
+    uint64_t next_place, counts[BINS];
+    bool is_over;
+    uint64_t highest_roll;
+};
+
 struct sampling_state {
     struct shelf shelf;
     struct stretch *stretches; /* for each entry of the shelf */
     size_t capacity, next_entry;
-    uint64_t rows_read, highest_roll;
-    bool input_ended, choosing;
+    uint64_t rows_read;
+    bool input_ended;
+    struct search search;
 };
 
 struct sampling_task {
     struct stretch stretch;
     size_t entry;
     struct batch *hopefuls;
+    bool counts_rolls;
+    uint32_t *counts;
 };
 
 static bool check_row_sampling(struct check *check)
@@ -52,28 +65,59 @@ static inline bool has_hope(const struct sampling_config *config, uint64_t roll,
     return dice_below(roll, place + 1) < config->hopefuls;
 }
 
-/* Narrows down the roll of the last row to be picked, some bits in each pass. */
-static uint64_t find_highest_roll(const struct step *step, uint64_t rows)
+static void begin_search(struct search *search, uint64_t wanted, uint64_t rows)
+{
+    search->wanted = wanted;
+    search->shift = 64 - BIN_BITS;
+    search->is_over = wanted >= rows;
+    search->highest_roll = UINT64_MAX;
+}
+
+static void narrow_search(struct search *search)
+{
+    uint64_t bin = 0;
+    while (search->counts[bin] < search->wanted)
+        search->wanted -= search->counts[bin++];
+    search->low += bin << search->shift;
+    search->is_over = search->counts[bin] == search->wanted;
+    search->highest_roll = search->low + (UINT64_C(1) << search->shift) - 1;
+    search->shift -= MIN(search->shift, BIN_BITS);
+    search->next_place = 0;
+    memset(search->counts, 0, sizeof search->counts);
+}
+
+/* CLAIM_DONE once the search is over. */
+static enum claim claim_count(struct step *step, struct sampling_task *job)
+{
+    struct sampling_state *state = step->state;
+    struct search *search = &state->search;
+    while (!search->is_over) {
+        if (search->next_place < state->rows_read) {
+            uint32_t rows = (uint32_t)MIN(state->rows_read - search->next_place, ROLLS_PER_TASK);
+            *job = (struct sampling_task){.counts_rolls = true, .stretch = {search->next_place, rows}};
+            search->next_place += rows;
+            return CLAIM_TASK;
+        }
+        if (step_tasks_under_way(step))
+            return CLAIM_WAIT;
+        narrow_search(search);
+    }
+    return CLAIM_DONE;
+}
+
+static bool count_rolls(const struct step *step, struct sampling_task *job)
 {
     const struct sampling_config config = *(const struct sampling_config *)step->config;
-    uint64_t wanted = config.rows, low = 0;
-    if (wanted >= rows)
-        return UINT64_MAX;
-    for (unsigned shift = 64 - BIN_BITS;; shift -= MIN(shift, BIN_BITS)) {
-        uint64_t counts[BINS] = {0}, bin = 0;
-        for (uint64_t place = 0; place < rows; place++) {
-            uint64_t roll = dice_roll(config.seed, place);
-            if (has_hope(&config, roll, place) && roll >= low && (roll - low) >> shift < BINS)
-                counts[(roll - low) >> shift]++;
-            if (place % ROWS_BETWEEN_STOP_CHECKS == 0 && *step->stopping)
-                return 0;
-        }
-        while (counts[bin] < wanted)
-            wanted -= counts[bin++];
-        low += bin << shift;
-        if (counts[bin] == wanted)
-            return low + (UINT64_C(1) << shift) - 1;
+    const struct search *search = &((const struct sampling_state *)step->state)->search;
+    uint64_t low = search->low, end = job->stretch.first + job->stretch.rows;
+    unsigned shift = search->shift;
+    uint32_t *counts = job->counts = weir_alloc_zeroed(step->buffers, BINS, sizeof *counts);
+    for (uint64_t place = job->stretch.first; counts && place < end; place++) {
+        uint64_t roll = dice_roll(config.seed, place);
+        if (has_hope(&config, roll, place) && roll >= low && (roll - low) >> shift < BINS)
+            counts[(roll - low) >> shift]++;
     }
+    return counts != NULL;
 }
 
 static bool open_sampling(struct step *step, struct weir_error *error)
@@ -96,14 +140,14 @@ static enum claim claim_rows(struct step *step, struct task *task)
         }
         if (arrival != ARRIVAL_END)
             return arrival == ARRIVAL_NONE ? CLAIM_WAIT : CLAIM_FAILED;
-        state->input_ended = true;
-    }
-    if (!state->choosing) {
         if (step_tasks_under_way(step))
             return CLAIM_WAIT;
-        state->highest_roll = find_highest_roll(step, state->rows_read);
-        state->choosing = true;
+        state->input_ended = true;
+        begin_search(&state->search, ((const struct sampling_config *)step->config)->rows, state->rows_read);
     }
+    enum claim counting = claim_count(step, job);
+    if (counting != CLAIM_DONE)
+        return counting;
     if (state->next_entry == state->shelf.count)
         return CLAIM_DONE;
     job->entry = state->next_entry++;
@@ -140,7 +184,7 @@ static bool choose_rows(struct step *step, struct task *task)
     for (uint64_t place = job->stretch.first, kept = 0; selected && kept < batch->rows; place++) {
         uint64_t roll = dice_roll(config->seed, place);
         bool hopeful = has_hope(config, roll, place);
-        selected[kept] = hopeful && roll <= state->highest_roll;
+        selected[kept] = hopeful && roll <= state->search.highest_roll;
         kept += keeps_all || hopeful;
     }
     bool emitted = selected && emit_sample(step, task, batch, selected);
@@ -149,15 +193,20 @@ static bool choose_rows(struct step *step, struct task *task)
     return emitted;
 }
 
-static bool keep_or_choose(struct step *step, struct task *task)
+static bool work_on_rows(struct step *step, struct task *task)
 {
+    struct sampling_task *job = task->data;
+    if (job->counts_rolls)
+        return count_rolls(step, job);
     return task->input ? keep_hopefuls(step, task) : choose_rows(step, task);
 }
 
-static bool shelve_hopefuls(struct step *step, struct task *task)
+static bool collect_work(struct step *step, struct task *task)
 {
     struct sampling_state *state = step->state;
     struct sampling_task *job = task->data;
+    for (size_t bin = 0; job->counts && bin < BINS; bin++)
+        state->search.counts[bin] += job->counts[bin];
     struct batch *hopefuls = job->hopefuls;
     if (!hopefuls || !hopefuls->rows)
         return true;
@@ -171,7 +220,9 @@ static bool shelve_hopefuls(struct step *step, struct task *task)
 static void release_rows(struct step *step, struct task *task)
 {
     (void)step;
-    batch_free(((struct sampling_task *)task->data)->hopefuls);
+    struct sampling_task *job = task->data;
+    batch_free(job->hopefuls);
+    weir_free(job->counts);
 }
 
 static void close_sampling(struct step *step)
@@ -206,8 +257,8 @@ const struct component_def row_sampling_component = {
     .holds_rows = true,
     .open = open_sampling,
     .claim = claim_rows,
-    .work = keep_or_choose,
-    .deliver = shelve_hopefuls,
+    .work = work_on_rows,
+    .deliver = collect_work,
     .release = release_rows,
     .close = close_sampling,
 };
