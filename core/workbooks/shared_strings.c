@@ -1,6 +1,7 @@
 #include "workbooks/shared_strings.h"
 
 #include "engine/machine.h"
+#include "workbooks/known_strings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -112,13 +113,15 @@ bool shared_strings_open(struct shared_strings *strings, struct archive *archive
     return !name || xml_part_open(&strings->part, archive, name, error);
 }
 
-bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct weir_text *text,
+static bool read_string(struct shared_strings *strings, uint64_t index, struct weir_text *text,
                         struct weir_error *error)
 {
     while (index >= strings->count) {
         if (strings->part.has_ended)
             return archive_fail(strings->part.archive, error, "a cell names text %" PRIu64 " of %" PRIu64, index,
                                 strings->count);
+        if (known_strings_stop_reading(strings))
+            return weir_fail(error, "the reading of %s was stopped", file_name(strings->part.archive->file));
         if (!xml_part_advance(&strings->part, error))
             return false;
     }
@@ -133,6 +136,18 @@ bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct w
         return false;
     text->length += end - start;
     text->bytes[text->length] = '\0';
+    return true;
+}
+
+bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct weir_text *text,
+                        struct weir_error *error)
+{
+    size_t start = text->length;
+    if (known_strings_find(strings, index, text))
+        return !text->failed;
+    if (!read_string(strings, index, text, error))
+        return false;
+    known_strings_add(strings, index, (struct span){weir_text_string(text) + start, text->length - start});
     return true;
 }
 

@@ -1,3 +1,4 @@
+#include "weir/workbooks.h"
 #include "workbooks/made_workbook.h"
 
 #include "weir/propose.h"
@@ -246,9 +247,39 @@ static void a_proposal_gives_the_sheet_the_header_and_the_types(void **state)
     weir_proposal_free(&proposal);
 }
 
+static const char *first_name_proposed(struct fixture *fixture)
+{
+    struct weir_proposal proposal;
+    struct weir_error error = {0};
+    if (!weir_propose(fixture->host, "in.xlsx", NULL, &proposal, &error))
+        return weir_arena_text(&fixture->arena, error.message);
+    const char *name = weir_arena_text(&fixture->arena, proposal.columns.fields[0].name);
+    weir_proposal_free(&proposal);
+    return name;
+}
+
+static void remembered_texts_are_read_again_only_once_they_change(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = {.sheets = {{"name='S'", ROW("<c t='s'><v>0</v></c>") ROW(NUMBER_CELL(1))}},
+                                     .strings = "<si><t>Old</t></si>"};
+    assert_true(weir_workbooks_remember(fixture->host));
+    write_workbook(fixture, "in.xlsx", workbook);
+    assert_string_equal(first_name_proposed(fixture), "Old");
+    weir_workbooks_stop_reading(fixture->host, true);
+    assert_string_equal(first_name_proposed(fixture), "Old");
+    workbook.strings = "<si><t>New</t></si>";
+    write_workbook(fixture, "in.xlsx", workbook);
+    assert_contains(first_name_proposed(fixture), "was stopped");
+    weir_workbooks_stop_reading(fixture->host, false);
+    assert_string_equal(first_name_proposed(fixture), "New");
+    weir_workbooks_forget(fixture->host);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(remembered_texts_are_read_again_only_once_they_change),
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),

@@ -2,9 +2,10 @@
 
 #include "commands/command.h"
 #include "designer/actions/handlers.h"
+#include "designer/errand.h"
 #include "designer/state/paths.h"
 #include "designer/state/samples.h"
-#include "screen/terminal.h"
+#include "weir/workbooks.h"
 
 #include <limits.h>
 #include <stdalign.h>
@@ -19,9 +20,39 @@ struct session {
     struct designer *designer;
     struct terminal *terminal;
     struct surface surface;
+    struct errands errands;
+    struct event event; /* that is being handled */
     int watcher, watch; /* on the project's folder, since editors replace a file rather than write to it */
     char watched_path[PATH_MAX];
 };
+
+static void *handle_event(void *context)
+{
+    struct session *session = context;
+    designer_handle(session->designer, &session->event);
+    return NULL;
+}
+
+static void handle(struct session *session, struct event event)
+{
+    session->event = event;
+    errand_run(&session->errands, handle_event, session);
+}
+
+struct opening {
+    struct designer *designer;
+    const char *const *paths;
+    size_t count;
+    struct weir_error *error;
+    bool succeeded;
+};
+
+static void *open_paths(void *context)
+{
+    struct opening *opening = context;
+    opening->succeeded = designer_open(opening->designer, opening->paths, opening->count, opening->error);
+    return NULL;
+}
 
 static void watch_project(struct session *session)
 {
@@ -70,7 +101,7 @@ static void run_editor(struct session *session)
     const char *path = absolute_path(&designer->scratch, workspace_path(designer->workspace));
     if (!terminal_run_program(session->terminal, editor, path, &designer->error))
         tell_error(designer);
-    designer_handle(designer, &(struct event){.kind = EVENT_WATCHED});
+    handle(session, (struct event){.kind = EVENT_WATCHED});
 }
 
 static void grant_request(struct session *session)
@@ -98,23 +129,21 @@ static void draw(struct session *session)
 static enum session_end converse(struct session *session)
 {
     struct designer *designer = session->designer;
-    session->surface.ascii = terminal_is_ascii();
     session->watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     apply_preferences(session);
     while (designer->request != REQUEST_QUIT) {
         watch_project(session);
         draw(session);
-        struct event event = terminal_wait(session->terminal, session->watcher, designer_patience(designer));
+        struct event event = errands_next_event(&session->errands, session->watcher, designer_patience(designer));
         if (event.kind == EVENT_HANG_UP)
             break;
         if (event.kind == EVENT_WATCHED && !project_was_touched(session))
             event.kind = EVENT_NONE;
-        designer_handle(designer, &event);
+        handle(session, event);
         grant_request(session);
     }
     if (session->watcher >= 0)
         close(session->watcher);
-    surface_free(&session->surface);
     return designer->request == REQUEST_QUIT ? SESSION_QUIT : SESSION_INTERRUPTED;
 }
 
@@ -125,8 +154,14 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
     struct session session = {.terminal = terminal_open(arena.memory, error)};
     if (!session.terminal)
         return SESSION_FAILED;
-    session.designer = designer_create(host, options, samples_folder(&arena), error);
-    bool opened = session.designer && designer_open(session.designer, paths, count, error);
+    session.surface.ascii = terminal_is_ascii();
+    session.errands = (struct errands){.host = host, .terminal = session.terminal, .surface = &session.surface};
+    session.designer =
+        weir_workbooks_remember(host) ? designer_create(host, options, samples_folder(&arena), error) : NULL;
+    struct opening opening = {session.designer, paths, count, error, false};
+    if (session.designer)
+        errand_run(&session.errands, open_paths, &opening);
+    bool opened = opening.succeeded;
     enum session_end end = opened ? converse(&session) : SESSION_FAILED;
     bool may_commit = opened && is_running(session.designer) && !session.designer->runs.dry;
     /* Edits are kept before signals can end the program again. */
@@ -138,6 +173,9 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
         _exit(end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED);
     if (session.designer)
         designer_free(session.designer);
+    weir_workbooks_forget(host);
+    surface_free(&session.surface);
+    weir_arena_clear(&session.errands.pasted);
     weir_arena_clear(&arena);
     return end;
 }

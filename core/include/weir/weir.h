@@ -20,3 +20,4 @@
 #include "weir/run.h"
 #include "weir/text.h"
 #include "weir/types.h"
+#include "weir/workbooks.h"

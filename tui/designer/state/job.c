@@ -38,7 +38,7 @@ void job_start(struct job *job)
         weir_fail(&job->error, "cannot start a thread: %s", strerror(failure));
 }
 
-bool job_wait(struct job *job, int milliseconds)
+bool thread_ends_within(pthread_t thread, int milliseconds)
 {
     enum { NANOSECONDS_A_SECOND = 1000000000 };
     struct timespec deadline;
@@ -46,7 +46,12 @@ bool job_wait(struct job *job, int milliseconds)
     long nanoseconds = deadline.tv_nsec + milliseconds * 1000000L;
     deadline.tv_sec += nanoseconds / NANOSECONDS_A_SECOND;
     deadline.tv_nsec = nanoseconds % NANOSECONDS_A_SECOND;
-    if (job->running && pthread_timedjoin_np(job->thread, NULL, &deadline) == 0)
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+bool job_wait(struct job *job, int milliseconds)
+{
+    if (job->running && thread_ends_within(job->thread, milliseconds))
         job->running = false;
     return !job->running;
 }

@@ -37,6 +37,9 @@ bool job_wait(struct job *job, int milliseconds);
 /* The job must have ended, or never begun. */
 void job_free(struct job *job);
 
+/* If it does, it has been joined. */
+bool thread_ends_within(pthread_t thread, int milliseconds);
+
 /* For a job's work: gives a run that has succeeded, or NULL. */
 struct weir_run *run_to_end(const struct weir_project *project, const struct weir_run_options *options,
                             const atomic_bool *stop, struct weir_error *error);
