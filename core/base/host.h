@@ -42,6 +42,8 @@ static inline size_t memory_used(const struct weir_memory *account)
     return count_read(&account->used);
 }
 
+/* Counts memory that a library holds. A negative amount, converted, gives it back. */
+void memory_charge(struct weir_memory *account, size_t bytes);
 /* What a block is charged. */
 size_t memory_block_size(const void *block);
 /* Resizes a block on the account that it has. */

@@ -43,7 +43,7 @@ void memory_open_account(struct weir_memory *account, struct weir_memory *parent
     *account = (struct weir_memory){.host = parent->host, .parent = parent};
 }
 
-static void charge(struct weir_memory *account, size_t bytes)
+void memory_charge(struct weir_memory *account, size_t bytes)
 {
     for (; account; account = account->parent)
         count_raise(&account->peak, count_add(&account->used, bytes));
@@ -66,8 +66,8 @@ void *weir_resize(struct weir_memory *memory, void *block, size_t bytes)
     if (!header)
         return NULL;
     *header = (struct header){.account = memory, .size = size};
-    charge(old.account, -old.size);
-    charge(memory, size);
+    memory_charge(old.account, -old.size);
+    memory_charge(memory, size);
     return header + 1;
 }
 
@@ -101,7 +101,7 @@ void weir_free(void *block)
         return;
     struct header header = *header_of(block);
     block_give_back(header.account->host->pool, header_of(block), header.size);
-    charge(header.account, -header.size);
+    memory_charge(header.account, -header.size);
 }
 
 char *weir_copy_text(struct weir_memory *memory, const char *text)

@@ -89,6 +89,7 @@ static bool decode_rows(struct step *step, struct task *task)
     const struct source *source = step->state;
     struct source_task *job = task->data;
     struct row_errors errors = {.step = step};
+    database_read_ahead(&job->chunk);
     job->rows = database_decode(source->reader, &job->chunk, &errors, &task->error);
     bool redirects = job->rows && errors.count && step_on_error(step) == ON_ERROR_REDIRECT;
     struct batch *as_text = redirects ? database_decode_as_text(source->reader, &job->chunk) : NULL;

@@ -43,6 +43,7 @@ struct database_chunk {
     char *bytes;
     size_t size, capacity;
     uint32_t rows;
+    struct database_twin *twin; /* the one that fetched them, or NULL */
 };
 
 void database_chunk_free(struct database_chunk *chunk);
@@ -55,6 +56,9 @@ struct database_reader *database_reader_open(struct step *step, const struct dat
 void database_reader_close(struct database_reader *reader);
 /* One call at a time: fills an empty chunk with about a buffer of rows, or with none at the end. */
 bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
+/* For many threads at once, in the task that has the chunk. Where a table is read through several connections, it
+ * does the work of a later database_fetch. */
+void database_read_ahead(const struct database_chunk *chunk);
 /* For many threads at once. A value that does not fit its type gives a NULL and an entry in `errors`; when `errors`
  * is NULL, it fails the call instead. */
 struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
@@ -68,20 +72,21 @@ enum { DATABASE_PROBE_KEYS = 512 };
 
 /* In the open function: offers to ask for rows by key. `keys` is over read->schema, paired with the other side, and
  * must outlive the reader. The rows of one key come in read->order; without one, `keep_order` has them come as
- * database_fetch would give them. */
-void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order);
+ * database_fetch would give them. A database in this process may keep `page_bytes` of its pages. */
+void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order,
+                           size_t page_bytes);
 /* In a task. The database accepts where its own equality finds all that weir's would. Where it does not (nocase, mixed
  * types, an SQLite column with no index), or the flow's writes would show, the rows must be fetched instead. */
 bool database_accepts_keys(struct database_reader *reader, bool *accepts, struct weir_error *error);
 
 /* Takes the batch, even on failure. It must not use a database. */
-typedef bool database_take(void *context, struct batch *rows, struct weir_error *error);
+typedef bool database_take(void *context, struct batch *rows);
 
 /* `keys` holds 1 to DATABASE_PROBE_KEYS extracted keys (see keys_extract), distinct and without NULLs. Every row
  * that matches one of them goes to `take` once, in batches of read->schema. Other rows may come too, so compare
- * exactly. For any thread. */
-bool database_probe(struct database_reader *reader, const struct batch *keys, database_take *take, void *context,
-                    struct weir_error *error);
+ * exactly. For many threads at once, each in its task's work. */
+bool database_probe(struct database_reader *reader, struct task *task, const struct batch *keys, database_take *take,
+                    void *context);
 
 /* ---- Writing */
 

@@ -63,6 +63,23 @@ struct database_answer {
     size_t count;
 };
 
+/* Some of the numbers that a table's rows are stored under. Both ends are included. */
+struct row_id_range {
+    int64_t first, last;
+};
+
+/* A reader's other connections: see twins.c. */
+struct database_twins {
+    struct database_twin **list; /* a place for each thread */
+    bool are_refused;
+
+    /* When they read a table in stretches: */
+    unsigned readers, turn;
+    struct row_id_range left;
+    uint64_t stretch; /* how many ids the next one spans */
+    bool is_dealt;    /* none is left */
+};
+
 struct database_reader {
     struct database *database;
     struct step *step;
@@ -74,7 +91,11 @@ struct database_reader {
     size_t *fields;             /* for each cell of a row, its place in read->schema, or SIZE_MAX */
     size_t cell_count;
     const struct key_spec *keys; /* while the database itself is to answer probes */
-    void *cursor;                /* driver->cursor_size zeroed bytes */
+    bool takes_any_order;        /* of the rows that answer them */
+    size_t page_bytes;
+    const struct row_id_range *range; /* of the rows to start on, or NULL */
+    struct database_twins twins;
+    void *cursor; /* driver->cursor_size zeroed bytes */
     bool started, ended;
     bool stands_alone;           /* it has a connection of its own, so fetching needs no lock */
     size_t expected_size;        /* of the next chunk */
@@ -159,7 +180,11 @@ struct database_driver {
     bool (*is_isolated)(struct database_reader *reader);
     /* Whether a search by reader->keys finds all that weir's comparison would. */
     bool (*can_probe)(struct database_reader *reader);
-    /* Starts on all the rows, or, again and again, on those with these extracted keys. */
+    /* Optional. Connects a new twin so that it sees just what `first` does, if that can be done. */
+    bool (*connect_twin)(struct database *twin, struct database *first);
+    /* Optional. The ids of all the rows, if they are read in the order of those. */
+    bool (*find_row_ids)(struct database_reader *reader, struct row_id_range *ids);
+    /* Starts on all the rows, or, again and again, on those in reader->range or with these extracted keys. */
     bool (*start)(struct database_reader *reader, const struct batch *keys, struct weir_error *error);
     /* Adds rows until reader_chunk_is_full, and sets reader->ended after the last. */
     bool (*fetch)(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
@@ -219,9 +244,21 @@ bool database_is_stopping(const struct database *database);
 bool database_settle(struct database *database, struct weir_error *error);
 /* Has every later task report this error, and not one that only follows from it. Returns false. */
 bool database_break(struct database *database, const struct weir_error *error);
+/* A database that is not yet connected, and lives in the arena. NULL when out of memory. */
+struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena);
 /* Once the steps are done: a reader that stopped early would stand in the way of what is left to write. */
 void database_end_reading(struct database *database);
 bool reader_settle(struct database_reader *reader, struct weir_error *error);
+
+/* ---- Twins */
+
+/* For one worker's probes: a reader with a connection of its own, or else `reader` itself. Takes the lock. */
+struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker);
+/* With the database locked: sets twins.readers, if the reader's table is worth reading in stretches and can be. */
+void twins_divide_table(struct database_reader *reader);
+/* Then, in place of the driver's fetch. It needs no lock. */
+bool twins_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
+void twins_close(struct database_reader *reader);
 
 /* ---- Parameters */
 
@@ -252,6 +289,11 @@ static inline bool reader_chunk_is_full(const struct database_reader *reader, co
     return chunk->rows >= reader->step->buffer_rows || chunk->size >= reader->step->buffer_bytes;
 }
 
+static inline void reader_expect_like(struct database_reader *reader, const struct database_chunk *chunk)
+{
+    reader->expected_size = MIN(chunk->size, reader->step->buffer_bytes) * 9 / 8;
+}
+
 /* The database's column behind one of read->schema. */
 static inline const struct database_column *reader_column(const struct database_reader *reader, size_t field)
 {
@@ -260,9 +302,10 @@ static inline const struct database_column *reader_column(const struct database_
 
 /* Appends the quoted name of one of read->schema. */
 void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field);
-/* Appends the reader's SELECT. `query` is its query as the driver runs it, and `condition` may be NULL. */
-void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *query,
-                       const char *condition);
+/* Appends the reader's SELECT. `joined` comes right after FROM, `query` is its query as the driver runs it, and
+ * `condition` may be NULL. */
+void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
+                       const char *query, const char *condition);
 /* Whether both sides of a key have the column's own type and compare as they are, so that an extracted key is a
  * value of that type. */
 bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part);

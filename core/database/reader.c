@@ -18,8 +18,8 @@ void reader_add_name(struct weir_text *sql, const struct database_reader *reader
     weir_text_add_quoted(sql, reader_column(reader, field)->name, reader->database->quote);
 }
 
-void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *query,
-                       const char *condition)
+void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
+                       const char *query, const char *condition)
 {
     const struct database_read *read = reader->read;
     if (runs_as_written(reader)) {
@@ -31,16 +31,17 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
         reader_add_name(sql, reader, i);
     }
     if (read->table)
-        weir_text_format(sql, " FROM %s", reader->shape.sql_name);
+        weir_text_format(sql, " FROM %s%s", joined, reader->shape.sql_name);
     else
-        weir_text_format(sql, " FROM (%s) weir_query", query);
+        weir_text_format(sql, " FROM %s(%s) weir_query", joined, query);
     if (condition)
         weir_text_format(sql, " WHERE %s", condition);
     for (size_t i = 0; i < read->order.count; i++) {
         weir_text_add(sql, i ? ", " : " ORDER BY ");
         reader->database->driver->add_order_key(sql, reader, &read->order.keys[i]);
     }
-    if (reader->shape.stored_order) /* or else the order would change with the indexes */
+    /* Or else the order would change with the indexes. */
+    if (reader->shape.stored_order && !(reader->keys && reader->takes_any_order))
         weir_text_format(sql, "%s%s", read->order.count ? ", " : " ORDER BY ", reader->shape.stored_order);
 }
 
@@ -62,6 +63,7 @@ static bool pick_columns(struct database_reader *reader, struct weir_error *erro
     reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
     reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
     reader->cursor = weir_arena_alloc(&reader->arena, 1, reader->database->driver->cursor_size);
+    reader->twins.list = WEIR_ARENA_NEW(&reader->arena, struct database_twin *, reader->step->threads);
     if (reader->arena.exhausted)
         return false;
     for (size_t i = 0; i < read->schema.count; i++)
@@ -129,6 +131,7 @@ void database_reader_close(struct database_reader *reader)
         return;
     struct database *database = reader->database;
     pthread_mutex_lock(&database->lock);
+    twins_close(reader);
     if (reader->cursor)
         database->driver->close_cursor(reader);
     struct database_reader **place = &database->readers;
@@ -225,10 +228,17 @@ bool reader_settle(struct database_reader *reader, struct weir_error *error)
 bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct database *database = reader->database;
-    if (!chunk_reserve(chunk, reader->step->buffers, reader->expected_size))
+    if (!reader->twins.readers && !chunk_reserve(chunk, reader->step->buffers, reader->expected_size))
         return false;
     pthread_mutex_lock(&database->lock);
-    bool done = database_settle(database, error) && start_once(reader, error);
+    bool done = database_settle(database, error);
+    if (done && !reader->started)
+        twins_divide_table(reader);
+    if (done && reader->twins.readers) {
+        pthread_mutex_unlock(&database->lock);
+        return twins_fetch(reader, chunk, error);
+    }
+    done = done && start_once(reader, error);
     bool needs_lock = !reader->is_ahead && !reader->stands_alone;
     if (!needs_lock)
         pthread_mutex_unlock(&database->lock);
@@ -236,6 +246,6 @@ bool database_fetch(struct database_reader *reader, struct database_chunk *chunk
         done && (reader->is_ahead ? fetch_from_spool(reader, chunk, error) : fetch_from_database(reader, chunk, error));
     if (needs_lock)
         pthread_mutex_unlock(&database->lock);
-    reader->expected_size = MIN(chunk->size, reader->step->buffer_bytes) * 9 / 8;
+    reader_expect_like(reader, chunk);
     return done;
 }

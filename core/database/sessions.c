@@ -27,7 +27,7 @@ static struct database *find_shared(const struct session *session, const char *a
     return NULL;
 }
 
-static struct database *create_database(const struct session *session, const char *address, struct weir_arena *arena)
+struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena)
 {
     const struct database_driver *driver = session->def->driver;
     struct database *database = WEIR_ARENA_NEW(arena, struct database, 1);
@@ -59,14 +59,16 @@ bool database_session_open(struct session *session, struct weir_error *error)
     state->database = find_shared(session, address);
     state->is_owner = !state->database;
     if (state->is_owner)
-        state->database = create_database(session, address, &state->arena);
+        state->database = database_create(session, address, &state->arena);
     return state->database != NULL;
 }
 
 void database_end_reading(struct database *database)
 {
-    for (struct database_reader *reader = database->readers; reader; reader = reader->next)
+    for (struct database_reader *reader = database->readers; reader; reader = reader->next) {
+        twins_close(reader);
         database->driver->close_cursor(reader);
+    }
 }
 
 bool database_session_execute(struct session *session, const char *sql, struct weir_error *error)

@@ -1,5 +1,5 @@
 /* Slowly Changing Dimension. It loads the dimension's current rows as a Lookup's full cache does. Each batch is then
- * compared with them in parallel, and routed in order, which is where a key that comes twice is caught. */
+ * compared with them and divided in parallel. A key that comes twice is caught at delivery, in order. */
 #pragma once
 
 #include "dimension/seen_keys.h"
@@ -32,6 +32,7 @@ struct dimension_task {
     struct reference_task loading;
     struct key_list keys;
     uint8_t *routes;
+    struct batch *routed[ROUTE_ERROR]; /* NULL where there are no rows */
     struct row_errors errors;
 };
 

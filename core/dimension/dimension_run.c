@@ -39,26 +39,64 @@ static bool refuse(const struct step *step, struct task *task, uint32_t row, con
 
 /* ---- Comparing */
 
-/* Routes each row as new, unchanged or in error, and gives the dimension's row for it. */
-static bool pair_rows(struct step *step, struct task *task, const struct batch *keys, struct matches *matches,
+static bool refuse_null_keys(const struct step *step, struct task *task, const struct batch *keys)
+{
+    for (const struct column *column = keys->columns; column < keys->columns + keys->column_count; column++) {
+        const struct dimension_task *job = task->data;
+        for (uint32_t row = 0; column->nulls && row < keys->rows; row++)
+            if (column->nulls[row] && job->routes[row] != ROUTE_ERROR &&
+                !refuse(step, task, row, "", "is no business key, as it has a NULL"))
+                return false;
+    }
+    return true;
+}
+
+/* Gives the dimension's row for each row, or NULL. They may live in the matches. */
+static bool find_rows(struct step *step, struct task *task, const struct batch *keys, struct matches *matches,
                       const char **stored)
 {
     const struct dimension_config *config = step->config;
-    struct dimension_task *job = task->data;
+    const struct dimension_state *state = step->state;
+    const struct dimension_task *job = task->data;
+    if (reference_is_plain(state->reference, SIZE_MAX)) {
+        reference_find_plain(state->reference, &job->keys, stored);
+        return true;
+    }
+    if (!reference_find(state->reference, task, keys, matches))
+        return false;
     for (uint32_t row = 0; row < keys->rows; row++) {
         const struct piece *piece = matches->pieces[matches->key_of_row[row]];
         bool ambiguous = false;
-        job->routes[row] = piece ? ROUTE_UNCHANGED : ROUTE_NEW;
         stored[row] = piece ? pieces_first_row(piece, &config->reference.recipe.shape, NULL, &matches->heap, &ambiguous,
                                                &task->error)
-                            : config->null_row;
-        if (!stored[row] ||
-            (keys_have_null(keys, row) && !refuse(step, task, row, "", "is no business key, as it has a NULL")) ||
+                            : NULL;
+        if ((piece && !stored[row]) ||
             (ambiguous && !refuse(step, task, row, "",
                                   "has several rows in the dimension; set current_where to pick the current one")))
             return false;
     }
     return true;
+}
+
+/* Routes each row as new, unchanged or in error, and gives the dimension's rows beside them. */
+static struct batch *pair_rows(struct step *step, struct task *task, const struct batch *keys)
+{
+    const struct dimension_config *config = step->config;
+    const struct dimension_task *job = task->data;
+    uint8_t *routes = memset(job->routes, ROUTE_NEW, keys->rows);
+    const char **packed = weir_alloc(step->buffers, keys->rows * sizeof *packed), *null_row = config->null_row;
+    struct matches matches = {0};
+    struct batch *stored = NULL;
+    if (packed && refuse_null_keys(step, task, keys) && find_rows(step, task, keys, &matches, packed)) {
+        for (uint32_t row = 0, rows = keys->rows; row < rows; row++) {
+            routes[row] = packed[row] && routes[row] == ROUTE_NEW ? ROUTE_UNCHANGED : routes[row];
+            packed[row] = packed[row] ? packed[row] : null_row;
+        }
+        stored = batch_unpack_rows(step->buffers, &config->reference.recipe.shape, NULL, packed, keys->rows);
+    }
+    matches_free(&matches);
+    weir_free(packed);
+    return stored;
 }
 
 static bool refuse_fixed_change(struct step *step, struct task *task, const struct batch *stored, uint32_t row,
@@ -112,6 +150,28 @@ static bool compare_rows(struct step *step, struct task *task, const struct batc
     return true;
 }
 
+/* Cuts the batch into one for each route that has rows. */
+static bool divide_rows(struct step *step, struct task *task)
+{
+    struct dimension_task *job = task->data;
+    uint32_t *rows = weir_alloc(step->buffers, task->input->rows * sizeof *rows);
+    bool done = rows;
+    for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
+        const uint8_t *first = memchr(job->routes, route, task->input->rows);
+        uint32_t count = 0;
+        job->routed[route] = batch_abandon(job->routed[route]);
+        if (!first)
+            continue;
+        for (uint32_t row = (uint32_t)(first - job->routes), end = task->input->rows; row < end; row++) {
+            rows[count] = row;
+            count += job->routes[row] == route;
+        }
+        done = (job->routed[route] = batch_filter(step->buffers, task->input, rows, count)) != NULL;
+    }
+    weir_free(rows);
+    return done;
+}
+
 bool dimension_work(struct step *step, struct task *task)
 {
     const struct dimension_config *config = step->config;
@@ -119,24 +179,18 @@ bool dimension_work(struct step *step, struct task *task)
     struct dimension_task *job = task->data;
     if (!task->input)
         return reference_work(state->reference, &job->loading, &task->error);
-    uint32_t rows = task->input->rows;
-    struct matches matches = {0};
     struct batch *keys = keys_extract(step->buffers, &config->keys, task->input), *stored = NULL;
-    const char **packed = weir_alloc(step->buffers, rows * sizeof *packed);
     job->errors.step = step;
-    job->routes = weir_alloc(step->buffers, rows);
-    if (keys && packed && job->routes && key_list_create(&job->keys, step->buffers, keys) &&
-        reference_find(state->reference, keys, &matches, &task->error) && pair_rows(step, task, keys, &matches, packed))
-        stored = batch_unpack_rows(step->buffers, &config->reference.recipe.shape, NULL, packed, rows);
-    bool done = stored && compare_rows(step, task, stored);
+    job->routes = weir_alloc(step->buffers, task->input->rows);
+    if (keys && job->routes && key_list_create(&job->keys, step->buffers, keys))
+        stored = pair_rows(step, task, keys);
+    bool done = stored && compare_rows(step, task, stored) && divide_rows(step, task);
     batch_free(stored);
-    matches_free(&matches);
-    weir_free(packed);
     batch_free(keys);
     return done;
 }
 
-/* ---- Routing */
+/* ---- Delivering */
 
 /* Both rows would be compared with the dimension as it was, and a new key would be inserted twice. */
 static bool refuse_repeats(struct step *step, struct task *task)
@@ -145,27 +199,24 @@ static bool refuse_repeats(struct step *step, struct task *task)
     struct dimension_task *job = task->data;
     bool *repeated = weir_alloc(step->buffers, job->keys.count * sizeof *repeated);
     bool done = repeated && seen_keys_add(&state->seen, &job->keys, repeated, &task->error);
-    for (uint32_t row = 0; done && row < job->keys.count; row++)
+    bool has_repeats = done && memchr(repeated, true, job->keys.count);
+    for (uint32_t row = 0; has_repeats && done && row < job->keys.count; row++)
         if (repeated[row] && job->routes[row] != ROUTE_ERROR)
             done = refuse(step, task, row, "",
                           "comes twice in this load; keep one row for each key, with a sort that has unique: true");
     weir_free(repeated);
-    return done;
+    return done && (!has_repeats || divide_rows(step, task));
 }
 
-static bool emit_route(struct step *step, struct task *task, enum route route, uint32_t *rows)
+static bool emit_route(struct step *step, struct task *task, enum route route)
 {
-    const struct dimension_task *job = task->data;
-    const struct batch *input = task->input;
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < input->rows; row++) {
-        rows[count] = row;
-        count += job->routes[row] == route;
-    }
+    struct dimension_task *job = task->data;
     const struct weir_order *order = &step->component->outputs[route].order;
-    return (!count || task_emit(task, route, batch_filter(step->buffers, input, rows, count))) &&
+    struct batch *rows = job->routed[route];
+    job->routed[route] = NULL;
+    return (!rows || task_emit(task, route, rows)) &&
            (!step_output_wants_marks(step, route) ||
-            task_promise(task, route, mark_at_row(step->buffers, order, input, input->rows - 1)));
+            task_promise(task, route, mark_at_row(step->buffers, order, task->input, task->input->rows - 1)));
 }
 
 bool dimension_deliver(struct step *step, struct task *task)
@@ -174,13 +225,12 @@ bool dimension_deliver(struct step *step, struct task *task)
     struct dimension_task *job = task->data;
     if (!task->input)
         return true;
-    uint32_t *rows = weir_alloc(step->buffers, task->input->rows * sizeof *rows);
-    bool done = rows && refuse_repeats(step, task) && row_errors_settle(&job->errors, task, task->input, NULL);
-    for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++)
-        done = emit_route(step, task, route, rows);
-    for (uint32_t row = 0; done && row < task->input->rows; row++)
-        state->rows_left_out += job->routes[row] == ROUTE_ERROR;
-    weir_free(rows);
+    bool done = refuse_repeats(step, task) && row_errors_settle(&job->errors, task, task->input, NULL);
+    state->rows_left_out += task->input->rows;
+    for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
+        state->rows_left_out -= job->routed[route] ? job->routed[route]->rows : 0;
+        done = emit_route(step, task, route);
+    }
     return done;
 }
 
@@ -191,6 +241,8 @@ void dimension_release(struct step *step, struct task *task)
     reference_task_free(&job->loading);
     key_list_free(&job->keys);
     weir_free(job->routes);
+    for (enum route route = ROUTE_NEW; route < ROUTE_ERROR; route++)
+        batch_free(job->routed[route]);
     row_errors_free(&job->errors);
 }
 

@@ -95,6 +95,7 @@ static void route_marks(struct running_step *step)
 {
     const struct weir_component *component = step->step.component;
     bool wanted = step->def->wants_marks;
+    bool interleaves = component->input_count > 1 && step->def->type.blocking == WEIR_SEMI_BLOCKING;
     for (size_t output = 0; output < component->output_count; output++) {
         struct outlet *outlet = &step->outlets[output];
         outlet->inherits_marks = outlet->wants_marks && keeps_input_keys(step, &component->outputs[output]);
@@ -104,6 +105,7 @@ static void route_marks(struct running_step *step)
         struct wire *wire = step->inputs[input];
         wire->carries_marks = weir_input_source(&component->inputs[input])->order.count;
         wire->from->outlets[wire->output].wants_marks |= wire->carries_marks;
+        wire->from->is_waited_for |= wire->carries_marks && (interleaves || step->is_waited_for);
     }
 }
 

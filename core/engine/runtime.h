@@ -77,7 +77,7 @@ struct running_step {
     struct wire **inputs;
     struct outlet *outlets;
     bool takes_part; /* false if a preview does not need it */
-    bool opened;
+    bool opened, is_waited_for;
 
     /* Under the lock. */
     struct running_task *oldest, *newest;

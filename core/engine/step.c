@@ -25,6 +25,11 @@ bool step_output_wants_marks(const struct step *step, size_t output)
     return running(step)->outlets[output].wants_marks;
 }
 
+bool step_is_waited_for(const struct step *step)
+{
+    return running(step)->is_waited_for;
+}
+
 bool step_column_is_read(const struct step *step, size_t output, size_t column)
 {
     const struct outlet *outlet = &running(step)->outlets[output];

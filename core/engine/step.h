@@ -69,6 +69,8 @@ bool task_has_lone_row(const struct task *task);
 /* Whether anything reads the output, or its watermarks. Rows emitted to an unread output are counted and dropped. */
 bool step_output_is_read(const struct step *step, size_t output);
 bool step_output_wants_marks(const struct step *step, size_t output);
+/* Whether rows that it keeps back would make a component downstream, such as a Merge, hold those of another input. */
+bool step_is_waited_for(const struct step *step);
 /* False when nothing downstream looks at the column: a source still checks it, but may leave text empty. */
 bool step_column_is_read(const struct step *step, size_t output, size_t column);
 

@@ -89,7 +89,9 @@ static bool settle_segment(const struct builder *builder, struct segment *segmen
             return false;
     }
     size_t footprint = memory_block_size(segment->entries.bytes) + memory_block_size(segment->directory);
-    if (index_find_room(index, footprint, builder->resident_limit))
+    /* Where most of the index will be on disk, memory is better spent on sweeping it. */
+    bool is_worth_keeping = used * (index->partition_mask + 1) / 2 <= builder->resident_limit;
+    if (is_worth_keeping && index_find_room(index, footprint, builder->resident_limit))
         return true;
     index->is_plain = false;
     if (!segment_coarsen(segment, memory, used, builder->disk_bucket))
@@ -196,13 +198,17 @@ static bool build_partitions(const struct builder *builder)
 
 bool row_index_build(struct row_index *index, struct index_limits limits, struct weir_error *error)
 {
-    /* Fewer threads build, if that saves splitting the partitions. */
-    size_t room = MAX(limits.working / WORK_PER_BYTE, LEAST_SEGMENT_LIMIT);
     size_t usual_size = MAX(index->added_bytes / (index->partition_mask + 1) * 5 / 4, LEAST_SEGMENT_LIMIT);
+    /* An index that is far too large lends its own memory to building. */
+    size_t wanted = usual_size * WORK_PER_BYTE * limits.threads;
+    bool lends = wanted > limits.working && index->added_bytes / 4 > limits.resident;
+    size_t lent = lends ? MIN(wanted - limits.working, limits.resident / 4 * 3) : 0;
+    /* Fewer threads build, if that saves splitting the partitions. */
+    size_t room = MAX((limits.working + lent) / WORK_PER_BYTE, LEAST_SEGMENT_LIMIT);
     size_t most_builders = MAX(MIN(room / usual_size, limits.threads), 1);
     /* The directories of what is on disk take no more than building does. */
     size_t disk_bucket = MAX(index->added_bytes * sizeof(uint32_t) / room, (size_t)LEAST_DISK_BUCKET);
-    struct builder builder = {index, limits.resident, MIN(room / most_builders, MOST_SEGMENT_LIMIT), disk_bucket,
+    struct builder builder = {index, limits.resident - lent, MIN(room / most_builders, MOST_SEGMENT_LIMIT), disk_bucket,
                               error};
 
     pthread_mutex_lock(&index->lock);

@@ -21,6 +21,9 @@
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 
+/* Larger ones stay on disk until they are needed. */
+enum { SMALL_PIECE_SIZE = 512 };
+
 /* Not aligned. A long key's head means nothing. */
 struct entry_header {
     struct hash_key key;
@@ -79,6 +82,7 @@ struct segment {
 
 /* A file that is made when first written to. */
 struct scratch_file {
+    pthread_mutex_t lock; /* over making it and taking room in it */
     struct file *file;
     uint64_t size;
 };
@@ -87,7 +91,7 @@ struct row_index {
     struct row_index_options options;
     uint32_t partition_mask;
     atomic_size_t resident;
-    atomic_uint_fast64_t added_bytes, spilled;
+    atomic_uint_fast64_t added_rows, added_bytes, spilled;
     atomic_bool is_plain;
     shared_count widest_row;
 
@@ -96,11 +100,21 @@ struct row_index {
     uint32_t next_partition, builders;
     bool is_on_disk; /* the runs, once building has begun */
 
-    pthread_mutex_t disk_lock; /* over making these and taking room in them */
     struct scratch_file run_file, segment_file;
 
     struct segment partitions[];
 };
+
+/* What is searched: an index's partitions, or a single one. */
+struct partitions {
+    const struct segment *segments;
+    uint32_t mask;
+    struct file *file;
+};
+
+/* As row_index_find. */
+bool partitions_find(struct partitions partitions, const struct key_list *keys, struct byte_heap *heap,
+                     struct piece **found, struct weir_error *error);
 
 /* Entries of one row each, in several pieces. */
 struct entry_spans {
@@ -121,6 +135,9 @@ bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const st
 struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place, uint32_t mask);
 void run_list_free(struct run_list *list);
 
+/* Appends the bytes, and says where. */
+bool scratch_write(struct scratch_file *scratch, const struct row_index_options *options, struct span bytes,
+                   uint64_t *offset, struct weir_error *error);
 /* Counts the bytes as resident, if there is room for them. */
 bool index_find_room(struct row_index *index, size_t size, size_t limit);
 bool index_move_to_disk(struct row_index *index, struct scratch_file *scratch, struct extent *extent, size_t size,

@@ -3,28 +3,32 @@
 
 enum {
     PREFETCH_GROUP = 64,
-    WINDOW_SIZE = 4096,     /* the most that is read of a bucket on disk at once, unless a key is longer */
-    SMALL_PIECE_SIZE = 512, /* larger ones stay on disk until they are needed */
+    WINDOW_SIZE = 4096, /* the most that is read of a bucket on disk at once, unless a key is longer */
     CACHE_LINE = 64
 };
 
-static inline const struct segment *first_segment(const struct row_index *index, uint64_t hash)
+static struct partitions partitions_of(const struct row_index *index)
 {
-    const struct segment *segment = &index->partitions[hash & index->partition_mask];
+    return (struct partitions){index->partitions, index->partition_mask, index->segment_file.file};
+}
+
+static inline const struct segment *first_segment(struct partitions partitions, uint64_t hash)
+{
+    const struct segment *segment = &partitions.segments[hash & partitions.mask];
     return segment->part_mask ? &segment->next[hash >> PARTITION_BITS & segment->part_mask] : segment;
 }
 
 /* Brings in the directories of a group of keys, and then their entries, so that the cache misses overlap.
  * Inlined, or GCC finds that a call has no effect, and drops it. */
-ALWAYS_INLINE void prefetch(const struct row_index *index, const uint64_t *hashes, uint32_t first, uint32_t end)
+ALWAYS_INLINE void prefetch(struct partitions partitions, const uint64_t *hashes, uint32_t first, uint32_t end)
 {
     for (uint32_t i = first; i < end; i++) {
-        const struct segment *segment = first_segment(index, hashes[i]);
+        const struct segment *segment = first_segment(partitions, hashes[i]);
         if (segment->directory)
             __builtin_prefetch(&segment->directory[hashes[i] >> segment->shift]);
     }
     for (uint32_t i = first; i < end; i++) {
-        const struct segment *segment = first_segment(index, hashes[i]);
+        const struct segment *segment = first_segment(partitions, hashes[i]);
         if (segment->entries.bytes) {
             const char *entry = segment->entries.bytes + segment->directory[hashes[i] >> segment->shift];
             __builtin_prefetch(entry);
@@ -33,18 +37,45 @@ ALWAYS_INLINE void prefetch(const struct row_index *index, const uint64_t *hashe
     }
 }
 
-static inline const char *find_row(const struct segment *segment, const struct hash_key *key, uint64_t hash)
+/* A key whose bucket has entries. */
+struct candidate {
+    const char *next, *end;
+    uint32_t key;
+};
+
+/* The same for a plain index, and it leaves out the empty buckets, with no branch to guess wrong. */
+static inline uint32_t list_candidates(struct partitions partitions, const uint64_t *hashes, uint32_t first,
+                                       uint32_t end, struct candidate *candidates)
 {
-    if (!segment->directory)
-        return NULL;
-    const uint32_t *bucket = &segment->directory[hash >> segment->shift];
-    for (const char *next = segment->entries.bytes + bucket[0], *end = segment->entries.bytes + bucket[1];
-         next < end;) {
-        struct entry entry = entry_at(next);
+    static const uint32_t empty_bucket[2];
+    const uint32_t *buckets[PREFETCH_GROUP];
+    const char *entries[PREFETCH_GROUP];
+    for (uint32_t i = 0; i < end - first; i++) {
+        const struct segment *segment = first_segment(partitions, hashes[first + i]);
+        buckets[i] = segment->directory ? &segment->directory[hashes[first + i] >> segment->shift] : empty_bucket;
+        entries[i] = segment->directory ? segment->entries.bytes : "";
+        __builtin_prefetch(buckets[i]);
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < end - first; i++) {
+        candidates[count] = (struct candidate){entries[i] + buckets[i][0], entries[i] + buckets[i][1], first + i};
+        count += buckets[i][0] != buckets[i][1];
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        __builtin_prefetch(candidates[i].next);
+        __builtin_prefetch(candidates[i].next + CACHE_LINE - 1);
+    }
+    return count;
+}
+
+static inline const char *find_row(struct candidate candidate, const struct hash_key *key)
+{
+    do {
+        struct entry entry = entry_at(candidate.next);
         if (hash_keys_equal(key, &entry.key))
             return entry.rows;
-        next = entry.rows + entry.size;
-    }
+        candidate.next = entry.rows + entry.size;
+    } while (candidate.next < candidate.end);
     return NULL;
 }
 
@@ -56,11 +87,13 @@ bool row_index_is_plain(const struct row_index *index, size_t widest_row)
 void row_index_find_plain(const struct row_index *index, const struct key_list *keys, const char **found)
 {
     const struct key_list list = *keys;
+    memset(found, 0, list.count * sizeof *found);
     for (uint32_t first = 0; first < list.count; first += PREFETCH_GROUP) {
-        uint32_t end = MIN(first + PREFETCH_GROUP, list.count);
-        prefetch(index, list.hashes, first, end);
-        for (uint32_t i = first; i < end; i++)
-            found[i] = find_row(first_segment(index, list.hashes[i]), &list.keys[i], list.hashes[i]);
+        struct candidate candidates[PREFETCH_GROUP];
+        uint32_t count = list_candidates(partitions_of(index), list.hashes, first,
+                                         MIN(first + PREFETCH_GROUP, list.count), candidates);
+        for (uint32_t i = 0; i < count; i++)
+            found[candidates[i].key] = find_row(candidates[i], &list.keys[candidates[i].key]);
     }
 }
 
@@ -149,21 +182,27 @@ static bool search_segments(struct search *search, const struct segment *segment
     return true;
 }
 
-bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,
-                    struct piece **found, struct weir_error *error)
+bool partitions_find(struct partitions partitions, const struct key_list *keys, struct byte_heap *heap,
+                     struct piece **found, struct weir_error *error)
 {
-    struct search search = {.heap = heap, .file = index->segment_file.file, .error = error};
+    struct search search = {.heap = heap, .file = partitions.file, .error = error};
     bool ok = true;
     for (uint32_t i = 0; ok && i < keys->count; i++) {
         if (i % PREFETCH_GROUP == 0)
-            prefetch(index, keys->hashes, i, MIN(i + PREFETCH_GROUP, keys->count));
+            prefetch(partitions, keys->hashes, i, MIN(i + PREFETCH_GROUP, keys->count));
         found[i] = NULL;
         search.key = &keys->keys[i];
         search.last = &found[i];
-        ok = search_segments(&search, first_segment(index, keys->hashes[i]), keys->hashes[i]);
+        ok = search_segments(&search, first_segment(partitions, keys->hashes[i]), keys->hashes[i]);
     }
     weir_free(search.window);
     return ok;
+}
+
+bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,
+                    struct piece **found, struct weir_error *error)
+{
+    return partitions_find(partitions_of(index), keys, heap, found, error);
 }
 
 const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error)

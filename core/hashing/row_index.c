@@ -13,7 +13,8 @@ struct row_index *row_index_create(const struct row_index_options *options)
     index->partition_mask = (uint32_t)partitions - 1;
     index->is_plain = true;
     pthread_mutex_init(&index->lock, NULL);
-    pthread_mutex_init(&index->disk_lock, NULL);
+    pthread_mutex_init(&index->run_file.lock, NULL);
+    pthread_mutex_init(&index->segment_file.lock, NULL);
     return index;
 }
 
@@ -49,7 +50,8 @@ void row_index_free(struct row_index *index)
     file_close(index->run_file.file);
     file_close(index->segment_file.file);
     pthread_mutex_destroy(&index->lock);
-    pthread_mutex_destroy(&index->disk_lock);
+    pthread_mutex_destroy(&index->run_file.lock);
+    pthread_mutex_destroy(&index->segment_file.lock);
     weir_free(index);
 }
 
@@ -66,17 +68,23 @@ bool index_find_room(struct row_index *index, size_t size, size_t limit)
     return false;
 }
 
+bool scratch_write(struct scratch_file *scratch, const struct row_index_options *options, struct span bytes,
+                   uint64_t *offset, struct weir_error *error)
+{
+    pthread_mutex_lock(&scratch->lock);
+    if (!scratch->file)
+        scratch->file = file_create_spill(options->host, options->temp_dir, error);
+    struct file *file = scratch->file;
+    *offset = scratch->size;
+    scratch->size += bytes.length;
+    pthread_mutex_unlock(&scratch->lock);
+    return file && file_write_at(file, bytes.bytes, bytes.length, *offset, error);
+}
+
 bool index_move_to_disk(struct row_index *index, struct scratch_file *scratch, struct extent *extent, size_t size,
                         struct weir_error *error)
 {
-    pthread_mutex_lock(&index->disk_lock);
-    if (!scratch->file)
-        scratch->file = file_create_spill(index->options.host, index->options.temp_dir, error);
-    struct file *file = scratch->file;
-    extent->offset = scratch->size;
-    scratch->size += size;
-    pthread_mutex_unlock(&index->disk_lock);
-    if (!file || !file_write_at(file, extent->bytes, size, extent->offset, error))
+    if (!scratch_write(scratch, &index->options, (struct span){extent->bytes, size}, &extent->offset, error))
         return false;
     index->spilled += size;
     weir_free(extent->bytes);
@@ -145,6 +153,7 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
         return false;
     /* Runs leave room for the segments that are made from them, which are a little larger. */
     size_t size = run->starts[index->partition_mask + 1];
+    index->added_rows += keys->count;
     index->added_bytes += size;
     return index_find_room(index, size, limits.resident / 5 * 2) ||
            index_move_to_disk(index, &index->run_file, &run->entries, size, error);

@@ -1,5 +1,5 @@
 /* An index from keys to packed rows, built once and then read by many threads. What does not fit in memory goes to
- * disk, and is read from there a key at a time. index_layout.h shows how it is stored.
+ * disk, and is read from there a key at a time, or by index_sweep.h. index_layout.h shows how it is stored.
  *
  * Call add for every batch, then build, then find. Each may come from several threads, but the stages do not overlap.
  */
@@ -55,6 +55,16 @@ uint64_t row_index_take_spilled(struct row_index *index);
 /* Sets found[i] to the pieces of key i, or NULL. They live in `heap` and the index, and the caller may change them. */
 bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,
                     struct piece **found, struct weir_error *error);
+/* A piece in `heap` with a copy of so many rows. NULL when out of memory. */
+static inline struct piece *piece_copy(struct byte_heap *heap, uint32_t count, struct span rows)
+{
+    struct piece *piece = byte_heap_alloc(heap, sizeof *piece + rows.length);
+    if (piece)
+        *piece = (struct piece){
+            .count = count, .size = (uint32_t)rows.length, .rows = memcpy(piece + 1, rows.bytes, rows.length)};
+    return piece;
+}
+
 /* The piece's rows, read into `heap` if they are on disk. NULL on failure. */
 const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error);
 /* The first row of a list of pieces, likewise. `*conflict` tells whether a later one differs from it in a `compared`

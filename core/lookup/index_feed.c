@@ -11,19 +11,17 @@ static bool has_nulls(const struct batch *batch)
     return false;
 }
 
-/* Cuts the list and the stored columns down to the rows that are wanted. */
-static bool drop_unwanted(const struct index_feed *feed, const struct batch *keys, struct key_list *list,
-                          struct batch **stored)
+/* Cuts the list and the stored columns down to the rows that can match. */
+static bool drop_null_keys(const struct index_feed *feed, const struct batch *keys, struct key_list *list,
+                           struct batch **stored)
 {
-    bool drops_nulls = !feed->recipe->nulls_equal && has_nulls(keys);
-    if (!drops_nulls && !feed->wants)
+    if (feed->recipe->nulls_equal || !has_nulls(keys))
         return true;
     uint32_t *wanted = weir_alloc(feed->memory, keys->rows * sizeof *wanted), count = 0;
     if (!wanted)
         return false;
     for (uint32_t row = 0; row < keys->rows; row++) {
-        if (!(drops_nulls && keys_have_null(keys, row)) &&
-            (!feed->wants || feed->wants(feed->context, &list->keys[row], list->hashes[row])))
+        if (!keys_have_null(keys, row))
             wanted[count++] = row;
     }
     key_list_keep(list, wanted, count);
@@ -41,7 +39,7 @@ bool index_feed_add(const struct index_feed *feed, size_t sequence, const struct
     struct batch *stored = batch_project(feed->memory, rows, recipe->stored, recipe->shape.count);
     struct key_list list = {0};
     bool ok = keys && stored && key_list_create(&list, feed->memory, keys) &&
-              drop_unwanted(feed, keys, &list, &stored) &&
+              drop_null_keys(feed, keys, &list, &stored) &&
               row_index_add(feed->index, sequence, &list, stored, feed->limits, error);
     key_list_free(&list);
     batch_free(stored);

@@ -1,7 +1,7 @@
 /* The parts of the Lookup component. */
 #pragma once
 
-#include "lookup/reference.h"
+#include "lookup/backlog.h"
 
 enum lookup_output { LOOKUP_MATCH, LOOKUP_NO_MATCH };
 enum no_match { NO_MATCH_FAIL, NO_MATCH_REDIRECT, NO_MATCH_IGNORE };
@@ -22,17 +22,7 @@ bool lookup_describe_reference(struct check *check);
 
 /* ---- Running */
 
-struct lookup_state {
-    struct reference *reference;
-    struct weir_arena arena;
-    const char *null_row;  /* for a miss that is ignored */
-    const char *error_row; /* for a row error that is; it also marks a key whose rows conflict */
-
-    uint64_t rows_taken;
-    bool input_ended;
-    unsigned probing;
-    struct probed_batch *first_probed, *last_probed; /* those whose rows are still to be written */
-};
+enum { MOST_GROUPED_BATCHES = 8 };
 
 /* Some rows of a piece, for one input row. */
 struct pairing {
@@ -40,15 +30,49 @@ struct pairing {
     const struct piece *piece; /* NULL for a miss */
 };
 
-enum lookup_job { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_PROBES, LOOKUP_WRITES };
+/* Batches that are probed for together, and then written one after another. */
+struct probe_group {
+    struct probe_group *next;
+    atomic_uint owners; /* the queue, and tasks */
+    struct batch *inputs[MOST_GROUPED_BATCHES];
+    uint32_t input_count, rows;
+    uint64_t first_row;
+    struct matches matches;
+    size_t widest_row; /* SIZE_MAX unless each key has one row at most, in memory */
+
+    uint32_t written_inputs, written_rows;
+    struct pairing cursor; /* where the next task begins, in the next input; a NULL piece is the start of that row */
+};
+
+struct lookup_state {
+    struct reference *reference;
+    struct weir_arena arena;
+    const char *null_row;  /* for a miss that is ignored */
+    const char *error_row; /* for a row error that is; it also marks a key whose rows conflict */
+
+    uint64_t rows_begun; /* to be answered or probed for */
+    bool input_ended, may_hold_back;
+    struct backlog *backlog;
+    struct probe_group *gathering;
+    uint32_t group_size;
+    unsigned probing;
+    struct probe_group *first_probed, *last_probed; /* those whose rows are still to be written */
+};
+
+enum lookup_job { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_DEFERS, LOOKUP_SWEEPS, LOOKUP_PROBES, LOOKUP_WRITES };
 
 struct lookup_task {
     enum lookup_job job;
     struct reference_task loading;
-    struct probed_batch *probed;
-    struct pairing *pairings;
-    size_t pairing_count, pairing_capacity;
-    uint32_t rows; /* that the pairings make */
+    size_t place; /* in the backlog */
+    struct probe_group *group;
+
+    /* For writing. */
+    const struct batch *input;
+    const uint32_t *key_of_row;
+    struct pairing *pairings; /* NULL for a whole input, row for row */
+    size_t pairing_count;
+    uint32_t rows; /* that they make */
     bool ends_batch;
 };
 
@@ -58,6 +82,9 @@ bool lookup_work(struct step *step, struct task *task);
 bool lookup_deliver(struct step *step, struct task *task);
 void lookup_release(struct step *step, struct task *task);
 void lookup_close(struct step *step);
+
+/* Takes the batch. */
+void probe_group_add(struct step *step, struct probe_group *group, struct batch *input);
 
 /* Input rows, each beside a packed row of the reference. */
 struct answers {

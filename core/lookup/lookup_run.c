@@ -2,35 +2,60 @@
  *
  * Otherwise a batch could grow without bound: one key may have millions of rows, and a row may be megabytes wide. So
  * one task PROBES for the batch, and its delivery queues it. Claiming cuts the oldest batch in the queue into tasks
- * that each WRITE about a buffer. Only these emit, so the input's order holds. */
+ * that each WRITE about a buffer. Only these emit, so the input's order holds.
+ *
+ * Slow references answer many keys faster than few. A database is probed for a group of batches at once. With a full
+ * cache on disk, tasks DEFER batches to a backlog and SWEEP the cache, before they probe. Both hold rows back, so
+ * neither is done while a component downstream, such as a Merge, would have to hold its other input meanwhile. */
 #include "lookup/lookup.h"
 
 /* How much an answer may add to its batch, were every match as wide as the widest. */
 enum { MOST_BUFFERS_ADDED = 8 };
 
-struct probed_batch {
-    struct probed_batch *next;
-    atomic_uint owners; /* the queue, and tasks */
-    struct batch *input;
-    uint64_t first_row;
-    struct matches matches;
-    struct pairing cursor; /* where the next task begins; a NULL piece is the start of that row */
-};
+/* Groups grow while a database is asked for more than one key in so many rows. */
+enum { ROWS_PER_RARE_KEY = 8 };
 
-static void let_go(struct step *step, struct probed_batch *probed)
+/* What a row takes while it is probed for, its own values aside. */
+enum { PROBING_BYTES_PER_ROW = 256 };
+
+static size_t widest_modest_row(const struct step *step, const struct batch *input)
 {
-    if (!probed || --probed->owners)
+    return MOST_BUFFERS_ADDED * step->buffer_bytes / MAX(input->rows, 1);
+}
+
+static struct probe_group *create_group(struct step *step)
+{
+    const struct lookup_state *state = step->state;
+    struct probe_group *group = weir_alloc(step->buffers, sizeof *group);
+    if (group)
+        *group = (struct probe_group){.owners = 1, .first_row = state->rows_begun};
+    return group;
+}
+
+void probe_group_add(struct step *step, struct probe_group *group, struct batch *input)
+{
+    group->inputs[group->input_count++] = input;
+    group->rows += input->rows;
+    step_hold(step, input->rows, 0);
+}
+
+static void let_go(struct step *step, struct probe_group *group)
+{
+    if (!group || --group->owners)
         return;
-    step_hold(step, -(int64_t)probed->input->rows, 0);
-    matches_free(&probed->matches);
-    batch_free(probed->input);
-    weir_free(probed);
+    step_hold(step, -(int64_t)group->rows, 0);
+    matches_free(&group->matches);
+    for (uint32_t i = 0; i < group->input_count; i++)
+        batch_free(group->inputs[i]);
+    weir_free(group);
 }
 
 bool lookup_open(struct step *step, struct weir_error *error)
 {
     const struct lookup_config *config = step->config;
     struct lookup_state *state = step->state;
+    state->group_size = 1;
+    state->may_hold_back = !step_is_waited_for(step);
     state->arena.memory = step->memory;
     state->null_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, CELL_NULL);
     state->error_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, step_error_cell(step));
@@ -42,15 +67,17 @@ bool lookup_open(struct step *step, struct weir_error *error)
 void lookup_close(struct step *step)
 {
     struct lookup_state *state = step->state;
-    for (struct probed_batch *probed = state->first_probed, *next; probed; probed = next) {
-        next = probed->next;
-        let_go(step, probed);
+    for (struct probe_group *group = state->first_probed, *next; group; group = next) {
+        next = group->next;
+        let_go(step, group);
     }
+    let_go(step, state->gathering);
+    backlog_free(state->backlog);
     reference_close(state->reference);
     weir_arena_clear(&state->arena);
 }
 
-/* ---- Claiming */
+/* ---- Cutting what was probed for into tasks */
 
 static size_t row_bytes(const struct batch *batch, uint32_t row)
 {
@@ -61,16 +88,16 @@ static size_t row_bytes(const struct batch *batch, uint32_t row)
 }
 
 /* Takes the next pairing, of about `room` bytes at most, and moves the cursor past it. */
-static struct pairing take_pairing(struct probed_batch *probed, uint32_t most_rows, size_t room, size_t *bytes)
+static struct pairing take_pairing(const struct lookup_task *job, uint32_t most_rows, size_t room, size_t *bytes)
 {
-    struct pairing *cursor = &probed->cursor;
-    const struct piece *first = probed->matches.pieces[probed->matches.key_of_row[cursor->row]];
+    struct pairing *cursor = &job->group->cursor;
+    const struct piece *first = job->group->matches.pieces[job->key_of_row[cursor->row]];
     if (!first || (first->count == 1 && !first->next)) {
         *bytes += first ? first->size : 0;
         return (struct pairing){cursor->row++, 0, 1, first};
     }
     const struct piece *piece = cursor->piece ? cursor->piece : first;
-    size_t each = piece->size / piece->count + row_bytes(probed->input, cursor->row);
+    size_t each = piece->size / piece->count + row_bytes(job->input, cursor->row);
     uint32_t count = (uint32_t)MIN(MIN(piece->count - cursor->skipped, most_rows), room / each + 1);
     struct pairing pairing = {cursor->row, cursor->skipped, count, piece};
     *bytes += count * each;
@@ -81,51 +108,130 @@ static struct pairing take_pairing(struct probed_batch *probed, uint32_t most_ro
     return pairing;
 }
 
+static bool take_pairings(const struct step *step, struct lookup_task *job)
+{
+    uint32_t rows = job->input->rows, most_rows = MAX(step->buffer_rows, rows);
+    job->pairings = weir_alloc(step->buffers, most_rows * sizeof *job->pairings);
+    if (!job->pairings)
+        return false;
+    for (size_t bytes = 0; job->group->cursor.row < rows && job->rows < most_rows && bytes < step->buffer_bytes;) {
+        struct pairing pairing = take_pairing(job, most_rows - job->rows, step->buffer_bytes - bytes, &bytes);
+        job->pairings[job->pairing_count++] = pairing;
+        job->rows += pairing.count;
+    }
+    return true;
+}
+
 static enum claim claim_writing(struct step *step, struct task *task)
 {
     struct lookup_state *state = step->state;
     struct lookup_task *job = task->data;
-    struct probed_batch *probed = job->probed = state->first_probed;
-    probed->owners++;
+    struct probe_group *group = job->group = state->first_probed;
+    group->owners++;
     job->job = LOOKUP_WRITES;
-    task->first_row = probed->first_row;
-    uint32_t rows = probed->input->rows, most_rows = MAX(step->buffer_rows, rows);
-    if (!WEIR_RESERVE(step->buffers, job->pairings, job->pairing_capacity, most_rows))
+    job->input = group->inputs[group->written_inputs];
+    job->key_of_row = group->matches.key_of_row + group->written_rows;
+    task->first_row = group->first_row + group->written_rows;
+    if (group->widest_row <= widest_modest_row(step, job->input))
+        job->rows = group->cursor.row = job->input->rows;
+    else if (!take_pairings(step, job))
         return CLAIM_FAILED;
-    for (size_t bytes = 0; probed->cursor.row < rows && job->rows < most_rows && bytes < step->buffer_bytes;) {
-        struct pairing pairing = take_pairing(probed, most_rows - job->rows, step->buffer_bytes - bytes, &bytes);
-        job->pairings[job->pairing_count++] = pairing;
-        job->rows += pairing.count;
-    }
-    job->ends_batch = probed->cursor.row == rows;
-    if (job->ends_batch) {
-        state->first_probed = probed->next;
-        probed->owners--;
+    job->ends_batch = group->cursor.row == job->input->rows;
+    if (!job->ends_batch)
+        return CLAIM_TASK;
+    group->cursor = (struct pairing){0};
+    group->written_rows += job->input->rows;
+    if (++group->written_inputs == group->input_count) {
+        state->first_probed = group->next;
+        group->owners--;
     }
     return CLAIM_TASK;
+}
+
+/* ---- Taking input */
+
+/* CLAIM_TASK means that task->input has a batch. */
+static enum claim take_input(struct step *step, struct task *task)
+{
+    struct lookup_state *state = step->state;
+    enum arrival arrival = state->input_ended ? ARRIVAL_END : step_take(step, task, 0, &task->input);
+    state->input_ended = arrival == ARRIVAL_END;
+    if (arrival == ARRIVAL_BATCH)
+        return CLAIM_TASK;
+    return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_END ? CLAIM_DONE : CLAIM_FAILED;
+}
+
+static enum claim claim_probing(struct lookup_state *state, struct lookup_task *job, struct probe_group *group,
+                                uint32_t rows)
+{
+    job->job = LOOKUP_PROBES;
+    job->group = group;
+    state->rows_begun += rows;
+    state->probing++;
+    return group ? CLAIM_TASK : CLAIM_FAILED;
+}
+
+static bool is_gathered(const struct step *step, const struct probe_group *group)
+{
+    const struct lookup_state *state = step->state;
+    size_t bytes = (size_t)group->rows * PROBING_BYTES_PER_ROW + group->input_count * step->buffer_bytes;
+    return group->input_count >= state->group_size || bytes > step_allowance(step) / 8 / step->threads;
 }
 
 static enum claim claim_input(struct step *step, struct task *task)
 {
     struct lookup_state *state = step->state;
     struct lookup_task *job = task->data;
-    if (!state->input_ended && state->probing < step->threads) {
-        enum arrival arrival = step_take(step, task, 0, &task->input);
-        if (arrival == ARRIVAL_FAILED)
-            return CLAIM_FAILED;
-        state->input_ended = arrival == ARRIVAL_END;
-        if (arrival == ARRIVAL_BATCH) {
-            task->first_row = state->rows_taken;
-            state->rows_taken += task->input->rows;
-            /* An answer would overtake a batch that is still being probed for. */
-            size_t widest_row = MOST_BUFFERS_ADDED * step->buffer_bytes / MAX(task->input->rows, 1);
-            job->job =
-                !state->probing && reference_is_plain(state->reference, widest_row) ? LOOKUP_ANSWERS : LOOKUP_PROBES;
-            state->probing += job->job == LOOKUP_PROBES;
+    enum claim claim = CLAIM_TASK;
+    while (!state->gathering || !is_gathered(step, state->gathering)) {
+        if ((claim = take_input(step, task)) != CLAIM_TASK)
+            break;
+        /* An answer would overtake a batch that is still being probed for. */
+        if (!state->probing && reference_is_plain(state->reference, widest_modest_row(step, task->input))) {
+            job->job = LOOKUP_ANSWERS;
+            task->first_row = state->rows_begun;
+            state->rows_begun += task->input->rows;
             return CLAIM_TASK;
         }
+        if (!state->gathering && !(state->gathering = create_group(step)))
+            return CLAIM_FAILED;
+        probe_group_add(step, state->gathering, task->input);
+        task->input = NULL;
     }
-    return state->input_ended && !state->probing ? CLAIM_DONE : CLAIM_WAIT;
+    if (!state->gathering || claim == CLAIM_WAIT || claim == CLAIM_FAILED)
+        return claim;
+    struct probe_group *group = state->gathering;
+    state->gathering = NULL;
+    return claim_probing(state, job, group, group->rows);
+}
+
+static enum claim claim_with_backlog(struct step *step, struct task *task)
+{
+    struct lookup_state *state = step->state;
+    struct lookup_task *job = task->data;
+    struct backlog *backlog = state->backlog;
+    if (backlog->stage == BACKLOG_EMPTIES && backlog->given_back == backlog->count) {
+        if (state->probing)
+            return CLAIM_WAIT;
+        backlog_refill(backlog);
+    }
+    if (backlog->stage == BACKLOG_FILLS) {
+        enum claim claim = take_input(step, task);
+        job->job = LOOKUP_DEFERS;
+        if (claim == CLAIM_TASK)
+            job->place = backlog_reserve(backlog, task->input);
+        if (claim != CLAIM_DONE || !backlog->count)
+            return claim;
+        backlog->stage = BACKLOG_IS_SWEPT;
+    }
+    if (backlog->stage == BACKLOG_IS_SWEPT) {
+        enum claim claim = backlog_claim_sweep(backlog);
+        job->job = LOOKUP_SWEEPS;
+        if (claim != CLAIM_DONE)
+            return claim;
+    }
+    job->place = backlog->given_back++;
+    return claim_probing(state, job, create_group(step), backlog_rows_at(backlog, job->place));
 }
 
 enum claim lookup_claim(struct step *step, struct task *task)
@@ -135,151 +241,31 @@ enum claim lookup_claim(struct step *step, struct task *task)
     enum claim claim = reference_claim(state->reference, task, &job->loading);
     if (claim != CLAIM_DONE)
         return claim;
-    return state->first_probed ? claim_writing(step, task) : claim_input(step, task);
-}
-
-/* ---- Working */
-
-static bool reserve_answers(struct answers *answers, struct weir_memory *memory, uint32_t count)
-{
-    answers->found = weir_alloc(memory, count * (sizeof *answers->found + sizeof *answers->rows));
-    answers->rows = answers->found ? (uint32_t *)(answers->found + count) : NULL;
-    return answers->found;
-}
-
-static bool answer(struct step *step, struct task *task)
-{
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
-    struct answers answers = {.input = task->input, .count = task->input->rows, .ends_batch = true};
-    struct batch *keys = keys_extract(step->buffers, &config->keys, task->input);
-    bool ok = keys && reserve_answers(&answers, step->buffers, answers.count) &&
-              reference_find_plain(state->reference, keys, answers.found);
-    for (uint32_t row = 0, rows = ok ? answers.count : 0; row < rows; row++)
-        answers.rows[row] = row;
-    ok = ok && lookup_emit(step, task, &answers);
-    weir_free(answers.found);
-    batch_free(keys);
-    return ok;
-}
-
-/* Only the columns that are added count: rows that agree on those give the same answer. */
-static bool find_conflict(const struct step *step, const struct piece *first, bool *conflict, struct weir_error *error)
-{
-    const struct lookup_config *config = step->config;
-    struct byte_heap heap = {.memory = step->buffers};
-    bool was_read = pieces_first_row(first, &config->reference.recipe.shape, config->is_added, &heap, conflict, error);
-    byte_heap_clear(&heap);
-    return was_read;
-}
-
-/* Leaves each key with the rows that `duplicates` asks for. */
-static bool settle_duplicates(struct step *step, struct matches *matches, struct weir_error *error)
-{
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
-    uint64_t largest = 0;
-    for (uint32_t key = 0; key < matches->key_count; key++) {
-        struct piece *first = matches->pieces[key];
-        if (!first || (first->count == 1 && !first->next))
-            continue;
-        if (config->duplicates == DUPLICATES_ALL) {
-            uint64_t rows = 0;
-            for (const struct piece *piece = first; piece; piece = piece->next)
-                rows += piece->count;
-            largest = MAX(largest, rows);
-            continue;
-        }
-        bool conflict = false;
-        if (config->duplicates == DUPLICATES_ERROR && !find_conflict(step, first, &conflict, error))
-            return false;
-        first->count = 1;
-        first->next = NULL;
-        if (conflict)
-            first->rows = state->error_row;
-        if (first->rows)
-            first->size = (uint32_t)(row_end(&config->reference.recipe.shape, first->rows) - first->rows);
-    }
-    step_count_at_least(step, WEIR_LARGEST_GROUP, largest);
-    return true;
-}
-
-static bool probe(struct step *step, struct task *task)
-{
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
-    struct lookup_task *job = task->data;
-    struct probed_batch *probed = job->probed = weir_alloc(step->buffers, sizeof *probed);
-    if (!probed)
-        return false;
-    *probed = (struct probed_batch){.owners = 1, .input = task->input, .first_row = task->first_row};
-    task->input = NULL;
-    step_hold(step, probed->input->rows, 0);
-    struct batch *keys = keys_extract(step->buffers, &config->keys, probed->input);
-    bool ok = keys && reference_find(state->reference, keys, &probed->matches, &task->error) &&
-              settle_duplicates(step, &probed->matches, &task->error);
-    batch_free(keys);
-    return ok;
-}
-
-static bool add_pairing(struct answers *answers, const struct row_shape *shape, struct pairing pairing,
-                        struct byte_heap *heap, struct weir_error *error)
-{
-    const char *row = pairing.piece ? piece_rows(pairing.piece, heap, error) : NULL;
-    if (pairing.piece && !row)
-        return false;
-    for (uint32_t i = 0; i < pairing.skipped + pairing.count; i++) {
-        if (i)
-            row = row_end(shape, row);
-        if (i >= pairing.skipped) {
-            answers->rows[answers->count] = pairing.row;
-            answers->found[answers->count++] = row;
-        }
-    }
-    return true;
-}
-
-static bool write_pairings(struct step *step, struct task *task)
-{
-    const struct lookup_config *config = step->config;
-    const struct lookup_task *job = task->data;
-    struct answers answers = {.input = job->probed->input, .ends_batch = job->ends_batch};
-    struct byte_heap heap = {.memory = step->buffers};
-    bool ok = reserve_answers(&answers, step->buffers, job->rows);
-    for (size_t i = 0; ok && i < job->pairing_count; i++)
-        ok = add_pairing(&answers, &config->reference.recipe.shape, job->pairings[i], &heap, &task->error);
-    ok = ok && lookup_emit(step, task, &answers);
-    weir_free(answers.found);
-    byte_heap_clear(&heap);
-    return ok;
-}
-
-bool lookup_work(struct step *step, struct task *task)
-{
-    struct lookup_state *state = step->state;
-    struct lookup_task *job = task->data;
-    switch (job->job) {
-    case LOOKUP_LOADS:
-        return reference_work(state->reference, &job->loading, &task->error);
-    case LOOKUP_ANSWERS:
-        return answer(step, task);
-    case LOOKUP_PROBES:
-        return probe(step, task);
-    default:
-        return write_pairings(step, task);
-    }
+    if (state->first_probed)
+        return claim_writing(step, task);
+    if (state->probing == step->threads)
+        return CLAIM_WAIT;
+    if (!state->backlog && state->rows_begun >= backlog_threshold(state->reference) && state->may_hold_back &&
+        !(state->backlog = backlog_create(step, state->reference, &task->error)))
+        return CLAIM_FAILED;
+    claim = state->backlog ? claim_with_backlog(step, task) : claim_input(step, task);
+    return claim == CLAIM_DONE && state->probing ? CLAIM_WAIT : claim;
 }
 
 bool lookup_deliver(struct step *step, struct task *task)
 {
     struct lookup_state *state = step->state;
     struct lookup_task *job = task->data;
-    if (job->job == LOOKUP_PROBES) {
-        *(state->first_probed ? &state->last_probed->next : &state->first_probed) = job->probed;
-        state->last_probed = job->probed;
-        job->probed = NULL;
-        state->probing--;
-    }
+    if (job->job != LOOKUP_PROBES)
+        return true;
+    struct probe_group *group = job->group;
+    bool asked_much = group->matches.asked_count > group->rows / ROWS_PER_RARE_KEY && state->may_hold_back;
+    state->group_size =
+        asked_much ? MIN(state->group_size + 1, (uint32_t)MOST_GROUPED_BATCHES) : MAX(state->group_size - 1, 1);
+    *(state->first_probed ? &state->last_probed->next : &state->first_probed) = group;
+    state->last_probed = group;
+    job->group = NULL;
+    state->probing--;
     return true;
 }
 
@@ -287,6 +273,6 @@ void lookup_release(struct step *step, struct task *task)
 {
     struct lookup_task *job = task->data;
     reference_task_free(&job->loading);
-    let_go(step, job->probed);
+    let_go(step, job->group);
     weir_free(job->pairings);
 }

@@ -1,18 +1,18 @@
 /* The rows that a component looks up by key, wherever they come from and however they are cached.
  *
- * Whatever the source, the rows that may match end in a row_index, and it is always weir's own comparison that picks
- * among them. So the cache mode changes only where that index lives:
+ * Whatever the source, it is always weir's own comparison that picks among the rows that may match. So the cache mode
+ * changes only where their row_index lives:
  *
  *                    full                   partial and none
  *   input or cache   in memory if it fits   on disk
- *   database         the same               a small one for each batch, of the rows that the database offers;
+ *   database         the same               nowhere: for each batch, the database offers rows for its keys;
  *                                           or on disk, if it cannot be asked for keys
  *
  * A partial cache puts recent_keys in front. */
 #pragma once
 
 #include "database/database.h"
-#include "hashing/row_index.h"
+#include "hashing/index_sweep.h"
 
 enum reference_source { REFERENCE_INPUT, REFERENCE_DATABASE, REFERENCE_CACHE };
 enum cache_mode { CACHE_FULL, CACHE_PARTIAL, CACHE_NONE };
@@ -65,19 +65,25 @@ struct matches {
     uint32_t *key_of_row;  /* numbers the distinct keys */
     struct piece **pieces; /* of each distinct key; NULL for a miss */
     uint32_t key_count;
+    uint32_t asked_count; /* of those, how many a database was asked for */
 
     struct byte_heap heap;
-    struct row_index *fetched;
-    struct recent_keys *recent;
-    struct recent_key **pinned;
+    struct row_index *overflow; /* see reference_ask.c */
 };
 
 /* Free the matches even after a failure. */
-bool reference_find(struct reference *reference, const struct batch *keys, struct matches *matches,
-                    struct weir_error *error);
+bool reference_find(struct reference *reference, struct task *task, const struct batch *keys, struct matches *matches);
 void matches_free(struct matches *matches);
+
+/* The index of a full cache, or else NULL. */
+const struct row_index *reference_full_index(const struct reference *reference);
+/* Finding in two steps, with a sweep of that index between them. Both take the same keys. */
+bool reference_add_to_sweep(struct reference *reference, struct task *task, const struct batch *keys,
+                            struct index_sweep *sweep, size_t place);
+bool reference_find_swept(struct reference *reference, struct task *task, const struct batch *keys,
+                          const struct index_sweep *sweep, size_t place, struct matches *matches);
 
 /* See row_index_is_plain. */
 bool reference_is_plain(const struct reference *reference, size_t widest_row);
-/* Sets each row's match, or NULL. False when out of memory. */
-bool reference_find_plain(const struct reference *reference, const struct batch *keys, const char **found);
+/* Sets each key's match, or NULL. */
+void reference_find_plain(const struct reference *reference, const struct key_list *keys, const char **found);

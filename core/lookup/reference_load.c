@@ -8,6 +8,8 @@
 #define LEAST_BATCH_BYTES (32 * KILOBYTE)
 /* An index this small stays in memory in every mode: a file would cost more. */
 #define TINY_INDEX (64 * KILOBYTE)
+/* Whoever chose not to cache a whole reference does not want it in the database's page cache either. */
+#define MOST_PAGE_BYTES (64 * MEGABYTE)
 
 struct row_index *reference_create_index(const struct reference *reference, bool small)
 {
@@ -20,6 +22,11 @@ struct row_index *reference_create_index(const struct reference *reference, bool
                                                         .small = small});
 }
 
+size_t reference_recent_limit(const struct reference *reference)
+{
+    return MIN(reference->plan->max_memory, step_allowance(reference->step) / 2);
+}
+
 static bool open_source(struct reference *reference, struct weir_error *error)
 {
     const struct reference_plan *plan = reference->plan;
@@ -27,10 +34,12 @@ static bool open_source(struct reference *reference, struct weir_error *error)
         return (reference->cache = cache_of(reference->step->sessions, plan->cache, error)) != NULL;
     if (plan->source == REFERENCE_INPUT)
         return true;
-    reference->reader = database_reader_open(reference->step, &plan->database, error);
+    reference->descends = weir_alloc_zeroed(reference->step->memory, reference->step->threads, sizeof(bool));
+    reference->reader = reference->descends ? database_reader_open(reference->step, &plan->database, error) : NULL;
+    size_t page_bytes = plan->mode == CACHE_PARTIAL ? 2 * MIN(plan->max_memory, MOST_PAGE_BYTES / 2) : MOST_PAGE_BYTES;
     /* No database can be asked for a NULL key. */
     if (reference->reader && plan->mode != CACHE_FULL && !plan->recipe.nulls_equal)
-        database_propose_keys(reference->reader, &plan->recipe.keys, plan->recipe.kept != KEEP_CONFLICT);
+        database_propose_keys(reference->reader, &plan->recipe.keys, plan->recipe.kept != KEEP_CONFLICT, page_bytes);
     return reference->reader;
 }
 
@@ -41,7 +50,7 @@ struct reference *reference_open(struct step *step, const struct reference_plan 
         return NULL;
     *reference = (struct reference){.step = step, .plan = plan};
     if (plan->mode == CACHE_PARTIAL)
-        reference->recent = recent_keys_create(step->memory);
+        reference->recent = recent_keys_create(step->memory, reference_recent_limit(reference));
     if ((plan->mode != CACHE_PARTIAL || reference->recent) && open_source(reference, error))
         return reference;
     reference_close(reference);
@@ -61,6 +70,7 @@ void reference_close(struct reference *reference)
         return;
     forget_gathered(reference);
     weir_free(reference->gathered);
+    weir_free(reference->descends);
     if (!reference->shared)
         row_index_free(reference->index);
     recent_keys_free(reference->recent);
@@ -186,6 +196,7 @@ enum claim reference_claim(struct reference *reference, struct task *task, struc
 
 static bool add_rows(struct reference *reference, struct reference_task *job, struct weir_error *error)
 {
+    database_read_ahead(&job->chunk);
     if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, NULL, error)))
         return false;
     step_count(reference->step, WEIR_REFERENCE_ROWS, job->rows->rows);

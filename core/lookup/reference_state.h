@@ -11,6 +11,7 @@ struct reference {
     struct database_reader *reader;
     struct row_index *index;    /* NULL when the database is asked for each key */
     struct recent_keys *recent; /* NULL unless the cache is partial */
+    bool *descends;             /* for each worker: in which direction it last asked the database for keys */
 
     enum reference_stage stage;
     struct cache *cache;
@@ -23,3 +24,5 @@ struct reference {
 };
 
 struct row_index *reference_create_index(const struct reference *reference, bool small);
+/* What a partial cache may hold now. */
+size_t reference_recent_limit(const struct reference *reference);

@@ -135,6 +135,40 @@ static void a_full_cache_past_the_budget_spills(void **state)
     assert_true(result.gauges->peak_bytes < 5 * MEGABYTE);
 }
 
+static void a_swept_cache_gives_what_one_in_memory_does(void **state)
+{
+    struct fixture *fixture = *state;
+    static const char *const duplicates[] = {"error", "first", "all"};
+    for (size_t i = 0; i < WEIR_COUNT(duplicates); i++) {
+        const char *project = FORMAT(
+            "weir: 1\nflows:\n  main:\n    buffer_rows: 700\n    components:\n"
+            "      a: {type: row_generator, rows: 30000, columns: {k: random 1 to 90000}}\n"
+            "      r: {type: row_generator, rows: 100000, id: rid, columns: {k: random 1 to 150000, s: words 2 to 9}}\n"
+            "      find: {type: lookup, input: a, reference: r, keys: {k: k}, duplicates: %s, no_match: ignore, "
+            "on_error: ignore}\n"
+            "      out: {type: csv_destination, input: find, path: out.csv}\n",
+            duplicates[i]);
+        run_successfully(fixture, project, NULL);
+        const char *expected = read_file(fixture, "out.csv");
+        struct run_result result = run_successfully(
+            fixture, project, &(struct weir_run_options){.memory_budget = 2 * MEGABYTE, .threads = 1 + (unsigned)i});
+        assert_same_lines(read_file(fixture, "out.csv"), expected, project);
+        assert_in_range(gauge_of(&result, "find")->peak_held_rows, 4000, 25000);
+        assert_true(result.gauges->peak_bytes < 3 * MEGABYTE);
+    }
+}
+
+static void a_miss_in_a_backlog_is_named_by_its_row(void **state)
+{
+    struct run_result result = run_project(*state,
+                                           "weir: 1\nflows:\n  main:\n    components:\n"
+                                           "      a: {type: row_generator, rows: 60000}\n"
+                                           "      r: {type: row_generator, rows: 54320, columns: {s: words 2 to 9}}\n"
+                                           "      find: {type: lookup, input: a, reference: r, keys: {Id: Id}}\n",
+                                           &(struct weir_run_options){.memory_budget = 2 * MEGABYTE});
+    assert_contains(result.messages, "row 54,321");
+}
+
 static void a_huge_fan_out_is_written_a_buffer_at_a_time(void **state)
 {
     struct fixture *fixture = *state;
@@ -174,6 +208,23 @@ static void a_partial_cache_remembers_misses_and_keeps_to_its_size(void **state)
     assert_string_equal(read_file(fixture, "out.csv"), "n,s\n50000,50500\n");
 }
 
+static void a_partial_cache_drops_the_least_recently_used(void **state)
+{
+    struct fixture *fixture = *state;
+    /* Every other row has one of 200 keys, and the rest a key that never comes again. */
+    struct run_result result =
+        run_successfully(fixture,
+                         "weir: 1\nflows:\n  main:\n    buffer_rows: 100\n    components:\n"
+                         "      a: {type: row_generator, rows: 50000}\n"
+                         "      keyed: {type: derived_column, input: a, columns: {k: 'Id % 2 == 0 ? Id % 400 : Id'}}\n"
+                         "      r: {type: row_generator, id: rid, rows: 1000}\n"
+                         "      find: {type: lookup, input: keyed, reference: r, " PARTIAL "100KB}\n",
+                         &(struct weir_run_options){.threads = 1});
+    const struct weir_component_gauge *gauge = gauge_of(&result, "find");
+    assert_int_equal(gauge->counters[WEIR_CACHE_MISSES], 25000 + 200);
+    assert_true(gauge->counters[WEIR_CACHE_EVICTIONS] > 20000);
+}
+
 static void watermarks_pass_on_both_outputs(void **state)
 {
     struct fixture *fixture = *state;
@@ -199,9 +250,12 @@ int main(void)
         FIXTURE_TEST(every_reference_in_every_mode_agrees_with_sqlite),
         FIXTURE_TEST(references_larger_than_the_budget_agree_with_sqlite),
         FIXTURE_TEST(a_full_cache_past_the_budget_spills),
+        FIXTURE_TEST(a_swept_cache_gives_what_one_in_memory_does),
+        FIXTURE_TEST(a_miss_in_a_backlog_is_named_by_its_row),
         FIXTURE_TEST(a_huge_fan_out_is_written_a_buffer_at_a_time),
         FIXTURE_TEST(wide_matches_are_written_a_buffer_at_a_time),
         FIXTURE_TEST(a_partial_cache_remembers_misses_and_keeps_to_its_size),
+        FIXTURE_TEST(a_partial_cache_drops_the_least_recently_used),
         FIXTURE_TEST(watermarks_pass_on_both_outputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "hashing/row_index.h"
+#include "hashing/index_sweep.h"
 #include "support/testing.h"
 
 #include <stdio.h>
@@ -103,6 +103,50 @@ static void check_every_key(const struct trial *trial, const struct row_index *i
     byte_heap_clear(&heap);
 }
 
+static void assert_same_piece(const struct piece *swept, const struct piece *found)
+{
+    assert_int_equal(!swept, !found);
+    if (!swept)
+        return;
+    assert_null(found->next);
+    assert_int_equal(swept->count, found->count);
+    assert_int_equal(swept->size, found->size);
+    assert_memory_equal(swept->rows, found->rows, found->size);
+}
+
+/* Gives how many keys the sweep knew. Each batch leaves out more of the first keys. */
+static uint32_t check_sweep(const struct trial *trial, const struct row_index *index, struct index_sweep *sweep)
+{
+    struct weir_arena *arena = &trial->fixture->arena;
+    uint32_t count = trial->key_count + ABSENT_KEYS, *keys = WEIR_ARENA_NEW(arena, uint32_t, count), known = 0;
+    struct piece **found = WEIR_ARENA_NEW(arena, struct piece *, count),
+                 **swept = WEIR_ARENA_NEW(arena, struct piece *, count);
+    bool *is_known = WEIR_ARENA_NEW(arena, bool, count);
+    struct byte_heap heap = {.memory = trial->fixture->memory};
+    struct key_list lists[3];
+    struct weir_error error;
+    size_t batches = MIN(index_sweep_capacity(sweep), WEIR_COUNT(lists));
+    for (uint32_t key = 0; key < count; key++)
+        keys[key] = key;
+    for (uint32_t place = 0; place < batches; place++) {
+        list_keys(trial->fixture, keys + count * place / 2, count - count * place / 2, &lists[place]);
+        assert_true(index_sweep_add(sweep, place, &lists[place], &error));
+    }
+    assert_true(index_sweep_run(sweep, &error));
+    for (size_t place = 0; place < batches; place++) {
+        assert_true(index_sweep_recall(sweep, place, &heap, is_known, swept, &error));
+        assert_true(row_index_find(index, &lists[place], &heap, found, &error));
+        for (uint32_t i = 0; i < lists[place].count; i++) {
+            assert_same_piece(swept[i], is_known[i] ? found[i] : NULL);
+            known += is_known[i];
+        }
+        key_list_free(&lists[place]);
+    }
+    byte_heap_clear(&heap);
+    index_sweep_clear(sweep);
+    return known;
+}
+
 static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
 {
     static const atomic_bool never;
@@ -130,6 +174,12 @@ static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
         if (limits.resident != residents[1])
             assert_int_equal(row_index_take_spilled(index) > 0, limits.resident == 0);
         check_every_key(&trial, index);
+        struct index_sweep *sweep =
+            round % 2 ? NULL
+                      : index_sweep_create(index, fixture->memory, round % 7 < 3 ? 128 * KILOBYTE : 8 * MEGABYTE);
+        for (int again = 0; sweep && again < 2; again++)
+            assert_true(check_sweep(&trial, index, sweep) >= ABSENT_KEYS);
+        index_sweep_free(sweep);
         row_index_free(index);
     }
 }

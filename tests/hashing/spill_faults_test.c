@@ -57,6 +57,13 @@ static void an_index_on_disk_survives_faults(void **state)
                        " no_match: ignore, cache: partial}\n"));
 }
 
+static void a_sweep_survives_faults(void **state)
+{
+    sweep(*state, FLOW("      b: {type: row_generator, rows: 3000}\n"
+                       "      it: {type: lookup, input: b, reference: r, keys: {Id: n}, columns: [n, t], "
+                       "max_buffer_rows: 500}\n"));
+}
+
 static void a_shared_index_survives_faults(void **state)
 {
     sweep(*state, FLOW("      keep: {type: cache_transform, input: r, connection: kept, keys: [n]}\n"
@@ -74,6 +81,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(an_index_on_disk_survives_faults),
+        FIXTURE_TEST(a_sweep_survives_faults),
         FIXTURE_TEST(a_shared_index_survives_faults),
         FIXTURE_TEST(a_grouping_on_disk_survives_faults),
     };

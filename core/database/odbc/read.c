@@ -109,7 +109,7 @@ bool odbc_start(struct database_reader *reader, const struct batch *keys, struct
     struct weir_text sql = {.memory = reader->step->memory}, condition = sql;
     bool done = statement_bind_parameters(&cursor->select, &reader->query, error) &&
                 (!keys || bind_keys(reader, keys, &condition, error));
-    reader_add_select(&sql, reader, reader->query.text, condition.bytes);
+    reader_add_select(&sql, reader, "", reader->query.text, condition.bytes);
     done = done && !sql.failed && odbc_forbid_writes(reader, true, error) &&
            statement_run(&cursor->select, sql.bytes, error) && (cursor->bindings || odbc_bind_results(reader, error));
     weir_text_free(&sql);

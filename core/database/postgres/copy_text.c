@@ -87,7 +87,8 @@ bool postgres_unpack(const struct database_reader *reader, struct database_chunk
         for (uint32_t row = 0; row < chunk->rows; row++)
             to = unpack_row(natives, count, &from, to);
         weir_free(chunk->bytes);
-        *chunk = (struct database_chunk){cells, (size_t)(to - cells), capacity, chunk->rows};
+        *chunk = (struct database_chunk){
+            .bytes = cells, .size = (size_t)(to - cells), .capacity = capacity, .rows = chunk->rows};
     } else {
         weir_free(cells);
     }

@@ -110,7 +110,7 @@ bool postgres_start(struct database_reader *reader, const struct batch *keys, st
     if (!reader->stands_alone)
         weir_text_add(&sql, "SAVEPOINT weir_read; SET LOCAL transaction_read_only = on; ");
     weir_text_add(&sql, "COPY (");
-    reader_add_select(&sql, reader, cursor->query, condition.bytes);
+    reader_add_select(&sql, reader, "", cursor->query, condition.bytes);
     weir_text_add(&sql, ") TO STDOUT");
     /* The answer is left for fetch, which does not keep the other readers waiting while the server sorts. */
     bool sent = !sql.failed && !condition.failed &&

@@ -171,7 +171,8 @@ static bool pack_command(const struct database_writer *writer, struct database_l
     }
     load->starts[rows] = sql.length;
     database_chunk_free(&load->chunk);
-    load->chunk = (struct database_chunk){sql.bytes, sql.length, sql.capacity, rows};
+    load->chunk =
+        (struct database_chunk){.bytes = sql.bytes, .size = sql.length, .capacity = sql.capacity, .rows = rows};
     return !sql.failed;
 }
 

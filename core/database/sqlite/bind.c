@@ -3,14 +3,14 @@
 
 #include <strings.h>
 
-bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
-                            size_t count, struct weir_error *error)
+bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, size_t skipped,
+                            const struct sql_marker *markers, size_t count, struct weir_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         struct cell cell;
         if (!sqlite_parameter_cell(&markers[i], &cell, error))
             return false;
-        if (sqlite_bind_cell(compiled, (int)i + 1, cell) != SQLITE_OK)
+        if (sqlite_bind_cell(compiled, (int)(skipped + i + 1), cell) != SQLITE_OK)
             return sqlite_fail(database, error);
     }
     return true;

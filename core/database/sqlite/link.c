@@ -117,7 +117,7 @@ bool sqlite_execute(struct database *database, const struct sql_statement *sql, 
             count++;
         const struct sql_marker *markers = count ? &sql->markers[bound] : NULL;
         if (!sqlite_check_markers(database, compiled, markers, count, error) ||
-            !sqlite_bind_parameters(database, compiled, markers, count, error)) {
+            !sqlite_bind_parameters(database, compiled, 0, markers, count, error)) {
             sqlite3_finalize(compiled);
             return false;
         }
@@ -135,7 +135,10 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
     if (link->schema_only)
         return weir_fail(error, "a write to %s was cut short; the next run will undo it, and then it can be read",
                          database->address);
-    return link->writing || !sqlite3_get_autocommit(link->handle) || run(database, "BEGIN", error);
+    if (link->writing || !sqlite3_get_autocommit(link->handle))
+        return true;
+    sqlite_post_witness(database);
+    return run(database, "BEGIN", error);
 }
 
 bool sqlite_begin_writing(struct database *database, struct weir_error *error)
@@ -201,6 +204,7 @@ void sqlite_disconnect(struct database *database)
         sqlite3_exec(link->handle, "PRAGMA schema_version", NULL, NULL, NULL);
         database->impatient = false;
     }
+    sqlite_stop_sharing(database);
     sqlite3_close(link->handle);
     sqlite_close_new_file(link);
     weir_arena_clear(&link->arena);

@@ -86,7 +86,7 @@ static sqlite3_file *main_file(const struct sqlite_link *link)
     return file;
 }
 
-static bool uses_write_ahead_log(const struct sqlite_link *link)
+bool sqlite_uses_write_ahead_log(const struct sqlite_link *link)
 {
     enum { READ_VERSION_OFFSET = 19, WAL_VERSION = 2 };
     sqlite3_file *file = main_file(link);
@@ -109,7 +109,7 @@ static int open_leaving_no_trace(struct database *database)
     int status = open_handle(database, SQLITE_OPEN_READONLY, "");
     if (status != SQLITE_OK)
         return status;
-    if (!uses_write_ahead_log(link)) {
+    if (!sqlite_uses_write_ahead_log(link)) {
         status = sqlite3_exec(link->handle, "PRAGMA schema_version", NULL, NULL, NULL);
         link->schema_only = sqlite3_extended_errcode(link->handle) == SQLITE_READONLY_ROLLBACK;
         return link->schema_only ? open_handle(database, SQLITE_OPEN_READONLY, "?immutable=1") : status;

@@ -1,5 +1,4 @@
 #include "database/sqlite/sqlite.h"
-#include "values/format.h"
 
 #include <ctype.h>
 
@@ -39,128 +38,66 @@ bool sqlite_is_isolated(struct database_reader *reader)
     return true;
 }
 
-/* The first test can use an index in the column's collation. The second keeps two keys from finding one row. */
-static void add_key_condition(struct weir_text *sql, const struct database_reader *reader)
-{
-    for (size_t i = 0; i < reader->keys->count; i++) {
-        size_t field = reader->keys->parts[i].key.column, marker = reader->query.marker_count + i + 1;
-        weir_text_add(sql, i ? " AND " : "");
-        reader_add_name(sql, reader, field);
-        weir_text_format(sql, " = ?%zu", marker);
-        if (reader_column(reader, field)->native == AFFINITY_TEXT) {
-            weir_text_add(sql, " AND ");
-            reader_add_name(sql, reader, field);
-            weir_text_format(sql, " = ?%zu COLLATE BINARY", marker);
-        }
-    }
-}
-
-/* Frees the SQL. */
-static sqlite3_stmt *compile_bound(struct database_reader *reader, struct weir_text *sql, struct weir_error *error)
+sqlite3_stmt *sqlite_compile_bound(struct database_reader *reader, struct weir_text *sql, size_t skipped,
+                                   struct weir_error *error)
 {
     struct database *database = reader->database;
     sqlite3_stmt *compiled = sql->failed ? NULL : sqlite_compile(database, sql->bytes, error);
     weir_text_free(sql);
     if (compiled && sqlite_begin_reading(database, error) &&
-        sqlite_bind_parameters(database, compiled, reader->query.markers, reader->query.marker_count, error))
+        sqlite_bind_parameters(database, compiled, skipped, reader->query.markers, reader->query.marker_count, error))
         return compiled;
     sqlite3_finalize(compiled);
     return NULL;
 }
 
-static sqlite3_stmt *compile_select(struct database_reader *reader, const char *prefix, struct weir_error *error)
-{
-    struct weir_text sql = {.memory = reader->step->memory}, condition = sql;
-    if (reader->keys)
-        add_key_condition(&condition, reader);
-    weir_text_add(&sql, prefix);
-    reader_add_select(&sql, reader, reader->query.text, condition.bytes);
-    sql.failed |= condition.failed;
-    weir_text_free(&condition);
-    return compile_bound(reader, &sql, error);
-}
-
-static bool searches_by_key(const struct database_reader *reader, const char *detail)
-{
-    char wanted[256];
-    for (size_t i = 0; i < reader->keys->count; i++) {
-        sqlite3_snprintf(sizeof wanted, wanted, "%s=?", reader_column(reader, reader->keys->parts[i].key.column)->name);
-        if (strstr(detail, wanted))
-            return true;
-    }
-    return strstr(detail, "(rowid=?)") != NULL;
-}
-
-/* The plan's wording is no promise of SQLite's. Should it change, references are copied: slower, and still right. */
-static bool probe_uses_index(struct database_reader *reader)
-{
-    struct weir_error ignored;
-    sqlite3_stmt *plan = compile_select(reader, "EXPLAIN QUERY PLAN ", &ignored);
-    bool by_key = false, scans = false;
-    while (plan && sqlite3_step(plan) == SQLITE_ROW) {
-        const char *detail = (const char *)sqlite3_column_text(plan, 3);
-        bool searches = detail && strstr(detail, "SEARCH ") == detail && !strstr(detail, "AUTOMATIC");
-        by_key |= searches && searches_by_key(reader, detail);
-        scans |= !searches && !(detail && strstr(detail, "USE TEMP B-TREE") == detail);
-    }
-    sqlite3_finalize(plan);
-    return by_key && !scans;
-}
-
-/* Text in an integer column, or a blob in a text column, may read as a key that SQLite would not find equal.
- * Both sort after the column's proper values, so the index tells at once. */
-static bool may_hold_strays(struct database_reader *reader, size_t field)
+sqlite3_stmt *sqlite_compile_select(struct database_reader *reader, const char *prefix, struct weir_error *error)
 {
     struct weir_text sql = {.memory = reader->step->memory};
-    struct weir_error ignored;
-    weir_text_format(&sql, reader->read->table ? "SELECT 1 FROM %s WHERE " : "SELECT 1 FROM (%s) WHERE ",
-                     reader->read->table ? reader->shape.sql_name : reader->query.text);
-    reader_add_name(&sql, reader, field);
-    weir_text_add(&sql, reader_column(reader, field)->native == AFFINITY_TEXT ? " >= x''" : " >= ''");
-    sqlite3_stmt *search = compile_bound(reader, &sql, &ignored);
-    bool may = !search || sqlite3_step(search) != SQLITE_DONE;
-    sqlite3_finalize(search);
-    return may;
+    char in_range[32];
+    size_t key_markers = 0;
+    weir_text_add(&sql, prefix);
+    if (reader->range)
+        sqlite3_snprintf(sizeof in_range, in_range, "%s BETWEEN ? AND ?", reader->shape.stored_order);
+    if (reader->keys)
+        key_markers = sqlite_add_probe(&sql, reader);
+    else
+        reader_add_select(&sql, reader, "", reader->query.text, reader->range ? in_range : NULL);
+    return sqlite_compile_bound(reader, &sql, key_markers, error);
 }
 
-bool sqlite_can_probe(struct database_reader *reader)
+bool sqlite_find_row_ids(struct database_reader *reader, struct row_id_range *ids)
 {
-    const struct key_spec *keys = reader->keys;
-    for (size_t i = 0; i < keys->count; i++) {
-        const struct database_column *column = reader_column(reader, keys->parts[i].key.column);
-        if (column->type.kind != WEIR_INT && (column->type.kind != WEIR_TEXT || column->native != AFFINITY_TEXT))
-            return false;
-    }
-    if (!probe_uses_index(reader))
+    const char *id = reader->shape.stored_order, *table = reader->shape.sql_name;
+    if (!id || *id == '"' || reader->read->order.count) /* a primary key's columns are quoted */
         return false;
-    for (size_t i = 0; i < keys->count; i++)
-        if (may_hold_strays(reader, keys->parts[i].key.column))
-            return false;
-    return true;
-}
-
-static bool bind_key(struct database_reader *reader, struct weir_error *error)
-{
-    struct sqlite_cursor *cursor = reader->cursor;
-    sqlite3_reset(cursor->select);
-    for (size_t i = 0; i < reader->keys->count; i++) {
-        char room[FORMAT_ROOM];
-        struct value value = column_get(&cursor->keys->columns[i], cursor->key);
-        struct cell cell = cell_from_value(reader->keys->parts[i].type, &value, room);
-        if (sqlite_bind_cell(cursor->select, (int)(reader->query.marker_count + i + 1), cell) != SQLITE_OK)
-            return sqlite_fail(reader->database, error);
-    }
-    return true;
+    struct weir_text sql = {.memory = reader->step->memory};
+    struct weir_error ignored;
+    weir_text_format(&sql, "SELECT (SELECT min(%s) FROM %s), (SELECT max(%s) FROM %s)", id, table, id, table);
+    sqlite3_stmt *ends = sqlite_compile_bound(reader, &sql, 0, &ignored);
+    bool found = ends && sqlite3_step(ends) == SQLITE_ROW;
+    if (found)
+        *ids = (struct row_id_range){sqlite3_column_int64(ends, 0), sqlite3_column_int64(ends, 1)};
+    sqlite3_finalize(ends);
+    return found;
 }
 
 bool sqlite_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error)
 {
     struct sqlite_cursor *cursor = reader->cursor;
-    if (!cursor->select)
-        cursor->select = compile_select(reader, "", error);
+    if (!cursor->select && !(cursor->select = sqlite_compile_select(reader, "", error)))
+        return false;
+    if (reader->range) {
+        sqlite3_reset(cursor->select);
+        sqlite3_bind_int64(cursor->select, 1, reader->range->first);
+        sqlite3_bind_int64(cursor->select, 2, reader->range->last);
+    }
+    if (!keys)
+        return true;
     cursor->keys = keys;
-    cursor->key = 0;
-    return cursor->select && (!keys || bind_key(reader, error));
+    cursor->next_key = 0;
+    sqlite_grow_cache(reader);
+    return sqlite_bind_next_keys(reader, error);
 }
 
 static bool copy_row(const struct database_reader *reader, sqlite3_stmt *select, struct database_chunk *chunk)
@@ -192,8 +129,8 @@ bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, 
         } else if (status != SQLITE_DONE) {
             return sqlite_fail(reader->database, error);
         } else {
-            reader->ended = !cursor->keys || ++cursor->key == cursor->keys->rows;
-            if (!reader->ended && !bind_key(reader, error))
+            reader->ended = !cursor->keys || cursor->next_key >= cursor->keys->rows;
+            if (!reader->ended && !sqlite_bind_next_keys(reader, error))
                 return false;
         }
     }

@@ -1,4 +1,5 @@
-/* The SQLite driver's own parts. One handle serves all of a flow's readers and writers, so they share a transaction. */
+/* The SQLite driver's own parts. One handle serves all of a flow's readers and writers, so they share a transaction.
+ * sharing.c says when readers can have more. */
 #pragma once
 
 #include "database/sqlite/types.h"
@@ -17,6 +18,10 @@ struct sqlite_link {
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct database_answer *reads;  /* if set, gets the table and column of each read in what is being prepared */
     struct weir_arena arena;
+
+    sqlite3_stmt *witness; /* on a handle of its own, it tells whether anyone has committed since this: */
+    int64_t data_version;
+    size_t cache_bytes; /* the page cache's limit, which counts against the budget; 0 while it is SQLite's own */
 };
 
 static inline struct sqlite_link *sqlite_link_of(const struct database *database)
@@ -51,14 +56,16 @@ void sqlite_disconnect(struct database *database);
 /* Fails if SQLite finds other markers than those that weir put there, or would compare a parameter wrongly. */
 bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
                           size_t count, struct weir_error *error);
-bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, const struct sql_marker *markers,
-                            size_t count, struct weir_error *error);
+/* They take the places after the first `skipped`. */
+bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, size_t skipped,
+                            const struct sql_marker *markers, size_t count, struct weir_error *error);
 
 /* ---- open.c */
 
 bool sqlite_connect(struct database *database, struct weir_error *error);
 /* To a new database, which that file system of SQLite's supplies. */
 bool sqlite_connect_through(struct database *database, const char *vfs, struct weir_error *error);
+bool sqlite_uses_write_ahead_log(const struct sqlite_link *link);
 /* Naps, unless it is time to give up, when it gives 0. `context` is the database. */
 int sqlite_wait_for_lock(void *context, int naps);
 
@@ -73,6 +80,16 @@ bool sqlite_sync_new_file(const struct sqlite_link *link, struct weir_error *err
 bool sqlite_place_new_file(const struct sqlite_link *link, struct weir_error *error);
 /* After the handle is closed. */
 void sqlite_close_new_file(struct sqlite_link *link);
+
+/* ---- sharing.c */
+
+/* Just before a flow's first read, so that twins can follow. */
+void sqlite_post_witness(struct database *database);
+bool sqlite_connect_twin(struct database *twin, struct database *first);
+/* Before a probe: gives the reader's connection more pages, if it has used those that it has. */
+void sqlite_grow_cache(const struct database_reader *reader);
+/* Dismisses the witness, and gives back what the cache was charged. */
+void sqlite_stop_sharing(struct database *database);
 
 /* ---- catalog.c */
 
@@ -102,14 +119,27 @@ int sqlite_add_key_function(struct database *database);
 struct sqlite_cursor {
     sqlite3_stmt *select;
     const struct batch *keys; /* of the probe under way */
-    uint32_t key;
+    uint32_t next_key;
 };
 
 bool sqlite_is_isolated(struct database_reader *reader);
-bool sqlite_can_probe(struct database_reader *reader);
+bool sqlite_find_row_ids(struct database_reader *reader, struct row_id_range *ids);
 bool sqlite_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error);
 bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
 void sqlite_close_cursor(struct database_reader *reader);
+/* The reader's SELECT, after `prefix`, with the project's parameters bound. */
+sqlite3_stmt *sqlite_compile_select(struct database_reader *reader, const char *prefix, struct weir_error *error);
+/* Other SQL that has the reader's query in it, likewise. Frees the SQL. */
+sqlite3_stmt *sqlite_compile_bound(struct database_reader *reader, struct weir_text *sql, size_t skipped,
+                                   struct weir_error *error);
+
+/* ---- probing.c */
+
+bool sqlite_can_probe(struct database_reader *reader);
+/* Appends a SELECT of the rows for several keys. Gives how many markers those have. */
+size_t sqlite_add_probe(struct weir_text *sql, const struct database_reader *reader);
+/* Starts that on the next of the cursor's keys. */
+bool sqlite_bind_next_keys(struct database_reader *reader, struct weir_error *error);
 
 /* ---- write.c */
 

@@ -60,8 +60,8 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
     uint8_t *seen = WEIR_ARENA_NEW(arena, uint8_t, shape->count);
     const char *sql = query ? query->text : weir_arena_format(arena, "SELECT * FROM %s", shape->sql_name);
     sqlite3_stmt *compiled = seen ? sqlite_compile(database, sql, error) : NULL;
-    bool done =
-        compiled && (!query || sqlite_bind_parameters(database, compiled, query->markers, query->marker_count, error));
+    bool done = compiled &&
+                (!query || sqlite_bind_parameters(database, compiled, 0, query->markers, query->marker_count, error));
     if (done) {
         size_t rows = 0;
         link->patience = is_patient ? 0 : CHECKS_OF_PATIENCE;
