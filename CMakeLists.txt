@@ -23,10 +23,6 @@ endif()
 if(WEIR_SANITIZE)
   add_compile_definitions(WEIR_SANITIZED)
   add_compile_options(-O1 -g1 -fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  if(WEIR_SANITIZE MATCHES fuzzer)
-    # Loops over an empty array add 0 to NULL, which is harmless, and which only clang reports.
-    add_compile_options(-fno-sanitize=pointer-overflow)
-  endif()
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 

@@ -20,7 +20,7 @@ static size_t values_size(const struct column *column)
 size_t batch_encoded_size(const struct batch *batch)
 {
     size_t size = sizeof(struct batch_head);
-    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++)
+    WEIR_EACH (column, batch->columns, batch->column_count)
         size += sizeof(struct column_head) + values_size(column) + (column->nulls ? column->rows : 0) +
                 column_byte_count(column);
     return size;
@@ -40,7 +40,7 @@ static const char *get(const char *in, void *bytes, size_t size)
 void batch_encode(const struct batch *batch, char *out)
 {
     out = put(out, &(struct batch_head){batch->rows, (uint32_t)batch->column_count}, sizeof(struct batch_head));
-    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
+    WEIR_EACH (column, batch->columns, batch->column_count) {
         struct column_head head = {(uint32_t)column_byte_count(column), (uint16_t)column->storage,
                                    column->nulls != NULL};
         out = put(out, &head, sizeof head);

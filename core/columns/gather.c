@@ -135,7 +135,7 @@ static bool concatenate_column(struct batch *joined, struct weir_memory *memory,
 {
     enum storage storage = ranges[0].batch->columns[index].storage;
     size_t length = 0;
-    for (const struct row_range *range = ranges; range < ranges + count; range++) {
+    WEIR_EACH (range, ranges, count) {
         const struct column *column = &range->batch->columns[index];
         if (range->rows && storage == STORE_BYTES)
             length += column->offsets[range->first + range->rows] - column->offsets[range->first];

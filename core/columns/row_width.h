@@ -6,7 +6,7 @@
 static inline size_t most_text(const struct batch *batch, uint32_t first, uint32_t rows)
 {
     size_t bytes = 0;
-    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
+    WEIR_EACH (column, batch->columns, batch->column_count) {
         uint32_t longest = 0;
         for (uint32_t row = first; column->storage == STORE_BYTES && row < first + rows; row++)
             if (column->offsets[row + 1] - column->offsets[row] > longest)

@@ -110,7 +110,7 @@ static bool cut_inputs(struct step *step, const struct feed *limiting, struct me
     job->parts = weir_alloc(step->buffers, step->component->input_count * sizeof *job->parts);
     if (!job->parts)
         return false;
-    for (struct feed *feed = state->feeds; feed < state->feeds + step->component->input_count; feed++) {
+    WEIR_EACH (feed, state->feeds, step->component->input_count) {
         uint32_t rows;
         if (!feed_count_below(feed, &limiting->horizon, feed <= limiting, &rows))
             return false;

@@ -43,7 +43,7 @@ static void apply_rules(struct examination *exam)
 
 static bool is_wired(const struct weir_flow *flow)
 {
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count; each++)
+    WEIR_EACH (each, flow->components, flow->component_count)
         for (size_t i = 0; i <= each->input_count; i++)
             if (!each->type || (i < each->input_count && !each->inputs[i].from))
                 return false;

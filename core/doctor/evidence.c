@@ -87,7 +87,7 @@ static bool has_the_flows_shape(const struct examination *exam, const struct wei
         if (strcmp(gauges->components[i].name, flow->components[i].name) != 0 ||
             !is_type(&flow->components[i], gauges->components[i].type))
             return false;
-    for (const struct weir_wire_gauge *wire = gauges->wires; wire < gauges->wires + gauges->wire_count; wire++) {
+    WEIR_EACH (wire, gauges->wires, gauges->wire_count) {
         const struct weir_component *from = &flow->components[wire->from], *to = &flow->components[wire->to];
         if (wire->input >= to->input_count || to->inputs[wire->input].from != from ||
             wire->buffer_rows != MIN(buffer_rows_of(exam, from), buffer_rows_of(exam, to)))

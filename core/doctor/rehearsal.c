@@ -123,8 +123,7 @@ struct weir_project *rehearsal_of(struct examination *exam, const struct weir_pr
     weir_text_add(&yaml, ":");
     copy_setting(&yaml, flow->node, "buffer_rows", "\n    ");
     weir_text_add(&yaml, "\n    components:\n      " NO_ROWS ": {type: row_generator, rows: 0}\n");
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
-         each++) {
+    WEIR_EACH (each, flow->components, flow->component_count) {
         weir_text_add(&yaml, "      ");
         weir_text_add_quoted(&yaml, each->name, '\'');
         weir_text_add(&yaml, ": {");

@@ -47,8 +47,7 @@ static bool schemas_equal(const struct weir_schema *left, const struct weir_sche
 
 static bool destinations_agree(const struct weir_flow *before, const struct weir_flow *after)
 {
-    for (const struct weir_component *old = before->components; old < before->components + before->component_count;
-         old++) {
+    WEIR_EACH (old, before->components, before->component_count) {
         if (old->type->group != WEIR_DESTINATION || !old->input_count)
             continue;
         const struct weir_component *new = weir_flow_component(after, old->name);

@@ -46,7 +46,7 @@ void budget_allow_spares(const struct weir_run *run)
 static size_t buffer_bytes(const struct execution *execution)
 {
     size_t buffers = (size_t)execution->run->options.threads * BUFFERS_PER_THREAD, wanted = USUAL_BUFFER_BYTES;
-    for (const struct wire *wire = execution->wires; wire < execution->wires + execution->wire_count; wire++) {
+    WEIR_EACH (wire, execution->wires, execution->wire_count) {
         buffers += MIN(wire->usual_limit, execution->run->options.threads + 2U);
         wanted = MAX(wanted, step_input_schema(&wire->to->step, wire->input)->count * BYTES_PER_COLUMN);
     }

@@ -228,7 +228,7 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
     for (size_t first = 0; first < grid->row_count; first += TILE_CELLS) {
         (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first,
                                                                      MIN(TILE_CELLS, grid->row_count - first));
-        for (const struct listed_cell *left = tile.cells; left < tile.cells + tile.count; left++) {
+        WEIR_EACH (left, tile.cells, tile.count) {
             struct weir_error cause;
             struct value value;
             bool is_skipped = has_fault && rules->stops_at_fault;

@@ -296,7 +296,7 @@ static size_t fixed_room(const struct batch *batch, const struct csv_style *styl
 static bool lay_out_tile(struct tile *tile, struct weir_text *staging, const struct batch *batch, size_t first)
 {
     size_t text_lengths[TILE_ROWS] = {0}, fixed = fixed_room(batch, tile->style), total = 0;
-    for (const struct column *column = batch->columns; column < batch->columns + batch->column_count; column++)
+    WEIR_EACH (column, batch->columns, batch->column_count)
         for (size_t row = 0; column->storage == STORE_BYTES && row < tile->rows; row++)
             text_lengths[row] += column->offsets[first + row + 1] - column->offsets[first + row];
     for (size_t row = 0; row < tile->rows; row++)

@@ -59,8 +59,7 @@ static bool set_bad_rows_aside(const struct step *step, struct text_block *block
 /* A row whose fields could not be told apart shows as errors in a preview. */
 static void mark_bad_rows(const struct parsed_block *parsed, uint8_t error_cell)
 {
-    for (const struct row_fault *fault = parsed->faults.items; fault < parsed->faults.items + parsed->faults.count;
-         fault++)
+    WEIR_EACH (fault, parsed->faults.items, parsed->faults.count)
         for (size_t column = 0; !fault->column[0] && column < parsed->rows->column_count; column++)
             if (column_is_null(&parsed->rows->columns[column], fault->row))
                 parsed->rows->columns[column].nulls[fault->row] = error_cell;

@@ -26,7 +26,7 @@ static const char *entry_end(const char *bytes)
 static bool list_entries(struct sorting *sorting, struct weir_memory *memory, const struct entry_spans *all)
 {
     uint32_t count = 0;
-    for (const struct span *span = all->spans; span < all->spans + all->count; span++) {
+    WEIR_EACH (span, all->spans, all->count) {
         for (const char *next = span->bytes; next < span->bytes + span->length; next = entry_end(next))
             count++;
     }
@@ -37,7 +37,7 @@ static bool list_entries(struct sorting *sorting, struct weir_memory *memory, co
     sorting->order = (uint32_t *)(sorting->hashes + count);
     sorting->count = count;
     count = 0;
-    for (const struct span *span = all->spans; span < all->spans + all->count; span++) {
+    WEIR_EACH (span, all->spans, all->count) {
         for (const char *next = span->bytes; next < span->bytes + span->length; next = entry_end(next)) {
             struct entry entry = entry_at(next);
             sorting->entries[count] = next;

@@ -93,7 +93,7 @@ static void combine_inputs(struct conversion *conversion, const char *type, bool
         put_text(importer, inputs, NULL, aligned.from);
         has_gaps |= aligned.count < listed.count;
         output.from = aligned.from;
-        for (const struct column *column = aligned.columns; column < aligned.columns + aligned.count; column++)
+        WEIR_EACH (column, aligned.columns, aligned.count)
             if (!find_column(&output, column->lineage))
                 add_column(conversion, &output, column->lineage, column->name, column->type);
     }
@@ -199,7 +199,7 @@ static struct emitted emit_join(struct conversion *conversion, const struct join
     set_text(conversion, joined, "left", left->from);
     set_text(conversion, joined, "right", conversion->inputs[1].stream.from);
     set_text(conversion, joined, "join", join->is_full ? "full" : join->is_inner ? "inner" : "left");
-    for (const struct join_key *key = join->keys; key < join->keys + join->key_count; key++)
+    WEIR_EACH (key, join->keys, join->key_count)
         put_text(conversion->importer, keys, key->left.name,
                  format_text(conversion->importer, "%s%s", key->right.name, key->words));
     set_value(conversion, joined, "keys", keys);

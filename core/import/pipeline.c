@@ -64,7 +64,7 @@ static void list_boxes(struct graph *graph, const struct xml *xml)
     }
     if (graph->count)
         qsort(graph->boxes, graph->count, sizeof *graph->boxes, compare_boxes);
-    for (struct box *box = graph->boxes; box < graph->boxes + graph->count; box++) {
+    WEIR_EACH (box, graph->boxes, graph->count) {
         box->name = unique_name(importer, graph->pipeline.names, xml_attribute(box->xml, "name"), "component");
         put_text(importer, graph->pipeline.names, box->name, "");
         XML_EACH (output, box->xml, "output")

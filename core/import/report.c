@@ -25,7 +25,7 @@ static size_t add_section(struct weir_text *text, const struct weir_import *impo
     size_t count = 0;
     const char *flow = "";
     for (int in_flows = 0; in_flows < 2; in_flows++) {
-        for (const struct weir_import_item *item = import->items; item < import->items + import->item_count; item++) {
+        WEIR_EACH (item, import->items, import->item_count) {
             if (item->verdict < least || item->verdict > most || (item->flow != NULL) != in_flows)
                 continue;
             if (count++ == 0)

@@ -141,7 +141,7 @@ void make_room_for_errors(struct conversion *conversion)
         return;
     struct stream *input = &conversion->inputs[0].stream;
     struct selection selection = {0};
-    for (const struct column *column = input->columns; column < input->columns + input->count; column++) {
+    WEIR_EACH (column, input->columns, input->count) {
         bool is_in_the_way = is_one_of(column->name, strlen(column->name), "ErrorColumn|ErrorMessage");
         select_column(conversion, &selection, column->lineage,
                       format_text(conversion->importer, "%s%s", is_in_the_way ? "Earlier" : "", column->name), *column);

@@ -37,7 +37,7 @@ void finish_source(struct conversion *conversion, struct emitted source, const s
         select_column(conversion, &selection, lineage_of(column), xml_attribute(column, "name"),
                       need_column(conversion, read, lineage_of(column)));
     /* A column that stands for a loop's variable is no column of the package, but goes along. */
-    for (const struct column *column = read->columns; column < read->columns + read->count; column++)
+    WEIR_EACH (column, read->columns, read->count)
         if (*column->lineage && !element_with_id(conversion, column->lineage))
             select_column(conversion, &selection, column->lineage, column->name, *column);
     publish(conversion, output, apply_selection(conversion, "columns", read, &selection));

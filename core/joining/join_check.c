@@ -23,7 +23,7 @@ static bool follow_order(struct join *join, size_t input)
             part++;
         if (part == count)
             return false;
-        for (struct key_spec *side = join->keys; side < join->keys + 2; side++) {
+        WEIR_EACH (side, join->keys, 2) {
             struct key_part found = side->parts[part];
             side->parts[part] = side->parts[rank];
             side->parts[rank] = found;

@@ -5,8 +5,7 @@
 
 const struct weir_component *cache_filler(const struct weir_flow *flow, const char *connection)
 {
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         const char *named = weir_node_text(component->node, "connection");
         if (component->type && component->internal->def->fills_connection && named && strcmp(named, connection) == 0)
             return component;

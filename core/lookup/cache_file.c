@@ -161,7 +161,7 @@ bool cache_description_parse(struct span bytes, struct weir_arena *arena, struct
     if (!header->blocks)
         return false;
     uint64_t offset = sizeof(struct preamble) + bytes.length;
-    for (struct cache_block *block = header->blocks; block < header->blocks + header->block_count; block++) {
+    WEIR_EACH (block, header->blocks, header->block_count) {
         block->offset = offset;
         block->size = take_number(&cursor);
         block->rows = take_number(&cursor);
@@ -279,7 +279,7 @@ static bool find_rows(struct span bytes, const struct weir_schema *schema, const
     struct cursor cursor = {.rest = bytes};
     for (uint32_t row = 0; row < count; row++) {
         rows[row] = cursor.rest.bytes;
-        for (const struct weir_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+        WEIR_EACH (field, schema->fields, schema->count) {
             if (!take_field(&cursor, field->type))
                 return weir_fail(error, "a value of %s is not a valid %s", field->name,
                                  weir_type_label(field->type).text);

@@ -26,7 +26,7 @@ static const char *input_with(const struct check *check, const char *column)
 static bool add_columns(struct check *check, struct weir_schema *output, size_t input)
 {
     const struct weir_schema *schema = &check_input(check, input)->schema;
-    for (const struct weir_field *field = schema->fields; field < schema->fields + schema->count; field++) {
+    WEIR_EACH (field, schema->fields, schema->count) {
         int known = input ? weir_schema_find(output, field->name) : -1;
         if (known < 0) {
             if (!schema_add(check->arena, output, field->name, field->type))

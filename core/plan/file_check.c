@@ -104,7 +104,7 @@ static bool check_written(struct checker *checker, const struct used_file *file,
     bool is_standard = strcmp(file->path, "-") == 0;
     if (path_is_stream(file->path) && !is_standard)
         return true;
-    for (const struct used_file *other = files->items; other < files->items + files->count; other++) {
+    WEIR_EACH (other, files->items, files->count) {
         if (other->written && other < file && paths_are_one_file(other->path, file->path))
             return clash(checker, file, "is also written by", other->owner);
         if (!other->written && !is_standard && would_read(checker, other->path, file->path))

@@ -47,7 +47,7 @@ static bool read_type(struct checker *checker, const struct weir_node *entry, st
     if (parameter->type.kind == WEIR_BYTES)
         return checker_report(checker, entry->line, NULL, "the parameter %s cannot hold bytes; make it text",
                               entry->key);
-    for (const struct weir_node *part = entry->items; part < entry->items + entry->count; part++) {
+    WEIR_EACH (part, entry->items, entry->count) {
         struct weir_spelling spelling = {.wanted = part->key};
         weir_spelling_offer(&spelling, "value");
         if (strcmp(part->key, "value") == 0 && part->kind != WEIR_SCALAR)

@@ -6,7 +6,7 @@
 
 static bool has_key(const struct weir_key *keys, size_t count, struct weir_key wanted)
 {
-    for (const struct weir_key *key = keys; key < keys + count; key++)
+    WEIR_EACH (key, keys, count)
         if (key->column == wanted.column && key->nocase == wanted.nocase && key->nopad == wanted.nopad)
             return true;
     return false;
@@ -90,7 +90,7 @@ static bool check_pivoted_columns(struct check *check, struct pivot *pivot, stru
     if (!pivot->values ||
         !check_column(check, "value", &check_input(check, 0)->schema, setting_text(&check->settings, "value"), &source))
         return false;
-    for (const struct weir_node *entry = entries; entry < entries + count; entry++) {
+    WEIR_EACH (entry, entries, count) {
         struct weir_error error = {0};
         struct value value;
         if (!value_parse(pivot->pivot_key.parts[0].type, (struct span){entry->text, strlen(entry->text)},
@@ -110,7 +110,7 @@ static bool check_other_values(struct check *check, struct pivot *pivot, struct 
     const struct weir_schema *input = &check_input(check, 0)->schema;
     size_t count, column;
     const struct weir_node *entries = setting_items(&check->settings, "other_values", &count);
-    for (const struct weir_node *entry = entries; entry < entries + count; entry++) {
+    WEIR_EACH (entry, entries, count) {
         if (!check_column(check, "other_values", output, entry->key, &column))
             return false;
         if (!pivot->columns[column].slot)

@@ -66,7 +66,7 @@ static void measure_texts(const struct column *column, uint32_t first, uint32_t 
 
 void keys_measure(const struct batch *keys, uint32_t first, uint32_t rows, size_t *lengths)
 {
-    for (const struct column *column = keys->columns; column < keys->columns + keys->column_count; column++) {
+    WEIR_EACH (column, keys->columns, keys->column_count) {
         if (column->storage == STORE_BYTES) {
             measure_texts(column, first, rows, lengths);
         } else if (column->storage == STORE_INT64) {

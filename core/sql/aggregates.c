@@ -72,7 +72,7 @@ void translate_aggregate(struct translation *translation)
     const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
     if (!key_names)
         return;
-    for (const struct key_part *part = config->keys.parts; part < config->keys.parts + config->keys.count; part++) {
+    WEIR_EACH (part, config->keys.parts, config->keys.count) {
         const char *key =
             sql_collated(translation, sql_key(translation, input->schema, &part->key, part->type), part->type);
         sql_list_add(translation, &keys, key);
@@ -91,7 +91,7 @@ void translate_aggregate(struct translation *translation)
     const struct relation *grouped =
         query_finish(translation, &groups, "groups", &output->schema, query_select(translation, &groups, from));
     check_probes(translation, grouped);
-    for (const struct weir_key *key = output->order.keys; key < output->order.keys + output->order.count; key++)
+    WEIR_EACH (key, output->order.keys, output->order.count)
         query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
                        key->descending);
     from = sql_format(translation, "FROM %s", query_use(translation, &results, grouped));

@@ -76,7 +76,7 @@ static const struct relation *check_neighbours(struct translation *translation, 
         *is_edge = sql_format(translation, " WHERE %s IS NULL OR %s IS NULL", has_previous,
                               query_add_hidden(translation, &query, sql_format(translation, "lead(1) %s", window)));
     struct sql_list cases = {0};
-    for (const struct weir_key *key = claim->keys; key < claim->keys + claim->count; key++) {
+    WEIR_EACH (key, claim->keys, claim->count) {
         struct weir_type type = rows->schema->fields[key->column].type;
         const char *value = sql_key(translation, rows->schema, key, type);
         const char *previous =

@@ -38,7 +38,7 @@ static struct side keyed_side(struct translation *translation, const struct rela
     struct query query = {0};
     query_pass_columns(translation, &query, rows, "");
     query_pass_terms(translation, &query, rows, "");
-    for (const struct key_part *part = keys->parts; part < keys->parts + keys->count; part++) {
+    WEIR_EACH (part, keys->parts, keys->count) {
         struct weir_key key = part->key;
         struct weir_type type = compared_type(translation, part);
         key.column = columns ? columns[key.column] : key.column;

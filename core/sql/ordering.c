@@ -4,7 +4,7 @@
 static void add_key_terms(struct translation *translation, struct query *query, const struct weir_schema *schema,
                           const struct weir_order *order)
 {
-    for (const struct weir_key *key = order->keys; key < order->keys + order->count; key++) {
+    WEIR_EACH (key, order->keys, order->count) {
         struct weir_type type = schema->fields[key->column].type;
         query_add_term(translation, query, sql_key(translation, schema, key, type), type, key->descending);
     }
@@ -87,7 +87,7 @@ static const struct relation *stack_inputs(struct translation *translation, bool
             query_add_term(translation, query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
         for (size_t other = 0; keeps_order && other < count && !translation->part->reason; other++) {
             const struct relation *owner = input_at(translation, other);
-            for (const struct order_term *term = owner->terms; term < owner->terms + owner->term_count; term++)
+            WEIR_EACH (term, owner->terms, owner->term_count)
                 query_add_term(translation, query, other == input ? term->name : sql_null(translation, term->type),
                                term->type, term->descending);
         }

@@ -62,9 +62,8 @@ static bool has_reader(const struct translation *translation, const struct weir_
                        bool is_pushed)
 {
     const struct weir_flow *flow = translation->flow;
-    for (const struct weir_component *reader = flow->components; reader < flow->components + flow->component_count;
-         reader++)
-        for (const struct weir_input *input = reader->inputs; input < reader->inputs + reader->input_count; input++)
+    WEIR_EACH (reader, flow->components, flow->component_count)
+        WEIR_EACH (input, reader->inputs, reader->input_count)
             if (input->from == component && input->output == output &&
                 translation->parts[reader->index].is_pushed == is_pushed)
                 return true;
@@ -83,8 +82,7 @@ static bool follow_inputs(struct translation *translation)
     struct sql_part *part = translation->part;
     const struct weir_input *from_engine = NULL;
     bool has_pushed_input = false;
-    for (const struct weir_input *input = component->inputs; input < component->inputs + component->input_count;
-         input++) {
+    WEIR_EACH (input, component->inputs, component->input_count) {
         if (!input_relation(translation, input)) {
             from_engine = input;
             continue;

@@ -30,8 +30,7 @@ static bool flow_writes_to(const struct pushing *pushing, const struct database 
     for (size_t index = 0; steps && index < steps->count; index++)
         if (is_on(pushing, steps->items[index].key, database))
             return true;
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++)
+    WEIR_EACH (component, flow->components, flow->component_count)
         if (component_may_write(component) && is_on(pushing, weir_node_text(component->node, "connection"), database))
             return true;
     return false;
@@ -141,8 +140,7 @@ static bool report_places(const struct pushing *pushing)
     const struct weir_flow *flow = translation->flow;
     struct sql_list pushed = {0};
     bool has_work = false;
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         const struct sql_part *part = &translation->parts[component->index];
         has_work |= !part->is_pushed || part->table;
         if (part->is_pushed)
@@ -161,8 +159,7 @@ static bool report_places(const struct pushing *pushing)
 static bool reads_pipe(struct translation *translation)
 {
     const struct weir_flow *flow = translation->flow;
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         struct settings settings = {component->node, component->type->properties, translation->plan};
         struct weir_error ignored;
         if (component->type->group != WEIR_SOURCE || !weir_node_text(component->node, "path"))

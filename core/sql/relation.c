@@ -56,7 +56,7 @@ void query_pass_terms(struct translation *translation, struct query *query, cons
                       const char *prefix)
 {
     query->relation.has_idle_terms = from->has_idle_terms && !prefix[0] && !query->relation.term_count;
-    for (const struct order_term *term = from->terms; term < from->terms + from->term_count; term++) {
+    WEIR_EACH (term, from->terms, from->term_count) {
         /* Both sides of a join may come from one source, so there the terms get new names. */
         if (prefix[0]) {
             query_add_term(translation, query, sql_format(translation, "%s%s", prefix, term->name), term->type,
@@ -125,7 +125,7 @@ const struct relation *query_finish_output(struct translation *translation, stru
 const char *sql_order(struct translation *translation, const struct order_term *terms, size_t count)
 {
     struct sql_list list = {0};
-    for (const struct order_term *term = terms; term < terms + count; term++) {
+    WEIR_EACH (term, terms, count) {
         const char *direction = term->descending ? sql_pick(translation, " DESC", " DESC NULLS LAST", " DESC")
                                                  : sql_pick(translation, "", " NULLS FIRST", "");
         sql_list_add(translation, &list,

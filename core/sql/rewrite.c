@@ -15,8 +15,7 @@ static void describe_rows(struct translation *translation, struct weir_node *sou
 {
     struct weir_arena *arena = translation->arena;
     struct weir_node *columns = weir_value_map(arena), *positions = weir_value_map(arena);
-    for (const struct weir_field *field = output->schema.fields; field < output->schema.fields + output->schema.count;
-         field++)
+    WEIR_EACH (field, output->schema.fields, output->schema.count)
         weir_value_add_text(arena, columns, field->name, weir_type_label(field->type).text);
     weir_value_add(arena, source, "columns", columns);
     for (const struct weir_key *key = output->order.keys; positions && key < output->order.keys + output->order.count;
@@ -68,8 +67,7 @@ static void keep_component(struct rewriting *rewriting, const struct weir_compon
 {
     struct weir_arena *arena = rewriting->translation->arena;
     struct weir_node *node = weir_value_copy(arena, component->node), *list = weir_value_list(arena);
-    for (const struct weir_input *input = component->inputs; input < component->inputs + component->input_count;
-         input++) {
+    WEIR_EACH (input, component->inputs, component->input_count) {
         enum weir_property_kind kind = weir_property_find(component->type->properties, input->property)->kind;
         if (kind == WEIR_PROPERTY_INPUT) {
             weir_value_add_text(arena, node, input->property, rewired(rewriting, component, input));

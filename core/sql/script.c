@@ -26,8 +26,7 @@ static void add_statement(struct weir_text *script, const char *comment, const c
 
 static const char *first_connection(const struct weir_flow *flow)
 {
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++)
+    WEIR_EACH (component, flow->components, flow->component_count)
         if (component->type && component->type->group == WEIR_SOURCE && weir_node_text(component->node, "connection"))
             return weir_node_text(component->node, "connection");
     return NULL;
@@ -49,8 +48,7 @@ static bool add_spark_script(struct translation *translation, struct weir_text *
     const char **folders = WEIR_ARENA_NEW(translation->arena, const char *, flow->component_count + 1);
     if (!folders || !spark_translate(translation, error))
         return false;
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         if (!spark_feeds(translation, component))
             continue;
         translation_focus(translation, component);
@@ -166,8 +164,7 @@ static void add_reading(struct translation *translation, struct weir_text *scrip
         if (translation->part->is_pushed)
             add_checks(translation, script);
     }
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         for (size_t output = 0; output < component->output_count; output++)
             if (output_leaves_sql(translation, component, output))
                 add_statement(
@@ -200,8 +197,7 @@ static bool add_database_script(struct translation *translation, struct weir_tex
             ""));
     *is_whole &= add_user_sql(translation, script, "sql_before");
     add_reading(translation, script, loads);
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         if (!loads[component->index].insert)
             continue;
         translation_focus(translation, component);

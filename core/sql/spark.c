@@ -84,8 +84,7 @@ struct spark_step *spark_steps(struct translation *translation, const char *cons
     }
     /* The checks have passed, so an error could now come only from a row that the optimizer looks at too early. */
     add_step(translation, &steps, count, NULL, "SET spark.sql.ansi.enabled = false");
-    for (const struct weir_component *component = flow->components;
-         component < flow->components + flow->component_count; component++) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
         if (!folders[component->index])
             continue;
         translation_focus(translation, component);

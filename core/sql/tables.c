@@ -283,8 +283,7 @@ void translate_db_destination(struct translation *translation)
         database && database->driver->describe_table(database, write->table, translation->arena, &shape, &ignored);
     part->table = is_described ? shape.sql_name : table_as_written(translation, write->table);
     part->is_new_table = is_described && shape.missing;
-    for (const struct weir_field *field = write->schema.fields; field < write->schema.fields + write->schema.count;
-         field++) {
+    WEIR_EACH (field, write->schema.fields, write->schema.count) {
         size_t place;
         bool is_there =
             is_described && !shape.missing && shape_find(&shape, write->table, field->name, &place, &ignored);

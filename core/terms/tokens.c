@@ -84,7 +84,7 @@ size_t singulars_of(struct span word, struct singular singulars[MOST_SINGULARS])
         return 0;
     const struct ending *endings = *last == 's' ? regular : irregular;
     size_t count = 0, ending_count = *last == 's' ? WEIR_COUNT(regular) : WEIR_COUNT(irregular);
-    for (const struct ending *ending = endings; ending < endings + ending_count; ending++) {
+    WEIR_EACH (ending, endings, ending_count) {
         size_t length = ending->plural.length, stem = word.length - length;
         if (length > word.length || (ending->whole_word && stem) || word.bytes[stem] != ending->plural.bytes[0] ||
             memcmp(word.bytes + stem, ending->plural.bytes, length) != 0)

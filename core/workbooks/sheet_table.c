@@ -36,7 +36,7 @@ static bool find_named_sheet(const struct workbook *workbook, const char *name, 
     struct weir_spelling spelling = {.wanted = name};
     struct weir_label names = {0};
     *found = NULL;
-    for (const struct worksheet *sheet = workbook->sheets; sheet < workbook->sheets + workbook->sheet_count; sheet++) {
+    WEIR_EACH (sheet, workbook->sheets, workbook->sheet_count) {
         if (strcmp(sheet->name, name) == 0 || (!*found && weir_names_match(sheet->name, name)))
             *found = sheet;
         weir_spelling_offer(&spelling, sheet->name);
@@ -79,7 +79,7 @@ static bool sample_row(struct table_sample *sample, const struct sheet_reader *r
     row.fields = WEIR_ARENA_NEW(arena, struct table_field, row.count);
     if (!row.fields || !WEIR_ARENA_EXTEND(arena, sample->rows, sample->count))
         return false;
-    for (const struct sheet_cell *cell = reader->cells; cell < reader->cells + reader->cell_count; cell++) {
+    WEIR_EACH (cell, reader->cells, reader->cell_count) {
         char room[FORMAT_ROOM];
         struct span text = sheet_cell_text(reader, cell, WEIR_TEXT, decimal_mark, room);
         row.fields[cell->column].text = (struct span){weir_arena_copy(arena, text.bytes, text.length), text.length};
@@ -91,7 +91,7 @@ static bool sample_row(struct table_sample *sample, const struct sheet_reader *r
 /* As a spreadsheet saves CSV, every row gets as many fields as the widest. */
 static bool square_off(struct table_sample *sample, size_t width, struct weir_arena *arena)
 {
-    for (struct table_row *row = sample->rows; row < sample->rows + sample->count; row++) {
+    WEIR_EACH (row, sample->rows, sample->count) {
         struct table_field *fields = WEIR_ARENA_NEW(arena, struct table_field, width);
         if (!fields)
             return false;

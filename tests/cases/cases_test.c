@@ -97,7 +97,7 @@ static void write_escaped(struct fixture *fixture, const struct section *section
 
 static void add_sections(struct weir_text *yaml, const struct flow_case *parsed, const char *kind, int indent)
 {
-    for (const struct section *section = parsed->sections; section < parsed->sections + parsed->count; section++)
+    WEIR_EACH (section, parsed->sections, parsed->count)
         for (const char *line = section->body; is(section, kind) && *line; line += strcspn(line, "\n") + 1)
             weir_text_format(yaml, "%*s%.*s\n", indent, "", (int)strcspn(line, "\n"), line);
 }
@@ -106,7 +106,7 @@ static void add_sections(struct weir_text *yaml, const struct flow_case *parsed,
 static const char *lay_out(struct fixture *fixture, const struct flow_case *parsed, const struct way *way)
 {
     fixture_empty_folder(fixture);
-    for (const struct section *section = parsed->sections; section < parsed->sections + parsed->count; section++) {
+    WEIR_EACH (section, parsed->sections, parsed->count) {
         if (is(section, "file"))
             write_file(section->argument, section->body);
         else if (is(section, "bytes"))

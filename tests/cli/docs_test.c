@@ -49,7 +49,7 @@ static void check_yaml(const struct page *page, const char *yaml)
         fail_msg("%s: %s in:\n%s", page->path, error.message, yaml);
     place_example(project);
     struct weir_plan *plan = weir_plan_check(project, NULL);
-    for (const struct weir_problem *problem = plan->problems; problem < plan->problems + plan->problem_count; problem++)
+    WEIR_EACH (problem, plan->problems, plan->problem_count)
         if (problem->flow &&
             (strstr(problem->message, "unknown ") == problem->message || strstr(problem->message, " must be ")))
             fail_msg("%s: %s in:\n%s", page->path, problem->message, yaml);

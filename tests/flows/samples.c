@@ -29,9 +29,8 @@ const char *sample_scaled_down(struct fixture *fixture, const char *name, long m
     struct weir_project *project = weir_project_load(fixture->host, name, &error);
     assert_non_null(project);
     struct weir_plan *plan = weir_plan_check(project, NULL);
-    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
-        for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
-             each++) {
+    WEIR_EACH (flow, plan->flows, plan->flow_count) {
+        WEIR_EACH (each, flow->components, flow->component_count) {
             const char *rows = weir_node_text(each->node, "rows");
             if (rows && strcmp(each->type->name, "row_generator") == 0 &&
                 strtol(rows, NULL, 10) > MAX(most_rows, SMALL_TABLE_ROWS))

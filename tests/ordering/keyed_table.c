@@ -79,7 +79,7 @@ static const char *key_text(struct trial *trial, const struct key_shape *shape, 
 struct keyed_table make_table(struct trial *trial, size_t rows)
 {
     struct keyed_table table = {WEIR_ARENA_NEW(&trial->fixture->arena, struct keyed_row, rows), rows};
-    for (struct keyed_row *row = table.rows; row < table.rows + rows; row++) {
+    WEIR_EACH (row, table.rows, rows) {
         for (size_t key = 0; key < KEY_COUNT; key++) {
             row->ranks[key] = (unsigned)random_below(&trial->seed, trial->keys[key].ranks + 1);
             row->place[key] = trial->keys[key].descending ? -(int)row->ranks[key] : (int)row->ranks[key];

@@ -31,7 +31,7 @@ static void expect_group(struct join_trial *join, const struct keyed_row *key, s
 {
     bool has_null = key->ranks[0] == NULL_RANK || key->ranks[join->key_count - 1] == NULL_RANK;
     bool matches = lefts && rights && (join->nulls_equal || !has_null);
-    for (const struct keyed_row *left = join->left.rows; left < join->left.rows + lefts; left++) {
+    WEIR_EACH (left, join->left.rows, lefts) {
         if (join->kind == (matches ? SEMI : ANTI))
             expect_row(&join->trial, left);
         if (!matches && (join->kind == LEFT || join->kind == FULL))

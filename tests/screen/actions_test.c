@@ -55,7 +55,7 @@ static void the_page_lists_the_table(void **state)
     const struct action_group *group;
     for (size_t i = 0; (group = action_group_at(i)); i++) {
         weir_text_format(&page, "\n### %s\n\n| keys | does | action |\n| --- | --- | --- |\n", group->title);
-        for (const struct action *action = group->actions; action < group->actions + group->count; action++) {
+        WEIR_EACH (action, group->actions, group->count) {
             weir_text_add(&page, "|");
             add_keys(&page, action->keys);
             weir_text_format(&page, " | %s | `%s` |\n", action->label, action->name);

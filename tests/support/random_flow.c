@@ -233,7 +233,7 @@ static void add_aggregate(struct random_flow *flow)
 
 static void add_destinations(struct random_flow *flow)
 {
-    for (const struct random_path *path = flow->paths; path < flow->paths + flow->path_count; path++) {
+    WEIR_EACH (path, flow->paths, flow->path_count) {
         if (path->read)
             continue;
         const char *place = flow->connection ? FORMAT("db_destination, connection: %s, mode: replace, table: out%zu",

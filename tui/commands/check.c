@@ -6,7 +6,7 @@ static enum exit_status report_plan(struct invocation *call, const struct weir_p
         return EXIT_WRONG_CALL;
     struct weir_text text = {.memory = weir_host_memory(call->host)};
     size_t components = 0;
-    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
+    WEIR_EACH (flow, plan->flows, plan->flow_count) {
         components += flow->component_count;
         for (size_t i = 0; i < flow->component_count; i++) {
             const struct weir_component *component = &flow->components[i];

@@ -73,7 +73,7 @@ static void tell_findings(struct consultation *visit, const char *flow, const st
         weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
                           diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
     add_line(&visit->report, "", heading ? heading : "");
-    for (const struct weir_finding *finding = diagnosis->findings; finding < diagnosis->findings + count; finding++) {
+    WEIR_EACH (finding, diagnosis->findings, count) {
         const char *line =
             weir_arena_format(arena, "%s:%u: %s", weir_project_path(visit->project), finding->line, finding->cause);
         add_line(&visit->report, "\n", line ? line : "");
@@ -115,8 +115,7 @@ static struct weir_diagnosis *diagnose(const struct consultation *visit, const c
 static bool apply_first_fix(struct consultation *visit, const struct weir_diagnosis *diagnosis)
 {
     struct weir_error ignored;
-    for (const struct weir_finding *finding = diagnosis->findings;
-         finding < diagnosis->findings + diagnosis->finding_count; finding++) {
+    WEIR_EACH (finding, diagnosis->findings, diagnosis->finding_count) {
         if (finding->fix_count && weir_fix_apply(diagnosis, finding->fixes, visit->project, &ignored)) {
             add_line(&visit->report, "Fixed: ", finding->fixes[0].label);
             return visit->edited = true;

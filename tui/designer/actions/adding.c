@@ -46,7 +46,7 @@ static bool add_at_place(struct designer *designer, const struct subject *subjec
 static void offer_wires(struct designer *designer, const struct weir_component *from)
 {
     const struct weir_flow *flow = current_flow(designer);
-    for (const struct weir_component *to = flow->components; to < flow->components + flow->component_count; to++) {
+    WEIR_EACH (to, flow->components, flow->component_count) {
         for (size_t i = 0; i < to->input_count; i++) {
             if (to->inputs[i].from != from)
                 continue;

@@ -136,7 +136,7 @@ static void list_components(struct designer *designer, struct dialog *dialog)
 {
     const struct weir_plan *plan = designer->workspace->plan;
     for (int others = 0; others <= 1; others++) {
-        for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++) {
+        WEIR_EACH (flow, plan->flows, plan->flow_count) {
             for (size_t i = 0; (flow != current_flow(designer)) == others && i < flow->component_count; i++) {
                 const struct weir_component *component = &flow->components[i];
                 const char *type = component->type ? component->type->title : "";

@@ -116,8 +116,7 @@ static bool refuse_problems(struct designer *designer, size_t count)
 
 static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes)
 {
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
-         each++) {
+    WEIR_EACH (each, flow->components, flow->component_count) {
         const struct weir_property *path = property_of_kind(each, WEIR_PROPERTY_READ_PATH);
         if (!path && writes)
             path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
@@ -147,7 +146,7 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     options.start_paused = paused || runs->pace;
     options.tappable = true;
     const struct weir_plan *plan = designer->workspace->plan;
-    for (const struct weir_flow *flow = plan->flows; flow < plan->flows + plan->flow_count; flow++)
+    WEIR_EACH (flow, plan->flows, plan->flow_count)
         if ((every_flow || flow == current_flow(designer)) && refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
             return;
     retire_run(designer);

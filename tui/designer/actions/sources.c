@@ -43,7 +43,7 @@ static void declare_and_report(struct designer *designer, const struct weir_comp
     }
     const struct weir_plan *plan = designer->workspace->plan;
     size_t broken = 0;
-    for (const struct weir_problem *problem = plan->problems; problem < plan->problems + plan->problem_count; problem++)
+    WEIR_EACH (problem, plan->problems, plan->problem_count)
         if (problem->component && !has_problem(site.plan, problem))
             weir_text_format(&report, "%s! %s: %s\n", broken++ ? "" : "\nWhat broke:\n", problem->component,
                              problem->message);

@@ -147,7 +147,7 @@ void connect_output(struct designer *designer, size_t from, size_t output, size_
                                                .subject = subject,
                                                .title = "Replace which input?",
                                                .answer = wire_to_property});
-    for (const struct weir_input *input = reader->inputs; input < reader->inputs + reader->input_count; input++)
+    WEIR_EACH (input, reader->inputs, reader->input_count)
         dialog_offer(designer, (struct row){.cells = {input->property, input->written},
                                             .styles = {[1] = STYLE_DIM},
                                             .value = input->property});

@@ -15,7 +15,7 @@ static void add_group(struct designer *designer, struct dialog *dialog, const st
     enum scope scope = current_scope(designer);
     struct weir_arena *arena = &dialog->list.arena;
     bool headed = false;
-    for (const struct action *action = group->actions; action < group->actions + group->count; action++) {
+    WEIR_EACH (action, group->actions, group->count) {
         const char *keys = words_copy(arena, action_keys(&designer->preferences, action, scope, is_help ? 2 : 1).text);
         const char *obstacle = action->scopes & scope ? action_obstacle(designer, action) : NULL;
         if (!(action->scopes & scope) ||

@@ -152,8 +152,7 @@ static void add_outputs(struct designer *designer, struct dialog *dialog, const 
 {
     const struct weir_flow *flow = current_flow(designer);
     struct weir_arena *arena = &dialog->list.arena;
-    for (const struct weir_component *from = flow->components; from < flow->components + flow->component_count;
-         from++) {
+    WEIR_EACH (from, flow->components, flow->component_count) {
         if (!from->type || is_downstream(flow, reader, from, arena))
             continue;
         for (size_t i = 0; i < from->output_count; i++) {

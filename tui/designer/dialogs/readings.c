@@ -41,7 +41,7 @@ static struct weir_rows *read_with(struct job *job, const char *key, const char 
 static bool show_cell(struct readings *readings, size_t row, size_t column, struct weir_arena *arena)
 {
     bool differ = false;
-    for (struct reading *reading = readings->items; reading < readings->items + readings->count; reading++) {
+    WEIR_EACH (reading, readings->items, readings->count) {
         const struct weir_rows *rows = reading->rows;
         struct weir_text text = {.memory = arena->memory};
         if (rows && row < rows->count && column < rows->schema.count) {

@@ -63,7 +63,7 @@ static void put_in_key_order(struct entries *entries)
     qsort(entries->items, entries->count, sizeof *entries->items, compare_positions);
     while (entries->count && position_of(entries->items) == 0)
         entries_remove(entries, entries->items);
-    for (struct entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    WEIR_EACH (entry, entries->items, entries->count) {
         entry->descending = position_of(entry) < 0;
         entry->value = NULL;
     }

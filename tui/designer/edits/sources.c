@@ -52,7 +52,7 @@ static bool write_columns(const struct site *site, const char *source, const str
                           const struct weir_schema *columns, struct weir_text *changes)
 {
     struct entries entries = {.kind = WEIR_PROPERTY_COLUMN_TYPES, .arena = site->arena};
-    for (const struct weir_field *field = columns->fields; field < columns->fields + columns->count; field++) {
+    WEIR_EACH (field, columns->fields, columns->count) {
         const struct entry *known = entries_find(declared, field->name);
         struct entry fresh = {.name = field->name, .value = words_copy(site->arena, weir_type_label(field->type).text)};
         entries_add(&entries, known ? *known : fresh);
@@ -79,7 +79,7 @@ static struct entries chosen_types(const struct site *site, const struct weir_co
 {
     struct entries declared =
         entries_read(site->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, "columns"));
-    for (const struct weir_field *field = proposed->fields; field < proposed->fields + proposed->count; field++) {
+    WEIR_EACH (field, proposed->fields, proposed->count) {
         const struct entry *entry = entries_find(&declared, field->name);
         if (entry && same_text(entry->value, weir_type_label(field->type).text))
             entries_remove(&declared, entry);

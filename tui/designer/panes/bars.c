@@ -27,8 +27,7 @@ struct shape {
 static struct shape shape_of(const struct weir_flow *flow)
 {
     struct shape shape = {0};
-    for (const struct weir_component *each = flow->components; each < flow->components + flow->component_count;
-         each++) {
+    WEIR_EACH (each, flow->components, flow->component_count) {
         if (each->type && each->type->group == WEIR_DESTINATION)
             shape.destinations++;
         else if (each->output_count && !each->outputs[0].reader_count)

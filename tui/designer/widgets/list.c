@@ -123,7 +123,7 @@ static void place_columns(const struct list *list, int width, int starts[ROW_CEL
     starts[0] = MARGIN;
     for (size_t cell = 0; cell + 1 < ROW_CELLS; cell++) {
         int widest = 0;
-        for (const struct row *row = list->rows; row < list->rows + list->count; row++)
+        WEIR_EACH (row, list->rows, list->count)
             if (row->cells[cell] && !is_last_cell(row, cell) && cell_width(row, cell) > widest)
                 widest = cell_width(row, cell);
         starts[cell + 1] = starts[cell] + smaller(widest, (width - starts[cell]) * 3 / 4) + GAP;
@@ -134,7 +134,7 @@ int list_width(const struct list *list)
 {
     int starts[ROW_CELLS], widest = 0;
     place_columns(list, INT16_MAX, starts);
-    for (const struct row *row = list->rows; row < list->rows + list->count; row++)
+    WEIR_EACH (row, list->rows, list->count)
         for (size_t cell = 0; cell < ROW_CELLS && row->cells[cell]; cell++)
             if (is_last_cell(row, cell) && starts[cell] + cell_width(row, cell) > widest)
                 widest = starts[cell] + cell_width(row, cell);
