@@ -133,42 +133,24 @@ bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint
     return fine;
 }
 
-static int is_nothing(unsigned char character)
+static void keep_field(void *bytes, size_t length, void *text)
 {
-    (void)character;
-    return 0;
+    *(struct span *)text = (struct span){bytes, length};
 }
 
-static int is_space(unsigned char character)
+/* `room` is longer than the field, so libcsv never allocates. */
+static struct span unquote(char quote, struct span field, char *room)
 {
-    return character == ' ';
-}
-
-static void keep_field(void *bytes, size_t length, void *field)
-{
-    ((struct table_field *)field)->text = (struct span){bytes, length};
-}
-
-/* Feeds libcsv until it gives a field, and returns where the next begins. */
-static const char *split_field(struct csv_parser *parser, const struct csv_dialect *dialect, const char *at,
-                               const char *end, struct table_field *field)
-{
-    char delimiter = (char)csv_get_delim(parser);
-    field->is_quoted = opening_quote(dialect, at, end) != NULL;
-    csv_set_space_func(parser, field->is_quoted || dialect->trims ? is_space : is_nothing);
-    while (!field->text.bytes) {
-        const char *stop = at;
-        if (dialect->delimiter_length > 1)
-            pass_field(dialect, &stop, end);
-        else if (!(stop = memchr(at, delimiter, (size_t)(end - at))))
-            stop = end;
-        csv_parse(parser, at, (size_t)(stop - at), keep_field, NULL, field);
-        csv_parse(parser, &delimiter, 1, keep_field, NULL, field);
-        if (stop == end)
-            return NULL;
-        at = stop + dialect->delimiter_length;
-    }
-    return at;
+    struct csv_parser parser;
+    struct span text = {0};
+    csv_init(&parser, 0);
+    csv_set_quote(&parser, (unsigned char)quote);
+    csv_set_delim(&parser, '\n');
+    parser.entry_buf = (unsigned char *)room;
+    parser.entry_size = field.length + 1;
+    csv_parse(&parser, field.bytes, field.length, keep_field, NULL, &text);
+    csv_fini(&parser, keep_field, NULL, &text);
+    return text;
 }
 
 static size_t count_fields(const struct csv_dialect *dialect, struct span row)
@@ -189,28 +171,25 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
     }
     fields->count = MIN(count, most);
     fields->fields = WEIR_ARENA_NEW(arena, struct table_field, fields->count);
-    char *storage = WEIR_ARENA_NEW(arena, char, row->text.length + 1);
-    if (!fields->fields || !storage)
+    char *copy = weir_arena_copy(arena, at, row->text.length);
+    if (!fields->fields || !copy)
         return false;
-
-    /* libcsv takes a delimiter of one byte. For a longer one it is given LF, which a row holds only inside quotes. */
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, used.delimiter_length == 1 ? (unsigned char)used.delimiter[0] : '\n');
-    csv_set_quote(&parser, (unsigned char)used.quote);
-    csv_set_term_func(&parser, is_nothing);
     bool keeps_rest = count > most || row->shape != ROW_WHOLE;
-    for (size_t index = 0, stored = 0; index < fields->count; index++) {
+    for (size_t index = 0; index < fields->count; index++) {
         struct table_field *field = &fields->fields[index];
+        const char *start = at += index ? used.delimiter_length : 0;
+        char *own = copy + (start - row->text.bytes);
         if (keeps_rest && index + 1 == fields->count) {
-            field->text = (struct span){memcpy(storage + stored, at, (size_t)(end - at)), (size_t)(end - at)};
+            field->text = (struct span){own, (size_t)(end - start)};
             break;
         }
-        /* With room for the rest of the row, it never allocates. */
-        parser.entry_buf = (unsigned char *)storage + stored;
-        parser.entry_size = row->text.length + 1 - stored;
-        at = split_field(&parser, &used, at, end, field);
-        stored += field->text.length;
+        pass_field(&used, &at, end);
+        field->is_quoted = opening_quote(&used, start, end) != NULL;
+        field->text = (struct span){own, (size_t)(at - start)};
+        if (field->is_quoted)
+            field->text = unquote(used.quote, without_padding((struct span){start, field->text.length}), own);
+        else if (used.trims)
+            field->text = without_padding(field->text);
     }
     return true;
 }

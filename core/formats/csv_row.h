@@ -1,6 +1,6 @@
-/* CSV a row at a time, for the header and for rows that the vector scan leaves: weir finds where a row ends, and
- * libcsv splits it. Neither of libcsv's modes would do alone: strict refuses 5" nail, and lax lets a bad quote
- * swallow the rows after it. */
+/* CSV a row at a time, for the header and for rows that the vector scan leaves: weir finds where a row and its
+ * fields end, and libcsv reads those in quotes. Neither of libcsv's modes would do alone: strict refuses 5" nail, and
+ * lax lets a bad quote swallow the rows after it. */
 #pragma once
 
 #include "base/file.h"

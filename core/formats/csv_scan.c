@@ -7,6 +7,7 @@ struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span te
     return (struct csv_scan){.text = text.bytes,
                              .at = at,
                              .length = text.length,
+                             .stride = FIRST_SCAN_STRIDE,
                              .delimiter = dialect->delimiter[0],
                              .quote = dialect->quote,
                              .separators = UINT64_C(1) << 63};
@@ -21,7 +22,7 @@ struct stride {
 
 ALWAYS_INLINE void find_marks(struct stride *stride, const struct csv_scan *scan, bool vectors)
 {
-    stride->count = (MIN(SCAN_STRIDE, scan->length - scan->at) + 63) / 64;
+    stride->count = (MIN(scan->stride, scan->length - scan->at) + 63) / 64;
     for (size_t index = 0, at = scan->at; index < stride->count; index++, at += 64) {
         struct byte_masks masks = masks_at(scan->text + at, scan->delimiter, scan->quote, vectors);
         if (UNLIKELY(scan->length - at < 64)) {
@@ -103,6 +104,7 @@ ALWAYS_INLINE size_t scan_stride(struct csv_scan *scan, uint32_t *edges, size_t 
         row_count += (size_t)__builtin_popcountll(line_ends);
     }
     scan->is_stopped |= scan->at >= scan->length;
+    scan->stride = MIN(2 * scan->stride, SCAN_STRIDE);
     *edge_count = count;
     return row_count;
 }

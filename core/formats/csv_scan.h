@@ -5,13 +5,14 @@
 #include "formats/csv_row.h"
 
 enum {
+    FIRST_SCAN_STRIDE = 128, /* it then doubles: where odd rows are frequent, a scan soon stops */
     SCAN_STRIDE = 2048,
     SCAN_ROOM = SCAN_STRIDE + 64 /* for the edges, and for the row ends, that one stride may write */
 };
 
 struct csv_scan {
     const char *text; /* followed by WEIR_BLOCK_SLACK */
-    size_t at, length;
+    size_t at, length, stride;
     char delimiter, quote;
     bool is_stopped; /* at the end, or at an irregular quote */
     bool has_doubled_quotes;

@@ -7,6 +7,9 @@
 /* A bad quote may be searched from far beyond its row. This bounds all such searching, as a multiple of the block. */
 enum { MOST_SEARCHES = 64 };
 
+/* Clearing the scratch after each odd row would cost more than the row. */
+#define TEXT_BETWEEN_CLEARINGS (8 * KILOBYTE)
+
 struct splitter {
     const struct row_layout *layout;
     struct cell_grid *grid;
@@ -203,11 +206,15 @@ bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, st
     size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
     bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&
                 WEIR_RESERVE(memory, grid->rows, grid->row_capacity, likely_rows);
-    while (fine && !splitter.is_done && split->taken < splitter.length &&
-           !split_note_if_full(split, grid, layout->columns)) {
+    for (size_t cleared_at = 0; fine && !splitter.is_done && split->taken < splitter.length &&
+                                !split_note_if_full(split, grid, layout->columns);) {
         fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
                (split->taken == splitter.length || split->is_full || take_odd_row(&splitter));
-        weir_arena_clear(&splitter.scratch);
+        if (split->taken - cleared_at > TEXT_BETWEEN_CLEARINGS) {
+            weir_arena_clear(&splitter.scratch);
+            cleared_at = split->taken;
+        }
     }
+    weir_arena_clear(&splitter.scratch);
     return fine;
 }
