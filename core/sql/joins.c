@@ -146,7 +146,7 @@ static void add_outer_terms(struct translation *translation, struct query *query
                        compared_type(translation, &keys->parts[part]), keys->parts[part].key.descending);
     query_add_term(translation, query, lacks_left ? "1" : "0", TYPE_OF(WEIR_INT), false);
     const struct relation *left = sides[LEFT_INPUT].rows;
-    for (const struct order_term *term = left->terms; lacks_left && term < left->terms + left->term_count; term++)
+    WEIR_EACH (term, left->terms, lacks_left ? left->term_count : 0)
         query_add_term(translation, query, sql_null(translation, term->type), term->type, term->descending);
     if (!lacks_left)
         query_pass_terms(translation, query, left, "l.");

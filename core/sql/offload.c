@@ -6,7 +6,7 @@
 bool offload_admits(struct weir_memory *memory, const struct weir_plan *plan, struct weir_error *error)
 {
     bool admits = true;
-    for (const struct weir_flow *flow = plan->flows; admits && flow < plan->flows + plan->flow_count; flow++) {
+    WEIR_EACH (flow, plan->flows, admits ? plan->flow_count : 0) {
         struct weir_arena arena = {.memory = memory};
         admits = spark_translate(
             &(struct translation){.arena = &arena, .plan = plan, .flow = flow, .is_early = flow > plan->flows}, error);

@@ -18,8 +18,7 @@ static void describe_rows(struct translation *translation, struct weir_node *sou
     WEIR_EACH (field, output->schema.fields, output->schema.count)
         weir_value_add_text(arena, columns, field->name, weir_type_label(field->type).text);
     weir_value_add(arena, source, "columns", columns);
-    for (const struct weir_key *key = output->order.keys; positions && key < output->order.keys + output->order.count;
-         key++) {
+    WEIR_EACH (key, output->order.keys, positions ? output->order.count : 0) {
         const char *name = output->schema.fields[key->column].name;
         if (weir_node_get(positions, name))
             break;

@@ -24,8 +24,7 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
     struct weir_parameter *overrides = WEIR_ARENA_NEW(&call->arena, struct weir_parameter, call->option_count);
     options->overrides = overrides;
     options->override_count = 0;
-    for (const struct given_option *given = call->options; overrides && given < call->options + call->option_count;
-         given++) {
+    WEIR_EACH (given, call->options, overrides ? call->option_count : 0) {
         if (given->option != &set_option)
             continue;
         const char *equals = strchr(given->value, '=');

@@ -40,8 +40,7 @@ static bool read_assumptions(struct invocation *call, struct weir_doctor_options
 {
     struct weir_assumption *assumptions = WEIR_ARENA_NEW(&call->arena, struct weir_assumption, call->option_count);
     options->assumptions = assumptions;
-    for (const struct given_option *given = call->options; assumptions && given < call->options + call->option_count;
-         given++) {
+    WEIR_EACH (given, call->options, assumptions ? call->option_count : 0) {
         if (given->option != &rows_option && given->option != &misses_option)
             continue;
         const char *equals = strrchr(given->value, '=');

@@ -56,7 +56,7 @@ bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, co
     bool moved = true;
     for (size_t i = 0; moved && connections && i < connections->count; i++)
         moved = move_connection(&move, &connections->items[i]);
-    for (const struct weir_flow *flow = plan->flows; moved && flow < plan->flows + plan->flow_count; flow++)
+    WEIR_EACH (flow, plan->flows, moved ? plan->flow_count : 0)
         for (size_t i = 0; moved && i < flow->component_count; i++)
             moved = move_component(&move, flow->name, &flow->components[i]);
     moved = moved && !move.arena.exhausted;
