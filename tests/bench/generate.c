@@ -1,5 +1,6 @@
 /* Writes the benchmark's CSV files:  generate ROWS SEED STYLE NAME=KIND[:SIZE[:NULL_PERCENT]]...
- * STYLE is plain, quoted, crlf, or fixed for fields of 20 bytes and no header.
+ * STYLE is plain, quoted, crlf, bare for no quotes, bars for || between fields, ragged for no last field where it is
+ * empty, or fixed for fields of 20 bytes and no header.
  * The same arguments always give the same bytes. */
 #include <math.h>
 #include <stdbool.h>
@@ -141,6 +142,11 @@ static char *prefixed(char *out, struct cell cell)
     return uniform(stpcpy(out, "warehouse/north/aisle-17/shelf-04/customer-records/archive/item-"), cell);
 }
 
+static char *inches(char *out, struct cell cell)
+{
+    return stpcpy(uniform(out, cell), "\" nail");
+}
+
 static const struct kind {
     const char *name;
     char *(*write)(char *out, struct cell cell);
@@ -148,7 +154,7 @@ static const struct kind {
     {"rising", rising}, {"falling", falling}, {"shuffled", shuffled},   {"uniform", uniform},
     {"skewed", skewed}, {"money", money},     {"real", real},           {"timestamp", timestamp},
     {"words", words},   {"code", code},       {"each_code", each_code}, {"prefixed", prefixed},
-    {"cycle", cycle},   {"hot", hot},
+    {"cycle", cycle},   {"hot", hot}, {"inches", inches},
 };
 
 struct column {
@@ -173,18 +179,22 @@ static bool parse_column(const char *text, struct column *column)
     return column->kind && column->size && !*rest;
 }
 
-struct style {
-    bool quoted, fixed;
-    const char *line_end;
+static const struct style {
+    const char *name, *delimiter, *line_end;
+    bool quoted, bare, ragged, fixed;
+} styles[] = {
+    {"plain", ",", "\n", .quoted = false}, {"quoted", ",", "\n", .quoted = true}, {"crlf", ",", "\r\n", .quoted = false},
+    {"bare", ",", "\n", .bare = true},     {"bars", "||", "\n", .quoted = false}, {"ragged", ",", "\n", .ragged = true},
+    {"fixed", "", "\n", .fixed = true},
 };
 
-static void put_field(const char *text, struct style style, bool is_last)
+static void put_field(const char *text, struct style style, bool is_first, bool is_last)
 {
+    if (!is_first && !(style.ragged && is_last && !*text))
+        fputs_unlocked(style.delimiter, stdout);
     if (style.fixed) {
-        printf("%-20.20s%s", text, is_last ? style.line_end : "");
-        return;
-    }
-    if (style.quoted || strpbrk(text, ",\"")) {
+        printf("%-20.20s", text);
+    } else if (style.quoted || (!style.bare && strpbrk(text, ",\""))) {
         putchar_unlocked('"');
         for (; *text; text++) {
             if (*text == '"')
@@ -192,26 +202,26 @@ static void put_field(const char *text, struct style style, bool is_last)
             putchar_unlocked(*text);
         }
         putchar_unlocked('"');
+    } else {
+        fputs_unlocked(text, stdout);
     }
-    fputs_unlocked(text, stdout);
-    fputs_unlocked(is_last ? style.line_end : ",", stdout);
+    if (is_last)
+        fputs_unlocked(style.line_end, stdout);
 }
 
-static bool write_rows(const struct column *columns, int count, uint64_t rows, uint64_t seed, const char *form)
+static bool write_rows(const struct column *columns, int count, uint64_t rows, uint64_t seed, struct style style)
 {
     size_t room = 256;
     for (int i = 0; i < count; i++)
         room += columns[i].kind->write == words ? 8 * columns[i].size : 0;
     char *field = malloc(room);
-    struct style style = {strcmp(form, "quoted") == 0, strcmp(form, "fixed") == 0,
-                          strcmp(form, "crlf") == 0 ? "\r\n" : "\n"};
     for (int i = 0; !style.fixed && i < count; i++)
-        put_field(columns[i].name, style, i + 1 == count);
+        put_field(columns[i].name, style, i == 0, i + 1 == count);
     for (uint64_t row = 0; field && row < rows; row++) {
         for (int i = 0; i < count; i++) {
             bool is_null = columns[i].null_percent && below(&seed, 100) < columns[i].null_percent;
             *(is_null ? field : columns[i].kind->write(field, (struct cell){row, rows, columns[i].size, &seed})) = 0;
-            put_field(field, style, i + 1 == count);
+            put_field(field, style, i == 0, i + 1 == count);
         }
     }
     bool written = field && fflush(stdout) == 0 && !ferror(stdout);
@@ -224,12 +234,15 @@ int main(int argc, char **argv)
     enum { FIRST_COLUMN = 4 };
     int count = argc - FIRST_COLUMN;
     struct column *columns = count > 0 ? calloc(count, sizeof *columns) : NULL;
-    bool ok = columns;
+    const struct style *style = NULL;
+    for (size_t i = 0; columns && i < COUNT(styles); i++)
+        style = strcmp(styles[i].name, argv[3]) == 0 ? &styles[i] : style;
+    bool ok = style;
     for (int i = 0; ok && i < count; i++)
         ok = parse_column(argv[FIRST_COLUMN + i], &columns[i]);
     if (!ok)
-        fputs("usage: generate ROWS SEED plain|quoted|crlf|fixed NAME=KIND[:SIZE[:NULL_PERCENT]]...\n", stderr);
-    else if (!(ok = write_rows(columns, count, strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10), argv[3])))
+        fputs("usage: generate ROWS SEED STYLE NAME=KIND[:SIZE[:NULL_PERCENT]]...\n", stderr);
+    else if (!(ok = write_rows(columns, count, strtoull(argv[1], NULL, 10), strtoull(argv[2], NULL, 10), *style)))
         perror("generate");
     free(columns);
     return !ok;

@@ -110,9 +110,7 @@ class Race:
             if table.form == "db":
                 connections[name] = {"type": "sqlite", "path": path}
                 continue
-            components[name] = {"type": "csv_source", "path": path, "columns": table.types}
-            if table.form == "fixed":
-                components[name] |= {"type": "fixed_width_source", "widths": table.widths}
+            components[name] = {"type": "csv_source", "path": path, "columns": table.types} | table.settings
             if table.sorted_by:
                 positions = {column: position for position, column in enumerate(table.sorted_by, 1)}
                 components[name] |= {"is_sorted": True, "sort_key_position": positions}
@@ -136,12 +134,11 @@ class Race:
         return self._weir_run("--report", str(self.report), *threads)
 
     def _duckdb(self, sql: str) -> list[str]:
-        # DuckDB itself reads neither SQLite nor fixed-width text, so it gets the same rows as CSV.
-        views = (
-            f"CREATE VIEW {name} AS FROM "
-            f"{duckdb_reader(self.files.path(table if table.form == 'csv.gz' else table.as_csv), table.types)};"
-            for name, table in self.workload.tables.items()
-        )
+        views = []
+        for name, table in self.workload.tables.items():
+            # DuckDB itself reads neither SQLite nor fixed-width text, so it gets the same rows as CSV.
+            path = self.files.path(table.as_csv if table.form in ("db", "fixed") else table)
+            views.append(f"CREATE VIEW {name} AS FROM {duckdb_reader(path, table.types, **table.duckdb_options)};")
         settings = f"SET temp_directory={sql_text(self.folder / 'spill')}; SET enable_progress_bar=false;"
         return [str(self.tools.duckdb), "-no-init", "-bail", "-c", settings + "".join(views) + sql]
 

@@ -9,14 +9,16 @@ import zlib
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 WEIR_TYPES = {"money": "decimal(9,2)", "real": "float", "timestamp": "timestamp"} | dict.fromkeys(
-    ("words", "code", "each_code", "prefixed"), "text"
+    ("words", "code", "each_code", "prefixed", "inches"), "text"
 )
 DUCKDB_TYPES = {"int": "BIGINT", "float": "DOUBLE", "text": "VARCHAR"}
 FIXED_WIDTH = 20
+ROWS_PER_FILE = 500
 SQLITE_TYPES = {"int": "INTEGER", "float": "REAL"}
 
 
@@ -26,8 +28,8 @@ class Table:
     columns: str
     """As generate.c takes them, with spaces between: `id=rising:100 note=words:8`."""
     sorted_by: tuple[str, ...] = ()
-    style: Literal["plain", "quoted", "crlf"] = "plain"
-    form: Literal["csv", "csv.gz", "fixed", "db"] = "csv"
+    style: Literal["plain", "quoted", "crlf", "bare", "bars", "ragged"] = "plain"
+    form: Literal["csv", "csv.gz", "latin-1", "folder", "fixed", "db"] = "csv"
     """A db is a SQLite file with one table, `t`, whose primary key is its first column."""
 
     @property
@@ -40,6 +42,22 @@ class Table:
         return replace(self, form="csv")
 
     @property
+    def settings(self) -> dict[str, object]:
+        """What weir must be told beside the path and the columns."""
+        needs: dict[str, dict[str, object]] = {
+            "bars": {"delimiter": "||"},
+            "ragged": {"fill_missing": True},
+            "latin-1": {"encoding": "latin-1"},
+            "fixed": {"type": "fixed_width_source", "widths": self.widths},
+        }
+        return needs.get(self.style, {}) | needs.get(self.form, {})
+
+    @property
+    def duckdb_options(self) -> dict[str, str]:
+        needs = {"bars": {"delim": "'||'"}, "ragged": {"null_padding": "true"}, "latin-1": {"encoding": "'latin-1'"}}
+        return needs.get(self.style, {}) | needs.get(self.form, {})
+
+    @property
     def widths(self) -> dict[str, int]:
         return dict.fromkeys(self.types, FIXED_WIDTH)
 
@@ -49,9 +67,10 @@ class Table:
         return f"CREATE TABLE {name}({', '.join(columns)})"
 
 
-def duckdb_reader(path: Path, types: dict[str, str]) -> str:
+def duckdb_reader(path: Path, types: dict[str, str], **changes: str) -> str:
     columns = ", ".join(f"'{name}': '{DUCKDB_TYPES.get(kind, kind)}'" for name, kind in types.items())
-    options = "header=true, auto_detect=false, delim=',', quote='\"', escape='\"'"
+    usual = {"header": "true", "auto_detect": "false", "delim": "','", "quote": "'\"'", "escape": "'\"'"}
+    options = ", ".join(f"{name}={value}" for name, value in (usual | changes).items())
     return f"read_csv({sql_text(path)}, {options}, columns={{{columns}}})"
 
 
@@ -73,13 +92,18 @@ class Files:
     def path(self, table: Table) -> Path:
         if table not in self.made:
             path = self.folder / f"{zlib.crc32(repr(table).encode()):08x}.{table.form}"
-            {"csv.gz": self._compress, "db": self._load}.get(table.form, self._generate)(table, path)
+            makers = {"csv.gz": self._compress, "latin-1": self._encode, "folder": self._split, "db": self._load}
+            makers.get(table.form, self._generate)(table, path)
             self.made[table] = path
-        return self.made[table]
+        return self.made[table] / "*.csv" if table.form == "folder" else self.made[table]
 
     def keep_only(self, tables: Iterable[Table]) -> None:
         for table in self.made.keys() - {form for table in tables for form in (table, table.as_csv)}:
-            self.made.pop(table).unlink()
+            path = self.made.pop(table)
+            if table.form == "folder":
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
     def _generate(self, table: Table, path: Path) -> None:
         seed = zlib.crc32(table.columns.encode(), self.seed)
@@ -91,6 +115,17 @@ class Files:
     def _compress(self, table: Table, path: Path) -> None:
         with self.path(table.as_csv).open("rb") as source, gzip.open(path, "wb", compresslevel=4) as target:
             shutil.copyfileobj(source, target)
+
+    def _encode(self, table: Table, path: Path) -> None:
+        with self.path(table.as_csv).open(encoding="utf-8") as source, path.open("w", encoding="latin-1") as target:
+            shutil.copyfileobj(source, target)
+
+    def _split(self, table: Table, path: Path) -> None:
+        path.mkdir()
+        with self.path(table.as_csv).open("rb") as source:
+            header = next(source)
+            for number, rows in enumerate(iter(lambda: b"".join(islice(source, ROWS_PER_FILE)), b"")):
+                (path / f"{number:08}.csv").write_bytes(header + rows)
 
     def _load(self, table: Table, path: Path) -> None:
         with self.path(table.as_csv).open(encoding="utf-8", newline="") as file, closing(sqlite3.connect(path)) as db:

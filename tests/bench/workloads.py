@@ -17,6 +17,7 @@ def file_workloads(rows: int) -> list[Workload]:
     floats = Table(rows // 2, f"id=rising:{rows // 2} " + " ".join(f"{name}=real" for name in "wxyz"))
     sparse = Table(rows, f"id=rising:{rows} " + " ".join(f"c{index}={kinds[index % 4]}:95" for index in range(20)))
     long_text = Table(rows // 20, f"id=rising:{rows // 20} body=words:400")
+    priced = f"id=rising:{rows} placed=timestamp total=money:1000"
     strings = {
         "loud": ('UPPER(TRIM(note)) + "!"', "upper(trim(note)) || '!'"),
         "mended": ('REPLACE(note, "river", "stream")', "replace(note, 'river', 'stream')"),
@@ -29,6 +30,11 @@ def file_workloads(rows: int) -> list[Workload]:
         copy("every field quoted", replace(orders(rows), style="quoted")),
         copy("CRLF", replace(orders(rows), style="crlf")),
         copy("gzip", replace(orders(rows), form="csv.gz")),
+        copy("Latin-1", replace(orders(rows), form="latin-1")),
+        copy("500 rows a file", replace(orders(rows // 5), form="folder")),
+        copy("a delimiter of two characters", replace(orders(rows), style="bars")),
+        copy("a stray quote in each row", Table(rows, f"{priced} item=inches:12", style="bare")),
+        copy("half the rows short", Table(rows, f"{priced} note=words:6:50", style="ragged")),
         derive("string expressions", orders(rows), strings),
         copy("long text", long_text),
         sort("long text, sorted", long_text, "body"),
