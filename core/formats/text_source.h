@@ -10,6 +10,7 @@
 #pragma once
 
 #include "columns/order_guard.h"
+#include "formats/file_queue.h"
 #include "formats/file_source.h"
 #include "formats/text_table.h"
 #include "plan/component.h"
@@ -26,14 +27,6 @@ struct text_source {
 /* Gives the config, with its format read from the properties; NULL if that fails. */
 struct text_source *text_source_begin_check(struct check *check);
 bool text_source_finish_check(struct check *check, struct text_source *source);
-
-/* One of the files, shared by the reader and the blocks that were cut from it. */
-struct reading_file {
-    struct text_table *table;
-    const char *name; /* for the column */
-    size_t *cells;    /* for each column */
-    atomic_uint users;
-};
 
 /* What came of parsing a block. Lines count from its first, which is 0. */
 struct parsed_block {
@@ -52,6 +45,7 @@ struct text_block {
     struct weir_text text;
     uint64_t offset; /* in a plain file, from which work reads it */
     size_t length;
+    bool only_opens_file; /* and has no text */
     bool is_first, is_last;
     bool follows_blind_cut;         /* it is likely to begin inside a long row, so it is parsed only in deliver */
     bool is_for_backlog, is_slice;  /* a slice is a copy of only part of the backlog */
@@ -61,7 +55,7 @@ struct text_block {
 
 struct text_reader {
     /* For claim. */
-    size_t next_file;
+    struct file_queue files;
     struct reading_file *file;
     uint64_t offset, bytes_of_earlier_files;
     bool has_begun_file, has_cut_last_block, has_cut_blindly;

@@ -1,5 +1,4 @@
-/* Opening each file in turn, and cutting it into blocks. */
-#include "engine/row_errors.h"
+/* Cutting each file in turn into blocks. */
 #include "formats/text_source.h"
 
 #define LEAST_WINDOW (2 * KILOBYTE)
@@ -22,52 +21,6 @@ bool text_source_open(struct step *step, struct weir_error *error)
                              .guard = {&source->order, step_output_schema(step, 0), step->buffers}};
     step_count_at_least(step, WEIR_SOURCE_TOTAL, source->files.bytes);
     return true;
-}
-
-static void leave_file(struct reading_file *file)
-{
-    if (file && atomic_fetch_sub(&file->users, 1) == 1) {
-        text_table_close(file->table);
-        weir_free(file);
-    }
-}
-
-static bool open_table(struct step *step, struct reading_file *file, const char *path, struct weir_error *error)
-{
-    const struct text_source *source = step->config;
-    struct text_reader *reader = step->state;
-    if (source->open_pipe) {
-        file->table = *source->open_pipe;
-        *source->open_pipe = NULL;
-    } else {
-        file->table = text_table_open(step->memory, path, &source->format, step->stopping, error);
-    }
-    struct text_table *table = file->table;
-    if (!table)
-        return false;
-    file_cancel_when(table->input.file, step->stopping);
-    table->layout.stops_at_fault = table->cells.stops_at_fault = step_on_error(step) == ON_ERROR_FAIL;
-    table->layout.blanks_bad_rows = step_on_error(step) != ON_ERROR_REDIRECT;
-    table->cells.error_cell = step_error_cell(step);
-    reader->offset = table->input.text->position;
-    reader->has_begun_file = false;
-    if (source->names_files && !utf8_is_valid(file->name, strlen(file->name)))
-        return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
-                         weir_excerpt(path, strlen(path)).text);
-    return columns_bind(&table->columns, &source->columns, &table->arena, &file->cells, error) ||
-           weir_fail_within(error, "%s", file_name(table->input.file));
-}
-
-static struct reading_file *open_next_file(struct step *step, struct weir_error *error)
-{
-    const struct text_source *source = step->config;
-    struct text_reader *reader = step->state;
-    const char *path = source->files.paths[reader->next_file++];
-    struct reading_file *file = reader->file = weir_alloc(step->memory, sizeof *file);
-    if (!file)
-        return NULL;
-    *file = (struct reading_file){.name = path + source->files.folder_length, .users = 1};
-    return open_table(step, file, path, error) ? file : NULL;
 }
 
 static void set_window(struct text_reader *reader, size_t window)
@@ -198,9 +151,23 @@ static void tell_of_skipped_rows(struct step *step)
         step_note(step, "dropped the spaces around fields, since one follows every delimiter; trim: false keeps them");
 }
 
+static enum claim begin_next_file(struct step *step, struct weir_error *error)
+{
+    struct text_reader *reader = step->state;
+    enum claim claim = file_queue_take(step, &reader->files, &reader->file, error);
+    if (claim == CLAIM_DONE && step_tasks_under_way(step) > 0)
+        return CLAIM_WAIT;
+    if (claim == CLAIM_DONE)
+        tell_of_skipped_rows(step);
+    if (claim == CLAIM_TASK) {
+        reader->offset = reader->file->table->input.text->position;
+        reader->has_begun_file = false;
+    }
+    return claim;
+}
+
 enum claim text_source_claim(struct step *step, struct task *task)
 {
-    const struct text_source *source = step->config;
     struct text_reader *reader = step->state;
     struct text_block *block = task->data;
     if (reader->has_cut_last_block || reader->has_backlog) {
@@ -214,19 +181,18 @@ enum claim text_source_claim(struct step *step, struct task *task)
         }
     }
     if (reader->has_cut_last_block) {
-        leave_file(reader->file);
+        reading_file_leave(reader->file);
         reader->file = NULL;
         reader->has_cut_last_block = false;
     }
-    if (!reader->file && reader->next_file == source->files.count) {
-        if (step_tasks_under_way(step) > 0)
-            return CLAIM_WAIT;
-        tell_of_skipped_rows(step);
-        return CLAIM_DONE;
+    if (file_queue_has_room(step, &reader->files)) {
+        *block = (struct text_block){.file = file_queue_ask(step, &reader->files), .only_opens_file = true};
+        return block->file ? CLAIM_TASK : CLAIM_FAILED;
     }
-    struct reading_file *file = reader->file ? reader->file : open_next_file(step, &task->error);
-    if (!file)
-        return CLAIM_FAILED;
+    enum claim claim = reader->file ? CLAIM_TASK : begin_next_file(step, &task->error);
+    if (claim != CLAIM_TASK)
+        return claim;
+    struct reading_file *file = reader->file;
     if (has_enough_under_way(step))
         return CLAIM_WAIT;
     *block = (struct text_block){.file = file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};
@@ -250,13 +216,14 @@ void text_source_release(struct step *step, struct task *task)
     struct text_block *block = task->data;
     parsed_block_free(&block->parsed);
     weir_text_free(&block->text);
-    leave_file(block->file);
+    reading_file_leave(block->file);
 }
 
 void text_source_close(struct step *step)
 {
     struct text_reader *reader = step->state;
-    leave_file(reader->file);
+    reading_file_leave(reader->file);
+    file_queue_free(&reader->files);
     weir_text_free(&reader->probe);
     weir_text_free(&reader->unfinished);
     order_guard_free(&reader->guard);

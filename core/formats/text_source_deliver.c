@@ -169,6 +169,8 @@ bool text_source_deliver(struct step *step, struct task *task)
     struct text_reader *reader = step->state;
     struct text_block *block = task->data;
     struct parsed_block *parsed = &block->parsed;
+    if (block->only_opens_file)
+        return true;
     const struct text_table *table = block->file->table;
     if (block->is_first) {
         reader->line = table->first_line;

@@ -131,6 +131,10 @@ bool text_source_work(struct step *step, struct task *task)
 {
     struct text_block *block = task->data;
     struct weir_text *text = &block->text;
+    if (block->only_opens_file) {
+        reading_file_open(step, block->file);
+        return true;
+    }
     const struct text_input *input = &block->file->table->input;
     if (block->is_for_backlog)
         return true;
