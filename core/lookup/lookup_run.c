@@ -15,6 +15,9 @@ enum { MOST_BUFFERS_ADDED = 8 };
 /* Groups grow while a database is asked for more than one key in so many rows. */
 enum { ROWS_PER_RARE_KEY = 8 };
 
+/* Beyond this the tables of keys outgrow the blocks that are reused, which costs more than it saves. */
+enum { MOST_GROUPED_ROWS = 1 << 16 };
+
 /* What a row takes while it is probed for, its own values aside. */
 enum { PROBING_BYTES_PER_ROW = 256 };
 
@@ -175,7 +178,7 @@ static bool is_gathered(const struct step *step, const struct probe_group *group
 {
     const struct lookup_state *state = step->state;
     size_t bytes = (size_t)group->rows * PROBING_BYTES_PER_ROW + group->input_count * step->buffer_bytes;
-    return group->input_count >= state->group_size || bytes > step_allowance(step) / 8 / step->threads;
+    return group->input_count >= state->group_size || group->rows + group->inputs[0]->rows > MOST_GROUPED_ROWS || bytes > step_allowance(step) / 8 / step->threads;
 }
 
 static enum claim claim_input(struct step *step, struct task *task)

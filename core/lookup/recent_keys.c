@@ -11,7 +11,7 @@
 #include "hashing/index_layout.h"
 
 enum {
-    MOST_SHARDS = 32,
+    SHARDS_PER_THREAD = 16, MOST_SHARDS = 128,
     MOST_JOINED_SIZE = 16 * 1024,
     PREFETCH_AHEAD = 8,
     AGE_GROUPS = 64,
@@ -38,21 +38,22 @@ struct shard {
 };
 
 struct recent_keys {
-    struct weir_memory *memory;
+    struct step *step;
     uint32_t shard_count;
-    struct shard shards[MOST_SHARDS];
+    struct shard shards[];
 };
 
-struct recent_keys *recent_keys_create(struct weir_memory *memory, size_t max_memory)
+struct recent_keys *recent_keys_create(struct step *step, size_t max_memory)
 {
-    struct recent_keys *recent = weir_alloc(memory, sizeof *recent);
+    uint32_t shard_count = 1;
+    while (shard_count < MIN(SHARDS_PER_THREAD * step->threads, MOST_SHARDS) && max_memory / shard_count >= 2 * LEAST_SHARD_BYTES)
+        shard_count *= 2;
+    struct recent_keys *recent = weir_alloc(step->memory, sizeof *recent + shard_count * sizeof *recent->shards);
     if (!recent)
         return NULL;
-    *recent = (struct recent_keys){.memory = memory, .shard_count = MOST_SHARDS};
-    while (recent->shard_count > 1 && max_memory / recent->shard_count < LEAST_SHARD_BYTES)
-        recent->shard_count /= 2;
-    for (uint32_t i = 0; i < recent->shard_count; i++)
-        pthread_mutex_init(&recent->shards[i].lock, NULL);
+    *recent = (struct recent_keys){step, shard_count};
+    for (uint32_t i = 0; i < shard_count; i++)
+        recent->shards[i] = (struct shard){.lock = PTHREAD_MUTEX_INITIALIZER};
     return recent;
 }
 
@@ -201,7 +202,7 @@ ALWAYS_INLINE bool visit_keys(const struct visit *visit, visitor *visit_key)
 {
     struct recent_keys *recent = visit->recent;
     const uint64_t *hashes = visit->keys->hashes;
-    uint32_t starts[MOST_SHARDS + 1], *order = weir_alloc(recent->memory, visit->keys->count * sizeof *order);
+    uint32_t starts[MOST_SHARDS + 1], *order = weir_alloc(recent->step->buffers, visit->keys->count * sizeof *order);
     bool ok = order;
     if (ok)
         hashes_partition(hashes, visit->keys->count, 0, recent->shard_count - 1, starts, order);
@@ -265,7 +266,7 @@ static inline bool add_key(const struct visit *visit, struct shard *shard, uint3
         return true;
     struct shard_block *block = &shard->block;
     if (!has_room(block, needed) &&
-        !move_shard(shard, visit->recent->memory, needed, visit->shard_limit, visit->evictions))
+        !move_shard(shard, visit->recent->step->memory, needed, visit->shard_limit, visit->evictions))
         return false;
     char *out = mempcpy(block->bytes + block->end, &shard->now, TICK_SIZE);
     out = entry_begin(out, (struct entry_header){hash_key, (uint32_t)count, (uint32_t)size});
@@ -283,7 +284,8 @@ bool recent_keys_add(struct recent_keys *recent, const struct key_list *keys, st
                      uint64_t *evictions, struct weir_error *error)
 {
     /* A shard that is moving has two blocks. */
-    size_t charged = MIN(limit / (recent->shard_count + 1), MOST_SHARD_BYTES), size = charged;
+    size_t blocks = recent->shard_count + MIN(recent->step->threads, recent->shard_count);
+    size_t charged = MIN((limit - MIN(limit, memory_block_size(recent))) / blocks, MOST_SHARD_BYTES), size = charged;
     while (block_size_for(size) > charged)
         size -= size / 64;
     struct visit visit = {

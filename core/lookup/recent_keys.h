@@ -1,10 +1,11 @@
 /* A partial cache: the rows of recently used keys, and the keys that had none. For many threads at once. */
 #pragma once
 
+#include "engine/step.h"
 #include "hashing/row_index.h"
 
 /* `max_memory` only shapes it: recent_keys_add has the limit. */
-struct recent_keys *recent_keys_create(struct weir_memory *memory, size_t max_memory);
+struct recent_keys *recent_keys_create(struct step *step, size_t max_memory);
 /* Accepts NULL. */
 void recent_keys_free(struct recent_keys *recent);
 

@@ -86,8 +86,10 @@ static bool query(struct asking *asking, const uint32_t *rows, uint32_t count)
     bool ok = keys && key_list_create(&list, reference->step->buffers, keys) &&
               key_table_reserve(&asking->asked, count) &&
               key_table_add(&asking->asked, &list, NULL, count, asking->numbers);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         asking->numbers[i] = inquiry->matches->key_of_row[rows[i]];
+        __builtin_prefetch(&inquiry->matches->pieces[asking->numbers[i]]);
+    }
     ok = ok && database_probe(reference->reader, inquiry->task, keys, take_offer, asking);
     key_table_clear(&asking->asked);
     key_list_free(&list);

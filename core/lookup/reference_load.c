@@ -50,7 +50,7 @@ struct reference *reference_open(struct step *step, const struct reference_plan 
         return NULL;
     *reference = (struct reference){.step = step, .plan = plan};
     if (plan->mode == CACHE_PARTIAL)
-        reference->recent = recent_keys_create(step->memory, reference_recent_limit(reference));
+        reference->recent = recent_keys_create(step, reference_recent_limit(reference));
     if ((plan->mode != CACHE_PARTIAL || reference->recent) && open_source(reference, error))
         return reference;
     reference_close(reference);

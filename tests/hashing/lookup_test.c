@@ -223,6 +223,7 @@ static void a_partial_cache_drops_the_least_recently_used(void **state)
     const struct weir_component_gauge *gauge = gauge_of(&result, "find");
     assert_int_equal(gauge->counters[WEIR_CACHE_MISSES], 25000 + 200);
     assert_true(gauge->counters[WEIR_CACHE_EVICTIONS] > 20000);
+    assert_true(gauge->peak_bytes < (100 + 150) * KILOBYTE); /* with the reference's own index */
 }
 
 static void watermarks_pass_on_both_outputs(void **state)
