@@ -3,7 +3,8 @@
 
 enum {
     WORK_PER_BYTE = 3, /* building a segment takes its runs' bytes, its own, and about as many to sort them */
-    LEAST_DISK_BUCKET = 512
+    LEAST_DISK_BUCKET = 512,
+    BLOCK_OVERHEAD = 2 * WEIR_BLOCK_SLACK
 };
 
 #define LEAST_SEGMENT_LIMIT (64 * KILOBYTE)
@@ -14,6 +15,8 @@ struct builder {
     struct row_index *index;
     size_t resident_limit, segment_limit, disk_bucket;
     struct weir_error *error;
+    /* Fresh memory is slow, so these serve one partition after another. */
+    char *read_block, *spare_block;
 };
 
 /* Goes through one partition of a list of runs, a segment's worth at a time. */
@@ -22,7 +25,6 @@ struct run_reader {
     uint32_t partition;
     size_t next_run;
     struct entry_spans entries;
-    char *buffer; /* for those that were on disk */
 };
 
 static size_t size_in_run(const struct run_reader *reader, size_t number)
@@ -34,13 +36,22 @@ static size_t size_in_run(const struct run_reader *reader, size_t number)
 static void forget_entries(struct run_reader *reader)
 {
     weir_free(reader->entries.spans);
-    weir_free(reader->buffer);
     reader->entries = (struct entry_spans){0};
-    reader->buffer = NULL;
+}
+
+/* What it held is lost. */
+static char *fit_block(const struct builder *builder, char **block, size_t size)
+{
+    const struct row_index *index = builder->index;
+    if (!*block || memory_block_size(*block) < size + BLOCK_OVERHEAD) {
+        weir_free(*block);
+        *block = weir_alloc(index->options.memory, index->has_runs_on_disk ? size + size / 16 : size);
+    }
+    return *block;
 }
 
 /* Gives no entries at the end. */
-static bool read_entries(const struct builder *builder, struct run_reader *reader)
+static bool read_entries(struct builder *builder, struct run_reader *reader)
 {
     const struct row_index *index = builder->index;
     struct entry_spans *entries = &reader->entries;
@@ -51,21 +62,23 @@ static bool read_entries(const struct builder *builder, struct run_reader *reade
     for (; reader->next_run < reader->list->count && entries->size < builder->segment_limit; reader->next_run++) {
         size_t size = size_in_run(reader, reader->next_run);
         entries->size += size;
-        on_disk += size && !reader->list->runs[reader->next_run]->entries.bytes ? size : 0;
+        on_disk += size && !reader->list->runs[reader->next_run]->bytes ? size : 0;
     }
     if (!entries->size)
         return true;
     entries->spans = weir_alloc(index->options.memory, (reader->next_run - first) * sizeof *entries->spans);
-    char *free_space = reader->buffer = weir_alloc(index->options.memory, on_disk);
+    char *free_space = fit_block(builder, &builder->read_block, on_disk);
     bool ok = entries->spans && free_space;
     for (size_t number = first; ok && number < reader->next_run; number++) {
         const struct run *run = reader->list->runs[number];
         size_t size = size_in_run(reader, number);
-        if (size && run->entries.bytes) {
-            entries->spans[entries->count++] = (struct span){run->entries.bytes + run->starts[reader->partition], size};
+        if (size && run->bytes) {
+            entries->spans[entries->count++] = (struct span){run->bytes + run->starts[reader->partition], size};
         } else if (size) {
-            uint64_t offset = run->entries.offset + run->starts[reader->partition];
-            ok = file_read_at(index->run_file.file, free_space, size, offset, builder->error);
+            uint32_t quarter = quarter_of(reader->list, reader->partition);
+            uint64_t offset = run->quarters[quarter].offset + run->starts[reader->partition] -
+                              run->starts[quarter_start(reader->list, quarter)];
+            ok = file_read_at(run->quarters[quarter].file, free_space, size, offset, builder->error);
             entries->spans[entries->count++] = (struct span){free_space, size};
             free_space += size;
         }
@@ -74,16 +87,17 @@ static bool read_entries(const struct builder *builder, struct run_reader *reade
 }
 
 /* Leaves a segment that was just built in memory, or moves it to disk. */
-static bool settle_segment(const struct builder *builder, struct segment *segment, size_t size, size_t used)
+static bool settle_segment(struct builder *builder, struct segment *segment, size_t used)
 {
     struct row_index *index = builder->index;
     struct weir_memory *memory = index->options.memory;
-    if (used < size / 2) { /* most rows were repeats */
+    if (used <
+        memory_block_size(segment->entries.bytes) / 2) { /* most rows were repeats, or the block was a larger one's */
         char *bytes = weir_alloc(memory, used);
         if (!bytes)
             return false;
         memcpy(bytes, segment->entries.bytes, used);
-        weir_free(segment->entries.bytes);
+        builder->spare_block = segment->entries.bytes;
         segment->entries.bytes = bytes;
         if (!segment_coarsen(segment, memory, used, sizeof(struct entry_header)))
             return false;
@@ -97,10 +111,25 @@ static bool settle_segment(const struct builder *builder, struct segment *segmen
     if (!segment_coarsen(segment, memory, used, builder->disk_bucket))
         return false;
     index->resident += segment_directory_size(segment);
-    return index_move_to_disk(index, &index->segment_file, &segment->entries, used, builder->error);
+    index->segment_bytes_on_disk += used;
+    index->spilled += used;
+    struct span entries = {segment->entries.bytes, used};
+    weir_free(builder->spare_block);
+    builder->spare_block = segment->entries.bytes;
+    segment->entries.bytes = NULL;
+    return scratch_write(&index->segment_file, entries, &segment->entries, builder->error);
 }
 
-static bool build_chain(const struct builder *builder, struct run_reader reader, struct segment *segment)
+static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct segment *segment)
+{
+    size_t used = 0;
+    segment->entries.bytes = fit_block(builder, &builder->spare_block, entries->size);
+    builder->spare_block = NULL;
+    return segment->entries.bytes && segment_build(builder->index, segment, entries, &used) &&
+           settle_segment(builder, segment, used);
+}
+
+static bool build_chain(struct builder *builder, struct run_reader reader, struct segment *segment)
 {
     struct row_index *index = builder->index;
     bool ok;
@@ -109,9 +138,7 @@ static bool build_chain(const struct builder *builder, struct run_reader reader,
             index->is_plain = false;
             segment = segment->next = weir_alloc_zeroed(index->options.memory, 1, sizeof *segment);
         }
-        size_t used = 0;
-        ok = segment && segment_build(index, segment, &reader.entries, &used) &&
-             settle_segment(builder, segment, reader.entries.size, used);
+        ok = segment && build_segment(builder, &reader.entries, segment);
         if (!ok)
             break;
     }
@@ -119,14 +146,14 @@ static bool build_chain(const struct builder *builder, struct run_reader reader,
     return ok;
 }
 
-static bool split_runs(const struct builder *builder, struct run_reader reader, uint32_t mask, struct run_list *runs)
+static bool split_runs(struct builder *builder, struct run_reader reader, struct run_list *runs)
 {
     struct row_index *index = builder->index;
     bool ok;
     while ((ok = read_entries(builder, &reader)) && reader.entries.size) {
-        struct run *run = run_list_add(runs, index->options.memory, runs->count, mask);
-        ok = run && run_fill_from_entries(run, index->options.memory, &reader.entries, mask) &&
-             index_move_to_disk(index, &index->run_file, &run->entries, reader.entries.size, builder->error);
+        struct run *run = run_list_add(runs, index->options.memory, runs->count);
+        ok = run && run_fill_from_entries(run, index->options.memory, &reader.entries, runs->mask) &&
+             run_move_to_disk(index, runs, run, builder->error);
         if (!ok)
             break;
     }
@@ -134,7 +161,7 @@ static bool split_runs(const struct builder *builder, struct run_reader reader, 
     return ok;
 }
 
-static bool build_partition(const struct builder *builder, uint32_t partition)
+static bool build_partition(struct builder *builder, uint32_t partition)
 {
     struct row_index *index = builder->index;
     struct segment *segment = &index->partitions[partition];
@@ -142,7 +169,7 @@ static bool build_partition(const struct builder *builder, uint32_t partition)
     uint64_t size = 0;
     for (size_t number = 0; number < index->runs.count; number++)
         size += size_in_run(&reader, number);
-    if (size <= builder->segment_limit || !index->is_on_disk)
+    if (size <= builder->segment_limit || !index->has_runs_on_disk)
         return build_chain(builder, reader, segment);
 
     uint32_t parts = 2;
@@ -152,8 +179,11 @@ static bool build_partition(const struct builder *builder, uint32_t partition)
     if (!segment->next)
         return false;
     segment->part_mask = parts - 1;
-    struct run_list runs = {0};
-    bool ok = split_runs(builder, reader, segment->part_mask, &runs);
+    struct run_list runs;
+    run_list_start(&runs, &index->options, segment->part_mask);
+    weir_free(builder->spare_block);
+    builder->spare_block = NULL;
+    bool ok = split_runs(builder, reader, &runs);
     for (uint32_t part = 0; ok && part < parts; part++)
         ok = build_chain(builder, (struct run_reader){.list = &runs, .partition = part}, &segment->next[part]);
     run_list_free(&runs);
@@ -163,21 +193,27 @@ static bool build_partition(const struct builder *builder, uint32_t partition)
 /* Once some runs are on disk, memory is better spent on segments than on the other runs. */
 static bool move_runs_to_disk(struct row_index *index, struct weir_error *error)
 {
-    index->is_on_disk = index->run_file.file;
-    for (size_t i = 0; index->is_on_disk && i < index->runs.count; i++) {
+    for (size_t i = 0; index->has_runs_on_disk && i < index->runs.count; i++) {
         struct run *run = index->runs.runs[i];
-        if (!run || !run->entries.bytes)
+        if (!run || !run->bytes)
             continue;
-        size_t size = run->starts[index->partition_mask + 1];
-        if (!index_move_to_disk(index, &index->run_file, &run->entries, size, error))
+        if (!run_move_to_disk(index, &index->runs, run, error))
             return false;
-        index->resident -= size;
+        index->resident -= run->starts[index->partition_mask + 1];
     }
     return true;
 }
 
+static void count_built(struct row_index *index, uint32_t partition)
+{
+    struct run_list *runs = &index->runs;
+    uint32_t quarter = quarter_of(runs, partition);
+    if (++index->built_in_quarter[quarter] == quarter_start(runs, quarter + 1) - quarter_start(runs, quarter))
+        scratch_clear(&runs->files[quarter]);
+}
+
 /* Called and returns with the lock held. */
-static bool build_partitions(const struct builder *builder)
+static bool build_partitions(struct builder *builder)
 {
     struct row_index *index = builder->index;
     bool ok = index->builders++ > 0 || move_runs_to_disk(index, builder->error);
@@ -185,14 +221,12 @@ static bool build_partitions(const struct builder *builder)
         uint32_t partition = index->next_partition++;
         pthread_mutex_unlock(&index->lock);
         ok = build_partition(builder, partition);
+        count_built(index, partition);
         pthread_mutex_lock(&index->lock);
     }
     index->next_partition = index->partition_mask + 1;
-    if (--index->builders == 0) {
+    if (--index->builders == 0)
         run_list_free(&index->runs);
-        file_close(index->run_file.file);
-        index->run_file.file = NULL;
-    }
     return ok;
 }
 
@@ -209,11 +243,13 @@ bool row_index_build(struct row_index *index, struct index_limits limits, struct
     /* The directories of what is on disk take no more than building does. */
     size_t disk_bucket = MAX(index->added_bytes * sizeof(uint32_t) / room, (size_t)LEAST_DISK_BUCKET);
     struct builder builder = {index, limits.resident - lent, MIN(room / most_builders, MOST_SEGMENT_LIMIT), disk_bucket,
-                              error};
+                              .error = error};
 
     pthread_mutex_lock(&index->lock);
     bool ok =
         index->builders >= most_builders || index->next_partition > index->partition_mask || build_partitions(&builder);
     pthread_mutex_unlock(&index->lock);
+    weir_free(builder.read_block);
+    weir_free(builder.spare_block);
     return ok;
 }

@@ -13,11 +13,9 @@
  * still too large, as when one key has most rows, becomes a chain of segments in row order. */
 #pragma once
 
-#include "base/file.h"
 #include "base/host.h"
 #include "hashing/row_index.h"
-
-#include <pthread.h>
+#include "hashing/scratch_file.h"
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 
@@ -56,21 +54,32 @@ static inline char *entry_begin(char *out, struct entry_header header)
     return out + hash_key_long_size(&header.key);
 }
 
-/* Bytes in memory, or else at an offset in a file. */
-struct extent {
-    char *bytes;
-    uint64_t offset;
-};
+/* On disk, each quarter of the partitions is in a file of its own, which goes as soon as they are built. */
+enum { RUN_QUARTERS = 4 };
 
 struct run {
-    struct extent entries;
+    char *bytes; /* NULL once it is on disk */
+    struct extent quarters[RUN_QUARTERS];
     uint32_t starts[]; /* of each partition, and the end of the last */
 };
 
 struct run_list {
     struct run **runs; /* in row order; NULL where a batch had no rows */
     size_t count, capacity;
+    uint32_t mask; /* of their partitions */
+    struct scratch_file files[RUN_QUARTERS];
 };
+
+static inline uint32_t quarter_of(const struct run_list *list, uint32_t partition)
+{
+    return partition * RUN_QUARTERS / (list->mask + 1);
+}
+
+/* Its first partition. */
+static inline uint32_t quarter_start(const struct run_list *list, uint32_t quarter)
+{
+    return (quarter * (list->mask + 1) + RUN_QUARTERS - 1) / RUN_QUARTERS;
+}
 
 struct segment {
     struct extent entries;
@@ -80,27 +89,20 @@ struct segment {
     struct segment *next;
 };
 
-/* A file that is made when first written to. */
-struct scratch_file {
-    pthread_mutex_t lock; /* over making it and taking room in it */
-    struct file *file;
-    uint64_t size;
-};
-
 struct row_index {
     struct row_index_options options;
     uint32_t partition_mask;
     atomic_size_t resident;
-    atomic_uint_fast64_t added_rows, added_bytes, spilled;
-    atomic_bool is_plain;
+    atomic_uint_fast64_t added_rows, added_bytes, spilled, segment_bytes_on_disk;
+    atomic_bool is_plain, has_runs_on_disk;
     shared_count widest_row;
 
     pthread_mutex_t lock; /* over these, while adding and building: */
     struct run_list runs;
     uint32_t next_partition, builders;
-    bool is_on_disk; /* the runs, once building has begun */
 
-    struct scratch_file run_file, segment_file;
+    atomic_uint built_in_quarter[RUN_QUARTERS];
+    struct scratch_file segment_file;
 
     struct segment partitions[];
 };
@@ -109,7 +111,6 @@ struct row_index {
 struct partitions {
     const struct segment *segments;
     uint32_t mask;
-    struct file *file;
 };
 
 /* As row_index_find. */
@@ -122,7 +123,7 @@ struct entry_spans {
     size_t count, size;
 };
 
-/* Orders entries into a segment in memory. `*used` is the size of its entries. */
+/* Orders entries into a segment whose own bytes have room for them. `*used` is the size of its entries. */
 bool segment_build(struct row_index *index, struct segment *segment, const struct entry_spans *entries, size_t *used);
 /* Merges buckets until each has about `bucket_size` bytes. */
 bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size);
@@ -131,14 +132,12 @@ size_t segment_directory_size(const struct segment *segment);
 bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
                            uint32_t mask);
 
+void run_list_start(struct run_list *list, const struct row_index_options *options, uint32_t mask);
 /* A new, empty run at that place in the list, which owns it. */
-struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place, uint32_t mask);
+struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place);
+bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run *run, struct weir_error *error);
+/* Leaves it empty. */
 void run_list_free(struct run_list *list);
 
-/* Appends the bytes, and says where. */
-bool scratch_write(struct scratch_file *scratch, const struct row_index_options *options, struct span bytes,
-                   uint64_t *offset, struct weir_error *error);
 /* Counts the bytes as resident, if there is room for them. */
 bool index_find_room(struct row_index *index, size_t size, size_t limit);
-bool index_move_to_disk(struct row_index *index, struct scratch_file *scratch, struct extent *extent, size_t size,
-                        struct weir_error *error);

@@ -4,12 +4,13 @@
 enum {
     PREFETCH_GROUP = 64,
     WINDOW_SIZE = 4096, /* the most that is read of a bucket on disk at once, unless a key is longer */
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    MOST_PREFETCHED = 8 * CACHE_LINE /* of one bucket */
 };
 
 static struct partitions partitions_of(const struct row_index *index)
 {
-    return (struct partitions){index->partitions, index->partition_mask, index->segment_file.file};
+    return (struct partitions){index->partitions, index->partition_mask};
 }
 
 static inline const struct segment *first_segment(struct partitions partitions, uint64_t hash)
@@ -30,9 +31,9 @@ ALWAYS_INLINE void prefetch(struct partitions partitions, const uint64_t *hashes
     for (uint32_t i = first; i < end; i++) {
         const struct segment *segment = first_segment(partitions, hashes[i]);
         if (segment->entries.bytes) {
-            const char *entry = segment->entries.bytes + segment->directory[hashes[i] >> segment->shift];
-            __builtin_prefetch(entry);
-            __builtin_prefetch(entry + CACHE_LINE - 1);
+            const uint32_t *bucket = &segment->directory[hashes[i] >> segment->shift];
+            for (uint32_t at = bucket[0], last = MIN(bucket[1], at + MOST_PREFETCHED); at < last; at += CACHE_LINE)
+                __builtin_prefetch(segment->entries.bytes + at);
         }
     }
 }
@@ -174,6 +175,7 @@ static bool search_segments(struct search *search, const struct segment *segment
     for (; segment && segment->directory; segment = segment->next) {
         const uint32_t *bucket = &segment->directory[hash >> segment->shift];
         const struct extent *entries = &segment->entries;
+        search->file = entries->file;
         bool ok = entries->bytes ? search_memory(search, entries->bytes + bucket[0], entries->bytes + bucket[1])
                                  : search_disk(search, entries->offset + bucket[0], entries->offset + bucket[1]);
         if (!ok)
@@ -185,7 +187,7 @@ static bool search_segments(struct search *search, const struct segment *segment
 bool partitions_find(struct partitions partitions, const struct key_list *keys, struct byte_heap *heap,
                      struct piece **found, struct weir_error *error)
 {
-    struct search search = {.heap = heap, .file = partitions.file, .error = error};
+    struct search search = {.heap = heap, .error = error};
     bool ok = true;
     for (uint32_t i = 0; ok && i < keys->count; i++) {
         if (i % PREFETCH_GROUP == 0)

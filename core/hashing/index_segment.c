@@ -51,7 +51,7 @@ bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const st
                            uint32_t mask)
 {
     struct sorting sorting = {0};
-    char *out = run->entries.bytes = weir_alloc(memory, entries->size);
+    char *out = run->bytes = weir_alloc(memory, entries->size);
     if (!out || !list_entries(&sorting, memory, entries))
         return false;
     hashes_partition(sorting.hashes, sorting.count, PARTITION_BITS, mask, run->starts, sorting.order);
@@ -60,7 +60,7 @@ bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const st
             const char *entry = sorting.entries[sorting.order[next]];
             out = mempcpy(out, entry, (size_t)(entry_end(entry) - entry));
         }
-        run->starts[part + 1] = (uint32_t)(out - run->entries.bytes);
+        run->starts[part + 1] = (uint32_t)(out - run->bytes);
     }
     weir_free(sorting.entries);
     return true;
@@ -135,8 +135,7 @@ bool segment_build(struct row_index *index, struct segment *segment, const struc
     for (segment->shift = 63; buckets < sorting.count + sorting.count / 2; buckets *= 2)
         segment->shift--;
     segment->directory = weir_alloc(memory, segment_directory_size(segment));
-    segment->entries.bytes = weir_alloc(memory, entries->size);
-    bool ok = segment->directory && segment->entries.bytes;
+    bool ok = segment->directory;
     if (ok) {
         hashes_partition(sorting.hashes, sorting.count, segment->shift, buckets - 1, segment->directory, sorting.order);
         *used = write_buckets(&sorting, segment, buckets);

@@ -48,7 +48,7 @@ struct index_sweep {
 
 uint64_t index_sweep_threshold(const struct row_index *index)
 {
-    uint64_t on_disk = index->segment_file.size;
+    uint64_t on_disk = index->segment_bytes_on_disk;
     bool has_small_rows = index->added_bytes < index->added_rows * (SMALL_PIECE_SIZE / 2);
     return on_disk > index->resident && has_small_rows ? on_disk / BYTES_PER_READ + 1 : UINT64_MAX;
 }
@@ -64,7 +64,7 @@ struct index_sweep *index_sweep_create(const struct row_index *index, struct wei
         weir_free(batches);
         return NULL;
     }
-    size_t usual_size = index->segment_file.size / PARTITIONS * 5 / 4 + ANSWER_BLOCK_SIZE;
+    size_t usual_size = index->segment_bytes_on_disk / PARTITIONS * 5 / 4 + ANSWER_BLOCK_SIZE;
     size_t sweepers = MIN(MAX(most_bytes / 2 / usual_size, 1), (size_t)PARTITIONS);
     *sweep = (struct index_sweep){.index = index,
                                   .memory = memory,
@@ -73,7 +73,7 @@ struct index_sweep *index_sweep_create(const struct row_index *index, struct wei
                                   .segment_limit = most_bytes / 2 / sweepers,
                                   .batches = batches,
                                   .free_sweepers = (int)sweepers,
-                                  .scratch.lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .scratch = scratch_start(index->options.host, index->options.temp_dir),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .kept.memory = memory};
     return sweep;
@@ -87,7 +87,7 @@ void index_sweep_clear(struct index_sweep *sweep)
     }
     byte_heap_clear(&sweep->kept);
     sweep->next_partition = 0;
-    sweep->scratch.size = 0;
+    scratch_rewind(&sweep->scratch);
 }
 
 void index_sweep_free(struct index_sweep *sweep)
@@ -95,7 +95,7 @@ void index_sweep_free(struct index_sweep *sweep)
     if (!sweep)
         return;
     index_sweep_clear(sweep);
-    file_close(sweep->scratch.file);
+    scratch_clear(&sweep->scratch);
     weir_free(sweep->batches);
     weir_free(sweep);
 }
@@ -120,7 +120,7 @@ static bool put_by(struct index_sweep *sweep, struct span bytes, struct extent *
     if (has_room)
         return extent->bytes && memcpy(extent->bytes, bytes.bytes, bytes.length);
     sweep->spilled += bytes.length;
-    return scratch_write(&sweep->scratch, &sweep->index->options, bytes, &extent->offset, error);
+    return scratch_write(&sweep->scratch, bytes, extent, error);
 }
 
 /* Gives the slice its start, and moves that past it. */
@@ -132,13 +132,12 @@ static void lay_slice(struct slice *slice, struct extent *start)
 }
 
 /* Always a copy, since pieces outlast the sweep. */
-static const char *copy_slice(const struct index_sweep *sweep, const struct slice *slice, struct byte_heap *heap,
-                              struct weir_error *error)
+static const char *copy_slice(const struct slice *slice, struct byte_heap *heap, struct weir_error *error)
 {
     char *copy = byte_heap_alloc(heap, slice->size);
     if (copy && slice->extent.bytes)
         return memcpy(copy, slice->extent.bytes, slice->size);
-    return copy && file_read_at(sweep->scratch.file, copy, slice->size, slice->extent.offset, error) ? copy : NULL;
+    return copy && file_read_at(slice->extent.file, copy, slice->size, slice->extent.offset, error) ? copy : NULL;
 }
 
 bool index_sweep_add(struct index_sweep *sweep, size_t place, const struct key_list *keys, struct weir_error *error)
@@ -208,8 +207,8 @@ static bool load_partition(struct sweeper *sweeper)
         sweeper->loaded = weir_alloc(sweep->memory, sweeper->loaded_capacity);
     }
     segment->entries.bytes = sweeper->loaded;
-    return sweeper->loaded && file_read_at(sweep->index->segment_file.file, sweeper->loaded, size,
-                                           segment->entries.offset, sweeper->error);
+    return sweeper->loaded &&
+           file_read_at(segment->entries.file, sweeper->loaded, size, segment->entries.offset, sweeper->error);
 }
 
 static void add_answer(struct weir_text *answers, uint32_t key, const struct piece *piece)
@@ -224,7 +223,7 @@ static void add_answer(struct weir_text *answers, uint32_t key, const struct pie
 static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct byte_heap *heap)
 {
     size_t most = slice->size / sizeof(struct entry_header), before = sweeper->answers.length;
-    const char *next = copy_slice(sweeper->sweep, slice, heap, sweeper->error);
+    const char *next = copy_slice(slice, heap, sweeper->error);
     struct key_list keys = {.keys = byte_heap_alloc(heap, most * sizeof *keys.keys),
                             .hashes = byte_heap_alloc(heap, most * sizeof *keys.hashes)};
     uint32_t *numbers = byte_heap_alloc(heap, most * sizeof *numbers);
@@ -238,7 +237,7 @@ static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct by
         numbers[keys.count] = entry.count;
         next = entry.rows;
     }
-    struct partitions only = {&sweeper->segment, 0, sweeper->sweep->index->segment_file.file};
+    struct partitions only = {&sweeper->segment, 0};
     if (!partitions_find(only, &keys, heap, found, sweeper->error))
         return false;
     for (uint32_t i = 0; i < keys.count; i++)
@@ -303,7 +302,7 @@ bool index_sweep_recall(const struct index_sweep *sweep, size_t place, struct by
     for (const struct slice *slice = batch->slices; pieces && slice < batch->slices + PARTITIONS; slice++) {
         if (!slice->size)
             continue;
-        const char *next = copy_slice(sweep, slice, heap, error);
+        const char *next = copy_slice(slice, heap, error);
         if (!next)
             return false;
         for (const char *end = next + slice->size; next < end;) {

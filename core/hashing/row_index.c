@@ -13,8 +13,8 @@ struct row_index *row_index_create(const struct row_index_options *options)
     index->partition_mask = (uint32_t)partitions - 1;
     index->is_plain = true;
     pthread_mutex_init(&index->lock, NULL);
-    pthread_mutex_init(&index->run_file.lock, NULL);
-    pthread_mutex_init(&index->segment_file.lock, NULL);
+    run_list_start(&index->runs, options, index->partition_mask);
+    index->segment_file = scratch_start(options->host, options->temp_dir);
     return index;
 }
 
@@ -47,11 +47,8 @@ void row_index_free(struct row_index *index)
     run_list_free(&index->runs);
     for (uint32_t partition = 0; partition <= index->partition_mask; partition++)
         free_partition(&index->partitions[partition]);
-    file_close(index->run_file.file);
-    file_close(index->segment_file.file);
+    scratch_clear(&index->segment_file);
     pthread_mutex_destroy(&index->lock);
-    pthread_mutex_destroy(&index->run_file.lock);
-    pthread_mutex_destroy(&index->segment_file.lock);
     weir_free(index);
 }
 
@@ -68,48 +65,49 @@ bool index_find_room(struct row_index *index, size_t size, size_t limit)
     return false;
 }
 
-bool scratch_write(struct scratch_file *scratch, const struct row_index_options *options, struct span bytes,
-                   uint64_t *offset, struct weir_error *error)
+void run_list_start(struct run_list *list, const struct row_index_options *options, uint32_t mask)
 {
-    pthread_mutex_lock(&scratch->lock);
-    if (!scratch->file)
-        scratch->file = file_create_spill(options->host, options->temp_dir, error);
-    struct file *file = scratch->file;
-    *offset = scratch->size;
-    scratch->size += bytes.length;
-    pthread_mutex_unlock(&scratch->lock);
-    return file && file_write_at(file, bytes.bytes, bytes.length, *offset, error);
+    *list = (struct run_list){.mask = mask};
+    for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
+        list->files[quarter] = scratch_start(options->host, options->temp_dir);
 }
 
-bool index_move_to_disk(struct row_index *index, struct scratch_file *scratch, struct extent *extent, size_t size,
-                        struct weir_error *error)
-{
-    if (!scratch_write(scratch, &index->options, (struct span){extent->bytes, size}, &extent->offset, error))
-        return false;
-    index->spilled += size;
-    weir_free(extent->bytes);
-    extent->bytes = NULL;
-    return true;
-}
-
-struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place, uint32_t mask)
+struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
 {
     if (!WEIR_RESERVE(memory, list->runs, list->capacity, place + 1))
         return NULL;
     while (list->count <= place)
         list->runs[list->count++] = NULL;
-    return list->runs[place] = weir_alloc_zeroed(memory, 1, sizeof(struct run) + (mask + 2) * sizeof(uint32_t));
+    return list->runs[place] = weir_alloc_zeroed(memory, 1, sizeof(struct run) + (list->mask + 2) * sizeof(uint32_t));
+}
+
+bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run *run, struct weir_error *error)
+{
+    for (uint32_t quarter = 0; quarter < RUN_QUARTERS; quarter++) {
+        uint32_t start = run->starts[quarter_start(list, quarter)], end = run->starts[quarter_start(list, quarter + 1)];
+        if (start < end && !scratch_write(&list->files[quarter], (struct span){run->bytes + start, end - start},
+                                          &run->quarters[quarter], error))
+            return false;
+    }
+    index->spilled += run->starts[list->mask + 1];
+    index->has_runs_on_disk = true;
+    weir_free(run->bytes);
+    run->bytes = NULL;
+    return true;
 }
 
 void run_list_free(struct run_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         if (list->runs[i])
-            weir_free(list->runs[i]->entries.bytes);
+            weir_free(list->runs[i]->bytes);
         weir_free(list->runs[i]);
     }
     weir_free(list->runs);
-    *list = (struct run_list){0};
+    list->runs = NULL;
+    list->count = list->capacity = 0;
+    for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
+        scratch_clear(&list->files[quarter]);
 }
 
 static bool fill_run(const struct row_index *index, struct run *run, const struct key_list *keys,
@@ -119,7 +117,7 @@ static bool fill_run(const struct row_index *index, struct run *run, const struc
     for (uint32_t row = 0; row < keys->count; row++)
         size += hash_key_long_size(&keys->keys[row]);
     uint32_t *order = weir_alloc(index->options.memory, keys->count * sizeof *order);
-    char *out = run->entries.bytes = order && size <= COLUMN_MAX_BYTES ? weir_alloc(index->options.memory, size) : NULL;
+    char *out = run->bytes = order && size <= COLUMN_MAX_BYTES ? weir_alloc(index->options.memory, size) : NULL;
     if (!out) {
         weir_free(order);
         return false;
@@ -132,7 +130,7 @@ static bool fill_run(const struct row_index *index, struct run *run, const struc
             copy_with_slack(out, row.bytes, row.length);
             out += row.length;
         }
-        run->starts[partition + 1] = (uint32_t)(out - run->entries.bytes);
+        run->starts[partition + 1] = (uint32_t)(out - run->bytes);
     }
     weir_free(order);
     return true;
@@ -144,7 +142,7 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
     if (!keys->count)
         return true;
     pthread_mutex_lock(&index->lock);
-    struct run *run = run_list_add(&index->runs, index->options.memory, sequence, index->partition_mask);
+    struct run *run = run_list_add(&index->runs, index->options.memory, sequence);
     pthread_mutex_unlock(&index->lock);
     struct column packed = {0};
     bool ok = run && batch_pack_rows(&packed, index->options.memory, rows) && fill_run(index, run, keys, &packed);
@@ -155,6 +153,5 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
     size_t size = run->starts[index->partition_mask + 1];
     index->added_rows += keys->count;
     index->added_bytes += size;
-    return index_find_room(index, size, limits.resident / 5 * 2) ||
-           index_move_to_disk(index, &index->run_file, &run->entries, size, error);
+    return index_find_room(index, size, limits.resident / 5 * 2) || run_move_to_disk(index, &index->runs, run, error);
 }
