@@ -1,7 +1,7 @@
 /* Functions that map each character: case, kana and width. */
 #include "expr/kernels.h"
 
-#include "expr/spans.h"
+#include "values/spans.h"
 
 enum {
     LONGEST_CHARACTER = 4,

@@ -1,8 +1,8 @@
 /* Comparisons, IN and ISNULL. Values compare as Sort orders them: text by code point, and NaN above every number. */
 #include "expr/kernels.h"
 
-#include "expr/spans.h"
 #include "values/decimal.h"
+#include "values/spans.h"
 
 #include <math.h>
 #include <stdlib.h>

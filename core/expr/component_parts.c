@@ -1,7 +1,7 @@
 #include "expr/component_parts.h"
 
 #include "expr/kernels.h"
-#include "expr/spans.h"
+#include "values/spans.h"
 
 enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
 

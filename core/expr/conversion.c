@@ -1,10 +1,10 @@
 /* The kernels of casts and of Data Conversion. */
 #include "expr/kernels.h"
 
-#include "expr/spans.h"
 #include "values/decimal.h"
 #include "values/format_written.h"
 #include "values/parse_written.h"
+#include "values/spans.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* Formatting and parsing dates by pattern. The letters are .NET's, which SSIS users know; names are English. */
 #include "expr/kernels.h"
 
-#include "expr/spans.h"
 #include "values/format_written.h"
+#include "values/spans.h"
 #include "values/spellings.h"
 
 #include <strings.h>

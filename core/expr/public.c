@@ -3,8 +3,8 @@
 
 #include "base/host.h"
 #include "expr/lexer.h"
-#include "expr/spans.h"
 #include "values/format.h"
+#include "values/spans.h"
 
 #include <strings.h>
 

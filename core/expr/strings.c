@@ -1,7 +1,7 @@
 /* The text functions. Lengths and positions count characters, which are code points. */
 #include "expr/kernels.h"
 
-#include "expr/spans.h"
+#include "values/spans.h"
 
 static inline void write_concatenation(struct text_writer *writer, const struct vector *arguments, uint32_t row)
 {

@@ -10,7 +10,7 @@ static bool is_line_end(char character)
 }
 
 /* The first line end or `other`, or else `end`. */
-static const char *find_line_end_or(char other, const char *at, const char *end)
+ALWAYS_INLINE const char *find_line_end_or(char other, const char *at, const char *end)
 {
     for (; end - at >= 8; at += 8) {
         uint64_t word = load_word(at);
@@ -25,8 +25,10 @@ static const char *find_line_end_or(char other, const char *at, const char *end)
 
 static bool is_at_delimiter(const struct csv_dialect *dialect, const char *at, const char *end)
 {
-    return (size_t)(end - at) >= dialect->delimiter_length && *at == dialect->delimiter[0] &&
-           (dialect->delimiter_length == 1 || memcmp(at, dialect->delimiter, dialect->delimiter_length) == 0);
+    size_t same = 0;
+    while (same < dialect->delimiter_length && at + same < end && at[same] == dialect->delimiter[same])
+        same++;
+    return same == dialect->delimiter_length;
 }
 
 static bool ends_field(const struct csv_dialect *dialect, const char *at, const char *end)
@@ -57,7 +59,7 @@ static const char *closing_quote(char quote, const char *at, const char *end)
 }
 
 /* Moves `*at` from the start of a field to its end, or to where its quotes go wrong. */
-static enum row_shape pass_field(const struct csv_dialect *dialect, const char **at, const char *end)
+ALWAYS_INLINE enum row_shape pass_field(const struct csv_dialect *dialect, const char **at, const char *end)
 {
     const char *opening = opening_quote(dialect, *at, end);
     if (!opening) {

@@ -1,7 +1,6 @@
 /* Fixed-width and ragged-right text. Widths count characters. */
-#include "base/characters.h"
 #include "formats/row_layout.h"
-#include "values/digits.h"
+#include "values/spans.h"
 
 struct splitter {
     const struct row_layout *layout;
@@ -12,18 +11,12 @@ struct splitter {
 };
 
 /* Moves past up to `*count` characters, and leaves there how many were lacking. */
-static const char *pass_characters(const char *at, const char *end, size_t *count)
+static inline const char *pass_characters(const char *at, const char *end, size_t *count)
 {
-    while (*count > 0 && at < end) {
-        size_t plain = MIN(MIN(*count, (size_t)(end - at)), 8);
-        if (load_word(at) << (64 - 8 * plain) & EACH_BYTE(0x80))
-            plain = 1;
-        at += plain;
-        *count -= plain;
-        while (at < end && is_continuation(*at))
-            at++;
-    }
-    return at;
+    struct span rest = {at, (size_t)(end - at)};
+    size_t length = skip_characters(rest, *count);
+    *count = length < rest.length ? 0 : *count - count_characters(rest);
+    return at + length;
 }
 
 struct found_row fixed_find_row(const struct row_layout *layout, struct span text, bool is_last)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/host.h"
+#include "values/digits.h"
 #include "values/value.h"
 
 #include <string.h>
@@ -35,6 +36,13 @@ static inline struct span span_of(const char *text)
 /* Without the spaces around it. */
 static inline struct span without_padding(struct span text)
 {
+    for (uint64_t others; text.length >= sizeof others; text.length -= sizeof others) {
+        others = load_word(text.bytes + text.length - sizeof others) ^ EACH_BYTE(' ');
+        if (others) {
+            text.length -= (size_t)__builtin_clzll(others) / 8;
+            break;
+        }
+    }
     while (text.length > 0 && text.bytes[text.length - 1] == ' ')
         text.length--;
     while (text.length > 0 && text.bytes[0] == ' ')
