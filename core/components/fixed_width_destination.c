@@ -86,6 +86,17 @@ static bool make_header(struct check *check, const struct fixed_style *style, co
     return (header->bytes = weir_text_finish(&text, check->arena)) != NULL;
 }
 
+/* Padding can make a row far longer than it came. */
+static void limit_buffers(struct check *check, const struct fixed_style *style)
+{
+    enum { WIDE_ROW_BYTES = 400 };
+    size_t width = 0;
+    for (size_t index = 0; index < style->count; index++)
+        width += style->widths[index];
+    if (width > WIDE_ROW_BYTES)
+        check_limit_buffer_rows(check, (uint32_t)(MEGABYTE / width));
+}
+
 static bool check_fixed_width_destination(struct check *check)
 {
     struct text_destination *destination = check_config(check, sizeof *destination);
@@ -105,6 +116,7 @@ static bool check_fixed_width_destination(struct check *check)
         if (!check_column(check, widths_property.key, &check_input(check, 0)->schema, names.fields[index].name,
                           &style->columns[index]))
             return false;
+    limit_buffers(check, style);
     *destination = (struct text_destination){.style = style, .write_rows = write_fixed};
     return (!setting_bool(&check->settings, "header") || make_header(check, style, &names, &destination->header)) &&
            text_destination_check(check, destination);

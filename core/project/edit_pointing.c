@@ -159,7 +159,7 @@ static const char *past_folder(const char *path, const char *folder)
 static const char *past_folders(const struct weir_node *node)
 {
     const char *end = node->text + strlen(node->text), *last = end;
-    while (!is_slash(*last))
+    while (last > node->text && !is_slash(*last))
         last--;
     bool is_folder = weir_starts_with(node->key, FOLDER_PARAMETER) || !strpbrk(last, ".*$");
     return is_folder && last[1] ? end : last;

@@ -69,12 +69,23 @@ static void fewer_tasks_run_at_once_on_long_rows(void **state)
     assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
 }
 
+static void rows_that_padding_makes_long_go_fewer_to_a_buffer(void **state)
+{
+    struct fixture *fixture = *state;
+    run_successfully(fixture,
+                     "weir: 1\nflows:\n  main:\n    components:\n      a: {type: row_generator, rows: 500}\n"
+                     "      o: {type: fixed_width_destination, input: a, path: /dev/null, widths: {Id: 200000}}\n",
+                     &(struct weir_run_options){.threads = 2, .memory_budget = BUDGET});
+    assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(an_open_quote_is_followed_without_holding_the_rest),
         FIXTURE_TEST(a_row_that_the_budget_cannot_hold_is_never_taken_for_an_open_quote),
         FIXTURE_TEST(fewer_tasks_run_at_once_on_long_rows),
+        FIXTURE_TEST(rows_that_padding_makes_long_go_fewer_to_a_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -46,6 +46,7 @@ static void tasks_follow_their_constraints(void **state)
     assert_contains(report, "rescue (Data Flow): It does not run, as it follows a failure");
     assert_contains(project, "flows:\n  first:\n    sql_before:");
     assert_contains(project, "x-flows-left-out:\n  rescue:");
+    assert_contains(project, "Limit: {type: int, value: 10}");
     assert_int_equal(run_shell(fixture, &output, "weir run p.yaml"), 0);
     assert_string_equal(sqlite_rows(fixture, "test.db", "SELECT n FROM Log"), "10\n");
 }
