@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "weir/connections.h"
 #include "weir/files.h"
 
 #include <signal.h>
@@ -56,6 +57,7 @@ int main(int count, char **words)
 {
     /* A write past the file-size limit then fails with a message, like any other. */
     signal(SIGXFSZ, SIG_IGN);
+    weir_tune_sqlite();
     struct invocation call = {.host = weir_host_create()};
     if (!call.host) {
         complain("out of memory");

@@ -12,8 +12,6 @@
 /* Reading this much more of a file costs about as much as another read. */
 enum { BYTES_PER_READ = 4096 };
 
-enum { MOST_BATCHES = 1 << 16 };
-
 #define ANSWER_BLOCK_SIZE (128 * KILOBYTE)
 
 /* Not aligned. Its rows follow it. A miss has no answer, and a count of 0 leaves the key unknown. */
@@ -50,13 +48,15 @@ uint64_t index_sweep_threshold(const struct row_index *index)
 {
     uint64_t on_disk = index->segment_bytes_on_disk;
     bool has_small_rows = index->added_bytes < index->added_rows * (SMALL_PIECE_SIZE / 2);
-    return on_disk > index->resident && has_small_rows ? on_disk / BYTES_PER_READ + 1 : UINT64_MAX;
+    return on_disk > index->resident && has_small_rows && !index->options.small ? on_disk / BYTES_PER_READ + 1
+                                                                                : UINT64_MAX;
 }
 
 /* Half of the memory is for the partitions being swept, three eighths for slices, and the rest for lists of those. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes)
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes,
+                                       size_t most_batches)
 {
-    size_t capacity = MIN(most_bytes / 8 / sizeof(struct swept_batch) + 1, (size_t)MOST_BATCHES);
+    size_t capacity = MIN(most_bytes / 8 / sizeof(struct swept_batch) + 1, most_batches);
     struct index_sweep *sweep = weir_alloc(memory, sizeof *sweep);
     struct swept_batch **batches = weir_alloc_zeroed(memory, capacity, sizeof *batches);
     if (!sweep || !batches) {

@@ -10,7 +10,8 @@
 uint64_t index_sweep_threshold(const struct row_index *index);
 
 /* It takes about `most_bytes` of `memory`. The index is not a small one, and must outlive it. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes);
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes,
+                                       size_t most_batches);
 /* Accepts NULL. */
 void index_sweep_free(struct index_sweep *sweep);
 /* How many places it has. */

@@ -5,6 +5,8 @@
 /* How many times the rows that would just pay for a sweep are gathered for each. */
 enum { SWEEP_PAYOFF = 16 };
 
+enum { MOST_BATCHES = 1 << 16 };
+
 struct waiting_batch {
     struct batch *batch; /* NULL if it is on disk, or was taken */
     struct spill_block block;
@@ -24,12 +26,12 @@ struct backlog *backlog_create(struct step *step, struct reference *reference, s
     struct backlog *backlog = weir_alloc(step->memory, sizeof *backlog);
     if (!backlog)
         return NULL;
-    *backlog =
-        (struct backlog){.step = step,
-                         .reference = reference,
-                         .sweep = index_sweep_create(reference_full_index(reference), step->memory, spare / 3 * 2),
-                         .most_bytes = spare / 3,
-                         .most_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
+    *backlog = (struct backlog){
+        .step = step,
+        .reference = reference,
+        .sweep = index_sweep_create(reference_full_index(reference), step->memory, spare / 3 * 2, MOST_BATCHES),
+        .most_bytes = spare / 3,
+        .most_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
     if (backlog->sweep)
         backlog->batches = weir_alloc(step->memory, index_sweep_capacity(backlog->sweep) * sizeof *backlog->batches);
     if (backlog->batches && (backlog->spill = spill_create(step, error)))

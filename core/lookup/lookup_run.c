@@ -4,15 +4,15 @@
  * one task PROBES for the batch, and its delivery queues it. Claiming cuts the oldest batch in the queue into tasks
  * that each WRITE about a buffer. Only these emit, so the input's order holds.
  *
- * Slow references answer many keys faster than few. A database is probed for a group of batches at once. With a full
- * cache on disk, tasks DEFER batches to a backlog and SWEEP the cache, before they probe. Both hold rows back, so
- * neither is done while a component downstream, such as a Merge, would have to hold its other input meanwhile. */
+ * A database or a disk answers many keys faster than few, so it is probed for a group of batches at once. A full cache
+ * on disk may need far more: tasks then DEFER batches to a backlog and SWEEP the cache, before they probe. Both hold
+ * rows back, so neither is done where a component downstream, such as a Merge, would hold its other input meanwhile. */
 #include "lookup/lookup.h"
 
 /* How much an answer may add to its batch, were every match as wide as the widest. */
 enum { MOST_BUFFERS_ADDED = 8 };
 
-/* Groups grow while a database is asked for more than one key in so many rows. */
+/* Groups grow while a database or a disk is asked for more than one key in so many rows. */
 enum { ROWS_PER_RARE_KEY = 8 };
 
 /* Beyond this the tables of keys outgrow the blocks that are reused, which costs more than it saves. */
@@ -178,7 +178,8 @@ static bool is_gathered(const struct step *step, const struct probe_group *group
 {
     const struct lookup_state *state = step->state;
     size_t bytes = (size_t)group->rows * PROBING_BYTES_PER_ROW + group->input_count * step->buffer_bytes;
-    return group->input_count >= state->group_size || group->rows + group->inputs[0]->rows > MOST_GROUPED_ROWS || bytes > step_allowance(step) / 8 / step->threads;
+    return group->input_count >= state->group_size || group->rows + group->inputs[0]->rows > MOST_GROUPED_ROWS ||
+           bytes > step_allowance(step) / 8 / step->threads;
 }
 
 static enum claim claim_input(struct step *step, struct task *task)
@@ -248,8 +249,8 @@ enum claim lookup_claim(struct step *step, struct task *task)
         return claim_writing(step, task);
     if (state->probing == step->threads)
         return CLAIM_WAIT;
-    if (!state->backlog && state->rows_begun >= backlog_threshold(state->reference) && state->may_hold_back &&
-        !(state->backlog = backlog_create(step, state->reference, &task->error)))
+    if (!state->backlog && !state->gathering && state->rows_begun >= backlog_threshold(state->reference) &&
+        state->may_hold_back && !(state->backlog = backlog_create(step, state->reference, &task->error)))
         return CLAIM_FAILED;
     claim = state->backlog ? claim_with_backlog(step, task) : claim_input(step, task);
     return claim == CLAIM_DONE && state->probing ? CLAIM_WAIT : claim;

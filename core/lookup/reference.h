@@ -65,7 +65,7 @@ struct matches {
     uint32_t *key_of_row;  /* numbers the distinct keys */
     struct piece **pieces; /* of each distinct key; NULL for a miss */
     uint32_t key_count;
-    uint32_t asked_count; /* of those, how many a database was asked for */
+    uint32_t asked_count; /* of those, how many were asked of a database or a disk */
 
     struct byte_heap heap;
     struct row_index *overflow; /* see reference_ask.c */

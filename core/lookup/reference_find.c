@@ -71,12 +71,35 @@ static bool remember(struct inquiry *inquiry)
     return ok;
 }
 
+/* As row_index_find, for keys that are enough for a sweep of their own. */
+static bool sweep_index(struct inquiry *inquiry, const struct row_index *index, struct piece **found)
+{
+    struct byte_heap *heap = &inquiry->matches->heap;
+    struct weir_error *error = &inquiry->task->error;
+    const struct key_list *keys = &inquiry->keys;
+    struct index_sweep *sweep = index_sweep_create(index, heap->memory, inquiry->most_bytes, 1);
+    bool *is_known = inquiry_array(inquiry, keys->count, sizeof *is_known);
+    bool ok = sweep && is_known && index_sweep_add(sweep, 0, keys, error) && index_sweep_run(sweep, error) &&
+              index_sweep_recall(sweep, 0, heap, is_known, found, error);
+    index_sweep_free(sweep);
+    for (uint32_t i = 0; ok && i < keys->count; i++) {
+        struct key_list one = {.count = 1, .keys = &keys->keys[i], .hashes = &keys->hashes[i]};
+        ok = is_known[i] || row_index_find(index, &one, heap, &found[i], error);
+    }
+    return ok;
+}
+
 /* What it finds follows the piece that a key may have already. */
 bool inquiry_ask_index(struct inquiry *inquiry, const struct row_index *index)
 {
     struct matches *matches = inquiry->matches;
     struct piece **found = inquiry_array(inquiry, inquiry->keys.count, sizeof *found);
-    if (!found || !row_index_find(index, &inquiry->keys, &matches->heap, found, &inquiry->task->error))
+    uint64_t threshold = index_sweep_threshold(index);
+    bool sweeps = inquiry->keys.count >= threshold;
+    if (threshold < UINT64_MAX)
+        matches->asked_count = inquiry->keys.count;
+    if (!found || !(sweeps ? sweep_index(inquiry, index, found)
+                           : row_index_find(index, &inquiry->keys, &matches->heap, found, &inquiry->task->error)))
         return false;
     for (uint32_t i = 0; i < inquiry->keys.count; i++) {
         struct piece **first = &matches->pieces[inquiry->numbers[i]];

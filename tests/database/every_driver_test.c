@@ -56,8 +56,12 @@ static void every_type_and_odd_name_comes_back_as_it_went(void **state)
         "order,\"it's \"\"é\"\"\",d,w,f,b,day,t,at,raw\n"
         "-9223372036854775808,\"');\tDROP \\N\r\n𝄞 é\",-9999999.99,1234567890123456789012345678.0123456789,0.1,true,"
         "0001-01-01,08:00:00.25,2026-01-31 08:00:00.123456,005c0aff\n"
-        "0,\"\",0.00,0.0000000000,1e+300,false,9999-12-31,00:00:00,1970-01-01 00:00:00,00\n"
-        "1,,,,,,,,,\n";
+        "0,\"\",0.00,0.0000000000,1e+300,false,9999-12-31,00:00:00,1970-01-01 00:00:00,00\n";
+    /* Enough for several statements of many rows, where each place gets both values and NULLs. */
+    for (int row = 1; row < 330; row++)
+        rows =
+            FORMAT("%s%d,%s\n", rows, row,
+                   row % 2 ? ",,,,,,,," : "é,1.50,0.0000000001,0.25,true,2026-01-31,08:00:00,2026-01-31 08:00:00,ff");
     write_file("in.csv", rows);
     succeeds(fixture,
              IMPORT("order: int, d: 'decimal(9,2)', w: 'decimal(38,10)', f: float, b: bool, day: date, t: time, "
@@ -126,13 +130,13 @@ static void refused_rows_are_redirected_and_the_rest_stored(void **state)
             given(state, "DROP TABLE IF EXISTS t; CREATE TABLE t(id integer, k integer CHECK (k > 0))");
         const char *bad = succeeds(
             fixture,
-            FORMAT("components: {a: {type: row_generator, rows: 100, columns: {k: cycle 1 to 9 but 0 every 33}}, "
+            FORMAT("components: {a: {type: row_generator, rows: 1100, columns: {k: cycle 1 to 9 but 0 every 333}}, "
                    "load: {type: db_destination, input: a, connection: db, table: t, on_error: redirect, mode: %s}, "
                    "ids: {type: select, input: load.error, columns: [Id]}, out: {type: csv_destination, input: ids, "
                    "path: out.csv}}",
                    modes[i]));
-        assert_string_equal(bad, "Id\n33\n66\n99\n");
-        assert_string_equal(succeeds(fixture, EXPORT("query: SELECT count(*) AS n FROM t")), "n\n97\n");
+        assert_string_equal(bad, "Id\n333\n666\n999\n");
+        assert_string_equal(succeeds(fixture, EXPORT("query: SELECT count(*) AS n FROM t")), "n\n1097\n");
     }
 }
 

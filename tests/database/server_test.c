@@ -44,6 +44,24 @@ static void types_are_exact_whatever_the_servers_defaults(void **state)
     assert_contains(fails_on(fixture, POSTGRES, EXPORT("query: \"SELECT 'infinity'::date AS day\"")), "infinity");
 }
 
+static void compound_keys_of_every_type_are_asked_for(void **state)
+{
+    struct fixture *fixture =
+        given(state, "CREATE TABLE t AS SELECT n::smallint AS i, md5(n::text)::uuid AS u, ('c' || n)::char(3) AS c, "
+                     "('b' || n)::bpchar AS b, ('v' || n)::varchar(3) AS v, n::numeric(30,2) AS d, n > 1 AS y, "
+                     "'2026-01-31'::date + n AS day, '2026-01-31 08:00+02'::timestamptz AS z, '\\x00ff'::bytea AS raw, "
+                     "n AS found FROM generate_series(1, 9) n");
+    const char *flow =
+        "components: {a: {type: db_source, connection: db, query: SELECT * FROM t WHERE i < 3 ORDER BY i}, "
+        "find: {type: lookup, input: a, connection: db, table: t, cache: none, columns: {again: found}, "
+        "keys: {i: i, u: u, c: c, b: b, v: v, d: d, y: y, day: day, z: z, raw: raw}}, "
+        "shown: {type: select, input: find, columns: [again]}, out: {type: csv_destination, input: shown, path: "
+        "out.csv}}";
+    struct run_result result = run_successfully(fixture, project_on(fixture, POSTGRES, flow), NULL);
+    assert_string_equal(read_file(fixture, "out.csv"), "again\n1\n2\n");
+    assert_int_equal(gauge_of(&result, "find")->counters[WEIR_REFERENCE_ROWS], 2);
+}
+
 static void what_the_server_would_change_quietly_is_a_row_error(void **state)
 {
     static const char *const cases[][2] = {{"code\n\"abc \"\n", ""},
@@ -276,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(types_are_exact_whatever_the_servers_defaults),
+        FIXTURE_TEST(compound_keys_of_every_type_are_asked_for),
         FIXTURE_TEST(what_the_server_would_change_quietly_is_a_row_error),
         FIXTURE_TEST(a_refused_row_is_named_by_its_number),
         FIXTURE_TEST(a_deferred_constraint_is_found_before_files_are_put_in_place),

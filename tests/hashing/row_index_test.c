@@ -176,7 +176,7 @@ static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
         check_every_key(&trial, index);
         struct index_sweep *sweep =
             round % 2 ? NULL
-                      : index_sweep_create(index, fixture->memory, round % 7 < 3 ? 128 * KILOBYTE : 8 * MEGABYTE);
+                      : index_sweep_create(index, fixture->memory, round % 7 < 3 ? 128 * KILOBYTE : 8 * MEGABYTE, 3);
         for (int again = 0; sweep && again < 2; again++)
             assert_true(check_sweep(&trial, index, sweep) >= ABSENT_KEYS);
         index_sweep_free(sweep);

@@ -165,6 +165,8 @@ bool odbc_unpack(const struct database_reader *reader, struct database_chunk *ch
 
 struct odbc_inserter {
     struct odbc_statement insert, update; /* a command is the first */
+    struct odbc_statement long_insert;
+    uint32_t long_rows; /* how many that has; 0 if there is none */
 };
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error);

@@ -2,13 +2,25 @@
 #include "database/odbc/odbc.h"
 #include "database/sqlite/markers.h"
 
-enum { MOST_ARRAY_ROWS = 1024 };
+enum { MOST_ARRAY_ROWS = 1024, LONG_INSERT_MARKERS = 1024 };
 
 static bool prepare(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
                     struct weir_error *error)
 {
     const char *text = weir_text_finish(sql, &writer->arena);
     return statement_open(statement, writer->database, NULL, error) && statement_prepare(statement, text, error);
+}
+
+/* PostgreSQL's driver runs a statement for each row of an array, so one with many rows is far faster. */
+static bool prepare_long_insert(struct database_writer *writer, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    if (!writer->write->table || odbc_link_of(writer->database)->product != PRODUCT_POSTGRES)
+        return true;
+    struct weir_text sql = {.memory = writer->arena.memory};
+    inserter->long_rows = (uint32_t)(LONG_INSERT_MARKERS / MAX(writer->target_count, 1) + 1);
+    writer_add_insert(&sql, writer, inserter->long_rows);
+    return prepare(writer, &inserter->long_insert, &sql, error);
 }
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error)
@@ -25,7 +37,7 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
     if (!prepare(writer, &inserter->insert, &insert, error))
         return false;
     if (writer->write->mode != DATABASE_UPSERT)
-        return true;
+        return prepare_long_insert(writer, error);
     writer_add_update(&update, writer);
     return prepare(writer, &inserter->update, &update, error);
 }
@@ -123,9 +135,23 @@ static bool run_with_rows(struct database_writer *writer, struct odbc_statement 
     return done;
 }
 
+static bool run_long_insert(struct database_writer *writer, const char *rows, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    struct odbc_statement *statement = &inserter->long_insert;
+    bool done = true;
+    for (uint32_t row = 0; done && row < inserter->long_rows; row++, rows += row_size(rows))
+        done = bind_rows(writer, statement, rows, 1, error);
+    done = done && statement_run_prepared(statement, error) && statement_drain(statement, error);
+    statement_unbind(statement);
+    return done;
+}
+
 static bool try_rows(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
+    if (count == inserter->long_rows)
+        return run_long_insert(writer, rows, error);
     SQLLEN updated = 0;
     if (inserter->update.handle && !run_with_rows(writer, &inserter->update, rows, 1, &updated, error))
         return false;
@@ -166,7 +192,8 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     bool goes_on = step_on_error(writer->step) != ON_ERROR_FAIL;
     /* In SQLite one column's cells may be of several types, which an array cannot hold. */
     bool one_by_one = inserter->update.handle || !writer->target_count || link->product == PRODUCT_SQLITE;
-    *count = one_by_one ? 1 : rows_that_fit(load, first, *count);
+    uint32_t most = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
+    *count = one_by_one ? 1 : rows_that_fit(load, first, most);
     if (goes_on && !savepoint(database, SAVEPOINT_SET, error))
         return ROWS_FAILED;
     link->state[0] = '\0';
@@ -188,5 +215,6 @@ void odbc_close_inserter(struct database_writer *writer)
 {
     struct odbc_inserter *inserter = writer->inserter;
     statement_close(&inserter->insert);
+    statement_close(&inserter->long_insert);
     statement_close(&inserter->update);
 }

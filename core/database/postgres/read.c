@@ -44,6 +44,12 @@ static void add_key_value(struct weir_text *sql, const struct database_column *c
     postgres_add_literal(sql, cell);
 }
 
+/* A bare `char` would cut a key to one character, and a uuid is text only to weir. */
+static const char *key_type_name(const struct database_column *column)
+{
+    return column->native == PG_CHAR ? "bpchar" : column->native == PG_UUID ? "uuid" : column->type_name;
+}
+
 static void add_key_condition(struct weir_text *sql, const struct database_reader *reader, const struct batch *keys)
 {
     const struct key_part *parts = reader->keys->parts;
@@ -51,12 +57,17 @@ static void add_key_condition(struct weir_text *sql, const struct database_reade
         weir_text_add(sql, i ? ", " : "(");
         reader_add_name(sql, reader, parts[i].key.column);
     }
+    /* A plain list of rows would be planned as that many conditions. VALUES needs types, which its first row gives. */
+    bool as_values = keys->column_count > 1;
     for (uint32_t row = 0; row < keys->rows; row++) {
-        weir_text_add(sql, row ? "), (" : ") IN ((");
+        weir_text_add(sql, row ? "), (" : as_values ? ") IN (VALUES (" : ") IN ((");
         for (size_t i = 0; i < keys->column_count; i++) {
             struct value value = column_get(&keys->columns[i], row);
+            const struct database_column *column = reader_column(reader, parts[i].key.column);
             weir_text_add(sql, i ? ", " : "");
-            add_key_value(sql, reader_column(reader, parts[i].key.column), &value);
+            add_key_value(sql, column, &value);
+            if (as_values && !row && column->type.kind != WEIR_INT)
+                weir_text_format(sql, "::%s", key_type_name(column));
         }
     }
     weir_text_add(sql, "))");

@@ -10,6 +10,11 @@
 #define FIRST_CACHE_BYTES (256 * KILOBYTE)
 #define SQLITES_CACHE_BYTES (2000 * KILOBYTE)
 
+void weir_tune_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static bool ask_witness(sqlite3_stmt *witness, int64_t *data_version)
 {
     bool answered = witness && sqlite3_step(witness) == SQLITE_ROW;

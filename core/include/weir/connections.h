@@ -20,6 +20,10 @@ bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan
 bool weir_connection_columns(struct weir_host *host, const struct weir_plan *plan, const char *connection,
                              const char *table, struct weir_arena *arena, struct weir_schema *columns,
                              struct weir_error *error);
+/* For a program to call first of all, on its only thread. It stops SQLite from counting the whole process's memory,
+ * for which every connection takes one lock at each allocation. */
+void weir_tune_sqlite(void);
+
 /* Connects, and gives what answered, such as "PostgreSQL 15.4". */
 bool weir_connection_test(struct weir_host *host, const struct weir_plan *plan, const char *connection,
                           struct weir_label *product, struct weir_error *error);
