@@ -16,7 +16,8 @@ enum { MOST_DEPTH = 100, MOST_ALIASES = 2000 };
 struct operand {
     enum sql_place kind; /* the place of a marker that is compared with it */
     const char *column;
-    struct sql_marker *marker; /* if it is nothing but one */
+    struct sql_marker *marker; /* if it is nothing but one, or a coalesce of one: */
+    bool is_mixed;
 };
 
 struct alias {
@@ -107,18 +108,21 @@ static void add_alias(struct reading *reading, const char *name, struct operand 
 /* A name that is given twice, or to another such name, is not followed. */
 static struct operand named(const struct reading *reading, const char *name, bool follows_alias)
 {
-    struct operand found = {PLACE_COLUMN, name, NULL};
+    struct operand found = {.kind = PLACE_COLUMN, .column = name};
     bool is_alias = false;
     for (size_t i = 0; name && reading->knows_aliases && i < reading->alias_count; i++) {
         struct operand meaning = reading->aliases[i].meaning;
         bool keeps_name = meaning.column && strcasecmp(meaning.column, name) == 0;
         if (strcasecmp(reading->aliases[i].name, name) != 0 || (keeps_name && meaning.kind == PLACE_COLUMN))
             continue;
+        /* A marker that is selected under a name goes wherever that name is used later. */
+        if (meaning.marker && meaning.marker < reading->next_marker)
+            meaning.marker->place = PLACE_UNKNOWN;
         if (is_alias || !follows_alias ||
             (meaning.column && !keeps_name && named(reading, meaning.column, false).kind != PLACE_COLUMN))
             return unknown;
         is_alias = true;
-        found = (struct operand){meaning.kind, meaning.column ? meaning.column : name, NULL};
+        found = (struct operand){.kind = meaning.kind, .column = meaning.column ? meaning.column : name};
     }
     return found;
 }
@@ -133,14 +137,16 @@ static bool at_close(const struct reading *reading)
 }
 
 /* After a "(": its items, to the ")". Each that is a marker meets `partner`. Gives the kind that they share, in which
- * one column may stand among numbers or among text. */
+ * one column may stand among numbers or among text; failing that, a marker among them. */
 static struct operand read_items(struct reading *reading, struct operand partner)
 {
-    struct operand shared = {PLACE_COLUMN, NULL, NULL};
+    struct operand shared = {.kind = PLACE_COLUMN};
+    struct sql_marker *marker = NULL;
     TAKE_WORD(reading, "DISTINCT", "ALL");
     do {
         struct operand item = read_expression(reading);
         meet(item, partner);
+        marker = item.marker ? item.marker : marker;
         enum sql_place kind = item.kind == PLACE_ANY ? PLACE_TEXT : item.kind;
         if ((item.column && shared.column) ||
             (kind != PLACE_COLUMN && shared.kind != PLACE_COLUMN && kind != shared.kind))
@@ -151,7 +157,9 @@ static struct operand read_items(struct reading *reading, struct operand partner
     } while (take(reading, ","));
     bool is_whole = at_close(reading);
     read_clauses(reading);
-    return is_whole && shared.kind != PLACE_COLUMN ? shared : unknown;
+    return is_whole && (shared.kind == PLACE_NUMBER || shared.kind == PLACE_TEXT)
+               ? shared
+               : (struct operand){.marker = marker, .is_mixed = true};
 }
 
 static struct operand read_cast(struct reading *reading)
@@ -179,7 +187,7 @@ static struct operand read_call(struct reading *reading, struct token function)
         IS_WORD(function, "substr", "substring", "lower", "upper", "trim", "ltrim", "rtrim", "replace", "printf",
                 "format", "strftime", "date", "time", "datetime", "hex", "char", "concat", "group_concat");
     struct operand shared = read_items(reading, gives_number || gives_text ? anything : unknown);
-    if (IS_WORD(function, "coalesce", "ifnull", "nullif", "min", "max"))
+    if (IS_WORD(function, "coalesce", "ifnull") || (IS_WORD(function, "nullif", "min", "max") && !shared.marker))
         return shared;
     return gives_number ? number : gives_text ? text : unknown;
 }
@@ -345,15 +353,18 @@ static struct operand read_expression(struct reading *reading)
 static struct operand read_item(struct reading *reading, struct token clause, bool starts_item)
 {
     bool is_outermost = reading->depth == 0;
-    if (IS_WORD(clause, "VALUES") && is_outermost && take(reading, "("))
-        return read_items(reading, anything);
+    if (IS_WORD(clause, "VALUES") && is_outermost && take(reading, "(")) {
+        read_items(reading, anything);
+        return unknown;
+    }
     bool is_stored = IS_WORD(clause, "SET") && starts_item;
     if (is_stored) {
         read_term(reading);
         take(reading, "=");
     }
     struct operand item = read_expression(reading);
-    if (is_stored || IS_WORD(clause, "LIMIT") || (is_outermost && IS_WORD(clause, "SELECT", "RETURNING")))
+    if (is_stored || IS_WORD(clause, "LIMIT") ||
+        (is_outermost && IS_WORD(clause, "SELECT", "RETURNING") && !item.is_mixed))
         settle(item, PLACE_ANY);
     if (IS_WORD(clause, "SELECT") && (TAKE_WORD(reading, "AS") || is_name(reading->token)) &&
         reading->token.kind != TOKEN_END) {

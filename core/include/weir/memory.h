@@ -8,7 +8,7 @@
 #define WEIR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 /* Points `item` at each of `count` items in turn. An empty array may be NULL, to which C lets not even 0 be added. */
 #define WEIR_EACH(item, array, count)                                                                                  \
-    for (__typeof__(&*(array)) item = (array); (count) && (item) < (array) + (count); (item)++)
+    for (__typeof__ (&*(array))(item) = (array); (count) && (item) < (array) + (count); (item)++)
 
 /* Vector code may read and write this many bytes past the end of any block. */
 #define WEIR_BLOCK_SLACK 64
