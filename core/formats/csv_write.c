@@ -38,8 +38,6 @@ ALWAYS_INLINE char *end_value(char *out, struct ending ending)
 ALWAYS_INLINE char *format_as(enum weir_kind kind, enum storage storage, char *out, const struct column *column,
                               size_t row, unsigned scale)
 {
-    if (storage == STORE_DOUBLE)
-        return format_float(out, column->reals[row]);
     if (storage == STORE_INT128)
         return format_wide_decimal(out, column->wides[row], scale);
     int64_t value = column->integers[row];
@@ -81,6 +79,25 @@ ALWAYS_INLINE void write_typed_as(struct tile *tile, enum weir_kind kind, enum s
         cursors[filled[index]] = format_as(kind, storage, cursors[filled[index]], &column, filled[index], scale);
     for (size_t row = 0; row < rows; row++)
         cursors[row] = end_value(cursors[row], ending);
+}
+
+ALWAYS_INLINE void write_floats(struct tile *tile)
+{
+    const struct column column = tile->column;
+    double values[TILE_ROWS];
+    char *ends[TILE_ROWS];
+    size_t count = 0;
+    for (uint32_t row = 0; row < tile->rows; row++) {
+        values[count] = column.reals[row];
+        ends[count] = tile->cursors[row];
+        count += !column_is_null(&column, row);
+    }
+    format_floats(ends, values, count);
+    for (uint32_t row = 0, written = 0; row < tile->rows; row++) {
+        bool is_null = column_is_null(&column, row);
+        tile->cursors[row] = end_value(*(is_null ? &tile->cursors[row] : &ends[written]), tile->ending);
+        written += !is_null;
+    }
 }
 
 ALWAYS_INLINE bool write_short_numbers(struct tile *tile)
@@ -265,7 +282,7 @@ ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
     else if (kind == WEIR_DECIMAL)
         write_typed_as(tile, WEIR_DECIMAL, STORE_INT64);
     else if (kind == WEIR_FLOAT)
-        write_typed_as(tile, WEIR_FLOAT, STORE_DOUBLE);
+        write_floats(tile);
     else if (kind == WEIR_BOOL)
         write_typed_as(tile, WEIR_BOOL, STORE_INT64);
     else if (kind == WEIR_DATE)

@@ -20,8 +20,11 @@ enum {
 
 static uint64_t power_of_five(int exponent)
 {
-    int low = exponent < MOST_EXACT_POWER_OF_TEN ? exponent : MOST_EXACT_POWER_OF_TEN, high = exponent - low;
-    return (small_powers_of_ten[low] >> low) * (small_powers_of_ten[high] >> high);
+    if (LIKELY(exponent <= MOST_EXACT_POWER_OF_TEN))
+        return small_powers_of_ten[exponent] >> exponent;
+    int rest = exponent - MOST_EXACT_POWER_OF_TEN;
+    return (small_powers_of_ten[MOST_EXACT_POWER_OF_TEN] >> MOST_EXACT_POWER_OF_TEN) *
+           (small_powers_of_ten[rest] >> rest);
 }
 
 static double power_of_two(int exponent)
@@ -84,7 +87,7 @@ static struct float_digits without_trailing_zeros(uint64_t digits, int exponent)
 }
 
 /* Tries ever more digits. Only the smallest floats can need fewer than 15 and not show it by trailing zeros. */
-static struct float_digits float_to_digits_by_libc(double magnitude, bool is_subnormal)
+__attribute__((cold, noinline)) static struct float_digits float_to_digits_by_libc(double magnitude, bool is_subnormal)
 {
     for (int count = is_subnormal ? 1 : MOST_DIGITS - 2;; count++) {
         char text[40], *at = text;
@@ -95,29 +98,27 @@ static struct float_digits float_to_digits_by_libc(double magnitude, bool is_sub
                 digits = digits * 10 + (uint64_t)(*at - '0');
         int exponent = (int)strtol(at + 1, NULL, 10) - (count - 1);
         if (count == MOST_DIGITS || float_from_digits_by_libc(digits, exponent) == magnitude)
-            return without_trailing_zeros(digits, exponent);
+            return (struct float_digits){digits, exponent};
         /* At a power of two, more numbers above the float read back as it than below. */
         if (float_from_digits_by_libc(digits + 1, exponent) == magnitude)
-            return without_trailing_zeros(digits + 1, exponent);
+            return (struct float_digits){digits + 1, exponent};
     }
 }
 
-/* number × 2^twos / 10^tens, rounded to odd. */
-static uint64_t scale_to_odd(uint64_t number, int twos, int tens, uint64_t five)
+/* number × 2^twos / 10^tens, rounded to odd. That is 1 to 14 times the number, so neither shift loses a bit. */
+ALWAYS_INLINE uint64_t scale_to_odd(uint64_t number, int twos, int tens, uint64_t five)
 {
-    int shift = twos - tens;
+    int shift = twos - tens, spare_bits = 63 - (-tens * 1217359 >> 19); /* less floor of log2 of five */
     if (tens > 0)
         return divide_to_odd((uint128)number << shift, five);
-    uint128 product = (uint128)number * five;
-    if (shift >= 0)
-        return (uint64_t)product << shift;
-    return (uint64_t)(product >> -shift) | ((uint64_t)product << (64 + shift) != 0);
+    uint128 product = (uint128)(number << (64 + shift - spare_bits)) * (five << spare_bits);
+    return (uint64_t)(product >> 64) | ((uint64_t)product != 0);
 }
 
 /* Giulietti's Schubfach. The numbers that read back as the float form an interval. Scaled by a power of ten to be
  * between 1 and 10 wide, it holds at most one multiple of ten, which is then the shortest; otherwise the whole number
  * nearest to the float is. All is in quarters, so that the interval's ends are whole. */
-struct float_digits float_to_digits(double magnitude)
+struct float_digits float_to_padded_digits(double magnitude)
 {
     uint64_t bits;
     memcpy(&bits, &magnitude, sizeof bits);
@@ -133,12 +134,18 @@ struct float_digits float_to_digits(double magnitude)
     uint64_t middle = scale_to_odd(4 * significand, twos, tens, five);
     uint64_t highest = scale_to_odd(4 * significand + 2, twos, tens, five) - ends_are_out;
 
-    uint64_t below = middle / 4, tens_below = below / 10;
-    bool lower_fits = lowest <= 40 * tens_below, upper_fits = 40 * tens_below + 40 <= highest;
-    if (lower_fits != upper_fits)
-        return without_trailing_zeros(tens_below + upper_fits, tens + 1);
-    lower_fits = lowest <= 4 * below;
-    upper_fits = 4 * below + 4 <= highest;
+    /* Which of these holds is as good as random, so none is a branch. */
+    uint64_t below = middle / 4, ten_below = below / 10 * 10;
+    bool lower_ten_fits = lowest <= 4 * ten_below, upper_ten_fits = 4 * ten_below + 40 <= highest;
+    bool lower_fits = lowest <= 4 * below, upper_fits = 4 * below + 4 <= highest;
     bool upper_is_nearer = middle + (below & 1) > 4 * below + 2;
-    return without_trailing_zeros(below + (lower_fits != upper_fits ? upper_fits : upper_is_nearer), tens);
+    uint64_t whole = below + ((upper_fits & !lower_fits) | (upper_is_nearer & (upper_fits == lower_fits)));
+    uint64_t ten = ten_below + (10 & -(uint64_t)upper_ten_fits);
+    return (struct float_digits){whole + ((ten - whole) & -(uint64_t)(lower_ten_fits != upper_ten_fits)), tens};
+}
+
+struct float_digits float_to_digits(double magnitude)
+{
+    struct float_digits padded = float_to_padded_digits(magnitude);
+    return without_trailing_zeros(padded.digits, padded.exponent);
 }

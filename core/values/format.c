@@ -1,15 +1,6 @@
 #include "values/format.h"
 
-#include "values/floats.h"
 #include "values/format_written.h"
-
-#include <math.h>
-#include <stdlib.h>
-
-/* Floats between these are written with no exponent, as in JSON. */
-#define LEAST_PLAIN 1e-6
-#define LEAST_WITH_EXPONENT 1e21
-enum { MOST_PLAIN_DIGITS = 21 };
 
 const uint64_t small_powers_of_ten[20] = {1u,
                                           10u,
@@ -31,43 +22,6 @@ const uint64_t small_powers_of_ten[20] = {1u,
                                           100000000000000000u,
                                           1000000000000000000u,
                                           10000000000000000000u};
-
-static char *format_with_exponent(char *out, struct float_digits shortest, unsigned count)
-{
-    int exponent = (int)count - 1 + shortest.exponent;
-    out = format_decimal(out, (int64_t)shortest.digits, count - 1);
-    *out++ = 'e';
-    *out++ = exponent < 0 ? '-' : '+';
-    return format_few_digits(out, (uint64_t)abs(exponent), 1);
-}
-
-static char *format_magnitude(char *out, double magnitude)
-{
-    struct float_digits shortest = float_to_digits(magnitude);
-    if (magnitude < LEAST_PLAIN || magnitude >= LEAST_WITH_EXPONENT)
-        return format_with_exponent(out, shortest, (unsigned)(format_digits(out, shortest.digits, 1) - out));
-    if (shortest.exponent >= 0) {
-        out = format_digits(out, shortest.digits, 1);
-        memset(out, '0', MOST_PLAIN_DIGITS);
-        return out + shortest.exponent;
-    }
-    uint64_t whole = (uint64_t)(int64_t)magnitude;
-    unsigned scale = (unsigned)-shortest.exponent;
-    out = format_digits(out, whole, 1);
-    *out = '.';
-    return format_digits(out + 1, shortest.digits - whole * small_powers_of_ten[whole ? scale : 0], scale);
-}
-
-char *format_float(char *out, double value)
-{
-    if (isnan(value))
-        return stpcpy(out, "NaN");
-    *out = '-';
-    out += signbit(value) != 0;
-    if (value == 0)
-        return stpcpy(out, "0");
-    return isinf(value) ? stpcpy(out, "Infinity") : format_magnitude(out, fabs(value));
-}
 
 char *format_wide_decimal(char *out, int128 value, unsigned scale)
 {

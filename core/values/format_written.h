@@ -7,6 +7,8 @@
 
 /* The shortest form that reads back the same: 0.1, 100, 1e+21, 1.5e-7, Infinity, NaN. */
 char *format_float(char *out, double value);
+/* Writes each at its own cursor, and moves that on. */
+void format_floats(char **cursors, const double *values, size_t count);
 char *format_wide_decimal(char *out, int128 value, unsigned scale);
 
 /* A number below TEN_TO_THE_8, with leading zeros to make at least `width` digits, which is 1 to 8. */

@@ -173,6 +173,32 @@ static void floats_agree_with_libc(void **state)
     }
 }
 
+/* A decimal of up to 15 digits is the shortest form of its float. */
+static void floats_of_every_length_are_written_as_they_were_typed(void **state)
+{
+    (void)state;
+    enum { COUNT = 70 };
+    uint64_t seed = 3;
+    for (size_t round = 0; round < 500; round++) {
+        char typed[COUNT][FORMAT_ROOM], written[COUNT][FORMAT_ROOM], *ends[COUNT];
+        double reals[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            uint64_t digits = 10 * random_below(&seed, small_powers_of_ten[random_below(&seed, 15)]) + 1 + i % 9;
+            int count = snprintf(NULL, 0, "%llu", (unsigned long long)digits);
+            int scale = count + 5 - (int)random_below(&seed, 27);
+            int128 whole = scale < 0 ? digits * power_of_ten((unsigned)-scale) : digits;
+            *format_wide_decimal(typed[i], i % 2 ? whole : -whole, (unsigned)MAX(scale, 0)) = '\0';
+            reals[i] = strtod(typed[i], NULL);
+            ends[i] = written[i];
+        }
+        format_floats(ends, reals, COUNT);
+        for (size_t i = 0; i < COUNT; i++) {
+            *ends[i] = '\0';
+            assert_string_equal(written[i], typed[i]);
+        }
+    }
+}
+
 static void bytes_are_hexadecimal(void **state)
 {
     (void)state;
@@ -210,6 +236,7 @@ int main(void)
         cmocka_unit_test(spellings_with_one_reading_are_read),
         cmocka_unit_test(other_spellings_are_refused_with_the_cause),
         cmocka_unit_test(floats_agree_with_libc),
+        cmocka_unit_test(floats_of_every_length_are_written_as_they_were_typed),
         cmocka_unit_test(bytes_are_hexadecimal),
         cmocka_unit_test(both_utf8_checks_agree),
     };
