@@ -68,9 +68,12 @@ struct row_id_range {
     int64_t first, last;
 };
 
+/* Each has open files, of which a process may have few. */
+enum { MOST_TWINS = 16 };
+
 /* A reader's other connections: see twins.c. */
 struct database_twins {
-    struct database_twin **list; /* a place for each thread */
+    struct database_twin *list[MOST_TWINS];
     bool are_refused;
 
     /* When they read a table in stretches: */
@@ -251,6 +254,11 @@ void database_end_reading(struct database *database);
 bool reader_settle(struct database_reader *reader, struct weir_error *error);
 
 /* ---- Twins */
+
+static inline unsigned twins_wanted(const struct database_reader *reader)
+{
+    return MIN(reader->step->threads, (unsigned)MOST_TWINS);
+}
 
 /* For one worker's probes: a reader with a connection of its own, or else `reader` itself. Takes the lock. */
 struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker);

@@ -63,7 +63,6 @@ static bool pick_columns(struct database_reader *reader, struct weir_error *erro
     reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
     reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
     reader->cursor = weir_arena_alloc(&reader->arena, 1, reader->database->driver->cursor_size);
-    reader->twins.list = WEIR_ARENA_NEW(&reader->arena, struct database_twin *, reader->step->threads);
     if (reader->arena.exhausted)
         return false;
     for (size_t i = 0; i < read->schema.count; i++)

@@ -26,13 +26,19 @@ struct database_twin {
     struct weir_error failure;
 };
 
-static void close_twin(struct database_twin *twin)
+static void disconnect_twin(struct database_twin *twin)
 {
     struct database *database = twin->reader.database;
-    if (database && twin->reader.cursor) {
-        database->driver->close_cursor(&twin->reader);
-        database->driver->disconnect(database);
-    }
+    database->driver->close_cursor(&twin->reader);
+    database->driver->disconnect(database);
+}
+
+static void close_twin(struct database_twin *twin)
+{
+    if (!twin)
+        return;
+    if (twin->reader.database && twin->reader.cursor)
+        disconnect_twin(twin);
     database_chunk_free(&twin->chunk);
     weir_arena_clear(&twin->reader.arena);
     weir_free(twin);
@@ -40,9 +46,8 @@ static void close_twin(struct database_twin *twin)
 
 void twins_close(struct database_reader *reader)
 {
-    for (unsigned i = 0; reader->twins.list && i < reader->step->threads; i++) {
-        if (reader->twins.list[i])
-            close_twin(reader->twins.list[i]);
+    for (unsigned i = 0; i < MOST_TWINS; i++) {
+        close_twin(reader->twins.list[i]);
         reader->twins.list[i] = NULL;
     }
 }
@@ -51,7 +56,7 @@ static bool may_have_twins(const struct database_reader *reader)
 {
     const struct step *step = reader->step;
     return reader->database->driver->connect_twin && !reader->twins.are_refused && !reader->database->ran_sql &&
-           step->threads > 1 && step_allowance(step) / step->threads >= LEAST_ALLOWANCE_PER_TWIN;
+           step->threads > 1 && step_allowance(step) / twins_wanted(reader) >= LEAST_ALLOWANCE_PER_TWIN;
 }
 
 /* With the database locked. The reader does without those that cannot be had, whatever the reason. */
@@ -78,13 +83,11 @@ static bool open_twin(struct database_reader *reader, unsigned place)
 
 struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker)
 {
-    struct database_twin **twin = &reader->twins.list[worker];
-    if (!*twin) {
-        pthread_mutex_lock(&reader->database->lock);
-        open_twin(reader, worker);
-        pthread_mutex_unlock(&reader->database->lock);
-    }
-    return *twin ? &(*twin)->reader : reader;
+    unsigned place = worker % MOST_TWINS;
+    pthread_mutex_lock(&reader->database->lock);
+    bool has_twin = reader->twins.list[place] || open_twin(reader, place);
+    pthread_mutex_unlock(&reader->database->lock);
+    return has_twin ? &reader->twins.list[place]->reader : reader;
 }
 
 /* ---- Reading a table in stretches */
@@ -98,10 +101,14 @@ static uint64_t span_of(struct row_id_range range)
 static void deal_stretch(struct database_twins *twins, struct database_twin *twin)
 {
     twin->has_stretch = !twins->is_dealt;
+    if (!twin->has_stretch) {
+        disconnect_twin(twin);
+        return;
+    }
     twin->stretch = twins->left;
     twin->reader.range = &twin->stretch;
     twin->reader.started = twin->reader.ended = false;
-    twins->is_dealt |= span_of(twins->left) < twins->stretch;
+    twins->is_dealt = span_of(twins->left) < twins->stretch;
     if (!twins->is_dealt) {
         twins->left.first = (int64_t)((uint64_t)twins->left.first + twins->stretch);
         twin->stretch.last = twins->left.first - 1;
@@ -117,7 +124,7 @@ void twins_divide_table(struct database_reader *reader)
         return;
     uint64_t buffers = span_of(twins->left) / step->buffer_rows;
     twins->stretch = step->buffer_rows / FIRST_STRETCHES_PER_BUFFER + 1;
-    while (buffers >= LEAST_BUFFERS_TO_DIVIDE && twins->readers < MIN(step->threads, buffers) &&
+    while (buffers >= LEAST_BUFFERS_TO_DIVIDE && twins->readers < MIN(twins_wanted(reader), buffers) &&
            open_twin(reader, twins->readers))
         deal_stretch(twins, twins->list[twins->readers++]);
     reader->started = twins->readers > 0;

@@ -37,7 +37,7 @@ static void a_table_keeps_its_order_however_its_ids_and_rows_are_spread(void **s
     for (size_t i = 0; i < WEIR_COUNT(tables); i++) {
         create(fixture, journals[i % 2], FORMAT("CREATE TABLE t(id INTEGER PRIMARY KEY, v TEXT); %s", tables[i]));
         const char *expected = FORMAT("id,v\n%s", sqlite_rows(fixture, "a.db", "SELECT id || ',' || v FROM t"));
-        for (unsigned threads = 2; threads <= 5; threads += 3) {
+        for (unsigned threads = 2; threads <= 20; threads += 9) {
             run_on_threads(fixture, "buffer_rows: 50, " EXPORT("table: t"), threads);
             assert_string_equal(read_file(fixture, "out.csv"), expected);
         }
@@ -181,6 +181,35 @@ static void one_keys_many_rows_stay_within_the_budget(void **state)
         FORMAT("Id,v\n%s", sqlite_rows(fixture, "a.db", "SELECT id || ',' || v FROM t ORDER BY id, v")));
 }
 
+static void running_out_of_memory_gives_the_rows_or_an_error(void **state)
+{
+    struct fixture *fixture = *state;
+    struct fault_plan *faults = &fixture->host->memory_faults;
+    struct weir_error error;
+    create(fixture, "WAL", VERSIONED_TABLE);
+    const char *flow = "buffer_rows: 200, components: {a: {type: db_source, connection: db, table: t}, "
+                       "find: {type: lookup, input: a, connection: db, table: t, keys: {id: id}, columns: {again: id}, "
+                       "cache: partial}, "
+                       "total: {type: aggregate, input: find, columns: {n: sum(again)}}, "
+                       "out: {type: csv_destination, input: total, path: out.csv}}";
+    struct weir_project *project =
+        weir_project_from_text(fixture->host, "flow.yaml", project_on(fixture, DATABASE, flow), &error);
+    for (uint64_t operation = 1, operations = 1; operation <= operations; operation += 3) {
+        size_t used = memory_used(fixture->memory);
+        unlink("out.csv");
+        *faults = (struct fault_plan){.fail_at = operation};
+        struct weir_run *run = weir_run_start(project, &(struct weir_run_options){.threads = 2}, &error);
+        bool succeeded = run && weir_run_wait(run, -1) == WEIR_SUCCEEDED;
+        weir_run_free(run);
+        faults->fail_at = 0;
+        operations = succeeded ? faults->operations : UINT64_MAX;
+        assert_int_equal(memory_used(fixture->memory), used);
+        if (succeeded)
+            assert_string_equal(read_file(fixture, "out.csv"), "n\n500500\n");
+    }
+    weir_project_free(project);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +221,7 @@ int main(void)
         FIXTURE_TEST(a_query_is_asked_for_keys_with_its_parameters_bound),
         FIXTURE_TEST(buffers_are_asked_for_together_unless_a_merge_waits),
         FIXTURE_TEST(one_keys_many_rows_stay_within_the_budget),
+        FIXTURE_TEST(running_out_of_memory_gives_the_rows_or_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
