@@ -54,7 +54,7 @@ struct lookup_state {
     bool input_ended, may_hold_back;
     struct backlog *backlog;
     struct probe_group *gathering;
-    uint32_t group_size;
+    uint32_t group_size, usual_rows; /* in batches for the next group, and in rows of the last */
     unsigned probing;
     struct probe_group *first_probed, *last_probed; /* those whose rows are still to be written */
 };

@@ -170,8 +170,17 @@ static enum claim claim_probing(struct lookup_state *state, struct lookup_task *
     job->job = LOOKUP_PROBES;
     job->group = group;
     state->rows_begun += rows;
+    state->usual_rows = rows;
     state->probing++;
     return group ? CLAIM_TASK : CLAIM_FAILED;
+}
+
+/* On many threads with a small budget, not all of them can probe at once. */
+static bool may_probe_more(const struct step *step)
+{
+    const struct lookup_state *state = step->state;
+    size_t bytes = (size_t)state->probing * state->usual_rows * PROBING_BYTES_PER_ROW;
+    return state->probing < step->threads && bytes <= step_allowance(step) / 6;
 }
 
 static bool is_gathered(const struct step *step, const struct probe_group *group)
@@ -247,7 +256,7 @@ enum claim lookup_claim(struct step *step, struct task *task)
         return claim;
     if (state->first_probed)
         return claim_writing(step, task);
-    if (state->probing == step->threads)
+    if (!may_probe_more(step))
         return CLAIM_WAIT;
     if (!state->backlog && !state->gathering && state->rows_begun >= backlog_threshold(state->reference) &&
         state->may_hold_back && !(state->backlog = backlog_create(step, state->reference, &task->error)))

@@ -170,7 +170,7 @@ static bool write_pairings(struct step *step, struct task *task)
     bool ok = reserve_answers(&answers, step->buffers, job->rows);
     if (ok && !job->pairings)
         add_row_for_row(&answers, job);
-    for (size_t i = 0; ok && i < job->pairing_count; i++)
+    for (size_t i = 0; ok && job->pairings && i < job->pairing_count; i++)
         ok = add_pairing(&answers, &config->reference.recipe.shape, job->pairings[i], &heap, &task->error);
     ok = ok && lookup_emit(step, task, &answers);
     weir_free(answers.found);

@@ -8,10 +8,12 @@
 #include "lookup/recent_keys.h"
 
 #include "base/block_pool.h"
+#include "columns/gather.h"
 #include "hashing/index_layout.h"
 
 enum {
-    SHARDS_PER_THREAD = 16, MOST_SHARDS = 128,
+    SHARDS_PER_THREAD = 16,
+    MOST_SHARDS = 128,
     MOST_JOINED_SIZE = 16 * 1024,
     PREFETCH_AHEAD = 8,
     AGE_GROUPS = 64,
@@ -28,6 +30,7 @@ struct shard_block {
         uint32_t *slots; /* 0 is empty */
     };
     uint32_t slot_count, count;
+    uint32_t since;                /* no entry's tick is before this */
     uint32_t start, end, capacity; /* of the entries */
 };
 
@@ -46,7 +49,8 @@ struct recent_keys {
 struct recent_keys *recent_keys_create(struct step *step, size_t max_memory)
 {
     uint32_t shard_count = 1;
-    while (shard_count < MIN(SHARDS_PER_THREAD * step->threads, MOST_SHARDS) && max_memory / shard_count >= 2 * LEAST_SHARD_BYTES)
+    while (shard_count < MIN(SHARDS_PER_THREAD * step->threads, MOST_SHARDS) &&
+           max_memory / shard_count >= 2 * LEAST_SHARD_BYTES)
         shard_count *= 2;
     struct recent_keys *recent = weir_alloc(step->memory, sizeof *recent + shard_count * sizeof *recent->shards);
     if (!recent)
@@ -110,25 +114,24 @@ static char *append(struct shard_block *block, uint64_t hash, uint32_t size)
 
 /* Entries fall into groups by age. Those above one group go, and so do the first bytes of that one. */
 struct eviction {
-    uint32_t now, ticks_per_group, group, bytes;
+    uint32_t now, shift, group, bytes;
 };
 
 static uint32_t age_group(const struct eviction *eviction, const char *entry)
 {
-    return (eviction->now - load_uint32(entry)) / eviction->ticks_per_group;
+    return (eviction->now - load_uint32(entry)) >> eviction->shift;
 }
 
 static struct eviction plan_eviction(const struct shard_block *block, uint32_t now, size_t kept_bytes)
 {
-    struct eviction eviction = {.now = now, .ticks_per_group = 1, .group = UINT32_MAX};
+    struct eviction eviction = {.now = now, .group = UINT32_MAX};
     if (block->end - block->start <= kept_bytes)
         return eviction;
-    uint32_t oldest = 0, bytes[AGE_GROUPS] = {0};
+    uint32_t bytes[AGE_GROUPS] = {0};
+    while ((now - block->since) >> eviction.shift >= AGE_GROUPS)
+        eviction.shift++;
     for (uint32_t at = block->start; at < block->end; at += size_with_tick(entry_in(block, at)))
-        oldest = MAX(oldest, age_group(&eviction, block->bytes + at));
-    eviction.ticks_per_group = oldest / AGE_GROUPS + 1;
-    for (uint32_t at = block->start; at < block->end; at += size_with_tick(entry_in(block, at)))
-        bytes[age_group(&eviction, block->bytes + at)] += size_with_tick(entry_in(block, at));
+        bytes[MIN(age_group(&eviction, block->bytes + at), AGE_GROUPS - 1U)] += size_with_tick(entry_in(block, at));
     for (eviction.group = 0; bytes[eviction.group] <= kept_bytes; eviction.group++)
         kept_bytes -= bytes[eviction.group];
     eviction.bytes = bytes[eviction.group] - (uint32_t)kept_bytes;
@@ -164,15 +167,19 @@ static bool move_shard(struct shard *shard, struct weir_memory *memory, size_t n
         return false;
     }
     struct eviction eviction = plan_eviction(&old, shard->now, (size_t)(block->capacity - block->start) / 4 * 3);
+    uint32_t oldest = 0;
     for (uint32_t at = old.start, size; at < old.end; at += size) {
         struct entry entry = entry_in(&old, at);
         uint32_t group = age_group(&eviction, old.bytes + at);
         size = size_with_tick(entry);
-        if (group == eviction.group && eviction.bytes)
+        if (group == eviction.group && eviction.bytes) {
             eviction.bytes -= MIN(eviction.bytes, size);
-        else if (group <= eviction.group && block->count + 1 < block->slot_count / 2)
-            memcpy(append(block, hash_key_hash(&entry.key), size), old.bytes + at, size);
+        } else if (group <= eviction.group && block->count + 1 < block->slot_count / 2) {
+            copy_with_slack(append(block, hash_key_hash(&entry.key), size), old.bytes + at, size);
+            oldest = MAX(oldest, shard->now - load_uint32(old.bytes + at));
+        }
     }
+    block->since = shard->now - oldest;
     *evictions += old.count - block->count;
     weir_free(old.bytes);
     return true;

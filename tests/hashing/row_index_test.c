@@ -106,7 +106,7 @@ static void check_every_key(const struct trial *trial, const struct row_index *i
 static void assert_same_piece(const struct piece *swept, const struct piece *found)
 {
     assert_int_equal(!swept, !found);
-    if (!swept)
+    if (!swept || !found)
         return;
     assert_null(found->next);
     assert_int_equal(swept->count, found->count);
