@@ -60,6 +60,7 @@ struct text_reader {
     uint64_t offset, bytes_of_earlier_files;
     bool has_begun_file, has_cut_last_block, has_cut_blindly;
     atomic_size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
+    size_t most_window;
     struct weir_text probe;
 
     /* For deliver. */

@@ -4,6 +4,9 @@
 #define LEAST_WINDOW (2 * KILOBYTE)
 #define MOST_WINDOW MEGABYTE
 
+/* A block is up to three windows long, so a small budget keeps the window narrower. */
+enum { BUFFERS_PER_WINDOW = 4 };
+
 /* The window is halved this often, so that one long row does not keep all later blocks large. */
 enum { BLOCKS_TO_NARROWING = 64 };
 
@@ -16,6 +19,7 @@ bool text_source_open(struct step *step, struct weir_error *error)
     const struct text_source *source = step->config;
     *(struct text_reader *)step->state =
         (struct text_reader){.window = LEAST_WINDOW,
+                             .most_window = MIN(BUFFERS_PER_WINDOW * step->buffer_bytes, MOST_WINDOW),
                              .probe.memory = step->memory,
                              .unfinished.memory = step->buffers,
                              .guard = {&source->order, step_output_schema(step, 0), step->buffers}};
@@ -25,7 +29,7 @@ bool text_source_open(struct step *step, struct weir_error *error)
 
 static void set_window(struct text_reader *reader, size_t window)
 {
-    reader->window = MAX(MIN(window, MOST_WINDOW), LEAST_WINDOW);
+    reader->window = MAX(MIN(window, reader->most_window), LEAST_WINDOW);
 }
 
 static void widen_window(struct text_reader *reader)
@@ -36,7 +40,7 @@ static void widen_window(struct text_reader *reader)
 void text_reader_note_cut_row(struct text_reader *reader, size_t length)
 {
     /* No window would show the end of so long a row, and a wide one makes every block large. */
-    if (length > MOST_WINDOW)
+    if (length > reader->most_window)
         set_window(reader, LEAST_WINDOW);
     else
         widen_window(reader);
@@ -101,7 +105,7 @@ static bool find_cut(struct text_reader *reader, struct text_block *block, size_
         if (*more > 0)
             return true;
         block->is_last = window.length < wanted;
-        if (block->is_last || wanted == MOST_WINDOW || layout->lacks_line_ends) {
+        if (block->is_last || wanted == reader->most_window || layout->lacks_line_ends) {
             reader->has_cut_blindly = !block->is_last && !layout->lacks_line_ends;
             /* Even a blind cut must not part a CR from its LF. */
             *more = block->is_last ? window.length : window.bytes[0] == '\n';
@@ -190,9 +194,9 @@ enum claim text_source_claim(struct step *step, struct task *task)
         return block->file ? CLAIM_TASK : CLAIM_FAILED;
     }
     enum claim claim = reader->file ? CLAIM_TASK : begin_next_file(step, &task->error);
-    if (claim != CLAIM_TASK)
-        return claim;
     struct reading_file *file = reader->file;
+    if (claim != CLAIM_TASK || !file)
+        return claim;
     if (has_enough_under_way(step))
         return CLAIM_WAIT;
     *block = (struct text_block){.file = file, .text.memory = step->buffers, .is_first = !reader->has_begun_file};

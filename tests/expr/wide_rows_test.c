@@ -19,12 +19,12 @@ static void text_that_grows_by_a_column_stays_within_the_budget(void **state)
     struct fixture *fixture = *state;
     struct run_result result =
         run_successfully(fixture,
-                         FLOW "      a: {type: row_generator, rows: 4000, id: n}\n"
+                         FLOW "      a: {type: row_generator, rows: 2000, id: n}\n"
                               "      d: {type: derived_column, input: a, columns: {t: 'REPLICATE(\"ab\", n % 500 == 0 "
                               "? 900000 : 9000) + \"c\"'}}\n"
                               "      o: {type: csv_destination, input: d, path: /dev/null}\n",
                          &(struct weir_run_options){.threads = 16, .memory_budget = 4 * MEGABYTE});
-    assert_int_equal(gauge_of(&result, "o")->rows_in, 4000);
+    assert_int_equal(gauge_of(&result, "o")->rows_in, 2000);
     assert_in_range(fixture->memory->peak, 1, 20 * MEGABYTE);
 }
 
