@@ -38,7 +38,7 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
                 weir_count_label(streamed).text));
     else
         return;
-    offer_mode(exam, lookup, "partial", "keeps only the keys that are asked for");
+    offer_mode(exam, lookup, "partial", "keeps only the keys that are asked for, and pays if those are few");
     add_fix(exam,
             spills ? "if both sides can come in key order, use a Merge Join, which holds neither"
                    : "if misses are not needed and order is free, swap the sides: stream the large table, and cache "

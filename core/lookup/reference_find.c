@@ -53,12 +53,24 @@ static bool recall_recent(struct inquiry *inquiry)
                             inquiry->is_known, matches->pieces))
         return false;
     keep_unknown(inquiry);
+    count_add(&inquiry->reference->hits, inquiry->extracted->rows - inquiry->keys.count);
     return true;
+}
+
+/* Replacing a key costs about as much as a hit saves. So a cache that drops more than it answers takes only some of the
+ * keys, which is enough for it to find those that do come back. */
+static bool is_worth_remembering(struct reference *reference)
+{
+    enum { OFFERS_FOR_ONE_TAKEN = 8 };
+    return count_read(&reference->evictions) <= count_read(&reference->hits) ||
+           count_add(&reference->offers, 1) % OFFERS_FOR_ONE_TAKEN == 0;
 }
 
 static bool remember(struct inquiry *inquiry)
 {
-    const struct reference *reference = inquiry->reference;
+    struct reference *reference = inquiry->reference;
+    if (!is_worth_remembering(reference))
+        return true;
     struct piece **found = inquiry_array(inquiry, inquiry->keys.count, sizeof *found);
     if (!found)
         return false;
@@ -67,6 +79,7 @@ static bool remember(struct inquiry *inquiry)
     uint64_t evictions = 0;
     bool ok = recent_keys_add(reference->recent, &inquiry->keys, found, reference_recent_limit(reference), &evictions,
                               &inquiry->task->error);
+    count_add(&reference->evictions, evictions);
     step_count(reference->step, WEIR_CACHE_EVICTIONS, evictions);
     return ok;
 }

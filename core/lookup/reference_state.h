@@ -9,9 +9,10 @@ struct reference {
     struct step *step;
     const struct reference_plan *plan;
     struct database_reader *reader;
-    struct row_index *index;    /* NULL when the database is asked for each key */
-    struct recent_keys *recent; /* NULL unless the cache is partial */
-    bool *descends;             /* for each worker: in which direction it last asked the database for keys */
+    struct row_index *index;              /* NULL when the database is asked for each key */
+    struct recent_keys *recent;           /* NULL unless the cache is partial */
+    shared_count hits, evictions, offers; /* of a partial cache; an offer is a batch of keys to remember */
+    bool *descends;                       /* for each worker: in which direction it last asked the database for keys */
 
     enum reference_stage stage;
     struct cache *cache;

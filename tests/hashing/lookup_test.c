@@ -204,7 +204,7 @@ static void a_partial_cache_remembers_misses_and_keeps_to_its_size(void **state)
     assert_int_equal(counters[WEIR_REFERENCE_ROWS], 100);
 
     struct run_result tight = run_generated(fixture, input, "rows: 100", PARTIAL "100KB", 0);
-    assert_true(gauge_of(&tight, "find")->counters[WEIR_CACHE_EVICTIONS] > 40000);
+    assert_in_range(gauge_of(&tight, "find")->counters[WEIR_CACHE_EVICTIONS], 1000, 25000);
     assert_string_equal(read_file(fixture, "out.csv"), "n,s\n50000,50500\n");
 }
 
@@ -224,6 +224,21 @@ static void a_partial_cache_drops_the_least_recently_used(void **state)
     assert_int_equal(gauge->counters[WEIR_CACHE_MISSES], 25000 + 200);
     assert_true(gauge->counters[WEIR_CACHE_EVICTIONS] > 20000);
     assert_true(gauge->peak_bytes < (100 + 150) * KILOBYTE); /* with the reference's own index */
+}
+
+static void a_partial_cache_that_was_of_no_use_still_learns_new_keys(void **state)
+{
+    struct run_result result =
+        run_successfully(*state,
+                         "weir: 1\nflows:\n  main:\n    buffer_rows: 100\n    components:\n"
+                         "      a: {type: row_generator, rows: 100000}\n"
+                         "      keyed: {type: derived_column, input: a, columns: {k: 'Id > 50000 ? Id % 301 : Id'}}\n"
+                         "      r: {type: row_generator, id: rid, rows: 1000}\n"
+                         "      find: {type: lookup, input: keyed, reference: r, " PARTIAL "100KB}\n",
+                         &(struct weir_run_options){.threads = 1});
+    const uint64_t *counters = gauge_of(&result, "find")->counters;
+    assert_in_range(counters[WEIR_CACHE_EVICTIONS], 1000, 10000);
+    assert_in_range(counters[WEIR_CACHE_HITS], 40000, 50000);
 }
 
 static void watermarks_pass_on_both_outputs(void **state)
@@ -257,6 +272,7 @@ int main(void)
         FIXTURE_TEST(wide_matches_are_written_a_buffer_at_a_time),
         FIXTURE_TEST(a_partial_cache_remembers_misses_and_keeps_to_its_size),
         FIXTURE_TEST(a_partial_cache_drops_the_least_recently_used),
+        FIXTURE_TEST(a_partial_cache_that_was_of_no_use_still_learns_new_keys),
         FIXTURE_TEST(watermarks_pass_on_both_outputs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
