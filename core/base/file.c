@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define WRITE_BACK_BYTES (4 * MEGABYTE)
@@ -83,6 +84,17 @@ void file_close(struct file *file)
     close(file->descriptor);
     file->host->open_files--;
     weir_free(file);
+}
+
+/* The system gives out the lowest number that is free. */
+bool descriptors_are_plentiful(void)
+{
+    int lowest = open("/", O_PATH | O_CLOEXEC);
+    if (lowest < 0)
+        return false;
+    close(lowest);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)lowest < limit.rlim_cur / 4;
 }
 
 const char *file_name(const struct file *file)

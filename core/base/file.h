@@ -15,6 +15,8 @@ struct file *file_create_spill(struct weir_host *host, const char *folder, struc
 struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error);
 /* Accepts NULL. */
 void file_close(struct file *file);
+/* Whether a file may be opened only for speed. Such files take at most a quarter of what the process may have open. */
+bool descriptors_are_plentiful(void);
 
 const char *file_name(const struct file *file);
 /* Only a regular file has a size and takes the _at calls. */

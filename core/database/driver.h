@@ -183,8 +183,8 @@ struct database_driver {
     bool (*is_isolated)(struct database_reader *reader);
     /* Whether a search by reader->keys finds all that weir's comparison would. */
     bool (*can_probe)(struct database_reader *reader);
-    /* Optional. Connects a new twin so that it sees just what `first` does, if that can be done. */
-    bool (*connect_twin)(struct database *twin, struct database *first);
+    /* Optional. Connects a new twin so that it sees just what `first` does, if that can be done in `room` bytes. */
+    bool (*connect_twin)(struct database *twin, struct database *first, size_t room);
     /* Optional. The ids of all the rows, if they are read in the order of those. */
     bool (*find_row_ids)(struct database_reader *reader, struct row_id_range *ids);
     /* Starts on all the rows, or, again and again, on those in reader->range or with these extracted keys. */

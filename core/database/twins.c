@@ -9,10 +9,11 @@
  * Each twin holds the next chunk of its stretch. Fetching takes them in turn, and the task that gets a chunk then fills
  * that twin again, in its work phase. Stretches are sized to make one chunk. One that makes more keeps the turn until
  * it ends, so uneven ids or rows cost speed at worst. */
+#include "base/file.h"
 #include "database/driver.h"
 
 /* A connection has its own copy of the schema, and of some pages. */
-#define LEAST_ALLOWANCE_PER_TWIN (2 * MEGABYTE)
+#define LEAST_TWIN_BYTES (512 * KILOBYTE)
 
 enum { LEAST_BUFFERS_TO_DIVIDE = 4, FIRST_STRETCHES_PER_BUFFER = 8 };
 
@@ -52,11 +53,15 @@ void twins_close(struct database_reader *reader)
     }
 }
 
+static size_t room_for_twin(const struct database_reader *reader)
+{
+    return step_allowance(reader->step) / 4 / twins_wanted(reader);
+}
+
 static bool may_have_twins(const struct database_reader *reader)
 {
-    const struct step *step = reader->step;
     return reader->database->driver->connect_twin && !reader->twins.are_refused && !reader->database->ran_sql &&
-           step->threads > 1 && step_allowance(step) / twins_wanted(reader) >= LEAST_ALLOWANCE_PER_TWIN;
+           reader->step->threads > 1 && room_for_twin(reader) >= LEAST_TWIN_BYTES && descriptors_are_plentiful();
 }
 
 /* With the database locked. The reader does without those that cannot be had, whatever the reason. */
@@ -72,7 +77,7 @@ static bool open_twin(struct database_reader *reader, unsigned place)
     copy->database = database_create(first->session, first->address, &copy->arena);
     copy->cursor = weir_arena_alloc(&copy->arena, 1, first->driver->cursor_size);
     copy->stands_alone = true;
-    if (copy->arena.exhausted || !first->driver->connect_twin(copy->database, first)) {
+    if (copy->arena.exhausted || !first->driver->connect_twin(copy->database, first, room_for_twin(reader))) {
         close_twin(twin);
         reader->twins.are_refused = true;
         return false;

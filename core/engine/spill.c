@@ -1,65 +1,51 @@
 #include "engine/spill.h"
 
-#include "base/file.h"
+#include "base/lanes.h"
 #include "columns/batch_codec.h"
 #include "engine/machine.h"
 #include "engine/step.h"
 
 #include <lz4.h>
-#include <pthread.h>
 
 /* Compressing costs more time than it saves while the system only caches what is written. By default Linux starts
  * on the disk at a tenth of its memory. */
 enum { CACHED_PART_OF_MEMORY = 10 };
 #define LEAST_DISCARDED_BLOCK (16 * KILOBYTE)
-enum { LZ4_ACCELERATION = 4, MOST_LANES = 16 };
+enum { LZ4_ACCELERATION = 4 };
 
 /* Stands before each block. The sizes are equal if it is not compressed. */
 struct block_head {
     uint32_t stored_size, size;
 };
 
-/* The system lets one thread at a time write to a file, so a writer that finds a lane taken goes on to the next. */
-struct lane {
-    pthread_mutex_t lock;
-    struct file *file; /* NULL until it is needed */
-    uint64_t end;
-};
-
 struct spill {
     struct step *step;
     shared_count written;
     uint64_t compressed_from;
-    struct lane lanes[MOST_LANES];
+    struct lanes lanes;
 };
-
-static bool open_lane(const struct spill *spill, struct lane *lane, struct weir_error *error)
-{
-    if (!lane->file)
-        lane->file = file_create_spill(spill->step->host, spill->step->temp_dir, error);
-    return lane->file != NULL;
-}
 
 struct spill *spill_create(struct step *step, struct weir_error *error)
 {
     struct spill *spill = weir_alloc(step->buffers, sizeof *spill);
     if (!spill)
         return NULL;
-    *spill = (struct spill){.step = step, .compressed_from = machine_memory(step->host) / CACHED_PART_OF_MEMORY};
-    for (size_t i = 0; i < MOST_LANES; i++)
-        pthread_mutex_init(&spill->lanes[i].lock, NULL);
-    if (open_lane(spill, spill->lanes, error))
+    *spill = (struct spill){.step = step,
+                            .compressed_from = machine_memory(step->host) / CACHED_PART_OF_MEMORY,
+                            .lanes = lanes_start(step->host, step->temp_dir)};
+    struct lane *first = lanes_enter(&spill->lanes, error);
+    if (first) {
+        lane_leave(first);
         return spill;
+    }
     spill_free(spill);
     return NULL;
 }
 
 void spill_free(struct spill *spill)
 {
-    for (size_t i = 0; spill && i < MOST_LANES; i++) {
-        file_close(spill->lanes[i].file);
-        pthread_mutex_destroy(&spill->lanes[i].lock);
-    }
+    if (spill)
+        lanes_clear(&spill->lanes);
     weir_free(spill);
 }
 
@@ -70,7 +56,7 @@ static struct spill_block block_after(struct block_head head, unsigned lane, uin
 
 static struct file *file_of(const struct spill *spill, const struct spill_block *block)
 {
-    return spill->lanes[block->place % MOST_LANES].file;
+    return spill->lanes.list[block->place % MOST_LANES].file;
 }
 
 static uint64_t offset_of(const struct spill_block *block)
@@ -78,27 +64,17 @@ static uint64_t offset_of(const struct spill_block *block)
     return block->place / MOST_LANES;
 }
 
-static unsigned lock_lane(struct spill *spill, uint64_t written)
-{
-    for (unsigned index = 0; index < MOST_LANES; index++)
-        if (pthread_mutex_trylock(&spill->lanes[index].lock) == 0)
-            return index;
-    unsigned index = (unsigned)(written / KILOBYTE % MOST_LANES);
-    pthread_mutex_lock(&spill->lanes[index].lock);
-    return index;
-}
-
 static bool store(struct spill *spill, const void *bytes, struct block_head head, struct spill_block *block,
                   struct weir_error *error)
 {
     step_count_spilled(spill->step, head.stored_size);
-    unsigned index = lock_lane(spill, count_add(&spill->written, head.stored_size));
-    struct lane *lane = &spill->lanes[index];
-    *block = block_after(head, index, lane->end);
-    bool stored = open_lane(spill, lane, error) && file_write_at(lane->file, &head, sizeof head, lane->end, error) &&
-                  file_write_at(lane->file, bytes, head.stored_size, offset_of(block), error);
-    lane->end = offset_of(block) + head.stored_size;
-    pthread_mutex_unlock(&lane->lock);
+    count_add(&spill->written, head.stored_size);
+    struct lane *lane = lanes_enter(&spill->lanes, error);
+    if (!lane)
+        return false;
+    *block = block_after(head, (unsigned)(lane - spill->lanes.list), lane->size);
+    bool stored = lane_append(lane, &head, sizeof head, error) && lane_append(lane, bytes, head.stored_size, error);
+    lane_leave(lane);
     return stored;
 }
 

@@ -47,7 +47,7 @@ bool file_queue_has_room(const struct step *step, const struct file_queue *queue
     const struct source_files *files = &((const struct text_source *)step->config)->files;
     return queue->taken > 0 && queue->asked < files->count && files->bytes / files->count <= SMALL_FILE &&
            queue->asked - queue->taken < MIN(step->threads, MOST_FILES_AHEAD) &&
-           step_bytes(step) < 2 * step->threads * step->buffer_bytes;
+           step_bytes(step) < 2 * step->threads * step->buffer_bytes && descriptors_are_plentiful();
 }
 
 static struct reading_file *add_file(const struct step *step, struct file_queue *queue)

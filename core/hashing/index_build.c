@@ -117,7 +117,7 @@ static bool settle_segment(struct builder *builder, struct segment *segment, siz
     weir_free(builder->spare_block);
     builder->spare_block = segment->entries.bytes;
     segment->entries.bytes = NULL;
-    return scratch_write(&index->segment_file, entries, &segment->entries, builder->error);
+    return extent_write(&index->segment_file, entries, &segment->entries, builder->error);
 }
 
 static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct segment *segment)
@@ -209,7 +209,7 @@ static void count_built(struct row_index *index, uint32_t partition)
     struct run_list *runs = &index->runs;
     uint32_t quarter = quarter_of(runs, partition);
     if (++index->built_in_quarter[quarter] == quarter_start(runs, quarter + 1) - quarter_start(runs, quarter))
-        scratch_clear(&runs->files[quarter]);
+        lanes_clear(&runs->files[quarter]);
 }
 
 /* Called and returns with the lock held. */

@@ -14,8 +14,8 @@
 #pragma once
 
 #include "base/host.h"
+#include "hashing/extent.h"
 #include "hashing/row_index.h"
-#include "hashing/scratch_file.h"
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
 
@@ -67,7 +67,7 @@ struct run_list {
     struct run **runs; /* in row order; NULL where a batch had no rows */
     size_t count, capacity;
     uint32_t mask; /* of their partitions */
-    struct scratch_file files[RUN_QUARTERS];
+    struct lanes files[RUN_QUARTERS];
 };
 
 static inline uint32_t quarter_of(const struct run_list *list, uint32_t partition)
@@ -102,7 +102,7 @@ struct row_index {
     uint32_t next_partition, builders;
 
     atomic_uint built_in_quarter[RUN_QUARTERS];
-    struct scratch_file segment_file;
+    struct lanes segment_file;
 
     struct segment partitions[];
 };

@@ -38,7 +38,7 @@ struct index_sweep {
     atomic_uint next_partition;
     atomic_int free_sweepers;
     atomic_uint_fast64_t spilled;
-    struct scratch_file scratch;
+    struct lanes scratch;
 
     pthread_mutex_t lock;
     struct byte_heap kept; /* under the lock: the slices that are in memory */
@@ -73,7 +73,7 @@ struct index_sweep *index_sweep_create(const struct row_index *index, struct wei
                                   .segment_limit = most_bytes / 2 / sweepers,
                                   .batches = batches,
                                   .free_sweepers = (int)sweepers,
-                                  .scratch = scratch_start(index->options.host, index->options.temp_dir),
+                                  .scratch = lanes_start(index->options.host, index->options.temp_dir),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .kept.memory = memory};
     return sweep;
@@ -87,7 +87,7 @@ void index_sweep_clear(struct index_sweep *sweep)
     }
     byte_heap_clear(&sweep->kept);
     sweep->next_partition = 0;
-    scratch_rewind(&sweep->scratch);
+    lanes_rewind(&sweep->scratch);
 }
 
 void index_sweep_free(struct index_sweep *sweep)
@@ -95,7 +95,7 @@ void index_sweep_free(struct index_sweep *sweep)
     if (!sweep)
         return;
     index_sweep_clear(sweep);
-    scratch_clear(&sweep->scratch);
+    lanes_clear(&sweep->scratch);
     weir_free(sweep->batches);
     weir_free(sweep);
 }
@@ -120,7 +120,7 @@ static bool put_by(struct index_sweep *sweep, struct span bytes, struct extent *
     if (has_room)
         return extent->bytes && memcpy(extent->bytes, bytes.bytes, bytes.length);
     sweep->spilled += bytes.length;
-    return scratch_write(&sweep->scratch, bytes, extent, error);
+    return extent_write(&sweep->scratch, bytes, extent, error);
 }
 
 /* Gives the slice its start, and moves that past it. */

@@ -14,7 +14,7 @@ struct row_index *row_index_create(const struct row_index_options *options)
     index->is_plain = true;
     pthread_mutex_init(&index->lock, NULL);
     run_list_start(&index->runs, options, index->partition_mask);
-    index->segment_file = scratch_start(options->host, options->temp_dir);
+    index->segment_file = lanes_start(options->host, options->temp_dir);
     return index;
 }
 
@@ -47,7 +47,7 @@ void row_index_free(struct row_index *index)
     run_list_free(&index->runs);
     for (uint32_t partition = 0; partition <= index->partition_mask; partition++)
         free_partition(&index->partitions[partition]);
-    scratch_clear(&index->segment_file);
+    lanes_clear(&index->segment_file);
     pthread_mutex_destroy(&index->lock);
     weir_free(index);
 }
@@ -69,7 +69,7 @@ void run_list_start(struct run_list *list, const struct row_index_options *optio
 {
     *list = (struct run_list){.mask = mask};
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        list->files[quarter] = scratch_start(options->host, options->temp_dir);
+        list->files[quarter] = lanes_start(options->host, options->temp_dir);
 }
 
 struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
@@ -85,8 +85,8 @@ bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run
 {
     for (uint32_t quarter = 0; quarter < RUN_QUARTERS; quarter++) {
         uint32_t start = run->starts[quarter_start(list, quarter)], end = run->starts[quarter_start(list, quarter + 1)];
-        if (start < end && !scratch_write(&list->files[quarter], (struct span){run->bytes + start, end - start},
-                                          &run->quarters[quarter], error))
+        if (start < end && !extent_write(&list->files[quarter], (struct span){run->bytes + start, end - start},
+                                         &run->quarters[quarter], error))
             return false;
     }
     index->spilled += run->starts[list->mask + 1];
@@ -107,7 +107,7 @@ void run_list_free(struct run_list *list)
     list->runs = NULL;
     list->count = list->capacity = 0;
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        scratch_clear(&list->files[quarter]);
+        lanes_clear(&list->files[quarter]);
 }
 
 static bool fill_run(const struct row_index *index, struct run *run, const struct key_list *keys,

@@ -2,6 +2,7 @@
 #include "database/flows.h"
 
 #include <sqlite3.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define DATABASE "type: sqlite, path: a.db"
@@ -181,6 +182,41 @@ static void one_keys_many_rows_stay_within_the_budget(void **state)
         FORMAT("Id,v\n%s", sqlite_rows(fixture, "a.db", "SELECT id || ',' || v FROM t ORDER BY id, v")));
 }
 
+#define ROWS_TO_DIVIDE "CREATE TABLE t(v INTEGER PRIMARY KEY); " COUNT_TO(3000) "INSERT INTO t SELECT n FROM c"
+
+static uint64_t peak_of_export(struct fixture *fixture, unsigned threads, size_t budget)
+{
+    return run_successfully(fixture, project_on(fixture, DATABASE, "buffer_rows: 50, " EXPORT("table: t")),
+                            &(struct weir_run_options){.threads = threads, .memory_budget = budget})
+        .gauges->peak_bytes;
+}
+
+static void copies_of_a_large_schema_count_against_the_budget(void **state)
+{
+    struct fixture *fixture = *state;
+    create(fixture, "DELETE", FORMAT(ROWS_TO_DIVIDE "; CREATE TABLE large(v DEFAULT '%0*d')", (int)MEGABYTE, 0));
+    assert_true(peak_of_export(fixture, 8, 1024 * MEGABYTE) > 8 * MEGABYTE);
+    assert_true(peak_of_export(fixture, 8, 32 * MEGABYTE) < MEGABYTE);
+}
+
+/* A workbook opens files at the end, while the Lookup still has its connections. */
+static void connections_leave_descriptors_for_the_rest_of_the_flow(void **state)
+{
+    struct fixture *fixture = *state;
+    create(fixture, "WAL", ROWS_TO_DIVIDE);
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, usual.rlim_max}), 0);
+    const char *flow = "buffer_rows: 50, components: {a: {type: db_source, connection: db, table: t}, "
+                       "find: {type: lookup, input: a, connection: db, table: t, keys: {v: v}, cache: none}, "
+                       "out: {type: xlsx_destination, input: find, path: out.xlsx}}";
+    struct run_result result = run_project(fixture, project_on(fixture, DATABASE, flow),
+                                           &(struct weir_run_options){.threads = 16, .temp_dir = "."});
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_string_equal(result.messages, "");
+    assert_int_equal(gauge_of(&result, "out")->rows_in, 3000);
+}
+
 static void running_out_of_memory_gives_the_rows_or_an_error(void **state)
 {
     struct fixture *fixture = *state;
@@ -221,6 +257,8 @@ int main(void)
         FIXTURE_TEST(a_query_is_asked_for_keys_with_its_parameters_bound),
         FIXTURE_TEST(buffers_are_asked_for_together_unless_a_merge_waits),
         FIXTURE_TEST(one_keys_many_rows_stay_within_the_budget),
+        FIXTURE_TEST(copies_of_a_large_schema_count_against_the_budget),
+        FIXTURE_TEST(connections_leave_descriptors_for_the_rest_of_the_flow),
         FIXTURE_TEST(running_out_of_memory_gives_the_rows_or_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

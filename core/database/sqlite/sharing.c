@@ -75,12 +75,21 @@ static bool file_has_moved(const struct sqlite_link *link)
     return moved;
 }
 
-bool sqlite_connect_twin(struct database *twin, struct database *first)
+/* SQLite counts what it asks for, in small blocks, to which the allocator adds. */
+static size_t measure_schema(const struct sqlite_link *link)
+{
+    int used = 0, ignored = 0;
+    sqlite3_db_status(link->handle, SQLITE_DBSTATUS_SCHEMA_USED, &used, &ignored, 0);
+    return (size_t)used / 4 * 5;
+}
+
+bool sqlite_connect_twin(struct database *twin, struct database *first, size_t room)
 {
     const struct sqlite_link *link = sqlite_link_of(first);
     bool has_log = sqlite_uses_write_ahead_log(link);
+    size_t schema_bytes = measure_schema(link);
     if (first->session->mode == WEIR_INSPECT || sqlite3_txn_state(link->handle, "main") == SQLITE_TXN_NONE ||
-        (link->writing && !has_log))
+        (link->writing && !has_log) || schema_bytes + FIRST_CACHE_BYTES > room)
         return false;
     struct weir_error ignored;
     int64_t data_version = 0;
@@ -89,6 +98,8 @@ bool sqlite_connect_twin(struct database *twin, struct database *first)
         !sqlite_ask(twin, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, &ignored) || file_has_moved(link))
         return false;
     limit_cache(twin, FIRST_CACHE_BYTES);
+    sqlite_link_of(twin)->schema_bytes = schema_bytes;
+    memory_charge(twin->session->memory, schema_bytes);
     return !has_log || link->writing ||
            (ask_witness(link->witness, &data_version) && data_version == link->data_version);
 }
@@ -97,5 +108,5 @@ void sqlite_stop_sharing(struct database *database)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     dismiss_witness(link);
-    memory_charge(database->session->memory, -link->cache_bytes);
+    memory_charge(database->session->memory, -(link->cache_bytes + link->schema_bytes));
 }

@@ -21,7 +21,8 @@ struct sqlite_link {
 
     sqlite3_stmt *witness; /* on a handle of its own, it tells whether anyone has committed since this: */
     int64_t data_version;
-    size_t cache_bytes; /* the page cache's limit, which counts against the budget; 0 while it is SQLite's own */
+    size_t cache_bytes;  /* the page cache's limit, which counts against the budget; 0 while it is SQLite's own */
+    size_t schema_bytes; /* a twin's copy of the schema, which counts too */
 };
 
 static inline struct sqlite_link *sqlite_link_of(const struct database *database)
@@ -85,7 +86,7 @@ void sqlite_close_new_file(struct sqlite_link *link);
 
 /* Just before a flow's first read, so that twins can follow. */
 void sqlite_post_witness(struct database *database);
-bool sqlite_connect_twin(struct database *twin, struct database *first);
+bool sqlite_connect_twin(struct database *twin, struct database *first, size_t room);
 /* Before a probe: gives the reader's connection more pages, if it has used those that it has. */
 void sqlite_grow_cache(const struct database_reader *reader);
 /* Dismisses the witness, and gives back what the cache was charged. */
