@@ -57,7 +57,7 @@ struct block_pool *block_pool_create(void)
     if (!pool)
         return NULL;
     memset(pool, 0, size);
-    pthread_mutex_init(&pool->stock.lock, NULL);
+    pool->stock = PAGE_STOCK_EMPTY;
     pool->rack_count = count;
     for (size_t i = 0; i < count; i++)
         pthread_mutex_init(&pool->racks[i].lock, NULL);
@@ -233,7 +233,6 @@ void block_pool_destroy(struct block_pool *pool)
 {
     shed(pool, 0);
     stock_limit(&pool->stock, 0);
-    pthread_mutex_destroy(&pool->stock.lock);
     for (size_t i = 0; i < pool->rack_count; i++)
         pthread_mutex_destroy(&pool->racks[i].lock);
     free(pool);

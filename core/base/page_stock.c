@@ -62,19 +62,36 @@ static void *cut(struct page_stock *stock, size_t size)
     return (char *)extent + extent->size;
 }
 
-void *stock_take(struct page_stock *stock, size_t size)
+static void *take_stocked(struct page_stock *stock, size_t size)
 {
     pthread_mutex_lock(&stock->lock);
     void *pages = cut(stock, size);
     pthread_mutex_unlock(&stock->lock);
-    struct extent *fresh = pages ? NULL : pages_map(HUGE_PAGE);
+    return pages;
+}
+
+static void *take_fresh(struct page_stock *stock, size_t size)
+{
+    struct extent *fresh = pages_map(HUGE_PAGE);
     if (!fresh)
-        return pages;
+        return NULL;
     fresh->next = NULL; /* so that the system clears the page while the lock is free */
     pthread_mutex_lock(&stock->lock);
     insert(stock, fresh, HUGE_PAGE);
-    pages = cut(stock, size);
+    void *pages = cut(stock, size);
     pthread_mutex_unlock(&stock->lock);
+    return pages;
+}
+
+void *stock_take(struct page_stock *stock, size_t size)
+{
+    void *pages = take_stocked(stock, size);
+    if (pages)
+        return pages;
+    pthread_mutex_lock(&stock->system_lock);
+    if (!(pages = take_stocked(stock, size)))
+        pages = take_fresh(stock, size);
+    pthread_mutex_unlock(&stock->system_lock);
     return pages;
 }
 
@@ -85,9 +102,20 @@ void stock_add(struct page_stock *stock, void *pages, size_t size)
     pthread_mutex_unlock(&stock->lock);
 }
 
+static bool holds_more_than(struct page_stock *stock, size_t most)
+{
+    pthread_mutex_lock(&stock->lock);
+    bool holds_more = stock->bytes > most;
+    pthread_mutex_unlock(&stock->lock);
+    return holds_more;
+}
+
 void stock_limit(struct page_stock *stock, size_t most)
 {
+    if (!holds_more_than(stock, most))
+        return;
     struct extent *extent = NULL;
+    pthread_mutex_lock(&stock->system_lock);
     pthread_mutex_lock(&stock->lock);
     if (stock->bytes > most) {
         extent = stock->first;
@@ -99,4 +127,5 @@ void stock_limit(struct page_stock *stock, size_t most)
         next = extent->next;
         pages_unmap(extent, extent->size);
     }
+    pthread_mutex_unlock(&stock->system_lock);
 }

@@ -12,12 +12,17 @@
 void *pages_map(size_t size);
 void pages_unmap(void *pages, size_t size);
 
-/* Mapped pages that nobody uses. Start one as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
+/* Mapped pages that nobody uses. Start one as PAGE_STOCK_EMPTY. */
 struct page_stock {
+    /* Pages on their way from or to the system are on no account, so only one thread at a time has any. */
+    pthread_mutex_t system_lock;
     pthread_mutex_t lock;
     struct extent *first; /* by address */
     size_t bytes;
 };
+
+#define PAGE_STOCK_EMPTY                                                                                               \
+    ((struct page_stock){.system_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* At most a huge page, not zeroed; NULL when out of memory. */
 void *stock_take(struct page_stock *stock, size_t size);

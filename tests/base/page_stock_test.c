@@ -15,7 +15,7 @@ static void neighbours_join_in_any_order(void **state)
 {
     (void)state;
     enum { PARTS = 4 };
-    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct page_stock stock = PAGE_STOCK_EMPTY;
     char *parts[PARTS];
     for (size_t i = 0; i < PARTS; i++)
         parts[i] = stock_take(&stock, HUGE_PAGE / PARTS);
@@ -32,7 +32,7 @@ static void neighbours_join_in_any_order(void **state)
 static void past_its_limit_it_unmaps_only_what_is_unused(void **state)
 {
     (void)state;
-    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct page_stock stock = PAGE_STOCK_EMPTY;
     char *unused = stock_take(&stock, PAGE), *used = stock_take(&stock, PAGE);
     stock_add(&stock, unused, PAGE);
     stock_limit(&stock, HUGE_PAGE - PAGE);
@@ -81,7 +81,7 @@ static void no_page_is_lent_twice(void **state)
 {
     (void)state;
     enum { THREADS = 3 };
-    struct page_stock stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct page_stock stock = PAGE_STOCK_EMPTY;
     struct borrower borrowers[THREADS];
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++) {
@@ -95,12 +95,44 @@ static void no_page_is_lent_twice(void **state)
     stock_limit(&stock, 0);
 }
 
+struct crowd {
+    struct page_stock stock;
+    pthread_barrier_t start;
+};
+
+static void *take_one_page(void *argument)
+{
+    struct crowd *crowd = argument;
+    pthread_barrier_wait(&crowd->start);
+    return stock_take(&crowd->stock, PAGE);
+}
+
+static void threads_that_find_it_empty_share_one_huge_page(void **state)
+{
+    (void)state;
+    enum { THREADS = 16 };
+    struct crowd crowd = {.stock = PAGE_STOCK_EMPTY};
+    pthread_t threads[THREADS];
+    void *pages[THREADS];
+    pthread_barrier_init(&crowd.start, NULL, THREADS);
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, take_one_page, &crowd), 0);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], &pages[i]);
+    pthread_barrier_destroy(&crowd.start);
+    for (size_t i = 0; i < THREADS; i++)
+        stock_add(&crowd.stock, pages[i], PAGE);
+    assert_int_equal(crowd.stock.bytes, HUGE_PAGE);
+    stock_limit(&crowd.stock, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_join_in_any_order),
         cmocka_unit_test(past_its_limit_it_unmaps_only_what_is_unused),
         cmocka_unit_test(no_page_is_lent_twice),
+        cmocka_unit_test(threads_that_find_it_empty_share_one_huge_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
