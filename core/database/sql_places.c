@@ -1,9 +1,9 @@
 /* What each :name meets.
  *
- * SQLite converts a value for a comparison only if the other side is a column with a type. Anywhere else a number
- * never equals text and is less than all of it, so `count(*) > '5'` and `substr(code, 1, 3) = 123` quietly match
- * nothing. This reads SQL as a run of operands, with keywords and commas between them, and notes where a marker is
- * compared, and with what. It is no parser: whatever it does not follow stays PLACE_UNKNOWN, which is safe.
+ * SQLite converts a value for a comparison only if the other side is a cast or a column with a type. Anywhere else a
+ * number never equals text and is less than all of it, so `count(*) > '5'` and `substr(code, 1, 3) = 123` quietly
+ * match nothing. This reads SQL as a run of operands, with keywords and commas between them, and notes where a marker
+ * is compared, and with what. It is no parser: whatever it does not follow stays PLACE_UNKNOWN, which is safe.
  *
  * A name may be used before its AS, so the SQL is read twice, and the first time serves to collect such names. */
 #include "database/sql_tokens.h"
@@ -18,6 +18,7 @@ struct operand {
     const char *column;
     struct sql_marker *marker; /* if it is nothing but one, or a coalesce of one: */
     bool is_mixed;
+    bool is_cast;
 };
 
 struct alias {
@@ -94,8 +95,10 @@ static void settle(struct operand operand, enum sql_place place)
 static void meet(struct operand operand, struct operand other)
 {
     settle(operand, other.kind);
-    if (operand.marker)
-        operand.marker->columns[0] = other.column;
+    if (!operand.marker)
+        return;
+    operand.marker->columns[0] = other.column;
+    operand.marker->meets_cast = other.is_cast;
 }
 
 static void add_alias(struct reading *reading, const char *name, struct operand meaning)
@@ -171,6 +174,7 @@ static struct operand read_cast(struct reading *reading)
         : IS_WORD(reading->token, "INT", "INTEGER", "BIGINT", "REAL", "FLOAT", "DOUBLE", "NUMERIC", "DECIMAL")
             ? number
             : unknown;
+    result.is_cast = true;
     read_clauses(reading);
     return result;
 }
@@ -309,6 +313,7 @@ static void read_between(struct reading *reading, struct operand value)
     struct operand high = TAKE_WORD(reading, "AND") ? read_operand(reading) : unknown;
     meet(low, value);
     meet(high, value);
+    low.is_cast &= high.is_cast;
     meet(value, low.kind == high.kind ? low : unknown);
     if (value.marker)
         value.marker->columns[1] = high.column;

@@ -30,7 +30,9 @@ struct sql_marker {
     size_t offset;
     enum sql_place place;
     const char *columns[2];                 /* the names that the place rests on, or NULL; two for a BETWEEN */
+    bool meets_cast;                        /* which converts it, as a column with a type does */
     const struct weir_parameter *parameter; /* once it has been found */
+    bool is_number_field;                   /* else, for a command: SQLite is given that column as numbers */
 };
 
 /* SQL with a "?" for each :name, :"a name" or :[a name], and no semicolon at its end. */

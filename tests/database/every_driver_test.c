@@ -249,6 +249,7 @@ static void parameters_are_compared_as_what_they_are(void **state)
         succeeds(fixture, EXPORT("query: 'SELECT id FROM t WHERE id + 0 >= :nine AND id * 5 > :code AND "
                                  "substr(code, 1, 3) = :code AND price + 0 >= :price AND day >= :day'")),
         "id\n9\n");
+    fails(fixture, EXPORT("query: 'SELECT id FROM t WHERE coalesce(id, 0) < :who'"));
 }
 
 static void replace_never_cascades(void **state)

@@ -150,18 +150,19 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
 bool statement_bind_parameters(struct odbc_statement *statement, const struct sql_statement *sql,
                                struct weir_error *error)
 {
+    bool is_sqlite = odbc_link_of(statement->database)->product == PRODUCT_SQLITE;
     for (size_t i = 0; i < sql->marker_count; i++) {
         const struct weir_parameter *parameter = sql->markers[i].parameter;
         struct cell value = parameter_cell(parameter);
         struct database_column column = {0};
-        bool fits = odbc_link_of(statement->database)->product == PRODUCT_SQLITE
+        bool fits = is_sqlite
                         ? sqlite_parameter_cell(&sql->markers[i], &value, error)
                         : parameter->type.kind == WEIR_TEXT ||
                               odbc_column_for(statement->database, parameter->type, false, &statement->arena, &column);
         if (!fits || !statement_bind(statement, &column, &value, 1, error))
             return false;
     }
-    return true;
+    return !is_sqlite || sqlite_markers_fit_unseen(sql, error);
 }
 
 void statement_unbind(struct odbc_statement *statement)

@@ -28,7 +28,7 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
     struct odbc_inserter *inserter = writer->inserter;
     struct weir_text insert = {.memory = writer->arena.memory}, update = insert;
     if (!writer->write->table && odbc_link_of(writer->database)->product == PRODUCT_SQLITE &&
-        !sqlite_fit_command(writer, error))
+        !(sqlite_fit_command(writer, error) && sqlite_markers_fit_unseen(&writer->statement, error)))
         return false;
     if (writer->write->table)
         writer_add_insert(&insert, writer, 1);

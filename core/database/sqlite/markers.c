@@ -33,8 +33,17 @@ static bool fail_two_readings(const struct weir_parameter *parameter, struct wei
                      parameter->name, holds_truth(parameter) ? "a truth value" : "a number", parameter->name, other);
 }
 
-static bool fail_mismatch(const struct sql_marker *marker, bool is_number, struct weir_error *error)
+static bool is_bound_as_number(const struct sql_marker *marker)
 {
+    const struct weir_parameter *parameter = marker->parameter;
+    if (!parameter)
+        return marker->is_number_field;
+    return is_stored_as_number(parameter->type) || (has_two_readings(parameter) && marker->place == PLACE_NUMBER);
+}
+
+static bool fail_mismatch(const struct sql_marker *marker, struct weir_error *error)
+{
+    bool is_number = is_bound_as_number(marker);
     return weir_fail(error,
                      "SQLite would compare :%s, which is %s, with %s, and find the wrong rows; give it another %s, or "
                      "CAST one side",
@@ -42,9 +51,15 @@ static bool fail_mismatch(const struct sql_marker *marker, bool is_number, struc
                      marker->parameter && !marker->parameter->is_typed ? "value" : "type");
 }
 
-static bool fits_place(const struct sql_marker *marker, bool is_number, struct weir_error *error)
+static bool is_out_of_place(const struct sql_marker *marker)
 {
-    return marker->place != (is_number ? PLACE_TEXT : PLACE_NUMBER) || fail_mismatch(marker, is_number, error);
+    return !marker->meets_cast && marker->place == (is_bound_as_number(marker) ? PLACE_TEXT : PLACE_NUMBER);
+}
+
+/* Where the place rests on a column, as in coalesce(qty, ''), that column's type has the last word. */
+static bool fits_place(const struct sql_marker *marker, struct weir_error *error)
+{
+    return !is_out_of_place(marker) || marker->columns[0] || fail_mismatch(marker, error);
 }
 
 bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, struct weir_error *error)
@@ -56,31 +71,41 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
     if (has_two_readings(parameter) &&
         (marker->place == PLACE_UNKNOWN || (marker->place == PLACE_NUMBER && holds_truth(parameter))))
         return fail_two_readings(parameter, error);
-    bool becomes_number =
-        parameter->type.kind == WEIR_DECIMAL || (has_two_readings(parameter) && marker->place == PLACE_NUMBER);
-    if (becomes_number && !numeral_to_cell(cell->span, cell) && marker->place != PLACE_ANY)
+    if (is_bound_as_number(marker) && cell->tag == TAG_TEXT && !numeral_to_cell(cell->span, cell) &&
+        marker->place != PLACE_ANY)
         return weir_fail(error, ":%s has more digits than SQLite's numbers hold; round it, or make it text",
                          marker->name);
-    return fits_place(marker, cell->tag != TAG_TEXT, error);
+    return fits_place(marker, error);
 }
 
 bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error)
 {
     for (size_t i = 0; i < writer->target_count; i++) {
         struct database_target *target = &writer->targets[i];
-        const struct sql_marker *marker = &writer->statement.markers[i];
-        struct weir_type type =
-            target->parameter ? target->parameter->type : writer->write->schema.fields[target->field].type;
-        if (target->parameter ? !sqlite_parameter_cell(marker, &target->constant, error)
-                              : !fits_place(marker, is_stored_as_number(type) && type.precision <= FLOAT_DIGITS, error))
+        struct sql_marker *marker = &writer->statement.markers[i];
+        if (!target->parameter) {
+            struct weir_type type = writer->write->schema.fields[target->field].type;
+            marker->is_number_field = is_stored_as_number(type) && type.precision <= FLOAT_DIGITS;
+        }
+        if (target->parameter ? !sqlite_parameter_cell(marker, &target->constant, error) : !fits_place(marker, error))
             return false;
     }
     return true;
 }
 
+bool sqlite_markers_fit_unseen(const struct sql_statement *statement, struct weir_error *error)
+{
+    WEIR_EACH (marker, statement->markers, statement->marker_count)
+        if (is_out_of_place(marker))
+            return fail_mismatch(marker, error);
+    return true;
+}
+
 bool sqlite_marker_needs_columns(const struct sql_marker *marker)
 {
-    return marker->parameter && (has_two_readings(marker->parameter) || is_stored_as_number(marker->parameter->type));
+    const struct weir_parameter *parameter = marker->parameter;
+    return is_out_of_place(marker) ||
+           (parameter && (has_two_readings(parameter) || is_stored_as_number(parameter->type)));
 }
 
 bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_column *column,
@@ -88,12 +113,16 @@ bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_
 {
     const struct weir_parameter *parameter = marker->parameter;
     bool is_text = column && column->native == AFFINITY_TEXT;
+    bool has_type = column && column->native != AFFINITY_NONE && strcasecmp(column->type_name, "ANY") != 0;
+    if (is_out_of_place(marker))
+        return (has_type && is_stored_as_number(column->type) == is_bound_as_number(marker)) ||
+               fail_mismatch(marker, error);
     if (parameter->is_typed)
-        return !is_text || marker->place != PLACE_COLUMN || fail_mismatch(marker, true, error);
+        return !is_text || marker->place != PLACE_COLUMN || fail_mismatch(marker, error);
     bool suits;
     if (!column)
         suits = marker->place != PLACE_COLUMN;
-    else if (column->native == AFFINITY_NONE || strcasecmp(column->type_name, "ANY") == 0)
+    else if (!has_type)
         suits = false;
     else
         suits = is_text ? marker->place != PLACE_NUMBER : marker->place != PLACE_TEXT && !holds_truth(parameter);

@@ -9,8 +9,11 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
 /* For a command: gives the parameters their cells, and holds the columns against their places. */
 bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error);
 
-/* Whether what the parameter means may rest on the types of the marker's columns. */
+/* After either, for a driver that cannot look up the columns: refuses what only their types could excuse. */
+bool sqlite_markers_fit_unseen(const struct sql_statement *statement, struct weir_error *error);
+
+/* Whether what the marker means may rest on the types of its columns. */
 bool sqlite_marker_needs_columns(const struct sql_marker *marker);
-/* Holds the parameter against one of them, which is NULL if no table has it. */
+/* Holds the marker against one of them, which is NULL if no table has it. */
 bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_column *column,
                          struct weir_error *error);
