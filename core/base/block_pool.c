@@ -67,6 +67,7 @@ struct block_pool *block_pool_create(void)
 void block_pool_allow(struct block_pool *pool, size_t extra_bytes)
 {
     pool->extra_allowance = extra_bytes;
+    pool->stock.extra_turns = extra_bytes / (2 * HUGE_PAGE);
 }
 
 static struct rack *own_rack(struct block_pool *pool)

@@ -62,36 +62,48 @@ static void *cut(struct page_stock *stock, size_t size)
     return (char *)extent + extent->size;
 }
 
-static void *take_stocked(struct page_stock *stock, size_t size)
+static bool has_free_turn(const struct page_stock *stock)
 {
-    pthread_mutex_lock(&stock->lock);
-    void *pages = cut(stock, size);
-    pthread_mutex_unlock(&stock->lock);
-    return pages;
+    return stock->turns_taken <= stock->extra_turns;
 }
 
-static void *take_fresh(struct page_stock *stock, size_t size)
+/* A turn is spent without the lock. */
+static void begin_turn(struct page_stock *stock)
 {
-    struct extent *fresh = pages_map(HUGE_PAGE);
-    if (!fresh)
-        return NULL;
-    fresh->next = NULL; /* so that the system clears the page while the lock is free */
-    pthread_mutex_lock(&stock->lock);
-    insert(stock, fresh, HUGE_PAGE);
-    void *pages = cut(stock, size);
+    stock->turns_taken++;
     pthread_mutex_unlock(&stock->lock);
-    return pages;
+}
+
+static void end_turn(struct page_stock *stock)
+{
+    pthread_mutex_lock(&stock->lock);
+    stock->turns_taken--;
+    pthread_cond_broadcast(&stock->turn_ended);
+}
+
+static bool add_fresh_pages(struct page_stock *stock)
+{
+    begin_turn(stock);
+    struct extent *fresh = pages_map(HUGE_PAGE);
+    if (fresh)
+        fresh->next = NULL; /* so that the system clears the page now */
+    end_turn(stock);
+    if (fresh)
+        insert(stock, fresh, HUGE_PAGE);
+    return fresh != NULL;
 }
 
 void *stock_take(struct page_stock *stock, size_t size)
 {
-    void *pages = take_stocked(stock, size);
-    if (pages)
-        return pages;
-    pthread_mutex_lock(&stock->system_lock);
-    if (!(pages = take_stocked(stock, size)))
-        pages = take_fresh(stock, size);
-    pthread_mutex_unlock(&stock->system_lock);
+    void *pages;
+    pthread_mutex_lock(&stock->lock);
+    while (!(pages = cut(stock, size))) {
+        if (!has_free_turn(stock))
+            pthread_cond_wait(&stock->turn_ended, &stock->lock);
+        else if (!add_fresh_pages(stock))
+            break;
+    }
+    pthread_mutex_unlock(&stock->lock);
     return pages;
 }
 
@@ -102,30 +114,21 @@ void stock_add(struct page_stock *stock, void *pages, size_t size)
     pthread_mutex_unlock(&stock->lock);
 }
 
-static bool holds_more_than(struct page_stock *stock, size_t most)
-{
-    pthread_mutex_lock(&stock->lock);
-    bool holds_more = stock->bytes > most;
-    pthread_mutex_unlock(&stock->lock);
-    return holds_more;
-}
-
 void stock_limit(struct page_stock *stock, size_t most)
 {
-    if (!holds_more_than(stock, most))
-        return;
-    struct extent *extent = NULL;
-    pthread_mutex_lock(&stock->system_lock);
     pthread_mutex_lock(&stock->lock);
+    while (stock->bytes > most && !has_free_turn(stock))
+        pthread_cond_wait(&stock->turn_ended, &stock->lock);
     if (stock->bytes > most) {
-        extent = stock->first;
+        struct extent *extent = stock->first;
         stock->first = NULL;
         stock->bytes = 0;
+        begin_turn(stock);
+        for (struct extent *next; extent; extent = next) {
+            next = extent->next;
+            pages_unmap(extent, extent->size);
+        }
+        end_turn(stock);
     }
     pthread_mutex_unlock(&stock->lock);
-    for (struct extent *next; extent; extent = next) {
-        next = extent->next;
-        pages_unmap(extent, extent->size);
-    }
-    pthread_mutex_unlock(&stock->system_lock);
 }

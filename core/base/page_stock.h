@@ -14,15 +14,19 @@ void pages_unmap(void *pages, size_t size);
 
 /* Mapped pages that nobody uses. Start one as PAGE_STOCK_EMPTY. */
 struct page_stock {
-    /* Pages on their way from or to the system are on no account, so only one thread at a time has any. */
-    pthread_mutex_t system_lock;
     pthread_mutex_t lock;
     struct extent *first; /* by address */
     size_t bytes;
+
+    /* Pages on their way from or to the system are on no account, so threads take turns: one at a time, and as many
+     * more as the budget has room for. */
+    shared_count extra_turns;
+    unsigned turns_taken;
+    pthread_cond_t turn_ended;
 };
 
 #define PAGE_STOCK_EMPTY                                                                                               \
-    ((struct page_stock){.system_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER})
+    ((struct page_stock){.lock = PTHREAD_MUTEX_INITIALIZER, .turn_ended = PTHREAD_COND_INITIALIZER})
 
 /* At most a huge page, not zeroed; NULL when out of memory. */
 void *stock_take(struct page_stock *stock, size_t size);

@@ -10,6 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A thread needs memory of its own, and what the process may have beyond its budget is enough for only so many. */
+#define BUDGET_PER_THREAD (2 * MEGABYTE)
+enum { THREADS_BEYOND_BUDGET = 16 };
+
 static bool load(struct weir_host *host, const char *path, struct weir_text *text)
 {
     struct weir_error ignored;
@@ -71,7 +75,8 @@ void machine_fill_defaults(struct weir_host *host, struct weir_run_options *opti
         options->memory_budget = machine_memory(host) / 2;
     if (!options->threads)
         options->threads = usable_cores(host);
-    options->threads = MIN(options->threads, WEIR_MAX_THREADS);
+    uint64_t affordable = MAX(options->memory_budget / BUDGET_PER_THREAD, THREADS_BEYOND_BUDGET);
+    options->threads = (unsigned)MIN(MIN(options->threads, WEIR_MAX_THREADS), affordable);
     /* /tmp is often a memory file system, where spilling would free nothing. */
     const char *temporary = getenv("TMPDIR");
     if (!options->temp_dir)

@@ -82,6 +82,7 @@ static void no_page_is_lent_twice(void **state)
     (void)state;
     enum { THREADS = 3 };
     struct page_stock stock = PAGE_STOCK_EMPTY;
+    stock.extra_turns = 1;
     struct borrower borrowers[THREADS];
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++) {

@@ -55,6 +55,14 @@ static void a_good_run_is_silent_and_reports_its_figures(void **state)
     assert_true(rows_in == 3 && held == 3 && bytes > 0 && spilled == 0);
 }
 
+static void there_are_no_more_threads_than_the_budget_has_room_for(void **state)
+{
+    write_flow(*state, "3", "out.csv");
+    expect(*state, 0, "\"threads\": 16,", "weir run flow.yaml --threads 256 --memory 8MB --report -");
+    expect(*state, 0, "\"threads\": 32,", "weir run flow.yaml --threads 256 --memory 64MB --report -");
+    expect(*state, 0, "\"threads\": 256,", "weir run flow.yaml --threads 256 --memory 1GB --report -");
+}
+
 static void a_dry_run_writes_neither_a_file_nor_standard_output(void **state)
 {
     struct fixture *fixture = *state;
@@ -128,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_wrong_call_exits_with_2_and_says_why),
         FIXTURE_TEST(a_good_run_is_silent_and_reports_its_figures),
+        FIXTURE_TEST(there_are_no_more_threads_than_the_budget_has_room_for),
         FIXTURE_TEST(a_dry_run_writes_neither_a_file_nor_standard_output),
         FIXTURE_TEST(a_signal_leaves_the_destination_as_it_was),
         FIXTURE_TEST(a_signal_ends_a_run_whose_reader_has_stopped),
