@@ -9,6 +9,8 @@ enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64 };
 
 #define BLOCK_OVERHEAD 256 /* at least what the allocator adds to a block */
 
+#define MOST_DOUBLED_BYTES (128 * KILOBYTE)
+
 #define TOP_HALF (~(uint64_t)UINT32_MAX)
 /* A table of this many keys stays in the cache, even as one of many partitions. */
 #define FEW_KEYS 128
@@ -36,11 +38,12 @@ size_t key_table_bytes(const struct key_table *table)
     return table->capacity * table->record_size + slot_count_of(table) * sizeof *table->slots + table->heap.size;
 }
 
-/* Small blocks grow by copying, so they double. Large ones grow in place, so they take only a little more, in whole
- * huge pages. */
+/* Blocks grow by copying, so small ones double; larger ones take less, since the room that they leave unused is
+ * resident. The largest grow in place, so they take only a little more, in whole huge pages. */
 static size_t record_bytes_for(const struct key_table *table, size_t needed)
 {
-    size_t size = MAX(2 * (size_t)table->capacity, needed) * table->record_size;
+    size_t now = table->capacity * table->record_size;
+    size_t size = MAX(now + MAX(now / 4, MIN(now, MOST_DOUBLED_BYTES)), needed * table->record_size);
     if (size < HUGE_PAGE)
         return size;
     size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
