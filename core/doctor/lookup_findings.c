@@ -49,7 +49,8 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
 static void look_at_partial_cache(struct examination *exam, const struct weir_component *lookup)
 {
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, lookup);
-    if (gauge->counters[WEIR_CACHE_EVICTIONS] < ROWS_WORTH_A_FINDING || hit_percent(gauge) >= 50)
+    if (!gauge->counters[WEIR_CACHE_EVICTIONS] || gauge->counters[WEIR_CACHE_MISSES] < ROWS_WORTH_A_FINDING ||
+        hit_percent(gauge) >= 50)
         return;
     add_finding(exam, "cache_thrashes", lookup,
                 SAY("the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",

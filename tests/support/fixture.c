@@ -20,6 +20,8 @@ int fixture_set_up(void **state)
              getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     assert_non_null(mkdtemp(fixture->folder));
     assert_int_equal(chdir(fixture->folder), 0);
+    /* With no TZ, each mktime in libzip copies the zone's name anew, under a lock of libc's that TSan cannot see. */
+    setenv("TZ", ":/etc/localtime", 0);
     *state = fixture;
     return 0;
 }
