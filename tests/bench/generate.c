@@ -154,7 +154,7 @@ static const struct kind {
     {"rising", rising}, {"falling", falling}, {"shuffled", shuffled},   {"uniform", uniform},
     {"skewed", skewed}, {"money", money},     {"real", real},           {"timestamp", timestamp},
     {"words", words},   {"code", code},       {"each_code", each_code}, {"prefixed", prefixed},
-    {"cycle", cycle},   {"hot", hot}, {"inches", inches},
+    {"cycle", cycle},   {"hot", hot},         {"inches", inches},
 };
 
 struct column {
@@ -183,8 +183,9 @@ static const struct style {
     const char *name, *delimiter, *line_end;
     bool quoted, bare, ragged, fixed;
 } styles[] = {
-    {"plain", ",", "\n", .quoted = false}, {"quoted", ",", "\n", .quoted = true}, {"crlf", ",", "\r\n", .quoted = false},
-    {"bare", ",", "\n", .bare = true},     {"bars", "||", "\n", .quoted = false}, {"ragged", ",", "\n", .ragged = true},
+    {"plain", ",", "\n", .quoted = false},  {"quoted", ",", "\n", .quoted = true},
+    {"crlf", ",", "\r\n", .quoted = false}, {"bare", ",", "\n", .bare = true},
+    {"bars", "||", "\n", .quoted = false},  {"ragged", ",", "\n", .ragged = true},
     {"fixed", "", "\n", .fixed = true},
 };
 
