@@ -15,6 +15,7 @@ struct weir_memory {
     struct weir_host *host;
     struct weir_memory *parent;
     shared_count used, peak;
+    struct memory_budget *budget; /* on a run's account only; see reserve.h */
 };
 
 /* Makes the operation numbered `fail_at` (from 1) fail, and with `lasting` all after it. 0 is off. */
@@ -42,7 +43,7 @@ static inline size_t memory_used(const struct weir_memory *account)
     return count_read(&account->used);
 }
 
-/* Counts memory that a library holds. A negative amount, converted, gives it back. */
+/* Counts memory outside blocks; see also memory_reserve. A negative amount, converted, gives it back. */
 void memory_charge(struct weir_memory *account, size_t bytes);
 /* What a block is charged. */
 size_t memory_block_size(const void *block);

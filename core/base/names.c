@@ -8,6 +8,9 @@
 /* Longer words get no suggestion. */
 enum { LONGEST_SPELLING = 63 };
 
+/* A name of more characters is compared in the form that it has. */
+enum { LONGEST_COMPOSED = 2048 };
+
 /* Gives the folded character at `*at` and moves past it. A stray byte gives a negative number. */
 static inline int32_t next_folded(const char **at, const char *end)
 {
@@ -35,7 +38,6 @@ char *fold_case(char *out, const char *bytes, size_t length)
     return out;
 }
 
-/* Moves `*name` past leading spaces, and gives the end before trailing ones. */
 bool weir_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -51,6 +53,7 @@ int weir_compare_strings_nocase(const void *left, const void *right)
     return strcasecmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+/* Moves `*name` past leading spaces, and gives the end before trailing ones. */
 static const char *trim(const char **name)
 {
     while (**name == ' ' || **name == '\t')
@@ -61,9 +64,40 @@ static const char *trim(const char **name)
     return end;
 }
 
+struct name_room {
+    int32_t characters[LONGEST_COMPOSED + 1];
+};
+
+/* Like trim, but `*name` is then in Unicode's composed form, NFC. */
+static const char *trim_and_compose(const char **name, struct name_room *room)
+{
+    const utf8proc_option_t nfc = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+    const char *end = trim(name), *plain = *name;
+    while (plain < end && (unsigned char)*plain < 0x80)
+        plain++;
+    if (plain == end)
+        return end;
+    utf8proc_ssize_t length =
+        utf8proc_decompose((const uint8_t *)*name, end - *name, room->characters, LONGEST_COMPOSED, nfc);
+    if (length < 0 || length > LONGEST_COMPOSED)
+        return end;
+    *name = (const char *)room->characters;
+    return *name + utf8proc_reencode(room->characters, length, nfc);
+}
+
+uint32_t name_hash(const char *name)
+{
+    struct name_room room;
+    uint64_t hash = 0;
+    for (const char *end = trim_and_compose(&name, &room); name < end;)
+        hash = ((hash ^ hash >> 32) + (uint32_t)next_folded(&name, end)) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32);
+}
+
 bool weir_names_match(const char *left, const char *right)
 {
-    const char *left_end = trim(&left), *right_end = trim(&right);
+    struct name_room left_room, right_room;
+    const char *left_end = trim_and_compose(&left, &left_room), *right_end = trim_and_compose(&right, &right_room);
     while (left < left_end && right < right_end)
         if (next_folded(&left, left_end) != next_folded(&right, right_end))
             return false;

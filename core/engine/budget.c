@@ -1,5 +1,6 @@
 /* How one budget is shared.
  *
+ * What cannot spill is set aside first: see base/reserve.h. The shares below are of the rest.
  * Rows that are held, in components or on wires that have grown, may together have HELD_SHARE of it, first come
  * first served. So that a latecomer can still work, each holder may always have its part of RESERVED_SHARE.
  * A wire that is short of room writes its rows once, and a Sort may have to several times; so in a flow with
@@ -25,22 +26,41 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 /* A task has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
 
-/* Of the 32 MB that the process may have beyond its budget: how much tasks count on, and how much a single row may. */
+/* How much tasks count on, of the 32 MB that the process may have beyond its budget. */
 #define TASKS_LEEWAY (4 * MEGABYTE)
-#define ROW_LEEWAY (14 * MEGABYTE)
 
 /* How often a row is in memory at once: as it is read, parsed and written, and again where it is held and merged. */
 enum { ROW_COPIES = 5, HELD_ROW_COPIES = 8 };
 
 static size_t share_of(const struct weir_run *run, unsigned percent)
 {
-    return run->options.memory_budget / 100 * percent;
+    return budget_for_rows(&run->budget) / 100 * percent;
 }
 
-void budget_allow_spares(const struct weir_run *run)
+static size_t used_for_rows(const struct weir_run *run)
 {
+    size_t reserved = count_read(&run->budget.reserved), used = memory_used(&run->memory);
+    return used - MIN(used, reserved);
+}
+
+void budget_allow_spares(struct weir_run *run)
+{
+    run->budget = (struct memory_budget){.bytes = run->options.memory_budget, .row_copies = ROW_COPIES};
+    run->memory.budget = &run->budget;
     size_t wanted = (size_t)run->options.threads * SPARE_BYTES_PER_THREAD;
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
+}
+
+bool budget_admit(const struct execution *execution, struct weir_error *error)
+{
+    struct weir_run *run = execution->run;
+    size_t needed = 0;
+    WEIR_EACH (step, execution->steps, execution->flow->component_count)
+        needed += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
+    run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
+    run->budget.foreseen = count_read(&run->budget.reserved) + needed;
+    return needed <= memory_reservable(&run->memory) ||
+           fail_lacking_memory(&run->memory, needed, weir_label_format("flow %s", execution->flow->name).text, error);
 }
 
 static size_t buffer_bytes(const struct execution *execution)
@@ -64,8 +84,7 @@ void budget_size_buffers(const struct execution *execution)
         struct step *step = &execution->steps[i].step;
         step->buffer_bytes = usual;
         step->most_buffer_bytes = MAX(MIN(affordable, MOST_SWELLING * usual), LEAST_SWELLING * usual);
-        step->most_row_bytes =
-            (run->options.memory_budget + ROW_LEEWAY) / (execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES);
+        step->most_row_bytes = memory_most_row_bytes(&run->memory);
     }
 }
 
@@ -73,7 +92,7 @@ bool budget_allows_task(const struct execution *execution, unsigned busy)
 {
     const struct weir_run *run = execution->run;
     size_t wanted = (busy + 1) * count_read(&execution->heaviest_batch) * (BUFFERS_PER_THREAD - 1);
-    return !busy || memory_used(&run->memory) + wanted <= run->options.memory_budget + TASKS_LEEWAY;
+    return !busy || used_for_rows(run) + wanted <= share_of(run, 100) + TASKS_LEEWAY;
 }
 
 size_t step_bytes(const struct step *step)
@@ -84,7 +103,7 @@ size_t step_bytes(const struct step *step)
 size_t step_allowance(const struct step *step)
 {
     const struct execution *execution = running(step)->execution;
-    size_t held = share_of(execution->run, HELD_SHARE) + step_bytes(step), used = memory_used(&execution->run->memory);
+    size_t held = share_of(execution->run, HELD_SHARE) + step_bytes(step), used = used_for_rows(execution->run);
     size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(execution->holder_count, 1);
     return MAX(held > used ? held - used : 0, reserved);
 }
@@ -96,5 +115,5 @@ bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
     bool crowds_others =
         wire->to->execution->has_blocking_step && count_read(&wire->to->queued_bytes) > share_of(run, QUEUED_SHARE);
     return (has_grown && crowds_others) ||
-           (queued_buffers && memory_used(&run->memory) > share_of(run, has_grown ? HELD_SHARE : 100));
+           (queued_buffers && used_for_rows(run) > share_of(run, has_grown ? HELD_SHARE : 100));
 }

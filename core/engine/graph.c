@@ -132,6 +132,11 @@ static bool build(struct execution *execution)
         for (size_t input = 0; execution->steps[i].takes_part && input < flow->components[i].input_count; input++)
             if (!add_wire(execution, &execution->steps[i], input))
                 return false;
+    struct weir_error error;
+    if (!budget_admit(execution, &error)) {
+        run_stop(execution->run, WEIR_REFUSED, NULL, &error);
+        return false;
+    }
     budget_size_buffers(execution);
     for (size_t place = flow->component_count; place--;) {
         struct running_step *step = &execution->steps[flow->upstream_first[place]];

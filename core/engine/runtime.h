@@ -2,6 +2,7 @@
  * and a wire for each input. One lock, the run's, guards all that is marked so; no heavy work happens under it. */
 #pragma once
 
+#include "base/reserve.h"
 #include "columns/pieces.h"
 #include "engine/spill.h"
 #include "engine/step.h"
@@ -120,6 +121,7 @@ struct weir_run {
     struct weir_host *host;
     struct weir_memory memory; /* what the budget bounds */
     struct weir_memory buffers;
+    struct memory_budget budget;
     struct weir_arena arena; /* under the lock once the run has started */
     struct weir_project *project;
     struct weir_run_options options;
@@ -222,7 +224,9 @@ uint64_t step_gauge_bytes(struct running_step *step);
 bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
 /* Whether a task may start beside so many others. */
 bool budget_allows_task(const struct execution *execution, unsigned busy);
-void budget_allow_spares(const struct weir_run *run);
+void budget_allow_spares(struct weir_run *run);
+/* Sets aside what the flow is known to need, or refuses it. */
+bool budget_admit(const struct execution *execution, struct weir_error *error);
 void budget_size_buffers(const struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */

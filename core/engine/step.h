@@ -9,7 +9,7 @@
  * A phase that fails fills in task->error, without the component's name, and returns false. */
 #pragma once
 
-#include "base/host.h"
+#include "base/reserve.h"
 #include "columns/batch.h"
 #include "weir/run.h"
 
@@ -26,7 +26,7 @@ struct step {
     uint32_t buffer_rows; /* aim for batches within both of these; the engine cuts up one with more rows */
     size_t buffer_bytes;
     size_t most_buffer_bytes; /* what one may swell to */
-    size_t most_row_bytes;    /* what the budget can bear of a single row */
+    size_t most_row_bytes;    /* what the budget can bear of a single row; see fail_large_row */
     const char *temp_dir;
     const atomic_bool *stopping; /* the flow has failed or was cancelled: a long task should give up */
 };

@@ -19,6 +19,7 @@ struct check {
     /* The last check before a run. Earlier, a source that is missing or out of reach goes by its declared columns. */
     bool about_to_run;
     const atomic_bool *stopping; /* NULL outside a run */
+    const char *temp_dir;        /* likewise */
     struct checker *checker;
 };
 
@@ -48,6 +49,10 @@ bool check_reads_only(struct check *check, size_t input, const size_t *columns, 
 
 /* For a component that makes rows much wider: it is given no more than this many at a time. */
 void check_limit_buffer_rows(struct check *check, uint32_t rows);
+
+/* Adds to what the component will need and cannot spill, in blocks or through memory_reserve. Rows leave that much
+ * free from the start, and a flow whose total does not fit is refused before anything opens. */
+void check_needs_memory(struct check *check, size_t bytes);
 
 /* `order` may be NULL. An order that is not an input's counts as made by this component. */
 void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,

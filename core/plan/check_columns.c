@@ -8,17 +8,21 @@ bool schema_add(struct weir_arena *arena, struct weir_schema *schema, const char
     if (!WEIR_ARENA_EXTEND(arena, schema->fields, schema->count))
         return false;
     schema->fields[schema->count++] = (struct weir_field){name, type};
-    return true;
+    return weir_schema_index(arena, schema);
 }
 
 bool schema_copy(struct weir_arena *arena, struct weir_schema *copy, const struct weir_schema *schema)
 {
-    struct weir_schema made = {0};
-    for (size_t i = 0; i < schema->count; i++)
-        if (!schema_add(arena, &made, schema->fields[i].name, schema->fields[i].type))
-            return false;
+    size_t capacity = 1; /* as weir_arena_extend expects */
+    while (capacity < schema->count)
+        capacity *= 2;
+    struct weir_schema made = {.fields = WEIR_ARENA_NEW(arena, struct weir_field, capacity), .count = schema->count};
+    if (!made.fields)
+        return false;
+    if (made.count)
+        memcpy(made.fields, schema->fields, made.count * sizeof *made.fields);
     *copy = made;
-    return true;
+    return weir_schema_index(arena, copy);
 }
 
 bool check_add_column(struct check *check, const char *key, struct weir_schema *schema, const char *name,

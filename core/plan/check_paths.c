@@ -39,6 +39,11 @@ void check_limit_buffer_rows(struct check *check, uint32_t rows)
     *limit = MAX(*limit ? MIN(*limit, rows) : rows, 1);
 }
 
+void check_needs_memory(struct check *check, size_t bytes)
+{
+    plan_of(check->component)->fixed_bytes += bytes;
+}
+
 void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,
                       const struct weir_order *order)
 {
@@ -46,6 +51,7 @@ void check_set_output(struct check *check, size_t output, const struct weir_sche
     struct weir_output *path = &component->outputs[output];
     path->known = true;
     path->schema = *schema;
+    weir_schema_index(check->arena, &path->schema);
     path->order = order ? *order : (struct weir_order){0};
     const char *inherited =
         component->input_count && component->blocking != WEIR_BLOCKING ? check_input(check, 0)->ordered_by : NULL;

@@ -16,6 +16,8 @@ struct component_def {
     bool (*describe_other_side)(struct check *check);
     /* Others in the flow that name its `connection` get a last, unwritten input from it, so that they can wait. */
     bool fills_connection;
+    /* Several of its type in one flow may write to one file; its check sees that they do not clash. */
+    bool shares_written_file;
 
     size_t state_size, task_size;
     bool holds_rows;            /* takes a share of the budget: it uses step_allowance or a shelf */
@@ -45,6 +47,7 @@ struct component_plan {
     int on_error;
     uint32_t max_buffer_rows;      /* 0 if not set */
     int64_t max_buffers_per_input; /* -1 leaves it to the engine; 0 is no throttle */
+    size_t fixed_bytes;            /* see check_needs_memory */
     bool **columns_read;           /* for each input; NULL where it reads them all */
 };
 

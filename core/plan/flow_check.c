@@ -77,6 +77,7 @@ static void check_component(struct checker *checker)
                           .sessions = checker->request.sessions,
                           .about_to_run = checker->request.about_to_run,
                           .stopping = checker->request.stopping,
+                          .temp_dir = checker->request.temp_dir,
                           .checker = checker};
     enum fit fit = checker_fit_properties(checker, &check.settings, weir_common_properties, "type");
     assume_other_side(component);

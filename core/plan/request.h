@@ -9,6 +9,7 @@ struct check_request {
     struct weir_check_options options;
     struct sessions *sessions; /* NULL: the check has its own, which only read */
     const atomic_bool *stopping;
+    const char *temp_dir;
     struct timespec now; /* zero: the clock's */
     bool about_to_run;
     const char *only_feeding; /* an output's name: leaves out the components that do not feed it */

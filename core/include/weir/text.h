@@ -60,7 +60,7 @@ bool weir_starts_with(const char *text, const char *prefix);
 int weir_compare_strings(const void *left, const void *right);
 int weir_compare_strings_nocase(const void *left, const void *right);
 
-/* The rule for column names: case and surrounding spaces do not count. */
+/* The rule for column names: case, surrounding spaces and the Unicode form of accents do not count. */
 bool weir_names_match(const char *left, const char *right);
 
 /* Finds the nearest spelling: start as {.wanted = word}, offer each candidate, then read `best` (NULL if none). */

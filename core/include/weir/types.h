@@ -36,10 +36,14 @@ struct weir_field {
 struct weir_schema {
     struct weir_field *fields;
     size_t count;
+    struct weir_name_index *index; /* may be NULL */
 };
 
-/* The column's index by weir_names_match, or -1. */
+/* The first column whose name matches by weir_names_match, or -1. */
 int weir_schema_find(const struct weir_schema *schema, const char *name);
+/* Makes weir_schema_find take constant time. Call it again after adding columns; those before must keep their names.
+ * False when out of memory. */
+bool weir_schema_index(struct weir_arena *arena, struct weir_schema *schema);
 /* The same names, spelt alike, with the same types in the same order. */
 bool weir_schemas_equal(const struct weir_schema *left, const struct weir_schema *right);
 

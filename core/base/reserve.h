@@ -1,0 +1,31 @@
+/* Memory that cannot spill: a compressor's window, a library's cache. It is set aside from the run's budget, and rows
+ * share the rest. Every refusal for want of memory is worded here, and names a --memory that is enough. */
+#pragma once
+
+#include "base/host.h"
+#include "weir/error.h"
+
+/* Sets aside and counts memory that is not in blocks of `account`. `what` is the subject of the refusal: "the zstd
+ * window of a.zst". Outside a run there is no budget, and it succeeds. */
+bool memory_reserve(struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error);
+void memory_unreserve(struct weir_memory *account, size_t bytes);
+/* How much more memory_reserve would grant. */
+size_t memory_reservable(const struct weir_memory *account);
+/* The refusal, for one who knows that `what` will come to `bytes` beyond what is reserved. Returns false. */
+bool fail_lacking_memory(const struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error);
+
+/* The most that the budget can bear of a single row; SIZE_MAX outside a run. */
+size_t memory_most_row_bytes(const struct weir_memory *account);
+/* Refuses a row past that. `what` is "the row" or "the value of note". Returns false. */
+bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const char *what, struct weir_error *error);
+
+/* What the engine hangs on a run's account. It sets the plain fields before each flow. */
+struct memory_budget {
+    size_t bytes;
+    size_t foreseen;     /* what the flow is known to need; reservations count towards it */
+    unsigned row_copies; /* how often a row is in memory at once */
+    shared_count reserved;
+};
+
+/* What is left for rows. */
+size_t budget_for_rows(const struct memory_budget *budget);
