@@ -11,6 +11,9 @@ struct key_part {
     struct weir_key key;
     struct weir_type type; /* of the column */
     struct weir_type peer; /* of the column it is compared with; the same, unless key_parts_pair changed it */
+    /* For comparing with what a database has stored: */
+    bool is_guid;   /* case, braces and hyphens do not count in text that is one */
+    bool is_single; /* floats count to single precision */
 };
 
 struct key_spec {
@@ -20,6 +23,9 @@ struct key_spec {
 
 bool key_spec_create(struct key_spec *spec, struct weir_arena *arena, const struct weir_schema *schema,
                      const struct weir_key *keys, size_t count);
+/* Writes a GUID's 32 digits in lower case. False if the text is not one, with or without braces and hyphens. */
+enum { GUID_DIGITS = 32 };
+bool guid_digits(struct span text, char digits[GUID_DIGITS]);
 /* Makes two sides' keys comparable with each other. False if their types cannot be, such as text and int. */
 bool key_parts_pair(struct key_part *left, struct key_part *right);
 /* How an extracted column is stored: never STORE_DOUBLE. */

@@ -1,6 +1,7 @@
 #include "columns/gather.h"
 #include "columns/keys.h"
 
+#include "base/characters.h"
 #include "base/folding.h"
 
 #include <math.h>
@@ -55,12 +56,12 @@ static int64_t rank_of_float(double real)
     return bits < 0 ? -(bits & INT64_MAX) : bits;
 }
 
-static bool rank_floats(struct column *out, struct weir_memory *memory, const struct column *column)
+static bool rank_floats(struct column *out, struct weir_memory *memory, const struct column *column, bool is_single)
 {
     if (!column_create(out, memory, STORE_INT64, column->rows, 0))
         return false;
     for (uint32_t row = 0; row < column->rows; row++)
-        out->integers[row] = rank_of_float(column->reals[row]);
+        out->integers[row] = rank_of_float(is_single ? (double)(float)column->reals[row] : column->reals[row]);
     column_copy_nulls(out, column);
     return true;
 }
@@ -80,9 +81,24 @@ static bool rank_ints_with_floats(struct column *out, struct weir_memory *memory
     return true;
 }
 
-static bool settle_text(struct column *out, struct weir_memory *memory, const struct column *column,
-                        struct weir_key key)
+bool guid_digits(struct span text, char digits[GUID_DIGITS])
 {
+    size_t braces = text.length > 1 && text.bytes[0] == '{' && text.bytes[text.length - 1] == '}', count = 0;
+    for (size_t at = braces; at < text.length - braces; at++) {
+        if (text.bytes[at] == '-')
+            continue;
+        if (count == GUID_DIGITS || hex_digit(text.bytes[at]) < 0)
+            return false;
+        digits[count++] = (char)(text.bytes[at] | ' ');
+    }
+    return count == GUID_DIGITS;
+}
+
+static bool settle_text(struct column *out, struct weir_memory *memory, const struct column *column,
+                        const struct key_part *part)
+{
+    struct weir_key key = part->key;
+    char digits[GUID_DIGITS];
     if (!column_create(out, memory, STORE_BYTES, column->rows, FOLDED_ROOM(column_byte_count(column))))
         return false;
     char *end = out->bytes;
@@ -90,6 +106,8 @@ static bool settle_text(struct column *out, struct weir_memory *memory, const st
         struct span text = column_span(column, row);
         while (key.nopad && text.length && text.bytes[text.length - 1] == ' ')
             text.length--;
+        if (part->is_guid && guid_digits(text, digits))
+            text = (struct span){digits, GUID_DIGITS};
         end = key.nocase ? fold_case(end, text.bytes, text.length) : mempcpy(end, text.bytes, text.length);
         out->offsets[row + 1] = (uint32_t)(end - out->bytes);
     }
@@ -102,8 +120,8 @@ static bool extract_column(struct column *out, struct weir_memory *memory, const
 {
     if (!column->rows)
         return column_create(out, memory, key_part_storage(part), 0, 0);
-    if (part->type.kind == WEIR_TEXT && (part->key.nocase || part->key.nopad))
-        return settle_text(out, memory, column, part->key);
+    if (part->type.kind == WEIR_TEXT && (part->key.nocase || part->key.nopad || part->is_guid))
+        return settle_text(out, memory, column, part);
     if (is_int_with_float(part->type, part->peer))
         return rank_ints_with_floats(out, memory, column);
     if (!column_widen(out, memory, column, part->type, compared_as(part)))
@@ -111,7 +129,7 @@ static bool extract_column(struct column *out, struct weir_memory *memory, const
     if (out->storage != STORE_DOUBLE)
         return true;
     struct column floats = *out;
-    bool ranked = rank_floats(out, memory, &floats);
+    bool ranked = rank_floats(out, memory, &floats, part->is_single);
     column_release(&floats);
     return ranked;
 }

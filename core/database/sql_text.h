@@ -8,6 +8,7 @@ struct sql_dialect {
     bool dollar_quotes;   /* $tag$ text $tag$, and E'text with backslashes' */
     bool nested_comments; /* a block comment may hold another */
     bool runs_on;         /* a statement may follow another with no semicolon between them */
+    bool backslashes;     /* MySQL's strings, in which they escape, and its comments */
 };
 
 /* For changes to SQL Server's SQL that must leave its strings and comments alone: the length of the string, quoted
@@ -31,6 +32,8 @@ struct sql_marker {
     enum sql_place place;
     const char *columns[2];                 /* the names that the place rests on, or NULL; two for a BETWEEN */
     bool meets_cast;                        /* which converts it, as a column with a type does */
+    const struct sql_marker *rival;         /* another marker that it is compared with */
+    bool is_listed;                         /* it is an item of an IN */
     const struct weir_parameter *parameter; /* once it has been found */
     bool is_number_field;                   /* else, for a command: SQLite is given that column as numbers */
 };

@@ -91,8 +91,10 @@ static const char *skip_blanks(const struct sql_dialect *dialect, const char *at
 {
     for (;;) {
         at += strspn(at, " \t\r\n\f\v");
-        if (at[0] == '-' && at[1] == '-')
-            at += strcspn(at, "\n");
+        if ((at[0] == '-' && at[1] == '-') || (dialect->backslashes && at[0] == '#'))
+            at += strcspn(at, dialect->dollar_quotes ? "\r\n" : "\n");
+        else if (dialect->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
+            at = strchr(at, '!') + 1; /* the server runs what this comment holds */
         else if (at[0] == '/' && at[1] == '*')
             at = comment_end(at, dialect->nested_comments);
         else
@@ -118,7 +120,7 @@ struct token sql_next_token(struct scanner *scanner)
     else if (*at == ';')
         token.kind = TOKEN_SEMICOLON;
     else if (*at == '\'' || *at == '"' || *at == '`' || (*at == '[' && dialect->brackets))
-        token.end = sql_quoted_end(at, false);
+        token.end = sql_quoted_end(at, dialect->backslashes && *at != '`');
     else if (dialect->dollar_quotes && (*at == 'E' || *at == 'e') && at[1] == '\'')
         token.end = sql_quoted_end(at + 1, true);
     else if (dialect->dollar_quotes && *at == '$')
