@@ -116,7 +116,7 @@ static bool conditional_split_work(struct step *step, struct task *task)
     done = done && emit_rows(step, task, config->count, split.open, split.open_count);
     weir_free(lists);
     if (done)
-        return row_errors_settle(&split.errors, task, task->input, NULL);
+        return expression_step_settle(&split.errors, task, NULL);
     row_errors_free(&split.errors);
     return false;
 }
@@ -156,8 +156,6 @@ const struct component_def conditional_split_component = {
             .outputs = OUTPUTS({.name = "default"}, ERROR_OUTPUT),
         },
     .check = conditional_split_check,
-    .state_size = sizeof(struct expression_state),
-    .open = expression_step_open,
     .work = conditional_split_work,
-    .close = expression_step_close,
+    EXPRESSION_STEP,
 };

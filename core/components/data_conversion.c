@@ -11,7 +11,7 @@ static bool data_conversion_check(struct check *check)
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, wanted.count);
     if (!config->items)
         return false;
-    struct expr_scope scope = check_expression_scope(check);
+    struct expr_scope scope = check_expression_scope(check, config);
     struct cell_rules rules;
     if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
         return false;
@@ -62,8 +62,6 @@ const struct component_def data_conversion_component = {
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
     .check = data_conversion_check,
-    .state_size = sizeof(struct expression_state),
-    .open = expression_step_open,
     .work = computed_columns_work,
-    .close = expression_step_close,
+    EXPRESSION_STEP,
 };

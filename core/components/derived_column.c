@@ -44,8 +44,6 @@ const struct component_def derived_column_component = {
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
     .check = derived_column_check,
-    .state_size = sizeof(struct expression_state),
-    .open = expression_step_open,
     .work = computed_columns_work,
-    .close = expression_step_close,
+    EXPRESSION_STEP,
 };

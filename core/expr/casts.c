@@ -231,6 +231,8 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
     if (!model.kernel)
         return refuse_conversion(compiler, model.source.length ? model.source : operand->source, operand->type,
                                  model.type);
+    if (model.kernel == kernel_from_text && compiler->scope->conversion_count)
+        model.reading.number = (*compiler->scope->conversion_count)++;
     if (operand->type.kind == WEIR_TIME && model.type.kind == WEIR_TIMESTAMP)
         arguments[model.count++] = expr_now(compiler, model.source, false);
     return expr_finish(compiler, &model);

@@ -5,7 +5,7 @@
 
 enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
 
-struct expr_scope check_expression_scope(const struct check *check)
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config)
 {
     return (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
                                          .parameters = check->plan->parameters,
@@ -13,7 +13,8 @@ struct expr_scope check_expression_scope(const struct check *check)
                                          .project_path = check->plan->path,
                                          .flow = check->flow->name,
                                          .component = check->component->name},
-                               .now = check->plan->now};
+                               .now = check->plan->now,
+                               .conversion_count = &config->conversion_count};
 }
 
 /* A problem is one line, so the spot is given in words. `text` lives in the arena. */
@@ -68,7 +69,7 @@ struct expression_config *check_expressions(struct check *check, const char *key
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, config->count);
     if (!config->items)
         return NULL;
-    struct expr_scope scope = check_expression_scope(check);
+    struct expr_scope scope = check_expression_scope(check, config);
     bool sound = true;
     for (size_t index = 0; index < config->count; index++) {
         const char *written = entries[index].text ? entries[index].text : "";
@@ -135,6 +136,7 @@ bool expression_step_open(struct step *step, struct weir_error *error)
 {
     (void)error;
     struct expression_state *state = step->state;
+    state->spellings.memory = step->memory;
     state->evaluators = weir_alloc_zeroed(step->memory, step->threads, sizeof *state->evaluators);
     for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
         state->evaluators[worker].memory = step->memory;
@@ -147,6 +149,40 @@ void expression_step_close(struct step *step)
     for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
         evaluator_free(&state->evaluators[worker]);
     weir_free(state->evaluators);
+    spelling_guard_free(&state->spellings);
+}
+
+void expression_step_release(struct step *step, struct task *task)
+{
+    (void)step;
+    sightings_free(&((struct expression_task *)task->data)->sightings);
+}
+
+bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result)
+{
+    struct expression_task *own = task->data;
+    bool fails = errors->count > 0 && step_on_error(errors->step) == ON_ERROR_FAIL;
+    own->first_row = task->first_row;
+    own->failed_row = fails ? row_errors_first(errors)->row : 0;
+    return row_errors_settle(errors, task, task->input, result) || fails;
+}
+
+bool expression_step_deliver(struct step *step, struct task *task)
+{
+    const struct expression_config *config = step->config;
+    struct expression_state *state = step->state;
+    struct expression_task *own = task->data;
+    const struct sighting *clash;
+    struct weir_error cause;
+    if (!spelling_guard_admit(&state->spellings, &own->sightings, &clash, &cause))
+        return false;
+    if (clash && !(task->error.message[0] && own->failed_row < clash->row)) {
+        task->error = cause;
+        weir_fail_within(&task->error, "row %s, column %s", weir_count_label(own->first_row + clash->row + 1).text,
+                         config->items[clash->origin].name);
+    }
+    own->sightings.count = 0;
+    return !task->error.message[0];
 }
 
 struct error_sink {
@@ -172,6 +208,9 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
 {
     const struct step *step = errors->step;
     const struct expression_state *state = step->state;
+    const struct expression_config *config = step->config;
+    struct sightings *sightings = &((struct expression_task *)task->data)->sightings;
+    sightings->memory = step->buffers;
     /* A lone row cannot be made smaller, so it has as much again for what is computed on the way. */
     size_t spare = task_has_lone_row(task) ? expression_step_room(step, task) : 0;
     struct evaluation evaluation = {.evaluator = &state->evaluators[task->worker],
@@ -182,6 +221,8 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
                                     .error_cell = step_error_cell(step),
                                     .first_error_ends = step_on_error(step) == ON_ERROR_FAIL,
                                     .stopping = step->stopping,
+                                    .sightings = sightings,
+                                    .origin = (uint32_t)(item - config->items),
                                     .value_limit = EXPR_MAX_VALUE_BYTES,
                                     .room = *room + spare,
                                     .error = &task->error};
@@ -193,6 +234,7 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
     if (done)
         column_release(result);
     task->error = (struct weir_error){0};
+    sightings->count = 0;
     return !task_wants_less(task) && weir_fail(&task->error,
                                                "row %s, column %s: the row's computed text passes %s, which is the "
                                                "most that the memory budget allows; raise --memory",
@@ -217,7 +259,7 @@ bool computed_columns_work(struct step *step, struct task *task)
         column_release(column);
         done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, &room, column);
     }
-    if (done && row_errors_settle(&errors, task, input, &output))
+    if (done && expression_step_settle(&errors, task, &output))
         return task_emit(task, 0, output);
     if (!done)
         row_errors_free(&errors);

@@ -15,11 +15,11 @@ struct named_expr {
 /* The config of derived_column, data_conversion and conditional_split. */
 struct expression_config {
     struct named_expr *items;
-    size_t count;
+    size_t count, conversion_count;
     bool null_is_error; /* conditional_split only */
 };
 
-struct expr_scope check_expression_scope(const struct check *check);
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config);
 /* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config.
  */
 struct expression_config *check_expressions(struct check *check, const char *key);
@@ -31,14 +31,31 @@ const char *expression_names(struct weir_arena *arena, const struct expression_c
 /* The step's state. */
 struct expression_state {
     struct evaluator *evaluators; /* one for each thread */
+    struct spelling_guard spellings;
 };
 
+/* What work leaves for deliver, which knows whether a column contradicts itself before a row fails. */
+struct expression_task {
+    struct sightings sightings; /* with the number of the config's item as origin */
+    uint64_t first_row;
+    uint32_t failed_row; /* if task->error has a message */
+};
+
+#define EXPRESSION_STEP                                                                                                \
+    .state_size = sizeof(struct expression_state), .task_size = sizeof(struct expression_task),                        \
+    .open = expression_step_open, .deliver = expression_step_deliver, .claims_beside_deliver = true,                   \
+    .release = expression_step_release, .close = expression_step_close
+
 bool expression_step_open(struct step *step, struct weir_error *error);
+bool expression_step_deliver(struct step *step, struct task *task);
+void expression_step_release(struct step *step, struct task *task);
 void expression_step_close(struct step *step);
 /* How much text the task may compute. */
 size_t expression_step_room(const struct step *step, const struct task *task);
 /* See expr_evaluate. Rows that go wrong are added to `errors`. Once `*room` is used up, it asks for fewer rows. */
 bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
                               const uint32_t *rows, uint32_t count, size_t *room, struct column *result);
+/* As row_errors_settle, but a row that fails the run does so in deliver. */
+bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result);
 /* The work of a component that check_computed_columns describes. */
 bool computed_columns_work(struct step *step, struct task *task);

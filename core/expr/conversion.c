@@ -81,32 +81,32 @@ bool kernel_recode(struct call *call)
 /* ---- From text */
 
 /* Unlike a source, a cast rounds away extra fraction digits, and drops the unwanted half of a timestamp. */
-static bool parse_leniently(struct weir_type type, struct span text, struct value *value)
+static bool parse_leniently(struct weir_type type, struct span text, const struct text_style *style,
+                            struct value *value)
 {
-    const struct text_style style = {0};
     struct weir_error ignored;
     if (type.kind == WEIR_DECIMAL) {
         unsigned scale = WEIR_MAX_PRECISION - (type.precision - type.scale);
-        return value_parse(DECIMAL_TYPE(WEIR_MAX_PRECISION, scale), text, &style, value, &ignored) &&
+        return value_parse(DECIMAL_TYPE(WEIR_MAX_PRECISION, scale), text, style, value, &ignored) &&
                decimal_rescale((struct decimal){value->integer, scale}, type, &value->integer);
     }
     if ((type.kind != WEIR_DATE && type.kind != WEIR_TIME) ||
-        !value_parse(TYPE_OF(WEIR_TIMESTAMP), text, &style, value, &ignored))
+        !value_parse(TYPE_OF(WEIR_TIMESTAMP), text, style, value, &ignored))
         return false;
     int64_t day = day_of_timestamp((int64_t)value->integer);
     value->integer = type.kind == WEIR_DATE ? day : value->integer - day * TICKS_PER_DAY;
     return true;
 }
 
-static void parse_slowly(struct call *call, uint32_t row, struct span text)
+static void parse_slowly(struct call *call, struct column_parser *parser, uint32_t row, struct span text)
 {
     const struct expr *expr = call->expr;
     bool is_cast = !expr->reading.as_source;
     struct weir_error cause;
     struct value value;
     cause.property[0] = '\0';
-    if (!value_parse(expr->type, text, &expr->reading.style, &value, &cause) &&
-        !(is_cast && parse_leniently(expr->type, text, &value))) {
+    if (!column_parse(parser, text, frame_row(call->frame, row), call->evaluation->origin, &value, &cause) &&
+        !(is_cast && parse_leniently(expr->type, text, parser->style, &value))) {
         if (is_cast && cause.property[0]) {
             size_t used = strlen(cause.message);
             snprintf(cause.message + used, sizeof cause.message - used, " (a setting of sources and data_conversion)");
@@ -136,11 +136,16 @@ ALWAYS_INLINE bool parse_quickly(struct call *call, uint32_t row, struct span te
 ALWAYS_INLINE bool parse_each_row(struct call *call, enum weir_kind kind)
 {
     const struct vector operand = call->arguments[0];
-    struct fraction_style style = fraction_style_of(&call->expr->reading.style);
+    const struct expr *expr = call->expr;
+    struct column_parser parser =
+        column_parser_start(expr->type, &expr->reading.style, call->evaluation->sightings, expr->reading.number);
+    struct fraction_style style = parser.fractions;
     for (uint32_t row = 0; row < call->rows; row++) {
         struct span text = vector_span(&operand, row);
-        if (!(text.length && parse_quickly(call, row, text, kind, style)) && !call_row_is_null(call, row))
-            parse_slowly(call, row, text);
+        if (!(text.length && parse_quickly(call, row, text, kind, style)) && !call_row_is_null(call, row)) {
+            parse_slowly(call, &parser, row, text);
+            style = parser.fractions;
+        }
     }
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "columns/batch.h"
 #include "expr/dates.h"
-#include "values/parse.h"
+#include "values/one_spelling.h"
 #include "weir/expression.h"
 
 #include <stdatomic.h>
@@ -68,6 +68,7 @@ struct expr {
         struct {
             struct text_style style;
             bool as_source; /* read as a file's field is, not as a cast reads it */
+            size_t number;  /* each conversion of text is a column to the spelling guard */
         } reading;
         const struct date_pattern *date_pattern;
         const struct value_set *set;
@@ -79,6 +80,7 @@ enum { ORDER_LESS = 1, ORDER_EQUAL = 2, ORDER_GREATER = 4 };
 struct expr_scope {
     struct weir_expression_scope names;
     struct timespec now;
+    size_t *conversion_count; /* of a component's expressions so far; may be NULL */
 };
 
 /* NULL on failure. The tree borrows `text`. */
@@ -111,6 +113,8 @@ struct evaluation {
     uint8_t error_cell;          /* the null flag for such a row */
     bool first_error_ends;       /* rows after a failed one do not matter */
     const atomic_bool *stopping; /* may be NULL */
+    struct sightings *sightings; /* may be NULL */
+    uint32_t origin;             /* for the sightings */
     size_t value_limit;
     size_t room; /* for text, up to EXPR_MAX_ROOM; it falls by the size of the result */
     struct weir_error *error;

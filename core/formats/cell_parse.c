@@ -22,7 +22,7 @@ struct tile {
     const struct cell_rules *rules;
     struct column *column;
     struct weir_type type;
-    struct fraction_style fractions;
+    struct column_parser parser;
     bool may_hurry;            /* no name for NULL could be mistaken for a value */
     struct listed_cell *cells; /* those still to be read */
     size_t count;
@@ -89,7 +89,7 @@ ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum 
     const struct column column = *tile->column;
     struct listed_cell *cells = tile->cells;
     const struct weir_type type = tile->type;
-    const struct fraction_style fractions = tile->fractions;
+    const struct fraction_style fractions = tile->parser.fractions;
     size_t left = 0;
     for (size_t index = 0, count = tile->count; index < count; index++) {
         struct listed_cell cell = cells[index];
@@ -148,7 +148,7 @@ ALWAYS_INLINE void read_tile(struct tile *tile, size_t first, size_t count, bool
     place_cells(&places, tile->grid, tile->cell, first, count);
     uint64_t unread = UINT64_MAX;
     if (vectors && tile->may_hurry)
-        unread = vector_parse(&places, tile->type, tile->fractions, out->integers + first);
+        unread = vector_parse(&places, tile->type, tile->parser.fractions, out->integers + first);
     if (unread == UINT64_MAX)
         memset((char *)out->values + first * storage_width(out->storage), 0, count * storage_width(out->storage));
     mark_empty(tile, &places, first, count);
@@ -177,15 +177,16 @@ bool looks_like_null(struct span text)
     return false;
 }
 
-static bool read_any_spelling(struct span text, struct weir_type type, const struct cell_rules *rules,
-                              struct value *value, struct weir_error *error)
+static bool read_any_spelling(struct tile *tile, uint32_t row, struct value *value, struct weir_error *error)
 {
-    text = span_trim(text);
+    const struct cell_rules *rules = tile->rules;
+    struct weir_type type = tile->type;
+    struct span text = span_trim(grid_cell(tile->grid, row, tile->cell).text);
     if (cell_is_null_value(rules, text)) {
         *value = (struct value){.is_null = true};
         return true;
     }
-    if (!value_parse(type, text, &rules->style, value, error)) {
+    if (!column_parse(&tile->parser, text, row, tile->grid->rows[row].origin, value, error)) {
         if (looks_like_null(text))
             return weir_fail_setting(error, "null_values",
                                      "%s is not of type %s; add it to null_values if it means NULL",
@@ -221,19 +222,20 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
                         rules,
                         out,
                         field->type,
-                        fraction_style_of(&rules->style),
+                        column_parser_start(field->type, &rules->style, rules->sightings, rules->column),
                         .may_hurry = !null_value_reads_as(field->type, rules),
                         .cells = cells};
     bool has_fault = false;
-    for (size_t first = 0; first < grid->row_count; first += TILE_CELLS) {
-        (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first,
-                                                                     MIN(TILE_CELLS, grid->row_count - first));
+    /* Fractions are read slowly until one has shown the column's mark, so tiles begin small. */
+    size_t size = field->type.kind == WEIR_DECIMAL || field->type.kind == WEIR_FLOAT ? GROUP_CELLS : TILE_CELLS;
+    for (size_t first = 0; first < grid->row_count;
+         first += size, size = tile.parser.fractions.is_unknown ? MIN(2 * size, TILE_CELLS) : TILE_CELLS) {
+        (uses_vectors(memory) ? read_tile_avx2 : read_tile_portable)(&tile, first, MIN(size, grid->row_count - first));
         WEIR_EACH (left, tile.cells, tile.count) {
             struct weir_error cause;
             struct value value;
             bool is_skipped = has_fault && rules->stops_at_fault;
-            struct span text = grid_cell(grid, left->row, cell).text;
-            if (!is_skipped && read_any_spelling(text, field->type, rules, &value, &cause)) {
+            if (!is_skipped && read_any_spelling(&tile, left->row, &value, &cause)) {
                 column_set(out, left->row, &value);
                 continue;
             }

@@ -3,7 +3,7 @@
 
 #include "columns/column.h"
 #include "formats/cell_grid.h"
-#include "values/parse.h"
+#include "values/one_spelling.h"
 
 struct cell_rules {
     struct text_style style;
@@ -11,10 +11,12 @@ struct cell_rules {
     size_t null_value_count;
     bool quotes_mean_nothing; /* the file quotes everything, so "" and "NA" are NULL as the bare ones are */
     bool trims;
-    bool fills_empty;     /* an empty cell is empty text, zero or false rather than NULL */
-    bool stops_at_fault;  /* a column's first fault is the last that matters */
-    uint8_t error_cell;   /* the null flag for a cell that went wrong */
-    const char *encoding; /* for messages; NULL for UTF-8 */
+    bool fills_empty;            /* an empty cell is empty text, zero or false rather than NULL */
+    bool stops_at_fault;         /* a column's first fault is the last that matters */
+    uint8_t error_cell;          /* the null flag for a cell that went wrong */
+    const char *encoding;        /* for messages; NULL for UTF-8 */
+    struct sightings *sightings; /* where spellings are noted, if anywhere, with each row's origin */
+    size_t column;               /* that they are noted under */
 };
 
 /* Whether the text is one of the rules' names for NULL. */

@@ -10,24 +10,31 @@ static bool is_blank(char character)
     return character == ' ' || character == '\t' || character == '\r' || character == '\n';
 }
 
-static bool is_no_break_space(const char *two_bytes)
+/* The bytes of the no-break space, wide or narrow, that `text` begins or ends with; else 0. */
+static size_t no_break_space(struct span text, bool at_end)
 {
-    return two_bytes[0] == '\xc2' && two_bytes[1] == '\xa0';
+    static const struct span spaces[] = {{"\u00a0", 2}, {"\u202f", 3}};
+    WEIR_EACH (space, spaces, WEIR_COUNT(spaces))
+        if (text.length >= space->length &&
+            memcmp(text.bytes + (at_end ? text.length - space->length : 0), space->bytes, space->length) == 0)
+            return space->length;
+    return 0;
+}
+
+static size_t blank_bytes(struct span text, bool at_end)
+{
+    if (text.length == 0)
+        return 0;
+    char edge = text.bytes[at_end ? text.length - 1 : 0];
+    return edge & 0x80 ? no_break_space(text, at_end) : is_blank(edge);
 }
 
 struct span span_trim(struct span text)
 {
-    while (text.length > 0) {
-        size_t leading = is_blank(text.bytes[0]) ? 1 : text.length > 1 && is_no_break_space(text.bytes) ? 2 : 0;
-        if (leading > 0)
-            text = (struct span){text.bytes + leading, text.length - leading};
-        else if (is_blank(text.bytes[text.length - 1]))
-            text.length--;
-        else if (text.length > 1 && is_no_break_space(text.bytes + text.length - 2))
-            text.length -= 2;
-        else
-            break;
-    }
+    for (size_t blank; (blank = blank_bytes(text, false)) > 0;)
+        text = (struct span){text.bytes + blank, text.length - blank};
+    for (size_t blank; (blank = blank_bytes(text, true)) > 0;)
+        text.length -= blank;
     return text;
 }
 
@@ -58,9 +65,10 @@ static bool bool_parse(struct span text, struct value *value, struct weir_error 
                      weir_excerpt(text.bytes, text.length).text);
 }
 
-bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                 struct weir_error *error)
+bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                          struct spelling *spelling, struct weir_error *error)
 {
+    *spelling = (struct spelling){0};
     if (storage_of(type) == STORE_BYTES) {
         *value = (struct value){.span = text};
         return true;
@@ -75,10 +83,17 @@ bool value_parse(struct weir_type type, struct span text, const struct text_styl
     case WEIR_DATE:
     case WEIR_TIME:
     case WEIR_TIMESTAMP:
-        return moment_parse(type, text, style, value, error);
+        return moment_parse(type, text, style, value, spelling, error);
     default:
-        return number_parse(type, text, style, value, error);
+        return number_parse(type, text, style, value, spelling, error);
     }
+}
+
+bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                 struct weir_error *error)
+{
+    struct spelling ignored;
+    return value_parse_spelling(type, text, style, value, &ignored, error);
 }
 
 bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error)

@@ -19,6 +19,7 @@ enum reading { READ, MALFORMED, NO_SUCH_DAY, NO_SUCH_TIME, NEEDS_ORDER, AGAINST_
 
 struct moment {
     int64_t days, ticks, offset_ticks;
+    struct spelling *spelling;
 };
 
 static const char *const months[] = {"january", "february", "march",     "april",   "may",      "june",
@@ -107,7 +108,7 @@ static char take_date_separator(struct cursor *cursor)
 
 /* Settles which of two numbers before a year is the day. Dots are written only where the day comes first. */
 static enum reading order_day_and_month(const struct date_part *parts, char separator, enum date_order order,
-                                        struct civil_date *date)
+                                        struct civil_date *date, struct spelling *spelling)
 {
     unsigned first = parts[0].number, second = parts[1].number;
     bool is_given = order != DATE_ORDER_UNKNOWN;
@@ -118,11 +119,15 @@ static enum reading order_day_and_month(const struct date_part *parts, char sepa
     bool day_is_first = is_given ? order == DAY_FIRST : separator == '.' || first > 12;
     date->day = day_is_first ? first : second;
     date->month = day_is_first ? second : first;
-    return date->month > 12 && date->day - 1 < 12 ? AGAINST_ORDER : READ;
+    bool is_against = date->month > 12 && date->day - 1 < 12;
+    if (!is_given && first != second &&
+        civil_is_valid(is_against ? (struct civil_date){date->year, date->day, date->month} : *date))
+        spelling->traits[TRAIT_ORDER] = day_is_first != is_against ? DAY_FIRST : MONTH_FIRST;
+    return is_against ? AGAINST_ORDER : READ;
 }
 
 static enum reading assign_date_parts(const struct date_part *parts, char separator, const struct text_style *style,
-                                      struct civil_date *date)
+                                      struct civil_date *date, struct spelling *spelling)
 {
     if (parts[1].digits > 2 || parts[2].is_name || (parts[0].is_name && parts[1].is_name))
         return MALFORMED;
@@ -139,13 +144,13 @@ static enum reading assign_date_parts(const struct date_part *parts, char separa
         date->year = style->first_year + (date->year + 100 - style->first_year % 100) % 100;
     }
     if (!parts[0].is_name && !parts[1].is_name)
-        return order_day_and_month(parts, separator, style->dates, date);
+        return order_day_and_month(parts, separator, style->dates, date, spelling);
     date->month = parts[parts[1].is_name].number;
     date->day = parts[parts[0].is_name].number;
     return READ;
 }
 
-static enum reading take_date(struct cursor *cursor, const struct text_style *style, int64_t *days)
+static enum reading take_date(struct cursor *cursor, const struct text_style *style, struct moment *moment)
 {
     if (take_name(cursor, weekdays, WEIR_COUNT(weekdays)))
         take_date_separator(cursor);
@@ -162,13 +167,13 @@ static enum reading take_date(struct cursor *cursor, const struct text_style *st
         bool is_uniform = take_date_separator(cursor) == separator && separator != ',';
         if (!take_date_part(cursor, &parts[2]) || !(is_uniform || parts[0].is_name || parts[1].is_name))
             return MALFORMED;
-        enum reading reading = assign_date_parts(parts, separator, style, &date);
+        enum reading reading = assign_date_parts(parts, separator, style, &date, moment->spelling);
         if (reading != READ)
             return reading;
     }
     if (!civil_is_valid(date))
         return NO_SUCH_DAY;
-    *days = days_from_civil(date);
+    moment->days = days_from_civil(date);
     return READ;
 }
 
@@ -227,7 +232,7 @@ static enum reading read_moment(struct span text, bool has_date, const struct te
 {
     struct cursor cursor = {text.bytes, text.bytes + text.length};
     if (has_date) {
-        enum reading reading = take_date(&cursor, style, &moment->days);
+        enum reading reading = take_date(&cursor, style, moment);
         if (reading != READ || cursor.at == cursor.end)
             return reading;
         if (!take_one_of(&cursor, " Tt,"))
@@ -237,6 +242,7 @@ static enum reading read_moment(struct span text, bool has_date, const struct te
     enum reading reading = take_time(&cursor, &moment->ticks);
     if (reading != READ)
         return reading;
+    moment->spelling->has_offset = cursor.at != cursor.end;
     return take_offset(&cursor, &moment->offset_ticks) && cursor.at == cursor.end ? READ : MALFORMED;
 }
 
@@ -271,9 +277,9 @@ static bool explain(enum reading reading, enum weir_kind kind, struct span text,
 }
 
 bool moment_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct weir_error *error)
+                  struct spelling *spelling, struct weir_error *error)
 {
-    struct moment moment = {0};
+    struct moment moment = {.spelling = spelling};
     enum reading reading = read_moment(text, type.kind != WEIR_TIME, style, &moment);
     if (reading != READ)
         return explain(reading, type.kind, text, error);

@@ -16,6 +16,8 @@ struct numeral {
     size_t count;
     int exponent;
     bool has_spreadsheet_exponent;
+    char mark; /* that it is written for; 0 if it suits both */
+    uint64_t currency;
 };
 
 enum reading { READ, MALFORMED, TWO_READINGS };
@@ -35,14 +37,41 @@ static bool take_sign(struct span *text)
     return !take_prefix(text, "+") && (take_prefix(text, "-") || take_prefix(text, "\u2212"));
 }
 
+/* Prices write 100,- or 100.-- for a whole amount. This leaves the mark. */
+static void take_missing_cents(struct span *text)
+{
+    static const char *const dashes[] = {"-", "--", "=", "\u2013", "\u2013\u2013", "\u2014", "\u2212"};
+    if (text->length == 0 || is_digit(text->bytes[text->length - 1]))
+        return;
+    size_t end = text->length;
+    while (end > 0 && text->bytes[end - 1] != '.' && text->bytes[end - 1] != ',')
+        end--;
+    for (size_t index = 0; end > 0 && index < WEIR_COUNT(dashes); index++)
+        if (span_is_word((struct span){text->bytes + end, text->length - end}, dashes[index]))
+            text->length = end;
+}
+
 /* Accounts write (5) or 5- for -5. */
 static bool take_closing_sign(struct span *text)
 {
+    if (text->length == 0)
+        return false;
     char last = text->bytes[text->length - 1];
     if (last != '-' && !(last == ')' && take_prefix(text, "(")))
         return false;
     text->length--;
     return true;
+}
+
+/* Takes what stands around the digits. The currency may be outside the sign or inside it. */
+static void take_affixes(struct span *text, struct numeral *numeral)
+{
+    numeral->currency = take_currency(text);
+    take_missing_cents(text);
+    numeral->negative = take_closing_sign(text) || take_sign(text);
+    if (!numeral->currency)
+        numeral->currency = take_currency(text);
+    take_missing_cents(text);
 }
 
 static size_t count_digits(struct span text)
@@ -136,17 +165,26 @@ static void collect_digits(struct span text, size_t mark, struct numeral *numera
         numeral->exponent++;
 }
 
+/* A separator of thousands shows that the decimal mark is the other one. */
+static char mark_shown(struct span text, size_t mark)
+{
+    if (mark < text.length)
+        return text.bytes[mark];
+    return memchr(text.bytes, ',', text.length) ? '.' : memchr(text.bytes, '.', text.length) ? ',' : '\0';
+}
+
 static enum reading read_numeral(struct span text, const struct text_style *style, bool point_is_doubtful,
                                  struct numeral *numeral)
 {
-    numeral->negative = take_closing_sign(&text) || take_sign(&text);
+    take_affixes(&text, numeral);
     numeral->count = 0;
     numeral->exponent = 0;
     numeral->has_spreadsheet_exponent = false;
     size_t full_length = text.length, mark;
     if (text.length > MOST_EXPONENT || !take_exponent(&text, numeral))
         return MALFORMED;
-    if (find_mark(text, style, point_is_doubtful, &mark) == TWO_READINGS && text.length == full_length)
+    if (find_mark(text, style, point_is_doubtful || numeral->currency, &mark) == TWO_READINGS &&
+        text.length == full_length)
         return TWO_READINGS;
     size_t after_mark = mark + (mark < text.length);
     struct span fraction = {text.bytes + after_mark, text.length - after_mark};
@@ -154,6 +192,7 @@ static enum reading read_numeral(struct span text, const struct text_style *styl
         !is_well_grouped((struct span){text.bytes, mark}))
         return MALFORMED;
     collect_digits(text, mark, numeral);
+    numeral->mark = mark_shown(text, mark);
     return READ;
 }
 
@@ -216,14 +255,18 @@ static bool read_named_float(struct span text, double *real)
 }
 
 bool number_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct weir_error *error)
+                  struct spelling *spelling, struct weir_error *error)
 {
     struct numeral numeral;
-    /* In an int, 1.000 is at least as likely to be a thousand as to be one. */
-    enum reading reading = read_numeral(text, style, style->comma_is_likely || type.kind == WEIR_INT, &numeral);
-    if (reading == READ)
+    /* In a whole number, 1.000 is at least as likely to be a thousand as to be one. */
+    enum reading reading =
+        read_numeral(text, style, style->comma_is_likely || (type.kind != WEIR_FLOAT && type.scale == 0), &numeral);
+    if (reading == READ) {
+        spelling->traits[TRAIT_MARK] = style->decimal_mark ? 0 : (uint64_t)numeral.mark;
+        spelling->traits[TRAIT_CURRENCY] = numeral.currency;
         return type.kind == WEIR_FLOAT ? fit_float(&numeral, text, value, error)
                                        : fit_exact(&numeral, type, text, value, error);
+    }
     if (type.kind == WEIR_FLOAT && read_named_float(text, &value->real))
         return true;
     struct weir_label shown = weir_excerpt(text.bytes, text.length);

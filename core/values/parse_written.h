@@ -47,17 +47,18 @@ ALWAYS_INLINE bool parse_written_int(const char *text, size_t length, int64_t *v
     return magnitude <= INT64_MAX;
 }
 
-/* What a column's fractions are expected to look like; worked out once, outside the loop. */
+/* What a column's fractions are expected to look like. */
 struct fraction_style {
     char mark;
     size_t doubtful_digits; /* 3 where the mark could also separate thousands; otherwise SIZE_MAX */
+    bool is_unknown;        /* so no fraction is read */
 };
 
-static inline struct fraction_style fraction_style_of(const struct text_style *style)
+/* For a column that is known to have `mark`, or 0 if that is not yet known. */
+static inline struct fraction_style fraction_style_of(const struct text_style *style, char mark)
 {
-    if (style->decimal_mark)
-        return (struct fraction_style){style->decimal_mark, SIZE_MAX};
-    return style->comma_is_likely ? (struct fraction_style){',', 3} : (struct fraction_style){'.', SIZE_MAX};
+    bool is_doubtful = !style->decimal_mark && (mark == ',' || style->comma_is_likely);
+    return (struct fraction_style){(char)(mark ? mark : '.'), is_doubtful ? 3 : SIZE_MAX, !mark};
 }
 
 /* Reads up to 19 digits with perhaps a mark among them, as a whole number and a count of fraction digits. */
@@ -73,7 +74,7 @@ ALWAYS_INLINE bool parse_marked_digits(const char *text, size_t length, struct f
     if (whole_digits >= length)
         return parse_digits(text, length, number);
     *fraction_digits = length - whole_digits - 1;
-    if (*fraction_digits == style.doubtful_digits)
+    if (*fraction_digits == style.doubtful_digits || style.is_unknown)
         return false;
     if (length - 2 < 7) {
         uint64_t before = (UINT64_C(1) << 8 * whole_digits) - 1;
