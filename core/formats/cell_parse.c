@@ -3,6 +3,7 @@
 #include "formats/cell_parse.h"
 
 #include "formats/byte_masks.h"
+#include "formats/proposed_spellings.h"
 #include "formats/vector_parse.h"
 
 /* What an empty cell stands for where it is not NULL: zero, or 1899-12-30, from which Windows counts its days. */
@@ -139,6 +140,14 @@ ALWAYS_INLINE void read_written(struct tile *tile)
     }
 }
 
+static bool may_lose_spelling(enum weir_kind kind, const struct cell_places *places, size_t count)
+{
+    bool may = false;
+    for (size_t index = 0; index < count; index++)
+        may |= spelling_may_be_lost(kind, (struct span){places->text + places->starts[index], places->lengths[index]});
+    return may && kind != WEIR_TIME;
+}
+
 /* Leaves in the tile's list what only value_parse can read. */
 ALWAYS_INLINE void read_tile(struct tile *tile, size_t first, size_t count, bool vectors)
 {
@@ -147,13 +156,14 @@ ALWAYS_INLINE void read_tile(struct tile *tile, size_t first, size_t count, bool
     places.text = tile->grid->text->bytes;
     place_cells(&places, tile->grid, tile->cell, first, count);
     uint64_t unread = UINT64_MAX;
-    if (vectors && tile->may_hurry)
+    bool may_hurry = tile->may_hurry && !(tile->rules->is_strict && may_lose_spelling(tile->type.kind, &places, count));
+    if (vectors && may_hurry)
         unread = vector_parse(&places, tile->type, tile->parser.fractions, out->integers + first);
     if (unread == UINT64_MAX)
         memset((char *)out->values + first * storage_width(out->storage), 0, count * storage_width(out->storage));
     mark_empty(tile, &places, first, count);
     list_cells(tile, &places, first, unread);
-    if (tile->may_hurry)
+    if (may_hurry)
         read_written(tile);
 }
 
@@ -193,6 +203,8 @@ static bool read_any_spelling(struct tile *tile, uint32_t row, struct value *val
                                      weir_excerpt(text.bytes, text.length).text, weir_type_label(type).text);
         return !utf8_is_valid(text.bytes, text.length) && fail_bad_text(rules, text, error);
     }
+    if (rules->is_strict && !value->is_null)
+        return spelling_is_kept(type, text, &rules->style, value, error);
     if (value->is_null && rules->fills_empty)
         *value = (struct value){.integer = empty_value(type)};
     return true;

@@ -11,6 +11,8 @@ struct cell_rules {
     size_t null_value_count;
     bool quotes_mean_nothing; /* the file quotes everything, so "" and "NA" are NULL as the bare ones are */
     bool trims;
+    bool is_strict;              /* a value that its type would change is an error */
+    bool keeps_null_texts;       /* the names for NULL do not apply to text columns */
     bool fills_empty;            /* an empty cell is empty text, zero or false rather than NULL */
     bool stops_at_fault;         /* a column's first fault is the last that matters */
     uint8_t error_cell;          /* the null flag for a cell that went wrong */
