@@ -49,6 +49,18 @@ bool weir_schema_index(struct weir_arena *arena, struct weir_schema *schema)
     return true;
 }
 
+int weir_schema_find(const struct weir_schema *schema, const char *name)
+{
+    struct weir_name_index *index = index_of(schema);
+    uint32_t number = index ? *find_slot(index, name) : 0;
+    if (number)
+        return number <= schema->count ? (int)number - 1 : -1;
+    for (size_t i = index ? index->count : 0; i < schema->count; i++)
+        if (weir_names_match(schema->fields[i].name, name))
+            return (int)i;
+    return -1;
+}
+
 bool weir_schemas_equal(const struct weir_schema *left, const struct weir_schema *right)
 {
     if (left->count != right->count)

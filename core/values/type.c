@@ -116,14 +116,6 @@ bool type_common(struct weir_type left, struct weir_type right, struct weir_type
     return common->precision <= WEIR_MAX_PRECISION;
 }
 
-int weir_schema_find(const struct weir_schema *schema, const char *name)
-{
-    for (size_t i = 0; i < schema->count; i++)
-        if (weir_names_match(schema->fields[i].name, name))
-            return (int)i;
-    return -1;
-}
-
 void weir_order_describe(struct weir_text *text, const struct weir_order *order, const struct weir_schema *schema)
 {
     for (size_t i = 0; i < order->count; i++) {
