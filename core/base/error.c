@@ -39,7 +39,10 @@ bool weir_fail_within(struct weir_error *error, const char *format, ...)
     va_start(arguments, format);
     set_error(&context, "", format, arguments);
     va_end(arguments);
-    return weir_fail_setting(error, error->property, "%s: %s", context.message, weir_error_text(error));
+    bool is_in_doubt = error->is_in_doubt;
+    weir_fail_setting(error, error->property, "%s: %s", context.message, weir_error_text(error));
+    error->is_in_doubt = is_in_doubt;
+    return false;
 }
 
 const char *weir_error_text(const struct weir_error *error)

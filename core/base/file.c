@@ -117,6 +117,12 @@ static bool fail_changed(const struct file *file, struct weir_error *error)
     return weir_fail(error, "%s changed while it was being read; run again once it is complete", file->name);
 }
 
+bool same_version(const struct stat *left, const struct stat *right)
+{
+    return left->st_ino == right->st_ino && left->st_size == right->st_size &&
+           left->st_mtim.tv_sec == right->st_mtim.tv_sec && left->st_mtim.tv_nsec == right->st_mtim.tv_nsec;
+}
+
 bool file_check_unchanged(struct file *file, struct weir_error *error)
 {
     struct stat now;
@@ -124,9 +130,7 @@ bool file_check_unchanged(struct file *file, struct weir_error *error)
         return true;
     if (SYSTEM_CALL(file->host, fstat(file->descriptor, &now)) != 0)
         return file_fail(error, "read", file->name);
-    bool same = now.st_size == file->opened.st_size && now.st_mtim.tv_sec == file->opened.st_mtim.tv_sec &&
-                now.st_mtim.tv_nsec == file->opened.st_mtim.tv_nsec;
-    return same || fail_changed(file, error);
+    return same_version(&now, &file->opened) || fail_changed(file, error);
 }
 
 void file_cancel_when(struct file *file, const _Atomic bool *flag)

@@ -41,8 +41,11 @@ void file_discard(struct file *file, uint64_t offset, uint64_t size);
 /* For a file made aside: prepare syncs it and does all else that can fail; commit puts it in place. */
 bool file_prepare(struct file *file, struct weir_error *error);
 bool file_commit(struct file *file, struct weir_error *error);
-/* Where it will be, past any symbolic link. */
+/* Where it will be, past any symbolic link; NULL for a stream. */
 const char *file_target(const struct file *file);
+/* For one that builds on what it replaces: file_prepare then fails unless the target is still as it was when the file
+ * was made. Of two such files, in any processes, only one takes its place. */
+void file_guard_target(struct file *file);
 /* For one that must replace nothing. Only one file at a time, in any process, has the claim to a path; it lasts until
  * the file is closed. The commit fails if something that made no claim has taken the path meanwhile. */
 bool file_claim_path(struct file *file);

@@ -24,6 +24,8 @@ struct aside {
     char target[PATH_MAX], folder[PATH_MAX];
     char staged[PATH_MAX]; /* "" while it has no name, and once it is in place */
     int claim;             /* the folder, open and locked; or -1 */
+    struct stat old;       /* the target when this was made; zero if there was none */
+    bool guards_target;
 };
 
 static void staging_name(const struct aside *aside, int slot, char name[PATH_MAX])
@@ -112,11 +114,40 @@ bool path_is_stream(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+/* What would refuse the rename though a file can be made beside the target, or NULL. */
+static const char *obstacle_to_rename(const struct aside *aside)
+{
+    const uint64_t fixed = STATX_ATTR_APPEND | STATX_ATTR_IMMUTABLE;
+    struct statx folder, target;
+    if (statx(AT_FDCWD, aside->folder, 0, STATX_BASIC_STATS, &folder) != 0)
+        return NULL;
+    if (folder.stx_attributes & fixed)
+        return "its folder is marked append-only or immutable";
+    if (statx(AT_FDCWD, aside->target, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &target) != 0)
+        return NULL;
+    if (S_ISDIR(target.stx_mode))
+        return "it is a folder";
+    if (target.stx_attributes & fixed)
+        return "it is marked append-only or immutable";
+    if (target.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+        return "it is a mount point, which cannot be replaced; mount its folder instead";
+    uid_t user = geteuid();
+    if ((folder.stx_mode & S_ISVTX) && user != 0 && user != target.stx_uid && user != folder.stx_uid)
+        return "it belongs to another user, and in its folder only the owner may replace a file";
+    return NULL;
+}
+
+static bool check_replaceable(const struct aside *aside, const char *name, struct weir_error *error)
+{
+    const char *obstacle = obstacle_to_rename(aside);
+    return !obstacle || weir_fail(error, "cannot write %s: %s", name, obstacle);
+}
+
 struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error)
 {
     if (path_is_stream(path))
         return open_stream(host, path, standard_stream_named(path), error);
-    struct stat old;
+    struct stat old = {0};
     bool replaces = stat(path, &old) == 0;
     if ((replaces && S_ISDIR(old.st_mode)) || !*path_base_name(path)) {
         weir_fail(error, "cannot write %s: it is a folder", path);
@@ -126,10 +157,15 @@ struct file *file_create_aside(struct weir_host *host, const char *path, struct 
     if (!aside)
         return NULL;
     aside->claim = -1;
+    aside->old = old;
     int descriptor = -1;
     /* A rename would replace even a file that the user made read-only. */
     if ((replaces ? access(path, W_OK) == 0 : errno == ENOENT) && path_follow_links(path, aside->target)) {
         path_folder(aside->target, aside->folder);
+        if (!check_replaceable(aside, path, error)) {
+            aside_free(aside);
+            return NULL;
+        }
         descriptor = SYSTEM_CALL(host, open_aside(aside, replaces ? 0600 : 0666));
     }
     struct file *file = file_adopt(host, descriptor, "write", path, error);
@@ -158,6 +194,47 @@ static bool inherit_permissions(const struct file *file)
     return fchmod(file->descriptor, old.st_mode & 0777) == 0 || errno == EPERM || errno == EOPNOTSUPP;
 }
 
+/* A claim is a lock on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
+ * locks: each claimant sets its own, and withdraws if it then sees another. */
+static bool claim_path(struct aside *aside)
+{
+    if (aside->claim >= 0)
+        return true;
+    const char *name = path_base_name(aside->target);
+    struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
+                 other = own;
+    other.l_type = F_WRLCK;
+    aside->claim = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Where there are no such locks, the look at the target alone keeps two files apart. */
+    if (aside->claim < 0 || fcntl(aside->claim, F_OFD_SETLK, &own) != 0 ||
+        fcntl(aside->claim, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
+        return true;
+    close(aside->claim);
+    aside->claim = -1;
+    return false;
+}
+
+static bool fail_overtaken(const struct file *file, struct weir_error *error)
+{
+    return weir_fail(error, "another program has %s %s meanwhile; try again",
+                     file->aside->old.st_mode ? "changed" : "made", file->name);
+}
+
+static bool check_target_unchanged(struct file *file, struct weir_error *error)
+{
+    struct aside *aside = file->aside;
+    struct stat now = {0};
+    if (!claim_path(aside))
+        return fail_overtaken(file, error);
+    stat(aside->target, &now);
+    return same_version(&now, &aside->old) || fail_overtaken(file, error);
+}
+
+void file_guard_target(struct file *file)
+{
+    file->aside->guards_target = true;
+}
+
 bool file_prepare(struct file *file, struct weir_error *error)
 {
     struct aside *aside = file->aside;
@@ -165,7 +242,10 @@ bool file_prepare(struct file *file, struct weir_error *error)
         return true;
     bool ready = inherit_permissions(file) && SYSTEM_CALL(file->host, fsync(file->descriptor)) == 0 &&
                  (aside->staged[0] || SYSTEM_CALL(file->host, take_staging_name(aside, file->descriptor, 0)) >= 0);
-    return ready || file_fail(error, "write", file->name);
+    if (!ready)
+        return file_fail(error, "write", file->name);
+    return check_replaceable(aside, file->name, error) &&
+           (!aside->guards_target || check_target_unchanged(file, error));
 }
 
 static bool finish_commit(struct file *file, struct weir_error *error)
@@ -176,6 +256,7 @@ static bool finish_commit(struct file *file, struct weir_error *error)
     if (folder < 0)
         return true;
     bool synced = fsync(folder) == 0 || errno == EINVAL || file_fail(error, "sync the folder of", file->name);
+    error->is_in_doubt = !synced;
     close(folder);
     return synced;
 }
@@ -192,26 +273,13 @@ bool file_commit(struct file *file, struct weir_error *error)
 
 const char *file_target(const struct file *file)
 {
-    return file->aside->target;
+    return file->aside ? file->aside->target : NULL;
 }
 
-/* A claim is a lock on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
- * locks: each claimant sets its own, and withdraws if it then sees another. */
 bool file_claim_path(struct file *file)
 {
-    struct aside *aside = file->aside;
-    const char *name = path_base_name(aside->target);
-    struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
-                 other = own;
-    other.l_type = F_WRLCK;
-    aside->claim = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Where there are no such locks, the commit alone keeps two files apart. */
-    if (aside->claim < 0 || fcntl(aside->claim, F_OFD_SETLK, &own) != 0 ||
-        fcntl(aside->claim, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
-        return true;
-    close(aside->claim);
-    aside->claim = -1;
-    return false;
+    file_guard_target(file);
+    return claim_path(file->aside);
 }
 
 /* NFS has links but no such rename, and FAT the reverse. */
@@ -227,9 +295,7 @@ bool file_commit_new(struct file *file, struct weir_error *error)
 {
     if (SYSTEM_CALL(file->host, rename_unless_taken(file->aside->staged, file->aside->target)) == 0)
         return finish_commit(file, error);
-    return errno == EEXIST
-               ? weir_fail(error, "another program has made %s meanwhile; run again to write to that", file->name)
-               : file_fail(error, "create", file->name);
+    return errno == EEXIST ? fail_overtaken(file, error) : file_fail(error, "create", file->name);
 }
 
 void aside_free(struct aside *aside)

@@ -26,6 +26,8 @@ struct file *file_adopt(struct weir_host *host, int descriptor, const char *verb
                         struct weir_error *error);
 /* Fails with "cannot VERB NAME: " and errno's reason. */
 bool file_fail(struct weir_error *error, const char *verb, const char *name);
+/* Whether two looks at a file found it the same. */
+bool same_version(const struct stat *left, const struct stat *right);
 void aside_free(struct aside *aside);
 
 /* Follows symbolic links in the last part of a path, even to a file that is not there. */

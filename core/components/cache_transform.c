@@ -69,10 +69,10 @@ static bool write_file(struct step *step, struct weir_error *error)
     return !filler->file || (cache_write(filler->cache, filler->file, error) && file_prepare(filler->file, error));
 }
 
-static bool commit_file(struct step *step, struct weir_error *error)
+static struct file *prepared_file(const struct step *step)
 {
     const struct filler *filler = step->state;
-    return !filler->file || file_commit(filler->file, error);
+    return filler->file;
 }
 
 static void close_filler(struct step *step)
@@ -115,6 +115,6 @@ const struct component_def cache_transform_component = {
     .deliver = append_rows,
     .release = release_rows,
     .prepare = write_file,
-    .commit = commit_file,
+    .prepared_file = prepared_file,
     .close = close_filler,
 };

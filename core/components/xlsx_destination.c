@@ -124,9 +124,9 @@ static bool prepare_xlsx(struct step *step, struct weir_error *error)
     return !state->file || file_prepare(state->file, error);
 }
 
-static bool commit_xlsx(struct step *step, struct weir_error *error)
+static struct file *prepared_file(const struct step *step)
 {
-    return file_commit(((struct xlsx_state *)step->state)->file, error);
+    return ((const struct xlsx_state *)step->state)->file;
 }
 
 static void close_xlsx(struct step *step)
@@ -163,6 +163,6 @@ const struct component_def xlsx_destination_component = {
     .open = open_xlsx,
     .deliver = write_rows,
     .prepare = prepare_xlsx,
-    .commit = commit_xlsx,
+    .prepared_file = prepared_file,
     .close = close_xlsx,
 };

@@ -229,6 +229,7 @@ bool database_check_sql(const struct connection_def *def, const struct weir_plan
 bool database_session_open(struct session *session, struct weir_error *error);
 bool database_session_execute(struct session *session, const char *sql, struct weir_error *error);
 bool database_session_prepare(struct session *session, struct weir_error *error);
+bool database_session_has_written(const struct session *session);
 bool database_session_commit(struct session *session, struct weir_error *error);
 void database_session_end_flow(struct session *session);
 void database_session_close(struct session *session);
@@ -237,7 +238,8 @@ void database_session_close(struct session *session);
 #define DATABASE_CONNECTION(its_driver)                                                                                \
     .driver = &(its_driver), .state_size = sizeof(struct database_session), .check_sql = database_check_sql,           \
     .open = database_session_open, .execute = database_session_execute, .prepare = database_session_prepare,           \
-    .commit = database_session_commit, .end_flow = database_session_end_flow, .close = database_session_close
+    .has_written = database_session_has_written, .commit = database_session_commit,                                    \
+    .end_flow = database_session_end_flow, .close = database_session_close
 
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error);
 bool database_is_stopping(const struct database *database);

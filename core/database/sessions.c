@@ -94,10 +94,16 @@ bool database_session_prepare(struct session *session, struct weir_error *error)
     return !database || database->driver->prepare(database, error);
 }
 
+bool database_session_has_written(const struct session *session)
+{
+    const struct database *database = owned_database(session);
+    return database && (database->ran_sql || database->writers);
+}
+
 bool database_session_commit(struct session *session, struct weir_error *error)
 {
-    struct database *database = owned_database(session);
-    return !database || database->driver->commit(database, error);
+    struct database *database = database_of(session);
+    return database->driver->commit(database, error);
 }
 
 void database_session_end_flow(struct session *session)

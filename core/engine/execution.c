@@ -1,5 +1,4 @@
-/* A flow from its first open to its last close. It is all or nothing: whatever can fail comes before the first
- * commit. Databases commit before files are put in place, as a commit is likelier to fail than a rename. */
+/* A flow from its first open to its last close. Whatever can be known to fail comes before the first commit. */
 #include "engine/runtime.h"
 
 #include "base/clock.h"
@@ -49,30 +48,6 @@ static bool prepare(struct execution *execution)
     return !run->stopping;
 }
 
-/* From here a cancel must not claim that nothing was written, so it waits for the next flow. */
-static bool begin_commit(struct weir_run *run)
-{
-    pthread_mutex_lock(&run->lock);
-    bool committing = run->committing = !run->stopping && run->options.mode == WEIR_COMMIT;
-    pthread_mutex_unlock(&run->lock);
-    return committing;
-}
-
-static void commit(struct execution *execution)
-{
-    struct weir_run *run = execution->run;
-    struct weir_error error = {0};
-    if (!sessions_commit(run->sessions, &error)) {
-        run_stop(run, WEIR_FAILED, NULL, &error);
-        return;
-    }
-    for (size_t place = 0; place < execution->flow->component_count; place++) {
-        struct running_step *step = step_at(execution, place);
-        if (step->opened && !call(step, step->def->commit))
-            return;
-    }
-}
-
 static void close_steps(struct execution *execution)
 {
     for (size_t place = execution->flow->component_count; place--;) {
@@ -98,7 +73,7 @@ void execution_run(struct execution *execution)
     if (open_steps(execution))
         schedule(execution);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
-    if (!run->stopping && !run->options.preview && prepare(execution) && begin_commit(run))
-        commit(execution);
+    if (!run->stopping && !run->options.preview && prepare(execution) && run->options.mode == WEIR_COMMIT)
+        execution_commit(execution);
     close_steps(execution);
 }

@@ -7,11 +7,9 @@
 
 const char *weir_outcome_name(enum weir_outcome outcome)
 {
-    static const char *const names[] = {[WEIR_RUNNING] = "running",
-                                        [WEIR_SUCCEEDED] = "succeeded",
-                                        [WEIR_REFUSED] = "refused",
-                                        [WEIR_FAILED] = "failed",
-                                        [WEIR_CANCELLED] = "cancelled"};
+    static const char *const names[] = {
+        [WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "succeeded", [WEIR_REFUSED] = "refused",
+        [WEIR_FAILED] = "failed",   [WEIR_PARTIAL] = "partial",     [WEIR_CANCELLED] = "cancelled"};
     return names[outcome];
 }
 
@@ -66,6 +64,16 @@ static bool add_flow(json_t *flows, const struct weir_snapshot *snapshot)
     return complete;
 }
 
+static bool add_commits(json_t *report, const struct weir_run *run)
+{
+    json_t *commits = json_array();
+    bool complete = json_object_set_new(report, "commits", commits) == 0;
+    WEIR_EACH (record, run->commits, run->commit_count)
+        complete = complete && json_array_append_new(commits, json_pack("{s:s, s:s}", record->kind, record->name,
+                                                                        "state", record->state)) == 0;
+    return complete;
+}
+
 static int append_json(const char *bytes, size_t length, void *text)
 {
     weir_text_append(text, bytes, length);
@@ -76,12 +84,12 @@ void weir_run_report(struct weir_run *run, struct weir_text *json)
 {
     const struct weir_run_options *options = &run->options;
     enum weir_outcome outcome = weir_run_wait(run, 0);
-    json_t *report =
-        json_pack("{s:s, s:s*, s:b, s:s, s:I, s:i, s:{}}", "outcome", weir_outcome_name(outcome), "failed_component",
-                  outcome == WEIR_FAILED ? run->failed_component : NULL, "dry_run", options->mode != WEIR_COMMIT,
-                  "scheduler", options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir", "budget_bytes",
-                  (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
-    bool complete = report != NULL;
+    json_t *report = json_pack("{s:s, s:s*, s:b, s:s, s:I, s:i, s:{}}", "outcome", weir_outcome_name(outcome),
+                               "failed_component", weir_outcome_is_failure(outcome) ? run->failed_component : NULL,
+                               "dry_run", options->mode != WEIR_COMMIT, "scheduler",
+                               options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir", "budget_bytes",
+                               (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
+    bool complete = report && (outcome != WEIR_PARTIAL || add_commits(report, run));
     for (size_t flow = 0; complete && flow < weir_run_flow_count(run); flow++) {
         struct weir_snapshot *snapshot = weir_run_snapshot(run, flow);
         complete = snapshot && add_flow(json_object_get(report, "flows"), snapshot);

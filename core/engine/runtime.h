@@ -117,6 +117,11 @@ struct tap {
     bool from_start, whole;
 };
 
+/* What became of a database or a file in a partial commit. */
+struct commit_record {
+    const char *kind, *name, *state;
+};
+
 struct weir_run {
     struct weir_host *host;
     struct weir_memory memory; /* what the budget bounds */
@@ -136,6 +141,8 @@ struct weir_run {
     enum weir_outcome stop_reason; /* WEIR_RUNNING until something stops it */
     struct weir_error error;
     const char *failed_component;
+    struct commit_record *commits;
+    size_t commit_count;
     struct weir_plan *refusal;
     struct execution **executions;
     size_t execution_count;
@@ -166,6 +173,7 @@ void run_flows(struct weir_run *run);
 struct execution *execution_create(struct weir_run *run, struct weir_plan *plan);
 /* Opens the steps, runs them, and commits. */
 void execution_run(struct execution *execution);
+void execution_commit(struct execution *execution);
 void execution_free(struct execution *execution);
 
 /* Returns when every step has finished or the run is stopping. */

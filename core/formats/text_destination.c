@@ -290,10 +290,10 @@ bool text_destination_prepare(struct step *step, struct weir_error *error)
            (!destination->appends || append_check_old_file(step, error));
 }
 
-bool text_destination_commit(struct step *step, struct weir_error *error)
+struct file *text_destination_file(const struct step *step)
 {
     const struct text_writer *writer = step->state;
-    return file_commit(writer->file, error);
+    return writer->file;
 }
 
 void text_destination_close(struct step *step)

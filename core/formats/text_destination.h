@@ -56,10 +56,10 @@ bool text_destination_work(struct step *step, struct task *task);
 bool text_destination_deliver(struct step *step, struct task *task);
 void text_destination_release(struct step *step, struct task *task);
 bool text_destination_prepare(struct step *step, struct weir_error *error);
-bool text_destination_commit(struct step *step, struct weir_error *error);
+struct file *text_destination_file(const struct step *step);
 void text_destination_close(struct step *step);
 
 #define TEXT_DESTINATION_STEP                                                                                          \
     .state_size = sizeof(struct text_writer), .task_size = sizeof(struct text_piece), .open = text_destination_open,   \
     .work = text_destination_work, .deliver = text_destination_deliver, .release = text_destination_release,           \
-    .prepare = text_destination_prepare, .commit = text_destination_commit, .close = text_destination_close
+    .prepare = text_destination_prepare, .prepared_file = text_destination_file, .close = text_destination_close

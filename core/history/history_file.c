@@ -17,9 +17,13 @@
 const char *const scheduler_words[] = {[WEIR_SCHEDULER_WEIR] = "weir", [WEIR_SCHEDULER_SSIS] = "ssis", NULL};
 const char *const mode_words[] = {
     [WEIR_COMMIT] = "commit", [WEIR_DRY_RUN] = "dry_run", [WEIR_INSPECT] = "inspect", NULL};
-const char *const outcome_words[] = {
-    [WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "succeeded", [WEIR_REFUSED] = "refused",
-    [WEIR_FAILED] = "failed",   [WEIR_CANCELLED] = "cancelled", NULL};
+const char *const outcome_words[] = {[WEIR_RUNNING] = "running",
+                                     [WEIR_SUCCEEDED] = "succeeded",
+                                     [WEIR_REFUSED] = "refused",
+                                     [WEIR_FAILED] = "failed",
+                                     [WEIR_CANCELLED] = "cancelled",
+                                     [WEIR_PARTIAL] = "partial",
+                                     NULL};
 
 static const char schema[] = "CREATE TABLE runs (id INTEGER PRIMARY KEY, bytes_so_far, " SUMMARY_COLUMNS ", samples);"
                              "CREATE INDEX runs_by_flow ON runs (project, flow);"

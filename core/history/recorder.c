@@ -125,7 +125,8 @@ void weir_recorder_sample(struct weir_recorder *recorder, struct weir_run *run)
         recording_add_sample(recording, &recorder->interval, sample);
         /* A flow that is refused never begins. */
         recording->summary.outcome = flow + 1 < begun || outcome == WEIR_REFUSED ? WEIR_SUCCEEDED : outcome;
-        const char *failed = recording->summary.outcome == WEIR_FAILED ? weir_run_failed_component(run) : NULL;
+        const char *failed =
+            weir_outcome_is_failure(recording->summary.outcome) ? weir_run_failed_component(run) : NULL;
         if (failed)
             recording->summary.failed_component = weir_arena_text(&recorder->arena, failed);
     }

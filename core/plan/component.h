@@ -31,9 +31,10 @@ struct component_def {
     bool (*deliver)(struct step *step, struct task *task);
     /* Frees what task->data holds, however far the task got, a claim that gave no task included. */
     void (*release)(struct step *step, struct task *task);
-    /* Once every step has finished: all prepare, doing whatever can fail; then, but for a dry run, all commit. */
+    /* Once every step has finished, all prepare, doing whatever can fail. Then, but for a dry run, the engine puts in
+     * place the file that each has prepared, if any. */
     bool (*prepare)(struct step *step, struct weir_error *error);
-    bool (*commit)(struct step *step, struct weir_error *error);
+    struct file *(*prepared_file)(const struct step *step);
     /* Always called after open, even one that failed halfway. What was not committed leaves no trace. */
     void (*close)(struct step *step);
 };

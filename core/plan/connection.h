@@ -3,7 +3,7 @@
  *
  * A session is a connection in use. It opens when first asked for and lasts for the check or the run, so a cache
  * serves later flows. Within a flow the order is: sql_before, the last check, the steps, the steps' prepare,
- * sql_after, the sessions' prepare, the sessions' commit, the steps' commit, the steps' close, end_flow. */
+ * sql_after, the sessions' prepare, the sessions' commit, the steps' files, the steps' close, end_flow. */
 #pragma once
 
 #include "plan/settings.h"
@@ -39,6 +39,8 @@ struct connection_def {
     /* Runs SQL steps inside the flow's transaction. */
     bool (*execute)(struct session *session, const char *sql, struct weir_error *error);
     bool (*prepare)(struct session *session, struct weir_error *error);
+    /* Only a session that has written in this flow commits. */
+    bool (*has_written)(const struct session *session);
     bool (*commit)(struct session *session, struct weir_error *error);
     /* After every flow: undoes whatever was not committed. */
     void (*end_flow)(struct session *session);

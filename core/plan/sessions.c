@@ -107,12 +107,9 @@ bool sessions_prepare(struct sessions *sessions, struct weir_error *error)
     return true;
 }
 
-bool sessions_commit(struct sessions *sessions, struct weir_error *error)
+struct session *sessions_latest(const struct sessions *sessions)
 {
-    for (struct session *session = sessions->latest; session; session = session->earlier)
-        if (session->def->commit && !session->def->commit(session, error))
-            return weir_fail_within(error, "%s", session->name);
-    return true;
+    return sessions->latest;
 }
 
 void sessions_end_flow(struct sessions *sessions)

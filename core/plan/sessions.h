@@ -10,5 +10,6 @@ struct sessions *sessions_create_like(const struct session *model, bool contact_
 bool sessions_run_sql(struct sessions *sessions, const struct weir_node *flow, const char *key,
                       struct weir_error *error);
 bool sessions_prepare(struct sessions *sessions, struct weir_error *error);
-bool sessions_commit(struct sessions *sessions, struct weir_error *error);
+/* The others follow through `earlier`. */
+struct session *sessions_latest(const struct sessions *sessions);
 void sessions_end_flow(struct sessions *sessions);

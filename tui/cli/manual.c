@@ -46,7 +46,7 @@ void generate_manual(struct weir_text *text)
         add_command(text, *command);
     weir_text_add(text, ".SH EXIT STATUS\n"
                         "0 on success, 1 when a run fails, 2 for a wrong call or a flow that fails its check,\n"
-                        "and 130 when interrupted.\n"
+                        "3 when a commit fails partway, and 130 when interrupted.\n"
                         ".SH ENVIRONMENT\n"
                         ".TP\n.B TMPDIR\nWhere rows spill; /var/tmp if it is not set.\n"
                         ".TP\n.B XDG_STATE_HOME\nHolds the run history and unsaved edits, in weir/.\n"

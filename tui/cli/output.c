@@ -53,6 +53,9 @@ enum exit_status report_outcome(struct weir_host *host, struct weir_run *run)
     case WEIR_FAILED:
         complain("%s", weir_error_text(weir_run_error(run)));
         return EXIT_FAILED;
+    case WEIR_PARTIAL:
+        complain("the flow was committed only in part, as listed above: %s", weir_error_text(weir_run_error(run)));
+        return EXIT_PARTIAL;
     case WEIR_CANCELLED:
         complain("interrupted; the flow was rolled back, and its destinations are as they were");
         return EXIT_INTERRUPTED;

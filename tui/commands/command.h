@@ -4,7 +4,7 @@
 
 #include "weir/run.h"
 
-enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2, EXIT_INTERRUPTED = 130 };
+enum exit_status { EXIT_OK = 0, EXIT_FAILED = 1, EXIT_WRONG_CALL = 2, EXIT_PARTIAL = 3, EXIT_INTERRUPTED = 130 };
 
 struct command_option {
     const char *name;     /* without the dashes */

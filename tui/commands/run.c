@@ -23,11 +23,14 @@ static bool report_has_a_place(const struct invocation *call, const struct weir_
 {
     const char *path = option_value(call, "report");
     struct weir_plan *plan = path ? weir_plan_check(project, &options->check) : NULL;
-    bool taken = plan && weir_plan_uses_file(plan, path);
-    if (taken)
-        complain("--report would replace %s, which the project uses; name another file", path);
+    struct weir_error error = {0};
+    bool has_place = plan && weir_plan_uses_file(plan, path)
+                         ? weir_fail(&error, "would replace %s, which the project uses; name another file", path)
+                         : !path || weir_file_can_be_stored(call->host, path, &error);
+    if (!has_place)
+        complain("--report %s", weir_error_text(&error));
     weir_plan_free(plan);
-    return !taken;
+    return has_place;
 }
 
 static enum exit_status run_and_record(const struct invocation *call, const struct weir_project *project,
@@ -48,7 +51,7 @@ static enum exit_status run_and_record(const struct invocation *call, const stru
         complain("this was a dry run, so nothing was committed");
     const char *report = option_value(call, "report");
     if (report && !store_report(call, run, report) && status == EXIT_OK)
-        status = EXIT_FAILED;
+        status = options->mode == WEIR_COMMIT ? EXIT_PARTIAL : EXIT_FAILED;
     /* A run from cron may have no home folder to keep a history in, and is none the worse. */
     weir_recorder_save(recorder, &error);
     weir_recorder_free(recorder);

@@ -58,21 +58,17 @@ int percentage(uint64_t part, uint64_t whole)
 
 const char *outcome_word(enum weir_outcome outcome)
 {
-    static const char *const words[] = {[WEIR_RUNNING] = "running",
-                                        [WEIR_SUCCEEDED] = "done",
-                                        [WEIR_REFUSED] = "refused",
-                                        [WEIR_FAILED] = "failed",
-                                        [WEIR_CANCELLED] = "cancelled"};
+    static const char *const words[] = {
+        [WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "done",  [WEIR_REFUSED] = "refused",
+        [WEIR_FAILED] = "failed",   [WEIR_PARTIAL] = "partial", [WEIR_CANCELLED] = "cancelled"};
     return words[outcome];
 }
 
 enum style outcome_style(enum weir_outcome outcome)
 {
-    static const enum style styles[] = {[WEIR_RUNNING] = STYLE_KEY,
-                                        [WEIR_SUCCEEDED] = STYLE_GOOD,
-                                        [WEIR_REFUSED] = STYLE_ERROR,
-                                        [WEIR_FAILED] = STYLE_ERROR,
-                                        [WEIR_CANCELLED] = STYLE_WARNING};
+    static const enum style styles[] = {
+        [WEIR_RUNNING] = STYLE_KEY,  [WEIR_SUCCEEDED] = STYLE_GOOD, [WEIR_REFUSED] = STYLE_ERROR,
+        [WEIR_FAILED] = STYLE_ERROR, [WEIR_PARTIAL] = STYLE_ERROR,  [WEIR_CANCELLED] = STYLE_WARNING};
     return styles[outcome];
 }
 

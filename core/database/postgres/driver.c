@@ -52,8 +52,10 @@ static bool commit(struct database *database, struct weir_error *error)
         return true;
     if (link->pq.PQstatus(link->main.connection) == CONNECTION_OK)
         return false;
-    return weir_fail(error, "lost the connection while committing; the server has either all of the flow's work or "
-                            "none of it, so look there before running again");
+    weir_fail(error, "lost the connection while committing; the server has either all of the flow's work or none of "
+                     "it, so look there before running again");
+    error->is_in_doubt = true;
+    return false;
 }
 
 static void disconnect(struct database *database)

@@ -8,6 +8,7 @@
 struct weir_error {
     char message[1024];
     char property[32]; /* the setting that would cure it, or "" */
+    bool is_in_doubt;  /* of a commit: it may have taken effect all the same */
 };
 
 /* All three return false, so that a failure is reported and passed up in one statement. */

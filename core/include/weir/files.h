@@ -9,6 +9,10 @@ bool weir_file_load(struct weir_host *host, const char *path, size_t limit, stru
 /* Replaces the file atomically and durably. It keeps its permissions, and a symbolic link is followed. */
 bool weir_file_store(struct weir_host *host, const char *path, const char *bytes, size_t length,
                      struct weir_error *error);
+/* The same, but only in place of `expected`, or of no file. NULL expects no file, or an empty one. */
+bool weir_file_update(struct weir_host *host, const char *path, const char *expected, const char *bytes, size_t length,
+                      struct weir_error *error);
+bool weir_file_can_be_stored(struct weir_host *host, const char *path, struct weir_error *error);
 bool weir_file_exists(const char *path);
 /* Appends the path of `name` in weir's folder under $XDG_STATE_HOME, making that folder, private, if need be. */
 bool weir_state_path(const char *name, struct weir_text *path, struct weir_error *error);

@@ -40,8 +40,14 @@ enum weir_outcome {
     WEIR_SUCCEEDED,
     WEIR_REFUSED, /* a flow failed its check */
     WEIR_FAILED,
-    WEIR_CANCELLED
+    WEIR_CANCELLED,
+    WEIR_PARTIAL /* a flow failed once some of it was committed, or may have been; the notes say which */
 };
+
+static inline bool weir_outcome_is_failure(enum weir_outcome outcome)
+{
+    return outcome == WEIR_FAILED || outcome == WEIR_PARTIAL;
+}
 
 /* succeeded */
 const char *weir_outcome_name(enum weir_outcome outcome);

@@ -284,12 +284,13 @@ void follow_run(struct designer *designer)
     else if (outcome == WEIR_REFUSED)
         refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
     else
-        tell(designer, STYLE_ERROR, "The run failed: %s", weir_error_text(weir_run_error(designer->runs.run)));
+        tell(designer, STYLE_ERROR, "The run %s: %s", outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
+             weir_error_text(weir_run_error(designer->runs.run)));
     designer->message_is_listed = outcome == WEIR_FAILED && designer->notices.of_run;
-    if (outcome == WEIR_FAILED && culprit && !designer->dialog && !designer->wiring.active)
+    if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->wiring.active)
         canvas_select_name(&designer->canvas, culprit);
     /* What went wrong is listed beside the design. */
-    if (designer->runs.rearranged && (outcome == WEIR_FAILED || outcome == WEIR_REFUSED))
+    if (designer->runs.rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
         arrange(designer, ARRANGE_DESIGN);
     designer->doctor.wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
 }

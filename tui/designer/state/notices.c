@@ -62,7 +62,7 @@ static void add_failure(struct designer *designer, struct weir_run *run)
     if (outcome == WEIR_REFUSED && weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
         add_problems(designer, weir_run_refusal(run), true);
         add_problems(designer, weir_run_refusal(run), false);
-    } else if (outcome == WEIR_FAILED) {
+    } else if (weir_outcome_is_failure(outcome)) {
         struct notice notice = {.kind = NOTICE_FAILURE,
                                 .flow = last ? last->summary.flow : designer->flow,
                                 .component = weir_run_failed_component(run),
