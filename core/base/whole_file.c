@@ -51,7 +51,7 @@ bool weir_file_update(struct weir_host *host, const char *path, const char *expe
     struct file *file = file_create_aside(host, path, error);
     if (file && file_target(file)) {
         file_guard_target(file);
-        if (!check_content(host, path, expected ? expected : "", error)) {
+        if (!check_content(host, path, expected, error)) {
             file_close(file);
             return false;
         }

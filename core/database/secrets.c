@@ -1,83 +1,9 @@
-/* Passwords inside URLs and connection strings: scheme://user:PASSWORD@host, password=PASSWORD and PWD=PASSWORD. */
 #include "database/secrets.h"
 
 #include "base/host.h"
-#include "values/value.h"
+#include "project/passwords.h"
+
 #include <string.h>
-
-#include <strings.h>
-
-static const char reference_start[] = "${env:";
-
-static bool is_url(const char *text)
-{
-    size_t scheme = strcspn(text, ":=; ");
-    return strncmp(text + scheme, "://", 3) == 0;
-}
-
-static const char *skip_reference(const char *at)
-{
-    const char *close = at[0] == '$' && at[1] == '{' ? strchr(at, '}') : NULL;
-    return close ? close + 1 : at + 1;
-}
-
-static struct span password_in_authority(const char *url)
-{
-    const char *query = strchr(url, '?'), *at = strstr(url, "://") + 3;
-    const char *equals = query ? strchr(query, '=') : NULL;
-    const char *end = memrchr(at, '@', equals ? (size_t)(equals - at) : strlen(at));
-    while (end && at < end && *at != ':')
-        at = skip_reference(at);
-    return end && at < end ? (struct span){at + 1, (size_t)(end - at - 1)} : (struct span){0};
-}
-
-/* The value that starts here, without the quotes or braces around it. */
-static struct span value_at(const char *at, bool in_url)
-{
-    const char *ends = in_url ? "&" : *at == '\'' ? "'" : *at == '{' ? "}" : "; \t\r\n";
-    const char *start = at + (!in_url && (*at == '\'' || *at == '{')), *end = start;
-    while (*end && !strchr(ends, *end))
-        end = skip_reference(end);
-    return (struct span){start, (size_t)(end - start)};
-}
-
-static bool names_secret(const char *text, const char *equals)
-{
-    static const char *const endings[] = {"password", "passwd", "pwd", "secret", "token"};
-    while (equals > text && equals[-1] == ' ')
-        equals--;
-    for (size_t i = 0; i < WEIR_COUNT(endings); i++) {
-        size_t length = strlen(endings[i]);
-        if ((size_t)(equals - text) >= length && strncasecmp(equals - length, endings[i], length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The first password that starts after `from`; no bytes if there is none. */
-static struct span next_password(const char *text, const char *from)
-{
-    bool in_url = is_url(text);
-    struct span password = in_url ? password_in_authority(text) : (struct span){0};
-    if (password.length && password.bytes > from)
-        return password;
-    for (const char *equals = strchr(from, '='); equals; equals = strchr(equals + 1, '=')) {
-        password = value_at(equals + 1 + strspn(equals + 1, " "), in_url);
-        if (password.length && names_secret(text, equals))
-            return password;
-    }
-    return (struct span){0};
-}
-
-#define FOR_EACH_PASSWORD(password, text)                                                                              \
-    for (struct span password = next_password(text, text); (password).bytes;                                           \
-         (password) = next_password(text, (password).bytes + (password).length))
-
-static bool is_reference(struct span password)
-{
-    return weir_starts_with(password.bytes, reference_start) &&
-           skip_reference(password.bytes) == password.bytes + password.length;
-}
 
 static bool refuse_literal(const char *key, struct weir_error *error)
 {
@@ -92,11 +18,8 @@ bool secrets_check(const struct settings *settings, const char *key, struct weir
     const char *text = setting_text(settings, key);
     if (!text)
         return true;
-    FOR_EACH_PASSWORD(password, text)
-    {
-        if (!is_reference(password))
-            return refuse_literal(key, error);
-    }
+    if (spells_out_password(text))
+        return refuse_literal(key, error);
     /* A parameter is no safer: it is in the file, or on a command line. */
     const struct weir_plan *plan = settings->plan;
     for (const char *at = strstr(text, "${"); at; at = strstr(at + 1, "${")) {

@@ -22,6 +22,7 @@ static bool can_run(const struct weir_run *run, const struct weir_plan *plan, bo
 static struct weir_plan *check(struct weir_run *run, const struct weir_project *project, struct check_request *request)
 {
     request->stopping = &run->stopping;
+    request->temp_dir = run->options.temp_dir;
     request->only_feeding = run->options.preview;
     struct weir_plan *plan = plan_check(project, request);
     if (plan && can_run(run, plan, request->about_to_run))

@@ -1,5 +1,6 @@
 #include "project/draft.h"
 
+#include "project/passwords.h"
 #include "project/patch.h"
 #include "project/project_document.h"
 
@@ -41,6 +42,8 @@ static bool try_patch(struct draft *draft, bool cautious)
 bool draft_finish(struct draft *draft, bool commit)
 {
     bool done = commit && !draft->arena.exhausted;
+    if (done && count_passwords(draft->root) > count_passwords(weir_project_root(draft->project)))
+        done = weir_fail(draft->error, "a password is never saved; write ${env:NAME} in its place");
     if (done && !weir_values_equal(draft->root, weir_project_root(draft->project)))
         done = try_patch(draft, false) || (draft->error->message[0] && try_patch(draft, true));
     if (draft->arena.exhausted)

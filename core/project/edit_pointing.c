@@ -96,23 +96,12 @@ static bool is_odbc(const struct weir_node *connection)
     return type && strcmp(type, "odbc") == 0;
 }
 
-static bool spells_out_password(const char *url)
-{
-    const char *login = strstr(url, "://") + strlen("://"), *setting = strstr(url, "password=");
-    size_t length = strcspn(login, "@/");
-    const char *colon = login[length] == '@' ? memchr(login, ':', length) : NULL;
-    const char *password = setting ? setting + strlen("password=") : colon ? colon + 1 : NULL;
-    return password && !weir_starts_with(password, "${env:");
-}
-
 static bool point_connection(struct draft *draft, struct weir_node *connection, const char *target)
 {
     bool is_server = strncmp(target, "postgres://", 11) == 0 || strncmp(target, "postgresql://", 13) == 0;
     const char *type = is_server ? "postgres" : "sqlite";
     if (!connection)
         return false;
-    if (is_server && spells_out_password(target))
-        return weir_fail(draft->error, "a password is never saved; write ${env:NAME} in its place");
     if (is_odbc(connection) &&
         !visit_properties(&(struct reference_search){.draft = draft, .name = connection->key, .replacement = type},
                           visit_sql))

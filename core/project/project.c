@@ -1,3 +1,4 @@
+#include "project/passwords.h"
 #include "project/place.h"
 #include "project/project_document.h"
 #include "weir/files.h"
@@ -93,7 +94,15 @@ bool weir_project_set_text(struct weir_project *project, const char *text, struc
     return document != NULL;
 }
 
-bool weir_project_save(const struct weir_project *project, struct weir_error *error)
+bool weir_project_save(const struct weir_project *project, const char *replaced, struct weir_error *error)
 {
-    return weir_file_store(project->host, project->path, project->document->text, project->document->length, error);
+    const struct weir_document *document = project->document;
+    return replaced ? weir_file_update(project->host, project->path, replaced, document->text, document->length, error)
+                    : weir_file_store(project->host, project->path, document->text, document->length, error);
+}
+
+bool weir_project_may_be_copied(const struct weir_project *project, struct weir_error *error)
+{
+    return !count_passwords(weir_project_root(project)) ||
+           weir_fail(error, "the project holds a password, which is never copied; write ${env:NAME} in its place");
 }

@@ -13,7 +13,7 @@ struct writer {
 };
 
 /* A stretch of the old text. */
-struct span {
+struct text_range {
     const char *bytes;
     size_t length;
 };
@@ -26,7 +26,7 @@ void write_scalar(struct writer *writer, const char *text, bool in_flow, enum pl
 void write_flow_value(struct writer *writer, const struct weir_node *value);
 void write_flow_entry(struct writer *writer, const struct weir_node *item);
 /* What follows the colon or dash of an entry at `column`. The comment goes at the end of the first line. */
-void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct span comment);
+void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct text_range comment);
 void write_block_entry(struct writer *writer, const struct weir_node *item, size_t column);
 /* Every entry of a map from the first column, each ending its line. */
 void write_document(struct writer *writer, const struct weir_node *root);

@@ -114,8 +114,8 @@ static bool edit_and_save(struct weir_host *host)
 {
     struct weir_error error = {0};
     struct weir_project *project = weir_project_load(host, "flow.yaml", &error);
-    bool saved =
-        project && weir_edit_rename_component(project, "main", "a", "b", &error) && weir_project_save(project, &error);
+    bool saved = project && weir_edit_rename_component(project, "main", "a", "b", &error) &&
+                 weir_project_save(project, NULL, &error);
     weir_project_free(project);
     return saved;
 }

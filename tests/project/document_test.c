@@ -107,7 +107,7 @@ static void an_unedited_project_is_saved_as_it_was(void **state)
     assert_int_equal(weir_node_get(weir_project_root(project), "flows")->line, 4);
     assert_false(weir_project_set_text(project, "a: [", &error));
     write_file("p.yaml", "");
-    assert_true(weir_project_save(project, &error));
+    assert_true(weir_project_save(project, NULL, &error));
     assert_string_equal(read_file(fixture, "p.yaml"), text);
     weir_project_free(project);
 }

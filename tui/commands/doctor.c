@@ -146,7 +146,7 @@ static bool show_and_save(struct consultation *visit, const char *before)
     for (char *rest = diff.bytes; rest && *rest;)
         add_line(&visit->report, "", strsep(&rest, "\n"));
     weir_text_free(&diff);
-    if (option_value(visit->call, "dry-run") || weir_project_save(visit->project, &error))
+    if (option_value(visit->call, "dry-run") || weir_project_save(visit->project, before, &error))
         return true;
     complain("%s", weir_error_text(&error));
     return false;

@@ -41,7 +41,7 @@ static enum exit_status write_project(struct invocation *call, const struct weir
     bool is_ready = project != NULL;
     for (size_t i = 0; is_ready && i < call->option_count; i++)
         is_ready = rebind(call, project, &call->options[i], &error);
-    bool is_saved = is_ready && weir_project_save(project, &error);
+    bool is_saved = is_ready && weir_project_save(project, option_value(call, "force") ? NULL : "", &error);
     if (!is_saved)
         complain("%s", weir_error_text(&error));
     weir_project_free(project);

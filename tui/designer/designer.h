@@ -70,7 +70,7 @@ struct designer {
     enum request request;
 
     struct workspace *workspace;
-    bool recovery_due, recovery_kept, disk_touched;
+    bool recovery_due, disk_touched;
     char *flow; /* the name of the one on the canvas */
     struct weir_text clipboard;
 

@@ -9,7 +9,7 @@ bool weir_file_load(struct weir_host *host, const char *path, size_t limit, stru
 /* Replaces the file atomically and durably. It keeps its permissions, and a symbolic link is followed. */
 bool weir_file_store(struct weir_host *host, const char *path, const char *bytes, size_t length,
                      struct weir_error *error);
-/* The same, but only in place of `expected`, or of no file. NULL expects no file, or an empty one. */
+/* The same, but only in place of the text `expected`, or of no file. */
 bool weir_file_update(struct weir_host *host, const char *path, const char *expected, const char *bytes, size_t length,
                       struct weir_error *error);
 bool weir_file_can_be_stored(struct weir_host *host, const char *path, struct weir_error *error);

@@ -21,4 +21,7 @@ const struct weir_node *weir_project_root(const struct weir_project *project);
 
 /* Replaces the whole text, as undo does. On failure the project is unchanged. */
 bool weir_project_set_text(struct weir_project *project, const char *text, struct weir_error *error);
-bool weir_project_save(const struct weir_project *project, struct weir_error *error);
+/* Fails if there is a file and its text is not `replaced`. NULL overwrites whatever is there. */
+bool weir_project_save(const struct weir_project *project, const char *replaced, struct weir_error *error);
+/* Fails if it spells out a password. No edit adds one, but a text editor can. */
+bool weir_project_may_be_copied(const struct weir_project *project, struct weir_error *error);

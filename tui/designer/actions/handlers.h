@@ -150,7 +150,11 @@ void open_in_editor(struct designer *designer);
 /* Calls `then`, once the user has saved or given up any unsaved edits. */
 void after_saving(struct designer *designer, void (*then)(struct designer *designer));
 void notice_disk(struct designer *designer);
+
+/* ---- restoring.c */
+
 void keep_unsaved_edits(struct designer *designer);
+void offer_recovery(struct designer *designer);
 
 /* ---- opening.c */
 

@@ -11,40 +11,6 @@ const char *unused_project_name(struct designer *designer, const char *stem)
     return unused_file_name(&designer->scratch, ".", stem, "yaml");
 }
 
-static bool settle_recovery(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    struct site site = edit_site(designer);
-    if (!row->tag) {
-        recovery_discard(designer->workspace);
-        designer->recovery_due = true;
-        return true;
-    }
-    designer->recovery_kept = true;
-    designer->guide = (struct guide){0};
-    dialogs_close_all(designer);
-    commit(designer, weir_project_set_text(site.project, subject->entry, site.error), "Restored the unsaved edits");
-    return true;
-}
-
-static void offer_recovery(struct designer *designer)
-{
-    const char *path = workspace_path(designer->workspace);
-    const char *text = recovery_find(designer->host, path, &designer->scratch);
-    if (!text || same_text(text, weir_project_text(designer->workspace->project)))
-        return;
-    const char *intro =
-        words(&designer->scratch, "An earlier session ended with unsaved edits to %s.", file_name_of(path));
-    /* They must not be overwritten while the question stands. */
-    designer->recovery_due = false;
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.entry = text},
-                                               .title = "Restore unsaved edits?",
-                                               .intro = intro,
-                                               .answer = settle_recovery});
-    dialog_offer(designer, (struct row){.cells = {"Yes, restore them"}, .hotkey = 'y', .tag = true});
-    dialog_offer(designer, (struct row){.cells = {"No, delete them"}, .hotkey = 'n'});
-}
-
 static bool take_workspace(struct designer *designer, struct workspace *workspace)
 {
     if (!workspace)
@@ -55,7 +21,6 @@ static bool take_workspace(struct designer *designer, struct workspace *workspac
     canvas_show(&designer->canvas, workspace->plan, NULL);
     workspace_free(designer->workspace);
     designer->workspace = workspace;
-    designer->recovery_kept = false;
     designer->recovery_due = workspace_is_edited(workspace);
     designer->focus = PANE_FLOW;
     designer->guide = (struct guide){0};

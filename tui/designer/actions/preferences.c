@@ -158,7 +158,9 @@ bool preferences_store(struct weir_host *host, const char *key, const char *valu
         mkdir(folder_of(&arena, path), S_IRWXU);
         file = weir_project_from_text(host, path, "weir: 1\n", error);
     }
-    bool stored = file && weir_edit_set_text(file, WEIR_PATH(key), value, error) && weir_project_save(file, error);
+    const char *before = file ? weir_arena_text(&arena, weir_project_text(file)) : NULL;
+    bool stored =
+        before && weir_edit_set_text(file, WEIR_PATH(key), value, error) && weir_project_save(file, before, error);
     weir_project_free(file);
     weir_arena_clear(&arena);
     return stored;

@@ -7,38 +7,22 @@ typedef void continuation(struct designer *designer);
 
 enum { SAVE, SAVE_ELSEWHERE, RELOAD, DISCARD, STAY };
 
-void keep_unsaved_edits(struct designer *designer)
-{
-    bool edited = workspace_is_edited(designer->workspace), due = designer->recovery_due;
-    designer->recovery_due = false;
-    /* What another session left is not this one's to remove. */
-    if (!due || (!edited && !designer->recovery_kept))
-        return;
-    designer->recovery_kept = edited;
-    if (!recovery_update(designer->workspace, &designer->error)) {
-        weir_fail_within(&designer->error, "edits will not survive a crash until you save");
-        tell_error(designer);
-    }
-}
-
 static void drop_recovery(struct designer *designer)
 {
-    if (designer->recovery_kept)
-        recovery_discard(designer->workspace);
-    designer->recovery_due = designer->recovery_kept = false;
+    recovery_discard(&designer->workspace->recovery);
+    designer->recovery_due = false;
 }
 
 /* `path` is NULL for the project's own file. */
-static bool write_project(struct designer *designer, const char *path, continuation *then)
+static bool write_project(struct designer *designer, const char *path, bool overwrites, continuation *then)
 {
     struct workspace *workspace = designer->workspace;
-    drop_recovery(designer);
-    bool saved =
-        path ? workspace_save_as(workspace, path, &designer->error) : workspace_save(workspace, &designer->error);
-    designer->recovery_due = !saved;
+    bool saved = path ? workspace_save_as(workspace, path, overwrites, &designer->error)
+                      : workspace_save(workspace, overwrites, &designer->error);
     show_plan(designer);
     if (!saved)
         return tell_error(designer);
+    drop_recovery(designer);
     recent_files_add(designer->host, workspace_path(workspace));
     tell(designer, STYLE_GOOD, "Saved %s", workspace_path(workspace));
     if (then)
@@ -65,7 +49,7 @@ static void ask_file_name(struct designer *designer, continuation *then);
 static bool settle_conflict(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (row->tag == SAVE)
-        return write_project(designer, subject->entry, subject->then);
+        return write_project(designer, subject->entry, true, subject->then);
     if (row->tag == SAVE_ELSEWHERE)
         ask_file_name(designer, subject->then);
     if (row->tag == RELOAD)
@@ -80,7 +64,7 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
     if (!is_project_path(path))
         path = words(arena, "%s.yaml", path);
     if (!weir_file_exists(path))
-        return write_project(designer, path, subject->then);
+        return write_project(designer, path, false, subject->then);
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = {.entry = path, .then = subject->then},
                                                .title = "Replace a file?",
@@ -127,7 +111,7 @@ static void save_then(struct designer *designer, continuation *then)
     else if (workspace_changed_on_disk(designer->workspace))
         ask_about_changed_file(designer, then, true);
     else
-        write_project(designer, NULL, then);
+        write_project(designer, NULL, false, then);
 }
 
 void save(struct designer *designer)

@@ -85,6 +85,8 @@ void workspace_free(struct workspace *workspace)
 {
     if (!workspace)
         return;
+    recovery_release(&workspace->recovery);
+    recovery_release(&workspace->offered);
     workspace_settle(workspace);
     forget_revisions_from(workspace, 0);
     weir_free(workspace->revisions);
@@ -207,12 +209,18 @@ bool workspace_reload(struct workspace *workspace, struct weir_error *error)
     return reloaded;
 }
 
-bool workspace_save(struct workspace *workspace, struct weir_error *error)
+void workspace_forget_disk(struct workspace *workspace)
 {
-    return weir_project_save(workspace->project, error) && note_same_as_disk(workspace);
+    workspace->on_disk[0] = '\0';
 }
 
-bool workspace_save_as(struct workspace *workspace, const char *path, struct weir_error *error)
+bool workspace_save(struct workspace *workspace, bool overwrites, struct weir_error *error)
+{
+    return weir_project_save(workspace->project, overwrites ? NULL : text_or(workspace->on_disk, ""), error) &&
+           note_same_as_disk(workspace);
+}
+
+bool workspace_save_as(struct workspace *workspace, const char *path, bool overwrites, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(workspace->host)};
     const char *from = folder_of(&arena, absolute_path(&arena, workspace_path(workspace)));
@@ -220,8 +228,9 @@ bool workspace_save_as(struct workspace *workspace, const char *path, struct wei
     bool moves = !same_text(from, to);
     struct weir_project *project =
         weir_project_from_text(workspace->host, path, weir_project_text(workspace->project), error);
-    bool saved = project && (!moves || rebase_paths(project, workspace->plan, from, to, error)) &&
-                 weir_project_save(project, error);
+    bool saved = project && weir_project_may_be_copied(project, error) &&
+                 (!moves || rebase_paths(project, workspace->plan, from, to, error)) &&
+                 weir_project_save(project, overwrites ? NULL : "", error);
     weir_arena_clear(&arena);
     weir_project_free(saved ? workspace->project : project);
     if (!saved)

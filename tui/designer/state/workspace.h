@@ -1,6 +1,7 @@
 /* The open project: its plan, its earlier texts for undo, and how it stands to the file on disk. */
 #pragma once
 
+#include "designer/state/recovery.h"
 #include "weir/plan.h"
 
 struct revision {
@@ -16,6 +17,7 @@ struct workspace {
     bool named;      /* the user has chosen its file name */
     char *unchanged; /* the text that counts as having no edits */
     char *on_disk;   /* the file as it was last read or written; NULL if there was none */
+    struct recovery recovery, offered;
     struct revision *revisions;
     size_t revision_count, revision_capacity, current;
     struct weir_plan **retired; /* so that names taken from a plan stay valid until workspace_settle */
@@ -47,9 +49,12 @@ void workspace_count_as_unchanged(struct workspace *workspace);
 bool workspace_changed_on_disk(const struct workspace *workspace);
 /* Takes the file's text as a new revision. */
 bool workspace_reload(struct workspace *workspace, struct weir_error *error);
-bool workspace_save(struct workspace *workspace, struct weir_error *error);
+/* For edits that were not made to the file as it now is: it then counts as changed. */
+void workspace_forget_disk(struct workspace *workspace);
+/* Unless it `overwrites`, neither replaces a text that was not read or written here. */
+bool workspace_save(struct workspace *workspace, bool overwrites, struct weir_error *error);
 /* In another folder, relative paths are rewritten to name the same files, and undo starts afresh. */
-bool workspace_save_as(struct workspace *workspace, const char *path, struct weir_error *error);
+bool workspace_save_as(struct workspace *workspace, const char *path, bool overwrites, struct weir_error *error);
 
 /* Whole files of a project's size. */
 bool load_text_file(struct weir_host *host, const char *path, struct weir_text *text, struct weir_error *error);
