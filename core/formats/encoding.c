@@ -1,5 +1,6 @@
 #include "formats/encoding.h"
 
+#include "base/characters.h"
 #include "formats/byte_stream.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@ const char *const common_encodings[] = {"utf-8",        "windows-1252", "iso-885
                                         "windows-1250", "windows-1251", "macintosh",  "cp850",
                                         "cp932",        "gb18030",      NULL};
 
-bool converter_open(iconv_t *converter, const char *to, const char *from, struct weir_error *error)
+static bool converter_open(iconv_t *converter, const char *to, const char *from, struct weir_error *error)
 {
     *converter = iconv_open(to, from);
     if ((intptr_t)*converter != -1)
@@ -23,7 +24,7 @@ bool converter_open(iconv_t *converter, const char *to, const char *from, struct
                              strcmp(to, "UTF-8") == 0 ? from : to);
 }
 
-void converter_close(iconv_t converter)
+static void converter_close(iconv_t converter)
 {
     if (converter)
         iconv_close(converter);
@@ -64,10 +65,47 @@ bool encoding_resolve(const char *written, const char **encoding, bool *wants_ma
     return known;
 }
 
-bool encode_text(iconv_t converter, struct span text, struct weir_text *out, size_t *stopped_at)
+bool encoder_open(struct encoder *encoder, const char *encoding, struct weir_error *error)
 {
+    return converter_open(&encoder->forth, encoding, "UTF-8", error) &&
+           (strncasecmp(encoding, "UTF", strlen("UTF")) == 0 ||
+            converter_open(&encoder->back, "UTF-8", encoding, error));
+}
+
+void encoder_close(struct encoder *encoder)
+{
+    converter_close(encoder->forth);
+    converter_close(encoder->back);
+}
+
+/* iconv succeeds even where it writes a look-alike, or nothing. Gives how much of `text` reads back the same. */
+static size_t length_kept(iconv_t back, struct span encoded, struct span text)
+{
+    char *from = (char *)encoded.bytes;
+    size_t left = encoded.length, same = 0;
+    iconv(back, NULL, NULL, NULL, NULL);
+    for (bool has_more = true; has_more;) {
+        char decoded[16 * KILOBYTE], *to = decoded;
+        size_t room = sizeof decoded - CHARACTER_ROOM;
+        has_more = iconv(back, &from, &left, &to, &room) == (size_t)-1 && errno == E2BIG;
+        room += CHARACTER_ROOM;
+        if (!has_more)
+            iconv(back, NULL, NULL, &to, &room);
+        const char *at = decoded;
+        for (; at < to && same < text.length && *at == text.bytes[same]; at++)
+            same++;
+        has_more &= at == to;
+    }
+    while (same > 0 && same < text.length && is_continuation(text.bytes[same]))
+        same--;
+    return same;
+}
+
+bool encode_text(const struct encoder *encoder, struct span text, struct weir_text *out, size_t *stopped_at)
+{
+    iconv_t converter = encoder->forth;
     char *from = (char *)text.bytes;
-    size_t left = text.length;
+    size_t left = text.length, start = out->length;
     for (bool needs_room = true; needs_room;) {
         if (!WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + 2 * left + 2 * CHARACTER_ROOM))
             return false;
@@ -79,7 +117,10 @@ bool encode_text(iconv_t converter, struct span text, struct weir_text *out, siz
             iconv(converter, NULL, NULL, &to, &room); /* each piece ends in the first shift state */
         out->length = (size_t)(to - out->bytes);
     }
-    *stopped_at = text.length - left;
+    text.length -= left;
+    *stopped_at = encoder->back
+                      ? length_kept(encoder->back, (struct span){out->bytes + start, out->length - start}, text)
+                      : text.length;
     return true;
 }
 

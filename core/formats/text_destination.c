@@ -69,11 +69,11 @@ static bool encode(const struct text_destination *destination, struct writing_to
 {
     if (!destination->encoding)
         return true;
-    if (!tools->converter && !converter_open(&tools->converter, destination->encoding, "UTF-8", error))
+    if (!tools->encoder.forth && !encoder_open(&tools->encoder, destination->encoding, error))
         return false;
     struct weir_text encoded = {.memory = text->memory};
     size_t stopped_at;
-    bool fine = encode_text(tools->converter, span_of_text(text), &encoded, &stopped_at);
+    bool fine = encode_text(&tools->encoder, span_of_text(text), &encoded, &stopped_at);
     if (fine && stopped_at < text->length) {
         const char *character = text->bytes + stopped_at;
         size_t length = MIN(MAX((size_t)utf8proc_utf8class[(uint8_t)*character], 1), text->length - stopped_at);
@@ -300,7 +300,7 @@ void text_destination_close(struct step *step)
 {
     struct text_writer *writer = step->state;
     for (unsigned index = 0; writer->tools && index <= step->threads; index++) {
-        converter_close(writer->tools[index].converter);
+        encoder_close(&writer->tools[index].encoder);
         compressor_free(&writer->tools[index].compressor);
     }
     weir_free(writer->tools);

@@ -31,7 +31,7 @@ struct file_identity {
 struct text_writer {
     struct file *file; /* NULL in a dry run to a pipe */
     struct writing_tools {
-        iconv_t converter;
+        struct encoder encoder;
         struct compressor compressor;
     } * tools; /* one for each worker, and a last for the header */
     bool has_begun;
