@@ -22,7 +22,8 @@ static bool add_step(struct execution *execution, const struct weir_component *c
     step->step.buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
     execution->unfinished++;
     execution->holder_count += step->def->holds_rows;
-    execution->has_blocking_step |= step->step.component->blocking == WEIR_BLOCKING;
+    bool is_ssis = run->options.scheduler == WEIR_SCHEDULER_SSIS;
+    execution->has_blocking_step |= (is_ssis ? component->type->blocking : component->blocking) == WEIR_BLOCKING;
     return step->step.state != NULL;
 }
 
@@ -38,6 +39,7 @@ static bool set_out_step(struct execution *execution, const struct weir_componen
                                .buffers = &run->buffers,
                                .sessions = run->sessions,
                                .mode = run->options.mode,
+                               .scheduler = run->options.scheduler,
                                .threads = run->options.threads,
                                .temp_dir = run->options.temp_dir,
                                .stopping = &run->stopping};

@@ -22,6 +22,7 @@ struct step {
     struct weir_memory *buffers; /* for batches and other blocks that pass through */
     struct sessions *sessions;
     enum weir_run_mode mode;
+    enum weir_scheduler scheduler;
     unsigned threads;
     uint32_t buffer_rows; /* aim for batches within both of these; the engine cuts up one with more rows */
     size_t buffer_bytes;
