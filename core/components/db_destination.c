@@ -25,6 +25,9 @@ static bool check_destination(struct check *check)
     struct database_write *write = &config->write;
     write->connection = setting_text(&check->settings, "connection");
     write->mode = (enum database_mode)setting_choice(&check->settings, "mode");
+    write->creates = setting_bool(&check->settings, "create");
+    write->allows_skips = setting_bool(&check->settings, "allow_skips");
+    write->keeps_sequences = !setting_bool(&check->settings, "advance_sequences");
     if (!check_table_name(check, &write->table) || !check_set_error_output(check, &check_input(check, 0)->schema))
         return false;
     check->component->detail = write->table;
@@ -81,6 +84,12 @@ const struct component_def db_destination_component = {
                           .help = "The columns that identify a row: for an upsert, and as a new table's primary key"),
                  PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS,
                           .help = "The columns to write, or {table column: input column}; all if not set"),
+                 PROPERTY(.key = "create", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+                          .help = "Creates a missing table even if its name is one slip from another table's"),
+                 PROPERTY(.key = "allow_skips", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+                          .help = "Lets the table's triggers, rules and ON CONFLICT clauses drop or replace rows"),
+                 PROPERTY(.key = "advance_sequences", .kind = WEIR_PROPERTY_BOOL, .fallback = "true", .advanced = true,
+                          .help = "On PostgreSQL, moves a serial or identity column's sequence past the loaded values"),
                  &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_destination,

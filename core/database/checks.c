@@ -134,6 +134,7 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
             return check_error(check, key, &error);
         if (!shape_to_schema(&shape, check->arena, &read->schema))
             return false;
+        read->columns = shape.columns;
         if (apply_declared(&shape, declared, read, &error))
             return type_the_untyped(check, database, read->table ? NULL : &query, &shape, read);
         key = declared_key;
@@ -169,11 +170,30 @@ void check_untyped_keys(const struct check *check, const struct weir_schema *inp
 
 /* ---- Writing */
 
+static bool node_may_name(const struct weir_node *node, const char *name)
+{
+    bool may = node && node->text && text_may_name(node->text, name);
+    for (size_t i = 0; node && !may && i < node->count; i++)
+        may = node_may_name(&node->items[i], name);
+    return may;
+}
+
+static bool may_be_made_first(const struct check *check, const char *table)
+{
+    const char *dot = strrchr(table, '.'), *name = dot ? dot + 1 : table;
+    const struct weir_node *own = check->flow->node;
+    bool may = strchr(setting_text(&check->settings, "table"), '$') || strchr(name, '[') ||
+               node_may_name(weir_node_get(own, "sql_before"), name);
+    for (const struct weir_node *flow = weir_node_get(check->plan->root, "flows")->items; flow < own; flow++)
+        may = may || node_may_name(flow, name);
+    return may && !is_as_flow_will_find_it(check);
+}
+
 /* A database that cannot be reached is no problem yet: it may be a file to create, and opening the writer will tell. */
 static bool check_against_table(struct check *check, struct database_writer *trial, struct weir_error *error)
 {
     const struct database_write *write = trial->write;
-    if (!is_as_flow_will_find_it(check) || !sessions_may_open(check->sessions, write->connection))
+    if (may_be_made_first(check, write->table) || !sessions_may_open(check->sessions, write->connection))
         return true;
     struct database *database = trial->database = database_get(check->sessions, write->connection, error);
     if (!database)
@@ -181,8 +201,9 @@ static bool check_against_table(struct check *check, struct database_writer *tri
     struct database_shape shape = {0};
     database->unreachable = false;
     database->impatient = true;
-    bool fits = database->driver->describe_table(database, write->table, &trial->arena, &shape, error) &&
-                (shape.missing || writer_bind_table(trial, &shape, error));
+    bool fits = database_describe_table(database, write->table, &trial->arena, &shape, error) &&
+                (shape.missing ? writer_check_new_name(trial, error)
+                               : !is_as_flow_will_find_it(check) || writer_bind_table(trial, &shape, error));
     database->impatient = false;
     return fits || database->unreachable;
 }

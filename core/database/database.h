@@ -19,7 +19,8 @@ struct database_read {
     const char *where;         /* an SQL condition on its rows, or NULL */
     struct weir_schema schema; /* found by name, so it may be cut down to the columns that are needed */
     bool *is_untyped;          /* NULL, or for each column as it was checked: its type is only that of its values */
-    struct weir_order order;   /* over `schema`: asks the database for weir's order; often empty */
+    const struct database_column *columns; /* NULL, or the database's own for each column as it was checked */
+    struct weir_order order;               /* over `schema`: asks the database for weir's order; often empty */
 };
 
 /* `connection` (required, and a database), `table` and `query`; and `reference_columns`, for the declared types of a
@@ -99,6 +100,9 @@ struct database_write {
     struct weir_schema schema;     /* of the rows */
     enum database_mode mode;
     struct picks keys; /* for an upsert, and the primary key of a table that is created */
+    bool creates;      /* a missing table, even one whose name looks mistyped */
+    bool allows_skips; /* the table's triggers, rules and conflict clauses may drop or replace rows */
+    bool keeps_sequences;
 };
 
 /* Holds the write against the database, as far as that can be reached now. */

@@ -17,6 +17,9 @@ struct database {
     const struct session *session; /* the first that led here, which owns it */
     const char *address;           /* may hold a secret */
     void *state;                   /* driver->state_size zeroed bytes */
+    struct database *sibling;      /* the next in a ring of the run's databases */
+    uint32_t run_mark;             /* the same for them all, and random */
+    struct weir_label identity;    /* if the driver sets it as it connects: the same however the address is spelt */
     pthread_mutex_t lock;
     char quote;       /* around names; a driver may change it as it connects */
     bool unreachable; /* the last failure was one to open, lock or connect */
@@ -46,6 +49,11 @@ struct database_column {
     bool holds_numerals;  /* numbers too wide for a decimal, which weir has as text, */
     size_t most_decimals; /* with up to this many digits after the point */
     bool prefers_numbers; /* whatever looks like a number is kept as a 64-bit integer or float */
+    bool is_padded;       /* char(n), where trailing spaces are no part of the value */
+    bool is_guid;         /* it takes several spellings, and gives back one */
+    /* A driver's own test of a value of the column's type, or NULL; and what that goes by. */
+    bool (*holds)(const struct database_column *column, const struct value *value);
+    const void *limits;
 };
 
 /* The columns of a table or query. */
@@ -55,6 +63,7 @@ struct database_shape {
     const char *sql_name;     /* a table's, quoted; it is set for a missing one too */
     const char *stored_order; /* the ORDER BY for a table's own order, if it has one */
     bool missing;
+    struct weir_schema index; /* empty, or the columns' names if no two match */
 };
 
 /* The rows of a small query, as text; NULL is "". */
@@ -123,7 +132,8 @@ struct database_writer {
     struct step *step;
     const struct database_write *write;
     struct weir_arena arena;
-    const char *sql_name;           /* of the table */
+    const char *sql_name; /* of the table */
+    bool made_table;
     struct sql_statement statement; /* or else this, with a target for each marker */
     struct database_target *targets;
     size_t target_count;
@@ -168,6 +178,9 @@ struct database_driver {
                            struct database_shape *shape, struct weir_error *error);
     bool (*describe_query)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                            struct database_shape *shape, struct weir_error *error);
+    /* Optional. Before a described query runs: rewrites it to suit how its columns are stored, or refuses it. */
+    bool (*fit_query)(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                      struct weir_error *error);
     /* Needed where columns may be untyped: types them by the first rows of `query`, or of the shape's table. Unless
      * `is_patient`, it gives up on a query that is slow to start, and sets `*is_slow`. */
     bool (*type_by_values)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
@@ -201,6 +214,12 @@ struct database_driver {
                        struct database_column *column);
     /* Optional, where a column takes more than its own type: adjusts it to values of this one. */
     void (*adapt)(struct database_column *column, struct weir_type given);
+    /* Optional: see database_insert_obstacle. */
+    const char *(*insert_obstacle)(struct database *database, const struct database_write *write, const char *sql_name,
+                                   struct weir_arena *arena);
+    /* Optional, where `ask` will not do: runs the CREATE TABLE of a table that is missing. */
+    bool (*create_table)(struct database_writer *writer, const char *sql_name, const char *sql,
+                         struct weir_error *error);
     bool (*open_inserter)(struct database_writer *writer, struct weir_error *error);
     /* As the database settles: empties a table that is to be replaced. */
     bool (*start_inserter)(struct database_writer *writer, struct weir_error *error);
@@ -276,6 +295,8 @@ void twins_close(struct database_reader *reader);
  * database is sure to take wrongly. */
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
                               struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error);
+/* Once the markers have their parameters: fails if two that have no type would be compared as text, and may not be. */
+bool markers_check_rivals(const struct sql_statement *statement, struct weir_error *error);
 /* As a server takes it. Text is borrowed. */
 struct cell parameter_cell(const struct weir_parameter *parameter);
 
@@ -284,6 +305,9 @@ struct cell parameter_cell(const struct weir_parameter *parameter);
 /* A missing table is an error here. `query` is set if the read has one. */
 bool database_describe(struct database *database, const struct database_read *read, struct weir_arena *arena,
                        struct sql_statement *query, struct database_shape *shape, struct weir_error *error);
+/* Here a missing table is not. */
+bool database_describe_table(struct database *database, const char *table, struct weir_arena *arena,
+                             struct database_shape *shape, struct weir_error *error);
 /* Finds a column by the rule for names. `table` is for the message, and NULL for a query. */
 bool shape_find(const struct database_shape *shape, const char *table, const char *name, size_t *column,
                 struct weir_error *error);
@@ -291,6 +315,11 @@ bool shape_to_schema(const struct database_shape *shape, struct weir_arena *aren
 /* NULL when out of memory. */
 const char *database_quote(const struct database *database, struct weir_arena *arena, const char *name);
 bool answer_add(struct database_answer *answer, struct weir_arena *arena, const char *text);
+/* False only if the text cannot have the name in it. */
+bool text_may_name(const char *text, const char *name);
+/* Why the user's own INSERT into this table, which exists, might store other rows than a writer does; or NULL. */
+const char *database_insert_obstacle(struct database *database, const struct database_write *write,
+                                     const struct database_shape *shape, struct weir_arena *arena);
 
 /* ---- For drivers */
 
@@ -321,6 +350,8 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
 bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part);
 /* For a table that was altered between describing and reading it. Returns false. */
 bool fail_columns_changed(struct weir_error *error);
+/* For a row past step->most_row_bytes. Returns false. */
+bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error);
 /* Any cell but NULL, as text; a blob, or text that is not UTF-8, in hexadecimal. */
 void cell_append(struct weir_text *text, struct cell cell);
 /* A value that is not NULL, as a database takes it. `room` has FORMAT_ROOM bytes, for the text of one. */
@@ -332,6 +363,18 @@ void writer_add_names(struct weir_text *sql, const struct database_writer *write
 void writer_add_insert(struct weir_text *sql, const struct database_writer *writer, size_t rows);
 /* The keys are the last targets, so that the markers of both statements take a row's cells in order. */
 void writer_add_update(struct weir_text *sql, const struct database_writer *writer);
+/* The same, up to its WHERE. */
+void writer_add_assignments(struct weir_text *sql, const struct database_writer *writer);
+/* How many of the targets are not keys. */
+static inline size_t writer_first_key(const struct database_writer *writer)
+{
+    return writer->target_count - writer->write->keys.count;
+}
+
+/* For a row that the table took without an error, and did not store. Returns false. */
+bool fail_row_skipped(struct weir_error *error);
+/* After a replace's DELETE, on a table with triggers or rules. */
+bool writer_check_emptied(struct database_writer *writer, struct weir_error *error);
 /* Whether one of the flow's writers replaces the table. */
 bool database_replaces(const struct database *database, const char *table);
 bool fail_replace_cascades(const char *table, const char *child, struct weir_error *error);

@@ -203,6 +203,8 @@ static bool is_numeral(struct span text, size_t most_decimals)
 
 static bool is_within_limits(const struct database_column *column, const struct value *value)
 {
+    if (column->holds && !column->holds(column, value))
+        return false;
     if (column->holds_numerals)
         return is_numeral(value->span, column->most_decimals);
     if (column->most_characters && column->type.kind == WEIR_TEXT)
@@ -271,7 +273,7 @@ bool value_to_cell(struct weir_type type, const struct value *value, const struc
 
 bool column_holds_all(const struct database_column *column, struct weir_type type)
 {
-    return weir_types_equal(column->type, type) && !column->most_characters && !column->tick_step &&
+    return weir_types_equal(column->type, type) && !column->holds && !column->most_characters && !column->tick_step &&
            !column->single_precision && !column->holds_numerals && !(column->lacks_nan && type.kind == WEIR_FLOAT) &&
            !(column->prefers_numbers && (type.kind == WEIR_DECIMAL || type.kind == WEIR_TEXT));
 }

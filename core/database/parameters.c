@@ -1,5 +1,42 @@
+#include "database/exact.h"
 #include "database/sqlite/markers.h"
 #include "values/parse.h"
+#include "values/spellings.h"
+
+static bool may_be(const struct weir_parameter *parameter, enum weir_kind kind)
+{
+    if (!parameter || parameter->is_typed)
+        return false;
+    struct span text = text_cell(parameter->value).span;
+    struct value value;
+    if (kind == WEIR_FLOAT)
+        return looks_like_number(text);
+    return value_parse(TYPE_OF(kind), text, &(struct text_style){0}, &value, &(struct weir_error){0}) && !value.is_null;
+}
+
+/* Dates and times are in order as text if they are spelt alike, with the year first. */
+static bool are_spelt_alike(const char *left, const char *right)
+{
+    bool has_year = strspn(left, "0123456789") == 4;
+    for (; *left && (is_digit(*left) ? is_digit(*right) : *left == *right); left++)
+        right++;
+    return !*left && !*right && has_year;
+}
+
+bool markers_check_rivals(const struct sql_statement *statement, struct weir_error *error)
+{
+    WEIR_EACH (marker, statement->markers, statement->marker_count) {
+        const struct weir_parameter *left = marker->parameter, *right = marker->rival ? marker->rival->parameter : NULL;
+        bool are_numbers = may_be(left, WEIR_FLOAT) && may_be(right, WEIR_FLOAT);
+        if (are_numbers || (may_be(left, WEIR_TIMESTAMP) && may_be(right, WEIR_TIMESTAMP) &&
+                            !are_spelt_alike(left->value, right->value)))
+            return weir_fail(error,
+                             "neither :%s nor :%s has a type, so they would be compared as text; say which is meant "
+                             "under parameters, as in %s: {type: %s, value: ...} or {type: text, value: ...}",
+                             left->name, right->name, left->name, are_numbers ? "int" : "timestamp");
+    }
+    return true;
+}
 
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
                               struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error)
@@ -18,7 +55,7 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
         if (driver == &sqlite_driver && !sqlite_parameter_cell(marker, &(struct cell){0}, error))
             return false;
     }
-    return true;
+    return markers_check_rivals(statement, error);
 }
 
 struct cell parameter_cell(const struct weir_parameter *parameter)

@@ -57,6 +57,13 @@ bool fail_columns_changed(struct weir_error *error)
     return weir_fail(error, "the columns changed as the flow began; run it again");
 }
 
+bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error)
+{
+    const char *table = reader->read->table;
+    return fail_large_row(reader->step->memory, bytes,
+                          table ? weir_label_format("a row of table %s", table).text : "a row of the query", error);
+}
+
 static bool pick_columns(struct database_reader *reader, struct weir_error *error)
 {
     const struct database_read *read = reader->read;
@@ -116,7 +123,9 @@ struct database_reader *database_reader_open(struct step *step, const struct dat
         .database = database, .step = step, .read = read, .arena = {.memory = step->memory}, .next = database->readers};
     database->readers = reader;
     bool opened = database_describe(database, read, &reader->arena, &reader->query, &reader->shape, error) &&
-                  (!read->where || apply_condition(reader, error)) && pick_columns(reader, error);
+                  (!read->where || apply_condition(reader, error)) && pick_columns(reader, error) &&
+                  (!reader->query.marker_count || !database->driver->fit_query ||
+                   database->driver->fit_query(database, &reader->query, &reader->arena, error));
     pthread_mutex_unlock(&database->lock);
     if (opened)
         return reader;

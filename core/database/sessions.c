@@ -2,6 +2,8 @@
  * two would wait for each other's locks. */
 #include "database/driver.h"
 
+#include <stdlib.h>
+
 static struct database *database_of(const struct session *session)
 {
     const struct database_session *state = session->state;
@@ -15,16 +17,41 @@ static struct database *owned_database(const struct session *session)
     return state->is_owner ? state->database : NULL;
 }
 
-static struct database *find_shared(const struct session *session, const char *address)
+/* Addresses that differ may lead to one database, which only its server can tell. */
+static bool are_one_database(const struct database *known, struct database *fresh, bool *has_asked)
 {
-    const struct database_driver *driver = session->def->driver;
-    for (const struct session *other = session->earlier; other; other = other->earlier) {
-        struct database *database = other->def == session->def ? database_of(other) : NULL;
-        if (database && (driver->same_address ? driver->same_address(database->address, address)
-                                              : strcmp(database->address, address) == 0))
-            return database;
+    const struct database_driver *driver = fresh->driver;
+    if (known->driver != driver)
+        return false;
+    if (driver->same_address ? driver->same_address(known->address, fresh->address)
+                             : strcmp(known->address, fresh->address) == 0)
+        return true;
+    if (!known->identity.text[0])
+        return false;
+    if (!*has_asked)
+        driver->identify(fresh, &(struct weir_label){0}, &(struct weir_error){0});
+    *has_asked = true;
+    return strcmp(known->identity.text, fresh->identity.text) == 0;
+}
+
+/* Gives the database that an earlier session has, or else puts the fresh one in the ring. */
+static struct database *find_shared(struct database *fresh)
+{
+    struct database *known = NULL;
+    bool has_asked = false;
+    for (const struct session *other = fresh->session->earlier; other; other = other->earlier) {
+        if (!other->def->driver || !are_one_database(known = database_of(other), fresh, &has_asked))
+            continue;
+        if (has_asked)
+            fresh->driver->disconnect(fresh);
+        return known;
     }
-    return NULL;
+    fresh->run_mark = known ? known->run_mark : arc4random() >> 1;
+    if (known) {
+        fresh->sibling = known->sibling;
+        known->sibling = fresh;
+    }
+    return fresh;
 }
 
 struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena)
@@ -38,6 +65,7 @@ struct database *database_create(const struct session *session, const char *addr
                                   .session = session,
                                   .address = address,
                                   .state = state,
+                                  .sibling = database,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .quote = '"'};
     return database;
@@ -54,13 +82,12 @@ bool database_session_open(struct session *session, struct weir_error *error)
     struct database_session *state = session->state;
     state->arena.memory = session->memory;
     const char *address = session->def->driver->locate(session, &state->arena, error);
-    if (!address)
+    struct database *fresh = address ? database_create(session, address, &state->arena) : NULL;
+    if (!fresh)
         return false;
-    state->database = find_shared(session, address);
-    state->is_owner = !state->database;
-    if (state->is_owner)
-        state->database = database_create(session, address, &state->arena);
-    return state->database != NULL;
+    state->database = find_shared(fresh);
+    state->is_owner = state->database == fresh;
+    return true;
 }
 
 void database_end_reading(struct database *database)
@@ -80,6 +107,8 @@ bool database_session_execute(struct session *session, const char *sql, struct w
     pthread_mutex_lock(&database->lock);
     database->ran_sql = true;
     database_end_reading(database);
+    for (struct database *other = database->sibling; other != database; other = other->sibling)
+        database_end_reading(other); /* it may be this one under another role, with readers that hold locks */
     bool done = sql_check_keeps_transaction(&driver->dialect, sql, error) &&
                 database_mark_parameters(driver, session->settings.plan, sql, &arena, &statement, error) &&
                 driver->begin_writing(database, error) && driver->execute(database, &statement, error);

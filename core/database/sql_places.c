@@ -18,8 +18,11 @@ struct operand {
     const char *column;
     struct sql_marker *marker; /* if it is nothing but one, or a coalesce of one: */
     bool is_mixed;
+    struct sql_marker *origin; /* the one that gives it its value, if it has nothing else to go by */
     bool is_cast;
 };
+
+enum items_role { ITEMS_APART, ITEMS_LISTED /* by an IN */, ITEMS_COMPARED /* with each other */ };
 
 struct alias {
     const char *name;
@@ -92,8 +95,17 @@ static void settle(struct operand operand, enum sql_place place)
         operand.marker->place = place;
 }
 
+static void pair(struct sql_marker *left, struct sql_marker *right)
+{
+    if (!left || !right)
+        return;
+    left->rival = right;
+    right->rival = left;
+}
+
 static void meet(struct operand operand, struct operand other)
 {
+    pair(operand.origin, other.origin);
     settle(operand, other.kind);
     if (!operand.marker)
         return;
@@ -125,7 +137,8 @@ static struct operand named(const struct reading *reading, const char *name, boo
             (meaning.column && !keeps_name && named(reading, meaning.column, false).kind != PLACE_COLUMN))
             return unknown;
         is_alias = true;
-        found = (struct operand){.kind = meaning.kind, .column = meaning.column ? meaning.column : name};
+        found = (struct operand){
+            .kind = meaning.kind, .column = meaning.column ? meaning.column : name, .origin = meaning.origin};
     }
     return found;
 }
@@ -141,15 +154,21 @@ static bool at_close(const struct reading *reading)
 
 /* After a "(": its items, to the ")". Each that is a marker meets `partner`. Gives the kind that they share, in which
  * one column may stand among numbers or among text; failing that, a marker among them. */
-static struct operand read_items(struct reading *reading, struct operand partner)
+static struct operand read_items(struct reading *reading, struct operand partner, enum items_role role)
 {
     struct operand shared = {.kind = PLACE_COLUMN};
-    struct sql_marker *marker = NULL;
+    struct sql_marker *marker = NULL, *origin = NULL, *other_origin = NULL;
+    bool has_only_markers = true;
     TAKE_WORD(reading, "DISTINCT", "ALL");
     do {
         struct operand item = read_expression(reading);
         meet(item, partner);
+        if (item.marker)
+            item.marker->is_listed = role == ITEMS_LISTED;
         marker = item.marker ? item.marker : marker;
+        has_only_markers &= item.origin != NULL;
+        other_origin = origin;
+        origin = item.origin;
         enum sql_place kind = item.kind == PLACE_ANY ? PLACE_TEXT : item.kind;
         if ((item.column && shared.column) ||
             (kind != PLACE_COLUMN && shared.kind != PLACE_COLUMN && kind != shared.kind))
@@ -158,11 +177,16 @@ static struct operand read_items(struct reading *reading, struct operand partner
             shared.kind = kind;
         shared.column = item.column ? item.column : shared.column;
     } while (take(reading, ","));
+    if (has_only_markers && role == ITEMS_COMPARED)
+        pair(origin, other_origin);
     bool is_whole = at_close(reading);
     read_clauses(reading);
     return is_whole && (shared.kind == PLACE_NUMBER || shared.kind == PLACE_TEXT)
                ? shared
-               : (struct operand){.marker = marker, .is_mixed = true};
+               : (struct operand){.column = shared.column,
+                                  .marker = marker,
+                                  .is_mixed = true,
+                                  .origin = has_only_markers ? origin : NULL};
 }
 
 static struct operand read_cast(struct reading *reading)
@@ -190,9 +214,13 @@ static struct operand read_call(struct reading *reading, struct token function)
     bool gives_text =
         IS_WORD(function, "substr", "substring", "lower", "upper", "trim", "ltrim", "rtrim", "replace", "printf",
                 "format", "strftime", "date", "time", "datetime", "hex", "char", "concat", "group_concat");
-    struct operand shared = read_items(reading, gives_number || gives_text ? anything : unknown);
-    if (IS_WORD(function, "coalesce", "ifnull") || (IS_WORD(function, "nullif", "min", "max") && !shared.marker))
+    bool compares = IS_WORD(function, "nullif", "min", "max", "least", "greatest");
+    struct operand shared =
+        read_items(reading, gives_number || gives_text ? anything : unknown, compares ? ITEMS_COMPARED : ITEMS_APART);
+    if (IS_WORD(function, "coalesce", "ifnull") || (compares && !shared.marker))
         return shared;
+    if (compares)
+        return (struct operand){.origin = shared.origin};
     return gives_number ? number : gives_text ? text : unknown;
 }
 
@@ -249,7 +277,7 @@ static struct operand read_single(struct reading *reading)
     struct token token = reading->token;
     struct sql_marker *marker = reading->next_marker;
     if (take_if(reading, token.kind == TOKEN_PARAMETER))
-        return (struct operand){.marker = marker};
+        return (struct operand){.marker = marker, .origin = marker};
     if (take_if(reading, *token.start == '\''))
         return token.end - token.start == 2 ? anything : text; /* '' asks whether there is a value */
     if (starts_with_one_of(token, "0123456789."))
@@ -281,6 +309,8 @@ static struct operand read_term(struct reading *reading)
         else
             advance(reading);
     }
+    if (weir_starts_with(reading->token.start, "::")) /* a cast on PostgreSQL */
+        term.origin = NULL;
     reading->depth--;
     return term;
 }
@@ -343,7 +373,8 @@ static struct operand read_expression(struct reading *reading)
             read_between(reading, left);
         } else if (TAKE_WORD(reading, "IN")) {
             if (take(reading, "("))
-                meet(left, starts_clause(reading->token) ? read_clauses(reading) : read_items(reading, left));
+                meet(left,
+                     starts_clause(reading->token) ? read_clauses(reading) : read_items(reading, left, ITEMS_LISTED));
         } else if (TAKE_WORD(reading, "LIKE", "GLOB", "REGEXP", "MATCH", "ESCAPE", "ISNULL", "NOTNULL")) {
             settle(left, PLACE_ANY);
             settle(read_operand(reading), PLACE_ANY);
@@ -359,7 +390,7 @@ static struct operand read_item(struct reading *reading, struct token clause, bo
 {
     bool is_outermost = reading->depth == 0;
     if (IS_WORD(clause, "VALUES") && is_outermost && take(reading, "(")) {
-        read_items(reading, anything);
+        read_items(reading, anything, ITEMS_APART);
         return unknown;
     }
     bool is_stored = IS_WORD(clause, "SET") && starts_item;
@@ -403,7 +434,7 @@ static struct operand read_clauses(struct reading *reading)
         advance(reading);
     }
     advance(reading);
-    return !is_plain || (is_query && first.marker) ? unknown : first;
+    return !is_plain ? unknown : is_query && first.marker ? (struct operand){.origin = first.origin} : first;
 }
 
 bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,

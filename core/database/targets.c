@@ -31,16 +31,34 @@ static bool add_target(struct database_writer *writer, const struct database_sha
     return true;
 }
 
-static bool check_mode(struct database_writer *writer, struct weir_error *error)
+static bool find_rows(struct database_writer *writer, bool *has_rows, struct weir_error *error)
 {
-    if (writer->write->mode != DATABASE_MODE_UNSET)
-        return true;
     struct database_answer answer = {0};
     const char *sql = weir_arena_format(&writer->arena, "SELECT 1 WHERE EXISTS (SELECT 1 FROM %s)", writer->sql_name);
-    if (!sql || !writer->database->driver->ask(writer->database, sql, &writer->arena, &answer, error))
+    bool asked = sql && writer->database->driver->ask(writer->database, sql, &writer->arena, &answer, error);
+    *has_rows = answer.count;
+    return asked;
+}
+
+static bool check_mode(struct database_writer *writer, struct weir_error *error)
+{
+    bool has_rows = false;
+    if (writer->write->mode == DATABASE_MODE_UNSET && !find_rows(writer, &has_rows, error))
         return false;
-    return !answer.count ||
+    return !has_rows ||
            weir_fail_setting(error, "mode", "table %s already has rows; set mode to append, replace or upsert",
+                             writer->write->table);
+}
+
+bool writer_check_emptied(struct database_writer *writer, struct weir_error *error)
+{
+    bool has_rows = false;
+    if (!writer->write->allows_skips && !find_rows(writer, &has_rows, error))
+        return false;
+    return !has_rows ||
+           weir_fail_setting(error, "allow_skips",
+                             "a trigger or rule of table %s keeps rows that replace would delete; if it is meant to, "
+                             "set allow_skips: true",
                              writer->write->table);
 }
 
@@ -93,7 +111,8 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
     for (size_t i = 0; i < writer->target_count; i++)
         if (!bind_marker(&writer->write->schema, plan, &writer->statement.markers[i], &writer->targets[i], error))
             return false;
-    return driver != &sqlite_driver || sqlite_fit_command(writer, error);
+    return (driver != &sqlite_driver || sqlite_fit_command(writer, error)) &&
+           markers_check_rivals(&writer->statement, error);
 }
 
 void writer_add_names(struct weir_text *sql, const struct database_writer *writer, size_t first)
@@ -116,24 +135,47 @@ void writer_add_insert(struct weir_text *sql, const struct database_writer *writ
     weir_text_add(sql, ")");
 }
 
-void writer_add_update(struct weir_text *sql, const struct database_writer *writer)
+static void add_equations(struct weir_text *sql, const struct database_writer *writer, size_t first, size_t end,
+                          const char *between)
 {
-    const struct database_target *targets = writer->targets;
-    char quote = writer->database->quote;
-    weir_text_format(sql, "UPDATE %s SET ", writer->sql_name);
-    if (targets[0].is_key) { /* there is nothing to set, but the row must still be counted as found */
-        weir_text_add_quoted(sql, targets[0].column.name, quote);
-        weir_text_add(sql, " = ");
-        weir_text_add_quoted(sql, targets[0].column.name, quote);
-    }
-    for (size_t i = 0; i < writer->target_count; i++) {
-        if (targets[i].is_key)
-            weir_text_add(sql, i && targets[i - 1].is_key ? " AND " : " WHERE ");
-        else if (i)
-            weir_text_add(sql, ", ");
-        weir_text_add_quoted(sql, targets[i].column.name, quote);
+    for (size_t i = first; i < end; i++) {
+        weir_text_add(sql, i > first ? between : "");
+        weir_text_add_quoted(sql, writer->targets[i].column.name, writer->database->quote);
         weir_text_add(sql, " = ?");
     }
+}
+
+void writer_add_assignments(struct weir_text *sql, const struct database_writer *writer)
+{
+    const struct database_target *targets = writer->targets;
+    weir_text_format(sql, "UPDATE %s SET ", writer->sql_name);
+    if (targets[0].is_key) { /* there is nothing to set, but the row must still be counted as found */
+        weir_text_add_quoted(sql, targets[0].column.name, writer->database->quote);
+        weir_text_add(sql, " = ");
+        weir_text_add_quoted(sql, targets[0].column.name, writer->database->quote);
+    }
+    add_equations(sql, writer, 0, writer_first_key(writer), ", ");
+}
+
+void writer_add_update(struct weir_text *sql, const struct database_writer *writer)
+{
+    writer_add_assignments(sql, writer);
+    weir_text_add(sql, " WHERE ");
+    add_equations(sql, writer, writer_first_key(writer), writer->target_count, " AND ");
+}
+
+const char *database_insert_obstacle(struct database *database, const struct database_write *write,
+                                     const struct database_shape *shape, struct weir_arena *arena)
+{
+    const struct database_driver *driver = database->driver;
+    return driver->insert_obstacle ? driver->insert_obstacle(database, write, shape->sql_name, arena) : NULL;
+}
+
+bool fail_row_skipped(struct weir_error *error)
+{
+    return weir_fail_setting(
+        error, "allow_skips",
+        "a trigger or rule of the table skipped the row; if it is meant to, set allow_skips: true");
 }
 
 bool database_replaces(const struct database *database, const char *table)

@@ -9,3 +9,9 @@ bool writer_bind_table(struct database_writer *writer, const struct database_sha
 bool writer_bind_statement(struct database_writer *writer, const struct database_driver *driver,
                            const struct weir_plan *plan, struct weir_error *error);
 bool write_has_key(const struct database_write *write, size_t field);
+
+/* ---- new_table.c */
+
+/* For a table that is missing: fails if its name looks like a slip for that of another. */
+bool writer_check_new_name(struct database_writer *writer, struct weir_error *error);
+bool writer_create_table(struct database_writer *writer, const char *sql_name, struct weir_error *error);

@@ -1,50 +1,18 @@
 #include "database/targets.h"
 
-static void add_primary_key(struct weir_text *sql, const struct database_writer *writer)
-{
-    const struct database_write *write = writer->write;
-    for (size_t i = 0; i < write->keys.count; i++) {
-        weir_text_add(sql, i ? ", " : ", PRIMARY KEY (");
-        weir_text_add_quoted(sql, write->schema.fields[write->keys.columns[i]].name, writer->database->quote);
-    }
-    if (write->keys.count)
-        weir_text_add(sql, ")");
-}
-
-static bool create_table(struct database_writer *writer, const char *sql_name, struct weir_error *error)
-{
-    struct database *database = writer->database;
-    const struct database_write *write = writer->write;
-    struct weir_text sql = {.memory = writer->arena.memory};
-    weir_text_format(&sql, "CREATE TABLE %s (", sql_name);
-    for (size_t i = 0; i < write->schema.count; i++) {
-        const struct weir_field *field = &write->schema.fields[i];
-        struct database_column column;
-        if (!database->driver->column_for(database, field->type, write_has_key(write, i), &writer->arena, &column)) {
-            weir_text_free(&sql);
-            return false;
-        }
-        weir_text_add(&sql, i ? ", " : "");
-        weir_text_add_quoted(&sql, field->name, database->quote);
-        weir_text_format(&sql, " %s", column.type_name);
-    }
-    add_primary_key(&sql, writer);
-    weir_text_add(&sql, ")");
-    return database_run(database, &sql, error) || weir_fail_within(error, "cannot create table %s", write->table);
-}
-
 static bool open_table(struct database_writer *writer, struct weir_error *error)
 {
     struct database *database = writer->database;
     const char *table = writer->write->table;
     struct database_shape shape = {0};
-    if (!database->driver->describe_table(database, table, &writer->arena, &shape, error))
+    if (!database_describe_table(database, table, &writer->arena, &shape, error))
         return false;
     if (shape.missing) {
         const char *sql_name = shape.sql_name;
         shape = (struct database_shape){0};
-        if (!create_table(writer, sql_name, error) ||
-            !database->driver->describe_table(database, table, &writer->arena, &shape, error))
+        writer->made_table = true;
+        if (!writer_check_new_name(writer, error) || !writer_create_table(writer, sql_name, error) ||
+            !database_describe_table(database, table, &writer->arena, &shape, error))
             return false;
     }
     return writer_bind_table(writer, &shape, error);

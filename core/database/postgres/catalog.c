@@ -44,7 +44,11 @@ static void size_numeric(struct database_column *column, int modifier, struct we
 
 static struct database_column column_of_type(int native, int modifier, struct weir_arena *arena)
 {
-    struct database_column column = {.type_name = "text", .native = native, .single_precision = native == PG_FLOAT4};
+    struct database_column column = {.type_name = "text",
+                                     .native = native,
+                                     .single_precision = native == PG_FLOAT4,
+                                     .is_padded = native == PG_CHAR,
+                                     .is_guid = native == PG_UUID};
     for (const struct known_type *known = known_types; known < known_types + WEIR_COUNT(known_types); known++) {
         if ((int)known->native == native) {
             column.type = TYPE_OF(known->kind);

@@ -16,13 +16,13 @@ bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, s
     return true;
 }
 
-/* Compiles the statement again, for the authorizer to list each table or view and column that it reads. */
-static bool list_reads(struct database *database, sqlite3_stmt *compiled, struct database_answer *reads,
+/* Compiles the statement again, for the authorizer to see. */
+bool sqlite_list_reads(struct database *database, const char *sql, struct database_answer *reads,
                        struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     link->reads = reads;
-    sqlite3_stmt *again = sqlite_compile(database, sqlite3_sql(compiled), error);
+    sqlite3_stmt *again = sqlite_compile(database, sql, error);
     link->reads = NULL;
     sqlite3_finalize(again);
     return again != NULL;
@@ -63,7 +63,7 @@ bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, con
         for (size_t j = 0; j < WEIR_COUNT(markers[i].columns); j++) {
             const char *name = markers[i].columns[j];
             if (name && sqlite_marker_needs_columns(&markers[i]) &&
-                !((reads.count || list_reads(database, compiled, &reads, error)) &&
+                !((reads.count || sqlite_list_reads(database, sqlite3_sql(compiled), &reads, error)) &&
                   suits_column(database, &markers[i], name, &reads, error)))
                 return false;
         }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 bool sqlite_identify(struct database *database, struct weir_label *product, struct weir_error *error)
 {
@@ -75,6 +76,22 @@ static bool find_stored_order(struct database *database, const char *table, stru
     return true;
 }
 
+/* In a STRICT table, ANY keeps a value as it is given. */
+static bool loosen_any(struct database *database, const char *table, struct weir_arena *arena,
+                       struct database_shape *shape, struct weir_error *error)
+{
+    struct database_answer strict = {0};
+    if (!sqlite_ask_about(database, "SELECT 1 FROM pragma_table_list(?1) WHERE strict", table, arena, &strict, error))
+        return false;
+    WEIR_EACH (column, shape->columns, strict.count ? shape->count : 0) {
+        if (strcasecmp(column->type_name, "ANY") == 0) {
+            column->native = AFFINITY_NONE;
+            column->prefers_numbers = false;
+        }
+    }
+    return true;
+}
+
 bool sqlite_describe_table(struct database *database, const char *table, struct weir_arena *arena,
                            struct database_shape *shape, struct weir_error *error)
 {
@@ -88,7 +105,7 @@ bool sqlite_describe_table(struct database *database, const char *table, struct 
         return true;
     struct sql_statement query = {.text = weir_arena_format(arena, "SELECT * FROM %s", shape->sql_name)};
     return sqlite_describe_query(database, &query, arena, shape, error) &&
-           find_stored_order(database, table, arena, shape, error);
+           find_stored_order(database, table, arena, shape, error) && loosen_any(database, table, arena, shape, error);
 }
 
 /* The span of the row ids takes two seeks, where counting would read the whole table. */

@@ -25,6 +25,7 @@ const struct database_driver sqlite_driver = {
     .list_tables = sqlite_list_tables,
     .describe_table = sqlite_describe_table,
     .describe_query = sqlite_describe_query,
+    .fit_query = sqlite_fit_query,
     .type_by_values = sqlite_type_by_values,
     .examine = sqlite_examine,
 
@@ -39,9 +40,10 @@ const struct database_driver sqlite_driver = {
 
     .column_for = sqlite_column_for,
     .adapt = sqlite_adapt,
+    .insert_obstacle = sqlite_insert_obstacle,
     .open_inserter = sqlite_open_inserter,
     .start_inserter = sqlite_start_inserter,
     .store = sqlite_store,
-    .finish_inserter = sqlite_finish_inserter,
+    .finish_inserter = sqlite_drop_indexes,
     .close_inserter = sqlite_close_inserter,
 };

@@ -22,8 +22,8 @@ bool sqlite_fail(struct database *database, struct weir_error *error)
     database->unreachable = database->busy = code == SQLITE_BUSY;
     if (database_is_stopping(database) && code == SQLITE_INTERRUPT)
         return weir_fail(error, "cancelled");
-    if (sqlite_new_file_failure(link))
-        return weir_fail(error, "%s", sqlite_new_file_failure(link));
+    if (link->files.failure.message[0])
+        return weir_fail(error, "%s", link->files.failure.message);
     switch (code) {
     case SQLITE_BUSY:
         return sqlite_fail_locked(database, error);
@@ -103,27 +103,38 @@ static bool run(struct database *database, const char *sql, struct weir_error *e
     return sqlite_ask(database, sql, NULL, NULL, error);
 }
 
+/* `compiled` is the statement that begins at `start` in the SQL that has these markers. Frees it. */
+static bool run_marked(struct database *database, sqlite3_stmt *compiled, size_t start, struct sql_marker *markers,
+                       size_t count, struct weir_error *error)
+{
+    struct sql_statement alone = {.text = sqlite3_sql(compiled), .markers = markers, .marker_count = count};
+    for (size_t i = 0; i < count; i++)
+        markers[i].offset -= start;
+    bool fits = sqlite_check_markers(database, compiled, markers, count, error) &&
+                sqlite_fit_query(database, &alone, &sqlite_link_of(database)->arena, error);
+    if (fits && alone.text != sqlite3_sql(compiled)) {
+        sqlite3_finalize(compiled);
+        fits = sqlite_compile_users(database, &alone.text, &compiled, error);
+    }
+    if (fits && sqlite_bind_parameters(database, compiled, 0, markers, count, error))
+        return run_to_end(database, compiled, NULL, NULL, error);
+    sqlite3_finalize(compiled);
+    return false;
+}
+
 bool sqlite_execute(struct database *database, const struct sql_statement *sql, struct weir_error *error)
 {
     size_t bound = 0;
     for (const char *rest = sql->text; *rest;) {
+        size_t start = (size_t)(rest - sql->text), count = 0;
         sqlite3_stmt *compiled;
         if (!sqlite_compile_users(database, &rest, &compiled, error))
             return false;
-        if (!compiled)
-            continue;
-        size_t count = 0;
         while (bound + count < sql->marker_count && sql->text + sql->markers[bound + count].offset < rest)
             count++;
-        const struct sql_marker *markers = count ? &sql->markers[bound] : NULL;
-        if (!sqlite_check_markers(database, compiled, markers, count, error) ||
-            !sqlite_bind_parameters(database, compiled, 0, markers, count, error)) {
-            sqlite3_finalize(compiled);
+        if (compiled && !run_marked(database, compiled, start, count ? &sql->markers[bound] : NULL, count, error))
             return false;
-        }
         bound += count;
-        if (!run_to_end(database, compiled, NULL, NULL, error))
-            return false;
     }
     return true;
 }
@@ -169,6 +180,8 @@ bool sqlite_prepare(struct database *database, struct weir_error *error)
     struct sqlite_link *link = sqlite_link_of(database);
     if (!link->writing)
         return true;
+    if (sqlite3_get_autocommit(link->handle))
+        return weir_fail(error, "SQLite has rolled the flow's work back, after an error or at a trigger's request");
     int unresolved = 0, ignored = 0;
     sqlite3_db_status(link->handle, SQLITE_DBSTATUS_DEFERRED_FKS, &unresolved, &ignored, 0);
     if (unresolved)
@@ -206,6 +219,7 @@ void sqlite_disconnect(struct database *database)
     }
     sqlite_stop_sharing(database);
     sqlite3_close(link->handle);
+    sqlite_remove_files(&link->files);
     sqlite_close_new_file(link);
     weir_arena_clear(&link->arena);
     *link = (struct sqlite_link){0};

@@ -33,7 +33,7 @@ static bool fail_two_readings(const struct weir_parameter *parameter, struct wei
                      parameter->name, holds_truth(parameter) ? "a truth value" : "a number", parameter->name, other);
 }
 
-static bool is_bound_as_number(const struct sql_marker *marker)
+bool sqlite_marker_is_number(const struct sql_marker *marker)
 {
     const struct weir_parameter *parameter = marker->parameter;
     if (!parameter)
@@ -43,7 +43,7 @@ static bool is_bound_as_number(const struct sql_marker *marker)
 
 static bool fail_mismatch(const struct sql_marker *marker, struct weir_error *error)
 {
-    bool is_number = is_bound_as_number(marker);
+    bool is_number = sqlite_marker_is_number(marker);
     return weir_fail(error,
                      "SQLite would compare :%s, which is %s, with %s, and find the wrong rows; give it another %s, or "
                      "CAST one side",
@@ -53,7 +53,7 @@ static bool fail_mismatch(const struct sql_marker *marker, struct weir_error *er
 
 static bool is_out_of_place(const struct sql_marker *marker)
 {
-    return !marker->meets_cast && marker->place == (is_bound_as_number(marker) ? PLACE_TEXT : PLACE_NUMBER);
+    return !marker->meets_cast && marker->place == (sqlite_marker_is_number(marker) ? PLACE_TEXT : PLACE_NUMBER);
 }
 
 /* Where the place rests on a column, as in coalesce(qty, ''), that column's type has the last word. */
@@ -71,7 +71,7 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
     if (has_two_readings(parameter) &&
         (marker->place == PLACE_UNKNOWN || (marker->place == PLACE_NUMBER && holds_truth(parameter))))
         return fail_two_readings(parameter, error);
-    if (is_bound_as_number(marker) && cell->tag == TAG_TEXT && !numeral_to_cell(cell->span, cell) &&
+    if (sqlite_marker_is_number(marker) && cell->tag == TAG_TEXT && !numeral_to_cell(cell->span, cell) &&
         marker->place != PLACE_ANY)
         return weir_fail(error, ":%s has more digits than SQLite's numbers hold; round it, or make it text",
                          marker->name);
@@ -113,9 +113,9 @@ bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_
 {
     const struct weir_parameter *parameter = marker->parameter;
     bool is_text = column && column->native == AFFINITY_TEXT;
-    bool has_type = column && column->native != AFFINITY_NONE && strcasecmp(column->type_name, "ANY") != 0;
+    bool has_type = column && sqlite_column_has_type(column);
     if (is_out_of_place(marker))
-        return (has_type && is_stored_as_number(column->type) == is_bound_as_number(marker)) ||
+        return (has_type && is_stored_as_number(column->type) == sqlite_marker_is_number(marker)) ||
                fail_mismatch(marker, error);
     if (parameter->is_typed)
         return !is_text || marker->place != PLACE_COLUMN || fail_mismatch(marker, error);

@@ -12,6 +12,10 @@ bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error
 /* After either, for a driver that cannot look up the columns: refuses what only their types could excuse. */
 bool sqlite_markers_fit_unseen(const struct sql_statement *statement, struct weir_error *error);
 
+/* Whether it is bound as a number. */
+bool sqlite_marker_is_number(const struct sql_marker *marker);
+/* Whether it is a parameter that holds a date or time, and may be compared. */
+bool sqlite_marker_is_moment(const struct sql_marker *marker);
 /* Whether what the marker means may rest on the types of its columns. */
 bool sqlite_marker_needs_columns(const struct sql_marker *marker);
 /* Holds the marker against one of them, which is NULL if no table has it. */

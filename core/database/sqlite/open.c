@@ -56,7 +56,7 @@ static int authorize(void *context, int action, const char *first, const char *s
     return action == SQLITE_TRANSACTION || hides_write || risks_rollback ? SQLITE_DENY : SQLITE_OK;
 }
 
-static int open_handle(struct database *database, int flags, const char *options)
+static int open_handle(struct database *database, int flags, const char *options, const char *usual_files)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     struct weir_text uri = {.memory = database->session->memory};
@@ -70,9 +70,9 @@ static int open_handle(struct database *database, int flags, const char *options
     weir_text_add(&uri, options);
     sqlite3_close(link->handle);
     link->handle = NULL;
-    int status = uri.failed
-                     ? SQLITE_NOMEM
-                     : sqlite3_open_v2(uri.bytes, &link->handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    const char *files = uri.failed ? NULL : sqlite_add_files(database, usual_files);
+    int status = files ? sqlite3_open_v2(uri.bytes, &link->handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, files)
+                       : SQLITE_NOMEM;
     weir_text_free(&uri);
     if (status == SQLITE_OK)
         sqlite3_busy_handler(link->handle, sqlite_wait_for_lock, database);
@@ -106,19 +106,19 @@ static bool has_companion(const struct sqlite_link *link, const char *suffix)
 static int open_leaving_no_trace(struct database *database)
 {
     struct sqlite_link *link = sqlite_link_of(database);
-    int status = open_handle(database, SQLITE_OPEN_READONLY, "");
+    int status = open_handle(database, SQLITE_OPEN_READONLY, "", NULL);
     if (status != SQLITE_OK)
         return status;
     if (!sqlite_uses_write_ahead_log(link)) {
         status = sqlite3_exec(link->handle, "PRAGMA schema_version", NULL, NULL, NULL);
         link->schema_only = sqlite3_extended_errcode(link->handle) == SQLITE_READONLY_ROLLBACK;
-        return link->schema_only ? open_handle(database, SQLITE_OPEN_READONLY, "?immutable=1") : status;
+        return link->schema_only ? open_handle(database, SQLITE_OPEN_READONLY, "?immutable=1", NULL) : status;
     }
     if (!has_companion(link, "-wal"))
-        return open_handle(database, SQLITE_OPEN_READONLY, "?immutable=1");
+        return open_handle(database, SQLITE_OPEN_READONLY, "?immutable=1", NULL);
     if (has_companion(link, "-shm"))
         return status;
-    status = open_handle(database, SQLITE_OPEN_READONLY, "?vfs=unix-none");
+    status = open_handle(database, SQLITE_OPEN_READONLY, "", "unix-none");
     if (status != SQLITE_OK)
         return status;
     sqlite3_db_config(link->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
@@ -137,7 +137,8 @@ static int set_up_handle(struct database *database)
     sqlite3_progress_handler(handle, STEPS_BETWEEN_CANCEL_CHECKS, should_interrupt, database);
     sqlite3_commit_hook(handle, refuse_stray_commit, database);
     sqlite3_set_authorizer(handle, authorize, database);
-    return sqlite_add_key_function(database);
+    int status = sqlite_add_key_function(database);
+    return status == SQLITE_OK ? sqlite_add_moment_collation(handle) : status;
 }
 
 static bool fail_to_open(struct database *database, struct weir_error *error)
@@ -158,16 +159,16 @@ bool sqlite_connect(struct database *database, struct weir_error *error)
         return true;
     link->arena.memory = database->session->memory;
     int status = database->session->mode == WEIR_INSPECT ? open_leaving_no_trace(database)
-                                                         : open_handle(database, SQLITE_OPEN_READWRITE, "");
+                                                         : open_handle(database, SQLITE_OPEN_READWRITE, "", NULL);
     return (status == SQLITE_OK && set_up_handle(database) == SQLITE_OK) || fail_to_open(database, error);
 }
 
 /* The name is one that has no journal beside it, and this journal mode never deletes one by name. Larger pages mean
  * fewer calls to the kernel. */
-bool sqlite_connect_through(struct database *database, const char *vfs, struct weir_error *error)
+bool sqlite_connect_new(struct database *database, struct weir_error *error)
 {
     static const char settings[] = "PRAGMA page_size = 16384; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF";
-    return (open_handle(database, SQLITE_OPEN_READWRITE, weir_label_format(".weir?vfs=%s", vfs).text) == SQLITE_OK &&
+    return (open_handle(database, SQLITE_OPEN_READWRITE, ".weir", NULL) == SQLITE_OK &&
             sqlite3_exec(sqlite_link_of(database)->handle, settings, NULL, NULL, NULL) == SQLITE_OK &&
             set_up_handle(database) == SQLITE_OK) ||
            fail_to_open(database, error);

@@ -24,6 +24,11 @@ static bool sorts_as_stored(const struct database_reader *reader, const struct w
     return type.kind == column->type.kind;
 }
 
+void sqlite_end_key_call(struct weir_text *sql, struct weir_type type, const struct weir_key *key)
+{
+    weir_text_format(sql, ", %d, %u, %u, %d, %d)", (int)type.kind, type.precision, type.scale, key->nocase, key->nopad);
+}
+
 void sqlite_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
     struct weir_type type = reader->read->schema.fields[key->column].type;
@@ -33,8 +38,7 @@ void sqlite_add_order_key(struct weir_text *sql, const struct database_reader *r
     } else {
         weir_text_add(sql, "weir_key(");
         reader_add_name(sql, reader, key->column);
-        weir_text_format(sql, ", %d, %u, %u, %d, %d)", (int)type.kind, type.precision, type.scale, key->nocase,
-                         key->nopad);
+        sqlite_end_key_call(sql, type, key);
     }
     weir_text_add(sql, key->descending ? " DESC" : "");
 }
@@ -88,6 +92,6 @@ static void weir_key(sqlite3_context *context, int count, sqlite3_value **argume
 int sqlite_add_key_function(struct database *database)
 {
     return sqlite3_create_function(sqlite_link_of(database)->handle, "weir_key", 6,
-                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY, database, weir_key, NULL,
+                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, database, weir_key, NULL,
                                    NULL);
 }

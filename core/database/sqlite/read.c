@@ -1,21 +1,6 @@
 #include "database/sqlite/sqlite.h"
 
-#include <ctype.h>
-
-static bool continues_name(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
-
-static bool may_name(const char *sql, const char *table)
-{
-    if (!*table || strpbrk(table, "\"'`")) /* a quote may be spelt twice */
-        return true;
-    for (const char *at = strcasestr(sql, table); at; at = strcasestr(at + 1, table))
-        if ((at == sql || !continues_name(at[-1]) || !continues_name(*at)) && !continues_name(at[strlen(table)]))
-            return true;
-    return false;
-}
+#include <stdlib.h>
 
 /* SQL can read a table only if it names it, or a view does. Doubt costs no more than fetching the rows ahead. */
 bool sqlite_is_isolated(struct database_reader *reader)
@@ -26,6 +11,8 @@ bool sqlite_is_isolated(struct database_reader *reader)
     const struct database_answer *written = &sqlite_link_of(reader->database)->written;
     struct database_answer texts = {0};
     struct weir_error ignored;
+    if (sqlite_link_of(reader->database)->undoes_rows)
+        return false;
     if (!written->count)
         return true;
     if (!sqlite_ask(reader->database, views, &reader->arena, &texts, &ignored) ||
@@ -33,7 +20,7 @@ bool sqlite_is_isolated(struct database_reader *reader)
         return false;
     for (size_t i = 0; i < texts.count; i++)
         for (size_t j = 0; j < written->count; j++)
-            if (may_name(texts.cells[i], written->cells[j]))
+            if (text_may_name(texts.cells[i], written->cells[j]))
                 return false;
     return true;
 }
@@ -88,7 +75,9 @@ bool sqlite_start(struct database_reader *reader, const struct batch *keys, stru
     if (!cursor->select && !(cursor->select = sqlite_compile_select(reader, "", error)))
         return false;
     if (reader->range) {
+        sqlite_use_meter(&cursor->meter);
         sqlite3_reset(cursor->select);
+        sqlite_use_meter(NULL);
         sqlite3_bind_int64(cursor->select, 1, reader->range->first);
         sqlite3_bind_int64(cursor->select, 2, reader->range->last);
     }
@@ -97,25 +86,56 @@ bool sqlite_start(struct database_reader *reader, const struct batch *keys, stru
     cursor->keys = keys;
     cursor->next_key = 0;
     sqlite_grow_cache(reader);
-    return sqlite_bind_next_keys(reader, error);
+    sqlite_use_meter(&cursor->meter);
+    bool bound = sqlite_bind_next_keys(reader, error);
+    sqlite_use_meter(NULL);
+    return bound;
 }
 
-static bool copy_row(const struct database_reader *reader, sqlite3_stmt *select, struct database_chunk *chunk)
+/* `bytes` of the row have been seen. The pages of a table tell how large its largest is, without holding it. */
+static bool fail_large(struct database_reader *reader, size_t bytes, struct weir_error *error)
+{
+    static const char sql[] =
+        "SELECT max(mx_payload) FROM dbstat WHERE name = (SELECT name FROM pragma_table_list(?1))";
+    struct database_answer largest = {0};
+    struct weir_arena arena = {.memory = reader->step->memory};
+    const char *table = reader->read->table;
+    sqlite_use_meter(NULL);
+    if (table && sqlite_ask_about(reader->database, sql, table, &arena, &largest, error))
+        bytes = MAX(bytes, strtoull(largest.cells[0], NULL, 10));
+    weir_arena_clear(&arena);
+    return reader_fail_large_row(reader, bytes, error);
+}
+
+static bool fail_to_step(struct database_reader *reader, struct weir_error *error)
+{
+    const struct sqlite_meter *meter = &((struct sqlite_cursor *)reader->cursor)->meter;
+    if (!meter->refused)
+        return sqlite_fail(reader->database, error);
+    size_t over = (size_t)(meter->held + meter->refused - meter->room);
+    return fail_large(reader, MAX((size_t)meter->refused, reader->step->most_row_bytes + over), error);
+}
+
+static bool copy_row(struct database_reader *reader, sqlite3_stmt *select, struct database_chunk *chunk,
+                     struct weir_error *error)
 {
     struct weir_memory *memory = reader->step->buffers;
-    size_t start = chunk->size;
+    size_t start = chunk->size, bytes = 0, most = reader->step->most_row_bytes;
     if (!chunk_begin_row(chunk, memory))
         return false;
     for (int i = 0, count = (int)reader->cell_count; i < count; i++) {
         struct cell cell = sqlite_cell_of(sqlite3_column_value(select, i));
-        if ((cell.tag == TAG_TEXT && !cell.span.bytes) || !chunk_add_cell(chunk, memory, cell))
+        if (cell.tag == TAG_TEXT && !cell.span.bytes)
+            return fail_to_step(reader, error);
+        bytes += cell.tag >= TAG_TEXT ? cell.span.length : 0;
+        if (bytes <= most && !chunk_add_cell(chunk, memory, cell))
             return false;
     }
     chunk_end_row(chunk, start);
-    return true;
+    return bytes <= most || fail_large(reader, bytes, error);
 }
 
-bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+static bool fetch_rows(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct sqlite_cursor *cursor = reader->cursor;
     while (!reader->ended && !reader_chunk_is_full(reader, chunk)) {
@@ -124,10 +144,10 @@ bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, 
             /* SQLite compiles the statement anew if another program has altered the table. */
             if (!chunk->rows && (size_t)sqlite3_column_count(cursor->select) != reader->cell_count)
                 return fail_columns_changed(error);
-            if (!copy_row(reader, cursor->select, chunk))
+            if (!copy_row(reader, cursor->select, chunk, error))
                 return false;
         } else if (status != SQLITE_DONE) {
-            return sqlite_fail(reader->database, error);
+            return fail_to_step(reader, error);
         } else {
             reader->ended = !cursor->keys || cursor->next_key >= cursor->keys->rows;
             if (!reader->ended && !sqlite_bind_next_keys(reader, error))
@@ -137,9 +157,26 @@ bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, 
     return true;
 }
 
+/* Beside its pages, SQLite has room for two copies of a row, and for the sorts and subqueries of a statement. */
+bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    const size_t working_bytes = 8 * MEGABYTE;
+    struct sqlite_cursor *cursor = reader->cursor;
+    size_t pages = MAX(sqlite_link_of(reader->database)->cache_bytes, SQLITES_CACHE_BYTES);
+    cursor->meter.room = (int64_t)(pages + working_bytes + 2 * MIN(reader->step->most_row_bytes, SIZE_MAX / 8));
+    sqlite_use_meter(&cursor->meter);
+    bool done = fetch_rows(reader, chunk, error);
+    sqlite_use_meter(NULL);
+    size_t held = (size_t)MAX(cursor->meter.held - (int64_t)pages, 0);
+    memory_charge(reader->database->session->memory, held - cursor->charged);
+    cursor->charged = held;
+    return done;
+}
+
 void sqlite_close_cursor(struct database_reader *reader)
 {
     struct sqlite_cursor *cursor = reader->cursor;
     sqlite3_finalize(cursor->select);
+    memory_charge(reader->database->session->memory, -cursor->charged);
     *cursor = (struct sqlite_cursor){0};
 }

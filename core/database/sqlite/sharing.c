@@ -8,12 +8,6 @@
 #include "database/sqlite/sqlite.h"
 
 #define FIRST_CACHE_BYTES (256 * KILOBYTE)
-#define SQLITES_CACHE_BYTES (2000 * KILOBYTE)
-
-void weir_tune_sqlite(void)
-{
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-}
 
 static bool ask_witness(sqlite3_stmt *witness, int64_t *data_version)
 {

@@ -6,14 +6,27 @@
 
 #include <sqlite3.h>
 
+#define SQLITES_CACHE_BYTES (2000 * KILOBYTE)
+
+struct sqlite_files {
+    sqlite3_vfs vfs; /* first, so that it leads back here */
+    sqlite3_vfs *usual;
+    struct database *database;
+    struct weir_label name;
+    const char *journal;       /* the name of a new database's, once that is open */
+    struct weir_error failure; /* why one of the files could not be read or written */
+};
+
 struct sqlite_link {
     sqlite3 *handle;
-    struct sqlite_new_file *new_file; /* if the flow is making the database */
+    struct sqlite_files files;
+    struct file *new_file; /* if the flow is making the database */
     bool writing, committing;
     bool schema_only;  /* the file needs recovery, which a handle that only reads cannot do */
     bool lock_expired; /* the wait for a lock ran out */
     bool users_sql;    /* what is being prepared is the user's own */
     bool noting_writes;
+    bool undoes_rows;               /* a writer rolls back to savepoints, which can end the reads under way */
     unsigned patience;              /* if not 0, a statement is interrupted at this many checks for a cancel */
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct database_answer *reads;  /* if set, gets the table and column of each read in what is being prepared */
@@ -61,21 +74,52 @@ bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, con
 bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, size_t skipped,
                             const struct sql_marker *markers, size_t count, struct weir_error *error);
 
+/* Gives each table or view, and its column, that the statement reads. They are in the link's arena. */
+bool sqlite_list_reads(struct database *database, const char *sql, struct database_answer *reads,
+                       struct weir_error *error);
+
+/* ---- spellings.c */
+
+/* Has the statement's dates and times compared by value, and refuses a marker that its column's values do not suit. */
+bool sqlite_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                      struct weir_error *error);
+/* The same for a command. */
+bool sqlite_fit_statement(struct database_writer *writer, struct weir_error *error);
+/* Whether the value is one that stands for a date or time in a way that weir cannot read. */
+bool sqlite_is_unread_moment(struct cell cell);
+int sqlite_add_moment_collation(sqlite3 *handle);
+
 /* ---- open.c */
 
 bool sqlite_connect(struct database *database, struct weir_error *error);
-/* To a new database, which that file system of SQLite's supplies. */
-bool sqlite_connect_through(struct database *database, const char *vfs, struct weir_error *error);
+/* To link->new_file. */
+bool sqlite_connect_new(struct database *database, struct weir_error *error);
 bool sqlite_uses_write_ahead_log(const struct sqlite_link *link);
 /* Naps, unless it is time to give up, when it gives 0. `context` is the database. */
 int sqlite_wait_for_lock(void *context, int naps);
+
+/* ---- files.c */
+
+/* Gives the name of a file system to open the handle with, or NULL. `usual` is the one to build on, or NULL. */
+const char *sqlite_add_files(struct database *database, const char *usual);
+/* After the handle is closed. */
+void sqlite_remove_files(struct sqlite_files *files);
+
+/* ---- heap.c */
+
+/* What SQLite has allocated for one statement. */
+struct sqlite_meter {
+    int64_t held, room;
+    int64_t refused; /* the size of a block that there was no room for */
+};
+
+/* After weir_tune_sqlite, holds what SQLite allocates on this thread to the meter's room. NULL ends that. */
+void sqlite_use_meter(struct sqlite_meter *meter);
 
 /* ---- new_file.c. All but the first do nothing for a database that was there before. */
 
 /* If there is no such file, and no other run is about to make it, connects to a new one that has no name yet. */
 bool sqlite_create_file(struct database *database, struct weir_error *error);
-/* Why it could not be read or written, or NULL. */
-const char *sqlite_new_file_failure(const struct sqlite_link *link);
 bool sqlite_sync_new_file(const struct sqlite_link *link, struct weir_error *error);
 /* After the commit. */
 bool sqlite_place_new_file(const struct sqlite_link *link, struct weir_error *error);
@@ -112,6 +156,8 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
 /* ---- order.c */
 
 void sqlite_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
+/* Appends what follows "weir_key(value". The call gives NULL for a value that does not fit the type. */
+void sqlite_end_key_call(struct weir_text *sql, struct weir_type type, const struct weir_key *key);
 /* Gives the handle the function that those keys may call. Returns SQLite's status. */
 int sqlite_add_key_function(struct database *database);
 
@@ -121,6 +167,8 @@ struct sqlite_cursor {
     sqlite3_stmt *select;
     const struct batch *keys; /* of the probe under way */
     uint32_t next_key;
+    struct sqlite_meter meter;
+    size_t charged; /* of what it holds, to the budget */
 };
 
 bool sqlite_is_isolated(struct database_reader *reader);
@@ -146,19 +194,50 @@ bool sqlite_bind_next_keys(struct database_reader *reader, struct weir_error *er
 
 enum { INSERT_SIZES = 7 };
 
+/* What a table may do to a row, other than store or refuse it. */
+struct sqlite_habits {
+    bool is_view, is_table;
+    bool has_say;         /* it has a trigger or an ON CONFLICT clause, */
+    bool loses_conflicts; /* which may be IGNORE or REPLACE */
+    bool needs_lone_rows; /* it could keep half of a statement that fails, or accept a row because of a later one */
+};
+
+enum savepoint_step { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE, SAVEPOINT_STEPS };
+
 struct sqlite_inserter {
     sqlite3_stmt *inserts[INSERT_SIZES]; /* for 1, 2, 4 and more rows; a command is the first */
     sqlite3_stmt *update, *empty;
-    unsigned largest;       /* the index of the largest insert that may be used */
-    bool has_passing_index; /* made for an upsert, and dropped after it */
+    sqlite3_stmt *find;                       /* where the count of updated rows does not tell whether a key is there */
+    sqlite3_stmt *savepoint[SAVEPOINT_STEPS]; /* where a statement that fails can leave its work behind */
+    unsigned largest;                         /* the index of the largest insert that may be used */
+    struct sqlite_habits habits;
+    struct database_answer emptied;         /* the tables that `empty` changes */
+    struct database_answer passing_indexes; /* "table (columns)" for each that is made for the load, and then dropped */
 };
 
+const char *sqlite_insert_obstacle(struct database *database, const struct database_write *write, const char *sql_name,
+                                   struct weir_arena *arena);
 bool sqlite_open_inserter(struct database_writer *writer, struct weir_error *error);
 bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *error);
 enum store_result sqlite_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
                                uint32_t *count, struct weir_error *error);
-bool sqlite_finish_inserter(struct database_writer *writer, struct weir_error *error);
 void sqlite_close_inserter(struct database_writer *writer);
+
+/* ---- keys.c */
+
+/* The condition that finds an upsert's rows by the values of their keys, whose markers are numbered as the targets. */
+const char *sqlite_match_keys(struct database_writer *writer, struct weir_error *error);
+/* Asks for an index to be made as the writer starts. False when out of memory, or `columns` is NULL. */
+bool sqlite_plan_index(struct database_writer *writer, const char *table, const char *columns);
+bool sqlite_create_indexes(struct database_writer *writer, struct weir_error *error);
+bool sqlite_drop_indexes(struct database_writer *writer, struct weir_error *error);
+
+/* ---- table_rules.c */
+
+bool sqlite_find_habits(struct database *database, const char *table, struct weir_arena *arena,
+                        struct sqlite_habits *habits, struct weir_error *error);
+/* Defers the foreign keys that the flow may break for a while, and refuses a replace that would cascade. */
+bool sqlite_allow_for_keys(struct database_writer *writer, struct weir_error *error);
 
 /* Text and blobs are borrowed. Returns SQLite's status. */
 static inline int sqlite_bind_cell(sqlite3_stmt *statement, int index, struct cell cell)

@@ -69,6 +69,11 @@ struct database_column sqlite_column_declared_as(const char *declared)
                                     .prefers_numbers = affinity == AFFINITY_NUMERIC};
 }
 
+bool sqlite_column_has_type(const struct database_column *column)
+{
+    return column->native != AFFINITY_NONE && strcasecmp(column->type_name, "ANY") != 0;
+}
+
 /* A wide decimal is kept as text: the word TEXT in its type stops SQLite from making it a float. */
 const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena)
 {

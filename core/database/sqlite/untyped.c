@@ -50,6 +50,25 @@ static int look_at_rows(sqlite3_stmt *compiled, const struct database_shape *sha
     return status;
 }
 
+/* Asked only for its type, SQLite does not load a long value. */
+static const char *select_samples(const struct sql_statement *query, const struct database_shape *shape,
+                                  struct weir_arena *arena)
+{
+    struct weir_text sql = {.memory = arena->memory};
+    for (size_t i = 0; i < shape->count; i++)
+        weir_text_format(&sql, "%sc%zu", i ? ", " : "WITH weir_rows(", i);
+    weir_text_format(&sql, ") AS (%s%s) SELECT ", query ? "" : "SELECT * FROM ", query ? query->text : shape->sql_name);
+    for (size_t i = 0; i < shape->count; i++) {
+        weir_text_add(&sql, i ? ", " : "");
+        if (shape->columns[i].is_untyped)
+            weir_text_format(&sql, "CASE typeof(c%zu) WHEN 'text' THEN '' WHEN 'blob' THEN x'' ELSE c%zu END", i, i);
+        else
+            weir_text_add(&sql, "NULL");
+    }
+    weir_text_add(&sql, " FROM weir_rows");
+    return weir_text_finish(&sql, arena);
+}
+
 bool sqlite_type_by_values(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                            struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error)
 {
@@ -58,8 +77,7 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
     if (link->schema_only)
         return true;
     uint8_t *seen = WEIR_ARENA_NEW(arena, uint8_t, shape->count);
-    const char *sql = query ? query->text : weir_arena_format(arena, "SELECT * FROM %s", shape->sql_name);
-    sqlite3_stmt *compiled = seen ? sqlite_compile(database, sql, error) : NULL;
+    sqlite3_stmt *compiled = seen ? sqlite_compile(database, select_samples(query, shape, arena), error) : NULL;
     bool done = compiled &&
                 (!query || sqlite_bind_parameters(database, compiled, 0, query->markers, query->marker_count, error));
     if (done) {

@@ -1,7 +1,5 @@
 #include "database/sqlite/sqlite.h"
 
-#include <strings.h>
-
 /* Frees the SQL. */
 static bool compile(struct database_writer *writer, struct weir_text *sql, sqlite3_stmt **compiled,
                     struct weir_error *error)
@@ -11,55 +9,109 @@ static bool compile(struct database_writer *writer, struct weir_text *sql, sqlit
     return *compiled != NULL;
 }
 
+/* The table's own ON CONFLICT would drop a row, or replace another, without a word. This goes after the verb. */
+static void refuse_conflicts(struct weir_text *sql, const struct database_writer *writer)
+{
+    const struct sqlite_inserter *inserter = writer->inserter;
+    if (!inserter->habits.loses_conflicts || writer->write->allows_skips || sql->failed)
+        return;
+    struct weir_text plain = *sql;
+    int verb = (int)strcspn(plain.bytes, " ");
+    *sql = (struct weir_text){.memory = plain.memory};
+    weir_text_format(sql, "%.*s OR ABORT%s", verb, plain.bytes, plain.bytes + verb);
+    weir_text_free(&plain);
+}
+
 static bool compile_insert(struct database_writer *writer, unsigned size, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
     struct weir_text sql = {.memory = writer->step->memory};
     writer_add_insert(&sql, writer, (size_t)1 << size);
+    refuse_conflicts(&sql, writer);
     return compile(writer, &sql, &inserter->inserts[size], error);
+}
+
+/* `find` gives NULL if no row has the key, and else whether the update would change nothing. */
+static bool compile_upsert(struct database_writer *writer, struct weir_error *error)
+{
+    struct sqlite_inserter *inserter = writer->inserter;
+    struct weir_text sql = {.memory = writer->step->memory};
+    const char *condition = sqlite_match_keys(writer, error);
+    if (!condition)
+        return false;
+    writer_add_assignments(&sql, writer);
+    weir_text_format(&sql, " WHERE %s", condition);
+    refuse_conflicts(&sql, writer);
+    if (!compile(writer, &sql, &inserter->update, error))
+        return false;
+    if (!inserter->habits.has_say)
+        return true;
+    sql = (struct weir_text){.memory = writer->step->memory};
+    weir_text_add(&sql, "SELECT min(CASE");
+    for (size_t i = 0; i < writer_first_key(writer); i++) {
+        weir_text_add(&sql, " WHEN ");
+        weir_text_add_quoted(&sql, writer->targets[i].column.name, '"');
+        weir_text_add(&sql, " IS NOT ? THEN 0");
+    }
+    weir_text_format(&sql, " WHEN 1 THEN 1 END) FROM %s WHERE %s", writer->sql_name, condition);
+    return compile(writer, &sql, &inserter->find, error);
+}
+
+static bool compile_delete(struct database_writer *writer, struct weir_error *error)
+{
+    struct sqlite_inserter *inserter = writer->inserter;
+    const struct database_answer *written = &sqlite_link_of(writer->database)->written;
+    struct weir_text sql = {.memory = writer->step->memory};
+    size_t first = written->count;
+    weir_text_format(&sql, "DELETE FROM %s", writer->sql_name);
+    bool done = compile(writer, &sql, &inserter->empty, error);
+    for (size_t i = first; done && i < written->count; i++)
+        done = answer_add(&inserter->emptied, &writer->arena, written->cells[i]);
+    return done;
 }
 
 static bool compile_for_table(struct database_writer *writer, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
-    struct weir_text sql = {.memory = writer->step->memory};
-    if (!compile_insert(writer, 0, error))
+    enum database_mode mode = writer->write->mode;
+    if (!sqlite_find_habits(writer->database, writer->write->table, &writer->arena, &inserter->habits, error) ||
+        !compile_insert(writer, 0, error))
         return false;
-    if (writer->write->mode == DATABASE_UPSERT)
-        writer_add_update(&sql, writer);
-    else if (writer->write->mode == DATABASE_REPLACE)
-        weir_text_format(&sql, "DELETE FROM %s", writer->sql_name);
-    else
-        return true;
-    return compile(writer, &sql, writer->write->mode == DATABASE_UPSERT ? &inserter->update : &inserter->empty, error);
+    size_t markers = (size_t)sqlite3_limit(sqlite_link_of(writer->database)->handle, SQLITE_LIMIT_VARIABLE_NUMBER, -1);
+    while (!inserter->habits.needs_lone_rows && mode != DATABASE_UPSERT && inserter->largest + 1 < INSERT_SIZES &&
+           writer->target_count << (inserter->largest + 1) <= MIN(markers, 4096))
+        inserter->largest++;
+    return mode == DATABASE_UPSERT ? compile_upsert(writer, error)
+                                   : mode != DATABASE_REPLACE || compile_delete(writer, error);
 }
 
 static bool compile_command(struct database_writer *writer, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
     const char *sql = writer->statement.text;
-    return sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error) &&
-           sqlite_check_markers(writer->database, inserter->inserts[0], writer->statement.markers, writer->target_count,
-                                error);
+    if (!sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error) ||
+        !sqlite_check_markers(writer->database, inserter->inserts[0], writer->statement.markers, writer->target_count,
+                              error) ||
+        !sqlite_fit_statement(writer, error))
+        return false;
+    sqlite3_finalize(inserter->inserts[0]);
+    sql = writer->statement.text;
+    return sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error);
 }
 
-/* Rows can share a statement unless the table could then keep half of one that fails, or accept a row because of
- * a later one. */
-static bool choose_largest_insert(struct database_writer *writer, struct weir_error *error)
+/* SQLite undoes a statement for a broken constraint, but not after RAISE(FAIL), ON CONFLICT FAIL or every other error.
+ */
+static bool compile_savepoint(struct database_writer *writer, struct weir_error *error)
 {
-    static const char obstacles[] =
-        "SELECT 1 FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
-        "WHERE tbl_name = ?1 COLLATE NOCASE AND (type = 'trigger' OR sql LIKE '%CONFLICT%' OR sql LIKE 'CREATE "
-        "VIRTUAL%') "
-        "UNION ALL SELECT 1 FROM pragma_foreign_key_list(?1) WHERE \"table\" = ?1 COLLATE NOCASE";
+    static const char *const steps[] = {"SAVEPOINT weir_row", "ROLLBACK TO weir_row", "RELEASE weir_row"};
     struct sqlite_inserter *inserter = writer->inserter;
-    struct database_answer found = {0};
-    if (!sqlite_ask_about(writer->database, obstacles, writer->write->table, &writer->arena, &found, error))
-        return false;
-    size_t markers = (size_t)sqlite3_limit(sqlite_link_of(writer->database)->handle, SQLITE_LIMIT_VARIABLE_NUMBER, -1);
-    while (!found.count && !inserter->update && inserter->largest + 1 < INSERT_SIZES &&
-           writer->target_count << (inserter->largest + 1) <= MIN(markers, 4096))
-        inserter->largest++;
+    bool may_leave_work = !writer->write->table || inserter->habits.has_say;
+    if (!may_leave_work || step_on_error(writer->step) == ON_ERROR_FAIL)
+        return true;
+    sqlite_link_of(writer->database)->undoes_rows = true;
+    for (size_t i = 0; i < SAVEPOINT_STEPS; i++)
+        if (!(inserter->savepoint[i] = sqlite_compile(writer->database, steps[i], error)))
+            return false;
     return true;
 }
 
@@ -69,79 +121,7 @@ bool sqlite_open_inserter(struct database_writer *writer, struct weir_error *err
     link->noting_writes = true;
     bool compiled = writer->write->table ? compile_for_table(writer, error) : compile_command(writer, error);
     link->noting_writes = false;
-    return compiled && (!writer->write->table || choose_largest_insert(writer, error));
-}
-
-static bool is_loaded_by_another(const struct database_writer *writer, const char *table)
-{
-    for (const struct database_writer *other = writer->database->writers; other; other = other->next)
-        if (other != writer && other->write->table && strcasecmp(other->write->table, table) == 0)
-            return true;
-    return false;
-}
-
-static bool defer_foreign_keys(struct database_writer *writer, struct weir_error *error)
-{
-    return sqlite_ask(writer->database, "PRAGMA defer_foreign_keys = ON", NULL, NULL, error);
-}
-
-/* Two destinations take their turns in no fixed order, so a row may arrive before the one that it refers to. */
-static bool allow_for_parents(struct database_writer *writer, struct weir_error *error)
-{
-    struct database_answer parents = {0};
-    if (!sqlite_ask_about(writer->database, "SELECT \"table\" FROM pragma_foreign_key_list(?1)", writer->write->table,
-                          &writer->arena, &parents, error))
-        return false;
-    for (size_t i = 0; i < parents.count; i++)
-        if (is_loaded_by_another(writer, parents.cells[i]))
-            return defer_foreign_keys(writer, error);
-    return true;
-}
-
-/* Rows of other tables may refer to the ones that are replaced, so long as those come back. */
-static bool allow_for_children(struct database_writer *writer, struct weir_error *error)
-{
-    static const char sql[] = "SELECT child.name, link.on_delete FROM sqlite_master AS child, "
-                              "pragma_foreign_key_list(child.name) AS link "
-                              "WHERE child.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE";
-    const char *table = writer->write->table;
-    struct database_answer children = {0};
-    if (!setting_bool(&writer->database->session->settings, "foreign_keys"))
-        return true;
-    if (!sqlite_ask_about(writer->database, sql, table, &writer->arena, &children, error))
-        return false;
-    for (size_t i = 0; i < children.count; i += 2) {
-        const char *child = children.cells[i], *action = children.cells[i + 1];
-        if (strcmp(action, "NO ACTION") != 0 && strcmp(action, "RESTRICT") != 0 &&
-            !database_replaces(writer->database, child))
-            return fail_replace_cascades(table, child, error);
-    }
-    return !children.count || defer_foreign_keys(writer, error);
-}
-
-/* Without an index, each row of an upsert would read the whole table. */
-static bool index_keys(struct database_writer *writer, struct weir_error *error)
-{
-    struct sqlite_inserter *inserter = writer->inserter;
-    struct database_answer indexed = {0}, is_table = {0};
-    const char *table = writer->write->table;
-    if (!sqlite_examine(writer->database, table, &writer->arena, NULL, &indexed, error) ||
-        !sqlite_ask_about(writer->database, "SELECT 1 FROM pragma_table_list(?1) WHERE type = 'table'", table,
-                          &writer->arena, &is_table, error))
-        return false;
-    size_t first_key = writer->target_count - writer->write->keys.count;
-    for (size_t key = first_key; key < writer->target_count; key++)
-        for (size_t i = 0; i < indexed.count; i++)
-            if (strcasecmp(indexed.cells[i], writer->targets[key].column.name) == 0)
-                return true;
-    if (!is_table.count)
-        return true;
-    inserter->has_passing_index = true;
-    struct weir_text sql = {.memory = writer->step->memory};
-    weir_text_format(&sql, "CREATE INDEX weir_upsert_%zu ON %s (", writer->step->component->index, writer->sql_name);
-    writer_add_names(&sql, writer, first_key);
-    weir_text_add(&sql, ")");
-    return database_run(writer->database, &sql, error);
+    return compiled && compile_savepoint(writer, error);
 }
 
 static bool step_to_end(sqlite3_stmt *statement)
@@ -154,20 +134,21 @@ static bool step_to_end(sqlite3_stmt *statement)
     return status == SQLITE_DONE;
 }
 
-bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *error)
+static bool empty_table(struct database_writer *writer, struct weir_error *error)
 {
-    struct sqlite_inserter *inserter = writer->inserter;
-    if (!writer->write->table)
-        return true;
-    if (!allow_for_parents(writer, error))
-        return false;
-    if (inserter->empty)
-        return allow_for_children(writer, error) &&
-               (step_to_end(inserter->empty) || sqlite_fail(writer->database, error));
-    return !inserter->update || index_keys(writer, error);
+    const struct sqlite_inserter *inserter = writer->inserter;
+    return (step_to_end(inserter->empty) || sqlite_fail(writer->database, error)) &&
+           (!inserter->habits.has_say || writer_check_emptied(writer, error));
 }
 
-static bool run_with_rows(sqlite3_stmt *statement, const char *at, uint32_t rows, size_t cells)
+bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *error)
+{
+    const struct sqlite_inserter *inserter = writer->inserter;
+    return (!writer->write->table || sqlite_allow_for_keys(writer, error)) &&
+           (!inserter->empty || empty_table(writer, error)) && sqlite_create_indexes(writer, error);
+}
+
+static bool bind_rows(sqlite3_stmt *statement, const char *at, uint32_t rows, size_t cells)
 {
     int index = 1;
     for (uint32_t row = 0; row < rows; row++) {
@@ -176,7 +157,12 @@ static bool run_with_rows(sqlite3_stmt *statement, const char *at, uint32_t rows
             if (sqlite_bind_cell(statement, index++, cell_read(&at)) != SQLITE_OK)
                 return false;
     }
-    return step_to_end(statement);
+    return true;
+}
+
+static bool run_with_rows(sqlite3_stmt *statement, const char *at, uint32_t rows, size_t cells)
+{
+    return bind_rows(statement, at, rows, cells) && step_to_end(statement);
 }
 
 static enum store_result judge_failure(struct database_writer *writer, uint32_t rows, struct weir_error *error)
@@ -192,32 +178,60 @@ static enum store_result judge_failure(struct database_writer *writer, uint32_t 
     return rows == 1 || code == SQLITE_CONSTRAINT ? ROWS_REFUSED : ROWS_FAILED;
 }
 
+/* One row, for a table with triggers or conflict clauses. Only its triggers change anything for a view. */
+static enum store_result store_watching(struct database_writer *writer, const char *row, struct weir_error *error)
+{
+    const struct sqlite_inserter *inserter = writer->inserter;
+    sqlite3 *handle = sqlite_link_of(writer->database)->handle;
+    bool is_there = false, is_same = false;
+    if (inserter->find) {
+        if (bind_rows(inserter->find, row, 1, writer->target_count) && sqlite3_step(inserter->find) == SQLITE_ROW) {
+            is_there = sqlite3_column_type(inserter->find, 0) != SQLITE_NULL;
+            is_same = sqlite3_column_int(inserter->find, 0);
+        }
+        if (sqlite3_reset(inserter->find) != SQLITE_OK)
+            return judge_failure(writer, 1, error);
+    }
+    int64_t before = sqlite3_total_changes64(handle);
+    if (!run_with_rows(is_there ? inserter->update : inserter->inserts[0], row, 1, writer->target_count))
+        return judge_failure(writer, 1, error);
+    bool is_stored = inserter->habits.is_view ? sqlite3_total_changes64(handle) > before : sqlite3_changes(handle) > 0;
+    return is_stored || is_same || writer->write->allows_skips || fail_row_skipped(error) ? ROWS_STORED : ROWS_REFUSED;
+}
+
+static enum store_result store_rows(struct database_writer *writer, const char *rows, unsigned size,
+                                    struct weir_error *error)
+{
+    const struct sqlite_inserter *inserter = writer->inserter;
+    if (inserter->habits.has_say)
+        return store_watching(writer, rows, error);
+    bool stored = !inserter->update || run_with_rows(inserter->update, rows, 1, writer->target_count);
+    if (stored && !(inserter->update && sqlite3_changes(sqlite_link_of(writer->database)->handle)))
+        stored = run_with_rows(inserter->inserts[size], rows, 1u << size, writer->target_count);
+    return stored ? ROWS_STORED : judge_failure(writer, 1u << size, error);
+}
+
+static bool take_step(struct database_writer *writer, enum savepoint_step step, struct weir_error *error)
+{
+    sqlite3_stmt *statement = ((struct sqlite_inserter *)writer->inserter)->savepoint[step];
+    return !statement || step_to_end(statement) || sqlite_fail(writer->database, error);
+}
+
 enum store_result sqlite_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
                                uint32_t *count, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
-    struct sqlite_link *link = sqlite_link_of(writer->database);
     unsigned size = inserter->largest;
     while (*count < 1u << size)
         size--;
     *count = 1u << size;
-    if (!inserter->inserts[size] && !compile_insert(writer, size, error))
+    if ((!inserter->inserts[size] && !compile_insert(writer, size, error)) || !take_step(writer, SAVEPOINT_SET, error))
         return ROWS_FAILED;
-    const char *rows = load->chunk.bytes + load->starts[first];
-    bool stored = !inserter->update || run_with_rows(inserter->update, rows, 1, writer->target_count);
-    if (stored && !(inserter->update && sqlite3_changes(link->handle)))
-        stored = run_with_rows(inserter->inserts[size], rows, *count, writer->target_count);
-    return stored && !link->lock_expired ? ROWS_STORED : judge_failure(writer, *count, error);
-}
-
-bool sqlite_finish_inserter(struct database_writer *writer, struct weir_error *error)
-{
-    const struct sqlite_inserter *inserter = writer->inserter;
-    if (!inserter->has_passing_index)
-        return true;
-    struct weir_text sql = {.memory = writer->step->memory};
-    weir_text_format(&sql, "DROP INDEX weir_upsert_%zu", writer->step->component->index);
-    return database_run(writer->database, &sql, error);
+    enum store_result result = store_rows(writer, load->chunk.bytes + load->starts[first], size, error);
+    if (result == ROWS_STORED && sqlite_link_of(writer->database)->lock_expired)
+        result = judge_failure(writer, *count, error);
+    bool goes_on = result == ROWS_STORED || (result == ROWS_REFUSED && take_step(writer, SAVEPOINT_UNDO, error));
+    return goes_on && take_step(writer, SAVEPOINT_RELEASE, error) ? result : ROWS_FAILED;
 }
 
 void sqlite_close_inserter(struct database_writer *writer)
@@ -225,6 +239,9 @@ void sqlite_close_inserter(struct database_writer *writer)
     struct sqlite_inserter *inserter = writer->inserter;
     for (size_t i = 0; i < INSERT_SIZES; i++)
         sqlite3_finalize(inserter->inserts[i]);
+    for (size_t i = 0; i < SAVEPOINT_STEPS; i++)
+        sqlite3_finalize(inserter->savepoint[i]);
     sqlite3_finalize(inserter->update);
+    sqlite3_finalize(inserter->find);
     sqlite3_finalize(inserter->empty);
 }
