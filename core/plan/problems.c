@@ -1,5 +1,7 @@
 #include "plan/checker.h"
 
+#include "project/syntax_error.h"
+
 #include <string.h>
 
 WEIR_PRINTF(4, 0)
@@ -12,6 +14,12 @@ static bool report_problem(struct checker *checker, unsigned line, const char *p
                                    .component = checker->component ? checker->component->name : NULL,
                                    .property = property ? weir_arena_text(&checker->arena, property) : NULL,
                                    .message = weir_arena_vformat(&checker->arena, format, arguments)};
+    /* Such a space explains what goes wrong first; looking for it costs a pass over the file. */
+    struct odd_space space =
+        plan->problem_count ? (struct odd_space){0} : find_odd_space(weir_document_text(checker->document));
+    if (problem.message && space.line == problem.line)
+        problem.message =
+            weir_arena_format(&checker->arena, "%s; " ODD_SPACE_ADVICE, problem.message, space.line, space.name);
     if (!problem.message || !WEIR_ARENA_EXTEND(&checker->arena, plan->problems, plan->problem_count))
         return false;
     plan->problems[plan->problem_count++] = problem;

@@ -68,6 +68,28 @@ static const char *advice_from_line(const char *line, const yaml_parser_t *parse
     return "text follows a closing quote or bracket; " QUOTE_IT;
 }
 
+/* Where YAML wants a plain space, or none: at either end of a line, or beside its punctuation. */
+static bool is_beside_syntax(const char *text, const char *space, size_t length)
+{
+    return space == text || strchr("\n :,-{[", space[-1]) || strchr("\r\n:,}]", space[length]);
+}
+
+struct odd_space find_odd_space(const char *text)
+{
+    static const struct {
+        const char *bytes, *name;
+    } spaces[] = {{"\u00a0", "a no-break space (U+00A0)"},
+                  {"\u202f", "a narrow no-break space (U+202F)"},
+                  {"\u2003", "an em space (U+2003)"},
+                  {"\u200b", "a zero-width space (U+200B)"},
+                  {"\u3000", "an ideographic space (U+3000)"}};
+    for (size_t i = 0; i < WEIR_COUNT(spaces); i++)
+        for (const char *at = text; (at = strstr(at, spaces[i].bytes)); at++)
+            if (is_beside_syntax(text, at, strlen(spaces[i].bytes)))
+                return (struct odd_space){(unsigned)line_of(text, (size_t)(at - text)), spaces[i].name};
+    return (struct odd_space){0};
+}
+
 bool fail_syntax(struct weir_error *error, const char *name, const char *text, const yaml_parser_t *parser)
 {
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
@@ -91,7 +113,9 @@ bool fail_syntax(struct weir_error *error, const char *name, const char *text, c
         if (explanations[i].at_opening)
             line = parser->context_mark.line;
     }
-    if (!advice)
-        return weir_fail(error, "%s:%zu: this is not valid YAML: %s", name, line + 1, parser->problem);
-    return weir_fail(error, "%s:%zu: %s", name, line + 1, advice);
+    weir_fail(error, "%s:%zu: %s%s", name, line + 1,
+              advice ? "" : "this is not valid YAML: ", advice ? advice : parser->problem);
+    struct odd_space space = find_odd_space(text);
+    return space.line && space.line <= parser->problem_mark.line + 1 &&
+           weir_fail(error, "%s; " ODD_SPACE_ADVICE, error->message, space.line, space.name);
 }

@@ -50,6 +50,7 @@ static void slips_are_explained(void **state)
         {"a: !ISNULL(x) && y\n", ":1: a value that starts with !, * or & must be quoted"},
         {"a: ! ISNULL(x)\n", ":1: a value that starts with ! must be quoted"},
         {"a: @[day]\n", ":1: a value that starts with @"},
+        {"a:\u00a01\nb: 2\n", "line 1 holds a no-break space (U+00A0)"},
         {"a: *.csv\n", ":1: a value that starts with !, * or &"},
         {"a: \"C:\\data\"\n", ":1: a backslash inside double quotes"},
         {"a: \"C:\\Users\"\n", ":1: a backslash inside double quotes"},
