@@ -2,17 +2,24 @@
 #include "formats/text_destination.h"
 
 static bool write_csv(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
-                      const void *style, struct weir_error *error)
+                      const void *any_style, struct span line_end, struct weir_error *error)
 {
-    size_t column;
-    if (!csv_write_rows(out, batch, schema, style, &column))
-        return false;
-    return column == SIZE_MAX ||
-           weir_fail_setting(error, "quote", "column %s holds a delimiter or a line end, which needs a quote; set one",
-                             schema->fields[column].name);
+    struct csv_style style = *(const struct csv_style *)any_style;
+    style.line_end = line_end;
+    return csv_write_rows(out, batch, schema, &style, error);
 }
 
-static bool read_style(struct check *check, struct csv_style *style)
+/* A byte-order mark is what a file is given so that Excel will open it. */
+static enum formula_rule formula_rule_of(const struct settings *settings, bool has_mark)
+{
+    const char *chosen = setting_text(settings, "formulas");
+    if (!chosen)
+        return has_mark ? FORMULAS_REFUSED : FORMULAS_KEPT;
+    static const enum formula_rule rules[] = {FORMULAS_REFUSED, FORMULAS_ESCAPED, FORMULAS_KEPT};
+    return rules[setting_choice(settings, "formulas")];
+}
+
+static bool read_style(struct check *check, const struct text_destination *destination, struct csv_style *style)
 {
     const struct settings *settings = &check->settings;
     struct weir_error error;
@@ -25,11 +32,14 @@ static bool read_style(struct check *check, struct csv_style *style)
         strchr(null_value, style->dialect.delimiter[0]))
         return check_problem(check, "null_value", "null_value cannot hold the delimiter, the quote or a line end");
     style->null_value = span_of(null_value);
-    style->line_end = line_end_from_settings(settings);
+    style->line_end = destination->line_end;
+    style->has_decimal_comma = destination->has_decimal_comma;
+    style->formulas = formula_rule_of(settings, destination->has_mark);
     style->quotes_all = setting_bool(settings, "quote_all");
-    if (style->quotes_all && style->dialect.quote == NO_QUOTE)
-        return check_problem(check, "quote_all", "quote_all needs a quote; set one, or drop quote_all");
-    return true;
+    style->quotes_names = setting_bool(settings, "quote_names");
+    const char *quoting = style->quotes_all ? "quote_all" : style->quotes_names ? "quote_names" : NULL;
+    return !quoting || style->dialect.quote != NO_QUOTE ||
+           check_problem(check, quoting, "%s needs a quote; set one, or drop %s", quoting, quoting);
 }
 
 static bool check_csv_destination(struct check *check)
@@ -37,18 +47,18 @@ static bool check_csv_destination(struct check *check)
     const struct weir_schema *schema = &check_input(check, 0)->schema;
     struct text_destination *destination = check_config(check, sizeof *destination);
     struct csv_style *style = WEIR_ARENA_NEW(check->arena, struct csv_style, 1);
-    if (!destination || !style || !read_style(check, style))
+    if (!destination || !style || !text_destination_check(check, destination) || !read_style(check, destination, style))
         return false;
     if (schema->count == 0)
         return check_problem(check, "input", "the rows have no columns to write");
     struct weir_text header = {.memory = check->arena->memory};
-    if (setting_bool(&check->settings, "header") && !csv_write_header(&header, schema, style)) {
-        weir_text_free(&header);
-        return check_problem(check, "quote", "a column's name holds the delimiter or a line end, which needs a quote");
-    }
-    *destination = (struct text_destination){.style = style, .write_rows = write_csv, .header.length = header.length};
+    struct weir_error error = {0};
+    bool has_header = !setting_bool(&check->settings, "header") || csv_write_header(&header, schema, style, &error);
+    destination->style = style;
+    destination->write_rows = write_csv;
+    destination->header.length = header.length;
     destination->header.bytes = weir_text_finish(&header, check->arena);
-    return destination->header.bytes && text_destination_check(check, destination);
+    return has_header ? destination->header.bytes != NULL : check_error(check, NULL, &error);
 }
 
 const struct component_def csv_destination_component = {
@@ -76,13 +86,20 @@ const struct component_def csv_destination_component = {
                  PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
                           .help = "Whether the names of the columns come first"),
                  PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
-                          .choices = CHOICES("lf", "crlf", "cr"), .help = "What ends a row; Windows has crlf"),
-                 &order_property,
+                          .choices = CHOICES("lf", "crlf", "cr"),
+                          .help = "What ends a row; Windows has crlf. A file that is appended to keeps its own."),
+                 &written_decimal_mark_property, &order_property,
                  PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
                           .choices = CHOICES("\"", "'", "none"),
                           .help = "The character around a value that needs it; with none, such a value is an error"),
                  PROPERTY(.key = "quote_all", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
-                          .help = "Quotes every name and every value but NULL"),
+                          .help = "Quotes every value but NULL"),
+                 PROPERTY(.key = "quote_names", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+                          .help = "Quotes every name in the header"),
+                 PROPERTY(.key = "formulas", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                          .choices = CHOICES("error", "escape", "keep"),
+                          .help = "For text that a spreadsheet would run, such as =1+1: error in a file with a "
+                                  "byte-order mark, and otherwise keep"),
                  PROPERTY(.key = "null_value", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
                           .help = "What to write for NULL, such as NA, in place of an empty field"),
                  &append_property, &byte_order_mark_property, &compression_property, &on_error_property),

@@ -1,10 +1,10 @@
 #include "base/characters.h"
+#include "formats/file_form.h"
 #include "formats/text_destination.h"
-#include "values/format.h"
 
 struct fixed_style {
     size_t *columns, *widths, count;
-    bool is_ragged;
+    bool is_ragged, has_decimal_comma;
     struct span line_end;
 };
 
@@ -35,21 +35,22 @@ static bool add_field(struct weir_text *out, const struct fixed_style *style, si
 }
 
 /* The text may lie in `scratch`. */
-static struct span written_form(struct weir_type type, struct value value, char *room, struct weir_text *scratch)
+static struct span written_form(struct weir_type type, struct value value, bool has_decimal_comma, char *room,
+                                struct weir_text *scratch)
 {
     if (value.is_null)
         return span_of("");
     if (type.kind == WEIR_TEXT)
         return value.span;
     if (type.kind != WEIR_BYTES)
-        return (struct span){room, (size_t)(value_format(room, type, &value) - room)};
+        return format_for_file(room, type, &value, has_decimal_comma);
     weir_text_truncate(scratch, 0);
     value_append(scratch, type, &value);
     return (struct span){weir_text_string(scratch), scratch->length};
 }
 
 static bool write_fixed(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
-                        const void *any_style, struct weir_error *error)
+                        const void *any_style, struct span line_end, struct weir_error *error)
 {
     const struct fixed_style *style = any_style;
     struct weir_text scratch = {.memory = out->memory};
@@ -58,12 +59,12 @@ static bool write_fixed(struct weir_text *out, const struct batch *batch, const 
         for (size_t index = 0; fine && index < style->count; index++) {
             const struct weir_field *field = &schema->fields[style->columns[index]];
             char room[FORMAT_ROOM];
-            struct span text =
-                written_form(field->type, column_get(&batch->columns[style->columns[index]], row), room, &scratch);
+            struct span text = written_form(field->type, column_get(&batch->columns[style->columns[index]], row),
+                                            style->has_decimal_comma, room, &scratch);
             fine = add_field(out, style, index, text, weir_type_is_number(field->type), error) ||
                    (error->message[0] && weir_fail_within(error, "column %s", field->name));
         }
-        weir_text_append(out, style->line_end.bytes, style->line_end.length);
+        weir_text_append(out, line_end.bytes, line_end.length);
     }
     fine = fine && !out->failed && !scratch.failed;
     weir_text_free(&scratch);
@@ -105,9 +106,13 @@ static bool check_fixed_width_destination(struct check *check)
     struct weir_schema names;
     if (!destination || !style || !widths_from_settings(&names, &style->widths, &check->settings, check->arena, &error))
         return check_error(check, widths_property.key, &error);
+    *destination = (struct text_destination){.style = style, .write_rows = write_fixed};
+    if (!text_destination_check(check, destination))
+        return false;
     style->count = names.count;
+    style->has_decimal_comma = destination->has_decimal_comma;
     style->is_ragged = setting_bool(&check->settings, ragged_right_property.key);
-    style->line_end = line_end_from_settings(&check->settings);
+    style->line_end = destination->line_end;
     if (style->is_ragged && style->line_end.length == 0)
         return check_problem(check, "line_end", "ragged_right needs line ends, to tell where the last column stops");
     if (!(style->columns = WEIR_ARENA_NEW(check->arena, size_t, names.count)))
@@ -117,9 +122,7 @@ static bool check_fixed_width_destination(struct check *check)
                           &style->columns[index]))
             return false;
     limit_buffers(check, style);
-    *destination = (struct text_destination){.style = style, .write_rows = write_fixed};
-    return (!setting_bool(&check->settings, "header") || make_header(check, style, &names, &destination->header)) &&
-           text_destination_check(check, destination);
+    return !setting_bool(&check->settings, "header") || make_header(check, style, &names, &destination->header);
 }
 
 const struct component_def fixed_width_destination_component = {
@@ -139,15 +142,16 @@ const struct component_def fixed_width_destination_component = {
              .order_rule = "Rows are written as they arrive; `order` says how that must be, and is verified.",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
-             .properties = PROPERTIES(&input_property, &destination_path_property, &widths_property,
-                                      &ragged_right_property, &destination_encoding_property,
-                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
-                                               .help = "Whether the names of the columns come first"),
-                                      PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
-                                               .choices = CHOICES("lf", "crlf", "cr", "none"),
-                                               .help = "What ends a row; Windows has crlf"),
-                                      &order_property, &append_property, &byte_order_mark_property,
-                                      &compression_property, &on_error_property),
+             .properties = PROPERTIES(
+                 &input_property, &destination_path_property, &widths_property, &ragged_right_property,
+                 &destination_encoding_property,
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+                          .help = "Whether the names of the columns come first"),
+                 PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
+                          .choices = CHOICES("lf", "crlf", "cr", "none"),
+                          .help = "What ends a row; Windows has crlf. A file that is appended to keeps its own."),
+                 &written_decimal_mark_property, &order_property, &append_property, &byte_order_mark_property,
+                 &compression_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_fixed_width_destination,
     TEXT_DESTINATION_STEP,

@@ -8,8 +8,7 @@ struct old_tail {
     size_t length;
 };
 
-/* Copies the destination's old file, if it has any bytes, to the writer's, once its header and encoding are found to
- * be the destination's own. Gives its last bytes. */
+/* Holds the old file's header and encoding against the destination's, and gives the writer its line end. */
+bool append_examine_old_file(struct step *step, struct weir_error *error);
+/* Copies the old file, if there is one, to the writer's. Gives its last bytes. */
 bool append_copy_old_file(struct step *step, struct old_tail *tail, struct weir_error *error);
-/* Fails if the old file was changed or replaced since then, as by another run. */
-bool append_check_old_file(const struct step *step, struct weir_error *error);

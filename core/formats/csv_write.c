@@ -3,8 +3,12 @@
 #include "formats/csv_write.h"
 
 #include "formats/byte_masks.h"
+#include "formats/encoding.h"
+#include "formats/file_form.h"
 #include "formats/vector_format.h"
 #include "values/format_written.h"
+
+#include <strings.h>
 
 enum {
     TILE_ROWS = FORMAT_TILE_ROWS,
@@ -22,6 +26,7 @@ struct tile {
     size_t rows;
     char *starts[TILE_ROWS], *cursors[TILE_ROWS];
     bool lacks_quote;
+    struct span refused_formula;
 
     /* The column that is being written, from the tile's first row. */
     struct column column;
@@ -232,7 +237,20 @@ ALWAYS_INLINE void write_texts(struct tile *tile, bool vectors)
     }
 }
 
-/* For bytes, and for the styles that are rare: NULL has a name, there is no quote, or typed values may need one. */
+static char *write_formula(struct tile *tile, char *out, struct span text)
+{
+    const struct csv_style *style = tile->style;
+    if (style->formulas == FORMULAS_REFUSED)
+        tile->refused_formula = text;
+    char *end = write_any_text(tile, out + 1, text, style->quotes_all, false);
+    bool is_quoted = out[1] == style->dialect.quote;
+    out[0] = style->dialect.quote;
+    out[is_quoted] = FORMULA_ESCAPE;
+    return end;
+}
+
+/* For bytes, formulas, and the styles that are rare: NULL has a name, there is no quote, numbers have a comma, or typed
+ * values may need a quote. */
 ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
 {
     const struct csv_style *style = tile->style;
@@ -247,10 +265,12 @@ ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
             out = hex_format(out + is_quoted, value.span);
             *out = style->dialect.quote;
             out += is_quoted;
+        } else if (tile->type.kind == WEIR_TEXT && style->formulas != FORMULAS_KEPT && looks_like_formula(value.span)) {
+            out = write_formula(tile, out, value.span);
         } else {
-            struct span text = value.span;
-            if (tile->column.storage != STORE_BYTES)
-                text = (struct span){written, (size_t)(value_format(written, tile->type, &value) - written)};
+            struct span text = tile->column.storage == STORE_BYTES
+                                   ? value.span
+                                   : format_for_file(written, tile->type, &value, style->has_decimal_comma);
             bool looks_null = text.length == 0 || (text.length == style->null_value.length &&
                                                    memcmp(text.bytes, style->null_value.bytes, text.length) == 0);
             out = write_any_text(tile, out, text, style->quotes_all || looks_null, vectors);
@@ -259,17 +279,30 @@ ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
     }
 }
 
-static bool needs_care(const struct csv_style *style, enum weir_kind kind)
+static bool holds_formula(const struct tile *tile)
 {
+    for (uint32_t row = 0; row < tile->rows; row++)
+        if (looks_like_formula(column_span(&tile->column, row)))
+            return true;
+    return false;
+}
+
+static bool needs_care(const struct tile *tile)
+{
+    const struct csv_style *style = tile->style;
+    enum weir_kind kind = tile->type.kind;
     if (kind == WEIR_BYTES || style->null_value.length > 0 || style->dialect.quote == NO_QUOTE)
         return true;
-    return kind != WEIR_TEXT && (style->quotes_all || !strchr(",;\t|", style->dialect.delimiter[0]));
+    if (kind == WEIR_TEXT)
+        return style->formulas != FORMULAS_KEPT && holds_formula(tile);
+    return style->quotes_all || !strchr(",;\t|", style->dialect.delimiter[0]) ||
+           (style->has_decimal_comma && (kind == WEIR_DECIMAL || kind == WEIR_FLOAT));
 }
 
 ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
 {
     enum weir_kind kind = tile->type.kind;
-    if (needs_care(tile->style, kind))
+    if (needs_care(tile))
         write_with_care(tile, vectors);
     else if (kind == WEIR_TEXT)
         write_texts(tile, vectors);
@@ -326,7 +359,14 @@ static bool lay_out_tile(struct tile *tile, struct weir_text *staging, const str
     return true;
 }
 
-ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, size_t columns)
+static bool fail_lone_empty_text(struct weir_error *error)
+{
+    return weir_fail_setting(error, "null_value",
+                             "the row holds only empty text, and would read back as NULL; set null_value to tell the "
+                             "two apart, or on_error: ignore to write it as NULL");
+}
+
+ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, size_t columns, struct weir_error *error)
 {
     const struct csv_style *style = tile->style;
     const size_t length_of_nulls = (columns - 1) * style->dialect.delimiter_length + style->line_end.length;
@@ -339,10 +379,14 @@ ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, siz
     for (size_t row = 0, rows = tile->rows; row < rows; row++) {
         const char *start = tile->starts[row];
         size_t length = (size_t)(tile->cursors[row] - start);
-        /* Readers skip a row of bare delimiters. */
-        if (UNLIKELY(length == length_of_nulls) && style->dialect.quote != NO_QUOTE) {
-            *end++ = style->dialect.quote;
-            *end++ = style->dialect.quote;
+        /* Readers skip a row of bare delimiters, so a row of NULLs begins with "". */
+        if (UNLIKELY(length <= length_of_nulls + strlen("\"\"")) && style->dialect.quote != NO_QUOTE) {
+            if (*start == style->dialect.quote && !style->null_value.length)
+                return fail_lone_empty_text(error);
+            if (length == length_of_nulls) {
+                *end++ = style->dialect.quote;
+                *end++ = style->dialect.quote;
+            }
         }
         copy_in_lines(end, start, 0);
         copy_in_lines(end + 64, start + 64, length > 64 ? length - 64 : 0);
@@ -353,7 +397,7 @@ ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, siz
 }
 
 ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const struct batch *batch,
-                              const struct weir_schema *schema, size_t first, size_t *unwritable, bool vectors)
+                              const struct weir_schema *schema, size_t first, struct weir_error *error, bool vectors)
 {
     const struct csv_style *style = tile->style;
     tile->ending = ending_of(style->dialect.delimiter, style->dialect.delimiter_length);
@@ -366,61 +410,82 @@ ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const st
         if (index + 1 == batch->column_count)
             tile->ending = ending_of(style->line_end.bytes, style->line_end.length);
         write_column(tile, vectors);
-        if (tile->lacks_quote) {
-            *unwritable = index;
-            return true;
-        }
+        if (tile->lacks_quote)
+            return weir_fail_setting(error, "quote",
+                                     "column %s holds a delimiter or a line end, which needs a quote; set one",
+                                     schema->fields[index].name);
+        if (tile->refused_formula.bytes)
+            return fail_formula(tile->refused_formula, error) ||
+                   weir_fail_within(error, "column %s", schema->fields[index].name);
     }
-    return pack_rows(out, tile, batch->column_count);
+    return pack_rows(out, tile, batch->column_count, error);
 }
 
 AVX2_CODE static bool write_tile_avx2(struct weir_text *out, struct tile *tile, const struct batch *batch,
-                                      const struct weir_schema *schema, size_t first, size_t *unwritable)
+                                      const struct weir_schema *schema, size_t first, struct weir_error *error)
 {
-    return write_tile(out, tile, batch, schema, first, unwritable, true);
+    return write_tile(out, tile, batch, schema, first, error, true);
 }
 
 static bool write_tile_portable(struct weir_text *out, struct tile *tile, const struct batch *batch,
-                                const struct weir_schema *schema, size_t first, size_t *unwritable)
+                                const struct weir_schema *schema, size_t first, struct weir_error *error)
 {
-    return write_tile(out, tile, batch, schema, first, unwritable, false);
+    return write_tile(out, tile, batch, schema, first, error, false);
 }
 
 bool csv_write_rows(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
-                    const struct csv_style *style, size_t *unwritable)
+                    const struct csv_style *style, struct weir_error *error)
 {
     struct weir_text staging = {.memory = out->memory};
     struct tile tile = {.style = style};
     size_t likely = batch_size(batch);
     bool fine = WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + likely + likely / 4);
-    *unwritable = SIZE_MAX;
-    for (size_t first = 0; fine && first < batch->rows && !tile.lacks_quote; first += TILE_ROWS) {
+    for (size_t first = 0; fine && first < batch->rows; first += TILE_ROWS) {
         tile.rows = MIN(TILE_ROWS, batch->rows - first);
         fine = lay_out_tile(&tile, &staging, batch, first) &&
                (uses_vectors(out->memory) ? write_tile_avx2 : write_tile_portable)(out, &tile, batch, schema, first,
-                                                                                   unwritable);
+                                                                                   error);
     }
     weir_text_free(&staging);
     return fine;
 }
 
-bool csv_write_header(struct weir_text *out, const struct weir_schema *schema, const struct csv_style *style)
+/* A reader learns the delimiter and the encoding from the header, so what might mislead it is hidden in quotes. */
+static bool might_mislead(const char *name)
+{
+    return strpbrk(name, ",;\t|") || weir_starts_with(name, BYTE_ORDER_MARK) || strncasecmp(name, "sep=", 4) == 0;
+}
+
+static bool write_name(struct weir_text *out, const char *name, const struct csv_style *style, struct weir_error *error)
 {
     const struct csv_dialect *dialect = &style->dialect;
+    bool is_formula = style->formulas != FORMULAS_KEPT && looks_like_formula(span_of(name));
+    if (is_formula && style->formulas == FORMULAS_REFUSED)
+        return fail_formula(span_of(name), error);
+    bool needs_quotes = strpbrk(name, "\r\n") || strchr(name, dialect->quote) || strchr(name, dialect->delimiter[0]);
+    if (needs_quotes && dialect->quote == NO_QUOTE)
+        return weir_fail_setting(error, "quote",
+                                 "a column's name holds the delimiter or a line end, which needs a quote");
+    struct weir_text shown = {.memory = out->memory};
+    weir_text_append(&shown, &(char){FORMULA_ESCAPE}, is_formula);
+    weir_text_add(&shown, name);
+    if (dialect->quote != NO_QUOTE && (needs_quotes || style->quotes_names || might_mislead(name)))
+        weir_text_add_quoted(out, weir_text_string(&shown), dialect->quote);
+    else
+        weir_text_add(out, weir_text_string(&shown));
+    out->failed |= shown.failed;
+    weir_text_free(&shown);
+    return true;
+}
+
+bool csv_write_header(struct weir_text *out, const struct weir_schema *schema, const struct csv_style *style,
+                      struct weir_error *error)
+{
     for (size_t column = 0; column < schema->count; column++) {
-        const char *name = schema->fields[column].name;
-        bool needs_quotes =
-            strpbrk(name, "\r\n") || strchr(name, dialect->quote) || strchr(name, dialect->delimiter[0]);
-        if (needs_quotes && dialect->quote == NO_QUOTE)
+        weir_text_append(out, style->dialect.delimiter, column > 0 ? style->dialect.delimiter_length : 0);
+        if (!write_name(out, schema->fields[column].name, style, error))
             return false;
-        if (column > 0)
-            weir_text_append(out, dialect->delimiter, dialect->delimiter_length);
-        /* A reader learns the delimiter from this line, so any other that it might take is hidden too. */
-        if (dialect->quote != NO_QUOTE && (needs_quotes || style->quotes_all || strpbrk(name, ",;\t|")))
-            weir_text_add_quoted(out, name, dialect->quote);
-        else
-            weir_text_add(out, name);
     }
     weir_text_append(out, style->line_end.bytes, style->line_end.length);
-    return true;
+    return !out->failed;
 }

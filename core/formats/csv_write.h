@@ -3,17 +3,18 @@
 
 #include "columns/batch.h"
 #include "formats/csv_row.h"
+#include "formats/formulas.h"
 
 struct csv_style {
     struct csv_dialect dialect;
     struct span line_end;
     struct span null_value; /* often empty */
-    bool quotes_all;
+    bool quotes_all, quotes_names, has_decimal_comma;
+    enum formula_rule formulas;
 };
 
-/* Appends the rows. If the style has no quote and a value needs one, it stops, and `*unwritable` is that column;
- * otherwise that is SIZE_MAX. False when out of memory. */
+/* These append. They fail with a message at what the style cannot write, and with none when out of memory. */
 bool csv_write_rows(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
-                    const struct csv_style *style, size_t *unwritable);
-/* False if the style has no quote and a name needs one. */
-bool csv_write_header(struct weir_text *out, const struct weir_schema *schema, const struct csv_style *style);
+                    const struct csv_style *style, struct weir_error *error);
+bool csv_write_header(struct weir_text *out, const struct weir_schema *schema, const struct csv_style *style,
+                      struct weir_error *error);

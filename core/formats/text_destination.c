@@ -7,7 +7,14 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-struct span line_end_from_settings(const struct settings *settings)
+const struct weir_property written_decimal_mark_property = {
+    .key = "decimal_mark",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .fallback = "point",
+    .choices = CHOICES("point", "comma"),
+    .help = "What stands before a number's fraction; comma usually goes with semicolons between fields"};
+
+static struct span line_end_from_settings(const struct settings *settings)
 {
     static const char *const line_ends[] = {"\n", "\r\n", "\r", ""};
     return span_of(line_ends[setting_choice(settings, "line_end")]);
@@ -35,6 +42,8 @@ bool text_destination_check(struct check *check, struct text_destination *destin
         destination->has_mark = setting_bool(settings, byte_order_mark_property.key);
     destination->compression = compression_of(settings, destination->path);
     destination->line_end = line_end_from_settings(settings);
+    destination->is_line_end_chosen = setting_node(settings, "line_end") != NULL;
+    destination->has_decimal_comma = setting_choice(settings, written_decimal_mark_property.key) == 1;
     destination->appends = setting_bool(settings, append_property.key) && !path_is_stream(destination->path);
     if (destination->appends && destination->compression != COMPRESS_NONE)
         return check_problem(check, append_property.key, "a compressed file cannot be appended to; write a new one");
@@ -49,6 +58,7 @@ bool text_destination_open(struct step *step, struct weir_error *error)
     const struct text_destination *destination = step->config;
     struct text_writer *writer = step->state;
     writer->guard = (struct order_guard){.spec = &destination->order, step_input_schema(step, 0), step->buffers};
+    writer->line_end = destination->line_end;
     if (!(writer->tools = weir_alloc_zeroed(step->memory, step->threads + 1, sizeof *writer->tools)))
         return false;
     if (step->mode != WEIR_COMMIT && path_is_stream(destination->path))
@@ -56,7 +66,7 @@ bool text_destination_open(struct step *step, struct weir_error *error)
     if (!(writer->file = file_create_aside(step->host, destination->path, error)))
         return false;
     file_cancel_when(writer->file, step->stopping);
-    return true;
+    return !destination->appends || append_examine_old_file(step, error);
 }
 
 static struct span span_of_text(const struct weir_text *text)
@@ -90,7 +100,9 @@ static bool render(const struct step *step, struct writing_tools *tools, const s
                    struct weir_text *text, struct weir_error *error)
 {
     const struct text_destination *destination = step->config;
-    return destination->write_rows(text, batch, step_input_schema(step, 0), destination->style, error) &&
+    const struct text_writer *writer = step->state;
+    return destination->write_rows(text, batch, step_input_schema(step, 0), destination->style, writer->line_end,
+                                   error) &&
            encode(destination, tools, text, error);
 }
 
@@ -112,7 +124,32 @@ static bool try_rows(const struct step *step, struct writing_tools *tools, const
     return is_fine;
 }
 
-/* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`. */
+static bool keep_row(struct batch *kept, uint32_t number, const struct batch *row)
+{
+    for (size_t i = 0; i < row->column_count; i++) {
+        struct value value = column_get(&row->columns[i], 0);
+        if (!column_set(&kept->columns[i], number, &value))
+            return false;
+    }
+    return true;
+}
+
+/* Moves a cell of the row into `trial`, unless that could then not be written. */
+static bool try_cell(struct step *step, struct writing_tools *tools, const struct batch *row, size_t index,
+                     struct batch *trial, struct row_errors *errors, uint32_t number)
+{
+    struct column null = trial->columns[index];
+    struct weir_error cause;
+    trial->columns[index] = row->columns[index];
+    bool is_writable = try_rows(step, tools, trial, &cause);
+    trial->columns[index] = is_writable ? column_share(&row->columns[index]) : null;
+    if (is_writable)
+        column_release(&null);
+    return is_writable || row_errors_add(errors, number, step_input_schema(step, 0)->fields[index].name, &cause);
+}
+
+/* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`.
+ * Empty text at the start comes last, since it is at fault only where the rest stay NULL. */
 static bool sift_cells(struct step *step, struct writing_tools *tools, const struct batch *row, uint32_t number,
                        struct batch *kept, struct row_errors *errors)
 {
@@ -120,16 +157,10 @@ static bool sift_cells(struct step *step, struct writing_tools *tools, const str
     bool fine = trial != NULL;
     for (size_t i = 0; fine && i < row->column_count; i++)
         fine = column_create_null(&trial->columns[i], step->buffers, row->columns[i].storage, 1);
-    for (size_t i = 0; fine && i < row->column_count; i++) {
-        struct column null = trial->columns[i];
-        struct weir_error cause;
-        trial->columns[i] = row->columns[i];
-        bool is_writable = try_rows(step, tools, trial, &cause);
-        trial->columns[i] = null;
-        struct value value = column_get(is_writable ? &row->columns[i] : &null, 0);
-        fine = (is_writable || row_errors_add(errors, number, step_input_schema(step, 0)->fields[i].name, &cause)) &&
-               column_set(&kept->columns[i], number, &value);
-    }
+    size_t first = row->columns[0].storage == STORE_BYTES && column_byte_count(&row->columns[0]) == 0;
+    for (size_t i = 0; fine && i < row->column_count; i++)
+        fine = try_cell(step, tools, row, (first + i) % row->column_count, trial, errors, number);
+    fine = fine && keep_row(kept, number, trial);
     batch_free(trial);
     return fine;
 }
@@ -144,10 +175,7 @@ static bool render_good_rows(struct step *step, struct task *task, struct writin
     for (uint32_t number = 0; fine && piece->bad_row == NO_ROW && number < kept->rows; number++) {
         struct batch *row = batch_slice(step->buffers, task->input, number, 1);
         if (try_rows(step, tools, row, &task->error)) {
-            for (size_t i = 0; fine && i < row->column_count; i++) {
-                struct value value = column_get(&row->columns[i], 0);
-                fine = column_set(&kept->columns[i], number, &value);
-            }
+            fine = keep_row(kept, number, row);
         } else if (!task->error.message[0]) {
             fine = false;
         } else if (step_on_error(step) == ON_ERROR_FAIL) {
@@ -221,6 +249,7 @@ static bool ends_line(const struct step *step, const struct old_tail *tail, bool
 static bool make_opening(struct step *step, struct weir_text *text, struct weir_error *error)
 {
     const struct text_destination *destination = step->config;
+    const struct text_writer *writer = step->state;
     struct old_tail tail = {0};
     bool is_ended = false;
     if (destination->appends && !(append_copy_old_file(step, &tail, error) && ends_line(step, &tail, &is_ended, error)))
@@ -229,7 +258,7 @@ static bool make_opening(struct step *step, struct weir_text *text, struct weir_
         weir_text_add(text, destination->has_mark ? BYTE_ORDER_MARK : "");
         weir_text_append(text, destination->header.bytes, destination->header.length);
     } else if (!is_ended) {
-        weir_text_append(text, destination->line_end.bytes, destination->line_end.length);
+        weir_text_append(text, writer->line_end.bytes, writer->line_end.length);
     }
     return !text->failed;
 }
@@ -286,8 +315,7 @@ bool text_destination_prepare(struct step *step, struct weir_error *error)
         gzip_append_trailer(&trailer, &writer->sum);
     bool fine = !trailer.failed && write_bytes(writer, span_of_text(&trailer), error);
     weir_text_free(&trailer);
-    return fine && (!writer->file || file_prepare(writer->file, error)) &&
-           (!destination->appends || append_check_old_file(step, error));
+    return fine && (!writer->file || file_prepare(writer->file, error));
 }
 
 struct file *text_destination_file(const struct step *step)

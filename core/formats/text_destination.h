@@ -13,19 +13,14 @@ struct text_destination {
      * one at fault. */
     const void *style;
     bool (*write_rows)(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
-                       const void *style, struct weir_error *error);
+                       const void *style, struct span line_end, struct weir_error *error);
     struct span header; /* may be empty */
 
     const char *path, *encoding;
     struct span line_end;
-    bool has_mark, appends;
+    bool is_line_end_chosen, has_mark, has_decimal_comma, appends;
     enum compression compression;
     struct key_spec order;
-};
-
-struct file_identity {
-    uint64_t inode, size;
-    int64_t seconds, nanoseconds;
 };
 
 struct text_writer {
@@ -35,7 +30,7 @@ struct text_writer {
         struct compressor compressor;
     } * tools; /* one for each worker, and a last for the header */
     bool has_begun;
-    struct file_identity old_file; /* the one that is appended to */
+    struct span line_end; /* that of a file that is appended to, or else the destination's */
     struct gzip_sum sum;
     struct order_guard guard;
 };
@@ -46,9 +41,9 @@ struct text_piece {
     uint32_t bad_row; /* the first that cannot be written, or NO_ROW; the task's error then says why */
 };
 
-/* Reads `line_end`. */
-struct span line_end_from_settings(const struct settings *settings);
-/* Reads the rest of what the two share. */
+extern const struct weir_property written_decimal_mark_property;
+
+/* Reads the settings that the two share. */
 bool text_destination_check(struct check *check, struct text_destination *destination);
 
 bool text_destination_open(struct step *step, struct weir_error *error);

@@ -89,8 +89,11 @@ static void set_encoding(struct conversion *conversion, struct emitted component
             name = irregular[i].name;
     if (code_page && code_page != UTF_8)
         set_text(conversion, component, "encoding", name);
-    if (code_page == UTF_16 && conversion->input_count)
-        set_text(conversion, component, "byte_order_mark", "true");
+    if (code_page != UTF_16 || !conversion->input_count)
+        return;
+    set_text(conversion, component, "byte_order_mark", "true");
+    if (file->is_delimited)
+        set_text(conversion, component, "formulas", "keep");
 }
 
 /* Says whether fields have a qualifier. */
@@ -248,10 +251,12 @@ void convert_flat_file_destination(struct conversion *conversion)
     struct emitted destination =
         emit(conversion, NULL, file.is_delimited ? "csv_destination" : "fixed_width_destination", &stream);
     set_text(conversion, destination, "path", file.path);
-    if (!file.is_delimited)
+    if (!file.is_delimited) {
         set_widths(conversion, destination, &file, &stream);
-    else if (set_delimiters(conversion, destination, &file))
+    } else if (set_delimiters(conversion, destination, &file)) {
         set_text(conversion, destination, "quote_all", "true");
+        set_text(conversion, destination, "quote_names", "true");
+    }
     set_text(conversion, destination, "header",
              is_true(xml_setting(file.settings, "ColumnNamesInFirstDataRow")) ? "true" : "false");
     set_text(conversion, destination, "line_end", line_end_name(file.row_end) ? line_end_name(file.row_end) : "none");

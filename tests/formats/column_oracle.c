@@ -45,7 +45,7 @@ static const char *check_grid(const struct cell_grid *grid, struct weir_type typ
         difference = check_cell(grid, &batch->columns[0], row, type, &style, &expected);
 
     struct csv_style csv = {.dialect = {",", 1, '"', false}, .line_end = span_of("\n")};
-    size_t unwritable;
+    struct weir_error unwritable = {0};
     csv_write_rows(&written, batch, &(struct weir_schema){&field, 1}, &csv, &unwritable);
     if (!difference && (written.length != expected.length ||
                         memcmp(weir_text_string(&written), weir_text_string(&expected), written.length) != 0))
