@@ -64,6 +64,28 @@ static void what_a_kill_left_is_cleared_but_a_live_writer_is_not(void **state)
     assert_null(strstr(folder_digest(fixture), ".weir"));
 }
 
+static void of_two_files_that_build_on_one_only_the_first_takes_its_place(void **state)
+{
+    struct fixture *fixture = *state;
+    struct weir_error error;
+    write_file("out", "old");
+    struct file *files[3];
+    for (size_t i = 0; i < WEIR_COUNT(files); i++)
+        file_guard_target(files[i] = file_create_aside(fixture->host, "out", &error));
+    assert_true(file_write(files[0], "new", 3, &error) && file_prepare(files[0], &error));
+    assert_false(file_prepare(files[1], &error));
+    assert_true(file_commit(files[0], &error));
+    file_close(files[0]);
+    file_close(files[1]);
+    assert_false(file_prepare(files[2], &error));
+    assert_contains(error.message, "another program has changed out meanwhile");
+    file_close(files[2]);
+    assert_false(weir_file_update(fixture->host, "out", "old", "mine", 4, &error));
+    assert_string_equal(read_file(fixture, "out"), "new");
+    assert_true(weir_file_update(fixture->host, "out", "new", "mine", 4, &error));
+    assert_string_equal(read_file(fixture, "out"), "mine");
+}
+
 static void a_file_that_shrinks_is_an_error(void **state)
 {
     struct fixture *fixture = *state;
@@ -95,6 +117,7 @@ int main(void)
         FIXTURE_TEST(a_link_to_a_missing_file_is_followed),
         FIXTURE_TEST(a_file_that_is_not_committed_leaves_no_trace),
         FIXTURE_TEST(what_a_kill_left_is_cleared_but_a_live_writer_is_not),
+        FIXTURE_TEST(of_two_files_that_build_on_one_only_the_first_takes_its_place),
         FIXTURE_TEST(a_file_that_shrinks_is_an_error),
         FIXTURE_TEST(a_spill_file_has_no_name),
     };

@@ -34,7 +34,15 @@ static void a_wrong_call_exits_with_2_and_says_why(void **state)
     expect(*state, 2, "--set names too", "weir run flow.yaml --set too=x");
     expect(*state, 2, "cannot read other.yaml", "weir check other.yaml");
     expect(*state, 2, "would replace", "weir run flow.yaml --report flow.yaml");
+    expect(*state, 2, "--report cannot write no/r.json", "weir run flow.yaml --report no/r.json");
     assert_false(strstr(folder_digest(*state), "out.csv"));
+}
+
+static void a_report_that_is_lost_after_the_commit_is_no_rollback(void **state)
+{
+    write_flow(*state, "1", "out.csv");
+    expect(*state, 3, "its report is lost", "weir run flow.yaml --report /dev/full");
+    assert_string_equal(read_file(*state, "out.csv"), "Id\n1\n");
 }
 
 static void a_good_run_is_silent_and_reports_its_figures(void **state)
@@ -135,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_wrong_call_exits_with_2_and_says_why),
+        FIXTURE_TEST(a_report_that_is_lost_after_the_commit_is_no_rollback),
         FIXTURE_TEST(a_good_run_is_silent_and_reports_its_figures),
         FIXTURE_TEST(there_are_no_more_threads_than_the_budget_has_room_for),
         FIXTURE_TEST(a_dry_run_writes_neither_a_file_nor_standard_output),

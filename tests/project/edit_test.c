@@ -34,6 +34,24 @@ static void close_as(struct weir_project *project, const char *text)
     weir_project_free(project);
 }
 
+static void no_edit_adds_a_password(void **state)
+{
+    const char *text = "parameters: {p: x}\nconnections: {c: {type: postgres, url: 'postgresql://u:${env:P}@h/d'}}\n";
+    struct weir_project *project = open_text(state, text);
+    static const char *const typed[][2] = {{"url", "postgresql://u:s3cr3t@/db"},
+                                           {"url", "host=h password = 's 3'"},
+                                           {"host", "postgres://u:s3cr3t@h"},
+                                           {"connection_string", "DSN=x;Pwd={s3}"},
+                                           {"password", "s3cr3t"}};
+    for (size_t i = 0; i < WEIR_COUNT(typed); i++)
+        is_refused(weir_edit_set_text(project, WEIR_PATH("connections", "c", typed[i][0]), typed[i][1], &error),
+                   "a password is never saved");
+    is_refused(weir_edit_set_text(project, WEIR_PATH("parameters", "p"), typed[0][1], &error),
+               "a password is never saved");
+    is_refused(weir_edit_point_connection(project, "c", "mysql://u:s3cr3t@h", &error), "a password is never saved");
+    close_as(project, text);
+}
+
 static void new_text_follows_the_style_of_the_file(void **state)
 {
     struct weir_project *project = open_text(state, "a:\r\n    day:   \"1\"  # why\r\n    m: { p: 1 }\r\n");
@@ -239,6 +257,7 @@ static void a_diff_is_one_that_patch_applies(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(no_edit_adds_a_password),
         FIXTURE_TEST(new_text_follows_the_style_of_the_file),
         FIXTURE_TEST(comments_go_with_their_entries),
         FIXTURE_TEST(aliases_keep_their_values),
