@@ -87,7 +87,7 @@ const struct component_def csv_destination_component = {
                           .help = "Whether the names of the columns come first"),
                  PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
                           .choices = CHOICES("lf", "crlf", "cr"),
-                          .help = "What ends a row; Windows has crlf. A file that is appended to keeps its own."),
+                          .help = "What ends a row; Windows has crlf, and a file that is appended to keeps its own"),
                  &written_decimal_mark_property, &order_property,
                  PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
                           .choices = CHOICES("\"", "'", "none"),

@@ -149,7 +149,7 @@ const struct component_def fixed_width_destination_component = {
                           .help = "Whether the names of the columns come first"),
                  PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
                           .choices = CHOICES("lf", "crlf", "cr", "none"),
-                          .help = "What ends a row; Windows has crlf. A file that is appended to keeps its own."),
+                          .help = "What ends a row; Windows has crlf, and a file that is appended to keeps its own"),
                  &written_decimal_mark_property, &order_property, &append_property, &byte_order_mark_property,
                  &compression_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
