@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aggregation/grouping.h"
+#include "engine/shelf.h"
 #include "plan/check.h"
 
 enum measure_kind { MEASURE_KEY, MEASURE_COUNT, MEASURE_SUM, MEASURE_AVERAGE, MEASURE_BEST };
@@ -56,6 +57,8 @@ struct aggregate_state {
     struct batch *open_key; /* of the group that may go on in the next batch, or NULL */
     char *open_record;      /* in the heap */
     struct byte_heap open_heap;
+    struct shelf finished; /* under SSIS's rules, the groups wait here for the input's end */
+    size_t given;          /* of its entries */
 };
 
 /* The distinct values of a batch's first and last groups. */

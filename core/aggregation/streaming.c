@@ -1,15 +1,33 @@
 /* An Aggregate over rows that are sorted on the group. Work folds each run of equal keys in a batch, and finishes the
  * inner ones. The first and last may belong to groups that cross batches, so delivery folds them into the open group,
- * which closes when a greater key or watermark arrives, or the input ends. */
+ * which closes when a greater key or watermark arrives, or the input ends.
+ * SSIS's Aggregate gives nothing until its input has ended, so under those rules the finished groups wait. */
 #include "aggregation/aggregate.h"
 
 #include "columns/gather.h"
+
+static bool give_groups(struct step *step, struct task *task, struct batch *rows)
+{
+    if (step->scheduler == WEIR_SCHEDULER_SSIS)
+        return shelf_add(&((struct aggregate_state *)step->state)->finished, rows, &task->error);
+    return task_emit(task, 0, rows);
+}
+
+static enum claim claim_waiting_groups(struct step *step, struct task *task)
+{
+    struct aggregate_state *state = step->state;
+    if (!state->given && step_tasks_under_way(step))
+        return CLAIM_WAIT;
+    if (state->given == state->finished.count)
+        return CLAIM_DONE;
+    return task_emit(task, 0, shelf_take(&state->finished, state->given++, &task->error)) ? CLAIM_TASK : CLAIM_FAILED;
+}
 
 enum claim streaming_claim(struct step *step, struct task *task)
 {
     struct aggregate_state *state = step->state;
     if (state->input_ended)
-        return CLAIM_DONE;
+        return claim_waiting_groups(step, task);
     enum arrival arrival = step_take(step, task, 0, &task->input);
     state->input_ended = arrival == ARRIVAL_END; /* then a task without input closes the last group */
     return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_FAILED ? CLAIM_FAILED : CLAIM_TASK;
@@ -124,7 +142,7 @@ static bool close_group(struct step *step, struct task *task)
     struct batch *result = aggregate_results(step, state->open_key, &state->open_record, &task->error);
     state->open_key = batch_abandon(state->open_key);
     byte_heap_clear(&state->open_heap);
-    return result && task_emit(task, 0, result);
+    return result && give_groups(step, task, result);
 }
 
 /* Folds the task's first or last run into the open group, closing the one before if its key differs. */
@@ -166,7 +184,7 @@ static bool deliver_runs(struct step *step, struct task *task)
         return false;
     struct batch *inner_rows = own->inner_rows;
     own->inner_rows = NULL;
-    return (!inner_rows || task_emit(task, 0, inner_rows)) && continue_group(step, task, own->keys->rows - 1);
+    return (!inner_rows || give_groups(step, task, inner_rows)) && continue_group(step, task, own->keys->rows - 1);
 }
 
 /* Closes the open group if the watermark has passed it. */

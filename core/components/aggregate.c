@@ -12,6 +12,7 @@ static bool open_aggregate(struct step *step, struct weir_error *error)
     struct aggregate_state *state = step->state;
     state->no_folds.record_size = sizeof(struct hash_key);
     state->open_heap.memory = step->memory;
+    state->finished.step = step;
     state->distincts = weir_alloc_zeroed(step->memory, config->distinct_count, sizeof *state->distincts);
     for (size_t i = 0; state->distincts && i < config->distinct_count; i++) {
         if (!(state->distincts[i] = grouping_create(step, &state->no_folds)))
@@ -61,6 +62,7 @@ static void close_aggregate(struct step *step)
     grouping_free(state->groups);
     batch_free(state->open_key);
     byte_heap_clear(&state->open_heap);
+    shelf_clear(&state->finished);
 }
 
 const struct component_def aggregate_component = {

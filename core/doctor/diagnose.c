@@ -22,10 +22,20 @@ void add_fix(struct examination *exam, const char *label, const char *project_te
         finding->fixes[finding->fix_count++] = (struct weir_fix){label, project_text};
 }
 
-void offer_edit(struct examination *exam, const char *label, const char *project_text)
+bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *doubt)
 {
-    if (project_text)
-        add_fix(exam, label, project_text);
+    if (project_text && label)
+        add_fix(exam, doubt ? SAY("%s, %s", label, doubt) : label, doubt ? NULL : project_text);
+    return project_text != NULL;
+}
+
+void note_for_ssis(struct examination *exam, const char *note)
+{
+    if (!exam->for_ssis || exam->arena->exhausted)
+        return;
+    struct weir_finding *finding = &exam->diagnosis->findings[exam->diagnosis->finding_count - 1];
+    struct weir_fix *fix = &finding->fixes[finding->fix_count - 1];
+    fix->label = SAY("%s (%s)", fix->label, note);
 }
 
 static void apply_rules(struct examination *exam)

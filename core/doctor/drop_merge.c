@@ -6,6 +6,8 @@
  * looked up as one more column, which the Select, under the Merge's name, drops again. */
 #include "doctor/examination.h"
 
+#include "lookup/lookup.h"
+#include "plan/component.h"
 #include "weir/expression.h"
 
 #include <string.h>
@@ -13,27 +15,72 @@
 #define FOUND_KEY "FoundKey"
 
 struct rejoin {
-    const struct weir_component *lookup, *defaults;
+    const struct weir_input *matches;
+    const struct weir_component *lookup;
+    const struct weir_component *defaults; /* a Derived Column that is all that the misses pass, or NULL */
+    const struct weir_component *fallback; /* a Lookup that they pass, or NULL */
 };
 
 static bool is_only_reader(const struct weir_input *input, const char *type, const char *output)
 {
     const struct weir_output *source = weir_input_source(input);
-    return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1 &&
-           source->known;
+    return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1;
+}
+
+/* Whether every miss, and nothing else, comes to this input. */
+static bool follow_misses(const struct examination *exam, const struct weir_input *input, struct rejoin *rejoin)
+{
+    const struct weir_input *at = input;
+    for (; at->from != rejoin->lookup; at = at->from->inputs) {
+        if (!rejoin->fallback && is_only_reader(at, "lookup", "match") &&
+            setting_is(exam, at->from, "no_match", "ignore"))
+            rejoin->fallback = at->from;
+        else if (!is_only_reader(at, "derived_column", "output"))
+            return false;
+        if (reader_count(at->from) > 1 || setting_is(exam, at->from, "duplicates", "all"))
+            return false;
+    }
+    if (!rejoin->fallback && at == input->from->inputs)
+        rejoin->defaults = input->from;
+    return is_only_reader(at, "lookup", "no_match");
 }
 
 static bool find_rejoin(const struct examination *exam, const struct weir_component *merge, struct rejoin *rejoin)
 {
-    for (size_t matched = 0; merge->input_count == 2 && matched < 2; matched++) {
-        const struct weir_input *other = &merge->inputs[!matched];
-        *rejoin = (struct rejoin){merge->inputs[matched].from, other->from};
-        if (is_only_reader(&merge->inputs[matched], "lookup", "match") &&
-            is_only_reader(other, "derived_column", "output") &&
-            is_only_reader(other->from->inputs, "lookup", "no_match") && other->from->inputs[0].from == rejoin->lookup)
-            return !setting_is(exam, rejoin->lookup, "nulls_equal", "true") && merge->outputs[0].known;
+    for (size_t matched = 0; is_type(merge, "merge") && merge->input_count == 2 && matched < 2; matched++) {
+        *rejoin = (struct rejoin){.matches = &merge->inputs[matched], .lookup = merge->inputs[matched].from};
+        if (is_only_reader(rejoin->matches, "lookup", "match") && follow_misses(exam, &merge->inputs[!matched], rejoin))
+            return true;
     }
     return false;
+}
+
+/* The Merge puts one input's rows before the other's where they tie, and one path leaves them as they came. */
+static bool may_tie(const struct examination *exam, const struct weir_component *merge, const struct rejoin *rejoin)
+{
+    if (!merge->internal->runnable)
+        return true;
+    const struct weir_order order = {weir_input_source(rejoin->matches)->order.keys, merge->outputs[0].order.count};
+    const struct key_spec *keys = &((const struct lookup_config *)rejoin->lookup->internal->config)->keys;
+    WEIR_EACH (part, keys->parts, keys->count)
+        if (!order_settles(&order, part->key))
+            return !never_ties(exam, rejoin->lookup->inputs, order.count);
+    return false;
+}
+
+/* The key is NULL for a miss alone, unless NULL matches or an error is ignored. Two spellings of one key would make
+ * equal rows differ. And ROWHASH() would take in the new columns. */
+static bool key_tells_misses(const struct examination *exam, const struct rejoin *rejoin)
+{
+    const struct lookup_config *config = rejoin->lookup->internal->config;
+    const struct weir_node *columns = weir_node_get(rejoin->defaults->node, "columns");
+    WEIR_EACH (column, columns->items, columns->count)
+        if (strcasestr(column->text, "ROWHASH"))
+            return false;
+    WEIR_EACH (part, config->keys.parts, config->duplicates == DUPLICATES_ERROR ? config->keys.count : 0)
+        if (part->key.nocase || part->key.nopad || part->peer.kind == WEIR_FLOAT)
+            return false;
+    return !config->reference.recipe.nulls_equal && !setting_is(exam, rejoin->lookup, "on_error", "ignore");
 }
 
 /* The key as the reference names it, without nocase or nopad after it. */
@@ -80,11 +127,8 @@ static const struct weir_node *defaults_for_misses(struct weir_arena *arena, con
     return columns;
 }
 
-const char *without_the_merge(struct examination *exam, const struct weir_component *merge)
+static const char *without_the_merge(struct examination *exam, const struct weir_component *merge, struct rejoin rejoin)
 {
-    struct rejoin rejoin;
-    if (!find_rejoin(exam, merge, &rejoin))
-        return NULL;
     struct weir_node *kept = weir_value_list(exam->arena);
     for (size_t i = 0; i < merge->outputs[0].schema.count; i++)
         weir_value_add_text(exam->arena, kept, NULL, merge->outputs[0].schema.fields[i].name);
@@ -101,4 +145,33 @@ const char *without_the_merge(struct examination *exam, const struct weir_compon
     edit_set_text(&edit, merge->name, "input", rejoin.defaults->name);
     edit_set(&edit, merge->name, "columns", kept);
     return edit_finish(&edit);
+}
+
+bool offer_dropping_merge(struct examination *exam, const struct weir_component *merge)
+{
+    struct rejoin rejoin;
+    if (!find_rejoin(exam, merge, &rejoin))
+        return false;
+    const char *lookup = rejoin.lookup->name;
+    bool ties = may_tie(exam, merge, &rejoin);
+    /* The Select names every column, so all of them must be known. */
+    if (rejoin.defaults && !ties && exam->reaches_sources && key_tells_misses(exam, &rejoin))
+        offer_edit(
+            exam,
+            SAY("drop the Merge: let %s ignore misses, and fill in the default afterwards (this works in SSIS too)",
+                lookup),
+            without_the_merge(exam, merge, rejoin), NULL);
+    const char *then =
+        rejoin.fallback
+            ? SAY("Put the Lookup %s next on that path, also ignoring failure, and then a Derived Column that takes "
+                  "its values where that key is NULL",
+                  rejoin.fallback->name)
+            : "Put a Derived Column next on that path, which fills in the defaults where that key is NULL";
+    add_fix(
+        exam,
+        SAY("in SSIS: set the Lookup %s to \"Ignore failure\", and have it return the reference's key too. %s. Then "
+            "delete the Merge %s%s",
+            lookup, then ? then : "", merge->name, ties ? ", " TIES_MAY_MOVE : ""),
+        NULL);
+    return true;
 }

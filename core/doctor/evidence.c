@@ -2,7 +2,6 @@
 #include "doctor/examination.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "plan/registry.h"
 
 #include <string.h>
@@ -57,18 +56,11 @@ struct evidence run_trial(struct examination *exam, const char *project_text)
 /* Rows read from a pipe would be lost to the real run, and a server is contacted only when asked. */
 static bool is_safe_to_try(const struct examination *exam, const struct weir_component *component)
 {
-    const char *connection = weir_node_text(component->node, "connection"),
-               *written = weir_node_text(component->node, "path");
+    const char *connection = weir_node_text(component->node, "connection");
     const struct weir_node *settings =
         connection ? weir_node_get(weir_node_get(exam->plan->root, "connections"), connection) : NULL;
     const struct connection_def *def = connection_def_find(weir_node_text(settings, "type"));
-    if (def && def->on_server && !exam->options->run.check.contact_servers)
-        return false;
-    struct weir_error ignored;
-    const char *path = written && component->type->group == WEIR_SOURCE
-                           ? weir_plan_resolve_path(exam->plan, written, exam->arena, &ignored)
-                           : NULL;
-    return !path || !path_is_stream(path);
+    return (!def || !def->on_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component);
 }
 
 static uint64_t buffer_rows_of(const struct examination *exam, const struct weir_component *component)
@@ -119,9 +111,11 @@ void gather_evidence(struct examination *exam)
 {
     const struct weir_doctor_options *options = exam->options;
     exam->scheduler = options->assumption_count ? WEIR_SCHEDULER_SSIS : options->run.scheduler;
-    exam->may_try = !options->without_trial;
-    for (size_t i = 0; i < exam->flow->component_count && !options->assumption_count; i++)
-        exam->may_try &= is_safe_to_try(exam, &exam->flow->components[i]);
+    exam->for_ssis = exam->scheduler == WEIR_SCHEDULER_SSIS;
+    exam->reaches_sources = !options->assumption_count;
+    for (size_t i = 0; i < exam->flow->component_count && exam->reaches_sources; i++)
+        exam->reaches_sources = is_safe_to_try(exam, &exam->flow->components[i]);
+    exam->may_try = !options->without_trial && (exam->reaches_sources || options->assumption_count);
     if (exam->may_try)
         exam->evidence = run_trial(exam, exam->diagnosis->project_text);
     exam->diagnosis->basis = describe_trial(exam);
@@ -137,6 +131,7 @@ void gather_evidence(struct examination *exam)
     weir_snapshot_free(exam->evidence.owned);
     exam->evidence = last;
     exam->scheduler = options->last_scheduler;
+    exam->for_ssis |= exam->scheduler == WEIR_SCHEDULER_SSIS;
     exam->diagnosis->basis = SAY("the last run, of %s rows", weir_count_label(rows_read(&last)).text);
 }
 

@@ -20,8 +20,10 @@ struct examination {
     const struct weir_doctor_options *options;
     const struct weir_plan *plan;
     const struct weir_flow *flow;
-    enum weir_scheduler scheduler;
-    bool may_try; /* a trial is wanted, and would touch nothing that it must not */
+    enum weir_scheduler scheduler; /* of the evidence */
+    bool for_ssis;                 /* the cures must hold in SSIS, or say that they do not */
+    bool reaches_sources;          /* the plan has their own columns, and a trial would read their own rows */
+    bool may_try;                  /* a trial is wanted, and would touch nothing that it must not */
     struct evidence evidence;
 };
 
@@ -49,8 +51,13 @@ struct weir_label projected_bytes(const struct evidence *evidence, uint64_t byte
 void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *cause);
 /* `project_text` is NULL for advice. */
 void add_fix(struct examination *exam, const char *label, const char *project_text);
-/* Adds a fix only if it could be made. */
-void offer_edit(struct examination *exam, const char *label, const char *project_text);
+/* Adds a fix only if it could be made, and gives whether it did. With a `doubt`, it is advice that ends in those words.
+ */
+bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *doubt);
+/* Where the cures are for SSIS, adds to the last one what is different there. */
+void note_for_ssis(struct examination *exam, const char *note);
+
+#define TIES_MAY_MOVE "if rows with equal keys may come in another order"
 
 /* A copy of the project that a fix is made on. After an edit fails, the later ones do nothing. */
 struct trial_edit {
@@ -68,7 +75,7 @@ void edit_set_text(struct trial_edit *edit, const char *component, const char *k
 /* Returns the name that it got. */
 struct weir_label edit_add(struct trial_edit *edit, const char *type, const char *name, const char *after);
 void edit_remove(struct trial_edit *edit, const char *component);
-/* The edited text; or NULL unless it checks as well as before, and every destination gets the same columns. */
+/* The edited text; or NULL unless it checks as well as before, and the other components can tell no change. */
 const char *edit_finish(struct trial_edit *edit);
 /* The whole of a fix that changes one setting. */
 const char *with_setting(struct examination *exam, const struct weir_component *component, const char *key,
@@ -84,9 +91,49 @@ bool is_type(const struct weir_component *component, const char *type);
 const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key);
 bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
                 const char *value);
+bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key);
+/* The `path` of a component's node, ready to open; or NULL. */
+const char *path_of(const struct examination *exam, const struct weir_node *node);
+bool reads_pipe(const struct examination *exam, const struct weir_component *component);
+/* Of all its outputs. */
+size_t reader_count(const struct weir_component *component);
+/* Whether rows that are equal in the order's keys are equal in the other key too. */
+bool order_settles(const struct weir_order *order, struct weir_key other);
+/* Whether it takes each row alone, and passes it on in its turn. SSIS calls that synchronous. */
+bool is_row_by_row(const struct weir_component *component);
+/* Under SSIS's rules, ordered input does not make an Aggregate stream. */
+enum weir_blocking blocking_of(const struct examination *exam, const struct weir_component *component);
+/* Whether SSIS, too, would know that the input is ordered by its first keys. */
+bool ssis_knows_order(const struct weir_input *input, size_t key_count);
+/* NULL when out of memory. */
+struct sessions *open_sessions(const struct examination *exam);
 /* The statement for an index on the keys that also covers the other columns. */
 const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema,
                             const struct weir_order *keys);
+
+/* ---- Proof */
+
+/* Whether no two rows of the input can be equal in the first keys of its order. */
+bool never_ties(const struct examination *exam, const struct weir_input *input, size_t key_count);
+
+enum read_order {
+    READ_AS_STORED,    /* an SQLite table: the same each time, and that order settles the ties of order_by */
+    READ_IN_ANY_ORDER, /* a table on a server */
+    READ_AS_A_QUERY    /* which may have an order of its own, and give other rows each time */
+};
+
+struct database_read;
+
+enum read_order order_of_read(const struct examination *exam, const struct database_read *read);
+
+/* Each of these tries an edit on the real rows. It gives NULL if they bear it out, and otherwise a doubt. */
+
+/* That the flow runs to its end, with the order that `source` now states. */
+const char *doubt_running(struct examination *exam, const char *project_text, const struct weir_component *source);
+/* That too, and that no two rows are equal in the Sort's keys. It finishes the edit. */
+const char *doubt_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort);
+/* That all of a reference in a database can be read, where the Lookup read only a part. */
+const char *doubt_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup);
 
 /* ---- The rules, the gravest first. Each looks at one component. */
 
@@ -95,5 +142,7 @@ typedef void rule(struct examination *exam, const struct weir_component *compone
 rule find_pile_up, find_join_throttle, find_lost_order, find_cache_trouble, find_row_multiplier, find_needless_sort,
     find_repeated_reference, find_pushdown, find_slowest;
 
-/* The cure for a starved Merge that works in SSIS too: the edited text, or NULL if the flow has not that shape. */
-const char *without_the_merge(struct examination *exam, const struct weir_component *merge);
+/* Adds the cures for a Merge that only rejoins a Lookup's misses. False if the flow has not that shape. */
+bool offer_dropping_merge(struct examination *exam, const struct weir_component *merge);
+/* Adds the fix that gives a Lookup this cache mode. `why` may be NULL. */
+void offer_cache_mode(struct examination *exam, const struct weir_component *lookup, const char *mode, const char *why);

@@ -18,7 +18,8 @@ void find_join_throttle(struct examination *exam, const struct weir_component *c
                           component->name)
                     : SAY("%s is 0 on %s, so nothing holds back the faster input, and all of it may wait in memory.",
                           key, component->name));
-    offer_edit(exam, SAY("set %s back to its default of 5", key), with_setting(exam, component, key, NULL));
+    if (offer_edit(exam, SAY("set %s back to its default of 5", key), with_setting(exam, component, key, NULL), NULL))
+        note_for_ssis(exam, "today's SSIS ignores MaxBuffersPerInput, and holds back the faster input by itself");
 }
 
 void find_row_multiplier(struct examination *exam, const struct weir_component *component)

@@ -4,6 +4,8 @@
 #include "database/database.h"
 #include "plan/connection.h"
 
+#include <string.h>
+
 /* Below these sizes any mode will do. */
 enum { ROWS_WORTH_A_FINDING = 1000, REFERENCE_WORTH_A_FINDING = 10000, LOPSIDED = 10 };
 
@@ -13,10 +15,13 @@ static unsigned hit_percent(const struct weir_component_gauge *gauge)
     return asked ? (unsigned)(100 * hits / asked) : 0;
 }
 
-static void offer_mode(struct examination *exam, const struct weir_component *lookup, const char *mode, const char *why)
+void offer_cache_mode(struct examination *exam, const struct weir_component *lookup, const char *mode, const char *why)
 {
-    offer_edit(exam, SAY("set cache: %s on %s, which %s", mode, lookup->name, why),
-               with_setting(exam, lookup, "cache", mode));
+    const char *text = with_setting(exam, lookup, "cache", mode);
+    const char *label = SAY("set cache: %s on %s%s%s", mode, lookup->name, why ? ", which " : "", why ? why : "");
+    if (offer_edit(exam, label, text, strcmp(mode, "full") == 0 ? doubt_loading(exam, text, lookup) : NULL))
+        note_for_ssis(exam, "in SSIS a full cache compares keys exactly, and the other modes ask a database, whose "
+                            "rules for case, spaces and NULL may match other rows");
 }
 
 static void look_at_full_cache(struct examination *exam, const struct weir_component *lookup)
@@ -38,7 +43,7 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
                 weir_count_label(streamed).text));
     else
         return;
-    offer_mode(exam, lookup, "partial", "keeps only the keys that are asked for, and pays if those are few");
+    offer_cache_mode(exam, lookup, "partial", "keeps only the keys that are asked for, and pays if those are few");
     add_fix(exam,
             spills ? "if both sides can come in key order, use a Merge Join, which holds neither"
                    : "if misses are not needed and order is free, swap the sides: stream the large table, and cache "
@@ -56,7 +61,7 @@ static void look_at_partial_cache(struct examination *exam, const struct weir_co
                 SAY("the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",
                     lookup->name, hit_percent(gauge), weir_count_label(gauge->counters[WEIR_CACHE_EVICTIONS]).text,
                     setting_of(exam, lookup, "max_memory")));
-    offer_mode(exam, lookup, "full", "reads the reference once");
+    offer_cache_mode(exam, lookup, "full", "reads the reference once");
     add_fix(exam, "or raise max_memory, or sort the input by the key so that equal keys come together", NULL);
 }
 
@@ -77,7 +82,7 @@ static void look_at_no_cache(struct examination *exam, const struct weir_compone
                 SAY("%s asks its reference for each of %s rows, though its keys repeat: in a trial, a cache answered "
                     "%u%% of them.",
                     lookup->name, projected_rows(&exam->evidence, rows).text, hits));
-    add_fix(exam, SAY("set cache: partial on %s", lookup->name), cached);
+    offer_cache_mode(exam, lookup, "partial", NULL);
 }
 
 static void look_at_index(struct examination *exam, const struct weir_component *lookup, struct sessions *sessions)
@@ -104,7 +109,7 @@ static void look_at_index(struct examination *exam, const struct weir_component 
         exam, "unindexed_reference", lookup,
         SAY("%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
             lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]));
-    offer_mode(exam, lookup, "full", "needs no index");
+    offer_cache_mode(exam, lookup, "full", "needs no index");
     add_fix(exam, SAY("or add a covering index: %s", index ? index : ""), NULL);
 }
 
@@ -122,8 +127,7 @@ void find_cache_trouble(struct examination *exam, const struct weir_component *c
         look_at_no_cache(exam, component);
     if (!setting_of(exam, component, "table"))
         return;
-    struct sessions *sessions =
-        sessions_create(weir_project_host(exam->project), exam->plan, exam->options->run.check.contact_servers);
+    struct sessions *sessions = open_sessions(exam);
     if (sessions)
         look_at_index(exam, component, sessions);
     sessions_free(sessions);

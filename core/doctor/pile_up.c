@@ -1,6 +1,7 @@
 /* A component with several inputs holds the rows of one while it waits for another. */
 #include "doctor/examination.h"
 
+#include "plan/component.h"
 #include "plan/request.h"
 #include "plan/settings.h"
 
@@ -21,10 +22,7 @@ struct pile {
 
 static bool only_passes_rows_on(const struct weir_component *component)
 {
-    size_t readers = 0;
-    for (size_t i = 0; i < component->output_count; i++)
-        readers += component->outputs[i].reader_count;
-    return component->input_count == 1 && component->blocking == WEIR_STREAMING && readers == 1;
+    return component->input_count == 1 && component->blocking == WEIR_STREAMING && reader_count(component) == 1;
 }
 
 struct backlog {
@@ -77,7 +75,7 @@ static void trace_thin_branch(struct examination *exam, struct pile *pile)
     const struct weir_component *at = pile->holder->inputs[pile->thin].from;
     for (; at && !feeds_thick[at->index]; at = at->input_count ? at->inputs[0].from : NULL) {
         pile->parting = at;
-        if (at->blocking == WEIR_BLOCKING)
+        if (blocking_of(exam, at) == WEIR_BLOCKING)
             pile->blocker = at;
     }
     pile->fork = at;
@@ -106,23 +104,42 @@ static const char *describe_holding(struct examination *exam, const struct pile 
                pile->holder->inputs[pile->thin].written);
 }
 
+static bool reads_alike_twice(const struct examination *exam, const struct weir_component *source)
+{
+    /* The config of a db_source begins with what it reads. */
+    return !is_type(source, "db_source") ||
+           (source->internal->runnable && order_of_read(exam, source->internal->config) == READ_AS_STORED);
+}
+
+/* The input keeps its place, since a Merge gives ties to the earlier one. */
+static void replace_first_input(struct trial_edit *edit, const struct weir_component *reader, const char *from)
+{
+    struct weir_arena *arena = edit->exam->arena;
+    const char *property = reader->inputs[0].property;
+    struct weir_node *list = weir_value_list(arena);
+    for (size_t i = 0; i < reader->input_count; i++)
+        weir_value_add_text(arena, list, NULL, i ? reader->inputs[i].written : from);
+    bool is_list = weir_node_get(reader->node, property)->kind == WEIR_LIST;
+    edit_set(edit, reader->name, property, is_list ? list : weir_value_text(arena, from));
+}
+
 /* A source that is read twice no longer ties the branches together. */
 static void offer_second_source(struct examination *exam, const struct pile *pile)
 {
-    if (!pile->fork || pile->fork->input_count || pile->parting == pile->holder || pile->parting->inputs[0].output)
+    if (!pile->fork || pile->fork->input_count || pile->parting == pile->holder || pile->parting->inputs[0].output ||
+        reads_pipe(exam, pile->fork))
         return;
     struct trial_edit edit = edit_begin(exam);
     struct weir_label copy =
         edit_add(&edit, pile->fork->type->name, weir_label_format("%s_again", pile->fork->name).text, pile->fork->name);
     const char *const *path = WEIR_PATH("flows", edit.flow, "components", copy.text);
-    edit.sound = edit.sound && weir_edit_set(edit.project, path, pile->fork->node, &edit.error) &&
-                 weir_edit_unwire(edit.project, edit.flow, pile->parting->name, 0, &edit.error) &&
-                 weir_edit_wire(edit.project, edit.flow, copy.text, pile->parting->name,
-                                pile->parting->inputs[0].property, &edit.error);
+    edit.sound = edit.sound && weir_edit_set(edit.project, path, pile->fork->node, &edit.error);
+    replace_first_input(&edit, pile->parting, copy.text);
     offer_edit(exam,
                SAY("give %s a source of its own, so that %s is read twice and nothing waits", pile->parting->name,
                    pile->fork->name),
-               edit_finish(&edit));
+               edit_finish(&edit),
+               reads_alike_twice(exam, pile->fork) ? NULL : "if it gives the same rows in the same order each time");
 }
 
 static void report_stalled_diamond(struct examination *exam, const struct pile *pile)
@@ -170,6 +187,20 @@ static uint64_t rows_left_after(struct examination *exam, const struct pile *pil
     return rows;
 }
 
+/* The holder waits while a buffer of the thin branch fills, so a tenth of the rows in it leaves a tenth of the pile. */
+static void weigh_smaller_buffers(struct examination *exam, const struct pile *pile, const struct weir_wire_gauge *thin)
+{
+    enum { SHARE = 10 };
+    uint64_t rows = MAX(MIN(thin->buffer_rows, (uint64_t)((double)thin->rows * exam->evidence.scale)) / SHARE, 1);
+    uint64_t left = rows * wire_in(&exam->evidence, pile->holder, pile->thick)->rows / MAX(thin->rows, 1);
+    add_fix(exam,
+            SAY("in SSIS: lowering DefaultBufferMaxRows (buffer_rows here) is only half a cure. At %s, %s would still "
+                "hold about %s rows, and every path would be slower",
+                weir_count_label(rows).text, pile->holder->name, weir_short_count_label(left).text),
+            NULL);
+}
+
+/* What works in SSIS comes first. */
 static void report_starved(struct examination *exam, const struct pile *pile)
 {
     const char *holding = describe_holding(exam, pile), *small_buffers = with_one_row_buffers(exam, pile);
@@ -181,27 +212,18 @@ static void report_starved(struct examination *exam, const struct pile *pile)
     add_finding(exam, "starved_merge", pile->holder,
                 SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
                     holding, weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
-                    helps ? "" : " Its rows come late or far apart, so smaller buffers do not help."));
-    if (helps && !exam->options->assumption_count)
-        add_fix(exam, SAY("set max_buffer_rows: 1 on %s", pile->parting->name), small_buffers);
-    if (is_type(pile->holder, "merge") && pile->fork && is_type(pile->fork, "lookup")) {
-        offer_edit(
-            exam,
-            SAY("let %s ignore misses, fill in the default afterwards, and drop the Merge (this works in SSIS too)",
-                pile->fork->name),
-            without_the_merge(exam, pile->holder));
-        add_fix(
-            exam,
-            SAY("in SSIS: set the Lookup %s to \"Ignore failure\", follow its Match output with a Derived Column that "
-                "replaces the NULLs, and delete the Merge %s",
-                pile->fork->name, pile->holder->name),
-            NULL);
-    } else {
+                    helps ? ""
+                          : " Its rows come late or far apart, so smaller buffers do not help, nor does a lower "
+                            "DefaultBufferMaxRows."));
+    if (!offer_dropping_merge(exam, pile->holder))
         add_fix(exam,
-                "in SSIS: keep the rows on one path and treat them apart with a conditional expression; or stage the "
-                "branches in a Raw File or table, and merge them in a second data flow",
+                "in SSIS: write each branch to a Raw File or table, and bring them together in a second data flow",
                 NULL);
-    }
+    if (helps)
+        weigh_smaller_buffers(exam, pile, thin);
+    if (helps && !exam->options->assumption_count)
+        add_fix(exam, SAY("in weir only: set max_buffer_rows: 1 on %s; SSIS has no such setting", pile->parting->name),
+                small_buffers);
     add_fix(exam, "run it under weir's own scheduler, whose watermarks need no change to the flow", NULL);
 }
 

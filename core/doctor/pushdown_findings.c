@@ -35,5 +35,6 @@ void find_pushdown(struct examination *exam, const struct weir_component *compon
                     rows ? projected_rows(&exam->evidence, rows).text : "all the", connection, component->name));
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, NULL, "pushdown", "true");
-    offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit));
+    if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit), NULL))
+        note_for_ssis(exam, "SSIS has no such setting: there, write the work into the source's query");
 }

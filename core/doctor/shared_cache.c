@@ -1,15 +1,12 @@
 /* The same reference, loaded by several Lookups. */
 #include "doctor/examination.h"
 
+#include "lookup/lookup.h"
+#include "plan/component.h"
+
 enum { REFERENCE_WORTH_A_FINDING = 1000 };
 
 static const char *const reference_keys[] = {"reference", "connection", "table", "query", "reference_columns"};
-
-static bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key)
-{
-    const struct weir_node *first = weir_node_get(left->node, key), *second = weir_node_get(right->node, key);
-    return first && second ? weir_values_equal(first, second) : first == second;
-}
 
 static bool has_own_full_cache(const struct examination *exam, const struct weir_component *component)
 {
@@ -36,7 +33,7 @@ static bool same_reference(const struct weir_component *left, const struct weir_
 static bool loads_the_same(const struct examination *exam, const struct weir_component *left,
                            const struct weir_component *right)
 {
-    if (!has_own_full_cache(exam, right) || !same_reference(left, right) || !same_setting(left, right, "order_by"))
+    if (!has_own_full_cache(exam, right) || !same_reference(left, right))
         return false;
     const struct weir_node *first = weir_node_get(left->node, "keys"), *second = weir_node_get(right->node, "keys");
     for (size_t i = 0; i < first->count && first->count == second->count; i++)
@@ -49,7 +46,7 @@ static struct weir_label add_reference_source(struct trial_edit *edit, const str
 {
     const char *table = weir_node_text(lookup->node, "table");
     struct weir_label source = edit_add(edit, "db_source", table ? table : "reference", NULL);
-    for (const char *const *key = WEIR_PATH("connection", "table", "query", "order_by"); *key; key++)
+    for (const char *const *key = WEIR_PATH("connection", "table", "query"); *key; key++)
         edit_set(edit, source.text, *key, weir_node_get(lookup->node, *key));
     edit_set(edit, source.text, "columns", weir_node_get(lookup->node, "reference_columns"));
     return source;
@@ -60,7 +57,7 @@ static void point_at_cache(struct trial_edit *edit, const struct weir_component 
 {
     for (size_t i = 0; i < WEIR_COUNT(reference_keys); i++)
         edit_set(edit, lookup->name, reference_keys[i], NULL);
-    edit_set(edit, lookup->name, "order_by", NULL);
+    edit_set(edit, lookup->name, "reference_order", NULL);
     edit_set_text(edit, lookup->name, "connection", cache);
     if (lookup->input_count == 2 && lookup->inputs[1].from != first->inputs[1].from &&
         weir_input_source(&lookup->inputs[1])->reader_count == 1)
@@ -89,6 +86,24 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
     return edit_finish(&edit);
 }
 
+/* A cache gives one key's rows as they arrived, and a Lookup of its own may have asked for another order. */
+static bool keeps_its_matches(const struct examination *exam, const struct weir_component *lookup)
+{
+    const struct lookup_config *config = lookup->internal->config;
+    const struct database_read *read = &config->reference.database;
+    if (config->duplicates == DUPLICATES_ERROR || config->reference.source != REFERENCE_DATABASE)
+        return true;
+    return !read->order.count && (read->query || order_of_read(exam, read) == READ_AS_STORED);
+}
+
+static const char *doubt_sharing(struct examination *exam, const struct weir_component *first, const char *shared)
+{
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        if (loads_the_same(exam, first, each) && !keeps_its_matches(exam, each))
+            return SAY("if %s may get the rows of one key in another order", each->name);
+    return doubt_loading(exam, shared, first);
+}
+
 void find_repeated_reference(struct examination *exam, const struct weir_component *component)
 {
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
@@ -107,5 +122,8 @@ void find_repeated_reference(struct examination *exam, const struct weir_compone
                                   : (struct weir_label){0};
     add_finding(exam, "reference_loaded_twice", component,
                 SAY("%s and %s each load and index the same reference%s.", component->name, twin->name, size.text));
-    offer_edit(exam, "load it once, into a cache that they share", with_shared_cache(exam, component));
+    const char *shared = with_shared_cache(exam, component);
+    if (shared &&
+        offer_edit(exam, "load it once, into a cache that they share", shared, doubt_sharing(exam, component, shared)))
+        note_for_ssis(exam, "SSIS fills a cache in an earlier data flow, and keeps one row for each key");
 }

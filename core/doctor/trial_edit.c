@@ -1,5 +1,7 @@
-/* Makes a fix on a copy of the project, and lets it stand only if the destinations would notice no change of shape. */
+/* Makes a fix on a copy of the project, and lets it stand only if the other components can tell no change. */
 #include "doctor/examination.h"
+
+#include "plan/check.h"
 
 #include <string.h>
 
@@ -45,14 +47,25 @@ static bool schemas_equal(const struct weir_schema *left, const struct weir_sche
     return left->count == right->count;
 }
 
-static bool destinations_agree(const struct weir_flow *before, const struct weir_flow *after)
+static bool gets_the_same(const struct weir_component *old, const struct weir_component *new)
+{
+    for (size_t i = 0; i < MIN(old->input_count, new->input_count); i++) {
+        const struct weir_output *before = weir_input_source(&old->inputs[i]),
+                                 *after = weir_input_source(&new->inputs[i]);
+        if (!after || !schemas_equal(&before->schema, &after->schema) ||
+            !order_starts_with(&after->order, &before->order))
+            return false;
+    }
+    /* Told of more keys, a Merge breaks its ties by them, and an Aggregate may give its groups in their order. */
+    return (!is_type(old, "merge") && !is_type(old, "aggregate")) ||
+           old->outputs[0].order.count == new->outputs[0].order.count;
+}
+
+static bool the_rest_agree(const struct weir_flow *before, const struct weir_flow *after)
 {
     WEIR_EACH (old, before->components, before->component_count) {
-        if (old->type->group != WEIR_DESTINATION || !old->input_count)
-            continue;
         const struct weir_component *new = weir_flow_component(after, old->name);
-        const struct weir_output *fed = new &&new->input_count ? weir_input_source(new->inputs) : NULL;
-        if (!fed || !schemas_equal(&weir_input_source(old->inputs)->schema, &fed->schema))
+        if (new &&new->type == old->type && same_setting(old, new, "columns") && !gets_the_same(old, new))
             return false;
     }
     return true;
@@ -72,8 +85,7 @@ const char *edit_finish(struct trial_edit *edit)
 {
     struct examination *exam = edit->exam;
     struct weir_plan *plan = edit->sound ? weir_plan_check(edit->project, &exam->options->run.check) : NULL;
-    bool stands =
-        plan && plan->problem_count <= exam->plan->problem_count && destinations_agree(exam->flow, plan->flows);
+    bool stands = plan && plan->problem_count <= exam->plan->problem_count && the_rest_agree(exam->flow, plan->flows);
     const char *text = stands ? weir_arena_text(exam->arena, weir_project_text(edit->project)) : NULL;
     weir_plan_free(plan);
     weir_project_free(edit->project);

@@ -48,6 +48,8 @@ static const char *measure_value(struct translation *translation, struct query *
             (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(translation, groups, count)),
                                TYPE_OF(WEIR_INT), field->name};
     if (field->type.kind == WEIR_FLOAT) {
+        if (has_engine(translation))
+            return sql_refuse(translation, "%s: SQL rounds a sum of floats otherwise", field->name);
         probe_doubt(translation, NULL, SQL_FILL(translation, "abs($1) > 1.7e308", sum.sql),
                     sql_format(translation, "%s: a number is too large", field->name));
         return divisor.sql ? SQL_FILL(translation, "($1 / $2)", sum.sql, divisor.sql) : sum.sql;
@@ -94,6 +96,8 @@ void translate_aggregate(struct translation *translation)
     WEIR_EACH (key, output->order.keys, output->order.count)
         query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
                        key->descending);
+    for (size_t key = 0; !output->order.count && key < config->keys.count; key++)
+        query_add_term(translation, &results, key_names[key], output->schema.fields[key].type, false);
     from = sql_format(translation, "FROM %s", query_use(translation, &results, grouped));
     query_finish_output(translation, &results, 0, query_select(translation, &results, from));
 }

@@ -20,6 +20,7 @@ enum hazard {
     MAY_OVERFLOW,
     DIVIDES,     /* by its second argument */
     NEEDS_ASCII, /* outside Spark */
+    DECODES,     /* SQLite takes U+FFFE and U+FFFF for U+FFFD */
     TAKES_COUNT, /* its last argument must be 0 or more */
     TAKES_RANGE  /* and the one before it 1 or more */
 };
@@ -80,7 +81,7 @@ static const struct form {
     {"CODEPOINT",
      WEIR_TEXT,
      {"unicode($1)", "CAST(ascii(nullif($1, '')) AS bigint)", "CAST(ascii(nullif($1, '')) AS BIGINT)"},
-     IS_SAFE},
+     DECODES},
     /* Spark maps some characters to two, or by their neighbours; so there each is taken alone, and kept if it grows. */
     {"UPPER",
      WEIR_TEXT,
@@ -162,6 +163,8 @@ static void probe_hazard(const struct site *site, enum hazard hazard)
         probe_overflow(site);
     if (hazard == NEEDS_ASCII && site->translation->dialect != WEIR_SQL_SPARK)
         probe_ascii(site->translation, site->reached, site->sql[1], site->label);
+    if (hazard == DECODES && site->translation->dialect == WEIR_SQL_SQLITE)
+        doubt(site, "$0 = 65533 AND substr($1, 1, 1) <> char(65533)", "SQLite cannot tell a character's number");
     if (hazard == TAKES_COUNT && !is_constant_within(last, 0, LARGEST_COUNT))
         doubt(site, "$2 NOT BETWEEN 0 AND 1000000000 AND $1 IS NOT NULL", "a length is out of range");
     if (hazard == TAKES_RANGE &&

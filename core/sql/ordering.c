@@ -73,8 +73,8 @@ static void align_columns(struct translation *translation, struct query *query, 
     check_probes(translation, input);
 }
 
-/* With `keeps_order`, the terms are the input's number, and then the terms of each input, NULL for the others' rows. */
-static const struct relation *stack_inputs(struct translation *translation, bool keeps_order, const char *role)
+/* The terms are the input's number, and then the terms of each input, NULL for the others' rows. */
+static const struct relation *stack_inputs(struct translation *translation, const char *role)
 {
     size_t count = translation->component->input_count;
     struct query whole = {0};
@@ -83,9 +83,8 @@ static const struct relation *stack_inputs(struct translation *translation, bool
         struct query later = {0}, *query = input ? &later : &whole;
         const struct relation *rows = input_at(translation, input);
         align_columns(translation, query, rows);
-        if (keeps_order)
-            query_add_term(translation, query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
-        for (size_t other = 0; keeps_order && other < count && !translation->part->reason; other++) {
+        query_add_term(translation, query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
+        for (size_t other = 0; other < count && !translation->part->reason; other++) {
             const struct relation *owner = input_at(translation, other);
             WEIR_EACH (term, owner->terms, owner->term_count)
                 query_add_term(translation, query, other == input ? term->name : sql_null(translation, term->type),
@@ -100,11 +99,11 @@ static const struct relation *stack_inputs(struct translation *translation, bool
 
 void translate_union(struct translation *translation)
 {
-    translation->part->outputs[0] = stack_inputs(translation, false, "output");
+    translation->part->outputs[0] = stack_inputs(translation, "output");
 }
 
 void translate_merge(struct translation *translation)
 {
-    translation->part->outputs[0] = sorted_relation(translation, stack_inputs(translation, true, "inputs"),
+    translation->part->outputs[0] = sorted_relation(translation, stack_inputs(translation, "inputs"),
                                                     &translation->component->outputs[0].order, "output");
 }

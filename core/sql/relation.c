@@ -55,7 +55,6 @@ void query_pass_columns(struct translation *translation, struct query *query, co
 void query_pass_terms(struct translation *translation, struct query *query, const struct relation *from,
                       const char *prefix)
 {
-    query->relation.has_idle_terms = from->has_idle_terms && !prefix[0] && !query->relation.term_count;
     WEIR_EACH (term, from->terms, from->term_count) {
         /* Both sides of a join may come from one source, so there the terms get new names. */
         if (prefix[0]) {

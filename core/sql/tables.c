@@ -4,9 +4,11 @@
 #include "values/parse.h"
 
 #include "database/exact.h"
+#include "database/sql_tokens.h"
 #include "database/writing_step.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* PostgreSQL's numbers for its two types of plain text. */
 enum { TEXT_OID = 25, VARCHAR_OID = 1043, TICKS_PER_MICROSECOND = 10 };
@@ -114,9 +116,17 @@ static const char *sqlite_value(struct translation *translation, const char *sto
                  field);
     if (!doubts[kind])
         sql_convert(translation, NULL, (struct sql_value){stored, TYPE_OF(WEIR_TEXT), field->name}, field->type);
-    if (kind == WEIR_TEXT || kind == WEIR_FLOAT)
-        return sql_collated(translation, sql_cast(translation, stored, field->type), field->type);
-    return stored;
+    /* SQLite does not look whether text is UTF-8. On weir's own connections, weir_key gives NULL for any other. */
+    if (kind == WEIR_TEXT && has_engine(translation))
+        doubt_stored(translation,
+                     sql_format(translation, "%s GLOB '*[^ -~]*' AND weir_key(%s, %d, 0, 0, 0, 0) IS NULL", stored,
+                                stored, WEIR_TEXT),
+                     field);
+    /* A cast sheds the column's affinity, by which a date would be compared with the text 2026 as with a number. */
+    if (kind == WEIR_INT || kind == WEIR_BOOL)
+        return stored;
+    return sql_collated(translation, sql_cast(translation, stored, field->type),
+                        doubts[kind] ? field->type : TYPE_OF(WEIR_TEXT));
 }
 
 static bool is_plain_text(const struct database_column *column)
@@ -154,46 +164,110 @@ static const char *postgres_value(struct translation *translation, const char *s
     return value;
 }
 
-/* A row id serves as it is, and then needs no sort. */
+/* A row id serves as it is, and then needs no sort. PostgreSQL counts whole rows, so that it reads them as it would for
+ * the engine, and not in the order of an index that has just the columns which this statement needs. */
 static const char *row_number(struct translation *translation, const char *stored_order)
 {
     if (!stored_order)
-        return "row_number() OVER ()";
+        return sql_pick(translation, "row_number() OVER ()", "count(t.*) OVER (ROWS UNBOUNDED PRECEDING)", "");
     return SQL_FILL(translation, strchr(stored_order, '"') ? "row_number() OVER (ORDER BY $1)" : "t.$1", stored_order);
+}
+
+/* Without a stored order, ties come as the database happens to give them. So it is asked just what the engine would
+ * ask. The OFFSET keeps SQLite from planning that anew. */
+static const char *as_the_engine_reads(struct translation *translation, struct database_reader *reader,
+                                       const char *source)
+{
+    struct sql_list columns = {0};
+    struct weir_text keys = {.memory = translation->arena->memory};
+    const struct database_read *read = reader->read;
+    bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE;
+    /* SQLite's keys may call a function that only weir's own connections have. */
+    if (!read->order.count || !reader->database || (is_sqlite && !has_engine(translation)))
+        return is_sqlite ? SQL_FILL(translation, "(SELECT * FROM $1 LIMIT -1 OFFSET 0)", source) : source;
+    for (size_t index = 0; index < read->schema.count; index++)
+        sql_list_add(translation, &columns, sql_identifier(translation, reader_column(reader, index)->name));
+    WEIR_EACH (key, read->order.keys, read->order.count) {
+        weir_text_add(&keys, keys.length ? ", " : "");
+        reader->database->driver->add_order_key(&keys, reader, key);
+    }
+    return SQL_FILL(translation, "(SELECT $1 FROM $2 AS t ORDER BY $3$4)", sql_joined(translation, &columns, ", "),
+                    source, sql_keep(translation, &keys), is_sqlite ? " LIMIT -1 OFFSET 0" : "");
+}
+
+/* Leaves the reader's database NULL if it could not be asked. */
+static void describe_read(struct translation *translation, struct database_reader *reader)
+{
+    const struct database_read *read = reader->read;
+    struct database *database = database_at_hand(translation);
+    struct weir_error ignored;
+    reader->picks = WEIR_ARENA_NEW(translation->arena, size_t, read->schema.count + 1);
+    bool is_known = database && reader->picks &&
+                    database_describe(database, read, translation->arena, &reader->query, &reader->shape, &ignored);
+    for (size_t index = 0; is_known && index < read->schema.count; index++)
+        is_known =
+            shape_find(&reader->shape, read->table, read->schema.fields[index].name, &reader->picks[index], &ignored);
+    reader->database = is_known ? database : NULL;
+}
+
+/* The checks and each output run the query anew, so it must give the same rows each time. */
+static void refuse_changing_query(struct translation *translation, const char *query)
+{
+    bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE, is_limited = false, is_ordered = false;
+    struct scanner scanner = {is_sqlite ? &sqlite_driver.dialect : &postgres_driver.dialect, query, query};
+    for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
+        int length = (int)(token.end - token.start);
+        is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH");
+        is_ordered |= IS_WORD(token, "ORDER");
+        /* PostgreSQL's now() stands still in a transaction, and SQLite's only in a statement. */
+        if (IS_WORD(token, "RANDOM", "RANDOMBLOB", "RANDOM_NORMAL", "GEN_RANDOM_UUID", "UUID_GENERATE_V4",
+                    "TABLESAMPLE", "CLOCK_TIMESTAMP", "STATEMENT_TIMESTAMP", "TIMEOFDAY") ||
+            (is_sqlite && (IS_WORD(token, "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP") ||
+                           strncasecmp(token.start, "'now'", strlen("'now'")) == 0)))
+            sql_refuse(translation, "with %.*s, its query may give other rows each time", length, token.start);
+    }
+    if (is_limited && !is_ordered)
+        sql_refuse(translation, "with a limit and no ORDER BY, its query may give other rows each time");
+}
+
+/* Text is compared by its bytes, which go by code point only in UTF-8. */
+static void refuse_other_encoding(struct translation *translation, struct database *database)
+{
+    struct database_answer encoding = {0};
+    const char *sql = sql_pick(translation, "PRAGMA encoding", "SHOW server_encoding", "");
+    if (database->driver->ask(database, sql, translation->arena, &encoding, &(struct weir_error){0}) &&
+        encoding.count && strcmp(encoding.cells[0], sql_pick(translation, "UTF-8", "UTF8", "")) != 0)
+        sql_refuse(translation, "its database holds text as %s, and not as UTF-8", encoding.cells[0]);
 }
 
 const struct relation *read_database(struct translation *translation, const struct database_read *read,
                                      const char *role)
 {
-    struct database *database = database_at_hand(translation);
-    struct database_shape shape = {0};
-    struct sql_statement described;
-    struct weir_error ignored;
-    if (database && !database_describe(database, read, translation->arena, &described, &shape, &ignored))
-        database = NULL;
-    bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE;
+    struct database_reader reader = {.read = read};
+    describe_read(translation, &reader);
+    if (reader.database)
+        refuse_other_encoding(translation, reader.database);
+    if (read->query && has_engine(translation))
+        refuse_changing_query(translation, read->query);
     const char *source = !read->table
                              ? sql_format(translation, "(\n%s\n  )", sql_with_parameters(translation, read->query))
-                         : database ? shape.sql_name
-                                    : table_as_written(translation, read->table);
+                         : reader.database ? reader.shape.sql_name
+                                           : table_as_written(translation, read->table);
     struct query query = {0};
     for (size_t index = 0; index < read->schema.count; index++) {
         const struct weir_field *field = &read->schema.fields[index];
-        size_t place;
-        const struct database_column *column =
-            database && shape_find(&shape, read->table, field->name, &place, &ignored) ? &shape.columns[place] : NULL;
+        const struct database_column *column = reader.database ? reader_column(&reader, index) : NULL;
         const char *stored =
             sql_format(translation, "t.%s", sql_identifier(translation, column ? column->name : field->name));
         query_add(translation, &query,
-                  is_sqlite ? sqlite_value(translation, stored, field)
-                            : postgres_value(translation, stored, field, column),
+                  translation->dialect == WEIR_SQL_SQLITE ? sqlite_value(translation, stored, field)
+                                                          : postgres_value(translation, stored, field, column),
                   sql_column(translation, &read->schema, index));
     }
-    const char *from = sql_format(translation, "%s AS t", source);
-    check_probes(translation, &(struct relation){.name = from});
-    query_add_term(translation, &query, row_number(translation, shape.stored_order), TYPE_OF(WEIR_INT), false);
-    query.relation.has_idle_terms =
-        !is_sqlite && read->table && !weir_node_get(translation->component->node, "sort_key_position");
+    check_probes(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
+    query_add_term(translation, &query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
+    const char *from = sql_format(
+        translation, "%s AS t", reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));
     const struct relation *rows =
         query_finish(translation, &query, read->order.count ? "rows" : role, &read->schema,
                      query_select(translation, &query, sql_format(translation, "FROM %s", from)));
@@ -221,16 +295,19 @@ void translate_db_source(struct translation *translation)
 
 /* ---- Leaving */
 
-static const char *select_rows(struct translation *translation, const struct relation *rows, bool is_stored,
-                               bool in_order)
+/* `load` is the destination that will store them, or NULL for the engine. */
+static const char *select_rows(struct translation *translation, const struct relation *rows,
+                               const struct writing_config *load)
 {
+    const struct weir_schema *schema = load ? &load->write.schema : rows->schema;
     struct query query = {0};
-    for (size_t column = 0; column < rows->schema->count; column++) {
-        const char *name = sql_column(translation, rows->schema, column);
-        query_add(translation, &query, sql_exported(translation, name, rows->schema->fields[column].type, is_stored),
-                  name);
+    for (size_t column = 0; column < schema->count; column++) {
+        const char *value =
+            sql_column(translation, rows->schema, load && load->columns ? load->columns[column] : column);
+        query_add(translation, &query, sql_exported(translation, value, schema->fields[column].type, load != NULL),
+                  sql_column(translation, schema, column));
     }
-    const char *order = in_order && !rows->has_idle_terms ? sql_order(translation, rows->terms, rows->term_count) : "";
+    const char *order = sql_order(translation, rows->terms, rows->term_count);
     const char *rest = sql_format(translation, "FROM %s%s%s", rows->name, order[0] ? "\n  ORDER BY " : "", order);
     return sql_statement(translation, rows, query_select(translation, &query, rest));
 }
@@ -238,7 +315,7 @@ static const char *select_rows(struct translation *translation, const struct rel
 const char *sql_output_rows(struct translation *translation, const struct weir_component *component, size_t output)
 {
     translation_focus(translation, component);
-    return select_rows(translation, translation->part->outputs[output], false, true);
+    return select_rows(translation, translation->part->outputs[output], NULL);
 }
 
 /* Whether the database's own INSERT stores every value of the type as it is. */
@@ -290,9 +367,18 @@ void translate_db_destination(struct translation *translation)
         if (is_there && !stores_unchanged(translation, &shape.columns[place], field->type))
             sql_refuse(translation, "the table's %s is %s, and the engine must see that no value changes there",
                        field->name, shape.columns[place].type_name);
+        sql_column(translation, &write->schema, (size_t)(field - write->schema.fields)); /* refuses an odd name */
         sql_list_add(translation, &part->targets,
                      sql_identifier(translation, is_there ? shape.columns[place].name : field->name));
     }
+    const struct relation *rows = input_at(translation, 0);
+    WEIR_EACH (key, write->keys.columns, write->keys.count) {
+        size_t column = config->columns ? config->columns[*key] : *key;
+        probe_doubt(translation, NULL,
+                    SQL_FILL(translation, "$1 IS NULL", sql_column(translation, rows->schema, column)),
+                    sql_format(translation, "the key %s is NULL", write->schema.fields[*key].name));
+    }
+    check_probes(translation, rows);
 }
 
 static size_t count_writers(const struct weir_flow *flow)
@@ -315,11 +401,11 @@ struct table_load sql_table_load(struct translation *translation)
 {
     const struct writing_config *config = translation->component->internal->config;
     const struct sql_part *part = translation->part;
-    /* A server's table has no order, unless the flow insists. */
-    bool in_order = translation->dialect == WEIR_SQL_SQLITE || config->order.count;
-    const char *rows = select_rows(translation, input_at(translation, 0), true, in_order);
+    const char *rows = select_rows(translation, input_at(translation, 0), config);
+    /* COPY, too, stores the values that it is given for an identity column. */
     const char *into =
-        sql_format(translation, "INSERT INTO %s (%s)", part->table, sql_joined(translation, &part->targets, ", "));
+        sql_format(translation, "INSERT INTO %s (%s)%s", part->table, sql_joined(translation, &part->targets, ", "),
+                   sql_pick(translation, "", " OVERRIDING SYSTEM VALUE", ""));
     if (count_writers(translation->flow) == 1 && (config->write.mode != DATABASE_REPLACE || part->is_new_table))
         return (struct table_load){.insert = sql_format(translation, "%s\n%s", into, rows)};
     const char *aside = sql_identifier(

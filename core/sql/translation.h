@@ -4,7 +4,8 @@
  * those that it needs in a WITH clause. Two things make the rows the engine's own:
  *
  *   Order   SQL keeps none, so a relation carries hidden columns, its terms, which sort its rows as the engine would
- *           have them: a source's row number, with a Sort's keys put in front, and so on.
+ *           have them: a source's row number, with a Sort's keys put in front, and so on. No two rows tie in all
+ *           the terms, so a later join or "first" can rest on them.
  *   Checks  A database leaves out work whose result it does not need, and where the engine would report an error it
  *           may give NULL or a float. So each component has checks: statements of their own that fail if any row would
  *           be an error in the engine, or is one on which the two might differ. Once they pass, the relations hold.
@@ -37,7 +38,6 @@ struct relation {
     const struct weir_schema *schema;
     struct order_term *terms;
     size_t term_count;
-    bool has_idle_terms;  /* they are only the order in which a server happened to give a table's rows */
     bool is_materialized; /* SQLite can then index it for a join */
 
     const struct relation **uses;
@@ -257,6 +257,12 @@ translator translate_db_source, translate_csv_source, translate_db_destination, 
 /* The rows with these keys in front of their terms. */
 const struct relation *sorted_relation(struct translation *translation, const struct relation *input,
                                        const struct weir_order *order, const char *role);
+
+/* Whether what SQL does not take is left to the engine, as in a run. A script and Spark have no such way out. */
+static inline bool has_engine(const struct translation *translation)
+{
+    return !translation->has_fixed_dialect;
+}
 
 static inline const struct relation *input_at(const struct translation *translation, size_t input)
 {

@@ -99,11 +99,10 @@ static void expect_cure(struct fixture *fixture, struct ailment ailment)
     weir_diagnosis_free(diagnosis);
 }
 
-static void a_starved_merge_gets_smaller_buffers(void **state)
+static void a_starved_merge_gets_the_cure_that_works_in_ssis(void **state)
 {
     expect_cure(*state, (struct ailment){"starved_merge", "from find.match while it waits for unknown",
-                                         "max_buffer_rows: 1 on unknown", BLOWUP("every 300"),
-                                         .run.scheduler = WEIR_SCHEDULER_SSIS});
+                                         "drop the Merge", BLOWUP("every 300"), .run.scheduler = WEIR_SCHEDULER_SSIS});
 }
 
 /* One of the people has a NULL name, which must not become "unknown". */
@@ -235,8 +234,7 @@ static void the_last_run_shows_what_bounds_the_speed(void **state)
     last.gauges->seconds = 90;
     for (size_t i = 0; i < last.gauges->component_count; i++)
         last.gauges->components[i].busy_nanoseconds = i == 1 ? 80 : 10;
-    struct weir_diagnosis *diagnosis =
-        diagnose(fixture, yaml, (struct weir_doctor_options){.last_run = last.gauges, .without_trial = true});
+    struct weir_diagnosis *diagnosis = diagnose(fixture, yaml, (struct weir_doctor_options){.last_run = last.gauges});
     assert_int_equal(diagnosis->finding_count, 1);
     assert_string_equal(diagnosis->findings->cause,
                         "find bounds the speed: it takes 80% of the working time, in a run of about 90 s.");
@@ -300,13 +298,13 @@ static void the_command_shows_the_diff_and_saves_the_fix(void **state)
     assert_contains(output, "\n+      unknown: {");
     assert_string_equal(read_file(fixture, "flow.yaml"), yaml);
     assert_int_equal(run_shell(fixture, &output, "weir doctor flow.yaml --scheduler ssis --trial 500 --fix"), 0);
-    assert_contains(read_file(fixture, "flow.yaml"), "max_buffer_rows: 1}");
+    assert_contains(read_file(fixture, "flow.yaml"), "no_match: ignore");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(a_starved_merge_gets_smaller_buffers),
+        FIXTURE_TEST(a_starved_merge_gets_the_cure_that_works_in_ssis),
         FIXTURE_TEST(a_merge_starved_by_late_misses_is_dropped),
         FIXTURE_TEST(a_blocked_branch_gets_its_own_source),
         FIXTURE_TEST(a_union_that_loses_a_wanted_order_becomes_a_merge),

@@ -14,6 +14,16 @@ static void random_flows_give_the_same_rows(void **state)
     check_random_flows(*state, &database);
 }
 
+static void random_flows_give_the_same_order(void **state)
+{
+    check_random_orders(*state, &database);
+}
+
+static void a_load_takes_the_columns_that_it_names(void **state)
+{
+    check_load_columns(*state, &database);
+}
+
 static void random_expressions_give_the_same_values(void **state)
 {
     check_random_expressions(*state, &database);
@@ -67,6 +77,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(typed_flows_give_the_same_rows),
         FIXTURE_TEST(random_flows_give_the_same_rows),
+        FIXTURE_TEST(random_flows_give_the_same_order),
+        FIXTURE_TEST(a_load_takes_the_columns_that_it_names),
         FIXTURE_TEST(random_expressions_give_the_same_values),
         FIXTURE_TEST(errors_are_the_engines),
         FIXTURE_TEST(tables_are_loaded_all_or_nothing),

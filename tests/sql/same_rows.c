@@ -35,13 +35,6 @@ static void assert_succeeded(struct run_result result, const char *what)
         fail_msg("%s\n%s", what, result.messages);
 }
 
-/* WEIR_ROUNDS multiplies the number of random cases. */
-static uint64_t rounds(uint64_t usual)
-{
-    const char *factor = getenv("WEIR_ROUNDS");
-    return usual * (factor ? strtoull(factor, NULL, 10) : 1);
-}
-
 static void load_typed_tables(struct fixture *fixture, const struct test_database *database)
 {
     database->empty(fixture);
@@ -89,7 +82,7 @@ void check_typed_flows(struct fixture *fixture, const struct test_database *data
 void check_random_expressions(struct fixture *fixture, const struct test_database *database)
 {
     load_typed_tables(fixture, database);
-    uint64_t count = rounds(database->random_expressions), pushed_count = 0, failed_count = 0;
+    uint64_t count = random_rounds(database->random_expressions), pushed_count = 0, failed_count = 0;
     for (uint64_t round = 1; round <= count; round++) {
         uint64_t seed = round;
         struct weir_text expression = {.memory = fixture->memory}, quoted = expression;
@@ -128,7 +121,7 @@ static void check_results(struct fixture *fixture, const struct test_database *d
 
 void check_random_flows(struct fixture *fixture, const struct test_database *database)
 {
-    uint64_t count = rounds(database->random_flows), whole_count = 0;
+    uint64_t count = random_rounds(database->random_flows), whole_count = 0;
     for (uint64_t round = 1; round <= count; round++) {
         struct random_flow flow = {.fixture = fixture, .seed = round, .connection = "db", .one_source = round % 4 == 0};
         random_flow_make(&flow);
@@ -150,6 +143,45 @@ void check_random_flows(struct fixture *fixture, const struct test_database *dat
         random_flow_free(&flow);
     }
     assert_true(whole_count > count / 3);
+}
+
+void check_random_orders(struct fixture *fixture, const struct test_database *database)
+{
+    uint64_t count = random_rounds(2 * database->random_flows), whole_count = 0;
+    for (uint64_t round = 1; round <= count; round++) {
+        struct random_flow flow = {
+            .fixture = fixture, .seed = round, .connection = "db", .one_source = round % 4 == 0, .order_matters = true};
+        random_flow_make(&flow);
+        database->empty(fixture);
+        database->rows(fixture, flow.source_sql.bytes);
+        assert_succeeded(run_on(fixture, database, false, "", flow.components.bytes), flow.components.bytes);
+        const char *expected = random_flow_results(&flow);
+        struct run_result result = run_on(fixture, database, true, "", flow.components.bytes);
+        assert_succeeded(result, flow.components.bytes);
+        if (strcmp(random_flow_results(&flow), expected) != 0 || strstr(result.messages, "syntax error"))
+            fail_msg("round %d differs:\n%s\n%s", (int)round, flow.components.bytes, result.messages);
+        whole_count += !strstr(result.messages, "stays");
+        random_flow_free(&flow);
+        weir_arena_clear(&fixture->arena);
+    }
+    assert_true(whole_count > count / 8);
+}
+
+void check_load_columns(struct fixture *fixture, const struct test_database *database)
+{
+    static const char load[] = "      a: {type: db_source, connection: db, table: t}\n"
+                               "      o: {type: db_destination, input: a, connection: db, table: kept, %s}\n";
+    database->empty(fixture);
+    database->rows(fixture, "CREATE TABLE t(a BIGINT, b BIGINT); INSERT INTO t VALUES (1, 2), (NULL, 3);"
+                            "CREATE TABLE kept(a BIGINT, b BIGINT)");
+    const char *swapped = FORMAT(load, "mode: replace, columns: {a: b, b: a}");
+    assert_contains(run_on(fixture, database, true, "", swapped).messages, "pushed down: a, o");
+    assert_string_equal(database->rows(fixture, "SELECT * FROM kept"), "2|1\n3|None\n");
+    assert_contains(run_on(fixture, database, true, "", FORMAT(load, "mode: append, columns: [b]")).messages,
+                    "pushed down: a, o");
+    assert_string_equal(database->rows(fixture, "SELECT * FROM kept"), "2|1\n3|None\nNone|2\nNone|3\n");
+    assert_contains(run_on(fixture, database, true, "", FORMAT(load, "mode: replace, keys: [a]")).messages,
+                    "a key cannot be NULL");
 }
 
 /* Each fails in the engine, some on a value that SQL would never need. The script must stop too. */

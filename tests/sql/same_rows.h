@@ -19,6 +19,8 @@ int run_as_script(struct fixture *fixture, const struct test_database *database,
 
 void check_typed_flows(struct fixture *fixture, const struct test_database *database);
 void check_random_flows(struct fixture *fixture, const struct test_database *database);
+void check_random_orders(struct fixture *fixture, const struct test_database *database);
 void check_random_expressions(struct fixture *fixture, const struct test_database *database);
 void check_errors(struct fixture *fixture, const struct test_database *database);
 void check_loading(struct fixture *fixture, const struct test_database *database);
+void check_load_columns(struct fixture *fixture, const struct test_database *database);

@@ -68,8 +68,7 @@ static const struct typed_flow flows[] = {
          "@l: {type: lookup, input: items, reference: labels, keys: {t: \"it's a name nopad\"}, no_match: ignore}"},
     {.components = "@a: {type: aggregate, input: items, group_by: [i, b], columns: {n: count(*), m: count(d), u: "
                    "count_distinct(j), "
-                   "sum: sum(d), avg: avg(d), whole: avg(j), total: sum(j), least: min(t), last: max(s), any: max(b), "
-                   "mean: avg(f)}}",
+                   "sum: sum(d), avg: avg(d), whole: avg(j), total: sum(j), least: min(t), last: max(s), any: max(b)}}",
      .in_any_order = true},
     {.components = "@s: {type: sort, input: items, keys: [t nopad desc]}\n"
                    "@a: {type: aggregate, input: @s, group_by: [t nopad], columns: {n: count(*)}}"},

@@ -43,30 +43,55 @@ static const char *add_component(struct random_flow *flow, const char *settings)
 static struct random_path *add_path(struct random_flow *flow, const char *name, bool ordered, const char *query)
 {
     const char *table = FORMAT("p%zu", flow->path_count);
-    const char *count =
-        ask(flow, FORMAT("CREATE TABLE %s(k INTEGER, t TEXT, v INTEGER); INSERT INTO %s %s; SELECT count(*) FROM %s",
-                         table, table, query, table));
+    const char *count = ask(flow, FORMAT("CREATE TABLE %s(k INTEGER, t TEXT, v INTEGER); INSERT INTO %s %s; CREATE "
+                                         "INDEX %s_k ON %s(k); SELECT count(*) FROM %s",
+                                         table, table, query, table, table, table));
     assert_true(flow->path_count < MOST_RANDOM_PATHS);
     flow->paths[flow->path_count] = (struct random_path){name, table, strtoul(count, NULL, 10), ordered, false};
     return &flow->paths[flow->path_count++];
 }
 
+static const char *random_text(struct random_flow *flow)
+{
+    if (flow->order_matters && !draw(flow, 3))
+        return PICK("'ash '", "' '", "'10'", "'9'", "'1e1'", "'%_'", "'o''k'", "'\\n'", "'\uFFFF'", "'\U0001F332'",
+                    "'Z'");
+    return PICK("NULL", "'ash'", "'Ash'", "'birch'", "'ásh'", "'ash tree of the old wood'",
+                "'ash tree of the old wold'");
+}
+
 static const char *random_rows_sql(struct random_flow *flow, const char *table)
 {
     struct weir_text sql = {.memory = flow->fixture->memory};
-    size_t rows = draw(flow, 10) ? draw(flow, 70) : 0, keys = 1 + draw(flow, 40);
+    size_t rows = draw(flow, 10) ? flow->least_rows + draw(flow, 70) : 0,
+           keys = 1 + flow->least_rows / 2 + draw(flow, 40);
+    /* The keys may be stored in order, each once or twice. */
+    size_t run = flow->order_matters && draw(flow, 2) ? 1 + draw(flow, 2) : 0;
+    const char *values = NULL;
     weir_text_format(&sql, "CREATE TABLE %s(k BIGINT, t TEXT, v BIGINT);", table);
     for (size_t row = 0; row < rows; row++) {
-        const char *key = draw(flow, 9) ? FORMAT("%d", (int)draw(flow, keys) - 3) : "NULL";
-        const char *text = PICK("NULL", "'ash'", "'Ash'", "'birch'", "'ásh'", "'ash tree of the old wood'",
-                                "'ash tree of the old wold'");
+        const char *key = run             ? FORMAT("%zu", row / run)
+                          : draw(flow, 9) ? FORMAT("%d", (int)draw(flow, keys) - 3)
+                                          : "NULL";
+        const char *text = random_text(flow);
         /* A row of nothing but NULLs would be an empty line in a file. */
         const char *value = draw(flow, 9) || key[0] == 'N' ? FORMAT("%zu", draw(flow, 100)) : "NULL";
-        weir_text_format(&sql, "%s(%s, %s, %s)", row ? ", " : FORMAT(" INSERT INTO %s VALUES ", table), key, text,
-                         value);
+        if (!row || !flow->order_matters || run || draw(flow, 6))
+            values = FORMAT("(%s, %s, %s)", key, text, value);
+        weir_text_format(&sql, "%s%s", row ? ", " : FORMAT(" INSERT INTO %s VALUES ", table), values);
     }
     weir_text_add(&sql, rows ? ";\n" : "\n");
+    /* An index tempts the database to give the rows in another order. */
+    if (flow->order_matters && draw(flow, 2))
+        weir_text_format(&sql, "CREATE INDEX %s_by ON %s(%s);\n", table, table, PICK("k, v DESC", "k DESC, t", "v, k"));
     return weir_text_finish(&sql, &flow->fixture->arena);
+}
+
+static const char *random_read(struct random_flow *flow, const char *table)
+{
+    const char *rest = PICK("", " ORDER BY v DESC", " WHERE v <> 7 ORDER BY k DESC");
+    return draw(flow, 3) ? FORMAT("connection: %s, table: %s", flow->connection, table)
+                         : FORMAT("connection: %s, query: 'SELECT * FROM %s%s'", flow->connection, table, rest);
 }
 
 static void add_source(struct random_flow *flow, size_t index)
@@ -76,6 +101,14 @@ static void add_source(struct random_flow *flow, size_t index)
     const char *query = FORMAT("SELECT k, t, v FROM %s%s", table, ordered ? " ORDER BY k NULLS FIRST" : "");
     weir_text_add(&flow->source_sql, sql);
     ask(flow, sql);
+    flow->table_count++;
+    if (flow->connection && flow->order_matters && draw(flow, 4)) {
+        const char *order =
+            ordered ? PICK(", order_by: [k]", ", order_by: [k, t desc]") : PICK("", "", ", order_by: [v desc]");
+        place = FORMAT("db_source, %s, columns: {k: int, t: text, v: int}%s", random_read(flow, table), order);
+        add_path(flow, add_component(flow, place), ordered, query);
+        return;
+    }
     if (flow->connection) {
         place = FORMAT("db_source, connection: %s, query: '%s'", flow->connection, query);
     } else {
@@ -103,6 +136,23 @@ static struct random_path *add_sort_of(struct random_flow *flow, const struct ra
     const char *keys = unique ? "[k, v desc, t], unique: true" : PICK("[k]", "[k, t]", "[k, t nocase desc, v]");
     return add_path(flow, add_component(flow, FORMAT("sort, input: %s, keys: %s", input->name, keys)), true,
                     FORMAT("SELECT %s* FROM %s", unique ? "DISTINCT " : "", input->table));
+}
+
+/* Gives rows whose order varies one that does not. */
+static void settle_order(struct random_flow *flow, struct random_path *path)
+{
+    if (!flow->order_matters)
+        return;
+    path->read = true;
+    const char *keys = PICK("[k, t, v]", "[k, v desc, t]");
+    add_path(flow, add_component(flow, FORMAT("sort, input: %s, keys: %s", path->name, keys)), true,
+             FORMAT("SELECT * FROM %s", path->table));
+}
+
+static bool gives_many_pairs(struct random_flow *flow, const struct random_path *left, const struct random_path *right)
+{
+    static const char pairs[] = "SELECT count(*) FROM (SELECT 1 FROM %s l JOIN %s r ON l.k IS r.k LIMIT %d)";
+    return strtol(ask(flow, FORMAT(pairs, left->table, right->table, MOST_PAIRS)), NULL, 10) == MOST_PAIRS;
 }
 
 static void add_sort(struct random_flow *flow)
@@ -151,8 +201,11 @@ static void add_combination(struct random_flow *flow, bool merges)
         names = weir_label_format("%s%s%s", names.text, i ? ", " : "", input->name);
         query = FORMAT("%s%sSELECT * FROM %s", query, i ? " UNION ALL " : "", input->table);
     }
-    add_path(flow, add_component(flow, FORMAT("%s, inputs: [%s]", merges ? "merge" : "union_all", names.text)), merges,
-             query);
+    struct random_path *all =
+        add_path(flow, add_component(flow, FORMAT("%s, inputs: [%s]", merges ? "merge" : "union_all", names.text)),
+                 merges, query);
+    if (!merges)
+        settle_order(flow, all);
 }
 
 static void add_merge(struct random_flow *flow)
@@ -178,8 +231,8 @@ static void add_folded(struct random_flow *flow, const char *input, bool ordered
 static void add_merge_join(struct random_flow *flow)
 {
     const struct random_path *left = take_ordered_path(flow), *right = take_ordered_path(flow);
-    const char *join = left->rows * right->rows > MOST_PAIRS ? PICK("semi", "anti")
-                                                             : PICK("inner", "left", "right", "full", "semi", "anti");
+    const char *join = gives_many_pairs(flow, left, right) ? PICK("semi", "anti")
+                                                           : PICK("inner", "left", "right", "full", "semi", "anti");
     bool nulls_equal = !draw(flow, 3), filters = join[0] == 's' || join[0] == 'a';
     const char *on = nulls_equal ? "l.k IS r.k" : "l.k = r.k";
     const char *name = add_component(
@@ -199,7 +252,7 @@ static void add_merge_join(struct random_flow *flow)
 static void add_lookup(struct random_flow *flow)
 {
     const struct random_path *input = take_path(flow), *reference = take_path(flow);
-    bool redirects = draw(flow, 3), adds = input->rows * reference->rows <= MOST_PAIRS;
+    bool redirects = draw(flow, 3), adds = !gives_many_pairs(flow, input, reference);
     const char *cache = PICK("full", "full", "partial", "none");
     const char *name = add_component(
         flow,
@@ -223,12 +276,96 @@ static void add_aggregate(struct random_flow *flow)
     const struct random_path *input = take_path(flow);
     const char *text = PICK("min(t)", "max(t)"),
                *number = PICK("sum(v)", "count(*)", "count(v)", "max(v)", "count_distinct(t)");
-    add_path(flow,
-             add_component(flow, FORMAT("aggregate, input: %s, group_by: [k], columns: {t: %s, v: %s}", input->name,
-                                        text, number)),
-             input->ordered,
-             FORMAT("SELECT k, %s, %s FROM %s GROUP BY k", text, number[5] == '_' ? "count(DISTINCT t)" : number,
-                    input->table));
+    struct random_path *groups =
+        add_path(flow,
+                 add_component(flow, FORMAT("aggregate, input: %s, group_by: [k], columns: {t: %s, v: %s}", input->name,
+                                            text, number)),
+                 input->ordered,
+                 FORMAT("SELECT k, %s, %s FROM %s GROUP BY k", text, number[5] == '_' ? "count(DISTINCT t)" : number,
+                        input->table));
+    if (!input->ordered)
+        settle_order(flow, groups);
+}
+
+/* ---- Where order matters. The oracle's rows are then only about as many as the flow's. */
+
+static struct random_path *add_like(struct random_flow *flow, const struct random_path *input, bool ordered,
+                                    const char *settings)
+{
+    return add_path(flow, add_component(flow, settings), ordered, FORMAT("SELECT * FROM %s", input->table));
+}
+
+static void add_first_of_each(struct random_flow *flow)
+{
+    const struct random_path *input = take_path(flow);
+    bool by_key = draw(flow, 3);
+    add_like(flow, input, by_key,
+             FORMAT("sort, input: %s, keys: [%s], unique: true", input->name, by_key ? "k" : PICK("v", "t nopad")));
+}
+
+static void add_sample(struct random_flow *flow)
+{
+    const struct random_path *input = take_path(flow);
+    const char *type = PICK("percentage_sampling, percent: 70", "row_sampling, rows: 1010");
+    add_like(flow, input, input->ordered, FORMAT("%s, input: %s", type, input->name));
+}
+
+static const char *random_reference(struct random_flow *flow)
+{
+    if (!flow->connection || !draw(flow, 4))
+        return FORMAT("reference: %s", take_path(flow)->name);
+    const char *order = PICK("", "", ", reference_order: [t desc]");
+    return FORMAT("%s, reference_columns: {k: int, t: text, v: int}%s",
+                  random_read(flow, FORMAT("source%zu", draw(flow, flow->table_count))), order);
+}
+
+/* One or two Lookups of the first match, in one reference. */
+static void add_first_matches(struct random_flow *flow)
+{
+    struct random_path *input = take_path(flow);
+    const char *reference = random_reference(flow), *cache = PICK("full", "full", "partial", "none");
+    for (size_t count = 1 + draw(flow, 2); count--;) {
+        input->read = true;
+        const char *name = add_component(
+            flow,
+            FORMAT(
+                "lookup, input: %s, %s, keys: {%s: k}, columns: {w: v}, cache: %s, duplicates: first, no_match: ignore",
+                input->name, reference, PICK("k", "v"), cache));
+        add_folded(flow, name, input->ordered, "l.k", FORMAT("%s l LEFT JOIN (SELECT 1 AS v) r", input->table));
+        input = &flow->paths[flow->path_count - 1];
+    }
+}
+
+/* A Lookup's few misses get a default, and rejoin in a Merge. */
+static void add_rejoin(struct random_flow *flow)
+{
+    const struct random_path *input = take_ordered_path(flow);
+    if (draw(flow, 2))
+        input = add_like(flow, input, true, FORMAT("sort, input: %s, keys: [k], unique: true", input->name));
+    flow->paths[input - flow->paths].read = true;
+    const char *key = PICK("k", "v");
+    const char *filled =
+        add_component(flow, FORMAT("derived_column, input: %s, columns: {v: 'REPLACENULL(v, 5)'}", input->name));
+    const char *known =
+        add_component(flow, FORMAT("row_generator, rows: %d, columns: {w: random 1 to 9}", key[0] == 'k' ? 2000 : 99));
+    const char *lookup = add_component(
+        flow, FORMAT("lookup, input: %s, reference: %s, keys: {%s: Id}, no_match: redirect", filled, known, key));
+    const char *defaults =
+        add_component(flow, FORMAT("derived_column, input: %s.no_match, columns: {w: v + 1}", lookup));
+    bool matches_first = draw(flow, 2);
+    const char *merge = add_component(
+        flow, FORMAT("merge, inputs: [%s, %s]", matches_first ? lookup : defaults, matches_first ? defaults : lookup));
+    add_folded(flow, merge, true, "l.k", FORMAT("%s l LEFT JOIN (SELECT 1 AS v) r", input->table));
+}
+
+/* Rows with a key each are parted, brought together by a Union All, and sorted again. */
+static void add_reunion(struct random_flow *flow)
+{
+    const struct random_path *input = take_path(flow);
+    const char *firsts = add_component(flow, FORMAT("sort, input: %s, keys: [k], unique: true", input->name));
+    const char *split = add_component(flow, FORMAT("conditional_split, input: %s, cases: {hit: v > 30}", firsts));
+    const char *both = add_component(flow, FORMAT("union_all, inputs: [%s.default, %s.hit]", split, split));
+    add_like(flow, input, true, FORMAT("sort, input: %s, keys: [k]", both));
 }
 
 static void add_destinations(struct random_flow *flow)
@@ -236,9 +373,10 @@ static void add_destinations(struct random_flow *flow)
     WEIR_EACH (path, flow->paths, flow->path_count) {
         if (path->read)
             continue;
-        const char *place = flow->connection ? FORMAT("db_destination, connection: %s, mode: replace, table: out%zu",
-                                                      flow->connection, flow->result_count)
-                                             : FORMAT("csv_destination, path: out%zu.csv", flow->result_count);
+        const char *place = flow->connection && !flow->order_matters
+                                ? FORMAT("db_destination, connection: %s, mode: replace, table: out%zu",
+                                         flow->connection, flow->result_count)
+                                : FORMAT("csv_destination, path: out%zu.csv", flow->result_count);
         add_component(flow, FORMAT("%s, input: %s", place, path->name));
         flow->results[flow->result_count++] = path;
     }
@@ -249,12 +387,21 @@ void random_flow_make(struct random_flow *flow)
     static void (*const makers[])(struct random_flow *) = {
         add_sort,      add_split,      add_split,      add_derived_column, add_merge,  add_merge,
         add_union_all, add_merge_join, add_merge_join, add_lookup,         add_lookup, add_aggregate};
+    static void (*const order_makers[])(struct random_flow *) = {
+        add_sort,          add_sort,   add_first_of_each, add_first_matches,
+        add_first_matches, add_rejoin, add_reunion,       add_sample};
     flow->components.memory = flow->source_sql.memory = flow->fixture->memory;
     assert_int_equal(sqlite3_open(":memory:", &flow->oracle), SQLITE_OK);
     for (size_t i = 0, count = flow->one_source ? 1 : 1 + draw(flow, RANDOM_TABLES); i < count; i++)
         add_source(flow, i);
-    for (size_t steps = 2 + draw(flow, 7); steps; steps--)
-        makers[draw(flow, WEIR_COUNT(makers))](flow);
+    if (flow->order_matters && draw(flow, 2))
+        add_sort(flow);
+    for (size_t steps = 2 + draw(flow, 7); steps; steps--) {
+        if (flow->order_matters && draw(flow, 2))
+            order_makers[draw(flow, WEIR_COUNT(order_makers))](flow);
+        else
+            makers[draw(flow, WEIR_COUNT(makers))](flow);
+    }
     if (flow->one_source)
         add_merge(flow);
     add_destinations(flow);
@@ -272,4 +419,18 @@ void random_flow_free(struct random_flow *flow)
     sqlite3_close(flow->oracle);
     weir_text_free(&flow->components);
     weir_text_free(&flow->source_sql);
+}
+
+const char *random_flow_results(struct random_flow *flow)
+{
+    const char *all = "";
+    for (size_t result = 0; result < flow->result_count; result++)
+        all = FORMAT("%sout%zu.csv\n%s", all, result, read_file(flow->fixture, FORMAT("out%zu.csv", result)));
+    return all;
+}
+
+uint64_t random_rounds(uint64_t usual)
+{
+    const char *factor = getenv("WEIR_ROUNDS");
+    return usual * (factor ? strtoull(factor, NULL, 10) : 1);
 }

@@ -4,7 +4,7 @@
 
 #include "support/testing.h"
 
-enum { RANDOM_TABLES = 3, MOST_RANDOM_PATHS = 96 };
+enum { RANDOM_TABLES = 3, MOST_RANDOM_PATHS = 160 };
 
 struct random_path {
     const char *name;  /* as an input names it */
@@ -21,18 +21,27 @@ struct random_flow {
      * If it is NULL they are .csv files of those names, and the sources are written. */
     const char *connection;
     bool one_source; /* so that every component with two inputs closes a diamond */
+    /* Adds what goes by the order of rows, odd text, and shapes that the doctor can cure. The results are then always
+     * .csv files, the same from run to run, and random_flow_expected does not apply. */
+    bool order_matters;
+    size_t least_rows; /* in a source that has any */
 
     struct sqlite3 *oracle;
     struct weir_text components; /* YAML, indented to stand under `components:` */
     struct weir_text source_sql; /* makes the source tables in any database */
     struct random_path paths[MOST_RANDOM_PATHS];
-    size_t path_count, component_count;
+    size_t path_count, component_count, table_count;
     const struct random_path *results[MOST_RANDOM_PATHS]; /* what goes to out0, out1 ... */
     size_t result_count;
 };
 
-/* Start one as {.fixture, .seed}, with `connection` and `one_source` as wanted. */
+/* Start one as {.fixture, .seed}, with the other settings as wanted. */
 void random_flow_make(struct random_flow *flow);
 /* A result as CSV with its header, its other lines sorted. */
 const char *random_flow_expected(struct random_flow *flow, size_t result);
 void random_flow_free(struct random_flow *flow);
+/* With order_matters: what the last run wrote to all the result files. */
+const char *random_flow_results(struct random_flow *flow);
+
+/* WEIR_ROUNDS multiplies the number of random cases. */
+uint64_t random_rounds(uint64_t usual);

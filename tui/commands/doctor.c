@@ -115,9 +115,11 @@ static bool apply_first_fix(struct consultation *visit, const struct weir_diagno
 {
     struct weir_error ignored;
     WEIR_EACH (finding, diagnosis->findings, diagnosis->finding_count) {
-        if (finding->fix_count && weir_fix_apply(diagnosis, finding->fixes, visit->project, &ignored)) {
-            add_line(&visit->report, "Fixed: ", finding->fixes[0].label);
-            return visit->edited = true;
+        WEIR_EACH (fix, finding->fixes, finding->fix_count) {
+            if (weir_fix_apply(diagnosis, fix, visit->project, &ignored)) {
+                add_line(&visit->report, "Fixed: ", fix->label);
+                return visit->edited = true;
+            }
         }
     }
     return false;
