@@ -86,6 +86,14 @@ char *weir_arena_format(struct weir_arena *arena, const char *format, ...)
     return text;
 }
 
+size_t arena_bytes(const struct weir_arena *arena)
+{
+    size_t bytes = 0;
+    for (const struct weir_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        bytes += memory_block_size(chunk);
+    return bytes;
+}
+
 void weir_arena_clear(struct weir_arena *arena)
 {
     for (struct weir_arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {

@@ -47,6 +47,7 @@ static inline size_t memory_used(const struct weir_memory *account)
 void memory_charge(struct weir_memory *account, size_t bytes);
 /* What a block is charged. */
 size_t memory_block_size(const void *block);
+size_t arena_bytes(const struct weir_arena *arena);
 /* Resizes a block on the account that it has. */
 void *memory_resize_block(void *block, size_t bytes);
 

@@ -1,5 +1,5 @@
 #include "base/block_pool.h"
-#include "base/host.h"
+#include "base/reserve.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,10 +43,21 @@ void memory_open_account(struct weir_memory *account, struct weir_memory *parent
     *account = (struct weir_memory){.host = parent->host, .parent = parent};
 }
 
+/* False if that takes a run past its ceiling. */
+static bool charge(struct weir_memory *account, size_t bytes)
+{
+    bool is_within = true;
+    for (; account; account = account->parent) {
+        uint64_t used = count_add(&account->used, bytes);
+        count_raise(&account->peak, used);
+        is_within &= !account->budget || used <= count_read(&account->budget->ceiling);
+    }
+    return is_within;
+}
+
 void memory_charge(struct weir_memory *account, size_t bytes)
 {
-    for (; account; account = account->parent)
-        count_raise(&account->peak, count_add(&account->used, bytes));
+    charge(account, bytes);
 }
 
 static struct header *header_of(const void *block)
@@ -61,13 +72,16 @@ void *weir_resize(struct weir_memory *memory, void *block, size_t bytes)
         return NULL;
     size_t size = block_size_for(sizeof(struct header) + bytes + WEIR_BLOCK_SLACK);
     struct header old = block ? *header_of(block) : (struct header){0};
-    struct header *header =
-        block ? block_resize(host->pool, header_of(block), old.size, size) : block_take(host->pool, size);
-    if (!header)
+    struct header *header = NULL;
+    charge(old.account, -old.size);
+    if (charge(memory, size) || size <= old.size || budget_bears(memory, size - old.size))
+        header = block ? block_resize(host->pool, header_of(block), old.size, size) : block_take(host->pool, size);
+    if (!header) {
+        charge(memory, -size);
+        charge(old.account, old.size);
         return NULL;
+    }
     *header = (struct header){.account = memory, .size = size};
-    memory_charge(old.account, -old.size);
-    memory_charge(memory, size);
     return header + 1;
 }
 

@@ -2,9 +2,19 @@
 
 #include "weir/text.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 /* Of the 32 MB that the process may have beyond its budget: how much reservations may count on, and a single row. */
 #define RESERVED_LEEWAY (10 * MEGABYTE)
 #define ROW_LEEWAY (14 * MEGABYTE)
+
+/* Past the first, resident memory is looked at, after each step of growth; it may come to the second. */
+#define UNWATCHED_LEEWAY (12 * MEGABYTE)
+#define RESIDENT_LEEWAY (29 * MEGABYTE)
+#define WATCHED_STEP (256 * KILOBYTE)
 
 /* Rows keep this much however much is reserved; and advice leaves them enough to move at a fair speed. */
 #define LEAST_FOR_ROWS (2 * MEGABYTE)
@@ -19,7 +29,7 @@ static struct memory_budget *budget_of(const struct weir_memory *account)
 
 static size_t fixed_bytes(const struct memory_budget *budget)
 {
-    return MAX(budget->foreseen, count_read(&budget->reserved));
+    return budget->plan_bytes + MAX(budget->foreseen, count_read(&budget->reserved));
 }
 
 size_t budget_for_rows(const struct memory_budget *budget)
@@ -39,8 +49,10 @@ static bool fail_past_budget(const struct memory_budget *budget, const char *wha
 bool fail_lacking_memory(const struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error)
 {
     const struct memory_budget *budget = budget_of(account);
-    return budget &&
-           fail_past_budget(budget, what, bytes, MAX(budget->foreseen, count_read(&budget->reserved) + bytes), error);
+    if (!budget)
+        return false;
+    size_t needed = budget->plan_bytes + MAX(budget->foreseen, count_read(&budget->reserved) + bytes);
+    return fail_past_budget(budget, what, bytes, needed, error);
 }
 
 size_t memory_reservable(const struct weir_memory *account)
@@ -48,14 +60,14 @@ size_t memory_reservable(const struct weir_memory *account)
     const struct memory_budget *budget = budget_of(account);
     if (!budget)
         return SIZE_MAX;
-    size_t most = budget->bytes + RESERVED_LEEWAY, reserved = count_read(&budget->reserved);
-    return most - MIN(most, reserved);
+    size_t most = budget->bytes + RESERVED_LEEWAY, taken = budget->plan_bytes + count_read(&budget->reserved);
+    return most - MIN(most, taken);
 }
 
 bool memory_reserve(struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error)
 {
     struct memory_budget *budget = budget_of(account);
-    if (budget && count_add(&budget->reserved, bytes) > budget->bytes + RESERVED_LEEWAY) {
+    if (budget && budget->plan_bytes + count_add(&budget->reserved, bytes) > budget->bytes + RESERVED_LEEWAY) {
         count_add(&budget->reserved, -bytes);
         return fail_lacking_memory(account, bytes, what, error);
     }
@@ -85,4 +97,41 @@ bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const c
     const struct memory_budget *budget = budget_of(account);
     return budget &&
            fail_past_budget(budget, what, row_bytes, fixed_bytes(budget) + row_bytes * budget->row_copies, error);
+}
+
+bool budget_begin_flow(struct weir_memory *account, const char *what, size_t plan_bytes, size_t foreseen,
+                       struct weir_error *error)
+{
+    struct memory_budget *budget = account->budget;
+    budget->plan_bytes = plan_bytes;
+    budget->foreseen = count_read(&budget->reserved) + foreseen;
+    size_t fixed = fixed_bytes(budget);
+    if (fixed > budget->bytes + RESERVED_LEEWAY)
+        return fail_past_budget(budget, what, fixed, fixed, error);
+    budget->ceiling = budget->bytes + UNWATCHED_LEEWAY - plan_bytes;
+    return true;
+}
+
+/* 0 where it is unknown, or means nothing. */
+static size_t resident_bytes(void)
+{
+    char pages[128] = "";
+#ifndef WEIR_SANITIZED
+    int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    pages[read(file, pages, sizeof pages - 1) > 0 ? sizeof pages - 1 : 0] = '\0';
+    close(file);
+#endif
+    return strtoull(strchrnul(pages, ' '), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+bool budget_bears(const struct weir_memory *account, size_t growth)
+{
+    while (!account->budget)
+        account = account->parent;
+    struct memory_budget *budget = account->budget;
+    bool bears = resident_bytes() + growth <= budget->bytes + RESIDENT_LEEWAY;
+    count_raise(bears ? &budget->ceiling : &budget->overrun, memory_used(account) + WATCHED_STEP);
+    return bears;
 }

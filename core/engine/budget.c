@@ -10,6 +10,9 @@
 #include "engine/runtime.h"
 
 #include "base/block_pool.h"
+#include "plan/request.h"
+#include "project/place.h"
+#include "project/project_document.h"
 
 enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 12 }; /* percent */
 
@@ -17,6 +20,7 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
  * each column would outweigh that of its values. */
 #define USUAL_BUFFER_BYTES (256 * KILOBYTE)
 #define BYTES_PER_COLUMN (4 * KILOBYTE)
+#define LEAST_BYTES_PER_COLUMN ((size_t)512)
 #define LARGEST_BUFFER_BYTES (4 * MEGABYTE)
 #define SMALLEST_BUFFER_BYTES (16 * KILOBYTE)
 
@@ -45,7 +49,8 @@ static size_t used_for_rows(const struct weir_run *run)
 
 void budget_allow_spares(struct weir_run *run)
 {
-    run->budget = (struct memory_budget){.bytes = run->options.memory_budget, .row_copies = ROW_COPIES};
+    run->budget =
+        (struct memory_budget){.bytes = run->options.memory_budget, .row_copies = ROW_COPIES, .ceiling = UINT64_MAX};
     run->memory.budget = &run->budget;
     size_t wanted = (size_t)run->options.threads * SPARE_BYTES_PER_THREAD;
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
@@ -54,13 +59,42 @@ void budget_allow_spares(struct weir_run *run)
 bool budget_admit(const struct execution *execution, struct weir_error *error)
 {
     struct weir_run *run = execution->run;
-    size_t needed = 0;
+    /* The plans of earlier flows stay, for their gauges. */
+    size_t plans = run->budget.plan_bytes, foreseen = 0;
+    if (!plans)
+        plans = arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan);
+    plans += plan_bytes(execution->plan) + arena_bytes(&execution->arena);
     WEIR_EACH (step, execution->steps, execution->flow->component_count)
-        needed += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
+        foreseen += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
     run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
-    run->budget.foreseen = count_read(&run->budget.reserved) + needed;
-    return needed <= memory_reservable(&run->memory) ||
-           fail_lacking_memory(&run->memory, needed, weir_label_format("flow %s", execution->flow->name).text, error);
+    return budget_begin_flow(&run->memory, weir_label_format("flow %s", execution->flow->name).text, plans, foreseen,
+                             error);
+}
+
+/* Generous: as if every wire and every component had its fill at once. */
+static size_t ample_bytes(const struct execution *execution)
+{
+    size_t heaviest = count_read(&execution->heaviest_batch), bytes = execution->run->budget.foreseen;
+    WEIR_EACH (step, execution->steps, execution->flow->component_count) {
+        const struct weir_component *component = step->step.component;
+        size_t columns = component->output_count ? component->outputs[0].schema.count : 0;
+        for (size_t input = 0; step->takes_part && input < component->input_count; input++)
+            columns = MAX(columns, step_input_schema(&step->step, input)->count);
+        size_t buffers = component->input_count + (step->takes_part && step->def->holds_rows ? HELD_ROW_COPIES : 2);
+        bytes += buffers * MAX(heaviest, 2 * SMALLEST_BUFFER_BYTES + columns * LEAST_BYTES_PER_COLUMN);
+    }
+    return bytes;
+}
+
+void budget_explain_overrun(const struct weir_run *run, struct weir_error *error)
+{
+    size_t overrun = count_read(&run->budget.overrun);
+    const char *unexplained = weir_error_text(&(struct weir_error){0});
+    if (!overrun || !run->execution_count || !strstr(weir_error_text(error), unexplained))
+        return;
+    const struct execution *execution = run->executions[run->execution_count - 1];
+    fail_lacking_memory(&run->memory, MAX(ample_bytes(execution), 2 * overrun),
+                        weir_label_format("flow %s, at its fullest,", execution->flow->name).text, error);
 }
 
 static size_t buffer_bytes(const struct execution *execution)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/machine.h"
+#include "project/project_document.h"
 
 #include <signal.h>
 #include <string.h>
@@ -19,6 +20,7 @@ void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struc
         run->error = *error;
     else if (reason != WEIR_FAILED)
         weir_fail(&run->error, "%s", reason == WEIR_CANCELLED ? "cancelled" : "the flow has problems");
+    budget_explain_overrun(run, &run->error);
     if (step) {
         run->failed_component = step->step.component->name;
         weir_fail_within(&run->error, "%s", run->failed_component);
@@ -116,6 +118,7 @@ static void destroy(struct weir_run *run)
 struct weir_run *weir_run_start(const struct weir_project *project, const struct weir_run_options *options,
                                 struct weir_error *error)
 {
+    *error = (struct weir_error){0};
     struct weir_host *host = weir_project_host(project);
     struct weir_run *run = weir_alloc(&host->memory, sizeof *run);
     if (!run)
@@ -128,7 +131,7 @@ struct weir_run *weir_run_start(const struct weir_project *project, const struct
     memory_open_account(&run->buffers, &run->memory);
     condition_init(&run->work_changed);
     condition_init(&run->has_ended);
-    run->project = weir_project_from_text(host, weir_project_path(project), weir_project_text(project), error);
+    run->project = project_copy(project);
     if (run->project && copy_options(run, options) &&
         (!options->preview || weir_run_tap(run, options->preview, options->preview_rows)) && start_thread(run, error))
         return run;

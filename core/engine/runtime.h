@@ -235,6 +235,8 @@ bool budget_allows_task(const struct execution *execution, unsigned busy);
 void budget_allow_spares(struct weir_run *run);
 /* Sets aside what the flow is known to need, or refuses it. */
 bool budget_admit(const struct execution *execution, struct weir_error *error);
+/* Under the lock. Turns "out of memory" into a refusal, if it was the budget that refused a block. */
+void budget_explain_overrun(const struct weir_run *run, struct weir_error *error);
 void budget_size_buffers(const struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */

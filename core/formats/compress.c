@@ -6,30 +6,30 @@
 
 enum { ZSTD_LEVEL = 1, GZIP_LEVEL = 1 };
 
-static bool compress_zstd(struct compressor *compressor, struct span piece, struct weir_text *out)
+static bool compress_zstd(struct span piece, struct weir_text *out)
 {
-    if (!compressor->zstd && !(compressor->zstd = ZSTD_createCCtx()))
-        return false;
     size_t room = ZSTD_compressBound(piece.length);
-    if (!WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + room))
+    ZSTD_CCtx *context =
+        WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + room) ? ZSTD_createCCtx() : NULL;
+    if (!context)
         return false;
-    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
-    size_t length = ZSTD_compress2(compressor->zstd, out->bytes + out->length, room, piece.bytes, piece.length);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    size_t length = ZSTD_compress2(context, out->bytes + out->length, room, piece.bytes, piece.length);
+    ZSTD_freeCCtx(context);
     out->length += ZSTD_isError(length) ? 0 : length;
     return !ZSTD_isError(length);
 }
 
 /* Deflate blocks that are not final and end on a byte. */
-static bool compress_gzip(struct compressor *compressor, struct span piece, struct weir_text *out)
+static bool compress_gzip(struct span piece, struct weir_text *out)
 {
-    struct weir_text *memory = &compressor->gzip_memory;
     size_t room = piece.length + piece.length / 8 + ISAL_DEF_MAX_HDR_SIZE;
-    if (!WEIR_RESERVE(out->memory, memory->bytes, memory->capacity,
-                      sizeof(struct isal_zstream) + ISAL_DEF_LVL1_DEFAULT) ||
-        !WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + room))
+    if (!WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + room))
         return false;
-    struct isal_zstream *stream = (struct isal_zstream *)memory->bytes;
+    struct isal_zstream *stream = weir_alloc(out->memory, sizeof *stream + ISAL_DEF_LVL1_DEFAULT);
+    if (!stream)
+        return false;
     isal_deflate_stateless_init(stream);
     stream->level = GZIP_LEVEL;
     stream->level_buf = (uint8_t *)(stream + 1);
@@ -41,19 +41,13 @@ static bool compress_gzip(struct compressor *compressor, struct span piece, stru
     stream->avail_out = (uint32_t)room;
     bool fine = piece.length == 0 || isal_deflate_stateless(stream) == COMP_OK;
     out->length += room - stream->avail_out;
+    weir_free(stream);
     return fine;
 }
 
-bool compress_piece(struct compressor *compressor, enum compression compression, struct span piece,
-                    struct weir_text *out)
+bool compress_piece(enum compression compression, struct span piece, struct weir_text *out)
 {
-    return (compression == COMPRESS_GZIP ? compress_gzip : compress_zstd)(compressor, piece, out);
-}
-
-void compressor_free(struct compressor *compressor)
-{
-    ZSTD_freeCCtx(compressor->zstd);
-    weir_text_free(&compressor->gzip_memory);
+    return (compression == COMPRESS_GZIP ? compress_gzip : compress_zstd)(piece, out);
 }
 
 struct span gzip_header(void)

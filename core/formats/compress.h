@@ -5,16 +5,9 @@
 
 enum compression { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD };
 
-/* What one thread keeps from piece to piece. All zero is a valid start. */
-struct compressor {
-    struct ZSTD_CCtx_s *zstd;
-    struct weir_text gzip_memory;
-};
-
-/* Appends the piece, compressed. False when out of memory. */
-bool compress_piece(struct compressor *compressor, enum compression compression, struct span piece,
-                    struct weir_text *out);
-void compressor_free(struct compressor *compressor);
+/* Appends the piece, compressed. Nothing is kept between pieces, so a file that waits costs no memory. False when out
+ * of memory. */
+bool compress_piece(enum compression compression, struct span piece, struct weir_text *out);
 
 /* gzip's pieces go in one member, since some readers stop at the end of the first. It has a header, and a trailer
  * that sums up all the pieces as they were before compression. */

@@ -106,11 +106,11 @@ static bool render(const struct step *step, struct writing_tools *tools, const s
            encode(destination, tools, text, error);
 }
 
-static bool compress(const struct text_destination *destination, struct writing_tools *tools, struct text_piece *piece)
+static bool compress(const struct text_destination *destination, struct text_piece *piece)
 {
     piece->compressed.memory = piece->text.memory;
     return destination->compression == COMPRESS_NONE ||
-           compress_piece(&tools->compressor, destination->compression, span_of_text(&piece->text), &piece->compressed);
+           compress_piece(destination->compression, span_of_text(&piece->text), &piece->compressed);
 }
 
 /* Whether the rows can be written. If not and the error stays empty, memory ran out. */
@@ -206,7 +206,7 @@ bool text_destination_work(struct step *step, struct task *task)
     if (!render(step, tools, task->input, &piece->text, &task->error) &&
         !(task->error.message[0] && render_good_rows(step, task, tools)))
         return false;
-    return compress(step->config, tools, piece);
+    return compress(step->config, piece);
 }
 
 static bool write_bytes(const struct text_writer *writer, struct span bytes, struct weir_error *error)
@@ -276,7 +276,7 @@ static bool begin_file(struct step *step, struct weir_error *error)
     bool fine = make_opening(step, &piece.text, error) &&
                 (encode(destination, tools, &piece.text, error) ||
                  weir_fail_within(error, "the header of %s", destination->path)) &&
-                compress(destination, tools, &piece) &&
+                compress(destination, &piece) &&
                 (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
                 write_piece(step, &piece, error);
     free_piece(&piece);
@@ -327,10 +327,8 @@ struct file *text_destination_file(const struct step *step)
 void text_destination_close(struct step *step)
 {
     struct text_writer *writer = step->state;
-    for (unsigned index = 0; writer->tools && index <= step->threads; index++) {
+    for (unsigned index = 0; writer->tools && index <= step->threads; index++)
         encoder_close(&writer->tools[index].encoder);
-        compressor_free(&writer->tools[index].compressor);
-    }
     weir_free(writer->tools);
     file_close(writer->file);
     order_guard_free(&writer->guard);

@@ -27,7 +27,6 @@ struct text_writer {
     struct file *file; /* NULL in a dry run to a pipe */
     struct writing_tools {
         struct encoder encoder;
-        struct compressor compressor;
     } * tools; /* one for each worker, and a last for the header */
     bool has_begun;
     struct span line_end; /* that of a file that is appended to, or else the destination's */

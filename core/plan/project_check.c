@@ -1,6 +1,7 @@
 /* Checks a project's top level, and makes its plan. */
 #include "plan/checker.h"
 #include "plan/registry.h"
+#include "project/project_document.h"
 
 #include <string.h>
 
@@ -176,15 +177,13 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
         (struct checker){.plan.now = request->now, .arena.memory = &host->memory, .host = host, .request = *request};
     if (!request->now.tv_sec)
         clock_gettime(CLOCK_REALTIME, &checker->plan.now);
-    const char *text = weir_project_text(project);
-    struct weir_error ignored; /* the project has parsed this text before */
     checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
-    checker->document = weir_document_parse(&host->memory, weir_project_path(project), text, strlen(text), &ignored);
-    if (checker->plan.path && checker->document) {
+    checker->document = project_share_document(project);
+    if (checker->plan.path) {
         checker->plan.root = weir_document_root(checker->document);
         check_project(checker);
     }
-    if (checker->document && !checker->arena.exhausted)
+    if (!checker->arena.exhausted)
         return &checker->plan;
     weir_plan_free(&checker->plan);
     return NULL;
@@ -195,6 +194,11 @@ struct weir_plan *weir_plan_check(const struct weir_project *project, const stru
     return plan_check(project, &(struct check_request){.options = options ? *options : (struct weir_check_options){0}});
 }
 
+size_t plan_bytes(const struct weir_plan *plan)
+{
+    return arena_bytes(&((const struct checker *)plan)->arena);
+}
+
 void weir_plan_free(struct weir_plan *plan)
 {
     struct checker *checker = (struct checker *)plan;
@@ -202,8 +206,7 @@ void weir_plan_free(struct weir_plan *plan)
         return;
     for (struct kept_thing *kept = checker->kept; kept; kept = kept->next)
         kept->release(kept->thing);
-    if (checker->document)
-        weir_document_free(checker->document);
+    weir_document_free(checker->document);
     weir_arena_clear(&checker->arena);
     weir_free(checker);
 }

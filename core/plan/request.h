@@ -22,3 +22,5 @@ bool flow_find_output(const struct weir_flow *flow, const char *name, const stru
                       size_t *output, struct weir_error *error);
 /* Sets feeds[i] for the component and each one upstream of it. */
 void flow_mark_upstream(const struct weir_flow *flow, const struct weir_component *component, bool *feeds);
+/* The memory that it holds, beside the project's tree. */
+size_t plan_bytes(const struct weir_plan *plan);

@@ -393,6 +393,7 @@ struct weir_document *weir_document_parse(struct weir_memory *memory, const char
     if (!document)
         return NULL;
     document->arena.memory = memory;
+    document->owners = 1;
     document->text = weir_arena_copy(&document->arena, text, length);
     document->length = length;
     if (document->text && read_document(document, name, error))
@@ -403,7 +404,7 @@ struct weir_document *weir_document_parse(struct weir_memory *memory, const char
 
 void weir_document_free(struct weir_document *document)
 {
-    if (!document)
+    if (!document || atomic_fetch_sub(&document->owners, 1) > 1)
         return;
     weir_arena_clear(&document->arena);
     weir_free(document);

@@ -3,6 +3,8 @@
 
 #include "weir/document.h"
 
+#include <stdatomic.h>
+
 #define DOCUMENT_MAX_BYTES (16U << 20)
 #define DOCUMENT_MAX_DEPTH 64
 /* With every alias written out. */
@@ -41,6 +43,7 @@ struct weir_node_place {
 
 struct weir_document {
     struct weir_arena arena;
+    atomic_uint owners;
     const char *text;
     size_t length;
     const struct weir_node_place *root; /* NULL when the text holds no value */

@@ -11,20 +11,36 @@ struct weir_project {
     struct weir_document *document;
 };
 
-static struct weir_project *create(struct weir_host *host, const char *path, const char *text, size_t length,
-                                   struct weir_error *error)
+/* Takes the document, even on failure. */
+static struct weir_project *wrap(struct weir_host *host, const char *path, struct weir_document *document)
 {
-    struct weir_memory *memory = weir_host_memory(host);
-    struct weir_project *project = weir_alloc_zeroed(memory, 1, sizeof *project);
-    if (!project)
+    struct weir_project *project = document ? weir_alloc(weir_host_memory(host), sizeof *project) : NULL;
+    if (!project) {
+        weir_document_free(document);
         return NULL;
-    project->host = host;
-    project->path = weir_copy_text(memory, path);
-    project->document = weir_document_parse(memory, path, text, length, error);
-    if (project->path && project->document)
+    }
+    *project = (struct weir_project){host, weir_copy_text(weir_host_memory(host), path), document};
+    if (project->path)
         return project;
     weir_project_free(project);
     return NULL;
+}
+
+static struct weir_project *create(struct weir_host *host, const char *path, const char *text, size_t length,
+                                   struct weir_error *error)
+{
+    return wrap(host, path, weir_document_parse(weir_host_memory(host), path, text, length, error));
+}
+
+struct weir_document *project_share_document(const struct weir_project *project)
+{
+    project->document->owners++;
+    return project->document;
+}
+
+struct weir_project *project_copy(const struct weir_project *project)
+{
+    return wrap(project->host, project->path, project_share_document(project));
 }
 
 struct weir_project *weir_project_load(struct weir_host *host, const char *path, struct weir_error *error)
