@@ -30,7 +30,7 @@ bool step_is_waited_for(const struct step *step)
     return running(step)->is_waited_for;
 }
 
-bool step_column_is_read(const struct step *step, size_t output, size_t column)
+bool step_column_is_used(const struct step *step, size_t output, size_t column)
 {
     const struct outlet *outlet = &running(step)->outlets[output];
     const struct weir_order *order = &step->component->outputs[output].order;
@@ -40,10 +40,16 @@ bool step_column_is_read(const struct step *step, size_t output, size_t column)
     for (size_t i = 0; i < outlet->wire_count; i++) {
         const struct component_plan *reader = outlet->wires[i]->to->step.component->internal;
         const bool *read = reader->columns_read[outlet->wires[i]->input];
-        if (!read || read[column] || reader->on_error == ON_ERROR_REDIRECT)
+        if (!read || (column < step_output_schema(step, output)->count && read[column]) ||
+            reader->on_error == ON_ERROR_REDIRECT)
             return true;
     }
-    return is_tappable(step);
+    return false;
+}
+
+bool step_column_is_read(const struct step *step, size_t output, size_t column)
+{
+    return is_tappable(step) || step_column_is_used(step, output, column);
 }
 
 uint64_t step_gauge_bytes(struct running_step *step)

@@ -72,6 +72,9 @@ bool step_output_is_read(const struct step *step, size_t output);
 bool step_output_wants_marks(const struct step *step, size_t output);
 /* Whether rows that it keeps back would make a component downstream, such as a Merge, hold those of another input. */
 bool step_is_waited_for(const struct step *step);
+/* Whether the column can make a difference to what the flow writes. One past the last stands for a column that the
+ * check did not know. */
+bool step_column_is_used(const struct step *step, size_t output, size_t column);
 /* False when nothing downstream looks at the column: a source still checks it, but may leave text empty. */
 bool step_column_is_read(const struct step *step, size_t output, size_t column);
 
