@@ -2,20 +2,44 @@
 #include "engine/row_errors.h"
 #include "formats/text_format.h"
 #include "plan/component.h"
-#include "workbooks/serial_dates.h"
+#include "workbooks/cell_reference.h"
 #include "workbooks/sheet_cells.h"
+
+/* The destinations of a flow that write to one file share this. They open, prepare and close one at a time. */
+struct shared_workbook {
+    struct workbook_edit edit;
+    size_t open_count, prepared_count;
+};
 
 struct xlsx_config {
     const char *path, *sheet;
     bool has_header;
     struct key_spec order;
+    struct shared_workbook *workbook;
 };
 
 struct xlsx_state {
-    struct file *file; /* NULL in a dry run to a pipe */
     struct sheet_writer writer;
     struct order_guard guard;
+    struct file *prepared; /* of the last to prepare */
 };
+
+static bool find_workbook(struct check *check, struct xlsx_config *config)
+{
+    WEIR_EACH (other, check->flow->components, check->flow->component_count) {
+        const struct xlsx_config *sibling =
+            other->type == check->component->type && other->internal ? other->internal->config : NULL;
+        if (!sibling || !sibling->workbook || sibling == config || !paths_are_one_file(sibling->path, config->path))
+            continue;
+        if (weir_names_match(sibling->sheet, config->sheet))
+            return check_problem(check, "sheet", "sheet %s of %s is also written by %s; set sheet to another",
+                                 config->sheet, config->path, other->name);
+        config->workbook = sibling->workbook;
+    }
+    if (!config->workbook)
+        config->workbook = WEIR_ARENA_NEW(check->arena, struct shared_workbook, 1);
+    return config->workbook != NULL;
+}
 
 static bool check_xlsx_destination(struct check *check)
 {
@@ -36,7 +60,8 @@ static bool check_xlsx_destination(struct check *check)
     if (check_input(check, 0)->schema.count > SHEET_MOST_COLUMNS)
         return check_problem(check, "input", "a sheet holds only %s columns; drop some with a Select",
                              weir_count_label(SHEET_MOST_COLUMNS).text);
-    return check_arrival_order(check, &config->order) && check_set_error_output(check, &check_input(check, 0)->schema);
+    return find_workbook(check, config) && check_arrival_order(check, &config->order) &&
+           check_set_error_output(check, &check_input(check, 0)->schema);
 }
 
 static bool fail_in_file(const struct step *step, struct weir_error *error)
@@ -50,15 +75,12 @@ static bool open_xlsx(struct step *step, struct weir_error *error)
     struct xlsx_state *state = step->state;
     const struct weir_schema *schema = step_input_schema(step, 0);
     state->guard = (struct order_guard){.spec = &config->order, schema, step->buffers};
-    if (step->mode == WEIR_COMMIT || !path_is_stream(config->path)) {
-        state->file = file_create_aside(step->host, config->path, error);
-        if (!state->file)
-            return false;
-        file_cancel_when(state->file, step->stopping);
-    }
-    return (sheet_writer_open(&state->writer, step->memory, schema, config->sheet, step->temp_dir, error) &&
-            (!config->has_header || sheet_writer_add_header(&state->writer, error))) ||
-           fail_in_file(step, error);
+    struct workbook_edit *edit = &config->workbook->edit;
+    if (config->workbook->open_count++ == 0 && !workbook_edit_open(edit, step, config->path, error))
+        return false;
+    struct xml_draft *draft = workbook_edit_begin_sheet(edit, step, config->sheet, error);
+    return draft && (sheet_writer_open(&state->writer, edit, draft, schema, config->has_header, error) ||
+                     fail_in_file(step, error));
 }
 
 /* Copies the column, with NULL and a row error for each value that is too long for a cell. */
@@ -115,35 +137,41 @@ static bool write_rows(struct step *step, struct task *task)
 static bool prepare_xlsx(struct step *step, struct weir_error *error)
 {
     struct xlsx_state *state = step->state;
-    if (!sheet_writer_finish(&state->writer, state->file, error))
+    struct shared_workbook *workbook = ((const struct xlsx_config *)step->config)->workbook;
+    if (!sheet_writer_finish(&state->writer, error))
         return fail_in_file(step, error);
     uint64_t count = state->writer.cells_as_text;
     if (count)
         step_note(step, "wrote %s as text, since Excel has no number or date that is exactly the same",
                   weir_counted_label(count, "value").text);
-    return !state->file || file_prepare(state->file, error);
+    if (++workbook->prepared_count < workbook->open_count)
+        return true;
+    state->prepared = workbook->edit.file;
+    return workbook_edit_save(&workbook->edit, step, error);
 }
 
 static struct file *prepared_file(const struct step *step)
 {
-    return ((const struct xlsx_state *)step->state)->file;
+    return ((const struct xlsx_state *)step->state)->prepared;
 }
 
 static void close_xlsx(struct step *step)
 {
     struct xlsx_state *state = step->state;
-    sheet_writer_close(&state->writer);
-    file_close(state->file);
+    struct shared_workbook *workbook = ((const struct xlsx_config *)step->config)->workbook;
+    if (--workbook->open_count == 0)
+        workbook_edit_close(&workbook->edit);
     order_guard_free(&state->guard);
 }
 
 const struct component_def xlsx_destination_component = {
     .type = {.name = "xlsx_destination",
              .title = "Excel Destination",
-             .summary = "Writes an Excel workbook of one sheet",
+             .summary = "Writes a sheet of an Excel workbook",
              .manual = "Numbers, dates and times become real ones, and text stays text even when it starts with `=`. "
                        "A value that Excel cannot hold exactly, such as a number of more than 15 digits, is written as "
-                       "text. Text that is too long for a cell is a row error. An existing file is replaced whole.\n\n"
+                       "text. Text that is too long for a cell is a row error. "
+                       "The sheet is added or replaced, and the workbook's other sheets are kept.\n\n"
                        "[Excel](excel.md) has the rules and the limits.\n\n"
                        "```yaml\n"
                        "report: {type: xlsx_destination, input: totals, path: totals.xlsx, sheet: Totals}\n"
@@ -153,12 +181,13 @@ const struct component_def xlsx_destination_component = {
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(&input_property, &destination_path_property,
                                       PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .fallback = "Sheet1",
-                                               .help = "The name of the workbook's one sheet"),
+                                               .help = "The name of the sheet to add or replace"),
                                       PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
                                                .help = "Whether a row of names comes first"),
                                       &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_xlsx_destination,
+    .shares_written_file = true,
     .state_size = sizeof(struct xlsx_state),
     .open = open_xlsx,
     .deliver = write_rows,

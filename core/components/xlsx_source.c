@@ -9,9 +9,10 @@ static bool read_columns(struct check *check, const struct sheet_format *format,
     struct weir_arena scratch = {.memory = check->arena->memory};
     struct workbook workbook;
     struct sheet_table table;
-    bool found = workbook_read(&workbook, scratch.memory, NULL, path, error) &&
-                 sheet_table_find(&table, &workbook, format, &scratch, error) &&
-                 schema_copy(check->arena, columns, &table.columns);
+    bool found = workbook_read(&workbook, scratch.memory, NULL, path, error);
+    workbook.strings.temp_dir = check->temp_dir;
+    found = found && sheet_table_find(&table, &workbook, format, &scratch, error) &&
+            schema_copy(check->arena, columns, &table.columns);
     for (size_t column = 0; found && column < columns->count; column++)
         columns->fields[column].name = weir_arena_text(check->arena, table.columns.fields[column].name);
     workbook_release(&workbook);
@@ -57,6 +58,9 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
+    PROPERTY(.key = "totals_rows", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("skip", "keep"),
+             .help = "Settles rows whose formulas add up those above them; a table's totals row, or a last row of "
+                     "sums, is skipped unless this is keep"),
     &null_values_property,
     &decimal_mark_property,
     &date_order_property,

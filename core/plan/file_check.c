@@ -11,6 +11,7 @@ struct used_file {
     const char *path, *owner, *key;
     size_t index; /* of its component or connection */
     bool written;
+    const struct component_def *sharer; /* its component's type, if several of those may write one file */
 };
 
 struct used_files {
@@ -18,7 +19,8 @@ struct used_files {
     size_t count;
 };
 
-static void list_paths(struct checker *checker, const struct settings *settings, size_t index, struct used_files *files)
+static void list_paths(struct checker *checker, const struct settings *settings, size_t index,
+                       const struct component_def *component, struct used_files *files)
 {
     for (const struct weir_property *const *property = settings->properties; property && *property; property++) {
         bool written = (*property)->kind == WEIR_PROPERTY_WRITE_PATH;
@@ -28,7 +30,12 @@ static void list_paths(struct checker *checker, const struct settings *settings,
         const char *path = setting_path(settings, (*property)->key, &checker->arena, &ignored);
         if (path && path[0] && WEIR_ARENA_EXTEND(&checker->arena, files->items, files->count))
             files->items[files->count++] =
-                (struct used_file){path, settings->node->key, (*property)->key, index, written};
+                (struct used_file){path,
+                                   settings->node->key,
+                                   (*property)->key,
+                                   index,
+                                   written,
+                                   component && component->shares_written_file ? component : NULL};
     }
 }
 
@@ -43,7 +50,7 @@ static struct used_files files_of(struct checker *checker, const struct weir_nod
         const struct weir_property *const *properties = component    ? component->type.properties
                                                         : connection ? connection->type.properties
                                                                      : NULL;
-        list_paths(checker, &(struct settings){&section->items[i], properties, &checker->plan}, i, &files);
+        list_paths(checker, &(struct settings){&section->items[i], properties, &checker->plan}, i, component, &files);
     }
     return files;
 }
@@ -105,7 +112,8 @@ static bool check_written(struct checker *checker, const struct used_file *file,
     if (path_is_stream(file->path) && !is_standard)
         return true;
     WEIR_EACH (other, files->items, files->count) {
-        if (other->written && other < file && paths_are_one_file(other->path, file->path))
+        if (other->written && other < file && (!file->sharer || file->sharer != other->sharer) &&
+            paths_are_one_file(other->path, file->path))
             return clash(checker, file, "is also written by", other->owner);
         if (!other->written && !is_standard && would_read(checker, other->path, file->path))
             return clash(checker, file, "is a source of this flow, read by", other->owner);

@@ -1,3 +1,2 @@
 weir_core_uses(libzip)
 weir_core_uses(expat)
-weir_core_uses(xlsxwriter)

@@ -1,6 +1,8 @@
 #include "workbooks/shared_strings.h"
 
+#include "base/characters.h"
 #include "engine/machine.h"
+#include "formats/table_sample.h"
 #include "workbooks/known_strings.h"
 
 #include <inttypes.h>
@@ -8,7 +10,8 @@
 
 #define WRITE_BYTES (64 * KILOBYTE)
 /* A check or a proposal has no budget. */
-#define MEMORY_OUTSIDE_A_RUN (8 * MEGABYTE)
+#define MEMORY_OUTSIDE_A_RUN (4 * MEGABYTE)
+#define LONGEST_OUTSIDE_A_RUN MEGABYTE
 
 void string_element_start(struct string_reader *reader, struct xml_part *part, const char *name, struct weir_text *text)
 {
@@ -27,6 +30,18 @@ void string_element_end(struct string_reader *reader, struct xml_part *part, con
     part->text = NULL;
 }
 
+size_t row_most_text(const struct weir_memory *memory)
+{
+    return MIN(ROW_MOST_BYTES, memory_most_row_bytes(memory));
+}
+
+bool fail_long_text(const struct weir_memory *memory, size_t bytes, const char *what, struct weir_error *error)
+{
+    return bytes > ROW_MOST_BYTES
+               ? weir_fail(error, "%s is longer than the limit of %s", what, weir_size_label(ROW_MOST_BYTES).text)
+               : fail_large_row(memory, bytes, what, error);
+}
+
 static uint64_t store_size(const struct byte_store *store)
 {
     return store->front.length + store->bytes_on_disk + store->back.length;
@@ -35,7 +50,7 @@ static uint64_t store_size(const struct byte_store *store)
 static bool write_back(struct shared_strings *strings, struct byte_store *store, struct weir_error *error)
 {
     struct weir_host *host = store->back.memory->host;
-    struct weir_run_options options = {.temp_dir = strings->step ? strings->step->temp_dir : NULL};
+    struct weir_run_options options = {.temp_dir = strings->temp_dir};
     if (!store->file) {
         machine_fill_defaults(host, &options);
         store->file = file_create_spill(host, options.temp_dir, error);
@@ -89,6 +104,10 @@ static bool on_end(struct xml_part *part, const char *name)
     string_element_end(&strings->reader, part, name);
     if (strcmp(name, "si") != 0)
         return true;
+    if (strings->step && part->dropped_bytes)
+        return fail_long_text(strings->reading.memory, strings->reading.length + part->dropped_bytes, "a cell's text",
+                              part->error) ||
+               weir_fail_within(part->error, "%s", part->archive->path);
     uint64_t end = store_size(&strings->texts) + strings->reading.length;
     /* Half, since a text that grows may come to have room for as much again. */
     size_t room = strings->step ? step_allowance(strings->step) / 2 : MEMORY_OUTSIDE_A_RUN;
@@ -107,15 +126,17 @@ bool shared_strings_open(struct shared_strings *strings, struct archive *archive
     struct byte_store empty = {.front.memory = memory, .back.memory = memory};
     *strings = (struct shared_strings){.part = {on_start, on_end, strings, .archive = archive, .has_ended = !name},
                                        .step = step,
+                                       .temp_dir = step ? step->temp_dir : NULL,
                                        .reading.memory = memory,
                                        .texts = empty,
                                        .ends = empty};
+    strings->part.most_text = step ? row_most_text(memory) : LONGEST_OUTSIDE_A_RUN;
     return !name || xml_part_open(&strings->part, archive, name, error);
 }
 
-static bool read_string(struct shared_strings *strings, uint64_t index, struct weir_text *text,
-                        struct weir_error *error)
+static bool read_string(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
 {
+    struct weir_error *error = reader->error;
     while (index >= strings->count) {
         if (strings->part.has_ended)
             return archive_fail(strings->part.archive, error, "a cell names text %" PRIu64 " of %" PRIu64, index,
@@ -129,25 +150,31 @@ static bool read_string(struct shared_strings *strings, uint64_t index, struct w
     if ((index && !store_read(&strings->ends, (index - 1) * sizeof start, &start, sizeof start, error)) ||
         !store_read(&strings->ends, index * sizeof end, &end, sizeof end, error))
         return false;
-    if (start == end)
+    size_t kept = MIN(end - start, reader->most_text - MIN(reader->most_text, text->length));
+    /* One byte more shows whether the cut falls inside a character. */
+    size_t size = MIN(end - start, kept + 1);
+    if (!size)
         return true;
-    if (!WEIR_RESERVE(text->memory, text->bytes, text->capacity, text->length + (end - start) + 1) ||
-        !store_read(&strings->texts, start, text->bytes + text->length, end - start, error))
+    if (!WEIR_RESERVE(text->memory, text->bytes, text->capacity, text->length + size + 1) ||
+        !store_read(&strings->texts, start, text->bytes + text->length, size, error))
         return false;
-    text->length += end - start;
+    while (kept && kept < size && is_continuation(text->bytes[text->length + kept]))
+        kept--;
+    reader->dropped_bytes += end - start - kept;
+    text->length += kept;
     text->bytes[text->length] = '\0';
     return true;
 }
 
-bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct weir_text *text,
-                        struct weir_error *error)
+bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
 {
-    size_t start = text->length;
-    if (known_strings_find(strings, index, text))
+    size_t start = text->length, dropped = reader->dropped_bytes;
+    if (!dropped && start < LONGEST_OUTSIDE_A_RUN && known_strings_find(strings, index, text))
         return !text->failed;
-    if (!read_string(strings, index, text, error))
+    if (!read_string(strings, index, reader, text))
         return false;
-    known_strings_add(strings, index, (struct span){weir_text_string(text) + start, text->length - start});
+    if (reader->dropped_bytes == dropped)
+        known_strings_add(strings, index, (struct span){weir_text_string(text) + start, text->length - start});
     return true;
 }
 

@@ -2,77 +2,66 @@
 
 #include "base/characters.h"
 #include "formats/table_sample.h"
-#include "values/floats.h"
 #include "values/format.h"
-#include "workbooks/serial_dates.h"
+#include "workbooks/cell_reference.h"
 
 #include <math.h>
 
-enum { CELL_MOST_CHARACTERS = 32767, MOST_SHOWN_SCALE = 30, MOST_WIDTH = 50 };
+enum { CELL_MOST_CHARACTERS = 32767 };
 
-static const struct look {
-    const char *format, *format_with_fraction;
-    size_t width;
-} looks[WEIR_KIND_COUNT] = {
-    [WEIR_TEXT] = {"@", NULL, 20},
-    [WEIR_INT] = {"0", NULL, 12},
-    [WEIR_DECIMAL] = {"0.000000000000000000000000000000", NULL, 16},
-    [WEIR_FLOAT] = {NULL, NULL, 14},
-    [WEIR_BOOL] = {NULL, NULL, 8},
-    [WEIR_DATE] = {"yyyy-mm-dd", NULL, 11},
-    [WEIR_TIME] = {"hh:mm:ss", "hh:mm:ss.000", 13},
-    [WEIR_TIMESTAMP] = {"yyyy-mm-dd hh:mm:ss", "yyyy-mm-dd hh:mm:ss.000", 23},
-    [WEIR_BYTES] = {"@", NULL, 20},
-};
-
-static bool add_format(struct sheet_writer *writer, size_t place, const char *code)
+static enum look look_of(struct weir_type type, bool has_milliseconds)
 {
-    lxw_format *format = writer->formats[place] = code ? workbook_add_format(writer->workbook) : NULL;
-    if (format)
-        format_set_num_format(format, code);
-    return format || !code;
+    static const enum look looks[WEIR_KIND_COUNT] = {
+        [WEIR_TEXT] = LOOK_TEXT, [WEIR_INT] = LOOK_WHOLE,  [WEIR_DECIMAL] = LOOK_WHOLE,      [WEIR_DATE] = LOOK_DATE,
+        [WEIR_TIME] = LOOK_TIME, [WEIR_BYTES] = LOOK_TEXT, [WEIR_TIMESTAMP] = LOOK_TIMESTAMP};
+    enum look look = looks[type.kind];
+    if (look == LOOK_WHOLE)
+        return look + MIN(type.scale, MOST_SHOWN_SCALE);
+    return look + (has_milliseconds && (look == LOOK_TIME || look == LOOK_TIMESTAMP));
 }
 
-bool sheet_format_columns(struct sheet_writer *writer)
+void sheet_need_styles(struct cell_styles *styles, struct weir_type type)
 {
-    size_t count = writer->schema->count;
-    for (size_t column = 0; column < count; column++) {
-        const struct weir_field *field = &writer->schema->fields[column];
-        struct look look = looks[field->type.kind];
-        int scale = MIN(field->type.scale, MOST_SHOWN_SCALE);
-        struct weir_label decimals = weir_label_format("%.*s", scale ? 2 + scale : 1, looks[WEIR_DECIMAL].format);
-        size_t width = MIN(MAX(look.width + (size_t)scale, strlen(field->name) + 2), MOST_WIDTH);
-        if (!add_format(writer, column, field->type.kind == WEIR_DECIMAL ? decimals.text : look.format) ||
-            !add_format(writer, count + column, look.format_with_fraction) ||
-            worksheet_set_column(writer->sheet, (lxw_col_t)column, (lxw_col_t)column, (double)width, NULL))
-            return false;
-    }
-    return true;
+    cell_styles_need(styles, LOOK_TEXT);
+    cell_styles_need(styles, look_of(type, false));
+    cell_styles_need(styles, look_of(type, true));
 }
 
-/* The library escapes most control characters, but not NUL, nor the two that XML forbids besides; nor an underscore
- * that would be read as the start of an escape. */
-static bool needs_escape(struct span text, size_t at)
+/* The character at the start of the text if XML forbids it, or else -1. */
+static int forbidden_character(const unsigned char *text, size_t length)
 {
-    const unsigned char *rest = (const unsigned char *)text.bytes + at;
-    bool is_forbidden = rest[0] == 0xef && at + 2 < text.length && rest[1] == 0xbf && rest[2] >= 0xbe;
-    return !rest[0] || is_forbidden || (rest[0] == '_' && at + 1 < text.length && rest[1] == 'x');
+    if (text[0] < ' ')
+        return text[0] == '\t' || text[0] == '\n' || text[0] == '\r' ? -1 : text[0];
+    return text[0] == 0xef && length > 2 && text[1] == 0xbf && text[2] >= 0xbe ? 0xfffe + (text[2] & 1) : -1;
 }
 
-static void escape_text(struct weir_text *escaped, struct span text)
+/* _x0041_ would be read as A, and by LibreOffice _x41_ too. */
+static bool looks_escaped(const unsigned char *text, size_t length)
+{
+    enum { FIRST_DIGIT = 2, MOST_DIGITS = 4 };
+    if (text[0] != '_' || length <= FIRST_DIGIT || text[1] != 'x')
+        return false;
+    size_t end = FIRST_DIGIT;
+    while (end < MIN(length, FIRST_DIGIT + MOST_DIGITS) && hex_digit((char)text[end]) >= 0)
+        end++;
+    return end > FIRST_DIGIT && end < length &&
+           (text[end] == '_' || forbidden_character(text + end, length - end) >= 0);
+}
+
+static void add_cell_text(struct weir_text *xml, struct span text)
 {
     size_t copied = 0;
-    weir_text_truncate(escaped, 0);
     for (size_t at = 0; at < text.length; at++) {
-        if (!needs_escape(text, at))
-            continue;
         const unsigned char *rest = (const unsigned char *)text.bytes + at;
-        bool is_forbidden = rest[0] == 0xef;
-        weir_text_append(escaped, text.bytes + copied, at - copied);
-        weir_text_format(escaped, "_x%04X_", is_forbidden ? 0xfffeU + (rest[2] & 1U) : rest[0]);
-        copied = at + (is_forbidden ? 3 : 1);
+        int character = looks_escaped(rest, text.length - at) ? '_' : forbidden_character(rest, text.length - at);
+        if (character < 0)
+            continue;
+        xml_add_escaped(xml, (struct span){text.bytes + copied, at - copied}, false);
+        weir_text_format(xml, "_x%04X_", (unsigned)character);
+        copied = at + (character > '_' ? 3 : 1);
     }
-    weir_text_append(escaped, text.bytes + copied, text.length - copied);
+    if (copied < text.length)
+        xml_add_escaped(xml, (struct span){text.bytes + copied, text.length - copied}, false);
 }
 
 static bool fail_too_long(const char *shown, struct weir_error *error)
@@ -81,16 +70,9 @@ static bool fail_too_long(const char *shown, struct weir_error *error)
                      weir_count_label(CELL_MOST_CHARACTERS).text);
 }
 
-/* Excel counts in UTF-16. The library counts characters, and the six more of each escape. */
 static bool text_fits(struct span text, struct weir_error *error)
 {
-    enum { ESCAPE_GROWTH = 6 };
-    if (text.length * (1 + ESCAPE_GROWTH) <= CELL_MOST_CHARACTERS)
-        return true;
-    size_t counted = character_count(text.bytes, text.length);
-    for (size_t at = 0; at < text.length; at++)
-        counted += needs_escape(text, at) ? ESCAPE_GROWTH : 0;
-    return MAX(counted, utf16_unit_count(text.bytes, text.length)) <= CELL_MOST_CHARACTERS ||
+    return text.length <= CELL_MOST_CHARACTERS || utf16_unit_count(text.bytes, text.length) <= CELL_MOST_CHARACTERS ||
            fail_too_long(weir_excerpt(text.bytes, text.length).text, error);
 }
 
@@ -103,58 +85,74 @@ bool sheet_holds_value(struct weir_type type, const struct value *value, struct 
     return 2 * value->span.length <= CELL_MOST_CHARACTERS || fail_too_long(value_label(type, value).text, error);
 }
 
-bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, lxw_format *format,
+/* `rest` closes the tag. */
+static void begin_cell(struct sheet_writer *writer, size_t column, enum look look, const char *rest)
+{
+    char tag[3 * FORMAT_ROOM], *end = column_letters(stpcpy(tag, "<c r=\""), (uint32_t)column + 1);
+    end = value_format(end, TYPE_OF(WEIR_INT), &(struct value){.integer = writer->rows});
+    end = stpcpy(end, "\" s=\"");
+    end = value_format(end, TYPE_OF(WEIR_INT), &(struct value){.integer = writer->edit->styles.ids[look]});
+    weir_text_append(&writer->draft->xml, tag, (size_t)(stpcpy(stpcpy(end, "\""), rest) - tag));
+}
+
+bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, enum look look,
                       struct weir_error *error)
 {
     if (!text_fits(text, error))
         return false;
-    escape_text(&writer->text, text);
-    return !writer->text.failed && !worksheet_write_string(writer->sheet, writer->rows, (lxw_col_t)column,
-                                                           weir_text_string(&writer->text), format);
+    bool is_padded =
+        text.length && ((unsigned char)text.bytes[0] <= ' ' || (unsigned char)text.bytes[text.length - 1] <= ' ');
+    begin_cell(writer, column, look,
+               is_padded ? " t=\"inlineStr\"><is><t xml:space=\"preserve\">" : " t=\"inlineStr\"><is><t>");
+    add_cell_text(&writer->draft->xml, text);
+    weir_text_add(&writer->draft->xml, "</t></is></c>");
+    return xml_draft_drain(writer->draft, error);
 }
 
-static bool exact_as_number(int128 digits, unsigned scale, double *number)
+static bool has_few_digits(int128 digits, unsigned scale)
 {
     uint128 magnitude = (uint128)(digits < 0 ? -digits : digits);
-    int exponent = -(int)scale;
-    for (; magnitude >= (uint128)power_of_ten(EXCEL_DIGITS) && magnitude % 10 == 0 && exponent < 0; exponent++)
+    for (; magnitude >= (uint128)power_of_ten(EXCEL_DIGITS) && magnitude % 10 == 0 && scale > 0; scale--)
         magnitude /= 10;
-    *number = copysign(float_from_digits((uint64_t)magnitude, exponent), digits < 0 ? -1 : 1);
     return magnitude < (uint128)power_of_ten(EXCEL_DIGITS);
 }
 
-static bool moment_as_number(enum weir_kind kind, int64_t moment, double *number)
+static char *write_serial(char *out, enum weir_kind kind, int64_t moment, enum date_system dates)
 {
     int64_t ticks = kind == WEIR_DATE ? moment * TICKS_PER_DAY : moment;
+    int64_t first_day = kind == WEIR_TIME || dates == DATES_FROM_1904 ? 0 : FIRST_TRUE_SERIAL;
     if (kind != WEIR_TIME)
-        ticks -= DAY_ZERO_1900 * TICKS_PER_DAY;
+        ticks -= day_zero(dates) * TICKS_PER_DAY;
+    if (ticks % TICKS_PER_MILLISECOND || ticks < first_day * TICKS_PER_DAY)
+        return NULL;
     int64_t milliseconds = ticks / TICKS_PER_MILLISECOND;
-    *number = (double)milliseconds / MILLISECONDS_PER_DAY;
-    return ticks % TICKS_PER_MILLISECOND == 0 && (kind == WEIR_TIME || ticks >= FIRST_TRUE_SERIAL * TICKS_PER_DAY);
+    return value_format(out, TYPE_OF(WEIR_FLOAT), &(struct value){.real = (double)milliseconds / MILLISECONDS_PER_DAY});
 }
 
-/* False if Excel has no number that is just this value. */
-static bool as_number(struct weir_type type, const struct value *value, double *number)
+/* NULL if Excel has no number that is just this value. */
+static char *write_number(char *out, struct weir_type type, const struct value *value, enum date_system dates)
 {
-    if (type.kind == WEIR_FLOAT) {
-        *number = value->real;
-        return value->real == 0 || isnormal(value->real);
-    }
-    if (weir_type_is_number(type))
-        return exact_as_number(value->integer, type.scale, number);
-    return type.kind != WEIR_BYTES && moment_as_number(type.kind, (int64_t)value->integer, number);
+    if (type.kind == WEIR_BOOL)
+        return stpcpy(out, value->integer ? "1" : "0");
+    if (!weir_type_is_number(type))
+        return type.kind == WEIR_BYTES ? NULL : write_serial(out, type.kind, (int64_t)value->integer, dates);
+    bool is_held = type.kind == WEIR_FLOAT ? value->real == 0 || isnormal(value->real)
+                                           : has_few_digits(value->integer, type.scale);
+    return is_held ? value_format(out, type, value) : NULL;
 }
 
 static bool write_as_text(struct sheet_writer *writer, size_t column, const struct value *value,
                           struct weir_error *error)
 {
     struct weir_type type = writer->schema->fields[column].type;
-    struct weir_text written = {.memory = writer->text.memory};
+    if (!sheet_holds_value(type, value, error))
+        return false;
+    struct weir_text written = {.memory = writer->draft->xml.memory};
     value_append(&written, type, value);
     writer->cells_as_text += type.kind != WEIR_BYTES;
     bool fine =
         !written.failed &&
-        sheet_write_text(writer, column, (struct span){weir_text_string(&written), written.length}, NULL, error);
+        sheet_write_text(writer, column, (struct span){weir_text_string(&written), written.length}, LOOK_TEXT, error);
     weir_text_free(&written);
     return fine;
 }
@@ -162,23 +160,16 @@ static bool write_as_text(struct sheet_writer *writer, size_t column, const stru
 bool sheet_write_value(struct sheet_writer *writer, size_t column, const struct value *value, struct weir_error *error)
 {
     struct weir_type type = writer->schema->fields[column].type;
-    double number = 0;
     if (value->is_null)
         return true;
     if (type.kind == WEIR_TEXT)
-        return sheet_write_text(writer, column, value->span, writer->formats[column], error);
-    if (type.kind == WEIR_BOOL)
-        return !worksheet_write_boolean(writer->sheet, writer->rows, (lxw_col_t)column, (int)value->integer, NULL);
-    if (!as_number(type, value, &number))
+        return sheet_write_text(writer, column, value->span, LOOK_TEXT, error);
+    char number[2 * FORMAT_ROOM], *end = write_number(number, type, value, writer->edit->workbook.dates);
+    if (!end)
         return write_as_text(writer, column, value, error);
-    if (number == STAND_IN_NUMBER || (type.kind == WEIR_FLOAT && number != 0 &&
-                                      float_to_digits(fabs(number)).digits >= power_of_ten(EXCEL_DIGITS))) {
-        value_append(&writer->long_floats, TYPE_OF(WEIR_FLOAT), &(struct value){.real = number});
-        weir_text_add(&writer->long_floats, " ");
-        number = STAND_IN_NUMBER;
-    }
-    bool has_fraction = looks[type.kind].format_with_fraction && value->integer % TICKS_PER_SECOND;
-    lxw_format *format = writer->formats[has_fraction * writer->schema->count + column];
-    return !writer->long_floats.failed &&
-           !worksheet_write_number(writer->sheet, writer->rows, (lxw_col_t)column, number, format);
+    bool has_milliseconds =
+        (type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP) && value->integer % TICKS_PER_SECOND;
+    begin_cell(writer, column, look_of(type, has_milliseconds), type.kind == WEIR_BOOL ? " t=\"b\"><v>" : "><v>");
+    weir_text_append(&writer->draft->xml, number, (size_t)(stpcpy(end, "</v></c>") - number));
+    return xml_draft_drain(writer->draft, error);
 }

@@ -9,11 +9,12 @@ static bool bind_columns(struct sheet_source_state *state, const struct sheet_so
     size_t width = state->table.columns.count;
     if (!columns_bind(&state->table.columns, &source->columns, &state->arena, &state->cells, error))
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
-    state->kinds = WEIR_ARENA_NEW(&state->arena, enum weir_kind, width);
+    state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
     state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
     state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
-    for (size_t column = 0; state->kinds && column < source->columns.count; column++)
-        state->kinds[state->cells[column]] = source->columns.fields[column].type.kind;
+    for (size_t column = 0; state->parsers && column < source->columns.count; column++)
+        state->parsers[state->cells[column]] = column_parser_start(
+            source->columns.fields[column].type, &source->format.cells.style, &state->sightings, column);
     return !state->arena.exhausted;
 }
 
@@ -22,11 +23,13 @@ static bool open_next_file(struct step *step, struct weir_error *error)
     const struct sheet_source *source = step->config;
     struct sheet_source_state *state = step->state;
     state->is_open = true;
-    state->arena.memory = step->memory;
+    state->arena.memory = state->sightings.memory = state->spellings.memory = step->memory;
+    state->unmarked_totals = 0;
     if (!workbook_read(&state->workbook, step->memory, step, source->files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
         !bind_columns(state, source, error) ||
-        !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet, error))
+        !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
+                           (struct sheet_reading){.keeps_totals = source->format.totals == TOTALS_KEEP}, error))
         return false;
     state->title_rows += state->table.header_row;
     state->next_row = state->table.first_row;
@@ -54,30 +57,55 @@ static bool looks_like_serial(const struct sheet_cell *cell, enum weir_kind kind
            (text.length == SERIAL_DIGITS || text.bytes[SERIAL_DIGITS] == '.' || text.bytes[SERIAL_DIGITS] == ',');
 }
 
+/* Only a text cell has a spelling, and the grid does not tell it from a number. So spellings are noted here. */
+static void note_spelling(struct column_parser *parser, const struct cell_rules *rules, struct span text)
+{
+    struct weir_error ignored;
+    struct value value;
+    if (storage_of(parser->type) != STORE_BYTES && !cell_is_null_value(rules, span_trim(text)))
+        column_parse(parser, text, 0, 0, &value, &ignored);
+}
+
 /* Fills the cell's field. False for a fault that parsing the field would miss, or explain badly. */
-static bool place_cell(struct sheet_source_state *state, const struct sheet_cell *cell, char decimal_mark,
+static bool place_cell(struct sheet_source_state *state, const struct sheet_cell *cell, const struct cell_rules *rules,
                        struct weir_error *fault)
 {
     const struct sheet_reader *reader = &state->reader;
     size_t field = (size_t)cell->column - state->table.first_column;
-    if (field >= state->table.columns.count) {
-        char room[FORMAT_ROOM];
-        return !span_trim(sheet_cell_text(reader, cell, WEIR_TEXT, 0, room)).length ||
+    if (field >= state->table.columns.count)
+        return sheet_cell_is_blank(reader, cell) ||
                weir_fail(fault, "%s has a value outside the table; give its column a name in the header, or clear it",
                          sheet_cell_name(reader, cell->column).text);
-    }
     if (cell->kind == CELL_NOT_CALCULATED)
-        return weir_fail(
-            fault, "the formula in %s was saved without its result; open the workbook in a spreadsheet and save it",
-            sheet_cell_name(reader, cell->column).text);
-    struct span text = sheet_cell_text(reader, cell, state->kinds[field], decimal_mark, state->rooms[field]);
-    state->fields[field].text = text;
-    return !looks_like_serial(cell, state->kinds[field], text) ||
+        return weir_fail(fault,
+                         "the formula in %s was saved without its result; recalculate the workbook in a spreadsheet "
+                         "and save it",
+                         sheet_cell_name(reader, cell->column).text);
+    struct weir_type type = state->parsers[field].type;
+    /* A strict column must see the leading zeros that it would lose. */
+    struct span text = sheet_cell_text(reader, cell, rules->is_strict && cell->style.mask ? TYPE_OF(WEIR_TEXT) : type,
+                                       rules->style.decimal_mark, state->rooms[field]);
+    state->fields[field] = (struct table_field){text, .is_quoted = reader->is_exact && !text.length};
+    if (cell->kind == CELL_OF_TEXT)
+        note_spelling(&state->parsers[field], rules, text);
+    return !looks_like_serial(cell, type.kind, text) ||
            weir_fail(fault, "%s holds the plain number %.*s; if that is a date, give the column a date format in Excel",
                      sheet_cell_name(reader, cell->column).text, (int)text.length, text.bytes);
 }
 
-static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid)
+static bool admit_spellings(struct sheet_source_state *state, const struct sheet_source *source,
+                            struct weir_error *error)
+{
+    const struct sighting *clash;
+    if (!spelling_guard_admit(&state->spellings, &state->sightings, &clash, error))
+        return false;
+    state->sightings.count = 0;
+    return !clash || fail_on_sheet(error, &state->workbook, state->table.sheet, state->reader.row_number,
+                                   source->columns.fields[clash->column].name);
+}
+
+static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid,
+                        struct weir_error *error)
 {
     const struct sheet_reader *reader = &state->reader;
     struct table_row row = {.fields = state->fields, .count = state->table.columns.count};
@@ -86,9 +114,24 @@ static bool lay_out_row(struct sheet_source_state *state, const struct sheet_sou
     memset(row.fields, 0, row.count * sizeof *row.fields);
     /* Backwards, so that the first fault is the one that is left. */
     for (size_t index = reader->cell_count; index--;)
-        is_sound &= place_cell(state, &reader->cells[index], source->format.cells.style.decimal_mark, &fault);
-    return grid_add_row(grid, &row, row.count, reader->row_number) &&
+        is_sound &= place_cell(state, &reader->cells[index], &source->format.cells, &fault);
+    return admit_spellings(state, source, error) && grid_add_row(grid, &row, row.count, reader->row_number) &&
            (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
+}
+
+/* Totals that no table marks are plainly such only where they end the sheet and hold nothing else. */
+static bool settle_totals(struct sheet_source_state *state, enum totals_rule rule, struct weir_error *error)
+{
+    enum row_kind kind = state->reader.row_kind;
+    if (rule != TOTALS_UNSET || kind == ROW_OF_MARKED_TOTALS || (kind == ROW_OF_DATA && !state->unmarked_totals))
+        return true;
+    if (!state->unmarked_totals)
+        state->unmarked_totals = state->reader.row_number;
+    return kind == ROW_OF_TOTALS ||
+           weir_fail_setting(
+               error, "totals_rows",
+               "the row adds up rows above it; set totals_rows to skip such rows, or to keep them as data") ||
+           fail_on_sheet(error, &state->workbook, state->table.sheet, state->unmarked_totals, "");
 }
 
 static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_error *error)
@@ -97,14 +140,18 @@ static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_
     struct sheet_source_state *state = step->state;
     while (state->reader.has_row && grid->row_count < step->buffer_rows &&
            grid->text->length + grid->edge_count * sizeof(int64_t) < step->buffer_bytes) {
-        if (state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
+        bool is_data = state->reader.row_kind == ROW_OF_DATA;
+        if (!settle_totals(state, source->format.totals, error))
+            return false;
+        if (is_data && state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
             if (!grid_add_row(grid, &(struct table_row){0}, state->table.columns.count, state->next_row++))
                 return false;
             continue;
         }
-        state->empty_rows += state->reader.row_number - state->next_row;
+        state->empty_rows += is_data ? state->reader.row_number - state->next_row : 0;
+        state->totals_rows += !is_data;
         state->next_row = state->reader.row_number + 1;
-        if (!lay_out_row(state, source, grid) || !sheet_reader_next(&state->reader, error))
+        if ((is_data && !lay_out_row(state, source, grid, error)) || !sheet_reader_next(&state->reader, error))
             return false;
     }
     return true;
@@ -229,6 +276,9 @@ enum claim sheet_source_claim(struct step *step, struct task *task)
         close_file(state);
         if (state->next_file == source->files.count) {
             note_skipped_rows(step, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
+            if (state->totals_rows)
+                step_note(step, "skipped %s; totals_rows: keep reads them as data",
+                          weir_counted_label(state->totals_rows, "totals row").text);
             return CLAIM_DONE;
         }
         if (!open_next_file(step, &task->error))
@@ -237,17 +287,24 @@ enum claim sheet_source_claim(struct step *step, struct task *task)
     struct weir_text text = {.memory = step->buffers};
     struct row_faults faults = {.messages.memory = step->buffers};
     struct cell_grid grid = {.text = &text, .quote = '"', .faults = &faults};
-    bool emitted = lay_out_rows(step, &grid, &task->error) && emit_grid(step, task, &grid);
+    /* What is wrong with an earlier row is reported first, wherever the buffer ends. */
+    struct weir_error stop = {0};
+    bool is_laid_out = lay_out_rows(step, &grid, &stop);
+    bool emitted = (is_laid_out || stop.message[0]) && (!grid.row_count || emit_grid(step, task, &grid));
+    if (emitted && !is_laid_out)
+        task->error = stop;
     count_progress(step);
     grid_free(&grid);
     row_faults_free(&faults);
     weir_text_free(&text);
-    return emitted ? CLAIM_TASK : CLAIM_FAILED;
+    return emitted && is_laid_out ? CLAIM_TASK : CLAIM_FAILED;
 }
 
 void sheet_source_close(struct step *step)
 {
     struct sheet_source_state *state = step->state;
     close_file(state);
+    sightings_free(&state->sightings);
+    spelling_guard_free(&state->spellings);
     order_guard_free(&state->guard);
 }

@@ -3,25 +3,23 @@
 #include "formats/text_format.h"
 
 #define MOST_SAMPLE_BYTES (2 * MEGABYTE)
-enum { HEAD_ROWS = 200, MOST_SAMPLE_CELLS = 200000 };
+#define MOST_SCANNED_BYTES (16 * MEGABYTE)
+enum { HEAD_ROWS = 200, MOST_SAMPLE_CELLS = 100000 };
 
 bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena)
 {
     *format = (struct sheet_format){.sheet = setting_text(settings, "sheet"),
                                     .skipped_rows = (uint64_t)setting_int(settings, skip_rows_property.key),
                                     .keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
+                                    .totals = setting_choice(settings, "totals_rows"),
                                     .header = {.has_header = setting_bool(settings, "header"),
                                                .is_placed = setting_node(settings, skip_rows_property.key) != NULL}};
     return cell_rules_from_settings(&format->cells, settings, arena);
 }
 
-bool fail_on_sheet(struct weir_error *error, const struct workbook *workbook, const struct worksheet *sheet, size_t row,
-                   const char *column)
+static struct sheet_reading sampling(const struct sheet_format *format)
 {
-    return error->message[0] &&
-           weir_fail_within(error, "%s, sheet %s%s%s%s", file_name(workbook->archive.file),
-                            weir_excerpt(sheet->name, strlen(sheet->name)).text,
-                            row ? weir_label_format(", row %zu", row).text : "", column[0] ? ", column " : "", column);
+    return (struct sheet_reading){.is_sample = true, .keeps_totals = format->totals == TOTALS_KEEP};
 }
 
 static struct weir_label with_name(struct weir_label names, const struct worksheet *sheet)
@@ -35,10 +33,8 @@ static bool find_named_sheet(const struct workbook *workbook, const char *name, 
 {
     struct weir_spelling spelling = {.wanted = name};
     struct weir_label names = {0};
-    *found = NULL;
+    *found = workbook_find_sheet(workbook, name);
     WEIR_EACH (sheet, workbook->sheets, workbook->sheet_count) {
-        if (strcmp(sheet->name, name) == 0 || (!*found && weir_names_match(sheet->name, name)))
-            *found = sheet;
         weir_spelling_offer(&spelling, sheet->name);
         names = with_name(names, sheet);
     }
@@ -60,8 +56,8 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
         struct sheet_reader reader;
         if (workbook->sheets[index].is_hidden)
             continue;
-        bool read =
-            sheet_reader_open(&reader, workbook, &workbook->sheets[index], error) && sheet_reader_next(&reader, error);
+        bool read = sheet_reader_open(&reader, workbook, &workbook->sheets[index], sampling(format), error) &&
+                    sheet_reader_next(&reader, error);
         if (reader.has_row)
             found[filled++] = reader.sheet;
         sheet_reader_close(&reader);
@@ -72,17 +68,24 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
     return true;
 }
 
+static size_t row_width(const struct sheet_reader *reader)
+{
+    size_t filled = reader->cell_count ? reader->cells[reader->cell_count - 1].column + 1 : 1;
+    return reader->is_exact ? MAX(filled, reader->dimension.last.column) : filled;
+}
+
 static bool sample_row(struct table_sample *sample, const struct sheet_reader *reader, char decimal_mark,
                        struct weir_arena *arena)
 {
-    struct table_row row = {.count = reader->cells[reader->cell_count - 1].column + 1, .offset = reader->row_number};
+    struct table_row row = {.count = row_width(reader), .offset = reader->row_number};
     row.fields = WEIR_ARENA_NEW(arena, struct table_field, row.count);
     if (!row.fields || !WEIR_ARENA_EXTEND(arena, sample->rows, sample->count))
         return false;
     WEIR_EACH (cell, reader->cells, reader->cell_count) {
         char room[FORMAT_ROOM];
-        struct span text = sheet_cell_text(reader, cell, WEIR_TEXT, decimal_mark, room);
+        struct span text = sheet_cell_text(reader, cell, TYPE_OF(WEIR_TEXT), decimal_mark, room);
         row.fields[cell->column].text = (struct span){weir_arena_copy(arena, text.bytes, text.length), text.length};
+        row.fields[cell->column].is_quoted = cell->kind == CELL_OF_TEXT && !sheet_cell_is_blank(reader, cell);
     }
     sample->rows[sample->count++] = row;
     return !arena->exhausted;
@@ -92,12 +95,13 @@ static bool sample_row(struct table_sample *sample, const struct sheet_reader *r
 static bool square_off(struct table_sample *sample, size_t width, struct weir_arena *arena)
 {
     WEIR_EACH (row, sample->rows, sample->count) {
-        struct table_field *fields = WEIR_ARENA_NEW(arena, struct table_field, width);
+        struct table_field *fields =
+            row->count < width ? WEIR_ARENA_NEW(arena, struct table_field, width) : row->fields;
         if (!fields)
             return false;
         for (size_t field = 0; field < width; field++)
-            fields[field].text =
-                field < row->count && row->fields[field].text.bytes ? row->fields[field].text : span_of("");
+            fields[field] = field < row->count && row->fields[field].text.bytes ? row->fields[field]
+                                                                                : (struct table_field){span_of("")};
         row->fields = fields;
         row->count = width;
     }
@@ -111,21 +115,24 @@ static bool take_sample(struct sheet_table *table, struct workbook *workbook, co
     struct table_sample *sample = &table->sample;
     struct sheet_reader reader;
     size_t width = 0, bytes = 0;
-    bool fine = sheet_reader_open(&reader, workbook, table->sheet, error);
+    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sampling(format), error);
     while (fine && sample->count < most_rows && bytes < MOST_SAMPLE_BYTES) {
-        reader.skips_strings = sample->count >= rows_with_text;
+        reader.skips_strings_to = sample->count >= rows_with_text ? SHEET_MOST_COLUMNS : 0;
         fine = sheet_reader_next(&reader, error);
         if (!fine || !reader.has_row)
             break;
-        if (reader.row_number <= format->skipped_rows)
+        if (reader.row_number <= format->skipped_rows || reader.row_kind != ROW_OF_DATA)
             continue;
-        size_t new_width = MAX(width, reader.cells[reader.cell_count - 1].column + 1);
+        size_t new_width = MAX(width, row_width(&reader));
         if (new_width * (sample->count + 1) > MOST_SAMPLE_CELLS)
             break;
         width = new_width;
         bytes += reader.text.length;
         fine = sample_row(sample, &reader, format->cells.style.decimal_mark, arena);
     }
+    table->has_more_rows = reader.has_row;
+    table->dimension = reader.dimension;
+    table->is_exact = reader.is_exact;
     sheet_reader_close(&reader);
     return fine && square_off(sample, width, arena);
 }
@@ -136,36 +143,83 @@ bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, co
     return take_sample(table, workbook, format, most_rows, most_rows, arena, error);
 }
 
-/* A table need not begin in column A. */
-static void drop_margin(struct sheet_table *table)
+/* Columns of a sheet, from 0. `end` is past the last. */
+struct extent {
+    uint32_t first, end;
+};
+
+static struct extent sampled_extent(const struct sheet_table *table)
 {
-    struct table_row *first = table->sample.rows + table->header_row, *end = table->sample.rows + table->sample.count;
-    size_t margin = first->count - 1;
-    for (const struct table_row *row = first; row < end; row++)
-        for (size_t field = 0; field < margin; field++)
-            if (span_trim(row->fields[field].text).length)
-                margin = field;
-    for (struct table_row *row = first; row < end; row++) {
-        row->fields += margin;
-        row->count -= margin;
+    const struct table_sample *sample = &table->sample;
+    struct extent extent = {(uint32_t)sample->rows->count - 1, 0};
+    if (table->is_exact)
+        return (struct extent){0, (uint32_t)sample->rows->count};
+    for (size_t row = table->header_row; row < sample->count; row++) {
+        extent.end = MAX(extent.end, (uint32_t)row_filled_width(&sample->rows[row]));
+        for (uint32_t field = 0; field < extent.first; field++)
+            if (span_trim(sample->rows[row].fields[field].text).length)
+                extent.first = field;
     }
-    table->first_column = (uint32_t)margin;
+    return extent;
 }
 
-bool sheet_table_name_columns(struct sheet_table *table, const struct workbook *workbook,
-                              const struct sheet_format *format, struct weir_arena *arena, struct weir_error *error)
+/* A column with no name may have its first value below the sample. Most sheets say how wide they are, which saves
+ * looking; but one that says A1 is only pretending to. */
+static bool take_in_late_columns(const struct sheet_table *table, struct workbook *workbook,
+                                 const struct sheet_format *format, struct extent *extent, struct weir_error *error)
 {
-    bool has_rows = table->header_row < table->sample.count;
-    size_t number = has_rows ? table->sample.rows[table->header_row].offset : 0;
-    /* With no header, columns go by their place, and the first may just happen to be empty. */
-    if (has_rows && format->header.has_header)
-        drop_margin(table);
-    table->first_row = (uint32_t)(format->header.has_header ? number : MIN(format->skipped_rows, UINT32_MAX - 1)) + 1;
-    /* Unlike a line of text, a row does not show how many empty cells end it. */
-    if (!format->header.has_header && has_rows && table->sample.rows[0].count < format->header.declared.count &&
-        !square_off(&table->sample, format->header.declared.count, arena))
-        return false;
-    return header_columns(&table->sample, table->header_row, &format->header, arena, &table->columns, error) ||
+    struct cell_range said = table->dimension;
+    if (!table->has_more_rows ||
+        (said.last.row > 1 && said.first.column > extent->first && said.last.column <= extent->end))
+        return true;
+    struct sheet_reader reader;
+    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sampling(format), error);
+    size_t sampled = table->sample.rows[table->sample.count - 1].offset;
+    while (fine && reader.part.bytes_read < MOST_SCANNED_BYTES) {
+        reader.skips_strings_from = extent->first;
+        reader.skips_strings_to = extent->end;
+        fine = sheet_reader_next(&reader, error);
+        if (!reader.has_row)
+            break;
+        WEIR_EACH (cell, reader.cells, reader.cell_count)
+            if (reader.row_number > sampled && reader.row_kind == ROW_OF_DATA && !sheet_cell_is_blank(&reader, cell))
+                *extent = (struct extent){MIN(extent->first, cell->column), MAX(extent->end, cell->column + 1)};
+    }
+    sheet_reader_close(&reader);
+    return fine;
+}
+
+/* A table need not begin in column A. */
+static void drop_margin(struct sheet_table *table, uint32_t margin)
+{
+    for (size_t row = table->header_row; row < table->sample.count; row++) {
+        table->sample.rows[row].fields += margin;
+        table->sample.rows[row].count -= margin;
+    }
+    table->first_column = margin;
+}
+
+bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                              struct weir_arena *arena, struct weir_error *error)
+{
+    struct table_sample *sample = &table->sample;
+    struct header_rules rules = format->header;
+    size_t number = table->header_row < sample->count ? sample->rows[table->header_row].offset : 0;
+    table->first_row = (uint32_t)(rules.has_header ? number : MIN(format->skipped_rows, UINT32_MAX - 1)) + 1;
+    if (number) {
+        struct extent extent = sampled_extent(table);
+        /* With no header, columns go by their place, and the first may just happen to be empty. */
+        extent.first = rules.has_header ? extent.first : 0;
+        if (!take_in_late_columns(table, workbook, format, &extent, error))
+            return false;
+        /* Unlike a line of text, a row does not show how many empty cells end it. */
+        size_t width = MAX(MAX(sample->rows->count, extent.end), rules.has_header ? 0 : rules.declared.count);
+        sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MOST_SAMPLE_CELLS / width));
+        if (!square_off(sample, width, arena))
+            return false;
+        drop_margin(table, extent.first);
+    }
+    return header_columns(sample, table->header_row, &rules, arena, &table->columns, error) ||
            fail_on_sheet(error, workbook, table->sheet, number, "");
 }
 

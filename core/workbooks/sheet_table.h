@@ -6,11 +6,14 @@
 #include "plan/settings.h"
 #include "workbooks/sheet_reader.h"
 
+enum totals_rule { TOTALS_UNSET = -1, TOTALS_SKIP, TOTALS_KEEP };
+
 /* What the project file says. */
 struct sheet_format {
     const char *sheet; /* NULL leaves it to the workbook */
     uint64_t skipped_rows;
     bool keeps_empty_rows;
+    enum totals_rule totals;
     struct header_rules header;
     struct cell_rules cells;
 };
@@ -22,8 +25,10 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
 struct sheet_table {
     const struct worksheet *sheet;
     /* The first rows that hold anything; each one's offset is its number. sheet_table_find may leave out the texts
-     * of those below the header. */
+     * of those below the header. Totals are left out, and a text cell that is not blank is_quoted. */
     struct table_sample sample;
+    bool has_more_rows, is_exact;
+    struct cell_range dimension;
     size_t header_row;     /* in the sample */
     uint32_t first_column; /* on the sheet; the sample's fields begin there */
     uint32_t first_row;    /* the number of the first row of values */
@@ -36,13 +41,9 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
 bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                         size_t most_rows, struct weir_arena *arena, struct weir_error *error);
 /* Works out the rest, once the sample is taken and header_row is set. */
-bool sheet_table_name_columns(struct sheet_table *table, const struct workbook *workbook,
-                              const struct sheet_format *format, struct weir_arena *arena, struct weir_error *error);
+bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+                              struct weir_arena *arena, struct weir_error *error);
 
 /* All of the above, as a run does it: it never guesses at the sheet, nor at the header. */
 bool sheet_table_find(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                       struct weir_arena *arena, struct weir_error *error);
-
-/* Puts "file, sheet S, row N" before the message; 0 leaves the row out. Returns false. */
-bool fail_on_sheet(struct weir_error *error, const struct workbook *workbook, const struct worksheet *sheet, size_t row,
-                   const char *column);

@@ -1,19 +1,11 @@
-/* In its constant-memory mode, libxlsxwriter prints each finished row to a stream, and copies those into the archive at
- * the end. It never checks that a write succeeded. So each batch's rows are caught in memory and passed on from here,
- * which is also where long floats get their digits; and the archive is read through once before it is trusted. */
 #include "workbooks/sheet_writer.h"
 
 #include "base/characters.h"
-#include "base/file_alias.h"
 #include "formats/table_sample.h"
-#include "workbooks/serial_dates.h"
+#include "workbooks/cell_reference.h"
 #include "workbooks/sheet_cells.h"
-#include "workbooks/xml_part.h"
 
-#include <errno.h>
-
-#define COPY_BYTES (256 * KILOBYTE)
-enum { NAME_MOST_CHARACTERS = 31 };
+enum { NAME_MOST_CHARACTERS = 31, MOST_WIDTH = 50, LAST_CELL_ROOM = sizeof "XFD1048576\"" - 1 };
 
 bool sheet_name_is_valid(const char *name)
 {
@@ -25,141 +17,77 @@ bool sheet_name_is_valid(const char *name)
            name[length - 1] != '\'' && strcasecmp(name, "History") != 0;
 }
 
-bool sheet_writer_open(struct sheet_writer *writer, struct weir_memory *memory, const struct weir_schema *schema,
-                       const char *sheet_name, const char *temp_dir, struct weir_error *error)
+static size_t column_width(const struct weir_field *field)
 {
-    *writer = (struct sheet_writer){.schema = schema,
-                                    .host = memory->host,
-                                    .draft = file_create_spill(memory->host, temp_dir, error),
-                                    .formats = weir_alloc(memory, 2 * schema->count * sizeof(lxw_format *)),
-                                    .text.memory = memory,
-                                    .long_floats.memory = memory};
-    if (!writer->draft || !writer->formats)
-        return false;
-    lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = (char *)temp_dir};
-    writer->workbook = workbook_new_opt(file_alias(writer->draft).text, &options);
-    writer->sheet = writer->workbook ? workbook_add_worksheet(writer->workbook, sheet_name) : NULL;
-    return writer->sheet ? sheet_format_columns(writer)
-                         : weir_fail(error, "cannot begin a workbook in %s: %s", temp_dir, strerror(errno));
+    static const uint8_t widths[WEIR_KIND_COUNT] = {
+        [WEIR_TEXT] = 20, [WEIR_INT] = 12,  [WEIR_DECIMAL] = 16,   [WEIR_FLOAT] = 14, [WEIR_BOOL] = 8,
+        [WEIR_DATE] = 11, [WEIR_TIME] = 13, [WEIR_TIMESTAMP] = 23, [WEIR_BYTES] = 20};
+    return MIN(MAX(widths[field->type.kind] + (size_t)field->type.scale, strlen(field->name) + 2), MOST_WIDTH);
 }
 
-bool sheet_writer_add_header(struct sheet_writer *writer, struct weir_error *error)
+static bool begin_row(struct sheet_writer *writer, struct weir_error *error)
 {
-    lxw_format *bold = workbook_add_format(writer->workbook);
-    if (!bold)
-        return false;
-    format_set_bold(bold);
-    worksheet_freeze_panes(writer->sheet, 1, 0);
-    for (size_t column = 0; column < writer->schema->count; column++)
-        if (!sheet_write_text(writer, column, span_of(writer->schema->fields[column].name), bold, error))
+    if (writer->rows == SHEET_MOST_ROWS)
+        return weir_fail(error, "a sheet holds only %s rows; send fewer, or write CSV",
+                         weir_count_label(SHEET_MOST_ROWS).text);
+    weir_text_format(&writer->draft->xml, "<row r=\"%u\">", ++writer->rows);
+    return xml_draft_drain(writer->draft, error);
+}
+
+static bool write_header(struct sheet_writer *writer, struct weir_error *error)
+{
+    bool fine = begin_row(writer, error);
+    for (size_t column = 0; fine && column < writer->schema->count; column++)
+        fine = sheet_write_text(writer, column, span_of(writer->schema->fields[column].name), LOOK_HEADER, error);
+    weir_text_add(&writer->draft->xml, "</row>");
+    return fine;
+}
+
+bool sheet_writer_open(struct sheet_writer *writer, struct workbook_edit *edit, struct xml_draft *draft,
+                       const struct weir_schema *schema, bool has_header, struct weir_error *error)
+{
+    struct weir_text *xml = &draft->xml;
+    weir_text_add(xml, "<!--" EXACT_SHEET_MARK "--><dimension ref=\"A1:");
+    *writer = (struct sheet_writer){schema, edit, draft, .last_cell_at = xml->length};
+    weir_text_format(xml, "%*s/>", LAST_CELL_ROOM, "");
+    if (has_header) {
+        cell_styles_need(&edit->styles, LOOK_HEADER);
+        weir_text_add(xml, "<sheetViews><sheetView workbookViewId=\"0\"><pane ySplit=\"1\" topLeftCell=\"A2\" "
+                           "activePane=\"bottomLeft\" state=\"frozen\"/></sheetView></sheetViews>");
+    }
+    for (size_t column = 0; column < schema->count; column++) {
+        sheet_need_styles(&edit->styles, schema->fields[column].type);
+        weir_text_format(xml, "%s<col min=\"%zu\" max=\"%zu\" width=\"%zu.7\" customWidth=\"1\"/>%s",
+                         column ? "" : "<cols>", column + 1, column + 1, column_width(&schema->fields[column]),
+                         column + 1 < schema->count ? "" : "</cols>");
+        if (!xml_draft_drain(draft, error))
             return false;
-    writer->rows++;
-    return true;
-}
-
-static bool write_cells(struct sheet_writer *writer, const struct batch *batch, struct weir_error *error)
-{
-    for (uint32_t row = 0; row < batch->rows; row++, writer->rows++) {
-        if (writer->rows == SHEET_MOST_ROWS)
-            return weir_fail(error, "a sheet holds only %s rows; send fewer, or write CSV",
-                             weir_count_label(SHEET_MOST_ROWS).text);
-        for (size_t column = 0; column < batch->column_count; column++) {
-            struct value value = column_get(&batch->columns[column], row);
-            if (!sheet_write_value(writer, column, &value, error))
-                return error->message[0] && weir_fail_within(error, "row %u, column %s", writer->rows + 1,
-                                                             writer->schema->fields[column].name);
-        }
     }
-    return true;
-}
-
-static ssize_t catch_rows(void *xml, const char *bytes, size_t size)
-{
-    weir_text_append(xml, bytes, size);
-    return (ssize_t)size;
-}
-
-/* Text cannot hold a stand-in, since its angle brackets are escaped. */
-static bool pass_rows_on(const char *xml, const char *long_floats, FILE *stream, struct weir_error *error)
-{
-    bool written = true;
-    for (size_t length; *long_floats; long_floats += length + 1) {
-        const char *stand_in = strstr(xml, STAND_IN_XML);
-        if (!stand_in)
-            return weir_fail(error, "this version of libxlsxwriter cannot be made to write floats exactly");
-        length = strcspn(long_floats, " ");
-        written &= fprintf(stream, "%.*s<v>%.*s</v>", (int)(stand_in - xml), xml, (int)length, long_floats) >= 0;
-        xml = stand_in + strlen(STAND_IN_XML);
-    }
-    return (written && fputs(xml, stream) >= 0 && fflush(stream) == 0) ||
-           weir_fail(error, "cannot write a temporary file: %s", strerror(errno));
+    weir_text_add(xml, "<sheetData>");
+    return (!has_header || write_header(writer, error)) && xml_draft_flush(draft, error);
 }
 
 bool sheet_writer_add_rows(struct sheet_writer *writer, const struct batch *batch, struct weir_error *error)
 {
-    struct weir_text xml = {.memory = writer->text.memory};
-    FILE *stream = writer->sheet->file, *catcher = fopencookie(&xml, "w", (cookie_io_functions_t){.write = catch_rows});
-    if (!catcher)
-        return false;
-    writer->sheet->file = catcher;
-    bool written = write_cells(writer, batch, error);
-    lxw_worksheet_write_single_row(writer->sheet);
-    writer->sheet->file = stream;
-    written = fclose(catcher) == 0 && written && !xml.failed &&
-              pass_rows_on(weir_text_string(&xml), weir_text_string(&writer->long_floats), stream, error);
-    weir_text_truncate(&writer->long_floats, 0);
-    weir_text_free(&xml);
-    return written;
-}
-
-static bool is_whole(struct archive *archive, struct weir_error *error)
-{
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive->zip, 0); index++) {
-        const char *name = zip_get_name(archive->zip, (zip_uint64_t)index, 0);
-        if (!name || !xml_part_read(&(struct xml_part){0}, archive, name, error))
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        if (!begin_row(writer, error))
             return false;
+        for (size_t column = 0; column < batch->column_count; column++) {
+            struct value value = column_get(&batch->columns[column], row);
+            if (!sheet_write_value(writer, column, &value, error))
+                return error->message[0] &&
+                       weir_fail_within(error, "row %u, column %s", writer->rows, writer->schema->fields[column].name);
+        }
+        weir_text_add(&writer->draft->xml, "</row>");
     }
-    return true;
+    return xml_draft_flush(writer->draft, error);
 }
 
-static bool copy_file(struct file *from, struct file *to, struct weir_memory *memory, struct weir_error *error)
+bool sheet_writer_finish(struct sheet_writer *writer, struct weir_error *error)
 {
-    char *bytes = weir_alloc(memory, COPY_BYTES);
-    bool copied = bytes != NULL;
-    for (uint64_t offset = 0; copied && offset < file_size(from); offset += COPY_BYTES) {
-        size_t size = MIN(file_size(from) - offset, COPY_BYTES);
-        copied = file_read_at(from, bytes, size, offset, error) && file_write(to, bytes, size, error);
-    }
-    weir_free(bytes);
-    return copied;
-}
-
-bool sheet_writer_finish(struct sheet_writer *writer, struct file *file, struct weir_error *error)
-{
-    lxw_error outcome = workbook_close(writer->workbook);
-    writer->workbook = NULL;
-    if (outcome)
-        return weir_fail(error, "%s Is the folder for temporary files full?", lxw_strerror(outcome));
-    struct archive archive;
-    bool fine =
-        archive_open(&archive, writer->host, file_alias(writer->draft).text, error) && is_whole(&archive, error);
-    if (!fine && error->message[0])
-        weir_fail_within(error, "the folder for temporary files may be full");
-    fine = fine && (!file || copy_file(archive.file, file, writer->text.memory, error));
-    archive_close(&archive);
-    return fine;
-}
-
-void sheet_writer_close(struct sheet_writer *writer)
-{
-    /* The library closes its stream only when it completes the workbook. */
-    if (writer->workbook && writer->sheet) {
-        (void)fclose(writer->sheet->optimize_tmpfile);
-        writer->sheet->optimize_tmpfile = writer->sheet->file = NULL;
-    }
-    lxw_workbook_free(writer->workbook);
-    file_close(writer->draft);
-    weir_free(writer->formats);
-    weir_text_free(&writer->text);
-    weir_text_free(&writer->long_floats);
+    struct cell_place last = {(uint32_t)MAX(writer->schema->count, 1), MAX(writer->rows, 1)};
+    struct weir_label name = weir_label_format("%s\"", cell_place_label(last).text);
+    weir_text_add(&writer->draft->xml, "</sheetData></worksheet>");
+    return xml_draft_flush(writer->draft, error) &&
+           file_write_at(writer->draft->file, name.text, strlen(name.text), writer->last_cell_at, error);
 }

@@ -1,15 +1,17 @@
 #include "workbooks/xml_part.h"
 
-#include "formats/table_sample.h"
+#include "base/characters.h"
+#include "base/host.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utf8proc.h>
 
 #define CHUNK_BYTES (32 * KILOBYTE)
 /* The parser keeps a whole tag in memory, and each open one. */
 #define MOST_TAG_BYTES MEGABYTE
-enum { MOST_DEPTH = 100, ESCAPE_BYTES = 7 };
+enum { MOST_DEPTH = 100, ESCAPE_BYTES = 7, MOST_NAME_BYTES = 100 };
 
 static const char *without_prefix(const char *name)
 {
@@ -33,6 +35,7 @@ static void on_start(void *context, const char *name, const char **attributes)
     struct xml_part *part = context;
     if (part->has_failed)
         return;
+    part->prefixed_name = name;
     if (++part->depth > MOST_DEPTH)
         note_event(part, archive_fail(part->archive, part->error, "%s nests deeper than %d", part->name, MOST_DEPTH));
     else
@@ -43,23 +46,36 @@ static void on_end(void *context, const char *name)
 {
     struct xml_part *part = context;
     part->depth--;
+    part->prefixed_name = name;
     if (!part->has_failed)
         note_event(part, !part->end || part->end(part, without_prefix(name)));
+    if (!part->has_failed && !part->depth && part->only_element)
+        xml_part_pause(part);
+}
+
+static bool add_text(struct xml_part *part, struct span text)
+{
+    size_t kept = MIN(text.length, part->most_text - MIN(part->most_text, part->text->length));
+    while (kept && kept < text.length && is_continuation(text.bytes[kept]))
+        kept--;
+    weir_text_append(part->text, text.bytes, kept);
+    part->dropped_bytes += text.length - kept;
+    return !part->text->failed;
 }
 
 static void on_text(void *context, const char *bytes, int length)
 {
     struct xml_part *part = context;
-    if (part->has_failed)
-        return;
-    if (part->text && part->text->length > ROW_MOST_BYTES) {
-        note_event(part, weir_fail(part->error, "%s has a row of more than the limit of %s",
-                                   file_name(part->archive->file), weir_size_label(ROW_MOST_BYTES).text));
-        return;
-    }
-    if (part->text)
-        weir_text_append(part->text, bytes, (size_t)length);
-    note_event(part, !part->text || !part->text->failed);
+    struct span text = {bytes, (size_t)length};
+    if (!part->has_failed)
+        note_event(part, part->characters ? part->characters(part, text) : !part->text || add_text(part, text));
+}
+
+static void on_comment(void *context, const char *text)
+{
+    struct xml_part *part = context;
+    if (part->comment)
+        part->comment(part, text);
 }
 
 static void on_doctype(void *context, const char *name, const char *system_id, const char *public_id, int has_subset)
@@ -71,12 +87,13 @@ static void on_doctype(void *context, const char *name, const char *system_id, c
 
 bool xml_part_open(struct xml_part *part, struct archive *archive, const char *name, struct weir_error *error)
 {
-    zip_stat_t facts;
+    zip_stat_t facts = {0};
+    zip_int64_t index = archive_find(archive, name);
     part->archive = archive;
     part->name = name;
-    if (zip_stat(archive->zip, name, ZIP_FL_NOCASE, &facts) == 0)
+    if (index >= 0 && zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &facts) == 0)
         part->entry = zip_fopen_index(archive->zip, facts.index, 0);
-    if (!part->entry)
+    if (!part->entry && (index >= 0 || !part->stand_in))
         return archive_fail(archive, error, "%s: %s", name, zip_strerror(archive->zip));
     part->size = facts.size;
     part->checksum = facts.crc;
@@ -86,6 +103,7 @@ bool xml_part_open(struct xml_part *part, struct archive *archive, const char *n
     XML_SetUserData(part->parser, part);
     XML_SetElementHandler(part->parser, on_start, on_end);
     XML_SetCharacterDataHandler(part->parser, on_text);
+    XML_SetCommentHandler(part->parser, on_comment);
     XML_SetStartDoctypeDeclHandler(part->parser, on_doctype);
     return true;
 }
@@ -107,17 +125,64 @@ static enum XML_Status parse_next_chunk(struct xml_part *part)
     return XML_STATUS_ERROR;
 }
 
+/* Where the element's tag begins, or NULL. In text, an angle bracket is always escaped. */
+static const char *find_tag(const char *xml, const char *end, const char *name)
+{
+    for (const char *at = xml; (at = memmem(at, (size_t)(end - at), name, strlen(name))); at++) {
+        const char *start = at;
+        while (start > xml && at - start < MOST_NAME_BYTES && (isalnum((unsigned char)start[-1]) || start[-1] == ':'))
+            start--;
+        if (start > xml && start[-1] == '<')
+            return start - 1;
+    }
+    return NULL;
+}
+
+static enum XML_Status skip_to_element(struct xml_part *part)
+{
+    enum { OVERLAP = 2 * MOST_NAME_BYTES };
+    char xml[OVERLAP + CHUNK_BYTES];
+    for (size_t kept = 0;;) {
+        zip_int64_t length = zip_fread(part->entry, xml + kept, CHUNK_BYTES);
+        if (length < 0) {
+            archive_fail(part->archive, part->error, "%s: %s", part->name, zip_file_strerror(part->entry));
+            part->has_failed = true;
+            return XML_STATUS_ERROR;
+        }
+        if (length == 0)
+            return XML_Parse(part->parser, "<none/>", strlen("<none/>"), XML_FALSE);
+        const char *end = xml + kept + length;
+        bool is_utf16 = !kept && memchr(xml, '\0', (size_t)length);
+        const char *tag = is_utf16 ? xml : find_tag(xml, end, part->only_element);
+        if (tag) {
+            part->bytes_read = (uint64_t)(end - tag);
+            return XML_Parse(part->parser, tag, (int)(end - tag), XML_FALSE);
+        }
+        kept = MIN((size_t)(end - xml), OVERLAP);
+        memmove(xml, end - kept, kept);
+    }
+}
+
+static enum XML_Status parse_more(struct xml_part *part)
+{
+    if (part->is_paused)
+        return XML_ResumeParser(part->parser);
+    if (!part->entry)
+        return XML_Parse(part->parser, part->stand_in, (int)strlen(part->stand_in), XML_TRUE);
+    return part->only_element && !part->bytes_read ? skip_to_element(part) : parse_next_chunk(part);
+}
+
 bool xml_part_advance(struct xml_part *part, struct weir_error *error)
 {
     part->error = error;
-    enum XML_Status status = part->is_paused ? XML_ResumeParser(part->parser) : parse_next_chunk(part);
+    enum XML_Status status = parse_more(part);
     if (status == XML_STATUS_ERROR)
         return !part->has_failed && archive_fail(part->archive, error, "%s: %s", part->name,
                                                  XML_ErrorString(XML_GetErrorCode(part->parser)));
     XML_ParsingStatus progress;
     XML_GetParsingStatus(part->parser, &progress);
     part->is_paused = progress.parsing == XML_SUSPENDED;
-    part->has_ended = progress.parsing == XML_FINISHED;
+    part->has_ended = progress.parsing == XML_FINISHED || (part->is_paused && part->only_element);
     return true;
 }
 
@@ -143,12 +208,24 @@ bool xml_part_read(struct xml_part *part, struct archive *archive, const char *n
     return fine;
 }
 
+bool xml_part_has_room(struct xml_part *part, size_t count, size_t most)
+{
+    return count < most || archive_fail(part->archive, part->error, "%s lists more than %s entries", part->name,
+                                        weir_count_label(most).text);
+}
+
 const char *attribute_value(const char **attributes, const char *name)
 {
     for (; *attributes; attributes += 2)
         if (strcmp(without_prefix(attributes[0]), name) == 0)
             return attributes[1];
     return "";
+}
+
+bool attribute_is_true(const char **attributes, const char *name)
+{
+    const char *value = attribute_value(attributes, name);
+    return strcmp(value, "1") == 0 || strcmp(value, "true") == 0;
 }
 
 /* The UTF-16 unit that the text starts by escaping, or -1. */

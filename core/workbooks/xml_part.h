@@ -2,17 +2,26 @@
  * A document type is refused, so no entity is ever expanded or fetched. */
 #pragma once
 
+#include "values/value.h"
 #include "workbooks/archive.h"
 
 #include <expat.h>
 
-/* Set the first three members, and open it. It must not move while it is open.
+/* Set what is wanted of the first group of members, and open it. It must not move while it is open.
  * A handler that fails fills in part->error, or leaves it empty when out of memory. */
 struct xml_part {
     bool (*start)(struct xml_part *part, const char *name, const char **attributes);
     bool (*end)(struct xml_part *part, const char *name);
     void *context;
+    bool (*characters)(struct xml_part *part, struct span text); /* in place of `text` */
+    void (*comment)(struct xml_part *part, const char *text);
+    const char *only_element; /* it skips to the first of this name, which is far quicker than parsing */
+    const char *stand_in;     /* XML to read if the archive has no such part */
+
     struct weir_text *text; /* while a handler has this set, character data is added to it */
+    size_t most_text;       /* what would make that longer is only counted */
+    size_t dropped_bytes;
+    const char *prefixed_name; /* of the element, during a handler */
 
     struct archive *archive;
     const char *name;
@@ -34,7 +43,11 @@ void xml_part_close(struct xml_part *part);
 /* Opens it, reads it all and closes it. */
 bool xml_part_read(struct xml_part *part, struct archive *archive, const char *name, struct weir_error *error);
 
+/* Fails once a list in the part is as long as it may be. */
+bool xml_part_has_room(struct xml_part *part, size_t count, size_t most);
+
 /* "" if it is absent. */
 const char *attribute_value(const char **attributes, const char *name);
+bool attribute_is_true(const char **attributes, const char *name);
 /* Turns each _x000D_ from `from` on into the character that it stands for. */
 void xml_unescape(struct weir_text *text, size_t from);

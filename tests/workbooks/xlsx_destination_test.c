@@ -19,7 +19,8 @@ static const char *assert_round_trip(struct fixture *fixture, const char *csv, s
                                          " out: {type: xlsx_destination, input: in, path: out.xlsx, sheet: R&D é}",
                                          types),
                        0);
-    assert_int_equal(written.outcome, WEIR_SUCCEEDED);
+    if (written.outcome != WEIR_SUCCEEDED)
+        fail_msg("%s", written.messages);
     run_components(fixture,
                    weir_arena_format(&fixture->arena,
                                      " in: {type: xlsx_source, path: out.xlsx, sheet: R&D é, %s},\n"
@@ -82,7 +83,7 @@ static void random_values_come_back_the_same(void **state)
 static void assert_leaves_all_as_it_was(struct fixture *fixture, const char *rows, const char *settings,
                                         const char *words)
 {
-    write_file("out.xlsx", "yesterday's");
+    write_workbook(fixture, "out.xlsx", (struct made_workbook){.sheets = {{.rows = ROW(TEXT_CELL("yesterday's"))}}});
     const char *before = folder_digest(fixture);
     struct run_result result =
         run_components(fixture,
@@ -94,6 +95,142 @@ static void assert_leaves_all_as_it_was(struct fixture *fixture, const char *row
     assert_int_not_equal(result.outcome, WEIR_SUCCEEDED);
     assert_contains(result.messages, words);
     assert_string_equal(folder_digest(fixture), before);
+}
+
+static void empty_rows_and_texts_come_back(void **state)
+{
+    static const char csv[] = "a,b\nx,\"\"\n,\n\" \",\n,\n";
+    assert_round_trip(*state, csv, strlen(csv), "keep_empty_rows: true");
+}
+
+static const struct made_workbook report = {
+    .sheets = {{"name='Sum' sheetId='7'", ROW("<c t='s'><v>1</v></c>") ROW(FORMULA_CELL("SUM('My Data'!A:A)", 111))},
+               {"name='My Data'", ROW("<c t='s'><v>0</v></c>") ROW(NUMBER_CELL(111)), .table = "displayName='Rows'"},
+               {"name='Own'", ROW("<c t='s'><v>1</v></c>" TEXT_CELL("on"))
+                                  ROW(FORMULA_CELL("LEN(\"'My Data'!A1\")-12", 0) STYLED_CELL(1, 46053))}},
+    .strings = "<si><t>old secret</t></si><si><t>a &amp; b</t></si>",
+    .parts = {{"calcChain", "<calcChain/>"},
+              {"pivotCacheDefinition", "<pivotCacheDefinition><cacheSource><worksheetSource sheet='My "
+                                       "Data'/></cacheSource></pivotCacheDefinition>"}}};
+
+static struct run_result write_sheet(struct fixture *fixture, const char *sheet)
+{
+    write_file("in.csv", "day\n2026-01-31\n1903-12-31\n");
+    return run_components(fixture,
+                          weir_arena_format(&fixture->arena,
+                                            " in: {type: csv_source, path: in.csv, columns: {day: date}},\n"
+                                            " out: {type: xlsx_destination, input: in, path: out.xlsx, sheet: %s}",
+                                            sheet),
+                          0);
+}
+
+/* Its rows, or else the messages. */
+static const char *read_sheet(struct fixture *fixture, const char *sheet)
+{
+    struct run_result result =
+        run_components(fixture,
+                       weir_arena_format(&fixture->arena,
+                                         " in: {type: xlsx_source, path: out.xlsx, sheet: %s},\n"
+                                         " out: {type: csv_destination, input: in, path: out.csv}",
+                                         sheet),
+                       0);
+    return result.outcome == WEIR_SUCCEEDED ? read_file(fixture, "out.csv") : result.messages;
+}
+
+static void a_sheet_is_added_after_the_others(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = report;
+    workbook.properties = "<x:workbookPr date1904='1'/>";
+    write_workbook(fixture, "out.xlsx", workbook);
+    const char *kept = read_workbook_part(fixture, "out.xlsx", "xl/0.xml");
+    assert_int_equal(write_sheet(fixture, "New").outcome, WEIR_SUCCEEDED);
+    assert_string_equal(read_workbook_part(fixture, "out.xlsx", "xl/0.xml"), kept);
+    assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/book.xml"),
+                    "\"s2\"/><x:sheet name=\"New\" sheetId=\"8\"");
+    assert_string_equal(read_sheet(fixture, "New"), "day\n2026-01-31\n1903-12-31\n");
+    assert_string_equal(read_sheet(fixture, "My Data"), "old secret\n111\n");
+    assert_string_equal(read_sheet(fixture, "Own"), "a & b,on\n0,2030-02-01\n");
+}
+
+static void styles_do_not_pile_up(void **state)
+{
+    write_sheet(*state, "A");
+    const char *styles = read_workbook_part(*state, "out.xlsx", "xl/styles.xml");
+    write_sheet(*state, "B");
+    write_sheet(*state, "A");
+    assert_string_equal(read_workbook_part(*state, "out.xlsx", "xl/styles.xml"), styles);
+}
+
+static void a_replaced_sheet_leaves_nothing_stale(void **state)
+{
+    struct fixture *fixture = *state;
+    write_workbook(fixture, "out.xlsx", report);
+    assert_contains(write_sheet(fixture, "my data").messages, "the formulas of sheet Sum have no results");
+    assert_string_equal(read_sheet(fixture, "My Data"), "day\n2026-01-31\n1903-12-31\n");
+    assert_string_equal(read_sheet(fixture, "Own"), "a & b,on\n0,2026-01-31\n");
+    assert_contains(read_sheet(fixture, "Sum"), "the formula in A2 was saved without its result");
+    assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/0.xml"),
+                    "<c><f>SUM('My Data'!A:A)</f></c></row></sheetData><sheetCalcPr fullCalcOnLoad=\"1\"/>");
+    assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/pivotCacheDefinition.xml"), "refreshOnLoad=\"1\"");
+    assert_null(strstr(read_workbook_part(fixture, "out.xlsx", "xl/strings.xml"), "secret"));
+    assert_null(strstr(read_workbook_part(fixture, "out.xlsx", "xl/_rels/book.xml.rels"), "calcChain"));
+    assert_false(workbook_has_part("out.xlsx", "xl/calcChain.xml") || workbook_has_part("out.xlsx", "tables/1.xml"));
+}
+
+static void results_are_stale_however_they_reach_the_sheet(void **state)
+{
+    struct fixture *fixture = *state;
+    static const char *const formulas[] = {"sum!A2",        "Later*2",      "SUM(Sums[a'[b])",
+                                           "SUM(Own:Z!A1)", "INDIRECT(B1)", "T[it''s]+'MY DATA'!A1"};
+    struct made_workbook workbook = report;
+    workbook.sheets[0].table = "displayName='Sums'";
+    workbook.properties = "<x:definedName name='Later'>First</x:definedName>"
+                          "<x:definedName name='First'>'My Data'!$A$2</x:definedName>";
+    WEIR_EACH (formula, formulas, WEIR_COUNT(formulas)) {
+        workbook.sheets[2].rows =
+            weir_arena_format(&fixture->arena, ROW(TEXT_CELL("v")) ROW(FORMULA_CELL("%s", 5)), *formula);
+        write_workbook(fixture, "out.xlsx", workbook);
+        write_sheet(fixture, "My Data");
+        assert_contains(read_sheet(fixture, "Own"), "without its result");
+    }
+}
+
+static void what_cannot_be_kept_is_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("out.xlsx", "a,b\n");
+    assert_contains(write_sheet(fixture, "A").messages, "out.xlsx is not an Excel workbook, so no sheet can be added");
+    assert_string_equal(read_file(fixture, "out.xlsx"), "a,b\n");
+    struct made_workbook workbook = report;
+    workbook.sheets[2].rows = ROW(FORMULA_CELL("SUM(Rows[n])", 111));
+    write_workbook(fixture, "out.xlsx", workbook);
+    assert_contains(write_sheet(fixture, "My Data").messages, "Own uses the table Rows");
+    assert_true(workbook_has_part("out.xlsx", "tables/1.xml"));
+    write_file("out.xlsx", "");
+    assert_int_equal(write_sheet(fixture, "A").outcome, WEIR_SUCCEEDED);
+}
+
+static void destinations_of_one_flow_share_a_workbook(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *flow = " a: {type: row_generator, rows: 1}, b: {type: row_generator, rows: 2},\n"
+                       " one: {type: xlsx_destination, input: a, path: out.xlsx, sheet: A},\n"
+                       " two: {type: xlsx_destination, input: b, path: ./out.xlsx, sheet: ";
+    assert_contains(run_components(fixture, weir_arena_format(&fixture->arena, "%sa}", flow), 0).messages,
+                    "is also written by one; set sheet");
+    run_components(fixture, weir_arena_format(&fixture->arena, "%sB}", flow), 0);
+    assert_string_equal(read_sheet(fixture, "A"), "Id\n1\n");
+    assert_string_equal(read_sheet(fixture, "B"), "Id\n1\n2\n");
+}
+
+static void a_workbook_goes_down_a_pipe(void **state)
+{
+    const char *output;
+    write_file("pipe.yaml", "weir: 1\nflows: {main: {components: {in: {type: row_generator, rows: 2},\n"
+                            " out: {type: xlsx_destination, input: in, path: '-'}}}}\n");
+    assert_int_equal(run_shell(*state, &output, "weir run pipe.yaml | cat > out.xlsx"), 0);
+    assert_string_equal(read_sheet(*state, "Sheet1"), "Id\n1\n2\n");
 }
 
 static void excels_limits_are_errors(void **state)
@@ -111,7 +248,7 @@ static void a_full_disk_is_noticed(void **state)
     write_file("flow.yaml", "weir: 1\nflows: {main: {components: {in: {type: row_generator, rows: 20000},\n"
                             " out: {type: xlsx_destination, input: in, path: out.xlsx}}}}\n");
     assert_int_equal(run_shell(fixture, &output, "trap '' XFSZ; ulimit -f 400; weir run flow.yaml"), 1);
-    assert_contains(output, "cannot write a temporary file");
+    assert_contains(output, "cannot write a spill file");
     assert_int_not_equal(run_shell(fixture, &output, "test -e out.xlsx"), 0);
 }
 
@@ -127,12 +264,14 @@ static void a_fault_at_any_point_gives_an_error_or_the_rows(void **state)
     const char *yaml = "weir: 1\nflows: {main: {components: {\n"
                        " in: {type: xlsx_source, path: in.xlsx, columns: {f: float}, on_error: redirect},\n"
                        " bad: {type: row_count, input: in.error},\n"
-                       " out: {type: xlsx_destination, input: in, path: out.xlsx}}}}\n";
+                       " out: {type: xlsx_destination, input: in, path: out.xlsx, sheet: My Data}}}}\n";
     struct weir_error error;
     struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", yaml, &error);
     struct fault_plan *seams[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
     for (size_t seam = 0; seam < WEIR_COUNT(seams); seam++) {
         for (uint64_t operation = 1, reached = 1; reached >= operation - 1; operation++) {
+            write_workbook(fixture, "out.xlsx", report);
+            const char *before = folder_digest(fixture);
             *seams[seam] = (struct fault_plan){.fail_at = operation};
             struct weir_run *run = weir_run_start(project, &(struct weir_run_options){.threads = 1}, &error);
             bool succeeded = run && weir_run_wait(run, -1) == WEIR_SUCCEEDED;
@@ -141,9 +280,9 @@ static void a_fault_at_any_point_gives_an_error_or_the_rows(void **state)
             seams[seam]->fail_at = 0;
             assert_true(succeeded || reached >= operation);
             if (succeeded)
-                assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/worksheets/sheet1.xml"),
-                                "<v>0.30000000000000004</v>");
-            unlink("out.xlsx");
+                assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/1.xml"), "<v>0.30000000000000004</v>");
+            else
+                assert_string_equal(folder_digest(fixture), before);
         }
     }
     weir_project_free(project);
@@ -153,8 +292,8 @@ static void text_too_long_for_a_cell_is_a_row_error(void **state)
 {
     struct fixture *fixture = *state;
     const char *flow = " a: {type: row_generator, rows: 4},\n"
-                       " long: {type: derived_column, input: a, columns: {t: 'REPLICATE(Id == 3 ? \"_x\" : \"é\", Id "
-                       "== 2 ? 32768 : Id == 3 ? 5000 : 1)'}},\n";
+                       " long: {type: derived_column, input: a, columns: {t: 'REPLICATE(Id == 3 ? \"😀\" : \"é\", Id "
+                       "== 2 ? 32768 : Id == 3 ? 16384 : 1)'}},\n";
     run_components(
         fixture,
         weir_arena_format(&fixture->arena, "%s%s", flow,
@@ -180,6 +319,14 @@ int main(void)
         FIXTURE_TEST(values_that_it_does_not_hold_are_text),
         FIXTURE_TEST(text_stays_text),
         FIXTURE_TEST(random_values_come_back_the_same),
+        FIXTURE_TEST(empty_rows_and_texts_come_back),
+        FIXTURE_TEST(a_sheet_is_added_after_the_others),
+        FIXTURE_TEST(styles_do_not_pile_up),
+        FIXTURE_TEST(a_replaced_sheet_leaves_nothing_stale),
+        FIXTURE_TEST(results_are_stale_however_they_reach_the_sheet),
+        FIXTURE_TEST(what_cannot_be_kept_is_refused),
+        FIXTURE_TEST(destinations_of_one_flow_share_a_workbook),
+        FIXTURE_TEST(a_workbook_goes_down_a_pipe),
         FIXTURE_TEST(excels_limits_are_errors),
         FIXTURE_TEST(a_full_disk_is_noticed),
         FIXTURE_TEST(a_fault_at_any_point_gives_an_error_or_the_rows),

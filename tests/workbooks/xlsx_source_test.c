@@ -93,6 +93,145 @@ static void dates_are_read_in_both_systems(void **state)
     assert_fails(*state, "columns: {v: date}", "A3 holds the plain number 46053");
 }
 
+static void the_residue_of_arithmetic_is_no_digit(void **state)
+{
+    write_cells(*state,
+                CELLS(NUMBER_CELL(0.09999999999999432), NUMBER_CELL(0.0999999999999943),
+                      NUMBER_CELL(5.551115123125783E-17), NUMBER_CELL(-2.7755575615628914E-17),
+                      FORMULA_CELL("B1-C1", 0.10000002384185791), FORMULA_CELL("SUM(B:B)", 51234567.89000037),
+                      NUMBER_CELL(12345678901234.56)),
+                (struct made_workbook){0});
+    assert_reads(*state, "columns: {v: 'decimal(18,2)'}",
+                 "v\n0.10\n0.10\n0.00\n0.00\n0.10\n51234567.89\n12345678901234.56\n");
+    write_cells(*state, CELLS(NUMBER_CELL(0.9999999999999432)), (struct made_workbook){0});
+    assert_reads(*state, "columns: {v: int}", "v\n1\n");
+    const char *const *cells =
+        CELLS(NUMBER_CELL(0.101), NUMBER_CELL(0.125), NUMBER_CELL(0.100000000001), NUMBER_CELL(1E-12),
+              NUMBER_CELL(12345678.1000001), FORMULA_CELL("1/3", 0.3333333333333333),
+              FORMULA_CELL("1/3E7", 3.3333333333333334E-8), FORMULA_CELL("B1", 0.1000001));
+    for (; *cells; cells++) {
+        write_cells(*state, CELLS(*cells), (struct made_workbook){0});
+        assert_fails(*state, "columns: {v: 'decimal(18,2)'}", "row 2, column v");
+    }
+}
+
+static void masks_keep_their_leading_zeros(void **state)
+{
+    write_cells(
+        *state,
+        CELLS(STYLED_CELL(7, 21341234), STYLED_CELL(8, 2134), STYLED_CELL(8, 21341234), STYLED_CELL(9, 2134.0),
+              STYLED_CELL(10, 7), STYLED_CELL(11, 7), STYLED_CELL(12, 7), STYLED_CELL(13, 612345678)),
+        (struct made_workbook){.formats = {"00000\\-0000", "[&lt;=99999]00000;00000\\-0000", "[$-409]00000;@",
+                                           "&quot;No. 0&quot;000_)", "#,##0.00", "00%", "0#\\ ##\\ ##\\ ##\\ ##"}});
+    assert_reads(*state, "", "v\n021341234\n02134\n021341234\n02134\n007\n7\n7\n0612345678\n");
+}
+
+static void a_formula_that_was_never_calculated_is_an_error(void **state)
+{
+    struct made_workbook library = {.properties = "<x:calcPr calcId='124519' fullCalcOnLoad='1'/>"}, excel = library;
+    const char *const *cells = CELLS(FORMULA_CELL("1+1", 0), "<c><f>1+1</f><v/></c>", "<c t='str'><f>B1</f></c>",
+                                     "<c t='b'><f>B1</f></c>", "<c t='e'><f>B1</f><v/></c>");
+    for (; *cells; cells++) {
+        write_cells(*state, CELLS(*cells), library);
+        assert_fails(*state, "", "the formula in A2 was saved without its result");
+    }
+    write_cells(*state,
+                CELLS("<c><f t='array' ref='A2:A3'>B2:B3</f><v>0</v></c>", NUMBER_CELL(0), NUMBER_CELL(0),
+                      FORMULA_CELL("1+1", 2)),
+                library);
+    assert_reads(*state, "on_error: ignore, columns: {v: int}", "v\n\"\"\n\"\"\n0\n2\n");
+    excel.parts[0] = (struct made_part){"calcChain", "<calcChain/>"};
+    cells = CELLS(FORMULA_CELL("1-1", 0), "<c t='str'><f>B1</f><v/></c>",
+                  "<c t='inlineStr'><v>7.0</v><is><t>7.</t></is></c>");
+    write_cells(*state, cells, excel);
+    assert_reads(*state, "", "v\n0\n7.\n");
+    write_cells(*state, cells, (struct made_workbook){0});
+    assert_reads(*state, "", "v\n0\n7.\n");
+}
+
+static void other_programs_dates_are_read(void **state)
+{
+    write_cells(*state,
+                CELLS(STYLED_CELL(1, 16), STYLED_CELL(1, 60), STYLED_CELL(1, -198), STYLED_CELL(2, -0.25),
+                      STYLED_CELL(1, 0), STYLED_CELL(3, 0.5)),
+                (struct made_workbook){.properties = "<x:fileVersion appName='Calc'/>"});
+    assert_reads(*state, "", "v\n1900-01-15\n1900-02-28\n1899-06-15\n1899-12-29 18:00:00\n1899-12-30\n12:00:00\n");
+    write_cells(
+        *state,
+        CELLS("<c t='d'><v>08:29:59.99999979045242400</v></c>", "<c t='d' s='1'><v>2026-01-31T00:00:00.000Z</v></c>",
+              "<c t='d'><v>2026-01-31T23:59:59.999999790452</v></c>", "<c t='d'><v>2026-01-31T08:00:00.000001</v></c>",
+              "<c t='d' s='3'><v>1899-12-31T08:00:00</v></c>"),
+        (struct made_workbook){0});
+    assert_reads(*state, "", "v\n08:30:00\n2026-01-31\n2026-02-01\n2026-01-31 08:00:00.000001\n08:00:00\n");
+}
+
+#define AMOUNTS                                                                                                        \
+    ROW(TEXT_CELL("k") TEXT_CELL("n")) ROW(TEXT_CELL("a") NUMBER_CELL(10)) ROW(TEXT_CELL("b") NUMBER_CELL(20))
+
+static void a_merged_cell_counts_once(void **state)
+{
+    struct made_workbook workbook =
+        ONE_SHEET(AMOUNTS ROW(TEXT_CELL("mergeCells") NUMBER_CELL(20)) ROW(TEXT_CELL("c") NUMBER_CELL(5)));
+    workbook.sheets[0].after_rows = "<x:mergeCells><x:mergeCell ref='A5:B5'/><x:mergeCell ref='B3:B4'/></x:mergeCells>";
+    write_workbook(*state, "in.xlsx", workbook);
+    assert_reads(*state, "", "k,n\na,10\nb,20\nmergeCells,\nc,\n");
+}
+
+static void totals_are_not_data(void **state)
+{
+    struct fixture *fixture = *state;
+    struct made_workbook workbook = ONE_SHEET(AMOUNTS ROW(TEXT_CELL("All") NUMBER_CELL(30)));
+    workbook.sheets[0].table = "ref='A1:B4' totalsRowCount='1'";
+    write_workbook(fixture, "in.xlsx", workbook);
+    assert_contains(assert_reads(fixture, "", "k,n\na,10\nb,20\n"), "skipped 1 totals row");
+    assert_reads(fixture, "totals_rows: keep", "k,n\na,10\nb,20\nAll,30\n");
+    static const char *const totals[] = {"SUM(B2:B3)", "ROUND(SUBTOTAL(109,$B$2:B3),2)", "B2+B3"};
+    WEIR_EACH (total, totals, WEIR_COUNT(totals)) {
+        write_workbook(fixture, "in.xlsx",
+                       ONE_SHEET(weir_arena_format(&fixture->arena, AMOUNTS ROW("<c r='B4'><f>%s</f></c>"), *total)));
+        assert_reads(fixture, "", "k,n\na,10\nb,20\n");
+    }
+    static const char *const others[] = {"B3+10",        "SUM(C2:C3)",    "SUM(Jan!B2:B3)",
+                                         "SUM(B2:B3)*1", "MAX(B2:B3)+10", "B3+C4"};
+    WEIR_EACH (other, others, WEIR_COUNT(others)) {
+        write_workbook(
+            fixture, "in.xlsx",
+            ONE_SHEET(weir_arena_format(&fixture->arena, AMOUNTS ROW(TEXT_CELL("c") FORMULA_CELL("%s", 30)), *other)));
+        assert_reads(fixture, "", "k,n\na,10\nb,20\nc,30\n");
+    }
+    write_workbook(
+        fixture, "in.xlsx",
+        ONE_SHEET(AMOUNTS ROW(TEXT_CELL("a, b") FORMULA_CELL("SUM(B2:B3)", 30)) ROW(TEXT_CELL("c") NUMBER_CELL(1))));
+    assert_fails(fixture, "on_error: ignore", "row 4: the row adds up rows above it; set totals_rows");
+    assert_reads(fixture, "totals_rows: skip", "k,n\na,10\nb,20\nc,1\n");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW(NUMBER_CELL(3) FORMULA_CELL("SUM(B2:B3)", 30))));
+    assert_fails(fixture, "", "row 4: the row adds up rows above it");
+}
+
+static void only_text_cells_have_a_spelling(void **state)
+{
+    write_cells(*state, CELLS(NUMBER_CELL(2.5), TEXT_CELL("19,47"), NUMBER_CELL(1.087)), (struct made_workbook){0});
+    assert_reads(*state, "columns: {v: 'decimal(9,3)'}", "v\n2.500\n19.470\n1.087\n");
+    write_cells(*state, CELLS(TEXT_CELL("2.500"), TEXT_CELL("19,47")), (struct made_workbook){0});
+    assert_fails(*state, "columns: {v: 'decimal(9,3)'}, on_error: ignore", "row 3, column v: \"19,47\" is written for");
+}
+
+static void a_row_beyond_the_budget_is_refused(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *text = weir_arena_format(&fixture->arena, "<t>%0*d</t>", 4 << 20, 0);
+    write_cells(fixture, CELLS(weir_arena_format(&fixture->arena, "<c t='inlineStr'><is>%s</is></c>", text)),
+                (struct made_workbook){0});
+    assert_contains(read_with(fixture, "", 4 * MEGABYTE).messages, "row 2: the row takes");
+    assert_int_equal(read_with(fixture, "", 64 * MEGABYTE).outcome, WEIR_SUCCEEDED);
+    assert_int_equal(strlen(read_file(fixture, "out.csv")), (4 << 20) + 3);
+    write_cells(fixture, CELLS("<c t='s'><v>0</v></c>"),
+                (struct made_workbook){.strings = weir_arena_format(&fixture->arena, "<si>%s</si>", text)});
+    assert_contains(read_with(fixture, "", 4 * MEGABYTE).messages, "--memory");
+    assert_int_equal(read_with(fixture, "", 64 * MEGABYTE).outcome, WEIR_SUCCEEDED);
+    assert_int_equal(strlen(read_file(fixture, "out.csv")), (4 << 20) + 3);
+}
+
 static const char titled_rows[] =
     "<row r='1'><c r='A1' t='inlineStr'><is><t>Sales report</t></is></c></row>"
     "<row r='3'><c r='B3' t='inlineStr'><is><t> Id </t></is></c>" TEXT_CELL("Day") TEXT_CELL(
@@ -283,6 +422,14 @@ int main(void)
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),
+        FIXTURE_TEST(the_residue_of_arithmetic_is_no_digit),
+        FIXTURE_TEST(masks_keep_their_leading_zeros),
+        FIXTURE_TEST(a_formula_that_was_never_calculated_is_an_error),
+        FIXTURE_TEST(other_programs_dates_are_read),
+        FIXTURE_TEST(a_merged_cell_counts_once),
+        FIXTURE_TEST(totals_are_not_data),
+        FIXTURE_TEST(only_text_cells_have_a_spelling),
+        FIXTURE_TEST(a_row_beyond_the_budget_is_refused),
         FIXTURE_TEST(titles_margins_and_empty_rows_are_passed_over),
         FIXTURE_TEST(the_sheet_is_named_or_plain_to_see),
         FIXTURE_TEST(several_workbooks_are_bound_by_name),
