@@ -34,15 +34,22 @@ const struct component_def csv_source_component = {
                  &source_encoding_property,
                  PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
                           .help = "Whether a row of names comes first; if not, columns names every field in order"),
-                 &skip_rows_property, &null_values_property, &decimal_mark_property, &date_order_property,
-                 &is_sorted_property, &sort_key_position_property, &on_error_property,
+                 &skip_rows_property, &skip_last_rows_property, &null_values_property, &decimal_mark_property,
+                 &date_order_property, &is_sorted_property, &sort_key_position_property, &on_error_property,
                  PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
                           .choices = CHOICES("\"", "'", "none"),
                           .help = "The character around a field that holds a delimiter or a line end, or none"),
+                 PROPERTY(.key = "escape", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                          .choices = CHOICES("none", "backslash", "in_quotes"),
+                          .help = "What a backslash escapes: anything, as in MySQL's and PostgreSQL's dumps, or only "
+                                  "quotes and itself in_quotes, as in Spark's files"),
+                 PROPERTY(.key = "quoted_nulls", .kind = WEIR_PROPERTY_BOOL, .advanced = true,
+                          .help = "Whether a field can be NULL even in quotes; if not set, it can only in a file that "
+                                  "quotes every field, in the header too"),
                  PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .advanced = true,
                           .help = "Drops the spaces around a text field, outside its quotes; if not set, that is done "
                                   "only where a space follows every delimiter, in the header too"),
-                 &keep_empty_rows_property, &fill_missing_fields_property,
+                 &keep_footer_property, &keep_empty_rows_property, &fill_missing_fields_property,
                  PROPERTY(.key = "surplus_fields", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
                           .choices = CHOICES("error", "drop_empty", "last_column"),
                           .help = "For a row with more fields than the header: drop_empty allows empty ones, and "
@@ -51,7 +58,9 @@ const struct component_def csv_source_component = {
                           .choices = CHOICES("error", "skip", "keep"),
                           .help = "For a row that is the same as the header, as in files joined end to end; if not "
                                   "set, it is an error where there are three columns or more"),
-                 &retain_nulls_property, &first_year_property, &file_name_column_property),
+                 &repeated_names_property, &extra_columns_property, &missing_columns_property, &retain_nulls_property,
+                 &first_year_property, &strict_types_property, &null_values_in_text_property,
+                 &file_name_column_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
     TEXT_SOURCE_STEP,

@@ -34,7 +34,8 @@ struct cell_grid {
     struct weir_text *text; /* borrowed; it grows by the cells that are added */
     char quote;             /* or NO_QUOTE */
     bool has_doubled_quotes;
-    bool has_bad_text; /* some of it is not UTF-8 */
+    bool has_bad_text;   /* some of it is not UTF-8 */
+    bool has_null_marks; /* it may hold \N, and no setting says what that means */
     uint32_t *edges;
     size_t edge_count, edge_capacity;
     struct grid_row *rows;

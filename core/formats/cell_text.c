@@ -1,6 +1,7 @@
 /* Columns of text and of bytes. */
 #include "formats/byte_masks.h"
 #include "formats/cell_parse.h"
+#include "formats/csv_escape.h"
 
 bool cell_is_null_value(const struct cell_rules *rules, struct span text)
 {
@@ -98,9 +99,15 @@ static bool convert_cell(char *out, const struct cell_grid *grid, struct table_f
         field.text = without_padding(field.text);
     bool is_bare = !field.is_quoted || rules->quotes_mean_nothing;
     value->span.length = 0;
-    value->is_null = is_bare && (field.text.length == 0 ? !rules->fills_empty : cell_is_null_value(rules, field.text));
+    bool has_names = !rules->keeps_null_texts || kind != WEIR_TEXT;
+    value->is_null =
+        is_bare && (field.text.length == 0 ? !rules->fills_empty : has_names && cell_is_null_value(rules, field.text));
     if (value->is_null)
         return true;
+    if (grid->has_null_marks && field_is_null_mark(field) && !cell_is_null_value(rules, field.text))
+        return weir_fail_setting(error, "escape",
+                                 "\\N is how database dumps write NULL; set escape: backslash for such a file, add it "
+                                 "to null_values, or set escape: none if it is text");
     if (grid->has_bad_text && !utf8_is_valid(field.text.bytes, field.text.length))
         return fail_bad_text(rules, field.text, error);
     if (kind == WEIR_BYTES)
@@ -146,7 +153,8 @@ bool cells_parse_text(struct column *out, const struct cell_grid *grid, size_t c
         return false;
     column_nulls(out);
     bool has_null = false;
-    if (field->type.kind == WEIR_BYTES || rules->trims || rules->null_value_count > 0 || grid->has_bad_text) {
+    if (field->type.kind == WEIR_BYTES || rules->trims || rules->null_value_count > 0 || grid->has_bad_text ||
+        grid->has_null_marks) {
         if (!convert_cells(out, grid, cell, field, rules, &has_null))
             return false;
     } else if (longest <= SHORT_TEXT && !rules->fills_empty && copy_short_cells(out, grid, cell) == grid->row_count) {

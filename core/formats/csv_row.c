@@ -1,5 +1,6 @@
 #include "formats/csv_row.h"
 
+#include "formats/csv_escape.h"
 #include "values/digits.h"
 
 #include <csv.h>
@@ -50,11 +51,35 @@ static const char *opening_quote(const struct csv_dialect *dialect, const char *
     return at < end && *at == dialect->quote && dialect->quote != NO_QUOTE ? at : NULL;
 }
 
-/* From inside quotes, the quote that closes them, or NULL. */
-static const char *closing_quote(char quote, const char *at, const char *end)
+static const char *closing_quote_among_escapes(char quote, const char *at, const char *end)
 {
+    for (; at < end; at++) {
+        if (at + 1 < end && (*at == '\\' || (*at == quote && at[1] == quote)))
+            at++;
+        else if (*at == quote)
+            return at;
+    }
+    return NULL;
+}
+
+/* From inside quotes, the quote that closes them, or NULL. */
+static const char *closing_quote(const struct csv_dialect *dialect, const char *at, const char *end)
+{
+    char quote = dialect->quote;
+    if (dialect_has_escapes(dialect))
+        return closing_quote_among_escapes(quote, at, end);
     while ((at = memchr(at, quote, (size_t)(end - at))) && at + 1 < end && at[1] == quote)
         at += 2;
+    return at;
+}
+
+/* MySQL escapes only the second half of a CRLF. */
+#define ESCAPED_CRLF "\r\\\n"
+
+static const char *end_among_escapes(const struct csv_dialect *dialect, const char *at, const char *end)
+{
+    while (!ends_field(dialect, at, end) || (end - at >= 3 && memcmp(at, ESCAPED_CRLF, 3) == 0))
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
     return at;
 }
 
@@ -62,13 +87,17 @@ static const char *closing_quote(char quote, const char *at, const char *end)
 ALWAYS_INLINE enum row_shape pass_field(const struct csv_dialect *dialect, const char **at, const char *end)
 {
     const char *opening = opening_quote(dialect, *at, end);
+    if (UNLIKELY(!opening && dialect->escape == ESCAPE_ANYWHERE)) {
+        *at = end_among_escapes(dialect, *at, end);
+        return ROW_WHOLE;
+    }
     if (!opening) {
         while ((*at = find_line_end_or(dialect->delimiter[0], *at, end)) < end && !is_line_end(**at) &&
                !is_at_delimiter(dialect, *at, end))
             ++*at;
         return ROW_WHOLE;
     }
-    const char *closing = closing_quote(dialect->quote, opening + 1, end);
+    const char *closing = closing_quote(dialect, opening + 1, end);
     *at = closing ? skip_spaces(dialect, closing + 1, end) : end;
     if (!closing)
         return ROW_QUOTE_UNCLOSED;
@@ -103,6 +132,8 @@ struct found_row csv_find_row(const struct csv_dialect *dialect, struct span tex
         row.looked_at = (size_t)(at - text.bytes);
         /* A long delimiter may be cut in two by the end of the text. */
         bool may_go_on = row.shape != ROW_WHOLE && (size_t)(end - at) < dialect->delimiter_length;
+        may_go_on |=
+            dialect->escape == ESCAPE_ANYWHERE && end - at < 3 && !memcmp(at, ESCAPED_CRLF, (size_t)(end - at));
         if (may_go_on && !is_last && !is_past_limit)
             return (struct found_row){.shape = ROW_UNFINISHED};
         if (row.shape != ROW_WHOLE)
@@ -123,7 +154,7 @@ bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint
     while (fine && *shape == ROW_QUOTE_UNCLOSED && offset < limit) {
         size_t length = MIN(window, limit - offset);
         fine = file_read_at(file, bytes, length, offset, error);
-        const char *end = bytes + length, *closing = fine ? closing_quote(dialect->quote, bytes, end) : NULL;
+        const char *end = bytes + length, *closing = fine ? closing_quote(dialect, bytes, end) : NULL;
         /* Each quote is judged at the start of a window, which then shows what follows it. */
         if (closing == bytes) {
             const char *next = skip_spaces(dialect, closing + 1, end);
@@ -168,6 +199,7 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
     size_t count = row->field_count;
     if (row->shape != ROW_WHOLE) {
         used.quote = NO_QUOTE;
+        used.escape = ESCAPE_NONE;
         bool is_one_line = find_line(row->text, true).text.length == row->text.length;
         count = is_one_line ? count_fields(&used, row->text) : 1;
     }
@@ -188,10 +220,13 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
         pass_field(&used, &at, end);
         field->is_quoted = opening_quote(&used, start, end) != NULL;
         field->text = (struct span){own, (size_t)(at - start)};
-        if (field->is_quoted)
-            field->text = unquote(used.quote, without_padding((struct span){start, field->text.length}), own);
-        else if (used.trims)
+        if (field->is_quoted || used.trims)
             field->text = without_padding(field->text);
+        struct span written = {row->text.bytes + (field->text.bytes - copy), field->text.length};
+        if (dialect_has_escapes(&used) && row->text.length > 0)
+            *field = csv_unescape(&used, (struct table_field){written, field->is_quoted}, own);
+        else if (field->is_quoted)
+            field->text = unquote(used.quote, written, own);
     }
     return true;
 }
@@ -215,7 +250,7 @@ static const char *place_outside_quotes(const struct csv_dialect *dialect, const
         if (!is_boundary(dialect, run[-1]))
             return at;
         if (!is_boundary(dialect, *at)) {
-            const char *closing = closing_quote(dialect->quote, at, end);
+            const char *closing = closing_quote(dialect, at, end);
             return closing ? closing + 1 : NULL;
         }
     }

@@ -11,12 +11,21 @@
 
 enum { DELIMITER_MOST_BYTES = 8 };
 
+/* After the first, these follow the choices of their property. */
+enum escape_rule { ESCAPE_UNSET, ESCAPE_NONE, ESCAPE_ANYWHERE, ESCAPE_IN_QUOTES };
+
 struct csv_dialect {
     char delimiter[DELIMITER_MOST_BYTES];
     size_t delimiter_length;
     char quote;
     bool trims; /* spaces around a field, outside its quotes, are not part of it */
+    enum escape_rule escape;
 };
+
+static inline bool dialect_has_escapes(const struct csv_dialect *dialect)
+{
+    return dialect->escape > ESCAPE_NONE;
+}
 
 enum row_shape {
     ROW_WHOLE,
@@ -40,7 +49,7 @@ struct found_row csv_find_row(const struct csv_dialect *dialect, struct span tex
 /* The same for a line, whatever it holds. */
 struct found_row find_line(struct span text, bool is_last);
 
-/* For a quote that is open at `offset` in a plain file: how its field ends, before `limit`. */
+/* For a quote that is open at `offset` in a plain file with no escapes: how its field ends, before `limit`. */
 bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
                       struct weir_memory *memory, enum row_shape *shape, struct weir_error *error);
 

@@ -1,7 +1,10 @@
 #include "formats/csv_sample.h"
 
+#include "formats/csv_escape.h"
 #include "formats/csv_scan.h"
+#include "formats/footer.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 /* A head of long rows grows to show a few of them, and beyond this size only to show one. */
@@ -47,16 +50,45 @@ static bool peek_line(struct text_head *head, struct text_input *input, struct f
 }
 
 /* Excel's way of naming the delimiter; it may have been saved again with quotes, or with empty fields after it. */
-static char delimiter_declared_by(struct span line)
+static char delimiter_declared_by(struct span line, struct span head)
 {
-    size_t at = line.length > 0 && line.bytes[0] == '"', prefix = strlen("sep=");
-    if (line.length <= at + prefix || strncasecmp(line.bytes + at, "sep=", prefix) != 0)
+    size_t prefix = strlen("sep=");
+    bool is_quoted = line.length > 0 && line.bytes[0] == '"';
+    if (line.length <= is_quoted + prefix || strncasecmp(line.bytes + is_quoted, "sep=", prefix) != 0)
         return 0;
-    char delimiter = line.bytes[at + prefix];
-    for (at += prefix; at < line.length; at++)
+    char delimiter = line.bytes[is_quoted + prefix];
+    for (size_t at = is_quoted + prefix; at < line.length; at++)
         if (line.bytes[at] != delimiter && line.bytes[at] != '"' && line.bytes[at] != ' ')
             return 0;
-    return (char)(delimiter == '"' ? 0 : delimiter);
+    /* In quotes it may be only a value. */
+    if (delimiter == '"' || isalnum((uint8_t)delimiter) ||
+        (is_quoted && !memchr(head.bytes + line.length, delimiter, head.length - line.length)))
+        return 0;
+    return delimiter;
+}
+
+/* "JSON" or "XML" if the text begins as they do; else NULL. */
+static const char *markup_of(struct span text)
+{
+    text = span_trim(text);
+    static const char *const tags[] = {"<?xml", "<!DOCTYPE", "<html"};
+    for (size_t index = 0; index < WEIR_COUNT(tags); index++)
+        if (text.length > strlen(tags[index]) && strncasecmp(text.bytes, tags[index], strlen(tags[index])) == 0)
+            return "XML or HTML";
+    if (text.length < 2 || (text.bytes[0] != '{' && text.bytes[0] != '['))
+        return NULL;
+    char next = span_trim((struct span){text.bytes + 1, text.length - 1}).bytes[0];
+    return next == '"' || next == '{' || next == '[' || text.bytes[1] == '\n' || text.bytes[1] == '\r' ? "JSON" : NULL;
+}
+
+static bool refuse_markup(const struct text_head *head, const struct text_input *input,
+                          const struct text_format *format, struct weir_error *error)
+{
+    const char *markup = markup_of(head->text);
+    return !markup || format->layout.dialect.delimiter_length > 0 || format->header.declared.count > 0 ||
+           weir_fail_setting(error, "delimiter",
+                             "%s is %s, not delimited text; convert it to CSV, or set delimiter if it is CSV after all",
+                             input->text->name, markup);
 }
 
 bool text_head_read(struct text_head *head, struct text_input *input, const struct text_format *format, size_t bytes,
@@ -67,7 +99,7 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
     if (!format->layout.widths) {
         if (!peek_line(head, input, &line, error))
             return false;
-        head->declared_delimiter = delimiter_declared_by(line.text);
+        head->declared_delimiter = delimiter_declared_by(line.text, head->text);
     }
     for (uint64_t left = format->skipped_lines + (head->declared_delimiter != 0); left > 0; left--) {
         if (!peek_line(head, input, &line, error))
@@ -78,7 +110,12 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
         stream_skip(input->text, line.length);
         head->lines_before++;
     }
-    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_LEAST_LINES, error);
+    if (format->skipped_last_rows > 0 &&
+        !stream_drop_last_rows(&input->text, format->skipped_last_rows,
+                               format->layout.lacks_line_ends ? format->layout.row_width : 0))
+        return false;
+    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_LEAST_LINES, error) &&
+           refuse_markup(head, input, format, error);
 }
 
 uint64_t text_head_line(const struct text_head *head, size_t offset)
@@ -127,8 +164,12 @@ static bool try_dialect(struct csv_sample *sample, const struct text_head *head,
         return true;
     size_t fields = sample->header_fields = row_field_count(&table->rows[sample->header.row]);
     size_t named = row_filled_width(&table->rows[sample->header.row]);
-    if (!format->header.has_header && fields == format->header.declared.count)
-        sample->header.matches = fields;
+    if (!format->header.has_header) {
+        named = fields = sample->header_fields = width_without_header(table, sample->header.row, &format->header);
+        const struct weir_schema *declared = &format->header.declared;
+        for (size_t row = 0, count = columns_go_by_place(declared) ? 0 : table->count; row < count; row++)
+            sample->header.matches += row_field_count(&table->rows[row]) == declared->count;
+    }
     for (const struct table_row *row = &table->rows[sample->header.row + 1]; row < table->rows + table->count; row++) {
         if (row_field_count(row) >= MAX(named, 1) && row_filled_width(row) <= fields)
             sample->agreeing_rows++;
@@ -209,7 +250,8 @@ bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, co
     for (const char *delimiter = ";\t|"; !is_given && *delimiter; delimiter++) {
         if (*delimiter == sample->dialect.quote || !memchr(head->text.bytes, *delimiter, head->text.length))
             continue;
-        struct csv_sample other = {.dialect = {{*delimiter}, 1, sample->dialect.quote, format->layout.dialect.trims}};
+        struct csv_sample other = {.dialect = format->layout.dialect};
+        other.dialect.delimiter[other.dialect.delimiter_length++] = *delimiter;
         if (!try_delimiter(&other, head, format, most_rows, guesses, arena))
             return false;
         int order = compare_samples(&other, sample);
@@ -219,4 +261,22 @@ bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, co
             sample->rival = *delimiter;
     }
     return true;
+}
+
+enum escape_rule csv_likely_escape(const struct text_head *head, const struct csv_sample *sample)
+{
+    enum escape_rule likely = ESCAPE_UNSET;
+    WEIR_EACH (row, sample->table.rows, sample->table.count) {
+        struct span rest = {head->text.bytes + row->offset, head->text.length - row->offset};
+        if (row_field_count(row) != sample->header_fields) {
+            struct found_row found = csv_find_row(&sample->dialect, rest, true);
+            enum escape_rule shown = csv_escape_in_bad_row(&sample->dialect, &found);
+            likely = shown == ESCAPE_UNSET || likely == ESCAPE_ANYWHERE ? likely : shown;
+        }
+        for (size_t field = 0; !row->is_malformed && field < row->count; field++)
+            if (field_is_null_mark(row->fields[field]) ||
+                (row->count == sample->header_fields && field_escapes_quotes(&sample->dialect, row->fields[field])))
+                return ESCAPE_ANYWHERE;
+    }
+    return likely;
 }

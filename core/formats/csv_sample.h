@@ -12,7 +12,8 @@ struct text_head {
     char declared_delimiter; /* by a sep= line, or 0 */
 };
 
-/* Passes a sep= line and skip_rows, and shows at least `bytes` of what follows. */
+/* Passes a sep= line and skip_rows, and shows at least `bytes` of what follows. From here on the input lacks the
+ * rows of skip_last_rows. */
 bool text_head_read(struct text_head *head, struct text_input *input, const struct text_format *format, size_t bytes,
                     struct weir_error *error);
 /* The line, from 1, at an offset in the head. */
@@ -23,7 +24,7 @@ struct csv_sample {
     struct table_sample table;
     size_t end; /* the offset after its last row */
     struct header_place header;
-    size_t header_fields;             /* 0 if there is no header, or it is malformed */
+    size_t header_fields;             /* or those of a usual row if there is no header; 0 if it is malformed */
     size_t agreeing_rows, other_rows; /* below it: those with as many fields, and the rest that are not empty */
     char rival;                       /* another delimiter that fits as well, or 0 */
 };
@@ -32,3 +33,6 @@ struct csv_sample {
  * header is wherever the table seems to begin. False when out of memory. */
 bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
                      size_t most_rows, bool guesses, struct weir_arena *arena);
+
+/* The kind of backslash escapes that a sample taken without any seems to need, or ESCAPE_UNSET. */
+enum escape_rule csv_likely_escape(const struct text_head *head, const struct csv_sample *sample);

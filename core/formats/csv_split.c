@@ -1,7 +1,9 @@
 /* The scan takes rows for as long as they are regular and have the usual number of fields. The first that is not is
  * an odd row: it goes through csv_row.h, and the scan begins again after it. */
 #include "formats/byte_masks.h"
+#include "formats/csv_escape.h"
 #include "formats/csv_scan.h"
+#include "formats/encoding.h"
 #include "formats/row_layout.h"
 
 /* A bad quote may be searched from far beyond its row. This bounds all such searching, as a multiple of the block. */
@@ -20,10 +22,32 @@ struct splitter {
     struct weir_arena scratch;
 };
 
-static inline bool repeats_header(const struct row_layout *layout, struct span row)
+static inline bool is_same_text(struct span row, struct span header)
 {
-    return row.length == layout->header.length && row.length > 0 &&
-           memcmp(row.bytes, layout->header.bytes, row.length) == 0;
+    return row.length == header.length && row.length > 0 && memcmp(row.bytes, header.bytes, row.length) == 0;
+}
+
+static inline bool is_header_text(const struct row_layout *layout, struct span row)
+{
+    return is_same_text(row, layout->header) || is_same_text(row, layout->requoted_header);
+}
+
+/* Each of several files that were joined end to end may have had a byte-order mark. */
+static bool repeats_header(const struct row_layout *layout, struct span row)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    if (row.length > mark && memcmp(row.bytes, BYTE_ORDER_MARK, mark) == 0 &&
+        is_header_text(layout, (struct span){row.bytes + mark, row.length - mark}))
+        return true;
+    return is_header_text(layout, row);
+}
+
+static bool is_row_of_nulls(const struct row_layout *layout, const struct found_row *row)
+{
+    const struct csv_dialect *dialect = &layout->dialect;
+    return layout->reads_null_rows && row->field_count == layout->columns &&
+           row->text.length == 2 + (layout->columns - 1) * dialect->delimiter_length &&
+           row->text.bytes[0] == dialect->quote;
 }
 
 static bool is_blank(const struct row_layout *layout, const char *text, const uint32_t *edges)
@@ -34,15 +58,18 @@ static bool is_blank(const struct row_layout *layout, const char *text, const ui
     return true;
 }
 
-/* Whether a row of the scan needs a closer look although it has the usual number of fields. */
+/* Whether a row of the scan needs a closer look although it has the usual number of fields. One test of its first byte
+ * finds a byte-order mark, Ctrl-Z and blanks. */
 static inline bool is_doubtful(const struct row_layout *layout, const char *text, const uint32_t *edges)
 {
     size_t length = edges[layout->usual_fields] - edges[0], spare = layout->usual_fields - layout->columns;
     uint8_t first = (uint8_t)text[edges[0]];
     return length - layout->usual_fields - 1 >= ROW_MOST_BYTES - layout->usual_fields ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
-           repeats_header(layout, (struct span){text + edges[0], length - 1}) ||
-           (UNLIKELY(first <= ' ') && (first == '\x1a' || (layout->skips_spaces && is_blank(layout, text, edges))));
+           is_header_text(layout, (struct span){text + edges[0], length - 1}) ||
+           ((length == layout->usual_fields + 2) & (first == layout->dialect.quote)) ||
+           (UNLIKELY((uint8_t)(first - 0xef) <= (uint8_t)(' ' - 0xef)) &&
+            (first == '\x1a' || first == 0xef || (layout->skips_spaces && is_blank(layout, text, edges))));
 }
 
 /* Takes the rows of one stride. `*first` is the first edge of the next row. False at an odd row. */
@@ -116,15 +143,27 @@ static void describe_bad_row(const struct row_layout *layout, const struct found
 {
     const char *plural = row->field_count == 1 ? "" : "s";
     struct weir_label shown = weir_excerpt(row->text.bytes, row->text.length);
-    if (row->shape != ROW_WHOLE)
-        fail_row_shape(row->shape, error);
-    else if (repeats_header(layout, row->text))
+    enum escape_rule escape = csv_escape_in_bad_row(&layout->dialect, row);
+    if (repeats_header(layout, row->text))
         weir_fail_setting(error, "repeated_header", "the row repeats the header; set repeated_header to skip or keep");
+    else if (escape != ESCAPE_UNSET && row->shape != ROW_TOO_LONG)
+        weir_fail_setting(error, "escape",
+                          "the row %s has %s, and seems to use backslash escapes; set escape: %s, or none", shown.text,
+                          row->shape != ROW_WHOLE                    ? "a bad quote"
+                          : row->field_count == layout->usual_fields ? "a backslash before each quote"
+                                                                     : "the wrong number of fields",
+                          row->shape != ROW_WHOLE ? "in_quotes as Spark writes them, backslash as MySQL does"
+                                                  : "backslash as MySQL writes them, in_quotes as Spark does");
+    else if (row->shape != ROW_WHOLE)
+        fail_row_shape(row->shape, error);
     else if (row->field_count <= layout->columns)
         weir_fail_setting(error, "fill_missing",
                           "too few fields: the row %s has %zu field%s, not %zu; set fill_missing: true if those at "
-                          "the end may be left out",
+                          "the end may be left out, or skip_last_rows if it is a footer",
                           shown.text, row->field_count, plural, layout->usual_fields);
+    else if (row->field_count == layout->header_fields)
+        weir_fail_setting(error, "columns", "the row %s has a value in a column with no name; add column%zu to columns",
+                          shown.text, row->field_count);
     else if (layout->surplus != SURPLUS_DROP_EMPTY && row->field_count == layout->columns + 1 &&
              row->text.bytes[row->text.length - 1] == layout->dialect.delimiter[layout->dialect.delimiter_length - 1])
         weir_fail_setting(error, "surplus_fields",
@@ -157,6 +196,14 @@ static bool add_bad_row(struct splitter *splitter, const struct found_row *row, 
            grid_add_fault(grid, grid->row_count - 1, "", &cause);
 }
 
+static bool seems_escaped(const struct csv_dialect *dialect, const struct table_row *fields)
+{
+    for (size_t index = 0; dialect->escape == ESCAPE_UNSET && index < fields->count; index++)
+        if (field_escapes_quotes(dialect, fields->fields[index]))
+            return true;
+    return false;
+}
+
 static bool take_odd_row(struct splitter *splitter)
 {
     const struct row_layout *layout = splitter->layout;
@@ -177,6 +224,8 @@ static bool take_odd_row(struct splitter *splitter)
     }
     if (is_repeat || row.shape != ROW_WHOLE)
         return add_bad_row(splitter, &row, origin);
+    if (is_row_of_nulls(layout, &row))
+        return grid_add_row(splitter->grid, &(struct table_row){0}, layout->columns, origin);
 
     struct table_row fields;
     if (!csv_split_row(&layout->dialect, &row, TABLE_MOST_COLUMNS + 1, &splitter->scratch, &fields))
@@ -190,12 +239,20 @@ static bool take_odd_row(struct splitter *splitter)
         return !layout->keeps_empty_rows ||
                grid_add_row(splitter->grid, &(struct table_row){0}, layout->columns, origin);
     }
+    if (memchr(row.text.bytes, '\\', row.text.length) && seems_escaped(&layout->dialect, &fields))
+        return add_bad_row(splitter, &row, origin);
     if (has_right_fields(layout, &fields, row.field_count))
         return grid_add_row(splitter->grid, &fields, layout->columns, origin);
     if (layout->surplus != SURPLUS_IN_LAST_COLUMN || row.field_count <= layout->columns)
         return add_bad_row(splitter, &row, origin);
     return csv_split_row(&layout->dialect, &row, layout->columns, &splitter->scratch, &fields) &&
            grid_add_row(splitter->grid, &fields, layout->columns, origin);
+}
+
+static bool may_scan(const struct csv_dialect *dialect, const struct weir_text *text)
+{
+    return dialect->delimiter_length == 1 && dialect->escape != ESCAPE_ANYWHERE &&
+           (dialect->escape != ESCAPE_IN_QUOTES || !text->length || !memchr(text->bytes, '\\', text->length));
 }
 
 bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, struct block_split *split)
@@ -206,9 +263,10 @@ bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, st
     size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
     bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&
                 WEIR_RESERVE(memory, grid->rows, grid->row_capacity, likely_rows);
+    bool scans = may_scan(&layout->dialect, grid->text);
     for (size_t cleared_at = 0; fine && !splitter.is_done && split->taken < splitter.length &&
                                 !split_note_if_full(split, grid, layout->columns);) {
-        fine = (layout->dialect.delimiter_length > 1 || take_regular_rows(&splitter)) &&
+        fine = (!scans || take_regular_rows(&splitter)) &&
                (split->taken == splitter.length || split->is_full || take_odd_row(&splitter));
         if (split->taken - cleared_at > TEXT_BETWEEN_CLEARINGS) {
             weir_arena_clear(&splitter.scratch);

@@ -24,7 +24,8 @@ static bool open_table(const struct step *step, struct reading_file *file, struc
     if (source->names_files && !utf8_is_valid(file->name, strlen(file->name)))
         return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
                          weir_excerpt(file->path, strlen(file->path)).text);
-    return columns_bind(&table->columns, &source->columns, &table->arena, &file->cells, error) ||
+    return bind_file_columns(step, &source->format.header, &table->columns, &source->columns, &table->arena,
+                             &file->cells, error) ||
            weir_fail_within(error, "%s", file_name(table->input.file));
 }
 

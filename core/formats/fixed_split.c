@@ -52,14 +52,15 @@ static bool cut_fields(struct splitter *splitter, bool *is_long, struct weir_err
         at = stop;
     }
     if (*is_long)
-        return weir_fail_setting(error, "widths",
-                                 "the row is longer than the %zu characters of widths; add a column, or set "
-                                 "ragged_right: true if the last runs to the line end",
-                                 layout->row_width);
+        return weir_fail_setting(
+            error, "widths",
+            "the row is longer than the %zu characters of widths; add a column, or set "
+            "ragged_right: true if the last runs to the line end, or skip_last_rows if it is a footer",
+            layout->row_width);
     return lacking == 0 || layout->fills_missing ||
            weir_fail_setting(error, "fill_missing",
                              "the row lacks %zu of the characters that widths asks for; set fill_missing: true if "
-                             "lines may stop early",
+                             "lines may stop early, or skip_last_rows if it is a footer",
                              lacking);
 }
 

@@ -13,7 +13,8 @@ struct row_layout {
     size_t row_bytes;                 /* of a usual row, its line end included; at least 1 */
     size_t usual_fields, most_fields; /* more than `columns` where rows end with empty fields that are no columns */
     enum surplus_rule surplus;
-    struct span header; /* as it is written, if rows that repeat it are to be noticed */
+    size_t header_fields;
+    struct span header, requoted_header; /* as it is written and as it might be, if rows that repeat it are noticed */
     enum repeat_rule repeats;
 
     const size_t *widths; /* in characters, for fixed-width text; NULL for CSV */
@@ -22,6 +23,7 @@ struct row_layout {
     bool lacks_line_ends;
 
     bool keeps_empty_rows, fills_missing;
+    bool reads_null_rows; /* "" and then bare delimiters, which is how weir writes a row of NULLs */
     bool skips_spaces;   /* a row of nothing but spaces and delimiters is empty, even with the right number of fields */
     bool stops_at_fault; /* the first bad row is the last that matters */
     bool blanks_bad_rows; /* a row whose fields may have slipped gets empty cells rather than its text */

@@ -40,6 +40,16 @@ static int stops_search(const char *folder, int cause)
     return cause != ENOENT && cause != ENOTDIR;
 }
 
+/* What Office and file managers leave beside a file, unless the pattern asks for just that. */
+static bool is_leftover(const char *match, const char *pattern)
+{
+    static const char *const beginnings[] = {"~$", ".~lock.", "._", "Thumbs.db", "desktop.ini"};
+    for (size_t index = 0; index < WEIR_COUNT(beginnings); index++)
+        if (weir_starts_with(path_base_name(match), beginnings[index]))
+            return !weir_starts_with(path_base_name(pattern), beginnings[index]);
+    return false;
+}
+
 static bool add_matches(struct source_files *files, const char *path, struct weir_arena *arena,
                         struct weir_error *error)
 {
@@ -53,7 +63,8 @@ static bool add_matches(struct source_files *files, const char *path, struct wei
         weir_fail(error, "cannot read a folder that %s looks in", path);
     for (size_t index = 0; fine && index < found.gl_pathc; index++) {
         struct stat status = {0};
-        if (stat(found.gl_pathv[index], &status) == 0 && !S_ISREG(status.st_mode))
+        if (is_leftover(found.gl_pathv[index], path) ||
+            (stat(found.gl_pathv[index], &status) == 0 && !S_ISREG(status.st_mode)))
             continue;
         files->bytes += (uint64_t)status.st_size;
         fine = add_path(files, found.gl_pathv[index], arena);

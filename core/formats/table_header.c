@@ -1,80 +1,21 @@
 #include "formats/table_header.h"
 
-#include "base/folding.h"
 #include "values/parse.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define NOT_FOUND SIZE_MAX
-
-/* A schema's names, folded and sorted, so that thousands of columns are matched in n log n. */
-struct name_index {
-    struct folded_name {
-        const char *text;
-        size_t column;
-    } * names;
-    size_t count;
-};
-
-static const char *fold_name(struct span name, struct weir_arena *arena)
-{
-    name = span_trim(name);
-    char *folded = WEIR_ARENA_NEW(arena, char, FOLDED_ROOM(name.length) + 1);
-    if (folded && name.length > 0)
-        fold_case(folded, name.bytes, name.length);
-    return folded;
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(((const struct folded_name *)left)->text, ((const struct folded_name *)right)->text);
-}
-
-static bool index_names(struct name_index *index, const struct weir_schema *schema, struct weir_arena *arena)
-{
-    *index = (struct name_index){WEIR_ARENA_NEW(arena, struct folded_name, schema->count + 1), schema->count};
-    for (size_t column = 0; index->names && column < schema->count; column++)
-        index->names[column] = (struct folded_name){fold_name(span_of(schema->fields[column].name), arena), column};
-    if (arena->exhausted)
-        return false;
-    qsort(index->names, index->count, sizeof *index->names, compare_names);
-    return true;
-}
-
-/* Running out of memory shows in the arena. */
-static size_t find_name(const struct name_index *index, struct span name, struct weir_arena *arena)
-{
-    struct folded_name wanted = {fold_name(name, arena), 0};
-    const struct folded_name *found =
-        wanted.text ? bsearch(&wanted, index->names, index->count, sizeof wanted, compare_names) : NULL;
-    return found ? found->column : NOT_FOUND;
-}
-
-static size_t first_filled_row(const struct table_sample *sample)
-{
-    size_t row = 0;
-    while (row < sample->count && row_filled_width(&sample->rows[row]) == 0)
-        row++;
-    return row;
-}
-
-static size_t count_filled(const struct table_row *row)
-{
-    size_t filled = 0;
-    for (size_t index = 0; index < row->count; index++)
-        filled += span_trim(row->fields[index].text).length > 0;
-    return filled;
-}
-
-/* `seen_in` holds, for each declared name, the last row that had it. */
-static size_t count_matches(const struct table_row *row, const struct name_index *declared,
-                            const struct table_row **seen_in, struct weir_arena *arena)
+/* `seen_in` holds, for each declared name, the last row that had it. `name` is room to work in. */
+static size_t count_matches(const struct table_row *row, const struct weir_schema *declared,
+                            const struct table_row **seen_in, struct weir_text *name)
 {
     size_t matches = 0;
     for (size_t index = 0; !row->is_malformed && index < row->count; index++) {
-        size_t column = find_name(declared, row->fields[index].text, arena);
-        if (column != NOT_FOUND && seen_in[column] != row) {
+        struct span text = span_trim(row->fields[index].text);
+        weir_text_truncate(name, 0);
+        weir_text_append(name, text.bytes, text.length);
+        int column = weir_schema_find(declared, weir_text_string(name));
+        if (column >= 0 && seen_in[column] != row) {
             seen_in[column] = row;
             matches++;
         }
@@ -85,9 +26,9 @@ static size_t count_matches(const struct table_row *row, const struct name_index
 /* Rows as full as a later one are the table itself, and a declared name that turns up below them is a value. */
 static bool is_under_table(const struct table_sample *sample, size_t first, size_t row)
 {
-    size_t width = count_filled(&sample->rows[row]);
+    size_t width = row_filled_count(&sample->rows[row]);
     for (size_t above = first; above < row; above++)
-        if (count_filled(&sample->rows[above]) < width || sample->rows[above].count != sample->rows[row].count)
+        if (row_filled_count(&sample->rows[above]) < width || sample->rows[above].count != sample->rows[row].count)
             return false;
     return row > first && width > 1;
 }
@@ -95,16 +36,17 @@ static bool is_under_table(const struct table_sample *sample, size_t first, size
 bool header_locate(const struct table_sample *sample, const struct header_rules *rules, struct weir_arena *arena,
                    struct header_place *place)
 {
-    size_t first = first_filled_row(sample), table_width = sample_commonest(sample, first, row_filled_width);
+    size_t first = sample_first_filled(sample), table_width = sample_commonest(sample, first, row_filled_width);
     *place = (struct header_place){.row = first};
     if (!rules->has_header || rules->declared.count == 0)
         return true;
-    struct name_index declared;
+    struct weir_schema declared = rules->declared;
+    struct weir_text name = {.memory = arena->memory};
     const struct table_row **seen_in = WEIR_ARENA_NEW(arena, const struct table_row *, rules->declared.count);
-    if (!seen_in || !index_names(&declared, &rules->declared, arena))
+    if (!seen_in || !weir_schema_index(arena, &declared))
         return false;
     for (size_t row = first; row < sample->count; row++) {
-        size_t matches = count_matches(&sample->rows[row], &declared, seen_in, arena);
+        size_t matches = count_matches(&sample->rows[row], &declared, seen_in, &name);
         if (matches == 0 || (matches == 1 && is_under_table(sample, first, row)))
             continue;
         /* A title may be just the name of a column. */
@@ -114,22 +56,12 @@ bool header_locate(const struct table_sample *sample, const struct header_rules 
         if (matches == declared.count && is_wide)
             break;
     }
-    return !arena->exhausted;
+    bool fine = !name.failed;
+    weir_text_free(&name);
+    return fine;
 }
 
-size_t header_guess(const struct table_sample *sample)
-{
-    size_t first = first_filled_row(sample), width = sample_commonest(sample, first, row_filled_width);
-    size_t filled = sample_commonest(sample, first, count_filled);
-    for (size_t row = first; row < sample->count; row++) {
-        const struct table_row *candidate = &sample->rows[row];
-        if (!candidate->is_malformed && row_filled_width(candidate) >= width && 2 * count_filled(candidate) >= filled)
-            return row;
-    }
-    return first;
-}
-
-static bool fail_missing(const struct weir_schema *found, const char *name, struct weir_error *error)
+bool fail_missing_column(const struct weir_schema *found, const char *name, struct weir_error *error)
 {
     enum { NAMES_SHOWN = 8 };
     struct weir_spelling spelling = {.wanted = name};
@@ -145,24 +77,27 @@ static bool fail_missing(const struct weir_schema *found, const char *name, stru
                              found->count > NAMES_SHOWN ? " and more" : "", weir_spelling_hint(&spelling).text);
 }
 
-/* The place in `found` of each `wanted` column. */
+bool columns_locate(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
+                    size_t **places)
+{
+    struct weir_schema indexed = *found;
+    if (!weir_schema_index(arena, &indexed) || !(*places = WEIR_ARENA_NEW(arena, size_t, wanted->count + 1)))
+        return false;
+    for (size_t column = 0; column < wanted->count; column++) {
+        int place = weir_schema_find(&indexed, wanted->fields[column].name);
+        (*places)[column] = place < 0 ? NO_COLUMN : (size_t)place;
+    }
+    return true;
+}
+
 static bool find_columns(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
                          size_t **places, struct weir_error *error)
 {
-    struct name_index index;
-    if (!index_names(&index, found, arena) || !(*places = WEIR_ARENA_NEW(arena, size_t, wanted->count + 1)))
+    if (!columns_locate(found, wanted, arena, places))
         return false;
-    for (size_t at = 1; at < index.count; at++) {
-        size_t one = index.names[at - 1].column, other = index.names[at].column;
-        if (compare_names(&index.names[at - 1], &index.names[at]) == 0)
-            return weir_fail(error,
-                             "columns %zu and %zu are both named %s; rename one in the file, or set header: false "
-                             "and skip_rows, and name them all in columns",
-                             MIN(one, other) + 1, MAX(one, other) + 1, found->fields[one].name);
-    }
     for (size_t column = 0; column < wanted->count; column++)
-        if (((*places)[column] = find_name(&index, span_of(wanted->fields[column].name), arena)) == NOT_FOUND)
-            return !arena->exhausted && fail_missing(found, wanted->fields[column].name, error);
+        if ((*places)[column] == NO_COLUMN)
+            return fail_missing_column(found, wanted->fields[column].name, error);
     return true;
 }
 
@@ -191,16 +126,6 @@ bool columns_bind(const struct weir_schema *found, const struct weir_schema *wan
     return true;
 }
 
-/* How far the rows that are laid out like the header hold anything. */
-static size_t data_width(const struct table_sample *sample, size_t header_row)
-{
-    size_t width = 0;
-    for (size_t row = header_row; row < sample->count; row++)
-        if (row_field_count(&sample->rows[row]) == sample->rows[header_row].count)
-            width = MAX(width, row_filled_width(&sample->rows[row]));
-    return width;
-}
-
 /* `header` is NULL if there is none. */
 static bool name_columns(const struct table_row *header, size_t count, struct weir_arena *arena,
                          struct weir_schema *columns, struct weir_error *error)
@@ -219,34 +144,92 @@ static bool name_columns(const struct table_row *header, size_t count, struct we
     return !arena->exhausted;
 }
 
-static bool is_named_by_place(const struct weir_schema *declared)
+/* The second fee becomes fee_2, or the next number that the header does not use. */
+static bool settle_repeated_names(struct weir_schema *columns, bool numbers_them, struct weir_arena *arena,
+                                  struct weir_error *error)
 {
-    for (size_t column = 0; column < declared->count; column++) {
-        const char *name = declared->fields[column].name;
-        size_t prefix = strlen("column");
-        if (strncasecmp(name, "column", prefix) != 0 || !name[prefix] ||
-            name[prefix + strspn(name + prefix, "0123456789")])
+    struct weir_schema indexed = *columns;
+    size_t *repeats = WEIR_ARENA_NEW(arena, size_t, columns->count + 1);
+    if (!repeats || !weir_schema_index(arena, &indexed))
+        return false;
+    for (size_t column = 0; column < columns->count; column++) {
+        const char *name = columns->fields[column].name, *numbered = name;
+        size_t first = (size_t)weir_schema_find(&indexed, name);
+        if (first == column)
+            continue;
+        if (!numbers_them)
+            return weir_fail_setting(error, "repeated_names",
+                                     "columns %zu and %zu are both named %s; set repeated_names: number to call the "
+                                     "second %s_2",
+                                     first + 1, column + 1, name, name);
+        while (numbered && weir_schema_find(&indexed, numbered) >= 0)
+            numbered = weir_arena_format(arena, "%s_%zu", name, ++repeats[first] + 1);
+        if (!(columns->fields[column].name = numbered))
             return false;
     }
     return true;
 }
 
-static bool columns_without_header(const struct table_sample *sample, size_t first, const struct weir_schema *declared,
+/* 7 for column7, and 0 for any other name. */
+static size_t place_in_name(const char *name)
+{
+    size_t prefix = strlen("column");
+    if (strncasecmp(name, "column", prefix) != 0 || name[prefix + strspn(name + prefix, "0123456789")])
+        return 0;
+    return MIN(strtoul(name + prefix, NULL, 10), TABLE_MOST_COLUMNS);
+}
+
+static size_t last_declared_place(const struct weir_schema *declared)
+{
+    size_t last = 0;
+    WEIR_EACH (field, declared->fields, declared->count)
+        last = MAX(last, place_in_name(field->name));
+    return last;
+}
+
+bool columns_go_by_place(const struct weir_schema *declared)
+{
+    WEIR_EACH (field, declared->fields, declared->count)
+        if (place_in_name(field->name) == 0)
+            return false;
+    return true;
+}
+
+size_t width_without_header(const struct table_sample *sample, size_t first, const struct header_rules *rules)
+{
+    size_t width = rules->allows_long_rows ? 0 : sample_commonest(sample, first, row_field_count);
+    for (size_t row = first; rules->allows_short_rows && row < sample->count; row++)
+        width = MAX(width, row_field_count(&sample->rows[row]));
+    return width ? MIN(width, TABLE_MOST_COLUMNS) : sample->rows[first].count;
+}
+
+static bool some_row_fits(const struct table_sample *sample, size_t first, const struct header_rules *rules)
+{
+    size_t columns = rules->declared.count;
+    for (const struct table_row *row = sample->rows + first; row < sample->rows + sample->count; row++)
+        if (!row_is_empty(row) && (row->count >= columns || rules->allows_short_rows) &&
+            (row_filled_width(row) <= columns || rules->allows_long_rows))
+            return true;
+    return false;
+}
+
+static bool columns_without_header(const struct table_sample *sample, size_t first, const struct header_rules *rules,
                                    struct weir_arena *arena, struct weir_schema *columns, struct weir_error *error)
 {
+    const struct weir_schema *declared = &rules->declared;
     bool has_rows = first < sample->count;
-    size_t count = has_rows ? sample->rows[first].count : declared->count;
-    if (has_rows && is_named_by_place(declared))
-        return name_columns(NULL, count, arena, columns, error) && columns_declare(columns, declared, arena, error);
-    size_t usual = sample_commonest(sample, first, row_field_count);
-    if (has_rows && count != declared->count && usual != declared->count &&
-        (count < declared->count || data_width(sample, first) > declared->count))
+    if (has_rows && columns_go_by_place(declared)) {
+        size_t least = rules->allows_short_rows ? MAX(last_declared_place(declared), rules->least_columns) : 0;
+        return name_columns(NULL, MAX(width_without_header(sample, first, rules), least), arena, columns, error) &&
+               columns_declare(columns, declared, arena, error);
+    }
+    if (has_rows && !some_row_fits(sample, first, rules))
         return weir_fail_setting(error, "columns",
                                  "the row has %zu fields, and columns names %zu; with no header, name every one in "
                                  "order, or only some as column1, column2 and so on",
-                                 count, declared->count);
+                                 sample->rows[first].count, declared->count);
     *columns = *declared;
-    return count > 0 || weir_fail_setting(error, "columns", "it is empty; declare its columns");
+    return declared->count > 0 || weir_fail_setting(error, "columns", "it is empty; declare its columns");
 }
 
 bool header_columns(const struct table_sample *sample, size_t header_row, const struct header_rules *rules,
@@ -256,16 +239,16 @@ bool header_columns(const struct table_sample *sample, size_t header_row, const 
         return weir_fail(error, "there are more columns than the limit of %s",
                          weir_count_label(TABLE_MOST_COLUMNS).text);
     if (!rules->has_header)
-        return columns_without_header(sample, header_row, &rules->declared, arena, columns, error);
+        return columns_without_header(sample, header_row, rules, arena, columns, error);
     if (header_row == sample->count)
         return weir_fail(error, "it is empty, with not even a header");
-    const struct table_row *header = &sample->rows[header_row];
-    size_t named = row_filled_width(header), count = data_width(sample, header_row);
-    if (2 * named <= count && !rules->is_placed && rules->declared.count == 0)
+    if (!rules->is_placed && rules->declared.count == 0 && row_is_title(sample, header_row))
         return weir_fail_setting(error, "skip_rows",
-                                 "this line names only %zu of %zu columns, as a title would; set skip_rows to the "
-                                 "number of lines above the header, even if that is 0, or declare columns",
-                                 named, count);
-    return name_columns(header, count, arena, columns, error) &&
+                                 "this line looks like a title; set skip_rows to the number of lines above the "
+                                 "header, even if that is 0, or declare columns");
+    const struct table_row *header = &sample->rows[header_row];
+    size_t least = MIN(MAX(rules->least_columns, last_declared_place(&rules->declared)), header->count);
+    return name_columns(header, MAX(sample_data_width(sample, header_row), least), arena, columns, error) &&
+           settle_repeated_names(columns, rules->numbers_repeats, arena, error) &&
            columns_declare(columns, &rules->declared, arena, error);
 }

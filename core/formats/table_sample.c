@@ -2,6 +2,8 @@
 
 #include "values/parse.h"
 
+#include <ctype.h>
+
 /* Enough to tell, and few enough to compare each with all the others. */
 enum { ROWS_MEASURED = 256 };
 
@@ -11,6 +13,14 @@ size_t row_filled_width(const struct table_row *row)
     while (width > 0 && span_trim(row->fields[width - 1].text).length == 0)
         width--;
     return width;
+}
+
+size_t row_filled_count(const struct table_row *row)
+{
+    size_t filled = 0;
+    for (size_t index = 0; index < row->count; index++)
+        filled += span_trim(row->fields[index].text).length > 0;
+    return filled;
 }
 
 bool row_is_empty(const struct table_row *row)
@@ -45,4 +55,18 @@ size_t sample_commonest(const struct table_sample *sample, size_t first, size_t 
         }
     }
     return best;
+}
+
+bool text_is_figure(struct span text)
+{
+    enum { MOST_LETTERS = 3 };
+    size_t digits = 0, letters = 0;
+    for (size_t at = 0; at < text.length && letters <= MOST_LETTERS; at++) {
+        uint8_t byte = (uint8_t)text.bytes[at];
+        /* A1 and Q4 are names. */
+        if (isdigit(byte) && digits++ == 0 && at > 0 && isalpha((uint8_t)text.bytes[at - 1]))
+            return false;
+        letters += byte < 0x80 ? isalpha(byte) != 0 : byte >= 0xc0;
+    }
+    return digits > 0 && letters <= MOST_LETTERS;
 }

@@ -52,6 +52,8 @@ static inline struct span without_padding(struct span text)
 
 /* How many fields there are up to the last that is not blank. */
 size_t row_filled_width(const struct table_row *row);
+/* How many fields are not blank. */
+size_t row_filled_count(const struct table_row *row);
 /* Blank, or bare delimiters. */
 bool row_is_empty(const struct table_row *row);
 
@@ -59,3 +61,6 @@ bool row_is_empty(const struct table_row *row);
 size_t sample_commonest(const struct table_sample *sample, size_t first, size_t (*measure)(const struct table_row *));
 /* A measure: the number of fields, or 0 for a row that is empty or malformed. */
 size_t row_field_count(const struct table_row *row);
+
+/* Whether it looks like a number or a date: it has a digit, and no more letters than a unit or a month has. */
+bool text_is_figure(struct span text);

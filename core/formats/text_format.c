@@ -30,6 +30,43 @@ const struct weir_property source_encoding_property = {
 const struct weir_property skip_rows_property = {
     .key = "skip_rows", .kind = WEIR_PROPERTY_INT, .help = "How many lines of titles stand above the table"};
 
+const struct weir_property skip_last_rows_property = {
+    .key = "skip_last_rows",
+    .kind = WEIR_PROPERTY_INT,
+    .most = 10000,
+    .help = "How many rows of totals and notes stand below the table, not counting empty ones"};
+
+const struct weir_property keep_footer_property = {
+    .key = "keep_footer",
+    .kind = WEIR_PROPERTY_BOOL,
+    .fallback = "false",
+    .advanced = true,
+    .help = "Reads a last row that looks like a total or a footer as data, rather than stopping"};
+
+const struct weir_property repeated_names_property = {
+    .key = "repeated_names",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("error", "number"),
+    .fallback = "error",
+    .advanced = true,
+    .help = "For a name that the header has twice: number calls the second fee fee_2"};
+
+const struct weir_property extra_columns_property = {
+    .key = "extra_columns",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("error", "ignore"),
+    .advanced = true,
+    .help = "For a column that a later file has and the first lacks; if not set, it is ignored only where the next "
+            "components pick their columns"};
+
+const struct weir_property missing_columns_property = {
+    .key = "missing_columns",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("error", "fill"),
+    .advanced = true,
+    .help = "For a column that the first file has and a later one lacks: fill reads it as NULL; if not set, that is "
+            "done only where the next components do not use it"};
+
 const struct weir_property keep_empty_rows_property = {
     .key = "keep_empty_rows",
     .kind = WEIR_PROPERTY_BOOL,
@@ -73,6 +110,21 @@ const struct weir_property first_year_property = {
     .most = 9900,
     .advanced = true,
     .help = "The earliest year that two digits can mean: with 1950, 50 is 1950 and 49 is 2049"};
+
+const struct weir_property strict_types_property = {
+    .key = "strict_types",
+    .kind = WEIR_PROPERTY_BOOL,
+    .fallback = "false",
+    .advanced = true,
+    .help =
+        "Makes a row error of a value that its type would change, such as 02134 as an int, or a time with an offset"};
+
+const struct weir_property null_values_in_text_property = {
+    .key = "null_values_in_text",
+    .kind = WEIR_PROPERTY_BOOL,
+    .fallback = "true",
+    .advanced = true,
+    .help = "With false, null_values applies only to typed columns, so NA stays NA in a text column"};
 
 const struct weir_property widths_property = {.key = "widths",
                                               .kind = WEIR_PROPERTY_TEXT_MAP,
@@ -128,7 +180,8 @@ const char *delimiter_name(char delimiter)
 bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *settings, struct weir_error *error)
 {
     const char *delimiter = setting_text(settings, "delimiter"), *quote = setting_text(settings, "quote");
-    *dialect = (struct csv_dialect){.quote = NO_QUOTE, .trims = setting_bool(settings, "trim")};
+    *dialect = (struct csv_dialect){
+        .quote = NO_QUOTE, .trims = setting_bool(settings, "trim"), .escape = setting_choice(settings, "escape") + 1};
     if (quote && quote[0] && strcasecmp(quote, "none") != 0) {
         if (quote[1] || !strchr("\"'`~^|$%*#@!", quote[0]))
             return weir_fail_setting(error, "quote", "quote must be one character such as \" or ', or none");
@@ -147,9 +200,23 @@ bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *s
                                  "delimiter must be comma, semicolon, tab, bar, space, or up to %d bytes of text with "
                                  "no quote or line end",
                                  DELIMITER_MOST_BYTES);
+    if (dialect_has_escapes(dialect) && memchr(bytes.bytes, '\\', bytes.length))
+        return weir_fail_setting(error, "delimiter", "the delimiter cannot hold a backslash while escape is set");
     memcpy(dialect->delimiter, bytes.bytes, bytes.length);
     dialect->delimiter_length = bytes.length;
     return true;
+}
+
+struct header_rules header_rules_from_settings(const struct settings *settings)
+{
+    return (struct header_rules){.has_header = setting_bool(settings, "header"),
+                                 .is_placed = setting_node(settings, skip_rows_property.key) != NULL,
+                                 .numbers_repeats = setting_choice(settings, repeated_names_property.key) > 0,
+                                 .allows_short_rows = setting_bool(settings, fill_missing_fields_property.key),
+                                 .allows_long_rows =
+                                     setting_choice(settings, "surplus_fields") == SURPLUS_IN_LAST_COLUMN,
+                                 .extra_columns = setting_choice(settings, extra_columns_property.key),
+                                 .missing_columns = setting_choice(settings, missing_columns_property.key)};
 }
 
 bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *settings, struct weir_arena *arena)
@@ -161,7 +228,11 @@ bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *s
                                                     : order == 0 ? DAY_FIRST
                                                                  : MONTH_FIRST,
                                            .first_year = (unsigned)setting_int(settings, first_year_property.key)},
+                                 .quotes_mean_nothing = setting_bool(settings, "quoted_nulls"),
                                  .trims = setting_bool(settings, "trim"),
+                                 .is_strict = setting_bool(settings, strict_types_property.key),
+                                 .keeps_null_texts = setting_node(settings, null_values_in_text_property.key) &&
+                                                     !setting_bool(settings, null_values_in_text_property.key),
                                  .fills_empty = setting_node(settings, retain_nulls_property.key) &&
                                                 !setting_bool(settings, retain_nulls_property.key),
                                  .error_cell = CELL_NULL};
@@ -183,8 +254,10 @@ bool text_format_from_settings(struct text_format *format, const struct settings
 {
     *format = (struct text_format){.skipped_lines = (uint64_t)setting_int(settings, skip_rows_property.key),
                                    .may_trim = !setting_node(settings, "trim"),
-                                   .header = {.has_header = setting_bool(settings, "header"),
-                                              .is_placed = setting_node(settings, skip_rows_property.key) != NULL},
+                                   .skipped_last_rows = (size_t)setting_int(settings, skip_last_rows_property.key),
+                                   .keeps_footer = setting_bool(settings, keep_footer_property.key),
+                                   .may_null_quoted = !setting_node(settings, "quoted_nulls"),
+                                   .header = header_rules_from_settings(settings),
                                    .layout = {.keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
                                               .fills_missing = setting_bool(settings, fill_missing_fields_property.key),
                                               .surplus = setting_choice(settings, "surplus_fields"),

@@ -14,6 +14,7 @@
 #include "formats/file_source.h"
 #include "formats/text_table.h"
 #include "plan/component.h"
+#include "values/one_spelling.h"
 
 struct text_source {
     struct text_format format;
@@ -28,13 +29,24 @@ struct text_source {
 struct text_source *text_source_begin_check(struct check *check);
 bool text_source_finish_check(struct check *check, struct text_source *source);
 
+/* What a stretch of rows shows that can be judged only at the end of their file. */
+struct file_signs {
+    size_t rows;
+    bool has_data;      /* a row that is neither a footer nor a remark */
+    size_t footer_rows; /* from the first footer that no data follows, to the end */
+    uint64_t footer_line;
+    bool has_bare_field, has_quoted_null; /* in a file that seemed to quote everything */
+};
+
 /* What came of parsing a block. Lines count from its first, which is 0. */
 struct parsed_block {
     struct batch *rows;     /* without those that are redirected or come after one that fails the run */
     struct batch *bad_rows; /* as text, one for each fault, if they are redirected */
     struct row_faults faults;
     size_t *fault_lines;
+    struct sightings sightings;
     struct block_split split;
+    struct file_signs signs;
     size_t lines;
     uint32_t disorder;
     size_t first_row_line, disorder_line;
@@ -71,6 +83,8 @@ struct text_reader {
     bool has_last_block;
     size_t retry_length; /* it is parsed again once it is this long, so a long row costs linear time */
     struct order_guard guard;
+    struct spelling_guard spellings; /* of all the files, which make one table */
+    struct file_signs signs;
     uint64_t empty_rows, repeated_headers, title_rows, ignored_rows;
     bool has_trimmed;
     struct weir_error first_ignored;
@@ -92,5 +106,13 @@ void text_source_close(struct step *step);
 bool text_block_parse(const struct step *step, struct text_block *block);
 void parsed_block_free(struct parsed_block *parsed);
 size_t text_block_room(const struct step *step, const struct row_layout *layout);
+/* Puts the file, the line or row, and any column before the message. Returns false. */
+bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error);
 /* A block ended `length` bytes into a row. */
 void text_reader_note_cut_row(struct text_reader *reader, size_t length);
+
+/* While the grid still has its bad rows, and its faults are settled. False when out of memory. */
+bool text_block_find_signs(const struct step *step, struct text_block *block, const struct cell_grid *grid);
+/* For each block in turn, before its lines are counted. */
+bool text_reader_judge_signs(struct step *step, const struct text_block *block, bool ends_file,
+                             struct weir_error *error);

@@ -1,6 +1,8 @@
 #include "formats/text_source.h"
 #include "plan/checker.h"
 
+#define LOOK_AHEAD_BYTES (64 * MEGABYTE)
+
 struct text_source *text_source_begin_check(struct check *check)
 {
     struct weir_error error = {0};
@@ -40,6 +42,40 @@ static void describe_undeclared(struct check *check, const struct text_source *s
     text_table_close(table);
 }
 
+/* A header that ends with a delimiter has either a spare one or a column with no name, and only a value tells which.
+ * One that comes later still is a row error. What goes wrong here is left for the run to meet in its turn. */
+static size_t look_for_late_columns(const struct check *check, const struct text_source *source, size_t width)
+{
+    size_t bytes = LOOK_AHEAD_BYTES;
+    for (size_t index = 0, fields = SIZE_MAX; index < source->files.count && bytes > 0 && width < fields; index++) {
+        struct weir_error ignored = {0};
+        struct text_table *table = text_table_open(check->arena->memory, source->files.paths[index], &source->format,
+                                                   check->stopping, &ignored);
+        fields = table ? MIN(fields, table->layout.header_fields) : 0;
+        if (width < fields && !text_table_measure(table, &width, &bytes, &ignored))
+            fields = 0;
+        text_table_close(table);
+    }
+    return width;
+}
+
+static struct text_table *open_first_table(const struct check *check, struct text_source *source,
+                                           struct weir_error *error)
+{
+    struct weir_memory *memory = check->arena->memory;
+    struct text_table *table = text_table_open(memory, source->files.paths[0], &source->format, check->stopping, error);
+    if (!table)
+        return NULL;
+    size_t width = table->columns.count;
+    if (check->about_to_run && !source->files.is_pipe && width < table->layout.header_fields)
+        width = look_for_late_columns(check, source, width);
+    source->format.header.least_columns = width;
+    if (width == table->columns.count)
+        return table;
+    text_table_close(table);
+    return text_table_open(memory, source->files.paths[0], &source->format, check->stopping, error);
+}
+
 static bool read_columns(struct check *check, struct text_source *source)
 {
     struct weir_error error = {0};
@@ -48,8 +84,7 @@ static bool read_columns(struct check *check, struct text_source *source)
         if (!source->open_pipe || !check_keep(check, source->open_pipe, close_kept_table))
             return false;
     }
-    struct text_table *table =
-        text_table_open(check->arena->memory, source->files.paths[0], &source->format, check->stopping, &error);
+    struct text_table *table = open_first_table(check, source, &error);
     if (!table) {
         if (!source->files.is_pipe && strcmp(error.property, "columns") == 0)
             describe_undeclared(check, source);

@@ -22,6 +22,7 @@ bool text_source_open(struct step *step, struct weir_error *error)
                              .most_window = MIN(BUFFERS_PER_WINDOW * step->buffer_bytes, MOST_WINDOW),
                              .probe.memory = step->memory,
                              .unfinished.memory = step->buffers,
+                             .spellings.memory = step->memory,
                              .guard = {&source->order, step_output_schema(step, 0), step->buffers}};
     step_count_at_least(step, WEIR_SOURCE_TOTAL, source->files.bytes);
     return true;
@@ -231,4 +232,5 @@ void text_source_close(struct step *step)
     weir_text_free(&reader->probe);
     weir_text_free(&reader->unfinished);
     order_guard_free(&reader->guard);
+    spelling_guard_free(&reader->spellings);
 }

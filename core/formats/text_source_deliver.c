@@ -1,5 +1,6 @@
 /* Blocks in the order of the file: mending a wrong cut, numbering lines, and reporting what was found. */
 #include "engine/row_errors.h"
+#include "formats/csv_scan.h"
 #include "formats/text_source.h"
 
 #include <inttypes.h>
@@ -32,7 +33,7 @@ static bool look_past_open_quote(const struct text_reader *reader, struct text_b
     struct span text = {reader->unfinished.bytes + reader->unfinished_start,
                         reader->unfinished.length - reader->unfinished_start};
     if (text.length < LEAST_TO_LOOK_AHEAD || reader->has_backlog || block->is_for_backlog || table->layout.widths ||
-        !text_input_is_direct(&table->input))
+        dialect_has_escapes(&table->layout.dialect) || !text_input_is_direct(&table->input))
         return true;
     struct found_row row = csv_find_row(&table->layout.dialect, text, true);
     uint64_t end = block->offset + block->length;
@@ -91,13 +92,22 @@ static void keep_unfinished(const struct step *step, struct text_block *block)
 }
 
 /* Text with no line ends has only rows to go by. */
+static size_t place_of(const struct text_block *block, size_t line, size_t row)
+{
+    return block->file->table->layout.lacks_line_ends ? row : line;
+}
+
+bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error)
+{
+    return weir_fail_within(error, "%s, %s %" PRIu64 "%s%s", file_name(table->input.file),
+                            table->layout.lacks_line_ends ? "row" : "line", place, column[0] ? ", column " : "",
+                            column);
+}
+
 static bool fail_at_row(const struct text_reader *reader, const struct text_block *block, size_t line, size_t row,
                         const char *column, struct weir_error *error)
 {
-    const struct text_table *table = block->file->table;
-    bool has_lines = !table->layout.lacks_line_ends;
-    return weir_fail_within(error, "%s, %s %" PRIu64 "%s%s", file_name(table->input.file), has_lines ? "line" : "row",
-                            reader->line + (has_lines ? line : row), column[0] ? ", column " : "", column);
+    return text_reader_fail_at(block->file->table, reader->line + place_of(block, line, row), column, error);
 }
 
 static bool fail_with_fault(const struct text_reader *reader, const struct text_block *block, size_t index,
@@ -152,7 +162,9 @@ static bool report_faults(struct step *step, struct task *task)
     return true;
 }
 
-static bool check_order(struct text_reader *reader, const struct text_block *block, struct weir_error *error)
+/* Rows from the place `before` on do not count. */
+static bool check_order(struct text_reader *reader, const struct text_block *block, size_t before,
+                        struct weir_error *error)
 {
     const struct parsed_block *parsed = &block->parsed;
     uint32_t row = parsed->disorder;
@@ -160,8 +172,36 @@ static bool check_order(struct text_reader *reader, const struct text_block *blo
         return true;
     if (!error->message[0])
         return false;
+    size_t line = row == 0 ? parsed->first_row_line : parsed->disorder_line;
+    if (place_of(block, line, row) >= before)
+        return true;
     fail_false_claim(error);
-    return fail_at_row(reader, block, row == 0 ? parsed->first_row_line : parsed->disorder_line, row, "", error);
+    return fail_at_row(reader, block, line, row, "", error);
+}
+
+/* Of a false order, a bad row and a column that contradicts itself, the earliest is the one reported. */
+static bool check_rows(struct step *step, struct task *task)
+{
+    const struct text_source *source = step->config;
+    struct text_reader *reader = step->state;
+    const struct text_block *block = task->data;
+    const struct parsed_block *parsed = &block->parsed;
+    const struct sighting *clash;
+    struct weir_error cause;
+    if (!spelling_guard_admit(&reader->spellings, &parsed->sightings, &clash, &cause))
+        return false;
+    /* A file that is being rewritten explains any bad row in it. */
+    bool may_fail = parsed->faults.count > 0 || parsed->disorder != NO_ROW || clash;
+    if ((block->is_last || may_fail) && !file_check_unchanged(block->file->table->input.file, &task->error))
+        return false;
+    bool stops_at_fault = parsed->faults.count > 0 && step_on_error(step) == ON_ERROR_FAIL;
+    if (!clash || (stops_at_fault && parsed->faults.items[0].row < clash->row))
+        return check_order(reader, block, SIZE_MAX, &task->error) && report_faults(step, task);
+    size_t line = count_line_ends((struct span){block->text.bytes, clash->origin}, false);
+    if (!check_order(reader, block, place_of(block, line, clash->row), &task->error))
+        return false;
+    task->error = cause;
+    return fail_at_row(reader, block, line, clash->row, source->columns.fields[clash->column].name, &task->error);
 }
 
 bool text_source_deliver(struct step *step, struct task *task)
@@ -185,14 +225,13 @@ bool text_source_deliver(struct step *step, struct task *task)
         return false;
     if (!parsed->rows)
         return true;
-    /* A file that is being rewritten explains any bad row in it. */
-    bool may_fail = parsed->faults.count > 0 || parsed->disorder != NO_ROW;
-    if (((block->is_last || may_fail) && !file_check_unchanged(table->input.file, &task->error)) ||
-        !check_order(reader, block, &task->error) || !report_faults(step, task))
+    if (!check_rows(step, task))
         return false;
     if (!parsed->split.is_full && block->length - parsed->split.taken > step->most_row_bytes)
         return fail_past_budget(step, block, &task->error);
     keep_unfinished(step, block);
+    if (!text_reader_judge_signs(step, block, block->is_last && !reader->has_backlog, &task->error))
+        return false;
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : parsed->lines;
     reader->empty_rows += parsed->split.empty_rows;

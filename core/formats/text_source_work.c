@@ -2,6 +2,7 @@
 #include "columns/gather.h"
 #include "engine/row_errors.h"
 #include "formats/byte_masks.h"
+#include "formats/csv_escape.h"
 #include "formats/csv_scan.h"
 #include "formats/text_source.h"
 
@@ -34,11 +35,18 @@ static bool parse_columns(const struct step *step, struct text_block *block, con
 {
     const struct text_source *source = step->config;
     struct batch *batch = block->parsed.rows = begin_batch(step, block, grid->row_count);
-    for (size_t column = 0; batch && column < source->columns.count; column++)
-        if (!cells_parse(&batch->columns[column], grid, block->file->cells[column], &source->columns.fields[column],
-                         &block->file->table->cells,
-                         step_column_is_read(step, 0, column) || is_order_key(source, column)))
+    struct cell_rules rules = block->file->table->cells;
+    rules.sightings = &block->parsed.sightings;
+    for (size_t column = 0; batch && column < source->columns.count; column++) {
+        const struct weir_field *field = &source->columns.fields[column];
+        struct column *out = &batch->columns[column];
+        size_t cell = block->file->cells[column];
+        rules.column = column;
+        bool is_read = step_column_is_read(step, 0, column) || is_order_key(source, column) || grid->has_null_marks;
+        if (cell == NO_COLUMN ? !column_create_null(out, step->buffers, storage_of(field->type), batch->rows)
+                              : !cells_parse(out, grid, cell, field, &rules, is_read))
             return false;
+    }
     return batch != NULL;
 }
 
@@ -49,9 +57,13 @@ static bool set_bad_rows_aside(const struct step *step, struct text_block *block
     struct parsed_block *parsed = &block->parsed;
     if (!(parsed->bad_rows = begin_batch(step, block, parsed->faults.count)))
         return false;
-    for (size_t column = 0; column < source->columns.count; column++)
-        if (!cells_of_faults(&parsed->bad_rows->columns[column], grid, block->file->cells[column]))
+    for (size_t column = 0; column < source->columns.count; column++) {
+        struct column *out = &parsed->bad_rows->columns[column];
+        size_t cell = block->file->cells[column];
+        if (cell == NO_COLUMN ? !column_create_null(out, step->buffers, STORE_BYTES, parsed->bad_rows->rows)
+                              : !cells_of_faults(out, grid, cell))
             return false;
+    }
     parsed->rows = grid_drop_faulty_rows(grid, &parsed->faults, parsed->rows, step->buffers);
     return parsed->rows != NULL;
 }
@@ -68,7 +80,6 @@ static void mark_bad_rows(const struct parsed_block *parsed, uint8_t error_cell)
 static bool handle_faults(const struct step *step, struct text_block *block, struct cell_grid *grid)
 {
     struct parsed_block *parsed = &block->parsed;
-    row_faults_settle(&parsed->faults);
     if (!(parsed->fault_lines = weir_alloc(step->buffers, parsed->faults.count * sizeof *parsed->fault_lines)))
         return false;
     for (size_t index = 0, line = 0, offset = 0; index < parsed->faults.count; index++) {
@@ -102,6 +113,7 @@ bool text_block_parse(const struct step *step, struct text_block *block)
     const struct row_layout *layout = &block->file->table->layout;
     struct parsed_block *parsed = &block->parsed;
     *parsed = (struct parsed_block){.faults.messages.memory = step->buffers,
+                                    .sightings.memory = step->buffers,
                                     .split = {.is_last = block->is_last,
                                               .first_row_fault = block->first_row_fault,
                                               .room = text_block_room(step, layout)}};
@@ -110,8 +122,12 @@ bool text_block_parse(const struct step *step, struct text_block *block)
     if (fine) {
         grid.has_bad_text = !utf8_is_valid(block->text.bytes, parsed->split.taken);
         parsed->lines = lines_between(&grid, 0, parsed->split.taken);
-        fine = parse_columns(step, block, &grid) && (parsed->faults.count == 0 || handle_faults(step, block, &grid)) &&
-               scan_order(step, parsed, &grid);
+        grid.has_null_marks = !layout->widths && layout->dialect.escape == ESCAPE_UNSET &&
+                              text_may_have_null_mark((struct span){block->text.bytes, parsed->split.taken});
+        fine = parse_columns(step, block, &grid);
+        row_faults_settle(&parsed->faults);
+        fine = fine && text_block_find_signs(step, block, &grid) &&
+               (parsed->faults.count == 0 || handle_faults(step, block, &grid)) && scan_order(step, parsed, &grid);
     }
     block->text.length = block->length;
     grid_free(&grid);
@@ -124,6 +140,7 @@ void parsed_block_free(struct parsed_block *parsed)
     batch_free(parsed->bad_rows);
     row_faults_free(&parsed->faults);
     weir_free(parsed->fault_lines);
+    sightings_free(&parsed->sightings);
     *parsed = (struct parsed_block){0};
 }
 

@@ -13,15 +13,29 @@ bool text_has_nul_bytes(struct span text)
     return line.length > 0 && memchr(line.bytes, '\0', line.length);
 }
 
+static bool needs_quotes(const struct csv_dialect *dialect, struct span name)
+{
+    for (size_t at = 0; at < name.length; at++)
+        if (strchr(",;\t|\r\n", name.bytes[at]) || name.bytes[at] == dialect->quote ||
+            name.bytes[at] == dialect->delimiter[0])
+            return true;
+    return false;
+}
+
+/* A name that needs its quotes shows nothing of how the file is written. */
 static bool quotes_everything(const struct csv_sample *sample, size_t columns)
 {
+    bool has_needless_quotes = false;
     for (size_t index = sample->header.row; index < sample->table.count; index++) {
         const struct table_row *row = &sample->table.rows[index];
-        for (size_t field = 0; row_field_count(row) > 0 && field < MIN(row->count, columns); field++)
+        for (size_t field = 0; row_field_count(row) > 0 && field < MIN(row->count, columns); field++) {
             if (!row->fields[field].is_quoted)
                 return false;
+            has_needless_quotes |=
+                index == sample->header.row && !needs_quotes(&sample->dialect, row->fields[field].text);
+        }
     }
-    return true;
+    return has_needless_quotes;
 }
 
 /* Rows may end with empty fields that are no columns, if the header does. If only the rows do, the header may
@@ -30,6 +44,7 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
 {
     size_t first = sample->header.row + has_header, usual = sample_commonest(&sample->table, first, row_field_count);
     layout->usual_fields = layout->columns;
+    layout->header_fields = has_header ? sample->header_fields : 0;
     layout->most_fields = has_header ? sample->header_fields : layout->columns;
     bool header_trails = layout->most_fields > layout->columns;
     bool is_vouched_for = layout->surplus == SURPLUS_DROP_EMPTY ||
@@ -92,7 +107,8 @@ static bool trim_header(struct csv_sample *sample, struct span rest, struct weir
 }
 
 static bool name_columns(struct text_table *table, const struct text_head *head, const struct text_format *format,
-                         struct csv_sample *sample, struct found_row *header, struct weir_error *error)
+                         struct csv_sample *sample, struct found_row *header, struct weir_arena *scratch,
+                         struct weir_error *error)
 {
     if (sample->rival)
         return weir_fail_setting(error, "delimiter", "both %s and %s would do as the delimiter; set delimiter",
@@ -103,38 +119,41 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
         *header = csv_find_row(&sample->dialect, rest, true);
         if (header->shape != ROW_WHOLE)
             return fail_row_shape(header->shape, error);
-        if (!trim_header(sample, rest, &table->arena) || !refuse_title(head, format, sample, &table->arena, error))
+        if (!trim_header(sample, rest, scratch) || !refuse_title(head, format, sample, scratch, error))
             return false;
     }
     return header_columns(&sample->table, sample->header.row, &format->header, &table->arena, &table->columns, error);
 }
 
-static bool rows_are_alike(const struct table_row *one, const struct table_row *other)
+/* The header without its quotes, or with some around every name if it has none. */
+static struct span requote(const struct csv_dialect *dialect, struct span header, struct weir_arena *arena)
 {
-    for (size_t index = 0; one->count == other->count && index < one->count; index++) {
-        struct span left = one->fields[index].text, right = other->fields[index].text;
-        if (left.length != right.length || memcmp(left.bytes, right.bytes, left.length) != 0)
-            return false;
+    char *start = WEIR_ARENA_NEW(arena, char, 3 * header.length + 2), *out = start;
+    if (!start || dialect->quote == NO_QUOTE || dialect->delimiter_length > 1)
+        return (struct span){0};
+    bool adds = !memchr(header.bytes, dialect->quote, header.length);
+    *out = dialect->quote;
+    out += adds;
+    for (size_t at = 0; at < header.length; at++) {
+        if (adds && header.bytes[at] == dialect->delimiter[0])
+            out = mempcpy(out, (char[]){dialect->quote, header.bytes[at], dialect->quote}, 3);
+        else if (header.bytes[at] != dialect->quote)
+            *out++ = header.bytes[at];
     }
-    return one->count == other->count;
+    *out = dialect->quote;
+    return (struct span){start, (size_t)(out + adds - start)};
 }
 
-static bool watch_for_header(struct text_table *table, const struct text_head *head, const struct csv_sample *sample)
+static bool watch_for_header(struct text_table *table, struct span header)
 {
     /* In a narrower table, a row may well be like the header by chance. */
     enum { LEAST_TELLING_COLUMNS = 3 };
     struct row_layout *layout = &table->layout;
     if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
         return true;
-    /* Repeats are known by their text, and those among the first rows show how they are quoted. */
-    const struct table_row *first = &sample->table.rows[sample->header.row];
-    const struct table_row *last = &sample->table.rows[sample->table.count - 1];
-    while (!rows_are_alike(first, last))
-        last--;
-    struct span rest = {head->text.bytes + last->offset, head->text.length - last->offset};
-    struct span header = csv_find_row(&sample->dialect, rest, true).text;
     layout->header = (struct span){weir_arena_copy(&table->arena, header.bytes, header.length), header.length};
-    return layout->header.bytes != NULL;
+    layout->requoted_header = requote(&layout->dialect, header, &table->arena);
+    return !table->arena.exhausted;
 }
 
 static size_t usual_row_bytes(const struct csv_sample *sample)
@@ -146,16 +165,16 @@ static size_t usual_row_bytes(const struct csv_sample *sample)
 }
 
 static bool read_csv_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
-                          size_t *first_row_at, struct weir_error *error)
+                          size_t *first_row_at, struct weir_arena *scratch, struct weir_error *error)
 {
     struct csv_sample sample;
-    if (!csv_sample_take(&sample, head, format, HEAD_ROWS, false, &table->arena))
+    if (!csv_sample_take(&sample, head, format, HEAD_ROWS, false, scratch))
         return false;
     table->layout.dialect = sample.dialect;
     bool has_rows = sample.header.row < sample.table.count;
     size_t header_at = has_rows ? sample.table.rows[sample.header.row].offset : 0;
     struct found_row header = {0};
-    if (!name_columns(table, head, format, &sample, &header, error)) {
+    if (!name_columns(table, head, format, &sample, &header, scratch, error)) {
         if (!error->message[0])
             return false;
         return has_rows ? fail_at_line(error, &table->input, text_head_line(head, header_at))
@@ -166,14 +185,21 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         table->title_rows += !row_is_empty(&sample.table.rows[row]);
     table->layout.columns = table->columns.count;
     allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
-    table->cells.quotes_mean_nothing = quotes_everything(&sample, table->columns.count);
+    bool marks_null = sample.dialect.escape == ESCAPE_ANYWHERE;
+    /* A writer that has a name for NULL means empty text by a lone "". */
+    table->layout.reads_null_rows =
+        format->may_null_quoted && !marks_null && (table->columns.count > 1 || format->cells.null_value_count == 0);
+    table->seems_all_quoted = format->may_null_quoted && !marks_null && format->header.has_header &&
+                              quotes_everything(&sample, table->columns.count);
+    table->cells.quotes_mean_nothing |= table->seems_all_quoted;
     table->cells.trims = sample.dialect.trims;
     table->is_spaced = sample.dialect.trims && !format->layout.dialect.trims;
     table->layout.skips_spaces =
-        sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT);
+        !marks_null &&
+        (sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT));
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
     table->layout.row_bytes = usual_row_bytes(&sample);
-    return !format->header.has_header || watch_for_header(table, head, &sample);
+    return !format->header.has_header || watch_for_header(table, header.text);
 }
 
 static void read_fixed_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
@@ -198,9 +224,14 @@ static bool read_head(struct text_table *table, const struct text_format *format
                                  "%s begins with NUL bytes; if it is text, set encoding, most likely to utf-16",
                                  table->input.text->name);
     table->cells.encoding = table->input.encoding;
+    struct weir_arena scratch = {.memory = table->arena.memory};
+    bool fine = true;
     if (format->layout.widths)
         read_fixed_head(table, &head, format, &first_row_at);
-    else if (!read_csv_head(table, &head, format, &first_row_at, error))
+    else
+        fine = read_csv_head(table, &head, format, &first_row_at, &scratch, error);
+    weir_arena_clear(&scratch);
+    if (!fine)
         return false;
     table->first_line = text_head_line(&head, first_row_at);
     stream_skip(table->input.text, first_row_at);
@@ -219,6 +250,45 @@ struct text_table *text_table_open(struct weir_memory *memory, const char *path,
         return table;
     text_table_close(table);
     return NULL;
+}
+
+static bool measure_row(const struct text_table *table, const struct found_row *row, size_t *width)
+{
+    const struct csv_dialect *dialect = &table->layout.dialect;
+    if (row->shape != ROW_WHOLE || row->field_count != table->layout.header_fields)
+        return true;
+    size_t empty = 0;
+    while (empty < row->text.length && row->text.bytes[row->text.length - 1 - empty] == dialect->delimiter[0])
+        empty++;
+    if (row->field_count <= *width + empty / dialect->delimiter_length)
+        return true;
+    struct weir_arena scratch = {.memory = table->arena.memory};
+    struct table_row fields;
+    bool fine = csv_split_row(dialect, row, row->field_count, &scratch, &fields);
+    *width = MAX(*width, fine ? row_filled_width(&fields) : 0);
+    weir_arena_clear(&scratch);
+    return fine;
+}
+
+bool text_table_measure(struct text_table *table, size_t *width, size_t *bytes, struct weir_error *error)
+{
+    for (size_t done = 1; done > 0 && *bytes > 0 && *width < table->layout.header_fields;) {
+        struct span text;
+        if (!stream_peek(table->input.text, 4 * HEAD_BYTES, &text, error))
+            return false;
+        for (done = 0; done < text.length;) {
+            struct span rest = {text.bytes + done, text.length - done};
+            struct found_row row = csv_find_row(&table->layout.dialect, rest, text.length < 4 * HEAD_BYTES);
+            if (row.shape == ROW_UNFINISHED)
+                break;
+            if (!measure_row(table, &row, width))
+                return false;
+            done += row.length;
+        }
+        stream_skip(table->input.text, done);
+        *bytes -= MIN(*bytes, MAX(done, HEAD_BYTES / 2));
+    }
+    return true;
 }
 
 void text_table_close(struct text_table *table)
