@@ -13,10 +13,17 @@ struct column_marks {
     uint32_t merge_begins_in_row;
 };
 
+/* The list may come to have room for as much again, and sorting takes a copy. */
+static size_t bytes_needed(const struct sheet_ranges *ranges)
+{
+    return 3 * ranges->count * sizeof *ranges->listed;
+}
+
 /* Past what the budget bears they are only counted, so that the refusal can say what is needed. */
 static bool list_range(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range cells)
 {
-    if (++ranges->count * sizeof *ranges->listed > memory_most_row_bytes(ranges->memory))
+    ranges->count++;
+    if (bytes_needed(ranges) > ranges->most_bytes)
         return true;
     if (!WEIR_RESERVE(ranges->memory, ranges->listed, ranges->capacity, ranges->count))
         return false;
@@ -50,9 +57,8 @@ static int compare_first_rows(const void *left, const void *right)
 
 static bool settle(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
 {
-    size_t bytes = ranges->count * sizeof *ranges->listed;
-    if (bytes > memory_most_row_bytes(ranges->memory))
-        return fail_large_row(ranges->memory, bytes, "its list of merged cells", error) ||
+    if (bytes_needed(ranges) > ranges->most_bytes)
+        return fail_lacking_memory(ranges->memory, bytes_needed(ranges), "its list of merged cells", error) ||
                weir_fail_within(error, "%s", workbook->archive.path);
     if (ranges->count)
         qsort(ranges->listed, ranges->count, sizeof *ranges->listed, compare_first_rows);

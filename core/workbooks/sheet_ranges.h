@@ -11,9 +11,10 @@ enum range_kind {
     RANGE_KIND_COUNT
 };
 
-/* Start one as {.memory = account}. */
+/* Start one as {account, memory_reservable(account)}. */
 struct sheet_ranges {
     struct weir_memory *memory;
+    size_t most_bytes;
     struct listed_range *listed; /* by first row */
     size_t count, capacity, entered;
     struct column_marks *marks; /* NULL until a range is entered */

@@ -240,7 +240,7 @@ bool sheet_reader_open(struct sheet_reader *reader, struct workbook *workbook, c
                                     .sheet = sheet,
                                     .reading = reading,
                                     .part = {on_start, on_end, reader, .comment = on_comment},
-                                    .ranges.memory = memory,
+                                    .ranges = {memory, memory_reservable(memory)},
                                     .formula.memory = memory,
                                     .most_row_text = reading.is_sample ? SAMPLE_ROW_BYTES : row_most_text(memory)};
     return xml_part_open(&reader->part, &workbook->archive, sheet->part, error) &&
