@@ -58,6 +58,7 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
+    &skip_last_rows_property,
     PROPERTY(.key = "totals_rows", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("skip", "keep"),
              .help = "Settles rows whose formulas add up those above them; a table's totals row, or a last row of "
                      "sums, is skipped unless this is keep"),
@@ -70,6 +71,12 @@ static const struct weir_property *const properties[] = {
     &keep_empty_rows_property,
     &first_year_property,
     &file_name_column_property,
+    &strict_types_property,
+    &null_values_in_text_property,
+    &keep_footer_property,
+    &repeated_names_property,
+    &extra_columns_property,
+    &missing_columns_property,
     NULL,
 };
 

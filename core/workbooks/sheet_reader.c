@@ -231,8 +231,8 @@ static bool on_end(struct xml_part *part, const char *name)
     return !reader->in_sheet_data || strcmp(name, "row") != 0 || end_row(reader);
 }
 
-bool sheet_reader_open(struct sheet_reader *reader, struct workbook *workbook, const struct worksheet *sheet,
-                       struct sheet_reading reading, struct weir_error *error)
+static bool open_reader(struct sheet_reader *reader, struct workbook *workbook, const struct worksheet *sheet,
+                        struct sheet_reading reading, struct weir_error *error)
 {
     struct weir_memory *memory = workbook->arena.memory;
     *reader = (struct sheet_reader){.text.memory = memory,
@@ -249,7 +249,7 @@ bool sheet_reader_open(struct sheet_reader *reader, struct workbook *workbook, c
             sheet_ranges_read_merged(&reader->ranges, workbook, sheet, error));
 }
 
-bool sheet_reader_next(struct sheet_reader *reader, struct weir_error *error)
+static bool read_row(struct sheet_reader *reader, struct weir_error *error)
 {
     for (reader->has_row = false; !reader->has_row && !reader->part.has_ended;)
         if (!xml_part_advance(&reader->part, error))
@@ -257,13 +257,42 @@ bool sheet_reader_next(struct sheet_reader *reader, struct weir_error *error)
     return true;
 }
 
-void sheet_reader_close(struct sheet_reader *reader)
+bool sheet_reader_open(struct sheet_reader *reader, struct workbook *workbook, const struct worksheet *sheet,
+                       struct sheet_reading reading, struct weir_error *error)
+{
+    bool fine = open_reader(reader, workbook, sheet, reading, error);
+    if (!fine || !reading.skipped_last_rows)
+        return fine;
+    reader->ahead = weir_alloc(workbook->arena.memory, sizeof *reader->ahead);
+    fine = reader->ahead && open_reader(reader->ahead, workbook, sheet, reading, error);
+    for (size_t row = 0; fine && row < reading.skipped_last_rows && !reader->ahead->part.has_ended; row++)
+        fine = read_row(reader->ahead, error);
+    return fine;
+}
+
+bool sheet_reader_next(struct sheet_reader *reader, struct weir_error *error)
+{
+    reader->has_row = false;
+    if (reader->ahead && !read_row(reader->ahead, error))
+        return false;
+    return (reader->ahead && !reader->ahead->has_row) || read_row(reader, error);
+}
+
+static void close_reader(struct sheet_reader *reader)
 {
     xml_part_close(&reader->part);
     sheet_ranges_free(&reader->ranges);
     weir_free(reader->cells);
     weir_text_free(&reader->formula);
     weir_text_free(&reader->text);
+}
+
+void sheet_reader_close(struct sheet_reader *reader)
+{
+    if (reader->ahead)
+        close_reader(reader->ahead);
+    weir_free(reader->ahead);
+    close_reader(reader);
     *reader = (struct sheet_reader){0};
 }
 

@@ -31,6 +31,7 @@ struct sheet_reading {
      * large sheet are not looked for. */
     bool is_sample;
     bool keeps_totals; /* every row is one of data */
+    size_t skipped_last_rows;
 };
 
 struct sheet_reader {
@@ -50,6 +51,7 @@ struct sheet_reader {
     struct workbook *workbook;
     const struct worksheet *sheet;
     struct sheet_reading reading;
+    struct sheet_reader *ahead; /* by skipped_last_rows, to find where they begin; or NULL */
     struct xml_part part;
     struct sheet_ranges ranges;
     struct string_reader string;

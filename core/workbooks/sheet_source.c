@@ -3,18 +3,25 @@
 #include "columns/gather.h"
 #include "engine/row_errors.h"
 #include "formats/file_source.h"
+#include "formats/footer.h"
+#include "formats/text_format.h"
 
-static bool bind_columns(struct sheet_source_state *state, const struct sheet_source *source, struct weir_error *error)
+static bool bind_columns(struct step *step, struct weir_error *error)
 {
-    size_t width = state->table.columns.count;
-    if (!columns_bind(&state->table.columns, &source->columns, &state->arena, &state->cells, error))
+    const struct sheet_source *source = step->config;
+    struct sheet_source_state *state = step->state;
+    size_t width = state->width = state->table.columns.count + 1;
+    if (!bind_file_columns(step, &source->format.header, &state->table.columns, &source->columns, &state->arena,
+                           &state->cells, error))
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
     state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
     state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
     state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
-    for (size_t column = 0; state->parsers && column < source->columns.count; column++)
+    for (size_t column = 0; state->parsers && column < source->columns.count; column++) {
+        state->cells[column] = MIN(state->cells[column], width - 1);
         state->parsers[state->cells[column]] = column_parser_start(
             source->columns.fields[column].type, &source->format.cells.style, &state->sightings, column);
+    }
     return !state->arena.exhausted;
 }
 
@@ -24,12 +31,12 @@ static bool open_next_file(struct step *step, struct weir_error *error)
     struct sheet_source_state *state = step->state;
     state->is_open = true;
     state->arena.memory = state->sightings.memory = state->spellings.memory = step->memory;
-    state->unmarked_totals = 0;
+    state->unmarked_totals = state->footer_rows = 0;
     if (!workbook_read(&state->workbook, step->memory, step, source->files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
-        !bind_columns(state, source, error) ||
+        !bind_columns(step, error) ||
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
-                           (struct sheet_reading){.keeps_totals = source->format.totals == TOTALS_KEEP}, error))
+                           sheet_format_reading(&source->format, false), error))
         return false;
     state->title_rows += state->table.header_row;
     state->next_row = state->table.first_row;
@@ -115,7 +122,7 @@ static bool lay_out_row(struct sheet_source_state *state, const struct sheet_sou
     /* Backwards, so that the first fault is the one that is left. */
     for (size_t index = reader->cell_count; index--;)
         is_sound &= place_cell(state, &reader->cells[index], &source->format.cells, &fault);
-    return admit_spellings(state, source, error) && grid_add_row(grid, &row, row.count, reader->row_number) &&
+    return admit_spellings(state, source, error) && grid_add_row(grid, &row, state->width, reader->row_number) &&
            (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
 }
 
@@ -144,7 +151,7 @@ static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_
         if (!settle_totals(state, source->format.totals, error))
             return false;
         if (is_data && state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
-            if (!grid_add_row(grid, &(struct table_row){0}, state->table.columns.count, state->next_row++))
+            if (!grid_add_row(grid, &(struct table_row){0}, state->width, state->next_row++))
                 return false;
             continue;
         }
@@ -230,11 +237,74 @@ static bool check_order(struct step *step, const struct batch *rows, const struc
     return fail_on_sheet(error, &state->workbook, state->table.sheet, grid->rows[row].origin, "");
 }
 
+/* It lasts until the next row is laid out. */
+static struct table_row cells_of_row(struct sheet_source_state *state, const struct cell_grid *grid, size_t row)
+{
+    for (size_t cell = 0; cell < state->table.columns.count; cell++)
+        state->fields[cell] = grid_cell(grid, row, cell);
+    return (struct table_row){state->fields, state->table.columns.count};
+}
+
+/* A redirected row is not taken for data, so it stops nothing. */
+static void find_footer(struct step *step, const struct cell_grid *grid)
+{
+    struct sheet_source_state *state = step->state;
+    size_t faults = step_on_error(step) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
+    uint32_t passed = 0, footer_rows = 0, footer_row = 0;
+    bool has_data = false;
+    for (size_t row = grid->row_count; !has_data && row-- > 0;) {
+        struct table_row cells = cells_of_row(state, grid, row);
+        passed += !row_is_empty(&cells);
+        if (faults > 0 && grid->faults->items[faults - 1].row == row) {
+            faults--;
+        } else if (row_is_footer(&cells)) {
+            footer_rows = passed;
+            footer_row = grid->rows[row].origin;
+        } else {
+            has_data = !row_is_remark(&cells) && !row_is_empty(&cells);
+        }
+    }
+    bool goes_on = !has_data && state->footer_rows;
+    state->footer_row = goes_on ? state->footer_row : footer_row;
+    state->footer_rows = goes_on ? state->footer_rows + passed : footer_rows;
+}
+
+static bool fail_at_first_fault(struct sheet_source_state *state, const struct cell_grid *grid,
+                                struct weir_error *error)
+{
+    const struct row_fault *fault = grid->faults->items;
+    struct table_row cells = cells_of_row(state, grid, fault->row);
+    fail_with_fault(state, fault, error);
+    struct weir_error cause = *error;
+    return row_is_footer(&cells) &&
+           weir_fail_setting(error, skip_last_rows_property.key, "%s; if the row is a total or a footer, set %s",
+                             cause.message, skip_last_rows_property.key);
+}
+
+static bool end_file(struct step *step, struct weir_error *error)
+{
+    struct sheet_source_state *state = step->state;
+    if (!file_check_unchanged(state->workbook.archive.file, error))
+        return false;
+    if (!state->footer_rows)
+        return true;
+    struct weir_error cause;
+    fail_footer(state->footer_rows, state->reader.reading.skipped_last_rows, &cause);
+    fail_on_sheet(&cause, &state->workbook, state->table.sheet, state->footer_row, "");
+    if (step_error_cell(step) == CELL_ERROR)
+        step_note(step, "a run would fail at %s", cause.message);
+    else
+        *error = cause;
+    return step_error_cell(step) == CELL_ERROR;
+}
+
 static bool emit_grid(struct step *step, struct task *task, struct cell_grid *grid)
 {
     struct sheet_source_state *state = step->state;
     struct batch *rows = parse_grid(step, grid, false);
     row_faults_settle(grid->faults);
+    if (!((const struct sheet_source *)step->config)->format.keeps_footer && !state->reader.is_exact)
+        find_footer(step, grid);
     const struct row_fault *first = rows && grid->faults->count ? grid->faults->items : NULL;
     if (first && step_on_error(step) == ON_ERROR_REDIRECT) {
         rows = redirect_faults(step, task, grid) ? grid_drop_faulty_rows(grid, grid->faults, rows, step->buffers)
@@ -245,7 +315,7 @@ static bool emit_grid(struct step *step, struct task *task, struct cell_grid *gr
         ignore_faults(step, grid->faults);
     }
     if (!rows || !check_order(step, rows, grid, &task->error) ||
-        (first && step_on_error(step) == ON_ERROR_FAIL && !fail_with_fault(state, first, &task->error))) {
+        (first && step_on_error(step) == ON_ERROR_FAIL && !fail_at_first_fault(state, grid, &task->error))) {
         batch_free(rows);
         return false;
     }
@@ -271,7 +341,7 @@ enum claim sheet_source_claim(struct step *step, struct task *task)
     if (!state->guard.spec)
         state->guard = (struct order_guard){.spec = &source->order, step_output_schema(step, 0), step->buffers};
     while (!state->reader.has_row) {
-        if (state->is_open && !file_check_unchanged(state->workbook.archive.file, &task->error))
+        if (state->is_open && !end_file(step, &task->error))
             return CLAIM_FAILED;
         close_file(state);
         if (state->next_file == source->files.count) {

@@ -20,13 +20,15 @@ struct sheet_source_state {
     struct workbook workbook;
     struct weir_arena arena;
     struct sheet_table table;
+    size_t width;                  /* the table's cells, and an empty one for the columns that it lacks */
     size_t *cells;                 /* for each column */
     struct column_parser *parsers; /* for each cell: its type, and the spellings that its texts have shown */
     struct table_field *fields;
     char (*rooms)[FORMAT_ROOM];
-    struct sheet_reader reader; /* its row is the next to be laid out */
-    uint32_t next_row;          /* the number of the row that would follow with no gap */
-    uint32_t unmarked_totals;   /* the first such row of the file, which was skipped as its last; or 0 */
+    struct sheet_reader reader;       /* its row is the next to be laid out */
+    uint32_t next_row;                /* the number of the row that would follow with no gap */
+    uint32_t unmarked_totals;         /* the first such row of the file, which was skipped as its last; or 0 */
+    uint32_t footer_row, footer_rows; /* where the rows so far end with a footer, and how many it has */
     struct sightings sightings;
     struct spelling_guard spellings;
     struct order_guard guard;

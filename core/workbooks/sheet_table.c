@@ -12,14 +12,15 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
                                     .skipped_rows = (uint64_t)setting_int(settings, skip_rows_property.key),
                                     .keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
                                     .totals = setting_choice(settings, "totals_rows"),
-                                    .header = {.has_header = setting_bool(settings, "header"),
-                                               .is_placed = setting_node(settings, skip_rows_property.key) != NULL}};
+                                    .skipped_last_rows = (size_t)setting_int(settings, skip_last_rows_property.key),
+                                    .keeps_footer = setting_bool(settings, keep_footer_property.key),
+                                    .header = header_rules_from_settings(settings)};
     return cell_rules_from_settings(&format->cells, settings, arena);
 }
 
-static struct sheet_reading sampling(const struct sheet_format *format)
+struct sheet_reading sheet_format_reading(const struct sheet_format *format, bool is_sample)
 {
-    return (struct sheet_reading){.is_sample = true, .keeps_totals = format->totals == TOTALS_KEEP};
+    return (struct sheet_reading){is_sample, format->totals == TOTALS_KEEP, format->skipped_last_rows};
 }
 
 static struct weir_label with_name(struct weir_label names, const struct worksheet *sheet)
@@ -56,7 +57,8 @@ bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *fo
         struct sheet_reader reader;
         if (workbook->sheets[index].is_hidden)
             continue;
-        bool read = sheet_reader_open(&reader, workbook, &workbook->sheets[index], sampling(format), error) &&
+        bool read = sheet_reader_open(&reader, workbook, &workbook->sheets[index],
+                                      (struct sheet_reading){.is_sample = true}, error) &&
                     sheet_reader_next(&reader, error);
         if (reader.has_row)
             found[filled++] = reader.sheet;
@@ -115,7 +117,7 @@ static bool take_sample(struct sheet_table *table, struct workbook *workbook, co
     struct table_sample *sample = &table->sample;
     struct sheet_reader reader;
     size_t width = 0, bytes = 0;
-    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sampling(format), error);
+    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sheet_format_reading(format, true), error);
     while (fine && sample->count < most_rows && bytes < MOST_SAMPLE_BYTES) {
         reader.skips_strings_to = sample->count >= rows_with_text ? SHEET_MOST_COLUMNS : 0;
         fine = sheet_reader_next(&reader, error);
@@ -173,7 +175,7 @@ static bool take_in_late_columns(const struct sheet_table *table, struct workboo
         (said.last.row > 1 && said.first.column > extent->first && said.last.column <= extent->end))
         return true;
     struct sheet_reader reader;
-    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sampling(format), error);
+    bool fine = sheet_reader_open(&reader, workbook, table->sheet, sheet_format_reading(format, true), error);
     size_t sampled = table->sample.rows[table->sample.count - 1].offset;
     while (fine && reader.part.bytes_read < MOST_SCANNED_BYTES) {
         reader.skips_strings_from = extent->first;
@@ -218,6 +220,7 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
         if (!square_off(sample, width, arena))
             return false;
         drop_margin(table, extent.first);
+        rules.least_columns = extent.end - MIN(extent.first, extent.end);
     }
     return header_columns(sample, table->header_row, &rules, arena, &table->columns, error) ||
            fail_on_sheet(error, workbook, table->sheet, number, "");

@@ -12,7 +12,8 @@ enum totals_rule { TOTALS_UNSET = -1, TOTALS_SKIP, TOTALS_KEEP };
 struct sheet_format {
     const char *sheet; /* NULL leaves it to the workbook */
     uint64_t skipped_rows;
-    bool keeps_empty_rows;
+    size_t skipped_last_rows;
+    bool keeps_empty_rows, keeps_footer;
     enum totals_rule totals;
     struct header_rules header;
     struct cell_rules cells;
@@ -20,6 +21,8 @@ struct sheet_format {
 
 /* All but the declared columns. False when out of memory. */
 bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena);
+
+struct sheet_reading sheet_format_reading(const struct sheet_format *format, bool is_sample);
 
 /* What it points to lives in the arena that it was found with. */
 struct sheet_table {

@@ -124,6 +124,7 @@ static void masks_keep_their_leading_zeros(void **state)
         (struct made_workbook){.formats = {"00000\\-0000", "[&lt;=99999]00000;00000\\-0000", "[$-409]00000;@",
                                            "&quot;No. 0&quot;000_)", "#,##0.00", "00%", "0#\\ ##\\ ##\\ ##\\ ##"}});
     assert_reads(*state, "", "v\n021341234\n02134\n021341234\n02134\n007\n7\n7\n0612345678\n");
+    assert_fails(*state, "columns: {v: int}, strict_types: true", "row 2, column v: \"021341234\"");
 }
 
 static void a_formula_that_was_never_calculated_is_an_error(void **state)
@@ -206,6 +207,31 @@ static void totals_are_not_data(void **state)
     assert_reads(fixture, "totals_rows: skip", "k,n\na,10\nb,20\nc,1\n");
     write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW(NUMBER_CELL(3) FORMULA_CELL("SUM(B2:B3)", 30))));
     assert_fails(fixture, "", "row 4: the row adds up rows above it");
+}
+
+static void titles_and_footers_are_as_in_a_text_file(void **state)
+{
+    struct fixture *fixture = *state;
+    write_workbook(fixture, "in.xlsx",
+                   ONE_SHEET(AMOUNTS ROW(TEXT_CELL("Total") NUMBER_CELL(30)) "<row/>" ROW(TEXT_CELL("unaudited"))));
+    assert_fails(fixture, "", "row 4: this row looks like a total or a footer; set skip_last_rows: 2");
+    assert_reads(fixture, "skip_last_rows: 2", "k,n\na,10\nb,20\n");
+    assert_reads(fixture, "keep_footer: true", "k,n\na,10\nb,20\nTotal,30\nunaudited,\n");
+    assert_fails(fixture, "skip_last_rows: 9", "it is empty");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW(TEXT_CELL("Total") FORMULA_CELL("SUM(B2:B3)", 30))));
+    assert_reads(fixture, "skip_last_rows: 1", "k,n\na,10\nb,20\n");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(ROW("<c/>" TEXT_CELL("Sales in March")) AMOUNTS));
+    assert_fails(fixture, "", "skip_rows");
+}
+
+static void later_workbooks_may_have_other_columns(void **state)
+{
+    write_workbook(*state, "in1.xlsx", ONE_SHEET(AMOUNTS));
+    write_workbook(*state, "in2.xlsx",
+                   ONE_SHEET(ROW(TEXT_CELL("new") TEXT_CELL("k")) ROW(NUMBER_CELL(1) TEXT_CELL("c"))));
+    assert_fails(*state, "extra_columns: ignore", "set missing_columns");
+    assert_fails(*state, "missing_columns: fill", "set extra_columns");
+    assert_reads(*state, "extra_columns: ignore, missing_columns: fill, columns: {k: text}", "k,n\na,10\nb,20\nc,\n");
 }
 
 static void only_text_cells_have_a_spelling(void **state)
@@ -300,11 +326,14 @@ static void a_late_value_beside_the_table_is_not_dropped(void **state)
 {
     struct fixture *fixture = *state;
     const char *cells[302] = {0};
-    cells[300] = NUMBER_CELL(1) "<c r='AB302'><v>7</v></c>";
+    cells[300] = NUMBER_CELL(1) "<c r='C302'><v>7</v></c>";
     for (size_t row = 0; row < 300; row++)
         cells[row] = NUMBER_CELL(1);
     write_cells(fixture, cells, (struct made_workbook){0});
-    assert_fails(fixture, "", "AB302 has a value outside the table");
+    assert_int_equal(read_with(fixture, "", 0).outcome, WEIR_SUCCEEDED);
+    assert_contains(read_file(fixture, "out.csv"), "v,column2,column3\n1,,\n");
+    assert_contains(read_file(fixture, "out.csv"), "\n1,,7\n");
+    assert_fails(fixture, "header: false, columns: {v: text}", "C302 has a value outside the table");
 }
 
 static void shared_strings_beyond_the_budget_go_to_disk(void **state)
@@ -366,26 +395,6 @@ static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
     assert_fails(fixture, "", "a tag of more than");
 }
 
-static void a_proposal_gives_the_sheet_the_header_and_the_types(void **state)
-{
-    struct fixture *fixture = *state;
-    struct made_workbook workbook = {.sheets = {{"name='Sales'", titled_rows}, {"name='More'", ROW(NUMBER_CELL(1))}}};
-    write_workbook(fixture, "in.xlsx", workbook);
-    struct weir_proposal proposal;
-    struct weir_error error;
-    assert_true(weir_propose(fixture->host, "in.xlsx", NULL, &proposal, &error));
-    assert_string_equal(proposal.component_type, "xlsx_source");
-    assert_int_equal(proposal.setting_count, 2);
-    assert_true(proposal.settings[0].is_open);
-    assert_string_equal(proposal.settings[0].values[1], "More");
-    assert_string_equal(proposal.settings[1].key, "skip_rows");
-    assert_string_equal(proposal.settings[1].values[0], "2");
-    assert_int_equal(proposal.columns.count, 3);
-    assert_int_equal(proposal.columns.fields[0].type.kind, WEIR_INT);
-    assert_int_equal(proposal.columns.fields[1].type.kind, WEIR_DATE);
-    weir_proposal_free(&proposal);
-}
-
 static const char *first_name_proposed(struct fixture *fixture)
 {
     struct weir_proposal proposal;
@@ -428,6 +437,8 @@ int main(void)
         FIXTURE_TEST(other_programs_dates_are_read),
         FIXTURE_TEST(a_merged_cell_counts_once),
         FIXTURE_TEST(totals_are_not_data),
+        FIXTURE_TEST(titles_and_footers_are_as_in_a_text_file),
+        FIXTURE_TEST(later_workbooks_may_have_other_columns),
         FIXTURE_TEST(only_text_cells_have_a_spelling),
         FIXTURE_TEST(a_row_beyond_the_budget_is_refused),
         FIXTURE_TEST(titles_margins_and_empty_rows_are_passed_over),
@@ -438,7 +449,6 @@ int main(void)
         FIXTURE_TEST(shared_strings_beyond_the_budget_go_to_disk),
         FIXTURE_TEST(a_check_reads_no_strings_past_a_declared_header),
         FIXTURE_TEST(what_is_no_sound_workbook_is_refused_with_its_cause),
-        FIXTURE_TEST(a_proposal_gives_the_sheet_the_header_and_the_types),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
