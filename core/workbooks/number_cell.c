@@ -144,18 +144,17 @@ static struct float_digits round_digits(struct float_digits number, int exponent
  * 0.09999999999999432: an error in the last bit of 100.1, which shows as a run of digits that nobody would type. */
 static bool is_residue(double magnitude, int digits, struct float_digits rounded, unsigned scale, bool is_result)
 {
-    enum { FLOAT_BITS = 53, CLEAR_DIGITS = 4, RESULT_DIGITS = 13 };
-    const double of_small_operands = 1e-9, of_long_sums = 1e-13;
+    enum { CLEAR_DIGITS = 4, RESULT_DIGITS = 13 };
+    const double of_small_operands = 1e-8, of_long_sums = 1e-13, of_saving = 5e-15;
     double error = fabs(magnitude - float_from_digits(rounded.digits, rounded.exponent));
     if (error >= float_from_digits(1, -(int)scale - CLEAR_DIGITS))
         return false;
     if (digits < (is_result ? RESULT_DIGITS : EXCEL_DIGITS + 1))
         return digits == EXCEL_DIGITS && error <= of_small_operands;
-    /* A difference has no bits below the last of its operands. */
-    int exponent;
-    uint64_t bits = (uint64_t)ldexp(frexp(magnitude, &exponent), FLOAT_BITS);
-    double last_bit = ldexp(1, exponent - FLOAT_BITS + __builtin_ctzll(bits));
-    return error <= of_small_operands || error <= 2 * last_bit || error <= magnitude * of_long_sums;
+    if (error <= of_small_operands || error <= magnitude * of_long_sums)
+        return true;
+    /* A difference is a multiple of the last bit of its operands, but for LibreOffice's saving only 15 digits. */
+    return fabs(remainder(magnitude, ldexp(1, ilogb(error)))) <= magnitude * of_saving;
 }
 
 /* A fraction's last digits are noise, which Excel hides: 0.1 + 0.2 shows as 0.3. But those of a large amount that a

@@ -25,6 +25,28 @@ static bool bind_columns(struct step *step, struct weir_error *error)
     return !state->arena.exhausted;
 }
 
+static bool fail_not_calculated(const struct sheet_reader *reader, const struct sheet_cell *cell,
+                                struct weir_error *error)
+{
+    return weir_fail(
+        error, "the formula in %s was saved without its result; recalculate the workbook in a spreadsheet and save it",
+        sheet_cell_name(reader, cell->column).text);
+}
+
+static bool pass_header(struct sheet_source_state *state, bool has_header, struct weir_error *error)
+{
+    struct sheet_reader *reader = &state->reader;
+    while (sheet_reader_next(reader, error)) {
+        if (!reader->has_row || reader->row_number >= state->next_row)
+            return true;
+        WEIR_EACH (cell, reader->cells, reader->cell_count)
+            if (has_header && reader->row_number + 1 == state->next_row && cell->kind == CELL_NOT_CALCULATED)
+                return fail_not_calculated(reader, cell, error) ||
+                       fail_on_sheet(error, &state->workbook, state->table.sheet, reader->row_number, "");
+    }
+    return false;
+}
+
 static bool open_next_file(struct step *step, struct weir_error *error)
 {
     const struct sheet_source *source = step->config;
@@ -40,10 +62,7 @@ static bool open_next_file(struct step *step, struct weir_error *error)
         return false;
     state->title_rows += state->table.header_row;
     state->next_row = state->table.first_row;
-    while (sheet_reader_next(&state->reader, error))
-        if (!state->reader.has_row || state->reader.row_number >= state->next_row)
-            return true;
-    return false;
+    return pass_header(state, source->format.header.has_header, error);
 }
 
 static void close_file(struct sheet_source_state *state)
@@ -84,10 +103,7 @@ static bool place_cell(struct sheet_source_state *state, const struct sheet_cell
                weir_fail(fault, "%s has a value outside the table; give its column a name in the header, or clear it",
                          sheet_cell_name(reader, cell->column).text);
     if (cell->kind == CELL_NOT_CALCULATED)
-        return weir_fail(fault,
-                         "the formula in %s was saved without its result; recalculate the workbook in a spreadsheet "
-                         "and save it",
-                         sheet_cell_name(reader, cell->column).text);
+        return fail_not_calculated(reader, cell, fault);
     struct weir_type type = state->parsers[field].type;
     /* A strict column must see the leading zeros that it would lose. */
     struct span text = sheet_cell_text(reader, cell, rules->is_strict && cell->style.mask ? TYPE_OF(WEIR_TEXT) : type,

@@ -99,10 +99,10 @@ static void the_residue_of_arithmetic_is_no_digit(void **state)
                 CELLS(NUMBER_CELL(0.09999999999999432), NUMBER_CELL(0.0999999999999943),
                       NUMBER_CELL(5.551115123125783E-17), NUMBER_CELL(-2.7755575615628914E-17),
                       FORMULA_CELL("B1-C1", 0.10000002384185791), FORMULA_CELL("SUM(B:B)", 51234567.89000037),
-                      NUMBER_CELL(12345678901234.56)),
+                      NUMBER_CELL(12345678901234.56), FORMULA_CELL("B1-C1", 0.100000023841858)),
                 (struct made_workbook){0});
     assert_reads(*state, "columns: {v: 'decimal(18,2)'}",
-                 "v\n0.10\n0.10\n0.00\n0.00\n0.10\n51234567.89\n12345678901234.56\n");
+                 "v\n0.10\n0.10\n0.00\n0.00\n0.10\n51234567.89\n12345678901234.56\n0.10\n");
     write_cells(*state, CELLS(NUMBER_CELL(0.9999999999999432)), (struct made_workbook){0});
     assert_reads(*state, "columns: {v: int}", "v\n1\n");
     const char *const *cells =
@@ -141,6 +141,9 @@ static void a_formula_that_was_never_calculated_is_an_error(void **state)
                       FORMULA_CELL("1+1", 2)),
                 library);
     assert_reads(*state, "on_error: ignore, columns: {v: int}", "v\n\"\"\n\"\"\n0\n2\n");
+    library.sheets[0].rows = ROW(TEXT_CELL("k") FORMULA_CELL("Z9", 0));
+    write_workbook(*state, "in.xlsx", library);
+    assert_fails(*state, "", "row 1: the formula in B1");
     excel.parts[0] = (struct made_part){"calcChain", "<calcChain/>"};
     cells = CELLS(FORMULA_CELL("1-1", 0), "<c t='str'><f>B1</f><v/></c>",
                   "<c t='inlineStr'><v>7.0</v><is><t>7.</t></is></c>");
