@@ -24,6 +24,7 @@
 /* Spare blocks and the heap's holes are on no account, so together they must fit well inside the 32 MB that the
  * process may have beyond its budget. */
 #define MOST_SPARE_BYTES (10 * MEGABYTE)
+#define STINTED_SPARE_BYTES (2 * HUGE_PAGE)
 #define MOST_HEAP_HOLES (6 * MEGABYTE)
 
 enum { CLASSES_PER_DOUBLING = 8, CLASS_COUNT = 20 * CLASSES_PER_DOUBLING /* enough for a huge page */ };
@@ -43,7 +44,7 @@ struct rack {
 };
 
 struct block_pool {
-    shared_count spare_bytes, extra_allowance;
+    shared_count spare_bytes, spare_allowance;
     shared_count heap_bytes, heap_high_water; /* of pooled blocks that come from malloc */
     struct page_stock stock;
     size_t rack_count;
@@ -58,6 +59,7 @@ struct block_pool *block_pool_create(void)
         return NULL;
     memset(pool, 0, size);
     pool->stock = PAGE_STOCK_EMPTY;
+    pool->spare_allowance = MOST_SPARE_BYTES;
     pool->rack_count = count;
     for (size_t i = 0; i < count; i++)
         pthread_mutex_init(&pool->racks[i].lock, NULL);
@@ -66,7 +68,7 @@ struct block_pool *block_pool_create(void)
 
 void block_pool_allow(struct block_pool *pool, size_t extra_bytes)
 {
-    pool->extra_allowance = extra_bytes;
+    pool->spare_allowance = MOST_SPARE_BYTES + extra_bytes;
     pool->stock.extra_turns = extra_bytes / (2 * HUGE_PAGE);
 }
 
@@ -100,14 +102,9 @@ size_t block_size_for(size_t bytes)
 }
 
 /* The racks have half of what may be spare, and the stock has what they leave. */
-static size_t spare_allowance(const struct block_pool *pool)
-{
-    return MOST_SPARE_BYTES + count_read(&pool->extra_allowance);
-}
-
 static void limit_stock(struct block_pool *pool)
 {
-    size_t allowance = spare_allowance(pool);
+    size_t allowance = count_read(&pool->spare_allowance);
     stock_limit(&pool->stock, allowance - MIN(allowance / 2, count_read(&pool->spare_bytes)));
 }
 
@@ -227,7 +224,16 @@ void block_give_back(struct block_pool *pool, void *block, size_t size)
     rack->spares[class_of(size)] = spare;
     count_spares(pool, rack, class_of(size), size);
     pthread_mutex_unlock(&rack->lock);
-    shed(pool, spare_allowance(pool) / 2);
+    shed(pool, count_read(&pool->spare_allowance) / 2);
+}
+
+void block_pool_stint(struct block_pool *pool)
+{
+    if (atomic_exchange(&pool->spare_allowance, STINTED_SPARE_BYTES) == STINTED_SPARE_BYTES)
+        return;
+    shed(pool, 0);
+    stock_limit(&pool->stock, 0);
+    malloc_trim(0);
 }
 
 void block_pool_destroy(struct block_pool *pool)

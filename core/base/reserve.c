@@ -1,5 +1,6 @@
 #include "base/reserve.h"
 
+#include "base/block_pool.h"
 #include "weir/text.h"
 
 #include <fcntl.h>
@@ -41,7 +42,7 @@ size_t budget_for_rows(const struct memory_budget *budget)
 static bool fail_past_budget(const struct memory_budget *budget, const char *what, size_t bytes, size_t needed,
                              struct weir_error *error)
 {
-    size_t megabytes = (needed + ADVISED_FOR_ROWS) / MEGABYTE + 1;
+    size_t megabytes = (needed + MAX(budget->ample, ADVISED_FOR_ROWS)) / MEGABYTE + 1;
     return weir_fail(error, "%s takes %s, which is too much for the memory budget of %s; run with --memory %zuMB", what,
                      weir_size_label(bytes).text, weir_size_label(budget->bytes).text, megabytes);
 }
@@ -99,16 +100,12 @@ bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const c
            fail_past_budget(budget, what, row_bytes, fixed_bytes(budget) + row_bytes * budget->row_copies, error);
 }
 
-bool budget_begin_flow(struct weir_memory *account, const char *what, size_t plan_bytes, size_t foreseen,
-                       struct weir_error *error)
+bool budget_begin_flow(struct memory_budget *budget, const char *flow, struct weir_error *error)
 {
-    struct memory_budget *budget = account->budget;
-    budget->plan_bytes = plan_bytes;
-    budget->foreseen = count_read(&budget->reserved) + foreseen;
-    size_t fixed = fixed_bytes(budget);
-    if (fixed > budget->bytes + RESERVED_LEEWAY)
-        return fail_past_budget(budget, what, fixed, fixed, error);
-    budget->ceiling = budget->bytes + UNWATCHED_LEEWAY - plan_bytes;
+    if (budget->plan_bytes > budget->bytes + RESERVED_LEEWAY)
+        return fail_past_budget(budget, weir_label_format("the plan of flow %s", flow).text, budget->plan_bytes,
+                                fixed_bytes(budget), error);
+    budget->ceiling = budget->bytes + UNWATCHED_LEEWAY - budget->plan_bytes;
     return true;
 }
 
@@ -131,6 +128,7 @@ bool budget_bears(const struct weir_memory *account, size_t growth)
     while (!account->budget)
         account = account->parent;
     struct memory_budget *budget = account->budget;
+    block_pool_stint(account->host->pool);
     bool bears = resident_bytes() + growth <= budget->bytes + RESIDENT_LEEWAY;
     count_raise(bears ? &budget->ceiling : &budget->overrun, memory_used(account) + WATCHED_STEP);
     return bears;

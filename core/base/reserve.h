@@ -24,15 +24,15 @@ struct memory_budget {
     size_t bytes;
     size_t plan_bytes;   /* of the project's tree and its plans, which are on the host's account */
     size_t foreseen;     /* what the flow is known to need; reservations count towards it */
+    size_t ample;        /* what advice leaves for rows */
     unsigned row_copies; /* how often a row is in memory at once */
     shared_count reserved;
     shared_count ceiling; /* of what the account may use before budget_bears is asked */
     shared_count overrun; /* what the account would have used, had a block not been refused; or 0 */
 };
 
-/* Sets the budget up for a flow. False, with the refusal, if the flow's plan and what it foresees do not fit. */
-bool budget_begin_flow(struct weir_memory *account, const char *what, size_t plan_bytes, size_t foreseen,
-                       struct weir_error *error);
+/* Once the fields are set for a flow. False, with the refusal, if its plan does not fit. */
+bool budget_begin_flow(struct memory_budget *budget, const char *flow, struct weir_error *error);
 /* What is left for rows. */
 size_t budget_for_rows(const struct memory_budget *budget);
 /* The last defence, for a flow whose buffers do not fit however few there are: whether the process stays within its

@@ -1,8 +1,9 @@
-/* The keys that have come so far: in memory while the component's allowance lasts, and the later ones on disk. */
+/* The keys that have come so far: in memory while the component's allowance lasts, and then on disk. */
 #pragma once
 
+#include "engine/spill.h"
 #include "engine/step.h"
-#include "hashing/key_table.h"
+#include "hashing/row_index.h"
 
 struct seen_keys {
     struct step *step;
@@ -11,8 +12,11 @@ struct seen_keys {
     size_t bit_capacity;
     uint64_t small_limit;
     struct key_table table;
-    struct sqlite3 *overflow;
-    struct sqlite3_stmt *insert;
+    /* Whenever the table is full its keys go to the log. An index is built once, so each covers a stretch of it. */
+    struct spill *log;
+    struct spill_block last_logged;
+    struct generation *generations;
+    size_t generation_count, generation_capacity;
 };
 
 struct seen_keys seen_keys_start(struct step *step);

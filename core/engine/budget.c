@@ -20,7 +20,6 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
  * each column would outweigh that of its values. */
 #define USUAL_BUFFER_BYTES (256 * KILOBYTE)
 #define BYTES_PER_COLUMN (4 * KILOBYTE)
-#define LEAST_BYTES_PER_COLUMN ((size_t)512)
 #define LARGEST_BUFFER_BYTES (4 * MEGABYTE)
 #define SMALLEST_BUFFER_BYTES (16 * KILOBYTE)
 
@@ -56,45 +55,62 @@ void budget_allow_spares(struct weir_run *run)
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
 }
 
-bool budget_admit(const struct execution *execution, struct weir_error *error)
-{
-    struct weir_run *run = execution->run;
-    /* The plans of earlier flows stay, for their gauges. */
-    size_t plans = run->budget.plan_bytes, foreseen = 0;
-    if (!plans)
-        plans = arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan);
-    plans += plan_bytes(execution->plan) + arena_bytes(&execution->arena);
-    WEIR_EACH (step, execution->steps, execution->flow->component_count)
-        foreseen += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
-    run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
-    return budget_begin_flow(&run->memory, weir_label_format("flow %s", execution->flow->name).text, plans, foreseen,
-                             error);
-}
-
-/* Generous: as if every wire and every component had its fill at once. */
+/* Generous: as if every component had its fill of buffers at once. A wire's own cost is its list of columns. */
 static size_t ample_bytes(const struct execution *execution)
 {
-    size_t heaviest = count_read(&execution->heaviest_batch), bytes = execution->run->budget.foreseen;
+    size_t heaviest = count_read(&execution->heaviest_batch), bytes = 0;
     WEIR_EACH (step, execution->steps, execution->flow->component_count) {
         const struct weir_component *component = step->step.component;
         size_t columns = component->output_count ? component->outputs[0].schema.count : 0;
-        for (size_t input = 0; step->takes_part && input < component->input_count; input++)
+        for (size_t input = 0; step->takes_part && input < component->input_count; input++) {
             columns = MAX(columns, step_input_schema(&step->step, input)->count);
-        size_t buffers = component->input_count + (step->takes_part && step->def->holds_rows ? HELD_ROW_COPIES : 2);
-        bytes += buffers * MAX(heaviest, 2 * SMALLEST_BUFFER_BYTES + columns * LEAST_BYTES_PER_COLUMN);
+            bytes += columns * sizeof(struct column);
+        }
+        size_t buffers = !step->takes_part         ? 0
+                         : step->def->holds_rows   ? HELD_ROW_COPIES
+                         : !component->input_count ? ROW_COPIES
+                                                   : 1;
+        bytes += buffers * MAX(heaviest, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
     }
     return bytes;
+}
+
+bool budget_admit(const struct execution *execution, struct weir_error *error)
+{
+    struct weir_run *run = execution->run;
+    struct memory_budget *budget = &run->budget;
+    /* The plans of earlier flows stay, for their gauges. */
+    if (!budget->plan_bytes)
+        budget->plan_bytes = arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan);
+    budget->plan_bytes += plan_bytes(execution->plan) + arena_bytes(&execution->arena);
+    budget->foreseen = count_read(&budget->reserved);
+    WEIR_EACH (step, execution->steps, execution->flow->component_count)
+        budget->foreseen += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
+    budget->ample = ample_bytes(execution);
+    budget->row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
+    if (!budget_begin_flow(budget, execution->flow->name, error))
+        return false;
+    /* Needs that fit one by one may never meet. */
+    WEIR_EACH (step, execution->steps, execution->flow->component_count) {
+        const struct component_plan *plan = step->step.component->internal;
+        if (step->takes_part && plan->fixed_bytes > memory_reservable(&run->memory)) {
+            fail_lacking_memory(&run->memory, plan->fixed_bytes, plan->fixed_for, error);
+            return weir_fail_within(error, "%s", step->step.component->name);
+        }
+    }
+    return true;
 }
 
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error)
 {
     size_t overrun = count_read(&run->budget.overrun);
     const char *unexplained = weir_error_text(&(struct weir_error){0});
-    if (!overrun || !run->execution_count || !strstr(weir_error_text(error), unexplained))
+    if (!overrun || !strstr(weir_error_text(error), unexplained))
         return;
     const struct execution *execution = run->executions[run->execution_count - 1];
-    fail_lacking_memory(&run->memory, MAX(ample_bytes(execution), 2 * overrun),
-                        weir_label_format("flow %s, at its fullest,", execution->flow->name).text, error);
+    size_t ample = ample_bytes(execution);
+    fail_lacking_memory(&run->memory, MAX(ample - MIN(ample, run->budget.ample), 2 * overrun),
+                        weir_label_format("flow %s", execution->flow->name).text, error);
 }
 
 static size_t buffer_bytes(const struct execution *execution)

@@ -121,7 +121,8 @@ static bool build(struct execution *execution)
         input_count += flow->components[i].input_count;
     execution->steps = WEIR_ARENA_NEW(&execution->arena, struct running_step, flow->component_count);
     execution->wires = WEIR_ARENA_NEW(&execution->arena, struct wire, input_count);
-    if (!execution->steps || !execution->wires)
+    execution->stirred = WEIR_ARENA_NEW(&execution->arena, uint64_t, flow->component_count / 64 + 1);
+    if (execution->arena.exhausted)
         return false;
     /* For a preview, only the components that feed it were checked. */
     for (size_t i = 0; i < flow->component_count; i++) {
@@ -142,6 +143,8 @@ static bool build(struct execution *execution)
     budget_size_buffers(execution);
     for (size_t place = flow->component_count; place--;) {
         struct running_step *step = &execution->steps[flow->upstream_first[place]];
+        step->place = place;
+        step_stir(step);
         if (step->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)
             route_marks(step);
     }

@@ -10,6 +10,9 @@
 
 #include <pthread.h>
 
+/* About what a column of a batch takes beside its values. */
+#define COLUMN_OVERHEAD ((size_t)256)
+
 struct parcel;
 
 struct wire {
@@ -74,6 +77,7 @@ struct running_step {
     struct step step; /* first, so that a step leads back here */
     const struct component_def *def;
     struct execution *execution;
+    size_t place; /* in the flow's upstream_first */
     struct weir_memory account;
     struct wire **inputs;
     struct outlet *outlets;
@@ -106,6 +110,7 @@ struct execution {
 
     /* Under the lock. */
     size_t unfinished;
+    uint64_t *stirred;                 /* a bit for each place, set if its step may have a job */
     uint64_t began, ended, peak_bytes; /* the last two once it has ended */
 };
 
@@ -184,6 +189,12 @@ void schedule(struct execution *execution);
 static inline bool wire_is_full(const struct wire *wire)
 {
     return !wire->dropped && wire->queued_buffers >= wire->limit;
+}
+
+/* Has the scheduler look at a step, after a change that may give it a job. */
+static inline void step_stir(const struct running_step *step)
+{
+    step->execution->stirred[step->place / 64] |= UINT64_C(1) << step->place % 64;
 }
 
 /* The time, less all that the run has stood still in a pause. */

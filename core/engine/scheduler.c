@@ -68,12 +68,18 @@ static bool claims_are_held(const struct pool *pool)
 
 static struct running_step *next_job(const struct pool *pool)
 {
-    const struct weir_flow *flow = pool->execution->flow;
-    bool may_claim = !claims_are_held(pool) && budget_allows_task(pool->execution, pool->busy);
-    for (size_t place = flow->component_count; place--;) {
-        struct running_step *step = &pool->execution->steps[flow->upstream_first[place]];
-        if (can_deliver(step) || (may_claim && (can_resume(step) || can_claim(step))))
-            return step;
+    const struct execution *execution = pool->execution;
+    bool may_claim = !claims_are_held(pool) && budget_allows_task(execution, pool->busy);
+    for (size_t word = execution->flow->component_count / 64 + 1; word--;) {
+        for (uint64_t left = execution->stirred[word]; left;) {
+            unsigned bit = 63 - (unsigned)__builtin_clzll(left);
+            struct running_step *step = &execution->steps[execution->flow->upstream_first[64 * word + bit]];
+            bool has_task = can_resume(step) || can_claim(step);
+            if (can_deliver(step) || (may_claim && has_task))
+                return step;
+            left ^= UINT64_C(1) << bit;
+            execution->stirred[word] ^= (uint64_t)!has_task << bit;
+        }
     }
     return NULL;
 }
@@ -81,8 +87,9 @@ static struct running_step *next_job(const struct pool *pool)
 static void *serve(void *argument);
 
 /* Lets go of the lock for a phase, first calling another worker to any job that is left. */
-static void leave(struct pool *pool)
+static void leave(struct pool *pool, const struct running_step *step)
 {
+    step_stir(step);
     if (pool->busy < pool->run->options.threads && next_job(pool)) {
         count_add(&pool->announcements, 1);
         if (pool->sleeping) {
@@ -102,7 +109,7 @@ static void deliver_oldest(struct pool *pool, struct running_step *step)
     bool is_last = task->is_last;
     step->oldest = task->next;
     step->delivering = true;
-    leave(pool);
+    leave(pool, step);
     if (!task_deliver(task))
         run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
     task_free(task);
@@ -118,7 +125,7 @@ static void deliver_piece(struct pool *pool, struct running_step *step)
 {
     struct running_task *task = step->oldest;
     task->ready = false;
-    leave(pool);
+    leave(pool, step);
     if (!task_deliver(task))
         run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
     pthread_mutex_lock(&pool->run->lock);
@@ -129,7 +136,7 @@ static void resume_oldest(struct pool *pool, struct running_step *step, unsigned
 {
     struct running_task *task = step->oldest;
     task->is_suspended = false;
-    leave(pool);
+    leave(pool, step);
     task_resume(task, worker);
     pthread_mutex_lock(&pool->run->lock);
     task->ready = true;
@@ -157,7 +164,7 @@ static void claim_and_work(struct pool *pool, struct running_step *step, unsigne
     step->awake = false;
     for (size_t i = 0; i < step->step.component->input_count; i++)
         step->inputs[i]->awaited = false;
-    leave(pool);
+    leave(pool, step);
     struct running_task *task = task_create(step, worker);
     if (!task) {
         run_stop(pool->run, WEIR_FAILED, step, NULL);
@@ -171,7 +178,7 @@ static void claim_and_work(struct pool *pool, struct running_step *step, unsigne
         return;
     enlist(pool, task);
     if (step->def->work && !task->is_idle && !task->failed) {
-        leave(pool);
+        leave(pool, step);
         task_work(task);
         pthread_mutex_lock(lock);
         step->done_claiming |= task->failed;
@@ -244,6 +251,7 @@ static void *serve(void *argument)
         if (step) {
             pool->busy++;
             do_job(pool, step, worker->index);
+            step_stir(step);
             pool->busy--;
         } else if (!pool->busy && !held) {
             relieve_stall(pool->execution);

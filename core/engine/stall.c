@@ -77,4 +77,5 @@ void relieve_stall(struct execution *execution)
     tell_stall(shortest);
     shortest->limit = shortest->queued_buffers + 1 + shortest->queued_buffers / 8;
     shortest->stalls++;
+    step_stir(shortest->from);
 }

@@ -203,7 +203,7 @@ static bool publish_rows(struct running_step *step, size_t output, const struct 
 {
     const struct outlet *outlet = &step->outlets[output];
     count_add(&step->rows_out, batch->rows);
-    count_raise(&step->execution->heaviest_batch, batch_size(batch));
+    count_raise(&step->execution->heaviest_batch, batch_size(batch) + batch->column_count * COLUMN_OVERHEAD);
     if (!tap_observe(step, output, batch))
         return false;
     for (size_t i = 0; i < outlet->wire_count; i++) {

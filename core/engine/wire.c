@@ -15,6 +15,8 @@ static struct weir_run *run_of(const struct wire *wire)
 
 static void wake_consumer(struct wire *wire)
 {
+    if (wire->awaited)
+        step_stir(wire->to);
     wire->to->awake |= wire->awaited;
     wire->awaited = false;
 }
@@ -159,6 +161,7 @@ static enum arrival take_rows(struct wire *wire, struct batch **batch, struct we
     step_count_queued(wire->to, -(int64_t)buffer->rows, 0);
 
     pthread_mutex_lock(&run_of(wire)->lock);
+    step_stir(wire->from);
     wire->spooled_rows -= rows_from_disk;
     wire->queued_rows -= buffer->rows;
     if (--wire->queued_buffers == 0) {
@@ -212,6 +215,7 @@ void wire_drop(struct wire *wire)
     wire->first = wire->last = NULL;
     wire->queued_buffers = wire->queued_rows = wire->spooled_rows = 0;
     wire->dropped = true;
+    step_stir(wire->from);
     pthread_mutex_unlock(&run_of(wire)->lock);
     for (struct parcel *next; parcel; parcel = next) {
         next = parcel->next;

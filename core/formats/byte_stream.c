@@ -2,30 +2,26 @@
 
 #include <string.h>
 
-struct file_stream {
-    struct byte_stream stream;
-    struct file *file;
-};
-
 static bool produce_from_file(struct byte_stream *stream, char *out, size_t size, size_t *got, struct weir_error *error)
 {
-    return file_read(((struct file_stream *)stream)->file, out, size, got, error);
+    return file_read(stream->file, out, size, got, error);
 }
 
 struct byte_stream *stream_from_file(struct weir_memory *memory, struct file *file)
 {
-    struct file_stream *made = weir_alloc(memory, sizeof *made);
-    if (!made)
-        return NULL;
-    *made = (struct file_stream){{.produce = produce_from_file, .name = file_name(file), .memory = memory}, file};
-    return &made->stream;
+    struct byte_stream *made = weir_alloc(memory, sizeof *made);
+    if (made)
+        *made =
+            (struct byte_stream){.produce = produce_from_file, .file = file, .name = file_name(file), .memory = memory};
+    return made;
 }
 
 void *stream_add(struct byte_stream **stream, size_t size)
 {
     struct byte_stream *inner = *stream, *outer = weir_alloc_zeroed(inner->memory, 1, size);
     if (outer) {
-        *outer = (struct byte_stream){.inner = inner, .name = inner->name, .memory = inner->memory};
+        *outer = (struct byte_stream){
+            .inner = inner, .name = inner->name, .memory = inner->memory, .window_bytes = inner->window_bytes};
         *stream = outer;
     }
     return outer;

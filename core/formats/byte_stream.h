@@ -10,9 +10,11 @@ struct byte_stream {
     bool (*produce)(struct byte_stream *stream, char *out, size_t size, size_t *got, struct weir_error *error);
     void (*destroy)(struct byte_stream *stream); /* optional */
     struct byte_stream *inner;
+    struct file *file; /* at the bottom; borrowed */
     const char *name;
     struct weir_memory *memory;
-    uint64_t position; /* bytes read or skipped */
+    uint64_t position;   /* bytes read or skipped */
+    size_t window_bytes; /* the most that a decompressor, here or below, has reserved */
 
     char *ahead;
     size_t start, end, capacity;
@@ -25,11 +27,11 @@ struct byte_stream {
 /* Borrows the file. */
 struct byte_stream *stream_from_file(struct weir_memory *memory, struct file *file);
 /* These put another stream on top of `*stream`. Whatever happens, `*stream` is still the one to close. */
-bool stream_add_gzip(struct byte_stream **stream);
-bool stream_add_zstd(struct byte_stream **stream);
+/* This one only if the file's stream begins as gzip or zstd does. */
+bool stream_add_decompression(struct byte_stream **stream, struct weir_error *error);
 /* Gives UTF-8. What is not valid in `encoding` becomes a byte that is not valid in UTF-8 either. */
 bool stream_add_decoding(struct byte_stream **stream, const char *encoding, struct weir_error *error);
-/* For those three: `size` zeroed bytes that begin with the new stream. */
+/* For those: `size` zeroed bytes that begin with the new stream. */
 void *stream_add(struct byte_stream **stream, size_t size);
 /* Accepts NULL. */
 void stream_close(struct byte_stream *stream);

@@ -2,9 +2,19 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <string.h>
+#include <strings.h>
 #include <zstd.h>
 
 enum { ZSTD_LEVEL = 1, GZIP_LEVEL = 1 };
+
+enum compression compression_of_path(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    if (extension && (strcasecmp(extension, ".zst") == 0 || strcasecmp(extension, ".zstd") == 0))
+        return COMPRESS_ZSTD;
+    return extension && strcasecmp(extension, ".gz") == 0 ? COMPRESS_GZIP : COMPRESS_NONE;
+}
 
 static bool compress_zstd(struct span piece, struct weir_text *out)
 {

@@ -5,6 +5,9 @@
 
 enum compression { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD };
 
+/* By its extension. */
+enum compression compression_of_path(const char *path);
+
 /* Appends the piece, compressed. Nothing is kept between pieces, so a file that waits costs no memory. False when out
  * of memory. */
 bool compress_piece(enum compression compression, struct span piece, struct weir_text *out);

@@ -4,7 +4,6 @@
 #include "engine/row_errors.h"
 #include "formats/appending.h"
 
-#include <strings.h>
 #include <utf8proc.h>
 
 const struct weir_property written_decimal_mark_property = {
@@ -23,12 +22,7 @@ static struct span line_end_from_settings(const struct settings *settings)
 static enum compression compression_of(const struct settings *settings, const char *path)
 {
     int chosen = setting_choice(settings, compression_property.key);
-    const char *extension = strrchr(path, '.');
-    if (chosen >= 0 || !extension)
-        return chosen >= 0 ? (enum compression)chosen : COMPRESS_NONE;
-    if (strcasecmp(extension, ".zst") == 0 || strcasecmp(extension, ".zstd") == 0)
-        return COMPRESS_ZSTD;
-    return strcasecmp(extension, ".gz") == 0 ? COMPRESS_GZIP : COMPRESS_NONE;
+    return chosen >= 0 ? (enum compression)chosen : compression_of_path(path);
 }
 
 bool text_destination_check(struct check *check, struct text_destination *destination)

@@ -15,9 +15,6 @@ struct signature {
         literal, sizeof(literal) - 1                                                                                   \
     }
 
-static const struct signature compressions[] = {
-    {BYTES("\x1f\x8b"), "gzip"}, {BYTES("\x28\xb5\x2f\xfd"), "zstd"}, {BYTES("\x50\x2a\x4d\x18"), "zstd"}, {{0}, NULL}};
-
 static const struct signature byte_order_marks[] = {
     {BYTES(BYTE_ORDER_MARK), "UTF-8"}, {BYTES("\xff\xfe\0\0"), "UTF-32LE"}, {BYTES("\0\0\xfe\xff"), "UTF-32BE"},
     {BYTES("\xff\xfe"), "UTF-16LE"},   {BYTES("\xfe\xff"), "UTF-16BE"},     {{0}, NULL}};
@@ -49,11 +46,7 @@ static bool recognise(struct byte_stream *stream, const struct signature *table,
 static bool decompress(struct text_input *input, struct weir_error *error)
 {
     const struct signature *found;
-    if (!recognise(input->text, compressions, &found, error))
-        return false;
-    if (found->meaning && !(strcmp(found->meaning, "gzip") == 0 ? stream_add_gzip : stream_add_zstd)(&input->text))
-        return false;
-    return recognise(input->text, other_formats, &found, error) &&
+    return stream_add_decompression(&input->text, error) && recognise(input->text, other_formats, &found, error) &&
            (!found->meaning || weir_fail(error, "%s is not a text file: it is %s", input->text->name, found->meaning));
 }
 

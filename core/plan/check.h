@@ -51,8 +51,9 @@ bool check_reads_only(struct check *check, size_t input, const size_t *columns, 
 void check_limit_buffer_rows(struct check *check, uint32_t rows);
 
 /* Adds to what the component will need and cannot spill, in blocks or through memory_reserve. Rows leave that much
- * free from the start, and a flow whose total does not fit is refused before anything opens. */
-void check_needs_memory(struct check *check, size_t bytes);
+ * free from the start, and advice counts it. If it does not fit, the flow is refused before anything opens.
+ * `what` is borrowed, and is as for memory_reserve. */
+void check_needs_memory(struct check *check, size_t bytes, const char *what);
 
 /* `order` may be NULL. An order that is not an input's counts as made by this component. */
 void check_set_output(struct check *check, size_t output, const struct weir_schema *schema,

@@ -39,8 +39,9 @@ void check_limit_buffer_rows(struct check *check, uint32_t rows)
     *limit = MAX(*limit ? MIN(*limit, rows) : rows, 1);
 }
 
-void check_needs_memory(struct check *check, size_t bytes)
+void check_needs_memory(struct check *check, size_t bytes, const char *what)
 {
+    plan_of(check->component)->fixed_for = what;
     plan_of(check->component)->fixed_bytes += bytes;
 }
 

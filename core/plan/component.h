@@ -49,7 +49,8 @@ struct component_plan {
     uint32_t max_buffer_rows;      /* 0 if not set */
     int64_t max_buffers_per_input; /* -1 leaves it to the engine; 0 is no throttle */
     size_t fixed_bytes;            /* see check_needs_memory */
-    bool **columns_read;           /* for each input; NULL where it reads them all */
+    const char *fixed_for;
+    bool **columns_read; /* for each input; NULL where it reads them all */
 };
 
 #define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})
