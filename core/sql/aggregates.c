@@ -80,6 +80,9 @@ void translate_aggregate(struct translation *translation)
         sql_list_add(translation, &keys, key);
         key_names[part - config->keys.parts] = query_add_hidden(translation, &groups, key);
     }
+    WEIR_EACH (measure, config->measures, output->schema.count)
+        if (measure->kind == MEASURE_BEST)
+            probe_minus_zero(translation, input->schema, measure->fold.column);
     check_probes(translation, input);
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];

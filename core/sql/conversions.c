@@ -247,6 +247,14 @@ void probe_ascii(struct translation *translation, const char *reached, const cha
                 about(translation, label, "some text is not ASCII, and SQL has other rules for its case"));
 }
 
+void probe_minus_zero(struct translation *translation, const struct weir_schema *schema, size_t column)
+{
+    const char *doubt = sql_pick(translation, "$1 = 0 AND atan2($1, -1) < 0", "$1 = 0 AND CAST($1 AS text) = '-0'", "");
+    if (schema->fields[column].type.kind == WEIR_FLOAT && has_engine(translation))
+        probe_doubt(translation, NULL, SQL_FILL(translation, doubt, sql_column(translation, schema, column)),
+                    about(translation, schema->fields[column].name, "SQL does not tell -0 from 0"));
+}
+
 const char *sql_column_as(struct translation *translation, const struct weir_schema *schema, size_t column,
                           struct weir_type as)
 {

@@ -57,7 +57,7 @@ static const struct form {
     {"*", WEIR_FLOAT, ALL("($1 * $2)"), MAY_OVERFLOW},
     {"/", WEIR_FLOAT, ALL("($1 / $2)"), DIVIDES},
     {"negate", WEIR_FLOAT, ALL("(0 - $1)"), IS_SAFE},
-    {"ABS", WEIR_FLOAT, ALL("abs($1)"), IS_SAFE},
+    {"ABS", WEIR_FLOAT, ALL("(abs($1) + 0)"), IS_SAFE}, /* SQLite's abs keeps the sign of -0 */
     {"SQUARE", WEIR_FLOAT, ALL("($1 * $1)"), MAY_OVERFLOW},
 
     {"!", WEIR_BOOL, ALL("(NOT $1)"), IS_SAFE},

@@ -190,13 +190,16 @@ void translate_merge_join(struct translation *translation)
 /* ---- Lookup */
 
 /* The reference's column behind the one that is added at `index`. */
+static size_t added_place(const struct lookup_config *config, size_t index)
+{
+    const struct reference_plan *plan = &config->reference;
+    return plan->source == REFERENCE_INPUT ? plan->input_read[config->added[index]] : config->added[index];
+}
+
 static const char *added_column(struct translation *translation, const struct lookup_config *config,
                                 const struct side *reference, size_t index)
 {
-    const struct reference_plan *plan = &config->reference;
-    size_t stored = config->added[index];
-    return sql_column(translation, reference->rows->schema,
-                      plan->source == REFERENCE_INPUT ? plan->input_read[stored] : stored);
+    return sql_column(translation, reference->rows->schema, added_place(config, index));
 }
 
 /* The reference without rows that repeat another, or with only the first row of each key. */
@@ -224,7 +227,9 @@ static struct side without_repeats(struct translation *translation, const struct
                 first++;
             if (first == index)
                 sql_list_add(translation, &columns, added_column(translation, config, reference, index));
+            probe_minus_zero(translation, rows->schema, added_place(config, index));
         }
+        check_probes(translation, rows);
         select = sql_format(translation, "SELECT DISTINCT %s FROM %s", sql_joined(translation, &columns, ", "),
                             query_use(translation, &query, rows));
     }

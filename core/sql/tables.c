@@ -48,13 +48,20 @@ static const char *sqlite_parameter(struct translation *translation, const struc
                                 : sql_literal(translation, TYPE_OF(WEIR_INT), &(struct value){.integer = cell.integer});
 }
 
-const char *sql_with_parameters(struct translation *translation, const char *sql)
+/* `database` may be NULL. Otherwise the SQL is a query, and is fitted to it as the engine's would be. */
+static const char *fill_parameters(struct translation *translation, const char *sql, struct database *database)
 {
     const struct database_driver *driver = translation->dialect == WEIR_SQL_SQLITE ? &sqlite_driver : &postgres_driver;
     struct sql_statement statement;
     struct weir_error error = {0};
     if (!database_mark_parameters(driver, translation->plan, sql, translation->arena, &statement, &error))
         return sql_refuse(translation, "%s", weir_error_text(&error));
+    const char *written = statement.text;
+    if (database && statement.marker_count && driver->fit_query &&
+        !driver->fit_query(database, &statement, translation->arena, &error))
+        return sql_refuse(translation, "%s", weir_error_text(&error));
+    if (!has_engine(translation) && strcmp(written, statement.text) != 0)
+        return sql_refuse(translation, "its query compares dates that are stored in several spellings");
     struct weir_text text = {.memory = translation->arena->memory};
     size_t copied = 0;
     for (size_t i = 0; i < statement.marker_count; i++) {
@@ -68,6 +75,11 @@ const char *sql_with_parameters(struct translation *translation, const char *sql
     }
     weir_text_add(&text, statement.text + copied);
     return sql_keep(translation, &text);
+}
+
+const char *sql_with_parameters(struct translation *translation, const char *sql)
+{
+    return fill_parameters(translation, sql, NULL);
 }
 
 /* ---- Reading */
@@ -249,10 +261,10 @@ const struct relation *read_database(struct translation *translation, const stru
         refuse_other_encoding(translation, reader.database);
     if (read->query && has_engine(translation))
         refuse_changing_query(translation, read->query);
-    const char *source = !read->table
-                             ? sql_format(translation, "(\n%s\n  )", sql_with_parameters(translation, read->query))
-                         : reader.database ? reader.shape.sql_name
-                                           : table_as_written(translation, read->table);
+    const char *source =
+        !read->table ? sql_format(translation, "(\n%s\n  )", fill_parameters(translation, read->query, reader.database))
+        : reader.database ? reader.shape.sql_name
+                          : table_as_written(translation, read->table);
     struct query query = {0};
     for (size_t index = 0; index < read->schema.count; index++) {
         const struct weir_field *field = &read->schema.fields[index];
@@ -360,6 +372,10 @@ void translate_db_destination(struct translation *translation)
         database && database->driver->describe_table(database, write->table, translation->arena, &shape, &ignored);
     part->table = is_described ? shape.sql_name : table_as_written(translation, write->table);
     part->is_new_table = is_described && shape.missing;
+    const char *obstacle =
+        is_described && !shape.missing ? database_insert_obstacle(database, write, &shape, translation->arena) : NULL;
+    if (obstacle)
+        sql_refuse(translation, "%s", obstacle);
     WEIR_EACH (field, write->schema.fields, write->schema.count) {
         size_t place;
         bool is_there =

@@ -198,6 +198,8 @@ const char *sql_key(struct translation *translation, const struct weir_schema *s
 const char *sql_exported(struct translation *translation, const char *value, struct weir_type type, bool is_stored);
 /* Probes that text is ASCII, which is all that a database can be trusted to fold. */
 void probe_ascii(struct translation *translation, const char *reached, const char *text, const char *label);
+/* Probes a column of which SQL will keep any one of equal values. */
+void probe_minus_zero(struct translation *translation, const struct weir_schema *schema, size_t column);
 
 /* ---- expressions.c and calendar.c */
 

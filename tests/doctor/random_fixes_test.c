@@ -39,8 +39,7 @@ static void try_fixes(struct ward *ward, struct random_flow *flow, const char *y
             if (!fix->project_text)
                 continue;
             run_successfully(ward->fixture, fix->project_text, &options.run);
-            if (strcmp(random_flow_results(flow), expected) != 0)
-                fail_msg("\"%s\" changes the rows of\n%s", fix->label, yaml);
+            random_flow_expect(flow, expected, fix->label);
             weir_text_format(&ward->made, "%s: %s\n", finding->kind, fix->label);
         }
     }

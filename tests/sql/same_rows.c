@@ -35,16 +35,21 @@ static void assert_succeeded(struct run_result result, const char *what)
         fail_msg("%s\n%s", what, result.messages);
 }
 
-static void load_typed_tables(struct fixture *fixture, const struct test_database *database)
+static void load_tables(struct fixture *fixture, const struct test_database *database)
 {
     database->empty(fixture);
-    write_typed_tables();
     const char *components = FORMAT("      a: {type: csv_source, path: items.csv, columns: %s}\n"
                                     "      b: {type: csv_source, path: labels.csv, columns: %s}\n"
                                     "      c: {type: db_destination, input: a, connection: db, table: items}\n"
                                     "      d: {type: db_destination, input: b, connection: db, table: labels}\n",
                                     items_columns, labels_columns);
     assert_succeeded(run_on(fixture, database, false, "", components), components);
+}
+
+static void load_typed_tables(struct fixture *fixture, const struct test_database *database)
+{
+    write_typed_tables();
+    load_tables(fixture, database);
 }
 
 /* Runs components that write out.csv both ways, and gives the pushed run. */
@@ -77,6 +82,13 @@ void check_typed_flows(struct fixture *fixture, const struct test_database *data
         if (strstr(pushed.messages, "stays") || !strstr(pushed.messages, "pushed down"))
             fail_msg("%s\n%s", components, pushed.messages);
     }
+    write_odd_items();
+    load_tables(fixture, database);
+    for (size_t index = 0; typed_flow_at(index); index++) {
+        struct weir_text yaml = {.memory = fixture->memory};
+        add_typed_flow(&yaml, typed_flow_at(index), "");
+        compare(fixture, database, weir_text_finish(&yaml, &fixture->arena), typed_flow_at(index)->in_any_order);
+    }
 }
 
 void check_random_expressions(struct fixture *fixture, const struct test_database *database)
@@ -85,16 +97,22 @@ void check_random_expressions(struct fixture *fixture, const struct test_databas
     uint64_t count = random_rounds(database->random_expressions), pushed_count = 0, failed_count = 0;
     for (uint64_t round = 1; round <= count; round++) {
         uint64_t seed = round;
+        bool is_odd = round > count / 2;
+        if (round == count / 2 + 1) {
+            write_odd_items();
+            load_tables(fixture, database);
+        }
         struct weir_text expression = {.memory = fixture->memory}, quoted = expression;
         random_expression(&expression, &seed, 1 + (unsigned)(round % 3));
         weir_text_add_quoted(&quoted, expression.bytes, '\'');
         weir_text_free(&expression);
         /* Leaving rows out lets more expressions through without an error, and they must not fail on those rows. */
-        const char *components =
-            FORMAT("      s: {type: conditional_split, input: items, cases: {some: id %% %d != 0}}\n"
-                   "      d: {type: derived_column, input: s.some, columns: {x: %s}}\n"
-                   "      o: {type: csv_destination, input: d, path: out.csv}\n",
-                   2 + (int)random_below(&seed, 7), weir_text_finish(&quoted, &fixture->arena));
+        const char *components = FORMAT("      s: {type: conditional_split, input: items, cases: {some: %s}}\n"
+                                        "      d: {type: derived_column, input: s.some, columns: {x: %s}}\n"
+                                        "      o: {type: csv_destination, input: d, path: out.csv}\n",
+                                        is_odd ? FORMAT("id %% 6 == %d", (int)random_below(&seed, 6))
+                                               : FORMAT("id %% %d != 0", 2 + (int)random_below(&seed, 7)),
+                                        weir_text_finish(&quoted, &fixture->arena));
         struct run_result pushed = compare(fixture, database, components, false);
         pushed_count += strstr(pushed.messages, "pushed down: items, s, d") != NULL;
         failed_count += pushed.outcome == WEIR_FAILED;
@@ -158,8 +176,8 @@ void check_random_orders(struct fixture *fixture, const struct test_database *da
         const char *expected = random_flow_results(&flow);
         struct run_result result = run_on(fixture, database, true, "", flow.components.bytes);
         assert_succeeded(result, flow.components.bytes);
-        if (strcmp(random_flow_results(&flow), expected) != 0 || strstr(result.messages, "syntax error"))
-            fail_msg("round %d differs:\n%s\n%s", (int)round, flow.components.bytes, result.messages);
+        random_flow_expect(&flow, expected, result.messages);
+        assert_null(strstr(result.messages, "syntax error"));
         whole_count += !strstr(result.messages, "stays");
         random_flow_free(&flow);
         weir_arena_clear(&fixture->arena);

@@ -25,6 +25,22 @@ void write_typed_tables(void)
                              ",none,1970-01-01,12:00:00\n");
 }
 
+void write_odd_items(void)
+{
+    write_file("items.csv", "id,i,j,d,f,t,b,s\n"
+                            "1,9223372036854775807,-1,9999999.99,1.7e308,\uFFFFa,true,9999-12-31 23:59:59.999999\n"
+                            "2,-9223372036854775808,-1,-9999999.99,-0.0,\U0001F332\u0301,false,0001-01-01 00:00:00\n"
+                            "3,0,0,0.00,0,2024,true,2024-01-31 00:00:00\n"
+                            "4,2147483648,3,-0.01,5e-324,1e3,false,2000-02-29 23:59:59.9995\n"
+                            "5,-1,2,0.50,-1e-300,\"\t1\u00A0\",,1582-10-10 12:00:00\n"
+                            "6,1,-7,-0.50,9007199254740993,-0,true,2023-12-31 23:59:59.5\n"
+                            "7,9007199254740993,5,2.50,0.1,1.087,false,1900-03-01 00:00:00.01\n"
+                            "8,-128,1,127.50,-2.5,%_\\,true,2021-01-03 00:00:00\n"
+                            "9,4,2,1.00,1,007,false,2024-12-30 00:00:00\n"
+                            "10,2,1,-1.00,1e15,\"  \",false,0099-06-15 01:02:03\n"
+                            "11,3,1,0.05,1e-7,\u0130\u00DF\uFFFD,true,1969-12-31 00:00:00.000001\n");
+}
+
 #define SORTED_SIDES                                                                                                   \
     "@l: {type: sort, input: items, keys: [i desc, j]}\n"                                                              \
     "@r: {type: sort, input: labels, keys: [key desc]}\n"
@@ -76,6 +92,9 @@ static const struct typed_flow flows[] = {
                    "@a: {type: aggregate, input: @s.none, columns: {n: count(*), sum: sum(i), avg: avg(d)}}"},
     {.components = "@s: {type: conditional_split, input: items, cases: {none: id < 0}}\n"
                    "@e: {type: select, input: @s.none, columns: [id]}"},
+    {.components = "@d: {type: derived_column, input: items, columns: {z: 'j < 0 ? f * 0 : j < 1 ? f : 0.5e0'}}\n"
+                   "@a: {type: aggregate, input: @d, group_by: [b], columns: {least: min(z), most: max(z)}}",
+     .in_any_order = true},
     {.components = "@e: {type: select, input: items, columns: [t]}"},
 };
 
@@ -95,6 +114,6 @@ void add_typed_flow(struct weir_text *yaml, const struct typed_flow *flow, const
         else
             weir_text_append(yaml, at, 1);
     }
-    weir_text_format(yaml, "\n      %sout: {type: csv_destination, input: %s%c, path: %sout.csv}\n", prefix, prefix,
-                     last[1], prefix);
+    weir_text_format(yaml, "\n      %sout: {type: csv_destination, input: %s%c, path: %sout.csv, null_value: NULL}\n",
+                     prefix, prefix, last[1], prefix);
 }

@@ -8,6 +8,8 @@ extern const char items_columns[], labels_columns[];
 
 /* Writes items.csv and labels.csv. */
 void write_typed_tables(void);
+/* Replaces items.csv with rows of extremes and odd text. */
+void write_odd_items(void);
 
 struct typed_flow {
     /* Components that read `items` and `labels`, a line each. An @ stands for a prefix that keeps their names apart,

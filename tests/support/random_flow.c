@@ -3,6 +3,7 @@
 #include "support/folder.h"
 
 #include <sqlite3.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A join is left out if it could give more than this. */
@@ -143,10 +144,9 @@ static void settle_order(struct random_flow *flow, struct random_path *path)
 {
     if (!flow->order_matters)
         return;
-    path->read = true;
     const char *keys = PICK("[k, t, v]", "[k, v desc, t]");
-    add_path(flow, add_component(flow, FORMAT("sort, input: %s, keys: %s", path->name, keys)), true,
-             FORMAT("SELECT * FROM %s", path->table));
+    path->name = add_component(flow, FORMAT("sort, input: %s, keys: %s", path->name, keys));
+    path->ordered = true;
 }
 
 static bool gives_many_pairs(struct random_flow *flow, const struct random_path *left, const struct random_path *right)
@@ -427,6 +427,19 @@ const char *random_flow_results(struct random_flow *flow)
     for (size_t result = 0; result < flow->result_count; result++)
         all = FORMAT("%sout%zu.csv\n%s", all, result, read_file(flow->fixture, FORMAT("out%zu.csv", result)));
     return all;
+}
+
+void random_flow_expect(struct random_flow *flow, const char *results, const char *change)
+{
+    const char *now = random_flow_results(flow);
+    size_t same = 0;
+    while (now[same] && now[same] == results[same])
+        same++;
+    if (now[same] == results[same])
+        return;
+    fputs(flow->components.bytes, stderr); /* too long for fail_msg */
+    same -= MIN(same, 40);
+    fail_msg("%s changes\n%.120s\nto\n%.120s", change, results + same, now + same);
 }
 
 uint64_t random_rounds(uint64_t usual)

@@ -42,6 +42,8 @@ const char *random_flow_expected(struct random_flow *flow, size_t result);
 void random_flow_free(struct random_flow *flow);
 /* With order_matters: what the last run wrote to all the result files. */
 const char *random_flow_results(struct random_flow *flow);
+/* Fails the test, blaming `change`, unless they are still these. */
+void random_flow_expect(struct random_flow *flow, const char *results, const char *change);
 
 /* WEIR_ROUNDS multiplies the number of random cases. */
 uint64_t random_rounds(uint64_t usual);
