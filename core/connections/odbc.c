@@ -26,7 +26,10 @@ const struct connection_def odbc_connection = {
                           .help = "DSN=name, or Driver={name} and the driver's settings, with semicolons between"),
                  PROPERTY(.key = "user", .kind = WEIR_PROPERTY_TEXT, .help = "The name to log in with, passed as UID"),
                  PROPERTY(.key = "password", .kind = WEIR_PROPERTY_SECRET,
-                          .help = "${env:NAME}, the environment variable that holds the password; passed as PWD"))},
+                          .help = "${env:NAME}, the environment variable that holds the password; passed as PWD"),
+                 PROPERTY(.key = "lock_timeout", .kind = WEIR_PROPERTY_NUMBER, .advanced = true,
+                          .help = "How many seconds to wait for a lock; by default 15 if another connection may lead "
+                                  "to the same database, and else as the server sets it"))},
     .on_server = true,
     .check = check_connection_string,
     DATABASE_CONNECTION(odbc_driver),

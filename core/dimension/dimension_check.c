@@ -1,3 +1,4 @@
+#include "database/driver.h"
 #include "dimension/dimension.h"
 
 static const char *const attribute_keys[] = {
@@ -16,8 +17,19 @@ static bool read_column(struct check *check, const char *key, size_t *column, st
     return schema_add(check->arena, read, field->name, field->type);
 }
 
-static bool check_attributes(struct check *check, const char *key, struct attributes *attributes,
-                             struct weir_schema *read)
+/* A value is no change if the column would store it as what it has. `columns` is NULL while they are unknown. */
+static void compare_as_stored(const struct database_column *columns, struct key_part *own, struct key_part *stored)
+{
+    if (!columns)
+        return;
+    const struct database_column *column = &columns[stored->key.column];
+    own->key.nopad = stored->key.nopad = stored->key.nopad || column->is_padded;
+    own->is_guid = stored->is_guid = column->is_guid;
+    own->is_single = stored->is_single = column->single_precision;
+}
+
+static bool check_attributes(struct check *check, const char *key, const struct database_column *columns,
+                             struct attributes *attributes, struct weir_schema *read)
 {
     const struct weir_schema *input = &check_input(check, 0)->schema;
     struct picks picks;
@@ -29,10 +41,12 @@ static bool check_attributes(struct check *check, const char *key, struct attrib
         return false;
     for (size_t i = 0; i < picks.count; i++) {
         struct key_part *own = &attributes->input.parts[i], *stored = &attributes->stored.parts[i];
-        if (!check_column(check, key, &check->component->other_side, picks.names[i], &stored->key.column) ||
-            !read_column(check, key, &stored->key.column, read))
+        if (!check_column(check, key, &check->component->other_side, picks.names[i], &stored->key.column))
             return false;
         *own = (struct key_part){.key.column = picks.columns[i], .type = input->fields[picks.columns[i]].type};
+        compare_as_stored(columns, own, stored);
+        if (!read_column(check, key, &stored->key.column, read))
+            return false;
         stored->type = read->fields[stored->key.column].type;
         if (!key_parts_pair(own, stored))
             return check_problem(check, key,
@@ -60,15 +74,18 @@ static bool check_inferred(struct check *check, struct dimension_config *config,
 static bool check_columns(struct check *check, struct dimension_config *config)
 {
     struct index_recipe *recipe = &config->reference.recipe;
+    const struct database_column *columns = config->reference.database.columns;
     struct weir_schema read = {0};
     if (!check_key_pairs(check, "keys", &check_input(check, 0)->schema, &check->component->other_side, &config->keys,
                          &recipe->keys))
         return false;
-    for (size_t i = 0; i < recipe->keys.count; i++)
+    for (size_t i = 0; i < recipe->keys.count; i++) {
+        compare_as_stored(columns, &config->keys.parts[i], &recipe->keys.parts[i]);
         if (!read_column(check, "keys", &recipe->keys.parts[i].key.column, &read))
             return false;
+    }
     for (enum route route = ROUTE_CHANGING; route <= ROUTE_FIXED; route++)
-        if (!check_attributes(check, attribute_keys[route], &config->attributes[route], &read))
+        if (!check_attributes(check, attribute_keys[route], columns, &config->attributes[route], &read))
             return false;
     if (!check_inferred(check, config, &read))
         return false;

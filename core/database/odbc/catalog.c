@@ -5,21 +5,29 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { NAME_UNITS = 512, TICK_DIGITS = 7, SQL_SERVER_TIME = -154 };
+enum { NAME_UNITS = 512, TICK_DIGITS = 7 };
 
 /* Any other type is text. The first of each kind is the one that weir's own values are bound as. */
 static const struct known_type {
     SQLSMALLINT native;
     enum weir_kind kind;
 } known_types[] = {
-    {SQL_WVARCHAR, WEIR_TEXT},       {SQL_BIGINT, WEIR_INT},
-    {SQL_INTEGER, WEIR_INT},         {SQL_SMALLINT, WEIR_INT},
-    {SQL_TINYINT, WEIR_INT},         {SQL_DECIMAL, WEIR_DECIMAL},
-    {SQL_DOUBLE, WEIR_FLOAT},        {SQL_FLOAT, WEIR_FLOAT},
-    {SQL_REAL, WEIR_FLOAT},          {SQL_BIT, WEIR_BOOL},
-    {SQL_TYPE_DATE, WEIR_DATE},      {SQL_TYPE_TIME, WEIR_TIME},
-    {SQL_SERVER_TIME, WEIR_TIME},    {SQL_TYPE_TIMESTAMP, WEIR_TIMESTAMP},
-    {SQL_VARBINARY, WEIR_BYTES},     {SQL_BINARY, WEIR_BYTES},
+    {SQL_WVARCHAR, WEIR_TEXT},
+    {SQL_BIGINT, WEIR_INT},
+    {SQL_INTEGER, WEIR_INT},
+    {SQL_SMALLINT, WEIR_INT},
+    {SQL_TINYINT, WEIR_INT},
+    {SQL_DECIMAL, WEIR_DECIMAL},
+    {SQL_DOUBLE, WEIR_FLOAT},
+    {SQL_FLOAT, WEIR_FLOAT},
+    {SQL_REAL, WEIR_FLOAT},
+    {SQL_BIT, WEIR_BOOL},
+    {SQL_TYPE_DATE, WEIR_DATE},
+    {SQL_TYPE_TIME, WEIR_TIME},
+    {NATIVE_SQL_SERVER_TIME, WEIR_TIME},
+    {SQL_TYPE_TIMESTAMP, WEIR_TIMESTAMP},
+    {SQL_VARBINARY, WEIR_BYTES},
+    {SQL_BINARY, WEIR_BYTES},
     {SQL_LONGVARBINARY, WEIR_BYTES},
 };
 
@@ -49,8 +57,7 @@ bool odbc_list_tables(struct database *database, struct weir_arena *arena, struc
     return done;
 }
 
-/* Through ODBC, SQLite takes every value as text or a number, and its own rules for types apply. */
-static void follow_sqlite(struct database_column *column)
+void odbc_follow_sqlite(struct database_column *column)
 {
     const char *name = column->name;
     *column = sqlite_column_declared_as(column->type_name);
@@ -66,8 +73,6 @@ static void size_column(struct database_column *column, SQLULEN size, SQLSMALLIN
         column->type = TYPE_OF(WEIR_TEXT);
         column->holds_numerals = true;
         column->most_decimals = (size_t)digits;
-    } else if (strcasecmp(column->type_name, "smalldatetime") == 0) {
-        column->tick_step = 60 * TICKS_PER_SECOND;
     } else if (column->type.kind == WEIR_TIMESTAMP || column->type.kind == WEIR_TIME) {
         column->tick_step =
             digits >= 0 && digits < TICK_DIGITS ? (int64_t)power_of_ten(TICK_DIGITS - (unsigned)digits) : 0;
@@ -97,12 +102,15 @@ static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index
     for (size_t i = 0; i < WEIR_COUNT(known_types); i++)
         if (known_types[i].native == column->native)
             column->type = TYPE_OF(known_types[i].kind);
-    if (odbc_link_of(statement->database)->product == PRODUCT_SQLITE)
-        follow_sqlite(column);
+    enum product product = odbc_product(statement->database);
+    if (product == PRODUCT_POSTGRES && strcmp(column->type_name, "money") == 0) /* it is no float, and has a sign */
+        column->type = TYPE_OF(WEIR_TEXT);
+    if (product == PRODUCT_SQLITE)
+        odbc_follow_sqlite(column);
     else
         size_column(column, size, digits);
     column->name = narrow_copy(arena, name);
-    return column->name != NULL;
+    return column->name && odbc_limit_column(product, column, size, digits, arena);
 }
 
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
@@ -123,27 +131,6 @@ bool odbc_describe_query(struct database *database, const struct sql_statement *
     return done;
 }
 
-/* SQLite's driver cuts the precision and scale off a type's name. */
-static bool complete_sqlite_types(struct database *database, const char *table, struct weir_arena *arena,
-                                  struct database_shape *shape, struct weir_error *error)
-{
-    struct sql_table_name name;
-    if (!sql_split_table_name(table, arena, &name, error))
-        return false;
-    struct database_answer types = {0};
-    struct weir_text sql = {.memory = arena->memory};
-    weir_text_add(&sql, "SELECT type FROM pragma_table_xinfo(");
-    weir_text_add_quoted(&sql, name.parts[name.count - 1], '\'');
-    weir_text_add(&sql, ") WHERE hidden <> 1");
-    if (!odbc_ask(database, weir_text_finish(&sql, arena), arena, &types, error))
-        return false;
-    for (size_t i = 0; i < MIN(shape->count, types.count); i++) {
-        shape->columns[i].type_name = types.cells[i];
-        follow_sqlite(&shape->columns[i]);
-    }
-    return true;
-}
-
 bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error)
 {
@@ -156,8 +143,7 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
         return false;
     if (odbc_ask(database, sql, NULL, NULL, error))
         return odbc_describe_query(database, &(struct sql_statement){.text = sql}, arena, shape, error) &&
-               (odbc_link_of(database)->product != PRODUCT_SQLITE ||
-                complete_sqlite_types(database, table, arena, shape, error));
+               odbc_limit_table(database, table, arena, shape, error);
     const char *state = odbc_link_of(database)->state;
     shape->missing = error->message[0] && (strcmp(state, "42S02") == 0 || strcmp(state, "42P01") == 0 ||
                                            strstr(error->message, "no such table"));
@@ -166,7 +152,8 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     return shape->missing;
 }
 
-bool odbc_split_table(const char *table, struct weir_arena *arena, SQLWCHAR *parts[3], struct weir_error *error)
+/* Gives the catalog, schema and name; those left out are NULL. */
+static bool split_table(const char *table, struct weir_arena *arena, SQLWCHAR *parts[3], struct weir_error *error)
 {
     struct sql_table_name name;
     if (!sql_split_table_name(table, arena, &name, error))
@@ -176,13 +163,103 @@ bool odbc_split_table(const char *table, struct weir_arena *arena, SQLWCHAR *par
     return !arena->exhausted;
 }
 
+bool odbc_is_view(struct database_writer *writer, bool *is_view, struct weir_error *error)
+{
+    struct database *database = writer->database;
+    struct weir_arena *arena = &writer->arena;
+    struct database_answer found = {0};
+    struct odbc_statement statement = {0};
+    SQLWCHAR *parts[3], *kind = wide_copy(arena, "VIEW");
+    const char *literal = odbc_literal(database, arena, writer->sql_name);
+    bool done = literal && kind && split_table(writer->write->table, arena, parts, error);
+    if (done && odbc_product(database) == PRODUCT_SQL_SERVER) {
+        const char *sql =
+            weir_arena_format(arena, "SELECT 1 WHERE objectproperty(object_id(%s), 'IsView') = 1", literal);
+        done = odbc_ask(database, sql, arena, &found, error);
+        *is_view = found.count;
+        return done;
+    }
+    if (done && odbc_product(database) == PRODUCT_MYSQL && parts[1]) { /* its schemas are ODBC's catalogs */
+        parts[0] = parts[1];
+        parts[1] = NULL;
+    }
+    done = done && statement_open(&statement, database, NULL, error) &&
+           statement_check(&statement,
+                           statement.api->SQLTablesW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS, parts[2],
+                                                     SQL_NTS, kind, SQL_NTS),
+                           error) &&
+           statement_answer(&statement, &(SQLUSMALLINT){3}, 1, arena, &found, error);
+    statement_close(&statement);
+    const char *name = done ? narrow_copy(arena, parts[2]) : NULL;
+    *is_view = false;
+    for (size_t i = 0; name && i < found.count; i++) /* the name was taken for a pattern */
+        *is_view |= strcasecmp(found.cells[i], name) == 0;
+    return name != NULL;
+}
+
+/* Gives the schema, name and ON DELETE rule of each table that refers to the writer's. */
+static bool list_children(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
+{
+    static const SQLUSMALLINT fields[] = {6, 7, 11};
+    struct database *database = writer->database;
+    struct weir_arena *arena = &writer->arena;
+    SQLWCHAR *parts[3];
+    if (!split_table(writer->write->table, arena, parts, error))
+        return false;
+    if (odbc_product(database) == PRODUCT_MYSQL) { /* whose driver overlooks those in other schemas */
+        const char *schema = parts[1] ? odbc_literal(database, arena, narrow_copy(arena, parts[1])) : "database()";
+        const char *name = odbc_literal(database, arena, narrow_copy(arena, parts[2]));
+        return schema && name &&
+               odbc_ask(
+                   database,
+                   weir_arena_format(arena,
+                                     "SELECT constraint_schema, table_name, %d FROM "
+                                     "information_schema.referential_constraints WHERE unique_constraint_schema = "
+                                     "%s AND referenced_table_name = %s AND delete_rule IN ('CASCADE', 'SET NULL')",
+                                     SQL_CASCADE, schema, name),
+                   arena, found, error);
+    }
+    struct odbc_statement statement;
+    bool done = statement_open(&statement, database, NULL, error) &&
+                statement_check(&statement,
+                                statement.api->SQLForeignKeysW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
+                                                               parts[2], SQL_NTS, NULL, 0, NULL, 0, NULL, 0),
+                                error) &&
+                statement_answer(&statement, fields, WEIR_COUNT(fields), arena, found, error);
+    statement_close(&statement);
+    return done;
+}
+
+bool odbc_check_replace(struct database_writer *writer, struct weir_error *error)
+{
+    enum { SCHEMA, TABLE, RULE, FIELDS };
+    struct database_answer found = {0}, names = {0};
+    bool is_view, done = odbc_is_view(writer, &is_view, error);
+    if (done && is_view)
+        return weir_fail_setting(error, "mode",
+                                 "%s is a view, so weir cannot tell what emptying it would change; replace the table "
+                                 "behind it, or use mode: upsert",
+                                 writer->write->table);
+    done = done && list_children(writer, &found, error);
+    for (size_t i = 0; done && i < found.count; i += FIELDS) {
+        const char *const *row = &found.cells[i];
+        int rule = *row[RULE] - '0';
+        done = answer_add_table(&names, &writer->arena, row[SCHEMA], row[TABLE]);
+        if (done && (rule == SQL_CASCADE || rule == SQL_SET_NULL || rule == SQL_SET_DEFAULT) &&
+            !database_replaces(writer->database, row[TABLE]) &&
+            !database_replaces(writer->database, names.cells[i / FIELDS]))
+            return fail_replace_cascades(writer->write->table, row[TABLE], error);
+    }
+    return done;
+}
+
 bool odbc_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                   struct database_answer *indexed, struct weir_error *error)
 {
     enum { KIND, POSITION, COLUMN, CARDINALITY, FIELDS };
     static const SQLUSMALLINT fields[FIELDS] = {7, 8, 9, 11};
     SQLWCHAR *parts[3];
-    if (!odbc_split_table(table, arena, parts, error))
+    if (!split_table(table, arena, parts, error))
         return false;
     struct odbc_statement statement;
     struct database_answer found = {0};
@@ -203,7 +280,8 @@ bool odbc_examine(struct database *database, const char *table, struct weir_aren
     return done;
 }
 
-static const char *type_name_for(enum product product, struct weir_type type, bool is_key, struct weir_arena *arena)
+static const char *type_name_for(const struct odbc_link *link, struct weir_type type, bool is_key,
+                                 struct weir_arena *arena)
 {
     static const char *const standard[] = {
         [WEIR_TEXT] = "VARCHAR(4000)",  [WEIR_INT] = "BIGINT", [WEIR_FLOAT] = "DOUBLE PRECISION",
@@ -217,8 +295,19 @@ static const char *type_name_for(enum product product, struct weir_type type, bo
                                              [WEIR_TIME] = "time(7)",
                                              [WEIR_TIMESTAMP] = "datetime2(7)",
                                              [WEIR_BYTES] = "varbinary(max)"};
+    static const char *const mysql[WEIR_COUNT(standard)] = {[WEIR_TEXT] = "LONGTEXT CHARACTER SET utf8mb4",
+                                                            [WEIR_TIME] = "TIME(6)",
+                                                            [WEIR_TIMESTAMP] = "DATETIME(6)",
+                                                            [WEIR_BYTES] = "LONGBLOB"};
+    enum product product = link->product;
     if (product == PRODUCT_POSTGRES || type.kind == WEIR_DECIMAL)
         return postgres_type_name(type, arena);
+    if (product == PRODUCT_MYSQL && is_key && storage_of(type) == STORE_BYTES)
+        return type.kind == WEIR_BYTES ? "VARBINARY(1000)"
+               : link->is_mariadb      ? "VARCHAR(250) COLLATE utf8mb4_nopad_bin"
+                                       : "VARCHAR(250) COLLATE utf8mb4_0900_bin";
+    if (product == PRODUCT_MYSQL && mysql[type.kind])
+        return mysql[type.kind];
     if (product != PRODUCT_SQL_SERVER)
         return standard[type.kind];
     if (is_key && storage_of(type) == STORE_BYTES) /* its keys hold 900 bytes, and ignore case unless told */
@@ -234,9 +323,11 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
     while (known->kind != type.kind)
         known++;
     *column = (struct database_column){.type = type, .native = known->native};
-    column->type_name =
-        product == PRODUCT_SQLITE ? sqlite_type_name(type, arena) : type_name_for(product, type, is_key, arena);
+    column->type_name = product == PRODUCT_SQLITE ? sqlite_type_name(type, arena)
+                                                  : type_name_for(odbc_link_of(database), type, is_key, arena);
     if (column->type_name && product == PRODUCT_SQLITE)
-        follow_sqlite(column);
-    return column->type_name != NULL;
+        odbc_follow_sqlite(column);
+    if (product == PRODUCT_MYSQL && (type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP))
+        column->tick_step = TICKS_PER_SECOND / 1000000;
+    return column->type_name && odbc_limit_column(product, column, 0, 0, arena);
 }

@@ -10,7 +10,7 @@
 static const struct library_function functions[] = {ODBC_FUNCTIONS(ODBC_ENTRY)};
 static const struct library unix_odbc = {"libodbc.so.2", "libodbc2", functions, WEIR_COUNT(functions)};
 
-enum { LOGIN_SECONDS = 10, WATCH_NANOSECONDS = 50000000, NANOSECONDS = 1000000000 };
+enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000, NANOSECONDS = 1000000000 };
 
 /* Some drivers take braces for part of the value, so they are added only where they are needed. */
 static void write_value(struct weir_text *text, const char *value, char before, bool in_url)
@@ -78,17 +78,19 @@ static bool start_environment(struct database *database, struct weir_error *erro
         !SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &link->environment)))
         return false;
     link->api.SQLSetEnvAttr(link->environment, SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0);
+    link->arena.memory = database->session->memory;
     link->watch = (struct odbc_watch){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
     link->watch.started =
         database->session->stopping && pthread_create(&link->watch.thread, NULL, watch_for_stop, database) == 0;
     return true;
 }
 
-static bool log_in(struct database *database, SQLHDBC connection, struct weir_error *error)
+/* `options` go before the user's own. */
+static bool log_in(struct database *database, SQLHDBC connection, const char *options, struct weir_error *error)
 {
     const struct odbc_library *api = &odbc_link_of(database)->api;
     struct weir_arena arena = {.memory = database->session->memory};
-    SQLWCHAR *text = wide_copy(&arena, database->address);
+    SQLWCHAR *text = wide_copy(&arena, weir_arena_format(&arena, "%s%s", options, database->address));
     const char *password = setting_expanded(&database->session->settings, "password", &arena, error);
     bool done = text && password;
     if (done) {
@@ -102,16 +104,120 @@ static bool log_in(struct database *database, SQLHDBC connection, struct weir_er
     return done;
 }
 
+static struct weir_label ask_driver(const struct odbc_link *link, SQLHDBC connection, SQLUSMALLINT question)
+{
+    struct weir_label answer = {0};
+    SQLWCHAR wide[sizeof answer.text / 3] = {0};
+    link->api.SQLGetInfoW(connection, question, wide, sizeof wide - sizeof *wide, NULL);
+    wide_to_utf8(answer.text, wide, WEIR_COUNT(wide));
+    return answer;
+}
+
+static void identify(struct database *database, SQLHDBC connection)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    struct weir_label name = ask_driver(link, connection, SQL_DBMS_NAME);
+    link->product_name = weir_label_format("%s %s", name.text, ask_driver(link, connection, SQL_DBMS_VER).text);
+    link->is_mariadb = strstr(link->product_name.text, "MariaDB");
+    link->product = strstr(name.text, "SQL Server")                  ? PRODUCT_SQL_SERVER
+                    : strstr(name.text, "PostgreSQL")                ? PRODUCT_POSTGRES
+                    : strstr(name.text, "SQLite")                    ? PRODUCT_SQLITE
+                    : link->is_mariadb || strstr(name.text, "MySQL") ? PRODUCT_MYSQL
+                                                                     : PRODUCT_OTHER;
+    /* MariaDB's driver cuts and mixes up long values as it makes them UTF-16. */
+    link->text_type = strstr(ask_driver(link, connection, SQL_DRIVER_NAME).text, "maodbc") ? SQL_C_CHAR : SQL_C_WCHAR;
+    database->quote = ask_driver(link, connection, SQL_IDENTIFIER_QUOTE_CHAR).text[0] == '`' ? '`' : '"';
+}
+
+/* Without these, a driver holds a whole result in memory, or commits each statement. */
+static const char *needed_options(const struct odbc_link *link)
+{
+    if (link->product == PRODUCT_SQLITE)
+        return "StepAPI=1;NoTXN=0;";
+    return link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "";
+}
+
+/* Whether another of the project's connections may lead to this database, and so hold a lock until the flow ends. */
+static bool may_meet_own_lock(const struct database *database)
+{
+    enum product product = odbc_product(database);
+    const char *native = product == PRODUCT_POSTGRES ? "postgres" : product == PRODUCT_SQLITE ? "sqlite" : "odbc";
+    const struct weir_node *connections = weir_node_get(database->session->settings.plan->root, "connections");
+    size_t count = 0;
+    WEIR_EACH (connection, connections->items, connections->count) {
+        const char *type = weir_node_text(connection, "type");
+        count += type && (strcmp(type, "odbc") == 0 || strcmp(type, native) == 0);
+    }
+    return count > 1;
+}
+
+static bool limit_waiting(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    static const char *const commands[] = {[PRODUCT_SQL_SERVER] = "SET LOCK_TIMEOUT",
+                                           [PRODUCT_POSTGRES] = "SET lock_timeout =",
+                                           [PRODUCT_SQLITE] = "PRAGMA busy_timeout ="};
+    const struct settings *settings = &database->session->settings;
+    enum product product = odbc_product(database);
+    bool is_set = weir_node_get(settings->node, "lock_timeout");
+    if (product == PRODUCT_OTHER || !(is_set || may_meet_own_lock(database)))
+        return true;
+    double seconds = is_set ? setting_number(settings, "lock_timeout") : OWN_LOCK_SECONDS;
+    int milliseconds = (int)MIN(MAX(1000 * seconds, 1), INT32_MAX - 1000), whole = (milliseconds + 999) / 1000;
+    struct weir_label sql =
+        product == PRODUCT_MYSQL
+            ? weir_label_format("SET lock_wait_timeout = %d, innodb_lock_wait_timeout = %d", whole, whole)
+            : weir_label_format("%s %d", commands[product], milliseconds);
+    return odbc_ask_on(database, connection, sql.text, NULL, NULL, error);
+}
+
+/* Takes from the server's own settings their power to change a value. */
+static bool set_up_session(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    /* The server gives up on a client that reads slowly, as a flow's source does while the rest is busy. */
+    static const char mysql[] =
+        "SET time_zone = '+00:00', net_write_timeout = 31536000, sql_select_limit = 18446744073709551615, sql_mode = "
+        "concat(replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')";
+    struct odbc_link *link = odbc_link_of(database);
+    struct database_answer encoding = {0};
+    if (link->product == PRODUCT_POSTGRES)
+        return odbc_ask_on(database, connection, "SET TIME ZONE 'UTC'", NULL, NULL, error);
+    if (link->product != PRODUCT_MYSQL)
+        return true;
+    return odbc_ask_on(database, connection, mysql, NULL, NULL, error) &&
+           odbc_ask_on(database, connection, "SELECT @@character_set_client", &link->arena, &encoding, error) &&
+           (strcmp(encoding.cells[0], "utf8mb4") == 0 ||
+            weir_fail(error,
+                      "its character set is %s, which lacks some characters; put CHARSET=utf8mb4 in "
+                      "connection_string",
+                      encoding.cells[0]));
+}
+
+static bool open_connection(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    const char *options = needed_options(link);
+    if (!log_in(database, connection, options, error))
+        return false;
+    if (!link->text_type)
+        identify(database, connection);
+    if (!*options && *needed_options(link)) {
+        link->api.SQLDisconnect(connection);
+        if (!log_in(database, connection, needed_options(link), error))
+            return false;
+    }
+    return set_up_session(database, connection, error) && limit_waiting(database, connection, error) &&
+           odbc_check(database,
+                      link->api.SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, odbc_number(SQL_AUTOCOMMIT_OFF), 0),
+                      SQL_HANDLE_DBC, connection, error);
+}
+
 SQLHDBC odbc_connect(struct database *database, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
     SQLHDBC connection = NULL;
     if (start_environment(database, error) &&
         SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_DBC, link->environment, &connection)) &&
-        log_in(database, connection, error) &&
-        odbc_check(database,
-                   link->api.SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, odbc_number(SQL_AUTOCOMMIT_OFF), 0),
-                   SQL_HANDLE_DBC, connection, error))
+        open_connection(database, connection, error))
         return connection;
     odbc_close_connection(database, connection);
     database->unreachable = error->message[0] != '\0';
@@ -120,34 +226,12 @@ SQLHDBC odbc_connect(struct database *database, struct weir_error *error)
     return NULL;
 }
 
-static struct weir_label ask_driver(const struct odbc_link *link, SQLUSMALLINT question)
-{
-    struct weir_label answer = {0};
-    SQLWCHAR wide[sizeof answer.text / 3] = {0};
-    link->api.SQLGetInfoW(link->main, question, wide, sizeof wide - sizeof *wide, NULL);
-    wide_to_utf8(answer.text, wide, WEIR_COUNT(wide));
-    return answer;
-}
-
 bool odbc_connect_main(struct database *database, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
-    if (link->main)
-        return true;
-    link->main = odbc_connect(database, error);
     if (!link->main)
-        return false;
-    struct weir_label name = ask_driver(link, SQL_DBMS_NAME), quote = ask_driver(link, SQL_IDENTIFIER_QUOTE_CHAR);
-    link->product_name = weir_label_format("%s %s", name.text, ask_driver(link, SQL_DBMS_VER).text);
-    link->product = strstr(name.text, "SQL Server")   ? PRODUCT_SQL_SERVER
-                    : strstr(name.text, "PostgreSQL") ? PRODUCT_POSTGRES
-                    : strstr(name.text, "SQLite")     ? PRODUCT_SQLITE
-                                                      : PRODUCT_OTHER;
-    database->quote = quote.text[0] == '`' ? '`' : '"';
-    SQLUINTEGER extensions = 0, needed = SQL_GD_BLOCK | SQL_GD_BOUND | SQL_GD_ANY_COLUMN;
-    link->api.SQLGetInfoW(link->main, SQL_GETDATA_EXTENSIONS, &extensions, sizeof extensions, NULL);
-    link->rereads_in_blocks = (extensions & needed) == needed;
-    return true;
+        link->main = odbc_connect(database, error);
+    return link->main != NULL;
 }
 
 void odbc_close_connection(struct database *database, SQLHDBC connection)
@@ -171,6 +255,8 @@ void odbc_disconnect(struct database *database)
         pthread_join(link->watch.thread, NULL);
     }
     odbc_close_connection(database, link->main);
+    odbc_drop_new_tables(database);
+    weir_arena_clear(&link->arena);
     if (link->environment)
         link->api.SQLFreeHandle(SQL_HANDLE_ENV, link->environment);
     *link = (struct odbc_link){0};

@@ -1,10 +1,14 @@
-/* Rows come in arrays, and a value too long for its slot is asked for again by itself. A driver that cannot do that
- * gives one row at a time instead, if any column may be long. Every value comes as text or bytes, so that no driver
- * rounds or guesses, and text stays UTF-16 until unpack. */
+/* Rows come in arrays, or one at a time if any column may be long. Only PostgreSQL's driver is trusted to give a long
+ * value again from the middle of an array. Values come as text or bytes, so that no driver rounds or guesses, but for
+ * floats, whose text some drivers cut. Text stays as it came until unpack. */
 #include "database/odbc/odbc.h"
+#include "values/format.h"
 
-enum { MOST_ARRAY_ROWS = 1024, PLAIN_UNITS = 64, USUAL_UNITS = 255, MOST_SLOT_UNITS = 8000, PIECE_BYTES = 8192 };
+#include <stdlib.h>
 
+enum { PLAIN_UNITS = 64, USUAL_UNITS = 255, MOST_SLOT_UNITS = 8000 };
+
+/* One for each column of the result. */
 struct odbc_binding {
     SQLSMALLINT c_type;
     size_t width;
@@ -12,31 +16,49 @@ struct odbc_binding {
     SQLLEN *lengths;
 };
 
+static size_t column_count(const struct database_reader *reader)
+{
+    const struct odbc_cursor *cursor = reader->cursor;
+    return cursor->tells_sizes + reader->cell_count;
+}
+
 static size_t terminator_size(const struct odbc_binding *binding)
 {
-    return binding->c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 0;
+    return binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
+}
+
+static SQLSMALLINT c_type_for(const struct odbc_link *link, enum weir_kind kind)
+{
+    if (link->product == PRODUCT_SQLITE)
+        return link->text_type;
+    if (kind == WEIR_FLOAT && link->product != PRODUCT_POSTGRES)
+        return SQL_C_DOUBLE;
+    return kind == WEIR_BYTES ? SQL_C_BINARY : link->text_type;
 }
 
 /* Sets the type and width, or a width of 0 if the column may be longer than any slot. */
-static bool size_binding(struct database_reader *reader, size_t cell, struct weir_error *error)
+static bool size_binding(struct database_reader *reader, size_t index, struct weir_error *error)
 {
+    static const struct database_column size_column = {.type.kind = WEIR_INT};
+    const struct odbc_link *link = odbc_link_of(reader->database);
     struct odbc_cursor *cursor = reader->cursor;
-    struct odbc_binding *binding = &cursor->bindings[cell];
-    size_t field = reader->fields[cell];
+    struct odbc_binding *binding = &cursor->bindings[index];
     const struct database_column *column =
-        field == SIZE_MAX ? &reader->shape.columns[cell] : reader_column(reader, field);
+        index < cursor->tells_sizes ? &size_column : odbc_cell_column(reader, index - cursor->tells_sizes);
+    binding->c_type = c_type_for(link, column->type.kind);
+    if (link->product == PRODUCT_SQLITE || link->product == PRODUCT_MYSQL) /* their sizes say nothing */
+        return true;
     SQLLEN size = 0;
-    SQLRETURN status = cursor->select.api->SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(cell + 1),
-                                                            SQL_DESC_DISPLAY_SIZE, NULL, 0, NULL, &size);
+    SQLRETURN status = link->api.SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(index + 1),
+                                                  SQL_DESC_DISPLAY_SIZE, NULL, 0, NULL, &size);
     bool is_long = size <= 0 || size > MOST_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
                    column->native == SQL_WLONGVARCHAR || column->native == SQL_LONGVARBINARY;
-    size_t units = MAX((size_t)size, PLAIN_UNITS);
-    if (odbc_link_of(reader->database)->rereads_in_blocks)
-        units = MIN(units, USUAL_UNITS);
-    else if (is_long)
-        units = 0;
-    binding->c_type = column->type.kind == WEIR_BYTES ? SQL_C_BINARY : SQL_C_WCHAR;
+    size_t units = is_long ? 0 : MAX((size_t)size, PLAIN_UNITS);
+    if (link->product == PRODUCT_POSTGRES)
+        units = storage_of(column->type) == STORE_BYTES ? USUAL_UNITS : PLAIN_UNITS / 2;
     binding->width = units ? 2 * (units + 1) * sizeof(SQLWCHAR) : 0; /* a character may take two units */
+    if (binding->c_type == SQL_C_DOUBLE)
+        binding->width = sizeof(double);
     return statement_check(&cursor->select, status, error);
 }
 
@@ -45,7 +67,7 @@ static bool bind_arrays(struct database_reader *reader, size_t rows, struct weir
     struct odbc_cursor *cursor = reader->cursor;
     const struct odbc_statement *select = &cursor->select;
     const struct odbc_library *api = select->api;
-    for (size_t i = 0; i < reader->cell_count; i++) {
+    for (size_t i = 0; i < column_count(reader); i++) {
         struct odbc_binding *binding = &cursor->bindings[i];
         binding->values = weir_arena_alloc(&reader->arena, rows, binding->width);
         binding->lengths = WEIR_ARENA_NEW(&reader->arena, SQLLEN, rows);
@@ -71,12 +93,12 @@ bool odbc_bind_results(struct database_reader *reader, struct weir_error *error)
     struct odbc_cursor *cursor = reader->cursor;
     SQLSMALLINT count = 0;
     cursor->select.api->SQLNumResultCols(cursor->select.handle, &count);
-    if ((size_t)count != reader->cell_count)
+    if ((size_t)count != column_count(reader) && !odbc_link_of(reader->database)->is_mariadb)
         return fail_columns_changed(error);
-    cursor->bindings = WEIR_ARENA_NEW(&reader->arena, struct odbc_binding, reader->cell_count);
+    cursor->bindings = WEIR_ARENA_NEW(&reader->arena, struct odbc_binding, column_count(reader));
     size_t row_width = 1;
     cursor->is_bound = true;
-    for (size_t i = 0; i < reader->cell_count; i++) {
+    for (size_t i = 0; i < column_count(reader); i++) {
         if (!cursor->bindings || !size_binding(reader, i, error))
             return false;
         row_width += cursor->bindings[i].width;
@@ -85,78 +107,100 @@ bool odbc_bind_results(struct database_reader *reader, struct weir_error *error)
     return !cursor->is_bound || bind_arrays(reader, MIN(MEGABYTE / row_width + 1, MOST_ARRAY_ROWS), error);
 }
 
-static struct cell cell_of(const struct odbc_binding *binding, const char *bytes, SQLLEN length)
-{
-    enum cell_tag tag = length == SQL_NULL_DATA ? TAG_NULL : binding->c_type == SQL_C_WCHAR ? TAG_TEXT : TAG_BLOB;
-    return (struct cell){.tag = tag, .span = {bytes, (size_t)length}};
-}
-
-static bool copy_in_pieces(struct database_reader *reader, size_t cell, struct database_chunk *chunk,
-                           struct weir_error *error)
-{
-    const struct odbc_cursor *cursor = reader->cursor;
-    const struct odbc_statement *select = &cursor->select;
-    const struct odbc_binding *binding = &cursor->bindings[cell];
-    struct weir_text whole = {.memory = reader->step->buffers};
-    SQLWCHAR piece[PIECE_BYTES / sizeof(SQLWCHAR)];
-    const SQLLEN room = (SQLLEN)(sizeof piece - terminator_size(binding));
-    SQLLEN length;
-    bool done;
-    do {
-        length = 0;
-        SQLRETURN status = select->api->SQLGetData(select->handle, (SQLUSMALLINT)(cell + 1), binding->c_type, piece,
-                                                   sizeof piece, &length);
-        done = statement_check(select, status, error);
-        if (done && length != SQL_NULL_DATA)
-            weir_text_append(&whole, (const char *)piece, (size_t)(length == SQL_NO_TOTAL ? room : MIN(length, room)));
-    } while (done && !whole.failed && (length == SQL_NO_TOTAL || length > room));
-    done = done && !whole.failed &&
-           chunk_add_cell(chunk, whole.memory,
-                          cell_of(binding, whole.bytes, length == SQL_NULL_DATA ? length : (SQLLEN)whole.length));
-    weir_text_free(&whole);
-    return done;
-}
-
-static bool copy_cell(struct database_reader *reader, size_t cell, struct database_chunk *chunk,
+static bool copy_cell(struct database_reader *reader, size_t index, struct database_chunk *chunk,
                       struct weir_error *error)
 {
+    struct odbc_cursor *cursor = reader->cursor;
+    struct odbc_statement *select = &cursor->select;
+    const struct odbc_binding *binding = &cursor->bindings[index];
+    if (cursor->is_bound) {
+        SQLLEN length = binding->lengths[cursor->next];
+        if (binding->c_type == SQL_C_DOUBLE ||
+            (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding))))
+            return chunk_add_cell(chunk, reader->step->buffers,
+                                  odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));
+        if (odbc_product(reader->database) != PRODUCT_POSTGRES)
+            return weir_fail(
+                error,
+                "a value in column %zu is longer than the driver said it could be; cast it to a longer type in a query",
+                index + 1);
+        SQLRETURN status = select->api->SQLSetPos(select->handle, cursor->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE);
+        if (!statement_check(select, status, error))
+            return false;
+    }
+    return statement_get(select, index + 1, binding->c_type, reader->step->buffers, chunk, error);
+}
+
+/* A row with no size is only there to keep a fetch small. */
+static bool check_size(struct database_reader *reader, struct database_chunk *chunk, bool *is_row,
+                       struct weir_error *error)
+{
+    size_t start = chunk->size;
+    char digits[2 * FORMAT_ROOM + 1] = "";
+    if (!copy_cell(reader, 0, chunk, error))
+        return false;
+    struct cell cell = cell_read(&(const char *){chunk->bytes + start});
+    chunk->size = start;
+    *is_row = cell.tag != TAG_NULL;
+    if (*is_row)
+        odbc_text_to_utf8(digits, odbc_link_of(reader->database)->text_type,
+                          (struct span){cell.span.bytes, MIN(cell.span.length, FORMAT_ROOM)});
+    size_t size = strtoull(digits, NULL, 10);
+    return size <= odbc_most_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);
+}
+
+static bool copy_row(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
     const struct odbc_cursor *cursor = reader->cursor;
-    const struct odbc_statement *select = &cursor->select;
-    const struct odbc_binding *binding = &cursor->bindings[cell];
-    if (!cursor->is_bound)
-        return copy_in_pieces(reader, cell, chunk, error);
-    SQLLEN length = binding->lengths[cursor->next];
-    if (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding)))
-        return chunk_add_cell(chunk, reader->step->buffers,
-                              cell_of(binding, binding->values + cursor->next * binding->width, length));
-    if (!odbc_link_of(reader->database)->rereads_in_blocks)
-        return weir_fail(
-            error,
-            "a value in column %zu is longer than the driver said it could be; cast it to a longer type in a query",
-            cell + 1);
-    return statement_check(select,
-                           select->api->SQLSetPos(select->handle, cursor->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE),
-                           error) &&
-           copy_in_pieces(reader, cell, chunk, error);
+    size_t start = chunk->size;
+    bool is_row = true;
+    if (cursor->tells_sizes && !check_size(reader, chunk, &is_row, error))
+        return false;
+    if (!is_row)
+        return true;
+    if (!chunk_begin_row(chunk, reader->step->buffers))
+        return false;
+    for (size_t index = cursor->tells_sizes; index < column_count(reader); index++)
+        if (!copy_cell(reader, index, chunk, error))
+            return false;
+    chunk_end_row(chunk, start);
+    return true;
+}
+
+/* MariaDB's rows are results of their own, and the last result has no columns. */
+static bool fetch_from_results(struct odbc_statement *select, bool *found, struct weir_error *error)
+{
+    for (;;) {
+        SQLSMALLINT count = 0;
+        select->api->SQLNumResultCols(select->handle, &count);
+        *found = false;
+        if (count && !statement_fetch(select, found, error))
+            return false;
+        if (*found)
+            return true;
+        odbc_watch(select->database, select->handle);
+        SQLRETURN status = select->api->SQLMoreResults(select->handle);
+        odbc_watch(select->database, NULL);
+        if (!SQL_SUCCEEDED(status))
+            return statement_check(select, status, error);
+    }
 }
 
 static bool fetch_array(struct database_reader *reader, struct weir_error *error)
 {
     struct odbc_cursor *cursor = reader->cursor;
     struct odbc_statement *select = &cursor->select;
+    bool found, is_mariadb = odbc_link_of(reader->database)->is_mariadb;
     cursor->next = 0;
     cursor->fetched = 1;
-    odbc_watch(reader->database, select->handle);
-    SQLRETURN status = select->api->SQLFetch(select->handle);
-    odbc_watch(reader->database, NULL);
-    for (size_t i = 0; status == SQL_SUCCESS_WITH_INFO && cursor->is_bound && i < cursor->fetched; i++)
+    if (!(is_mariadb ? fetch_from_results : statement_fetch)(select, &found, error))
+        return false;
+    if (!found) /* an error may yet follow the last row */
+        return (is_mariadb || statement_drain(select, error)) && odbc_end_rows(reader, error);
+    for (size_t i = 0; cursor->is_bound && i < cursor->fetched; i++)
         if (cursor->statuses[i] == SQL_ROW_ERROR)
-            status = SQL_ERROR;
-    reader->ended = status == SQL_NO_DATA;
-    if (!reader->ended)
-        return statement_check(select, status, error);
-    statement_unbind(select);
-    return odbc_forbid_writes(reader, false, error);
+            return statement_check(select, SQL_ERROR, error);
+    return true;
 }
 
 bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
@@ -167,13 +211,8 @@ bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, st
             return false;
         if (reader->ended)
             break;
-        size_t start = chunk->size;
-        if (!chunk_begin_row(chunk, reader->step->buffers))
+        if (!copy_row(reader, chunk, error))
             return false;
-        for (size_t cell = 0; cell < reader->cell_count; cell++)
-            if (!copy_cell(reader, cell, chunk, error))
-                return false;
-        chunk_end_row(chunk, start);
     }
     return true;
 }
@@ -186,9 +225,7 @@ static bool unpack_row(const struct database_reader *reader, const char *at, cha
     at += ROW_HEADER;
     for (size_t i = 0; i < reader->cell_count; i++) {
         struct cell cell = cell_read(&at);
-        if (cell.tag == TAG_TEXT)
-            cell.span = (struct span){room, wide_to_utf8(room, cell.span.bytes, cell.span.length / sizeof(SQLWCHAR))};
-        if (!chunk_add_cell(cells, reader->step->buffers, cell))
+        if (!chunk_add_cell(cells, reader->step->buffers, odbc_restore_cell(reader, i, cell, room)))
             return false;
     }
     chunk_end_row(cells, start);
@@ -201,7 +238,7 @@ bool odbc_unpack(const struct database_reader *reader, struct database_chunk *ch
     const char *at = chunk->bytes;
     bool done = chunk_reserve(&cells, reader->step->buffers, chunk->size);
     for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
-        done = chunk_reserve(&room, reader->step->buffers, 2 * (size_t)row_size(at)) &&
+        done = chunk_reserve(&room, reader->step->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
                unpack_row(reader, at, room.bytes, &cells);
     database_chunk_free(&room);
     database_chunk_free(chunk);

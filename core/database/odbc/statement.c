@@ -1,39 +1,65 @@
 #include "database/odbc/odbc.h"
-#include "database/sqlite/markers.h"
+#include "values/format.h"
 
-enum { MESSAGE_UNITS = 512, MOST_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */ };
+enum { MESSAGE_UNITS = 512, PIECE_BYTES = 8192 };
 
-static void add_diagnostics(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handle, struct weir_error *error)
+/* Reports the first diagnostic that is no warning, whose class is 01. Failing that, it reports the last warning, and
+ * returns false. */
+static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handle, struct weir_error *error)
 {
     weir_fail(error, "the driver gave no reason");
     link->state[0] = '\0';
-    /* Warnings, whose class is 01, count only if there is nothing else. */
-    for (SQLSMALLINT record = 1; !link->state[0] || strncmp(link->state, "01", 2) == 0; record++) {
+    for (SQLSMALLINT record = 1; record < INT16_MAX; record++) {
         SQLWCHAR state[SQL_SQLSTATE_SIZE + 1] = {0}, wide[MESSAGE_UNITS] = {0};
         char message[3 * MESSAGE_UNITS];
-        SQLINTEGER native;
         SQLSMALLINT length;
         if (!SQL_SUCCEEDED(
-                link->api.SQLGetDiagRecW(kind, handle, record, state, &native, wide, MESSAGE_UNITS - 1, &length)))
+                link->api.SQLGetDiagRecW(kind, handle, record, state, &link->number, wide, MESSAGE_UNITS - 1, &length)))
             break;
         for (size_t i = 0; i < sizeof link->state; i++)
             link->state[i] = (char)state[i];
         wide_to_utf8(message, wide, MESSAGE_UNITS);
         weir_fail(error, "%s (SQLSTATE %s)", message, link->state);
+        if (!weir_starts_with(link->state, "01") && !weir_starts_with(link->state, "00"))
+            return true;
     }
-    error_flatten(error);
+    return false;
+}
+
+static bool has_waited_too_long(const struct odbc_link *link, const struct weir_error *error)
+{
+    enum { SQL_SERVER_LOCK_TIMEOUT = 1222, MYSQL_LOCK_TIMEOUT = 1205 };
+    return strcmp(link->state, "55P03") == 0 || strstr(error->message, "database is locked") ||
+           (link->product == PRODUCT_SQL_SERVER && link->number == SQL_SERVER_LOCK_TIMEOUT) ||
+           (link->product == PRODUCT_MYSQL && link->number == MYSQL_LOCK_TIMEOUT);
 }
 
 bool odbc_check(struct database *database, SQLRETURN status, SQLSMALLINT kind, SQLHANDLE handle,
                 struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
-    if (SQL_SUCCEEDED(status) || status == SQL_NO_DATA)
+    if (status == SQL_SUCCESS)
         return true;
-    add_diagnostics(link, kind, handle, error);
-    bool is_lost = strncmp(link->state, "08", 2) == 0 || strncmp(link->state, "57P", 3) == 0;
-    if (is_lost && kind == SQL_HANDLE_STMT)
+    /* An error that follows some rows may come as a mere remark. PostgreSQL's notices have any class, and are none. */
+    bool claims_success = status == SQL_SUCCESS_WITH_INFO || status == SQL_NO_DATA;
+    struct weir_error found = {0};
+    if (claims_success && (kind != SQL_HANDLE_STMT || link->product == PRODUCT_POSTGRES))
+        return true;
+    if (!find_error(link, kind, handle, &found) && claims_success)
+        return true;
+    error_flatten(&found);
+    *error = found;
+    if (kind == SQL_HANDLE_STMT && !link->is_committing &&
+        (weir_starts_with(link->state, "08") || weir_starts_with(link->state, "57P")))
         return fail_connection_lost(database, error);
+    if (strcmp(link->state, "XAE07") == 0)
+        return weir_fail_within(error,
+                                "the statement, or a procedure that it calls, would commit the flow's work so far");
+    if (has_waited_too_long(link, error))
+        return weir_fail(error,
+                         "%s; if two of the flow's connections lead to one database, use one for both, or else raise "
+                         "lock_timeout on %s",
+                         found.message, database->session->name);
     return false;
 }
 
@@ -43,7 +69,7 @@ bool statement_open(struct odbc_statement *statement, struct database *database,
     struct odbc_link *link = odbc_link_of(database);
     *statement =
         (struct odbc_statement){.database = database, .api = &link->api, .arena.memory = database->session->memory};
-    if (!odbc_connect_main(database, error))
+    if (!connection && !odbc_connect_main(database, error))
         return false;
     connection = connection ? connection : link->main;
     return odbc_check(database, link->api.SQLAllocHandle(SQL_HANDLE_STMT, connection, &statement->handle),
@@ -61,108 +87,6 @@ void statement_close(struct odbc_statement *statement)
 bool statement_check(const struct odbc_statement *statement, SQLRETURN status, struct weir_error *error)
 {
     return odbc_check(statement->database, status, SQL_HANDLE_STMT, statement->handle, error);
-}
-
-/* How an array of cells is handed to the driver. */
-struct parameter_form {
-    enum cell_tag tag;
-    SQLSMALLINT c_type, sql_type, digits;
-    SQLULEN size;
-    size_t width;
-};
-
-/* Decimals, dates and timestamps are text that the driver reads by ODBC's rules, whatever the server's language. */
-static void describe_text(struct parameter_form *form, const struct database_column *column, size_t longest)
-{
-    form->c_type = SQL_C_WCHAR;
-    form->width = (longest + 1) * sizeof(SQLWCHAR);
-    form->sql_type = longest > MOST_SHORT_UNITS ? SQL_WLONGVARCHAR : SQL_WVARCHAR;
-    form->size = MAX(longest, MOST_SHORT_UNITS);
-    if (column->native == SQL_VARCHAR ||
-        column->native == SQL_CHAR) /* an nvarchar would keep its index from being used */
-        form->sql_type = longest > MOST_SHORT_UNITS ? SQL_LONGVARCHAR : SQL_VARCHAR;
-    if (column->native == SQL_DECIMAL && column->type.kind == WEIR_DECIMAL) {
-        form->size = column->type.precision;
-        form->digits = column->type.scale;
-    } else if (column->native == SQL_TYPE_TIMESTAMP) {
-        form->size = strlen("2026-01-31 08:00:00.1234567");
-        form->digits = 7;
-    } else if (column->native == SQL_TYPE_DATE) {
-        form->size = strlen("2026-01-31");
-    } else {
-        return;
-    }
-    form->sql_type = (SQLSMALLINT)column->native;
-}
-
-static struct parameter_form choose_form(const struct database_column *column, const struct cell *cells, size_t count)
-{
-    enum weir_kind kind = column->type.kind;
-    struct parameter_form form = {.tag = kind == WEIR_BYTES ? TAG_BLOB : TAG_TEXT, .width = sizeof(int64_t)};
-    size_t longest = 1;
-    for (size_t i = 0; i < count; i++) {
-        form.tag = cells[i].tag == TAG_NULL ? form.tag : cells[i].tag;
-        longest = cells[i].tag >= TAG_TEXT ? MAX(longest, cells[i].span.length) : longest;
-    }
-    if (form.tag == TAG_INTEGER) {
-        form.c_type = kind == WEIR_BOOL ? SQL_C_BIT : SQL_C_SBIGINT;
-        form.sql_type = kind == WEIR_BOOL ? SQL_BIT : SQL_BIGINT;
-        form.width = kind == WEIR_BOOL ? 1 : sizeof(int64_t);
-    } else if (form.tag == TAG_REAL) {
-        form.c_type = SQL_C_DOUBLE;
-        form.sql_type = SQL_DOUBLE;
-    } else if (form.tag == TAG_BLOB) {
-        form.c_type = SQL_C_BINARY;
-        form.sql_type = longest > MOST_SHORT_UNITS ? SQL_LONGVARBINARY : SQL_VARBINARY;
-        form.size = form.width = longest;
-    } else {
-        describe_text(&form, column, longest);
-    }
-    return form;
-}
-
-bool statement_bind(struct odbc_statement *statement, const struct database_column *column, const struct cell *cells,
-                    size_t count, struct weir_error *error)
-{
-    struct parameter_form form = choose_form(column, cells, count);
-    char *values = weir_arena_alloc(&statement->arena, count, form.width);
-    SQLLEN *lengths = WEIR_ARENA_NEW(&statement->arena, SQLLEN, count);
-    if (!values || !lengths)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        void *value = values + i * form.width;
-        if (cells[i].tag == TAG_NULL) {
-            lengths[i] = SQL_NULL_DATA;
-        } else if (cells[i].tag == TAG_TEXT) {
-            lengths[i] = (SQLLEN)(wide_from_utf8(value, cells[i].span) * sizeof(SQLWCHAR));
-        } else {
-            lengths[i] = (SQLLEN)(cells[i].tag == TAG_BLOB ? cells[i].span.length : form.width);
-            memcpy(value, cells[i].tag == TAG_BLOB ? (const void *)cells[i].span.bytes : &cells[i].integer,
-                   (size_t)lengths[i]);
-        }
-    }
-    SQLRETURN status =
-        statement->api->SQLBindParameter(statement->handle, ++statement->bound, SQL_PARAM_INPUT, form.c_type,
-                                         form.sql_type, form.size, form.digits, values, (SQLLEN)form.width, lengths);
-    return statement_check(statement, status, error);
-}
-
-bool statement_bind_parameters(struct odbc_statement *statement, const struct sql_statement *sql,
-                               struct weir_error *error)
-{
-    bool is_sqlite = odbc_link_of(statement->database)->product == PRODUCT_SQLITE;
-    for (size_t i = 0; i < sql->marker_count; i++) {
-        const struct weir_parameter *parameter = sql->markers[i].parameter;
-        struct cell value = parameter_cell(parameter);
-        struct database_column column = {0};
-        bool fits = is_sqlite
-                        ? sqlite_parameter_cell(&sql->markers[i], &value, error)
-                        : parameter->type.kind == WEIR_TEXT ||
-                              odbc_column_for(statement->database, parameter->type, false, &statement->arena, &column);
-        if (!fits || !statement_bind(statement, &column, &value, 1, error))
-            return false;
-    }
-    return !is_sqlite || sqlite_markers_fit_unseen(sql, error);
 }
 
 void statement_unbind(struct odbc_statement *statement)
@@ -209,29 +133,109 @@ bool statement_drain(struct odbc_statement *statement, struct weir_error *error)
     return statement_check(statement, status, error);
 }
 
+bool statement_fetch(struct odbc_statement *statement, bool *found, struct weir_error *error)
+{
+    odbc_watch(statement->database, statement->handle);
+    SQLRETURN status = statement->api->SQLFetch(statement->handle);
+    odbc_watch(statement->database, NULL);
+    *found = status != SQL_NO_DATA;
+    return statement_check(statement, status, error);
+}
+
+bool odbc_fail_large_row(const struct database *database, size_t bytes, struct weir_error *error)
+{
+    struct weir_label what = weir_label_format("with the driver's copies, a row of %s", weir_size_label(bytes).text);
+    return fail_large_row(database->session->memory, bytes * DRIVER_COPIES, what.text, error);
+}
+
+bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT c_type, struct weir_memory *memory,
+                   struct database_chunk *chunk, struct weir_error *error)
+{
+    SQLWCHAR piece[PIECE_BYTES / sizeof(SQLWCHAR)];
+    size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1, start = chunk->size;
+    const SQLLEN room = (SQLLEN)(sizeof piece - (c_type == SQL_C_BINARY ? 0 : unit));
+    SQLLEN length;
+    uint32_t total = 0;
+    do {
+        length = 0;
+        SQLRETURN status =
+            statement->api->SQLGetData(statement->handle, (SQLUSMALLINT)column, c_type, piece, sizeof piece, &length);
+        if (!statement_check(statement, status, error))
+            return false;
+        if (length == SQL_NULL_DATA || c_type == SQL_C_DOUBLE)
+            return chunk_add_cell(chunk, memory, odbc_cell(c_type, (const char *)piece, length));
+        size_t taken = (size_t)(length == SQL_NO_TOTAL ? room : MIN(length, room));
+        size_t known = (total + MAX(taken, (size_t)MAX(length, 0))) / unit;
+        if (known > PIECE_BYTES && known > MIN(odbc_most_row_bytes(statement->database), INT32_MAX / 2))
+            return odbc_fail_large_row(statement->database, known, error);
+        if (chunk->size == start ? !chunk_add_cell(chunk, memory, odbc_cell(c_type, (const char *)piece, (SQLLEN)taken))
+                                 : !chunk_append(chunk, memory, piece, taken))
+            return false;
+        total += (uint32_t)taken;
+    } while (length == SQL_NO_TOTAL || length > room);
+    memcpy(chunk->bytes + start + 1, &total, sizeof total); /* after the tag */
+    return true;
+}
+
+bool statement_get_text(struct odbc_statement *statement, size_t column, struct span *text, struct weir_error *error)
+{
+    SQLSMALLINT c_type = odbc_link_of(statement->database)->text_type;
+    struct database_chunk chunk = {0};
+    char *bytes = NULL;
+    if (statement_get(statement, column, c_type, statement->arena.memory, &chunk, error) &&
+        (bytes = WEIR_ARENA_NEW(&statement->arena, char, 2 * chunk.size))) {
+        struct cell cell = cell_read(&(const char *){chunk.bytes});
+        *text = cell.tag == TAG_NULL ? (struct span){bytes, 0} : odbc_text_to_utf8(bytes, c_type, cell.span);
+    }
+    database_chunk_free(&chunk);
+    return bytes != NULL;
+}
+
 bool statement_answer(struct odbc_statement *statement, const SQLUSMALLINT *columns, size_t count,
                       struct weir_arena *arena, struct database_answer *answer, struct weir_error *error)
 {
-    SQLRETURN status;
-    while (SQL_SUCCEEDED(status = statement->api->SQLFetch(statement->handle))) {
-        for (size_t i = 0; i < count; i++) {
-            SQLWCHAR wide[MESSAGE_UNITS] = {0};
-            SQLLEN length;
-            status = statement->api->SQLGetData(statement->handle, columns[i], SQL_C_WCHAR, wide, sizeof wide, &length);
-            const char *text = statement_check(statement, status, error) ? narrow_copy(&statement->arena, wide) : NULL;
-            if (!text || !answer_add(answer, arena, text))
+    for (bool found; statement_fetch(statement, &found, error);) {
+        if (!found)
+            return true;
+        struct span text;
+        for (size_t i = 0; i < count; i++)
+            if (!statement_get_text(statement, columns ? columns[i] : i + 1, &text, error) ||
+                !answer_add(answer, arena, text.bytes))
                 return false;
-        }
     }
-    return statement_check(statement, status, error);
+    return false;
+}
+
+bool odbc_ask_on(struct database *database, SQLHDBC connection, const char *sql, struct weir_arena *arena,
+                 struct database_answer *answer, struct weir_error *error)
+{
+    struct odbc_statement statement;
+    SQLSMALLINT count = 0;
+    bool done =
+        statement_open(&statement, database, connection, error) && statement_run(&statement, sql, error) &&
+        (!answer || (statement_check(&statement, statement.api->SQLNumResultCols(statement.handle, &count), error) &&
+                     statement_answer(&statement, NULL, (size_t)count, arena, answer, error))) &&
+        statement_drain(&statement, error);
+    statement_close(&statement);
+    return done;
 }
 
 bool odbc_ask(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
               struct weir_error *error)
 {
-    struct odbc_statement statement;
-    bool done = statement_open(&statement, database, NULL, error) && statement_run(&statement, sql, error) &&
-                (!answer || statement_answer(&statement, &(SQLUSMALLINT){1}, 1, arena, answer, error));
-    statement_close(&statement);
-    return done;
+    return odbc_ask_on(database, NULL, sql, arena, answer, error);
+}
+
+const char *odbc_literal(const struct database *database, struct weir_arena *arena, const char *text)
+{
+    struct weir_text sql = {.memory = arena->memory, .failed = !text};
+    if (text && odbc_product(database) == PRODUCT_MYSQL) { /* there a backslash may or may not escape */
+        weir_text_add(&sql, "_utf8mb4 x'");
+        value_append(&sql, TYPE_OF(WEIR_BYTES), &(struct value){.span = text_cell(text).span});
+        weir_text_add(&sql, "'");
+    } else if (text) {
+        weir_text_add(&sql, odbc_product(database) == PRODUCT_SQL_SERVER ? "N" : "");
+        weir_text_add_quoted(&sql, text, '\'');
+    }
+    return weir_text_finish(&sql, arena);
 }

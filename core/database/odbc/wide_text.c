@@ -45,6 +45,13 @@ size_t wide_to_utf8(char *text, const void *wide, size_t units)
     return (size_t)((char *)to - text);
 }
 
+struct span odbc_text_to_utf8(char *room, SQLSMALLINT c_type, struct span fetched)
+{
+    if (c_type == SQL_C_CHAR)
+        return (struct span){memcpy(room, fetched.bytes, fetched.length), fetched.length};
+    return (struct span){room, wide_to_utf8(room, fetched.bytes, fetched.length / sizeof(SQLWCHAR))};
+}
+
 SQLWCHAR *wide_copy(struct weir_arena *arena, const char *text)
 {
     SQLWCHAR *wide = text ? WEIR_ARENA_NEW(arena, SQLWCHAR, strlen(text) + 1) : NULL;

@@ -2,10 +2,10 @@
 #include "database/odbc/odbc.h"
 #include "database/sqlite/markers.h"
 
-enum { MOST_ARRAY_ROWS = 1024, LONG_INSERT_MARKERS = 1024 };
+enum { LONG_INSERT_MARKERS = 1024 };
 
-static bool prepare(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
-                    struct weir_error *error)
+bool odbc_prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
+                      struct weir_error *error)
 {
     const char *text = weir_text_finish(sql, &writer->arena);
     return statement_open(statement, writer->database, NULL, error) && statement_prepare(statement, text, error);
@@ -15,59 +15,79 @@ static bool prepare(struct database_writer *writer, struct odbc_statement *state
 static bool prepare_long_insert(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
-    if (!writer->write->table || odbc_link_of(writer->database)->product != PRODUCT_POSTGRES)
+    if (odbc_product(writer->database) != PRODUCT_POSTGRES)
         return true;
     struct weir_text sql = {.memory = writer->arena.memory};
     inserter->long_rows = (uint32_t)(LONG_INSERT_MARKERS / MAX(writer->target_count, 1) + 1);
     writer_add_insert(&sql, writer, inserter->long_rows);
-    return prepare(writer, &inserter->long_insert, &sql, error);
+    return odbc_prepare_for(writer, &inserter->long_insert, &sql, error);
+}
+
+static bool open_command(struct database_writer *writer, struct weir_error *error)
+{
+    struct database *database = writer->database;
+    struct odbc_inserter *inserter = writer->inserter;
+    const struct sql_statement *sql = &writer->statement;
+    bool is_sqlite = odbc_product(database) == PRODUCT_SQLITE;
+    if (!odbc_check_undoable(database, sql->text, error) || (is_sqlite && !sqlite_fit_command(writer, error)))
+        return false;
+    /* Of an array, FreeTDS runs a {call} for the first row only, and MariaDB takes only some kinds of statement. */
+    inserter->one_by_one |= !writer->target_count || strchr(sql->text, '{') || odbc_product(database) == PRODUCT_MYSQL;
+    for (size_t i = 0; i < writer->target_count; i++) {
+        struct database_target *target = &writer->targets[i];
+        const struct sql_marker *marker = &sql->markers[i];
+        if (is_sqlite ? !odbc_fit_sqlite_marker(database, sql->text, marker, &target->constant, &writer->arena, error)
+                      : !odbc_match_datetime(database, sql->text, marker, &writer->arena, &target->column, error))
+            return false;
+        inserter->one_by_one |= target->column.native == NATIVE_OLD_DATETIME; /* its form depends on the value */
+    }
+    return statement_open(&inserter->insert, database, NULL, error) &&
+           statement_prepare(&inserter->insert, odbc_strict_statement(database, sql, writer, &writer->arena), error);
+}
+
+/* Ids are stored as they are given. Defaults and triggers get the server's own time zone, unless values would too. */
+static bool plan_session(struct database_writer *writer)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    enum product product = odbc_product(writer->database);
+    bool has_identity = false, has_zoned = false;
+    WEIR_EACH (target, writer->targets, writer->target_count) {
+        has_identity |= odbc_limits_of(&target->column)->is_identity;
+        has_zoned |= target->column.native == NATIVE_ZONED;
+    }
+    if (has_identity) {
+        inserter->suiting = weir_arena_format(&writer->arena, "SET IDENTITY_INSERT %s ON", writer->sql_name);
+        inserter->restoring =
+            weir_arena_format(&odbc_link_of(writer->database)->arena, "SET IDENTITY_INSERT %s OFF", writer->sql_name);
+    } else if (product == PRODUCT_POSTGRES) {
+        inserter->suiting = "SET TIME ZONE DEFAULT";
+        inserter->restoring = "SET TIME ZONE 'UTC'";
+    } else if (product == PRODUCT_MYSQL && !has_zoned) {
+        inserter->suiting = "SET time_zone = DEFAULT";
+        inserter->restoring = "SET time_zone = '+00:00'";
+    }
+    return !has_identity || (inserter->suiting && inserter->restoring);
 }
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
-    struct weir_text insert = {.memory = writer->arena.memory}, update = insert;
-    if (!writer->write->table && odbc_link_of(writer->database)->product == PRODUCT_SQLITE &&
-        !(sqlite_fit_command(writer, error) && sqlite_markers_fit_unseen(&writer->statement, error)))
+    enum product product = odbc_product(writer->database);
+    /* In SQLite one column's cells may be of several types, which an array cannot hold. */
+    inserter->one_by_one = product == PRODUCT_SQLITE || writer->write->mode == DATABASE_UPSERT;
+    if (!writer->write->table)
+        return open_command(writer, error);
+    bool is_view = false;
+    const char *deleting = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
+    if (!deleting || !plan_session(writer) || (product == PRODUCT_SQLITE && !odbc_is_view(writer, &is_view, error)) ||
+        (product == PRODUCT_MYSQL && !mysql_check_engines(writer->database, deleting, error)))
         return false;
-    if (writer->write->table)
-        writer_add_insert(&insert, writer, 1);
-    else
-        weir_text_add(&insert, writer->statement.text);
-    if (!prepare(writer, &inserter->insert, &insert, error))
-        return false;
-    if (writer->write->mode != DATABASE_UPSERT)
-        return prepare_long_insert(writer, error);
-    writer_add_update(&update, writer);
-    return prepare(writer, &inserter->update, &update, error);
-}
-
-static bool refuse_cascades(struct database_writer *writer, struct weir_error *error)
-{
-    enum { SCHEMA, TABLE, RULE, FIELDS };
-    static const SQLUSMALLINT fields[FIELDS] = {6, 7, 11}; /* of the table that refers, and its ON DELETE */
-    struct odbc_statement statement;
-    struct database_answer found = {0}, names = {0};
-    SQLWCHAR *parts[3];
-    if (!odbc_split_table(writer->write->table, &writer->arena, parts, error))
-        return false;
-    bool done = statement_open(&statement, writer->database, NULL, error) &&
-                statement_check(&statement,
-                                statement.api->SQLForeignKeysW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
-                                                               parts[2], SQL_NTS, NULL, 0, NULL, 0, NULL, 0),
-                                error) &&
-                statement_answer(&statement, fields, FIELDS, &writer->arena, &found, error);
-    statement_close(&statement);
-    for (size_t i = 0; done && i < found.count; i += FIELDS) {
-        const char *const *row = &found.cells[i];
-        int rule = *row[RULE] - '0';
-        done = answer_add_table(&names, &writer->arena, row[SCHEMA], row[TABLE]);
-        if (done && (rule == SQL_CASCADE || rule == SQL_SET_NULL || rule == SQL_SET_DEFAULT) &&
-            !database_replaces(writer->database, row[TABLE]) &&
-            !database_replaces(writer->database, names.cells[i / FIELDS]))
-            return fail_replace_cascades(writer->write->table, row[TABLE], error);
-    }
-    return done;
+    inserter->counts_rows =
+        (product == PRODUCT_POSTGRES || (product == PRODUCT_SQLITE && !is_view)) && !writer->write->allows_skips;
+    struct weir_text insert = {.memory = writer->arena.memory};
+    writer_add_insert(&insert, writer, 1);
+    return odbc_prepare_for(writer, &inserter->insert, &insert, error) &&
+           (writer->write->mode == DATABASE_UPSERT ? odbc_open_upsert : prepare_long_insert)(writer, error);
 }
 
 bool odbc_start_inserter(struct database_writer *writer, struct weir_error *error)
@@ -75,7 +95,8 @@ bool odbc_start_inserter(struct database_writer *writer, struct weir_error *erro
     if (writer->write->mode != DATABASE_REPLACE)
         return true;
     const char *sql = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
-    return refuse_cascades(writer, error) && odbc_ask(writer->database, sql, NULL, NULL, error);
+    return odbc_check_replace(writer, error) && odbc_suit_session(writer->database, writer->inserter, error) &&
+           odbc_ask(writer->database, sql, NULL, NULL, error) && writer_check_emptied(writer, error);
 }
 
 /* Every slot of an array is as wide as the widest, so a long row keeps the array short. */
@@ -101,36 +122,63 @@ static bool bind_rows(struct database_writer *writer, struct odbc_statement *sta
     for (uint32_t row = 0; row < count; row++, rows += row_size(rows))
         cursors[row] = rows + ROW_HEADER;
     for (size_t i = 0; i < writer->target_count; i++) {
-        for (uint32_t row = 0; row < count; row++)
+        const struct database_column *column = &writer->targets[i].column;
+        for (uint32_t row = 0; row < count; row++) {
             cells[row] = cell_read(&cursors[row]);
-        if (!statement_bind(statement, &writer->targets[i].column, cells, count, error))
+            if (cells[row].tag == TAG_NULL && odbc_limits_of(column)->replaces_null) {
+                weir_fail(error, "%s is NULL, which the server would replace with the present time", column->name);
+                return odbc_blame_row(writer->database);
+            }
+        }
+        if (!statement_bind(statement, column, cells, count, error))
             return false;
     }
     return true;
 }
 
-/* `changed` may be NULL. */
+/* Each row of an array may have a result of its own. */
+static bool drain_counting(struct database_writer *writer, struct odbc_statement *statement, uint32_t count,
+                           struct weir_error *error)
+{
+    const struct odbc_inserter *inserter = writer->inserter;
+    if (!inserter->counts_rows)
+        return statement_drain(statement, error);
+    SQLLEN total = 0, changed = 0;
+    SQLRETURN status;
+    while (SQL_SUCCEEDED(status = statement->api->SQLRowCount(statement->handle, &changed))) {
+        total += changed;
+        if (!SQL_SUCCEEDED(status = statement->api->SQLMoreResults(statement->handle)))
+            break;
+    }
+    return statement_check(statement, status, error) &&
+           (total >= (SQLLEN)count || fail_row_skipped(error) || odbc_blame_row(writer->database));
+}
+
 static bool run_with_rows(struct database_writer *writer, struct odbc_statement *statement, const char *rows,
-                          uint32_t count, SQLLEN *changed, struct weir_error *error)
+                          uint32_t count, struct weir_error *error)
 {
     const struct odbc_library *api = statement->api;
     SQLUSMALLINT *statuses = WEIR_ARENA_NEW(&statement->arena, SQLUSMALLINT, count);
+    SQLULEN processed = count;
     bool done =
         statuses && bind_rows(writer, statement, rows, count, error) &&
         statement_check(statement,
                         api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMSET_SIZE, odbc_number(count), 0), error);
     if (done) {
         api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAM_STATUS_PTR, statuses, 0);
+        api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMS_PROCESSED_PTR, &processed, 0);
         done = statement_run_prepared(statement, error);
     }
     /* A driver may carry on past a row that fails, and call that a success with a remark. */
     for (uint32_t row = 0; done && row < count; row++)
         done = statuses[row] != SQL_PARAM_ERROR || statement_check(statement, SQL_ERROR, error);
-    done = done && (!changed || statement_check(statement, api->SQLRowCount(statement->handle, changed), error)) &&
-           statement_drain(statement, error);
+    done = done && drain_counting(writer, statement, count, error);
     for (uint32_t row = 0; done && row < count; row++)
         done = statuses[row] != SQL_PARAM_ERROR || weir_fail(error, "the driver refused a row, and gave no reason");
+    if (done && count > 1 && processed < count)
+        done = weir_fail(error, "the driver ran the statement for only some of the rows that it was given");
     api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAM_STATUS_PTR, NULL, 0);
+    api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMS_PROCESSED_PTR, NULL, 0);
     statement_unbind(statement);
     return done;
 }
@@ -142,7 +190,8 @@ static bool run_long_insert(struct database_writer *writer, const char *rows, st
     bool done = true;
     for (uint32_t row = 0; done && row < inserter->long_rows; row++, rows += row_size(rows))
         done = bind_rows(writer, statement, rows, 1, error);
-    done = done && statement_run_prepared(statement, error) && statement_drain(statement, error);
+    done = done && statement_run_prepared(statement, error) &&
+           drain_counting(writer, statement, inserter->long_rows, error);
     statement_unbind(statement);
     return done;
 }
@@ -150,14 +199,13 @@ static bool run_long_insert(struct database_writer *writer, const char *rows, st
 static bool try_rows(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
+    bool found = false;
     if (count == inserter->long_rows)
         return run_long_insert(writer, rows, error);
-    SQLLEN updated = 0;
-    if (inserter->update.handle && !run_with_rows(writer, &inserter->update, rows, 1, &updated, error))
+    if (inserter->find.handle && !odbc_find_key(writer, rows, &found, error))
         return false;
-    if (updated < 0)
-        return weir_fail(error, "an upsert needs the count of updated rows, which this connection withholds (NOCOUNT)");
-    return updated || run_with_rows(writer, &inserter->insert, rows, count, NULL, error);
+    return (found && !inserter->update.handle) ||
+           run_with_rows(writer, found ? &inserter->update : &inserter->insert, rows, count, error);
 }
 
 enum savepoint_step { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE };
@@ -166,21 +214,33 @@ static bool savepoint(struct database *database, enum savepoint_step step, struc
 {
     static const char *const standard[] = {"SAVEPOINT weir_rows", "ROLLBACK TO SAVEPOINT weir_rows",
                                            "RELEASE SAVEPOINT weir_rows"};
-    /* There, only reading a table starts the implicit transaction that a savepoint needs. */
-    static const char *const sql_server[] = {
-        "DECLARE @n int; SELECT TOP 1 @n = 1 FROM sys.objects; SAVE TRANSACTION weir_rows",
-        "ROLLBACK TRANSACTION weir_rows", NULL};
+    static const char *const sql_server[] = {"SAVE TRANSACTION weir_rows", "ROLLBACK TRANSACTION weir_rows", NULL};
     const char *sql = (odbc_link_of(database)->product == PRODUCT_SQL_SERVER ? sql_server : standard)[step];
     return !sql || odbc_ask(database, sql, NULL, NULL, error);
 }
 
-/* Bad data, a broken constraint, a view's check or a trigger's own error. SQLite's driver has one state for all. */
-static bool rows_are_at_fault(const struct odbc_link *link, const struct weir_error *error)
+/* Often enough that a procedure's COMMIT for each row never reaches the outermost one. */
+static bool transaction_stands(struct database_writer *writer, uint32_t rows, struct weir_error *error)
 {
-    const char class[] = {link->state[0], link->state[1], '\0'};
-    return (link->state[0] && strstr("22 23 44 P0", class)) ||
-           (link->product == PRODUCT_SQLITE &&
-            (strstr(error->message, "constraint") || strstr(error->message, "mismatch")));
+    struct odbc_inserter *inserter = writer->inserter;
+    inserter->unchecked_rows += rows;
+    if (odbc_product(writer->database) != PRODUCT_SQL_SERVER || inserter->unchecked_rows < MOST_ARRAY_ROWS)
+        return true;
+    inserter->unchecked_rows = 0;
+    return odbc_check_transaction(writer->database, error);
+}
+
+static enum store_result undo_rows(struct database *database, struct weir_error *error)
+{
+    struct weir_error cause = *error, ignored = {0};
+    if (savepoint(database, SAVEPOINT_UNDO, &ignored) && savepoint(database, SAVEPOINT_RELEASE, &ignored) &&
+        odbc_check_transaction(database, &ignored))
+        return ROWS_REFUSED;
+    *error = ignored;
+    if (ignored.message[0])
+        weir_fail(error, "%s; that ended the whole transaction on %s, so the flow cannot go on without the row",
+                  cause.message, database->session->name);
+    return ROWS_FAILED;
 }
 
 enum store_result odbc_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
@@ -189,25 +249,30 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     struct database *database = writer->database;
     struct odbc_link *link = odbc_link_of(database);
     const struct odbc_inserter *inserter = writer->inserter;
+    const char *rows = load->chunk.bytes + load->starts[first];
     bool goes_on = step_on_error(writer->step) != ON_ERROR_FAIL;
-    /* In SQLite one column's cells may be of several types, which an array cannot hold. */
-    bool one_by_one = inserter->update.handle || !writer->target_count || link->product == PRODUCT_SQLITE;
     uint32_t most = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
-    *count = one_by_one ? 1 : rows_that_fit(load, first, most);
-    if (goes_on && !savepoint(database, SAVEPOINT_SET, error))
+    *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, most);
+    if (row_size(rows) > odbc_most_row_bytes(database)) {
+        odbc_fail_large_row(database, row_size(rows), error);
+        return ROWS_FAILED;
+    }
+    if (!odbc_suit_session(database, inserter, error) || (goes_on && !savepoint(database, SAVEPOINT_SET, error)))
         return ROWS_FAILED;
     link->state[0] = '\0';
-    if (try_rows(writer, load->chunk.bytes + load->starts[first], *count, error))
-        return !goes_on || savepoint(database, SAVEPOINT_RELEASE, error) ? ROWS_STORED : ROWS_FAILED;
-    if (!rows_are_at_fault(link, error))
-        return ROWS_FAILED;
-    if (goes_on)
-        return savepoint(database, SAVEPOINT_UNDO, error) && savepoint(database, SAVEPOINT_RELEASE, error)
-                   ? ROWS_REFUSED
+    if (try_rows(writer, rows, *count, error))
+        return (!goes_on || savepoint(database, SAVEPOINT_RELEASE, error)) && transaction_stands(writer, *count, error)
+                   ? ROWS_STORED
                    : ROWS_FAILED;
-    if (*count == 1)
-        return ROWS_REFUSED;
-    weir_fail_within(error, "loading %s", writer->write->table ? writer->write->table : database->session->name);
+    bool is_refusal = odbc_rows_are_at_fault(writer, rows, *count, error);
+    if (is_refusal && goes_on)
+        return undo_rows(database, error);
+    /* SQLite may have rolled back. This begins again, so that what other destinations still store is not committed. */
+    if (is_refusal && *count == 1)
+        return link->product != PRODUCT_SQLITE || savepoint(database, SAVEPOINT_SET, error) ? ROWS_REFUSED
+                                                                                            : ROWS_FAILED;
+    if (error->message[0])
+        weir_fail_within(error, "loading %s", writer->write->table ? writer->write->table : database->session->name);
     return ROWS_FAILED;
 }
 
@@ -216,5 +281,6 @@ void odbc_close_inserter(struct database_writer *writer)
     struct odbc_inserter *inserter = writer->inserter;
     statement_close(&inserter->insert);
     statement_close(&inserter->long_insert);
+    statement_close(&inserter->find);
     statement_close(&inserter->update);
 }

@@ -1,0 +1,388 @@
+/* What a column would change without a word. Servers refuse most values that do not fit; these are the ones that they
+ * round, cut, pad or replace instead. */
+#include "base/characters.h"
+#include "database/odbc/odbc.h"
+#include "database/sql_tokens.h"
+#include "values/calendar.h"
+#include "values/spellings.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <utf8proc.h>
+
+enum { UNIT_VALUES = 1 << 16, UTF8_CODE_PAGE = 65001, MOST_DECLARED_SIZE = 1 << 24, TICKS_PER_MILLISECOND = 10000 };
+
+/* ---- Tests of a value */
+
+static bool is_in_repertoire(const uint8_t *repertoire, struct span text)
+{
+    for (const uint8_t *at = (const uint8_t *)text.bytes, *end = at + text.length; at < end;) {
+        int32_t point = *at;
+        utf8proc_ssize_t length = point < 0x80 ? 1 : utf8proc_iterate(at, end - at, &point);
+        if (length != 1 && (length < 0 || point >= UNIT_VALUES || !(repertoire[point / 8] >> point % 8 & 1)))
+            return false;
+        at += length;
+    }
+    return true;
+}
+
+/* An ENUM takes any case, and a number for a place in its list. A SET puts its members in order. */
+static bool is_spelt_as_declared(const struct odbc_limits *limits, struct span text)
+{
+    WEIR_EACH (choice, limits->choices.cells, limits->choices.count) {
+        size_t length = strlen(*choice);
+        if (length > text.length || memcmp(*choice, text.bytes, length) != 0)
+            continue;
+        if (length == text.length)
+            return true;
+        if (limits->takes_several && text.bytes[length] == ',' && length + 1 < text.length)
+            text = (struct span){text.bytes + length + 1, text.length - length - 1};
+        else if (limits->takes_several && text.bytes[length] == ',')
+            return false;
+    }
+    return limits->takes_several && !text.length;
+}
+
+static bool ends_in_space(struct span text)
+{
+    return text.length && text.bytes[text.length - 1] == ' ';
+}
+
+bool is_partly_padded(const struct database_column *column, struct span text)
+{
+    return ends_in_space(text) &&
+           !(column->is_padded && character_count(text.bytes, text.length) == column->most_characters);
+}
+
+/* Text that is too long is refused by the server, unless all that sticks out is spaces. */
+static bool holds_text(const struct database_column *column, const struct value *value)
+{
+    const struct odbc_limits *limits = odbc_limits_of(column);
+    struct span text = value->span;
+    if (limits->choices.count)
+        return is_spelt_as_declared(limits, text);
+    return !(limits->trims && is_partly_padded(column, text)) &&
+           !(limits->most_bytes && text.length > limits->most_bytes && ends_in_space(text)) &&
+           !(limits->size && text.length > limits->size && utf16_unit_count(text.bytes, text.length) > limits->size) &&
+           (!limits->repertoire || is_in_repertoire(limits->repertoire, text));
+}
+
+/* The drivers for PostgreSQL and SQLite end text there. */
+static bool holds_all_but_nul(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return !memchr(value->span.bytes, '\0', value->span.length);
+}
+
+static bool holds_guid(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return guid_digits(value->span, (char[GUID_DIGITS]){0});
+}
+
+static bool holds_fraction(const struct database_column *column, const struct value *value)
+{
+    const char *at = memchr(value->span.bytes, '.', value->span.length), *end = value->span.bytes + value->span.length;
+    for (size_t place = 1; at && ++at < end && is_digit(*at); place++)
+        if (*at != '0' && place > column->most_decimals)
+            return false;
+    return true;
+}
+
+static bool holds_exact_size(const struct database_column *column, const struct value *value)
+{
+    return value->span.length == odbc_limits_of(column)->size;
+}
+
+static bool holds_finite(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return isfinite(value->real);
+}
+
+/* MySQL's DOUBLE(m,d). */
+static bool holds_decimals(const struct database_column *column, const struct value *value)
+{
+    double scale = pow(10, (double)column->most_decimals);
+    return isfinite(value->real) && round(value->real * scale) / scale == value->real;
+}
+
+/* It puts a century before two digits. */
+static bool holds_year(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return value->integer == 0 || value->integer > 99;
+}
+
+static int64_t midnight_of(unsigned year, unsigned month, unsigned day)
+{
+    return days_from_civil((struct civil_date){year, month, day}) * TICKS_PER_DAY;
+}
+
+/* It counts 300ths of a second, which come back as milliseconds that end in 0, 3 or 7. */
+bool old_datetime_holds(int64_t ticks)
+{
+    int64_t since = ticks - midnight_of(1753, 1, 1), last_digit = since / TICKS_PER_MILLISECOND % 10;
+    return since >= 0 && since % TICKS_PER_MILLISECOND == 0 && (last_digit == 0 || last_digit == 3 || last_digit == 7);
+}
+
+static bool holds_old_datetime(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return old_datetime_holds((int64_t)value->integer);
+}
+
+static bool holds_smalldatetime(const struct database_column *column, const struct value *value)
+{
+    (void)column;
+    return value->integer >= midnight_of(1900, 1, 1) && value->integer < midnight_of(2079, 6, 7) &&
+           value->integer % (60 * TICKS_PER_SECOND) == 0;
+}
+
+/* ---- By the driver's description */
+
+static void limit_moment(enum product product, struct database_column *column, size_t size)
+{
+    bool is_old = product == PRODUCT_SQL_SERVER && column->type.kind == WEIR_TIMESTAMP &&
+                  !weir_starts_with(column->type_name, "datetime2");
+    if (is_old && size == strlen("2026-01-31 08:00")) { /* FreeTDS calls both of them datetime */
+        column->type_name = "smalldatetime";
+        column->holds = holds_smalldatetime;
+    } else if (is_old) {
+        column->native = NATIVE_OLD_DATETIME;
+        column->holds = holds_old_datetime;
+    } else if ((product == PRODUCT_MYSQL && strcmp(column->type_name, "timestamp") == 0) ||
+               (product == PRODUCT_POSTGRES && strcmp(column->type_name, "timestamptz") == 0)) {
+        column->native = NATIVE_ZONED;
+    }
+}
+
+static void limit_text(enum product product, struct database_column *column, struct odbc_limits *limits, size_t size)
+{
+    bool is_wide = column->native == SQL_WCHAR || column->native == SQL_WVARCHAR;
+    bool is_sized = is_wide || column->native == SQL_CHAR || column->native == SQL_VARCHAR;
+    column->is_padded = column->native == SQL_CHAR || column->native == SQL_WCHAR;
+    column->holds = product == PRODUCT_POSTGRES || product == PRODUCT_SQLITE ? holds_all_but_nul : holds_text;
+    if (!is_sized || size > MOST_DECLARED_SIZE || product == PRODUCT_POSTGRES) /* whose driver makes sizes up */
+        return;
+    column->most_characters = (uint32_t)size;
+    limits->size = is_wide && product == PRODUCT_SQL_SERVER ? size : 0;
+}
+
+bool odbc_limit_column(enum product product, struct database_column *column, size_t size, int digits,
+                       struct weir_arena *arena)
+{
+    struct odbc_limits *limits = WEIR_ARENA_NEW(arena, struct odbc_limits, 1);
+    enum weir_kind kind = column->type.kind;
+    if (!(column->limits = limits))
+        return false;
+    if (column->native == SQL_GUID) {
+        column->is_guid = true;
+        column->holds = holds_guid;
+    } else if (column->native == NATIVE_DATETIMEOFFSET) {
+        column->most_decimals = (size_t)digits;
+        column->holds = holds_fraction;
+    } else if (kind == WEIR_TEXT) {
+        limit_text(product, column, limits, size);
+    } else if (kind == WEIR_TIMESTAMP) {
+        limit_moment(product, column, size);
+    } else if (kind == WEIR_FLOAT && product != PRODUCT_POSTGRES && product != PRODUCT_SQLITE) {
+        column->holds = holds_finite;
+    } else if (kind == WEIR_BYTES && strcasecmp(column->type_name, "binary") == 0) {
+        limits->size = size;
+        column->holds = holds_exact_size;
+    } else if (kind == WEIR_INT && strcmp(column->type_name, "year") == 0) {
+        column->holds = holds_year;
+    }
+    return true;
+}
+
+/* ---- By the catalog */
+
+static struct odbc_limits *limits_to_set(const struct database_column *column)
+{
+    return (struct odbc_limits *)column->limits;
+}
+
+static bool add_character(iconv_t converter, uint8_t *repertoire, const uint8_t *bytes, size_t length)
+{
+    uint16_t unit = 0;
+    char *from = (char *)bytes, *to = (char *)&unit;
+    size_t room = sizeof unit;
+    bool is_whole = iconv(converter, &from, &length, &to, &room) == 0;
+    iconv(converter, NULL, NULL, &to, &room);
+    repertoire[unit / 8] |= (uint8_t)(1 << unit % 8);
+    return is_whole;
+}
+
+/* Just ASCII, if the code page is not known. */
+static const uint8_t *repertoire_of(long code_page, struct weir_arena *arena)
+{
+    uint8_t *repertoire = WEIR_ARENA_NEW(arena, uint8_t, UNIT_VALUES / 8);
+    iconv_t converter = iconv_open("UCS-2", weir_label_format("CP%ld", code_page).text);
+    if ((intptr_t)converter == -1)
+        return repertoire;
+    for (unsigned first = 0x80; repertoire && first <= UINT8_MAX; first++)
+        if (!add_character(converter, repertoire, &(uint8_t){(uint8_t)first}, 1))
+            for (unsigned second = 0; second <= UINT8_MAX; second++)
+                add_character(converter, repertoire, (uint8_t[]){(uint8_t)first, (uint8_t)second}, 2);
+    iconv_close(converter);
+    return repertoire;
+}
+
+/* The catalog's row for a column, or NULL. Each row begins with a name, and is likeliest in the column's own place. */
+static const char *const *row_for(const struct database_answer *rows, size_t fields, const struct database_shape *shape,
+                                  size_t column)
+{
+    size_t count = rows->count / fields;
+    for (size_t i = 0; i < count; i++) {
+        const char *const *row = &rows->cells[(column + i) % count * fields];
+        if (strcmp(*row, shape->columns[column].name) == 0)
+            return row;
+    }
+    return NULL;
+}
+
+static bool limit_sql_server(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+                             struct database_shape *shape, struct weir_error *error)
+{
+    enum { NAME, IS_IDENTITY, CODE_PAGE, FIELDS };
+    bool is_temporary = name->parts[name->count - 1][0] == '#';
+    const char *home = is_temporary ? "tempdb" : name->count == 3 ? database_quote(database, arena, *name->parts) : "";
+    const char *object = odbc_literal(
+        database, arena, weir_arena_format(arena, "%s%s", is_temporary ? "tempdb.." : "", shape->sql_name));
+    struct database_answer rows = {0};
+    if (!home || !object ||
+        !odbc_ask(
+            database,
+            weir_arena_format(arena,
+                              "SELECT name, is_identity, CAST(collationproperty(collation_name, 'CodePage') AS int) "
+                              "FROM %s%ssys.columns WHERE object_id = object_id(%s) ORDER BY column_id",
+                              home, *home ? "." : "", object),
+            arena, &rows, error))
+        return false;
+    const uint8_t *repertoire = NULL;
+    long last_page = -1;
+    for (size_t i = 0; i < shape->count; i++) {
+        const struct database_column *column = &shape->columns[i];
+        struct odbc_limits *limits = limits_to_set(column);
+        const char *const *row = row_for(&rows, FIELDS, shape, i);
+        long page = row ? strtol(row[CODE_PAGE], NULL, 10) : 0;
+        limits->is_identity = row && *row[IS_IDENTITY] == '1';
+        if (column->native != SQL_CHAR && column->native != SQL_VARCHAR && column->native != SQL_LONGVARCHAR)
+            continue;
+        /* In these, a character may take several bytes. */
+        limits->most_bytes = page == UTF8_CODE_PAGE || (page >= 932 && page <= 950) ? column->most_characters : 0;
+        if (page == UTF8_CODE_PAGE)
+            continue;
+        limits->repertoire = repertoire = page == last_page ? repertoire : repertoire_of(page, arena);
+        last_page = page;
+    }
+    return !arena->exhausted;
+}
+
+static bool read_choices(const char *type, struct odbc_limits *limits, struct weir_arena *arena)
+{
+    struct scanner scanner = {&(struct sql_dialect){0}, type, type};
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner))
+        if (*token.start == '\'' && !answer_add(&limits->choices, arena, sql_token_name(arena, token)))
+            return false;
+    return true;
+}
+
+static bool limit_mysql(struct database *database, struct weir_arena *arena, struct database_shape *shape,
+                        struct weir_error *error)
+{
+    enum { NAME, TYPE, NULLABLE, KEY, DEFAULT, EXTRA, FIELDS };
+    struct database_answer rows = {0};
+    if (!odbc_ask(database, weir_arena_format(arena, "SHOW COLUMNS FROM %s", shape->sql_name), arena, &rows, error))
+        return false;
+    for (size_t i = 0; i < shape->count; i++) {
+        struct database_column *column = &shape->columns[i];
+        struct odbc_limits *limits = limits_to_set(column);
+        const char *const *row = row_for(&rows, FIELDS, shape, i);
+        const char *type = row ? row[TYPE] : "", *comma = strchr(type, ',');
+        limits->replaces_null = row && column->native == NATIVE_ZONED && strcmp(row[NULLABLE], "NO") == 0;
+        limits->trims = weir_starts_with(type, "char(");
+        limits->most_bytes = strcmp(type, "tinytext") == 0 ? UINT8_MAX : strcmp(type, "text") == 0 ? UINT16_MAX : 0;
+        limits->takes_several = weir_starts_with(type, "set(");
+        if ((limits->takes_several || weir_starts_with(type, "enum(")) && !read_choices(type, limits, arena))
+            return false;
+        column->is_guid = strcmp(type, "uuid") == 0;
+        column->type_name = row ? type : column->type_name;
+        if (column->type.kind == WEIR_FLOAT && comma) {
+            column->most_decimals = strtoul(comma + 1, NULL, 10);
+            column->holds = holds_decimals;
+        }
+    }
+    return true;
+}
+
+static bool limit_postgres(struct database *database, struct weir_arena *arena, struct database_shape *shape,
+                           struct weir_error *error)
+{
+    enum { NAME, TYPE, CHARACTERS, FIELDS };
+    const char *table = odbc_literal(database, arena, shape->sql_name);
+    struct database_answer rows = {0};
+    if (!table ||
+        !odbc_ask(database,
+                  weir_arena_format(arena,
+                                    "SELECT attname, format_type(base, size), "
+                                    "information_schema._pg_char_max_length(base, size) FROM pg_attribute a "
+                                    "JOIN pg_type t ON t.oid = atttypid, information_schema._pg_truetypid(a, t) base, "
+                                    "information_schema._pg_truetypmod(a, t) size "
+                                    "WHERE attrelid = to_regclass(%s) AND attnum > 0 ORDER BY attnum",
+                                    table),
+                  arena, &rows, error))
+        return false;
+    for (size_t i = 0; i < shape->count; i++) {
+        const char *const *row = row_for(&rows, FIELDS, shape, i);
+        if (row && shape->columns[i].type.kind == WEIR_TEXT) {
+            shape->columns[i].type_name = row[TYPE];
+            shape->columns[i].most_characters = (uint32_t)strtoul(row[CHARACTERS], NULL, 10);
+        }
+    }
+    return true;
+}
+
+/* Its driver cuts the precision and scale off a type's name. */
+static bool limit_sqlite(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+                         struct database_shape *shape, struct weir_error *error)
+{
+    const char *table = odbc_literal(database, arena, name->parts[name->count - 1]);
+    struct database_answer types = {0};
+    if (!table ||
+        !odbc_ask(database,
+                  weir_arena_format(arena, "SELECT type FROM pragma_table_xinfo(%s) WHERE hidden <> 1", table), arena,
+                  &types, error))
+        return false;
+    for (size_t i = 0; i < MIN(shape->count, types.count); i++) {
+        shape->columns[i].type_name = types.cells[i];
+        odbc_follow_sqlite(&shape->columns[i]);
+        if (!odbc_limit_column(PRODUCT_SQLITE, &shape->columns[i], 0, 0, arena))
+            return false;
+    }
+    return true;
+}
+
+bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
+                      struct database_shape *shape, struct weir_error *error)
+{
+    struct sql_table_name name;
+    if (!sql_split_table_name(table, arena, &name, error))
+        return false;
+    switch (odbc_product(database)) {
+    case PRODUCT_SQL_SERVER:
+        return limit_sql_server(database, &name, arena, shape, error);
+    case PRODUCT_MYSQL:
+        return limit_mysql(database, arena, shape, error);
+    case PRODUCT_POSTGRES:
+        return limit_postgres(database, arena, shape, error);
+    case PRODUCT_SQLITE:
+        return limit_sqlite(database, &name, arena, shape, error);
+    default:
+        return true;
+    }
+}
