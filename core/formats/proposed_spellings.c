@@ -19,6 +19,14 @@ size_t count_characters(struct span text, const char *characters)
     return count;
 }
 
+size_t count_letters(struct span text)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text.length; at++)
+        count += (text.bytes[at] | 0x20) >= 'a' && (text.bytes[at] | 0x20) <= 'z';
+    return count;
+}
+
 /* Without the signs around its digits and marks. */
 static struct span numeral_in(struct span text)
 {
@@ -79,16 +87,17 @@ static const char *loss_of_number(struct weir_type type, struct span text, const
     size_t fraction = fraction_digits(numeral, style);
     if (numeral.length > 1 && numeral.bytes[0] == '0' && is_digit(numeral.bytes[1]))
         return "its leading zero";
-    if (count_characters(numeral, "eE") > 0) {
-        if (type.kind != WEIR_FLOAT || marks + count_characters(numeral, "+-") == 0)
-            return "its letter";
-    } else if (marks == 0 ? count_characters(text, "+(") + count_characters(numeral, " ") > 0 ||
-                                text.bytes[text.length - 1] == '-'
-                          : points > 2 && points == marks) {
+    bool has_exponent = count_characters(numeral, "eE") > 0;
+    /* PHP 7 and TOP 10 are no amounts of money. */
+    if ((numeral.length > 0 && count_letters(text) > count_letters(numeral)) ||
+        (has_exponent && (type.kind != WEIR_FLOAT || marks + count_characters(numeral, "+-") == 0)))
+        return "its letters";
+    bool is_dialled =
+        count_characters(text, "+(") + count_characters(numeral, " ") > 0 || text.bytes[text.length - 1] == '-';
+    if ((is_dialled && !has_exponent && count_characters(text, ".,") == 0) || (points > 2 && points == marks))
         return "its punctuation";
-    } else if (marks == 1 && fraction == 0 && (type.kind == WEIR_FLOAT || type.scale >= 3)) {
+    if (!has_exponent && marks == 1 && fraction == 0 && (type.kind == WEIR_FLOAT || type.scale >= 3))
         return "what may be a decimal mark";
-    }
     if (type.kind == WEIR_FLOAT)
         return float_keeps_digits(numeral, value->real) ? NULL : "its last digits";
     return fraction > type.scale ? "its last zero" : NULL;

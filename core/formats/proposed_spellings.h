@@ -17,10 +17,12 @@ static inline bool spelling_may_be_lost(enum weir_kind kind, struct span text)
     if (kind == WEIR_BOOL)
         return text.length == 1;
     return (text.bytes[first] == '0' && text.length > first + 1 && is_digit(text.bytes[first + 1])) ||
-           (kind == WEIR_FLOAT && text.length > FLOAT_SAFE_DIGITS + 1);
+           (kind == WEIR_FLOAT && text.length > FLOAT_SAFE_DIGITS);
 }
 
 size_t count_characters(struct span text, const char *characters);
+/* Those of ASCII. */
+size_t count_letters(struct span text);
 /* How many digits follow the decimal mark; none if it is not written. */
 size_t fraction_digits(struct span text, const struct text_style *style);
 /* Without the zeros at either end, or an exponent. */

@@ -97,7 +97,10 @@ void refresh_source(struct designer *designer, const struct weir_component *sour
         await_job(designer, (struct subject){0}, words(site.arena, "Reading the columns of %s", source->name),
                   job_create(site.project, site.flow, source->name, ask_database), declare_database_columns);
     } else if (propose_for_file(&site, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
-        if (apply_proposed_settings(&site, source->name, &proposal))
+        /* Its columns wait on a question. */
+        if (!proposal.columns.count)
+            guide_start(designer, source->name);
+        else if (apply_proposed_settings(&site, source->name, &proposal))
             declare_and_report(designer, source, &proposal.columns);
         else
             commit(designer, false, "Refreshed");

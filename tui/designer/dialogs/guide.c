@@ -55,8 +55,10 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
     /* Without these it would pass its check and do nothing that the user came for. */
     bool is_its_point = property->kind == WEIR_PROPERTY_AGGREGATES ||
                         (property->kind == WEIR_PROPERTY_KEYS && property_of_kind(component, WEIR_PROPERTY_AGGREGATES));
+    /* A file with no columns yet waits on a question, or is no table; no other answer would mend it. */
+    bool has_layout = !proposal->component_type || proposal->columns.count;
     return property->required || is_its_point || open_setting(proposal, property->key) ||
-           (field_problem(designer, field) && property->kind != WEIR_PROPERTY_CONNECTION &&
+           (has_layout && field_problem(designer, field) && property->kind != WEIR_PROPERTY_CONNECTION &&
             property != other_side_picks(component));
 }
 
@@ -64,8 +66,8 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
 static int next_property(struct designer *designer, const struct weir_component *component)
 {
     struct site site = edit_site(designer);
-    struct weir_proposal proposal = {0};
-    bool proposed = propose_for_source(&site, component, &proposal);
+    struct weir_proposal proposal;
+    propose_for_source(&site, component, &proposal);
     int next = -1;
     for (int round = 0; round < 3 && next < 0; round++) {
         for (int i = 0; next < 0 && i < MOST_PROPERTIES && component->type->properties[i]; i++) {
@@ -74,13 +76,11 @@ static int next_property(struct designer *designer, const struct weir_component 
             int its_round = is_input_property(field.property)                                 ? 0
                             : kind == WEIR_PROPERTY_CONNECTION || kind == WEIR_PROPERTY_TABLE ? 1
                                                                                               : 2;
-            if (its_round == round && !(designer->guide.asked >> i & 1) &&
-                is_needed(designer, &field, proposed ? &proposal : NULL))
+            if (its_round == round && !(designer->guide.asked >> i & 1) && is_needed(designer, &field, &proposal))
                 next = i;
         }
     }
-    if (proposed)
-        weir_proposal_free(&proposal);
+    weir_proposal_free(&proposal);
     return next;
 }
 

@@ -7,6 +7,7 @@
 bool propose_for_file(const struct site *site, const char *written, const struct weir_component *component,
                       struct weir_proposal *proposal)
 {
+    *proposal = (struct weir_proposal){0};
     if (same_text(written, "-"))
         return weir_fail(site->error, "standard input cannot be read here: declare its columns by hand");
     const char *path = weir_plan_resolve_path(site->plan, written, site->arena, site->error);
@@ -20,12 +21,13 @@ bool propose_for_source(const struct site *site, const struct weir_component *so
     const char *written = file ? weir_node_text(source->node, file->key) : NULL;
     struct site quiet = *site;
     quiet.error = &(struct weir_error){0};
+    *proposal = (struct weir_proposal){0};
     return written && propose_for_file(&quiet, written, source, proposal);
 }
 
 const struct weir_proposed_setting *open_setting(const struct weir_proposal *proposal, const char *key)
 {
-    for (size_t i = 0; proposal && i < proposal->setting_count; i++)
+    for (size_t i = 0; i < proposal->setting_count; i++)
         if (proposal->settings[i].is_open && same_text(proposal->settings[i].key, key))
             return &proposal->settings[i];
     return NULL;
@@ -52,6 +54,8 @@ static bool write_columns(const struct site *site, const char *source, const str
                           const struct weir_schema *columns, struct weir_text *changes)
 {
     struct entries entries = {.kind = WEIR_PROPERTY_COLUMN_TYPES, .arena = site->arena};
+    if (!columns->count)
+        return true;
     WEIR_EACH (field, columns->fields, columns->count) {
         const struct entry *known = entries_find(declared, field->name);
         struct entry fresh = {.name = field->name, .value = words_copy(site->arena, weir_type_label(field->type).text)};
@@ -87,13 +91,23 @@ static struct entries chosen_types(const struct site *site, const struct weir_co
     return declared;
 }
 
+static bool is_read(const struct weir_component *source)
+{
+    WEIR_EACH (output, source->outputs, source->output_count)
+        if (output->reader_count)
+            return true;
+    return false;
+}
+
 bool choose_reading(const struct site *site, const struct weir_component *source, const char *key, const char *value)
 {
     struct weir_proposal before, after;
     if (!weir_edit_set_property_text(site->project, site->flow, source->name, key, value, site->error))
         return false;
-    if (!weir_node_get(source->node, "columns") || !propose_for_source(site, source, &before))
+    /* What reads it expects the text that it has had. */
+    if (!weir_node_get(source->node, "columns") && is_read(source))
         return true;
+    propose_for_source(site, source, &before);
     struct entries chosen = chosen_types(site, source, &before.columns);
     weir_proposal_free(&before);
     const struct weir_node *flow = weir_node_get(weir_node_get(weir_project_root(site->project), "flows"), site->flow);
@@ -139,9 +153,11 @@ bool add_file_source(const struct site *site, const char *written, const char *a
     const char *path = weir_plan_resolve_path(site->plan, written, site->arena, site->error);
     if (path && is_sqlite_file(path))
         return add_sqlite_source(site, written, after, name);
+    /* A file that cannot be read as it stands is added all the same: the check says why, and the form mends it. */
     struct weir_proposal proposal;
-    if (!propose_for_file(site, written, NULL, &proposal))
+    if (!propose_for_file(site, written, NULL, &proposal) && !proposal.component_type)
         return false;
+    *site->error = (struct weir_error){0};
     bool added = weir_edit_add_component(site->project, site->flow, proposal.component_type,
                                          file_stem_of(site->arena, written), after, name, site->error) &&
                  weir_edit_set_property_text(site->project, site->flow, name->text, "path", written, site->error) &&
