@@ -1,13 +1,17 @@
 /* Each condition is tried on the rows that no earlier one took, so it cannot fail on the others. */
 #include "columns/gather.h"
 #include "expr/component_parts.h"
+#include "formats/text_format.h"
 #include "plan/component.h"
 
 enum { NULL_IS_NOT_MET, NULL_IS_ERROR };
 
 static bool conditional_split_check(struct check *check)
 {
-    struct expression_config *config = check_expressions(check, "cases");
+    struct cell_rules rules;
+    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
+        return false;
+    struct expression_config *config = check_expressions(check, "cases", &rules.style);
     if (!config)
         return false;
     config->null_is_error = setting_choice(&check->settings, "null_condition") == NULL_IS_ERROR;
@@ -152,7 +156,7 @@ const struct component_def conditional_split_component = {
                 PROPERTY(.key = "null_condition", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
                          .choices = CHOICES("not_met", "error"), .fallback = "not_met",
                          .help = "What a condition that is NULL means: not met, or a row error as in SSIS"),
-                &on_error_property),
+                &cast_date_order_property, &cast_decimal_mark_property, &first_year_property, &on_error_property),
             .outputs = OUTPUTS({.name = "default"}, ERROR_OUTPUT),
         },
     .check = conditional_split_check,

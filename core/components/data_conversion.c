@@ -11,18 +11,17 @@ static bool data_conversion_check(struct check *check)
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, wanted.count);
     if (!config->items)
         return false;
-    struct expr_scope scope = check_expression_scope(check, config);
     struct cell_rules rules;
     if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
         return false;
+    struct expr_scope scope = check_expression_scope(check, config, &rules.style);
     for (; config->count < wanted.count; config->count++) {
         const struct weir_field *field = &wanted.fields[config->count];
         struct weir_expression_error error;
         size_t column;
         if (!check_column(check, "columns", scope.names.schema, field->name, &column))
             return false;
-        const struct expr *expr =
-            expr_compile_conversion(check->arena, &scope, column, field->type, &rules.style, &error);
+        const struct expr *expr = expr_compile_conversion(check->arena, &scope, column, field->type, &error);
         if (!expr)
             return error.cause.message[0] &&
                    check_problem(check, "columns", "%s: %s", field->name, error.cause.message);
@@ -38,19 +37,21 @@ const struct component_def data_conversion_component = {
             .name = "data_conversion",
             .title = "Data Conversion",
             .summary = "Changes the types of columns",
-            .manual = "Converts each named column in place. Text is read as a source reads it: blank text is NULL, and "
-                      "a value with more digits than its type holds is a row error. Other types convert as "
-                      "[casts](expressions.md#casts) do, so numbers are rounded half away from zero, and true is -1. "
-                      "To keep the original as well, copy it first in a Derived Column.\n\n"
-                      "```yaml\n"
-                      "typed:\n"
-                      "  type: data_conversion\n"
-                      "  input: orders\n"
-                      "  columns: {Quantity: int, Total: \"decimal(9,2)\", Shipped: date}\n"
-                      "  date_order: day_first\n"
-                      "  on_error: redirect\n"
-                      "rejects: {type: csv_destination, input: typed.error, path: rejects.csv}\n"
-                      "```",
+            .manual =
+                "Converts each named column in place. Text is read as a source reads it: blank text is NULL, and "
+                "a value with more digits than its type holds is a row error. Where `decimal_mark` or `date_order` is "
+                "not set, the [source's](types.md#text-keeps-its-sources-settings) holds. Other types convert as "
+                "[casts](expressions.md#casts) do, so numbers are rounded half away from zero, and true is -1. "
+                "To keep the original as well, copy it first in a Derived Column.\n\n"
+                "```yaml\n"
+                "typed:\n"
+                "  type: data_conversion\n"
+                "  input: orders\n"
+                "  columns: {Quantity: int, Total: \"decimal(9,2)\", Shipped: date}\n"
+                "  date_order: day_first\n"
+                "  on_error: redirect\n"
+                "rejects: {type: csv_destination, input: typed.error, path: rejects.csv}\n"
+                "```",
             .order_rule = "Keeps the input's order, up to the first key column whose type it changes.",
             .group = WEIR_TRANSFORMATION,
             .blocking = WEIR_STREAMING,

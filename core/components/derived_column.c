@@ -1,9 +1,13 @@
 #include "expr/component_parts.h"
+#include "formats/text_format.h"
 #include "plan/component.h"
 
 static bool derived_column_check(struct check *check)
 {
-    struct expression_config *config = check_expressions(check, "columns");
+    struct cell_rules rules;
+    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
+        return false;
+    struct expression_config *config = check_expressions(check, "columns", &rules.style);
     if (!config || !check_computed_columns(check, config))
         return false;
     check->component->detail = expression_names(check->arena, config);
@@ -40,6 +44,7 @@ const struct component_def derived_column_component = {
             .properties = PROPERTIES(&input_property,
                                      PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_EXPRESSIONS, .required = true,
                                               .help = "The columns to add or replace, each with its expression"),
+                                     &cast_date_order_property, &cast_decimal_mark_property, &first_year_property,
                                      &on_error_property),
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },

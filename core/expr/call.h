@@ -29,7 +29,8 @@ struct call {
     const struct vector *arguments;
     struct column result;
     size_t byte_capacity;
-    bool stopped; /* by a lack of memory, or what evaluation->error says */
+    void *scratch; /* a block of the kernel's, which is freed after it */
+    bool stopped;  /* by a lack of memory, or what evaluation->error says */
 };
 
 bool evaluate_vector(struct evaluation *evaluation, const struct expr *expr, struct frame frame, struct vector *result);

@@ -1,13 +1,14 @@
 /* SSIS's types. A cast is a `convert` step to one of weir's types, and then a step for each limit that the SSIS type
- * adds: `check_range`, `check_length`, `round_seconds` or `guid`. */
+ * adds: `check_range`, `check_length`, `cut_seconds`, `check_seconds` or `guid`. */
 #include "expr/kernels.h"
 #include "expr/lexer.h"
 
 #include "values/decimal.h"
+#include "values/moment_fields.h"
 
 #include <stdio.h>
 
-enum { SSIS_DECIMAL_DIGITS = 29, TICK_DIGITS = 7 };
+enum { SSIS_DECIMAL_DIGITS = 29, MILLISECOND_DIGITS = 3 };
 
 #define INTEGER(of_name, lowest, highest, of_help)                                                                     \
     {                                                                                                                  \
@@ -76,21 +77,23 @@ static const struct cast_type cast_types[] = {
     {.name = "DT_DBDATE", .signature = "(DT_DBDATE)", .help = "date. A time of day is dropped.", .type = {WEIR_DATE}},
     {.name = "DT_DBTIME",
      .signature = "(DT_DBTIME)",
-     .help = "time, rounded to whole seconds. A date is dropped.",
+     .help = "time, cut to whole seconds. A date is dropped.",
      .type = {WEIR_TIME},
      .whole_seconds = true},
     {.name = "DT_DBTIME2",
      .signature = "(DT_DBTIME2, digits)",
-     .help = "time, rounded to 0 to 7 fraction digits.",
+     .help = "time, cut to 0 to 7 fraction digits.",
      .type = {WEIR_TIME},
      .parameters = "f"},
     {.name = "DT_DBTIMESTAMP",
      .signature = "(DT_DBTIMESTAMP)",
-     .help = "timestamp. A date gives its midnight, and a time that time today.",
-     .type = {WEIR_TIMESTAMP}},
+     .help = "timestamp, cut to milliseconds; text with more digits is an error. A date gives its midnight, and a "
+             "time that time today.",
+     .type = {WEIR_TIMESTAMP},
+     .milliseconds = true},
     {.name = "DT_DBTIMESTAMP2",
      .signature = "(DT_DBTIMESTAMP2, digits)",
-     .help = "timestamp, rounded to 0 to 7 fraction digits.",
+     .help = "timestamp, cut to 0 to 7 fraction digits.",
      .type = {WEIR_TIMESTAMP},
      .parameters = "f"},
     {.name = "DT_DBTIMESTAMPOFFSET",
@@ -99,7 +102,11 @@ static const struct cast_type cast_types[] = {
      .type = {WEIR_TIMESTAMP},
      .parameters = "f"},
     {.name = "DT_DATE", .signature = "(DT_DATE)", .help = "timestamp.", .type = {WEIR_TIMESTAMP}},
-    {.name = "DT_FILETIME", .signature = "(DT_FILETIME)", .help = "timestamp.", .type = {WEIR_TIMESTAMP}},
+    {.name = "DT_FILETIME",
+     .signature = "(DT_FILETIME)",
+     .help = "The same as (DT_DBTIMESTAMP).",
+     .type = {WEIR_TIMESTAMP},
+     .milliseconds = true},
 };
 
 const struct cast_type *cast_type_at(size_t index)
@@ -112,8 +119,8 @@ struct weir_label cast_label(struct weir_type type)
     static const char *const casts[WEIR_KIND_COUNT] = {
         [WEIR_TEXT] = "(DT_WSTR,50)", [WEIR_INT] = "(DT_I8)",
         [WEIR_FLOAT] = "(DT_R8)",     [WEIR_BOOL] = "(DT_BOOL)",
-        [WEIR_DATE] = "(DT_DBDATE)",  [WEIR_TIME] = "(DT_DBTIME)",
-        [WEIR_BYTES] = "(DT_IMAGE)",  [WEIR_TIMESTAMP] = "(DT_DBTIMESTAMP)",
+        [WEIR_DATE] = "(DT_DBDATE)",  [WEIR_TIME] = "(DT_DBTIME2,7)",
+        [WEIR_BYTES] = "(DT_IMAGE)",  [WEIR_TIMESTAMP] = "(DT_DBTIMESTAMP2,7)",
     };
     struct weir_label label;
     if (type.kind == WEIR_DECIMAL)
@@ -162,7 +169,11 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
                                            : "; types have SSIS's names, such as DT_I4 and DT_DBDATE") != NULL;
     if (count != (named->parameters ? strlen(named->parameters) : 0))
         return compiler_fail(compiler, source, "this type is written %s", named->signature) != NULL;
-    *cast = (struct cast){.named = named, .type = named->type, .fraction_digits = named->whole_seconds ? 0 : -1};
+    *cast = (struct cast){.named = named,
+                          .type = named->type,
+                          .fraction_digits = named->whole_seconds  ? 0
+                                             : named->milliseconds ? MILLISECOND_DIGITS
+                                                                   : -1};
     for (size_t index = 0; index < count; index++)
         if (!apply_parameter(compiler, source, named->parameters[index], parameters[index], cast))
             return false;
@@ -231,8 +242,12 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
     if (!model.kernel)
         return refuse_conversion(compiler, model.source.length ? model.source : operand->source, operand->type,
                                  model.type);
-    if (model.kernel == kernel_from_text && compiler->scope->conversion_count)
-        model.reading.number = (*compiler->scope->conversion_count)++;
+    if (model.kernel == kernel_from_text) {
+        const struct expr_scope *scope = compiler->scope;
+        model.reading.style = text_style_within(scope->style, operand->type);
+        model.reading.style.is_lenient = !model.reading.as_source;
+        model.reading.number = scope->conversion_count ? (*scope->conversion_count)++ : 0;
+    }
     if (operand->type.kind == WEIR_TIME && model.type.kind == WEIR_TIMESTAMP)
         arguments[model.count++] = expr_now(compiler, model.source, false);
     return expr_finish(compiler, &model);
@@ -244,12 +259,11 @@ struct expr *expr_convert(struct compiler *compiler, struct span source, struct 
 }
 
 struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr_scope *scope, size_t column,
-                                     struct weir_type type, const struct text_style *style,
-                                     struct weir_expression_error *error)
+                                     struct weir_type type, struct weir_expression_error *error)
 {
     *error = (struct weir_expression_error){0};
     struct compiler compiler = {.arena = arena, .scope = scope, .text = "", .error = error};
-    struct expr model = {.type = type, .source = {compiler.text, 0}, .reading = {*style, .as_source = true}};
+    struct expr model = {.type = type, .source = {compiler.text, 0}, .reading.as_source = true};
     struct expr *operand = expr_column(&compiler, model.source, column);
     return operand ? convert_as(&compiler, operand, model) : NULL;
 }
@@ -272,18 +286,25 @@ struct expr *expr_cast(struct compiler *compiler, struct span source, const stru
     if (!converted)
         return NULL;
     struct expr step = {.type = cast->type, .source = source, .range = {named->least, named->most}};
-    if (named->most)
-        return add_step(compiler, converted, "check_range", kernel_check_range, step);
+    if (named->most) {
+        struct expr *checked = add_step(compiler, converted, "check_range", kernel_check_range, step);
+        if (checked && named->least < 0 && cast->type.kind == WEIR_INT)
+            checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->most) + 1);
+        return checked;
+    }
     if (named->is_guid)
         return add_step(compiler, converted, "guid", kernel_guid, step);
     if (cast->length) {
         step.range.most = cast->length;
         return add_step(compiler, converted, "check_length", kernel_check_length, step);
     }
-    if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS) {
+    if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS && operand->type.kind != WEIR_DATE) {
         step.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
-        return add_step(compiler, converted, "round_seconds", kernel_round_seconds, step);
+        if (named->milliseconds && operand->type.kind == WEIR_TEXT)
+            return add_step(compiler, converted, "check_seconds", kernel_check_seconds, step);
+        return add_step(compiler, converted, "cut_seconds", kernel_cut_seconds, step);
     }
     converted->source = source;
+    converted->signed_bits = 0;
     return converted;
 }

@@ -36,6 +36,11 @@ bool expr_unify(struct compiler *compiler, struct expr **values, size_t count, c
 struct expr *expr_mistyped(struct compiler *compiler, const char *user, const char *needs, const struct expr *found,
                            struct weir_type wanted);
 
+/* ---- computed_style.c */
+
+/* The type of a node that gives text, with the style that it takes from its arguments. */
+struct weir_type computed_text_type(const struct expr *expr);
+
 /* ---- operators.c */
 
 struct expr *expr_prefix(struct compiler *compiler, struct span symbol, struct expr *operand);
@@ -52,7 +57,7 @@ struct cast_type {
     struct weir_type type;
     const char *parameters; /* a letter each: length, code page, precision, scale, fraction digits */
     int64_t least, most;    /* of the stored integer, when `most` is not 0 */
-    bool whole_seconds, is_guid;
+    bool whole_seconds, milliseconds, is_guid;
 };
 
 struct cast {

@@ -1,11 +1,27 @@
 #include "expr/component_parts.h"
 
 #include "expr/kernels.h"
+#include "plan/component.h"
 #include "values/spans.h"
 
 enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
 
-struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config)
+const struct weir_property cast_decimal_mark_property = {
+    .key = "decimal_mark",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("point", "comma"),
+    .advanced = true,
+    .help = "The decimal mark of text that is cast to a number, in place of its source's"};
+
+const struct weir_property cast_date_order_property = {
+    .key = "date_order",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("day_first", "month_first"),
+    .advanced = true,
+    .help = "The order of text that is cast to a date, in place of its source's"};
+
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
+                                         const struct text_style *style)
 {
     return (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
                                          .parameters = check->plan->parameters,
@@ -14,6 +30,7 @@ struct expr_scope check_expression_scope(const struct check *check, struct expre
                                          .flow = check->flow->name,
                                          .component = check->component->name},
                                .now = check->plan->now,
+                               .style = *style,
                                .conversion_count = &config->conversion_count};
 }
 
@@ -60,7 +77,7 @@ static void limit_buffers(struct check *check, const struct expression_config *c
         check_limit_buffer_rows(check, (uint32_t)MAX(MEGABYTE / width, 1));
 }
 
-struct expression_config *check_expressions(struct check *check, const char *key)
+struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style)
 {
     struct expression_config *config = check_config(check, sizeof *config);
     if (!config)
@@ -69,7 +86,7 @@ struct expression_config *check_expressions(struct check *check, const char *key
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, config->count);
     if (!config->items)
         return NULL;
-    struct expr_scope scope = check_expression_scope(check, config);
+    struct expr_scope scope = check_expression_scope(check, config, style);
     bool sound = true;
     for (size_t index = 0; index < config->count; index++) {
         const char *written = entries[index].text ? entries[index].text : "";

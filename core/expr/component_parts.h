@@ -5,6 +5,9 @@
 #include "expr/expression.h"
 #include "plan/check.h"
 
+/* With first_year, the settings for casts from text. */
+extern const struct weir_property cast_decimal_mark_property, cast_date_order_property;
+
 /* An expression of a component, and the name that its row errors go by. */
 struct named_expr {
     const char *name;
@@ -19,10 +22,11 @@ struct expression_config {
     bool null_is_error; /* conditional_split only */
 };
 
-struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config);
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
+                                         const struct text_style *style);
 /* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config.
  */
-struct expression_config *check_expressions(struct check *check, const char *key);
+struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style);
 /* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
 bool check_computed_columns(struct check *check, struct expression_config *config);
 /* The first few names, for the component's box. NULL when out of memory. */

@@ -80,22 +80,13 @@ bool kernel_recode(struct call *call)
 
 /* ---- From text */
 
-/* Unlike a source, a cast rounds away extra fraction digits, and drops the unwanted half of a timestamp. */
-static bool parse_leniently(struct weir_type type, struct span text, const struct text_style *style,
-                            struct value *value)
+/* Unlike a source, a cast rounds away extra fraction digits. */
+static bool parse_rounding(struct weir_type type, struct span text, const struct text_style *style, struct value *value)
 {
     struct weir_error ignored;
-    if (type.kind == WEIR_DECIMAL) {
-        unsigned scale = WEIR_MAX_PRECISION - (type.precision - type.scale);
-        return value_parse(DECIMAL_TYPE(WEIR_MAX_PRECISION, scale), text, style, value, &ignored) &&
-               decimal_rescale((struct decimal){value->integer, scale}, type, &value->integer);
-    }
-    if ((type.kind != WEIR_DATE && type.kind != WEIR_TIME) ||
-        !value_parse(TYPE_OF(WEIR_TIMESTAMP), text, style, value, &ignored))
-        return false;
-    int64_t day = day_of_timestamp((int64_t)value->integer);
-    value->integer = type.kind == WEIR_DATE ? day : value->integer - day * TICKS_PER_DAY;
-    return true;
+    unsigned scale = WEIR_MAX_PRECISION - (type.precision - type.scale);
+    return value_parse(DECIMAL_TYPE(WEIR_MAX_PRECISION, scale), text, style, value, &ignored) &&
+           decimal_rescale((struct decimal){value->integer, scale}, type, &value->integer);
 }
 
 static void parse_slowly(struct call *call, struct column_parser *parser, uint32_t row, struct span text)
@@ -106,10 +97,10 @@ static void parse_slowly(struct call *call, struct column_parser *parser, uint32
     struct value value;
     cause.property[0] = '\0';
     if (!column_parse(parser, text, frame_row(call->frame, row), call->evaluation->origin, &value, &cause) &&
-        !(is_cast && parse_leniently(expr->type, text, parser->style, &value))) {
-        if (is_cast && cause.property[0]) {
+        !(is_cast && expr->type.kind == WEIR_DECIMAL && parse_rounding(expr->type, text, parser->style, &value))) {
+        if (!parser->sightings && cause.property[0]) {
             size_t used = strlen(cause.message);
-            snprintf(cause.message + used, sizeof cause.message - used, " (a setting of sources and data_conversion)");
+            snprintf(cause.message + used, sizeof cause.message - used, " (a setting of the component)");
             cause.property[0] = '\0';
         }
         call_fail_with(call, row, &cause);
@@ -295,15 +286,22 @@ bool kernel_check_length(struct call *call)
     return write_each_row(call, write_if_short);
 }
 
-/* Rounds to a multiple of range.most ticks, but never past the last moment that the type holds. */
-bool kernel_round_seconds(struct call *call)
+/* These go by a unit of range.most ticks. */
+bool kernel_cut_seconds(struct call *call)
 {
-    bool is_time = call->expr->type.kind == WEIR_TIME;
-    int64_t unit = call->expr->range.most, first = is_time ? 0 : FIRST_DAY * TICKS_PER_DAY;
-    int64_t last = (is_time ? 1 : LAST_DAY + 1) * TICKS_PER_DAY - unit;
     for (uint32_t row = 0; row < call->rows; row++) {
-        int64_t rounded = first + (vector_integer(&call->arguments[0], row) - first + unit / 2) / unit * unit;
-        call->result.integers[row] = MIN(rounded, last);
+        int64_t ticks = vector_integer(&call->arguments[0], row);
+        call->result.integers[row] = ticks - (ticks - FIRST_DAY * TICKS_PER_DAY) % call->expr->range.most;
+    }
+    return true;
+}
+
+bool kernel_check_seconds(struct call *call)
+{
+    for (uint32_t row = 0; row < call->rows; row++) {
+        call->result.integers[row] = vector_integer(&call->arguments[0], row);
+        if (UNLIKELY(call->result.integers[row] % call->expr->range.most != 0))
+            fail_value(call, row, "has more than milliseconds; keep them with (DT_DBTIMESTAMP2,7)");
     }
     return true;
 }

@@ -2,12 +2,9 @@
 #include "expr/kernels.h"
 
 #include "values/format_written.h"
-#include "values/spans.h"
-#include "values/spellings.h"
+#include "values/moment_fields.h"
 
-#include <strings.h>
-
-enum { TICK_DIGITS = 7, SHORT_NAME = 3, LONGEST_FIELD = 16, CENTURY_STARTS = 1950 };
+enum { SHORT_NAME = 3, LONGEST_FIELD = 16, USUAL_FIRST_YEAR = 1950 };
 
 /* A run of one pattern letter, or one byte to take as it is. */
 struct pattern_item {
@@ -19,6 +16,7 @@ struct pattern_item {
 struct date_pattern {
     struct pattern_item *items;
     size_t count;
+    unsigned first_year;
 };
 
 static const struct {
@@ -37,11 +35,6 @@ static const struct {
     {'t', 1 << 2, "tt"},
     {'z', 1 << 3, "zzz"},
 };
-
-static const char *const month_names[] = {"January", "February", "March",     "April",   "May",      "June",
-                                          "July",    "August",   "September", "October", "November", "December"};
-static const char *const day_names[] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
-static const char *const half_days[] = {"AM", "PM"};
 
 /* ---- Reading the pattern */
 
@@ -123,6 +116,7 @@ struct expr *bind_date_pattern(struct compiler *compiler, struct expr *model)
     const char *fault = pattern_fault(pattern, (parses ? model : model->arguments[0])->type.kind, parses);
     if (fault)
         return compiler_fail(compiler, text->source, "%s", fault);
+    pattern->first_year = compiler->scope->style.first_year ? compiler->scope->style.first_year : USUAL_FIRST_YEAR;
     model->date_pattern = pattern;
     return expr_finish(compiler, model);
 }
@@ -145,7 +139,7 @@ static inline char *format_field(char *out, struct pattern_item item, struct civ
         return item.width > 2 ? format_name(out, month_names[date.month - 1], item.width)
                               : format_few_digits(out, date.month, item.width);
     case 'd':
-        return item.width > 2 ? format_name(out, day_names[days_since_a_sunday(day) % 7], item.width)
+        return item.width > 2 ? format_name(out, weekday_names[days_since_a_sunday(day) % 7], item.width)
                               : format_few_digits(out, date.day, item.width);
     case 'H':
         return format_few_digits(out, seconds / 3600, item.width);
@@ -158,7 +152,7 @@ static inline char *format_field(char *out, struct pattern_item item, struct civ
     case 'f':
         return format_few_digits(out, time % TICKS_PER_SECOND, TICK_DIGITS) - TICK_DIGITS + item.width;
     case 't':
-        return format_name(out, half_days[seconds / 3600 / 12], item.width);
+        return format_name(out, half_day_names[seconds / 3600 / 12], item.width);
     case 'z':
         return format_name(out, "+00:00", 0);
     default:
@@ -181,117 +175,64 @@ bool kernel_format_date(struct call *call)
     return write_each_row(call, write_date);
 }
 
-/* ---- Parsing. Each function takes what it reads off the text. */
+/* ---- Parsing */
 
-struct date_fields {
-    struct civil_date date;
-    unsigned hour, minute, second, fraction;
-    unsigned weekday, half_day; /* from 1; 0 if not given */
-    int64_t offset_minutes;
-};
-
-static inline bool take_number(struct span *text, unsigned least_digits, unsigned most_digits, unsigned *number)
+static inline bool take_number_or_name(struct text_cursor *cursor, unsigned width, const char *const *names,
+                                       unsigned count, unsigned *number)
 {
-    size_t count = 0;
-    for (*number = 0; count < most_digits && count < text->length && is_digit(text->bytes[count]); count++)
-        *number = *number * 10 + (unsigned)(text->bytes[count] - '0');
-    *text = span_after(*text, count);
-    return count >= least_digits;
+    if (width <= 2)
+        return take_digits(cursor, 2, number) >= width;
+    return (*number = take_name(cursor, names, count, width == SHORT_NAME ? SHORT_NAME : 0)) != 0;
 }
 
-static inline bool take_byte(struct span *text, char byte)
-{
-    bool found = text->length && text->bytes[0] == byte;
-    *text = span_after(*text, found);
-    return found;
-}
-
-static bool take_name(struct span *text, const char *const *names, unsigned count, unsigned width, unsigned *number)
-{
-    for (*number = 1; *number <= count; ++*number) {
-        size_t length = width == SHORT_NAME ? SHORT_NAME : strlen(names[*number - 1]);
-        if (length <= text->length && strncasecmp(text->bytes, names[*number - 1], length) == 0) {
-            *text = span_after(*text, length);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool take_offset(struct span *text, int64_t *offset_minutes)
-{
-    unsigned hours, minutes;
-    if (take_byte(text, 'Z'))
-        return true;
-    bool is_behind = take_byte(text, '-');
-    if ((!is_behind && !take_byte(text, '+')) || !take_number(text, 2, 2, &hours))
-        return false;
-    take_byte(text, ':');
-    if (!take_number(text, 2, 2, &minutes))
-        return false;
-    *offset_minutes = (is_behind ? -1 : 1) * (int64_t)(hours * 60 + minutes);
-    return hours <= 14 && minutes < 60;
-}
-
-static inline bool take_field(struct span *text, struct pattern_item item, struct date_fields *fields)
+static inline bool take_field(struct text_cursor *cursor, struct pattern_item item, unsigned first_year,
+                              struct moment_fields *fields)
 {
     switch (item.letter) {
     case 'y':
-        if (!take_number(text, item.width, item.width, &fields->date.year))
+        if (take_digits(cursor, item.width, &fields->date.year) < item.width)
             return false;
         if (item.width == 2)
-            fields->date.year = CENTURY_STARTS + (fields->date.year + 100 - CENTURY_STARTS % 100) % 100;
+            fields->date.year = year_from_two_digits(fields->date.year, first_year);
         return true;
     case 'M':
-        return item.width > 2 ? take_name(text, month_names, WEIR_COUNT(month_names), item.width, &fields->date.month)
-                              : take_number(text, item.width, 2, &fields->date.month);
+        return take_number_or_name(cursor, item.width, month_names, MONTH_COUNT, &fields->date.month);
     case 'd':
-        return item.width > 2 ? take_name(text, day_names, WEIR_COUNT(day_names), item.width, &fields->weekday)
-                              : take_number(text, item.width, 2, &fields->date.day);
+        return take_number_or_name(cursor, item.width, weekday_names, WEEKDAY_COUNT,
+                                   item.width > 2 ? &fields->weekday : &fields->date.day);
     case 'H':
     case 'h':
-        return take_number(text, item.width, 2, &fields->hour);
+        return take_digits(cursor, 2, &fields->hour) >= item.width;
     case 'm':
-        return take_number(text, item.width, 2, &fields->minute);
+        return take_digits(cursor, 2, &fields->minute) >= item.width;
     case 's':
-        return take_number(text, item.width, 2, &fields->second);
+        return take_digits(cursor, 2, &fields->second) >= item.width;
     case 'f':
-        if (!take_number(text, item.width, item.width, &fields->fraction))
+        if (take_digits(cursor, item.width, &fields->fraction) < item.width)
             return false;
         fields->fraction *= (unsigned)small_powers_of_ten[TICK_DIGITS - item.width];
         return true;
     case 't':
-        return take_name(text, half_days, WEIR_COUNT(half_days), item.width, &fields->half_day);
+        return (fields->half_day = take_name(cursor, half_day_names, WEIR_COUNT(half_day_names), 0)) != 0;
     case 'z':
-        return take_offset(text, &fields->offset_minutes);
+        return take_offset(cursor, fields);
     default:
-        return take_byte(text, item.plain);
+        return cursor->at < cursor->end && *cursor->at++ == item.plain;
     }
 }
 
-/* Gives what is wrong, or NULL. A date or a time is as the text writes it; only a timestamp moves to UTC. */
+/* Gives what is wrong with the text, or NULL. */
 static inline const char *parse_by_pattern(struct span text, const struct date_pattern *pattern, enum weir_kind kind,
                                            int64_t *result)
 {
-    struct date_fields fields = {.date = {1970, 1, 1}};
+    struct text_cursor cursor = {text.bytes, text.bytes + text.length};
+    struct moment_fields fields = {.date = {1970, 1, 1}};
     size_t taken = 0;
-    while (taken < pattern->count && take_field(&text, pattern->items[taken], &fields))
+    while (taken < pattern->count && take_field(&cursor, pattern->items[taken], pattern->first_year, &fields))
         taken++;
-    if (taken < pattern->count || text.length)
-        return "the text does not fit the pattern";
-    if (!civil_is_valid(fields.date))
-        return "there is no such date";
-    if (fields.hour > 23 || fields.minute > 59 || fields.second > 59 || (fields.half_day && fields.hour - 1 >= 12))
-        return "there is no such time of day";
-    int64_t day = days_from_civil(fields.date);
-    if (fields.weekday && fields.weekday != days_since_a_sunday(day) % 7 + 1)
-        return "the date is not on that day of the week";
-    unsigned hour = fields.half_day ? fields.hour % 12 + 12 * (fields.half_day - 1) : fields.hour;
-    int64_t time = (hour * 3600 + fields.minute * 60 + fields.second) * TICKS_PER_SECOND + fields.fraction;
-    int64_t ticks = day * TICKS_PER_DAY + time - fields.offset_minutes * 60 * TICKS_PER_SECOND;
-    *result = kind == WEIR_DATE ? day : kind == WEIR_TIME ? time : ticks;
-    bool in_range = ticks >= FIRST_DAY * TICKS_PER_DAY && ticks < (LAST_DAY + 1) * TICKS_PER_DAY;
-    return in_range ? NULL : "in UTC, it is outside the years 1 to 9999";
+    if (taken < pattern->count || cursor.at < cursor.end)
+        return "does not fit the pattern";
+    return moment_from_fields(&fields, kind, result);
 }
 
 bool kernel_parse_date(struct call *call)
@@ -303,7 +244,7 @@ bool kernel_parse_date(struct call *call)
         if (!text.length)
             call_set_null(call, row);
         else if (problem)
-            call_fail(call, row, "%s", problem);
+            call_fail(call, row, "the text %s", problem);
     }
     return true;
 }

@@ -24,9 +24,3 @@ static inline int64_t date_part_months(enum date_part part)
 {
     return part == PART_YEAR ? 12 : part == PART_QUARTER ? 3 : 1;
 }
-
-/* Never negative: the calendar's first day is a Monday. */
-static inline int64_t days_since_a_sunday(int64_t day)
-{
-    return day - FIRST_DAY + 1;
-}

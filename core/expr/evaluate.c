@@ -86,6 +86,7 @@ static bool evaluate_call(struct evaluation *evaluation, const struct expr *expr
         .evaluation = evaluation, .expr = expr, .frame = frame, .rows = frame.count, .arguments = arguments};
     bool done = ready == expr->count && run_kernel(&call);
     *result = call.result;
+    weir_free(call.scratch);
     while (ready)
         column_release(&arguments[--ready].column);
     if (arguments != usual)

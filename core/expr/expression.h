@@ -47,11 +47,12 @@ struct expr {
     size_t count;
 
     expr_kernel *kernel;
-    bool sees_nulls;   /* otherwise a NULL argument gives NULL */
-    bool is_light;     /* quick and cannot fail, so it may be evaluated on rows that do not need it */
-    bool reads_row;    /* some part of it is a column, or too large to work out beforehand */
-    bool is_untyped;   /* a bare NULL, which takes the type of the values beside it */
-    bool is_parameter; /* that declares no type */
+    bool sees_nulls;     /* otherwise a NULL argument gives NULL */
+    bool is_light;       /* quick and cannot fail, so it may be evaluated on rows that do not need it */
+    bool reads_row;      /* some part of it is a column, or too large to work out beforehand */
+    bool is_untyped;     /* a bare NULL, which takes the type of the values beside it */
+    bool is_parameter;   /* that declares no type */
+    uint8_t signed_bits; /* of an int that is cast to a narrow signed type; else 0 */
     unsigned height;
 
     struct value constant;
@@ -62,6 +63,7 @@ struct expr {
         size_t column;
         unsigned accepted; /* a comparison's outcomes: ORDER_LESS | ORDER_EQUAL ... */
         enum date_part part;
+        unsigned normal_form; /* as utf8proc's options */
         struct {
             int64_t least, most;
         } range;
@@ -80,6 +82,7 @@ enum { ORDER_LESS = 1, ORDER_EQUAL = 2, ORDER_GREATER = 4 };
 struct expr_scope {
     struct weir_expression_scope names;
     struct timespec now;
+    struct text_style style;  /* the component's settings, which overrule those of the text's source */
     size_t *conversion_count; /* of a component's expressions so far; may be NULL */
 };
 
@@ -88,8 +91,7 @@ struct expr *expr_compile(struct weir_arena *arena, const struct expr_scope *sco
                           struct weir_expression_error *error);
 /* A column converted to `type`, with text read as a source reads it. */
 struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr_scope *scope, size_t column,
-                                     struct weir_type type, const struct text_style *style,
-                                     struct weir_expression_error *error);
+                                     struct weir_type type, struct weir_expression_error *error);
 
 /* The text of a node, on one line, and cut short if it is long. */
 struct weir_label expr_source_label(const struct expr *expr);

@@ -113,6 +113,8 @@ struct expr *expr_finish(struct compiler *compiler, const struct expr *model)
         node->reads_row |= argument->reads_row;
         node->height = MAX(node->height, argument->height + 1);
     }
+    if (node->type.kind == WEIR_TEXT)
+        node->type = computed_text_type(node);
     if (node->height > EXPR_MAX_HEIGHT)
         return compiler_fail(compiler, node->source,
                              "more than %d operators are applied to each other; use IN, or several derived columns",

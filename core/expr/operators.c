@@ -223,6 +223,16 @@ static struct expr *logic(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
+/* A text constant that is compared with a date or a time is read as one. */
+static struct expr *moment_if_constant(struct compiler *compiler, struct expr *operand, const struct expr *other)
+{
+    enum weir_kind kind = other->type.kind == WEIR_DATE ? WEIR_TIMESTAMP : other->type.kind;
+    if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) ||
+        (kind != WEIR_TIMESTAMP && kind != WEIR_TIME))
+        return operand;
+    return expr_convert(compiler, operand->source, operand, TYPE_OF(kind));
+}
+
 static bool both_hold_numbers(struct compiler *compiler, struct expr *left, struct expr *right)
 {
     return left->is_parameter && right->is_parameter && expr_number_if_parameter(compiler, left) != left &&
@@ -251,7 +261,9 @@ struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct ex
     for (size_t index = 0; index < WEIR_COUNT(arithmetics); index++)
         if (strcmp(symbol, arithmetics[index].symbol) == 0)
             return arithmetic(compiler, &arithmetics[index], &model);
-    return comparison(compiler, &model);
+    model.arguments[0] = moment_if_constant(compiler, left, right);
+    model.arguments[1] = model.arguments[0] ? moment_if_constant(compiler, right, left) : NULL;
+    return model.arguments[1] ? comparison(compiler, &model) : NULL;
 }
 
 /* Conversions put into a branch are evaluated only with it. */

@@ -137,18 +137,22 @@ bool kernel_rtrim(struct call *call)
 
 /* ---- Finding and replacing */
 
-/* Occurrences may overlap. */
+/* Occurrences may overlap. Two that share most of their bytes give the part's period, and then only that many more
+ * bytes tell whether another follows. So no byte is compared over and over. */
 static inline int64_t find_occurrence(struct span text, struct span part, int64_t occurrence)
 {
-    for (size_t from = 0; part.length;) {
-        size_t found = find_span(span_after(text, from), part);
-        if (found == SIZE_MAX)
-            break;
-        if (--occurrence == 0)
-            return (int64_t)count_characters(span_before(text, from + found)) + 1;
-        from += found + 1;
+    size_t at = part.length ? find_span(text, part) : SIZE_MAX;
+    for (size_t period = SIZE_MAX; at != SIZE_MAX && --occurrence > 0;) {
+        struct span after = span_after(text, at + part.length);
+        if (period > MIN(part.length / 2, after.length) || memcmp(after.bytes, after.bytes - period, period) != 0) {
+            size_t found = find_span(span_after(text, at + 1), part);
+            if (found == SIZE_MAX)
+                return 0;
+            period = found + 1;
+        }
+        at += period;
     }
-    return 0;
+    return at == SIZE_MAX ? 0 : (int64_t)count_characters(span_before(text, at)) + 1;
 }
 
 bool kernel_findstring(struct call *call)
@@ -206,28 +210,67 @@ bool kernel_replace(struct call *call)
 
 /* ---- Tokens */
 
-static bool has_character(struct span set, struct span character)
+enum { FEW_DELIMITER_BYTES = 32, CODE_POINTS = 0x110000 };
+
+/* A few are searched. More are marked in the call's scratch, which has a bit for each character. */
+struct delimiters {
+    struct span text;
+    uint8_t *bits;
+};
+
+static void mark_delimiters(struct delimiters delimiters, bool is_marked)
 {
-    return find_span(set, character) != SIZE_MAX;
+    for (struct span rest = delimiters.text; rest.length;) {
+        int32_t character;
+        rest = span_after(rest, first_character(rest, &character));
+        if (character >= 0)
+            delimiters.bits[character / 8] =
+                is_marked ? (uint8_t)(delimiters.bits[character / 8] | 1 << character % 8) : 0;
+    }
+}
+
+static inline struct delimiters take_delimiters(struct call *call, uint32_t row)
+{
+    struct delimiters delimiters = {vector_span(&call->arguments[1], row), NULL};
+    if (LIKELY(delimiters.text.length <= FEW_DELIMITER_BYTES))
+        return delimiters;
+    bool is_marked = call->scratch && !call->arguments[1].mask;
+    if (!call->scratch)
+        call->scratch = weir_alloc_zeroed(call->evaluation->memory, CODE_POINTS / 8, 1);
+    call->stopped |= !call->scratch;
+    delimiters.bits = call->scratch;
+    if (delimiters.bits && !is_marked)
+        mark_delimiters(delimiters, true);
+    return delimiters;
+}
+
+/* Those of a constant stay marked for the next row. */
+static inline void drop_delimiters(const struct call *call, struct delimiters delimiters)
+{
+    if (UNLIKELY(delimiters.bits && call->arguments[1].mask))
+        mark_delimiters(delimiters, false);
 }
 
 /* The length of the run at the start of `text` whose characters all are, or all are not, delimiters. */
-static inline size_t run_length(struct span text, struct span delimiters, bool of_delimiters)
+static inline size_t run_length(struct span text, struct delimiters delimiters, bool of_delimiters)
 {
-    if (delimiters.length == 1 && !of_delimiters)
-        return MIN(find_span(text, delimiters), text.length);
+    if (delimiters.text.length == 1 && !of_delimiters)
+        return MIN(find_span(text, delimiters.text), text.length);
     size_t at = 0;
     for (size_t size; at < text.length; at += size) {
         int32_t character;
         size = first_character(span_after(text, at), &character);
-        if (has_character(delimiters, (struct span){text.bytes + at, size}) != of_delimiters)
+        bool is_delimiter = delimiters.bits
+                                ? character >= 0 && delimiters.bits[character / 8] >> character % 8 & 1
+                                : find_span(delimiters.text, (struct span){text.bytes + at, size}) != SIZE_MAX;
+        if (is_delimiter != of_delimiters)
             break;
     }
     return at;
 }
 
 /* Takes the next token off the text; it is empty when there is none. */
-static inline struct span next_token(struct span *text, struct span delimiters)
+static inline struct span next_token(struct span *text, struct delimiters delimiters)
 {
     *text = span_after(*text, run_length(*text, delimiters, true));
     struct span token = span_before(*text, run_length(*text, delimiters, false));
@@ -237,15 +280,17 @@ static inline struct span next_token(struct span *text, struct span delimiters)
 
 static inline void write_token(struct text_writer *writer, const struct vector *arguments, uint32_t row)
 {
-    struct span text = vector_span(&arguments[0], row), delimiters = vector_span(&arguments[1], row), token;
+    struct span text = vector_span(&arguments[0], row), token;
     int64_t number = vector_integer(&arguments[2], row);
     if (UNLIKELY(number < 1)) {
         call_fail(writer->call, row, "the token's number must be 1 or more");
         return;
     }
+    struct delimiters delimiters = take_delimiters(writer->call, row);
     do
         token = next_token(&text, delimiters);
     while (--number && token.length);
+    drop_delimiters(writer->call, delimiters);
     writer_add(writer, token);
 }
 
@@ -257,10 +302,12 @@ bool kernel_token(struct call *call)
 bool kernel_tokencount(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
-        struct span text = vector_span(&call->arguments[0], row), delimiters = vector_span(&call->arguments[1], row);
+        struct span text = vector_span(&call->arguments[0], row);
+        struct delimiters delimiters = take_delimiters(call, row);
         int64_t count = 0;
         while (next_token(&text, delimiters).length)
             count++;
+        drop_delimiters(call, delimiters);
         call->result.integers[row] = count;
         if (vector_is_null(&call->arguments[1], row) && !vector_is_null(&call->arguments[0], row))
             call_set_null(call, row);
@@ -338,6 +385,12 @@ struct expr *bind_hex(struct compiler *compiler, struct expr *model)
     enum weir_kind kind = model->arguments[0]->type.kind;
     if (kind != WEIR_INT && kind != WEIR_BYTES)
         return expr_mistyped(compiler, "HEX", "a whole number or bytes", model->arguments[0], TYPE_OF(WEIR_INT));
+    struct expr *operand = model->arguments[0];
+    if (operand->signed_bits) {
+        struct value bits = {.integer = (INT64_C(1) << operand->signed_bits) - 1};
+        struct expr *mask = expr_constant(compiler, operand->source, operand->type, bits);
+        model->arguments[0] = mask ? expr_infix(compiler, "&", operand, mask) : NULL;
+    }
     return expr_finish(compiler, model);
 }
 

@@ -45,3 +45,9 @@ static inline int64_t day_of_timestamp(int64_t ticks)
 {
     return (int64_t)((uint64_t)(ticks - FIRST_DAY * TICKS_PER_DAY) / TICKS_PER_DAY) + FIRST_DAY;
 }
+
+/* Never negative: the calendar's first day is a Monday. */
+static inline int64_t days_since_a_sunday(int64_t day)
+{
+    return day - FIRST_DAY + 1;
+}

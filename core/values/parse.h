@@ -1,17 +1,7 @@
 /* Text to value. A spelling with one reading is accepted; one with two needs a setting and is never guessed. */
 #pragma once
 
-#include "values/value.h"
-
-enum date_order { DATE_ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST };
-
-/* All zero suits text from anywhere but a file. */
-struct text_style {
-    char decimal_mark;     /* '.' or ','; 0 if the user has not said */
-    bool comma_is_likely;  /* a semicolon file, where 1.234 has two readings */
-    enum date_order dates; /* for 03/04/2021 */
-    unsigned first_year;   /* of the hundred that a year of two digits falls in; 0 if the user has not said */
-};
+#include "values/text_style.h"
 
 /* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
  * The error gives the value and the cause, and names the setting if one would cure it.

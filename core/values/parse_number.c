@@ -131,12 +131,16 @@ static bool is_well_grouped(struct span whole)
 /* Sets `*mark` to where the decimal mark is, or to the length if there is none. */
 static enum reading find_mark(struct span text, const struct text_style *style, bool point_is_doubtful, size_t *mark)
 {
+    if (style->decimal_mark) {
+        const char *first = memchr(text.bytes, style->decimal_mark, text.length);
+        *mark = first ? (size_t)(first - text.bytes) : text.length;
+        return READ;
+    }
     *mark = text.length;
     for (size_t index = 0; index < text.length; index++)
-        if (style->decimal_mark ? text.bytes[index] == style->decimal_mark
-                                : text.bytes[index] == '.' || text.bytes[index] == ',')
+        if (text.bytes[index] == '.' || text.bytes[index] == ',')
             *mark = index;
-    if (style->decimal_mark || *mark == text.length)
+    if (*mark == text.length)
         return READ;
     if (memchr(text.bytes, text.bytes[*mark], *mark)) {
         *mark = text.length;

@@ -1,6 +1,6 @@
 #include "base/host.h"
 #include "values/decimal.h"
-#include "values/value.h"
+#include "values/text_style.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -104,7 +104,7 @@ bool type_common(struct weir_type left, struct weir_type right, struct weir_type
 {
     if (left.kind > right.kind)
         return type_common(right, left, common);
-    *common = right;
+    *common = left.kind == WEIR_TEXT && right.kind == WEIR_TEXT ? text_type_common(left, right) : right;
     if (weir_types_equal(left, right) || (left.kind == WEIR_DATE && right.kind == WEIR_TIMESTAMP))
         return true;
     if (right.kind == WEIR_FLOAT)

@@ -10,7 +10,7 @@
 
 static const struct text_style plain = {0}, semicolons = {.comma_is_likely = true}, point = {.decimal_mark = '.'},
                                comma = {.decimal_mark = ','}, day_first = {.dates = DAY_FIRST, .first_year = 1950},
-                               month_first = {.dates = MONTH_FIRST};
+                               month_first = {.dates = MONTH_FIRST}, doubtful = {.dates = DATE_ORDER_DOUBTFUL};
 
 struct example {
     const char *type, *text, *outcome;
@@ -54,6 +54,23 @@ static const struct example accepted[] = {
     {"float", "9007199254740993", "9007199254740992", &plain},
     {"float", "9007199254740993.00000000000000000001", "9007199254740994", &plain},
     {"float", "-inf", "-Infinity", &plain},
+    {"decimal(9,2)", "100,-", "100.00", &plain},
+    {"decimal(9,2)", "100.--", "100.00", &point},
+    {"decimal(9,2)", "-1.200,\u2013", "-1200.00", &comma},
+    {"decimal(9,2)", "(100,-)", "-100.00", &plain},
+    {"decimal(9,2)", "100,50-", "-100.50", &plain},
+    {"int", "\u20ac 100,=", "100", &plain},
+    {"int", "2.500,- \u20ac", "2500", &plain},
+    {"int", "$5", "5", &plain},
+    {"int", "5\u202f\u20ac", "5", &plain},
+    {"int", "EUR -5", "-5", &plain},
+    {"int", "5 EUR-", "-5", &plain},
+    {"int", "R$ 1.234", "1234", &comma},
+    {"decimal(9,2)", "-\u00a31,200.00", "-1200.00", &plain},
+    {"decimal(9,2)", "($5.00)", "-5.00", &plain},
+    {"decimal(9,2)", "$ (5.00)", "-5.00", &plain},
+    {"float", "CHF 1'200.\u2013", "1200", &plain},
+    {"float", "1 200,50 kr.", "1200.5", &plain},
     {"bool", "Yes", "true", &plain},
     {"bool", "F", "false", &plain},
     {"date", "2026/1/31", "2026-01-31", &plain},
@@ -79,6 +96,19 @@ static const struct example accepted[] = {
 };
 
 static const struct example refused[] = {
+    {"decimal(12,3)", "1.234.567", "decimal_mark", &point},
+    {"float", "1,234,567", "decimal_mark", &comma},
+    {"decimal(9,0)", "1.000", "two ways", &plain},
+    {"decimal(9,2)", "2.500 \u20ac", "two ways", &plain},
+    {"decimal(9,2)", "100,50,-", "not a number", &plain},
+    {"int", "$5 \u20ac", "not an int", &plain},
+    {"int", "-$-5", "not an int", &plain},
+    {"int", "5 KGS", "not an int", &plain},
+    {"int", "$", "not an int", &plain},
+    {"int", "$ -", "not an int", &plain},
+    {"time", "08:00-09:00", "offset", &plain},
+    {"time", "08:00:00:5", "not a time", &plain},
+    {"date", "01.02.2026", "two ways", &doubtful},
     {"int", "9223372036854775808", "overflow", &plain},
     {"int", "1e999999999999", "overflow", &plain},
     {"int", "1.5", "whole number", &plain},
