@@ -47,7 +47,9 @@ static pcre2_code *compile_pattern(pcre2_general_context *general, const struct 
     *problem = (struct regex_problem){0};
     if (!context)
         return NULL;
-    uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
+    /* To allow broken UTF-8, PCRE2 would check the rest of the text again after each empty match that it replaces. */
+    uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C |
+                       (call->kernel == kernel_regex_replace ? 0 : PCRE2_MATCH_INVALID_UTF);
     pcre2_code *code =
         pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length, options, &problem->code, &problem->offset, context);
     if (problem->code == PCRE2_ERROR_HEAP_FAILED)
@@ -202,6 +204,8 @@ static inline void write_substituted(struct text_writer *writer, const struct ve
     struct call *call = writer->call;
     const struct regex *regex = current_regex(call);
     struct span text = vector_span(&arguments[0], row), replacement = vector_span(&arguments[2], row);
+    if (!utf8_is_valid(text.bytes, text.length))
+        call_fail(call, row, "the text is not valid UTF-8");
     if (call_can_skip(call, row))
         return;
     if (!matches(call, row)) {

@@ -65,6 +65,14 @@ bool bind_file_columns(const struct step *step, const struct header_rules *rules
     return true;
 }
 
+void check_text_style(struct check *check, const struct text_style *style)
+{
+    WEIR_EACH (output, check->component->outputs, check->component->output_count)
+        WEIR_EACH (field, output->schema.fields, output->schema.count)
+            if (field->type.kind == WEIR_TEXT)
+                field->type = text_type_of(style);
+}
+
 void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint64_t ignored,
                        const struct weir_error *first_ignored)
 {

@@ -4,12 +4,15 @@
 #include "engine/step.h"
 #include "formats/source_files.h"
 #include "formats/table_header.h"
+#include "values/text_style.h"
 
 /* For a path that names nothing. True, with a caution, if the check may go by the declared columns. */
 bool check_files_missing(struct check *check, const struct source_files *files, bool has_declared);
 /* Sets the outputs, with file_name_column and the claimed order. */
 bool check_file_outputs(struct check *check, const struct weir_schema *columns, bool *names_files,
                         struct key_spec *order);
+/* Has the text of those outputs keep the source's style, for the casts downstream. */
+void check_text_style(struct check *check, const struct text_style *style);
 
 /* For one of a source's files: the place in `found` of each `wanted` column, or NO_COLUMN if it is to be NULL. The
  * error does not name the file. */

@@ -90,6 +90,7 @@ static bool read_columns(struct check *check, struct text_source *source)
             describe_undeclared(check, source);
         return check_error(check, "path", &error);
     }
+    source->format.cells.style = table->cells.style;
     bool copied = copy_columns(&source->columns, &table->columns, check->arena);
     if (source->open_pipe)
         *source->open_pipe = table;
@@ -115,6 +116,9 @@ static bool find_columns(struct check *check, struct text_source *source)
 
 bool text_source_finish_check(struct check *check, struct text_source *source)
 {
-    return check_source_files(check, &source->files) && find_columns(check, source) &&
-           check_file_outputs(check, &source->columns, &source->names_files, &source->order);
+    if (!check_source_files(check, &source->files) || !find_columns(check, source) ||
+        !check_file_outputs(check, &source->columns, &source->names_files, &source->order))
+        return false;
+    check_text_style(check, &source->format.cells.style);
+    return true;
 }

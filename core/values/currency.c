@@ -21,7 +21,7 @@ static const struct {
              {"₹", "INR"},   {"₩", "KRW"},   {"₽", "RUB"}, {"₺", "TRY"},    {"₪", "ILS"},   {"₫", "VND"},
              {"₴", "UAH"},   {"₦", "NGN"},   {"₱", "PHP"},   {"฿", "THB"},    {"₸", "KZT"},   {"₡", "CRC"},
              {"zł", "PLN"},  {"Kč", "CZK"},  {"lei", "RON"}, {"SFr.", "CHF"}, {"Fr.", "CHF"}, {"kr.", "kr"},
-             {"kr", "kr"},   {"Rs.", "Rs"},  {"Rs", "Rs"},   {"Rp", "IDR"},   {"RM", "MYR"}};
+             {"kr", "kr"},   {"Rs.", "Rs"},  {"Rs", "Rs"},   {"Rp", "IDR"}};
 
 enum { CODE_LENGTH = 3 };
 
@@ -44,16 +44,19 @@ static uint64_t currency_number(const char *name, size_t length)
     return number;
 }
 
-static bool may_be_currency(char character)
+static bool is_capital(char character)
 {
-    return character == '$' || (unsigned char)character >= 'A' || character == '.';
+    return character >= 'A' && character <= 'Z';
 }
 
 uint64_t take_currency(struct span *text)
 {
-    if (text->length == 0 || !(may_be_currency(text->bytes[0]) || may_be_currency(text->bytes[text->length - 1])))
+    if (text->length == 0)
         return 0;
-    for (const char *code = codes; *code; code += CODE_LENGTH + 1)
+    char first = text->bytes[0], last = text->bytes[text->length - 1];
+    if (is_digit(last) && (is_digit(first) || first == '-'))
+        return 0;
+    for (const char *code = codes; *code && (is_capital(first) || is_capital(last)); code += CODE_LENGTH + 1)
         if (take_name(text, code, CODE_LENGTH))
             return currency_number(code, CODE_LENGTH);
     WEIR_EACH (known, signs, WEIR_COUNT(signs))

@@ -262,9 +262,9 @@ bool number_parse(struct weir_type type, struct span text, const struct text_sty
                   struct spelling *spelling, struct weir_error *error)
 {
     struct numeral numeral;
-    /* In a whole number, 1.000 is at least as likely to be a thousand as to be one. */
-    enum reading reading =
-        read_numeral(text, style, style->comma_is_likely || (type.kind != WEIR_FLOAT && type.scale == 0), &numeral);
+    /* In a whole number, 1.000 is at least as likely to be a thousand as to be one, unless a cast is to round it. */
+    bool is_whole = type.kind == WEIR_INT || (type.kind == WEIR_DECIMAL && type.scale == 0 && !style->is_lenient);
+    enum reading reading = read_numeral(text, style, style->comma_is_likely || is_whole, &numeral);
     if (reading == READ) {
         spelling->traits[TRAIT_MARK] = style->decimal_mark ? 0 : (uint64_t)numeral.mark;
         spelling->traits[TRAIT_CURRENCY] = numeral.currency;
