@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #define MAGIC "WEIRCACH"
+#define STYLED_TEXT "text "
 #define MOST_DESCRIPTION_BYTES (64 * MEGABYTE)
 
 enum { KEY_NOCASE = 1, KEY_NOPAD = 2, LEAST_ITEM_SIZE = 8 };
@@ -46,6 +47,25 @@ static void put_text(struct weir_text *out, const char *text)
     weir_text_add(out, text);
 }
 
+/* Text is followed by its source's style, if it has one: a digit for the date order, and the mark. */
+static struct weir_label stored_type(struct weir_type type)
+{
+    return type.kind == WEIR_TEXT && (type.marks || type.dates)
+               ? weir_label_format(STYLED_TEXT "%u%c", type.dates, type.marks)
+               : weir_type_label(type);
+}
+
+static bool parse_stored_type(const char *text, struct weir_type *type, struct weir_error *error)
+{
+    if (strncmp(text, STYLED_TEXT, strlen(STYLED_TEXT)) != 0)
+        return weir_type_parse(text, type, error);
+    const char *style = text + strlen(STYLED_TEXT);
+    if (style[0] < '0' || style[0] > '0' + DATE_ORDER_DOUBTFUL)
+        return false;
+    *type = (struct weir_type){.kind = WEIR_TEXT, .dates = (uint8_t)(style[0] - '0'), .marks = (uint8_t)style[1]};
+    return strchr(".,?", style[1]) != NULL;
+}
+
 bool cache_header_write(struct file *file, struct weir_memory *memory, const struct cache_header *header,
                         struct weir_error *error)
 {
@@ -54,7 +74,7 @@ bool cache_header_write(struct file *file, struct weir_memory *memory, const str
     put_number(&out, layout->schema.count);
     for (size_t i = 0; i < layout->schema.count; i++) {
         put_text(&out, layout->schema.fields[i].name);
-        put_text(&out, weir_type_label(layout->schema.fields[i].type).text);
+        put_text(&out, stored_type(layout->schema.fields[i].type).text);
     }
     put_number(&out, layout->keys.count);
     for (size_t i = 0; i < layout->keys.count; i++) {
@@ -126,7 +146,7 @@ static bool parse_columns(struct cursor *cursor, struct weir_arena *arena, struc
         if (!name || !type)
             return false;
         schema->fields[i].name = name;
-        if (!utf8_is_valid(name, strlen(name)) || !weir_type_parse(type, &schema->fields[i].type, error))
+        if (!utf8_is_valid(name, strlen(name)) || !parse_stored_type(type, &schema->fields[i].type, error))
             return weir_fail(error, "column %zu has no valid name and type", i + 1);
     }
     return schema->fields;

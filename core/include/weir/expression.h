@@ -1,6 +1,7 @@
 /* The expression language, for editors and `weir eval`. docs/expressions.md describes it. */
 #pragma once
 
+#include "weir/document.h"
 #include "weir/types.h"
 
 /* What an expression may name. All zero is valid: no columns and no parameters. */
@@ -9,6 +10,7 @@ struct weir_expression_scope {
     const struct weir_parameter *parameters;
     size_t parameter_count;
     const char *project_path, *flow, *component; /* for @[System::...]; NULL reads as empty text */
+    const struct weir_node *settings;            /* the component's, for decimal_mark, date_order and first_year */
 };
 
 struct weir_expression_error {

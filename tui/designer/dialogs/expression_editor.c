@@ -130,7 +130,8 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
                                           plan->parameter_count,
                                           plan->path,
                                           designer->flow,
-                                          subject->name};
+                                          subject->name,
+                                          subject_node(designer, subject)};
     const char *const *cells = sample_cells(dialog, scope.schema);
     const struct editor *editor = &dialog->editor;
     size_t start = word_start(editor);
