@@ -22,24 +22,22 @@ struct splitter {
     struct weir_arena scratch;
 };
 
-static inline bool is_same_text(struct span row, struct span header)
-{
-    return row.length == header.length && row.length > 0 && memcmp(row.bytes, header.bytes, row.length) == 0;
-}
-
-static inline bool is_header_text(const struct row_layout *layout, struct span row)
-{
-    return is_same_text(row, layout->header) || is_same_text(row, layout->requoted_header);
-}
-
-/* Each of several files that were joined end to end may have had a byte-order mark. */
+/* Quotes do not count, nor does the byte-order mark of one of several files that were joined end to end. */
 static bool repeats_header(const struct row_layout *layout, struct span row)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (row.length > mark && memcmp(row.bytes, BYTE_ORDER_MARK, mark) == 0 &&
-        is_header_text(layout, (struct span){row.bytes + mark, row.length - mark}))
-        return true;
-    return is_header_text(layout, row);
+    size_t mark = strlen(BYTE_ORDER_MARK), same = 0;
+    size_t at = row.length > mark && memcmp(row.bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    for (; at < row.length; at++)
+        if (row.bytes[at] != layout->dialect.quote &&
+            (same == layout->header.length || row.bytes[at] != layout->header.bytes[same++]))
+            return false;
+    return same == layout->header.length && same > 0;
+}
+
+static inline bool starts_like_header(const struct row_layout *layout, const char *row)
+{
+    return layout->header_start_mask &&
+           (load_word(row + (*row == layout->dialect.quote)) & layout->header_start_mask) == layout->header_start;
 }
 
 static bool is_row_of_nulls(const struct row_layout *layout, const struct found_row *row)
@@ -66,7 +64,8 @@ static inline bool is_doubtful(const struct row_layout *layout, const char *text
     uint8_t first = (uint8_t)text[edges[0]];
     return length - layout->usual_fields - 1 >= ROW_MOST_BYTES - layout->usual_fields ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
-           is_header_text(layout, (struct span){text + edges[0], length - 1}) ||
+           (UNLIKELY(starts_like_header(layout, text + edges[0])) &&
+            repeats_header(layout, (struct span){text + edges[0], length - 1})) ||
            ((length == layout->usual_fields + 2) & (first == layout->dialect.quote)) ||
            (UNLIKELY((uint8_t)(first - 0xef) <= (uint8_t)(' ' - 0xef)) &&
             (first == '\x1a' || first == 0xef || (layout->skips_spaces && is_blank(layout, text, edges))));
@@ -163,7 +162,7 @@ static void describe_bad_row(const struct row_layout *layout, const struct found
                           shown.text, row->field_count, plural, layout->usual_fields);
     else if (row->field_count == layout->header_fields)
         weir_fail_setting(error, "columns", "the row %s has a value in a column with no name; add column%zu to columns",
-                          shown.text, row->field_count);
+                          shown.text, layout->columns + 1);
     else if (layout->surplus != SURPLUS_DROP_EMPTY && row->field_count == layout->columns + 1 &&
              row->text.bytes[row->text.length - 1] == layout->dialect.delimiter[layout->dialect.delimiter_length - 1])
         weir_fail_setting(error, "surplus_fields",

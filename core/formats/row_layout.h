@@ -14,7 +14,8 @@ struct row_layout {
     size_t usual_fields, most_fields; /* more than `columns` where rows end with empty fields that are no columns */
     enum surplus_rule surplus;
     size_t header_fields;
-    struct span header, requoted_header; /* as it is written and as it might be, if rows that repeat it are noticed */
+    struct span header;                       /* without its quotes, if rows that repeat it are to be noticed */
+    uint64_t header_start, header_start_mask; /* the first bytes of its first name, as a word */
     enum repeat_rule repeats;
 
     const size_t *widths; /* in characters, for fixed-width text; NULL for CSV */

@@ -90,39 +90,17 @@ bool columns_locate(const struct weir_schema *found, const struct weir_schema *w
     return true;
 }
 
-static bool find_columns(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
-                         size_t **places, struct weir_error *error)
-{
-    if (!columns_locate(found, wanted, arena, places))
-        return false;
-    for (size_t column = 0; column < wanted->count; column++)
-        if ((*places)[column] == NO_COLUMN)
-            return fail_missing_column(found, wanted->fields[column].name, error);
-    return true;
-}
-
 bool columns_declare(struct weir_schema *found, const struct weir_schema *declared, struct weir_arena *arena,
                      struct weir_error *error)
 {
     size_t *places;
-    if (!find_columns(found, declared, arena, &places, error))
+    if (!columns_locate(found, declared, arena, &places))
         return false;
-    for (size_t column = 0; column < declared->count; column++)
+    for (size_t column = 0; column < declared->count; column++) {
+        if (places[column] == NO_COLUMN)
+            return fail_missing_column(found, declared->fields[column].name, error);
         found->fields[places[column]] = declared->fields[column];
-    return true;
-}
-
-bool columns_bind(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
-                  size_t **places, struct weir_error *error)
-{
-    if (!find_columns(found, wanted, arena, places, error))
-        return false;
-    for (size_t column = 0; found->count > wanted->count && column < found->count; column++)
-        if (weir_schema_find(wanted, found->fields[column].name) < 0)
-            return weir_fail(error,
-                             "the column %s is not among those that the flow was checked with; files that "
-                             "are read together need the same columns",
-                             found->fields[column].name);
+    }
     return true;
 }
 
@@ -179,7 +157,7 @@ static size_t place_in_name(const char *name)
     return MIN(strtoul(name + prefix, NULL, 10), TABLE_MOST_COLUMNS);
 }
 
-static size_t last_declared_place(const struct weir_schema *declared)
+size_t last_declared_place(const struct weir_schema *declared)
 {
     size_t last = 0;
     WEIR_EACH (field, declared->fields, declared->count)
@@ -242,10 +220,15 @@ bool header_columns(const struct table_sample *sample, size_t header_row, const 
         return columns_without_header(sample, header_row, rules, arena, columns, error);
     if (header_row == sample->count)
         return weir_fail(error, "it is empty, with not even a header");
-    if (!rules->is_placed && rules->declared.count == 0 && row_is_title(sample, header_row))
+    bool is_assumed = !rules->is_placed && rules->declared.count == 0;
+    if (is_assumed && row_is_title(sample, header_row))
         return weir_fail_setting(error, "skip_rows",
                                  "this line looks like a title; set skip_rows to the number of lines above the "
                                  "header, even if that is 0, or declare columns");
+    if (is_assumed && !rules->is_vouched_for && row_is_like_the_next(sample, header_row))
+        return weir_fail_setting(error, "header",
+                                 "this line looks like values, not names; set header: false if the table has no "
+                                 "header, or header: true if this is it");
     const struct table_row *header = &sample->rows[header_row];
     size_t least = MIN(MAX(rules->least_columns, last_declared_place(&rules->declared)), header->count);
     return name_columns(header, MAX(sample_data_width(sample, header_row), least), arena, columns, error) &&

@@ -12,7 +12,8 @@ enum drift_rule { DRIFT_UNSET = -1, DRIFT_IS_ERROR, DRIFT_IS_ALLOWED };
 struct header_rules {
     struct weir_schema declared;
     bool has_header;
-    bool is_placed; /* skip_rows was given, so the first row is known to be no title */
+    bool is_placed;      /* skip_rows was given, so the first row is known to be no title */
+    bool is_vouched_for; /* header was given, so the first row is known to be no data */
     bool numbers_repeats;
     bool allows_short_rows, allows_long_rows;
     size_t least_columns; /* fields with no name are columns up to this many, though the sample leaves them empty */
@@ -27,6 +28,8 @@ struct header_place {
 /* The row that holds the declared names, or else the first that is not empty. False when out of memory. */
 bool header_locate(const struct table_sample *sample, const struct header_rules *rules, struct weir_arena *arena,
                    struct header_place *place);
+/* 7 if column7 is the furthest that is declared by its place; 0 if none is. */
+size_t last_declared_place(const struct weir_schema *declared);
 /* For a table with no header: whether its columns go by their place, and how many its rows then show. */
 bool columns_go_by_place(const struct weir_schema *declared);
 size_t width_without_header(const struct table_sample *sample, size_t first, const struct header_rules *rules);
@@ -45,6 +48,3 @@ bool columns_locate(const struct weir_schema *found, const struct weir_schema *w
                     size_t **places);
 /* Says that `found` lacks the name, and what it has. */
 bool fail_missing_column(const struct weir_schema *found, const char *name, struct weir_error *error);
-/* For one of several files: the place in `found` of each `wanted` column. They must have the same names. */
-bool columns_bind(const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
-                  size_t **places, struct weir_error *error);

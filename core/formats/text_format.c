@@ -211,6 +211,7 @@ struct header_rules header_rules_from_settings(const struct settings *settings)
 {
     return (struct header_rules){.has_header = setting_bool(settings, "header"),
                                  .is_placed = setting_node(settings, skip_rows_property.key) != NULL,
+                                 .is_vouched_for = setting_node(settings, "header") != NULL,
                                  .numbers_repeats = setting_choice(settings, repeated_names_property.key) > 0,
                                  .allows_short_rows = setting_bool(settings, fill_missing_fields_property.key),
                                  .allows_long_rows =

@@ -120,9 +120,14 @@ static bool fail_with_fault(const struct text_reader *reader, const struct text_
 
 static bool fail_past_budget(const struct step *step, const struct text_block *block, struct weir_error *error)
 {
-    weir_fail(error, "the row is longer than %s, which is the most that the memory budget allows; raise --memory%s",
-              weir_size_label(step->most_row_bytes).text,
-              block->file->table->layout.widths ? "" : ", or close its quote if one is left open");
+    const struct text_table *table = block->file->table;
+    size_t most = MIN(ROW_MOST_BYTES, text_input_is_direct(&table->input) ? file_size(table->input.file) : SIZE_MAX);
+    fail_large_row(step->memory, most,
+                   weir_label_format("the row is longer than %s%s; at most it",
+                                     weir_size_label(step->most_row_bytes).text,
+                                     table->layout.widths ? "" : ", or its quote is left open")
+                       .text,
+                   error);
     return fail_at_row(step->state, block, block->parsed.lines, block->parsed.rows->rows, "", error);
 }
 

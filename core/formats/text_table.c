@@ -1,6 +1,7 @@
 #include "formats/text_table.h"
 
 #include "formats/csv_sample.h"
+#include "values/spans.h"
 
 #include <inttypes.h>
 
@@ -125,25 +126,6 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
     return header_columns(&sample->table, sample->header.row, &format->header, &table->arena, &table->columns, error);
 }
 
-/* The header without its quotes, or with some around every name if it has none. */
-static struct span requote(const struct csv_dialect *dialect, struct span header, struct weir_arena *arena)
-{
-    char *start = WEIR_ARENA_NEW(arena, char, 3 * header.length + 2), *out = start;
-    if (!start || dialect->quote == NO_QUOTE || dialect->delimiter_length > 1)
-        return (struct span){0};
-    bool adds = !memchr(header.bytes, dialect->quote, header.length);
-    *out = dialect->quote;
-    out += adds;
-    for (size_t at = 0; at < header.length; at++) {
-        if (adds && header.bytes[at] == dialect->delimiter[0])
-            out = mempcpy(out, (char[]){dialect->quote, header.bytes[at], dialect->quote}, 3);
-        else if (header.bytes[at] != dialect->quote)
-            *out++ = header.bytes[at];
-    }
-    *out = dialect->quote;
-    return (struct span){start, (size_t)(out + adds - start)};
-}
-
 static bool watch_for_header(struct text_table *table, struct span header)
 {
     /* In a narrower table, a row may well be like the header by chance. */
@@ -151,9 +133,35 @@ static bool watch_for_header(struct text_table *table, struct span header)
     struct row_layout *layout = &table->layout;
     if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
         return true;
-    layout->header = (struct span){weir_arena_copy(&table->arena, header.bytes, header.length), header.length};
-    layout->requoted_header = requote(&layout->dialect, header, &table->arena);
-    return !table->arena.exhausted;
+    char *bare = weir_arena_copy(&table->arena, header.bytes, header.length);
+    layout->header = (struct span){bare, 0};
+    for (size_t at = 0; bare && at < header.length; at++)
+        if (header.bytes[at] != layout->dialect.quote)
+            bare[layout->header.length++] = header.bytes[at];
+    for (size_t at = 0; at < MIN(layout->header.length, sizeof layout->header_start); at++) {
+        if (at > 0 && (bare[at] == layout->dialect.delimiter[0] || bare[0] == layout->dialect.delimiter[0]))
+            break;
+        layout->header_start |= (uint64_t)(uint8_t)bare[at] << 8 * at;
+        layout->header_start_mask |= UINT64_C(0xff) << 8 * at;
+    }
+    return bare != NULL;
+}
+
+/* Where the rows begin: after the header, and after the line that sqlcmd and its like draw under it. */
+static size_t after_header(const struct row_layout *layout, const struct text_head *head,
+                           const struct found_row *header)
+{
+    if (header->length == 0)
+        return 0;
+    size_t end = (size_t)(header->text.bytes - head->text.bytes) + header->length;
+    struct found_row line = find_line(span_after(head->text, end), true);
+    if (layout->columns < 2 || !memmem(line.text.bytes, line.text.length, "---", strlen("---")) ||
+        (!layout->widths && count_characters(header->text) != line.text.length))
+        return end;
+    for (size_t at = 0; at < line.text.length; at++)
+        if (line.text.bytes[at] != '-' && line.text.bytes[at] != (layout->widths ? ' ' : layout->dialect.delimiter[0]))
+            return end;
+    return end + line.length;
 }
 
 static size_t usual_row_bytes(const struct csv_sample *sample)
@@ -180,10 +188,11 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         return has_rows ? fail_at_line(error, &table->input, text_head_line(head, header_at))
                         : weir_fail_within(error, "%s", table->input.text->name);
     }
-    *first_row_at = format->header.has_header ? header_at + header.length : 0;
     for (size_t row = 0; row < sample.header.row; row++)
         table->title_rows += !row_is_empty(&sample.table.rows[row]);
     table->layout.columns = table->columns.count;
+    if (format->header.has_header)
+        *first_row_at = after_header(&table->layout, head, &header);
     allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
     bool marks_null = sample.dialect.escape == ESCAPE_ANYWHERE;
     /* A writer that has a name for NULL means empty text by a lone "". */
@@ -209,8 +218,9 @@ static void read_fixed_head(struct text_table *table, const struct text_head *he
     table->cells.trims = false; /* the splitter has done it */
     table->layout.row_bytes =
         table->layout.row_width + 1 + (table->layout.is_ragged ? table->layout.widths[table->layout.columns - 1] : 0);
+    struct found_row header = fixed_find_row(&table->layout, head->text, true);
     if (format->header.has_header)
-        *first_row_at = fixed_find_row(&table->layout, head->text, true).length;
+        *first_row_at = after_header(&table->layout, head, &header);
 }
 
 static bool read_head(struct text_table *table, const struct text_format *format, struct weir_error *error)

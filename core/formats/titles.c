@@ -2,6 +2,8 @@
 
 #include "formats/cell_parse.h"
 
+#include <ctype.h>
+
 enum { MOST_TITLE_ROWS = 30 };
 
 size_t sample_first_filled(const struct table_sample *sample)
@@ -91,6 +93,36 @@ bool row_is_title(const struct table_sample *sample, size_t row)
     if (has_gaps && ((filled == 1 && width > 2) || has_fuller_row_below(sample, row)))
         return true;
     return width > 1 && (has_gaps || filled == 1 || has_figure(line)) && has_header_below(sample, row);
+}
+
+/* Whether both are figures, with the same marks between their digits. */
+static bool are_spelt_alike(struct span one, struct span other)
+{
+    size_t left = 0, right = 0;
+    for (;; left++, right++) {
+        while (left < one.length && (isalnum((uint8_t)one.bytes[left]) || (left == 0 && one.bytes[0] == '-')))
+            left++;
+        while (right < other.length && (isalnum((uint8_t)other.bytes[right]) || (right == 0 && other.bytes[0] == '-')))
+            right++;
+        if (left == one.length || right == other.length || one.bytes[left] != other.bytes[right])
+            return left == one.length && right == other.length && text_is_figure(one) && text_is_figure(other);
+    }
+}
+
+bool row_is_like_the_next(const struct table_sample *sample, size_t row)
+{
+    const struct table_row *line = &sample->rows[row];
+    bool is_like = false;
+    for (size_t column = 0; row + 1 < sample->count && column < line->count; column++) {
+        struct span text = cell_at(line, column);
+        if (is_word_above_figures(sample, row, column))
+            return false;
+        /* The names of a cross table are figures too, but come in a run. */
+        is_like |= !may_be_name(text) && are_spelt_alike(text, cell_at(line + 1, column)) &&
+                   !are_spelt_alike(text, cell_at(line, column - 1)) &&
+                   !are_spelt_alike(text, cell_at(line, column + 1));
+    }
+    return is_like;
 }
 
 size_t header_guess(const struct table_sample *sample)

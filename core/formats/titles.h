@@ -1,4 +1,4 @@
-/* Telling a title from a header, among the first rows of a table. */
+/* Telling a header from a title and from values, among the first rows of a table. */
 #pragma once
 
 #include "formats/table_sample.h"
@@ -10,5 +10,7 @@ size_t sample_data_width(const struct table_sample *sample, size_t row);
 
 /* Whether a row is more likely a title than the header of the rows below it. */
 bool row_is_title(const struct table_sample *sample, size_t row);
+/* Whether it has a figure spelt as the one below is, and no word that heads figures. */
+bool row_is_like_the_next(const struct table_sample *sample, size_t row);
 /* For proposals: the first row that looks as wide as the table, and is no title. */
 size_t header_guess(const struct table_sample *sample);

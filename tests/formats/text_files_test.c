@@ -105,6 +105,80 @@ static void rows_and_lines_do_not_depend_on_where_blocks_are_cut(void **state)
     }
 }
 
+/* As MySQL writes it, with or without quotes. */
+static void add_escaped_field(struct weir_text *given, struct weir_text *wanted, uint64_t *seed)
+{
+    static const struct {
+        const char *given, *wanted;
+    } pieces[] = {{"oak", "oak"}, {"\\\\", "\\"},     {"\\\"", "\"\""}, {"\\,", ","},
+                  {"\\\n", "\n"}, {"\r\\\n", "\r\n"}, {"\\n", "\n"}};
+    const char *quote = random_below(seed, 2) ? "\"" : "";
+    weir_text_format(given, ",%s\\,", quote);
+    weir_text_add(wanted, ",\",");
+    for (uint64_t count = random_below(seed, random_below(seed, 60) ? 5 : 3000); count > 0; count--) {
+        size_t piece = random_below(seed, WEIR_COUNT(pieces));
+        weir_text_add(given, pieces[piece].given);
+        weir_text_add(wanted, pieces[piece].wanted);
+    }
+    weir_text_add(given, quote);
+    weir_text_add(wanted, "\"");
+}
+
+static void escapes_and_footers_do_not_depend_on_where_blocks_are_cut(void **state)
+{
+    struct fixture *fixture = *state;
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 12; round++) {
+        struct weir_text given = {.memory = fixture->memory}, wanted = {.memory = fixture->memory};
+        const char *line_end = (const char *[]){"\n", "\r\n", "\r"}[round % 3];
+        weir_text_format(&given, "n,a,b%s", line_end);
+        weir_text_add(&wanted, "n,a,b\n");
+        for (unsigned row = 0; row < 1000; row++) {
+            weir_text_format(&given, "%u", row);
+            weir_text_format(&wanted, "%u", row);
+            add_escaped_field(&given, &wanted, &seed);
+            add_escaped_field(&given, &wanted, &seed);
+            weir_text_add(&given, line_end);
+            weir_text_add(&wanted, "\n");
+        }
+        write_file("a.csv", given.bytes);
+        append_repeated("a.csv", "Total,\\N,1000\n", 1);
+        append_repeated("a.csv", "\n", 70000 * (round % 2));
+        append_repeated("a.csv", "A remark,,\n", 400);
+        const char *source = weir_arena_format(&fixture->arena, "path: a.csv, escape: backslash, max_buffer_rows: %u",
+                                               1 + (unsigned)random_below(&seed, 200));
+        const char *failure = failure_of(fixture, source);
+        assert_contains(failure, weir_label_format("line %zu:", count_lines(given.bytes) + 1).text);
+        assert_contains(failure, "skip_last_rows: 401");
+        copy(fixture, weir_arena_format(&fixture->arena, "%s, skip_last_rows: 401", source), "path: out.csv");
+        assert_true(strcmp(read_file(fixture, "out.csv"), wanted.bytes) == 0);
+        assert_int_equal(unlink("out.csv"), 0);
+        weir_text_free(&given);
+        weir_text_free(&wanted);
+    }
+}
+
+static void what_the_first_rows_do_not_show_is_not_lost(void **state)
+{
+    struct fixture *fixture = *state;
+    write_file("a.csv", "k,v,,\n");
+    append_repeated("a.csv", "1,x,,\n", 100000);
+    append_repeated("a.csv", "2,y,late,\n", 1);
+    copy(fixture, "path: a.csv", "path: late.csv");
+    assert_contains(read_file(fixture, "late.csv"), "k,v,column3\n1,x,\n");
+    assert_contains(read_file(fixture, "late.csv"), "\n2,y,late\n");
+
+    const char *output;
+    write_file("flow.yaml", copy_project(fixture, "path: '-'", "path: out.csv"));
+    assert_int_equal(run_shell(fixture, &output, "cat a.csv | weir run flow.yaml 2>&1"), 1);
+    assert_contains(output, "add column3 to columns");
+
+    write_file("a.csv", "\"k\",\"v\"\n");
+    append_repeated("a.csv", "\"1\",\"\"\n", 1000);
+    append_repeated("a.csv", "\"2\",\n", 1);
+    assert_contains(failure_of(fixture, "path: a.csv"), "quoted_nulls");
+}
+
 static void compressed_and_encoded_files_read_back(void **state)
 {
     struct fixture *fixture = *state;
@@ -287,7 +361,7 @@ static void a_named_pipe_is_opened_once(void **state)
 {
     struct fixture *fixture = *state;
     const char *output;
-    write_file("flow.yaml", copy_project(fixture, "path: pipe", "path: out.csv"));
+    write_file("flow.yaml", copy_project(fixture, "path: pipe, header: true", "path: out.csv"));
     assert_int_equal(run_shell(fixture, &output,
                                "mkfifo pipe; seq 100000 > pipe & weir run flow.yaml && seq 100000 | cmp - out.csv"),
                      0);
@@ -297,6 +371,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(rows_and_lines_do_not_depend_on_where_blocks_are_cut),
+        FIXTURE_TEST(escapes_and_footers_do_not_depend_on_where_blocks_are_cut),
+        FIXTURE_TEST(what_the_first_rows_do_not_show_is_not_lost),
         FIXTURE_TEST(compressed_and_encoded_files_read_back),
         FIXTURE_TEST(an_encoded_file_is_appended_to),
         FIXTURE_TEST(gzip_members_follow_one_another),
