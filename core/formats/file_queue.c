@@ -45,8 +45,10 @@ void reading_file_leave(struct reading_file *file)
 
 bool file_queue_has_room(const struct step *step, const struct file_queue *queue)
 {
-    const struct source_files *files = &((const struct text_source *)step->config)->files;
-    return queue->taken > 0 && queue->asked < files->count && files->bytes / files->count <= SMALL_FILE &&
+    const struct text_source *source = step->config;
+    const struct source_files *files = &source->files;
+    return queue->taken > 0 && queue->asked < files->count &&
+           MAX(files->bytes / files->count, source->window_bytes) <= SMALL_FILE &&
            queue->asked - queue->taken < MIN(step->threads, MOST_FILES_AHEAD) &&
            step_bytes(step) < 2 * step->threads * step->buffer_bytes && descriptors_are_plentiful();
 }

@@ -91,6 +91,8 @@ static bool read_columns(struct check *check, struct text_source *source)
         return check_error(check, "path", &error);
     }
     source->format.cells.style = table->cells.style;
+    source->window_bytes = table->input.text->window_bytes;
+    check_needs_memory(check, source->window_bytes, "the zstd window of its file");
     bool copied = copy_columns(&source->columns, &table->columns, check->arena);
     if (source->open_pipe)
         *source->open_pipe = table;
