@@ -19,7 +19,7 @@
 struct text_source {
     struct text_format format;
     struct source_files files;
-    size_t window_bytes; /* that decompressing the first file takes */
+    size_t window_bytes;        /* that decompressing the first file takes */
     struct weir_schema columns; /* without the one for the file's name */
     bool names_files;
     struct key_spec order;

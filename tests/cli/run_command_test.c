@@ -91,10 +91,11 @@ static void expect_after_signal(struct fixture *fixture, const char *signal, int
     write_file("out.csv", "old");
     const char *before = folder_digest(fixture);
     expect(fixture, status, "",
-           weir_arena_format(&fixture->arena,
-                             "mkfifo pipe; weir run flow.yaml & exec 3>pipe; seq 400000 >&3; kill -%s $!; wait $!; "
-                             "status=$?; rm pipe; exit $status",
-                             signal));
+           weir_arena_format(
+               &fixture->arena,
+               "mkfifo pipe; weir run flow.yaml & exec 3>pipe; seq -f n%%g 400000 >&3; kill -%s $!; wait $!; "
+               "status=$?; rm pipe; exit $status",
+               signal));
     assert_string_equal(folder_digest(fixture), before);
 }
 
