@@ -62,7 +62,17 @@ void odbc_follow_sqlite(struct database_column *column)
     const char *name = column->name;
     *column = sqlite_column_declared_as(column->type_name);
     column->name = name;
-    column->native = SQL_WLONGVARCHAR;
+    column->native = column->native == AFFINITY_NONE ? NATIVE_ANY : SQL_WLONGVARCHAR;
+    column->is_untyped = false; /* it is read as text */
+}
+
+void odbc_adapt(struct database_column *column, struct weir_type given)
+{
+    if (column->native != NATIVE_ANY)
+        return;
+    column->native = AFFINITY_NONE;
+    sqlite_adapt(column, given);
+    column->holds = given.kind == WEIR_TEXT ? holds_all_but_nul : NULL;
 }
 
 static void size_column(struct database_column *column, SQLULEN size, SQLSMALLINT digits)

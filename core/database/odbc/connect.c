@@ -129,11 +129,11 @@ static void identify(struct database *database, SQLHDBC connection)
     database->quote = ask_driver(link, connection, SQL_IDENTIFIER_QUOTE_CHAR).text[0] == '`' ? '`' : '"';
 }
 
-/* Without these, a driver holds a whole result in memory, or commits each statement. */
+/* Without these, a driver holds a whole result in memory. */
 static const char *needed_options(const struct odbc_link *link)
 {
     if (link->product == PRODUCT_SQLITE)
-        return "StepAPI=1;NoTXN=0;";
+        return "StepAPI=1;";
     return link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "";
 }
 
@@ -205,8 +205,11 @@ static bool open_connection(struct database *database, SQLHDBC connection, struc
         if (!log_in(database, connection, needed_options(link), error))
             return false;
     }
-    return set_up_session(database, connection, error) && limit_waiting(database, connection, error) &&
-           odbc_check(database,
+    if (!set_up_session(database, connection, error) || !limit_waiting(database, connection, error))
+        return false;
+    if (link->product == PRODUCT_SQLITE) /* in a transaction that it knows of, its driver holds whole results again */
+        return odbc_ask_on(database, connection, "BEGIN", NULL, NULL, error);
+    return odbc_check(database,
                       link->api.SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, odbc_number(SQL_AUTOCOMMIT_OFF), 0),
                       SQL_HANDLE_DBC, connection, error);
 }

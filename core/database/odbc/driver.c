@@ -69,6 +69,7 @@ const struct database_driver odbc_driver = {
     .close_cursor = odbc_close_cursor,
 
     .column_for = odbc_column_for,
+    .adapt = odbc_adapt,
     .create_table = odbc_create_table,
     .open_inserter = odbc_open_inserter,
     .start_inserter = odbc_start_inserter,

@@ -167,23 +167,25 @@ static bool copy_row(struct database_reader *reader, struct database_chunk *chun
     return true;
 }
 
-/* MariaDB's rows are results of their own, and the last result has no columns. */
-static bool fetch_from_results(struct odbc_statement *select, bool *found, struct weir_error *error)
+/* Each of MariaDB's rows is a result of its own, with more than one column. */
+static bool fetch_from_results(struct odbc_cursor *cursor, bool *found, struct weir_error *error)
 {
-    for (;;) {
-        SQLSMALLINT count = 0;
+    struct odbc_statement *select = &cursor->select;
+    SQLSMALLINT count = 0;
+    if (!cursor->fetched)
         select->api->SQLNumResultCols(select->handle, &count);
-        *found = false;
-        if (count && !statement_fetch(select, found, error))
-            return false;
-        if (*found)
-            return true;
+    while (count <= 1) {
         odbc_watch(select->database, select->handle);
         SQLRETURN status = select->api->SQLMoreResults(select->handle);
         odbc_watch(select->database, NULL);
+        *found = false;
         if (!SQL_SUCCEEDED(status))
             return statement_check(select, status, error);
+        select->api->SQLNumResultCols(select->handle, &count);
     }
+    cursor->fetched = 1;
+    return statement_fetch(select, found, error) &&
+           (*found || weir_fail(error, "the driver withholds rows; take FORWARDONLY out of the connection's options"));
 }
 
 static bool fetch_array(struct database_reader *reader, struct weir_error *error)
@@ -192,8 +194,9 @@ static bool fetch_array(struct database_reader *reader, struct weir_error *error
     struct odbc_statement *select = &cursor->select;
     bool found, is_mariadb = odbc_link_of(reader->database)->is_mariadb;
     cursor->next = 0;
-    cursor->fetched = 1;
-    if (!(is_mariadb ? fetch_from_results : statement_fetch)(select, &found, error))
+    if (!is_mariadb)
+        cursor->fetched = 1;
+    if (is_mariadb ? !fetch_from_results(cursor, &found, error) : !statement_fetch(select, &found, error))
         return false;
     if (!found) /* an error may yet follow the last row */
         return (is_mariadb || statement_drain(select, error)) && odbc_end_rows(reader, error);

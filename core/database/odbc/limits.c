@@ -69,8 +69,7 @@ static bool holds_text(const struct database_column *column, const struct value 
            (!limits->repertoire || is_in_repertoire(limits->repertoire, text));
 }
 
-/* The drivers for PostgreSQL and SQLite end text there. */
-static bool holds_all_but_nul(const struct database_column *column, const struct value *value)
+bool holds_all_but_nul(const struct database_column *column, const struct value *value)
 {
     (void)column;
     return !memchr(value->span.bytes, '\0', value->span.length);

@@ -33,13 +33,14 @@ enum {
     NATIVE_SQL_SERVER_TIME = -154,
     NATIVE_DATETIMEOFFSET = -155,
     NATIVE_OLD_DATETIME = 1000, /* SQL Server's datetime */
+    NATIVE_ANY,                 /* SQLite keeps each value as it is given */
     NATIVE_ZONED                /* a moment that the server shows in the session's time zone */
 };
 
 enum {
     MOST_ARRAY_ROWS = 1024,
     /* How many times the memory of an ordinary row one takes here, in UTF-16 and in the driver's own copies. */
-    DRIVER_COPIES = 3
+    DRIVER_COPIES = 2
 };
 
 /* Cancels the statement that a thread is waiting for, once the flow is stopping. */
@@ -258,6 +259,8 @@ bool odbc_limit_column(enum product product, struct database_column *column, siz
 /* Adds what only the catalog tells. */
 bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
                       struct database_shape *shape, struct weir_error *error);
+/* The drivers for PostgreSQL and SQLite end text at a NUL. */
+bool holds_all_but_nul(const struct database_column *column, const struct value *value);
 bool old_datetime_holds(int64_t ticks);
 /* Whether text for a char(n) has trailing spaces, but not just those that fill it. */
 bool is_partly_padded(const struct database_column *column, struct span text);
@@ -271,6 +274,7 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
                          struct database_shape *shape, struct weir_error *error);
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
+void odbc_adapt(struct database_column *column, struct weir_type given);
 /* Through ODBC, SQLite takes every value as text or a number, and its own rules for types apply. */
 void odbc_follow_sqlite(struct database_column *column);
 bool odbc_is_view(struct database_writer *writer, bool *is_view, struct weir_error *error);

@@ -60,20 +60,26 @@ static void add_field(struct weir_text *sql, const struct database_reader *reade
     weir_text_add_quoted(sql, odbc_cell_column(reader, cell)->name, '`');
 }
 
-/* Its driver holds each result whole, so each row is made a result of its own. */
+/* Its driver holds each result whole, so each row is made a result of its own. It frees them only as it leaves one
+ * that is unread, so such a result, of one column, comes now and then. */
 static void add_for_mariadb(struct weir_text *sql, const struct database_reader *reader, const char *select)
 {
-    weir_text_format(sql, "BEGIN NOT ATOMIC DECLARE weir_size bigint; %sweir_rows: FOR weir_row IN (%s\n) DO ",
-                     reader->query.marker_count ? MARIADB_STRICT_COMPARING : "", select);
-    weir_text_add(sql, "SET weir_size = 0");
+    weir_text_format(sql,
+                     "BEGIN NOT ATOMIC DECLARE weir_size, weir_held bigint DEFAULT 0; %s"
+                     "weir_rows: FOR weir_row IN (%s\n) DO SET weir_size = %zu",
+                     reader->query.marker_count ? MARIADB_STRICT_COMPARING : "", select,
+                     (reader->cell_count + 1) * FORMAT_ROOM);
     for (size_t i = 0; i < reader->cell_count; i++) {
         if (may_be_long(odbc_cell_column(reader, i))) {
             add_field(sql, reader, " + coalesce(length(", i);
             weir_text_add(sql, "), 0)");
         }
     }
-    weir_text_format(sql, "; IF weir_size > %zu THEN SELECT weir_size; LEAVE weir_rows; END IF; SELECT weir_size",
-                     odbc_most_row_bytes(reader->database));
+    weir_text_format(sql,
+                     ", weir_held = weir_held + weir_size; IF weir_held > %zu THEN "
+                     "IF weir_size > %zu THEN SELECT weir_size, NULL; LEAVE weir_rows; END IF; "
+                     "SELECT NULL; SET weir_held = weir_size; END IF; SELECT weir_size",
+                     (size_t)MEGABYTE / 4, odbc_most_row_bytes(reader->database));
     for (size_t i = 0; i < reader->cell_count; i++)
         add_field(sql, reader, ", ", i);
     weir_text_add(sql, "; END FOR; END");

@@ -229,9 +229,11 @@ bool odbc_commit(struct database *database, struct weir_error *error)
         return true;
     if (link->product == PRODUCT_SQL_SERVER && !run(database, "WHILE @@TRANCOUNT > 1 COMMIT", error))
         return false;
-    struct weir_label xa_commit = weir_label_format("XA COMMIT %s ONE PHASE", link->xa_name ? link->xa_name : "");
+    struct weir_label sql =
+        link->xa_name ? weir_label_format("XA COMMIT %s ONE PHASE", link->xa_name) : (struct weir_label){"COMMIT"};
     link->is_committing = true;
-    if (link->xa_name ? run(database, xa_commit.text, error) : end_transaction(database, link->main, error)) {
+    if (link->xa_name || link->product == PRODUCT_SQLITE ? run(database, sql.text, error)
+                                                         : end_transaction(database, link->main, error)) {
         link->new_tables.count = 0;
         return true;
     }
