@@ -2,6 +2,7 @@
 
 #include "formats/table_sample.h"
 #include "workbooks/dependents.h"
+#include "workbooks/sheet_ranges.h"
 
 struct clearing {
     struct workbook_edit *edit;
@@ -16,14 +17,27 @@ static bool edit_part(struct clearing *clearing, const char *part, struct xml_ed
     return xml_edit_part(&xml, &workbook->archive, part, &clearing->edit->changes, &workbook->arena, error);
 }
 
+struct stale_sheet {
+    struct sheet_ranges arrays;
+    bool is_result; /* the cell has a formula, or an array formula fills it */
+};
+
 /* LibreOffice calculates only a formula that has no result, and Excel all of a sheet that asks for it. */
 static void start_in_stale_sheet(struct xml_edit *xml, const char *name, const char **attributes)
 {
-    (void)attributes;
-    bool *has_formula = xml->context;
-    *has_formula = strcmp(name, "f") == 0 || (*has_formula && strcmp(name, "c") != 0);
+    struct stale_sheet *sheet = xml->context;
+    struct cell_range cells;
+    if (strcmp(name, "c") == 0)
+        sheet->is_result = cell_range_parse(attribute_value(attributes, "r"), &cells) &&
+                           sheet_ranges_cover(&sheet->arrays, RANGE_NOT_CALCULATED, cells.first);
+    if (strcmp(name, "f") == 0) {
+        sheet->is_result = true;
+        if (strcmp(attribute_value(attributes, "t"), "array") == 0 &&
+            cell_range_parse(attribute_value(attributes, "ref"), &cells))
+            xml->draft->xml.failed |= !sheet_ranges_enter(&sheet->arrays, RANGE_NOT_CALCULATED, cells);
+    }
     xml->drops =
-        (*has_formula && (strcmp(name, "v") == 0 || strcmp(name, "is") == 0)) || strcmp(name, "sheetCalcPr") == 0;
+        strcmp(name, "v") == 0 || strcmp(name, "is") == 0 ? sheet->is_result : strcmp(name, "sheetCalcPr") == 0;
 }
 
 static void end_in_stale_sheet(struct xml_edit *xml, const char *name)
@@ -42,8 +56,11 @@ static bool drop_stale_results(struct clearing *clearing, struct weir_error *err
             return false;
         if (clearing->is_replaced[index] || !referent->is_stale)
             continue;
-        if (!edit_part(clearing, sheet->part,
-                       (struct xml_edit){start_in_stale_sheet, end_in_stale_sheet, &(bool){false}}, error))
+        struct stale_sheet stale = {.arrays.memory = workbook->arena.memory};
+        bool edited = edit_part(clearing, sheet->part,
+                                (struct xml_edit){start_in_stale_sheet, end_in_stale_sheet, &stale}, error);
+        sheet_ranges_free(&stale.arrays);
+        if (!edited)
             return false;
         step_note(clearing->step, "the formulas of sheet %s have no results until a spreadsheet opens %s", sheet->name,
                   path_base_name(workbook->archive.path));

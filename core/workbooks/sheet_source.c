@@ -100,7 +100,7 @@ static bool place_cell(struct sheet_source_state *state, const struct sheet_cell
     size_t field = (size_t)cell->column - state->table.first_column;
     if (field >= state->table.columns.count)
         return sheet_cell_is_blank(reader, cell) ||
-               weir_fail(fault, "%s has a value outside the table; give its column a name in the header, or clear it",
+               weir_fail(fault, "%s has a value outside the table; declare its column in columns, or clear it",
                          sheet_cell_name(reader, cell->column).text);
     if (cell->kind == CELL_NOT_CALCULATED)
         return fail_not_calculated(reader, cell, fault);

@@ -216,7 +216,8 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
             return false;
         /* Unlike a line of text, a row does not show how many empty cells end it. */
         size_t width = MAX(MAX(sample->rows->count, extent.end), rules.has_header ? 0 : rules.declared.count);
-        sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MOST_SAMPLE_CELLS / width));
+        width = MAX(width, MIN(extent.first + last_declared_place(&rules.declared), SHEET_MOST_COLUMNS));
+        sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MOST_SAMPLE_CELLS / (width + 1)));
         if (!square_off(sample, width, arena))
             return false;
         drop_margin(table, extent.first);

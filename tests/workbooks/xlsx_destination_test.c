@@ -196,6 +196,17 @@ static void results_are_stale_however_they_reach_the_sheet(void **state)
     }
 }
 
+static void an_array_formula_loses_all_its_results(void **state)
+{
+    struct made_workbook workbook = report;
+    workbook.sheets[0].rows = ROW("<c r='A1'><f t='array' ref='A1:A2'>'My Data'!A1:A2</f><v>5</v></c>")
+        ROW("<c r='A2'><v>6</v></c><c r='B2'><v>7</v></c>");
+    write_workbook(*state, "out.xlsx", workbook);
+    write_sheet(*state, "My Data");
+    assert_contains(read_workbook_part(*state, "out.xlsx", "xl/0.xml"),
+                    "</f></c></row><row><c r=\"A2\"/><c r=\"B2\"><v>7</v>");
+}
+
 static void what_cannot_be_kept_is_refused(void **state)
 {
     struct fixture *fixture = *state;
@@ -324,6 +335,7 @@ int main(void)
         FIXTURE_TEST(styles_do_not_pile_up),
         FIXTURE_TEST(a_replaced_sheet_leaves_nothing_stale),
         FIXTURE_TEST(results_are_stale_however_they_reach_the_sheet),
+        FIXTURE_TEST(an_array_formula_loses_all_its_results),
         FIXTURE_TEST(what_cannot_be_kept_is_refused),
         FIXTURE_TEST(destinations_of_one_flow_share_a_workbook),
         FIXTURE_TEST(a_workbook_goes_down_a_pipe),

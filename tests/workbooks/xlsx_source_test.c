@@ -336,6 +336,8 @@ static void a_late_value_beside_the_table_is_not_dropped(void **state)
     assert_int_equal(read_with(fixture, "", 0).outcome, WEIR_SUCCEEDED);
     assert_contains(read_file(fixture, "out.csv"), "v,column2,column3\n1,,\n");
     assert_contains(read_file(fixture, "out.csv"), "\n1,,7\n");
+    assert_int_equal(read_with(fixture, "columns: {column4: int}", 0).outcome, WEIR_SUCCEEDED);
+    assert_contains(read_file(fixture, "out.csv"), "\n1,,7,\n");
     assert_fails(fixture, "header: false, columns: {v: text}", "C302 has a value outside the table");
 }
 
