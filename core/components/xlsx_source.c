@@ -43,10 +43,13 @@ static bool find_columns(struct check *check, struct sheet_source *source)
 static bool check_xlsx_source(struct check *check)
 {
     struct sheet_source *source = check_config(check, sizeof *source);
-    return source && sheet_format_from_settings(&source->format, &check->settings, check->arena) &&
-           check_column_types(check, "columns", &source->format.header.declared) &&
-           check_source_files(check, &source->files) && find_columns(check, source) &&
-           check_file_outputs(check, &source->columns, &source->names_files, &source->order);
+    if (!source || !sheet_format_from_settings(&source->format, &check->settings, check->arena) ||
+        !check_column_types(check, "columns", &source->format.header.declared) ||
+        !check_source_files(check, &source->files) || !find_columns(check, source) ||
+        !check_file_outputs(check, &source->columns, &source->names_files, &source->order))
+        return false;
+    check_text_style(check, &source->format.cells.style);
+    return true;
 }
 
 static const struct weir_property *const properties[] = {

@@ -72,8 +72,8 @@ static bool read_formula(struct scan *scan)
         bool is_open = is_sheet
                            ? memchr(word.bytes, ':', word.length) || (word.bytes > formula && word.bytes[-1] == ':')
                            : strncasecmp(word.bytes, "INDIRECT(", strlen("INDIRECT(")) == 0;
-        struct referent *used = is_open ? &found->replaced : look_up(found, word, is_sheet);
-        if (used && !add_user(found, used, scan->user))
+        struct referent *used = look_up(found, word, is_sheet);
+        if ((used || is_open) && !add_user(found, is_open ? &found->replaced : used, scan->user))
             return false;
     }
     return !found->key.failed;

@@ -230,7 +230,9 @@ struct span number_cell_text(struct span stored, struct number_style style, stru
     if (!stored.length || stored.length >= FORMAT_ROOM)
         return stored;
     bool is_moment = style.shows_date || style.shows_time;
-    bool is_ready = reading.column_type.kind == WEIR_FLOAT || is_plain(stored);
+    bool is_float = reading.column_type.kind == WEIR_FLOAT;
+    /* Excel stores 3.261 as 3.2610000000000001, which would seem to lose digits as a float. */
+    bool is_ready = is_float ? stored.length <= EXCEL_DIGITS : is_plain(stored);
     struct weir_error ignored;
     struct value number;
     char *end = NULL;
@@ -240,7 +242,9 @@ struct span number_cell_text(struct span stored, struct number_style style, stru
         end = is_moment ? write_moment(room, number.real, style, reading) : NULL;
         if (end)
             return (struct span){room, (size_t)(end - room)};
-        end = is_ready ? NULL : write_plainly(room, number.real, reading);
+        if (!is_ready)
+            end =
+                is_float ? value_format(room, reading.column_type, &number) : write_plainly(room, number.real, reading);
     }
     if (!end)
         end = mempcpy(room, stored.bytes, stored.length);
