@@ -69,9 +69,12 @@ static void numbers_are_read_as_excel_shows_them(void **state)
     const char *decimals = "v\n19.99\n0.30\n-0.01\n5.00\n9007199254740992.00\n123.00\n1.50\n2.00\n";
     assert_reads(*state, "columns: {v: 'decimal(18,2)'}", decimals);
     assert_reads(*state, "columns: {v: 'decimal(18,2)'}, decimal_mark: comma", decimals);
-    assert_int_equal(read_with(*state, "columns: {v: float}, strict_types: true", 0).outcome, WEIR_SUCCEEDED);
+    assert_int_equal(read_with(*state, "columns: {v: float}", 0).outcome, WEIR_SUCCEEDED);
     assert_contains(read_file(*state, "out.csv"), "\n19.99\n0.30000000000000004\n");
     assert_fails(*state, "columns: {v: int}", "in.xlsx, sheet \"Data\", row 2, column v: \"19.99\"");
+    write_cells(*state, CELLS(NUMBER_CELL(3.2610000000000001), NUMBER_CELL(0.30000000000000004)),
+                (struct made_workbook){0});
+    assert_reads(*state, "columns: {v: float}, strict_types: true", "v\n3.261\n0.30000000000000004\n");
 }
 
 static void dates_are_read_in_both_systems(void **state)
