@@ -15,12 +15,15 @@ static const char totals[] =
 static const char after_total[] = "amount|sales|revenue|cost|costs|value|due|count|rows|records|items|general|général|"
                                   "geral|ht|ttc|";
 static const char total_of[] = "for|of|all|";
-static const char counted[] = "row|rows|record|records|";
+static const char statistics[] = "average|avg|mean|median|min|minimum|max|maximum|count|";
+static const char counted[] = "row|rows|record|records|item|items|lines|entries|";
 static const char after_count[] = "s|affected|selected|returned|exported|retrieved|processed|found|fetched|in set|";
-static const char notes[] = "generated|report generated|printed on|printed by|printed at|printed:|exported|created on|"
-                            "created by|downloaded on|downloaded from|run date|completion time|record count|row count|"
-                            "number of records|number of rows|end of report|end of file|end of data|source:|sources:|"
-                            "note:|notes:|copyright|©|confidential information|";
+static const char before_made[] = "report|file|data|";
+static const char made[] = "generated|printed|exported|created|downloaded|extracted|produced|prepared|run|";
+static const char after_made[] = "on|by|at|from|with|date|";
+static const char notes[] = "completion time|record count|row count|number of records|number of rows|end of report|"
+                            "end of file|end of data|trailer record|source:|sources:|note:|notes:|copyright|©|"
+                            "confidential information|";
 
 static const char *skip_marks(const char *at)
 {
@@ -54,7 +57,11 @@ static bool is_note(const char *at)
 {
     if (take_phrase(&at, "page|"))
         return isdigit((uint8_t)*at) && strstr(at, " of ");
-    return is_row_count(at) || take_phrase(&at, notes);
+    if (take_phrase(&at, notes))
+        return true;
+    take_phrase(&at, before_made);
+    return take_phrase(&at, made) &&
+           (isdigit((uint8_t)*at) || at[-1] == ':' || at[-2] == ':' || take_phrase(&at, after_made));
 }
 
 /* A figure, but not a date, which no total has. */
@@ -74,35 +81,64 @@ static bool is_total_label(const char *at, bool *has_amount)
         return false;
     take_phrase(&at, after_total);
     *has_amount = is_amount(span_of(at)) || is_row_count(at);
-    return !*at || *has_amount || at[-1] == '(' || take_phrase(&at, total_of);
+    return !*at || *has_amount || (at[-1] == '(' && at[strlen(at) - 1] == ')') || take_phrase(&at, total_of);
+}
+
+enum { LABEL_BYTES = 96 };
+
+/* A row's first cell that is not blank, in lower case, and how many of each kind the others are. */
+struct row_summary {
+    char label[FOLDED_ROOM(LABEL_BYTES) + 1];
+    size_t blanks, amounts, dates, units, words;
+};
+
+static struct row_summary summarise(const struct table_row *row)
+{
+    enum { LONGEST_UNIT = 3 };
+    struct row_summary cells = {0};
+    WEIR_EACH (field, row->fields, row->count) {
+        struct span text = span_trim(field->text);
+        if (text.length == 0 || looks_like_null(text))
+            cells.blanks++;
+        else if (!cells.label[0])
+            fold_case(cells.label, text.bytes, MIN(text.length, LABEL_BYTES));
+        else if (text_is_figure(text))
+            ++*(is_amount(text) ? &cells.amounts : &cells.dates);
+        else
+            ++*(text.length <= LONGEST_UNIT ? &cells.units : &cells.words);
+    }
+    return cells;
 }
 
 bool row_is_footer(const struct table_row *row)
 {
-    enum { LABEL_BYTES = 96, LONGEST_UNIT = 3 };
-    char label[FOLDED_ROOM(LABEL_BYTES) + 1] = "";
-    size_t blanks = 0, amounts = 0, dates = 0, units = 0, words = 0;
-    WEIR_EACH (field, row->fields, row->count) {
-        struct span text = span_trim(field->text);
-        if (text.length == 0 || looks_like_null(text))
-            blanks++;
-        else if (!label[0])
-            *fold_case(label, text.bytes, MIN(text.length, LABEL_BYTES)) = '\0';
-        else if (text_is_figure(text))
-            ++*(is_amount(text) ? &amounts : &dates);
-        else
-            ++*(text.length <= LONGEST_UNIT ? &units : &words);
-    }
+    struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
+    size_t others = cells.amounts + cells.dates + cells.units + cells.words;
     bool has_amount;
-    if (is_total_label(skip_marks(label), &has_amount))
-        return (amounts > 0 || has_amount) && dates + words == 0 && (units == 0 || blanks > 0);
+    if (is_total_label(label, &has_amount))
+        return (cells.amounts > 0 || has_amount) && cells.dates + cells.words == 0 &&
+               (cells.units == 0 || cells.blanks > 0);
+    if (is_row_count(label))
+        return others == 0;
     /* A note may run on into the next cell. */
-    return is_note(skip_marks(label)) && (amounts + dates + units + words <= 1) && (amounts + words == 0 || blanks > 0);
+    return is_note(label) && others <= 1 && (cells.words == 0 || cells.blanks > 0);
+}
+
+bool row_may_be_total(const struct table_row *row)
+{
+    struct row_summary cells = summarise(row);
+    bool has_amount;
+    if (span_trim(row->fields[0].text).length > 0)
+        return is_total_label(skip_marks(cells.label), &has_amount);
+    return is_amount(span_of(cells.label)) && cells.dates + cells.words == 0;
 }
 
 bool row_is_remark(const struct table_row *row)
 {
-    return row->count > 1 && row_filled_width(row) <= 1;
+    struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
+    return row->count > 1 && (row_filled_width(row) <= 1 || (take_phrase(&label, statistics) && !*label));
 }
 
 size_t count_footer_rows(const struct table_sample *last_rows)
@@ -115,7 +151,7 @@ size_t count_footer_rows(const struct table_sample *last_rows)
         passed++;
         if (row_is_footer(row))
             count = passed;
-        else if (row_filled_width(row) > 1 || last_rows->rows[0].count == 1)
+        else if (row->count > 1 ? !row_is_remark(row) : last_rows->rows[0].count == 1)
             break;
     }
     return count;

@@ -36,6 +36,8 @@ struct file_signs {
     bool has_data;      /* a row that is neither a footer nor a remark */
     size_t footer_rows; /* from the first footer that no data follows, to the end */
     uint64_t footer_line;
+    double total; /* unless it is 0, that row is a footer only if the cells above it add up to this */
+    size_t total_cell;
     bool has_bare_field, has_quoted_null; /* in a file that seemed to quote everything */
 };
 

@@ -4,6 +4,11 @@
 #include "formats/footer.h"
 #include "formats/text_source.h"
 
+#include <math.h>
+
+/* A table may hold nothing but first cells, and must not be searched through for that. */
+enum { MOST_FOOTER_ROWS = 32 };
+
 /* `cells` has room for a row, and is left holding it. */
 static bool is_footer(const struct text_block *block, const struct cell_grid *grid, size_t row, struct table_row *cells)
 {
@@ -19,6 +24,26 @@ static bool is_footer(const struct text_block *block, const struct cell_grid *gr
     return row_is_footer(cells) || row_is_footer(&(struct table_row){&line, 1});
 }
 
+/* 0 for anything but a number. */
+static double amount_in(const struct text_table *table, struct table_field cell)
+{
+    struct weir_error ignored;
+    struct value value;
+    bool is_number = value_parse(TYPE_OF(WEIR_FLOAT), span_trim(cell.text), &table->cells.style, &value, &ignored);
+    return is_number && !value.is_null ? value.real : 0;
+}
+
+static void find_largest_amount(const struct text_table *table, const struct table_row *cells, struct file_signs *signs)
+{
+    for (size_t cell = 1; cell < cells->count; cell++) {
+        double amount = amount_in(table, cells->fields[cell]);
+        if (fabs(amount) > fabs(signs->total)) {
+            signs->total = amount;
+            signs->total_cell = cell;
+        }
+    }
+}
+
 /* A redirected row is not taken for data, so it stops nothing. */
 static void find_footer(const struct step *step, struct text_block *block, const struct cell_grid *grid,
                         struct table_row *cells)
@@ -26,12 +51,20 @@ static void find_footer(const struct step *step, struct text_block *block, const
     struct file_signs *signs = &block->parsed.signs;
     size_t faults = step_on_error(step) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
     for (size_t row = grid->row_count; !signs->has_data && row-- > 0;) {
+        if (grid->row_count - row > MOST_FOOTER_ROWS) {
+            signs->has_data = true;
+            break;
+        }
         if (faults > 0 && grid->faults->items[faults - 1].row == row)
             faults--;
         else if (is_footer(block, grid, row, cells))
             signs->footer_rows = grid->row_count - row;
         else
             signs->has_data = !row_is_remark(cells) && !row_is_empty(cells);
+        if (signs->has_data && signs->footer_rows == 0 && row_may_be_total(cells)) {
+            find_largest_amount(block->file->table, cells, signs);
+            signs->footer_rows = signs->total != 0 ? grid->row_count - row : 0;
+        }
     }
     if (signs->footer_rows == 0)
         return;
@@ -93,6 +126,64 @@ bool text_block_find_signs(const struct step *step, struct text_block *block, co
     return fine;
 }
 
+struct column_sum {
+    size_t cell;
+    double total; /* that is to be proved */
+    double sum, magnitude;
+    size_t amounts, unlabelled;
+    bool adds_up;
+};
+
+/* Adds the rows that begin the table's text, and passes them. `*taken` is 0 at the end. */
+static bool add_block(struct text_table *table, struct column_sum *sum, size_t *taken, struct weir_error *error)
+{
+    struct weir_text text = {.memory = table->arena.memory};
+    struct span ahead;
+    if (!stream_peek(table->input.text, STREAM_STEP, &ahead, error))
+        return false;
+    weir_text_append(&text, ahead.bytes, ahead.length);
+    struct row_faults faults = {.messages.memory = text.memory};
+    struct cell_grid grid = {.text = &text, .quote = table->layout.dialect.quote, .faults = &faults};
+    struct block_split split = {.is_last = ahead.length < STREAM_STEP, .room = MEGABYTE};
+    bool fine =
+        !text.failed && (table->layout.widths ? fixed_split_block : csv_split_block)(&table->layout, &grid, &split);
+    for (size_t row = 0; fine && row < grid.row_count; row++) {
+        double amount = amount_in(table, grid_cell(&grid, row, sum->cell));
+        /* The total of a single row could as well be its twin. */
+        if (amount == sum->total)
+            sum->adds_up = sum->amounts > 1 && sum->unlabelled == 0 && fabs(sum->sum - amount) <= 1e-9 * fabs(amount);
+        sum->sum += amount;
+        sum->magnitude += fabs(amount);
+        sum->amounts += amount != 0;
+        sum->unlabelled += amount != 0 && grid_cell(&grid, row, 0).text.length == 0;
+    }
+    stream_skip(table->input.text, *taken = split.taken);
+    grid_free(&grid);
+    row_faults_free(&faults);
+    weir_text_free(&text);
+    return fine;
+}
+
+/* Reads the file again, which is cheaper than adding up every file. For an ordinary row it soon gives up. */
+static bool prove_total(const struct step *step, const char *path, struct file_signs *signs, struct weir_error *error)
+{
+    enum { MOST_CANCELLING = 1000 };
+    const struct text_source *source = step->config;
+    struct column_sum sum = {signs->total_cell, signs->total};
+    bool fine = true;
+    if (!source->files.is_pipe) {
+        struct text_table *table = text_table_open(step->memory, path, &source->format, step->stopping, error);
+        fine = table != NULL;
+        size_t taken = fine && sum.cell < table->columns.count;
+        while (fine && taken > 0 && sum.unlabelled == 0 && sum.magnitude < MOST_CANCELLING * fabs(sum.total))
+            fine = add_block(table, &sum, &taken, error);
+        text_table_close(table);
+    }
+    if (!sum.adds_up)
+        signs->footer_rows = 0;
+    return fine;
+}
+
 static bool judge_file(const struct step *step, const struct text_table *table, const struct file_signs *signs,
                        struct weir_error *error)
 {
@@ -114,7 +205,10 @@ bool text_reader_judge_signs(struct step *step, const struct text_block *block, 
     struct text_reader *reader = step->state;
     struct file_signs *file = &reader->signs;
     const struct file_signs *next = &block->parsed.signs;
-    if (next->has_data || file->footer_rows == 0) {
+    if (next->has_data || file->footer_rows == 0 || file->footer_rows + next->rows > MOST_FOOTER_ROWS ||
+        (file->total != 0 && next->footer_rows > 0)) {
+        file->total = next->total;
+        file->total_cell = next->total_cell;
         file->footer_rows = next->footer_rows;
         file->footer_line = reader->line + next->footer_line;
     } else {
@@ -124,6 +218,8 @@ bool text_reader_judge_signs(struct step *step, const struct text_block *block, 
     file->has_quoted_null |= next->has_quoted_null;
     if (!ends_file)
         return true;
+    if (file->total != 0 && !prove_total(step, block->file->path, file, error))
+        return false;
     struct weir_error cause;
     bool is_fine = judge_file(step, block->file->table, file, &cause);
     *file = (struct file_signs){0};

@@ -144,13 +144,13 @@ static void escapes_and_footers_do_not_depend_on_where_blocks_are_cut(void **sta
         write_file("a.csv", given.bytes);
         append_repeated("a.csv", "Total,\\N,1000\n", 1);
         append_repeated("a.csv", "\n", 70000 * (round % 2));
-        append_repeated("a.csv", "A remark,,\n", 400);
+        append_repeated("a.csv", "A remark,,\n", 20);
         const char *source = weir_arena_format(&fixture->arena, "path: a.csv, escape: backslash, max_buffer_rows: %u",
                                                1 + (unsigned)random_below(&seed, 200));
         const char *failure = failure_of(fixture, source);
         assert_contains(failure, weir_label_format("line %zu:", count_lines(given.bytes) + 1).text);
-        assert_contains(failure, "skip_last_rows: 401");
-        copy(fixture, weir_arena_format(&fixture->arena, "%s, skip_last_rows: 401", source), "path: out.csv");
+        assert_contains(failure, "skip_last_rows: 21");
+        copy(fixture, weir_arena_format(&fixture->arena, "%s, skip_last_rows: 21", source), "path: out.csv");
         assert_true(strcmp(read_file(fixture, "out.csv"), wanted.bytes) == 0);
         assert_int_equal(unlink("out.csv"), 0);
         weir_text_free(&given);
