@@ -1,11 +1,15 @@
 #include "aggregation/aggregate.h"
 
+#include "base/host.h"
 #include "values/decimal.h"
 
 #include <ctype.h>
 
 /* An average has at least this many digits after the point, as far as 38 digits leave room. */
 enum { AVERAGE_SCALE = 6 };
+
+/* Each has tables of its own, which take this much before they hold anything. */
+#define DISTINCT_COUNT_BYTES (32 * KILOBYTE)
 
 enum function { COUNT, COUNT_DISTINCT, SUM, AVG, MIN_OF, MAX_OF, FUNCTION_COUNT };
 
@@ -23,6 +27,7 @@ struct draft {
     const struct weir_schema *input;
     struct weir_order group;
     struct weir_schema output;
+    uint32_t (*fold_numbers)[FOLD_GREATEST + 1]; /* for count(*) and then each column: its folds, numbered from 1 */
 };
 
 static const char *trimmed(struct weir_arena *arena, const char *start, const char *end)
@@ -92,10 +97,6 @@ static bool add_distinct(struct draft *draft, const struct fold *fold)
 {
     struct aggregate_config *config = draft->config;
     struct weir_arena *arena = draft->check->arena;
-    for (size_t i = 0; i < config->distinct_count; i++) {
-        if (config->distincts[i].tally.offset == fold->offset)
-            return true;
-    }
     size_t count = draft->group.count;
     struct weir_key *keys = WEIR_ARENA_NEW(arena, struct weir_key, count + 1);
     if (!keys || !WEIR_ARENA_EXTEND(arena, config->distincts, config->distinct_count))
@@ -107,6 +108,19 @@ static bool add_distinct(struct draft *draft, const struct fold *fold)
     distinct->tally = (struct fold){.kind = FOLD_ROWS, .offset = fold->offset};
     return key_spec_create(&distinct->keys, arena, draft->input, keys, count + 1) &&
            shape_of_keys(arena, &distinct->keys, &distinct->shape);
+}
+
+/* Measures share a fold that they both need. */
+static bool add_fold(struct draft *draft, struct fold *fold)
+{
+    struct fold_list *list = &draft->config->folds;
+    uint32_t *number = &draft->fold_numbers[fold->column + 1][fold->kind];
+    if (*number) {
+        *fold = list->folds[*number - 1];
+        return true;
+    }
+    *number = (uint32_t)list->count + 1;
+    return fold_list_add(list, draft->check->arena, fold) && (fold->kind != FOLD_DISTINCT || add_distinct(draft, fold));
 }
 
 static struct weir_type result_type(enum function function, struct weir_type type)
@@ -133,7 +147,6 @@ static bool add_measure(struct draft *draft, const char *key, const char *name, 
         [MIN_OF] = {MEASURE_BEST, FOLD_LEAST},  [MAX_OF] = {MEASURE_BEST, FOLD_GREATEST},
     };
     struct check *check = draft->check;
-    struct fold_list *folds = &draft->config->folds;
     bool counts_rows = call.column == SIZE_MAX;
     struct weir_type type = counts_rows ? TYPE_OF(WEIR_INT) : draft->input->fields[call.column].type;
     struct measure *measure = &draft->config->measures[draft->output.count];
@@ -142,9 +155,7 @@ static bool add_measure(struct draft *draft, const char *key, const char *name, 
         .fold = {.kind = counts_rows ? FOLD_ROWS : kinds[call.function].fold, call.column, storage_of(type)},
         .values = {.kind = FOLD_VALUES, .column = call.column},
         .type = type};
-    return fold_list_add(folds, check->arena, &measure->fold) &&
-           (measure->kind == MEASURE_COUNT || fold_list_add(folds, check->arena, &measure->values)) &&
-           (call.function != COUNT_DISTINCT || add_distinct(draft, &measure->fold)) &&
+    return add_fold(draft, &measure->fold) && (measure->kind == MEASURE_COUNT || add_fold(draft, &measure->values)) &&
            check_add_column(check, key, &draft->output, name, result_type(call.function, type));
 }
 
@@ -203,14 +214,17 @@ static bool plan_order(struct draft *draft, struct weir_order *order)
         return false;
     if (!count || sorted->count < count)
         return true;
+    const struct weir_key **sorted_by =
+        order_keys_by_column(check->arena, &(struct weir_order){sorted->keys, count}, draft->input->count);
+    if (!sorted_by)
+        return false;
     for (size_t place = 0; place < count; place++) {
         struct weir_key wanted = draft->group.keys[place];
-        size_t i = 0;
-        while (i < count && sorted->keys[i].column != wanted.column)
-            i++;
-        if (i == count || sorted->keys[i].nocase != wanted.nocase || sorted->keys[i].nopad != wanted.nopad)
+        const struct weir_key *found = sorted_by[wanted.column];
+        if (!found || found->nocase != wanted.nocase || found->nopad != wanted.nopad)
             return true;
-        keys[i] = sorted->keys[i];
+        size_t i = (size_t)(found - sorted->keys);
+        keys[i] = *found;
         keys[i].column = config->sorted_places[i] = place;
     }
     config->streams = true;
@@ -245,7 +259,8 @@ bool aggregate_check(struct check *check)
         return check_problem(check, "columns", "there is nothing to work out; set group_by, columns or both");
     config->folds.record_size = sizeof(struct hash_key);
     config->measures = WEIR_ARENA_NEW(check->arena, struct measure, draft.group.count + entry_count);
-    bool ok = config->measures &&
+    draft.fold_numbers = weir_arena_alloc(check->arena, draft.input->count + 1, sizeof *draft.fold_numbers);
+    bool ok = config->measures && draft.fold_numbers &&
               key_spec_create(&config->keys, check->arena, draft.input, draft.group.keys, draft.group.count) &&
               shape_of_keys(check->arena, &config->keys, &config->key_shape);
     for (size_t i = 0; ok && i < draft.group.count; i++)
@@ -257,6 +272,8 @@ bool aggregate_check(struct check *check)
         return false;
 
     check_set_output(check, 0, &draft.output, &order);
+    if (!config->streams)
+        check_needs_memory(check, config->distinct_count * DISTINCT_COUNT_BYTES, "counting distinct values");
     if (config->streams)
         check->component->blocking = WEIR_STREAMING;
     else if (draft.group.count)

@@ -44,12 +44,6 @@ static size_t state_size(const struct fold *fold)
 
 bool fold_list_add(struct fold_list *list, struct weir_arena *arena, struct fold *fold)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->folds[i].kind == fold->kind && list->folds[i].column == fold->column) {
-            *fold = list->folds[i];
-            return true;
-        }
-    }
     if (!WEIR_ARENA_EXTEND(arena, list->folds, list->count))
         return false;
     fold->offset = list->record_size;

@@ -39,7 +39,7 @@ struct fold_list {
     size_t count, record_size;
 };
 
-/* Sets the fold's offset: that of its like, if the list has one. */
+/* Sets the fold's offset. */
 bool fold_list_add(struct fold_list *list, struct weir_arena *arena, struct fold *fold);
 
 /* Folds rows[i] of the batch into records[i]. */

@@ -4,6 +4,8 @@
 
 #include "weir/files.h"
 
+#include <limits.h>
+
 struct file;
 
 /* "-" is standard input. */
@@ -53,6 +55,12 @@ bool file_commit_new(struct file *file, struct weir_error *error);
 
 /* Whether two paths lead to one file, or would if it were made. */
 bool paths_are_one_file(const char *left, const char *right);
+/* For comparing many: a text that is the same for just such paths. */
+struct path_key {
+    char text[PATH_MAX];
+};
+
+struct path_key path_key(const char *path);
 /* Standard output, a device or a pipe: what is written there cannot be taken back, so a dry run must not. */
 bool path_is_stream(const char *path);
 const char *path_base_name(const char *path);

@@ -40,24 +40,32 @@ bool path_follow_links(const char *path, char target[PATH_MAX])
     return false;
 }
 
-static bool one_inode(const char *left, const char *right)
+static bool name_inode(const char *path, const char *suffix, struct path_key *key)
 {
-    struct stat first, second;
-    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    snprintf(key->text, sizeof key->text, "%ju:%ju/%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino, suffix);
+    return true;
+}
+
+struct path_key path_key(const char *path)
+{
+    struct path_key key;
+    char target[PATH_MAX], folder[PATH_MAX];
+    if (name_inode(path, "", &key))
+        return key;
+    if (path_follow_links(path, target))
+        path = target;
+    path_folder(path, folder);
+    if (!name_inode(folder, path_base_name(path), &key))
+        snprintf(key.text, sizeof key.text, "?%s/%s", folder, path_base_name(path));
+    return key;
 }
 
 bool paths_are_one_file(const char *left, const char *right)
 {
-    char left_target[PATH_MAX], right_target[PATH_MAX], left_folder[PATH_MAX], right_folder[PATH_MAX];
-    if (one_inode(left, right))
-        return true;
-    if (!path_follow_links(left, left_target) || !path_follow_links(right, right_target) ||
-        strcmp(path_base_name(left_target), path_base_name(right_target)) != 0)
-        return false;
-    path_folder(left_target, left_folder);
-    path_folder(right_target, right_folder);
-    return strcmp(left_folder, right_folder) == 0 || one_inode(left_folder, right_folder);
+    return strcmp(path_key(left).text, path_key(right).text) == 0;
 }
 
 bool weir_file_exists(const char *path)

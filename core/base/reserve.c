@@ -39,12 +39,17 @@ size_t budget_for_rows(const struct memory_budget *budget)
     return MAX(budget->bytes - fixed, MIN(budget->bytes, LEAST_FOR_ROWS));
 }
 
+static size_t advised_megabytes(const struct memory_budget *budget, size_t needed)
+{
+    return (needed + MAX(budget->ample, ADVISED_FOR_ROWS)) / MEGABYTE + 1;
+}
+
 static bool fail_past_budget(const struct memory_budget *budget, const char *what, size_t bytes, size_t needed,
                              struct weir_error *error)
 {
-    size_t megabytes = (needed + MAX(budget->ample, ADVISED_FOR_ROWS)) / MEGABYTE + 1;
     return weir_fail(error, "%s takes %s, which is too much for the memory budget of %s; run with --memory %zuMB", what,
-                     weir_size_label(bytes).text, weir_size_label(budget->bytes).text, megabytes);
+                     weir_size_label(bytes).text, weir_size_label(budget->bytes).text,
+                     advised_megabytes(budget, needed));
 }
 
 bool fail_lacking_memory(const struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error)
@@ -100,11 +105,10 @@ bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const c
            fail_past_budget(budget, what, row_bytes, fixed_bytes(budget) + row_bytes * budget->row_copies, error);
 }
 
-bool budget_begin_flow(struct memory_budget *budget, const char *flow, struct weir_error *error)
+bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error)
 {
     if (budget->plan_bytes > budget->bytes + RESERVED_LEEWAY)
-        return fail_past_budget(budget, weir_label_format("the plan of flow %s", flow).text, budget->plan_bytes,
-                                fixed_bytes(budget), error);
+        return fail_past_budget(budget, "the project's plan", budget->plan_bytes, fixed_bytes(budget), error);
     budget->ceiling = budget->bytes + UNWATCHED_LEEWAY - budget->plan_bytes;
     return true;
 }
@@ -132,4 +136,14 @@ bool budget_bears(const struct weir_memory *account, size_t growth)
     bool bears = resident_bytes() + growth <= budget->bytes + RESIDENT_LEEWAY;
     count_raise(bears ? &budget->ceiling : &budget->overrun, memory_used(account) + WATCHED_STEP);
     return bears;
+}
+
+bool fail_outgrown(const struct weir_memory *account, size_t for_rows, struct weir_error *error)
+{
+    const struct memory_budget *budget = budget_of(account);
+    return weir_fail(
+        error,
+        "the flow's columns, components or values are too much for the memory budget of %s; run with --memory %zuMB",
+        weir_size_label(budget->bytes).text,
+        advised_megabytes(budget, fixed_bytes(budget) + for_rows - MIN(for_rows, budget->ample)));
 }

@@ -32,9 +32,11 @@ struct memory_budget {
 };
 
 /* Once the fields are set for a flow. False, with the refusal, if its plan does not fit. */
-bool budget_begin_flow(struct memory_budget *budget, const char *flow, struct weir_error *error);
+bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error);
 /* What is left for rows. */
 size_t budget_for_rows(const struct memory_budget *budget);
 /* The last defence, for a flow whose buffers do not fit however few there are: whether the process stays within its
  * bound if the account, which is past its ceiling, grows by so much. */
 bool budget_bears(const struct weir_memory *account, size_t growth);
+/* The refusal that follows, given what rows would need. Returns false. */
+bool fail_outgrown(const struct weir_memory *account, size_t for_rows, struct weir_error *error);

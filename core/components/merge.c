@@ -13,7 +13,8 @@ struct merge_config {
 
 struct merge_state {
     struct feed *feeds;
-    bool has_news; /* a horizon has moved since the last promise */
+    struct bound *firsts; /* where a feed's rows begin, once it has had none to give; so many inputs cost little */
+    bool has_news;        /* a horizon has moved since the last promise */
 };
 
 struct merge_task {
@@ -92,7 +93,8 @@ static bool open_merge(struct step *step, struct weir_error *error)
                                             .order = &config->order,
                                             .spec = &config->spec,
                                             .alignment = &config->alignments[input]};
-    return state->feeds != NULL;
+    state->firsts = weir_alloc_zeroed(step->memory, step->component->input_count, sizeof *state->firsts);
+    return state->feeds && state->firsts;
 }
 
 static struct feed *limiting_feed(struct step *step)
@@ -111,8 +113,13 @@ static bool cut_inputs(struct step *step, const struct feed *limiting, struct me
     if (!job->parts)
         return false;
     WEIR_EACH (feed, state->feeds, step->component->input_count) {
+        struct bound *first = &state->firsts[feed->input];
+        bool or_equal = feed <= limiting;
+        if (!feed_rows(feed) || (first->keys && bound_compare(feed->spec, first, &limiting->horizon) >= or_equal))
+            continue;
         uint32_t rows;
-        if (!feed_count_below(feed, &limiting->horizon, feed <= limiting, &rows))
+        bound_free(first);
+        if (!feed_count_below(feed, &limiting->horizon, or_equal, &rows) || (!rows && !feed_place(feed, 0, first)))
             return false;
         if (!rows)
             continue;
@@ -175,7 +182,10 @@ static void close_merge(struct step *step)
     struct merge_state *state = step->state;
     for (size_t input = 0; state->feeds && input < step->component->input_count; input++)
         feed_free(&state->feeds[input]);
+    for (size_t input = 0; state->firsts && input < step->component->input_count; input++)
+        bound_free(&state->firsts[input]);
     weir_free(state->feeds);
+    weir_free(state->firsts);
 }
 
 const struct component_def merge_component = {

@@ -28,6 +28,23 @@ static bool open_pivot(struct step *step, struct weir_error *error)
     return state->declared && state->filled;
 }
 
+/* The last row of the set that the next row is in. False when out of memory. */
+static bool find_end_of_set(struct step *step, uint32_t *last)
+{
+    const struct key_spec *spec = &((const struct pivot *)step->config)->set_keys;
+    const struct pivot_state *state = step->state;
+    struct batch *keys = keys_extract(step->buffers, spec, state->input);
+    for (uint32_t high = state->input->rows - 1; keys && *last < high;) {
+        uint32_t middle = (*last + high + 1) / 2;
+        if (keys_compare(spec, keys, state->next_row, keys, middle) == 0)
+            *last = middle;
+        else
+            high = middle - 1;
+    }
+    batch_free(keys);
+    return keys != NULL;
+}
+
 static enum claim claim_rows(struct step *step, struct task *task)
 {
     struct pivot_state *state = step->state;
@@ -39,9 +56,14 @@ static enum claim claim_rows(struct step *step, struct task *task)
             return arrival == ARRIVAL_FAILED ? CLAIM_FAILED : CLAIM_WAIT;
         state->next_row = 0;
     }
-    /* Every row may be a set of its own, with a cell in every column. */
-    size_t most_rows = 2 * step->buffer_bytes / (step_output_schema(step, 0)->count * sizeof(int64_t)) + 1;
-    uint32_t rows = (uint32_t)MIN(state->input->rows - state->next_row, most_rows);
+    /* Every row may be a set of its own, with a cell in every column. But a wide set is not cut up, since each task
+     * pays for every column. */
+    size_t columns = step_output_schema(step, 0)->count;
+    size_t most_sets = 2 * step->buffer_bytes / (columns * sizeof(int64_t)) + 1;
+    uint32_t last = state->next_row;
+    if (most_sets < columns && !find_end_of_set(step, &last))
+        return CLAIM_FAILED;
+    uint32_t rows = (uint32_t)MIN(state->input->rows, last + most_sets) - state->next_row;
     task->input = batch_slice(step->buffers, state->input, state->next_row, rows);
     task->first_row = state->rows_read;
     state->rows_read += rows;

@@ -26,6 +26,8 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 /* Blocks that a thread has freed and will want again. They are buffers between uses, and so part of that share. */
 #define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
 
+#define LEAST_PLAN_BYTES (16 * KILOBYTE)
+
 /* A task has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
 
@@ -56,61 +58,82 @@ void budget_allow_spares(struct weir_run *run)
 }
 
 /* Generous: as if every component had its fill of buffers at once. A wire's own cost is its list of columns. */
-static size_t ample_bytes(const struct execution *execution)
+static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
 {
-    size_t heaviest = count_read(&execution->heaviest_batch), bytes = 0;
-    WEIR_EACH (step, execution->steps, execution->flow->component_count) {
-        const struct weir_component *component = step->step.component;
+    size_t bytes = 0;
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        if (!component->internal->runnable)
+            continue;
         size_t columns = component->output_count ? component->outputs[0].schema.count : 0;
-        for (size_t input = 0; step->takes_part && input < component->input_count; input++) {
-            columns = MAX(columns, step_input_schema(&step->step, input)->count);
+        WEIR_EACH (input, component->inputs, component->input_count) {
+            columns = MAX(columns, weir_input_source(input)->schema.count);
             bytes += columns * sizeof(struct column);
         }
-        size_t buffers = !step->takes_part         ? 0
-                         : step->def->holds_rows   ? HELD_ROW_COPIES
-                         : !component->input_count ? ROW_COPIES
-                                                   : 1;
-        bytes += buffers * MAX(heaviest, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
+        size_t buffers = component->internal->def->holds_rows ? HELD_ROW_COPIES
+                         : component->input_count             ? 1
+                                                              : ROW_COPIES;
+        bytes += buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
     }
     return bytes;
 }
 
-bool budget_admit(const struct execution *execution, struct weir_error *error)
+static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struct weir_error *error)
 {
-    struct weir_run *run = execution->run;
     struct memory_budget *budget = &run->budget;
-    /* The plans of earlier flows stay, for their gauges. */
-    if (!budget->plan_bytes)
-        budget->plan_bytes = arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan);
-    budget->plan_bytes += plan_bytes(execution->plan) + arena_bytes(&execution->arena);
     budget->foreseen = count_read(&budget->reserved);
-    WEIR_EACH (step, execution->steps, execution->flow->component_count)
-        budget->foreseen += step->takes_part ? step->step.component->internal->fixed_bytes : 0;
-    budget->ample = ample_bytes(execution);
-    budget->row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
-    if (!budget_begin_flow(budget, execution->flow->name, error))
+    WEIR_EACH (component, flow->components, flow->component_count)
+        budget->foreseen += component->internal->fixed_bytes;
+    if (!budget_begin_flow(budget, error))
         return false;
     /* Needs that fit one by one may never meet. */
-    WEIR_EACH (step, execution->steps, execution->flow->component_count) {
-        const struct component_plan *plan = step->step.component->internal;
-        if (step->takes_part && plan->fixed_bytes > memory_reservable(&run->memory)) {
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        const struct component_plan *plan = component->internal;
+        if (plan->fixed_bytes > memory_reservable(&run->memory)) {
             fail_lacking_memory(&run->memory, plan->fixed_bytes, plan->fixed_for, error);
-            return weir_fail_within(error, "%s", step->step.component->name);
+            return weir_fail_within(error, "%s", component->name);
         }
     }
     return true;
+}
+
+bool budget_admit_run(struct weir_run *run, struct weir_error *error)
+{
+    /* Each flow is planned again before it runs, and that plan stays for its gauges. */
+    run->later_plan_allowance = plan_bytes(run->plan) + run->plan->flow_count * LEAST_PLAN_BYTES;
+    run->budget.plan_bytes =
+        arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan) + run->later_plan_allowance;
+    WEIR_EACH (flow, run->plan->flows, run->plan->flow_count) {
+        size_t ample = ample_bytes(flow, 0);
+        run->budget.ample = MAX(run->budget.ample, ample);
+    }
+    WEIR_EACH (flow, run->plan->flows, run->plan->flow_count)
+        if (!admit_flow(run, flow, error))
+            return false;
+    return true;
+}
+
+bool budget_admit_flow(const struct execution *execution, struct weir_error *error)
+{
+    struct weir_run *run = execution->run;
+    size_t bytes = plan_bytes(execution->plan) + arena_bytes(&execution->arena),
+           ample = ample_bytes(execution->flow, 0);
+    size_t allowed = MIN(bytes, run->later_plan_allowance);
+    run->later_plan_allowance -= allowed;
+    run->budget.plan_bytes += bytes - allowed;
+    run->budget.ample = MAX(run->budget.ample, ample);
+    run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
+    return admit_flow(run, execution->flow, error);
 }
 
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error)
 {
     size_t overrun = count_read(&run->budget.overrun);
     const char *unexplained = weir_error_text(&(struct weir_error){0});
-    if (!overrun || !strstr(weir_error_text(error), unexplained))
+    if (!overrun || !run->execution_count || !strstr(weir_error_text(error), unexplained))
         return;
     const struct execution *execution = run->executions[run->execution_count - 1];
-    size_t ample = ample_bytes(execution);
-    fail_lacking_memory(&run->memory, MAX(ample - MIN(ample, run->budget.ample), 2 * overrun),
-                        weir_label_format("flow %s", execution->flow->name).text, error);
+    size_t ample = ample_bytes(execution->flow, count_read(&execution->heaviest_batch));
+    fail_outgrown(&run->memory, MAX(ample, 2 * overrun), error);
 }
 
 static size_t buffer_bytes(const struct execution *execution)

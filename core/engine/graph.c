@@ -136,7 +136,7 @@ static bool build(struct execution *execution)
             if (!add_wire(execution, &execution->steps[i], input))
                 return false;
     struct weir_error error;
-    if (!budget_admit(execution, &error)) {
+    if (!budget_admit_flow(execution, &error)) {
         run_stop(execution->run, WEIR_REFUSED, NULL, &error);
         return false;
     }

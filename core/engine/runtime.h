@@ -47,7 +47,8 @@ struct outlet {
     struct wire **wires;
     size_t wire_count;
     bool wants_marks;
-    bool inherits_marks; /* the input's watermark holds for it too */
+    bool inherits_marks;     /* the input's watermark holds for it too */
+    struct batch *last_mark; /* the deliverer's */
 };
 
 struct emission {
@@ -132,7 +133,8 @@ struct weir_run {
     struct weir_memory memory; /* what the budget bounds */
     struct weir_memory buffers;
     struct memory_budget budget;
-    struct weir_arena arena; /* under the lock once the run has started */
+    size_t later_plan_allowance; /* the part of budget.plan_bytes that is for flows not yet begun */
+    struct weir_arena arena;     /* under the lock once the run has started */
     struct weir_project *project;
     struct weir_run_options options;
     struct weir_plan *plan; /* of the first check */
@@ -244,8 +246,9 @@ bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
 /* Whether a task may start beside so many others. */
 bool budget_allows_task(const struct execution *execution, unsigned busy);
 void budget_allow_spares(struct weir_run *run);
-/* Sets aside what the flow is known to need, or refuses it. */
-bool budget_admit(const struct execution *execution, struct weir_error *error);
+/* These set aside what the plans take and what a flow is known to need, or give the refusal. */
+bool budget_admit_run(struct weir_run *run, struct weir_error *error);
+bool budget_admit_flow(const struct execution *execution, struct weir_error *error);
 /* Under the lock. Turns "out of memory" into a refusal, if it was the budget that refused a block. */
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error);
 void budget_size_buffers(const struct execution *execution);

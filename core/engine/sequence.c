@@ -134,7 +134,8 @@ void run_flows(struct weir_run *run)
     if (!run->plan)
         return;
     struct weir_error error = {0};
-    if (run->options.spark_master && !offload_admits(&run->memory, run->plan, &error)) {
+    if (!budget_admit_run(run, &error) ||
+        (run->options.spark_master && !offload_admits(&run->memory, run->plan, &error))) {
         run_stop(run, error.message[0] ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
         return;
     }

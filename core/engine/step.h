@@ -61,9 +61,10 @@ bool task_emit(struct task *task, size_t output, struct batch *batch);
  * components with the default claim. */
 bool task_promise(struct task *task, size_t output, struct batch *mark);
 
-/* For work that would swell its input past most_buffer_bytes, in a component with the default claim and no deliver.
- * Call this and return false: what was emitted is dropped, and work is called again on fewer rows. It gives false for a
- * lone row, which is the only one that the step is working on beyond that size, and may come to most_row_bytes. */
+/* For work that would swell its input past most_buffer_bytes, in a component with the default claim; its deliver is
+ * called for each piece. Call this and return false: what was emitted is dropped, and work is called again on fewer
+ * rows. It gives false for a lone row, which is the only one that the step is working on beyond that size, and may come
+ * to most_row_bytes. */
 bool task_wants_less(struct task *task);
 bool task_has_lone_row(const struct task *task);
 

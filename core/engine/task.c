@@ -3,8 +3,10 @@
 
 #include "base/clock.h"
 #include "columns/keys.h"
+#include "values/spans.h"
 
 #include <stdalign.h>
+#include <string.h>
 
 struct task_block {
     struct running_task task;
@@ -214,9 +216,27 @@ static bool publish_rows(struct running_step *step, size_t output, const struct 
     return true;
 }
 
+static bool marks_are_same(const struct batch *left, const struct batch *right)
+{
+    bool same = left->column_count == right->column_count;
+    for (size_t i = 0; same && i < left->column_count; i++) {
+        const struct column *one = &left->columns[i], *other = &right->columns[i];
+        same = column_is_null(one, 0) == column_is_null(other, 0) &&
+               (one->storage == STORE_BYTES ? spans_equal(column_span(one, 0), column_span(other, 0))
+                                            : memcmp(one->values, other->values, storage_width(one->storage)) == 0);
+    }
+    return same;
+}
+
+/* A mark that says nothing new would wake every step below, and each of those would add one more. */
 static bool publish_mark(struct running_step *step, size_t output, const struct batch *mark)
 {
-    const struct outlet *outlet = &step->outlets[output];
+    struct outlet *outlet = &step->outlets[output];
+    if (!outlet->wire_count || (outlet->last_mark && marks_are_same(outlet->last_mark, mark)))
+        return true;
+    batch_free(outlet->last_mark);
+    if (!(outlet->last_mark = batch_share(step->step.buffers, mark)))
+        return false;
     for (size_t i = 0; i < outlet->wire_count; i++) {
         if (!outlet->wires[i]->carries_marks)
             continue;

@@ -230,6 +230,8 @@ void wire_free(struct wire *wire)
 {
     wire_drop(wire);
     wire->mark = batch_abandon(wire->mark);
+    struct outlet *outlet = &wire->from->outlets[wire->output];
+    outlet->last_mark = batch_abandon(outlet->last_mark);
     spill_free(wire->spool);
     wire->spool = NULL;
     pieces_free(&wire->partial);

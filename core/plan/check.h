@@ -34,6 +34,10 @@ bool check_error(struct check *check, const char *key, const struct weir_error *
  * only if nothing earlier in the project could make it. Returns false. */
 bool check_source_missing(struct check *check, const char *key, const struct weir_error *error);
 
+/* For a source that cannot be read now, and goes by the columns that it declares. If one that it may have beside them
+ * is asked for downstream, the problem names `cause`. False when out of memory. */
+bool check_source_declared(struct check *check, const char *key, const char *cause);
+
 /* For a source that can be read only once, such as a pipe: its columns stay unknown until the last check, and
  * that is no problem. Returns false. */
 bool check_source_unread(struct check *check);
@@ -108,4 +112,6 @@ bool check_lacks_order(struct check *check, size_t input, const struct weir_orde
 /* What is left of an order when column c moves to new_index[c]; SIZE_MAX drops or replaces it, ending the order. */
 bool order_carry(struct weir_arena *arena, const struct weir_order *order, const size_t *new_index,
                  struct weir_order *carried);
+/* For each of `columns` columns, the first of the keys that is on it, or NULL. */
+const struct weir_key **order_keys_by_column(struct weir_arena *arena, const struct weir_order *order, size_t columns);
 bool order_starts_with(const struct weir_order *order, const struct weir_order *prefix);

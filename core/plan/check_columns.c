@@ -1,5 +1,6 @@
 /* Properties that name columns. */
 #include "plan/check.h"
+#include "plan/request.h"
 
 #include <string.h>
 
@@ -47,7 +48,7 @@ bool check_column(struct check *check, const char *key, const struct weir_schema
     }
     struct weir_spelling spelling = {.wanted = name};
     struct weir_label names = {0};
-    for (size_t i = 0; i < schema->count; i++) {
+    for (size_t i = 0; i < schema->count && check->component->problem_count < MOST_HINTED_PROBLEMS; i++) {
         weir_spelling_offer(&spelling, schema->fields[i].name);
         if (strlen(names.text) < sizeof names.text / 2)
             names = weir_label_format("%s%s %s", names.text, i ? "," : "; there are", schema->fields[i].name);
@@ -85,23 +86,18 @@ bool check_picks(struct check *check, const char *key, const struct weir_schema 
     return !node || add_picks(check, key, schema, node, NULL, picks);
 }
 
-static bool is_key_column(const struct key_spec *keys, size_t column)
-{
-    for (size_t part = 0; part < keys->count; part++)
-        if (keys->parts[part].key.column == column)
-            return true;
-    return false;
-}
-
 bool check_all_but_keys(struct check *check, const struct weir_schema *schema, const struct key_spec *keys,
                         struct picks *picks)
 {
     *picks = (struct picks){.columns = WEIR_ARENA_NEW(check->arena, size_t, schema->count),
                             .names = WEIR_ARENA_NEW(check->arena, const char *, schema->count)};
-    if (!picks->columns || !picks->names)
+    bool *is_key = WEIR_ARENA_NEW(check->arena, bool, schema->count);
+    if (!picks->columns || !picks->names || !is_key)
         return false;
+    WEIR_EACH (part, keys->parts, keys->count)
+        is_key[part->key.column] = true;
     for (size_t column = 0; column < schema->count; column++) {
-        if (is_key_column(keys, column))
+        if (is_key[column])
             continue;
         picks->columns[picks->count] = column;
         picks->names[picks->count++] = schema->fields[column].name;

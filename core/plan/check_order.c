@@ -226,3 +226,11 @@ bool order_starts_with(const struct weir_order *order, const struct weir_order *
     }
     return true;
 }
+
+const struct weir_key **order_keys_by_column(struct weir_arena *arena, const struct weir_order *order, size_t columns)
+{
+    const struct weir_key **keys = WEIR_ARENA_NEW(arena, const struct weir_key *, columns);
+    for (size_t i = order->count; keys && i--;)
+        keys[order->keys[i].column] = &order->keys[i];
+    return keys;
+}

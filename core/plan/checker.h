@@ -32,6 +32,9 @@ bool checker_report(struct checker *checker, unsigned line, const char *property
     WEIR_PRINTF(4, 5);
 /* Drops the problems reported after the first `count`. */
 void checker_forget(struct checker *checker, size_t count);
+/* Puts the cause in place of the problems after the first `count`, where they are about a column that a source which
+ * could not be read may have. */
+void checker_blame_unread_source(struct checker *checker, size_t count);
 /* Reports a node that is neither a map nor empty. */
 bool checker_expect_map(struct checker *checker, const struct weir_node *node, const char *example);
 

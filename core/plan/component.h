@@ -50,7 +50,8 @@ struct component_plan {
     int64_t max_buffers_per_input; /* -1 leaves it to the engine; 0 is no throttle */
     size_t fixed_bytes;            /* see check_needs_memory */
     const char *fixed_for;
-    bool **columns_read; /* for each input; NULL where it reads them all */
+    const struct unread_source *unread_source; /* it, or one that feeds it; or NULL */
+    bool **columns_read;                       /* for each input; NULL where it reads them all */
 };
 
 #define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})

@@ -54,10 +54,13 @@ static void run_own_check(struct checker *checker, struct check *check)
     plan->columns_read = WEIR_ARENA_NEW(&checker->arena, bool *, component->input_count);
     checker->deferred = false;
     read_engine_settings(check);
+    for (size_t i = 0; i < component->input_count && !plan->unread_source; i++)
+        plan->unread_source = component->inputs[i].from->internal->unread_source;
     bool passed = plan->columns_read && plan->def->check(check);
     plan->runnable = passed && checker->plan.problem_count == problems;
     if (!passed && checker->plan.problem_count == problems && !checker->deferred)
         checker->arena.exhausted = true;
+    checker_blame_unread_source(checker, problems);
     if (checker->deferred && check->about_to_run)
         check_problem(check, NULL, "its columns cannot be read");
     for (size_t i = 0; !plan->runnable && i < component->output_count; i++)

@@ -1,6 +1,7 @@
 /* Finding things in a plan. */
 #include "plan/request.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char *name)
@@ -11,11 +12,35 @@ const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char 
     return NULL;
 }
 
+static int compare_by_name(const void *left, const void *right)
+{
+    return strcmp((*(const struct weir_component *const *)left)->name,
+                  (*(const struct weir_component *const *)right)->name);
+}
+
+bool flow_sort_names(struct weir_flow *flow, struct weir_arena *arena)
+{
+    flow->by_name = WEIR_ARENA_NEW(arena, const struct weir_component *, flow->component_count);
+    if (!flow->by_name)
+        return false;
+    for (size_t i = 0; i < flow->component_count; i++)
+        flow->by_name[i] = &flow->components[i];
+    qsort(flow->by_name, flow->component_count, sizeof(const struct weir_component *), compare_by_name);
+    return true;
+}
+
 static const struct weir_component *component_named(const struct weir_flow *flow, const char *name, size_t length)
 {
-    for (size_t i = 0; i < flow->component_count; i++)
-        if (strncmp(flow->components[i].name, name, length) == 0 && !flow->components[i].name[length])
-            return &flow->components[i];
+    for (size_t low = 0, high = flow->component_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int order = strncmp(flow->by_name[middle]->name, name, length);
+        if (order == 0 && !flow->by_name[middle]->name[length])
+            return flow->by_name[middle];
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
     return NULL;
 }
 
@@ -53,7 +78,8 @@ static bool find_output(const struct weir_component *component, const char *name
         const char *candidate = component->outputs[*output].name;
         if (name && strcmp(name, candidate) == 0)
             return true;
-        names = weir_label_format("%s%s%s.%s", names.text, *output ? ", " : "", component->name, candidate);
+        if (strlen(names.text) < sizeof names.text - 1)
+            names = weir_label_format("%s%s%s.%s", names.text, *output ? ", " : "", component->name, candidate);
     }
     if (name)
         return weir_fail(error, "%s has no output named %s; it has %s", component->name, name, names.text);
@@ -72,7 +98,7 @@ bool flow_find_output(const struct weir_flow *flow, const char *name, const stru
         return true;
     struct weir_label wanted = weir_label_format("%.*s", (int)length, name);
     struct weir_spelling spelling = {.wanted = wanted.text};
-    for (size_t i = 0; i < flow->component_count; i++)
+    for (size_t i = 0; i < flow->component_count && flow->problem_count < MOST_HINTED_PROBLEMS; i++)
         weir_spelling_offer(&spelling, flow->components[i].name);
     return weir_fail(error, "there is no component named %s%s", wanted.text, weir_spelling_hint(&spelling).text);
 }

@@ -111,6 +111,46 @@ bool check_source_missing(struct check *check, const char *key, const struct wei
     return check_error(check, key, error);
 }
 
+struct unread_source {
+    struct weir_component *component;
+    const char *key, *cause;
+    bool may_yet_be_made;
+};
+
+bool check_source_declared(struct check *check, const char *key, const char *cause)
+{
+    struct unread_source *source = WEIR_ARENA_NEW(check->arena, struct unread_source, 1);
+    if (!source || !(cause = weir_arena_text(check->arena, cause)))
+        return false;
+    *source = (struct unread_source){check->component, key, cause, check->stopping && may_yet_be_made(check, key)};
+    plan_of(check->component)->unread_source = source;
+    return true;
+}
+
+/* A run either reads the source later, and checks again, or cannot go on for want of it. Before a run the column may
+ * as well be misspelt, so both are told. */
+void checker_blame_unread_source(struct checker *checker, size_t count)
+{
+    struct weir_component *component = checker->component;
+    const struct unread_source *source = component->internal->unread_source;
+    bool is_to_blame = false;
+    for (size_t i = count; source && i < checker->plan.problem_count; i++) {
+        struct weir_problem *problem = &checker->plan.problems[i];
+        if (!strstr(problem->message, "no column "))
+            continue;
+        is_to_blame = true;
+        problem->message = weir_arena_format(&checker->arena, "%s, so %s has only the columns that it declares: %s",
+                                             source->cause, source->component->name, problem->message);
+    }
+    if (!is_to_blame || !checker->request.stopping)
+        return;
+    checker_forget(checker, count);
+    checker->component = source->component;
+    if (!source->may_yet_be_made && !source->component->problem_count)
+        checker_report(checker, source->component->node->line, source->key, "%s", source->cause);
+    checker->component = component;
+}
+
 void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem)
 {
     weir_text_format(text, "%s:%u: ", plan->path, problem->line);

@@ -15,8 +15,13 @@ struct check_request {
     const char *only_feeding; /* an output's name: leaves out the components that do not feed it */
 };
 
+/* Looking for the nearest spelling goes through every name, so it stops after this many problems. */
+enum { MOST_HINTED_PROBLEMS = 50 };
+
 struct weir_plan *plan_check(const struct weir_project *project, const struct check_request *request);
 
+/* Fills in by_name. False when out of memory. */
+bool flow_sort_names(struct weir_flow *flow, struct weir_arena *arena);
 /* Resolves `component` or `component.output`. */
 bool flow_find_output(const struct weir_flow *flow, const char *name, const struct weir_component **component,
                       size_t *output, struct weir_error *error);

@@ -22,13 +22,9 @@ static void report_unknown_type(struct checker *checker, const struct weir_node 
                    weir_spelling_hint(&spelling).text);
 }
 
-static void add_output(struct checker *checker, struct weir_output output, unsigned line)
+static void add_output(struct checker *checker, struct weir_output output)
 {
     struct weir_component *component = checker->component;
-    for (size_t i = 0; i < component->output_count; i++)
-        if (strcmp(component->outputs[i].name, output.name) == 0)
-            checker_report(checker, line, NULL, "it has an output named %s of its own; choose another name",
-                           output.name);
     if (WEIR_ARENA_EXTEND(&checker->arena, component->outputs, component->output_count))
         component->outputs[component->output_count++] = output;
 }
@@ -40,18 +36,19 @@ static void list_outputs(struct checker *checker)
     for (const struct weir_property *const *property = settings.properties; property && *property; property++) {
         const struct weir_node *names = (*property)->names_outputs ? setting_node(&settings, (*property)->key) : NULL;
         for (size_t i = 0; names && names->kind == WEIR_MAP && i < names->count; i++)
-            add_output(checker, (struct weir_output){.name = names->items[i].key, .active = true},
-                       names->items[i].line);
+            add_output(checker, (struct weir_output){.name = names->items[i].key, .active = true});
     }
     for (const struct weir_port *port = component->type->outputs; port && port->name; port++) {
+        WEIR_EACH (named, component->outputs, component->output_count)
+            if (strcmp(named->name, port->name) == 0)
+                checker_report(checker, component->node->line, NULL,
+                               "it has an output named %s of its own; choose another name", port->name);
         const char *setting = port->redirected_by ? setting_text(&settings, port->redirected_by) : "redirect";
         if (port->redirected_by && strcmp(port->redirected_by, on_error_property.key) == 0)
             plan_of(component)->error_output = component->output_count;
-        add_output(checker,
-                   (struct weir_output){.name = port->name,
-                                        .redirected_by = port->redirected_by,
-                                        .active = text_as_choice(setting, CHOICES("redirect")) == 0},
-                   component->node->line);
+        add_output(checker, (struct weir_output){.name = port->name,
+                                                 .redirected_by = port->redirected_by,
+                                                 .active = text_as_choice(setting, CHOICES("redirect")) == 0});
     }
 }
 
@@ -170,6 +167,8 @@ bool checker_wire_flow(struct checker *checker)
     struct placing placing = {.visits = WEIR_ARENA_NEW(&checker->arena, enum visit, count)};
     for (size_t i = 0; i < count && !checker->arena.exhausted; i++)
         add_component(checker, &entries->items[i]);
+    if (!flow_sort_names(flow, &checker->arena))
+        return false;
     for (size_t i = 0; i < count && !checker->arena.exhausted; i++) {
         checker->component = &flow->components[i];
         if (checker->component->type)

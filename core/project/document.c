@@ -21,6 +21,7 @@ struct reader {
     struct weir_arena *arena;
     struct weir_arena scratch;
     struct name_table anchors;
+    struct weir_node_place *spare; /* that of a key, which is needed no more */
     struct extent expanded;
     const char *name, *text;
     size_t character, offset; /* libyaml counts characters; this pair converts to bytes */
@@ -215,7 +216,7 @@ static struct weir_node_place *read_node(struct reader *reader, unsigned depth);
 
 static struct weir_node_place *read_map_entry(struct reader *reader, unsigned depth)
 {
-    const struct weir_node_place *key = read_node(reader, depth);
+    struct weir_node_place *key = read_node(reader, depth);
     if (!key || !advance(reader))
         return NULL;
     if (key->value.kind != WEIR_SCALAR) {
@@ -230,6 +231,8 @@ static struct weir_node_place *read_map_entry(struct reader *reader, unsigned de
     entry->key_start = key->start;
     entry->key_end = key->end;
     entry->is_merge = key->form == FORM_PLAIN && strcmp(key->value.text, "<<") == 0;
+    if (!key->anchor)
+        reader->spare = key;
     return entry;
 }
 
@@ -305,10 +308,12 @@ static bool check_depth(struct reader *reader, const struct weir_node_place *pla
 /* Reads the node that the current event begins, and stops on its last event. */
 static struct weir_node_place *read_node(struct reader *reader, unsigned depth)
 {
-    struct weir_node_place *place = WEIR_ARENA_NEW(reader->arena, struct weir_node_place, 1);
+    struct weir_node_place *place =
+        reader->spare ? reader->spare : WEIR_ARENA_NEW(reader->arena, struct weir_node_place, 1);
     if (!place)
         return NULL;
-    place->value = (struct weir_node){.line = (unsigned)reader->event.start_mark.line + 1, .place = place};
+    reader->spare = NULL;
+    *place = (struct weir_node_place){.value = {.line = (unsigned)reader->event.start_mark.line + 1, .place = place}};
     place->start = offset_of(reader, reader->event.start_mark);
     place->end = offset_of(reader, reader->event.end_mark);
 

@@ -2,23 +2,23 @@
 
 #include "values/parse.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-static bool has_key(const struct weir_key *keys, size_t count, struct weir_key wanted)
-{
-    WEIR_EACH (key, keys, count)
-        if (key->column == wanted.column && key->nocase == wanted.nocase && key->nopad == wanted.nopad)
-            return true;
-    return false;
-}
 
 /* A set's rows come together if the order starts with its keys, in any sequence and direction. */
 static bool check_sets_come_together(struct check *check, const struct weir_order *set_keys)
 {
     const struct weir_order *order = &check_input(check, 0)->order;
-    for (size_t key = 0; key < set_keys->count; key++)
-        if (!has_key(order->keys, MIN(order->count, set_keys->count), set_keys->keys[key]))
+    const struct weir_key **sorted_by =
+        order_keys_by_column(check->arena, &(struct weir_order){order->keys, MIN(order->count, set_keys->count)},
+                             check_input(check, 0)->schema.count);
+    if (!sorted_by)
+        return false;
+    WEIR_EACH (key, set_keys->keys, set_keys->count) {
+        const struct weir_key *found = sorted_by[key->column];
+        if (!found || found->nocase != key->nocase || found->nopad != key->nopad)
             return check_lacks_order(check, 0, set_keys);
+    }
     return true;
 }
 
@@ -54,8 +54,15 @@ static bool check_set_columns(struct check *check, struct pivot *pivot, struct w
     return order_carry(check->arena, &(struct weir_order){input->order.keys, keys.count}, new_index, order);
 }
 
-static int compare_values(enum storage storage, const struct value *left, const struct value *right)
+struct declared_value {
+    struct value value;
+    size_t column;
+};
+
+static int compare_values(const void *one, const void *other, void *storage_address)
 {
+    enum storage storage = *(const enum storage *)storage_address;
+    const struct value *left = one, *right = other;
     if (storage == STORE_DOUBLE)
         return (left->real > right->real) - (left->real < right->real);
     if (storage != STORE_BYTES)
@@ -64,21 +71,16 @@ static int compare_values(enum storage storage, const struct value *left, const 
     return order ? order : (left->span.length > right->span.length) - (left->span.length < right->span.length);
 }
 
-/* Gives the last of `count` columns the slot of that value, making one in its place among them if there is none. */
-static void assign_slot(struct pivot *pivot, size_t count, const struct value *value)
+/* Each different value has a slot, in their order. */
+static void assign_slots(struct pivot *pivot, struct declared_value *declared, size_t count)
 {
     enum storage storage = storage_of(pivot->pivot_key.parts[0].type);
-    uint32_t place = 0, value_count = pivot->slot_count - 1;
-    while (place < value_count && compare_values(storage, &pivot->values[place], value) < 0)
-        place++;
-    if (place == value_count || compare_values(storage, &pivot->values[place], value) != 0) {
-        memmove(pivot->values + place + 1, pivot->values + place, (value_count - place) * sizeof *value);
-        pivot->values[place] = *value;
-        pivot->slot_count++;
-        for (size_t column = 0; column < count; column++)
-            pivot->columns[column].slot += pivot->columns[column].slot > place;
+    qsort_r(declared, count, sizeof *declared, compare_values, &storage);
+    for (size_t i = 0; i < count; i++) {
+        if (!i || compare_values(&declared[i - 1], &declared[i], &storage) != 0)
+            pivot->values[pivot->slot_count++ - 1] = declared[i].value;
+        pivot->columns[declared[i].column].slot = pivot->slot_count - 1;
     }
-    pivot->columns[count - 1].slot = place + 1;
 }
 
 static bool check_pivoted_columns(struct check *check, struct pivot *pivot, struct weir_schema *output)
@@ -87,7 +89,8 @@ static bool check_pivoted_columns(struct check *check, struct pivot *pivot, stru
     const struct weir_node *entries = setting_items(&check->settings, "columns", &count);
     pivot->values = WEIR_ARENA_NEW(check->arena, struct value, count);
     pivot->slot_count = 1;
-    if (!pivot->values ||
+    struct declared_value *declared = WEIR_ARENA_NEW(check->arena, struct declared_value, count);
+    if (!pivot->values || !declared ||
         !check_column(check, "value", &check_input(check, 0)->schema, setting_text(&check->settings, "value"), &source))
         return false;
     WEIR_EACH (entry, entries, count) {
@@ -100,8 +103,9 @@ static bool check_pivoted_columns(struct check *check, struct pivot *pivot, stru
             return check_problem_at(check, "columns", entry, "%s needs the pivot key's value for it", entry->key);
         if (!add_column(check, pivot, output, "columns", entry->key, source))
             return false;
-        assign_slot(pivot, output->count, &value);
+        declared[entry - entries] = (struct declared_value){value, output->count - 1};
     }
+    assign_slots(pivot, declared, count);
     return true;
 }
 

@@ -60,7 +60,8 @@ struct weir_flow {
     const struct weir_node *node;
     struct weir_component *components; /* in file order */
     size_t component_count;
-    size_t *upstream_first; /* component indexes, each after all of its inputs */
+    size_t *upstream_first;                /* component indexes, each after all of its inputs */
+    const struct weir_component **by_name; /* the components, sorted */
     size_t problem_count;
 };
 
