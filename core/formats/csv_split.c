@@ -36,8 +36,7 @@ static bool repeats_header(const struct row_layout *layout, struct span row)
 
 static inline bool starts_like_header(const struct row_layout *layout, const char *row)
 {
-    return layout->header_start_mask &&
-           (load_word(row + (*row == layout->dialect.quote)) & layout->header_start_mask) == layout->header_start;
+    return (load_word(row + (*row == layout->dialect.quote)) & layout->header_start_mask) == layout->header_start;
 }
 
 static bool is_row_of_nulls(const struct row_layout *layout, const struct found_row *row)
@@ -56,17 +55,19 @@ static bool is_blank(const struct row_layout *layout, const char *text, const ui
     return true;
 }
 
-/* Whether a row of the scan needs a closer look although it has the usual number of fields. One test of its first byte
- * finds a byte-order mark, Ctrl-Z and blanks. */
+/* Whether a row of the scan needs a closer look although it has the usual number of fields. Each range test wraps
+ * around: the first finds a row that is nearly empty or too long, and the second a byte-order mark, Ctrl-Z or a blank.
+ */
 static inline bool is_doubtful(const struct row_layout *layout, const char *text, const uint32_t *edges)
 {
     size_t length = edges[layout->usual_fields] - edges[0], spare = layout->usual_fields - layout->columns;
+    size_t content = length - layout->usual_fields;
     uint8_t first = (uint8_t)text[edges[0]];
-    return length - layout->usual_fields - 1 >= ROW_MOST_BYTES - layout->usual_fields ||
+    return (UNLIKELY(content - 3 >= ROW_MOST_BYTES - layout->usual_fields - 2) &&
+            (content == 0 || content > 2 || first == layout->dialect.quote)) ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
            (UNLIKELY(starts_like_header(layout, text + edges[0])) &&
             repeats_header(layout, (struct span){text + edges[0], length - 1})) ||
-           ((length == layout->usual_fields + 2) & (first == layout->dialect.quote)) ||
            (UNLIKELY((uint8_t)(first - 0xef) <= (uint8_t)(' ' - 0xef)) &&
             (first == '\x1a' || first == 0xef || (layout->skips_spaces && is_blank(layout, text, edges))));
 }

@@ -85,27 +85,50 @@ static bool explain_fault(const struct text_block *block, const struct cell_grid
     return fault->message != NULL;
 }
 
+/* An empty row, and the fields that a short row lacks, are not written without quotes: they are not written at all. */
+static bool has_bare_field(const struct text_table *table, const struct cell_grid *grid, size_t row)
+{
+    size_t quoted = 0;
+    for (size_t cell = 0; cell < table->columns.count; cell++) {
+        struct table_field field = grid_cell(grid, row, cell);
+        if (!field.is_quoted && field.text.length > 0)
+            return true;
+        quoted += field.is_quoted;
+    }
+    return quoted > 0 && quoted < table->columns.count && !table->layout.fills_missing;
+}
+
+static bool has_quoted_null(const struct text_table *table, const struct cell_grid *grid, size_t cell)
+{
+    for (size_t row = 0; row < grid->row_count; row++) {
+        struct table_field field = grid_cell(grid, row, cell);
+        if ((field.text.length == 0 ||
+             (table->cells.null_value_count > 0 && cell_is_null_value(&table->cells, field.text))) &&
+            field.is_quoted)
+            return true;
+    }
+    return false;
+}
+
 static void find_quoting(struct text_block *block, const struct cell_grid *grid)
 {
     const struct text_table *table = block->file->table;
     struct file_signs *signs = &block->parsed.signs;
-    for (size_t row = 0, fault = 0; row < grid->row_count; row++) {
-        if (fault < grid->faults->count && grid->faults->items[fault].row == row) {
-            fault++;
+    const char *text = grid->text->bytes, quote = grid->quote;
+    for (size_t row = 0, fault = 0; row < grid->row_count && !signs->has_bare_field; row++) {
+        const uint32_t *edge = grid->edges + grid->rows[row].first_edge, *end = edge + table->columns.count;
+        while (edge < end && text[*edge] == quote)
+            edge++;
+        if (edge == end)
             continue;
-        }
-        size_t quoted = 0, bare_bytes = 0;
-        for (size_t cell = 0; cell < table->columns.count; cell++) {
-            struct table_field field = grid_cell(grid, row, cell);
-            quoted += field.is_quoted;
-            bare_bytes += field.is_quoted ? 0 : field.text.length;
-            signs->has_quoted_null =
-                signs->has_quoted_null || (field.is_quoted && table->columns.fields[cell].type.kind == WEIR_TEXT &&
-                                           (field.text.length == 0 || cell_is_null_value(&table->cells, field.text)));
-        }
-        signs->has_bare_field |=
-            bare_bytes > 0 || (quoted > 0 && quoted < table->columns.count && !table->layout.fills_missing);
+        while (fault < grid->faults->count && grid->faults->items[fault].row < row)
+            fault++;
+        bool is_bad = fault < grid->faults->count && grid->faults->items[fault].row == row;
+        signs->has_bare_field = !is_bad && has_bare_field(table, grid, row);
     }
+    for (size_t cell = 0; cell < table->columns.count && !signs->has_quoted_null; cell++)
+        signs->has_quoted_null =
+            table->columns.fields[cell].type.kind == WEIR_TEXT && has_quoted_null(table, grid, cell);
 }
 
 bool text_block_find_signs(const struct step *step, struct text_block *block, const struct cell_grid *grid)

@@ -133,6 +133,7 @@ static bool watch_for_header(struct text_table *table, struct span header)
     struct row_layout *layout = &table->layout;
     if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
         return true;
+    layout->header_start = 0;
     char *bare = weir_arena_copy(&table->arena, header.bytes, header.length);
     layout->header = (struct span){bare, 0};
     for (size_t at = 0; bare && at < header.length; at++)
@@ -208,6 +209,7 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         (sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT));
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
     table->layout.row_bytes = usual_row_bytes(&sample);
+    table->layout.header_start = UINT64_MAX; /* which no row matches */
     return !format->header.has_header || watch_for_header(table, header.text);
 }
 
