@@ -45,7 +45,13 @@ static bool read_value(struct weir_type type, struct sampled_value sampled, stru
     return value_parse(type, sampled.text, &style, value, &ignored);
 }
 
-/* Whether a run under strict_types would take them. */
+/* A date that shows its midnight is a timestamp, and 3:45 may be a score or a song's length. */
+static bool is_likely(enum weir_kind kind, struct span text)
+{
+    return kind == WEIR_DATE ? count_characters(text, ":") == 0 : kind != WEIR_TIME || text.length > strlen("3:45");
+}
+
+/* Whether the type suits them, and a run under strict_types would take them. */
 static bool keeps_all(struct weir_type type, const struct sampled_column *column, struct text_style style)
 {
     struct text_style own = style;
@@ -55,8 +61,7 @@ static bool keeps_all(struct weir_type type, const struct sampled_column *column
         struct value value;
         own = style_for(*sampled, style);
         if (!column_parse(&parser, sampled->text, 0, 0, &value, &ignored) ||
-            !spelling_is_kept(type, sampled->text, &own, &value, &ignored) ||
-            (type.kind == WEIR_DATE && count_characters(sampled->text, ":") > 0))
+            !spelling_is_kept(type, sampled->text, &own, &value, &ignored) || !is_likely(type.kind, sampled->text))
             return false;
     }
     return !parser.is_contradicted;

@@ -32,10 +32,10 @@ struct likeness {
 static struct likeness compare_with_rows_below(const struct table_sample *sample, size_t row)
 {
     struct likeness likeness = {0};
+    bool recurs = false;
     for (size_t column = 0; column < sample->rows[row].count; column++) {
         struct span text = sample_value(sample, row, column);
         size_t below[SHAPE_VALUE + 1] = {0};
-        bool recurs = false;
         for (size_t other = row + 1; other < MIN(sample->count, row + ROWS_COMPARED); other++) {
             struct span value = sample_value(sample, other, column);
             below[shape_of(value)]++;
@@ -46,8 +46,9 @@ static struct likeness compare_with_rows_below(const struct table_sample *sample
         if (shape == SHAPE_WORDS && has_values)
             likeness.names++;
         else
-            likeness.values += recurs || shape == SHAPE_VALUE || (shape == SHAPE_YEAR && below[SHAPE_YEAR] > 0);
+            likeness.values += shape == SHAPE_VALUE || (shape == SHAPE_YEAR && below[SHAPE_YEAR] > 0);
     }
+    likeness.values += recurs && likeness.names == 0;
     return likeness;
 }
 
@@ -101,18 +102,38 @@ static bool propose_titles(struct proposer *proposer, const struct table_sample 
     return true;
 }
 
-/* A source that is in use says where its header is, by the names that it declares. */
-static bool find_declared_header(struct proposer *proposer, const struct table_sample *sample,
-                                 struct header_rules rules, size_t *row)
+static bool propose_names(struct proposer *proposer, const struct table_sample *sample, size_t row)
+{
+    struct likeness first = compare_with_rows_below(sample, row);
+    const char *shown = row_example(proposer, &sample->rows[row]);
+    return first.names >= first.values || !propose_question(proposer, "header", CHOICES("false", "true"),
+                                                            CHOICES(weir_label_format("values: %s", shown).text,
+                                                                    weir_label_format("names:  %s", shown).text),
+                                                            "the first row looks like those below it");
+}
+
+/* Only their names count. */
+static struct weir_schema declared_columns(struct proposer *proposer)
 {
     const struct weir_node *columns = weir_node_get(proposer->given, "columns");
+    size_t count = columns && columns->kind == WEIR_MAP ? columns->count : 0;
+    struct weir_schema declared = {WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), 0};
+    for (; declared.fields && declared.count < count; declared.count++)
+        declared.fields[declared.count].name = columns->items[declared.count].key;
+    return declared;
+}
+
+/* A source that is in use says where its header is, by the names that it declares. With no header, they stay. */
+static bool follow_declared(struct proposer *proposer, const struct table_sample *sample, struct header_rules *rules,
+                            size_t *row)
+{
+    struct header_rules known = *rules;
     struct header_place place;
-    if (!columns || columns->kind != WEIR_MAP ||
-        !(rules.declared.fields = WEIR_ARENA_NEW(proposer->scratch, struct weir_field, columns->count + 1)))
-        return false;
-    for (; rules.declared.count < columns->count; rules.declared.count++)
-        rules.declared.fields[rules.declared.count].name = columns->items[rules.declared.count].key;
-    if (!header_locate(sample, &rules, proposer->scratch, &place) || 2 * place.matches <= columns->count)
+    known.declared = declared_columns(proposer);
+    if (!rules->has_header && !columns_go_by_place(&known.declared) &&
+        known.declared.count == width_without_header(sample, *row, rules))
+        *rules = known;
+    if (!header_locate(sample, &known, proposer->scratch, &place) || 2 * place.matches <= known.declared.count)
         return false;
     *row = place.row;
     return true;
@@ -134,16 +155,10 @@ bool propose_header(struct proposer *proposer, const struct table_sample *sample
                     struct header_rules *rules)
 {
     rules->is_placed = true;
-    if (*row == sample->count || find_declared_header(proposer, sample, *rules, row))
+    if (*row == sample->count)
         return true;
-    if (!propose_titles(proposer, sample, *row, lines_above))
-        return false;
-    struct likeness first = compare_with_rows_below(sample, *row);
-    const char *shown = row_example(proposer, &sample->rows[*row]);
-    if (first.names < first.values && propose_question(proposer, "header", CHOICES("false", "true"),
-                                                       CHOICES(weir_label_format("values: %s", shown).text,
-                                                               weir_label_format("names:  %s", shown).text),
-                                                       "the first row looks like those below it"))
+    if (!follow_declared(proposer, sample, rules, row) &&
+        (!propose_titles(proposer, sample, *row, lines_above) || !propose_names(proposer, sample, *row)))
         return false;
     propose_repeated_names(proposer, sample, *row, rules);
     return true;

@@ -91,15 +91,25 @@ static bool propose_escape(struct text_proposer *proposer)
     return true;
 }
 
+/* Among the names; or anywhere, if some rows do not fit. */
+static bool has_apostrophes(const struct csv_sample *sample)
+{
+    const struct table_sample *table = &sample->table;
+    for (size_t row = sample->header.row; row < table->count && (row == sample->header.row || sample->other_rows);
+         row++)
+        WEIR_EACH (field, table->rows[row].fields, table->rows[row].count)
+            if (!field->is_quoted && field->text.length > 1 && field->text.bytes[0] == '\'')
+                return true;
+    return false;
+}
+
 /* The usual quote comes first: under it a stray one stops the run, and an apostrophe is kept. */
 static bool propose_quote(struct text_proposer *proposer)
 {
     const struct csv_sample *sample = &proposer->sample;
     struct csv_dialect dialect = sample->dialect;
     bool has_bad_quotes = count_malformed(sample) > 0;
-    struct span first = sample->header.row < sample->table.count ? sample_value(&sample->table, sample->header.row, 0)
-                                                                 : (struct span){0};
-    if (!has_bad_quotes && !(first.length > 1 && first.bytes[0] == '\''))
+    if (!has_bad_quotes && !has_apostrophes(sample))
         return true;
     dialect.quote = has_bad_quotes ? NO_QUOTE : '\'';
     struct csv_sample other = sample_in(proposer, dialect);
@@ -129,6 +139,7 @@ static bool propose_trim(struct text_proposer *proposer)
     return true;
 }
 
+/* The header may instead have lost a delimiter, which shows in the value that its last name gets. */
 static void propose_trailing_delimiters(struct proposer *common, const struct csv_sample *sample)
 {
     const struct table_row *header = &sample->table.rows[sample->header.row];
@@ -136,8 +147,15 @@ static void propose_trailing_delimiters(struct proposer *common, const struct cs
     for (const struct table_row *row = header + 1; row < sample->table.rows + sample->table.count; row++)
         all_trail &=
             row_field_count(row) == 0 || (row->count > header->count && row_filled_width(row) <= header->count);
-    if (all_trail)
-        propose_setting(common, "surplus_fields", "drop_empty", "every row but the header ends with a delimiter");
+    if (!all_trail)
+        return;
+    struct span name = header->fields[header->count - 1].text;
+    struct span value = sample_value(&sample->table, sample->header.row + 1, header->count - 1);
+    struct weir_label last =
+        weir_label_format("the last column is %s, as in %s", weir_excerpt(name.bytes, name.length).text,
+                          weir_excerpt(value.bytes, value.length).text);
+    propose_question(common, "surplus_fields", CHOICES("drop_empty", "error"),
+                     CHOICES(last.text, "the header lacks a name"), "every row but the header ends with a delimiter");
 }
 
 static bool propose_table(struct text_proposer *proposer, struct weir_error *error)

@@ -62,6 +62,8 @@ static void what_a_type_would_change_stays_text(void **state)
                                           "yes\nNO",
                                           "1.9\n1.10",
                                           "15%",
+                                          "3:45",
+                                          "CAD123",
                                           "TOP 10",
                                           "$5\n€5",
                                           "1.5\n\"2,5\"",
@@ -87,6 +89,7 @@ static void a_row_is_skipped_only_if_it_is_plainly_a_title(void **state)
         {"1,oak\n2,elm\n", "; header=false|true"},
         {"007,Bond\n008,Fairbanks\n", "; header=false|true"},
         {"Peru,2025\nChile,2024\n", "; header=false|true"},
+        {"a,b,c\n1,b,c\n2,b,c\n", "a int, b text, c text"},
         {"a,b,A\nx,y,z\n", "a text, b text, A_2 text; repeated_names=number"},
         {"item,n\noak,1\nelm,2\nTotal,3\n", "; keep_footer=false|true"},
         {"land,2025\nPeru,7\n", "land text, 2025 int"},
@@ -145,13 +148,15 @@ static void null_values_and_spaces(void **state)
         {"n,m\n1,\"5\\\" nail\"\n", "n int, m text; escape=in_quotes"},
         {"n\n1\nNaN\n", "n float"},
         {"n, name\n1, \"a, b\"\n", "n int, name text; trim=true"},
-        {"n,m\n1,2.5,\n2,3,\n", "n int, m decimal(18,2); surplus_fields=drop_empty"},
+        {"n,m\n1,2.5,\n2,3,\n", "n int, m decimal(18,2); surplus_fields=drop_empty|error"},
     };
     assert_proposals(*state, cases, WEIR_COUNT(cases));
 }
 
 static void given_settings_are_kept_to(void **state)
 {
+    assert_string_equal(describe(*state, "1,oak\n", "{header: false, columns: {id: text, tree: text}}"),
+                        "id int, tree text");
     assert_string_equal(describe(*state, "n,m\n1,1\nTotal,1\n", "{keep_footer: false}"),
                         "n int, m int; skip_last_rows=1");
     assert_string_equal(describe(*state, "x,y\n1,2\n3,4\n", "{columns: {1: int, 2: int}}"), "1 int, 2 int");

@@ -91,6 +91,15 @@ static struct entries chosen_types(const struct site *site, const struct weir_co
     return declared;
 }
 
+/* The component with the settings that it has now, which its plan does not show. */
+static struct weir_component as_edited(const struct site *site, const struct weir_component *source)
+{
+    const struct weir_node *flow = weir_node_get(weir_node_get(weir_project_root(site->project), "flows"), site->flow);
+    struct weir_component edited = *source;
+    edited.node = weir_node_get(weir_node_get(flow, "components"), source->name);
+    return edited;
+}
+
 static bool is_read(const struct weir_component *source)
 {
     WEIR_EACH (output, source->outputs, source->output_count)
@@ -110,9 +119,7 @@ bool choose_reading(const struct site *site, const struct weir_component *source
     propose_for_source(site, source, &before);
     struct entries chosen = chosen_types(site, source, &before.columns);
     weir_proposal_free(&before);
-    const struct weir_node *flow = weir_node_get(weir_node_get(weir_project_root(site->project), "flows"), site->flow);
-    struct weir_component edited = *source;
-    edited.node = weir_node_get(weir_node_get(flow, "components"), source->name);
+    struct weir_component edited = as_edited(site, source);
     if (!propose_for_source(site, &edited, &after))
         return true;
     bool declared = apply_proposed_settings(site, source->name, &after) &&
@@ -121,18 +128,44 @@ bool choose_reading(const struct site *site, const struct weir_component *source
     return declared;
 }
 
+/* What was proposed for one table would misread another: skip_rows would skip its rows. */
+static bool forget_other_table(const struct site *site, const struct weir_component *source)
+{
+    static const char *const keys[] = {"sheet",        "encoding",   "delimiter",   "escape",
+                                       "quote",        "header",     "skip_rows",   "skip_last_rows",
+                                       "keep_footer",  "trim",       "null_values", "null_values_in_text",
+                                       "decimal_mark", "date_order", "first_year",  "columns"};
+    struct weir_component edited = as_edited(site, source);
+    const struct weir_node *declared = weir_node_get(source->node, "columns");
+    struct weir_proposal proposal;
+    bool is_other =
+        propose_for_source(site, &edited, &proposal) && declared && declared->kind == WEIR_MAP &&
+        same_text(proposal.component_type, source->type->name) &&
+        (proposal.columns.count || open_setting(&proposal, "header") || open_setting(&proposal, "skip_rows"));
+    for (size_t i = 0; is_other && i < declared->count; i++)
+        is_other = weir_schema_find(&proposal.columns, declared->items[i].key) < 0;
+    weir_proposal_free(&proposal);
+    for (size_t i = 0; is_other && i < WEIR_COUNT(keys); i++)
+        if (weir_node_get(source->node, keys[i]) &&
+            !weir_edit_set_property(site->project, site->flow, source->name, keys[i], NULL, site->error))
+            return false;
+    return true;
+}
+
 bool set_source_file(const struct site *site, const struct weir_component *source, const char *written)
 {
     const char *key = property_of_kind(source, WEIR_PROPERTY_READ_PATH)->key;
-    if (!weir_edit_set_property_text(site->project, site->flow, source->name, key, written, site->error))
+    if (!weir_edit_set_property_text(site->project, site->flow, source->name, key, written, site->error) ||
+        !forget_other_table(site, source))
         return false;
     /* A file that is not there yet, or cannot be read, is still the one that the user named: the check says why. */
     struct weir_proposal proposal;
-    if (!propose_for_file(site, written, source, &proposal))
+    struct weir_component edited = as_edited(site, source);
+    if (!propose_for_file(site, written, &edited, &proposal))
         return true;
     bool described = !same_text(proposal.component_type, source->type->name) ||
-                     (apply_proposed_settings(site, source->name, &proposal) &&
-                      declare_columns(site, source, &proposal.columns, NULL));
+                     (declare_columns(site, &edited, &proposal.columns, NULL) &&
+                      apply_proposed_settings(site, source->name, &proposal));
     weir_proposal_free(&proposal);
     return described;
 }

@@ -1,0 +1,1 @@
+target_sources(proposals_helpers PRIVATE "${CMAKE_CURRENT_LIST_DIR}/../workbooks/made_workbook.c")
