@@ -147,15 +147,14 @@ static bool state_row_order(struct check *check, const struct lookup_config *con
     return true;
 }
 
-/* The column's place in the list, where it is added if it is new. */
-static size_t place_in(size_t *list, size_t *count, size_t column)
+/* The column's place in the list, where it is added if it is new. `numbers` has each column's place from 1, or 0. */
+static size_t place_in(size_t *list, size_t *count, size_t *numbers, size_t column)
 {
-    size_t place = 0;
-    while (place < *count && list[place] != column)
-        place++;
-    list[place] = column;
-    *count = MAX(*count, place + 1);
-    return place;
+    if (!numbers[column]) {
+        list[*count] = column;
+        numbers[column] = ++*count;
+    }
+    return numbers[column] - 1;
 }
 
 /* The columns that are read are the stored ones, and then those that only keys and order need. */
@@ -168,20 +167,21 @@ static bool plan_columns(struct check *check, struct lookup_config *config, stru
     recipe->stored = WEIR_ARENA_NEW(check->arena, size_t, width);
     config->is_added = WEIR_ARENA_NEW(check->arena, bool, width);
     config->added = WEIR_ARENA_NEW(check->arena, size_t, other->picks.count);
-    if (!read || !schema.fields || !recipe->stored || !config->is_added || !config->added)
+    size_t *numbers = WEIR_ARENA_NEW(check->arena, size_t, width);
+    if (!read || !numbers || !schema.fields || !recipe->stored || !config->is_added || !config->added)
         return false;
 
-    for (; plan->source == REFERENCE_CACHE && count < width; count++)
-        read[count] = count;
+    while (plan->source == REFERENCE_CACHE && count < width)
+        place_in(read, &count, numbers, count);
     for (size_t i = 0; i < other->picks.count; i++) {
-        config->added[config->added_count++] = place_in(read, &count, other->picks.columns[i]);
+        config->added[config->added_count++] = place_in(read, &count, numbers, other->picks.columns[i]);
         config->is_added[config->added[i]] = true;
     }
     size_t stored_count = count;
     for (size_t i = 0; i < recipe->keys.count; i++)
-        recipe->keys.parts[i].key.column = place_in(read, &count, recipe->keys.parts[i].key.column);
+        recipe->keys.parts[i].key.column = place_in(read, &count, numbers, recipe->keys.parts[i].key.column);
     for (size_t i = 0; i < other->order.count; i++)
-        other->order.keys[i].column = place_in(read, &count, other->order.keys[i].column);
+        other->order.keys[i].column = place_in(read, &count, numbers, other->order.keys[i].column);
     for (; schema.count < count; schema.count++) {
         schema.fields[schema.count] = other->schema.fields[read[schema.count]];
         recipe->stored[schema.count] = schema.count;
