@@ -17,7 +17,8 @@ struct source {
 struct source_task {
     struct database_chunk chunk;
     struct batch *rows;
-    uint32_t disorder;
+    struct sightings sightings;
+    uint32_t disorder, failed_row;
 };
 
 static bool check_order(struct check *check, struct source_config *config, struct weir_order *order)
@@ -90,21 +91,33 @@ static bool decode_rows(struct step *step, struct task *task)
     struct source_task *job = task->data;
     struct row_errors errors = {.step = step};
     database_read_ahead(&job->chunk);
-    job->rows = database_decode(source->reader, &job->chunk, &errors, &task->error);
+    job->sightings.memory = step->buffers;
+    job->rows = database_decode_noting(source->reader, &job->chunk, &errors, &job->sightings, &task->error);
+    /* Such a failure waits for its turn, since an earlier row may contradict its column. */
+    bool fails = job->rows && errors.count && step_on_error(step) == ON_ERROR_FAIL;
+    job->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
     bool redirects = job->rows && errors.count && step_on_error(step) == ON_ERROR_REDIRECT;
     struct batch *as_text = redirects ? database_decode_as_text(source->reader, &job->chunk) : NULL;
-    bool done = job->rows && (as_text || !redirects) &&
-                (row_errors_settle(&errors, task, as_text, &job->rows) || fail_in_table(step, task));
+    bool done = job->rows && (as_text || !redirects) && row_errors_settle(&errors, task, as_text, &job->rows);
     batch_free(as_text);
     row_errors_free(&errors);
     database_chunk_free(&job->chunk);
-    return done && order_guard_scan(&source->guard, job->rows, &job->disorder);
+    return fails || (done && order_guard_scan(&source->guard, job->rows, &job->disorder));
 }
 
 static bool emit_rows(struct step *step, struct task *task)
 {
     struct source *source = step->state;
     struct source_task *job = task->data;
+    struct weir_error clash = {0};
+    uint32_t row;
+    if (!database_admit(source->reader, &job->sightings, &row, &clash) && row <= job->failed_row) {
+        task->error = clash;
+        weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + row + 1).text);
+        return fail_in_table(step, task);
+    }
+    if (job->failed_row != NO_ROW)
+        return fail_in_table(step, task);
     if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &task->error)) {
         if (task->error.message[0] && weir_node_get(step->component->node, "sort_key_position"))
             fail_false_claim(&task->error);
@@ -122,6 +135,7 @@ static void release_task(struct step *step, struct task *task)
     struct source_task *job = task->data;
     database_chunk_free(&job->chunk);
     batch_free(job->rows);
+    sightings_free(&job->sightings);
 }
 
 static void close_source(struct step *step)

@@ -9,6 +9,7 @@
 #include "columns/keys.h"
 #include "engine/row_errors.h"
 #include "plan/check.h"
+#include "values/one_spelling.h"
 
 /* ---- Checking */
 
@@ -60,11 +61,16 @@ bool database_fetch(struct database_reader *reader, struct database_chunk *chunk
 /* For many threads at once, in the task that has the chunk. Where a table is read through several connections, it
  * does the work of a later database_fetch. */
 void database_read_ahead(const struct database_chunk *chunk);
-/* For many threads at once. A value that does not fit its type gives a NULL and an entry in `errors`; when `errors`
- * is NULL, it fails the call instead. */
+/* For many threads at once. Fails if a value does not fit its type, or is spelt unlike the rest of its column. */
 struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
-                              struct row_errors *errors, struct weir_error *error);
-/* After database_decode: the same rows as text, for an error output. NULL when out of memory. */
+                              struct weir_error *error);
+/* The same in two halves. Here a value that does not fit gives a NULL and an entry in `errors`. */
+struct batch *database_decode_noting(const struct database_reader *reader, struct database_chunk *chunk,
+                                     struct row_errors *errors, struct sightings *sightings, struct weir_error *error);
+/* Fails at the first `*row` that contradicts how the chunks so far have spelt its column. */
+bool database_admit(const struct database_reader *reader, const struct sightings *sightings, uint32_t *row,
+                    struct weir_error *error);
+/* After either: the same rows as text, for an error output. NULL when out of memory. */
 struct batch *database_decode_as_text(const struct database_reader *reader, const struct database_chunk *chunk);
 
 /* ---- Probing: fetching rows by key */

@@ -11,9 +11,27 @@ struct decoder {
     uint32_t rows;
     struct row_errors *errors;
     struct weir_error *error;
+    struct sightings *sightings;
+    struct column_parser parser; /* of the column at hand */
 };
 
 typedef bool column_decoder(struct decoder *decoder, const struct weir_field *field, struct column *column);
+
+/* Those of files would cure it, and a database's rows have no such settings. */
+static bool advise_conversion(struct weir_error *error)
+{
+    struct weir_error cause = *error;
+    return cause.property[0] &&
+           weir_fail_setting(error, "", "%s, in a data_conversion after reading the column as text", cause.message);
+}
+
+static bool read_cell(struct decoder *decoder, struct cell cell, uint32_t row, char *room, struct value *value)
+{
+    struct column_parser *parser = &decoder->parser;
+    if (cell.tag != TAG_TEXT || storage_of(parser->type) == STORE_BYTES)
+        return cell_to_value(cell, parser->type, room, value, decoder->error);
+    return column_parse(parser, cell.span, row, 0, value, decoder->error) || advise_conversion(decoder->error);
+}
 
 /* The slow way, for any cell. One that does not fit becomes NULL. */
 static bool convert_cell(struct decoder *decoder, const struct weir_field *field, struct column *column, uint32_t row,
@@ -21,7 +39,7 @@ static bool convert_cell(struct decoder *decoder, const struct weir_field *field
 {
     char room[FORMAT_ROOM];
     struct value value;
-    if (cell_to_value(cell_read(&cell), field->type, room, &value, decoder->error))
+    if (read_cell(decoder, cell_read(&cell), row, room, &value))
         return column_set(column, row, &value);
     if (!decoder->errors)
         return weir_fail_within(decoder->error, "column %s", field->name);
@@ -50,6 +68,7 @@ ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field 
     int64_t *slots = column->integers;
     uint8_t *nulls = NULL;
     const struct weir_type type = field->type;
+    struct fraction_style fractions = decoder->parser.fractions;
     for (uint32_t row = 0, rows = decoder->rows; row < rows; row++) {
         const char *start = cursors[row];
         struct cell cell = cell_read(&cursors[row]);
@@ -59,11 +78,13 @@ ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field 
             slots[row] = 0;
             continue;
         }
-        bool taken = cell.tag == TAG_TEXT
-                         ? parse_written(kind, type, cell.span, (struct fraction_style){'.', SIZE_MAX}, &slots[row])
-                         : cell.tag != TAG_BLOB && take_number(kind, type, cell, &slots[row]);
-        if (!taken && !convert_cell(decoder, field, column, row, start))
+        bool taken = cell.tag == TAG_TEXT ? parse_written(kind, type, cell.span, fractions, &slots[row])
+                                          : cell.tag != TAG_BLOB && take_number(kind, type, cell, &slots[row]);
+        if (taken)
+            continue;
+        if (!convert_cell(decoder, field, column, row, start))
             return false;
+        fractions = decoder->parser.fractions;
     }
     return true;
 }
@@ -135,6 +156,9 @@ static bool decode_bytes(struct decoder *decoder, const struct weir_field *field
 
 static bool decode_typed(struct decoder *decoder, const struct weir_field *field, struct column *column)
 {
+    static const struct text_style any_style;
+    size_t place = (size_t)(field - decoder->reader->read->schema.fields);
+    decoder->parser = column_parser_start(field->type, &any_style, decoder->sightings, place);
     return storage_of(field->type) == STORE_BYTES ? decode_bytes(decoder, field, column)
                                                   : decode_fixed(decoder, field, column);
 }
@@ -195,15 +219,40 @@ static struct batch *decode(struct decoder *decoder, const struct database_chunk
     return NULL;
 }
 
-struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
-                              struct row_errors *errors, struct weir_error *error)
+bool database_admit(const struct database_reader *reader, const struct sightings *sightings, uint32_t *row,
+                    struct weir_error *error)
+{
+    struct database_spellings *spellings = reader->spellings;
+    const struct sighting *clash;
+    pthread_mutex_lock(&spellings->lock);
+    bool admitted = spelling_guard_admit(&spellings->guard, sightings, &clash, error);
+    pthread_mutex_unlock(&spellings->lock);
+    *row = admitted && clash ? clash->row : 0;
+    if (!admitted || !clash)
+        return admitted;
+    advise_conversion(error);
+    return weir_fail_within(error, "column %s", reader->read->schema.fields[clash->column].name);
+}
+
+struct batch *database_decode_noting(const struct database_reader *reader, struct database_chunk *chunk,
+                                     struct row_errors *errors, struct sightings *sightings, struct weir_error *error)
 {
     const struct database_driver *driver = reader->database->driver;
-    if (driver->unpack && !driver->unpack(reader, chunk))
-        return NULL;
-    struct batch *rows =
-        decode(&(struct decoder){.reader = reader, .errors = errors, .error = error}, chunk, decode_typed);
-    if (!rows && !errors && reader->read->table)
+    struct decoder decoder = {.reader = reader, .errors = errors, .error = error, .sightings = sightings};
+    return !driver->unpack || driver->unpack(reader, chunk) ? decode(&decoder, chunk, decode_typed) : NULL;
+}
+
+struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
+                              struct weir_error *error)
+{
+    struct sightings sightings = {.memory = reader->step->buffers};
+    struct batch *rows = database_decode_noting(reader, chunk, NULL, &sightings, error);
+    if (rows && !database_admit(reader, &sightings, &(uint32_t){0}, error)) {
+        batch_free(rows);
+        rows = NULL;
+    }
+    sightings_free(&sightings);
+    if (!rows && reader->read->table)
         weir_fail_within(error, "table %s", reader->read->table);
     return rows;
 }

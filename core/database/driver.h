@@ -39,8 +39,9 @@ struct database_column {
     const char *type_name; /* as the database spells it */
     struct weir_type type;
     bool never_null;
-    int native;      /* the driver's own code for the type */
-    bool is_untyped; /* the database names no type for it, and `type` is text until its values are seen */
+    bool may_be_long; /* its values may be past any budget, where the driver cannot stop one that is on its way */
+    int native;       /* the driver's own code for the type */
+    bool is_untyped;  /* the database names no type for it, and `type` is text until its values are seen */
 
     /* What would change a value without a word. */
     uint32_t most_characters; /* 0 is no limit */
@@ -92,6 +93,11 @@ struct database_twins {
     bool is_dealt;    /* none is left */
 };
 
+struct database_spellings {
+    pthread_mutex_t lock;
+    struct spelling_guard guard;
+};
+
 struct database_reader {
     struct database *database;
     struct step *step;
@@ -107,7 +113,8 @@ struct database_reader {
     size_t page_bytes;
     const struct row_id_range *range; /* of the rows to start on, or NULL */
     struct database_twins twins;
-    void *cursor; /* driver->cursor_size zeroed bytes */
+    struct database_spellings *spellings; /* which its twins share */
+    void *cursor;                         /* driver->cursor_size zeroed bytes */
     bool started, ended;
     bool stands_alone;           /* it has a connection of its own, so fetching needs no lock */
     size_t expected_size;        /* of the next chunk */
@@ -339,6 +346,8 @@ static inline const struct database_column *reader_column(const struct database_
     return &reader->shape.columns[reader->picks[field]];
 }
 
+/* A query does where it can, which keeps its own ORDER BY. Its cells are then all of the shape's columns. */
+bool reader_runs_as_written(const struct database_reader *reader);
 /* Appends the quoted name of one of read->schema. */
 void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field);
 /* Appends the reader's SELECT. `joined` comes right after FROM, `query` is its query as the driver runs it, and
@@ -377,6 +386,7 @@ bool fail_row_skipped(struct weir_error *error);
 bool writer_check_emptied(struct database_writer *writer, struct weir_error *error);
 /* Whether one of the flow's writers replaces the table. */
 bool database_replaces(const struct database *database, const char *table);
+#define CASCADE_OBSTACLE "deleting the table's rows would change another table"
 bool fail_replace_cascades(const char *table, const char *child, struct weir_error *error);
 /* Runs the SQL, and frees it. */
 bool database_run(struct database *database, struct weir_text *sql, struct weir_error *error);

@@ -26,7 +26,7 @@ static bool hand_over(const struct database_reader *reader, struct database_chun
 {
     if (!chunk->rows)
         return true;
-    struct batch *rows = database_decode(reader, chunk, NULL, error);
+    struct batch *rows = database_decode(reader, chunk, error);
     chunk->size = chunk->rows = 0;
     return rows && take(context, rows);
 }

@@ -7,8 +7,7 @@ void database_chunk_free(struct database_chunk *chunk)
     *chunk = (struct database_chunk){0};
 }
 
-/* A query runs as it was written where it can, which keeps its own ORDER BY. */
-static bool runs_as_written(const struct database_reader *reader)
+bool reader_runs_as_written(const struct database_reader *reader)
 {
     return reader->read->query && !reader->read->order.count && !reader->keys;
 }
@@ -22,7 +21,7 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
                        const char *query, const char *condition)
 {
     const struct database_read *read = reader->read;
-    if (runs_as_written(reader)) {
+    if (reader_runs_as_written(reader)) {
         weir_text_add(sql, query);
         return;
     }
@@ -70,8 +69,11 @@ static bool pick_columns(struct database_reader *reader, struct weir_error *erro
     reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
     reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
     reader->cursor = weir_arena_alloc(&reader->arena, 1, reader->database->driver->cursor_size);
+    struct database_spellings *spellings = WEIR_ARENA_NEW(&reader->arena, struct database_spellings, 1);
     if (reader->arena.exhausted)
         return false;
+    *spellings = (struct database_spellings){PTHREAD_MUTEX_INITIALIZER, {.memory = reader->step->memory}};
+    reader->spellings = spellings;
     for (size_t i = 0; i < read->schema.count; i++)
         if (!shape_find(&reader->shape, read->table, read->schema.fields[i].name, &reader->picks[i], error))
             return false;
@@ -103,7 +105,7 @@ static bool apply_condition(struct database_reader *reader, struct weir_error *e
 
 static void map_cells(struct database_reader *reader)
 {
-    bool as_written = runs_as_written(reader);
+    bool as_written = reader_runs_as_written(reader);
     reader->cell_count = as_written ? reader->shape.count : reader->read->schema.count;
     for (size_t i = 0; i < reader->cell_count; i++)
         reader->fields[i] = SIZE_MAX;
@@ -149,6 +151,8 @@ void database_reader_close(struct database_reader *reader)
     pthread_mutex_unlock(&database->lock);
     database_chunk_free(&reader->first);
     file_close(reader->spool);
+    if (reader->spellings)
+        spelling_guard_free(&reader->spellings->guard);
     weir_arena_clear(&reader->arena);
     weir_free(reader);
 }

@@ -37,21 +37,23 @@ static bool are_one_database(const struct database *known, struct database *fres
 /* Gives the database that an earlier session has, or else puts the fresh one in the ring. */
 static struct database *find_shared(struct database *fresh)
 {
-    struct database *known = NULL;
+    const struct session *earlier = fresh->session->earlier;
+    while (earlier && !earlier->def->driver)
+        earlier = earlier->earlier;
+    fresh->run_mark = earlier ? database_of(earlier)->run_mark : arc4random() >> 1;
+    if (!earlier)
+        return fresh;
+    struct database *first = database_of(earlier), *known = first;
     bool has_asked = false;
-    for (const struct session *other = fresh->session->earlier; other; other = other->earlier) {
-        if (!other->def->driver || !are_one_database(known = database_of(other), fresh, &has_asked))
-            continue;
-        if (has_asked)
-            fresh->driver->disconnect(fresh);
-        return known;
+    while (!are_one_database(known, fresh, &has_asked)) {
+        if ((known = known->sibling) == first) {
+            fresh->sibling = first->sibling;
+            return first->sibling = fresh;
+        }
     }
-    fresh->run_mark = known ? known->run_mark : arc4random() >> 1;
-    if (known) {
-        fresh->sibling = known->sibling;
-        known->sibling = fresh;
-    }
-    return fresh;
+    if (has_asked)
+        fresh->driver->disconnect(fresh);
+    return known;
 }
 
 struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena)

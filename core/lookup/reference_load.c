@@ -197,7 +197,7 @@ enum claim reference_claim(struct reference *reference, struct task *task, struc
 static bool add_rows(struct reference *reference, struct reference_task *job, struct weir_error *error)
 {
     database_read_ahead(&job->chunk);
-    if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, NULL, error)))
+    if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, error)))
         return false;
     step_count(reference->step, WEIR_REFERENCE_ROWS, job->rows->rows);
     struct index_feed feed = {.index = reference->index,

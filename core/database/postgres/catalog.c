@@ -1,9 +1,10 @@
 /* Tables, and how PostgreSQL's types map to weir's. */
 #include "database/postgres/postgres.h"
+#include "database/sql_tokens.h"
 
 #include <stdlib.h>
 
-enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, TICK_DIGITS = 7 };
+enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, TICK_DIGITS = 7, SHORT_TEXT = 1000 };
 
 /* Any other type is text. */
 static const struct known_type {
@@ -102,18 +103,6 @@ bool postgres_list_tables(struct database *database, struct weir_arena *arena, s
     return done;
 }
 
-bool postgres_ask_about(struct database *database, const char *sql, const char *sql_name, struct weir_arena *arena,
-                        struct database_answer *answer, struct weir_error *error)
-{
-    const char *marker = strstr(sql, "$1");
-    struct weir_text text = {.memory = arena->memory};
-    weir_text_append(&text, sql, (size_t)(marker - sql));
-    weir_text_add(&text, "to_regclass(");
-    postgres_add_literal(&text, text_cell(sql_name));
-    weir_text_format(&text, ")%s", marker + 2);
-    return postgres_ask(database, weir_text_finish(&text, arena), arena, answer, error);
-}
-
 static bool describe_result(const struct libpq *pq, const PGresult *result, struct weir_arena *arena,
                             struct database_shape *shape)
 {
@@ -122,6 +111,8 @@ static bool describe_result(const struct libpq *pq, const PGresult *result, stru
     for (int i = 0; shape->columns && i < (int)shape->count; i++) {
         struct database_column *column = &shape->columns[i];
         *column = column_of_type((int)pq->PQftype(result, i), pq->PQfmod(result, i), arena);
+        column->may_be_long = pq->PQfsize(result, i) < 0 && column->native != PG_NUMERIC &&
+                              (!column->most_characters || column->most_characters > SHORT_TEXT);
         column->name = weir_arena_text(arena, pq->PQfname(result, i));
         if (!column->name || !column->type_name)
             return false;
@@ -159,7 +150,8 @@ static bool find_table(struct database *database, const char *table, struct weir
 {
     static const char sql[] = "SELECT oid::regclass FROM pg_class WHERE oid = $1";
     struct database_answer found = {0};
-    shape->sql_name = database_quote_table(database, table, arena, error);
+    shape->sql_name =
+        postgres_check_name(table, arena, error) ? database_quote_table(database, table, arena, error) : NULL;
     char *folded = shape->sql_name ? weir_arena_text(arena, shape->sql_name) : NULL;
     if (!folded || !postgres_ask_about(database, sql, shape->sql_name, arena, &found, error))
         return false;
@@ -176,19 +168,24 @@ static bool find_table(struct database *database, const char *table, struct weir
 bool postgres_describe_table(struct database *database, const char *table, struct weir_arena *arena,
                              struct database_shape *shape, struct weir_error *error)
 {
+    /* A row that fits its page is short. */
     static const char sql[] =
-        "SELECT attnotnull FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
-    struct database_answer never_null = {0};
+        "SELECT attnotnull, (SELECT relkind <> 'r' OR relhassubclass OR pg_relation_size(reltoastrelid) > 0 "
+        "FROM pg_class WHERE oid = $1) FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped "
+        "ORDER BY attnum";
+    struct database_answer facts = {0};
     if (!find_table(database, table, arena, shape, error))
         return false;
     if (shape->missing)
         return true;
     if (!describe_select(database, weir_arena_format(arena, "SELECT * FROM %s", shape->sql_name), arena, shape,
                          error) ||
-        !postgres_ask_about(database, sql, shape->sql_name, arena, &never_null, error))
+        !postgres_ask_about(database, sql, shape->sql_name, arena, &facts, error))
         return false;
-    for (size_t i = 0; i < MIN(shape->count, never_null.count); i++)
-        shape->columns[i].never_null = never_null.cells[i][0] == 't';
+    for (size_t i = 0; i < MIN(shape->count, facts.count / 2); i++) {
+        shape->columns[i].never_null = facts.cells[2 * i][0] == 't';
+        shape->columns[i].may_be_long &= facts.cells[2 * i + 1][0] == 't';
+    }
     return true;
 }
 
@@ -205,4 +202,49 @@ bool postgres_examine(struct database *database, const char *table, struct weir_
         return false;
     *rows = estimate.count ? strtoll(estimate.cells[0], NULL, 10) : -1;
     return postgres_ask_about(database, indexes, shape.sql_name, arena, indexed, error);
+}
+
+static bool check_clock_defaults(struct database *database, const char *sql, struct span table,
+                                 struct weir_error *error)
+{
+    static const char defaults[] =
+        "SELECT attname FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum WHERE attrelid = $1 "
+        "AND atttypid IN ('timestamp'::regtype, 'date'::regtype, 'time'::regtype) "
+        "AND pg_get_expr(adbin, adrelid) ~* 'now\\(|timestamp\\(|current_|localtime' "
+        "AND pg_get_expr(adbin, adrelid) !~* 'time ?zone'";
+    struct weir_arena arena = {.memory = database->session->memory};
+    struct database_answer columns = {0};
+    const char *name = weir_arena_copy(&arena, table.bytes, table.length),
+               *zone = postgres_link_of(database)->zone.text;
+    bool is_right = name && postgres_ask_about(database, defaults, name, &arena, &columns, error);
+    for (size_t i = 0; is_right && i < columns.count; i++)
+        is_right = text_may_name(sql, columns.cells[i]) ||
+                   weir_fail(error,
+                             "your SQL runs in UTC, so the default of %s.%s would not be the time in %s, as it is for "
+                             "the database's other clients; give that column now() AT TIME ZONE '%s'",
+                             name, columns.cells[i], zone, zone);
+    weir_arena_clear(&arena);
+    return is_right;
+}
+
+bool postgres_check_clock_defaults(struct database *database, const char *sql, struct weir_error *error)
+{
+    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    if (!postgres_link_of(database)->zone.text[0])
+        return true;
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        struct scanner ahead = scanner;
+        if (IS_WORD(token, "SET") && IS_WORD(sql_next_token(&ahead), "TIME", "TIMEZONE", "LOCAL") &&
+            strcasestr(token.start, "zone"))
+            return true; /* the SQL chooses its own */
+        if (!IS_WORD(token, "INSERT") || !IS_WORD(sql_next_token(&scanner), "INTO"))
+            continue;
+        struct token first = sql_next_token(&scanner), last = first;
+        while (*(token = sql_next_token(&scanner)).start == '.' || (token.start == last.end && last.end[-1] == '.'))
+            last = token;
+        if ((*token.start == '(' || IS_WORD(token, "DEFAULT", "AS")) &&
+            !check_clock_defaults(database, sql, (struct span){first.start, (size_t)(last.end - first.start)}, error))
+            return false;
+    }
+    return true;
 }

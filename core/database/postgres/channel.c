@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-enum { NAP_MILLISECONDS = 50 };
+enum { NAP_MILLISECONDS = 50, NAPS_BEFORE_A_LOOK = 20, MOST_NAPS_BETWEEN_LOOKS = 600 };
 
 bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
 {
@@ -49,11 +49,14 @@ static void fail_with_result(struct postgres_channel *channel, const PGresult *r
 static bool await(struct postgres_channel *channel, short events, struct weir_error *error)
 {
     struct pollfd socket = {.fd = channel->pq->PQsocket(channel->connection), .events = events};
+    unsigned naps = 0, next_look = NAPS_BEFORE_A_LOOK;
     while (socket.fd >= 0 && poll(&socket, 1, NAP_MILLISECONDS) <= 0) {
-        if (database_is_stopping(channel->database)) {
-            channel->rows_at_fault = false;
-            return weir_fail(error, "cancelled");
-        }
+        bool looks = ++naps == next_look && !channel->is_lookout;
+        if (looks)
+            next_look += MIN(naps, MOST_NAPS_BETWEEN_LOOKS);
+        if (database_is_stopping(channel->database) ? !weir_fail(error, "cancelled")
+                                                    : looks && !channel_check_wait(channel, error))
+            return channel->rows_at_fault = false;
     }
     return channel->pq->PQconsumeInput(channel->connection) || channel_fail(channel, error);
 }
@@ -98,6 +101,8 @@ PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir
             fail_with_result(channel, result, error);
             failed = true;
         }
+        if (*pq->PQcmdTuples(result))
+            channel->changed = strtoull(pq->PQcmdTuples(result), NULL, 10);
         listening = !begins_copy(pq->PQresultStatus(result));
     }
     if (!failed)
@@ -123,6 +128,15 @@ bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_
 bool channel_run(struct postgres_channel *channel, const char *sql, struct weir_error *error)
 {
     return channel_ask(channel, sql, NULL, NULL, error);
+}
+
+bool channel_run_users(struct postgres_channel *channel, const char *sql, struct weir_error *error)
+{
+    int sent = channel->pq->PQsendQuery(channel->connection, sql);
+    channel->pq->PQsetSingleRowMode(channel->connection);
+    PGresult *result = channel_finish(channel, sent, error);
+    channel->pq->PQclear(result);
+    return result != NULL;
 }
 
 bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error)

@@ -106,21 +106,78 @@ static bool log_in(struct postgres_channel *channel, const char **login, struct 
     return pq->PQsetnonblocking(channel->connection, 1) == 0 || channel_fail(channel, error);
 }
 
+static bool connect_channel(struct postgres_channel *channel, struct weir_error *error)
+{
+    const struct session *session = channel->database->session;
+    struct weir_arena arena = {.memory = session->memory};
+    const char *login[LOGIN_PARTS];
+    bool opened = read_login(session, &arena, login, error) && log_in(channel, login, error);
+    weir_arena_clear(&arena);
+    return opened;
+}
+
+/* Before any setting is changed. A server that only speaks PostgreSQL's protocol may be unable to tell. */
+static void learn_identity(struct postgres_channel *channel)
+{
+    static const char sql[] =
+        "SELECT md5(ROW(extract(epoch FROM pg_postmaster_start_time()), current_setting('port'), current_database(), "
+        "session_user, current_user, ARRAY(SELECT ROW(name, setting) FROM pg_settings WHERE source = 'client' "
+        "AND name <> 'application_name' ORDER BY name))::text)";
+    struct database *database = channel->database;
+    struct weir_arena arena = {.memory = database->session->memory};
+    struct database_answer identity = {0};
+    if (channel_ask(channel, sql, &arena, &identity, &(struct weir_error){0}) && identity.count)
+        database->identity = weir_label_format("%s", identity.cells[0]);
+    weir_arena_clear(&arena);
+    const char *zone = channel->pq->PQparameterStatus(channel->connection, "TimeZone");
+    if (zone && !strstr(" UTC Etc/UTC GMT Etc/GMT ", weir_label_format(" %s ", zone).text))
+        postgres_link_of(database)->zone = weir_label_format("%s", zone);
+}
+
 bool channel_open(struct postgres_channel *channel, struct database *database, struct weir_error *error)
 {
-    struct libpq *pq = &postgres_link_of(database)->pq;
-    struct weir_arena arena = {.memory = database->session->memory};
-    const char *login[LOGIN_PARTS];
-    *channel = (struct postgres_channel){.database = database, .pq = pq};
-    bool opened = (pq->PQtransactionStatus || library_load(&libpq, pq, error)) &&
-                  read_login(database->session, &arena, login, error) && log_in(channel, login, error) &&
-                  channel_run(channel, POSTGRES_FORMATS, error);
-    weir_arena_clear(&arena);
-    if (opened)
-        return true;
+    struct postgres_link *link = postgres_link_of(database);
+    *channel = (struct postgres_channel){.database = database, .pq = &link->pq};
+    if ((link->pq.PQtransactionStatus || library_load(&libpq, &link->pq, error)) && connect_channel(channel, error)) {
+        if (channel == &link->main)
+            learn_identity(channel);
+        channel_run(channel, weir_label_format(POSTGRES_MARK_RUN, database->run_mark).text, &(struct weir_error){0});
+        if (channel_run(channel, POSTGRES_FORMATS, error))
+            return true;
+    }
     channel_close(channel);
     database->unreachable = error->message[0] != '\0';
     return database->unreachable && weir_fail_within(error, "cannot connect to %s", database->session->name);
+}
+
+/* The server sees no deadlock here: the connection with the lock is idle, and would be until the flow ended. The wait
+ * may lead there through other programs' connections. */
+bool channel_check_wait(const struct postgres_channel *channel, struct weir_error *error)
+{
+    struct postgres_channel lookout = {.database = channel->database, .pq = channel->pq, .is_lookout = true};
+    struct weir_arena arena = {.memory = channel->database->session->memory};
+    struct database_answer locked = {0};
+    struct weir_error ignored;
+    int waiter = channel->pq->PQbackendPID(channel->connection);
+    const char *sql = weir_arena_format(
+        &arena,
+        "WITH RECURSIVE holders(pid) AS (SELECT unnest(pg_blocking_pids(%d)) "
+        "UNION SELECT unnest(pg_blocking_pids(pid)) FROM holders) "
+        "SELECT coalesce('table ' || relation::regclass, 'a row') FROM pg_locks WHERE pid = %d AND NOT granted "
+        "AND EXISTS (SELECT FROM pg_locks JOIN holders USING (pid) WHERE pid <> %d AND locktype = 'advisory' "
+        "AND classid = " POSTGRES_RUN_CLASS " AND objid = %u)",
+        waiter, waiter, waiter, channel->database->run_mark);
+    bool is_stuck =
+        connect_channel(&lookout, &ignored) && channel_ask(&lookout, sql, &arena, &locked, &ignored) && locked.count;
+    channel_close(&lookout);
+    if (is_stuck)
+        weir_fail(error,
+                  "%s would wait for ever for %s, which this flow has locked on another of its connections; reach it "
+                  "through one connection and role, keep TRUNCATE and ALTER to sql_before and sql_after, or split the "
+                  "flow in two",
+                  channel->database->session->name, locked.cells[0]);
+    weir_arena_clear(&arena);
+    return !is_stuck;
 }
 
 void channel_close(struct postgres_channel *channel)

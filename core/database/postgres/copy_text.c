@@ -143,7 +143,10 @@ bool postgres_pack_copy(const struct database_writer *writer, struct database_lo
         char *to = text.bytes + text.size;
         at += ROW_HEADER;
         for (size_t i = 0; i < writer->target_count; i++) {
-            to = pack_cell(to, cell_read(&at));
+            struct cell cell = cell_read(&at);
+            to = pack_cell(to, cell);
+            if (cell.tag == TAG_TEXT && writer->targets[i].column.native == PG_TIMESTAMPTZ)
+                to = stpcpy(to, "+00");
             *to++ = '\t';
         }
         to[-1] = '\n';

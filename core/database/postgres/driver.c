@@ -30,24 +30,35 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
 {
     struct postgres_link *link = postgres_link_of(database);
     struct weir_arena arena = {.memory = database->session->memory};
-    bool done = postgres_ask(database, postgres_fill_in(sql, &arena), NULL, NULL, error);
+    const char *text = postgres_fill_in(sql, &arena);
+    bool done =
+        text && postgres_ask(database, IN_UTC, NULL, NULL, error) && channel_run_users(&link->main, text, error);
     weir_arena_clear(&arena);
     if (!done)
         return false;
     if (link->pq.PQtransactionStatus(link->main.connection) != PQTRANS_INTRANS)
         return weir_fail(error, "COPY FROM STDIN and TO STDOUT cannot run here; use a db_destination or a db_source");
-    return channel_run(&link->main, POSTGRES_FORMATS, error);
+    return channel_run(&link->main, POSTGRES_FORMATS, error) &&
+           postgres_check_clock_defaults(database, sql->text, error);
 }
 
 static bool prepare(struct database *database, struct weir_error *error)
 {
-    return !postgres_link_of(database)->writing ||
-           postgres_ask(database, "SET CONSTRAINTS ALL IMMEDIATE", NULL, NULL, error);
+    struct postgres_link *link = postgres_link_of(database);
+    if (!link->writing)
+        return true;
+    link->before_commit.memory = database->session->memory;
+    bool done = postgres_ask(database, IN_DATABASES_ZONE "SET CONSTRAINTS ALL IMMEDIATE", NULL, NULL, error);
+    for (struct database_writer *writer = database->writers; done && writer; writer = writer->next)
+        done = postgres_plan_sequences(writer, &link->before_commit, error);
+    return done;
 }
 
 static bool commit(struct database *database, struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
+    if (link->before_commit.length && !channel_run(&link->main, link->before_commit.bytes, error))
+        return false;
     if (!link->writing || channel_run(&link->main, "COMMIT", error))
         return true;
     if (link->pq.PQstatus(link->main.connection) == CONNECTION_OK)
@@ -62,6 +73,7 @@ static void disconnect(struct database *database)
 {
     struct postgres_link *link = postgres_link_of(database);
     channel_close(&link->main);
+    weir_text_free(&link->before_commit);
     *link = (struct postgres_link){0};
 }
 
@@ -94,6 +106,7 @@ const struct database_driver postgres_driver = {
     .close_cursor = postgres_close_cursor,
 
     .column_for = postgres_column_for,
+    .insert_obstacle = postgres_insert_obstacle,
     .open_inserter = postgres_open_inserter,
     .start_inserter = postgres_start_inserter,
     .pack = postgres_pack,

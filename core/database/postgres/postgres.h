@@ -4,6 +4,7 @@
  * share one snapshot. After sql_before, whose work only the main connection can see, readers use that one instead. */
 #pragma once
 
+#include "database/postgres_tables.h"
 #include "database/servers.h"
 
 #include <libpq-fe.h>
@@ -15,7 +16,7 @@
     F(PQgetCancel) F(PQgetCopyData) F(PQgetResult) F(PQgetvalue) F(PQisBusy) F(PQnfields) F(PQntuples)                 \
     F(PQparameterStatus) F(PQputCopyData) F(PQputCopyEnd) F(PQresultErrorField) F(PQresultStatus)                      \
     F(PQsendDescribePrepared) F(PQsendPrepare) F(PQsendQuery) F(PQsetNoticeProcessor) F(PQsetnonblocking) F(PQsocket)  \
-    F(PQstatus) F(PQtransactionStatus)
+    F(PQstatus) F(PQtransactionStatus) F(PQbackendPID) F(PQcmdTuples) F(PQfsize) F(PQsetSingleRowMode)
 /* clang-format on */
 
 #define LIBPQ_POINTER(name) __typeof__(name) *(name);
@@ -23,6 +24,10 @@
 struct libpq {
     LIBPQ_FUNCTIONS(LIBPQ_POINTER)
 };
+
+/* The user's own SQL sees timestamps as weir does. A table's defaults and triggers see them as its other clients do. */
+#define IN_UTC "SET TimeZone = 'UTC'; "
+#define IN_DATABASES_ZONE "RESET TimeZone; "
 
 /* How values are spelt, whatever the server's defaults. */
 #define POSTGRES_FORMATS                                                                                               \
@@ -55,6 +60,8 @@ struct postgres_channel {
     PGconn *connection;
     bool rows_at_fault; /* the last error was about data, */
     uint64_t line;      /* and about this line of a COPY, unless it is 0 */
+    uint64_t changed;   /* how many rows the last statement stored */
+    bool is_lookout;    /* it only asks what another is waiting for */
 };
 
 struct postgres_link {
@@ -63,6 +70,8 @@ struct postgres_link {
     bool writing;
     struct database_writer *streaming; /* whose COPY is open on the main connection */
     char snapshot[64];                 /* that the first reader exported */
+    struct weir_label zone;            /* the database's own, or "" if that is UTC */
+    struct weir_text before_commit;
 };
 
 static inline struct postgres_link *postgres_link_of(const struct database *database)
@@ -74,6 +83,8 @@ static inline struct postgres_link *postgres_link_of(const struct database *data
 
 const char *postgres_locate(const struct session *session, struct weir_arena *arena, struct weir_error *error);
 bool channel_open(struct postgres_channel *channel, struct database *database, struct weir_error *error);
+/* Fails if the channel's statement waits for a lock that this run holds, and so would wait for ever. */
+bool channel_check_wait(const struct postgres_channel *channel, struct weir_error *error);
 /* The server rolls back what was not committed. */
 void channel_close(struct postgres_channel *channel);
 
@@ -89,6 +100,8 @@ PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir
 bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_arena *arena,
                  struct database_answer *answer, struct weir_error *error);
 bool channel_run(struct postgres_channel *channel, const char *sql, struct weir_error *error);
+/* For SQL that may give many rows, which are dropped as they come. */
+bool channel_run_users(struct postgres_channel *channel, const char *sql, struct weir_error *error);
 bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error);
 bool channel_end_rows(struct postgres_channel *channel, struct weir_error *error);
 
@@ -123,9 +136,8 @@ bool postgres_describe_query(struct database *database, const struct sql_stateme
                              struct database_shape *shape, struct weir_error *error);
 bool postgres_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                       struct database_answer *indexed, struct weir_error *error);
-/* A query of weir's own, where $1 is a table, given by its quoted name. */
-bool postgres_ask_about(struct database *database, const char *sql, const char *sql_name, struct weir_arena *arena,
-                        struct database_answer *answer, struct weir_error *error);
+/* Fails if the user's SQL inserts rows whose default would be the time in UTC, in a database that keeps local time. */
+bool postgres_check_clock_defaults(struct database *database, const char *sql, struct weir_error *error);
 bool postgres_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
                          struct database_column *column);
 
@@ -146,13 +158,24 @@ void postgres_close_cursor(struct database_reader *reader);
 /* ---- write.c */
 
 struct postgres_inserter {
-    const char *name;  /* of a command's prepared statement, or an upsert's staging table */
-    const char *copy;  /* NULL for a command */
-    const char *merge; /* from the staging table */
+    const char *name; /* of a command's prepared statement, or the staging table */
+    const char *copy; /* NULL for a command */
+    struct postgres_habits habits;
+    const struct postgres_loss *losses;
+    bool is_staged, is_streamed;
+    const char *forecast, *update, *insert; /* from the staging table: see stage.c. The first two may be NULL. */
     uint64_t rows_sent, rows_confirmed;
     size_t bytes_unconfirmed;
 };
 
+static inline bool postgres_counts_rows(const struct database_writer *writer)
+{
+    const struct postgres_inserter *inserter = writer->inserter;
+    return inserter->habits.may_skip && !writer->write->allows_skips;
+}
+
+const char *postgres_insert_obstacle(struct database *database, const struct database_write *write,
+                                     const char *sql_name, struct weir_arena *arena);
 bool postgres_open_inserter(struct database_writer *writer, struct weir_error *error);
 bool postgres_start_inserter(struct database_writer *writer, struct weir_error *error);
 bool postgres_pack(const struct database_writer *writer, struct database_load *load);
@@ -161,3 +184,11 @@ enum store_result postgres_store(struct database_writer *writer, const struct da
 bool postgres_end_stream(struct database *database, struct weir_error *error);
 bool postgres_finish_inserter(struct database_writer *writer, struct weir_error *error);
 void postgres_close_inserter(struct database_writer *writer);
+
+/* ---- stage.c */
+
+bool postgres_create_stage(struct database_writer *writer, struct weir_error *error);
+/* Moves the staged rows to the table. Lowers `*new_rows` to how many it should insert, and sets main.changed. */
+bool postgres_empty_stage(struct database_writer *writer, uint64_t *new_rows, struct weir_error *error);
+/* Rewords the error, if it is that the staging table refused a value. */
+void postgres_explain_loss(const struct database_writer *writer, struct weir_error *error);

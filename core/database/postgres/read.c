@@ -2,6 +2,9 @@
 #include "values/format.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+#define LARGE_ROW "weir_row_bytes "
 
 bool postgres_is_isolated(struct database_reader *reader)
 {
@@ -108,6 +111,50 @@ static struct postgres_channel *open_channel(struct database_reader *reader, str
     return open_own_channel(reader, error) ? &cursor->own : NULL;
 }
 
+static const struct database_column *cell_column(const struct database_reader *reader, size_t cell)
+{
+    return reader_runs_as_written(reader) ? &reader->shape.columns[cell] : reader_column(reader, cell);
+}
+
+/* libpq takes in a whole row, however large. So the server measures each, and fails with the size of one that is past
+ * the budget. */
+static void add_bounded_select(struct weir_text *sql, const struct database_reader *reader, const char *condition)
+{
+    const struct postgres_cursor *cursor = reader->cursor;
+    struct weir_text size = {.memory = sql->memory};
+    size_t guard = SIZE_MAX;
+    for (size_t i = 0; i < reader->cell_count; i++) {
+        if (!cell_column(reader, i)->may_be_long)
+            continue;
+        guard = i;
+        weir_text_format(&size, " + coalesce(octet_length(c%zu%s, 0)", i,
+                         cell_column(reader, i)->native == PG_BYTEA ? ") * 2" : "::text)");
+    }
+    for (size_t i = 0; size.length && i < reader->cell_count; i++) {
+        weir_text_add(sql, i ? ", " : "SELECT ");
+        if (i == guard)
+            weir_text_format(sql,
+                             "CASE WHEN 0::bigint%s <= %zu THEN c%zu "
+                             "WHEN CAST('" LARGE_ROW "' || 0::bigint%s AS int) = 0 THEN NULL END",
+                             size.bytes, reader->step->most_row_bytes, i, size.bytes);
+        else
+            weir_text_format(sql, "c%zu", i);
+    }
+    weir_text_add(sql, size.length ? " FROM (" : "");
+    reader_add_select(sql, reader, "", cursor->query, condition);
+    for (size_t i = 0; size.length && i < reader->cell_count; i++)
+        weir_text_format(sql, "%sc%zu%s", i ? ", " : ") weir_row(", i, i + 1 < reader->cell_count ? "" : ")");
+    sql->failed |= size.failed;
+    weir_text_free(&size);
+}
+
+/* Returns false. */
+static bool explain_failure(const struct database_reader *reader, struct weir_error *error)
+{
+    const char *size = strstr(error->message, LARGE_ROW);
+    return size && reader_fail_large_row(reader, strtoull(size + strlen(LARGE_ROW), NULL, 10), error);
+}
+
 bool postgres_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
@@ -119,9 +166,9 @@ bool postgres_start(struct database_reader *reader, const struct batch *keys, st
     if (keys)
         add_key_condition(&condition, reader, keys);
     if (!reader->stands_alone)
-        weir_text_add(&sql, "SAVEPOINT weir_read; SET LOCAL transaction_read_only = on; ");
+        weir_text_add(&sql, "SAVEPOINT weir_read; SET LOCAL transaction_read_only = on; " IN_UTC);
     weir_text_add(&sql, "COPY (");
-    reader_add_select(&sql, reader, "", cursor->query, condition.bytes);
+    add_bounded_select(&sql, reader, condition.bytes);
     weir_text_add(&sql, ") TO STDOUT");
     /* The answer is left for fetch, which does not keep the other readers waiting while the server sorts. */
     bool sent = !sql.failed && !condition.failed &&
@@ -140,7 +187,7 @@ static bool begin_copy(struct database_reader *reader, struct weir_error *error)
     PGresult *result = channel_finish(cursor->channel, 1, error);
     cursor->copying = result && ((size_t)pq->PQnfields(result) == reader->cell_count || fail_columns_changed(error));
     pq->PQclear(result);
-    return cursor->copying;
+    return cursor->copying || explain_failure(reader, error);
 }
 
 static bool end_copy(struct database_reader *reader, struct weir_error *error)
@@ -149,7 +196,9 @@ static bool end_copy(struct database_reader *reader, struct weir_error *error)
     PGresult *result = channel_finish(channel, 1, error);
     channel->pq->PQclear(result);
     reader->ended = true;
-    return result && (reader->stands_alone || channel_run(channel, "ROLLBACK TO weir_read; RELEASE weir_read", error));
+    if (!result)
+        return explain_failure(reader, error);
+    return reader->stands_alone || channel_run(channel, "ROLLBACK TO weir_read; RELEASE weir_read", error);
 }
 
 bool postgres_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)

@@ -1,14 +1,10 @@
-/* Rows go in by COPY, and an upsert's by way of a temporary table. While any refused row fails the flow, one COPY
- * stays open from batch to batch. Otherwise each group of rows has a savepoint, as a command's always has. */
+/* Rows go in by COPY, some by way of a staging table. While any refused row fails the flow, one COPY stays open from
+ * batch to batch. Otherwise each group of rows has a savepoint, as a command's always has. So do those that might be
+ * refused only after their COPY, so that the row can be named. */
 #include "database/postgres/postgres.h"
 
 /* The server's verdict comes only when a COPY ends, so a long load ends one now and then. */
 #define MOST_UNCONFIRMED_BYTES (64 * MEGABYTE)
-
-static bool is_streamed(const struct database_writer *writer)
-{
-    return writer->write->table && step_on_error(writer->step) == ON_ERROR_FAIL;
-}
 
 /* Undoes what followed the savepoint, and leaves `error` as it is unless that fails. */
 static bool take_back(struct postgres_channel *channel, struct weir_error *error)
@@ -44,101 +40,66 @@ static bool prepare_command(struct database_writer *writer, struct weir_error *e
     return take_back(channel, error) && prepare_with(writer, sql, NULL, error);
 }
 
-static size_t first_key(const struct database_writer *writer)
-{
-    return writer->target_count - writer->write->keys.count;
-}
-
-/* Appends `prefix"a" = weir_new."a"` for some of the targets. */
-static void add_pairs(struct weir_text *sql, const struct database_writer *writer, size_t first, size_t end,
-                      const char *prefix, const char *between)
-{
-    for (size_t i = first; i < end; i++) {
-        weir_text_format(sql, "%s%s", i > first ? between : "", prefix);
-        weir_text_add_quoted(sql, writer->targets[i].column.name, '"');
-        weir_text_add(sql, " = weir_new.");
-        weir_text_add_quoted(sql, writer->targets[i].column.name, '"');
-    }
-}
-
-/* Unlike ON CONFLICT, this needs no unique index, and an update needs no value for other NOT NULL columns. */
-static const char *write_merge(struct database_writer *writer, const char *stage)
-{
-    struct weir_text sql = {.memory = writer->arena.memory};
-    size_t keys = first_key(writer), end = writer->target_count;
-    weir_text_format(&sql, "ANALYZE %s (", stage);
-    writer_add_names(&sql, writer, keys);
-    weir_text_add(&sql, "); WITH weir_new AS (SELECT DISTINCT ON (");
-    writer_add_names(&sql, writer, keys);
-    weir_text_format(&sql, ") * FROM %s ORDER BY ", stage);
-    writer_add_names(&sql, writer, keys);
-    weir_text_add(&sql, ", weir_row DESC)");
-    if (keys) {
-        weir_text_format(&sql, ", weir_updates AS (UPDATE %s AS weir_old SET ", writer->sql_name);
-        add_pairs(&sql, writer, 0, keys, "", ", ");
-        weir_text_add(&sql, " FROM weir_new WHERE ");
-        add_pairs(&sql, writer, keys, end, "weir_old.", " AND ");
-        weir_text_add(&sql, ")");
-    }
-    weir_text_format(&sql, " INSERT INTO %s (", writer->sql_name);
-    writer_add_names(&sql, writer, 0);
-    weir_text_add(&sql, ") OVERRIDING SYSTEM VALUE SELECT ");
-    writer_add_names(&sql, writer, 0);
-    weir_text_format(&sql, " FROM weir_new WHERE NOT EXISTS (SELECT FROM %s AS weir_old WHERE ", writer->sql_name);
-    add_pairs(&sql, writer, keys, end, "weir_old.", " AND ");
-    weir_text_format(&sql, ") ORDER BY weir_row; TRUNCATE %s", stage);
-    return weir_text_finish(&sql, &writer->arena);
-}
-
-static bool create_stage(struct database_writer *writer, struct weir_error *error)
+static bool choose_route(struct database_writer *writer, struct weir_error *error)
 {
     struct postgres_inserter *inserter = writer->inserter;
-    struct weir_text sql = {.memory = writer->arena.memory};
-    weir_text_format(&sql, "CREATE TEMP TABLE %s ON COMMIT DROP AS SELECT ", inserter->name);
-    writer_add_names(&sql, writer, 0);
-    weir_text_format(
-        &sql, " FROM %s WITH NO DATA; ALTER TABLE %s ADD weir_row bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000)",
-        writer->sql_name, inserter->name);
-    if (!is_streamed(writer)) { /* a repeated key splits the group, so that each of its rows is judged */
-        weir_text_add(&sql, ", ADD UNIQUE (");
-        writer_add_names(&sql, writer, first_key(writer));
-        weir_text_add(&sql, ")");
-    }
-    inserter->merge = write_merge(writer, inserter->name);
-    return database_run(writer->database, &sql, error) && inserter->merge;
+    if (!postgres_find_habits(writer->database, writer->sql_name, &writer->arena, &inserter->habits, error) ||
+        !(inserter->losses = postgres_find_losses(writer, error)))
+        return false;
+    bool upserts = writer->write->mode == DATABASE_UPSERT;
+    inserter->is_staged = upserts || inserter->habits.needs_insert;
+    for (size_t i = 0; i < writer->target_count; i++)
+        inserter->is_staged |= inserter->losses[i].condition != NULL;
+    inserter->is_streamed = step_on_error(writer->step) == ON_ERROR_FAIL && !postgres_counts_rows(writer) &&
+                            (upserts || !inserter->is_staged);
+    return true;
 }
 
 bool postgres_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct postgres_inserter *inserter = writer->inserter;
-    bool upserts = writer->write->mode == DATABASE_UPSERT;
     inserter->name = weir_arena_format(&writer->arena, "weir_%zu", writer->step->component->index);
     if (!inserter->name)
         return false;
     if (!writer->write->table)
-        return prepare_command(writer, error);
+        return prepare_command(writer, error) &&
+               postgres_check_clock_defaults(writer->database, writer->statement.text, error);
+    if (!choose_route(writer, error) || !postgres_plan_sequences(writer, NULL, error))
+        return false;
     struct weir_text sql = {.memory = writer->arena.memory};
-    weir_text_format(&sql, "COPY %s (", upserts ? inserter->name : writer->sql_name);
+    weir_text_format(&sql, IN_DATABASES_ZONE "COPY %s (", inserter->is_staged ? inserter->name : writer->sql_name);
     writer_add_names(&sql, writer, 0);
     weir_text_add(&sql, ") FROM STDIN");
     inserter->copy = weir_text_finish(&sql, &writer->arena);
-    return inserter->copy && (!upserts || create_stage(writer, error));
+    return inserter->copy && (!inserter->is_staged || postgres_create_stage(writer, error));
+}
+
+const char *postgres_insert_obstacle(struct database *database, const struct database_write *write,
+                                     const char *sql_name, struct weir_arena *arena)
+{
+    struct postgres_habits habits = {0};
+    if (!postgres_find_habits(database, sql_name, arena, &habits, &(struct weir_error){0}))
+        return "the table could not be looked at";
+    struct database_writer trial = {
+        .database = database, .write = write, .sql_name = sql_name, .arena = {.memory = arena->memory}};
+    bool cascades = write->mode == DATABASE_REPLACE && !postgres_check_replace(&trial, &(struct weir_error){0});
+    weir_arena_clear(&trial.arena);
+    if (cascades)
+        return CASCADE_OBSTACLE;
+    if (habits.may_skip && !write->allows_skips)
+        return "the table has a trigger or rule, and the engine must see that no row is dropped";
+    return habits.may_use_clock && postgres_link_of(database)->zone.text[0]
+               ? "the table's defaults or triggers must see the database's own time zone"
+               : NULL;
 }
 
 /* DELETE, since TRUNCATE would shut readers out, and then show an empty table to those with an older snapshot. */
 static bool empty_table(struct database_writer *writer, struct weir_error *error)
 {
-    static const char sql[] =
-        "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = $1 AND confdeltype IN ('c', 'n', 'd')";
-    struct database_answer children = {0};
-    if (!postgres_ask_about(writer->database, sql, writer->sql_name, &writer->arena, &children, error))
-        return false;
-    for (size_t i = 0; i < children.count; i++)
-        if (!database_replaces(writer->database, children.cells[i]))
-            return fail_replace_cascades(writer->write->table, children.cells[i], error);
-    const char *empty =
-        weir_arena_format(&writer->arena, "SET CONSTRAINTS ALL DEFERRED; DELETE FROM %s", writer->sql_name);
-    return postgres_ask(writer->database, empty, NULL, NULL, error);
+    const char *empty = weir_arena_format(
+        &writer->arena, IN_DATABASES_ZONE "SET CONSTRAINTS ALL DEFERRED; DELETE FROM %s", writer->sql_name);
+    return postgres_check_replace(writer, error) && postgres_ask(writer->database, empty, NULL, NULL, error) &&
+           (!postgres_counts_rows(writer) || writer_check_emptied(writer, error));
 }
 
 /* The lock lets others read, and makes another run that would write the table wait for this one. */
@@ -195,6 +156,7 @@ bool postgres_end_stream(struct database *database, struct weir_error *error)
         inserter->bytes_unconfirmed = 0;
         return true;
     }
+    postgres_explain_loss(writer, error);
     if (link->main.line)
         weir_fail_within(error, "row %s", weir_count_label(inserter->rows_confirmed + link->main.line).text);
     weir_fail_within(error, "loading %s", writer->write->table);
@@ -214,33 +176,53 @@ static bool stream_rows(struct database_writer *writer, struct span rows, uint32
            (inserter->bytes_unconfirmed < MOST_UNCONFIRMED_BYTES || postgres_end_stream(writer->database, error));
 }
 
-static bool try_rows(struct database_writer *writer, struct postgres_channel *channel, struct span rows,
-                     struct weir_error *error)
+static bool run_commands(struct database_writer *writer, struct postgres_channel *channel, struct span rows,
+                         struct weir_error *error)
+{
+    struct weir_text sql = {.memory = writer->step->buffers};
+    weir_text_add(&sql, "SAVEPOINT weir_rows; " IN_UTC);
+    weir_text_append(&sql, rows.bytes, rows.length);
+    bool done = !sql.failed && channel_run(channel, sql.bytes, error);
+    weir_text_free(&sql);
+    return done;
+}
+
+/* A trigger that hands a row to one of the table's heirs also reports that it stored none. */
+static bool copy_rows(struct database_writer *writer, struct postgres_channel *channel, struct span rows,
+                      uint64_t count, struct weir_error *error)
 {
     const struct postgres_inserter *inserter = writer->inserter;
-    struct weir_arena arena = {.memory = writer->step->buffers};
-    struct span first = inserter->copy ? text_cell(inserter->copy).span : rows;
-    const char *begin = weir_arena_format(&arena, "SAVEPOINT weir_rows; %.*s", (int)first.length, first.bytes);
-    const char *end = weir_arena_format(&arena, "%s; RELEASE weir_rows", inserter->merge ? inserter->merge : "");
-    bool done = channel_run(channel, begin, error) &&
-                (!inserter->copy ||
-                 (channel_put_rows(channel, rows.bytes, rows.length, error) && channel_end_rows(channel, error))) &&
-                channel_run(channel, end, error);
-    weir_arena_clear(&arena);
-    return done;
+    bool counts = postgres_counts_rows(writer), asks_heirs = counts && inserter->habits.has_heirs;
+    uint64_t before = 0, after = 0;
+    struct weir_text begin = {.memory = writer->step->buffers};
+    weir_text_format(&begin, "SAVEPOINT weir_rows; %s", inserter->copy);
+    bool done = !begin.failed && (!asks_heirs || postgres_count_inserts(writer, &before, error)) &&
+                channel_run(channel, begin.bytes, error) && channel_put_rows(channel, rows.bytes, rows.length, error) &&
+                channel_end_rows(channel, error) &&
+                (!inserter->is_staged || postgres_empty_stage(writer, &count, error));
+    weir_text_free(&begin);
+    if (!done || !counts || channel->changed >= count)
+        return done;
+    if (asks_heirs && !postgres_count_inserts(writer, &after, error))
+        return false;
+    channel->rows_at_fault = true;
+    return after - before >= count || fail_row_skipped(error);
 }
 
 enum store_result postgres_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
                                  uint32_t *count, struct weir_error *error)
 {
+    const struct postgres_inserter *inserter = writer->inserter;
     struct span rows = {load->chunk.bytes + load->starts[first], load->starts[first + *count] - load->starts[first]};
-    if (is_streamed(writer))
+    if (inserter->is_streamed)
         return stream_rows(writer, rows, *count, error) ? ROWS_STORED : ROWS_FAILED;
     struct postgres_channel *channel = postgres_main(writer->database, error);
     if (!channel)
         return ROWS_FAILED;
-    if (try_rows(writer, channel, rows, error))
-        return ROWS_STORED;
+    channel->rows_at_fault = false;
+    if (inserter->copy ? copy_rows(writer, channel, rows, *count, error) : run_commands(writer, channel, rows, error))
+        return channel_run(channel, "RELEASE weir_rows", error) ? ROWS_STORED : ROWS_FAILED;
+    postgres_explain_loss(writer, error);
     return channel->rows_at_fault && take_back(channel, error) ? ROWS_REFUSED : ROWS_FAILED;
 }
 
@@ -249,8 +231,7 @@ bool postgres_finish_inserter(struct database_writer *writer, struct weir_error 
     const struct postgres_inserter *inserter = writer->inserter;
     if (!postgres_end_stream(writer->database, error))
         return false;
-    return !inserter->merge || !is_streamed(writer) ||
-           postgres_ask(writer->database, inserter->merge, NULL, NULL, error) ||
+    return !inserter->is_staged || !inserter->is_streamed || postgres_empty_stage(writer, &(uint64_t){0}, error) ||
            weir_fail_within(error, "loading %s", writer->write->table);
 }
 

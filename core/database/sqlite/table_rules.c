@@ -38,13 +38,31 @@ bool sqlite_find_habits(struct database *database, const char *table, struct wei
     return true;
 }
 
+/* Each table that refers to this one, and whether a DELETE here changes it. */
+static bool find_children(struct database *database, const char *table, struct weir_arena *arena,
+                          struct database_answer *children, struct weir_error *error)
+{
+    static const char sql[] =
+        "SELECT child.name, link.on_delete NOT IN ('NO ACTION', 'RESTRICT') AND child.name <> ?1 COLLATE NOCASE "
+        "FROM sqlite_master AS child, pragma_foreign_key_list(child.name) AS link "
+        "WHERE child.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE";
+    return !setting_bool(&database->session->settings, "foreign_keys") ||
+           sqlite_ask_about(database, sql, table, arena, children, error);
+}
+
 const char *sqlite_insert_obstacle(struct database *database, const struct database_write *write, const char *sql_name,
                                    struct weir_arena *arena)
 {
     (void)sql_name;
     struct sqlite_habits habits = {0};
-    if (!sqlite_find_habits(database, write->table, arena, &habits, &(struct weir_error){0}))
+    struct database_answer children = {0};
+    struct weir_error ignored;
+    if (!sqlite_find_habits(database, write->table, arena, &habits, &ignored) ||
+        (write->mode == DATABASE_REPLACE && !find_children(database, write->table, arena, &children, &ignored)))
         return "the table could not be looked at";
+    for (size_t i = 0; i < children.count; i += 2)
+        if (*children.cells[i + 1] == '1')
+            return CASCADE_OBSTACLE;
     return habits.has_say
                ? "the table has a trigger or an ON CONFLICT clause, and the engine must see that no row is dropped"
                : NULL;
@@ -79,18 +97,12 @@ static bool allow_for_parents(struct database_writer *writer, struct weir_error 
 /* Rows of other tables may refer to the ones that are replaced, so long as those come back. */
 static bool allow_for_children(struct database_writer *writer, const char *table, struct weir_error *error)
 {
-    static const char sql[] = "SELECT child.name, link.on_delete FROM sqlite_master AS child, "
-                              "pragma_foreign_key_list(child.name) AS link "
-                              "WHERE child.type = 'table' AND link.\"table\" = ?1 COLLATE NOCASE";
     struct database_answer children = {0};
-    if (!setting_bool(&writer->database->session->settings, "foreign_keys"))
-        return true;
-    if (!sqlite_ask_about(writer->database, sql, table, &writer->arena, &children, error))
+    if (!find_children(writer->database, table, &writer->arena, &children, error))
         return false;
     for (size_t i = 0; i < children.count; i += 2) {
-        const char *child = children.cells[i], *action = children.cells[i + 1];
-        if (strcmp(action, "NO ACTION") != 0 && strcmp(action, "RESTRICT") != 0 && strcasecmp(child, table) != 0 &&
-            !database_replaces(writer->database, child))
+        const char *child = children.cells[i];
+        if (*children.cells[i + 1] == '1' && !database_replaces(writer->database, child))
             return fail_replace_cascades(writer->write->table, child, error);
     }
     return !children.count || defer_foreign_keys(writer, error);
