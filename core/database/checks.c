@@ -113,9 +113,12 @@ static bool names_are_distinct(const struct database_shape *shape, const char *t
 }
 
 /* Declared columns stand in for the database's. Without them the last check before the run decides. */
-static bool check_unread(struct check *check, const struct weir_schema *declared, struct database_read *read)
+static bool check_unread(struct check *check, const char *key, const char *cause, const struct weir_schema *declared,
+                         struct database_read *read)
 {
-    return declared->count ? schema_copy(check->arena, &read->schema, declared) : check_source_unread(check);
+    if (!declared->count)
+        return check_source_unread(check);
+    return check_source_declared(check, key, cause) && schema_copy(check->arena, &read->schema, declared);
 }
 
 static bool check_read_columns(struct check *check, const char *declared_key, const struct weir_schema *declared,
@@ -124,7 +127,8 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
     const char *key = read->table ? "table" : "query";
     /* A run will soon have all of a server's columns, where the declared ones may be only those that need a type. */
     if (!sessions_may_open(check->sessions, read->connection))
-        return check->stopping ? check_source_unread(check) : check_unread(check, declared, read);
+        return check->stopping ? check_source_unread(check)
+                               : check_unread(check, key, "the server was not asked", declared, read);
     struct weir_error error = {0};
     struct database *database = database_get(check->sessions, read->connection, &error);
     struct database_shape shape;
@@ -145,7 +149,8 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
     bool is_busy = database && database->busy;
     if (is_busy && check->stopping)
         return check_source_unread(check);
-    return is_busy || declared->count ? check_unread(check, declared, read) : check_source_missing(check, key, &error);
+    return is_busy || declared->count ? check_unread(check, key, error.message, declared, read)
+                                      : check_source_missing(check, key, &error);
 }
 
 bool check_database_read(struct check *check, const char *declared_key, struct database_read *read)
