@@ -96,7 +96,10 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
 {
     *head = (struct text_head){0};
     struct found_row line;
-    if (!format->layout.widths) {
+    /* A bare list of values has no use for a sep= line, and may begin with anything. */
+    const struct weir_schema *declared = &format->header.declared;
+    bool is_list = !format->header.has_header && declared->count == 1 && !columns_go_by_place(declared);
+    if (!format->layout.widths && !is_list) {
         if (!peek_line(head, input, &line, error))
             return false;
         head->declared_delimiter = delimiter_declared_by(line.text, head->text);
@@ -268,7 +271,7 @@ enum escape_rule csv_likely_escape(const struct text_head *head, const struct cs
     enum escape_rule likely = ESCAPE_UNSET;
     WEIR_EACH (row, sample->table.rows, sample->table.count) {
         struct span rest = {head->text.bytes + row->offset, head->text.length - row->offset};
-        if (row_field_count(row) != sample->header_fields) {
+        if (row->is_malformed || row_field_count(row) != sample->header_fields) {
             struct found_row found = csv_find_row(&sample->dialect, rest, true);
             enum escape_rule shown = csv_escape_in_bad_row(&sample->dialect, &found);
             likely = shown == ESCAPE_UNSET || likely == ESCAPE_ANYWHERE ? likely : shown;

@@ -64,7 +64,7 @@ static inline bool is_doubtful(const struct row_layout *layout, const char *text
     size_t content = length - layout->usual_fields;
     uint8_t first = (uint8_t)text[edges[0]];
     return (UNLIKELY(content - 3 >= ROW_MOST_BYTES - layout->usual_fields - 2) &&
-            (content == 0 || content > 2 || first == layout->dialect.quote)) ||
+            (content == 0 || content > 2 || first == (uint8_t)layout->dialect.quote)) ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
            (UNLIKELY(starts_like_header(layout, text + edges[0])) &&
             repeats_header(layout, (struct span){text + edges[0], length - 1})) ||
@@ -232,8 +232,8 @@ static bool take_odd_row(struct splitter *splitter)
         return false;
     /* Spaces are a value where the row has the right number of fields. */
     bool has_no_text = row.text.length == (row.field_count - 1) * layout->dialect.delimiter_length;
-    bool may_be_spaces =
-        row.field_count == layout->usual_fields && !layout->skips_spaces && !has_no_text && row.text.bytes[0] != '\x1a';
+    bool may_be_spaces = row.field_count == layout->usual_fields && !layout->skips_spaces && !has_no_text &&
+                         (row.text.bytes[0] != '\x1a' || row.length > 1);
     if (!may_be_spaces && row_is_empty(&fields)) {
         split->empty_rows += !layout->keeps_empty_rows;
         return !layout->keeps_empty_rows ||
