@@ -10,7 +10,7 @@ bool check_files_missing(struct check *check, const struct source_files *files, 
     if (check->about_to_run || !has_declared)
         return check_source_missing(check, "path", &error);
     check->component->caution = weir_arena_format(check->arena, "%s yet", error.message);
-    return check->component->caution != NULL;
+    return check->component->caution && check_source_declared(check, "path", error.message);
 }
 
 bool check_file_outputs(struct check *check, const struct weir_schema *columns, bool *names_files,

@@ -110,13 +110,13 @@ static bool check_against(struct check *check, const struct source_files *files,
     if (!other_path || !other_path[0])
         return !check->arena->exhausted;
     if (property->kind == WEIR_PROPERTY_READ_PATH)
-        return !files->is_pipe || strcmp(path, other_path) != 0 ||
+        return strcmp(path, other_path) != 0 ||
                check_problem(check, "path", "%s reads the same pipe; read it once, and wire that source to both places",
                              other->name);
     if (!is_pattern(path, files->folder_length) || path_is_stream(other_path))
         return true;
-    bool matches = would_match(files, path, other_path, check->arena);
-    for (size_t index = 0; !matches && weir_file_exists(other_path) && index < files->count; index++)
+    bool matches = would_match(files, path, other_path, check->arena), exists = weir_file_exists(other_path);
+    for (size_t index = 0; !matches && exists && index < files->count; index++)
         matches = paths_are_one_file(files->paths[index], other_path);
     return !matches || check_problem(check, "path", "the pattern matches %s, which %s writes; write it somewhere else",
                                      other_path, other->name);
@@ -129,7 +129,8 @@ static bool check_other_paths(struct check *check, const struct source_files *fi
         if (!other->type || other == check->component)
             continue;
         for (const struct weir_property *const *property = other->type->properties; *property; property++) {
-            bool reads_earlier = (*property)->kind == WEIR_PROPERTY_READ_PATH && other < check->component;
+            bool reads_earlier =
+                files->is_pipe && (*property)->kind == WEIR_PROPERTY_READ_PATH && other < check->component;
             if ((reads_earlier || (*property)->kind == WEIR_PROPERTY_WRITE_PATH) &&
                 !check_against(check, files, path, other, *property))
                 return false;

@@ -109,7 +109,9 @@ static bool find_columns(struct check *check, struct text_source *source)
         return check_files_missing(check, files, source->columns.count > 0);
     /* Only the last check may read a pipe. A run leaves all to that one, which will know every column. */
     if (files->is_pipe && !check->about_to_run)
-        return (source->columns.count > 0 && !check->stopping) || check_source_unread(check);
+        return source->columns.count > 0 && !check->stopping
+                   ? check_source_declared(check, "path", "only a run reads a pipe")
+                   : check_source_unread(check);
     /* What an earlier run left there says nothing of what this one will. */
     if (check->stopping && !check->about_to_run && checker_earlier_flow_writes(check->checker, files->paths[0]))
         return check_source_unread(check);
