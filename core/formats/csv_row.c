@@ -73,12 +73,10 @@ static const char *closing_quote(const struct csv_dialect *dialect, const char *
     return at;
 }
 
-/* MySQL escapes only the second half of a CRLF. */
-#define ESCAPED_CRLF "\r\\\n"
-
+/* MySQL leaves a CR in a value as it is, so only one before an LF ends the row. */
 static const char *end_among_escapes(const struct csv_dialect *dialect, const char *at, const char *end)
 {
-    while (!ends_field(dialect, at, end) || (end - at >= 3 && memcmp(at, ESCAPED_CRLF, 3) == 0))
+    while (!ends_field(dialect, at, end) || (at < end && *at == '\r' && (at + 1 == end || at[1] != '\n')))
         at += *at == '\\' && at + 1 < end ? 2 : 1;
     return at;
 }
@@ -132,8 +130,6 @@ struct found_row csv_find_row(const struct csv_dialect *dialect, struct span tex
         row.looked_at = (size_t)(at - text.bytes);
         /* A long delimiter may be cut in two by the end of the text. */
         bool may_go_on = row.shape != ROW_WHOLE && (size_t)(end - at) < dialect->delimiter_length;
-        may_go_on |=
-            dialect->escape == ESCAPE_ANYWHERE && end - at < 3 && !memcmp(at, ESCAPED_CRLF, (size_t)(end - at));
         if (may_go_on && !is_last && !is_past_limit)
             return (struct found_row){.shape = ROW_UNFINISHED};
         if (row.shape != ROW_WHOLE)

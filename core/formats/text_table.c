@@ -120,6 +120,8 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
         *header = csv_find_row(&sample->dialect, rest, true);
         if (header->shape != ROW_WHOLE)
             return fail_row_shape(header->shape, error);
+        if (sample->dialect.escape == ESCAPE_ANYWHERE && memchr(header->text.bytes, '\r', header->text.length))
+            return weir_fail_setting(error, "escape", "with escape: backslash, lines must end with LF or CRLF");
         if (!trim_header(sample, rest, scratch) || !refuse_title(head, format, sample, scratch, error))
             return false;
     }

@@ -111,7 +111,7 @@ static void add_escaped_field(struct weir_text *given, struct weir_text *wanted,
     static const struct {
         const char *given, *wanted;
     } pieces[] = {{"oak", "oak"}, {"\\\\", "\\"},     {"\\\"", "\"\""}, {"\\,", ","},
-                  {"\\\n", "\n"}, {"\r\\\n", "\r\n"}, {"\\n", "\n"}};
+                  {"\\\n", "\n"}, {"\r\\\n", "\r\n"}, {"\\n", "\n"},    {"\rx", "\rx"}};
     const char *quote = random_below(seed, 2) ? "\"" : "";
     weir_text_format(given, ",%s\\,", quote);
     weir_text_add(wanted, ",\",");
@@ -130,7 +130,7 @@ static void escapes_and_footers_do_not_depend_on_where_blocks_are_cut(void **sta
     uint64_t seed = 5;
     for (unsigned round = 0; round < 12; round++) {
         struct weir_text given = {.memory = fixture->memory}, wanted = {.memory = fixture->memory};
-        const char *line_end = (const char *[]){"\n", "\r\n", "\r"}[round % 3];
+        const char *line_end = round % 3 ? "\n" : "\r\n";
         weir_text_format(&given, "n,a,b%s", line_end);
         weir_text_add(&wanted, "n,a,b\n");
         for (unsigned row = 0; row < 1000; row++) {
