@@ -85,12 +85,11 @@ static void close_failed_rows(struct split *split, size_t first_error, uint32_t 
     split->open_count = kept;
 }
 
-static bool try_case(struct step *step, struct task *task, struct split *split, size_t output)
+static bool try_case(struct step *step, struct task *task, struct split *split, size_t output, size_t room)
 {
     const struct expression_config *config = step->config;
     const struct named_expr *condition = &config->items[output];
     size_t errors_before = split->errors.count;
-    size_t room = expression_step_room(step, task);
     struct column outcomes;
     if (!expression_step_evaluate(task, &split->errors, condition, split->open, split->open_count, &room, &outcomes))
         return false;
@@ -114,9 +113,10 @@ static bool conditional_split_work(struct step *step, struct task *task)
     struct split split = {.errors = {.step = step}, .open = lists, .taken = lists + rows, .open_count = rows};
     for (uint32_t row = 0; row < rows; row++)
         split.open[row] = row;
+    size_t room = expression_step_room(step, task);
     bool done = true;
     for (size_t output = 0; done && output < config->count && split.open_count; output++)
-        done = try_case(step, task, &split, output);
+        done = try_case(step, task, &split, output, room);
     done = done && emit_rows(step, task, config->count, split.open, split.open_count);
     weir_free(lists);
     if (done)

@@ -2,6 +2,7 @@
 
 #include "expr/kernels.h"
 #include "plan/component.h"
+#include "plan/request.h"
 #include "values/spans.h"
 
 enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
@@ -88,7 +89,8 @@ struct expression_config *check_expressions(struct check *check, const char *key
         return NULL;
     struct expr_scope scope = check_expression_scope(check, config, style);
     bool sound = true;
-    for (size_t index = 0; index < config->count; index++) {
+    for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MOST_HINTED_PROBLEMS);
+         index++) {
         const char *written = entries[index].text ? entries[index].text : "";
         char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
         if (!text)
@@ -113,7 +115,8 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
     const struct weir_output *input = check_input(check, 0);
     struct weir_schema schema;
     size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
-    if (!new_index || !schema_copy(check->arena, &schema, &input->schema))
+    bool *is_set = WEIR_ARENA_NEW(check->arena, bool, input->schema.count + config->count);
+    if (!new_index || !is_set || !schema_copy(check->arena, &schema, &input->schema))
         return false;
     for (size_t column = 0; column < input->schema.count; column++)
         new_index[column] = column;
@@ -121,10 +124,10 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
         struct named_expr *item = &config->items[index];
         int existing = weir_schema_find(&schema, item->name);
         item->column = existing < 0 ? schema.count : (size_t)existing;
-        for (size_t earlier = 0; existing >= 0 && earlier < index; earlier++)
-            if (config->items[earlier].column == item->column)
-                return check_problem(check, "columns", "%s is set twice, as names match without regard to case",
-                                     item->name);
+        if (is_set[item->column])
+            return check_problem(check, "columns", "%s is set twice, as names match without regard to case",
+                                 item->name);
+        is_set[item->column] = true;
         if (existing < 0) {
             if (!schema_add(check->arena, &schema, item->name, item->expr->type))
                 return false;
