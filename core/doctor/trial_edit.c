@@ -38,11 +38,16 @@ void edit_remove(struct trial_edit *edit, const char *component)
     edit->sound = edit->sound && weir_edit_remove_component(edit->project, edit->flow, component, true, &edit->error);
 }
 
+static bool fields_equal(const struct weir_field *left, const struct weir_field *right)
+{
+    return strcmp(left->name, right->name) == 0 && weir_types_equal(left->type, right->type) &&
+           left->type.marks == right->type.marks && left->type.dates == right->type.dates;
+}
+
 static bool schemas_equal(const struct weir_schema *left, const struct weir_schema *right)
 {
     for (size_t i = 0; i < left->count && left->count == right->count; i++)
-        if (strcmp(left->fields[i].name, right->fields[i].name) != 0 ||
-            !weir_types_equal(left->fields[i].type, right->fields[i].type))
+        if (!fields_equal(&left->fields[i], &right->fields[i]))
             return false;
     return left->count == right->count;
 }

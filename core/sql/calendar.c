@@ -68,6 +68,17 @@ static const char *later_moment(struct translation *translation, const char *rea
     return result;
 }
 
+const char *sql_cut_seconds(struct translation *translation, struct sql_value moment, int64_t ticks)
+{
+    bool is_whole = ticks == TICKS_PER_SECOND;
+    if (moment.type.kind != WEIR_TIMESTAMP || (!is_whole && ticks != date_part_ticks(PART_MILLISECOND)))
+        return sql_refuse(translation, "%s has no exact match in this SQL", moment.label);
+    const char *form =
+        sql_pick(translation, is_whole ? "substr($1, 1, 19)" : "(substr($1, 1, 19) || rtrim(substr($1, 20, 4), '0.'))",
+                 "date_trunc('$2', $1)", "CAST(date_trunc('$2', $1) AS TIMESTAMP_NTZ)");
+    return SQL_FILL(translation, form, moment.sql, is_whole ? "second" : "millisecond");
+}
+
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
                               const char *const *arguments, const char *label)
 {

@@ -302,11 +302,24 @@ static const char *cast_step(const struct site *site)
                          sql_literal(translation, expr->type, &(struct value){.integer = expr->range.least}),
                          sql_literal(translation, expr->type, &(struct value){.integer = expr->range.most})),
               "a number is out of range");
-    } else if (expr->reading.style.decimal_mark == ',' && value.type.kind == WEIR_TEXT &&
-               weir_type_is_number(expr->type)) {
-        return sql_refuse(translation, "SQL does not read a decimal comma");
+    } else if (value.type.kind == WEIR_TEXT && weir_type_is_number(expr->type)) {
+        const struct text_style *style = &expr->reading.style;
+        if (style->decimal_mark == ',')
+            return sql_refuse(translation, "SQL does not read a decimal comma");
+        if (style->comma_is_likely && !style->decimal_mark)
+            doubt(site, "substr($1, length($1) - 3, 1) = '.'", "a number can be read two ways; set decimal_mark");
     }
     return sql_convert(translation, site->reached, value, expr->type);
+}
+
+static const char *seconds_step(const struct site *site)
+{
+    const char *cut = sql_cut_seconds(site->translation, argument_of(site, 0), site->expr->range.most);
+    if (is_named(site->expr, "cut_seconds"))
+        return cut;
+    site->sql[0] = cut;
+    doubt(site, "$0 <> $1", "a time has too many digits after the second");
+    return site->sql[1];
 }
 
 static const char *call(const struct site *site)
@@ -316,6 +329,8 @@ static const char *call(const struct site *site)
     bool is_rounding = is_named(expr, "CEILING") || is_named(expr, "FLOOR");
     if (is_named(expr, "convert") || is_named(expr, "check_length") || is_named(expr, "check_range"))
         return cast_step(site);
+    if (is_named(expr, "cut_seconds") || is_named(expr, "check_seconds"))
+        return seconds_step(site);
     if (strchr("<>=", expr->name[0]) || is_named(expr, "!="))
         return comparison(site);
     if (is_named(expr, "IN"))

@@ -45,6 +45,9 @@ void translate_computed(struct translation *translation)
                                  : sql_column(translation, input->schema, column);
         if (expr && expr->kind == EXPR_CONSTANT && translation->dialect == WEIR_SQL_POSTGRES)
             value = sql_cast(translation, value, expr->type);
+        /* The rows would come back without it. */
+        if (has_engine(translation) && (schema->fields[column].type.marks || schema->fields[column].type.dates))
+            sql_refuse(translation, "%s carries a setting for how it is cast", schema->fields[column].name);
         query_add(translation, &query, value, sql_column(translation, schema, column));
     }
     input = checked_input(translation, input);

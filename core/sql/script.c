@@ -188,10 +188,16 @@ static bool add_database_script(struct translation *translation, struct weir_tex
     translation->only_connection = first_connection(flow);
     if (!loads || !translate_flow(translation) || !add_omissions(translation, script, is_whole, error))
         return false;
+    const struct weir_node *connection =
+        weir_node_get(weir_node_get(translation->plan->root, "connections"), translation->only_connection);
+    bool checks_keys = true;
+    text_as_bool(weir_node_text(connection, "foreign_keys"), &checks_keys);
     weir_text_add(
         script,
         sql_pick(
-            translation, ".bail on\nBEGIN;\n",
+            translation,
+            checks_keys ? ".bail on\nPRAGMA foreign_keys = ON;\nBEGIN;\nPRAGMA defer_foreign_keys = ON;\n"
+                        : ".bail on\nBEGIN;\n",
             "\\set ON_ERROR_STOP on\n\\encoding UTF8\nBEGIN ISOLATION LEVEL SERIALIZABLE;\n"
             "SET LOCAL TIME ZONE 'UTC';\nSET LOCAL DateStyle = ISO;\nSET LOCAL standard_conforming_strings = on;\n",
             ""));

@@ -18,6 +18,8 @@ static const char *unsupported_setting(const struct text_source *source, const s
     } limits[] = {
         {source->names_files, "file_name_column"},
         {source->format.skipped_lines || table->title_rows, "title rows"},
+        {source->format.skipped_last_rows > 0, "skip_last_rows"},
+        {dialect_has_escapes(&layout->dialect), "backslash escapes"},
         {table->input.encoding != NULL, "an encoding other than UTF-8"},
         {layout->keeps_empty_rows, "keep_empty_rows"},
         {layout->fills_missing, "fill_missing"},
@@ -44,40 +46,6 @@ static bool is_laid_out_alike(const struct text_table *first, const struct text_
     return alike;
 }
 
-static bool ends_with_line_feed(const struct text_input *input)
-{
-    char last = 0;
-    struct weir_error ignored; /* reading the rows will meet it again */
-    return text_input_is_direct(input) && file_size(input->file) &&
-           file_read_at(input->file, &last, 1, file_size(input->file) - 1, &ignored) && last == '\n';
-}
-
-/* Spark takes the end of a file for the end of a quoted field, so it would not notice one that was cut short. After a
- * last line end, check_last_quote sees that. Any other file is read through here. */
-static bool quotes_are_closed(const struct text_table *table, struct weir_error *error)
-{
-    if (table->layout.dialect.quote == NO_QUOTE || ends_with_line_feed(&table->input))
-        return true;
-    for (size_t wanted = STREAM_STEP;;) {
-        struct span text;
-        if (!stream_peek(table->input.text, wanted, &text, error))
-            return false;
-        bool is_last = text.length < wanted;
-        size_t done = 0;
-        for (struct found_row row; done < text.length; done += row.length) {
-            row = csv_find_row(&table->layout.dialect, (struct span){text.bytes + done, text.length - done}, is_last);
-            if (row.shape == ROW_UNFINISHED)
-                break;
-            if (row.shape != ROW_WHOLE)
-                return fail_row_shape(row.shape, error);
-        }
-        if (is_last)
-            return true;
-        stream_skip(table->input.text, done);
-        wanted = STREAM_STEP + 2 * (text.length - done);
-    }
-}
-
 /* NULL, with a refusal, if Spark would not read the file as weir does. */
 static struct text_table *open_head(struct translation *translation, const struct text_source *source, const char *path)
 {
@@ -94,7 +62,7 @@ static struct text_table *open_head(struct translation *translation, const struc
         sql_refuse(translation, "Spark takes only plain files, and gzip in those named .gz; %s is neither", path);
     else if (name[0] == '_' || name[0] == '.' || strchr(path, ':'))
         sql_refuse(translation, "Spark skips a file whose name starts with _ or a point, or has a colon: %s", path);
-    else if (!quotes_are_closed(table, &error))
+    else if (!spark_judge_tail(table, source->format.keeps_footer, &error))
         sql_refuse(translation, "%s: %s", path, weir_error_text(&error));
     if (!translation->part->reason)
         return table;
@@ -170,8 +138,17 @@ static const struct relation *read_fields(struct translation *translation, const
     for (size_t column = 0; column < table->columns.count; column++) {
         const char *name = sql_column(translation, &table->columns, column);
         sql_list_add(translation, &fields, name);
-        query_add(translation, &query, name, name);
     }
+    /* "" and then nothing is how weir writes a row of NULLs. */
+    struct sql_list later = {fields.items + 1, fields.count ? fields.count - 1 : 0};
+    const char *first = !table->layout.reads_null_rows ? "$1"
+                        : later.count                  ? "if($1 = '' AND coalesce($2) IS NULL, NULL, $1)"
+                                                       : "nullif($1, '')";
+    for (size_t column = 0; column < fields.count; column++)
+        query_add(translation, &query,
+                  column ? fields.items[column]
+                         : SQL_FILL(translation, first, fields.items[0], sql_joined(translation, &later, ", ")),
+                  fields.items[column]);
     if (source->files.count > 1)
         query_add_term(translation, &query, "input_file_name()", TYPE_OF(WEIR_TEXT), false);
     query_add_term(translation, &query, "monotonically_increasing_id()", TYPE_OF(WEIR_INT), false);
@@ -197,6 +174,47 @@ static void check_last_quote(struct translation *translation, const struct relat
                  query_finish(translation, &query, "last", fields->schema, query_select(translation, &query, rest)));
 }
 
+static void doubt_field(struct translation *translation, const char *doubt, const char *text,
+                        const struct weir_field *field, const char *problem)
+{
+    probe_doubt(translation, NULL, SQL_FILL(translation, doubt, text),
+                sql_format(translation, "%s: %s", field->name, problem));
+}
+
+/* Spark does not show which fields had quotes, so these take in some text that the engine would accept. */
+static void doubt_text(struct translation *translation, const struct text_table *table, const char *text,
+                       const struct weir_field *field)
+{
+    doubt_field(translation, "contains($1, '\\uFFFD')", text, field, "some text is not UTF-8");
+    if (table->layout.dialect.escape == ESCAPE_UNSET)
+        doubt_field(translation, "$1 = '\\u005CN' OR contains($1, '\\u005C\\u0022')", text, field,
+                    "a backslash may be an escape; set escape: none if it is text");
+    if (table->seems_all_quoted)
+        doubt_field(translation, "$1 = ''", text, field, "an empty field may be NULL or empty text; set quoted_nulls");
+}
+
+/* Those of the plain spellings that the engine may refuse. */
+static void doubt_spelling(struct translation *translation, const struct text_table *table, const char *text,
+                           const struct weir_field *field)
+{
+#define DIGITS_OF(number) "trim(BOTH '0' FROM regexp_replace(" number ", '[eE].*|[^0-9]', ''))"
+    static const char *const losses[WEIR_KIND_COUNT] = {
+        [WEIR_INT] = "$1 RLIKE '^-?0[0-9]'",
+        [WEIR_DECIMAL] = "$1 RLIKE '^-?0[0-9]'",
+        [WEIR_FLOAT] = "$1 RLIKE '^-?(0[0-9]|[0-9]+[eE][0-9])' OR " DIGITS_OF("$1") " <> " DIGITS_OF(
+            "CAST(try_cast($1 AS DOUBLE) AS STRING)"),
+        [WEIR_BOOL] = "$1 IN ('0', '1')",
+    };
+    enum weir_kind kind = field->type.kind;
+    if ((kind == WEIR_DECIMAL || kind == WEIR_FLOAT) && table->cells.style.comma_is_likely &&
+        !table->cells.style.decimal_mark)
+        doubt_field(translation, "$1 RLIKE '[.][0-9]{3}\\\\z'", text, field,
+                    "a number can be read two ways; set decimal_mark");
+    if (table->cells.is_strict && losses[kind])
+        doubt_field(translation, losses[kind], text, field,
+                    "its type would change a value; declare it as text, or set strict_types: false");
+}
+
 static void translate_files(struct translation *translation, const struct text_source *source,
                             const struct text_table *table)
 {
@@ -208,15 +226,9 @@ static void translate_files(struct translation *translation, const struct text_s
         struct sql_value text = {place < 0 ? sql_refuse(translation, "its file has no column %s", field->name)
                                            : sql_column(translation, &table->columns, (size_t)place),
                                  TYPE_OF(WEIR_TEXT), field->name};
+        (field->type.kind == WEIR_TEXT ? doubt_text : doubt_spelling)(translation, table, text.sql, field);
         if (field->type.kind != WEIR_TEXT || table->cells.quotes_mean_nothing)
             text.sql = SQL_FILL(translation, "nullif($1, '')", text.sql);
-        if (field->type.kind == WEIR_TEXT)
-            probe_doubt(translation, NULL, SQL_FILL(translation, "contains($1, '\\uFFFD')", text.sql),
-                        sql_format(translation, "%s: some text is not UTF-8", field->name));
-        else if (field->type.kind != WEIR_INT && weir_type_is_number(field->type) &&
-                 table->cells.style.comma_is_likely && !table->cells.style.decimal_mark)
-            probe_doubt(translation, NULL, SQL_FILL(translation, "$1 RLIKE '[.][0-9]{3}\\\\z'", text.sql),
-                        sql_format(translation, "%s: a number can be read two ways; set decimal_mark", field->name));
         query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
                   sql_column(translation, &source->columns, column));
     }

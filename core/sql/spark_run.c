@@ -228,7 +228,9 @@ static struct weir_node *part_files(struct translation *translation, const struc
     weir_text_add(&pattern, "/part-*");
     const char *const settings[][2] = {{"type", "csv_source"},    {"path", sql_keep(translation, &pattern)},
                                        {"header", "false"},       {"delimiter", "comma"},
-                                       {"decimal_mark", "point"}, {"keep_empty_rows", "true"}};
+                                       {"decimal_mark", "point"}, {"keep_empty_rows", "true"},
+                                       {"quoted_nulls", "false"}, {"escape", "none"},
+                                       {"keep_footer", "true"}};
     struct weir_node *source = weir_value_map(arena);
     for (size_t index = 0; index < WEIR_COUNT(settings); index++)
         weir_value_add_text(arena, source, settings[index][0], settings[index][1]);

@@ -205,6 +205,8 @@ void probe_minus_zero(struct translation *translation, const struct weir_schema 
 
 const char *sql_expression(struct translation *translation, const char *reached, const struct weir_schema *schema,
                            const struct expr *expr);
+/* Without what is finer than `ticks`. */
+const char *sql_cut_seconds(struct translation *translation, struct sql_value moment, int64_t ticks);
 /* DATEPART, DATEADD or DATEDIFF, given its arguments. */
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
                               const char *const *arguments, const char *label);
@@ -247,6 +249,13 @@ struct spark_step *spark_steps(struct translation *translation, const char *cons
 bool spark_feeds(const struct translation *translation, const struct weir_component *component);
 /* The path that Spark knows a file by. */
 const char *spark_path(struct translation *translation, const char *path);
+
+/* ---- spark_tails.c */
+
+struct text_table;
+
+/* May use up the table. */
+bool spark_judge_tail(const struct text_table *table, bool keeps_footer, struct weir_error *error);
 
 /* ---- The translators of components, which placement.c lists */
 

@@ -159,6 +159,130 @@ static void a_needless_sort_is_removed(void **state)
                                           .sql = DATABASE});
 }
 
+/* The labels of the fixes and advice of one kind of finding, a line each, as the command shows them. */
+static const char *cures_of(struct fixture *fixture, const char *yaml, const char *kind,
+                            struct weir_doctor_options options)
+{
+    struct weir_diagnosis *diagnosis = diagnose(fixture, yaml, options);
+    const struct weir_finding *finding = finding_of(diagnosis, kind);
+    const char *cures = "";
+    for (size_t i = 0; finding && i < finding->fix_count; i++)
+        cures = weir_arena_format(&fixture->arena, "%s%s: %s\n", cures,
+                                  finding->fixes[i].project_text ? "fix" : "advice", finding->fixes[i].label);
+    weir_diagnosis_free(diagnosis);
+    return cures;
+}
+
+static const struct weir_doctor_options usual = {0}, for_ssis = {.run.scheduler = WEIR_SCHEDULER_SSIS};
+
+#define CURES(components, kind, options) cures_of(*state, project_text(*state, components), kind, options)
+
+static void a_database_sort_keeps_the_ties(void **state)
+{
+    expect_cure(*state,
+                (struct ailment){"sort_in_database", "12 k rows", "ORDER BY",
+                                 "table: {type: db_source, connection: crm, table: people, order_by: [Half, Id desc]}\n"
+                                 "sorted: {type: sort, input: table, keys: [Half, Ten]}\n" OUT("sorted"),
+                                 .sql = DATABASE "ALTER TABLE people ADD Half INTEGER; ALTER TABLE people ADD Ten "
+                                                 "INTEGER; UPDATE people SET Half = Id / 2, Ten = 10"});
+    assert_contains(
+        CURES("table: {type: db_source, connection: crm, query: 'SELECT * FROM people ORDER BY Half, Id DESC'}\n"
+              "sorted: {type: sort, input: table, keys: [Half]}\n" OUT("sorted"),
+              "sort_in_database", usual),
+        "advice: have table ask");
+}
+
+static void a_sort_that_settles_a_merges_ties_stays(void **state)
+{
+    assert_contains(CURES(ORDERS("50", "cycle 1 to 2") "both: {type: sort, input: orders, keys: [Who, OrderId]}\n"
+                                                       "sorted: {type: sort, input: both, keys: [Who]}\n"
+                                                       "merged: {type: merge, inputs: [sorted, both]}\n" OUT("merged"),
+                          "needless_sort", usual),
+                    "advice: remove sorted");
+}
+
+static void a_union_with_ties_gets_only_advice(void **state)
+{
+    assert_contains(
+        CURES(ORDERS("50", "cycle 1 to 2") "both: {type: union_all, inputs: [orders, orders]}\n"
+                                           "sorted: {type: sort, input: both, keys: [OrderId]}\n" OUT("sorted"),
+              "lost_order", usual),
+        "advice: make both a Merge");
+}
+
+static void only_all_of_the_real_rows_show_a_file_sorted(void **state)
+{
+    struct fixture *fixture = *state;
+    const char *yaml = project_text(fixture, "file: {type: csv_source, path: in.csv, columns: {k: int}}\n"
+                                             "sorted: {type: sort, input: file, keys: [k]}\n" OUT("sorted"));
+    run_shell(fixture, NULL, "(echo k; seq 2000) > in.csv");
+    struct weir_snapshot *last_run = run_successfully(fixture, yaml, NULL).gauges;
+    last_run->seconds = 90;
+    struct weir_doctor_options after_a_run = {.last_run = last_run};
+    assert_contains(cures_of(fixture, yaml, "needless_sort", after_a_run), "fix: mark file");
+
+    static const char earlier[] =
+        "  first: {components: {n: {type: row_generator}, o: {type: csv_destination, input: n, path: in.csv}}}\n";
+    const char *rewritten =
+        weir_arena_format(&fixture->arena, "weir: 1\nflows:\n%s%s", earlier, strstr(yaml, "  main:"));
+    assert_contains(cures_of(fixture, rewritten, "needless_sort", usual), "advice: mark file");
+
+    run_shell(fixture, NULL, "(echo k; seq 1999; echo 0) > in.csv");
+    assert_contains(cures_of(fixture, yaml, "needless_sort", after_a_run), "advice: mark file");
+}
+
+static void a_full_cache_must_be_able_to_load(void **state)
+{
+    sqlite_rows(*state, "crm.db", DATABASE INDEX "INSERT INTO people VALUES (99999, CAST(x'ff' AS TEXT))");
+    assert_contains(CURES(ORDERS("8000", "random 1 to 12000") FIND("cache: partial, max_memory: 16KB") OUT("find"),
+                          "cache_thrashes", usual),
+                    "advice: set cache: full");
+}
+
+static void a_merge_stays_where_a_match_and_a_miss_may_tie(void **state)
+{
+    sqlite_rows(*state, "crm.db", DATABASE INDEX);
+    const char *cures = CURES(
+        "made: {type: row_generator, rows: 30000, columns: {Day: cycle 1 to 3, Who: random 1 to 9 but 0 every 301}}\n"
+        "orders: {type: sort, input: made, keys: [Day]}\n" FIND(
+            "no_match: redirect") "unknown: {type: derived_column, input: find.no_match, columns: {Name: "
+                                  "'\"unknown\"'}}\n"
+                                  "merged: {type: merge, inputs: [find.match, unknown]}\n" OUT("merged"),
+        "starved_merge", for_ssis);
+    assert_contains(cures, "delete the Merge merged, if rows with equal keys may come in another order\n");
+    assert_contains(cures, "DefaultBufferMaxRows");
+    assert_ptr_equal(strstr(cures, "fix: "),
+                     strstr(cures, "fix: in weir only: set max_buffer_rows: 1 on unknown; SSIS has no"));
+}
+
+static void a_second_lookup_keeps_its_matches_in_ssis(void **state)
+{
+    sqlite_rows(*state, "crm.db", DATABASE INDEX);
+    const char *cures =
+        CURES(ORDERS("30000", "random 1 to 9 but 0 every 300")
+                  FIND("no_match: redirect") "again: {type: lookup, input: find.no_match, connection: crm, table: "
+                                             "people, keys: {OrderId: Id}, no_match: ignore}\n"
+                                             "merged: {type: merge, inputs: [find.match, again]}\n" OUT("merged"),
+              "starved_merge", for_ssis);
+    assert_contains(cures, "Put the Lookup again next on that path");
+    assert_null(strstr(cures, "drop the Merge"));
+}
+
+static void in_ssis_an_aggregate_blocks_and_knows_no_order(void **state)
+{
+#define TOTALS                                                                                                         \
+    ORDERS("30000", "cycle 1 to 2")                                                                                    \
+    "totals: {type: aggregate, input: orders, group_by: [OrderId], columns: {n: count(*)}}\n"
+#define JOINED(right)                                                                                                  \
+    "joined: {type: merge_join, left: orders, right: " right ", keys: {OrderId: OrderId}}\n" OUT("joined")
+    static const char sorted[] = TOTALS "sorted: {type: sort, input: totals, keys: [OrderId]}\n" JOINED("sorted");
+    assert_contains(CURES(sorted, "needless_sort", usual), "fix: remove sorted");
+    assert_string_equal(CURES(sorted, "needless_sort", for_ssis), "");
+    assert_string_equal(CURES(TOTALS JOINED("totals"), "stalled_diamond", usual), "");
+    expect_cure(*state, (struct ailment){"stalled_diamond", "totals gives no row until", "a source of its own",
+                                         TOTALS JOINED("totals"), .sql = "", .run = for_ssis.run});
+}
+
 static void the_larger_table_is_not_cached(void **state)
 {
     expect_cure(*state, (struct ailment){"larger_side_cached", "caches 12,000 rows", "cache: partial",
@@ -309,6 +433,14 @@ int main(void)
         FIXTURE_TEST(a_blocked_branch_gets_its_own_source),
         FIXTURE_TEST(a_union_that_loses_a_wanted_order_becomes_a_merge),
         FIXTURE_TEST(a_needless_sort_is_removed),
+        FIXTURE_TEST(a_database_sort_keeps_the_ties),
+        FIXTURE_TEST(a_sort_that_settles_a_merges_ties_stays),
+        FIXTURE_TEST(a_union_with_ties_gets_only_advice),
+        FIXTURE_TEST(only_all_of_the_real_rows_show_a_file_sorted),
+        FIXTURE_TEST(a_full_cache_must_be_able_to_load),
+        FIXTURE_TEST(a_merge_stays_where_a_match_and_a_miss_may_tie),
+        FIXTURE_TEST(a_second_lookup_keeps_its_matches_in_ssis),
+        FIXTURE_TEST(in_ssis_an_aggregate_blocks_and_knows_no_order),
         FIXTURE_TEST(the_larger_table_is_not_cached),
         FIXTURE_TEST(a_full_cache_over_budget_becomes_partial),
         FIXTURE_TEST(a_partial_cache_that_thrashes_becomes_full),

@@ -100,6 +100,67 @@ static void a_scale_past_sqlites_integers_stays(void **state)
     assert_string_equal(read_file(*state, "out.csv"), "n\n0.0000000000000000000\n");
 }
 
+/* `rest` leads from the source `a` to a component `x`. */
+static void expect_pushed(struct fixture *fixture, const char *source, const char *rest, const char *note,
+                          const char *expected)
+{
+    const char *components = weir_arena_format(&fixture->arena,
+                                               "      a: {type: db_source, connection: db, %s}\n      %s\n"
+                                               "      o: {type: csv_destination, input: x, path: out.csv}\n",
+                                               source, rest);
+    write_file("out.csv", "");
+    assert_contains(run_on(fixture, &database, true, "", components).messages, note);
+    assert_string_equal(read_file(fixture, "out.csv"), expected);
+}
+
+static void odd_text_is_read_as_in_the_engine(void **state)
+{
+    rows(*state, "CREATE TABLE days(d DATE); INSERT INTO days VALUES ('2019-05-01'), ('2026-01-31');"
+                 "CREATE TABLE last(s TEXT); INSERT INTO last VALUES (CAST(x'efbfbf' AS TEXT));"
+                 "CREATE TABLE broken(s TEXT); INSERT INTO broken VALUES (CAST(x'61ff' AS TEXT))");
+    expect_pushed(*state, "table: days",
+                  "x: {type: derived_column, input: a, columns: {d: '(DT_WSTR,10)d >= \"2026\"'}}", "pushed down: a, x",
+                  "d\nfalse\ntrue\n");
+    expect_pushed(*state, "table: last", "x: {type: derived_column, input: a, columns: {s: CODEPOINT(s)}}", "x stays",
+                  "s\n65535\n");
+    expect_pushed(*state, "table: broken", "x: {type: aggregate, input: a, columns: {n: count(s)}}", "not UTF-8", "");
+}
+
+static void other_encodings_and_changing_queries_stay(void **state)
+{
+    static const char sort[] = "x: {type: sort, input: a, keys: [s]}";
+    rows(*state, "PRAGMA encoding = 'UTF-16le'; CREATE TABLE t(s TEXT); INSERT INTO t VALUES ('\u4E01'), ('\u0102')");
+    expect_pushed(*state, "table: t", sort, "UTF-16le", "s\n\u0102\n\u4E01\n");
+    empty(*state);
+    rows(*state, "CREATE TABLE t(s TEXT, f REAL); INSERT INTO t VALUES ('b', 1e16), ('a', 1), ('c', -1e16)");
+    expect_pushed(*state, "query: SELECT s FROM t ORDER BY random()", sort, "with random", "s\na\nb\nc\n");
+    expect_pushed(*state, "query: SELECT s FROM t LIMIT 2", sort, "no ORDER BY", "s\na\nb\n");
+    expect_pushed(*state, "table: t", "x: {type: aggregate, input: a, columns: {f: sum(f)}}", "x stays", "f\n1\n");
+}
+
+static void a_join_follows_each_of_equal_left_rows(void **state)
+{
+    rows(*state, "CREATE TABLE l(k INTEGER); INSERT INTO l VALUES (1);"
+                 "CREATE TABLE r(k INTEGER, v INTEGER); INSERT INTO r VALUES (1, 1), (1, 2)");
+    expect_pushed(*state, "table: l",
+                  "u: {type: union_all, inputs: [a, a]}\n"
+                  "      s: {type: sort, input: u, keys: [k]}\n"
+                  "      r: {type: db_source, connection: db, table: r, order_by: [k]}\n"
+                  "      x: {type: merge_join, left: s, right: r, keys: {k: k}}",
+                  "pushed down: a, u, s, r, x", "k,v\n1,1\n1,2\n1,1\n1,2\n");
+}
+
+static void a_table_that_drops_rows_is_left_to_the_engine(void **state)
+{
+    rows(*state, "CREATE TABLE t(n INTEGER); INSERT INTO t VALUES (1), (1);"
+                 "CREATE TABLE kept(n INTEGER UNIQUE ON CONFLICT IGNORE)");
+    struct run_result result = run_on(*state, &database, true, "",
+                                      "      a: {type: db_source, connection: db, table: t}\n"
+                                      "      o: {type: db_destination, input: a, connection: db, table: kept}\n");
+    assert_contains(result.messages, "o stays in the engine");
+    assert_int_equal(result.outcome, WEIR_FAILED);
+}
+
 static const char mixed[] =
     "      a: {type: db_source, connection: db, table: t}\n"
     "      big: {type: conditional_split, input: a, cases: {yes: n > 1}}\n"
@@ -181,6 +242,10 @@ int main(void)
         FIXTURE_TEST(values_in_another_form_are_left_to_the_engine),
         FIXTURE_TEST(first_goes_by_a_tables_stored_order),
         FIXTURE_TEST(a_scale_past_sqlites_integers_stays),
+        FIXTURE_TEST(odd_text_is_read_as_in_the_engine),
+        FIXTURE_TEST(other_encodings_and_changing_queries_stay),
+        FIXTURE_TEST(a_join_follows_each_of_equal_left_rows),
+        FIXTURE_TEST(a_table_that_drops_rows_is_left_to_the_engine),
         FIXTURE_TEST(what_sql_cannot_do_stays_with_its_reason),
         FIXTURE_TEST(running_out_of_memory_changes_nothing),
     };

@@ -137,7 +137,7 @@ static void add_odd_files(struct weir_text *yaml)
 {
     write_file("odd 1.csv", "\xEF\xBB\xBFname;n\r\n\"two\r\nlines\";1\r\n\r\n;\r\n5\" nail;2\r\n  Straße ΣΟΦΟΣ İ😀 "
                             ";\r\n\"\";4\r\n#x\\;5\r\n");
-    write_file("odd 2.csv", "NAME;n\r\nlast;6\r\n");
+    write_file("odd 2.csv", "NAME;n\r\n\"\";\r\nlast;6\r\n");
     weir_text_add(yaml, "      odd: {type: csv_source, path: odd ?.csv, columns: {n: int}}\n"
                         "      cased: {type: derived_column, input: odd, columns: {up: UPPER(name), low: LOWER(name), "
                         "size: LEN(name)}}\n"

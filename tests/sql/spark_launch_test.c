@@ -86,6 +86,27 @@ static void a_file_that_was_cut_short_is_refused(void **state)
     assert_run(*state, 2, "never closed", "as it was");
 }
 
+static void a_footer_and_escapes_are_refused(void **state)
+{
+    set_up(*state, sorting, "echo started > ../out.csv");
+    static const char *const endings[] = {"printf 'Total,3\\n'", "printf 'Total,3'"};
+    for (size_t i = 0; i < WEIR_COUNT(endings); i++) {
+        assert_int_equal(run_shell(*state, NULL, "(echo n,t; seq -f %%g,1 90000; %s) > a.csv", endings[i]), 0);
+        assert_run(*state, 2, "keep_footer", "as it was");
+    }
+    assert_int_equal(run_shell(*state, NULL, "sed -i 's/a.csv,/a.csv, escape: backslash,/' flow.yaml"), 0);
+    assert_run(*state, 2, "backslash escapes", "as it was");
+}
+
+static void what_comes_back_is_all_data(void **state)
+{
+    set_up(*state,
+           "      s: {type: select, input: a, columns: [t, n]}\n"
+           "      o: {type: csv_destination, input: s, path: out.csv, null_value: NULL}\n",
+           "mkdir rows3; printf '\"\",\\n\"Total\",3\\n' > rows3/part-00000; echo 'weir end'");
+    assert_run(*state, 0, "", "t,n\n\"\",NULL\nTotal,3\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +116,8 @@ int main(void)
         FIXTURE_TEST(an_interrupt_reaches_spark),
         FIXTURE_TEST(what_spark_cannot_take_is_named_before_it_starts),
         FIXTURE_TEST(a_file_that_was_cut_short_is_refused),
+        FIXTURE_TEST(a_footer_and_escapes_are_refused),
+        FIXTURE_TEST(what_comes_back_is_all_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
