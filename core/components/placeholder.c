@@ -53,6 +53,8 @@ static bool check_placeholder(struct check *check)
 
     const char *original = setting_text(&check->settings, "stands_for");
     check->component->detail = original;
+    if (strcasestr(original, "Grouping") || strcasestr(original, "Extraction")) /* of SSIS: fuzzy, and of terms */
+        check->component->blocking = WEIR_BLOCKING;
     check->component->caution = weir_arena_format(
         check->arena, "this placeholder (%s) cannot run; replace it with components that do its work", original);
     if (!check->component->caution)

@@ -19,6 +19,7 @@ struct rejoin {
     const struct weir_component *lookup;
     const struct weir_component *defaults; /* a Derived Column that is all that the misses pass, or NULL */
     const struct weir_component *fallback; /* a Lookup that they pass, or NULL */
+    size_t steps;                          /* how many components they pass */
 };
 
 static bool is_only_reader(const struct weir_input *input, const char *type, const char *output)
@@ -31,7 +32,7 @@ static bool is_only_reader(const struct weir_input *input, const char *type, con
 static bool follow_misses(const struct examination *exam, const struct weir_input *input, struct rejoin *rejoin)
 {
     const struct weir_input *at = input;
-    for (; at->from != rejoin->lookup; at = at->from->inputs) {
+    for (; at->from != rejoin->lookup; at = at->from->inputs, rejoin->steps++) {
         if (!rejoin->fallback && is_only_reader(at, "lookup", "match") &&
             setting_is(exam, at->from, "no_match", "ignore"))
             rejoin->fallback = at->from;
@@ -40,7 +41,7 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
         if (reader_count(at->from) > 1 || setting_is(exam, at->from, "duplicates", "all"))
             return false;
     }
-    if (!rejoin->fallback && at == input->from->inputs)
+    if (!rejoin->fallback && rejoin->steps == 1)
         rejoin->defaults = input->from;
     return is_only_reader(at, "lookup", "no_match");
 }
@@ -164,8 +165,11 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
     const char *then =
         rejoin.fallback
             ? SAY("Put the Lookup %s next on that path, also ignoring failure, and then a Derived Column that takes "
-                  "its values where that key is NULL",
-                  rejoin.fallback->name)
+                  "its values where that key is NULL%s",
+                  rejoin.fallback->name,
+                  rejoin.steps > 1 ? ". Keep the branch's own Derived Columns around it, and "
+                                     "have them change only those rows"
+                                   : "")
             : "Put a Derived Column next on that path, which fills in the defaults where that key is NULL";
     add_fix(
         exam,

@@ -101,8 +101,8 @@ size_t reader_count(const struct weir_component *component);
 bool order_settles(const struct weir_order *order, struct weir_key other);
 /* Whether it takes each row alone, and passes it on in its turn. SSIS calls that synchronous. */
 bool is_row_by_row(const struct weir_component *component);
-/* Under SSIS's rules, ordered input does not make an Aggregate stream. */
-enum weir_blocking blocking_of(const struct examination *exam, const struct weir_component *component);
+/* There, ordered input does not make an Aggregate stream. */
+bool blocks_in_ssis(const struct weir_component *component);
 /* Whether SSIS, too, would know that the input is ordered by its first keys. */
 bool ssis_knows_order(const struct weir_input *input, size_t key_count);
 /* NULL when out of memory. */

@@ -148,12 +148,13 @@ static struct trial_edit ask_for_order(struct examination *exam, const struct we
     return edit;
 }
 
-/* SQLite keeps a table's ties as they are stored. But it holds a moment as text, which has several spellings. */
+/* SQLite keeps a table's ties as they are stored. But it may hold one moment in several spellings, and one decimal
+ * as several floats. */
 static bool keeps_ties(const struct weir_output *sorted, enum read_order order)
 {
     WEIR_EACH (key, sorted->order.keys, sorted->order.count) {
-        struct weir_type type = sorted->schema.fields[key->column].type;
-        if (type.kind != WEIR_TEXT && !weir_type_is_number(type))
+        enum weir_kind kind = sorted->schema.fields[key->column].type.kind;
+        if (kind != WEIR_TEXT && kind != WEIR_INT && kind != WEIR_FLOAT)
             return false;
     }
     return order == READ_AS_STORED;

@@ -75,7 +75,7 @@ static void trace_thin_branch(struct examination *exam, struct pile *pile)
     const struct weir_component *at = pile->holder->inputs[pile->thin].from;
     for (; at && !feeds_thick[at->index]; at = at->input_count ? at->inputs[0].from : NULL) {
         pile->parting = at;
-        if (blocking_of(exam, at) == WEIR_BLOCKING)
+        if (exam->scheduler == WEIR_SCHEDULER_SSIS ? blocks_in_ssis(at) : at->blocking == WEIR_BLOCKING)
             pile->blocker = at;
     }
     pile->fork = at;
@@ -162,6 +162,9 @@ static void report_stalled_diamond(struct examination *exam, const struct pile *
                 NULL);
     else
         add_fix(exam, "order the rows by more keys, so that few of them tie", NULL);
+    const struct weir_input *awaited = &pile->holder->inputs[pile->thin];
+    if (exam->for_ssis && !is_type(pile->holder, "lookup") && !ssis_knows_order(awaited, 1))
+        add_fix(exam, SAY("in SSIS: put a Sort after %s, since SSIS does not know its order", awaited->written), NULL);
 }
 
 static const char *with_one_row_buffers(struct examination *exam, const struct pile *pile)

@@ -19,6 +19,16 @@ static bool has_been_found(const struct weir_diagnosis *diagnosis)
     return diagnosis->finding_count && strcmp(diagnosis->findings[diagnosis->finding_count - 1].kind, "pushdown") == 0;
 }
 
+/* After a Union All or a hashed Aggregate the server has an order of its own, and "first" may go by it. */
+static const char *doubt_first_rows(struct examination *exam)
+{
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        WEIR_EACH (input, each->inputs, each->caution ? each->input_count : 0)
+            if (weir_input_source(input)->unstable_by)
+                return SAY("if %s may take its rows in another order", each->name);
+    return NULL;
+}
+
 void find_pushdown(struct examination *exam, const struct weir_component *component)
 {
     uint64_t rows = gauge_in(&exam->evidence, component)->rows_in;
@@ -35,6 +45,7 @@ void find_pushdown(struct examination *exam, const struct weir_component *compon
                     rows ? projected_rows(&exam->evidence, rows).text : "all the", connection, component->name));
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, NULL, "pushdown", "true");
-    if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit), NULL))
+    if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit),
+                   doubt_first_rows(exam)))
         note_for_ssis(exam, "SSIS has no such setting: there, write the work into the source's query");
 }

@@ -73,9 +73,9 @@ bool is_row_by_row(const struct weir_component *component)
     return false;
 }
 
-enum weir_blocking blocking_of(const struct examination *exam, const struct weir_component *component)
+bool blocks_in_ssis(const struct weir_component *component)
 {
-    return exam->scheduler == WEIR_SCHEDULER_SSIS ? component->type->blocking : component->blocking;
+    return component->blocking == WEIR_BLOCKING || component->type->blocking == WEIR_BLOCKING;
 }
 
 /* An Aggregate, Row Sampling, Pivot, Unpivot or Term Lookup claims no order there, and a Merge Join only its keys. */

@@ -42,7 +42,7 @@ static uint64_t misses_at(const struct examination *exam, const struct weir_comp
 /* Whether its stand-in is a split, with an output for each of its own. */
 static bool is_split(const struct weir_component *component)
 {
-    return (component->input_count == 1 || is_type(component, "lookup")) && component->type->blocking != WEIR_BLOCKING;
+    return (component->input_count == 1 || is_type(component, "lookup")) && !blocks_in_ssis(component);
 }
 
 static void add_wire(struct weir_text *yaml, const struct weir_input *input)
@@ -80,7 +80,7 @@ static void add_stand_in(const struct examination *exam, struct weir_text *yaml,
     if (!component->input_count) {
         weir_text_format(yaml, "type: row_generator, rows: %" PRIu64, rows_at(exam, component));
     } else if (component->input_count == 1 || is_type(component, "lookup")) {
-        if (component->type->blocking == WEIR_BLOCKING)
+        if (blocks_in_ssis(component))
             weir_text_add(yaml, "type: sort, keys: [Id]");
         else if (component->output_count)
             add_split(exam, yaml, component);

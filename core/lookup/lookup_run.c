@@ -58,7 +58,7 @@ bool lookup_open(struct step *step, struct weir_error *error)
     const struct lookup_config *config = step->config;
     struct lookup_state *state = step->state;
     state->group_size = 1;
-    state->may_hold_back = !step_is_waited_for(step);
+    state->may_hold_back = !step_is_waited_for(step) && step->scheduler != WEIR_SCHEDULER_SSIS;
     state->arena.memory = step->memory;
     state->null_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, CELL_NULL);
     state->error_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, step_error_cell(step));

@@ -213,13 +213,23 @@ const char *sql_date_function(struct translation *translation, const char *reach
 
 /* ---- tables.c */
 
+struct database_column;
 struct database_read;
 
+/* The database behind the component at hand, if it may be asked. */
+struct database *database_at_hand(struct translation *translation);
+/* For a table that could not be looked up. */
+const char *table_as_written(struct translation *translation, const char *table);
+/* In PostgreSQL: whether it is text or varchar. */
+bool is_plain_text(const struct database_column *column);
 /* The rows of a table or query, with the checks that they fit their types. */
 const struct relation *read_database(struct translation *translation, const struct database_read *read,
                                      const char *role);
 /* The user's SQL, with the value of each :parameter written in. */
 const char *sql_with_parameters(struct translation *translation, const char *sql);
+
+/* ---- loads.c */
+
 /* A statement that gives an output's rows, in the engine's order. */
 const char *sql_output_rows(struct translation *translation, const struct weir_component *component, size_t output);
 

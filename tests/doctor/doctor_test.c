@@ -410,6 +410,22 @@ static void a_flow_with_no_data_is_rehearsed_on_generated_rows(void **state)
     weir_diagnosis_free(diagnosis);
 }
 
+static void a_rehearsal_blocks_where_ssis_would(void **state)
+{
+#define REJOINED(branch)                                                                                               \
+    ORDERS("9", "cycle 1 to 2")                                                                                        \
+    "slow: {" branch "}\n"                                                                                             \
+    "joined: {type: merge_join, left: orders, right: slow, keys: {OrderId: OrderId}, right_columns: []}\n"
+    struct weir_doctor_options options = {.assumptions = &(struct weir_assumption){"orders", .rows = 40000},
+                                          .assumption_count = 1};
+    assert_contains(CURES(REJOINED("type: aggregate, input: orders, group_by: [OrderId]"), "stalled_diamond", options),
+                    "write the result of slow");
+    assert_contains(
+        CURES(REJOINED("type: placeholder, inputs: [orders], stands_for: Fuzzy Grouping, outputs: {output: input}"),
+              "stalled_diamond", options),
+        "write the result of slow");
+}
+
 static void the_command_shows_the_diff_and_saves_the_fix(void **state)
 {
     struct fixture *fixture = *state;
@@ -453,6 +469,7 @@ int main(void)
         FIXTURE_TEST(work_that_a_server_could_do_is_pointed_out),
         FIXTURE_TEST(a_healthy_flow_has_no_findings),
         FIXTURE_TEST(a_flow_with_no_data_is_rehearsed_on_generated_rows),
+        FIXTURE_TEST(a_rehearsal_blocks_where_ssis_would),
         FIXTURE_TEST(the_command_shows_the_diff_and_saves_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,9 +124,9 @@ static void add_expressions(struct fixture *fixture, struct weir_text *yaml)
         struct weir_text expression = {.memory = fixture->memory}, quoted = expression;
         random_expression(&expression, &seed, 1 + (unsigned)(round % 2));
         weir_text_add_quoted(&quoted, expression.bytes, '\'');
-        /* Text that is cast on Spark must be plainly written, where the engine takes more. */
-        if (!strstr(expression.bytes, "(DT_I4)") && !strstr(expression.bytes, "(DT_NUMERIC,30,3)") &&
-            is_usable(fixture, quoted.bytes))
+        /* Text that is cast on Spark must be plainly written, and a length modest, where the engine takes more. */
+        if (!strstr(expression.bytes, "4000000000") && !strstr(expression.bytes, "(DT_I4)") &&
+            !strstr(expression.bytes, "(DT_NUMERIC,30,3)") && is_usable(fixture, quoted.bytes))
             weir_text_format(yaml, "          x%u: %s\n", (unsigned)round, quoted.bytes);
         weir_text_free(&expression);
         weir_text_free(&quoted);

@@ -205,6 +205,8 @@ static void write_component(struct details *details, const struct weir_component
     if (component->type->group == WEIR_TRANSFORMATION) {
         weir_text_format(&details->sheet.value, "%s: %s", weir_blocking_name(component->blocking),
                          costs[component->blocking]);
+        if (component->type->blocking == WEIR_BLOCKING && component->blocking != WEIR_BLOCKING)
+            weir_text_add(&details->sheet.value, "; in SSIS it blocks");
         sheet_entry(&details->sheet, "Class", STYLE_PLAIN);
     }
     write_columns(details, path);
