@@ -18,6 +18,9 @@ const char *finish_as(struct fixture *fixture, struct weir_run *run, enum weir_o
 /* Checked without contacting a server. */
 struct weir_plan *plan_on(struct fixture *fixture, const char *connection, const char *flow);
 
+/* Ends the program as skipped, unless weir was built with ODBC and the system has this driver. */
+void skip_without_odbc_driver(const char *name);
+
 /* A source named a, of the table or query given, and a destination that writes it to out.csv. */
 #define EXPORT(source)                                                                                                 \
     "components: {a: {type: db_source, connection: db, " source                                                        \
@@ -26,3 +29,8 @@ struct weir_plan *plan_on(struct fixture *fixture, const char *connection, const
 #define IMPORT(columns, destination)                                                                                   \
     "components: {a: {type: csv_source, path: in.csv, columns: {" columns "}}, "                                       \
     "load: {type: db_destination, input: a, connection: db, " destination "}}"
+/* The same with on_error: redirect. The refused rows' `id` goes to out.csv. */
+#define IMPORT_REDIRECTING(columns, destination)                                                                       \
+    "components: {a: {type: csv_source, path: in.csv, columns: {id: int, " columns "}}, "                              \
+    "load: {type: db_destination, input: a, connection: db, on_error: redirect, " destination "}, "                    \
+    "ids: {type: select, input: load.error, columns: [id]}, out: {type: csv_destination, input: ids, path: out.csv}}"

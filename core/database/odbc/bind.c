@@ -1,6 +1,7 @@
 /* Handing values to the driver, in forms that it cannot misread. */
 #include "base/characters.h"
 #include "database/odbc/odbc.h"
+#include "database/sql_tokens.h"
 #include "database/sqlite/markers.h"
 #include "values/calendar.h"
 #include "values/parse.h"
@@ -168,20 +169,34 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
     return statement_check(statement, status, error);
 }
 
+bool odbc_ask_about_column(struct database *database, const char *fact, const char *name, const char *sql,
+                           struct weir_arena *arena, struct database_answer *answer, struct weir_error *error)
+{
+    struct weir_text words = {.memory = arena->memory};
+    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        const char *word = sql_token_name(arena, token);
+        words.failed |= !word;
+        weir_text_format(&words, "/%s/", word ? word : "");
+    }
+    const char *literal = odbc_literal(database, arena, name);
+    const char *text = odbc_literal(database, arena, weir_text_finish(&words, arena));
+    return literal && text &&
+           odbc_ask(database,
+                    weir_arena_format(arena,
+                                      "SELECT DISTINCT %s FROM sys.columns WHERE lower(name) = lower(%s) AND "
+                                      "charindex('/' + lower(object_name(object_id)) + '/', lower(%s)) > 0",
+                                      fact, literal, text),
+                    arena, answer, error);
+}
+
 bool odbc_match_datetime(struct database *database, const char *sql, const struct sql_marker *marker,
                          struct weir_arena *arena, struct database_column *column, struct weir_error *error)
 {
     if (odbc_product(database) != PRODUCT_SQL_SERVER || column->type.kind != WEIR_TIMESTAMP || !marker->columns[0])
         return true;
-    const char *name = odbc_literal(database, arena, marker->columns[0]), *text = odbc_literal(database, arena, sql);
     struct database_answer types = {0};
-    if (!name || !text ||
-        !odbc_ask(database,
-                  weir_arena_format(arena,
-                                    "SELECT DISTINCT type_name(system_type_id) FROM sys.columns "
-                                    "WHERE name = %s AND charindex(lower(object_name(object_id)), lower(%s)) > 0",
-                                    name, text),
-                  arena, &types, error))
+    if (!odbc_ask_about_column(database, "type_name(system_type_id)", marker->columns[0], sql, arena, &types, error))
         return false;
     if (types.count == 1 && strcmp(types.cells[0], "datetime") == 0)
         column->native = NATIVE_OLD_DATETIME;

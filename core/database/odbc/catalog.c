@@ -129,7 +129,7 @@ bool odbc_describe_query(struct database *database, const struct sql_statement *
     struct odbc_statement statement;
     SQLSMALLINT count = 0;
     bool done = statement_open(&statement, database, NULL, error) &&
-                statement_prepare(&statement, query->text, error) &&
+                statement_prepare(&statement, odbc_cast_markers(database, query, NULL, arena), error) &&
                 statement_bind_parameters(&statement, query, error) &&
                 statement_check(&statement, statement.api->SQLNumResultCols(statement.handle, &count), error);
     shape->count = (size_t)count;
@@ -144,7 +144,8 @@ bool odbc_describe_query(struct database *database, const struct sql_statement *
 bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error)
 {
-    if (!odbc_connect_main(database, error))
+    if (!odbc_connect_main(database, error) ||
+        (odbc_product(database) == PRODUCT_POSTGRES && !postgres_check_name(table, arena, error)))
         return false;
     shape->sql_name = database_quote_table(database, table, arena, error);
     const char *sql =
@@ -244,6 +245,8 @@ bool odbc_check_replace(struct database_writer *writer, struct weir_error *error
 {
     enum { SCHEMA, TABLE, RULE, FIELDS };
     struct database_answer found = {0}, names = {0};
+    if (odbc_product(writer->database) == PRODUCT_POSTGRES)
+        return postgres_check_replace(writer, error);
     bool is_view, done = odbc_is_view(writer, &is_view, error);
     if (done && is_view)
         return weir_fail_setting(error, "mode",

@@ -78,7 +78,7 @@ static bool start_environment(struct database *database, struct weir_error *erro
         !SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &link->environment)))
         return false;
     link->api.SQLSetEnvAttr(link->environment, SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0);
-    link->arena.memory = database->session->memory;
+    link->arena.memory = link->before_commit.memory = database->session->memory;
     link->watch = (struct odbc_watch){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
     link->watch.started =
         database->session->stopping && pthread_create(&link->watch.thread, NULL, watch_for_stop, database) == 0;
@@ -174,13 +174,15 @@ static bool limit_waiting(struct database *database, SQLHDBC connection, struct 
 static bool set_up_session(struct database *database, SQLHDBC connection, struct weir_error *error)
 {
     /* The server gives up on a client that reads slowly, as a flow's source does while the rest is busy. */
-    static const char mysql[] =
-        "SET time_zone = '+00:00', net_write_timeout = 31536000, sql_select_limit = 18446744073709551615, sql_mode = "
-        "concat(replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')";
+    static const char mysql[] = "SET time_zone = '+00:00', net_write_timeout = 31536000, sql_select_limit = "
+                                "18446744073709551615, " MYSQL_STRICT_MODE;
     struct odbc_link *link = odbc_link_of(database);
     struct database_answer encoding = {0};
-    if (link->product == PRODUCT_POSTGRES)
+    if (link->product == PRODUCT_POSTGRES) {
+        struct weir_label mark = weir_label_format(POSTGRES_MARK_RUN, database->run_mark);
+        odbc_ask_on(database, connection, mark.text, NULL, NULL, &(struct weir_error){0});
         return odbc_ask_on(database, connection, "SET TIME ZONE 'UTC'", NULL, NULL, error);
+    }
     if (link->product != PRODUCT_MYSQL)
         return true;
     return odbc_ask_on(database, connection, mysql, NULL, NULL, error) &&
@@ -260,6 +262,7 @@ void odbc_disconnect(struct database *database)
     odbc_close_connection(database, link->main);
     odbc_drop_new_tables(database);
     weir_arena_clear(&link->arena);
+    weir_text_free(&link->before_commit);
     if (link->environment)
         link->api.SQLFreeHandle(SQL_HANDLE_ENV, link->environment);
     *link = (struct odbc_link){0};

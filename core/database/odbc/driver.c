@@ -74,5 +74,6 @@ const struct database_driver odbc_driver = {
     .open_inserter = odbc_open_inserter,
     .start_inserter = odbc_start_inserter,
     .store = odbc_store,
+    .finish_inserter = odbc_finish_inserter,
     .close_inserter = odbc_close_inserter,
 };

@@ -206,7 +206,7 @@ static bool fetch_array(struct database_reader *reader, struct weir_error *error
     return true;
 }
 
-bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+static bool fetch_rows(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct odbc_cursor *cursor = reader->cursor;
     for (; !reader_chunk_is_full(reader, chunk); cursor->next++) {
@@ -218,6 +218,12 @@ bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, st
             return false;
     }
     return true;
+}
+
+bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    odbc_begin_metering(reader);
+    return odbc_end_metering(reader, fetch_rows(reader, chunk, error), error);
 }
 
 static bool unpack_row(const struct database_reader *reader, const char *at, char *room, struct database_chunk *cells)

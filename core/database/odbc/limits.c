@@ -282,6 +282,55 @@ static bool limit_sql_server(struct database *database, const struct sql_table_n
     return !arena->exhausted;
 }
 
+static bool limit_stored(struct database_writer *writer, struct database_target *target, struct token name,
+                         struct weir_error *error)
+{
+    static const char fact[] = "CASE WHEN type_name(system_type_id) IN ('char', 'varchar', 'text') "
+                               "THEN CAST(collationproperty(collation_name, 'CodePage') AS int) END";
+    struct database_answer pages = {0};
+    if (!name.start || target->column.type.kind != WEIR_TEXT || target->parameter)
+        return true;
+    if (!odbc_ask_about_column(writer->database, fact, sql_token_name(&writer->arena, name), writer->statement.text,
+                               &writer->arena, &pages, error))
+        return false;
+    long page = pages.count == 1 ? strtol(pages.cells[0], NULL, 10) : 0;
+    if (!page || page == UTF8_CODE_PAGE)
+        return true;
+    target->column.type_name = "varchar";
+    return (limits_to_set(&target->column)->repertoire = repertoire_of(page, &writer->arena)) != NULL;
+}
+
+/* Follows SET a = ?, and INSERT INTO t (a, b) VALUES (?, ?), whose list of names `listed` goes through again. */
+bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error)
+{
+    const char *sql = writer->statement.text;
+    struct scanner scanner = {&writer->database->driver->dialect, sql, sql}, listed = {0};
+    struct token clause = {0}, name = {0}, previous = {.start = ""};
+    size_t depth = 0, marker = 0;
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        depth += (*token.start == '(') - (*token.start == ')');
+        if (!depth && IS_WORD(token, "INSERT", "VALUES", "SET", "WHERE", "FROM", "SELECT", "WHEN", "OUTPUT"))
+            clause = token;
+        if (IS_WORD(clause, "INSERT") && *token.start == '(')
+            listed = scanner;
+        if (IS_WORD(clause, "SET") && !depth && *token.start == '=')
+            name = previous;
+        if (IS_WORD(clause, "VALUES") && listed.at && depth == 1 && strchr("(,", *token.start)) {
+            name = sql_next_token(&listed);
+            sql_next_token(&listed);
+        }
+        bool is_stored = IS_WORD(clause, "SET") ? !depth && *previous.start == '='
+                                                : IS_WORD(clause, "VALUES") && depth == 1 && listed.at;
+        if (marker < writer->target_count && token.start == sql + writer->statement.markers[marker].offset) {
+            if (is_stored && !limit_stored(writer, &writer->targets[marker], name, error))
+                return false;
+            marker++;
+        }
+        previous = token;
+    }
+    return true;
+}
+
 static bool read_choices(const char *type, struct odbc_limits *limits, struct weir_arena *arena)
 {
     struct scanner scanner = {&(struct sql_dialect){0}, type, type};

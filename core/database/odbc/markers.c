@@ -137,8 +137,8 @@ static struct weir_label cast_for(enum product product, const char *sql, struct 
     return weir_label_format("%s", !is_early ? "" : type.kind == WEIR_DATE ? "date" : "datetime2");
 }
 
-static const char *cast_markers(const struct database *database, const struct sql_statement *statement,
-                                const struct database_writer *writer, struct weir_arena *arena)
+const char *odbc_cast_markers(const struct database *database, const struct sql_statement *statement,
+                              const struct database_writer *writer, struct weir_arena *arena)
 {
     struct weir_text sql = {.memory = arena->memory};
     size_t copied = 0;
@@ -161,7 +161,7 @@ bool odbc_fit_query(struct database *database, struct sql_statement *query, stru
 {
     if (odbc_product(database) == PRODUCT_SQLITE)
         return fill_in(database, query, arena, error);
-    query->text = cast_markers(database, query, NULL, arena);
+    query->text = odbc_cast_markers(database, query, NULL, arena);
     return query->text != NULL;
 }
 
@@ -169,7 +169,7 @@ const char *odbc_strict_statement(const struct database *database, const struct 
                                   const struct database_writer *writer, struct weir_arena *arena)
 {
     struct scanner scanner = {&database->driver->dialect, sql->text, sql->text};
-    const char *text = cast_markers(database, sql, writer, arena);
+    const char *text = odbc_cast_markers(database, sql, writer, arena);
     /* Strict mode does as much for INSERT and UPDATE. */
     if (!text || !odbc_link_of(database)->is_mariadb || !sql->marker_count ||
         !IS_WORD(sql_next_token(&scanner), "DELETE"))

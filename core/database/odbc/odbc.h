@@ -5,7 +5,9 @@
 #pragma once
 
 #include "base/reserve.h"
+#include "database/postgres_tables.h"
 #include "database/servers.h"
+#include "database/sqlite/sqlite.h"
 
 #include <sql.h>
 #include <sqlext.h>
@@ -70,6 +72,7 @@ struct odbc_link {
     const char *xa_name;                /* if it is an XA transaction */
     struct database_answer new_tables;  /* those that a rollback would leave behind */
     const struct odbc_inserter *suited; /* the one that the session's settings are for, or NULL, */
+    struct weir_text before_commit;     /* SQL that no rollback undoes */
     const char *restoring;              /* and the SQL that ends them */
     struct odbc_watch watch;
 };
@@ -209,6 +212,9 @@ bool statement_bind_parameters(struct odbc_statement *statement, const struct sq
                                struct weir_error *error);
 /* Whether the text of a date or timestamp is from before SQL Server's datetime begins. */
 bool is_early_date(struct cell cell);
+/* Asks SQL Server for each value that `fact` has among the columns so named in the tables that the SQL mentions. */
+bool odbc_ask_about_column(struct database *database, const char *fact, const char *name, const char *sql,
+                           struct weir_arena *arena, struct database_answer *answer, struct weir_error *error);
 /* Has a timestamp bound as SQL Server's datetime if its marker is compared with a column of that type. */
 bool odbc_match_datetime(struct database *database, const char *sql, const struct sql_marker *marker,
                          struct weir_arena *arena, struct database_column *column, struct weir_error *error);
@@ -224,9 +230,16 @@ bool odbc_check_sqlite_spelling(struct database *database, const char *sql_name,
                                 struct weir_arena *arena, struct weir_error *error);
 bool odbc_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
                     struct weir_error *error);
-/* One of the user's statements, as it is to be run. `writer` is for a command, and else NULL. */
+/* The statement's text, with a CAST around each marker that needs one. `writer` is for a command, and else NULL. */
+const char *odbc_cast_markers(const struct database *database, const struct sql_statement *statement,
+                              const struct database_writer *writer, struct weir_arena *arena);
+/* The same, as one of the user's statements is to be run. */
 const char *odbc_strict_statement(const struct database *database, const struct sql_statement *sql,
                                   const struct database_writer *writer, struct weir_arena *arena);
+
+/* With this, MySQL refuses a value that it would cut or replace. */
+#define MYSQL_STRICT_MODE                                                                                              \
+    "sql_mode = concat(replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')"
 
 /* MariaDB only warns of text that it has compared as a number. In a block, this makes that an error. */
 #define MARIADB_STRICT_COMPARING                                                                                       \
@@ -259,6 +272,8 @@ bool odbc_limit_column(enum product product, struct database_column *column, siz
 /* Adds what only the catalog tells. */
 bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
                       struct database_shape *shape, struct weir_error *error);
+/* For a command on SQL Server: gives text that it only stores the code page of the column that it goes to. */
+bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error);
 /* The drivers for PostgreSQL and SQLite end text at a NUL. */
 bool holds_all_but_nul(const struct database_column *column, const struct value *value);
 bool old_datetime_holds(int64_t ticks);
@@ -295,6 +310,7 @@ struct odbc_cursor {
     bool tells_sizes;      /* a first column gives each row's size: see select.c */
     SQLULEN fetched, next; /* rows of the array */
     SQLUSMALLINT *statuses;
+    struct sqlite_meter meter; /* SQLite's driver works in this process */
 };
 
 /* The column behind one of a row's cells. */
@@ -307,6 +323,9 @@ static inline const struct database_column *odbc_cell_column(const struct databa
 void odbc_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
 bool odbc_is_isolated(struct database_reader *reader);
 bool odbc_can_probe(struct database_reader *reader);
+/* Around the driver's work on the rows. The second passes `done` on, and explains a failure for want of memory. */
+void odbc_begin_metering(struct database_reader *reader);
+bool odbc_end_metering(struct database_reader *reader, bool done, struct weir_error *error);
 /* After the last row. */
 bool odbc_end_rows(struct database_reader *reader, struct weir_error *error);
 bool odbc_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error);
@@ -331,7 +350,8 @@ struct odbc_inserter {
     struct odbc_statement insert;       /* or a command */
     struct odbc_statement find, update; /* for an upsert */
     struct odbc_statement long_insert;
-    uint32_t long_rows; /* how many that has; 0 if there is none */
+    uint32_t long_rows;                 /* how many that has; 0 if there is none */
+    const struct postgres_loss *losses; /* or NULL */
     bool one_by_one;
     bool counts_rows;                /* the driver's count of inserted rows tells if a trigger skipped one */
     uint32_t unchecked_rows;         /* since the transaction was last seen to stand */
@@ -342,6 +362,7 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
 bool odbc_start_inserter(struct database_writer *writer, struct weir_error *error);
 enum store_result odbc_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
                              uint32_t *count, struct weir_error *error);
+bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error);
 void odbc_close_inserter(struct database_writer *writer);
 bool odbc_prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
                       struct weir_error *error);
@@ -354,6 +375,8 @@ bool odbc_find_key(struct database_writer *writer, const char *row, bool *found,
 
 /* ---- refusals.c */
 
+/* Has PostgreSQL try the values that only it can judge, and refuses the rows if a column would change one. */
+bool odbc_check_losses(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
 /* Makes a failure of weir's own the row's fault. Returns false. */
 bool odbc_blame_row(struct database *database);
 /* Whether the last error is about what these rows hold, and not about the statement. */

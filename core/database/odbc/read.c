@@ -116,6 +116,23 @@ static bool set_reading(struct database_reader *reader, bool is_reading, struct 
     return !reader->read->query || odbc_ask_on(reader->database, cursor->own, sql, NULL, NULL, error);
 }
 
+void odbc_begin_metering(struct database_reader *reader)
+{
+    enum { WORKING_MEGABYTES = 12, ROW_COPIES = 10 };
+    struct odbc_cursor *cursor = reader->cursor;
+    size_t most = MIN(odbc_most_row_bytes(reader->database), UINT32_MAX);
+    cursor->meter.room = (int64_t)(WORKING_MEGABYTES * MEGABYTE + ROW_COPIES * most);
+    sqlite_use_meter(&cursor->meter);
+}
+
+bool odbc_end_metering(struct database_reader *reader, bool done, struct weir_error *error)
+{
+    const struct odbc_cursor *cursor = reader->cursor;
+    sqlite_use_meter(NULL);
+    /* The driver gives NULL for a value that it had no memory for. */
+    return cursor->meter.refused ? odbc_fail_large_row(reader->database, (size_t)cursor->meter.refused, error) : done;
+}
+
 bool odbc_end_rows(struct database_reader *reader, struct weir_error *error)
 {
     struct odbc_cursor *cursor = reader->cursor;
@@ -150,8 +167,10 @@ bool odbc_start(struct database_reader *reader, const struct batch *keys, struct
                 (!keys || bind_keys(reader, keys, &condition, error));
     reader_add_select(&select, reader, "", reader->query.text, condition.bytes);
     odbc_add_reading(&sql, reader, weir_text_string(&select));
+    odbc_begin_metering(reader);
     done = done && !select.failed && !sql.failed && set_reading(reader, true, error) &&
            statement_run(&cursor->select, sql.bytes, error) && (cursor->bindings || odbc_bind_results(reader, error));
+    done = odbc_end_metering(reader, done, error);
     weir_text_free(&sql);
     weir_text_free(&select);
     weir_text_free(&condition);

@@ -38,6 +38,48 @@ bool odbc_blame_row(struct database *database)
     return false;
 }
 
+static bool check_loss(struct database_writer *writer, size_t target, const char *row, uint32_t count,
+                       struct weir_error *error)
+{
+    const struct postgres_loss *loss = &((struct odbc_inserter *)writer->inserter)->losses[target];
+    const struct database_column *column = &writer->targets[target].column;
+    struct odbc_statement statement;
+    struct database_answer changed = {0};
+    struct weir_text sql = {.memory = writer->arena.memory};
+    bool done = statement_open(&statement, writer->database, NULL, error);
+    weir_text_add(&sql, "SELECT * FROM (VALUES ");
+    for (uint32_t i = 0; done && i < count; i++, row += row_size(row)) {
+        const char *at = row + ROW_HEADER;
+        struct cell cell = cell_read(&at);
+        for (size_t skipped = 0; skipped < target; skipped++)
+            cell = cell_read(&at);
+        weir_text_add(&sql, i ? ", (?::text)" : "(?::text)");
+        done = statement_bind(&statement, column, &cell, 1, error);
+    }
+    weir_text_add(&sql, ") weir_values(");
+    weir_text_add_quoted(&sql, column->name, '"');
+    weir_text_format(&sql, ") WHERE NOT (%s) LIMIT 1", loss->condition);
+    done = done && !sql.failed && statement_run(&statement, sql.bytes, error) &&
+           statement_answer(&statement, NULL, 1, &statement.arena, &changed, error);
+    if (done && changed.count) {
+        weir_fail(error, "%s, of type %s, would not hold %s unchanged; convert the value first, or alter the column",
+                  column->name, loss->type, weir_excerpt(*changed.cells, strlen(*changed.cells)).text);
+        done = odbc_blame_row(writer->database);
+    }
+    weir_text_free(&sql);
+    statement_close(&statement);
+    return done;
+}
+
+bool odbc_check_losses(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
+{
+    const struct odbc_inserter *inserter = writer->inserter;
+    for (size_t i = 0; i < writer->target_count; i++)
+        if (inserter->losses[i].condition && !check_loss(writer, i, rows, count, error))
+            return false;
+    return true;
+}
+
 /* If not, the column that needs a value is one that the destination leaves out. */
 static bool names_null_of_row(const struct database_writer *writer, const char *row, const char *message)
 {

@@ -1,7 +1,7 @@
 #include "database/odbc/odbc.h"
 #include "values/format.h"
 
-enum { MESSAGE_UNITS = 512, PIECE_BYTES = 8192 };
+enum { MESSAGE_UNITS = 512, FIRST_PIECE_BYTES = 1024 };
 
 /* Reports the first diagnostic that is no warning, whose class is 01. Failing that, it reports the last warning, and
  * returns false. */
@@ -29,7 +29,7 @@ static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handl
 static bool has_waited_too_long(const struct odbc_link *link, const struct weir_error *error)
 {
     enum { SQL_SERVER_LOCK_TIMEOUT = 1222, MYSQL_LOCK_TIMEOUT = 1205 };
-    return strcmp(link->state, "55P03") == 0 || strstr(error->message, "database is locked") ||
+    return strstr(error->message, "lock timeout") || strstr(error->message, "database is locked") ||
            (link->product == PRODUCT_SQL_SERVER && link->number == SQL_SERVER_LOCK_TIMEOUT) ||
            (link->product == PRODUCT_MYSQL && link->number == MYSQL_LOCK_TIMEOUT);
 }
@@ -151,30 +151,33 @@ bool odbc_fail_large_row(const struct database *database, size_t bytes, struct w
 bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT c_type, struct weir_memory *memory,
                    struct database_chunk *chunk, struct weir_error *error)
 {
-    SQLWCHAR piece[PIECE_BYTES / sizeof(SQLWCHAR)];
-    size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1, start = chunk->size;
-    const SQLLEN room = (SQLLEN)(sizeof piece - (c_type == SQL_C_BINARY ? 0 : unit));
-    SQLLEN length;
-    uint32_t total = 0;
-    do {
-        length = 0;
-        SQLRETURN status =
-            statement->api->SQLGetData(statement->handle, (SQLUSMALLINT)column, c_type, piece, sizeof piece, &length);
+    enum { HEADER = 1 + sizeof(uint32_t) };
+    size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1, terminator = c_type == SQL_C_BINARY ? 0 : unit;
+    size_t most = MAX(MIN(odbc_most_row_bytes(statement->database), INT32_MAX / 2), FIRST_PIECE_BYTES), total = 0;
+    for (size_t room = FIRST_PIECE_BYTES;;) {
+        if (!chunk_reserve(chunk, memory, HEADER + total + room + terminator))
+            return false;
+        char *cell = chunk->bytes + chunk->size;
+        SQLLEN length = 0;
+        SQLRETURN status = statement->api->SQLGetData(statement->handle, (SQLUSMALLINT)column, c_type,
+                                                      cell + HEADER + total, (SQLLEN)(room + terminator), &length);
         if (!statement_check(statement, status, error))
             return false;
         if (length == SQL_NULL_DATA || c_type == SQL_C_DOUBLE)
-            return chunk_add_cell(chunk, memory, odbc_cell(c_type, (const char *)piece, length));
-        size_t taken = (size_t)(length == SQL_NO_TOTAL ? room : MIN(length, room));
-        size_t known = (total + MAX(taken, (size_t)MAX(length, 0))) / unit;
-        if (known > PIECE_BYTES && known > MIN(odbc_most_row_bytes(statement->database), INT32_MAX / 2))
+            return chunk_add_cell(chunk, memory, odbc_cell(c_type, cell + HEADER, length));
+        size_t whole = total + (length == SQL_NO_TOTAL ? 2 * room : (size_t)length);
+        size_t known = (length == SQL_NO_TOTAL ? total + room : whole) / unit;
+        if (known > most)
             return odbc_fail_large_row(statement->database, known, error);
-        if (chunk->size == start ? !chunk_add_cell(chunk, memory, odbc_cell(c_type, (const char *)piece, (SQLLEN)taken))
-                                 : !chunk_append(chunk, memory, piece, taken))
-            return false;
-        total += (uint32_t)taken;
-    } while (length == SQL_NO_TOTAL || length > room);
-    memcpy(chunk->bytes + start + 1, &total, sizeof total); /* after the tag */
-    return true;
+        if (whole <= total + room) {
+            *cell = (char)odbc_cell(c_type, cell, 0).tag;
+            memcpy(cell + 1, &(uint32_t){(uint32_t)whole}, sizeof(uint32_t));
+            chunk->size += HEADER + whole;
+            return true;
+        }
+        total += room;
+        room = length == SQL_NO_TOTAL ? total : whole - total;
+    }
 }
 
 bool statement_get_text(struct odbc_statement *statement, size_t column, struct span *text, struct weir_error *error)

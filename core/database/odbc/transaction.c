@@ -229,6 +229,8 @@ bool odbc_commit(struct database *database, struct weir_error *error)
         return true;
     if (link->product == PRODUCT_SQL_SERVER && !run(database, "WHILE @@TRANCOUNT > 1 COMMIT", error))
         return false;
+    if (link->before_commit.length && !run(database, link->before_commit.bytes, error))
+        return false;
     struct weir_label sql =
         link->xa_name ? weir_label_format("XA COMMIT %s ONE PHASE", link->xa_name) : (struct weir_label){"COMMIT"};
     link->is_committing = true;

@@ -31,6 +31,8 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
     bool is_sqlite = odbc_product(database) == PRODUCT_SQLITE;
     if (!odbc_check_undoable(database, sql->text, error) || (is_sqlite && !sqlite_fit_command(writer, error)))
         return false;
+    if (odbc_product(database) == PRODUCT_SQL_SERVER && !odbc_limit_stored_text(writer, error))
+        return false;
     /* Of an array, FreeTDS runs a {call} for the first row only, and MariaDB takes only some kinds of statement. */
     inserter->one_by_one |= !writer->target_count || strchr(sql->text, '{') || odbc_product(database) == PRODUCT_MYSQL;
     for (size_t i = 0; i < writer->target_count; i++) {
@@ -62,8 +64,9 @@ static bool plan_session(struct database_writer *writer)
     } else if (product == PRODUCT_POSTGRES) {
         inserter->suiting = "SET TIME ZONE DEFAULT";
         inserter->restoring = "SET TIME ZONE 'UTC'";
-    } else if (product == PRODUCT_MYSQL && !has_zoned) {
-        inserter->suiting = "SET time_zone = DEFAULT";
+    } else if (product == PRODUCT_MYSQL) { /* sql_before may have made it lax */
+        inserter->suiting =
+            has_zoned ? "SET time_zone = '+00:00', " MYSQL_STRICT_MODE : "SET time_zone = DEFAULT, " MYSQL_STRICT_MODE;
         inserter->restoring = "SET time_zone = '+00:00'";
     }
     return !has_identity || (inserter->suiting && inserter->restoring);
@@ -81,6 +84,8 @@ bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error
     const char *deleting = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
     if (!deleting || !plan_session(writer) || (product == PRODUCT_SQLITE && !odbc_is_view(writer, &is_view, error)) ||
         (product == PRODUCT_MYSQL && !mysql_check_engines(writer->database, deleting, error)))
+        return false;
+    if (product == PRODUCT_POSTGRES && !(inserter->losses = postgres_find_losses(writer, error)))
         return false;
     inserter->counts_rows =
         (product == PRODUCT_POSTGRES || (product == PRODUCT_SQLITE && !is_view)) && !writer->write->allows_skips;
@@ -200,6 +205,8 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
 {
     struct odbc_inserter *inserter = writer->inserter;
     bool found = false;
+    if (inserter->losses && !odbc_check_losses(writer, rows, count, error))
+        return false;
     if (count == inserter->long_rows)
         return run_long_insert(writer, rows, error);
     if (inserter->find.handle && !odbc_find_key(writer, rows, &found, error))
@@ -207,8 +214,6 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
     return (found && !inserter->update.handle) ||
            run_with_rows(writer, found ? &inserter->update : &inserter->insert, rows, count, error);
 }
-
-enum savepoint_step { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE };
 
 static bool savepoint(struct database *database, enum savepoint_step step, struct weir_error *error)
 {
@@ -274,6 +279,12 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     if (error->message[0])
         weir_fail_within(error, "loading %s", writer->write->table ? writer->write->table : database->session->name);
     return ROWS_FAILED;
+}
+
+bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(writer->database);
+    return link->product != PRODUCT_POSTGRES || postgres_plan_sequences(writer, &link->before_commit, error);
 }
 
 void odbc_close_inserter(struct database_writer *writer)
