@@ -139,6 +139,8 @@ static void what_could_not_be_undone_is_refused(void **state)
                         cases[i][1]);
     assert_contains(dry_run(fixture, IMPORT("id: int", "table: old, mode: replace")).messages, "ENGINE = InnoDB");
     assert_string_equal(rows_of(fixture, "SELECT * FROM keep, old"), "1\t1\n");
+    const char *hidden = "EXECUTE IMMEDIATE concat('INS', 'ERT old SET id = 2')";
+    assert_contains(dry_run(fixture, FORMAT("%s, sql_after: {db: \"%s\"}", replace, hidden)).messages, "cannot undo");
     succeeds_on(fixture, MARIADB,
                 FORMAT("%s, sql_after: {db: 'CREATE TEMPORARY TABLE few SELECT * FROM old; INSERT INTO keep SELECT * "
                        "FROM old'}",
@@ -231,6 +233,16 @@ static void a_row_past_the_budget_is_refused(void **state)
                                            &(struct weir_run_options){.memory_budget = 16 << 20});
     assert_contains(result.messages, "run with --memory");
 }
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* The driver loses a few bytes of its own over some statements. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libmaodbc.so";
+}
+#endif
 
 int main(void)
 {

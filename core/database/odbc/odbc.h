@@ -249,6 +249,8 @@ const char *odbc_strict_statement(const struct database *database, const struct 
 
 /* ---- limits.c */
 
+enum { UNIT_VALUES = 1 << 16 };
+
 struct odbc_limits {
     size_t size;                    /* in UTF-16 units for text, in bytes for binary(n); 0 is no limit */
     size_t most_bytes;              /* of text */
@@ -269,16 +271,19 @@ static inline const struct odbc_limits *odbc_limits_of(const struct database_col
 /* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
 bool odbc_limit_column(enum product product, struct database_column *column, size_t size, int digits,
                        struct weir_arena *arena);
-/* Adds what only the catalog tells. */
-bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
-                      struct database_shape *shape, struct weir_error *error);
-/* For a command on SQL Server: gives text that it only stores the code page of the column that it goes to. */
-bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error);
 /* The drivers for PostgreSQL and SQLite end text at a NUL. */
 bool holds_all_but_nul(const struct database_column *column, const struct value *value);
 bool old_datetime_holds(int64_t ticks);
 /* Whether text for a char(n) has trailing spaces, but not just those that fill it. */
 bool is_partly_padded(const struct database_column *column, struct span text);
+
+/* ---- table_limits.c */
+
+/* Adds what only the catalog tells. */
+bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
+                      struct database_shape *shape, struct weir_error *error);
+/* For a command on SQL Server: gives text that it only stores the code page of the column that it goes to. */
+bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error);
 
 /* ---- catalog.c */
 
@@ -306,7 +311,7 @@ struct odbc_cursor {
     SQLHDBC own;
     struct odbc_statement select;
     struct odbc_binding *bindings;
-    bool is_bound;
+    bool is_bound, is_reading;
     bool tells_sizes;      /* a first column gives each row's size: see select.c */
     SQLULEN fetched, next; /* rows of the array */
     SQLUSMALLINT *statuses;

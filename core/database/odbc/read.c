@@ -105,12 +105,13 @@ static bool bind_keys(struct database_reader *reader, const struct batch *keys, 
  * write. At other times a cursor would leave a SELECT in sql_before unfinished. */
 static bool set_reading(struct database_reader *reader, bool is_reading, struct weir_error *error)
 {
-    const struct odbc_cursor *cursor = reader->cursor;
+    struct odbc_cursor *cursor = reader->cursor;
     const struct odbc_link *link = odbc_link_of(reader->database);
     const char *sql = is_reading ? "SAVEPOINT weir_read; SET LOCAL transaction_read_only = on"
                                  : "ROLLBACK TO weir_read; RELEASE weir_read";
     if (link->product != PRODUCT_POSTGRES)
         return true;
+    cursor->is_reading = is_reading;
     link->api.SQLSetConnectAttrW(cursor->own ? cursor->own : link->main, PSQLODBC_USE_DECLARE_FETCH,
                                  odbc_number(is_reading), 0);
     return !reader->read->query || odbc_ask_on(reader->database, cursor->own, sql, NULL, NULL, error);
@@ -148,6 +149,9 @@ static bool open_cursor(struct database_reader *reader, struct weir_error *error
     struct database *database = reader->database;
     size_t most = MAX(odbc_most_row_bytes(database), MEGABYTE);
     struct weir_label limit = weir_label_format("SET TEXTSIZE %zu", most < INT32_MAX / 4 ? 4 * most : INT32_MAX);
+    if (odbc_product(database) == PRODUCT_MYSQL && reader->query.text &&
+        !mysql_check_engines(database, reader->query.text, error)) /* a function that it calls could write */
+        return false;
     bool needs_own = !flow_writes(database) && database->readers->next;
     cursor->own = needs_own ? odbc_connect(database, error) : NULL;
     return (!needs_own || cursor->own) && statement_open(&cursor->select, database, cursor->own, error) &&
@@ -181,6 +185,8 @@ void odbc_close_cursor(struct database_reader *reader)
 {
     struct odbc_cursor *cursor = reader->cursor;
     statement_close(&cursor->select);
+    if (cursor->is_reading) /* it stopped early, and sql_after may follow */
+        set_reading(reader, false, &(struct weir_error){0});
     odbc_close_connection(reader->database, cursor->own);
     *cursor = (struct odbc_cursor){0};
 }

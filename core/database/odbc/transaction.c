@@ -205,11 +205,28 @@ void odbc_drop_new_tables(struct database *database)
 
 /* ---- The end */
 
+/* For a write that mysql_check_engines could not foresee. The server tells of one at any rollback. */
+static bool check_trial_left_nothing(struct database *database, struct weir_error *error)
+{
+    enum { LEVEL, NUMBER };
+    struct database_answer warning = {0};
+    return run(database, "SAVEPOINT weir_trial", error) && run(database, "ROLLBACK TO weir_trial", error) &&
+           odbc_ask(database, "SHOW WARNINGS", &odbc_link_of(database)->arena, &warning, error) &&
+           (!warning.count || strcmp(warning.cells[NUMBER], "1196") != 0 ||
+            weir_fail(error,
+                      "a trigger or procedure on %s has written a table whose engine has no transactions, and the dry "
+                      "run cannot undo that; change the table with ALTER TABLE ... ENGINE = InnoDB",
+                      database->session->name));
+}
+
 bool odbc_prepare(struct database *database, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
     if (!link->writing)
         return true;
+    if (link->product == PRODUCT_MYSQL && database->session->mode == WEIR_DRY_RUN &&
+        !check_trial_left_nothing(database, error))
+        return false;
     if (link->xa_name)
         return run(database, weir_arena_format(&link->arena, "XA END %s", link->xa_name), error);
     return (link->product != PRODUCT_POSTGRES || run(database, "SET CONSTRAINTS ALL IMMEDIATE", error)) &&
