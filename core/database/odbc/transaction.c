@@ -205,13 +205,20 @@ void odbc_drop_new_tables(struct database *database)
 
 /* ---- The end */
 
-/* For a write that mysql_check_engines could not foresee. The server tells of one at any rollback. */
+/* For a write that mysql_check_engines could not foresee. MariaDB warns of one at any rollback, as it also does
+ * once a temporary table has been made. */
 static bool check_trial_left_nothing(struct database *database, struct weir_error *error)
 {
     enum { LEVEL, NUMBER };
-    struct database_answer warning = {0};
+    struct weir_arena *arena = &odbc_link_of(database)->arena;
+    struct database_answer none_made = {0}, warning = {0};
+    if (!odbc_ask(database, "SHOW SESSION STATUS WHERE variable_name = 'Com_create_temporary_table' AND value = '0'",
+                  arena, &none_made, error))
+        return false;
+    if (!none_made.count)
+        return true;
     return run(database, "SAVEPOINT weir_trial", error) && run(database, "ROLLBACK TO weir_trial", error) &&
-           odbc_ask(database, "SHOW WARNINGS", &odbc_link_of(database)->arena, &warning, error) &&
+           odbc_ask(database, "SHOW WARNINGS", arena, &warning, error) &&
            (!warning.count || strcmp(warning.cells[NUMBER], "1196") != 0 ||
             weir_fail(error,
                       "a trigger or procedure on %s has written a table whose engine has no transactions, and the dry "
