@@ -121,10 +121,13 @@ bool database_encode(struct database_writer *writer, const struct batch *batch, 
                               .chunk = &load->chunk,
                               .errors = errors,
                               .ignores_errors = step_on_error(writer->step) == ON_ERROR_IGNORE};
+    size_t size = batch_size(batch);
     load->starts = weir_alloc(memory, ((size_t)batch->rows + 1) * sizeof *load->starts);
     load->origins = weir_alloc(memory, batch->rows * sizeof *load->origins);
-    bool done = encoder.feeds && load->starts && load->origins &&
-                chunk_reserve(&load->chunk, memory, batch_size(batch) * 3 / 2);
+    bool done =
+        encoder.feeds && load->starts && load->origins &&
+        chunk_reserve(&load->chunk, memory,
+                      MIN(size * 3 / 2, size + batch->rows * (ROW_HEADER + writer->target_count * FORMAT_ROOM)));
     for (size_t i = 0; done && i < writer->target_count; i++)
         encoder.feeds[i] = choose_feed(writer, &writer->targets[i], batch);
     done = done && encode_rows(&encoder, batch->rows, load) && (!driver->pack || driver->pack(writer, load));

@@ -179,8 +179,11 @@ static bool stream_rows(struct database_writer *writer, struct span rows, uint32
 static bool run_commands(struct database_writer *writer, struct postgres_channel *channel, struct span rows,
                          struct weir_error *error)
 {
+    static const char begin[] = "SAVEPOINT weir_rows; " IN_UTC;
+    if (rows.length > MEGABYTE && !rows.bytes[rows.length]) /* a copy would strain the budget */
+        return channel_run(channel, begin, error) && channel_run(channel, rows.bytes, error);
     struct weir_text sql = {.memory = writer->step->buffers};
-    weir_text_add(&sql, "SAVEPOINT weir_rows; " IN_UTC);
+    weir_text_add(&sql, begin);
     weir_text_append(&sql, rows.bytes, rows.length);
     bool done = !sql.failed && channel_run(channel, sql.bytes, error);
     weir_text_free(&sql);

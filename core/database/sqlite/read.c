@@ -95,25 +95,25 @@ bool sqlite_start(struct database_reader *reader, const struct batch *keys, stru
 /* `bytes` of the row have been seen. The pages of a table tell how large its largest is, without holding it. */
 static bool fail_large(struct database_reader *reader, size_t bytes, struct weir_error *error)
 {
-    static const char sql[] =
-        "SELECT max(mx_payload) FROM dbstat WHERE name = (SELECT name FROM pragma_table_list(?1))";
-    struct database_answer largest = {0};
-    struct weir_arena arena = {.memory = reader->step->memory};
-    const char *table = reader->read->table;
+    static const char sql[] = "SELECT max(mx_payload) FROM dbstat WHERE name = ?1";
+    struct sqlite_link *link = sqlite_link_of(reader->database);
+    struct database_answer reads = {0}, largest = {0};
     sqlite_use_meter(NULL);
-    if (table && sqlite_ask_about(reader->database, sql, table, &arena, &largest, error))
-        bytes = MAX(bytes, strtoull(largest.cells[0], NULL, 10));
-    weir_arena_clear(&arena);
+    sqlite_list_reads(reader->database, sqlite3_sql(((struct sqlite_cursor *)reader->cursor)->select), &reads, error);
+    link->patience = SQLITE_SHORT_PATIENCE;
+    for (size_t i = 0; i + 1 < reads.count && link->patience; i += 2)
+        if (!i || strcmp(reads.cells[i], reads.cells[i - 2]) != 0)
+            sqlite_ask_about(reader->database, sql, reads.cells[i], &link->arena, &largest, error);
+    link->patience = 0;
+    for (size_t i = 0; i < largest.count; i++)
+        bytes = MAX(bytes, strtoull(largest.cells[i], NULL, 10));
     return reader_fail_large_row(reader, bytes, error);
 }
 
 static bool fail_to_step(struct database_reader *reader, struct weir_error *error)
 {
-    const struct sqlite_meter *meter = &((struct sqlite_cursor *)reader->cursor)->meter;
-    if (!meter->refused)
-        return sqlite_fail(reader->database, error);
-    size_t over = (size_t)(meter->held + meter->refused - meter->room);
-    return fail_large(reader, MAX((size_t)meter->refused, reader->step->most_row_bytes + over), error);
+    size_t wanted = ((struct sqlite_cursor *)reader->cursor)->meter.wanted_row_bytes;
+    return wanted ? fail_large(reader, wanted, error) : sqlite_fail(reader->database, error);
 }
 
 static bool copy_row(struct database_reader *reader, sqlite3_stmt *select, struct database_chunk *chunk,
@@ -157,13 +157,11 @@ static bool fetch_rows(struct database_reader *reader, struct database_chunk *ch
     return true;
 }
 
-/* Beside its pages, SQLite has room for two copies of a row, and for the sorts and subqueries of a statement. */
 bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
-    const size_t working_bytes = 8 * MEGABYTE;
     struct sqlite_cursor *cursor = reader->cursor;
     size_t pages = MAX(sqlite_link_of(reader->database)->cache_bytes, SQLITES_CACHE_BYTES);
-    cursor->meter.room = (int64_t)(pages + working_bytes + 2 * MIN(reader->step->most_row_bytes, SIZE_MAX / 8));
+    sqlite_size_meter(&cursor->meter, pages, reader->step->most_row_bytes);
     sqlite_use_meter(&cursor->meter);
     bool done = fetch_rows(reader, chunk, error);
     sqlite_use_meter(NULL);

@@ -8,6 +8,8 @@
 
 #define SQLITES_CACHE_BYTES (2000 * KILOBYTE)
 
+enum { SQLITE_SHORT_PATIENCE = 30 };
+
 struct sqlite_files {
     sqlite3_vfs vfs; /* first, so that it leads back here */
     sqlite3_vfs *usual;
@@ -110,9 +112,12 @@ void sqlite_remove_files(struct sqlite_files *files);
 /* What SQLite has allocated for one statement. */
 struct sqlite_meter {
     int64_t held, room;
-    int64_t refused; /* the size of a block that there was no room for */
+    size_t most_row_bytes;
+    size_t wanted_row_bytes; /* if not 0, a block was refused, and rows this large must be allowed for it */
 };
 
+/* Beside its pages, SQLite has room for two copies of a row, and for the sorts and subqueries of a statement. */
+void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t most_row_bytes);
 /* After weir_tune_sqlite, holds what SQLite allocates on this thread to the meter's room. NULL ends that. */
 void sqlite_use_meter(struct sqlite_meter *meter);
 

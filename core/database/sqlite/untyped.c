@@ -2,7 +2,7 @@
  * with 10 before 9, so the column takes the type that its first values are stored in. */
 #include "database/sqlite/sqlite.h"
 
-enum { ROWS_LOOKED_AT = 10000, CHECKS_OF_PATIENCE = 30 };
+enum { ROWS_LOOKED_AT = 10000 };
 
 enum { SEEN_INTEGER = 1, SEEN_WIDE_INTEGER = 2, SEEN_REAL = 4, SEEN_BLOB = 8, SEEN_TEXT = 16 };
 
@@ -82,14 +82,20 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
                 (!query || sqlite_bind_parameters(database, compiled, 0, query->markers, query->marker_count, error));
     if (done) {
         size_t rows = 0;
-        link->patience = is_patient ? 0 : CHECKS_OF_PATIENCE;
+        struct weir_memory *memory = database->session->memory;
+        struct sqlite_meter meter = {0};
+        sqlite_size_meter(&meter, SQLITES_CACHE_BYTES, is_patient ? memory_most_row_bytes(memory) : MEGABYTE);
+        sqlite_use_meter(&meter);
+        link->patience = is_patient ? 0 : SQLITE_SHORT_PATIENCE;
         int status = look_at_rows(compiled, shape, seen, &rows);
-        bool gave_up = !is_patient && link->patience == 0;
+        sqlite_use_meter(NULL);
+        bool gave_up = !is_patient && (link->patience == 0 || meter.wanted_row_bytes);
         link->patience = 0;
         *is_slow = gave_up && rows == 0;
         /* A fault in the query's own work is for the run to report. */
         done = gave_up || status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_ERROR ||
-               sqlite_fail(database, error);
+               (meter.wanted_row_bytes ? fail_large_row(memory, meter.wanted_row_bytes, "a row of the query", error)
+                                       : sqlite_fail(database, error));
     }
     sqlite3_finalize(compiled);
     for (size_t i = 0; done && i < shape->count; i++)
