@@ -271,6 +271,23 @@ static struct operand read_number(struct reading *reading)
     return number;
 }
 
+static struct operand read_case(struct reading *reading)
+{
+    struct operand subject = read_expression(reading), result = unknown;
+    bool gives_only_markers = true;
+    for (struct token word = reading->token; TAKE_WORD(reading, "WHEN", "THEN", "ELSE"); word = reading->token) {
+        struct operand part = read_expression(reading);
+        if (IS_WORD(word, "WHEN")) {
+            pair(subject.origin, part.origin);
+        } else {
+            gives_only_markers &= part.origin != NULL;
+            result.origin = part.origin;
+        }
+    }
+    read_clauses(reading);
+    return gives_only_markers ? result : unknown;
+}
+
 /* Takes nothing if no operand starts here. */
 static struct operand read_single(struct reading *reading)
 {
@@ -291,8 +308,8 @@ static struct operand read_single(struct reading *reading)
     if (is_name(token))
         return read_name(reading);
     if (TAKE_WORD(reading, "CASE"))
-        read_clauses(reading);
-    else if (take(reading, "+"))
+        return read_case(reading);
+    if (take(reading, "+"))
         read_term(reading);
     else
         take(reading, "*");
@@ -434,7 +451,10 @@ static struct operand read_clauses(struct reading *reading)
         advance(reading);
     }
     advance(reading);
-    return !is_plain ? unknown : is_query && first.marker ? (struct operand){.origin = first.origin} : first;
+    bool is_row = !is_plain && clause.kind == TOKEN_END;
+    if (is_row || (is_plain && is_query && first.marker))
+        return (struct operand){.origin = first.origin};
+    return is_plain ? first : unknown;
 }
 
 bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,

@@ -170,6 +170,9 @@ static void two_untyped_parameters_are_not_compared_as_text(void **state)
                                           "SELECT :code BETWEEN :code AND :code",
                                           "SELECT :code IN (:code, :code)",
                                           "SELECT greatest(:code, :code)",
+                                          "SELECT CASE :code WHEN :code THEN 1 END",
+                                          "SELECT CASE WHEN true THEN :code END < :code",
+                                          "SELECT (:code, 1) < (:code, 2)",
                                           "SELECT coalesce(:code, :code) < (:code)",
                                           "SELECT x < :code FROM (SELECT :code AS x) t",
                                           "SELECT (SELECT :code) < :code"};

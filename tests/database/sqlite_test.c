@@ -1,5 +1,6 @@
 /* What is particular to a database in a file: locks, and leaving no trace. */
 #include "database/flows.h"
+#include "weir/connections.h"
 
 #include <signal.h>
 #include <sqlite3.h>
@@ -270,9 +271,32 @@ static void a_repeated_business_key_is_caught_past_the_budget(void **state)
     assert_true(gauge_of(&result, "scd")->peak_bytes < 2 * MEGABYTE);
 }
 
+static void sqlites_sorts_go_to_the_temp_dir(void **state)
+{
+    struct fixture *fixture = *state;
+    sqlite_rows(fixture, "a.db",
+                "CREATE TABLE t AS WITH n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 400) "
+                "SELECT printf('%.*c', 10000, 'x') || i AS v FROM n");
+    const char *project = project_on(fixture, "type: sqlite, path: a.db", EXPORT("query: SELECT v FROM t ORDER BY v"));
+    assert_contains(run_project(fixture, project, &(struct weir_run_options){.temp_dir = "absent"}).messages, "absent");
+    run_successfully(fixture, project, &(struct weir_run_options){.temp_dir = "."});
+}
+
+static void a_row_past_the_budget_is_refused_with_the_budget_for_the_largest(void **state)
+{
+    struct fixture *fixture = *state;
+    sqlite_rows(fixture, "a.db", "CREATE TABLE t(v); INSERT INTO t VALUES (zeroblob(20 << 20)), (zeroblob(30 << 20))");
+    const char *project = project_on(fixture, "type: sqlite, path: a.db", EXPORT("table: t"));
+    struct run_result result = run_project(fixture, project, &(struct weir_run_options){.memory_budget = 16 << 20});
+    assert_contains(result.messages, "a row of table t takes 30 MB");
+}
+
 int main(void)
 {
+    weir_tune_sqlite();
     const struct CMUnitTest tests[] = {
+        FIXTURE_TEST(sqlites_sorts_go_to_the_temp_dir),
+        FIXTURE_TEST(a_row_past_the_budget_is_refused_with_the_budget_for_the_largest),
         FIXTURE_TEST(a_dry_run_leaves_no_new_file),
         FIXTURE_TEST(a_path_is_taken_as_it_is_written),
         FIXTURE_TEST(inspecting_writes_nothing_in_any_journal_mode),

@@ -28,6 +28,9 @@ bool sqlite_fail(struct database *database, struct weir_error *error)
     case SQLITE_BUSY:
         return sqlite_fail_locked(database, error);
     case SQLITE_CANTOPEN:
+        if (strchr(cause, ':')) /* it names another file, which was to be attached */
+            return weir_fail(error, "%s", cause);
+        /* fall through */
     case SQLITE_IOERR:
         return weir_fail(error, "%s: %s", path, system_error ? strerror(system_error) : cause);
     case SQLITE_NOTADB:

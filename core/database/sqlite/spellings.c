@@ -7,6 +7,7 @@
 #include "database/sqlite/sqlite.h"
 #include "values/format.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #define BY_VALUE " COLLATE weir_moment"
@@ -24,13 +25,37 @@ static bool read_as(enum weir_kind kind, struct span text, struct value *value)
 }
 
 /* Spells a date or timestamp as weir writes the latter, and a time as it writes one. Other text is left as it is. */
-static bool respell(struct span *text, char *room)
+static bool respell_ticks(struct span *text, char *room)
 {
     struct value value;
     enum weir_kind kind = read_as(WEIR_TIMESTAMP, *text, &value) ? WEIR_TIMESTAMP : WEIR_TIME;
     if (kind == WEIR_TIME && !read_as(WEIR_TIME, *text, &value))
         return false;
     *text = cell_from_value(TYPE_OF(kind), &value, room).span;
+    return true;
+}
+
+/* The same, and nanoseconds too, whose fraction is set aside meanwhile. */
+static bool respell(struct span *text, char *room)
+{
+    enum { TICK_DIGITS = 7 };
+    if (respell_ticks(text, room))
+        return true;
+    char copy[FORMAT_ROOM / 4 * 3], rest[sizeof copy];
+    snprintf(copy, sizeof copy, "%.*s", (int)MIN(text->length, sizeof copy), text->bytes);
+    char *point = strrchr(copy, '.');
+    size_t digits = point ? strspn(point + 1, "0123456789") : 0;
+    if (digits <= TICK_DIGITS || text->length >= sizeof copy)
+        return false;
+    snprintf(rest, sizeof rest, "%.*s", (int)digits + 1, point);
+    memmove(point, point + 1 + digits, strlen(point + digits));
+    struct span whole = text_cell(copy).span;
+    if (!respell_ticks(&whole, room))
+        return false;
+    *text = (struct span){room,
+                          whole.length + (size_t)snprintf(room + whole.length, FORMAT_ROOM - whole.length, "%s", rest)};
+    while (room[text->length - 1] == '0')
+        text->length--;
     return true;
 }
 
