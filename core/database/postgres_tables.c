@@ -48,14 +48,15 @@ bool postgres_find_habits(struct database *database, const char *sql_name, struc
                           struct postgres_habits *habits, struct weir_error *error)
 {
     /* The low bits of tgtype say "for each row" and "before". */
-    static const char sql[] =
-        FAMILY ", triggers AS (SELECT tgtype FROM pg_trigger WHERE tgrelid = ANY (ARRAY(SELECT id FROM family)) "
-               "AND NOT tgisinternal AND tgenabled <> 'D') "
-               "SELECT (relhasrules OR row_security_active(oid))::int, "
-               "(relhasrules OR EXISTS (SELECT FROM triggers WHERE tgtype & 3 = 3))::int, "
-               "(relkind = 'r' AND relhassubclass)::int, "
-               "(EXISTS (SELECT FROM triggers) OR EXISTS (SELECT FROM pg_attrdef WHERE adrelid = $1 "
-               "AND pg_get_expr(adbin, adrelid) ~* 'now|time|date'))::int FROM pg_class WHERE oid = $1";
+    static const char sql[] = FAMILY
+        ", triggers AS (SELECT tgtype FROM pg_trigger WHERE tgrelid = ANY (ARRAY(SELECT id FROM family)) "
+        "AND NOT tgisinternal AND tgenabled <> 'D') "
+        "SELECT (relhasrules OR row_security_active(oid))::int, "
+        "(relhasrules OR EXISTS (SELECT FROM triggers WHERE tgtype & 3 = 3))::int, "
+        "(relkind = 'r' AND relhassubclass)::int, "
+        "(EXISTS (SELECT FROM triggers) OR EXISTS (SELECT FROM pg_attrdef WHERE adrelid = $1 "
+        "AND pg_get_expr(adbin, adrelid) ~* 'now|time|date'))::int, "
+        "EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND confrelid = $1)::int FROM pg_class WHERE oid = $1";
     struct database_answer found = {0};
     if (!postgres_ask_about(database, sql, sql_name, arena, &found, error))
         return false;
@@ -63,7 +64,8 @@ bool postgres_find_habits(struct database *database, const char *sql_name, struc
         *habits = (struct postgres_habits){.needs_insert = *found.cells[0] == '1',
                                            .may_skip = *found.cells[1] == '1',
                                            .has_heirs = *found.cells[2] == '1',
-                                           .may_use_clock = *found.cells[3] == '1'};
+                                           .may_use_clock = *found.cells[3] == '1',
+                                           .is_own_parent = *found.cells[4] == '1'};
     return true;
 }
 

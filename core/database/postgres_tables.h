@@ -17,6 +17,7 @@ struct postgres_habits {
     bool needs_insert;  /* COPY would refuse it, or pass its rules by */
     bool may_skip;      /* a trigger or rule can drop a row */
     bool has_heirs;     /* other tables inherit from it, to which a trigger or rule may hand a row */
+    bool is_own_parent; /* a foreign key lets a row refer to a later one of the same statement */
     bool may_use_clock; /* it has triggers, or defaults that are no plain constants */
 };
 

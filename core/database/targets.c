@@ -173,9 +173,8 @@ const char *database_insert_obstacle(struct database *database, const struct dat
 
 bool fail_row_skipped(struct weir_error *error)
 {
-    return weir_fail_setting(
-        error, "allow_skips",
-        "a trigger or rule of the table skipped the row; if it is meant to, set allow_skips: true");
+    return weir_fail_setting(error, "allow_skips",
+                             "a trigger or rule of the table skipped a row; if it is meant to, set allow_skips: true");
 }
 
 bool database_replaces(const struct database *database, const char *table)

@@ -90,6 +90,18 @@ static void a_trigger_may_hand_a_row_to_an_heir(void **state)
     assert_string_equal(postgres_rows(fixture, "SELECT * FROM heir"), "1\n3\n");
 }
 
+static void a_row_may_refer_to_a_later_one_whatever_the_buffers(void **state)
+{
+    struct fixture *fixture = given(state,
+                                    "CREATE TABLE t(k int PRIMARY KEY, boss int REFERENCES t, v jsonb); " TRIGGER(
+                                        "BEFORE INSERT ON t", "IF new.k = 9 THEN RETURN NULL; END IF; RETURN new;"),
+                                    "k,boss,v\n1,3,1\n2,3,1\n3,,1\n");
+    succeeds_on(fixture, POSTGRES, "buffer_rows: 1, " IMPORT("", "table: t"));
+    write_file("in.csv", "k,v\n8,1\n9,1\n");
+    assert_contains(fails_on(fixture, POSTGRES, IMPORT("", "table: t, mode: append")), "allow_skips");
+    assert_contains(fails_on(fixture, POSTGRES, IMPORT("", "table: t, mode: append, columns: [k]")), "allow_skips");
+}
+
 static void rules_views_and_row_security_act_as_for_an_insert(void **state)
 {
     struct fixture *fixture = given(state,
@@ -240,6 +252,7 @@ int main(void)
         FIXTURE_TEST(no_type_rounds_or_cuts_a_value),
         FIXTURE_TEST(a_row_that_a_trigger_drops_is_a_row_error),
         FIXTURE_TEST(a_trigger_may_hand_a_row_to_an_heir),
+        FIXTURE_TEST(a_row_may_refer_to_a_later_one_whatever_the_buffers),
         FIXTURE_TEST(rules_views_and_row_security_act_as_for_an_insert),
         FIXTURE_TEST(replace_does_not_cascade_through_a_partition_or_a_view),
         FIXTURE_TEST(a_name_is_neither_cut_nor_mistyped),

@@ -50,8 +50,9 @@ static bool choose_route(struct database_writer *writer, struct weir_error *erro
     inserter->is_staged = upserts || inserter->habits.needs_insert;
     for (size_t i = 0; i < writer->target_count; i++)
         inserter->is_staged |= inserter->losses[i].condition != NULL;
-    inserter->is_streamed = step_on_error(writer->step) == ON_ERROR_FAIL && !postgres_counts_rows(writer) &&
-                            (upserts || !inserter->is_staged);
+    bool is_judged_in_copy = !postgres_counts_rows(writer) && (upserts || !inserter->is_staged);
+    bool needs_one_statement = inserter->habits.is_own_parent && !inserter->habits.has_heirs;
+    inserter->is_streamed = step_on_error(writer->step) == ON_ERROR_FAIL && (is_judged_in_copy || needs_one_statement);
     return true;
 }
 
@@ -142,6 +143,12 @@ bool postgres_pack(const struct database_writer *writer, struct database_load *l
     return writer->write->table ? postgres_pack_copy(writer, load) : pack_command(writer, load);
 }
 
+static bool check_stored(const struct database_writer *writer, uint64_t rows, struct weir_error *error)
+{
+    return !postgres_counts_rows(writer) || postgres_link_of(writer->database)->main.changed >= rows ||
+           fail_row_skipped(error);
+}
+
 bool postgres_end_stream(struct database *database, struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
@@ -151,7 +158,8 @@ bool postgres_end_stream(struct database *database, struct weir_error *error)
     struct postgres_inserter *inserter = writer->inserter;
     link->streaming = NULL;
     link->main.line = 0;
-    if (channel_end_rows(&link->main, error)) {
+    if (channel_end_rows(&link->main, error) &&
+        check_stored(writer, inserter->rows_sent - inserter->rows_confirmed, error)) {
         inserter->rows_confirmed = inserter->rows_sent;
         inserter->bytes_unconfirmed = 0;
         return true;
@@ -234,7 +242,9 @@ bool postgres_finish_inserter(struct database_writer *writer, struct weir_error 
     const struct postgres_inserter *inserter = writer->inserter;
     if (!postgres_end_stream(writer->database, error))
         return false;
-    return !inserter->is_staged || !inserter->is_streamed || postgres_empty_stage(writer, &(uint64_t){0}, error) ||
+    uint64_t rows = inserter->rows_sent;
+    return !inserter->is_staged || !inserter->is_streamed ||
+           (postgres_empty_stage(writer, &rows, error) && check_stored(writer, rows, error)) ||
            weir_fail_within(error, "loading %s", writer->write->table);
 }
 

@@ -106,6 +106,19 @@ static bool run(struct database *database, const char *sql, struct weir_error *e
     return sqlite_ask(database, sql, NULL, NULL, error);
 }
 
+/* Nothing else runs during an SQL step, so it may have the whole budget. */
+static bool run_within_budget(struct database *database, sqlite3_stmt *compiled, struct weir_error *error)
+{
+    struct weir_memory *memory = database->session->memory;
+    size_t room = MIN(memory_reservable(memory), SIZE_MAX / 8);
+    struct sqlite_meter meter = {.room = (int64_t)room, .most_row_bytes = room};
+    sqlite_use_meter(&meter);
+    bool done = run_to_end(database, compiled, NULL, NULL, error);
+    sqlite_use_meter(NULL);
+    return done ||
+           (meter.wanted_row_bytes && fail_lacking_memory(memory, meter.wanted_row_bytes, "the statement", error));
+}
+
 /* `compiled` is the statement that begins at `start` in the SQL that has these markers. Frees it. */
 static bool run_marked(struct database *database, sqlite3_stmt *compiled, size_t start, struct sql_marker *markers,
                        size_t count, struct weir_error *error)
@@ -120,7 +133,7 @@ static bool run_marked(struct database *database, sqlite3_stmt *compiled, size_t
         fits = sqlite_compile_users(database, &alone.text, &compiled, error);
     }
     if (fits && sqlite_bind_parameters(database, compiled, 0, markers, count, error))
-        return run_to_end(database, compiled, NULL, NULL, error);
+        return run_within_budget(database, compiled, error);
     sqlite3_finalize(compiled);
     return false;
 }

@@ -162,12 +162,16 @@ static bool judge_moment(struct survey *survey, struct cell cell)
     return !survey->marker->is_listed || fail_stored(survey, cell, "write = and OR in place of IN");
 }
 
-/* A column with no type converts nothing, so 7 and '7' differ. */
-static bool judge_untyped(const struct survey *survey, struct cell cell)
+/* A column with no type converts nothing, so 7 and '7' differ. No column makes a number of 'true'. */
+static bool judge_kind(const struct survey *survey, struct cell cell)
 {
-    bool is_stray = sqlite_marker_is_number(survey->marker) ? cell.tag == TAG_TEXT && looks_like_number(cell.span)
-                                                            : cell.tag == TAG_INTEGER || cell.tag == TAG_REAL;
-    return !is_stray || fail_stored(survey, cell, "the column has no type, so CAST it");
+    struct value value;
+    bool is_stray =
+        !sqlite_marker_is_number(survey->marker)
+            ? cell.tag == TAG_INTEGER || cell.tag == TAG_REAL
+            : cell.tag == TAG_TEXT && (survey->type.kind == WEIR_BOOL ? read_as(WEIR_BOOL, cell.span, &value)
+                                                                      : looks_like_number(cell.span));
+    return !is_stray || fail_stored(survey, cell, "give both one type, or CAST the column");
 }
 
 /* Of dates that begin with their year, only those within a zone's offset of the parameter can fall on its wrong side.
@@ -178,7 +182,10 @@ static const char *select_values(const struct survey *survey, struct weir_arena 
     const char *column = database_quote(survey->database, arena, survey->column);
     if (!table || !column)
         return NULL;
-    if (!survey->is_moment || !survey->marker->parameter || survey->type.kind == WEIR_TIME)
+    if (!survey->is_moment) /* numbers sort before text */
+        return weir_arena_format(arena, "SELECT %s FROM %s WHERE %s %s ''", column, table, column,
+                                 sqlite_marker_is_number(survey->marker) ? ">=" : "<");
+    if (!survey->marker->parameter || survey->type.kind == WEIR_TIME)
         return weir_arena_format(arena, "SELECT %s FROM %s", column, table);
     return weir_arena_format(
         arena,
@@ -200,7 +207,7 @@ static bool look_at_values(struct survey *survey)
     int status = SQLITE_DONE;
     while (suits && (status = sqlite3_step(select)) == SQLITE_ROW) {
         struct cell cell = sqlite_cell_of(sqlite3_column_value(select, 0));
-        suits = survey->is_moment ? judge_moment(survey, cell) : judge_untyped(survey, cell);
+        suits = survey->is_moment ? judge_moment(survey, cell) : judge_kind(survey, cell);
     }
     suits = suits && (status == SQLITE_DONE || sqlite_fail(database, survey->error));
     sqlite3_finalize(select);
@@ -223,7 +230,8 @@ static bool look_at_column(struct survey *survey)
     struct database_column column = sqlite_column_declared_as(columns.cells[at + 1]);
     bool is_table = columns.cells[at + 2][0] == '1', misled = survey->misleads;
     if (!survey->is_moment)
-        return !is_table || sqlite_column_has_type(&column) || look_at_values(survey);
+        return !is_table || (sqlite_column_has_type(&column) && survey->type.kind != WEIR_BOOL) ||
+               look_at_values(survey);
     survey->found_column = true;
     survey->knows_moments = is_moment(survey->type.kind) || is_moment(column.type.kind);
     survey->misleads = false;

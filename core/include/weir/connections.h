@@ -21,7 +21,8 @@ bool weir_connection_columns(struct weir_host *host, const struct weir_plan *pla
                              const char *table, struct weir_arena *arena, struct weir_schema *columns,
                              struct weir_error *error);
 /* For a program to call first of all, on its only thread. It stops SQLite from counting the whole process's memory,
- * for which every connection takes one lock at each allocation. */
+ * for which every connection takes one lock at each allocation. It also lets weir stop a query before SQLite has
+ * loaded a row that is past the budget. */
 void weir_tune_sqlite(void);
 
 /* Connects, and gives what answered, such as "PostgreSQL 15.4". */
