@@ -23,7 +23,7 @@ static bool may_grow(void *block, int size)
     struct sqlite_meter *meter = meter_in_use;
     int64_t more = size - (block ? usual.xSize(block) : 0);
     if (more > 0 && meter->held + more > meter->room) {
-        meter->wanted_row_bytes = MAX((size_t)size, meter->most_row_bytes + (size_t)(meter->held + more - meter->room));
+        meter->refused = MAX((size_t)size, meter->most_row_bytes + (size_t)(meter->held + more - meter->room));
         return false;
     }
     meter->held += more;

@@ -115,8 +115,7 @@ static bool run_within_budget(struct database *database, sqlite3_stmt *compiled,
     sqlite_use_meter(&meter);
     bool done = run_to_end(database, compiled, NULL, NULL, error);
     sqlite_use_meter(NULL);
-    return done ||
-           (meter.wanted_row_bytes && fail_lacking_memory(memory, meter.wanted_row_bytes, "the statement", error));
+    return done || (meter.refused && fail_lacking_memory(memory, meter.refused, "the statement", error));
 }
 
 /* `compiled` is the statement that begins at `start` in the SQL that has these markers. Frees it. */

@@ -112,7 +112,7 @@ static bool fail_large(struct database_reader *reader, size_t bytes, struct weir
 
 static bool fail_to_step(struct database_reader *reader, struct weir_error *error)
 {
-    size_t wanted = ((struct sqlite_cursor *)reader->cursor)->meter.wanted_row_bytes;
+    size_t wanted = ((struct sqlite_cursor *)reader->cursor)->meter.refused;
     return wanted ? fail_large(reader, wanted, error) : sqlite_fail(reader->database, error);
 }
 

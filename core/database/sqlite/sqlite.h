@@ -113,7 +113,7 @@ void sqlite_remove_files(struct sqlite_files *files);
 struct sqlite_meter {
     int64_t held, room;
     size_t most_row_bytes;
-    size_t wanted_row_bytes; /* if not 0, a block was refused, and rows this large must be allowed for it */
+    size_t refused; /* if not 0, there was no room for a block, and would be if rows this large were allowed */
 };
 
 /* Beside its pages, SQLite has room for two copies of a row, and for the sorts and subqueries of a statement. */

@@ -89,13 +89,13 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
         link->patience = is_patient ? 0 : SQLITE_SHORT_PATIENCE;
         int status = look_at_rows(compiled, shape, seen, &rows);
         sqlite_use_meter(NULL);
-        bool gave_up = !is_patient && (link->patience == 0 || meter.wanted_row_bytes);
+        bool gave_up = !is_patient && (link->patience == 0 || meter.refused);
         link->patience = 0;
         *is_slow = gave_up && rows == 0;
         /* A fault in the query's own work is for the run to report. */
         done = gave_up || status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_ERROR ||
-               (meter.wanted_row_bytes ? fail_large_row(memory, meter.wanted_row_bytes, "a row of the query", error)
-                                       : sqlite_fail(database, error));
+               (meter.refused ? fail_large_row(memory, meter.refused, "a row of the query", error)
+                              : sqlite_fail(database, error));
     }
     sqlite3_finalize(compiled);
     for (size_t i = 0; done && i < shape->count; i++)
