@@ -47,6 +47,18 @@ static void try_fixes(struct ward *ward, struct random_flow *flow, const char *y
     weir_project_free(project);
 }
 
+/* As if it had read far more rows, and found them all in order. */
+static const struct weir_snapshot *run_of_other_data(struct weir_snapshot *gauges)
+{
+    gauges->seconds = 90;
+    WEIR_EACH (gauge, gauges->components, gauges->component_count) {
+        gauge->rows_in *= 100;
+        gauge->rows_out *= 100;
+        gauge->counters[WEIR_ROWS_OUT_OF_ORDER] = 0;
+    }
+    return gauges;
+}
+
 static void try_flows(struct ward ward, uint64_t count, const char *const *wanted_fixes)
 {
     struct fixture *fixture = ward.fixture;
@@ -65,11 +77,13 @@ static void try_flows(struct ward ward, uint64_t count, const char *const *wante
             &fixture->arena,
             "weir: 1 # seed %d\nconnections: {%s}\nflows:\n  main:\n    buffer_rows: 32\n    components:\n%s",
             (int)seed, ward.connection ? ward.connection : "", flow.components.bytes);
-        run_successfully(fixture, yaml, NULL);
+        struct weir_snapshot *gauges = run_successfully(fixture, yaml, NULL).gauges;
         const char *expected = random_flow_results(&flow);
-        try_fixes(&ward, &flow, yaml, expected,
-                  (struct weir_doctor_options){.run.scheduler = seed % 2 ? WEIR_SCHEDULER_SSIS : WEIR_SCHEDULER_WEIR});
-        if (seed % 2)
+        struct weir_doctor_options options = {.run.scheduler = WEIR_SCHEDULER_SSIS};
+        if (seed % 2 == 0)
+            options = (struct weir_doctor_options){.last_run = run_of_other_data(gauges)};
+        try_fixes(&ward, &flow, yaml, expected, options);
+        if (seed % 4 == 1)
             try_fixes(&ward, &flow, yaml, expected, (struct weir_doctor_options){.without_trial = true});
         random_flow_free(&flow);
         weir_arena_clear(&fixture->arena);

@@ -72,6 +72,26 @@ static void a_column_that_would_round_is_left_to_the_engine(void **state)
     assert_contains(result.messages, "would not hold 1.005");
 }
 
+static const char copying[] = "      a: {type: db_source, connection: db, table: t}\n"
+                              "      o: {type: db_destination, input: a, connection: db, table: kept, mode: append}\n";
+
+static void an_identity_column_takes_its_values(void **state)
+{
+    postgres_empty(*state);
+    postgres_rows(*state, "CREATE TABLE t(n bigint); INSERT INTO t VALUES (7), (5);"
+                          "CREATE TABLE kept(n bigint GENERATED ALWAYS AS IDENTITY)");
+    assert_contains(run_on(*state, &database, true, "", copying).messages, "pushed down: a, o");
+    assert_string_equal(postgres_rows(*state, "INSERT INTO kept DEFAULT VALUES; SELECT n FROM kept"), "7\n5\n8\n");
+}
+
+static void a_table_with_rules_is_left_to_the_engine(void **state)
+{
+    postgres_empty(*state);
+    postgres_rows(*state, "CREATE TABLE t(n bigint); INSERT INTO t VALUES (7); CREATE TABLE kept(n bigint);"
+                          "CREATE RULE never AS ON INSERT TO kept DO INSTEAD NOTHING");
+    assert_contains(run_on(*state, &database, true, "", copying).messages, "o stays in the engine");
+}
+
 /* The index has all that the statement needs, in another order than the table's. */
 static void first_goes_by_the_order_that_the_engine_reads(void **state)
 {
@@ -100,6 +120,8 @@ int main(void)
         FIXTURE_TEST(tables_are_loaded_all_or_nothing),
         FIXTURE_TEST(the_servers_own_types_read_as_in_the_engine),
         FIXTURE_TEST(a_column_that_would_round_is_left_to_the_engine),
+        FIXTURE_TEST(an_identity_column_takes_its_values),
+        FIXTURE_TEST(a_table_with_rules_is_left_to_the_engine),
         FIXTURE_TEST(first_goes_by_the_order_that_the_engine_reads),
     };
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);

@@ -148,6 +148,13 @@ static void a_join_follows_each_of_equal_left_rows(void **state)
                   "      r: {type: db_source, connection: db, table: r, order_by: [k]}\n"
                   "      x: {type: merge_join, left: s, right: r, keys: {k: k}}",
                   "pushed down: a, u, s, r, x", "k,v\n1,1\n1,2\n1,1\n1,2\n");
+    expect_pushed(*state, "table: r",
+                  "g: {type: aggregate, input: a, group_by: [v], columns: {k: count(*)}}\n"
+                  "      n: {type: select, input: g, columns: [k]}\n"
+                  "      s: {type: sort, input: n, keys: [k]}\n"
+                  "      r: {type: db_source, connection: db, table: r, order_by: [k]}\n"
+                  "      x: {type: merge_join, left: s, right: r, keys: {k: k}}",
+                  "pushed down: a, g, n, s, r, x", "k,v\n1,1\n1,2\n1,1\n1,2\n");
 }
 
 static void a_table_that_drops_rows_is_left_to_the_engine(void **state)
