@@ -227,13 +227,17 @@ void block_give_back(struct block_pool *pool, void *block, size_t size)
     shed(pool, count_read(&pool->spare_allowance) / 2);
 }
 
-void block_pool_stint(struct block_pool *pool)
+void block_pool_trim(struct block_pool *pool)
 {
-    if (atomic_exchange(&pool->spare_allowance, STINTED_SPARE_BYTES) == STINTED_SPARE_BYTES)
-        return;
     shed(pool, 0);
     stock_limit(&pool->stock, 0);
     malloc_trim(0);
+}
+
+void block_pool_stint(struct block_pool *pool)
+{
+    if (atomic_exchange(&pool->spare_allowance, STINTED_SPARE_BYTES) != STINTED_SPARE_BYTES)
+        block_pool_trim(pool);
 }
 
 void block_pool_destroy(struct block_pool *pool)

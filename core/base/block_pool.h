@@ -17,5 +17,7 @@ void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t
 void block_give_back(struct block_pool *pool, void *block, size_t size);
 /* Lets it keep this much more than usual, for a run with many threads. */
 void block_pool_allow(struct block_pool *pool, size_t extra_bytes);
-/* Gives the spares back to the system, and keeps few until the next block_pool_allow. */
+/* Gives all that is spare back to the system. */
+void block_pool_trim(struct block_pool *pool);
+/* The same, once; and it keeps few spares until the next block_pool_allow. */
 void block_pool_stint(struct block_pool *pool);

@@ -43,14 +43,14 @@ void memory_open_account(struct weir_memory *account, struct weir_memory *parent
     *account = (struct weir_memory){.host = parent->host, .parent = parent};
 }
 
-/* False if that takes a run past its ceiling. */
+/* False if that takes a run to where it is watched. */
 static bool charge(struct weir_memory *account, size_t bytes)
 {
     bool is_within = true;
     for (; account; account = account->parent) {
         uint64_t used = count_add(&account->used, bytes);
         count_raise(&account->peak, used);
-        is_within &= !account->budget || used <= count_read(&account->budget->ceiling);
+        is_within &= !account->budget || used <= count_read(&account->budget->watched_from);
     }
     return is_within;
 }

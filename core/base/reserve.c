@@ -12,10 +12,13 @@
 #define RESERVED_LEEWAY (10 * MEGABYTE)
 #define ROW_LEEWAY (14 * MEGABYTE)
 
-/* Past the first, resident memory is looked at, after each step of growth; it may come to the second. */
-#define UNWATCHED_LEEWAY (12 * MEGABYTE)
+/* Resident memory is watched once half of the budget is in use. Past the first of these, spare blocks are given up.
+ * Past the second a block is refused, unless so little is counted that the rest must be someone else's. */
+#define STINTED_LEEWAY (22 * MEGABYTE)
 #define RESIDENT_LEEWAY (29 * MEGABYTE)
-#define WATCHED_STEP (256 * KILOBYTE)
+#define COUNTED_LEEWAY (4 * MEGABYTE)
+#define LEAST_CREDIT (256 * KILOBYTE)
+#define FOREIGN_CREDIT (8 * MEGABYTE)
 
 /* Rows keep this much however much is reserved; and advice leaves them enough to move at a fair speed. */
 #define LEAST_FOR_ROWS (2 * MEGABYTE)
@@ -109,7 +112,7 @@ bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error)
 {
     if (budget->plan_bytes > budget->bytes + RESERVED_LEEWAY)
         return fail_past_budget(budget, "the project's plan", budget->plan_bytes, fixed_bytes(budget), error);
-    budget->ceiling = budget->bytes + UNWATCHED_LEEWAY - budget->plan_bytes;
+    budget->watched_from = budget->bytes / 2 - MIN(budget->bytes / 2, budget->plan_bytes);
     return true;
 }
 
@@ -132,10 +135,22 @@ bool budget_bears(const struct weir_memory *account, size_t growth)
     while (!account->budget)
         account = account->parent;
     struct memory_budget *budget = account->budget;
-    block_pool_stint(account->host->pool);
-    bool bears = resident_bytes() + growth <= budget->bytes + RESIDENT_LEEWAY;
-    count_raise(bears ? &budget->ceiling : &budget->overrun, memory_used(account) + WATCHED_STEP);
-    return bears;
+    if ((int64_t)count_add(&budget->credit, -growth) > 0)
+        return true;
+    size_t resident = resident_bytes(), most = budget->bytes + RESIDENT_LEEWAY, used = memory_used(account);
+    if (resident > budget->bytes + STINTED_LEEWAY)
+        block_pool_stint(account->host->pool);
+    if (resident && resident + growth > most) {
+        block_pool_trim(account->host->pool);
+        resident = resident_bytes();
+    }
+    bool fits = !resident || resident + growth <= most;
+    if (!fits && budget->plan_bytes + used > budget->bytes + COUNTED_LEEWAY) {
+        count_raise(&budget->overrun, used);
+        return false;
+    }
+    budget->credit = fits && resident ? MAX((most - resident - growth) / 2, LEAST_CREDIT) : FOREIGN_CREDIT;
+    return true;
 }
 
 bool fail_outgrown(const struct weir_memory *account, size_t for_rows, struct weir_error *error)

@@ -27,8 +27,9 @@ struct memory_budget {
     size_t ample;        /* what advice leaves for rows */
     unsigned row_copies; /* how often a row is in memory at once */
     shared_count reserved;
-    shared_count ceiling; /* of what the account may use before budget_bears is asked */
-    shared_count overrun; /* what the account would have used, had a block not been refused; or 0 */
+    shared_count watched_from; /* what the account may use before budget_bears is asked */
+    shared_count credit;       /* what it may be given before resident memory is looked at again; signed */
+    shared_count overrun;      /* what the account would have used, had a block not been refused; or 0 */
 };
 
 /* Once the fields are set for a flow. False, with the refusal, if its plan does not fit. */
@@ -36,7 +37,7 @@ bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error);
 /* What is left for rows. */
 size_t budget_for_rows(const struct memory_budget *budget);
 /* The last defence, for a flow whose buffers do not fit however few there are: whether the process stays within its
- * bound if the account, which is past its ceiling, grows by so much. */
+ * bound if the account, which is being watched, grows by so much. */
 bool budget_bears(const struct weir_memory *account, size_t growth);
 /* The refusal that follows, given what rows would need. Returns false. */
 bool fail_outgrown(const struct weir_memory *account, size_t for_rows, struct weir_error *error);

@@ -26,7 +26,10 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 /* Blocks that a thread has freed and will want again. They are buffers between uses, and so part of that share. */
 #define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
 
+/* For guessing what a flow needs beside its rows. Up to the last, the usual shares leave room for that. */
 #define LEAST_PLAN_BYTES (16 * KILOBYTE)
+#define LEAST_BLOCKING_BYTES MEGABYTE
+#define USUAL_AMPLE_BYTES (24 * MEGABYTE)
 
 /* A task has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
@@ -42,6 +45,13 @@ static size_t share_of(const struct weir_run *run, unsigned percent)
     return budget_for_rows(&run->budget) / 100 * percent;
 }
 
+/* The same for rows that could spill. In a flow of very many components or columns they leave more room. */
+static size_t held_share_of(const struct weir_run *run, unsigned percent)
+{
+    size_t all = budget_for_rows(&run->budget), ample = run->budget.ample;
+    return (all - MIN(ample - MIN(ample, USUAL_AMPLE_BYTES), all / 2)) / 100 * percent;
+}
+
 static size_t used_for_rows(const struct weir_run *run)
 {
     size_t reserved = count_read(&run->budget.reserved), used = memory_used(&run->memory);
@@ -50,8 +60,8 @@ static size_t used_for_rows(const struct weir_run *run)
 
 void budget_allow_spares(struct weir_run *run)
 {
-    run->budget =
-        (struct memory_budget){.bytes = run->options.memory_budget, .row_copies = ROW_COPIES, .ceiling = UINT64_MAX};
+    run->budget = (struct memory_budget){
+        .bytes = run->options.memory_budget, .row_copies = ROW_COPIES, .watched_from = UINT64_MAX};
     run->memory.budget = &run->budget;
     size_t wanted = (size_t)run->options.threads * SPARE_BYTES_PER_THREAD;
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
@@ -72,6 +82,7 @@ static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
         size_t buffers = component->internal->def->holds_rows ? HELD_ROW_COPIES
                          : component->input_count             ? 1
                                                               : ROW_COPIES;
+        bytes += component->blocking == WEIR_BLOCKING ? LEAST_BLOCKING_BYTES : 0;
         bytes += buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
     }
     return bytes;
@@ -80,20 +91,24 @@ static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
 static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struct weir_error *error)
 {
     struct memory_budget *budget = &run->budget;
-    budget->foreseen = count_read(&budget->reserved);
-    WEIR_EACH (component, flow->components, flow->component_count)
-        budget->foreseen += component->internal->fixed_bytes;
+    const struct weir_component *neediest = NULL;
+    size_t total = 0, largest = 0;
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        total += component->internal->fixed_bytes;
+        neediest = component->internal->fixed_bytes > largest ? component : neediest;
+        largest = MAX(largest, component->internal->fixed_bytes);
+    }
+    /* Needs that do not fit together may never meet, and sources then take turns: see budget_postpones. */
+    size_t foreseen = total <= budget->bytes ? total : MAX(largest, budget->bytes / 2);
+    size_t ample = ample_bytes(flow, 0) + total - foreseen;
+    budget->foreseen = count_read(&budget->reserved) + foreseen;
+    budget->ample = MAX(budget->ample, ample);
     if (!budget_begin_flow(budget, error))
         return false;
-    /* Needs that fit one by one may never meet. */
-    WEIR_EACH (component, flow->components, flow->component_count) {
-        const struct component_plan *plan = component->internal;
-        if (plan->fixed_bytes > memory_reservable(&run->memory)) {
-            fail_lacking_memory(&run->memory, plan->fixed_bytes, plan->fixed_for, error);
-            return weir_fail_within(error, "%s", component->name);
-        }
-    }
-    return true;
+    if (!neediest || largest <= memory_reservable(&run->memory))
+        return true;
+    fail_lacking_memory(&run->memory, largest, neediest->internal->fixed_for, error);
+    return weir_fail_within(error, "%s", neediest->name);
 }
 
 bool budget_admit_run(struct weir_run *run, struct weir_error *error)
@@ -102,25 +117,20 @@ bool budget_admit_run(struct weir_run *run, struct weir_error *error)
     run->later_plan_allowance = plan_bytes(run->plan) + run->plan->flow_count * LEAST_PLAN_BYTES;
     run->budget.plan_bytes =
         arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan) + run->later_plan_allowance;
-    WEIR_EACH (flow, run->plan->flows, run->plan->flow_count) {
-        size_t ample = ample_bytes(flow, 0);
-        run->budget.ample = MAX(run->budget.ample, ample);
-    }
+    /* Each adds to the advice, so that the last refusal names a budget that is enough for all. */
+    bool fits = true;
     WEIR_EACH (flow, run->plan->flows, run->plan->flow_count)
-        if (!admit_flow(run, flow, error))
-            return false;
-    return true;
+        fits &= admit_flow(run, flow, error);
+    return fits;
 }
 
 bool budget_admit_flow(const struct execution *execution, struct weir_error *error)
 {
     struct weir_run *run = execution->run;
-    size_t bytes = plan_bytes(execution->plan) + arena_bytes(&execution->arena),
-           ample = ample_bytes(execution->flow, 0);
+    size_t bytes = plan_bytes(execution->plan) + arena_bytes(&execution->arena);
     size_t allowed = MIN(bytes, run->later_plan_allowance);
     run->later_plan_allowance -= allowed;
     run->budget.plan_bytes += bytes - allowed;
-    run->budget.ample = MAX(run->budget.ample, ample);
     run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
     return admit_flow(run, execution->flow, error);
 }
@@ -147,7 +157,7 @@ static size_t buffer_bytes(const struct execution *execution)
     return MAX(MIN(MIN(wanted, LARGEST_BUFFER_BYTES), affordable), SMALLEST_BUFFER_BYTES);
 }
 
-void budget_size_buffers(const struct execution *execution)
+void budget_size_buffers(struct execution *execution)
 {
     enum { LEAST_SWELLING = 4, MOST_SWELLING = 32 };
     const struct weir_run *run = execution->run;
@@ -159,6 +169,10 @@ void budget_size_buffers(const struct execution *execution)
         step->most_buffer_bytes = MAX(MIN(affordable, MOST_SWELLING * usual), LEAST_SWELLING * usual);
         step->most_row_bytes = memory_most_row_bytes(&run->memory);
     }
+    /* The first tasks start before any batch has been weighed. */
+    WEIR_EACH (wire, execution->wires, execution->wire_count)
+        count_raise(&execution->heaviest_batch,
+                    step_input_schema(&wire->to->step, wire->input)->count * COLUMN_OVERHEAD);
 }
 
 bool budget_allows_task(const struct execution *execution, unsigned busy)
@@ -166,6 +180,14 @@ bool budget_allows_task(const struct execution *execution, unsigned busy)
     const struct weir_run *run = execution->run;
     size_t wanted = (busy + 1) * count_read(&execution->heaviest_batch) * (BUFFERS_PER_THREAD - 1);
     return !busy || used_for_rows(run) + wanted <= share_of(run, 100) + TASKS_LEEWAY;
+}
+
+bool budget_postpones(const struct running_step *step)
+{
+    const struct memory_budget *budget = &step->execution->run->budget;
+    size_t needed =
+        step->step.component->input_count || step->has_begun ? 0 : step->step.component->internal->fixed_bytes;
+    return needed && count_read(&budget->reserved) + needed > budget->foreseen;
 }
 
 size_t step_bytes(const struct step *step)
@@ -176,7 +198,7 @@ size_t step_bytes(const struct step *step)
 size_t step_allowance(const struct step *step)
 {
     const struct execution *execution = running(step)->execution;
-    size_t held = share_of(execution->run, HELD_SHARE) + step_bytes(step), used = used_for_rows(execution->run);
+    size_t held = held_share_of(execution->run, HELD_SHARE) + step_bytes(step), used = used_for_rows(execution->run);
     size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(execution->holder_count, 1);
     return MAX(held > used ? held - used : 0, reserved);
 }
@@ -188,5 +210,5 @@ bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
     bool crowds_others =
         wire->to->execution->has_blocking_step && count_read(&wire->to->queued_bytes) > share_of(run, QUEUED_SHARE);
     return (has_grown && crowds_others) ||
-           (queued_buffers && used_for_rows(run) > share_of(run, has_grown ? HELD_SHARE : 100));
+           (queued_buffers && used_for_rows(run) > held_share_of(run, has_grown ? HELD_SHARE : 100));
 }

@@ -89,7 +89,7 @@ struct running_step {
     struct running_task *oldest, *newest;
     atomic_size_t under_way; /* a claim reads it without */
     bool awake;              /* a claim might give something */
-    bool claiming, delivering, done_claiming, finished;
+    bool has_begun, claiming, delivering, done_claiming, finished;
 
     uint64_t next_sequence; /* the claimer's */
     shared_count rows_in, rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
@@ -245,13 +245,15 @@ uint64_t step_gauge_bytes(struct running_step *step);
 bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
 /* Whether a task may start beside so many others. */
 bool budget_allows_task(const struct execution *execution, unsigned busy);
+/* Under the lock. Whether a source that would reserve memory should begin only when nothing else can advance. */
+bool budget_postpones(const struct running_step *step);
 void budget_allow_spares(struct weir_run *run);
 /* These set aside what the plans take and what a flow is known to need, or give the refusal. */
 bool budget_admit_run(struct weir_run *run, struct weir_error *error);
 bool budget_admit_flow(const struct execution *execution, struct weir_error *error);
 /* Under the lock. Turns "out of memory" into a refusal, if it was the budget that refused a block. */
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error);
-void budget_size_buffers(const struct execution *execution);
+void budget_size_buffers(struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */
 bool tap_observe(const struct running_step *step, size_t output, const struct batch *batch);

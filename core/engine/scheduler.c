@@ -70,18 +70,21 @@ static struct running_step *next_job(const struct pool *pool)
 {
     const struct execution *execution = pool->execution;
     bool may_claim = !claims_are_held(pool) && budget_allows_task(execution, pool->busy);
+    struct running_step *postponed = NULL;
     for (size_t word = execution->flow->component_count / 64 + 1; word--;) {
         for (uint64_t left = execution->stirred[word]; left;) {
             unsigned bit = 63 - (unsigned)__builtin_clzll(left);
             struct running_step *step = &execution->steps[execution->flow->upstream_first[64 * word + bit]];
             bool has_task = can_resume(step) || can_claim(step);
-            if (can_deliver(step) || (may_claim && has_task))
+            if (can_deliver(step) || (may_claim && has_task && !budget_postpones(step)))
                 return step;
+            if (may_claim && has_task && !pool->busy && !postponed)
+                postponed = step;
             left ^= UINT64_C(1) << bit;
             execution->stirred[word] ^= (uint64_t)!has_task << bit;
         }
     }
-    return NULL;
+    return postponed;
 }
 
 static void *serve(void *argument);
@@ -160,7 +163,7 @@ static void enlist(struct pool *pool, struct running_task *task)
 static void claim_and_work(struct pool *pool, struct running_step *step, unsigned worker)
 {
     pthread_mutex_t *lock = &pool->run->lock;
-    step->claiming = true;
+    step->has_begun = step->claiming = true;
     step->awake = false;
     for (size_t i = 0; i < step->step.component->input_count; i++)
         step->inputs[i]->awaited = false;

@@ -53,8 +53,6 @@ bool text_destination_open(struct step *step, struct weir_error *error)
     struct text_writer *writer = step->state;
     writer->guard = (struct order_guard){.spec = &destination->order, step_input_schema(step, 0), step->buffers};
     writer->line_end = destination->line_end;
-    if (!(writer->tools = weir_alloc_zeroed(step->memory, step->threads + 1, sizeof *writer->tools)))
-        return false;
     if (step->mode != WEIR_COMMIT && path_is_stream(destination->path))
         return true;
     if (!(writer->file = file_create_aside(step->host, destination->path, error)))
@@ -68,16 +66,16 @@ static struct span span_of_text(const struct weir_text *text)
     return (struct span){text->bytes, text->length};
 }
 
-static bool encode(const struct text_destination *destination, struct writing_tools *tools, struct weir_text *text,
-                   struct weir_error *error)
+static bool encode(const struct text_destination *destination, struct weir_text *text, struct weir_error *error)
 {
     if (!destination->encoding)
         return true;
-    if (!tools->encoder.forth && !encoder_open(&tools->encoder, destination->encoding, error))
-        return false;
+    struct encoder encoder = {0}; /* not kept, since hundreds of files would each keep one for every thread */
     struct weir_text encoded = {.memory = text->memory};
     size_t stopped_at;
-    bool fine = encode_text(&tools->encoder, span_of_text(text), &encoded, &stopped_at);
+    bool fine = encoder_open(&encoder, destination->encoding, error) &&
+                encode_text(&encoder, span_of_text(text), &encoded, &stopped_at);
+    encoder_close(&encoder);
     if (fine && stopped_at < text->length) {
         const char *character = text->bytes + stopped_at;
         size_t length = MIN(MAX((size_t)utf8proc_utf8class[(uint8_t)*character], 1), text->length - stopped_at);
@@ -90,14 +88,13 @@ static bool encode(const struct text_destination *destination, struct writing_to
     return fine;
 }
 
-static bool render(const struct step *step, struct writing_tools *tools, const struct batch *batch,
-                   struct weir_text *text, struct weir_error *error)
+static bool render(const struct step *step, const struct batch *batch, struct weir_text *text, struct weir_error *error)
 {
     const struct text_destination *destination = step->config;
     const struct text_writer *writer = step->state;
     return destination->write_rows(text, batch, step_input_schema(step, 0), destination->style, writer->line_end,
                                    error) &&
-           encode(destination, tools, text, error);
+           encode(destination, text, error);
 }
 
 static bool compress(const struct text_destination *destination, struct text_piece *piece)
@@ -108,12 +105,11 @@ static bool compress(const struct text_destination *destination, struct text_pie
 }
 
 /* Whether the rows can be written. If not and the error stays empty, memory ran out. */
-static bool try_rows(const struct step *step, struct writing_tools *tools, const struct batch *rows,
-                     struct weir_error *error)
+static bool try_rows(const struct step *step, const struct batch *rows, struct weir_error *error)
 {
     struct weir_text text = {.memory = step->buffers};
     *error = (struct weir_error){0};
-    bool is_fine = rows && render(step, tools, rows, &text, error);
+    bool is_fine = rows && render(step, rows, &text, error);
     weir_text_free(&text);
     return is_fine;
 }
@@ -129,13 +125,13 @@ static bool keep_row(struct batch *kept, uint32_t number, const struct batch *ro
 }
 
 /* Moves a cell of the row into `trial`, unless that could then not be written. */
-static bool try_cell(struct step *step, struct writing_tools *tools, const struct batch *row, size_t index,
-                     struct batch *trial, struct row_errors *errors, uint32_t number)
+static bool try_cell(struct step *step, const struct batch *row, size_t index, struct batch *trial,
+                     struct row_errors *errors, uint32_t number)
 {
     struct column null = trial->columns[index];
     struct weir_error cause;
     trial->columns[index] = row->columns[index];
-    bool is_writable = try_rows(step, tools, trial, &cause);
+    bool is_writable = try_rows(step, trial, &cause);
     trial->columns[index] = is_writable ? column_share(&row->columns[index]) : null;
     if (is_writable)
         column_release(&null);
@@ -144,8 +140,8 @@ static bool try_cell(struct step *step, struct writing_tools *tools, const struc
 
 /* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`.
  * Empty text at the start comes last, since it is at fault only where the rest stay NULL. */
-static bool sift_cells(struct step *step, struct writing_tools *tools, const struct batch *row, uint32_t number,
-                       struct batch *kept, struct row_errors *errors)
+static bool sift_cells(struct step *step, const struct batch *row, uint32_t number, struct batch *kept,
+                       struct row_errors *errors)
 {
     struct batch *trial = batch_create(step->buffers, row->column_count, 1);
     bool fine = trial != NULL;
@@ -153,14 +149,14 @@ static bool sift_cells(struct step *step, struct writing_tools *tools, const str
         fine = column_create_null(&trial->columns[i], step->buffers, row->columns[i].storage, 1);
     size_t first = row->columns[0].storage == STORE_BYTES && column_byte_count(&row->columns[0]) == 0;
     for (size_t i = 0; fine && i < row->column_count; i++)
-        fine = try_cell(step, tools, row, (first + i) % row->column_count, trial, errors, number);
+        fine = try_cell(step, row, (first + i) % row->column_count, trial, errors, number);
     fine = fine && keep_row(kept, number, trial);
     batch_free(trial);
     return fine;
 }
 
 /* The slow way, for a batch that could not be written as it is. Under `fail`, deliver reports the bad row. */
-static bool render_good_rows(struct step *step, struct task *task, struct writing_tools *tools)
+static bool render_good_rows(struct step *step, struct task *task)
 {
     struct text_piece *piece = task->data;
     struct row_errors errors = {.step = step};
@@ -168,7 +164,7 @@ static bool render_good_rows(struct step *step, struct task *task, struct writin
     bool fine = kept != NULL;
     for (uint32_t number = 0; fine && piece->bad_row == NO_ROW && number < kept->rows; number++) {
         struct batch *row = batch_slice(step->buffers, task->input, number, 1);
-        if (try_rows(step, tools, row, &task->error)) {
+        if (try_rows(step, row, &task->error)) {
             fine = keep_row(kept, number, row);
         } else if (!task->error.message[0]) {
             fine = false;
@@ -176,14 +172,13 @@ static bool render_good_rows(struct step *step, struct task *task, struct writin
             piece->bad_row = number;
         } else {
             task->error = (struct weir_error){0};
-            fine = sift_cells(step, tools, row, number, kept, &errors);
+            fine = sift_cells(step, row, number, kept, &errors);
         }
         batch_free(row);
     }
     weir_text_truncate(&piece->text, 0);
-    fine =
-        fine && (piece->bad_row != NO_ROW || (row_errors_settle(&errors, task, task->input, &kept) &&
-                                              (!kept->rows || render(step, tools, kept, &piece->text, &task->error))));
+    fine = fine && (piece->bad_row != NO_ROW || (row_errors_settle(&errors, task, task->input, &kept) &&
+                                                 (!kept->rows || render(step, kept, &piece->text, &task->error))));
     row_errors_free(&errors);
     batch_free(kept);
     return fine;
@@ -193,12 +188,11 @@ bool text_destination_work(struct step *step, struct task *task)
 {
     const struct text_writer *writer = step->state;
     struct text_piece *piece = task->data;
-    struct writing_tools *tools = &writer->tools[task->worker];
     *piece = (struct text_piece){.text.memory = step->buffers, .bad_row = NO_ROW};
     if (!order_guard_scan(&writer->guard, task->input, &piece->disorder))
         return false;
-    if (!render(step, tools, task->input, &piece->text, &task->error) &&
-        !(task->error.message[0] && render_good_rows(step, task, tools)))
+    if (!render(step, task->input, &piece->text, &task->error) &&
+        !(task->error.message[0] && render_good_rows(step, task)))
         return false;
     return compress(step->config, piece);
 }
@@ -226,12 +220,11 @@ static void free_piece(struct text_piece *piece)
 /* Sets `*is_ended` if the old file's last character is a line end. */
 static bool ends_line(const struct step *step, const struct old_tail *tail, bool *is_ended, struct weir_error *error)
 {
-    const struct text_writer *writer = step->state;
     bool fine = true;
     for (const char *line_end = "\n\r"; fine && *line_end; line_end++) {
         struct weir_text text = {.memory = step->buffers};
         weir_text_append(&text, line_end, 1);
-        fine = !text.failed && encode(step->config, &writer->tools[step->threads], &text, error);
+        fine = !text.failed && encode(step->config, &text, error);
         *is_ended |= fine && text.length <= tail->length &&
                      memcmp(tail->bytes + tail->length - text.length, text.bytes, text.length) == 0;
         weir_text_free(&text);
@@ -265,14 +258,13 @@ static bool begin_file(struct step *step, struct weir_error *error)
     if (writer->has_begun)
         return true;
     writer->has_begun = true;
-    struct writing_tools *tools = &writer->tools[step->threads];
     struct text_piece piece = {.text.memory = step->buffers};
-    bool fine = make_opening(step, &piece.text, error) &&
-                (encode(destination, tools, &piece.text, error) ||
-                 weir_fail_within(error, "the header of %s", destination->path)) &&
-                compress(destination, &piece) &&
-                (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
-                write_piece(step, &piece, error);
+    bool fine =
+        make_opening(step, &piece.text, error) &&
+        (encode(destination, &piece.text, error) || weir_fail_within(error, "the header of %s", destination->path)) &&
+        compress(destination, &piece) &&
+        (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
+        write_piece(step, &piece, error);
     free_piece(&piece);
     return fine;
 }
@@ -321,9 +313,6 @@ struct file *text_destination_file(const struct step *step)
 void text_destination_close(struct step *step)
 {
     struct text_writer *writer = step->state;
-    for (unsigned index = 0; writer->tools && index <= step->threads; index++)
-        encoder_close(&writer->tools[index].encoder);
-    weir_free(writer->tools);
     file_close(writer->file);
     order_guard_free(&writer->guard);
 }

@@ -25,9 +25,6 @@ struct text_destination {
 
 struct text_writer {
     struct file *file; /* NULL in a dry run to a pipe */
-    struct writing_tools {
-        struct encoder encoder;
-    } * tools; /* one for each worker, and a last for the header */
     bool has_begun;
     struct span line_end; /* that of a file that is appended to, or else the destination's */
     struct gzip_sum sum;
