@@ -4,10 +4,8 @@
 #include "values/parse.h"
 
 #include "database/exact.h"
-#include "database/sql_tokens.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* PostgreSQL's numbers for its two types of plain text. */
 enum { TEXT_OID = 25, VARCHAR_OID = 1043 };
@@ -219,26 +217,6 @@ static void describe_read(struct translation *translation, struct database_reade
     reader->database = is_known ? database : NULL;
 }
 
-/* The checks and each output run the query anew, so it must give the same rows each time. */
-static void refuse_changing_query(struct translation *translation, const char *query)
-{
-    bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE, is_limited = false, is_ordered = false;
-    struct scanner scanner = {is_sqlite ? &sqlite_driver.dialect : &postgres_driver.dialect, query, query};
-    for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
-        int length = (int)(token.end - token.start);
-        is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH");
-        is_ordered |= IS_WORD(token, "ORDER");
-        /* PostgreSQL's now() stands still in a transaction, and SQLite's only in a statement. */
-        if (IS_WORD(token, "RANDOM", "RANDOMBLOB", "RANDOM_NORMAL", "GEN_RANDOM_UUID", "UUID_GENERATE_V4",
-                    "TABLESAMPLE", "CLOCK_TIMESTAMP", "STATEMENT_TIMESTAMP", "TIMEOFDAY") ||
-            (is_sqlite && (IS_WORD(token, "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP") ||
-                           strncasecmp(token.start, "'now'", strlen("'now'")) == 0)))
-            sql_refuse(translation, "with %.*s, its query may give other rows each time", length, token.start);
-    }
-    if (is_limited && !is_ordered)
-        sql_refuse(translation, "with a limit and no ORDER BY, its query may give other rows each time");
-}
-
 /* Text is compared by its bytes, which go by code point only in UTF-8. */
 static void refuse_other_encoding(struct translation *translation, struct database *database)
 {
@@ -256,8 +234,8 @@ const struct relation *read_database(struct translation *translation, const stru
     describe_read(translation, &reader);
     if (reader.database)
         refuse_other_encoding(translation, reader.database);
-    if (read->query && has_engine(translation))
-        refuse_changing_query(translation, read->query);
+    if (has_engine(translation) && !reader.shape.stored_order)
+        refuse_varying_source(translation, reader.database, read);
     const char *source =
         !read->table ? sql_format(translation, "(\n%s\n  )", fill_parameters(translation, read->query, reader.database))
         : reader.database ? reader.shape.sql_name

@@ -228,6 +228,12 @@ const struct relation *read_database(struct translation *translation, const stru
 /* The user's SQL, with the value of each :parameter written in. */
 const char *sql_with_parameters(struct translation *translation, const char *sql);
 
+/* ---- varying.c */
+
+/* `database` may be NULL. */
+void refuse_varying_source(struct translation *translation, struct database *database,
+                           const struct database_read *read);
+
 /* ---- loads.c */
 
 /* A statement that gives an output's rows, in the engine's order. */

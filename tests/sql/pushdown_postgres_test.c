@@ -92,6 +92,15 @@ static void a_table_with_rules_is_left_to_the_engine(void **state)
     assert_contains(run_on(*state, &database, true, "", copying).messages, "o stays in the engine");
 }
 
+static void a_view_of_a_volatile_function_is_read_once(void **state)
+{
+    postgres_empty(*state);
+    postgres_rows(*state, "CREATE FUNCTION luck() RETURNS bigint LANGUAGE sql AS 'SELECT 7';"
+                          "CREATE VIEW t AS SELECT luck() AS n");
+    assert_contains(run_on(*state, &database, true, "", copying).messages, "volatile function luck");
+    assert_string_equal(postgres_rows(*state, "SELECT n FROM kept"), "7\n");
+}
+
 /* The index has all that the statement needs, in another order than the table's. */
 static void first_goes_by_the_order_that_the_engine_reads(void **state)
 {
@@ -122,6 +131,7 @@ int main(void)
         FIXTURE_TEST(a_column_that_would_round_is_left_to_the_engine),
         FIXTURE_TEST(an_identity_column_takes_its_values),
         FIXTURE_TEST(a_table_with_rules_is_left_to_the_engine),
+        FIXTURE_TEST(a_view_of_a_volatile_function_is_read_once),
         FIXTURE_TEST(first_goes_by_the_order_that_the_engine_reads),
     };
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);

@@ -134,6 +134,9 @@ static void other_encodings_and_changing_queries_stay(void **state)
     empty(*state);
     rows(*state, "CREATE TABLE t(s TEXT, f REAL); INSERT INTO t VALUES ('b', 1e16), ('a', 1), ('c', -1e16)");
     expect_pushed(*state, "query: SELECT s FROM t ORDER BY random()", sort, "with random", "s\na\nb\nc\n");
+    rows(*state,
+         "CREATE VIEW mixed AS SELECT s FROM t ORDER BY random(); CREATE VIEW outer_one AS SELECT * FROM mixed");
+    expect_pushed(*state, "table: outer_one", sort, "with random", "s\na\nb\nc\n");
     expect_pushed(*state, "query: SELECT s FROM t LIMIT 2", sort, "no ORDER BY", "s\na\nb\n");
     expect_pushed(*state, "table: t", "x: {type: aggregate, input: a, columns: {f: sum(f)}}", "x stays", "f\n1\n");
 }
