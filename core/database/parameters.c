@@ -5,7 +5,7 @@
 
 static bool may_be(const struct weir_parameter *parameter, enum weir_kind kind)
 {
-    if (!parameter || parameter->is_typed)
+    if (parameter->is_typed)
         return false;
     struct span text = text_cell(parameter->value).span;
     struct value value;
@@ -27,6 +27,8 @@ bool markers_check_rivals(const struct sql_statement *statement, struct weir_err
 {
     WEIR_EACH (marker, statement->markers, statement->marker_count) {
         const struct weir_parameter *left = marker->parameter, *right = marker->rival ? marker->rival->parameter : NULL;
+        if (!left || !right)
+            continue;
         bool are_numbers = may_be(left, WEIR_FLOAT) && may_be(right, WEIR_FLOAT);
         if (are_numbers || (may_be(left, WEIR_TIMESTAMP) && may_be(right, WEIR_TIMESTAMP) &&
                             !are_spelt_alike(left->value, right->value)))

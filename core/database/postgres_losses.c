@@ -97,7 +97,7 @@ const struct postgres_loss *postgres_find_losses(struct database_writer *writer,
     for (size_t i = 0; i < parts.count; i += FACTS) {
         const char *const *facts = &parts.cells[i];
         int target = weir_schema_find(&names, facts[COLUMN]);
-        if (target < 0 || names.fields[target].type.kind != WEIR_TEXT)
+        if (target < 0 || writer->targets[target].column.type.kind != WEIR_TEXT)
             continue;
         struct weir_text condition = {.memory = arena->memory};
         weir_text_add(&condition, losses[target].condition ? losses[target].condition : "");

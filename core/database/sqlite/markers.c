@@ -93,14 +93,6 @@ bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error
     return true;
 }
 
-bool sqlite_markers_fit_unseen(const struct sql_statement *statement, struct weir_error *error)
-{
-    WEIR_EACH (marker, statement->markers, statement->marker_count)
-        if (is_out_of_place(marker))
-            return fail_mismatch(marker, error);
-    return true;
-}
-
 bool sqlite_marker_needs_columns(const struct sql_marker *marker)
 {
     const struct weir_parameter *parameter = marker->parameter;

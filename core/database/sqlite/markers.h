@@ -9,9 +9,6 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
 /* For a command: gives the parameters their cells, and holds the columns against their places. */
 bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error);
 
-/* After either, for a driver that cannot look up the columns: refuses what only their types could excuse. */
-bool sqlite_markers_fit_unseen(const struct sql_statement *statement, struct weir_error *error);
-
 /* Whether it is bound as a number. */
 bool sqlite_marker_is_number(const struct sql_marker *marker);
 /* Whether it is a parameter that holds a date or time, and may be compared. */
