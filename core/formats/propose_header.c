@@ -72,8 +72,9 @@ static bool has_only_titles_above(const struct table_sample *sample, size_t row)
             return false;
         if (filled == 0 || (filled == 1 && is_phrase(above, width)))
             continue;
-        if (header.names == 0 ||
-            (filled > 1 && 2 * filled > width && !row_is_title(sample, (size_t)(above - sample->rows))))
+        bool is_sparse = filled == 1 || 2 * filled <= width ||
+                         (filled < width && row_is_title(sample, (size_t)(above - sample->rows)));
+        if (header.names == 0 || !is_sparse)
             return false;
     }
     return true;

@@ -173,7 +173,12 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
                                              : text_head_line(&proposer->head, table->rows[*header].offset) - 1 -
                                                    (proposer->head.declared_delimiter != 0);
     bool is_whole = proposer->head.is_whole_file && sample->end == proposer->head.text.length;
-    if (!propose_header(common, table, above, header, rules) || !propose_trim(proposer) ||
+    bool is_placed = propose_header(common, table, above, header, rules);
+    /* With no names to go by, a run or the next proposal might choose another. */
+    if ((!is_placed || !rules->has_header) && !proposer->head.declared_delimiter &&
+        !weir_node_get(common->given, "delimiter"))
+        propose_setting(common, "delimiter", delimiter_name(sample->dialect.delimiter[0]), "it fits the rows best");
+    if (!is_placed || !propose_trim(proposer) ||
         (is_whole && !propose_footer(common, table, *header + rules->has_header)))
         return true;
     if (*header < table->count && table->rows[*header].is_malformed)

@@ -84,12 +84,13 @@ static void a_row_is_skipped_only_if_it_is_plainly_a_title(void **state)
         {"Prices, spring\n;;\n\nitem;price;n\nnail;0,5;1\n", "item text, price decimal(18,1), n int; skip_rows=3"},
         {"Stock,,\nsku,n,shelf\na,1,\nb,2,\nc,3,x\n", "sku text, n int, shelf text; skip_rows=1"},
         {"Staff list,,\nname,town,role\nAda,Oslo,cook\n", "name text, town text, role text; skip_rows=1"},
-        {"code,sub,\n,,\nA,,Fruit\n,A1,Apples\n,A2,Pears\n", "; skip_rows=0|2"},
-        {"H,20260131\n1,oak,2.5\n2,elm,3.5\n3,ash,1\n", "; skip_rows=0|1"},
-        {"1,oak\n2,elm\n", "; header=false|true"},
-        {"007,Bond\n008,Fairbanks\n", "; header=false|true"},
-        {"Peru,2025\nChile,2024\n", "; header=false|true"},
+        {"code,sub,\n,,\nA,,Fruit\n,A1,Apples\n,A2,Pears\n", "; skip_rows=0|2; delimiter=comma"},
+        {"H,20260131\n1,oak,2.5\n2,elm,3.5\n3,ash,1\n", "; skip_rows=0|1; delimiter=comma"},
+        {"1,oak\n2,elm\n", "; header=false|true; delimiter=comma"},
+        {"007,Bond\n008,Fairbanks\n", "; header=false|true; delimiter=comma"},
+        {"Peru,2025\nChile,2024\n", "; header=false|true; delimiter=comma"},
         {"a,b,c\n1,b,c\n2,b,c\n", "a int, b text, c text"},
+        {"oak|08098\nelm|unknown\nash|02075\n", "; skip_rows=0|1; delimiter=bar"},
         {"a,b,A\nx,y,z\n", "a text, b text, A_2 text; repeated_names=number"},
         {"item,n\noak,1\nelm,2\nTotal,3\n", "; keep_footer=false|true"},
         {"land,2025\nPeru,7\n", "land text, 2025 int"},
@@ -156,7 +157,7 @@ static void null_values_and_spaces(void **state)
 static void given_settings_are_kept_to(void **state)
 {
     assert_string_equal(describe(*state, "1,oak\n", "{header: false, columns: {id: text, tree: text}}"),
-                        "id int, tree text");
+                        "id int, tree text; delimiter=comma");
     assert_string_equal(describe(*state, "n,m\n1,1\nTotal,1\n", "{keep_footer: false}"),
                         "n int, m int; skip_last_rows=1");
     assert_string_equal(describe(*state, "x,y\n1,2\n3,4\n", "{columns: {1: int, 2: int}}"), "1 int, 2 int");

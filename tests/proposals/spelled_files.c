@@ -56,7 +56,10 @@ void write_spelled_text(struct spelled_table *table, uint64_t *seed, struct fixt
     size_t delimiter = random_below(seed, 4);
     struct text_habits habits = {.delimiter = ",;\t|"[delimiter], .line_end = ONE_OF(seed, "\n", "\r\n", "\r")};
     habits.quotes_all = random_below(seed, 5) == 0;
-    habits.escapes_quotes = random_below(seed, 6) == 0;
+    /* Doubled backslashes alone do not show that there are escapes. */
+    for (size_t cell = 0; cell < MIN(table->rows, 30) * table->columns; cell++)
+        habits.escapes_quotes |= strchr(table->cells[cell].text, '"') != NULL;
+    habits.escapes_quotes &= random_below(seed, 3) == 0;
     size_t titles = random_below(seed, 4) ? 0 : 1 + random_below(seed, 2);
     size_t padding = random_below(seed, 2) * table->columns;
     for (size_t line = 0; line < titles; line++)
