@@ -160,7 +160,7 @@ static const struct sampled_value *find_lone_thousand(const struct sampled_colum
     const struct sampled_value *found = NULL;
     WEIR_EACH (sampled, column->values, column->count) {
         size_t marks = sampled->stored_mark ? 0 : count_characters(sampled->text, ".,");
-        if (marks > 1)
+        if (marks > 1 || (marks == 1 && !read_value(TYPE_OF(WEIR_FLOAT), *sampled, style, &(struct value){0})))
             return NULL;
         if (!found && marks == 1 && count_characters(sampled->text, style.decimal_mark == '.' ? "," : "."))
             found = sampled;
@@ -191,7 +191,7 @@ static struct readings read_both_ways(const struct sampled_column *column, struc
         readings.doubtful = find_doubtful_date(column, types[0], style);
     for (size_t way = 0; way < WAYS && !readings.doubtful && !style.decimal_mark; way++) {
         readings.changing_way = way;
-        if (weir_type_is_number(types[way]))
+        if (weir_type_is_number(readings.type))
             readings.doubtful = find_lone_thousand(column, style_in_way(style, way));
     }
     return readings;
@@ -226,14 +226,14 @@ static void survey_column(struct survey *survey, const struct sampled_column *co
     if (readings.type.kind == WEIR_TEXT)
         survey_centuries(survey, column, style);
     for (size_t way = 0; way < WAYS; way++) {
-        if (readings.types[way].kind == WEIR_TEXT)
-            continue;
-        bool is_only_way = readings.types[!way].kind == WEIR_TEXT;
+        bool is_typed = readings.types[way].kind != WEIR_TEXT;
+        bool is_only_way =
+            is_typed && readings.types[!way].kind == WEIR_TEXT && !(readings.doubtful && readings.changing_way != way);
         evidence->is_shown[way] |= is_only_way;
         if (readings.doubtful && (!is_number || way == readings.changing_way))
             note_doubt(&evidence->doubts[way], readings);
         /* Later dates are sure to need their order. A mark is better left out, as it turns the other into thousands. */
-        else if (is_only_way || readings.doubtful)
+        else if (is_typed && (is_only_way || readings.doubtful))
             evidence->is_needed |= !is_number || !keeps_all(readings.types[way], column, style);
     }
 }

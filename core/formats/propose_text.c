@@ -50,11 +50,37 @@ static bool ask_between(struct proposer *common, const char *key, const char *co
     return !propose_question(common, key, choices, examples, reason);
 }
 
+/* A decimal comma in each row fits as a delimiter does, and wins if the first row ends with an empty field. */
+static char rival_of_comma(struct text_proposer *proposer)
+{
+    const struct csv_sample *sample = &proposer->sample;
+    if (sample->dialect.delimiter[0] != ',' || proposer->format.layout.dialect.delimiter_length ||
+        proposer->head.declared_delimiter || sample->header.row == sample->table.count)
+        return 0;
+    struct csv_dialect dialect = sample->dialect;
+    struct span head = proposer->head.text;
+    for (const char *delimiter = ";\t|"; *delimiter; delimiter++) {
+        dialect.delimiter[0] = *delimiter;
+        bool fits = sample->agreeing_rows > 0;
+        size_t fields = 0;
+        for (size_t row = sample->header.row; fits && row < sample->table.count; row++) {
+            size_t offset = sample->table.rows[row].offset;
+            size_t count =
+                csv_find_row(&dialect, (struct span){head.bytes + offset, head.length - offset}, true).field_count;
+            fits = count > 1 && (!fields || count == fields);
+            fields = count;
+        }
+        if (fits)
+            return *delimiter;
+    }
+    return 0;
+}
+
 /* The rival comes first, since values hold commas far more often than the other delimiters. */
 static bool propose_delimiter(struct text_proposer *proposer)
 {
-    const struct csv_sample *sample = &proposer->sample;
-    if (!sample->rival)
+    struct csv_sample *sample = &proposer->sample;
+    if (!sample->rival && !(sample->rival = rival_of_comma(proposer)))
         return true;
     struct csv_dialect dialect = sample->dialect;
     dialect.delimiter[0] = sample->rival;
@@ -72,23 +98,44 @@ static size_t count_malformed(const struct csv_sample *sample)
     return count;
 }
 
-/* Where the rows split well without escapes, a backslash may be only a backslash. */
-static bool propose_escape(struct text_proposer *proposer)
+static size_t count_misfits(const struct csv_sample *sample)
 {
-    struct csv_sample *sample = &proposer->sample;
-    struct csv_dialect dialect = sample->dialect;
-    if (dialect.escape != ESCAPE_UNSET || (dialect.escape = csv_likely_escape(&proposer->head, sample)) == ESCAPE_UNSET)
-        return true;
+    return sample->other_rows + count_malformed(sample);
+}
+
+/* This comes before the delimiter, since the rows that it mends would count against the right one. */
+static void propose_escaped_quotes(struct text_proposer *proposer)
+{
+    struct csv_dialect dialect = proposer->format.layout.dialect;
+    struct span head = proposer->head.text;
+    if (dialect.escape != ESCAPE_UNSET || !head.length ||
+        !memmem(head.bytes, head.length, (char[]){'\\', dialect.quote}, 2))
+        return;
+    dialect.escape = ESCAPE_IN_QUOTES;
     struct csv_sample escaped = sample_in(proposer, dialect);
-    const char *name = dialect.escape == ESCAPE_IN_QUOTES ? "in_quotes" : "backslash",
-               *reason = "there are backslashes";
-    if (escaped.other_rows + count_malformed(&escaped) >= sample->other_rows + count_malformed(sample))
-        return ask_between(&proposer->common, "escape", CHOICES("none", name), sample, &escaped, reason);
-    if (dialect.escape != ESCAPE_IN_QUOTES)
-        return ask_between(&proposer->common, "escape", CHOICES(name, "none"), &escaped, sample, reason);
-    propose_setting(&proposer->common, "escape", name, "a backslash stands before each quote in a field");
-    *sample = escaped;
-    return true;
+    dialect = escaped.dialect;
+    dialect.escape = ESCAPE_UNSET;
+    struct csv_sample plain = sample_in(proposer, dialect);
+    if (count_misfits(&escaped) < count_misfits(&plain) &&
+        csv_likely_escape(&proposer->head, &plain) != ESCAPE_ANYWHERE) {
+        propose_setting(&proposer->common, "escape", "in_quotes", "a backslash stands before each quote in a field");
+        proposer->sample = escaped;
+    }
+}
+
+/* Where the rows split well without escapes, a backslash may be only a backslash. */
+static bool propose_backslashes(struct text_proposer *proposer)
+{
+    static const char reason[] = "there are backslashes, as in a database's dump";
+    const struct csv_sample *sample = &proposer->sample;
+    struct csv_dialect dialect = sample->dialect;
+    if (dialect.escape != ESCAPE_UNSET || csv_likely_escape(&proposer->head, sample) != ESCAPE_ANYWHERE)
+        return true;
+    dialect.escape = ESCAPE_ANYWHERE;
+    struct csv_sample escaped = sample_in(proposer, dialect);
+    return count_misfits(&escaped) < count_misfits(sample)
+               ? ask_between(&proposer->common, "escape", CHOICES("backslash", "none"), &escaped, sample, reason)
+               : ask_between(&proposer->common, "escape", CHOICES("none", "backslash"), sample, &escaped, reason);
 }
 
 /* Among the names; or anywhere, if some rows do not fit. */
@@ -113,7 +160,7 @@ static bool propose_quote(struct text_proposer *proposer)
         return true;
     dialect.quote = has_bad_quotes ? NO_QUOTE : '\'';
     struct csv_sample other = sample_in(proposer, dialect);
-    return other.other_rows > 0 || count_malformed(&other) > 0 ||
+    return count_misfits(&other) > 0 ||
            ask_between(&proposer->common, "quote", CHOICES("\"", has_bad_quotes ? "none" : "'"), sample, &other,
                        has_bad_quotes ? "some quotes do not pair up" : "fields stand between apostrophes");
 }
@@ -166,7 +213,8 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
     struct table_sample *table = &sample->table;
     if (!csv_sample_take(sample, &proposer->head, &proposer->format, SAMPLE_ROWS, true, common->scratch))
         return false;
-    if (!propose_delimiter(proposer) || !propose_escape(proposer) || !propose_quote(proposer))
+    propose_escaped_quotes(proposer);
+    if (!propose_delimiter(proposer) || !propose_backslashes(proposer) || !propose_quote(proposer))
         return true;
     size_t *header = &sample->header.row;
     uint64_t above = *header == table->count ? 0

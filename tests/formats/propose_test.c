@@ -111,6 +111,7 @@ static void what_has_two_readings_is_left_open(void **state)
         {"rate;fee\n1.087;0,25\n", "rate text, fee decimal(18,2); decimal_mark=|comma|point"},
         {"n;m\n1.087;1\n2,5;2\n", "n text, m int; decimal_mark=|comma|point"},
         {"n;m\n1.087;1\n1.002,5;2\n", "n decimal(18,2), m int; decimal_mark=comma"},
+        {"oak;1,5;\nelm;2,5;x\nash;3,5;y\n", "; delimiter=semicolon|comma"},
         {"a,b;c\nx,y;z\n", "; delimiter=semicolon|comma"},
         {"a\tb\n\"5\" nail\tx\n", "; quote=\"|none"},
         {"'a','b'\n'x,y','z'\n", "; quote=\"|'"},

@@ -51,7 +51,7 @@ static const char *answer_to(struct trial *trial, const struct weir_proposed_set
     if (!trial->takes_first || strcmp(question->key, "encoding") == 0)
         return truth;
     if (*first && strcmp(first, truth) != 0) {
-        trial->is_missplit |= strcmp(question->key, "delimiter") == 0;
+        trial->is_missplit |= strcmp(question->key, "delimiter") == 0 || strcmp(question->key, "escape") == 0;
         trial->is_misplaced = true;
     }
     return weir_arena_text(&trial->arena, first);

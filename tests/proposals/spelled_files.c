@@ -9,12 +9,27 @@
 struct text_habits {
     char delimiter;
     const char *line_end;
-    bool quotes_all, escapes_quotes;
+    bool quotes_all, escapes_quotes, is_dump;
 };
+
+/* As MySQL and PostgreSQL dump it. */
+static void add_escaped(struct weir_text *file, char delimiter, const char *text)
+{
+    weir_text_add(file, *text ? "" : "\\N");
+    for (; *text; text++) {
+        if (*text == delimiter || strchr("\\\"\n", *text))
+            weir_text_add(file, "\\");
+        weir_text_append(file, *text == '\n' ? "n" : text, 1);
+    }
+}
 
 static void add_field(struct weir_text *file, const struct text_habits *habits, const char *text, size_t column)
 {
     weir_text_append(file, &habits->delimiter, column > 0);
+    if (habits->is_dump) {
+        add_escaped(file, habits->delimiter, text);
+        return;
+    }
     if (!habits->quotes_all && !strchr(text, habits->delimiter) && !strpbrk(text, "\"\n")) {
         weir_text_add(file, text);
         return;
@@ -57,8 +72,11 @@ void write_spelled_text(struct spelled_table *table, uint64_t *seed, struct fixt
     struct text_habits habits = {.delimiter = ",;\t|"[delimiter], .line_end = ONE_OF(seed, "\n", "\r\n", "\r")};
     habits.quotes_all = random_below(seed, 5) == 0;
     /* Doubled backslashes alone do not show that there are escapes. */
-    for (size_t cell = 0; cell < MIN(table->rows, 30) * table->columns; cell++)
+    for (size_t cell = 0; cell < MIN(table->rows, 30) * table->columns; cell++) {
         habits.escapes_quotes |= strchr(table->cells[cell].text, '"') != NULL;
+        habits.is_dump |= !*table->cells[cell].text;
+    }
+    habits.is_dump &= random_below(seed, 5) == 0;
     habits.escapes_quotes &= random_below(seed, 3) == 0;
     size_t titles = random_below(seed, 4) ? 0 : 1 + random_below(seed, 2);
     size_t padding = random_below(seed, 2) * table->columns;
@@ -76,7 +94,7 @@ void write_spelled_text(struct spelled_table *table, uint64_t *seed, struct fixt
     answers->encoding = ONE_OF(seed, "utf-8", "utf-8", "utf-8", "windows-1252", "cp850", "utf-16", "utf-16be");
     answers->delimiter = delimiters[delimiter];
     answers->quote = "\"";
-    answers->escape = habits.escapes_quotes ? "in_quotes" : "none";
+    answers->escape = habits.is_dump ? "backslash" : habits.escapes_quotes ? "in_quotes" : "none";
     answers->skip_rows = weir_arena_format(arena, "%zu", titles);
     write_encoded(table->path = "in.csv", &file, answers->encoding, arena);
     weir_text_free(&file);

@@ -4,6 +4,11 @@
 #include "designer/state/words.h"
 #include "weir/connections.h"
 
+#include <string.h>
+
+/* YAML limits a key to 1,024 characters, escapes included. A column with a longer name is left to be text. */
+enum { LONGEST_DECLARED_NAME = 250 };
+
 bool propose_for_file(const struct site *site, const char *written, const struct weir_component *component,
                       struct weir_proposal *proposal)
 {
@@ -58,6 +63,8 @@ static bool write_columns(const struct site *site, const char *source, const str
         return true;
     WEIR_EACH (field, columns->fields, columns->count) {
         const struct entry *known = entries_find(declared, field->name);
+        if (!known && strlen(field->name) > LONGEST_DECLARED_NAME)
+            continue;
         struct entry fresh = {.name = field->name, .value = words_copy(site->arena, weir_type_label(field->type).text)};
         entries_add(&entries, known ? *known : fresh);
         if (!known && changes)
