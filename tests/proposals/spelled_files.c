@@ -76,7 +76,7 @@ void write_spelled_text(struct spelled_table *table, uint64_t *seed, struct fixt
         habits.escapes_quotes |= strchr(table->cells[cell].text, '"') != NULL;
         habits.is_dump |= !*table->cells[cell].text;
     }
-    habits.is_dump &= random_below(seed, 5) == 0;
+    habits.is_dump &= random_below(seed, 4) == 0 && strchr(habits.line_end, '\n');
     habits.escapes_quotes &= random_below(seed, 3) == 0;
     size_t titles = random_below(seed, 4) ? 0 : 1 + random_below(seed, 2);
     size_t padding = random_below(seed, 2) * table->columns;
@@ -85,9 +85,10 @@ void write_spelled_text(struct spelled_table *table, uint64_t *seed, struct fixt
     for (size_t column = 0; table->has_header && column < table->columns; column++)
         add_field(&file, &habits, table->names[column], column);
     weir_text_add(&file, table->has_header ? habits.line_end : "");
-    for (size_t cell = 0; cell < table->rows * table->columns; cell++) {
-        add_field(&file, &habits, table->cells[cell].text, cell % table->columns);
-        weir_text_add(&file, (cell + 1) % table->columns ? "" : habits.line_end);
+    for (size_t row = 0; row < table->rows; row++) {
+        for (size_t column = 0; column < table->columns; column++)
+            add_field(&file, &habits, table->cells[row * table->columns + column].text, column);
+        weir_text_add(&file, habits.line_end);
     }
     if ((table->has_footer = random_below(seed, 8) == 0))
         add_remark(&file, &habits, ONE_OF(seed, "Total: 30", "(20 rows affected)"), padding);
