@@ -11,6 +11,7 @@
 struct weir_arena_chunk {
     struct weir_arena_chunk *next;
     size_t used, capacity;
+    size_t total; /* the blocks of this chunk and those before */
     alignas(16) char bytes[];
 };
 
@@ -32,7 +33,8 @@ void *weir_arena_alloc(struct weir_arena *arena, size_t count, size_t item_size)
         chunk = weir_alloc(arena->memory, sizeof *chunk + capacity);
         if (!chunk)
             return give_up(arena);
-        *chunk = (struct weir_arena_chunk){.next = arena->chunks, .capacity = capacity};
+        *chunk = (struct weir_arena_chunk){
+            .next = arena->chunks, .capacity = capacity, .total = arena_bytes(arena) + memory_block_size(chunk)};
         arena->chunks = chunk;
     }
     chunk->used += size;
@@ -88,10 +90,7 @@ char *weir_arena_format(struct weir_arena *arena, const char *format, ...)
 
 size_t arena_bytes(const struct weir_arena *arena)
 {
-    size_t bytes = 0;
-    for (const struct weir_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
-        bytes += memory_block_size(chunk);
-    return bytes;
+    return arena->chunks ? arena->chunks->total : 0;
 }
 
 void weir_arena_clear(struct weir_arena *arena)

@@ -21,11 +21,12 @@ enum { STAGING_SLOTS = 16 };
 #define ACCESS_LIST "system.posix_acl_access"
 
 struct aside {
-    char target[PATH_MAX], folder[PATH_MAX];
-    char staged[PATH_MAX]; /* "" while it has no name, and once it is in place */
-    int claim;             /* the folder, open and locked; or -1 */
-    struct stat old;       /* the target when this was made; zero if there was none */
+    char *folder;
+    char *staged;    /* "" while it has no name, and once it is in place */
+    int claim;       /* the folder, open and locked; or -1 */
+    struct stat old; /* the target when this was made; zero if there was none */
     bool guards_target;
+    char target[]; /* and then the room for the other two names */
 };
 
 static void staging_name(const struct aside *aside, int slot, char name[PATH_MAX])
@@ -66,7 +67,7 @@ static int take_staging_name(struct aside *aside, int unnamed, mode_t mode)
         else if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
             descriptor = -1;
         if (descriptor >= 0) {
-            memcpy(aside->staged, name, sizeof name);
+            memcpy(aside->staged, name, strlen(name) + 1);
             return descriptor;
         }
         if (errno != EEXIST)
@@ -143,6 +144,21 @@ static bool check_replaceable(const struct aside *aside, const char *name, struc
     return !obstacle || weir_fail(error, "cannot write %s: %s", name, obstacle);
 }
 
+static struct aside *aside_create(struct weir_host *host, const char *target, const struct stat *old)
+{
+    char folder[PATH_MAX];
+    path_folder(target, folder);
+    size_t room = strlen(target) + sizeof "./..weir-99";
+    struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside + 3 * room);
+    if (!aside)
+        return NULL;
+    *aside =
+        (struct aside){.folder = aside->target + room, .staged = aside->target + 2 * room, .claim = -1, .old = *old};
+    memcpy(aside->target, target, strlen(target) + 1);
+    memcpy(aside->folder, folder, strlen(folder) + 1);
+    return aside;
+}
+
 struct file *file_create_aside(struct weir_host *host, const char *path, struct weir_error *error)
 {
     if (path_is_stream(path))
@@ -153,21 +169,18 @@ struct file *file_create_aside(struct weir_host *host, const char *path, struct 
         weir_fail(error, "cannot write %s: it is a folder", path);
         return NULL;
     }
-    struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside);
-    if (!aside)
-        return NULL;
-    aside->claim = -1;
-    aside->old = old;
-    int descriptor = -1;
+    char target[PATH_MAX];
     /* A rename would replace even a file that the user made read-only. */
-    if ((replaces ? access(path, W_OK) == 0 : errno == ENOENT) && path_follow_links(path, aside->target)) {
-        path_folder(aside->target, aside->folder);
-        if (!check_replaceable(aside, path, error)) {
-            aside_free(aside);
-            return NULL;
-        }
-        descriptor = SYSTEM_CALL(host, open_aside(aside, replaces ? 0600 : 0666));
+    if (!(replaces ? access(path, W_OK) == 0 : errno == ENOENT) || !path_follow_links(path, target)) {
+        file_fail(error, "write", path);
+        return NULL;
     }
+    struct aside *aside = aside_create(host, target, &old);
+    if (!aside || !check_replaceable(aside, path, error)) {
+        aside_free(aside);
+        return NULL;
+    }
+    int descriptor = SYSTEM_CALL(host, open_aside(aside, replaces ? 0600 : 0666));
     struct file *file = file_adopt(host, descriptor, "write", path, error);
     if (file)
         file->aside = aside;

@@ -7,6 +7,9 @@
 /* However small the budget, the terms may take this much. */
 #define LEAST_TERM_BYTES (8 * MEGABYTE)
 
+/* Their tables double, and rows that are held may have only a part of the budget. */
+enum { ROOM_TO_GROW = 3 };
+
 enum { TEXT_INPUT, REFERENCE_INPUT };
 enum { TERM_COLUMN, FREQUENCY_COLUMN, ADDED_COLUMNS };
 enum overlap { OVERLAP_LONGEST, OVERLAP_SHORTEST };
@@ -23,6 +26,8 @@ struct term_state {
     struct weir_text spellings; /* each term as the reference first wrote it, */
     uint32_t *spelling_ends;    /* after a first end of 0 */
     size_t end_capacity;
+    size_t offered_bytes; /* of the reference so far */
+    size_t fitting_bytes; /* of those that came until the terms outgrew the budget; else 0 */
     bool loaded;
 };
 
@@ -95,10 +100,13 @@ static bool add_spelling(struct step *step, struct span spelling)
     return true;
 }
 
-static bool load_terms(struct step *step, const struct batch *reference, struct weir_error *error)
+static bool load_terms(struct step *step, const struct batch *reference)
 {
     const struct term_config *config = step->config;
     struct term_state *state = step->state;
+    state->offered_bytes += column_size(&reference->columns[config->term.parts[0].key.column]);
+    if (state->fitting_bytes)
+        return true;
     state->tree.memory = state->spellings.memory = step->memory;
     struct batch *terms = keys_extract(step->buffers, &config->term, reference);
     bool added = terms != NULL, is_new;
@@ -107,10 +115,18 @@ static bool load_terms(struct step *step, const struct batch *reference, struct 
             term_tree_add(&state->tree, column_span(&terms->columns[0], row), &is_new) &&
             (!is_new || add_spelling(step, column_span(&reference->columns[config->term.parts[0].key.column], row)));
     batch_free(terms);
-    if (added && step_bytes(step) > MAX(step_allowance(step), LEAST_TERM_BYTES))
-        return weir_fail(error, "the terms must fit in memory, and the first %s already take %s; raise --memory",
-                         weir_count_label(state->tree.term_count).text, weir_size_label(step_bytes(step)).text);
+    if (step_bytes(step) > MAX(step_allowance(step), LEAST_TERM_BYTES))
+        state->fitting_bytes = state->offered_bytes;
     return added;
+}
+
+/* The terms must be in memory. Those that did not fit were only measured, to tell how much they all need. */
+static bool fail_many_terms(const struct step *step, struct weir_error *error)
+{
+    const struct term_state *state = step->state;
+    double times = (double)state->offered_bytes / (double)state->fitting_bytes;
+    return fail_lacking_memory(step->memory, (size_t)(ROOM_TO_GROW * times * (double)step_bytes(step)),
+                               "the list of terms, with room to grow,", error);
 }
 
 static enum claim claim_terms(struct step *step, struct task *task)
@@ -122,7 +138,8 @@ static enum claim claim_terms(struct step *step, struct task *task)
         if (arrival == ARRIVAL_NONE)
             return CLAIM_WAIT;
         state->loaded = arrival == ARRIVAL_END;
-        bool taken = state->loaded || (arrival == ARRIVAL_BATCH && load_terms(step, reference, &task->error));
+        bool taken = state->loaded ? !state->fitting_bytes || fail_many_terms(step, &task->error)
+                                   : arrival == ARRIVAL_BATCH && load_terms(step, reference);
         batch_free(reference);
         if (!taken)
             return CLAIM_FAILED;

@@ -27,7 +27,7 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 #define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
 
 /* For guessing what a flow needs beside its rows. Up to the last, the usual shares leave room for that. */
-#define LEAST_PLAN_BYTES (16 * KILOBYTE)
+#define LEAST_PLAN_BYTES (48 * KILOBYTE)
 #define LEAST_BLOCKING_BYTES MEGABYTE
 #define USUAL_AMPLE_BYTES (24 * MEGABYTE)
 
@@ -79,10 +79,10 @@ static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
             columns = MAX(columns, weir_input_source(input)->schema.count);
             bytes += columns * sizeof(struct column);
         }
-        size_t buffers = component->internal->def->holds_rows ? HELD_ROW_COPIES
-                         : component->input_count             ? 1
-                                                              : ROW_COPIES;
-        bytes += component->blocking == WEIR_BLOCKING ? LEAST_BLOCKING_BYTES : 0;
+        bool blocks = component->blocking == WEIR_BLOCKING;
+        bool gathers = component->internal->def->holds_rows || !component->input_count;
+        size_t buffers = blocks ? HELD_ROW_COPIES : gathers ? ROW_COPIES : 1;
+        bytes += blocks ? LEAST_BLOCKING_BYTES : 0;
         bytes += buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
     }
     return bytes;
@@ -100,7 +100,7 @@ static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struc
     }
     /* Needs that do not fit together may never meet, and sources then take turns: see budget_postpones. */
     size_t foreseen = total <= budget->bytes ? total : MAX(largest, budget->bytes / 2);
-    size_t ample = ample_bytes(flow, 0) + total - foreseen;
+    size_t ample = (size_t)((double)ample_bytes(flow, 0) * plan_shortfall(run->plan)) + total - foreseen;
     budget->foreseen = count_read(&budget->reserved) + foreseen;
     budget->ample = MAX(budget->ample, ample);
     if (!budget_begin_flow(budget, error))
@@ -114,9 +114,9 @@ static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struc
 bool budget_admit_run(struct weir_run *run, struct weir_error *error)
 {
     /* Each flow is planned again before it runs, and that plan stays for its gauges. */
-    run->later_plan_allowance = plan_bytes(run->plan) + run->plan->flow_count * LEAST_PLAN_BYTES;
-    run->budget.plan_bytes =
-        arena_bytes(&project_document(run->project)->arena) + plan_bytes(run->plan) + run->later_plan_allowance;
+    size_t bytes = (size_t)((double)plan_bytes(run->plan) * plan_shortfall(run->plan));
+    run->later_plan_allowance = bytes + run->plan->flow_count * LEAST_PLAN_BYTES;
+    run->budget.plan_bytes = arena_bytes(&project_document(run->project)->arena) + bytes + run->later_plan_allowance;
     /* Each adds to the advice, so that the last refusal names a budget that is enough for all. */
     bool fits = true;
     WEIR_EACH (flow, run->plan->flows, run->plan->flow_count)

@@ -130,7 +130,8 @@ static void run_flow(struct weir_run *run, const char *name, bool is_last)
 void run_flows(struct weir_run *run)
 {
     const struct weir_check_options *chosen = &run->options.check;
-    run->plan = check(run, run->project, &(struct check_request){.options = *chosen});
+    run->plan = check(run, run->project,
+                      &(struct check_request){.options = *chosen, .most_bytes = memory_reservable(&run->memory)});
     if (!run->plan)
         return;
     struct weir_error error = {0};

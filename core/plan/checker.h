@@ -24,7 +24,8 @@ struct checker {
     struct check_request request;
     struct weir_flow *flow;
     struct weir_component *component;
-    bool deferred; /* the component's columns cannot be known yet */
+    size_t checked_components, skipped_components; /* see request.most_bytes */
+    bool deferred;                                 /* the component's columns cannot be known yet */
 };
 
 /* Reports a problem in the flow and component at hand. Returns false. */

@@ -1,5 +1,6 @@
 /* Checks a flow's components, upstream first, so that each sees the columns and order of its inputs. */
 #include "plan/checker.h"
+#include "project/place.h"
 
 static bool inputs_are_known(const struct weir_component *component)
 {
@@ -95,6 +96,15 @@ static void check_component(struct checker *checker)
         check_redirects(&check);
 }
 
+static bool has_room(struct checker *checker)
+{
+    size_t most = checker->request.most_bytes;
+    bool has = !most || !checker->checked_components ||
+               arena_bytes(&checker->arena) + arena_bytes(&checker->document->arena) <= most;
+    ++*(has ? &checker->checked_components : &checker->skipped_components);
+    return has;
+}
+
 /* NULL stands for all of them. */
 static const bool *components_wanted(struct checker *checker)
 {
@@ -127,7 +137,7 @@ void checker_check_flow(struct checker *checker)
     const bool *wanted = components_wanted(checker);
     for (size_t i = 0; i < flow->component_count && !checker->arena.exhausted; i++) {
         checker->component = &flow->components[flow->upstream_first[i]];
-        if (checker->component->type && (!wanted || wanted[checker->component->index]))
+        if (checker->component->type && (!wanted || wanted[checker->component->index]) && has_room(checker))
             check_component(checker);
     }
     if (!wanted)

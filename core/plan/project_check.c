@@ -128,12 +128,14 @@ static void check_flows(struct checker *checker)
 {
     const struct weir_node *flows = section(checker, "flows", "{load: {components: ...}}");
     struct weir_plan *plan = &checker->plan;
-    struct weir_flow *wanted = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, flows->count);
-    size_t wanted_count = 0, end = flows->count;
-    plan->flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, flows->count);
+    size_t wanted_count = 0, most = 0, end = flows->count;
     check_wanted_flows_exist(checker, flows);
     while (end && !is_wanted(checker, flows->items[end - 1].key))
         end--;
+    WEIR_EACH (node, flows->items, end)
+        most += is_wanted(checker, node->key) || fills_a_connection(node);
+    struct weir_flow *wanted = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, most);
+    plan->flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, most);
     for (const struct weir_node *node = flows->items; end-- && !checker->arena.exhausted; node++) {
         if (!is_wanted(checker, node->key) && !fills_a_connection(node))
             continue;
@@ -197,6 +199,12 @@ struct weir_plan *weir_plan_check(const struct weir_project *project, const stru
 size_t plan_bytes(const struct weir_plan *plan)
 {
     return arena_bytes(&((const struct checker *)plan)->arena);
+}
+
+double plan_shortfall(const struct weir_plan *plan)
+{
+    const struct checker *checker = (const struct checker *)plan;
+    return 1 + (double)checker->skipped_components / (double)MAX(checker->checked_components, 1);
 }
 
 void weir_plan_free(struct weir_plan *plan)
