@@ -17,9 +17,9 @@
 struct rejoin {
     const struct weir_input *matches;
     const struct weir_component *lookup;
-    const struct weir_component *defaults; /* a Derived Column that is all that the misses pass, or NULL */
-    const struct weir_component *fallback; /* a Lookup that they pass, or NULL */
-    size_t steps;                          /* how many components they pass */
+    const struct weir_component *defaults; /* a Derived Column that is all that lies before the Merge, or NULL */
+    const struct weir_component *fallback; /* a Lookup that the misses pass, or NULL */
+    size_t steps;                          /* how many components they pass, other than Selects */
 };
 
 static bool is_only_reader(const struct weir_input *input, const char *type, const char *output)
@@ -28,11 +28,19 @@ static bool is_only_reader(const struct weir_input *input, const char *type, con
     return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1;
 }
 
+/* An import puts Selects before a Merge, which SSIS does without. */
+static const struct weir_input *before_selects(const struct weir_input *input)
+{
+    while (is_only_reader(input, "select", "output"))
+        input = input->from->inputs;
+    return input;
+}
+
 /* Whether every miss, and nothing else, comes to this input. */
 static bool follow_misses(const struct examination *exam, const struct weir_input *input, struct rejoin *rejoin)
 {
-    const struct weir_input *at = input;
-    for (; at->from != rejoin->lookup; at = at->from->inputs, rejoin->steps++) {
+    const struct weir_input *at = before_selects(input);
+    for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->steps++) {
         if (!rejoin->fallback && is_only_reader(at, "lookup", "match") &&
             setting_is(exam, at->from, "no_match", "ignore"))
             rejoin->fallback = at->from;
@@ -41,7 +49,7 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
         if (reader_count(at->from) > 1 || setting_is(exam, at->from, "duplicates", "all"))
             return false;
     }
-    if (!rejoin->fallback && rejoin->steps == 1)
+    if (is_type(input->from, "derived_column") && at == input->from->inputs)
         rejoin->defaults = input->from;
     return is_only_reader(at, "lookup", "no_match");
 }
@@ -49,9 +57,13 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
 static bool find_rejoin(const struct examination *exam, const struct weir_component *merge, struct rejoin *rejoin)
 {
     for (size_t matched = 0; is_type(merge, "merge") && merge->input_count == 2 && matched < 2; matched++) {
-        *rejoin = (struct rejoin){.matches = &merge->inputs[matched], .lookup = merge->inputs[matched].from};
-        if (is_only_reader(rejoin->matches, "lookup", "match") && follow_misses(exam, &merge->inputs[!matched], rejoin))
-            return true;
+        const struct weir_input *matches = before_selects(&merge->inputs[matched]);
+        *rejoin = (struct rejoin){.matches = matches, .lookup = matches->from};
+        if (!is_only_reader(matches, "lookup", "match") || !follow_misses(exam, &merge->inputs[!matched], rejoin))
+            continue;
+        if (matches != &merge->inputs[matched])
+            rejoin->defaults = NULL;
+        return true;
     }
     return false;
 }

@@ -225,7 +225,7 @@ static void report_starved(struct examination *exam, const struct pile *pile)
     if (helps)
         weigh_smaller_buffers(exam, pile, thin);
     if (helps && !exam->options->assumption_count)
-        add_fix(exam, SAY("in weir only: set max_buffer_rows: 1 on %s; SSIS has no such setting", pile->parting->name),
+        add_fix(exam, SAY("set max_buffer_rows: 1 on %s (weir only: SSIS has no such setting)", pile->parting->name),
                 small_buffers);
     add_fix(exam, "run it under weir's own scheduler, whose watermarks need no change to the flow", NULL);
 }

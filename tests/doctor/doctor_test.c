@@ -252,7 +252,7 @@ static void a_merge_stays_where_a_match_and_a_miss_may_tie(void **state)
     assert_contains(cures, "delete the Merge merged, if rows with equal keys may come in another order\n");
     assert_contains(cures, "DefaultBufferMaxRows");
     assert_ptr_equal(strstr(cures, "fix: "),
-                     strstr(cures, "fix: in weir only: set max_buffer_rows: 1 on unknown; SSIS has no"));
+                     strstr(cures, "fix: set max_buffer_rows: 1 on unknown (weir only: SSIS has no"));
 }
 
 static void a_second_lookup_keeps_its_matches_in_ssis(void **state)
