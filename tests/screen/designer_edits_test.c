@@ -98,7 +98,7 @@ static void a_failed_save_loses_nothing(void **state)
     struct workspace *workspace = workspace_create(fixture->host, "flow.yaml", NULL, &error);
     assert_true(weir_edit_set_parameter(workspace->project, "day", "monday", &error));
     assert_true(workspace_commit(workspace, "Set day", "main", ""));
-    assert_false(workspace_save_as(workspace, "missing/flow.yaml", &error));
+    assert_false(workspace_save_as(workspace, "missing/flow.yaml", false, &error));
     assert_contains(error.message, "missing");
     assert_true(workspace_is_edited(workspace));
     assert_string_equal(workspace_path(workspace), "flow.yaml");
