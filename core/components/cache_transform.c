@@ -54,7 +54,9 @@ static bool pack_rows(struct step *step, struct task *task)
 static bool append_rows(struct step *step, struct task *task)
 {
     const struct filler *filler = step->state;
-    return cache_append(filler->cache, task->data, &task->error);
+    bool appended = cache_append(filler->cache, task->data, &task->error);
+    step_count_at_least(step, WEIR_TEMPORARY_BYTES, filler->cache->file_end);
+    return appended;
 }
 
 static void release_rows(struct step *step, struct task *task)

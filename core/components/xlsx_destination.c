@@ -13,6 +13,7 @@ struct shared_workbook {
 
 struct xlsx_config {
     const char *path, *sheet;
+    const char *place; /* the path's path_key */
     bool has_header;
     struct key_spec order;
     struct shared_workbook *workbook;
@@ -26,10 +27,12 @@ struct xlsx_state {
 
 static bool find_workbook(struct check *check, struct xlsx_config *config)
 {
+    if (!(config->place = weir_arena_text(check->arena, path_key(config->path).text)))
+        return false;
     WEIR_EACH (other, check->flow->components, check->flow->component_count) {
         const struct xlsx_config *sibling =
             other->type == check->component->type && other->internal ? other->internal->config : NULL;
-        if (!sibling || !sibling->workbook || sibling == config || !paths_are_one_file(sibling->path, config->path))
+        if (!sibling || !sibling->workbook || sibling == config || strcmp(sibling->place, config->place) != 0)
             continue;
         if (weir_names_match(sibling->sheet, config->sheet))
             return check_problem(check, "sheet", "sheet %s of %s is also written by %s; set sheet to another",
@@ -140,6 +143,7 @@ static bool prepare_xlsx(struct step *step, struct weir_error *error)
     struct shared_workbook *workbook = ((const struct xlsx_config *)step->config)->workbook;
     if (!sheet_writer_finish(&state->writer, error))
         return fail_in_file(step, error);
+    step_count(step, WEIR_TEMPORARY_BYTES, state->writer.draft->written);
     uint64_t count = state->writer.cells_as_text;
     if (count)
         step_note(step, "wrote %s as text, since Excel has no number or date that is exactly the same",

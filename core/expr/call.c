@@ -106,8 +106,8 @@ void writer_refuse_length(struct text_writer *writer)
 
 bool evaluation_has_room(struct evaluation *evaluation, const struct expr *expr, size_t bytes)
 {
-    evaluation->lacks_room = bytes > evaluation->room;
-    return !evaluation->lacks_room ||
+    evaluation->lacking_room = bytes > evaluation->room ? bytes - evaluation->room : 0;
+    return !evaluation->lacking_room ||
            weir_fail(evaluation->error, "%s: the result is too long to hold", expr_source_label(expr).text);
 }
 

@@ -247,7 +247,7 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
                                     .room = *room + spare,
                                     .error = &task->error};
     bool done = expr_evaluate(&evaluation, item->expr, rows, count, result);
-    if (!evaluation.lacks_room && (!done || evaluation.room >= spare)) {
+    if (!evaluation.lacking_room && (!done || evaluation.room >= spare)) {
         *room = done ? evaluation.room - spare : 0;
         return done;
     }
@@ -255,11 +255,12 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
         column_release(result);
     task->error = (struct weir_error){0};
     sightings->count = 0;
-    return !task_wants_less(task) && weir_fail(&task->error,
-                                               "row %s, column %s: the row's computed text passes %s, which is the "
-                                               "most that the memory budget allows; raise --memory",
-                                               weir_count_label(task->first_row + 1).text, item->name,
-                                               weir_size_label(expression_step_room(step, task)).text);
+    if (task_wants_less(task))
+        return false;
+    /* What the rest of the row would add is not known. */
+    size_t guess = 2 * (expression_step_room(step, task) + evaluation.lacking_room);
+    fail_large_row(step->memory, guess, "the row's computed text, at a guess,", &task->error);
+    return weir_fail_within(&task->error, "row %s, column %s", weir_count_label(task->first_row + 1).text, item->name);
 }
 
 bool computed_columns_work(struct step *step, struct task *task)

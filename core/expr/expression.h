@@ -124,7 +124,7 @@ struct evaluation {
     uint8_t *failed; /* a flag for each row of the batch, once one has failed */
     uint32_t first_failed;
     bool met_limit;
-    bool lacks_room; /* what stopped it */
+    size_t lacking_room; /* how much, if that stopped it */
 };
 
 /* Evaluates on `count` rising rows of the batch, or on all of them when `rows` is NULL.

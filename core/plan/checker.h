@@ -18,7 +18,9 @@ struct checker {
     struct weir_host *host;
     struct weir_document *document;
     struct kept_thing *kept;
-    bool *connections_fit; /* in the order of the file */
+    bool *connections_fit;         /* in the order of the file */
+    struct used_files *flow_files; /* likewise, for the first so many flows: */
+    size_t listed_flows;
 
     /* Where the check stands. */
     struct check_request request;

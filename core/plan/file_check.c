@@ -9,7 +9,8 @@
 
 struct used_file {
     const char *path, *owner, *key;
-    size_t index; /* of its component or connection */
+    const char *place; /* its path_key */
+    size_t index;      /* of its component or connection */
     bool written;
     const struct component_def *sharer; /* its component's type, if several of those may write one file */
 };
@@ -28,11 +29,13 @@ static void list_paths(struct checker *checker, const struct settings *settings,
         if (!written && (*property)->kind != WEIR_PROPERTY_READ_PATH)
             continue;
         const char *path = setting_path(settings, (*property)->key, &checker->arena, &ignored);
-        if (path && path[0] && WEIR_ARENA_EXTEND(&checker->arena, files->items, files->count))
+        const char *place = path && path[0] ? weir_arena_text(&checker->arena, path_key(path).text) : NULL;
+        if (place && WEIR_ARENA_EXTEND(&checker->arena, files->items, files->count))
             files->items[files->count++] =
                 (struct used_file){path,
                                    settings->node->key,
                                    (*property)->key,
+                                   place,
                                    index,
                                    written,
                                    component && component->shares_written_file ? component : NULL};
@@ -56,24 +59,41 @@ static struct used_files files_of(struct checker *checker, const struct weir_nod
 }
 
 /* What is read may be a pattern. */
-static bool would_read(struct checker *checker, const char *read, const char *written)
+static bool would_read(struct checker *checker, const struct used_file *read, const struct used_file *written)
 {
-    if (paths_are_one_file(read, written) || fnmatch(read, written, FNM_PATHNAME | FNM_PERIOD) == 0)
+    if (strcmp(read->place, written->place) == 0)
         return true;
-    const char *name = path_base_name(written), *pattern = path_base_name(read);
+    if (!strpbrk(read->path, "*?["))
+        return false;
+    if (fnmatch(read->path, written->path, FNM_PATHNAME | FNM_PERIOD) == 0)
+        return true;
+    const char *name = path_base_name(written->path), *pattern = path_base_name(read->path);
     if (fnmatch(pattern, name, FNM_PERIOD) != 0)
         return false;
-    const char *beside = weir_arena_format(&checker->arena, "%.*s%s", (int)(pattern - read), read, name);
-    return beside && paths_are_one_file(beside, written);
+    const char *beside = weir_arena_format(&checker->arena, "%.*s%s", (int)(pattern - read->path), read->path, name);
+    return beside && strcmp(path_key(beside).text, written->place) == 0;
+}
+
+/* Listed once, as every source of a later flow asks. */
+static struct used_files files_of_flow(struct checker *checker, size_t index)
+{
+    const struct weir_node *flows = weir_node_get(checker->plan.root, "flows");
+    if (!checker->flow_files &&
+        !(checker->flow_files = WEIR_ARENA_NEW(&checker->arena, struct used_files, flows->count)))
+        return (struct used_files){0};
+    for (; checker->listed_flows <= index; checker->listed_flows++)
+        checker->flow_files[checker->listed_flows] =
+            files_of(checker, weir_node_get(&flows->items[checker->listed_flows], "components"), false);
+    return checker->flow_files[index];
 }
 
 bool checker_earlier_flow_writes(struct checker *checker, const char *path)
 {
-    for (const struct weir_node *flow = weir_node_get(checker->plan.root, "flows")->items; flow < checker->flow->node;
-         flow++) {
-        struct used_files files = files_of(checker, weir_node_get(flow, "components"), false);
-        for (size_t i = 0; i < files.count; i++)
-            if (files.items[i].written && would_read(checker, path, files.items[i].path))
+    struct path_key key = path_key(path);
+    for (size_t flow = (size_t)(checker->flow->node - weir_node_get(checker->plan.root, "flows")->items); flow--;) {
+        struct used_files files = files_of_flow(checker, flow);
+        WEIR_EACH (file, files.items, files.count)
+            if (file->written && would_read(checker, &(struct used_file){.path = path, .place = key.text}, file))
                 return true;
     }
     return false;
@@ -81,8 +101,9 @@ bool checker_earlier_flow_writes(struct checker *checker, const char *path)
 
 static bool any_is(struct checker *checker, struct used_files files, const char *path)
 {
-    for (size_t i = 0; i < files.count; i++)
-        if (would_read(checker, files.items[i].path, path))
+    struct path_key key = path_key(path);
+    WEIR_EACH (file, files.items, files.count)
+        if (would_read(checker, file, &(struct used_file){.path = path, .place = key.text}))
             return true;
     return false;
 }
@@ -92,7 +113,7 @@ bool weir_plan_uses_file(struct weir_plan *plan, const char *path)
     struct checker *checker = (struct checker *)plan;
     const struct weir_node *flows = weir_node_get(plan->root, "flows");
     for (size_t i = 0; flows && i < flows->count; i++)
-        if (any_is(checker, files_of(checker, weir_node_get(&flows->items[i], "components"), false), path))
+        if (any_is(checker, files_of_flow(checker, i), path))
             return true;
     return paths_are_one_file(plan->path, path) ||
            any_is(checker, files_of(checker, weir_node_get(plan->root, "connections"), true), path);
@@ -113,13 +134,13 @@ static bool check_written(struct checker *checker, const struct used_file *file,
         return true;
     WEIR_EACH (other, files->items, files->count) {
         if (other->written && other < file && (!file->sharer || file->sharer != other->sharer) &&
-            paths_are_one_file(other->path, file->path))
+            strcmp(other->place, file->place) == 0)
             return clash(checker, file, "is also written by", other->owner);
-        if (!other->written && !is_standard && would_read(checker, other->path, file->path))
+        if (!other->written && !is_standard && would_read(checker, other, file))
             return clash(checker, file, "is a source of this flow, read by", other->owner);
     }
     for (size_t i = 0; i < connections->count; i++)
-        if (paths_are_one_file(connections->items[i].path, file->path))
+        if (strcmp(connections->items[i].place, file->place) == 0)
             return clash(checker, file, "is the file of the connection", connections->items[i].owner);
     return is_standard || !paths_are_one_file(checker->plan.path, file->path) ||
            clash(checker, file, "is", "the project file");

@@ -59,8 +59,8 @@ static void a_value_that_the_budget_cannot_hold_stops_the_run_at_its_row(void **
                                                 "{t: 'REPLICATE(\"x\", n == 777 ? 20000000 : n)'}}\n",
                                            &(struct weir_run_options){.memory_budget = 16 * MEGABYTE});
     assert_int_equal(result.outcome, WEIR_FAILED);
-    assert_contains(result.messages, "row 777, column t: the row's computed text passes 6");
-    assert_contains(result.messages, "raise --memory");
+    assert_contains(result.messages, "row 777, column t: the row's computed text, at a guess, takes");
+    assert_contains(result.messages, "run with --memory");
 }
 
 int main(void)

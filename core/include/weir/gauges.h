@@ -17,6 +17,7 @@ enum weir_counter {
     WEIR_ROWS_OUT_OF_ORDER, /* a Sort's rows that came before their predecessor */
     WEIR_LARGEST_GROUP,     /* the most rows that one key gave */
     WEIR_ERROR_ROWS,
+    WEIR_TEMPORARY_BYTES, /* kept in the spill folder whatever the budget */
     WEIR_COUNTER_COUNT
 };
 
