@@ -58,6 +58,16 @@ static bool check_what_is_read(struct check *check, struct database_read *read)
     return true;
 }
 
+void compare_as_stored(const struct database_column *columns, struct key_part *own, struct key_part *stored)
+{
+    if (!columns)
+        return;
+    const struct database_column *column = &columns[stored->key.column];
+    own->key.nopad = stored->key.nopad = stored->key.nopad || column->is_padded;
+    own->is_guid = stored->is_guid = column->is_guid;
+    own->is_single = stored->is_single = column->single_precision;
+}
+
 bool check_table_name(struct check *check, const char **table)
 {
     struct weir_error error = {0};

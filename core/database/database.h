@@ -35,6 +35,8 @@ extern const struct weir_property database_connection_property, database_table_p
 bool check_database_read(struct check *check, const char *declared_key, struct database_read *read);
 /* Gives each untyped column in `keys` the type of its partner in `input`, unless that would make numbers of text. */
 void check_untyped_keys(const struct check *check, const struct weir_schema *input, struct database_read *read);
+/* Has two values count as equal if the database's column would store them alike. `columns` is NULL while unknown. */
+void compare_as_stored(const struct database_column *columns, struct key_part *own, struct key_part *stored);
 /* Reads `table`, with its ${parameters} filled in; NULL if it is not set. */
 bool check_table_name(struct check *check, const char **table);
 

@@ -46,9 +46,9 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
 
 bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part)
 {
-    return !part->key.nocase && !part->key.nopad && part->type.kind != WEIR_FLOAT &&
-           weir_types_equal(part->type, part->peer) &&
-           weir_types_equal(part->type, reader_column(reader, part->key.column)->type);
+    const struct database_column *column = reader_column(reader, part->key.column);
+    return !part->key.nocase && (!part->key.nopad || column->is_padded) && part->type.kind != WEIR_FLOAT &&
+           weir_types_equal(part->type, part->peer) && weir_types_equal(part->type, column->type);
 }
 
 bool fail_columns_changed(struct weir_error *error)

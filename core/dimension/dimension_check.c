@@ -17,17 +17,6 @@ static bool read_column(struct check *check, const char *key, size_t *column, st
     return schema_add(check->arena, read, field->name, field->type);
 }
 
-/* A value is no change if the column would store it as what it has. `columns` is NULL while they are unknown. */
-static void compare_as_stored(const struct database_column *columns, struct key_part *own, struct key_part *stored)
-{
-    if (!columns)
-        return;
-    const struct database_column *column = &columns[stored->key.column];
-    own->key.nopad = stored->key.nopad = stored->key.nopad || column->is_padded;
-    own->is_guid = stored->is_guid = column->is_guid;
-    own->is_single = stored->is_single = column->single_precision;
-}
-
 static bool check_attributes(struct check *check, const char *key, const struct database_column *columns,
                              struct attributes *attributes, struct weir_schema *read)
 {

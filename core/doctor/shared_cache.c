@@ -96,12 +96,23 @@ static bool keeps_its_matches(const struct examination *exam, const struct weir_
     return !read->order.count && (read->query || order_of_read(exam, read) == READ_AS_STORED);
 }
 
+/* A cache does not know that its column was a UUID, a real or a char(n). */
+static bool may_compare_as_stored(const struct weir_component *lookup)
+{
+    const struct lookup_config *config = lookup->internal->config;
+    WEIR_EACH (part, config->keys.parts, config->reference.source == REFERENCE_DATABASE ? config->keys.count : 0)
+        if (part->is_guid || part->is_single || part->key.nopad)
+            return true;
+    return false;
+}
+
 static const char *doubt_sharing(struct examination *exam, const struct weir_component *first, const char *shared)
 {
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         if (loads_the_same(exam, first, each) && !keeps_its_matches(exam, each))
             return SAY("if %s may get the rows of one key in another order", each->name);
-    return doubt_loading(exam, shared, first);
+    return may_compare_as_stored(first) ? "if each key is spelt exactly as the database gives it"
+                                        : doubt_loading(exam, shared, first);
 }
 
 void find_repeated_reference(struct examination *exam, const struct weir_component *component)

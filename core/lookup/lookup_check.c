@@ -233,10 +233,12 @@ bool lookup_check(struct check *check)
     bool has_source = check_source(check, plan, &other);
     check->component->other_side = other.schema;
     check->component->detail = details[plan->mode];
-    return has_source &&
-           check_key_pairs(check, "keys", &check_input(check, 0)->schema, &other.schema, &config->keys,
-                           &plan->recipe.keys) &&
-           (plan->source != REFERENCE_CACHE || follow_cache_keys(check, config, &other)) &&
+    if (!has_source || !check_key_pairs(check, "keys", &check_input(check, 0)->schema, &other.schema, &config->keys,
+                                        &plan->recipe.keys))
+        return false;
+    for (size_t i = 0; i < config->keys.count; i++)
+        compare_as_stored(plan->database.columns, &config->keys.parts[i], &plan->recipe.keys.parts[i]);
+    return (plan->source != REFERENCE_CACHE || follow_cache_keys(check, config, &other)) &&
            check_added_columns(check, &plan->recipe.keys, &other) && state_row_order(check, config, &other) &&
            plan_columns(check, config, &other) && set_outputs(check, &other);
 }

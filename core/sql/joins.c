@@ -267,6 +267,9 @@ void translate_lookup(struct translation *translation)
 {
     const struct lookup_config *config = translation->component->internal->config;
     bool nulls_equal = config->reference.recipe.nulls_equal;
+    WEIR_EACH (part, config->keys.parts, config->keys.count)
+        if (part->is_guid || part->is_single)
+            sql_refuse(translation, "a key is a UUID or a real, which has several spellings");
     struct side reference = reference_side(translation, config);
     struct side input = keyed_side(translation, input_at(translation, 0), &config->keys, NULL, "input", false);
     if (translation->part->reason || translation->arena->exhausted)

@@ -44,6 +44,29 @@ static void types_are_exact_whatever_the_servers_defaults(void **state)
     assert_contains(fails_on(fixture, POSTGRES, EXPORT("query: \"SELECT 'infinity'::date AS day\"")), "infinity");
 }
 
+static void a_lookup_finds_a_key_as_its_column_stores_it(void **state)
+{
+    struct fixture *fixture =
+        given(state, "CREATE TABLE t AS SELECT 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid AS u, "
+                     "'ab'::char(5) AS c, 7 AS found");
+    static const char *const modes[] = {"full", "partial", "none"};
+    for (size_t i = 0; i < 2 * WEIR_COUNT(modes); i++) {
+        const char *flow = weir_arena_format(
+            &fixture->arena,
+            "components: {a: {type: db_source, connection: db, "
+            "query: \"SELECT '{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}'::text AS u, 'ab'::text AS c\"}, "
+            "find: {type: lookup, input: a, connection: db, table: t, cache: %s, keys: {%s}, columns: [found]}, "
+            "shown: {type: select, input: find, columns: [found]}, "
+            "out: {type: csv_destination, input: shown, path: out.csv}}",
+            modes[i / 2], i % 2 ? "u: u" : "c: c");
+        for (int pushes = 0; pushes < 2; pushes++) {
+            run_successfully(fixture, project_on(fixture, POSTGRES, flow),
+                             &(struct weir_run_options){.pushdown = pushes});
+            assert_string_equal(read_file(fixture, "out.csv"), "found\n7\n");
+        }
+    }
+}
+
 static void compound_keys_of_every_type_are_asked_for(void **state)
 {
     struct fixture *fixture =
@@ -295,6 +318,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(types_are_exact_whatever_the_servers_defaults),
         FIXTURE_TEST(compound_keys_of_every_type_are_asked_for),
+        FIXTURE_TEST(a_lookup_finds_a_key_as_its_column_stores_it),
         FIXTURE_TEST(what_the_server_would_change_quietly_is_a_row_error),
         FIXTURE_TEST(a_refused_row_is_named_by_its_number),
         FIXTURE_TEST(a_deferred_constraint_is_found_before_files_are_put_in_place),

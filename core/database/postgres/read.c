@@ -23,16 +23,8 @@ bool postgres_can_probe(struct database_reader *reader)
     return true;
 }
 
-static bool is_written_uuid(struct span text)
-{
-    static const char pattern[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    for (size_t i = 0; text.length == strlen(pattern) && i < text.length; i++)
-        if (!strchr(pattern[i] == 'x' ? "0123456789abcdef" : "-", text.bytes[i]))
-            return false;
-    return text.length == strlen(pattern);
-}
-
-/* A key that the column could not hold would be an error to the server. As NULL it finds nothing, which is right. */
+/* A key that the column could not hold would be an error to the server. As NULL it finds nothing, which is right.
+ * One that is a UUID comes as its bare digits. */
 static void add_key_value(struct weir_text *sql, const struct database_column *column, const struct value *value)
 {
     char room[FORMAT_ROOM];
@@ -41,8 +33,8 @@ static void add_key_value(struct weir_text *sql, const struct database_column *c
         cell_append(sql, cell);
         return;
     }
-    if (column->type.kind == WEIR_TEXT &&
-        (memchr(cell.span.bytes, '\0', cell.span.length) || (column->native == PG_UUID && !is_written_uuid(cell.span))))
+    if (column->type.kind == WEIR_TEXT && (memchr(cell.span.bytes, '\0', cell.span.length) ||
+                                           (column->is_guid && !guid_digits(cell.span, (char[GUID_DIGITS]){0}))))
         cell.tag = TAG_NULL;
     postgres_add_literal(sql, cell);
 }
