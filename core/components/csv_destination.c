@@ -35,6 +35,7 @@ static bool read_style(struct check *check, const struct text_destination *desti
     style->line_end = destination->line_end;
     style->has_decimal_comma = destination->has_decimal_comma;
     style->formulas = formula_rule_of(settings, destination->has_mark);
+    style->has_header = setting_bool(settings, "header");
     style->quotes_all = setting_bool(settings, "quote_all");
     style->quotes_names = setting_bool(settings, "quote_names");
     const char *quoting = style->quotes_all ? "quote_all" : style->quotes_names ? "quote_names" : NULL;
@@ -53,7 +54,7 @@ static bool check_csv_destination(struct check *check)
         return check_problem(check, "input", "the rows have no columns to write");
     struct weir_text header = {.memory = check->arena->memory};
     struct weir_error error = {0};
-    bool has_header = !setting_bool(&check->settings, "header") || csv_write_header(&header, schema, style, &error);
+    bool has_header = !style->has_header || csv_write_header(&header, schema, style, &error);
     destination->style = style;
     destination->write_rows = write_csv;
     destination->header.length = header.length;

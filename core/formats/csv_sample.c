@@ -85,7 +85,8 @@ static bool refuse_markup(const struct text_head *head, const struct text_input 
                           const struct text_format *format, struct weir_error *error)
 {
     const char *markup = markup_of(head->text);
-    return !markup || format->layout.dialect.delimiter_length > 0 || format->header.declared.count > 0 ||
+    return !markup || !format->header.has_header || format->layout.dialect.delimiter_length > 0 ||
+           format->header.declared.count > 0 ||
            weir_fail_setting(error, "delimiter",
                              "%s is %s, not delimited text; convert it to CSV, or set delimiter if it is CSV after all",
                              input->text->name, markup);

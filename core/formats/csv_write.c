@@ -3,6 +3,7 @@
 #include "formats/csv_write.h"
 
 #include "formats/byte_masks.h"
+#include "formats/csv_escape.h"
 #include "formats/encoding.h"
 #include "formats/file_form.h"
 #include "formats/vector_format.h"
@@ -32,6 +33,7 @@ struct tile {
     struct column column;
     struct weir_type type;
     struct ending ending;
+    bool may_open_file;
 };
 
 ALWAYS_INLINE char *end_value(char *out, struct ending ending)
@@ -249,8 +251,15 @@ static char *write_formula(struct tile *tile, char *out, struct span text)
     return end;
 }
 
-/* For bytes, formulas, and the styles that are rare: NULL has a name, there is no quote, numbers have a comma, or typed
- * values may need a quote. */
+/* Whether a reader would take it for a byte-order mark or a line that names the delimiter, if a file began with it. */
+static bool misleads_at_start(struct span text)
+{
+    return (text.length >= strlen(BYTE_ORDER_MARK) && !memcmp(text.bytes, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) ||
+           (text.length >= strlen("sep=") && !strncasecmp(text.bytes, "sep=", strlen("sep=")));
+}
+
+/* For bytes, formulas, text that misleads, and the styles that are rare: NULL has a name, there is no quote, numbers
+ * have a comma, or typed values may need a quote. */
 ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
 {
     const struct csv_style *style = tile->style;
@@ -273,18 +282,28 @@ ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
                                    : format_for_file(written, tile->type, &value, style->has_decimal_comma);
             bool looks_null = text.length == 0 || (text.length == style->null_value.length &&
                                                    memcmp(text.bytes, style->null_value.bytes, text.length) == 0);
-            out = write_any_text(tile, out, text, style->quotes_all || looks_null, vectors);
+            bool misleads = field_is_null_mark((struct table_field){text, false}) ||
+                            (tile->may_open_file && misleads_at_start(text));
+            out = write_any_text(tile, out, text, style->quotes_all || looks_null || misleads, vectors);
         }
         tile->cursors[row] = end_value(out, tile->ending);
     }
 }
 
-static bool holds_formula(const struct tile *tile)
+ALWAYS_INLINE bool holds(const struct tile *tile, bool (*is_such)(struct span))
 {
     for (uint32_t row = 0; row < tile->rows; row++)
-        if (looks_like_formula(column_span(&tile->column, row)))
+        if (is_such(column_span(&tile->column, row)))
             return true;
     return false;
+}
+
+static bool texts_need_care(const struct tile *tile)
+{
+    const uint32_t *offsets = tile->column.offsets;
+    return (tile->style->formulas != FORMULAS_KEPT && holds(tile, looks_like_formula)) ||
+           (tile->may_open_file && holds(tile, misleads_at_start)) ||
+           text_may_have_null_mark((struct span){tile->column.bytes + offsets[0], offsets[tile->rows] - offsets[0]});
 }
 
 static bool needs_care(const struct tile *tile)
@@ -294,7 +313,7 @@ static bool needs_care(const struct tile *tile)
     if (kind == WEIR_BYTES || style->null_value.length > 0 || style->dialect.quote == NO_QUOTE)
         return true;
     if (kind == WEIR_TEXT)
-        return style->formulas != FORMULAS_KEPT && holds_formula(tile);
+        return texts_need_care(tile);
     return style->quotes_all || !strchr(",;\t|", style->dialect.delimiter[0]) ||
            (style->has_decimal_comma && (kind == WEIR_DECIMAL || kind == WEIR_FLOAT));
 }
@@ -407,6 +426,7 @@ ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const st
         column->values = (char *)column->values + first * storage_width(column->storage);
         column->nulls = column->nulls ? column->nulls + first : NULL;
         tile->type = schema->fields[index].type;
+        tile->may_open_file = index == 0 && !style->has_header;
         if (index + 1 == batch->column_count)
             tile->ending = ending_of(style->line_end.bytes, style->line_end.length);
         write_column(tile, vectors);
@@ -453,7 +473,7 @@ bool csv_write_rows(struct weir_text *out, const struct batch *batch, const stru
 /* A reader learns the delimiter and the encoding from the header, so what might mislead it is hidden in quotes. */
 static bool might_mislead(const char *name)
 {
-    return strpbrk(name, ",;\t|") || weir_starts_with(name, BYTE_ORDER_MARK) || strncasecmp(name, "sep=", 4) == 0;
+    return strpbrk(name, ",;\t|") || misleads_at_start(span_of(name));
 }
 
 static bool write_name(struct weir_text *out, const char *name, const struct csv_style *style, struct weir_error *error)

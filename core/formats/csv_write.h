@@ -9,7 +9,7 @@ struct csv_style {
     struct csv_dialect dialect;
     struct span line_end;
     struct span null_value; /* often empty */
-    bool quotes_all, quotes_names, has_decimal_comma;
+    bool has_header, quotes_all, quotes_names, has_decimal_comma;
     enum formula_rule formulas;
 };
 

@@ -6,20 +6,24 @@
 #include "formats/cell_parse.h"
 
 #include <ctype.h>
+#include <math.h>
 
 /* Phrases in lower case, each ended by a bar. */
 static const char before_total[] = "grand|sub|report|overall|net|gross|";
 static const char totals[] =
     "total|totals|subtotal|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|totaal|totale|"
     "totales|totalt|totaux|suma|summa|razem|celkem|итого|всего|合計|合计|总计|總計|합계|";
+static const char also_totals[] = "all|overall|";
 static const char after_total[] = "amount|sales|revenue|cost|costs|value|due|count|rows|records|items|general|général|"
                                   "geral|ht|ttc|";
 static const char total_of[] = "for|of|all|";
 static const char statistics[] = "average|avg|mean|median|min|minimum|max|maximum|count|";
-static const char counted[] = "row|rows|record|records|item|items|lines|entries|";
+static const char counted[] = "row|rows|record|records|";
+static const char also_counted[] = "item|items|lines|entries|";
 static const char after_count[] = "s|affected|selected|returned|exported|retrieved|processed|found|fetched|in set|";
 static const char before_made[] = "report|file|data|";
-static const char made[] = "generated|printed|exported|created|downloaded|extracted|produced|prepared|run|";
+static const char made[] = "generated|printed|exported|downloaded|extracted|";
+static const char also_made[] = "created|produced|prepared|run|";
 static const char after_made[] = "on|by|at|from|with|date|";
 static const char notes[] = "completion time|record count|row count|number of records|number of rows|end of report|"
                             "end of file|end of data|trailer record|source:|sources:|note:|notes:|copyright|©|"
@@ -43,24 +47,27 @@ static bool take_phrase(const char **at, const char *phrases)
     return false;
 }
 
-/* As in "3 rows affected". */
+/* As in "3 rows" or "3 items found". A bare "3 items" may be a value. */
 static bool is_row_count(const char *at)
 {
     const char *after = at + strspn(at, "0123456789,");
     if (after == at)
         return false;
     after = skip_marks(after);
+    if (take_phrase(&after, also_counted))
+        return (!*after && after[-1] == ')') || take_phrase(&after, after_count);
     return take_phrase(&after, counted) && (!*after || take_phrase(&after, after_count));
 }
 
-static bool is_note(const char *at)
+static bool is_note(const char *at, bool is_set_apart)
 {
     if (take_phrase(&at, "page|"))
         return isdigit((uint8_t)*at) && strstr(at, " of ");
     if (take_phrase(&at, notes))
         return true;
-    take_phrase(&at, before_made);
-    return take_phrase(&at, made) &&
+    /* A bare "Created by admin" may be a line of a log. */
+    bool names_file = take_phrase(&at, before_made);
+    return (take_phrase(&at, made) || ((names_file || is_set_apart) && take_phrase(&at, also_made))) &&
            (isdigit((uint8_t)*at) || at[-1] == ':' || at[-2] == ':' || take_phrase(&at, after_made));
 }
 
@@ -121,17 +128,32 @@ bool row_is_footer(const struct table_row *row)
                (cells.units == 0 || cells.blanks > 0);
     if (is_row_count(label))
         return others == 0;
+    bool has_date = cells.dates > 0 || strstr(label, " 20") || strstr(label, "/20") || strstr(label, ".20");
     /* A note may run on into the next cell. */
-    return is_note(label) && others <= 1 && (cells.words == 0 || cells.blanks > 0);
+    return is_note(label, cells.blanks > 0 || has_date) && others <= 1 && (cells.words == 0 || cells.blanks > 0);
 }
 
 bool row_may_be_total(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
     bool has_amount;
     if (span_trim(row->fields[0].text).length > 0)
-        return is_total_label(skip_marks(cells.label), &has_amount);
+        return is_total_label(label, &has_amount) || (take_phrase(&label, also_totals) && !*label);
     return is_amount(span_of(cells.label)) && cells.dates + cells.words == 0;
+}
+
+double amount_in(struct span text, const struct text_style *style)
+{
+    struct weir_error ignored;
+    struct value value;
+    bool is_number = value_parse(TYPE_OF(WEIR_FLOAT), span_trim(text), style, &value, &ignored);
+    return is_number && !value.is_null ? value.real : 0;
+}
+
+bool is_sum_of(double amount, double sum)
+{
+    return fabs(sum - amount) <= 1e-9 * fabs(amount);
 }
 
 bool row_is_remark(const struct table_row *row)

@@ -3,11 +3,16 @@
 
 #include "formats/byte_stream.h"
 #include "formats/table_sample.h"
+#include "values/text_style.h"
 
 /* Whether a row reads as a total (Total,,30) or as a program's closing note ("(3 rows affected)"). */
 bool row_is_footer(const struct table_row *row);
 /* Whether it would be a total if its amount proved to be the sum of the column: ,,30 or Total,Paris,30. */
 bool row_may_be_total(const struct table_row *row);
+/* 0 for anything but a number. */
+double amount_in(struct span text, const struct text_style *style);
+/* Whether they are the same, but for rounding. */
+bool is_sum_of(double amount, double sum);
 /* Whether it could stand below a footer: it has nothing but a first cell, or gives an average or the like. */
 bool row_is_remark(const struct table_row *row);
 /* How many of a table's last rows are a footer and the remarks below it. Blank rows do not count. */

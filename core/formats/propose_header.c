@@ -64,7 +64,10 @@ static bool has_only_titles_above(const struct table_sample *sample, size_t row)
 {
     struct likeness header = compare_with_rows_below(sample, row);
     size_t width = row_filled_width(&sample->rows[row]);
-    if (header.names == 0 && header.values > 0)
+    /* One word may name one column, whose values are such as Smith, J. */
+    bool may_be_name = row == 1 && width == 2 && sample->rows[0].count == 1 && row_filled_count(sample->rows) == 1 &&
+                       count_characters(sample_value(sample, 0, 0), " ") == 0;
+    if (header.names == 0 && (header.values > 0 || may_be_name))
         return false;
     for (const struct table_row *above = sample->rows; above < sample->rows + row; above++) {
         size_t filled = row_filled_count(above);
@@ -165,7 +168,8 @@ bool propose_header(struct proposer *proposer, const struct table_sample *sample
     return true;
 }
 
-bool propose_footer(struct proposer *proposer, struct table_sample *sample, size_t first_row)
+/* The row may be data or not, so the first choice is neither, and leaves it to stop the run. */
+void propose_footer(struct proposer *proposer, struct table_sample *sample, size_t first_row)
 {
     struct table_sample body = {sample->rows + first_row, sample->count - MIN(first_row, sample->count)};
     const char *given = weir_node_text(proposer->given, keep_footer_property.key);
@@ -173,15 +177,19 @@ bool propose_footer(struct proposer *proposer, struct table_sample *sample, size
     bool keeps = false;
     if (rows == 0 || weir_node_get(proposer->given, skip_last_rows_property.key) ||
         (given && text_as_bool(given, &keeps) && keeps))
-        return true;
-    while (left > 0)
-        left -= !row_is_empty(&sample->rows[--sample->count]);
+        return;
+    /* A line with no delimiter, such as (3 rows affected), could not be read as a row of a wider table. */
+    bool may_be_data = proposer->has_number_cells || body.rows[0].count == 1;
+    while (left > 0) {
+        const struct table_row *row = &sample->rows[--sample->count];
+        left -= !row_is_empty(row);
+        may_be_data |= row->count > 1 && !row_is_empty(row);
+    }
     const char *shown = row_example(proposer, &sample->rows[sample->count]);
-    if (propose_question(proposer, keep_footer_property.key, CHOICES("false", "true"),
-                         CHOICES(weir_label_format("leaves out %s", shown).text, "reads it as data"),
-                         "the table ends with what looks like a total or a footer"))
-        return false;
-    propose_setting(proposer, skip_last_rows_property.key, weir_label_format("%zu", rows).text,
-                    "a total or a footer stands below the table");
-    return true;
+    if (!may_be_data || !propose_question(proposer, keep_footer_property.key, CHOICES("", "false", "true"),
+                                          CHOICES("a run stops there", weir_label_format("leaves out %s", shown).text,
+                                                  "reads it as data"),
+                                          "the table ends with what looks like a total or a footer"))
+        propose_setting(proposer, skip_last_rows_property.key, weir_label_format("%zu", rows).text,
+                        "a total or a footer stands below the table");
 }

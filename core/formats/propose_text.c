@@ -4,6 +4,7 @@
 #include "formats/proposer.h"
 #include "formats/text_table.h"
 #include "plan/component.h"
+#include "values/spans.h"
 
 #define SAMPLE_BYTES (256 * KILOBYTE)
 enum { SAMPLE_ROWS = 2000 };
@@ -201,8 +202,20 @@ static void propose_trailing_delimiters(struct proposer *common, const struct cs
     struct weir_label last =
         weir_label_format("the last column is %s, as in %s", weir_excerpt(name.bytes, name.length).text,
                           weir_excerpt(value.bytes, value.length).text);
-    propose_question(common, "surplus_fields", CHOICES("drop_empty", "error"),
-                     CHOICES(last.text, "the header lacks a name"), "every row but the header ends with a delimiter");
+    propose_question(common, "surplus_fields", CHOICES("error", "drop_empty"),
+                     CHOICES("the header lacks a name, and a run stops", last.text),
+                     "every row but the header ends with a delimiter");
+}
+
+static bool is_underlined(const struct text_proposer *proposer)
+{
+    const struct csv_sample *sample = &proposer->sample;
+    if (sample->header.row + 1 >= sample->table.count)
+        return false;
+    const struct table_row *names = &sample->table.rows[sample->header.row];
+    struct row_layout layout = {.dialect = sample->dialect, .columns = names->count};
+    struct found_row header = csv_find_row(&sample->dialect, span_after(proposer->head.text, names->offset), true);
+    return text_after_header(&layout, &proposer->head, &header) > names[1].offset;
 }
 
 static bool propose_table(struct text_proposer *proposer, struct weir_error *error)
@@ -226,9 +239,11 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
     if ((!is_placed || !rules->has_header) && !proposer->head.declared_delimiter &&
         !weir_node_get(common->given, "delimiter"))
         propose_setting(common, "delimiter", delimiter_name(sample->dialect.delimiter[0]), "it fits the rows best");
-    if (!is_placed || !propose_trim(proposer) ||
-        (is_whole && !propose_footer(common, table, *header + rules->has_header)))
+    if (!is_placed || !propose_trim(proposer))
         return true;
+    size_t first_row = *header + rules->has_header + (rules->has_header && is_underlined(proposer));
+    if (is_whole)
+        propose_footer(common, table, first_row);
     if (*header < table->count && table->rows[*header].is_malformed)
         return weir_fail(error, "%s: its first row has a bad quote", proposer->path);
     if (*header < table->count)
@@ -238,7 +253,7 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
         return error->message[0] && weir_fail_within(error, "%s", proposer->path);
     common->rules = proposer->format.cells;
     common->rules.style.comma_is_likely = sample->dialect.delimiter[0] == ';';
-    propose_columns(common, &names, table, *header + rules->has_header);
+    propose_columns(common, &names, table, first_row);
     return true;
 }
 

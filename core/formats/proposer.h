@@ -33,8 +33,8 @@ struct span sample_value(const struct table_sample *sample, size_t row, size_t c
 bool propose_header(struct proposer *proposer, const struct table_sample *sample, uint64_t lines_above, size_t *row,
                     struct header_rules *rules);
 
-/* For a sample that reaches the end of its file, and that then lacks the footer. False likewise. */
-bool propose_footer(struct proposer *proposer, struct table_sample *sample, size_t first_row);
+/* For a sample that reaches the end of its file, and that then lacks the footer. */
+void propose_footer(struct proposer *proposer, struct table_sample *sample, size_t first_row);
 
 /* ---- propose_columns.c */
 

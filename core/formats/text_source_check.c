@@ -59,6 +59,37 @@ static size_t look_for_late_columns(const struct check *check, const struct text
     return width;
 }
 
+/* This costs far less than finding the delimiter. */
+static bool begins_with_semicolons(const struct check *check, const struct text_format *format, const char *path)
+{
+    struct weir_error ignored = {0};
+    struct text_input input = {0};
+    struct span head;
+    bool found = text_input_open(&input, check->arena->memory, path, format->encoding, check->stopping, &ignored) &&
+                 stream_peek(input.text, 16 * KILOBYTE, &head, &ignored) && head.length > 0 &&
+                 memchr(head.bytes, ';', head.length);
+    text_input_close(&input);
+    return found;
+}
+
+/* Casts go by one style for all of a source's text, so a semicolon file anywhere in a pattern puts 2.500 in doubt. */
+static bool has_later_semicolons(const struct check *check, const struct text_source *source)
+{
+    const struct text_format *format = &source->format;
+    if (format->layout.widths || format->layout.dialect.delimiter_length || format->cells.style.decimal_mark)
+        return false;
+    bool found = false;
+    for (size_t index = 1; index < source->files.count && !found; index++) {
+        if (!begins_with_semicolons(check, format, source->files.paths[index]))
+            continue;
+        struct text_table *table = text_table_open(check->arena->memory, source->files.paths[index], format,
+                                                   check->stopping, &(struct weir_error){0});
+        found = table && table->cells.style.comma_is_likely;
+        text_table_close(table);
+    }
+    return found;
+}
+
 static struct text_table *open_first_table(const struct check *check, struct text_source *source,
                                            struct weir_error *error)
 {
@@ -123,6 +154,8 @@ bool text_source_finish_check(struct check *check, struct text_source *source)
     if (!check_source_files(check, &source->files) || !find_columns(check, source) ||
         !check_file_outputs(check, &source->columns, &source->names_files, &source->order))
         return false;
-    check_text_style(check, &source->format.cells.style);
+    struct text_style style = source->format.cells.style;
+    style.comma_is_likely = style.comma_is_likely || (check->about_to_run && has_later_semicolons(check, source));
+    check_text_style(check, &style);
     return true;
 }

@@ -24,19 +24,10 @@ static bool is_footer(const struct text_block *block, const struct cell_grid *gr
     return row_is_footer(cells) || row_is_footer(&(struct table_row){&line, 1});
 }
 
-/* 0 for anything but a number. */
-static double amount_in(const struct text_table *table, struct table_field cell)
-{
-    struct weir_error ignored;
-    struct value value;
-    bool is_number = value_parse(TYPE_OF(WEIR_FLOAT), span_trim(cell.text), &table->cells.style, &value, &ignored);
-    return is_number && !value.is_null ? value.real : 0;
-}
-
 static void find_largest_amount(const struct text_table *table, const struct table_row *cells, struct file_signs *signs)
 {
     for (size_t cell = 1; cell < cells->count; cell++) {
-        double amount = amount_in(table, cells->fields[cell]);
+        double amount = amount_in(cells->fields[cell].text, &table->cells.style);
         if (fabs(amount) > fabs(signs->total)) {
             signs->total = amount;
             signs->total_cell = cell;
@@ -171,10 +162,10 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
     bool fine =
         !text.failed && (table->layout.widths ? fixed_split_block : csv_split_block)(&table->layout, &grid, &split);
     for (size_t row = 0; fine && row < grid.row_count; row++) {
-        double amount = amount_in(table, grid_cell(&grid, row, sum->cell));
+        double amount = amount_in(grid_cell(&grid, row, sum->cell).text, &table->cells.style);
         /* The total of a single row could as well be its twin. */
         if (amount == sum->total)
-            sum->adds_up = sum->amounts > 1 && sum->unlabelled == 0 && fabs(sum->sum - amount) <= 1e-9 * fabs(amount);
+            sum->adds_up = sum->amounts > 1 && sum->unlabelled == 0 && is_sum_of(amount, sum->sum);
         sum->sum += amount;
         sum->magnitude += fabs(amount);
         sum->amounts += amount != 0;

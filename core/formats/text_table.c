@@ -1,6 +1,5 @@
 #include "formats/text_table.h"
 
-#include "formats/csv_sample.h"
 #include "values/spans.h"
 
 #include <inttypes.h>
@@ -150,9 +149,7 @@ static bool watch_for_header(struct text_table *table, struct span header)
     return bare != NULL;
 }
 
-/* Where the rows begin: after the header, and after the line that sqlcmd and its like draw under it. */
-static size_t after_header(const struct row_layout *layout, const struct text_head *head,
-                           const struct found_row *header)
+size_t text_after_header(const struct row_layout *layout, const struct text_head *head, const struct found_row *header)
 {
     if (header->length == 0)
         return 0;
@@ -195,7 +192,7 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         table->title_rows += !row_is_empty(&sample.table.rows[row]);
     table->layout.columns = table->columns.count;
     if (format->header.has_header)
-        *first_row_at = after_header(&table->layout, head, &header);
+        *first_row_at = text_after_header(&table->layout, head, &header);
     allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
     bool marks_null = sample.dialect.escape == ESCAPE_ANYWHERE;
     /* A writer that has a name for NULL means empty text by a lone "". */
@@ -224,7 +221,7 @@ static void read_fixed_head(struct text_table *table, const struct text_head *he
         table->layout.row_width + 1 + (table->layout.is_ragged ? table->layout.widths[table->layout.columns - 1] : 0);
     struct found_row header = fixed_find_row(&table->layout, head->text, true);
     if (format->header.has_header)
-        *first_row_at = after_header(&table->layout, head, &header);
+        *first_row_at = text_after_header(&table->layout, head, &header);
 }
 
 static bool read_head(struct text_table *table, const struct text_format *format, struct weir_error *error)

@@ -1,6 +1,7 @@
 /* A text file that is open at its first row, with all that its head says of how to read the rest. */
 #pragma once
 
+#include "formats/csv_sample.h"
 #include "formats/text_format.h"
 #include "formats/text_input.h"
 
@@ -25,6 +26,9 @@ void text_table_close(struct text_table *table);
 /* Uses up the table, or about `*bytes` of it, which it counts down. Raises `*width` to the last of the header's fields
  * under which a row has a value. */
 bool text_table_measure(struct text_table *table, size_t *width, size_t *bytes, struct weir_error *error);
+
+/* Where the rows begin: after the header, and after the line that sqlcmd and its like draw under it. */
+size_t text_after_header(const struct row_layout *layout, const struct text_head *head, const struct found_row *header);
 
 /* UTF-16 with no byte-order mark, or no text at all. */
 bool text_has_nul_bytes(struct span text);

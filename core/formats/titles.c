@@ -1,6 +1,7 @@
 #include "formats/titles.h"
 
 #include "formats/cell_parse.h"
+#include "values/spellings.h"
 
 #include <ctype.h>
 
@@ -113,6 +114,9 @@ bool row_is_like_the_next(const struct table_sample *sample, size_t row)
 {
     const struct table_row *line = &sample->rows[row];
     bool is_like = false;
+    /* pandas counts its rows from 0 under no name, and may number its columns too. */
+    if (row + 1 < sample->count && cell_at(line, 0).length == 0 && span_is_word(cell_at(line + 1, 0), "0"))
+        return false;
     for (size_t column = 0; row + 1 < sample->count && column < line->count; column++) {
         struct span text = cell_at(line, column);
         if (is_word_above_figures(sample, row, column))

@@ -42,9 +42,10 @@ static bool propose_table(struct proposer *proposer, struct workbook *workbook, 
         return false;
     table->header_row = format->header.is_placed ? 0 : header_guess(sample);
     uint64_t above = table->header_row < sample->count ? sample->rows[table->header_row].offset - 1 : 0;
-    if (!propose_header(proposer, sample, above, &table->header_row, &format->header) ||
-        (!table->has_more_rows && !propose_footer(proposer, sample, table->header_row + format->header.has_header)))
+    if (!propose_header(proposer, sample, above, &table->header_row, &format->header))
         return true;
+    if (!table->has_more_rows)
+        propose_footer(proposer, sample, table->header_row + format->header.has_header);
     if (!sheet_table_name_columns(table, workbook, format, proposer->scratch, error))
         return false;
     propose_columns(proposer, &table->columns, sample, table->header_row + format->header.has_header);

@@ -16,6 +16,7 @@ static bool bind_columns(struct step *step, struct weir_error *error)
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
     state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
     state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
+    state->sums = WEIR_ARENA_NEW(&state->arena, struct running_sum, width);
     state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
     for (size_t column = 0; state->parsers && column < source->columns.count; column++) {
         state->cells[column] = MIN(state->cells[column], width - 1);
@@ -53,7 +54,8 @@ static bool open_next_file(struct step *step, struct weir_error *error)
     struct sheet_source_state *state = step->state;
     state->is_open = true;
     state->arena.memory = state->sightings.memory = state->spellings.memory = step->memory;
-    state->unmarked_totals = state->footer_rows = 0;
+    state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
+    state->lacks_labels = false;
     if (!workbook_read(&state->workbook, step->memory, step, source->files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
         !bind_columns(step, error) ||
@@ -127,6 +129,35 @@ static bool admit_spellings(struct sheet_source_state *state, const struct sheet
                                    source->columns.fields[clash->column].name);
 }
 
+/* Adds the row's numbers to their columns' sums, and gives whether one of them was that sum. */
+static bool add_to_sums(struct sheet_source_state *state, const struct text_style *style)
+{
+    const struct sheet_reader *reader = &state->reader;
+    bool is_sum = false;
+    WEIR_EACH (cell, reader->cells, reader->cell_count) {
+        size_t field = (size_t)cell->column - state->table.first_column;
+        if (cell->kind != CELL_OF_NUMBER || field == 0 || field >= state->table.columns.count)
+            continue;
+        struct running_sum *above = &state->sums[field];
+        double amount = amount_in(state->fields[field].text, style);
+        is_sum |= amount != 0 && above->amounts > 1 && is_sum_of(amount, above->sum);
+        above->sum += amount;
+        above->amounts += amount != 0;
+    }
+    return is_sum;
+}
+
+static void watch_sums(struct sheet_source_state *state, const struct table_row *row, const struct text_style *style)
+{
+    if (add_to_sums(state, style) && !state->lacks_labels && row_may_be_total(row)) {
+        state->sum_row = state->reader.row_number;
+        state->sum_rows = 1;
+    } else if (state->sum_rows) {
+        state->sum_rows = row_is_remark(row) ? state->sum_rows + 1 : 0;
+    }
+    state->lacks_labels |= row->fields[0].text.length == 0;
+}
+
 static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid,
                         struct weir_error *error)
 {
@@ -138,6 +169,8 @@ static bool lay_out_row(struct sheet_source_state *state, const struct sheet_sou
     /* Backwards, so that the first fault is the one that is left. */
     for (size_t index = reader->cell_count; index--;)
         is_sound &= place_cell(state, &reader->cells[index], &source->format.cells, &fault);
+    if (!source->format.keeps_footer && !reader->is_exact)
+        watch_sums(state, &row, &source->format.cells.style);
     return admit_spellings(state, source, error) && grid_add_row(grid, &row, state->width, reader->row_number) &&
            (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
 }
@@ -273,6 +306,7 @@ static void find_footer(struct step *step, const struct cell_grid *grid)
         passed += !row_is_empty(&cells);
         if (faults > 0 && grid->faults->items[faults - 1].row == row) {
             faults--;
+            state->sum_rows = grid->rows[row].origin == state->sum_row ? 0 : state->sum_rows;
         } else if (row_is_footer(&cells)) {
             footer_rows = passed;
             footer_row = grid->rows[row].origin;
@@ -302,6 +336,10 @@ static bool end_file(struct step *step, struct weir_error *error)
     struct sheet_source_state *state = step->state;
     if (!file_check_unchanged(state->workbook.archive.file, error))
         return false;
+    if (!state->footer_rows) {
+        state->footer_row = state->sum_row;
+        state->footer_rows = state->sum_rows;
+    }
     if (!state->footer_rows)
         return true;
     struct weir_error cause;

@@ -14,6 +14,11 @@ struct sheet_source {
     struct key_spec order;
 };
 
+struct running_sum {
+    double sum;
+    size_t amounts;
+};
+
 struct sheet_source_state {
     size_t next_file;
     bool is_open;
@@ -29,6 +34,9 @@ struct sheet_source_state {
     uint32_t next_row;                /* the number of the row that would follow with no gap */
     uint32_t unmarked_totals;         /* the first such row of the file, which was skipped as its last; or 0 */
     uint32_t footer_row, footer_rows; /* where the rows so far end with a footer, and how many it has */
+    struct running_sum *sums;         /* for each cell */
+    uint32_t sum_row, sum_rows;       /* likewise for a row that only its sum shows to be a total */
+    bool lacks_labels;                /* some row has no first cell, so one more is no sign of a total */
     struct sightings sightings;
     struct spelling_guard spellings;
     struct order_guard guard;

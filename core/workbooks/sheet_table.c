@@ -13,7 +13,8 @@ bool sheet_format_from_settings(struct sheet_format *format, const struct settin
                                     .keeps_empty_rows = setting_bool(settings, keep_empty_rows_property.key),
                                     .totals = setting_choice(settings, "totals_rows"),
                                     .skipped_last_rows = (size_t)setting_int(settings, skip_last_rows_property.key),
-                                    .keeps_footer = setting_bool(settings, keep_footer_property.key),
+                                    .keeps_footer = setting_bool(settings, keep_footer_property.key) ||
+                                                    setting_choice(settings, "totals_rows") == TOTALS_KEEP,
                                     .header = header_rules_from_settings(settings)};
     return cell_rules_from_settings(&format->cells, settings, arena);
 }

@@ -92,7 +92,9 @@ static void a_row_is_skipped_only_if_it_is_plainly_a_title(void **state)
         {"a,b,c\n1,b,c\n2,b,c\n", "a int, b text, c text"},
         {"oak|08098\nelm|unknown\nash|02075\n", "; skip_rows=0|1; delimiter=bar"},
         {"a,b,A\nx,y,z\n", "a text, b text, A_2 text; repeated_names=number"},
-        {"item,n\noak,1\nelm,2\nTotal,3\n", "; keep_footer=false|true"},
+        {"item,n\noak,1\nelm,2\nTotal,3\n", "item text, n int; keep_footer=|false|true"},
+        {"name\nSmith, J\nDoe, K\n", "; skip_rows=0|1; delimiter=comma"},
+        {"id,name\n--,----\n1,oak\n\n(1 row affected)\n", "id int, name text; skip_last_rows=1"},
         {"land,2025\nPeru,7\n", "land text, 2025 int"},
     };
     assert_proposals(*state, cases, WEIR_COUNT(cases));
@@ -150,7 +152,7 @@ static void null_values_and_spaces(void **state)
         {"n,m\n1,\"5\\\" nail\"\n", "n int, m text; escape=in_quotes"},
         {"n\n1\nNaN\n", "n float"},
         {"n, name\n1, \"a, b\"\n", "n int, name text; trim=true"},
-        {"n,m\n1,2.5,\n2,3,\n", "n int, m decimal(18,2); surplus_fields=drop_empty|error"},
+        {"n,m\n1,2.5,\n2,3,\n", "n int, m decimal(18,2); surplus_fields=error|drop_empty"},
     };
     assert_proposals(*state, cases, WEIR_COUNT(cases));
 }

@@ -50,6 +50,8 @@ static const char *answer_to(struct trial *trial, const struct weir_proposed_set
     assert_non_null(truth);
     if (!trial->takes_first || strcmp(question->key, "encoding") == 0)
         return truth;
+    if (!*first && strcmp(question->key, "keep_footer") == 0)
+        return truth; /* or else the run would only stop */
     if (*first && strcmp(first, truth) != 0) {
         trial->is_missplit |= strcmp(question->key, "delimiter") == 0 || strcmp(question->key, "escape") == 0;
         trial->is_misplaced = true;

@@ -226,6 +226,10 @@ static void titles_and_footers_are_as_in_a_text_file(void **state)
     assert_fails(fixture, "skip_last_rows: 9", "it is empty");
     write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW(TEXT_CELL("Total") FORMULA_CELL("SUM(B2:B3)", 30))));
     assert_reads(fixture, "skip_last_rows: 1", "k,n\na,10\nb,20\n");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW("<c/>" NUMBER_CELL(30))));
+    assert_fails(fixture, "", "row 4: this row looks like a total or a footer; set skip_last_rows: 1");
+    write_workbook(fixture, "in.xlsx", ONE_SHEET(AMOUNTS ROW(TEXT_CELL("All") NUMBER_CELL(31))));
+    assert_reads(fixture, "", "k,n\na,10\nb,20\nAll,31\n");
     write_workbook(fixture, "in.xlsx", ONE_SHEET(ROW("<c/>" TEXT_CELL("Sales in March")) AMOUNTS));
     assert_fails(fixture, "", "skip_rows");
 }

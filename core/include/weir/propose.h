@@ -14,7 +14,7 @@ struct weir_proposed_setting {
     size_t count;
     bool is_list;
     /* The file reads more than one way, so the user must choose: `values` are the choices, the safest first. An empty
-     * one leaves the setting out, and the columns that it concerns as text. */
+     * one leaves the setting out, so that its columns stay text or a run stops at its row. */
     bool is_open;
     const char **examples; /* for each choice, a part of the file as it reads that; or NULL */
     const char *reason;    /* a few words to show beside it: "2 title rows stand above the header" */

@@ -24,8 +24,9 @@ static void offer_choices(struct designer *designer, struct dialog_spec spec, co
     spec.scope = SCOPE_MENU;
     spec.current = NULL;
     dialog_open(designer, spec);
+    const char *unset = same_text(open->key, "keep_footer") ? "decide later" : "keep as text";
     for (size_t i = 0; i < open->count; i++)
-        dialog_offer(designer, (struct row){.cells = {*open->values[i] ? open->values[i] : "keep as text",
+        dialog_offer(designer, (struct row){.cells = {*open->values[i] ? open->values[i] : unset,
                                                       open->examples ? open->examples[i] : NULL},
                                             .value = open->values[i]});
 }
