@@ -220,6 +220,7 @@ static bool spool_all_rows(struct database_reader *reader, struct weir_error *er
             done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spool_chunk(reader, &chunk, error));
     }
     database_chunk_free(&chunk);
+    step_count(reader->step, WEIR_TEMPORARY_BYTES, reader->spool_size);
     if (done && reader->spool_size >= NOTEWORTHY_BYTES)
         step_note(reader->step, "fetched %s ahead into %s, to read the database as it stood when the flow began",
                   weir_size_label(reader->spool_size).text, reader->step->temp_dir);

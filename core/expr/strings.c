@@ -225,7 +225,7 @@ static void mark_delimiters(struct delimiters delimiters, bool is_marked)
         rest = span_after(rest, first_character(rest, &character));
         if (character >= 0)
             delimiters.bits[character / 8] =
-                is_marked ? (uint8_t)(delimiters.bits[character / 8] | 1 << character % 8) : 0;
+                (uint8_t)(is_marked ? delimiters.bits[character / 8] | 1 << character % 8 : 0);
     }
 }
 
