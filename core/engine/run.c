@@ -18,8 +18,8 @@ void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struc
     run->stop_reason = reason;
     if (error)
         run->error = *error;
-    else if (reason != WEIR_FAILED)
-        weir_fail(&run->error, "%s", reason == WEIR_CANCELLED ? "cancelled" : "the flow has problems");
+    else if (reason == WEIR_CANCELLED)
+        weir_fail(&run->error, "cancelled");
     budget_explain_overrun(run, &run->error);
     if (step) {
         run->failed_component = step->step.component->name;

@@ -28,7 +28,10 @@ static struct weir_plan *check(struct weir_run *run, const struct weir_project *
     if (plan && can_run(run, plan, request->about_to_run))
         return plan;
     run->refusal = plan;
-    run_stop(run, plan ? WEIR_REFUSED : WEIR_FAILED, NULL, NULL);
+    struct weir_error error = {0};
+    if (plan)
+        weir_fail(&error, "%s", plan->problem_count ? plan->problems[0].message : "the flow has problems");
+    run_stop(run, plan ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
     return NULL;
 }
 

@@ -20,9 +20,7 @@ static bool run_flow(const struct weir_project *project, struct weir_error *erro
         return false;
     enum weir_outcome outcome = weir_run_wait(run, -1);
     struct weir_snapshot *gauges = weir_run_snapshot(run, 0);
-    if (outcome == WEIR_REFUSED)
-        weir_fail(error, "%s", weir_run_refusal(run)->problems[0].message);
-    else if (outcome != WEIR_SUCCEEDED)
+    if (outcome != WEIR_SUCCEEDED)
         *error = *weir_run_error(run);
     else if (gauges)
         printf("sorted %s rows\n", weir_count_label(weir_snapshot_totals(gauges).rows_written).text);

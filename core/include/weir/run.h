@@ -66,7 +66,7 @@ void weir_run_cancel(struct weir_run *run);
 /* Once the run has ended badly: why, and in which component (or NULL). */
 const struct weir_error *weir_run_error(const struct weir_run *run);
 const char *weir_run_failed_component(const struct weir_run *run);
-/* Once it was refused: the plan that holds the problems; NULL if it was Spark that could not take a flow. */
+/* Once it was refused: the plan that holds all the problems. NULL if the budget or Spark refused a sound flow. */
 const struct weir_plan *weir_run_refusal(const struct weir_run *run);
 /* Lines worth telling the user, such as rows skipped or a spill; NULL past the last so far. They live with the run. */
 const char *weir_run_note(struct weir_run *run, size_t index);

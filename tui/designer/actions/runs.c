@@ -281,8 +281,10 @@ void follow_run(struct designer *designer)
         tell_success(designer);
     else if (outcome == WEIR_CANCELLED)
         tell(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
-    else if (outcome == WEIR_REFUSED)
+    else if (weir_run_refusal(designer->runs.run))
         refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
+    else if (outcome == WEIR_REFUSED)
+        tell(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(designer->runs.run)));
     else
         tell(designer, STYLE_ERROR, "The run %s: %s", outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
              weir_error_text(weir_run_error(designer->runs.run)));

@@ -80,11 +80,7 @@ struct weir_run *run_to_end(const struct weir_project *project, const struct wei
             weir_run_cancel(run);
     if (outcome == WEIR_SUCCEEDED)
         return run;
-    const struct weir_plan *refusal = outcome == WEIR_REFUSED ? weir_run_refusal(run) : NULL;
-    if (refusal && refusal->problem_count)
-        weir_fail(error, "%s", refusal->problems[0].message);
-    else
-        *error = *weir_run_error(run);
+    *error = *weir_run_error(run);
     weir_run_free(run);
     return NULL;
 }

@@ -59,10 +59,10 @@ static void add_failure(struct designer *designer, struct weir_run *run)
 {
     const struct weir_recording *last = monitor_moment(&designer->runs.monitor, NULL).recording;
     enum weir_outcome outcome = weir_run_wait(run, 0);
-    if (outcome == WEIR_REFUSED && weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
+    if (weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
         add_problems(designer, weir_run_refusal(run), true);
         add_problems(designer, weir_run_refusal(run), false);
-    } else if (weir_outcome_is_failure(outcome)) {
+    } else if (weir_outcome_is_failure(outcome) || (outcome == WEIR_REFUSED && !weir_run_refusal(run))) {
         struct notice notice = {.kind = NOTICE_FAILURE,
                                 .flow = last ? last->summary.flow : designer->flow,
                                 .component = weir_run_failed_component(run),
