@@ -80,7 +80,9 @@ bool spells_out_password(const char *text)
         if (!is_reference(password))
             return true;
     }
-    return false;
+    /* A URL may be pasted with something before it, such as jdbc: or a quote. */
+    const char *inner = is_url(text) ? NULL : strstr(text, "://");
+    return inner && inner[3 + strcspn(inner + 3, "@;/ ")] == '@' && spells_out_password(inner);
 }
 
 static size_t count_within(const struct weir_node *node)

@@ -40,6 +40,8 @@ static void no_edit_adds_a_password(void **state)
     struct weir_project *project = open_text(state, text);
     static const char *const typed[][2] = {{"url", "postgresql://u:s3cr3t@/db"},
                                            {"url", "host=h password = 's 3'"},
+                                           {"url", " postgresql://u:s3cr3t@/db"},
+                                           {"url", "jdbc:postgresql://u:s3cr3t@/db"},
                                            {"host", "postgres://u:s3cr3t@h"},
                                            {"connection_string", "DSN=x;Pwd={s3}"},
                                            {"password", "s3cr3t"}};
