@@ -226,6 +226,13 @@ static void text_is_never_compared_as_zero(void **state)
     assert_string_equal(succeeds_on(fixture, MARIADB, EXPORT("query: 'SELECT * FROM t WHERE id < :code'")), "id\n0\n");
 }
 
+static void a_parameter_in_a_subquery_is_not_read_as_bytes(void **state)
+{
+    assert_string_equal(
+        succeeds_on(given(state, "DO 0"), MARIADB, EXPORT("query: 'SELECT * FROM (SELECT :nine n, unhex(41) b) t'")),
+        "n,b\n9,41\n");
+}
+
 static void a_row_past_the_budget_is_refused(void **state)
 {
     struct fixture *fixture = given(state, "CREATE TABLE t AS SELECT repeat('a', 15000000) v");
@@ -256,6 +263,7 @@ int main(void)
         FIXTURE_TEST(replace_does_no_more_than_it_says),
         FIXTURE_TEST(a_lookup_finds_the_same_in_every_cache_mode),
         FIXTURE_TEST(text_is_never_compared_as_zero),
+        FIXTURE_TEST(a_parameter_in_a_subquery_is_not_read_as_bytes),
         FIXTURE_TEST(a_row_past_the_budget_is_refused),
     };
     skip_without_odbc_driver("MariaDB Unicode");

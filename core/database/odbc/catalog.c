@@ -123,6 +123,32 @@ static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index
     return column->name && odbc_limit_column(product, column, size, digits, arena);
 }
 
+/* MySQL describes a marker that a subquery selects as bytes. What is not bytes with a 1 for each marker is text. */
+static bool find_marker_columns(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                                struct database_shape *shape, struct weir_error *error)
+{
+    bool has_bytes = false;
+    WEIR_EACH (column, shape->columns, shape->count)
+        has_bytes |= column->type.kind == WEIR_BYTES;
+    if (!has_bytes || !query->marker_count || odbc_product(database) != PRODUCT_MYSQL)
+        return true;
+    char *sql = weir_arena_copy(arena, query->text, strlen(query->text));
+    for (size_t i = 0; sql && i < query->marker_count; i++)
+        sql[query->markers[i].offset] = '1';
+    struct database_shape plain = {0};
+    if (!sql || !odbc_describe_query(database, &(struct sql_statement){.text = sql}, arena, &plain, error))
+        return false;
+    for (size_t i = 0; i < shape->count; i++) {
+        struct database_column *column = &shape->columns[i];
+        if (column->type.kind != WEIR_BYTES || plain.columns[i].type.kind == WEIR_BYTES)
+            continue;
+        column->type = TYPE_OF(WEIR_TEXT);
+        column->native = SQL_WLONGVARCHAR;
+        column->most_characters = 0;
+    }
+    return true;
+}
+
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error)
 {
@@ -138,7 +164,7 @@ bool odbc_describe_query(struct database *database, const struct sql_statement *
     for (SQLUSMALLINT i = 0; done && i < shape->count; i++)
         done = describe_column(&statement, i + 1, arena, &shape->columns[i], error);
     statement_close(&statement);
-    return done;
+    return done && find_marker_columns(database, query, arena, shape, error);
 }
 
 bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,
