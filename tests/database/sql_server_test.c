@@ -62,6 +62,10 @@ static void nothing_commits_once_the_transaction_has_ended(void **state)
                     "was ended");
     seen = run(state, script, WEIR_FAILED, "sql_before: {db: SET IMPLICIT_TRANSACTIONS OFF}, " EXPORT("table: t"));
     assert_contains(seen.result, "is refused");
+    script = SCRIPT(TABLE("id int"), PLAIN_TABLE,
+                    {.text = "(N'dbo.[q]')", .columns = "body varchar", .rows = "WHILE (@@TRANCOUNT > 0) COMMIT|"});
+    seen = run(state, script, WEIR_FAILED, "sql_before: {db: 'EXEC dbo.[q] 1'}, " EXPORT("table: t"));
+    assert_contains(seen.result, "repeats COMMIT");
 }
 
 static void a_call_runs_for_each_row(void **state)
@@ -132,14 +136,14 @@ static void ids_are_stored_in_an_identity_column(void **state)
 {
     write_file("in.csv", "id\n7\n");
     struct exchange seen = run(state, SCRIPT(TABLE("id int"), CATALOG("id|1|0|"), PLAIN_TABLE), WEIR_SUCCEEDED,
-                               "sql_after: {db: EXEC p}, " IMPORT("id: int", "table: t"));
+                               "sql_after: {db: 'MERGE u;'}, " IMPORT("id: int", "table: t"));
     assert_contains(seen.log, "SET IDENTITY_INSERT \"t\" ON\nINSERT");
-    assert_contains(seen.log, "SET IDENTITY_INSERT \"t\" OFF\nEXEC p");
+    assert_contains(seen.log, "SET IDENTITY_INSERT \"t\" OFF\nMERGE u\n;");
 }
 
 static void only_an_error_about_the_row_is_a_row_error(void **state)
 {
-    static const int of_row[] = {220, 547, 2627, 2628, 8115, 50000}, of_statement[] = {206, 515, 544, 545, 1205};
+    static const int of_row[] = {220, 547, 2627, 2628, 8115, 8169, 50000}, of_statement[] = {206, 515, 544, 545, 1205};
     write_file("in.csv", "id\n1\n2\n3\n");
     for (size_t i = 0; i < WEIR_COUNT(of_row); i++) {
         const struct tds_rule *script = SCRIPT(TABLE("id int"), PLAIN_TABLE, {.text = "<2", .error = of_row[i]});

@@ -94,13 +94,15 @@ static void put_rows(const char *kinds, const char *cell)
 
 static struct tds_rule rule_for(const char *sql)
 {
-    if (strstr(sql, "WHERE @@TRANCOUNT ="))
-        return (struct tds_rule){.columns = "one int", .rows = stands ? "1|" : ""};
+    if (strstr(sql, "WHERE @@TRANCOUNT <>"))
+        return (struct tds_rule){.columns = "one int", .rows = stands ? "" : "1|"};
     if (strstr(sql, "ROLLBACK TRANSACTION") && !stands)
         return (struct tds_rule){.error = 3903};
     const struct tds_rule *rule = rules;
     while (rule->text && !strstr(sql, rule->text))
         rule++;
+    if (!rule->text && strstr(sql, "sys.sql_modules"))
+        return (struct tds_rule){.columns = "definition nvarchar"};
     return *rule;
 }
 

@@ -22,6 +22,7 @@ static const struct known_error {
     {PRODUCT_SQL_SERVER, 8101, ABOUT_STATEMENT}, /* an identity with no column list */
     {PRODUCT_SQL_SERVER, 8102, ABOUT_STATEMENT}, /* an identity is updated */
     {PRODUCT_SQL_SERVER, 8115, ABOUT_ROW},       /* overflow */
+    {PRODUCT_SQL_SERVER, 8169, ABOUT_ROW},       /* no GUID */
     {PRODUCT_SQL_SERVER, 50000, ABOUT_ROW},      /* RAISERROR */
     {PRODUCT_MYSQL, 1048, ABOUT_NULL},           /* a NULL where none may be */
     {PRODUCT_MYSQL, 1052, ABOUT_STATEMENT},      /* an ambiguous name */

@@ -3,6 +3,8 @@
 #include "database/odbc/odbc.h"
 #include "database/sql_tokens.h"
 
+#include <strings.h>
+
 /* SQL Server commits only at the outermost COMMIT. Nested this deep, the transaction outlasts a procedure that has one
  * for each row of an array, and the count tells of that COMMIT as it does of a rollback. */
 #define DEPTH "4096"
@@ -76,15 +78,16 @@ bool odbc_check_transaction(struct database *database, struct weir_error *error)
         return true;
     struct weir_arena arena = {.memory = link->arena.memory};
     struct database_answer answer = {0};
-    bool asked = odbc_ask(database,
-                          link->product == PRODUCT_POSTGRES ? "SELECT 1 WHERE current_setting('weir.flow', true) = 'on'"
-                                                            : "SELECT 1 WHERE @@TRANCOUNT = " DEPTH,
-                          &arena, &answer, error);
+    const char *is_lost = link->product == PRODUCT_POSTGRES
+                              ? "SELECT 1 WHERE current_setting('weir.flow', true) IS DISTINCT FROM 'on'"
+                              : "SELECT 1 WHERE @@TRANCOUNT <> " DEPTH;
+    bool asked = odbc_ask(database, is_lost, &arena, &answer, error);
     weir_arena_clear(&arena);
-    return asked && (answer.count || weir_fail(error,
-                                               "the flow's transaction on %s was ended or changed, by the server or "
-                                               "by a procedure or trigger, so the flow's work there is rolled back",
-                                               database->session->name));
+    return asked &&
+           (!answer.count || weir_fail(error,
+                                       "the flow's transaction on %s was ended or changed, by the server or "
+                                       "by a procedure or trigger; all that it had not committed is rolled back",
+                                       database->session->name));
 }
 
 /* ---- The user's statements */
@@ -107,6 +110,57 @@ static bool keeps_implicit_transactions(const struct database *database, const c
             return fail_not_undoable(database, token, error);
     }
     return true;
+}
+
+/* After a WHILE. No depth outlasts `WHILE @@TRANCOUNT > 0 COMMIT`. */
+static bool commits_to_the_end(struct scanner scanner)
+{
+    bool counts = false;
+    struct token token = sql_next_token(&scanner);
+    for (; token.kind == TOKEN_OTHER || IS_WORD(token, "BEGIN"); token = sql_next_token(&scanner))
+        counts |= strncasecmp(token.start, "@TRANCOUNT", strlen("@TRANCOUNT")) == 0;
+    return counts && IS_WORD(token, "COMMIT");
+}
+
+/* After an EXEC: the text that it runs, or the definition of its procedure. That is "" if it cannot be seen. */
+static const char *executed_sql(struct database *database, struct scanner scanner, struct weir_arena *arena,
+                                struct weir_error *error)
+{
+    struct token first = sql_next_token(&scanner);
+    while (first.kind != TOKEN_END && (strchr("(@=", *first.start) || IS_WORD(first, "N", "sp_executesql")))
+        first = sql_next_token(&scanner);
+    if (*first.start == '\'')
+        return sql_token_name(arena, first);
+    const char *end = first.end;
+    for (struct token next; (next = sql_next_token(&scanner)).start == end && (*end == '.' || end[-1] == '.') && *end;)
+        end = next.end;
+    const char *name = odbc_literal(database, arena, weir_arena_copy(arena, first.start, (size_t)(end - first.start)));
+    struct database_answer found = {0};
+    if (!name || !odbc_ask(database,
+                           weir_arena_format(
+                               arena, "SELECT definition FROM sys.sql_modules WHERE object_id = object_id(%s)", name),
+                           arena, &found, error))
+        return NULL;
+    return found.count ? found.cells[0] : "";
+}
+
+static bool has_no_commit_loop(struct database *database, const char *sql, unsigned depth, struct weir_error *error)
+{
+    enum { MOST_CALLS_DEEP = 4 };
+    struct weir_arena arena = {.memory = database->session->memory};
+    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    bool is_safe = true;
+    for (struct token token; is_safe && (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
+        if (IS_WORD(token, "WHILE") && commits_to_the_end(scanner)) {
+            is_safe = weir_fail(error, "this calls SQL that repeats COMMIT while @@TRANCOUNT is above 0, which would "
+                                       "commit the flow's work so far; have it commit only what it began");
+        } else if (IS_WORD(token, "EXEC", "EXECUTE", "CALL") && depth < MOST_CALLS_DEEP) {
+            const char *called = executed_sql(database, scanner, &arena, error);
+            is_safe = called && has_no_commit_loop(database, called, depth + 1, error);
+        }
+    }
+    weir_arena_clear(&arena);
+    return is_safe;
 }
 
 /* Where the server itself is no guard, a statement must be of a kind that is known not to commit. */
@@ -132,7 +186,7 @@ bool odbc_check_undoable(struct database *database, const char *sql, struct weir
 {
     switch (odbc_product(database)) {
     case PRODUCT_SQL_SERVER:
-        return keeps_implicit_transactions(database, sql, error);
+        return keeps_implicit_transactions(database, sql, error) && has_no_commit_loop(database, sql, 0, error);
     case PRODUCT_POSTGRES: /* in these two, a bare END commits */
         return sql_check_keeps_transaction(&(struct sql_dialect)POSTGRES_DIALECT, sql, error);
     case PRODUCT_SQLITE:
