@@ -84,8 +84,12 @@ static const char *folded(struct weir_arena *arena, const char *name)
 static bool split_name(struct database_writer *writer, const char *table, struct sql_table_name *name,
                        struct weir_error *error)
 {
-    *name = (struct sql_table_name){.parts = {table}, .count = 1};
-    return writer->database->driver == &sqlite_driver || sql_split_table_name(table, &writer->arena, name, error);
+    if (writer->database->driver != &sqlite_driver)
+        return sql_split_table_name(table, &writer->arena, name, error);
+    /* There a name is taken whole, so main.orders would be a new table beside orders. */
+    *name = (struct sql_table_name){.parts = {table + (weir_starts_with(table, "main.") ? strlen("main.") : 0)},
+                                    .count = 1};
+    return true;
 }
 
 /* The table with this last part, in the schema that the writer names. */

@@ -11,14 +11,16 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_DEPTH = 100, MOST_ALIASES = 2000 };
+enum { MOST_DEPTH = 100, MOST_ALIASES = 2000, MOST_PARTS = 16 };
 
 struct operand {
     enum sql_place kind; /* the place of a marker that is compared with it */
     const char *column;
     struct sql_marker *marker; /* if it is nothing but one, or a coalesce of one: */
     bool is_mixed;
-    struct sql_marker *origin; /* the one that gives it its value, if it has nothing else to go by */
+    struct sql_marker *origin;            /* the one that gives it its value, if it has nothing else to go by */
+    struct sql_marker *parts[MOST_PARTS]; /* of a row or a query: the origin of each column */
+    struct sql_marker *dated;             /* the first marker inside it, if it is a date() or datetime() */
     bool is_cast;
 };
 
@@ -36,6 +38,7 @@ struct reading {
     struct sql_marker *next_marker;
     struct alias *aliases;
     size_t alias_count, depth;
+    size_t listed_aliases; /* how many of the last ones name the columns of the query that comes next */
     bool knows_aliases, gave_up;
 };
 
@@ -106,6 +109,10 @@ static void pair(struct sql_marker *left, struct sql_marker *right)
 static void meet(struct operand operand, struct operand other)
 {
     pair(operand.origin, other.origin);
+    for (size_t i = 0; i < MOST_PARTS; i++)
+        pair(operand.parts[i], other.parts[i]);
+    if (operand.dated)
+        operand.dated->dated_column = other.column;
     settle(operand, other.kind);
     if (!operand.marker)
         return;
@@ -215,13 +222,28 @@ static struct operand read_call(struct reading *reading, struct token function)
         IS_WORD(function, "substr", "substring", "lower", "upper", "trim", "ltrim", "rtrim", "replace", "printf",
                 "format", "strftime", "date", "time", "datetime", "hex", "char", "concat", "group_concat");
     bool compares = IS_WORD(function, "nullif", "min", "max", "least", "greatest");
+    struct sql_marker *first = reading->next_marker;
     struct operand shared =
         read_items(reading, gives_number || gives_text ? anything : unknown, compares ? ITEMS_COMPARED : ITEMS_APART);
+    if (IS_WORD(function, "date", "datetime") && first != reading->next_marker) {
+        first->is_in_datetime = IS_WORD(function, "datetime");
+        return (struct operand){.kind = PLACE_TEXT, .dated = first};
+    }
     if (IS_WORD(function, "coalesce", "ifnull") || (compares && !shared.marker))
         return shared;
     if (compares)
         return (struct operand){.origin = shared.origin};
     return gives_number ? number : gives_text ? text : unknown;
+}
+
+static void add_listed_aliases(struct reading *reading, struct scanner scanner)
+{
+    size_t before = reading->alias_count;
+    for (struct token token = sql_next_token(&scanner); is_name(token) || *token.start == ',';
+         token = sql_next_token(&scanner))
+        if (is_name(token))
+            add_alias(reading, sql_token_name(reading->arena, token), unknown);
+    reading->listed_aliases = reading->alias_count - before;
 }
 
 /* In `WITH totals(a, b) AS (...)`, a and b are no table's columns. `scanner` stands after the first "(". */
@@ -235,8 +257,38 @@ static void note_column_list(struct reading *reading, struct scanner scanner)
         return;
     token = sql_next_token(&ahead);
     if (*token.start == '(' || IS_WORD(token, "NOT", "MATERIALIZED"))
-        while (*(token = sql_next_token(&scanner)).start != ')')
-            add_alias(reading, sql_token_name(reading->arena, token), unknown);
+        add_listed_aliases(reading, scanner);
+}
+
+/* After the "(". A query's columns may have been named before it, or be named after it, as in `(...) AS v(a, b)`. */
+static struct operand read_parentheses(struct reading *reading)
+{
+    bool is_query = IS_WORD(reading->token, "SELECT", "VALUES");
+    size_t count = is_query ? reading->listed_aliases : 0, end = reading->alias_count;
+    reading->listed_aliases = 0;
+    struct operand inner = read_clauses(reading);
+    struct scanner ahead = reading->scanner;
+    struct token name = IS_WORD(reading->token, "AS") ? sql_next_token(&ahead) : reading->token;
+    if (is_query && !count && is_name(name) && !IS_WORD(name, "IN", "JOIN", "USING", "BETWEEN", "LIKE", "IS") &&
+        *sql_next_token(&ahead).start == '(') {
+        add_listed_aliases(reading, ahead);
+        count = reading->listed_aliases;
+        end = reading->alias_count;
+        reading->listed_aliases = 0;
+    }
+    for (size_t i = 0; i < count && i < MOST_PARTS; i++)
+        reading->aliases[end - count + i].meaning.origin = inner.parts[i];
+    return inner;
+}
+
+/* PostgreSQL's ANY (ARRAY[...]) stands for its items. */
+static struct operand read_array(struct reading *reading)
+{
+    struct operand item = read_expression(reading);
+    while (take(reading, ","))
+        item.origin = read_expression(reading).origin ? item.origin : NULL;
+    take(reading, "]");
+    return (struct operand){.origin = item.origin};
 }
 
 static struct operand read_name(struct reading *reading)
@@ -250,7 +302,9 @@ static struct operand read_name(struct reading *reading)
     if (*reading->token.start == '(')
         note_column_list(reading, reading->scanner);
     if (take(reading, "("))
-        return read_call(reading, name);
+        return IS_WORD(name, "ANY", "SOME", "ROW") ? read_parentheses(reading) : read_call(reading, name);
+    if (IS_WORD(name, "ARRAY") && take(reading, "["))
+        return read_array(reading);
     if (IS_WORD(name, "NULL"))
         return anything;
     const char *spelt = name.kind == TOKEN_END ? NULL : sql_token_name(reading->arena, name);
@@ -303,8 +357,8 @@ static struct operand read_single(struct reading *reading)
         settle(read_term(reading), PLACE_ANY);
         return number;
     }
-    if (take(reading, "("))
-        return read_clauses(reading);
+    if (take(reading, "(") || (TAKE_WORD(reading, "ALL") && take(reading, "(")))
+        return read_parentheses(reading);
     if (is_name(token))
         return read_name(reading);
     if (TAKE_WORD(reading, "CASE"))
@@ -427,21 +481,42 @@ static struct operand read_item(struct reading *reading, struct token clause, bo
     return item;
 }
 
+/* The markers that VALUES or a UNION puts in one column can be compared by whatever reads that column. */
+static void add_part(struct operand *row, size_t place, struct sql_marker *origin)
+{
+    if (place >= MOST_PARTS || !origin)
+        return;
+    pair(row->parts[place], origin);
+    row->parts[place] = origin;
+}
+
+static void add_item(struct operand *row, struct token clause, size_t place, struct operand item)
+{
+    bool is_values = IS_WORD(clause, "VALUES");
+    for (size_t i = 0; is_values && i < MOST_PARTS; i++)
+        add_part(row, i, item.parts[i]);
+    if (IS_WORD(clause, "SELECT") || clause.kind == TOKEN_END)
+        add_part(row, place, item.origin);
+}
+
 /* Up to and past the ")" or END that closes them. Gives a lone operand, or the first column of a plain SELECT. */
 static struct operand read_clauses(struct reading *reading)
 {
     struct token clause = {TOKEN_END, "", ""};
-    struct operand first = unknown;
-    size_t items = 0;
+    struct operand first = unknown, row = unknown;
+    size_t items = 0, place = 0;
     bool starts_item = true, is_query = IS_WORD(reading->token, "SELECT"), is_plain = true;
     while (!at_close(reading) && !IS_WORD(reading->token, "END")) {
         struct token token = reading->token;
         if (starts_clause(token) || token.kind == TOKEN_SEMICOLON) {
             clause = token;
+            place = 0;
             is_plain &= !IS_WORD(token, "UNION", "EXCEPT", "INTERSECT");
         } else if (*token.start != ',' && !IS_WORD(token, "DISTINCT", "ALL")) {
             struct operand item = IS_WORD(token, "NOT") ? unknown : read_item(reading, clause, starts_item);
             first = items++ ? first : item;
+            if (starts_item && reading->depth)
+                add_item(&row, clause, place++, item);
             is_plain &= items == 1 || (is_query && !IS_WORD(clause, "SELECT"));
             take_if(reading, reading->token.start == token.start);
             starts_item = false;
@@ -452,9 +527,12 @@ static struct operand read_clauses(struct reading *reading)
     }
     advance(reading);
     bool is_row = !is_plain && clause.kind == TOKEN_END;
-    if (is_row || (is_plain && is_query && first.marker))
-        return (struct operand){.origin = first.origin};
-    return is_plain ? first : unknown;
+    row.origin = is_row ? first.origin : row.parts[0];
+    if (!is_plain || (is_query && first.marker))
+        return row;
+    if (clause.kind != TOKEN_END || first.origin == first.marker)
+        memcpy(first.parts, row.parts, sizeof row.parts);
+    return first;
 }
 
 bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,

@@ -33,6 +33,8 @@ struct sql_marker {
     const char *columns[2];                 /* the names that the place rests on, or NULL; two for a BETWEEN */
     bool meets_cast;                        /* which converts it, as a column with a type does */
     const struct sql_marker *rival;         /* another marker that it is compared with */
+    const char *dated_column;               /* is compared with a date() or datetime() that holds the marker */
+    bool is_in_datetime;                    /* and not in date() */
     bool is_listed;                         /* it is an item of an IN */
     const struct weir_parameter *parameter; /* once it has been found */
     bool is_number_field;                   /* else, for a command: SQLite is given that column as numbers */

@@ -124,6 +124,9 @@ static void sqlites_values_are_kept_and_compared_as_they_are(void **state)
     sqlite_rows(fixture, "a.db", "UPDATE t SET at = '2026-01-31T00:00:00'");
     assert_contains(fails_on(fixture, SQLITE, IMPORT("at: timestamp", "table: t, mode: upsert, keys: [at]")),
                     "type: sqlite");
+    sqlite_rows(fixture, "a.db", "UPDATE t SET s = at");
+    assert_contains(fails_on(fixture, SQLITE, EXPORT("query: 'SELECT * FROM t WHERE s > datetime(:day)'")),
+                    "type: sqlite");
 }
 
 static void sqlites_triggers_neither_repeat_a_row_nor_commit(void **state)

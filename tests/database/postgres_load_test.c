@@ -187,6 +187,12 @@ static void two_untyped_parameters_are_not_compared_as_text(void **state)
                                           "SELECT (:code, 1) < (:code, 2)",
                                           "SELECT coalesce(:code, :code) < (:code)",
                                           "SELECT x < :code FROM (SELECT :code AS x) t",
+                                          "SELECT (1, :code) < (1, :code)",
+                                          "SELECT :code < ANY (ARRAY[:code])",
+                                          "SELECT max(x) FROM (VALUES (:code), (:code)) v(x)",
+                                          "SELECT max(x) FROM (SELECT :code x UNION SELECT :code) v",
+                                          "SELECT a < b FROM (VALUES (:code, :code)) AS v(a, b)",
+                                          "WITH p(a, b) AS (SELECT :code, :code) SELECT a < b FROM p",
                                           "SELECT (SELECT :code) < :code"};
     for (size_t i = 0; i < WEIR_COUNT(queries); i++) {
         struct fixture *fixture = *state;

@@ -32,21 +32,30 @@ bool odbc_check_sqlite_spelling(struct database *database, const char *sql_name,
                       database->session->name));
 }
 
-static bool fit_moment(struct database *database, const char *table, const struct database_column *column,
+static bool fit_moment(struct database *database, const char *table, const struct database_column *declared,
                        const struct sql_marker *marker, struct cell *cell, struct weir_arena *arena,
                        struct weir_error *error)
 {
-    enum weir_kind kind = column->type.kind;
-    if (!sqlite_marker_is_moment(marker) || (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP))
+    bool is_moment = sqlite_marker_is_moment(marker);
+    bool has_time = marker->dated_column
+                        ? marker->is_in_datetime
+                        : is_moment && cell->span.length > strlen("2026-01-31") && cell->span.bytes[4] == '-';
+    struct database_column column = *declared;
+    if (column.type.kind == WEIR_TEXT && has_time)
+        column = sqlite_column_declared_as("TIMESTAMP");
+    column.name = declared->name;
+    enum weir_kind kind = column.type.kind;
+    if (!(is_moment || marker->dated_column) || (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP))
         return true;
     char *room = WEIR_ARENA_NEW(arena, char, FORMAT_ROOM);
     const char *sql_name = database_quote(database, arena, table);
     struct cell respelt;
     /* One that is no value of the column's type, such as noon of a date, is in its right place as it is. */
-    if (room && value_to_cell(TYPE_OF(WEIR_TEXT), &(struct value){.span = cell->span}, column, room, &respelt,
-                              &(struct weir_error){0}))
+    if (room && is_moment &&
+        value_to_cell(TYPE_OF(WEIR_TEXT), &(struct value){.span = cell->span}, &column, room, &respelt,
+                      &(struct weir_error){0}))
         *cell = respelt;
-    return room && sql_name && odbc_check_sqlite_spelling(database, sql_name, column, arena, error);
+    return room && sql_name && odbc_check_sqlite_spelling(database, sql_name, &column, arena, error);
 }
 
 /* The name may stand for a column of any table or view that the SQL mentions, so all must suit. */
@@ -54,7 +63,7 @@ static bool suits_column(struct database *database, const char *sql, const struc
                          struct cell *cell, struct weir_arena *arena, struct weir_error *error)
 {
     struct database_answer found = {0};
-    bool needs_columns = sqlite_marker_needs_columns(marker);
+    bool needs_columns = sqlite_marker_needs_columns(marker) && !marker->dated_column;
     const char *column_name = odbc_literal(database, arena, name);
     if (!column_name || !odbc_ask(database,
                                   "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') UNION "
@@ -90,6 +99,8 @@ static bool suits_column(struct database *database, const char *sql, const struc
 bool odbc_fit_sqlite_marker(struct database *database, const char *sql, const struct sql_marker *marker,
                             struct cell *cell, struct weir_arena *arena, struct weir_error *error)
 {
+    if (marker->dated_column)
+        return suits_column(database, sql, marker, marker->dated_column, cell, arena, error);
     if (!sqlite_marker_needs_columns(marker) && !sqlite_marker_is_moment(marker))
         return true;
     WEIR_EACH (name, marker->columns, WEIR_COUNT(marker->columns))
@@ -170,6 +181,8 @@ const char *odbc_strict_statement(const struct database *database, const struct 
 {
     struct scanner scanner = {&database->driver->dialect, sql->text, sql->text};
     const char *text = odbc_cast_markers(database, sql, writer, arena);
+    if (text && odbc_product(database) == PRODUCT_SQL_SERVER && strcasestr(text, "MERGE") && !strchr(text, '{'))
+        return weir_arena_format(arena, "%s\n;", text); /* a MERGE must end with one */
     /* Strict mode does as much for INSERT and UPDATE. */
     if (!text || !odbc_link_of(database)->is_mariadb || !sql->marker_count ||
         !IS_WORD(sql_next_token(&scanner), "DELETE"))

@@ -136,12 +136,18 @@ static bool fail_stored(const struct survey *survey, struct cell cell, const cha
     return false;
 }
 
-/* A parameter is one value, so only its own comparisons count. A command's column may bring any. */
+/* A command's column may bring any value, and so may date() and datetime(). */
+static bool has_one_value(const struct sql_marker *marker)
+{
+    return marker->parameter && !marker->dated_column;
+}
+
+/* With one value, only its own comparisons count. */
 static bool text_misleads(const struct survey *survey, struct span stored)
 {
     char room[FORMAT_ROOM];
     struct value value;
-    if (survey->marker->parameter) {
+    if (has_one_value(survey->marker)) {
         struct span given = text_cell(survey->marker->parameter->value).span;
         return compare_text(stored, given) != compare_by_value(stored, given) ||
                (survey->type.kind != WEIR_TIME && !starts_with_iso_date(stored));
@@ -185,7 +191,7 @@ static const char *select_values(const struct survey *survey, struct weir_arena 
     if (!survey->is_moment) /* numbers sort before text */
         return weir_arena_format(arena, "SELECT %s FROM %s WHERE %s %s ''", column, table, column,
                                  sqlite_marker_is_number(survey->marker) ? ">=" : "<");
-    if (!survey->marker->parameter || survey->type.kind == WEIR_TIME)
+    if (!has_one_value(survey->marker) || survey->type.kind == WEIR_TIME)
         return weir_arena_format(arena, "SELECT %s FROM %s", column, table);
     return weir_arena_format(
         arena,
@@ -265,7 +271,9 @@ static bool is_listed_before(const struct database_answer *reads, size_t read)
 /* A name may stand for any of the columns so called that the statement reads. */
 static bool look_at_columns(struct survey *survey, const struct database_answer *reads)
 {
-    WEIR_EACH (name, survey->marker->columns, WEIR_COUNT(survey->marker->columns)) {
+    const struct sql_marker *marker = survey->marker;
+    const char *names[] = {marker->dated_column ? marker->dated_column : marker->columns[0], marker->columns[1]};
+    WEIR_EACH (name, names, WEIR_COUNT(names)) {
         for (size_t read = 0; *name && read < reads->count; read += 2) {
             survey->table = reads->cells[read];
             survey->column = reads->cells[read + 1];
@@ -289,13 +297,16 @@ static bool fit(struct database *database, struct database_writer *writer, struc
         survey.type = marker->parameter ? marker->parameter->type
                       : writer          ? writer->write->schema.fields[writer->targets[i].field].type
                                         : TYPE_OF(WEIR_TEXT);
-        survey.is_moment =
-            sqlite_marker_is_moment(marker) || (is_moment(survey.type.kind) && marker->place != PLACE_ANY);
+        if (marker->dated_column) /* SQLite passes a marker's collation on to the function's result */
+            survey.type = TYPE_OF(marker->is_in_datetime ? WEIR_TIMESTAMP : WEIR_DATE);
+        bool is_compared = marker->place != PLACE_ANY || marker->dated_column;
+        survey.is_moment = sqlite_marker_is_moment(marker) || (is_moment(survey.type.kind) && is_compared);
         fits = !(survey.is_moment || may_meet_strays(&survey)) || look_at_columns(&survey, &reads);
         weir_text_append(&sql, statement->text + copied, marker->offset + 1 - copied);
         copied = marker->offset + 1;
         marker->offset = sql.length - 1;
-        if (survey.is_moment && (survey.misleads || !survey.found_column || marker->place != PLACE_COLUMN))
+        bool meets_column = marker->place == PLACE_COLUMN || marker->dated_column;
+        if (survey.is_moment && (survey.misleads || !survey.found_column || !meets_column))
             weir_text_add(&sql, BY_VALUE);
     }
     if (!fits || (sql.length == copied && !sql.failed)) {
