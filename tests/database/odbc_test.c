@@ -77,6 +77,11 @@ static void a_flow_does_not_wait_for_ever_on_its_own_lock(void **state)
                              "b: {type: db_destination, input: a, connection: db, table: t, mode: append}, "
                              "c: {type: db_destination, input: a, connection: other, table: t, mode: append}}"),
                     "use one for both");
+    sqlite_rows(fixture, "a.db", "CREATE TABLE t(Id int)");
+    assert_contains(fails_on(fixture,
+                             SQLITE ", lock_timeout: 0.1}, other: {type: sqlite, path: a.db, lock_timeout: 0.1",
+                             "sql_before: {other: DELETE FROM t, db: DELETE FROM t}, " EXPORT("table: t")),
+                    "locked");
 }
 
 static void a_row_past_the_budget_is_refused(void **state)

@@ -129,14 +129,6 @@ static void identify(struct database *database, SQLHDBC connection)
     database->quote = ask_driver(link, connection, SQL_IDENTIFIER_QUOTE_CHAR).text[0] == '`' ? '`' : '"';
 }
 
-/* Without these, a driver holds a whole result in memory. */
-static const char *needed_options(const struct odbc_link *link)
-{
-    if (link->product == PRODUCT_SQLITE)
-        return "StepAPI=1;";
-    return link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "";
-}
-
 /* Whether another of the project's connections may lead to this database, and so hold a lock until the flow ends. */
 static bool may_meet_own_lock(const struct database *database)
 {
@@ -151,22 +143,36 @@ static bool may_meet_own_lock(const struct database *database)
     return count > 1;
 }
 
+/* How long a lock is waited for, or 0 to leave that to the database. */
+static int lock_milliseconds(const struct database *database)
+{
+    const struct settings *settings = &database->session->settings;
+    if (weir_node_get(settings->node, "lock_timeout"))
+        return (int)MIN(MAX(1000 * setting_number(settings, "lock_timeout"), 1), INT32_MAX - 1000);
+    return may_meet_own_lock(database) ? 1000 * OWN_LOCK_SECONDS : 0;
+}
+
+/* Without these, a driver holds a whole result in memory. SQLite's also does its own waiting for locks. */
+static struct weir_label needed_options(const struct database *database)
+{
+    const struct odbc_link *link = odbc_link_of(database);
+    if (link->product != PRODUCT_SQLITE)
+        return weir_label_format("%s", link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "");
+    int milliseconds = lock_milliseconds(database);
+    return milliseconds ? weir_label_format("StepAPI=1;Timeout=%d;", milliseconds) : (struct weir_label){"StepAPI=1;"};
+}
+
 static bool limit_waiting(struct database *database, SQLHDBC connection, struct weir_error *error)
 {
-    static const char *const commands[] = {[PRODUCT_SQL_SERVER] = "SET LOCK_TIMEOUT",
-                                           [PRODUCT_POSTGRES] = "SET lock_timeout =",
-                                           [PRODUCT_SQLITE] = "PRAGMA busy_timeout ="};
-    const struct settings *settings = &database->session->settings;
     enum product product = odbc_product(database);
-    bool is_set = weir_node_get(settings->node, "lock_timeout");
-    if (product == PRODUCT_OTHER || !(is_set || may_meet_own_lock(database)))
+    int milliseconds = lock_milliseconds(database), whole = (milliseconds + 999) / 1000;
+    if (product == PRODUCT_OTHER || product == PRODUCT_SQLITE || !milliseconds)
         return true;
-    double seconds = is_set ? setting_number(settings, "lock_timeout") : OWN_LOCK_SECONDS;
-    int milliseconds = (int)MIN(MAX(1000 * seconds, 1), INT32_MAX - 1000), whole = (milliseconds + 999) / 1000;
     struct weir_label sql =
         product == PRODUCT_MYSQL
             ? weir_label_format("SET lock_wait_timeout = %d, innodb_lock_wait_timeout = %d", whole, whole)
-            : weir_label_format("%s %d", commands[product], milliseconds);
+            : weir_label_format(product == PRODUCT_POSTGRES ? "SET lock_timeout = %d" : "SET LOCK_TIMEOUT %d",
+                                milliseconds);
     return odbc_ask_on(database, connection, sql.text, NULL, NULL, error);
 }
 
@@ -197,14 +203,14 @@ static bool set_up_session(struct database *database, SQLHDBC connection, struct
 static bool open_connection(struct database *database, SQLHDBC connection, struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
-    const char *options = needed_options(link);
-    if (!log_in(database, connection, options, error))
+    struct weir_label options = needed_options(database);
+    if (!log_in(database, connection, options.text, error))
         return false;
     if (!link->text_type)
         identify(database, connection);
-    if (!*options && *needed_options(link)) {
+    if (!*options.text && *needed_options(database).text) {
         link->api.SQLDisconnect(connection);
-        if (!log_in(database, connection, needed_options(link), error))
+        if (!log_in(database, connection, needed_options(database).text, error))
             return false;
     }
     if (!set_up_session(database, connection, error) || !limit_waiting(database, connection, error))
