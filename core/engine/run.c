@@ -20,7 +20,8 @@ void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struc
         run->error = *error;
     else if (reason == WEIR_CANCELLED)
         weir_fail(&run->error, "cancelled");
-    budget_explain_overrun(run, &run->error);
+    if (reason != WEIR_CANCELLED)
+        budget_explain_overrun(run, &run->error);
     if (step) {
         run->failed_component = step->step.component->name;
         weir_fail_within(&run->error, "%s", run->failed_component);
