@@ -24,6 +24,8 @@ endif()
 if(WEIR_SANITIZE)
   add_compile_definitions(WEIR_SANITIZED)
   add_compile_options(-O1 -g1 -fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Neither sanitizer sees a variable that was never set, but each sees the wild pointer that this leaves in one.
+  add_compile_options(-ftrivial-auto-var-init=pattern)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 

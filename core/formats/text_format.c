@@ -275,6 +275,7 @@ bool widths_from_settings(struct weir_schema *columns, size_t **widths, const st
                           struct weir_arena *arena, struct weir_error *error)
 {
     const char *key = widths_property.key;
+    *columns = (struct weir_schema){0};
     const struct weir_node *entries = setting_items(settings, key, &columns->count);
     if (columns->count == 0 || columns->count > TABLE_MOST_COLUMNS)
         return weir_fail_setting(error, key, "widths must list from 1 to %d columns", TABLE_MOST_COLUMNS);
