@@ -11,6 +11,6 @@ function(weir_build_in_layouts target)
   endforeach()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/built_in_layouts.c")
   file(CONFIGURE OUTPUT "${source}" CONTENT
-       "#include \"layouts/built_in.h\"\nconst struct built_in_layout built_in_layouts[] = {\n${entries}    {0}};\n")
+       "#include \"terminal/built_in.h\"\nconst struct built_in_layout built_in_layouts[] = {\n${entries}    {0}};\n")
   target_sources(${target} PRIVATE "${source}")
 endfunction()

@@ -5,7 +5,7 @@ list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
 add_library(weir_tui STATIC ${sources})
 target_include_directories(weir_tui PUBLIC .)
 target_link_libraries(weir_tui PUBLIC weir_core PkgConfig::ncursesw)
-weir_list_descriptors(weir_tui commands command command)
+weir_list_descriptors(weir_tui cli/commands command command)
 include("${PROJECT_SOURCE_DIR}/layouts/BuiltIn.cmake")
 weir_build_in_layouts(weir_tui)
 

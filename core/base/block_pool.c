@@ -1,6 +1,6 @@
 #include "base/block_pool.h"
 
-#include "base/page_stock.h"
+#include "base/page_pool.h"
 
 #include <malloc.h>
 #include <sched.h>

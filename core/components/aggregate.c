@@ -1,4 +1,4 @@
-#include "aggregation/aggregate.h"
+#include "components/aggregate/aggregate.h"
 #include "plan/component.h"
 
 static bool streams(const struct step *step)

@@ -1,5 +1,5 @@
-#include "lookup/cache.h"
-#include "lookup/cache_check.h"
+#include "components/common/reference/cache.h"
+#include "components/common/reference/cache_check.h"
 #include "plan/component.h"
 
 struct filler {

@@ -1,7 +1,7 @@
 /* Each condition is tried on the rows that no earlier one took, so it cannot fail on the others. */
-#include "columns/gather.h"
-#include "expr/component_parts.h"
-#include "formats/text_format.h"
+#include "components/common/expression_parts.h"
+#include "data/columns/gather.h"
+#include "io/text/text_format.h"
 #include "plan/component.h"
 
 enum { NULL_IS_NOT_MET, NULL_IS_ERROR };

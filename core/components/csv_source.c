@@ -1,4 +1,4 @@
-#include "formats/text_source.h"
+#include "io/text/text_source.h"
 
 static bool check_csv_source(struct check *check)
 {

@@ -1,5 +1,5 @@
-#include "expr/component_parts.h"
-#include "formats/text_format.h"
+#include "components/common/expression_parts.h"
+#include "io/text/text_format.h"
 #include "plan/component.h"
 
 static bool data_conversion_check(struct check *check)

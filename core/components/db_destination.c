@@ -1,4 +1,4 @@
-#include "database/writing_step.h"
+#include "components/common/db_writing.h"
 #include "plan/component.h"
 
 static bool check_written_columns(struct check *check, struct writing_config *config)

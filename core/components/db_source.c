@@ -1,5 +1,5 @@
-#include "columns/order_guard.h"
-#include "database/database.h"
+#include "data/columns/order_guard.h"
+#include "io/db/database.h"
 #include "plan/component.h"
 #include "plan/connection.h"
 

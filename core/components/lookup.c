@@ -1,4 +1,4 @@
-#include "lookup/lookup.h"
+#include "components/lookup/lookup.h"
 #include "plan/component.h"
 
 static const struct weir_property *const properties[] = {

@@ -1,8 +1,8 @@
 /* The input with the lowest horizon sets the limit: no row below it can still come, so every input's rows up to there
  * make a task. Rows equal to the limit go too, but for those of later inputs, which must wait for the tie to end.
  * Only the limiting input is ever asked for more. A watermark moves its horizon as a row would. */
-#include "merging/feed.h"
-#include "merging/interleave.h"
+#include "components/common/ordered_input.h"
+#include "components/merge/interleave.h"
 #include "plan/component.h"
 
 struct merge_config {

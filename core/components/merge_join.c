@@ -1,6 +1,6 @@
 /* How many rows a segment gives is known only once it is matched. So one task matches it, and puts it in a queue;
  * then a task for each of its portions writes the rows. */
-#include "joining/join_cutter.h"
+#include "components/merge_join/join_cutter.h"
 #include "plan/component.h"
 
 struct join_state {

@@ -1,5 +1,5 @@
-#include "generating/dice.h"
-#include "generating/sampling.h"
+#include "components/common/sampling.h"
+#include "data/values/random.h"
 
 /* A chance is counted in this many parts, which a double holds exactly. */
 #define CERTAINTY (UINT64_C(1) << 53)

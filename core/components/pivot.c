@@ -1,7 +1,7 @@
 /* Batches are pivoted side by side. The last set of each stays open, for the next batch may have more of it. */
-#include "reshaping/pivot.h"
+#include "components/pivot/pivot.h"
 
-#include "columns/gather.h"
+#include "data/columns/gather.h"
 
 struct pivot_state {
     struct batch *declared; /* the extracted keys of the pivot values */

@@ -1,5 +1,5 @@
-#include "generating/dice.h"
-#include "generating/recipe.h"
+#include "components/row_generator/recipe.h"
+#include "data/values/random.h"
 #include "plan/component.h"
 
 struct generator {

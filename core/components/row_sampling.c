@@ -2,10 +2,10 @@
  * end, so rows wait on a shelf. But a roll far above the share that the sample has of the rows so far is hopeless,
  * and unless `unselected` is read such a row need not wait: 1,000 of a billion rows keep about 20,000.
  * Rolls are never stored, as a row's place gives its roll again. */
-#include "columns/gather.h"
-#include "engine/shelf.h"
-#include "generating/dice.h"
-#include "generating/sampling.h"
+#include "components/common/sampling.h"
+#include "data/columns/gather.h"
+#include "data/values/random.h"
+#include "exec/batch_store.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "dimension/dimension.h"
+#include "components/slowly_changing_dimension/dimension.h"
 #include "plan/component.h"
 
 static const struct weir_property *const properties[] = {

@@ -1,5 +1,5 @@
+#include "components/sort/sorter.h"
 #include "plan/component.h"
-#include "sorting/sorter.h"
 
 static bool check_sort(struct check *check)
 {

@@ -1,4 +1,4 @@
-#include "database/writing_step.h"
+#include "components/common/db_writing.h"
 #include "plan/component.h"
 
 static bool check_command(struct check *check)

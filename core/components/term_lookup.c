@@ -1,6 +1,6 @@
-#include "columns/gather.h"
-#include "reshaping/expander.h"
-#include "terms/term_tree.h"
+#include "components/common/expander.h"
+#include "components/term_lookup/term_tree.h"
+#include "data/columns/gather.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "merging/alignment.h"
+#include "components/common/alignment.h"
 #include "plan/component.h"
 
 struct union_config {

@@ -1,5 +1,5 @@
-#include "columns/gather.h"
-#include "reshaping/expander.h"
+#include "components/common/expander.h"
+#include "data/columns/gather.h"
 
 struct unpivot_config {
     struct picks turned;

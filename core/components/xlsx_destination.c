@@ -1,9 +1,9 @@
-#include "columns/order_guard.h"
-#include "engine/row_errors.h"
-#include "formats/text_format.h"
+#include "data/columns/order_guard.h"
+#include "exec/row_errors.h"
+#include "io/text/text_format.h"
+#include "io/xlsx/cell_reference.h"
+#include "io/xlsx/sheet_cells.h"
 #include "plan/component.h"
-#include "workbooks/cell_reference.h"
-#include "workbooks/sheet_cells.h"
 
 /* The destinations of a flow that write to one file share this. They open, prepare and close one at a time. */
 struct shared_workbook {

@@ -1,7 +1,7 @@
-#include "formats/file_source.h"
-#include "formats/text_format.h"
+#include "io/text/file_source.h"
+#include "io/text/text_format.h"
+#include "io/xlsx/sheet_source.h"
 #include "plan/component.h"
-#include "workbooks/sheet_source.h"
 
 static bool read_columns(struct check *check, const struct sheet_format *format, const char *path,
                          struct weir_schema *columns, struct weir_error *error)

@@ -1,4 +1,4 @@
-#include "lookup/cache.h"
+#include "components/common/reference/cache.h"
 #include "plan/component.h"
 
 const struct connection_def cache_connection = {

@@ -1,5 +1,5 @@
-#include "database/secrets.h"
-#include "database/servers.h"
+#include "io/db/secrets.h"
+#include "io/db/servers.h"
 #include "plan/component.h"
 
 static bool check_url(const struct settings *settings, struct weir_error *error)

@@ -1,4 +1,4 @@
-#include "database/driver.h"
+#include "io/db/driver.h"
 #include "plan/component.h"
 
 const struct connection_def sqlite_connection = {

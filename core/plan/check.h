@@ -2,7 +2,7 @@
  * A function here that returns false or NULL has reported the problem, or run out of memory: just return false. */
 #pragma once
 
-#include "columns/keys.h"
+#include "data/columns/keys.h"
 #include "plan/settings.h"
 #include "weir/plan.h"
 

@@ -1,9 +1,9 @@
 /* A component is one file, core/components/NAME.c, that defines `const struct component_def NAME_component`.
- * The build lists that folder. Checking is described in check.h, and running in step.h. */
+ * The build lists that folder. Checking is described in check.h, and running in operator.h. */
 #pragma once
 
-#include "engine/step.h"
 #include "plan/check.h"
+#include "plan/operator.h"
 
 struct component_def {
     struct weir_component_type type;

@@ -1,7 +1,7 @@
 /* A project's parameters: their types, and their values from the file, the environment or --set. */
+#include "data/values/format.h"
+#include "data/values/parse.h"
 #include "plan/checker.h"
-#include "values/format.h"
-#include "values/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

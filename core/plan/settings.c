@@ -1,7 +1,7 @@
 #include "plan/settings.h"
 
 #include "base/file.h"
-#include "values/parse.h"
+#include "data/values/parse.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Builds two trees from libyaml's events: the places, as written, and the resolved nodes that readers see.
  * An alias shares its anchor's nodes, so expansion is only counted, never carried out. */
-#include "project/name_table.h"
+#include "base/name_table.h"
 #include "project/place.h"
 #include "project/syntax_error.h"
 

@@ -1,7 +1,7 @@
 /* Finding passwords in URLs and connection strings, and in a project. */
 #pragma once
 
-#include "values/value.h"
+#include "data/values/value.h"
 #include "weir/document.h"
 
 bool is_url(const char *text);

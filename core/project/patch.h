@@ -9,7 +9,7 @@
  * shields the aliases of an anchor that was edited, moved or removed. */
 #pragma once
 
-#include "project/name_table.h"
+#include "base/name_table.h"
 #include "project/writer.h"
 
 /* `cautious` gives up the blocks of lines that the text around them could run into. False means out of memory. */

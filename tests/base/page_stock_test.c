@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "base/page_stock.h"
+#include "base/page_pool.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* What holds for every kind of connection. Each test runs on each, and reads its results back through weir. */
-#include "database/database.h"
 #include "database/flows.h"
+#include "io/db/database.h"
 #include "plan/connection.h"
 #include "support/postgres_server.h"
 #include "weir/connections.h"

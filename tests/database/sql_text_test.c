@@ -1,5 +1,5 @@
-#include "database/library.h"
-#include "database/servers.h"
+#include "io/db/library.h"
+#include "io/db/servers.h"
 #include "support/testing.h"
 
 static const struct sql_dialect sqlite = {.brackets = true}, postgres = POSTGRES_DIALECT, odbc = ODBC_DIALECT;

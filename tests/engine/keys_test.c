@@ -1,9 +1,9 @@
 /* The comparison rule, across types. */
 #include "support/testing.h"
 
-#include "columns/keys.h"
-#include "hashing/hash_keys.h"
-#include "values/parse.h"
+#include "data/columns/keys.h"
+#include "data/hash/hash_keys.h"
+#include "data/values/parse.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Watermarks, SSIS's rules, stalls and steering, seen through the gauges. */
 #include "support/folder.h"
 
-#include "engine/tap.h"
+#include "exec/tap.h"
 
 enum { ROWS = 200000, BUFFER_ROWS = 1000 };
 

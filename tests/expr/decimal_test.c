@@ -1,8 +1,8 @@
 #include "support/testing.h"
 
-#include "values/decimal.h"
-#include "values/format.h"
-#include "values/parse.h"
+#include "data/values/decimal.h"
+#include "data/values/format.h"
+#include "data/values/parse.h"
 
 #include <string.h>
 

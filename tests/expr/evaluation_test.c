@@ -2,8 +2,8 @@
  * on all, must give each row what it gets alone: the same value, or the same error. */
 #include "support/random_expression.h"
 
-#include "expr/expression.h"
-#include "values/format.h"
+#include "data/expr/expression.h"
+#include "data/values/format.h"
 
 #include <string.h>
 

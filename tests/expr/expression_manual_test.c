@@ -2,7 +2,7 @@
  * evaluated. Run this with WEIR_UPDATE=1 to rewrite it. */
 #include "support/testing.h"
 
-#include "expr/compiler.h"
+#include "data/expr/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The language, through its public interface. Most of the cases are in examples.txt. */
 #include "support/testing.h"
 
-#include "expr/expression.h"
+#include "data/expr/expression.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "formats/oracles.h"
 
-#include "formats/row_layout.h"
-#include "values/parse.h"
+#include "data/values/parse.h"
+#include "io/text/row_layout.h"
 
 #include <csv.h>
 

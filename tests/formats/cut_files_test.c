@@ -1,7 +1,7 @@
 /* A compressed file that is not whole never passes as good or empty input. */
 #include "support/testing.h"
 
-#include "formats/compress.h"
+#include "io/files/compress.h"
 
 /* With no header, an empty file would be a good one. */
 static enum weir_outcome read_back(struct fixture *fixture, const char *path, const char *bytes, size_t length)

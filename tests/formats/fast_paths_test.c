@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
+#include "data/values/format_written.h"
 #include "formats/oracles.h"
-#include "values/format_written.h"
 
 static struct value random_value(uint64_t *seed, struct weir_type type, unsigned most_digits)
 {

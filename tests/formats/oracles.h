@@ -2,8 +2,8 @@
  * and gives NULL, or says how they differ. */
 #pragma once
 
-#include "formats/csv_row.h"
-#include "values/parse.h"
+#include "data/values/parse.h"
+#include "io/text/csv_row.h"
 
 /* Splitting a block, against libcsv alone and against csv_find_row alone. */
 const char *check_csv_split(struct weir_host *host, struct span text, char delimiter, size_t columns);

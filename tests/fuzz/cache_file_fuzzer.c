@@ -1,7 +1,7 @@
 /* Feeds the readers that lie beneath a cache file's checksums, which a fuzzer would never get past. The input is a
  * description's length in one byte, the description, and then the blocks. */
 #include "base/host.h"
-#include "lookup/cache_file.h"
+#include "components/common/reference/cache_file.h"
 
 #include <stdlib.h>
 

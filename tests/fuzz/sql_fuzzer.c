@@ -1,5 +1,5 @@
 /* Any text as the user's SQL, in each dialect. */
-#include "database/servers.h"
+#include "io/db/servers.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
+#include "components/common/reference/cache_file.h"
 #include "hashing/random_table.h"
-#include "lookup/cache_file.h"
 #include "weir/files.h"
 
 #define FILL                                                                                                           \

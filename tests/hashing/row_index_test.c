@@ -1,4 +1,4 @@
-#include "hashing/index_sweep.h"
+#include "data/hash/index_sweep.h"
 #include "support/testing.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
-#include "history/recording.h"
 #include "support/testing.h"
+#include "tools/history/recording.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>

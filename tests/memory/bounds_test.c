@@ -1,6 +1,6 @@
 #include "support/numbered.h"
 
-#include "engine/machine.h"
+#include "exec/machine.h"
 
 #include <sqlite3.h>
 

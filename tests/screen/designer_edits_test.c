@@ -2,8 +2,8 @@
 #include "designer/edits/joins.h"
 #include "designer/state/paths.h"
 #include "designer/state/workspace.h"
-#include "designer/widgets/fuzzy.h"
 #include "support/testing.h"
+#include "widgets/fuzzy.h"
 
 #include <sys/stat.h>
 

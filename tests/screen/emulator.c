@@ -1,6 +1,6 @@
 #include "screen/emulator.h"
 
-#include "screen/surface.h"
+#include "terminal/surface.h"
 
 #include <fcntl.h>
 #include <poll.h>

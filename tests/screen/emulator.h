@@ -1,8 +1,8 @@
 /* A program on a pseudo-terminal, with libvterm as the terminal. */
 #pragma once
 
-#include "screen/input.h"
 #include "support/testing.h"
+#include "terminal/input.h"
 
 #include <sys/types.h>
 #include <termios.h>

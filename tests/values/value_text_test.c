@@ -1,8 +1,8 @@
 #include "support/testing.h"
 
-#include "values/floats.h"
-#include "values/format_written.h"
-#include "values/parse.h"
+#include "data/values/floats.h"
+#include "data/values/format_written.h"
+#include "data/values/parse.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "layouts/arrangement.h"
-#include "layouts/layout_files.h"
-#include "layouts/theme.h"
 #include "scene.h"
+#include "terminal/layout_files.h"
+#include "terminal/theme.h"
+#include "views/arrangement.h"
 
 #include <sys/stat.h>
 

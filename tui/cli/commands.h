@@ -1,7 +1,7 @@
 /* Finding a command, reading its arguments, and describing it. */
 #pragma once
 
-#include "commands/command.h"
+#include "cli/command.h"
 
 /* Made by the build from tui/commands; NULL-terminated. */
 extern const struct command *const all_commands[];

@@ -1,5 +1,5 @@
 /* What commands write. Names and values come from files, so all of it is made safe for a terminal. */
-#include "commands/command.h"
+#include "cli/command.h"
 
 #include <errno.h>
 #include <stdio.h>

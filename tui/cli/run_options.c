@@ -1,5 +1,5 @@
 /* The options that say how a project is checked and run. */
-#include "commands/command.h"
+#include "cli/command.h"
 
 #include <string.h>
 #include <strings.h>

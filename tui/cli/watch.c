@@ -1,6 +1,6 @@
 #include "cli/watch.h"
 
-#include "commands/command.h"
+#include "cli/command.h"
 
 #include <signal.h>
 #include <stdio.h>

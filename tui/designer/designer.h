@@ -15,7 +15,7 @@
 #include "designer/state/notices.h"
 #include "designer/state/words.h"
 #include "designer/state/workspace.h"
-#include "layouts/arrangement.h"
+#include "views/arrangement.h"
 #include "views/canvas/canvas.h"
 #include "views/grid.h"
 #include "views/history_list.h"

@@ -1,7 +1,7 @@
 /* The designer works on a thread of its own, so that the terminal is still answered while it reads a slow file. */
 #pragma once
 
-#include "screen/terminal.h"
+#include "terminal/terminal.h"
 
 enum { MOST_EVENTS_AHEAD = 256 };
 

@@ -1,6 +1,6 @@
 #include "designer/session.h"
 
-#include "commands/command.h"
+#include "cli/command.h"
 #include "designer/actions/handlers.h"
 #include "designer/errand.h"
 #include "designer/state/paths.h"

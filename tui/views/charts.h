@@ -1,8 +1,8 @@
 /* Figures as blocks. */
 #pragma once
 
-#include "screen/surface.h"
-#include "views/moment.h"
+#include "terminal/surface.h"
+#include "views/run_sample.h"
 
 /* ■■■···, `width` cells long. Anything above nothing shows. Returns the next x. */
 int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,

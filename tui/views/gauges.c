@@ -1,8 +1,8 @@
 #include "views/gauges.h"
 
 #include "views/charts.h"
-#include "views/table.h"
 #include "views/words.h"
+#include "widgets/table.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "views/monitor.h"
-#include "views/scroll.h"
+#include "widgets/scroll.h"
 
 /* For the top bar: "running 0:03  2.1 M rows/s  mem ■■■■■■■··· 182/256 MB", at the right of the area's first line and
  * shortened to fit. Returns the width that it used. */

@@ -2,8 +2,8 @@
  * No call waits for rows: they appear as the grid is polled, and a failure is shown in their place. */
 #pragma once
 
-#include "views/scroll.h"
 #include "weir/rows.h"
+#include "widgets/scroll.h"
 
 #define GRID_ROWS 1000
 

@@ -1,6 +1,6 @@
 #include "views/grid_columns.h"
-#include "views/table.h"
 #include "views/words.h"
+#include "widgets/table.h"
 
 enum { NAME, TYPE, NULLS, ERRORS, DISTINCT, LEAST, GREATEST, ORDER, COLUMN_COUNT };
 

@@ -1,7 +1,7 @@
 #include "views/history_list.h"
 
-#include "views/table.h"
 #include "views/words.h"
+#include "widgets/table.h"
 
 #include <inttypes.h>
 #include <string.h>

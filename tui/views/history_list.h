@@ -1,8 +1,8 @@
 /* Past runs to choose from, the newest first. Start from all zero. */
 #pragma once
 
-#include "views/scroll.h"
 #include "weir/history.h"
+#include "widgets/scroll.h"
 
 struct history_list {
     struct weir_arena arena;

@@ -1,6 +1,6 @@
 #include "views/monitor.h"
 
-#include "views/scroll.h"
+#include "widgets/scroll.h"
 
 #include <string.h>
 

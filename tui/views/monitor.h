@@ -2,7 +2,7 @@
  * Start one as {.host = host}. A monitor may be moved by assignment: that is how a run is kept for comparing. */
 #pragma once
 
-#include "views/moment.h"
+#include "views/run_sample.h"
 
 struct monitor {
     struct weir_host *host;

@@ -1,7 +1,7 @@
 /* For commands that print a view as text. */
 #pragma once
 
-#include "screen/surface.h"
+#include "terminal/surface.h"
 
 /* Whether the user's locale can show nothing but ASCII. */
 bool locale_is_ascii(void);

@@ -1,7 +1,7 @@
 /* How the views put things into words. */
 #pragma once
 
-#include "screen/surface.h"
+#include "terminal/surface.h"
 #include "weir/history.h"
 #include "weir/sql.h"
 

@@ -1,7 +1,7 @@
 /* The one table of what a user can do. It drives the keys and their remapping, the palette, help and the hints. */
 #pragma once
 
-#include "screen/input.h"
+#include "terminal/input.h"
 
 struct designer;
 

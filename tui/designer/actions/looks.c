@@ -1,5 +1,5 @@
 #include "designer/actions/handlers.h"
-#include "layouts/layout_files.h"
+#include "terminal/layout_files.h"
 
 static bool use_arrangement(struct designer *designer, const char *name)
 {

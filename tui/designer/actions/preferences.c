@@ -1,6 +1,6 @@
 #include "designer/designer.h"
 #include "designer/state/paths.h"
-#include "layouts/layout_files.h"
+#include "terminal/layout_files.h"
 #include "weir/files.h"
 
 #include <string.h>

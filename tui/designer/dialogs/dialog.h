@@ -5,9 +5,9 @@
 
 #include "designer/actions/action.h"
 #include "designer/state/job.h"
-#include "designer/widgets/editor.h"
-#include "designer/widgets/list.h"
-#include "views/scroll.h"
+#include "widgets/editor.h"
+#include "widgets/list.h"
+#include "widgets/scroll.h"
 
 struct dialog;
 

@@ -1,6 +1,6 @@
 #include "designer/actions/handlers.h"
 #include "designer/panes/panes.h"
-#include "views/details.h"
+#include "views/canvas/details.h"
 #include "views/gauges.h"
 
 struct area pane_inside(const struct designer *designer, enum pane pane)

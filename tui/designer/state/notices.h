@@ -1,8 +1,8 @@
 /* What the Findings pane lists: why the last run failed, the plan's problems, the doctor's findings, and remarks. */
 #pragma once
 
-#include "views/scroll.h"
 #include "weir/doctor.h"
+#include "widgets/scroll.h"
 
 struct designer;
 

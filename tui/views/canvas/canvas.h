@@ -1,8 +1,8 @@
 /* A flow as boxes and wires, with a selection and a place to look from. Start one as {.memory = account}. */
 #pragma once
 
-#include "screen/surface.h"
-#include "views/moment.h"
+#include "terminal/surface.h"
+#include "views/run_sample.h"
 #include "weir/sql.h"
 
 enum item_kind {

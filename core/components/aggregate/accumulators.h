@@ -1,0 +1,58 @@
+/* What is kept for a group while its rows go by: a record of running values, each folded from one column.
+ *
+ * Every fold starts from zero bytes and, but for a sum of floats, ends the same whatever the order of rows. Sums are
+ * kept so wide that they cannot overflow on the way; only the total is held against its type. */
+#pragma once
+
+#include "data/hash/key_table.h"
+
+enum fold_kind {
+    FOLD_ROWS,     /* uint64_t */
+    FOLD_VALUES,   /* uint64_t: the rows that are not NULL */
+    FOLD_DISTINCT, /* uint64_t: rows leave it alone, and a FOLD_ROWS over the distinct values counts them */
+    FOLD_SUM,      /* int128 for narrow numbers, struct wide_sum for wide ones, long double for floats */
+    FOLD_LEAST,    /* these two: a rank (see accumulators.c), or struct best_text */
+    FOLD_GREATEST
+};
+
+struct fold {
+    enum fold_kind kind;
+    size_t column;
+    enum storage storage;
+    size_t offset; /* in the record, which is aligned to 8 bytes */
+};
+
+/* The sums of the top and bottom halves. */
+struct wide_sum {
+    int128 high;
+    uint128 low;
+};
+
+struct best_text {
+    char *bytes; /* in a byte_heap; NULL until there is a value */
+    uint32_t length, capacity;
+};
+
+/* Start one as {.record_size = sizeof(struct hash_key)}. */
+struct fold_list {
+    struct fold *folds;
+    size_t count, record_size;
+};
+
+/* Sets the fold's offset. */
+bool fold_list_add(struct fold_list *list, struct weir_arena *arena, struct fold *fold);
+
+/* Folds rows[i] of the batch into records[i]. */
+bool folds_apply(const struct fold_list *list, const struct batch *batch, const uint32_t *rows, char *const *records,
+                 uint32_t count, struct byte_heap *heap);
+/* Folds from[rows[i]] into records[i]. */
+bool folds_combine(const struct fold_list *list, char *const *from, const uint32_t *rows, char *const *records,
+                   uint32_t count, struct byte_heap *heap);
+/* Fills a column with each record's least or greatest number. */
+void fold_best_numbers(const struct fold *fold, char *const *records, struct column *column);
+
+/* A record in one piece, for a spill file: with its long key and its texts behind it. */
+size_t record_stored_size(const struct fold_list *list, const char *record);
+/* Both return the end. Loading points the record at the bytes behind it. */
+char *record_store(const struct fold_list *list, const char *record, char *out);
+char *record_load(const struct fold_list *list, char *record);

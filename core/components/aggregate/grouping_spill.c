@@ -1,0 +1,139 @@
+#include "components/aggregate/grouping_state.h"
+
+#define BLOCK_SIZE (128 * KILOBYTE)
+
+/* Past this, the bits belong to a table's slots. */
+enum { MOST_HASH_BITS = 32 };
+
+void piles_free(struct pile *first)
+{
+    for (struct pile *pile = first, *next; pile; pile = next) {
+        next = pile->next;
+        weir_free(pile->blocks);
+        weir_free(pile);
+    }
+}
+
+static struct spill *spill_of(struct grouping *grouping, struct weir_error *error)
+{
+    pthread_mutex_lock(&grouping->spill_lock);
+    if (!grouping->spill)
+        grouping->spill = spill_create(grouping->step, error);
+    struct spill *spill = grouping->spill;
+    pthread_mutex_unlock(&grouping->spill_lock);
+    return spill;
+}
+
+/* A block is a count of 8 bytes, and then that many stored records. NULL `numbers` are 0, 1, 2... */
+static bool write_pile(struct grouping *grouping, struct pile *pile, const struct key_table *table,
+                       const uint32_t *numbers, uint32_t count, struct weir_error *error)
+{
+    struct step *step = grouping->step;
+    struct spill *spill = spill_of(grouping, error);
+    bool ok = spill;
+    for (uint32_t first = 0, end = 0; ok && first < count; first = end) {
+        size_t size = sizeof(uint64_t);
+        for (; end < count && size < BLOCK_SIZE; end++)
+            size += record_stored_size(grouping->folds, key_table_record(table, numbers ? numbers[end] : end));
+        pile->records += end - first;
+        pile->bytes += size;
+        char *block = weir_alloc(step->buffers, size);
+        ok = block && WEIR_RESERVE(step->memory, pile->blocks, pile->capacity, pile->count + 1);
+        if (ok) {
+            char *out = mempcpy(block, &(uint64_t){end - first}, sizeof(uint64_t));
+            for (uint32_t i = first; i < end; i++)
+                out = record_store(grouping->folds, key_table_record(table, numbers ? numbers[i] : i), out);
+            ok = spill_write(spill, block, size, &pile->blocks[pile->count++], error);
+        }
+        weir_free(block);
+    }
+    return ok;
+}
+
+static bool write_piles(struct grouping *grouping, const struct key_table *table, struct pile *piles, unsigned shift,
+                        uint32_t mask, struct weir_error *error)
+{
+    struct record_list list;
+    uint32_t starts[SPLITS + 1], *numbers = weir_alloc(grouping->step->buffers, table->count * sizeof *numbers);
+    bool ok = record_list_of_table(&list, grouping->step->buffers, table) && numbers;
+    if (ok)
+        hashes_partition(list.keys.hashes, table->count, shift, mask, starts, numbers);
+    record_list_free(&list);
+    for (uint32_t i = 0; ok && i <= mask; i++, piles = piles->next)
+        ok = write_pile(grouping, piles, table, numbers + starts[i], starts[i + 1] - starts[i], error);
+    weir_free(numbers);
+    return ok;
+}
+
+bool grouping_evict(struct grouping *grouping, struct key_table *table, struct pile *piles, unsigned shift,
+                    uint32_t mask, struct weir_error *error)
+{
+    bool ok = mask ? write_piles(grouping, table, piles, shift, mask, error)
+                   : write_pile(grouping, piles, table, NULL, table->count, error);
+    key_table_clear(table);
+    return ok;
+}
+
+static bool absorb_block(struct grouping *grouping, const struct spill_block *block, struct key_table *table,
+                         struct weir_error *error)
+{
+    struct weir_memory *memory = grouping->step->buffers;
+    if (*grouping->step->stopping)
+        return weir_fail(error, "stopped");
+    struct record_list list = {0};
+    char *bytes = weir_alloc(memory, block->size);
+    bool ok = bytes && spill_read(grouping->spill, block, bytes, error) &&
+              record_list_create(&list, memory, load_uint32(bytes));
+    if (ok) {
+        char *next = bytes + sizeof(uint64_t);
+        for (uint32_t i = 0; i < list.keys.count; i++) {
+            char *record = next;
+            next = record_load(grouping->folds, record);
+            record_list_set(&list, i, record);
+        }
+        struct contribution contribution = {&list.keys, grouping->folds, NULL, list.records};
+        ok = grouping_absorb(grouping, table, &contribution, NULL, 0, list.keys.count);
+        spill_discard(grouping->spill, block);
+    }
+    record_list_free(&list);
+    weir_free(bytes);
+    return ok;
+}
+
+static bool split(struct grouping *grouping, const struct pile *pile, struct key_table *table, struct pile **smaller,
+                  struct weir_error *error)
+{
+    for (size_t missing = *smaller ? 0 : SPLITS; missing; missing--) {
+        struct pile *part = weir_alloc(grouping->step->memory, sizeof *part);
+        if (!part)
+            return false;
+        *part = (struct pile){.next = *smaller, .hash_bits = pile->hash_bits + SPLIT_BITS};
+        *smaller = part;
+    }
+    return grouping_evict(grouping, table, *smaller, pile->hash_bits, SPLITS - 1, error);
+}
+
+/* Even if no key recurs. The margin is for the block that is being read. */
+static bool surely_fits(const struct pile *pile, const struct key_table *table, size_t room)
+{
+    size_t heap_bytes = pile->bytes - pile->records * table->record_size;
+    return key_table_bytes_for(table, pile->records) + heap_bytes <= room / 8 * 7;
+}
+
+bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t room, struct key_table *table,
+                      struct pile **smaller, struct weir_error *error)
+{
+    bool fits = surely_fits(pile, table, room), may_split = !fits && pile->hash_bits + SPLIT_BITS <= MOST_HASH_BITS;
+    if (fits && !key_table_reserve(table, pile->records))
+        return false;
+    size_t limit = room / 3; /* a table is found too large only once it has doubled */
+    for (size_t i = 0; i < pile->count; i++) {
+        if (!absorb_block(grouping, &pile->blocks[i], table, error))
+            return false;
+        bool is_too_large = may_split && table->count > 1 && key_table_bytes(table) > limit;
+        bool is_last = i + 1 == pile->count;
+        if ((is_last ? *smaller != NULL : is_too_large) && !split(grouping, pile, table, smaller, error))
+            return false;
+    }
+    return true;
+}

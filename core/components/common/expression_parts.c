@@ -1,0 +1,289 @@
+#include "components/common/expression_parts.h"
+
+#include "data/expr/kernels.h"
+#include "data/values/spans.h"
+#include "plan/component.h"
+#include "plan/request.h"
+
+enum { USUAL_TEXT_BYTES = 16, WIDE_ROW_BYTES = 400 };
+
+const struct weir_property cast_decimal_mark_property = {
+    .key = "decimal_mark",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("point", "comma"),
+    .advanced = true,
+    .help = "The decimal mark of text that is cast to a number, in place of its source's"};
+
+const struct weir_property cast_date_order_property = {
+    .key = "date_order",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("day_first", "month_first"),
+    .advanced = true,
+    .help = "The order of text that is cast to a date, in place of its source's"};
+
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
+                                         const struct text_style *style)
+{
+    return (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
+                                         .parameters = check->plan->parameters,
+                                         .parameter_count = check->plan->parameter_count,
+                                         .project_path = check->plan->path,
+                                         .flow = check->flow->name,
+                                         .component = check->component->name},
+                               .now = check->plan->now,
+                               .style = *style,
+                               .conversion_count = &config->conversion_count};
+}
+
+/* A problem is one line, so the spot is given in words. `text` lives in the arena. */
+static void report_expression(struct check *check, const char *key, const struct weir_node *entry, const char *text,
+                              const struct weir_expression_error *error)
+{
+    if (!error->cause.message[0]) {
+        check->arena->exhausted = true;
+        return;
+    }
+    size_t position = count_characters((struct span){text, error->offset}) + 1;
+    if (error->length && !error->in_row)
+        check_problem_at(check, key, entry, "%s: at character %zu, %s: %s", entry->key, position,
+                         weir_excerpt(text + error->offset, error->length).text, error->cause.message);
+    else
+        check_problem_at(check, key, entry, "%s: %s", entry->key, error->cause.message);
+}
+
+/* A guess at the longest text that the expression makes on the way. It counts what constants say, and takes a column's
+ * text to be short: the engine already sizes buffers by that. */
+static double usual_width(const struct expr *expr)
+{
+    if (expr->kind == EXPR_CONSTANT)
+        return storage_of(expr->type) == STORE_BYTES ? (double)expr->constant.span.length : 0;
+    double widest = USUAL_TEXT_BYTES, sum = 0;
+    for (size_t index = 0; index < expr->count; index++) {
+        double width = usual_width(expr->arguments[index]);
+        widest = MAX(widest, width);
+        sum += width;
+    }
+    if (expr->kernel == kernel_replicate && expr->arguments[1]->kind == EXPR_CONSTANT)
+        return MAX(widest, sum * (double)expr->arguments[1]->constant.integer);
+    return expr->kernel == kernel_concatenate ? sum : widest;
+}
+
+/* Rows that grow much wider go fewer to a buffer. */
+static void limit_buffers(struct check *check, const struct expression_config *config)
+{
+    double width = 0;
+    for (size_t index = 0; index < config->count; index++)
+        width += usual_width(config->items[index].expr);
+    if (width > WIDE_ROW_BYTES)
+        check_limit_buffer_rows(check, (uint32_t)MAX(MEGABYTE / width, 1));
+}
+
+struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style)
+{
+    struct expression_config *config = check_config(check, sizeof *config);
+    if (!config)
+        return NULL;
+    const struct weir_node *entries = setting_items(&check->settings, key, &config->count);
+    config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, config->count);
+    if (!config->items)
+        return NULL;
+    struct expr_scope scope = check_expression_scope(check, config, style);
+    bool sound = true;
+    for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MOST_HINTED_PROBLEMS);
+         index++) {
+        const char *written = entries[index].text ? entries[index].text : "";
+        char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
+        if (!text)
+            return NULL;
+        memcpy(text, written, strlen(written) + 1);
+        struct weir_expression_error error;
+        config->items[index] =
+            (struct named_expr){entries[index].key, expr_compile(check->arena, &scope, text, &error), 0};
+        if (!config->items[index].expr) {
+            report_expression(check, key, &entries[index], text, &error);
+            sound = false;
+        }
+    }
+    if (!sound)
+        return NULL;
+    limit_buffers(check, config);
+    return config;
+}
+
+bool check_computed_columns(struct check *check, struct expression_config *config)
+{
+    const struct weir_output *input = check_input(check, 0);
+    struct weir_schema schema;
+    size_t *new_index = WEIR_ARENA_NEW(check->arena, size_t, input->schema.count);
+    bool *is_set = WEIR_ARENA_NEW(check->arena, bool, input->schema.count + config->count);
+    if (!new_index || !is_set || !schema_copy(check->arena, &schema, &input->schema))
+        return false;
+    for (size_t column = 0; column < input->schema.count; column++)
+        new_index[column] = column;
+    for (size_t index = 0; index < config->count; index++) {
+        struct named_expr *item = &config->items[index];
+        int existing = weir_schema_find(&schema, item->name);
+        item->column = existing < 0 ? schema.count : (size_t)existing;
+        if (is_set[item->column])
+            return check_problem(check, "columns", "%s is set twice, as names match without regard to case",
+                                 item->name);
+        is_set[item->column] = true;
+        if (existing < 0) {
+            if (!schema_add(check->arena, &schema, item->name, item->expr->type))
+                return false;
+            continue;
+        }
+        schema.fields[existing] = (struct weir_field){item->name, item->expr->type};
+        if (item->expr->kind != EXPR_COLUMN || item->expr->column != item->column)
+            new_index[existing] = SIZE_MAX;
+    }
+    struct weir_order order;
+    if (!order_carry(check->arena, &input->order, new_index, &order))
+        return false;
+    check_set_output(check, 0, &schema, &order);
+    return check_set_error_output(check, &input->schema);
+}
+
+const char *expression_names(struct weir_arena *arena, const struct expression_config *config)
+{
+    if (config->count < 2)
+        return config->count ? config->items[0].name : "";
+    return weir_arena_format(arena, "%s, %s%s", config->items[0].name, config->items[1].name,
+                             config->count > 2 ? ", ..." : "");
+}
+
+bool expression_step_open(struct step *step, struct weir_error *error)
+{
+    (void)error;
+    struct expression_state *state = step->state;
+    state->spellings.memory = step->memory;
+    state->evaluators = weir_alloc_zeroed(step->memory, step->threads, sizeof *state->evaluators);
+    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
+        state->evaluators[worker].memory = step->memory;
+    return state->evaluators != NULL;
+}
+
+void expression_step_close(struct step *step)
+{
+    struct expression_state *state = step->state;
+    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
+        evaluator_free(&state->evaluators[worker]);
+    weir_free(state->evaluators);
+    spelling_guard_free(&state->spellings);
+}
+
+void expression_step_release(struct step *step, struct task *task)
+{
+    (void)step;
+    sightings_free(&((struct expression_task *)task->data)->sightings);
+}
+
+bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result)
+{
+    struct expression_task *own = task->data;
+    bool fails = errors->count > 0 && step_on_error(errors->step) == ON_ERROR_FAIL;
+    own->first_row = task->first_row;
+    own->failed_row = fails ? row_errors_first(errors)->row : 0;
+    return row_errors_settle(errors, task, task->input, result) || fails;
+}
+
+bool expression_step_deliver(struct step *step, struct task *task)
+{
+    const struct expression_config *config = step->config;
+    struct expression_state *state = step->state;
+    struct expression_task *own = task->data;
+    const struct sighting *clash;
+    struct weir_error cause;
+    if (!spelling_guard_admit(&state->spellings, &own->sightings, &clash, &cause))
+        return false;
+    if (clash && !(task->error.message[0] && own->failed_row < clash->row)) {
+        task->error = cause;
+        weir_fail_within(&task->error, "row %s, column %s", weir_count_label(own->first_row + clash->row + 1).text,
+                         config->items[clash->origin].name);
+    }
+    own->sightings.count = 0;
+    return !task->error.message[0];
+}
+
+struct error_sink {
+    struct row_errors *errors;
+    const char *name;
+};
+
+static bool add_row_error(void *context, uint32_t row, const struct expr *where, const struct weir_error *cause)
+{
+    (void)where;
+    const struct error_sink *sink = context;
+    return row_errors_add(sink->errors, row, sink->name, cause);
+}
+
+size_t expression_step_room(const struct step *step, const struct task *task)
+{
+    size_t usual = MIN(step->most_buffer_bytes + 2 * batch_size(task->input), step->most_row_bytes);
+    return MIN(task_has_lone_row(task) ? step->most_row_bytes : usual, EXPR_MAX_ROOM / 2);
+}
+
+bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
+                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result)
+{
+    const struct step *step = errors->step;
+    const struct expression_state *state = step->state;
+    const struct expression_config *config = step->config;
+    struct sightings *sightings = &((struct expression_task *)task->data)->sightings;
+    sightings->memory = step->buffers;
+    /* A lone row cannot be made smaller, so it has as much again for what is computed on the way. */
+    size_t spare = task_has_lone_row(task) ? expression_step_room(step, task) : 0;
+    struct evaluation evaluation = {.evaluator = &state->evaluators[task->worker],
+                                    .memory = step->buffers,
+                                    .batch = task->input,
+                                    .report = add_row_error,
+                                    .context = &(struct error_sink){errors, item->name},
+                                    .error_cell = step_error_cell(step),
+                                    .first_error_ends = step_on_error(step) == ON_ERROR_FAIL,
+                                    .stopping = step->stopping,
+                                    .sightings = sightings,
+                                    .origin = (uint32_t)(item - config->items),
+                                    .value_limit = EXPR_MAX_VALUE_BYTES,
+                                    .room = *room + spare,
+                                    .error = &task->error};
+    bool done = expr_evaluate(&evaluation, item->expr, rows, count, result);
+    if (!evaluation.lacking_room && (!done || evaluation.room >= spare)) {
+        *room = done ? evaluation.room - spare : 0;
+        return done;
+    }
+    if (done)
+        column_release(result);
+    task->error = (struct weir_error){0};
+    sightings->count = 0;
+    if (task_wants_less(task))
+        return false;
+    /* What the rest of the row would add is not known. */
+    size_t guess = 2 * (expression_step_room(step, task) + evaluation.lacking_room);
+    fail_large_row(step->memory, guess, "the row's computed text, at a guess,", &task->error);
+    return weir_fail_within(&task->error, "row %s, column %s", weir_count_label(task->first_row + 1).text, item->name);
+}
+
+bool computed_columns_work(struct step *step, struct task *task)
+{
+    const struct expression_config *config = step->config;
+    const struct batch *input = task->input;
+    struct batch *output = batch_create(step->buffers, step_output_schema(step, 0)->count, input->rows);
+    if (!output)
+        return false;
+    for (size_t column = 0; column < input->column_count; column++)
+        output->columns[column] = column_share(&input->columns[column]);
+    struct row_errors errors = {.step = step};
+    size_t room = expression_step_room(step, task);
+    bool done = true;
+    for (size_t index = 0; done && index < config->count; index++) {
+        struct column *column = &output->columns[config->items[index].column];
+        column_release(column);
+        done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, &room, column);
+    }
+    if (done && expression_step_settle(&errors, task, &output))
+        return task_emit(task, 0, output);
+    if (!done)
+        row_errors_free(&errors);
+    batch_free(output);
+    return false;
+}

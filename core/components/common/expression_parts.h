@@ -1,0 +1,65 @@
+/* What the components that evaluate expressions share. */
+#pragma once
+
+#include "data/expr/expression.h"
+#include "exec/row_errors.h"
+#include "plan/check.h"
+
+/* With first_year, the settings for casts from text. */
+extern const struct weir_property cast_decimal_mark_property, cast_date_order_property;
+
+/* An expression of a component, and the name that its row errors go by. */
+struct named_expr {
+    const char *name;
+    const struct expr *expr;
+    size_t column; /* where its result goes, if anywhere */
+};
+
+/* The config of derived_column, data_conversion and conditional_split. */
+struct expression_config {
+    struct named_expr *items;
+    size_t count, conversion_count;
+    bool null_is_error; /* conditional_split only */
+};
+
+struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
+                                         const struct text_style *style);
+/* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config.
+ */
+struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style);
+/* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
+bool check_computed_columns(struct check *check, struct expression_config *config);
+/* The first few names, for the component's box. NULL when out of memory. */
+const char *expression_names(struct weir_arena *arena, const struct expression_config *config);
+
+/* The step's state. */
+struct expression_state {
+    struct evaluator *evaluators; /* one for each thread */
+    struct spelling_guard spellings;
+};
+
+/* What work leaves for deliver, which knows whether a column contradicts itself before a row fails. */
+struct expression_task {
+    struct sightings sightings; /* with the number of the config's item as origin */
+    uint64_t first_row;
+    uint32_t failed_row; /* if task->error has a message */
+};
+
+#define EXPRESSION_STEP                                                                                                \
+    .state_size = sizeof(struct expression_state), .task_size = sizeof(struct expression_task),                        \
+    .open = expression_step_open, .deliver = expression_step_deliver, .claims_beside_deliver = true,                   \
+    .release = expression_step_release, .close = expression_step_close
+
+bool expression_step_open(struct step *step, struct weir_error *error);
+bool expression_step_deliver(struct step *step, struct task *task);
+void expression_step_release(struct step *step, struct task *task);
+void expression_step_close(struct step *step);
+/* How much text the task may compute. */
+size_t expression_step_room(const struct step *step, const struct task *task);
+/* See expr_evaluate. Rows that go wrong are added to `errors`. Once `*room` is used up, it asks for fewer rows. */
+bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
+                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result);
+/* As row_errors_settle, but a row that fails the run does so in deliver. */
+bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result);
+/* The work of a component that check_computed_columns describes. */
+bool computed_columns_work(struct step *step, struct task *task);

@@ -1,0 +1,26 @@
+/* One batch's distinct keys, on their way to an answer. */
+#pragma once
+
+#include "components/common/reference/reference_state.h"
+
+struct inquiry {
+    struct reference *reference;
+    struct task *task;
+    const struct batch *extracted;
+    struct matches *matches;
+    size_t most_bytes; /* of rows to copy into the matches' heap */
+
+    struct key_list keys; /* those that are still to be answered, */
+    uint32_t *numbers;    /* with their numbers, which rise */
+    uint32_t *first_rows; /* by number */
+    bool *is_known;       /* likewise, for what a cache or a sweep says */
+};
+
+static inline void *inquiry_array(const struct inquiry *inquiry, size_t count, size_t item_size)
+{
+    return byte_heap_alloc(&inquiry->matches->heap, count * item_size);
+}
+
+/* Each of these answers the keys that are left, in the matches. */
+bool inquiry_ask_index(struct inquiry *inquiry, const struct row_index *index);
+bool inquiry_ask_database(struct inquiry *inquiry);

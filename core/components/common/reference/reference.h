@@ -1,0 +1,89 @@
+/* The rows that a component looks up by key, wherever they come from and however they are cached.
+ *
+ * Whatever the source, it is always weir's own comparison that picks among the rows that may match. So the cache mode
+ * changes only where their row_index lives:
+ *
+ *                    full                   partial and none
+ *   input or cache   in memory if it fits   on disk
+ *   database         the same               nowhere: for each batch, the database offers rows for its keys;
+ *                                           or on disk, if it cannot be asked for keys
+ *
+ * A partial cache puts recent_keys in front. */
+#pragma once
+
+#include "data/hash/index_sweep.h"
+#include "io/db/database.h"
+
+enum reference_source { REFERENCE_INPUT, REFERENCE_DATABASE, REFERENCE_CACHE };
+enum cache_mode { CACHE_FULL, CACHE_PARTIAL, CACHE_NONE };
+
+/* Which rows an index holds, and under what keys. Columns are numbered as they are read. */
+struct index_recipe {
+    struct key_spec keys;
+    size_t *stored;         /* the columns that are kept for each row; */
+    struct row_shape shape; /* how many, and how they are packed */
+    enum rows_kept kept;
+    bool nulls_equal;
+};
+
+struct reference_plan {
+    enum reference_source source;
+    enum cache_mode mode;
+    size_t max_memory;
+    struct index_recipe recipe;
+
+    size_t input;       /* the wire that brings the rows, or fills the cache; 0 if there is none */
+    size_t *input_read; /* the columns that are read from it */
+    size_t input_read_count;
+    struct database_read database;
+    const char *cache; /* the connection's name */
+};
+
+/* `plan` must outlive it. */
+struct reference *reference_open(struct step *step, const struct reference_plan *plan, struct weir_error *error);
+/* Accepts NULL. */
+void reference_close(struct reference *reference);
+
+/* ---- Loading, by the component's own tasks */
+
+struct reference_task {
+    bool builds; /* otherwise it adds one of these: */
+    struct batch *rows;
+    struct database_chunk chunk;
+    size_t sequence;
+};
+
+/* CLAIM_DONE means that the reference is ready, and is the answer from then on. */
+enum claim reference_claim(struct reference *reference, struct task *task, struct reference_task *job);
+bool reference_work(struct reference *reference, struct reference_task *job, struct weir_error *error);
+void reference_task_free(struct reference_task *job);
+
+/* ---- Finding, from many threads. `keys` are extracted with the spec that recipe.keys was paired with. */
+
+/* All zero is an empty one. */
+struct matches {
+    uint32_t *key_of_row;  /* numbers the distinct keys */
+    struct piece **pieces; /* of each distinct key; NULL for a miss */
+    uint32_t key_count;
+    uint32_t asked_count; /* of those, how many were asked of a database or a disk */
+
+    struct byte_heap heap;
+    struct row_index *overflow; /* see reference_ask.c */
+};
+
+/* Free the matches even after a failure. */
+bool reference_find(struct reference *reference, struct task *task, const struct batch *keys, struct matches *matches);
+void matches_free(struct matches *matches);
+
+/* The index of a full cache, or else NULL. */
+const struct row_index *reference_full_index(const struct reference *reference);
+/* Finding in two steps, with a sweep of that index between them. Both take the same keys. */
+bool reference_add_to_sweep(struct reference *reference, struct task *task, const struct batch *keys,
+                            struct index_sweep *sweep, size_t place);
+bool reference_find_swept(struct reference *reference, struct task *task, const struct batch *keys,
+                          const struct index_sweep *sweep, size_t place, struct matches *matches);
+
+/* See row_index_is_plain. */
+bool reference_is_plain(const struct reference *reference, size_t widest_row);
+/* Sets each key's match, or NULL. */
+void reference_find_plain(const struct reference *reference, const struct key_list *keys, const char **found);

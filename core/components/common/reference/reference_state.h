@@ -1,0 +1,29 @@
+/* What reference_load.c and reference_find.c share. */
+#pragma once
+
+#include "components/common/reference/reference.h"
+
+enum reference_stage { REFERENCE_CHOOSING, REFERENCE_READING, REFERENCE_BUILDING, REFERENCE_READY };
+
+struct reference {
+    struct step *step;
+    const struct reference_plan *plan;
+    struct database_reader *reader;
+    struct row_index *index;              /* NULL when the database is asked for each key */
+    struct recent_keys *recent;           /* NULL unless the cache is partial */
+    shared_count hits, evictions, offers; /* of a partial cache; an offer is a batch of keys to remember */
+    bool *descends;                       /* for each worker: in which direction it last asked the database for keys */
+
+    enum reference_stage stage;
+    struct cache *cache;
+    struct shared_index *shared; /* the cache's, which then owns `index` */
+    struct row_range *gathered;  /* batches of the input that are too small for a task of their own */
+    size_t gathered_count, gathered_capacity, gathered_bytes;
+    size_t sequence;
+    unsigned builders;
+    struct index_limits limits;
+};
+
+struct row_index *reference_create_index(const struct reference *reference, bool small);
+/* What a partial cache may hold now. */
+size_t reference_recent_limit(const struct reference *reference);

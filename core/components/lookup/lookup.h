@@ -1,0 +1,99 @@
+/* The parts of the Lookup component. */
+#pragma once
+
+#include "components/lookup/backlog.h"
+
+enum lookup_output { LOOKUP_MATCH, LOOKUP_NO_MATCH };
+enum no_match { NO_MATCH_FAIL, NO_MATCH_REDIRECT, NO_MATCH_IGNORE };
+enum duplicates { DUPLICATES_ERROR, DUPLICATES_FIRST, DUPLICATES_ALL };
+
+struct lookup_config {
+    struct reference_plan reference;
+    struct key_spec keys; /* over the input */
+    size_t *added;        /* for each column that is added, its place among the stored ones */
+    size_t added_count;
+    bool *is_added; /* for each stored column */
+    enum no_match no_match;
+    enum duplicates duplicates;
+};
+
+bool lookup_check(struct check *check);
+bool lookup_describe_reference(struct check *check);
+
+/* ---- Running */
+
+enum { MOST_GROUPED_BATCHES = 8 };
+
+/* Some rows of a piece, for one input row. */
+struct pairing {
+    uint32_t row, skipped, count;
+    const struct piece *piece; /* NULL for a miss */
+};
+
+/* Batches that are probed for together, and then written one after another. */
+struct probe_group {
+    struct probe_group *next;
+    atomic_uint owners; /* the queue, and tasks */
+    struct batch *inputs[MOST_GROUPED_BATCHES];
+    uint32_t input_count, rows;
+    uint64_t first_row;
+    struct matches matches;
+    size_t widest_row; /* SIZE_MAX unless each key has one row at most, in memory */
+
+    uint32_t written_inputs, written_rows;
+    struct pairing cursor; /* where the next task begins, in the next input; a NULL piece is the start of that row */
+};
+
+struct lookup_state {
+    struct reference *reference;
+    struct weir_arena arena;
+    const char *null_row;  /* for a miss that is ignored */
+    const char *error_row; /* for a row error that is; it also marks a key whose rows conflict */
+
+    uint64_t rows_begun; /* to be answered or probed for */
+    bool input_ended, may_hold_back;
+    struct backlog *backlog;
+    struct probe_group *gathering;
+    uint32_t group_size, usual_rows; /* in batches for the next group, and in rows of the last */
+    unsigned probing;
+    struct probe_group *first_probed, *last_probed; /* those whose rows are still to be written */
+};
+
+enum lookup_job { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_DEFERS, LOOKUP_SWEEPS, LOOKUP_PROBES, LOOKUP_WRITES };
+
+struct lookup_task {
+    enum lookup_job job;
+    struct reference_task loading;
+    size_t place; /* in the backlog */
+    struct probe_group *group;
+
+    /* For writing. */
+    const struct batch *input;
+    const uint32_t *key_of_row;
+    struct pairing *pairings; /* NULL for a whole input, row for row */
+    size_t pairing_count;
+    uint32_t rows; /* that they make */
+    bool ends_batch;
+};
+
+bool lookup_open(struct step *step, struct weir_error *error);
+enum claim lookup_claim(struct step *step, struct task *task);
+bool lookup_work(struct step *step, struct task *task);
+bool lookup_deliver(struct step *step, struct task *task);
+void lookup_release(struct step *step, struct task *task);
+void lookup_close(struct step *step);
+
+/* Takes the batch. */
+void probe_group_add(struct step *step, struct probe_group *group, struct batch *input);
+
+/* Input rows, each beside a packed row of the reference. */
+struct answers {
+    const struct batch *input;
+    uint32_t count;
+    uint32_t *rows;     /* rising; they repeat only under `duplicates: all` */
+    const char **found; /* NULL for a miss, and error_row for a conflict */
+    bool ends_batch;
+};
+
+/* Sends each answer to its output, and promises the watermark. Uses up the two arrays. */
+bool lookup_emit(struct step *step, struct task *task, struct answers *answers);

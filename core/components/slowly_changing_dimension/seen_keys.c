@@ -1,0 +1,189 @@
+#include "components/slowly_changing_dimension/seen_keys.h"
+
+#include <string.h>
+
+#define MOST_BITMAP_BYTES (8 * MEGABYTE)
+
+/* The table may have this part of the allowance, even when the dimension's own rows fill it. */
+enum { LEAST_TABLE_PART = 8 };
+enum { GENERATION_RATIO = 4 };
+
+struct generation {
+    struct row_index *index;
+    struct spill_block before; /* in the log */
+    size_t blocks;
+};
+
+struct seen_keys seen_keys_start(struct step *step)
+{
+    return (struct seen_keys){.step = step,
+                              .small_limit = 8 * MIN(step_allowance(step) / 16, MOST_BITMAP_BYTES),
+                              .table = key_table_start(step->memory, sizeof(struct hash_key))};
+}
+
+static bool is_small_number(const struct seen_keys *seen, const struct hash_key *key)
+{
+    return key->tail == (uint64_t)sizeof key->head << KEY_LENGTH_SHIFT && key->head < seen->small_limit;
+}
+
+static bool add_small_number(struct seen_keys *seen, uint64_t number, bool *repeated)
+{
+    size_t byte = number / 8, old_capacity = seen->bit_capacity;
+    if (byte >= old_capacity) {
+        if (!WEIR_RESERVE(seen->step->memory, seen->bits, seen->bit_capacity, byte + 1))
+            return false;
+        memset(seen->bits + old_capacity, 0, seen->bit_capacity - old_capacity);
+    }
+    *repeated = seen->bits[byte] >> number % 8 & 1;
+    seen->bits[byte] |= (uint8_t)(1U << number % 8);
+    return true;
+}
+
+static bool add_in_memory(struct seen_keys *seen, const struct key_list *keys, const uint32_t *rows, uint32_t count,
+                          bool *repeated)
+{
+    uint32_t next = seen->table.count, *numbers = weir_alloc(seen->step->buffers, count * sizeof *numbers);
+    bool added = numbers && key_table_add(&seen->table, keys, rows, count, numbers);
+    for (uint32_t i = 0; added && i < count; i++) {
+        repeated[rows[i]] = numbers[i] != next;
+        next += numbers[i] == next;
+    }
+    weir_free(numbers);
+    return added;
+}
+
+/* A block of the log is a count, that many keys, and then the bytes of the long ones. */
+static bool log_keys(struct seen_keys *seen, struct generation *generation, struct weir_error *error)
+{
+    const struct hash_key *keys = (const struct hash_key *)seen->table.records;
+    bool logged = seen->log || (seen->log = spill_create(seen->step, error));
+    for (uint64_t first = 0, count; logged && first < seen->table.count; first += count) {
+        struct weir_text block = {.memory = seen->step->buffers};
+        size_t bytes = count = 0;
+        while (first + count < seen->table.count && bytes < seen->step->buffer_bytes)
+            bytes += sizeof *keys + hash_key_long_size(&keys[first + count++]);
+        weir_text_append(&block, (const char *)&count, sizeof count);
+        weir_text_append(&block, (const char *)&keys[first], count * sizeof *keys);
+        WEIR_EACH (key, keys + first, count)
+            if (hash_key_long_size(key))
+                weir_text_append(&block, key->bytes, hash_key_long_size(key));
+        logged = !block.failed && spill_write(seen->log, block.bytes, block.length, &seen->last_logged, error);
+        generation->blocks++;
+        weir_text_free(&block);
+    }
+    return logged;
+}
+
+static struct index_limits limits_on_disk(const struct seen_keys *seen)
+{
+    return (struct index_limits){.working = step_allowance(seen->step) / LEAST_TABLE_PART, .threads = 1};
+}
+
+static bool index_block(struct seen_keys *seen, struct row_index *index, size_t number, const char *block,
+                        struct weir_error *error)
+{
+    uint32_t count = (uint32_t) * (const uint64_t *)block;
+    const struct hash_key *keys = (const struct hash_key *)(block + sizeof(uint64_t));
+    const char *long_bytes = (const char *)(keys + count);
+    struct key_list list = {0};
+    bool added = key_list_reserve(&list, seen->step->buffers, count);
+    for (uint32_t i = 0; added && i < count; i++) {
+        list.keys[i] = keys[i];
+        if (hash_key_long_size(&keys[i]))
+            list.keys[i].bytes = long_bytes;
+        long_bytes += hash_key_long_size(&keys[i]);
+        list.hashes[i] = hash_key_hash(&list.keys[i]);
+    }
+    added = added && row_index_add(index, number, &list, &(struct batch){.rows = count}, limits_on_disk(seen), error);
+    key_list_free(&list);
+    return added;
+}
+
+static bool index_generation(struct seen_keys *seen, struct generation *generation, struct weir_error *error)
+{
+    struct step *step = seen->step;
+    struct spill_block place = generation->before;
+    generation->index = row_index_create(&(struct row_index_options){
+        .host = step->host, .memory = step->memory, .temp_dir = step->temp_dir, .stopping = step->stopping});
+    if (!generation->index)
+        return false;
+    bool built = true;
+    for (size_t number = 0; built && number < generation->blocks; number++) {
+        char *block = spill_next(seen->log, &place, error) ? weir_alloc(step->buffers, place.size) : NULL;
+        built = block && spill_read(seen->log, &place, block, error) &&
+                index_block(seen, generation->index, number, block, error);
+        weir_free(block);
+    }
+    built = built && row_index_build(generation->index, limits_on_disk(seen), error);
+    step_count_spilled(step, row_index_take_spilled(generation->index));
+    return built;
+}
+
+/* The new generation takes in those before it that are not much larger, so there are only a few to ask. */
+static bool move_table_to_disk(struct seen_keys *seen, struct weir_error *error)
+{
+    struct generation newest = {.before = seen->last_logged};
+    if (!log_keys(seen, &newest, error) ||
+        !WEIR_RESERVE(seen->step->memory, seen->generations, seen->generation_capacity, seen->generation_count + 1))
+        return false;
+    key_table_clear(&seen->table);
+    while (seen->generation_count &&
+           seen->generations[seen->generation_count - 1].blocks < GENERATION_RATIO * newest.blocks) {
+        const struct generation *older = &seen->generations[--seen->generation_count];
+        newest = (struct generation){.before = older->before, .blocks = older->blocks + newest.blocks};
+        row_index_free(older->index);
+    }
+    seen->generations[seen->generation_count] = newest;
+    return index_generation(seen, &seen->generations[seen->generation_count++], error);
+}
+
+static bool find_on_disk(const struct seen_keys *seen, const struct key_list *keys, bool *repeated,
+                         struct weir_error *error)
+{
+    struct byte_heap heap = {.memory = seen->step->buffers};
+    struct piece **found = weir_alloc(seen->step->buffers, keys->count * sizeof(struct piece *));
+    bool asked = found != NULL;
+    WEIR_EACH (generation, seen->generations, seen->generation_count) {
+        asked = asked && row_index_find(generation->index, keys, &heap, found, error);
+        for (uint32_t row = 0; asked && row < keys->count; row++)
+            repeated[row] |= found[row] != NULL;
+    }
+    weir_free(found);
+    byte_heap_clear(&heap);
+    return asked;
+}
+
+static bool add_others(struct seen_keys *seen, const struct key_list *keys, const uint32_t *rows, uint32_t count,
+                       bool *repeated, struct weir_error *error)
+{
+    /* The table doubles as it grows, and holds both sizes meanwhile. */
+    size_t bytes = key_table_bytes(&seen->table), allowance = step_allowance(seen->step);
+    bool is_full = bytes > allowance / LEAST_TABLE_PART && step_bytes(seen->step) + 2 * bytes >= allowance;
+    return (!is_full || move_table_to_disk(seen, error)) && add_in_memory(seen, keys, rows, count, repeated) &&
+           (!seen->generation_count || find_on_disk(seen, keys, repeated, error));
+}
+
+bool seen_keys_add(struct seen_keys *seen, const struct key_list *keys, bool *repeated, struct weir_error *error)
+{
+    uint32_t *others = weir_alloc(seen->step->buffers, keys->count * sizeof *others), count = 0;
+    bool added = others != NULL;
+    for (uint32_t row = 0; added && row < keys->count; row++) {
+        if (is_small_number(seen, &keys->keys[row]))
+            added = add_small_number(seen, keys->keys[row].head, &repeated[row]);
+        else
+            others[count++] = row;
+    }
+    added = added && (!count || add_others(seen, keys, others, count, repeated, error));
+    weir_free(others);
+    return added;
+}
+
+void seen_keys_free(struct seen_keys *seen)
+{
+    WEIR_EACH (generation, seen->generations, seen->generation_count)
+        row_index_free(generation->index);
+    weir_free(seen->generations);
+    spill_free(seen->log);
+    key_table_clear(&seen->table);
+    weir_free(seen->bits);
+}

@@ -1,0 +1,25 @@
+/* The keys that have come so far: in memory while the component's allowance lasts, and then on disk. */
+#pragma once
+
+#include "data/hash/row_index.h"
+#include "exec/spill.h"
+#include "plan/operator.h"
+
+struct seen_keys {
+    struct step *step;
+    /* Most business keys are small numbers. Each below `small_limit` takes a bit here, and is kept nowhere else. */
+    uint8_t *bits;
+    size_t bit_capacity;
+    uint64_t small_limit;
+    struct key_table table;
+    /* Whenever the table is full its keys go to the log. An index is built once, so each covers a stretch of it. */
+    struct spill *log;
+    struct spill_block last_logged;
+    struct generation *generations;
+    size_t generation_count, generation_capacity;
+};
+
+struct seen_keys seen_keys_start(struct step *step);
+/* Adds the keys, in order, and sets repeated[i] if key i has come before. */
+bool seen_keys_add(struct seen_keys *seen, const struct key_list *keys, bool *repeated, struct weir_error *error);
+void seen_keys_free(struct seen_keys *seen);

@@ -1,0 +1,32 @@
+/* Batches to packed rows, and back. */
+#pragma once
+
+#include "components/sort/slab.h"
+#include "data/columns/keys.h"
+
+/* A row of more than this cannot be sorted. */
+#define MOST_ROW_BYTES (1024 * MEGABYTE)
+
+struct packed_layout {
+    const struct weir_schema *schema;
+    const struct key_spec *spec;
+    size_t *columns; /* those that are kept; nothing downstream reads the others */
+    size_t column_count;
+};
+
+/* The packing of one batch. */
+struct packing {
+    const struct packed_layout *layout;
+    struct weir_memory *memory;
+    uint64_t first_number; /* how many rows came before */
+    struct slab **slabs;   /* the first of this list is filled, and new ones go in front */
+    size_t slab_size, stride;
+
+    const char *first_row, *last_row;
+    uint64_t out_of_order; /* rows that came before their predecessor */
+};
+
+bool rows_pack(struct packing *packing, const struct batch *batch, struct weir_error *error);
+/* NULL when out of memory. */
+struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory, const struct entry *entries,
+                          uint32_t count);

@@ -1,0 +1,33 @@
+/* The terms of a Term Lookup, as a tree with a token on each branch, kept in one hash table. */
+#pragma once
+
+#include "data/columns/column.h"
+
+#define NO_TERM UINT32_MAX
+
+/* Start one as {.memory = account}. Terms are numbered in the order they were added. */
+struct term_tree {
+    struct weir_memory *memory;
+    struct term_node *nodes;
+    size_t node_count, node_capacity;
+    uint32_t *slots; /* 1 + a node's index, or 0 */
+    size_t slot_count;
+    struct weir_text tokens;
+    uint32_t term_count;
+};
+
+/* `*is_new` is false for a term that is blank, or already there. False when out of memory. */
+bool term_tree_add(struct term_tree *tree, struct span term, bool *is_new);
+void term_tree_free(struct term_tree *tree);
+
+/* Goes through one text. Start one with all but `opens_sentence` set as wanted, and that true. */
+struct term_search {
+    const struct term_tree *tree;
+    struct span text;
+    bool lowers_first_words; /* a sentence's first word also counts as its lower-case form */
+    bool prefers_longest;
+    bool opens_sentence;
+};
+
+/* The next term in the text, or NO_TERM. The terms that it finds never overlap. */
+uint32_t term_search_next(struct term_search *search);

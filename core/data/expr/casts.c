@@ -1,0 +1,310 @@
+/* SSIS's types. A cast is a `convert` step to one of weir's types, and then a step for each limit that the SSIS type
+ * adds: `check_range`, `check_length`, `cut_seconds`, `check_seconds` or `guid`. */
+#include "data/expr/kernels.h"
+#include "data/expr/lexer.h"
+
+#include "data/values/datetime_fields.h"
+#include "data/values/decimal.h"
+
+#include <stdio.h>
+
+enum { SSIS_DECIMAL_DIGITS = 29, MILLISECOND_DIGITS = 3 };
+
+#define INTEGER(of_name, lowest, highest, of_help)                                                                     \
+    {                                                                                                                  \
+        .name = #of_name, .signature = "(" #of_name ")", .help = (of_help), .type = {WEIR_INT}, .least = (lowest),     \
+        .most = (highest)                                                                                              \
+    }
+
+static const struct cast_type cast_types[] = {
+    {.name = "DT_BOOL",
+     .signature = "(DT_BOOL)",
+     .help = "bool. A number is true unless it is 0. Cast back to a number, true is -1.",
+     .type = {WEIR_BOOL}},
+    INTEGER(DT_I1, INT8_MIN, INT8_MAX, "int, from -128 to 127."),
+    INTEGER(DT_I2, INT16_MIN, INT16_MAX, "int, from -32,768 to 32,767."),
+    INTEGER(DT_I4, INT32_MIN, INT32_MAX, "int, within 32 bits."),
+    INTEGER(DT_I8, 0, 0, "int. A fraction is rounded half away from zero."),
+    INTEGER(DT_UI1, 0, UINT8_MAX, "int, from 0 to 255."),
+    INTEGER(DT_UI2, 0, UINT16_MAX, "int, from 0 to 65,535."),
+    INTEGER(DT_UI4, 0, UINT32_MAX, "int, from 0 to 4,294,967,295."),
+    INTEGER(DT_UI8, 0, INT64_MAX, "int, from 0 to the largest int."),
+    {.name = "DT_R4", .signature = "(DT_R4)", .help = "float, with all 64 bits kept.", .type = {WEIR_FLOAT}},
+    {.name = "DT_R8", .signature = "(DT_R8)", .help = "float.", .type = {WEIR_FLOAT}},
+    {.name = "DT_CY",
+     .signature = "(DT_CY)",
+     .help = "decimal(19,4), within the range of SQL Server's money.",
+     .type = {WEIR_DECIMAL, 19, 4},
+     .least = INT64_MIN,
+     .most = INT64_MAX},
+    {.name = "DT_DECIMAL",
+     .signature = "(DT_DECIMAL, scale)",
+     .help = "decimal(29, scale).",
+     .type = {WEIR_DECIMAL, SSIS_DECIMAL_DIGITS},
+     .parameters = "s"},
+    {.name = "DT_NUMERIC",
+     .signature = "(DT_NUMERIC, precision, scale)",
+     .help = "decimal(precision, scale). Further fraction digits are rounded half away from zero.",
+     .type = {WEIR_DECIMAL},
+     .parameters = "ps"},
+    {.name = "DT_WSTR",
+     .signature = "(DT_WSTR, length)",
+     .help = "text of at most that many characters; longer text is an error.",
+     .type = {WEIR_TEXT},
+     .parameters = "l"},
+    {.name = "DT_STR",
+     .signature = "(DT_STR, length, code_page)",
+     .help = "The same. The code page changes nothing: a destination's encoding does that.",
+     .type = {WEIR_TEXT},
+     .parameters = "lc"},
+    {.name = "DT_NTEXT", .signature = "(DT_NTEXT)", .help = "text of any length.", .type = {WEIR_TEXT}},
+    {.name = "DT_TEXT",
+     .signature = "(DT_TEXT, code_page)",
+     .help = "text of any length.",
+     .type = {WEIR_TEXT},
+     .parameters = "c"},
+    {.name = "DT_GUID",
+     .signature = "(DT_GUID)",
+     .help = "text, checked to be a GUID and written in capitals between braces.",
+     .type = {WEIR_TEXT},
+     .is_guid = true},
+    {.name = "DT_BYTES",
+     .signature = "(DT_BYTES, length)",
+     .help = "bytes, at most that many. Text gives its UTF-8, and casts back from it.",
+     .type = {WEIR_BYTES},
+     .parameters = "l"},
+    {.name = "DT_IMAGE", .signature = "(DT_IMAGE)", .help = "bytes of any length.", .type = {WEIR_BYTES}},
+    {.name = "DT_DBDATE", .signature = "(DT_DBDATE)", .help = "date. A time of day is dropped.", .type = {WEIR_DATE}},
+    {.name = "DT_DBTIME",
+     .signature = "(DT_DBTIME)",
+     .help = "time, cut to whole seconds. A date is dropped.",
+     .type = {WEIR_TIME},
+     .whole_seconds = true},
+    {.name = "DT_DBTIME2",
+     .signature = "(DT_DBTIME2, digits)",
+     .help = "time, cut to 0 to 7 fraction digits.",
+     .type = {WEIR_TIME},
+     .parameters = "f"},
+    {.name = "DT_DBTIMESTAMP",
+     .signature = "(DT_DBTIMESTAMP)",
+     .help = "timestamp, cut to milliseconds; text with more digits is an error. A date gives its midnight, and a "
+             "time that time today.",
+     .type = {WEIR_TIMESTAMP},
+     .milliseconds = true},
+    {.name = "DT_DBTIMESTAMP2",
+     .signature = "(DT_DBTIMESTAMP2, digits)",
+     .help = "timestamp, cut to 0 to 7 fraction digits.",
+     .type = {WEIR_TIMESTAMP},
+     .parameters = "f"},
+    {.name = "DT_DBTIMESTAMPOFFSET",
+     .signature = "(DT_DBTIMESTAMPOFFSET, digits)",
+     .help = "The same. Text with an offset such as +02:00 is moved to UTC.",
+     .type = {WEIR_TIMESTAMP},
+     .parameters = "f"},
+    {.name = "DT_DATE", .signature = "(DT_DATE)", .help = "timestamp.", .type = {WEIR_TIMESTAMP}},
+    {.name = "DT_FILETIME",
+     .signature = "(DT_FILETIME)",
+     .help = "The same as (DT_DBTIMESTAMP).",
+     .type = {WEIR_TIMESTAMP},
+     .milliseconds = true},
+};
+
+const struct cast_type *cast_type_at(size_t index)
+{
+    return index < WEIR_COUNT(cast_types) ? &cast_types[index] : NULL;
+}
+
+struct weir_label cast_label(struct weir_type type)
+{
+    static const char *const casts[WEIR_KIND_COUNT] = {
+        [WEIR_TEXT] = "(DT_WSTR,50)", [WEIR_INT] = "(DT_I8)",
+        [WEIR_FLOAT] = "(DT_R8)",     [WEIR_BOOL] = "(DT_BOOL)",
+        [WEIR_DATE] = "(DT_DBDATE)",  [WEIR_TIME] = "(DT_DBTIME2,7)",
+        [WEIR_BYTES] = "(DT_IMAGE)",  [WEIR_TIMESTAMP] = "(DT_DBTIMESTAMP2,7)",
+    };
+    struct weir_label label;
+    if (type.kind == WEIR_DECIMAL)
+        snprintf(label.text, sizeof label.text, "(DT_NUMERIC,%d,%d)", MAX(type.precision, NARROW_PRECISION),
+                 type.scale);
+    else
+        snprintf(label.text, sizeof label.text, "%s", casts[type.kind]);
+    return label;
+}
+
+static bool apply_parameter(struct compiler *compiler, struct span source, char letter, int64_t value,
+                            struct cast *cast)
+{
+    const char *rule = NULL;
+    if (letter == 'l') {
+        rule = value < 1 ? "the length must be at least 1" : NULL;
+        cast->length = value;
+    } else if (letter == 'p') {
+        rule = value < 1 || value > WEIR_MAX_PRECISION ? "the precision must be from 1 to 38" : NULL;
+        cast->type.precision = (uint8_t)value;
+    } else if (letter == 's') {
+        rule = value > cast->type.precision ? "the scale cannot be more than the precision, which counts all digits"
+                                            : NULL;
+        cast->type.scale = (uint8_t)value;
+    } else if (letter == 'f') {
+        rule = value > TICK_DIGITS ? "a fraction of a second has from 0 to 7 digits" : NULL;
+        cast->fraction_digits = value;
+    }
+    if (rule)
+        compiler_fail(compiler, source, "%s", rule);
+    return !rule;
+}
+
+bool cast_resolve(struct compiler *compiler, struct span source, struct span name, const int64_t *parameters,
+                  size_t count, struct cast *cast)
+{
+    struct weir_spelling spelling = {.wanted = weir_arena_copy(compiler->arena, name.bytes, name.length)};
+    if (!spelling.wanted)
+        return false;
+    const struct cast_type *named = cast_types;
+    for (; named < cast_types + WEIR_COUNT(cast_types) && !spelt_as(name, named->name); named++)
+        weir_spelling_offer(&spelling, named->name);
+    if (named == cast_types + WEIR_COUNT(cast_types))
+        return compiler_fail(compiler, name, "there is no type %s%s", weir_excerpt(name.bytes, name.length).text,
+                             spelling.best ? weir_spelling_hint(&spelling).text
+                                           : "; types have SSIS's names, such as DT_I4 and DT_DBDATE") != NULL;
+    if (count != (named->parameters ? strlen(named->parameters) : 0))
+        return compiler_fail(compiler, source, "this type is written %s", named->signature) != NULL;
+    *cast = (struct cast){.named = named,
+                          .type = named->type,
+                          .fraction_digits = named->whole_seconds  ? 0
+                                             : named->milliseconds ? MILLISECOND_DIGITS
+                                                                   : -1};
+    for (size_t index = 0; index < count; index++)
+        if (!apply_parameter(compiler, source, named->parameters[index], parameters[index], cast))
+            return false;
+    return true;
+}
+
+static bool is_moment(struct weir_type type)
+{
+    return type.kind == WEIR_DATE || type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP;
+}
+
+/* NULL if there is no such conversion. */
+static expr_kernel *conversion_kernel(struct weir_type from, struct weir_type to)
+{
+    if (storage_of(from) == STORE_BYTES && storage_of(to) == STORE_BYTES)
+        return kernel_recode;
+    if (to.kind == WEIR_TEXT)
+        return kernel_to_text;
+    if (from.kind == WEIR_TEXT)
+        return kernel_from_text;
+    if (is_moment(from) && is_moment(to))
+        return from.kind == WEIR_TIMESTAMP || to.kind == WEIR_TIMESTAMP ? kernel_to_moment : NULL;
+    if (!weir_type_is_number(from) && from.kind != WEIR_BOOL)
+        return NULL;
+    if (to.kind == WEIR_BOOL)
+        return kernel_to_bool;
+    if (to.kind == WEIR_FLOAT)
+        return kernel_to_float;
+    return weir_type_is_number(to) ? kernel_to_exact : NULL;
+}
+
+static bool cannot_fail(const struct expr *operand, struct weir_type to)
+{
+    struct weir_type from = expr_exact_type(operand);
+    if (from.kind == WEIR_DECIMAL && to.kind == WEIR_DECIMAL)
+        return to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale;
+    return storage_of(from) != STORE_BYTES && (to.kind == WEIR_FLOAT || to.kind == WEIR_BOOL || is_moment(to));
+}
+
+static struct expr *refuse_conversion(struct compiler *compiler, struct span source, struct weir_type from,
+                                      struct weir_type to)
+{
+    const char *advice = "";
+    if (is_moment(to) && weir_type_is_number(from))
+        advice = "; for a number such as 20260131, write PARSEDATE((DT_WSTR,8)x, \"yyyyMMdd\")";
+    else if (is_moment(from) && weir_type_is_number(to))
+        advice = "; use DATEPART, DATEDIFF or FORMATDATE";
+    return compiler_fail(compiler, source, "%s cannot be converted to %s%s", weir_type_label(from).text,
+                         weir_type_label(to).text, advice);
+}
+
+/* Takes the type, the source and how text is read from `model`. */
+static struct expr *convert_as(struct compiler *compiler, struct expr *operand, struct expr model)
+{
+    if (operand->is_untyped)
+        return expr_constant(compiler, model.source, model.type, operand->constant);
+    if (weir_types_equal(operand->type, model.type))
+        return operand;
+    struct expr *arguments[] = {operand, NULL};
+    model.kind = EXPR_CALL;
+    model.name = "convert";
+    model.arguments = arguments;
+    model.count = 1;
+    model.kernel = conversion_kernel(operand->type, model.type);
+    model.is_light = cannot_fail(operand, model.type);
+    if (!model.kernel)
+        return refuse_conversion(compiler, model.source.length ? model.source : operand->source, operand->type,
+                                 model.type);
+    if (model.kernel == kernel_from_text) {
+        const struct expr_scope *scope = compiler->scope;
+        model.reading.style = text_style_within(scope->style, operand->type);
+        model.reading.style.is_lenient = !model.reading.as_source;
+        model.reading.number = scope->conversion_count ? (*scope->conversion_count)++ : 0;
+    }
+    if (operand->type.kind == WEIR_TIME && model.type.kind == WEIR_TIMESTAMP)
+        arguments[model.count++] = expr_now(compiler, model.source, false);
+    return expr_finish(compiler, &model);
+}
+
+struct expr *expr_convert(struct compiler *compiler, struct span source, struct expr *operand, struct weir_type type)
+{
+    return convert_as(compiler, operand, (struct expr){.type = type, .source = source});
+}
+
+struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr_scope *scope, size_t column,
+                                     struct weir_type type, struct weir_expression_error *error)
+{
+    *error = (struct weir_expression_error){0};
+    struct compiler compiler = {.arena = arena, .scope = scope, .text = "", .error = error};
+    struct expr model = {.type = type, .source = {compiler.text, 0}, .reading.as_source = true};
+    struct expr *operand = expr_column(&compiler, model.source, column);
+    return operand ? convert_as(&compiler, operand, model) : NULL;
+}
+
+static struct expr *add_step(struct compiler *compiler, struct expr *operand, const char *name, expr_kernel *kernel,
+                             struct expr step)
+{
+    step.kind = EXPR_CALL;
+    step.name = name;
+    step.kernel = kernel;
+    step.arguments = &operand;
+    step.count = 1;
+    return expr_finish(compiler, &step);
+}
+
+struct expr *expr_cast(struct compiler *compiler, struct span source, const struct cast *cast, struct expr *operand)
+{
+    const struct cast_type *named = cast->named;
+    struct expr *converted = expr_convert(compiler, source, operand, cast->type);
+    if (!converted)
+        return NULL;
+    struct expr step = {.type = cast->type, .source = source, .range = {named->least, named->most}};
+    if (named->most) {
+        struct expr *checked = add_step(compiler, converted, "check_range", kernel_check_range, step);
+        if (checked && named->least < 0 && cast->type.kind == WEIR_INT)
+            checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->most) + 1);
+        return checked;
+    }
+    if (named->is_guid)
+        return add_step(compiler, converted, "guid", kernel_guid, step);
+    if (cast->length) {
+        step.range.most = cast->length;
+        return add_step(compiler, converted, "check_length", kernel_check_length, step);
+    }
+    if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS && operand->type.kind != WEIR_DATE) {
+        step.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
+        if (named->milliseconds && operand->type.kind == WEIR_TEXT)
+            return add_step(compiler, converted, "check_seconds", kernel_check_seconds, step);
+        return add_step(compiler, converted, "cut_seconds", kernel_cut_seconds, step);
+    }
+    converted->source = source;
+    converted->signed_bits = 0;
+    return converted;
+}

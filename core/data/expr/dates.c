@@ -1,0 +1,190 @@
+/* DATEPART, DATEADD and DATEDIFF. Their arguments are timestamps; a time counts as one on 1970-01-01.
+ * Weeks begin on Sunday, and week 1 holds 1 January, as in SQL Server's default. */
+#include "data/expr/kernels.h"
+#include "data/expr/lexer.h"
+
+static const struct {
+    const char *spellings[3];
+    int64_t ticks; /* its length, if that is fixed */
+} parts[] = {
+    [PART_YEAR] = {{"year", "yy", "yyyy"}, 0},
+    [PART_QUARTER] = {{"quarter", "qq", "q"}, 0},
+    [PART_MONTH] = {{"month", "mm", "m"}, 0},
+    [PART_DAY_OF_YEAR] = {{"dayofyear", "dy", "y"}, TICKS_PER_DAY},
+    [PART_DAY] = {{"day", "dd", "d"}, TICKS_PER_DAY},
+    [PART_WEEK] = {{"week", "wk", "ww"}, 7 * TICKS_PER_DAY},
+    [PART_WEEKDAY] = {{"weekday", "dw", "w"}, TICKS_PER_DAY},
+    [PART_HOUR] = {{"hour", "hh"}, 3600 * TICKS_PER_SECOND},
+    [PART_MINUTE] = {{"minute", "mi", "n"}, 60 * TICKS_PER_SECOND},
+    [PART_SECOND] = {{"second", "ss", "s"}, TICKS_PER_SECOND},
+    [PART_MILLISECOND] = {{"millisecond", "ms"}, TICKS_PER_SECOND / 1000},
+};
+
+int64_t date_part_ticks(enum date_part part)
+{
+    return parts[part].ticks;
+}
+
+static bool find_part(struct span name, enum date_part *part)
+{
+    for (*part = PART_YEAR; *part <= PART_MILLISECOND; ++*part)
+        for (size_t index = 0; index < WEIR_COUNT(parts->spellings) && parts[*part].spellings[index]; index++)
+            if (spelt_as(name, parts[*part].spellings[index]))
+                return true;
+    return false;
+}
+
+static struct expr *finish_with_part(struct compiler *compiler, struct expr *model)
+{
+    const struct expr *last = model->arguments[model->count - 1];
+    for (size_t index = 0; index < model->count; index++) {
+        const struct expr *argument = model->arguments[index];
+        if (argument->type.kind == WEIR_TIME && model->part < PART_HOUR)
+            return compiler_fail(compiler, argument->source, "a time has no %s", parts[model->part].spellings[0]);
+        if (argument->type.kind != WEIR_INT && argument->type.kind != last->type.kind)
+            return compiler_fail(compiler, model->source, "a time and a date cannot be mixed; cast one of them");
+    }
+    return expr_finish(compiler, model);
+}
+
+/* Takes the part off the front of the arguments. */
+struct expr *bind_date_part(struct compiler *compiler, struct expr *model)
+{
+    const struct expr *name = model->arguments[0];
+    if (!find_part(name->constant.span, &model->part))
+        return compiler_fail(compiler, name->source,
+                             "%s is not a part of a date; use year, quarter, month, dayofyear, day, week, weekday, "
+                             "hour, minute, second or millisecond",
+                             weir_excerpt(name->constant.span.bytes, name->constant.span.length).text);
+    model->arguments++;
+    model->count--;
+    return finish_with_part(compiler, model);
+}
+
+/* YEAR, MONTH and DAY are DATEPART by another name. */
+struct expr *bind_named_part(struct compiler *compiler, struct expr *model)
+{
+    find_part((struct span){model->name, strlen(model->name)}, &model->part);
+    model->name = "DATEPART";
+    return finish_with_part(compiler, model);
+}
+
+struct expr *bind_getdate(struct compiler *compiler, struct expr *model)
+{
+    return expr_now(compiler, model->source, false);
+}
+
+struct expr *bind_getutcdate(struct compiler *compiler, struct expr *model)
+{
+    return expr_now(compiler, model->source, true);
+}
+
+static inline int64_t new_years_day(int64_t day)
+{
+    return days_from_civil((struct civil_date){civil_from_days(day).year, 1, 1});
+}
+
+ALWAYS_INLINE int64_t part_of(int64_t ticks, enum date_part part)
+{
+    int64_t day = day_of_timestamp(ticks), time = ticks - day * TICKS_PER_DAY;
+    switch (part) {
+    case PART_YEAR:
+        return civil_from_days(day).year;
+    case PART_QUARTER:
+        return (civil_from_days(day).month + 2) / 3;
+    case PART_MONTH:
+        return civil_from_days(day).month;
+    case PART_DAY_OF_YEAR:
+        return day - new_years_day(day) + 1;
+    case PART_DAY:
+        return civil_from_days(day).day;
+    case PART_WEEK:
+        return days_since_a_sunday(day) / 7 - days_since_a_sunday(new_years_day(day)) / 7 + 1;
+    case PART_WEEKDAY:
+        return days_since_a_sunday(day) % 7 + 1;
+    case PART_HOUR:
+        return time / parts[PART_HOUR].ticks;
+    case PART_MINUTE:
+        return time / parts[PART_MINUTE].ticks % 60;
+    case PART_SECOND:
+        return time / TICKS_PER_SECOND % 60;
+    default:
+        return time / parts[PART_MILLISECOND].ticks % 1000;
+    }
+}
+
+ALWAYS_INLINE bool take_part(struct call *call, enum date_part part)
+{
+    const struct vector operand = call->arguments[0];
+    int64_t *restrict result = call->result.integers;
+    for (uint32_t row = 0, rows = call->rows; row < rows; row++)
+        result[row] = part_of(vector_integer(&operand, row), part);
+    return true;
+}
+
+/* The everyday parts get loops of their own. */
+bool kernel_datepart(struct call *call)
+{
+    switch (call->expr->part) {
+    case PART_YEAR:
+        return take_part(call, PART_YEAR);
+    case PART_MONTH:
+        return take_part(call, PART_MONTH);
+    case PART_DAY:
+        return take_part(call, PART_DAY);
+    default:
+        return take_part(call, call->expr->part);
+    }
+}
+
+static inline int64_t month_number(struct civil_date date)
+{
+    return (int64_t)date.year * 12 + date.month - 1;
+}
+
+/* Stops at the month's last day. A year that is out of range gives a timestamp that is too. */
+static inline int128 add_months(int64_t ticks, int128 months)
+{
+    int64_t day = day_of_timestamp(ticks);
+    struct civil_date date = civil_from_days(day);
+    months += month_number(date);
+    if (months < 12 || months >= (int128)12 * 10000)
+        return INT64_MAX;
+    date.year = (unsigned)months / 12;
+    date.month = (unsigned)months % 12 + 1;
+    date.day = MIN(date.day, days_in_month(date.year, date.month));
+    return ticks + (days_from_civil(date) - day) * TICKS_PER_DAY;
+}
+
+bool kernel_dateadd(struct call *call)
+{
+    const struct vector amounts = call->arguments[0], moments = call->arguments[1];
+    int64_t unit = parts[call->expr->part].ticks, months = date_part_months(call->expr->part);
+    for (uint32_t row = 0; row < call->rows; row++) {
+        int128 amount = vector_integer(&amounts, row);
+        int64_t ticks = vector_integer(&moments, row);
+        int128 result = unit ? ticks + amount * unit : add_months(ticks, amount * months);
+        if (UNLIKELY(result < FIRST_DAY * TICKS_PER_DAY || result >= (LAST_DAY + 1) * TICKS_PER_DAY))
+            call_fail(call, row, "the result is outside the years 1 to 9999");
+        call->result.integers[row] = (int64_t)result;
+    }
+    return true;
+}
+
+/* Numbers each unit of time, counting from a Sunday before the calendar begins. */
+static inline int64_t unit_number(int64_t ticks, int64_t unit, int64_t months)
+{
+    if (unit)
+        return (ticks + days_since_a_sunday(0) * TICKS_PER_DAY) / unit;
+    return month_number(civil_from_days(day_of_timestamp(ticks))) / months;
+}
+
+bool kernel_datediff(struct call *call)
+{
+    const struct vector from = call->arguments[0], to = call->arguments[1];
+    int64_t unit = parts[call->expr->part].ticks, months = date_part_months(call->expr->part);
+    for (uint32_t row = 0; row < call->rows; row++)
+        call->result.integers[row] =
+            unit_number(vector_integer(&to, row), unit, months) - unit_number(vector_integer(&from, row), unit, months);
+    return true;
+}

@@ -1,0 +1,144 @@
+/* An expression is compiled once into a typed tree, and evaluated a column at a time.
+ * The tree is read-only and lives in an arena; each thread that evaluates it has an evaluator of its own. */
+#pragma once
+
+#include "data/columns/batch.h"
+#include "data/expr/dates.h"
+#include "data/values/one_spelling.h"
+#include "weir/expression.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+#define EXPR_MAX_LENGTH ((size_t)256 << 10)
+#define EXPR_MAX_NESTING 200                    /* brackets, calls and prefixes within each other */
+#define EXPR_MAX_HEIGHT 1000                    /* operators applied to each other's results */
+#define EXPR_MAX_VALUE_BYTES ((size_t)64 << 20) /* of one computed text */
+#define EXPR_MAX_ROOM ((size_t)1 << 30)         /* for all the text that is being computed at one time */
+
+enum expr_kind {
+    EXPR_CONSTANT,
+    EXPR_COLUMN,
+    EXPR_CALL, /* an operator, function or cast: all its arguments are evaluated */
+    /* These evaluate an argument only on the rows that need it. */
+    EXPR_AND,
+    EXPR_OR,
+    EXPR_CHOICE, /* condition, value, condition, value ... otherwise */
+    EXPR_COALESCE
+};
+
+/* The constants of an IN, sorted. */
+struct value_set {
+    const struct value *values;
+    size_t count;
+    bool has_null;
+};
+
+struct call;
+/* Fills in call->result. False stops the evaluation; a row that goes wrong does not. */
+typedef bool expr_kernel(struct call *call);
+
+struct expr {
+    enum expr_kind kind;
+    const char *name; /* of a call: +, LEFT, or a step of a cast (see casts.c) */
+    struct weir_type type;
+    struct span source; /* within the expression's text */
+    struct expr **arguments;
+    size_t count;
+
+    expr_kernel *kernel;
+    bool sees_nulls;     /* otherwise a NULL argument gives NULL */
+    bool is_light;       /* quick and cannot fail, so it may be evaluated on rows that do not need it */
+    bool reads_row;      /* some part of it is a column, or too large to work out beforehand */
+    bool is_untyped;     /* a bare NULL, which takes the type of the values beside it */
+    bool is_parameter;   /* that declares no type */
+    uint8_t signed_bits; /* of an int that is cast to a narrow signed type; else 0 */
+    unsigned height;
+
+    struct value constant;
+    struct column constant_column; /* the same as one row, with no store */
+
+    /* What the node's kind or kernel needs beside its arguments. */
+    union {
+        size_t column;
+        unsigned accepted; /* a comparison's outcomes: ORDER_LESS | ORDER_EQUAL ... */
+        enum date_part part;
+        unsigned normal_form; /* as utf8proc's options */
+        struct {
+            int64_t least, most;
+        } range;
+        struct {
+            struct text_style style;
+            bool as_source; /* read as a file's field is, not as a cast reads it */
+            size_t number;  /* each conversion of text is a column to the spelling guard */
+        } reading;
+        const struct date_pattern *date_pattern;
+        const struct value_set *set;
+    };
+};
+
+enum { ORDER_LESS = 1, ORDER_EQUAL = 2, ORDER_GREATER = 4 };
+
+struct expr_scope {
+    struct weir_expression_scope names;
+    struct timespec now;
+    struct text_style style;  /* the component's settings, which overrule those of the text's source */
+    size_t *conversion_count; /* of a component's expressions so far; may be NULL */
+};
+
+/* NULL on failure. The tree borrows `text`. */
+struct expr *expr_compile(struct weir_arena *arena, const struct expr_scope *scope, const char *text,
+                          struct weir_expression_error *error);
+/* A column converted to `type`, with text read as a source reads it. */
+struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr_scope *scope, size_t column,
+                                     struct weir_type type, struct weir_expression_error *error);
+
+/* The text of a node, on one line, and cut short if it is long. */
+struct weir_label expr_source_label(const struct expr *expr);
+
+/* Keeps compiled regular expressions from one batch to the next. Start one as {.memory = account}. */
+struct evaluator {
+    struct weir_memory *memory;
+    struct regex *regexes;
+};
+
+void evaluator_free(struct evaluator *evaluator);
+
+/* Fill in the first group; the rest start at zero. */
+struct evaluation {
+    struct evaluator *evaluator;
+    struct weir_memory *memory;
+    const struct batch *batch;
+    /* Called once for each row that goes wrong; false stops the evaluation. */
+    bool (*report)(void *context, uint32_t row, const struct expr *where, const struct weir_error *cause);
+    void *context;
+    uint8_t error_cell;          /* the null flag for such a row */
+    bool first_error_ends;       /* rows after a failed one do not matter */
+    const atomic_bool *stopping; /* may be NULL */
+    struct sightings *sightings; /* may be NULL */
+    uint32_t origin;             /* for the sightings */
+    size_t value_limit;
+    size_t room; /* for text, up to EXPR_MAX_ROOM; it falls by the size of the result */
+    struct weir_error *error;
+
+    uint8_t *failed; /* a flag for each row of the batch, once one has failed */
+    uint32_t first_failed;
+    bool met_limit;
+    size_t lacking_room; /* how much, if that stopped it */
+};
+
+/* Evaluates on `count` rising rows of the batch, or on all of them when `rows` is NULL.
+ * False means out of memory, or what `error` says. */
+bool expr_evaluate(struct evaluation *evaluation, const struct expr *expr, const uint32_t *rows, uint32_t count,
+                   struct column *result);
+
+struct single_row {
+    struct column result;         /* the caller releases it */
+    const struct expr *failed_at; /* NULL unless the row went wrong */
+    struct weir_error cause;
+    bool met_limit; /* what went wrong was the value limit */
+};
+
+/* Evaluates on a batch of one row. False when out of memory. */
+bool expr_evaluate_single(struct weir_memory *memory, const struct expr *expr, const struct batch *batch,
+                          size_t value_limit, struct single_row *row);

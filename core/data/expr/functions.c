@@ -1,0 +1,105 @@
+/* Checking a call against its row in the table of functions. */
+#include "data/expr/lexer.h"
+
+#include "base/host.h"
+
+#include <string.h>
+
+/* What people try out of habit from SQL, where the nearest spelling would not help. */
+static const struct {
+    const char *name, *advice;
+} foreign_functions[] = {
+    {"IIF", "write condition ? value : otherwise"},
+    {"IF", "write condition ? value : otherwise"},
+    {"NULLIF", "write x == y ? NULL : x"},
+    {"IFNULL", "use COALESCE"},
+    {"NVL", "use COALESCE"},
+    {"CAST", "a cast is written (DT_I4)x"},
+    {"CONVERT", "a cast is written (DT_I4)x"},
+    {"CONCAT", "join text with +"},
+    {"LENGTH", "use LEN"},
+    {"SUBSTR", "use SUBSTRING"},
+    {"CHARINDEX", "use FINDSTRING"},
+    {"INSTR", "use FINDSTRING"},
+    {"CONTAINS", "write FINDSTRING(text, part, 1) > 0"},
+    {"NOW", "use GETDATE"},
+    {"FORMAT", "use FORMATDATE, or a cast such as (DT_WSTR,20)"},
+    {"HASH", "use ROWHASH"},
+};
+
+const struct function *function_find(struct compiler *compiler, struct span name)
+{
+    for (size_t index = 0; function_at(index); index++)
+        if (spelt_as(name, function_at(index)->name))
+            return function_at(index);
+    struct weir_label shown = weir_excerpt(name.bytes, name.length);
+    for (size_t index = 0; index < WEIR_COUNT(foreign_functions); index++) {
+        if (spelt_as(name, foreign_functions[index].name)) {
+            compiler_fail(compiler, name, "there is no function %s; %s", shown.text, foreign_functions[index].advice);
+            return NULL;
+        }
+    }
+    struct weir_spelling spelling = {.wanted = weir_arena_copy(compiler->arena, name.bytes, name.length)};
+    if (!spelling.wanted)
+        return NULL;
+    for (size_t index = 0; function_at(index); index++)
+        weir_spelling_offer(&spelling, function_at(index)->name);
+    compiler_fail(compiler, name, "there is no function %s%s", shown.text,
+                  spelling.best ? weir_spelling_hint(&spelling).text : "; `weir eval --functions` lists them");
+    return NULL;
+}
+
+/* Checks an argument against its letter in `takes`, and converts it if that asks for it. */
+static struct expr *fit_argument(struct compiler *compiler, const char *function, char letter, struct expr *argument)
+{
+    enum weir_kind kind = argument->type.kind;
+    bool fits = kind == WEIR_TEXT;
+    const char *needs = "text here";
+    struct weir_type type = TYPE_OF(WEIR_TEXT);
+    if (letter == 'a' || (letter == 'n' && weir_type_is_number(argument->type)) || (letter == 'D' && kind == WEIR_TIME))
+        return argument;
+    if (letter == 'i' || letter == 'n' || letter == 'f') {
+        fits = letter == 'i' ? kind == WEIR_INT : weir_type_is_number(argument->type);
+        needs = letter == 'i' ? "a whole number here" : "a number here";
+        type = TYPE_OF(letter == 'f' ? WEIR_FLOAT : WEIR_INT);
+    } else if (letter == 'd' || letter == 'D') {
+        fits = kind == WEIR_DATE || kind == WEIR_TIMESTAMP;
+        needs = "a date or timestamp here";
+        type = TYPE_OF(WEIR_TIMESTAMP);
+    }
+    if (letter == 'c' && (!fits || argument->kind != EXPR_CONSTANT || argument->constant.is_null))
+        return compiler_fail(compiler, argument->source,
+                             "%s needs text here that is the same for every row: in double quotes, or a parameter",
+                             function);
+    if (!fits && !argument->is_untyped)
+        return expr_mistyped(compiler, function, needs, argument, type);
+    return expr_convert(compiler, argument->source, argument, type);
+}
+
+struct expr *expr_function(struct compiler *compiler, struct span source, const struct function *function,
+                           struct expr **arguments, size_t count)
+{
+    const char *takes = function->takes;
+    size_t least = strcspn(takes, "|+"), most = strlen(takes) - (takes[least] == '|');
+    if (count < least || (count > most && !strchr(takes, '+')))
+        return compiler_fail(compiler, source, "this call has too %s arguments; write %s%s",
+                             count < least ? "few" : "many", function->signature,
+                             strcmp(function->name, "ISNULL") == 0 ? ", or REPLACENULL(x, y) to replace a NULL" : "");
+    for (size_t index = 0; index < count; index++) {
+        takes += *takes == '|';
+        arguments[index] = fit_argument(compiler, function->name, *takes, arguments[index]);
+        if (!arguments[index])
+            return NULL;
+        takes += takes[1] != '+';
+    }
+    struct expr model = {.kind = EXPR_CALL,
+                         .name = function->name,
+                         .type = TYPE_OF(function->gives),
+                         .source = source,
+                         .arguments = arguments,
+                         .count = count,
+                         .kernel = function->kernel,
+                         .sees_nulls = function->sees_nulls,
+                         .is_light = function->is_light};
+    return function->bind ? function->bind(compiler, &model) : expr_finish(compiler, &model);
+}

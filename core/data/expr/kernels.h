@@ -1,0 +1,58 @@
+/* The kernels, and the functions that finish a node for them, by the file that holds them. */
+#pragma once
+
+#include "data/expr/call.h"
+#include "data/expr/compiler.h"
+
+typedef struct expr *expr_binder(struct compiler *compiler, struct expr *model);
+
+/* arithmetic.c */
+expr_kernel kernel_add_integers, kernel_subtract_integers, kernel_multiply_integers, kernel_divide_integers,
+    kernel_remainder, kernel_bit_and, kernel_bit_or, kernel_bit_xor, kernel_bit_not, kernel_not, kernel_negate,
+    kernel_add_reals, kernel_subtract_reals, kernel_multiply_reals, kernel_divide_reals, kernel_add_decimals,
+    kernel_subtract_decimals, kernel_multiply_decimals, kernel_divide_decimals;
+
+/* comparison.c */
+expr_kernel kernel_compare, kernel_compare_decimals, kernel_in_list, kernel_is_null;
+expr_binder bind_in_set;
+
+/* conversion.c */
+expr_kernel kernel_to_text, kernel_recode, kernel_from_text, kernel_to_exact, kernel_to_float, kernel_to_bool,
+    kernel_to_moment, kernel_check_range, kernel_check_length, kernel_cut_seconds, kernel_check_seconds, kernel_guid;
+
+/* mathematics.c */
+expr_kernel kernel_abs, kernel_ceiling, kernel_floor, kernel_round, kernel_sign, kernel_sqrt, kernel_square, kernel_exp,
+    kernel_ln, kernel_log, kernel_power;
+expr_binder bind_same_number, bind_rounded_number;
+
+/* strings.c */
+expr_kernel kernel_concatenate, kernel_len, kernel_left, kernel_right, kernel_substring, kernel_findstring,
+    kernel_replace, kernel_replicate, kernel_reverse, kernel_trim, kernel_ltrim, kernel_rtrim, kernel_token,
+    kernel_tokencount, kernel_codepoint, kernel_hex;
+expr_binder bind_len, bind_hex;
+
+/* character_map.c */
+expr_kernel kernel_upper, kernel_lower, kernel_hiragana, kernel_katakana, kernel_halfwidth, kernel_fullwidth;
+
+/* normalize.c */
+expr_kernel kernel_normalize;
+expr_binder bind_normalize;
+
+/* regex.c */
+expr_kernel kernel_regex_match, kernel_regex_extract, kernel_regex_replace;
+expr_binder bind_regex;
+
+/* dates.c */
+expr_kernel kernel_datepart, kernel_dateadd, kernel_datediff;
+expr_binder bind_date_part, bind_named_part, bind_getdate, bind_getutcdate;
+
+/* date_pattern.c */
+expr_kernel kernel_format_date, kernel_parse_date;
+expr_binder bind_date_pattern;
+
+/* row_hash.c */
+expr_kernel kernel_row_hash;
+expr_binder bind_row_hash;
+
+/* operators.c */
+expr_binder bind_coalesce, bind_replacenull;

@@ -1,0 +1,169 @@
+#include "data/sql_text/sql_text.h"
+
+#include "data/sql_text/sql_tokens.h"
+
+#include <string.h>
+
+static bool add_marker(struct sql_statement *statement, struct weir_arena *arena, struct token token, size_t offset)
+{
+    const char *name = sql_token_name(arena, token);
+    if (!name || !WEIR_ARENA_EXTEND(arena, statement->markers, statement->marker_count))
+        return false;
+    statement->markers[statement->marker_count++] = (struct sql_marker){.name = name, .offset = offset};
+    return true;
+}
+
+bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+              struct sql_statement *statement)
+{
+    char *text = WEIR_ARENA_NEW(arena, char, strlen(sql) + 1);
+    if (!text)
+        return false;
+    *statement = (struct sql_statement){.text = text};
+    struct scanner scanner = {dialect, sql, sql};
+    const char *copied = sql;
+    size_t length = 0, useful_length = 0;
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        size_t count = (size_t)((token.kind == TOKEN_PARAMETER ? token.start : token.end) - copied);
+        memcpy(text + length, copied, count);
+        length += count;
+        copied = token.end;
+        if (token.kind == TOKEN_PARAMETER) {
+            if (!add_marker(statement, arena, token, length))
+                return false;
+            text[length++] = '?';
+        }
+        if (token.kind != TOKEN_SEMICOLON)
+            useful_length = length;
+    }
+    text[useful_length] = '\0';
+    return !statement->marker_count || sql_place_markers(dialect, sql, arena, statement);
+}
+
+bool sql_is_one_statement(const struct sql_dialect *dialect, const char *sql)
+{
+    struct scanner scanner = {dialect, sql, sql};
+    bool begun = false, ended = false;
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        if (token.kind == TOKEN_SEMICOLON)
+            ended = true;
+        else if (ended)
+            return false;
+        else
+            begun = true;
+    }
+    return begun;
+}
+
+static bool refuse_in_query(struct token token, struct weir_error *error)
+{
+    return weir_fail(error, "a query only reads, so %s is refused here; write a SELECT, and put the rest in sql_before",
+                     weir_excerpt(token.start, (size_t)(token.end - token.start)).text);
+}
+
+bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct weir_error *error)
+{
+    if (!sql_is_one_statement(dialect, sql))
+        return weir_fail(error, "a query is exactly one SELECT; put other statements in sql_before");
+    struct scanner scanner = {dialect, sql, sql};
+    struct token token = sql_next_token(&scanner);
+    long depth = 0;
+    for (; *token.start == '('; token = sql_next_token(&scanner))
+        depth++;
+    if (!IS_WORD(token, "SELECT", "WITH", "VALUES", "TABLE"))
+        return refuse_in_query(token, error);
+    for (; token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        depth += (*token.start == '(') - (*token.start == ')');
+        if (depth < 0) /* it would break out of the parentheses that are put around a query */
+            return weir_fail(error, "the query has a \")\" with no \"(\" before it");
+        if (IS_WORD(token, "INSERT", "UPDATE", "DELETE", "INTO") ||
+            (dialect->runs_on && IS_WORD(token, "CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "DENY",
+                                         "EXEC", "EXECUTE", "COMMIT", "BACKUP", "RESTORE", "DBCC")))
+            return refuse_in_query(token, error);
+    }
+    return true;
+}
+
+/* `after` is a copy of the scanner, for looking ahead. */
+static bool controls_transaction(struct token token, struct scanner after, bool starts_statement, bool in_body)
+{
+    bool runs_on = after.dialect->runs_on;
+    if (!starts_statement && !runs_on)
+        return false;
+    struct token next = sql_next_token(&after);
+    if (IS_WORD(token, "ROLLBACK"))
+        return !IS_WORD(next, "TO") && !IS_WORD(sql_next_token(&after), "TO");
+    if (IS_WORD(token, "BEGIN", "START", "PREPARE") && IS_WORD(next, "TRANSACTION", "TRAN"))
+        return true;
+    if (IS_WORD(token, "COMMIT"))
+        return true;
+    return starts_statement && !in_body && (IS_WORD(token, "END", "ABORT") || (!runs_on && IS_WORD(token, "BEGIN")));
+}
+
+/* How many BEGIN ... END bodies, in which triggers and functions hold statements, are open after this token. */
+static size_t body_depth(size_t depth, struct token token, struct scanner after)
+{
+    bool opens_body = IS_WORD(token, "BEGIN") &&
+                      (after.dialect->runs_on || IS_WORD(sql_next_token(&after), "ATOMIC", "SELECT", "INSERT", "UPDATE",
+                                                         "DELETE", "REPLACE", "WITH", "VALUES"));
+    if (opens_body || (depth && IS_WORD(token, "CASE")))
+        return depth + 1;
+    return depth - (depth && IS_WORD(token, "END"));
+}
+
+bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error)
+{
+    struct scanner scanner = {dialect, sql, sql};
+    struct token previous = {TOKEN_SEMICOLON, sql, sql};
+    size_t depth = 0;
+    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        bool starts_statement = previous.kind == TOKEN_SEMICOLON;
+        if (!IS_WORD(previous, "ON") && controls_transaction(token, scanner, starts_statement, depth > 0))
+            return weir_fail(error,
+                             "%.*s is refused: the SQL runs inside the flow's transaction, which weir begins, and "
+                             "commits once the whole flow has succeeded",
+                             (int)(token.end - token.start), token.start);
+        depth = body_depth(depth, token, scanner);
+        previous = token;
+    }
+    return true;
+}
+
+const char *sql_statement_end(const struct sql_dialect *dialect, const char *sql)
+{
+    struct scanner scanner = {dialect, sql, sql};
+    struct token token = sql_next_token(&scanner);
+    for (size_t depth = 0; token.kind != TOKEN_END && (depth || token.kind != TOKEN_SEMICOLON);
+         token = sql_next_token(&scanner))
+        depth = body_depth(depth, token, scanner);
+    return token.start;
+}
+
+bool sql_split_table_name(const char *written, struct weir_arena *arena, struct sql_table_name *name,
+                          struct weir_error *error)
+{
+    name->count = 0;
+    for (const char *at = written; name->count < WEIR_COUNT(name->parts); at++) {
+        bool quoted = *at == '"' || *at == '[';
+        const char *end = quoted ? sql_quoted_end(at, false) : at + strcspn(at, ".");
+        const char *part = quoted ? sql_unquote(arena, at, end) : weir_arena_copy(arena, at, (size_t)(end - at));
+        if (!part)
+            return false;
+        if (!*part || (*end && *end != '.'))
+            break;
+        name->parts[name->count++] = part;
+        if (!*end)
+            return true;
+        at = end;
+    }
+    return weir_fail_setting(error, "table", "%s is not a table's name; write name or schema.name",
+                             weir_excerpt(written, strlen(written)).text);
+}
+
+void sql_add_name_part(struct weir_text *text, const char *part)
+{
+    if (strpbrk(part, ".\"["))
+        weir_text_add_quoted(text, part, '"');
+    else
+        weir_text_add(text, part);
+}

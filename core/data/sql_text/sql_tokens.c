@@ -1,0 +1,153 @@
+#include "data/sql_text/sql_tokens.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool starts_word(char character)
+{
+    unsigned char byte = (unsigned char)character;
+    return (unsigned)((byte | 0x20) - 'a') < 26 || byte == '_' || byte >= 0x80;
+}
+
+static bool is_in_word(char character)
+{
+    return starts_word(character) || (character >= '0' && character <= '9');
+}
+
+static const char *word_end(const char *at)
+{
+    while (is_in_word(*at) || *at == '$')
+        at++;
+    return at;
+}
+
+const char *sql_quoted_end(const char *at, bool backslashes)
+{
+    char close = *at == '[' ? ']' : *at;
+    for (at++; *at; at++) {
+        if (at[1] && ((backslashes && *at == '\\') || (*at == close && at[1] == close)))
+            at++;
+        else if (*at == close)
+            return at + 1;
+    }
+    return at;
+}
+
+void sql_add_unquoted(struct weir_text *text, const char *token, size_t length)
+{
+    char close = *token == '[' ? ']' : *token;
+    for (size_t i = 1; i < length && (token[i] != close || ++i < length); i++)
+        weir_text_append(text, &token[i], 1);
+}
+
+const char *sql_unquote(struct weir_arena *arena, const char *start, const char *end)
+{
+    struct weir_text name = {.memory = arena->memory};
+    sql_add_unquoted(&name, start, (size_t)(end - start));
+    return weir_text_finish(&name, arena);
+}
+
+static const char *dollar_quoted_end(const char *at)
+{
+    size_t length = 1;
+    while (length == 1 ? starts_word(at[length]) : is_in_word(at[length]))
+        length++;
+    if (at[length++] != '$')
+        return at + 1;
+    const char *close = strchr(at + length, '$');
+    while (close && strncmp(close, at, length) != 0)
+        close = strchr(close + 1, '$');
+    return close ? close + length : at + strlen(at);
+}
+
+static const char *comment_end(const char *at, bool nested)
+{
+    size_t depth = 1;
+    for (at += 2; *at && depth; at++) {
+        if (at[0] == '*' && at[1] == '/') {
+            depth--;
+            at++;
+        } else if (nested && at[0] == '/' && at[1] == '*') {
+            depth++;
+            at++;
+        }
+    }
+    return at;
+}
+
+size_t sql_token_length(const char *sql)
+{
+    const char *end = word_end(sql);
+    if (sql[0] == '-' && sql[1] == '-')
+        end = sql + strcspn(sql, "\n");
+    else if (sql[0] == '/' && sql[1] == '*')
+        end = comment_end(sql, true);
+    else if (*sql && strchr("'\"`[", *sql))
+        end = sql_quoted_end(sql, false);
+    return end > sql ? (size_t)(end - sql) : 1;
+}
+
+static const char *skip_blanks(const struct sql_dialect *dialect, const char *at)
+{
+    for (;;) {
+        at += strspn(at, " \t\r\n\f\v");
+        if ((at[0] == '-' && at[1] == '-') || (dialect->backslashes && at[0] == '#'))
+            at += strcspn(at, dialect->dollar_quotes ? "\r\n" : "\n");
+        else if (dialect->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
+            at = strchr(at, '!') + 1; /* the server runs what this comment holds */
+        else if (at[0] == '/' && at[1] == '*')
+            at = comment_end(at, dialect->nested_comments);
+        else
+            return at;
+    }
+}
+
+/* Not so in the cast x::int or the array slice a[1:n]. */
+static bool starts_parameter(const struct scanner *scanner, const char *at)
+{
+    if (*at != ':' || (at > scanner->text && (at[-1] == ':' || is_in_word(at[-1]))))
+        return false;
+    return starts_word(at[1]) || at[1] == '"' || at[1] == '[';
+}
+
+struct token sql_next_token(struct scanner *scanner)
+{
+    const struct sql_dialect *dialect = scanner->dialect;
+    const char *at = skip_blanks(dialect, scanner->at);
+    struct token token = {TOKEN_OTHER, at, at + 1};
+    if (!*at)
+        token = (struct token){TOKEN_END, at, at};
+    else if (*at == ';')
+        token.kind = TOKEN_SEMICOLON;
+    else if (*at == '\'' || *at == '"' || *at == '`' || (*at == '[' && dialect->brackets))
+        token.end = sql_quoted_end(at, dialect->backslashes && *at != '`');
+    else if (dialect->dollar_quotes && (*at == 'E' || *at == 'e') && at[1] == '\'')
+        token.end = sql_quoted_end(at + 1, true);
+    else if (dialect->dollar_quotes && *at == '$')
+        token.end = dollar_quoted_end(at);
+    else if (starts_parameter(scanner, at))
+        token =
+            (struct token){TOKEN_PARAMETER, at, starts_word(at[1]) ? word_end(at + 1) : sql_quoted_end(at + 1, false)};
+    else if (starts_word(*at))
+        token = (struct token){TOKEN_WORD, at, word_end(at)};
+    else if (*at == '.' || *at == '@')
+        token.end = word_end(at + 1); /* a word here is a name, whatever it spells */
+    scanner->at = token.end;
+    return token;
+}
+
+bool sql_token_is_one_of(struct token token, const char *const *words)
+{
+    size_t length = (size_t)(token.end - token.start);
+    for (; token.kind == TOKEN_WORD && *words; words++)
+        if (strlen(*words) == length && strncasecmp(*words, token.start, length) == 0)
+            return true;
+    return false;
+}
+
+const char *sql_token_name(struct weir_arena *arena, struct token token)
+{
+    const char *start = token.start + (*token.start == ':' || *token.start == '.');
+    return strchr("\"'`[", *start) ? sql_unquote(arena, start, token.end)
+                                   : weir_arena_copy(arena, start, (size_t)(token.end - start));
+}

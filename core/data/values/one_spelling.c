@@ -1,0 +1,102 @@
+#include "data/values/one_spelling.h"
+
+void sightings_free(struct sightings *sightings)
+{
+    weir_free(sightings->items);
+    *sightings = (struct sightings){.memory = sightings->memory};
+}
+
+struct column_parser column_parser_start(struct weir_type type, const struct text_style *style,
+                                         struct sightings *sightings, size_t column)
+{
+    return (struct column_parser){.type = type,
+                                  .style = style,
+                                  .fractions = fraction_style_of(style, style->decimal_mark),
+                                  .sightings = sightings,
+                                  .column = column};
+}
+
+static void add_sighting(struct sightings *sightings, struct sighting sighting, struct span text)
+{
+    sighting.shown = weir_excerpt(text.bytes, text.length);
+    if (WEIR_RESERVE(sightings->memory, sightings->items, sightings->capacity, sightings->count + 1))
+        sightings->items[sightings->count++] = sighting;
+    else
+        sightings->lacks_memory = true;
+}
+
+bool column_parse(struct column_parser *parser, struct span text, uint32_t row, uint32_t origin, struct value *value,
+                  struct weir_error *error)
+{
+    struct spelling spelling;
+    bool is_read = value_parse_spelling(parser->type, text, parser->style, value, &spelling, error);
+    for (enum trait trait = 0; trait < TRAIT_COUNT && !parser->is_contradicted; trait++) {
+        uint64_t way = spelling.traits[trait];
+        if (!way || way == parser->first[trait])
+            continue;
+        parser->is_contradicted = parser->first[trait] != 0;
+        parser->first[trait] = way;
+        if (parser->sightings)
+            add_sighting(
+                parser->sightings,
+                (struct sighting){.column = parser->column, .row = row, .origin = origin, .trait = trait, .way = way},
+                span_trim(text));
+        if (trait == TRAIT_MARK)
+            parser->fractions = fraction_style_of(parser->style, (char)way);
+    }
+    return is_read;
+}
+
+static void explain(const struct sighting *first, const struct sighting *clash, struct weir_error *cause)
+{
+    if (clash->trait == TRAIT_MARK)
+        weir_fail_setting(cause, "decimal_mark",
+                          "%s is written for a decimal %s, but the column's earlier %s for a decimal %s; "
+                          "set decimal_mark to the one that is right",
+                          clash->shown.text, clash->way == ',' ? "comma" : "point", first->shown.text,
+                          first->way == ',' ? "comma" : "point");
+    else if (clash->trait == TRAIT_ORDER)
+        weir_fail_setting(cause, "date_order",
+                          "%s has its %s first, but the column's earlier %s has its %s first; "
+                          "set date_order to the one that is right",
+                          clash->shown.text, clash->way == DAY_FIRST ? "day" : "month", first->shown.text,
+                          first->way == DAY_FIRST ? "day" : "month");
+    else
+        weir_fail_setting(cause, "",
+                          "%s is not in the currency of the column's earlier %s; "
+                          "keep the column as text, and part currency from amount in an expression",
+                          clash->shown.text, first->shown.text);
+}
+
+static struct sighting *first_of(struct spelling_guard *guard, const struct sighting *sighting)
+{
+    size_t index = sighting->column * TRAIT_COUNT + sighting->trait;
+    if (!WEIR_RESERVE(guard->memory, guard->firsts, guard->capacity, index + 1))
+        return NULL;
+    for (; guard->count <= index; guard->count++)
+        guard->firsts[guard->count].way = 0;
+    if (!guard->firsts[index].way)
+        guard->firsts[index] = *sighting;
+    return &guard->firsts[index];
+}
+
+bool spelling_guard_admit(struct spelling_guard *guard, const struct sightings *sightings,
+                          const struct sighting **clash, struct weir_error *cause)
+{
+    *clash = NULL;
+    WEIR_EACH (sighting, sightings->items, sightings->count) {
+        const struct sighting *first = first_of(guard, sighting);
+        if (!first)
+            return false;
+        if (first->way != sighting->way && (!*clash || sighting->row < (*clash)->row)) {
+            *clash = sighting;
+            explain(first, sighting, cause);
+        }
+    }
+    return !sightings->lacks_memory;
+}
+
+void spelling_guard_free(struct spelling_guard *guard)
+{
+    weir_free(guard->firsts);
+}

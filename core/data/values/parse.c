@@ -1,0 +1,122 @@
+#include "data/values/parse.h"
+
+#include "base/characters.h"
+#include "data/values/spellings.h"
+
+#include <string.h>
+
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t' || character == '\r' || character == '\n';
+}
+
+/* The bytes of the no-break space, wide or narrow, that `text` begins or ends with; else 0. */
+static size_t no_break_space(struct span text, bool at_end)
+{
+    static const struct span spaces[] = {{"\u00a0", 2}, {"\u202f", 3}};
+    WEIR_EACH (space, spaces, WEIR_COUNT(spaces))
+        if (text.length >= space->length &&
+            memcmp(text.bytes + (at_end ? text.length - space->length : 0), space->bytes, space->length) == 0)
+            return space->length;
+    return 0;
+}
+
+static size_t blank_bytes(struct span text, bool at_end)
+{
+    if (text.length == 0)
+        return 0;
+    char edge = text.bytes[at_end ? text.length - 1 : 0];
+    return edge & 0x80 ? no_break_space(text, at_end) : is_blank(edge);
+}
+
+struct span span_trim(struct span text)
+{
+    for (size_t blank; (blank = blank_bytes(text, false)) > 0;)
+        text = (struct span){text.bytes + blank, text.length - blank};
+    for (size_t blank; (blank = blank_bytes(text, true)) > 0;)
+        text.length -= blank;
+    return text;
+}
+
+static char ascii_lower(char character)
+{
+    return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
+}
+
+bool span_is_word(struct span text, const char *word)
+{
+    for (size_t index = 0; index < text.length; index++)
+        if (!word[index] || ascii_lower(text.bytes[index]) != word[index])
+            return false;
+    return word[text.length] == '\0';
+}
+
+static bool bool_parse(struct span text, struct value *value, struct weir_error *error)
+{
+    static const char *const false_then_true[] = {"false", "true", "0", "1", "no",  "yes",
+                                                  "f",     "t",    "n", "y", "off", "on"};
+    for (size_t index = 0; index < WEIR_COUNT(false_then_true); index++) {
+        if (span_is_word(text, false_then_true[index])) {
+            value->integer = index % 2;
+            return true;
+        }
+    }
+    return weir_fail(error, "%s is not a bool: write true or false, yes or no, 1 or 0",
+                     weir_excerpt(text.bytes, text.length).text);
+}
+
+bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                          struct spelling *spelling, struct weir_error *error)
+{
+    *spelling = (struct spelling){0};
+    if (storage_of(type) == STORE_BYTES) {
+        *value = (struct value){.span = text};
+        return true;
+    }
+    text = span_trim(text);
+    *value = (struct value){.is_null = text.length == 0};
+    if (value->is_null)
+        return true;
+    switch (type.kind) {
+    case WEIR_BOOL:
+        return bool_parse(text, value, error);
+    case WEIR_DATE:
+    case WEIR_TIME:
+    case WEIR_TIMESTAMP:
+        return moment_parse(type, text, style, value, spelling, error);
+    default:
+        return number_parse(type, text, style, value, spelling, error);
+    }
+}
+
+bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                 struct weir_error *error)
+{
+    struct spelling ignored;
+    return value_parse_spelling(type, text, style, value, &ignored, error);
+}
+
+bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error)
+{
+    struct span digits = span_trim(text);
+    if (digits.length >= 2 && (digits.bytes[0] == '0' || digits.bytes[0] == '\\') &&
+        ascii_lower(digits.bytes[1]) == 'x')
+        digits = (struct span){digits.bytes + 2, digits.length - 2};
+    for (*length = 0; *length < digits.length / 2; ++*length) {
+        int high = hex_digit(digits.bytes[2 * *length]), low = hex_digit(digits.bytes[2 * *length + 1]);
+        if (high < 0 || low < 0)
+            break;
+        out[*length] = (char)(high << 4 | low);
+    }
+    return 2 * *length == digits.length ||
+           weir_fail(error, "%s is not bytes: write two hexadecimal digits for each byte",
+                     weir_excerpt(text.bytes, text.length).text);
+}
+
+struct value parameter_value(const struct weir_parameter *parameter)
+{
+    struct value value = {.is_null = true};
+    value_parse(parameter->type, (struct span){parameter->value, strlen(parameter->value)}, &(struct text_style){0},
+                &value, &(struct weir_error){0});
+    return value;
+}

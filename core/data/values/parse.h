@@ -1,0 +1,37 @@
+/* Text to value. A spelling with one reading is accepted; one with two needs a setting and is never guessed. */
+#pragma once
+
+#include "data/values/text_style.h"
+
+/* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
+ * The error gives the value and the cause, and names the setting if one would cure it.
+ * Loops over a column use one_spelling.h. */
+bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                 struct weir_error *error);
+
+enum trait { TRAIT_MARK, TRAIT_ORDER, TRAIT_CURRENCY, TRAIT_COUNT };
+
+/* What a value shows of how its column is written. */
+struct spelling {
+    /* '.' or ','; an enum date_order; a number for the currency. Each is 0 if the value does not show it, or the style
+     * has settled it. 2.500 read as 2.5 shows a point, and so does 1,234,567. */
+    uint64_t traits[TRAIT_COUNT];
+    bool has_offset; /* from UTC, or Z */
+};
+
+/* As value_parse. A value that does not fit its type may still show a spelling. */
+bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                          struct spelling *spelling, struct weir_error *error);
+
+/* A parameter's value, in its type. */
+struct value parameter_value(const struct weir_parameter *parameter);
+
+/* Bytes as files hold them: hexadecimal, perhaps after 0x or \x. `out` has room for half of the text. */
+bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error);
+
+/* Without the spaces, tabs, line ends and no-break spaces around it. */
+struct span span_trim(struct span text);
+
+bool utf8_is_valid(const char *bytes, size_t length);
+/* What utf8_is_valid does where there are no vector instructions. */
+bool utf8_is_valid_portable(const char *bytes, size_t length);

@@ -1,0 +1,94 @@
+/* Commits a prepared flow's databases and files, one after another. Databases go first, as a commit is likelier to
+ * fail than a rename. If one fails once another has changed, the run says what became of each. */
+#include "exec/runtime.h"
+
+#include "base/file.h"
+#include "plan/sessions.h"
+
+struct target {
+    const char *name;
+    struct session *session; /* or else: */
+    struct running_step *step;
+    struct file *file;
+};
+
+struct targets {
+    struct weir_arena arena;
+    struct target *items;
+    size_t count;
+};
+
+static void add_target(struct targets *targets, struct target target)
+{
+    if (WEIR_ARENA_EXTEND(&targets->arena, targets->items, targets->count))
+        targets->items[targets->count++] = target;
+}
+
+static bool list_targets(struct execution *execution, struct targets *targets)
+{
+    for (struct session *session = sessions_latest(execution->run->sessions); session; session = session->earlier)
+        if (session->def->has_written && session->def->has_written(session))
+            add_target(targets, (struct target){.name = session->name, .session = session});
+    for (size_t place = 0; place < execution->flow->component_count; place++) {
+        struct running_step *step = &execution->steps[execution->flow->upstream_first[place]];
+        struct file *file = step->opened && step->def->prepared_file ? step->def->prepared_file(&step->step) : NULL;
+        if (file && file_target(file))
+            add_target(targets, (struct target){.name = file_name(file), .step = step, .file = file});
+    }
+    return !targets->arena.exhausted;
+}
+
+/* From here a cancel must not claim that nothing was written, so it waits for the next flow. */
+static bool begin_commit(struct weir_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    bool committing = run->committing = !run->stopping;
+    pthread_mutex_unlock(&run->lock);
+    return committing;
+}
+
+static bool commit_target(const struct target *target, struct weir_error *error)
+{
+    if (target->file)
+        return file_commit(target->file, error);
+    return target->session->def->commit(target->session, error) || weir_fail_within(error, "%s", target->name);
+}
+
+static void stop_partway(struct weir_run *run, const struct targets *targets, size_t failed,
+                         const struct weir_error *error)
+{
+    pthread_mutex_lock(&run->lock);
+    run->commits = WEIR_ARENA_NEW(&run->arena, struct commit_record, targets->count);
+    for (size_t i = 0; i < targets->count; i++) {
+        const struct target *target = &targets->items[i];
+        struct commit_record record = {.kind = target->file ? "file" : "connection",
+                                       .name = weir_arena_text(&run->arena, target->name),
+                                       .state = i < failed                          ? "committed"
+                                                : i == failed && error->is_in_doubt ? "unknown"
+                                                                                    : "unchanged"};
+        run_note_locked(run, "%s: the %s %s", record.state, record.kind, target->name);
+        if (run->commits && record.name)
+            run->commits[run->commit_count++] = record;
+    }
+    run_stop_locked(run, WEIR_PARTIAL, targets->items[failed].step, error);
+    pthread_mutex_unlock(&run->lock);
+}
+
+void execution_commit(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    struct targets targets = {.arena.memory = &run->memory};
+    struct weir_error error = {0};
+    if (!list_targets(execution, &targets)) {
+        run_stop(run, WEIR_FAILED, NULL, NULL);
+    } else if (begin_commit(run)) {
+        size_t done = 0;
+        while (done < targets.count && commit_target(&targets.items[done], &error))
+            done++;
+        if (done < targets.count && (done > 0 || error.is_in_doubt))
+            stop_partway(run, &targets, done, &error);
+        else if (done < targets.count)
+            run_stop(run, WEIR_FAILED, targets.items[done].step, &error);
+    }
+    weir_arena_clear(&targets.arena);
+}

@@ -1,0 +1,156 @@
+#include "exec/row_errors.h"
+
+#include "exec/runtime.h"
+
+#include <string.h>
+
+static bool forgives_for_preview(const struct step *step)
+{
+    return running(step)->execution->run->options.preview && step->component->internal->on_error == ON_ERROR_FAIL;
+}
+
+enum on_error step_on_error(const struct step *step)
+{
+    return forgives_for_preview(step) ? ON_ERROR_IGNORE : (enum on_error)step->component->internal->on_error;
+}
+
+uint8_t step_error_cell(const struct step *step)
+{
+    return forgives_for_preview(step) ? CELL_ERROR : CELL_NULL;
+}
+
+bool row_errors_add(struct row_errors *errors, uint32_t row, const char *column, const struct weir_error *cause)
+{
+    errors->messages.memory = errors->step->buffers;
+    const struct row_error *first = row_errors_first(errors);
+    if (!first || row < first->row) {
+        errors->first = errors->count;
+        memcpy(errors->property, cause->property, sizeof errors->property);
+    }
+    const char *message = cause->message[0] ? weir_arena_text(&errors->messages, cause->message) : NULL;
+    if (!message || !WEIR_RESERVE(errors->step->buffers, errors->items, errors->capacity, errors->count + 1)) {
+        row_errors_free(errors);
+        return false;
+    }
+    errors->items[errors->count++] = (struct row_error){row, column ? column : "", message};
+    return true;
+}
+
+const struct row_error *row_errors_first(const struct row_errors *errors)
+{
+    return errors->count ? &errors->items[errors->first] : NULL;
+}
+
+static bool fail_with_first(const struct row_errors *errors, uint64_t first_row, struct weir_error *error)
+{
+    const struct row_error *first = row_errors_first(errors);
+    return weir_fail_setting(error, errors->property, "row %s%s%s: %s",
+                             weir_count_label(first_row + first->row + 1).text, first->column[0] ? ", column " : "",
+                             first->column, first->message);
+}
+
+/* A batch's rows, parted into those that went wrong and the others. */
+struct parting {
+    uint32_t *error_of; /* for each row: 1 + the index of its first error, or 0 */
+    uint32_t *bad, *good;
+    uint32_t bad_count, good_count;
+};
+
+static bool part_rows(const struct row_errors *errors, uint32_t rows, struct parting *parting)
+{
+    uint32_t *block = weir_alloc_zeroed(errors->step->buffers, rows, 3 * sizeof *block);
+    if (!block)
+        return false;
+    *parting = (struct parting){.error_of = block, .bad = block + rows, .good = block + 2 * (size_t)rows};
+    for (size_t i = errors->count; i--;)
+        parting->error_of[errors->items[i].row] = (uint32_t)i + 1;
+    for (uint32_t row = 0; row < rows; row++) {
+        if (parting->error_of[row])
+            parting->bad[parting->bad_count++] = row;
+        else
+            parting->good[parting->good_count++] = row;
+    }
+    return true;
+}
+
+static bool set_text(struct column *column, uint32_t row, const char *text)
+{
+    return column_set(column, row, &(struct value){.is_null = !text[0], .span = {text, strlen(text)}});
+}
+
+static struct batch *error_rows(const struct row_errors *errors, const struct batch *original,
+                                const struct parting *parting)
+{
+    struct weir_memory *memory = errors->step->buffers;
+    struct batch *rows = batch_create(memory, original->column_count + 2, parting->bad_count);
+    if (!rows)
+        return NULL;
+    struct column *names = &rows->columns[original->column_count], *messages = names + 1;
+    bool made = column_create(names, memory, STORE_BYTES, rows->rows, 0) &&
+                column_create(messages, memory, STORE_BYTES, rows->rows, 0);
+    for (size_t i = 0; made && i < original->column_count; i++)
+        made = column_gather(&rows->columns[i], memory, &original->columns[i], parting->bad, rows->rows);
+    for (uint32_t row = 0; made && row < rows->rows; row++) {
+        const struct row_error *error = &errors->items[parting->error_of[parting->bad[row]] - 1];
+        made = set_text(names, row, error->column) && set_text(messages, row, error->message);
+    }
+    return made ? rows : batch_abandon(rows);
+}
+
+static bool redirect(const struct row_errors *errors, struct task *task, const struct batch *original,
+                     struct batch **result, const struct parting *parting)
+{
+    if (!task_emit(task, errors->step->component->internal->error_output, error_rows(errors, original, parting)))
+        return false;
+    if (!result || !*result)
+        return true;
+    struct batch *kept = batch_gather(errors->step->buffers, *result, parting->good, parting->good_count);
+    if (!kept)
+        return false;
+    batch_free(*result);
+    *result = kept;
+    return true;
+}
+
+/* A preview tells once what a real run would fail with. */
+static void count_bad_rows(const struct row_errors *errors, const struct task *task, uint32_t count)
+{
+    struct weir_error error;
+    if (count_add(&running(errors->step)->counters[WEIR_ERROR_ROWS], count) != count ||
+        !forgives_for_preview(errors->step))
+        return;
+    fail_with_first(errors, task->first_row, &error);
+    step_note(errors->step, "a run would fail at %s", error.message);
+}
+
+static bool settle(struct row_errors *errors, struct task *task, const struct batch *original, struct batch **result)
+{
+    enum on_error on_error = step_on_error(errors->step);
+    if (on_error == ON_ERROR_FAIL)
+        return fail_with_first(errors, task->first_row, &task->error);
+    uint32_t rows = original ? original->rows : 0;
+    for (size_t i = 0; i < errors->count; i++)
+        rows = MAX(rows, errors->items[i].row + 1);
+    struct parting parting;
+    if (!part_rows(errors, rows, &parting))
+        return false;
+    count_bad_rows(errors, task, parting.bad_count);
+    bool settled = on_error == ON_ERROR_IGNORE || (original && redirect(errors, task, original, result, &parting));
+    weir_free(parting.error_of);
+    return settled;
+}
+
+bool row_errors_settle(struct row_errors *errors, struct task *task, const struct batch *original,
+                       struct batch **result)
+{
+    bool settled = !errors->count || settle(errors, task, original, result);
+    row_errors_free(errors);
+    return settled;
+}
+
+void row_errors_free(struct row_errors *errors)
+{
+    weir_free(errors->items);
+    weir_arena_clear(&errors->messages);
+    *errors = (struct row_errors){.step = errors->step};
+}

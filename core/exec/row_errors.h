@@ -1,0 +1,41 @@
+/* `on_error` for one batch: note each row that goes wrong, then settle them together. */
+#pragma once
+
+#include "plan/operator.h"
+
+enum on_error { ON_ERROR_FAIL, ON_ERROR_REDIRECT, ON_ERROR_IGNORE };
+
+struct row_error {
+    uint32_t row;
+    const char *column; /* "" for the whole row */
+    const char *message;
+};
+
+/* Start one as {.step = step}. */
+struct row_errors {
+    struct step *step;
+    struct row_error *items;
+    size_t count, capacity, first;
+    struct weir_arena messages;
+    char property[32]; /* the setting that would cure the first */
+};
+
+/* The component's `on_error`; in a preview, fail becomes ignore. */
+enum on_error step_on_error(const struct step *step);
+/* The null flag for a cell that went wrong: CELL_NULL, or CELL_ERROR in a preview. */
+uint8_t step_error_cell(const struct step *step);
+
+/* In any order; a row's first error is the one reported. `column` is borrowed. False when out of memory. */
+bool row_errors_add(struct row_errors *errors, uint32_t row, const char *column, const struct weir_error *cause);
+/* The error with the lowest row, or NULL. */
+const struct row_error *row_errors_first(const struct row_errors *errors);
+
+/* Applies `on_error`, and frees the errors. `*result` (which may be NULL, or point to NULL) is the outcome row for
+ * row, with NULL in the cells that went wrong.
+ *   fail      fails with the first error, as "row N, column C: cause", counting from task->first_row. A source that
+ *             knows a better place looks at row_errors_first beforehand.
+ *   redirect  emits those rows of `original`, with ErrorColumn and ErrorMessage, and drops them from `*result`.
+ *   ignore    leaves `*result` as it is. */
+bool row_errors_settle(struct row_errors *errors, struct task *task, const struct batch *original,
+                       struct batch **result);
+void row_errors_free(struct row_errors *errors);

@@ -1,0 +1,141 @@
+#include "exec/runtime.h"
+
+#include "base/clock.h"
+
+const char *weir_counter_name(enum weir_counter counter)
+{
+    static const char *const names[WEIR_COUNTER_COUNT] = {
+        [WEIR_SOURCE_DONE] = "source_done",         [WEIR_SOURCE_TOTAL] = "source_total",
+        [WEIR_CACHE_HITS] = "cache_hits",           [WEIR_CACHE_MISSES] = "cache_misses",
+        [WEIR_CACHE_EVICTIONS] = "cache_evictions", [WEIR_QUERIES] = "queries",
+        [WEIR_REFERENCE_ROWS] = "reference_rows",   [WEIR_ROWS_OUT_OF_ORDER] = "rows_out_of_order",
+        [WEIR_LARGEST_GROUP] = "largest_group",     [WEIR_ERROR_ROWS] = "error_rows",
+        [WEIR_TEMPORARY_BYTES] = "temporary_bytes",
+    };
+    return names[counter];
+}
+
+static void read_activity(const struct running_step *step, struct weir_component_gauge *gauge)
+{
+    const struct wire *obstacle = step->finished || step->under_way ? NULL : step_obstacle(step);
+    gauge->activity = step->finished ? WEIR_FINISHED : WEIR_WORKING;
+    if (obstacle) {
+        gauge->activity = obstacle->to == step ? WEIR_STARVED : WEIR_THROTTLED;
+        gauge->waits_on = (size_t)(obstacle - step->execution->wires);
+    }
+}
+
+static void read_step(struct running_step *step, struct weir_arena *arena, struct weir_component_gauge *gauge)
+{
+    const struct weir_component *component = step->step.component;
+    bool ended = step->execution->ended;
+    uint64_t bytes = step_gauge_bytes(step);
+    *gauge = (struct weir_component_gauge){
+        .name = weir_arena_text(arena, component->name),
+        .type = component->type ? component->type->name : "",
+        .rows_in = count_read(&step->rows_in),
+        .rows_out = count_read(&step->rows_out),
+        .held_rows = ended ? 0 : count_read(&step->held_rows),
+        .peak_held_rows = count_read(&step->peak_held_rows),
+        .bytes = ended ? 0 : bytes,
+        .peak_bytes = count_read(&step->peak_bytes),
+        .spilled_bytes = count_read(&step->spilled_bytes),
+        .busy_nanoseconds = count_read(&step->busy_nanoseconds),
+        .serial_nanoseconds = count_read(&step->serial_nanoseconds),
+    };
+    for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++)
+        gauge->counters[i] = count_read(&step->counters[i]);
+    if (ended)
+        gauge->activity = WEIR_FINISHED;
+    else
+        read_activity(step, gauge);
+}
+
+static struct weir_wire_gauge read_wire(const struct wire *wire, struct weir_arena *arena)
+{
+    const struct weir_component *from = wire->from->step.component;
+    uint64_t partial_rows = count_read(&wire->partial_rows);
+    return (struct weir_wire_gauge){
+        .from = from->index,
+        .to = wire->to->step.component->index,
+        .output = weir_arena_text(arena, from->outputs[wire->output].name),
+        .input = wire->input,
+        .rows = wire->rows + partial_rows,
+        .buffer_rows = wire->capacity,
+        .queued_buffers = wire->queued_buffers,
+        .queued_rows = wire->queued_rows,
+        .peak_queued_rows = wire->peak_queued_rows,
+        .partial_rows = partial_rows,
+        .spooled_rows = wire->spooled_rows,
+        .stalls = wire->stalls,
+    };
+}
+
+static void read_execution(const struct execution *execution, struct weir_snapshot *snapshot)
+{
+    const struct weir_run *run = execution->run;
+    struct weir_arena *arena = &snapshot->arena;
+    snapshot->flow = weir_arena_text(arena, execution->flow->name);
+    snapshot->seconds =
+        (double)((execution->ended ? execution->ended : run_clock(run)) - execution->began) / NANOSECONDS_PER_SECOND;
+    snapshot->bytes = execution->ended ? 0 : memory_used(&run->memory);
+    snapshot->peak_bytes = execution->ended ? execution->peak_bytes : count_read(&run->memory.peak);
+    snapshot->budget = run->options.memory_budget;
+    snapshot->component_count = execution->flow->component_count;
+    snapshot->components = WEIR_ARENA_NEW(arena, struct weir_component_gauge, snapshot->component_count);
+    snapshot->wire_count = execution->wire_count;
+    snapshot->wires = WEIR_ARENA_NEW(arena, struct weir_wire_gauge, snapshot->wire_count);
+    for (size_t i = 0; snapshot->components && i < snapshot->component_count; i++)
+        read_step(&execution->steps[i], arena, &snapshot->components[i]);
+    for (size_t i = 0; snapshot->wires && i < snapshot->wire_count; i++)
+        snapshot->wires[i] = read_wire(&execution->wires[i], arena);
+}
+
+size_t weir_run_flow_count(struct weir_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    size_t count = run->execution_count;
+    pthread_mutex_unlock(&run->lock);
+    return count;
+}
+
+struct weir_snapshot *weir_run_snapshot(struct weir_run *run, size_t flow)
+{
+    struct weir_snapshot *snapshot =
+        flow < weir_run_flow_count(run) ? weir_alloc(&run->host->memory, sizeof *snapshot) : NULL;
+    if (!snapshot)
+        return NULL;
+    *snapshot = (struct weir_snapshot){.arena.memory = &run->host->memory};
+    pthread_mutex_lock(&run->lock);
+    read_execution(run->executions[flow], snapshot);
+    pthread_mutex_unlock(&run->lock);
+    if (!snapshot->arena.exhausted)
+        return snapshot;
+    weir_snapshot_free(snapshot);
+    return NULL;
+}
+
+void weir_snapshot_free(struct weir_snapshot *snapshot)
+{
+    if (snapshot)
+        weir_arena_clear(&snapshot->arena);
+    weir_free(snapshot);
+}
+
+struct weir_totals weir_snapshot_totals(const struct weir_snapshot *snapshot)
+{
+    struct weir_totals totals = {0};
+    double done = 0, total = 0;
+    for (size_t i = 0; i < snapshot->component_count; i++) {
+        const struct weir_component_gauge *gauge = &snapshot->components[i];
+        const struct weir_component_type *type = weir_component_type_find(gauge->type);
+        totals.rows_read += type && type->group == WEIR_SOURCE ? gauge->rows_out : 0;
+        totals.rows_written +=
+            type && type->group == WEIR_DESTINATION ? gauge->rows_in - gauge->counters[WEIR_ERROR_ROWS] : 0;
+        totals.spilled_bytes += gauge->spilled_bytes;
+        done += (double)MIN(gauge->counters[WEIR_SOURCE_DONE], gauge->counters[WEIR_SOURCE_TOTAL]);
+        total += (double)gauge->counters[WEIR_SOURCE_TOTAL];
+    }
+    totals.done = total > 0 ? done / total : -1;
+    return totals;
+}

@@ -1,0 +1,149 @@
+#include "exec/spill.h"
+
+#include "base/temp_files.h"
+#include "data/columns/batch_codec.h"
+#include "exec/machine.h"
+#include "plan/operator.h"
+
+#include <lz4.h>
+
+/* Compressing costs more time than it saves while the system only caches what is written. By default Linux starts
+ * on the disk at a tenth of its memory. */
+enum { CACHED_PART_OF_MEMORY = 10 };
+#define LEAST_DISCARDED_BLOCK (16 * KILOBYTE)
+enum { LZ4_ACCELERATION = 4 };
+
+/* Stands before each block. The sizes are equal if it is not compressed. */
+struct block_head {
+    uint32_t stored_size, size;
+};
+
+struct spill {
+    struct step *step;
+    shared_count written;
+    uint64_t compressed_from;
+    struct lanes lanes;
+};
+
+struct spill *spill_create(struct step *step, struct weir_error *error)
+{
+    struct spill *spill = weir_alloc(step->buffers, sizeof *spill);
+    if (!spill)
+        return NULL;
+    *spill = (struct spill){.step = step,
+                            .compressed_from = machine_memory(step->host) / CACHED_PART_OF_MEMORY,
+                            .lanes = lanes_start(step->host, step->temp_dir)};
+    struct lane *first = lanes_enter(&spill->lanes, error);
+    if (first) {
+        lane_leave(first);
+        return spill;
+    }
+    spill_free(spill);
+    return NULL;
+}
+
+void spill_free(struct spill *spill)
+{
+    if (spill)
+        lanes_clear(&spill->lanes);
+    weir_free(spill);
+}
+
+static struct spill_block block_after(struct block_head head, unsigned lane, uint64_t head_offset)
+{
+    return (struct spill_block){(head_offset + sizeof head) * MOST_LANES + lane, head.stored_size, head.size};
+}
+
+static struct file *file_of(const struct spill *spill, const struct spill_block *block)
+{
+    return spill->lanes.list[block->place % MOST_LANES].file;
+}
+
+static uint64_t offset_of(const struct spill_block *block)
+{
+    return block->place / MOST_LANES;
+}
+
+static bool store(struct spill *spill, const void *bytes, struct block_head head, struct spill_block *block,
+                  struct weir_error *error)
+{
+    step_count_spilled(spill->step, head.stored_size);
+    count_add(&spill->written, head.stored_size);
+    struct lane *lane = lanes_enter(&spill->lanes, error);
+    if (!lane)
+        return false;
+    *block = block_after(head, (unsigned)(lane - spill->lanes.list), lane->size);
+    bool stored = lane_append(lane, &head, sizeof head, error) && lane_append(lane, bytes, head.stored_size, error);
+    lane_leave(lane);
+    return stored;
+}
+
+bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spill_block *block,
+                 struct weir_error *error)
+{
+    if (size > LZ4_MAX_INPUT_SIZE)
+        return weir_fail(error, "a buffer of %s is too large to spill", weir_size_label(size).text);
+    struct block_head head = {(uint32_t)size, (uint32_t)size};
+    if (count_read(&spill->written) < spill->compressed_from)
+        return store(spill, bytes, head, block, error);
+    int room = (int)(size - size / 8) - 1;
+    char *packed = weir_alloc(spill->step->buffers, size);
+    if (!packed)
+        return false;
+    int packed_size = room > 0 ? LZ4_compress_fast(bytes, packed, (int)size, room, LZ4_ACCELERATION) : 0;
+    if (packed_size)
+        head.stored_size = (uint32_t)packed_size;
+    bool stored = store(spill, packed_size ? packed : bytes, head, block, error);
+    weir_free(packed);
+    return stored;
+}
+
+bool spill_read(struct spill *spill, const struct spill_block *block, void *bytes, struct weir_error *error)
+{
+    if (block->stored_size == block->size)
+        return file_read_at(file_of(spill, block), bytes, block->size, offset_of(block), error);
+    char *packed = weir_alloc(spill->step->buffers, block->stored_size);
+    bool read = packed && file_read_at(file_of(spill, block), packed, block->stored_size, offset_of(block), error);
+    if (read && LZ4_decompress_safe(packed, bytes, (int)block->stored_size, (int)block->size) != (int)block->size)
+        read = weir_fail(error, "%s was damaged", file_name(file_of(spill, block)));
+    weir_free(packed);
+    return read;
+}
+
+bool spill_next(struct spill *spill, struct spill_block *block, struct weir_error *error)
+{
+    struct block_head head;
+    uint64_t start = offset_of(block) + block->stored_size;
+    if (!file_read_at(file_of(spill, block), &head, sizeof head, start, error))
+        return false;
+    *block = block_after(head, 0, start);
+    return true;
+}
+
+bool spill_write_batch(struct spill *spill, const struct batch *batch, struct spill_block *block,
+                       struct weir_error *error)
+{
+    size_t size = batch_encoded_size(batch);
+    char *bytes = weir_alloc(spill->step->buffers, size);
+    if (!bytes)
+        return false;
+    batch_encode(batch, bytes);
+    bool written = spill_write(spill, bytes, size, block, error);
+    weir_free(bytes);
+    return written;
+}
+
+struct batch *spill_read_batch(struct spill *spill, const struct spill_block *block, struct weir_error *error)
+{
+    char *bytes = weir_alloc(spill->step->buffers, block->size);
+    struct batch *batch =
+        bytes && spill_read(spill, block, bytes, error) ? batch_decode(spill->step->buffers, bytes) : NULL;
+    weir_free(bytes);
+    return batch;
+}
+
+void spill_discard(struct spill *spill, const struct spill_block *block)
+{
+    if (block->stored_size >= LEAST_DISCARDED_BLOCK)
+        file_discard(file_of(spill, block), offset_of(block), block->stored_size);
+}

@@ -1,0 +1,30 @@
+/* A component's rows on disk. What is written shows in its gauge. */
+#pragma once
+
+#include "data/columns/batch.h"
+
+struct step;
+
+/* Blocks on disk, each compressed if that pays. All calls but create and free may come from several threads. */
+struct spill;
+
+struct spill_block {
+    uint64_t place;
+    uint32_t stored_size, size;
+};
+
+struct spill *spill_create(struct step *step, struct weir_error *error);
+/* Accepts NULL. */
+void spill_free(struct spill *spill);
+
+bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spill_block *block,
+                 struct weir_error *error);
+/* `bytes` has room for block->size. */
+bool spill_read(struct spill *spill, const struct spill_block *block, void *bytes, struct weir_error *error);
+bool spill_write_batch(struct spill *spill, const struct batch *batch, struct spill_block *block,
+                       struct weir_error *error);
+struct batch *spill_read_batch(struct spill *spill, const struct spill_block *block, struct weir_error *error);
+/* Finds the block that was written next, when only one thread writes. All zero comes before the first. */
+bool spill_next(struct spill *spill, struct spill_block *block, struct weir_error *error);
+/* The block will not be read again. */
+void spill_discard(struct spill *spill, const struct spill_block *block);

@@ -1,0 +1,95 @@
+#include "exec/tap.h"
+
+#include "exec/runtime.h"
+#include "plan/request.h"
+
+/* A tap on very wide rows keeps fewer than were asked for. */
+#define MOST_TAPPED_BYTES (64 * MEGABYTE)
+
+void tap_clear(struct tap *tap)
+{
+    pieces_free(&tap->kept);
+    weir_free(tap->name);
+    *tap = (struct tap){0};
+}
+
+bool tap_attach(struct weir_run *run)
+{
+    struct tap *tap = &run->tap;
+    if (!tap->name || tap->step || !run->execution_count)
+        return true;
+    const struct execution *execution = run->executions[run->execution_count - 1];
+    const struct weir_component *component;
+    struct weir_error ignored;
+    if (!flow_find_output(execution->flow, tap->name, &component, &tap->output, &ignored))
+        return false;
+    tap->step = &execution->steps[component->index];
+    tap->from_start = !count_read(&tap->step->rows_out);
+    return true;
+}
+
+bool weir_run_tap(struct weir_run *run, const char *output, size_t rows)
+{
+    char *name = weir_copy_text(&run->host->memory, output);
+    pthread_mutex_lock(&run->lock);
+    tap_clear(&run->tap);
+    run->tap = (struct tap){.name = name, .wanted_rows = MAX(rows, 1), .kept.memory = &run->host->memory};
+    bool attached = name && tap_attach(run);
+    pthread_mutex_unlock(&run->lock);
+    return attached;
+}
+
+static bool is_full(const struct tap *tap)
+{
+    return tap->kept.rows >= tap->wanted_rows || tap->kept.bytes >= MOST_TAPPED_BYTES;
+}
+
+/* Only a row that does not fit shows that there are more. */
+static bool keep(struct weir_run *run, const struct batch *batch)
+{
+    struct tap *tap = &run->tap;
+    uint32_t rows = is_full(tap) ? 0 : (uint32_t)MIN(batch->rows, tap->wanted_rows - tap->kept.rows);
+    if (rows && !pieces_add(&tap->kept, batch_slice(tap->kept.memory, batch, 0, rows)))
+        return false;
+    if (rows < batch->rows) {
+        tap->from_start = false;
+        if (run->options.preview)
+            run_stop_locked(run, WEIR_SUCCEEDED, NULL, NULL);
+    }
+    return true;
+}
+
+bool tap_observe(const struct running_step *step, size_t output, const struct batch *batch)
+{
+    struct weir_run *run = step->execution->run;
+    bool kept = true;
+    pthread_mutex_lock(&run->lock);
+    if (run->tap.step == step && run->tap.output == output) {
+        if (batch)
+            kept = keep(run, batch);
+        else
+            run->tap.whole = run->tap.from_start;
+    }
+    pthread_mutex_unlock(&run->lock);
+    return kept;
+}
+
+static bool copy_tap(const struct tap *tap, struct weir_arena *arena, struct tapped_rows *rows)
+{
+    if (!schema_copy(arena, &rows->schema, step_output_schema(&tap->step->step, tap->output)))
+        return false;
+    for (size_t i = 0; i < rows->schema.count; i++)
+        if (!(rows->schema.fields[i].name = weir_arena_text(arena, rows->schema.fields[i].name)))
+            return false;
+    rows->whole = tap->whole;
+    return !tap->kept.count || (rows->batch = batch_concatenate(arena->memory, tap->kept.ranges, tap->kept.count));
+}
+
+bool run_read_tap(struct weir_run *run, struct weir_arena *arena, struct tapped_rows *rows)
+{
+    *rows = (struct tapped_rows){0};
+    pthread_mutex_lock(&run->lock);
+    bool copied = !run->tap.step || copy_tap(&run->tap, arena, rows);
+    pthread_mutex_unlock(&run->lock);
+    return copied;
+}

@@ -1,0 +1,14 @@
+/* Reading the rows that a tap or a preview has kept. */
+#pragma once
+
+#include "data/columns/batch.h"
+#include "weir/run.h"
+
+struct tapped_rows {
+    struct weir_schema schema; /* no columns until the tapped flow has begun */
+    struct batch *batch;       /* NULL while there are no rows */
+    bool whole;                /* these are all of the output's rows */
+};
+
+/* A copy of what is there so far: the schema in `arena`, the batch from its account. False when out of memory. */
+bool run_read_tap(struct weir_run *run, struct weir_arena *arena, struct tapped_rows *rows);

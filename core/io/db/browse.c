@@ -1,0 +1,85 @@
+/* Questions about a database, outside any flow. */
+#include "io/db/driver.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+bool database_examine(struct sessions *sessions, const char *connection, const char *table, const char *const *columns,
+                      size_t count, struct database_facts *facts, struct weir_error *error)
+{
+    struct database *database = database_get(sessions, connection, error);
+    if (!database)
+        return false;
+    struct weir_arena arena = {.memory = database->session->memory};
+    struct database_answer indexed = {0};
+    *facts = (struct database_facts){.rows = -1};
+    bool done = database->driver->examine(database, table, &arena, &facts->rows, &indexed, error);
+    for (size_t i = 0; done && i < indexed.count; i++)
+        for (size_t j = 0; j < count; j++)
+            facts->indexed |= weir_names_match(indexed.cells[i], columns[j]);
+    weir_arena_clear(&arena);
+    return done;
+}
+
+static const struct connection_def *find_def(const struct weir_plan *plan, const char *connection)
+{
+    const char *type = weir_node_text(weir_node_get(weir_node_get(plan->root, "connections"), connection), "type");
+    /* A descriptor starts with its public part. */
+    return type ? (const struct connection_def *)weir_connection_type_find(type) : NULL;
+}
+
+bool weir_connection_is_database(const struct weir_plan *plan, const char *connection)
+{
+    const struct connection_def *def = find_def(plan, connection);
+    return def && def->driver;
+}
+
+bool weir_connection_is_on_server(const struct weir_plan *plan, const char *connection)
+{
+    const struct connection_def *def = find_def(plan, connection);
+    return def && def->on_server;
+}
+
+bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                            struct weir_arena *arena, struct weir_tables *tables, struct weir_error *error)
+{
+    struct sessions *sessions = sessions_create(host, plan, true);
+    if (!sessions)
+        return false;
+    struct database *database = database_get(sessions, connection, error);
+    struct database_answer names = {0};
+    bool done = database && database->driver->list_tables(database, arena, &names, error);
+    sessions_free(sessions);
+    if (names.count)
+        qsort(names.cells, names.count, sizeof *names.cells, weir_compare_strings_nocase);
+    *tables = (struct weir_tables){names.cells, names.count};
+    return done;
+}
+
+bool weir_connection_columns(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                             const char *table, struct weir_arena *arena, struct weir_schema *columns,
+                             struct weir_error *error)
+{
+    struct sessions *sessions = sessions_create(host, plan, true);
+    if (!sessions)
+        return false;
+    struct database *database = database_get(sessions, connection, error);
+    struct database_shape shape;
+    bool done = database &&
+                database_describe(database, &(struct database_read){.table = table}, arena, NULL, &shape, error) &&
+                shape_to_schema(&shape, arena, columns);
+    sessions_free(sessions);
+    return done;
+}
+
+bool weir_connection_test(struct weir_host *host, const struct weir_plan *plan, const char *connection,
+                          struct weir_label *product, struct weir_error *error)
+{
+    struct sessions *sessions = sessions_create(host, plan, true);
+    if (!sessions)
+        return false;
+    struct database *database = database_get(sessions, connection, error);
+    bool done = database && database->driver->identify(database, product, error);
+    sessions_free(sessions);
+    return done;
+}

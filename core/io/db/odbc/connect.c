@@ -1,0 +1,275 @@
+#include "io/db/odbc/odbc.h"
+
+#include "io/db/library.h"
+#include "io/db/secrets.h"
+
+#include <time.h>
+
+#define ODBC_ENTRY(name) {#name, offsetof(struct odbc_library, name)},
+
+static const struct library_function functions[] = {ODBC_FUNCTIONS(ODBC_ENTRY)};
+static const struct library unix_odbc = {"libodbc.so.2", "libodbc2", functions, WEIR_COUNT(functions)};
+
+enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000, NANOSECONDS = 1000000000 };
+
+/* Some drivers take braces for part of the value, so they are added only where they are needed. */
+static void write_value(struct weir_text *text, const char *value, char before, bool in_url)
+{
+    (void)in_url;
+    bool needs_braces = before != '{' && strpbrk(value, ";{} ");
+    weir_text_add(text, needs_braces ? "{" : "");
+    for (; *value; value++)
+        weir_text_append(text, *value == '}' ? "}}" : value, *value == '}' ? 2 : 1);
+    weir_text_add(text, needs_braces ? "}" : "");
+}
+
+const char *odbc_locate(const struct session *session, struct weir_arena *arena, struct weir_error *error)
+{
+    static const struct {
+        const char *key, *attribute;
+    } extras[] = {{"user", "UID"}, {"password", "PWD"}};
+    const char *value = secrets_expand(&session->settings, "connection_string", write_value, arena, error);
+    struct weir_text text = {.memory = arena->memory};
+    weir_text_add(&text, value ? value : "");
+    for (size_t i = 0; value && i < WEIR_COUNT(extras); i++) {
+        value = setting_expanded(&session->settings, extras[i].key, arena, error);
+        if (value && *value) {
+            bool is_ended = !text.length || text.bytes[text.length - 1] == ';';
+            weir_text_format(&text, "%s%s=", is_ended ? "" : ";", extras[i].attribute);
+            write_value(&text, value, '=', false);
+        }
+    }
+    text.failed |= !value;
+    return weir_text_finish(&text, arena);
+}
+
+static void *watch_for_stop(void *context)
+{
+    struct database *database = context;
+    struct odbc_link *link = odbc_link_of(database);
+    pthread_mutex_lock(&link->watch.lock);
+    while (!link->watch.ends) {
+        if (link->watch.running && database_is_stopping(database))
+            link->api.SQLCancel(link->watch.running);
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec += (until.tv_nsec + WATCH_NANOSECONDS) / NANOSECONDS;
+        until.tv_nsec = (until.tv_nsec + WATCH_NANOSECONDS) % NANOSECONDS;
+        pthread_cond_timedwait(&link->watch.ending, &link->watch.lock, &until);
+    }
+    pthread_mutex_unlock(&link->watch.lock);
+    return NULL;
+}
+
+void odbc_watch(struct database *database, SQLHSTMT statement)
+{
+    struct odbc_watch *watch = &odbc_link_of(database)->watch;
+    pthread_mutex_lock(&watch->lock);
+    watch->running = statement;
+    pthread_mutex_unlock(&watch->lock);
+}
+
+static bool start_environment(struct database *database, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    if (link->environment)
+        return true;
+    if (!library_load(&unix_odbc, &link->api, error) ||
+        !SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &link->environment)))
+        return false;
+    link->api.SQLSetEnvAttr(link->environment, SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0);
+    link->arena.memory = link->before_commit.memory = database->session->memory;
+    link->watch = (struct odbc_watch){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
+    link->watch.started =
+        database->session->stopping && pthread_create(&link->watch.thread, NULL, watch_for_stop, database) == 0;
+    return true;
+}
+
+/* `options` go before the user's own. */
+static bool log_in(struct database *database, SQLHDBC connection, const char *options, struct weir_error *error)
+{
+    const struct odbc_library *api = &odbc_link_of(database)->api;
+    struct weir_arena arena = {.memory = database->session->memory};
+    SQLWCHAR *text = wide_copy(&arena, weir_arena_format(&arena, "%s%s", options, database->address));
+    const char *password = setting_expanded(&database->session->settings, "password", &arena, error);
+    bool done = text && password;
+    if (done) {
+        api->SQLSetConnectAttrW(connection, SQL_ATTR_LOGIN_TIMEOUT, odbc_number(LOGIN_SECONDS), 0);
+        SQLRETURN status = api->SQLDriverConnectW(connection, NULL, text, SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
+        done = odbc_check(database, status, SQL_HANDLE_DBC, connection, error);
+        if (!done)
+            secrets_hide(error, database->address, password);
+    }
+    weir_arena_clear(&arena);
+    return done;
+}
+
+static struct weir_label ask_driver(const struct odbc_link *link, SQLHDBC connection, SQLUSMALLINT question)
+{
+    struct weir_label answer = {0};
+    SQLWCHAR wide[sizeof answer.text / 3] = {0};
+    link->api.SQLGetInfoW(connection, question, wide, sizeof wide - sizeof *wide, NULL);
+    wide_to_utf8(answer.text, wide, WEIR_COUNT(wide));
+    return answer;
+}
+
+static void identify(struct database *database, SQLHDBC connection)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    struct weir_label name = ask_driver(link, connection, SQL_DBMS_NAME);
+    link->product_name = weir_label_format("%s %s", name.text, ask_driver(link, connection, SQL_DBMS_VER).text);
+    link->is_mariadb = strstr(link->product_name.text, "MariaDB");
+    link->product = strstr(name.text, "SQL Server")                  ? PRODUCT_SQL_SERVER
+                    : strstr(name.text, "PostgreSQL")                ? PRODUCT_POSTGRES
+                    : strstr(name.text, "SQLite")                    ? PRODUCT_SQLITE
+                    : link->is_mariadb || strstr(name.text, "MySQL") ? PRODUCT_MYSQL
+                                                                     : PRODUCT_OTHER;
+    /* MariaDB's driver cuts and mixes up long values as it makes them UTF-16. */
+    link->text_type = strstr(ask_driver(link, connection, SQL_DRIVER_NAME).text, "maodbc") ? SQL_C_CHAR : SQL_C_WCHAR;
+    database->quote = ask_driver(link, connection, SQL_IDENTIFIER_QUOTE_CHAR).text[0] == '`' ? '`' : '"';
+}
+
+/* Whether another of the project's connections may lead to this database, and so hold a lock until the flow ends. */
+static bool may_meet_own_lock(const struct database *database)
+{
+    enum product product = odbc_product(database);
+    const char *native = product == PRODUCT_POSTGRES ? "postgres" : product == PRODUCT_SQLITE ? "sqlite" : "odbc";
+    const struct weir_node *connections = weir_node_get(database->session->settings.plan->root, "connections");
+    size_t count = 0;
+    WEIR_EACH (connection, connections->items, connections->count) {
+        const char *type = weir_node_text(connection, "type");
+        count += type && (strcmp(type, "odbc") == 0 || strcmp(type, native) == 0);
+    }
+    return count > 1;
+}
+
+/* How long a lock is waited for, or 0 to leave that to the database. */
+static int lock_milliseconds(const struct database *database)
+{
+    const struct settings *settings = &database->session->settings;
+    if (weir_node_get(settings->node, "lock_timeout"))
+        return (int)MIN(MAX(1000 * setting_number(settings, "lock_timeout"), 1), INT32_MAX - 1000);
+    return may_meet_own_lock(database) ? 1000 * OWN_LOCK_SECONDS : 0;
+}
+
+/* Without these, a driver holds a whole result in memory. SQLite's also does its own waiting for locks. */
+static struct weir_label needed_options(const struct database *database)
+{
+    const struct odbc_link *link = odbc_link_of(database);
+    if (link->product != PRODUCT_SQLITE)
+        return weir_label_format("%s", link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "");
+    int milliseconds = lock_milliseconds(database);
+    return milliseconds ? weir_label_format("StepAPI=1;Timeout=%d;", milliseconds) : (struct weir_label){"StepAPI=1;"};
+}
+
+static bool limit_waiting(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    enum product product = odbc_product(database);
+    int milliseconds = lock_milliseconds(database), whole = (milliseconds + 999) / 1000;
+    if (product == PRODUCT_OTHER || product == PRODUCT_SQLITE || !milliseconds)
+        return true;
+    struct weir_label sql =
+        product == PRODUCT_MYSQL
+            ? weir_label_format("SET lock_wait_timeout = %d, innodb_lock_wait_timeout = %d", whole, whole)
+            : weir_label_format(product == PRODUCT_POSTGRES ? "SET lock_timeout = %d" : "SET LOCK_TIMEOUT %d",
+                                milliseconds);
+    return odbc_ask_on(database, connection, sql.text, NULL, NULL, error);
+}
+
+/* Takes from the server's own settings their power to change a value. */
+static bool set_up_session(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    /* The server gives up on a client that reads slowly, as a flow's source does while the rest is busy. */
+    static const char mysql[] = "SET time_zone = '+00:00', net_write_timeout = 31536000, sql_select_limit = "
+                                "18446744073709551615, " MYSQL_STRICT_MODE;
+    struct odbc_link *link = odbc_link_of(database);
+    struct database_answer encoding = {0};
+    if (link->product == PRODUCT_POSTGRES) {
+        struct weir_label mark = weir_label_format(POSTGRES_MARK_RUN, database->run_mark);
+        odbc_ask_on(database, connection, mark.text, NULL, NULL, &(struct weir_error){0});
+        return odbc_ask_on(database, connection, "SET TIME ZONE 'UTC'", NULL, NULL, error);
+    }
+    if (link->product != PRODUCT_MYSQL)
+        return true;
+    return odbc_ask_on(database, connection, mysql, NULL, NULL, error) &&
+           odbc_ask_on(database, connection, "SELECT @@character_set_client", &link->arena, &encoding, error) &&
+           (strcmp(encoding.cells[0], "utf8mb4") == 0 ||
+            weir_fail(error,
+                      "its character set is %s, which lacks some characters; put CHARSET=utf8mb4 in "
+                      "connection_string",
+                      encoding.cells[0]));
+}
+
+static bool open_connection(struct database *database, SQLHDBC connection, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    struct weir_label options = needed_options(database);
+    if (!log_in(database, connection, options.text, error))
+        return false;
+    if (!link->text_type)
+        identify(database, connection);
+    if (!*options.text && *needed_options(database).text) {
+        link->api.SQLDisconnect(connection);
+        if (!log_in(database, connection, needed_options(database).text, error))
+            return false;
+    }
+    if (!set_up_session(database, connection, error) || !limit_waiting(database, connection, error))
+        return false;
+    if (link->product == PRODUCT_SQLITE) /* in a transaction that it knows of, its driver holds whole results again */
+        return odbc_ask_on(database, connection, "BEGIN", NULL, NULL, error);
+    return odbc_check(database,
+                      link->api.SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, odbc_number(SQL_AUTOCOMMIT_OFF), 0),
+                      SQL_HANDLE_DBC, connection, error);
+}
+
+SQLHDBC odbc_connect(struct database *database, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    SQLHDBC connection = NULL;
+    if (start_environment(database, error) &&
+        SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_DBC, link->environment, &connection)) &&
+        open_connection(database, connection, error))
+        return connection;
+    odbc_close_connection(database, connection);
+    database->unreachable = error->message[0] != '\0';
+    if (database->unreachable)
+        weir_fail_within(error, "cannot connect to %s", database->session->name);
+    return NULL;
+}
+
+bool odbc_connect_main(struct database *database, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    if (!link->main)
+        link->main = odbc_connect(database, error);
+    return link->main != NULL;
+}
+
+void odbc_close_connection(struct database *database, SQLHDBC connection)
+{
+    const struct odbc_library *api = &odbc_link_of(database)->api;
+    if (!connection)
+        return;
+    api->SQLEndTran(SQL_HANDLE_DBC, connection, SQL_ROLLBACK);
+    api->SQLDisconnect(connection);
+    api->SQLFreeHandle(SQL_HANDLE_DBC, connection);
+}
+
+void odbc_disconnect(struct database *database)
+{
+    struct odbc_link *link = odbc_link_of(database);
+    if (link->watch.started) {
+        pthread_mutex_lock(&link->watch.lock);
+        link->watch.ends = true;
+        pthread_cond_signal(&link->watch.ending);
+        pthread_mutex_unlock(&link->watch.lock);
+        pthread_join(link->watch.thread, NULL);
+    }
+    odbc_close_connection(database, link->main);
+    odbc_drop_new_tables(database);
+    weir_arena_clear(&link->arena);
+    weir_text_free(&link->before_commit);
+    if (link->environment)
+        link->api.SQLFreeHandle(SQL_HANDLE_ENV, link->environment);
+    *link = (struct odbc_link){0};
+}

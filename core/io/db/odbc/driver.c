@@ -1,0 +1,79 @@
+#include "io/db/odbc/odbc.h"
+
+static bool run_script(struct database *database, const struct sql_statement *sql, struct weir_error *error)
+{
+    struct odbc_statement statement;
+    bool done = statement_open(&statement, database, NULL, error) && odbc_check_undoable(database, sql->text, error) &&
+                statement_bind_parameters(&statement, sql, error) &&
+                statement_run(&statement, odbc_strict_statement(database, sql, NULL, &statement.arena), error) &&
+                statement_drain(&statement, error);
+    statement_close(&statement);
+    return done;
+}
+
+static bool run_each_statement(struct database *database, const struct sql_statement *sql, struct weir_error *error)
+{
+    struct weir_arena arena = {.memory = database->session->memory};
+    size_t next = 0;
+    bool done = true;
+    for (const char *rest = sql->text; done && *rest; rest += *rest == ';') {
+        const char *end = sql_statement_end(&database->driver->dialect, rest);
+        struct sql_statement part = {.text = weir_arena_copy(&arena, rest, (size_t)(end - rest))};
+        size_t first = next;
+        while (next < sql->marker_count && sql->text + sql->markers[next].offset < end)
+            sql->markers[next++].offset -= (size_t)(rest - sql->text);
+        part.marker_count = next - first;
+        part.markers = part.marker_count ? &sql->markers[first] : NULL;
+        done = part.text && run_script(database, &part, error);
+        rest = end;
+    }
+    weir_arena_clear(&arena);
+    return done;
+}
+
+/* Many drivers take one statement at a time. SQL Server's take a whole batch, and its variables last only that long. */
+static bool execute(struct database *database, const struct sql_statement *sql, struct weir_error *error)
+{
+    return odbc_suit_session(database, NULL, error) &&
+           (odbc_product(database) == PRODUCT_SQL_SERVER ? run_script : run_each_statement)(database, sql, error) &&
+           odbc_check_transaction(database, error);
+}
+
+const struct database_driver odbc_driver = {
+    .dialect = ODBC_DIALECT,
+    .state_size = sizeof(struct odbc_link),
+    .cursor_size = sizeof(struct odbc_cursor),
+    .inserter_size = sizeof(struct odbc_inserter),
+    .locate = odbc_locate,
+
+    .begin_writing = odbc_begin_writing,
+    .execute = execute,
+    .ask = odbc_ask,
+    .prepare = odbc_prepare,
+    .commit = odbc_commit,
+    .disconnect = odbc_disconnect,
+
+    .identify = odbc_identify,
+    .list_tables = odbc_list_tables,
+    .describe_table = odbc_describe_table,
+    .describe_query = odbc_describe_query,
+    .fit_query = odbc_fit_query,
+    .examine = odbc_examine,
+
+    .add_order_key = odbc_add_order_key,
+    .is_isolated = odbc_is_isolated,
+    .can_probe = odbc_can_probe,
+    .start = odbc_start,
+    .fetch = odbc_fetch,
+    .unpack = odbc_unpack,
+    .close_cursor = odbc_close_cursor,
+
+    .column_for = odbc_column_for,
+    .adapt = odbc_adapt,
+    .create_table = odbc_create_table,
+    .open_inserter = odbc_open_inserter,
+    .start_inserter = odbc_start_inserter,
+    .store = odbc_store,
+    .finish_inserter = odbc_finish_inserter,
+    .close_inserter = odbc_close_inserter,
+};

@@ -1,0 +1,256 @@
+/* Rows come in arrays, or one at a time if any column may be long. Only PostgreSQL's driver is trusted to give a long
+ * value again from the middle of an array. Values come as text or bytes, so that no driver rounds or guesses, but for
+ * floats, whose text some drivers cut. Text stays as it came until unpack. */
+#include "data/values/format.h"
+#include "io/db/odbc/odbc.h"
+
+#include <stdlib.h>
+
+enum { PLAIN_UNITS = 64, USUAL_UNITS = 255, MOST_SLOT_UNITS = 8000 };
+
+/* One for each column of the result. */
+struct odbc_binding {
+    SQLSMALLINT c_type;
+    size_t width;
+    char *values;
+    SQLLEN *lengths;
+};
+
+static size_t column_count(const struct database_reader *reader)
+{
+    const struct odbc_cursor *cursor = reader->cursor;
+    return cursor->tells_sizes + reader->cell_count;
+}
+
+static size_t terminator_size(const struct odbc_binding *binding)
+{
+    return binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
+}
+
+static SQLSMALLINT c_type_for(const struct odbc_link *link, enum weir_kind kind)
+{
+    if (link->product == PRODUCT_SQLITE)
+        return link->text_type;
+    if (kind == WEIR_FLOAT && link->product != PRODUCT_POSTGRES)
+        return SQL_C_DOUBLE;
+    return kind == WEIR_BYTES ? SQL_C_BINARY : link->text_type;
+}
+
+/* Sets the type and width, or a width of 0 if the column may be longer than any slot. */
+static bool size_binding(struct database_reader *reader, size_t index, struct weir_error *error)
+{
+    static const struct database_column size_column = {.type.kind = WEIR_INT};
+    const struct odbc_link *link = odbc_link_of(reader->database);
+    struct odbc_cursor *cursor = reader->cursor;
+    struct odbc_binding *binding = &cursor->bindings[index];
+    const struct database_column *column =
+        index < cursor->tells_sizes ? &size_column : odbc_cell_column(reader, index - cursor->tells_sizes);
+    binding->c_type = c_type_for(link, column->type.kind);
+    if (link->product == PRODUCT_SQLITE || link->product == PRODUCT_MYSQL) /* their sizes say nothing */
+        return true;
+    SQLLEN size = 0;
+    SQLRETURN status = link->api.SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(index + 1),
+                                                  SQL_DESC_DISPLAY_SIZE, NULL, 0, NULL, &size);
+    bool is_long = size <= 0 || size > MOST_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
+                   column->native == SQL_WLONGVARCHAR || column->native == SQL_LONGVARBINARY;
+    size_t units = is_long ? 0 : MAX((size_t)size, PLAIN_UNITS);
+    if (link->product == PRODUCT_POSTGRES)
+        units = storage_of(column->type) == STORE_BYTES ? USUAL_UNITS : PLAIN_UNITS / 2;
+    binding->width = units ? 2 * (units + 1) * sizeof(SQLWCHAR) : 0; /* a character may take two units */
+    if (binding->c_type == SQL_C_DOUBLE)
+        binding->width = sizeof(double);
+    return statement_check(&cursor->select, status, error);
+}
+
+static bool bind_arrays(struct database_reader *reader, size_t rows, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    const struct odbc_statement *select = &cursor->select;
+    const struct odbc_library *api = select->api;
+    for (size_t i = 0; i < column_count(reader); i++) {
+        struct odbc_binding *binding = &cursor->bindings[i];
+        binding->values = weir_arena_alloc(&reader->arena, rows, binding->width);
+        binding->lengths = WEIR_ARENA_NEW(&reader->arena, SQLLEN, rows);
+        if (!binding->values || !binding->lengths ||
+            !statement_check(select,
+                             api->SQLBindCol(select->handle, (SQLUSMALLINT)(i + 1), binding->c_type, binding->values,
+                                             (SQLLEN)binding->width, binding->lengths),
+                             error))
+            return false;
+    }
+    cursor->statuses = WEIR_ARENA_NEW(&reader->arena, SQLUSMALLINT, rows);
+    return cursor->statuses &&
+           statement_check(select, api->SQLSetStmtAttrW(select->handle, SQL_ATTR_ROW_ARRAY_SIZE, odbc_number(rows), 0),
+                           error) &&
+           statement_check(select, api->SQLSetStmtAttrW(select->handle, SQL_ATTR_ROW_STATUS_PTR, cursor->statuses, 0),
+                           error) &&
+           statement_check(select, api->SQLSetStmtAttrW(select->handle, SQL_ATTR_ROWS_FETCHED_PTR, &cursor->fetched, 0),
+                           error);
+}
+
+bool odbc_bind_results(struct database_reader *reader, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    SQLSMALLINT count = 0;
+    cursor->select.api->SQLNumResultCols(cursor->select.handle, &count);
+    if ((size_t)count != column_count(reader) && !odbc_link_of(reader->database)->is_mariadb)
+        return fail_columns_changed(error);
+    cursor->bindings = WEIR_ARENA_NEW(&reader->arena, struct odbc_binding, column_count(reader));
+    size_t row_width = 1;
+    cursor->is_bound = true;
+    for (size_t i = 0; i < column_count(reader); i++) {
+        if (!cursor->bindings || !size_binding(reader, i, error))
+            return false;
+        row_width += cursor->bindings[i].width;
+        cursor->is_bound &= cursor->bindings[i].width != 0;
+    }
+    return !cursor->is_bound || bind_arrays(reader, MIN(MEGABYTE / row_width + 1, MOST_ARRAY_ROWS), error);
+}
+
+static bool copy_cell(struct database_reader *reader, size_t index, struct database_chunk *chunk,
+                      struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    struct odbc_statement *select = &cursor->select;
+    const struct odbc_binding *binding = &cursor->bindings[index];
+    if (cursor->is_bound) {
+        SQLLEN length = binding->lengths[cursor->next];
+        if (binding->c_type == SQL_C_DOUBLE ||
+            (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding))))
+            return chunk_add_cell(chunk, reader->step->buffers,
+                                  odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));
+        if (odbc_product(reader->database) != PRODUCT_POSTGRES)
+            return weir_fail(
+                error,
+                "a value in column %zu is longer than the driver said it could be; cast it to a longer type in a query",
+                index + 1);
+        SQLRETURN status = select->api->SQLSetPos(select->handle, cursor->next + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE);
+        if (!statement_check(select, status, error))
+            return false;
+    }
+    return statement_get(select, index + 1, binding->c_type, reader->step->buffers, chunk, error);
+}
+
+/* A row with no size is only there to keep a fetch small. */
+static bool check_size(struct database_reader *reader, struct database_chunk *chunk, bool *is_row,
+                       struct weir_error *error)
+{
+    size_t start = chunk->size;
+    char digits[2 * FORMAT_ROOM + 1] = "";
+    if (!copy_cell(reader, 0, chunk, error))
+        return false;
+    struct cell cell = cell_read(&(const char *){chunk->bytes + start});
+    chunk->size = start;
+    *is_row = cell.tag != TAG_NULL;
+    if (*is_row)
+        odbc_text_to_utf8(digits, odbc_link_of(reader->database)->text_type,
+                          (struct span){cell.span.bytes, MIN(cell.span.length, FORMAT_ROOM)});
+    size_t size = strtoull(digits, NULL, 10);
+    return size <= odbc_most_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);
+}
+
+static bool copy_row(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    const struct odbc_cursor *cursor = reader->cursor;
+    size_t start = chunk->size;
+    bool is_row = true;
+    if (cursor->tells_sizes && !check_size(reader, chunk, &is_row, error))
+        return false;
+    if (!is_row)
+        return true;
+    if (!chunk_begin_row(chunk, reader->step->buffers))
+        return false;
+    for (size_t index = cursor->tells_sizes; index < column_count(reader); index++)
+        if (!copy_cell(reader, index, chunk, error))
+            return false;
+    chunk_end_row(chunk, start);
+    return true;
+}
+
+/* Each of MariaDB's rows is a result of its own, with more than one column. */
+static bool fetch_from_results(struct odbc_cursor *cursor, bool *found, struct weir_error *error)
+{
+    struct odbc_statement *select = &cursor->select;
+    SQLSMALLINT count = 0;
+    if (!cursor->fetched)
+        select->api->SQLNumResultCols(select->handle, &count);
+    while (count <= 1) {
+        odbc_watch(select->database, select->handle);
+        SQLRETURN status = select->api->SQLMoreResults(select->handle);
+        odbc_watch(select->database, NULL);
+        *found = false;
+        if (!SQL_SUCCEEDED(status))
+            return statement_check(select, status, error);
+        select->api->SQLNumResultCols(select->handle, &count);
+    }
+    cursor->fetched = 1;
+    return statement_fetch(select, found, error) &&
+           (*found || weir_fail(error, "the driver withholds rows; take FORWARDONLY out of the connection's options"));
+}
+
+static bool fetch_array(struct database_reader *reader, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    struct odbc_statement *select = &cursor->select;
+    bool found, is_mariadb = odbc_link_of(reader->database)->is_mariadb;
+    cursor->next = 0;
+    if (!is_mariadb)
+        cursor->fetched = 1;
+    if (is_mariadb ? !fetch_from_results(cursor, &found, error) : !statement_fetch(select, &found, error))
+        return false;
+    if (!found) /* an error may yet follow the last row */
+        return (is_mariadb || statement_drain(select, error)) && odbc_end_rows(reader, error);
+    for (size_t i = 0; cursor->is_bound && i < cursor->fetched; i++)
+        if (cursor->statuses[i] == SQL_ROW_ERROR)
+            return statement_check(select, SQL_ERROR, error);
+    return true;
+}
+
+static bool fetch_rows(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    for (; !reader_chunk_is_full(reader, chunk); cursor->next++) {
+        if (cursor->next == cursor->fetched && !fetch_array(reader, error))
+            return false;
+        if (reader->ended)
+            break;
+        if (!copy_row(reader, chunk, error))
+            return false;
+    }
+    return true;
+}
+
+bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    odbc_begin_metering(reader);
+    return odbc_end_metering(reader, fetch_rows(reader, chunk, error), error);
+}
+
+static bool unpack_row(const struct database_reader *reader, const char *at, char *room, struct database_chunk *cells)
+{
+    size_t start = cells->size;
+    if (!chunk_begin_row(cells, reader->step->buffers))
+        return false;
+    at += ROW_HEADER;
+    for (size_t i = 0; i < reader->cell_count; i++) {
+        struct cell cell = cell_read(&at);
+        if (!chunk_add_cell(cells, reader->step->buffers, odbc_restore_cell(reader, i, cell, room)))
+            return false;
+    }
+    chunk_end_row(cells, start);
+    return true;
+}
+
+bool odbc_unpack(const struct database_reader *reader, struct database_chunk *chunk)
+{
+    struct database_chunk cells = {0}, room = {0};
+    const char *at = chunk->bytes;
+    bool done = chunk_reserve(&cells, reader->step->buffers, chunk->size);
+    for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
+        done = chunk_reserve(&room, reader->step->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
+               unpack_row(reader, at, room.bytes, &cells);
+    database_chunk_free(&room);
+    database_chunk_free(chunk);
+    *chunk = cells;
+    return done;
+}

@@ -1,0 +1,297 @@
+/* Rows are bound in arrays. Only where a refused row is not the end of the flow does each group need a savepoint. */
+#include "io/db/odbc/odbc.h"
+#include "io/db/sqlite/markers.h"
+
+enum { LONG_INSERT_MARKERS = 1024 };
+
+bool odbc_prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
+                      struct weir_error *error)
+{
+    const char *text = weir_text_finish(sql, &writer->arena);
+    return statement_open(statement, writer->database, NULL, error) && statement_prepare(statement, text, error);
+}
+
+/* PostgreSQL's driver runs a statement for each row of an array, so one with many rows is far faster. */
+static bool prepare_long_insert(struct database_writer *writer, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    if (odbc_product(writer->database) != PRODUCT_POSTGRES)
+        return true;
+    struct weir_text sql = {.memory = writer->arena.memory};
+    inserter->long_rows = (uint32_t)(LONG_INSERT_MARKERS / MAX(writer->target_count, 1) + 1);
+    writer_add_insert(&sql, writer, inserter->long_rows);
+    return odbc_prepare_for(writer, &inserter->long_insert, &sql, error);
+}
+
+static bool open_command(struct database_writer *writer, struct weir_error *error)
+{
+    struct database *database = writer->database;
+    struct odbc_inserter *inserter = writer->inserter;
+    const struct sql_statement *sql = &writer->statement;
+    bool is_sqlite = odbc_product(database) == PRODUCT_SQLITE;
+    if (!odbc_check_undoable(database, sql->text, error) || (is_sqlite && !sqlite_fit_command(writer, error)))
+        return false;
+    if (odbc_product(database) == PRODUCT_SQL_SERVER && !odbc_limit_stored_text(writer, error))
+        return false;
+    /* Of an array, FreeTDS runs a {call} for the first row only, and MariaDB takes only some kinds of statement. */
+    inserter->one_by_one |= !writer->target_count || strchr(sql->text, '{') || odbc_product(database) == PRODUCT_MYSQL;
+    for (size_t i = 0; i < writer->target_count; i++) {
+        struct database_target *target = &writer->targets[i];
+        const struct sql_marker *marker = &sql->markers[i];
+        if (is_sqlite ? !odbc_fit_sqlite_marker(database, sql->text, marker, &target->constant, &writer->arena, error)
+                      : !odbc_match_datetime(database, sql->text, marker, &writer->arena, &target->column, error))
+            return false;
+        inserter->one_by_one |= target->column.native == NATIVE_OLD_DATETIME; /* its form depends on the value */
+    }
+    return statement_open(&inserter->insert, database, NULL, error) &&
+           statement_prepare(&inserter->insert, odbc_strict_statement(database, sql, writer, &writer->arena), error);
+}
+
+/* Ids are stored as they are given. Defaults and triggers get the server's own time zone, unless values would too. */
+static bool plan_session(struct database_writer *writer)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    enum product product = odbc_product(writer->database);
+    bool has_identity = false, has_zoned = false;
+    WEIR_EACH (target, writer->targets, writer->target_count) {
+        has_identity |= odbc_limits_of(&target->column)->is_identity;
+        has_zoned |= target->column.native == NATIVE_ZONED;
+    }
+    if (has_identity) {
+        inserter->suiting = weir_arena_format(&writer->arena, "SET IDENTITY_INSERT %s ON", writer->sql_name);
+        inserter->restoring =
+            weir_arena_format(&odbc_link_of(writer->database)->arena, "SET IDENTITY_INSERT %s OFF", writer->sql_name);
+    } else if (product == PRODUCT_POSTGRES) {
+        inserter->suiting = "SET TIME ZONE DEFAULT";
+        inserter->restoring = "SET TIME ZONE 'UTC'";
+    } else if (product == PRODUCT_MYSQL) { /* sql_before may have made it lax */
+        inserter->suiting =
+            has_zoned ? "SET time_zone = '+00:00', " MYSQL_STRICT_MODE : "SET time_zone = DEFAULT, " MYSQL_STRICT_MODE;
+        inserter->restoring = "SET time_zone = '+00:00'";
+    }
+    return !has_identity || (inserter->suiting && inserter->restoring);
+}
+
+bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    enum product product = odbc_product(writer->database);
+    /* In SQLite one column's cells may be of several types, which an array cannot hold. */
+    inserter->one_by_one = product == PRODUCT_SQLITE || writer->write->mode == DATABASE_UPSERT;
+    if (!writer->write->table)
+        return open_command(writer, error);
+    bool is_view = false;
+    const char *deleting = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
+    if (!deleting || !plan_session(writer) || (product == PRODUCT_SQLITE && !odbc_is_view(writer, &is_view, error)) ||
+        (product == PRODUCT_MYSQL && !mysql_check_engines(writer->database, deleting, error)))
+        return false;
+    if (product == PRODUCT_POSTGRES && !(inserter->losses = postgres_find_losses(writer, error)))
+        return false;
+    inserter->counts_rows =
+        (product == PRODUCT_POSTGRES || (product == PRODUCT_SQLITE && !is_view)) && !writer->write->allows_skips;
+    struct weir_text insert = {.memory = writer->arena.memory};
+    writer_add_insert(&insert, writer, 1);
+    return odbc_prepare_for(writer, &inserter->insert, &insert, error) &&
+           (writer->write->mode == DATABASE_UPSERT ? odbc_open_upsert : prepare_long_insert)(writer, error);
+}
+
+bool odbc_start_inserter(struct database_writer *writer, struct weir_error *error)
+{
+    if (writer->write->mode != DATABASE_REPLACE)
+        return true;
+    const char *sql = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
+    return odbc_check_replace(writer, error) && odbc_suit_session(writer->database, writer->inserter, error) &&
+           odbc_ask(writer->database, sql, NULL, NULL, error) && writer_check_emptied(writer, error);
+}
+
+/* Every slot of an array is as wide as the widest, so a long row keeps the array short. */
+static uint32_t rows_that_fit(const struct database_load *load, uint32_t first, uint32_t most)
+{
+    size_t widest = 0;
+    uint32_t count = 0;
+    do {
+        widest = MAX(widest, load->starts[first + count + 1] - load->starts[first + count]);
+        count++;
+    } while (count < MIN(most, MOST_ARRAY_ROWS) &&
+             (count + 1) * MAX(widest, load->starts[first + count + 1] - load->starts[first + count]) <= MEGABYTE);
+    return count;
+}
+
+static bool bind_rows(struct database_writer *writer, struct odbc_statement *statement, const char *rows,
+                      uint32_t count, struct weir_error *error)
+{
+    const char **cursors = WEIR_ARENA_NEW(&statement->arena, const char *, count);
+    struct cell *cells = WEIR_ARENA_NEW(&statement->arena, struct cell, count);
+    if (!cursors || !cells)
+        return false;
+    for (uint32_t row = 0; row < count; row++, rows += row_size(rows))
+        cursors[row] = rows + ROW_HEADER;
+    for (size_t i = 0; i < writer->target_count; i++) {
+        const struct database_column *column = &writer->targets[i].column;
+        for (uint32_t row = 0; row < count; row++) {
+            cells[row] = cell_read(&cursors[row]);
+            if (cells[row].tag == TAG_NULL && odbc_limits_of(column)->replaces_null) {
+                weir_fail(error, "%s is NULL, which the server would replace with the present time", column->name);
+                return odbc_blame_row(writer->database);
+            }
+        }
+        if (!statement_bind(statement, column, cells, count, error))
+            return false;
+    }
+    return true;
+}
+
+/* Each row of an array may have a result of its own. */
+static bool drain_counting(struct database_writer *writer, struct odbc_statement *statement, uint32_t count,
+                           struct weir_error *error)
+{
+    const struct odbc_inserter *inserter = writer->inserter;
+    if (!inserter->counts_rows)
+        return statement_drain(statement, error);
+    SQLLEN total = 0, changed = 0;
+    SQLRETURN status;
+    while (SQL_SUCCEEDED(status = statement->api->SQLRowCount(statement->handle, &changed))) {
+        total += changed;
+        if (!SQL_SUCCEEDED(status = statement->api->SQLMoreResults(statement->handle)))
+            break;
+    }
+    return statement_check(statement, status, error) &&
+           (total >= (SQLLEN)count || fail_row_skipped(error) || odbc_blame_row(writer->database));
+}
+
+static bool run_with_rows(struct database_writer *writer, struct odbc_statement *statement, const char *rows,
+                          uint32_t count, struct weir_error *error)
+{
+    const struct odbc_library *api = statement->api;
+    SQLUSMALLINT *statuses = WEIR_ARENA_NEW(&statement->arena, SQLUSMALLINT, count);
+    SQLULEN processed = count;
+    bool done =
+        statuses && bind_rows(writer, statement, rows, count, error) &&
+        statement_check(statement,
+                        api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMSET_SIZE, odbc_number(count), 0), error);
+    if (done) {
+        api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAM_STATUS_PTR, statuses, 0);
+        api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMS_PROCESSED_PTR, &processed, 0);
+        done = statement_run_prepared(statement, error);
+    }
+    /* A driver may carry on past a row that fails, and call that a success with a remark. */
+    for (uint32_t row = 0; done && row < count; row++)
+        done = statuses[row] != SQL_PARAM_ERROR || statement_check(statement, SQL_ERROR, error);
+    done = done && drain_counting(writer, statement, count, error);
+    for (uint32_t row = 0; done && row < count; row++)
+        done = statuses[row] != SQL_PARAM_ERROR || weir_fail(error, "the driver refused a row, and gave no reason");
+    if (done && count > 1 && processed < count)
+        done = weir_fail(error, "the driver ran the statement for only some of the rows that it was given");
+    api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAM_STATUS_PTR, NULL, 0);
+    api->SQLSetStmtAttrW(statement->handle, SQL_ATTR_PARAMS_PROCESSED_PTR, NULL, 0);
+    statement_unbind(statement);
+    return done;
+}
+
+static bool run_long_insert(struct database_writer *writer, const char *rows, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    struct odbc_statement *statement = &inserter->long_insert;
+    bool done = true;
+    for (uint32_t row = 0; done && row < inserter->long_rows; row++, rows += row_size(rows))
+        done = bind_rows(writer, statement, rows, 1, error);
+    done = done && statement_run_prepared(statement, error) &&
+           drain_counting(writer, statement, inserter->long_rows, error);
+    statement_unbind(statement);
+    return done;
+}
+
+static bool try_rows(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    bool found = false;
+    if (inserter->losses && !odbc_check_losses(writer, rows, count, error))
+        return false;
+    if (count == inserter->long_rows)
+        return run_long_insert(writer, rows, error);
+    if (inserter->find.handle && !odbc_find_key(writer, rows, &found, error))
+        return false;
+    return (found && !inserter->update.handle) ||
+           run_with_rows(writer, found ? &inserter->update : &inserter->insert, rows, count, error);
+}
+
+static bool savepoint(struct database *database, enum savepoint_step step, struct weir_error *error)
+{
+    static const char *const standard[] = {"SAVEPOINT weir_rows", "ROLLBACK TO SAVEPOINT weir_rows",
+                                           "RELEASE SAVEPOINT weir_rows"};
+    static const char *const sql_server[] = {"SAVE TRANSACTION weir_rows", "ROLLBACK TRANSACTION weir_rows", NULL};
+    const char *sql = (odbc_link_of(database)->product == PRODUCT_SQL_SERVER ? sql_server : standard)[step];
+    return !sql || odbc_ask(database, sql, NULL, NULL, error);
+}
+
+/* Often enough that a procedure's COMMIT for each row never reaches the outermost one. */
+static bool transaction_stands(struct database_writer *writer, uint32_t rows, struct weir_error *error)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    inserter->unchecked_rows += rows;
+    if (odbc_product(writer->database) != PRODUCT_SQL_SERVER || inserter->unchecked_rows < MOST_ARRAY_ROWS)
+        return true;
+    inserter->unchecked_rows = 0;
+    return odbc_check_transaction(writer->database, error);
+}
+
+static enum store_result undo_rows(struct database *database, struct weir_error *error)
+{
+    struct weir_error cause = *error, ignored = {0};
+    if (savepoint(database, SAVEPOINT_UNDO, &ignored) && savepoint(database, SAVEPOINT_RELEASE, &ignored) &&
+        odbc_check_transaction(database, &ignored))
+        return ROWS_REFUSED;
+    *error = ignored;
+    if (ignored.message[0])
+        weir_fail(error, "%s; that ended the whole transaction on %s, so the flow cannot go on without the row",
+                  cause.message, database->session->name);
+    return ROWS_FAILED;
+}
+
+enum store_result odbc_store(struct database_writer *writer, const struct database_load *load, uint32_t first,
+                             uint32_t *count, struct weir_error *error)
+{
+    struct database *database = writer->database;
+    struct odbc_link *link = odbc_link_of(database);
+    const struct odbc_inserter *inserter = writer->inserter;
+    const char *rows = load->chunk.bytes + load->starts[first];
+    bool goes_on = step_on_error(writer->step) != ON_ERROR_FAIL;
+    uint32_t most = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
+    *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, most);
+    if (row_size(rows) > odbc_most_row_bytes(database)) {
+        odbc_fail_large_row(database, row_size(rows), error);
+        return ROWS_FAILED;
+    }
+    if (!odbc_suit_session(database, inserter, error) || (goes_on && !savepoint(database, SAVEPOINT_SET, error)))
+        return ROWS_FAILED;
+    link->state[0] = '\0';
+    if (try_rows(writer, rows, *count, error))
+        return (!goes_on || savepoint(database, SAVEPOINT_RELEASE, error)) && transaction_stands(writer, *count, error)
+                   ? ROWS_STORED
+                   : ROWS_FAILED;
+    bool is_refusal = odbc_rows_are_at_fault(writer, rows, *count, error);
+    if (is_refusal && goes_on)
+        return undo_rows(database, error);
+    /* SQLite may have rolled back. This begins again, so that what other destinations still store is not committed. */
+    if (is_refusal && *count == 1)
+        return link->product != PRODUCT_SQLITE || savepoint(database, SAVEPOINT_SET, error) ? ROWS_REFUSED
+                                                                                            : ROWS_FAILED;
+    if (error->message[0])
+        weir_fail_within(error, "loading %s", writer->write->table ? writer->write->table : database->session->name);
+    return ROWS_FAILED;
+}
+
+bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error)
+{
+    struct odbc_link *link = odbc_link_of(writer->database);
+    return link->product != PRODUCT_POSTGRES || postgres_plan_sequences(writer, &link->before_commit, error);
+}
+
+void odbc_close_inserter(struct database_writer *writer)
+{
+    struct odbc_inserter *inserter = writer->inserter;
+    statement_close(&inserter->insert);
+    statement_close(&inserter->long_insert);
+    statement_close(&inserter->find);
+    statement_close(&inserter->update);
+}

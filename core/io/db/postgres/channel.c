@@ -1,0 +1,159 @@
+#include "io/db/postgres/postgres.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+enum { NAP_MILLISECONDS = 50, NAPS_BEFORE_A_LOOK = 20, MOST_NAPS_BETWEEN_LOOKS = 600 };
+
+bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
+{
+    channel->rows_at_fault = false;
+    weir_fail(error, "%s", channel->pq->PQerrorMessage(channel->connection));
+    error_flatten(error);
+    return channel->pq->PQstatus(channel->connection) != CONNECTION_OK &&
+           fail_connection_lost(channel->database, error);
+}
+
+/* Bad data, a broken constraint, a view's check, a value too large for an index, or a trigger's own error. */
+static bool blames_rows(const char *state)
+{
+    static const char *const classes[] = {"22", "23", "44", "54", "P0"};
+    for (size_t i = 0; i < WEIR_COUNT(classes); i++)
+        if (strncmp(state, classes[i], 2) == 0)
+            return true;
+    return false;
+}
+
+static void fail_with_result(struct postgres_channel *channel, const PGresult *result, struct weir_error *error)
+{
+    const struct libpq *pq = channel->pq;
+    const char *state = pq->PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = pq->PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *detail = pq->PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    const char *context = pq->PQresultErrorField(result, PG_DIAG_CONTEXT);
+    const char *severity = pq->PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+    if (!state || !message) {
+        channel_fail(channel, error);
+        return;
+    }
+    const char *copy = context ? strstr(context, "COPY ") : NULL, *line = copy ? strstr(copy, ", line ") : NULL;
+    channel->rows_at_fault = blames_rows(state);
+    channel->line = line ? strtoull(line + strlen(", line "), NULL, 10) : 0;
+    detail = detail ? detail : pq->PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+    weir_fail(error, "%s%s%s", message, detail ? ". " : "", detail ? detail : "");
+    error_flatten(error);
+    if (severity && strcmp(severity, "ERROR") != 0)
+        fail_connection_lost(channel->database, error);
+}
+
+static bool await(struct postgres_channel *channel, short events, struct weir_error *error)
+{
+    struct pollfd socket = {.fd = channel->pq->PQsocket(channel->connection), .events = events};
+    unsigned naps = 0, next_look = NAPS_BEFORE_A_LOOK;
+    while (socket.fd >= 0 && poll(&socket, 1, NAP_MILLISECONDS) <= 0) {
+        bool looks = ++naps == next_look && !channel->is_lookout;
+        if (looks)
+            next_look += MIN(naps, MOST_NAPS_BETWEEN_LOOKS);
+        if (database_is_stopping(channel->database) ? !weir_fail(error, "cancelled")
+                                                    : looks && !channel_check_wait(channel, error))
+            return channel->rows_at_fault = false;
+    }
+    return channel->pq->PQconsumeInput(channel->connection) || channel_fail(channel, error);
+}
+
+bool channel_receive(struct postgres_channel *channel, struct weir_error *error)
+{
+    return await(channel, POLLIN, error);
+}
+
+static bool flush(struct postgres_channel *channel, struct weir_error *error)
+{
+    int pending;
+    while ((pending = channel->pq->PQflush(channel->connection)) > 0)
+        if (!await(channel, POLLIN | POLLOUT, error))
+            return false;
+    return pending == 0 || channel_fail(channel, error);
+}
+
+static bool begins_copy(ExecStatusType status)
+{
+    return status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH;
+}
+
+PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir_error *error)
+{
+    const struct libpq *pq = channel->pq;
+    PGresult *last = NULL;
+    bool listening = (sent > 0 || channel_fail(channel, error)) && flush(channel, error), failed = !listening;
+    while (listening) {
+        if (pq->PQisBusy(channel->connection)) {
+            struct weir_error later;
+            listening = channel_receive(channel, failed ? &later : error);
+            failed |= !listening;
+            continue;
+        }
+        PGresult *result = pq->PQgetResult(channel->connection);
+        if (!result)
+            break;
+        pq->PQclear(last);
+        last = result;
+        if (!failed && pq->PQresultStatus(result) == PGRES_FATAL_ERROR) {
+            fail_with_result(channel, result, error);
+            failed = true;
+        }
+        if (*pq->PQcmdTuples(result))
+            channel->changed = strtoull(pq->PQcmdTuples(result), NULL, 10);
+        listening = !begins_copy(pq->PQresultStatus(result));
+    }
+    if (!failed)
+        return last;
+    pq->PQclear(last);
+    return NULL;
+}
+
+bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_arena *arena,
+                 struct database_answer *answer, struct weir_error *error)
+{
+    const struct libpq *pq = channel->pq;
+    channel->rows_at_fault = false;
+    PGresult *result = sql ? channel_finish(channel, pq->PQsendQuery(channel->connection, sql), error) : NULL;
+    bool done = result != NULL;
+    for (int row = 0; done && answer && row < pq->PQntuples(result); row++)
+        for (int field = 0; done && field < pq->PQnfields(result); field++)
+            done = answer_add(answer, arena, pq->PQgetvalue(result, row, field));
+    pq->PQclear(result);
+    return done;
+}
+
+bool channel_run(struct postgres_channel *channel, const char *sql, struct weir_error *error)
+{
+    return channel_ask(channel, sql, NULL, NULL, error);
+}
+
+bool channel_run_users(struct postgres_channel *channel, const char *sql, struct weir_error *error)
+{
+    int sent = channel->pq->PQsendQuery(channel->connection, sql);
+    channel->pq->PQsetSingleRowMode(channel->connection);
+    PGresult *result = channel_finish(channel, sent, error);
+    channel->pq->PQclear(result);
+    return result != NULL;
+}
+
+bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error)
+{
+    const size_t piece = 64 * KILOBYTE; /* libpq moves what it could not send, so its buffer is kept short */
+    for (size_t done = 0; done < size; done += piece) {
+        if (channel->pq->PQputCopyData(channel->connection, bytes + done, (int)MIN(piece, size - done)) <= 0)
+            return channel_fail(channel, error);
+        if (!flush(channel, error))
+            return false;
+    }
+    return true;
+}
+
+bool channel_end_rows(struct postgres_channel *channel, struct weir_error *error)
+{
+    PGresult *result = channel_finish(channel, channel->pq->PQputCopyEnd(channel->connection, NULL), error);
+    channel->pq->PQclear(result);
+    return result != NULL;
+}

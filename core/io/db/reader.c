@@ -1,0 +1,264 @@
+#include "base/file.h"
+#include "io/db/driver.h"
+
+void database_chunk_free(struct database_chunk *chunk)
+{
+    weir_free(chunk->bytes);
+    *chunk = (struct database_chunk){0};
+}
+
+bool reader_runs_as_written(const struct database_reader *reader)
+{
+    return reader->read->query && !reader->read->order.count && !reader->keys;
+}
+
+void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field)
+{
+    weir_text_add_quoted(sql, reader_column(reader, field)->name, reader->database->quote);
+}
+
+void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
+                       const char *query, const char *condition)
+{
+    const struct database_read *read = reader->read;
+    if (reader_runs_as_written(reader)) {
+        weir_text_add(sql, query);
+        return;
+    }
+    for (size_t i = 0; i < read->schema.count; i++) {
+        weir_text_add(sql, i ? ", " : "SELECT ");
+        reader_add_name(sql, reader, i);
+    }
+    if (read->table)
+        weir_text_format(sql, " FROM %s%s", joined, reader->shape.sql_name);
+    else
+        weir_text_format(sql, " FROM %s(%s) weir_query", joined, query);
+    if (condition)
+        weir_text_format(sql, " WHERE %s", condition);
+    for (size_t i = 0; i < read->order.count; i++) {
+        weir_text_add(sql, i ? ", " : " ORDER BY ");
+        reader->database->driver->add_order_key(sql, reader, &read->order.keys[i]);
+    }
+    /* Or else the order would change with the indexes. */
+    if (reader->shape.stored_order && !(reader->keys && reader->takes_any_order))
+        weir_text_format(sql, "%s%s", read->order.count ? ", " : " ORDER BY ", reader->shape.stored_order);
+}
+
+bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part)
+{
+    const struct database_column *column = reader_column(reader, part->key.column);
+    return !part->key.nocase && (!part->key.nopad || column->is_padded) && part->type.kind != WEIR_FLOAT &&
+           weir_types_equal(part->type, part->peer) && weir_types_equal(part->type, column->type);
+}
+
+bool fail_columns_changed(struct weir_error *error)
+{
+    return weir_fail(error, "the columns changed as the flow began; run it again");
+}
+
+bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error)
+{
+    const char *table = reader->read->table;
+    return fail_large_row(reader->step->memory, bytes,
+                          table ? weir_label_format("a row of table %s", table).text : "a row of the query", error);
+}
+
+static bool pick_columns(struct database_reader *reader, struct weir_error *error)
+{
+    const struct database_read *read = reader->read;
+    reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
+    reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
+    reader->cursor = weir_arena_alloc(&reader->arena, 1, reader->database->driver->cursor_size);
+    struct database_spellings *spellings = WEIR_ARENA_NEW(&reader->arena, struct database_spellings, 1);
+    if (reader->arena.exhausted)
+        return false;
+    *spellings = (struct database_spellings){PTHREAD_MUTEX_INITIALIZER, {.memory = reader->step->memory}};
+    reader->spellings = spellings;
+    for (size_t i = 0; i < read->schema.count; i++)
+        if (!shape_find(&reader->shape, read->table, read->schema.fields[i].name, &reader->picks[i], error))
+            return false;
+    return true;
+}
+
+/* Makes the read a query that has its condition in it. */
+static bool apply_condition(struct database_reader *reader, struct weir_error *error)
+{
+    const struct database_read *read = reader->read;
+    struct database_read *filtered = WEIR_ARENA_NEW(&reader->arena, struct database_read, 1);
+    const char *from = reader->shape.sql_name;
+    if (read->query) {
+        size_t length = (size_t)(sql_statement_end(&reader->database->driver->dialect, read->query) - read->query);
+        from = weir_arena_format(&reader->arena, "(%.*s\n) weir_rows", (int)length, read->query);
+    }
+    if (!filtered || !from)
+        return false;
+    *filtered = (struct database_read){
+        .connection = read->connection,
+        .query = weir_arena_format(&reader->arena, "SELECT * FROM %s WHERE %s", from, read->where),
+        .schema = read->schema,
+        .order = read->order};
+    reader->read = filtered;
+    return filtered->query &&
+           (database_describe(reader->database, filtered, &reader->arena, &reader->query, &reader->shape, error) ||
+            weir_fail_within(error, "in the condition %s", read->where));
+}
+
+static void map_cells(struct database_reader *reader)
+{
+    bool as_written = reader_runs_as_written(reader);
+    reader->cell_count = as_written ? reader->shape.count : reader->read->schema.count;
+    for (size_t i = 0; i < reader->cell_count; i++)
+        reader->fields[i] = SIZE_MAX;
+    for (size_t i = 0; i < reader->read->schema.count; i++)
+        reader->fields[as_written ? reader->picks[i] : i] = i;
+}
+
+struct database_reader *database_reader_open(struct step *step, const struct database_read *read,
+                                             struct weir_error *error)
+{
+    struct database *database = database_get(step->sessions, read->connection, error);
+    struct database_reader *reader = database ? weir_alloc(step->memory, sizeof *reader) : NULL;
+    if (!reader)
+        return NULL;
+    pthread_mutex_lock(&database->lock);
+    *reader = (struct database_reader){
+        .database = database, .step = step, .read = read, .arena = {.memory = step->memory}, .next = database->readers};
+    database->readers = reader;
+    bool opened = database_describe(database, read, &reader->arena, &reader->query, &reader->shape, error) &&
+                  (!read->where || apply_condition(reader, error)) && pick_columns(reader, error) &&
+                  (!reader->query.marker_count || !database->driver->fit_query ||
+                   database->driver->fit_query(database, &reader->query, &reader->arena, error));
+    pthread_mutex_unlock(&database->lock);
+    if (opened)
+        return reader;
+    database_reader_close(reader);
+    return NULL;
+}
+
+void database_reader_close(struct database_reader *reader)
+{
+    if (!reader)
+        return;
+    struct database *database = reader->database;
+    pthread_mutex_lock(&database->lock);
+    twins_close(reader);
+    if (reader->cursor)
+        database->driver->close_cursor(reader);
+    struct database_reader **place = &database->readers;
+    while (*place != reader)
+        place = &(*place)->next;
+    *place = reader->next;
+    pthread_mutex_unlock(&database->lock);
+    database_chunk_free(&reader->first);
+    file_close(reader->spool);
+    if (reader->spellings)
+        spelling_guard_free(&reader->spellings->guard);
+    weir_arena_clear(&reader->arena);
+    weir_free(reader);
+}
+
+static bool start_once(struct database_reader *reader, struct weir_error *error)
+{
+    reader->started = reader->started || reader->database->driver->start(reader, NULL, error);
+    return reader->started;
+}
+
+static bool fetch_from_database(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    return reader->ended || reader->database->driver->fetch(reader, chunk, error);
+}
+
+#define NOTEWORTHY_BYTES MEGABYTE
+
+struct spooled_chunk {
+    uint64_t size, rows;
+};
+
+static bool spool_chunk(struct database_reader *reader, const struct database_chunk *chunk, struct weir_error *error)
+{
+    struct spooled_chunk header = {chunk->size, chunk->rows};
+    uint64_t offset = reader->spool_size;
+    if (!reader->spool)
+        reader->spool = file_create_spill(reader->step->host, reader->step->temp_dir, error);
+    reader->spool_size += sizeof header + chunk->size;
+    return reader->spool && file_write_at(reader->spool, &header, sizeof header, offset, error) &&
+           file_write_at(reader->spool, chunk->bytes, chunk->size, offset + sizeof header, error);
+}
+
+static bool fetch_from_spool(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    struct spooled_chunk header;
+    uint64_t offset = reader->spool_position;
+    if (reader->first.rows) {
+        database_chunk_free(chunk);
+        *chunk = reader->first;
+        reader->first = (struct database_chunk){0};
+        return true;
+    }
+    if (offset == reader->spool_size)
+        return true;
+    if (!file_read_at(reader->spool, &header, sizeof header, offset, error) ||
+        !chunk_reserve(chunk, reader->step->buffers, header.size) ||
+        !file_read_at(reader->spool, chunk->bytes, header.size, offset + sizeof header, error))
+        return false;
+    chunk->size = header.size;
+    chunk->rows = (uint32_t)header.rows;
+    reader->spool_position += sizeof header + header.size;
+    return true;
+}
+
+static bool spool_all_rows(struct database_reader *reader, struct weir_error *error)
+{
+    struct database_chunk chunk = {0};
+    reader->is_ahead = true;
+    bool done = start_once(reader, error) && fetch_from_database(reader, &reader->first, error);
+    while (done && !reader->ended) {
+        chunk.size = chunk.rows = 0;
+        if (database_is_stopping(reader->database))
+            done = weir_fail(error, "cancelled");
+        else
+            done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spool_chunk(reader, &chunk, error));
+    }
+    database_chunk_free(&chunk);
+    step_count(reader->step, WEIR_TEMPORARY_BYTES, reader->spool_size);
+    if (done && reader->spool_size >= NOTEWORTHY_BYTES)
+        step_note(reader->step, "fetched %s ahead into %s, to read the database as it stood when the flow began",
+                  weir_size_label(reader->spool_size).text, reader->step->temp_dir);
+    return done;
+}
+
+bool reader_settle(struct database_reader *reader, struct weir_error *error)
+{
+    const struct database_driver *driver = reader->database->driver;
+    if (reader->keys && !(driver->is_isolated(reader) && driver->can_probe(reader)))
+        reader->keys = NULL;
+    map_cells(reader);
+    if (reader->keys || driver->is_isolated(reader) || spool_all_rows(reader, error))
+        return true;
+    return weir_fail_within(error, "reading for %s", reader->step->component->name);
+}
+
+bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+{
+    struct database *database = reader->database;
+    if (!reader->twins.readers && !chunk_reserve(chunk, reader->step->buffers, reader->expected_size))
+        return false;
+    pthread_mutex_lock(&database->lock);
+    bool done = database_settle(database, error);
+    if (done && !reader->started)
+        twins_divide_table(reader);
+    if (done && reader->twins.readers) {
+        pthread_mutex_unlock(&database->lock);
+        return twins_fetch(reader, chunk, error);
+    }
+    done = done && start_once(reader, error);
+    bool needs_lock = !reader->is_ahead && !reader->stands_alone;
+    if (!needs_lock)
+        pthread_mutex_unlock(&database->lock);
+    done =
+        done && (reader->is_ahead ? fetch_from_spool(reader, chunk, error) : fetch_from_database(reader, chunk, error));
+    if (needs_lock)
+        pthread_mutex_unlock(&database->lock);
+    reader_expect_like(reader, chunk);
+    return done;
+}

@@ -1,0 +1,92 @@
+#include "io/db/secrets.h"
+
+#include "base/host.h"
+#include "project/passwords.h"
+
+#include <string.h>
+
+static bool refuse_literal(const char *key, struct weir_error *error)
+{
+    return weir_fail_setting(error, key,
+                             "%s holds a password, which would be saved with the project; put it in an environment "
+                             "variable, and write ${env:NAME} in its place",
+                             key);
+}
+
+bool secrets_check(const struct settings *settings, const char *key, struct weir_error *error)
+{
+    const char *text = setting_text(settings, key);
+    if (!text)
+        return true;
+    if (spells_out_password(text))
+        return refuse_literal(key, error);
+    /* A parameter is no safer: it is in the file, or on a command line. */
+    const struct weir_plan *plan = settings->plan;
+    for (const char *at = strstr(text, "${"); at; at = strstr(at + 1, "${")) {
+        for (size_t i = 0; i < plan->parameter_count; i++) {
+            const struct weir_parameter *parameter = &plan->parameters[i];
+            size_t length = strlen(parameter->name);
+            if (strncmp(at + 2, parameter->name, length) == 0 && at[2 + length] == '}' && parameter->value &&
+                next_password(parameter->value, parameter->value).bytes)
+                return refuse_literal(key, error);
+        }
+    }
+    return true;
+}
+
+/* Expands part of the setting's text. */
+static const char *expand(const struct settings *settings, const char *key, const char *start, const char *end,
+                          struct weir_arena *arena, struct weir_error *error)
+{
+    struct weir_node part = {
+        .kind = WEIR_SCALAR, .key = key, .text = weir_arena_copy(arena, start, (size_t)(end - start))};
+    struct settings partial = *settings;
+    partial.node = &(struct weir_node){.kind = WEIR_MAP, .items = &part, .count = 1};
+    return part.text ? setting_expanded(&partial, key, arena, error) : NULL;
+}
+
+const char *secrets_expand(const struct settings *settings, const char *key, secret_writer *write,
+                           struct weir_arena *arena, struct weir_error *error)
+{
+    const char *text = setting_text(settings, key), *rest = text;
+    if (!text)
+        return "";
+    if (!secrets_check(settings, key, error))
+        return NULL;
+    struct weir_text expanded = {.memory = arena->memory};
+    FOR_EACH_PASSWORD(password, text)
+    {
+        const char *before = expand(settings, key, rest, password.bytes, arena, error);
+        rest = password.bytes + password.length;
+        const char *secret = before ? expand(settings, key, password.bytes, rest, arena, error) : NULL;
+        if (!secret) {
+            weir_text_free(&expanded);
+            return NULL;
+        }
+        weir_text_add(&expanded, before);
+        write(&expanded, secret, password.bytes[-1], is_url(text));
+    }
+    const char *last = expand(settings, key, rest, rest + strlen(rest), arena, error);
+    weir_text_add(&expanded, last ? last : "");
+    expanded.failed |= !last;
+    return weir_text_finish(&expanded, arena);
+}
+
+static void blot_out(char *message, struct span secret)
+{
+    for (char *at = message; secret.length && (at = memmem(at, strlen(at), secret.bytes, secret.length));) {
+        size_t stars = MIN(secret.length, 3);
+        memset(at, '*', stars);
+        memmove(at + stars, at + secret.length, strlen(at + secret.length) + 1);
+        at += stars;
+    }
+}
+
+void secrets_hide(struct weir_error *error, const char *expanded, const char *password)
+{
+    blot_out(error->message, (struct span){password, strlen(password)});
+    FOR_EACH_PASSWORD(inner, expanded)
+    {
+        blot_out(error->message, inner);
+    }
+}

@@ -1,0 +1,79 @@
+#include "io/db/servers.h"
+
+bool fail_connection_lost(const struct database *database, struct weir_error *error)
+{
+    return weir_fail_within(error, "lost the connection to %s, so the flow's work there is rolled back",
+                            database->session->name);
+}
+
+void error_flatten(struct weir_error *error)
+{
+    char *to = error->message;
+    for (const char *from = error->message; *from; from++) {
+        if (!strchr(" \t\r\n", *from))
+            *to++ = *from;
+        else if (to > error->message && to[-1] != ' ')
+            *to++ = ' ';
+    }
+    to -= to > error->message && to[-1] == ' ';
+    *to = '\0';
+}
+
+static const char *const postgres_types[] = {
+    [WEIR_TEXT] = "text",    [WEIR_INT] = "bigint", [WEIR_DECIMAL] = "numeric", [WEIR_FLOAT] = "double precision",
+    [WEIR_BOOL] = "boolean", [WEIR_DATE] = "date",  [WEIR_TIME] = "time",       [WEIR_TIMESTAMP] = "timestamp",
+    [WEIR_BYTES] = "bytea"};
+
+const char *postgres_type_name(struct weir_type type, struct weir_arena *arena)
+{
+    if (type.kind == WEIR_DECIMAL)
+        return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
+    return postgres_types[type.kind];
+}
+
+void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
+{
+    const struct database_column *column = reader_column(reader, key->column);
+    struct weir_type type = reader->read->schema.fields[key->column].type;
+    bool is_text = type.kind == WEIR_TEXT;
+    bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
+    const char *cast = postgres_types[type.kind];
+    weir_text_add(sql, is_text && key->nocase ? "lower(" : "(");
+    weir_text_add(sql, is_text && key->nopad ? "rtrim(" : "(");
+    reader_add_name(sql, reader, key->column);
+    weir_text_format(sql, "%s%s))%s", as_stored ? "" : "::", as_stored ? "" : cast, is_text ? " COLLATE \"C\"" : "");
+    weir_text_add(sql, key->descending ? " DESC" : "");
+    if (!column->never_null) /* an ordinary index serves only where this is left out */
+        weir_text_add(sql, key->descending ? " NULLS LAST" : " NULLS FIRST");
+}
+
+const char *database_quote_table(const struct database *database, const char *table, struct weir_arena *arena,
+                                 struct weir_error *error)
+{
+    struct sql_table_name name;
+    if (!sql_split_table_name(table, arena, &name, error))
+        return NULL;
+    struct weir_text text = {.memory = arena->memory};
+    for (size_t i = 0; i < name.count; i++) {
+        weir_text_add(&text, i ? "." : "");
+        weir_text_add_quoted(&text, name.parts[i], database->quote);
+    }
+    return weir_text_finish(&text, arena);
+}
+
+bool answer_add_table(struct database_answer *names, struct weir_arena *arena, const char *schema, const char *table)
+{
+    struct weir_text text = {.memory = arena->memory};
+    sql_add_name_part(&text, schema);
+    weir_text_add(&text, *schema ? "." : "");
+    sql_add_name_part(&text, table);
+    bool added = !text.failed && answer_add(names, arena, text.bytes);
+    weir_text_free(&text);
+    return added;
+}
+
+bool reader_can_share_connection(const struct database_reader *reader)
+{
+    const struct database *database = reader->database;
+    return !database->writers && (reader->keys || !database->readers->next);
+}

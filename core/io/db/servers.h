@@ -1,0 +1,25 @@
+/* What the drivers for servers share. */
+#pragma once
+
+#include "io/db/driver.h"
+
+/* clang-format off */
+#define POSTGRES_DIALECT {.dollar_quotes = true, .nested_comments = true}
+#define ODBC_DIALECT {.brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true}
+/* clang-format on */
+
+/* Puts the consequence before the cause. Returns false. */
+bool fail_connection_lost(const struct database *database, struct weir_error *error);
+/* Puts a server's message on one line. */
+void error_flatten(struct weir_error *error);
+/* The name of a table on a server, with each of its parts quoted. NULL on failure. */
+const char *database_quote_table(const struct database *database, const char *table, struct weir_arena *arena,
+                                 struct weir_error *error);
+/* Adds a table's name as a `table` property takes it. `schema` may be "". */
+bool answer_add_table(struct database_answer *names, struct weir_arena *arena, const char *schema, const char *table);
+/* Whether a reader can use the connection that the flow's transaction is on, which runs one statement at a time. */
+bool reader_can_share_connection(const struct database_reader *reader);
+
+/* PostgreSQL's SQL, which ODBC can lead to as well. */
+const char *postgres_type_name(struct weir_type type, struct weir_arena *arena);
+void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);

@@ -1,0 +1,106 @@
+/* More handles on one file, and the pages that they keep.
+ *
+ * SQLite cannot hand one handle's view to another, so a twin must begin while no commit has come between them:
+ *
+ *                      the flow only reads                         the flow writes
+ *   rollback journal   the first handle's lock keeps writers out   no twins, as their locks would block the flow
+ *   write-ahead log    a witness has seen no commit                the first handle's lock keeps others out */
+#include "io/db/sqlite/sqlite.h"
+
+#define FIRST_CACHE_BYTES (256 * KILOBYTE)
+
+static bool ask_witness(sqlite3_stmt *witness, int64_t *data_version)
+{
+    bool answered = witness && sqlite3_step(witness) == SQLITE_ROW;
+    if (answered)
+        *data_version = sqlite3_column_int64(witness, 0);
+    sqlite3_reset(witness);
+    return answered;
+}
+
+static void dismiss_witness(struct sqlite_link *link)
+{
+    sqlite3 *handle = sqlite3_db_handle(link->witness);
+    sqlite3_finalize(link->witness);
+    sqlite3_close(handle);
+    link->witness = NULL;
+}
+
+void sqlite_post_witness(struct database *database)
+{
+    struct sqlite_link *link = sqlite_link_of(database);
+    if (link->witness || database->session->mode == WEIR_INSPECT || !sqlite_uses_write_ahead_log(link))
+        return;
+    sqlite3 *handle = NULL;
+    if (sqlite3_open_v2(sqlite3_db_filename(link->handle, "main"), &handle, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
+        sqlite3_prepare_v2(handle, "PRAGMA data_version", -1, &link->witness, NULL) != SQLITE_OK)
+        sqlite3_close(handle);
+    if (!ask_witness(link->witness, &link->data_version))
+        dismiss_witness(link);
+}
+
+static void limit_cache(struct database *database, size_t bytes)
+{
+    struct sqlite_link *link = sqlite_link_of(database);
+    char sql[64];
+    sqlite3_snprintf(sizeof sql, sql, "PRAGMA cache_size = -%u", (unsigned)(bytes / KILOBYTE));
+    sqlite3_exec(link->handle, sql, NULL, NULL, NULL);
+    memory_charge(database->session->memory, bytes - link->cache_bytes);
+    link->cache_bytes = bytes;
+}
+
+void sqlite_grow_cache(const struct database_reader *reader)
+{
+    const struct sqlite_link *link = sqlite_link_of(reader->database);
+    size_t limit = link->cache_bytes ? link->cache_bytes : SQLITES_CACHE_BYTES;
+    size_t most =
+        MIN(step_allowance(reader->step) / 4, reader->page_bytes) / (reader->stands_alone ? twins_wanted(reader) : 1);
+    int used = 0, ignored = 0;
+    sqlite3_db_status(link->handle, SQLITE_DBSTATUS_CACHE_USED, &used, &ignored, 0);
+    if ((size_t)used > limit / 4 * 3 && limit < most)
+        limit_cache(reader->database, MIN(limit / 2 * 3, most));
+}
+
+/* The path may then lead to another file. */
+static bool file_has_moved(const struct sqlite_link *link)
+{
+    int moved = 0;
+    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
+/* SQLite counts what it asks for, in small blocks, to which the allocator adds. */
+static size_t measure_schema(const struct sqlite_link *link)
+{
+    int used = 0, ignored = 0;
+    sqlite3_db_status(link->handle, SQLITE_DBSTATUS_SCHEMA_USED, &used, &ignored, 0);
+    return (size_t)used / 4 * 5;
+}
+
+bool sqlite_connect_twin(struct database *twin, struct database *first, size_t room)
+{
+    const struct sqlite_link *link = sqlite_link_of(first);
+    bool has_log = sqlite_uses_write_ahead_log(link);
+    size_t schema_bytes = measure_schema(link);
+    if (first->session->mode == WEIR_INSPECT || sqlite3_txn_state(link->handle, "main") == SQLITE_TXN_NONE ||
+        (link->writing && !has_log) || schema_bytes + FIRST_CACHE_BYTES > room)
+        return false;
+    struct weir_error ignored;
+    int64_t data_version = 0;
+    twin->impatient = true;
+    if (!sqlite_ask(twin, "BEGIN", NULL, NULL, &ignored) ||
+        !sqlite_ask(twin, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, &ignored) || file_has_moved(link))
+        return false;
+    limit_cache(twin, FIRST_CACHE_BYTES);
+    sqlite_link_of(twin)->schema_bytes = schema_bytes;
+    memory_charge(twin->session->memory, schema_bytes);
+    return !has_log || link->writing ||
+           (ask_witness(link->witness, &data_version) && data_version == link->data_version);
+}
+
+void sqlite_stop_sharing(struct database *database)
+{
+    struct sqlite_link *link = sqlite_link_of(database);
+    dismiss_witness(link);
+    memory_charge(database->session->memory, -(link->cache_bytes + link->schema_bytes));
+}

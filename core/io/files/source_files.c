@@ -1,0 +1,155 @@
+#include "io/files/source_files.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define WILDCARDS "*?["
+
+static bool is_pattern(const char *path, size_t folder_length)
+{
+    return strpbrk(path + folder_length, WILDCARDS) && !weir_file_exists(path);
+}
+
+static const char *escape_folder(const char *path, size_t folder_length, struct weir_arena *arena)
+{
+    struct weir_text pattern = {.memory = arena->memory};
+    for (size_t at = 0; at < folder_length; at++)
+        weir_text_format(&pattern, "%s%c", strchr(WILDCARDS "\\", path[at]) ? "\\" : "", path[at]);
+    weir_text_add(&pattern, path + folder_length);
+    return weir_text_finish(&pattern, arena);
+}
+
+static bool add_path(struct source_files *files, const char *path, struct weir_arena *arena)
+{
+    if (!WEIR_ARENA_EXTEND(arena, files->paths, files->count))
+        return false;
+    return (files->paths[files->count++] = weir_arena_text(arena, path)) != NULL;
+}
+
+/* To pass over a folder that cannot be read would lose its files without a word. */
+static int stops_search(const char *folder, int cause)
+{
+    (void)folder;
+    return cause != ENOENT && cause != ENOTDIR;
+}
+
+/* What Office and file managers leave beside a file, unless the pattern asks for just that. */
+static bool is_leftover(const char *match, const char *pattern)
+{
+    static const char *const beginnings[] = {"~$", ".~lock.", "._", "Thumbs.db", "desktop.ini"};
+    for (size_t index = 0; index < WEIR_COUNT(beginnings); index++)
+        if (weir_starts_with(path_base_name(match), beginnings[index]))
+            return !weir_starts_with(path_base_name(pattern), beginnings[index]);
+    return false;
+}
+
+static bool add_matches(struct source_files *files, const char *path, struct weir_arena *arena,
+                        struct weir_error *error)
+{
+    const char *pattern = escape_folder(path, files->folder_length, arena);
+    if (!pattern)
+        return false;
+    glob_t found = {0};
+    int outcome = glob(pattern, GLOB_NOSORT, stops_search, &found);
+    bool fine = outcome == 0 || outcome == GLOB_NOMATCH;
+    if (outcome == GLOB_ABORTED)
+        weir_fail(error, "cannot read a folder that %s looks in", path);
+    for (size_t index = 0; fine && index < found.gl_pathc; index++) {
+        struct stat status = {0};
+        if (is_leftover(found.gl_pathv[index], path) ||
+            (stat(found.gl_pathv[index], &status) == 0 && !S_ISREG(status.st_mode)))
+            continue;
+        files->bytes += (uint64_t)status.st_size;
+        fine = add_path(files, found.gl_pathv[index], arena);
+    }
+    globfree(&found);
+    if (fine && files->count > 0)
+        qsort(files->paths, files->count, sizeof *files->paths, weir_compare_strings);
+    return fine;
+}
+
+bool source_files_find(struct source_files *files, const char *path, size_t folder_length, struct weir_arena *arena,
+                       struct weir_error *error)
+{
+    *files = (struct source_files){.folder_length = folder_length, .is_pipe = path_is_stream(path)};
+    if (is_pattern(path, folder_length) && !add_matches(files, path, arena, error))
+        return false;
+    if (files->count > 0)
+        return true;
+    struct stat status = {0};
+    files->is_missing = !files->is_pipe && stat(path, &status) != 0 && errno == ENOENT;
+    files->bytes = (uint64_t)status.st_size;
+    return add_path(files, path, arena);
+}
+
+/* Whether the pattern would match a file that is not there yet. */
+static bool would_match(const struct source_files *files, const char *path, const char *written,
+                        struct weir_arena *arena)
+{
+    const char *pattern = escape_folder(path, files->folder_length, arena), *name = path_base_name(written);
+    const char *beside = weir_arena_format(arena, "%.*s%s", (int)(path_base_name(path) - path), path, name);
+    if (!pattern || !beside)
+        return false;
+    return fnmatch(pattern, written, FNM_PATHNAME | FNM_PERIOD) == 0 ||
+           (fnmatch(path_base_name(pattern), name, FNM_PERIOD) == 0 && paths_are_one_file(beside, written));
+}
+
+static bool check_against(struct check *check, const struct source_files *files, const char *path,
+                          const struct weir_component *other, const struct weir_property *property)
+{
+    struct weir_error ignored;
+    const char *other_path = setting_path(&(struct settings){other->node, other->type->properties, check->plan},
+                                          property->key, check->arena, &ignored);
+    if (!other_path || !other_path[0])
+        return !check->arena->exhausted;
+    if (property->kind == WEIR_PROPERTY_READ_PATH)
+        return strcmp(path, other_path) != 0 ||
+               check_problem(check, "path", "%s reads the same pipe; read it once, and wire that source to both places",
+                             other->name);
+    if (!is_pattern(path, files->folder_length) || path_is_stream(other_path))
+        return true;
+    bool matches = would_match(files, path, other_path, check->arena), exists = weir_file_exists(other_path);
+    for (size_t index = 0; !matches && exists && index < files->count; index++)
+        matches = paths_are_one_file(files->paths[index], other_path);
+    return !matches || check_problem(check, "path", "the pattern matches %s, which %s writes; write it somewhere else",
+                                     other_path, other->name);
+}
+
+static bool check_other_paths(struct check *check, const struct source_files *files, const char *path)
+{
+    for (size_t index = 0; index < check->flow->component_count; index++) {
+        const struct weir_component *other = &check->flow->components[index];
+        if (!other->type || other == check->component)
+            continue;
+        for (const struct weir_property *const *property = other->type->properties; *property; property++) {
+            bool reads_earlier =
+                files->is_pipe && (*property)->kind == WEIR_PROPERTY_READ_PATH && other < check->component;
+            if ((reads_earlier || (*property)->kind == WEIR_PROPERTY_WRITE_PATH) &&
+                !check_against(check, files, path, other, *property))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool check_source_files(struct check *check, struct source_files *files)
+{
+    struct weir_error error = {0};
+    const char *written = setting_expanded(&check->settings, "path", check->arena, &error);
+    const char *path = written ? setting_path(&check->settings, "path", check->arena, &error) : NULL;
+    if (!path || !source_files_find(files, path, strlen(path) - strlen(written), check->arena, &error))
+        return check_error(check, "path", &error);
+    bool is_standard_input = strcmp(path, "-") == 0;
+    check->component->detail = is_standard_input ? "standard input" : path_base_name(path);
+    check->component->source_bytes = files->bytes;
+    if (is_standard_input && check->about_to_run && isatty(STDIN_FILENO))
+        return check_problem(check, "path", "standard input is a terminal; pipe a file into weir, or name it in path");
+    return (!files->is_pipe && !is_pattern(path, files->folder_length)) || check_other_paths(check, files, path);
+}

@@ -1,0 +1,8 @@
+/* What must go from the rest of a workbook when sheets are replaced. */
+#pragma once
+
+#include "io/xlsx/workbook_edit.h"
+
+/* Drops the results of formulas that rest on them, the texts that only they had, and their charts, tables and comments.
+ * Call it before the sheets are put in the archive. */
+bool clear_replaced_sheets(struct workbook_edit *edit, struct step *step, struct weir_error *error);

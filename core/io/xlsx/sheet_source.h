@@ -1,0 +1,48 @@
+/* xlsx_source at work. Unpacking and parsing the XML are most of the cost and must go in order, so all is done in
+ * claim: it lays some rows out as a grid of text cells, and parses those as a CSV source does. */
+#pragma once
+
+#include "data/columns/order_guard.h"
+#include "io/files/source_files.h"
+#include "io/xlsx/sheet_table.h"
+
+struct sheet_source {
+    struct sheet_format format;
+    struct source_files files;
+    struct weir_schema columns; /* without the one for the file's name */
+    bool names_files;
+    struct key_spec order;
+};
+
+struct running_sum {
+    double sum;
+    size_t amounts;
+};
+
+struct sheet_source_state {
+    size_t next_file;
+    bool is_open;
+    struct workbook workbook;
+    struct weir_arena arena;
+    struct sheet_table table;
+    size_t width;                  /* the table's cells, and an empty one for the columns that it lacks */
+    size_t *cells;                 /* for each column */
+    struct column_parser *parsers; /* for each cell: its type, and the spellings that its texts have shown */
+    struct table_field *fields;
+    char (*rooms)[FORMAT_ROOM];
+    struct sheet_reader reader;       /* its row is the next to be laid out */
+    uint32_t next_row;                /* the number of the row that would follow with no gap */
+    uint32_t unmarked_totals;         /* the first such row of the file, which was skipped as its last; or 0 */
+    uint32_t footer_row, footer_rows; /* where the rows so far end with a footer, and how many it has */
+    struct running_sum *sums;         /* for each cell */
+    uint32_t sum_row, sum_rows;       /* likewise for a row that only its sum shows to be a total */
+    bool lacks_labels;                /* some row has no first cell, so one more is no sign of a total */
+    struct sightings sightings;
+    struct spelling_guard spellings;
+    struct order_guard guard;
+    uint64_t empty_rows, title_rows, totals_rows, ignored_rows;
+    struct weir_error first_ignored;
+};
+
+enum claim sheet_source_claim(struct step *step, struct task *task);
+void sheet_source_close(struct step *step);

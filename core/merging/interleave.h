@@ -1,8 +1,0 @@
-#pragma once
-
-#include "columns/gather.h"
-#include "columns/keys.h"
-
-/* Merges whole batches, each in order and none empty, into one. Ties go to the earlier. NULL when out of memory. */
-struct batch *interleave(struct weir_memory *memory, const struct key_spec *spec, const struct row_range *parts,
-                         size_t count);

@@ -1,0 +1,106 @@
+/* Aggregate as SQL: one relation groups the rows, and a second works out the averages and checks the sums. */
+#include "pushdown/translation.h"
+
+#include "components/aggregate/aggregate.h"
+#include "data/values/decimal.h"
+
+enum { SAFE_DIGITS = 20 };
+
+static const char *extreme(struct translation *translation, const char *column, struct weir_type type, bool is_least)
+{
+    const char *form = is_least ? "min($1)" : "max($1)";
+    if (translation->dialect == WEIR_SQL_POSTGRES && type.kind == WEIR_BOOL)
+        form = is_least ? "bool_and($1)" : "bool_or($1)";
+    if (translation->dialect == WEIR_SQL_POSTGRES && type.kind == WEIR_BYTES)
+        return sql_refuse(translation, "PostgreSQL has no min or max of bytes");
+    return SQL_FILL(translation, form, sql_collated(translation, column, type));
+}
+
+/* A sum of exact numbers is kept wide, as in the engine, where the dialect can. */
+static struct sql_value add_sum(struct translation *translation, struct query *groups, const char *column,
+                                struct weir_type type, const char *label)
+{
+    struct weir_type wide = type.kind == WEIR_FLOAT ? type : DECIMAL_TYPE(WEIR_MAX_PRECISION, type.scale);
+    if (translation->dialect == WEIR_SQL_SPARK)
+        column = sql_cast(translation, column, wide);
+    return (struct sql_value){query_add_hidden(translation, groups, SQL_FILL(translation, "sum($1)", column)), wide,
+                              label};
+}
+
+/* Adds what the measure needs to `groups`, and gives its value over them. */
+static const char *measure_value(struct translation *translation, struct query *groups, const struct weir_schema *input,
+                                 const struct measure *measure, const struct weir_field *field)
+{
+    if (measure->fold.kind == FOLD_ROWS)
+        return query_add_hidden(translation, groups, "count(*)");
+    const char *column = sql_column(translation, input, measure->fold.column);
+    if (measure->kind == MEASURE_BEST)
+        return query_add_hidden(translation, groups,
+                                extreme(translation, column, measure->type, measure->fold.kind == FOLD_LEAST));
+    const char *count = measure->fold.kind == FOLD_DISTINCT ? SQL_FILL(translation, "count(DISTINCT $1)",
+                                                                       sql_collated(translation, column, measure->type))
+                                                            : SQL_FILL(translation, "count($1)", column);
+    if (measure->kind == MEASURE_COUNT)
+        return query_add_hidden(translation, groups, count);
+    struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name), divisor = {0};
+    if (measure->kind == MEASURE_AVERAGE)
+        divisor =
+            (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(translation, groups, count)),
+                               TYPE_OF(WEIR_INT), field->name};
+    if (field->type.kind == WEIR_FLOAT) {
+        if (has_engine(translation))
+            return sql_refuse(translation, "%s: SQL rounds a sum of floats otherwise", field->name);
+        probe_doubt(translation, NULL, SQL_FILL(translation, "abs($1) > 1.7e308", sum.sql),
+                    sql_format(translation, "%s: a number is too large", field->name));
+        return divisor.sql ? SQL_FILL(translation, "($1 / $2)", sum.sql, divisor.sql) : sum.sql;
+    }
+    size_t probe_count = translation->probes.count;
+    const char *value = divisor.sql ? sql_quotient(translation, NULL, sum, divisor, field->type)
+                                    : sql_fitted(translation, NULL, sum, field->type);
+    /* A check would group all the rows a second time, so it is left out where no real table could fail it. */
+    if (translation->dialect != WEIR_SQL_SQLITE && field->type.kind == WEIR_DECIMAL &&
+        measure->type.precision <= SAFE_DIGITS)
+        translation->probes.count = probe_count;
+    return value;
+}
+
+void translate_aggregate(struct translation *translation)
+{
+    const struct aggregate_config *config = translation->component->internal->config;
+    const struct weir_output *output = &translation->component->outputs[0];
+    const struct relation *input = input_at(translation, 0);
+    struct query groups = {0}, results = {0};
+    struct sql_list keys = {0};
+    const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
+    if (!key_names)
+        return;
+    WEIR_EACH (part, config->keys.parts, config->keys.count) {
+        const char *key =
+            sql_collated(translation, sql_key(translation, input->schema, &part->key, part->type), part->type);
+        sql_list_add(translation, &keys, key);
+        key_names[part - config->keys.parts] = query_add_hidden(translation, &groups, key);
+    }
+    WEIR_EACH (measure, config->measures, output->schema.count)
+        if (measure->kind == MEASURE_BEST)
+            probe_minus_zero(translation, input->schema, measure->fold.column);
+    check_probes(translation, input);
+    for (size_t column = 0; column < output->schema.count; column++) {
+        const struct measure *measure = &config->measures[column];
+        const char *value = measure->kind == MEASURE_KEY ? key_names[column]
+                                                         : measure_value(translation, &groups, input->schema, measure,
+                                                                         &output->schema.fields[column]);
+        query_add(translation, &results, value, sql_column(translation, &output->schema, column));
+    }
+    const char *from = sql_format(translation, "FROM %s%s%s", query_use(translation, &groups, input),
+                                  keys.count ? "\n  GROUP BY " : "", sql_joined(translation, &keys, ", "));
+    const struct relation *grouped =
+        query_finish(translation, &groups, "groups", &output->schema, query_select(translation, &groups, from));
+    check_probes(translation, grouped);
+    WEIR_EACH (key, output->order.keys, output->order.count)
+        query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
+                       key->descending);
+    for (size_t key = 0; !output->order.count && key < config->keys.count; key++)
+        query_add_term(translation, &results, key_names[key], output->schema.fields[key].type, false);
+    from = sql_format(translation, "FROM %s", query_use(translation, &results, grouped));
+    query_finish_output(translation, &results, 0, query_select(translation, &results, from));
+}

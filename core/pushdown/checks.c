@@ -1,0 +1,119 @@
+/* Checks: statements that give no rows, and fail where the engine would, or might.
+ * A probe is an aggregate's argument, which no optimizer can leave out or move. */
+#include "pushdown/translation.h"
+
+#include <string.h>
+
+#define OPENING "(weir) "
+#define CLOSING " (stop)"
+
+enum { PROBES_PER_CHECK = 100 };
+
+/* Only Spark has a function for this. The other two quote the text in an error of their own, and PostgreSQL must not
+ * take it for a constant. */
+static const char *raising(struct translation *translation, const char *message)
+{
+    const char *text = sql_format(translation, OPENING "%s: %s" CLOSING, translation->component->name, message);
+    return SQL_FILL(translation,
+                    sql_pick(translation, "json_extract('{}', $1)",
+                             "CAST($1 || left(CAST(random() AS text), 0) AS int)", "CAST(raise_error($1) AS INT)"),
+                    sql_text(translation, text));
+}
+
+struct span check_message(const char *error)
+{
+    const char *start = strstr(error, OPENING), *end = start ? strstr(start, CLOSING) : NULL;
+    if (!end)
+        return (struct span){error, strcspn(error, "\n")};
+    start += strlen(OPENING);
+    return (struct span){start, (size_t)(end - start)};
+}
+
+void probe_value(struct translation *translation, const char *reached, const char *value)
+{
+    if (reached)
+        value = SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", reached, value);
+    const char *probe = sql_format(translation, "count(%s)", value);
+    for (size_t index = 0; index < translation->probes.count; index++)
+        if (strcmp(translation->probes.items[index], probe) == 0)
+            return;
+    sql_list_add(translation, &translation->probes, probe);
+}
+
+void probe_doubt(struct translation *translation, const char *reached, const char *doubt, const char *message)
+{
+    probe_value(translation, reached,
+                SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", doubt, raising(translation, message)));
+}
+
+void check_probes(struct translation *translation, const struct relation *over)
+{
+    struct sql_list probes = translation->probes;
+    translation->probes = (struct sql_list){0};
+    for (size_t first = 0; first < probes.count && !translation->part->reason; first += PROBES_PER_CHECK) {
+        struct sql_list some = {probes.items + first, MIN(probes.count - first, (size_t)PROBES_PER_CHECK)};
+        const char *body =
+            sql_format(translation, "SELECT n FROM (\n  SELECT %s AS n\n  FROM %s\n) AS counted WHERE n < 0",
+                       sql_joined(translation, &some, "\n       + "), over->name);
+        sql_list_add(translation, &translation->part->checks, sql_statement(translation, over, body));
+    }
+}
+
+/* ---- Claimed orders */
+
+/* Checks each row against the one before it in its window, and gives the rows with `is_edge` set at a window's ends. */
+static const struct relation *check_neighbours(struct translation *translation, const struct relation *rows,
+                                               const char *filter, const struct weir_order *claim,
+                                               const char *partition, const char **is_edge)
+{
+    const char *window = sql_format(translation, "OVER (%sORDER BY %s)", partition,
+                                    sql_order(translation, rows->terms, rows->term_count));
+    struct query query = {0};
+    query_pass_columns(translation, &query, rows, "");
+    query_pass_terms(translation, &query, rows, "");
+    const char *has_previous = query_add_hidden(translation, &query, sql_format(translation, "lag(1) %s", window));
+    if (is_edge)
+        *is_edge = sql_format(translation, " WHERE %s IS NULL OR %s IS NULL", has_previous,
+                              query_add_hidden(translation, &query, sql_format(translation, "lead(1) %s", window)));
+    struct sql_list cases = {0};
+    WEIR_EACH (key, claim->keys, claim->count) {
+        struct weir_type type = rows->schema->fields[key->column].type;
+        const char *value = sql_key(translation, rows->schema, key, type);
+        const char *previous =
+            query_add_hidden(translation, &query, sql_format(translation, "lag(%s) %s", value, window));
+        value = sql_collated(translation, value, type);
+        sql_list_add(translation, &cases,
+                     SQL_FILL(translation,
+                              "WHEN $1 < $2 OR ($1 IS NULL AND $2 IS NOT NULL) THEN 0 "
+                              "WHEN $1 > $2 OR ($2 IS NULL AND $1 IS NOT NULL) THEN 1",
+                              key->descending ? value : previous, key->descending ? previous : value));
+    }
+    const char *from = sql_format(translation, "FROM %s%s", query_use(translation, &query, rows), filter);
+    const struct relation *pairs =
+        query_finish(translation, &query, "neighbours", rows->schema, query_select(translation, &query, from));
+    probe_doubt(
+        translation, NULL,
+        SQL_FILL(translation, "$1 IS NOT NULL AND CASE $2 END = 1", has_previous, sql_joined(translation, &cases, " ")),
+        "the rows are not in the order that is_sorted claims");
+    check_probes(translation, pairs);
+    return pairs;
+}
+
+void check_claim(struct translation *translation, const struct relation *rows, const struct weir_order *claim)
+{
+    if (!claim->count || !rows->term_count)
+        return;
+    if (translation->dialect != WEIR_SQL_SPARK) {
+        check_neighbours(translation, rows, "", claim, "", NULL);
+        return;
+    }
+    /* One window would put every row on one machine. So blocks are checked apart, and then their ends together. */
+    struct sql_list block = {0};
+    for (size_t index = 0; index < rows->term_count; index++)
+        sql_list_add(translation, &block, rows->terms[index].name);
+    const char *partition =
+        sql_format(translation, "PARTITION BY %s div 1000000 ", sql_joined(translation, &block, ", "));
+    const char *edges;
+    const struct relation *blocks = check_neighbours(translation, rows, "", claim, partition, &edges);
+    check_neighbours(translation, blocks, edges, claim, "", NULL);
+}

@@ -1,0 +1,157 @@
+/* Building relations, and putting them together as statements. */
+#include "pushdown/translation.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Each diamond of a flow may double a relation's terms, and the work of a database that writes out each use. */
+enum { MOST_TERMS = 100, MOST_WEIGHT = 1000, MOST_COLUMNS = 1500, NAME_BYTES = 40, LINE_BYTES = 100 };
+
+const char *query_use(struct translation *translation, struct query *query, const struct relation *relation)
+{
+    struct relation *own = &query->relation;
+    if (WEIR_ARENA_EXTEND(translation->arena, own->uses, own->use_count))
+        own->uses[own->use_count++] = relation;
+    own->weight += relation->weight;
+    return relation->name;
+}
+
+void query_add(struct translation *translation, struct query *query, const char *value, const char *name)
+{
+    sql_list_add(translation, &query->columns,
+                 strcmp(value, name) == 0 ? name : sql_format(translation, "%s AS %s", value, name));
+}
+
+const char *query_add_hidden(struct translation *translation, struct query *query, const char *value)
+{
+    const char *name =
+        sql_identifier(translation, sql_format(translation, HIDDEN_PREFIX "%zu", ++translation->hidden_count));
+    query_add(translation, query, value, name);
+    return name;
+}
+
+static void add_term(struct translation *translation, struct relation *relation, struct order_term term)
+{
+    if (WEIR_ARENA_EXTEND(translation->arena, relation->terms, relation->term_count))
+        relation->terms[relation->term_count++] = term;
+}
+
+void query_add_term(struct translation *translation, struct query *query, const char *value, struct weir_type type,
+                    bool descending)
+{
+    add_term(translation, &query->relation,
+             (struct order_term){query_add_hidden(translation, query, value), type, descending});
+}
+
+void query_pass_columns(struct translation *translation, struct query *query, const struct relation *from,
+                        const char *prefix)
+{
+    for (size_t column = 0; column < from->schema->count; column++) {
+        const char *name = sql_column(translation, from->schema, column);
+        query_add(translation, query, sql_format(translation, "%s%s", prefix, name), name);
+    }
+}
+
+void query_pass_terms(struct translation *translation, struct query *query, const struct relation *from,
+                      const char *prefix)
+{
+    WEIR_EACH (term, from->terms, from->term_count) {
+        /* Both sides of a join may come from one source, so there the terms get new names. */
+        if (prefix[0]) {
+            query_add_term(translation, query, sql_format(translation, "%s%s", prefix, term->name), term->type,
+                           term->descending);
+        } else {
+            query_add(translation, query, term->name, term->name);
+            add_term(translation, &query->relation, *term);
+        }
+    }
+}
+
+const char *query_select(struct translation *translation, const struct query *query, const char *rest)
+{
+    size_t length = 0;
+    for (size_t index = 0; index < query->columns.count; index++)
+        length += strlen(query->columns.items[index]) + 2;
+    if (query->columns.count > MOST_COLUMNS)
+        sql_refuse(translation, "it has more columns than a database takes");
+    return sql_format(translation, "SELECT %s\n  %s",
+                      sql_joined(translation, &query->columns, length > LINE_BYTES ? ",\n         " : ", "), rest);
+}
+
+/* The point keeps it from hiding a table of the component's name. */
+static const char *relation_name(struct translation *translation, const char *role)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_. ";
+    const char *name = sql_format(translation, "%s.%s", translation->component->name, role);
+    bool is_usable = strlen(name) <= NAME_BYTES && !name[strspn(name, plain)];
+    for (size_t index = 0; index < translation->relation_count; index++)
+        is_usable &= strcasecmp(translation->relation_names[index], name) != 0;
+    if (!is_usable)
+        name = sql_format(translation, HIDDEN_PREFIX "rows%zu", translation->relation_count + 1);
+    if (WEIR_ARENA_EXTEND(translation->arena, translation->relation_names, translation->relation_count))
+        translation->relation_names[translation->relation_count++] = name;
+    return sql_identifier(translation, name);
+}
+
+const struct relation *query_finish(struct translation *translation, struct query *query, const char *role,
+                                    const struct weir_schema *schema, const char *select)
+{
+    static const struct weir_schema no_columns;
+    static const struct relation nothing = {.name = "", .select = "", .schema = &no_columns};
+    struct relation *relation = WEIR_ARENA_NEW(translation->arena, struct relation, 1);
+    if (!relation)
+        return &nothing;
+    *relation = query->relation;
+    relation->number = translation->relation_count;
+    relation->name = relation_name(translation, role);
+    relation->select = select;
+    relation->schema = schema;
+    for (size_t column = 0; translation->dialect == WEIR_SQL_SQLITE && column < schema->count; column++)
+        if (schema->fields[column].type.scale > NARROW_PRECISION)
+            sql_refuse(translation, "%s has more digits than SQLite's integers", schema->fields[column].name);
+    if (++relation->weight > MOST_WEIGHT || relation->term_count > MOST_TERMS)
+        sql_refuse(translation, "the flow up to here is too large for one statement");
+    return relation;
+}
+
+const struct relation *query_finish_output(struct translation *translation, struct query *query, size_t output,
+                                           const char *select)
+{
+    const struct weir_output *port = &translation->component->outputs[output];
+    return translation->part->outputs[output] = query_finish(translation, query, port->name, &port->schema, select);
+}
+
+const char *sql_order(struct translation *translation, const struct order_term *terms, size_t count)
+{
+    struct sql_list list = {0};
+    WEIR_EACH (term, terms, count) {
+        const char *direction = term->descending ? sql_pick(translation, " DESC", " DESC NULLS LAST", " DESC")
+                                                 : sql_pick(translation, "", " NULLS FIRST", "");
+        sql_list_add(translation, &list,
+                     sql_format(translation, "%s%s", sql_collated(translation, term->name, term->type), direction));
+    }
+    return sql_joined(translation, &list, ", ");
+}
+
+static void add_definitions(struct weir_text *text, const struct relation *relation, bool *written)
+{
+    if (written[relation->number])
+        return;
+    written[relation->number] = true;
+    for (size_t index = 0; index < relation->use_count; index++)
+        add_definitions(text, relation->uses[index], written);
+    weir_text_format(text, "%s%s AS %s(\n  %s\n)", text->length ? ", " : "WITH ", relation->name,
+                     relation->is_materialized ? "MATERIALIZED " : "", relation->select);
+}
+
+const char *sql_statement(struct translation *translation, const struct relation *relation, const char *body)
+{
+    if (!relation->select)
+        return body;
+    struct weir_text text = {.memory = translation->arena->memory};
+    bool *written = WEIR_ARENA_NEW(translation->arena, bool, translation->relation_count + 1);
+    if (written && !translation->arena->exhausted)
+        add_definitions(&text, relation, written);
+    weir_text_format(&text, "\n%s", body);
+    return sql_keep(translation, &text);
+}

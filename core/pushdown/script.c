@@ -1,0 +1,237 @@
+/* A flow as a script for a database's own shell. */
+#include "pushdown/translation.h"
+
+#include "components/common/db_writing.h"
+#include "io/db/driver.h"
+
+#include <string.h>
+
+static void add_comment(struct weir_text *script, const char *text)
+{
+    weir_text_add(script, "-- ");
+    weir_text_add_printable(script, text, strlen(text));
+    weir_text_add(script, "\n");
+}
+
+/* `comment` may be NULL. The semicolon has a line of its own if the SQL may end in a comment. */
+static void add_statement(struct weir_text *script, const char *comment, const char *sql)
+{
+    if (comment) {
+        weir_text_add(script, "\n");
+        add_comment(script, comment);
+    }
+    const char *last_line = strrchr(sql, '\n');
+    weir_text_format(script, "%s%s;\n", sql, strstr(last_line ? last_line : sql, "--") ? "\n" : "");
+}
+
+static const char *first_connection(const struct weir_flow *flow)
+{
+    WEIR_EACH (component, flow->components, flow->component_count)
+        if (component->type && component->type->group == WEIR_SOURCE && weir_node_text(component->node, "connection"))
+            return weir_node_text(component->node, "connection");
+    return NULL;
+}
+
+enum weir_sql_dialect weir_flow_dialect(const struct weir_plan *plan, const struct weir_flow *flow)
+{
+    enum weir_sql_dialect dialect;
+    if (!first_connection(flow))
+        return WEIR_SQL_SPARK;
+    return connection_dialect(plan, first_connection(flow), &dialect) ? dialect : WEIR_SQL_POSTGRES;
+}
+
+/* ---- Spark */
+
+static bool add_spark_script(struct translation *translation, struct weir_text *script, struct weir_error *error)
+{
+    const struct weir_flow *flow = translation->flow;
+    const char **folders = WEIR_ARENA_NEW(translation->arena, const char *, flow->component_count + 1);
+    if (!folders || !spark_translate(translation, error))
+        return false;
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        if (!spark_feeds(translation, component))
+            continue;
+        translation_focus(translation, component);
+        const char *path = weir_node_text(component->node, "path")
+                               ? setting_path(&translation->settings, "path", translation->arena, error)
+                               : component->name;
+        if (!path)
+            return false;
+        folders[component->index] = sql_format(translation, "%s.parts", path);
+    }
+    size_t count;
+    const struct spark_step *steps = spark_steps(translation, folders, &count);
+    weir_text_add(script,
+                  "-- For spark-sql -f. The rows of each destination go to a .parts folder, as CSV with no header.\n");
+    /* spark-sql would take a quote in a comment for the start of a string. */
+    for (size_t index = 0; steps && index < count; index++)
+        add_statement(script, steps[index].doing && !strpbrk(steps[index].doing, "'\"`;") ? steps[index].doing : NULL,
+                      steps[index].sql);
+    return steps != NULL;
+}
+
+/* ---- Databases */
+
+/* Gives whether all of the steps are on the script's connection. */
+static bool add_user_sql(struct translation *translation, struct weir_text *script, const char *key)
+{
+    const struct weir_node *steps = weir_node_get(translation->flow->node, key);
+    bool is_whole = true;
+    for (size_t index = 0; steps && index < steps->count; index++) {
+        const struct weir_node *step = &steps->items[index];
+        if (strcmp(step->key, translation->only_connection) == 0) {
+            add_statement(script, key, sql_with_parameters(translation, step->text));
+        } else {
+            add_comment(script, sql_format(translation, "Left out: %s on %s.", key, step->key));
+            is_whole = false;
+        }
+    }
+    return is_whole;
+}
+
+static void add_checks(struct translation *translation, struct weir_text *script)
+{
+    const struct sql_list *checks = &translation->part->checks;
+    for (size_t index = 0; index < checks->count; index++) {
+        weir_text_add(script, "\n");
+        add_comment(script,
+                    sql_format(translation, "Stops on a row that %s would refuse, or that SQL might treat otherwise.",
+                               translation->component->name));
+        weir_text_format(script, "%s%s\n", checks->items[index], sql_pick(translation, ";", " \\g /dev/null", ";"));
+    }
+}
+
+static void add_table(struct translation *translation, struct weir_text *script)
+{
+    const struct database_write *write =
+        &((const struct writing_config *)translation->component->internal->config)->write;
+    const struct sql_part *part = translation->part;
+    struct sql_list columns = {0}, keys = {0};
+    for (size_t index = 0; index < part->targets.count; index++) {
+        struct weir_type type = write->schema.fields[index].type;
+        struct database_column column = {.type_name = sql_type(translation, type)};
+        if (translation->dialect == WEIR_SQL_SQLITE)
+            sqlite_driver.column_for(NULL, type, false, translation->arena, &column);
+        sql_list_add(translation, &columns,
+                     sql_format(translation, "%s %s", part->targets.items[index], column.type_name));
+    }
+    for (size_t index = 0; index < write->keys.count && !translation->arena->exhausted; index++)
+        sql_list_add(translation, &keys, part->targets.items[write->keys.columns[index]]);
+    if (keys.count)
+        sql_list_add(translation, &columns,
+                     sql_format(translation, "PRIMARY KEY (%s)", sql_joined(translation, &keys, ", ")));
+    add_statement(script, translation->component->name,
+                  sql_format(translation, "CREATE TABLE IF NOT EXISTS %s (%s)", part->table,
+                             sql_joined(translation, &columns, ", ")));
+    if (write->mode == DATABASE_REPLACE) {
+        add_statement(script, NULL, sql_format(translation, "DELETE FROM %s", part->table));
+    } else if (write->mode == DATABASE_MODE_UNSET) {
+        probe_doubt(translation, NULL, "1 = 1", "the table already has rows; set mode to append or replace");
+        check_probes(translation, &(struct relation){.name = part->table});
+        add_checks(translation, script);
+    }
+}
+
+/* Says what is left out. Fails if that is everything. */
+static bool add_omissions(struct translation *translation, struct weir_text *script, bool *is_whole,
+                          struct weir_error *error)
+{
+    const struct weir_flow *flow = translation->flow;
+    const char *first_reason = NULL;
+    bool has_some = false;
+    for (size_t rank = 0; rank < flow->component_count; rank++) {
+        const struct weir_component *component = &flow->components[flow->upstream_first[rank]];
+        const struct sql_part *part = &translation->parts[component->index];
+        has_some |= part->is_pushed;
+        if (part->is_pushed)
+            continue;
+        const char *line =
+            part->reason ? sql_format(translation, "%s, as %s", component->name, part->reason) : component->name;
+        add_comment(script, sql_format(translation, "Left to the engine: %s.", line));
+        first_reason = first_reason ? first_reason : part->reason;
+        *is_whole = false;
+    }
+    return has_some ||
+           weir_fail(error, "no part of the flow %s can be written for %s: %s", flow->name,
+                     weir_sql_dialect_name(translation->dialect), first_reason ? first_reason : "it reads no database");
+}
+
+static void add_reading(struct translation *translation, struct weir_text *script, struct table_load *loads)
+{
+    const struct weir_flow *flow = translation->flow;
+    for (size_t rank = 0; rank < flow->component_count; rank++) {
+        translation_focus(translation, &flow->components[flow->upstream_first[rank]]);
+        if (translation->part->is_pushed)
+            add_checks(translation, script);
+    }
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        for (size_t output = 0; output < component->output_count; output++)
+            if (output_leaves_sql(translation, component, output))
+                add_statement(
+                    script,
+                    sql_format(translation, "The rows of %s.%s", component->name, component->outputs[output].name),
+                    sql_output_rows(translation, component, output));
+        translation_focus(translation, component);
+        if (translation->part->is_pushed && translation->part->table)
+            loads[component->index] = sql_table_load(translation);
+        if (loads[component->index].staging)
+            add_statement(script, sql_format(translation, "The rows for %s", component->name),
+                          loads[component->index].staging);
+    }
+}
+
+static bool add_database_script(struct translation *translation, struct weir_text *script, bool *is_whole,
+                                struct weir_error *error)
+{
+    const struct weir_flow *flow = translation->flow;
+    struct table_load *loads = WEIR_ARENA_NEW(translation->arena, struct table_load, flow->component_count + 1);
+    translation->only_connection = first_connection(flow);
+    if (!loads || !translate_flow(translation) || !add_omissions(translation, script, is_whole, error))
+        return false;
+    const struct weir_node *connection =
+        weir_node_get(weir_node_get(translation->plan->root, "connections"), translation->only_connection);
+    bool checks_keys = true;
+    text_as_bool(weir_node_text(connection, "foreign_keys"), &checks_keys);
+    weir_text_add(
+        script,
+        sql_pick(
+            translation,
+            checks_keys ? ".bail on\nPRAGMA foreign_keys = ON;\nBEGIN;\nPRAGMA defer_foreign_keys = ON;\n"
+                        : ".bail on\nBEGIN;\n",
+            "\\set ON_ERROR_STOP on\n\\encoding UTF8\nBEGIN ISOLATION LEVEL SERIALIZABLE;\n"
+            "SET LOCAL TIME ZONE 'UTC';\nSET LOCAL DateStyle = ISO;\nSET LOCAL standard_conforming_strings = on;\n",
+            ""));
+    *is_whole &= add_user_sql(translation, script, "sql_before");
+    add_reading(translation, script, loads);
+    WEIR_EACH (component, flow->components, flow->component_count) {
+        if (!loads[component->index].insert)
+            continue;
+        translation_focus(translation, component);
+        add_table(translation, script);
+        add_statement(script, NULL, loads[component->index].insert);
+    }
+    *is_whole &= add_user_sql(translation, script, "sql_after");
+    weir_text_add(script, "COMMIT;\n");
+    return true;
+}
+
+bool weir_sql_script(struct weir_host *host, const struct weir_plan *plan, const struct weir_flow *flow,
+                     enum weir_sql_dialect dialect, struct weir_text *script, bool *is_whole, struct weir_error *error)
+{
+    struct weir_arena arena = {.memory = weir_host_memory(host)};
+    struct translation translation = {.arena = &arena,
+                                      .plan = plan,
+                                      .flow = flow,
+                                      .sessions = sessions_create(host, plan, true),
+                                      .has_fixed_dialect = true,
+                                      .dialect = dialect};
+    *is_whole = true;
+    bool done = translation.sessions &&
+                (dialect == WEIR_SQL_SPARK ? add_spark_script(&translation, script, error)
+                                           : add_database_script(&translation, script, is_whole, error));
+    done = done && !arena.exhausted && !script->failed;
+    if (translation.sessions)
+        sessions_free(translation.sessions);
+    weir_arena_clear(&arena);
+    return done;
+}

@@ -1,0 +1,102 @@
+/* The JSON report. docs/running.md lists its keys. */
+#include "exec/runtime.h"
+
+#include "base/clock.h"
+
+#include <jansson.h>
+
+const char *weir_outcome_name(enum weir_outcome outcome)
+{
+    static const char *const names[] = {
+        [WEIR_RUNNING] = "running", [WEIR_SUCCEEDED] = "succeeded", [WEIR_REFUSED] = "refused",
+        [WEIR_FAILED] = "failed",   [WEIR_PARTIAL] = "partial",     [WEIR_CANCELLED] = "cancelled"};
+    return names[outcome];
+}
+
+static bool put_count(json_t *object, const char *key, uint64_t count)
+{
+    return json_object_set_new(object, key, json_integer((json_int_t)count)) == 0;
+}
+
+static json_t *unless_incomplete(json_t *json, bool complete)
+{
+    if (complete)
+        return json;
+    json_decref(json);
+    return NULL;
+}
+
+static json_t *component_report(const struct weir_component_gauge *gauge)
+{
+    json_t *report = json_pack("{s:s, s:f, s:f}", "type", gauge->type, "busy_seconds",
+                               (double)gauge->busy_nanoseconds / NANOSECONDS_PER_SECOND, "serial_seconds",
+                               (double)gauge->serial_nanoseconds / NANOSECONDS_PER_SECOND);
+    bool complete = put_count(report, "rows_in", gauge->rows_in) && put_count(report, "rows_out", gauge->rows_out) &&
+                    put_count(report, "peak_held_rows", gauge->peak_held_rows) &&
+                    put_count(report, "peak_bytes", gauge->peak_bytes) &&
+                    put_count(report, "spilled_bytes", gauge->spilled_bytes);
+    for (enum weir_counter counter = WEIR_CACHE_HITS; counter < WEIR_COUNTER_COUNT; counter++)
+        complete &=
+            !gauge->counters[counter] || put_count(report, weir_counter_name(counter), gauge->counters[counter]);
+    return unless_incomplete(report, complete);
+}
+
+static json_t *wire_report(const struct weir_snapshot *snapshot, const struct weir_wire_gauge *wire)
+{
+    json_t *report = json_pack("{s:s, s:s, s:s}", "from", snapshot->components[wire->from].name, "output", wire->output,
+                               "to", snapshot->components[wire->to].name);
+    return unless_incomplete(report, put_count(report, "rows", wire->rows) &&
+                                         put_count(report, "peak_queued_rows", wire->peak_queued_rows) &&
+                                         put_count(report, "stalls", wire->stalls));
+}
+
+static bool add_flow(json_t *flows, const struct weir_snapshot *snapshot)
+{
+    json_t *report = json_pack("{s:f, s:I, s:{}, s:[]}", "seconds", snapshot->seconds, "peak_bytes",
+                               (json_int_t)snapshot->peak_bytes, "components", "wires");
+    json_t *components = json_object_get(report, "components"), *wires = json_object_get(report, "wires");
+    bool complete = json_object_set_new(flows, snapshot->flow, report) == 0;
+    for (size_t i = 0; complete && i < snapshot->component_count; i++)
+        complete = json_object_set_new(components, snapshot->components[i].name,
+                                       component_report(&snapshot->components[i])) == 0;
+    for (size_t i = 0; complete && i < snapshot->wire_count; i++)
+        complete = json_array_append_new(wires, wire_report(snapshot, &snapshot->wires[i])) == 0;
+    return complete;
+}
+
+static bool add_commits(json_t *report, const struct weir_run *run)
+{
+    json_t *commits = json_array();
+    bool complete = json_object_set_new(report, "commits", commits) == 0;
+    WEIR_EACH (record, run->commits, run->commit_count)
+        complete = complete && json_array_append_new(commits, json_pack("{s:s, s:s}", record->kind, record->name,
+                                                                        "state", record->state)) == 0;
+    return complete;
+}
+
+static int append_json(const char *bytes, size_t length, void *text)
+{
+    weir_text_append(text, bytes, length);
+    return 0;
+}
+
+void weir_run_report(struct weir_run *run, struct weir_text *json)
+{
+    const struct weir_run_options *options = &run->options;
+    enum weir_outcome outcome = weir_run_wait(run, 0);
+    json_t *report = json_pack("{s:s, s:s*, s:b, s:s, s:I, s:i, s:{}}", "outcome", weir_outcome_name(outcome),
+                               "failed_component", weir_outcome_is_failure(outcome) ? run->failed_component : NULL,
+                               "dry_run", options->mode != WEIR_COMMIT, "scheduler",
+                               options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir", "budget_bytes",
+                               (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
+    bool complete = report && (outcome != WEIR_PARTIAL || add_commits(report, run));
+    for (size_t flow = 0; complete && flow < weir_run_flow_count(run); flow++) {
+        struct weir_snapshot *snapshot = weir_run_snapshot(run, flow);
+        complete = snapshot && add_flow(json_object_get(report, "flows"), snapshot);
+        weir_snapshot_free(snapshot);
+    }
+    json->failed |=
+        !complete || json_dump_callback(report, append_json, json, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0;
+    weir_text_add(json, "\n");
+    json_decref(report);
+}

@@ -1,0 +1,237 @@
+/* Starting, steering and ending a run. */
+#include "exec/runtime.h"
+
+#include "base/clock.h"
+#include "exec/machine.h"
+#include "project/project_document.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { MOST_NOTES = 1000 };
+
+void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+                     const struct weir_error *error)
+{
+    if (run->stop_reason != WEIR_RUNNING)
+        return;
+    run->stop_reason = reason;
+    if (error)
+        run->error = *error;
+    else if (reason == WEIR_CANCELLED)
+        weir_fail(&run->error, "cancelled");
+    if (reason != WEIR_CANCELLED)
+        budget_explain_overrun(run, &run->error);
+    if (step) {
+        run->failed_component = step->step.component->name;
+        weir_fail_within(&run->error, "%s", run->failed_component);
+    }
+    run->stopping = true;
+    pthread_cond_broadcast(&run->work_changed);
+}
+
+void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+              const struct weir_error *error)
+{
+    pthread_mutex_lock(&run->lock);
+    run_stop_locked(run, reason, step, error);
+    pthread_mutex_unlock(&run->lock);
+}
+
+void run_note_locked(struct weir_run *run, const char *format, ...)
+{
+    if (run->note_count == MOST_NOTES)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *note = weir_arena_vformat(&run->arena, format, arguments);
+    va_end(arguments);
+    if (note && WEIR_ARENA_EXTEND(&run->arena, run->notes, run->note_count))
+        run->notes[run->note_count++] = note;
+}
+
+static void *run_thread(void *argument)
+{
+    struct weir_run *run = argument;
+    budget_allow_spares(run);
+    run_flows(run);
+    pthread_mutex_lock(&run->lock);
+    run->outcome = run->stop_reason == WEIR_RUNNING ? WEIR_SUCCEEDED : run->stop_reason;
+    pthread_cond_broadcast(&run->has_ended);
+    pthread_mutex_unlock(&run->lock);
+    return NULL;
+}
+
+static bool copy_options(struct weir_run *run, const struct weir_run_options *given)
+{
+    struct weir_arena *arena = &run->arena;
+    struct weir_run_options *options = &run->options;
+    *options = *given;
+    machine_fill_defaults(run->host, options);
+    options->temp_dir = weir_arena_text(arena, options->temp_dir);
+    if (given->spark_master)
+        options->spark_master = weir_arena_text(arena, given->spark_master);
+    if (given->preview) {
+        options->mode = WEIR_INSPECT;
+        options->preview = weir_arena_text(arena, given->preview);
+    }
+    struct weir_parameter *overrides = WEIR_ARENA_NEW(arena, struct weir_parameter, given->check.override_count);
+    const char **flows = WEIR_ARENA_NEW(arena, const char *, given->check.flow_count);
+    for (size_t i = 0; overrides && i < given->check.override_count; i++)
+        overrides[i] = (struct weir_parameter){.name = weir_arena_text(arena, given->check.overrides[i].name),
+                                               .value = weir_arena_text(arena, given->check.overrides[i].value)};
+    for (size_t i = 0; flows && i < given->check.flow_count; i++)
+        flows[i] = weir_arena_text(arena, given->check.flows[i]);
+    options->check.overrides = overrides;
+    options->check.flows = flows;
+    return !arena->exhausted;
+}
+
+/* Signals are for the program's own thread. Blocked, a closed pipe or a file-size limit is an error to report. */
+static bool start_thread(struct weir_run *run, struct weir_error *error)
+{
+    sigset_t blocked, old;
+    sigfillset(&blocked);
+    for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *fault; fault++)
+        sigdelset(&blocked, *fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &old);
+    int status = pthread_create(&run->thread, NULL, run_thread, run);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return status == 0 || weir_fail(error, "cannot start a thread: %s", strerror(status));
+}
+
+static void destroy(struct weir_run *run)
+{
+    tap_clear(&run->tap);
+    for (size_t i = 0; i < run->execution_count; i++)
+        execution_free(run->executions[i]);
+    weir_plan_free(run->plan);
+    weir_plan_free(run->refusal);
+    if (run->project)
+        weir_project_free(run->project);
+    weir_arena_clear(&run->arena);
+    pthread_mutex_destroy(&run->lock);
+    pthread_cond_destroy(&run->work_changed);
+    pthread_cond_destroy(&run->has_ended);
+    weir_free(run);
+}
+
+struct weir_run *weir_run_start(const struct weir_project *project, const struct weir_run_options *options,
+                                struct weir_error *error)
+{
+    *error = (struct weir_error){0};
+    struct weir_host *host = weir_project_host(project);
+    struct weir_run *run = weir_alloc(&host->memory, sizeof *run);
+    if (!run)
+        return NULL;
+    *run = (struct weir_run){.host = host,
+                             .arena.memory = &host->memory,
+                             .paused = options->start_paused,
+                             .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    memory_open_account(&run->memory, &host->memory);
+    memory_open_account(&run->buffers, &run->memory);
+    condition_init(&run->work_changed);
+    condition_init(&run->has_ended);
+    run->project = project_copy(project);
+    if (run->project && copy_options(run, options) &&
+        (!options->preview || weir_run_tap(run, options->preview, options->preview_rows)) && start_thread(run, error))
+        return run;
+    destroy(run);
+    return NULL;
+}
+
+enum weir_outcome weir_run_wait(struct weir_run *run, int milliseconds)
+{
+    uint64_t deadline = milliseconds < 0 ? INT64_MAX : clock_now() + (uint64_t)milliseconds * 1000000;
+    pthread_mutex_lock(&run->lock);
+    while (run->outcome == WEIR_RUNNING && milliseconds &&
+           condition_wait_until(&run->has_ended, &run->lock, deadline) == 0)
+        continue;
+    enum weir_outcome outcome = run->outcome;
+    pthread_mutex_unlock(&run->lock);
+    return outcome;
+}
+
+void weir_run_cancel(struct weir_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    run->cancel_wanted = true;
+    if (!run->committing && run->outcome == WEIR_RUNNING)
+        run_stop_locked(run, WEIR_CANCELLED, NULL, NULL);
+    pthread_mutex_unlock(&run->lock);
+}
+
+void weir_run_free(struct weir_run *run)
+{
+    if (!run)
+        return;
+    weir_run_cancel(run);
+    pthread_join(run->thread, NULL);
+    destroy(run);
+}
+
+const struct weir_error *weir_run_error(const struct weir_run *run)
+{
+    return &run->error;
+}
+
+const char *weir_run_failed_component(const struct weir_run *run)
+{
+    return run->failed_component;
+}
+
+const struct weir_plan *weir_run_refusal(const struct weir_run *run)
+{
+    return run->refusal;
+}
+
+const char *weir_run_note(struct weir_run *run, size_t index)
+{
+    pthread_mutex_lock(&run->lock);
+    const char *note = index < run->note_count ? run->notes[index] : NULL;
+    pthread_mutex_unlock(&run->lock);
+    return note;
+}
+
+static void wake_workers_and_unlock(struct weir_run *run)
+{
+    pthread_cond_broadcast(&run->work_changed);
+    pthread_mutex_unlock(&run->lock);
+}
+
+uint64_t run_clock(const struct weir_run *run)
+{
+    return (run->still_since ? run->still_since : clock_now()) - run->still_nanoseconds;
+}
+
+void run_hold_clock(struct weir_run *run, bool is_still)
+{
+    if (is_still == (run->still_since != 0))
+        return;
+    if (!is_still)
+        run->still_nanoseconds += clock_now() - run->still_since;
+    run->still_since = is_still ? clock_now() : 0;
+}
+
+void weir_run_pause(struct weir_run *run, bool paused)
+{
+    pthread_mutex_lock(&run->lock);
+    run->paused = paused;
+    run->single_steps = 0;
+    wake_workers_and_unlock(run);
+}
+
+void weir_run_step(struct weir_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    run->single_steps += run->paused;
+    wake_workers_and_unlock(run);
+}
+
+void weir_run_pace(struct weir_run *run, unsigned microseconds)
+{
+    pthread_mutex_lock(&run->lock);
+    run->pace = (uint64_t)microseconds * 1000;
+    run->next_task_time = 0;
+    wake_workers_and_unlock(run);
+}

@@ -1,0 +1,245 @@
+/* Order that is lost though it is wanted, and order that is made though it was there. */
+#include "tools/doctor/examination.h"
+
+#include "io/db/database.h"
+#include "plan/component.h"
+#include "plan/request.h"
+
+/* A few rows may well be in order by chance, and cost nothing to sort. */
+enum { ROWS_WORTH_A_FINDING = 1000, ROWS_WORTH_AN_INDEX = 100000 };
+
+static bool arrives_as_wanted(struct examination *exam, const struct weir_component *reader)
+{
+    const struct weir_output *path = weir_input_source(reader->inputs);
+    if (is_type(reader, "sort"))
+        return reader->outputs[0].known && order_starts_with(&path->order, &reader->outputs[0].order);
+    size_t count;
+    const struct weir_node *wanted = setting_items(&(struct settings){.node = reader->node}, "order", &count);
+    for (size_t i = 0; i < count && count <= path->order.count; i++) {
+        struct weir_text key = {.memory = exam->arena->memory};
+        weir_order_describe(&key, &(struct weir_order){&path->order.keys[i], 1}, &path->schema);
+        bool same = weir_names_match(weir_text_string(&key), wanted[i].text);
+        weir_text_free(&key);
+        if (!same)
+            return false;
+    }
+    return count <= path->order.count;
+}
+
+/* A reader that lacks the order it wants now, and would have it in the other flow. */
+static const struct weir_component *gains_order(struct examination *exam, const struct weir_flow *other)
+{
+    for (size_t i = 0; i < exam->flow->component_count; i++) {
+        const struct weir_component *reader = &exam->flow->components[i];
+        if (reader->input_count && !arrives_as_wanted(exam, reader) && arrives_as_wanted(exam, &other->components[i]))
+            return reader;
+    }
+    return NULL;
+}
+
+/* Whether the order of the union's rows matters to nothing but the reader. */
+static bool leads_only_to(const struct weir_component *union_all, const struct weir_component *reader)
+{
+    for (const struct weir_component *at = reader->inputs[0].from; reader_count(at) == 1; at = at->inputs[0].from) {
+        if (at == union_all)
+            return true;
+        if (!is_row_by_row(at) || is_type(at, "percentage_sampling") || is_type(at, "cache_transform") ||
+            is_type(at, "sql_command"))
+            break;
+    }
+    return false;
+}
+
+static const char *doubt_merging(struct examination *exam, const struct weir_component *union_all,
+                                 const struct weir_component *reader)
+{
+    /* Where a destination wants the order, the flow fails as it is. */
+    if (!is_type(reader, "sort"))
+        return NULL;
+    if (!leads_only_to(union_all, reader))
+        return "if its rows may come in another order";
+    struct trial_edit unchanged = edit_begin(exam);
+    return doubt_ties(exam, &unchanged, reader);
+}
+
+void find_lost_order(struct examination *exam, const struct weir_component *component)
+{
+    const char *merged = is_type(component, "union_all") ? with_setting(exam, component, "type", "merge") : NULL;
+    struct weir_plan *plan = merged ? plan_of_text(exam, merged) : NULL;
+    const struct weir_component *reader = plan ? gains_order(exam, plan->flows) : NULL;
+    for (size_t i = 0; reader && exam->for_ssis && i < component->input_count; i++)
+        if (!ssis_knows_order(&component->inputs[i], plan->flows->components[component->index].outputs[0].order.count))
+            reader = NULL;
+    weir_plan_free(plan);
+    if (!reader)
+        return;
+    add_finding(exam, "lost_order", component,
+                SAY("the inputs of %s are in order, and Union All loses it. %s", component->name,
+                    is_type(reader, "sort")
+                        ? weir_label_format("%s then holds every row to restore it.", reader->name).text
+                        : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
+    offer_edit(exam, SAY("make %s a Merge, which keeps the order", component->name), merged,
+               doubt_merging(exam, component, reader));
+    if (component->input_count > 2)
+        note_for_ssis(exam, "a Merge in SSIS takes two inputs, so chain several");
+}
+
+static const char *describe_cost(struct examination *exam, const struct weir_component *sort)
+{
+    const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, sort);
+    if (!gauge->rows_in)
+        return "every row";
+    const char *cost = SAY("%s rows (%s)", projected_rows(&exam->evidence, gauge->rows_in).text,
+                           projected_bytes(&exam->evidence, gauge->peak_bytes + gauge->spilled_bytes).text);
+    return cost ? cost : "";
+}
+
+static const char *with_claimed_order(struct examination *exam, const struct weir_component *sort,
+                                      const struct weir_component *source)
+{
+    const struct weir_output *sorted = &sort->outputs[0];
+    struct weir_node *positions = weir_value_map(exam->arena);
+    for (size_t i = 0; i < sorted->order.count; i++) {
+        const struct weir_key *key = &sorted->order.keys[i];
+        weir_value_add_text(exam->arena, positions, sorted->schema.fields[key->column].name,
+                            weir_label_format("%s%zu%s%s", key->descending ? "-" : "", i + 1,
+                                              key->nocase ? " nocase" : "", key->nopad ? " nopad" : "")
+                                .text);
+    }
+    struct trial_edit edit = edit_begin(exam);
+    edit_set_text(&edit, source->name, "is_sorted", "true");
+    edit_set(&edit, source->name, "sort_key_position", positions);
+    edit_remove(&edit, sort->name);
+    return edit_finish(&edit);
+}
+
+static void report_sorted_data(struct examination *exam, const struct weir_component *sort,
+                               const struct weir_component *source)
+{
+    bool keeps_its_claim = order_starts_with(&sort->outputs[0].order, &source->outputs[0].order);
+    const char *claimed = keeps_its_claim ? with_claimed_order(exam, sort, source) : NULL;
+    if (!claimed)
+        return;
+    add_finding(exam, "needless_sort", sort,
+                SAY("%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
+                    describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text,
+                    source->name));
+    offer_edit(exam, SAY("mark %s as sorted, which every run verifies, and remove %s", source->name, sort->name),
+               claimed, doubt_running(exam, claimed, source));
+    note_for_ssis(exam, "SSIS does not verify IsSorted, and orders text by its locale");
+}
+
+/* The order that the source asked for still settles the Sort's ties. */
+static struct trial_edit ask_for_order(struct examination *exam, const struct weir_component *sort,
+                                       const struct weir_component *source)
+{
+    const struct weir_order *sorted = &sort->outputs[0].order, *asked = &source->outputs[0].order;
+    struct weir_node *keys = weir_value_list(exam->arena);
+    size_t count;
+    const struct weir_node *items = setting_items(&(struct settings){.node = sort->node}, "keys", &count);
+    for (size_t i = 0; i < count; i++)
+        weir_value_add_text(exam->arena, keys, NULL, items[i].text);
+    items = setting_items(&(struct settings){.node = source->node}, "order_by", &count);
+    for (size_t i = 0; i < count; i++)
+        if (!order_settles(sorted, asked->keys[i]))
+            weir_value_add_text(exam->arena, keys, NULL, items[i].text);
+    struct trial_edit edit = edit_begin(exam);
+    edit_set(&edit, source->name, "order_by", keys);
+    return edit;
+}
+
+/* SQLite keeps a table's ties as they are stored. But it may hold one moment in several spellings, and one decimal
+ * as several floats. */
+static bool keeps_ties(const struct weir_output *sorted, enum read_order order)
+{
+    WEIR_EACH (key, sorted->order.keys, sorted->order.count) {
+        enum weir_kind kind = sorted->schema.fields[key->column].type.kind;
+        if (kind != WEIR_TEXT && kind != WEIR_INT && kind != WEIR_FLOAT)
+            return false;
+    }
+    return order == READ_AS_STORED;
+}
+
+static const char *doubt_database_sort(struct examination *exam, const struct weir_component *sort,
+                                       const struct weir_component *source, const char *unsorted)
+{
+    /* Its config begins with what it reads. */
+    enum read_order order = order_of_read(exam, source->internal->config);
+    if (order == READ_AS_A_QUERY || reader_count(source) > 1)
+        return TIES_MAY_MOVE;
+    if (keeps_ties(&sort->outputs[0], order))
+        return doubt_running(exam, unsorted, source);
+    struct trial_edit edit = ask_for_order(exam, sort, source);
+    return doubt_ties(exam, &edit, sort);
+}
+
+static void report_database_sort(struct examination *exam, const struct weir_component *sort,
+                                 const struct weir_component *source)
+{
+    const char *table = setting_of(exam, source, "table");
+    struct trial_edit edit = ask_for_order(exam, sort, source);
+    edit_remove(&edit, sort->name);
+    const char *unsorted = edit_finish(&edit);
+    if (!unsorted)
+        return;
+    add_finding(exam, "sort_in_database", sort,
+                SAY("%s holds %s before it gives one, and the database behind %s could give them in order.", sort->name,
+                    describe_cost(exam, sort), source->name));
+    offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name), unsorted,
+               doubt_database_sort(exam, sort, source, unsorted));
+    note_for_ssis(exam, "in SSIS, also set IsSorted and SortKeyPosition, and see that text sorts as SSIS compares it");
+    const char *index = table ? index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order) : NULL;
+    if (index)
+        add_fix(exam, SAY("then spare the database the sort, with a covering index: %s", index), NULL);
+}
+
+/* There a Sort also makes what follows it wait until all of those statements have run. */
+static bool follows_writes(struct examination *exam, const struct weir_component *sort)
+{
+    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    if (!feeds)
+        return true;
+    flow_mark_upstream(exam->flow, sort, feeds);
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        if (feeds[each->index] && (is_type(each, "sql_command") || is_type(each, "db_destination")))
+            return true;
+    return false;
+}
+
+static void report_known_order(struct examination *exam, const struct weir_component *sort)
+{
+    if (follows_writes(exam, sort) || (exam->for_ssis && !ssis_knows_order(sort->inputs, sort->outputs[0].order.count)))
+        return;
+    add_finding(exam, "needless_sort", sort,
+                SAY("%s holds %s, though %s has already put them in that order.", sort->name, describe_cost(exam, sort),
+                    weir_input_source(sort->inputs)->ordered_by));
+    struct trial_edit edit = edit_begin(exam);
+    edit_remove(&edit, sort->name);
+    if (!offer_edit(exam, SAY("remove %s", sort->name), edit_finish(&edit), NULL))
+        add_fix(exam, SAY("remove %s, if a later Merge or Aggregate may order its rows by more keys", sort->name),
+                NULL);
+}
+
+void find_needless_sort(struct examination *exam, const struct weir_component *component)
+{
+    if (!is_type(component, "sort") || setting_is(exam, component, "unique", "true") || !component->outputs[0].known)
+        return;
+    if (arrives_as_wanted(exam, component)) {
+        report_known_order(exam, component);
+        return;
+    }
+    const struct weir_component *source = component->inputs[0].from;
+    const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
+    if (source->input_count || component->inputs[0].output)
+        return;
+    /* A table that happens to come in order need not do so tomorrow. Asking for an order would change it for other
+     * readers. */
+    if (is_type(source, "db_source")) {
+        if (source->outputs[0].reader_count == 1 &&
+            (double)gauge->rows_in * exam->evidence.scale >=
+                (gauge->counters[WEIR_ROWS_OUT_OF_ORDER] ? ROWS_WORTH_AN_INDEX : ROWS_WORTH_A_FINDING))
+            report_database_sort(exam, component, source);
+    } else if (gauge->rows_in >= ROWS_WORTH_A_FINDING && !gauge->counters[WEIR_ROWS_OUT_OF_ORDER]) {
+        report_sorted_data(exam, component, source);
+    }
+}

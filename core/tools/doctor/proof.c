@@ -1,0 +1,132 @@
+/* What shows that a fix leaves the rows as they are: the plan, or a trial over all the rows that a run would read. */
+#include "tools/doctor/examination.h"
+
+#include "base/file.h"
+#include "io/db/driver.h"
+#include "plan/request.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* ---- By the plan */
+
+bool never_ties(const struct examination *exam, const struct weir_input *input, size_t key_count)
+{
+    const struct weir_component *from = input->from;
+    if (is_row_by_row(from))
+        return !setting_is(exam, from, "duplicates", "all") && never_ties(exam, from->inputs, key_count);
+    bool gives_each_key_once = is_type(from, "row_generator") || is_type(from, "aggregate") || is_type(from, "pivot") ||
+                               (is_type(from, "sort") && setting_is(exam, from, "unique", "true"));
+    return gives_each_key_once && key_count >= from->outputs[0].order.count;
+}
+
+/* Of the servers, only PostgreSQL lets a view have an order. */
+static bool may_be_ordered_view(const struct examination *exam, struct database *database, const char *sql_name)
+{
+    if (database->driver != &postgres_driver)
+        return false;
+    struct weir_text sql = {.memory = exam->arena->memory};
+    struct database_answer kind = {0};
+    weir_text_add(&sql, "SELECT relkind FROM pg_class WHERE oid = CAST(");
+    weir_text_add_quoted(&sql, sql_name, '\'');
+    weir_text_add(&sql, " AS regclass)");
+    const char *question = weir_text_finish(&sql, exam->arena);
+    return !question || !database->driver->ask(database, question, exam->arena, &kind, &(struct weir_error){0}) ||
+           !kind.count || strcmp(kind.cells[0], "v") == 0;
+}
+
+enum read_order order_of_read(const struct examination *exam, const struct database_read *read)
+{
+    struct sessions *sessions = read->table ? open_sessions(exam) : NULL;
+    struct weir_error ignored;
+    struct database *database = sessions && sessions_may_open(sessions, read->connection)
+                                    ? database_get(sessions, read->connection, &ignored)
+                                    : NULL;
+    struct database_shape shape = {0};
+    struct sql_statement query;
+    enum read_order order = READ_AS_A_QUERY;
+    bool is_known = database && database_describe(database, read, exam->arena, &query, &shape, &ignored);
+    if (is_known && shape.stored_order)
+        order = READ_AS_STORED;
+    else if (is_known && sessions_def(sessions, read->connection)->on_server &&
+             !may_be_ordered_view(exam, database, shape.sql_name))
+        order = READ_IN_ANY_ORDER;
+    sessions_free(sessions);
+    return order;
+}
+
+/* ---- By a trial */
+
+static bool runs_sql_on(const struct weir_node *flow, const char *key, const char *connection)
+{
+    return connection && weir_node_get(weir_node_get(flow, key), connection);
+}
+
+static bool may_write_for(struct examination *exam, const struct weir_node *writer, const struct weir_node *reader)
+{
+    const char *type = weir_node_text(writer, "type");
+    if (!type || (!strstr(type, "_destination") && strcmp(type, "sql_command") != 0))
+        return false;
+    const char *written = path_of(exam, writer), *read = path_of(exam, reader);
+    if (written && read)
+        return fnmatch(path_base_name(read), path_base_name(written), FNM_CASEFOLD) == 0;
+    const char *one = weir_node_text(writer, "connection"), *other = weir_node_text(reader, "connection");
+    return one && other && strcmp(one, other) == 0;
+}
+
+/* A trial runs neither the earlier flows nor sql_before, so it may read other rows than a run will. */
+static bool is_written_first(struct examination *exam, const struct weir_node *reader)
+{
+    const char *connection = weir_node_text(reader, "connection");
+    const struct weir_node *flow = weir_node_get(exam->plan->root, "flows")->items;
+    for (; strcmp(flow->key, exam->flow->name) != 0; flow++) {
+        if (runs_sql_on(flow, "sql_before", connection) || runs_sql_on(flow, "sql_after", connection))
+            return true;
+        const struct weir_node *components = weir_node_get(flow, "components");
+        for (size_t i = 0; components && i < components->count; i++)
+            if (may_write_for(exam, &components->items[i], reader))
+                return true;
+    }
+    return runs_sql_on(flow, "sql_before", connection);
+}
+
+/* No gauges, unless the trial gives `component` the rows that a run would. */
+static struct evidence try_on_real_rows(struct examination *exam, const char *project_text,
+                                        const struct weir_component *component)
+{
+    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    if (!feeds || !project_text || !exam->may_try || !exam->reaches_sources)
+        return (struct evidence){0};
+    flow_mark_upstream(exam->flow, component, feeds);
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        if (feeds[each->index] && is_written_first(exam, each->node))
+            return (struct evidence){0};
+    return run_trial(exam, project_text);
+}
+
+const char *doubt_running(struct examination *exam, const char *project_text, const struct weir_component *source)
+{
+    struct evidence trial = try_on_real_rows(exam, project_text, source);
+    weir_snapshot_free(trial.owned);
+    return trial.complete ? NULL : "if all the rows come in that order, which no trial has shown";
+}
+
+const char *doubt_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort)
+{
+    edit_set_text(edit, sort->name, "unique", "true");
+    struct evidence trial = try_on_real_rows(exam, edit_finish(edit), sort);
+    bool has_none = trial.complete && gauge_in(&trial, sort)->rows_in == gauge_in(&trial, sort)->rows_out;
+    weir_snapshot_free(trial.owned);
+    return has_none ? NULL : TIES_MAY_MOVE;
+}
+
+/* A Lookup with a full cache gives no row until it has all of its reference. */
+const char *doubt_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup)
+{
+    if (lookup->input_count > 1 || (!setting_of(exam, lookup, "table") && !setting_of(exam, lookup, "query")))
+        return NULL;
+    struct evidence trial = try_on_real_rows(exam, project_text, lookup);
+    bool is_loaded = trial.complete || gauge_in(&trial, lookup)->rows_out;
+    weir_snapshot_free(trial.owned);
+    return is_loaded ? NULL : "if every value of the reference fits its type, which no trial has shown";
+}

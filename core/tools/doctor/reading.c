@@ -1,0 +1,127 @@
+/* What several rules ask of the plan. */
+#include "tools/doctor/examination.h"
+
+#include "base/file.h"
+#include "plan/sessions.h"
+#include "plan/settings.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool is_type(const struct weir_component *component, const char *type)
+{
+    return strcmp(component->type->name, type) == 0;
+}
+
+const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key)
+{
+    return setting_text(&(struct settings){component->node, component->type->properties, exam->plan}, key);
+}
+
+bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
+                const char *value)
+{
+    const char *text = setting_of(exam, component, key);
+    bool given, wanted;
+    if (text_as_bool(value, &wanted) && text_as_bool(text, &given))
+        return given == wanted;
+    return text && strcasecmp(text, value) == 0;
+}
+
+bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key)
+{
+    const struct weir_node *first = weir_node_get(left->node, key), *second = weir_node_get(right->node, key);
+    return first && second ? weir_values_equal(first, second) : first == second;
+}
+
+const char *path_of(const struct examination *exam, const struct weir_node *node)
+{
+    const char *written = weir_node_text(node, "path");
+    return written ? weir_plan_resolve_path(exam->plan, written, exam->arena, &(struct weir_error){0}) : NULL;
+}
+
+bool reads_pipe(const struct examination *exam, const struct weir_component *component)
+{
+    const char *path = component->type->group == WEIR_SOURCE ? path_of(exam, component->node) : NULL;
+    return path && path_is_stream(path);
+}
+
+size_t reader_count(const struct weir_component *component)
+{
+    size_t readers = 0;
+    for (size_t i = 0; i < component->output_count; i++)
+        readers += component->outputs[i].reader_count;
+    return readers;
+}
+
+bool order_settles(const struct weir_order *order, struct weir_key other)
+{
+    WEIR_EACH (key, order->keys, order->count)
+        if (key->column == other.column && key->nocase <= other.nocase && key->nopad <= other.nopad)
+            return true;
+    return false;
+}
+
+bool is_row_by_row(const struct weir_component *component)
+{
+    static const char *const types[] = {"select",     "derived_column", "data_conversion",     "conditional_split",
+                                        "lookup",     "row_count",      "percentage_sampling", "cache_transform",
+                                        "sql_command"};
+    for (size_t i = 0; i < WEIR_COUNT(types); i++)
+        if (is_type(component, types[i]))
+            return true;
+    return false;
+}
+
+bool blocks_in_ssis(const struct weir_component *component)
+{
+    return component->blocking == WEIR_BLOCKING || component->type->blocking == WEIR_BLOCKING;
+}
+
+/* An Aggregate, Row Sampling, Pivot, Unpivot or Term Lookup claims no order there, and a Merge Join only its keys. */
+bool ssis_knows_order(const struct weir_input *input, size_t key_count)
+{
+    while (is_row_by_row(input->from))
+        input = input->from->inputs;
+    const struct weir_component *from = input->from;
+    if (is_type(from, "merge_join"))
+        return key_count <= weir_node_get(from->node, "keys")->count;
+    return !from->input_count || is_type(from, "sort") || is_type(from, "merge");
+}
+
+struct sessions *open_sessions(const struct examination *exam)
+{
+    return sessions_create(weir_project_host(exam->project), exam->plan, exam->options->run.check.contact_servers);
+}
+
+static bool is_key(const struct weir_order *keys, size_t column)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->keys[i].column == column)
+            return true;
+    return false;
+}
+
+const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema,
+                            const struct weir_order *keys)
+{
+    struct weir_text sql = {.memory = exam->arena->memory};
+    weir_text_add(&sql, "CREATE INDEX ");
+    weir_text_add_quoted(&sql, weir_label_format("%s_by_%s", table, schema->fields[keys->keys[0].column].name).text,
+                         '"');
+    weir_text_add(&sql, " ON ");
+    weir_text_add_quoted(&sql, table, '"');
+    for (size_t i = 0; i < keys->count; i++) {
+        weir_text_add(&sql, i ? ", " : " (");
+        weir_text_add_quoted(&sql, schema->fields[keys->keys[i].column].name, '"');
+        weir_text_add(&sql, keys->keys[i].descending ? " DESC" : "");
+    }
+    for (size_t column = 0; column < schema->count; column++) {
+        if (is_key(keys, column))
+            continue;
+        weir_text_add(&sql, ", ");
+        weir_text_add_quoted(&sql, schema->fields[column].name, '"');
+    }
+    weir_text_add(&sql, ")");
+    return weir_text_finish(&sql, exam->arena);
+}

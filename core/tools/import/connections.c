@@ -1,0 +1,204 @@
+/* Connection managers. Only those that a flow uses become connections, and no password is ever carried over. */
+#include "tools/import/importer.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define SERVER_KEYS "Data Source|Server|Address|Addr"
+#define DATABASE_KEYS "Initial Catalog|Database"
+#define USER_KEYS "User ID|UID|User|Username"
+#define PASSWORD_KEYS "Password|PWD"
+
+static struct manager *new_manager(struct importer *importer, struct manager settings)
+{
+    struct manager *manager = WEIR_ARENA_NEW(&importer->arena, struct manager, 1);
+    if (manager)
+        *manager = settings;
+    return manager;
+}
+
+void read_manager(struct importer *importer, const struct xml *xml, bool of_project)
+{
+    const struct xml *data = xml_child(xml, "ObjectData");
+    const char *name = xml_setting(xml, "ObjectName");
+    struct manager *manager = new_manager(importer, (struct manager){.xml = xml,
+                                                                     .settings = data ? data->first_child : NULL,
+                                                                     .original = name,
+                                                                     .kind = xml_setting(xml, "CreationName")});
+    struct name_table *table = of_project ? &importer->project_managers : &importer->managers;
+    name_table_put(table, xml_setting(xml, "DTSID"), manager);
+    name_table_put(table, format_text(importer, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name),
+                   manager);
+}
+
+struct manager *find_manager(struct importer *importer, const char *id, const char *reference)
+{
+    const char *guid = *id == '{' ? format_text(importer, "%.*s", (int)strcspn(id, ":"), id) : id;
+    const char *keys[] = {guid, reference, format_text(importer, "Package.ConnectionManagers[%s]", id)};
+    struct manager *manager = NULL;
+    for (size_t i = 0; !manager && i < WEIR_COUNT(keys); i++) {
+        manager = *keys[i] ? name_table_get(&importer->managers, keys[i]) : NULL;
+        if (!manager && *keys[i])
+            manager = name_table_get(&importer->project_managers, keys[i]);
+    }
+    if (manager || (!*id && !*reference))
+        return manager;
+
+    /* An Execute SQL task has only the id, so the name comes from a component that has both. */
+    XML_EACH_BELOW (connection, *reference ? NULL : importer->package, "connection")
+        if (strncmp(xml_attribute(connection, "connectionManagerID"), guid, strlen(guid)) == 0)
+            reference = xml_attribute(connection, "connectionManagerRefId");
+    const char *bracket = strchr(reference, '[');
+    const char *name = bracket ? format_text(importer, "%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1) : "missing";
+    manager = new_manager(importer, (struct manager){.original = name, .kind = "OLEDB"});
+    name_table_put(&importer->project_managers, *guid ? guid : reference, manager);
+    return manager;
+}
+
+bool manager_is(const struct manager *manager, const char *kind)
+{
+    return strncasecmp(manager->kind, kind, strlen(kind)) == 0;
+}
+
+struct setting {
+    const char *key, *value;
+};
+
+static const char *trimmed(struct importer *importer, const char *start, const char *end)
+{
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (end > start && isspace((unsigned char)end[-1]))
+        end--;
+    return format_text(importer, "%.*s", (int)(end - start), start);
+}
+
+/* A value may stand in quotes or braces, within which a doubled closing mark is one. It keeps them. */
+static bool next_setting(struct importer *importer, const char **text, struct setting *setting)
+{
+    const char *key = *text + strspn(*text, "; \t\r\n"), *equals = strchr(key, '=');
+    if (!equals)
+        return false;
+    const char *value = equals + 1 + strspn(equals + 1, " "), *end = value;
+    if (*end && strchr("\"'{", *end)) {
+        char closing = *end == '{' ? (char)'}' : *end;
+        for (end++; *end; end++)
+            if (*end == closing && *++end != closing)
+                break;
+    }
+    *text = end += strcspn(end, ";");
+    *setting = (struct setting){trimmed(importer, key, equals), trimmed(importer, value, end)};
+    return true;
+}
+
+const char *connection_setting(struct importer *importer, const char *connection_string, const char *keys)
+{
+    for (struct setting setting; next_setting(importer, &connection_string, &setting);) {
+        size_t length = strlen(setting.value);
+        if (!is_one_of(setting.key, strlen(setting.key), keys))
+            continue;
+        bool is_quoted = length > 1 && strchr("\"'", *setting.value);
+        return is_quoted ? trimmed(importer, setting.value + 1, setting.value + length - 1) : setting.value;
+    }
+    return "";
+}
+
+static void add_setting(struct weir_text *text, const char *key, const char *value)
+{
+    if (*value)
+        weir_text_format(text, strchr(value, ';') && *value != '{' ? "%s%s={%s}" : "%s%s=%s", text->length ? ";" : "",
+                         key, value);
+}
+
+static bool is_for_sql_server(struct importer *importer, const struct manager *manager, const char *saved)
+{
+    const char *provider = connection_setting(importer, saved, "Provider");
+    return strstr(manager->kind, "SqlClient") || strncasecmp(provider, "SQL", 3) == 0 ||
+           strncasecmp(provider, "MSOLEDBSQL", 10) == 0;
+}
+
+static const char *odbc_string(struct importer *importer, const struct manager *manager, const char *saved,
+                               struct weir_import_item *item)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    if (*connection_setting(importer, saved, "DSN|Driver")) {
+        for (struct setting setting; next_setting(importer, &saved, &setting);)
+            if (!is_one_of(setting.key, strlen(setting.key), USER_KEYS "|Provider") &&
+                !is_secret(setting.key, setting.value))
+                add_setting(&text, setting.key, setting.value);
+    } else if (is_for_sql_server(importer, manager, saved)) {
+        const char *security = connection_setting(importer, saved, "Integrated Security|Trusted_Connection");
+        add_setting(&text, "Driver", "{ODBC Driver 18 for SQL Server}");
+        add_setting(&text, "Server", connection_setting(importer, saved, SERVER_KEYS));
+        add_setting(&text, "Database", connection_setting(importer, saved, DATABASE_KEYS));
+        if (is_one_of(security, strlen(security), "SSPI|true|yes"))
+            add_setting(&text, "Trusted_Connection", "yes");
+    } else {
+        add_setting(&text, "DSN", manager->name);
+        remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s; define the ODBC data source %s, or rebind it.",
+               manager->xml ? "Its provider has no known ODBC driver" : "Its .conmgr file is not beside the package",
+               manager->name);
+    }
+    return finish_text(importer, &text);
+}
+
+static void describe_database(struct importer *importer, const struct manager *manager, struct weir_node *connection,
+                              struct weir_import_item *item)
+{
+    const char *saved = xml_setting(manager->settings, "ConnectionString");
+    const char *user = connection_setting(importer, saved, USER_KEYS);
+    put_text(importer, connection, "type", "odbc");
+    put_text(importer, connection, "connection_string", odbc_string(importer, manager, saved, item));
+    if (*user)
+        put_text(importer, connection, "user", user);
+    if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {
+        const char *variable = environment_name(importer, format_text(importer, "%s_password", manager->name));
+        put_text(importer, connection, "password", format_text(importer, "${env:%s}", variable));
+        remark(importer, item, WEIR_IMPORT_DIFFERS, "Its password comes from the environment variable %s.", variable);
+    }
+    if (xml_child(manager->xml, "PropertyExpression"))
+        remark(importer, item, WEIR_IMPORT_DIFFERS,
+               "Expressions set its properties; it keeps the values that were saved, whatever the parameters say.");
+}
+
+static void describe_cache(struct importer *importer, const struct manager *manager, struct weir_node *connection,
+                           struct weir_import_item *item)
+{
+    const char *saved = xml_setting(manager->settings, "ConnectionString");
+    put_text(importer, connection, "type", "cache");
+    if (!*saved || !is_true(xml_setting(manager->settings, "UseFile")))
+        return;
+    const char *path =
+        import_path(&(struct mention){importer, manager->xml, item}, manager->xml, "ConnectionString", saved);
+    put_text(importer, connection, "path", format_text(importer, "%s.cache", path));
+    remark(importer, item, WEIR_IMPORT_DIFFERS, "weir cannot read a .caw file, and keeps one of its own beside it.");
+}
+
+/* The designer's own name for one is SERVER.Database, or SERVER.Database.user. */
+static const char *short_name(struct importer *importer, const struct manager *manager)
+{
+    const char *database =
+        connection_setting(importer, xml_setting(manager->settings, "ConnectionString"), DATABASE_KEYS);
+    const char *dot = strrchr(manager->original, '.');
+    if (*database && strcasestr(manager->original, format_text(importer, ".%s.", database)))
+        return database;
+    return dot && dot[1] ? dot + 1 : manager->original;
+}
+
+const char *use_connection(struct importer *importer, struct manager *manager)
+{
+    if (manager->name)
+        return manager->name;
+    manager->name = unique_name(importer, importer->connections, short_name(importer, manager), "database");
+    struct weir_node *connection = value_in_block_style(weir_value_map(&importer->arena));
+    struct weir_import_item *item = manager->item = add_item(importer, manager->original, "connection");
+    if (item)
+        item->name = manager->name;
+    if (manager_is(manager, "CACHE"))
+        describe_cache(importer, manager, connection, item);
+    else
+        describe_database(importer, manager, connection, item);
+    put_value(importer, importer->connections, manager->name, connection);
+    return manager->name;
+}

@@ -1,0 +1,175 @@
+#include "tools/import/conversion.h"
+
+#include <string.h>
+
+const char *id_of(const struct xml *element)
+{
+    const char *id = xml_attribute(element, "refId");
+    return *id ? id : xml_attribute(element, "id");
+}
+
+const char *lineage_of(const struct xml *column)
+{
+    const char *lineage = xml_attribute(column, "lineageId");
+    return *lineage ? lineage : id_of(column);
+}
+
+const char *id_property(struct conversion *conversion, const struct xml *element, const char *name)
+{
+    const char *id = xml_property(element, name);
+    size_t length = strlen(id);
+    if (length > 2 && strncmp(id, "#{", 2) == 0)
+        return format_text(conversion->importer, "%.*s", (int)length - 3, id + 2);
+    return id + (*id == '#');
+}
+
+const struct xml *element_with_id(const struct conversion *conversion, const char *id)
+{
+    return *id ? name_table_get(&conversion->pipeline->by_id, id) : NULL;
+}
+
+const char *external_name(const struct conversion *conversion, const struct xml *column)
+{
+    const struct xml *external = element_with_id(conversion, xml_attribute(column, "externalMetadataColumnId"));
+    return xml_attribute(external ? external : column, "name");
+}
+
+const struct xml *output_at(const struct conversion *conversion, size_t index)
+{
+    XML_EACH (output, conversion->xml, "output")
+        if (!is_true(xml_attribute(output, "isErrorOut")) && index-- == 0)
+            return output;
+    return NULL;
+}
+
+const struct xml *error_output(const struct conversion *conversion)
+{
+    XML_EACH (output, conversion->xml, "output")
+        if (is_true(xml_attribute(output, "isErrorOut")))
+            return output;
+    return NULL;
+}
+
+bool is_wired(const struct conversion *conversion, const struct xml *output)
+{
+    return output && name_table_get(&conversion->pipeline->wired, id_of(output));
+}
+
+struct manager *manager_of(struct conversion *conversion)
+{
+    struct manager *manager = NULL;
+    XML_EACH (connection, conversion->xml, "connection")
+        if (!manager)
+            manager = find_manager(conversion->importer, xml_attribute(connection, "connectionManagerID"),
+                                   xml_attribute(connection, "connectionManagerRefId"));
+    if (!manager)
+        give_up(conversion, "it has no connection");
+    return manager;
+}
+
+void give_up(struct conversion *conversion, const char *format, ...)
+{
+    struct weir_text text = {.memory = conversion->importer->arena.memory};
+    if (conversion->refusal)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    weir_text_vformat(&text, format, arguments);
+    va_end(arguments);
+    conversion->refusal = finish_text(conversion->importer, &text);
+}
+
+struct weir_node *new_map(struct conversion *conversion)
+{
+    return weir_value_map(&conversion->importer->arena);
+}
+
+struct weir_node *new_list(struct conversion *conversion)
+{
+    return weir_value_list(&conversion->importer->arena);
+}
+
+struct emitted emit(struct conversion *conversion, const char *role, const char *type, const struct stream *input)
+{
+    struct importer *importer = conversion->importer;
+    struct pipeline *pipeline = conversion->pipeline;
+    struct emitted component = {conversion->name, value_in_block_style(new_map(conversion))};
+    if (role) {
+        component.name =
+            unique_name(importer, pipeline->names, format_text(importer, "%s %s", conversion->name, role), type);
+        put_text(importer, pipeline->names, component.name, "");
+    }
+    if (component.node && WEIR_ARENA_EXTEND(&importer->arena, pipeline->emitted, pipeline->emitted_count)) {
+        component.node->key = component.name;
+        pipeline->emitted[pipeline->emitted_count++] = component.node;
+    }
+    set_text(conversion, component, "type", type);
+    if (input)
+        set_text(conversion, component, "input", input->from);
+    return component;
+}
+
+void set_text(struct conversion *conversion, struct emitted component, const char *key, const char *text)
+{
+    put_text(conversion->importer, component.node, key, text);
+}
+
+void set_value(struct conversion *conversion, struct emitted component, const char *key, const struct weir_node *value)
+{
+    put_value(conversion->importer, component.node, key, value);
+}
+
+void add_pick(struct conversion *conversion, struct weir_node *picks, const char *name, const char *source)
+{
+    if (strcmp(name, source) == 0) {
+        put_text(conversion->importer, picks, NULL, name);
+        return;
+    }
+    struct weir_node *renamed = new_map(conversion);
+    put_text(conversion->importer, renamed, name, source);
+    put_value(conversion->importer, value_in_flow_style(picks), NULL, renamed);
+}
+
+void publish(struct conversion *conversion, const struct xml *output, struct stream stream)
+{
+    struct stream *kept = WEIR_ARENA_NEW(&conversion->importer->arena, struct stream, 1);
+    if (!kept || !output)
+        return;
+    *kept = stream;
+    name_table_put(&conversion->pipeline->streams, id_of(output), kept);
+}
+
+const char *comparison_words(struct conversion *conversion, struct weir_type type, long flags)
+{
+    if (type.kind != WEIR_TEXT)
+        return "";
+    if (flags & ~(long)IGNORES_CASE)
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It ignored accents, symbols, kana or width when it compared text, and weir does not.");
+    return flags & IGNORES_CASE ? " nocase" : "";
+}
+
+void remark_on_text_order(struct conversion *conversion, struct weir_type type)
+{
+    if (type.kind == WEIR_TEXT)
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "weir orders text by code point (Z before a), not by a Windows collation.");
+}
+
+void set_claimed_order(struct conversion *conversion, struct emitted source, const struct xml *output,
+                       const struct stream *stream)
+{
+    struct weir_node *positions = new_map(conversion);
+    XML_EACH (xml, is_true(xml_attribute(output, "isSorted")) ? output : NULL, "outputColumn") {
+        long position = number_in(xml_attribute(xml, "sortKeyPosition"));
+        if (!position)
+            continue;
+        struct column column = need_column(conversion, stream, lineage_of(xml));
+        const char *words = comparison_words(conversion, column.type, number_in(xml_attribute(xml, "comparisonFlags")));
+        put_text(conversion->importer, positions, column.name,
+                 format_text(conversion->importer, "%ld%s", position, words));
+        remark_on_text_order(conversion, column.type);
+        set_text(conversion, source, "is_sorted", "true");
+    }
+    set_value(conversion, source, "sort_key_position", positions);
+}

@@ -1,0 +1,246 @@
+/* OLE DB, ADO NET and ODBC components, which differ in little but the names of their properties. */
+#include "tools/import/conversion.h"
+
+#include "data/sql_text/sql_text.h"
+
+#include <string.h>
+
+/* OLE DB's AccessMode. */
+enum { BY_TABLE, BY_TABLE_VARIABLE, BY_QUERY, BY_QUERY_VARIABLE, FAST_LOAD = BY_QUERY_VARIABLE, FAST_LOAD_BY_VARIABLE };
+
+const char *saved_table(struct conversion *conversion)
+{
+    static const char *const properties[] = {"OpenRowset", "TableOrViewName", "TableName", "BulkInsertTableName"};
+    long mode = number_in(xml_property(conversion->xml, "AccessMode"));
+    const char *variable = xml_property(conversion->xml, "OpenRowsetVariable");
+    if (*variable && (mode == BY_TABLE_VARIABLE || mode == FAST_LOAD_BY_VARIABLE))
+        return use_saved_value(&conversion->mention, variable);
+    for (size_t i = 0; i < WEIR_COUNT(properties); i++)
+        if (*xml_property(conversion->xml, properties[i]))
+            return xml_property(conversion->xml, properties[i]);
+    return "";
+}
+
+const char *saved_query(struct conversion *conversion)
+{
+    const struct xml *xml = conversion->xml;
+    long mode = number_in(xml_property(xml, "AccessMode"));
+    bool is_odbc = xml_named(xml, "property", "FetchMethod") != NULL;
+    if (mode == BY_QUERY_VARIABLE && !conversion->input_count)
+        return use_saved_value(&conversion->mention, xml_property(xml, "SqlCommandVariable"));
+    bool is_query = mode == BY_QUERY || (is_odbc && mode != BY_TABLE) || !*saved_table(conversion);
+    return is_query ? xml_property(xml, "SqlCommand") : "";
+}
+
+/* ParameterMapping is "Parameter0:Input",{variable's id};... in the order of the marks. */
+static const char *bound_query(struct conversion *conversion, const char *query)
+{
+    struct importer *importer = conversion->importer;
+    const char **names = NULL, *mapping = xml_property(conversion->xml, "ParameterMapping");
+    const char *plain = import_sql(importer, query, NULL, 0);
+    size_t count = 0;
+    while (!plain && (mapping = strstr(mapping, "\",")) && WEIR_ARENA_EXTEND(&importer->arena, names, count)) {
+        mapping += strlen("\",");
+        struct variable *variable =
+            find_variable(&conversion->mention, format_text(importer, "%.*s", (int)strcspn(mapping, ";"), mapping));
+        names[count++] = variable ? use_parameter(&conversion->mention, variable) : NULL;
+    }
+    const char *bound = plain ? plain : import_sql(importer, query, names, count);
+    if (!bound)
+        give_up(conversion, "the parameters of its query are not all mapped to known variables");
+    return bound ? bound : "";
+}
+
+const char *reading_query(struct conversion *conversion, const char *query)
+{
+    const char *select = lone_select(query);
+    if (!*query)
+        give_up(conversion, "it has no query");
+    if (!select)
+        give_up(conversion,
+                "its SQL runs a procedure or several statements, and weir reads one SELECT; fill a table in "
+                "sql_before (INSERT INTO ... EXEC ...), and read that");
+    return select ? select : "";
+}
+
+static const char *table_of(struct conversion *conversion)
+{
+    const char *query = saved_query(conversion);
+    const char *table = *query ? whole_table_of(conversion->importer, query)
+                               : import_table_name(conversion->importer, saved_table(conversion));
+    if (table && *table)
+        return table;
+    give_up(conversion, "it names no table");
+    return "";
+}
+
+static void set_connection(struct conversion *conversion, struct emitted component)
+{
+    struct manager *manager = manager_of(conversion);
+    if (manager)
+        set_text(conversion, component, "connection", use_connection(conversion->importer, manager));
+}
+
+static bool is_on_workbook(struct conversion *conversion)
+{
+    const struct manager *manager = manager_of(conversion);
+    return manager && (manager_is(manager, "EXCEL") ||
+                       strcasestr(xml_setting(manager->settings, "ConnectionString"), "=\"Excel "));
+}
+
+void convert_database_source(struct conversion *conversion)
+{
+    if (is_on_workbook(conversion)) {
+        convert_excel_source(conversion);
+        return;
+    }
+    struct emitted source = emit(conversion, NULL, "db_source", NULL);
+    const char *query = saved_query(conversion);
+    set_connection(conversion, source);
+    if (*query && !whole_table_of(conversion->importer, query))
+        set_text(conversion, source, "query", reading_query(conversion, bound_query(conversion, query)));
+    else
+        set_text(conversion, source, "table", table_of(conversion));
+    struct stream read =
+        read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
+    finish_source(conversion, source, &read);
+}
+
+/* It is said once, of the connection, since nearly every OLE DB Destination is a fast load with these settings. */
+static void remark_on_fast_load(struct conversion *conversion)
+{
+    const struct manager *manager = manager_of(conversion);
+    long mode = number_in(xml_property(conversion->xml, "AccessMode"));
+    if (!manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
+        return;
+    if (!is_true(xml_property(conversion->xml, "FastLoadKeepNulls")))
+        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+               "Where a column has a default, a fast load stored it in place of NULL; weir stores the NULL.");
+    if (!strcasestr(xml_property(conversion->xml, "FastLoadOptions"), "FIRE_TRIGGERS"))
+        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+               "A fast load fired no triggers; weir's inserts do.");
+    if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
+}
+
+void convert_database_destination(struct conversion *conversion)
+{
+    if (is_on_workbook(conversion)) {
+        convert_excel_destination(conversion);
+        return;
+    }
+    struct selection selection = mapped_columns(conversion);
+    struct emitted destination = emit(conversion, NULL, "db_destination", &conversion->inputs[0].stream);
+    set_connection(conversion, destination);
+    set_text(conversion, destination, "table", table_of(conversion));
+    set_text(conversion, destination, "mode", "append");
+    set_value(conversion, destination, "columns", selection_picks(conversion, &selection));
+    remark_on_fast_load(conversion);
+    handle_row_errors(conversion, destination, &conversion->inputs[0].stream);
+}
+
+void convert_command(struct conversion *conversion)
+{
+    const struct wired_input *input = &conversion->inputs[0];
+    const char **names = NULL;
+    size_t count = 0;
+    XML_EACH (parameter, input->xml, "externalMetadataColumn") {
+        if (is_word(xml_attribute(parameter, "name"), "@RETURN_VALUE"))
+            continue;
+        if (!WEIR_ARENA_EXTEND(&conversion->importer->arena, names, count))
+            return;
+        names[count++] = NULL;
+        XML_EACH (column, input->xml, "inputColumn") {
+            if (strcmp(xml_attribute(column, "externalMetadataColumnId"), id_of(parameter)) != 0)
+                continue;
+            names[count - 1] = need_column(conversion, &input->stream, lineage_of(column)).name;
+            if (is_word(xml_attribute(column, "usageType"), "readWrite"))
+                give_up(conversion, "its statement has an output parameter");
+        }
+    }
+    const char *sql = import_sql(conversion->importer, xml_property(conversion->xml, "SqlCommand"), names, count);
+    if (!sql || !*sql)
+        give_up(conversion, "the parameters of its statement are not all mapped");
+    struct emitted command = emit(conversion, NULL, "sql_command", &input->stream);
+    set_connection(conversion, command);
+    set_text(conversion, command, "sql", sql);
+    publish(conversion, output_at(conversion, 0), stream_from(conversion, &input->stream, command.name, NULL));
+    handle_row_errors(conversion, command, &input->stream);
+}
+
+static void set_dimension_columns(struct conversion *conversion, struct emitted dimension)
+{
+    enum { KEY = 1 };
+    static const char *const roles[] = {NULL, "keys", "changing", "historical", "fixed"};
+    const struct wired_input *input = &conversion->inputs[0];
+    for (size_t role = KEY; role < WEIR_COUNT(roles); role++) {
+        struct weir_node *columns = role == KEY ? new_map(conversion) : new_list(conversion);
+        XML_EACH (xml, input->xml, "inputColumn") {
+            if ((size_t)number_in(xml_property(xml, "ColumnType")) != role)
+                continue;
+            struct column column = need_column(conversion, &input->stream, lineage_of(xml));
+            if (role == KEY)
+                put_text(conversion->importer, columns, column.name,
+                         format_text(conversion->importer, "%s%s", external_name(conversion, xml),
+                                     column.type.kind == WEIR_TEXT ? " nocase nopad" : ""));
+            else
+                add_pick(conversion, columns, external_name(conversion, xml), column.name);
+        }
+        set_value(conversion, dimension, roles[role], columns);
+    }
+    if (!weir_node_get(dimension.node, "keys"))
+        give_up(conversion, "it has no business key");
+    struct weir_node *declared = new_map(conversion);
+    XML_EACH (column, input->xml, "externalMetadataColumn")
+        put_text(conversion->importer, declared, xml_attribute(column, "name"), weir_type_label(type_of(column)).text);
+    set_value(conversion, dimension, "reference_columns", declared);
+}
+
+/* The wizard's query lists the columns that it compares, and the conditions may name others: so the table is read. */
+static const char *dimension_table(struct importer *importer, const char *query)
+{
+    for (const char *next = query; *next; next += sql_token_length(next))
+        if (is_one_of(next, sql_token_length(next), "from"))
+            return whole_table_of(importer, format_text(importer, "select * %s", next));
+    return NULL;
+}
+
+void convert_changing_dimension(struct conversion *conversion)
+{
+    static const char *const outputs[] = {"unchanged", "new", "fixed", "changing", "historical", "inferred"};
+    const struct xml *xml = conversion->xml;
+    const struct stream *input = &conversion->inputs[0].stream;
+    const char *query = xml_property(xml, "SqlCommand"), *table = dimension_table(conversion->importer, query);
+    struct emitted dimension = emit(conversion, NULL, "slowly_changing_dimension", input);
+    set_connection(conversion, dimension);
+    set_text(conversion, dimension, table ? "table" : "query", table ? table : query);
+    set_dimension_columns(conversion, dimension);
+    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+           "It compares with the table as it stood when the flow began, so a key that comes twice is an error.");
+    if (is_word(xml_property(xml, "IncomingRowChangeType"), "0"))
+        give_up(conversion, "it is not set to detect changes");
+    if (is_true(xml_property(xml, "UpdateChangingAttributeHistory")))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "It also looked for changing attributes in outdated rows; weir compares with the current row alone.");
+    if (*xml_property(xml, "CurrentRowWhere"))
+        set_text(conversion, dimension, "current_where", xml_property(xml, "CurrentRowWhere"));
+    if (is_true(xml_property(xml, "EnableInferredMember")) && *xml_property(xml, "InferredMemberIndicator"))
+        set_text(conversion, dimension, "inferred", xml_property(xml, "InferredMemberIndicator"));
+    for (size_t i = 0; i < WEIR_COUNT(outputs); i++) {
+        struct stream stream = stream_from(conversion, input, dimension.name, outputs[i]);
+        if (strcmp(outputs[i], "fixed") != 0) {
+            publish(conversion, output_at(conversion, i), stream);
+        } else if (is_true(xml_property(xml, "FailOnFixedAttributeChange")) ||
+                   !weir_node_get(dimension.node, "fixed")) {
+            publish_empty(conversion, output_at(conversion, i), input);
+        } else {
+            set_text(conversion, dimension, "on_fixed_change", "redirect");
+            publish_redirected(conversion, output_at(conversion, i), stream);
+        }
+    }
+    if (is_true(xml_property(xml, "FailOnLookupFailure"))) {
+        struct stream fresh = stream_from(conversion, input, dimension.name, "new");
+        set_text(conversion, emit(conversion, "none new", "row_count", &fresh), "at_most", "0");
+    }
+}

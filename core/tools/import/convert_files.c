@@ -1,0 +1,269 @@
+/* Flat files. SSIS takes their columns by position, so the project lists them all and passes over the header. */
+#include "tools/import/expression.h"
+#include "tools/import/locales.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+struct flat_file {
+    const struct xml *settings, *first_column;
+    const char *path, *delimiter, *row_end;
+    bool is_delimited, is_ragged;
+};
+
+/* In a delimiter, _x0009_ is one UTF-16 unit. */
+static const char *unescaped(struct importer *importer, const char *saved)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    while (*saved) {
+        bool is_escape =
+            strncmp(saved, "_x", 2) == 0 && strspn(saved + 2, "0123456789ABCDEFabcdef") == 4 && saved[6] == '_';
+        utf8proc_uint8_t bytes[4] = {(utf8proc_uint8_t)*saved};
+        size_t length =
+            is_escape ? (size_t)utf8proc_encode_char((utf8proc_int32_t)strtol(saved + 2, NULL, 16), bytes) : 1;
+        weir_text_append(&text, (const char *)bytes, length);
+        saved += is_escape ? strlen("_x0000_") : 1;
+    }
+    return finish_text(importer, &text);
+}
+
+static const char *line_end_name(const char *row_end)
+{
+    return strcmp(row_end, "\r\n") == 0 ? "crlf"
+           : strcmp(row_end, "\n") == 0 ? "lf"
+           : strcmp(row_end, "\r") == 0 ? "cr"
+                                        : NULL;
+}
+
+static bool open_flat_file(struct conversion *conversion, struct flat_file *file)
+{
+    struct importer *importer = conversion->importer;
+    const struct manager *manager = manager_of(conversion);
+    if (manager && !xml_child(manager->settings, "FlatFileColumn"))
+        give_up(conversion, "its connection manager %s is missing, or has no columns", manager->original);
+    if (conversion->refusal || !manager)
+        return false;
+    const char *format = xml_setting(manager->settings, "Format");
+    *file = (struct flat_file){.settings = manager->settings,
+                               .first_column = xml_child(manager->settings, "FlatFileColumn"),
+                               .path = import_path(&conversion->mention, manager->xml, "ConnectionString",
+                                                   xml_setting(manager->settings, "ConnectionString")),
+                               .is_ragged = is_word(format, "RaggedRight"),
+                               .is_delimited = !*format || is_word(format, "Delimited")};
+    remark_on_property_expressions(&conversion->mention, manager->xml, "ConnectionString");
+    XML_EACH (column, file->settings, "FlatFileColumn") {
+        const char *delimiter = unescaped(importer, xml_setting(column, "ColumnDelimiter"));
+        if (!xml_next(column))
+            file->row_end = *delimiter ? delimiter : unescaped(importer, xml_setting(file->settings, "RowDelimiter"));
+        else if (file->delimiter && strcmp(file->delimiter, delimiter) != 0)
+            give_up(conversion, "its columns end in different delimiters");
+        else
+            file->delimiter = delimiter;
+    }
+    if ((file->is_delimited || *file->row_end) && !line_end_name(file->row_end))
+        give_up(conversion, "its rows end in something other than a line end");
+    if (!*file->path)
+        give_up(conversion, "its connection manager has no path");
+    if (manager_is(manager, "MULTIFLATFILE") && strchr(file->path, '|'))
+        give_up(conversion, "it reads a list of paths");
+    return true;
+}
+
+static void set_encoding(struct conversion *conversion, struct emitted component, const struct flat_file *file)
+{
+    static const struct {
+        long code_page;
+        const char *name;
+    } irregular[] = {{1200, "utf-16le"}, {1201, "utf-16be"}, {10000, "macintosh"}, {20127, "ascii"},  {20866, "koi8-r"},
+                     {37, "ibm037"},     {51932, "euc-jp"},  {51949, "euc-kr"},    {54936, "gb18030"}};
+    enum { UTF_16 = 1200, UTF_8 = 65001, ISO_8859 = 28590 };
+    long code_page =
+        is_true(xml_setting(file->settings, "Unicode")) ? UTF_16 : number_in(xml_setting(file->settings, "CodePage"));
+    const char *name =
+        format_text(conversion->importer, code_page >= 1250 && code_page <= 1258 ? "windows-%ld" : "cp%ld", code_page);
+    if (code_page > ISO_8859 && code_page <= ISO_8859 + 16)
+        name = format_text(conversion->importer, "iso-8859-%ld", code_page - ISO_8859);
+    for (size_t i = 0; i < WEIR_COUNT(irregular); i++)
+        if (irregular[i].code_page == code_page)
+            name = irregular[i].name;
+    if (code_page && code_page != UTF_8)
+        set_text(conversion, component, "encoding", name);
+    if (code_page != UTF_16 || !conversion->input_count)
+        return;
+    set_text(conversion, component, "byte_order_mark", "true");
+    if (file->is_delimited)
+        set_text(conversion, component, "formulas", "keep");
+}
+
+/* Says whether fields have a qualifier. */
+static bool set_delimiters(struct conversion *conversion, struct emitted component, const struct flat_file *file)
+{
+    const char *qualifier = unescaped(conversion->importer, xml_setting(file->settings, "TextQualifier"));
+    bool is_qualified = *qualifier && *qualifier != '<';
+    if (is_qualified && qualifier[1])
+        give_up(conversion, "its text qualifier is more than one character");
+    XML_EACH (column, is_qualified ? file->settings : NULL, "FlatFileColumn")
+        if (*xml_setting(column, "TextQualified") && !is_true(xml_setting(column, "TextQualified")))
+            remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+                   "Its text qualifier held for some columns, and now holds for all.");
+    set_text(conversion, component, "delimiter", file->delimiter ? file->delimiter : "\t");
+    if (strcmp(qualifier, "\"") != 0)
+        set_text(conversion, component, "quote", is_qualified ? qualifier : "none");
+    return is_qualified;
+}
+
+static void set_widths(struct conversion *conversion, struct emitted component, const struct flat_file *file,
+                       const struct stream *columns)
+{
+    struct weir_node *widths = new_map(conversion);
+    const struct xml *column = file->first_column;
+    for (size_t i = 0; i < columns->count; i++, column = xml_next(column)) {
+        long width = number_in(xml_setting(column, "ColumnWidth"));
+        width = width > 0 ? width : number_in(xml_setting(column, "MaximumWidth"));
+        put_text(conversion->importer, widths, columns->columns[i].name,
+                 format_text(conversion->importer, "%ld", width > 0 ? width : 1));
+    }
+    set_value(conversion, component, "widths", widths);
+    if (file->is_ragged)
+        set_text(conversion, component, "ragged_right", "true");
+}
+
+/* The variable of the loop over files that the path uses, if an expression of this flow mentions it too. */
+static const struct variable *mentioned_loop_variable(const struct conversion *conversion)
+{
+    const struct variable *variable = conversion->importer->loop_variable;
+    if (!variable || !variable->pattern_used || !strchr(variable->pattern, '/'))
+        return NULL;
+    XML_EACH_BELOW (property, conversion->pipeline->task, "property")
+        if (is_word(xml_attribute(property, "name"), "Expression") && strstr(xml_text(property), variable->name))
+            return variable;
+    return NULL;
+}
+
+static void add_file_name(struct conversion *conversion, struct emitted source, struct stream *read)
+{
+    const char *name = xml_property(conversion->xml, "FileNameColumnName"), *lineage = NULL;
+    const struct variable *variable = mentioned_loop_variable(conversion);
+    XML_EACH (column, output_at(conversion, 0), "outputColumn")
+        if (*name && strcmp(xml_attribute(column, "name"), name) == 0)
+            lineage = lineage_of(column);
+    if (lineage || variable)
+        set_text(conversion, source, "file_name_column",
+                 add_column(conversion, read, lineage ? lineage : variable->name, lineage ? name : "SourceFile",
+                            (struct weir_type){.kind = WEIR_TEXT}));
+}
+
+/* Titles and the header are passed over by their line ends. Where rows have none, a header is one row wide. */
+static void set_rows(struct conversion *conversion, struct emitted source, const struct flat_file *file)
+{
+    long titles = number_in(xml_setting(file->settings, "HeaderRowsToSkip")) +
+                  number_in(xml_setting(file->settings, "DataRowsToSkip"));
+    bool has_header = is_true(xml_setting(file->settings, "ColumnNamesInFirstDataRow"));
+    bool has_line_ends = file->is_delimited || file->is_ragged || *file->row_end;
+    long skipped = titles + (has_header && has_line_ends);
+    if (file->is_delimited || (has_header && !has_line_ends))
+        set_text(conversion, source, "header", file->is_delimited ? "false" : "true");
+    if (skipped > 0)
+        set_text(conversion, source, "skip_rows", format_text(conversion->importer, "%ld", skipped));
+    if (!has_line_ends)
+        set_text(conversion, source, "line_ends", "false");
+    else if (!is_word(xml_setting(file->settings, "AlwaysCheckForRowDelimiters"), "false"))
+        set_text(conversion, source, "fill_missing", "true");
+    set_text(conversion, source, "keep_empty_rows", "true");
+}
+
+void convert_flat_file_source(struct conversion *conversion)
+{
+    struct flat_file file;
+    if (!open_flat_file(conversion, &file))
+        return;
+    struct emitted source = emit(conversion, NULL, file.is_delimited ? "csv_source" : "fixed_width_source", NULL);
+    set_text(conversion, source, "path", file.path);
+    struct stream read = read_columns(conversion, source, file.first_column, "ObjectName");
+    if (file.is_delimited) {
+        set_delimiters(conversion, source, &file);
+        set_text(conversion, source, "surplus_fields", "last_column");
+    } else {
+        set_widths(conversion, source, &file, &read);
+    }
+    set_rows(conversion, source, &file);
+    set_text(conversion, source, "trim", "false");
+    if (!is_true(xml_property(conversion->xml, "RetainNulls")))
+        set_text(conversion, source, "retain_nulls", "false");
+    set_encoding(conversion, source, &file);
+    set_text_style(conversion, source, locale_of(file.settings), &read);
+    add_file_name(conversion, source, &read);
+    finish_source(conversion, source, &read);
+}
+
+/* What to write in place of a column, or NULL. SSIS pads every value on its right, as weir does only text. */
+static const char *text_written_for(struct importer *importer, const struct flat_file *file, struct column column)
+{
+    if (!column.name)
+        return "NULL(DT_WSTR,1)";
+    if (column.type.kind == WEIR_BOOL)
+        return format_text(importer, "%s ? \"True\" : \"False\"", expression_name(importer, column.name));
+    bool is_number = column.type.kind == WEIR_INT || column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT;
+    return is_number && !file->is_delimited
+               ? format_text(importer, "(DT_NTEXT)%s", expression_name(importer, column.name))
+               : NULL;
+}
+
+/* Every column of the file, in its order. */
+static struct stream written_columns(struct conversion *conversion, const struct flat_file *file)
+{
+    struct importer *importer = conversion->importer;
+    const struct stream *input = &conversion->inputs[0].stream;
+    struct stream extended = stream_from(conversion, input, input->from, NULL);
+    struct name_table mapped = {.arena = &importer->arena};
+    struct weir_node *extra = new_map(conversion);
+    struct selection selection = {0};
+    XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
+        name_table_put(&mapped, external_name(conversion, column), column);
+    XML_EACH (xml, file->settings, "FlatFileColumn") {
+        const char *name = xml_setting(xml, "ObjectName");
+        const struct xml *input_column = name_table_get(&mapped, name);
+        struct column column =
+            input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct column){0};
+        const char *expression = text_written_for(importer, file, column);
+        if (expression) {
+            column.name = add_column(conversion, &extended, "", name, (struct weir_type){.kind = WEIR_TEXT});
+            put_text(importer, extra, column.name, expression);
+        }
+        if (column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT || column.type.kind == WEIR_TIMESTAMP)
+            remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
+                   "Fractions are written with a point, and may differ from SSIS's in their zeros.");
+        select_column(conversion, &selection, "", name, column);
+    }
+    extended = apply_expressions(conversion, "text", &extended, extra);
+    return emit_selection(conversion, "columns", &extended, &selection);
+}
+
+void convert_flat_file_destination(struct conversion *conversion)
+{
+    struct flat_file file;
+    if (!open_flat_file(conversion, &file))
+        return;
+    if (strpbrk(file.path, "*?"))
+        give_up(conversion, "it writes a file for each turn of a loop");
+    struct stream stream = written_columns(conversion, &file);
+    struct emitted destination =
+        emit(conversion, NULL, file.is_delimited ? "csv_destination" : "fixed_width_destination", &stream);
+    set_text(conversion, destination, "path", file.path);
+    if (!file.is_delimited) {
+        set_widths(conversion, destination, &file, &stream);
+    } else if (set_delimiters(conversion, destination, &file)) {
+        set_text(conversion, destination, "quote_all", "true");
+        set_text(conversion, destination, "quote_names", "true");
+    }
+    set_text(conversion, destination, "header",
+             is_true(xml_setting(file.settings, "ColumnNamesInFirstDataRow")) ? "true" : "false");
+    set_text(conversion, destination, "line_end", line_end_name(file.row_end) ? line_end_name(file.row_end) : "none");
+    set_encoding(conversion, destination, &file);
+    if (is_word(xml_property(conversion->xml, "Overwrite"), "false"))
+        set_text(conversion, destination, "append", "true");
+    if (*xml_property(conversion->xml, "Header"))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
+               "The text of its Header is not written.");
+}

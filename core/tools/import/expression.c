@@ -1,0 +1,300 @@
+#include "tools/import/expression.h"
+
+#include "base/host.h"
+#include "tools/import/conversion.h"
+#include "tools/import/locales.h"
+#include "weir/expression.h"
+#include "weir/plan.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Variables computed from variables; more than this is taken for a cycle. */
+#define MOST_VARIABLES 200
+/* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
+#define LONGEST_TO_CUT 20000
+
+struct translation {
+    struct conversion *conversion;
+    const struct stream *stream;
+    struct weir_text text;
+    unsigned variables, kinds_used;
+};
+
+const char *expression_name(struct importer *importer, const char *name)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    weir_expression_add_name(&text, name);
+    return finish_text(importer, &text);
+}
+
+const char *text_literal(struct importer *importer, const char *text)
+{
+    struct weir_text literal = {.memory = importer->arena.memory};
+    weir_text_add(&literal, "\"");
+    for (; *text; text++) {
+        const char *special = "\"\\\t\r\n", *found = strchr(special, *text);
+        if (found)
+            weir_text_format(&literal, "\\%c", "\"\\trn"[found - special]);
+        else
+            weir_text_append(&literal, text, 1);
+    }
+    weir_text_add(&literal, "\"");
+    return finish_text(importer, &literal);
+}
+
+size_t literal_length(const char *expression)
+{
+    size_t length = 1;
+    while (expression[length] && expression[length] != '"')
+        length += expression[length] == '\\' && expression[length + 1] ? 2 : 1;
+    return length + (expression[length] == '"');
+}
+
+static size_t word_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (unsigned char)text[length] >= 0x80)
+        length++;
+    return length;
+}
+
+size_t variable_at(struct importer *importer, const char *expression, const char **name)
+{
+    if (*expression != '@')
+        return 0;
+    bool bracketed = expression[1] == '[';
+    size_t length = bracketed ? strcspn(expression + 2, "]") : word_length(expression + 1);
+    *name = format_text(importer, "%.*s", (int)length, expression + 1 + bracketed);
+    return bracketed ? 2 + length + (expression[2 + length] == ']') : 1 + length;
+}
+
+static void translate(struct translation *translation, const char *expression);
+
+const char *system_variable_text(struct conversion *conversion, const char *name)
+{
+    static const char *const settings[][2] = {
+        {"System::PackageName", "ObjectName"},  {"System::PackageID", "DTSID"},
+        {"System::VersionGUID", "VersionGUID"}, {"System::CreatorName", "CreatorName"},
+        {"System::TaskName", "ObjectName"},     {"System::TaskID", "DTSID"}};
+    for (size_t i = 0; i < WEIR_COUNT(settings); i++) {
+        if (strcmp(name, settings[i][0]) != 0)
+            continue;
+        const struct xml *owner = strstr(name, "Task") ? conversion->pipeline->task : conversion->importer->package;
+        return text_literal(conversion->importer, xml_setting(owner, settings[i][1]));
+    }
+    return format_text(conversion->importer, "@[%s]", name);
+}
+
+static void add_variable(struct translation *translation, const char *name)
+{
+    struct conversion *conversion = translation->conversion;
+    struct variable *variable = find_variable(&conversion->mention, name);
+    const struct column *file_name = variable ? find_column(translation->stream, variable->name) : NULL;
+    if (!variable) {
+        weir_text_add(&translation->text, system_variable_text(conversion, name));
+    } else if (file_name) {
+        weir_expression_add_name(&translation->text, file_name->name);
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "%s is now the path that the source read the row from.", variable->name);
+    } else if (!*variable->expression) {
+        const char *parameter = use_parameter(&conversion->mention, variable);
+        weir_text_format(&translation->text, "%s@[%s]", variable->cast, parameter);
+    } else if (++translation->variables > MOST_VARIABLES) {
+        give_up(conversion, "the variable %s is computed from itself", variable->name);
+    } else {
+        weir_text_format(&translation->text, "%s(", variable->cast);
+        translate(translation, variable->expression);
+        weir_text_add(&translation->text, ")");
+    }
+}
+
+/* What a DT_DATE is in SSIS, and so what a cast to a number gives. */
+#define DAYS_SINCE_1899 "(DATEDIFF(\"ss\",(DT_DBTIMESTAMP)\"1899-12-30\",%s) / 86400.0)"
+
+static bool ends_in_number_cast(const struct weir_text *text)
+{
+    const char *cast = strrchr(weir_text_string(text), '(');
+    return cast && is_one_of(cast, strlen(cast), "(DT_I4)|(DT_I8)|(DT_UI4)|(DT_UI8)|(DT_R4)|(DT_R8)");
+}
+
+/* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
+static size_t add_column_by_id(struct translation *translation, const char *expression)
+{
+    struct conversion *conversion = translation->conversion;
+    bool braced = expression[1] == '{';
+    const char *start = expression + 1 + braced, *end = braced ? strstr(start, "]}") : NULL;
+    size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
+    const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
+    struct column column = need_column(conversion, translation->stream, lineage);
+    const char *name = expression_name(conversion->importer, column.name);
+    translation->kinds_used |= 1U << column.type.kind;
+    if (column.type.kind == WEIR_TIMESTAMP && ends_in_number_cast(&translation->text))
+        weir_text_format(&translation->text, DAYS_SINCE_1899, name);
+    else
+        weir_text_add(&translation->text, name);
+    return (size_t)(start - expression) + length + (braced && start[length]);
+}
+
+/* A saved function's name is in brackets, and a column's may follow its component's: [LEN](x), [Source].[Name]. */
+static size_t add_bracketed(struct translation *translation, const char *expression)
+{
+    size_t inner = strcspn(expression + 1, "]"), length = 1 + inner + (expression[1 + inner] == ']');
+    if (expression[length] == '.')
+        return length + 1;
+    if (expression[length] == '(')
+        weir_text_append(&translation->text, expression + 1, inner);
+    else
+        weir_text_append(&translation->text, expression, length);
+    return length;
+}
+
+static void translate(struct translation *translation, const char *expression)
+{
+    while (*expression) {
+        const char *name;
+        size_t length = variable_at(translation->conversion->importer, expression, &name);
+        if (length) {
+            add_variable(translation, name);
+        } else if (*expression == '#') {
+            length = add_column_by_id(translation, expression);
+        } else if (*expression == '[') {
+            length = add_bracketed(translation, expression);
+        } else if ((length = strspn(expression, " \t\r\n"))) {
+            weir_text_add(&translation->text, translation->text.length && expression[length] ? " " : "");
+        } else {
+            length = *expression == '"' ? literal_length(expression) : 1;
+            weir_text_append(&translation->text, expression, length);
+        }
+        expression += length;
+    }
+}
+
+/* Gives up on an expression that weir does not accept. */
+static struct weir_type expression_type(struct conversion *conversion, const struct stream *stream, const char *text)
+{
+    struct importer *importer = conversion->importer;
+    const struct weir_node *given = importer->parameters;
+    struct weir_schema schema = {WEIR_ARENA_NEW(&importer->arena, struct weir_field, stream->count), stream->count};
+    struct weir_parameter *parameters = WEIR_ARENA_NEW(&importer->arena, struct weir_parameter, given->count);
+    struct weir_type type = {0};
+    if (!schema.fields || !parameters)
+        return type;
+    for (size_t i = 0; i < stream->count; i++)
+        schema.fields[i] = (struct weir_field){stream->columns[i].name, stream->columns[i].type};
+    for (size_t i = 0; i < given->count; i++)
+        parameters[i] =
+            (struct weir_parameter){.name = given->items[i].key, .value = weir_parameter_written(&given->items[i])};
+    struct weir_expression_scope scope = {.schema = &schema, .parameters = parameters, .parameter_count = given->count};
+    struct weir_expression_error error = {0};
+    if (!weir_expression_check(importer->arena.memory, &scope, text, &type, &error)) {
+        importer->arena.exhausted |= !error.cause.message[0];
+        give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
+    }
+    return type;
+}
+
+/* The length of the literal, [name], word or other character that starts here, or of a whole (group). */
+static size_t piece_length(const char *expression)
+{
+    size_t length = 0, depth = 0;
+    do {
+        const char *at = expression + length;
+        depth += (size_t)(*at == '(') - (depth && *at == ')');
+        length += *at == '"'                      ? literal_length(at)
+                  : *at == '[' && strchr(at, ']') ? strcspn(at, "]") + 1
+                                                  : MAX(word_length(at), 1);
+    } while (depth && expression[length]);
+    return length;
+}
+
+static bool is_one_term(const char *expression)
+{
+    return !*expression || !expression[piece_length(expression)];
+}
+
+/* What a cast applies to: further casts and signs, and then a value or a call. */
+static size_t operand_length(const char *expression)
+{
+    size_t length = 0;
+    while (expression[length] && (strchr(" -!~@", expression[length]) || strncmp(expression + length, "(DT_", 4) == 0))
+        length += piece_length(expression + length);
+    if (expression[length])
+        length += piece_length(expression + length);
+    while (expression[length] == '(' || expression[length] == '.' || isdigit((unsigned char)expression[length]))
+        length += piece_length(expression + length);
+    return length;
+}
+
+/* Where truncation was ignored, (DT_WSTR,5)x cut x, and weir's cast never does. So it becomes LEFT((DT_NTEXT)x,5). */
+static void add_with_cuts(struct weir_text *text, const char *expression, const char *end)
+{
+    while (expression < end) {
+        bool is_cast = strncmp(expression, "(DT_WSTR,", 9) == 0 || strncmp(expression, "(DT_STR,", 8) == 0;
+        size_t length = *expression == '(' && !is_cast ? 1 : piece_length(expression);
+        if (is_cast) {
+            const char *operand = expression + length;
+            length += operand_length(operand);
+            weir_text_add(text, "LEFT((DT_NTEXT)");
+            add_with_cuts(text, operand, expression + length);
+            weir_text_format(text, ",%ld)", number_in(strchr(expression, ',') + 1));
+        } else {
+            length += is_one_of(expression, length, "NULL") && expression[length] == '('
+                          ? piece_length(expression + length)
+                          : 0;
+            weir_text_append(text, expression, length);
+        }
+        expression += length;
+    }
+}
+
+/* Before 2012, an input column does not repeat its type. */
+static const struct xml *typed_column(const struct conversion *conversion, const struct xml *column)
+{
+    const struct xml *origin = element_with_id(conversion, lineage_of(column));
+    return *xml_attribute(column, "cachedDataType") || !origin ? column : origin;
+}
+
+/* An overflow that failed the package need not fail the flow, but one that was redirected or ignored must still be. */
+static bool handles_overflow(struct conversion *conversion, const struct xml *column)
+{
+    const char *cast = cast_to(conversion->importer, typed_column(conversion, column));
+    const char *disposition = xml_attribute(column, "errorRowDisposition");
+    return is_one_of(cast, strlen(cast), "(DT_I1)|(DT_I2)|(DT_I4)|(DT_UI1)|(DT_UI2)|(DT_UI4)") &&
+           is_one_of(disposition, strlen(disposition), "RedirectRow|IgnoreFailure");
+}
+
+const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
+                          const struct xml *column)
+{
+    struct importer *importer = conversion->importer;
+    const struct xml *typed = typed_column(conversion, column);
+    const char *truncation = xml_attribute(column, "truncationRowDisposition");
+    long length = number_in(xml_attribute(typed, *xml_attribute(typed, "length") ? "length" : "cachedLength"));
+    bool is_limited = type_of(typed).kind == WEIR_TEXT && length > 0;
+    bool cuts = is_limited && is_word(truncation, "IgnoreFailure");
+    if (!weir_types_equal(type, type_of(typed)) || (is_limited && is_word(truncation, "RedirectRow")) ||
+        handles_overflow(conversion, column))
+        expression = format_text(importer, is_one_term(expression) ? "%s%s" : "%s(%s)",
+                                 cuts ? "(DT_NTEXT)" : cast_to(importer, typed), expression);
+    return cuts ? format_text(importer, "LEFT(%s,%ld)", expression, length) : expression;
+}
+
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream)
+{
+    struct translation translation = {
+        .conversion = conversion, .stream = stream, .text.memory = conversion->importer->arena.memory};
+    const char *saved = xml_property(owner, "Expression");
+    translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
+    const char *text = finish_text(conversion->importer, &translation.text);
+    if (strlen(text) <= LONGEST_TO_CUT && is_word(xml_attribute(owner, "truncationRowDisposition"), "IgnoreFailure")) {
+        struct weir_text cutting = {.memory = conversion->importer->arena.memory};
+        add_with_cuts(&cutting, text, text + strlen(text));
+        text = finish_text(conversion->importer, &cutting);
+    }
+    struct weir_type type = expression_type(conversion, stream, text);
+    if (strcmp(owner->tag, "output") != 0)
+        text = fit_to_column(conversion, text, type, owner);
+    remark_on_casts(conversion, text, translation.kinds_used);
+    return text;
+}

@@ -1,0 +1,24 @@
+/* SSIS expressions are weir's too, once their column ids and variables are spelt as names. */
+#pragma once
+
+#include "tools/import/importer.h"
+
+struct conversion;
+struct stream;
+
+/* The Expression property of an output, or of a column, whose type the result is made to fit. */
+const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream);
+/* Casts an expression of type `type` to the column's type, if that differs or its length or range matters. */
+const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
+                          const struct xml *column);
+
+/* What the package settles, such as its name, is written out; the rest is left to weir. */
+const char *system_variable_text(struct conversion *conversion, const char *name);
+
+/* Total, or [Order Date]. */
+const char *expression_name(struct importer *importer, const char *name);
+const char *text_literal(struct importer *importer, const char *text);
+/* The length of the string literal that starts here. */
+size_t literal_length(const char *expression);
+/* The length of the @name or @[name] that starts here, or 0. */
+size_t variable_at(struct importer *importer, const char *expression, const char **name);

@@ -1,0 +1,175 @@
+/* SSIS has two dispositions for each column; weir has one on_error for each component. */
+#include "tools/import/conversion.h"
+
+#include "tools/import/expression.h"
+
+#include <string.h>
+
+enum { FAILS = 1, IGNORES = 2, REDIRECTS = 4 };
+enum { ERROR_CODE = 1, ERROR_COLUMN = 2 };
+
+static unsigned dispositions(const struct xml *component, const char *attribute)
+{
+    static const char *const holders[] = {"input", "inputColumn", "output", "outputColumn"};
+    unsigned found = 0;
+    for (size_t i = 0; i < WEIR_COUNT(holders); i++) {
+        XML_EACH_BELOW (holder, component, holders[i]) {
+            const char *disposition = xml_attribute(holder, attribute);
+            found |= is_word(disposition, "FailComponent")   ? FAILS
+                     : is_word(disposition, "IgnoreFailure") ? IGNORES
+                     : is_word(disposition, "RedirectRow")   ? REDIRECTS
+                                                             : 0;
+        }
+    }
+    return found;
+}
+
+void publish_redirected(struct conversion *conversion, const struct xml *output, struct stream stream)
+{
+    if (is_wired(conversion, output))
+        publish(conversion, output, stream);
+    else
+        emit(conversion, "dropped", "row_count", &stream);
+}
+
+void publish_empty(struct conversion *conversion, const struct xml *output, const struct stream *rows)
+{
+    if (!is_wired(conversion, output))
+        return;
+    struct emitted split = emit(conversion, "unused", "conditional_split", rows);
+    struct weir_node *cases = new_map(conversion), *columns = new_map(conversion);
+    put_text(conversion->importer, cases, "none", "FALSE");
+    set_value(conversion, split, "cases", cases);
+    struct stream stream = stream_from(conversion, rows, split.name, "none");
+    XML_EACH (column, output, "outputColumn")
+        put_text(conversion->importer, columns, add_output_column(conversion, &stream, column),
+                 format_text(conversion->importer, "NULL%s", cast_to(conversion->importer, column)));
+    publish(conversion, output, apply_expressions(conversion, "unused columns", &stream, columns));
+}
+
+/* A Flat File Source gives a bad row as one column, where weir gives its fields. */
+static const char *joined_fields(struct importer *importer, struct emitted source)
+{
+    const struct weir_node *fields = weir_node_get(source.node, "columns");
+    const char *delimiter = weir_node_text(source.node, "delimiter");
+    struct weir_text text = {.memory = importer->arena.memory};
+    for (size_t i = 0; fields && i < fields->count; i++) {
+        if (i > 0)
+            weir_text_format(&text, " + %s + ", text_literal(importer, delimiter ? delimiter : ""));
+        weir_text_format(&text, "REPLACENULL(%s,\"\")", expression_name(importer, fields->items[i].key));
+    }
+    return finish_text(importer, &text);
+}
+
+static struct column *column_named(struct stream *stream, const char *name)
+{
+    for (size_t i = 0; i < stream->count; i++)
+        if (strcmp(stream->columns[i].name, name) == 0)
+            return &stream->columns[i];
+    return NULL;
+}
+
+/* SSIS has a number for each cause, and weir a message; so each kind of component gives that of its commonest cause. */
+static const char *usual_error_code(const struct conversion *conversion)
+{
+    static const char *const codes[][2] = {{"Lookup", "-1071607778"},
+                                           {"Conditional Split", "-1071607764"},
+                                           {"Derived Column", "-1073442716"},
+                                           {"Data Conversion", "-1071607681"},
+                                           {"Flat File Source", "-1071607676"}};
+    for (size_t i = 0; i < WEIR_COUNT(codes); i++)
+        if (strcmp(conversion->item->kind, codes[i][0]) == 0)
+            return codes[i][1];
+    return conversion->input_count ? "-1071607683" : "-1071607676";
+}
+
+bool add_error_number(struct conversion *conversion, struct stream *stream, const struct xml *column,
+                      struct weir_node *expressions)
+{
+    long flags = number_in(xml_attribute(column, "specialFlags"));
+    if (flags != ERROR_CODE && flags != ERROR_COLUMN)
+        return false;
+    const char *name = add_column(conversion, stream, lineage_of(column),
+                                  flags == ERROR_CODE ? "ErrorCode" : "ErrorColumnId", type_of(column));
+    put_text(conversion->importer, expressions, name, flags == ERROR_CODE ? usual_error_code(conversion) : "0");
+    return true;
+}
+
+static struct stream error_stream(struct conversion *conversion, struct emitted component, const struct stream *rows,
+                                  const struct xml *output)
+{
+    static const struct weir_type text = {.kind = WEIR_TEXT};
+    struct stream stream = stream_from(conversion, rows, component.name, "error");
+    for (size_t i = 0; !conversion->input_count && i < stream.count; i++)
+        stream.columns[i] = (struct column){"", stream.columns[i].name, text};
+    add_column(conversion, &stream, "", "ErrorColumn", text);
+    add_column(conversion, &stream, "", "ErrorMessage", text);
+
+    struct weir_node *columns = new_map(conversion);
+    XML_EACH (xml, is_wired(conversion, output) ? output : NULL, "outputColumn") {
+        if (add_error_number(conversion, &stream, xml, columns))
+            continue;
+        const char *name = xml_attribute(xml, "name");
+        struct column *column = column_named(&stream, name);
+        XML_EACH (twin, column ? NULL : output_at(conversion, 0), "outputColumn")
+            if (strcmp(xml_attribute(twin, "name"), name) == 0)
+                column = column_named(&stream, external_name(conversion, twin));
+        if (column) {
+            column->lineage = lineage_of(xml);
+            continue;
+        }
+        if (conversion->input_count) {
+            give_up(conversion, "its error output adds the column %s, which weir's lacks", name);
+            continue;
+        }
+        const char *row = joined_fields(conversion->importer, component);
+        put_text(conversion->importer, columns, add_column(conversion, &stream, lineage_of(xml), name, text), row);
+    }
+    if (is_wired(conversion, output))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "On its error output, ErrorCode is always %s and the column's id 0; weir's ErrorMessage and ErrorColumn "
+               "tell the cause.",
+               usual_error_code(conversion));
+    return apply_expressions(conversion, "errors", &stream, columns);
+}
+
+void make_room_for_errors(struct conversion *conversion)
+{
+    unsigned found = dispositions(conversion->xml, "errorRowDisposition") |
+                     dispositions(conversion->xml, "truncationRowDisposition");
+    if (conversion->input_count != 1 || !(found & REDIRECTS))
+        return;
+    struct stream *input = &conversion->inputs[0].stream;
+    struct selection selection = {0};
+    WEIR_EACH (column, input->columns, input->count) {
+        bool is_in_the_way = is_one_of(column->name, strlen(column->name), "ErrorColumn|ErrorMessage");
+        select_column(conversion, &selection, column->lineage,
+                      format_text(conversion->importer, "%s%s", is_in_the_way ? "Earlier" : "", column->name), *column);
+    }
+    *input = apply_selection(conversion, "input", input, &selection);
+}
+
+void handle_row_errors(struct conversion *conversion, struct emitted component, const struct stream *rows)
+{
+    const struct xml *output = error_output(conversion);
+    const char *type = weir_node_text(component.node, "type");
+    bool checks_lengths = type && strcmp(type, "derived_column") == 0;
+    unsigned errors = dispositions(conversion->xml, "errorRowDisposition");
+    unsigned truncations = dispositions(conversion->xml, "truncationRowDisposition");
+    if (checks_lengths)
+        errors |= truncations & REDIRECTS;
+    else if (truncations & (IGNORES | REDIRECTS))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "Text that was too long for its column was cut or redirected; weir passes it on whole.");
+
+    const char *setting = errors & REDIRECTS ? "redirect" : errors == IGNORES ? "ignore" : "fail";
+    if (errors & (errors - 1))
+        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
+               "Its columns handled errors in different ways; now on_error: %s holds for all.", setting);
+    if (errors & REDIRECTS || errors == IGNORES)
+        set_text(conversion, component, "on_error", setting);
+    if (errors & REDIRECTS)
+        publish_redirected(conversion, output, error_stream(conversion, component, rows, output));
+    else
+        publish_empty(conversion, output, rows);
+}

@@ -1,0 +1,115 @@
+/* The little that an import does to SQL: it is carried over as text, not parsed. */
+#include "tools/import/importer.h"
+
+#include "data/sql_text/sql_text.h"
+#include "io/db/servers.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define SPACES " \t\r\n"
+
+const char *import_table_name(struct importer *importer, const char *name)
+{
+    struct sql_table_name split;
+    struct weir_error ignored;
+    if (!sql_split_table_name(name, &importer->arena, &split, &ignored))
+        return name;
+    struct weir_text table = {.memory = importer->arena.memory};
+    for (size_t i = split.count == 2 && is_word(split.parts[0], "dbo"); i < split.count; i++) {
+        weir_text_add(&table, table.length ? "." : "");
+        sql_add_name_part(&table, split.parts[i]);
+    }
+    return finish_text(importer, &table);
+}
+
+bool take_word(const char **text, const char *word)
+{
+    *text += strspn(*text, SPACES);
+    if (strncasecmp(*text, word, strlen(word)) != 0)
+        return false;
+    *text += strlen(word);
+    return true;
+}
+
+const char *whole_table_of(struct importer *importer, const char *query)
+{
+    if (!take_word(&query, "select") || !take_word(&query, "*") || !take_word(&query, "from"))
+        return NULL;
+    query += strspn(query, SPACES);
+    const char *end = query;
+    while (*end && (isalnum((unsigned char)*end) || strchr("_.[\"", *end)))
+        end += sql_token_length(end);
+    if (end == query || end[strspn(end, SPACES ";")])
+        return NULL;
+    return import_table_name(importer, format_text(importer, "%.*s", (int)(end - query), query));
+}
+
+static bool take_words(const char **text, const char *first, const char *second, const char *third)
+{
+    const char *rest = *text;
+    if (!take_word(&rest, first) || !take_word(&rest, second) || !take_word(&rest, third))
+        return false;
+    *text = rest;
+    return true;
+}
+
+const char *lone_select(const char *query)
+{
+    static const struct sql_dialect dialect = ODBC_DIALECT;
+    struct weir_error ignored;
+    do
+        query += strspn(query, SPACES ";");
+    while (take_words(&query, "set", "nocount", "on") || take_words(&query, "set", "fmtonly", "off"));
+    return sql_check_query(&dialect, query, &ignored) ? query : NULL;
+}
+
+static bool is_batch_separator(const char *line)
+{
+    return take_word(&line, "go") && strchr("\n", line[strspn(line, " \t")]);
+}
+
+/* A line loses the spaces at its end, unless they are inside a literal. */
+static void add_token(struct weir_text *text, const char *token, size_t length)
+{
+    while (*token == '\n' && text->length && strchr(" \t", text->bytes[text->length - 1]))
+        weir_text_truncate(text, text->length - 1);
+    weir_text_append(text, token, length);
+}
+
+static void add_bound_name(struct weir_text *text, const char *name)
+{
+    bool is_plain = !isdigit((unsigned char)*name);
+    for (const char *next = name; *next; next++)
+        is_plain &= isalnum((unsigned char)*next) || *next == '_';
+    weir_text_add(text, ":");
+    if (is_plain)
+        weir_text_add(text, name);
+    else
+        weir_text_add_quoted(text, name, '"');
+}
+
+const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count)
+{
+    struct weir_text text = {.memory = importer->arena.memory};
+    size_t marks = 0;
+    sql = with_line_feeds(importer, sql + strspn(sql, SPACES));
+    for (size_t length; *sql; sql += length) {
+        length = sql_token_length(sql);
+        bool starts_line = !text.length || text.bytes[text.length - 1] == '\n';
+        if (starts_line && *sql != '\n' && is_batch_separator(sql)) {
+            length = strcspn(sql, "\n");
+            weir_text_add(&text, ";");
+        } else if (*sql == '?' && marks++ < count && names[marks - 1]) {
+            add_bound_name(&text, names[marks - 1]);
+        } else {
+            marks += *sql == '?' ? count : 0;
+            add_token(&text, sql, length);
+        }
+    }
+    while (text.length && strchr(SPACES, text.bytes[text.length - 1]))
+        weir_text_truncate(&text, text.length - 1);
+    const char *converted = finish_text(importer, &text);
+    return marks == count ? converted : NULL;
+}

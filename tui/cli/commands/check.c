@@ -1,0 +1,38 @@
+#include "cli/command.h"
+
+static enum exit_status report_plan(struct invocation *call, const struct weir_plan *plan)
+{
+    if (!report_problems(call->host, plan))
+        return EXIT_WRONG_CALL;
+    struct weir_text text = {.memory = weir_host_memory(call->host)};
+    size_t components = 0;
+    WEIR_EACH (flow, plan->flows, plan->flow_count) {
+        components += flow->component_count;
+        for (size_t i = 0; i < flow->component_count; i++) {
+            const struct weir_component *component = &flow->components[i];
+            if (component->caution)
+                complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
+        }
+    }
+    weir_text_format(&text, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
+                     weir_counted_label(components, "component").text);
+    enum exit_status status = print_text(&text);
+    weir_text_free(&text);
+    return status;
+}
+
+static enum exit_status check_project(struct invocation *call)
+{
+    return invocation_with_plan(call, option_value(call, "connect") != NULL, report_plan);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "List a project's problems, each with its line and fix",
+    .examples = "weir check orders.yaml\nweir check orders.yaml load --set day=2026-02-01 --connect",
+    .options = OPTIONS(&set_option, OPTION(.name = "connect", .help = "also ask database servers for their columns")),
+    .run = check_project,
+};

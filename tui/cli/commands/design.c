@@ -1,0 +1,26 @@
+#include "cli/command.h"
+#include "designer/session.h"
+
+static enum exit_status design(struct invocation *call)
+{
+    struct weir_run_options options = {0};
+    struct weir_error error = {0};
+    if (!invocation_run_options(call, &options))
+        return EXIT_WRONG_CALL;
+    enum session_end end =
+        session_run(call->host, &options, (const char *const *)call->operands, call->operand_count, &error);
+    if (end != SESSION_FAILED)
+        return end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED;
+    complain("%s", weir_error_text(&error));
+    return EXIT_WRONG_CALL;
+}
+
+const struct command design_command = {
+    .name = "design",
+    .operands = "[FILE...]",
+    .most_operands = SIZE_MAX,
+    .summary = "Open the designer on a project, an SSIS package, or CSV, Excel and SQLite files",
+    .examples = "weir\nweir orders.yaml\nweir orders.csv customers.csv\nweir Package.dtsx",
+    .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option),
+    .run = design,
+};

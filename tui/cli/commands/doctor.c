@@ -1,0 +1,227 @@
+#include "cli/command.h"
+
+#include "weir/doctor.h"
+#include "weir/edit.h"
+#include "weir/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* One fix can uncover another, as when a restored order makes a Sort needless. */
+enum { MOST_FIXES = 20 };
+
+static const struct command_option rows_option = {
+    .name = "rows", .argument = "SOURCE=N", .help = "with no data at hand: a source has this many rows"};
+static const struct command_option misses_option = {
+    .name = "misses", .argument = "LOOKUP=N", .help = "with no data at hand: this many rows, or N%, miss a Lookup"};
+
+struct consultation {
+    struct invocation *call;
+    struct weir_project *project;
+    struct weir_doctor_options options;
+    struct weir_text report;
+    bool edited;
+};
+
+static bool read_figure(const char *text, bool is_misses, struct weir_assumption *assumption)
+{
+    char *end;
+    if (is_misses && strchr(text, '%')) {
+        assumption->miss_rate = strtod(text, &end) / 100;
+        return assumption->miss_rate > 0 && assumption->miss_rate <= 1 && strcmp(end, "%") == 0;
+    }
+    uint64_t count = strtoull(text, &end, 10);
+    *(is_misses ? &assumption->misses : &assumption->rows) = count;
+    return count && !*end && *text != '-';
+}
+
+static bool read_assumptions(struct invocation *call, struct weir_doctor_options *options)
+{
+    struct weir_assumption *assumptions = WEIR_ARENA_NEW(&call->arena, struct weir_assumption, call->option_count);
+    options->assumptions = assumptions;
+    WEIR_EACH (given, call->options, assumptions ? call->option_count : 0) {
+        if (given->option != &rows_option && given->option != &misses_option)
+            continue;
+        const char *equals = strrchr(given->value, '=');
+        struct weir_assumption *assumption = &assumptions[options->assumption_count++];
+        if (!equals || !read_figure(equals + 1, given->option == &misses_option, assumption)) {
+            complain("--%s takes %s with N above 0, not \"%s\"", given->option->name, given->option->argument,
+                     given->value);
+            return false;
+        }
+        assumption->component = weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value));
+    }
+    return !call->arena.exhausted;
+}
+
+static void add_line(struct weir_text *report, const char *start, const char *text)
+{
+    weir_text_add(report, start);
+    weir_text_add_printable(report, text, strlen(text));
+    weir_text_add(report, "\n");
+}
+
+static void tell_findings(struct consultation *visit, const char *flow, const struct weir_diagnosis *diagnosis)
+{
+    struct weir_arena *arena = &visit->call->arena;
+    size_t count = diagnosis->finding_count;
+    struct weir_label found =
+        count ? weir_label_format("%zu finding%s", count, count == 1 ? "" : "s") : weir_label_format("no findings");
+    const char *heading =
+        weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
+                          diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
+    add_line(&visit->report, "", heading ? heading : "");
+    WEIR_EACH (finding, diagnosis->findings, count) {
+        const char *line =
+            weir_arena_format(arena, "%s:%u: %s", weir_project_path(visit->project), finding->line, finding->cause);
+        add_line(&visit->report, "\n", line ? line : "");
+        for (size_t i = 0; i < finding->fix_count; i++)
+            add_line(&visit->report,
+                     finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
+    }
+    weir_text_add(&visit->report, count ? "\n" : "");
+}
+
+/* A run from before the file last changed may have been of other settings. */
+static struct weir_recording *last_run(const struct consultation *visit, const char *flow)
+{
+    const char *path = weir_project_path(visit->project);
+    struct weir_recording *recording = visit->edited ? NULL : weir_history_last(visit->call->host, path, flow);
+    struct stat file;
+    if (recording && stat(path, &file) == 0 && recording->summary.started >= file.st_mtime)
+        return recording;
+    weir_recording_free(recording);
+    return NULL;
+}
+
+static struct weir_diagnosis *diagnose(const struct consultation *visit, const char *flow)
+{
+    struct weir_doctor_options options = visit->options;
+    struct weir_recording *recording = last_run(visit, flow);
+    struct weir_error error = {0};
+    if (recording) {
+        options.last_run = recording->samples[recording->sample_count - 1];
+        options.last_scheduler = recording->summary.scheduler;
+    }
+    struct weir_diagnosis *diagnosis = weir_diagnose(visit->project, flow, &options, &error);
+    if (!diagnosis)
+        complain("%s", weir_error_text(&error));
+    weir_recording_free(recording);
+    return diagnosis;
+}
+
+static bool apply_first_fix(struct consultation *visit, const struct weir_diagnosis *diagnosis)
+{
+    struct weir_error ignored;
+    WEIR_EACH (finding, diagnosis->findings, diagnosis->finding_count) {
+        WEIR_EACH (fix, finding->fixes, finding->fix_count) {
+            if (weir_fix_apply(diagnosis, fix, visit->project, &ignored)) {
+                add_line(&visit->report, "Fixed: ", fix->label);
+                return visit->edited = true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool examine_flow(struct consultation *visit, const char *flow)
+{
+    bool again = true;
+    for (int round = 0; again && round < MOST_FIXES; round++) {
+        struct weir_diagnosis *diagnosis = diagnose(visit, flow);
+        if (!diagnosis)
+            return false;
+        if (!round)
+            tell_findings(visit, flow, diagnosis);
+        again = option_value(visit->call, "fix") && apply_first_fix(visit, diagnosis);
+        weir_diagnosis_free(diagnosis);
+    }
+    return true;
+}
+
+static bool show_and_save(struct consultation *visit, const char *before)
+{
+    struct weir_text diff = {.memory = visit->report.memory};
+    struct weir_error error = {0};
+    weir_text_diff(&diff, weir_project_path(visit->project), before, weir_project_text(visit->project));
+    for (char *rest = diff.bytes; rest && *rest;)
+        add_line(&visit->report, "", strsep(&rest, "\n"));
+    weir_text_free(&diff);
+    if (option_value(visit->call, "dry-run") || weir_project_save(visit->project, before, &error))
+        return true;
+    complain("%s", weir_error_text(&error));
+    return false;
+}
+
+static bool has_assumed_components(const struct weir_flow *flow, const struct weir_doctor_options *options)
+{
+    for (size_t i = 0; i < options->assumption_count; i++)
+        if (!weir_flow_component(flow, options->assumptions[i].component))
+            return false;
+    return true;
+}
+
+/* Sizes are for the flows that have the components which they name. If none has, the diagnosis says what is missing. */
+static bool examine_flows(struct consultation *visit, const struct weir_plan *plan)
+{
+    bool any = false;
+    for (size_t i = 0; i < plan->flow_count; i++)
+        any |= has_assumed_components(&plan->flows[i], &visit->options);
+    for (size_t i = 0; i < plan->flow_count; i++)
+        if ((!any || has_assumed_components(&plan->flows[i], &visit->options)) &&
+            !examine_flow(visit, plan->flows[i].name))
+            return false;
+    return true;
+}
+
+static enum exit_status consult(struct consultation *visit)
+{
+    struct invocation *call = visit->call;
+    invocation_choose_flows(call, &visit->options.run.check);
+    struct weir_plan *plan = weir_plan_check(visit->project, &visit->options.run.check);
+    const char *before = weir_arena_text(&call->arena, weir_project_text(visit->project));
+    bool fit =
+        plan && before && ((visit->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
+    fit = fit && examine_flows(visit, plan);
+    weir_plan_free(plan);
+    if (!fit)
+        return EXIT_WRONG_CALL;
+    return !visit->edited || show_and_save(visit, before) ? print_text(&visit->report) : EXIT_FAILED;
+}
+
+static enum exit_status doctor(struct invocation *call)
+{
+    struct consultation visit = {.call = call,
+                                 .report.memory = weir_host_memory(call->host),
+                                 .options.run.check.contact_servers = option_value(call, "connect")};
+    uint64_t seconds = 0;
+    if (!invocation_run_options(call, &visit.options.run) || !read_assumptions(call, &visit.options) ||
+        !option_number(call, "trial", 0, 86400, &seconds) || !(visit.project = invocation_project(call)))
+        return EXIT_WRONG_CALL;
+    visit.options.without_trial = option_value(call, "trial") && !seconds;
+    visit.options.trial_milliseconds = (unsigned)seconds * 1000;
+    enum exit_status status = consult(&visit);
+    weir_text_free(&visit.report);
+    weir_project_free(visit.project);
+    return status;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Find what costs a flow memory or time, and fix it",
+    .examples = "weir doctor orders.yaml\n"
+                "weir doctor orders.yaml --scheduler ssis --fix\n"
+                "weir doctor imported.yaml load --rows orders=5000000 --misses customer=1000",
+    .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
+                       OPTION(.name = "fix", .help = "make each finding's first fix, show the diff, and save"),
+                       OPTION(.name = "dry-run", .help = "with --fix, show the diff and save nothing"),
+                       OPTION(.name = "trial", .argument = "SECONDS",
+                              .help = "how long a trial may take (default: 1); 0 reads no rows"),
+                       OPTION(.name = "connect", .help = "let the trial read from database servers"), &rows_option,
+                       &misses_option),
+    .run = doctor,
+};

@@ -1,0 +1,33 @@
+#include "cli/generate.h"
+#include "cli/command.h"
+
+#include <string.h>
+
+static enum exit_status generate(struct invocation *call)
+{
+    static const struct {
+        const char *name;
+        void (*write)(struct weir_text *text);
+    } makers[] = {{"man", generate_manual}, {"bash", generate_bash_completion}, {"zsh", generate_zsh_completion}};
+    for (size_t i = 0; i < WEIR_COUNT(makers); i++) {
+        if (strcmp(makers[i].name, call->operands[0]) != 0)
+            continue;
+        struct weir_text text = {.memory = weir_host_memory(call->host)};
+        makers[i].write(&text);
+        enum exit_status status = print_text(&text);
+        weir_text_free(&text);
+        return status;
+    }
+    complain("generate takes %s, not \"%s\"", call->command->operands, call->operands[0]);
+    return EXIT_WRONG_CALL;
+}
+
+const struct command generate_command = {
+    .name = "generate",
+    .operands = "man|bash|zsh",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Print the manual page, or a shell's completions",
+    .examples = "weir generate man | man -l -\nsource <(weir generate bash)",
+    .run = generate,
+};

@@ -1,0 +1,111 @@
+#include "cli/command.h"
+#include "cli/watch.h"
+
+#include "weir/files.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool store_report(const struct invocation *call, struct weir_run *run, const char *path)
+{
+    struct weir_text json = {.memory = weir_host_memory(call->host)};
+    struct weir_error error = {0};
+    weir_run_report(run, &json);
+    bool stored = !json.failed && weir_file_store(call->host, path, json.bytes, json.length, &error);
+    if (!stored)
+        complain("the run has ended, but its report is lost: %s", weir_error_text(&error));
+    weir_text_free(&json);
+    return stored;
+}
+
+static bool report_has_a_place(const struct invocation *call, const struct weir_project *project,
+                               const struct weir_run_options *options)
+{
+    const char *path = option_value(call, "report");
+    struct weir_plan *plan = path ? weir_plan_check(project, &options->check) : NULL;
+    struct weir_error error = {0};
+    bool has_place = plan && weir_plan_uses_file(plan, path)
+                         ? weir_fail(&error, "would replace %s, which the project uses; name another file", path)
+                         : !path || weir_file_can_be_stored(call->host, path, &error);
+    if (!has_place)
+        complain("--report %s", weir_error_text(&error));
+    weir_plan_free(plan);
+    return has_place;
+}
+
+static enum exit_status run_and_record(const struct invocation *call, const struct weir_project *project,
+                                       const struct weir_run_options *options)
+{
+    struct weir_error error = {0};
+    catch_interrupts();
+    struct weir_run *run = weir_run_start(project, options, &error);
+    if (!run) {
+        complain("%s", weir_error_text(&error));
+        return EXIT_FAILED;
+    }
+    struct weir_recorder *recorder = weir_recorder_create(project, options);
+    bool on_terminal = isatty(STDERR_FILENO) && !option_value(call, "quiet");
+    watch_run(run, recorder, on_terminal);
+    enum exit_status status = report_outcome(call->host, run);
+    if (status == EXIT_OK && on_terminal && options->mode == WEIR_DRY_RUN)
+        complain("this was a dry run, so nothing was committed");
+    const char *report = option_value(call, "report");
+    if (report && !store_report(call, run, report) && status == EXIT_OK)
+        status = options->mode == WEIR_COMMIT ? EXIT_PARTIAL : EXIT_FAILED;
+    /* A run from cron may have no home folder to keep a history in, and is none the worse. */
+    weir_recorder_save(recorder, &error);
+    weir_recorder_free(recorder);
+    weir_run_free(run);
+    return status;
+}
+
+static bool choose_where(const struct invocation *call, struct weir_run_options *options)
+{
+    const char *place = option_value(call, "on");
+    bool on_spark = place && strcmp(place, "spark") == 0;
+    options->pushdown = option_value(call, "pushdown") != NULL;
+    options->spark_master = option_value(call, "master");
+    if (place && !on_spark && strcmp(place, "engine") != 0)
+        complain("--on takes engine or spark, not %s", place);
+    else if (on_spark != (options->spark_master != NULL))
+        complain("--on spark and --master go together, as in --on spark --master spark://host:7077");
+    else if (on_spark && options->pushdown)
+        complain("--pushdown and --on spark cannot be combined");
+    else
+        return true;
+    return false;
+}
+
+static enum exit_status run_project(struct invocation *call)
+{
+    struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT};
+    struct weir_project *project =
+        invocation_run_options(call, &options) && choose_where(call, &options) ? invocation_project(call) : NULL;
+    if (!project)
+        return EXIT_WRONG_CALL;
+    invocation_choose_flows(call, &options.check);
+    enum exit_status status =
+        report_has_a_place(call, project, &options) ? run_and_record(call, project, &options) : EXIT_WRONG_CALL;
+    weir_project_free(project);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Run a project's flows in order, stopping at the first failure",
+    .examples = "weir run orders.yaml\n"
+                "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"
+                "weir run orders.yaml --dry-run --scheduler ssis",
+    .options = OPTIONS(
+        &set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
+        OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
+        OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
+        OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),
+        OPTION(.name = "master", .argument = "URL", .help = "spark's master: spark://host:7077, yarn, local[*]"),
+        OPTION(.name = "report", .argument = "FILE", .help = "write each component's figures as JSON"),
+        OPTION(.name = "quiet", .letter = 'q', .help = "show no progress on a terminal")),
+    .run = run_project,
+};

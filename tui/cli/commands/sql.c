@@ -1,0 +1,66 @@
+#include "cli/command.h"
+
+#include "weir/sql.h"
+
+#include <string.h>
+
+static bool read_dialect(const char *name, enum weir_sql_dialect *dialect)
+{
+    for (*dialect = WEIR_SQL_SQLITE; *dialect < WEIR_SQL_DIALECT_COUNT; ++*dialect)
+        if (strcmp(name, weir_sql_dialect_name(*dialect)) == 0)
+            return true;
+    *dialect = WEIR_SQL_POSTGRES;
+    if (strcmp(name, "postgresql") == 0)
+        return true;
+    complain("--dialect takes sqlite, postgres or spark, not %s", name);
+    return false;
+}
+
+static bool add_flow(struct invocation *call, const struct weir_plan *plan, const struct weir_flow *flow,
+                     struct weir_text *script)
+{
+    const char *chosen = option_value(call, "dialect");
+    enum weir_sql_dialect dialect = weir_flow_dialect(plan, plan->flows);
+    if (chosen && !read_dialect(chosen, &dialect))
+        return false;
+    struct weir_error error = {0};
+    bool is_whole;
+    weir_text_add(script, script->length ? "\n" : "");
+    if (!weir_sql_script(call->host, plan, flow, dialect, script, &is_whole, &error)) {
+        complain("%s", weir_error_text(&error));
+        return false;
+    }
+    if (!is_whole)
+        complain("only part of the flow %s is in the script; its comments say what is left out", flow->name);
+    return true;
+}
+
+static enum exit_status print_script(struct invocation *call, const struct weir_plan *plan)
+{
+    struct weir_text script = {.memory = weir_host_memory(call->host)};
+    bool done = report_problems(call->host, plan);
+    for (size_t index = 0; done && index < plan->flow_count; index++)
+        done = add_flow(call, plan, &plan->flows[index], &script);
+    enum exit_status status = done ? print_text(&script) : EXIT_WRONG_CALL;
+    weir_text_free(&script);
+    return status;
+}
+
+static enum exit_status print_sql(struct invocation *call)
+{
+    return invocation_with_plan(call, true, print_script);
+}
+
+const struct command sql_command = {
+    .name = "sql",
+    .operands = "FILE [FLOW...]",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Print flows as a script for sqlite3, psql or spark-sql",
+    .examples = "weir sql orders.yaml load | sqlite3 shop.db\n"
+                "weir sql orders.yaml load --dialect postgres --set day=2026-02-01",
+    .options = OPTIONS(OPTION(.name = "dialect", .argument = "sqlite|postgres|spark",
+                              .help = "by default that of the first database read, or spark for files"),
+                       &set_option),
+    .run = print_sql,
+};

@@ -1,0 +1,316 @@
+#include "views/canvas/details.h"
+
+#include "views/words.h"
+#include "widgets/sheet.h"
+
+#include <ctype.h>
+#include <string.h>
+
+struct details {
+    struct sheet sheet;
+    const struct weir_plan *plan;
+    const struct weir_flow *flow;
+    const struct weir_place *places;
+    struct moment moment;
+    bool with_problems;
+};
+
+struct weir_label details_title(const struct canvas *canvas)
+{
+    const struct weir_component *component = canvas_selected_component(canvas);
+    if (!component)
+        return weir_label_format("%s", canvas->flow ? canvas->flow->name : "Details");
+    if (canvas->selected.kind == ITEM_WIRE) {
+        const struct weir_input *input = &component->inputs[canvas->selected.port];
+        return weir_label_format("%s → %s", output_label(input->from, input->output).text, component->name);
+    }
+    return weir_label_format("%s · %s", component->name, component->type ? component->type->title : "unknown type");
+}
+
+static void entry(struct details *details, const char *label, enum style style, const char *value)
+{
+    weir_text_add(&details->sheet.value, value);
+    sheet_entry(&details->sheet, label, style);
+}
+
+static void notice(struct details *details, uint32_t mark, enum style style, const char *text)
+{
+    weir_text_add(&details->sheet.value, text ? text : "");
+    sheet_notice(&details->sheet, mark, style, style == STYLE_NULL ? style : STYLE_PLAIN);
+}
+
+static bool same_name(const char *left, const char *right)
+{
+    return left && right && strcmp(left, right) == 0;
+}
+
+/* With no component, all of the flow's problems and those of the project as a whole. */
+static void write_problems(struct details *details, const struct weir_component *component, const char *property)
+{
+    for (size_t i = 0; details->with_problems && i < details->plan->problem_count; i++) {
+        const struct weir_problem *problem = &details->plan->problems[i];
+        bool is_in_flow = details->flow && same_name(problem->flow, details->flow->name);
+        if (component ? !is_in_flow || !same_name(problem->component, component->name) : problem->flow && !is_in_flow)
+            continue;
+        if (property && !same_name(problem->property, property))
+            continue;
+        if (!component && problem->component)
+            weir_text_format(&details->sheet.value, "%s: ", problem->component);
+        notice(details, U'✗', STYLE_ERROR, problem->message);
+    }
+}
+
+/* Tabs and carriage returns only lay out a query; but alone, as a delimiter, they are the value. */
+static void add_scalar(struct weir_text *text, const char *value)
+{
+    bool has_words = value[strspn(value, " \t\r\n")] != '\0';
+    if (!has_words)
+        weir_text_add_printable(text, value, strlen(value));
+    for (; has_words && *value; value++)
+        weir_text_append(text, *value == '\t' || *value == '\r' ? " " : value, 1);
+}
+
+static void add_node(struct weir_text *text, const struct weir_node *node, const char *separator)
+{
+    if (node->kind == WEIR_SCALAR)
+        add_scalar(text, node->is_null ? "" : node->text);
+    for (size_t i = 0; i < node->count; i++) {
+        weir_text_add(text, i ? separator : "");
+        if (node->kind == WEIR_MAP)
+            weir_text_format(text, "%s: ", node->items[i].key);
+        add_node(text, &node->items[i], ", ");
+    }
+}
+
+/* max_buffer_rows is shown as "Max buffer rows". */
+static struct weir_label property_label(const char *key)
+{
+    struct weir_label label = weir_label_format("%s", key);
+    label.text[0] = (char)toupper((unsigned char)label.text[0]);
+    for (char *underscore; (underscore = strchr(label.text, '_'));)
+        *underscore = ' ';
+    return label;
+}
+
+static void write_properties(struct details *details, const struct weir_node *node,
+                             const struct weir_property *const *properties)
+{
+    for (size_t i = 0; properties[i]; i++) {
+        const struct weir_property *property = properties[i];
+        const struct weir_node *value = weir_node_get(node, property->key);
+        /* The note and the columns are shown in places of their own. */
+        if (strcmp(property->key, "note") == 0 || property->kind == WEIR_PROPERTY_COLUMN_TYPES)
+            continue;
+        if (value)
+            add_node(&details->sheet.value, value, value->kind == WEIR_MAP ? "\n" : ", ");
+        else if (property->kind == WEIR_PROPERTY_CHOICE && property->fallback && !property->advanced)
+            weir_text_add(&details->sheet.value, property->fallback);
+        sheet_entry(&details->sheet, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
+    }
+}
+
+static void write_order(struct details *details, const struct weir_output *output)
+{
+    order_describe(&details->sheet.value, details->flow, output);
+    sheet_entry(&details->sheet, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
+}
+
+static void write_columns(struct details *details, const struct weir_output *output)
+{
+    struct sheet *sheet = &details->sheet;
+    if (!output || !output->known)
+        return;
+    weir_text_add(&sheet->value, weir_counted_label(output->schema.count, "column").text);
+    sheet_heading(sheet);
+    for (size_t i = 0; i < output->schema.count; i++) {
+        const struct weir_field *field = &output->schema.fields[i];
+        enum style style = STYLE_PLAIN;
+        for (size_t j = 0; j < output->order.count; j++)
+            if (output->order.keys[j].column == i) {
+                weir_text_add(&sheet->value, output->order.keys[j].descending ? "↓ " : "↑ ");
+                style = STYLE_ORDER;
+            }
+        weir_text_add(&sheet->value, weir_type_label(field->type).text);
+        sheet_row(sheet, style, field->name, STYLE_DIM);
+    }
+}
+
+static void write_count(struct details *details, const char *label, uint64_t count)
+{
+    if (count)
+        entry(details, label, STYLE_PLAIN, weir_count_label(count).text);
+}
+
+static void write_figures(struct details *details, const struct weir_component *component)
+{
+    size_t index = moment_find_component(details->moment, component->name, component->index);
+    if (index == NO_GAUGE)
+        return;
+    const struct weir_snapshot *gauges = moment_gauges(details->moment);
+    const struct weir_component_gauge *gauge = &gauges->components[index];
+    sheet_gap(&details->sheet);
+    if (moment_is_live(details->moment)) {
+        entry(details, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
+        entry(details, "Holds", STYLE_PLAIN,
+              weir_label_format("%s, %s", weir_counted_label(gauge->held_rows, "row").text,
+                                weir_size_label(gauge->bytes).text)
+                  .text);
+    }
+    if (component->input_count)
+        entry(details, "Rows in", STYLE_PLAIN, weir_count_label(gauge->rows_in).text);
+    if (gauge->rows_out || (component->type && component->type->group != WEIR_DESTINATION))
+        entry(details, "Rows out", STYLE_PLAIN, weir_count_label(gauge->rows_out).text);
+    entry(details, "At most", STYLE_PLAIN,
+          weir_label_format("%s, %s", weir_counted_label(gauge->peak_held_rows, "row").text,
+                            weir_size_label(gauge->peak_bytes).text)
+              .text);
+    if (gauge->spilled_bytes)
+        entry(details, "On disk", STYLE_WARNING, weir_size_label(gauge->spilled_bytes).text);
+    if (gauge_hit_rate(gauge) >= 0)
+        entry(details, "Cache hits", STYLE_PLAIN, weir_label_format("%d%%", gauge_hit_rate(gauge)).text);
+    write_count(details, "Queries", gauge->counters[WEIR_QUERIES]);
+    write_count(details, "Evictions", gauge->counters[WEIR_CACHE_EVICTIONS]);
+    write_count(details, "Error rows", gauge->counters[WEIR_ERROR_ROWS]);
+}
+
+/* What leaves a component, or for a destination what it takes in. */
+static const struct weir_output *main_path(const struct weir_component *component)
+{
+    if (component->output_count && component->outputs[0].active)
+        return &component->outputs[0];
+    return component->input_count ? weir_input_source(&component->inputs[0]) : NULL;
+}
+
+static void write_component(struct details *details, const struct weir_component *component)
+{
+    static const char *const costs[] = {[WEIR_STREAMING] = "rows pass straight through",
+                                        [WEIR_SEMI_BLOCKING] = "may hold rows while it waits",
+                                        [WEIR_BLOCKING] = "holds all rows before giving any"};
+    const struct weir_output *path = main_path(component);
+    write_problems(details, component, NULL);
+    notice(details, '!', STYLE_WARNING, component->caution);
+    notice(details, U'✎', STYLE_NULL, weir_node_text(component->node, "note"));
+    write_figures(details, component);
+    if (!component->type)
+        return;
+    sheet_gap(&details->sheet);
+    write_properties(details, component->node, component->type->properties);
+    write_properties(details, component->node, weir_common_properties);
+    sheet_gap(&details->sheet);
+    if (details->places)
+        place_describe(&details->sheet.value, &details->places[component->index]);
+    sheet_entry(&details->sheet, "Runs", STYLE_PLAIN);
+    if (path)
+        write_order(details, path);
+    if (component->type->group == WEIR_TRANSFORMATION) {
+        weir_text_format(&details->sheet.value, "%s: %s", weir_blocking_name(component->blocking),
+                         costs[component->blocking]);
+        if (component->type->blocking == WEIR_BLOCKING && component->blocking != WEIR_BLOCKING)
+            weir_text_add(&details->sheet.value, "; in SSIS it blocks");
+        sheet_entry(&details->sheet, "Class", STYLE_PLAIN);
+    }
+    write_columns(details, path);
+}
+
+static void write_wire_figures(struct details *details, const struct weir_component *component, size_t input)
+{
+    size_t to = moment_find_component(details->moment, component->name, component->index);
+    size_t index = moment_find_wire(details->moment, to, input, component->inputs[input].from->name);
+    if (index == NO_GAUGE)
+        return;
+    const struct weir_wire_gauge *wire = &moment_gauges(details->moment)->wires[index];
+    struct weir_text *value = &details->sheet.value;
+    sheet_gap(&details->sheet);
+    entry(details, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
+    if (moment_is_live(details->moment)) {
+        weir_text_format(value, "%s rows/s", weir_short_count_label(moment_wire_rate(details->moment, index)).text);
+        sheet_entry(&details->sheet, "Rate", STYLE_PLAIN);
+        weir_text_format(value, "%s in %s", weir_counted_label(wire->queued_rows, "row").text,
+                         weir_counted_label(wire->queued_buffers, "buffer").text);
+        sheet_entry(&details->sheet, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN);
+    }
+    if (wire->partial_rows)
+        weir_text_format(value, "%s of %s", weir_count_label(wire->partial_rows).text,
+                         weir_counted_label(wire->buffer_rows, "row").text);
+    sheet_entry(&details->sheet, "Filling", STYLE_PLAIN);
+    write_count(details, "On disk", wire->spooled_rows);
+    write_count(details, "Most queued", wire->peak_queued_rows);
+    write_count(details, "Stalls", wire->stalls);
+}
+
+static void write_wire(struct details *details, const struct weir_component *component, size_t index)
+{
+    const struct weir_input *input = &component->inputs[index];
+    const struct weir_output *output = weir_input_source(input);
+    write_problems(details, component, input->property);
+    sheet_gap(&details->sheet);
+    entry(details, "From", STYLE_PLAIN, output_label(input->from, input->output).text);
+    weir_text_add(&details->sheet.value, component->name);
+    if (strcmp(input->property, "inputs") == 0)
+        weir_text_format(&details->sheet.value, ", as input %zu", index + 1);
+    else if (strcmp(input->property, "input") != 0)
+        weir_text_format(&details->sheet.value, ", as %s", input->property);
+    sheet_entry(&details->sheet, "To", STYLE_PLAIN);
+    write_order(details, output);
+    if (input->lacks_order.count)
+        weir_order_describe(&details->sheet.value, &input->lacks_order, &output->schema);
+    sheet_entry(&details->sheet, "Needs", STYLE_ERROR);
+    write_wire_figures(details, component, index);
+    write_columns(details, output);
+}
+
+static void write_flow(struct details *details)
+{
+    write_problems(details, NULL, NULL);
+    if (!details->flow)
+        return;
+    sheet_gap(&details->sheet);
+    notice(details, U'✎', STYLE_NULL, weir_node_text(details->flow->node, "note"));
+    entry(details, "Components", STYLE_PLAIN, weir_count_label(details->flow->component_count).text);
+    write_properties(details, details->flow->node, weir_flow_properties);
+    if (details->plan->parameter_count) {
+        weir_text_add(&details->sheet.value, "Parameters");
+        sheet_heading(&details->sheet);
+    }
+    for (size_t i = 0; i < details->plan->parameter_count; i++) {
+        const struct weir_parameter *parameter = &details->plan->parameters[i];
+        const char *value = weir_plan_shown_value(details->plan, parameter);
+        entry(details, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
+    }
+}
+
+/* Returns the number of lines, in view or not. */
+static int write_selection(struct details *details, const struct canvas *canvas, int top)
+{
+    const struct weir_component *component = canvas_selected_component(canvas);
+    surface_fill(details->sheet.surface, details->sheet.area, STYLE_PLAIN);
+    details->sheet.y = -top;
+    details->sheet.has_lines = details->sheet.wants_gap = false;
+    if (!component)
+        write_flow(details);
+    else if (canvas->selected.kind == ITEM_WIRE)
+        write_wire(details, component, canvas->selected.port);
+    else
+        write_component(details, component);
+    return details->sheet.y + top;
+}
+
+void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
+                  const struct canvas *canvas, struct moment moment, bool with_problems)
+{
+    enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
+    struct details details = {
+        .plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment, .with_problems = with_problems};
+    details.sheet = (struct sheet){.surface = surface,
+                                   .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
+                                   .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
+                                   .value = {.memory = canvas->memory}};
+    surface_fill(surface, area, STYLE_PLAIN);
+    if (!plan)
+        return;
+    int top = scroll->top;
+    scroll_fit(scroll, area.height, write_selection(&details, canvas, top));
+    if (scroll->top != top)
+        write_selection(&details, canvas, scroll->top);
+    weir_text_free(&details.sheet.value);
+}

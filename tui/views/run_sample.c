@@ -1,0 +1,168 @@
+#include "views/run_sample.h"
+
+#include "views/words.h"
+
+#include <string.h>
+
+#define RATE_SECONDS 1.0
+#define BACKED_UP_BUFFERS 24
+
+struct moment moment_latest(const struct weir_recording *recording)
+{
+    return (struct moment){recording, recording ? recording->sample_count - 1 : 0};
+}
+
+const struct weir_snapshot *moment_gauges(struct moment moment)
+{
+    return moment.recording ? moment.recording->samples[moment.sample] : NULL;
+}
+
+bool moment_is_live(struct moment moment)
+{
+    return moment.recording &&
+           (moment.recording->summary.outcome == WEIR_RUNNING || moment.sample + 1 < moment.recording->sample_count);
+}
+
+size_t moment_find_component(struct moment moment, const char *name, size_t likely)
+{
+    const struct weir_snapshot *gauges = moment_gauges(moment);
+    for (size_t i = 0; gauges && name && i < gauges->component_count; i++) {
+        size_t index = (likely + i) % gauges->component_count;
+        if (strcmp(gauges->components[index].name, name) == 0)
+            return index;
+    }
+    return NO_GAUGE;
+}
+
+size_t moment_find_wire(struct moment moment, size_t to, size_t input, const char *from)
+{
+    const struct weir_snapshot *gauges = moment_gauges(moment);
+    for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
+        const struct weir_wire_gauge *wire = &gauges->wires[i];
+        if (wire->to == to && wire->input == input && strcmp(gauges->components[wire->from].name, from) == 0)
+            return i;
+    }
+    return NO_GAUGE;
+}
+
+/* The sample that a rate is measured from; NULL for the start of the run. */
+static const struct weir_snapshot *rate_origin(struct moment moment)
+{
+    double now = moment_gauges(moment)->seconds;
+    for (size_t i = moment.sample; i-- > 0;)
+        if (now - moment.recording->samples[i]->seconds >= RATE_SECONDS)
+            return moment.recording->samples[i];
+    return NULL;
+}
+
+static uint64_t rate(const struct weir_snapshot *now, uint64_t rows, const struct weir_snapshot *origin,
+                     uint64_t origin_rows)
+{
+    double seconds = now->seconds - (origin ? origin->seconds : 0);
+    return seconds >= 0.001 && rows > origin_rows ? (uint64_t)((double)(rows - origin_rows) / seconds) : 0;
+}
+
+uint64_t moment_wire_rate(struct moment moment, size_t wire)
+{
+    const struct weir_snapshot *now = moment_gauges(moment);
+    const struct weir_snapshot *origin = rate_origin(moment);
+    return rate(now, now->wires[wire].rows, origin, origin ? origin->wires[wire].rows : 0);
+}
+
+uint64_t moment_read_rate(struct moment moment)
+{
+    const struct weir_snapshot *now = moment_gauges(moment);
+    const struct weir_snapshot *origin = rate_origin(moment);
+    return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
+}
+
+int gauge_hit_rate(const struct weir_component_gauge *gauge)
+{
+    uint64_t hits = gauge->counters[WEIR_CACHE_HITS];
+    uint64_t asked = hits + gauge->counters[WEIR_CACHE_MISSES];
+    return asked ? percentage(hits, asked) : -1;
+}
+
+bool wire_is_backed_up(const struct weir_wire_gauge *wire)
+{
+    return wire->queued_buffers > BACKED_UP_BUFFERS || wire->spooled_rows;
+}
+
+/* `component`, or `component.output` if another of its outputs is wired too. */
+static struct weir_label wire_source_label(const struct weir_snapshot *gauges, size_t wire)
+{
+    const struct weir_wire_gauge *own = &gauges->wires[wire];
+    const char *name = gauges->components[own->from].name;
+    for (size_t i = 0; i < gauges->wire_count; i++)
+        if (gauges->wires[i].from == own->from && strcmp(gauges->wires[i].output, own->output) != 0)
+            return weir_label_format("%s.%s", name, own->output);
+    return weir_label_format("%s", name);
+}
+
+static size_t wire_awaited(const struct weir_snapshot *gauges, size_t component)
+{
+    const struct weir_component_gauge *gauge = &gauges->components[component];
+    return gauge->activity == WEIR_STARVED && gauge->waits_on < gauges->wire_count ? gauge->waits_on : NO_GAUGE;
+}
+
+struct wait_chain moment_wait_chain(struct moment moment)
+{
+    const struct weir_snapshot *gauges = moment_gauges(moment);
+    struct wait_chain chain = {.holder = NO_GAUGE};
+    uint64_t most_rows = 0;
+    for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
+        const struct weir_wire_gauge *wire = &gauges->wires[i];
+        size_t awaited = wire_awaited(gauges, wire->to);
+        if (wire_is_backed_up(wire) && awaited != NO_GAUGE && awaited != i && wire->queued_rows > most_rows) {
+            most_rows = wire->queued_rows;
+            chain.holder = wire->to;
+        }
+    }
+    size_t wire = chain.holder == NO_GAUGE ? NO_GAUGE : wire_awaited(gauges, chain.holder);
+    while (wire != NO_GAUGE && chain.wire_count < WEIR_COUNT(chain.wires)) {
+        const struct weir_wire_gauge *link = &gauges->wires[wire];
+        chain.wires[chain.wire_count++] = wire;
+        /* The chain ends where rows stop: in a buffer that is not full, or in a component that does not pass them on.
+         */
+        const struct weir_component_gauge *sender = &gauges->components[link->from];
+        wire = link->partial_rows || sender->rows_in > link->rows ? NO_GAUGE : wire_awaited(gauges, link->from);
+    }
+    return chain;
+}
+
+void wait_chain_describe(struct weir_text *text, struct moment moment, const struct wait_chain *chain)
+{
+    if (!chain->wire_count)
+        return;
+    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_component_gauge *holder = &gauges->components[chain->holder];
+    weir_text_format(text, "%s holds %s rows", holder->name, weir_short_count_label(holder->held_rows).text);
+    for (size_t i = 0; i < chain->wire_count; i++)
+        weir_text_format(text, ", %s for %s", i ? "which waits" : "waiting",
+                         wire_source_label(gauges, chain->wires[i]).text);
+    const struct weir_wire_gauge *last = &gauges->wires[chain->wires[chain->wire_count - 1]];
+    if (last->partial_rows)
+        weir_text_format(text, ", whose buffer has %s of %s rows", weir_count_label(last->partial_rows).text,
+                         weir_count_label(last->buffer_rows).text);
+    else if (!last->rows)
+        weir_text_add(text, ", which has sent nothing yet");
+    weir_text_add(text, ".");
+}
+
+struct weir_label activity_label(const struct weir_snapshot *gauges, size_t component)
+{
+    const struct weir_component_gauge *gauge = &gauges->components[component];
+    if (gauge->activity == WEIR_WORKING || gauge->activity == WEIR_FINISHED)
+        return weir_label_format("%s", gauge->activity == WEIR_WORKING ? "working" : "finished");
+    if (gauge->waits_on >= gauges->wire_count)
+        return weir_label_format("waiting");
+    if (gauge->activity == WEIR_STARVED)
+        return weir_label_format("waits for %s", wire_source_label(gauges, gauge->waits_on).text);
+    return weir_label_format("held back by %s", gauges->components[gauges->wires[gauge->waits_on].to].name);
+}
+
+uint64_t gauge_rows(const struct weir_component_gauge *gauge)
+{
+    const struct weir_component_type *type = weir_component_type_find(gauge->type);
+    return type && type->group == WEIR_DESTINATION ? gauge->rows_in : gauge->rows_out;
+}
