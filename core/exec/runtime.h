@@ -173,8 +173,6 @@ void run_stop(struct weir_run *run, enum weir_outcome reason, const struct runni
 void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
                      const struct weir_error *error);
 void run_note_locked(struct weir_run *run, const char *format, ...) WEIR_PRINTF(2, 3);
-/* The body of the run's thread. */
-void run_flows(struct weir_run *run);
 
 /* Takes the plan, even on failure. */
 struct execution *execution_create(struct weir_run *run, struct weir_plan *plan);

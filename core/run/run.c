@@ -1,5 +1,5 @@
 /* Starting, steering and ending a run. */
-#include "exec/runtime.h"
+#include "run/sequence.h"
 
 #include "base/clock.h"
 #include "exec/machine.h"
@@ -7,48 +7,6 @@
 
 #include <signal.h>
 #include <string.h>
-
-enum { MOST_NOTES = 1000 };
-
-void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
-                     const struct weir_error *error)
-{
-    if (run->stop_reason != WEIR_RUNNING)
-        return;
-    run->stop_reason = reason;
-    if (error)
-        run->error = *error;
-    else if (reason == WEIR_CANCELLED)
-        weir_fail(&run->error, "cancelled");
-    if (reason != WEIR_CANCELLED)
-        budget_explain_overrun(run, &run->error);
-    if (step) {
-        run->failed_component = step->step.component->name;
-        weir_fail_within(&run->error, "%s", run->failed_component);
-    }
-    run->stopping = true;
-    pthread_cond_broadcast(&run->work_changed);
-}
-
-void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
-              const struct weir_error *error)
-{
-    pthread_mutex_lock(&run->lock);
-    run_stop_locked(run, reason, step, error);
-    pthread_mutex_unlock(&run->lock);
-}
-
-void run_note_locked(struct weir_run *run, const char *format, ...)
-{
-    if (run->note_count == MOST_NOTES)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    const char *note = weir_arena_vformat(&run->arena, format, arguments);
-    va_end(arguments);
-    if (note && WEIR_ARENA_EXTEND(&run->arena, run->notes, run->note_count))
-        run->notes[run->note_count++] = note;
-}
 
 static void *run_thread(void *argument)
 {
@@ -197,20 +155,6 @@ static void wake_workers_and_unlock(struct weir_run *run)
 {
     pthread_cond_broadcast(&run->work_changed);
     pthread_mutex_unlock(&run->lock);
-}
-
-uint64_t run_clock(const struct weir_run *run)
-{
-    return (run->still_since ? run->still_since : clock_now()) - run->still_nanoseconds;
-}
-
-void run_hold_clock(struct weir_run *run, bool is_still)
-{
-    if (is_still == (run->still_since != 0))
-        return;
-    if (!is_still)
-        run->still_nanoseconds += clock_now() - run->still_since;
-    run->still_since = is_still ? clock_now() : 0;
 }
 
 void weir_run_pause(struct weir_run *run, bool paused)

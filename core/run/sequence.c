@@ -1,6 +1,6 @@
 /* Runs a project's flows one after another. All are checked first, and each again just before it runs, since an
  * earlier one may have made its sources. */
-#include "exec/runtime.h"
+#include "run/sequence.h"
 
 #include "plan/request.h"
 #include "plan/sessions.h"
