@@ -12,20 +12,20 @@
 
 #ifdef WEIR_SANITIZED
 /* Sanitizers see only into blocks that come straight from malloc. */
-#define LEAST_POOLED SIZE_MAX
-#define LEAST_MAPPED SIZE_MAX
-#define LEAST_HUGE SIZE_MAX
+#define MIN_POOLED SIZE_MAX
+#define MIN_MAPPED SIZE_MAX
+#define MIN_HUGE SIZE_MAX
 #else
-#define LEAST_POOLED KILOBYTE
-#define LEAST_MAPPED (32 * KILOBYTE)
-#define LEAST_HUGE HUGE_PAGE
+#define MIN_POOLED KILOBYTE
+#define MIN_MAPPED (32 * KILOBYTE)
+#define MIN_HUGE HUGE_PAGE
 #endif
 
 /* Spare blocks and the heap's holes are on no account, so together they must fit well inside the 32 MB that the
  * process may have beyond its budget. */
-#define MOST_SPARE_BYTES (10 * MEGABYTE)
+#define MAX_SPARE_BYTES (10 * MEGABYTE)
 #define STINTED_SPARE_BYTES (2 * HUGE_PAGE)
-#define MOST_HEAP_HOLES (6 * MEGABYTE)
+#define MAX_HEAP_HOLES (6 * MEGABYTE)
 
 enum { CLASSES_PER_DOUBLING = 8, CLASS_COUNT = 20 * CLASSES_PER_DOUBLING /* enough for a huge page */ };
 
@@ -59,7 +59,7 @@ struct block_pool *block_pool_create(void)
         return NULL;
     memset(pool, 0, size);
     pool->stock = PAGE_STOCK_EMPTY;
-    pool->spare_allowance = MOST_SPARE_BYTES;
+    pool->spare_allowance = MAX_SPARE_BYTES;
     pool->rack_count = count;
     for (size_t i = 0; i < count; i++)
         pthread_mutex_init(&pool->racks[i].lock, NULL);
@@ -68,7 +68,7 @@ struct block_pool *block_pool_create(void)
 
 void block_pool_allow(struct block_pool *pool, size_t extra_bytes)
 {
-    pool->spare_allowance = MOST_SPARE_BYTES + extra_bytes;
+    pool->spare_allowance = MAX_SPARE_BYTES + extra_bytes;
     pool->stock.extra_turns = extra_bytes / (2 * HUGE_PAGE);
 }
 
@@ -79,7 +79,7 @@ static struct rack *own_rack(struct block_pool *pool)
 
 static bool is_pooled(size_t size)
 {
-    return size >= LEAST_POOLED && size < LEAST_HUGE;
+    return size >= MIN_POOLED && size < MIN_HUGE;
 }
 
 /* Sizes in a class's doubling differ by 2 to this power. */
@@ -95,9 +95,9 @@ static size_t class_of(size_t size)
 
 size_t block_size_for(size_t bytes)
 {
-    if (bytes < LEAST_POOLED)
+    if (bytes < MIN_POOLED)
         return bytes;
-    size_t unit = bytes < LEAST_HUGE ? (size_t)1 << class_shift(bytes) : PAGE;
+    size_t unit = bytes < MIN_HUGE ? (size_t)1 << class_shift(bytes) : PAGE;
     return (bytes + unit - 1) & ~(unit - 1);
 }
 
@@ -110,9 +110,9 @@ static void limit_stock(struct block_pool *pool)
 
 static void *take_unracked(struct block_pool *pool, size_t size)
 {
-    if (size < LEAST_MAPPED)
+    if (size < MIN_MAPPED)
         return malloc(size);
-    if (size >= LEAST_HUGE)
+    if (size >= MIN_HUGE)
         return pages_map(size);
     void *pages = stock_take(&pool->stock, size);
     limit_stock(pool);
@@ -121,9 +121,9 @@ static void *take_unracked(struct block_pool *pool, size_t size)
 
 static void give_unracked(struct block_pool *pool, void *block, size_t size)
 {
-    if (size < LEAST_MAPPED)
+    if (size < MIN_MAPPED)
         free(block);
-    else if (size < LEAST_HUGE)
+    else if (size < MIN_HUGE)
         stock_add(&pool->stock, block, size);
     else
         pages_unmap(block, size);
@@ -149,21 +149,21 @@ void *block_take(struct block_pool *pool, size_t size)
         count_spares(pool, rack, class_of(size), -size);
     }
     pthread_mutex_unlock(&rack->lock);
-    if (!spare && size < LEAST_MAPPED)
+    if (!spare && size < MIN_MAPPED)
         count_raise(&pool->heap_high_water, count_add(&pool->heap_bytes, size));
     return spare ? spare : take_unracked(pool, size);
 }
 
 bool block_comes_zeroed(size_t size)
 {
-    return size >= LEAST_HUGE;
+    return size >= MIN_HUGE;
 }
 
 void *block_resize(struct block_pool *pool, void *block, size_t old_size, size_t new_size)
 {
     if (old_size == new_size)
         return block;
-    if (MIN(old_size, new_size) >= LEAST_HUGE) {
+    if (MIN(old_size, new_size) >= MIN_HUGE) {
         void *moved = mremap(block, old_size, new_size, MREMAP_MAYMOVE);
         return moved == MAP_FAILED ? NULL : moved;
     }
@@ -198,13 +198,13 @@ static void shed(struct block_pool *pool, size_t kept)
     while (count_read(&pool->spare_bytes) > kept) {
         for (struct spare_block *spare = remove_fullest_class(pool), *next; spare; spare = next) {
             next = spare->next;
-            if (spare->size < LEAST_MAPPED)
+            if (spare->size < MIN_MAPPED)
                 count_add(&pool->heap_bytes, -spare->size);
             give_unracked(pool, spare, spare->size);
         }
         limit_stock(pool);
         uint64_t in_heap = count_read(&pool->heap_bytes);
-        if (count_read(&pool->heap_high_water) > in_heap + MOST_HEAP_HOLES) {
+        if (count_read(&pool->heap_high_water) > in_heap + MAX_HEAP_HOLES) {
             pool->heap_high_water = in_heap;
             malloc_trim(0);
         }

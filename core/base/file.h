@@ -48,9 +48,9 @@ const char *file_target(const struct file *file);
 /* For one that builds on what it replaces: file_prepare then fails unless the target is still as it was when the file
  * was made. Of two such files, in any processes, only one takes its place. */
 void file_guard_target(struct file *file);
-/* For one that must replace nothing. Only one file at a time, in any process, has the claim to a path; it lasts until
- * the file is closed. The commit fails if something that made no claim has taken the path meanwhile. */
-bool file_claim_path(struct file *file);
+/* For one that must replace nothing. Only one file at a time, in any process, holds the lock on a path; it lasts until
+ * the file is closed. The commit fails if something that took no lock has taken the path meanwhile. */
+bool file_lock_path(struct file *file);
 bool file_commit_new(struct file *file, struct weir_error *error);
 
 /* Whether two paths lead to one file, or would if it were made. */

@@ -23,7 +23,7 @@ enum { STAGING_SLOTS = 16 };
 struct aside {
     char *folder;
     char *staged;    /* "" while it has no name, and once it is in place */
-    int claim;       /* the folder, open and locked; or -1 */
+    int path_lock;   /* the folder, open and locked; or -1 */
     struct stat old; /* the target when this was made; zero if there was none */
     bool guards_target;
     char target[]; /* and then the room for the other two names */
@@ -152,8 +152,8 @@ static struct aside *aside_create(struct weir_host *host, const char *target, co
     struct aside *aside = weir_alloc_zeroed(&host->memory, 1, sizeof *aside + 3 * room);
     if (!aside)
         return NULL;
-    *aside =
-        (struct aside){.folder = aside->target + room, .staged = aside->target + 2 * room, .claim = -1, .old = *old};
+    *aside = (struct aside){
+        .folder = aside->target + room, .staged = aside->target + 2 * room, .path_lock = -1, .old = *old};
     memcpy(aside->target, target, strlen(target) + 1);
     memcpy(aside->folder, folder, strlen(folder) + 1);
     return aside;
@@ -207,23 +207,23 @@ static bool inherit_permissions(const struct file *file)
     return fchmod(file->descriptor, old.st_mode & 0777) == 0 || errno == EPERM || errno == EOPNOTSUPP;
 }
 
-/* A claim is a lock on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
+/* The lock is on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
  * locks: each claimant sets its own, and withdraws if it then sees another. */
-static bool claim_path(struct aside *aside)
+static bool lock_path(struct aside *aside)
 {
-    if (aside->claim >= 0)
+    if (aside->path_lock >= 0)
         return true;
     const char *name = path_base_name(aside->target);
     struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
                  other = own;
     other.l_type = F_WRLCK;
-    aside->claim = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    aside->path_lock = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     /* Where there are no such locks, the look at the target alone keeps two files apart. */
-    if (aside->claim < 0 || fcntl(aside->claim, F_OFD_SETLK, &own) != 0 ||
-        fcntl(aside->claim, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
+    if (aside->path_lock < 0 || fcntl(aside->path_lock, F_OFD_SETLK, &own) != 0 ||
+        fcntl(aside->path_lock, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
         return true;
-    close(aside->claim);
-    aside->claim = -1;
+    close(aside->path_lock);
+    aside->path_lock = -1;
     return false;
 }
 
@@ -237,7 +237,7 @@ static bool check_target_unchanged(struct file *file, struct weir_error *error)
 {
     struct aside *aside = file->aside;
     struct stat now = {0};
-    if (!claim_path(aside))
+    if (!lock_path(aside))
         return fail_overtaken(file, error);
     stat(aside->target, &now);
     return same_version(&now, &aside->old) || fail_overtaken(file, error);
@@ -289,10 +289,10 @@ const char *file_target(const struct file *file)
     return file->aside ? file->aside->target : NULL;
 }
 
-bool file_claim_path(struct file *file)
+bool file_lock_path(struct file *file)
 {
     file_guard_target(file);
-    return claim_path(file->aside);
+    return lock_path(file->aside);
 }
 
 /* NFS has links but no such rename, and FAT the reverse. */
@@ -315,7 +315,7 @@ void aside_free(struct aside *aside)
 {
     if (aside && aside->staged[0])
         unlink(aside->staged);
-    if (aside && aside->claim >= 0)
-        close(aside->claim);
+    if (aside && aside->path_lock >= 0)
+        close(aside->path_lock);
     weir_free(aside);
 }

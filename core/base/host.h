@@ -1,4 +1,4 @@
-/* What hangs on the two seams: accounts, counts and fault injection. */
+/* What all memory and file calls share: accounts of memory, a count of open files, and the faults that tests inject. */
 #pragma once
 
 #include "base/counter.h"

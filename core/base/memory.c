@@ -10,7 +10,7 @@ struct header {
     size_t size;
 };
 
-#define MOST_BYTES (SIZE_MAX / 4)
+#define MAX_BYTES (SIZE_MAX / 4)
 
 struct weir_host *weir_host_create(void)
 {
@@ -68,7 +68,7 @@ static struct header *header_of(const void *block)
 void *weir_resize(struct weir_memory *memory, void *block, size_t bytes)
 {
     struct weir_host *host = memory->host;
-    if (bytes > MOST_BYTES || fault_strikes(&host->memory_faults))
+    if (bytes > MAX_BYTES || fault_strikes(&host->memory_faults))
         return NULL;
     size_t size = block_size_for(sizeof(struct header) + bytes + WEIR_BLOCK_SLACK);
     struct header old = block ? *header_of(block) : (struct header){0};

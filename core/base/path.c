@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 const char *path_base_name(const char *path)
 {
@@ -23,7 +23,7 @@ bool path_follow_links(const char *path, char target[PATH_MAX])
 {
     size_t kept = 0;
     char link[PATH_MAX];
-    for (int followed = 0; followed < MOST_LINKS; followed++) {
+    for (int followed = 0; followed < MAX_LINKS; followed++) {
         if (kept + strlen(path) >= PATH_MAX) {
             errno = ENAMETOOLONG;
             return false;

@@ -17,11 +17,11 @@
 #define STINTED_LEEWAY (22 * MEGABYTE)
 #define RESIDENT_LEEWAY (29 * MEGABYTE)
 #define COUNTED_LEEWAY (4 * MEGABYTE)
-#define LEAST_CREDIT (256 * KILOBYTE)
+#define MIN_CREDIT (256 * KILOBYTE)
 #define FOREIGN_CREDIT (8 * MEGABYTE)
 
 /* Rows keep this much however much is reserved; and advice leaves them enough to move at a fair speed. */
-#define LEAST_FOR_ROWS (2 * MEGABYTE)
+#define MIN_FOR_ROWS (2 * MEGABYTE)
 #define ADVISED_FOR_ROWS (16 * MEGABYTE)
 
 static struct memory_budget *budget_of(const struct weir_memory *account)
@@ -39,7 +39,7 @@ static size_t fixed_bytes(const struct memory_budget *budget)
 size_t budget_for_rows(const struct memory_budget *budget)
 {
     size_t fixed = MIN(fixed_bytes(budget), budget->bytes);
-    return MAX(budget->bytes - fixed, MIN(budget->bytes, LEAST_FOR_ROWS));
+    return MAX(budget->bytes - fixed, MIN(budget->bytes, MIN_FOR_ROWS));
 }
 
 static size_t advised_megabytes(const struct memory_budget *budget, size_t needed)
@@ -92,7 +92,7 @@ void memory_unreserve(struct weir_memory *account, size_t bytes)
     memory_charge(account, -bytes);
 }
 
-size_t memory_most_row_bytes(const struct weir_memory *account)
+size_t memory_max_row_bytes(const struct weir_memory *account)
 {
     const struct memory_budget *budget = budget_of(account);
     if (!budget)
@@ -149,7 +149,7 @@ bool budget_bears(const struct weir_memory *account, size_t growth)
         count_raise(&budget->overrun, used);
         return false;
     }
-    budget->credit = fits && resident ? MAX((most - resident - growth) / 2, LEAST_CREDIT) : FOREIGN_CREDIT;
+    budget->credit = fits && resident ? MAX((most - resident - growth) / 2, MIN_CREDIT) : FOREIGN_CREDIT;
     return true;
 }
 

@@ -15,7 +15,7 @@ size_t memory_reservable(const struct weir_memory *account);
 bool fail_lacking_memory(const struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error);
 
 /* The most that the budget can bear of a single row; SIZE_MAX outside a run. */
-size_t memory_most_row_bytes(const struct weir_memory *account);
+size_t memory_max_row_bytes(const struct weir_memory *account);
 /* Refuses a row past that. `what` is "the row" or "the value of note". Returns false. */
 bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const char *what, struct weir_error *error);
 

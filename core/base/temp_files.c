@@ -1,59 +1,59 @@
 #include "base/temp_files.h"
 
-struct lanes lanes_start(struct weir_host *host, const char *folder)
+struct temp_file_set temp_files_start(struct weir_host *host, const char *folder)
 {
-    struct lanes lanes = {.host = host, .folder = folder};
-    for (size_t i = 0; i < MOST_LANES; i++)
-        lanes.list[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return lanes;
+    struct temp_file_set temp_files = {.host = host, .folder = folder};
+    for (size_t i = 0; i < MAX_TEMP_FILES; i++)
+        temp_files.list[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return temp_files;
 }
 
-/* When no lane is free and none can be added, the writer waits for the first. */
-static struct lane *lock_lane(struct lanes *lanes)
+/* When no temporary file is free and none can be added, the writer waits for the first. */
+static struct temp_file *lock_temp_file(struct temp_file_set *temp_files)
 {
-    for (struct lane *lane = lanes->list; lane < lanes->list + MOST_LANES; lane++) {
-        if (pthread_mutex_trylock(&lane->lock) != 0)
+    for (struct temp_file *temp_file = temp_files->list; temp_file < temp_files->list + MAX_TEMP_FILES; temp_file++) {
+        if (pthread_mutex_trylock(&temp_file->lock) != 0)
             continue;
-        if (lane->file || lane == lanes->list || descriptors_are_plentiful())
-            return lane;
-        lane_leave(lane);
+        if (temp_file->file || temp_file == temp_files->list || descriptors_are_plentiful())
+            return temp_file;
+        temp_file_leave(temp_file);
         break;
     }
-    pthread_mutex_lock(&lanes->list->lock);
-    return lanes->list;
+    pthread_mutex_lock(&temp_files->list->lock);
+    return temp_files->list;
 }
 
-struct lane *lanes_enter(struct lanes *lanes, struct weir_error *error)
+struct temp_file *temp_files_enter(struct temp_file_set *temp_files, struct weir_error *error)
 {
-    struct lane *lane = lock_lane(lanes);
-    if (lane->file || (lane->file = file_create_spill(lanes->host, lanes->folder, error)))
-        return lane;
-    lane_leave(lane);
+    struct temp_file *temp_file = lock_temp_file(temp_files);
+    if (temp_file->file || (temp_file->file = file_create_spill(temp_files->host, temp_files->folder, error)))
+        return temp_file;
+    temp_file_leave(temp_file);
     return NULL;
 }
 
-bool lane_append(struct lane *lane, const void *bytes, size_t size, struct weir_error *error)
+bool temp_file_append(struct temp_file *temp_file, const void *bytes, size_t size, struct weir_error *error)
 {
-    lane->size += size;
-    return file_write_at(lane->file, bytes, size, lane->size - size, error);
+    temp_file->size += size;
+    return file_write_at(temp_file->file, bytes, size, temp_file->size - size, error);
 }
 
-void lane_leave(struct lane *lane)
+void temp_file_leave(struct temp_file *temp_file)
 {
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_unlock(&temp_file->lock);
 }
 
-void lanes_rewind(struct lanes *lanes)
+void temp_files_rewind(struct temp_file_set *temp_files)
 {
-    for (size_t i = 0; i < MOST_LANES; i++)
-        lanes->list[i].size = 0;
+    for (size_t i = 0; i < MAX_TEMP_FILES; i++)
+        temp_files->list[i].size = 0;
 }
 
-void lanes_clear(struct lanes *lanes)
+void temp_files_clear(struct temp_file_set *temp_files)
 {
-    lanes_rewind(lanes);
-    for (size_t i = 0; i < MOST_LANES; i++) {
-        file_close(lanes->list[i].file);
-        lanes->list[i].file = NULL;
+    temp_files_rewind(temp_files);
+    for (size_t i = 0; i < MAX_TEMP_FILES; i++) {
+        file_close(temp_files->list[i].file);
+        temp_files->list[i].file = NULL;
     }
 }

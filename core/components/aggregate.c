@@ -1,48 +1,48 @@
 #include "components/aggregate/aggregate.h"
 #include "plan/component.h"
 
-static bool streams(const struct step *step)
+static bool streams(const struct flow_operator *op)
 {
-    return ((const struct aggregate_config *)step->config)->streams;
+    return ((const struct aggregate_config *)op->config)->streams;
 }
 
-static bool open_aggregate(struct step *step, struct weir_error *error)
+static bool open_aggregate(struct flow_operator *op, struct weir_error *error)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_state *state = step->state;
-    state->no_folds.record_size = sizeof(struct hash_key);
-    state->open_heap.memory = step->memory;
-    state->finished.step = step;
-    state->distincts = weir_alloc_zeroed(step->memory, config->distinct_count, sizeof *state->distincts);
+    const struct aggregate_config *config = op->config;
+    struct aggregate_state *state = op->state;
+    state->no_accumulators.record_size = sizeof(struct hash_key);
+    state->open_heap.memory = op->memory;
+    state->finished.op = op;
+    state->distincts = weir_alloc_zeroed(op->memory, config->distinct_count, sizeof *state->distincts);
     for (size_t i = 0; state->distincts && i < config->distinct_count; i++) {
-        if (!(state->distincts[i] = grouping_create(step, &state->no_folds)))
+        if (!(state->distincts[i] = grouping_create(op, &state->no_accumulators)))
             return false;
     }
-    return state->distincts && (streams(step) || hashed_open(step, error));
+    return state->distincts && (streams(op) || hashed_open(op, error));
 }
 
-static enum claim claim(struct step *step, struct task *task)
+static enum dispatch dispatch(struct flow_operator *op, struct work *work)
 {
-    return streams(step) ? streaming_claim(step, task) : hashed_claim(step, task);
+    return streams(op) ? streaming_dispatch(op, work) : hashed_dispatch(op, work);
 }
 
-static bool work(struct step *step, struct task *task)
+static bool process(struct flow_operator *op, struct work *work)
 {
-    return streams(step) ? streaming_work(step, task) : hashed_work(step, task);
+    return streams(op) ? streaming_process(op, work) : hashed_process(op, work);
 }
 
-static bool deliver(struct step *step, struct task *task)
+static bool deliver(struct flow_operator *op, struct work *work)
 {
-    if (streams(step))
-        return streaming_deliver(step, task);
-    hashed_deliver(task->data);
+    if (streams(op))
+        return streaming_deliver(op, work);
+    hashed_deliver(work->data);
     return true;
 }
 
-static void release(struct step *step, struct task *task)
+static void release(struct flow_operator *op, struct work *work)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_task *own = task->data;
+    const struct aggregate_config *config = op->config;
+    struct aggregate_work *own = work->data;
     grouping_job_free(&own->job);
     for (size_t i = 0; own->edges && i < config->distinct_count; i++)
         key_list_free(&own->edges[i].keys);
@@ -52,17 +52,17 @@ static void release(struct step *step, struct task *task)
     batch_free(own->inner_rows);
 }
 
-static void close_aggregate(struct step *step)
+static void close_aggregate(struct flow_operator *op)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_state *state = step->state;
+    const struct aggregate_config *config = op->config;
+    struct aggregate_state *state = op->state;
     for (size_t i = 0; state->distincts && i < config->distinct_count; i++)
         grouping_free(state->distincts[i]);
     weir_free(state->distincts);
     grouping_free(state->groups);
     batch_free(state->open_key);
     byte_heap_clear(&state->open_heap);
-    shelf_clear(&state->finished);
+    batch_store_clear(&state->finished);
 }
 
 const struct component_def aggregate_component = {
@@ -108,12 +108,12 @@ const struct component_def aggregate_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = aggregate_check,
     .state_size = sizeof(struct aggregate_state),
-    .task_size = sizeof(struct aggregate_task),
+    .work_size = sizeof(struct aggregate_work),
     .holds_rows = true,
-    .wants_marks = true,
+    .wants_watermarks = true,
     .open = open_aggregate,
-    .claim = claim,
-    .work = work,
+    .dispatch = dispatch,
+    .process = process,
     .deliver = deliver,
     .release = release,
     .close = close_aggregate,

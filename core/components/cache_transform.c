@@ -32,54 +32,54 @@ static bool check_cache_transform(struct check *check)
     return true;
 }
 
-static bool open_filler(struct step *step, struct weir_error *error)
+static bool open_filler(struct flow_operator *op, struct weir_error *error)
 {
-    const struct cache_filling *filling = step->config;
-    struct filler *filler = step->state;
-    filler->cache = cache_of(step->sessions, filling->connection, error);
+    const struct cache_filling *filling = op->config;
+    struct filler *filler = op->state;
+    filler->cache = cache_of(op->sessions, filling->connection, error);
     if (!filler->cache || !cache_start_filling(filler->cache, &filling->layout))
         return false;
-    if (!filler->cache->path || step->mode == WEIR_INSPECT)
+    if (!filler->cache->path || op->mode == WEIR_INSPECT)
         return true;
-    filler->file = file_create_aside(step->host, filler->cache->path, error);
+    filler->file = file_create_aside(op->host, filler->cache->path, error);
     return filler->file;
 }
 
-static bool pack_rows(struct step *step, struct task *task)
+static bool pack_rows(struct flow_operator *op, struct work *work)
 {
-    return batch_pack_rows(task->data, step->buffers, task->input) &&
-           task_emit(task, 0, batch_share(step->buffers, task->input));
+    return batch_pack_rows(work->data, op->buffers, work->input) &&
+           work_emit(work, 0, batch_share(op->buffers, work->input));
 }
 
-static bool append_rows(struct step *step, struct task *task)
+static bool append_rows(struct flow_operator *op, struct work *work)
 {
-    const struct filler *filler = step->state;
-    bool appended = cache_append(filler->cache, task->data, &task->error);
-    step_count_at_least(step, WEIR_TEMPORARY_BYTES, filler->cache->file_end);
+    const struct filler *filler = op->state;
+    bool appended = cache_append(filler->cache, work->data, &work->error);
+    operator_count_at_least(op, WEIR_TEMPORARY_BYTES, filler->cache->file_end);
     return appended;
 }
 
-static void release_rows(struct step *step, struct task *task)
+static void release_rows(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    column_release(task->data);
+    (void)op;
+    column_release(work->data);
 }
 
-static bool write_file(struct step *step, struct weir_error *error)
+static bool write_file(struct flow_operator *op, struct weir_error *error)
 {
-    const struct filler *filler = step->state;
+    const struct filler *filler = op->state;
     return !filler->file || (cache_write(filler->cache, filler->file, error) && file_prepare(filler->file, error));
 }
 
-static struct file *prepared_file(const struct step *step)
+static struct file *prepared_file(const struct flow_operator *op)
 {
-    const struct filler *filler = step->state;
+    const struct filler *filler = op->state;
     return filler->file;
 }
 
-static void close_filler(struct step *step)
+static void close_filler(struct flow_operator *op)
 {
-    const struct filler *filler = step->state;
+    const struct filler *filler = op->state;
     file_close(filler->file);
 }
 
@@ -110,10 +110,10 @@ const struct component_def cache_transform_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_cache_transform,
     .state_size = sizeof(struct filler),
-    .task_size = sizeof(struct column),
+    .work_size = sizeof(struct column),
     .fills_connection = true,
     .open = open_filler,
-    .work = pack_rows,
+    .process = pack_rows,
     .deliver = append_rows,
     .release = release_rows,
     .prepare = write_file,

@@ -37,14 +37,14 @@ struct split {
     uint32_t open_count, taken_count;
 };
 
-static bool emit_rows(struct step *step, struct task *task, size_t output, const uint32_t *rows, uint32_t count)
+static bool emit_rows(struct flow_operator *op, struct work *work, size_t output, const uint32_t *rows, uint32_t count)
 {
     if (!count)
         return true;
     /* Rows that nothing reads are only counted, so any will do. */
-    if (!step_output_is_read(step, output))
-        return task_emit(task, output, batch_slice(step->buffers, task->input, 0, count));
-    return task_emit(task, output, batch_filter(step->buffers, task->input, rows, count));
+    if (!operator_output_is_read(op, output))
+        return work_emit(work, output, batch_slice(op->buffers, work->input, 0, count));
+    return work_emit(work, output, batch_filter(op->buffers, work->input, rows, count));
 }
 
 /* Takes the open rows for which the condition is true. A NULL's slot holds 0, so it stays open. */
@@ -85,42 +85,43 @@ static void close_failed_rows(struct split *split, size_t first_error, uint32_t 
     split->open_count = kept;
 }
 
-static bool try_case(struct step *step, struct task *task, struct split *split, size_t output, size_t room)
+static bool try_case(struct flow_operator *op, struct work *work, struct split *split, size_t output, size_t room)
 {
-    const struct expression_config *config = step->config;
+    const struct expression_config *config = op->config;
     const struct named_expr *condition = &config->items[output];
     size_t errors_before = split->errors.count;
     struct column outcomes;
-    if (!expression_step_evaluate(task, &split->errors, condition, split->open, split->open_count, &room, &outcomes))
+    if (!expression_operator_evaluate(work, &split->errors, condition, split->open, split->open_count, &room,
+                                      &outcomes))
         return false;
     bool done = !config->null_is_error || refuse_nulls(split, condition->name, &outcomes);
     take_true_rows(split, outcomes.integers);
     column_release(&outcomes);
-    if (!done || !emit_rows(step, task, output, split->taken, split->taken_count))
+    if (!done || !emit_rows(op, work, output, split->taken, split->taken_count))
         return false;
-    if (split->errors.count > errors_before && step_on_error(step) != ON_ERROR_IGNORE)
-        close_failed_rows(split, errors_before, task->input->rows);
+    if (split->errors.count > errors_before && operator_on_error(op) != ON_ERROR_IGNORE)
+        close_failed_rows(split, errors_before, work->input->rows);
     return true;
 }
 
-static bool conditional_split_work(struct step *step, struct task *task)
+static bool conditional_split_process(struct flow_operator *op, struct work *work)
 {
-    const struct expression_config *config = step->config;
-    uint32_t rows = task->input->rows;
-    uint32_t *lists = weir_alloc(step->buffers, 2 * (size_t)rows * sizeof *lists);
+    const struct expression_config *config = op->config;
+    uint32_t rows = work->input->rows;
+    uint32_t *lists = weir_alloc(op->buffers, 2 * (size_t)rows * sizeof *lists);
     if (!lists)
         return false;
-    struct split split = {.errors = {.step = step}, .open = lists, .taken = lists + rows, .open_count = rows};
+    struct split split = {.errors = {.op = op}, .open = lists, .taken = lists + rows, .open_count = rows};
     for (uint32_t row = 0; row < rows; row++)
         split.open[row] = row;
-    size_t room = expression_step_room(step, task);
+    size_t room = expression_operator_room(op, work);
     bool done = true;
     for (size_t output = 0; done && output < config->count && split.open_count; output++)
-        done = try_case(step, task, &split, output, room);
-    done = done && emit_rows(step, task, config->count, split.open, split.open_count);
+        done = try_case(op, work, &split, output, room);
+    done = done && emit_rows(op, work, config->count, split.open, split.open_count);
     weir_free(lists);
     if (done)
-        return expression_step_settle(&split.errors, task, NULL);
+        return expression_operator_apply_errors(&split.errors, work, NULL);
     row_errors_free(&split.errors);
     return false;
 }
@@ -154,12 +155,12 @@ const struct component_def conditional_split_component = {
                 PROPERTY(.key = "cases", .kind = WEIR_PROPERTY_EXPRESSIONS, .required = true, .names_outputs = true,
                          .help = "The outputs, each with its condition, in the order that they are tried"),
                 PROPERTY(.key = "null_condition", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
-                         .choices = CHOICES("not_met", "error"), .fallback = "not_met",
+                         .choices = CHOICES("not_met", "error"), .default_value = "not_met",
                          .help = "What a condition that is NULL means: not met, or a row error as in SSIS"),
                 &cast_date_order_property, &cast_decimal_mark_property, &first_year_property, &on_error_property),
             .outputs = OUTPUTS({.name = "default"}, ERROR_OUTPUT),
         },
     .check = conditional_split_check,
-    .work = conditional_split_work,
-    EXPRESSION_STEP,
+    .process = conditional_split_process,
+    EXPRESSION_HOOKS,
 };

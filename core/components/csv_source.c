@@ -32,11 +32,11 @@ const struct component_def csv_source_component = {
                           .help = "A name or the text itself; if not set, the header shows whether it is a comma, "
                                   "semicolon, tab or bar"),
                  &source_encoding_property,
-                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
                           .help = "Whether a row of names comes first; if not, columns names every field in order"),
                  &skip_rows_property, &skip_last_rows_property, &null_values_property, &decimal_mark_property,
                  &date_order_property, &is_sorted_property, &sort_key_position_property, &on_error_property,
-                 PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .fallback = "\"", .advanced = true,
+                 PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .default_value = "\"", .advanced = true,
                           .choices = CHOICES("\"", "'", "none"),
                           .help = "The character around a field that holds a delimiter or a line end, or none"),
                  PROPERTY(.key = "escape", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
@@ -63,5 +63,5 @@ const struct component_def csv_source_component = {
                  &file_name_column_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
-    TEXT_SOURCE_STEP,
+    TEXT_SOURCE_HOOKS,
 };

@@ -63,6 +63,6 @@ const struct component_def data_conversion_component = {
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
     .check = data_conversion_check,
-    .work = computed_columns_work,
-    EXPRESSION_STEP,
+    .process = computed_columns_process,
+    EXPRESSION_HOOKS,
 };

@@ -41,9 +41,9 @@ static bool check_destination(struct check *check)
     return check_database_write(check, write);
 }
 
-static bool store_rows(struct step *step, struct task *task)
+static bool store_rows(struct flow_operator *op, struct work *work)
 {
-    return writing_store(step, task, NULL);
+    return writing_store(op, work, NULL);
 }
 
 const struct component_def db_destination_component = {
@@ -84,11 +84,12 @@ const struct component_def db_destination_component = {
                           .help = "The columns that identify a row: for an upsert, and as a new table's primary key"),
                  PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS,
                           .help = "The columns to write, or {table column: input column}; all if not set"),
-                 PROPERTY(.key = "create", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+                 PROPERTY(.key = "create", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
                           .help = "Creates a missing table even if its name is one slip from another table's"),
-                 PROPERTY(.key = "allow_skips", .kind = WEIR_PROPERTY_BOOL, .fallback = "false", .advanced = true,
+                 PROPERTY(.key = "allow_skips", .kind = WEIR_PROPERTY_BOOL, .default_value = "false", .advanced = true,
                           .help = "Lets the table's triggers, rules and ON CONFLICT clauses drop or replace rows"),
-                 PROPERTY(.key = "advance_sequences", .kind = WEIR_PROPERTY_BOOL, .fallback = "true", .advanced = true,
+                 PROPERTY(.key = "advance_sequences", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
+                          .advanced = true,
                           .help = "On PostgreSQL, moves a serial or identity column's sequence past the loaded values"),
                  &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},

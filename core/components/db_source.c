@@ -14,7 +14,7 @@ struct source {
     uint64_t fetched;
 };
 
-struct source_task {
+struct source_work {
     struct database_chunk chunk;
     struct batch *rows;
     struct sightings sightings;
@@ -46,101 +46,100 @@ static bool check_source(struct check *check)
 }
 
 /* For the progress display only, so a failure is of no account, and a server is not troubled. */
-static void estimate_rows(struct step *step, const struct database_read *read)
+static void estimate_rows(struct flow_operator *op, const struct database_read *read)
 {
     struct database_facts facts;
     struct weir_error ignored;
-    if (read->table && !sessions_def(step->sessions, read->connection)->on_server &&
-        database_examine(step->sessions, read->connection, read->table, NULL, 0, &facts, &ignored) && facts.rows > 0)
-        step_count(step, WEIR_SOURCE_TOTAL, (uint64_t)facts.rows);
+    if (read->table && !sessions_def(op->sessions, read->connection)->on_server &&
+        database_examine(op->sessions, read->connection, read->table, NULL, 0, &facts, &ignored) && facts.rows > 0)
+        operator_count(op, WEIR_SOURCE_TOTAL, (uint64_t)facts.rows);
 }
 
-static bool open_source(struct step *step, struct weir_error *error)
+static bool open_source(struct flow_operator *op, struct weir_error *error)
 {
-    const struct source_config *config = step->config;
-    struct source *source = step->state;
-    source->guard =
-        (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = step->buffers};
-    source->reader = database_reader_open(step, &config->read, error);
+    const struct source_config *config = op->config;
+    struct source *source = op->state;
+    source->guard = (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = op->buffers};
+    source->reader = database_reader_open(op, &config->read, error);
     if (source->reader)
-        estimate_rows(step, &config->read);
+        estimate_rows(op, &config->read);
     return source->reader != NULL;
 }
 
-static enum claim fetch_rows(struct step *step, struct task *task)
+static enum dispatch fetch_rows(struct flow_operator *op, struct work *work)
 {
-    struct source *source = step->state;
-    struct source_task *job = task->data;
-    if (!database_fetch(source->reader, &job->chunk, &task->error))
-        return CLAIM_FAILED;
-    task->first_row = source->fetched;
+    struct source *source = op->state;
+    struct source_work *job = work->data;
+    if (!database_fetch(source->reader, &job->chunk, &work->error))
+        return DISPATCH_FAILED;
+    work->first_row = source->fetched;
     source->fetched += job->chunk.rows;
-    step_count(step, WEIR_SOURCE_DONE, job->chunk.rows);
-    return job->chunk.rows ? CLAIM_TASK : CLAIM_DONE;
+    operator_count(op, WEIR_SOURCE_DONE, job->chunk.rows);
+    return job->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
 }
 
-static bool fail_in_table(const struct step *step, struct task *task)
+static bool fail_in_table(const struct flow_operator *op, struct work *work)
 {
-    const struct source_config *config = step->config;
-    return config->read.table && weir_fail_within(&task->error, "table %s", config->read.table);
+    const struct source_config *config = op->config;
+    return config->read.table && weir_fail_within(&work->error, "table %s", config->read.table);
 }
 
-static bool decode_rows(struct step *step, struct task *task)
+static bool decode_rows(struct flow_operator *op, struct work *work)
 {
-    const struct source *source = step->state;
-    struct source_task *job = task->data;
-    struct row_errors errors = {.step = step};
+    const struct source *source = op->state;
+    struct source_work *job = work->data;
+    struct row_errors errors = {.op = op};
     database_read_ahead(&job->chunk);
-    job->sightings.memory = step->buffers;
-    job->rows = database_decode_noting(source->reader, &job->chunk, &errors, &job->sightings, &task->error);
+    job->sightings.memory = op->buffers;
+    job->rows = database_decode_noting(source->reader, &job->chunk, &errors, &job->sightings, &work->error);
     /* Such a failure waits for its turn, since an earlier row may contradict its column. */
-    bool fails = job->rows && errors.count && step_on_error(step) == ON_ERROR_FAIL;
+    bool fails = job->rows && errors.count && operator_on_error(op) == ON_ERROR_FAIL;
     job->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
-    bool redirects = job->rows && errors.count && step_on_error(step) == ON_ERROR_REDIRECT;
+    bool redirects = job->rows && errors.count && operator_on_error(op) == ON_ERROR_REDIRECT;
     struct batch *as_text = redirects ? database_decode_as_text(source->reader, &job->chunk) : NULL;
-    bool done = job->rows && (as_text || !redirects) && row_errors_settle(&errors, task, as_text, &job->rows);
+    bool done = job->rows && (as_text || !redirects) && row_errors_apply(&errors, work, as_text, &job->rows);
     batch_free(as_text);
     row_errors_free(&errors);
     database_chunk_free(&job->chunk);
     return fails || (done && order_guard_scan(&source->guard, job->rows, &job->disorder));
 }
 
-static bool emit_rows(struct step *step, struct task *task)
+static bool emit_rows(struct flow_operator *op, struct work *work)
 {
-    struct source *source = step->state;
-    struct source_task *job = task->data;
+    struct source *source = op->state;
+    struct source_work *job = work->data;
     struct weir_error clash = {0};
     uint32_t row;
     if (!database_admit(source->reader, &job->sightings, &row, &clash) && row <= job->failed_row) {
-        task->error = clash;
-        weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + row + 1).text);
-        return fail_in_table(step, task);
+        work->error = clash;
+        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + row + 1).text);
+        return fail_in_table(op, work);
     }
     if (job->failed_row != NO_ROW)
-        return fail_in_table(step, task);
-    if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &task->error)) {
-        if (task->error.message[0] && weir_node_get(step->component->node, "sort_key_position"))
-            fail_false_claim(&task->error);
-        weir_fail_within(&task->error, "row %s", weir_count_label(task->first_row + job->disorder + 1).text);
-        return fail_in_table(step, task);
+        return fail_in_table(op, work);
+    if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &work->error)) {
+        if (work->error.message[0] && weir_node_get(op->component->node, "sort_key_position"))
+            fail_false_claim(&work->error);
+        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + job->disorder + 1).text);
+        return fail_in_table(op, work);
     }
     struct batch *rows = job->rows;
     job->rows = NULL;
-    return task_emit(task, 0, rows);
+    return work_emit(work, 0, rows);
 }
 
-static void release_task(struct step *step, struct task *task)
+static void release_work(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct source_task *job = task->data;
+    (void)op;
+    struct source_work *job = work->data;
     database_chunk_free(&job->chunk);
     batch_free(job->rows);
     sightings_free(&job->sightings);
 }
 
-static void close_source(struct step *step)
+static void close_source(struct flow_operator *op)
 {
-    struct source *source = step->state;
+    struct source *source = op->state;
     database_reader_close(source->reader);
     order_guard_free(&source->guard);
 }
@@ -176,12 +175,12 @@ const struct component_def db_source_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_source,
     .state_size = sizeof(struct source),
-    .task_size = sizeof(struct source_task),
-    .claims_beside_deliver = true,
+    .work_size = sizeof(struct source_work),
+    .dispatches_beside_deliver = true,
     .open = open_source,
-    .claim = fetch_rows,
-    .work = decode_rows,
+    .dispatch = fetch_rows,
+    .process = decode_rows,
     .deliver = emit_rows,
-    .release = release_task,
+    .release = release_work,
     .close = close_source,
 };

@@ -49,6 +49,6 @@ const struct component_def derived_column_component = {
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
     .check = derived_column_check,
-    .work = computed_columns_work,
-    EXPRESSION_STEP,
+    .process = computed_columns_process,
+    EXPRESSION_HOOKS,
 };

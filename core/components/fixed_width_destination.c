@@ -145,14 +145,14 @@ const struct component_def fixed_width_destination_component = {
              .properties = PROPERTIES(
                  &input_property, &destination_path_property, &widths_property, &ragged_right_property,
                  &destination_encoding_property,
-                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
                           .help = "Whether the names of the columns come first"),
-                 PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .fallback = "lf",
+                 PROPERTY(.key = "line_end", .kind = WEIR_PROPERTY_CHOICE, .default_value = "lf",
                           .choices = CHOICES("lf", "crlf", "cr", "none"),
                           .help = "What ends a row; Windows has crlf, and a file that is appended to keeps its own"),
                  &written_decimal_mark_property, &order_property, &append_property, &byte_order_mark_property,
                  &compression_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
     .check = check_fixed_width_destination,
-    TEXT_DESTINATION_STEP,
+    TEXT_DESTINATION_HOOKS,
 };

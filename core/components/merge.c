@@ -1,5 +1,5 @@
 /* The input with the lowest horizon sets the limit: no row below it can still come, so every input's rows up to there
- * make a task. Rows equal to the limit go too, but for those of later inputs, which must wait for the tie to end.
+ * make a work item. Rows equal to the limit go too, but for those of later inputs, which must wait for the tie to end.
  * Only the limiting input is ever asked for more. A watermark moves its horizon as a row would. */
 #include "components/common/ordered_input.h"
 #include "components/merge/interleave.h"
@@ -12,15 +12,15 @@ struct merge_config {
 };
 
 struct merge_state {
-    struct feed *feeds;
+    struct ordered_input *feeds;
     struct bound *firsts; /* where a feed's rows begin, once it has had none to give; so many inputs cost little */
     bool has_news;        /* a horizon has moved since the last promise */
 };
 
-struct merge_task {
+struct merge_work {
     struct row_range *parts;
     size_t count;
-    struct batch *mark;
+    struct batch *watermark;
 };
 
 /* An input's order, over the output's columns. */
@@ -81,108 +81,109 @@ static bool check_merge(struct check *check)
                            config->order.count);
 }
 
-static bool open_merge(struct step *step, struct weir_error *error)
+static bool open_merge(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    const struct merge_config *config = step->config;
-    struct merge_state *state = step->state;
-    state->feeds = weir_alloc_zeroed(step->memory, step->component->input_count, sizeof *state->feeds);
-    for (size_t input = 0; state->feeds && input < step->component->input_count; input++)
-        state->feeds[input] = (struct feed){.step = step,
-                                            .input = input,
-                                            .order = &config->order,
-                                            .spec = &config->spec,
-                                            .alignment = &config->alignments[input]};
-    state->firsts = weir_alloc_zeroed(step->memory, step->component->input_count, sizeof *state->firsts);
+    const struct merge_config *config = op->config;
+    struct merge_state *state = op->state;
+    state->feeds = weir_alloc_zeroed(op->memory, op->component->input_count, sizeof *state->feeds);
+    for (size_t input = 0; state->feeds && input < op->component->input_count; input++)
+        state->feeds[input] = (struct ordered_input){.op = op,
+                                                     .input = input,
+                                                     .order = &config->order,
+                                                     .spec = &config->spec,
+                                                     .alignment = &config->alignments[input]};
+    state->firsts = weir_alloc_zeroed(op->memory, op->component->input_count, sizeof *state->firsts);
     return state->feeds && state->firsts;
 }
 
-static struct feed *limiting_feed(struct step *step)
+static struct ordered_input *limiting_input(struct flow_operator *op)
 {
-    struct feed *feeds = ((struct merge_state *)step->state)->feeds, *lowest = feeds;
-    for (struct feed *feed = feeds + 1; feed < feeds + step->component->input_count; feed++)
+    struct ordered_input *feeds = ((struct merge_state *)op->state)->feeds, *lowest = feeds;
+    for (struct ordered_input *feed = feeds + 1; feed < feeds + op->component->input_count; feed++)
         if (bound_compare(feed->spec, &feed->horizon, &lowest->horizon) < 0)
             lowest = feed;
     return lowest;
 }
 
-static bool cut_inputs(struct step *step, const struct feed *limiting, struct merge_task *job)
+static bool cut_inputs(struct flow_operator *op, const struct ordered_input *limiting, struct merge_work *job)
 {
-    struct merge_state *state = step->state;
-    job->parts = weir_alloc(step->buffers, step->component->input_count * sizeof *job->parts);
+    struct merge_state *state = op->state;
+    job->parts = weir_alloc(op->buffers, op->component->input_count * sizeof *job->parts);
     if (!job->parts)
         return false;
-    WEIR_EACH (feed, state->feeds, step->component->input_count) {
+    WEIR_EACH (feed, state->feeds, op->component->input_count) {
         struct bound *first = &state->firsts[feed->input];
         bool or_equal = feed <= limiting;
-        if (!feed_rows(feed) || (first->keys && bound_compare(feed->spec, first, &limiting->horizon) >= or_equal))
+        if (!ordered_rows(feed) || (first->keys && bound_compare(feed->spec, first, &limiting->horizon) >= or_equal))
             continue;
         uint32_t rows;
         bound_free(first);
-        if (!feed_count_below(feed, &limiting->horizon, or_equal, &rows) || (!rows && !feed_place(feed, 0, first)))
+        if (!ordered_count_below(feed, &limiting->horizon, or_equal, &rows) ||
+            (!rows && !ordered_place(feed, 0, first)))
             return false;
         if (!rows)
             continue;
-        struct batch *part = feed_cut(feed, rows);
+        struct batch *part = ordered_cut(feed, rows);
         if (!part)
             return false;
         job->parts[job->count++] = (struct row_range){part, 0, rows};
     }
-    if (!state->has_news || !limiting->horizon.mark || !step_output_wants_marks(step, 0))
+    if (!state->has_news || !limiting->horizon.watermark || !operator_output_wants_watermarks(op, 0))
         return true;
     state->has_news = false;
-    job->mark = batch_share(step->buffers, limiting->horizon.mark);
-    return job->mark != NULL;
+    job->watermark = batch_share(op->buffers, limiting->horizon.watermark);
+    return job->watermark != NULL;
 }
 
-static enum claim claim_merge(struct step *step, struct task *task)
+static enum dispatch dispatch_merge(struct flow_operator *op, struct work *work)
 {
-    struct merge_state *state = step->state;
-    struct merge_task *job = task->data;
-    struct feed *limiting = limiting_feed(step);
-    while (!feed_rows(limiting) && !limiting->horizon.is_end) {
-        enum arrival arrival = feed_pull(limiting, task);
+    struct merge_state *state = op->state;
+    struct merge_work *job = work->data;
+    struct ordered_input *limiting = limiting_input(op);
+    while (!ordered_rows(limiting) && !limiting->horizon.is_end) {
+        enum arrival arrival = ordered_pull(limiting, work);
         if (arrival == ARRIVAL_FAILED)
-            return CLAIM_FAILED;
+            return DISPATCH_FAILED;
         if (arrival == ARRIVAL_NONE)
             break;
         state->has_news = true;
-        limiting = limiting_feed(step);
+        limiting = limiting_input(op);
     }
-    if (!cut_inputs(step, limiting, job))
-        return CLAIM_FAILED;
-    if (job->count || job->mark)
-        return CLAIM_TASK;
-    return limiting->horizon.is_end ? CLAIM_DONE : CLAIM_WAIT;
+    if (!cut_inputs(op, limiting, job))
+        return DISPATCH_FAILED;
+    if (job->count || job->watermark)
+        return DISPATCH_WORK;
+    return limiting->horizon.is_end ? DISPATCH_DONE : DISPATCH_WAIT;
 }
 
-static bool merge_rows(struct step *step, struct task *task)
+static bool merge_rows(struct flow_operator *op, struct work *work)
 {
-    const struct merge_config *config = step->config;
-    struct merge_task *job = task->data;
-    if (job->count && !task_emit(task, 0, interleave(step->buffers, &config->spec, job->parts, job->count)))
+    const struct merge_config *config = op->config;
+    struct merge_work *job = work->data;
+    if (job->count && !work_emit(work, 0, interleave(op->buffers, &config->spec, job->parts, job->count)))
         return false;
-    struct batch *mark = job->mark;
-    job->mark = NULL;
-    return !mark || task_promise(task, 0, mark);
+    struct batch *watermark = job->watermark;
+    job->watermark = NULL;
+    return !watermark || work_emit_watermark(work, 0, watermark);
 }
 
-static void release_merge(struct step *step, struct task *task)
+static void release_merge(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct merge_task *job = task->data;
+    (void)op;
+    struct merge_work *job = work->data;
     for (size_t part = 0; part < job->count; part++)
         batch_free((struct batch *)job->parts[part].batch);
     weir_free(job->parts);
-    batch_free(job->mark);
+    batch_free(job->watermark);
 }
 
-static void close_merge(struct step *step)
+static void close_merge(struct flow_operator *op)
 {
-    struct merge_state *state = step->state;
-    for (size_t input = 0; state->feeds && input < step->component->input_count; input++)
-        feed_free(&state->feeds[input]);
-    for (size_t input = 0; state->firsts && input < step->component->input_count; input++)
+    struct merge_state *state = op->state;
+    for (size_t input = 0; state->feeds && input < op->component->input_count; input++)
+        ordered_free(&state->feeds[input]);
+    for (size_t input = 0; state->firsts && input < op->component->input_count; input++)
         bound_free(&state->firsts[input]);
     weir_free(state->feeds);
     weir_free(state->firsts);
@@ -207,11 +208,11 @@ const struct component_def merge_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_merge,
     .state_size = sizeof(struct merge_state),
-    .task_size = sizeof(struct merge_task),
-    .wants_marks = true,
+    .work_size = sizeof(struct merge_work),
+    .wants_watermarks = true,
     .open = open_merge,
-    .claim = claim_merge,
-    .work = merge_rows,
+    .dispatch = dispatch_merge,
+    .process = merge_rows,
     .release = release_merge,
     .close = close_merge,
 };

@@ -1,5 +1,5 @@
-/* How many rows a segment gives is known only once it is matched. So one task matches it, and puts it in a queue;
- * then a task for each of its portions writes the rows. */
+/* How many rows a segment gives is known only once it is matched. So one work item matches it, and puts it in a queue;
+ * then a work item for each of its portions writes the rows. */
 #include "components/merge_join/join_cutter.h"
 #include "plan/component.h"
 
@@ -11,21 +11,21 @@ struct join_state {
     uint64_t open_group; /* the rows that the latest left key has given so far */
 };
 
-struct join_task {
+struct join_work {
     struct cut cut;
     bool writes;
     const struct portion *portion; /* NULL if there is only a promise to make */
-    struct batch *mark;
+    struct batch *watermark;
 };
 
-static bool open_join(struct step *step, struct weir_error *error)
+static bool open_join(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    join_cutter_open(&((struct join_state *)step->state)->cutter, step);
+    join_cutter_open(&((struct join_state *)op->state)->cutter, op);
     return true;
 }
 
-static void claim_portion(struct join_state *state, struct join_task *job)
+static void dispatch_portion(struct join_state *state, struct join_work *job)
 {
     struct segment *segment = job->cut.segment = state->first;
     job->writes = true;
@@ -34,63 +34,63 @@ static void claim_portion(struct join_state *state, struct join_task *job)
         atomic_fetch_add(&segment->owners, 1);
         return;
     }
-    job->mark = segment->mark;
-    segment->mark = NULL;
+    job->watermark = segment->watermark;
+    segment->watermark = NULL;
     state->first = segment->next;
     state->next_portion = 0;
 }
 
-static enum claim claim_join(struct step *step, struct task *task)
+static enum dispatch dispatch_join(struct flow_operator *op, struct work *work)
 {
-    struct join_state *state = step->state;
-    struct join_task *job = task->data;
+    struct join_state *state = op->state;
+    struct join_work *job = work->data;
     if (state->first) {
-        claim_portion(state, job);
-        return CLAIM_TASK;
+        dispatch_portion(state, job);
+        return DISPATCH_WORK;
     }
-    if (state->matching == step->threads)
-        return CLAIM_WAIT;
-    enum claim claim = join_cutter_next(&state->cutter, task, state->matching > 0, &job->cut);
-    if (claim == CLAIM_DONE && state->matching)
-        return CLAIM_WAIT;
-    if (claim == CLAIM_DONE)
+    if (state->matching == op->threads)
+        return DISPATCH_WAIT;
+    enum dispatch dispatch = join_cutter_next(&state->cutter, work, state->matching > 0, &job->cut);
+    if (dispatch == DISPATCH_DONE && state->matching)
+        return DISPATCH_WAIT;
+    if (dispatch == DISPATCH_DONE)
         join_cutter_close(&state->cutter);
-    state->matching += claim == CLAIM_TASK;
-    return claim;
+    state->matching += dispatch == DISPATCH_WORK;
+    return dispatch;
 }
 
-static bool match_or_write(struct step *step, struct task *task)
+static bool match_or_write(struct flow_operator *op, struct work *work)
 {
-    struct join_task *job = task->data;
+    struct join_work *job = work->data;
     if (!job->writes)
-        return cut_load(&job->cut, step, &task->error) && segment_match(job->cut.segment, step);
-    if (job->portion && !task_emit(task, 0, segment_write(job->cut.segment, step, job->portion)))
+        return cut_load(&job->cut, op, &work->error) && segment_match(job->cut.segment, op);
+    if (job->portion && !work_emit(work, 0, segment_write(job->cut.segment, op, job->portion)))
         return false;
-    struct batch *mark = job->mark;
-    job->mark = NULL;
-    return !mark || task_promise(task, 0, mark);
+    struct batch *watermark = job->watermark;
+    job->watermark = NULL;
+    return !watermark || work_emit_watermark(work, 0, watermark);
 }
 
-static void count_groups(struct step *step, const struct segment *segment)
+static void count_groups(struct flow_operator *op, const struct segment *segment)
 {
-    struct join_state *state = step->state;
+    struct join_state *state = op->state;
     if (!segment->left)
         return;
     uint64_t first_group = segment->first_group + (segment->continues_group ? state->open_group : 0);
-    step_count_at_least(step, WEIR_LARGEST_GROUP, MAX(first_group, segment->largest_group));
+    operator_count_at_least(op, WEIR_LARGEST_GROUP, MAX(first_group, segment->largest_group));
     state->open_group = segment->is_one_group ? first_group : segment->last_group;
 }
 
-static bool queue_segment(struct step *step, struct task *task)
+static bool queue_segment(struct flow_operator *op, struct work *work)
 {
-    struct join_state *state = step->state;
-    struct join_task *job = task->data;
+    struct join_state *state = op->state;
+    struct join_work *job = work->data;
     if (job->writes)
         return true;
     struct segment *segment = job->cut.segment;
     state->matching--;
-    count_groups(step, segment);
-    if (!segment->portion_count && !segment->mark)
+    count_groups(op, segment);
+    if (!segment->portion_count && !segment->watermark)
         return true;
     job->cut.segment = NULL;
     *(state->first ? &state->last->next : &state->first) = segment;
@@ -98,17 +98,17 @@ static bool queue_segment(struct step *step, struct task *task)
     return true;
 }
 
-static void release_join(struct step *step, struct task *task)
+static void release_join(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct join_task *job = task->data;
+    (void)op;
+    struct join_work *job = work->data;
     cut_free(&job->cut);
-    batch_free(job->mark);
+    batch_free(job->watermark);
 }
 
-static void close_join(struct step *step)
+static void close_join(struct flow_operator *op)
 {
-    struct join_state *state = step->state;
+    struct join_state *state = op->state;
     while (state->first) {
         struct segment *segment = state->first;
         state->first = segment->next;
@@ -122,7 +122,7 @@ static const struct weir_property *const properties[] = {
              .help = "The input whose columns come first; ordered by its keys"),
     PROPERTY(.key = "right", .kind = WEIR_PROPERTY_INPUT, .required = true,
              .help = "The other input; ordered by its keys in the same way"),
-    PROPERTY(.key = "join", .kind = WEIR_PROPERTY_CHOICE, .fallback = "inner",
+    PROPERTY(.key = "join", .kind = WEIR_PROPERTY_CHOICE, .default_value = "inner",
              .choices = CHOICES("inner", "left", "right", "full", "semi", "anti"),
              .help = "left, right and full also keep rows with no match; semi keeps the left rows that have a match, "
                      "and anti those that have none"),
@@ -130,9 +130,9 @@ static const struct weir_property *const properties[] = {
              .help = "Each left column, and the right column that it must equal"),
     PROPERTY(.key = "right_columns", .kind = WEIR_PROPERTY_PICKS, .columns_from = WEIR_FROM_OTHER_SIDE,
              .help = "The right columns to write, renamed as {new: old}; by default all but the keys"),
-    PROPERTY(.key = "nulls_equal", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+    PROPERTY(.key = "nulls_equal", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Lets a NULL key match a NULL key, as SSIS's TreatNullsAsEqual does"),
-    PROPERTY(.key = "max_buffers_per_input", .kind = WEIR_PROPERTY_INT, .fallback = "5", .advanced = true,
+    PROPERTY(.key = "max_buffers_per_input", .kind = WEIR_PROPERTY_INT, .default_value = "5", .advanced = true,
              .help = "How many buffers may wait on an input before it is held back; 0 never holds it back"),
     NULL,
 };
@@ -163,12 +163,12 @@ const struct component_def merge_join_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_join,
     .state_size = sizeof(struct join_state),
-    .task_size = sizeof(struct join_task),
+    .work_size = sizeof(struct join_work),
     .holds_rows = true,
-    .wants_marks = true,
+    .wants_watermarks = true,
     .open = open_join,
-    .claim = claim_join,
-    .work = match_or_write,
+    .dispatch = dispatch_join,
+    .process = match_or_write,
     .deliver = queue_segment,
     .release = release_join,
     .close = close_join,

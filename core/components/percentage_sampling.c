@@ -19,14 +19,14 @@ static bool check_percentage(struct check *check)
     return check_sampling(check, &config->seed);
 }
 
-static bool sample_rows(struct step *step, struct task *task)
+static bool sample_rows(struct flow_operator *op, struct work *work)
 {
-    const struct percentage_config config = *(const struct percentage_config *)step->config;
-    uint32_t rows = task->input->rows;
-    bool *selected = weir_alloc(step->buffers, rows);
+    const struct percentage_config config = *(const struct percentage_config *)op->config;
+    uint32_t rows = work->input->rows;
+    bool *selected = weir_alloc(op->buffers, rows);
     for (uint32_t row = 0; selected && row < rows; row++)
-        selected[row] = dice_below(dice_roll(config.seed, task->first_row + row), CERTAINTY) < config.chance;
-    bool emitted = selected && emit_sample(step, task, task->input, selected);
+        selected[row] = random_scaled(random_at(config.seed, work->first_row + row), CERTAINTY) < config.chance;
+    bool emitted = selected && emit_sample(op, work, work->input, selected);
     weir_free(selected);
     return emitted;
 }
@@ -44,10 +44,10 @@ const struct component_def percentage_sampling_component = {
              .group = WEIR_TRANSFORMATION,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(&input_property,
-                                      PROPERTY(.key = "percent", .kind = WEIR_PROPERTY_NUMBER, .fallback = "10",
+                                      PROPERTY(.key = "percent", .kind = WEIR_PROPERTY_NUMBER, .default_value = "10",
                                                .most = 100, .help = "Each row's chance of being picked, from 0 to 100"),
                                       &sampling_seed_property),
              .outputs = sampling_outputs},
     .check = check_percentage,
-    .work = sample_rows,
+    .process = sample_rows,
 };

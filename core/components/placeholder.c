@@ -85,7 +85,7 @@ const struct component_def placeholder_component = {
             .blocking = WEIR_STREAMING,
             .properties = PROPERTIES(
                 PROPERTY(.key = "inputs", .kind = WEIR_PROPERTY_INPUTS, .help = "What it reads, if anything"),
-                PROPERTY(.key = "stands_for", .kind = WEIR_PROPERTY_TEXT, .fallback = "not built yet",
+                PROPERTY(.key = "stands_for", .kind = WEIR_PROPERTY_TEXT, .default_value = "not built yet",
                          .help = "The kind of component that belongs here"),
                 PROPERTY(.key = "outputs", .kind = WEIR_PROPERTY_TEXT_MAP, .names_outputs = true,
                          .help = "For each output, `input` if it starts with the first input's columns, or else `own`"),

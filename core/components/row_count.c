@@ -20,23 +20,23 @@ static bool row_count_check(struct check *check)
     return true;
 }
 
-static bool row_count_deliver(struct step *step, struct task *task)
+static bool row_count_deliver(struct flow_operator *op, struct work *work)
 {
-    int64_t *rows = step->state;
-    *rows += task->input->rows;
-    return task_emit(task, 0, batch_share(step->buffers, task->input));
+    int64_t *rows = op->state;
+    *rows += work->input->rows;
+    return work_emit(work, 0, batch_share(op->buffers, work->input));
 }
 
-static bool row_count_prepare(struct step *step, struct weir_error *error)
+static bool row_count_prepare(struct flow_operator *op, struct weir_error *error)
 {
-    const struct bounds *bounds = step->config;
-    int64_t rows = *(const int64_t *)step->state;
+    const struct bounds *bounds = op->config;
+    int64_t rows = *(const int64_t *)op->state;
     struct weir_label counted = weir_counted_label((uint64_t)rows, "row");
     if (rows < bounds->at_least)
         return weir_fail(error, "%s passed, and at_least is %" PRId64, counted.text, bounds->at_least);
     if (rows > bounds->at_most)
         return weir_fail(error, "%s passed, and at_most is %" PRId64, counted.text, bounds->at_most);
-    step_note(step, "%s", counted.text);
+    operator_note(op, "%s", counted.text);
     return true;
 }
 

@@ -8,7 +8,7 @@ struct generator {
     size_t row_bytes;       /* at most */
 };
 
-struct generator_task {
+struct generator_work {
     uint64_t skipped;
     uint32_t rows;
 };
@@ -27,7 +27,7 @@ static bool check_generator(struct check *check)
     *generator = (struct generator){(uint64_t)setting_int(&check->settings, "rows"), recipes, sizeof(int64_t)};
     recipes[0] = (struct recipe){.kind = RECIPE_CYCLE, .type = TYPE_OF(WEIR_INT), .least = 1, .choices = INT64_MAX};
 
-    uint64_t seed = dice_roll((uint64_t)setting_int(&check->settings, "seed"), 0);
+    uint64_t seed = random_at((uint64_t)setting_int(&check->settings, "seed"), 0);
     for (size_t index = 0; index < count; index++) {
         const struct weir_node *entry = &entries[index];
         struct recipe *recipe = &recipes[index + 1];
@@ -38,7 +38,7 @@ static bool check_generator(struct check *check)
             return check_problem_at(check, "columns", entry, "%s: %s", entry->key, weir_error_text(&error));
         if (!schema_add(check->arena, &schema, entry->key, recipe->type))
             return false;
-        recipe->seed = dice_roll(seed, index);
+        recipe->seed = random_at(seed, index);
         generator->row_bytes += sizeof(int64_t) + recipe->longest;
     }
     check->component->detail = weir_arena_format(check->arena, "%s rows", weir_short_count_label(generator->rows).text);
@@ -46,33 +46,33 @@ static bool check_generator(struct check *check)
     return true;
 }
 
-static enum claim claim_rows(struct step *step, struct task *task)
+static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 {
-    const struct generator *generator = step->config;
-    uint64_t *claimed = step->state;
-    step_count_at_least(step, WEIR_SOURCE_TOTAL, generator->rows);
-    if (*claimed == generator->rows)
-        return CLAIM_DONE;
-    uint64_t room = MIN(step->buffer_rows, MAX(1, step->buffer_bytes / generator->row_bytes));
-    uint32_t rows = (uint32_t)MIN(room, generator->rows - *claimed);
-    *(struct generator_task *)task->data = (struct generator_task){*claimed, rows};
-    *claimed += rows;
-    step_count(step, WEIR_SOURCE_DONE, rows);
-    return CLAIM_TASK;
+    const struct generator *generator = op->config;
+    uint64_t *dispatched = op->state;
+    operator_count_at_least(op, WEIR_SOURCE_TOTAL, generator->rows);
+    if (*dispatched == generator->rows)
+        return DISPATCH_DONE;
+    uint64_t room = MIN(op->buffer_rows, MAX(1, op->buffer_bytes / generator->row_bytes));
+    uint32_t rows = (uint32_t)MIN(room, generator->rows - *dispatched);
+    *(struct generator_work *)work->data = (struct generator_work){*dispatched, rows};
+    *dispatched += rows;
+    operator_count(op, WEIR_SOURCE_DONE, rows);
+    return DISPATCH_WORK;
 }
 
-static bool generate_rows(struct step *step, struct task *task)
+static bool generate_rows(struct flow_operator *op, struct work *work)
 {
-    const struct generator *generator = step->config;
-    const struct generator_task *job = task->data;
-    struct batch *batch = batch_create(step->buffers, step_output_schema(step, 0)->count, job->rows);
+    const struct generator *generator = op->config;
+    const struct generator_work *job = work->data;
+    struct batch *batch = batch_create(op->buffers, operator_output_schema(op, 0)->count, job->rows);
     for (size_t index = 0; batch && index < batch->column_count; index++) {
-        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], step->buffers, job->skipped, job->rows)) {
+        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], op->buffers, job->skipped, job->rows)) {
             batch_free(batch);
             return false;
         }
     }
-    return task_emit(task, 0, batch);
+    return work_emit(work, 0, batch);
 }
 
 const struct component_def row_generator_component = {
@@ -105,19 +105,19 @@ const struct component_def row_generator_component = {
              .group = WEIR_SOURCE,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(
-                 PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .fallback = "1000",
+                 PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .default_value = "1000",
                           .help = "How many rows to make"),
-                 PROPERTY(.key = "id", .kind = WEIR_PROPERTY_TEXT, .fallback = "Id",
+                 PROPERTY(.key = "id", .kind = WEIR_PROPERTY_TEXT, .default_value = "Id",
                           .help = "The name of the first column, which counts from 1"),
                  PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_TEXT_MAP,
                           .help = "More columns, each with a recipe: random 1 to 100, skewed 1 to 100, cycle 1 to 7, "
                                   "words 2 to 6 or one of a|b; then perhaps but 0 every 5000, or but 0 last"),
-                 PROPERTY(.key = "seed", .kind = WEIR_PROPERTY_INT, .fallback = "1",
+                 PROPERTY(.key = "seed", .kind = WEIR_PROPERTY_INT, .default_value = "1",
                           .help = "Another seed gives other random values")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_generator,
     .state_size = sizeof(uint64_t),
-    .task_size = sizeof(struct generator_task),
-    .claim = claim_rows,
-    .work = generate_rows,
+    .work_size = sizeof(struct generator_work),
+    .dispatch = dispatch_rows,
+    .process = generate_rows,
 };

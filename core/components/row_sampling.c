@@ -1,7 +1,7 @@
 /* Each row has a roll of the dice, and the sample is the rows with the lowest. Which those are is known only at the
- * end, so rows wait on a shelf. But a roll far above the share that the sample has of the rows so far is hopeless,
- * and unless `unselected` is read such a row need not wait: 1,000 of a billion rows keep about 20,000.
- * Rolls are never stored, as a row's place gives its roll again. */
+ * end, so rows wait in a batch store. But a roll far above the share that the sample has of the rows so far is
+ * hopeless, and unless `unselected` is read such a row need not wait: 1,000 of a billion rows keep about 20,000. Rolls
+ * are never stored, as a row's place gives its roll again. */
 #include "components/common/sampling.h"
 #include "data/columns/gather.h"
 #include "data/values/random.h"
@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROLLS_PER_TASK = 1 << 18 };
+enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROLLS_PER_WORK_ITEM = 1 << 18 };
 
 struct sampling_config {
     uint64_t seed, rows;
@@ -33,15 +33,15 @@ struct search {
 };
 
 struct sampling_state {
-    struct shelf shelf;
-    struct stretch *stretches; /* for each entry of the shelf */
+    struct batch_store store;
+    struct stretch *stretches; /* for each entry of the store */
     size_t capacity, next_entry;
     uint64_t rows_read;
     bool input_ended;
     struct search search;
 };
 
-struct sampling_task {
+struct sampling_work {
     struct stretch stretch;
     size_t entry;
     struct batch *hopefuls;
@@ -62,7 +62,7 @@ static bool check_row_sampling(struct check *check)
 
 static inline bool has_hope(const struct sampling_config *config, uint64_t roll, uint64_t place)
 {
-    return dice_below(roll, place + 1) < config->hopefuls;
+    return random_scaled(roll, place + 1) < config->hopefuls;
 }
 
 static void begin_search(struct search *search, uint64_t wanted, uint64_t rows)
@@ -86,149 +86,149 @@ static void narrow_search(struct search *search)
     memset(search->counts, 0, sizeof search->counts);
 }
 
-/* CLAIM_DONE once the search is over. */
-static enum claim claim_count(struct step *step, struct sampling_task *job)
+/* DISPATCH_DONE once the search is over. */
+static enum dispatch dispatch_count(struct flow_operator *op, struct sampling_work *job)
 {
-    struct sampling_state *state = step->state;
+    struct sampling_state *state = op->state;
     struct search *search = &state->search;
     while (!search->is_over) {
         if (search->next_place < state->rows_read) {
-            uint32_t rows = (uint32_t)MIN(state->rows_read - search->next_place, ROLLS_PER_TASK);
-            *job = (struct sampling_task){.counts_rolls = true, .stretch = {search->next_place, rows}};
+            uint32_t rows = (uint32_t)MIN(state->rows_read - search->next_place, ROLLS_PER_WORK_ITEM);
+            *job = (struct sampling_work){.counts_rolls = true, .stretch = {search->next_place, rows}};
             search->next_place += rows;
-            return CLAIM_TASK;
+            return DISPATCH_WORK;
         }
-        if (step_tasks_under_way(step))
-            return CLAIM_WAIT;
+        if (operator_work_under_way(op))
+            return DISPATCH_WAIT;
         narrow_search(search);
     }
-    return CLAIM_DONE;
+    return DISPATCH_DONE;
 }
 
-static bool count_rolls(const struct step *step, struct sampling_task *job)
+static bool count_rolls(const struct flow_operator *op, struct sampling_work *job)
 {
-    const struct sampling_config config = *(const struct sampling_config *)step->config;
-    const struct search *search = &((const struct sampling_state *)step->state)->search;
+    const struct sampling_config config = *(const struct sampling_config *)op->config;
+    const struct search *search = &((const struct sampling_state *)op->state)->search;
     uint64_t low = search->low, end = job->stretch.first + job->stretch.rows;
     unsigned shift = search->shift;
-    uint32_t *counts = job->counts = weir_alloc_zeroed(step->buffers, BINS, sizeof *counts);
+    uint32_t *counts = job->counts = weir_alloc_zeroed(op->buffers, BINS, sizeof *counts);
     for (uint64_t place = job->stretch.first; counts && place < end; place++) {
-        uint64_t roll = dice_roll(config.seed, place);
+        uint64_t roll = random_at(config.seed, place);
         if (has_hope(&config, roll, place) && roll >= low && (roll - low) >> shift < BINS)
             counts[(roll - low) >> shift]++;
     }
     return counts != NULL;
 }
 
-static bool open_sampling(struct step *step, struct weir_error *error)
+static bool open_sampling(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    ((struct sampling_state *)step->state)->shelf.step = step;
+    ((struct sampling_state *)op->state)->store.op = op;
     return true;
 }
 
-static enum claim claim_rows(struct step *step, struct task *task)
+static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 {
-    struct sampling_state *state = step->state;
-    struct sampling_task *job = task->data;
+    struct sampling_state *state = op->state;
+    struct sampling_work *job = work->data;
     if (!state->input_ended) {
-        enum arrival arrival = step_take(step, task, 0, &task->input);
+        enum arrival arrival = operator_take(op, work, 0, &work->input);
         if (arrival == ARRIVAL_BATCH) {
-            job->stretch = (struct stretch){state->rows_read, task->input->rows};
-            state->rows_read += task->input->rows;
-            return CLAIM_TASK;
+            job->stretch = (struct stretch){state->rows_read, work->input->rows};
+            state->rows_read += work->input->rows;
+            return DISPATCH_WORK;
         }
         if (arrival != ARRIVAL_END)
-            return arrival == ARRIVAL_NONE ? CLAIM_WAIT : CLAIM_FAILED;
-        if (step_tasks_under_way(step))
-            return CLAIM_WAIT;
+            return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : DISPATCH_FAILED;
+        if (operator_work_under_way(op))
+            return DISPATCH_WAIT;
         state->input_ended = true;
-        begin_search(&state->search, ((const struct sampling_config *)step->config)->rows, state->rows_read);
+        begin_search(&state->search, ((const struct sampling_config *)op->config)->rows, state->rows_read);
     }
-    enum claim counting = claim_count(step, job);
-    if (counting != CLAIM_DONE)
+    enum dispatch counting = dispatch_count(op, job);
+    if (counting != DISPATCH_DONE)
         return counting;
-    if (state->next_entry == state->shelf.count)
-        return CLAIM_DONE;
+    if (state->next_entry == state->store.count)
+        return DISPATCH_DONE;
     job->entry = state->next_entry++;
     job->stretch = state->stretches[job->entry];
-    return CLAIM_TASK;
+    return DISPATCH_WORK;
 }
 
-static bool keep_hopefuls(struct step *step, struct task *task)
+static bool keep_hopefuls(struct flow_operator *op, struct work *work)
 {
-    const struct sampling_config *config = step->config;
-    struct sampling_task *job = task->data;
-    bool keeps_all = step_output_is_read(step, UNSELECTED_OUTPUT);
-    uint32_t *rows = weir_alloc(step->buffers, job->stretch.rows * sizeof *rows), count = 0;
+    const struct sampling_config *config = op->config;
+    struct sampling_work *job = work->data;
+    bool keeps_all = operator_output_is_read(op, UNSELECTED_OUTPUT);
+    uint32_t *rows = weir_alloc(op->buffers, job->stretch.rows * sizeof *rows), count = 0;
     if (!rows)
         return false;
     for (uint32_t row = 0; row < job->stretch.rows; row++) {
         uint64_t place = job->stretch.first + row;
         rows[count] = row;
-        count += keeps_all || has_hope(config, dice_roll(config->seed, place), place);
+        count += keeps_all || has_hope(config, random_at(config->seed, place), place);
     }
-    job->hopefuls = batch_filter(step->buffers, task->input, rows, count);
+    job->hopefuls = batch_filter(op->buffers, work->input, rows, count);
     weir_free(rows);
     return job->hopefuls != NULL;
 }
 
-static bool choose_rows(struct step *step, struct task *task)
+static bool choose_rows(struct flow_operator *op, struct work *work)
 {
-    const struct sampling_config *config = step->config;
-    struct sampling_state *state = step->state;
-    struct sampling_task *job = task->data;
-    bool keeps_all = step_output_is_read(step, UNSELECTED_OUTPUT);
-    struct batch *batch = shelf_take(&state->shelf, job->entry, &task->error);
-    bool *selected = batch ? weir_alloc(step->buffers, batch->rows + 1) : NULL;
+    const struct sampling_config *config = op->config;
+    struct sampling_state *state = op->state;
+    struct sampling_work *job = work->data;
+    bool keeps_all = operator_output_is_read(op, UNSELECTED_OUTPUT);
+    struct batch *batch = batch_store_take(&state->store, job->entry, &work->error);
+    bool *selected = batch ? weir_alloc(op->buffers, batch->rows + 1) : NULL;
     for (uint64_t place = job->stretch.first, kept = 0; selected && kept < batch->rows; place++) {
-        uint64_t roll = dice_roll(config->seed, place);
+        uint64_t roll = random_at(config->seed, place);
         bool hopeful = has_hope(config, roll, place);
         selected[kept] = hopeful && roll <= state->search.highest_roll;
         kept += keeps_all || hopeful;
     }
-    bool emitted = selected && emit_sample(step, task, batch, selected);
+    bool emitted = selected && emit_sample(op, work, batch, selected);
     weir_free(selected);
     batch_free(batch);
     return emitted;
 }
 
-static bool work_on_rows(struct step *step, struct task *task)
+static bool process_rows(struct flow_operator *op, struct work *work)
 {
-    struct sampling_task *job = task->data;
+    struct sampling_work *job = work->data;
     if (job->counts_rolls)
-        return count_rolls(step, job);
-    return task->input ? keep_hopefuls(step, task) : choose_rows(step, task);
+        return count_rolls(op, job);
+    return work->input ? keep_hopefuls(op, work) : choose_rows(op, work);
 }
 
-static bool collect_work(struct step *step, struct task *task)
+static bool collect_process(struct flow_operator *op, struct work *work)
 {
-    struct sampling_state *state = step->state;
-    struct sampling_task *job = task->data;
+    struct sampling_state *state = op->state;
+    struct sampling_work *job = work->data;
     for (size_t bin = 0; job->counts && bin < BINS; bin++)
         state->search.counts[bin] += job->counts[bin];
     struct batch *hopefuls = job->hopefuls;
     if (!hopefuls || !hopefuls->rows)
         return true;
-    if (!WEIR_RESERVE(step->memory, state->stretches, state->capacity, state->shelf.count + 1))
+    if (!WEIR_RESERVE(op->memory, state->stretches, state->capacity, state->store.count + 1))
         return false;
-    state->stretches[state->shelf.count] = job->stretch;
+    state->stretches[state->store.count] = job->stretch;
     job->hopefuls = NULL;
-    return shelf_add(&state->shelf, hopefuls, &task->error);
+    return batch_store_add(&state->store, hopefuls, &work->error);
 }
 
-static void release_rows(struct step *step, struct task *task)
+static void release_rows(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct sampling_task *job = task->data;
+    (void)op;
+    struct sampling_work *job = work->data;
     batch_free(job->hopefuls);
     weir_free(job->counts);
 }
 
-static void close_sampling(struct step *step)
+static void close_sampling(struct flow_operator *op)
 {
-    struct sampling_state *state = step->state;
-    shelf_clear(&state->shelf);
+    struct sampling_state *state = op->state;
+    batch_store_clear(&state->store);
     weir_free(state->stretches);
 }
 
@@ -247,18 +247,18 @@ const struct component_def row_sampling_component = {
              .group = WEIR_TRANSFORMATION,
              .blocking = WEIR_BLOCKING,
              .properties = PROPERTIES(&input_property,
-                                      PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .fallback = "1000", .least = 1,
-                                               .help = "How many rows to pick"),
+                                      PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .default_value = "1000",
+                                               .least = 1, .help = "How many rows to pick"),
                                       &sampling_seed_property),
              .outputs = sampling_outputs},
     .check = check_row_sampling,
     .state_size = sizeof(struct sampling_state),
-    .task_size = sizeof(struct sampling_task),
+    .work_size = sizeof(struct sampling_work),
     .holds_rows = true,
     .open = open_sampling,
-    .claim = claim_rows,
-    .work = work_on_rows,
-    .deliver = collect_work,
+    .dispatch = dispatch_rows,
+    .process = process_rows,
+    .deliver = collect_process,
     .release = release_rows,
     .close = close_sampling,
 };

@@ -27,10 +27,10 @@ static bool select_check(struct check *check)
     return check_reads_only(check, 0, picks->columns, picks->count);
 }
 
-static bool select_work(struct step *step, struct task *task)
+static bool select_process(struct flow_operator *op, struct work *work)
 {
-    const struct picks *picks = step->config;
-    return task_emit(task, 0, batch_project(step->buffers, task->input, picks->columns, picks->count));
+    const struct picks *picks = op->config;
+    return work_emit(work, 0, batch_project(op->buffers, work->input, picks->columns, picks->count));
 }
 
 const struct component_def select_component = {
@@ -46,5 +46,5 @@ const struct component_def select_component = {
                                                       .help = "The columns to keep, in order; {new: old} renames one")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = select_check,
-    .work = select_work,
+    .process = select_process,
 };

@@ -16,11 +16,11 @@ static bool check_command(struct check *check)
     return check_database_write(check, &config->write);
 }
 
-static bool run_for_rows(struct step *step, struct task *task)
+static bool run_for_rows(struct flow_operator *op, struct work *work)
 {
-    struct batch *passed = batch_slice(step->buffers, task->input, 0, task->input->rows);
-    if (passed && writing_store(step, task, &passed))
-        return task_emit(task, 0, passed);
+    struct batch *passed = batch_slice(op->buffers, work->input, 0, work->input->rows);
+    if (passed && writing_store(op, work, &passed))
+        return work_emit(work, 0, passed);
     batch_free(passed);
     return false;
 }

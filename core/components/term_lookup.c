@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* However small the budget, the terms may take this much. */
-#define LEAST_TERM_BYTES (8 * MEGABYTE)
+#define MIN_TERM_BYTES (8 * MEGABYTE)
 
 /* Their tables double, and rows that are held may have only a part of the budget. */
 enum { ROOM_TO_GROW = 3 };
@@ -87,64 +87,63 @@ static bool check_term_lookup(struct check *check)
     return check_reads_only(check, REFERENCE_INPUT, &config->term.parts[0].key.column, 1);
 }
 
-static bool add_spelling(struct step *step, struct span spelling)
+static bool add_spelling(struct flow_operator *op, struct span spelling)
 {
-    struct term_state *state = step->state;
+    struct term_state *state = op->state;
     uint32_t count = state->tree.term_count;
     weir_text_append(&state->spellings, spelling.bytes, spelling.length);
     if (state->spellings.failed || state->spellings.length > COLUMN_MAX_BYTES ||
-        !WEIR_RESERVE(step->memory, state->spelling_ends, state->end_capacity, count + 1))
+        !WEIR_RESERVE(op->memory, state->spelling_ends, state->end_capacity, count + 1))
         return false;
     state->spelling_ends[0] = 0;
     state->spelling_ends[count] = (uint32_t)state->spellings.length;
     return true;
 }
 
-static bool load_terms(struct step *step, const struct batch *reference)
+static bool load_terms(struct flow_operator *op, const struct batch *reference)
 {
-    const struct term_config *config = step->config;
-    struct term_state *state = step->state;
+    const struct term_config *config = op->config;
+    struct term_state *state = op->state;
     state->offered_bytes += column_size(&reference->columns[config->term.parts[0].key.column]);
     if (state->fitting_bytes)
         return true;
-    state->tree.memory = state->spellings.memory = step->memory;
-    struct batch *terms = keys_extract(step->buffers, &config->term, reference);
+    state->tree.memory = state->spellings.memory = op->memory;
+    struct batch *terms = keys_extract(op->buffers, &config->term, reference);
     bool added = terms != NULL, is_new;
     for (uint32_t row = 0; added && row < reference->rows; row++)
-        added =
-            term_tree_add(&state->tree, column_span(&terms->columns[0], row), &is_new) &&
-            (!is_new || add_spelling(step, column_span(&reference->columns[config->term.parts[0].key.column], row)));
+        added = term_tree_add(&state->tree, column_span(&terms->columns[0], row), &is_new) &&
+                (!is_new || add_spelling(op, column_span(&reference->columns[config->term.parts[0].key.column], row)));
     batch_free(terms);
-    if (step_bytes(step) > MAX(step_allowance(step), LEAST_TERM_BYTES))
+    if (operator_bytes(op) > MAX(operator_allowance(op), MIN_TERM_BYTES))
         state->fitting_bytes = state->offered_bytes;
     return added;
 }
 
 /* The terms must be in memory. Those that did not fit were only measured, to tell how much they all need. */
-static bool fail_many_terms(const struct step *step, struct weir_error *error)
+static bool fail_many_terms(const struct flow_operator *op, struct weir_error *error)
 {
-    const struct term_state *state = step->state;
+    const struct term_state *state = op->state;
     double times = (double)state->offered_bytes / (double)state->fitting_bytes;
-    return fail_lacking_memory(step->memory, (size_t)(ROOM_TO_GROW * times * (double)step_bytes(step)),
+    return fail_lacking_memory(op->memory, (size_t)(ROOM_TO_GROW * times * (double)operator_bytes(op)),
                                "the list of terms, with room to grow,", error);
 }
 
-static enum claim claim_terms(struct step *step, struct task *task)
+static enum dispatch dispatch_terms(struct flow_operator *op, struct work *work)
 {
-    struct term_state *state = step->state;
+    struct term_state *state = op->state;
     while (!state->loaded) {
         struct batch *reference;
-        enum arrival arrival = step_take(step, task, REFERENCE_INPUT, &reference);
+        enum arrival arrival = operator_take(op, work, REFERENCE_INPUT, &reference);
         if (arrival == ARRIVAL_NONE)
-            return CLAIM_WAIT;
+            return DISPATCH_WAIT;
         state->loaded = arrival == ARRIVAL_END;
-        bool taken = state->loaded ? !state->fitting_bytes || fail_many_terms(step, &task->error)
-                                   : arrival == ARRIVAL_BATCH && load_terms(step, reference);
+        bool taken = state->loaded ? !state->fitting_bytes || fail_many_terms(op, &work->error)
+                                   : arrival == ARRIVAL_BATCH && load_terms(op, reference);
         batch_free(reference);
         if (!taken)
-            return CLAIM_FAILED;
+            return DISPATCH_FAILED;
     }
-    return expander_claim(step, task);
+    return expander_dispatch(op, work);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -169,18 +168,18 @@ static void sum_hits(struct hits *hits, size_t first)
     hits->count = (size_t)(last + 1 - hits->items);
 }
 
-static bool find_hits(struct step *step, const struct column *texts, struct hits *hits)
+static bool find_hits(struct flow_operator *op, const struct column *texts, struct hits *hits)
 {
-    const struct term_config *config = step->config;
+    const struct term_config *config = op->config;
     for (uint32_t row = 0; row < texts->rows; row++) {
-        struct term_search search = {.tree = &((const struct term_state *)step->state)->tree,
+        struct term_search search = {.tree = &((const struct term_state *)op->state)->tree,
                                      .text = column_span(texts, row),
                                      .lowers_first_words = config->case_sensitive,
                                      .prefers_longest = config->prefers_longest,
                                      .opens_sentence = true};
         size_t first = hits->count;
         for (uint32_t term = term_search_next(&search); term != NO_TERM; term = term_search_next(&search)) {
-            if (!WEIR_RESERVE(step->buffers, hits->items, hits->capacity, hits->count + 1))
+            if (!WEIR_RESERVE(op->buffers, hits->items, hits->capacity, hits->count + 1))
                 return false;
             hits->items[hits->count++] = (struct hit){row, term, 1};
         }
@@ -189,15 +188,15 @@ static bool find_hits(struct step *step, const struct column *texts, struct hits
     return true;
 }
 
-static bool write_hits(struct step *step, const struct hits *hits, uint32_t *rows, struct batch *added)
+static bool write_hits(struct flow_operator *op, const struct hits *hits, uint32_t *rows, struct batch *added)
 {
-    const struct term_state *state = step->state;
+    const struct term_state *state = op->state;
     const struct column spellings = {.storage = STORE_BYTES,
                                      .rows = state->tree.term_count,
                                      .offsets = state->spelling_ends,
                                      .bytes = state->spellings.bytes};
     struct column *frequencies = &added->columns[FREQUENCY_COLUMN];
-    if (!column_create(frequencies, step->buffers, STORE_INT64, added->rows, 0))
+    if (!column_create(frequencies, op->buffers, STORE_INT64, added->rows, 0))
         return false;
     uint32_t *terms = rows + added->rows;
     for (uint32_t index = 0; index < added->rows; index++) {
@@ -205,32 +204,32 @@ static bool write_hits(struct step *step, const struct hits *hits, uint32_t *row
         terms[index] = hits->items[index].term;
         frequencies->integers[index] = hits->items[index].frequency;
     }
-    return column_gather(&added->columns[TERM_COLUMN], step->buffers, &spellings, terms, added->rows);
+    return column_gather(&added->columns[TERM_COLUMN], op->buffers, &spellings, terms, added->rows);
 }
 
-static bool count_terms(struct step *step, const struct batch *input, uint32_t **rows, struct batch **added)
+static bool count_terms(struct flow_operator *op, const struct batch *input, uint32_t **rows, struct batch **added)
 {
-    struct batch *texts = keys_extract(step->buffers, &((const struct term_config *)step->config)->searched, input);
+    struct batch *texts = keys_extract(op->buffers, &((const struct term_config *)op->config)->searched, input);
     struct hits hits = {0};
-    if (texts && find_hits(step, &texts->columns[0], &hits)) {
-        *rows = weir_alloc(step->buffers, 2 * hits.count * sizeof **rows);
-        *added = batch_create(step->buffers, ADDED_COLUMNS, (uint32_t)hits.count);
+    if (texts && find_hits(op, &texts->columns[0], &hits)) {
+        *rows = weir_alloc(op->buffers, 2 * hits.count * sizeof **rows);
+        *added = batch_create(op->buffers, ADDED_COLUMNS, (uint32_t)hits.count);
     }
-    bool counted = *rows && *added && write_hits(step, &hits, *rows, *added);
+    bool counted = *rows && *added && write_hits(op, &hits, *rows, *added);
     weir_free(hits.items);
     batch_free(texts);
     return counted;
 }
 
-static bool look_up_terms(struct step *step, struct task *task)
+static bool look_up_terms(struct flow_operator *op, struct work *work)
 {
-    return expander_work(step, task, &((const struct term_config *)step->config)->carried, count_terms);
+    return expander_process(op, work, &((const struct term_config *)op->config)->carried, count_terms);
 }
 
-static void close_terms(struct step *step)
+static void close_terms(struct flow_operator *op)
 {
-    struct term_state *state = step->state;
-    expander_close(step);
+    struct term_state *state = op->state;
+    expander_close(op);
     term_tree_free(&state->tree);
     weir_text_free(&state->spellings);
     weir_free(state->spelling_ends);
@@ -245,14 +244,14 @@ static const struct weir_property *const properties[] = {
              .help = "The reference's column of words and phrases"),
     PROPERTY(.key = "carry", .kind = WEIR_PROPERTY_COLUMNS,
              .help = "The input's columns to keep; by default all but the one that is searched"),
-    PROPERTY(.key = "case_sensitive", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+    PROPERTY(.key = "case_sensitive", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Lets case count, but for the capital that opens a sentence"),
-    PROPERTY(.key = "overlap", .kind = WEIR_PROPERTY_CHOICE, .fallback = "longest",
+    PROPERTY(.key = "overlap", .kind = WEIR_PROPERTY_CHOICE, .default_value = "longest",
              .choices = CHOICES("longest", "shortest"), .advanced = true,
              .help = "Which counts of the terms that begin at one word; SSIS takes the shortest"),
-    PROPERTY(.key = "term_column", .kind = WEIR_PROPERTY_TEXT, .fallback = "Term", .advanced = true,
+    PROPERTY(.key = "term_column", .kind = WEIR_PROPERTY_TEXT, .default_value = "Term", .advanced = true,
              .help = "The new column for the term"),
-    PROPERTY(.key = "frequency_column", .kind = WEIR_PROPERTY_TEXT, .fallback = "Frequency", .advanced = true,
+    PROPERTY(.key = "frequency_column", .kind = WEIR_PROPERTY_TEXT, .default_value = "Frequency", .advanced = true,
              .help = "The new column for how often it was found"),
     NULL,
 };
@@ -277,11 +276,11 @@ const struct component_def term_lookup_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_term_lookup,
     .state_size = sizeof(struct term_state),
-    .task_size = sizeof(struct expander_task),
+    .work_size = sizeof(struct expander_work),
     .holds_rows = true,
-    .wants_marks = true,
-    .claim = claim_terms,
-    .work = look_up_terms,
+    .wants_watermarks = true,
+    .dispatch = dispatch_terms,
+    .process = look_up_terms,
     .deliver = expander_deliver,
     .release = expander_release,
     .close = close_terms,

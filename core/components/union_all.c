@@ -19,30 +19,30 @@ static bool check_union(struct check *check)
 }
 
 /* The inputs take turns, so that a fast one cannot keep a slow one waiting. */
-static enum claim claim_any_input(struct step *step, struct task *task)
+static enum dispatch dispatch_any_input(struct flow_operator *op, struct work *work)
 {
-    size_t *turn = step->state, *input = task->data, count = step->component->input_count;
-    enum claim idle = CLAIM_DONE;
+    size_t *turn = op->state, *input = work->data, count = op->component->input_count;
+    enum dispatch idle = DISPATCH_DONE;
     for (size_t tried = 0; tried < count; tried++) {
         *input = (*turn)++ % count;
-        enum arrival arrival = step_take(step, task, *input, &task->input);
+        enum arrival arrival = operator_take(op, work, *input, &work->input);
         if (arrival == ARRIVAL_BATCH)
-            return CLAIM_TASK;
+            return DISPATCH_WORK;
         if (arrival == ARRIVAL_FAILED)
-            return CLAIM_FAILED;
+            return DISPATCH_FAILED;
         if (arrival == ARRIVAL_NONE)
-            idle = CLAIM_WAIT;
+            idle = DISPATCH_WAIT;
     }
     return idle;
 }
 
-static bool pass_on(struct step *step, struct task *task)
+static bool pass_on(struct flow_operator *op, struct work *work)
 {
-    const struct union_config *config = step->config;
-    const size_t *input = task->data;
-    struct batch *batch = task->input;
-    task->input = NULL;
-    return task_emit(task, 0, align_batch(step->buffers, &config->alignments[*input], NULL, batch));
+    const struct union_config *config = op->config;
+    const size_t *input = work->data;
+    struct batch *batch = work->input;
+    work->input = NULL;
+    return work_emit(work, 0, align_batch(op->buffers, &config->alignments[*input], NULL, batch));
 }
 
 const struct component_def union_all_component = {
@@ -62,7 +62,7 @@ const struct component_def union_all_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_union,
     .state_size = sizeof(size_t),
-    .task_size = sizeof(size_t),
-    .claim = claim_any_input,
-    .work = pass_on,
+    .work_size = sizeof(size_t),
+    .dispatch = dispatch_any_input,
+    .process = pass_on,
 };

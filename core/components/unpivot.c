@@ -61,43 +61,43 @@ static bool check_unpivot(struct check *check)
 }
 
 /* One column of all the turned ones, end to end. */
-static struct batch *stack_values(struct step *step, const struct batch *input)
+static struct batch *stack_values(struct flow_operator *op, const struct batch *input)
 {
-    const struct unpivot_config *config = step->config;
-    struct row_range *ranges = weir_alloc(step->buffers, config->turned.count * sizeof *ranges);
+    const struct unpivot_config *config = op->config;
+    struct row_range *ranges = weir_alloc(op->buffers, config->turned.count * sizeof *ranges);
     size_t count = 0;
     bool widened = ranges != NULL;
     for (; widened && count < config->turned.count; count++) {
         size_t column = config->turned.columns[count];
-        struct batch *values = batch_create(step->buffers, 1, input->rows);
+        struct batch *values = batch_create(op->buffers, 1, input->rows);
         ranges[count] = (struct row_range){values, 0, input->rows};
-        widened = values && column_widen(&values->columns[0], step->buffers, &input->columns[column],
-                                         step_input_schema(step, 0)->fields[column].type, config->value_type);
+        widened = values && column_widen(&values->columns[0], op->buffers, &input->columns[column],
+                                         operator_input_schema(op, 0)->fields[column].type, config->value_type);
     }
-    struct batch *stacked = widened ? batch_concatenate(step->buffers, ranges, count) : NULL;
+    struct batch *stacked = widened ? batch_concatenate(op->buffers, ranges, count) : NULL;
     while (count--)
         batch_free((struct batch *)ranges[count].batch);
     weir_free(ranges);
     return stacked;
 }
 
-static bool gather_labels(struct column *out, struct step *step, const uint32_t *picks, uint32_t count)
+static bool gather_labels(struct column *out, struct flow_operator *op, const uint32_t *picks, uint32_t count)
 {
-    const struct picks *turned = &((const struct unpivot_config *)step->config)->turned;
+    const struct picks *turned = &((const struct unpivot_config *)op->config)->turned;
     struct column labels;
-    bool made = column_create(&labels, step->buffers, STORE_BYTES, (uint32_t)turned->count, 0);
+    bool made = column_create(&labels, op->buffers, STORE_BYTES, (uint32_t)turned->count, 0);
     for (uint32_t pick = 0; made && pick < turned->count; pick++)
         made = column_set(&labels, pick, &(struct value){.span = {turned->names[pick], strlen(turned->names[pick])}});
-    made = made && column_gather(out, step->buffers, &labels, picks, count);
+    made = made && column_gather(out, op->buffers, &labels, picks, count);
     column_release(&labels);
     return made;
 }
 
-static bool turn_columns(struct step *step, const struct batch *input, uint32_t **rows, struct batch **added)
+static bool turn_columns(struct flow_operator *op, const struct batch *input, uint32_t **rows, struct batch **added)
 {
-    const struct unpivot_config *config = step->config;
-    struct batch *stacked = stack_values(step, input);
-    uint32_t *lists = *rows = stacked ? weir_alloc(step->buffers, 3 * sizeof *lists * stacked->rows) : NULL;
+    const struct unpivot_config *config = op->config;
+    struct batch *stacked = stack_values(op, input);
+    uint32_t *lists = *rows = stacked ? weir_alloc(op->buffers, 3 * sizeof *lists * stacked->rows) : NULL;
     if (!lists) {
         batch_free(stacked);
         return false;
@@ -112,27 +112,27 @@ static bool turn_columns(struct step *step, const struct batch *input, uint32_t 
             count += !dropped || !dropped[pick * row_count + row];
         }
     }
-    struct batch *out = *added = batch_create(step->buffers, ADDED_COLUMNS, count);
-    bool turned = out && gather_labels(&out->columns[KEY_COLUMN], step, picks, count) &&
-                  column_gather(&out->columns[VALUE_COLUMN], step->buffers, &stacked->columns[0], values, count);
+    struct batch *out = *added = batch_create(op->buffers, ADDED_COLUMNS, count);
+    bool turned = out && gather_labels(&out->columns[KEY_COLUMN], op, picks, count) &&
+                  column_gather(&out->columns[VALUE_COLUMN], op->buffers, &stacked->columns[0], values, count);
     batch_free(stacked);
     return turned;
 }
 
-static bool unpivot_rows(struct step *step, struct task *task)
+static bool unpivot_rows(struct flow_operator *op, struct work *work)
 {
-    return expander_work(step, task, &((const struct unpivot_config *)step->config)->carried, turn_columns);
+    return expander_process(op, work, &((const struct unpivot_config *)op->config)->carried, turn_columns);
 }
 
 static const struct weir_property *const properties[] = {
     &input_property,
     PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .required = true,
              .help = "The columns that each become a row; {label: column} gives another label than the name"),
-    PROPERTY(.key = "key_column", .kind = WEIR_PROPERTY_TEXT, .fallback = "Key",
+    PROPERTY(.key = "key_column", .kind = WEIR_PROPERTY_TEXT, .default_value = "Key",
              .help = "The new column that says which column a row came from"),
-    PROPERTY(.key = "value_column", .kind = WEIR_PROPERTY_TEXT, .fallback = "Value",
+    PROPERTY(.key = "value_column", .kind = WEIR_PROPERTY_TEXT, .default_value = "Value",
              .help = "The new column that holds the value"),
-    PROPERTY(.key = "keep_nulls", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+    PROPERTY(.key = "keep_nulls", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Makes a row for a NULL value too"),
     NULL,
 };
@@ -159,10 +159,10 @@ const struct component_def unpivot_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .check = check_unpivot,
     .state_size = sizeof(struct expander),
-    .task_size = sizeof(struct expander_task),
-    .wants_marks = true,
-    .claim = expander_claim,
-    .work = unpivot_rows,
+    .work_size = sizeof(struct expander_work),
+    .wants_watermarks = true,
+    .dispatch = expander_dispatch,
+    .process = unpivot_rows,
     .deliver = expander_deliver,
     .release = expander_release,
     .close = expander_close,

@@ -60,30 +60,30 @@ static bool check_xlsx_destination(struct check *check)
         return check_problem(check, "sheet",
                              "Excel allows no sheet of that name; use 1 to 31 characters, with none of [ ] : * ? / \\ "
                              "and no ' at either end, and not History");
-    if (check_input(check, 0)->schema.count > SHEET_MOST_COLUMNS)
+    if (check_input(check, 0)->schema.count > SHEET_MAX_COLUMNS)
         return check_problem(check, "input", "a sheet holds only %s columns; drop some with a Select",
-                             weir_count_label(SHEET_MOST_COLUMNS).text);
+                             weir_count_label(SHEET_MAX_COLUMNS).text);
     return find_workbook(check, config) && check_arrival_order(check, &config->order) &&
            check_set_error_output(check, &check_input(check, 0)->schema);
 }
 
-static bool fail_in_file(const struct step *step, struct weir_error *error)
+static bool fail_in_file(const struct flow_operator *op, struct weir_error *error)
 {
-    return error->message[0] && weir_fail_within(error, "%s", ((const struct xlsx_config *)step->config)->path);
+    return error->message[0] && weir_fail_within(error, "%s", ((const struct xlsx_config *)op->config)->path);
 }
 
-static bool open_xlsx(struct step *step, struct weir_error *error)
+static bool open_xlsx(struct flow_operator *op, struct weir_error *error)
 {
-    const struct xlsx_config *config = step->config;
-    struct xlsx_state *state = step->state;
-    const struct weir_schema *schema = step_input_schema(step, 0);
-    state->guard = (struct order_guard){.spec = &config->order, schema, step->buffers};
+    const struct xlsx_config *config = op->config;
+    struct xlsx_state *state = op->state;
+    const struct weir_schema *schema = operator_input_schema(op, 0);
+    state->guard = (struct order_guard){.spec = &config->order, schema, op->buffers};
     struct workbook_edit *edit = &config->workbook->edit;
-    if (config->workbook->open_count++ == 0 && !workbook_edit_open(edit, step, config->path, error))
+    if (config->workbook->open_count++ == 0 && !workbook_edit_open(edit, op, config->path, error))
         return false;
-    struct xml_draft *draft = workbook_edit_begin_sheet(edit, step, config->sheet, error);
+    struct xml_draft *draft = workbook_edit_begin_sheet(edit, op, config->sheet, error);
     return draft && (sheet_writer_open(&state->writer, edit, draft, schema, config->has_header, error) ||
-                     fail_in_file(step, error));
+                     fail_in_file(op, error));
 }
 
 /* Copies the column, with NULL and a row error for each value that is too long for a cell. */
@@ -104,65 +104,65 @@ static bool sift_column(struct row_errors *errors, const struct weir_field *fiel
     return true;
 }
 
-static bool write_good_rows(struct step *step, struct task *task)
+static bool write_good_rows(struct flow_operator *op, struct work *work)
 {
-    struct xlsx_state *state = step->state;
-    const struct weir_schema *schema = step_input_schema(step, 0);
-    struct row_errors errors = {.step = step};
-    struct batch *kept = batch_create_for(step->buffers, schema, task->input->rows);
+    struct xlsx_state *state = op->state;
+    const struct weir_schema *schema = operator_input_schema(op, 0);
+    struct row_errors errors = {.op = op};
+    struct batch *kept = batch_create_for(op->buffers, schema, work->input->rows);
     bool fine = kept != NULL;
     for (size_t i = 0; fine && i < schema->count; i++)
-        fine = sift_column(&errors, &schema->fields[i], &task->input->columns[i], &kept->columns[i]);
-    fine = fine && row_errors_settle(&errors, task, task->input, &kept) &&
-           sheet_writer_add_rows(&state->writer, kept, &task->error);
+        fine = sift_column(&errors, &schema->fields[i], &work->input->columns[i], &kept->columns[i]);
+    fine = fine && row_errors_apply(&errors, work, work->input, &kept) &&
+           sheet_writer_add_rows(&state->writer, kept, &work->error);
     row_errors_free(&errors);
     batch_free(kept);
     return fine;
 }
 
-static bool write_rows(struct step *step, struct task *task)
+static bool write_rows(struct flow_operator *op, struct work *work)
 {
-    struct xlsx_state *state = step->state;
+    struct xlsx_state *state = op->state;
     uint32_t row = NO_ROW;
-    if (!order_guard_scan(&state->guard, task->input, &row))
+    if (!order_guard_scan(&state->guard, work->input, &row))
         return false;
-    if (!order_guard_admit(&state->guard, task->input, &row, &task->error)) {
-        if (task->error.message[0])
-            weir_fail_within(&task->error, "row %u", state->writer.rows + row + 1);
-        return fail_in_file(step, &task->error);
+    if (!order_guard_admit(&state->guard, work->input, &row, &work->error)) {
+        if (work->error.message[0])
+            weir_fail_within(&work->error, "row %u", state->writer.rows + row + 1);
+        return fail_in_file(op, &work->error);
     }
-    bool written = step_on_error(step) == ON_ERROR_FAIL
-                       ? sheet_writer_add_rows(&state->writer, task->input, &task->error)
-                       : write_good_rows(step, task);
-    return written || fail_in_file(step, &task->error);
+    bool written = operator_on_error(op) == ON_ERROR_FAIL
+                       ? sheet_writer_add_rows(&state->writer, work->input, &work->error)
+                       : write_good_rows(op, work);
+    return written || fail_in_file(op, &work->error);
 }
 
-static bool prepare_xlsx(struct step *step, struct weir_error *error)
+static bool prepare_xlsx(struct flow_operator *op, struct weir_error *error)
 {
-    struct xlsx_state *state = step->state;
-    struct shared_workbook *workbook = ((const struct xlsx_config *)step->config)->workbook;
+    struct xlsx_state *state = op->state;
+    struct shared_workbook *workbook = ((const struct xlsx_config *)op->config)->workbook;
     if (!sheet_writer_finish(&state->writer, error))
-        return fail_in_file(step, error);
-    step_count(step, WEIR_TEMPORARY_BYTES, state->writer.draft->written);
+        return fail_in_file(op, error);
+    operator_count(op, WEIR_TEMPORARY_BYTES, state->writer.draft->written);
     uint64_t count = state->writer.cells_as_text;
     if (count)
-        step_note(step, "wrote %s as text, since Excel has no number or date that is exactly the same",
-                  weir_counted_label(count, "value").text);
+        operator_note(op, "wrote %s as text, since Excel has no number or date that is exactly the same",
+                      weir_counted_label(count, "value").text);
     if (++workbook->prepared_count < workbook->open_count)
         return true;
     state->prepared = workbook->edit.file;
-    return workbook_edit_save(&workbook->edit, step, error);
+    return workbook_edit_save(&workbook->edit, op, error);
 }
 
-static struct file *prepared_file(const struct step *step)
+static struct file *prepared_file(const struct flow_operator *op)
 {
-    return ((const struct xlsx_state *)step->state)->prepared;
+    return ((const struct xlsx_state *)op->state)->prepared;
 }
 
-static void close_xlsx(struct step *step)
+static void close_xlsx(struct flow_operator *op)
 {
-    struct xlsx_state *state = step->state;
-    struct shared_workbook *workbook = ((const struct xlsx_config *)step->config)->workbook;
+    struct xlsx_state *state = op->state;
+    struct shared_workbook *workbook = ((const struct xlsx_config *)op->config)->workbook;
     if (--workbook->open_count == 0)
         workbook_edit_close(&workbook->edit);
     order_guard_free(&state->guard);
@@ -184,9 +184,9 @@ const struct component_def xlsx_destination_component = {
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(&input_property, &destination_path_property,
-                                      PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .fallback = "Sheet1",
+                                      PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .default_value = "Sheet1",
                                                .help = "The name of the sheet to add or replace"),
-                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
+                                      PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
                                                .help = "Whether a row of names comes first"),
                                       &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},

@@ -58,7 +58,7 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT,
              .help = "The sheet's name; needed only if several have rows, and columns does not tell them apart"),
     &source_columns_property,
-    PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .fallback = "true",
+    PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
     &skip_last_rows_property,
@@ -106,6 +106,6 @@ const struct component_def xlsx_source_component = {
     .check = check_xlsx_source,
     .state_size = sizeof(struct sheet_source_state),
     .holds_rows = true,
-    .claim = sheet_source_claim,
+    .dispatch = sheet_source_dispatch,
     .close = sheet_source_close,
 };

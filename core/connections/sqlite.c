@@ -14,9 +14,9 @@ const struct connection_def sqlite_connection = {
              .properties = PROPERTIES(
                  PROPERTY(.key = "path", .kind = WEIR_PROPERTY_READ_PATH, .required = true,
                           .help = "The database file"),
-                 PROPERTY(.key = "lock_timeout", .kind = WEIR_PROPERTY_NUMBER, .fallback = "15", .advanced = true,
+                 PROPERTY(.key = "lock_timeout", .kind = WEIR_PROPERTY_NUMBER, .default_value = "15", .advanced = true,
                           .help = "How many seconds to wait while another program has the file locked"),
-                 PROPERTY(.key = "foreign_keys", .kind = WEIR_PROPERTY_BOOL, .fallback = "true", .advanced = true,
+                 PROPERTY(.key = "foreign_keys", .kind = WEIR_PROPERTY_BOOL, .default_value = "true", .advanced = true,
                           .help = "Enforces the foreign keys that the tables declare"))},
     DATABASE_CONNECTION(sqlite_driver),
 };

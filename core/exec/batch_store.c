@@ -2,68 +2,68 @@
 
 #include "plan/operator.h"
 
-struct shelf_entry {
+struct stored_batch {
     struct batch *batch; /* NULL if it is on disk, or was taken */
     struct spill_block block;
     size_t bytes;
     uint32_t rows;
 };
 
-static bool put_on_disk(struct shelf *shelf, struct shelf_entry *entry, struct weir_error *error)
+static bool put_on_disk(struct batch_store *store, struct stored_batch *entry, struct weir_error *error)
 {
-    if (!shelf->spill)
-        shelf->spill = spill_create(shelf->step, error);
-    bool written = shelf->spill && spill_write_batch(shelf->spill, entry->batch, &entry->block, error);
+    if (!store->spill)
+        store->spill = spill_create(store->op, error);
+    bool written = store->spill && spill_write_batch(store->spill, entry->batch, &entry->block, error);
     entry->batch = batch_abandon(entry->batch);
     entry->bytes = 0;
     return written;
 }
 
-bool shelf_add(struct shelf *shelf, struct batch *batch, struct weir_error *error)
+bool batch_store_add(struct batch_store *store, struct batch *batch, struct weir_error *error)
 {
-    struct step *step = shelf->step;
-    if (!batch || !WEIR_RESERVE(step->memory, shelf->entries, shelf->capacity, shelf->count + 1)) {
+    struct flow_operator *op = store->op;
+    if (!batch || !WEIR_RESERVE(op->memory, store->entries, store->capacity, store->count + 1)) {
         batch_free(batch);
         return false;
     }
-    struct shelf_entry entry = {.batch = batch, .bytes = batch_footprint(batch), .rows = batch->rows};
-    if (step_bytes(step) + entry.bytes > step_allowance(step) && !put_on_disk(shelf, &entry, error))
+    struct stored_batch entry = {.batch = batch, .bytes = batch_footprint(batch), .rows = batch->rows};
+    if (operator_bytes(op) + entry.bytes > operator_allowance(op) && !put_on_disk(store, &entry, error))
         return false;
-    shelf->entries[shelf->count++] = entry;
-    shelf->rows += entry.rows;
-    step_hold(step, entry.rows, (int64_t)entry.bytes);
+    store->entries[store->count++] = entry;
+    store->rows += entry.rows;
+    operator_hold(op, entry.rows, (int64_t)entry.bytes);
     return true;
 }
 
-struct batch *shelf_get(const struct shelf *shelf, size_t index, struct weir_error *error)
+struct batch *batch_store_get(const struct batch_store *store, size_t index, struct weir_error *error)
 {
-    const struct shelf_entry *entry = &shelf->entries[index];
-    return entry->batch ? batch_share(shelf->step->buffers, entry->batch)
-                        : spill_read_batch(shelf->spill, &entry->block, error);
+    const struct stored_batch *entry = &store->entries[index];
+    return entry->batch ? batch_share(store->op->buffers, entry->batch)
+                        : spill_read_batch(store->spill, &entry->block, error);
 }
 
-static void let_go(struct shelf *shelf, struct shelf_entry *entry)
+static void let_go(struct batch_store *store, struct stored_batch *entry)
 {
-    step_hold(shelf->step, -(int64_t)entry->rows, -(int64_t)entry->bytes);
+    operator_hold(store->op, -(int64_t)entry->rows, -(int64_t)entry->bytes);
     batch_free(entry->batch);
-    *entry = (struct shelf_entry){0};
+    *entry = (struct stored_batch){0};
 }
 
-struct batch *shelf_take(struct shelf *shelf, size_t index, struct weir_error *error)
+struct batch *batch_store_take(struct batch_store *store, size_t index, struct weir_error *error)
 {
-    struct shelf_entry *entry = &shelf->entries[index];
-    struct batch *batch = shelf_get(shelf, index, error);
+    struct stored_batch *entry = &store->entries[index];
+    struct batch *batch = batch_store_get(store, index, error);
     if (!entry->batch)
-        spill_discard(shelf->spill, &entry->block);
-    let_go(shelf, entry);
+        spill_discard(store->spill, &entry->block);
+    let_go(store, entry);
     return batch;
 }
 
-void shelf_clear(struct shelf *shelf)
+void batch_store_clear(struct batch_store *store)
 {
-    for (size_t i = 0; i < shelf->count; i++)
-        let_go(shelf, &shelf->entries[i]);
-    weir_free(shelf->entries);
-    spill_free(shelf->spill);
-    *shelf = (struct shelf){.step = shelf->step};
+    for (size_t i = 0; i < store->count; i++)
+        let_go(store, &store->entries[i]);
+    weir_free(store->entries);
+    spill_free(store->spill);
+    *store = (struct batch_store){.op = store->op};
 }

@@ -5,7 +5,7 @@
  * first served. So that a latecomer can still work, each holder may always have its part of RESERVED_SHARE.
  * A wire that is short of room writes its rows once, and a Sort may have to several times; so in a flow with
  * a blocking component, the wires into a component have only QUEUED_SHARE.
- * Buffers on their way are sized to fit in PASSING_SHARE. Large rows make larger ones, and then fewer tasks run at
+ * Buffers on their way are sized to fit in PASSING_SHARE. Large rows make larger ones, and then fewer work items run at
  * once. */
 #include "exec/runtime.h"
 
@@ -27,15 +27,15 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 #define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
 
 /* For guessing what a flow needs beside its rows. Up to the last, the usual shares leave room for that. */
-#define LEAST_PLAN_BYTES (48 * KILOBYTE)
-#define LEAST_BLOCKING_BYTES MEGABYTE
+#define MIN_PLAN_BYTES (48 * KILOBYTE)
+#define MIN_BLOCKING_BYTES MEGABYTE
 #define USUAL_AMPLE_BYTES (24 * MEGABYTE)
 
-/* A task has its input, its output and as much again to work in. */
+/* A work item has its input, its output and as much again to work in. */
 enum { BUFFERS_PER_THREAD = 4 };
 
-/* How much tasks count on, of the 32 MB that the process may have beyond its budget. */
-#define TASKS_LEEWAY (4 * MEGABYTE)
+/* How much work items count on, of the 32 MB that the process may have beyond its budget. */
+#define WORK_LEEWAY (4 * MEGABYTE)
 
 /* How often a row is in memory at once: as it is read, parsed and written, and again where it is held and merged. */
 enum { ROW_COPIES = 5, HELD_ROW_COPIES = 8 };
@@ -82,7 +82,7 @@ static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
         bool blocks = component->blocking == WEIR_BLOCKING;
         bool gathers = component->internal->def->holds_rows || !component->input_count;
         size_t buffers = blocks ? HELD_ROW_COPIES : gathers ? ROW_COPIES : 1;
-        bytes += blocks ? LEAST_BLOCKING_BYTES : 0;
+        bytes += blocks ? MIN_BLOCKING_BYTES : 0;
         bytes += buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
     }
     return bytes;
@@ -115,7 +115,7 @@ bool budget_admit_run(struct weir_run *run, struct weir_error *error)
 {
     /* Each flow is planned again before it runs, and that plan stays for its gauges. */
     size_t bytes = (size_t)((double)plan_bytes(run->plan) * plan_shortfall(run->plan));
-    run->later_plan_allowance = bytes + run->plan->flow_count * LEAST_PLAN_BYTES;
+    run->later_plan_allowance = bytes + run->plan->flow_count * MIN_PLAN_BYTES;
     run->budget.plan_bytes = arena_bytes(&project_document(run->project)->arena) + bytes + run->later_plan_allowance;
     /* Each adds to the advice, so that the last refusal names a budget that is enough for all. */
     bool fits = true;
@@ -151,7 +151,7 @@ static size_t buffer_bytes(const struct execution *execution)
     size_t buffers = (size_t)execution->run->options.threads * BUFFERS_PER_THREAD, wanted = USUAL_BUFFER_BYTES;
     WEIR_EACH (wire, execution->wires, execution->wire_count) {
         buffers += MIN(wire->usual_limit, execution->run->options.threads + 2U);
-        wanted = MAX(wanted, step_input_schema(&wire->to->step, wire->input)->count * BYTES_PER_COLUMN);
+        wanted = MAX(wanted, operator_input_schema(&wire->to->op, wire->input)->count * BYTES_PER_COLUMN);
     }
     size_t affordable = share_of(execution->run, PASSING_SHARE) / buffers;
     return MAX(MIN(MIN(wanted, LARGEST_BUFFER_BYTES), affordable), SMALLEST_BUFFER_BYTES);
@@ -159,46 +159,45 @@ static size_t buffer_bytes(const struct execution *execution)
 
 void budget_size_buffers(struct execution *execution)
 {
-    enum { LEAST_SWELLING = 4, MOST_SWELLING = 32 };
+    enum { MIN_SWELLING = 4, MAX_SWELLING = 32 };
     const struct weir_run *run = execution->run;
     size_t usual = buffer_bytes(execution),
            affordable = share_of(run, PASSING_SHARE) / run->options.threads / BUFFERS_PER_THREAD;
     for (size_t i = 0; i < execution->flow->component_count; i++) {
-        struct step *step = &execution->steps[i].step;
-        step->buffer_bytes = usual;
-        step->most_buffer_bytes = MAX(MIN(affordable, MOST_SWELLING * usual), LEAST_SWELLING * usual);
-        step->most_row_bytes = memory_most_row_bytes(&run->memory);
+        struct flow_operator *op = &execution->operators[i].op;
+        op->buffer_bytes = usual;
+        op->max_buffer_bytes = MAX(MIN(affordable, MAX_SWELLING * usual), MIN_SWELLING * usual);
+        op->max_row_bytes = memory_max_row_bytes(&run->memory);
     }
-    /* The first tasks start before any batch has been weighed. */
+    /* The first work items start before any batch has been weighed. */
     WEIR_EACH (wire, execution->wires, execution->wire_count)
         count_raise(&execution->heaviest_batch,
-                    step_input_schema(&wire->to->step, wire->input)->count * COLUMN_OVERHEAD);
+                    operator_input_schema(&wire->to->op, wire->input)->count * COLUMN_OVERHEAD);
 }
 
-bool budget_allows_task(const struct execution *execution, unsigned busy)
+bool budget_allows_work(const struct execution *execution, unsigned busy)
 {
     const struct weir_run *run = execution->run;
     size_t wanted = (busy + 1) * count_read(&execution->heaviest_batch) * (BUFFERS_PER_THREAD - 1);
-    return !busy || used_for_rows(run) + wanted <= share_of(run, 100) + TASKS_LEEWAY;
+    return !busy || used_for_rows(run) + wanted <= share_of(run, 100) + WORK_LEEWAY;
 }
 
-bool budget_postpones(const struct running_step *step)
+bool budget_postpones(const struct running_operator *op)
 {
-    const struct memory_budget *budget = &step->execution->run->budget;
-    size_t needed =
-        step->step.component->input_count || step->has_begun ? 0 : step->step.component->internal->fixed_bytes;
+    const struct memory_budget *budget = &op->execution->run->budget;
+    size_t needed = op->op.component->input_count || op->has_begun ? 0 : op->op.component->internal->fixed_bytes;
     return needed && count_read(&budget->reserved) + needed > budget->foreseen;
 }
 
-size_t step_bytes(const struct step *step)
+size_t operator_bytes(const struct flow_operator *op)
 {
-    return memory_used(step->memory) + count_read(&running(step)->inside_bytes);
+    return memory_used(op->memory) + count_read(&running(op)->inside_bytes);
 }
 
-size_t step_allowance(const struct step *step)
+size_t operator_allowance(const struct flow_operator *op)
 {
-    const struct execution *execution = running(step)->execution;
-    size_t held = held_share_of(execution->run, HELD_SHARE) + step_bytes(step), used = used_for_rows(execution->run);
+    const struct execution *execution = running(op)->execution;
+    size_t held = held_share_of(execution->run, HELD_SHARE) + operator_bytes(op), used = used_for_rows(execution->run);
     size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(execution->holder_count, 1);
     return MAX(held > used ? held - used : 0, reserved);
 }
@@ -208,7 +207,7 @@ bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
     const struct weir_run *run = wire->to->execution->run;
     bool has_grown = queued_buffers >= 2 * (uint64_t)run->options.threads + 6;
     bool crowds_others =
-        wire->to->execution->has_blocking_step && count_read(&wire->to->queued_bytes) > share_of(run, QUEUED_SHARE);
+        wire->to->execution->has_blocking_operator && count_read(&wire->to->queued_bytes) > share_of(run, QUEUED_SHARE);
     return (has_grown && crowds_others) ||
            (queued_buffers && used_for_rows(run) > held_share_of(run, has_grown ? HELD_SHARE : 100));
 }

@@ -26,7 +26,7 @@ bool wire_send(struct wire *wire, struct batch *batch, struct weir_error *error)
         return false;
     uint32_t rows = (uint32_t)wire->partial.rows, full_rows = rows - rows % wire->capacity;
     if (!full_rows &&
-        wire->partial.bytes >= MIN(SSIS_BUFFER_BYTES, USUAL_BUFFERS_IN_A_FULL_ONE * wire->to->step.buffer_bytes))
+        wire->partial.bytes >= MIN(SSIS_BUFFER_BYTES, USUAL_BUFFERS_IN_A_FULL_ONE * wire->to->op.buffer_bytes))
         full_rows = rows;
     return count_partial(wire, !full_rows || hand_on(wire, full_rows, error));
 }

@@ -8,7 +8,7 @@
 struct target {
     const char *name;
     struct session *session; /* or else: */
-    struct running_step *step;
+    struct running_operator *op;
     struct file *file;
 };
 
@@ -30,15 +30,15 @@ static bool list_targets(struct execution *execution, struct targets *targets)
         if (session->def->has_written && session->def->has_written(session))
             add_target(targets, (struct target){.name = session->name, .session = session});
     for (size_t place = 0; place < execution->flow->component_count; place++) {
-        struct running_step *step = &execution->steps[execution->flow->upstream_first[place]];
-        struct file *file = step->opened && step->def->prepared_file ? step->def->prepared_file(&step->step) : NULL;
+        struct running_operator *op = &execution->operators[execution->flow->upstream_first[place]];
+        struct file *file = op->opened && op->def->prepared_file ? op->def->prepared_file(&op->op) : NULL;
         if (file && file_target(file))
-            add_target(targets, (struct target){.name = file_name(file), .step = step, .file = file});
+            add_target(targets, (struct target){.name = file_name(file), .op = op, .file = file});
     }
     return !targets->arena.exhausted;
 }
 
-/* From here a cancel must not claim that nothing was written, so it waits for the next flow. */
+/* From here a cancel must not say that nothing was written, so it waits for the next flow. */
 static bool begin_commit(struct weir_run *run)
 {
     pthread_mutex_lock(&run->lock);
@@ -70,7 +70,7 @@ static void stop_partway(struct weir_run *run, const struct targets *targets, si
         if (run->commits && record.name)
             run->commits[run->commit_count++] = record;
     }
-    run_stop_locked(run, WEIR_PARTIAL, targets->items[failed].step, error);
+    run_stop_locked(run, WEIR_PARTIAL, targets->items[failed].op, error);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -88,7 +88,7 @@ void execution_commit(struct execution *execution)
         if (done < targets.count && (done > 0 || error.is_in_doubt))
             stop_partway(run, &targets, done, &error);
         else if (done < targets.count)
-            run_stop(run, WEIR_FAILED, targets.items[done].step, &error);
+            run_stop(run, WEIR_FAILED, targets.items[done].op, &error);
     }
     weir_arena_clear(&targets.arena);
 }

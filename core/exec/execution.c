@@ -4,30 +4,30 @@
 #include "base/clock.h"
 #include "plan/sessions.h"
 
-typedef bool step_hook(struct step *step, struct weir_error *error);
+typedef bool operator_hook(struct flow_operator *op, struct weir_error *error);
 
-static struct running_step *step_at(const struct execution *execution, size_t place)
+static struct running_operator *operator_at(const struct execution *execution, size_t place)
 {
-    return &execution->steps[execution->flow->upstream_first[place]];
+    return &execution->operators[execution->flow->upstream_first[place]];
 }
 
-static bool call(struct running_step *step, step_hook *hook)
+static bool call(struct running_operator *op, operator_hook *hook)
 {
     struct weir_error error = {0};
     uint64_t began = clock_now();
-    bool succeeded = !hook || hook(&step->step, &error);
-    count_add(&step->busy_nanoseconds, clock_now() - began);
+    bool succeeded = !hook || hook(&op->op, &error);
+    count_add(&op->busy_nanoseconds, clock_now() - began);
     if (!succeeded)
-        run_stop(step->execution->run, WEIR_FAILED, step, &error);
+        run_stop(op->execution->run, WEIR_FAILED, op, &error);
     return succeeded;
 }
 
-static bool open_steps(struct execution *execution)
+static bool open_operators(struct execution *execution)
 {
     for (size_t place = 0; place < execution->flow->component_count; place++) {
-        struct running_step *step = step_at(execution, place);
-        step->opened = step->takes_part;
-        if (step->opened && !call(step, step->def->open))
+        struct running_operator *op = operator_at(execution, place);
+        op->opened = op->takes_part;
+        if (op->opened && !call(op, op->def->open))
             return false;
     }
     return true;
@@ -38,8 +38,8 @@ static bool prepare(struct execution *execution)
     struct weir_run *run = execution->run;
     struct weir_error error = {0};
     for (size_t place = 0; place < execution->flow->component_count; place++) {
-        struct running_step *step = step_at(execution, place);
-        if (step->opened && !call(step, step->def->prepare))
+        struct running_operator *op = operator_at(execution, place);
+        if (op->opened && !call(op, op->def->prepare))
             return false;
     }
     if (!sessions_run_sql(run->sessions, execution->flow->node, "sql_after", &error) ||
@@ -48,20 +48,20 @@ static bool prepare(struct execution *execution)
     return !run->stopping;
 }
 
-static void close_steps(struct execution *execution)
+static void close_operators(struct execution *execution)
 {
     for (size_t place = execution->flow->component_count; place--;) {
-        struct running_step *step = step_at(execution, place);
+        struct running_operator *op = operator_at(execution, place);
         pthread_mutex_lock(&execution->run->lock);
-        struct running_task *task = step->oldest;
-        step->oldest = NULL;
+        struct running_work *work = op->oldest;
+        op->oldest = NULL;
         pthread_mutex_unlock(&execution->run->lock);
-        for (struct running_task *next; task; task = next) {
-            next = task->next;
-            task_free(task);
+        for (struct running_work *next; work; work = next) {
+            next = work->next;
+            work_free(work);
         }
-        if (step->opened && step->def->close)
-            step->def->close(&step->step);
+        if (op->opened && op->def->close)
+            op->def->close(&op->op);
     }
     for (size_t i = 0; i < execution->wire_count; i++)
         wire_free(&execution->wires[i]);
@@ -70,10 +70,10 @@ static void close_steps(struct execution *execution)
 void execution_run(struct execution *execution)
 {
     struct weir_run *run = execution->run;
-    if (open_steps(execution))
+    if (open_operators(execution))
         schedule(execution);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
     if (!run->stopping && !run->options.preview && prepare(execution) && run->options.mode == WEIR_COMMIT)
         execution_commit(execution);
-    close_steps(execution);
+    close_operators(execution);
 }

@@ -7,47 +7,47 @@ enum { SSIS_BUFFERS_PER_WIRE = 5 };
 /* Stands in for a destination that must not write. */
 static const struct component_def discarding = {0};
 
-static bool add_step(struct execution *execution, const struct weir_component *component, uint32_t buffer_rows)
+static bool add_operator(struct execution *execution, const struct weir_component *component, uint32_t buffer_rows)
 {
     struct weir_run *run = execution->run;
-    struct running_step *step = &execution->steps[component->index];
+    struct running_operator *op = &execution->operators[component->index];
     const struct component_plan *plan = component->internal;
     bool discards =
         run->options.mode == WEIR_INSPECT && component->type->group == WEIR_DESTINATION && !plan->def->fills_connection;
-    step->def = discards ? &discarding : plan->def;
-    step->takes_part = step->awake = true;
-    step->finished = false;
-    step->step.config = plan->config;
-    step->step.state = weir_arena_alloc(&execution->arena, 1, step->def->state_size);
-    step->step.buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
+    op->def = discards ? &discarding : plan->def;
+    op->takes_part = op->awake = true;
+    op->finished = false;
+    op->op.config = plan->config;
+    op->op.state = weir_arena_alloc(&execution->arena, 1, op->def->state_size);
+    op->op.buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
     execution->unfinished++;
-    execution->holder_count += step->def->holds_rows;
+    execution->holder_count += op->def->holds_rows;
     bool is_ssis = run->options.scheduler == WEIR_SCHEDULER_SSIS;
-    execution->has_blocking_step |= (is_ssis ? component->type->blocking : component->blocking) == WEIR_BLOCKING;
-    return step->step.state != NULL;
+    execution->has_blocking_operator |= (is_ssis ? component->type->blocking : component->blocking) == WEIR_BLOCKING;
+    return op->op.state != NULL;
 }
 
-/* Every component has a step, so that gauges line up with the plan. It counts as finished unless it is added. */
-static bool set_out_step(struct execution *execution, const struct weir_component *component)
+/* Every component has an operator, so that gauges line up with the plan. It counts as finished unless it is added. */
+static bool lay_out_operator(struct execution *execution, const struct weir_component *component)
 {
     struct weir_run *run = execution->run;
-    struct running_step *step = &execution->steps[component->index];
-    memory_open_account(&step->account, &run->memory);
-    step->step = (struct step){.component = component,
-                               .host = run->host,
-                               .memory = &step->account,
-                               .buffers = &run->buffers,
-                               .sessions = run->sessions,
-                               .mode = run->options.mode,
-                               .scheduler = run->options.scheduler,
-                               .threads = run->options.threads,
-                               .temp_dir = run->options.temp_dir,
-                               .stopping = &run->stopping};
-    step->execution = execution;
-    step->finished = true;
-    step->inputs = WEIR_ARENA_NEW(&execution->arena, struct wire *, component->input_count);
-    step->outlets = WEIR_ARENA_NEW(&execution->arena, struct outlet, component->output_count);
-    return step->inputs && step->outlets;
+    struct running_operator *op = &execution->operators[component->index];
+    memory_open_account(&op->account, &run->memory);
+    op->op = (struct flow_operator){.component = component,
+                                    .host = run->host,
+                                    .memory = &op->account,
+                                    .buffers = &run->buffers,
+                                    .sessions = run->sessions,
+                                    .mode = run->options.mode,
+                                    .scheduler = run->options.scheduler,
+                                    .threads = run->options.threads,
+                                    .temp_dir = run->options.temp_dir,
+                                    .stopping = &run->stopping};
+    op->execution = execution;
+    op->finished = true;
+    op->inputs = WEIR_ARENA_NEW(&execution->arena, struct wire *, component->input_count);
+    op->outputs = WEIR_ARENA_NEW(&execution->arena, struct output_port, component->output_count);
+    return op->inputs && op->outputs;
 }
 
 static uint64_t usual_limit(const struct weir_run *run, const struct component_plan *consumer)
@@ -57,32 +57,32 @@ static uint64_t usual_limit(const struct weir_run *run, const struct component_p
     return run->options.scheduler == WEIR_SCHEDULER_SSIS ? SSIS_BUFFERS_PER_WIRE : run->options.threads + 2;
 }
 
-static bool add_wire(struct execution *execution, struct running_step *to, size_t input)
+static bool add_wire(struct execution *execution, struct running_operator *to, size_t input)
 {
-    const struct weir_input *planned = &to->step.component->inputs[input];
-    struct running_step *from = &execution->steps[planned->from->index];
-    struct outlet *outlet = &from->outlets[planned->output];
-    if (!WEIR_ARENA_EXTEND(&execution->arena, outlet->wires, outlet->wire_count))
+    const struct weir_input *planned = &to->op.component->inputs[input];
+    struct running_operator *from = &execution->operators[planned->from->index];
+    struct output_port *output_port = &from->outputs[planned->output];
+    if (!WEIR_ARENA_EXTEND(&execution->arena, output_port->wires, output_port->wire_count))
         return false;
-    uint64_t limit = usual_limit(execution->run, to->step.component->internal);
+    uint64_t limit = usual_limit(execution->run, to->op.component->internal);
     struct wire *wire = &execution->wires[execution->wire_count++];
     *wire = (struct wire){.from = from,
                           .to = to,
                           .output = planned->output,
                           .input = input,
-                          .capacity = MIN(from->step.buffer_rows, to->step.buffer_rows),
+                          .capacity = MIN(from->op.buffer_rows, to->op.buffer_rows),
                           .usual_limit = limit,
                           .limit = limit,
                           .partial.memory = &execution->run->buffers};
-    outlet->wires[outlet->wire_count++] = to->inputs[input] = wire;
+    output_port->wires[output_port->wire_count++] = to->inputs[input] = wire;
     return true;
 }
 
 /* Whether an output is ordered by the first keys of the only input, with their values as they were. */
-static bool keeps_input_keys(const struct running_step *step, const struct weir_output *output)
+static bool keeps_input_keys(const struct running_operator *op, const struct weir_output *output)
 {
-    const struct weir_component *component = step->step.component;
-    if (step->def->claim || component->input_count != 1 || component->blocking != WEIR_STREAMING)
+    const struct weir_component *component = op->op.component;
+    if (op->def->dispatch || component->input_count != 1 || component->blocking != WEIR_STREAMING)
         return false;
     const struct weir_output *input = weir_input_source(&component->inputs[0]);
     for (size_t i = 0; i < output->order.count; i++)
@@ -92,22 +92,23 @@ static bool keeps_input_keys(const struct running_step *step, const struct weir_
     return true;
 }
 
-/* Watermarks travel only on the paths that lead to a component that uses them. Steps come downstream first. */
-static void route_marks(struct running_step *step)
+/* Watermarks travel only on the paths that lead to a component that uses them. Operators come downstream first. */
+static void route_watermarks(struct running_operator *op)
 {
-    const struct weir_component *component = step->step.component;
-    bool wanted = step->def->wants_marks;
-    bool interleaves = component->input_count > 1 && step->def->type.blocking == WEIR_SEMI_BLOCKING;
+    const struct weir_component *component = op->op.component;
+    bool wanted = op->def->wants_watermarks;
+    bool interleaves = component->input_count > 1 && op->def->type.blocking == WEIR_SEMI_BLOCKING;
     for (size_t output = 0; output < component->output_count; output++) {
-        struct outlet *outlet = &step->outlets[output];
-        outlet->inherits_marks = outlet->wants_marks && keeps_input_keys(step, &component->outputs[output]);
-        wanted |= outlet->inherits_marks;
+        struct output_port *output_port = &op->outputs[output];
+        output_port->inherits_watermarks =
+            output_port->wants_watermarks && keeps_input_keys(op, &component->outputs[output]);
+        wanted |= output_port->inherits_watermarks;
     }
     for (size_t input = 0; wanted && input < component->input_count; input++) {
-        struct wire *wire = step->inputs[input];
-        wire->carries_marks = weir_input_source(&component->inputs[input])->order.count;
-        wire->from->outlets[wire->output].wants_marks |= wire->carries_marks;
-        wire->from->is_waited_for |= wire->carries_marks && (interleaves || step->is_waited_for);
+        struct wire *wire = op->inputs[input];
+        wire->carries_watermarks = weir_input_source(&component->inputs[input])->order.count;
+        wire->from->outputs[wire->output].wants_watermarks |= wire->carries_watermarks;
+        wire->from->is_waited_for |= wire->carries_watermarks && (interleaves || op->is_waited_for);
     }
 }
 
@@ -119,21 +120,21 @@ static bool build(struct execution *execution)
     size_t input_count = 0;
     for (size_t i = 0; i < flow->component_count; i++)
         input_count += flow->components[i].input_count;
-    execution->steps = WEIR_ARENA_NEW(&execution->arena, struct running_step, flow->component_count);
+    execution->operators = WEIR_ARENA_NEW(&execution->arena, struct running_operator, flow->component_count);
     execution->wires = WEIR_ARENA_NEW(&execution->arena, struct wire, input_count);
-    execution->stirred = WEIR_ARENA_NEW(&execution->arena, uint64_t, flow->component_count / 64 + 1);
+    execution->awake_operators = WEIR_ARENA_NEW(&execution->arena, uint64_t, flow->component_count / 64 + 1);
     if (execution->arena.exhausted)
         return false;
     /* For a preview, only the components that feed it were checked. */
     for (size_t i = 0; i < flow->component_count; i++) {
         const struct weir_component *component = &flow->components[i];
-        if (!set_out_step(execution, component) ||
-            (component->internal->runnable && !add_step(execution, component, buffer_rows)))
+        if (!lay_out_operator(execution, component) ||
+            (component->internal->runnable && !add_operator(execution, component, buffer_rows)))
             return false;
     }
     for (size_t i = 0; i < flow->component_count; i++)
-        for (size_t input = 0; execution->steps[i].takes_part && input < flow->components[i].input_count; input++)
-            if (!add_wire(execution, &execution->steps[i], input))
+        for (size_t input = 0; execution->operators[i].takes_part && input < flow->components[i].input_count; input++)
+            if (!add_wire(execution, &execution->operators[i], input))
                 return false;
     struct weir_error error;
     if (!budget_admit_flow(execution, &error)) {
@@ -142,11 +143,11 @@ static bool build(struct execution *execution)
     }
     budget_size_buffers(execution);
     for (size_t place = flow->component_count; place--;) {
-        struct running_step *step = &execution->steps[flow->upstream_first[place]];
-        step->place = place;
-        step_stir(step);
-        if (step->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)
-            route_marks(step);
+        struct running_operator *op = &execution->operators[flow->upstream_first[place]];
+        op->place = place;
+        operator_wake(op);
+        if (op->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)
+            route_watermarks(op);
     }
     return true;
 }

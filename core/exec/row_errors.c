@@ -4,31 +4,31 @@
 
 #include <string.h>
 
-static bool forgives_for_preview(const struct step *step)
+static bool forgives_for_preview(const struct flow_operator *op)
 {
-    return running(step)->execution->run->options.preview && step->component->internal->on_error == ON_ERROR_FAIL;
+    return running(op)->execution->run->options.preview && op->component->internal->on_error == ON_ERROR_FAIL;
 }
 
-enum on_error step_on_error(const struct step *step)
+enum on_error operator_on_error(const struct flow_operator *op)
 {
-    return forgives_for_preview(step) ? ON_ERROR_IGNORE : (enum on_error)step->component->internal->on_error;
+    return forgives_for_preview(op) ? ON_ERROR_IGNORE : (enum on_error)op->component->internal->on_error;
 }
 
-uint8_t step_error_cell(const struct step *step)
+uint8_t operator_error_cell(const struct flow_operator *op)
 {
-    return forgives_for_preview(step) ? CELL_ERROR : CELL_NULL;
+    return forgives_for_preview(op) ? CELL_ERROR : CELL_NULL;
 }
 
 bool row_errors_add(struct row_errors *errors, uint32_t row, const char *column, const struct weir_error *cause)
 {
-    errors->messages.memory = errors->step->buffers;
+    errors->messages.memory = errors->op->buffers;
     const struct row_error *first = row_errors_first(errors);
     if (!first || row < first->row) {
         errors->first = errors->count;
         memcpy(errors->property, cause->property, sizeof errors->property);
     }
     const char *message = cause->message[0] ? weir_arena_text(&errors->messages, cause->message) : NULL;
-    if (!message || !WEIR_RESERVE(errors->step->buffers, errors->items, errors->capacity, errors->count + 1)) {
+    if (!message || !WEIR_RESERVE(errors->op->buffers, errors->items, errors->capacity, errors->count + 1)) {
         row_errors_free(errors);
         return false;
     }
@@ -58,7 +58,7 @@ struct parting {
 
 static bool part_rows(const struct row_errors *errors, uint32_t rows, struct parting *parting)
 {
-    uint32_t *block = weir_alloc_zeroed(errors->step->buffers, rows, 3 * sizeof *block);
+    uint32_t *block = weir_alloc_zeroed(errors->op->buffers, rows, 3 * sizeof *block);
     if (!block)
         return false;
     *parting = (struct parting){.error_of = block, .bad = block + rows, .good = block + 2 * (size_t)rows};
@@ -81,7 +81,7 @@ static bool set_text(struct column *column, uint32_t row, const char *text)
 static struct batch *error_rows(const struct row_errors *errors, const struct batch *original,
                                 const struct parting *parting)
 {
-    struct weir_memory *memory = errors->step->buffers;
+    struct weir_memory *memory = errors->op->buffers;
     struct batch *rows = batch_create(memory, original->column_count + 2, parting->bad_count);
     if (!rows)
         return NULL;
@@ -97,14 +97,14 @@ static struct batch *error_rows(const struct row_errors *errors, const struct ba
     return made ? rows : batch_abandon(rows);
 }
 
-static bool redirect(const struct row_errors *errors, struct task *task, const struct batch *original,
+static bool redirect(const struct row_errors *errors, struct work *work, const struct batch *original,
                      struct batch **result, const struct parting *parting)
 {
-    if (!task_emit(task, errors->step->component->internal->error_output, error_rows(errors, original, parting)))
+    if (!work_emit(work, errors->op->component->internal->error_output, error_rows(errors, original, parting)))
         return false;
     if (!result || !*result)
         return true;
-    struct batch *kept = batch_gather(errors->step->buffers, *result, parting->good, parting->good_count);
+    struct batch *kept = batch_gather(errors->op->buffers, *result, parting->good, parting->good_count);
     if (!kept)
         return false;
     batch_free(*result);
@@ -113,37 +113,35 @@ static bool redirect(const struct row_errors *errors, struct task *task, const s
 }
 
 /* A preview tells once what a real run would fail with. */
-static void count_bad_rows(const struct row_errors *errors, const struct task *task, uint32_t count)
+static void count_bad_rows(const struct row_errors *errors, const struct work *work, uint32_t count)
 {
     struct weir_error error;
-    if (count_add(&running(errors->step)->counters[WEIR_ERROR_ROWS], count) != count ||
-        !forgives_for_preview(errors->step))
+    if (count_add(&running(errors->op)->counters[WEIR_ERROR_ROWS], count) != count || !forgives_for_preview(errors->op))
         return;
-    fail_with_first(errors, task->first_row, &error);
-    step_note(errors->step, "a run would fail at %s", error.message);
+    fail_with_first(errors, work->first_row, &error);
+    operator_note(errors->op, "a run would fail at %s", error.message);
 }
 
-static bool settle(struct row_errors *errors, struct task *task, const struct batch *original, struct batch **result)
+static bool settle(struct row_errors *errors, struct work *work, const struct batch *original, struct batch **result)
 {
-    enum on_error on_error = step_on_error(errors->step);
+    enum on_error on_error = operator_on_error(errors->op);
     if (on_error == ON_ERROR_FAIL)
-        return fail_with_first(errors, task->first_row, &task->error);
+        return fail_with_first(errors, work->first_row, &work->error);
     uint32_t rows = original ? original->rows : 0;
     for (size_t i = 0; i < errors->count; i++)
         rows = MAX(rows, errors->items[i].row + 1);
     struct parting parting;
     if (!part_rows(errors, rows, &parting))
         return false;
-    count_bad_rows(errors, task, parting.bad_count);
-    bool settled = on_error == ON_ERROR_IGNORE || (original && redirect(errors, task, original, result, &parting));
+    count_bad_rows(errors, work, parting.bad_count);
+    bool settled = on_error == ON_ERROR_IGNORE || (original && redirect(errors, work, original, result, &parting));
     weir_free(parting.error_of);
     return settled;
 }
 
-bool row_errors_settle(struct row_errors *errors, struct task *task, const struct batch *original,
-                       struct batch **result)
+bool row_errors_apply(struct row_errors *errors, struct work *work, const struct batch *original, struct batch **result)
 {
-    bool settled = !errors->count || settle(errors, task, original, result);
+    bool settled = !errors->count || settle(errors, work, original, result);
     row_errors_free(errors);
     return settled;
 }
@@ -152,5 +150,5 @@ void row_errors_free(struct row_errors *errors)
 {
     weir_free(errors->items);
     weir_arena_clear(&errors->messages);
-    *errors = (struct row_errors){.step = errors->step};
+    *errors = (struct row_errors){.op = errors->op};
 }

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 
-enum { MOST_NOTES = 1000 };
+enum { MAX_NOTES = 1000 };
 
-void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
                      const struct weir_error *error)
 {
     if (run->stop_reason != WEIR_RUNNING)
@@ -17,25 +17,25 @@ void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struc
         weir_fail(&run->error, "cancelled");
     if (reason != WEIR_CANCELLED)
         budget_explain_overrun(run, &run->error);
-    if (step) {
-        run->failed_component = step->step.component->name;
+    if (op) {
+        run->failed_component = op->op.component->name;
         weir_fail_within(&run->error, "%s", run->failed_component);
     }
     run->stopping = true;
     pthread_cond_broadcast(&run->work_changed);
 }
 
-void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
               const struct weir_error *error)
 {
     pthread_mutex_lock(&run->lock);
-    run_stop_locked(run, reason, step, error);
+    run_stop_locked(run, reason, op, error);
     pthread_mutex_unlock(&run->lock);
 }
 
 void run_note_locked(struct weir_run *run, const char *format, ...)
 {
-    if (run->note_count == MOST_NOTES)
+    if (run->note_count == MAX_NOTES)
         return;
     va_list arguments;
     va_start(arguments, format);

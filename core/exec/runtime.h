@@ -1,4 +1,4 @@
-/* The engine's own structures. A run has an execution for each flow; that has a running step for each component,
+/* The engine's own structures. A run has an execution for each flow; that has a running operator for each component,
  * and a wire for each input. One lock, the run's, guards all that is marked so; no heavy work happens under it. */
 #pragma once
 
@@ -13,18 +13,18 @@
 /* About what a column of a batch takes beside its values. */
 #define COLUMN_OVERHEAD ((size_t)256)
 
-struct parcel;
+struct queued_batch;
 
 struct wire {
-    struct running_step *from, *to;
+    struct running_operator *from, *to;
     size_t output, input;
     uint32_t capacity; /* rows in a full buffer */
-    bool carries_marks;
+    bool carries_watermarks;
     uint64_t usual_limit; /* queued buffers at which the producer is held back */
 
     /* Under the lock. */
-    struct parcel *first, *last;
-    struct batch *mark; /* holds beyond all that is queued */
+    struct queued_batch *first, *last;
+    struct batch *watermark; /* holds beyond all that is queued */
     uint64_t limit, queued_buffers, queued_rows, peak_queued_rows, spooled_rows, rows, stalls;
     bool ended;   /* the producer has finished */
     bool dropped; /* the consumer has */
@@ -36,31 +36,31 @@ struct wire {
     shared_count partial_rows;
     struct spill *spool;
 
-    /* The consumer's, while it claims. */
-    struct batch *opened; /* a parcel's batch, being handed over a buffer at a time */
+    /* The consumer's, while it dispatches. */
+    struct batch *opened; /* a queued batch's batch, being handed over a buffer at a time */
     uint32_t handed_rows;
     size_t opened_bytes;
     struct spill_block last_read;
 };
 
-struct outlet {
+struct output_port {
     struct wire **wires;
     size_t wire_count;
-    bool wants_marks;
-    bool inherits_marks;     /* the input's watermark holds for it too */
-    struct batch *last_mark; /* the deliverer's */
+    bool wants_watermarks;
+    bool inherits_watermarks;     /* the input's watermark holds for it too */
+    struct batch *last_watermark; /* the deliverer's */
 };
 
 struct emission {
     size_t output;
     struct batch *batch;
-    bool is_mark;
+    bool is_watermark;
 };
 
-struct running_task {
-    struct task task; /* first, so that a task leads back here */
-    struct running_step *step;
-    struct running_task *next;
+struct running_work {
+    struct work work; /* first, so that a work item leads back here */
+    struct running_operator *op;
+    struct running_work *next;
     struct emission *emissions;
     size_t emission_count, emission_capacity;
     bool ready;   /* to be delivered, under the lock */
@@ -74,24 +74,24 @@ struct running_task {
     bool is_suspended; /* a piece has been delivered and more remain, under the lock */
 };
 
-struct running_step {
-    struct step step; /* first, so that a step leads back here */
+struct running_operator {
+    struct flow_operator op; /* first, so that an operator leads back here */
     const struct component_def *def;
     struct execution *execution;
     size_t place; /* in the flow's upstream_first */
     struct weir_memory account;
     struct wire **inputs;
-    struct outlet *outlets;
+    struct output_port *outputs;
     bool takes_part; /* false if a preview does not need it */
     bool opened, is_waited_for;
 
     /* Under the lock. */
-    struct running_task *oldest, *newest;
-    atomic_size_t under_way; /* a claim reads it without */
-    bool awake;              /* a claim might give something */
-    bool has_begun, claiming, delivering, done_claiming, finished;
+    struct running_work *oldest, *newest;
+    atomic_size_t under_way; /* a dispatch reads it without */
+    bool awake;              /* a dispatch might give something */
+    bool has_begun, dispatching, delivering, done_dispatching, finished;
 
-    uint64_t next_sequence; /* the claimer's */
+    uint64_t next_sequence; /* the dispatcher's */
     shared_count rows_in, rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
     shared_count busy_nanoseconds, serial_nanoseconds;
     shared_count inside_bytes, queued_bytes; /* of batches that it holds, and that wait on its inputs */
@@ -103,21 +103,21 @@ struct execution {
     struct weir_plan *plan;
     const struct weir_flow *flow;
     struct weir_arena arena;
-    struct running_step *steps; /* as the flow's components */
+    struct running_operator *operators; /* as the flow's components */
     struct wire *wires;
     size_t wire_count, holder_count;
-    bool has_blocking_step;
+    bool has_blocking_operator;
     shared_count heaviest_batch; /* the bytes of the largest that has been handed on */
 
     /* Under the lock. */
     size_t unfinished;
-    uint64_t *stirred;                 /* a bit for each place, set if its step may have a job */
+    uint64_t *awake_operators;         /* a bit for each place, set if its operator may have a job */
     uint64_t began, ended, peak_bytes; /* the last two once it has ended */
 };
 
 struct tap {
     char *name; /* as it was asked for, or NULL */
-    const struct running_step *step;
+    const struct running_operator *op;
     size_t output, wanted_rows;
     struct pieces kept;
     bool from_start, whole;
@@ -158,30 +158,30 @@ struct weir_run {
     struct tap tap;
     bool paused, committing, cancel_wanted;
     unsigned single_steps;
-    uint64_t pace, next_task_time;
+    uint64_t pace, next_work_time;
     uint64_t still_since, still_nanoseconds; /* for run_clock; the first is 0 while it goes */
 };
 
-static inline struct running_step *running(const struct step *step)
+static inline struct running_operator *running(const struct flow_operator *op)
 {
-    return (struct running_step *)step;
+    return (struct running_operator *)op;
 }
 
-/* The first reason given is the one that stands. `error` and `step` may be NULL. */
-void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+/* The first reason given is the one that stands. `error` and `op` may be NULL. */
+void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
               const struct weir_error *error);
-void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_step *step,
+void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
                      const struct weir_error *error);
 void run_note_locked(struct weir_run *run, const char *format, ...) WEIR_PRINTF(2, 3);
 
 /* Takes the plan, even on failure. */
 struct execution *execution_create(struct weir_run *run, struct weir_plan *plan);
-/* Opens the steps, runs them, and commits. */
+/* Opens the operators, runs them, and commits. */
 void execution_run(struct execution *execution);
 void execution_commit(struct execution *execution);
 void execution_free(struct execution *execution);
 
-/* Returns when every step has finished or the run is stopping. */
+/* Returns when every operator has finished or the run is stopping. */
 void schedule(struct execution *execution);
 
 /* ---- Under the lock */
@@ -191,10 +191,10 @@ static inline bool wire_is_full(const struct wire *wire)
     return !wire->dropped && wire->queued_buffers >= wire->limit;
 }
 
-/* Has the scheduler look at a step, after a change that may give it a job. */
-static inline void step_stir(const struct running_step *step)
+/* Has the scheduler look at an operator, after a change that may give it a job. */
+static inline void operator_wake(const struct running_operator *op)
 {
-    step->execution->stirred[step->place / 64] |= UINT64_C(1) << step->place % 64;
+    op->execution->awake_operators[op->place / 64] |= UINT64_C(1) << op->place % 64;
 }
 
 /* The time, less all that the run has stood still in a pause. */
@@ -202,9 +202,9 @@ uint64_t run_clock(const struct weir_run *run);
 void run_hold_clock(struct weir_run *run, bool is_still);
 
 /* An output wire with no room, or NULL. */
-struct wire *step_full_wire(const struct running_step *step);
-/* The wire that keeps a step from claiming: an input that it waits for, else a full output; or NULL. */
-struct wire *step_obstacle(const struct running_step *step);
+struct wire *operator_full_wire(const struct running_operator *op);
+/* The wire that keeps an operator from dispatching: an input that it waits for, else a full output; or NULL. */
+struct wire *operator_obstacle(const struct running_operator *op);
 /* When nothing can advance: lets one wire grow. */
 void relieve_stall(struct execution *execution);
 /* Finds the tapped output in the flow that is running. */
@@ -213,9 +213,9 @@ void tap_clear(struct tap *tap);
 
 /* ---- Without the lock */
 
-/* For the producer. Takes the batch or mark, even on failure. */
+/* For the producer. Takes the batch or watermark, even on failure. */
 bool wire_send(struct wire *wire, struct batch *batch, struct weir_error *error);
-void wire_promise(struct wire *wire, struct batch *mark);
+void wire_send_watermark(struct wire *wire, struct batch *watermark);
 bool wire_end(struct wire *wire, struct weir_error *error);
 /* For the consumer, which from then on wants no more. */
 void wire_drop(struct wire *wire);
@@ -225,26 +225,26 @@ void wire_free(struct wire *wire);
 bool wire_queue(struct wire *wire, struct batch *batch, struct weir_error *error);
 void wire_close(struct wire *wire);
 
-struct running_task *task_create(struct running_step *step, unsigned worker);
-/* The three phases. A failure is kept in the task until delivery, which returns false for it. */
-enum claim task_claim(struct running_task *task);
-void task_work(struct running_task *task);
-bool task_deliver(struct running_task *task);
-/* Whether some of its input has not been worked on; after the delivery, task_resume works on the next piece. */
-bool task_has_more(const struct running_task *task);
-void task_resume(struct running_task *task, unsigned worker);
-void task_free(struct running_task *task);
+struct running_work *work_create(struct running_operator *op, unsigned worker);
+/* The three phases. A failure is kept in the work item until delivery, which returns false for it. */
+enum dispatch work_dispatch(struct running_work *work);
+void work_process(struct running_work *work);
+bool work_deliver(struct running_work *work);
+/* Whether some of its input has not been worked on; after the delivery, work_resume works on the next piece. */
+bool work_has_more(const struct running_work *work);
+void work_resume(struct running_work *work, unsigned worker);
+void work_free(struct running_work *work);
 
 /* Both keep the peaks. The amounts may be negative. */
-void step_count_queued(struct running_step *step, int64_t rows, int64_t bytes);
-uint64_t step_gauge_bytes(struct running_step *step);
+void operator_count_queued(struct running_operator *op, int64_t rows, int64_t bytes);
+uint64_t operator_gauge_bytes(struct running_operator *op);
 
 /* Whether a batch that is queued behind `queued_buffers` others should go to disk. */
 bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
-/* Whether a task may start beside so many others. */
-bool budget_allows_task(const struct execution *execution, unsigned busy);
+/* Whether a work item may start beside so many others. */
+bool budget_allows_work(const struct execution *execution, unsigned busy);
 /* Under the lock. Whether a source that would reserve memory should begin only when nothing else can advance. */
-bool budget_postpones(const struct running_step *step);
+bool budget_postpones(const struct running_operator *op);
 void budget_allow_spares(struct weir_run *run);
 /* These set aside what the plans take and what a flow is known to need, or give the refusal. */
 bool budget_admit_run(struct weir_run *run, struct weir_error *error);
@@ -254,4 +254,4 @@ void budget_explain_overrun(const struct weir_run *run, struct weir_error *error
 void budget_size_buffers(struct execution *execution);
 
 /* `batch` is NULL at the output's end. False when out of memory. */
-bool tap_observe(const struct running_step *step, size_t output, const struct batch *batch);
+bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch);

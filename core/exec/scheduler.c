@@ -1,20 +1,20 @@
 /* The thread pool. Each worker takes the job that lies furthest downstream: so rows leave the flow before more
  * enter it, and a buffer is used while it is still in the cache. A job is either
  *
- *   a delivery, when a step's oldest task is ready;
- *   the next piece of a task whose rows proved too large to take at once, when each of its wires has room; or
- *   a claim and its work, when the step is awake and each of its wires has room.
+ *   a delivery, when an operator's oldest work item is ready;
+ *   the next piece of a work item whose rows proved too large to take at once, when each of its wires has room; or
+ *   a dispatch and its processing, when the operator is awake and each of its wires has room.
  *
  * When there is no job and nobody is busy, the flow has stalled: see stall.c. Workers start as jobs appear, so a
- * small flow pays for few threads. Everything here runs under the lock, except the phases of a task. */
+ * small flow pays for few threads. Everything here runs under the lock, except the phases of a work item. */
 #include "exec/runtime.h"
 
 #include "base/clock.h"
 
 #include <sched.h>
 
-/* Finished tasks wait for slower ones before them; this bounds how many. */
-enum { TASKS_PER_THREAD = 2 };
+/* Finished work items wait for slower ones before them; this bounds how many. */
+enum { WORK_PER_THREAD = 2 };
 
 /* Most waits for a job are shorter than a sleep and a wake-up take. */
 enum { SPIN_NANOSECONDS = 100000 };
@@ -34,54 +34,54 @@ struct pool {
     cpu_set_t allowed_cores;
 };
 
-/* A component's own claim shares state with its deliver. */
-static bool serial_phase_free(const struct running_step *step, bool to_claim)
+/* A component's own dispatch shares state with its deliver. */
+static bool serial_phase_free(const struct running_operator *op, bool to_dispatch)
 {
-    if (step->def->claim && !step->def->claims_beside_deliver)
-        return !step->claiming && !step->delivering;
-    return to_claim ? !step->claiming : !step->delivering;
+    if (op->def->dispatch && !op->def->dispatches_beside_deliver)
+        return !op->dispatching && !op->delivering;
+    return to_dispatch ? !op->dispatching : !op->delivering;
 }
 
-static bool can_deliver(const struct running_step *step)
+static bool can_deliver(const struct running_operator *op)
 {
-    return step->oldest && step->oldest->ready && serial_phase_free(step, false);
+    return op->oldest && op->oldest->ready && serial_phase_free(op, false);
 }
 
-static bool can_resume(const struct running_step *step)
+static bool can_resume(const struct running_operator *op)
 {
-    return step->oldest && step->oldest->is_suspended && !step_full_wire(step);
+    return op->oldest && op->oldest->is_suspended && !operator_full_wire(op);
 }
 
-static bool can_claim(const struct running_step *step)
+static bool can_dispatch(const struct running_operator *op)
 {
-    return step->awake && !step->done_claiming && serial_phase_free(step, true) &&
-           step->under_way < (size_t)step->step.threads * TASKS_PER_THREAD && !step_full_wire(step);
+    return op->awake && !op->done_dispatching && serial_phase_free(op, true) &&
+           op->under_way < (size_t)op->op.threads * WORK_PER_THREAD && !operator_full_wire(op);
 }
 
-static bool claims_are_held(const struct pool *pool)
+static bool dispatch_is_held(const struct pool *pool)
 {
     const struct weir_run *run = pool->run;
     if (run->paused)
         return !run->single_steps || pool->busy;
-    return run->pace && (pool->busy || clock_now() < run->next_task_time);
+    return run->pace && (pool->busy || clock_now() < run->next_work_time);
 }
 
-static struct running_step *next_job(const struct pool *pool)
+static struct running_operator *next_job(const struct pool *pool)
 {
     const struct execution *execution = pool->execution;
-    bool may_claim = !claims_are_held(pool) && budget_allows_task(execution, pool->busy);
-    struct running_step *postponed = NULL;
+    bool may_dispatch = !dispatch_is_held(pool) && budget_allows_work(execution, pool->busy);
+    struct running_operator *postponed = NULL;
     for (size_t word = execution->flow->component_count / 64 + 1; word--;) {
-        for (uint64_t left = execution->stirred[word]; left;) {
+        for (uint64_t left = execution->awake_operators[word]; left;) {
             unsigned bit = 63 - (unsigned)__builtin_clzll(left);
-            struct running_step *step = &execution->steps[execution->flow->upstream_first[64 * word + bit]];
-            bool has_task = can_resume(step) || can_claim(step);
-            if (can_deliver(step) || (may_claim && has_task && !budget_postpones(step)))
-                return step;
-            if (may_claim && has_task && !pool->busy && !postponed)
-                postponed = step;
+            struct running_operator *op = &execution->operators[execution->flow->upstream_first[64 * word + bit]];
+            bool has_work = can_resume(op) || can_dispatch(op);
+            if (can_deliver(op) || (may_dispatch && has_work && !budget_postpones(op)))
+                return op;
+            if (may_dispatch && has_work && !pool->busy && !postponed)
+                postponed = op;
             left ^= UINT64_C(1) << bit;
-            execution->stirred[word] ^= (uint64_t)!has_task << bit;
+            execution->awake_operators[word] ^= (uint64_t)!has_work << bit;
         }
     }
     return postponed;
@@ -90,9 +90,9 @@ static struct running_step *next_job(const struct pool *pool)
 static void *serve(void *argument);
 
 /* Lets go of the lock for a phase, first calling another worker to any job that is left. */
-static void leave(struct pool *pool, const struct running_step *step)
+static void leave(struct pool *pool, const struct running_operator *op)
 {
-    step_stir(step);
+    operator_wake(op);
     if (pool->busy < pool->run->options.threads && next_job(pool)) {
         count_add(&pool->announcements, 1);
         if (pool->sleeping) {
@@ -106,99 +106,99 @@ static void leave(struct pool *pool, const struct running_step *step)
     pthread_mutex_unlock(&pool->run->lock);
 }
 
-static void deliver_oldest(struct pool *pool, struct running_step *step)
+static void deliver_oldest(struct pool *pool, struct running_operator *op)
 {
-    struct running_task *task = step->oldest;
-    bool is_last = task->is_last;
-    step->oldest = task->next;
-    step->delivering = true;
-    leave(pool, step);
-    if (!task_deliver(task))
-        run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
-    task_free(task);
+    struct running_work *work = op->oldest;
+    bool is_last = work->is_last;
+    op->oldest = work->next;
+    op->delivering = true;
+    leave(pool, op);
+    if (!work_deliver(work))
+        run_stop(pool->run, WEIR_FAILED, op, &work->work.error);
+    work_free(work);
     pthread_mutex_lock(&pool->run->lock);
-    step->delivering = false;
-    step->under_way--;
-    step->awake = true;
-    step->finished = is_last;
+    op->delivering = false;
+    op->under_way--;
+    op->awake = true;
+    op->finished = is_last;
     pool->execution->unfinished -= is_last;
 }
 
-static void deliver_piece(struct pool *pool, struct running_step *step)
+static void deliver_piece(struct pool *pool, struct running_operator *op)
 {
-    struct running_task *task = step->oldest;
-    task->ready = false;
-    leave(pool, step);
-    if (!task_deliver(task))
-        run_stop(pool->run, WEIR_FAILED, step, &task->task.error);
+    struct running_work *work = op->oldest;
+    work->ready = false;
+    leave(pool, op);
+    if (!work_deliver(work))
+        run_stop(pool->run, WEIR_FAILED, op, &work->work.error);
     pthread_mutex_lock(&pool->run->lock);
-    task->is_suspended = true;
+    work->is_suspended = true;
 }
 
-static void resume_oldest(struct pool *pool, struct running_step *step, unsigned worker)
+static void resume_oldest(struct pool *pool, struct running_operator *op, unsigned worker)
 {
-    struct running_task *task = step->oldest;
-    task->is_suspended = false;
-    leave(pool, step);
-    task_resume(task, worker);
+    struct running_work *work = op->oldest;
+    work->is_suspended = false;
+    leave(pool, op);
+    work_resume(work, worker);
     pthread_mutex_lock(&pool->run->lock);
-    task->ready = true;
+    work->ready = true;
 }
 
-static void enlist(struct pool *pool, struct running_task *task)
+static void enlist(struct pool *pool, struct running_work *work)
 {
-    struct running_step *step = task->step;
-    *(step->oldest ? &step->newest->next : &step->oldest) = task;
-    step->newest = task;
-    step->under_way++;
-    step->awake = true;
-    step->done_claiming |= task->is_last || task->failed;
+    struct running_operator *op = work->op;
+    *(op->oldest ? &op->newest->next : &op->oldest) = work;
+    op->newest = work;
+    op->under_way++;
+    op->awake = true;
+    op->done_dispatching |= work->is_last || work->failed;
     struct weir_run *run = pool->run;
-    if (!task->is_idle && run->single_steps)
+    if (!work->is_idle && run->single_steps)
         run->single_steps--;
-    if (!task->is_idle && run->pace)
-        run->next_task_time = clock_now() + run->pace;
+    if (!work->is_idle && run->pace)
+        run->next_work_time = clock_now() + run->pace;
 }
 
-static void claim_and_work(struct pool *pool, struct running_step *step, unsigned worker)
+static void dispatch_and_process(struct pool *pool, struct running_operator *op, unsigned worker)
 {
     pthread_mutex_t *lock = &pool->run->lock;
-    step->has_begun = step->claiming = true;
-    step->awake = false;
-    for (size_t i = 0; i < step->step.component->input_count; i++)
-        step->inputs[i]->awaited = false;
-    leave(pool, step);
-    struct running_task *task = task_create(step, worker);
-    if (!task) {
-        run_stop(pool->run, WEIR_FAILED, step, NULL);
-    } else if (task_claim(task) == CLAIM_WAIT) {
-        task_free(task);
-        task = NULL;
+    op->has_begun = op->dispatching = true;
+    op->awake = false;
+    for (size_t i = 0; i < op->op.component->input_count; i++)
+        op->inputs[i]->awaited = false;
+    leave(pool, op);
+    struct running_work *work = work_create(op, worker);
+    if (!work) {
+        run_stop(pool->run, WEIR_FAILED, op, NULL);
+    } else if (work_dispatch(work) == DISPATCH_WAIT) {
+        work_free(work);
+        work = NULL;
     }
     pthread_mutex_lock(lock);
-    step->claiming = false;
-    if (!task)
+    op->dispatching = false;
+    if (!work)
         return;
-    enlist(pool, task);
-    if (step->def->work && !task->is_idle && !task->failed) {
-        leave(pool, step);
-        task_work(task);
+    enlist(pool, work);
+    if (op->def->process && !work->is_idle && !work->failed) {
+        leave(pool, op);
+        work_process(work);
         pthread_mutex_lock(lock);
-        step->done_claiming |= task->failed;
+        op->done_dispatching |= work->failed;
     }
-    task->ready = true;
+    work->ready = true;
 }
 
-static void do_job(struct pool *pool, struct running_step *step, unsigned worker)
+static void do_job(struct pool *pool, struct running_operator *op, unsigned worker)
 {
-    if (can_deliver(step) && task_has_more(step->oldest))
-        deliver_piece(pool, step);
-    else if (can_deliver(step))
-        deliver_oldest(pool, step);
-    else if (can_resume(step))
-        resume_oldest(pool, step, worker);
+    if (can_deliver(op) && work_has_more(op->oldest))
+        deliver_piece(pool, op);
+    else if (can_deliver(op))
+        deliver_oldest(pool, op);
+    else if (can_resume(op))
+        resume_oldest(pool, op, worker);
     else
-        claim_and_work(pool, step, worker);
+        dispatch_and_process(pool, op, worker);
 }
 
 static bool is_over(const struct pool *pool)
@@ -220,7 +220,7 @@ static void sleep_until_called(struct pool *pool)
     struct weir_run *run = pool->run;
     pool->sleeping++;
     if (run->pace && !run->paused && !pool->busy)
-        condition_wait_until(&run->work_changed, &run->lock, run->next_task_time);
+        condition_wait_until(&run->work_changed, &run->lock, run->next_work_time);
     else
         pthread_cond_wait(&run->work_changed, &run->lock);
     pool->sleeping--;
@@ -248,13 +248,13 @@ static void *serve(void *argument)
     keep_to_own_core(worker);
     pthread_mutex_lock(&pool->run->lock);
     for (bool has_spun = false; !is_over(pool);) {
-        bool held = claims_are_held(pool);
-        struct running_step *step = next_job(pool);
-        run_hold_clock(pool->run, !step && !pool->busy && pool->run->paused);
-        if (step) {
+        bool held = dispatch_is_held(pool);
+        struct running_operator *op = next_job(pool);
+        run_hold_clock(pool->run, !op && !pool->busy && pool->run->paused);
+        if (op) {
             pool->busy++;
-            do_job(pool, step, worker->index);
-            step_stir(step);
+            do_job(pool, op, worker->index);
+            operator_wake(op);
             pool->busy--;
         } else if (!pool->busy && !held) {
             relieve_stall(pool->execution);
@@ -263,7 +263,7 @@ static void *serve(void *argument)
         } else {
             sleep_until_called(pool);
         }
-        has_spun = !step && !has_spun;
+        has_spun = !op && !has_spun;
     }
     run_hold_clock(pool->run, false);
     count_add(&pool->announcements, 1);
@@ -284,7 +284,7 @@ void schedule(struct execution *execution)
     sched_getaffinity(0, sizeof pool.allowed_cores, &pool.allowed_cores);
     serve(&pool.workers[0]);
     sched_setaffinity(0, sizeof pool.allowed_cores, &pool.allowed_cores);
-    /* A worker that is in the middle of a task may still start another. */
+    /* A worker that is in the middle of a work item may still start another. */
     for (unsigned i = 1;; i++) {
         pthread_mutex_lock(&pool.run->lock);
         bool exists = i < pool.started;

@@ -15,49 +15,49 @@ const char *weir_counter_name(enum weir_counter counter)
     return names[counter];
 }
 
-static void read_activity(const struct running_step *step, struct weir_component_gauge *gauge)
+static void read_activity(const struct running_operator *op, struct weir_component_gauge *gauge)
 {
-    const struct wire *obstacle = step->finished || step->under_way ? NULL : step_obstacle(step);
-    gauge->activity = step->finished ? WEIR_FINISHED : WEIR_WORKING;
+    const struct wire *obstacle = op->finished || op->under_way ? NULL : operator_obstacle(op);
+    gauge->activity = op->finished ? WEIR_FINISHED : WEIR_WORKING;
     if (obstacle) {
-        gauge->activity = obstacle->to == step ? WEIR_STARVED : WEIR_THROTTLED;
-        gauge->waits_on = (size_t)(obstacle - step->execution->wires);
+        gauge->activity = obstacle->to == op ? WEIR_STARVED : WEIR_THROTTLED;
+        gauge->waits_on = (size_t)(obstacle - op->execution->wires);
     }
 }
 
-static void read_step(struct running_step *step, struct weir_arena *arena, struct weir_component_gauge *gauge)
+static void read_operator(struct running_operator *op, struct weir_arena *arena, struct weir_component_gauge *gauge)
 {
-    const struct weir_component *component = step->step.component;
-    bool ended = step->execution->ended;
-    uint64_t bytes = step_gauge_bytes(step);
+    const struct weir_component *component = op->op.component;
+    bool ended = op->execution->ended;
+    uint64_t bytes = operator_gauge_bytes(op);
     *gauge = (struct weir_component_gauge){
         .name = weir_arena_text(arena, component->name),
         .type = component->type ? component->type->name : "",
-        .rows_in = count_read(&step->rows_in),
-        .rows_out = count_read(&step->rows_out),
-        .held_rows = ended ? 0 : count_read(&step->held_rows),
-        .peak_held_rows = count_read(&step->peak_held_rows),
+        .rows_in = count_read(&op->rows_in),
+        .rows_out = count_read(&op->rows_out),
+        .held_rows = ended ? 0 : count_read(&op->held_rows),
+        .peak_held_rows = count_read(&op->peak_held_rows),
         .bytes = ended ? 0 : bytes,
-        .peak_bytes = count_read(&step->peak_bytes),
-        .spilled_bytes = count_read(&step->spilled_bytes),
-        .busy_nanoseconds = count_read(&step->busy_nanoseconds),
-        .serial_nanoseconds = count_read(&step->serial_nanoseconds),
+        .peak_bytes = count_read(&op->peak_bytes),
+        .spilled_bytes = count_read(&op->spilled_bytes),
+        .busy_nanoseconds = count_read(&op->busy_nanoseconds),
+        .serial_nanoseconds = count_read(&op->serial_nanoseconds),
     };
     for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++)
-        gauge->counters[i] = count_read(&step->counters[i]);
+        gauge->counters[i] = count_read(&op->counters[i]);
     if (ended)
         gauge->activity = WEIR_FINISHED;
     else
-        read_activity(step, gauge);
+        read_activity(op, gauge);
 }
 
 static struct weir_wire_gauge read_wire(const struct wire *wire, struct weir_arena *arena)
 {
-    const struct weir_component *from = wire->from->step.component;
+    const struct weir_component *from = wire->from->op.component;
     uint64_t partial_rows = count_read(&wire->partial_rows);
     return (struct weir_wire_gauge){
         .from = from->index,
-        .to = wire->to->step.component->index,
+        .to = wire->to->op.component->index,
         .output = weir_arena_text(arena, from->outputs[wire->output].name),
         .input = wire->input,
         .rows = wire->rows + partial_rows,
@@ -86,7 +86,7 @@ static void read_execution(const struct execution *execution, struct weir_snapsh
     snapshot->wire_count = execution->wire_count;
     snapshot->wires = WEIR_ARENA_NEW(arena, struct weir_wire_gauge, snapshot->wire_count);
     for (size_t i = 0; snapshot->components && i < snapshot->component_count; i++)
-        read_step(&execution->steps[i], arena, &snapshot->components[i]);
+        read_operator(&execution->operators[i], arena, &snapshot->components[i]);
     for (size_t i = 0; snapshot->wires && i < snapshot->wire_count; i++)
         snapshot->wires[i] = read_wire(&execution->wires[i], arena);
 }

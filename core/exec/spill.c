@@ -10,7 +10,7 @@
 /* Compressing costs more time than it saves while the system only caches what is written. By default Linux starts
  * on the disk at a tenth of its memory. */
 enum { CACHED_PART_OF_MEMORY = 10 };
-#define LEAST_DISCARDED_BLOCK (16 * KILOBYTE)
+#define MIN_DISCARDED_BLOCK (16 * KILOBYTE)
 enum { LZ4_ACCELERATION = 4 };
 
 /* Stands before each block. The sizes are equal if it is not compressed. */
@@ -19,23 +19,23 @@ struct block_head {
 };
 
 struct spill {
-    struct step *step;
+    struct flow_operator *op;
     shared_count written;
     uint64_t compressed_from;
-    struct lanes lanes;
+    struct temp_file_set temp_files;
 };
 
-struct spill *spill_create(struct step *step, struct weir_error *error)
+struct spill *spill_create(struct flow_operator *op, struct weir_error *error)
 {
-    struct spill *spill = weir_alloc(step->buffers, sizeof *spill);
+    struct spill *spill = weir_alloc(op->buffers, sizeof *spill);
     if (!spill)
         return NULL;
-    *spill = (struct spill){.step = step,
-                            .compressed_from = machine_memory(step->host) / CACHED_PART_OF_MEMORY,
-                            .lanes = lanes_start(step->host, step->temp_dir)};
-    struct lane *first = lanes_enter(&spill->lanes, error);
+    *spill = (struct spill){.op = op,
+                            .compressed_from = machine_memory(op->host) / CACHED_PART_OF_MEMORY,
+                            .temp_files = temp_files_start(op->host, op->temp_dir)};
+    struct temp_file *first = temp_files_enter(&spill->temp_files, error);
     if (first) {
-        lane_leave(first);
+        temp_file_leave(first);
         return spill;
     }
     spill_free(spill);
@@ -45,36 +45,37 @@ struct spill *spill_create(struct step *step, struct weir_error *error)
 void spill_free(struct spill *spill)
 {
     if (spill)
-        lanes_clear(&spill->lanes);
+        temp_files_clear(&spill->temp_files);
     weir_free(spill);
 }
 
-static struct spill_block block_after(struct block_head head, unsigned lane, uint64_t head_offset)
+static struct spill_block block_after(struct block_head head, unsigned temp_file, uint64_t head_offset)
 {
-    return (struct spill_block){(head_offset + sizeof head) * MOST_LANES + lane, head.stored_size, head.size};
+    return (struct spill_block){(head_offset + sizeof head) * MAX_TEMP_FILES + temp_file, head.stored_size, head.size};
 }
 
 static struct file *file_of(const struct spill *spill, const struct spill_block *block)
 {
-    return spill->lanes.list[block->place % MOST_LANES].file;
+    return spill->temp_files.list[block->place % MAX_TEMP_FILES].file;
 }
 
 static uint64_t offset_of(const struct spill_block *block)
 {
-    return block->place / MOST_LANES;
+    return block->place / MAX_TEMP_FILES;
 }
 
 static bool store(struct spill *spill, const void *bytes, struct block_head head, struct spill_block *block,
                   struct weir_error *error)
 {
-    step_count_spilled(spill->step, head.stored_size);
+    operator_count_spilled(spill->op, head.stored_size);
     count_add(&spill->written, head.stored_size);
-    struct lane *lane = lanes_enter(&spill->lanes, error);
-    if (!lane)
+    struct temp_file *temp_file = temp_files_enter(&spill->temp_files, error);
+    if (!temp_file)
         return false;
-    *block = block_after(head, (unsigned)(lane - spill->lanes.list), lane->size);
-    bool stored = lane_append(lane, &head, sizeof head, error) && lane_append(lane, bytes, head.stored_size, error);
-    lane_leave(lane);
+    *block = block_after(head, (unsigned)(temp_file - spill->temp_files.list), temp_file->size);
+    bool stored = temp_file_append(temp_file, &head, sizeof head, error) &&
+                  temp_file_append(temp_file, bytes, head.stored_size, error);
+    temp_file_leave(temp_file);
     return stored;
 }
 
@@ -87,7 +88,7 @@ bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spi
     if (count_read(&spill->written) < spill->compressed_from)
         return store(spill, bytes, head, block, error);
     int room = (int)(size - size / 8) - 1;
-    char *packed = weir_alloc(spill->step->buffers, size);
+    char *packed = weir_alloc(spill->op->buffers, size);
     if (!packed)
         return false;
     int packed_size = room > 0 ? LZ4_compress_fast(bytes, packed, (int)size, room, LZ4_ACCELERATION) : 0;
@@ -102,7 +103,7 @@ bool spill_read(struct spill *spill, const struct spill_block *block, void *byte
 {
     if (block->stored_size == block->size)
         return file_read_at(file_of(spill, block), bytes, block->size, offset_of(block), error);
-    char *packed = weir_alloc(spill->step->buffers, block->stored_size);
+    char *packed = weir_alloc(spill->op->buffers, block->stored_size);
     bool read = packed && file_read_at(file_of(spill, block), packed, block->stored_size, offset_of(block), error);
     if (read && LZ4_decompress_safe(packed, bytes, (int)block->stored_size, (int)block->size) != (int)block->size)
         read = weir_fail(error, "%s was damaged", file_name(file_of(spill, block)));
@@ -124,7 +125,7 @@ bool spill_write_batch(struct spill *spill, const struct batch *batch, struct sp
                        struct weir_error *error)
 {
     size_t size = batch_encoded_size(batch);
-    char *bytes = weir_alloc(spill->step->buffers, size);
+    char *bytes = weir_alloc(spill->op->buffers, size);
     if (!bytes)
         return false;
     batch_encode(batch, bytes);
@@ -135,15 +136,15 @@ bool spill_write_batch(struct spill *spill, const struct batch *batch, struct sp
 
 struct batch *spill_read_batch(struct spill *spill, const struct spill_block *block, struct weir_error *error)
 {
-    char *bytes = weir_alloc(spill->step->buffers, block->size);
+    char *bytes = weir_alloc(spill->op->buffers, block->size);
     struct batch *batch =
-        bytes && spill_read(spill, block, bytes, error) ? batch_decode(spill->step->buffers, bytes) : NULL;
+        bytes && spill_read(spill, block, bytes, error) ? batch_decode(spill->op->buffers, bytes) : NULL;
     weir_free(bytes);
     return batch;
 }
 
 void spill_discard(struct spill *spill, const struct spill_block *block)
 {
-    if (block->stored_size >= LEAST_DISCARDED_BLOCK)
+    if (block->stored_size >= MIN_DISCARDED_BLOCK)
         file_discard(file_of(spill, block), offset_of(block), block->stored_size);
 }

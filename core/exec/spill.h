@@ -3,7 +3,7 @@
 
 #include "data/columns/batch.h"
 
-struct step;
+struct flow_operator;
 
 /* Blocks on disk, each compressed if that pays. All calls but create and free may come from several threads. */
 struct spill;
@@ -13,7 +13,7 @@ struct spill_block {
     uint32_t stored_size, size;
 };
 
-struct spill *spill_create(struct step *step, struct weir_error *error);
+struct spill *spill_create(struct flow_operator *op, struct weir_error *error);
 /* Accepts NULL. */
 void spill_free(struct spill *spill);
 

@@ -1,55 +1,55 @@
 /* Why no valid flow deadlocks.
  *
- * A step that cannot claim has an obstacle: an empty input, and so waits for its producer, or a full output, and so
- * waits for its consumer. When nothing at all can advance, following the obstacles from any step must come round in
- * a circle. The flow has no loops, so some wire in that circle is a full one. The shortest of those is allowed to
- * grow by an eighth, which keeps it close to the least that the flow needs. Past the budget it grows on disk. */
+ * An operator that cannot dispatch has an obstacle: an empty input, and so waits for its producer, or a full output,
+ * and so waits for its consumer. When nothing at all can advance, following the obstacles from any operator must come
+ * round in a circle. The flow has no loops, so some wire in that circle is a full one. The shortest of those is allowed
+ * to grow by an eighth, which keeps it close to the least that the flow needs. Past the budget it grows on disk. */
 #include "exec/runtime.h"
 
 /* Less than this is not worth a line to the user. */
 enum { NOTEWORTHY_ROWS = 100000 };
 
-struct wire *step_full_wire(const struct running_step *step)
+struct wire *operator_full_wire(const struct running_operator *op)
 {
-    for (size_t output = 0; output < step->step.component->output_count; output++)
-        for (size_t i = 0; i < step->outlets[output].wire_count; i++)
-            if (wire_is_full(step->outlets[output].wires[i]))
-                return step->outlets[output].wires[i];
+    for (size_t output = 0; output < op->op.component->output_count; output++)
+        for (size_t i = 0; i < op->outputs[output].wire_count; i++)
+            if (wire_is_full(op->outputs[output].wires[i]))
+                return op->outputs[output].wires[i];
     return NULL;
 }
 
-struct wire *step_obstacle(const struct running_step *step)
+struct wire *operator_obstacle(const struct running_operator *op)
 {
-    bool has_work = step->awake || (step->oldest && step->oldest->is_suspended);
-    for (size_t i = 0; !has_work && i < step->step.component->input_count; i++)
-        if (step->inputs[i]->awaited)
-            return step->inputs[i];
-    return step_full_wire(step);
+    bool has_work = op->awake || (op->oldest && op->oldest->is_suspended);
+    for (size_t i = 0; !has_work && i < op->op.component->input_count; i++)
+        if (op->inputs[i]->awaited)
+            return op->inputs[i];
+    return operator_full_wire(op);
 }
 
-static const struct running_step *waits_for(const struct running_step *step)
+static const struct running_operator *waits_for(const struct running_operator *op)
 {
-    const struct wire *wire = step_obstacle(step);
-    return !wire ? NULL : wire->to == step ? wire->from : wire->to;
+    const struct wire *wire = operator_obstacle(op);
+    return !wire ? NULL : wire->to == op ? wire->from : wire->to;
 }
 
-static const struct running_step *find_circle(const struct execution *execution)
+static const struct running_operator *find_circle(const struct execution *execution)
 {
-    const struct running_step *step = execution->steps;
-    while (step->finished)
-        step++;
-    for (size_t hops = 0; step && hops <= execution->flow->component_count; hops++)
-        step = waits_for(step);
-    return step;
+    const struct running_operator *op = execution->operators;
+    while (op->finished)
+        op++;
+    for (size_t hops = 0; op && hops <= execution->flow->component_count; hops++)
+        op = waits_for(op);
+    return op;
 }
 
 static void tell_stall(struct wire *wire)
 {
-    const struct wire *wanted = step_obstacle(wire->to);
+    const struct wire *wanted = operator_obstacle(wire->to);
     if (wire->stall_told || wire->queued_rows < NOTEWORTHY_ROWS || !wanted || wanted->to != wire->to)
         return;
     wire->stall_told = true;
-    const struct weir_component *holder = wire->to->step.component;
+    const struct weir_component *holder = wire->to->op.component;
     struct weir_run *run = wire->to->execution->run;
     run_note_locked(run, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure",
                     holder->name, holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
@@ -58,7 +58,7 @@ static void tell_stall(struct wire *wire)
 
 void relieve_stall(struct execution *execution)
 {
-    const struct running_step *start = find_circle(execution), *step = start;
+    const struct running_operator *start = find_circle(execution), *op = start;
     if (!start) {
         struct weir_error error;
         weir_fail(&error, "a component waits for nothing; this is a fault in weir");
@@ -67,15 +67,15 @@ void relieve_stall(struct execution *execution)
     }
     struct wire *shortest = NULL;
     do {
-        struct wire *wire = step_obstacle(step);
-        if (wire->from == step && (!shortest || wire->queued_buffers < shortest->queued_buffers))
+        struct wire *wire = operator_obstacle(op);
+        if (wire->from == op && (!shortest || wire->queued_buffers < shortest->queued_buffers))
             shortest = wire;
-        step = waits_for(step);
-    } while (step != start);
+        op = waits_for(op);
+    } while (op != start);
     if (!shortest)
         return;
     tell_stall(shortest);
     shortest->limit = shortest->queued_buffers + 1 + shortest->queued_buffers / 8;
     shortest->stalls++;
-    step_stir(shortest->from);
+    operator_wake(shortest->from);
 }

@@ -4,7 +4,7 @@
 #include "plan/request.h"
 
 /* A tap on very wide rows keeps fewer than were asked for. */
-#define MOST_TAPPED_BYTES (64 * MEGABYTE)
+#define MAX_TAPPED_BYTES (64 * MEGABYTE)
 
 void tap_clear(struct tap *tap)
 {
@@ -16,15 +16,15 @@ void tap_clear(struct tap *tap)
 bool tap_attach(struct weir_run *run)
 {
     struct tap *tap = &run->tap;
-    if (!tap->name || tap->step || !run->execution_count)
+    if (!tap->name || tap->op || !run->execution_count)
         return true;
     const struct execution *execution = run->executions[run->execution_count - 1];
     const struct weir_component *component;
     struct weir_error ignored;
     if (!flow_find_output(execution->flow, tap->name, &component, &tap->output, &ignored))
         return false;
-    tap->step = &execution->steps[component->index];
-    tap->from_start = !count_read(&tap->step->rows_out);
+    tap->op = &execution->operators[component->index];
+    tap->from_start = !count_read(&tap->op->rows_out);
     return true;
 }
 
@@ -41,7 +41,7 @@ bool weir_run_tap(struct weir_run *run, const char *output, size_t rows)
 
 static bool is_full(const struct tap *tap)
 {
-    return tap->kept.rows >= tap->wanted_rows || tap->kept.bytes >= MOST_TAPPED_BYTES;
+    return tap->kept.rows >= tap->wanted_rows || tap->kept.bytes >= MAX_TAPPED_BYTES;
 }
 
 /* Only a row that does not fit shows that there are more. */
@@ -59,12 +59,12 @@ static bool keep(struct weir_run *run, const struct batch *batch)
     return true;
 }
 
-bool tap_observe(const struct running_step *step, size_t output, const struct batch *batch)
+bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch)
 {
-    struct weir_run *run = step->execution->run;
+    struct weir_run *run = op->execution->run;
     bool kept = true;
     pthread_mutex_lock(&run->lock);
-    if (run->tap.step == step && run->tap.output == output) {
+    if (run->tap.op == op && run->tap.output == output) {
         if (batch)
             kept = keep(run, batch);
         else
@@ -76,7 +76,7 @@ bool tap_observe(const struct running_step *step, size_t output, const struct ba
 
 static bool copy_tap(const struct tap *tap, struct weir_arena *arena, struct tapped_rows *rows)
 {
-    if (!schema_copy(arena, &rows->schema, step_output_schema(&tap->step->step, tap->output)))
+    if (!schema_copy(arena, &rows->schema, operator_output_schema(&tap->op->op, tap->output)))
         return false;
     for (size_t i = 0; i < rows->schema.count; i++)
         if (!(rows->schema.fields[i].name = weir_arena_text(arena, rows->schema.fields[i].name)))
@@ -89,7 +89,7 @@ bool run_read_tap(struct weir_run *run, struct weir_arena *arena, struct tapped_
 {
     *rows = (struct tapped_rows){0};
     pthread_mutex_lock(&run->lock);
-    bool copied = !run->tap.step || copy_tap(&run->tap, arena, rows);
+    bool copied = !run->tap.op || copy_tap(&run->tap, arena, rows);
     pthread_mutex_unlock(&run->lock);
     return copied;
 }

@@ -2,8 +2,8 @@
 #include "exec/runtime.h"
 
 /* One batch in memory, or some that follow each other in the spool. */
-struct parcel {
-    struct parcel *next;
+struct queued_batch {
+    struct queued_batch *next;
     struct batch *batch;
     size_t bytes, spooled_batches;
 };
@@ -16,56 +16,56 @@ static struct weir_run *run_of(const struct wire *wire)
 static void wake_consumer(struct wire *wire)
 {
     if (wire->awaited)
-        step_stir(wire->to);
+        operator_wake(wire->to);
     wire->to->awake |= wire->awaited;
     wire->awaited = false;
 }
 
-static void parcel_free(struct parcel *parcel)
+static void queued_batch_free(struct queued_batch *queued)
 {
-    if (parcel)
-        batch_free(parcel->batch);
-    weir_free(parcel);
+    if (queued)
+        batch_free(queued->batch);
+    weir_free(queued);
 }
 
-static struct parcel *pack(struct wire *wire, struct batch *batch, bool to_disk, struct weir_error *error)
+static struct queued_batch *pack(struct wire *wire, struct batch *batch, bool to_disk, struct weir_error *error)
 {
-    struct parcel *parcel = weir_alloc_zeroed(&run_of(wire)->buffers, 1, sizeof *parcel);
-    if (parcel && !to_disk) {
-        *parcel = (struct parcel){.batch = batch, .bytes = batch_footprint(batch)};
-        return parcel;
+    struct queued_batch *queued = weir_alloc_zeroed(&run_of(wire)->buffers, 1, sizeof *queued);
+    if (queued && !to_disk) {
+        *queued = (struct queued_batch){.batch = batch, .bytes = batch_footprint(batch)};
+        return queued;
     }
     struct spill_block block;
-    if (parcel && !wire->spool)
-        wire->spool = spill_create(&wire->to->step, error);
-    if (parcel && wire->spool && spill_write_batch(wire->spool, batch, &block, error)) {
-        parcel->spooled_batches = 1;
+    if (queued && !wire->spool)
+        wire->spool = spill_create(&wire->to->op, error);
+    if (queued && wire->spool && spill_write_batch(wire->spool, batch, &block, error)) {
+        queued->spooled_batches = 1;
     } else {
-        weir_free(parcel);
-        parcel = NULL;
+        weir_free(queued);
+        queued = NULL;
     }
     batch_free(batch);
-    return parcel;
+    return queued;
 }
 
-/* Returns the parcel if the queue has no use for it. */
-static struct parcel *append(struct wire *wire, struct parcel *parcel, uint32_t rows)
+/* Returns the queued batch if the queue has no use for it. */
+static struct queued_batch *append(struct wire *wire, struct queued_batch *queued, uint32_t rows)
 {
     wire->rows += rows;
     if (wire->dropped)
-        return parcel;
+        return queued;
     wire->queued_buffers += (rows + wire->capacity - 1) / wire->capacity;
     wire->queued_rows += rows;
     wire->peak_queued_rows = MAX(wire->peak_queued_rows, wire->queued_rows);
-    wire->spooled_rows += parcel->batch ? 0 : rows;
-    step_count_queued(wire->to, rows, (int64_t)parcel->bytes);
+    wire->spooled_rows += queued->batch ? 0 : rows;
+    operator_count_queued(wire->to, rows, (int64_t)queued->bytes);
     wake_consumer(wire);
-    if (!parcel->batch && wire->last && !wire->last->batch) {
+    if (!queued->batch && wire->last && !wire->last->batch) {
         wire->last->spooled_batches++;
-        return parcel;
+        return queued;
     }
-    *(wire->last ? &wire->last->next : &wire->first) = parcel;
-    wire->last = parcel;
+    *(wire->last ? &wire->last->next : &wire->first) = queued;
+    wire->last = queued;
     return NULL;
 }
 
@@ -74,27 +74,27 @@ bool wire_queue(struct wire *wire, struct batch *batch, struct weir_error *error
     pthread_mutex_t *lock = &run_of(wire)->lock;
     pthread_mutex_lock(lock);
     bool to_disk = budget_wants_spooling(wire, wire->queued_buffers);
-    struct batch *overtaken_mark = wire->mark;
-    wire->mark = NULL;
+    struct batch *overtaken_watermark = wire->watermark;
+    wire->watermark = NULL;
     pthread_mutex_unlock(lock);
-    batch_free(overtaken_mark);
+    batch_free(overtaken_watermark);
 
     uint32_t rows = batch->rows;
-    struct parcel *parcel = pack(wire, batch, to_disk, error);
-    if (!parcel)
+    struct queued_batch *queued = pack(wire, batch, to_disk, error);
+    if (!queued)
         return false;
     pthread_mutex_lock(lock);
-    struct parcel *unused = append(wire, parcel, rows);
+    struct queued_batch *unused = append(wire, queued, rows);
     pthread_mutex_unlock(lock);
-    parcel_free(unused);
+    queued_batch_free(unused);
     return true;
 }
 
-void wire_promise(struct wire *wire, struct batch *mark)
+void wire_send_watermark(struct wire *wire, struct batch *watermark)
 {
     pthread_mutex_lock(&run_of(wire)->lock);
-    struct batch *old = wire->mark;
-    wire->mark = mark;
+    struct batch *old = wire->watermark;
+    wire->watermark = watermark;
     wake_consumer(wire);
     pthread_mutex_unlock(&run_of(wire)->lock);
     batch_free(old);
@@ -111,16 +111,16 @@ void wire_close(struct wire *wire)
 /* Takes one batch off the queue, under the lock. It is left in wire->opened unless it must be read from disk. */
 static void open_first(struct wire *wire)
 {
-    struct parcel *parcel = wire->first;
-    wire->opened = parcel->batch;
-    wire->opened_bytes = parcel->bytes;
+    struct queued_batch *queued = wire->first;
+    wire->opened = queued->batch;
+    wire->opened_bytes = queued->bytes;
     wire->handed_rows = 0;
-    if (!parcel->batch && --parcel->spooled_batches)
+    if (!queued->batch && --queued->spooled_batches)
         return;
-    wire->first = parcel->next;
+    wire->first = queued->next;
     if (!wire->first)
         wire->last = NULL;
-    weir_free(parcel);
+    weir_free(queued);
 }
 
 static bool read_spooled(struct wire *wire, struct weir_error *error)
@@ -143,7 +143,7 @@ static struct batch *next_buffer(struct wire *wire)
         if (buffer != opened)
             batch_free(opened);
         wire->opened = NULL;
-        step_count_queued(wire->to, 0, -(int64_t)wire->opened_bytes);
+        operator_count_queued(wire->to, 0, -(int64_t)wire->opened_bytes);
     }
     return buffer;
 }
@@ -158,80 +158,80 @@ static enum arrival take_rows(struct wire *wire, struct batch **batch, struct we
     if (!buffer)
         return ARRIVAL_FAILED;
     count_add(&wire->to->rows_in, buffer->rows);
-    step_count_queued(wire->to, -(int64_t)buffer->rows, 0);
+    operator_count_queued(wire->to, -(int64_t)buffer->rows, 0);
 
     pthread_mutex_lock(&run_of(wire)->lock);
-    step_stir(wire->from);
+    operator_wake(wire->from);
     wire->spooled_rows -= rows_from_disk;
     wire->queued_rows -= buffer->rows;
     if (--wire->queued_buffers == 0) {
         wire->limit = wire->usual_limit;
-        buffer->mark = wire->mark;
-        wire->mark = NULL;
+        buffer->watermark = wire->watermark;
+        wire->watermark = NULL;
     }
     pthread_mutex_unlock(&run_of(wire)->lock);
     return ARRIVAL_BATCH;
 }
 
-static enum arrival take_mark(struct wire *wire, struct batch *mark, struct batch **batch)
+static enum arrival take_watermark(struct wire *wire, struct batch *watermark, struct batch **batch)
 {
-    *batch = batch_create_for(&run_of(wire)->buffers, step_input_schema(&wire->to->step, wire->input), 0);
+    *batch = batch_create_for(&run_of(wire)->buffers, operator_input_schema(&wire->to->op, wire->input), 0);
     if (!*batch) {
-        batch_free(mark);
+        batch_free(watermark);
         return ARRIVAL_FAILED;
     }
-    (*batch)->mark = mark;
+    (*batch)->watermark = watermark;
     return ARRIVAL_BATCH;
 }
 
-enum arrival step_take(struct step *step, struct task *task, size_t input, struct batch **batch)
+enum arrival operator_take(struct flow_operator *op, struct work *work, size_t input, struct batch **batch)
 {
-    struct wire *wire = running(step)->inputs[input];
-    struct batch *mark = NULL;
+    struct wire *wire = running(op)->inputs[input];
+    struct batch *watermark = NULL;
     *batch = NULL;
     pthread_mutex_lock(&run_of(wire)->lock);
     bool has_rows = wire->queued_buffers, ended = wire->ended;
     if (has_rows && !wire->opened)
         open_first(wire);
     if (!has_rows && !ended) {
-        mark = wire->mark;
-        wire->mark = NULL;
-        wire->awaited = !mark;
+        watermark = wire->watermark;
+        wire->watermark = NULL;
+        wire->awaited = !watermark;
     }
-    wire->to->awake |= has_rows || mark;
+    wire->to->awake |= has_rows || watermark;
     pthread_mutex_unlock(&run_of(wire)->lock);
     if (has_rows)
-        return take_rows(wire, batch, &task->error);
-    if (mark)
-        return take_mark(wire, mark, batch);
+        return take_rows(wire, batch, &work->error);
+    if (watermark)
+        return take_watermark(wire, watermark, batch);
     return ended ? ARRIVAL_END : ARRIVAL_NONE;
 }
 
 void wire_drop(struct wire *wire)
 {
     pthread_mutex_lock(&run_of(wire)->lock);
-    struct parcel *parcel = wire->first;
+    struct queued_batch *queued = wire->first;
     int64_t rows = (int64_t)wire->queued_rows, bytes = wire->opened ? (int64_t)wire->opened_bytes : 0;
     wire->first = wire->last = NULL;
     wire->queued_buffers = wire->queued_rows = wire->spooled_rows = 0;
     wire->dropped = true;
-    step_stir(wire->from);
+    operator_wake(wire->from);
     pthread_mutex_unlock(&run_of(wire)->lock);
-    for (struct parcel *next; parcel; parcel = next) {
-        next = parcel->next;
-        bytes += (int64_t)parcel->bytes;
-        parcel_free(parcel);
+    for (struct queued_batch *next; queued; queued = next) {
+        next = queued->next;
+        bytes += (int64_t)queued->bytes;
+        queued_batch_free(queued);
     }
     wire->opened = batch_abandon(wire->opened);
-    step_count_queued(wire->to, -rows, -bytes);
+    operator_count_queued(wire->to, -rows, -bytes);
 }
 
 void wire_free(struct wire *wire)
 {
     wire_drop(wire);
-    wire->mark = batch_abandon(wire->mark);
-    struct outlet *outlet = &wire->from->outlets[wire->output];
-    outlet->last_mark = batch_abandon(outlet->last_mark);
+    wire->watermark = batch_abandon(wire->watermark);
+    struct output_port *output_port = &wire->from->outputs[wire->output];
+    output_port->last_watermark = batch_abandon(output_port->last_watermark);
     spill_free(wire->spool);
     wire->spool = NULL;
     pieces_free(&wire->partial);

@@ -1,4 +1,4 @@
-/* One task's three phases, and putting what it made on the wires. */
+/* One work item's three phases, and putting what it made on the wires. */
 #include "exec/runtime.h"
 
 #include "base/clock.h"
@@ -8,215 +8,216 @@
 #include <stdalign.h>
 #include <string.h>
 
-struct task_block {
-    struct running_task task;
+struct work_block {
+    struct running_work work;
     alignas(16) char data[];
 };
 
-struct running_task *task_create(struct running_step *step, unsigned worker)
+struct running_work *work_create(struct running_operator *op, unsigned worker)
 {
-    struct task_block *block = weir_alloc_zeroed(step->step.buffers, 1, sizeof *block + step->def->task_size);
+    struct work_block *block = weir_alloc_zeroed(op->op.buffers, 1, sizeof *block + op->def->work_size);
     if (!block)
         return NULL;
-    block->task.step = step;
-    block->task.task.sequence = step->next_sequence;
-    block->task.task.worker = worker;
-    block->task.task.data = block->data;
-    return &block->task;
+    block->work.op = op;
+    block->work.work.sequence = op->next_sequence;
+    block->work.work.worker = worker;
+    block->work.work.data = block->data;
+    return &block->work;
 }
 
-void task_free(struct running_task *task)
+void work_free(struct running_work *work)
 {
-    if (task->step->def->release)
-        task->step->def->release(&task->step->step, &task->task);
-    for (size_t i = 0; i < task->emission_count; i++)
-        batch_free(task->emissions[i].batch);
-    weir_free(task->emissions);
-    batch_free(task->task.input);
-    batch_free(task->whole);
-    weir_free(task);
+    if (work->op->def->release)
+        work->op->def->release(&work->op->op, &work->work);
+    for (size_t i = 0; i < work->emission_count; i++)
+        batch_free(work->emissions[i].batch);
+    weir_free(work->emissions);
+    batch_free(work->work.input);
+    batch_free(work->whole);
+    weir_free(work);
 }
 
-static bool add_emission(struct task *task, struct emission emission)
+static bool add_emission(struct work *work, struct emission emission)
 {
-    struct running_task *own = (struct running_task *)task;
+    struct running_work *own = (struct running_work *)work;
     if (!emission.batch ||
-        !WEIR_RESERVE(own->step->step.buffers, own->emissions, own->emission_capacity, own->emission_count + 1)) {
+        !WEIR_RESERVE(own->op->op.buffers, own->emissions, own->emission_capacity, own->emission_count + 1)) {
         batch_free(emission.batch);
         return false;
     }
-    emission.batch->mark = batch_abandon(emission.batch->mark);
+    emission.batch->watermark = batch_abandon(emission.batch->watermark);
     own->emissions[own->emission_count++] = emission;
     return true;
 }
 
-bool task_emit(struct task *task, size_t output, struct batch *batch)
+bool work_emit(struct work *work, size_t output, struct batch *batch)
 {
-    return add_emission(task, (struct emission){.output = output, .batch = batch});
+    return add_emission(work, (struct emission){.output = output, .batch = batch});
 }
 
-bool task_promise(struct task *task, size_t output, struct batch *mark)
+bool work_emit_watermark(struct work *work, size_t output, struct batch *watermark)
 {
-    return add_emission(task, (struct emission){.output = output, .batch = mark, .is_mark = true});
+    return add_emission(work, (struct emission){.output = output, .batch = watermark, .is_watermark = true});
 }
 
 /* However many of the input's rows an output gets, nothing below the last of them will follow. */
-static bool inherit_marks(struct running_task *task)
+static bool inherit_watermarks(struct running_work *work)
 {
-    const struct step *step = &task->step->step;
-    struct batch *input = task->task.input;
-    for (size_t output = 0; output < step->component->output_count; output++) {
-        if (!task->step->outlets[output].inherits_marks)
+    const struct flow_operator *op = &work->op->op;
+    struct batch *input = work->work.input;
+    for (size_t output = 0; output < op->component->output_count; output++) {
+        if (!work->op->outputs[output].inherits_watermarks)
             continue;
-        struct weir_order keys = weir_input_source(&step->component->inputs[0])->order;
-        keys.count = step->component->outputs[output].order.count;
-        if (!task_promise(&task->task, output, mark_after_batch(step->buffers, &keys, input)))
+        struct weir_order keys = weir_input_source(&op->component->inputs[0])->order;
+        keys.count = op->component->outputs[output].order.count;
+        if (!work_emit_watermark(&work->work, output, watermark_after_batch(op->buffers, &keys, input)))
             return false;
     }
-    input->mark = batch_abandon(input->mark);
+    input->watermark = batch_abandon(input->watermark);
     return true;
 }
 
-static enum claim claim_next_batch(struct running_task *task)
+static enum dispatch dispatch_next_batch(struct running_work *work)
 {
-    task->task.first_row = count_read(&task->step->rows_in);
-    enum arrival arrival = step_take(&task->step->step, &task->task, 0, &task->task.input);
+    work->work.first_row = count_read(&work->op->rows_in);
+    enum arrival arrival = operator_take(&work->op->op, &work->work, 0, &work->work.input);
     if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_END ? CLAIM_DONE : CLAIM_FAILED;
-    task->is_idle = !task->task.input->rows;
-    return inherit_marks(task) ? CLAIM_TASK : CLAIM_FAILED;
+        return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_END ? DISPATCH_DONE : DISPATCH_FAILED;
+    work->is_idle = !work->work.input->rows;
+    return inherit_watermarks(work) ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-static uint64_t count_busy(struct running_step *step, uint64_t since)
+static uint64_t count_busy(struct running_operator *op, uint64_t since)
 {
     uint64_t spent = clock_now() - since;
-    count_add(&step->busy_nanoseconds, spent);
-    step_gauge_bytes(step);
+    count_add(&op->busy_nanoseconds, spent);
+    operator_gauge_bytes(op);
     return spent;
 }
 
-static void count_serial(struct running_step *step, uint64_t since)
+static void count_serial(struct running_operator *op, uint64_t since)
 {
-    count_add(&step->serial_nanoseconds, count_busy(step, since));
+    count_add(&op->serial_nanoseconds, count_busy(op, since));
 }
 
-enum claim task_claim(struct running_task *task)
+enum dispatch work_dispatch(struct running_work *work)
 {
-    struct running_step *step = task->step;
+    struct running_operator *op = work->op;
     uint64_t began = clock_now();
-    enum claim claim = step->def->claim ? step->def->claim(&step->step, &task->task) : claim_next_batch(task);
-    step->next_sequence += claim == CLAIM_TASK;
-    task->failed = claim == CLAIM_FAILED;
-    task->is_last = claim == CLAIM_DONE;
-    task->is_idle |= task->is_last;
-    count_serial(step, began);
-    return claim;
+    enum dispatch dispatch = op->def->dispatch ? op->def->dispatch(&op->op, &work->work) : dispatch_next_batch(work);
+    op->next_sequence += dispatch == DISPATCH_WORK;
+    work->failed = dispatch == DISPATCH_FAILED;
+    work->is_last = dispatch == DISPATCH_DONE;
+    work->is_idle |= work->is_last;
+    count_serial(op, began);
+    return dispatch;
 }
 
 /* ---- Work, in pieces if need be */
 
-bool task_wants_less(struct task *task)
+bool work_wants_less(struct work *work)
 {
-    struct running_task *own = (struct running_task *)task;
-    return own->wants_less = !task_has_lone_row(task);
+    struct running_work *own = (struct running_work *)work;
+    return own->wants_less = !work_has_lone_row(work);
 }
 
-bool task_has_lone_row(const struct task *task)
+bool work_has_lone_row(const struct work *work)
 {
-    return ((const struct running_task *)task)->is_resumed && task->input->rows == 1;
+    return ((const struct running_work *)work)->is_resumed && work->input->rows == 1;
 }
 
-bool task_has_more(const struct running_task *task)
+bool work_has_more(const struct running_work *work)
 {
-    return task->whole && !task->failed && task->rows_done < task->whole->rows;
+    return work->whole && !work->failed && work->rows_done < work->whole->rows;
 }
 
 /* The watermarks are for the whole input, and stay until its last piece. */
-static void drop_emitted_rows(struct running_task *task)
+static void drop_emitted_rows(struct running_work *work)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < task->emission_count; i++) {
-        if (task->emissions[i].is_mark)
-            task->emissions[kept++] = task->emissions[i];
+    for (size_t i = 0; i < work->emission_count; i++) {
+        if (work->emissions[i].is_watermark)
+            work->emissions[kept++] = work->emissions[i];
         else
-            batch_free(task->emissions[i].batch);
+            batch_free(work->emissions[i].batch);
     }
-    task->emission_count = kept;
+    work->emission_count = kept;
 }
 
-static bool cut_piece(struct running_task *task)
+static bool cut_piece(struct running_work *work)
 {
-    batch_free(task->task.input);
-    task->task.input = batch_slice(task->step->step.buffers, task->whole, task->rows_done,
-                                   MIN(task->piece_rows, task->whole->rows - task->rows_done));
-    return task->task.input != NULL;
+    batch_free(work->work.input);
+    work->work.input = batch_slice(work->op->op.buffers, work->whole, work->rows_done,
+                                   MIN(work->piece_rows, work->whole->rows - work->rows_done));
+    return work->work.input != NULL;
 }
 
-/* A row that is too large on its own is left until the task is resumed, which only a step's oldest is. So a step has
- * one such row at a time. */
-static bool work_on_what_fits(struct running_task *task)
+/* A row that is too large on its own is left until the work item is resumed, which only an operator's oldest is. So an
+ * operator has one such row at a time. */
+static bool process_what_fits(struct running_work *work)
 {
-    while (!task->step->def->work(&task->step->step, &task->task)) {
-        if (!task->wants_less)
+    while (!work->op->def->process(&work->op->op, &work->work)) {
+        if (!work->wants_less)
             return false;
-        task->wants_less = false;
-        drop_emitted_rows(task);
-        task->piece_rows = (task->task.input->rows + 1) / 2;
-        bool is_one_row = task->task.input->rows == 1;
-        if (!task->whole) {
-            task->whole = task->task.input;
-            task->task.input = NULL;
+        work->wants_less = false;
+        drop_emitted_rows(work);
+        work->piece_rows = (work->work.input->rows + 1) / 2;
+        bool is_one_row = work->work.input->rows == 1;
+        if (!work->whole) {
+            work->whole = work->work.input;
+            work->work.input = NULL;
         }
-        if (!cut_piece(task))
+        if (!cut_piece(work))
             return false;
         if (is_one_row)
             return true;
     }
-    if (task->whole) {
-        task->rows_done += task->task.input->rows;
-        task->task.first_row += task->task.input->rows;
+    if (work->whole) {
+        work->rows_done += work->work.input->rows;
+        work->work.first_row += work->work.input->rows;
     }
     return true;
 }
 
-void task_work(struct running_task *task)
+void work_process(struct running_work *work)
 {
     uint64_t began = clock_now();
-    task->failed = !work_on_what_fits(task);
-    count_busy(task->step, began);
+    work->failed = !process_what_fits(work);
+    count_busy(work->op, began);
 }
 
-void task_resume(struct running_task *task, unsigned worker)
+void work_resume(struct running_work *work, unsigned worker)
 {
     /* Now and then it tries more rows, so that one large row does not keep all later pieces small. */
     enum { PIECES_TO_DOUBLING = 4 };
-    if (++task->pieces % PIECES_TO_DOUBLING == 0)
-        task->piece_rows = MIN(2 * task->piece_rows, task->whole->rows);
-    task->task.worker = worker;
-    task->is_resumed = true;
-    task->failed = !cut_piece(task);
-    if (!task->failed)
-        task_work(task);
+    if (++work->pieces % PIECES_TO_DOUBLING == 0)
+        work->piece_rows = MIN(2 * work->piece_rows, work->whole->rows);
+    work->work.worker = worker;
+    work->is_resumed = true;
+    work->failed = !cut_piece(work);
+    if (!work->failed)
+        work_process(work);
 }
 
 /* ---- Delivery */
 
-static bool publish_rows(struct running_step *step, size_t output, const struct batch *batch, struct weir_error *error)
+static bool publish_rows(struct running_operator *op, size_t output, const struct batch *batch,
+                         struct weir_error *error)
 {
-    const struct outlet *outlet = &step->outlets[output];
-    count_add(&step->rows_out, batch->rows);
-    count_raise(&step->execution->heaviest_batch, batch_size(batch) + batch->column_count * COLUMN_OVERHEAD);
-    if (!tap_observe(step, output, batch))
+    const struct output_port *output_port = &op->outputs[output];
+    count_add(&op->rows_out, batch->rows);
+    count_raise(&op->execution->heaviest_batch, batch_size(batch) + batch->column_count * COLUMN_OVERHEAD);
+    if (!tap_observe(op, output, batch))
         return false;
-    for (size_t i = 0; i < outlet->wire_count; i++) {
-        struct batch *share = batch_share(step->step.buffers, batch);
-        if (!share || !wire_send(outlet->wires[i], share, error))
+    for (size_t i = 0; i < output_port->wire_count; i++) {
+        struct batch *share = batch_share(op->op.buffers, batch);
+        if (!share || !wire_send(output_port->wires[i], share, error))
             return false;
     }
     return true;
 }
 
-static bool marks_are_same(const struct batch *left, const struct batch *right)
+static bool watermarks_are_same(const struct batch *left, const struct batch *right)
 {
     bool same = left->column_count == right->column_count;
     for (size_t i = 0; same && i < left->column_count; i++) {
@@ -228,66 +229,66 @@ static bool marks_are_same(const struct batch *left, const struct batch *right)
     return same;
 }
 
-/* A mark that says nothing new would wake every step below, and each of those would add one more. */
-static bool publish_mark(struct running_step *step, size_t output, const struct batch *mark)
+/* A watermark that says nothing new would wake every operator below, and each of those would add one more. */
+static bool publish_watermark(struct running_operator *op, size_t output, const struct batch *watermark)
 {
-    struct outlet *outlet = &step->outlets[output];
-    if (!outlet->wire_count || (outlet->last_mark && marks_are_same(outlet->last_mark, mark)))
+    struct output_port *output_port = &op->outputs[output];
+    if (!output_port->wire_count ||
+        (output_port->last_watermark && watermarks_are_same(output_port->last_watermark, watermark)))
         return true;
-    batch_free(outlet->last_mark);
-    if (!(outlet->last_mark = batch_share(step->step.buffers, mark)))
+    batch_free(output_port->last_watermark);
+    if (!(output_port->last_watermark = batch_share(op->op.buffers, watermark)))
         return false;
-    for (size_t i = 0; i < outlet->wire_count; i++) {
-        if (!outlet->wires[i]->carries_marks)
+    for (size_t i = 0; i < output_port->wire_count; i++) {
+        if (!output_port->wires[i]->carries_watermarks)
             continue;
-        struct batch *share = batch_share(step->step.buffers, mark);
+        struct batch *share = batch_share(op->op.buffers, watermark);
         if (!share)
             return false;
-        wire_promise(outlet->wires[i], share);
+        wire_send_watermark(output_port->wires[i], share);
     }
     return true;
 }
 
-static bool publish(struct running_task *task)
+static bool publish(struct running_work *work)
 {
-    for (size_t i = 0; i < task->emission_count; i++) {
-        const struct emission *emission = &task->emissions[i];
-        if (!emission->is_mark && emission->batch->rows &&
-            !publish_rows(task->step, emission->output, emission->batch, &task->task.error))
+    for (size_t i = 0; i < work->emission_count; i++) {
+        const struct emission *emission = &work->emissions[i];
+        if (!emission->is_watermark && emission->batch->rows &&
+            !publish_rows(work->op, emission->output, emission->batch, &work->work.error))
             return false;
     }
-    if (task_has_more(task)) {
-        drop_emitted_rows(task);
+    if (work_has_more(work)) {
+        drop_emitted_rows(work);
         return true;
     }
-    for (size_t i = 0; i < task->emission_count; i++)
-        if (task->emissions[i].is_mark &&
-            !publish_mark(task->step, task->emissions[i].output, task->emissions[i].batch))
+    for (size_t i = 0; i < work->emission_count; i++)
+        if (work->emissions[i].is_watermark &&
+            !publish_watermark(work->op, work->emissions[i].output, work->emissions[i].batch))
             return false;
     return true;
 }
 
-static bool finish(struct running_step *step, struct weir_error *error)
+static bool finish(struct running_operator *op, struct weir_error *error)
 {
-    const struct weir_component *component = step->step.component;
+    const struct weir_component *component = op->op.component;
     for (size_t input = 0; input < component->input_count; input++)
-        wire_drop(step->inputs[input]);
+        wire_drop(op->inputs[input]);
     for (size_t output = 0; output < component->output_count; output++) {
-        tap_observe(step, output, NULL);
-        for (size_t i = 0; i < step->outlets[output].wire_count; i++)
-            if (!wire_end(step->outlets[output].wires[i], error))
+        tap_observe(op, output, NULL);
+        for (size_t i = 0; i < op->outputs[output].wire_count; i++)
+            if (!wire_end(op->outputs[output].wires[i], error))
                 return false;
     }
     return true;
 }
 
-bool task_deliver(struct running_task *task)
+bool work_deliver(struct running_work *work)
 {
-    struct running_step *step = task->step;
+    struct running_operator *op = work->op;
     uint64_t began = clock_now();
-    bool delivered = !task->failed &&
-                     (task->is_idle || !step->def->deliver || step->def->deliver(&step->step, &task->task)) &&
-                     publish(task) && (!task->is_last || finish(step, &task->task.error));
-    count_serial(step, began);
+    bool delivered = !work->failed && (work->is_idle || !op->def->deliver || op->def->deliver(&op->op, &work->work)) &&
+                     publish(work) && (!work->is_last || finish(op, &work->work.error));
+    count_serial(op, began);
     return delivered;
 }

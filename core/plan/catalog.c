@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_BUFFER_ROWS = 1000000 };
+enum { MAX_BUFFER_ROWS = 1000000 };
 
 const struct weir_property input_property = {.key = "input",
                                              .kind = WEIR_PROPERTY_INPUT,
@@ -14,7 +14,7 @@ const struct weir_property on_error_property = {
     .key = "on_error",
     .kind = WEIR_PROPERTY_CHOICE,
     .choices = CHOICES("fail", "redirect", "ignore"),
-    .fallback = "fail",
+    .default_value = "fail",
     .advanced = true,
     .help = "What a bad row does: fail the flow, go to the error output with ErrorColumn and ErrorMessage, or go on "
             "with NULL in place of the bad value"};
@@ -22,7 +22,7 @@ const struct weir_property on_error_property = {
 const struct weir_property is_sorted_property = {
     .key = "is_sorted",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .help = "IsSorted: the rows are already in the order of sort_key_position; it is verified as they are read, and a "
             "false claim stops the run"};
 
@@ -49,19 +49,19 @@ static const struct weir_property note_property = {
     .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer"};
 
 const struct weir_property *const weir_common_properties[] = {
-    PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MOST_BUFFER_ROWS,
-             .advanced = true,
+    PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MAX_BUFFER_ROWS, .advanced = true,
              .help = "Buffers into and out of this component are handed on once they hold this many rows"),
     &note_property, NULL};
 
 const struct weir_property *const weir_flow_properties[] = {
-    PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MOST_BUFFER_ROWS, .fallback = "10000",
+    PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MAX_BUFFER_ROWS,
+             .default_value = "10000",
              .help = "The most rows in one buffer; under the SSIS scheduler a buffer moves only when it has this many"),
     PROPERTY(.key = "sql_before", .kind = WEIR_PROPERTY_SQL_STEPS,
              .help = "SQL to run on each connection before any row is read, inside the flow's transaction"),
     PROPERTY(.key = "sql_after", .kind = WEIR_PROPERTY_SQL_STEPS,
              .help = "SQL to run on each connection after the last row is written, inside the flow's transaction"),
-    PROPERTY(.key = "pushdown", .kind = WEIR_PROPERTY_BOOL, .fallback = "false",
+    PROPERTY(.key = "pushdown", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
              .help = "Runs in the database as much of the flow as shares one connection and gives the same rows there"),
     &note_property,
     NULL};

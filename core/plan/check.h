@@ -44,7 +44,7 @@ bool check_source_unread(struct check *check);
 /* Has `thing` released with the plan, or at once if that cannot be arranged. */
 bool check_keep(struct check *check, void *thing, void (*release)(void *thing));
 
-/* Zeroed; it becomes step->config. */
+/* Zeroed; it becomes op->config. */
 void *check_config(struct check *check, size_t size);
 
 const struct weir_output *check_input(const struct check *check, size_t input);

@@ -48,7 +48,7 @@ bool check_column(struct check *check, const char *key, const struct weir_schema
     }
     struct weir_spelling spelling = {.wanted = name};
     struct weir_label names = {0};
-    for (size_t i = 0; i < schema->count && check->component->problem_count < MOST_HINTED_PROBLEMS; i++) {
+    for (size_t i = 0; i < schema->count && check->component->problem_count < MAX_HINTED_PROBLEMS; i++) {
         weir_spelling_offer(&spelling, schema->fields[i].name);
         if (strlen(names.text) < sizeof names.text / 2)
             names = weir_label_format("%s%s %s", names.text, i ? "," : "; there are", schema->fields[i].name);

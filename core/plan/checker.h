@@ -26,7 +26,7 @@ struct checker {
     struct check_request request;
     struct weir_flow *flow;
     struct weir_component *component;
-    size_t checked_components, skipped_components; /* see request.most_bytes */
+    size_t checked_components, skipped_components; /* see request.max_bytes */
     bool deferred;                                 /* the component's columns cannot be known yet */
 };
 

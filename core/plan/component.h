@@ -19,24 +19,24 @@ struct component_def {
     /* Several of its type in one flow may write to one file; its check sees that they do not clash. */
     bool shares_written_file;
 
-    size_t state_size, task_size;
-    bool holds_rows;            /* takes a share of the budget: it uses step_allowance or a shelf */
-    bool claims_beside_deliver; /* its claim and deliver share only atomics, and so may overlap */
-    bool wants_marks;           /* step_take gives it watermarks, and batches with no rows */
+    size_t state_size, work_size;
+    bool holds_rows;                /* takes a share of the budget: it uses operator_allowance or a batch store */
+    bool dispatches_beside_deliver; /* its dispatch and deliver share only atomics, and so may overlap */
+    bool wants_watermarks;          /* operator_take gives it watermarks, and batches with no rows */
 
-    /* All optional. The default claim puts the next batch of the only input in task->input. */
-    bool (*open)(struct step *step, struct weir_error *error);
-    enum claim (*claim)(struct step *step, struct task *task);
-    bool (*work)(struct step *step, struct task *task);
-    bool (*deliver)(struct step *step, struct task *task);
-    /* Frees what task->data holds, however far the task got, a claim that gave no task included. */
-    void (*release)(struct step *step, struct task *task);
-    /* Once every step has finished, all prepare, doing whatever can fail. Then, but for a dry run, the engine puts in
-     * place the file that each has prepared, if any. */
-    bool (*prepare)(struct step *step, struct weir_error *error);
-    struct file *(*prepared_file)(const struct step *step);
+    /* All optional. The default dispatch puts the next batch of the only input in work->input. */
+    bool (*open)(struct flow_operator *op, struct weir_error *error);
+    enum dispatch (*dispatch)(struct flow_operator *op, struct work *work);
+    bool (*process)(struct flow_operator *op, struct work *work);
+    bool (*deliver)(struct flow_operator *op, struct work *work);
+    /* Frees what work->data holds, however far the work item got, a dispatch that gave no work item included. */
+    void (*release)(struct flow_operator *op, struct work *work);
+    /* Once every operator has finished, all prepare, doing whatever can fail. Then, but for a dry run, the engine puts
+     * in place the file that each has prepared, if any. */
+    bool (*prepare)(struct flow_operator *op, struct weir_error *error);
+    struct file *(*prepared_file)(const struct flow_operator *op);
     /* Always called after open, even one that failed halfway. What was not committed leaves no trace. */
-    void (*close)(struct step *step);
+    void (*close)(struct flow_operator *op);
 };
 
 /* The checker's private part of a weir_component. */

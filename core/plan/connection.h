@@ -2,8 +2,8 @@
  * The build lists that folder.
  *
  * A session is a connection in use. It opens when first asked for and lasts for the check or the run, so a cache
- * serves later flows. Within a flow the order is: sql_before, the last check, the steps, the steps' prepare,
- * sql_after, the sessions' prepare, the sessions' commit, the steps' files, the steps' close, end_flow. */
+ * serves later flows. Within a flow the order is: sql_before, the last check, the operators, the operators' prepare,
+ * sql_after, the sessions' prepare, the sessions' commit, the operators' files, the operators' close, end_flow. */
 #pragma once
 
 #include "plan/settings.h"
@@ -24,7 +24,7 @@ struct session {
     void *state;                 /* state_size zeroed bytes */
 };
 
-/* The hooks are called from one thread, and are optional. Steps share a session from many. */
+/* The hooks are called from one thread, and are optional. Operators share a session from many. */
 struct connection_def {
     struct weir_connection_type type;
     bool on_server;

@@ -98,7 +98,7 @@ static void check_component(struct checker *checker)
 
 static bool has_room(struct checker *checker)
 {
-    size_t most = checker->request.most_bytes;
+    size_t most = checker->request.max_bytes;
     bool has = !most || !checker->checked_components ||
                arena_bytes(&checker->arena) + arena_bytes(&checker->document->arena) <= most;
     ++*(has ? &checker->checked_components : &checker->skipped_components);

@@ -98,7 +98,7 @@ bool flow_find_output(const struct weir_flow *flow, const char *name, const stru
         return true;
     struct weir_label wanted = weir_label_format("%.*s", (int)length, name);
     struct weir_spelling spelling = {.wanted = wanted.text};
-    for (size_t i = 0; i < flow->component_count && flow->problem_count < MOST_HINTED_PROBLEMS; i++)
+    for (size_t i = 0; i < flow->component_count && flow->problem_count < MAX_HINTED_PROBLEMS; i++)
         weir_spelling_offer(&spelling, flow->components[i].name);
     return weir_fail(error, "there is no component named %s%s", wanted.text, weir_spelling_hint(&spelling).text);
 }

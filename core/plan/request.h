@@ -10,14 +10,14 @@ struct check_request {
     struct sessions *sessions; /* NULL: the check has its own, which only read */
     const atomic_bool *stopping;
     const char *temp_dir;
-    size_t most_bytes;   /* unless 0: once the plan and the tree take more, the other components stay unchecked */
+    size_t max_bytes;    /* unless 0: once the plan and the tree take more, the other components stay unchecked */
     struct timespec now; /* zero: the clock's */
     bool about_to_run;
     const char *only_feeding; /* an output's name: leaves out the components that do not feed it */
 };
 
 /* Looking for the nearest spelling goes through every name, so it stops after this many problems. */
-enum { MOST_HINTED_PROBLEMS = 50 };
+enum { MAX_HINTED_PROBLEMS = 50 };
 
 struct weir_plan *plan_check(const struct weir_project *project, const struct check_request *request);
 
@@ -30,5 +30,5 @@ bool flow_find_output(const struct weir_flow *flow, const char *name, const stru
 void flow_mark_upstream(const struct weir_flow *flow, const struct weir_component *component, bool *feeds);
 /* The memory that it holds, beside the project's tree. */
 size_t plan_bytes(const struct weir_plan *plan);
-/* How many times as large it would be without request.most_bytes, at a guess. */
+/* How many times as large it would be without request.max_bytes, at a guess. */
 double plan_shortfall(const struct weir_plan *plan);

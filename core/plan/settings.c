@@ -61,7 +61,7 @@ const char *setting_text(const struct settings *settings, const char *key)
 {
     const char *text = weir_node_text(settings->node, key);
     const struct weir_property *property = weir_property_find(settings->properties, key);
-    return text || !property ? text : property->fallback;
+    return text || !property ? text : property->default_value;
 }
 
 bool setting_bool(const struct settings *settings, const char *key)

@@ -1,5 +1,5 @@
 /* Reading the properties of a component, connection or flow, once they are known to fit their table.
- * An absent property gives its fallback, or else NULL, 0 or false. */
+ * An absent property gives its default, or else NULL, 0 or false. */
 #pragma once
 
 #include "weir/catalog.h"
@@ -18,7 +18,7 @@ bool setting_bool(const struct settings *settings, const char *key);
 int64_t setting_int(const struct settings *settings, const char *key);
 double setting_number(const struct settings *settings, const char *key);
 uint64_t setting_size(const struct settings *settings, const char *key);
-/* The index in `choices`; -1 when absent with no fallback. */
+/* The index in `choices`; -1 when absent with no default. */
 int setting_choice(const struct settings *settings, const char *key);
 /* The items of a list or the entries of a map. */
 const struct weir_node *setting_items(const struct settings *settings, const char *key, size_t *count);

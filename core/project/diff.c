@@ -6,7 +6,7 @@
 
 #define CONTEXT_LINES 3
 /* Memory grows with its square. Texts that differ by more are shown as one replacement. */
-#define MOST_CHANGES 1000
+#define MAX_CHANGES 1000
 
 struct line {
     const char *text;
@@ -66,8 +66,8 @@ static void mark_all(struct side *side)
 
 static bool mark_changes(struct weir_arena *arena, struct side *old, struct side *new)
 {
-    long **rounds = WEIR_ARENA_NEW(arena, long *, MOST_CHANGES);
-    for (long d = 0; rounds && d < MOST_CHANGES; d++) {
+    long **rounds = WEIR_ARENA_NEW(arena, long *, MAX_CHANGES);
+    for (long d = 0; rounds && d < MAX_CHANGES; d++) {
         long *reach = WEIR_ARENA_NEW(arena, long, (size_t)(2 * d + 1));
         if (!reach)
             return false;

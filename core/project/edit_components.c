@@ -58,7 +58,7 @@ static void detach_readers(struct flow_draft *flow, struct weir_node *component,
     const char *main_output = wire_output((struct wire_end){component, NULL});
     for (size_t i = 0; i < flow->components->count; i++) {
         struct weir_node *reader = value_item(flow->components, i);
-        struct wire wire;
+        struct draft_wire wire;
         for (size_t input = 0; reader != component && wire_at(reader, input, &wire);) {
             struct wire_end end = wire_source(flow->components, wire.from);
             bool heals = bypass && wire_comes_from(end, component, main_output);
@@ -75,7 +75,7 @@ static void detach_readers(struct flow_draft *flow, struct weir_node *component,
 static bool remove_component(struct flow_draft *flow, const char *name, bool heal)
 {
     struct weir_node *component = flow_component(flow, name);
-    struct wire wire;
+    struct draft_wire wire;
     if (!component)
         return false;
     detach_readers(flow, component, heal && wire_at(component, 0, &wire) ? wire.from : NULL);
@@ -99,7 +99,7 @@ static bool rename_component(struct flow_draft *flow, const char *old, const cha
 {
     struct weir_arena *arena = &flow->draft.arena;
     struct weir_node *component = flow_component(flow, old);
-    struct wire wire;
+    struct draft_wire wire;
     if (!component || !check_new_name(&flow->draft, name))
         return false;
     for (size_t i = 0; i < flow->components->count; i++) {
@@ -125,7 +125,7 @@ static bool rename_output(struct flow_draft *flow, struct weir_node *component, 
 {
     struct weir_arena *arena = &flow->draft.arena;
     struct weir_node *outputs = NULL;
-    struct wire wire;
+    struct draft_wire wire;
     if (!component || !check_new_name(&flow->draft, name))
         return false;
     for (const struct weir_property *const *property = component_properties(component); *property; property++)
@@ -203,7 +203,7 @@ static void rewire_copy(struct flow_draft *flow, struct weir_node *copy, struct 
     struct weir_arena *arena = &flow->draft.arena;
     struct weir_node earlier = *flow->components;
     earlier.count = first;
-    struct wire wire;
+    struct draft_wire wire;
     for (size_t input = 0; wire_at(copy, input, &wire);) {
         struct wire_end end = wire_source(originals, wire.from);
         if (end.component) {

@@ -12,7 +12,7 @@ static bool is_upstream(struct flow_draft *flow, const struct weir_node *sought,
     if (visited[index])
         return false;
     visited[index] = true;
-    struct wire wire;
+    struct draft_wire wire;
     for (size_t input = 0; wire_at(component, input, &wire); input++)
         if (is_upstream(flow, sought, wire_source(flow->components, wire.from).component, visited))
             return true;
@@ -89,7 +89,7 @@ bool weir_edit_wire(struct weir_project *project, const char *flow, const char *
                                          wire(&edit, from, flow_component(&edit, reader), property));
 }
 
-static bool find_wire(struct flow_draft *flow, const char *reader, size_t input, struct wire *found)
+static bool find_wire(struct flow_draft *flow, const char *reader, size_t input, struct draft_wire *found)
 {
     struct weir_node *component = flow_component(flow, reader);
     if (component && wire_at(component, input, found))
@@ -101,7 +101,7 @@ static bool find_wire(struct flow_draft *flow, const char *reader, size_t input,
 
 static bool unwire(struct flow_draft *flow, const char *reader, size_t input)
 {
-    struct wire found;
+    struct draft_wire found;
     if (!find_wire(flow, reader, input, &found))
         return false;
     wire_cut(found);
@@ -118,7 +118,7 @@ bool weir_edit_unwire(struct weir_project *project, const char *flow, const char
 static bool splice(struct flow_draft *flow, const char *name, const char *reader, size_t input)
 {
     struct weir_node *component = flow_component(flow, name);
-    struct wire found;
+    struct draft_wire found;
     if (!component || !find_wire(flow, reader, input, &found) || !wire(flow, found.from, component, NULL) ||
         !check_source(flow, name, found.reader) || !wire_repoint(&flow->draft.arena, found, name))
         return false;
@@ -171,7 +171,7 @@ static bool flip_pairs(struct draft *draft, struct weir_node *pairs)
 
 static bool swap_inputs(struct flow_draft *flow, const char *name, size_t first_input, size_t second_input)
 {
-    struct wire first, second;
+    struct draft_wire first, second;
     if (!find_wire(flow, name, first_input, &first) || !find_wire(flow, name, second_input, &second) ||
         !wire_repoint(&flow->draft.arena, first, second.from) || !wire_repoint(&flow->draft.arena, second, first.from))
         return false;

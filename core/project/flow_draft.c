@@ -140,7 +140,7 @@ struct weir_node *put_property(struct weir_arena *arena, struct weir_node *owner
     return weir_values_equal(entry, value) ? entry : value_replace(own_property(owner, key), value);
 }
 
-bool wire_at(struct weir_node *reader, size_t input, struct wire *wire)
+bool wire_at(struct weir_node *reader, size_t input, struct draft_wire *wire)
 {
     for (const struct weir_property *const *property = component_properties(reader); *property; property++) {
         const struct weir_node *entry = weir_node_get(reader, (*property)->key);
@@ -150,7 +150,7 @@ bool wire_at(struct weir_node *reader, size_t input, struct wire *wire)
         size_t count = entry->kind == WEIR_LIST ? entry->count : 1;
         if (input < count) {
             const char *from = entry->kind == WEIR_LIST ? entry->items[input].text : entry->text;
-            *wire = (struct wire){reader, *property, input, from ? from : ""};
+            *wire = (struct draft_wire){reader, *property, input, from ? from : ""};
             return true;
         }
         input -= count;
@@ -197,14 +197,14 @@ const char *wire_text(struct weir_arena *arena, const char *component, const cha
     return output ? weir_arena_format(arena, "%s.%s", component, output) : component;
 }
 
-bool wire_repoint(struct weir_arena *arena, struct wire wire, const char *from)
+bool wire_repoint(struct weir_arena *arena, struct draft_wire wire, const char *from)
 {
     struct weir_node *entry = own_property(wire.reader, wire.property->key);
     return value_replace(entry->kind == WEIR_LIST ? value_item(entry, wire.index) : entry,
                          weir_value_text(arena, from));
 }
 
-void wire_cut(struct wire wire)
+void wire_cut(struct draft_wire wire)
 {
     struct weir_node *entry = own_property(wire.reader, wire.property->key);
     if (entry->kind == WEIR_LIST && entry->count > 1)
@@ -215,7 +215,7 @@ void wire_cut(struct wire wire)
 
 static bool is_read(struct flow_draft *flow, const struct weir_node *component, const char *output)
 {
-    struct wire wire;
+    struct draft_wire wire;
     for (size_t i = 0; i < flow->components->count; i++)
         for (size_t input = 0; wire_at(value_item(flow->components, i), input, &wire); input++)
             if (wire_comes_from(wire_source(flow->components, wire.from), component, output))

@@ -36,7 +36,7 @@ struct weir_node *own_property(struct weir_node *owner, const char *key);
 
 /* ---- Wires */
 
-struct wire {
+struct draft_wire {
     struct weir_node *reader;
     const struct weir_property *property;
     size_t index; /* in the property's list */
@@ -44,7 +44,7 @@ struct wire {
 };
 
 /* False past the last input. */
-bool wire_at(struct weir_node *reader, size_t input, struct wire *wire);
+bool wire_at(struct weir_node *reader, size_t input, struct draft_wire *wire);
 
 struct wire_end {
     struct weir_node *component; /* NULL if there is none of that name */
@@ -58,8 +58,8 @@ const char *wire_output(struct wire_end end);
 bool wire_comes_from(struct wire_end end, const struct weir_node *component, const char *output);
 /* "component" or "component.output". */
 const char *wire_text(struct weir_arena *arena, const char *component, const char *output);
-bool wire_repoint(struct weir_arena *arena, struct wire wire, const char *from);
-void wire_cut(struct wire wire);
+bool wire_repoint(struct weir_arena *arena, struct draft_wire wire, const char *from);
+void wire_cut(struct draft_wire wire);
 /* Brings an output's `redirected_by` property in line with whether anything reads it. */
 bool settle_redirect(struct flow_draft *flow, const char *from);
 

@@ -70,8 +70,8 @@ static json_t *as_read(const char *text)
 static json_t *property_schema(const struct weir_property *property)
 {
     json_t *schema = with(json_loads(shape_of(property->kind), 0, NULL), "description", json_string(property->help));
-    if (property->fallback)
-        schema = with(schema, "default", as_read(property->fallback));
+    if (property->default_value)
+        schema = with(schema, "default", as_read(property->default_value));
     if (property->kind == WEIR_PROPERTY_INT || property->kind == WEIR_PROPERTY_NUMBER) {
         schema = with(schema, "minimum", json_integer(property->least));
         if (property->most)

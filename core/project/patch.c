@@ -59,7 +59,7 @@ bool can_copy(const struct patcher *patcher, const struct weir_node_place *place
     return weir_values_equal(&place->value, value) && !(patcher->writer.quotes_lines && has_open_end(patcher, place));
 }
 
-void patch_key(struct patcher *patcher, size_t from, struct pairing pair, bool in_flow)
+void patch_key(struct patcher *patcher, size_t from, struct item_pairing pair, bool in_flow)
 {
     if (strcmp(pair.item->key, pair.written->value.key) == 0) {
         copy_text(patcher, from, pair.written->key_end);

@@ -27,13 +27,13 @@ struct patcher {
 };
 
 /* An entry to write: `written` is NULL for a new one. */
-struct pairing {
+struct item_pairing {
     const struct weir_node *item;
     const struct weir_node_place *written;
 };
 
 struct pairings {
-    struct pairing *pairs;
+    struct item_pairing *pairs;
     size_t count;
     bool *kept; /* for each written entry */
 };
@@ -46,7 +46,7 @@ bool alias_stands_for(const struct patcher *patcher, const struct weir_node_plac
 void copy_text(struct patcher *patcher, size_t from, size_t to);
 void note_anchor(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *value);
 /* Copies from `from` to the end of the entry's key, which is written anew if it was renamed. */
-void patch_key(struct patcher *patcher, size_t from, struct pairing pair, bool in_flow);
+void patch_key(struct patcher *patcher, size_t from, struct item_pairing pair, bool in_flow);
 /* The first position from here that is not white space or a comment. */
 size_t skip_comments(const struct patcher *patcher, size_t position);
 size_t end_of_line(const struct patcher *patcher, size_t position);

@@ -163,7 +163,7 @@ static bool stays_inline(const struct patcher *patcher, const struct weir_node_p
 static void keep_comments_of_emptied(struct patcher *patcher, const struct weir_node_place *place, size_t from);
 
 /* Writes what replaces the text from just after a colon or dash to the end of the value, and gives that end. */
-static size_t patch_value(struct patcher *patcher, struct pairing pair, size_t from, size_t column)
+static size_t patch_value(struct patcher *patcher, struct item_pairing pair, size_t from, size_t column)
 {
     const struct weir_node_place *place = pair.written;
     if (place->form == FORM_BLOCK && place->value.kind == pair.item->kind && pair.item->count)
@@ -189,7 +189,7 @@ static size_t patch_value(struct patcher *patcher, struct pairing pair, size_t f
     return place->form == FORM_BLOCK ? end_of_entry(patcher, place, column) : end_of_line(patcher, place->end);
 }
 
-static void patch_entry(struct block *block, struct pairing pair)
+static void patch_entry(struct block *block, struct item_pairing pair)
 {
     struct patcher *patcher = block->patcher;
     const struct entry_lines *lines = &block->lines[pair.written->index];
@@ -239,7 +239,7 @@ size_t patch_block(struct patcher *patcher, const struct weir_node_place *place,
     if (!block.lines)
         return place->end;
     for (size_t i = 0; i < block.pairings.count; i++) {
-        struct pairing pair = block.pairings.pairs[i];
+        struct item_pairing pair = block.pairings.pairs[i];
         lead_in(&block, pair.written, i == 0);
         if (pair.written)
             patch_entry(&block, pair);

@@ -122,7 +122,7 @@ static void close_flow(struct patcher *patcher, const struct flow_layout *layout
     copy_text(patcher, closing.end, layout->place->end);
 }
 
-static void patch_flow_entry(struct patcher *patcher, struct pairing pair)
+static void patch_flow_entry(struct patcher *patcher, struct item_pairing pair)
 {
     const struct weir_node_place *written = pair.written;
     if (!written) {

@@ -57,7 +57,7 @@ struct run {
 static bool find_inherited(struct matcher *matcher, const struct weir_node *merge, struct run *inherited)
 {
     struct name_table wanted = {.arena = &matcher->patcher->arena}, seen = wanted;
-    const struct pairing *pairs = matcher->pairings->pairs;
+    const struct item_pairing *pairs = matcher->pairings->pairs;
     for (size_t i = 0; i < matcher->collection->count; i++)
         name_table_put(&wanted, pairs[i].item->key, &pairs[i]);
     if (name_table_get(&wanted, merge->key))
@@ -67,7 +67,7 @@ static bool find_inherited(struct matcher *matcher, const struct weir_node *merg
     for (size_t s = 0; s < (merge->kind == WEIR_LIST ? merge->count : 1); s++) {
         for (size_t i = 0; i < sources[s].count; i++) {
             const struct weir_node *offered = &sources[s].items[i];
-            const struct pairing *found = name_table_get(&wanted, offered->key);
+            const struct item_pairing *found = name_table_get(&wanted, offered->key);
             if (!found)
                 return false;
             bool is_shadowed = name_table_get(&seen, offered->key) != NULL;
@@ -93,9 +93,9 @@ static void keep_merge(struct matcher *matcher, const struct weir_node_place *me
         return;
     if (!find_inherited(matcher, &merge->value, &inherited))
         return;
-    struct pairing *first = &pairings->pairs[inherited.first];
+    struct item_pairing *first = &pairings->pairs[inherited.first];
     memmove(first + 1, first + inherited.count, (pairings->count - inherited.first - inherited.count) * sizeof *first);
-    *first = (struct pairing){&merge->value, merge};
+    *first = (struct item_pairing){&merge->value, merge};
     pairings->count = pairings->count + 1 - inherited.count;
     pairings->kept[merge->index] = true;
 }
@@ -103,7 +103,7 @@ static void keep_merge(struct matcher *matcher, const struct weir_node_place *me
 bool pair_entries(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *collection,
                   struct pairings *pairings)
 {
-    pairings->pairs = WEIR_ARENA_NEW(&patcher->arena, struct pairing, collection->count + 1);
+    pairings->pairs = WEIR_ARENA_NEW(&patcher->arena, struct item_pairing, collection->count + 1);
     pairings->kept = WEIR_ARENA_NEW(&patcher->arena, bool, place->entry_count);
     pairings->count = collection->count;
     if (!pairings->pairs || !pairings->kept)

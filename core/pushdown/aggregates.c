@@ -31,15 +31,17 @@ static struct sql_value add_sum(struct translation *translation, struct query *g
 static const char *measure_value(struct translation *translation, struct query *groups, const struct weir_schema *input,
                                  const struct measure *measure, const struct weir_field *field)
 {
-    if (measure->fold.kind == FOLD_ROWS)
+    if (measure->accumulator.kind == ACCUMULATE_ROWS)
         return query_add_hidden(translation, groups, "count(*)");
-    const char *column = sql_column(translation, input, measure->fold.column);
+    const char *column = sql_column(translation, input, measure->accumulator.column);
     if (measure->kind == MEASURE_BEST)
-        return query_add_hidden(translation, groups,
-                                extreme(translation, column, measure->type, measure->fold.kind == FOLD_LEAST));
-    const char *count = measure->fold.kind == FOLD_DISTINCT ? SQL_FILL(translation, "count(DISTINCT $1)",
-                                                                       sql_collated(translation, column, measure->type))
-                                                            : SQL_FILL(translation, "count($1)", column);
+        return query_add_hidden(
+            translation, groups,
+            extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN));
+    const char *count =
+        measure->accumulator.kind == ACCUMULATE_DISTINCT
+            ? SQL_FILL(translation, "count(DISTINCT $1)", sql_collated(translation, column, measure->type))
+            : SQL_FILL(translation, "count($1)", column);
     if (measure->kind == MEASURE_COUNT)
         return query_add_hidden(translation, groups, count);
     struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name), divisor = {0};
@@ -82,7 +84,7 @@ void translate_aggregate(struct translation *translation)
     }
     WEIR_EACH (measure, config->measures, output->schema.count)
         if (measure->kind == MEASURE_BEST)
-            probe_minus_zero(translation, input->schema, measure->fold.column);
+            probe_minus_zero(translation, input->schema, measure->accumulator.column);
     check_probes(translation, input);
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];

@@ -21,14 +21,14 @@ static const char *const part_forms[][WEIR_SQL_DIALECT_COUNT] = {
                           "(extract(SECOND FROM $1) * 1000 div 1) % 1000"},
 };
 
-static const char *part_of(struct translation *translation, enum date_part part, const char *moment)
+static const char *part_of(struct translation *translation, enum date_part part, const char *datetime)
 {
-    return sql_cast(translation, SQL_FILL(translation, part_forms[part][translation->dialect], moment),
+    return sql_cast(translation, SQL_FILL(translation, part_forms[part][translation->dialect], datetime),
                     TYPE_OF(WEIR_INT));
 }
 
 /* Numbers each unit of time, as the engine does: from the Sunday before the calendar begins. */
-static const char *unit_number(struct translation *translation, enum date_part part, const char *moment)
+static const char *unit_number(struct translation *translation, enum date_part part, const char *datetime)
 {
     int64_t seconds = date_part_ticks(part) / TICKS_PER_SECOND;
     const char *count;
@@ -37,16 +37,16 @@ static const char *unit_number(struct translation *translation, enum date_part p
                          sql_pick(translation, "(unixepoch(substr($1, 1, 19)) + 62135683200)",
                                   "(CAST(floor(extract(epoch FROM $1)) AS bigint) + 62135683200)",
                                   "(timestampdiff(SECOND, TIMESTAMP_NTZ '0001-01-01 00:00:00', $1) + 86400)"),
-                         moment);
+                         datetime);
     else
-        count = SQL_FILL(translation, "($1 * 12 + $2 - 1)", part_of(translation, PART_YEAR, moment),
-                         part_of(translation, PART_MONTH, moment));
+        count = SQL_FILL(translation, "($1 * 12 + $2 - 1)", part_of(translation, PART_YEAR, datetime),
+                         part_of(translation, PART_MONTH, datetime));
     return SQL_FILL(translation, sql_pick(translation, "$1 / $2", "$1 / $2", "$1 div $2"), count,
                     sql_format(translation, "%lld", (long long)(seconds ? seconds : date_part_months(part))));
 }
 
-static const char *later_moment(struct translation *translation, const char *reached, enum date_part part,
-                                const char *const *arguments, const char *label)
+static const char *later_datetime(struct translation *translation, const char *reached, enum date_part part,
+                                  const char *const *arguments, const char *label)
 {
     int64_t seconds = date_part_ticks(part) / TICKS_PER_SECOND;
     const char *unit = sql_format(translation, "%lld", (long long)(seconds ? seconds : date_part_months(part)));
@@ -68,15 +68,15 @@ static const char *later_moment(struct translation *translation, const char *rea
     return result;
 }
 
-const char *sql_cut_seconds(struct translation *translation, struct sql_value moment, int64_t ticks)
+const char *sql_cut_seconds(struct translation *translation, struct sql_value datetime, int64_t ticks)
 {
     bool is_whole = ticks == TICKS_PER_SECOND;
-    if (moment.type.kind != WEIR_TIMESTAMP || (!is_whole && ticks != date_part_ticks(PART_MILLISECOND)))
-        return sql_refuse(translation, "%s has no exact match in this SQL", moment.label);
+    if (datetime.type.kind != WEIR_TIMESTAMP || (!is_whole && ticks != date_part_ticks(PART_MILLISECOND)))
+        return sql_refuse(translation, "%s has no exact match in this SQL", datetime.label);
     const char *form =
         sql_pick(translation, is_whole ? "substr($1, 1, 19)" : "(substr($1, 1, 19) || rtrim(substr($1, 20, 4), '0.'))",
                  "date_trunc('$2', $1)", "CAST(date_trunc('$2', $1) AS TIMESTAMP_NTZ)");
-    return SQL_FILL(translation, form, moment.sql, is_whole ? "second" : "millisecond");
+    return SQL_FILL(translation, form, datetime.sql, is_whole ? "second" : "millisecond");
 }
 
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
@@ -88,7 +88,7 @@ const char *sql_date_function(struct translation *translation, const char *reach
     if (takes_part)
         return part_of(translation, expr->part, arguments[1]);
     if (strcmp(expr->name, "DATEADD") == 0)
-        return later_moment(translation, reached, expr->part, arguments, label);
+        return later_datetime(translation, reached, expr->part, arguments, label);
     return SQL_FILL(translation, "($2 - $1)", unit_number(translation, expr->part, arguments[1]),
                     unit_number(translation, expr->part, arguments[2]));
 }

@@ -199,7 +199,7 @@ static const char *to_float(struct translation *translation, const char *reached
     return SQL_FILL(translation, "($1 / $2.0)", value.sql, one_and_zeros(translation, value.type.scale));
 }
 
-static const char *between_moments(const struct translation *translation, enum weir_kind from, enum weir_kind to)
+static const char *between_datetimes(const struct translation *translation, enum weir_kind from, enum weir_kind to)
 {
     if (from == WEIR_DATE && to == WEIR_TIMESTAMP)
         return sql_pick(translation, "($1 || ' 00:00:00')", "CAST($1 AS timestamp)", "CAST($1 AS TIMESTAMP_NTZ)");
@@ -216,7 +216,7 @@ const char *sql_convert(struct translation *translation, const char *reached, st
     struct weir_type from = value.type;
     if (weir_types_equal(from, to))
         return value.sql;
-    const char *converted = NULL, *form = between_moments(translation, from.kind, to.kind);
+    const char *converted = NULL, *form = between_datetimes(translation, from.kind, to.kind);
     if (form) {
         converted = SQL_FILL(translation, form, value.sql);
     } else if (to.kind == WEIR_TEXT) {

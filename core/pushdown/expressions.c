@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_ARGUMENTS = 3, MOST_BRANCHES = 200, MOST_HEIGHT = 60, LARGEST_COUNT = 1000000000, SPARK_KEPT_SCALE = 6 };
+enum { MAX_ARGUMENTS = 3, MAX_BRANCHES = 200, MAX_HEIGHT = 60, LARGEST_COUNT = 1000000000, SPARK_KEPT_SCALE = 6 };
 
 #define ALL(form)                                                                                                      \
     {                                                                                                                  \
@@ -421,7 +421,7 @@ const char *sql_expression(struct translation *translation, const char *reached,
         return sql_column(translation, schema, expr->column);
     if (!expr->reads_row)
         return sql_refuse(translation, "%s always fails", label_of(translation, schema, expr));
-    if (expr->count > MOST_BRANCHES || expr->height > MOST_HEIGHT)
+    if (expr->count > MAX_BRANCHES || expr->height > MAX_HEIGHT)
         return sql_refuse(translation, "an expression is too long as SQL");
     if (expr->kind == EXPR_AND || expr->kind == EXPR_OR)
         return logic(translation, reached, schema, expr);
@@ -432,7 +432,7 @@ const char *sql_expression(struct translation *translation, const char *reached,
         return may_narrow ? sql_cast(translation, value, expr->type) : SQL_FILL(translation, "($1)", value);
     }
     struct site site = {translation, reached, label_of(translation, schema, expr), expr,
-                        WEIR_ARENA_NEW(translation->arena, const char *, MAX(expr->count, (size_t)MOST_ARGUMENTS) + 1)};
+                        WEIR_ARENA_NEW(translation->arena, const char *, MAX(expr->count, (size_t)MAX_ARGUMENTS) + 1)};
     if (!site.sql)
         return "";
     for (size_t index = 0; index < expr->count; index++)

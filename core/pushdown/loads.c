@@ -39,7 +39,7 @@ static bool stores_unchanged(const struct translation *translation, const struct
     struct weir_type common;
     bool holds = type.kind == column->type.kind && type_common(type, column->type, &common) &&
                  weir_types_equal(common, column->type);
-    if (!holds || column->most_characters || column->single_precision || column->tick_step > TICKS_PER_MICROSECOND)
+    if (!holds || column->max_characters || column->single_precision || column->tick_step > TICKS_PER_MICROSECOND)
         return false;
     if (translation->dialect == WEIR_SQL_POSTGRES)
         return type.kind != WEIR_TEXT || is_plain_text(column);

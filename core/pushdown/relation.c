@@ -5,7 +5,7 @@
 #include <strings.h>
 
 /* Each diamond of a flow may double a relation's terms, and the work of a database that writes out each use. */
-enum { MOST_TERMS = 100, MOST_WEIGHT = 1000, MOST_COLUMNS = 1500, NAME_BYTES = 40, LINE_BYTES = 100 };
+enum { MAX_TERMS = 100, MAX_WEIGHT = 1000, MAX_COLUMNS = 1500, NAME_BYTES = 40, LINE_BYTES = 100 };
 
 const char *query_use(struct translation *translation, struct query *query, const struct relation *relation)
 {
@@ -72,7 +72,7 @@ const char *query_select(struct translation *translation, const struct query *qu
     size_t length = 0;
     for (size_t index = 0; index < query->columns.count; index++)
         length += strlen(query->columns.items[index]) + 2;
-    if (query->columns.count > MOST_COLUMNS)
+    if (query->columns.count > MAX_COLUMNS)
         sql_refuse(translation, "it has more columns than a database takes");
     return sql_format(translation, "SELECT %s\n  %s",
                       sql_joined(translation, &query->columns, length > LINE_BYTES ? ",\n         " : ", "), rest);
@@ -109,7 +109,7 @@ const struct relation *query_finish(struct translation *translation, struct quer
     for (size_t column = 0; translation->dialect == WEIR_SQL_SQLITE && column < schema->count; column++)
         if (schema->fields[column].type.scale > NARROW_PRECISION)
             sql_refuse(translation, "%s has more digits than SQLite's integers", schema->fields[column].name);
-    if (++relation->weight > MOST_WEIGHT || relation->term_count > MOST_TERMS)
+    if (++relation->weight > MAX_WEIGHT || relation->term_count > MAX_TERMS)
         sql_refuse(translation, "the flow up to here is too large for one statement");
     return relation;
 }

@@ -206,7 +206,7 @@ void probe_minus_zero(struct translation *translation, const struct weir_schema 
 const char *sql_expression(struct translation *translation, const char *reached, const struct weir_schema *schema,
                            const struct expr *expr);
 /* Without what is finer than `ticks`. */
-const char *sql_cut_seconds(struct translation *translation, struct sql_value moment, int64_t ticks);
+const char *sql_cut_seconds(struct translation *translation, struct sql_value datetime, int64_t ticks);
 /* DATEPART, DATEADD or DATEDIFF, given its arguments. */
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
                               const char *const *arguments, const char *label);

@@ -176,6 +176,6 @@ void weir_run_pace(struct weir_run *run, unsigned microseconds)
 {
     pthread_mutex_lock(&run->lock);
     run->pace = (uint64_t)microseconds * 1000;
-    run->next_task_time = 0;
+    run->next_work_time = 0;
     wake_workers_and_unlock(run);
 }

@@ -134,7 +134,7 @@ void run_flows(struct weir_run *run)
 {
     const struct weir_check_options *chosen = &run->options.check;
     run->plan = check(run, run->project,
-                      &(struct check_request){.options = *chosen, .most_bytes = memory_reservable(&run->memory)});
+                      &(struct check_request){.options = *chosen, .max_bytes = memory_reservable(&run->memory)});
     if (!run->plan)
         return;
     struct weir_error error = {0};

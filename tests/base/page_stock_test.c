@@ -52,7 +52,7 @@ struct borrower {
 
 static void *borrow_at_random(void *argument)
 {
-    enum { HELD = 24, TURNS = 3000, MOST_PAGES = 96 };
+    enum { HELD = 24, TURNS = 3000, MAX_PAGES = 96 };
     struct borrower *borrower = argument;
     struct {
         char *pages;
@@ -68,7 +68,7 @@ static void *borrow_at_random(void *argument)
         stock_limit(borrower->stock, 2 * HUGE_PAGE);
         if (turn >= TURNS)
             continue;
-        held[slot].size = (1 + random_below(&borrower->seed, MOST_PAGES)) * PAGE;
+        held[slot].size = (1 + random_below(&borrower->seed, MAX_PAGES)) * PAGE;
         held[slot].pages = stock_take(borrower->stock, held[slot].size);
         held[slot].stamp = random_below(&borrower->seed, UINT64_MAX);
         for (size_t at = 0; at < held[slot].size; at += PAGE)

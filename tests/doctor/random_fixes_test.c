@@ -69,7 +69,7 @@ static void try_flows(struct ward ward, uint64_t count, const char *const *wante
                                    .connection = ward.connection ? "db" : NULL,
                                    .one_source = seed % 3 == 0,
                                    .order_matters = true,
-                                   .least_rows = ROWS};
+                                   .min_rows = ROWS};
         random_flow_make(&flow);
         if (ward.load)
             ward.load(fixture, flow.source_sql.bytes);

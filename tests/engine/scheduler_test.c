@@ -111,12 +111,12 @@ static double seconds_of(struct weir_run *run)
 
 static void the_clock_stands_still_in_a_pause(void **state)
 {
-    enum { MOST_TRIES = 5000 };
+    enum { MAX_TRIES = 5000 };
     struct weir_run *run = start(*state, ENDLESS, &(struct weir_run_options){.start_paused = true, .threads = 3});
     await_rows(run, 0);
     double before = -1;
     for (int tries = 0; seconds_of(run) != before; tries++) {
-        assert_true(tries < MOST_TRIES);
+        assert_true(tries < MAX_TRIES);
         before = seconds_of(run);
         weir_run_wait(run, 1);
     }

@@ -60,12 +60,12 @@ static void long_numbers_are_exact(void **state)
     }
 }
 
-static struct decimal random_decimal(uint64_t *seed, unsigned most_digits, unsigned most_scale)
+static struct decimal random_decimal(uint64_t *seed, unsigned max_digits, unsigned max_scale)
 {
     int128 digits = 0;
-    for (uint64_t count = 1 + random_below(seed, most_digits); count; count--)
+    for (uint64_t count = 1 + random_below(seed, max_digits); count; count--)
         digits = digits * 10 + (random_below(seed, 3) ? (int)random_below(seed, 10) : 9);
-    return (struct decimal){random_below(seed, 2) ? digits : -digits, (unsigned)random_below(seed, most_scale + 1)};
+    return (struct decimal){random_below(seed, 2) ? digits : -digits, (unsigned)random_below(seed, max_scale + 1)};
 }
 
 /* The general path must agree with plain 128-bit arithmetic wherever that suffices. */

@@ -23,7 +23,7 @@ void for_each_sample(struct fixture *fixture, void (*visit)(struct fixture *fixt
     globfree(&samples);
 }
 
-const char *sample_scaled_down(struct fixture *fixture, const char *name, long most_rows)
+const char *sample_scaled_down(struct fixture *fixture, const char *name, long max_rows)
 {
     struct weir_error error;
     struct weir_project *project = weir_project_load(fixture->host, name, &error);
@@ -33,9 +33,9 @@ const char *sample_scaled_down(struct fixture *fixture, const char *name, long m
         WEIR_EACH (each, flow->components, flow->component_count) {
             const char *rows = weir_node_text(each->node, "rows");
             if (rows && strcmp(each->type->name, "row_generator") == 0 &&
-                strtol(rows, NULL, 10) > MAX(most_rows, SMALL_TABLE_ROWS))
+                strtol(rows, NULL, 10) > MAX(max_rows, SMALL_TABLE_ROWS))
                 assert_true(weir_edit_set_property_text(project, flow->name, each->name, "rows",
-                                                        weir_label_format("%ld", most_rows).text, &error));
+                                                        weir_label_format("%ld", max_rows).text, &error));
         }
     }
     const char *text = weir_arena_text(&fixture->arena, weir_project_text(project));

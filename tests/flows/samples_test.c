@@ -4,14 +4,14 @@
 #include <string.h>
 
 #ifdef WEIR_SANITIZED
-enum { MOST_ROWS = 20000 };
+enum { MAX_ROWS = 20000 };
 #else
-enum { MOST_ROWS = 1000000000 };
+enum { MAX_ROWS = 1000000000 };
 #endif
 
 static void run_from_the_command_line(struct fixture *fixture, const char *name)
 {
-    const char *text = sample_scaled_down(fixture, name, MOST_ROWS), *output;
+    const char *text = sample_scaled_down(fixture, name, MAX_ROWS), *output;
     assert_memory_equal(text, "# ", 2);
     write_file(name, text);
     if (run_shell(fixture, &output, "weir check %s && weir explain %s && weir run %s", name, name, name) != 0)

@@ -3,12 +3,12 @@
 #include "data/values/format_written.h"
 #include "formats/oracles.h"
 
-static struct value random_value(uint64_t *seed, struct weir_type type, unsigned most_digits)
+static struct value random_value(uint64_t *seed, struct weir_type type, unsigned max_digits)
 {
     int64_t ticks = (int64_t)random_below(seed, TICKS_PER_DAY);
-    ticks -= ticks % (int64_t)small_powers_of_ten[most_digits % 2 ? 7 : random_below(seed, 9)];
+    ticks -= ticks % (int64_t)small_powers_of_ten[max_digits % 2 ? 7 : random_below(seed, 9)];
     int64_t day = FIRST_DAY + (int64_t)random_below(seed, LAST_DAY - FIRST_DAY + 1);
-    unsigned digits = 1 + (unsigned)random_below(seed, MIN(most_digits, type.precision ? type.precision : 18));
+    unsigned digits = 1 + (unsigned)random_below(seed, MIN(max_digits, type.precision ? type.precision : 18));
     int128 number = ((int128)random_below(seed, INT64_MAX) << 64 | random_below(seed, UINT64_MAX)) %
                     power_of_ten(digits) * (random_below(seed, 2) ? 1 : -1);
     switch (type.kind) {
@@ -27,11 +27,11 @@ static struct value random_value(uint64_t *seed, struct weir_type type, unsigned
     }
 }
 
-static void add_random_cell(struct weir_text *cells, uint64_t *seed, struct weir_type type, unsigned most_digits,
+static void add_random_cell(struct weir_text *cells, uint64_t *seed, struct weir_type type, unsigned max_digits,
                             char mark, uint64_t damage_odds)
 {
     static const char damage[] = "0123469.,-:/ TZ\"\xb0";
-    struct value value = random_value(seed, type, most_digits);
+    struct value value = random_value(seed, type, max_digits);
     char text[FORMAT_ROOM];
     size_t length = (size_t)(value_format(text, type, &value) - text);
     char *point = weir_type_is_number(type) ? memchr(text, '.', length) : NULL;
@@ -57,11 +57,11 @@ static void typed_columns_agree_with_single_values(void **state)
             type.scale = (uint8_t)random_below(&seed, type.precision + 1);
         }
         size_t style = random_below(&seed, WEIR_COUNT(styles));
-        unsigned most_digits = 1 + (unsigned)random_below(&seed, round % 3 ? 9 : WEIR_MAX_PRECISION);
+        unsigned max_digits = 1 + (unsigned)random_below(&seed, round % 3 ? 9 : WEIR_MAX_PRECISION);
         uint64_t damage_odds = random_below(&seed, 2) ? 6 : 1000;
         struct weir_text cells = {.memory = fixture->memory};
         for (uint64_t rows = 1 + random_below(&seed, 300); rows > 0; rows--)
-            add_random_cell(&cells, &seed, type, most_digits, style ? ',' : '.', damage_odds);
+            add_random_cell(&cells, &seed, type, max_digits, style ? ',' : '.', damage_odds);
         const char *difference =
             check_typed_column(fixture->host, (struct span){cells.bytes, cells.length}, type, styles[style]);
         if (difference)

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { BUDGET = 4 * MEGABYTE, MOST_PEAK = BUDGET + 14 * MEGABYTE, LINE_BYTES = 1000 };
+enum { BUDGET = 4 * MEGABYTE, MAX_PEAK = BUDGET + 14 * MEGABYTE, LINE_BYTES = 1000 };
 
 /* `before`, that many lines of two fields, and `after`. */
 static void write_lines(const char *before, size_t lines, const char *after)
@@ -40,7 +40,7 @@ static void an_open_quote_is_followed_without_holding_the_rest(void **state)
     result = copy(fixture, "ignore", BUDGET);
     assert_contains(result.messages, "line 3: a field's quote is never closed, or text follows");
     assert_int_equal(gauge_of(&result, "o")->rows_in, 12003);
-    assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
+    assert_in_range(fixture->memory->peak, 1, MAX_PEAK);
 }
 
 static void a_row_that_the_budget_cannot_hold_is_never_taken_for_an_open_quote(void **state)
@@ -50,7 +50,7 @@ static void a_row_that_the_budget_cannot_hold_is_never_taken_for_an_open_quote(v
     struct run_result result = copy(fixture, "ignore", BUDGET);
     assert_int_equal(result.outcome, WEIR_FAILED);
     assert_contains(result.messages, "line 3: the row is longer than 3.6 MB");
-    assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
+    assert_in_range(fixture->memory->peak, 1, MAX_PEAK);
     result = copy(fixture, "fail", 64 * MEGABYTE);
     assert_int_equal(gauge_of(&result, "o")->rows_in, 3);
 }
@@ -66,7 +66,7 @@ static void fewer_tasks_run_at_once_on_long_rows(void **state)
     assert_int_equal(fclose(file), 0);
     struct run_result result = copy(fixture, "fail", BUDGET);
     assert_int_equal(gauge_of(&result, "o")->rows_in, 40);
-    assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
+    assert_in_range(fixture->memory->peak, 1, MAX_PEAK);
 }
 
 static void rows_that_padding_makes_long_go_fewer_to_a_buffer(void **state)
@@ -76,7 +76,7 @@ static void rows_that_padding_makes_long_go_fewer_to_a_buffer(void **state)
                      "weir: 1\nflows:\n  main:\n    components:\n      a: {type: row_generator, rows: 500}\n"
                      "      o: {type: fixed_width_destination, input: a, path: /dev/null, widths: {Id: 200000}}\n",
                      &(struct weir_run_options){.threads = 2, .memory_budget = BUDGET});
-    assert_in_range(fixture->memory->peak, 1, MOST_PEAK);
+    assert_in_range(fixture->memory->peak, 1, MAX_PEAK);
 }
 
 int main(void)

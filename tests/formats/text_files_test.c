@@ -243,7 +243,7 @@ static void an_unclosed_quote_in_a_huge_file_is_refused_early(void **state)
     append_repeated("a.csv", "5,6\n", 20);
     assert_int_equal(truncate("a.csv", (off_t)1 << 30), 0);
     assert_contains(failure_of(fixture, "path: a.csv"), "line 3: a field's quote is never closed");
-    assert_in_range(count_read(&fixture->memory->peak), 0, 3 * ROW_MOST_BYTES);
+    assert_in_range(count_read(&fixture->memory->peak), 0, 3 * ROW_MAX_BYTES);
 }
 
 static void a_row_past_the_limit_is_refused_whatever_on_error_says(void **state)
@@ -309,8 +309,8 @@ static void columns_are_read_up_to_the_limit(void **state)
 {
     struct fixture *fixture = *state;
     struct weir_text text = {.memory = fixture->memory};
-    for (unsigned column = 1; column <= TABLE_MOST_COLUMNS; column++)
-        weir_text_format(&text, column < TABLE_MOST_COLUMNS ? "c%u," : "c%u", column);
+    for (unsigned column = 1; column <= TABLE_MAX_COLUMNS; column++)
+        weir_text_format(&text, column < TABLE_MAX_COLUMNS ? "c%u," : "c%u", column);
     write_file("a.csv", text.bytes);
     append_repeated("a.csv", ",more\n", 1);
     assert_contains(failure_of(fixture, "path: a.csv"), "limit of 16,384");
@@ -318,7 +318,7 @@ static void columns_are_read_up_to_the_limit(void **state)
     write_file("a.csv", "\n\n\n\n\n\n\n\n\n");
     append_repeated("a.csv", text.bytes, 1);
     append_repeated("a.csv", "\n1", 1);
-    append_repeated("a.csv", ",2", TABLE_MOST_COLUMNS - 1);
+    append_repeated("a.csv", ",2", TABLE_MAX_COLUMNS - 1);
     append_repeated("a.csv", "\n", 1);
     copy(fixture, "path: a.csv", "path: out.csv");
     assert_true(strcmp(read_file(fixture, "out.csv"), strchr(read_file(fixture, "a.csv"), 'c')) == 0);

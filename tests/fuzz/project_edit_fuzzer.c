@@ -25,7 +25,7 @@ enum edit {
     RENAME_FLOW,
     EDIT_COUNT
 };
-enum { BYTES_PER_EDIT = 3, MOST_EDITS = 16 };
+enum { BYTES_PER_EDIT = 3, MAX_EDITS = 16 };
 
 static const char *key_at(const struct weir_node *map, uint8_t choice)
 {
@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         weir_project_from_text(host, "p.yaml", weir_arena_copy(&arena, (const char *)data, length), &error);
     if (!project && !error.message[0])
         abort();
-    for (size_t at = length + 1, count = 0; project && at + BYTES_PER_EDIT <= size && count < MOST_EDITS;
+    for (size_t at = length + 1, count = 0; project && at + BYTES_PER_EDIT <= size && count < MAX_EDITS;
          at += BYTES_PER_EDIT, count++)
         try_edit(project, &arena, data + at);
     weir_plan_free(project ? weir_plan_check(project, NULL) : NULL);

@@ -11,7 +11,7 @@
 static const char *const type_names[KEY_KIND_COUNT] = {"int",  "int", "\"decimal(38,2)\"", "float", "text",
                                                        "text", "text"};
 
-struct trial trial_begin(struct fixture *fixture, uint64_t seed, unsigned most_ranks)
+struct trial trial_begin(struct fixture *fixture, uint64_t seed, unsigned max_ranks)
 {
     static const unsigned buffer_rows[] = {1, 2, 7, 60, 500, 10000};
     static const uint64_t budgets[] = {1, 100000, 1000000, 0};
@@ -19,7 +19,7 @@ struct trial trial_begin(struct fixture *fixture, uint64_t seed, unsigned most_r
         .fixture = fixture, .seed = seed, .components.memory = fixture->memory, .expected.memory = fixture->memory};
     for (size_t key = 0; key < KEY_COUNT; key++) {
         trial.keys[key].kind = (enum key_kind)random_below(&trial.seed, KEY_KIND_COUNT);
-        trial.keys[key].ranks = 1 + (unsigned)random_below(&trial.seed, random_below(&trial.seed, 2) ? most_ranks : 4);
+        trial.keys[key].ranks = 1 + (unsigned)random_below(&trial.seed, random_below(&trial.seed, 2) ? max_ranks : 4);
         trial.keys[key].descending = random_below(&trial.seed, 3) == 0;
     }
     trial.buffer_rows = PICK(&trial.seed, buffer_rows);

@@ -36,7 +36,7 @@ struct trial {
 };
 
 /* Chooses the keys' shapes, and the threads, buffers, budget and scheduler. */
-struct trial trial_begin(struct fixture *fixture, uint64_t seed, unsigned most_ranks);
+struct trial trial_begin(struct fixture *fixture, uint64_t seed, unsigned max_ranks);
 struct keyed_table make_table(struct trial *trial, size_t rows);
 /* Stable, by the first `key_count` keys. */
 void sort_table(struct keyed_table table, size_t key_count);

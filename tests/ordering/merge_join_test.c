@@ -61,9 +61,9 @@ static void expect_join(struct join_trial *join)
 static struct keyed_table add_side(struct join_trial *join, const char *name)
 {
     struct trial *trial = &join->trial;
-    size_t most_rows = trial->keys[0].ranks < 5 ? 60 : 250, ordered = random_below(&trial->seed, 2) + 1;
+    size_t max_rows = trial->keys[0].ranks < 5 ? 60 : 250, ordered = random_below(&trial->seed, 2) + 1;
     struct keyed_table table =
-        make_table(trial, random_below(&trial->seed, random_below(&trial->seed, 6) ? most_rows : 3));
+        make_table(trial, random_below(&trial->seed, random_below(&trial->seed, 6) ? max_rows : 3));
     sort_table(table, MAX(ordered, join->key_count));
     add_source(trial, name, name, table, MAX(ordered, join->key_count));
     return table;

@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-enum { MOST_INPUTS = 5, MOST_ROWS = 400, FLOW_ROWS = 400000, FEW_ROWS = 100000 };
+enum { MAX_INPUTS = 5, MAX_ROWS = 400, FLOW_ROWS = 400000, FEW_ROWS = 100000 };
 
 static void try_merge(struct fixture *fixture, uint64_t seed)
 {
     struct trial trial = trial_begin(fixture, seed, 300);
-    size_t input_count = 2 + random_below(&trial.seed, MOST_INPUTS - 1), common_keys = KEY_COUNT;
-    struct keyed_table all = {WEIR_ARENA_NEW(&fixture->arena, struct keyed_row, MOST_INPUTS * MOST_ROWS), 0};
+    size_t input_count = 2 + random_below(&trial.seed, MAX_INPUTS - 1), common_keys = KEY_COUNT;
+    struct keyed_table all = {WEIR_ARENA_NEW(&fixture->arena, struct keyed_row, MAX_INPUTS * MAX_ROWS), 0};
     const char *inputs = "";
     for (size_t input = 0; input < input_count; input++) {
         struct keyed_table table =
-            make_table(&trial, random_below(&trial.seed, random_below(&trial.seed, 3) ? MOST_ROWS : 4));
+            make_table(&trial, random_below(&trial.seed, random_below(&trial.seed, 3) ? MAX_ROWS : 4));
         size_t key_count = random_below(&trial.seed, 4) ? KEY_COUNT : 1;
         const char *name = weir_arena_format(&fixture->arena, "in%zu", input);
         sort_table(table, key_count);

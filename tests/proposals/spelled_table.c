@@ -158,7 +158,7 @@ static void fill_column(struct spelled_table *table, size_t column, struct habit
 
 struct spelled_table make_spelled_table(uint64_t *seed, struct weir_arena *arena)
 {
-    struct spelled_table table = {.columns = 2 + random_below(seed, MOST_SPELLED_COLUMNS - 1)};
+    struct spelled_table table = {.columns = 2 + random_below(seed, MAX_SPELLED_COLUMNS - 1)};
     table.is_workbook = random_below(seed, 5) == 0;
     table.has_header = random_below(seed, 6) > 0;
     table.rows = random_below(seed, 4) ? 4 + random_below(seed, 30) : SAMPLED_ROWS + 20;

@@ -3,7 +3,7 @@
 
 #include "support/testing.h"
 
-enum { MOST_SPELLED_COLUMNS = 6, SAMPLED_ROWS = 2000 };
+enum { MAX_SPELLED_COLUMNS = 6, SAMPLED_ROWS = 2000 };
 
 /* Of made_workbook.h. */
 enum { GENERAL_STYLE = 0, FIVE_DIGITS_STYLE = 5, MONEY_STYLE = 7 };
@@ -24,7 +24,7 @@ struct spelled_table {
     const char *path;
     size_t rows, columns;
     struct spelled_cell *cells; /* a row at a time */
-    const char *names[MOST_SPELLED_COLUMNS];
+    const char *names[MAX_SPELLED_COLUMNS];
     bool is_workbook, has_header, has_footer;
     struct spelled_answers answers;
 };

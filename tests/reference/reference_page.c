@@ -68,9 +68,9 @@ static void add_properties(struct weir_text *page, const struct weir_property *c
         weir_text_format(page, "| `%s` | ", property->key);
         add_values(page, property);
         weir_text_add(page, property->required ? " | required" : " | ");
-        if (property->fallback && *property->fallback) {
+        if (property->default_value && *property->default_value) {
             weir_text_add(page, "`");
-            add_cell_text(page, property->fallback);
+            add_cell_text(page, property->default_value);
             weir_text_add(page, "`");
         }
         weir_text_add(page, " | ");

@@ -15,7 +15,7 @@ enum { USUAL_EVENTS = 1500 };
 #else
 enum { USUAL_EVENTS = 4000 };
 #endif
-enum { EVENTS_A_SESSION = 500, MOST_COMPONENTS = 30 };
+enum { EVENTS_A_SESSION = 500, MAX_COMPONENTS = 30 };
 
 struct monkey {
     struct fixture *fixture;
@@ -111,7 +111,7 @@ static void keep_in_bounds(struct monkey *monkey)
     if (strstr(typed, "..") || strchr(typed, '/'))
         press(monkey, PRESS_ESCAPE);
     const struct weir_flow *flow = current_flow(designer);
-    if (flow && flow->component_count > MOST_COMPONENTS) {
+    if (flow && flow->component_count > MAX_COMPONENTS) {
         back_out_of_dialogs(monkey);
         press(monkey, 'u');
     }

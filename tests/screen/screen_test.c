@@ -28,7 +28,7 @@
 
 #define SCRIPTS WEIR_SOURCE_DIR "/tests/screen/scripts"
 
-enum { MOST_SCRIPTS = 200, MOST_ACTIONS = 200 };
+enum { MAX_SCRIPTS = 200, MAX_ACTIONS = 200 };
 
 struct player {
     const char *script; /* what is left of it */
@@ -38,7 +38,7 @@ struct player {
     long keys;
 };
 
-static bool performed[MOST_ACTIONS];
+static bool performed[MAX_ACTIONS];
 
 static void require(struct player *player, bool holds, const char *detail)
 {
@@ -349,7 +349,7 @@ static void every_action_was_performed(void **state)
     (void)state;
     size_t missed = 0;
     for (size_t i = 0; action_at(i); i++) {
-        assert_true(i < MOST_ACTIONS);
+        assert_true(i < MAX_ACTIONS);
         if (!performed[i]) {
             print_error("no script does %s\n", action_at(i)->name);
             missed++;
@@ -360,8 +360,8 @@ static void every_action_was_performed(void **state)
 
 int main(int count, char **arguments)
 {
-    static struct player players[MOST_SCRIPTS];
-    static struct CMUnitTest tests[MOST_SCRIPTS + 1];
+    static struct player players[MAX_SCRIPTS];
+    static struct CMUnitTest tests[MAX_SCRIPTS + 1];
     struct fixture *library = NULL;
     fixture_set_up((void **)&library);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
@@ -369,7 +369,7 @@ int main(int count, char **arguments)
     size_t found = 0;
     for (size_t i = 0; i < files.count; i++) {
         const char *text = read_file(library, path_from(&library->arena, SCRIPTS, files.names[i]));
-        for (; found < MOST_SCRIPTS && (text = strstr(text, "=== ")); text += strcspn(text, "\n")) {
+        for (; found < MAX_SCRIPTS && (text = strstr(text, "=== ")); text += strcspn(text, "\n")) {
             const char *title = weir_arena_copy(&library->arena, text + 4, strcspn(text + 4, "\n"));
             players[found].script = text + strcspn(text, "\n");
             tests[found] = (struct CMUnitTest){title, play, set_up_player, tear_down_player, &players[found]};

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* A join is left out if it could give more than this. */
-enum { MOST_PAIRS = 6000 };
+enum { MAX_PAIRS = 6000 };
 
 #define FORMAT(...) weir_arena_format(&flow->fixture->arena, __VA_ARGS__)
 #define PICK(...) (((const char *const[]){__VA_ARGS__})[draw(flow, WEIR_COUNT(((const char *const[]){__VA_ARGS__})))])
@@ -47,7 +47,7 @@ static struct random_path *add_path(struct random_flow *flow, const char *name, 
     const char *count = ask(flow, FORMAT("CREATE TABLE %s(k INTEGER, t TEXT, v INTEGER); INSERT INTO %s %s; CREATE "
                                          "INDEX %s_k ON %s(k); SELECT count(*) FROM %s",
                                          table, table, query, table, table, table));
-    assert_true(flow->path_count < MOST_RANDOM_PATHS);
+    assert_true(flow->path_count < MAX_RANDOM_PATHS);
     flow->paths[flow->path_count] = (struct random_path){name, table, strtoul(count, NULL, 10), ordered, false};
     return &flow->paths[flow->path_count++];
 }
@@ -64,8 +64,7 @@ static const char *random_text(struct random_flow *flow)
 static const char *random_rows_sql(struct random_flow *flow, const char *table)
 {
     struct weir_text sql = {.memory = flow->fixture->memory};
-    size_t rows = draw(flow, 10) ? flow->least_rows + draw(flow, 70) : 0,
-           keys = 1 + flow->least_rows / 2 + draw(flow, 40);
+    size_t rows = draw(flow, 10) ? flow->min_rows + draw(flow, 70) : 0, keys = 1 + flow->min_rows / 2 + draw(flow, 40);
     /* The keys may be stored in order, each once or twice. */
     size_t run = flow->order_matters && draw(flow, 2) ? 1 + draw(flow, 2) : 0;
     const char *values = NULL;
@@ -152,7 +151,7 @@ static void settle_order(struct random_flow *flow, struct random_path *path)
 static bool gives_many_pairs(struct random_flow *flow, const struct random_path *left, const struct random_path *right)
 {
     static const char pairs[] = "SELECT count(*) FROM (SELECT 1 FROM %s l JOIN %s r ON l.k IS r.k LIMIT %d)";
-    return strtol(ask(flow, FORMAT(pairs, left->table, right->table, MOST_PAIRS)), NULL, 10) == MOST_PAIRS;
+    return strtol(ask(flow, FORMAT(pairs, left->table, right->table, MAX_PAIRS)), NULL, 10) == MAX_PAIRS;
 }
 
 static void add_sort(struct random_flow *flow)

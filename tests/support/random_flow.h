@@ -4,7 +4,7 @@
 
 #include "support/testing.h"
 
-enum { RANDOM_TABLES = 3, MOST_RANDOM_PATHS = 160 };
+enum { RANDOM_TABLES = 3, MAX_RANDOM_PATHS = 160 };
 
 struct random_path {
     const char *name;  /* as an input names it */
@@ -24,14 +24,14 @@ struct random_flow {
     /* Adds what goes by the order of rows, odd text, and shapes that the doctor can cure. The results are then always
      * .csv files, the same from run to run, and random_flow_expected does not apply. */
     bool order_matters;
-    size_t least_rows; /* in a source that has any */
+    size_t min_rows; /* in a source that has any */
 
     struct sqlite3 *oracle;
     struct weir_text components; /* YAML, indented to stand under `components:` */
     struct weir_text source_sql; /* makes the source tables in any database */
-    struct random_path paths[MOST_RANDOM_PATHS];
+    struct random_path paths[MAX_RANDOM_PATHS];
     size_t path_count, component_count, table_count;
-    const struct random_path *results[MOST_RANDOM_PATHS]; /* what goes to out0, out1 ... */
+    const struct random_path *results[MAX_RANDOM_PATHS]; /* what goes to out0, out1 ... */
     size_t result_count;
 };
 

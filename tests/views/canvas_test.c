@@ -5,7 +5,7 @@
 
 #define FLOW "weir: 1\nflows:\n  load:\n    components:\n"
 
-static void draw(struct scene *scene, int width, int height, struct moment moment)
+static void draw(struct scene *scene, int width, int height, struct run_sample moment)
 {
     struct area frame = scene_blank(scene, width, height);
     canvas_draw(&scene->canvas, &scene->surface, surface_frame(&scene->surface, frame, STYLE_BORDER, "Flow"), moment);
@@ -14,7 +14,7 @@ static void draw(struct scene *scene, int width, int height, struct moment momen
 
 static void assert_canvas(struct scene *scene, int width, int height, const char *name)
 {
-    draw(scene, width, height, (struct moment){0});
+    draw(scene, width, height, (struct run_sample){0});
     assert_screen(scene, name);
 }
 
@@ -44,7 +44,7 @@ static void scrolls_to_the_selection(void **state)
     canvas_select_name(&scene->canvas, "merged");
     assert_canvas(scene, 30, 12, "canvas_scrolled");
     canvas_scroll(&scene->canvas, INT_MIN, INT_MIN);
-    draw(scene, 30, 12, (struct moment){0});
+    draw(scene, 30, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "orders");
 }
 
@@ -52,9 +52,9 @@ static void shows_a_run_without_moving_anything(void **state)
 {
     struct scene *scene = *state;
     scene_show(scene, merge_flow);
-    draw(scene, 60, 32, (struct moment){0});
+    draw(scene, 60, 32, (struct run_sample){0});
     struct point corner = scene->canvas.corner;
-    struct moment moment = moment_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
+    struct run_sample moment = sample_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
     draw(scene, 60, 32, moment);
     assert_screen(scene, "canvas_blowup");
     assert_memory_equal(&corner, &scene->canvas.corner, sizeof corner);
@@ -68,7 +68,7 @@ static void shows_a_run_on_a_flow_edited_since(void **state)
 {
     struct scene *scene = *state;
     scene_show(scene, merge_flow);
-    struct moment moment = moment_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
+    struct run_sample moment = sample_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
     scene_show(scene, FLOW "      extra: {type: row_generator}\n"
                            "      merged: {type: merge, inputs: [extra, orders]}\n"
                            "      orders: {type: row_generator}\n");
@@ -149,7 +149,7 @@ static void leaves_out_wires_that_would_take_too_long(void **state)
     weir_text_free(&yaml);
     canvas_cycle_wires(&scene->canvas, 1);
     canvas_draft_to_point(&scene->canvas, 0, 0, (struct point){30, 2});
-    draw(scene, 60, 12, (struct moment){0});
+    draw(scene, 60, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "too many wires to draw");
 }
 
@@ -206,14 +206,14 @@ static void selection_and_marks_follow_names(void **state)
     assert_string_equal(selected_name(scene), "a");
     scene_show(scene, FLOW);
     assert_null(canvas_selected_component(&scene->canvas));
-    draw(scene, 20, 5, (struct moment){0});
+    draw(scene, 20, 5, (struct run_sample){0});
 }
 
 static void finds_what_is_under_the_mouse(void **state)
 {
     struct scene *scene = *state;
     scene_show(scene, FLOW "      a: {type: row_generator}\n      b: {type: sort, input: a, keys: [Id]}\n");
-    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 21, 9), (struct moment){0});
+    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 21, 9), (struct run_sample){0});
     assert_int_equal(canvas_item_at(&scene->canvas, 2, 1).kind, ITEM_BOX);
     assert_int_equal(canvas_item_at(&scene->canvas, 10, 3).kind, ITEM_OUTPUT);
     assert_int_equal(canvas_item_at(&scene->canvas, 10, 4).kind, ITEM_WIRE);
@@ -232,7 +232,7 @@ static void survives_each_failed_allocation(void **state)
         faults->fail_at = failing;
         bool is_shown = canvas_show(&scene->canvas, scene->plan, &scene->plan->flows[0]);
         faults->fail_at = 0;
-        draw(scene, 40, 10, (struct moment){0});
+        draw(scene, 40, 10, (struct run_sample){0});
         assert_int_equal(is_shown, faults->operations < failing);
         if (is_shown)
             break;

@@ -3,13 +3,13 @@
 #include "views/canvas/diagram.h"
 #include "views/canvas/router.h"
 
-enum { MOST_COMPONENTS = 200, SPLIT_OUTPUTS = 3 };
+enum { MAX_COMPONENTS = 200, SPLIT_OUTPUTS = 3 };
 
 struct random_flow {
     uint64_t seed;
     struct weir_text yaml;
     int reach; /* how far back a component may read from */
-    bool is_split[MOST_COMPONENTS];
+    bool is_split[MAX_COMPONENTS];
 };
 
 static void add_input(struct random_flow *flow, int reader)
@@ -67,7 +67,7 @@ static bool is_at(struct point point, struct point place)
     return point.x == place.x && point.y == place.y;
 }
 
-static void check_wire(const struct diagram *diagram, const struct wire *wire)
+static void check_wire(const struct diagram *diagram, const struct drawn_wire *wire)
 {
     const struct path *path = &wire->path;
     assert_true(is_at(path->points[0], output_point(&diagram->boxes[wire->from], wire->output)));
@@ -115,7 +115,7 @@ static void check_picture(struct scene *scene, bool wires_stay_apart)
             if (diagram->wires[i].output != diagram->wires[j].output)
                 check_apart(&diagram->wires[i].path, &diagram->wires[j].path);
     }
-    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 60, 20), (struct moment){0});
+    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 60, 20), (struct run_sample){0});
 }
 
 static void automatic_layouts_are_clear(void **state)
@@ -132,7 +132,7 @@ static void large_layouts_are_clear(void **state)
 {
     struct scene *scene = *state;
     for (uint64_t seed = 1; seed <= 4; seed++) {
-        show_random_flow(scene, seed, MOST_COMPONENTS, 5 * (int)seed, false);
+        show_random_flow(scene, seed, MAX_COMPONENTS, 5 * (int)seed, false);
         check_picture(scene, true);
     }
 }

@@ -12,17 +12,17 @@ static struct area pane(struct scene *scene, int width, int height, const char *
     return surface_frame(&scene->surface, scene_blank(scene, width, height), STYLE_BORDER, title);
 }
 
-static void draw_details(struct scene *scene, struct scroll *scroll, int width, int height, struct moment moment)
+static void draw_details(struct scene *scene, struct scroll *scroll, int width, int height, struct run_sample moment)
 {
     struct area inside = pane(scene, width, height, details_title(&scene->canvas).text);
     details_draw(scroll, &scene->surface, inside, scene->plan, &scene->canvas, moment, true);
     scroll_draw_thumb(scroll, &scene->surface, (struct area){0, 0, width, height});
 }
 
-static struct moment blowup(struct scene *scene)
+static struct run_sample blowup(struct scene *scene)
 {
     scene_show(scene, merge_flow);
-    return moment_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
+    return sample_latest(made_up_run(scene, WEIR_SCHEDULER_SSIS));
 }
 
 static void details_of_a_component(void **state)
@@ -31,18 +31,18 @@ static void details_of_a_component(void **state)
     struct scroll scroll = {0};
     scene_show(scene, merge_flow);
     canvas_select_name(&scene->canvas, "customer");
-    draw_details(scene, &scroll, 50, 20, (struct moment){0});
+    draw_details(scene, &scroll, 50, 20, (struct run_sample){0});
     assert_screen(scene, "details");
-    draw_details(scene, &scroll, 30, 12, (struct moment){0});
+    draw_details(scene, &scroll, 30, 12, (struct run_sample){0});
     scroll_by(&scroll, INT_MAX);
-    draw_details(scene, &scroll, 30, 12, (struct moment){0});
+    draw_details(scene, &scroll, 30, 12, (struct run_sample){0});
     assert_screen(scene, "details_narrow");
 }
 
 static void details_of_a_wire_in_a_run(void **state)
 {
     struct scene *scene = *state;
-    struct moment moment = blowup(scene);
+    struct run_sample moment = blowup(scene);
     canvas_select(&scene->canvas, (struct canvas_item){ITEM_WIRE, scene_index(scene, "unknown"), 0});
     draw_details(scene, &(struct scroll){0}, 50, 16, moment);
     assert_screen(scene, "details_wire");
@@ -55,10 +55,10 @@ static void details_lead_with_problems(void **state)
                       "      b: {type: sort, input: a, keys: [Idd]}\n");
     const char *message = scene->plan->problems[0].message;
     canvas_select_name(&scene->canvas, "b");
-    draw_details(scene, &(struct scroll){0}, 250, 3, (struct moment){0});
+    draw_details(scene, &(struct scroll){0}, 250, 3, (struct run_sample){0});
     assert_contains(scene_text(scene), weir_arena_format(&scene->fixture->arena, "✗ %s", message));
     canvas_select(&scene->canvas, (struct canvas_item){ITEM_NONE, 0, 0});
-    draw_details(scene, &(struct scroll){0}, 250, 3, (struct moment){0});
+    draw_details(scene, &(struct scroll){0}, 250, 3, (struct run_sample){0});
     assert_contains(scene_text(scene), weir_arena_format(&scene->fixture->arena, "✗ b: %s", message));
 }
 
@@ -67,17 +67,17 @@ static void details_spell_out_a_tab_only_where_it_is_the_value(void **state)
     struct scene *scene = *state;
     scene_show(scene, "weir: 1\nflows:\n  f:\n    components:\n      a: {type: csv_source, delimiter: \"\\t\"}\n"
                       "      b: {type: db_source, query: \"SELECT\\t1\"}\n");
-    draw_details(scene, &(struct scroll){0}, 100, 12, (struct moment){0});
+    draw_details(scene, &(struct scroll){0}, 100, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "Delimiter     \\t");
     canvas_select_name(&scene->canvas, "b");
-    draw_details(scene, &(struct scroll){0}, 100, 12, (struct moment){0});
+    draw_details(scene, &(struct scroll){0}, 100, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "SELECT 1");
 }
 
 static void gauges_say_who_waits_for_whom(void **state)
 {
     struct scene *scene = *state;
-    struct moment moment = blowup(scene);
+    struct run_sample moment = blowup(scene);
     gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 100, 13, "Gauges"), moment, "customer", true);
     assert_screen(scene, "gauges");
     gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 34, 14, "Gauges"), moment, "customer", true);
@@ -91,7 +91,7 @@ static void a_healthy_run_has_no_wait_chain(void **state)
 {
     struct scene *scene = *state;
     scene_show(scene, merge_flow);
-    assert_int_equal(moment_wait_chain(moment_latest(made_up_run(scene, WEIR_SCHEDULER_WEIR))).wire_count, 0);
+    assert_int_equal(sample_wait_chain(sample_latest(made_up_run(scene, WEIR_SCHEDULER_WEIR))).wire_count, 0);
 }
 
 static void status_shortens_to_fit(void **state)
@@ -115,16 +115,16 @@ static void scrubs_along_the_timeline(void **state)
     scene_show(scene, merge_flow);
     struct monitor monitor = {.loaded = made_up_run(scene, WEIR_SCHEDULER_SSIS)};
     monitor_scrub(&monitor, "load", INT_MIN);
-    assert_int_equal(monitor_moment(&monitor, "load").sample, 0);
+    assert_int_equal(monitor_sample(&monitor, "load").sample, 0);
     monitor_scrub(&monitor, "load", 19);
-    struct moment moment = monitor_moment(&monitor, "load");
+    struct run_sample moment = monitor_sample(&monitor, "load");
     struct area inside = pane(scene, 71, 8, "Timeline");
     timeline_draw(&scene->surface, inside, moment, "merged");
     assert_screen(scene, "timeline");
     assert_int_equal(timeline_sample_at(inside, moment, 49), 19);
     monitor_scrub_to_peak(&monitor, "load");
     assert_false(monitor.scrubbing);
-    assert_null(monitor_moment(&monitor, "another").recording);
+    assert_null(monitor_sample(&monitor, "another").recording);
 }
 
 static void compares_two_runs(void **state)
@@ -162,12 +162,12 @@ static void monitor_follows_a_run_into_the_history(void **state)
         weir_run_wait(run, 10);
     weir_run_free(run);
 
-    assert_true(monitor_open(&monitor, monitor_moment(&monitor, "load").recording->summary.id, &error));
-    struct moment moment = monitor_moment(&monitor, "load");
-    assert_false(moment_is_live(moment));
-    assert_int_equal(moment_gauges(moment)->components[scene_index(scene, "out")].rows_in, 1000);
+    assert_true(monitor_open(&monitor, monitor_sample(&monitor, "load").recording->summary.id, &error));
+    struct run_sample moment = monitor_sample(&monitor, "load");
+    assert_false(sample_is_live(moment));
+    assert_int_equal(sample_gauges(moment)->components[scene_index(scene, "out")].rows_in, 1000);
     monitor.loaded->sample_count = 1;
-    timeline_draw(&scene->surface, scene_blank(scene, 80, 3), moment_latest(monitor.loaded), NULL);
+    timeline_draw(&scene->surface, scene_blank(scene, 80, 3), sample_latest(monitor.loaded), NULL);
     assert_contains(scene_text(scene), "too short to chart");
     monitor_clear(&monitor);
 }
@@ -176,7 +176,7 @@ static void monitor_follows_a_run_into_the_history(void **state)
 static void every_view_stays_in_its_area(void **state)
 {
     struct scene *scene = *state;
-    struct moment moment = blowup(scene);
+    struct run_sample moment = blowup(scene);
     struct monitor monitor = {.loaded = made_up_run(scene, WEIR_SCHEDULER_SSIS)};
     struct history_list list = {.runs = &monitor.loaded->summary, .count = 1};
     struct surface *surface = &scene->surface;

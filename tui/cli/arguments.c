@@ -64,7 +64,7 @@ static enum parsed take_operands(struct invocation *call, char **operands, size_
     const struct command *command = call->command;
     call->operands = operands;
     call->operand_count = count;
-    if (count >= command->least_operands && count <= command->most_operands)
+    if (count >= command->min_operands && count <= command->max_operands)
         return PARSED_CALL;
     complain("usage: weir %s %s", command->name, command->operands ? command->operands : "");
     return PARSED_WRONG;

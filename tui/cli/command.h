@@ -31,7 +31,7 @@ struct invocation {
 struct command {
     const char *name;     /* `design` also runs when no command is named */
     const char *operands; /* FILE [FLOW...] */
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     const char *summary;
     const char *examples;                        /* one command a line */
     const struct command_option *const *options; /* NULL-terminated, or NULL */

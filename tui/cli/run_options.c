@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 /* Below this, "256" was surely meant as megabytes. */
-enum { LEAST_BUDGET = 64 * 1024 };
+enum { MIN_BUDGET = 64 * 1024 };
 
 const struct command_option set_option = {
     .name = "set", .argument = "NAME=VALUE", .help = "give a parameter a value; may be repeated"};
@@ -40,7 +40,7 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
 
 static bool read_budget(const char *text, struct weir_run_options *options)
 {
-    if (!text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= LEAST_BUDGET))
+    if (!text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= MIN_BUDGET))
         return true;
     complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", text);
     return false;

@@ -26,7 +26,7 @@ static bool take_event(struct errands *errands, struct event event)
         return true;
     if (event.kind == EVENT_PASTE && !(event.pasted = weir_arena_text(&errands->pasted, event.pasted)))
         return false;
-    if (event.kind != EVENT_NONE && errands->count < MOST_EVENTS_AHEAD)
+    if (event.kind != EVENT_NONE && errands->count < MAX_EVENTS_AHEAD)
         errands->events[errands->count++] = event;
     return false;
 }

@@ -3,7 +3,7 @@
 
 #include "terminal/terminal.h"
 
-enum { MOST_EVENTS_AHEAD = 256 };
+enum { MAX_EVENTS_AHEAD = 256 };
 
 /* Fill in the first three; the rest start at zero. */
 struct errands {
@@ -12,7 +12,7 @@ struct errands {
     struct surface *surface; /* as it was last drawn */
 
     /* What came meanwhile. */
-    struct event events[MOST_EVENTS_AHEAD];
+    struct event events[MAX_EVENTS_AHEAD];
     size_t count, next;
     struct weir_arena pasted;
     bool has_hung_up;

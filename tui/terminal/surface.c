@@ -90,7 +90,7 @@ static struct area visible_part(const struct surface *surface, struct area area)
     return area_overlap(area, (struct area){0, 0, surface->width, surface->height});
 }
 
-static struct cell *cell_at(const struct surface *surface, int x, int y)
+static struct screen_cell *cell_at(const struct surface *surface, int x, int y)
 {
     return &surface->cells[(size_t)y * (size_t)surface->width + (size_t)x];
 }
@@ -98,11 +98,11 @@ static struct cell *cell_at(const struct surface *surface, int x, int y)
 bool surface_resize(struct surface *surface, struct weir_memory *memory, int width, int height)
 {
     size_t count = (size_t)larger(width, 0) * (size_t)larger(height, 0);
-    struct cell *cells = weir_alloc(memory, count * sizeof *cells);
+    struct screen_cell *cells = weir_alloc(memory, count * sizeof *cells);
     if (!cells)
         return false;
     for (size_t i = 0; i < count; i++)
-        cells[i] = (struct cell){{' '}, STYLE_PLAIN};
+        cells[i] = (struct screen_cell){{' '}, STYLE_PLAIN};
     weir_free(surface->cells);
     *surface = (struct surface){larger(width, 0), larger(height, 0), surface->ascii, cells};
     return true;
@@ -117,9 +117,9 @@ void surface_free(struct surface *surface)
 /* Before cells x to x + width are written: blanks the outer half of a wide character that they would cut in two. */
 static void break_wide_characters(struct surface *surface, int x, int y, int width)
 {
-    struct cell *first = cell_at(surface, x, y);
+    struct screen_cell *first = cell_at(surface, x, y);
     if (x > 0 && !first->characters[0])
-        first[-1] = (struct cell){{' '}, first[-1].style};
+        first[-1] = (struct screen_cell){{' '}, first[-1].style};
     if (x + width < surface->width && !first[width].characters[0])
         first[width].characters[0] = ' ';
 }
@@ -130,7 +130,7 @@ void surface_fill(struct surface *surface, struct area area, enum style style)
     for (int y = area.y; y < area.y + area.height; y++) {
         break_wide_characters(surface, area.x, y, area.width);
         for (int x = area.x; x < area.x + area.width; x++)
-            *cell_at(surface, x, y) = (struct cell){{' '}, style};
+            *cell_at(surface, x, y) = (struct screen_cell){{' '}, style};
     }
 }
 
@@ -143,7 +143,8 @@ void surface_restyle(struct surface *surface, struct area area, enum style style
 }
 
 /* x and y are on the surface. Returns the cell if the character itself was stored there. */
-static struct cell *store(struct surface *surface, struct area clip, int x, int y, struct glyph glyph, enum style style)
+static struct screen_cell *store(struct surface *surface, struct area clip, int x, int y, struct glyph glyph,
+                                 enum style style)
 {
     if (glyph.width == 2 && (surface->ascii || !area_holds(clip, x, y) || !area_holds(clip, x + 1, y))) {
         struct glyph half = {.character = surface->ascii ? '?' : ' ', .width = 1};
@@ -154,10 +155,10 @@ static struct cell *store(struct surface *surface, struct area clip, int x, int 
     if (!area_holds(clip, x, y))
         return NULL;
     break_wide_characters(surface, x, y, glyph.width);
-    struct cell *cell = cell_at(surface, x, y);
-    *cell = (struct cell){{surface->ascii ? nearest_ascii(glyph.character) : glyph.character}, style};
+    struct screen_cell *cell = cell_at(surface, x, y);
+    *cell = (struct screen_cell){{surface->ascii ? nearest_ascii(glyph.character) : glyph.character}, style};
     if (glyph.width == 2)
-        cell[1] = (struct cell){{0}, style};
+        cell[1] = (struct screen_cell){{0}, style};
     return surface->ascii ? NULL : cell;
 }
 
@@ -169,7 +170,7 @@ void surface_put(struct surface *surface, struct area area, int x, int y, uint32
     store(surface, visible_part(surface, area), area.x + x, area.y + y, glyph, style);
 }
 
-static void combine(struct cell *base, uint32_t mark)
+static void combine(struct screen_cell *base, uint32_t mark)
 {
     for (size_t i = 1; base && i < CELL_CHARACTERS; i++)
         if (!base->characters[i]) {
@@ -185,7 +186,7 @@ static int draw_span(struct surface *surface, struct area area, int x, int y, en
         return x;
     struct area clip = visible_part(surface, area);
     bool is_cut = span_width(text, end, area.width - x) > area.width - x;
-    struct cell *base = NULL;
+    struct screen_cell *base = NULL;
     while (text < end) {
         struct glyph glyph = next_glyph(&text, end);
         if (x + glyph.width > area.width - is_cut)

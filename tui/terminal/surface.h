@@ -62,7 +62,7 @@ struct area area_part(struct area area, struct area part);
 
 #define CELL_CHARACTERS 3
 
-struct cell {
+struct screen_cell {
     uint32_t characters[CELL_CHARACTERS]; /* a base and its combining marks; none in a wide character's second cell */
     enum style style;
 };
@@ -70,7 +70,7 @@ struct cell {
 struct surface {
     int width, height;
     bool ascii; /* lines, arrows and blocks are stored as their nearest ASCII, and other characters as ? */
-    struct cell *cells;
+    struct screen_cell *cells;
 };
 
 /* Also blanks it. Start from all zero. */

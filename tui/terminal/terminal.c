@@ -255,7 +255,7 @@ void terminal_show(struct terminal *terminal, const struct surface *surface, str
 {
     for (int y = 0; y < surface->height; y++) {
         for (int x = 0; x < surface->width; x++) {
-            const struct cell *cell = &surface->cells[y * surface->width + x];
+            const struct screen_cell *cell = &surface->cells[y * surface->width + x];
             wchar_t characters[CELL_CHARACTERS + 1] = {0};
             for (size_t i = 0; i < CELL_CHARACTERS; i++)
                 characters[i] = (wchar_t)cell->characters[i];

@@ -10,10 +10,10 @@ int draw_bar(struct surface *surface, struct area area, int x, int y, int width,
 
 /* The memory of one component, or of the whole flow, against time. */
 struct memory_chart {
-    struct moment until; /* nothing later is drawn */
-    size_t component;    /* NO_GAUGE for the whole flow */
-    double seconds;      /* at the right edge */
-    uint64_t full;       /* at the top */
+    struct run_sample until; /* nothing later is drawn */
+    size_t component;        /* NO_GAUGE for the whole flow */
+    double seconds;          /* at the right edge */
+    uint64_t full;           /* at the top */
     enum style style;
     bool is_line; /* only the curve, not the area under it */
 };

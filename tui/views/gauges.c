@@ -11,12 +11,12 @@ enum { NAME, ROWS, BUFFERS, HELD, MEMORY, OVER_TIME, DISK, HITS, STATE, COLUMN_C
 enum { BUFFER_BAR_WIDTH = 5, BUFFERS_A_BLOCK = 2, SHORT_NAME = 9, LONG_NAME = 28 };
 
 /* A sparkline's top is at least this, so that a few buffers do not look like a flood. */
-#define LEAST_CHART_BYTES ((uint64_t)8 << 20)
+#define MIN_CHART_BYTES ((uint64_t)8 << 20)
 
 struct gauge_table {
     struct surface *surface;
     struct area body;
-    struct moment moment;
+    struct run_sample moment;
     struct wait_chain chain;
     struct table_column columns[COLUMN_COUNT];
     uint64_t chart_bytes;
@@ -25,11 +25,11 @@ struct gauge_table {
 static void plan_columns(struct gauge_table *table, int width)
 {
     /* The latest sample decides, so that the columns hold still while the run is scrubbed. */
-    const struct weir_snapshot *latest = moment_gauges(moment_latest(table->moment.recording));
-    bool is_live = moment_is_live(table->moment);
+    const struct weir_snapshot *latest = sample_gauges(sample_latest(table->moment.recording));
+    bool is_live = sample_is_live(table->moment);
     bool has_cache = false;
     int names = 1;
-    table->chart_bytes = LEAST_CHART_BYTES;
+    table->chart_bytes = MIN_CHART_BYTES;
     for (size_t i = 0; i < latest->component_count; i++) {
         const struct weir_component_gauge *gauge = &latest->components[i];
         names = larger(names, text_width(gauge->name));
@@ -59,7 +59,7 @@ static void put(const struct gauge_table *table, int y, int column, enum style s
 
 static void draw_buffers(const struct gauge_table *table, int y, size_t component, enum style style)
 {
-    const struct weir_snapshot *gauges = moment_gauges(table->moment);
+    const struct weir_snapshot *gauges = sample_gauges(table->moment);
     uint64_t buffers = 0;
     bool has_input = false;
     for (size_t i = 0; i < gauges->wire_count; i++)
@@ -78,9 +78,9 @@ static void draw_buffers(const struct gauge_table *table, int y, size_t componen
 
 static void draw_line(const struct gauge_table *table, int y, size_t component, bool is_selected)
 {
-    const struct weir_snapshot *gauges = moment_gauges(table->moment);
+    const struct weir_snapshot *gauges = sample_gauges(table->moment);
     const struct weir_component_gauge *gauge = &gauges->components[component];
-    bool is_live = moment_is_live(table->moment);
+    bool is_live = sample_is_live(table->moment);
     bool is_holder = table->chain.wire_count && table->chain.holder == component;
     enum style figures = is_holder ? STYLE_WAITING : STYLE_PLAIN;
     enum style blocks = is_holder ? STYLE_WAITING : STYLE_GAUGE;
@@ -113,7 +113,7 @@ static int draw_chain(const struct gauge_table *table, struct area area)
         return 0;
     struct weir_text words = {.memory = table->moment.recording->arena.memory};
     wait_chain_describe(&words, table->moment, &table->chain);
-    const struct weir_snapshot *gauges = moment_gauges(table->moment);
+    const struct weir_snapshot *gauges = sample_gauges(table->moment);
     int spare = area.height - 1 - (int)gauges->component_count;
     int room = larger(spare, area.height / 4);
     if (paragraph_height(weir_text_string(&words), area.width - 4) > room) {
@@ -131,22 +131,22 @@ static int draw_chain(const struct gauge_table *table, struct area area)
     return lines;
 }
 
-void gauges_draw(struct scroll *scroll, struct surface *surface, struct area area, struct moment moment,
+void gauges_draw(struct scroll *scroll, struct surface *surface, struct area area, struct run_sample moment,
                  const char *selected, bool follow)
 {
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     surface_fill(surface, area, STYLE_PLAIN);
     if (!gauges) {
         scroll_fit(scroll, area.height, 0);
         draw_placeholder(surface, area, STYLE_DIM, "Run the flow to see its rows, buffers and memory.");
         return;
     }
-    struct gauge_table table = {.surface = surface, .moment = moment, .chain = moment_wait_chain(moment)};
+    struct gauge_table table = {.surface = surface, .moment = moment, .chain = sample_wait_chain(moment)};
     plan_columns(&table, area.width);
     table_draw_headings(surface, area, 0, table.columns, COLUMN_COUNT);
     table.body = area_part(area, (struct area){0, 1, area.width, area.height - 1 - draw_chain(&table, area)});
 
-    size_t chosen = moment_find_component(moment, selected, 0);
+    size_t chosen = sample_find_component(moment, selected, 0);
     scroll_fit(scroll, table.body.height, (int)gauges->component_count);
     if (follow && chosen != NO_GAUGE)
         scroll_reveal(scroll, (int)chosen);

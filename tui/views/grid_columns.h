@@ -10,7 +10,7 @@ struct grid_column {
 };
 
 /* Puts a cell's text in `text`, in place of what was there, and gives the style to show it in. */
-enum style grid_cell(const struct grid *grid, int row, int column, struct weir_text *text);
+enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text);
 /* The profile view, above the status line. */
 void grid_draw_profiles(struct grid *grid, struct surface *surface, struct area area);
 /* NULL when out of memory. */

@@ -9,10 +9,10 @@ enum {
     WIDEST_COLUMN = 32,
 
     LONGEST_CELL = 1024, /* bytes; more than a line can show */
-    MOST_FAILURE_LINES = 3
+    MAX_FAILURE_LINES = 3
 };
 
-enum style grid_cell(const struct grid *grid, int row, int column, struct weir_text *text)
+enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text)
 {
     weir_text_truncate(text, 0);
     enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, LONGEST_CELL, text);
@@ -40,7 +40,7 @@ static int column_width(struct grid *grid, int column)
     int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
     int width = larger(text_width(field->name), text_width(type_heading(field->type, 0).text));
     for (int row = 0; row < (int)grid->rows->count && (width < most || field->type.kind != WEIR_TEXT); row++) {
-        grid_cell(grid, row, column, &text);
+        grid_value(grid, row, column, &text);
         width = larger(width, text_width(weir_text_string(&text)));
     }
     weir_text_free(&text);
@@ -92,7 +92,7 @@ static void draw_column(struct grid *grid, struct surface *surface, struct area 
 
     struct weir_text text = {.memory = grid->memory};
     for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++) {
-        enum style style = grid_cell(grid, row, column, &text);
+        enum style style = grid_value(grid, row, column, &text);
         put_cell(surface, place, y, at_right, width, style, weir_text_string(&text));
         if (is_current && row == grid->row)
             surface_restyle(surface, area_part(area, (struct area){x - 1, y, width + 2, 1}), STYLE_SELECTED);
@@ -132,7 +132,7 @@ static void draw_status(struct grid *grid, struct surface *surface, struct area 
     const struct weir_profile *profile = grid_profile(grid, grid->column);
     struct weir_label place = weir_label_format("column %d of %zu", grid->column + 1, grid->rows->schema.count);
     struct weir_text text = {.memory = grid->memory};
-    enum style style = grid_cell(grid, grid->row, grid->column, &text);
+    enum style style = grid_value(grid, grid->row, grid->column, &text);
     const char *meaning = style == STYLE_NULL    ? "NULL"
                           : style == STYLE_ERROR ? "a row error: a run stops here, unless on_error says otherwise"
                           : style == STYLE_DIM   ? "empty text"
@@ -156,7 +156,7 @@ static struct area draw_failure(const struct grid *grid, struct surface *surface
 {
     const char *message = weir_text_string(&grid->failure);
     bool has_rows = grid->rows && grid->rows->count;
-    int lines = has_rows ? smaller(paragraph_height(message, area.width - 4), MOST_FAILURE_LINES) : area.height;
+    int lines = has_rows ? smaller(paragraph_height(message, area.width - 4), MAX_FAILURE_LINES) : area.height;
     surface_put(surface, area, 1, 0, U'✗', STYLE_ERROR);
     surface_paragraph(surface, area_part(area, (struct area){3, 0, area.width - 4, lines}), 0, STYLE_PLAIN, message);
     return area_part(area, (struct area){0, lines, area.width, area.height});

@@ -66,23 +66,23 @@ static const struct weir_recording *recording_of(const struct monitor *monitor, 
     return found;
 }
 
-struct moment monitor_moment(const struct monitor *monitor, const char *flow)
+struct run_sample monitor_sample(const struct monitor *monitor, const char *flow)
 {
-    struct moment moment = moment_latest(recording_of(monitor, flow));
-    while (monitor->scrubbing && moment.sample > 0 && moment_gauges(moment)->seconds > monitor->seconds)
+    struct run_sample moment = sample_latest(recording_of(monitor, flow));
+    while (monitor->scrubbing && moment.sample > 0 && sample_gauges(moment)->seconds > monitor->seconds)
         moment.sample--;
     return moment;
 }
 
-static void go_to(struct monitor *monitor, struct moment moment)
+static void go_to(struct monitor *monitor, struct run_sample moment)
 {
     monitor->scrubbing = moment.sample + 1 < moment.recording->sample_count;
-    monitor->seconds = moment_gauges(moment)->seconds;
+    monitor->seconds = sample_gauges(moment)->seconds;
 }
 
 void monitor_scrub(struct monitor *monitor, const char *flow, int samples)
 {
-    struct moment moment = monitor_moment(monitor, flow);
+    struct run_sample moment = monitor_sample(monitor, flow);
     if (!moment.recording)
         return;
     moment.sample = (size_t)moved_within((int)moment.sample, samples, (int)moment.recording->sample_count);
@@ -91,11 +91,11 @@ void monitor_scrub(struct monitor *monitor, const char *flow, int samples)
 
 void monitor_scrub_to_peak(struct monitor *monitor, const char *flow)
 {
-    struct moment peak = {recording_of(monitor, flow), 0};
+    struct run_sample peak = {recording_of(monitor, flow), 0};
     if (!peak.recording)
         return;
     for (size_t i = 1; i < peak.recording->sample_count; i++)
-        if (peak.recording->samples[i]->bytes > moment_gauges(peak)->bytes)
+        if (peak.recording->samples[i]->bytes > sample_gauges(peak)->bytes)
             peak.sample = i;
     go_to(monitor, peak);
 }

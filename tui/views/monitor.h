@@ -27,7 +27,7 @@ enum weir_outcome monitor_poll(struct monitor *monitor);
 bool monitor_has_run(const struct monitor *monitor);
 
 /* What to show of a flow: nothing if it has not run. With a NULL name, the last flow begun. */
-struct moment monitor_moment(const struct monitor *monitor, const char *flow);
+struct run_sample monitor_sample(const struct monitor *monitor, const char *flow);
 /* Moves along the flow's timeline. It stops at the start; at the end it follows the run again. */
 void monitor_scrub(struct monitor *monitor, const char *flow, int samples);
 /* Goes to the moment when the most memory was in use. */

@@ -7,25 +7,25 @@
 #define RATE_SECONDS 1.0
 #define BACKED_UP_BUFFERS 24
 
-struct moment moment_latest(const struct weir_recording *recording)
+struct run_sample sample_latest(const struct weir_recording *recording)
 {
-    return (struct moment){recording, recording ? recording->sample_count - 1 : 0};
+    return (struct run_sample){recording, recording ? recording->sample_count - 1 : 0};
 }
 
-const struct weir_snapshot *moment_gauges(struct moment moment)
+const struct weir_snapshot *sample_gauges(struct run_sample moment)
 {
     return moment.recording ? moment.recording->samples[moment.sample] : NULL;
 }
 
-bool moment_is_live(struct moment moment)
+bool sample_is_live(struct run_sample moment)
 {
     return moment.recording &&
            (moment.recording->summary.outcome == WEIR_RUNNING || moment.sample + 1 < moment.recording->sample_count);
 }
 
-size_t moment_find_component(struct moment moment, const char *name, size_t likely)
+size_t sample_find_component(struct run_sample moment, const char *name, size_t likely)
 {
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     for (size_t i = 0; gauges && name && i < gauges->component_count; i++) {
         size_t index = (likely + i) % gauges->component_count;
         if (strcmp(gauges->components[index].name, name) == 0)
@@ -34,9 +34,9 @@ size_t moment_find_component(struct moment moment, const char *name, size_t like
     return NO_GAUGE;
 }
 
-size_t moment_find_wire(struct moment moment, size_t to, size_t input, const char *from)
+size_t sample_find_wire(struct run_sample moment, size_t to, size_t input, const char *from)
 {
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
         const struct weir_wire_gauge *wire = &gauges->wires[i];
         if (wire->to == to && wire->input == input && strcmp(gauges->components[wire->from].name, from) == 0)
@@ -46,9 +46,9 @@ size_t moment_find_wire(struct moment moment, size_t to, size_t input, const cha
 }
 
 /* The sample that a rate is measured from; NULL for the start of the run. */
-static const struct weir_snapshot *rate_origin(struct moment moment)
+static const struct weir_snapshot *rate_origin(struct run_sample moment)
 {
-    double now = moment_gauges(moment)->seconds;
+    double now = sample_gauges(moment)->seconds;
     for (size_t i = moment.sample; i-- > 0;)
         if (now - moment.recording->samples[i]->seconds >= RATE_SECONDS)
             return moment.recording->samples[i];
@@ -62,16 +62,16 @@ static uint64_t rate(const struct weir_snapshot *now, uint64_t rows, const struc
     return seconds >= 0.001 && rows > origin_rows ? (uint64_t)((double)(rows - origin_rows) / seconds) : 0;
 }
 
-uint64_t moment_wire_rate(struct moment moment, size_t wire)
+uint64_t sample_wire_rate(struct run_sample moment, size_t wire)
 {
-    const struct weir_snapshot *now = moment_gauges(moment);
+    const struct weir_snapshot *now = sample_gauges(moment);
     const struct weir_snapshot *origin = rate_origin(moment);
     return rate(now, now->wires[wire].rows, origin, origin ? origin->wires[wire].rows : 0);
 }
 
-uint64_t moment_read_rate(struct moment moment)
+uint64_t sample_read_rate(struct run_sample moment)
 {
-    const struct weir_snapshot *now = moment_gauges(moment);
+    const struct weir_snapshot *now = sample_gauges(moment);
     const struct weir_snapshot *origin = rate_origin(moment);
     return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
 }
@@ -105,16 +105,16 @@ static size_t wire_awaited(const struct weir_snapshot *gauges, size_t component)
     return gauge->activity == WEIR_STARVED && gauge->waits_on < gauges->wire_count ? gauge->waits_on : NO_GAUGE;
 }
 
-struct wait_chain moment_wait_chain(struct moment moment)
+struct wait_chain sample_wait_chain(struct run_sample moment)
 {
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     struct wait_chain chain = {.holder = NO_GAUGE};
-    uint64_t most_rows = 0;
+    uint64_t max_rows = 0;
     for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
         const struct weir_wire_gauge *wire = &gauges->wires[i];
         size_t awaited = wire_awaited(gauges, wire->to);
-        if (wire_is_backed_up(wire) && awaited != NO_GAUGE && awaited != i && wire->queued_rows > most_rows) {
-            most_rows = wire->queued_rows;
+        if (wire_is_backed_up(wire) && awaited != NO_GAUGE && awaited != i && wire->queued_rows > max_rows) {
+            max_rows = wire->queued_rows;
             chain.holder = wire->to;
         }
     }
@@ -130,11 +130,11 @@ struct wait_chain moment_wait_chain(struct moment moment)
     return chain;
 }
 
-void wait_chain_describe(struct weir_text *text, struct moment moment, const struct wait_chain *chain)
+void wait_chain_describe(struct weir_text *text, struct run_sample moment, const struct wait_chain *chain)
 {
     if (!chain->wire_count)
         return;
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     const struct weir_component_gauge *holder = &gauges->components[chain->holder];
     weir_text_format(text, "%s holds %s rows", holder->name, weir_short_count_label(holder->held_rows).text);
     for (size_t i = 0; i < chain->wire_count; i++)

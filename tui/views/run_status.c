@@ -21,12 +21,12 @@ static struct part part_of(struct weir_label label, enum style style)
     return (struct part){label, style, text_width(label.text)};
 }
 
-static struct part state_part(const struct monitor *monitor, struct moment moment)
+static struct part state_part(const struct monitor *monitor, struct run_sample moment)
 {
     if (!moment.recording)
         return part_of(weir_label_format("%s", outcome_word(monitor->outcome)), outcome_style(monitor->outcome));
     const struct weir_run_summary *run = &moment.recording->summary;
-    double seconds = moment_gauges(moment)->seconds;
+    double seconds = sample_gauges(moment)->seconds;
     if (moment.sample + 1 < moment.recording->sample_count)
         return part_of(
             weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
@@ -51,20 +51,20 @@ static struct weir_label against_budget(uint64_t bytes, uint64_t budget)
     return weir_label_format("%s/%s", used.text, limit.text);
 }
 
-static uint64_t bytes_shown(struct moment moment)
+static uint64_t bytes_shown(struct run_sample moment)
 {
-    return moment_is_live(moment) ? moment_gauges(moment)->bytes : moment_gauges(moment)->peak_bytes;
+    return sample_is_live(moment) ? sample_gauges(moment)->bytes : sample_gauges(moment)->peak_bytes;
 }
 
-static void describe_run(struct part *parts, const struct monitor *monitor, struct moment moment)
+static void describe_run(struct part *parts, const struct monitor *monitor, struct run_sample moment)
 {
     const struct weir_run_summary *run = &moment.recording->summary;
-    bool is_live = moment_is_live(moment);
+    bool is_live = sample_is_live(moment);
     if (monitor->loaded)
         parts[PART_DATE] = part_of(date_label(run->started), STYLE_WARNING);
     parts[PART_KIND] = part_of(run_kind_label(run), STYLE_WARNING);
     parts[PART_ROWS] =
-        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(moment_read_rate(moment)).text)
+        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(sample_read_rate(moment)).text)
                         : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
                 STYLE_BAR);
     parts[PART_BAR] = part_of(weir_label_format("%s", is_live ? "mem" : "peak"), STYLE_BAR);
@@ -101,9 +101,9 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
 {
     if (!monitor_has_run(monitor))
         return 0;
-    struct moment moment = monitor_moment(monitor, flow);
+    struct run_sample moment = monitor_sample(monitor, flow);
     if (!moment.recording)
-        moment = monitor_moment(monitor, NULL);
+        moment = monitor_sample(monitor, NULL);
     struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, moment)};
     if (moment.recording)
         describe_run(parts, monitor, moment);

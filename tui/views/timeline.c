@@ -3,7 +3,7 @@
 #include "views/charts.h"
 #include "views/words.h"
 
-enum { SCALE_WIDTH = 8, LEAST_SHARE = 10 };
+enum { SCALE_WIDTH = 8, MIN_SHARE = 10 };
 
 static struct area chart_area(struct area area)
 {
@@ -17,20 +17,20 @@ static int column_of(struct area chart, const struct weir_recording *recording, 
     return share < 1 ? (int)(share * chart.width) : chart.width - 1;
 }
 
-size_t timeline_sample_at(struct area area, struct moment moment, int x)
+size_t timeline_sample_at(struct area area, struct run_sample moment, int x)
 {
     struct area chart = chart_area(area);
-    size_t sample = moment_latest(moment.recording).sample;
+    size_t sample = sample_latest(moment.recording).sample;
     while (sample > 0 && column_of(chart, moment.recording, sample) > x - chart.x)
         sample--;
     return sample;
 }
 
-static void draw_axis(struct surface *surface, struct area area, struct moment moment, size_t component)
+static void draw_axis(struct surface *surface, struct area area, struct run_sample moment, size_t component)
 {
     struct area chart = chart_area(area);
     struct area axis = area_part(area, (struct area){SCALE_WIDTH, area.height - 1, chart.width, 1});
-    const struct weir_snapshot *gauges = moment_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(moment);
     int cursor = column_of(chart, moment.recording, moment.sample);
     for (int x = 0; x < axis.width; x++)
         surface_put(surface, axis, x, 0, U'─', STYLE_BORDER);
@@ -53,16 +53,16 @@ static void draw_axis(struct surface *surface, struct area area, struct moment m
 }
 
 /* The selected component, unless its share of the memory is too small to be seen. */
-static size_t charted_component(struct moment moment, const char *selected)
+static size_t charted_component(struct run_sample moment, const char *selected)
 {
-    const struct weir_snapshot *latest = moment_gauges(moment_latest(moment.recording));
-    size_t component = moment_find_component(moment, selected, 0);
-    bool is_visible = component != NO_GAUGE &&
-                      percentage(latest->components[component].peak_bytes, latest->peak_bytes) >= LEAST_SHARE;
+    const struct weir_snapshot *latest = sample_gauges(sample_latest(moment.recording));
+    size_t component = sample_find_component(moment, selected, 0);
+    bool is_visible =
+        component != NO_GAUGE && percentage(latest->components[component].peak_bytes, latest->peak_bytes) >= MIN_SHARE;
     return is_visible ? component : NO_GAUGE;
 }
 
-void timeline_draw(struct surface *surface, struct area area, struct moment moment, const char *selected)
+void timeline_draw(struct surface *surface, struct area area, struct run_sample moment, const char *selected)
 {
     surface_fill(surface, area, STYLE_PLAIN);
     if (!moment.recording) {
@@ -79,7 +79,7 @@ void timeline_draw(struct surface *surface, struct area area, struct moment mome
     }
     struct area place = chart_area(area);
     size_t component = charted_component(moment, selected);
-    struct memory_chart chart = {moment_latest(moment.recording),
+    struct memory_chart chart = {sample_latest(moment.recording),
                                  NO_GAUGE,
                                  run->seconds,
                                  run->peak_bytes,

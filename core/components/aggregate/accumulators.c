@@ -14,79 +14,80 @@ typedef long double loose_long_double __attribute__((aligned(8)));
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 /* Where one fold reads and writes. */
-struct lanes {
+struct temp_file_set {
     const uint32_t *rows;
     char *const *records;
     size_t offset;
     uint32_t count;
 };
 
-#define STATE(type, lanes, i) (*(type *)((lanes).records[i] + (lanes).offset))
+#define STATE(type, temp_files, i) (*(type *)((temp_files).records[i] + (temp_files).offset))
 
-static bool keeps_best(const struct fold *fold)
+static bool keeps_best(const struct accumulator *accumulator)
 {
-    return fold->kind == FOLD_LEAST || fold->kind == FOLD_GREATEST;
+    return accumulator->kind == ACCUMULATE_MIN || accumulator->kind == ACCUMULATE_MAX;
 }
 
-static bool keeps_text(const struct fold *fold)
+static bool keeps_text(const struct accumulator *accumulator)
 {
-    return keeps_best(fold) && fold->storage == STORE_BYTES;
+    return keeps_best(accumulator) && accumulator->storage == STORE_BYTES;
 }
 
-static size_t state_size(const struct fold *fold)
+static size_t state_size(const struct accumulator *accumulator)
 {
-    if (fold->kind == FOLD_SUM)
-        return fold->storage == STORE_INT128 ? sizeof(struct wide_sum) : MAX(sizeof(int128), sizeof(long double));
-    if (keeps_text(fold))
+    if (accumulator->kind == ACCUMULATE_SUM)
+        return accumulator->storage == STORE_INT128 ? sizeof(struct wide_sum)
+                                                    : MAX(sizeof(int128), sizeof(long double));
+    if (keeps_text(accumulator))
         return sizeof(struct best_text);
-    return keeps_best(fold) ? storage_width(fold->storage) : sizeof(uint64_t);
+    return keeps_best(accumulator) ? storage_width(accumulator->storage) : sizeof(uint64_t);
 }
 
-bool fold_list_add(struct fold_list *list, struct weir_arena *arena, struct fold *fold)
+bool accumulator_list_add(struct accumulator_list *list, struct weir_arena *arena, struct accumulator *accumulator)
 {
-    if (!WEIR_ARENA_EXTEND(arena, list->folds, list->count))
+    if (!WEIR_ARENA_EXTEND(arena, list->accumulators, list->count))
         return false;
-    fold->offset = list->record_size;
-    list->record_size += state_size(fold);
-    list->folds[list->count++] = *fold;
+    accumulator->offset = list->record_size;
+    list->record_size += state_size(accumulator);
+    list->accumulators[list->count++] = *accumulator;
     return true;
 }
 
 /* ---- Folding rows */
 
-static void count_rows(struct lanes lanes, const uint8_t *nulls)
+static void count_rows(struct temp_file_set temp_files, const uint8_t *nulls)
 {
     if (nulls) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(uint64_t, lanes, i) += !nulls[lanes.rows[i]];
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(uint64_t, temp_files, i) += !nulls[temp_files.rows[i]];
     } else {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(uint64_t, lanes, i)++;
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(uint64_t, temp_files, i)++;
     }
 }
 
 /* A NULL's slot holds zero, so it may be added too. */
-static void sum(struct lanes lanes, struct column column)
+static void sum(struct temp_file_set temp_files, struct column column)
 {
     if (column.storage == STORE_INT64) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(loose_int128, lanes, i) += column.integers[lanes.rows[i]];
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(loose_int128, temp_files, i) += column.integers[temp_files.rows[i]];
     } else if (column.storage == STORE_DOUBLE) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(loose_long_double, lanes, i) += column.reals[lanes.rows[i]];
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(loose_long_double, temp_files, i) += column.reals[temp_files.rows[i]];
     } else {
-        for (uint32_t i = 0; i < lanes.count; i++) {
-            int128 value = column.wides[lanes.rows[i]];
-            loose_int128 *halves = &STATE(loose_int128, lanes, i);
+        for (uint32_t i = 0; i < temp_files.count; i++) {
+            int128 value = column.wides[temp_files.rows[i]];
+            loose_int128 *halves = &STATE(loose_int128, temp_files, i);
             halves[0] += value >> 64;
             halves[1] += (uint64_t)value;
         }
     }
 }
 
-static uint64_t direction_of(const struct fold *fold)
+static uint64_t direction_of(const struct accumulator *accumulator)
 {
-    return fold->kind == FOLD_LEAST ? UINT64_MAX : 0;
+    return accumulator->kind == ACCUMULATE_MIN ? UINT64_MAX : 0;
 }
 
 static uint128 wide_flip(uint64_t direction)
@@ -100,24 +101,25 @@ static inline uint64_t straighten(uint64_t bits)
     return bits & SIGN_BIT ? bits ^ ~SIGN_BIT : bits;
 }
 
-static inline void keep_best_narrow(struct lanes lanes, struct column column, uint64_t direction, bool is_real)
+static inline void keep_best_narrow(struct temp_file_set temp_files, struct column column, uint64_t direction,
+                                    bool is_real)
 {
-    for (uint32_t i = 0; i < lanes.count; i++) {
-        uint32_t row = lanes.rows[i];
+    for (uint32_t i = 0; i < temp_files.count; i++) {
+        uint32_t row = temp_files.rows[i];
         uint64_t bits = load_word((const char *)column.values + row * sizeof bits);
         if (is_real) /* every NaN is above all numbers, as in a Sort */
             bits = isnan(column.reals[row]) ? ~SIGN_BIT : straighten(bits);
         uint64_t rank = (bits ^ SIGN_BIT ^ direction) & -(uint64_t)!column_is_null(&column, row);
-        STATE(uint64_t, lanes, i) = MAX(STATE(uint64_t, lanes, i), rank);
+        STATE(uint64_t, temp_files, i) = MAX(STATE(uint64_t, temp_files, i), rank);
     }
 }
 
-static void keep_best_wide(struct lanes lanes, struct column column, uint64_t direction)
+static void keep_best_wide(struct temp_file_set temp_files, struct column column, uint64_t direction)
 {
-    for (uint32_t i = 0; i < lanes.count; i++) {
-        uint128 rank = (uint128)column.wides[lanes.rows[i]] ^ wide_flip(direction);
-        if (!column_is_null(&column, lanes.rows[i]) && rank > STATE(loose_uint128, lanes, i))
-            STATE(loose_uint128, lanes, i) = rank;
+    for (uint32_t i = 0; i < temp_files.count; i++) {
+        uint128 rank = (uint128)column.wides[temp_files.rows[i]] ^ wide_flip(direction);
+        if (!column_is_null(&column, temp_files.rows[i]) && rank > STATE(loose_uint128, temp_files, i))
+            STATE(loose_uint128, temp_files, i) = rank;
     }
 }
 
@@ -143,54 +145,56 @@ static inline bool offer_text(struct best_text *best, struct span text, bool lea
     return true;
 }
 
-static bool keep_best(const struct fold *fold, struct lanes lanes, struct column column, struct byte_heap *heap)
+static bool keep_best(const struct accumulator *accumulator, struct temp_file_set temp_files, struct column column,
+                      struct byte_heap *heap)
 {
     if (column.storage == STORE_INT64)
-        keep_best_narrow(lanes, column, direction_of(fold), false);
+        keep_best_narrow(temp_files, column, direction_of(accumulator), false);
     else if (column.storage == STORE_DOUBLE)
-        keep_best_narrow(lanes, column, direction_of(fold), true);
+        keep_best_narrow(temp_files, column, direction_of(accumulator), true);
     else if (column.storage == STORE_INT128)
-        keep_best_wide(lanes, column, direction_of(fold));
-    for (uint32_t i = 0; column.storage == STORE_BYTES && i < lanes.count; i++) {
-        if (!column_is_null(&column, lanes.rows[i]) &&
-            !offer_text(&STATE(struct best_text, lanes, i), column_span(&column, lanes.rows[i]),
-                        fold->kind == FOLD_LEAST, heap))
+        keep_best_wide(temp_files, column, direction_of(accumulator));
+    for (uint32_t i = 0; column.storage == STORE_BYTES && i < temp_files.count; i++) {
+        if (!column_is_null(&column, temp_files.rows[i]) &&
+            !offer_text(&STATE(struct best_text, temp_files, i), column_span(&column, temp_files.rows[i]),
+                        accumulator->kind == ACCUMULATE_MIN, heap))
             return false;
     }
     return true;
 }
 
-bool folds_apply(const struct fold_list *list, const struct batch *batch, const uint32_t *rows, char *const *records,
-                 uint32_t count, struct byte_heap *heap)
+bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, const uint32_t *rows,
+                        char *const *records, uint32_t count, struct byte_heap *heap)
 {
     for (size_t i = 0; i < list->count; i++) {
-        const struct fold *fold = &list->folds[i];
-        struct lanes lanes = {rows, records, fold->offset, count};
-        if (fold->kind == FOLD_ROWS)
-            count_rows(lanes, NULL);
-        else if (fold->kind == FOLD_VALUES)
-            count_rows(lanes, batch->columns[fold->column].nulls);
-        else if (fold->kind == FOLD_SUM)
-            sum(lanes, batch->columns[fold->column]);
-        else if (keeps_best(fold) && !keep_best(fold, lanes, batch->columns[fold->column], heap))
+        const struct accumulator *accumulator = &list->accumulators[i];
+        struct temp_file_set temp_files = {rows, records, accumulator->offset, count};
+        if (accumulator->kind == ACCUMULATE_ROWS)
+            count_rows(temp_files, NULL);
+        else if (accumulator->kind == ACCUMULATE_VALUES)
+            count_rows(temp_files, batch->columns[accumulator->column].nulls);
+        else if (accumulator->kind == ACCUMULATE_SUM)
+            sum(temp_files, batch->columns[accumulator->column]);
+        else if (keeps_best(accumulator) &&
+                 !keep_best(accumulator, temp_files, batch->columns[accumulator->column], heap))
             return false;
     }
     return true;
 }
 
-void fold_best_numbers(const struct fold *fold, char *const *records, struct column *column)
+void accumulate_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column)
 {
-    struct lanes lanes = {.records = records, .offset = fold->offset, .count = column->rows};
-    uint64_t direction = direction_of(fold);
-    if (fold->storage == STORE_INT128) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            column->wides[i] = (int128)(STATE(loose_uint128, lanes, i) ^ wide_flip(direction));
+    struct temp_file_set temp_files = {.records = records, .offset = accumulator->offset, .count = column->rows};
+    uint64_t direction = direction_of(accumulator);
+    if (accumulator->storage == STORE_INT128) {
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            column->wides[i] = (int128)(STATE(loose_uint128, temp_files, i) ^ wide_flip(direction));
         return;
     }
-    bool is_real = fold->storage == STORE_DOUBLE;
+    bool is_real = accumulator->storage == STORE_DOUBLE;
     char *values = column->values;
-    for (uint32_t i = 0; i < lanes.count; i++) {
-        uint64_t bits = STATE(uint64_t, lanes, i) ^ SIGN_BIT ^ direction;
+    for (uint32_t i = 0; i < temp_files.count; i++) {
+        uint64_t bits = STATE(uint64_t, temp_files, i) ^ SIGN_BIT ^ direction;
         bits = is_real ? straighten(bits) : bits;
         memcpy(values + i * sizeof bits, &bits, sizeof bits);
     }
@@ -198,52 +202,55 @@ void fold_best_numbers(const struct fold *fold, char *const *records, struct col
 
 /* ---- Combining records */
 
-#define OTHER(type, from, lanes, i) (*(const type *)((from)[(lanes).rows[i]] + (lanes).offset))
+#define OTHER(type, from, temp_files, i) (*(const type *)((from)[(temp_files).rows[i]] + (temp_files).offset))
 
-static void combine_sums(enum storage storage, struct lanes lanes, char *const *from)
+static void combine_sums(enum storage storage, struct temp_file_set temp_files, char *const *from)
 {
     if (storage == STORE_DOUBLE) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(loose_long_double, lanes, i) += OTHER(loose_long_double, from, lanes, i);
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(loose_long_double, temp_files, i) += OTHER(loose_long_double, from, temp_files, i);
         return;
     }
-    for (int halves = storage == STORE_INT128 ? 2 : 1; halves--; lanes.offset += sizeof(int128)) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(loose_int128, lanes, i) += OTHER(loose_int128, from, lanes, i);
+    for (int halves = storage == STORE_INT128 ? 2 : 1; halves--; temp_files.offset += sizeof(int128)) {
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(loose_int128, temp_files, i) += OTHER(loose_int128, from, temp_files, i);
     }
 }
 
-static bool combine_best(const struct fold *fold, struct lanes lanes, char *const *from, struct byte_heap *heap)
+static bool combine_best(const struct accumulator *accumulator, struct temp_file_set temp_files, char *const *from,
+                         struct byte_heap *heap)
 {
-    if (fold->storage == STORE_BYTES) {
-        for (uint32_t i = 0; i < lanes.count; i++) {
-            struct best_text other = OTHER(struct best_text, from, lanes, i);
-            if (other.bytes && !offer_text(&STATE(struct best_text, lanes, i), (struct span){other.bytes, other.length},
-                                           fold->kind == FOLD_LEAST, heap))
+    if (accumulator->storage == STORE_BYTES) {
+        for (uint32_t i = 0; i < temp_files.count; i++) {
+            struct best_text other = OTHER(struct best_text, from, temp_files, i);
+            if (other.bytes &&
+                !offer_text(&STATE(struct best_text, temp_files, i), (struct span){other.bytes, other.length},
+                            accumulator->kind == ACCUMULATE_MIN, heap))
                 return false;
         }
-    } else if (fold->storage == STORE_INT128) {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(loose_uint128, lanes, i) = MAX(STATE(loose_uint128, lanes, i), OTHER(loose_uint128, from, lanes, i));
+    } else if (accumulator->storage == STORE_INT128) {
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(loose_uint128, temp_files, i) =
+                MAX(STATE(loose_uint128, temp_files, i), OTHER(loose_uint128, from, temp_files, i));
     } else {
-        for (uint32_t i = 0; i < lanes.count; i++)
-            STATE(uint64_t, lanes, i) = MAX(STATE(uint64_t, lanes, i), OTHER(uint64_t, from, lanes, i));
+        for (uint32_t i = 0; i < temp_files.count; i++)
+            STATE(uint64_t, temp_files, i) = MAX(STATE(uint64_t, temp_files, i), OTHER(uint64_t, from, temp_files, i));
     }
     return true;
 }
 
-bool folds_combine(const struct fold_list *list, char *const *from, const uint32_t *rows, char *const *records,
-                   uint32_t count, struct byte_heap *heap)
+bool accumulators_combine(const struct accumulator_list *list, char *const *from, const uint32_t *rows,
+                          char *const *records, uint32_t count, struct byte_heap *heap)
 {
     for (size_t index = 0; index < list->count; index++) {
-        const struct fold *fold = &list->folds[index];
-        struct lanes lanes = {rows, records, fold->offset, count};
-        if (fold->kind == FOLD_SUM) {
-            combine_sums(fold->storage, lanes, from);
-        } else if (!keeps_best(fold)) {
+        const struct accumulator *accumulator = &list->accumulators[index];
+        struct temp_file_set temp_files = {rows, records, accumulator->offset, count};
+        if (accumulator->kind == ACCUMULATE_SUM) {
+            combine_sums(accumulator->storage, temp_files, from);
+        } else if (!keeps_best(accumulator)) {
             for (uint32_t i = 0; i < count; i++)
-                STATE(uint64_t, lanes, i) += OTHER(uint64_t, from, lanes, i);
-        } else if (!combine_best(fold, lanes, from, heap)) {
+                STATE(uint64_t, temp_files, i) += OTHER(uint64_t, from, temp_files, i);
+        } else if (!combine_best(accumulator, temp_files, from, heap)) {
             return false;
         }
     }
@@ -257,32 +264,32 @@ static size_t aligned(size_t size)
     return (size + 7) & ~(size_t)7;
 }
 
-size_t record_stored_size(const struct fold_list *list, const char *record)
+size_t record_stored_size(const struct accumulator_list *list, const char *record)
 {
     size_t size = list->record_size + hash_key_long_size((const struct hash_key *)record);
     for (size_t i = 0; i < list->count; i++) {
-        if (keeps_text(&list->folds[i]))
-            size += ((const struct best_text *)(record + list->folds[i].offset))->length;
+        if (keeps_text(&list->accumulators[i]))
+            size += ((const struct best_text *)(record + list->accumulators[i].offset))->length;
     }
     return aligned(size);
 }
 
-char *record_store(const struct fold_list *list, const char *record, char *out)
+char *record_store(const struct accumulator_list *list, const char *record, char *out)
 {
     const struct hash_key *key = (const struct hash_key *)record;
     char *end = mempcpy(out, record, list->record_size);
     if (key->tail & KEY_IS_LONG)
         end = mempcpy(end, key->bytes, hash_key_long_size(key));
     for (size_t i = 0; i < list->count; i++) {
-        const struct best_text *text = (const struct best_text *)(record + list->folds[i].offset);
-        if (keeps_text(&list->folds[i]) && text->bytes)
+        const struct best_text *text = (const struct best_text *)(record + list->accumulators[i].offset);
+        if (keeps_text(&list->accumulators[i]) && text->bytes)
             end = mempcpy(end, text->bytes, text->length);
     }
     memset(end, 0, sizeof(uint64_t));
     return out + aligned((size_t)(end - out));
 }
 
-char *record_load(const struct fold_list *list, char *record)
+char *record_load(const struct accumulator_list *list, char *record)
 {
     struct hash_key *key = (struct hash_key *)record;
     char *end = record + list->record_size;
@@ -290,8 +297,8 @@ char *record_load(const struct fold_list *list, char *record)
         key->bytes = end;
     end += hash_key_long_size(key);
     for (size_t i = 0; i < list->count; i++) {
-        struct best_text *text = (struct best_text *)(record + list->folds[i].offset);
-        if (keeps_text(&list->folds[i]) && text->bytes) {
+        struct best_text *text = (struct best_text *)(record + list->accumulators[i].offset);
+        if (keeps_text(&list->accumulators[i]) && text->bytes) {
             text->bytes = end;
             end += text->length;
         }

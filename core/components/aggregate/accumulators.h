@@ -6,17 +6,17 @@
 
 #include "data/hash/key_table.h"
 
-enum fold_kind {
-    FOLD_ROWS,     /* uint64_t */
-    FOLD_VALUES,   /* uint64_t: the rows that are not NULL */
-    FOLD_DISTINCT, /* uint64_t: rows leave it alone, and a FOLD_ROWS over the distinct values counts them */
-    FOLD_SUM,      /* int128 for narrow numbers, struct wide_sum for wide ones, long double for floats */
-    FOLD_LEAST,    /* these two: a rank (see accumulators.c), or struct best_text */
-    FOLD_GREATEST
+enum accumulator_kind {
+    ACCUMULATE_ROWS,     /* uint64_t */
+    ACCUMULATE_VALUES,   /* uint64_t: the rows that are not NULL */
+    ACCUMULATE_DISTINCT, /* uint64_t: rows leave it alone, and a ACCUMULATE_ROWS over the distinct values counts them */
+    ACCUMULATE_SUM,      /* int128 for narrow numbers, struct wide_sum for wide ones, long double for floats */
+    ACCUMULATE_MIN,      /* these two: a rank (see accumulators.c), or struct best_text */
+    ACCUMULATE_MAX
 };
 
-struct fold {
-    enum fold_kind kind;
+struct accumulator {
+    enum accumulator_kind kind;
     size_t column;
     enum storage storage;
     size_t offset; /* in the record, which is aligned to 8 bytes */
@@ -34,25 +34,25 @@ struct best_text {
 };
 
 /* Start one as {.record_size = sizeof(struct hash_key)}. */
-struct fold_list {
-    struct fold *folds;
+struct accumulator_list {
+    struct accumulator *accumulators;
     size_t count, record_size;
 };
 
 /* Sets the fold's offset. */
-bool fold_list_add(struct fold_list *list, struct weir_arena *arena, struct fold *fold);
+bool accumulator_list_add(struct accumulator_list *list, struct weir_arena *arena, struct accumulator *accumulator);
 
 /* Folds rows[i] of the batch into records[i]. */
-bool folds_apply(const struct fold_list *list, const struct batch *batch, const uint32_t *rows, char *const *records,
-                 uint32_t count, struct byte_heap *heap);
+bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, const uint32_t *rows,
+                        char *const *records, uint32_t count, struct byte_heap *heap);
 /* Folds from[rows[i]] into records[i]. */
-bool folds_combine(const struct fold_list *list, char *const *from, const uint32_t *rows, char *const *records,
-                   uint32_t count, struct byte_heap *heap);
+bool accumulators_combine(const struct accumulator_list *list, char *const *from, const uint32_t *rows,
+                          char *const *records, uint32_t count, struct byte_heap *heap);
 /* Fills a column with each record's least or greatest number. */
-void fold_best_numbers(const struct fold *fold, char *const *records, struct column *column);
+void accumulate_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column);
 
 /* A record in one piece, for a spill file: with its long key and its texts behind it. */
-size_t record_stored_size(const struct fold_list *list, const char *record);
+size_t record_stored_size(const struct accumulator_list *list, const char *record);
 /* Both return the end. Loading points the record at the bytes behind it. */
-char *record_store(const struct fold_list *list, const char *record, char *out);
-char *record_load(const struct fold_list *list, char *record);
+char *record_store(const struct accumulator_list *list, const char *record, char *out);
+char *record_load(const struct accumulator_list *list, char *record);

@@ -10,22 +10,22 @@ enum measure_kind { MEASURE_KEY, MEASURE_COUNT, MEASURE_SUM, MEASURE_AVERAGE, ME
 /* How one output column comes from a group's record. */
 struct measure {
     enum measure_kind kind;
-    struct fold fold;
-    struct fold values;    /* how many there were: with none, the result is NULL */
-    struct weir_type type; /* of the input column */
+    struct accumulator accumulator;
+    struct accumulator values; /* how many there were: with none, the result is NULL */
+    struct weir_type type;     /* of the input column */
 };
 
 /* A count_distinct is a grouping of its own, by the group's keys and then the column. */
 struct distinct_count {
     struct key_spec keys;
     struct row_shape shape;
-    struct fold tally; /* FOLD_ROWS, at the count's place in the main record */
+    struct accumulator tally; /* ACCUMULATE_ROWS, at the count's place in the main record */
 };
 
 struct aggregate_config {
     struct key_spec keys;
     struct row_shape key_shape;
-    struct fold_list folds;
+    struct accumulator_list accumulators;
     struct measure *measures; /* one for each output column */
     struct distinct_count *distincts;
     size_t distinct_count;
@@ -38,16 +38,16 @@ struct aggregate_config {
 bool aggregate_check(struct check *check);
 
 /* The output for whole groups, given their extracted keys and their records. */
-struct batch *aggregate_results(const struct step *step, const struct batch *keys, char *const *records,
+struct batch *aggregate_results(const struct flow_operator *op, const struct batch *keys, char *const *records,
                                 struct weir_error *error);
 /* The keys for a distinct count, of the rows that have a value. `*rows` is a new list of those. */
-bool aggregate_distinct_keys(const struct step *step, const struct distinct_count *distinct, const struct batch *input,
-                             struct key_list *list, uint32_t **rows);
+bool aggregate_distinct_keys(const struct flow_operator *op, const struct distinct_count *distinct,
+                             const struct batch *input, struct key_list *list, uint32_t **rows);
 
 /* ---- Running. A hashed and a streaming Aggregate each use their own part of these. */
 
 struct aggregate_state {
-    struct fold_list no_folds;
+    struct accumulator_list no_accumulators;
     struct grouping **distincts;
     bool input_ended;
 
@@ -57,8 +57,8 @@ struct aggregate_state {
     struct batch *open_key; /* of the group that may go on in the next batch, or NULL */
     char *open_record;      /* in the heap */
     struct byte_heap open_heap;
-    struct shelf finished; /* under SSIS's rules, the groups wait here for the input's end */
-    size_t given;          /* of its entries */
+    struct batch_store finished; /* under SSIS's rules, the groups wait here for the input's end */
+    size_t given;                /* of its entries */
 };
 
 /* The distinct values of a batch's first and last groups. */
@@ -67,8 +67,8 @@ struct edge_values {
     uint32_t first_count;
 };
 
-struct aggregate_task {
-    struct grouping *drains; /* NULL for a task that takes input */
+struct aggregate_work {
+    struct grouping *drains; /* NULL for a work item that takes input */
     size_t distinct;         /* which of the distinct counts that is, if any */
     struct grouping_job job;
 
@@ -79,11 +79,11 @@ struct aggregate_task {
     struct batch *inner_rows; /* the output for all runs but the first and last */
 };
 
-enum claim hashed_claim(struct step *step, struct task *task);
-bool hashed_open(struct step *step, struct weir_error *error);
-bool hashed_work(struct step *step, struct task *task);
-void hashed_deliver(struct aggregate_task *own);
+enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work);
+bool hashed_open(struct flow_operator *op, struct weir_error *error);
+bool hashed_process(struct flow_operator *op, struct work *work);
+void hashed_deliver(struct aggregate_work *own);
 
-enum claim streaming_claim(struct step *step, struct task *task);
-bool streaming_work(struct step *step, struct task *task);
-bool streaming_deliver(struct step *step, struct task *task);
+enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work);
+bool streaming_process(struct flow_operator *op, struct work *work);
+bool streaming_deliver(struct flow_operator *op, struct work *work);

@@ -27,7 +27,8 @@ struct draft {
     const struct weir_schema *input;
     struct weir_order group;
     struct weir_schema output;
-    uint32_t (*fold_numbers)[FOLD_GREATEST + 1]; /* for count(*) and then each column: its folds, numbered from 1 */
+    uint32_t (
+        *accumulate_numbers)[ACCUMULATE_MAX + 1]; /* for count(*) and then each column: its folds, numbered from 1 */
 };
 
 static const char *trimmed(struct weir_arena *arena, const char *start, const char *end)
@@ -93,7 +94,7 @@ static bool shape_of_keys(struct weir_arena *arena, const struct key_spec *keys,
     return shape->storages;
 }
 
-static bool add_distinct(struct draft *draft, const struct fold *fold)
+static bool add_distinct(struct draft *draft, const struct accumulator *accumulator)
 {
     struct aggregate_config *config = draft->config;
     struct weir_arena *arena = draft->check->arena;
@@ -103,24 +104,25 @@ static bool add_distinct(struct draft *draft, const struct fold *fold)
         return false;
     for (size_t i = 0; i < count; i++)
         keys[i] = draft->group.keys[i];
-    keys[count].column = fold->column;
+    keys[count].column = accumulator->column;
     struct distinct_count *distinct = &config->distincts[config->distinct_count++];
-    distinct->tally = (struct fold){.kind = FOLD_ROWS, .offset = fold->offset};
+    distinct->tally = (struct accumulator){.kind = ACCUMULATE_ROWS, .offset = accumulator->offset};
     return key_spec_create(&distinct->keys, arena, draft->input, keys, count + 1) &&
            shape_of_keys(arena, &distinct->keys, &distinct->shape);
 }
 
 /* Measures share a fold that they both need. */
-static bool add_fold(struct draft *draft, struct fold *fold)
+static bool add_accumulator(struct draft *draft, struct accumulator *accumulator)
 {
-    struct fold_list *list = &draft->config->folds;
-    uint32_t *number = &draft->fold_numbers[fold->column + 1][fold->kind];
+    struct accumulator_list *list = &draft->config->accumulators;
+    uint32_t *number = &draft->accumulate_numbers[accumulator->column + 1][accumulator->kind];
     if (*number) {
-        *fold = list->folds[*number - 1];
+        *accumulator = list->accumulators[*number - 1];
         return true;
     }
     *number = (uint32_t)list->count + 1;
-    return fold_list_add(list, draft->check->arena, fold) && (fold->kind != FOLD_DISTINCT || add_distinct(draft, fold));
+    return accumulator_list_add(list, draft->check->arena, accumulator) &&
+           (accumulator->kind != ACCUMULATE_DISTINCT || add_distinct(draft, accumulator));
 }
 
 static struct weir_type result_type(enum function function, struct weir_type type)
@@ -140,22 +142,25 @@ static bool add_measure(struct draft *draft, const char *key, const char *name, 
 {
     static const struct {
         enum measure_kind measure;
-        enum fold_kind fold;
+        enum accumulator_kind accumulator;
     } kinds[FUNCTION_COUNT] = {
-        [COUNT] = {MEASURE_COUNT, FOLD_VALUES}, [COUNT_DISTINCT] = {MEASURE_COUNT, FOLD_DISTINCT},
-        [SUM] = {MEASURE_SUM, FOLD_SUM},        [AVG] = {MEASURE_AVERAGE, FOLD_SUM},
-        [MIN_OF] = {MEASURE_BEST, FOLD_LEAST},  [MAX_OF] = {MEASURE_BEST, FOLD_GREATEST},
+        [COUNT] = {MEASURE_COUNT, ACCUMULATE_VALUES}, [COUNT_DISTINCT] = {MEASURE_COUNT, ACCUMULATE_DISTINCT},
+        [SUM] = {MEASURE_SUM, ACCUMULATE_SUM},        [AVG] = {MEASURE_AVERAGE, ACCUMULATE_SUM},
+        [MIN_OF] = {MEASURE_BEST, ACCUMULATE_MIN},    [MAX_OF] = {MEASURE_BEST, ACCUMULATE_MAX},
     };
     struct check *check = draft->check;
     bool counts_rows = call.column == SIZE_MAX;
     struct weir_type type = counts_rows ? TYPE_OF(WEIR_INT) : draft->input->fields[call.column].type;
     struct measure *measure = &draft->config->measures[draft->output.count];
-    *measure = (struct measure){
-        .kind = kinds[call.function].measure,
-        .fold = {.kind = counts_rows ? FOLD_ROWS : kinds[call.function].fold, call.column, storage_of(type)},
-        .values = {.kind = FOLD_VALUES, .column = call.column},
-        .type = type};
-    return add_fold(draft, &measure->fold) && (measure->kind == MEASURE_COUNT || add_fold(draft, &measure->values)) &&
+    *measure =
+        (struct measure){.kind = kinds[call.function].measure,
+                         .accumulator = {.kind = counts_rows ? ACCUMULATE_ROWS : kinds[call.function].accumulator,
+                                         call.column,
+                                         storage_of(type)},
+                         .values = {.kind = ACCUMULATE_VALUES, .column = call.column},
+                         .type = type};
+    return add_accumulator(draft, &measure->accumulator) &&
+           (measure->kind == MEASURE_COUNT || add_accumulator(draft, &measure->values)) &&
            check_add_column(check, key, &draft->output, name, result_type(call.function, type));
 }
 
@@ -235,14 +240,15 @@ static bool plan_order(struct draft *draft, struct weir_order *order)
 static bool say_what_is_read(const struct draft *draft)
 {
     const struct aggregate_config *config = draft->config;
-    size_t *columns = WEIR_ARENA_NEW(draft->check->arena, size_t, draft->group.count + config->folds.count), count = 0;
+    size_t *columns = WEIR_ARENA_NEW(draft->check->arena, size_t, draft->group.count + config->accumulators.count),
+           count = 0;
     if (!columns)
         return false;
     for (size_t i = 0; i < draft->group.count; i++)
         columns[count++] = draft->group.keys[i].column;
-    for (size_t i = 0; i < config->folds.count; i++) {
-        if (config->folds.folds[i].kind != FOLD_ROWS)
-            columns[count++] = config->folds.folds[i].column;
+    for (size_t i = 0; i < config->accumulators.count; i++) {
+        if (config->accumulators.accumulators[i].kind != ACCUMULATE_ROWS)
+            columns[count++] = config->accumulators.accumulators[i].column;
     }
     return check_reads_only(draft->check, 0, columns, count);
 }
@@ -257,10 +263,10 @@ bool aggregate_check(struct check *check)
         return false;
     if (!draft.group.count && !entry_count)
         return check_problem(check, "columns", "there is nothing to work out; set group_by, columns or both");
-    config->folds.record_size = sizeof(struct hash_key);
+    config->accumulators.record_size = sizeof(struct hash_key);
     config->measures = WEIR_ARENA_NEW(check->arena, struct measure, draft.group.count + entry_count);
-    draft.fold_numbers = weir_arena_alloc(check->arena, draft.input->count + 1, sizeof *draft.fold_numbers);
-    bool ok = config->measures && draft.fold_numbers &&
+    draft.accumulate_numbers = weir_arena_alloc(check->arena, draft.input->count + 1, sizeof *draft.accumulate_numbers);
+    bool ok = config->measures && draft.accumulate_numbers &&
               key_spec_create(&config->keys, check->arena, draft.input, draft.group.keys, draft.group.count) &&
               shape_of_keys(check->arena, &config->keys, &config->key_shape);
     for (size_t i = 0; ok && i < draft.group.count; i++)

@@ -1,29 +1,29 @@
 #include "components/aggregate/grouping_state.h"
 
 enum {
-    STRETCH = 512,    /* rows that are folded together, so that their records stay in the nearest cache */
-    LEAST_SAVING = 8, /* rows for each group, below which a local table is not worth its while */
-    SKIP_FACTOR = 64  /* so it is tried again only this seldom */
+    STRETCH = 512,   /* rows that are folded together, so that their records stay in the nearest cache */
+    MIN_SAVING = 8,  /* rows for each group, below which a local table is not worth its while */
+    SKIP_FACTOR = 64 /* so it is tried again only this seldom */
 };
 
-#define MOST_LOCAL_BYTES (2 * MEGABYTE)
-#define LEAST_EVICTED_BYTES (16 * KILOBYTE)
+#define MAX_LOCAL_BYTES (2 * MEGABYTE)
+#define MIN_EVICTED_BYTES (16 * KILOBYTE)
 
-struct grouping *grouping_create(struct step *step, const struct fold_list *folds)
+struct grouping *grouping_create(struct flow_operator *op, const struct accumulator_list *accumulators)
 {
     struct grouping *grouping =
-        weir_alloc_zeroed(step->memory, 1, sizeof *grouping + step->threads * sizeof *grouping->locals);
+        weir_alloc_zeroed(op->memory, 1, sizeof *grouping + op->threads * sizeof *grouping->locals);
     if (!grouping)
         return NULL;
-    grouping->step = step;
-    grouping->folds = folds;
+    grouping->op = op;
+    grouping->accumulators = accumulators;
     pthread_mutex_init(&grouping->spill_lock, NULL);
-    for (size_t i = 0; i < PARTITIONS; i++) {
+    for (size_t i = 0; i < GROUP_PARTITIONS; i++) {
         pthread_mutex_init(&grouping->partitions[i].lock, NULL);
-        grouping->partitions[i].table = key_table_start(step->memory, folds->record_size);
+        grouping->partitions[i].table = key_table_start(op->memory, accumulators->record_size);
     }
-    for (size_t i = 0; i < step->threads; i++)
-        grouping->locals[i].table = key_table_start(step->memory, folds->record_size);
+    for (size_t i = 0; i < op->threads; i++)
+        grouping->locals[i].table = key_table_start(op->memory, accumulators->record_size);
     return grouping;
 }
 
@@ -31,12 +31,12 @@ void grouping_free(struct grouping *grouping)
 {
     if (!grouping)
         return;
-    for (size_t i = 0; i < PARTITIONS; i++) {
+    for (size_t i = 0; i < GROUP_PARTITIONS; i++) {
         pthread_mutex_destroy(&grouping->partitions[i].lock);
         key_table_clear(&grouping->partitions[i].table);
         weir_free(grouping->partitions[i].pile.blocks);
     }
-    for (size_t i = 0; i < grouping->step->threads; i++)
+    for (size_t i = 0; i < grouping->op->threads; i++)
         key_table_clear(&grouping->locals[i].table);
     finished_tables_free(grouping->finished);
     piles_free(grouping->piles);
@@ -83,8 +83,9 @@ static bool absorb_stretch(struct key_table *table, const struct contribution *c
     for (uint32_t i = 0; i < count; i++)
         records[i] = key_table_record(table, numbers[i]);
     if (contribution->records)
-        return folds_combine(contribution->folds, contribution->records, rows, records, count, &table->heap);
-    return folds_apply(contribution->folds, contribution->batch, rows, records, count, &table->heap);
+        return accumulators_combine(contribution->accumulators, contribution->records, rows, records, count,
+                                    &table->heap);
+    return accumulators_apply(contribution->accumulators, contribution->batch, rows, records, count, &table->heap);
 }
 
 bool grouping_absorb(struct grouping *grouping, struct key_table *table, const struct contribution *contribution,
@@ -100,7 +101,7 @@ bool grouping_absorb(struct grouping *grouping, struct key_table *table, const s
     }
     int64_t held = (int64_t)(table->count - groups_before) - (contribution->records ? count : 0);
     if (held)
-        step_hold(grouping->step, held, 0);
+        operator_hold(grouping->op, held, 0);
     return true;
 }
 
@@ -113,8 +114,8 @@ static bool add_to_partition(struct grouping *grouping, struct partition *partit
     if (!grouping_absorb(grouping, &partition->table, contribution, rows, 0, count))
         return false;
     size_t after = key_table_bytes(&partition->table);
-    if (after == before || after < LEAST_EVICTED_BYTES ||
-        step_bytes(grouping->step) <= step_allowance(grouping->step) / 4 * 3)
+    if (after == before || after < MIN_EVICTED_BYTES ||
+        operator_bytes(grouping->op) <= operator_allowance(grouping->op) / 4 * 3)
         return true;
     return grouping_evict(grouping, &partition->table, &partition->pile, 0, 0, error);
 }
@@ -123,12 +124,13 @@ static bool add_to_partition(struct grouping *grouping, struct partition *partit
 static bool visit_partitions(struct grouping *grouping, unsigned worker, const struct contribution *contribution,
                              const uint32_t *starts, const uint32_t *rows, struct weir_error *error)
 {
-    bool done[PARTITIONS] = {0};
-    for (unsigned turn = 0; turn < 2 * PARTITIONS; turn++) {
-        unsigned index = (turn + worker * PARTITIONS / grouping->step->threads) % PARTITIONS;
+    bool done[GROUP_PARTITIONS] = {0};
+    for (unsigned turn = 0; turn < 2 * GROUP_PARTITIONS; turn++) {
+        unsigned index = (turn + worker * GROUP_PARTITIONS / grouping->op->threads) % GROUP_PARTITIONS;
         struct partition *partition = &grouping->partitions[index];
         uint32_t count = starts[index + 1] - starts[index];
-        if (done[index] || !count || (turn < PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock))
+        if (done[index] || !count ||
+            (turn < GROUP_PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock))
             continue;
         done[index] = add_to_partition(grouping, partition, contribution, rows + starts[index], count, error);
         pthread_mutex_unlock(&partition->lock);
@@ -141,11 +143,11 @@ static bool visit_partitions(struct grouping *grouping, unsigned worker, const s
 static bool distribute(struct grouping *grouping, unsigned worker, const struct contribution *contribution,
                        uint32_t first, struct weir_error *error)
 {
-    uint32_t count = contribution->keys->count - first, starts[PARTITIONS + 1];
-    uint32_t *rows = weir_alloc(grouping->step->buffers, count * sizeof *rows);
+    uint32_t count = contribution->keys->count - first, starts[GROUP_PARTITIONS + 1];
+    uint32_t *rows = weir_alloc(grouping->op->buffers, count * sizeof *rows);
     if (!rows)
         return false;
-    hashes_partition(contribution->keys->hashes + first, count, 0, PARTITIONS - 1, starts, rows);
+    hashes_partition(contribution->keys->hashes + first, count, 0, GROUP_PARTITIONS - 1, starts, rows);
     for (uint32_t i = 0; first && i < count; i++)
         rows[i] += first;
     grouping->uses_partitions = true;
@@ -158,9 +160,9 @@ bool grouping_flush(struct grouping *grouping, unsigned worker, struct weir_erro
 {
     struct local_table *local = &grouping->locals[worker];
     struct record_list list;
-    bool ok =
-        record_list_of_table(&list, grouping->step->buffers, &local->table) &&
-        distribute(grouping, worker, &(struct contribution){&list.keys, grouping->folds, NULL, list.records}, 0, error);
+    bool ok = record_list_of_table(&list, grouping->op->buffers, &local->table) &&
+              distribute(grouping, worker,
+                         &(struct contribution){&list.keys, grouping->accumulators, NULL, list.records}, 0, error);
     record_list_free(&list);
     key_table_clear(&local->table);
     local->rows = 0;
@@ -171,7 +173,7 @@ bool grouping_add(struct grouping *grouping, unsigned worker, const struct contr
                   struct weir_error *error)
 {
     struct local_table *local = &grouping->locals[worker];
-    size_t limit = MIN(step_allowance(grouping->step) / 8 / grouping->step->threads, MOST_LOCAL_BYTES);
+    size_t limit = MIN(operator_allowance(grouping->op) / 8 / grouping->op->threads, MAX_LOCAL_BYTES);
     uint32_t done = 0, count = contribution->keys->count;
     while (done < count && !local->rows_to_skip) {
         uint32_t size = MIN(count - done, (uint32_t)STRETCH);
@@ -181,7 +183,7 @@ bool grouping_add(struct grouping *grouping, unsigned worker, const struct contr
         local->rows += size;
         if (key_table_bytes(&local->table) <= limit)
             continue;
-        if (local->rows < (uint64_t)LEAST_SAVING * local->table.count)
+        if (local->rows < (uint64_t)MIN_SAVING * local->table.count)
             local->rows_to_skip = SKIP_FACTOR * local->rows;
         if (!grouping_flush(grouping, worker, error))
             return false;

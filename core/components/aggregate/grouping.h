@@ -1,23 +1,23 @@
-/* Gathers rows into one record for each key, on many threads and within the step's allowance.
+/* Gathers rows into one record for each key, on many threads and within the operator's allowance.
  *
  * Each worker folds rows into a small table of its own, which is all that few groups need. When that fills, it is
  * combined into the shared partitions; if it saved little, rows go straight to those for a while. A partition that
- * grows while the step is over its allowance is written to its pile on disk, and starts again. At the end each pile is
- * combined into one table, or split by more bits of the hash if that would be too large. */
+ * grows while the operator is over its allowance is written to its pile on disk, and starts again. At the end each pile
+ * is combined into one table, or split by more bits of the hash if that would be too large. */
 #pragma once
 
 #include "components/aggregate/accumulators.h"
 #include "plan/operator.h"
 
 /* `folds` must outlive it. */
-struct grouping *grouping_create(struct step *step, const struct fold_list *folds);
+struct grouping *grouping_create(struct flow_operator *op, const struct accumulator_list *accumulators);
 /* Accepts NULL. */
 void grouping_free(struct grouping *grouping);
 
 /* What is to be folded in, for each of the keys: a row of the batch, or else a record. */
 struct contribution {
     const struct key_list *keys;
-    const struct fold_list *folds; /* may be only some of the grouping's */
+    const struct accumulator_list *accumulators; /* may be only some of the grouping's */
     const struct batch *batch;
     char *const *records;
 };
@@ -26,7 +26,7 @@ struct contribution {
 bool grouping_add(struct grouping *grouping, unsigned worker, const struct contribution *contribution,
                   struct weir_error *error);
 
-/* ---- Draining, once nothing more is being added. The calls follow a task's phases. */
+/* ---- Draining, once nothing more is being added. The calls follow a work item's phases. */
 
 enum grouping_job_kind { GROUPING_FLUSH, GROUPING_EVICT, GROUPING_REBUILD, GROUPING_SLICE };
 
@@ -35,13 +35,13 @@ struct grouping_job {
     enum grouping_job_kind kind;
     uint32_t first, count; /* a slice's records; `first` is otherwise a worker or a partition */
     struct finished_table *table;
-    struct pile *piles; /* the one to rebuild, and then those that it was split into */
-    char **records;     /* after the work of a slice: whole groups */
+    struct spilled_part *piles; /* the one to rebuild, and then those that it was split into */
+    char **records;             /* after the work of a slice: whole groups */
 };
 
-/* CLAIM_WAIT is until a job is delivered. After CLAIM_DONE the grouping is empty, and can be used again. */
-enum claim grouping_claim(struct grouping *grouping, struct grouping_job *job);
-bool grouping_work(struct grouping *grouping, struct grouping_job *job, struct weir_error *error);
+/* DISPATCH_WAIT is until a job is delivered. After DISPATCH_DONE the grouping is empty, and can be used again. */
+enum dispatch grouping_dispatch(struct grouping *grouping, struct grouping_job *job);
+bool grouping_process(struct grouping *grouping, struct grouping_job *job, struct weir_error *error);
 void grouping_deliver(struct grouping *grouping, struct grouping_job *job);
 void grouping_job_free(struct grouping_job *job);
 

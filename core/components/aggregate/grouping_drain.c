@@ -2,7 +2,7 @@
  * SLICEs. Otherwise all are EVICTed, which leaves the whole allowance to REBUILD the piles a few at a time. */
 #include "components/aggregate/grouping_state.h"
 
-#define LEAST_REBUILD_BYTES (768 * KILOBYTE)
+#define MIN_REBUILD_BYTES (768 * KILOBYTE)
 
 /* Whole groups, which go out a slice at a time. */
 struct finished_table {
@@ -32,11 +32,11 @@ void finished_tables_free(struct finished_table *first)
 
 static struct finished_table *open_table(struct grouping *grouping)
 {
-    struct finished_table *finished = weir_alloc(grouping->step->memory, sizeof *finished);
+    struct finished_table *finished = weir_alloc(grouping->op->memory, sizeof *finished);
     if (!finished)
         return NULL;
-    *finished = (struct finished_table){.table = key_table_start(grouping->step->memory, grouping->folds->record_size),
-                                        .owners = 1};
+    *finished = (struct finished_table){
+        .table = key_table_start(grouping->op->memory, grouping->accumulators->record_size), .owners = 1};
     grouping->open_tables++;
     return finished;
 }
@@ -54,22 +54,22 @@ static bool finish_table(struct grouping *grouping, struct key_table *table)
     return true;
 }
 
-static bool list_pile(struct grouping *grouping, struct pile *own)
+static bool list_pile(struct grouping *grouping, struct spilled_part *own)
 {
-    struct pile *pile = weir_alloc(grouping->step->memory, sizeof *pile);
+    struct spilled_part *pile = weir_alloc(grouping->op->memory, sizeof *pile);
     if (!pile)
         return false;
     *pile = *own;
     pile->next = grouping->piles;
-    pile->hash_bits = PARTITION_BITS;
-    *own = (struct pile){0};
+    pile->hash_bits = GROUP_PARTITION_BITS;
+    *own = (struct spilled_part){0};
     grouping->piles = pile;
     return true;
 }
 
 static bool finish_partitions(struct grouping *grouping)
 {
-    for (size_t i = 0; grouping->uses_partitions && i < PARTITIONS; i++) {
+    for (size_t i = 0; grouping->uses_partitions && i < GROUP_PARTITIONS; i++) {
         struct partition *partition = &grouping->partitions[i];
         if (!(grouping->spill ? list_pile(grouping, &partition->pile) : finish_table(grouping, &partition->table)))
             return false;
@@ -81,7 +81,7 @@ static bool finish_partitions(struct grouping *grouping)
 static struct key_table *sole_table(struct grouping *grouping)
 {
     struct key_table *sole = NULL;
-    for (size_t i = 0; !grouping->uses_partitions && i < grouping->step->threads; i++) {
+    for (size_t i = 0; !grouping->uses_partitions && i < grouping->op->threads; i++) {
         if (sole && grouping->locals[i].table.count)
             return NULL;
         if (grouping->locals[i].table.count)
@@ -90,89 +90,89 @@ static struct key_table *sole_table(struct grouping *grouping)
     return sole;
 }
 
-static enum claim claim_flush(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_flush(struct grouping *grouping, struct grouping_job *job)
 {
     struct key_table *sole = grouping->next == 0 ? sole_table(grouping) : NULL;
     if (sole && !finish_table(grouping, sole))
-        return CLAIM_FAILED;
-    while (grouping->next < grouping->step->threads) {
+        return DISPATCH_FAILED;
+    while (grouping->next < grouping->op->threads) {
         *job = (struct grouping_job){.kind = GROUPING_FLUSH, .first = grouping->next++};
         if (grouping->locals[job->first].table.count)
-            return CLAIM_TASK;
+            return DISPATCH_WORK;
     }
-    return grouping->under_way ? CLAIM_WAIT : CLAIM_DONE;
+    return grouping->under_way ? DISPATCH_WAIT : DISPATCH_DONE;
 }
 
-static enum claim claim_eviction(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_eviction(struct grouping *grouping, struct grouping_job *job)
 {
-    if (grouping->spill && grouping->next < PARTITIONS) {
+    if (grouping->spill && grouping->next < GROUP_PARTITIONS) {
         *job = (struct grouping_job){.kind = GROUPING_EVICT, .first = grouping->next++};
-        return CLAIM_TASK;
+        return DISPATCH_WORK;
     }
     if (grouping->under_way)
-        return CLAIM_WAIT;
-    return finish_partitions(grouping) ? CLAIM_DONE : CLAIM_FAILED;
+        return DISPATCH_WAIT;
+    return finish_partitions(grouping) ? DISPATCH_DONE : DISPATCH_FAILED;
 }
 
-static enum claim claim_slice(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_slice(struct grouping *grouping, struct grouping_job *job)
 {
-    const struct step *step = grouping->step;
+    const struct flow_operator *op = grouping->op;
     struct finished_table *finished = grouping->finished;
     const struct key_table *table = &finished->table;
-    size_t fitting = step->buffer_bytes / (table->record_size + table->heap.size / table->count) + 1;
-    uint32_t count = (uint32_t)MIN(MIN(fitting, step->buffer_rows), table->count - finished->sliced);
+    size_t fitting = op->buffer_bytes / (table->record_size + table->heap.size / table->count) + 1;
+    uint32_t count = (uint32_t)MIN(MIN(fitting, op->buffer_rows), table->count - finished->sliced);
     *job = (struct grouping_job){.kind = GROUPING_SLICE, .first = finished->sliced, .count = count, .table = finished};
     finished->sliced += count;
     if (finished->sliced == table->count)
         grouping->finished = finished->next;
     else
         finished->owners++;
-    return CLAIM_TASK;
+    return DISPATCH_WORK;
 }
 
-static enum claim claim_table(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_table(struct grouping *grouping, struct grouping_job *job)
 {
     if (grouping->finished)
-        return claim_slice(grouping, job);
-    if (!grouping->piles || grouping->open_tables >= grouping->step->threads)
-        return grouping->under_way ? CLAIM_WAIT : CLAIM_DONE;
+        return dispatch_slice(grouping, job);
+    if (!grouping->piles || grouping->open_tables >= grouping->op->threads)
+        return grouping->under_way ? DISPATCH_WAIT : DISPATCH_DONE;
     *job = (struct grouping_job){.kind = GROUPING_REBUILD, .table = open_table(grouping), .piles = grouping->piles};
     grouping->piles = job->piles->next;
     job->piles->next = NULL;
-    return job->table ? CLAIM_TASK : CLAIM_FAILED;
+    return job->table ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-enum claim grouping_claim(struct grouping *grouping, struct grouping_job *job)
+enum dispatch grouping_dispatch(struct grouping *grouping, struct grouping_job *job)
 {
-    static enum claim (*const stages[])(struct grouping *, struct grouping_job *) = {
-        [DRAIN_FLUSH] = claim_flush, [DRAIN_EVICT] = claim_eviction, [DRAIN_TABLES] = claim_table};
-    enum claim claim;
-    while ((claim = stages[grouping->stage](grouping, job)) == CLAIM_DONE) {
+    static enum dispatch (*const stages[])(struct grouping *, struct grouping_job *) = {
+        [DRAIN_FLUSH] = dispatch_flush, [DRAIN_EVICT] = dispatch_eviction, [DRAIN_TABLES] = dispatch_table};
+    enum dispatch dispatch;
+    while ((dispatch = stages[grouping->stage](grouping, job)) == DISPATCH_DONE) {
         grouping->next = 0;
         if (grouping->stage++ == DRAIN_TABLES) {
             spill_free(grouping->spill);
             grouping->spill = NULL;
             grouping->uses_partitions = false;
             grouping->stage = DRAIN_FLUSH;
-            for (size_t i = 0; i < grouping->step->threads; i++)
+            for (size_t i = 0; i < grouping->op->threads; i++)
                 grouping->locals[i].rows = grouping->locals[i].rows_to_skip = 0;
             break;
         }
     }
-    grouping->under_way += claim == CLAIM_TASK;
-    return claim;
+    grouping->under_way += dispatch == DISPATCH_WORK;
+    return dispatch;
 }
 
 static bool list_slice(struct grouping *grouping, struct grouping_job *job)
 {
-    job->records = weir_alloc(grouping->step->buffers, job->count * sizeof *job->records);
+    job->records = weir_alloc(grouping->op->buffers, job->count * sizeof *job->records);
     for (uint32_t i = 0; job->records && i < job->count; i++)
         job->records[i] = key_table_record(&job->table->table, job->first + i);
-    step_hold(grouping->step, -(int64_t)job->count, 0);
+    operator_hold(grouping->op, -(int64_t)job->count, 0);
     return job->records;
 }
 
-bool grouping_work(struct grouping *grouping, struct grouping_job *job, struct weir_error *error)
+bool grouping_process(struct grouping *grouping, struct grouping_job *job, struct weir_error *error)
 {
     if (job->kind == GROUPING_FLUSH)
         return grouping_flush(grouping, job->first, error);
@@ -182,7 +182,7 @@ bool grouping_work(struct grouping *grouping, struct grouping_job *job, struct w
     }
     if (job->kind == GROUPING_SLICE)
         return list_slice(grouping, job);
-    size_t room = MAX(step_allowance(grouping->step) / grouping->step->threads, LEAST_REBUILD_BYTES);
+    size_t room = MAX(operator_allowance(grouping->op) / grouping->op->threads, MIN_REBUILD_BYTES);
     return grouping_rebuild(grouping, job->piles, room, &job->table->table, &job->piles->next, error);
 }
 
@@ -191,7 +191,7 @@ void grouping_deliver(struct grouping *grouping, struct grouping_job *job)
     grouping->under_way--;
     if (job->kind == GROUPING_REBUILD) {
         while (job->piles->next) {
-            struct pile *smaller = job->piles->next;
+            struct spilled_part *smaller = job->piles->next;
             job->piles->next = smaller->next;
             smaller->next = grouping->piles;
             grouping->piles = smaller;
@@ -219,13 +219,13 @@ bool grouping_count(struct grouping *grouping, uint64_t *count, struct weir_erro
     *count = 0;
     for (;;) {
         struct grouping_job job = {0};
-        enum claim claim = grouping_claim(grouping, &job);
-        bool worked = claim == CLAIM_TASK && grouping_work(grouping, &job, error);
+        enum dispatch dispatch = grouping_dispatch(grouping, &job);
+        bool worked = dispatch == DISPATCH_WORK && grouping_process(grouping, &job, error);
         if (worked)
             grouping_deliver(grouping, &job);
         *count += job.count;
         grouping_job_free(&job);
         if (!worked)
-            return claim == CLAIM_DONE;
+            return dispatch == DISPATCH_DONE;
     }
 }

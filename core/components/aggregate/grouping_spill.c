@@ -3,11 +3,11 @@
 #define BLOCK_SIZE (128 * KILOBYTE)
 
 /* Past this, the bits belong to a table's slots. */
-enum { MOST_HASH_BITS = 32 };
+enum { MAX_HASH_BITS = 32 };
 
-void piles_free(struct pile *first)
+void piles_free(struct spilled_part *first)
 {
-    for (struct pile *pile = first, *next; pile; pile = next) {
+    for (struct spilled_part *pile = first, *next; pile; pile = next) {
         next = pile->next;
         weir_free(pile->blocks);
         weir_free(pile);
@@ -18,31 +18,31 @@ static struct spill *spill_of(struct grouping *grouping, struct weir_error *erro
 {
     pthread_mutex_lock(&grouping->spill_lock);
     if (!grouping->spill)
-        grouping->spill = spill_create(grouping->step, error);
+        grouping->spill = spill_create(grouping->op, error);
     struct spill *spill = grouping->spill;
     pthread_mutex_unlock(&grouping->spill_lock);
     return spill;
 }
 
 /* A block is a count of 8 bytes, and then that many stored records. NULL `numbers` are 0, 1, 2... */
-static bool write_pile(struct grouping *grouping, struct pile *pile, const struct key_table *table,
+static bool write_pile(struct grouping *grouping, struct spilled_part *pile, const struct key_table *table,
                        const uint32_t *numbers, uint32_t count, struct weir_error *error)
 {
-    struct step *step = grouping->step;
+    struct flow_operator *op = grouping->op;
     struct spill *spill = spill_of(grouping, error);
     bool ok = spill;
     for (uint32_t first = 0, end = 0; ok && first < count; first = end) {
         size_t size = sizeof(uint64_t);
         for (; end < count && size < BLOCK_SIZE; end++)
-            size += record_stored_size(grouping->folds, key_table_record(table, numbers ? numbers[end] : end));
+            size += record_stored_size(grouping->accumulators, key_table_record(table, numbers ? numbers[end] : end));
         pile->records += end - first;
         pile->bytes += size;
-        char *block = weir_alloc(step->buffers, size);
-        ok = block && WEIR_RESERVE(step->memory, pile->blocks, pile->capacity, pile->count + 1);
+        char *block = weir_alloc(op->buffers, size);
+        ok = block && WEIR_RESERVE(op->memory, pile->blocks, pile->capacity, pile->count + 1);
         if (ok) {
             char *out = mempcpy(block, &(uint64_t){end - first}, sizeof(uint64_t));
             for (uint32_t i = first; i < end; i++)
-                out = record_store(grouping->folds, key_table_record(table, numbers ? numbers[i] : i), out);
+                out = record_store(grouping->accumulators, key_table_record(table, numbers ? numbers[i] : i), out);
             ok = spill_write(spill, block, size, &pile->blocks[pile->count++], error);
         }
         weir_free(block);
@@ -50,12 +50,12 @@ static bool write_pile(struct grouping *grouping, struct pile *pile, const struc
     return ok;
 }
 
-static bool write_piles(struct grouping *grouping, const struct key_table *table, struct pile *piles, unsigned shift,
-                        uint32_t mask, struct weir_error *error)
+static bool write_piles(struct grouping *grouping, const struct key_table *table, struct spilled_part *piles,
+                        unsigned shift, uint32_t mask, struct weir_error *error)
 {
     struct record_list list;
-    uint32_t starts[SPLITS + 1], *numbers = weir_alloc(grouping->step->buffers, table->count * sizeof *numbers);
-    bool ok = record_list_of_table(&list, grouping->step->buffers, table) && numbers;
+    uint32_t starts[SPLITS + 1], *numbers = weir_alloc(grouping->op->buffers, table->count * sizeof *numbers);
+    bool ok = record_list_of_table(&list, grouping->op->buffers, table) && numbers;
     if (ok)
         hashes_partition(list.keys.hashes, table->count, shift, mask, starts, numbers);
     record_list_free(&list);
@@ -65,7 +65,7 @@ static bool write_piles(struct grouping *grouping, const struct key_table *table
     return ok;
 }
 
-bool grouping_evict(struct grouping *grouping, struct key_table *table, struct pile *piles, unsigned shift,
+bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *piles, unsigned shift,
                     uint32_t mask, struct weir_error *error)
 {
     bool ok = mask ? write_piles(grouping, table, piles, shift, mask, error)
@@ -77,8 +77,8 @@ bool grouping_evict(struct grouping *grouping, struct key_table *table, struct p
 static bool absorb_block(struct grouping *grouping, const struct spill_block *block, struct key_table *table,
                          struct weir_error *error)
 {
-    struct weir_memory *memory = grouping->step->buffers;
-    if (*grouping->step->stopping)
+    struct weir_memory *memory = grouping->op->buffers;
+    if (*grouping->op->stopping)
         return weir_fail(error, "stopped");
     struct record_list list = {0};
     char *bytes = weir_alloc(memory, block->size);
@@ -88,10 +88,10 @@ static bool absorb_block(struct grouping *grouping, const struct spill_block *bl
         char *next = bytes + sizeof(uint64_t);
         for (uint32_t i = 0; i < list.keys.count; i++) {
             char *record = next;
-            next = record_load(grouping->folds, record);
+            next = record_load(grouping->accumulators, record);
             record_list_set(&list, i, record);
         }
-        struct contribution contribution = {&list.keys, grouping->folds, NULL, list.records};
+        struct contribution contribution = {&list.keys, grouping->accumulators, NULL, list.records};
         ok = grouping_absorb(grouping, table, &contribution, NULL, 0, list.keys.count);
         spill_discard(grouping->spill, block);
     }
@@ -100,30 +100,30 @@ static bool absorb_block(struct grouping *grouping, const struct spill_block *bl
     return ok;
 }
 
-static bool split(struct grouping *grouping, const struct pile *pile, struct key_table *table, struct pile **smaller,
-                  struct weir_error *error)
+static bool split(struct grouping *grouping, const struct spilled_part *pile, struct key_table *table,
+                  struct spilled_part **smaller, struct weir_error *error)
 {
     for (size_t missing = *smaller ? 0 : SPLITS; missing; missing--) {
-        struct pile *part = weir_alloc(grouping->step->memory, sizeof *part);
+        struct spilled_part *part = weir_alloc(grouping->op->memory, sizeof *part);
         if (!part)
             return false;
-        *part = (struct pile){.next = *smaller, .hash_bits = pile->hash_bits + SPLIT_BITS};
+        *part = (struct spilled_part){.next = *smaller, .hash_bits = pile->hash_bits + SPLIT_BITS};
         *smaller = part;
     }
     return grouping_evict(grouping, table, *smaller, pile->hash_bits, SPLITS - 1, error);
 }
 
 /* Even if no key recurs. The margin is for the block that is being read. */
-static bool surely_fits(const struct pile *pile, const struct key_table *table, size_t room)
+static bool surely_fits(const struct spilled_part *pile, const struct key_table *table, size_t room)
 {
     size_t heap_bytes = pile->bytes - pile->records * table->record_size;
     return key_table_bytes_for(table, pile->records) + heap_bytes <= room / 8 * 7;
 }
 
-bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t room, struct key_table *table,
-                      struct pile **smaller, struct weir_error *error)
+bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *pile, size_t room, struct key_table *table,
+                      struct spilled_part **smaller, struct weir_error *error)
 {
-    bool fits = surely_fits(pile, table, room), may_split = !fits && pile->hash_bits + SPLIT_BITS <= MOST_HASH_BITS;
+    bool fits = surely_fits(pile, table, room), may_split = !fits && pile->hash_bits + SPLIT_BITS <= MAX_HASH_BITS;
     if (fits && !key_table_reserve(table, pile->records))
         return false;
     size_t limit = room / 3; /* a table is found too large only once it has doubled */

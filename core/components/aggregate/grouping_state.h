@@ -6,11 +6,16 @@
 
 #include <pthread.h>
 
-enum { PARTITION_BITS = 6, PARTITIONS = 1 << PARTITION_BITS, SPLIT_BITS = 4, SPLITS = 1 << SPLIT_BITS };
+enum {
+    GROUP_PARTITION_BITS = 6,
+    GROUP_PARTITIONS = 1 << GROUP_PARTITION_BITS,
+    SPLIT_BITS = 4,
+    SPLITS = 1 << SPLIT_BITS
+};
 
 /* Records on disk, among which a key may recur. */
-struct pile {
-    struct pile *next;
+struct spilled_part {
+    struct spilled_part *next;
     unsigned hash_bits; /* how many low bits of the hash its keys have in common */
     struct spill_block *blocks;
     size_t count, capacity;
@@ -21,7 +26,7 @@ struct pile {
 struct partition {
     pthread_mutex_t lock;
     struct key_table table;
-    struct pile pile;
+    struct spilled_part pile;
     char padding[64];
 };
 
@@ -35,9 +40,9 @@ struct local_table {
 enum drain_stage { DRAIN_FLUSH, DRAIN_EVICT, DRAIN_TABLES };
 
 struct grouping {
-    struct step *step;
-    const struct fold_list *folds;
-    struct partition partitions[PARTITIONS];
+    struct flow_operator *op;
+    const struct accumulator_list *accumulators;
+    struct partition partitions[GROUP_PARTITIONS];
     atomic_bool uses_partitions;
     pthread_mutex_t spill_lock;
     struct spill *spill;
@@ -47,7 +52,7 @@ struct grouping {
     unsigned under_way; /* jobs */
     unsigned open_tables;
     struct finished_table *finished; /* to be sliced */
-    struct pile *piles;              /* to be rebuilt */
+    struct spilled_part *piles;      /* to be rebuilt */
 
     struct local_table locals[];
 };
@@ -58,11 +63,11 @@ bool grouping_absorb(struct grouping *grouping, struct key_table *table, const s
 /* Both leave the table empty. */
 bool grouping_flush(struct grouping *grouping, unsigned worker, struct weir_error *error);
 /* Each record goes to the pile that `mask` of its hash picks, after `shift`. */
-bool grouping_evict(struct grouping *grouping, struct key_table *table, struct pile *piles, unsigned shift,
+bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *piles, unsigned shift,
                     uint32_t mask, struct weir_error *error);
 /* Combines the pile into the table; or, if that needs more than `room` bytes, into a new list of smaller piles. */
-bool grouping_rebuild(struct grouping *grouping, const struct pile *pile, size_t room, struct key_table *table,
-                      struct pile **smaller, struct weir_error *error);
+bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *pile, size_t room, struct key_table *table,
+                      struct spilled_part **smaller, struct weir_error *error);
 
 /* Records, as something to fold in. */
 struct record_list {
@@ -75,5 +80,5 @@ void record_list_set(struct record_list *list, uint32_t index, char *record);
 bool record_list_of_table(struct record_list *list, struct weir_memory *memory, const struct key_table *table);
 void record_list_free(struct record_list *list);
 
-void piles_free(struct pile *first);
+void piles_free(struct spilled_part *first);
 void finished_tables_free(struct finished_table *first);

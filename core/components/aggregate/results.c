@@ -13,14 +13,14 @@ struct total {
     uint64_t low;
 };
 
-static inline struct total total_of(const struct fold *fold, const char *record)
+static inline struct total total_of(const struct accumulator *accumulator, const char *record)
 {
     struct wide_sum sum = {0};
-    if (fold->storage == STORE_INT128) {
-        memcpy(&sum, record + fold->offset, sizeof sum);
+    if (accumulator->storage == STORE_INT128) {
+        memcpy(&sum, record + accumulator->offset, sizeof sum);
     } else {
         int128 narrow;
-        memcpy(&narrow, record + fold->offset, sizeof narrow);
+        memcpy(&narrow, record + accumulator->offset, sizeof narrow);
         sum = (struct wide_sum){narrow >> 64, (uint64_t)narrow};
     }
     int128 high = sum.high + (int128)(sum.low >> 64);
@@ -59,7 +59,7 @@ static uint32_t fill_exact(struct column *column, const struct measure *measure,
     int128 most = type.kind == WEIR_INT ? INT64_MAX : power_of_ten(type.precision) - 1;
     int128 least = type.kind == WEIR_INT ? INT64_MIN : -most;
     for (uint32_t row = 0; row < column->rows; row++) {
-        struct total total = total_of(&measure->fold, records[row]);
+        struct total total = total_of(&measure->accumulator, records[row]);
         int128 result;
         if (measure->kind == MEASURE_AVERAGE)
             result = exact_mean(total, MAX(value_count(measure, records[row]), 1), factor);
@@ -77,7 +77,7 @@ static uint32_t fill_real(struct column *column, const struct measure *measure, 
 {
     for (uint32_t row = 0; row < column->rows; row++) {
         long double sum;
-        memcpy(&sum, records[row] + measure->fold.offset, sizeof sum);
+        memcpy(&sum, records[row] + measure->accumulator.offset, sizeof sum);
         if (measure->kind == MEASURE_AVERAGE)
             sum /= MAX(value_count(measure, records[row]), 1);
         if (isfinite(sum) && fabsl(sum) > DBL_MAX)
@@ -90,22 +90,22 @@ static uint32_t fill_real(struct column *column, const struct measure *measure, 
 static bool fill_best(struct column *column, const struct measure *measure, char *const *records)
 {
     if (column->storage != STORE_BYTES) {
-        fold_best_numbers(&measure->fold, records, column);
+        accumulate_best_numbers(&measure->accumulator, records, column);
         return true;
     }
     for (uint32_t row = 0; row < column->rows; row++) {
-        const struct best_text *text = (const struct best_text *)(records[row] + measure->fold.offset);
+        const struct best_text *text = (const struct best_text *)(records[row] + measure->accumulator.offset);
         if (!column_set(column, row, &(struct value){.span = {text->bytes, text->length}}))
             return false;
     }
     return true;
 }
 
-static bool refuse_sum(const struct step *step, const struct batch *results, size_t index, uint32_t row,
+static bool refuse_sum(const struct flow_operator *op, const struct batch *results, size_t index, uint32_t row,
                        struct weir_error *error)
 {
-    const struct aggregate_config *config = step->config;
-    const struct weir_schema *schema = step_output_schema(step, 0);
+    const struct aggregate_config *config = op->config;
+    const struct weir_schema *schema = operator_output_schema(op, 0);
     struct weir_label group = {0};
     for (size_t i = 0; i < config->keys.count; i++) {
         struct value key = column_get(&results->columns[i], row);
@@ -113,7 +113,7 @@ static bool refuse_sum(const struct step *step, const struct batch *results, siz
                                   value_label(schema->fields[i].type, &key).text);
     }
     struct weir_type type = schema->fields[index].type;
-    const char *summed = step_input_schema(step, 0)->fields[config->measures[index].fold.column].name;
+    const char *summed = operator_input_schema(op, 0)->fields[config->measures[index].accumulator.column].name;
     const char *fix = type.kind == WEIR_INT       ? "convert it to decimal(38,0) first"
                       : type.kind == WEIR_DECIMAL ? "convert it to a smaller scale or to float first"
                                                   : "scale it down first";
@@ -121,17 +121,17 @@ static bool refuse_sum(const struct step *step, const struct batch *results, siz
                      summed, group.text, weir_type_label(type).text, fix);
 }
 
-static bool fill_column(const struct step *step, struct batch *results, size_t index, char *const *records,
+static bool fill_column(const struct flow_operator *op, struct batch *results, size_t index, char *const *records,
                         struct weir_error *error)
 {
-    const struct measure *measure = &((const struct aggregate_config *)step->config)->measures[index];
-    struct weir_type type = step_output_schema(step, 0)->fields[index].type;
+    const struct measure *measure = &((const struct aggregate_config *)op->config)->measures[index];
+    struct weir_type type = operator_output_schema(op, 0)->fields[index].type;
     struct column *column = &results->columns[index];
-    if (!column_create(column, step->buffers, storage_of(type), results->rows, 0))
+    if (!column_create(column, op->buffers, storage_of(type), results->rows, 0))
         return false;
     if (measure->kind == MEASURE_COUNT) {
         for (uint32_t row = 0; row < results->rows; row++)
-            column->integers[row] = (int64_t)load_word(records[row] + measure->fold.offset);
+            column->integers[row] = (int64_t)load_word(records[row] + measure->accumulator.offset);
         return true;
     }
     if (measure->kind == MEASURE_BEST) {
@@ -141,7 +141,7 @@ static bool fill_column(const struct step *step, struct batch *results, size_t i
         uint32_t too_large =
             type.kind == WEIR_FLOAT ? fill_real(column, measure, records) : fill_exact(column, measure, type, records);
         if (too_large != NO_ROW)
-            return refuse_sum(step, results, index, too_large, error);
+            return refuse_sum(op, results, index, too_large, error);
     }
     for (uint32_t row = 0; row < results->rows; row++) {
         if (!value_count(measure, records[row]) && column->storage == STORE_BYTES)
@@ -152,26 +152,26 @@ static bool fill_column(const struct step *step, struct batch *results, size_t i
     return true;
 }
 
-struct batch *aggregate_results(const struct step *step, const struct batch *keys, char *const *records,
+struct batch *aggregate_results(const struct flow_operator *op, const struct batch *keys, char *const *records,
                                 struct weir_error *error)
 {
-    const struct aggregate_config *config = step->config;
-    struct batch *results = batch_create(step->buffers, step_output_schema(step, 0)->count, keys->rows);
+    const struct aggregate_config *config = op->config;
+    struct batch *results = batch_create(op->buffers, operator_output_schema(op, 0)->count, keys->rows);
     for (size_t i = 0; results && i < results->column_count; i++) {
         if (config->measures[i].kind == MEASURE_KEY)
             results->columns[i] = column_share(&keys->columns[i]);
-        else if (!fill_column(step, results, i, records, error))
+        else if (!fill_column(op, results, i, records, error))
             return batch_abandon(results);
     }
     return results;
 }
 
-bool aggregate_distinct_keys(const struct step *step, const struct distinct_count *distinct, const struct batch *input,
-                             struct key_list *list, uint32_t **rows)
+bool aggregate_distinct_keys(const struct flow_operator *op, const struct distinct_count *distinct,
+                             const struct batch *input, struct key_list *list, uint32_t **rows)
 {
-    struct batch *keys = keys_extract(step->buffers, &distinct->keys, input);
-    *rows = weir_alloc(step->buffers, input->rows * sizeof **rows);
-    bool ok = keys && *rows && key_list_create(list, step->buffers, keys);
+    struct batch *keys = keys_extract(op->buffers, &distinct->keys, input);
+    *rows = weir_alloc(op->buffers, input->rows * sizeof **rows);
+    bool ok = keys && *rows && key_list_create(list, op->buffers, keys);
     if (ok) {
         const struct column *values = &keys->columns[keys->column_count - 1];
         uint32_t count = 0;

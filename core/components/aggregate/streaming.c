@@ -6,39 +6,41 @@
 
 #include "data/columns/gather.h"
 
-static bool give_groups(struct step *step, struct task *task, struct batch *rows)
+static bool give_groups(struct flow_operator *op, struct work *work, struct batch *rows)
 {
-    if (step->scheduler == WEIR_SCHEDULER_SSIS)
-        return shelf_add(&((struct aggregate_state *)step->state)->finished, rows, &task->error);
-    return task_emit(task, 0, rows);
+    if (op->scheduler == WEIR_SCHEDULER_SSIS)
+        return batch_store_add(&((struct aggregate_state *)op->state)->finished, rows, &work->error);
+    return work_emit(work, 0, rows);
 }
 
-static enum claim claim_waiting_groups(struct step *step, struct task *task)
+static enum dispatch dispatch_waiting_groups(struct flow_operator *op, struct work *work)
 {
-    struct aggregate_state *state = step->state;
-    if (!state->given && step_tasks_under_way(step))
-        return CLAIM_WAIT;
+    struct aggregate_state *state = op->state;
+    if (!state->given && operator_work_under_way(op))
+        return DISPATCH_WAIT;
     if (state->given == state->finished.count)
-        return CLAIM_DONE;
-    return task_emit(task, 0, shelf_take(&state->finished, state->given++, &task->error)) ? CLAIM_TASK : CLAIM_FAILED;
+        return DISPATCH_DONE;
+    return work_emit(work, 0, batch_store_take(&state->finished, state->given++, &work->error)) ? DISPATCH_WORK
+                                                                                                : DISPATCH_FAILED;
 }
 
-enum claim streaming_claim(struct step *step, struct task *task)
+enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work)
 {
-    struct aggregate_state *state = step->state;
+    struct aggregate_state *state = op->state;
     if (state->input_ended)
-        return claim_waiting_groups(step, task);
-    enum arrival arrival = step_take(step, task, 0, &task->input);
-    state->input_ended = arrival == ARRIVAL_END; /* then a task without input closes the last group */
-    return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_FAILED ? CLAIM_FAILED : CLAIM_TASK;
+        return dispatch_waiting_groups(op, work);
+    enum arrival arrival = operator_take(op, work, 0, &work->input);
+    state->input_ended = arrival == ARRIVAL_END; /* then a work item without input closes the last group */
+    return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_FAILED ? DISPATCH_FAILED : DISPATCH_WORK;
 }
 
 /* Gives each run its keys and an empty record, and returns each row's record. */
-static char **find_runs(const struct step *step, struct aggregate_task *own, const struct batch *keys, uint32_t *starts)
+static char **find_runs(const struct flow_operator *op, struct aggregate_work *own, const struct batch *keys,
+                        uint32_t *starts)
 {
-    size_t record_size = ((const struct aggregate_config *)step->config)->folds.record_size;
+    size_t record_size = ((const struct aggregate_config *)op->config)->accumulators.record_size;
     struct key_list list;
-    if (!key_list_create(&list, step->buffers, keys))
+    if (!key_list_create(&list, op->buffers, keys))
         return NULL;
     uint32_t runs = 1;
     starts[0] = 0;
@@ -52,7 +54,7 @@ static char **find_runs(const struct step *step, struct aggregate_task *own, con
     char **of_row = byte_heap_alloc(&own->heap, keys->rows * sizeof *of_row);
     char *record = byte_heap_alloc(&own->heap, runs * record_size);
     own->records = byte_heap_alloc(&own->heap, runs * sizeof *own->records);
-    own->keys = batch_filter(step->buffers, keys, starts, runs);
+    own->keys = batch_filter(op->buffers, keys, starts, runs);
     if (!of_row || !record || !own->records || !own->keys)
         return NULL;
     memset(record, 0, runs * record_size);
@@ -65,14 +67,14 @@ static char **find_runs(const struct step *step, struct aggregate_task *own, con
 }
 
 /* Tallies the distinct values of inner runs, and keeps those of the first and last. */
-static bool count_distinct(const struct step *step, struct task *task, size_t index, char *const *record_of_row)
+static bool count_distinct(const struct flow_operator *op, struct work *work, size_t index, char *const *record_of_row)
 {
-    const struct distinct_count *distinct = &((const struct aggregate_config *)step->config)->distincts[index];
-    struct aggregate_task *own = task->data;
+    const struct distinct_count *distinct = &((const struct aggregate_config *)op->config)->distincts[index];
+    struct aggregate_work *own = work->data;
     struct edge_values *edge = &own->edges[index];
-    struct key_table seen = key_table_start(step->buffers, sizeof(struct hash_key));
-    uint32_t *rows = NULL, *numbers = weir_alloc(step->buffers, task->input->rows * sizeof *numbers);
-    bool ok = numbers && aggregate_distinct_keys(step, distinct, task->input, &edge->keys, &rows) &&
+    struct key_table seen = key_table_start(op->buffers, sizeof(struct hash_key));
+    uint32_t *rows = NULL, *numbers = weir_alloc(op->buffers, work->input->rows * sizeof *numbers);
+    bool ok = numbers && aggregate_distinct_keys(op, distinct, work->input, &edge->keys, &rows) &&
               key_table_add(&seen, &edge->keys, NULL, edge->keys.count, numbers);
     uint32_t kept = 0;
     for (uint32_t i = 0, next = 0; ok && i < edge->keys.count; i++) {
@@ -94,71 +96,71 @@ static bool count_distinct(const struct step *step, struct task *task, size_t in
     return ok;
 }
 
-static bool finish_inner_runs(const struct step *step, struct task *task)
+static bool finish_inner_runs(const struct flow_operator *op, struct work *work)
 {
-    struct aggregate_task *own = task->data;
+    struct aggregate_work *own = work->data;
     if (own->keys->rows <= 2)
         return true;
-    struct batch *keys = batch_slice(step->buffers, own->keys, 1, own->keys->rows - 2);
-    own->inner_rows = keys ? aggregate_results(step, keys, own->records + 1, &task->error) : NULL;
+    struct batch *keys = batch_slice(op->buffers, own->keys, 1, own->keys->rows - 2);
+    own->inner_rows = keys ? aggregate_results(op, keys, own->records + 1, &work->error) : NULL;
     batch_free(keys);
     return own->inner_rows;
 }
 
-bool streaming_work(struct step *step, struct task *task)
+bool streaming_process(struct flow_operator *op, struct work *work)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_task *own = task->data;
-    const struct batch *input = task->input;
+    const struct aggregate_config *config = op->config;
+    struct aggregate_work *own = work->data;
+    const struct batch *input = work->input;
     if (!input || !input->rows)
         return true;
-    own->heap.memory = step->buffers;
-    own->edges = weir_alloc_zeroed(step->buffers, config->distinct_count, sizeof *own->edges);
+    own->heap.memory = op->buffers;
+    own->edges = weir_alloc_zeroed(op->buffers, config->distinct_count, sizeof *own->edges);
     uint32_t *rows = byte_heap_alloc(&own->heap, ((size_t)input->rows + 1) * sizeof *rows);
-    struct batch *keys = keys_extract(step->buffers, &config->keys, input);
-    char **record_of_row = own->edges && rows && keys ? find_runs(step, own, keys, rows) : NULL;
+    struct batch *keys = keys_extract(op->buffers, &config->keys, input);
+    char **record_of_row = own->edges && rows && keys ? find_runs(op, own, keys, rows) : NULL;
     batch_free(keys);
     if (!record_of_row)
         return false;
     for (uint32_t row = 0; row < input->rows; row++)
         rows[row] = row;
-    bool ok = folds_apply(&config->folds, input, rows, record_of_row, input->rows, &own->heap);
+    bool ok = accumulators_apply(&config->accumulators, input, rows, record_of_row, input->rows, &own->heap);
     for (size_t i = 0; ok && i < config->distinct_count; i++)
-        ok = count_distinct(step, task, i, record_of_row);
-    return ok && finish_inner_runs(step, task);
+        ok = count_distinct(op, work, i, record_of_row);
+    return ok && finish_inner_runs(op, work);
 }
 
-static bool close_group(struct step *step, struct task *task)
+static bool close_group(struct flow_operator *op, struct work *work)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_state *state = step->state;
+    const struct aggregate_config *config = op->config;
+    struct aggregate_state *state = op->state;
     if (!state->open_key)
         return true;
     for (size_t i = 0; i < config->distinct_count; i++) {
         uint64_t *count = (uint64_t *)(state->open_record + config->distincts[i].tally.offset);
-        if (!grouping_count(state->distincts[i], count, &task->error))
+        if (!grouping_count(state->distincts[i], count, &work->error))
             return false;
     }
-    struct batch *result = aggregate_results(step, state->open_key, &state->open_record, &task->error);
+    struct batch *result = aggregate_results(op, state->open_key, &state->open_record, &work->error);
     state->open_key = batch_abandon(state->open_key);
     byte_heap_clear(&state->open_heap);
-    return result && give_groups(step, task, result);
+    return result && give_groups(op, work, result);
 }
 
-/* Folds the task's first or last run into the open group, closing the one before if its key differs. */
-static bool continue_group(struct step *step, struct task *task, uint32_t run)
+/* Folds the work item's first or last run into the open group, closing the one before if its key differs. */
+static bool continue_group(struct flow_operator *op, struct work *work, uint32_t run)
 {
-    const struct aggregate_config *config = step->config;
-    struct aggregate_state *state = step->state;
-    const struct aggregate_task *own = task->data;
-    if (state->open_key && keys_compare(&config->keys, state->open_key, 0, own->keys, run) && !close_group(step, task))
+    const struct aggregate_config *config = op->config;
+    struct aggregate_state *state = op->state;
+    const struct aggregate_work *own = work->data;
+    if (state->open_key && keys_compare(&config->keys, state->open_key, 0, own->keys, run) && !close_group(op, work))
         return false;
     if (!state->open_key) {
-        state->open_key = batch_gather(step->memory, own->keys, &run, 1);
-        state->open_record = byte_heap_alloc(&state->open_heap, config->folds.record_size);
+        state->open_key = batch_gather(op->memory, own->keys, &run, 1);
+        state->open_record = byte_heap_alloc(&state->open_heap, config->accumulators.record_size);
         if (!state->open_key || !state->open_record)
             return false;
-        memset(state->open_record, 0, config->folds.record_size);
+        memset(state->open_record, 0, config->accumulators.record_size);
     }
     for (size_t i = 0; i < config->distinct_count; i++) {
         const struct edge_values *edge = &own->edges[i];
@@ -166,62 +168,61 @@ static bool continue_group(struct step *step, struct task *task, uint32_t run)
         struct key_list values = {.count = run ? edge->keys.count - skipped : edge->first_count,
                                   .keys = edge->keys.keys + skipped,
                                   .hashes = edge->keys.hashes + skipped};
-        struct contribution contribution = {.keys = &values, .folds = &state->no_folds};
-        if (!grouping_add(state->distincts[i], 0, &contribution, &task->error))
+        struct contribution contribution = {.keys = &values, .accumulators = &state->no_accumulators};
+        if (!grouping_add(state->distincts[i], 0, &contribution, &work->error))
             return false;
     }
-    return folds_combine(&config->folds, own->records, &run, &state->open_record, 1, &state->open_heap);
+    return accumulators_combine(&config->accumulators, own->records, &run, &state->open_record, 1, &state->open_heap);
 }
 
-static bool deliver_runs(struct step *step, struct task *task)
+static bool deliver_runs(struct flow_operator *op, struct work *work)
 {
-    struct aggregate_task *own = task->data;
-    if (!continue_group(step, task, 0))
+    struct aggregate_work *own = work->data;
+    if (!continue_group(op, work, 0))
         return false;
     if (own->keys->rows == 1)
         return true;
-    if (!close_group(step, task))
+    if (!close_group(op, work))
         return false;
     struct batch *inner_rows = own->inner_rows;
     own->inner_rows = NULL;
-    return (!inner_rows || give_groups(step, task, inner_rows)) && continue_group(step, task, own->keys->rows - 1);
+    return (!inner_rows || give_groups(op, work, inner_rows)) && continue_group(op, work, own->keys->rows - 1);
 }
 
 /* Closes the open group if the watermark has passed it. */
-static bool heed_mark(struct step *step, struct task *task, const struct batch *mark)
+static bool heed_watermark(struct flow_operator *op, struct work *work, const struct batch *watermark)
 {
-    const struct aggregate_config *config = step->config;
-    const struct aggregate_state *state = step->state;
+    const struct aggregate_config *config = op->config;
+    const struct aggregate_state *state = op->state;
     if (!state->open_key)
         return true;
-    struct batch *marked = keys_extract_mark(step->buffers, &config->sorted_keys, mark);
-    struct batch *open = batch_project(step->buffers, state->open_key, config->sorted_places, config->keys.count);
-    bool ok =
-        marked && open && (keys_compare(&config->sorted_keys, open, 0, marked, 0) >= 0 || close_group(step, task));
+    struct batch *marked = keys_extract_watermark(op->buffers, &config->sorted_keys, watermark);
+    struct batch *open = batch_project(op->buffers, state->open_key, config->sorted_places, config->keys.count);
+    bool ok = marked && open && (keys_compare(&config->sorted_keys, open, 0, marked, 0) >= 0 || close_group(op, work));
     batch_free(marked);
     batch_free(open);
     return ok;
 }
 
-static bool promise(const struct step *step, struct task *task)
+static bool emit_watermark(const struct flow_operator *op, struct work *work)
 {
-    const struct aggregate_config *config = step->config;
-    const struct batch *input = task->input;
-    if (!step_output_wants_marks(step, 0) || !(input->mark || input->rows))
+    const struct aggregate_config *config = op->config;
+    const struct batch *input = work->input;
+    if (!operator_output_wants_watermarks(op, 0) || !(input->watermark || input->rows))
         return true;
-    const struct weir_order *order = &weir_input_source(&step->component->inputs[0])->order;
-    struct batch *mark = input->mark ? batch_share(step->buffers, input->mark)
-                                     : mark_at_row(step->buffers, order, input, input->rows - 1);
-    while (mark && mark->column_count > config->keys.count)
-        column_release(&mark->columns[--mark->column_count]);
-    return task_promise(task, 0, mark);
+    const struct weir_order *order = &weir_input_source(&op->component->inputs[0])->order;
+    struct batch *watermark = input->watermark ? batch_share(op->buffers, input->watermark)
+                                               : watermark_at_row(op->buffers, order, input, input->rows - 1);
+    while (watermark && watermark->column_count > config->keys.count)
+        column_release(&watermark->columns[--watermark->column_count]);
+    return work_emit_watermark(work, 0, watermark);
 }
 
-bool streaming_deliver(struct step *step, struct task *task)
+bool streaming_deliver(struct flow_operator *op, struct work *work)
 {
-    const struct batch *input = task->input;
+    const struct batch *input = work->input;
     if (!input)
-        return close_group(step, task);
-    return (!input->rows || deliver_runs(step, task)) && (!input->mark || heed_mark(step, task, input->mark)) &&
-           promise(step, task);
+        return close_group(op, work);
+    return (!input->rows || deliver_runs(op, work)) &&
+           (!input->watermark || heed_watermark(op, work, input->watermark)) && emit_watermark(op, work);
 }

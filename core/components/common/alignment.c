@@ -10,7 +10,7 @@ const struct weir_property inputs_property = {
 const struct weir_property fill_missing_property = {
     .key = "fill_missing",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .help = "Gives NULL for a column that an input lacks, which is otherwise an error",
 };
 
@@ -104,12 +104,12 @@ static struct batch *align_rows(struct weir_memory *memory, const struct alignme
     return aligned;
 }
 
-static struct batch *align_mark(struct weir_memory *memory, const struct alignment *alignment,
-                                const struct weir_order *order, const struct batch *mark)
+static struct batch *align_watermark(struct weir_memory *memory, const struct alignment *alignment,
+                                     const struct weir_order *order, const struct batch *watermark)
 {
     struct batch *aligned = batch_create(memory, order->count, 1);
     for (size_t key = 0; aligned && key < order->count; key++)
-        if (!widen_to(&aligned->columns[key], memory, alignment, order->keys[key].column, &mark->columns[key]))
+        if (!widen_to(&aligned->columns[key], memory, alignment, order->keys[key].column, &watermark->columns[key]))
             return batch_abandon(aligned);
     return aligned;
 }
@@ -118,9 +118,9 @@ struct batch *align_batch(struct weir_memory *memory, const struct alignment *al
                           struct batch *batch)
 {
     struct batch *aligned = align_rows(memory, alignment, batch);
-    if (aligned && batch->mark) {
-        aligned->mark = align_mark(memory, alignment, order, batch->mark);
-        if (!aligned->mark)
+    if (aligned && batch->watermark) {
+        aligned->watermark = align_watermark(memory, alignment, order, batch->watermark);
+        if (!aligned->watermark)
             aligned = batch_abandon(aligned);
     }
     batch_free(batch);

@@ -15,22 +15,23 @@ struct writing_state {
     struct order_guard guard;
 };
 
-struct writing_task {
+struct writing_work {
     struct database_load load;
     struct row_errors errors;
     uint32_t disorder;
 };
 
-bool writing_open(struct step *step, struct weir_error *error);
-bool writing_work(struct step *step, struct task *task);
-/* Stores the task's rows and applies on_error. `passed` is NULL, or holds the rows to pass on: see row_errors_settle.
+bool writing_open(struct flow_operator *op, struct weir_error *error);
+bool writing_process(struct flow_operator *op, struct work *work);
+/* Stores the work item's rows and applies on_error. `passed` is NULL, or holds the rows to pass on: see
+ * row_errors_apply.
  */
-bool writing_store(struct step *step, struct task *task, struct batch **passed);
-void writing_release(struct step *step, struct task *task);
-bool writing_prepare(struct step *step, struct weir_error *error);
-void writing_close(struct step *step);
+bool writing_store(struct flow_operator *op, struct work *work, struct batch **passed);
+void writing_release(struct flow_operator *op, struct work *work);
+bool writing_prepare(struct flow_operator *op, struct weir_error *error);
+void writing_close(struct flow_operator *op);
 
 /* The part of a component_def that they share. */
 #define WRITING_PHASES                                                                                                 \
-    .state_size = sizeof(struct writing_state), .task_size = sizeof(struct writing_task), .open = writing_open,        \
-    .work = writing_work, .release = writing_release, .prepare = writing_prepare, .close = writing_close
+    .state_size = sizeof(struct writing_state), .work_size = sizeof(struct writing_work), .open = writing_open,        \
+    .process = writing_process, .release = writing_release, .prepare = writing_prepare, .close = writing_close

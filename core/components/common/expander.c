@@ -8,8 +8,8 @@ struct expansion {
     atomic_uint owners;
     struct batch *carried, *added;
     uint32_t *rows;
-    uint32_t count, rows_per_task;
-    struct batch *mark; /* to promise after its rows, or NULL */
+    uint32_t count, rows_per_work_item;
+    struct batch *watermark; /* to emit after its rows, or NULL */
 };
 
 bool check_carried_columns(struct check *check, const struct carried_columns *carried, struct weir_schema *schema,
@@ -45,97 +45,98 @@ static void let_go(struct expansion *expansion)
         return;
     batch_free(expansion->carried);
     batch_free(expansion->added);
-    batch_free(expansion->mark);
+    batch_free(expansion->watermark);
     weir_free(expansion->rows);
     weir_free(expansion);
 }
 
-enum claim expander_claim(struct step *step, struct task *task)
+enum dispatch expander_dispatch(struct flow_operator *op, struct work *work)
 {
-    struct expander *expander = step->state;
+    struct expander *expander = op->state;
     struct expansion *expansion = expander->first;
     if (expansion) {
-        uint32_t first = expander->next_row, rows = MIN(expansion->count - first, expansion->rows_per_task);
+        uint32_t first = expander->next_row, rows = MIN(expansion->count - first, expansion->rows_per_work_item);
         bool is_last = first + rows == expansion->count;
-        *(struct expander_task *)task->data = (struct expander_task){expansion, first, rows, is_last};
+        *(struct expander_work *)work->data = (struct expander_work){expansion, first, rows, is_last};
         expander->next_row = is_last ? 0 : first + rows;
         if (is_last)
             expander->first = expansion->next;
         else
             atomic_fetch_add(&expansion->owners, 1);
-        return CLAIM_TASK;
+        return DISPATCH_WORK;
     }
-    if (expander->expanding == step->threads)
-        return CLAIM_WAIT;
-    enum arrival arrival = step_take(step, task, 0, &task->input);
+    if (expander->expanding == op->threads)
+        return DISPATCH_WAIT;
+    enum arrival arrival = operator_take(op, work, 0, &work->input);
     expander->expanding += arrival == ARRIVAL_BATCH;
     if (arrival == ARRIVAL_END && !expander->expanding)
-        return CLAIM_DONE;
-    return arrival == ARRIVAL_BATCH ? CLAIM_TASK : arrival == ARRIVAL_FAILED ? CLAIM_FAILED : CLAIM_WAIT;
+        return DISPATCH_DONE;
+    return arrival == ARRIVAL_BATCH ? DISPATCH_WORK : arrival == ARRIVAL_FAILED ? DISPATCH_FAILED : DISPATCH_WAIT;
 }
 
-static struct batch *mark_after(struct step *step, const struct batch *input)
+static struct batch *watermark_after(struct flow_operator *op, const struct batch *input)
 {
-    struct weir_order order = weir_input_source(&step->component->inputs[0])->order;
-    order.count = step->component->outputs[0].order.count;
-    return mark_after_batch(step->buffers, &order, input);
+    struct weir_order order = weir_input_source(&op->component->inputs[0])->order;
+    order.count = op->component->outputs[0].order.count;
+    return watermark_after_batch(op->buffers, &order, input);
 }
 
-static bool expand_input(struct step *step, struct task *task, const struct carried_columns *carried,
+static bool expand_input(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
                          expand_function *expand)
 {
-    const struct batch *input = task->input;
-    struct expansion *expansion = weir_alloc_zeroed(step->buffers, 1, sizeof *expansion);
-    ((struct expander_task *)task->data)->expansion = expansion;
+    const struct batch *input = work->input;
+    struct expansion *expansion = weir_alloc_zeroed(op->buffers, 1, sizeof *expansion);
+    ((struct expander_work *)work->data)->expansion = expansion;
     if (!expansion)
         return false;
     atomic_init(&expansion->owners, 1);
-    if (step_output_wants_marks(step, 0)) {
-        expansion->mark = mark_after(step, input);
-        if (!expansion->mark)
+    if (operator_output_wants_watermarks(op, 0)) {
+        expansion->watermark = watermark_after(op, input);
+        if (!expansion->watermark)
             return false;
     }
     if (!input->rows)
         return true;
-    expansion->carried = batch_project(step->buffers, input, carried->columns, carried->count);
-    if (!expansion->carried || !expand(step, input, &expansion->rows, &expansion->added))
+    expansion->carried = batch_project(op->buffers, input, carried->columns, carried->count);
+    if (!expansion->carried || !expand(op, input, &expansion->rows, &expansion->added))
         return false;
-    size_t row_bytes = (carried->count + 1) * sizeof(int64_t) + most_text(expansion->carried, 0, input->rows);
+    size_t row_bytes = (carried->count + 1) * sizeof(int64_t) + max_text(expansion->carried, 0, input->rows);
     expansion->count = expansion->added->rows;
-    expansion->rows_per_task = (uint32_t)MIN(step->buffer_rows, 2 * step->buffer_bytes / row_bytes + 1);
+    expansion->rows_per_work_item = (uint32_t)MIN(op->buffer_rows, 2 * op->buffer_bytes / row_bytes + 1);
     return true;
 }
 
-static struct batch *write_rows(struct step *step, const struct expander_task *job)
+static struct batch *write_rows(struct flow_operator *op, const struct expander_work *job)
 {
     const struct batch *carried = job->expansion->carried, *added = job->expansion->added;
-    struct batch *out = batch_create(step->buffers, carried->column_count + added->column_count, job->rows);
+    struct batch *out = batch_create(op->buffers, carried->column_count + added->column_count, job->rows);
     for (size_t column = 0; out && column < out->column_count; column++) {
         if (column >= carried->column_count)
             out->columns[column] = column_slice(&added->columns[column - carried->column_count], job->first, job->rows);
-        else if (!column_gather(&out->columns[column], step->buffers, &carried->columns[column],
+        else if (!column_gather(&out->columns[column], op->buffers, &carried->columns[column],
                                 job->expansion->rows + job->first, job->rows))
             return batch_abandon(out);
     }
     return out;
 }
 
-bool expander_work(struct step *step, struct task *task, const struct carried_columns *carried, expand_function *expand)
+bool expander_process(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
+                      expand_function *expand)
 {
-    const struct expander_task *job = task->data;
-    if (task->input)
-        return expand_input(step, task, carried, expand);
-    if (job->rows && !task_emit(task, 0, write_rows(step, job)))
+    const struct expander_work *job = work->data;
+    if (work->input)
+        return expand_input(op, work, carried, expand);
+    if (job->rows && !work_emit(work, 0, write_rows(op, job)))
         return false;
-    const struct batch *mark = job->is_last ? job->expansion->mark : NULL;
-    return !mark || task_promise(task, 0, batch_share(step->buffers, mark));
+    const struct batch *watermark = job->is_last ? job->expansion->watermark : NULL;
+    return !watermark || work_emit_watermark(work, 0, batch_share(op->buffers, watermark));
 }
 
-bool expander_deliver(struct step *step, struct task *task)
+bool expander_deliver(struct flow_operator *op, struct work *work)
 {
-    struct expander *expander = step->state;
-    struct expander_task *job = task->data;
-    if (!task->input)
+    struct expander *expander = op->state;
+    struct expander_work *job = work->data;
+    if (!work->input)
         return true;
     expander->expanding--;
     *(expander->first ? &expander->last->next : &expander->first) = job->expansion;
@@ -144,15 +145,15 @@ bool expander_deliver(struct step *step, struct task *task)
     return true;
 }
 
-void expander_release(struct step *step, struct task *task)
+void expander_release(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    let_go(((struct expander_task *)task->data)->expansion);
+    (void)op;
+    let_go(((struct expander_work *)work->data)->expansion);
 }
 
-void expander_close(struct step *step)
+void expander_close(struct flow_operator *op)
 {
-    struct expander *expander = step->state;
+    struct expander *expander = op->state;
     while (expander->first) {
         struct expansion *expansion = expander->first;
         expander->first = expansion->next;

@@ -1,5 +1,6 @@
 /* For components that make any number of rows from each row of their first input, repeating some of its columns.
- * One task works out what a batch gives. Further tasks then write that, about a buffer each, however much it is. */
+ * One work item works out what a batch gives. Further work items then write that, about a buffer each, however much it
+ * is. */
 #pragma once
 
 #include "plan/component.h"
@@ -23,8 +24,8 @@ struct expander {
     uint32_t next_row;
 };
 
-/* The component's task. */
-struct expander_task {
+/* The component's work item. */
+struct expander_work {
     struct expansion *expansion;
     uint32_t first, rows;
     bool is_last;
@@ -32,11 +33,12 @@ struct expander_task {
 
 /* Sets `*added` to the new columns, and `*rows` to a block with the input row of each of their rows. Whatever it
  * has set is freed, even if it fails. */
-typedef bool expand_function(struct step *step, const struct batch *input, uint32_t **rows, struct batch **added);
+typedef bool expand_function(struct flow_operator *op, const struct batch *input, uint32_t **rows,
+                             struct batch **added);
 
-enum claim expander_claim(struct step *step, struct task *task);
-bool expander_work(struct step *step, struct task *task, const struct carried_columns *carried,
-                   expand_function *expand);
-bool expander_deliver(struct step *step, struct task *task);
-void expander_release(struct step *step, struct task *task);
-void expander_close(struct step *step);
+enum dispatch expander_dispatch(struct flow_operator *op, struct work *work);
+bool expander_process(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
+                      expand_function *expand);
+bool expander_deliver(struct flow_operator *op, struct work *work);
+void expander_release(struct flow_operator *op, struct work *work);
+void expander_close(struct flow_operator *op);

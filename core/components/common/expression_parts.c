@@ -89,7 +89,7 @@ struct expression_config *check_expressions(struct check *check, const char *key
         return NULL;
     struct expr_scope scope = check_expression_scope(check, config, style);
     bool sound = true;
-    for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MOST_HINTED_PROBLEMS);
+    for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MAX_HINTED_PROBLEMS);
          index++) {
         const char *written = entries[index].text ? entries[index].text : "";
         char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
@@ -152,57 +152,57 @@ const char *expression_names(struct weir_arena *arena, const struct expression_c
                              config->count > 2 ? ", ..." : "");
 }
 
-bool expression_step_open(struct step *step, struct weir_error *error)
+bool expression_operator_open(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    struct expression_state *state = step->state;
-    state->spellings.memory = step->memory;
-    state->evaluators = weir_alloc_zeroed(step->memory, step->threads, sizeof *state->evaluators);
-    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
-        state->evaluators[worker].memory = step->memory;
+    struct expression_state *state = op->state;
+    state->spellings.memory = op->memory;
+    state->evaluators = weir_alloc_zeroed(op->memory, op->threads, sizeof *state->evaluators);
+    for (unsigned worker = 0; state->evaluators && worker < op->threads; worker++)
+        state->evaluators[worker].memory = op->memory;
     return state->evaluators != NULL;
 }
 
-void expression_step_close(struct step *step)
+void expression_operator_close(struct flow_operator *op)
 {
-    struct expression_state *state = step->state;
-    for (unsigned worker = 0; state->evaluators && worker < step->threads; worker++)
+    struct expression_state *state = op->state;
+    for (unsigned worker = 0; state->evaluators && worker < op->threads; worker++)
         evaluator_free(&state->evaluators[worker]);
     weir_free(state->evaluators);
     spelling_guard_free(&state->spellings);
 }
 
-void expression_step_release(struct step *step, struct task *task)
+void expression_operator_release(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    sightings_free(&((struct expression_task *)task->data)->sightings);
+    (void)op;
+    sightings_free(&((struct expression_work *)work->data)->sightings);
 }
 
-bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result)
+bool expression_operator_apply_errors(struct row_errors *errors, struct work *work, struct batch **result)
 {
-    struct expression_task *own = task->data;
-    bool fails = errors->count > 0 && step_on_error(errors->step) == ON_ERROR_FAIL;
-    own->first_row = task->first_row;
+    struct expression_work *own = work->data;
+    bool fails = errors->count > 0 && operator_on_error(errors->op) == ON_ERROR_FAIL;
+    own->first_row = work->first_row;
     own->failed_row = fails ? row_errors_first(errors)->row : 0;
-    return row_errors_settle(errors, task, task->input, result) || fails;
+    return row_errors_apply(errors, work, work->input, result) || fails;
 }
 
-bool expression_step_deliver(struct step *step, struct task *task)
+bool expression_operator_deliver(struct flow_operator *op, struct work *work)
 {
-    const struct expression_config *config = step->config;
-    struct expression_state *state = step->state;
-    struct expression_task *own = task->data;
+    const struct expression_config *config = op->config;
+    struct expression_state *state = op->state;
+    struct expression_work *own = work->data;
     const struct sighting *clash;
     struct weir_error cause;
     if (!spelling_guard_admit(&state->spellings, &own->sightings, &clash, &cause))
         return false;
-    if (clash && !(task->error.message[0] && own->failed_row < clash->row)) {
-        task->error = cause;
-        weir_fail_within(&task->error, "row %s, column %s", weir_count_label(own->first_row + clash->row + 1).text,
+    if (clash && !(work->error.message[0] && own->failed_row < clash->row)) {
+        work->error = cause;
+        weir_fail_within(&work->error, "row %s, column %s", weir_count_label(own->first_row + clash->row + 1).text,
                          config->items[clash->origin].name);
     }
     own->sightings.count = 0;
-    return !task->error.message[0];
+    return !work->error.message[0];
 }
 
 struct error_sink {
@@ -217,35 +217,35 @@ static bool add_row_error(void *context, uint32_t row, const struct expr *where,
     return row_errors_add(sink->errors, row, sink->name, cause);
 }
 
-size_t expression_step_room(const struct step *step, const struct task *task)
+size_t expression_operator_room(const struct flow_operator *op, const struct work *work)
 {
-    size_t usual = MIN(step->most_buffer_bytes + 2 * batch_size(task->input), step->most_row_bytes);
-    return MIN(task_has_lone_row(task) ? step->most_row_bytes : usual, EXPR_MAX_ROOM / 2);
+    size_t usual = MIN(op->max_buffer_bytes + 2 * batch_size(work->input), op->max_row_bytes);
+    return MIN(work_has_lone_row(work) ? op->max_row_bytes : usual, EXPR_MAX_ROOM / 2);
 }
 
-bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
-                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result)
+bool expression_operator_evaluate(struct work *work, struct row_errors *errors, const struct named_expr *item,
+                                  const uint32_t *rows, uint32_t count, size_t *room, struct column *result)
 {
-    const struct step *step = errors->step;
-    const struct expression_state *state = step->state;
-    const struct expression_config *config = step->config;
-    struct sightings *sightings = &((struct expression_task *)task->data)->sightings;
-    sightings->memory = step->buffers;
+    const struct flow_operator *op = errors->op;
+    const struct expression_state *state = op->state;
+    const struct expression_config *config = op->config;
+    struct sightings *sightings = &((struct expression_work *)work->data)->sightings;
+    sightings->memory = op->buffers;
     /* A lone row cannot be made smaller, so it has as much again for what is computed on the way. */
-    size_t spare = task_has_lone_row(task) ? expression_step_room(step, task) : 0;
-    struct evaluation evaluation = {.evaluator = &state->evaluators[task->worker],
-                                    .memory = step->buffers,
-                                    .batch = task->input,
+    size_t spare = work_has_lone_row(work) ? expression_operator_room(op, work) : 0;
+    struct evaluation evaluation = {.evaluator = &state->evaluators[work->worker],
+                                    .memory = op->buffers,
+                                    .batch = work->input,
                                     .report = add_row_error,
                                     .context = &(struct error_sink){errors, item->name},
-                                    .error_cell = step_error_cell(step),
-                                    .first_error_ends = step_on_error(step) == ON_ERROR_FAIL,
-                                    .stopping = step->stopping,
+                                    .error_cell = operator_error_cell(op),
+                                    .first_error_ends = operator_on_error(op) == ON_ERROR_FAIL,
+                                    .stopping = op->stopping,
                                     .sightings = sightings,
                                     .origin = (uint32_t)(item - config->items),
                                     .value_limit = EXPR_MAX_VALUE_BYTES,
                                     .room = *room + spare,
-                                    .error = &task->error};
+                                    .error = &work->error};
     bool done = expr_evaluate(&evaluation, item->expr, rows, count, result);
     if (!evaluation.lacking_room && (!done || evaluation.room >= spare)) {
         *room = done ? evaluation.room - spare : 0;
@@ -253,35 +253,35 @@ bool expression_step_evaluate(struct task *task, struct row_errors *errors, cons
     }
     if (done)
         column_release(result);
-    task->error = (struct weir_error){0};
+    work->error = (struct weir_error){0};
     sightings->count = 0;
-    if (task_wants_less(task))
+    if (work_wants_less(work))
         return false;
     /* What the rest of the row would add is not known. */
-    size_t guess = 2 * (expression_step_room(step, task) + evaluation.lacking_room);
-    fail_large_row(step->memory, guess, "the row's computed text, at a guess,", &task->error);
-    return weir_fail_within(&task->error, "row %s, column %s", weir_count_label(task->first_row + 1).text, item->name);
+    size_t guess = 2 * (expression_operator_room(op, work) + evaluation.lacking_room);
+    fail_large_row(op->memory, guess, "the row's computed text, at a guess,", &work->error);
+    return weir_fail_within(&work->error, "row %s, column %s", weir_count_label(work->first_row + 1).text, item->name);
 }
 
-bool computed_columns_work(struct step *step, struct task *task)
+bool computed_columns_process(struct flow_operator *op, struct work *work)
 {
-    const struct expression_config *config = step->config;
-    const struct batch *input = task->input;
-    struct batch *output = batch_create(step->buffers, step_output_schema(step, 0)->count, input->rows);
+    const struct expression_config *config = op->config;
+    const struct batch *input = work->input;
+    struct batch *output = batch_create(op->buffers, operator_output_schema(op, 0)->count, input->rows);
     if (!output)
         return false;
     for (size_t column = 0; column < input->column_count; column++)
         output->columns[column] = column_share(&input->columns[column]);
-    struct row_errors errors = {.step = step};
-    size_t room = expression_step_room(step, task);
+    struct row_errors errors = {.op = op};
+    size_t room = expression_operator_room(op, work);
     bool done = true;
     for (size_t index = 0; done && index < config->count; index++) {
         struct column *column = &output->columns[config->items[index].column];
         column_release(column);
-        done = expression_step_evaluate(task, &errors, &config->items[index], NULL, input->rows, &room, column);
+        done = expression_operator_evaluate(work, &errors, &config->items[index], NULL, input->rows, &room, column);
     }
-    if (done && expression_step_settle(&errors, task, &output))
-        return task_emit(task, 0, output);
+    if (done && expression_operator_apply_errors(&errors, work, &output))
+        return work_emit(work, 0, output);
     if (!done)
         row_errors_free(&errors);
     batch_free(output);

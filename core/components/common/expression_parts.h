@@ -32,34 +32,34 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
 /* The first few names, for the component's box. NULL when out of memory. */
 const char *expression_names(struct weir_arena *arena, const struct expression_config *config);
 
-/* The step's state. */
+/* The operator's state. */
 struct expression_state {
     struct evaluator *evaluators; /* one for each thread */
     struct spelling_guard spellings;
 };
 
-/* What work leaves for deliver, which knows whether a column contradicts itself before a row fails. */
-struct expression_task {
+/* What process leaves for deliver, which knows whether a column contradicts itself before a row fails. */
+struct expression_work {
     struct sightings sightings; /* with the number of the config's item as origin */
     uint64_t first_row;
-    uint32_t failed_row; /* if task->error has a message */
+    uint32_t failed_row; /* if work->error has a message */
 };
 
-#define EXPRESSION_STEP                                                                                                \
-    .state_size = sizeof(struct expression_state), .task_size = sizeof(struct expression_task),                        \
-    .open = expression_step_open, .deliver = expression_step_deliver, .claims_beside_deliver = true,                   \
-    .release = expression_step_release, .close = expression_step_close
+#define EXPRESSION_HOOKS                                                                                               \
+    .state_size = sizeof(struct expression_state), .work_size = sizeof(struct expression_work),                        \
+    .open = expression_operator_open, .deliver = expression_operator_deliver, .dispatches_beside_deliver = true,       \
+    .release = expression_operator_release, .close = expression_operator_close
 
-bool expression_step_open(struct step *step, struct weir_error *error);
-bool expression_step_deliver(struct step *step, struct task *task);
-void expression_step_release(struct step *step, struct task *task);
-void expression_step_close(struct step *step);
-/* How much text the task may compute. */
-size_t expression_step_room(const struct step *step, const struct task *task);
+bool expression_operator_open(struct flow_operator *op, struct weir_error *error);
+bool expression_operator_deliver(struct flow_operator *op, struct work *work);
+void expression_operator_release(struct flow_operator *op, struct work *work);
+void expression_operator_close(struct flow_operator *op);
+/* How much text the work item may compute. */
+size_t expression_operator_room(const struct flow_operator *op, const struct work *work);
 /* See expr_evaluate. Rows that go wrong are added to `errors`. Once `*room` is used up, it asks for fewer rows. */
-bool expression_step_evaluate(struct task *task, struct row_errors *errors, const struct named_expr *item,
-                              const uint32_t *rows, uint32_t count, size_t *room, struct column *result);
-/* As row_errors_settle, but a row that fails the run does so in deliver. */
-bool expression_step_settle(struct row_errors *errors, struct task *task, struct batch **result);
-/* The work of a component that check_computed_columns describes. */
-bool computed_columns_work(struct step *step, struct task *task);
+bool expression_operator_evaluate(struct work *work, struct row_errors *errors, const struct named_expr *item,
+                                  const uint32_t *rows, uint32_t count, size_t *room, struct column *result);
+/* As row_errors_apply, but a row that fails the run does so in deliver. */
+bool expression_operator_apply_errors(struct row_errors *errors, struct work *work, struct batch **result);
+/* The process hook of a component that check_computed_columns describes. */
+bool computed_columns_process(struct flow_operator *op, struct work *work);

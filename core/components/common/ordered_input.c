@@ -11,27 +11,27 @@ int bound_compare(const struct key_spec *spec, const struct bound *left, const s
 
 void bound_free(struct bound *bound)
 {
-    batch_free(bound->mark);
+    batch_free(bound->watermark);
     batch_free(bound->keys);
     *bound = (struct bound){0};
 }
 
-/* Takes the mark; NULL is a failed allocation. */
-static bool bound_set(struct bound *bound, const struct feed *feed, struct batch *mark)
+/* Takes the watermark; NULL is a failed allocation. */
+static bool bound_set(struct bound *bound, const struct ordered_input *feed, struct batch *watermark)
 {
     bound_free(bound);
-    bound->mark = mark;
-    bound->keys = mark ? keys_extract_mark(feed->step->buffers, feed->spec, mark) : NULL;
+    bound->watermark = watermark;
+    bound->keys = watermark ? keys_extract_watermark(feed->op->buffers, feed->spec, watermark) : NULL;
     if (bound->keys)
         return true;
     bound_free(bound);
     return false;
 }
 
-static bool raise_horizon(struct feed *feed, struct batch *mark)
+static bool raise_horizon(struct ordered_input *feed, struct batch *watermark)
 {
     struct bound bound = {0};
-    if (!bound_set(&bound, feed, mark))
+    if (!bound_set(&bound, feed, watermark))
         return false;
     if (bound_compare(feed->spec, &bound, &feed->horizon) < 0) {
         bound_free(&bound);
@@ -42,25 +42,25 @@ static bool raise_horizon(struct feed *feed, struct batch *mark)
     return true;
 }
 
-static bool accept_batch(struct feed *feed, struct batch *batch)
+static bool accept_batch(struct ordered_input *feed, struct batch *batch)
 {
-    struct batch *mark = batch->mark;
-    batch->mark = NULL;
+    struct batch *watermark = batch->watermark;
+    batch->watermark = NULL;
     if (!batch->rows) {
         batch_free(batch);
-        return !mark || raise_horizon(feed, mark);
+        return !watermark || raise_horizon(feed, watermark);
     }
     feed->batch = batch;
     feed->first = 0;
-    step_hold(feed->step, batch->rows, (int64_t)batch_size(batch));
-    return (!mark || raise_horizon(feed, mark)) &&
-           raise_horizon(feed, mark_at_row(feed->step->buffers, feed->order, batch, batch->rows - 1));
+    operator_hold(feed->op, batch->rows, (int64_t)batch_size(batch));
+    return (!watermark || raise_horizon(feed, watermark)) &&
+           raise_horizon(feed, watermark_at_row(feed->op->buffers, feed->order, batch, batch->rows - 1));
 }
 
-enum arrival feed_pull(struct feed *feed, struct task *task)
+enum arrival ordered_pull(struct ordered_input *feed, struct work *work)
 {
     struct batch *batch;
-    enum arrival arrival = step_take(feed->step, task, feed->input, &batch);
+    enum arrival arrival = operator_take(feed->op, work, feed->input, &batch);
     if (arrival == ARRIVAL_END) {
         bound_free(&feed->horizon);
         feed->horizon.is_end = true;
@@ -68,31 +68,31 @@ enum arrival feed_pull(struct feed *feed, struct task *task)
     if (arrival != ARRIVAL_BATCH)
         return arrival;
     if (feed->alignment)
-        batch = align_batch(feed->step->buffers, feed->alignment, feed->order, batch);
+        batch = align_batch(feed->op->buffers, feed->alignment, feed->order, batch);
     return batch && accept_batch(feed, batch) ? ARRIVAL_BATCH : ARRIVAL_FAILED;
 }
 
-bool feed_place(const struct feed *feed, uint32_t skipped, struct bound *bound)
+bool ordered_place(const struct ordered_input *feed, uint32_t skipped, struct bound *bound)
 {
-    struct weir_memory *memory = feed->step->buffers;
-    if (skipped < feed_rows(feed))
-        return bound_set(bound, feed, mark_at_row(memory, feed->order, feed->batch, feed->first + skipped));
-    if (feed->horizon.mark)
-        return bound_set(bound, feed, batch_share(memory, feed->horizon.mark));
+    struct weir_memory *memory = feed->op->buffers;
+    if (skipped < ordered_rows(feed))
+        return bound_set(bound, feed, watermark_at_row(memory, feed->order, feed->batch, feed->first + skipped));
+    if (feed->horizon.watermark)
+        return bound_set(bound, feed, batch_share(memory, feed->horizon.watermark));
     bound_free(bound);
     bound->is_end = feed->horizon.is_end;
     return true;
 }
 
-bool feed_count_below(const struct feed *feed, const struct bound *bound, bool or_equal, uint32_t *count)
+bool ordered_count_below(const struct ordered_input *feed, const struct bound *bound, bool or_equal, uint32_t *count)
 {
-    uint32_t low = 0, high = feed_rows(feed);
+    uint32_t low = 0, high = ordered_rows(feed);
     if (bound_compare(feed->spec, &feed->horizon, bound) < or_equal)
         low = high;
     struct bound probe = {0};
     /* The first row is probed first, as often none is below. */
     for (uint32_t middle = low; low < high; middle = low + (high - low) / 2) {
-        if (!feed_place(feed, middle, &probe))
+        if (!ordered_place(feed, middle, &probe))
             return false;
         if (bound_compare(feed->spec, &probe, bound) < or_equal)
             low = middle + 1;
@@ -104,31 +104,31 @@ bool feed_count_below(const struct feed *feed, const struct bound *bound, bool o
     return true;
 }
 
-struct batch *feed_peek(const struct feed *feed, uint32_t rows)
+struct batch *ordered_peek(const struct ordered_input *feed, uint32_t rows)
 {
-    return batch_slice(feed->step->buffers, feed->batch, feed->first, rows);
+    return batch_slice(feed->op->buffers, feed->batch, feed->first, rows);
 }
 
-struct batch *feed_cut(struct feed *feed, uint32_t rows)
+struct batch *ordered_cut(struct ordered_input *feed, uint32_t rows)
 {
-    struct batch *slice = feed_peek(feed, rows);
-    feed_skip(feed, rows);
+    struct batch *slice = ordered_peek(feed, rows);
+    ordered_skip(feed, rows);
     return slice;
 }
 
-void feed_skip(struct feed *feed, uint32_t rows)
+void ordered_skip(struct ordered_input *feed, uint32_t rows)
 {
     if (!rows)
         return;
     feed->first += rows;
-    bool used_up = !feed_rows(feed);
-    step_hold(feed->step, -(int64_t)rows, used_up ? -(int64_t)batch_size(feed->batch) : 0);
+    bool used_up = !ordered_rows(feed);
+    operator_hold(feed->op, -(int64_t)rows, used_up ? -(int64_t)batch_size(feed->batch) : 0);
     if (used_up)
         feed->batch = batch_abandon(feed->batch);
 }
 
-void feed_free(struct feed *feed)
+void ordered_free(struct ordered_input *feed)
 {
-    feed_skip(feed, feed_rows(feed));
+    ordered_skip(feed, ordered_rows(feed));
     bound_free(&feed->horizon);
 }

@@ -11,4 +11,4 @@ extern const struct weir_port sampling_outputs[];
 /* Gives both outputs the input's columns and order. */
 bool check_sampling(struct check *check, uint64_t *seed);
 /* Sends each row of the batch to the output that its flag names. */
-bool emit_sample(struct step *step, struct task *task, const struct batch *batch, const bool *selected);
+bool emit_sample(struct flow_operator *op, struct work *work, const struct batch *batch, const bool *selected);

@@ -5,7 +5,7 @@
 /* How many times the rows that would just pay for a sweep are gathered for each. */
 enum { SWEEP_PAYOFF = 16 };
 
-enum { MOST_BATCHES = 1 << 16 };
+enum { MAX_BATCHES = 1 << 16 };
 
 struct waiting_batch {
     struct batch *batch; /* NULL if it is on disk, or was taken */
@@ -20,21 +20,21 @@ uint64_t backlog_threshold(const struct reference *reference)
     return index ? index_sweep_threshold(index) : UINT64_MAX;
 }
 
-struct backlog *backlog_create(struct step *step, struct reference *reference, struct weir_error *error)
+struct backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error)
 {
-    size_t allowance = step_allowance(step), spare = allowance - MIN(step_bytes(step), allowance / 2);
-    struct backlog *backlog = weir_alloc(step->memory, sizeof *backlog);
+    size_t allowance = operator_allowance(op), spare = allowance - MIN(operator_bytes(op), allowance / 2);
+    struct backlog *backlog = weir_alloc(op->memory, sizeof *backlog);
     if (!backlog)
         return NULL;
     *backlog = (struct backlog){
-        .step = step,
+        .op = op,
         .reference = reference,
-        .sweep = index_sweep_create(reference_full_index(reference), step->memory, spare / 3 * 2, MOST_BATCHES),
-        .most_bytes = spare / 3,
-        .most_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
+        .sweep = index_sweep_create(reference_full_index(reference), op->memory, spare / 3 * 2, MAX_BATCHES),
+        .max_bytes = spare / 3,
+        .max_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
     if (backlog->sweep)
-        backlog->batches = weir_alloc(step->memory, index_sweep_capacity(backlog->sweep) * sizeof *backlog->batches);
-    if (backlog->batches && (backlog->spill = spill_create(step, error)))
+        backlog->batches = weir_alloc(op->memory, index_sweep_capacity(backlog->sweep) * sizeof *backlog->batches);
+    if (backlog->batches && (backlog->spill = spill_create(op, error)))
         return backlog;
     backlog_free(backlog);
     return NULL;
@@ -54,27 +54,26 @@ void backlog_free(struct backlog *backlog)
 
 size_t backlog_reserve(struct backlog *backlog, const struct batch *input)
 {
-    size_t footprint = batch_footprint(input),
-           bytes = backlog->bytes + footprint <= backlog->most_bytes ? footprint : 0;
+    size_t footprint = batch_footprint(input), bytes = backlog->bytes + footprint <= backlog->max_bytes ? footprint : 0;
     backlog->batches[backlog->count] = (struct waiting_batch){.bytes = bytes, .rows = input->rows};
     backlog->bytes += bytes;
     backlog->rows += input->rows;
-    step_hold(backlog->step, input->rows, (int64_t)bytes);
-    if (++backlog->count == index_sweep_capacity(backlog->sweep) || backlog->rows >= backlog->most_rows)
+    operator_hold(backlog->op, input->rows, (int64_t)bytes);
+    if (++backlog->count == index_sweep_capacity(backlog->sweep) || backlog->rows >= backlog->max_rows)
         backlog->stage = BACKLOG_IS_SWEPT;
     return backlog->count - 1;
 }
 
-enum claim backlog_claim_sweep(struct backlog *backlog)
+enum dispatch backlog_dispatch_sweep(struct backlog *backlog)
 {
-    const struct step *step = backlog->step;
-    bool is_between_stages = backlog->sweepers == 0 || backlog->sweepers == step->threads;
-    if (is_between_stages && step_tasks_under_way(step))
-        return CLAIM_WAIT;
-    if (backlog->sweepers++ < step->threads)
-        return CLAIM_TASK;
+    const struct flow_operator *op = backlog->op;
+    bool is_between_stages = backlog->sweepers == 0 || backlog->sweepers == op->threads;
+    if (is_between_stages && operator_work_under_way(op))
+        return DISPATCH_WAIT;
+    if (backlog->sweepers++ < op->threads)
+        return DISPATCH_WORK;
     backlog->stage = BACKLOG_EMPTIES;
-    return CLAIM_DONE;
+    return DISPATCH_DONE;
 }
 
 uint32_t backlog_rows_at(const struct backlog *backlog, size_t place)
@@ -89,22 +88,22 @@ void backlog_refill(struct backlog *backlog)
     backlog->rows = backlog->count = backlog->given_back = backlog->bytes = backlog->sweepers = 0;
 }
 
-bool backlog_put(struct backlog *backlog, struct task *task, size_t place, const struct batch *keys)
+bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const struct batch *keys)
 {
     struct waiting_batch *waiting = &backlog->batches[place];
-    if (!reference_add_to_sweep(backlog->reference, task, keys, backlog->sweep, place))
+    if (!reference_add_to_sweep(backlog->reference, work, keys, backlog->sweep, place))
         return false;
     if (!waiting->bytes)
-        return spill_write_batch(backlog->spill, task->input, &waiting->block, &task->error);
-    waiting->batch = task->input;
-    task->input = NULL;
+        return spill_write_batch(backlog->spill, work->input, &waiting->block, &work->error);
+    waiting->batch = work->input;
+    work->input = NULL;
     return true;
 }
 
 bool backlog_sweep(struct backlog *backlog, struct weir_error *error)
 {
     bool ok = index_sweep_run(backlog->sweep, error);
-    step_count_spilled(backlog->step, index_sweep_take_spilled(backlog->sweep));
+    operator_count_spilled(backlog->op, index_sweep_take_spilled(backlog->sweep));
     return ok;
 }
 
@@ -113,7 +112,7 @@ struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_er
     struct waiting_batch *waiting = &backlog->batches[place];
     struct batch *batch = waiting->batch;
     waiting->batch = NULL;
-    step_hold(backlog->step, -(int64_t)waiting->rows, -(int64_t)waiting->bytes);
+    operator_hold(backlog->op, -(int64_t)waiting->rows, -(int64_t)waiting->bytes);
     if (!batch && (batch = spill_read_batch(backlog->spill, &waiting->block, error)))
         spill_discard(backlog->spill, &waiting->block);
     return batch;

@@ -7,15 +7,15 @@
 enum backlog_stage { BACKLOG_FILLS, BACKLOG_IS_SWEPT, BACKLOG_EMPTIES };
 
 struct backlog {
-    struct step *step;
+    struct flow_operator *op;
     struct reference *reference;
     struct index_sweep *sweep;
     struct spill *spill;
     struct waiting_batch *batches;
-    size_t most_bytes; /* of those, in memory */
-    uint64_t most_rows;
+    size_t max_bytes; /* of those, in memory */
+    uint64_t max_rows;
 
-    /* For claims. */
+    /* For dispatch. */
     enum backlog_stage stage;
     size_t count, given_back, bytes;
     uint64_t rows;
@@ -24,24 +24,24 @@ struct backlog {
 
 /* After how many input rows it pays to start one; UINT64_MAX if it never does. */
 uint64_t backlog_threshold(const struct reference *reference);
-struct backlog *backlog_create(struct step *step, struct reference *reference, struct weir_error *error);
+struct backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error);
 /* Accepts NULL. */
 void backlog_free(struct backlog *backlog);
 
-/* ---- In a claim */
+/* ---- In a dispatch */
 
 /* Gives the batch a place, which may end the filling. */
 size_t backlog_reserve(struct backlog *backlog, const struct batch *input);
-/* Once it is filled: gives a task for backlog_sweep, or CLAIM_DONE when it can be emptied. */
-enum claim backlog_claim_sweep(struct backlog *backlog);
+/* Once it is filled: gives a work item for backlog_sweep, or DISPATCH_DONE when it can be emptied. */
+enum dispatch backlog_dispatch_sweep(struct backlog *backlog);
 /* How many rows the batch at a place has. */
 uint32_t backlog_rows_at(const struct backlog *backlog, size_t place);
 /* Once every batch has been taken back. */
 void backlog_refill(struct backlog *backlog);
 
-/* ---- In a task's work */
+/* ---- In a work item's work */
 
-/* Takes task->input, whose extracted keys these are. */
-bool backlog_put(struct backlog *backlog, struct task *task, size_t place, const struct batch *keys);
+/* Takes work->input, whose extracted keys these are. */
+bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const struct batch *keys);
 bool backlog_sweep(struct backlog *backlog, struct weir_error *error);
 struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error);

@@ -22,10 +22,10 @@ bool lookup_describe_reference(struct check *check);
 
 /* ---- Running */
 
-enum { MOST_GROUPED_BATCHES = 8 };
+enum { MAX_GROUPED_BATCHES = 8 };
 
 /* Some rows of a piece, for one input row. */
-struct pairing {
+struct row_matches {
     uint32_t row, skipped, count;
     const struct piece *piece; /* NULL for a miss */
 };
@@ -33,15 +33,16 @@ struct pairing {
 /* Batches that are probed for together, and then written one after another. */
 struct probe_group {
     struct probe_group *next;
-    atomic_uint owners; /* the queue, and tasks */
-    struct batch *inputs[MOST_GROUPED_BATCHES];
+    atomic_uint owners; /* the queue, and work items */
+    struct batch *inputs[MAX_GROUPED_BATCHES];
     uint32_t input_count, rows;
     uint64_t first_row;
     struct matches matches;
     size_t widest_row; /* SIZE_MAX unless each key has one row at most, in memory */
 
     uint32_t written_inputs, written_rows;
-    struct pairing cursor; /* where the next task begins, in the next input; a NULL piece is the start of that row */
+    struct row_matches
+        cursor; /* where the next work item begins, in the next input; a NULL piece is the start of that row */
 };
 
 struct lookup_state {
@@ -61,30 +62,30 @@ struct lookup_state {
 
 enum lookup_job { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_DEFERS, LOOKUP_SWEEPS, LOOKUP_PROBES, LOOKUP_WRITES };
 
-struct lookup_task {
+struct lookup_work {
     enum lookup_job job;
-    struct reference_task loading;
+    struct reference_work loading;
     size_t place; /* in the backlog */
     struct probe_group *group;
 
     /* For writing. */
     const struct batch *input;
     const uint32_t *key_of_row;
-    struct pairing *pairings; /* NULL for a whole input, row for row */
+    struct row_matches *pairings; /* NULL for a whole input, row for row */
     size_t pairing_count;
     uint32_t rows; /* that they make */
     bool ends_batch;
 };
 
-bool lookup_open(struct step *step, struct weir_error *error);
-enum claim lookup_claim(struct step *step, struct task *task);
-bool lookup_work(struct step *step, struct task *task);
-bool lookup_deliver(struct step *step, struct task *task);
-void lookup_release(struct step *step, struct task *task);
-void lookup_close(struct step *step);
+bool lookup_open(struct flow_operator *op, struct weir_error *error);
+enum dispatch lookup_dispatch(struct flow_operator *op, struct work *work);
+bool lookup_process(struct flow_operator *op, struct work *work);
+bool lookup_deliver(struct flow_operator *op, struct work *work);
+void lookup_release(struct flow_operator *op, struct work *work);
+void lookup_close(struct flow_operator *op);
 
 /* Takes the batch. */
-void probe_group_add(struct step *step, struct probe_group *group, struct batch *input);
+void probe_group_add(struct flow_operator *op, struct probe_group *group, struct batch *input);
 
 /* Input rows, each beside a packed row of the reference. */
 struct answers {
@@ -96,4 +97,4 @@ struct answers {
 };
 
 /* Sends each answer to its output, and promises the watermark. Uses up the two arrays. */
-bool lookup_emit(struct step *step, struct task *task, struct answers *answers);
+bool lookup_emit(struct flow_operator *op, struct work *work, struct answers *answers);

@@ -1,11 +1,11 @@
 #include "components/lookup/lookup.h"
 #include "data/columns/gather.h"
 
-static bool note_error(const struct step *step, struct row_errors *errors, const struct batch *input, uint32_t row,
-                       bool is_miss)
+static bool note_error(const struct flow_operator *op, struct row_errors *errors, const struct batch *input,
+                       uint32_t row, bool is_miss)
 {
-    const struct lookup_config *config = step->config;
-    const struct weir_schema *schema = step_input_schema(step, 0);
+    const struct lookup_config *config = op->config;
+    const struct weir_schema *schema = operator_input_schema(op, 0);
     struct weir_label key = keys_label(&config->keys, schema, input, row);
     struct weir_error cause;
     if (is_miss)
@@ -22,14 +22,14 @@ static bool note_error(const struct step *step, struct row_errors *errors, const
 }
 
 /* Leaves in `answers` those for the match output. */
-static bool route(struct step *step, struct answers *answers, uint32_t *misses, uint32_t *miss_count,
+static bool route(struct flow_operator *op, struct answers *answers, uint32_t *misses, uint32_t *miss_count,
                   struct row_errors *errors)
 {
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
+    const struct lookup_config *config = op->config;
+    const struct lookup_state *state = op->state;
     const char **found = answers->found, *error_row = state->error_row;
     uint32_t *rows = answers->rows, kept = 0, ignored = 0;
-    enum on_error on_error = step_on_error(step);
+    enum on_error on_error = operator_on_error(op);
     for (uint32_t i = 0, count = answers->count; i < count; i++) {
         const char *row = found[i];
         if (!row && config->no_match == NO_MATCH_REDIRECT) {
@@ -40,11 +40,11 @@ static bool route(struct step *step, struct answers *answers, uint32_t *misses, 
             row = state->null_row;
         } else if ((!row || row == error_row) && on_error == ON_ERROR_IGNORE) {
             /* Only a preview tells of an ignored error, and only of the first. */
-            if (!ignored++ && !note_error(step, errors, answers->input, rows[i], !row))
+            if (!ignored++ && !note_error(op, errors, answers->input, rows[i], !row))
                 return false;
             row = error_row;
         } else if (!row || row == error_row) {
-            if (!note_error(step, errors, answers->input, rows[i], !row))
+            if (!note_error(op, errors, answers->input, rows[i], !row))
                 return false;
             if (on_error == ON_ERROR_FAIL)
                 break;
@@ -54,7 +54,7 @@ static bool route(struct step *step, struct answers *answers, uint32_t *misses, 
         found[kept++] = row;
     }
     answers->count = kept;
-    step_count(step, WEIR_ERROR_ROWS, ignored - (ignored > 0));
+    operator_count(op, WEIR_ERROR_ROWS, ignored - (ignored > 0));
     return true;
 }
 
@@ -66,16 +66,16 @@ static bool rows_repeat(const struct answers *answers)
     return repeat;
 }
 
-static struct batch *join_answers(const struct step *step, const struct answers *answers)
+static struct batch *join_answers(const struct flow_operator *op, const struct answers *answers)
 {
-    const struct lookup_config *config = step->config;
+    const struct lookup_config *config = op->config;
     bool repeat = config->duplicates == DUPLICATES_ALL && rows_repeat(answers);
     struct batch *left =
-        (repeat ? batch_gather : batch_filter)(step->buffers, answers->input, answers->rows, answers->count);
-    struct batch *right = batch_unpack_rows(step->buffers, &config->reference.recipe.shape, config->is_added,
+        (repeat ? batch_gather : batch_filter)(op->buffers, answers->input, answers->rows, answers->count);
+    struct batch *right = batch_unpack_rows(op->buffers, &config->reference.recipe.shape, config->is_added,
                                             answers->found, answers->count);
     size_t width = answers->input->column_count;
-    struct batch *joined = left && right ? batch_create(step->buffers, width + config->added_count, left->rows) : NULL;
+    struct batch *joined = left && right ? batch_create(op->buffers, width + config->added_count, left->rows) : NULL;
     for (size_t i = 0; joined && i < joined->column_count; i++)
         joined->columns[i] = column_share(i < width ? &left->columns[i] : &right->columns[config->added[i - width]]);
     batch_free(left);
@@ -83,31 +83,32 @@ static struct batch *join_answers(const struct step *step, const struct answers 
     return joined;
 }
 
-static bool promise(const struct step *step, struct task *task, size_t output, const struct answers *answers,
-                    uint32_t last_row)
+static bool emit_watermark(const struct flow_operator *op, struct work *work, size_t output,
+                           const struct answers *answers, uint32_t last_row)
 {
     const struct batch *input = answers->input;
-    if (!step_output_wants_marks(step, output))
+    if (!operator_output_wants_watermarks(op, output))
         return true;
-    if (answers->ends_batch && input->mark)
-        return task_promise(task, output, batch_share(step->buffers, input->mark));
-    const struct weir_order *order = &step->component->outputs[output].order;
-    return last_row == NO_ROW || task_promise(task, output, mark_at_row(step->buffers, order, input, last_row));
+    if (answers->ends_batch && input->watermark)
+        return work_emit_watermark(work, output, batch_share(op->buffers, input->watermark));
+    const struct weir_order *order = &op->component->outputs[output].order;
+    return last_row == NO_ROW ||
+           work_emit_watermark(work, output, watermark_at_row(op->buffers, order, input, last_row));
 }
 
-bool lookup_emit(struct step *step, struct task *task, struct answers *answers)
+bool lookup_emit(struct flow_operator *op, struct work *work, struct answers *answers)
 {
     uint32_t last_row = answers->count ? answers->rows[answers->count - 1] : NO_ROW, miss_count = 0;
-    uint32_t *misses = weir_alloc(step->buffers, answers->count * sizeof *misses);
-    struct row_errors errors = {.step = step};
-    bool ok = misses && route(step, answers, misses, &miss_count, &errors) &&
-              row_errors_settle(&errors, task, answers->input, NULL);
+    uint32_t *misses = weir_alloc(op->buffers, answers->count * sizeof *misses);
+    struct row_errors errors = {.op = op};
+    bool ok = misses && route(op, answers, misses, &miss_count, &errors) &&
+              row_errors_apply(&errors, work, answers->input, NULL);
     if (ok && answers->count)
-        ok = task_emit(task, LOOKUP_MATCH, join_answers(step, answers));
+        ok = work_emit(work, LOOKUP_MATCH, join_answers(op, answers));
     if (ok && miss_count)
-        ok = task_emit(task, LOOKUP_NO_MATCH, batch_filter(step->buffers, answers->input, misses, miss_count));
+        ok = work_emit(work, LOOKUP_NO_MATCH, batch_filter(op->buffers, answers->input, misses, miss_count));
     row_errors_free(&errors);
     weir_free(misses);
-    return ok && promise(step, task, LOOKUP_MATCH, answers, last_row) &&
-           promise(step, task, LOOKUP_NO_MATCH, answers, last_row);
+    return ok && emit_watermark(op, work, LOOKUP_MATCH, answers, last_row) &&
+           emit_watermark(op, work, LOOKUP_NO_MATCH, answers, last_row);
 }

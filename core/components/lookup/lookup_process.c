@@ -1,4 +1,4 @@
-/* The work of each kind of task. lookup_run.c says how they follow each other. */
+/* The work of each kind of work item. lookup_run.c says how they follow each other. */
 #include "components/lookup/lookup.h"
 #include "data/columns/gather.h"
 
@@ -9,41 +9,42 @@ static bool reserve_answers(struct answers *answers, struct weir_memory *memory,
     return answers->found;
 }
 
-static bool answer(struct step *step, struct task *task)
+static bool answer(struct flow_operator *op, struct work *work)
 {
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
-    struct answers answers = {.input = task->input, .count = task->input->rows, .ends_batch = true};
-    struct batch *keys = keys_extract(step->buffers, &config->keys, task->input);
+    const struct lookup_config *config = op->config;
+    const struct lookup_state *state = op->state;
+    struct answers answers = {.input = work->input, .count = work->input->rows, .ends_batch = true};
+    struct batch *keys = keys_extract(op->buffers, &config->keys, work->input);
     struct key_list list = {0};
     bool ok =
-        keys && reserve_answers(&answers, step->buffers, answers.count) && key_list_create(&list, step->buffers, keys);
+        keys && reserve_answers(&answers, op->buffers, answers.count) && key_list_create(&list, op->buffers, keys);
     if (ok)
         reference_find_plain(state->reference, &list, answers.found);
     key_list_free(&list);
     for (uint32_t row = 0, rows = ok ? answers.count : 0; row < rows; row++)
         answers.rows[row] = row;
-    ok = ok && lookup_emit(step, task, &answers);
+    ok = ok && lookup_emit(op, work, &answers);
     weir_free(answers.found);
     batch_free(keys);
     return ok;
 }
 
 /* Only the columns that are added count: rows that agree on those give the same answer. */
-static bool find_conflict(const struct step *step, const struct piece *first, bool *conflict, struct weir_error *error)
+static bool find_conflict(const struct flow_operator *op, const struct piece *first, bool *conflict,
+                          struct weir_error *error)
 {
-    const struct lookup_config *config = step->config;
-    struct byte_heap heap = {.memory = step->buffers};
+    const struct lookup_config *config = op->config;
+    struct byte_heap heap = {.memory = op->buffers};
     bool was_read = pieces_first_row(first, &config->reference.recipe.shape, config->is_added, &heap, conflict, error);
     byte_heap_clear(&heap);
     return was_read;
 }
 
 /* Leaves each key with the rows that `duplicates` asks for. */
-static bool settle_duplicates(struct step *step, struct matches *matches, struct weir_error *error)
+static bool settle_duplicates(struct flow_operator *op, struct matches *matches, struct weir_error *error)
 {
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
+    const struct lookup_config *config = op->config;
+    const struct lookup_state *state = op->state;
     uint64_t largest = 0;
     for (uint32_t key = 0; key < matches->key_count; key++) {
         struct piece *first = matches->pieces[key];
@@ -57,7 +58,7 @@ static bool settle_duplicates(struct step *step, struct matches *matches, struct
             continue;
         }
         bool conflict = false;
-        if (config->duplicates == DUPLICATES_ERROR && !find_conflict(step, first, &conflict, error))
+        if (config->duplicates == DUPLICATES_ERROR && !find_conflict(op, first, &conflict, error))
             return false;
         first->count = 1;
         first->next = NULL;
@@ -66,17 +67,17 @@ static bool settle_duplicates(struct step *step, struct matches *matches, struct
         if (first->rows)
             first->size = (uint32_t)(row_end(&config->reference.recipe.shape, first->rows) - first->rows);
     }
-    step_count_at_least(step, WEIR_LARGEST_GROUP, largest);
+    operator_count_at_least(op, WEIR_LARGEST_GROUP, largest);
     return true;
 }
 
-static bool defer(struct step *step, struct task *task)
+static bool defer(struct flow_operator *op, struct work *work)
 {
-    const struct lookup_config *config = step->config;
-    const struct lookup_state *state = step->state;
-    const struct lookup_task *job = task->data;
-    struct batch *keys = keys_extract(step->buffers, &config->keys, task->input);
-    bool ok = keys && backlog_put(state->backlog, task, job->place, keys);
+    const struct lookup_config *config = op->config;
+    const struct lookup_state *state = op->state;
+    const struct lookup_work *job = work->data;
+    struct batch *keys = keys_extract(op->buffers, &config->keys, work->input);
+    bool ok = keys && backlog_put(state->backlog, work, job->place, keys);
     batch_free(keys);
     return ok;
 }
@@ -92,48 +93,47 @@ static size_t widest_single_row(const struct matches *matches)
     return widest;
 }
 
-static struct batch *extract_keys(const struct step *step, const struct probe_group *group)
+static struct batch *extract_keys(const struct flow_operator *op, const struct probe_group *group)
 {
-    const struct lookup_config *config = step->config;
+    const struct lookup_config *config = op->config;
     if (group->input_count == 1)
-        return keys_extract(step->buffers, &config->keys, group->inputs[0]);
-    struct row_range ranges[MOST_GROUPED_BATCHES];
+        return keys_extract(op->buffers, &config->keys, group->inputs[0]);
+    struct row_range ranges[MAX_GROUPED_BATCHES];
     uint32_t count = 0;
     for (struct batch *keys;
-         count < group->input_count && (keys = keys_extract(step->buffers, &config->keys, group->inputs[count]));
-         count++)
+         count < group->input_count && (keys = keys_extract(op->buffers, &config->keys, group->inputs[count])); count++)
         ranges[count] = (struct row_range){keys, 0, keys->rows};
-    struct batch *all = count == group->input_count ? batch_concatenate(step->buffers, ranges, count) : NULL;
+    struct batch *all = count == group->input_count ? batch_concatenate(op->buffers, ranges, count) : NULL;
     while (count)
         batch_free((struct batch *)ranges[--count].batch);
     return all;
 }
 
-static bool probe(struct step *step, struct task *task)
+static bool probe(struct flow_operator *op, struct work *work)
 {
-    const struct lookup_state *state = step->state;
-    const struct lookup_task *job = task->data;
+    const struct lookup_state *state = op->state;
+    const struct lookup_work *job = work->data;
     struct probe_group *group = job->group;
     bool is_swept = !group->input_count;
     if (is_swept) {
-        struct batch *input = backlog_take(state->backlog, job->place, &task->error);
+        struct batch *input = backlog_take(state->backlog, job->place, &work->error);
         if (!input)
             return false;
-        probe_group_add(step, group, input);
+        probe_group_add(op, group, input);
     }
-    struct batch *keys = extract_keys(step, group);
+    struct batch *keys = extract_keys(op, group);
     bool ok = keys &&
-              (is_swept ? reference_find_swept(state->reference, task, keys, state->backlog->sweep, job->place,
+              (is_swept ? reference_find_swept(state->reference, work, keys, state->backlog->sweep, job->place,
                                                &group->matches)
-                        : reference_find(state->reference, task, keys, &group->matches)) &&
-              settle_duplicates(step, &group->matches, &task->error);
+                        : reference_find(state->reference, work, keys, &group->matches)) &&
+              settle_duplicates(op, &group->matches, &work->error);
     if (ok)
         group->widest_row = widest_single_row(&group->matches);
     batch_free(keys);
     return ok;
 }
 
-static void add_row_for_row(struct answers *answers, const struct lookup_task *job)
+static void add_row_for_row(struct answers *answers, const struct lookup_work *job)
 {
     struct piece *const *pieces = job->group->matches.pieces;
     answers->count = job->rows;
@@ -144,7 +144,7 @@ static void add_row_for_row(struct answers *answers, const struct lookup_task *j
     }
 }
 
-static bool add_pairing(struct answers *answers, const struct row_shape *shape, struct pairing pairing,
+static bool add_pairing(struct answers *answers, const struct row_shape *shape, struct row_matches pairing,
                         struct byte_heap *heap, struct weir_error *error)
 {
     const char *row = pairing.piece ? piece_rows(pairing.piece, heap, error) : NULL;
@@ -161,39 +161,39 @@ static bool add_pairing(struct answers *answers, const struct row_shape *shape, 
     return true;
 }
 
-static bool write_pairings(struct step *step, struct task *task)
+static bool write_pairings(struct flow_operator *op, struct work *work)
 {
-    const struct lookup_config *config = step->config;
-    const struct lookup_task *job = task->data;
+    const struct lookup_config *config = op->config;
+    const struct lookup_work *job = work->data;
     struct answers answers = {.input = job->input, .ends_batch = job->ends_batch};
-    struct byte_heap heap = {.memory = step->buffers};
-    bool ok = reserve_answers(&answers, step->buffers, job->rows);
+    struct byte_heap heap = {.memory = op->buffers};
+    bool ok = reserve_answers(&answers, op->buffers, job->rows);
     if (ok && !job->pairings)
         add_row_for_row(&answers, job);
     for (size_t i = 0; ok && job->pairings && i < job->pairing_count; i++)
-        ok = add_pairing(&answers, &config->reference.recipe.shape, job->pairings[i], &heap, &task->error);
-    ok = ok && lookup_emit(step, task, &answers);
+        ok = add_pairing(&answers, &config->reference.recipe.shape, job->pairings[i], &heap, &work->error);
+    ok = ok && lookup_emit(op, work, &answers);
     weir_free(answers.found);
     byte_heap_clear(&heap);
     return ok;
 }
 
-bool lookup_work(struct step *step, struct task *task)
+bool lookup_process(struct flow_operator *op, struct work *work)
 {
-    struct lookup_state *state = step->state;
-    struct lookup_task *job = task->data;
+    struct lookup_state *state = op->state;
+    struct lookup_work *job = work->data;
     switch (job->job) {
     case LOOKUP_LOADS:
-        return reference_work(state->reference, &job->loading, &task->error);
+        return reference_process(state->reference, &job->loading, &work->error);
     case LOOKUP_ANSWERS:
-        return answer(step, task);
+        return answer(op, work);
     case LOOKUP_DEFERS:
-        return defer(step, task);
+        return defer(op, work);
     case LOOKUP_SWEEPS:
-        return backlog_sweep(state->backlog, &task->error);
+        return backlog_sweep(state->backlog, &work->error);
     case LOOKUP_PROBES:
-        return probe(step, task);
+        return probe(op, work);
     default:
-        return write_pairings(step, task);
+        return write_pairings(op, work);
     }
 }

@@ -1,27 +1,27 @@
-/* The right rows of one key, kept from one buffer to the next: as pieces while they are few, then on a shelf. */
+/* The right rows of one key, kept from one buffer to the next: as pieces while they are few, then in a batch store. */
 #pragma once
 
 #include "components/common/ordered_input.h"
 #include "data/columns/gather.h"
 #include "exec/batch_store.h"
 
-/* Start one as {.shelf.step = step}. */
+/* Start one as {.store.op = op}. */
 struct right_group {
     struct bound key;
     struct row_range *pieces;
     size_t piece_count, piece_capacity;
     uint32_t rows; /* in the pieces */
     size_t bytes;
-    struct shelf shelf;
+    struct batch_store store;
 };
 
 static inline bool group_is_empty(const struct right_group *group)
 {
-    return !group->rows && !group->shelf.count;
+    return !group->rows && !group->store.count;
 }
 
 /* Moves the feed's next rows, which all have the group's key, into it. */
-bool group_add(struct right_group *group, struct feed *feed, uint32_t rows, struct weir_error *error);
-bool group_shelve_pieces(struct right_group *group, struct weir_error *error);
+bool group_add(struct right_group *group, struct ordered_input *feed, uint32_t rows, struct weir_error *error);
+bool group_store_pieces(struct right_group *group, struct weir_error *error);
 /* Empties it and frees all it has. */
 void group_clear(struct right_group *group);

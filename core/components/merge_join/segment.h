@@ -25,7 +25,7 @@ struct segment {
     struct batch *left, *right;
     struct batch *previous_keys; /* of the left row before these, or NULL */
     uint32_t right_settled;      /* how many right rows no later left row can match */
-    struct batch *mark;          /* to promise after its rows, or NULL */
+    struct batch *watermark;     /* to emit after its rows, or NULL */
 
     /* From matching. */
     struct pairing *pairings;
@@ -36,13 +36,13 @@ struct segment {
     bool continues_group, is_one_group;
 };
 
-struct segment *segment_create(struct step *step);
+struct segment *segment_create(struct flow_operator *op);
 /* Accepts NULL. */
 void segment_release(struct segment *segment);
 
 /* These fail only when out of memory. */
-bool segment_match(struct segment *segment, struct step *step);
-struct batch *segment_write(const struct segment *segment, struct step *step, const struct portion *portion);
+bool segment_match(struct segment *segment, struct flow_operator *op);
+struct batch *segment_write(const struct segment *segment, struct flow_operator *op, const struct portion *portion);
 
 static inline uint64_t pairing_size(const struct pairing *pairing)
 {

@@ -11,9 +11,9 @@ struct matcher {
     uint32_t right_met; /* the first right rows, which matched the left row before this segment */
 };
 
-struct segment *segment_create(struct step *step)
+struct segment *segment_create(struct flow_operator *op)
 {
-    struct segment *segment = weir_alloc_zeroed(step->buffers, 1, sizeof *segment);
+    struct segment *segment = weir_alloc_zeroed(op->buffers, 1, sizeof *segment);
     if (segment)
         atomic_init(&segment->owners, 1);
     return segment;
@@ -26,7 +26,7 @@ void segment_release(struct segment *segment)
     batch_free(segment->left);
     batch_free(segment->right);
     batch_free(segment->previous_keys);
-    batch_free(segment->mark);
+    batch_free(segment->watermark);
     weir_free(segment->pairings);
     weir_free(segment->portions);
     weir_free(segment);
@@ -120,27 +120,27 @@ static size_t repeated_text(const struct segment *segment, const struct pairing 
 {
     size_t bytes = 0;
     if (pairing->left_rows > 1 && pairing->right_rows)
-        bytes += most_text(segment->right, pairing->right_first, pairing->right_rows);
+        bytes += max_text(segment->right, pairing->right_first, pairing->right_rows);
     if (pairing->right_rows > 1 && pairing->left_rows)
-        bytes += most_text(segment->left, pairing->left_first, pairing->left_rows);
+        bytes += max_text(segment->left, pairing->left_first, pairing->left_rows);
     return bytes;
 }
 
-static bool divide_into_portions(struct segment *segment, struct step *step)
+static bool divide_into_portions(struct segment *segment, struct flow_operator *op)
 {
-    size_t most_bytes = 2 * step->buffer_bytes, bytes_left = 0;
-    size_t row_bytes = step_output_schema(step, 0)->count * sizeof(int64_t);
-    uint64_t most_rows = MIN(step->buffer_rows, most_bytes / row_bytes + 1), rows_left = 0;
+    size_t max_bytes = 2 * op->buffer_bytes, bytes_left = 0;
+    size_t row_bytes = operator_output_schema(op, 0)->count * sizeof(int64_t);
+    uint64_t max_rows = MIN(op->buffer_rows, max_bytes / row_bytes + 1), rows_left = 0;
     for (size_t index = 0; index < segment->pairing_count; index++) {
         size_t text = repeated_text(segment, &segment->pairings[index]);
         for (uint64_t done = 0, size = pairing_size(&segment->pairings[index]); done < size;) {
             if (!rows_left || bytes_left < text) {
-                if (!WEIR_RESERVE(step->buffers, segment->portions, segment->portion_capacity,
+                if (!WEIR_RESERVE(op->buffers, segment->portions, segment->portion_capacity,
                                   segment->portion_count + 1))
                     return false;
                 segment->portions[segment->portion_count++] = (struct portion){.pairing = index, .skipped = done};
-                rows_left = most_rows;
-                bytes_left = MAX(most_bytes, text);
+                rows_left = max_rows;
+                bytes_left = MAX(max_bytes, text);
             }
             uint64_t rows = MIN(size - done, rows_left);
             if (rows * text > bytes_left)
@@ -154,27 +154,28 @@ static bool divide_into_portions(struct segment *segment, struct step *step)
     return true;
 }
 
-static bool view_side(struct key_view *view, struct step *step, const struct key_spec *spec, const struct batch *rows)
+static bool view_side(struct key_view *view, struct flow_operator *op, const struct key_spec *spec,
+                      const struct batch *rows)
 {
-    return !rows || key_view_create(view, step->buffers, spec, keys_extract(step->buffers, spec, rows));
+    return !rows || key_view_create(view, op->buffers, spec, keys_extract(op->buffers, spec, rows));
 }
 
-bool segment_match(struct segment *segment, struct step *step)
+bool segment_match(struct segment *segment, struct flow_operator *op)
 {
-    const struct join *join = step->config;
+    const struct join *join = op->config;
     struct matcher matcher = {.join = join,
                               .segment = segment,
                               .left_rows = segment->left ? segment->left->rows : 0,
                               .right_rows = segment->right ? segment->right->rows : 0};
-    size_t most_pairings = (size_t)matcher.left_rows + (join_keeps_right(join) ? matcher.right_rows : 0);
-    segment->pairings = weir_alloc(step->buffers, most_pairings * sizeof *segment->pairings);
-    bool viewed = segment->pairings && view_side(&matcher.left, step, &join->keys[LEFT_INPUT], segment->left) &&
-                  view_side(&matcher.right, step, &join->keys[RIGHT_INPUT], segment->right);
+    size_t max_pairings = (size_t)matcher.left_rows + (join_keeps_right(join) ? matcher.right_rows : 0);
+    segment->pairings = weir_alloc(op->buffers, max_pairings * sizeof *segment->pairings);
+    bool viewed = segment->pairings && view_side(&matcher.left, op, &join->keys[LEFT_INPUT], segment->left) &&
+                  view_side(&matcher.right, op, &join->keys[RIGHT_INPUT], segment->right);
     if (viewed) {
         look_back(&matcher);
         pair_rows(&matcher);
     }
     key_view_free(&matcher.left);
     key_view_free(&matcher.right);
-    return viewed && divide_into_portions(segment, step);
+    return viewed && divide_into_portions(segment, op);
 }

@@ -70,56 +70,55 @@ static struct batch *take_widened(struct weir_memory *memory, const struct side 
 }
 
 /* The left's key where there is a left row, and otherwise the right's. `choices` is room for a list of rows. */
-static bool take_either_key(struct column *out, struct step *step, const struct side sides[2], size_t part,
+static bool take_either_key(struct column *out, struct flow_operator *op, const struct side sides[2], size_t part,
                             uint32_t *choices)
 {
-    const struct join *join = step->config;
+    const struct join *join = op->config;
     uint32_t count = sides[LEFT_INPUT].count;
-    struct weir_type type = step_output_schema(step, 0)->fields[join->keys[LEFT_INPUT].parts[part].key.column].type;
+    struct weir_type type = operator_output_schema(op, 0)->fields[join->keys[LEFT_INPUT].parts[part].key.column].type;
     struct batch *keys[2];
     for (size_t input = 0; input < 2; input++)
-        keys[input] = take_widened(step->buffers, &sides[input], join->keys[input].parts[part].key.column, type);
+        keys[input] = take_widened(op->buffers, &sides[input], join->keys[input].parts[part].key.column, type);
     struct row_range ranges[] = {{keys[LEFT_INPUT], 0, count}, {keys[RIGHT_INPUT], 0, count}};
-    struct batch *both = keys[LEFT_INPUT] && keys[RIGHT_INPUT] ? batch_concatenate(step->buffers, ranges, 2) : NULL;
+    struct batch *both = keys[LEFT_INPUT] && keys[RIGHT_INPUT] ? batch_concatenate(op->buffers, ranges, 2) : NULL;
     for (uint32_t row = 0; row < count; row++)
         choices[row] = sides[LEFT_INPUT].rows[row] == NO_ROW ? count + row : row;
-    bool taken = both && column_gather(out, step->buffers, &both->columns[0], choices, count);
+    bool taken = both && column_gather(out, op->buffers, &both->columns[0], choices, count);
     batch_free(both);
     batch_free(keys[LEFT_INPUT]);
     batch_free(keys[RIGHT_INPUT]);
     return taken;
 }
 
-static bool take_columns(struct batch *out, struct step *step, const struct side sides[2], uint32_t *choices)
+static bool take_columns(struct batch *out, struct flow_operator *op, const struct side sides[2], uint32_t *choices)
 {
-    const struct join *join = step->config;
+    const struct join *join = op->config;
     size_t left_count = sides[LEFT_INPUT].schema->count;
     for (size_t part = 0; join_keeps_right(join) && part < join->keys[LEFT_INPUT].count; part++)
-        if (!take_either_key(&out->columns[join->keys[LEFT_INPUT].parts[part].key.column], step, sides, part, choices))
+        if (!take_either_key(&out->columns[join->keys[LEFT_INPUT].parts[part].key.column], op, sides, part, choices))
             return false;
     for (size_t column = 0; column < left_count; column++)
-        if (!out->columns[column].rows &&
-            !take_column(&out->columns[column], step->buffers, &sides[LEFT_INPUT], column))
+        if (!out->columns[column].rows && !take_column(&out->columns[column], op->buffers, &sides[LEFT_INPUT], column))
             return false;
     for (size_t pick = 0; pick < join->right_columns.count; pick++)
-        if (!take_column(&out->columns[left_count + pick], step->buffers, &sides[RIGHT_INPUT],
+        if (!take_column(&out->columns[left_count + pick], op->buffers, &sides[RIGHT_INPUT],
                          join->right_columns.columns[pick]))
             return false;
     return true;
 }
 
-struct batch *segment_write(const struct segment *segment, struct step *step, const struct portion *portion)
+struct batch *segment_write(const struct segment *segment, struct flow_operator *op, const struct portion *portion)
 {
-    uint32_t count = portion->rows, *lists = weir_alloc(step->buffers, 3 * (size_t)count * sizeof *lists);
+    uint32_t count = portion->rows, *lists = weir_alloc(op->buffers, 3 * (size_t)count * sizeof *lists);
     if (!lists)
         return NULL;
-    struct side sides[] = {{segment->left, step_input_schema(step, LEFT_INPUT), lists, count, false},
-                           {segment->right, step_input_schema(step, RIGHT_INPUT), lists + count, count, false}};
+    struct side sides[] = {{segment->left, operator_input_schema(op, LEFT_INPUT), lists, count, false},
+                           {segment->right, operator_input_schema(op, RIGHT_INPUT), lists + count, count, false}};
     list_rows(&segment->pairings[portion->pairing], portion->skipped, &sides[LEFT_INPUT], &sides[RIGHT_INPUT]);
     for (size_t input = 0; input < 2; input++)
         sides[input].is_unbroken = is_unbroken(sides[input].rows, count);
-    struct batch *out = batch_create(step->buffers, step_output_schema(step, 0)->count, count);
-    if (out && !take_columns(out, step, sides, lists + 2 * (size_t)count))
+    struct batch *out = batch_create(op->buffers, operator_output_schema(op, 0)->count, count);
+    if (out && !take_columns(out, op, sides, lists + 2 * (size_t)count))
         out = batch_abandon(out);
     weir_free(lists);
     return out;

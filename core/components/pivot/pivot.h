@@ -34,6 +34,7 @@ static inline const uint32_t *rows_of_slot(const struct pivoted *pivoted, uint32
 }
 
 /* These fail only when out of memory. `declared` has the extracted keys of the pivot's values. */
-bool pivot_batch(struct pivoted *pivoted, struct step *step, const struct batch *input, const struct batch *declared);
+bool pivot_batch(struct pivoted *pivoted, struct flow_operator *op, const struct batch *input,
+                 const struct batch *declared);
 bool pivot_note_repeat(struct pivoted *pivoted, const struct batch *input, uint32_t row);
 void pivoted_free(struct pivoted *pivoted);

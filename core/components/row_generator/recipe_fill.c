@@ -32,14 +32,14 @@ static void choose(const struct recipe *recipe, uint64_t skipped, uint32_t rows,
     } else if (recipe->kind == RECIPE_SKEWED) {
         /* The eighth power of a fraction: half of the rows fall on the first 0.4% of the range. */
         for (uint32_t row = 0; row < rows; row++) {
-            uint64_t fraction = dice_roll(seed, skipped + row);
+            uint64_t fraction = random_at(seed, skipped + row);
             for (int squarings = 0; squarings < 3; squarings++)
-                fraction = dice_below(fraction, fraction);
-            chosen[row] = dice_below(fraction, choices);
+                fraction = random_scaled(fraction, fraction);
+            chosen[row] = random_scaled(fraction, choices);
         }
     } else {
         for (uint32_t row = 0; row < rows; row++)
-            chosen[row] = dice_below(dice_roll(seed, skipped + row), choices);
+            chosen[row] = random_scaled(random_at(seed, skipped + row), choices);
     }
 }
 
@@ -66,7 +66,7 @@ static void fill_numbers(const struct recipe *recipe, struct column *column, uin
 static char *write_words(char *out, uint64_t seed, uint64_t count)
 {
     for (uint64_t index = 0; index < count; index++) {
-        const struct word *word = &vocabulary[dice_below(dice_roll(seed, index), WEIR_COUNT(vocabulary))];
+        const struct word *word = &vocabulary[random_scaled(random_at(seed, index), WEIR_COUNT(vocabulary))];
         memcpy(out, word->letters, LONGEST_WORD);
         out += word->length;
     }
@@ -89,7 +89,7 @@ static bool fill_texts(const struct recipe *recipe, struct column *column, struc
             else
                 out = mempcpy(out, recipe->odd.span.bytes, recipe->odd.span.length);
         } else if (recipe->kind == RECIPE_WORDS) {
-            out = write_words(out, dice_roll(recipe->seed, skipped + row), (uint64_t)recipe->least + chosen[row]);
+            out = write_words(out, random_at(recipe->seed, skipped + row), (uint64_t)recipe->least + chosen[row]);
         } else {
             out = mempcpy(out, recipe->texts[chosen[row]].bytes, recipe->texts[chosen[row]].length);
         }

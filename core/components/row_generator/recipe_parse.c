@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_WORDS = 1000000 };
+enum { MAX_WORDS = 1000000 };
 
 static const char *const kind_names[] = {[RECIPE_RANDOM] = "random ",
                                          [RECIPE_SKEWED] = "skewed ",
@@ -59,12 +59,12 @@ static struct weir_type range_type(const char *least, const char *most)
 
 static bool parse_range(struct recipe *recipe, char *text, struct weir_error *error)
 {
-    char *most_text = split_at(text, " to ");
-    if (!most_text)
+    char *max_text = split_at(text, " to ");
+    if (!max_text)
         return weir_fail(error, "a range is written as 1 to 100");
-    recipe->type = recipe->kind == RECIPE_WORDS ? TYPE_OF(WEIR_INT) : range_type(trimmed(text), most_text);
+    recipe->type = recipe->kind == RECIPE_WORDS ? TYPE_OF(WEIR_INT) : range_type(trimmed(text), max_text);
     struct value least, most;
-    if (!parse_value(recipe->type, text, &least, error) || !parse_value(recipe->type, most_text, &most, error))
+    if (!parse_value(recipe->type, text, &least, error) || !parse_value(recipe->type, max_text, &most, error))
         return false;
     if (least.is_null || most.is_null || least.integer > most.integer)
         return weir_fail(error, "a range goes from its least value to its greatest, as in 1 to 100");
@@ -75,8 +75,8 @@ static bool parse_range(struct recipe *recipe, char *text, struct weir_error *er
     recipe->choices = (uint64_t)steps + 1;
     if (recipe->kind != RECIPE_WORDS)
         return true;
-    if (least.integer < 0 || most.integer > MOST_WORDS)
-        return weir_fail(error, "a text has from 0 to %s words", weir_count_label(MOST_WORDS).text);
+    if (least.integer < 0 || most.integer > MAX_WORDS)
+        return weir_fail(error, "a text has from 0 to %s words", weir_count_label(MAX_WORDS).text);
     recipe->type = TYPE_OF(WEIR_TEXT);
     recipe->longest = (size_t)most.integer * LONGEST_WORD;
     return true;

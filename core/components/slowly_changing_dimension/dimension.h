@@ -28,8 +28,8 @@ struct dimension_state {
     uint64_t rows_taken, rows_left_out;
 };
 
-struct dimension_task {
-    struct reference_task loading;
+struct dimension_work {
+    struct reference_work loading;
     struct key_list keys;
     uint8_t *routes;
     struct batch *routed[ROUTE_ERROR]; /* NULL where there are no rows */
@@ -38,10 +38,10 @@ struct dimension_task {
 
 bool dimension_describe(struct check *check);
 bool dimension_check(struct check *check);
-bool dimension_open(struct step *step, struct weir_error *error);
-enum claim dimension_claim(struct step *step, struct task *task);
-bool dimension_work(struct step *step, struct task *task);
-bool dimension_deliver(struct step *step, struct task *task);
-void dimension_release(struct step *step, struct task *task);
-bool dimension_prepare(struct step *step, struct weir_error *error);
-void dimension_close(struct step *step);
+bool dimension_open(struct flow_operator *op, struct weir_error *error);
+enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work);
+bool dimension_process(struct flow_operator *op, struct work *work);
+bool dimension_deliver(struct flow_operator *op, struct work *work);
+void dimension_release(struct flow_operator *op, struct work *work);
+bool dimension_prepare(struct flow_operator *op, struct weir_error *error);
+void dimension_close(struct flow_operator *op);

@@ -2,76 +2,77 @@
 #include "data/columns/gather.h"
 #include "data/values/format.h"
 
-bool dimension_open(struct step *step, struct weir_error *error)
+bool dimension_open(struct flow_operator *op, struct weir_error *error)
 {
-    const struct dimension_config *config = step->config;
-    struct dimension_state *state = step->state;
-    state->seen = seen_keys_start(step);
-    state->reference = reference_open(step, &config->reference, error);
+    const struct dimension_config *config = op->config;
+    struct dimension_state *state = op->state;
+    state->seen = seen_keys_start(op);
+    state->reference = reference_open(op, &config->reference, error);
     return state->reference != NULL;
 }
 
-enum claim dimension_claim(struct step *step, struct task *task)
+enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work)
 {
-    struct dimension_state *state = step->state;
-    struct dimension_task *job = task->data;
-    enum claim loading = reference_claim(state->reference, task, &job->loading);
-    if (loading != CLAIM_DONE)
+    struct dimension_state *state = op->state;
+    struct dimension_work *job = work->data;
+    enum dispatch loading = reference_dispatch(state->reference, work, &job->loading);
+    if (loading != DISPATCH_DONE)
         return loading;
-    enum arrival arrival = step_take(step, task, 0, &task->input);
+    enum arrival arrival = operator_take(op, work, 0, &work->input);
     if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_NONE ? CLAIM_WAIT : arrival == ARRIVAL_END ? CLAIM_DONE : CLAIM_FAILED;
-    task->first_row = state->rows_taken;
-    state->rows_taken += task->input->rows;
-    return CLAIM_TASK;
+        return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_END ? DISPATCH_DONE : DISPATCH_FAILED;
+    work->first_row = state->rows_taken;
+    state->rows_taken += work->input->rows;
+    return DISPATCH_WORK;
 }
 
 /* `cause` follows the row's key. False when out of memory. */
-static bool refuse(const struct step *step, struct task *task, uint32_t row, const char *column, const char *cause)
+static bool refuse(const struct flow_operator *op, struct work *work, uint32_t row, const char *column,
+                   const char *cause)
 {
-    const struct dimension_config *config = step->config;
-    struct dimension_task *job = task->data;
+    const struct dimension_config *config = op->config;
+    struct dimension_work *job = work->data;
     struct weir_error error;
     job->routes[row] = ROUTE_ERROR;
-    weir_fail(&error, "%s %s", keys_label(&config->keys, step_input_schema(step, 0), task->input, row).text, cause);
+    weir_fail(&error, "%s %s", keys_label(&config->keys, operator_input_schema(op, 0), work->input, row).text, cause);
     return row_errors_add(&job->errors, row, column, &error);
 }
 
 /* ---- Comparing */
 
-static bool refuse_null_keys(const struct step *step, struct task *task, const struct batch *keys)
+static bool refuse_null_keys(const struct flow_operator *op, struct work *work, const struct batch *keys)
 {
     for (const struct column *column = keys->columns; column < keys->columns + keys->column_count; column++) {
-        const struct dimension_task *job = task->data;
+        const struct dimension_work *job = work->data;
         for (uint32_t row = 0; column->nulls && row < keys->rows; row++)
             if (column->nulls[row] && job->routes[row] != ROUTE_ERROR &&
-                !refuse(step, task, row, "", "is no business key, as it has a NULL"))
+                !refuse(op, work, row, "", "is no business key, as it has a NULL"))
                 return false;
     }
     return true;
 }
 
 /* Gives the dimension's row for each row, or NULL. They may live in the matches. */
-static bool find_rows(struct step *step, struct task *task, const struct batch *keys, struct matches *matches,
+static bool find_rows(struct flow_operator *op, struct work *work, const struct batch *keys, struct matches *matches,
                       const char **stored)
 {
-    const struct dimension_config *config = step->config;
-    const struct dimension_state *state = step->state;
-    const struct dimension_task *job = task->data;
+    const struct dimension_config *config = op->config;
+    const struct dimension_state *state = op->state;
+    const struct dimension_work *job = work->data;
     if (reference_is_plain(state->reference, SIZE_MAX)) {
         reference_find_plain(state->reference, &job->keys, stored);
         return true;
     }
-    if (!reference_find(state->reference, task, keys, matches))
+    if (!reference_find(state->reference, work, keys, matches))
         return false;
     for (uint32_t row = 0; row < keys->rows; row++) {
         const struct piece *piece = matches->pieces[matches->key_of_row[row]];
         bool ambiguous = false;
         stored[row] = piece ? pieces_first_row(piece, &config->reference.recipe.shape, NULL, &matches->heap, &ambiguous,
-                                               &task->error)
+                                               &work->error)
                             : NULL;
         if ((piece && !stored[row]) ||
-            (ambiguous && !refuse(step, task, row, "",
+            (ambiguous && !refuse(op, work, row, "",
                                   "has several rows in the dimension; set current_where to pick the current one")))
             return false;
     }
@@ -79,112 +80,112 @@ static bool find_rows(struct step *step, struct task *task, const struct batch *
 }
 
 /* Routes each row as new, unchanged or in error, and gives the dimension's rows beside them. */
-static struct batch *pair_rows(struct step *step, struct task *task, const struct batch *keys)
+static struct batch *pair_rows(struct flow_operator *op, struct work *work, const struct batch *keys)
 {
-    const struct dimension_config *config = step->config;
-    const struct dimension_task *job = task->data;
+    const struct dimension_config *config = op->config;
+    const struct dimension_work *job = work->data;
     uint8_t *routes = memset(job->routes, ROUTE_NEW, keys->rows);
-    const char **packed = weir_alloc(step->buffers, keys->rows * sizeof *packed), *null_row = config->null_row;
+    const char **packed = weir_alloc(op->buffers, keys->rows * sizeof *packed), *null_row = config->null_row;
     struct matches matches = {0};
     struct batch *stored = NULL;
-    if (packed && refuse_null_keys(step, task, keys) && find_rows(step, task, keys, &matches, packed)) {
+    if (packed && refuse_null_keys(op, work, keys) && find_rows(op, work, keys, &matches, packed)) {
         for (uint32_t row = 0, rows = keys->rows; row < rows; row++) {
             routes[row] = packed[row] && routes[row] == ROUTE_NEW ? ROUTE_UNCHANGED : routes[row];
             packed[row] = packed[row] ? packed[row] : null_row;
         }
-        stored = batch_unpack_rows(step->buffers, &config->reference.recipe.shape, NULL, packed, keys->rows);
+        stored = batch_unpack_rows(op->buffers, &config->reference.recipe.shape, NULL, packed, keys->rows);
     }
     matches_free(&matches);
     weir_free(packed);
     return stored;
 }
 
-static bool refuse_fixed_change(struct step *step, struct task *task, const struct batch *stored, uint32_t row,
+static bool refuse_fixed_change(struct flow_operator *op, struct work *work, const struct batch *stored, uint32_t row,
                                 size_t attribute)
 {
-    const struct dimension_config *config = step->config;
+    const struct dimension_config *config = op->config;
     const struct key_part *own = &config->attributes[ROUTE_FIXED].input.parts[attribute];
     const struct key_part *theirs = &config->attributes[ROUTE_FIXED].stored.parts[attribute];
     struct value before = column_get(&stored->columns[theirs->key.column], row);
-    struct value after = column_get(&task->input->columns[own->key.column], row);
+    struct value after = column_get(&work->input->columns[own->key.column], row);
     struct weir_error cause;
     weir_fail(&cause,
               "has the fixed value %s, which would become %s; set on_fixed_change: redirect to handle such rows",
               value_label(theirs->type, &before).text, value_label(own->type, &after).text);
-    return refuse(step, task, row, step_input_schema(step, 0)->fields[own->key.column].name, cause.message);
+    return refuse(op, work, row, operator_input_schema(op, 0)->fields[own->key.column].name, cause.message);
 }
 
-static bool compare_attribute(struct step *step, struct task *task, const struct batch *stored, enum route route,
+static bool compare_attribute(struct flow_operator *op, struct work *work, const struct batch *stored, enum route route,
                               size_t attribute)
 {
-    const struct dimension_config *config = step->config;
-    struct dimension_task *job = task->data;
+    const struct dimension_config *config = op->config;
+    struct dimension_work *job = work->data;
     struct key_spec own = {&config->attributes[route].input.parts[attribute], 1};
     struct key_spec theirs = {&config->attributes[route].stored.parts[attribute], 1};
-    struct batch *left = keys_extract(step->buffers, &own, task->input);
-    struct batch *right = left ? keys_extract(step->buffers, &theirs, stored) : NULL;
+    struct batch *left = keys_extract(op->buffers, &own, work->input);
+    struct batch *right = left ? keys_extract(op->buffers, &theirs, stored) : NULL;
     bool done = right != NULL, fails = route == ROUTE_FIXED && config->fixed_change_fails;
     for (uint32_t row = 0; done && row < stored->rows; row++) {
         if (job->routes[row] == ROUTE_NEW || job->routes[row] >= route ||
             keys_compare(&own, left, row, right, row) == 0)
             continue;
         job->routes[row] = (uint8_t)route;
-        done = !fails || refuse_fixed_change(step, task, stored, row, attribute);
+        done = !fails || refuse_fixed_change(op, work, stored, row, attribute);
     }
     batch_free(left);
     batch_free(right);
     return done;
 }
 
-static bool compare_rows(struct step *step, struct task *task, const struct batch *stored)
+static bool compare_rows(struct flow_operator *op, struct work *work, const struct batch *stored)
 {
-    const struct dimension_config *config = step->config;
-    struct dimension_task *job = task->data;
+    const struct dimension_config *config = op->config;
+    struct dimension_work *job = work->data;
     for (uint32_t row = 0; config->inferred != SIZE_MAX && row < stored->rows; row++)
         if (job->routes[row] == ROUTE_UNCHANGED && stored->columns[config->inferred].integers[row])
             job->routes[row] = ROUTE_INFERRED;
     for (enum route route = ROUTE_FIXED; route >= ROUTE_CHANGING; route--)
         for (size_t i = 0; i < config->attributes[route].input.count; i++)
-            if (!compare_attribute(step, task, stored, route, i))
+            if (!compare_attribute(op, work, stored, route, i))
                 return false;
     return true;
 }
 
 /* Cuts the batch into one for each route that has rows. */
-static bool divide_rows(struct step *step, struct task *task)
+static bool divide_rows(struct flow_operator *op, struct work *work)
 {
-    struct dimension_task *job = task->data;
-    uint32_t *rows = weir_alloc(step->buffers, task->input->rows * sizeof *rows);
+    struct dimension_work *job = work->data;
+    uint32_t *rows = weir_alloc(op->buffers, work->input->rows * sizeof *rows);
     bool done = rows;
     for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
-        const uint8_t *first = memchr(job->routes, route, task->input->rows);
+        const uint8_t *first = memchr(job->routes, route, work->input->rows);
         uint32_t count = 0;
         job->routed[route] = batch_abandon(job->routed[route]);
         if (!first)
             continue;
-        for (uint32_t row = (uint32_t)(first - job->routes), end = task->input->rows; row < end; row++) {
+        for (uint32_t row = (uint32_t)(first - job->routes), end = work->input->rows; row < end; row++) {
             rows[count] = row;
             count += job->routes[row] == route;
         }
-        done = (job->routed[route] = batch_filter(step->buffers, task->input, rows, count)) != NULL;
+        done = (job->routed[route] = batch_filter(op->buffers, work->input, rows, count)) != NULL;
     }
     weir_free(rows);
     return done;
 }
 
-bool dimension_work(struct step *step, struct task *task)
+bool dimension_process(struct flow_operator *op, struct work *work)
 {
-    const struct dimension_config *config = step->config;
-    const struct dimension_state *state = step->state;
-    struct dimension_task *job = task->data;
-    if (!task->input)
-        return reference_work(state->reference, &job->loading, &task->error);
-    struct batch *keys = keys_extract(step->buffers, &config->keys, task->input), *stored = NULL;
-    job->errors.step = step;
-    job->routes = weir_alloc(step->buffers, task->input->rows);
-    if (keys && job->routes && key_list_create(&job->keys, step->buffers, keys))
-        stored = pair_rows(step, task, keys);
-    bool done = stored && compare_rows(step, task, stored) && divide_rows(step, task);
+    const struct dimension_config *config = op->config;
+    const struct dimension_state *state = op->state;
+    struct dimension_work *job = work->data;
+    if (!work->input)
+        return reference_process(state->reference, &job->loading, &work->error);
+    struct batch *keys = keys_extract(op->buffers, &config->keys, work->input), *stored = NULL;
+    job->errors.op = op;
+    job->routes = weir_alloc(op->buffers, work->input->rows);
+    if (keys && job->routes && key_list_create(&job->keys, op->buffers, keys))
+        stored = pair_rows(op, work, keys);
+    bool done = stored && compare_rows(op, work, stored) && divide_rows(op, work);
     batch_free(stored);
     batch_free(keys);
     return done;
@@ -193,52 +194,52 @@ bool dimension_work(struct step *step, struct task *task)
 /* ---- Delivering */
 
 /* Both rows would be compared with the dimension as it was, and a new key would be inserted twice. */
-static bool refuse_repeats(struct step *step, struct task *task)
+static bool refuse_repeats(struct flow_operator *op, struct work *work)
 {
-    struct dimension_state *state = step->state;
-    struct dimension_task *job = task->data;
-    bool *repeated = weir_alloc(step->buffers, job->keys.count * sizeof *repeated);
-    bool done = repeated && seen_keys_add(&state->seen, &job->keys, repeated, &task->error);
+    struct dimension_state *state = op->state;
+    struct dimension_work *job = work->data;
+    bool *repeated = weir_alloc(op->buffers, job->keys.count * sizeof *repeated);
+    bool done = repeated && seen_keys_add(&state->seen, &job->keys, repeated, &work->error);
     bool has_repeats = done && memchr(repeated, true, job->keys.count);
     for (uint32_t row = 0; has_repeats && done && row < job->keys.count; row++)
         if (repeated[row] && job->routes[row] != ROUTE_ERROR)
-            done = refuse(step, task, row, "",
+            done = refuse(op, work, row, "",
                           "comes twice in this load; keep one row for each key, with a sort that has unique: true");
     weir_free(repeated);
-    return done && (!has_repeats || divide_rows(step, task));
+    return done && (!has_repeats || divide_rows(op, work));
 }
 
-static bool emit_route(struct step *step, struct task *task, enum route route)
+static bool emit_route(struct flow_operator *op, struct work *work, enum route route)
 {
-    struct dimension_task *job = task->data;
-    const struct weir_order *order = &step->component->outputs[route].order;
+    struct dimension_work *job = work->data;
+    const struct weir_order *order = &op->component->outputs[route].order;
     struct batch *rows = job->routed[route];
     job->routed[route] = NULL;
-    return (!rows || task_emit(task, route, rows)) &&
-           (!step_output_wants_marks(step, route) ||
-            task_promise(task, route, mark_at_row(step->buffers, order, task->input, task->input->rows - 1)));
+    return (!rows || work_emit(work, route, rows)) &&
+           (!operator_output_wants_watermarks(op, route) ||
+            work_emit_watermark(work, route, watermark_at_row(op->buffers, order, work->input, work->input->rows - 1)));
 }
 
-bool dimension_deliver(struct step *step, struct task *task)
+bool dimension_deliver(struct flow_operator *op, struct work *work)
 {
-    struct dimension_state *state = step->state;
-    struct dimension_task *job = task->data;
-    if (!task->input)
+    struct dimension_state *state = op->state;
+    struct dimension_work *job = work->data;
+    if (!work->input)
         return true;
-    bool done = refuse_repeats(step, task) && row_errors_settle(&job->errors, task, task->input, NULL);
-    state->rows_left_out += task->input->rows;
+    bool done = refuse_repeats(op, work) && row_errors_apply(&job->errors, work, work->input, NULL);
+    state->rows_left_out += work->input->rows;
     for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
         state->rows_left_out -= job->routed[route] ? job->routed[route]->rows : 0;
-        done = emit_route(step, task, route);
+        done = emit_route(op, work, route);
     }
     return done;
 }
 
-void dimension_release(struct step *step, struct task *task)
+void dimension_release(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct dimension_task *job = task->data;
-    reference_task_free(&job->loading);
+    (void)op;
+    struct dimension_work *job = work->data;
+    reference_work_free(&job->loading);
     key_list_free(&job->keys);
     weir_free(job->routes);
     for (enum route route = ROUTE_NEW; route < ROUTE_ERROR; route++)
@@ -246,19 +247,19 @@ void dimension_release(struct step *step, struct task *task)
     row_errors_free(&job->errors);
 }
 
-bool dimension_prepare(struct step *step, struct weir_error *error)
+bool dimension_prepare(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    const struct dimension_state *state = step->state;
+    const struct dimension_state *state = op->state;
     uint64_t rows = state->rows_left_out;
-    if (rows && step_on_error(step) == ON_ERROR_IGNORE)
-        step_note(step, "left out %s refused %s", weir_count_label(rows).text, rows == 1 ? "row" : "rows");
+    if (rows && operator_on_error(op) == ON_ERROR_IGNORE)
+        operator_note(op, "left out %s refused %s", weir_count_label(rows).text, rows == 1 ? "row" : "rows");
     return true;
 }
 
-void dimension_close(struct step *step)
+void dimension_close(struct flow_operator *op)
 {
-    struct dimension_state *state = step->state;
+    struct dimension_state *state = op->state;
     reference_close(state->reference);
     seen_keys_free(&state->seen);
 }

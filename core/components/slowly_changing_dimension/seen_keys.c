@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#define MOST_BITMAP_BYTES (8 * MEGABYTE)
+#define MAX_BITMAP_BYTES (8 * MEGABYTE)
 
 /* The table may have this part of the allowance, even when the dimension's own rows fill it. */
-enum { LEAST_TABLE_PART = 8 };
+enum { MIN_TABLE_PART = 8 };
 enum { GENERATION_RATIO = 4 };
 
 struct generation {
@@ -14,11 +14,11 @@ struct generation {
     size_t blocks;
 };
 
-struct seen_keys seen_keys_start(struct step *step)
+struct seen_keys seen_keys_start(struct flow_operator *op)
 {
-    return (struct seen_keys){.step = step,
-                              .small_limit = 8 * MIN(step_allowance(step) / 16, MOST_BITMAP_BYTES),
-                              .table = key_table_start(step->memory, sizeof(struct hash_key))};
+    return (struct seen_keys){.op = op,
+                              .small_limit = 8 * MIN(operator_allowance(op) / 16, MAX_BITMAP_BYTES),
+                              .table = key_table_start(op->memory, sizeof(struct hash_key))};
 }
 
 static bool is_small_number(const struct seen_keys *seen, const struct hash_key *key)
@@ -30,7 +30,7 @@ static bool add_small_number(struct seen_keys *seen, uint64_t number, bool *repe
 {
     size_t byte = number / 8, old_capacity = seen->bit_capacity;
     if (byte >= old_capacity) {
-        if (!WEIR_RESERVE(seen->step->memory, seen->bits, seen->bit_capacity, byte + 1))
+        if (!WEIR_RESERVE(seen->op->memory, seen->bits, seen->bit_capacity, byte + 1))
             return false;
         memset(seen->bits + old_capacity, 0, seen->bit_capacity - old_capacity);
     }
@@ -42,7 +42,7 @@ static bool add_small_number(struct seen_keys *seen, uint64_t number, bool *repe
 static bool add_in_memory(struct seen_keys *seen, const struct key_list *keys, const uint32_t *rows, uint32_t count,
                           bool *repeated)
 {
-    uint32_t next = seen->table.count, *numbers = weir_alloc(seen->step->buffers, count * sizeof *numbers);
+    uint32_t next = seen->table.count, *numbers = weir_alloc(seen->op->buffers, count * sizeof *numbers);
     bool added = numbers && key_table_add(&seen->table, keys, rows, count, numbers);
     for (uint32_t i = 0; added && i < count; i++) {
         repeated[rows[i]] = numbers[i] != next;
@@ -56,11 +56,11 @@ static bool add_in_memory(struct seen_keys *seen, const struct key_list *keys, c
 static bool log_keys(struct seen_keys *seen, struct generation *generation, struct weir_error *error)
 {
     const struct hash_key *keys = (const struct hash_key *)seen->table.records;
-    bool logged = seen->log || (seen->log = spill_create(seen->step, error));
+    bool logged = seen->log || (seen->log = spill_create(seen->op, error));
     for (uint64_t first = 0, count; logged && first < seen->table.count; first += count) {
-        struct weir_text block = {.memory = seen->step->buffers};
+        struct weir_text block = {.memory = seen->op->buffers};
         size_t bytes = count = 0;
-        while (first + count < seen->table.count && bytes < seen->step->buffer_bytes)
+        while (first + count < seen->table.count && bytes < seen->op->buffer_bytes)
             bytes += sizeof *keys + hash_key_long_size(&keys[first + count++]);
         weir_text_append(&block, (const char *)&count, sizeof count);
         weir_text_append(&block, (const char *)&keys[first], count * sizeof *keys);
@@ -76,7 +76,7 @@ static bool log_keys(struct seen_keys *seen, struct generation *generation, stru
 
 static struct index_limits limits_on_disk(const struct seen_keys *seen)
 {
-    return (struct index_limits){.working = step_allowance(seen->step) / LEAST_TABLE_PART, .threads = 1};
+    return (struct index_limits){.working = operator_allowance(seen->op) / MIN_TABLE_PART, .threads = 1};
 }
 
 static bool index_block(struct seen_keys *seen, struct row_index *index, size_t number, const char *block,
@@ -86,7 +86,7 @@ static bool index_block(struct seen_keys *seen, struct row_index *index, size_t 
     const struct hash_key *keys = (const struct hash_key *)(block + sizeof(uint64_t));
     const char *long_bytes = (const char *)(keys + count);
     struct key_list list = {0};
-    bool added = key_list_reserve(&list, seen->step->buffers, count);
+    bool added = key_list_reserve(&list, seen->op->buffers, count);
     for (uint32_t i = 0; added && i < count; i++) {
         list.keys[i] = keys[i];
         if (hash_key_long_size(&keys[i]))
@@ -101,21 +101,21 @@ static bool index_block(struct seen_keys *seen, struct row_index *index, size_t 
 
 static bool index_generation(struct seen_keys *seen, struct generation *generation, struct weir_error *error)
 {
-    struct step *step = seen->step;
+    struct flow_operator *op = seen->op;
     struct spill_block place = generation->before;
     generation->index = row_index_create(&(struct row_index_options){
-        .host = step->host, .memory = step->memory, .temp_dir = step->temp_dir, .stopping = step->stopping});
+        .host = op->host, .memory = op->memory, .temp_dir = op->temp_dir, .stopping = op->stopping});
     if (!generation->index)
         return false;
     bool built = true;
     for (size_t number = 0; built && number < generation->blocks; number++) {
-        char *block = spill_next(seen->log, &place, error) ? weir_alloc(step->buffers, place.size) : NULL;
+        char *block = spill_next(seen->log, &place, error) ? weir_alloc(op->buffers, place.size) : NULL;
         built = block && spill_read(seen->log, &place, block, error) &&
                 index_block(seen, generation->index, number, block, error);
         weir_free(block);
     }
     built = built && row_index_build(generation->index, limits_on_disk(seen), error);
-    step_count_spilled(step, row_index_take_spilled(generation->index));
+    operator_count_spilled(op, row_index_take_spilled(generation->index));
     return built;
 }
 
@@ -124,7 +124,7 @@ static bool move_table_to_disk(struct seen_keys *seen, struct weir_error *error)
 {
     struct generation newest = {.before = seen->last_logged};
     if (!log_keys(seen, &newest, error) ||
-        !WEIR_RESERVE(seen->step->memory, seen->generations, seen->generation_capacity, seen->generation_count + 1))
+        !WEIR_RESERVE(seen->op->memory, seen->generations, seen->generation_capacity, seen->generation_count + 1))
         return false;
     key_table_clear(&seen->table);
     while (seen->generation_count &&
@@ -140,8 +140,8 @@ static bool move_table_to_disk(struct seen_keys *seen, struct weir_error *error)
 static bool find_on_disk(const struct seen_keys *seen, const struct key_list *keys, bool *repeated,
                          struct weir_error *error)
 {
-    struct byte_heap heap = {.memory = seen->step->buffers};
-    struct piece **found = weir_alloc(seen->step->buffers, keys->count * sizeof(struct piece *));
+    struct byte_heap heap = {.memory = seen->op->buffers};
+    struct piece **found = weir_alloc(seen->op->buffers, keys->count * sizeof(struct piece *));
     bool asked = found != NULL;
     WEIR_EACH (generation, seen->generations, seen->generation_count) {
         asked = asked && row_index_find(generation->index, keys, &heap, found, error);
@@ -157,15 +157,15 @@ static bool add_others(struct seen_keys *seen, const struct key_list *keys, cons
                        bool *repeated, struct weir_error *error)
 {
     /* The table doubles as it grows, and holds both sizes meanwhile. */
-    size_t bytes = key_table_bytes(&seen->table), allowance = step_allowance(seen->step);
-    bool is_full = bytes > allowance / LEAST_TABLE_PART && step_bytes(seen->step) + 2 * bytes >= allowance;
+    size_t bytes = key_table_bytes(&seen->table), allowance = operator_allowance(seen->op);
+    bool is_full = bytes > allowance / MIN_TABLE_PART && operator_bytes(seen->op) + 2 * bytes >= allowance;
     return (!is_full || move_table_to_disk(seen, error)) && add_in_memory(seen, keys, rows, count, repeated) &&
            (!seen->generation_count || find_on_disk(seen, keys, repeated, error));
 }
 
 bool seen_keys_add(struct seen_keys *seen, const struct key_list *keys, bool *repeated, struct weir_error *error)
 {
-    uint32_t *others = weir_alloc(seen->step->buffers, keys->count * sizeof *others), count = 0;
+    uint32_t *others = weir_alloc(seen->op->buffers, keys->count * sizeof *others), count = 0;
     bool added = others != NULL;
     for (uint32_t row = 0; added && row < keys->count; row++) {
         if (is_small_number(seen, &keys->keys[row]))

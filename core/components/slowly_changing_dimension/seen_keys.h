@@ -6,7 +6,7 @@
 #include "plan/operator.h"
 
 struct seen_keys {
-    struct step *step;
+    struct flow_operator *op;
     /* Most business keys are small numbers. Each below `small_limit` takes a bit here, and is kept nowhere else. */
     uint8_t *bits;
     size_t bit_capacity;
@@ -19,7 +19,7 @@ struct seen_keys {
     size_t generation_count, generation_capacity;
 };
 
-struct seen_keys seen_keys_start(struct step *step);
+struct seen_keys seen_keys_start(struct flow_operator *op);
 /* Adds the keys, in order, and sets repeated[i] if key i has come before. */
 bool seen_keys_add(struct seen_keys *seen, const struct key_list *keys, bool *repeated, struct weir_error *error);
 void seen_keys_free(struct seen_keys *seen);

@@ -19,7 +19,7 @@ struct row_header {
 #define DIGIT_BYTES sizeof(uint64_t)
 
 /* A row to sort, with one of its digits: the first, except while it is being sorted. */
-struct entry {
+struct sort_entry {
     uint64_t digit;
     const char *row;
 };
@@ -55,7 +55,7 @@ static inline int rows_compare(const char *left, const char *right)
     return memcmp(row_key(left), row_key(right), MIN(row_full_key_length(left), row_full_key_length(right)));
 }
 
-static inline int entries_compare(const struct entry *left, const struct entry *right)
+static inline int entries_compare(const struct sort_entry *left, const struct sort_entry *right)
 {
     if (left->digit == right->digit)
         return rows_compare(left->row, right->row);

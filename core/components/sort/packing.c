@@ -31,11 +31,11 @@ static void measure_strip(const struct packed_layout *layout, struct strip *stri
 static bool find_room(struct packing *packing, struct strip *strip, struct weir_error *error)
 {
     struct slab *slab = *packing->slabs;
-    if (strip->sizes[0] > MOST_ROW_BYTES)
+    if (strip->sizes[0] > MAX_ROW_BYTES)
         return weir_fail(error, "row %s takes %s, and a Sort takes at most %s; drop its largest columns first",
                          weir_count_label(packing->first_number + strip->first + 1).text,
-                         weir_size_label(strip->sizes[0]).text, weir_size_label(MOST_ROW_BYTES).text);
-    if (!slab || slab_room(slab) < strip->sizes[0] + sizeof(struct entry)) {
+                         weir_size_label(strip->sizes[0]).text, weir_size_label(MAX_ROW_BYTES).text);
+    if (!slab || slab_room(slab) < strip->sizes[0] + sizeof(struct sort_entry)) {
         size_t size = MAX(packing->slab_size, slab_size_for(1, strip->sizes[0], packing->stride));
         slab = slab_create(packing->memory, size, packing->stride, NULL);
         if (!slab)
@@ -44,8 +44,9 @@ static bool find_room(struct packing *packing, struct strip *strip, struct weir_
         *packing->slabs = slab;
     }
     uint32_t fitting = 0;
-    for (size_t room = slab_room(slab); fitting < strip->rows && strip->sizes[fitting] + sizeof(struct entry) <= room;)
-        room -= strip->sizes[fitting++] + sizeof(struct entry);
+    for (size_t room = slab_room(slab);
+         fitting < strip->rows && strip->sizes[fitting] + sizeof(struct sort_entry) <= room;)
+        room -= strip->sizes[fitting++] + sizeof(struct sort_entry);
     strip->rows = fitting;
     return true;
 }
@@ -73,10 +74,10 @@ static void write_strip(const struct packing *packing, const struct strip *strip
     }
 }
 
-static void count_disorder(struct packing *packing, const struct entry *entries, uint32_t count)
+static void count_disorder(struct packing *packing, const struct sort_entry *entries, uint32_t count)
 {
     uint64_t falls = packing->last_row && rows_compare(entries[0].row, packing->last_row) < 0;
-    for (const struct entry *entry = entries + 1; entry < entries + count; entry++) {
+    for (const struct sort_entry *entry = entries + 1; entry < entries + count; entry++) {
         falls += entry->digit < entry[-1].digit;
         if (entry->digit == entry[-1].digit)
             falls += rows_compare(entry->row, entry[-1].row) < 0;
@@ -122,8 +123,8 @@ static struct batch *create_columns(const struct packed_layout *layout, struct w
     return batch;
 }
 
-struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory, const struct entry *entries,
-                          uint32_t count)
+struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory,
+                          const struct sort_entry *entries, uint32_t count)
 {
     struct batch *batch = create_columns(layout, memory, count);
     const char *cursors[STRIP_ROWS];

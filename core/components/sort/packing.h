@@ -5,7 +5,7 @@
 #include "data/columns/keys.h"
 
 /* A row of more than this cannot be sorted. */
-#define MOST_ROW_BYTES (1024 * MEGABYTE)
+#define MAX_ROW_BYTES (1024 * MEGABYTE)
 
 struct packed_layout {
     const struct weir_schema *schema;
@@ -28,5 +28,5 @@ struct packing {
 
 bool rows_pack(struct packing *packing, const struct batch *batch, struct weir_error *error);
 /* NULL when out of memory. */
-struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory, const struct entry *entries,
-                          uint32_t count);
+struct batch *rows_unpack(const struct packed_layout *layout, struct weir_memory *memory,
+                          const struct sort_entry *entries, uint32_t count);

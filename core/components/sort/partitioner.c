@@ -32,7 +32,7 @@ bool deal_choose_splitters(struct deal *deal)
     size_t buckets = deal->bucket_count = sample_count / SAMPLES_PER_BUCKET + 1;
     for (deal->padded_count = 1; deal->padded_count < buckets;)
         deal->padded_count *= 2;
-    struct entry *samples = deal->splitters = weir_alloc(deal->memory, sample_count * sizeof *samples);
+    struct sort_entry *samples = deal->splitters = weir_alloc(deal->memory, sample_count * sizeof *samples);
     deal->digits = weir_alloc(deal->memory, deal->padded_count * sizeof *deal->digits);
     deal->starts = weir_alloc(deal->memory, deal->pile_count * (buckets + 1) * sizeof *deal->starts);
     if (!samples || !deal->digits || !deal->starts)
@@ -50,7 +50,7 @@ bool deal_choose_splitters(struct deal *deal)
 }
 
 /* A row that does not start as the splitters do is before them all, or after. */
-static void load_deep_digits(const struct deal *deal, const struct entry *entries, size_t count, uint64_t *digits)
+static void load_deep_digits(const struct deal *deal, const struct sort_entry *entries, size_t count, uint64_t *digits)
 {
     const char *start = row_key(deal->splitters[0].row);
     for (size_t index = 0; index < count; index++) {
@@ -92,7 +92,7 @@ static uint32_t settle_tie(const struct deal *deal, const char *row, size_t low)
     return (uint32_t)low;
 }
 
-static void find_buckets(const struct deal *deal, const struct entry *entries, size_t count, uint64_t *digits,
+static void find_buckets(const struct deal *deal, const struct sort_entry *entries, size_t count, uint64_t *digits,
                          uint32_t *buckets)
 {
     if (deal->depth)
@@ -116,9 +116,9 @@ static void find_buckets(const struct deal *deal, const struct entry *entries, s
 
 bool deal_pile(const struct deal *deal, size_t pile)
 {
-    struct entry *entries = deal->piles[pile].entries;
+    struct sort_entry *entries = deal->piles[pile].entries;
     size_t count = deal->piles[pile].count;
-    struct entry *copy = weir_alloc(deal->memory, count * (sizeof *copy + sizeof(uint32_t)));
+    struct sort_entry *copy = weir_alloc(deal->memory, count * (sizeof *copy + sizeof(uint32_t)));
     if (!copy)
         return false;
     uint32_t *buckets = (uint32_t *)(copy + count), *starts = deal->starts + pile * (deal->bucket_count + 1);
@@ -140,7 +140,7 @@ bool deal_pile(const struct deal *deal, size_t pile)
     return true;
 }
 
-struct entry *deal_collect(const struct deal *deal, size_t bucket, size_t *count)
+struct sort_entry *deal_collect(const struct deal *deal, size_t bucket, size_t *count)
 {
     size_t row_length = deal->bucket_count + 1;
     *count = 0;
@@ -149,7 +149,7 @@ struct entry *deal_collect(const struct deal *deal, size_t bucket, size_t *count
         __builtin_prefetch(deal->piles[pile].entries + start[0]);
         *count += start[1] - start[0];
     }
-    struct entry *entries = weir_alloc(deal->memory, *count * sizeof *entries), *end = entries;
+    struct sort_entry *entries = weir_alloc(deal->memory, *count * sizeof *entries), *end = entries;
     for (size_t pile = 0; entries && pile < deal->pile_count; pile++) {
         const uint32_t *start = deal->starts + pile * row_length + bucket;
         end = mempcpy(end, deal->piles[pile].entries + start[0], (start[1] - start[0]) * sizeof *entries);

@@ -9,7 +9,7 @@ struct deal {
     struct weir_memory *memory;
     struct pile *piles;
     size_t pile_count, pile_capacity;
-    struct entry *splitters;
+    struct sort_entry *splitters;
     size_t bucket_count;
     size_t depth;     /* how many bytes the splitters' keys have in common, if that is worth skipping */
     uint64_t *digits; /* the splitters' at that depth, filled up to `padded_count` with the greatest there is */
@@ -23,7 +23,7 @@ bool deal_choose_splitters(struct deal *deal);
 /* Groups a pile's entries by bucket, in place. */
 bool deal_pile(const struct deal *deal, size_t pile);
 /* A new array of the bucket's entries from every pile. */
-struct entry *deal_collect(const struct deal *deal, size_t bucket, size_t *count);
+struct sort_entry *deal_collect(const struct deal *deal, size_t bucket, size_t *count);
 
 /* It can be used again. */
 void deal_clear(struct deal *deal);

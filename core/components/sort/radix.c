@@ -3,11 +3,11 @@
  * sorted among themselves in the same way. As no two rows have the same key, that comes to an end. */
 #include "components/sort/radix.h"
 
-enum { FEW_ENTRIES = 20, MOST_SLOT_BITS = 12, PREFETCH_AHEAD = 16 };
+enum { FEW_ENTRIES = 20, MAX_SLOT_BITS = 12, PREFETCH_AHEAD = 16 };
 
 /* Entries whose keys agree up to `depth`. */
 struct tie {
-    struct entry *entries;
+    struct sort_entry *entries;
     size_t count, depth;
 };
 
@@ -22,10 +22,10 @@ static unsigned bit_width(uint64_t number)
     return 64 - (unsigned)__builtin_clzll(number);
 }
 
-static void insertion_sort(struct entry *entries, size_t count)
+static void insertion_sort(struct sort_entry *entries, size_t count)
 {
     for (size_t index = 1; index < count; index++) {
-        struct entry entry = entries[index];
+        struct sort_entry entry = entries[index];
         size_t at = index;
         for (; at && entries[at - 1].digit > entry.digit; at--)
             entries[at] = entries[at - 1];
@@ -34,7 +34,7 @@ static void insertion_sort(struct entry *entries, size_t count)
 }
 
 /* Leaves every entry within FEW_ENTRIES of its place. */
-static void spread(struct entry *entries, size_t count, struct entry *room)
+static void spread(struct sort_entry *entries, size_t count, struct sort_entry *room)
 {
     uint64_t least = entries[0].digit, most = least;
     bool sorted = true;
@@ -46,10 +46,10 @@ static void spread(struct entry *entries, size_t count, struct entry *room)
     }
     if (sorted)
         return;
-    unsigned range_bits = bit_width(most - least), bits = MIN(MIN(bit_width(count), MOST_SLOT_BITS), range_bits);
+    unsigned range_bits = bit_width(most - least), bits = MIN(MIN(bit_width(count), MAX_SLOT_BITS), range_bits);
     unsigned shift = range_bits - bits;
     size_t slots = ((most - least) >> shift) + 1;
-    uint32_t ends[1 << MOST_SLOT_BITS], largest = 0;
+    uint32_t ends[1 << MAX_SLOT_BITS], largest = 0;
     memset(ends, 0, slots * sizeof *ends);
     for (size_t index = 0; index < count; index++) {
         room[index] = entries[index];
@@ -70,7 +70,7 @@ static void spread(struct entry *entries, size_t count, struct entry *room)
             spread(entries + start, ends[slot] - start, room);
 }
 
-void entries_load_digits(struct entry *entries, size_t count, size_t depth)
+void entries_load_digits(struct sort_entry *entries, size_t count, size_t depth)
 {
     for (size_t index = 0; index < count; index++) {
         if (index + PREFETCH_AHEAD < count)
@@ -97,8 +97,8 @@ static size_t first_differing_digit(const struct tie *tie)
 
 static bool note_ties(struct ties *ties, const struct tie *sorted)
 {
-    struct entry *end = sorted->entries + sorted->count;
-    for (struct entry *entry = sorted->entries; entry + 1 < end; entry++) {
+    struct sort_entry *end = sorted->entries + sorted->count;
+    for (struct sort_entry *entry = sorted->entries; entry + 1 < end; entry++) {
         if (entry->digit != entry[1].digit)
             continue;
         struct tie tie = {entry, 1, sorted->depth + DIGIT_BYTES};
@@ -113,10 +113,10 @@ static bool note_ties(struct ties *ties, const struct tie *sorted)
     return true;
 }
 
-bool radix_sort(struct entry *entries, size_t count, struct weir_memory *memory)
+bool radix_sort(struct sort_entry *entries, size_t count, struct weir_memory *memory)
 {
     struct ties ties = {.memory = memory};
-    struct entry *room = weir_alloc(memory, count * sizeof *room);
+    struct sort_entry *room = weir_alloc(memory, count * sizeof *room);
     bool sorted = false;
     for (struct tie tie = {entries, count, 0}; room;) {
         if (tie.count > FEW_ENTRIES)

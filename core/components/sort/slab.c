@@ -11,12 +11,12 @@ enum { BLOCK_OVERHEAD = 2 * WEIR_BLOCK_SLACK };
 /* Samples are at least half a stride apart. */
 static size_t sample_room(size_t bytes, size_t stride)
 {
-    return (2 * bytes / stride + 2) * sizeof(struct entry);
+    return (2 * bytes / stride + 2) * sizeof(struct sort_entry);
 }
 
 size_t slab_size_for(size_t rows, size_t bytes, size_t stride)
 {
-    size_t size = BLOCK_OVERHEAD + sizeof(struct slab) + bytes + (rows + 2) * sizeof(struct entry);
+    size_t size = BLOCK_OVERHEAD + sizeof(struct slab) + bytes + (rows + 2) * sizeof(struct sort_entry);
     return size + 2 * sample_room(size, stride);
 }
 
@@ -25,11 +25,11 @@ struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride,
     bool reuses = spare && memory_block_size(spare) >= size;
     if (!reuses)
         weir_free(spare);
-    size = (size - BLOCK_OVERHEAD) / sizeof(struct entry) * sizeof(struct entry);
+    size = (size - BLOCK_OVERHEAD) / sizeof(struct sort_entry) * sizeof(struct sort_entry);
     struct slab *slab = reuses ? spare : weir_alloc(memory, size);
     if (!slab)
         return NULL;
-    struct entry *samples = (struct entry *)((char *)slab + size - sample_room(size, stride));
+    struct sort_entry *samples = (struct sort_entry *)((char *)slab + size - sample_room(size, stride));
     *slab = (struct slab){.pile = {.entries = samples, .samples = samples},
                           .free = (char *)(slab + 1),
                           .stride = stride,
@@ -47,25 +47,25 @@ void slabs_free(struct slab *slab)
 }
 
 /* The gaps vary, so that keys which repeat with some period cannot hide between the samples. */
-static void take_samples(struct slab *slab, struct entry entry)
+static void take_samples(struct slab *slab, struct sort_entry entry)
 {
     struct pile *pile = &slab->pile;
     for (size_t taken = 0; slab->until_sample <= 0; taken++) {
         if (taken < SAMPLES_PER_BUCKET)
             pile->samples[pile->sample_count++] = entry;
-        uint64_t roll = dice_roll(entry.digit, pile->sample_count + taken);
-        slab->until_sample += (int64_t)(slab->stride / 2 + 1 + dice_below(roll, slab->stride));
+        uint64_t roll = random_at(entry.digit, pile->sample_count + taken);
+        slab->until_sample += (int64_t)(slab->stride / 2 + 1 + random_scaled(roll, slab->stride));
     }
 }
 
 void slab_accept(struct slab *slab, size_t rows)
 {
-    struct entry *entries = slab->pile.entries -= rows;
+    struct sort_entry *entries = slab->pile.entries -= rows;
     slab->pile.count += rows;
     char *row = slab->free;
     for (size_t index = 0; index < rows; index++) {
         uint32_t size = row_header(row).size;
-        entries[index] = (struct entry){row_digit(row, 0), row};
+        entries[index] = (struct sort_entry){row_digit(row, 0), row};
         slab->until_sample -= size;
         if (slab->until_sample <= 0)
             take_samples(slab, entries[index]);
@@ -79,7 +79,7 @@ static int compare_samples(const void *left, const void *right)
     return entries_compare(left, right);
 }
 
-void samples_sort(struct entry *samples, size_t count)
+void samples_sort(struct sort_entry *samples, size_t count)
 {
     qsort(samples, count, sizeof *samples, compare_samples);
 }
@@ -93,11 +93,11 @@ bool slab_sort(struct slab *slab, struct weir_memory *memory)
     return true;
 }
 
-static size_t count_through(const struct entry *entries, size_t count, const char *last)
+static size_t count_through(const struct sort_entry *entries, size_t count, const char *last)
 {
     if (!last)
         return count;
-    struct entry limit = {row_digit(last, 0), last};
+    struct sort_entry limit = {row_digit(last, 0), last};
     size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

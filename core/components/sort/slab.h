@@ -6,7 +6,7 @@
 /* Entries, and samples of them. There is a sample for about every `stride` bytes of rows, so that splitting the
  * samples evenly splits the bytes evenly, however the rows' sizes differ. */
 struct pile {
-    struct entry *entries, *samples;
+    struct sort_entry *entries, *samples;
     size_t count, sample_count;
 };
 
@@ -41,4 +41,4 @@ bool slab_sort(struct slab *slab, struct weir_memory *memory);
 
 /* Takes the rows up to and including `last` off a sorted pile. With NULL it takes all, of any pile. */
 struct pile pile_cut(struct pile *pile, const char *last);
-void samples_sort(struct entry *samples, size_t count);
+void samples_sort(struct sort_entry *samples, size_t count);

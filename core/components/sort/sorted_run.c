@@ -3,7 +3,7 @@
 enum { CACHE_LINE = 64, PREFETCH_AHEAD = 16 };
 
 static bool write_block(struct sorted_run *run, struct weir_memory *memory, struct spill *spill,
-                        const struct entry *entries, size_t rows, size_t bytes, struct weir_error *error)
+                        const struct sort_entry *entries, size_t rows, size_t bytes, struct weir_error *error)
 {
     if (!WEIR_RESERVE(memory, run->blocks, run->capacity, run->count + 1))
         return false;
@@ -15,14 +15,14 @@ static bool write_block(struct sorted_run *run, struct weir_memory *memory, stru
         end = mempcpy(end, entries[index].row, row_header(entries[index].row).size);
     struct run_block *block = &run->blocks[run->count++];
     block->rows = (uint32_t)rows;
-    run->largest = MAX(run->largest, bytes + rows * sizeof(struct entry));
+    run->largest = MAX(run->largest, bytes + rows * sizeof(struct sort_entry));
     bool written = spill_write(spill, copy ? copy : entries[0].row, bytes, &block->place, error);
     weir_free(copy);
     return written;
 }
 
-bool run_write(struct sorted_run *run, struct weir_memory *memory, struct spill *spill, const struct entry *entries,
-               size_t count, size_t block_bytes, struct weir_error *error)
+bool run_write(struct sorted_run *run, struct weir_memory *memory, struct spill *spill,
+               const struct sort_entry *entries, size_t count, size_t block_bytes, struct weir_error *error)
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t bytes = 0;

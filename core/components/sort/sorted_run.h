@@ -19,8 +19,8 @@ struct sorted_run {
 };
 
 /* Writes sorted rows at the end of a run, in blocks of about `block_bytes`. */
-bool run_write(struct sorted_run *run, struct weir_memory *memory, struct spill *spill, const struct entry *entries,
-               size_t count, size_t block_bytes, struct weir_error *error);
+bool run_write(struct sorted_run *run, struct weir_memory *memory, struct spill *spill,
+               const struct sort_entry *entries, size_t count, size_t block_bytes, struct weir_error *error);
 /* Copies the list of another run's blocks to the end. False when out of memory. */
 bool run_append(struct sorted_run *run, struct weir_memory *memory, const struct sorted_run *more);
 /* A block can be read once. Takes `spare`, as slab_create does. */

@@ -1,8 +1,8 @@
 /* A Sort at work. It packs its input into slabs, and gets them in order by passes:
  *
- *   READING   each task packs a batch. At the allowance, a pass takes some slabs to a sorted run on disk.
+ *   READING   each work item packs a batch. At the allowance, a pass takes some slabs to a sorted run on disk.
  *
- * A pass takes slabs, runs or both, and gives either a run or the output. Its stages are each many tasks:
+ * A pass takes slabs, runs or both, and gives either a run or the output. Its stages are each many work items:
  *
  *   ORDERING  only if it has both: each slab is sorted, to be cut as a run's block is
  *   LOADING   each run gets its next blocks. The lowest of their last rows is the horizon: no row on disk is below it.
@@ -59,7 +59,7 @@ struct sorter {
     struct sort_pass pass;
 };
 
-struct sort_task {
+struct sort_work {
     enum sort_stage stage;
     size_t index; /* of the run, pile or bucket */
     struct packing packing;
@@ -74,9 +74,9 @@ static inline size_t sample_stride(const struct sorter *sorter)
     return sorter->bucket_bytes / SAMPLES_PER_BUCKET;
 }
 
-bool sorter_open(struct step *step, struct weir_error *error);
-enum claim sorter_claim(struct step *step, struct task *task);
-bool sorter_work(struct step *step, struct task *task);
-bool sorter_deliver(struct step *step, struct task *task);
-void sorter_release(struct step *step, struct task *task);
-void sorter_close(struct step *step);
+bool sorter_open(struct flow_operator *op, struct weir_error *error);
+enum dispatch sorter_dispatch(struct flow_operator *op, struct work *work);
+bool sorter_process(struct flow_operator *op, struct work *work);
+bool sorter_deliver(struct flow_operator *op, struct work *work);
+void sorter_release(struct flow_operator *op, struct work *work);
+void sorter_close(struct flow_operator *op);

@@ -1,4 +1,4 @@
-/* What a Sort does next. Every change of stage happens with no task under way. */
+/* What a Sort does next. Every change of stage happens with no work item under way. */
 #include "components/sort/sorter.h"
 
 #define CLAMP(value, least, most) MAX(least, MIN(value, most))
@@ -10,33 +10,33 @@ enum { SMALL_RUNS = 12, SMALL_RUN_PARTS = 4 };
 /* Slabs grow with what is held, since a deal keeps a number for each slab and bucket. */
 enum { SLABS_PER_DOUBLING = 256 };
 
-bool sorter_open(struct step *step, struct weir_error *error)
+bool sorter_open(struct flow_operator *op, struct weir_error *error)
 {
     (void)error;
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct packed_layout *layout = &sorter->layout;
-    layout->schema = step_input_schema(step, 0);
-    layout->spec = &((const struct sort_config *)step->config)->spec;
-    layout->columns = weir_alloc(step->memory, layout->schema->count * sizeof *layout->columns);
-    sorter->filling = weir_alloc_zeroed(step->memory, step->threads, sizeof(struct slab *));
+    layout->schema = operator_input_schema(op, 0);
+    layout->spec = &((const struct sort_config *)op->config)->spec;
+    layout->columns = weir_alloc(op->memory, layout->schema->count * sizeof *layout->columns);
+    sorter->filling = weir_alloc_zeroed(op->memory, op->threads, sizeof(struct slab *));
     if (!layout->columns || !sorter->filling)
         return false;
     for (size_t column = 0; column < layout->schema->count; column++)
-        if (step_column_is_read(step, 0, column))
+        if (operator_column_is_read(op, 0, column))
             layout->columns[layout->column_count++] = column;
-    size_t allowance = step_allowance(step);
-    sorter->slab_bytes = CLAMP(allowance / 12 / step->threads, 4 * KILOBYTE, HUGE_PAGE);
-    sorter->bucket_bytes = CLAMP(allowance / 24 / step->threads, 4 * KILOBYTE, MEGABYTE);
+    size_t allowance = operator_allowance(op);
+    sorter->slab_bytes = CLAMP(allowance / 12 / op->threads, 4 * KILOBYTE, HUGE_PAGE);
+    sorter->bucket_bytes = CLAMP(allowance / 24 / op->threads, 4 * KILOBYTE, MEGABYTE);
     sorter->block_bytes = CLAMP(allowance / 512, KILOBYTE, sorter->bucket_bytes / 4);
     return true;
 }
 
-/* Some of the allowance is left for what the tasks themselves need. */
-static size_t room_for_rows(const struct step *step)
+/* Some of the allowance is left for what the work items themselves need. */
+static size_t room_for_rows(const struct flow_operator *op)
 {
-    const struct sorter *sorter = step->state;
-    size_t allowance = step_allowance(step);
-    return allowance - MIN(allowance / 4, step->threads * (sorter->slab_bytes + sorter->bucket_bytes) + allowance / 64);
+    const struct sorter *sorter = op->state;
+    size_t allowance = operator_allowance(op);
+    return allowance - MIN(allowance / 4, op->threads * (sorter->slab_bytes + sorter->bucket_bytes) + allowance / 64);
 }
 
 /* Two blocks, and a quarter more for how the allocator rounds their sizes. */
@@ -49,11 +49,11 @@ static size_t merging_cost(const struct sorted_run *runs, size_t count)
 }
 
 /* Takes slabs of at least `bytes` in all, or every one. */
-static struct slab *take_slabs(struct step *step, size_t bytes)
+static struct slab *take_slabs(struct flow_operator *op, size_t bytes)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct slab *taken = NULL;
-    for (unsigned worker = 0; worker < step->threads; worker++) {
+    for (unsigned worker = 0; worker < op->threads; worker++) {
         while (sorter->filling[worker]) {
             struct slab *slab = sorter->filling[worker];
             sorter->filling[worker] = slab->next;
@@ -70,40 +70,40 @@ static struct slab *take_slabs(struct step *step, size_t bytes)
     return taken;
 }
 
-static bool holds_slabs(const struct step *step)
+static bool holds_slabs(const struct flow_operator *op)
 {
-    const struct sorter *sorter = step->state;
-    for (unsigned worker = 0; worker < step->threads; worker++)
+    const struct sorter *sorter = op->state;
+    for (unsigned worker = 0; worker < op->threads; worker++)
         if (sorter->filling[worker])
             return true;
     return sorter->slabs != NULL;
 }
 
-static void begin_pass(struct step *step, struct slab *slabs, size_t run_count, bool to_disk)
+static void begin_pass(struct flow_operator *op, struct slab *slabs, size_t run_count, bool to_disk)
 {
-    struct sorter *sorter = step->state;
-    size_t room = room_for_rows(step), spare = room - MIN(room, step_bytes(step));
+    struct sorter *sorter = op->state;
+    size_t room = room_for_rows(op), spare = room - MIN(room, operator_bytes(op));
     sorter->stage = ORDERING;
     sorter->pass = (struct sort_pass){
         .slabs = slabs,
         .run_count = run_count,
         .to_disk = to_disk,
-        .run_quota = MIN(spare / 4 * 3, step->threads * ROUND_BYTES_PER_THREAD) / MAX(run_count, 1),
-        .deal.memory = step->memory,
+        .run_quota = MIN(spare / 4 * 3, op->threads * ROUND_BYTES_PER_THREAD) / MAX(run_count, 1),
+        .deal.memory = op->memory,
         .next_slab = run_count ? slabs : NULL,
     };
 }
 
-static bool begin_spill(struct step *step, size_t excess, struct weir_error *error)
+static bool begin_spill(struct flow_operator *op, size_t excess, struct weir_error *error)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     if (!sorter->spill)
-        sorter->spill = spill_create(step, error);
+        sorter->spill = spill_create(op, error);
     if (!sorter->spill)
         return false;
     if (!sorter->input_ended)
-        excess = sorter->run_count < SMALL_RUNS ? MAX(excess, step_bytes(step) / SMALL_RUN_PARTS) : SIZE_MAX;
-    begin_pass(step, take_slabs(step, excess), 0, true);
+        excess = sorter->run_count < SMALL_RUNS ? MAX(excess, operator_bytes(op) / SMALL_RUN_PARTS) : SIZE_MAX;
+    begin_pass(op, take_slabs(op, excess), 0, true);
     return true;
 }
 
@@ -120,18 +120,18 @@ static size_t runs_to_merge_early(const struct sorter *sorter, size_t room)
     return count;
 }
 
-static bool plan_last_passes(struct step *step, struct weir_error *error)
+static bool plan_last_passes(struct flow_operator *op, struct weir_error *error)
 {
-    struct sorter *sorter = step->state;
-    size_t room = room_for_rows(step), cost = merging_cost(sorter->runs, sorter->run_count);
+    struct sorter *sorter = op->state;
+    size_t room = room_for_rows(op), cost = merging_cost(sorter->runs, sorter->run_count);
     /* Rounds that are too short would keep the threads waiting. */
-    size_t wanted = step_bytes(step) + (cost ? MAX(cost, MIN(room / 8, step->threads * ROUND_BYTES_PER_THREAD)) : 0);
-    if (wanted > room && holds_slabs(step))
-        return begin_spill(step, wanted - room + merging_cost(sorter->runs, cost > 0), error);
+    size_t wanted = operator_bytes(op) + (cost ? MAX(cost, MIN(room / 8, op->threads * ROUND_BYTES_PER_THREAD)) : 0);
+    if (wanted > room && holds_slabs(op))
+        return begin_spill(op, wanted - room + merging_cost(sorter->runs, cost > 0), error);
     if (cost > room && sorter->run_count > 2)
-        begin_pass(step, NULL, runs_to_merge_early(sorter, room), true);
+        begin_pass(op, NULL, runs_to_merge_early(sorter, room), true);
     else
-        begin_pass(step, take_slabs(step, SIZE_MAX), sorter->run_count, false);
+        begin_pass(op, take_slabs(op, SIZE_MAX), sorter->run_count, false);
     return true;
 }
 
@@ -143,9 +143,9 @@ static bool add_piles(struct sort_pass *pass, struct slab *slabs)
     return true;
 }
 
-static bool begin_round(struct step *step)
+static bool begin_round(struct flow_operator *op)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
     const char *lowest = NULL;
     for (size_t index = 0; index < pass->run_count; index++) {
@@ -156,7 +156,7 @@ static bool begin_round(struct step *step)
         if (!lowest || rows_compare(last, lowest) < 0)
             lowest = last;
     }
-    if ((lowest && !row_copy_key(&pass->horizon, step->memory, lowest)) || !add_piles(pass, pass->slabs))
+    if ((lowest && !row_copy_key(&pass->horizon, op->memory, lowest)) || !add_piles(pass, pass->slabs))
         return false;
     for (size_t index = 0; index < pass->run_count; index++)
         if (!add_piles(pass, sorter->runs[index].loaded))
@@ -176,9 +176,9 @@ static void free_pass(struct sort_pass *pass)
     *pass = (struct sort_pass){0};
 }
 
-static bool end_pass(struct step *step)
+static bool end_pass(struct flow_operator *op)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
     for (size_t index = 0; index < sorter->run_count; index++) {
         if (index < pass->run_count)
@@ -189,7 +189,7 @@ static bool end_pass(struct step *step)
     sorter->run_count -= pass->run_count;
     sorter->stage = pass->to_disk ? READING : SORTED;
     if (pass->to_disk) {
-        if (!WEIR_RESERVE(step->memory, sorter->runs, sorter->run_capacity, sorter->run_count + 1))
+        if (!WEIR_RESERVE(op->memory, sorter->runs, sorter->run_capacity, sorter->run_count + 1))
             return false;
         sorter->runs[sorter->run_count++] = pass->written;
         pass->written = (struct sorted_run){0};
@@ -198,12 +198,12 @@ static bool end_pass(struct step *step)
     return true;
 }
 
-static bool end_round(struct step *step)
+static bool end_round(struct flow_operator *op)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
     if (!pass->horizon)
-        return end_pass(step);
+        return end_pass(op);
     deal_clear(&pass->deal);
     for (size_t index = 0; index < pass->run_count; index++)
         run_drop_used(&sorter->runs[index], &pass->spares);
@@ -214,57 +214,57 @@ static bool end_round(struct step *step)
     return true;
 }
 
-static bool must_spill(const struct step *step)
+static bool must_spill(const struct flow_operator *op)
 {
-    return step_bytes(step) > room_for_rows(step) && (step_tasks_under_way(step) || holds_slabs(step));
+    return operator_bytes(op) > room_for_rows(op) && (operator_work_under_way(op) || holds_slabs(op));
 }
 
 /* False when out of memory, or the spill file cannot be made. */
-static bool next_stage(struct step *step, struct weir_error *error)
+static bool next_stage(struct flow_operator *op, struct weir_error *error)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     sorter->pass.next_job = 0;
     switch (sorter->stage) {
     case READING:
         if (sorter->input_ended)
-            return plan_last_passes(step, error);
-        size_t held = step_bytes(step), room = room_for_rows(step);
-        return held <= room || begin_spill(step, held - room, error);
+            return plan_last_passes(op, error);
+        size_t held = operator_bytes(op), room = room_for_rows(op);
+        return held <= room || begin_spill(op, held - room, error);
     case LOADING:
-        return begin_round(step);
+        return begin_round(op);
     case DRAINING:
-        return end_round(step);
+        return end_round(op);
     default:
         sorter->stage++;
         return true;
     }
 }
 
-/* Here and below, CLAIM_DONE means that the stage has no more tasks. */
-static enum claim claim_batch(struct step *step, struct task *task)
+/* Here and below, DISPATCH_DONE means that the stage has no more work items. */
+static enum dispatch dispatch_batch(struct flow_operator *op, struct work *work)
 {
-    struct sorter *sorter = step->state;
-    if (sorter->input_ended || must_spill(step))
-        return CLAIM_DONE;
-    enum arrival arrival = step_take(step, task, 0, &task->input);
+    struct sorter *sorter = op->state;
+    if (sorter->input_ended || must_spill(op))
+        return DISPATCH_DONE;
+    enum arrival arrival = operator_take(op, work, 0, &work->input);
     sorter->input_ended = arrival == ARRIVAL_END;
     if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_END ? CLAIM_DONE : arrival == ARRIVAL_NONE ? CLAIM_WAIT : CLAIM_FAILED;
-    sorter->bytes_read += batch_size(task->input);
-    size_t grown = step_bytes(step) / SLABS_PER_DOUBLING / HUGE_PAGE * HUGE_PAGE;
+        return arrival == ARRIVAL_END ? DISPATCH_DONE : arrival == ARRIVAL_NONE ? DISPATCH_WAIT : DISPATCH_FAILED;
+    sorter->bytes_read += batch_size(work->input);
+    size_t grown = operator_bytes(op) / SLABS_PER_DOUBLING / HUGE_PAGE * HUGE_PAGE;
     size_t likely = MAX(4 * KILOBYTE, 16 * sorter->bytes_read);
-    ((struct sort_task *)task->data)->packing =
+    ((struct sort_work *)work->data)->packing =
         (struct packing){.layout = &sorter->layout,
-                         .memory = step->memory,
+                         .memory = op->memory,
                          .first_number = sorter->rows_read,
                          .slab_size = MAX(grown, MIN(likely, sorter->slab_bytes)),
                          .stride = sample_stride(sorter)};
-    sorter->rows_read += task->input->rows;
-    step_hold(step, task->input->rows, 0);
-    return CLAIM_TASK;
+    sorter->rows_read += work->input->rows;
+    operator_hold(op, work->input->rows, 0);
+    return DISPATCH_WORK;
 }
 
-static enum claim claim_block(struct sorter *sorter, struct sort_task *job)
+static enum dispatch dispatch_block(struct sorter *sorter, struct sort_work *job)
 {
     struct sort_pass *pass = &sorter->pass;
     for (; pass->next_job < pass->run_count; pass->next_job++) {
@@ -280,54 +280,54 @@ static enum claim claim_block(struct sorter *sorter, struct sort_task *job)
             pass->spares = job->slab->next;
             job->slab->next = NULL;
         }
-        return CLAIM_TASK;
+        return DISPATCH_WORK;
     }
-    return CLAIM_DONE;
+    return DISPATCH_DONE;
 }
 
-static enum claim claim_in_stage(struct step *step, struct task *task)
+static enum dispatch dispatch_in_stage(struct flow_operator *op, struct work *work)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
-    struct sort_task *job = task->data;
+    struct sort_work *job = work->data;
     job->stage = sorter->stage;
     if (sorter->stage == READING)
-        return claim_batch(step, task);
+        return dispatch_batch(op, work);
     if (sorter->stage == LOADING)
-        return claim_block(sorter, job);
+        return dispatch_block(sorter, job);
     if (sorter->stage == ORDERING) {
         job->slab = pass->next_slab;
         pass->next_slab = job->slab ? job->slab->next : NULL;
-        return job->slab ? CLAIM_TASK : CLAIM_DONE;
+        return job->slab ? DISPATCH_WORK : DISPATCH_DONE;
     }
     if (pass->next_job == (sorter->stage == DEALING ? pass->deal.pile_count : pass->deal.bucket_count))
-        return CLAIM_DONE;
+        return DISPATCH_DONE;
     job->index = pass->next_job++;
-    return CLAIM_TASK;
+    return DISPATCH_WORK;
 }
 
-enum claim sorter_claim(struct step *step, struct task *task)
+enum dispatch sorter_dispatch(struct flow_operator *op, struct work *work)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     while (sorter->stage != SORTED) {
-        enum claim claim = claim_in_stage(step, task);
-        if (claim != CLAIM_DONE)
-            return claim;
-        if (step_tasks_under_way(step))
-            return CLAIM_WAIT;
-        if (!next_stage(step, &task->error))
-            return CLAIM_FAILED;
+        enum dispatch dispatch = dispatch_in_stage(op, work);
+        if (dispatch != DISPATCH_DONE)
+            return dispatch;
+        if (operator_work_under_way(op))
+            return DISPATCH_WAIT;
+        if (!next_stage(op, &work->error))
+            return DISPATCH_FAILED;
     }
     spill_free(sorter->spill);
     sorter->spill = NULL;
-    return CLAIM_DONE;
+    return DISPATCH_DONE;
 }
 
-void sorter_close(struct step *step)
+void sorter_close(struct flow_operator *op)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     if (sorter->filling)
-        slabs_free(take_slabs(step, SIZE_MAX));
+        slabs_free(take_slabs(op, SIZE_MAX));
     free_pass(&sorter->pass);
     for (size_t index = 0; index < sorter->run_count; index++)
         run_free(&sorter->runs[index]);

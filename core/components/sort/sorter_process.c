@@ -1,4 +1,4 @@
-/* A Sort's tasks. */
+/* A Sort's work items. */
 #include "components/sort/sorter.h"
 
 #include "components/sort/key_codec.h"
@@ -7,7 +7,7 @@
 enum { PREFETCH_AHEAD = 16 };
 
 /* `before` is the row that precedes them all, or NULL. Returns how many are left. */
-static size_t keep_first_of_each_key(struct entry *entries, size_t count, const char *before)
+static size_t keep_first_of_each_key(struct sort_entry *entries, size_t count, const char *before)
 {
     size_t kept = 0;
     for (size_t index = 0; index < count; index++) {
@@ -20,16 +20,16 @@ static size_t keep_first_of_each_key(struct entry *entries, size_t count, const 
     return kept;
 }
 
-static bool emit_rows(struct step *step, struct task *task, const struct entry *entries, size_t count)
+static bool emit_rows(struct flow_operator *op, struct work *work, const struct sort_entry *entries, size_t count)
 {
-    const struct sorter *sorter = step->state;
+    const struct sorter *sorter = op->state;
     if (!count)
         return true;
     size_t usual_row_bytes = sorter->bytes_read / sorter->rows_read + 1;
-    size_t most_rows = MIN(MAX(step->buffer_rows, STRIP_ROWS), step->buffer_bytes / usual_row_bytes + 1);
-    for (size_t batches = (count + most_rows - 1) / most_rows; batches; batches--) {
+    size_t max_rows = MIN(MAX(op->buffer_rows, STRIP_ROWS), op->buffer_bytes / usual_row_bytes + 1);
+    for (size_t batches = (count + max_rows - 1) / max_rows; batches; batches--) {
         uint32_t rows = (uint32_t)(count / batches);
-        if (!task_emit(task, 0, rows_unpack(&sorter->layout, step->buffers, entries, rows)))
+        if (!work_emit(work, 0, rows_unpack(&sorter->layout, op->buffers, entries, rows)))
             return false;
         entries += rows;
         count -= rows;
@@ -37,75 +37,75 @@ static bool emit_rows(struct step *step, struct task *task, const struct entry *
     return true;
 }
 
-static bool drain_bucket(struct step *step, struct task *task)
+static bool drain_bucket(struct flow_operator *op, struct work *work)
 {
-    const struct sorter *sorter = step->state;
+    const struct sorter *sorter = op->state;
     const struct sort_pass *pass = &sorter->pass;
-    struct sort_task *job = task->data;
+    struct sort_work *job = work->data;
     size_t collected;
-    struct entry *entries = deal_collect(&pass->deal, job->index, &collected);
-    bool drained = entries && radix_sort(entries, collected, step->memory);
+    struct sort_entry *entries = deal_collect(&pass->deal, job->index, &collected);
+    bool drained = entries && radix_sort(entries, collected, op->memory);
     if (drained) {
         size_t count = collected;
-        if (((const struct sort_config *)step->config)->unique)
+        if (((const struct sort_config *)op->config)->unique)
             count = keep_first_of_each_key(entries, count,
                                            job->index ? pass->deal.splitters[job->index - 1].row : pass->floor);
         job->rows_gone = pass->to_disk ? collected - count : collected;
-        drained = pass->to_disk ? run_write(&job->written, step->memory, sorter->spill, entries, count,
-                                            sorter->block_bytes, &task->error)
-                                : emit_rows(step, task, entries, count);
+        drained = pass->to_disk ? run_write(&job->written, op->memory, sorter->spill, entries, count,
+                                            sorter->block_bytes, &work->error)
+                                : emit_rows(op, work, entries, count);
     }
     weir_free(entries);
     return drained;
 }
 
-bool sorter_work(struct step *step, struct task *task)
+bool sorter_process(struct flow_operator *op, struct work *work)
 {
-    const struct sorter *sorter = step->state;
-    struct sort_task *job = task->data;
+    const struct sorter *sorter = op->state;
+    struct sort_work *job = work->data;
     switch (job->stage) {
     case READING:
-        job->packing.slabs = &sorter->filling[task->worker];
-        return rows_pack(&job->packing, task->input, &task->error);
+        job->packing.slabs = &sorter->filling[work->worker];
+        return rows_pack(&job->packing, work->input, &work->error);
     case ORDERING:
-        return slab_sort(job->slab, step->memory);
+        return slab_sort(job->slab, op->memory);
     case LOADING:
         job->slab =
-            run_read_block(&job->block, step->memory, sorter->spill, sample_stride(sorter), job->slab, &task->error);
+            run_read_block(&job->block, op->memory, sorter->spill, sample_stride(sorter), job->slab, &work->error);
         return job->slab != NULL;
     case DEALING:
         return deal_pile(&sorter->pass.deal, job->index);
     default:
-        return drain_bucket(step, task);
+        return drain_bucket(op, work);
     }
 }
 
-static bool count_disorder(struct step *step, const struct packing *packing)
+static bool count_disorder(struct flow_operator *op, const struct packing *packing)
 {
-    struct sorter *sorter = step->state;
+    struct sorter *sorter = op->state;
     bool first_falls = sorter->last_key && rows_compare(packing->first_row, sorter->last_key) < 0;
-    step_count(step, WEIR_ROWS_OUT_OF_ORDER, packing->out_of_order + first_falls);
-    return row_copy_key(&sorter->last_key, step->memory, packing->last_row);
+    operator_count(op, WEIR_ROWS_OUT_OF_ORDER, packing->out_of_order + first_falls);
+    return row_copy_key(&sorter->last_key, op->memory, packing->last_row);
 }
 
-bool sorter_deliver(struct step *step, struct task *task)
+bool sorter_deliver(struct flow_operator *op, struct work *work)
 {
-    struct sorter *sorter = step->state;
-    struct sort_task *job = task->data;
+    struct sorter *sorter = op->state;
+    struct sort_work *job = work->data;
     if (job->stage == READING)
-        return count_disorder(step, &job->packing);
+        return count_disorder(op, &job->packing);
     if (job->stage == LOADING) {
         run_add_loaded(&sorter->runs[job->index], job->slab);
         job->slab = NULL;
     }
-    step_hold(step, -(int64_t)job->rows_gone, 0);
-    return run_append(&sorter->pass.written, step->memory, &job->written);
+    operator_hold(op, -(int64_t)job->rows_gone, 0);
+    return run_append(&sorter->pass.written, op->memory, &job->written);
 }
 
-void sorter_release(struct step *step, struct task *task)
+void sorter_release(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    struct sort_task *job = task->data;
+    (void)op;
+    struct sort_work *job = work->data;
     if (job->stage == LOADING)
         slabs_free(job->slab);
     run_free(&job->written);

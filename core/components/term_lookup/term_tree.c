@@ -99,7 +99,7 @@ static uint32_t term_at(const struct term_tree *tree, uint32_t node)
 
 static uint32_t term_of_plural(const struct term_tree *tree, uint32_t parent, struct span word)
 {
-    struct singular singulars[MOST_SINGULARS];
+    struct singular singulars[MAX_SINGULARS];
     uint32_t term = NO_TERM;
     for (size_t index = 0, count = singulars_of(word, singulars); index < count && term == NO_TERM; index++)
         term = term_at(tree, *slot_of(tree, parent, (struct span){singulars[index].letters, singulars[index].length}));

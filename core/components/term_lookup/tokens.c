@@ -75,7 +75,7 @@ static const struct ending {
                  ENDING("feet", "foot", true), ENDING("teeth", "tooth", true),     ENDING("geese", "goose", true),
                  ENDING("mice", "mouse", true)};
 
-size_t singulars_of(struct span word, struct singular singulars[MOST_SINGULARS])
+size_t singulars_of(struct span word, struct singular singulars[MAX_SINGULARS])
 {
     if (word.length < 3 || word.length > LONGEST_PLURAL)
         return 0;

@@ -6,7 +6,7 @@
 /* Takes the next token off the front of valid UTF-8. It is empty at the end. */
 struct span next_token(struct span *text);
 
-enum { LONGEST_PLURAL = 64, MOST_SINGULARS = 3 };
+enum { LONGEST_PLURAL = 64, MAX_SINGULARS = 3 };
 
 struct singular {
     char letters[LONGEST_PLURAL];
@@ -14,4 +14,4 @@ struct singular {
 };
 
 /* The words of which this could be the English plural. Returns how many. */
-size_t singulars_of(struct span word, struct singular singulars[MOST_SINGULARS]);
+size_t singulars_of(struct span word, struct singular singulars[MAX_SINGULARS]);

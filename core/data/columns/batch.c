@@ -39,7 +39,7 @@ void batch_free(struct batch *batch)
         return;
     for (size_t i = 0; i < batch->column_count; i++)
         column_release(&batch->columns[i]);
-    batch_free(batch->mark);
+    batch_free(batch->watermark);
     weir_free(batch);
 }
 

@@ -8,7 +8,7 @@ struct batch {
     uint32_t rows;
     /* The watermark, or NULL: one row of the path's order keys, below which nothing will follow this batch.
      * Only components that ask for watermarks see one, or a batch with no rows. */
-    struct batch *mark;
+    struct batch *watermark;
     size_t column_count;
     struct column columns[];
 };

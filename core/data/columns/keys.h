@@ -33,13 +33,15 @@ enum storage key_part_storage(const struct key_part *part);
 
 struct batch *keys_extract(struct weir_memory *memory, const struct key_spec *spec, const struct batch *batch);
 /* The same from a watermark, when `spec` is a prefix of the path's order. */
-struct batch *keys_extract_mark(struct weir_memory *memory, const struct key_spec *spec, const struct batch *mark);
+struct batch *keys_extract_watermark(struct weir_memory *memory, const struct key_spec *spec,
+                                     const struct batch *watermark);
 /* A watermark at one row: a small copy of its key columns. */
-struct batch *mark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
-                          uint32_t row);
-/* What a batch promises of the rows after it, in `order`, which may be the start of its own: its mark, or else the key
- * of its last row. It must have one or the other. */
-struct batch *mark_after_batch(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch);
+struct batch *watermark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
+                               uint32_t row);
+/* What a batch promises of the rows after it, in `order`, which may be the start of its own: its watermark, or else the
+ * key of its last row. It must have one or the other. */
+struct batch *watermark_after_batch(struct weir_memory *memory, const struct weir_order *order,
+                                    const struct batch *batch);
 
 /* These take extracted keys. NULL equals NULL here. */
 int keys_compare(const struct key_spec *spec, const struct batch *left, uint32_t left_row, const struct batch *right,

@@ -135,12 +135,12 @@ static bool extract_column(struct column *out, struct weir_memory *memory, const
 }
 
 static struct batch *extract(struct weir_memory *memory, const struct key_spec *spec, const struct batch *batch,
-                             bool is_mark)
+                             bool is_watermark)
 {
     struct batch *keys = batch_create(memory, spec->count, batch->rows);
     for (size_t i = 0; keys && i < spec->count; i++) {
         const struct key_part *part = &spec->parts[i];
-        if (!extract_column(&keys->columns[i], memory, part, &batch->columns[is_mark ? i : part->key.column]))
+        if (!extract_column(&keys->columns[i], memory, part, &batch->columns[is_watermark ? i : part->key.column]))
             return batch_abandon(keys);
     }
     return keys;
@@ -151,27 +151,29 @@ struct batch *keys_extract(struct weir_memory *memory, const struct key_spec *sp
     return extract(memory, spec, batch, false);
 }
 
-struct batch *keys_extract_mark(struct weir_memory *memory, const struct key_spec *spec, const struct batch *mark)
+struct batch *keys_extract_watermark(struct weir_memory *memory, const struct key_spec *spec,
+                                     const struct batch *watermark)
 {
-    return extract(memory, spec, mark, true);
+    return extract(memory, spec, watermark, true);
 }
 
-struct batch *mark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
-                          uint32_t row)
+struct batch *watermark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
+                               uint32_t row)
 {
-    struct batch *mark = batch_create(memory, order->count, 1);
-    for (size_t i = 0; mark && i < order->count; i++)
-        if (!column_gather(&mark->columns[i], memory, &batch->columns[order->keys[i].column], &row, 1))
-            return batch_abandon(mark);
-    return mark;
+    struct batch *watermark = batch_create(memory, order->count, 1);
+    for (size_t i = 0; watermark && i < order->count; i++)
+        if (!column_gather(&watermark->columns[i], memory, &batch->columns[order->keys[i].column], &row, 1))
+            return batch_abandon(watermark);
+    return watermark;
 }
 
-struct batch *mark_after_batch(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch)
+struct batch *watermark_after_batch(struct weir_memory *memory, const struct weir_order *order,
+                                    const struct batch *batch)
 {
-    if (!batch->mark)
-        return mark_at_row(memory, order, batch, batch->rows - 1);
-    struct batch *mark = batch_create(memory, order->count, 1);
-    for (size_t i = 0; mark && i < order->count; i++)
-        mark->columns[i] = column_share(&batch->mark->columns[i]);
-    return mark;
+    if (!batch->watermark)
+        return watermark_at_row(memory, order, batch, batch->rows - 1);
+    struct batch *watermark = batch_create(memory, order->count, 1);
+    for (size_t i = 0; watermark && i < order->count; i++)
+        watermark->columns[i] = column_share(&batch->watermark->columns[i]);
+    return watermark;
 }

@@ -1,7 +1,7 @@
 #include "data/columns/pieces.h"
 
 /* Past this they are joined, since a piece of one row costs far more memory than the row. */
-enum { MOST_PIECES = 256 };
+enum { MAX_PIECES = 256 };
 
 static bool compact(struct pieces *pieces)
 {
@@ -10,7 +10,7 @@ static bool compact(struct pieces *pieces)
 
 bool pieces_add(struct pieces *pieces, struct batch *batch)
 {
-    if (!batch || (pieces->count == MOST_PIECES && !compact(pieces)) ||
+    if (!batch || (pieces->count == MAX_PIECES && !compact(pieces)) ||
         !WEIR_RESERVE(pieces->memory, pieces->ranges, pieces->capacity, pieces->count + 1)) {
         batch_free(batch);
         return false;

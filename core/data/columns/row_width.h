@@ -3,7 +3,7 @@
 #include "data/columns/batch.h"
 
 /* No row of the range has more bytes of text than this. It bounds what repeating a row can cost. */
-static inline size_t most_text(const struct batch *batch, uint32_t first, uint32_t rows)
+static inline size_t max_text(const struct batch *batch, uint32_t first, uint32_t rows)
 {
     size_t bytes = 0;
     WEIR_EACH (column, batch->columns, batch->column_count) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Fewer columns are as quickly searched one by one. */
-enum { LEAST_INDEXED = 16 };
+enum { MIN_INDEXED = 16 };
 
 /* A hash table of the first `count` names. Schemas are copied by value and given other fields, so it says whose. */
 struct weir_name_index {
@@ -29,11 +29,11 @@ static struct weir_name_index *index_of(const struct weir_schema *schema)
 
 bool weir_schema_index(struct weir_arena *arena, struct weir_schema *schema)
 {
-    if (schema->count < LEAST_INDEXED)
+    if (schema->count < MIN_INDEXED)
         return true;
     struct weir_name_index *index = index_of(schema);
     if (!index || 2 * schema->count > index->capacity) {
-        size_t capacity = LEAST_INDEXED;
+        size_t capacity = MIN_INDEXED;
         while (capacity < 2 * schema->count)
             capacity *= 2;
         if (!(index = weir_arena_alloc(arena, 1, sizeof *index + capacity * sizeof *index->slots)))

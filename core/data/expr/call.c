@@ -96,7 +96,7 @@ bool call_can_skip(struct call *call, uint32_t row)
     return call_row_is_null(call, row);
 }
 
-void writer_refuse_length(struct text_writer *writer)
+void writer_refuse_length(struct text_result *writer)
 {
     struct evaluation *evaluation = writer->call->evaluation;
     evaluation->met_limit = true;
@@ -111,7 +111,7 @@ bool evaluation_has_room(struct evaluation *evaluation, const struct expr *expr,
            weir_fail(evaluation->error, "%s: the result is too long to hold", expr_source_label(expr).text);
 }
 
-bool writer_grow(struct text_writer *writer, size_t more)
+bool writer_grow(struct text_result *writer, size_t more)
 {
     struct call *call = writer->call;
     size_t start = (size_t)(writer->start - call->result.bytes), used = (size_t)(writer->at - call->result.bytes);

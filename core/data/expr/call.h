@@ -101,23 +101,23 @@ bool call_can_skip(struct call *call, uint32_t row);
 
 /* ---- Kernels that give text */
 
-struct text_writer {
+struct text_result {
     struct call *call;
     uint32_t row;
     char *start, *at, *end; /* the row's text so far, and the end of the room */
 };
 
-bool writer_grow(struct text_writer *writer, size_t more);
-void writer_refuse_length(struct text_writer *writer);
+bool writer_grow(struct text_result *writer, size_t more);
+void writer_refuse_length(struct text_result *writer);
 
 /* False means that the row is to be given up. Ask for at most four times what will be written. */
-static inline bool writer_reserve(struct text_writer *writer, size_t more)
+static inline bool writer_reserve(struct text_result *writer, size_t more)
 {
     return more <= (size_t)(writer->end - writer->at) || writer_grow(writer, more);
 }
 
 /* `text` must be followed by slack, as it is in any column. */
-static inline bool writer_add(struct text_writer *writer, struct span text)
+static inline bool writer_add(struct text_result *writer, struct span text)
 {
     if (!writer_reserve(writer, text.length))
         return false;
@@ -129,10 +129,10 @@ static inline bool writer_add(struct text_writer *writer, struct span text)
 
 /* Calls `write_row` for each row that is not NULL. */
 ALWAYS_INLINE bool write_each_row(struct call *call,
-                                  void (*write_row)(struct text_writer *, const struct vector *, uint32_t))
+                                  void (*write_row)(struct text_result *, const struct vector *, uint32_t))
 {
     char *bytes = call->result.bytes;
-    struct text_writer writer = {.call = call, .start = bytes, .at = bytes, .end = bytes + call->byte_capacity};
+    struct text_result writer = {.call = call, .start = bytes, .at = bytes, .end = bytes + call->byte_capacity};
     const struct vector *arguments = call->arguments;
     size_t limit = call->evaluation->value_limit;
     for (uint32_t row = 0, rows = call->rows; row < rows; row++) {

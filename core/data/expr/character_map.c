@@ -15,14 +15,14 @@ enum {
     NARROW_VOICED_MARK = 0xFF9E
 };
 
-static inline void put_character(struct text_writer *writer, int32_t character)
+static inline void put_character(struct text_result *writer, int32_t character)
 {
     writer->at += utf8proc_encode_char(character, (utf8proc_uint8_t *)writer->at);
 }
 
 /* Takes one character off the text, and has `map` write up to two for it. A stray byte is kept. */
-ALWAYS_INLINE bool map_character(struct text_writer *writer, struct span *text,
-                                 void (*map)(struct text_writer *, int32_t))
+ALWAYS_INLINE bool map_character(struct text_result *writer, struct span *text,
+                                 void (*map)(struct text_result *, int32_t))
 {
     if (!writer_reserve(writer, 2 * (size_t)LONGEST_CHARACTER))
         return false;
@@ -39,8 +39,8 @@ ALWAYS_INLINE bool map_character(struct text_writer *writer, struct span *text,
 /* ---- Case */
 
 /* Runs of ASCII go sixteen bytes at a time. `first` is the first letter of the case to leave. */
-ALWAYS_INLINE void change_case(struct text_writer *writer, struct span text, uint8_t first,
-                               void (*map)(struct text_writer *, int32_t))
+ALWAYS_INLINE void change_case(struct text_result *writer, struct span text, uint8_t first,
+                               void (*map)(struct text_result *, int32_t))
 {
     while (text.length && writer_reserve(writer, text.length)) {
         char *out = writer->at;
@@ -62,12 +62,12 @@ ALWAYS_INLINE void change_case(struct text_writer *writer, struct span text, uin
 }
 
 /* Unicode's one-to-one mapping leaves the sharp s alone, where utf8proc does not. */
-static void put_upper(struct text_writer *writer, int32_t character)
+static void put_upper(struct text_result *writer, int32_t character)
 {
     put_character(writer, character == SHARP_S ? character : utf8proc_toupper(character));
 }
 
-static inline void write_upper(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_upper(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     change_case(writer, vector_span(arguments, row), 'a', put_upper);
 }
@@ -77,12 +77,12 @@ bool kernel_upper(struct call *call)
     return write_each_row(call, write_upper);
 }
 
-static void put_lower(struct text_writer *writer, int32_t character)
+static void put_lower(struct text_result *writer, int32_t character)
 {
     put_character(writer, utf8proc_tolower(character));
 }
 
-static inline void write_lower(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_lower(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     change_case(writer, vector_span(arguments, row), 'A', put_lower);
 }
@@ -94,7 +94,7 @@ bool kernel_lower(struct call *call)
 
 /* ---- Kana and width */
 
-static void map_text(struct text_writer *writer, struct span text, void (*map)(struct text_writer *, int32_t))
+static void map_text(struct text_result *writer, struct span text, void (*map)(struct text_result *, int32_t))
 {
     while (text.length && map_character(writer, &text, map))
         continue;
@@ -105,12 +105,12 @@ static bool is_hiragana(int32_t character)
     return (character >= 0x3041 && character <= 0x3096) || character == 0x309D || character == 0x309E;
 }
 
-static void put_hiragana(struct text_writer *writer, int32_t character)
+static void put_hiragana(struct text_result *writer, int32_t character)
 {
     put_character(writer, is_hiragana(character - KANA_DISTANCE) ? character - KANA_DISTANCE : character);
 }
 
-static void write_hiragana(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_hiragana(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     map_text(writer, vector_span(arguments, row), put_hiragana);
 }
@@ -120,12 +120,12 @@ bool kernel_hiragana(struct call *call)
     return write_each_row(call, write_hiragana);
 }
 
-static void put_katakana(struct text_writer *writer, int32_t character)
+static void put_katakana(struct text_result *writer, int32_t character)
 {
     put_character(writer, is_hiragana(character) ? character + KANA_DISTANCE : character);
 }
 
-static void write_katakana(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_katakana(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     map_text(writer, vector_span(arguments, row), put_katakana);
 }
@@ -158,7 +158,7 @@ static int32_t narrow_kana(int32_t wide)
     return 0;
 }
 
-static void put_narrow(struct text_writer *writer, int32_t character)
+static void put_narrow(struct text_result *writer, int32_t character)
 {
     int32_t parts[2] = {character};
     if (character == WIDE_SPACE || (character - WIDTH_DISTANCE > ' ' && character - WIDTH_DISTANCE <= '~')) {
@@ -172,7 +172,7 @@ static void put_narrow(struct text_writer *writer, int32_t character)
         put_character(writer, NARROW_VOICED_MARK + parts[1] - VOICED_MARK);
 }
 
-static void write_narrow(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_narrow(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     map_text(writer, vector_span(arguments, row), put_narrow);
 }
@@ -183,7 +183,7 @@ bool kernel_halfwidth(struct call *call)
 }
 
 /* A voicing mark joins the kana before it, where the two make one character. */
-static void put_wide(struct text_writer *writer, int32_t character)
+static void put_wide(struct text_result *writer, int32_t character)
 {
     enum { KANA_BYTES = 3 };
     if (character >= ' ' && character <= '~')
@@ -201,7 +201,7 @@ static void put_wide(struct text_writer *writer, int32_t character)
     put_character(writer, character);
 }
 
-static void write_wide(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_wide(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     map_text(writer, vector_span(arguments, row), put_wide);
 }

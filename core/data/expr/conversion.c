@@ -29,13 +29,13 @@ __attribute__((cold)) static WEIR_PRINTF(3, 4) void fail_value(struct call *call
 
 /* ---- To text */
 
-static inline void write_integer(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_integer(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     if (writer_reserve(writer, FORMAT_ROOM))
         writer->at = format_int(writer->at, vector_integer(arguments, row));
 }
 
-static inline void write_value(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_value(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct value value = vector_value(arguments, row);
     if (writer_reserve(writer, FORMAT_ROOM))
@@ -49,7 +49,7 @@ bool kernel_to_text(struct call *call)
 }
 
 /* Between text and bytes: a cast goes by UTF-8, and a source by hexadecimal. */
-static void write_recoded(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_recoded(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct call *call = writer->call;
     struct span from = vector_span(arguments, row);
@@ -229,7 +229,7 @@ bool kernel_to_bool(struct call *call)
 
 /* ---- Between dates, times and timestamps. A time to timestamp has the present as its second argument. */
 
-bool kernel_to_moment(struct call *call)
+bool kernel_to_datetime(struct call *call)
 {
     const struct vector operand = call->arguments[0];
     enum weir_kind from = operand_type(call).kind;
@@ -267,7 +267,7 @@ bool kernel_check_range(struct call *call)
     return true;
 }
 
-static inline void write_if_short(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_if_short(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     const struct expr *expr = writer->call->expr;
     struct span text = vector_span(arguments, row);
@@ -306,7 +306,7 @@ bool kernel_check_seconds(struct call *call)
     return true;
 }
 
-static void write_guid(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_guid(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     struct span text = span_trim(vector_span(arguments, row));

@@ -38,10 +38,10 @@ static const struct {
 
 /* ---- Reading the pattern */
 
-static bool uses(const struct date_pattern *pattern, char letter, unsigned most_width)
+static bool uses(const struct date_pattern *pattern, char letter, unsigned max_width)
 {
     for (size_t index = 0; index < pattern->count; index++)
-        if (pattern->items[index].letter == letter && pattern->items[index].width <= most_width)
+        if (pattern->items[index].letter == letter && pattern->items[index].width <= max_width)
             return true;
     return false;
 }
@@ -161,7 +161,7 @@ static inline char *format_field(char *out, struct pattern_item item, struct civ
     }
 }
 
-static inline void write_date(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_date(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     const struct date_pattern pattern = *writer->call->expr->date_pattern;
     int64_t ticks = vector_integer(arguments, row), day = day_of_timestamp(ticks);
@@ -186,7 +186,7 @@ static inline bool take_number_or_name(struct text_cursor *cursor, unsigned widt
 }
 
 static inline bool take_field(struct text_cursor *cursor, struct pattern_item item, unsigned first_year,
-                              struct moment_fields *fields)
+                              struct datetime_fields *fields)
 {
     switch (item.letter) {
     case 'y':
@@ -226,13 +226,13 @@ static inline const char *parse_by_pattern(struct span text, const struct date_p
                                            int64_t *result)
 {
     struct text_cursor cursor = {text.bytes, text.bytes + text.length};
-    struct moment_fields fields = {.date = {1970, 1, 1}};
+    struct datetime_fields fields = {.date = {1970, 1, 1}};
     size_t taken = 0;
     while (taken < pattern->count && take_field(&cursor, pattern->items[taken], pattern->first_year, &fields))
         taken++;
     if (taken < pattern->count || cursor.at < cursor.end)
         return "does not fit the pattern";
-    return moment_from_fields(&fields, kind, result);
+    return datetime_from_fields(&fields, kind, result);
 }
 
 bool kernel_parse_date(struct call *call)

@@ -158,11 +158,11 @@ static inline int128 add_months(int64_t ticks, int128 months)
 
 bool kernel_dateadd(struct call *call)
 {
-    const struct vector amounts = call->arguments[0], moments = call->arguments[1];
+    const struct vector amounts = call->arguments[0], datetimes = call->arguments[1];
     int64_t unit = parts[call->expr->part].ticks, months = date_part_months(call->expr->part);
     for (uint32_t row = 0; row < call->rows; row++) {
         int128 amount = vector_integer(&amounts, row);
-        int64_t ticks = vector_integer(&moments, row);
+        int64_t ticks = vector_integer(&datetimes, row);
         int128 result = unit ? ticks + amount * unit : add_months(ticks, amount * months);
         if (UNLIKELY(result < FIRST_DAY * TICKS_PER_DAY || result >= (LAST_DAY + 1) * TICKS_PER_DAY))
             call_fail(call, row, "the result is outside the years 1 to 9999");

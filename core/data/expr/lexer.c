@@ -54,9 +54,9 @@ bool spelt_as(struct span word, const char *spelling)
     return strlen(spelling) == word.length && strncasecmp(word.bytes, spelling, word.length) == 0;
 }
 
-bool token_is(const struct token *token, const char *spelling)
+bool token_is(const struct lexeme *token, const char *spelling)
 {
-    return (token->kind == TOKEN_SYMBOL || token->kind == TOKEN_WORD) && spelt_as(token->source, spelling);
+    return (token->kind == LEXEME_SYMBOL || token->kind == LEXEME_WORD) && spelt_as(token->source, spelling);
 }
 
 static const char *skip_spaces(const char *at)
@@ -100,11 +100,11 @@ static bool refuse(struct compiler *compiler, const char *at, size_t length, con
     return false;
 }
 
-static bool read_symbol(struct compiler *compiler, const char *at, struct token *token)
+static bool read_symbol(struct compiler *compiler, const char *at, struct lexeme *token)
 {
     for (size_t index = 0; index < WEIR_COUNT(symbols) && !weir_starts_with(at, "<>"); index++) {
         if (weir_starts_with(at, symbols[index])) {
-            *token = (struct token){TOKEN_SYMBOL, {at, strlen(symbols[index])}};
+            *token = (struct lexeme){LEXEME_SYMBOL, {at, strlen(symbols[index])}};
             return true;
         }
     }
@@ -119,18 +119,18 @@ static bool read_symbol(struct compiler *compiler, const char *at, struct token 
     return false;
 }
 
-bool token_read(struct compiler *compiler, const char *from, struct token *token)
+bool token_read(struct compiler *compiler, const char *from, struct lexeme *token)
 {
     const char *at = skip_spaces(from), *name = at + (*at == '@');
-    *token = (struct token){TOKEN_END, {at, 0}};
+    *token = (struct lexeme){LEXEME_END, {at, 0}};
     if (!*at)
         return true;
     if (is_digit(*at) || (*at == '.' && is_digit(at[1]))) {
-        *token = (struct token){TOKEN_NUMBER, {at, number_length(at)}};
+        *token = (struct lexeme){LEXEME_NUMBER, {at, number_length(at)}};
         return true;
     }
     if (*at == '"') {
-        *token = (struct token){TOKEN_STRING, {at, string_length(at)}};
+        *token = (struct lexeme){LEXEME_STRING, {at, string_length(at)}};
         return token->source.length ||
                refuse(compiler, at, strlen(at), "this text is never closed; end it with \", and write \\\\ for a \\");
     }
@@ -141,14 +141,14 @@ bool token_read(struct compiler *compiler, const char *from, struct token *token
         return refuse(compiler, at, 1, "a parameter's name must follow @, as in @[day]");
     if (!length)
         return read_symbol(compiler, at, token);
-    enum token_kind kind = *name == '[' ? TOKEN_BRACKETED : TOKEN_WORD;
-    *token = (struct token){name != at ? TOKEN_VARIABLE : kind, {at, length + (size_t)(name - at)}};
+    enum lexeme_kind kind = *name == '[' ? LEXEME_BRACKETED : LEXEME_WORD;
+    *token = (struct lexeme){name != at ? LEXEME_VARIABLE : kind, {at, length + (size_t)(name - at)}};
     return true;
 }
 
-const char *token_name(struct compiler *compiler, const struct token *token)
+const char *token_name(struct compiler *compiler, const struct lexeme *token)
 {
-    const char *at = token->source.bytes + (token->kind == TOKEN_VARIABLE);
+    const char *at = token->source.bytes + (token->kind == LEXEME_VARIABLE);
     const char *end = token->source.bytes + token->source.length;
     if (*at == '[') {
         at++;
@@ -271,10 +271,10 @@ static struct expr *float_literal(struct compiler *compiler, struct span source,
     return expr_constant(compiler, source, TYPE_OF(WEIR_FLOAT), value);
 }
 
-struct expr *token_literal(struct compiler *compiler, const struct token *token, bool negated)
+struct expr *token_literal(struct compiler *compiler, const struct lexeme *token, bool negated)
 {
     struct span source = token->source;
-    if (token->kind == TOKEN_STRING)
+    if (token->kind == LEXEME_STRING)
         return string_literal(compiler, source);
     size_t plain = strspn(source.bytes, "0123456789.");
     bool has_point = memchr(source.bytes, '.', plain) != NULL;

@@ -3,29 +3,29 @@
 
 #include "data/expr/compiler.h"
 
-enum token_kind {
-    TOKEN_END,
-    TOKEN_SYMBOL,    /* an operator, bracket or comma */
-    TOKEN_WORD,      /* a bare name */
-    TOKEN_BRACKETED, /* [a name] */
-    TOKEN_VARIABLE,  /* @name or @[a name] */
-    TOKEN_NUMBER,
-    TOKEN_STRING
+enum lexeme_kind {
+    LEXEME_END,
+    LEXEME_SYMBOL,    /* an operator, bracket or comma */
+    LEXEME_WORD,      /* a bare name */
+    LEXEME_BRACKETED, /* [a name] */
+    LEXEME_VARIABLE,  /* @name or @[a name] */
+    LEXEME_NUMBER,
+    LEXEME_STRING
 };
 
-struct token {
-    enum token_kind kind;
+struct lexeme {
+    enum lexeme_kind kind;
     struct span source;
 };
 
 /* Reads the first token at or after `from`. */
-bool token_read(struct compiler *compiler, const char *from, struct token *token);
+bool token_read(struct compiler *compiler, const char *from, struct lexeme *token);
 /* Whether it is this symbol, or this word in any case. */
-bool token_is(const struct token *token, const char *spelling);
+bool token_is(const struct lexeme *token, const char *spelling);
 /* A word, bracketed name or variable, without its marks. NULL when out of memory. */
-const char *token_name(struct compiler *compiler, const struct token *token);
+const char *token_name(struct compiler *compiler, const struct lexeme *token);
 /* The constant for a number or string. */
-struct expr *token_literal(struct compiler *compiler, const struct token *token, bool negated);
+struct expr *token_literal(struct compiler *compiler, const struct lexeme *token, bool negated);
 
 /* The length of the bare name that `text` starts with. */
 size_t word_length(const char *text);

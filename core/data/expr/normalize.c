@@ -7,7 +7,7 @@
 #include <stdalign.h>
 
 /* utf8proc orders a run of marks in quadratic time. No script needs more than 30. */
-enum { MOST_MARKS = 100 };
+enum { MAX_MARKS = 100 };
 
 struct expr *bind_normalize(struct compiler *compiler, struct expr *model)
 {
@@ -31,17 +31,17 @@ struct expr *bind_normalize(struct compiler *compiler, struct expr *model)
 static size_t count_decomposed(struct span text, utf8proc_option_t form)
 {
     size_t count = 0, marks = 0;
-    while (text.length && marks <= MOST_MARKS) {
+    while (text.length && marks <= MAX_MARKS) {
         int32_t character, first = 0;
         text = span_after(text, first_character(text, &character));
         count += character < 0 ? 1 : (size_t)utf8proc_decompose_char(character, &first, 1, form, NULL);
         marks = utf8proc_get_property(first)->combining_class ? marks + 1 : 0;
     }
-    return marks <= MOST_MARKS ? count : SIZE_MAX;
+    return marks <= MAX_MARKS ? count : SIZE_MAX;
 }
 
 /* The characters are decomposed into the writer's own room, and encoded there again. */
-static void write_normalized(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static void write_normalized(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(arguments, row);
     if (span_is_ascii(text)) {
@@ -51,7 +51,7 @@ static void write_normalized(struct text_writer *writer, const struct vector *ar
     utf8proc_option_t form = writer->call->expr->normal_form;
     size_t count = count_decomposed(text, form);
     if (count == SIZE_MAX) {
-        call_fail(writer->call, row, "the text has more than %d combining marks in a row", MOST_MARKS);
+        call_fail(writer->call, row, "the text has more than %d combining marks in a row", MAX_MARKS);
         return;
     }
     if (!writer_reserve(writer, (count + 2) * sizeof(int32_t)))

@@ -3,7 +3,7 @@
 
 #include "data/values/decimal.h"
 
-enum { LEAST_QUOTIENT_SCALE = 6, USUAL_INT_DIGITS = 10 };
+enum { MIN_QUOTIENT_SCALE = 6, USUAL_INT_DIGITS = 10 };
 
 static const struct arithmetic {
     const char *symbol;
@@ -74,7 +74,7 @@ static bool decimal_result_type(struct compiler *compiler, struct expr *model)
             divisor_digits = MIN(divisor_digits, USUAL_INT_DIGITS);
         whole = left_whole + right.scale;
         scale = MIN(left.scale + divisor_digits + 1, WEIR_MAX_PRECISION - whole);
-        scale = MAX(scale, MAX(LEAST_QUOTIENT_SCALE, left.scale));
+        scale = MAX(scale, MAX(MIN_QUOTIENT_SCALE, left.scale));
     }
     if (scale > WEIR_MAX_PRECISION) {
         compiler_fail(compiler, model->source,
@@ -155,8 +155,8 @@ static struct expr *arithmetic(struct compiler *compiler, const struct arithmeti
 /* a + b + c is one node, so that each piece is copied once. */
 static struct expr *concatenation(struct compiler *compiler, struct expr *model)
 {
-    enum { MOST_PIECES = 32 };
-    struct expr *pieces[MOST_PIECES], *left = model->arguments[0], *right = model->arguments[1];
+    enum { MAX_PIECES = 32 };
+    struct expr *pieces[MAX_PIECES], *left = model->arguments[0], *right = model->arguments[1];
     const struct expr *odd = has_kind(left, WEIR_TEXT) ? right : left, *text = odd == left ? right : left;
     if (weir_type_is_number(odd->type) && text->kind == EXPR_COLUMN)
         return compiler_fail(compiler, text->source,
@@ -169,7 +169,7 @@ static struct expr *concatenation(struct compiler *compiler, struct expr *model)
     model->type = left->type;
     model->kernel = kernel_concatenate;
     struct expr joined = *model;
-    if (left->kernel == kernel_concatenate && left->count < MOST_PIECES) {
+    if (left->kernel == kernel_concatenate && left->count < MAX_PIECES) {
         memcpy(pieces, left->arguments, left->count * sizeof *pieces);
         pieces[left->count] = right;
         joined.arguments = pieces;
@@ -224,7 +224,7 @@ static struct expr *logic(struct compiler *compiler, struct expr *model)
 }
 
 /* A text constant that is compared with a date or a time is read as one. */
-static struct expr *moment_if_constant(struct compiler *compiler, struct expr *operand, const struct expr *other)
+static struct expr *datetime_if_constant(struct compiler *compiler, struct expr *operand, const struct expr *other)
 {
     enum weir_kind kind = other->type.kind == WEIR_DATE ? WEIR_TIMESTAMP : other->type.kind;
     if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) ||
@@ -261,8 +261,8 @@ struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct ex
     for (size_t index = 0; index < WEIR_COUNT(arithmetics); index++)
         if (strcmp(symbol, arithmetics[index].symbol) == 0)
             return arithmetic(compiler, &arithmetics[index], &model);
-    model.arguments[0] = moment_if_constant(compiler, left, right);
-    model.arguments[1] = model.arguments[0] ? moment_if_constant(compiler, right, left) : NULL;
+    model.arguments[0] = datetime_if_constant(compiler, left, right);
+    model.arguments[1] = model.arguments[0] ? datetime_if_constant(compiler, right, left) : NULL;
     return model.arguments[1] ? comparison(compiler, &model) : NULL;
 }
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { IN_RANK = 6, MOST_CAST_PARAMETERS = 2 };
+enum { IN_RANK = 6, MAX_CAST_PARAMETERS = 2 };
 
 static const struct infix {
     const char *symbol;
@@ -36,7 +36,7 @@ static const struct {
 
 struct parser {
     struct compiler compiler;
-    struct token token;
+    struct lexeme token;
     struct span previous;
     unsigned nesting;
 };
@@ -54,19 +54,19 @@ static bool advance(struct parser *parser)
     return token_read(&parser->compiler, parser->previous.bytes + parser->previous.length, &parser->token);
 }
 
-/* A token that cannot be read gives TOKEN_END here, and its error when the parser gets to it. */
-static struct token peek(const struct parser *parser)
+/* A token that cannot be read gives LEXEME_END here, and its error when the parser gets to it. */
+static struct lexeme peek(const struct parser *parser)
 {
     struct weir_expression_error ignored;
     struct compiler quiet = parser->compiler;
     quiet.error = &ignored;
-    struct token next;
+    struct lexeme next;
     if (!token_read(&quiet, parser->token.source.bytes + parser->token.source.length, &next))
-        next.kind = TOKEN_END;
+        next.kind = LEXEME_END;
     return next;
 }
 
-static const char *sql_advice(const struct token *token)
+static const char *sql_advice(const struct lexeme *token)
 {
     for (size_t index = 0; index < WEIR_COUNT(sql_words); index++)
         if (token_is(token, sql_words[index].word))
@@ -77,7 +77,7 @@ static const char *sql_advice(const struct token *token)
 static struct expr *unexpected(struct parser *parser, const char *wanted)
 {
     struct span found = parser->token.source;
-    if (parser->token.kind == TOKEN_END)
+    if (parser->token.kind == LEXEME_END)
         return compiler_fail(&parser->compiler, found, "the expression ends where %s should follow", wanted);
     if (sql_advice(&parser->token))
         return compiler_fail(&parser->compiler, found, "%s", sql_advice(&parser->token));
@@ -120,8 +120,8 @@ static bool at_cast(const struct parser *parser)
 {
     if (!token_is(&parser->token, "("))
         return false;
-    struct token name = peek(parser);
-    if (name.kind != TOKEN_WORD || strncasecmp(name.source.bytes, "DT_", 3) != 0)
+    struct lexeme name = peek(parser);
+    if (name.kind != LEXEME_WORD || strncasecmp(name.source.bytes, "DT_", 3) != 0)
         return false;
     for (size_t index = 0; cast_type_at(index); index++)
         if (spelt_as(name.source, cast_type_at(index)->name))
@@ -140,16 +140,16 @@ static bool parse_type(struct parser *parser, struct cast *cast)
     if (!advance(parser))
         return false;
     struct span name = parser->token.source;
-    if (parser->token.kind != TOKEN_WORD)
+    if (parser->token.kind != LEXEME_WORD)
         return unexpected(parser, "a type such as DT_I4") != NULL;
     if (!advance(parser))
         return false;
-    int64_t parameters[MOST_CAST_PARAMETERS];
+    int64_t parameters[MAX_CAST_PARAMETERS];
     size_t count = 0;
-    while (count < MOST_CAST_PARAMETERS && token_is(&parser->token, ",")) {
+    while (count < MAX_CAST_PARAMETERS && token_is(&parser->token, ",")) {
         if (!advance(parser))
             return false;
-        if (parser->token.kind != TOKEN_NUMBER)
+        if (parser->token.kind != LEXEME_NUMBER)
             return unexpected(parser, "a whole number") != NULL;
         const struct expr *number = token_literal(&parser->compiler, &parser->token, false);
         if (number && number->type.kind != WEIR_INT)
@@ -186,7 +186,7 @@ static struct expr *parse_call(struct parser *parser)
                          arguments.count);
 }
 
-static struct expr *unknown_column(struct parser *parser, const struct token *token, const char *name)
+static struct expr *unknown_column(struct parser *parser, const struct lexeme *token, const char *name)
 {
     struct compiler *compiler = &parser->compiler;
     const struct weir_schema *schema = compiler->scope->names.schema;
@@ -219,7 +219,7 @@ static struct expr *parse_column(struct parser *parser)
 {
     struct compiler *compiler = &parser->compiler;
     const struct weir_schema *schema = compiler->scope->names.schema;
-    struct token first = parser->token, last = first;
+    struct lexeme first = parser->token, last = first;
     const char *name = token_name(compiler, &first), *whole = name;
     if (!name || !advance(parser))
         return NULL;
@@ -227,7 +227,7 @@ static struct expr *parse_column(struct parser *parser)
         if (!advance(parser))
             return NULL;
         last = parser->token;
-        if (last.kind != TOKEN_WORD && last.kind != TOKEN_BRACKETED)
+        if (last.kind != LEXEME_WORD && last.kind != LEXEME_BRACKETED)
             return unexpected(parser, "a column's name");
         name = token_name(compiler, &last);
         whole = name ? weir_arena_format(compiler->arena, "%s.%s", whole, name) : NULL;
@@ -245,7 +245,7 @@ static struct expr *parse_column(struct parser *parser)
 static struct expr *parse_operand(struct parser *parser)
 {
     struct compiler *compiler = &parser->compiler;
-    struct token token = parser->token;
+    struct lexeme token = parser->token;
     struct expr *operand;
     if (token_is(&token, "(")) {
         operand = advance(parser) ? parse_choice(parser) : NULL;
@@ -259,14 +259,14 @@ static struct expr *parse_operand(struct parser *parser)
     if (token_is(&token, "TRUE") || token_is(&token, "FALSE")) {
         operand = expr_constant(compiler, token.source, TYPE_OF(WEIR_BOOL),
                                 (struct value){.integer = token_is(&token, "TRUE")});
-    } else if (token.kind == TOKEN_NUMBER || token.kind == TOKEN_STRING) {
+    } else if (token.kind == LEXEME_NUMBER || token.kind == LEXEME_STRING) {
         operand = token_literal(compiler, &token, false);
-    } else if (token.kind == TOKEN_VARIABLE) {
+    } else if (token.kind == LEXEME_VARIABLE) {
         const char *name = token_name(compiler, &token);
         operand = name ? expr_variable(compiler, token.source, name) : NULL;
-    } else if (token.kind == TOKEN_WORD || token.kind == TOKEN_BRACKETED) {
-        struct token next = peek(parser);
-        bool is_call = token.kind == TOKEN_WORD && token_is(&next, "(") && !sql_advice(&token);
+    } else if (token.kind == LEXEME_WORD || token.kind == LEXEME_BRACKETED) {
+        struct lexeme next = peek(parser);
+        bool is_call = token.kind == LEXEME_WORD && token_is(&next, "(") && !sql_advice(&token);
         return is_call ? parse_call(parser) : parse_column(parser);
     } else {
         return unexpected(parser, "a value");
@@ -279,7 +279,7 @@ static struct expr *parse_prefix(struct parser *parser);
 static struct expr *parse_prefixed(struct parser *parser)
 {
     struct compiler *compiler = &parser->compiler;
-    struct token first = parser->token;
+    struct lexeme first = parser->token;
     if (at_cast(parser)) {
         struct cast cast;
         struct expr *operand = parse_type(parser, &cast) ? parse_prefix(parser) : NULL;
@@ -290,7 +290,7 @@ static struct expr *parse_prefixed(struct parser *parser)
     if (!advance(parser))
         return NULL;
     /* The lowest int has no positive twin, so the sign is read with the digits. */
-    if (token_is(&first, "-") && parser->token.kind == TOKEN_NUMBER) {
+    if (token_is(&first, "-") && parser->token.kind == LEXEME_NUMBER) {
         struct expr *number = token_literal(compiler, &parser->token, true);
         if (!number || !advance(parser))
             return NULL;
@@ -322,7 +322,7 @@ static bool at_in(const struct parser *parser)
 {
     if (!token_is(&parser->token, "NOT"))
         return token_is(&parser->token, "IN");
-    struct token next = peek(parser);
+    struct lexeme next = peek(parser);
     return token_is(&next, "IN");
 }
 
@@ -340,18 +340,18 @@ static struct expr *parse_in(struct parser *parser, struct expr *sought)
     return found && negated ? expr_not(&parser->compiler, source, found) : found;
 }
 
-static struct expr *parse_infix(struct parser *parser, unsigned least_rank)
+static struct expr *parse_infix(struct parser *parser, unsigned min_rank)
 {
     struct expr *left = parse_prefix(parser);
     while (left) {
-        if (least_rank <= IN_RANK && at_in(parser)) {
+        if (min_rank <= IN_RANK && at_in(parser)) {
             left = parse_in(parser, left);
             continue;
         }
         const struct infix *infix = infixes;
         while (infix < infixes + WEIR_COUNT(infixes) && !token_is(&parser->token, infix->symbol))
             infix++;
-        if (infix == infixes + WEIR_COUNT(infixes) || infix->rank < least_rank)
+        if (infix == infixes + WEIR_COUNT(infixes) || infix->rank < min_rank)
             break;
         bool is_lazy = token_is(&parser->token, "&&") || token_is(&parser->token, "||");
         parser->compiler.conditions += is_lazy;
@@ -397,11 +397,11 @@ struct expr *expr_compile(struct weir_arena *arena, const struct expr_scope *sco
         return compiler_fail(compiler, parser.token.source, "the expression is not valid UTF-8");
     if (!advance(&parser))
         return NULL;
-    if (parser.token.kind == TOKEN_END)
+    if (parser.token.kind == LEXEME_END)
         return compiler_fail(compiler, parser.token.source,
                              "the expression is empty; empty text is \"\", which in YAML is written '\"\"'");
     struct expr *expr = parse_choice(&parser);
-    if (expr && parser.token.kind != TOKEN_END)
+    if (expr && parser.token.kind != LEXEME_END)
         return unexpected(&parser, "an operator");
     if (expr && expr->is_untyped)
         return expr_mistyped(compiler, "a column", "a type", expr, TYPE_OF(WEIR_INT));

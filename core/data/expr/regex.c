@@ -5,7 +5,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { MOST_STEPS = 10000000, FIRST_STACK = 32 << 10, MOST_STACK = 8 << 20 };
+enum { MAX_STEPS = 10000000, FIRST_STACK = 32 << 10, MAX_STACK = 8 << 20 };
 
 struct regex {
     const struct expr *call;
@@ -106,11 +106,11 @@ static bool regex_prepare(struct regex *regex, pcre2_general_context *general)
     regex->limits = pcre2_match_context_create(general);
     if (!regex->match || !regex->limits)
         return false;
-    pcre2_set_match_limit(regex->limits, MOST_STEPS);
-    pcre2_set_heap_limit(regex->limits, MOST_STACK / KILOBYTE);
+    pcre2_set_match_limit(regex->limits, MAX_STEPS);
+    pcre2_set_heap_limit(regex->limits, MAX_STACK / KILOBYTE);
     /* Where the system forbids generated code, the interpreter gives the same answers. */
     if (pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0)
-        regex->stack = pcre2_jit_stack_create(FIRST_STACK, MOST_STACK, general);
+        regex->stack = pcre2_jit_stack_create(FIRST_STACK, MAX_STACK, general);
     pcre2_jit_stack_assign(regex->limits, NULL, regex->stack);
     return true;
 }
@@ -178,7 +178,7 @@ bool kernel_regex_match(struct call *call)
     return true;
 }
 
-static inline void write_extract(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_extract(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct call *call = writer->call;
     pcre2_match_data *match = current_regex(call)->match;
@@ -199,7 +199,7 @@ bool kernel_regex_extract(struct call *call)
     return regex_find(call) && write_each_row(call, write_extract);
 }
 
-static inline void write_substituted(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_substituted(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct call *call = writer->call;
     const struct regex *regex = current_regex(call);

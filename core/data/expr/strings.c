@@ -3,7 +3,7 @@
 
 #include "data/values/spans.h"
 
-static inline void write_concatenation(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_concatenation(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     for (size_t index = 0, count = writer->call->expr->count; index < count; index++)
         if (!writer_add(writer, vector_span(&arguments[index], row)))
@@ -36,14 +36,14 @@ bool kernel_len(struct call *call)
 
 /* ---- Parts */
 
-static inline bool is_count(struct text_writer *writer, int64_t count)
+static inline bool is_count(struct text_result *writer, int64_t count)
 {
     if (UNLIKELY(count < 0))
         call_fail(writer->call, writer->row, "the length must be 0 or more");
     return count >= 0;
 }
 
-static inline void write_left(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_left(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row);
     int64_t count = vector_integer(&arguments[1], row);
@@ -56,7 +56,7 @@ bool kernel_left(struct call *call)
     return write_each_row(call, write_left);
 }
 
-static inline void write_right(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_right(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row);
     int64_t count = vector_integer(&arguments[1], row);
@@ -74,7 +74,7 @@ bool kernel_right(struct call *call)
     return write_each_row(call, write_right);
 }
 
-static inline void write_substring(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_substring(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row);
     int64_t start = vector_integer(&arguments[1], row), count = vector_integer(&arguments[2], row);
@@ -105,7 +105,7 @@ static inline struct span without_trailing_spaces(struct span text)
     return text;
 }
 
-static inline void write_trimmed(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_trimmed(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     writer_add(writer, without_leading_spaces(without_trailing_spaces(vector_span(arguments, row))));
 }
@@ -115,7 +115,7 @@ bool kernel_trim(struct call *call)
     return write_each_row(call, write_trimmed);
 }
 
-static inline void write_left_trimmed(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_left_trimmed(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     writer_add(writer, without_leading_spaces(vector_span(arguments, row)));
 }
@@ -125,7 +125,7 @@ bool kernel_ltrim(struct call *call)
     return write_each_row(call, write_left_trimmed);
 }
 
-static inline void write_right_trimmed(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_right_trimmed(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     writer_add(writer, without_trailing_spaces(vector_span(arguments, row)));
 }
@@ -168,7 +168,7 @@ bool kernel_findstring(struct call *call)
     return true;
 }
 
-static inline void write_replaced(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_replaced(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row), part = vector_span(&arguments[1], row);
     struct span replacement = vector_span(&arguments[2], row);
@@ -181,7 +181,7 @@ static inline void write_replaced(struct text_writer *writer, const struct vecto
 }
 
 /* One byte for another, which is usual, needs no search. */
-static inline void write_swapped(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_swapped(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row);
     if (!writer_reserve(writer, text.length))
@@ -278,7 +278,7 @@ static inline struct span next_token(struct span *text, struct delimiters delimi
     return token;
 }
 
-static inline void write_token(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_token(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row), token;
     int64_t number = vector_integer(&arguments[2], row);
@@ -317,7 +317,7 @@ bool kernel_tokencount(struct call *call)
 
 /* ---- The rest */
 
-static inline void write_replicated(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_replicated(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(&arguments[0], row);
     int64_t count = vector_integer(&arguments[1], row);
@@ -340,7 +340,7 @@ bool kernel_replicate(struct call *call)
     return write_each_row(call, write_replicated);
 }
 
-static inline void write_reversed(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_reversed(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     struct span text = vector_span(arguments, row);
     if (!writer_reserve(writer, text.length))
@@ -394,7 +394,7 @@ struct expr *bind_hex(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
-static inline void write_hex(struct text_writer *writer, const struct vector *arguments, uint32_t row)
+static inline void write_hex(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     static const char digits[] = "0123456789ABCDEF";
     if (arguments->column.storage == STORE_BYTES) {

@@ -1,13 +1,13 @@
 #include "data/hash/extent.h"
 
-bool extent_write(struct lanes *lanes, struct span bytes, struct extent *extent, struct weir_error *error)
+bool extent_write(struct temp_file_set *temp_files, struct span bytes, struct extent *extent, struct weir_error *error)
 {
-    struct lane *lane = lanes_enter(lanes, error);
-    if (!lane)
+    struct temp_file *temp_file = temp_files_enter(temp_files, error);
+    if (!temp_file)
         return false;
-    extent->file = lane->file;
-    extent->offset = lane->size;
-    bool written = lane_append(lane, bytes.bytes, bytes.length, error);
-    lane_leave(lane);
+    extent->file = temp_file->file;
+    extent->offset = temp_file->size;
+    bool written = temp_file_append(temp_file, bytes.bytes, bytes.length, error);
+    temp_file_leave(temp_file);
     return written;
 }

@@ -11,4 +11,4 @@ struct extent {
 };
 
 /* Puts the bytes on disk, and sets the extent's file and offset. */
-bool extent_write(struct lanes *lanes, struct span bytes, struct extent *extent, struct weir_error *error);
+bool extent_write(struct temp_file_set *temp_files, struct span bytes, struct extent *extent, struct weir_error *error);

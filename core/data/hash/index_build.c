@@ -3,12 +3,12 @@
 
 enum {
     WORK_PER_BYTE = 3, /* building a segment takes its runs' bytes, its own, and about as many to sort them */
-    LEAST_DISK_BUCKET = 512,
+    MIN_DISK_BUCKET = 512,
     BLOCK_OVERHEAD = 2 * WEIR_BLOCK_SLACK
 };
 
-#define LEAST_SEGMENT_LIMIT (64 * KILOBYTE)
-#define MOST_SEGMENT_LIMIT (1024 * MEGABYTE)
+#define MIN_SEGMENT_LIMIT (64 * KILOBYTE)
+#define MAX_SEGMENT_LIMIT (1024 * MEGABYTE)
 
 /* One thread's share of building. */
 struct builder {
@@ -87,7 +87,7 @@ static bool read_entries(struct builder *builder, struct run_reader *reader)
 }
 
 /* Leaves a segment that was just built in memory, or moves it to disk. */
-static bool settle_segment(struct builder *builder, struct segment *segment, size_t used)
+static bool settle_segment(struct builder *builder, struct index_segment *segment, size_t used)
 {
     struct row_index *index = builder->index;
     struct weir_memory *memory = index->options.memory;
@@ -120,7 +120,7 @@ static bool settle_segment(struct builder *builder, struct segment *segment, siz
     return extent_write(&index->segment_file, entries, &segment->entries, builder->error);
 }
 
-static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct segment *segment)
+static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct index_segment *segment)
 {
     size_t used = 0;
     segment->entries.bytes = fit_block(builder, &builder->spare_block, entries->size);
@@ -129,7 +129,7 @@ static bool build_segment(struct builder *builder, const struct entry_spans *ent
            settle_segment(builder, segment, used);
 }
 
-static bool build_chain(struct builder *builder, struct run_reader reader, struct segment *segment)
+static bool build_chain(struct builder *builder, struct run_reader reader, struct index_segment *segment)
 {
     struct row_index *index = builder->index;
     bool ok;
@@ -164,7 +164,7 @@ static bool split_runs(struct builder *builder, struct run_reader reader, struct
 static bool build_partition(struct builder *builder, uint32_t partition)
 {
     struct row_index *index = builder->index;
-    struct segment *segment = &index->partitions[partition];
+    struct index_segment *segment = &index->partitions[partition];
     struct run_reader reader = {.list = &index->runs, .partition = partition};
     uint64_t size = 0;
     for (size_t number = 0; number < index->runs.count; number++)
@@ -209,7 +209,7 @@ static void count_built(struct row_index *index, uint32_t partition)
     struct run_list *runs = &index->runs;
     uint32_t quarter = quarter_of(runs, partition);
     if (++index->built_in_quarter[quarter] == quarter_start(runs, quarter + 1) - quarter_start(runs, quarter))
-        lanes_clear(&runs->files[quarter]);
+        temp_files_clear(&runs->files[quarter]);
 }
 
 /* Called and returns with the lock held. */
@@ -232,22 +232,22 @@ static bool build_partitions(struct builder *builder)
 
 bool row_index_build(struct row_index *index, struct index_limits limits, struct weir_error *error)
 {
-    size_t usual_size = MAX(index->added_bytes / (index->partition_mask + 1) * 5 / 4, LEAST_SEGMENT_LIMIT);
+    size_t usual_size = MAX(index->added_bytes / (index->partition_mask + 1) * 5 / 4, MIN_SEGMENT_LIMIT);
     /* An index that is far too large lends its own memory to building. */
     size_t wanted = usual_size * WORK_PER_BYTE * limits.threads;
     bool lends = wanted > limits.working && index->added_bytes / 4 > limits.resident;
     size_t lent = lends ? MIN(wanted - limits.working, limits.resident / 4 * 3) : 0;
     /* Fewer threads build, if that saves splitting the partitions. */
-    size_t room = MAX((limits.working + lent) / WORK_PER_BYTE, LEAST_SEGMENT_LIMIT);
-    size_t most_builders = MAX(MIN(room / usual_size, limits.threads), 1);
+    size_t room = MAX((limits.working + lent) / WORK_PER_BYTE, MIN_SEGMENT_LIMIT);
+    size_t max_builders = MAX(MIN(room / usual_size, limits.threads), 1);
     /* The directories of what is on disk take no more than building does. */
-    size_t disk_bucket = MAX(index->added_bytes * sizeof(uint32_t) / room, (size_t)LEAST_DISK_BUCKET);
-    struct builder builder = {index, limits.resident - lent, MIN(room / most_builders, MOST_SEGMENT_LIMIT), disk_bucket,
+    size_t disk_bucket = MAX(index->added_bytes * sizeof(uint32_t) / room, (size_t)MIN_DISK_BUCKET);
+    struct builder builder = {index, limits.resident - lent, MIN(room / max_builders, MAX_SEGMENT_LIMIT), disk_bucket,
                               .error = error};
 
     pthread_mutex_lock(&index->lock);
     bool ok =
-        index->builders >= most_builders || index->next_partition > index->partition_mask || build_partitions(&builder);
+        index->builders >= max_builders || index->next_partition > index->partition_mask || build_partitions(&builder);
     pthread_mutex_unlock(&index->lock);
     weir_free(builder.read_block);
     weir_free(builder.spare_block);

@@ -28,20 +28,20 @@ struct entry_header {
     uint32_t count, size; /* of the rows */
 };
 
-struct entry {
+struct index_entry {
     struct hash_key key;
     uint32_t count, size;
     const char *rows;
 };
 
-static inline struct entry entry_at(const char *bytes)
+static inline struct index_entry entry_at(const char *bytes)
 {
     struct entry_header header;
     memcpy(&header, bytes, sizeof header);
     bytes += sizeof header;
     if (header.key.tail & KEY_IS_LONG)
         header.key.bytes = bytes;
-    return (struct entry){header.key, header.count, header.size, bytes + hash_key_long_size(&header.key)};
+    return (struct index_entry){header.key, header.count, header.size, bytes + hash_key_long_size(&header.key)};
 }
 
 /* Returns where the rows go. */
@@ -67,7 +67,7 @@ struct run_list {
     struct run **runs; /* in row order; NULL where a batch had no rows */
     size_t count, capacity;
     uint32_t mask; /* of their partitions */
-    struct lanes files[RUN_QUARTERS];
+    struct temp_file_set files[RUN_QUARTERS];
 };
 
 static inline uint32_t quarter_of(const struct run_list *list, uint32_t partition)
@@ -81,12 +81,12 @@ static inline uint32_t quarter_start(const struct run_list *list, uint32_t quart
     return (quarter * (list->mask + 1) + RUN_QUARTERS - 1) / RUN_QUARTERS;
 }
 
-struct segment {
+struct index_segment {
     struct extent entries;
     uint32_t *directory; /* where each bucket starts, and the last one ends; NULL for an empty partition */
     unsigned shift;      /* from a hash to its bucket */
     uint32_t part_mask;  /* 0 unless this stands for a partition that was split; then `next` is the array of parts */
-    struct segment *next;
+    struct index_segment *next;
 };
 
 struct row_index {
@@ -102,14 +102,14 @@ struct row_index {
     uint32_t next_partition, builders;
 
     atomic_uint built_in_quarter[RUN_QUARTERS];
-    struct lanes segment_file;
+    struct temp_file_set segment_file;
 
-    struct segment partitions[];
+    struct index_segment partitions[];
 };
 
 /* What is searched: an index's partitions, or a single one. */
 struct partitions {
-    const struct segment *segments;
+    const struct index_segment *segments;
     uint32_t mask;
 };
 
@@ -124,10 +124,11 @@ struct entry_spans {
 };
 
 /* Orders entries into a segment whose own bytes have room for them. `*used` is the size of its entries. */
-bool segment_build(struct row_index *index, struct segment *segment, const struct entry_spans *entries, size_t *used);
+bool segment_build(struct row_index *index, struct index_segment *segment, const struct entry_spans *entries,
+                   size_t *used);
 /* Merges buckets until each has about `bucket_size` bytes. */
-bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size);
-size_t segment_directory_size(const struct segment *segment);
+bool segment_coarsen(struct index_segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size);
+size_t segment_directory_size(const struct index_segment *segment);
 /* Orders one partition's entries into a run in memory, by `mask` of the next bits of the hash. */
 bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
                            uint32_t mask);

@@ -5,7 +5,7 @@ enum {
     PREFETCH_GROUP = 64,
     WINDOW_SIZE = 4096, /* the most that is read of a bucket on disk at once, unless a key is longer */
     CACHE_LINE = 64,
-    MOST_PREFETCHED = 8 * CACHE_LINE /* of one bucket */
+    MAX_PREFETCHED = 8 * CACHE_LINE /* of one bucket */
 };
 
 static struct partitions partitions_of(const struct row_index *index)
@@ -13,9 +13,9 @@ static struct partitions partitions_of(const struct row_index *index)
     return (struct partitions){index->partitions, index->partition_mask};
 }
 
-static inline const struct segment *first_segment(struct partitions partitions, uint64_t hash)
+static inline const struct index_segment *first_segment(struct partitions partitions, uint64_t hash)
 {
-    const struct segment *segment = &partitions.segments[hash & partitions.mask];
+    const struct index_segment *segment = &partitions.segments[hash & partitions.mask];
     return segment->part_mask ? &segment->next[hash >> PARTITION_BITS & segment->part_mask] : segment;
 }
 
@@ -24,15 +24,15 @@ static inline const struct segment *first_segment(struct partitions partitions, 
 ALWAYS_INLINE void prefetch(struct partitions partitions, const uint64_t *hashes, uint32_t first, uint32_t end)
 {
     for (uint32_t i = first; i < end; i++) {
-        const struct segment *segment = first_segment(partitions, hashes[i]);
+        const struct index_segment *segment = first_segment(partitions, hashes[i]);
         if (segment->directory)
             __builtin_prefetch(&segment->directory[hashes[i] >> segment->shift]);
     }
     for (uint32_t i = first; i < end; i++) {
-        const struct segment *segment = first_segment(partitions, hashes[i]);
+        const struct index_segment *segment = first_segment(partitions, hashes[i]);
         if (segment->entries.bytes) {
             const uint32_t *bucket = &segment->directory[hashes[i] >> segment->shift];
-            for (uint32_t at = bucket[0], last = MIN(bucket[1], at + MOST_PREFETCHED); at < last; at += CACHE_LINE)
+            for (uint32_t at = bucket[0], last = MIN(bucket[1], at + MAX_PREFETCHED); at < last; at += CACHE_LINE)
                 __builtin_prefetch(segment->entries.bytes + at);
         }
     }
@@ -52,7 +52,7 @@ static inline uint32_t list_candidates(struct partitions partitions, const uint6
     const uint32_t *buckets[PREFETCH_GROUP];
     const char *entries[PREFETCH_GROUP];
     for (uint32_t i = 0; i < end - first; i++) {
-        const struct segment *segment = first_segment(partitions, hashes[first + i]);
+        const struct index_segment *segment = first_segment(partitions, hashes[first + i]);
         buckets[i] = segment->directory ? &segment->directory[hashes[first + i] >> segment->shift] : empty_bucket;
         entries[i] = segment->directory ? segment->entries.bytes : "";
         __builtin_prefetch(buckets[i]);
@@ -72,7 +72,7 @@ static inline uint32_t list_candidates(struct partitions partitions, const uint6
 static inline const char *find_row(struct candidate candidate, const struct hash_key *key)
 {
     do {
-        struct entry entry = entry_at(candidate.next);
+        struct index_entry entry = entry_at(candidate.next);
         if (hash_keys_equal(key, &entry.key))
             return entry.rows;
         candidate.next = entry.rows + entry.size;
@@ -122,7 +122,7 @@ static bool add_piece(struct search *search, struct piece piece)
 static bool search_memory(struct search *search, const char *next, const char *end)
 {
     while (next < end) {
-        struct entry entry = entry_at(next);
+        struct index_entry entry = entry_at(next);
         if (hash_keys_equal(search->key, &entry.key) &&
             !add_piece(search, (struct piece){.count = entry.count, .size = entry.size, .rows = entry.rows}))
             return false;
@@ -131,7 +131,8 @@ static bool search_memory(struct search *search, const char *next, const char *e
     return true;
 }
 
-static bool add_piece_from_disk(struct search *search, struct entry entry, uint64_t rows_offset, bool is_in_window)
+static bool add_piece_from_disk(struct search *search, struct index_entry entry, uint64_t rows_offset,
+                                bool is_in_window)
 {
     struct piece piece = {.count = entry.count, .size = entry.size, .file = search->file, .offset = rows_offset};
     if (is_in_window && entry.size <= SMALL_PIECE_SIZE) {
@@ -158,7 +159,7 @@ static bool search_disk(struct search *search, uint64_t offset, uint64_t end)
             memcpy(&header, search->window + at, sizeof header);
             size_t rows_at = at + sizeof header + hash_key_long_size(&header.key);
             if (header.key.tail == search->key->tail) {
-                struct entry entry = entry_at(search->window + at);
+                struct index_entry entry = entry_at(search->window + at);
                 if (hash_keys_equal(search->key, &entry.key) &&
                     !add_piece_from_disk(search, entry, offset + rows_at, rows_at + entry.size <= size))
                     return false;
@@ -170,7 +171,7 @@ static bool search_disk(struct search *search, uint64_t offset, uint64_t end)
     return true;
 }
 
-static bool search_segments(struct search *search, const struct segment *segment, uint64_t hash)
+static bool search_segments(struct search *search, const struct index_segment *segment, uint64_t hash)
 {
     for (; segment && segment->directory; segment = segment->next) {
         const uint32_t *bucket = &segment->directory[hash >> segment->shift];

@@ -18,7 +18,7 @@ struct sorting {
 
 static const char *entry_end(const char *bytes)
 {
-    struct entry entry = entry_at(bytes);
+    struct index_entry entry = entry_at(bytes);
     return entry.rows + entry.size;
 }
 
@@ -39,7 +39,7 @@ static bool list_entries(struct sorting *sorting, struct weir_memory *memory, co
     count = 0;
     WEIR_EACH (span, all->spans, all->count) {
         for (const char *next = span->bytes; next < span->bytes + span->length; next = entry_end(next)) {
-            struct entry entry = entry_at(next);
+            struct index_entry entry = entry_at(next);
             sorting->entries[count] = next;
             sorting->hashes[count++] = hash_key_hash(&entry.key);
         }
@@ -71,7 +71,7 @@ static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, ch
 {
     uint64_t hash = sorting->hashes[sorting->order[first]];
     const char *source = sorting->entries[sorting->order[first]];
-    struct entry leader = entry_at(source);
+    struct index_entry leader = entry_at(source);
     struct entry_header header = {leader.key, 1, leader.size};
     char *start = out;
     size_t size = (size_t)(leader.rows - source) + leader.size;
@@ -84,7 +84,7 @@ static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, ch
         uint32_t number = sorting->order[i];
         if (sorting->hashes[number] != hash || !sorting->entries[number])
             continue;
-        struct entry other = entry_at(sorting->entries[number]);
+        struct index_entry other = entry_at(sorting->entries[number]);
         if (!hash_keys_equal(&leader.key, &other.key))
             continue;
         sorting->entries[number] = NULL;
@@ -112,7 +112,7 @@ static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, ch
 }
 
 /* The directory comes with each bucket's first place in the order, and leaves with its offset. */
-static size_t write_buckets(struct sorting *sorting, struct segment *segment, uint32_t buckets)
+static size_t write_buckets(struct sorting *sorting, struct index_segment *segment, uint32_t buckets)
 {
     char *out = segment->entries.bytes;
     for (uint32_t bucket = 0, next = 0; bucket < buckets; bucket++) {
@@ -125,7 +125,8 @@ static size_t write_buckets(struct sorting *sorting, struct segment *segment, ui
     return (size_t)(out - segment->entries.bytes);
 }
 
-bool segment_build(struct row_index *index, struct segment *segment, const struct entry_spans *entries, size_t *used)
+bool segment_build(struct row_index *index, struct index_segment *segment, const struct entry_spans *entries,
+                   size_t *used)
 {
     struct weir_memory *memory = index->options.memory;
     struct sorting sorting = {.kept = index->options.kept, .is_plain = true};
@@ -147,12 +148,12 @@ bool segment_build(struct row_index *index, struct segment *segment, const struc
     return ok;
 }
 
-size_t segment_directory_size(const struct segment *segment)
+size_t segment_directory_size(const struct index_segment *segment)
 {
     return (((size_t)1 << (64 - segment->shift)) + 1) * sizeof *segment->directory;
 }
 
-bool segment_coarsen(struct segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size)
+bool segment_coarsen(struct index_segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size)
 {
     unsigned bits = 64 - segment->shift, merged = 0;
     while (merged + 1 < bits && used >> (bits - merged) < bucket_size / 2)

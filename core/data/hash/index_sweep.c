@@ -38,7 +38,7 @@ struct index_sweep {
     atomic_uint next_partition;
     atomic_int free_sweepers;
     atomic_uint_fast64_t spilled;
-    struct lanes scratch;
+    struct temp_file_set scratch;
 
     pthread_mutex_t lock;
     struct byte_heap kept; /* under the lock: the slices that are in memory */
@@ -53,10 +53,10 @@ uint64_t index_sweep_threshold(const struct row_index *index)
 }
 
 /* Half of the memory is for the partitions being swept, three eighths for slices, and the rest for lists of those. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes,
-                                       size_t most_batches)
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t max_bytes,
+                                       size_t max_batches)
 {
-    size_t capacity = MIN(most_bytes / 8 / sizeof(struct swept_batch) + 1, most_batches);
+    size_t capacity = MIN(max_bytes / 8 / sizeof(struct swept_batch) + 1, max_batches);
     struct index_sweep *sweep = weir_alloc(memory, sizeof *sweep);
     struct swept_batch **batches = weir_alloc_zeroed(memory, capacity, sizeof *batches);
     if (!sweep || !batches) {
@@ -65,15 +65,15 @@ struct index_sweep *index_sweep_create(const struct row_index *index, struct wei
         return NULL;
     }
     size_t usual_size = index->segment_bytes_on_disk / PARTITIONS * 5 / 4 + ANSWER_BLOCK_SIZE;
-    size_t sweepers = MIN(MAX(most_bytes / 2 / usual_size, 1), (size_t)PARTITIONS);
+    size_t sweepers = MIN(MAX(max_bytes / 2 / usual_size, 1), (size_t)PARTITIONS);
     *sweep = (struct index_sweep){.index = index,
                                   .memory = memory,
                                   .capacity = capacity,
-                                  .resident_limit = most_bytes / 8 * 3,
-                                  .segment_limit = most_bytes / 2 / sweepers,
+                                  .resident_limit = max_bytes / 8 * 3,
+                                  .segment_limit = max_bytes / 2 / sweepers,
                                   .batches = batches,
                                   .free_sweepers = (int)sweepers,
-                                  .scratch = lanes_start(index->options.host, index->options.temp_dir),
+                                  .scratch = temp_files_start(index->options.host, index->options.temp_dir),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .kept.memory = memory};
     return sweep;
@@ -87,7 +87,7 @@ void index_sweep_clear(struct index_sweep *sweep)
     }
     byte_heap_clear(&sweep->kept);
     sweep->next_partition = 0;
-    lanes_rewind(&sweep->scratch);
+    temp_files_rewind(&sweep->scratch);
 }
 
 void index_sweep_free(struct index_sweep *sweep)
@@ -95,7 +95,7 @@ void index_sweep_free(struct index_sweep *sweep)
     if (!sweep)
         return;
     index_sweep_clear(sweep);
-    lanes_clear(&sweep->scratch);
+    temp_files_clear(&sweep->scratch);
     weir_free(sweep->batches);
     weir_free(sweep);
 }
@@ -175,7 +175,7 @@ struct sweeper {
     struct index_sweep *sweep;
     struct weir_error *error;
     uint32_t partition;
-    struct segment segment; /* the partition's, with its entries in `loaded` where they can be */
+    struct index_segment segment; /* the partition's, with its entries in `loaded` where they can be */
     char *loaded;
     size_t loaded_capacity;
     struct weir_text answers; /* to the batches from `first_unlaid` on */
@@ -192,7 +192,7 @@ static struct slice *slice_at(const struct sweeper *sweeper, size_t place)
 static bool load_partition(struct sweeper *sweeper)
 {
     const struct index_sweep *sweep = sweeper->sweep;
-    struct segment *segment = &sweeper->segment;
+    struct index_segment *segment = &sweeper->segment;
     *segment = sweep->index->partitions[sweeper->partition];
     if (!segment->directory || segment->entries.bytes)
         return true;
@@ -231,7 +231,7 @@ static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct by
     if (!next || !keys.keys || !keys.hashes || !numbers || !found)
         return false;
     for (const char *end = next + slice->size; next < end; keys.count++) {
-        struct entry entry = entry_at(next);
+        struct index_entry entry = entry_at(next);
         keys.keys[keys.count] = entry.key;
         keys.hashes[keys.count] = hash_key_hash(&entry.key);
         numbers[keys.count] = entry.count;

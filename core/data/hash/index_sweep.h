@@ -9,9 +9,9 @@
 /* How many keys make a sweep cheaper than their reads; UINT64_MAX if none do. */
 uint64_t index_sweep_threshold(const struct row_index *index);
 
-/* It takes about `most_bytes` of `memory`. The index is not a small one, and must outlive it. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t most_bytes,
-                                       size_t most_batches);
+/* It takes about `max_bytes` of `memory`. The index is not a small one, and must outlive it. */
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t max_bytes,
+                                       size_t max_batches);
 /* Accepts NULL. */
 void index_sweep_free(struct index_sweep *sweep);
 /* How many places it has. */

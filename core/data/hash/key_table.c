@@ -5,11 +5,11 @@
 
 #include "base/host.h"
 
-enum { FIRST_SLOT_BITS = 7, MOST_SLOT_BITS = 32, PREFETCH_GROUP = 64 };
+enum { FIRST_SLOT_BITS = 7, MAX_SLOT_BITS = 32, PREFETCH_GROUP = 64 };
 
 #define BLOCK_OVERHEAD 256 /* at least what the allocator adds to a block */
 
-#define MOST_DOUBLED_BYTES (128 * KILOBYTE)
+#define MAX_DOUBLED_BYTES (128 * KILOBYTE)
 
 #define TOP_HALF (~(uint64_t)UINT32_MAX)
 /* A table of this many keys stays in the cache, even as one of many partitions. */
@@ -43,7 +43,7 @@ size_t key_table_bytes(const struct key_table *table)
 static size_t record_bytes_for(const struct key_table *table, size_t needed)
 {
     size_t now = table->capacity * table->record_size;
-    size_t size = MAX(now + MAX(now / 4, MIN(now, MOST_DOUBLED_BYTES)), needed * table->record_size);
+    size_t size = MAX(now + MAX(now / 4, MIN(now, MAX_DOUBLED_BYTES)), needed * table->record_size);
     if (size < HUGE_PAGE)
         return size;
     size = (needed + needed / 8) * table->record_size + BLOCK_OVERHEAD;
@@ -72,7 +72,7 @@ static unsigned slot_bits_for(size_t keys)
 static bool grow_slots(struct key_table *table, size_t needed)
 {
     unsigned bits = slot_bits_for(needed);
-    if (bits > MOST_SLOT_BITS)
+    if (bits > MAX_SLOT_BITS)
         return false;
     size_t slot_count = (size_t)1 << bits;
     uint64_t *slots = weir_alloc_zeroed(table->heap.memory, slot_count, sizeof *slots);

@@ -6,7 +6,7 @@ struct row_index *row_index_create(const struct row_index_options *options)
 {
     size_t partitions = options->small ? 1 : PARTITIONS;
     struct row_index *index =
-        weir_alloc_zeroed(options->memory, 1, sizeof *index + partitions * sizeof(struct segment));
+        weir_alloc_zeroed(options->memory, 1, sizeof *index + partitions * sizeof(struct index_segment));
     if (!index)
         return NULL;
     index->options = *options;
@@ -14,13 +14,13 @@ struct row_index *row_index_create(const struct row_index_options *options)
     index->is_plain = true;
     pthread_mutex_init(&index->lock, NULL);
     run_list_start(&index->runs, options, index->partition_mask);
-    index->segment_file = lanes_start(options->host, options->temp_dir);
+    index->segment_file = temp_files_start(options->host, options->temp_dir);
     return index;
 }
 
-static void free_chain(struct segment *first)
+static void free_chain(struct index_segment *first)
 {
-    for (struct segment *segment = first, *next; segment; segment = next) {
+    for (struct index_segment *segment = first, *next; segment; segment = next) {
         next = segment->next;
         weir_free(segment->entries.bytes);
         weir_free(segment->directory);
@@ -29,7 +29,7 @@ static void free_chain(struct segment *first)
     }
 }
 
-static void free_partition(struct segment *partition)
+static void free_partition(struct index_segment *partition)
 {
     if (!partition->part_mask) {
         free_chain(partition);
@@ -47,7 +47,7 @@ void row_index_free(struct row_index *index)
     run_list_free(&index->runs);
     for (uint32_t partition = 0; partition <= index->partition_mask; partition++)
         free_partition(&index->partitions[partition]);
-    lanes_clear(&index->segment_file);
+    temp_files_clear(&index->segment_file);
     pthread_mutex_destroy(&index->lock);
     weir_free(index);
 }
@@ -69,7 +69,7 @@ void run_list_start(struct run_list *list, const struct row_index_options *optio
 {
     *list = (struct run_list){.mask = mask};
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        list->files[quarter] = lanes_start(options->host, options->temp_dir);
+        list->files[quarter] = temp_files_start(options->host, options->temp_dir);
 }
 
 struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
@@ -107,7 +107,7 @@ void run_list_free(struct run_list *list)
     list->runs = NULL;
     list->count = list->capacity = 0;
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        lanes_clear(&list->files[quarter]);
+        temp_files_clear(&list->files[quarter]);
 }
 
 static bool fill_run(const struct row_index *index, struct run *run, const struct key_list *keys,

@@ -11,16 +11,16 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_DEPTH = 100, MOST_ALIASES = 2000, MOST_PARTS = 16 };
+enum { MAX_DEPTH = 100, MAX_ALIASES = 2000, MAX_PARTS = 16 };
 
 struct operand {
     enum sql_place kind; /* the place of a marker that is compared with it */
     const char *column;
     struct sql_marker *marker; /* if it is nothing but one, or a coalesce of one: */
     bool is_mixed;
-    struct sql_marker *origin;            /* the one that gives it its value, if it has nothing else to go by */
-    struct sql_marker *parts[MOST_PARTS]; /* of a row or a query: the origin of each column */
-    struct sql_marker *dated;             /* the first marker inside it, if it is a date() or datetime() */
+    struct sql_marker *origin;           /* the one that gives it its value, if it has nothing else to go by */
+    struct sql_marker *parts[MAX_PARTS]; /* of a row or a query: the origin of each column */
+    struct sql_marker *dated;            /* the first marker inside it, if it is a date() or datetime() */
     bool is_cast;
 };
 
@@ -109,7 +109,7 @@ static void pair(struct sql_marker *left, struct sql_marker *right)
 static void meet(struct operand operand, struct operand other)
 {
     pair(operand.origin, other.origin);
-    for (size_t i = 0; i < MOST_PARTS; i++)
+    for (size_t i = 0; i < MAX_PARTS; i++)
         pair(operand.parts[i], other.parts[i]);
     if (operand.dated)
         operand.dated->dated_column = other.column;
@@ -122,7 +122,7 @@ static void meet(struct operand operand, struct operand other)
 
 static void add_alias(struct reading *reading, const char *name, struct operand meaning)
 {
-    reading->gave_up |= reading->alias_count == MOST_ALIASES;
+    reading->gave_up |= reading->alias_count == MAX_ALIASES;
     if (name && !reading->knows_aliases && WEIR_ARENA_EXTEND(reading->arena, reading->aliases, reading->alias_count))
         reading->aliases[reading->alias_count++] = (struct alias){name, meaning};
 }
@@ -276,7 +276,7 @@ static struct operand read_parentheses(struct reading *reading)
         end = reading->alias_count;
         reading->listed_aliases = 0;
     }
-    for (size_t i = 0; i < count && i < MOST_PARTS; i++)
+    for (size_t i = 0; i < count && i < MAX_PARTS; i++)
         reading->aliases[end - count + i].meaning.origin = inner.parts[i];
     return inner;
 }
@@ -372,7 +372,7 @@ static struct operand read_single(struct reading *reading)
 
 static struct operand read_term(struct reading *reading)
 {
-    reading->gave_up |= ++reading->depth > MOST_DEPTH;
+    reading->gave_up |= ++reading->depth > MAX_DEPTH;
     struct operand term = reading->gave_up ? unknown : read_single(reading);
     while (TAKE_WORD(reading, "COLLATE", "FILTER", "OVER")) {
         if (take(reading, "("))
@@ -484,7 +484,7 @@ static struct operand read_item(struct reading *reading, struct token clause, bo
 /* The markers that VALUES or a UNION puts in one column can be compared by whatever reads that column. */
 static void add_part(struct operand *row, size_t place, struct sql_marker *origin)
 {
-    if (place >= MOST_PARTS || !origin)
+    if (place >= MAX_PARTS || !origin)
         return;
     pair(row->parts[place], origin);
     row->parts[place] = origin;
@@ -493,7 +493,7 @@ static void add_part(struct operand *row, size_t place, struct sql_marker *origi
 static void add_item(struct operand *row, struct token clause, size_t place, struct operand item)
 {
     bool is_values = IS_WORD(clause, "VALUES");
-    for (size_t i = 0; is_values && i < MOST_PARTS; i++)
+    for (size_t i = 0; is_values && i < MAX_PARTS; i++)
         add_part(row, i, item.parts[i]);
     if (IS_WORD(clause, "SELECT") || clause.kind == TOKEN_END)
         add_part(row, place, item.origin);

@@ -2,7 +2,7 @@
 
 #include "base/host.h"
 
-enum { MOST_OFFSET_HOURS = 15 };
+enum { MAX_OFFSET_HOURS = 15 };
 
 const char *const month_names[] = {"January", "February", "March",     "April",   "May",      "June",
                                    "July",    "August",   "September", "October", "November", "December"};
@@ -24,7 +24,7 @@ unsigned take_name(struct text_cursor *cursor, const char *const *names, unsigne
     return 0;
 }
 
-bool take_offset(struct text_cursor *cursor, struct moment_fields *fields)
+bool take_offset(struct text_cursor *cursor, struct datetime_fields *fields)
 {
     static const char *const zones[] = {"UTC", "GMT"};
     if (take_one_of(cursor, "Zz"))
@@ -38,6 +38,6 @@ bool take_offset(struct text_cursor *cursor, struct moment_fields *fields)
     bool has_colon = take_one_of(cursor, ":");
     unsigned minute_digits = take_digits(cursor, 2, &minutes);
     fields->offset_minutes = (sign == '-' ? -1 : 1) * (int)(hours * 60 + minutes);
-    return hour_digits > 0 && (minute_digits == 2 || (minute_digits == 0 && !has_colon)) &&
-           hours <= MOST_OFFSET_HOURS && minutes < 60;
+    return hour_digits > 0 && (minute_digits == 2 || (minute_digits == 0 && !has_colon)) && hours <= MAX_OFFSET_HOURS &&
+           minutes < 60;
 }

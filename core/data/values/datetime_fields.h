@@ -14,7 +14,7 @@ struct text_cursor {
 };
 
 /* Start them as {.date = {1970, 1, 1}}. */
-struct moment_fields {
+struct datetime_fields {
     struct civil_date date;
     unsigned hour, minute, second;
     unsigned fraction;          /* in ticks */
@@ -43,7 +43,7 @@ static inline unsigned take_digits(struct text_cursor *cursor, unsigned most, un
 /* Takes the first `letters` of one of the names, in any case, or with 0 all of one. Returns its number from 1, or 0. */
 unsigned take_name(struct text_cursor *cursor, const char *const *names, unsigned count, size_t letters);
 /* Z, UTC, GMT+2, +02:00 or -0130. */
-bool take_offset(struct text_cursor *cursor, struct moment_fields *fields);
+bool take_offset(struct text_cursor *cursor, struct datetime_fields *fields);
 
 static inline unsigned year_from_two_digits(unsigned digits, unsigned first_year)
 {
@@ -51,7 +51,8 @@ static inline unsigned year_from_two_digits(unsigned digits, unsigned first_year
 }
 
 /* Gives what is wrong, such as "is not a time of day", or NULL. Only a timestamp moves to UTC. */
-static inline const char *moment_from_fields(const struct moment_fields *fields, enum weir_kind kind, int64_t *moment)
+static inline const char *datetime_from_fields(const struct datetime_fields *fields, enum weir_kind kind,
+                                               int64_t *datetime)
 {
     if (!civil_is_valid(fields->date))
         return "is not a date in the calendar";
@@ -63,7 +64,7 @@ static inline const char *moment_from_fields(const struct moment_fields *fields,
     unsigned hour = fields->half_day ? fields->hour % 12 + 12 * (fields->half_day - 1) : fields->hour;
     int64_t time = (hour * 3600 + fields->minute * 60 + fields->second) * TICKS_PER_SECOND + fields->fraction;
     int64_t ticks = day * TICKS_PER_DAY + time - fields->offset_minutes * 60 * TICKS_PER_SECOND;
-    *moment = kind == WEIR_DATE ? day : kind == WEIR_TIME ? time : ticks;
+    *datetime = kind == WEIR_DATE ? day : kind == WEIR_TIME ? time : ticks;
     bool fits =
         kind != WEIR_TIMESTAMP || (ticks >= FIRST_DAY * TICKS_PER_DAY && ticks < (LAST_DAY + 1) * TICKS_PER_DAY);
     return fits ? NULL : "is outside the years 1 to 9999 in UTC";

@@ -11,19 +11,19 @@
 enum {
     FRACTION_BITS = 52,
     EXPONENT_BIAS = 1023,
-    MOST_EXACT_POWER_OF_TEN = 19, /* as a float and as an integer */
-    MOST_POWER_OF_FIVE = 27,      /* that fits 63 bits */
-    MOST_DIGITS = 17
+    MAX_EXACT_POWER_OF_TEN = 19, /* as a float and as an integer */
+    MAX_POWER_OF_FIVE = 27,      /* that fits 63 bits */
+    MAX_DIGITS = 17
 };
 
 #define HIDDEN_BIT (UINT64_C(1) << FRACTION_BITS)
 
 static uint64_t power_of_five(int exponent)
 {
-    if (LIKELY(exponent <= MOST_EXACT_POWER_OF_TEN))
+    if (LIKELY(exponent <= MAX_EXACT_POWER_OF_TEN))
         return small_powers_of_ten[exponent] >> exponent;
-    int rest = exponent - MOST_EXACT_POWER_OF_TEN;
-    return (small_powers_of_ten[MOST_EXACT_POWER_OF_TEN] >> MOST_EXACT_POWER_OF_TEN) *
+    int rest = exponent - MAX_EXACT_POWER_OF_TEN;
+    return (small_powers_of_ten[MAX_EXACT_POWER_OF_TEN] >> MAX_EXACT_POWER_OF_TEN) *
            (small_powers_of_ten[rest] >> rest);
 }
 
@@ -44,7 +44,7 @@ static uint64_t divide_to_odd(uint128 dividend, uint64_t divisor)
 
 double float_from_long_digits(const char *digits, size_t count, int exponent)
 {
-    char text[FLOAT_MOST_DIGITS + 16];
+    char text[FLOAT_MAX_DIGITS + 16];
     snprintf(text, sizeof text, "%.*se%d", (int)count, digits, exponent);
     return strtod(text, NULL);
 }
@@ -58,11 +58,11 @@ static double float_from_digits_by_libc(uint64_t digits, int exponent)
 
 double float_from_digits(uint64_t digits, int exponent)
 {
-    if (digits < 2 * HIDDEN_BIT && exponent <= 0 && exponent >= -MOST_EXACT_POWER_OF_TEN)
+    if (digits < 2 * HIDDEN_BIT && exponent <= 0 && exponent >= -MAX_EXACT_POWER_OF_TEN)
         return (double)(int64_t)digits / (double)small_powers_of_ten[-exponent];
     if (digits == 0)
         return 0;
-    if (abs(exponent) > MOST_POWER_OF_FIVE)
+    if (abs(exponent) > MAX_POWER_OF_FIVE)
         return float_from_digits_by_libc(digits, exponent);
     uint64_t five = power_of_five(abs(exponent));
     if (exponent >= 0)
@@ -89,7 +89,7 @@ static struct float_digits without_trailing_zeros(uint64_t digits, int exponent)
 /* Tries ever more digits. Only the smallest floats can need fewer than 15 and not show it by trailing zeros. */
 __attribute__((cold, noinline)) static struct float_digits float_to_digits_by_libc(double magnitude, bool is_subnormal)
 {
-    for (int count = is_subnormal ? 1 : MOST_DIGITS - 2;; count++) {
+    for (int count = is_subnormal ? 1 : MAX_DIGITS - 2;; count++) {
         char text[40], *at = text;
         snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
         uint64_t digits = 0;
@@ -97,7 +97,7 @@ __attribute__((cold, noinline)) static struct float_digits float_to_digits_by_li
             if (*at >= '0' && *at <= '9')
                 digits = digits * 10 + (uint64_t)(*at - '0');
         int exponent = (int)strtol(at + 1, NULL, 10) - (count - 1);
-        if (count == MOST_DIGITS || float_from_digits_by_libc(digits, exponent) == magnitude)
+        if (count == MAX_DIGITS || float_from_digits_by_libc(digits, exponent) == magnitude)
             return (struct float_digits){digits, exponent};
         /* At a power of two, more numbers above the float read back as it than below. */
         if (float_from_digits_by_libc(digits + 1, exponent) == magnitude)
@@ -126,7 +126,7 @@ struct float_digits float_to_padded_digits(double magnitude)
     int twos = (int)(bits >> FRACTION_BITS) - EXPONENT_BIAS - FRACTION_BITS;
     bool is_lopsided = significand == HIDDEN_BIT;
     int tens = (twos * 1262611 - (is_lopsided ? 524031 : 0)) >> 22; /* floor of log10 of the interval's width */
-    if (abs(tens) > MOST_POWER_OF_FIVE)
+    if (abs(tens) > MAX_POWER_OF_FIVE)
         return float_to_digits_by_libc(magnitude, bits < HIDDEN_BIT);
 
     uint64_t five = power_of_five(abs(tens)), ends_are_out = significand & 1;

@@ -5,11 +5,11 @@
 
 /* The float nearest to digits × 10^exponent. */
 double float_from_digits(uint64_t digits, int exponent);
-/* The same for any number of digit characters, up to FLOAT_MOST_DIGITS. */
+/* The same for any number of digit characters, up to FLOAT_MAX_DIGITS. */
 double float_from_long_digits(const char *digits, size_t count, int exponent);
 
 /* More digits than can decide between two floats. */
-#define FLOAT_MOST_DIGITS 800
+#define FLOAT_MAX_DIGITS 800
 
 struct float_digits {
     uint64_t digits;

@@ -93,15 +93,15 @@ void value_append(struct weir_text *text, struct weir_type type, const struct va
 
 struct weir_label value_label(struct weir_type type, const struct value *value)
 {
-    enum { MOST_BYTES_SHOWN = 24 };
+    enum { MAX_BYTES_SHOWN = 24 };
     if (value->is_null)
         return (struct weir_label){"NULL"};
     if (type.kind == WEIR_TEXT)
         return weir_excerpt(value->span.bytes, value->span.length);
     struct weir_label label;
     if (type.kind == WEIR_BYTES) {
-        bool is_long = value->span.length > MOST_BYTES_SHOWN;
-        struct span shown = {value->span.bytes, is_long ? MOST_BYTES_SHOWN : value->span.length};
+        bool is_long = value->span.length > MAX_BYTES_SHOWN;
+        struct span shown = {value->span.bytes, is_long ? MAX_BYTES_SHOWN : value->span.length};
         stpcpy(hex_format(stpcpy(label.text, "0x"), shown), is_long ? "..." : "");
     } else {
         *value_format(label.text, type, value) = '\0';

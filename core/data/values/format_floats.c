@@ -10,14 +10,14 @@
 #include <stdlib.h>
 
 /* Floats between these are written with no exponent, as in JSON. */
-#define LEAST_PLAIN 1e-6
-#define LEAST_WITH_EXPONENT 1e21
+#define MIN_PLAIN 1e-6
+#define MIN_WITH_EXPONENT 1e21
 
 enum { AT_ONCE = 32, DIGITS = 17, FIRST_DIGIT = 8, LONGEST_PART = 24 };
 
 static bool is_plain(double magnitude)
 {
-    return magnitude >= LEAST_PLAIN && magnitude < LEAST_WITH_EXPONENT;
+    return magnitude >= MIN_PLAIN && magnitude < MIN_WITH_EXPONENT;
 }
 
 static char *format_unusual(char *out, double magnitude)

@@ -83,7 +83,7 @@ bool value_parse_spelling(struct weir_type type, struct span text, const struct 
     case WEIR_DATE:
     case WEIR_TIME:
     case WEIR_TIMESTAMP:
-        return moment_parse(type, text, style, value, spelling, error);
+        return datetime_parse(type, text, style, value, spelling, error);
     default:
         return number_parse(type, text, style, value, spelling, error);
     }

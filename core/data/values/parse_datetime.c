@@ -10,10 +10,10 @@ struct date_part {
 
 enum reading { READ, MALFORMED, NEEDS_ORDER, AGAINST_ORDER, NEEDS_CENTURY, TOO_FINE };
 
-struct moment_reader {
+struct datetime_reader {
     struct text_cursor cursor;
     const struct text_style *style;
-    struct moment_fields fields;
+    struct datetime_fields fields;
     struct spelling *spelling;
 };
 
@@ -69,7 +69,7 @@ static char take_date_separator(struct text_cursor *cursor)
 }
 
 /* Settles which of two numbers before a year is the day. Dots are written only where the day comes first. */
-static enum reading order_day_and_month(struct moment_reader *reader, const struct date_part *parts, char separator)
+static enum reading order_day_and_month(struct datetime_reader *reader, const struct date_part *parts, char separator)
 {
     struct civil_date *date = &reader->fields.date;
     enum date_order order = reader->style->dates;
@@ -90,7 +90,7 @@ static enum reading order_day_and_month(struct moment_reader *reader, const stru
     return is_against ? AGAINST_ORDER : READ;
 }
 
-static enum reading assign_date_parts(struct moment_reader *reader, const struct date_part *parts, char separator)
+static enum reading assign_date_parts(struct datetime_reader *reader, const struct date_part *parts, char separator)
 {
     struct civil_date *date = &reader->fields.date;
     if (parts[1].digits > 2 || parts[2].is_name || (parts[0].is_name && parts[1].is_name))
@@ -114,7 +114,7 @@ static enum reading assign_date_parts(struct moment_reader *reader, const struct
     return READ;
 }
 
-static enum reading take_date(struct moment_reader *reader)
+static enum reading take_date(struct datetime_reader *reader)
 {
     struct text_cursor *cursor = &reader->cursor;
     reader->fields.weekday = take_abbreviation(cursor, weekday_names, WEEKDAY_COUNT);
@@ -150,7 +150,7 @@ static enum reading take_fraction(struct text_cursor *cursor, bool has_colons, u
     return digits == 0 || (mark == ':' && digits != 3) ? MALFORMED : take_one_of(cursor, "123456789") ? TOO_FINE : READ;
 }
 
-static enum reading take_time(struct text_cursor *cursor, struct moment_fields *fields)
+static enum reading take_time(struct text_cursor *cursor, struct datetime_fields *fields)
 {
     unsigned hour_digits = take_digits(cursor, 2, &fields->hour);
     bool has_colons = take_one_of(cursor, ":"), has_seconds;
@@ -169,7 +169,7 @@ static enum reading take_time(struct text_cursor *cursor, struct moment_fields *
                                                                                                       : MALFORMED;
 }
 
-static enum reading read_moment(struct moment_reader *reader, bool has_date)
+static enum reading read_datetime(struct datetime_reader *reader, bool has_date)
 {
     struct text_cursor *cursor = &reader->cursor;
     if (has_date) {
@@ -214,37 +214,37 @@ static bool explain(enum reading reading, enum weir_kind kind, struct span text,
     }
 }
 
-static struct moment_reader start_reader(struct span text, const struct text_style *style, struct spelling *spelling)
+static struct datetime_reader start_reader(struct span text, const struct text_style *style, struct spelling *spelling)
 {
-    return (struct moment_reader){{text.bytes, text.bytes + text.length}, style, {.date = {1970, 1, 1}}, spelling};
+    return (struct datetime_reader){{text.bytes, text.bytes + text.length}, style, {.date = {1970, 1, 1}}, spelling};
 }
 
 /* What the type would lose of the fields, or NULL. */
-static const char *loss_of(const struct moment_fields *fields, enum weir_kind kind)
+static const char *loss_of(const struct datetime_fields *fields, enum weir_kind kind)
 {
     int64_t time;
-    if (kind == WEIR_DATE && !moment_from_fields(fields, WEIR_TIME, &time) && time != 0)
+    if (kind == WEIR_DATE && !datetime_from_fields(fields, WEIR_TIME, &time) && time != 0)
         return "has a time of day; declare the column as a timestamp";
     if (kind == WEIR_TIME && fields->offset_minutes != 0)
         return "has an offset from UTC, which a time cannot hold; keep it as text, or drop the offset with a cast";
     return NULL;
 }
 
-bool moment_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct spelling *spelling, struct weir_error *error)
+bool datetime_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                    struct spelling *spelling, struct weir_error *error)
 {
-    struct moment_reader reader = start_reader(text, style, spelling);
-    enum reading reading = read_moment(&reader, type.kind != WEIR_TIME);
+    struct datetime_reader reader = start_reader(text, style, spelling);
+    enum reading reading = read_datetime(&reader, type.kind != WEIR_TIME);
     if (reading == MALFORMED && type.kind == WEIR_TIME && style->is_lenient) {
         reader = start_reader(text, style, spelling);
-        reading = read_moment(&reader, true);
+        reading = read_datetime(&reader, true);
     }
     if (reading != READ)
         return explain(reading, type.kind, text, error);
-    int64_t moment = 0;
-    const char *fault = moment_from_fields(&reader.fields, type.kind, &moment);
+    int64_t datetime = 0;
+    const char *fault = datetime_from_fields(&reader.fields, type.kind, &datetime);
     if (!fault && !style->is_lenient)
         fault = loss_of(&reader.fields, type.kind);
-    value->integer = moment;
+    value->integer = datetime;
     return !fault || weir_fail(error, "%s %s", weir_excerpt(text.bytes, text.length).text, fault);
 }

@@ -6,13 +6,13 @@
 #include <string.h>
 
 enum {
-    MOST_EXPONENT = 1 << 28,
+    MAX_EXPONENT = 1 << 28,
     SPREADSHEET_ROUNDS_FROM = 12 /* digits: it saves 123456789012 as 1.23457E+11 */
 };
 
 struct numeral {
     bool negative;
-    char digits[FLOAT_MOST_DIGITS]; /* no leading or trailing zeros, so none at all for 0 */
+    char digits[FLOAT_MAX_DIGITS]; /* no leading or trailing zeros, so none at all for 0 */
     size_t count;
     int exponent;
     bool has_spreadsheet_exponent;
@@ -97,7 +97,7 @@ static bool take_exponent(struct span *text, struct numeral *numeral)
     bool negative = take_sign(&rest);
     if (rest.length == 0 || count_digits(rest) != rest.length)
         return false;
-    for (size_t index = 0; index < rest.length && numeral->exponent < MOST_EXPONENT / 10; index++)
+    for (size_t index = 0; index < rest.length && numeral->exponent < MAX_EXPONENT / 10; index++)
         numeral->exponent = numeral->exponent * 10 + rest.bytes[index] - '0';
     numeral->exponent *= negative ? -1 : 1;
     return true;
@@ -156,11 +156,11 @@ static void collect_digits(struct span text, size_t mark, struct numeral *numera
         if (!is_digit(digit))
             continue;
         numeral->exponent -= index > mark;
-        if (numeral->count == FLOAT_MOST_DIGITS) {
+        if (numeral->count == FLOAT_MAX_DIGITS) {
             /* All that matters of the rest is whether it is zero. */
             numeral->exponent++;
             if (digit != '0')
-                numeral->digits[FLOAT_MOST_DIGITS - 1] = '1';
+                numeral->digits[FLOAT_MAX_DIGITS - 1] = '1';
         } else if (numeral->count > 0 || digit != '0') {
             numeral->digits[numeral->count++] = digit;
         }
@@ -185,7 +185,7 @@ static enum reading read_numeral(struct span text, const struct text_style *styl
     numeral->exponent = 0;
     numeral->has_spreadsheet_exponent = false;
     size_t full_length = text.length, mark;
-    if (text.length > MOST_EXPONENT || !take_exponent(&text, numeral))
+    if (text.length > MAX_EXPONENT || !take_exponent(&text, numeral))
         return MALFORMED;
     if (find_mark(text, style, point_is_doubtful || numeral->currency, &mark) == TWO_READINGS &&
         text.length == full_length)

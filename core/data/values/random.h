@@ -4,7 +4,7 @@
 #include "data/values/value.h"
 
 /* The SplitMix64 sequence. For one seed, no two positions give the same number. */
-static inline uint64_t dice_roll(uint64_t seed, uint64_t position)
+static inline uint64_t random_at(uint64_t seed, uint64_t position)
 {
     uint64_t bits = seed + (position + 1) * UINT64_C(0x9e3779b97f4a7c15);
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -13,7 +13,7 @@ static inline uint64_t dice_roll(uint64_t seed, uint64_t position)
 }
 
 /* Scales a roll down to a number below `bound`. */
-static inline uint64_t dice_below(uint64_t roll, uint64_t bound)
+static inline uint64_t random_scaled(uint64_t roll, uint64_t bound)
 {
     return (uint64_t)(((uint128)roll * bound) >> 64);
 }

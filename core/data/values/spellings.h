@@ -6,8 +6,8 @@
 bool number_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                   struct spelling *spelling, struct weir_error *error);
 /* Dates, times and timestamps. */
-bool moment_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct spelling *spelling, struct weir_error *error);
+bool datetime_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                    struct spelling *spelling, struct weir_error *error);
 
 /* Takes a currency off either end, and gives a number for it, the same for € as for EUR; else 0. */
 uint64_t take_currency(struct span *text);

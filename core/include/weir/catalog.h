@@ -51,7 +51,7 @@ struct weir_property {
     bool advanced;      /* forms list it after the everyday ones */
     bool names_outputs; /* each key of this map is an output, ahead of the fixed ones */
     enum weir_columns_from columns_from;
-    const char *fallback;       /* the default, as it would be written */
+    const char *default_value;  /* the default, as it would be written */
     const char *const *choices; /* NULL-terminated; for text, only suggestions */
     int64_t least, most;        /* most = 0 is no upper limit */
     const char *help;           /* one phrase, with no full stop */

@@ -2,7 +2,7 @@
  *
  * A flow has one transaction on each database, and reads it as it stood when the flow began, after sql_before,
  * whatever the flow writes meanwhile. For that to hold, open readers and writers in a component's open
- * function, and first use them in a task. Those who share a database take turns, so no caller needs a lock.
+ * function, and first use them in a work item. Those who share a database take turns, so no caller needs a lock.
  * All close functions accept NULL. */
 #pragma once
 
@@ -55,12 +55,12 @@ void database_chunk_free(struct database_chunk *chunk);
 struct database_reader;
 
 /* `read` must outlive the reader. */
-struct database_reader *database_reader_open(struct step *step, const struct database_read *read,
+struct database_reader *database_reader_open(struct flow_operator *op, const struct database_read *read,
                                              struct weir_error *error);
 void database_reader_close(struct database_reader *reader);
 /* One call at a time: fills an empty chunk with about a buffer of rows, or with none at the end. */
 bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
-/* For many threads at once, in the task that has the chunk. Where a table is read through several connections, it
+/* For many threads at once, in the work item that has the chunk. Where a table is read through several connections, it
  * does the work of a later database_fetch. */
 void database_read_ahead(const struct database_chunk *chunk);
 /* For many threads at once. Fails if a value does not fit its type, or is spelt unlike the rest of its column. */
@@ -84,8 +84,8 @@ enum { DATABASE_PROBE_KEYS = 512 };
  * database_fetch would give them. A database in this process may keep `page_bytes` of its pages. */
 void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order,
                            size_t page_bytes);
-/* In a task. The database accepts where its own equality finds all that weir's would. Where it does not (nocase, mixed
- * types, an SQLite column with no index), or the flow's writes would show, the rows must be fetched instead. */
+/* In a work item. The database accepts where its own equality finds all that weir's would. Where it does not (nocase,
+ * mixed types, an SQLite column with no index), or the flow's writes would show, the rows must be fetched instead. */
 bool database_accepts_keys(struct database_reader *reader, bool *accepts, struct weir_error *error);
 
 /* Takes the batch, even on failure. It must not use a database. */
@@ -93,8 +93,8 @@ typedef bool database_take(void *context, struct batch *rows);
 
 /* `keys` holds 1 to DATABASE_PROBE_KEYS extracted keys (see keys_extract), distinct and without NULLs. Every row
  * that matches one of them goes to `take` once, in batches of read->schema. Other rows may come too, so compare
- * exactly. For many threads at once, each in its task's work. */
-bool database_probe(struct database_reader *reader, struct task *task, const struct batch *keys, database_take *take,
+ * exactly. For many threads at once, each in its work item's work. */
+bool database_probe(struct database_reader *reader, struct work *work, const struct batch *keys, database_take *take,
                     void *context);
 
 /* ---- Writing */
@@ -119,7 +119,7 @@ bool check_database_write(struct check *check, const struct database_write *writ
 struct database_writer;
 
 /* Not under WEIR_INSPECT. Creates a table that is missing. `write` must outlive the writer. */
-struct database_writer *database_writer_open(struct step *step, const struct database_write *write,
+struct database_writer *database_writer_open(struct flow_operator *op, const struct database_write *write,
                                              struct weir_error *error);
 void database_writer_close(struct database_writer *writer);
 

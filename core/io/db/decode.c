@@ -47,7 +47,7 @@ static bool convert_cell(struct decoder *decoder, const struct weir_field *field
     *decoder->error = (struct weir_error){0};
     if (!column_set(column, row, &(struct value){.is_null = true}))
         return false;
-    column_nulls(column)[row] = step_error_cell(decoder->reader->step);
+    column_nulls(column)[row] = operator_error_cell(decoder->reader->op);
     return row_errors_add(decoder->errors, row, field->name, &cause);
 }
 
@@ -101,7 +101,7 @@ static bool decode_slowly(struct decoder *decoder, const struct weir_field *fiel
 
 static bool decode_fixed(struct decoder *decoder, const struct weir_field *field, struct column *column)
 {
-    if (!column_create(column, decoder->reader->step->buffers, storage_of(field->type), decoder->rows, 0))
+    if (!column_create(column, decoder->reader->op->buffers, storage_of(field->type), decoder->rows, 0))
         return false;
     if (column->storage == STORE_INT128)
         return decode_slowly(decoder, field, column);
@@ -146,7 +146,7 @@ static bool decode_bytes(struct decoder *decoder, const struct weir_field *field
         capacity += cell.tag >= TAG_TEXT ? cell.span.length : 0;
         decoder->ends[row] = at;
     }
-    if (!column_create(column, decoder->reader->step->buffers, STORE_BYTES, decoder->rows, capacity))
+    if (!column_create(column, decoder->reader->op->buffers, STORE_BYTES, decoder->rows, capacity))
         return false;
     if (!copy_bytes(decoder, field->type.kind == WEIR_TEXT, column))
         return decode_slowly(decoder, field, column);
@@ -178,7 +178,7 @@ void cell_append(struct weir_text *text, struct cell cell)
 static bool decode_as_text(struct decoder *decoder, const struct weir_field *field, struct column *column)
 {
     (void)field;
-    struct weir_text text = {.memory = decoder->reader->step->buffers};
+    struct weir_text text = {.memory = decoder->reader->op->buffers};
     bool done = column_create(column, text.memory, STORE_BYTES, decoder->rows, 0);
     for (uint32_t row = 0; done && row < decoder->rows; row++) {
         struct cell cell = cell_read(&decoder->cursors[row]);
@@ -195,8 +195,8 @@ static struct batch *decode(struct decoder *decoder, const struct database_chunk
 {
     const struct database_reader *reader = decoder->reader;
     const struct weir_schema *schema = &reader->read->schema;
-    struct batch *batch = batch_create(reader->step->buffers, schema->count, chunk->rows);
-    const char **cursors = weir_alloc(reader->step->buffers, 2 * (size_t)chunk->rows * sizeof *cursors);
+    struct batch *batch = batch_create(reader->op->buffers, schema->count, chunk->rows);
+    const char **cursors = weir_alloc(reader->op->buffers, 2 * (size_t)chunk->rows * sizeof *cursors);
     bool done = batch && cursors;
     const char *at = chunk->bytes;
     for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
@@ -245,7 +245,7 @@ struct batch *database_decode_noting(const struct database_reader *reader, struc
 struct batch *database_decode(const struct database_reader *reader, struct database_chunk *chunk,
                               struct weir_error *error)
 {
-    struct sightings sightings = {.memory = reader->step->buffers};
+    struct sightings sightings = {.memory = reader->op->buffers};
     struct batch *rows = database_decode_noting(reader, chunk, NULL, &sightings, error);
     if (rows && !database_admit(reader, &sightings, &(uint32_t){0}, error)) {
         batch_free(rows);

@@ -1,6 +1,6 @@
 /* What each kind of database supplies, and what it is given to work with.
  *
- * A flow goes through three stages. Components open their readers and writers. The first task then settles the
+ * A flow goes through three stages. Components open their readers and writers. The first work item then settles the
  * database (see database_settle). From there on, rows are fetched and stored. */
 #pragma once
 
@@ -44,11 +44,11 @@ struct database_column {
     bool is_untyped;  /* the database names no type for it, and `type` is text until its values are seen */
 
     /* What would change a value without a word. */
-    uint32_t most_characters; /* 0 is no limit */
-    int64_t tick_step;        /* a time is kept to a multiple of this; 0 is exact */
+    uint32_t max_characters; /* 0 is no limit */
+    int64_t tick_step;       /* a time is kept to a multiple of this; 0 is exact */
     bool single_precision, lacks_nan;
     bool holds_numerals;  /* numbers too wide for a decimal, which weir has as text, */
-    size_t most_decimals; /* with up to this many digits after the point */
+    size_t max_decimals;  /* with up to this many digits after the point */
     bool prefers_numbers; /* whatever looks like a number is kept as a 64-bit integer or float */
     bool is_padded;       /* char(n), where trailing spaces are no part of the value */
     bool is_guid;         /* it takes several spellings, and gives back one */
@@ -79,11 +79,11 @@ struct row_id_range {
 };
 
 /* Each has open files, of which a process may have few. */
-enum { MOST_TWINS = 16 };
+enum { MAX_TWINS = 16 };
 
 /* A reader's other connections: see parallel_readers.c. */
 struct database_twins {
-    struct database_twin *list[MOST_TWINS];
+    struct database_twin *list[MAX_TWINS];
     bool are_refused;
 
     /* When they read a table in stretches: */
@@ -100,7 +100,7 @@ struct database_spellings {
 
 struct database_reader {
     struct database *database;
-    struct step *step;
+    struct flow_operator *op;
     const struct database_read *read;
     struct weir_arena arena;
     struct database_shape shape;
@@ -136,7 +136,7 @@ struct database_target {
 
 struct database_writer {
     struct database *database;
-    struct step *step;
+    struct flow_operator *op;
     const struct database_write *write;
     struct weir_arena arena;
     const char *sql_name; /* of the table */
@@ -270,14 +270,14 @@ void database_session_close(struct session *session);
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error);
 bool database_is_stopping(const struct database *database);
 
-/* With the database locked, before each use by a task. The first call of a flow fetches to disk the rows of each
+/* With the database locked, before each use by a work item. The first call of a flow fetches to disk the rows of each
  * reader that is not isolated, and then starts the writers. */
 bool database_settle(struct database *database, struct weir_error *error);
-/* Has every later task report this error, and not one that only follows from it. Returns false. */
+/* Has every later work item report this error, and not one that only follows from it. Returns false. */
 bool database_break(struct database *database, const struct weir_error *error);
 /* A database that is not yet connected, and lives in the arena. NULL when out of memory. */
 struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena);
-/* Once the steps are done: a reader that stopped early would stand in the way of what is left to write. */
+/* Once the operators are done: a reader that stopped early would stand in the way of what is left to write. */
 void database_end_reading(struct database *database);
 bool reader_settle(struct database_reader *reader, struct weir_error *error);
 
@@ -285,7 +285,7 @@ bool reader_settle(struct database_reader *reader, struct weir_error *error);
 
 static inline unsigned twins_wanted(const struct database_reader *reader)
 {
-    return MIN(reader->step->threads, (unsigned)MOST_TWINS);
+    return MIN(reader->op->threads, (unsigned)MAX_TWINS);
 }
 
 /* For one worker's probes: a reader with a connection of its own, or else `reader` itself. Takes the lock. */
@@ -332,12 +332,12 @@ const char *database_insert_obstacle(struct database *database, const struct dat
 
 static inline bool reader_chunk_is_full(const struct database_reader *reader, const struct database_chunk *chunk)
 {
-    return chunk->rows >= reader->step->buffer_rows || chunk->size >= reader->step->buffer_bytes;
+    return chunk->rows >= reader->op->buffer_rows || chunk->size >= reader->op->buffer_bytes;
 }
 
 static inline void reader_expect_like(struct database_reader *reader, const struct database_chunk *chunk)
 {
-    reader->expected_size = MIN(chunk->size, reader->step->buffer_bytes) * 9 / 8;
+    reader->expected_size = MIN(chunk->size, reader->op->buffer_bytes) * 9 / 8;
 }
 
 /* The database's column behind one of read->schema. */
@@ -359,7 +359,7 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
 bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part);
 /* For a table that was altered between describing and reading it. Returns false. */
 bool fail_columns_changed(struct weir_error *error);
-/* For a row past step->most_row_bytes. Returns false. */
+/* For a row past op->max_row_bytes. Returns false. */
 bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error);
 /* Any cell but NULL, as text; a blob, or text that is not UTF-8, in hexadecimal. */
 void cell_append(struct weir_text *text, struct cell cell);

@@ -64,7 +64,7 @@ static bool make_checked_cell(struct encoder *encoder, const struct feed *feed, 
 
 static bool encode_row(struct encoder *encoder, uint32_t row)
 {
-    struct weir_memory *memory = encoder->writer->step->buffers;
+    struct weir_memory *memory = encoder->writer->op->buffers;
     const struct feed *end = encoder->feeds + encoder->writer->target_count;
     for (const struct feed *feed = encoder->feeds; feed < end; feed++) {
         char room[FORMAT_ROOM];
@@ -96,7 +96,7 @@ static bool encode_rows(struct encoder *encoder, uint32_t rows, struct database_
     for (uint32_t row = 0; row < rows; row++) {
         size_t start = chunk->size;
         encoder->row_is_lost = false;
-        if (!chunk_begin_row(chunk, encoder->writer->step->buffers) || !encode_row(encoder, row))
+        if (!chunk_begin_row(chunk, encoder->writer->op->buffers) || !encode_row(encoder, row))
             return false;
         if (encoder->row_is_lost) {
             chunk->size = start;
@@ -114,13 +114,13 @@ static bool encode_rows(struct encoder *encoder, uint32_t rows, struct database_
 bool database_encode(struct database_writer *writer, const struct batch *batch, struct database_load *load,
                      struct row_errors *errors)
 {
-    struct weir_memory *memory = writer->step->buffers;
+    struct weir_memory *memory = writer->op->buffers;
     const struct database_driver *driver = writer->database->driver;
     struct encoder encoder = {.writer = writer,
                               .feeds = weir_alloc(memory, writer->target_count * sizeof(struct feed)),
                               .chunk = &load->chunk,
                               .errors = errors,
-                              .ignores_errors = step_on_error(writer->step) == ON_ERROR_IGNORE};
+                              .ignores_errors = operator_on_error(writer->op) == ON_ERROR_IGNORE};
     size_t size = batch_size(batch);
     load->starts = weir_alloc(memory, ((size_t)batch->rows + 1) * sizeof *load->starts);
     load->origins = weir_alloc(memory, batch->rows * sizeof *load->origins);

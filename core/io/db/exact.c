@@ -194,11 +194,11 @@ static bool survives_single_precision(const struct value *value)
     return same_digits(text, (struct span){rounded, (size_t)length});
 }
 
-static bool is_numeral(struct span text, size_t most_decimals)
+static bool is_numeral(struct span text, size_t max_decimals)
 {
     text = without_idle_zeros(text);
     const char *point = memchr(text.bytes, '.', text.length);
-    return is_plain_number(text) && (!point || (size_t)(text.bytes + text.length - point - 1) <= most_decimals);
+    return is_plain_number(text) && (!point || (size_t)(text.bytes + text.length - point - 1) <= max_decimals);
 }
 
 static bool is_within_limits(const struct database_column *column, const struct value *value)
@@ -206,10 +206,10 @@ static bool is_within_limits(const struct database_column *column, const struct 
     if (column->holds && !column->holds(column, value))
         return false;
     if (column->holds_numerals)
-        return is_numeral(value->span, column->most_decimals);
-    if (column->most_characters && column->type.kind == WEIR_TEXT)
-        return value->span.length <= column->most_characters ||
-               character_count(value->span.bytes, value->span.length) <= column->most_characters;
+        return is_numeral(value->span, column->max_decimals);
+    if (column->max_characters && column->type.kind == WEIR_TEXT)
+        return value->span.length <= column->max_characters ||
+               character_count(value->span.bytes, value->span.length) <= column->max_characters;
     if (column->tick_step)
         return (int64_t)value->integer % column->tick_step == 0;
     if (column->type.kind == WEIR_FLOAT && isnan(value->real))
@@ -273,7 +273,7 @@ bool value_to_cell(struct weir_type type, const struct value *value, const struc
 
 bool column_holds_all(const struct database_column *column, struct weir_type type)
 {
-    return weir_types_equal(column->type, type) && !column->holds && !column->most_characters && !column->tick_step &&
+    return weir_types_equal(column->type, type) && !column->holds && !column->max_characters && !column->tick_step &&
            !column->single_precision && !column->holds_numerals && !(column->lacks_nan && type.kind == WEIR_FLOAT) &&
            !(column->prefers_numbers && (type.kind == WEIR_DECIMAL || type.kind == WEIR_TEXT));
 }

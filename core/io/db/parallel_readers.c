@@ -6,16 +6,16 @@
  *   ids     | 1 to 900 | to 1,800 | to 2,700 | to 3,600 | ...
  *   twin         0          1          0          1
  *
- * Each twin holds the next chunk of its stretch. Fetching takes them in turn, and the task that gets a chunk then fills
- * that twin again, in its work phase. Stretches are sized to make one chunk. One that makes more keeps the turn until
- * it ends, so uneven ids or rows cost speed at worst. */
+ * Each twin holds the next chunk of its stretch. Fetching takes them in turn, and the work item that gets a chunk then
+ * fills that twin again, in its process phase. Stretches are sized to make one chunk. One that makes more keeps the
+ * turn until it ends, so uneven ids or rows cost speed at worst. */
 #include "base/file.h"
 #include "io/db/driver.h"
 
 /* A connection has its own copy of the schema, and of some pages. */
-#define LEAST_TWIN_BYTES (512 * KILOBYTE)
+#define MIN_TWIN_BYTES (512 * KILOBYTE)
 
-enum { LEAST_BUFFERS_TO_DIVIDE = 4, FIRST_STRETCHES_PER_BUFFER = 8 };
+enum { MIN_BUFFERS_TO_DIVIDE = 4, FIRST_STRETCHES_PER_BUFFER = 8 };
 
 struct database_twin {
     struct database_reader reader;
@@ -47,7 +47,7 @@ static void close_twin(struct database_twin *twin)
 
 void twins_close(struct database_reader *reader)
 {
-    for (unsigned i = 0; i < MOST_TWINS; i++) {
+    for (unsigned i = 0; i < MAX_TWINS; i++) {
         close_twin(reader->twins.list[i]);
         reader->twins.list[i] = NULL;
     }
@@ -55,25 +55,25 @@ void twins_close(struct database_reader *reader)
 
 static size_t room_for_twin(const struct database_reader *reader)
 {
-    return step_allowance(reader->step) / 4 / twins_wanted(reader);
+    return operator_allowance(reader->op) / 4 / twins_wanted(reader);
 }
 
 static bool may_have_twins(const struct database_reader *reader)
 {
     return reader->database->driver->connect_twin && !reader->twins.are_refused && !reader->database->ran_sql &&
-           reader->step->threads > 1 && room_for_twin(reader) >= LEAST_TWIN_BYTES && descriptors_are_plentiful();
+           reader->op->threads > 1 && room_for_twin(reader) >= MIN_TWIN_BYTES && descriptors_are_plentiful();
 }
 
 /* With the database locked. The reader does without those that cannot be had, whatever the reason. */
 static bool open_twin(struct database_reader *reader, unsigned place)
 {
     struct database *first = reader->database;
-    struct database_twin *twin = may_have_twins(reader) ? weir_alloc(reader->step->memory, sizeof *twin) : NULL;
+    struct database_twin *twin = may_have_twins(reader) ? weir_alloc(reader->op->memory, sizeof *twin) : NULL;
     if (!twin)
         return false;
     *twin = (struct database_twin){.reader = *reader};
     struct database_reader *copy = &twin->reader;
-    copy->arena = (struct weir_arena){.memory = reader->step->memory};
+    copy->arena = (struct weir_arena){.memory = reader->op->memory};
     copy->database = database_create(first->session, first->address, &copy->arena);
     copy->cursor = weir_arena_alloc(&copy->arena, 1, first->driver->cursor_size);
     copy->stands_alone = true;
@@ -88,7 +88,7 @@ static bool open_twin(struct database_reader *reader, unsigned place)
 
 struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker)
 {
-    unsigned place = worker % MOST_TWINS;
+    unsigned place = worker % MAX_TWINS;
     pthread_mutex_lock(&reader->database->lock);
     bool has_twin = reader->twins.list[place] || open_twin(reader, place);
     pthread_mutex_unlock(&reader->database->lock);
@@ -123,13 +123,13 @@ static void deal_stretch(struct database_twins *twins, struct database_twin *twi
 void twins_divide_table(struct database_reader *reader)
 {
     const struct database_driver *driver = reader->database->driver;
-    const struct step *step = reader->step;
+    const struct flow_operator *op = reader->op;
     struct database_twins *twins = &reader->twins;
     if (!may_have_twins(reader) || !driver->find_row_ids || !driver->find_row_ids(reader, &twins->left))
         return;
-    uint64_t buffers = span_of(twins->left) / step->buffer_rows;
-    twins->stretch = step->buffer_rows / FIRST_STRETCHES_PER_BUFFER + 1;
-    while (buffers >= LEAST_BUFFERS_TO_DIVIDE && twins->readers < MIN(twins_wanted(reader), buffers) &&
+    uint64_t buffers = span_of(twins->left) / op->buffer_rows;
+    twins->stretch = op->buffer_rows / FIRST_STRETCHES_PER_BUFFER + 1;
+    while (buffers >= MIN_BUFFERS_TO_DIVIDE && twins->readers < MIN(twins_wanted(reader), buffers) &&
            open_twin(reader, twins->readers))
         deal_stretch(twins, twins->list[twins->readers++]);
     reader->started = twins->readers > 0;
@@ -142,7 +142,7 @@ static void fill(struct database_twin *twin)
     const struct database_driver *driver = reader->database->driver;
     if (twin->is_filled || !twin->has_stretch)
         return;
-    twin->has_failed = !chunk_reserve(&twin->chunk, reader->step->buffers, reader->expected_size) ||
+    twin->has_failed = !chunk_reserve(&twin->chunk, reader->op->buffers, reader->expected_size) ||
                        (!reader->started && !driver->start(reader, NULL, &twin->failure)) ||
                        !driver->fetch(reader, &twin->chunk, &twin->failure);
     reader_expect_like(reader, &twin->chunk);
@@ -162,9 +162,9 @@ void database_read_ahead(const struct database_chunk *chunk)
 /* Aims a little below a full chunk, going by the one that was just taken. */
 static void resize_stretches(struct database_twins *twins, const struct database_twin *twin)
 {
-    const struct step *step = twin->reader.step;
+    const struct flow_operator *op = twin->reader.op;
     double fullness =
-        MAX((double)twin->chunk.rows / step->buffer_rows, (double)twin->chunk.size / (double)step->buffer_bytes);
+        MAX((double)twin->chunk.rows / op->buffer_rows, (double)twin->chunk.size / (double)op->buffer_bytes);
     double ids = twin->reader.ended ? ((double)span_of(twin->stretch) + 1) * 0.85 / MAX(fullness, 0.25)
                                     : (double)twins->stretch / 2;
     twins->stretch = (uint64_t)MIN(ids, (double)INT64_MAX) + 1;

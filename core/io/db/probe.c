@@ -31,17 +31,16 @@ static bool hand_over(const struct database_reader *reader, struct database_chun
     return rows && take(context, rows);
 }
 
-bool database_probe(struct database_reader *reader, struct task *task, const struct batch *keys, database_take *take,
+bool database_probe(struct database_reader *reader, struct work *work, const struct batch *keys, database_take *take,
                     void *context)
 {
-    struct weir_error *error = &task->error;
+    struct weir_error *error = &work->error;
     const struct database_driver *driver = reader->database->driver;
     struct database_chunk chunk = {0};
-    reader = twins_reader_for(reader, task->worker);
+    reader = twins_reader_for(reader, work->worker);
     pthread_mutex_lock(&reader->database->lock);
     reader->ended = false;
-    bool done =
-        chunk_reserve(&chunk, reader->step->buffers, reader->expected_size) && driver->start(reader, keys, error);
+    bool done = chunk_reserve(&chunk, reader->op->buffers, reader->expected_size) && driver->start(reader, keys, error);
     while (done && !reader->ended)
         done = hand_over(reader, &chunk, take, context, error) && driver->fetch(reader, &chunk, error);
     if (!done)

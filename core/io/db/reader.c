@@ -59,7 +59,7 @@ bool fail_columns_changed(struct weir_error *error)
 bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error)
 {
     const char *table = reader->read->table;
-    return fail_large_row(reader->step->memory, bytes,
+    return fail_large_row(reader->op->memory, bytes,
                           table ? weir_label_format("a row of table %s", table).text : "a row of the query", error);
 }
 
@@ -72,7 +72,7 @@ static bool pick_columns(struct database_reader *reader, struct weir_error *erro
     struct database_spellings *spellings = WEIR_ARENA_NEW(&reader->arena, struct database_spellings, 1);
     if (reader->arena.exhausted)
         return false;
-    *spellings = (struct database_spellings){PTHREAD_MUTEX_INITIALIZER, {.memory = reader->step->memory}};
+    *spellings = (struct database_spellings){PTHREAD_MUTEX_INITIALIZER, {.memory = reader->op->memory}};
     reader->spellings = spellings;
     for (size_t i = 0; i < read->schema.count; i++)
         if (!shape_find(&reader->shape, read->table, read->schema.fields[i].name, &reader->picks[i], error))
@@ -113,16 +113,16 @@ static void map_cells(struct database_reader *reader)
         reader->fields[as_written ? reader->picks[i] : i] = i;
 }
 
-struct database_reader *database_reader_open(struct step *step, const struct database_read *read,
+struct database_reader *database_reader_open(struct flow_operator *op, const struct database_read *read,
                                              struct weir_error *error)
 {
-    struct database *database = database_get(step->sessions, read->connection, error);
-    struct database_reader *reader = database ? weir_alloc(step->memory, sizeof *reader) : NULL;
+    struct database *database = database_get(op->sessions, read->connection, error);
+    struct database_reader *reader = database ? weir_alloc(op->memory, sizeof *reader) : NULL;
     if (!reader)
         return NULL;
     pthread_mutex_lock(&database->lock);
     *reader = (struct database_reader){
-        .database = database, .step = step, .read = read, .arena = {.memory = step->memory}, .next = database->readers};
+        .database = database, .op = op, .read = read, .arena = {.memory = op->memory}, .next = database->readers};
     database->readers = reader;
     bool opened = database_describe(database, read, &reader->arena, &reader->query, &reader->shape, error) &&
                   (!read->where || apply_condition(reader, error)) && pick_columns(reader, error) &&
@@ -179,7 +179,7 @@ static bool spool_chunk(struct database_reader *reader, const struct database_ch
     struct spooled_chunk header = {chunk->size, chunk->rows};
     uint64_t offset = reader->spool_size;
     if (!reader->spool)
-        reader->spool = file_create_spill(reader->step->host, reader->step->temp_dir, error);
+        reader->spool = file_create_spill(reader->op->host, reader->op->temp_dir, error);
     reader->spool_size += sizeof header + chunk->size;
     return reader->spool && file_write_at(reader->spool, &header, sizeof header, offset, error) &&
            file_write_at(reader->spool, chunk->bytes, chunk->size, offset + sizeof header, error);
@@ -198,7 +198,7 @@ static bool fetch_from_spool(struct database_reader *reader, struct database_chu
     if (offset == reader->spool_size)
         return true;
     if (!file_read_at(reader->spool, &header, sizeof header, offset, error) ||
-        !chunk_reserve(chunk, reader->step->buffers, header.size) ||
+        !chunk_reserve(chunk, reader->op->buffers, header.size) ||
         !file_read_at(reader->spool, chunk->bytes, header.size, offset + sizeof header, error))
         return false;
     chunk->size = header.size;
@@ -220,10 +220,10 @@ static bool spool_all_rows(struct database_reader *reader, struct weir_error *er
             done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spool_chunk(reader, &chunk, error));
     }
     database_chunk_free(&chunk);
-    step_count(reader->step, WEIR_TEMPORARY_BYTES, reader->spool_size);
+    operator_count(reader->op, WEIR_TEMPORARY_BYTES, reader->spool_size);
     if (done && reader->spool_size >= NOTEWORTHY_BYTES)
-        step_note(reader->step, "fetched %s ahead into %s, to read the database as it stood when the flow began",
-                  weir_size_label(reader->spool_size).text, reader->step->temp_dir);
+        operator_note(reader->op, "fetched %s ahead into %s, to read the database as it stood when the flow began",
+                      weir_size_label(reader->spool_size).text, reader->op->temp_dir);
     return done;
 }
 
@@ -235,13 +235,13 @@ bool reader_settle(struct database_reader *reader, struct weir_error *error)
     map_cells(reader);
     if (reader->keys || driver->is_isolated(reader) || spool_all_rows(reader, error))
         return true;
-    return weir_fail_within(error, "reading for %s", reader->step->component->name);
+    return weir_fail_within(error, "reading for %s", reader->op->component->name);
 }
 
 bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct database *database = reader->database;
-    if (!reader->twins.readers && !chunk_reserve(chunk, reader->step->buffers, reader->expected_size))
+    if (!reader->twins.readers && !chunk_reserve(chunk, reader->op->buffers, reader->expected_size))
         return false;
     pthread_mutex_lock(&database->lock);
     bool done = database_settle(database, error);

@@ -34,19 +34,16 @@ static bool open_statement(struct database_writer *writer, struct weir_error *er
     return true;
 }
 
-struct database_writer *database_writer_open(struct step *step, const struct database_write *write,
+struct database_writer *database_writer_open(struct flow_operator *op, const struct database_write *write,
                                              struct weir_error *error)
 {
-    struct database *database = database_get(step->sessions, write->connection, error);
-    struct database_writer *writer = database ? weir_alloc(step->memory, sizeof *writer) : NULL;
+    struct database *database = database_get(op->sessions, write->connection, error);
+    struct database_writer *writer = database ? weir_alloc(op->memory, sizeof *writer) : NULL;
     if (!writer)
         return NULL;
     pthread_mutex_lock(&database->lock);
-    *writer = (struct database_writer){.database = database,
-                                       .step = step,
-                                       .write = write,
-                                       .arena = {.memory = step->memory},
-                                       .next = database->writers};
+    *writer = (struct database_writer){
+        .database = database, .op = op, .write = write, .arena = {.memory = op->memory}, .next = database->writers};
     database->writers = writer;
     writer->inserter = weir_arena_alloc(&writer->arena, 1, database->driver->inserter_size);
     bool opened = writer->inserter && database->driver->begin_writing(database, error) &&
@@ -81,7 +78,7 @@ void database_writer_close(struct database_writer *writer)
 static bool store_rows(struct database_writer *writer, const struct database_load *load, struct row_errors *errors,
                        struct weir_error *error)
 {
-    bool stops = step_on_error(writer->step) == ON_ERROR_FAIL;
+    bool stops = operator_on_error(writer->op) == ON_ERROR_FAIL;
     const struct row_error *first_error = stops ? row_errors_first(errors) : NULL;
     uint32_t rows = load->chunk.rows;
     while (first_error && rows && load->origins[rows - 1] > first_error->row)
@@ -126,8 +123,8 @@ bool database_writer_finish(struct database_writer *writer, struct weir_error *e
     done = done && (!database->driver->finish_inserter || database->driver->finish_inserter(writer, error));
     pthread_mutex_unlock(&database->lock);
     uint64_t left_out = writer->refused_rows;
-    if (done && left_out && step_on_error(writer->step) == ON_ERROR_IGNORE)
-        step_note(writer->step, "left out %s refused %s", weir_count_label(left_out).text,
-                  left_out == 1 ? "row" : "rows");
+    if (done && left_out && operator_on_error(writer->op) == ON_ERROR_IGNORE)
+        operator_note(writer->op, "left out %s refused %s", weir_count_label(left_out).text,
+                      left_out == 1 ? "row" : "rows");
     return done;
 }

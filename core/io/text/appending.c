@@ -37,10 +37,10 @@ static struct span first_line_end(struct span text)
     return span_of("");
 }
 
-static bool adopt_line_end(const struct step *step, struct span head, struct weir_error *error)
+static bool adopt_line_end(const struct flow_operator *op, struct span head, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
     struct span found = first_line_end(head);
     if (!found.length || !destination->line_end.length)
         return true;
@@ -51,9 +51,9 @@ static bool adopt_line_end(const struct step *step, struct span head, struct wei
                              destination->path, weir_excerpt(found.bytes, found.length).text);
 }
 
-static bool check_old_head(const struct step *step, struct text_input *old, struct weir_error *error)
+static bool check_old_head(const struct flow_operator *op, struct text_input *old, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
+    const struct text_destination *destination = op->config;
     struct span head, header = destination->header;
     header.length -= MIN(header.length, destination->line_end.length);
     if (!stream_peek(old->text, 3 * header.length + STREAM_STEP, &head, error))
@@ -65,7 +65,7 @@ static bool check_old_head(const struct step *step, struct text_input *old, stru
     if ((old->encoding ? old->text->inner : old->text) != old->raw)
         return weir_fail_setting(error, "append", "cannot append to %s: it is compressed", destination->path);
     if (header.length == 0 || destination->line_end.length == 0 || begins_with_header(head, header))
-        return adopt_line_end(step, head, error);
+        return adopt_line_end(op, head, error);
     struct span line = find_line(head, true).text;
     return weir_fail_setting(error, "append",
                              "cannot append to %s: its header is %s, not %s; put the columns in its order with a "
@@ -74,16 +74,16 @@ static bool check_old_head(const struct step *step, struct text_input *old, stru
                              weir_excerpt(header.bytes, header.length).text);
 }
 
-bool append_examine_old_file(struct step *step, struct weir_error *error)
+bool append_examine_old_file(struct flow_operator *op, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    const struct text_writer *writer = step->state;
+    const struct text_destination *destination = op->config;
+    const struct text_writer *writer = op->state;
     file_guard_target(writer->file);
     if (!weir_file_exists(destination->path))
         return true;
     struct text_input old;
-    bool fine = text_input_open(&old, step->buffers, destination->path, destination->encoding, NULL, error) &&
-                (file_size(old.file) == 0 || check_old_head(step, &old, error));
+    bool fine = text_input_open(&old, op->buffers, destination->path, destination->encoding, NULL, error) &&
+                (file_size(old.file) == 0 || check_old_head(op, &old, error));
     text_input_close(&old);
     return fine;
 }
@@ -97,16 +97,16 @@ static bool check_utf8(const char *path, const char *bytes, size_t *length, bool
            weir_fail_setting(error, "encoding", "cannot append to %s: it is not UTF-8; set encoding", path);
 }
 
-static bool copy_bytes(struct step *step, struct file *old, struct old_tail *tail, struct weir_error *error)
+static bool copy_bytes(struct flow_operator *op, struct file *old, struct old_tail *tail, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    const struct text_writer *writer = step->state;
-    char *bytes = weir_alloc(step->buffers, STREAM_STEP + WEIR_BLOCK_SLACK);
+    const struct text_destination *destination = op->config;
+    const struct text_writer *writer = op->state;
+    char *bytes = weir_alloc(op->buffers, STREAM_STEP + WEIR_BLOCK_SLACK);
     bool fine = bytes != NULL;
     uint64_t size = file_size(old);
     for (size_t done = 0, length; fine && done < size; done += length) {
         length = MIN(STREAM_STEP, size - done);
-        fine = (!*step->stopping || weir_fail(error, "cancelled")) && file_read_at(old, bytes, length, done, error) &&
+        fine = (!*op->stopping || weir_fail(error, "cancelled")) && file_read_at(old, bytes, length, done, error) &&
                (destination->encoding || check_utf8(destination->path, bytes, &length, done + length == size, error)) &&
                file_write(writer->file, bytes, length, error);
     }
@@ -115,13 +115,13 @@ static bool copy_bytes(struct step *step, struct file *old, struct old_tail *tai
     return fine && file_read_at(old, tail->bytes, tail->length, size - tail->length, error);
 }
 
-bool append_copy_old_file(struct step *step, struct old_tail *tail, struct weir_error *error)
+bool append_copy_old_file(struct flow_operator *op, struct old_tail *tail, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
+    const struct text_destination *destination = op->config;
     if (!weir_file_exists(destination->path))
         return true;
-    struct file *old = file_open(step->host, destination->path, error);
-    bool fine = old && copy_bytes(step, old, tail, error);
+    struct file *old = file_open(op->host, destination->path, error);
+    bool fine = old && copy_bytes(op, old, tail, error);
     file_close(old);
     return fine;
 }

@@ -9,6 +9,6 @@ struct old_tail {
 };
 
 /* Holds the old file's header and encoding against the destination's, and gives the writer its line end. */
-bool append_examine_old_file(struct step *step, struct weir_error *error);
+bool append_examine_old_file(struct flow_operator *op, struct weir_error *error);
 /* Copies the old file, if there is one, to the writer's. Gives its last bytes. */
-bool append_copy_old_file(struct step *step, struct old_tail *tail, struct weir_error *error);
+bool append_copy_old_file(struct flow_operator *op, struct old_tail *tail, struct weir_error *error);

@@ -83,7 +83,7 @@ static int compare_faults(const void *left_fault, const void *right_fault)
     return left->sequence < right->sequence ? -1 : 1;
 }
 
-void row_faults_settle(struct row_faults *faults)
+void row_faults_sort(struct row_faults *faults)
 {
     if (faults->count == 0)
         return;

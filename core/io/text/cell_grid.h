@@ -54,7 +54,7 @@ bool grid_add_fatal_row(struct cell_grid *grid, size_t width, size_t origin, con
 void grid_free(struct cell_grid *grid);
 
 /* Puts them in row order, and keeps each row's first. */
-void row_faults_settle(struct row_faults *faults);
+void row_faults_sort(struct row_faults *faults);
 void row_faults_free(struct row_faults *faults);
 
 /* Without its quotes, though any inside are still doubled. */

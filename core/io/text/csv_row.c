@@ -82,7 +82,7 @@ static const char *end_among_escapes(const struct csv_dialect *dialect, const ch
 }
 
 /* Moves `*at` from the start of a field to its end, or to where its quotes go wrong. */
-ALWAYS_INLINE enum row_shape pass_field(const struct csv_dialect *dialect, const char **at, const char *end)
+ALWAYS_INLINE enum row_state pass_field(const struct csv_dialect *dialect, const char **at, const char *end)
 {
     const char *opening = opening_quote(dialect, *at, end);
     if (UNLIKELY(!opening && dialect->escape == ESCAPE_ANYWHERE)) {
@@ -108,7 +108,7 @@ static struct found_row end_row(struct found_row row, struct span text, const ch
     const char *end = text.bytes + text.length, *at = find_line_end_or('\n', from, end);
     row.text = (struct span){text.bytes, (size_t)(at - text.bytes)};
     row.length = row.text.length + (at < end) + (end - at > 1 && at[0] == '\r' && at[1] == '\n');
-    if (row.text.length > ROW_MOST_BYTES)
+    if (row.text.length > ROW_MAX_BYTES)
         row.shape = ROW_TOO_LONG;
     else if (at == end && !is_last)
         row.shape = ROW_UNFINISHED;
@@ -122,8 +122,8 @@ struct found_row find_line(struct span text, bool is_last)
 
 struct found_row csv_find_row(const struct csv_dialect *dialect, struct span text, bool is_last)
 {
-    bool is_past_limit = text.length > ROW_MOST_BYTES;
-    const char *at = text.bytes, *end = at + (is_past_limit ? ROW_MOST_BYTES : text.length);
+    bool is_past_limit = text.length > ROW_MAX_BYTES;
+    const char *at = text.bytes, *end = at + (is_past_limit ? ROW_MAX_BYTES : text.length);
     for (struct found_row row = {.field_count = 1};; row.field_count++, at += dialect->delimiter_length) {
         const char *field = at;
         row.shape = pass_field(dialect, &at, end);
@@ -140,7 +140,7 @@ struct found_row csv_find_row(const struct csv_dialect *dialect, struct span tex
 }
 
 bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
-                      struct weir_memory *memory, enum row_shape *shape, struct weir_error *error)
+                      struct weir_memory *memory, enum row_state *shape, struct weir_error *error)
 {
     const size_t window = 64 * KILOBYTE;
     char *bytes = weir_alloc(memory, window);
@@ -266,10 +266,10 @@ size_t csv_guess_row_start(const struct csv_dialect *dialect, struct span window
     return (size_t)(outside - window.bytes) + rest.length;
 }
 
-bool fail_row_shape(enum row_shape shape, struct weir_error *error)
+bool fail_row_state(enum row_state shape, struct weir_error *error)
 {
     if (shape == ROW_TOO_LONG)
-        return weir_fail(error, "the row is longer than the limit of %s", weir_size_label(ROW_MOST_BYTES).text);
+        return weir_fail(error, "the row is longer than the limit of %s", weir_size_label(ROW_MAX_BYTES).text);
     return weir_fail_setting(error, "quote", "%s, or set quote: none if this file does not quote its fields",
                              shape == ROW_TEXT_AFTER_QUOTE
                                  ? "a field's quote is never closed, or text follows the closing quote; "

@@ -9,13 +9,13 @@
 /* Stands for the quote in a file that has none: a line end, which no field can begin with or hold. */
 #define NO_QUOTE '\r'
 
-enum { DELIMITER_MOST_BYTES = 8 };
+enum { DELIMITER_MAX_BYTES = 8 };
 
 /* After the first, these follow the choices of their property. */
 enum escape_rule { ESCAPE_UNSET, ESCAPE_NONE, ESCAPE_ANYWHERE, ESCAPE_IN_QUOTES };
 
 struct csv_dialect {
-    char delimiter[DELIMITER_MOST_BYTES];
+    char delimiter[DELIMITER_MAX_BYTES];
     size_t delimiter_length;
     char quote;
     bool trims; /* spaces around a field, outside its quotes, are not part of it */
@@ -27,7 +27,7 @@ static inline bool dialect_has_escapes(const struct csv_dialect *dialect)
     return dialect->escape > ESCAPE_NONE;
 }
 
-enum row_shape {
+enum row_state {
     ROW_WHOLE,
     ROW_UNFINISHED, /* more text is needed */
     ROW_TOO_LONG,
@@ -37,7 +37,7 @@ enum row_shape {
 };
 
 struct found_row {
-    enum row_shape shape;
+    enum row_state shape;
     struct span text;   /* without its line end */
     size_t length;      /* with it */
     size_t field_count; /* if it is whole */
@@ -51,7 +51,7 @@ struct found_row find_line(struct span text, bool is_last);
 
 /* For a quote that is open at `offset` in a plain file with no escapes: how its field ends, before `limit`. */
 bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
-                      struct weir_memory *memory, enum row_shape *shape, struct weir_error *error);
+                      struct weir_memory *memory, enum row_state *shape, struct weir_error *error);
 
 /* Splits a row into `most` fields or fewer, which live in `arena`; any surplus stays in the last as it was written.
  * The quotes of a row that is not whole are taken as text. False when out of memory. */
@@ -62,4 +62,4 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
 size_t csv_guess_row_start(const struct csv_dialect *dialect, struct span window);
 
 /* Fails with what is wrong with a row that is too long or has a bad quote. */
-bool fail_row_shape(enum row_shape shape, struct weir_error *error);
+bool fail_row_state(enum row_state shape, struct weir_error *error);

@@ -8,8 +8,8 @@
 #include <strings.h>
 
 /* A head of long rows grows to show a few of them, and beyond this size only to show one. */
-#define HEAD_USUAL_MOST_BYTES (2 * MEGABYTE)
-enum { HEAD_LEAST_LINES = 8 };
+#define HEAD_USUAL_MAX_BYTES (2 * MEGABYTE)
+enum { HEAD_MIN_LINES = 8 };
 
 static struct span past_empty_rows(struct span text)
 {
@@ -18,10 +18,10 @@ static struct span past_empty_rows(struct span text)
     return text;
 }
 
-static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t bytes, size_t least_lines,
+static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t bytes, size_t min_lines,
                       struct weir_error *error)
 {
-    for (;; bytes = MIN(2 * bytes, ROW_MOST_BYTES + 2)) {
+    for (;; bytes = MIN(2 * bytes, ROW_MAX_BYTES + 2)) {
         if (!stream_peek(stream, bytes, &head->text, error))
             return false;
         head->is_whole_file = head->text.length < bytes;
@@ -29,11 +29,11 @@ static bool peek_head(struct text_head *head, struct byte_stream *stream, size_t
         /* A CR at the end may be half of a line end. */
         if (!head->is_whole_file && head->text.bytes[head->text.length - 1] == '\r')
             head->text.length--;
-        if (head->is_whole_file || bytes > ROW_MOST_BYTES)
+        if (head->is_whole_file || bytes > ROW_MAX_BYTES)
             return true;
-        size_t lines = least_lines > 1 ? count_line_ends(past_empty_rows(head->text), false)
-                                       : find_line(head->text, false).shape != ROW_UNFINISHED;
-        if (lines >= (bytes < HEAD_USUAL_MOST_BYTES ? least_lines : 1))
+        size_t lines = min_lines > 1 ? count_line_ends(past_empty_rows(head->text), false)
+                                     : find_line(head->text, false).shape != ROW_UNFINISHED;
+        if (lines >= (bytes < HEAD_USUAL_MAX_BYTES ? min_lines : 1))
             return true;
     }
 }
@@ -45,7 +45,7 @@ static bool peek_line(struct text_head *head, struct text_input *input, struct f
     if (!peek_head(head, input->text, USUAL_LINE_BYTES, 1, error))
         return false;
     *line = find_line(head->text, true);
-    return line->shape != ROW_TOO_LONG || fail_row_shape(line->shape, error) ||
+    return line->shape != ROW_TOO_LONG || fail_row_state(line->shape, error) ||
            fail_at_line(error, input, head->lines_before + 1);
 }
 
@@ -118,7 +118,7 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
         !stream_drop_last_rows(&input->text, format->skipped_last_rows,
                                format->layout.lacks_line_ends ? format->layout.row_width : 0))
         return false;
-    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_LEAST_LINES, error) &&
+    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_MIN_LINES, error) &&
            refuse_markup(head, input, format, error);
 }
 
@@ -127,12 +127,12 @@ uint64_t text_head_line(const struct text_head *head, size_t offset)
     return head->lines_before + count_line_ends((struct span){head->text.bytes, offset}, false) + 1;
 }
 
-static bool split_rows(struct csv_sample *sample, const struct text_head *head, size_t most_rows,
+static bool split_rows(struct csv_sample *sample, const struct text_head *head, size_t max_rows,
                        struct weir_arena *arena)
 {
     struct table_sample *table = &sample->table;
     bool has_content = false;
-    while (sample->end < head->text.length && table->count < most_rows) {
+    while (sample->end < head->text.length && table->count < max_rows) {
         struct span rest = {head->text.bytes + sample->end, head->text.length - sample->end};
         /* The first row must end within the head, or its quote counts as never closed. */
         struct found_row found = csv_find_row(&sample->dialect, rest, head->is_whole_file || !has_content);
@@ -148,7 +148,7 @@ static bool split_rows(struct csv_sample *sample, const struct text_head *head, 
         *row = (struct table_row){.is_malformed = found.shape != ROW_WHOLE, .offset = sample->end};
         if (found.shape == ROW_TOO_LONG)
             found.text.length = 1; /* enough to show that it is not empty */
-        if (!csv_split_row(&sample->dialect, &found, TABLE_MOST_COLUMNS + 1, arena, row))
+        if (!csv_split_row(&sample->dialect, &found, TABLE_MAX_COLUMNS + 1, arena, row))
             return false;
         has_content |= !row_is_empty(row);
         sample->end += found.length;
@@ -157,10 +157,10 @@ static bool split_rows(struct csv_sample *sample, const struct text_head *head, 
 }
 
 static bool try_dialect(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
-                        size_t most_rows, bool guesses, struct weir_arena *arena)
+                        size_t max_rows, bool guesses, struct weir_arena *arena)
 {
     const struct table_sample *table = &sample->table;
-    if (!split_rows(sample, head, most_rows, arena) || !header_locate(table, &format->header, arena, &sample->header))
+    if (!split_rows(sample, head, max_rows, arena) || !header_locate(table, &format->header, arena, &sample->header))
         return false;
     if (guesses && sample->header.matches == 0 && !format->header.is_placed)
         sample->header.row = header_guess(table);
@@ -201,11 +201,11 @@ static bool is_spaced(const struct csv_dialect *dialect, struct span text)
 
 /* People type a space after each delimiter. Where the header and the rows all have one, it is no part of a field. */
 static bool try_delimiter(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
-                          size_t most_rows, bool guesses, struct weir_arena *arena)
+                          size_t max_rows, bool guesses, struct weir_arena *arena)
 {
     struct csv_sample trimmed = {.dialect = sample->dialect};
     trimmed.dialect.trims = true;
-    if (!try_dialect(sample, head, format, most_rows, guesses, arena))
+    if (!try_dialect(sample, head, format, max_rows, guesses, arena))
         return false;
     if (!format->may_trim || !format->header.has_header || sample->header_fields < 2 ||
         sample->dialect.delimiter_length > 1 || sample->dialect.delimiter[0] == ' ')
@@ -219,7 +219,7 @@ static bool try_delimiter(struct csv_sample *sample, const struct text_head *hea
         !is_spaced(&sample->dialect, (struct span){rest.bytes + header_length, rest.length - header_length}))
         return true;
     *sample = trimmed;
-    return try_dialect(sample, head, format, most_rows, guesses, arena);
+    return try_dialect(sample, head, format, max_rows, guesses, arena);
 }
 
 static int compare_sizes(size_t left, size_t right)
@@ -241,7 +241,7 @@ static int compare_samples(const struct csv_sample *one, const struct csv_sample
 }
 
 bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
-                     size_t most_rows, bool guesses, struct weir_arena *arena)
+                     size_t max_rows, bool guesses, struct weir_arena *arena)
 {
     *sample = (struct csv_sample){.dialect = format->layout.dialect};
     bool is_given = sample->dialect.delimiter_length > 0 || head->declared_delimiter;
@@ -249,14 +249,14 @@ bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, co
         sample->dialect.delimiter[0] = (char)(head->declared_delimiter ? head->declared_delimiter : ',');
         sample->dialect.delimiter_length = 1;
     }
-    if (!try_delimiter(sample, head, format, most_rows, guesses, arena))
+    if (!try_delimiter(sample, head, format, max_rows, guesses, arena))
         return false;
     for (const char *delimiter = ";\t|"; !is_given && *delimiter; delimiter++) {
         if (*delimiter == sample->dialect.quote || !memchr(head->text.bytes, *delimiter, head->text.length))
             continue;
         struct csv_sample other = {.dialect = format->layout.dialect};
         other.dialect.delimiter[other.dialect.delimiter_length++] = *delimiter;
-        if (!try_delimiter(&other, head, format, most_rows, guesses, arena))
+        if (!try_delimiter(&other, head, format, max_rows, guesses, arena))
             return false;
         int order = compare_samples(&other, sample);
         if (order > 0)

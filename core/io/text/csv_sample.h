@@ -32,7 +32,7 @@ struct csv_sample {
 /* Tries each likely delimiter, unless the format or the head gives one, and keeps the best. With `guesses`, the
  * header is wherever the table seems to begin. False when out of memory. */
 bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
-                     size_t most_rows, bool guesses, struct weir_arena *arena);
+                     size_t max_rows, bool guesses, struct weir_arena *arena);
 
 /* The kind of backslash escapes that a sample taken without any seems to need, or ESCAPE_UNSET. */
 enum escape_rule csv_likely_escape(const struct text_head *head, const struct csv_sample *sample);

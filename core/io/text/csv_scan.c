@@ -13,7 +13,7 @@ struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span te
                              .separators = UINT64_C(1) << 63};
 }
 
-/* A stride goes through three short loops. One long one is slower, as each step waits for the one before. */
+/* A stride goes through three short loops. One long one is slower, as each stage waits for the one before. */
 struct stride {
     size_t count;
     struct byte_masks masks[SCAN_STRIDE / 64];

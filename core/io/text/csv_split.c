@@ -7,7 +7,7 @@
 #include "io/text/row_layout.h"
 
 /* A bad quote may be searched from far beyond its row. This bounds all such searching, as a multiple of the block. */
-enum { MOST_SEARCHES = 64 };
+enum { MAX_SEARCHES = 64 };
 
 /* Clearing the scratch after each odd row would cost more than the row. */
 #define TEXT_BETWEEN_CLEARINGS (8 * KILOBYTE)
@@ -63,7 +63,7 @@ static inline bool is_doubtful(const struct row_layout *layout, const char *text
     size_t length = edges[layout->usual_fields] - edges[0], spare = layout->usual_fields - layout->columns;
     size_t content = length - layout->usual_fields;
     uint8_t first = (uint8_t)text[edges[0]];
-    return (UNLIKELY(content - 3 >= ROW_MOST_BYTES - layout->usual_fields - 2) &&
+    return (UNLIKELY(content - 3 >= ROW_MAX_BYTES - layout->usual_fields - 2) &&
             (content == 0 || content > 2 || first == (uint8_t)layout->dialect.quote)) ||
            edges[layout->usual_fields] - edges[layout->columns] != spare ||
            (UNLIKELY(starts_like_header(layout, text + edges[0])) &&
@@ -136,7 +136,7 @@ static bool has_right_fields(const struct row_layout *layout, const struct table
     if (count == layout->columns)
         return count == layout->usual_fields || filled == count || layout->fills_missing ||
                layout->surplus == SURPLUS_DROP_EMPTY;
-    return (count <= layout->most_fields || layout->surplus == SURPLUS_DROP_EMPTY) && filled <= layout->columns;
+    return (count <= layout->max_fields || layout->surplus == SURPLUS_DROP_EMPTY) && filled <= layout->columns;
 }
 
 static void describe_bad_row(const struct row_layout *layout, const struct found_row *row, struct weir_error *error)
@@ -155,7 +155,7 @@ static void describe_bad_row(const struct row_layout *layout, const struct found
                           row->shape != ROW_WHOLE ? "in_quotes as Spark writes them, backslash as MySQL does"
                                                   : "backslash as MySQL writes them, in_quotes as Spark does");
     else if (row->shape != ROW_WHOLE)
-        fail_row_shape(row->shape, error);
+        fail_row_state(row->shape, error);
     else if (row->field_count <= layout->columns)
         weir_fail_setting(error, "fill_missing",
                           "too few fields: the row %s has %zu field%s, not %zu; set fill_missing: true if those at "
@@ -182,7 +182,7 @@ static bool add_bad_row(struct splitter *splitter, const struct found_row *row, 
     struct weir_error cause = {0};
     describe_bad_row(layout, row, &cause);
     splitter->searched += row->looked_at;
-    if (row->shape == ROW_TOO_LONG || splitter->searched > MOST_SEARCHES * (splitter->length + MEGABYTE)) {
+    if (row->shape == ROW_TOO_LONG || splitter->searched > MAX_SEARCHES * (splitter->length + MEGABYTE)) {
         splitter->is_done = true;
         return grid_add_fatal_row(grid, layout->columns, origin, &cause);
     }
@@ -228,7 +228,7 @@ static bool take_odd_row(struct splitter *splitter)
         return grid_add_row(splitter->grid, &(struct table_row){0}, layout->columns, origin);
 
     struct table_row fields;
-    if (!csv_split_row(&layout->dialect, &row, TABLE_MOST_COLUMNS + 1, &splitter->scratch, &fields))
+    if (!csv_split_row(&layout->dialect, &row, TABLE_MAX_COLUMNS + 1, &splitter->scratch, &fields))
         return false;
     /* Spaces are a value where the row has the right number of fields. */
     bool has_no_text = row.text.length == (row.field_count - 1) * layout->dialect.delimiter_length;

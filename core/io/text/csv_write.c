@@ -121,10 +121,10 @@ ALWAYS_INLINE bool write_short_numbers(struct tile *tile)
     return true;
 }
 
-ALWAYS_INLINE bool write_whole_moments(struct tile *tile, bool has_time)
+ALWAYS_INLINE bool write_whole_datetimes(struct tile *tile, bool has_time)
 {
-    struct moment_pieces moments;
-    if (!vector_format_moments(&moments, tile->column.integers, tile->rows, has_time))
+    struct datetime_pieces datetimes;
+    if (!vector_format_datetimes(&datetimes, tile->column.integers, tile->rows, has_time))
         return false;
     const struct column column = tile->column;
     const struct ending ending = tile->ending;
@@ -132,7 +132,7 @@ ALWAYS_INLINE bool write_whole_moments(struct tile *tile, bool has_time)
     for (size_t row = 0, rows = tile->rows; row < rows; row++) {
         char *out = tile->cursors[row];
         for (size_t piece = 0; 4 * piece < length; piece++)
-            memcpy(out + 4 * piece, &moments.pieces[piece][row], 4);
+            memcpy(out + 4 * piece, &datetimes.pieces[piece][row], 4);
         tile->cursors[row] = end_value(out + length * !column_is_null(&column, (uint32_t)row), ending);
     }
     return true;
@@ -144,8 +144,8 @@ ALWAYS_INLINE bool write_by_vectors(struct tile *tile)
     enum weir_kind kind = tile->type.kind;
     if (kind == WEIR_INT || (kind == WEIR_DECIMAL && tile->column.storage == STORE_INT64))
         return write_short_numbers(tile);
-    return kind == WEIR_DATE ? write_whole_moments(tile, false)
-                             : kind == WEIR_TIMESTAMP && write_whole_moments(tile, true);
+    return kind == WEIR_DATE ? write_whole_datetimes(tile, false)
+                             : kind == WEIR_TIMESTAMP && write_whole_datetimes(tile, true);
 }
 
 ALWAYS_INLINE uint64_t special_bytes(struct byte_masks masks)

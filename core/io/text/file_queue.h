@@ -1,5 +1,5 @@
-/* A text source's files, in order. Reading a file's head costs as much as reading all of a small one, so tasks open
- * small files ahead of their turn. */
+/* A text source's files, in order. Reading a file's head costs as much as reading all of a small one, so work items
+ * open small files ahead of their turn. */
 #pragma once
 
 #include "io/text/text_table.h"
@@ -17,23 +17,23 @@ struct reading_file {
     struct weir_error error; /* told when its turn comes, so that earlier files fail first */
 };
 
-enum { MOST_FILES_AHEAD = 16 };
+enum { MAX_FILES_AHEAD = 16 };
 
-/* All zero to begin with. For claim only. */
+/* All zero to begin with. For dispatch only. */
 struct file_queue {
     size_t taken, asked; /* counts of the source's files */
-    struct reading_file *ahead[MOST_FILES_AHEAD];
+    struct reading_file *ahead[MAX_FILES_AHEAD];
 };
 
-/* Whether a task should open another file now. */
-bool file_queue_has_room(const struct step *step, const struct file_queue *queue);
-/* The file for that task, which must open it, and then leave it. NULL when out of memory. */
-struct reading_file *file_queue_ask(const struct step *step, struct file_queue *queue);
-/* CLAIM_TASK gives the next file, open; CLAIM_WAIT is until the task that opens it is delivered. */
-enum claim file_queue_take(const struct step *step, struct file_queue *queue, struct reading_file **file,
-                           struct weir_error *error);
+/* Whether a work item should open another file now. */
+bool file_queue_has_room(const struct flow_operator *op, const struct file_queue *queue);
+/* The file for that work item, which must open it, and then leave it. NULL when out of memory. */
+struct reading_file *file_queue_ask(const struct flow_operator *op, struct file_queue *queue);
+/* DISPATCH_WORK gives the next file, open; DISPATCH_WAIT is until the work item that opens it is delivered. */
+enum dispatch file_queue_take(const struct flow_operator *op, struct file_queue *queue, struct reading_file **file,
+                              struct weir_error *error);
 void file_queue_free(struct file_queue *queue);
 
-void reading_file_open(const struct step *step, struct reading_file *file);
+void reading_file_open(const struct flow_operator *op, struct reading_file *file);
 /* Accepts NULL. */
 void reading_file_leave(struct reading_file *file);

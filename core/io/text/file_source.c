@@ -29,14 +29,14 @@ bool check_file_outputs(struct check *check, const struct weir_schema *columns, 
     return check_set_error_output(check, &schema);
 }
 
-static bool may_differ(const struct step *step, enum drift_rule rule, size_t column)
+static bool may_differ(const struct flow_operator *op, enum drift_rule rule, size_t column)
 {
-    return rule == DRIFT_IS_ALLOWED || (rule == DRIFT_UNSET && !step_column_is_used(step, 0, column));
+    return rule == DRIFT_IS_ALLOWED || (rule == DRIFT_UNSET && !operator_column_is_used(op, 0, column));
 }
 
-bool bind_file_columns(const struct step *step, const struct header_rules *rules, const struct weir_schema *found,
-                       const struct weir_schema *wanted, struct weir_arena *arena, size_t **places,
-                       struct weir_error *error)
+bool bind_file_columns(const struct flow_operator *op, const struct header_rules *rules,
+                       const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
+                       size_t **places, struct weir_error *error)
 {
     bool *is_bound = WEIR_ARENA_NEW(arena, bool, found->count + 1);
     if (!is_bound || !columns_locate(found, wanted, arena, places))
@@ -50,14 +50,14 @@ bool bind_file_columns(const struct step *step, const struct header_rules *rules
             is_bound[(*places)[column]] = true;
         } else if (bound == 0) {
             return fail_missing_column(found, wanted->fields[column].name, error);
-        } else if (!may_differ(step, rules->missing_columns, column)) {
+        } else if (!may_differ(op, rules->missing_columns, column)) {
             fail_missing_column(found, wanted->fields[column].name, &missing);
             return weir_fail_setting(error, missing_columns_property.key,
                                      "%s; set missing_columns: fill to read it as NULL", missing.message);
         }
     }
     for (size_t column = 0; column < found->count; column++)
-        if (!is_bound[column] && !may_differ(step, rules->extra_columns, SIZE_MAX))
+        if (!is_bound[column] && !may_differ(op, rules->extra_columns, SIZE_MAX))
             return weir_fail_setting(error, extra_columns_property.key,
                                      "the column %s is not among those of the first file; set extra_columns: ignore to "
                                      "leave it out",
@@ -73,15 +73,15 @@ void check_text_style(struct check *check, const struct text_style *style)
                 field->type = text_type_of(style);
 }
 
-void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint64_t ignored,
+void note_skipped_rows(struct flow_operator *op, uint64_t titles, uint64_t empty, uint64_t ignored,
                        const struct weir_error *first_ignored)
 {
     if (titles > 0)
-        step_note(step, "skipped %s above the header", weir_counted_label(titles, "title row").text);
+        operator_note(op, "skipped %s above the header", weir_counted_label(titles, "title row").text);
     if (empty > 0)
-        step_note(step, "skipped %s; keep_empty_rows: true reads them as NULLs",
-                  weir_counted_label(empty, "empty row").text);
+        operator_note(op, "skipped %s; keep_empty_rows: true reads them as NULLs",
+                      weir_counted_label(empty, "empty row").text);
     if (ignored > 0)
-        step_note(step, "put NULL for what could not be read in %s, first at %s",
-                  weir_counted_label(ignored, "row").text, first_ignored->message);
+        operator_note(op, "put NULL for what could not be read in %s, first at %s",
+                      weir_counted_label(ignored, "row").text, first_ignored->message);
 }

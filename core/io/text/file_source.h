@@ -16,9 +16,9 @@ void check_text_style(struct check *check, const struct text_style *style);
 
 /* For one of a source's files: the place in `found` of each `wanted` column, or NO_COLUMN if it is to be NULL. The
  * error does not name the file. */
-bool bind_file_columns(const struct step *step, const struct header_rules *rules, const struct weir_schema *found,
-                       const struct weir_schema *wanted, struct weir_arena *arena, size_t **places,
-                       struct weir_error *error);
+bool bind_file_columns(const struct flow_operator *op, const struct header_rules *rules,
+                       const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
+                       size_t **places, struct weir_error *error);
 
-void note_skipped_rows(struct step *step, uint64_t titles, uint64_t empty, uint64_t ignored,
+void note_skipped_rows(struct flow_operator *op, uint64_t titles, uint64_t empty, uint64_t ignored,
                        const struct weir_error *first_ignored);

@@ -25,7 +25,7 @@ struct found_row fixed_find_row(const struct row_layout *layout, struct span tex
         return find_line(text, is_last);
     size_t lacking = layout->row_width;
     size_t length = (size_t)(pass_characters(text.bytes, text.bytes + text.length, &lacking) - text.bytes);
-    if (length > ROW_MOST_BYTES)
+    if (length > ROW_MAX_BYTES)
         return (struct found_row){.shape = ROW_TOO_LONG};
     struct found_row row = {
         length == text.length && !is_last ? ROW_UNFINISHED : ROW_WHOLE, {text.bytes, length}, .length = length};
@@ -99,7 +99,7 @@ bool fixed_split_block(const struct row_layout *layout, struct cell_grid *grid, 
             fixed_find_row(layout, (struct span){grid->text->bytes + origin, length - origin}, split->is_last);
         if (row.shape == ROW_TOO_LONG) {
             struct weir_error cause;
-            fail_row_shape(row.shape, &cause);
+            fail_row_state(row.shape, &cause);
             fine = grid_add_fatal_row(grid, layout->columns, origin, &cause);
         }
         if (row.shape != ROW_WHOLE || (layout->stops_at_fault && grid->faults->count > 0))

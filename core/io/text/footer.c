@@ -222,7 +222,7 @@ static bool produce_without_last_rows(struct byte_stream *stream, char *out, siz
                                       struct weir_error *error)
 {
     struct dropping_stream *dropping = (struct dropping_stream *)stream;
-    size_t most = MIN(ROW_MOST_BYTES, memory_most_row_bytes(stream->memory));
+    size_t most = MIN(ROW_MAX_BYTES, memory_max_row_bytes(stream->memory));
     for (size_t wanted = STREAM_STEP; dropping->ready == 0; wanted *= 2) {
         struct span text;
         if (!stream_peek(stream->inner, wanted, &text, error))
@@ -234,7 +234,7 @@ static bool produce_without_last_rows(struct byte_stream *stream, char *out, siz
         if (dropping->ready == 0 && wanted > most)
             return weir_fail_setting(error, "skip_last_rows",
                                      "%s has rows too long for skip_last_rows to hold within %s%s", stream->name,
-                                     weir_size_label(most).text, most < ROW_MOST_BYTES ? "; raise --memory" : "");
+                                     weir_size_label(most).text, most < ROW_MAX_BYTES ? "; raise --memory" : "");
     }
     if (!stream_read(stream->inner, out, MIN(size, dropping->ready), got, error))
         return false;

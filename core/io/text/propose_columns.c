@@ -14,7 +14,7 @@ enum {
     SPARE_WHOLE_DIGITS = 3,
     MONEY_SCALE = 2, /* fractions of uneven length are amounts up to this, and measurements beyond it */
     TRIED_FIRST_YEAR = 1950,
-    MOST_NULL_VALUES = 16,
+    MAX_NULL_VALUES = 16,
     WAYS = 2 /* the choices of decimal_mark, and of date_order */
 };
 
@@ -48,7 +48,7 @@ static bool read_value(struct weir_type type, struct sampled_value sampled, stru
 /* A date that shows its midnight is a timestamp, and 3:45 may be a score or a song's length. */
 static bool is_likely(enum weir_kind kind, struct span text)
 {
-    return kind == WEIR_DATE ? count_characters(text, ":") == 0 : kind != WEIR_TIME || text.length > strlen("3:45");
+    return kind == WEIR_DATE ? count_any_of(text, ":") == 0 : kind != WEIR_TIME || text.length > strlen("3:45");
 }
 
 /* Whether the type suits them, and a run under strict_types would take them. */
@@ -68,22 +68,22 @@ static bool keeps_all(struct weir_type type, const struct sampled_column *column
 }
 
 struct number_sizes {
-    size_t whole, least_scale, scale;
+    size_t whole, min_scale, scale;
     bool is_measured;  /* some have as many digits as a float holds */
     bool are_versions; /* 1.9 and 1.10 */
 };
 
 static struct number_sizes measure_numbers(const struct sampled_column *column, struct text_style style)
 {
-    struct number_sizes sizes = {.least_scale = SIZE_MAX};
+    struct number_sizes sizes = {.min_scale = SIZE_MAX};
     bool has_tenths = false, has_round_hundredths = false;
     WEIR_EACH (value, column->values, column->count) {
         struct text_style own = style_for(*value, style);
         struct span text = value->text;
         size_t fraction = fraction_digits(text, &own);
-        sizes.least_scale = MIN(sizes.least_scale, fraction);
+        sizes.min_scale = MIN(sizes.min_scale, fraction);
         sizes.scale = MAX(sizes.scale, fraction);
-        sizes.whole = MAX(sizes.whole, count_characters(text, "0123456789") - fraction);
+        sizes.whole = MAX(sizes.whole, count_any_of(text, "0123456789") - fraction);
         sizes.is_measured |=
             fraction > (value->stored_mark ? 0 : MONEY_SCALE) && significant_digits(text) >= FLOAT_SAFE_DIGITS;
         has_tenths |= fraction == 1;
@@ -99,7 +99,7 @@ static struct weir_type type_of_numbers(const struct sampled_column *column, str
     struct number_sizes sizes = measure_numbers(column, style);
     if (sizes.whole + sizes.scale == 0 || sizes.are_versions)
         return TYPE_OF(WEIR_TEXT);
-    bool is_uneven = sizes.least_scale < sizes.scale;
+    bool is_uneven = sizes.min_scale < sizes.scale;
     size_t scale = is_uneven ? MAX(sizes.scale, MONEY_SCALE) : sizes.scale;
     size_t digits = sizes.whole + SPARE_WHOLE_DIGITS + scale;
     struct weir_type exact = {.kind = WEIR_DECIMAL,
@@ -159,10 +159,10 @@ static const struct sampled_value *find_lone_thousand(const struct sampled_colum
 {
     const struct sampled_value *found = NULL;
     WEIR_EACH (sampled, column->values, column->count) {
-        size_t marks = sampled->stored_mark ? 0 : count_characters(sampled->text, ".,");
+        size_t marks = sampled->stored_mark ? 0 : count_any_of(sampled->text, ".,");
         if (marks > 1 || (marks == 1 && !read_value(TYPE_OF(WEIR_FLOAT), *sampled, style, &(struct value){0})))
             return NULL;
-        if (!found && marks == 1 && count_characters(sampled->text, style.decimal_mark == '.' ? "," : "."))
+        if (!found && marks == 1 && count_any_of(sampled->text, style.decimal_mark == '.' ? "," : "."))
             found = sampled;
     }
     return found;
@@ -340,8 +340,8 @@ static struct sampled_column gather_column(struct proposer *proposer, const stru
 static void propose_null_values(struct proposer *proposer, const struct table_sample *sample, size_t first_row)
 {
     const struct weir_schema *columns = &proposer->proposal->columns;
-    const char *names[MOST_NULL_VALUES + 1] = {0};
-    struct span found[MOST_NULL_VALUES];
+    const char *names[MAX_NULL_VALUES + 1] = {0};
+    struct span found[MAX_NULL_VALUES];
     struct cell_rules known = {.null_values = found};
     bool has_text = false;
     for (size_t column = 0; column < columns->count; column++) {
@@ -349,7 +349,7 @@ static void propose_null_values(struct proposer *proposer, const struct table_sa
         for (size_t row = first_row; columns->fields[column].type.kind != WEIR_TEXT && row < sample->count; row++) {
             struct span text = sample_value(sample, row, column);
             if (text.length == 0 || !may_mean_null(proposer, text) || cell_is_null_value(&known, text) ||
-                known.null_value_count == MOST_NULL_VALUES)
+                known.null_value_count == MAX_NULL_VALUES)
                 continue;
             names[known.null_value_count] = weir_arena_copy(proposer->scratch, text.bytes, text.length);
             found[known.null_value_count++] = text;

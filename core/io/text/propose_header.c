@@ -15,10 +15,10 @@ static enum shape shape_of(struct span text)
 {
     if (text.length == 0 || looks_like_null(text))
         return SHAPE_BLANK;
-    if (text.length == 4 && count_characters(text, "0123456789") == 4 &&
+    if (text.length == 4 && count_any_of(text, "0123456789") == 4 &&
         (memcmp(text.bytes, "19", 2) == 0 || memcmp(text.bytes, "20", 2) == 0))
         return SHAPE_YEAR;
-    bool is_figures = count_characters(text, "0123456789") > count_letters(text) && is_digit(text.bytes[0]);
+    bool is_figures = count_any_of(text, "0123456789") > count_letters(text) && is_digit(text.bytes[0]);
     return is_figures || text_is_figure(text) || span_is_word(text, "true") || span_is_word(text, "false")
                ? SHAPE_VALUE
                : SHAPE_WORDS;
@@ -56,7 +56,7 @@ static struct likeness compare_with_rows_below(const struct table_sample *sample
 static bool is_phrase(const struct table_row *row, size_t table_width)
 {
     struct span text = span_trim(row->fields[row_filled_width(row) - 1].text);
-    return row->count == 1 || (table_width > 2 && count_characters(text, " ") > 0);
+    return row->count == 1 || (table_width > 2 && count_any_of(text, " ") > 0);
 }
 
 /* Whether the rows above `row` can be nothing but titles: they could not be the header, nor are they records. */
@@ -66,7 +66,7 @@ static bool has_only_titles_above(const struct table_sample *sample, size_t row)
     size_t width = row_filled_width(&sample->rows[row]);
     /* One word may name one column, whose values are such as Smith, J. */
     bool may_be_name = row == 1 && width == 2 && sample->rows[0].count == 1 && row_filled_count(sample->rows) == 1 &&
-                       count_characters(sample_value(sample, 0, 0), " ") == 0;
+                       count_any_of(sample_value(sample, 0, 0), " ") == 0;
     if (header.names == 0 && (header.values > 0 || may_be_name))
         return false;
     for (const struct table_row *above = sample->rows; above < sample->rows + row; above++) {

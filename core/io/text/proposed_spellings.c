@@ -11,7 +11,7 @@ static bool is_among(char character, const char *characters)
     return character && strchr(characters, character);
 }
 
-size_t count_characters(struct span text, const char *characters)
+size_t count_any_of(struct span text, const char *characters)
 {
     size_t count = 0;
     for (size_t at = 0; at < text.length; at++)
@@ -46,7 +46,7 @@ size_t fraction_digits(struct span text, const struct text_style *style)
     char mark = (char)(digits < text.length ? text.bytes[text.length - 1 - digits] : 0);
     if (style->decimal_mark)
         return mark == style->decimal_mark ? digits : 0;
-    return (mark == '.' || mark == ',') && count_characters(text, mark == '.' ? "." : ",") == 1 ? digits : 0;
+    return (mark == '.' || mark == ',') && count_any_of(text, mark == '.' ? "." : ",") == 1 ? digits : 0;
 }
 
 /* Also gives them as a number, if there are few enough. */
@@ -83,18 +83,17 @@ static const char *loss_of_number(struct weir_type type, struct span text, const
                                   const struct value *value)
 {
     struct span numeral = numeral_in(text);
-    size_t points = count_characters(numeral, "."), marks = points + count_characters(numeral, ",");
+    size_t points = count_any_of(numeral, "."), marks = points + count_any_of(numeral, ",");
     size_t fraction = fraction_digits(numeral, style);
     if (numeral.length > 1 && numeral.bytes[0] == '0' && is_digit(numeral.bytes[1]))
         return "its leading zero";
-    bool has_exponent = count_characters(numeral, "eE") > 0;
+    bool has_exponent = count_any_of(numeral, "eE") > 0;
     /* PHP 7 and TOP 10 are no amounts of money. */
     if ((numeral.length > 0 && count_letters(text) > count_letters(numeral)) ||
-        (has_exponent && (type.kind != WEIR_FLOAT || marks + count_characters(numeral, "+-") == 0)))
+        (has_exponent && (type.kind != WEIR_FLOAT || marks + count_any_of(numeral, "+-") == 0)))
         return "its letters";
-    bool is_dialled =
-        count_characters(text, "+(") + count_characters(numeral, " ") > 0 || text.bytes[text.length - 1] == '-';
-    if ((is_dialled && !has_exponent && count_characters(text, ".,") == 0) || (points > 2 && points == marks))
+    bool is_dialled = count_any_of(text, "+(") + count_any_of(numeral, " ") > 0 || text.bytes[text.length - 1] == '-';
+    if ((is_dialled && !has_exponent && count_any_of(text, ".,") == 0) || (points > 2 && points == marks))
         return "its punctuation";
     if (!has_exponent && marks == 1 && fraction == 0 && (type.kind == WEIR_FLOAT || type.scale >= 3))
         return "what may be a decimal mark";
@@ -103,7 +102,7 @@ static const char *loss_of_number(struct weir_type type, struct span text, const
     return fraction > type.scale ? "its last zero" : NULL;
 }
 
-/* What stands before the last sign is a whole moment only if an offset follows. */
+/* What stands before the last sign is a whole datetime only if an offset follows. */
 static bool is_moved_by_offset(enum weir_kind kind, struct span text, const struct text_style *style)
 {
     struct weir_type type = TYPE_OF(kind == WEIR_TIME ? WEIR_TIME : WEIR_TIMESTAMP);
@@ -123,7 +122,7 @@ static const char *loss_of(struct weir_type type, struct span text, const struct
         return loss_of_number(type, text, style, value);
     if (type.kind == WEIR_BOOL)
         return span_is_word(text, "true") || span_is_word(text, "false") ? NULL : "its spelling";
-    if (type.kind == WEIR_TIME ? count_characters(text, ":") == 0 : count_characters(text, "0123456789") == text.length)
+    if (type.kind == WEIR_TIME ? count_any_of(text, ":") == 0 : count_any_of(text, "0123456789") == text.length)
         return "its spelling";
     return is_moved_by_offset(type.kind, text, style) ? "its offset from UTC" : NULL;
 }

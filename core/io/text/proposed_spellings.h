@@ -20,7 +20,7 @@ static inline bool spelling_may_be_lost(enum weir_kind kind, struct span text)
            (kind == WEIR_FLOAT && text.length > FLOAT_SAFE_DIGITS);
 }
 
-size_t count_characters(struct span text, const char *characters);
+size_t count_any_of(struct span text, const char *characters);
 /* Those of ASCII. */
 size_t count_letters(struct span text);
 /* How many digits follow the decimal mark; none if it is not written. */

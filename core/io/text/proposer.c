@@ -43,11 +43,11 @@ bool propose_question(struct proposer *proposer, const char *key, const char *co
 
 const char *row_example(struct proposer *proposer, const struct table_row *row)
 {
-    enum { MOST_FIELDS = 6, MOST_FIELD_BYTES = 40 };
+    enum { MAX_FIELDS = 6, MAX_FIELD_BYTES = 40 };
     struct weir_text shown = {.memory = proposer->scratch->memory};
-    for (size_t index = 0; index < MIN(row->count, MOST_FIELDS); index++) {
+    for (size_t index = 0; index < MIN(row->count, MAX_FIELDS); index++) {
         struct span text = row->fields[index].text;
-        size_t length = MIN(text.length, MOST_FIELD_BYTES);
+        size_t length = MIN(text.length, MAX_FIELD_BYTES);
         while (length > 0 && length < text.length && (text.bytes[length] & 0xc0) == 0x80)
             length--;
         weir_text_add(&shown, index ? "│" : "");

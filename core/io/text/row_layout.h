@@ -10,8 +10,8 @@ enum repeat_rule { REPEAT_UNSET = -1, REPEAT_IS_ERROR, REPEAT_SKIP, REPEAT_KEEP 
 struct row_layout {
     struct csv_dialect dialect;
     size_t columns;
-    size_t row_bytes;                 /* of a usual row, its line end included; at least 1 */
-    size_t usual_fields, most_fields; /* more than `columns` where rows end with empty fields that are no columns */
+    size_t row_bytes;                /* of a usual row, its line end included; at least 1 */
+    size_t usual_fields, max_fields; /* more than `columns` where rows end with empty fields that are no columns */
     enum surplus_rule surplus;
     size_t header_fields;
     struct span header;                       /* without its quotes, if rows that repeat it are to be noticed */
@@ -33,7 +33,7 @@ struct row_layout {
 /* A block begins at the start of a row, and is the grid's text. */
 struct block_split {
     bool is_last;                   /* given: nothing follows the block */
-    enum row_shape first_row_fault; /* given: how its open quote goes wrong further on, if that is known */
+    enum row_state first_row_fault; /* given: how its open quote goes wrong further on, if that is known */
     size_t room;                    /* given: about how many bytes its rows may come to */
     bool is_full;                   /* they did, so whole rows may follow those that were taken */
     size_t taken;                   /* the bytes of whole rows; the rest begin one that goes on in the next block */

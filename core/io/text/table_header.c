@@ -154,7 +154,7 @@ static size_t place_in_name(const char *name)
     size_t prefix = strlen("column");
     if (strncasecmp(name, "column", prefix) != 0 || name[prefix + strspn(name + prefix, "0123456789")])
         return 0;
-    return MIN(strtoul(name + prefix, NULL, 10), TABLE_MOST_COLUMNS);
+    return MIN(strtoul(name + prefix, NULL, 10), TABLE_MAX_COLUMNS);
 }
 
 size_t last_declared_place(const struct weir_schema *declared)
@@ -178,7 +178,7 @@ size_t width_without_header(const struct table_sample *sample, size_t first, con
     size_t width = rules->allows_long_rows ? 0 : sample_commonest(sample, first, row_field_count);
     for (size_t row = first; rules->allows_short_rows && row < sample->count; row++)
         width = MAX(width, row_field_count(&sample->rows[row]));
-    return width ? MIN(width, TABLE_MOST_COLUMNS) : sample->rows[first].count;
+    return width ? MIN(width, TABLE_MAX_COLUMNS) : sample->rows[first].count;
 }
 
 static bool some_row_fits(const struct table_sample *sample, size_t first, const struct header_rules *rules)
@@ -197,7 +197,7 @@ static bool columns_without_header(const struct table_sample *sample, size_t fir
     const struct weir_schema *declared = &rules->declared;
     bool has_rows = first < sample->count;
     if (has_rows && columns_go_by_place(declared)) {
-        size_t least = rules->allows_short_rows ? MAX(last_declared_place(declared), rules->least_columns) : 0;
+        size_t least = rules->allows_short_rows ? MAX(last_declared_place(declared), rules->min_columns) : 0;
         return name_columns(NULL, MAX(width_without_header(sample, first, rules), least), arena, columns, error) &&
                columns_declare(columns, declared, arena, error);
     }
@@ -213,9 +213,9 @@ static bool columns_without_header(const struct table_sample *sample, size_t fir
 bool header_columns(const struct table_sample *sample, size_t header_row, const struct header_rules *rules,
                     struct weir_arena *arena, struct weir_schema *columns, struct weir_error *error)
 {
-    if (header_row < sample->count && sample->rows[header_row].count > TABLE_MOST_COLUMNS)
+    if (header_row < sample->count && sample->rows[header_row].count > TABLE_MAX_COLUMNS)
         return weir_fail(error, "there are more columns than the limit of %s",
-                         weir_count_label(TABLE_MOST_COLUMNS).text);
+                         weir_count_label(TABLE_MAX_COLUMNS).text);
     if (!rules->has_header)
         return columns_without_header(sample, header_row, rules, arena, columns, error);
     if (header_row == sample->count)
@@ -230,7 +230,7 @@ bool header_columns(const struct table_sample *sample, size_t header_row, const 
                                  "this line looks like values, not names; set header: false if the table has no "
                                  "header, or header: true if this is it");
     const struct table_row *header = &sample->rows[header_row];
-    size_t least = MIN(MAX(rules->least_columns, last_declared_place(&rules->declared)), header->count);
+    size_t least = MIN(MAX(rules->min_columns, last_declared_place(&rules->declared)), header->count);
     return name_columns(header, MAX(sample_data_width(sample, header_row), least), arena, columns, error) &&
            settle_repeated_names(columns, rules->numbers_repeats, arena, error) &&
            columns_declare(columns, &rules->declared, arena, error);

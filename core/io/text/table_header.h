@@ -16,7 +16,7 @@ struct header_rules {
     bool is_vouched_for; /* header was given, so the first row is known to be no data */
     bool numbers_repeats;
     bool allows_short_rows, allows_long_rows;
-    size_t least_columns; /* fields with no name are columns up to this many, though the sample leaves them empty */
+    size_t min_columns; /* fields with no name are columns up to this many, though the sample leaves them empty */
     enum drift_rule extra_columns, missing_columns;
 };
 

@@ -59,14 +59,14 @@ size_t sample_commonest(const struct table_sample *sample, size_t first, size_t 
 
 bool text_is_figure(struct span text)
 {
-    enum { MOST_LETTERS = 3 };
+    enum { MAX_LETTERS = 3 };
     size_t digits = 0, letters = 0;
-    for (size_t at = 0; at < text.length && letters <= MOST_LETTERS; at++) {
+    for (size_t at = 0; at < text.length && letters <= MAX_LETTERS; at++) {
         uint8_t byte = (uint8_t)text.bytes[at];
         /* A1 and Q4 are names. */
         if (isdigit(byte) && digits++ == 0 && at > 0 && isalpha((uint8_t)text.bytes[at - 1]))
             return false;
         letters += byte < 0x80 ? isalpha(byte) != 0 : byte >= 0xc0;
     }
-    return digits > 0 && letters <= MOST_LETTERS;
+    return digits > 0 && letters <= MAX_LETTERS;
 }

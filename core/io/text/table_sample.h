@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#define ROW_MOST_BYTES (32 * MEGABYTE)
+#define ROW_MAX_BYTES (32 * MEGABYTE)
 
-enum { TABLE_MOST_COLUMNS = 16384 };
+enum { TABLE_MAX_COLUMNS = 16384 };
 
 struct table_field {
     struct span text;

@@ -9,7 +9,7 @@
 const struct weir_property written_decimal_mark_property = {
     .key = "decimal_mark",
     .kind = WEIR_PROPERTY_CHOICE,
-    .fallback = "point",
+    .default_value = "point",
     .choices = CHOICES("point", "comma"),
     .help = "What stands before a number's fraction; comma usually goes with semicolons between fields"};
 
@@ -47,18 +47,18 @@ bool text_destination_check(struct check *check, struct text_destination *destin
            check_set_error_output(check, &check_input(check, 0)->schema);
 }
 
-bool text_destination_open(struct step *step, struct weir_error *error)
+bool text_destination_open(struct flow_operator *op, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
-    writer->guard = (struct order_guard){.spec = &destination->order, step_input_schema(step, 0), step->buffers};
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
+    writer->guard = (struct order_guard){.spec = &destination->order, operator_input_schema(op, 0), op->buffers};
     writer->line_end = destination->line_end;
-    if (step->mode != WEIR_COMMIT && path_is_stream(destination->path))
+    if (op->mode != WEIR_COMMIT && path_is_stream(destination->path))
         return true;
-    if (!(writer->file = file_create_aside(step->host, destination->path, error)))
+    if (!(writer->file = file_create_aside(op->host, destination->path, error)))
         return false;
-    file_cancel_when(writer->file, step->stopping);
-    return !destination->appends || append_examine_old_file(step, error);
+    file_cancel_when(writer->file, op->stopping);
+    return !destination->appends || append_examine_old_file(op, error);
 }
 
 static struct span span_of_text(const struct weir_text *text)
@@ -88,11 +88,12 @@ static bool encode(const struct text_destination *destination, struct weir_text 
     return fine;
 }
 
-static bool render(const struct step *step, const struct batch *batch, struct weir_text *text, struct weir_error *error)
+static bool render(const struct flow_operator *op, const struct batch *batch, struct weir_text *text,
+                   struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    const struct text_writer *writer = step->state;
-    return destination->write_rows(text, batch, step_input_schema(step, 0), destination->style, writer->line_end,
+    const struct text_destination *destination = op->config;
+    const struct text_writer *writer = op->state;
+    return destination->write_rows(text, batch, operator_input_schema(op, 0), destination->style, writer->line_end,
                                    error) &&
            encode(destination, text, error);
 }
@@ -105,11 +106,11 @@ static bool compress(const struct text_destination *destination, struct text_pie
 }
 
 /* Whether the rows can be written. If not and the error stays empty, memory ran out. */
-static bool try_rows(const struct step *step, const struct batch *rows, struct weir_error *error)
+static bool try_rows(const struct flow_operator *op, const struct batch *rows, struct weir_error *error)
 {
-    struct weir_text text = {.memory = step->buffers};
+    struct weir_text text = {.memory = op->buffers};
     *error = (struct weir_error){0};
-    bool is_fine = rows && render(step, rows, &text, error);
+    bool is_fine = rows && render(op, rows, &text, error);
     weir_text_free(&text);
     return is_fine;
 }
@@ -125,76 +126,75 @@ static bool keep_row(struct batch *kept, uint32_t number, const struct batch *ro
 }
 
 /* Moves a cell of the row into `trial`, unless that could then not be written. */
-static bool try_cell(struct step *step, const struct batch *row, size_t index, struct batch *trial,
+static bool try_cell(struct flow_operator *op, const struct batch *row, size_t index, struct batch *trial,
                      struct row_errors *errors, uint32_t number)
 {
     struct column null = trial->columns[index];
     struct weir_error cause;
     trial->columns[index] = row->columns[index];
-    bool is_writable = try_rows(step, trial, &cause);
+    bool is_writable = try_rows(op, trial, &cause);
     trial->columns[index] = is_writable ? column_share(&row->columns[index]) : null;
     if (is_writable)
         column_release(&null);
-    return is_writable || row_errors_add(errors, number, step_input_schema(step, 0)->fields[index].name, &cause);
+    return is_writable || row_errors_add(errors, number, operator_input_schema(op, 0)->fields[index].name, &cause);
 }
 
 /* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`.
  * Empty text at the start comes last, since it is at fault only where the rest stay NULL. */
-static bool sift_cells(struct step *step, const struct batch *row, uint32_t number, struct batch *kept,
+static bool sift_cells(struct flow_operator *op, const struct batch *row, uint32_t number, struct batch *kept,
                        struct row_errors *errors)
 {
-    struct batch *trial = batch_create(step->buffers, row->column_count, 1);
+    struct batch *trial = batch_create(op->buffers, row->column_count, 1);
     bool fine = trial != NULL;
     for (size_t i = 0; fine && i < row->column_count; i++)
-        fine = column_create_null(&trial->columns[i], step->buffers, row->columns[i].storage, 1);
+        fine = column_create_null(&trial->columns[i], op->buffers, row->columns[i].storage, 1);
     size_t first = row->columns[0].storage == STORE_BYTES && column_byte_count(&row->columns[0]) == 0;
     for (size_t i = 0; fine && i < row->column_count; i++)
-        fine = try_cell(step, row, (first + i) % row->column_count, trial, errors, number);
+        fine = try_cell(op, row, (first + i) % row->column_count, trial, errors, number);
     fine = fine && keep_row(kept, number, trial);
     batch_free(trial);
     return fine;
 }
 
 /* The slow way, for a batch that could not be written as it is. Under `fail`, deliver reports the bad row. */
-static bool render_good_rows(struct step *step, struct task *task)
+static bool render_good_rows(struct flow_operator *op, struct work *work)
 {
-    struct text_piece *piece = task->data;
-    struct row_errors errors = {.step = step};
-    struct batch *kept = batch_create_for(step->buffers, step_input_schema(step, 0), task->input->rows);
+    struct text_piece *piece = work->data;
+    struct row_errors errors = {.op = op};
+    struct batch *kept = batch_create_for(op->buffers, operator_input_schema(op, 0), work->input->rows);
     bool fine = kept != NULL;
     for (uint32_t number = 0; fine && piece->bad_row == NO_ROW && number < kept->rows; number++) {
-        struct batch *row = batch_slice(step->buffers, task->input, number, 1);
-        if (try_rows(step, row, &task->error)) {
+        struct batch *row = batch_slice(op->buffers, work->input, number, 1);
+        if (try_rows(op, row, &work->error)) {
             fine = keep_row(kept, number, row);
-        } else if (!task->error.message[0]) {
+        } else if (!work->error.message[0]) {
             fine = false;
-        } else if (step_on_error(step) == ON_ERROR_FAIL) {
+        } else if (operator_on_error(op) == ON_ERROR_FAIL) {
             piece->bad_row = number;
         } else {
-            task->error = (struct weir_error){0};
-            fine = sift_cells(step, row, number, kept, &errors);
+            work->error = (struct weir_error){0};
+            fine = sift_cells(op, row, number, kept, &errors);
         }
         batch_free(row);
     }
     weir_text_truncate(&piece->text, 0);
-    fine = fine && (piece->bad_row != NO_ROW || (row_errors_settle(&errors, task, task->input, &kept) &&
-                                                 (!kept->rows || render(step, kept, &piece->text, &task->error))));
+    fine = fine && (piece->bad_row != NO_ROW || (row_errors_apply(&errors, work, work->input, &kept) &&
+                                                 (!kept->rows || render(op, kept, &piece->text, &work->error))));
     row_errors_free(&errors);
     batch_free(kept);
     return fine;
 }
 
-bool text_destination_work(struct step *step, struct task *task)
+bool text_destination_process(struct flow_operator *op, struct work *work)
 {
-    const struct text_writer *writer = step->state;
-    struct text_piece *piece = task->data;
-    *piece = (struct text_piece){.text.memory = step->buffers, .bad_row = NO_ROW};
-    if (!order_guard_scan(&writer->guard, task->input, &piece->disorder))
+    const struct text_writer *writer = op->state;
+    struct text_piece *piece = work->data;
+    *piece = (struct text_piece){.text.memory = op->buffers, .bad_row = NO_ROW};
+    if (!order_guard_scan(&writer->guard, work->input, &piece->disorder))
         return false;
-    if (!render(step, task->input, &piece->text, &task->error) &&
-        !(task->error.message[0] && render_good_rows(step, task)))
+    if (!render(op, work->input, &piece->text, &work->error) && !(work->error.message[0] && render_good_rows(op, work)))
         return false;
-    return compress(step->config, piece);
+    return compress(op->config, piece);
 }
 
 static bool write_bytes(const struct text_writer *writer, struct span bytes, struct weir_error *error)
@@ -202,10 +202,10 @@ static bool write_bytes(const struct text_writer *writer, struct span bytes, str
     return !writer->file || file_write(writer->file, bytes.bytes, bytes.length, error);
 }
 
-static bool write_piece(struct step *step, const struct text_piece *piece, struct weir_error *error)
+static bool write_piece(struct flow_operator *op, const struct text_piece *piece, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
     if (destination->compression == COMPRESS_GZIP)
         gzip_sum_add(&writer->sum, span_of_text(&piece->text));
     return write_bytes(writer, span_of_text(destination->compression ? &piece->compressed : &piece->text), error);
@@ -218,13 +218,14 @@ static void free_piece(struct text_piece *piece)
 }
 
 /* Sets `*is_ended` if the old file's last character is a line end. */
-static bool ends_line(const struct step *step, const struct old_tail *tail, bool *is_ended, struct weir_error *error)
+static bool ends_line(const struct flow_operator *op, const struct old_tail *tail, bool *is_ended,
+                      struct weir_error *error)
 {
     bool fine = true;
     for (const char *line_end = "\n\r"; fine && *line_end; line_end++) {
-        struct weir_text text = {.memory = step->buffers};
+        struct weir_text text = {.memory = op->buffers};
         weir_text_append(&text, line_end, 1);
-        fine = !text.failed && encode(step->config, &text, error);
+        fine = !text.failed && encode(op->config, &text, error);
         *is_ended |= fine && text.length <= tail->length &&
                      memcmp(tail->bytes + tail->length - text.length, text.bytes, text.length) == 0;
         weir_text_free(&text);
@@ -233,13 +234,13 @@ static bool ends_line(const struct step *step, const struct old_tail *tail, bool
 }
 
 /* What goes before the first row: a header, or an old file and the line end that it may lack. */
-static bool make_opening(struct step *step, struct weir_text *text, struct weir_error *error)
+static bool make_opening(struct flow_operator *op, struct weir_text *text, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    const struct text_writer *writer = step->state;
+    const struct text_destination *destination = op->config;
+    const struct text_writer *writer = op->state;
     struct old_tail tail = {0};
     bool is_ended = false;
-    if (destination->appends && !(append_copy_old_file(step, &tail, error) && ends_line(step, &tail, &is_ended, error)))
+    if (destination->appends && !(append_copy_old_file(op, &tail, error) && ends_line(op, &tail, &is_ended, error)))
         return false;
     if (tail.length == 0) {
         weir_text_add(text, destination->has_mark ? BYTE_ORDER_MARK : "");
@@ -251,52 +252,52 @@ static bool make_opening(struct step *step, struct weir_text *text, struct weir_
 }
 
 /* Not before there is a row to follow, so that a flow that fails at once sends nothing down a pipe. */
-static bool begin_file(struct step *step, struct weir_error *error)
+static bool begin_file(struct flow_operator *op, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
     if (writer->has_begun)
         return true;
     writer->has_begun = true;
-    struct text_piece piece = {.text.memory = step->buffers};
+    struct text_piece piece = {.text.memory = op->buffers};
     bool fine =
-        make_opening(step, &piece.text, error) &&
+        make_opening(op, &piece.text, error) &&
         (encode(destination, &piece.text, error) || weir_fail_within(error, "the header of %s", destination->path)) &&
         compress(destination, &piece) &&
         (destination->compression != COMPRESS_GZIP || write_bytes(writer, gzip_header(), error)) &&
-        write_piece(step, &piece, error);
+        write_piece(op, &piece, error);
     free_piece(&piece);
     return fine;
 }
 
-bool text_destination_deliver(struct step *step, struct task *task)
+bool text_destination_deliver(struct flow_operator *op, struct work *work)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
-    const struct text_piece *piece = task->data;
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
+    const struct text_piece *piece = work->data;
     uint32_t row = piece->disorder <= piece->bad_row ? piece->disorder : NO_ROW;
-    if (order_guard_admit(&writer->guard, task->input, &row, &task->error)) {
+    if (order_guard_admit(&writer->guard, work->input, &row, &work->error)) {
         if (piece->bad_row == NO_ROW)
-            return begin_file(step, &task->error) && write_piece(step, piece, &task->error);
+            return begin_file(op, &work->error) && write_piece(op, piece, &work->error);
         row = piece->bad_row;
     }
-    return row != NO_ROW && weir_fail_within(&task->error, "%s, row %s", destination->path,
-                                             weir_count_label(task->first_row + row + 1).text);
+    return row != NO_ROW && weir_fail_within(&work->error, "%s, row %s", destination->path,
+                                             weir_count_label(work->first_row + row + 1).text);
 }
 
-void text_destination_release(struct step *step, struct task *task)
+void text_destination_release(struct flow_operator *op, struct work *work)
 {
-    (void)step;
-    free_piece(task->data);
+    (void)op;
+    free_piece(work->data);
 }
 
-bool text_destination_prepare(struct step *step, struct weir_error *error)
+bool text_destination_prepare(struct flow_operator *op, struct weir_error *error)
 {
-    const struct text_destination *destination = step->config;
-    struct text_writer *writer = step->state;
-    if (!begin_file(step, error))
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
+    if (!begin_file(op, error))
         return false;
-    struct weir_text trailer = {.memory = step->buffers};
+    struct weir_text trailer = {.memory = op->buffers};
     if (destination->compression == COMPRESS_GZIP)
         gzip_append_trailer(&trailer, &writer->sum);
     bool fine = !trailer.failed && write_bytes(writer, span_of_text(&trailer), error);
@@ -304,15 +305,15 @@ bool text_destination_prepare(struct step *step, struct weir_error *error)
     return fine && (!writer->file || file_prepare(writer->file, error));
 }
 
-struct file *text_destination_file(const struct step *step)
+struct file *text_destination_file(const struct flow_operator *op)
 {
-    const struct text_writer *writer = step->state;
+    const struct text_writer *writer = op->state;
     return writer->file;
 }
 
-void text_destination_close(struct step *step)
+void text_destination_close(struct flow_operator *op)
 {
-    struct text_writer *writer = step->state;
+    struct text_writer *writer = op->state;
     file_close(writer->file);
     order_guard_free(&writer->guard);
 }

@@ -1,4 +1,4 @@
-/* What csv_destination and fixed_width_destination share. Buffers are formatted, encoded and compressed in work;
+/* What csv_destination and fixed_width_destination share. Buffers are formatted, encoded and compressed in process;
  * deliver checks their order and writes them. */
 #pragma once
 
@@ -34,7 +34,7 @@ struct text_writer {
 struct text_piece {
     struct weir_text text, compressed;
     uint32_t disorder;
-    uint32_t bad_row; /* the first that cannot be written, or NO_ROW; the task's error then says why */
+    uint32_t bad_row; /* the first that cannot be written, or NO_ROW; the work item's error then says why */
 };
 
 extern const struct weir_property written_decimal_mark_property;
@@ -42,15 +42,15 @@ extern const struct weir_property written_decimal_mark_property;
 /* Reads the settings that the two share. */
 bool text_destination_check(struct check *check, struct text_destination *destination);
 
-bool text_destination_open(struct step *step, struct weir_error *error);
-bool text_destination_work(struct step *step, struct task *task);
-bool text_destination_deliver(struct step *step, struct task *task);
-void text_destination_release(struct step *step, struct task *task);
-bool text_destination_prepare(struct step *step, struct weir_error *error);
-struct file *text_destination_file(const struct step *step);
-void text_destination_close(struct step *step);
+bool text_destination_open(struct flow_operator *op, struct weir_error *error);
+bool text_destination_process(struct flow_operator *op, struct work *work);
+bool text_destination_deliver(struct flow_operator *op, struct work *work);
+void text_destination_release(struct flow_operator *op, struct work *work);
+bool text_destination_prepare(struct flow_operator *op, struct weir_error *error);
+struct file *text_destination_file(const struct flow_operator *op);
+void text_destination_close(struct flow_operator *op);
 
-#define TEXT_DESTINATION_STEP                                                                                          \
-    .state_size = sizeof(struct text_writer), .task_size = sizeof(struct text_piece), .open = text_destination_open,   \
-    .work = text_destination_work, .deliver = text_destination_deliver, .release = text_destination_release,           \
+#define TEXT_DESTINATION_HOOKS                                                                                         \
+    .state_size = sizeof(struct text_writer), .work_size = sizeof(struct text_piece), .open = text_destination_open,   \
+    .process = text_destination_process, .deliver = text_destination_deliver, .release = text_destination_release,     \
     .prepare = text_destination_prepare, .prepared_file = text_destination_file, .close = text_destination_close

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_WIDTH = 1000000 };
+enum { MAX_WIDTH = 1000000 };
 
 const struct weir_property source_path_property = {
     .key = "path",
@@ -23,7 +23,7 @@ const struct weir_property file_name_column_property = {
 const struct weir_property source_encoding_property = {
     .key = "encoding",
     .kind = WEIR_PROPERTY_TEXT,
-    .fallback = "utf-8",
+    .default_value = "utf-8",
     .choices = common_encodings,
     .help = "The file's encoding, by any name that iconv knows; a byte-order mark overrules it"};
 
@@ -39,7 +39,7 @@ const struct weir_property skip_last_rows_property = {
 const struct weir_property keep_footer_property = {
     .key = "keep_footer",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .advanced = true,
     .help = "Reads a last row that looks like a total or a footer as data, rather than stopping"};
 
@@ -47,7 +47,7 @@ const struct weir_property repeated_names_property = {
     .key = "repeated_names",
     .kind = WEIR_PROPERTY_CHOICE,
     .choices = CHOICES("error", "number"),
-    .fallback = "error",
+    .default_value = "error",
     .advanced = true,
     .help = "For a name that the header has twice: number calls the second fee fee_2"};
 
@@ -70,14 +70,14 @@ const struct weir_property missing_columns_property = {
 const struct weir_property keep_empty_rows_property = {
     .key = "keep_empty_rows",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .advanced = true,
     .help = "Reads an empty row as a row of NULLs, rather than skipping it"};
 
 const struct weir_property fill_missing_fields_property = {
     .key = "fill_missing",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .advanced = true,
     .help = "Lets a row stop early, and reads the fields that it lacks as empty"};
 
@@ -88,7 +88,7 @@ const struct weir_property null_values_property = {.key = "null_values",
 const struct weir_property retain_nulls_property = {
     .key = "retain_nulls",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "true",
+    .default_value = "true",
     .advanced = true,
     .help = "With false, an empty field is empty text, zero, false or 1899-12-30 rather than NULL, as in SSIS"};
 
@@ -114,7 +114,7 @@ const struct weir_property first_year_property = {
 const struct weir_property strict_types_property = {
     .key = "strict_types",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .advanced = true,
     .help =
         "Makes a row error of a value that its type would change, such as 02134 as an int, or a time with an offset"};
@@ -122,7 +122,7 @@ const struct weir_property strict_types_property = {
 const struct weir_property null_values_in_text_property = {
     .key = "null_values_in_text",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "true",
+    .default_value = "true",
     .advanced = true,
     .help = "With false, null_values applies only to typed columns, so NA stays NA in a text column"};
 
@@ -134,7 +134,7 @@ const struct weir_property widths_property = {.key = "widths",
 
 const struct weir_property ragged_right_property = {.key = "ragged_right",
                                                     .kind = WEIR_PROPERTY_BOOL,
-                                                    .fallback = "false",
+                                                    .default_value = "false",
                                                     .help = "The last column runs to the line end, whatever its width"};
 
 const struct weir_property destination_path_property = {
@@ -145,7 +145,7 @@ const struct weir_property destination_path_property = {
 
 const struct weir_property destination_encoding_property = {.key = "encoding",
                                                             .kind = WEIR_PROPERTY_TEXT,
-                                                            .fallback = "utf-8",
+                                                            .default_value = "utf-8",
                                                             .choices = common_encodings,
                                                             .help = "The encoding, by any name that iconv knows"};
 
@@ -165,7 +165,7 @@ const struct weir_property compression_property = {.key = "compression",
 const struct weir_property append_property = {
     .key = "append",
     .kind = WEIR_PROPERTY_BOOL,
-    .fallback = "false",
+    .default_value = "false",
     .advanced = true,
     .help = "Adds the rows after those of an existing file, whose header must be the same; still all or nothing"};
 
@@ -194,12 +194,12 @@ bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *s
                                                                     : delimiter,
                                delimiter_names);
     struct span bytes = named >= 0 ? (struct span){named_delimiters + named, 1} : span_of(delimiter);
-    if (bytes.length == 0 || bytes.length > DELIMITER_MOST_BYTES || strpbrk(delimiter, "\r\n") ||
+    if (bytes.length == 0 || bytes.length > DELIMITER_MAX_BYTES || strpbrk(delimiter, "\r\n") ||
         memchr(bytes.bytes, dialect->quote, bytes.length))
         return weir_fail_setting(error, "delimiter",
                                  "delimiter must be comma, semicolon, tab, bar, space, or up to %d bytes of text with "
                                  "no quote or line end",
-                                 DELIMITER_MOST_BYTES);
+                                 DELIMITER_MAX_BYTES);
     if (dialect_has_escapes(dialect) && memchr(bytes.bytes, '\\', bytes.length))
         return weir_fail_setting(error, "delimiter", "the delimiter cannot hold a backslash while escape is set");
     memcpy(dialect->delimiter, bytes.bytes, bytes.length);
@@ -277,8 +277,8 @@ bool widths_from_settings(struct weir_schema *columns, size_t **widths, const st
     const char *key = widths_property.key;
     *columns = (struct weir_schema){0};
     const struct weir_node *entries = setting_items(settings, key, &columns->count);
-    if (columns->count == 0 || columns->count > TABLE_MOST_COLUMNS)
-        return weir_fail_setting(error, key, "widths must list from 1 to %d columns", TABLE_MOST_COLUMNS);
+    if (columns->count == 0 || columns->count > TABLE_MAX_COLUMNS)
+        return weir_fail_setting(error, key, "widths must list from 1 to %d columns", TABLE_MAX_COLUMNS);
     columns->fields = WEIR_ARENA_NEW(arena, struct weir_field, columns->count);
     *widths = WEIR_ARENA_NEW(arena, size_t, columns->count);
     if (!columns->fields || !*widths)
@@ -287,9 +287,9 @@ bool widths_from_settings(struct weir_schema *columns, size_t **widths, const st
         int64_t width;
         if (!text_as_int(entries[column].text, &width) || width < 1)
             return weir_fail_setting(error, key, "the width of %s must be a whole number above 0", entries[column].key);
-        if ((total += (size_t)width) > MOST_WIDTH)
+        if ((total += (size_t)width) > MAX_WIDTH)
             return weir_fail_setting(error, key, "the widths add up to more than the limit of %s characters",
-                                     weir_count_label(MOST_WIDTH).text);
+                                     weir_count_label(MAX_WIDTH).text);
         columns->fields[column].name = entries[column].key;
         (*widths)[column] = (size_t)width;
     }

@@ -1,12 +1,12 @@
-/* What csv_source and fixed_width_source share: the check, and the step.
+/* What csv_source and fixed_width_source share: the check, and the operator.
  *
- * claim    cuts off a block at what is probably a row's start. Of a plain file it reads only a window at the cut.
- * work     reads the block, splits and parses it, as if the cut were right.
- * deliver  knows whether it was: the block before ended with a whole row. If not, it parses the two again as one.
+ * dispatch  cuts off a block at what is probably a row's start. Of a plain file it reads only a window at the cut.
+ * process   reads the block, splits and parses it, as if the cut were right.
+ * deliver   knows whether it was: the block before ended with a whole row. If not, it parses the two again as one.
  *          It then numbers the lines, checks the order, and reports bad rows.
  *
  * Rows that lack most of their fields swell when they are parsed, so parsing stops once a block is full. The rest is a
- * backlog, which deliver works off a slice at a time, in tasks that claim makes with no text of their own. */
+ * backlog, which deliver works off a slice at a time, in work items that dispatch makes with no text of their own. */
 #pragma once
 
 #include "data/columns/order_guard.h"
@@ -58,24 +58,24 @@ struct parsed_block {
 struct text_block {
     struct reading_file *file;
     struct weir_text text;
-    uint64_t offset; /* in a plain file, from which work reads it */
+    uint64_t offset; /* in a plain file, from which process reads it */
     size_t length;
     bool only_opens_file; /* and has no text */
     bool is_first, is_last;
     bool follows_blind_cut;         /* it is likely to begin inside a long row, so it is parsed only in deliver */
     bool is_for_backlog, is_slice;  /* a slice is a copy of only part of the backlog */
-    enum row_shape first_row_fault; /* of a quote that goes wrong beyond the text; else ROW_WHOLE */
+    enum row_state first_row_fault; /* of a quote that goes wrong beyond the text; else ROW_WHOLE */
     struct parsed_block parsed;
 };
 
 struct text_reader {
-    /* For claim. */
+    /* For dispatch. */
     struct file_queue files;
     struct reading_file *file;
     uint64_t offset, bytes_of_earlier_files;
     bool has_begun_file, has_cut_last_block, has_cut_blindly;
     atomic_size_t window; /* how much is looked at to find a row's start; it grows when that proves too little */
-    size_t most_window;
+    size_t max_window;
     struct weir_text probe;
 
     /* For deliver. */
@@ -93,29 +93,29 @@ struct text_reader {
     struct weir_error first_ignored;
 };
 
-bool text_source_open(struct step *step, struct weir_error *error);
-enum claim text_source_claim(struct step *step, struct task *task);
-bool text_source_work(struct step *step, struct task *task);
-bool text_source_deliver(struct step *step, struct task *task);
-void text_source_release(struct step *step, struct task *task);
-void text_source_close(struct step *step);
+bool text_source_open(struct flow_operator *op, struct weir_error *error);
+enum dispatch text_source_dispatch(struct flow_operator *op, struct work *work);
+bool text_source_process(struct flow_operator *op, struct work *work);
+bool text_source_deliver(struct flow_operator *op, struct work *work);
+void text_source_release(struct flow_operator *op, struct work *work);
+void text_source_close(struct flow_operator *op);
 
-#define TEXT_SOURCE_STEP                                                                                               \
-    .state_size = sizeof(struct text_reader), .task_size = sizeof(struct text_block), .open = text_source_open,        \
-    .claim = text_source_claim, .work = text_source_work, .deliver = text_source_deliver,                              \
-    .claims_beside_deliver = true, .release = text_source_release, .close = text_source_close
+#define TEXT_SOURCE_HOOKS                                                                                              \
+    .state_size = sizeof(struct text_reader), .work_size = sizeof(struct text_block), .open = text_source_open,        \
+    .dispatch = text_source_dispatch, .process = text_source_process, .deliver = text_source_deliver,                  \
+    .dispatches_beside_deliver = true, .release = text_source_release, .close = text_source_close
 
-/* Between the parts of the step. Parsing leaves the block's text as it was, and fails only when out of memory. */
-bool text_block_parse(const struct step *step, struct text_block *block);
+/* Between the parts of the operator. Parsing leaves the block's text as it was, and fails only when out of memory. */
+bool text_block_parse(const struct flow_operator *op, struct text_block *block);
 void parsed_block_free(struct parsed_block *parsed);
-size_t text_block_room(const struct step *step, const struct row_layout *layout);
+size_t text_block_room(const struct flow_operator *op, const struct row_layout *layout);
 /* Puts the file, the line or row, and any column before the message. Returns false. */
 bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error);
 /* A block ended `length` bytes into a row. */
 void text_reader_note_cut_row(struct text_reader *reader, size_t length);
 
 /* While the grid still has its bad rows, and its faults are settled. False when out of memory. */
-bool text_block_find_signs(const struct step *step, struct text_block *block, const struct cell_grid *grid);
+bool text_block_find_signs(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid);
 /* For each block in turn, before its lines are counted. */
-bool text_reader_judge_signs(struct step *step, const struct text_block *block, bool ends_file,
+bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *block, bool ends_file,
                              struct weir_error *error);

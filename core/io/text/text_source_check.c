@@ -100,7 +100,7 @@ static struct text_table *open_first_table(const struct check *check, struct tex
     size_t width = table->columns.count;
     if (check->about_to_run && !source->files.is_pipe && width < table->layout.header_fields)
         width = look_for_late_columns(check, source, width);
-    source->format.header.least_columns = width;
+    source->format.header.min_columns = width;
     if (width == table->columns.count)
         return table;
     text_table_close(table);

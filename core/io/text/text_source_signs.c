@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* A table may hold nothing but first cells, and must not be searched through for that. */
-enum { MOST_FOOTER_ROWS = 32 };
+enum { MAX_FOOTER_ROWS = 32 };
 
 /* `cells` has room for a row, and is left holding it. */
 static bool is_footer(const struct text_block *block, const struct cell_grid *grid, size_t row, struct table_row *cells)
@@ -36,13 +36,13 @@ static void find_largest_amount(const struct text_table *table, const struct tab
 }
 
 /* A redirected row is not taken for data, so it stops nothing. */
-static void find_footer(const struct step *step, struct text_block *block, const struct cell_grid *grid,
+static void find_footer(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid,
                         struct table_row *cells)
 {
     struct file_signs *signs = &block->parsed.signs;
-    size_t faults = step_on_error(step) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
+    size_t faults = operator_on_error(op) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
     for (size_t row = grid->row_count; !signs->has_data && row-- > 0;) {
-        if (grid->row_count - row > MOST_FOOTER_ROWS) {
+        if (grid->row_count - row > MAX_FOOTER_ROWS) {
             signs->has_data = true;
             break;
         }
@@ -122,20 +122,21 @@ static void find_quoting(struct text_block *block, const struct cell_grid *grid)
             table->columns.fields[cell].type.kind == WEIR_TEXT && has_quoted_null(table, grid, cell);
 }
 
-bool text_block_find_signs(const struct step *step, struct text_block *block, const struct cell_grid *grid)
+bool text_block_find_signs(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid)
 {
-    const struct text_source *source = step->config;
+    const struct text_source *source = op->config;
     const struct text_table *table = block->file->table;
-    struct table_row cells = {weir_alloc(step->buffers, table->columns.count * sizeof *cells.fields),
+    struct table_row cells = {weir_alloc(op->buffers, table->columns.count * sizeof *cells.fields),
                               table->columns.count};
     if (!cells.fields)
         return false;
     block->parsed.signs.rows = grid->row_count;
     if (!source->format.keeps_footer)
-        find_footer(step, block, grid, &cells);
+        find_footer(op, block, grid, &cells);
     if (table->seems_all_quoted)
         find_quoting(block, grid);
-    bool fine = grid->faults->count == 0 || step_on_error(step) != ON_ERROR_FAIL || explain_fault(block, grid, &cells);
+    bool fine =
+        grid->faults->count == 0 || operator_on_error(op) != ON_ERROR_FAIL || explain_fault(block, grid, &cells);
     weir_free(cells.fields);
     return fine;
 }
@@ -179,17 +180,18 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
 }
 
 /* Reads the file again, which is cheaper than adding up every file. For an ordinary row it soon gives up. */
-static bool prove_total(const struct step *step, const char *path, struct file_signs *signs, struct weir_error *error)
+static bool prove_total(const struct flow_operator *op, const char *path, struct file_signs *signs,
+                        struct weir_error *error)
 {
-    enum { MOST_CANCELLING = 1000 };
-    const struct text_source *source = step->config;
+    enum { MAX_CANCELLING = 1000 };
+    const struct text_source *source = op->config;
     struct column_sum sum = {signs->total_cell, signs->total};
     bool fine = true;
     if (!source->files.is_pipe) {
-        struct text_table *table = text_table_open(step->memory, path, &source->format, step->stopping, error);
+        struct text_table *table = text_table_open(op->memory, path, &source->format, op->stopping, error);
         fine = table != NULL;
         size_t taken = fine && sum.cell < table->columns.count;
-        while (fine && taken > 0 && sum.unlabelled == 0 && sum.magnitude < MOST_CANCELLING * fabs(sum.total))
+        while (fine && taken > 0 && sum.unlabelled == 0 && sum.magnitude < MAX_CANCELLING * fabs(sum.total))
             fine = add_block(table, &sum, &taken, error);
         text_table_close(table);
     }
@@ -198,10 +200,10 @@ static bool prove_total(const struct step *step, const char *path, struct file_s
     return fine;
 }
 
-static bool judge_file(const struct step *step, const struct text_table *table, const struct file_signs *signs,
+static bool judge_file(const struct flow_operator *op, const struct text_table *table, const struct file_signs *signs,
                        struct weir_error *error)
 {
-    const struct text_source *source = step->config;
+    const struct text_source *source = op->config;
     if (signs->footer_rows > 0) {
         fail_footer(signs->footer_rows, source->format.skipped_last_rows, error);
         return text_reader_fail_at(table, signs->footer_line, "", error);
@@ -213,13 +215,13 @@ static bool judge_file(const struct step *step, const struct text_table *table, 
                              file_name(table->input.file));
 }
 
-bool text_reader_judge_signs(struct step *step, const struct text_block *block, bool ends_file,
+bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *block, bool ends_file,
                              struct weir_error *error)
 {
-    struct text_reader *reader = step->state;
+    struct text_reader *reader = op->state;
     struct file_signs *file = &reader->signs;
     const struct file_signs *next = &block->parsed.signs;
-    if (next->has_data || file->footer_rows == 0 || file->footer_rows + next->rows > MOST_FOOTER_ROWS ||
+    if (next->has_data || file->footer_rows == 0 || file->footer_rows + next->rows > MAX_FOOTER_ROWS ||
         (file->total != 0 && next->footer_rows > 0)) {
         file->total = next->total;
         file->total_cell = next->total_cell;
@@ -232,17 +234,17 @@ bool text_reader_judge_signs(struct step *step, const struct text_block *block, 
     file->has_quoted_null |= next->has_quoted_null;
     if (!ends_file)
         return true;
-    if (file->total != 0 && !prove_total(step, block->file->path, file, error))
+    if (file->total != 0 && !prove_total(op, block->file->path, file, error))
         return false;
     struct weir_error cause;
-    bool is_fine = judge_file(step, block->file->table, file, &cause);
+    bool is_fine = judge_file(op, block->file->table, file, &cause);
     *file = (struct file_signs){0};
     if (is_fine)
         return true;
-    if (step_error_cell(step) != CELL_ERROR) {
+    if (operator_error_cell(op) != CELL_ERROR) {
         *error = cause;
         return false;
     }
-    step_note(step, "a run would fail at %s", cause.message);
+    operator_note(op, "a run would fail at %s", cause.message);
     return true;
 }

@@ -45,8 +45,8 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
     size_t first = sample->header.row + has_header, usual = sample_commonest(&sample->table, first, row_field_count);
     layout->usual_fields = layout->columns;
     layout->header_fields = has_header ? sample->header_fields : 0;
-    layout->most_fields = has_header ? sample->header_fields : layout->columns;
-    bool header_trails = layout->most_fields > layout->columns;
+    layout->max_fields = has_header ? sample->header_fields : layout->columns;
+    bool header_trails = layout->max_fields > layout->columns;
     bool is_vouched_for = layout->surplus == SURPLUS_DROP_EMPTY ||
                           (layout->surplus == SURPLUS_UNSET && (sample->header.matches > 0 || !has_header));
     if (!header_trails && !is_vouched_for)
@@ -55,9 +55,9 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
         if (row_field_count(&sample->table.rows[index]) == layout->columns)
             return;
     if (usual == 0)
-        usual = layout->most_fields;
+        usual = layout->max_fields;
     layout->usual_fields = MAX(usual, layout->columns);
-    layout->most_fields = MAX(layout->most_fields, layout->usual_fields);
+    layout->max_fields = MAX(layout->max_fields, layout->usual_fields);
 }
 
 static bool holds_only_names(const struct table_row *row)
@@ -118,7 +118,7 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
         struct span rest = {head->text.bytes + offset, head->text.length - offset};
         *header = csv_find_row(&sample->dialect, rest, true);
         if (header->shape != ROW_WHOLE)
-            return fail_row_shape(header->shape, error);
+            return fail_row_state(header->shape, error);
         if (sample->dialect.escape == ESCAPE_ANYWHERE && memchr(header->text.bytes, '\r', header->text.length))
             return weir_fail_setting(error, "escape", "with escape: backslash, lines must end with LF or CRLF");
         if (!trim_header(sample, rest, scratch) || !refuse_title(head, format, sample, scratch, error))
@@ -130,9 +130,9 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
 static bool watch_for_header(struct text_table *table, struct span header)
 {
     /* In a narrower table, a row may well be like the header by chance. */
-    enum { LEAST_TELLING_COLUMNS = 3 };
+    enum { MIN_TELLING_COLUMNS = 3 };
     struct row_layout *layout = &table->layout;
-    if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < LEAST_TELLING_COLUMNS))
+    if (layout->repeats == REPEAT_KEEP || (layout->repeats == REPEAT_UNSET && layout->columns < MIN_TELLING_COLUMNS))
         return true;
     layout->header_start = 0;
     char *bare = weir_arena_copy(&table->arena, header.bytes, header.length);

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { MOST_TITLE_ROWS = 30 };
+enum { MAX_TITLE_ROWS = 30 };
 
 size_t sample_first_filled(const struct table_sample *sample)
 {
@@ -48,7 +48,7 @@ static bool is_word_above_figures(const struct table_sample *sample, size_t row,
 {
     struct span name = cell_at(&sample->rows[row], column);
     size_t figures = 0, words = 0;
-    for (size_t below = row + 1; below < MIN(sample->count, row + MOST_TITLE_ROWS); below++) {
+    for (size_t below = row + 1; below < MIN(sample->count, row + MAX_TITLE_ROWS); below++) {
         struct span text = cell_at(&sample->rows[below], column);
         figures += text_is_figure(text);
         words += text.length > 0 && !text_is_figure(text) && !looks_like_null(text);
@@ -62,7 +62,7 @@ static bool has_header_below(const struct table_sample *sample, size_t row)
     size_t usual = sample_commonest(sample, row + 1, row_filled_count), next = row + 1;
     while (next < sample->count && row_filled_count(&sample->rows[next]) < usual)
         next++;
-    if (next >= MIN(sample->count, row + MOST_TITLE_ROWS))
+    if (next >= MIN(sample->count, row + MAX_TITLE_ROWS))
         return false;
     bool heads_figures = false;
     for (size_t column = 0; column < sample->rows[next].count; column++) {
@@ -77,7 +77,7 @@ static bool has_header_below(const struct table_sample *sample, size_t row)
 static bool has_fuller_row_below(const struct table_sample *sample, size_t row)
 {
     size_t filled = row_filled_count(&sample->rows[row]);
-    for (size_t below = row + 1; below < MIN(sample->count, row + MOST_TITLE_ROWS); below++)
+    for (size_t below = row + 1; below < MIN(sample->count, row + MAX_TITLE_ROWS); below++)
         if (row_filled_count(&sample->rows[below]) >= 2 * filled && may_be_name(cell_at(&sample->rows[below], 0)))
             return true;
     return false;
@@ -133,7 +133,7 @@ size_t header_guess(const struct table_sample *sample)
 {
     size_t first = sample_first_filled(sample), width = sample_commonest(sample, first, row_filled_width);
     size_t filled = sample_commonest(sample, first, row_filled_count);
-    for (size_t row = first, titles = 0; row < sample->count && titles < MOST_TITLE_ROWS; row++) {
+    for (size_t row = first, titles = 0; row < sample->count && titles < MAX_TITLE_ROWS; row++) {
         const struct table_row *candidate = &sample->rows[row];
         if (candidate->is_malformed || row_filled_width(candidate) < width || 2 * row_filled_count(candidate) < filled)
             continue;

@@ -4,7 +4,7 @@
 #include "data/values/digits.h"
 
 #if HAVE_AVX2
-/* Each step is a loop of its own over the tile: one long loop is slower, as each step waits for the one before. */
+/* Each stage is a loop of its own over the tile: one long loop is slower, as each stage waits for the one before. */
 struct lanes {
     __m256i digits[FORMAT_TILE_ROWS / 4], negative[FORMAT_TILE_ROWS / 4];
     size_t count;
@@ -111,7 +111,7 @@ ALWAYS_INLINE uint32_t four_digits(uint32_t first, uint32_t second)
 }
 
 /* The loops keep to 32 bits, in which the compiler makes vector code of them. */
-AVX2_CODE bool vector_format_moments(struct moment_pieces *out, const int64_t *values, size_t rows, bool has_time)
+AVX2_CODE bool vector_format_datetimes(struct datetime_pieces *out, const int64_t *values, size_t rows, bool has_time)
 {
     enum { SECONDS_PER_DAY = 86400 };
     int32_t days[FORMAT_TILE_ROWS];

@@ -15,9 +15,9 @@ struct short_numbers {
 bool vector_format_numbers(struct short_numbers *out, const struct column *column, size_t rows, unsigned scale);
 
 /* Dates and whole seconds, in pieces of four characters: 2026, -01-, 31 0, 8:00 and :00. */
-struct moment_pieces {
+struct datetime_pieces {
     uint32_t pieces[5][FORMAT_TILE_ROWS];
 };
 
 /* For up to FORMAT_TILE_ROWS dates or timestamps. False if any has a fraction of a second. Likewise only with AVX2. */
-bool vector_format_moments(struct moment_pieces *out, const int64_t *values, size_t rows, bool has_time);
+bool vector_format_datetimes(struct datetime_pieces *out, const int64_t *values, size_t rows, bool has_time);

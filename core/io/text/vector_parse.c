@@ -8,7 +8,7 @@
 #define BOTH_HALVES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 #define VECTOR_INLINE AVX2_CODE ALWAYS_INLINE
 
-enum { MOST_DIGITS = 16, DATE_LENGTH = 10, TIMESTAMP_LENGTH = 19, ZERO = -1 /* in a shuffle */ };
+enum { MAX_DIGITS = 16, DATE_LENGTH = 10, TIMESTAMP_LENGTH = 19, ZERO = -1 /* in a shuffle */ };
 
 VECTOR_INLINE __m256i load_two_cells(const char *text, const uint32_t *starts)
 {
@@ -28,7 +28,7 @@ VECTOR_INLINE __m256i join_digits(__m256i digits)
 
 struct numeral_form {
     __m256i sources; /* for each of the 16 digits at the type's scale, how far from the mark it is written */
-    __m256i mark, most_fraction_digits, most_whole_digits, doubtful_digits;
+    __m256i mark, max_fraction_digits, max_whole_digits, doubtful_digits;
 };
 
 struct two_numerals {
@@ -56,8 +56,8 @@ VECTOR_INLINE struct two_numerals read_two_numerals(__m256i text, __m256i length
         __m256i fraction_digits = _mm256_subs_epu8(tail, _mm256_set1_epi8(1));
         mark_place = _mm256_sub_epi8(lengths, tail);
         not_digits = _mm256_or_si256(minus, _mm256_and_si256(marks, _mm256_cmpeq_epi8(places, mark_place)));
-        faults = _mm256_or_si256(_mm256_or_si256(_mm256_subs_epu8(fraction_digits, form->most_fraction_digits),
-                                                 _mm256_subs_epu8(mark_place, form->most_whole_digits)),
+        faults = _mm256_or_si256(_mm256_or_si256(_mm256_subs_epu8(fraction_digits, form->max_fraction_digits),
+                                                 _mm256_subs_epu8(mark_place, form->max_whole_digits)),
                                  _mm256_cmpeq_epi8(fraction_digits, form->doubtful_digits));
     }
     /* A sign or a mark may stand anywhere but last. */
@@ -72,13 +72,13 @@ VECTOR_INLINE struct two_numerals read_two_numerals(__m256i text, __m256i length
 
 VECTOR_INLINE struct numeral_form numeral_form_of(struct weir_type type, struct fraction_style fractions)
 {
-    int8_t sources[MOST_DIGITS];
-    for (int digit = 0, whole = MOST_DIGITS - type.scale; digit < MOST_DIGITS; digit++)
+    int8_t sources[MAX_DIGITS];
+    for (int digit = 0, whole = MAX_DIGITS - type.scale; digit < MAX_DIGITS; digit++)
         sources[digit] = (int8_t)(digit - whole + (digit >= whole));
     return (struct numeral_form){
         _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)sources)),
         _mm256_set1_epi8((char)(fractions.mark ^ '0')), _mm256_set1_epi8((char)(fractions.is_unknown ? 0 : type.scale)),
-        _mm256_set1_epi8((char)(MOST_DIGITS - type.scale)), _mm256_set1_epi8((char)fractions.doubtful_digits)};
+        _mm256_set1_epi8((char)(MAX_DIGITS - type.scale)), _mm256_set1_epi8((char)fractions.doubtful_digits)};
 }
 
 VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct weir_type type,
@@ -104,7 +104,7 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
         _mm256_storeu_si256((__m256i *)(values + group * GROUP_CELLS),
                             _mm256_sub_epi64(_mm256_xor_si256(magnitudes, negative), negative));
         __m256i faults = _mm256_or_si256(_mm256_or_si256(even.faults, odd.faults),
-                                         _mm256_cmpgt_epi64(lengths, _mm256_set1_epi64x(MOST_DIGITS)));
+                                         _mm256_cmpgt_epi64(lengths, _mm256_set1_epi64x(MAX_DIGITS)));
         if (has_fraction)
             faults = _mm256_or_si256(faults, _mm256_cmpgt_epi64(magnitudes, most));
         if (UNLIKELY(!_mm256_testz_si256(faults, faults)))
@@ -113,12 +113,13 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
     return unread;
 }
 
-struct two_moments {
+struct two_datetimes {
     __m256i fields; /* 16 bits each: century, year, month, day, hour, minute, second and 0 */
     __m256i faults; /* in the halves of the date and of the time, as the fields are */
 };
 
-VECTOR_INLINE struct two_moments read_two_moments(const char *text, const uint32_t *starts, char joiner, bool has_time)
+VECTOR_INLINE struct two_datetimes read_two_datetimes(const char *text, const uint32_t *starts, char joiner,
+                                                      bool has_time)
 {
     enum { DIGIT = '0' };
     __m256i front = _mm256_xor_si256(load_two_cells(text, starts),
@@ -134,8 +135,8 @@ VECTOR_INLINE struct two_moments read_two_moments(const char *text, const uint32
         digits = _mm256_or_si256(digits, _mm256_bslli_epi128(_mm256_srli_epi32(_mm256_slli_epi32(back, 8), 16), 12));
         faults = _mm256_or_si256(faults, _mm256_bslli_epi128(back, 15));
     }
-    return (struct two_moments){join_digits(digits),
-                                _mm256_or_si256(faults, _mm256_subs_epu8(digits, _mm256_set1_epi8(9)))};
+    return (struct two_datetimes){join_digits(digits),
+                                  _mm256_or_si256(faults, _mm256_subs_epu8(digits, _mm256_set1_epi8(9)))};
 }
 
 /* As days_from_civil, from each 64-bit lane's century, year, month and day. Leap days are left as faults. */
@@ -164,7 +165,7 @@ VECTOR_INLINE __m256i days_of_dates(__m256i fields, __m256i *faults)
 }
 
 /* From each 64-bit lane's days, and its hour, minute and second. */
-VECTOR_INLINE __m256i ticks_of_moments(__m256i days, __m256i fields, __m256i *faults)
+VECTOR_INLINE __m256i ticks_of_datetimes(__m256i days, __m256i fields, __m256i *faults)
 {
     enum { TWOS_IN_A_DAY = 14 }; /* taken out, so that the rest fits 32 bits */
     *faults =
@@ -176,7 +177,7 @@ VECTOR_INLINE __m256i ticks_of_moments(__m256i days, __m256i fields, __m256i *fa
     return _mm256_add_epi64(to_day, _mm256_mul_epu32(seconds, _mm256_set1_epi64x(TICKS_PER_SECOND)));
 }
 
-VECTOR_INLINE uint64_t read_moments(const struct cell_places *places, int64_t *values, bool has_time)
+VECTOR_INLINE uint64_t read_datetimes(const struct cell_places *places, int64_t *values, bool has_time)
 {
     const char *text = places->text;
     char joiner = text[places->starts[0] + DATE_LENGTH] == 'T' ? 'T' : ' ';
@@ -184,17 +185,17 @@ VECTOR_INLINE uint64_t read_moments(const struct cell_places *places, int64_t *v
     for (size_t group = 0, groups = places->groups; group < groups; group++) {
         const uint32_t *starts = places->starts + group * GROUP_CELLS;
         __m256i lengths = load_lengths(places, group), is_empty = _mm256_cmpeq_epi64(lengths, _mm256_setzero_si256());
-        struct two_moments even = read_two_moments(text, starts, joiner, has_time);
-        struct two_moments odd = read_two_moments(text, starts + 1, joiner, has_time);
+        struct two_datetimes even = read_two_datetimes(text, starts, joiner, has_time);
+        struct two_datetimes odd = read_two_datetimes(text, starts + 1, joiner, has_time);
         __m256i faults =
             _mm256_or_si256(_mm256_unpacklo_epi64(even.faults, odd.faults),
                             _mm256_xor_si256(lengths, _mm256_set1_epi64x(has_time ? TIMESTAMP_LENGTH : DATE_LENGTH)));
-        __m256i moments = days_of_dates(_mm256_unpacklo_epi64(even.fields, odd.fields), &faults);
+        __m256i datetimes = days_of_dates(_mm256_unpacklo_epi64(even.fields, odd.fields), &faults);
         if (has_time) {
             faults = _mm256_or_si256(faults, _mm256_unpackhi_epi64(even.faults, odd.faults));
-            moments = ticks_of_moments(moments, _mm256_unpackhi_epi64(even.fields, odd.fields), &faults);
+            datetimes = ticks_of_datetimes(datetimes, _mm256_unpackhi_epi64(even.fields, odd.fields), &faults);
         }
-        _mm256_storeu_si256((__m256i *)(values + group * GROUP_CELLS), _mm256_andnot_si256(is_empty, moments));
+        _mm256_storeu_si256((__m256i *)(values + group * GROUP_CELLS), _mm256_andnot_si256(is_empty, datetimes));
         if (UNLIKELY(!_mm256_testc_si256(is_empty, faults)))
             unread |= UINT64_C(1) << group;
     }
@@ -208,12 +209,12 @@ AVX2_CODE uint64_t vector_parse(const struct cell_places *places, struct weir_ty
 #if HAVE_AVX2
     if (type.kind == WEIR_INT)
         return read_numerals(places, type, fractions, values, false);
-    if (type.kind == WEIR_DECIMAL && type.precision <= NARROW_PRECISION && type.scale < MOST_DIGITS)
+    if (type.kind == WEIR_DECIMAL && type.precision <= NARROW_PRECISION && type.scale < MAX_DIGITS)
         return read_numerals(places, type, fractions, values, true);
     if (type.kind == WEIR_DATE)
-        return read_moments(places, values, false);
+        return read_datetimes(places, values, false);
     if (type.kind == WEIR_TIMESTAMP)
-        return read_moments(places, values, true);
+        return read_datetimes(places, values, true);
 #else
     (void)places, (void)type, (void)fractions, (void)values;
 #endif

@@ -5,9 +5,9 @@ enum { LETTERS = 26 };
 const char *cell_place_parse(const char *text, struct cell_place *place)
 {
     *place = (struct cell_place){0};
-    for (text += *text == '$'; *text >= 'A' && *text <= 'Z' && place->column <= SHEET_MOST_COLUMNS; text++)
+    for (text += *text == '$'; *text >= 'A' && *text <= 'Z' && place->column <= SHEET_MAX_COLUMNS; text++)
         place->column = place->column * LETTERS + (uint32_t)(*text - 'A' + 1);
-    for (text += *text == '$'; *text >= '0' && *text <= '9' && place->row <= SHEET_MOST_ROWS; text++)
+    for (text += *text == '$'; *text >= '0' && *text <= '9' && place->row <= SHEET_MAX_ROWS; text++)
         place->row = place->row * 10 + (uint32_t)(*text - '0');
     return text;
 }
@@ -19,7 +19,7 @@ bool cell_range_parse(const char *text, struct cell_range *range)
     if (*text == ':')
         text = cell_place_parse(text + 1, &range->last);
     return !*text && range->first.column && range->first.column <= range->last.column &&
-           range->last.column <= SHEET_MOST_COLUMNS && range->first.row && range->first.row <= range->last.row;
+           range->last.column <= SHEET_MAX_COLUMNS && range->first.row && range->first.row <= range->last.row;
 }
 
 char *column_letters(char *out, uint32_t column)

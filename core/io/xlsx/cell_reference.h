@@ -3,7 +3,7 @@
 
 #include "data/values/value.h"
 
-enum { SHEET_MOST_ROWS = 1048576, SHEET_MOST_COLUMNS = 16384, COLUMN_LETTERS_ROOM = 3 };
+enum { SHEET_MAX_ROWS = 1048576, SHEET_MAX_COLUMNS = 16384, COLUMN_LETTERS_ROOM = 3 };
 
 /* Both count from 1; 0 is a part that was not given. */
 struct cell_place {

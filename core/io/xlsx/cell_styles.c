@@ -10,7 +10,7 @@ enum { LIST_DEPTH = 2, ITEM_DEPTH = 3, TEXT_FORMAT = 49, WHOLE_FORMAT = 1, LAST_
 #define BOLD_FONT "<font><b/><sz val=\"11\"/><name val=\"Calibri\"/></font>"
 #define BOLD_FONT_OUTLINE " b sz11 nameCalibri"
 
-static struct weir_label format_code(enum look look)
+static struct weir_label format_code(enum cell_look look)
 {
     static const char *const codes[] = {"General",
                                         "General",
@@ -41,7 +41,7 @@ static long attribute_number(const char **attributes, const char *name)
 static void note_format(struct cell_styles *styles, long id, const char *code)
 {
     styles->format_count++;
-    for (enum look look = LOOK_DATE; look < LOOK_COUNT; look++)
+    for (enum cell_look look = LOOK_DATE; look < LOOK_COUNT; look++)
         if (look != LOOK_WHOLE && strcmp(format_code(look).text, code) == 0)
             styles->formats[look] = id;
 }
@@ -79,7 +79,7 @@ static bool survey_end(struct xml_part *part, const char *name)
             styles->bold_font = styles->font_count;
         styles->font_count++;
     } else if (part->depth == LIST_DEPTH && strcmp(survey->list.text, "cellXfs") == 0) {
-        for (enum look look = 0; survey->is_bare && !survey->outline.text[0] && look < LOOK_COUNT; look++)
+        for (enum cell_look look = 0; survey->is_bare && !survey->outline.text[0] && look < LOOK_COUNT; look++)
             if (styles->ids[look] < 0 && styles->formats[look] >= 0 && survey->format == styles->formats[look] &&
                 survey->font == (look == LOOK_HEADER ? styles->bold_font : 0))
                 styles->ids[look] = styles->style_count;
@@ -92,7 +92,7 @@ bool cell_styles_read(struct cell_styles *styles, struct archive *archive, const
                       struct weir_error *error)
 {
     *styles = (struct cell_styles){part, stand_in, .bold_font = -1, .last_format = LAST_BUILTIN_FORMAT};
-    for (enum look look = 0; look < LOOK_COUNT; look++)
+    for (enum cell_look look = 0; look < LOOK_COUNT; look++)
         styles->formats[look] = styles->ids[look] = -1;
     styles->formats[LOOK_GENERAL] = styles->formats[LOOK_HEADER] = 0;
     styles->formats[LOOK_TEXT] = TEXT_FORMAT;
@@ -102,7 +102,7 @@ bool cell_styles_read(struct cell_styles *styles, struct archive *archive, const
            (styles->style_count || archive_fail(archive, error, "%s lists no cell style", part));
 }
 
-void cell_styles_need(struct cell_styles *styles, enum look look)
+void cell_styles_need(struct cell_styles *styles, enum cell_look look)
 {
     if (styles->ids[look] >= 0)
         return;
@@ -156,7 +156,7 @@ static void edit_end(struct xml_edit *edit, const char *name)
         xml_edit_add(edit, weir_text_string(&addition->xml));
 }
 
-static void add_look(struct additions *all, const struct cell_styles *styles, enum look look)
+static void add_look(struct additions *all, const struct cell_styles *styles, enum cell_look look)
 {
     long font = look == LOOK_HEADER ? MAX(styles->bold_font, 0) : 0;
     if (look == LOOK_HEADER && styles->bold_font < 0 && styles->font_count) {
@@ -184,7 +184,7 @@ bool cell_styles_save(const struct cell_styles *styles, struct archive *archive,
                             {"cellXfs", styles->style_count, empty},
                             styles->lists_formats};
     for (long added = 0; added < styles->added_count; added++)
-        for (enum look look = 0; look < LOOK_COUNT; look++)
+        for (enum cell_look look = 0; look < LOOK_COUNT; look++)
             if (styles->ids[look] == styles->style_count + added)
                 add_look(&all, styles, look);
     struct xml_edit edit = {edit_start, edit_end, &all, styles->stand_in};

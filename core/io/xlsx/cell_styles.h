@@ -3,9 +3,9 @@
 
 #include "io/xlsx/xml_edit.h"
 
-enum { MOST_SHOWN_SCALE = 30 };
+enum { MAX_SHOWN_SCALE = 30 };
 
-enum look {
+enum cell_look {
     LOOK_GENERAL,
     LOOK_HEADER,
     LOOK_TEXT,
@@ -15,7 +15,7 @@ enum look {
     LOOK_TIMESTAMP,
     LOOK_FINE_TIMESTAMP,
     LOOK_WHOLE, /* and then one for each scale */
-    LOOK_COUNT = LOOK_WHOLE + MOST_SHOWN_SCALE + 1
+    LOOK_COUNT = LOOK_WHOLE + MAX_SHOWN_SCALE + 1
 };
 
 struct cell_styles {
@@ -31,6 +31,6 @@ struct cell_styles {
 bool cell_styles_read(struct cell_styles *styles, struct archive *archive, const char *part, const char *stand_in,
                       struct weir_error *error);
 /* Sees that ids[look] is set. */
-void cell_styles_need(struct cell_styles *styles, enum look look);
+void cell_styles_need(struct cell_styles *styles, enum cell_look look);
 bool cell_styles_save(const struct cell_styles *styles, struct archive *archive, struct xml_draft *draft,
                       struct weir_arena *arena, struct weir_error *error);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Excel allows a formula 8,192 characters. */
-#define MOST_FORMULA_BYTES (64 * KILOBYTE)
+#define MAX_FORMULA_BYTES (64 * KILOBYTE)
 
 struct scan {
     struct dependents *found;
@@ -120,7 +120,7 @@ static bool scan_end(struct xml_part *part, const char *name)
 static bool scan_part(struct dependents *found, const char *name, struct referent *user, struct weir_error *error)
 {
     struct scan scan = {found, user, {.memory = found->arena.memory}};
-    struct xml_part part = {scan_start, scan_end, &scan, .most_text = MOST_FORMULA_BYTES};
+    struct xml_part part = {scan_start, scan_end, &scan, .max_text = MAX_FORMULA_BYTES};
     bool fine = xml_part_read(&part, &found->workbook->archive, name, error);
     weir_text_free(&scan.text);
     return fine;
@@ -155,13 +155,13 @@ static bool declare_tables(struct dependents *found, const struct worksheet *she
 
 static bool make_room_for_strings(struct dependents *found)
 {
-    enum { LEAST_STRING_BYTES = 5 };
+    enum { MIN_STRING_BYTES = 5 };
     struct archive *archive = &found->workbook->archive;
     const char *part = related_part(&found->workbook->of_main_part, "sharedStrings");
     zip_stat_t facts;
     if (!part || zip_stat(archive->zip, part, ZIP_FL_NOCASE, &facts) != 0)
         return true;
-    found->used_string_bytes = MIN(facts.size / LEAST_STRING_BYTES / 8 + 1, 4 * MEGABYTE);
+    found->used_string_bytes = MIN(facts.size / MIN_STRING_BYTES / 8 + 1, 4 * MEGABYTE);
     found->used_strings = WEIR_ARENA_NEW(&found->arena, uint8_t, found->used_string_bytes);
     return found->used_strings != NULL;
 }

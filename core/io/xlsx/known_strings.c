@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 /* Past this, it starts afresh. */
-#define MOST_KNOWN_BYTES (32 * MEGABYTE)
+#define MAX_KNOWN_BYTES (32 * MEGABYTE)
 
 struct known_strings {
     pthread_mutex_t lock;
@@ -45,7 +45,7 @@ void weir_workbooks_stop_reading(struct weir_host *host, bool stops)
 
 static struct known_strings *known_to(const struct shared_strings *table)
 {
-    return table->step ? NULL : table->reading.memory->host->known_strings;
+    return table->op ? NULL : table->reading.memory->host->known_strings;
 }
 
 /* A table is told by what it holds, so one that has been saved again is read again. */
@@ -73,7 +73,7 @@ void known_strings_add(const struct shared_strings *table, uint64_t index, struc
     if (!known)
         return;
     pthread_mutex_lock(&known->lock);
-    if (memory_used(&known->memory) > MOST_KNOWN_BYTES) {
+    if (memory_used(&known->memory) > MAX_KNOWN_BYTES) {
         weir_arena_clear(&known->arena);
         known->texts = (struct name_table){.arena = &known->arena};
     }

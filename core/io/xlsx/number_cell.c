@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_PADDED_DIGITS = 30, MOST_PLAIN_ZEROS = 38, MOST_MASK_BYTES = 255 };
+enum { MAX_PADDED_DIGITS = 30, MAX_PLAIN_ZEROS = 38, MAX_MASK_BYTES = 255 };
 
 /* ECMA-376, part 1, 18.8.30. Those from 27 on are for Chinese, Japanese, Korean and Thai. */
 struct number_style style_of_builtin_format(unsigned long id)
@@ -34,7 +34,7 @@ static const char *past_symbol(const char *at)
 }
 
 /* How many digits a section of a format shows at least. 0 if it is for a quantity, and not for a code. */
-static size_t least_digits(const char *section)
+static size_t min_digits(const char *section)
 {
     size_t digits = 0;
     for (const char *at = section; *at && *at != ';'; at = past_symbol(at)) {
@@ -42,7 +42,7 @@ static size_t least_digits(const char *section)
             return 0;
         digits += *at == '0' || (digits && *at == '#');
     }
-    return MIN(digits, MOST_PADDED_DIGITS);
+    return MIN(digits, MAX_PADDED_DIGITS);
 }
 
 /* NULL after the last. */
@@ -78,9 +78,9 @@ struct number_style style_of_format_code(const char *code, struct weir_arena *ar
     }
     style.shows_time |= style.is_elapsed;
     style.shows_date |= has_month_or_minute && !style.shows_time;
-    bool may_pad = !style.shows_date && !style.shows_time && strlen(code) <= MOST_MASK_BYTES;
+    bool may_pad = !style.shows_date && !style.shows_time && strlen(code) <= MAX_MASK_BYTES;
     for (const char *section = code; may_pad && section && !style.mask; section = next_section(section))
-        if (least_digits(section) > 1)
+        if (min_digits(section) > 1)
             style.mask = weir_arena_text(arena, code);
     return style;
 }
@@ -103,7 +103,7 @@ static char *write_day_and_time(char *out, int64_t day, int64_t ticks, struct nu
 }
 
 /* NULL if the number is none that its spreadsheet could show so. */
-static char *write_moment(char *out, double serial, struct number_style style, struct number_reading reading)
+static char *write_datetime(char *out, double serial, struct number_style style, struct number_reading reading)
 {
     bool may_be_negative = reading.dates == DATES_FROM_1899 && style.shows_date;
     if (fabs(serial) > LAST_DAY - DAY_ZERO_1900 + 1 || (serial < 0 && !may_be_negative))
@@ -161,10 +161,10 @@ static bool is_residue(double magnitude, int digits, struct float_digits rounded
  * program wrote are its cents. */
 static struct float_digits meant_digits(double magnitude, struct number_reading reading)
 {
-    enum { AMOUNT_MOST_SCALE = 4 };
+    enum { AMOUNT_MAX_SCALE = 4 };
     struct float_digits stored = float_to_digits(magnitude), shown = stored;
     int digits = digit_count(stored.digits), scale = reading.column_type.scale;
-    if (reading.is_result || stored.exponent < -AMOUNT_MOST_SCALE)
+    if (reading.is_result || stored.exponent < -AMOUNT_MAX_SCALE)
         shown = round_digits(stored, MIN(stored.exponent + digits - EXCEL_DIGITS, 0));
     if (!weir_type_is_number(reading.column_type) || shown.exponent >= -scale)
         return shown;
@@ -180,7 +180,7 @@ static char *write_plainly(char *out, double real, struct number_reading reading
     char digits[FORMAT_ROOM];
     int count = (int)(value_format(digits, TYPE_OF(WEIR_INT), &(struct value){.integer = number.digits}) - digits);
     int whole = count + number.exponent;
-    if (whole > MOST_PLAIN_ZEROS || whole < -MOST_PLAIN_ZEROS)
+    if (whole > MAX_PLAIN_ZEROS || whole < -MAX_PLAIN_ZEROS)
         return NULL;
     if (real < 0)
         *out++ = '-';
@@ -203,9 +203,9 @@ static size_t count_digits(struct span text)
 /* Whether it is a whole number, or a fraction that is too short to hold any noise. */
 static bool is_plain(struct span text)
 {
-    enum { MOST_DIGITS = 12 };
+    enum { MAX_DIGITS = 12 };
     size_t digits = count_digits(text) + (text.bytes[0] == '-');
-    return digits == text.length || (digits + 1 == text.length && digits <= MOST_DIGITS &&
+    return digits == text.length || (digits + 1 == text.length && digits <= MAX_DIGITS &&
                                      memchr(text.bytes, '.', text.length) && text.bytes[text.length - 1] != '0');
 }
 
@@ -218,7 +218,7 @@ static char *pad_as_masked(char *room, char *end, const char *mask)
     *end = '\0';
     while (mask && !section_admits(mask, (double)strtoull(room, NULL, 10)))
         mask = next_section(mask);
-    size_t zeros = mask ? MAX(least_digits(mask), length) - length : 0;
+    size_t zeros = mask ? MAX(min_digits(mask), length) - length : 0;
     memmove(room + zeros, room, length);
     memset(room, '0', zeros);
     return end + zeros;
@@ -229,17 +229,17 @@ struct span number_cell_text(struct span stored, struct number_style style, stru
 {
     if (!stored.length || stored.length >= FORMAT_ROOM)
         return stored;
-    bool is_moment = style.shows_date || style.shows_time;
+    bool is_datetime = style.shows_date || style.shows_time;
     bool is_float = reading.column_type.kind == WEIR_FLOAT;
     /* Excel stores 3.261 as 3.2610000000000001, which would seem to lose digits as a float. */
     bool is_ready = is_float ? stored.length <= EXCEL_DIGITS : is_plain(stored);
     struct weir_error ignored;
     struct value number;
     char *end = NULL;
-    if ((is_moment || !is_ready) &&
+    if ((is_datetime || !is_ready) &&
         value_parse(TYPE_OF(WEIR_FLOAT), stored, &(struct text_style){.decimal_mark = '.'}, &number, &ignored) &&
         !number.is_null && isfinite(number.real)) {
-        end = is_moment ? write_moment(room, number.real, style, reading) : NULL;
+        end = is_datetime ? write_datetime(room, number.real, style, reading) : NULL;
         if (end)
             return (struct span){room, (size_t)(end - room)};
         if (!is_ready)
@@ -268,11 +268,12 @@ struct span date_cell_text(struct span stored, struct number_style style, struct
     text.length -= is_noisy ? places - TICK_DIGITS : 0;
     bool has_day = text.length > 2 && text.bytes[2] != ':';
     struct weir_error ignored;
-    struct value moment;
-    if (!value_parse(TYPE_OF(has_day ? WEIR_TIMESTAMP : WEIR_TIME), text, &(struct text_style){0}, &moment, &ignored) ||
-        moment.is_null)
+    struct value datetime;
+    if (!value_parse(TYPE_OF(has_day ? WEIR_TIMESTAMP : WEIR_TIME), text, &(struct text_style){0}, &datetime,
+                     &ignored) ||
+        datetime.is_null)
         return stored;
-    int64_t ticks = (int64_t)moment.integer - FIRST_DAY * TICKS_PER_DAY;
+    int64_t ticks = (int64_t)datetime.integer - FIRST_DAY * TICKS_PER_DAY;
     if (is_noisy)
         ticks = (ticks + TICKS_PER_MILLISECOND / 2) / TICKS_PER_MILLISECOND * TICKS_PER_MILLISECOND;
     int64_t day = ticks / TICKS_PER_DAY + FIRST_DAY;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_RELATIONS = 10000 };
+enum { MAX_RELATIONS = 10000 };
 
 struct listing {
     struct relations *relations;
@@ -38,12 +38,12 @@ static bool start_relation(struct xml_part *part, const char *name, const char *
     if (strcmp(name, "Relationship") != 0 || strcmp(path_base_name(type), "hyperlink") == 0 ||
         strcmp(attribute_value(attributes, "TargetMode"), "External") == 0)
         return true;
-    if (!xml_part_has_room(part, relations->count, MOST_RELATIONS) ||
+    if (!xml_part_has_room(part, relations->count, MAX_RELATIONS) ||
         !WEIR_ARENA_EXTEND(arena, relations->items, relations->count))
         return false;
     int folder_length = target[0] == '/' ? 0 : (int)(path_base_name(listing->owner) - listing->owner);
     relations->is_strict |= weir_starts_with(type, "http://purl.oclc.org/");
-    relations->items[relations->count++] = (struct relation){
+    relations->items[relations->count++] = (struct part_relation){
         .id = weir_arena_format(arena, "%.100s", attribute_value(attributes, "Id")),
         .type = weir_arena_format(arena, "%.100s", path_base_name(type)),
         .part = resolve_dots(weir_arena_format(arena, "%.*s%.500s", folder_length, listing->owner, target))};
@@ -65,7 +65,7 @@ bool relations_read(struct relations *relations, struct archive *archive, const 
     return name && (archive_find(archive, name) < 0 || xml_part_read(&part, archive, name, error));
 }
 
-const struct relation *relation_find(const struct relations *relations, const char *type, const char *id)
+const struct part_relation *relation_find(const struct relations *relations, const char *type, const char *id)
 {
     WEIR_EACH (relation, relations->items, relations->count)
         if ((!id || strcmp(relation->id, id) == 0) && (!type || strcmp(relation->type, type) == 0))
@@ -75,6 +75,6 @@ const struct relation *relation_find(const struct relations *relations, const ch
 
 const char *related_part(const struct relations *relations, const char *type)
 {
-    const struct relation *relation = relation_find(relations, type, NULL);
+    const struct part_relation *relation = relation_find(relations, type, NULL);
     return relation ? relation->part : NULL;
 }

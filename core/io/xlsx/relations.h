@@ -3,13 +3,13 @@
 
 #include "io/xlsx/xml_part.h"
 
-struct relation {
+struct part_relation {
     const char *id, *type; /* only the last word of the type */
     const char *part;
 };
 
 struct relations {
-    struct relation *items;
+    struct part_relation *items;
     size_t count;
     bool is_strict; /* Strict Open XML, which has namespaces of its own */
 };
@@ -20,5 +20,5 @@ const char *relations_part(const char *owner, struct weir_arena *arena);
 bool relations_read(struct relations *relations, struct archive *archive, const char *owner, struct weir_arena *arena,
                     struct weir_error *error);
 /* The first of that type and id; either may be NULL for any. */
-const struct relation *relation_find(const struct relations *relations, const char *type, const char *id);
+const struct part_relation *relation_find(const struct relations *relations, const char *type, const char *id);
 const char *related_part(const struct relations *relations, const char *type);

@@ -6,7 +6,7 @@
 
 struct clearing {
     struct workbook_edit *edit;
-    struct step *step;
+    struct flow_operator *op;
     struct dependents found;
     bool *is_replaced; /* for each sheet */
 };
@@ -62,8 +62,8 @@ static bool drop_stale_results(struct clearing *clearing, struct weir_error *err
         sheet_ranges_free(&stale.arrays);
         if (!edited)
             return false;
-        step_note(clearing->step, "the formulas of sheet %s have no results until a spreadsheet opens %s", sheet->name,
-                  path_base_name(workbook->archive.path));
+        operator_note(clearing->op, "the formulas of sheet %s have no results until a spreadsheet opens %s",
+                      sheet->name, path_base_name(workbook->archive.path));
     }
     return true;
 }
@@ -104,8 +104,8 @@ static bool refresh_pivot_tables(struct clearing *clearing, struct weir_error *e
             (source.is_stale && !edit_part(clearing, relation->part, (struct xml_edit){start_in_stale_pivot}, error)))
             return false;
         if (source.is_stale)
-            step_note(clearing->step, "a pivot table shows the old rows until a spreadsheet opens %s",
-                      path_base_name(workbook->archive.path));
+            operator_note(clearing->op, "a pivot table shows the old rows until a spreadsheet opens %s",
+                          path_base_name(workbook->archive.path));
     }
     return true;
 }
@@ -198,10 +198,10 @@ static bool drop_attached_parts(struct clearing *clearing, struct weir_error *er
     return fine && (!chain || drop_part(walk.archive, chain));
 }
 
-bool clear_replaced_sheets(struct workbook_edit *edit, struct step *step, struct weir_error *error)
+bool clear_replaced_sheets(struct workbook_edit *edit, struct flow_operator *op, struct weir_error *error)
 {
     struct workbook *workbook = &edit->workbook;
-    struct clearing clearing = {edit, step,
+    struct clearing clearing = {edit, op,
                                 .is_replaced = WEIR_ARENA_NEW(&workbook->arena, bool, workbook->sheet_count + 1)};
     bool replaces = false;
     for (const struct written_sheet *sheet = edit->sheets; clearing.is_replaced && sheet; sheet = sheet->next)

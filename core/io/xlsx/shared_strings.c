@@ -30,15 +30,15 @@ void string_element_end(struct string_reader *reader, struct xml_part *part, con
     part->text = NULL;
 }
 
-size_t row_most_text(const struct weir_memory *memory)
+size_t row_max_text(const struct weir_memory *memory)
 {
-    return MIN(ROW_MOST_BYTES, memory_most_row_bytes(memory));
+    return MIN(ROW_MAX_BYTES, memory_max_row_bytes(memory));
 }
 
 bool fail_long_text(const struct weir_memory *memory, size_t bytes, const char *what, struct weir_error *error)
 {
-    return bytes > ROW_MOST_BYTES
-               ? weir_fail(error, "%s is longer than the limit of %s", what, weir_size_label(ROW_MOST_BYTES).text)
+    return bytes > ROW_MAX_BYTES
+               ? weir_fail(error, "%s is longer than the limit of %s", what, weir_size_label(ROW_MAX_BYTES).text)
                : fail_large_row(memory, bytes, what, error);
 }
 
@@ -57,8 +57,8 @@ static bool write_back(struct shared_strings *strings, struct byte_store *store,
     }
     if (!store->file || !file_write_at(store->file, store->back.bytes, store->back.length, store->bytes_on_disk, error))
         return false;
-    if (strings->step)
-        step_count_spilled(strings->step, store->back.length);
+    if (strings->op)
+        operator_count_spilled(strings->op, store->back.length);
     store->bytes_on_disk += store->back.length;
     weir_text_truncate(&store->back, 0);
     return true;
@@ -104,13 +104,13 @@ static bool on_end(struct xml_part *part, const char *name)
     string_element_end(&strings->reader, part, name);
     if (strcmp(name, "si") != 0)
         return true;
-    if (strings->step && part->dropped_bytes)
+    if (strings->op && part->dropped_bytes)
         return fail_long_text(strings->reading.memory, strings->reading.length + part->dropped_bytes, "a cell's text",
                               part->error) ||
                weir_fail_within(part->error, "%s", part->archive->path);
     uint64_t end = store_size(&strings->texts) + strings->reading.length;
     /* Half, since a text that grows may come to have room for as much again. */
-    size_t room = strings->step ? step_allowance(strings->step) / 2 : MEMORY_OUTSIDE_A_RUN;
+    size_t room = strings->op ? operator_allowance(strings->op) / 2 : MEMORY_OUTSIDE_A_RUN;
     strings->is_full |= end + store_size(&strings->ends) > room;
     strings->count++;
     bool added =
@@ -121,16 +121,16 @@ static bool on_end(struct xml_part *part, const char *name)
 }
 
 bool shared_strings_open(struct shared_strings *strings, struct archive *archive, const char *name,
-                         struct weir_memory *memory, struct step *step, struct weir_error *error)
+                         struct weir_memory *memory, struct flow_operator *op, struct weir_error *error)
 {
     struct byte_store empty = {.front.memory = memory, .back.memory = memory};
     *strings = (struct shared_strings){.part = {on_start, on_end, strings, .archive = archive, .has_ended = !name},
-                                       .step = step,
-                                       .temp_dir = step ? step->temp_dir : NULL,
+                                       .op = op,
+                                       .temp_dir = op ? op->temp_dir : NULL,
                                        .reading.memory = memory,
                                        .texts = empty,
                                        .ends = empty};
-    strings->part.most_text = step ? row_most_text(memory) : LONGEST_OUTSIDE_A_RUN;
+    strings->part.max_text = op ? row_max_text(memory) : LONGEST_OUTSIDE_A_RUN;
     return !name || xml_part_open(&strings->part, archive, name, error);
 }
 
@@ -150,7 +150,7 @@ static bool read_string(struct shared_strings *strings, uint64_t index, struct x
     if ((index && !store_read(&strings->ends, (index - 1) * sizeof start, &start, sizeof start, error)) ||
         !store_read(&strings->ends, index * sizeof end, &end, sizeof end, error))
         return false;
-    size_t kept = MIN(end - start, reader->most_text - MIN(reader->most_text, text->length));
+    size_t kept = MIN(end - start, reader->max_text - MIN(reader->max_text, text->length));
     /* One byte more shows whether the cut falls inside a character. */
     size_t size = MIN(end - start, kept + 1);
     if (!size)

@@ -16,7 +16,7 @@ void string_element_start(struct string_reader *reader, struct xml_part *part, c
 void string_element_end(struct string_reader *reader, struct xml_part *part, const char *name);
 
 /* The most text that a row may have in a run, and the refusal of one that has more. */
-size_t row_most_text(const struct weir_memory *memory);
+size_t row_max_text(const struct weir_memory *memory);
 bool fail_long_text(const struct weir_memory *memory, size_t bytes, const char *what, struct weir_error *error);
 
 /* Bytes that are added at the end, and read anywhere. */
@@ -28,8 +28,8 @@ struct byte_store {
 
 struct shared_strings {
     struct xml_part part;
-    struct step *step;    /* NULL outside a run */
-    const char *temp_dir; /* NULL for the default */
+    struct flow_operator *op; /* NULL outside a run */
+    const char *temp_dir;     /* NULL for the default */
     struct string_reader reader;
     struct weir_text reading;
     struct byte_store texts, ends;
@@ -39,8 +39,8 @@ struct shared_strings {
 
 /* A NULL name is a workbook with no such table. Close it even if this fails. */
 bool shared_strings_open(struct shared_strings *strings, struct archive *archive, const char *name,
-                         struct weir_memory *memory, struct step *step, struct weir_error *error);
-/* Adds that string to `text`, within the most_text of `reader`, as if it stood in that part. Outside a run, one of
+                         struct weir_memory *memory, struct flow_operator *op, struct weir_error *error);
+/* Adds that string to `text`, within the max_text of `reader`, as if it stood in that part. Outside a run, one of
  * megabytes is cut short. */
 bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader,
                         struct weir_text *text);

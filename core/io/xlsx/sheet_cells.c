@@ -7,16 +7,16 @@
 
 #include <math.h>
 
-enum { CELL_MOST_CHARACTERS = 32767 };
+enum { CELL_MAX_CHARACTERS = 32767 };
 
-static enum look look_of(struct weir_type type, bool has_milliseconds)
+static enum cell_look look_of(struct weir_type type, bool has_milliseconds)
 {
-    static const enum look looks[WEIR_KIND_COUNT] = {
+    static const enum cell_look looks[WEIR_KIND_COUNT] = {
         [WEIR_TEXT] = LOOK_TEXT, [WEIR_INT] = LOOK_WHOLE,  [WEIR_DECIMAL] = LOOK_WHOLE,      [WEIR_DATE] = LOOK_DATE,
         [WEIR_TIME] = LOOK_TIME, [WEIR_BYTES] = LOOK_TEXT, [WEIR_TIMESTAMP] = LOOK_TIMESTAMP};
-    enum look look = looks[type.kind];
+    enum cell_look look = looks[type.kind];
     if (look == LOOK_WHOLE)
-        return look + MIN(type.scale, MOST_SHOWN_SCALE);
+        return look + MIN(type.scale, MAX_SHOWN_SCALE);
     return look + (has_milliseconds && (look == LOOK_TIME || look == LOOK_TIMESTAMP));
 }
 
@@ -38,11 +38,11 @@ static int forbidden_character(const unsigned char *text, size_t length)
 /* _x0041_ would be read as A, and by LibreOffice _x41_ too. */
 static bool looks_escaped(const unsigned char *text, size_t length)
 {
-    enum { FIRST_DIGIT = 2, MOST_DIGITS = 4 };
+    enum { FIRST_DIGIT = 2, MAX_DIGITS = 4 };
     if (text[0] != '_' || length <= FIRST_DIGIT || text[1] != 'x')
         return false;
     size_t end = FIRST_DIGIT;
-    while (end < MIN(length, FIRST_DIGIT + MOST_DIGITS) && hex_digit((char)text[end]) >= 0)
+    while (end < MIN(length, FIRST_DIGIT + MAX_DIGITS) && hex_digit((char)text[end]) >= 0)
         end++;
     return end > FIRST_DIGIT && end < length &&
            (text[end] == '_' || forbidden_character(text + end, length - end) >= 0);
@@ -67,12 +67,12 @@ static void add_cell_text(struct weir_text *xml, struct span text)
 static bool fail_too_long(const char *shown, struct weir_error *error)
 {
     return weir_fail(error, "%s is longer than the %s characters that a cell holds; shorten it, or write CSV", shown,
-                     weir_count_label(CELL_MOST_CHARACTERS).text);
+                     weir_count_label(CELL_MAX_CHARACTERS).text);
 }
 
 static bool text_fits(struct span text, struct weir_error *error)
 {
-    return text.length <= CELL_MOST_CHARACTERS || utf16_unit_count(text.bytes, text.length) <= CELL_MOST_CHARACTERS ||
+    return text.length <= CELL_MAX_CHARACTERS || utf16_unit_count(text.bytes, text.length) <= CELL_MAX_CHARACTERS ||
            fail_too_long(weir_excerpt(text.bytes, text.length).text, error);
 }
 
@@ -82,11 +82,11 @@ bool sheet_holds_value(struct weir_type type, const struct value *value, struct 
         return true;
     if (type.kind == WEIR_TEXT)
         return text_fits(value->span, error);
-    return 2 * value->span.length <= CELL_MOST_CHARACTERS || fail_too_long(value_label(type, value).text, error);
+    return 2 * value->span.length <= CELL_MAX_CHARACTERS || fail_too_long(value_label(type, value).text, error);
 }
 
 /* `rest` closes the tag. */
-static void begin_cell(struct sheet_writer *writer, size_t column, enum look look, const char *rest)
+static void begin_cell(struct sheet_writer *writer, size_t column, enum cell_look look, const char *rest)
 {
     char tag[3 * FORMAT_ROOM], *end = column_letters(stpcpy(tag, "<c r=\""), (uint32_t)column + 1);
     end = value_format(end, TYPE_OF(WEIR_INT), &(struct value){.integer = writer->rows});
@@ -95,7 +95,7 @@ static void begin_cell(struct sheet_writer *writer, size_t column, enum look loo
     weir_text_append(&writer->draft->xml, tag, (size_t)(stpcpy(stpcpy(end, "\""), rest) - tag));
 }
 
-bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, enum look look,
+bool sheet_write_text(struct sheet_writer *writer, size_t column, struct span text, enum cell_look look,
                       struct weir_error *error)
 {
     if (!text_fits(text, error))
@@ -117,9 +117,9 @@ static bool has_few_digits(int128 digits, unsigned scale)
     return magnitude < (uint128)power_of_ten(EXCEL_DIGITS);
 }
 
-static char *write_serial(char *out, enum weir_kind kind, int64_t moment, enum date_system dates)
+static char *write_serial(char *out, enum weir_kind kind, int64_t datetime, enum date_system dates)
 {
-    int64_t ticks = kind == WEIR_DATE ? moment * TICKS_PER_DAY : moment;
+    int64_t ticks = kind == WEIR_DATE ? datetime * TICKS_PER_DAY : datetime;
     int64_t first_day = kind == WEIR_TIME || dates == DATES_FROM_1904 ? 0 : FIRST_TRUE_SERIAL;
     if (kind != WEIR_TIME)
         ticks -= day_zero(dates) * TICKS_PER_DAY;

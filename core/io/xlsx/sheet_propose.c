@@ -4,7 +4,7 @@
 #include "io/xlsx/sheet_table.h"
 #include "plan/component.h"
 
-enum { SAMPLE_ROWS = 2000, MOST_SHEETS_SHOWN = 12 };
+enum { SAMPLE_ROWS = 2000, MAX_SHEETS_SHOWN = 12 };
 
 /* Leaves the table with no sheet if the user must choose one. */
 static bool propose_which_sheet(struct proposer *proposer, struct workbook *workbook, const struct sheet_format *format,
@@ -25,7 +25,7 @@ static bool propose_which_sheet(struct proposer *proposer, struct workbook *work
     for (size_t index = 0; index < count; index++) {
         struct sheet_table top = {.sheet = sheets[index]};
         names[index] = sheets[index]->name;
-        if (index < MOST_SHEETS_SHOWN &&
+        if (index < MAX_SHEETS_SHOWN &&
             sheet_table_sample(&top, workbook, format, 1, proposer->scratch, &(struct weir_error){0}) &&
             top.sample.count)
             examples[index] = row_example(proposer, top.sample.rows);

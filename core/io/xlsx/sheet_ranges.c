@@ -23,7 +23,7 @@ static size_t bytes_needed(const struct sheet_ranges *ranges)
 static bool list_range(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range cells)
 {
     ranges->count++;
-    if (bytes_needed(ranges) > ranges->most_bytes)
+    if (bytes_needed(ranges) > ranges->max_bytes)
         return true;
     if (!WEIR_RESERVE(ranges->memory, ranges->listed, ranges->capacity, ranges->count))
         return false;
@@ -57,7 +57,7 @@ static int compare_first_rows(const void *left, const void *right)
 
 static bool settle(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
 {
-    if (bytes_needed(ranges) > ranges->most_bytes)
+    if (bytes_needed(ranges) > ranges->max_bytes)
         return fail_lacking_memory(ranges->memory, bytes_needed(ranges), "its list of merged cells", error) ||
                weir_fail_within(error, "%s", workbook->archive.path);
     if (ranges->count)
@@ -89,7 +89,7 @@ bool sheet_ranges_read_merged(struct sheet_ranges *ranges, struct workbook *work
 bool sheet_ranges_enter(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range range)
 {
     if (!ranges->marks)
-        ranges->marks = weir_alloc_zeroed(ranges->memory, SHEET_MOST_COLUMNS + 1, sizeof *ranges->marks);
+        ranges->marks = weir_alloc_zeroed(ranges->memory, SHEET_MAX_COLUMNS + 1, sizeof *ranges->marks);
     if (!ranges->marks)
         return false;
     for (uint32_t column = range.first.column; column <= range.last.column; column++)

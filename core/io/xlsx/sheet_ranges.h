@@ -14,7 +14,7 @@ enum range_kind {
 /* Start one as {account, memory_reservable(account)}. */
 struct sheet_ranges {
     struct weir_memory *memory;
-    size_t most_bytes;
+    size_t max_bytes;
     struct listed_range *listed; /* by first row */
     size_t count, capacity, entered;
     struct column_marks *marks; /* NULL until a range is entered */

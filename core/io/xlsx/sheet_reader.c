@@ -9,7 +9,7 @@
 #define SAMPLE_ROW_BYTES MEGABYTE
 #define QUICKLY_UNPACKED_BYTES (8 * MEGABYTE)
 /* What is kept of each cell once a row is too long. */
-enum { LEAST_CELL_BYTES = 128 };
+enum { MIN_CELL_BYTES = 128 };
 /* A cell's type is known by the first letter of its `t`, but for two that share theirs. */
 enum {
     NUMBER_TYPE = 'n',
@@ -40,7 +40,7 @@ static bool start_row(struct sheet_reader *reader, const char **attributes)
 {
     const char *reference = attribute_value(attributes, "r");
     unsigned long number = reference[0] ? strtoul(reference, NULL, 10) : reader->row_number + 1UL;
-    if (number <= reader->row_number || number > SHEET_MOST_ROWS)
+    if (number <= reader->row_number || number > SHEET_MAX_ROWS)
         return fail_misplaced(reader, "row", reference);
     reader->row_number = (uint32_t)number;
     reader->next_column = 0;
@@ -57,7 +57,7 @@ static bool start_cell(struct sheet_reader *reader, const char **attributes)
     if (reference[0])
         cell_place_parse(reference, &named);
     uint32_t place = named.column;
-    if (place <= reader->next_column || place > SHEET_MOST_COLUMNS)
+    if (place <= reader->next_column || place > SHEET_MAX_COLUMNS)
         return fail_misplaced(reader, "cell", reference);
     unsigned long style = strtoul(attribute_value(attributes, "s"), NULL, 10);
     reader->cell = (struct sheet_cell){.column = place - 1, .start = reader->text.length};
@@ -67,7 +67,7 @@ static bool start_cell(struct sheet_reader *reader, const char **attributes)
     reader->next_column = place;
     reader->in_cell = true;
     reader->has_value = false;
-    reader->part.most_text = MAX(reader->most_row_text, reader->text.length + LEAST_CELL_BYTES);
+    reader->part.max_text = MAX(reader->max_row_text, reader->text.length + MIN_CELL_BYTES);
     return true;
 }
 
@@ -207,7 +207,7 @@ static enum row_kind sort_out_totals(struct sheet_reader *reader)
 static bool end_row(struct sheet_reader *reader)
 {
     size_t bytes = reader->text.length + reader->part.dropped_bytes;
-    if (!reader->reading.is_sample && bytes > reader->most_row_text)
+    if (!reader->reading.is_sample && bytes > reader->max_row_text)
         return fail_long_text(reader->text.memory, bytes, "the row", reader->part.error) ||
                fail_on_sheet(reader->part.error, reader->workbook, reader->sheet, reader->row_number, "");
     reader->has_row = reader->is_exact;
@@ -242,7 +242,7 @@ static bool open_reader(struct sheet_reader *reader, struct workbook *workbook, 
                                     .part = {on_start, on_end, reader, .comment = on_comment},
                                     .ranges = {memory, memory_reservable(memory)},
                                     .formula.memory = memory,
-                                    .most_row_text = reading.is_sample ? SAMPLE_ROW_BYTES : row_most_text(memory)};
+                                    .max_row_text = reading.is_sample ? SAMPLE_ROW_BYTES : row_max_text(memory)};
     return xml_part_open(&reader->part, &workbook->archive, sheet->part, error) &&
            sheet_ranges_read_totals(&reader->ranges, workbook, sheet, error) &&
            ((reading.is_sample && reader->part.size > QUICKLY_UNPACKED_BYTES) ||

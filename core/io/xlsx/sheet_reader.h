@@ -58,7 +58,7 @@ struct sheet_reader {
     struct sheet_cell cell;
     struct weir_text formula;
     struct cell_range array; /* that the cell's formula fills, if it is an array formula */
-    size_t most_row_text;
+    size_t max_row_text;
     uint32_t next_column;
     char cell_type;
     bool in_sheet_data, in_cell, has_value, has_row;

@@ -6,12 +6,12 @@
 #include "io/text/footer.h"
 #include "io/text/text_format.h"
 
-static bool bind_columns(struct step *step, struct weir_error *error)
+static bool bind_columns(struct flow_operator *op, struct weir_error *error)
 {
-    const struct sheet_source *source = step->config;
-    struct sheet_source_state *state = step->state;
+    const struct sheet_source *source = op->config;
+    struct sheet_source_state *state = op->state;
     size_t width = state->width = state->table.columns.count + 1;
-    if (!bind_file_columns(step, &source->format.header, &state->table.columns, &source->columns, &state->arena,
+    if (!bind_file_columns(op, &source->format.header, &state->table.columns, &source->columns, &state->arena,
                            &state->cells, error))
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
     state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
@@ -48,17 +48,17 @@ static bool pass_header(struct sheet_source_state *state, bool has_header, struc
     return false;
 }
 
-static bool open_next_file(struct step *step, struct weir_error *error)
+static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 {
-    const struct sheet_source *source = step->config;
-    struct sheet_source_state *state = step->state;
+    const struct sheet_source *source = op->config;
+    struct sheet_source_state *state = op->state;
     state->is_open = true;
-    state->arena.memory = state->sightings.memory = state->spellings.memory = step->memory;
+    state->arena.memory = state->sightings.memory = state->spellings.memory = op->memory;
     state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
-    if (!workbook_read(&state->workbook, step->memory, step, source->files.paths[state->next_file++], error) ||
+    if (!workbook_read(&state->workbook, op->memory, op, source->files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
-        !bind_columns(step, error) ||
+        !bind_columns(op, error) ||
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
                            sheet_format_reading(&source->format, false), error))
         return false;
@@ -190,12 +190,12 @@ static bool settle_totals(struct sheet_source_state *state, enum totals_rule rul
            fail_on_sheet(error, &state->workbook, state->table.sheet, state->unmarked_totals, "");
 }
 
-static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_error *error)
+static bool lay_out_rows(struct flow_operator *op, struct cell_grid *grid, struct weir_error *error)
 {
-    const struct sheet_source *source = step->config;
-    struct sheet_source_state *state = step->state;
-    while (state->reader.has_row && grid->row_count < step->buffer_rows &&
-           grid->text->length + grid->edge_count * sizeof(int64_t) < step->buffer_bytes) {
+    const struct sheet_source *source = op->config;
+    struct sheet_source_state *state = op->state;
+    while (state->reader.has_row && grid->row_count < op->buffer_rows &&
+           grid->text->length + grid->edge_count * sizeof(int64_t) < op->buffer_bytes) {
         bool is_data = state->reader.row_kind == ROW_OF_DATA;
         if (!settle_totals(state, source->format.totals, error))
             return false;
@@ -214,14 +214,14 @@ static bool lay_out_rows(struct step *step, struct cell_grid *grid, struct weir_
 }
 
 /* All of the grid's rows with their types, or those with faults as text. */
-static struct batch *parse_grid(struct step *step, const struct cell_grid *grid, bool faults_only)
+static struct batch *parse_grid(struct flow_operator *op, const struct cell_grid *grid, bool faults_only)
 {
-    const struct sheet_source *source = step->config;
-    const struct sheet_source_state *state = step->state;
+    const struct sheet_source *source = op->config;
+    const struct sheet_source_state *state = op->state;
     struct cell_rules rules = source->format.cells;
-    rules.error_cell = step_error_cell(step);
+    rules.error_cell = operator_error_cell(op);
     size_t count = source->columns.count;
-    struct batch *batch = batch_create(step->buffers, count + source->names_files,
+    struct batch *batch = batch_create(op->buffers, count + source->names_files,
                                        (uint32_t)(faults_only ? grid->faults->count : grid->row_count));
     for (size_t column = 0; batch && column < count; column++) {
         struct column *out = &batch->columns[column];
@@ -231,7 +231,7 @@ static struct batch *parse_grid(struct step *step, const struct cell_grid *grid,
     }
     struct value name = {.span = span_of(source->files.paths[state->next_file - 1] + source->files.folder_length)};
     if (batch && source->names_files &&
-        !column_create_constant(&batch->columns[count], step->buffers, STORE_BYTES, batch->rows, &name))
+        !column_create_constant(&batch->columns[count], op->buffers, STORE_BYTES, batch->rows, &name))
         return batch_abandon(batch);
     return batch;
 }
@@ -243,38 +243,38 @@ static bool fail_with_fault(const struct sheet_source_state *state, const struct
     return fail_on_sheet(error, &state->workbook, state->table.sheet, fault->origin, fault->column);
 }
 
-static bool redirect_faults(struct step *step, struct task *task, const struct cell_grid *grid)
+static bool redirect_faults(struct flow_operator *op, struct work *work, const struct cell_grid *grid)
 {
-    struct row_errors errors = {.step = step};
+    struct row_errors errors = {.op = op};
     for (uint32_t index = 0; index < grid->faults->count; index++) {
         struct weir_error cause;
-        fail_with_fault(step->state, &grid->faults->items[index], &cause);
+        fail_with_fault(op->state, &grid->faults->items[index], &cause);
         if (!row_errors_add(&errors, index, grid->faults->items[index].column, &cause))
             return false;
     }
-    struct batch *bad_rows = parse_grid(step, grid, true);
-    bool redirected = bad_rows && row_errors_settle(&errors, task, bad_rows, NULL);
+    struct batch *bad_rows = parse_grid(op, grid, true);
+    bool redirected = bad_rows && row_errors_apply(&errors, work, bad_rows, NULL);
     row_errors_free(&errors);
     batch_free(bad_rows);
     return redirected;
 }
 
-static void ignore_faults(struct step *step, const struct row_faults *faults)
+static void ignore_faults(struct flow_operator *op, const struct row_faults *faults)
 {
-    struct sheet_source_state *state = step->state;
+    struct sheet_source_state *state = op->state;
     if (!state->ignored_rows) {
         fail_with_fault(state, faults->items, &state->first_ignored);
-        if (step_error_cell(step) == CELL_ERROR)
-            step_note(step, "a run would fail at %s", state->first_ignored.message);
+        if (operator_error_cell(op) == CELL_ERROR)
+            operator_note(op, "a run would fail at %s", state->first_ignored.message);
     }
     state->ignored_rows += faults->count;
-    step_count(step, WEIR_ERROR_ROWS, faults->count);
+    operator_count(op, WEIR_ERROR_ROWS, faults->count);
 }
 
-static bool check_order(struct step *step, const struct batch *rows, const struct cell_grid *grid,
+static bool check_order(struct flow_operator *op, const struct batch *rows, const struct cell_grid *grid,
                         struct weir_error *error)
 {
-    struct sheet_source_state *state = step->state;
+    struct sheet_source_state *state = op->state;
     uint32_t row;
     if (!order_guard_scan(&state->guard, rows, &row))
         return false;
@@ -295,10 +295,10 @@ static struct table_row cells_of_row(struct sheet_source_state *state, const str
 }
 
 /* A redirected row is not taken for data, so it stops nothing. */
-static void find_footer(struct step *step, const struct cell_grid *grid)
+static void find_footer(struct flow_operator *op, const struct cell_grid *grid)
 {
-    struct sheet_source_state *state = step->state;
-    size_t faults = step_on_error(step) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
+    struct sheet_source_state *state = op->state;
+    size_t faults = operator_on_error(op) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
     uint32_t passed = 0, footer_rows = 0, footer_row = 0;
     bool has_data = false;
     for (size_t row = grid->row_count; !has_data && row-- > 0;) {
@@ -331,9 +331,9 @@ static bool fail_at_first_fault(struct sheet_source_state *state, const struct c
                              cause.message, skip_last_rows_property.key);
 }
 
-static bool end_file(struct step *step, struct weir_error *error)
+static bool end_file(struct flow_operator *op, struct weir_error *error)
 {
-    struct sheet_source_state *state = step->state;
+    struct sheet_source_state *state = op->state;
     if (!file_check_unchanged(state->workbook.archive.file, error))
         return false;
     if (!state->footer_rows) {
@@ -345,88 +345,88 @@ static bool end_file(struct step *step, struct weir_error *error)
     struct weir_error cause;
     fail_footer(state->footer_rows, state->reader.reading.skipped_last_rows, &cause);
     fail_on_sheet(&cause, &state->workbook, state->table.sheet, state->footer_row, "");
-    if (step_error_cell(step) == CELL_ERROR)
-        step_note(step, "a run would fail at %s", cause.message);
+    if (operator_error_cell(op) == CELL_ERROR)
+        operator_note(op, "a run would fail at %s", cause.message);
     else
         *error = cause;
-    return step_error_cell(step) == CELL_ERROR;
+    return operator_error_cell(op) == CELL_ERROR;
 }
 
-static bool emit_grid(struct step *step, struct task *task, struct cell_grid *grid)
+static bool emit_grid(struct flow_operator *op, struct work *work, struct cell_grid *grid)
 {
-    struct sheet_source_state *state = step->state;
-    struct batch *rows = parse_grid(step, grid, false);
-    row_faults_settle(grid->faults);
-    if (!((const struct sheet_source *)step->config)->format.keeps_footer && !state->reader.is_exact)
-        find_footer(step, grid);
+    struct sheet_source_state *state = op->state;
+    struct batch *rows = parse_grid(op, grid, false);
+    row_faults_sort(grid->faults);
+    if (!((const struct sheet_source *)op->config)->format.keeps_footer && !state->reader.is_exact)
+        find_footer(op, grid);
     const struct row_fault *first = rows && grid->faults->count ? grid->faults->items : NULL;
-    if (first && step_on_error(step) == ON_ERROR_REDIRECT) {
-        rows = redirect_faults(step, task, grid) ? grid_drop_faulty_rows(grid, grid->faults, rows, step->buffers)
-                                                 : batch_abandon(rows);
-    } else if (first && step_on_error(step) == ON_ERROR_FAIL) {
+    if (first && operator_on_error(op) == ON_ERROR_REDIRECT) {
+        rows = redirect_faults(op, work, grid) ? grid_drop_faulty_rows(grid, grid->faults, rows, op->buffers)
+                                               : batch_abandon(rows);
+    } else if (first && operator_on_error(op) == ON_ERROR_FAIL) {
         batch_truncate(rows, first->row);
     } else if (first) {
-        ignore_faults(step, grid->faults);
+        ignore_faults(op, grid->faults);
     }
-    if (!rows || !check_order(step, rows, grid, &task->error) ||
-        (first && step_on_error(step) == ON_ERROR_FAIL && !fail_at_first_fault(state, grid, &task->error))) {
+    if (!rows || !check_order(op, rows, grid, &work->error) ||
+        (first && operator_on_error(op) == ON_ERROR_FAIL && !fail_at_first_fault(state, grid, &work->error))) {
         batch_free(rows);
         return false;
     }
-    return task_emit(task, 0, rows);
+    return work_emit(work, 0, rows);
 }
 
-static void count_progress(struct step *step)
+static void count_progress(struct flow_operator *op)
 {
     enum { PARTS_OF_A_FILE = 1000 };
-    const struct sheet_source_state *state = step->state;
+    const struct sheet_source_state *state = op->state;
     const struct xml_part *part = &state->reader.part;
-    step_count_at_least(step, WEIR_SOURCE_TOTAL,
-                        ((const struct sheet_source *)step->config)->files.count * PARTS_OF_A_FILE);
-    step_count_at_least(step, WEIR_SOURCE_DONE,
-                        (state->next_file - 1) * PARTS_OF_A_FILE +
-                            MIN(part->bytes_read, part->size) * PARTS_OF_A_FILE / MAX(part->size, 1));
+    operator_count_at_least(op, WEIR_SOURCE_TOTAL,
+                            ((const struct sheet_source *)op->config)->files.count * PARTS_OF_A_FILE);
+    operator_count_at_least(op, WEIR_SOURCE_DONE,
+                            (state->next_file - 1) * PARTS_OF_A_FILE +
+                                MIN(part->bytes_read, part->size) * PARTS_OF_A_FILE / MAX(part->size, 1));
 }
 
-enum claim sheet_source_claim(struct step *step, struct task *task)
+enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
 {
-    const struct sheet_source *source = step->config;
-    struct sheet_source_state *state = step->state;
+    const struct sheet_source *source = op->config;
+    struct sheet_source_state *state = op->state;
     if (!state->guard.spec)
-        state->guard = (struct order_guard){.spec = &source->order, step_output_schema(step, 0), step->buffers};
+        state->guard = (struct order_guard){.spec = &source->order, operator_output_schema(op, 0), op->buffers};
     while (!state->reader.has_row) {
-        if (state->is_open && !end_file(step, &task->error))
-            return CLAIM_FAILED;
+        if (state->is_open && !end_file(op, &work->error))
+            return DISPATCH_FAILED;
         close_file(state);
         if (state->next_file == source->files.count) {
-            note_skipped_rows(step, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
+            note_skipped_rows(op, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
             if (state->totals_rows)
-                step_note(step, "skipped %s; totals_rows: keep reads them as data",
-                          weir_counted_label(state->totals_rows, "totals row").text);
-            return CLAIM_DONE;
+                operator_note(op, "skipped %s; totals_rows: keep reads them as data",
+                              weir_counted_label(state->totals_rows, "totals row").text);
+            return DISPATCH_DONE;
         }
-        if (!open_next_file(step, &task->error))
-            return CLAIM_FAILED;
+        if (!open_next_file(op, &work->error))
+            return DISPATCH_FAILED;
     }
-    struct weir_text text = {.memory = step->buffers};
-    struct row_faults faults = {.messages.memory = step->buffers};
+    struct weir_text text = {.memory = op->buffers};
+    struct row_faults faults = {.messages.memory = op->buffers};
     struct cell_grid grid = {.text = &text, .quote = '"', .faults = &faults};
     /* What is wrong with an earlier row is reported first, wherever the buffer ends. */
     struct weir_error stop = {0};
-    bool is_laid_out = lay_out_rows(step, &grid, &stop);
-    bool emitted = (is_laid_out || stop.message[0]) && (!grid.row_count || emit_grid(step, task, &grid));
+    bool is_laid_out = lay_out_rows(op, &grid, &stop);
+    bool emitted = (is_laid_out || stop.message[0]) && (!grid.row_count || emit_grid(op, work, &grid));
     if (emitted && !is_laid_out)
-        task->error = stop;
-    count_progress(step);
+        work->error = stop;
+    count_progress(op);
     grid_free(&grid);
     row_faults_free(&faults);
     weir_text_free(&text);
-    return emitted && is_laid_out ? CLAIM_TASK : CLAIM_FAILED;
+    return emitted && is_laid_out ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-void sheet_source_close(struct step *step)
+void sheet_source_close(struct flow_operator *op)
 {
-    struct sheet_source_state *state = step->state;
+    struct sheet_source_state *state = op->state;
     close_file(state);
     sightings_free(&state->sightings);
     spelling_guard_free(&state->spellings);

@@ -1,5 +1,5 @@
 /* xlsx_source at work. Unpacking and parsing the XML are most of the cost and must go in order, so all is done in
- * claim: it lays some rows out as a grid of text cells, and parses those as a CSV source does. */
+ * dispatch: it lays some rows out as a grid of text cells, and parses those as a CSV source does. */
 #pragma once
 
 #include "data/columns/order_guard.h"
@@ -44,5 +44,5 @@ struct sheet_source_state {
     struct weir_error first_ignored;
 };
 
-enum claim sheet_source_claim(struct step *step, struct task *task);
-void sheet_source_close(struct step *step);
+enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work);
+void sheet_source_close(struct flow_operator *op);

@@ -2,9 +2,9 @@
 
 #include "io/text/text_format.h"
 
-#define MOST_SAMPLE_BYTES (2 * MEGABYTE)
-#define MOST_SCANNED_BYTES (16 * MEGABYTE)
-enum { HEAD_ROWS = 200, MOST_SAMPLE_CELLS = 100000 };
+#define MAX_SAMPLE_BYTES (2 * MEGABYTE)
+#define MAX_SCANNED_BYTES (16 * MEGABYTE)
+enum { HEAD_ROWS = 200, MAX_SAMPLE_CELLS = 100000 };
 
 bool sheet_format_from_settings(struct sheet_format *format, const struct settings *settings, struct weir_arena *arena)
 {
@@ -113,21 +113,21 @@ static bool square_off(struct table_sample *sample, size_t width, struct weir_ar
 
 /* Past `rows_with_text`, only the shape of a row is right. */
 static bool take_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
-                        size_t most_rows, size_t rows_with_text, struct weir_arena *arena, struct weir_error *error)
+                        size_t max_rows, size_t rows_with_text, struct weir_arena *arena, struct weir_error *error)
 {
     struct table_sample *sample = &table->sample;
     struct sheet_reader reader;
     size_t width = 0, bytes = 0;
     bool fine = sheet_reader_open(&reader, workbook, table->sheet, sheet_format_reading(format, true), error);
-    while (fine && sample->count < most_rows && bytes < MOST_SAMPLE_BYTES) {
-        reader.skips_strings_to = sample->count >= rows_with_text ? SHEET_MOST_COLUMNS : 0;
+    while (fine && sample->count < max_rows && bytes < MAX_SAMPLE_BYTES) {
+        reader.skips_strings_to = sample->count >= rows_with_text ? SHEET_MAX_COLUMNS : 0;
         fine = sheet_reader_next(&reader, error);
         if (!fine || !reader.has_row)
             break;
         if (reader.row_number <= format->skipped_rows || reader.row_kind != ROW_OF_DATA)
             continue;
         size_t new_width = MAX(width, row_width(&reader));
-        if (new_width * (sample->count + 1) > MOST_SAMPLE_CELLS)
+        if (new_width * (sample->count + 1) > MAX_SAMPLE_CELLS)
             break;
         width = new_width;
         bytes += reader.text.length;
@@ -141,9 +141,9 @@ static bool take_sample(struct sheet_table *table, struct workbook *workbook, co
 }
 
 bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
-                        size_t most_rows, struct weir_arena *arena, struct weir_error *error)
+                        size_t max_rows, struct weir_arena *arena, struct weir_error *error)
 {
-    return take_sample(table, workbook, format, most_rows, most_rows, arena, error);
+    return take_sample(table, workbook, format, max_rows, max_rows, arena, error);
 }
 
 /* Columns of a sheet, from 0. `end` is past the last. */
@@ -178,7 +178,7 @@ static bool take_in_late_columns(const struct sheet_table *table, struct workboo
     struct sheet_reader reader;
     bool fine = sheet_reader_open(&reader, workbook, table->sheet, sheet_format_reading(format, true), error);
     size_t sampled = table->sample.rows[table->sample.count - 1].offset;
-    while (fine && reader.part.bytes_read < MOST_SCANNED_BYTES) {
+    while (fine && reader.part.bytes_read < MAX_SCANNED_BYTES) {
         reader.skips_strings_from = extent->first;
         reader.skips_strings_to = extent->end;
         fine = sheet_reader_next(&reader, error);
@@ -217,12 +217,12 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
             return false;
         /* Unlike a line of text, a row does not show how many empty cells end it. */
         size_t width = MAX(MAX(sample->rows->count, extent.end), rules.has_header ? 0 : rules.declared.count);
-        width = MAX(width, MIN(extent.first + last_declared_place(&rules.declared), SHEET_MOST_COLUMNS));
-        sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MOST_SAMPLE_CELLS / (width + 1)));
+        width = MAX(width, MIN(extent.first + last_declared_place(&rules.declared), SHEET_MAX_COLUMNS));
+        sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MAX_SAMPLE_CELLS / (width + 1)));
         if (!square_off(sample, width, arena))
             return false;
         drop_margin(table, extent.first);
-        rules.least_columns = extent.end - MIN(extent.first, extent.end);
+        rules.min_columns = extent.end - MIN(extent.first, extent.end);
     }
     return header_columns(sample, table->header_row, &rules, arena, &table->columns, error) ||
            fail_on_sheet(error, workbook, table->sheet, number, "");
@@ -258,7 +258,7 @@ static bool choose_sheet(struct workbook *workbook, const struct sheet_format *f
                          size_t count, struct weir_error *error)
 {
     struct weir_label names = {0};
-    size_t most_matches = 0, rivals = 0;
+    size_t max_matches = 0, rivals = 0;
     for (size_t index = 0; index < count; index++) {
         struct weir_arena scratch = {.memory = workbook->arena.memory};
         struct header_place place;
@@ -267,11 +267,11 @@ static bool choose_sheet(struct workbook *workbook, const struct sheet_format *f
         weir_arena_clear(&scratch);
         if (!found)
             return false;
-        if (place.matches < most_matches)
+        if (place.matches < max_matches)
             continue;
-        rivals = place.matches > most_matches ? 1 : rivals + 1;
+        rivals = place.matches > max_matches ? 1 : rivals + 1;
         names = with_name(rivals > 1 ? names : (struct weir_label){0}, sheets[index]);
-        most_matches = place.matches;
+        max_matches = place.matches;
         sheets[0] = sheets[index];
     }
     return rivals == 1 || weir_fail_setting(error, "sheet", "%s has several sheets that would do: %s; set sheet to one",

@@ -5,7 +5,7 @@
 #include "io/xlsx/cell_reference.h"
 #include "io/xlsx/sheet_cells.h"
 
-enum { NAME_MOST_CHARACTERS = 31, MOST_WIDTH = 50, LAST_CELL_ROOM = sizeof "XFD1048576\"" - 1 };
+enum { NAME_MAX_CHARACTERS = 31, MAX_WIDTH = 50, LAST_CELL_ROOM = sizeof "XFD1048576\"" - 1 };
 
 bool sheet_name_is_valid(const char *name)
 {
@@ -13,7 +13,7 @@ bool sheet_name_is_valid(const char *name)
     for (const unsigned char *byte = (const unsigned char *)name; *byte; byte++)
         if (*byte < ' ' || strchr("[]:*?/\\", *byte))
             return false;
-    return length && utf16_unit_count(name, length) <= NAME_MOST_CHARACTERS && name[0] != '\'' &&
+    return length && utf16_unit_count(name, length) <= NAME_MAX_CHARACTERS && name[0] != '\'' &&
            name[length - 1] != '\'' && strcasecmp(name, "History") != 0;
 }
 
@@ -22,14 +22,14 @@ static size_t column_width(const struct weir_field *field)
     static const uint8_t widths[WEIR_KIND_COUNT] = {
         [WEIR_TEXT] = 20, [WEIR_INT] = 12,  [WEIR_DECIMAL] = 16,   [WEIR_FLOAT] = 14, [WEIR_BOOL] = 8,
         [WEIR_DATE] = 11, [WEIR_TIME] = 13, [WEIR_TIMESTAMP] = 23, [WEIR_BYTES] = 20};
-    return MIN(MAX(widths[field->type.kind] + (size_t)field->type.scale, strlen(field->name) + 2), MOST_WIDTH);
+    return MIN(MAX(widths[field->type.kind] + (size_t)field->type.scale, strlen(field->name) + 2), MAX_WIDTH);
 }
 
 static bool begin_row(struct sheet_writer *writer, struct weir_error *error)
 {
-    if (writer->rows == SHEET_MOST_ROWS)
+    if (writer->rows == SHEET_MAX_ROWS)
         return weir_fail(error, "a sheet holds only %s rows; send fewer, or write CSV",
-                         weir_count_label(SHEET_MOST_ROWS).text);
+                         weir_count_label(SHEET_MAX_ROWS).text);
     weir_text_format(&writer->draft->xml, "<row r=\"%u\">", ++writer->rows);
     return xml_draft_drain(writer->draft, error);
 }

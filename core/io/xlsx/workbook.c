@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Excel itself allows about 65,000 cell formats, and far fewer of the rest. */
-enum { MOST_LISTED = 200000, MOST_FORMAT_CODES = 10000, MOST_SHEETS = 10000 };
+enum { MAX_LISTED = 200000, MAX_FORMAT_CODES = 10000, MAX_SHEETS = 10000 };
 
 struct format_code {
     unsigned long id;
@@ -21,11 +21,12 @@ struct catalog {
 
 static bool list_sheet(struct xml_part *part, struct workbook *workbook, const char **attributes)
 {
-    const struct relation *relation = relation_find(&workbook->of_main_part, NULL, attribute_value(attributes, "id"));
+    const struct part_relation *relation =
+        relation_find(&workbook->of_main_part, NULL, attribute_value(attributes, "id"));
     bool has_cells = relation && strcmp(relation->type, "worksheet") == 0;
     struct worksheet **sheets = has_cells ? &workbook->sheets : &workbook->other_sheets;
     size_t *count = has_cells ? &workbook->sheet_count : &workbook->other_sheet_count;
-    if (!xml_part_has_room(part, *count, MOST_SHEETS) || !WEIR_ARENA_EXTEND(&workbook->arena, *sheets, *count))
+    if (!xml_part_has_room(part, *count, MAX_SHEETS) || !WEIR_ARENA_EXTEND(&workbook->arena, *sheets, *count))
         return false;
     const char *state = attribute_value(attributes, "state");
     unsigned long id = strtoul(attribute_value(attributes, "sheetId"), NULL, 10);
@@ -77,13 +78,13 @@ static bool start_in_styles(struct xml_part *part, const char *name, const char 
         catalog->in_codes = strcmp(name, "numFmts") == 0;
         catalog->in_cell_formats = strcmp(name, "cellXfs") == 0;
     } else if (catalog->in_codes && strcmp(name, "numFmt") == 0) {
-        if (!xml_part_has_room(part, catalog->code_count, MOST_FORMAT_CODES) ||
+        if (!xml_part_has_room(part, catalog->code_count, MAX_FORMAT_CODES) ||
             !WEIR_ARENA_EXTEND(&workbook->arena, catalog->codes, catalog->code_count))
             return false;
         catalog->codes[catalog->code_count++] =
             (struct format_code){id, style_of_format_code(attribute_value(attributes, "formatCode"), &workbook->arena)};
     } else if (catalog->in_cell_formats && strcmp(name, "xf") == 0) {
-        if (!xml_part_has_room(part, workbook->style_count, MOST_LISTED) ||
+        if (!xml_part_has_room(part, workbook->style_count, MAX_LISTED) ||
             !WEIR_ARENA_EXTEND(&workbook->arena, workbook->styles, workbook->style_count))
             return false;
         workbook->styles[workbook->style_count++] = style_of_format(catalog, id);
@@ -114,7 +115,7 @@ bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory,
            weir_fail(error, "%s holds no Excel worksheet; if it is a spreadsheet, save it as .xlsx", path);
 }
 
-bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct step *step, const char *path,
+bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct flow_operator *op, const char *path,
                    struct weir_error *error)
 {
     if (!workbook_list_sheets(workbook, memory, path, error))
@@ -123,7 +124,7 @@ bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct
     const char *styles = related_part(&workbook->of_main_part, "styles");
     return (!styles || xml_part_read(&part, &workbook->archive, styles, error)) &&
            shared_strings_open(&workbook->strings, &workbook->archive,
-                               related_part(&workbook->of_main_part, "sharedStrings"), memory, step, error);
+                               related_part(&workbook->of_main_part, "sharedStrings"), memory, op, error);
 }
 
 const struct worksheet *workbook_find_sheet(const struct workbook *workbook, const char *name)

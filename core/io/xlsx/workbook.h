@@ -29,8 +29,8 @@ struct workbook {
     struct shared_strings strings;
 };
 
-/* `step` is NULL outside a run. Errors name the file. Close it even if this fails. */
-bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct step *step, const char *path,
+/* `op` is NULL outside a run. Errors name the file. Close it even if this fails. */
+bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct flow_operator *op, const char *path,
                    struct weir_error *error);
 /* The same, but for the styles and the shared strings. */
 bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory, const char *path,

@@ -39,14 +39,14 @@ static int folder_length(const struct workbook *workbook)
     return (int)(path_base_name(workbook->main_part) - workbook->main_part);
 }
 
-static bool open_old(struct workbook *workbook, struct step *step, const char *path, struct weir_error *error)
+static bool open_old(struct workbook *workbook, struct flow_operator *op, const char *path, struct weir_error *error)
 {
     struct stat status;
     if (path_is_stream(path) || stat(path, &status) != 0 || status.st_size == 0) {
-        *workbook = (struct workbook){.arena.memory = step->memory, .main_part = BLANK_MAIN_PART};
+        *workbook = (struct workbook){.arena.memory = op->memory, .main_part = BLANK_MAIN_PART};
         return archive_open_empty(&workbook->archive, path, error);
     }
-    if (workbook_list_sheets(workbook, step->memory, path, error) &&
+    if (workbook_list_sheets(workbook, op->memory, path, error) &&
         (!related_part(&workbook->of_package, "origin") || weir_fail(error, "%s has a digital signature", path)))
         return true;
     /* The advice after the cause is for one who reads the file. */
@@ -57,19 +57,20 @@ static bool open_old(struct workbook *workbook, struct step *step, const char *p
                              advice ? (int)(advice - cause.message) : INT_MAX, cause.message);
 }
 
-bool workbook_edit_open(struct workbook_edit *edit, struct step *step, const char *path, struct weir_error *error)
+bool workbook_edit_open(struct workbook_edit *edit, struct flow_operator *op, const char *path,
+                        struct weir_error *error)
 {
     struct workbook *workbook = &edit->workbook;
     *edit = (struct workbook_edit){0};
-    if (step->mode == WEIR_COMMIT || !path_is_stream(path)) {
-        edit->file = file_create_aside(step->host, path, error);
+    if (op->mode == WEIR_COMMIT || !path_is_stream(path)) {
+        edit->file = file_create_aside(op->host, path, error);
         if (!edit->file)
             return false;
-        file_cancel_when(edit->file, step->stopping);
+        file_cancel_when(edit->file, op->stopping);
         if (file_target(edit->file))
             file_guard_target(edit->file);
     }
-    if (!open_old(workbook, step, path, error))
+    if (!open_old(workbook, op, path, error))
         return false;
     bool is_strict = workbook->of_package.is_strict;
     edit->sheet_space = is_strict ? "http://purl.oclc.org/ooxml/spreadsheetml/main" : SHEET_SPACE;
@@ -107,7 +108,7 @@ static bool begin_xml(struct workbook_edit *edit, struct written_sheet *sheet, s
     return true;
 }
 
-struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct step *step, const char *name,
+struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct flow_operator *op, const char *name,
                                             struct weir_error *error)
 {
     struct workbook *workbook = &edit->workbook;
@@ -125,7 +126,7 @@ struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct s
     if (!sheet)
         return NULL;
     *sheet = (struct written_sheet){name, workbook_find_sheet(workbook, name)};
-    bool begun = xml_draft_open(&sheet->draft, step->buffers, step->temp_dir, error) && begin_xml(edit, sheet, error);
+    bool begun = xml_draft_open(&sheet->draft, op->buffers, op->temp_dir, error) && begin_xml(edit, sheet, error);
     return begun ? &sheet->draft : NULL;
 }
 
@@ -184,7 +185,7 @@ static void start_in_relations(struct xml_edit *xml, const char *name, const cha
 {
     (void)name;
     const struct workbook *workbook = &((struct listings *)xml->context)->edit->workbook;
-    const struct relation *chain = relation_find(&workbook->of_main_part, "calcChain", NULL);
+    const struct part_relation *chain = relation_find(&workbook->of_main_part, "calcChain", NULL);
     xml->drops = chain && xml->part.depth > 1 && strcmp(attribute_value(attributes, "Id"), chain->id) == 0 &&
                  archive_find(&workbook->archive, chain->part) < 0;
 }
@@ -254,12 +255,12 @@ static bool list_new_parts(struct workbook_edit *edit, struct weir_error *error)
 }
 
 /* libzip goes back over what it has written, which a pipe does not allow. */
-static bool save_to_stream(struct workbook_edit *edit, struct step *step, struct weir_error *error)
+static bool save_to_stream(struct workbook_edit *edit, struct flow_operator *op, struct weir_error *error)
 {
     struct archive *archive = &edit->workbook.archive;
-    struct file *whole = file_create_spill(step->host, step->temp_dir, error);
-    char *bytes = whole ? weir_alloc(step->buffers, COPY_BYTES) : NULL;
-    bool fine = bytes && archive_save(archive, whole, step->stopping, error);
+    struct file *whole = file_create_spill(op->host, op->temp_dir, error);
+    char *bytes = whole ? weir_alloc(op->buffers, COPY_BYTES) : NULL;
+    bool fine = bytes && archive_save(archive, whole, op->stopping, error);
     for (uint64_t offset = 0; fine && edit->file && offset < archive->saved.size; offset += COPY_BYTES) {
         size_t size = MIN(archive->saved.size - offset, COPY_BYTES);
         fine = file_read_at(whole, bytes, size, offset, error) && file_write(edit->file, bytes, size, error);
@@ -278,15 +279,15 @@ static void close_all_but_file(struct workbook_edit *edit)
     *edit = (struct workbook_edit){.file = edit->file};
 }
 
-bool workbook_edit_save(struct workbook_edit *edit, struct step *step, struct weir_error *error)
+bool workbook_edit_save(struct workbook_edit *edit, struct flow_operator *op, struct weir_error *error)
 {
     struct archive *archive = &edit->workbook.archive;
-    bool saved = xml_draft_open(&edit->changes, step->buffers, step->temp_dir, error) &&
-                 clear_replaced_sheets(edit, step, error) && put_sheets(edit, error) &&
+    bool saved = xml_draft_open(&edit->changes, op->buffers, op->temp_dir, error) &&
+                 clear_replaced_sheets(edit, op, error) && put_sheets(edit, error) &&
                  cell_styles_save(&edit->styles, archive, &edit->changes, &edit->workbook.arena, error) &&
                  list_new_parts(edit, error) &&
-                 (edit->file && file_target(edit->file) ? archive_save(archive, edit->file, step->stopping, error)
-                                                        : save_to_stream(edit, step, error));
+                 (edit->file && file_target(edit->file) ? archive_save(archive, edit->file, op->stopping, error)
+                                                        : save_to_stream(edit, op, error));
     close_all_but_file(edit);
     return saved && (!edit->file || file_prepare(edit->file, error));
 }

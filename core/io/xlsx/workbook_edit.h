@@ -23,10 +23,11 @@ struct workbook_edit {
 };
 
 /* `path` is borrowed. Close it even if this fails. */
-bool workbook_edit_open(struct workbook_edit *edit, struct step *step, const char *path, struct weir_error *error);
+bool workbook_edit_open(struct workbook_edit *edit, struct flow_operator *op, const char *path,
+                        struct weir_error *error);
 /* Gives the draft for the sheet's XML, begun up to its dimension. `name` is borrowed. */
-struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct step *step, const char *name,
+struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct flow_operator *op, const char *name,
                                             struct weir_error *error);
 /* Once every sheet is complete. It leaves edit->file prepared. */
-bool workbook_edit_save(struct workbook_edit *edit, struct step *step, struct weir_error *error);
+bool workbook_edit_save(struct workbook_edit *edit, struct flow_operator *op, struct weir_error *error);
 void workbook_edit_close(struct workbook_edit *edit);

@@ -10,8 +10,8 @@
 
 #define CHUNK_BYTES (32 * KILOBYTE)
 /* The parser keeps a whole tag in memory, and each open one. */
-#define MOST_TAG_BYTES MEGABYTE
-enum { MOST_DEPTH = 100, ESCAPE_BYTES = 7, MOST_NAME_BYTES = 100 };
+#define MAX_TAG_BYTES MEGABYTE
+enum { MAX_DEPTH = 100, ESCAPE_BYTES = 7, MAX_NAME_BYTES = 100 };
 
 static const char *without_prefix(const char *name)
 {
@@ -36,8 +36,8 @@ static void on_start(void *context, const char *name, const char **attributes)
     if (part->has_failed)
         return;
     part->prefixed_name = name;
-    if (++part->depth > MOST_DEPTH)
-        note_event(part, archive_fail(part->archive, part->error, "%s nests deeper than %d", part->name, MOST_DEPTH));
+    if (++part->depth > MAX_DEPTH)
+        note_event(part, archive_fail(part->archive, part->error, "%s nests deeper than %d", part->name, MAX_DEPTH));
     else
         note_event(part, !part->start || part->start(part, without_prefix(name), attributes));
 }
@@ -55,7 +55,7 @@ static void on_end(void *context, const char *name)
 
 static bool add_text(struct xml_part *part, struct span text)
 {
-    size_t kept = MIN(text.length, part->most_text - MIN(part->most_text, part->text->length));
+    size_t kept = MIN(text.length, part->max_text - MIN(part->max_text, part->text->length));
     while (kept && kept < text.length && is_continuation(text.bytes[kept]))
         kept--;
     weir_text_append(part->text, text.bytes, kept);
@@ -114,9 +114,9 @@ static enum XML_Status parse_next_chunk(struct xml_part *part)
     zip_int64_t length = chunk ? zip_fread(part->entry, chunk, CHUNK_BYTES) : 0;
     if (length < 0)
         archive_fail(part->archive, part->error, "%s: %s", part->name, zip_file_strerror(part->entry));
-    else if (part->bytes_read - part->last_event_at > MOST_TAG_BYTES)
+    else if (part->bytes_read - part->last_event_at > MAX_TAG_BYTES)
         archive_fail(part->archive, part->error, "%s has a tag of more than %s", part->name,
-                     weir_size_label(MOST_TAG_BYTES).text);
+                     weir_size_label(MAX_TAG_BYTES).text);
     else if (chunk) {
         part->bytes_read += (uint64_t)length;
         return XML_ParseBuffer(part->parser, (int)length, length == 0);
@@ -130,7 +130,7 @@ static const char *find_tag(const char *xml, const char *end, const char *name)
 {
     for (const char *at = xml; (at = memmem(at, (size_t)(end - at), name, strlen(name))); at++) {
         const char *start = at;
-        while (start > xml && at - start < MOST_NAME_BYTES && (isalnum((unsigned char)start[-1]) || start[-1] == ':'))
+        while (start > xml && at - start < MAX_NAME_BYTES && (isalnum((unsigned char)start[-1]) || start[-1] == ':'))
             start--;
         if (start > xml && start[-1] == '<')
             return start - 1;
@@ -140,7 +140,7 @@ static const char *find_tag(const char *xml, const char *end, const char *name)
 
 static enum XML_Status skip_to_element(struct xml_part *part)
 {
-    enum { OVERLAP = 2 * MOST_NAME_BYTES };
+    enum { OVERLAP = 2 * MAX_NAME_BYTES };
     char xml[OVERLAP + CHUNK_BYTES];
     for (size_t kept = 0;;) {
         zip_int64_t length = zip_fread(part->entry, xml + kept, CHUNK_BYTES);

@@ -19,7 +19,7 @@ struct xml_part {
     const char *stand_in;     /* XML to read if the archive has no such part */
 
     struct weir_text *text; /* while a handler has this set, character data is added to it */
-    size_t most_text;       /* what would make that longer is only counted */
+    size_t max_text;        /* what would make that longer is only counted */
     size_t dropped_bytes;
     const char *prefixed_name; /* of the element, during a handler */
 

@@ -33,7 +33,7 @@ static bool read_through(const struct text_table *table, struct span *tail, stru
             if (row.shape == ROW_UNFINISHED)
                 break;
             if (row.shape != ROW_WHOLE)
-                return fail_row_shape(row.shape, error);
+                return fail_row_state(row.shape, error);
         }
         *tail = (struct span){tail->bytes + passed, tail->length - passed};
         if (is_last)

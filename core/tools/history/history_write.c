@@ -3,10 +3,10 @@
 
 /* Each run notes how many bytes have been stored up to and including it, so the oldest can be dropped without adding
  * up the rest. A run is charged for its summary and its index entry too. */
-#define MOST_BYTES (INT64_C(32) << 20)
+#define MAX_BYTES (INT64_C(32) << 20)
 #define SUMMARY_BYTES 1024
 /* So that a flow that runs every minute does not soon push all others out. */
-#define MOST_RUNS_OF_A_FLOW 50
+#define MAX_RUNS_OF_A_FLOW 50
 
 enum parameter {
     PROJECT = 1,
@@ -57,8 +57,8 @@ static void bind(sqlite3_stmt *statement, const struct weir_run_summary *run, co
     sqlite3_bind_int64(statement, SPILLED_BYTES, (int64_t)run->spilled_bytes);
     sqlite3_bind_blob64(statement, SAMPLES, samples->bytes, samples->length, SQLITE_STATIC);
     sqlite3_bind_int64(statement, CHARGE, (int64_t)samples->length + SUMMARY_BYTES);
-    sqlite3_bind_int(statement, RUN_LIMIT, MOST_RUNS_OF_A_FLOW);
-    sqlite3_bind_int64(statement, BYTE_LIMIT, MOST_BYTES);
+    sqlite3_bind_int(statement, RUN_LIMIT, MAX_RUNS_OF_A_FLOW);
+    sqlite3_bind_int64(statement, BYTE_LIMIT, MAX_BYTES);
 }
 
 static bool add_run(sqlite3 *database, struct weir_memory *memory, struct weir_recording *recording,

@@ -153,14 +153,14 @@ static struct weir_snapshot *new_sample(struct weir_arena *arena, const struct w
 
 bool samples_decode(struct weir_recording *recording, const uint8_t *bytes, size_t length)
 {
-    enum { LEAST_GAUGE_BYTES = 8 };
+    enum { MIN_GAUGE_BYTES = 8 };
     if (!length)
         return false;
     struct stream stream = {.at = bytes, .end = bytes + length, .arena = &recording->arena};
     size_t count = transfer_below(&stream, 0, WEIR_MAX_SAMPLES + 1);
     struct weir_snapshot sizes = {.flow = recording->summary.flow};
-    sizes.component_count = transfer_below(&stream, 0, length / LEAST_GAUGE_BYTES + 1);
-    sizes.wire_count = transfer_below(&stream, 0, length / LEAST_GAUGE_BYTES + 1);
+    sizes.component_count = transfer_below(&stream, 0, length / MIN_GAUGE_BYTES + 1);
+    sizes.wire_count = transfer_below(&stream, 0, length / MIN_GAUGE_BYTES + 1);
     size_t counter_count = transfer_below(&stream, 0, UINT8_MAX);
 
     for (size_t i = 0; i < count && !stream.is_damaged; i++) {

@@ -164,7 +164,7 @@ void set_claimed_order(struct conversion *conversion, struct emitted source, con
         long position = number_in(xml_attribute(xml, "sortKeyPosition"));
         if (!position)
             continue;
-        struct column column = need_column(conversion, stream, lineage_of(xml));
+        struct imported_column column = need_column(conversion, stream, lineage_of(xml));
         const char *words = comparison_words(conversion, column.type, number_in(xml_attribute(xml, "comparisonFlags")));
         put_text(conversion->importer, positions, column.name,
                  format_text(conversion->importer, "%ld%s", position, words));

@@ -10,7 +10,7 @@
 
 #include "tools/import/importer.h"
 
-struct column {
+struct imported_column {
     const char *lineage; /* "" if SSIS does not see it */
     const char *name;
     struct weir_type type;
@@ -18,7 +18,7 @@ struct column {
 
 struct stream {
     const char *from; /* as an input names it */
-    struct column *columns;
+    struct imported_column *columns;
     size_t count;
 };
 
@@ -58,7 +58,7 @@ struct component_kind {
     const char *title;
     const char *classes; /* what componentClassID or UserComponentTypeName calls it, parted by | */
     const char *sign;    /* a property that tells it apart where the class is only a GUID */
-    size_t least_inputs;
+    size_t min_inputs;
     void (*convert)(struct conversion *conversion);
 };
 
@@ -148,9 +148,9 @@ const char *add_column(struct conversion *conversion, struct stream *stream, con
 /* Adds an <outputColumn> as the package has it. */
 const char *add_output_column(struct conversion *conversion, struct stream *stream, const struct xml *column);
 /* NULL if the stream lacks it. */
-const struct column *find_column(const struct stream *stream, const char *lineage);
+const struct imported_column *find_column(const struct stream *stream, const char *lineage);
 /* Gives up if the stream lacks it. */
-struct column need_column(struct conversion *conversion, const struct stream *stream, const char *lineage);
+struct imported_column need_column(struct conversion *conversion, const struct stream *stream, const char *lineage);
 
 /* The columns wanted of a stream, each from one that it has. */
 struct selection {
@@ -159,7 +159,7 @@ struct selection {
 };
 
 const char *select_column(struct conversion *conversion, struct selection *selection, const char *lineage,
-                          const char *name, struct column source);
+                          const char *name, struct imported_column source);
 struct weir_node *selection_picks(struct conversion *conversion, const struct selection *selection);
 /* Emits a Select. A stream does not tell the order of its columns, so a file is always written through one. */
 struct stream emit_selection(struct conversion *conversion, const char *role, const struct stream *stream,

@@ -179,7 +179,7 @@ static void set_dimension_columns(struct conversion *conversion, struct emitted 
         XML_EACH (xml, input->xml, "inputColumn") {
             if ((size_t)number_in(xml_property(xml, "ColumnType")) != role)
                 continue;
-            struct column column = need_column(conversion, &input->stream, lineage_of(xml));
+            struct imported_column column = need_column(conversion, &input->stream, lineage_of(xml));
             if (role == KEY)
                 put_text(conversion->importer, columns, column.name,
                          format_text(conversion->importer, "%s%s", external_name(conversion, xml),

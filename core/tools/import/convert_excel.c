@@ -95,7 +95,7 @@ void convert_excel_destination(struct conversion *conversion)
         for (size_t i = 0; i < mapped.wanted.count; i++)
             if (strcmp(mapped.wanted.columns[i].name, xml_attribute(heading, "name")) == 0)
                 select_column(conversion, &selection, "", mapped.wanted.columns[i].name,
-                              (struct column){"", mapped.sources[i], mapped.wanted.columns[i].type});
+                              (struct imported_column){"", mapped.sources[i], mapped.wanted.columns[i].type});
     struct stream stream = emit_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
     set_workbook(conversion, destination, manager);

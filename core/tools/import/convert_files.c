@@ -198,7 +198,8 @@ void convert_flat_file_source(struct conversion *conversion)
 }
 
 /* What to write in place of a column, or NULL. SSIS pads every value on its right, as weir does only text. */
-static const char *text_written_for(struct importer *importer, const struct flat_file *file, struct column column)
+static const char *text_written_for(struct importer *importer, const struct flat_file *file,
+                                    struct imported_column column)
 {
     if (!column.name)
         return "NULL(DT_WSTR,1)";
@@ -224,8 +225,8 @@ static struct stream written_columns(struct conversion *conversion, const struct
     XML_EACH (xml, file->settings, "FlatFileColumn") {
         const char *name = xml_setting(xml, "ObjectName");
         const struct xml *input_column = name_table_get(&mapped, name);
-        struct column column =
-            input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct column){0};
+        struct imported_column column =
+            input_column ? need_column(conversion, input, lineage_of(input_column)) : (struct imported_column){0};
         const char *expression = text_written_for(importer, file, column);
         if (expression) {
             column.name = add_column(conversion, &extended, "", name, (struct weir_type){.kind = WEIR_TEXT});

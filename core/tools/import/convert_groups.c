@@ -37,7 +37,8 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
     XML_EACH (xml, output, "outputColumn") {
         if (aggregation_of(xml) != GROUP_BY)
             continue;
-        struct column key = need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
+        struct imported_column key =
+            need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
         const char *words =
             comparison_words(conversion, key.type, number_in(xml_property(xml, "AggregationComparisonFlags")));
         if (!find_column(&grouped, key.lineage)) {
@@ -50,14 +51,14 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
         size_t aggregation = aggregation_of(xml);
         if (aggregation == GROUP_BY || aggregation >= AGGREGATION_COUNT)
             continue;
-        struct column source = {.name = "*"};
+        struct imported_column source = {.name = "*"};
         if (aggregation != COUNT_ALL)
             source = need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
         if (aggregation == COUNT_DISTINCT && source.type.kind == WEIR_TEXT &&
             is_true(xml_property(xml, "AggregationComparisonFlags")))
             remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
                    "%s now counts texts that differ in any way, case included.", xml_attribute(xml, "name"));
-        struct column result = {.type = type_of(xml)};
+        struct imported_column result = {.type = type_of(xml)};
         result.name = add_output_column(conversion, &grouped, xml);
         put_text(importer, columns, result.name, format_text(importer, "%s(%s)", functions[aggregation], source.name));
         if (!weir_types_equal(aggregate_type((enum aggregation)aggregation, source.type), result.type))
@@ -99,7 +100,8 @@ void convert_sampling(struct conversion *conversion)
         bool is_selected = *selected ? is_true(selected) : output == output_at(conversion, 0);
         struct stream stream = stream_from(conversion, input, sampling.name, is_selected ? "selected" : "unselected");
         XML_EACH (column, output, "outputColumn") {
-            const struct column *source = find_column(&stream, id_property(conversion, column, "InputColumnLineageId"));
+            const struct imported_column *source =
+                find_column(&stream, id_property(conversion, column, "InputColumnLineageId"));
             for (size_t i = 0; !source && i < stream.count; i++)
                 if (strcmp(stream.columns[i].name, xml_attribute(column, "name")) == 0)
                     source = &stream.columns[i];

@@ -73,7 +73,7 @@ static void set_keys(struct conversion *conversion, struct emitted lookup, long 
         const char *reference = xml_property(xml, "JoinToReferenceColumn");
         if (!*reference)
             continue;
-        struct column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
+        struct imported_column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
         bool is_loose = cache != FULL_CACHE && column.type.kind == WEIR_TEXT;
         put_text(conversion->importer, keys, column.name,
                  format_text(conversion->importer, "%s%s", reference, is_loose ? " nocase nopad" : ""));
@@ -91,10 +91,10 @@ static struct stream set_fetched_columns(struct conversion *conversion, struct e
     struct weir_node *picks = new_list(conversion);
     XML_EACH (column, conversion->inputs[0].xml, "inputColumn") {
         const char *reference = xml_property(column, "CopyFromReferenceColumn");
-        const struct column *replaced = *reference ? find_column(&output, lineage_of(column)) : NULL;
+        const struct imported_column *replaced = *reference ? find_column(&output, lineage_of(column)) : NULL;
         if (!replaced)
             continue;
-        struct column old = *replaced;
+        struct imported_column old = *replaced;
         output.columns[replaced - output.columns].lineage = "";
         add_pick(conversion, picks, add_column(conversion, &output, old.lineage, old.name, old.type), reference);
     }
@@ -207,7 +207,7 @@ void convert_term_lookup(struct conversion *conversion)
         set_text(conversion, lookup, "case_sensitive", "true");
     struct stream output = {.from = lookup.name};
     XML_EACH (xml, output_at(conversion, 0), "outputColumn") {
-        const struct column *source = find_column(input, id_property(conversion, xml, "CustomLineageID"));
+        const struct imported_column *source = find_column(input, id_property(conversion, xml, "CustomLineageID"));
         if (source)
             put_text(importer, carried, NULL,
                      add_column(conversion, &output, lineage_of(xml), source->name, source->type));

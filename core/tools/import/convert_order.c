@@ -40,7 +40,7 @@ void convert_sort(struct conversion *conversion)
     struct weir_node *keys = new_list(conversion);
     const struct xml *key;
     for (long position = 1; (key = column_ranked(input->xml, position, new_sort_position)); position++) {
-        struct column column = need_column(conversion, &input->stream, lineage_of(key));
+        struct imported_column column = need_column(conversion, &input->stream, lineage_of(key));
         const char *name = name_table_get(&names, lineage_of(key));
         if (!name)
             name = select_column(conversion, &selection, "", column.name, column);
@@ -67,8 +67,9 @@ static struct stream align_input(struct conversion *conversion, const struct wir
 {
     struct selection selection = {0};
     XML_EACH (xml, input->xml, "inputColumn") {
-        struct column source = need_column(conversion, &input->stream, lineage_of(xml));
-        const struct column *target = find_column(output, id_property(conversion, xml, "OutputColumnLineageID"));
+        struct imported_column source = need_column(conversion, &input->stream, lineage_of(xml));
+        const struct imported_column *target =
+            find_column(output, id_property(conversion, xml, "OutputColumnLineageID"));
         if (!target)
             continue;
         select_column(conversion, &selection, target->lineage, target->name, source);
@@ -123,7 +124,7 @@ void convert_merge(struct conversion *conversion)
 }
 
 struct join_key {
-    struct column left, right;
+    struct imported_column left, right;
     const char *words;
 };
 
@@ -171,8 +172,9 @@ static struct join read_join(struct conversion *conversion)
 
 /* weir's key column holds whichever side is present. So a full join needs a copy of the left key, to stay NULL where
  * SSIS's does; and in an inner join the left key can stand for the right one, which keeps the order known. */
-static struct column left_column_for(struct conversion *conversion, const struct join *join, struct column column,
-                                     struct stream *left, struct weir_node *copies)
+static struct imported_column left_column_for(struct conversion *conversion, const struct join *join,
+                                              struct imported_column column, struct stream *left,
+                                              struct weir_node *copies)
 {
     for (size_t i = 0; join->is_full && i < join->key_count; i++) {
         if (strcmp(join->keys[i].left.lineage, column.lineage) != 0)
@@ -184,7 +186,7 @@ static struct column left_column_for(struct conversion *conversion, const struct
     return column;
 }
 
-static const struct column *equal_left_key(const struct join *join, struct column right)
+static const struct imported_column *equal_left_key(const struct join *join, struct imported_column right)
 {
     for (size_t i = 0; join->is_inner && i < join->key_count; i++)
         if (strcmp(join->keys[i].right.lineage, right.lineage) == 0 && !*join->keys[i].words)
@@ -222,7 +224,7 @@ void convert_merge_join(struct conversion *conversion)
     XML_EACH (column, output_at(conversion, 0), "outputColumn") {
         const struct xml *source = element_with_id(conversion, id_property(conversion, column, "InputColumnID"));
         if (source && source->parent->parent == left_input->xml) {
-            struct column own = need_column(conversion, &left_input->stream, lineage_of(source));
+            struct imported_column own = need_column(conversion, &left_input->stream, lineage_of(source));
             name_table_put(&from_left, lineage_of(column), left_column_for(conversion, &join, own, &left, copies).name);
         }
     }
@@ -233,8 +235,9 @@ void convert_merge_join(struct conversion *conversion)
     XML_EACH (column, output_at(conversion, 0), "outputColumn") {
         const char *lineage = lineage_of(element_with_id(conversion, id_property(conversion, column, "InputColumnID")));
         const char *name = xml_attribute(column, "name"), *left_name = name_table_get(&from_left, lineage_of(column));
-        struct column source = need_column(conversion, left_name ? &left_input->stream : &right_input->stream, lineage);
-        const struct column *left_key = left_name ? NULL : equal_left_key(&join, source);
+        struct imported_column source =
+            need_column(conversion, left_name ? &left_input->stream : &right_input->stream, lineage);
+        const struct imported_column *left_key = left_name ? NULL : equal_left_key(&join, source);
         if (left_name || left_key) {
             source.name = left_name ? left_name : left_key->name;
         } else {

@@ -23,7 +23,7 @@ static struct emitted emit_pivot(struct conversion *conversion, struct stream *o
     bool is_sorted = true;
     long position = 0;
     XML_EACH (xml, conversion->inputs[0].xml, "inputColumn") {
-        struct column column = need_column(conversion, &input, lineage_of(xml));
+        struct imported_column column = need_column(conversion, &input, lineage_of(xml));
         long usage = number_in(xml_property(xml, "PivotUsage"));
         if (usage == PIVOT_KEY)
             pivot_key = column.name;
@@ -57,7 +57,7 @@ void convert_pivot(struct conversion *conversion)
     struct selection selection = {0};
     const char *value = NULL;
     XML_EACH (xml, output_at(conversion, 0), "outputColumn") {
-        struct column column = need_column(conversion, input, id_property(conversion, xml, "SourceColumn"));
+        struct imported_column column = need_column(conversion, input, id_property(conversion, xml, "SourceColumn"));
         const char *name = xml_attribute(xml, "name"), *source = column.name;
         long usage = usage_of(conversion, column.lineage);
         if (usage != SET_KEY)
@@ -96,7 +96,7 @@ void convert_unpivot(struct conversion *conversion)
         if (is_true(xml_property(column, "PivotKey")))
             key = column;
     XML_EACH (xml, conversion->inputs[0].xml, "inputColumn") {
-        struct column column = need_column(conversion, input, lineage_of(xml));
+        struct imported_column column = need_column(conversion, input, lineage_of(xml));
         const struct xml *target = element_with_id(conversion, id_property(conversion, xml, "DestinationColumn"));
         const char *label = xml_property(xml, "PivotKeyValue");
         if (!target)

@@ -44,7 +44,7 @@ void convert_derived_column(struct conversion *conversion)
     derive_columns(conversion, by_expression);
 }
 
-static struct column source_of(struct conversion *conversion, const struct xml *column, const char *property)
+static struct imported_column source_of(struct conversion *conversion, const struct xml *column, const char *property)
 {
     const char *lineage = id_property(conversion, column, property);
     return need_column(conversion, &conversion->inputs[0].stream, *lineage ? lineage : lineage_of(column));
@@ -52,7 +52,7 @@ static struct column source_of(struct conversion *conversion, const struct xml *
 
 static const char *by_conversion(struct conversion *conversion, const struct xml *column)
 {
-    struct column source = source_of(conversion, column, "SourceInputColumnLineageID");
+    struct imported_column source = source_of(conversion, column, "SourceInputColumnLineageID");
     const char *cast =
         fit_to_column(conversion, expression_name(conversion->importer, source.name), source.type, column);
     remark_on_casts(conversion, cast, 1U << source.type.kind);
@@ -76,7 +76,7 @@ static void convert_copies(struct conversion *conversion)
     struct stream copied = stream_from(conversion, input, input->from, NULL), converted = {0};
     struct weir_node *copies = new_map(conversion), *types = new_map(conversion);
     XML_EACH (column, output_at(conversion, 0), "outputColumn") {
-        struct column source = source_of(conversion, column, "SourceInputColumnLineageID");
+        struct imported_column source = source_of(conversion, column, "SourceInputColumnLineageID");
         const char *name = add_output_column(conversion, &copied, column);
         put_text(importer, copies, name, expression_name(importer, source.name));
         if (!weir_types_equal(source.type, type_of(column)))

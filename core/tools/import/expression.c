@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Variables computed from variables; more than this is taken for a cycle. */
-#define MOST_VARIABLES 200
+#define MAX_VARIABLES 200
 /* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
 #define LONGEST_TO_CUT 20000
 
@@ -90,7 +90,7 @@ static void add_variable(struct translation *translation, const char *name)
 {
     struct conversion *conversion = translation->conversion;
     struct variable *variable = find_variable(&conversion->mention, name);
-    const struct column *file_name = variable ? find_column(translation->stream, variable->name) : NULL;
+    const struct imported_column *file_name = variable ? find_column(translation->stream, variable->name) : NULL;
     if (!variable) {
         weir_text_add(&translation->text, system_variable_text(conversion, name));
     } else if (file_name) {
@@ -100,7 +100,7 @@ static void add_variable(struct translation *translation, const char *name)
     } else if (!*variable->expression) {
         const char *parameter = use_parameter(&conversion->mention, variable);
         weir_text_format(&translation->text, "%s@[%s]", variable->cast, parameter);
-    } else if (++translation->variables > MOST_VARIABLES) {
+    } else if (++translation->variables > MAX_VARIABLES) {
         give_up(conversion, "the variable %s is computed from itself", variable->name);
     } else {
         weir_text_format(&translation->text, "%s(", variable->cast);
@@ -126,7 +126,7 @@ static size_t add_column_by_id(struct translation *translation, const char *expr
     const char *start = expression + 1 + braced, *end = braced ? strstr(start, "]}") : NULL;
     size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
     const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
-    struct column column = need_column(conversion, translation->stream, lineage);
+    struct imported_column column = need_column(conversion, translation->stream, lineage);
     const char *name = expression_name(conversion->importer, column.name);
     translation->kinds_used |= 1U << column.type.kind;
     if (column.type.kind == WEIR_TIMESTAMP && ends_in_number_cast(&translation->text))

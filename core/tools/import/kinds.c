@@ -93,7 +93,7 @@ static const struct component_kind *kind_by_signs(const struct xml *component)
     for (size_t i = 0; i < WEIR_COUNT(kinds); i++) {
         const struct component_kind *kind = &kinds[i];
         if (!kind->sign || !has_property(component, kind->sign) ||
-            (kind->least_inputs > 0) != !!xml_child(component, "input"))
+            (kind->min_inputs > 0) != !!xml_child(component, "input"))
             continue;
         if (kind->convert == convert_union_all && is_true(xml_attribute(output, "isSorted")))
             return kind_of_class("Merge");

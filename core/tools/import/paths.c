@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Variables computed from variables; more than this is taken for a cycle. */
-#define MOST_VARIABLES 200
+#define MAX_VARIABLES 200
 
 struct path_text {
     const struct mention *mention;
@@ -29,7 +29,7 @@ static bool add_variable(struct path_text *built, const char *name)
 {
     struct importer *importer = built->mention->importer;
     struct variable *variable = find_variable(built->mention, name);
-    if (!variable || ++built->variables > MOST_VARIABLES)
+    if (!variable || ++built->variables > MAX_VARIABLES)
         return false;
     if (variable->pattern) {
         variable->pattern_used = true;

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Columns are searched for one by one, so an absurd number would take long. */
-#define MOST_COLUMNS 5000
+#define MAX_COLUMNS 5000
 
 struct box {
     const struct xml *xml;
@@ -95,7 +95,7 @@ static bool has_unpublished_output(const struct conversion *conversion)
 
 static void convert_known_kind(struct conversion *conversion, const struct component_kind *kind)
 {
-    if (conversion->input_count < kind->least_inputs) {
+    if (conversion->input_count < kind->min_inputs) {
         give_up(conversion, "its input is not wired in the package");
         return;
     }
@@ -172,8 +172,8 @@ static size_t count_children(const struct xml *parent, const char *tag)
 static bool is_within_limits(const struct xml *xml)
 {
     XML_EACH_BELOW (output, xml, "output")
-        if (count_children(output, "outputColumn") > MOST_COLUMNS ||
-            count_children(output, "externalMetadataColumn") > MOST_COLUMNS)
+        if (count_children(output, "outputColumn") > MAX_COLUMNS ||
+            count_children(output, "externalMetadataColumn") > MAX_COLUMNS)
             return false;
     return count_children(xml, "component") <= WEIR_MAX_COMPONENTS;
 }
@@ -232,7 +232,7 @@ void import_pipeline(struct importer *importer, const struct xml *task, struct w
     if (!is_within_limits(xml)) {
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON,
                "It was left empty, as it passes the limit of %d components, or of %d columns on an output.",
-               WEIR_MAX_COMPONENTS, MOST_COLUMNS);
+               WEIR_MAX_COMPONENTS, MAX_COLUMNS);
         return;
     }
     index_elements(&graph.pipeline, xml);

@@ -61,7 +61,7 @@ static const char *joined_fields(struct importer *importer, struct emitted sourc
     return finish_text(importer, &text);
 }
 
-static struct column *column_named(struct stream *stream, const char *name)
+static struct imported_column *column_named(struct stream *stream, const char *name)
 {
     for (size_t i = 0; i < stream->count; i++)
         if (strcmp(stream->columns[i].name, name) == 0)
@@ -101,7 +101,7 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
     static const struct weir_type text = {.kind = WEIR_TEXT};
     struct stream stream = stream_from(conversion, rows, component.name, "error");
     for (size_t i = 0; !conversion->input_count && i < stream.count; i++)
-        stream.columns[i] = (struct column){"", stream.columns[i].name, text};
+        stream.columns[i] = (struct imported_column){"", stream.columns[i].name, text};
     add_column(conversion, &stream, "", "ErrorColumn", text);
     add_column(conversion, &stream, "", "ErrorMessage", text);
 
@@ -110,7 +110,7 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
         if (add_error_number(conversion, &stream, xml, columns))
             continue;
         const char *name = xml_attribute(xml, "name");
-        struct column *column = column_named(&stream, name);
+        struct imported_column *column = column_named(&stream, name);
         XML_EACH (twin, column ? NULL : output_at(conversion, 0), "outputColumn")
             if (strcmp(xml_attribute(twin, "name"), name) == 0)
                 column = column_named(&stream, external_name(conversion, twin));

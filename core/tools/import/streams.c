@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static void append_column(struct conversion *conversion, struct stream *stream, struct column column)
+static void append_column(struct conversion *conversion, struct stream *stream, struct imported_column column)
 {
     if (WEIR_ARENA_EXTEND(&conversion->importer->arena, stream->columns, stream->count))
         stream->columns[stream->count++] = column;
@@ -31,7 +31,7 @@ const char *add_column(struct conversion *conversion, struct stream *stream, con
     const char *stem = wanted[strspn(wanted, " ")] ? wanted : "Column", *name = stem;
     for (unsigned number = 2; *name && has_name(stream, name); number++)
         name = format_text(conversion->importer, "%s_%u", stem, number);
-    append_column(conversion, stream, (struct column){lineage, name, type});
+    append_column(conversion, stream, (struct imported_column){lineage, name, type});
     return name;
 }
 
@@ -40,7 +40,7 @@ const char *add_output_column(struct conversion *conversion, struct stream *stre
     return add_column(conversion, stream, lineage_of(column), xml_attribute(column, "name"), type_of(column));
 }
 
-const struct column *find_column(const struct stream *stream, const char *lineage)
+const struct imported_column *find_column(const struct stream *stream, const char *lineage)
 {
     for (size_t i = 0; *lineage && i < stream->count; i++)
         if (strcmp(stream->columns[i].lineage, lineage) == 0)
@@ -48,18 +48,18 @@ const struct column *find_column(const struct stream *stream, const char *lineag
     return NULL;
 }
 
-struct column need_column(struct conversion *conversion, const struct stream *stream, const char *lineage)
+struct imported_column need_column(struct conversion *conversion, const struct stream *stream, const char *lineage)
 {
-    const struct column *column = find_column(stream, lineage);
+    const struct imported_column *column = find_column(stream, lineage);
     if (column)
         return *column;
     const char *bracket = strrchr(lineage, '[');
     give_up(conversion, "it uses the column %s, which does not reach it in the package", bracket ? bracket : lineage);
-    return (struct column){.lineage = "", .name = "missing"};
+    return (struct imported_column){.lineage = "", .name = "missing"};
 }
 
 const char *select_column(struct conversion *conversion, struct selection *selection, const char *lineage,
-                          const char *name, struct column source)
+                          const char *name, struct imported_column source)
 {
     if (!WEIR_ARENA_EXTEND(&conversion->importer->arena, selection->sources, selection->wanted.count))
         return "";

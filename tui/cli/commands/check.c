@@ -29,8 +29,8 @@ static enum exit_status check_project(struct invocation *call)
 const struct command check_command = {
     .name = "check",
     .operands = "FILE [FLOW...]",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .summary = "List a project's problems, each with its line and fix",
     .examples = "weir check orders.yaml\nweir check orders.yaml load --set day=2026-02-01 --connect",
     .options = OPTIONS(&set_option, OPTION(.name = "connect", .help = "also ask database servers for their columns")),

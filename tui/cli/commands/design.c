@@ -18,7 +18,7 @@ static enum exit_status design(struct invocation *call)
 const struct command design_command = {
     .name = "design",
     .operands = "[FILE...]",
-    .most_operands = SIZE_MAX,
+    .max_operands = SIZE_MAX,
     .summary = "Open the designer on a project, an SSIS package, or CSV, Excel and SQLite files",
     .examples = "weir\nweir orders.yaml\nweir orders.csv customers.csv\nweir Package.dtsx",
     .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option),

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 /* One fix can uncover another, as when a restored order makes a Sort needless. */
-enum { MOST_FIXES = 20 };
+enum { MAX_FIXES = 20 };
 
 static const struct command_option rows_option = {
     .name = "rows", .argument = "SOURCE=N", .help = "with no data at hand: a source has this many rows"};
@@ -128,7 +128,7 @@ static bool apply_first_fix(struct consultation *visit, const struct weir_diagno
 static bool examine_flow(struct consultation *visit, const char *flow)
 {
     bool again = true;
-    for (int round = 0; again && round < MOST_FIXES; round++) {
+    for (int round = 0; again && round < MAX_FIXES; round++) {
         struct weir_diagnosis *diagnosis = diagnose(visit, flow);
         if (!diagnosis)
             return false;
@@ -210,8 +210,8 @@ static enum exit_status doctor(struct invocation *call)
 const struct command doctor_command = {
     .name = "doctor",
     .operands = "FILE [FLOW...]",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .summary = "Find what costs a flow memory or time, and fix it",
     .examples = "weir doctor orders.yaml\n"
                 "weir doctor orders.yaml --scheduler ssis --fix\n"

@@ -73,7 +73,7 @@ static enum exit_status run_eval(struct invocation *call)
 const struct command eval_command = {
     .name = "eval",
     .operands = "EXPRESSION",
-    .most_operands = SIZE_MAX,
+    .max_operands = SIZE_MAX,
     .summary = "Print the value of an expression; NULL is \\N",
     .examples = "weir eval 'DATEADD(\"day\", -1, GETDATE())'\n"
                 "weir eval --set day=2026-01-31 'DATEPART(\"weekday\", (DT_DBDATE)@[day])'\n"

@@ -108,8 +108,8 @@ static enum exit_status explain(struct invocation *call)
 const struct command explain_command = {
     .name = "explain",
     .operands = "FILE [FLOW]",
-    .least_operands = 1,
-    .most_operands = 2,
+    .min_operands = 1,
+    .max_operands = 2,
     .summary = "Draw a flow as text, with each component's blocking class, order and columns",
     .examples = "weir explain orders.yaml\n"
                 "weir explain orders.yaml load --compact\n"

@@ -25,8 +25,8 @@ static enum exit_status generate(struct invocation *call)
 const struct command generate_command = {
     .name = "generate",
     .operands = "man|bash|zsh",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .summary = "Print the manual page, or a shell's completions",
     .examples = "weir generate man | man -l -\nsource <(weir generate bash)",
     .run = generate,

@@ -3,7 +3,7 @@
 #include "views/history_list.h"
 #include "views/printing.h"
 
-enum { PAGE_WIDTH = 120, ONE_RUN_WIDTH = 80, DEFAULT_RUNS = 20, MOST_RUNS = 10000 };
+enum { PAGE_WIDTH = 120, ONE_RUN_WIDTH = 80, DEFAULT_RUNS = 20, MAX_RUNS = 10000 };
 
 struct shown_runs {
     struct weir_recording *runs[2]; /* the second may be NULL */
@@ -58,7 +58,7 @@ static enum exit_status history(struct invocation *call)
 {
     uint64_t limit = DEFAULT_RUNS;
     uint64_t ids[2] = {0};
-    if (!option_number(call, "last", 1, MOST_RUNS, &limit) || !option_number(call, "show", 1, INT64_MAX, &ids[0]) ||
+    if (!option_number(call, "last", 1, MAX_RUNS, &limit) || !option_number(call, "show", 1, INT64_MAX, &ids[0]) ||
         !option_number(call, "against", 1, INT64_MAX, &ids[1]))
         return EXIT_WRONG_CALL;
     bool clears = option_value(call, "clear") != NULL;
@@ -86,7 +86,7 @@ static enum exit_status history(struct invocation *call)
 const struct command history_command = {
     .name = "history",
     .operands = "[FILE [FLOW]]",
-    .most_operands = 2,
+    .max_operands = 2,
     .summary = "List past runs, or show the figures of one or two",
     .examples = "weir history\n"
                 "weir history orders.yaml load --last 5\n"

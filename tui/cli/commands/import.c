@@ -84,8 +84,8 @@ static enum exit_status import_package(struct invocation *call)
 const struct command import_command = {
     .name = "import",
     .operands = "PACKAGE",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .summary = "Convert the data flows of an SSIS package, or of a project folder",
     .examples = "weir import Load.dtsx -o load.yaml\n"
                 "weir import Load.dtsx -o load.yaml --connection test.db --folder data\n"

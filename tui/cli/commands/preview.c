@@ -7,7 +7,7 @@
 
 #include <unistd.h>
 
-enum { DEFAULT_ROWS = 20, DEFAULT_PROFILE_ROWS = 10000, MOST_ROWS = 1000000, WIDEST_COLUMN = 60, PROFILE_WIDTH = 160 };
+enum { DEFAULT_ROWS = 20, DEFAULT_PROFILE_ROWS = 10000, MAX_ROWS = 1000000, WIDEST_COLUMN = 60, PROFILE_WIDTH = 160 };
 
 #define HEADING_LINES 2
 
@@ -73,7 +73,7 @@ static enum exit_status preview(struct invocation *call)
 {
     struct weir_run_options given = {0};
     uint64_t rows = option_value(call, "profile") ? DEFAULT_PROFILE_ROWS : DEFAULT_ROWS;
-    if (!invocation_run_options(call, &given) || !option_number(call, "rows", 1, MOST_ROWS, &rows))
+    if (!invocation_run_options(call, &given) || !option_number(call, "rows", 1, MAX_ROWS, &rows))
         return EXIT_WRONG_CALL;
     struct weir_project *project = invocation_project(call);
     if (!project)
@@ -100,8 +100,8 @@ static enum exit_status preview(struct invocation *call)
 const struct command preview_command = {
     .name = "preview",
     .operands = "FILE FLOW OUTPUT",
-    .least_operands = 3,
-    .most_operands = 3,
+    .min_operands = 3,
+    .max_operands = 3,
     .summary = "Show the first rows of a component's output, and write nothing",
     .examples = "weir preview orders.yaml load orders\n"
                 "weir preview orders.yaml load customer.no_match --rows 100\n"

@@ -93,8 +93,8 @@ static enum exit_status run_project(struct invocation *call)
 const struct command run_command = {
     .name = "run",
     .operands = "FILE [FLOW...]",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .summary = "Run a project's flows in order, stopping at the first failure",
     .examples = "weir run orders.yaml\n"
                 "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"

@@ -54,8 +54,8 @@ static enum exit_status print_sql(struct invocation *call)
 const struct command sql_command = {
     .name = "sql",
     .operands = "FILE [FLOW...]",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .summary = "Print flows as a script for sqlite3, psql or spark-sql",
     .examples = "weir sql orders.yaml load | sqlite3 shop.db\n"
                 "weir sql orders.yaml load --dialect postgres --set day=2026-02-01",

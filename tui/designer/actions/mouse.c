@@ -72,7 +72,7 @@ static void drag_box(struct designer *designer, struct point at)
 
 static void point_on_timeline(struct designer *designer, int x)
 {
-    struct moment moment = monitor_moment(&designer->runs.monitor, designer->flow);
+    struct run_sample moment = monitor_sample(&designer->runs.monitor, designer->flow);
     if (moment.recording)
         scrub(designer, (int)timeline_sample_at(pane_inside(designer, PANE_TIMELINE), moment, x) - (int)moment.sample);
 }

@@ -42,12 +42,12 @@ const char *needs_steppable_run(const struct designer *designer)
 
 const char *needs_recording(const struct designer *designer)
 {
-    return monitor_moment(&designer->runs.monitor, designer->flow).recording ? NULL : "Run the flow first";
+    return monitor_sample(&designer->runs.monitor, designer->flow).recording ? NULL : "Run the flow first";
 }
 
 const char *needs_two_runs(const struct designer *designer)
 {
-    bool has_both = monitor_moment(&designer->runs.earlier, designer->flow).recording && !needs_recording(designer);
+    bool has_both = monitor_sample(&designer->runs.earlier, designer->flow).recording && !needs_recording(designer);
     return has_both ? NULL : "Run the flow twice first, or compare runs from the history";
 }
 
@@ -85,7 +85,7 @@ void retire_run(struct designer *designer)
     struct runs *runs = &designer->runs;
     if (designer->grid.is_tap)
         grid_release_run(&designer->grid);
-    if (monitor_moment(&runs->monitor, NULL).recording && !is_running(designer)) {
+    if (monitor_sample(&runs->monitor, NULL).recording && !is_running(designer)) {
         monitor_clear(&runs->earlier);
         runs->earlier = runs->monitor;
         runs->monitor = (struct monitor){.host = designer->host};
@@ -243,8 +243,8 @@ void scrub_to_peak(struct designer *designer)
 
 static void tell_success(struct designer *designer)
 {
-    const struct weir_recording *recording = monitor_moment(&designer->runs.monitor, NULL).recording;
-    const struct weir_snapshot *gauges = moment_gauges(moment_latest(recording));
+    const struct weir_recording *recording = monitor_sample(&designer->runs.monitor, NULL).recording;
+    const struct weir_snapshot *gauges = sample_gauges(sample_latest(recording));
     bool dry = designer->runs.dry;
     struct weir_text written = {.memory = designer->memory};
     for (size_t i = 0; gauges && i < gauges->component_count; i++) {

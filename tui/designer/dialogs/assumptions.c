@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { ROWS, MISSES, MOST_DIGITS = 15 };
+enum { ROWS, MISSES, MAX_DIGITS = 15 };
 
 static void add_figure(struct designer *designer, struct dialog *dialog, const char *component, const char *label,
                        int which)
@@ -34,7 +34,7 @@ static void list_figures(struct designer *designer, struct dialog *dialog)
 
 static bool set_figure(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    if (row->value[strspn(row->value, "0123456789, ")] || strlen(row->value) > MOST_DIGITS) {
+    if (row->value[strspn(row->value, "0123456789, ")] || strlen(row->value) > MAX_DIGITS) {
         tell(designer, STYLE_ERROR, "Type a whole number, such as 5,000,000");
         return false;
     }

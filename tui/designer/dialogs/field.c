@@ -24,7 +24,7 @@ const struct weir_node *field_value(const struct designer *designer, const struc
 const char *field_text(const struct designer *designer, const struct subject *subject)
 {
     return text_or(weir_node_text(subject_node(designer, subject), subject->property->key),
-                   subject->property->fallback);
+                   subject->property->default_value);
 }
 
 bool field_is_true(const struct designer *designer, const struct subject *subject)

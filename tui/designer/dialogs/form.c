@@ -55,8 +55,8 @@ static void add_property(struct designer *designer, struct dialog *dialog, const
     struct subject field = dialog->spec.subject;
     field.property = property;
     const struct weir_node *value = field_value(designer, &field);
-    struct row row = {.cells = {property->key, text_or(property->fallback, property->required ? "(needed)" : "")},
-                      .styles = {[1] = property->required && !property->fallback ? STYLE_WARNING : STYLE_DIM},
+    struct row row = {.cells = {property->key, text_or(property->default_value, property->required ? "(needed)" : "")},
+                      .styles = {[1] = property->required && !property->default_value ? STYLE_WARNING : STYLE_DIM},
                       .help = property->help,
                       .problem = field_problem(designer, &field),
                       .value = property->key,

@@ -6,7 +6,7 @@
 #include "designer/edits/ordering.h"
 #include "designer/edits/sources.h"
 
-enum { MOST_PROPERTIES = 64 };
+enum { MAX_PROPERTIES = 64 };
 
 void guide_start(struct designer *designer, const char *component)
 {
@@ -70,7 +70,7 @@ static int next_property(struct designer *designer, const struct weir_component 
     propose_for_source(&site, component, &proposal);
     int next = -1;
     for (int round = 0; round < 3 && next < 0; round++) {
-        for (int i = 0; next < 0 && i < MOST_PROPERTIES && component->type->properties[i]; i++) {
+        for (int i = 0; next < 0 && i < MAX_PROPERTIES && component->type->properties[i]; i++) {
             struct subject field = {.name = component->name, .property = component->type->properties[i]};
             enum weir_property_kind kind = field.property->kind;
             int its_round = is_input_property(field.property)                                 ? 0

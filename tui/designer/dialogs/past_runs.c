@@ -2,12 +2,12 @@
 #include "designer/dialogs/dialogs.h"
 #include "views/comparison.h"
 
-enum { MOST_RUNS = 500 };
+enum { MAX_RUNS = 500 };
 
 static void draw_comparison(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
 {
-    const struct weir_recording *before = monitor_moment(&designer->runs.earlier, designer->flow).recording;
-    const struct weir_recording *after = monitor_moment(&designer->runs.monitor, designer->flow).recording;
+    const struct weir_recording *before = monitor_sample(&designer->runs.earlier, designer->flow).recording;
+    const struct weir_recording *after = monitor_sample(&designer->runs.monitor, designer->flow).recording;
     if (before)
         comparison_draw(&dialog->scroll, surface, area, before, after);
     scroll_draw_thumb(&dialog->scroll, surface, dialog->frame);
@@ -72,7 +72,7 @@ static void open_run(struct designer *designer, struct dialog *dialog)
 void open_history(struct designer *designer)
 {
     struct history_list *history = &designer->runs.history;
-    struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MOST_RUNS};
+    struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MAX_RUNS};
     history_list_free(history);
     if (!history_list_load(history, designer->memory, &query, &designer->error))
         tell_error(designer);

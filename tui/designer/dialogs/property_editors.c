@@ -124,7 +124,7 @@ static void edit_secret(struct designer *designer, const struct dialog_spec *spe
 
 static void offer_choice(struct designer *designer, const struct weir_property *property, const char *value)
 {
-    dialog_offer(designer, (struct row){.cells = {value, same_text(value, property->fallback) ? "default" : NULL},
+    dialog_offer(designer, (struct row){.cells = {value, same_text(value, property->default_value) ? "default" : NULL},
                                         .styles = {[1] = STYLE_DIM},
                                         .value = value});
 }

@@ -11,7 +11,7 @@ void draw_title_bar(const struct designer *designer, struct surface *surface, st
                            workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
                            workspace_is_edited(workspace) ? " *" : "");
     /* The status of a run needs the room, and says the same if the run was of this kind. */
-    const struct weir_recording *shown = monitor_moment(&designer->runs.monitor, designer->flow).recording;
+    const struct weir_recording *shown = monitor_sample(&designer->runs.monitor, designer->flow).recording;
     bool is_said = shown && shown->summary.mode == WEIR_DRY_RUN && shown->summary.scheduler == designer->runs.scheduler;
     if (runs_are_dry(designer) && !is_said)
         x = surface_text(surface, line, x + 2, 0, STYLE_BAR,
@@ -63,11 +63,11 @@ static struct weir_label next_step(const struct designer *designer)
 
 void draw_message(const struct designer *designer, struct surface *surface, struct area line)
 {
-    enum { MOST_LINES = 4 };
+    enum { MAX_LINES = 4 };
     const char *message = weir_text_string(&designer->message);
     if (*message && designer->message_is_listed && designer->panes[PANE_FINDINGS].width > 0 && !designer->dialog)
         message = "The run failed";
-    int height = clamped(paragraph_height(message, line.width - 2), 1, MOST_LINES);
+    int height = clamped(paragraph_height(message, line.width - 2), 1, MAX_LINES);
     struct area area = {line.x, line.y - height + 1, line.width, height};
     surface_fill(surface, area, STYLE_PLAIN);
     area = area_part(area, (struct area){1, 0, area.width - 2, height});

@@ -9,7 +9,7 @@ struct area pane_inside(const struct designer *designer, enum pane pane)
     return area_part(frame, (struct area){1, 1, frame.width - 2, frame.height - 2});
 }
 
-static unsigned idle_panes(const struct designer *designer, struct moment moment)
+static unsigned idle_panes(const struct designer *designer, struct run_sample moment)
 {
     unsigned idle = grid_is_open(&designer->grid) ? 0 : PANE_BIT(PANE_ROWS);
     if (!designer->notices.count && !is_diagnosing(designer))
@@ -21,7 +21,7 @@ static unsigned idle_panes(const struct designer *designer, struct moment moment
     return idle;
 }
 
-static void place_panes(struct designer *designer, struct area whole, struct moment moment)
+static void place_panes(struct designer *designer, struct area whole, struct run_sample moment)
 {
     unsigned idle = idle_panes(designer, moment);
     if (designer->arrangement)
@@ -66,7 +66,7 @@ static struct weir_label pane_title(const struct designer *designer, enum pane p
     return pane == PANE_ROWS ? grid_title(&designer->grid) : weir_label_format("%s", titles[pane]);
 }
 
-static void draw_pane(struct designer *designer, struct surface *surface, enum pane pane, struct moment moment)
+static void draw_pane(struct designer *designer, struct surface *surface, enum pane pane, struct run_sample moment)
 {
     enum style border = designer->focus == pane ? STYLE_FOCUS : STYLE_BORDER;
     struct area frame = designer->panes[pane];
@@ -102,7 +102,7 @@ struct caret designer_draw(struct designer *designer, struct surface *surface)
 {
     int width = surface->width, height = surface->height;
     struct area whole = {0, 0, width, height}, body = area_part(whole, (struct area){0, 1, width, height - 3});
-    struct moment moment = monitor_moment(&designer->runs.monitor, designer->flow);
+    struct run_sample moment = monitor_sample(&designer->runs.monitor, designer->flow);
     struct caret caret = {0};
     surface_fill(surface, whole, STYLE_PLAIN);
     place_panes(designer, body, moment);

@@ -23,7 +23,7 @@ static bool examine(struct job *job)
     struct examination *examination = job->result;
     struct weir_recording *past =
         examination->history_id ? weir_history_load(job->host, examination->history_id, &job->error) : NULL;
-    examination->options.last_run = past ? moment_gauges(moment_latest(past)) : examination->gauges;
+    examination->options.last_run = past ? sample_gauges(sample_latest(past)) : examination->gauges;
     examination->diagnosis = weir_diagnose(job->project, job->flow, &examination->options, &job->error);
     weir_recording_free(past);
     return examination->diagnosis != NULL;
@@ -32,7 +32,7 @@ static bool examine(struct job *job)
 static void give_last_run(struct designer *designer, struct examination *examination)
 {
     struct runs *runs = &designer->runs;
-    const struct weir_recording *recording = monitor_moment(&runs->monitor, designer->flow).recording;
+    const struct weir_recording *recording = monitor_sample(&runs->monitor, designer->flow).recording;
     if (!recording || !designer->notices.of_run)
         return;
     examination->options.last_scheduler = recording->summary.scheduler;
@@ -112,7 +112,7 @@ void doctor_settle(struct designer *designer)
     if (doctor->examination && job_wait(doctor->examination, 0))
         take_result(designer);
     const struct weir_snapshot *live =
-        moment_gauges(moment_latest(monitor_moment(&designer->runs.monitor, designer->flow).recording));
+        sample_gauges(sample_latest(monitor_sample(&designer->runs.monitor, designer->flow).recording));
     if (is_running(designer) && live && live->seconds >= doctor->live_seconds + SECONDS_BETWEEN_LIVE_EXAMINATIONS) {
         doctor->live_seconds = live->seconds;
         doctor->wanted = true;

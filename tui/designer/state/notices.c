@@ -57,7 +57,7 @@ static void add_problems(struct designer *designer, const struct weir_plan *plan
 
 static void add_failure(struct designer *designer, struct weir_run *run)
 {
-    const struct weir_recording *last = monitor_moment(&designer->runs.monitor, NULL).recording;
+    const struct weir_recording *last = monitor_sample(&designer->runs.monitor, NULL).recording;
     enum weir_outcome outcome = weir_run_wait(run, 0);
     if (weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
         add_problems(designer, weir_run_refusal(run), true);

@@ -8,7 +8,7 @@
 /* A list of paths, one a line, under this first line. */
 #define RECENT_FORMAT "weir recent files 1\n"
 
-enum { MOST_RECENT_FILES = 12 };
+enum { MAX_RECENT_FILES = 12 };
 
 const char *state_file(struct weir_arena *arena, const char *name, struct weir_error *error)
 {
@@ -48,7 +48,7 @@ void recent_files_add(struct weir_host *host, const char *path)
     const char *latest = absolute_path(&arena, path), *file = state_file(&arena, "recent", &ignored);
     struct file_names earlier = recent_files(host, &arena);
     weir_text_format(&text, RECENT_FORMAT "%s\n", latest);
-    for (size_t i = 0; i < earlier.count && i + 1 < MOST_RECENT_FILES; i++)
+    for (size_t i = 0; i < earlier.count && i + 1 < MAX_RECENT_FILES; i++)
         if (!same_text(earlier.names[i], latest))
             weir_text_format(&text, "%s\n", earlier.names[i]);
     if (file && !text.failed && !(earlier.count && same_text(earlier.names[0], latest)))

@@ -118,7 +118,7 @@ bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
         canvas->corner = (struct point){extent.x, extent.y + y};
         ok = surface_resize(&surface, text->memory, canvas->view.width, canvas->view.height);
         if (ok) {
-            canvas_draw(canvas, &surface, canvas->view, (struct moment){0});
+            canvas_draw(canvas, &surface, canvas->view, (struct run_sample){0});
             surface_dump(&surface, text);
         }
     }

@@ -38,7 +38,7 @@ struct canvas {
     bool follows_selection;          /* the next drawing scrolls to the selection */
     bool needs_centring;
     size_t cycled_box; /* whose wires canvas_cycle_wires is going round */
-    struct draft *draft;
+    struct wire_draft *draft;
 };
 
 /* Lays a flow out; call it after each edit. The old plan may be gone already. The selection and the marks stay with
@@ -50,7 +50,7 @@ bool canvas_set_compact(struct canvas *canvas, bool compact);
 void canvas_free(struct canvas *canvas);
 
 /* Draws inside a pane, with the run's figures if `moment` has any. Sizes never depend on those. */
-void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct moment moment);
+void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct run_sample moment);
 /* Marks on the pane's frame where there is more to see. Call it after canvas_draw. */
 void canvas_draw_overflow(const struct canvas *canvas, struct surface *surface, struct area frame);
 /* The smallest area that holds the whole picture. */

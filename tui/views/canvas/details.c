@@ -11,7 +11,7 @@ struct details {
     const struct weir_plan *plan;
     const struct weir_flow *flow;
     const struct weir_place *places;
-    struct moment moment;
+    struct run_sample moment;
     bool with_problems;
 };
 
@@ -103,8 +103,8 @@ static void write_properties(struct details *details, const struct weir_node *no
             continue;
         if (value)
             add_node(&details->sheet.value, value, value->kind == WEIR_MAP ? "\n" : ", ");
-        else if (property->kind == WEIR_PROPERTY_CHOICE && property->fallback && !property->advanced)
-            weir_text_add(&details->sheet.value, property->fallback);
+        else if (property->kind == WEIR_PROPERTY_CHOICE && property->default_value && !property->advanced)
+            weir_text_add(&details->sheet.value, property->default_value);
         sheet_entry(&details->sheet, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
     }
 }
@@ -143,13 +143,13 @@ static void write_count(struct details *details, const char *label, uint64_t cou
 
 static void write_figures(struct details *details, const struct weir_component *component)
 {
-    size_t index = moment_find_component(details->moment, component->name, component->index);
+    size_t index = sample_find_component(details->moment, component->name, component->index);
     if (index == NO_GAUGE)
         return;
-    const struct weir_snapshot *gauges = moment_gauges(details->moment);
+    const struct weir_snapshot *gauges = sample_gauges(details->moment);
     const struct weir_component_gauge *gauge = &gauges->components[index];
     sheet_gap(&details->sheet);
-    if (moment_is_live(details->moment)) {
+    if (sample_is_live(details->moment)) {
         entry(details, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
         entry(details, "Holds", STYLE_PLAIN,
               weir_label_format("%s, %s", weir_counted_label(gauge->held_rows, "row").text,
@@ -214,16 +214,16 @@ static void write_component(struct details *details, const struct weir_component
 
 static void write_wire_figures(struct details *details, const struct weir_component *component, size_t input)
 {
-    size_t to = moment_find_component(details->moment, component->name, component->index);
-    size_t index = moment_find_wire(details->moment, to, input, component->inputs[input].from->name);
+    size_t to = sample_find_component(details->moment, component->name, component->index);
+    size_t index = sample_find_wire(details->moment, to, input, component->inputs[input].from->name);
     if (index == NO_GAUGE)
         return;
-    const struct weir_wire_gauge *wire = &moment_gauges(details->moment)->wires[index];
+    const struct weir_wire_gauge *wire = &sample_gauges(details->moment)->wires[index];
     struct weir_text *value = &details->sheet.value;
     sheet_gap(&details->sheet);
     entry(details, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
-    if (moment_is_live(details->moment)) {
-        weir_text_format(value, "%s rows/s", weir_short_count_label(moment_wire_rate(details->moment, index)).text);
+    if (sample_is_live(details->moment)) {
+        weir_text_format(value, "%s rows/s", weir_short_count_label(sample_wire_rate(details->moment, index)).text);
         sheet_entry(&details->sheet, "Rate", STYLE_PLAIN);
         weir_text_format(value, "%s in %s", weir_counted_label(wire->queued_rows, "row").text,
                          weir_counted_label(wire->queued_buffers, "buffer").text);
@@ -296,7 +296,7 @@ static int write_selection(struct details *details, const struct canvas *canvas,
 }
 
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
-                  const struct canvas *canvas, struct moment moment, bool with_problems)
+                  const struct canvas *canvas, struct run_sample moment, bool with_problems)
 {
     enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
     struct details details = {

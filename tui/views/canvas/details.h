@@ -9,4 +9,4 @@
 struct weir_label details_title(const struct canvas *canvas);
 /* `plan` is the one that the canvas shows. Problems are left out where another pane lists them. */
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
-                  const struct canvas *canvas, struct moment moment, bool with_problems);
+                  const struct canvas *canvas, struct run_sample moment, bool with_problems);

@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-#define MOST_ATTEMPTS 4
-#define MOST_WIRE_CELLS 1000000
+#define MAX_ATTEMPTS 4
+#define MAX_WIRE_CELLS 1000000
 
 struct point output_point(const struct box *box, const struct port *port)
 {
@@ -40,7 +40,7 @@ struct area area_union(struct area left, struct area right)
                          larger(left.y + left.height, right.y + right.height) - y};
 }
 
-const struct wire *diagram_wire(const struct diagram *diagram, struct canvas_item item)
+const struct drawn_wire *diagram_wire(const struct diagram *diagram, struct canvas_item item)
 {
     for (size_t i = 0; item.kind == ITEM_WIRE && i < diagram->wire_count; i++)
         if (diagram->wires[i].to == item.component && diagram->wires[i].input->index == item.port)
@@ -48,7 +48,7 @@ const struct wire *diagram_wire(const struct diagram *diagram, struct canvas_ite
     return NULL;
 }
 
-struct canvas_item wire_item(const struct wire *wire)
+struct canvas_item wire_item(const struct drawn_wire *wire)
 {
     return (struct canvas_item){ITEM_WIRE, wire->to, wire->input->index};
 }
@@ -91,7 +91,7 @@ static bool list_wires(struct diagram *diagram, const struct weir_flow *flow)
             if (!WEIR_ARENA_EXTEND(&diagram->arena, diagram->wires, diagram->wire_count))
                 return false;
             diagram->wires[diagram->wire_count++] =
-                (struct wire){.from = input->from->index, .to = to, .output = output, .input = port};
+                (struct drawn_wire){.from = input->from->index, .to = to, .output = output, .input = port};
             port->is_wired = output->is_wired = true;
         }
     return true;
@@ -137,7 +137,7 @@ static size_t wire_cells(const struct layers *layers)
 static bool route(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
 {
     bool ok = diagram_route(diagram, layers);
-    for (int attempt = 1; ok && diagram->overlaps && !diagram->has_pins && attempt < MOST_ATTEMPTS; attempt++) {
+    for (int attempt = 1; ok && diagram->overlaps && !diagram->has_pins && attempt < MAX_ATTEMPTS; attempt++) {
         for (int i = 0; i < layers->count; i++) {
             layers->layers[i].jams += layers->layers[i].is_jammed;
             layers->layers[i].is_jammed = false;
@@ -151,7 +151,7 @@ static bool lay_out(struct diagram *diagram, const struct weir_flow *flow, const
 {
     struct layers layers = {.arena = {.memory = diagram->arena.memory}};
     bool ok = layers_build(&layers, diagram, flow) && layers_order(&layers) && place(diagram, &layers, root);
-    if (ok && wire_cells(&layers) > MOST_WIRE_CELLS) {
+    if (ok && wire_cells(&layers) > MAX_WIRE_CELLS) {
         diagram->omits_wires = true;
         ok = lay_out(diagram, flow, root);
     } else if (ok && !diagram->omits_wires) {

@@ -47,7 +47,7 @@ struct path {
     size_t count;
 };
 
-struct wire {
+struct drawn_wire {
     size_t from, to;
     struct port *output, *input;
     struct path path; /* from one port's cell to the other's */
@@ -60,7 +60,7 @@ struct diagram {
     bool omits_wires;  /* they are too long in all to be routed while someone waits, so their paths are empty */
     struct box *boxes; /* one for each component, in the same order */
     size_t box_count;
-    struct wire *wires; /* by the box they lead into, then by its inputs */
+    struct drawn_wire *wires; /* by the box they lead into, then by its inputs */
     size_t wire_count;
     struct plane plane;
     struct area extent;
@@ -81,8 +81,8 @@ struct area caption_area(const struct box *box, const struct port *port, int len
 struct area path_segment(const struct path *path, size_t index);
 struct area area_union(struct area left, struct area right);
 /* NULL if `item` is not a wire. */
-const struct wire *diagram_wire(const struct diagram *diagram, struct canvas_item item);
-struct canvas_item wire_item(const struct wire *wire);
+const struct drawn_wire *diagram_wire(const struct diagram *diagram, struct canvas_item item);
+struct canvas_item wire_item(const struct drawn_wire *wire);
 
 /* What a box says beside its name, and under it. */
 struct weir_label box_tag(const struct weir_component *component);

@@ -19,10 +19,10 @@ static void start_draft(struct canvas *canvas, size_t component, size_t output, 
     struct diagram *diagram = canvas->diagram;
     const struct box *box = &diagram->boxes[component];
     canvas_end_draft(canvas);
-    struct draft *draft = canvas->draft = weir_alloc(canvas->memory, sizeof *draft);
+    struct wire_draft *draft = canvas->draft = weir_alloc(canvas->memory, sizeof *draft);
     if (!draft)
         return;
-    *draft = (struct draft){{.memory = canvas->memory}, component, output, target, end, {0}};
+    *draft = (struct wire_draft){{.memory = canvas->memory}, component, output, target, end, {0}};
 
     /* An output that carries no rows yet has no port, so its wire starts from the box's corner. */
     struct port port = {.x = box->area.width - 2, .net = -1};

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#define MOST_PASSAGES 50000
+#define MAX_PASSAGES 50000
 
 /* Each box goes below its inputs. Then those with readers sink to just above the first of them, so that a Lookup's
  * reference stands by the Lookup rather than at the top. */
@@ -57,7 +57,7 @@ static void join(struct link *link, const struct trunk *trunk, int passages, str
 static void link_wires(struct layers *layers, const struct diagram *diagram, struct trunk *trunks)
 {
     for (size_t i = diagram->wire_count; i-- > 0;) {
-        const struct wire *wire = &diagram->wires[i];
+        const struct drawn_wire *wire = &diagram->wires[i];
         struct trunk *trunk = &trunks[wire->output->net];
         struct node *source = &layers->nodes[wire->from];
         struct node *target = &layers->nodes[wire->to];
@@ -129,13 +129,13 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct w
 
     size_t passages = 0;
     for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct wire *wire = &diagram->wires[i];
+        const struct drawn_wire *wire = &diagram->wires[i];
         struct trunk *trunk = &trunks[wire->output->net];
         int more = larger(0, layer_of[wire->to] - layer_of[wire->from] - 1 - trunk->length);
         trunk->length += more;
         passages += (size_t)more;
     }
-    diagram->omits_wires |= passages > MOST_PASSAGES;
+    diagram->omits_wires |= passages > MAX_PASSAGES;
     passages = diagram->omits_wires ? 0 : passages;
     for (size_t i = 0; i < diagram->box_count; i++)
         layers->count = larger(layers->count, layer_of[i] + 1);

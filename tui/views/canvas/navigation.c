@@ -15,7 +15,7 @@ static struct canvas_item box_item(size_t index)
 static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
 {
     for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct wire *wire = &diagram->wires[i];
+        const struct drawn_wire *wire = &diagram->wires[i];
         if ((wire->from == one && wire->to == other) || (wire->from == other && wire->to == one))
             return true;
     }
@@ -63,12 +63,12 @@ static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t
 }
 
 /* The nearest wire to that side among those that share a box with this one. */
-static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const struct wire *wire, int way)
+static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const struct drawn_wire *wire, int way)
 {
-    const struct wire *best = wire;
+    const struct drawn_wire *best = wire;
     int least = INT_MAX;
     for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct wire *other = &diagram->wires[i];
+        const struct drawn_wire *other = &diagram->wires[i];
         int distance = way * (input_point(&diagram->boxes[other->to], other->input).x -
                               input_point(&diagram->boxes[wire->to], wire->input).x);
         if ((other->to == wire->to || other->from == wire->from) && distance > 0 && distance < least) {
@@ -86,7 +86,7 @@ struct canvas_item canvas_neighbour(const struct canvas *canvas, struct canvas_i
         return item;
     if (item.kind == ITEM_NONE)
         return box_item(canvas->flow->upstream_first[0]);
-    const struct wire *wire = diagram_wire(diagram, item);
+    const struct drawn_wire *wire = diagram_wire(diagram, item);
     if (!wire)
         return neighbour_of_box(diagram, item.component, direction);
     if (direction == DIRECTION_UP || direction == DIRECTION_DOWN)
@@ -99,7 +99,7 @@ void canvas_cycle_wires(struct canvas *canvas, int step)
     const struct diagram *diagram = canvas->diagram;
     if (canvas->selected.kind == ITEM_NONE)
         return;
-    const struct wire *wire = diagram_wire(diagram, canvas->selected);
+    const struct drawn_wire *wire = diagram_wire(diagram, canvas->selected);
     if (!wire || (wire->from != canvas->cycled_box && wire->to != canvas->cycled_box))
         canvas->cycled_box = canvas->selected.component;
 

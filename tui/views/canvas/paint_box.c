@@ -28,7 +28,7 @@ static const char *database_of(const struct painter *painter, size_t index)
 static bool has_failed(const struct painter *painter, size_t index)
 {
     const char *failed = painter->gauges ? painter->moment.recording->summary.failed_component : NULL;
-    return failed && !moment_is_live(painter->moment) && strcmp(failed, painter->diagram->boxes[index].name) == 0;
+    return failed && !sample_is_live(painter->moment) && strcmp(failed, painter->diagram->boxes[index].name) == 0;
 }
 
 static bool is_holder(const struct painter *painter, size_t index)
@@ -81,7 +81,7 @@ static struct badge badge_of(const struct painter *painter, size_t index)
         return (struct badge){{"!"}, STYLE_WAITING};
     if (component->caution)
         return (struct badge){{"!"}, STYLE_WARNING};
-    if (gauge && gauge->activity == WEIR_FINISHED && moment_is_live(painter->moment))
+    if (gauge && gauge->activity == WEIR_FINISHED && sample_is_live(painter->moment))
         return (struct badge){{"✓"}, STYLE_GOOD};
     return (struct badge){{""}, STYLE_PLAIN};
 }
@@ -139,7 +139,7 @@ static struct area paint_tag(const struct painter *painter, size_t index, struct
         tag = weir_label_format("in %s", database);
         tag = text_width(tag.text) <= spare ? tag : weir_label_format("SQL");
     } else if (gauge) {
-        tag = weir_size_label(moment_is_live(painter->moment) ? gauge->bytes : gauge->peak_bytes);
+        tag = weir_size_label(sample_is_live(painter->moment) ? gauge->bytes : gauge->peak_bytes);
     }
     enum style style = database ? STYLE_ORDER : is_holder(painter, index) ? STYLE_WAITING : STYLE_DIM;
     if (database || gauge || (tag.text[0] && text_width(tag.text) <= spare))
@@ -168,7 +168,7 @@ static bool paint_activity(const struct painter *painter, size_t index, struct a
     const char *detail = painter->canvas->flow->components[index].detail;
     if (!gauge)
         return false;
-    bool is_busy = moment_is_live(painter->moment) && gauge->activity != WEIR_FINISHED;
+    bool is_busy = sample_is_live(painter->moment) && gauge->activity != WEIR_FINISHED;
     uint64_t total = gauge->counters[WEIR_SOURCE_TOTAL];
     if (gauge->spilled_bytes) {
         struct weir_label spill = weir_label_format("%s to disk", weir_size_label(gauge->spilled_bytes).text);

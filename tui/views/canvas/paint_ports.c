@@ -33,7 +33,7 @@ static struct weir_label queue_label(const struct weir_wire_gauge *wire, int roo
     return text_width(label.text) <= room ? label : weir_label_format("%d%% buf", share);
 }
 
-static void paint_wire_end(const struct painter *painter, const struct wire *wire)
+static void paint_wire_end(const struct painter *painter, const struct drawn_wire *wire)
 {
     struct point at = input_point(&painter->diagram->boxes[wire->to], wire->input);
     if (at.y < painter->visible.y || at.y >= painter->visible.y + painter->visible.height)
@@ -94,12 +94,12 @@ static void paint_caption(const struct painter *painter, size_t index, const str
     if (gauge != NO_GAUGE) {
         const struct weir_wire_gauge *wire = &painter->gauges->wires[gauge];
         bool is_moving =
-            moment_is_live(painter->moment) && painter->gauges->components[wire->from].activity != WEIR_FINISHED;
+            sample_is_live(painter->moment) && painter->gauges->components[wire->from].activity != WEIR_FINISHED;
         room = in_view;
         paint_caption_part(painter, &room, port->faces_left, ROWS_WIDTH, STYLE_PLAIN,
                            weir_short_count_label(wire->rows).text);
         if (is_moving && room.width >= RATE_WIDTH - 1) {
-            uint64_t rate = moment_wire_rate(painter->moment, gauge);
+            uint64_t rate = sample_wire_rate(painter->moment, gauge);
             paint_caption_part(painter, &room, port->faces_left, RATE_WIDTH, STYLE_DIM,
                                weir_label_format("%s/s", weir_short_count_label(rate).text).text);
         }
@@ -112,7 +112,7 @@ static void paint_caption(const struct painter *painter, size_t index, const str
 static void paint_outputs(const struct painter *painter, size_t index)
 {
     const struct box *box = &painter->diagram->boxes[index];
-    const struct draft *draft = painter->canvas->draft;
+    const struct wire_draft *draft = painter->canvas->draft;
     for (size_t i = 0; i < box->output_count; i++) {
         const struct port *port = &box->outputs[i];
         struct point at = output_point(box, port);
@@ -149,7 +149,7 @@ void paint_ports(const struct painter *painter)
     }
     for (size_t i = 0; i < diagram->wire_count; i++)
         paint_wire_end(painter, &diagram->wires[i]);
-    const struct draft *draft = painter->canvas->draft;
+    const struct wire_draft *draft = painter->canvas->draft;
     if (draft)
         paint_character(painter, draft->end.x, draft->end.y, U'▼', STYLE_SELECTED);
 }

@@ -57,7 +57,7 @@ void paint_wires(const struct painter *painter)
     for (size_t i = 0; painter->chain.wire_count && i < diagram->wire_count; i++)
         if (painter_is_awaited(painter, painter_wire_gauge(painter, &diagram->wires[i])))
             paint_over(painter, &diagram->wires[i].path, double_lines, STYLE_WAITING);
-    const struct wire *selected = diagram_wire(diagram, painter->canvas->selected);
+    const struct drawn_wire *selected = diagram_wire(diagram, painter->canvas->selected);
     if (selected)
         paint_over(painter, &selected->path, heavy_lines, STYLE_FOCUS);
     if (painter->canvas->draft)

@@ -28,12 +28,12 @@ int paint_text(const struct painter *painter, struct area room, bool at_right, e
 
 size_t painter_box_gauge(const struct painter *painter, size_t box)
 {
-    return moment_find_component(painter->moment, painter->diagram->boxes[box].name, box);
+    return sample_find_component(painter->moment, painter->diagram->boxes[box].name, box);
 }
 
-size_t painter_wire_gauge(const struct painter *painter, const struct wire *wire)
+size_t painter_wire_gauge(const struct painter *painter, const struct drawn_wire *wire)
 {
-    return moment_find_wire(painter->moment, painter_box_gauge(painter, wire->to), wire->input->index,
+    return sample_find_wire(painter->moment, painter_box_gauge(painter, wire->to), wire->input->index,
                             painter->diagram->boxes[wire->from].name);
 }
 
@@ -51,7 +51,7 @@ static struct area focus_area(const struct canvas *canvas)
     const struct diagram *diagram = canvas->diagram;
     if (canvas->draft && canvas->draft->target != NO_PORT)
         return diagram->boxes[canvas->draft->target].area;
-    const struct wire *wire = diagram_wire(diagram, canvas->selected);
+    const struct drawn_wire *wire = diagram_wire(diagram, canvas->selected);
     if (wire) {
         struct point end = input_point(&diagram->boxes[wire->to], wire->input);
         return (struct area){end.x - REVEAL_COLUMNS, end.y - 1, 2 * REVEAL_COLUMNS + 1, 3};
@@ -131,7 +131,7 @@ void canvas_scroll(struct canvas *canvas, int columns, int lines)
     canvas->follows_selection = false;
 }
 
-void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct moment moment)
+void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct run_sample moment)
 {
     surface_fill(surface, area, STYLE_PLAIN);
     if (canvas->diagram)
@@ -145,8 +145,8 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
         .surface = surface,
         .visible = {canvas->corner.x, canvas->corner.y, area.width, area.height},
         .moment = moment,
-        .gauges = moment_gauges(moment),
-        .chain = moment_wait_chain(moment),
+        .gauges = sample_gauges(moment),
+        .chain = sample_wait_chain(moment),
     };
     paint_wires(&painter);
     for (size_t i = 0; i < painter.diagram->box_count; i++)

@@ -4,7 +4,7 @@
 #include "views/canvas/diagram.h"
 
 /* A wire that is being drawn. */
-struct draft {
+struct wire_draft {
     struct weir_arena arena;
     size_t from, output;
     size_t target; /* a box, or NO_PORT */
@@ -17,7 +17,7 @@ struct painter {
     const struct diagram *diagram;
     struct surface *surface;
     struct area visible; /* the part of the diagram that is in view */
-    struct moment moment;
+    struct run_sample moment;
     const struct weir_snapshot *gauges; /* NULL if there is no run */
     struct wait_chain chain;
 };
@@ -28,7 +28,7 @@ int paint_text(const struct painter *painter, struct area room, bool at_right, e
 
 /* Indexes in the gauges, or NO_GAUGE. */
 size_t painter_box_gauge(const struct painter *painter, size_t box);
-size_t painter_wire_gauge(const struct painter *painter, const struct wire *wire);
+size_t painter_wire_gauge(const struct painter *painter, const struct drawn_wire *wire);
 bool painter_is_awaited(const struct painter *painter, size_t wire_gauge);
 
 /* The style of a box's border. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Routing takes memory for the cells between the boxes, so positions that spread them wider are ignored. */
-#define MOST_CELLS 4000000
+#define MAX_CELLS 4000000
 #define FARTHEST 100000
 #define ROOM_FOR_WIRES 3 /* the lines that a box leaves to the one it slides away from */
 
@@ -95,7 +95,7 @@ bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch, const stru
         before = area_union(before, box->area);
         after = area_union(after, seats[i].area);
     }
-    diagram->has_pins = has_pins && cells_in(after) <= MOST_CELLS + cells_in(before);
+    diagram->has_pins = has_pins && cells_in(after) <= MAX_CELLS + cells_in(before);
     if (!diagram->has_pins)
         return true;
 

@@ -23,9 +23,9 @@ enum {
 /* A heap entry packs the estimated total cost, then the cost still to come, then the visit. */
 enum { VISIT_BITS = 24, REMAINING_BITS = 18 };
 /* The visits that a search with a wide window may make before a rougher one takes over. */
-enum { LEAST_PATIENCE = 6000, PATIENCE_PER_STEP = 20 };
+enum { MIN_PATIENCE = 6000, PATIENCE_PER_STEP = 20 };
 enum { TRACKS_TRIED = 8 };
-#define MOST_VISITS ((size_t)1 << VISIT_BITS)
+#define MAX_VISITS ((size_t)1 << VISIT_BITS)
 
 struct visit {
     struct point at;
@@ -42,7 +42,7 @@ struct search {
     /* Each column still to go is counted this many times. Above 1 the path may not be the very cheapest, but a long
      * wire that has to cross many others no longer tries every way round each of them. */
     int haste;
-    size_t most_visits; /* it gives up after these */
+    size_t max_visits; /* it gives up after these */
 };
 
 enum direction direction_between(struct point from, struct point to)
@@ -87,7 +87,7 @@ static void push(struct router *router, const struct search *search, struct visi
          !WEIR_RESERVE(router->memory, router->visits, router->visit_capacity, router->visit_count + 1)) ||
         (router->heap_count == router->heap_capacity &&
          !WEIR_RESERVE(router->memory, router->heap, router->heap_capacity, router->heap_count + 1)) ||
-        router->visit_count == MOST_VISITS) {
+        router->visit_count == MAX_VISITS) {
         router->failed = true;
         return;
     }
@@ -114,7 +114,7 @@ static int pop(struct router *router)
         heap[at] = heap[child];
     }
     heap[at] = last;
-    return (int)(first & (MOST_VISITS - 1));
+    return (int)(first & (MAX_VISITS - 1));
 }
 
 static bool is_foreign(int owner, int net)
@@ -177,7 +177,7 @@ static int run_search(struct router *router, const struct search *search)
     plane->searches++;
     router->visit_count = router->heap_count = 0;
     push(router, search, (struct visit){search->request->from, DIRECTION_DOWN, 0, -1});
-    while (router->heap_count && !router->failed && router->visit_count < search->most_visits) {
+    while (router->heap_count && !router->failed && router->visit_count < search->max_visits) {
         int index = pop(router);
         struct visit visit = router->visits[index];
         if (index && visit.heading == DIRECTION_DOWN && same_point(visit.at, search->request->to))
@@ -289,12 +289,12 @@ bool router_find(struct router *router, const struct route_request *request, str
 {
     int length = abs(request->to.x - request->from.x) + abs(request->to.y - request->from.y);
     int haste = length < 60 ? 1 : 3;
-    size_t patience = LEAST_PATIENCE + PATIENCE_PER_STEP * (size_t)length;
+    size_t patience = MIN_PATIENCE + PATIENCE_PER_STEP * (size_t)length;
     const struct search searches[] = {
         {request, window_around(router, request, 3, 0), request->first_track, false, false, haste, 10 * patience},
         {request, window_around(router, request, 30, 10), INT_MIN, true, false, haste, patience},
         {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, patience},
-        {request, router->plane->bounds, INT_MIN, true, true, COST_OVERLAP, MOST_VISITS},
+        {request, router->plane->bounds, INT_MIN, true, true, COST_OVERLAP, MAX_VISITS},
     };
     struct point corners[4];
     size_t count = request->is_between_layers ? find_track(router, &searches[0], corners) : 0;

@@ -5,17 +5,17 @@
 #include <string.h>
 
 enum {
-    LEAST_WIDTH = 21,
-    LEAST_COMPACT_WIDTH = 11,
+    MIN_WIDTH = 21,
+    MIN_COMPACT_WIDTH = 11,
     LONGEST_NAME = 32,
     LONGEST_SUBTITLE = 19,
     LONGEST_PORT_NAME = 16,
     LONGEST_CAPTION = 20,
-    MOST_NOTE_LINES = 2,
+    MAX_NOTE_LINES = 2,
     BADGE_WIDTH = 2,
-    FIGURE_WIDTH = 6,      /* 156 MB, or 6.3 M */
-    QUEUE_WIDTH = 7,       /* 630 buf */
-    MOST_ROOMY_INPUTS = 4, /* more inputs than this stand close together, with no figures between them */
+    FIGURE_WIDTH = 6,     /* 156 MB, or 6.3 M */
+    QUEUE_WIDTH = 7,      /* 630 buf */
+    MAX_ROOMY_INPUTS = 4, /* more inputs than this stand close together, with no figures between them */
     PORT_PITCH = 4
 };
 
@@ -108,7 +108,7 @@ static int name_width(const struct port *port, int least)
 }
 
 /* Spaces the ports from column 0, as `first ▼───▼ second ─▼ last`. Returns the width of box that they need. */
-static int space_ports(struct port *ports, size_t count, int least_room, bool compact)
+static int space_ports(struct port *ports, size_t count, int min_room, bool compact)
 {
     int x = 0;
     int ends = 0;
@@ -116,7 +116,7 @@ static int space_ports(struct port *ports, size_t count, int least_room, bool co
         bool is_end = i == 0 || i + 1 == count;
         ports[i].x = x;
         ports[i].faces_left = i == 0 && count > 1;
-        ports[i].name_room = compact ? 0 : name_width(&ports[i], least_room);
+        ports[i].name_room = compact ? 0 : name_width(&ports[i], min_room);
         ends += is_end ? ports[i].name_room : 0;
         x += compact ? 2 : is_end || !ports[i].name_room ? PORT_PITCH : (ports[i].name_room + PORT_PITCH) & ~1;
     }
@@ -161,9 +161,9 @@ static int content_width(struct box *box, const struct weir_component *component
 {
     int name = smaller(text_width(component->name), LONGEST_NAME);
     if (compact)
-        return larger(LEAST_COMPACT_WIDTH, name + 2 * BOX_PADDING + BADGE_WIDTH);
+        return larger(MIN_COMPACT_WIDTH, name + 2 * BOX_PADDING + BADGE_WIDTH);
     int subtitle = text_width(box_subtitle(component).text);
-    int inside = larger(LEAST_WIDTH - 2 * BOX_PADDING, name);
+    int inside = larger(MIN_WIDTH - 2 * BOX_PADDING, name);
     bool tag_goes_below = name + 1 + FIGURE_WIDTH > inside && subtitle + 1 + FIGURE_WIDTH + BADGE_WIDTH <= inside;
     box->tag_line = tag_goes_below ? BOX_SUBTITLE_LINE : BOX_NAME_LINE;
     if (!tag_goes_below)
@@ -180,7 +180,7 @@ bool box_shape(struct box *box, struct weir_arena *arena, const struct weir_comp
     if (!list_inputs(box, arena, component) || !list_outputs(box, arena, component))
         return false;
 
-    int queue_room = box->input_count <= MOST_ROOMY_INPUTS ? QUEUE_WIDTH : 0;
+    int queue_room = box->input_count <= MAX_ROOMY_INPUTS ? QUEUE_WIDTH : 0;
     int width = content_width(box, component, compact);
     width = larger(width, space_ports(box->inputs, box->input_count, queue_room, compact));
     width = larger(width, space_ports(box->outputs, box->output_count, FIGURE_WIDTH, compact));
@@ -194,7 +194,7 @@ bool box_shape(struct box *box, struct weir_arena *arena, const struct weir_comp
 
     const char *note = weir_node_text(component->node, "note");
     int note_lines = note ? paragraph_height(note, box->area.width - 2 * BOX_PADDING) : 0;
-    box->area.height = BOX_NOTE_LINE + smaller(note_lines, MOST_NOTE_LINES) + 1;
+    box->area.height = BOX_NOTE_LINE + smaller(note_lines, MAX_NOTE_LINES) + 1;
     size_captions(box, component);
     return true;
 }

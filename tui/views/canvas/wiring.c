@@ -50,7 +50,7 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
             cover(plane, caption_area(box, &box->outputs[j], box->outputs[j].caption_wanted), GROUND_CAPTION);
     }
     for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct wire *wire = &diagram->wires[i];
+        const struct drawn_wire *wire = &diagram->wires[i];
         struct point from = output_point(&diagram->boxes[wire->from], wire->output);
         struct point to = input_point(&diagram->boxes[wire->to], wire->input);
         keep(plane, point_beside(to, DIRECTION_UP), to.y, wire->output->net);
@@ -182,7 +182,7 @@ static bool join_links(struct weir_arena *arena, const struct link *last, struct
     return true;
 }
 
-static bool route_whole_wire(struct diagram *diagram, struct router *router, struct wire *wire)
+static bool route_whole_wire(struct diagram *diagram, struct router *router, struct drawn_wire *wire)
 {
     struct route_request request = {.from = output_point(&diagram->boxes[wire->from], wire->output),
                                     .to = input_point(&diagram->boxes[wire->to], wire->input),

@@ -8,9 +8,9 @@
 
 #define MAGIC "WEIRCACH"
 #define STYLED_TEXT "text "
-#define MOST_DESCRIPTION_BYTES (64 * MEGABYTE)
+#define MAX_DESCRIPTION_BYTES (64 * MEGABYTE)
 
-enum { KEY_NOCASE = 1, KEY_NOPAD = 2, LEAST_ITEM_SIZE = 8 };
+enum { KEY_NOCASE = 1, KEY_NOPAD = 2, MIN_ITEM_SIZE = 8 };
 
 /* What comes before the description. */
 struct preamble {
@@ -47,7 +47,7 @@ static void put_text(struct weir_text *out, const char *text)
     weir_text_add(out, text);
 }
 
-/* Text is followed by its source's style, if it has one: a digit for the date order, and the mark. */
+/* Text is followed by its source's style, if it has one: a digit for the date order, and the decimal mark. */
 static struct weir_label stored_type(struct weir_type type)
 {
     return type.kind == WEIR_TEXT && (type.marks || type.dates)
@@ -125,7 +125,7 @@ static uint32_t take_number(struct cursor *cursor)
 static size_t take_count(struct cursor *cursor)
 {
     size_t count = take_number(cursor);
-    cursor->overran |= count > cursor->rest.length / LEAST_ITEM_SIZE;
+    cursor->overran |= count > cursor->rest.length / MIN_ITEM_SIZE;
     return cursor->overran ? 0 : count;
 }
 
@@ -230,7 +230,7 @@ bool cache_header_read(struct file *file, struct weir_arena *arena, struct cache
                          file_name(file), preamble.version, CACHE_FILE_VERSION);
     struct cache_block description = {sizeof preamble, preamble.description_checksum, preamble.description_size, 0};
     uint64_t end = description.offset + description.size;
-    if (end > file_size(file) || description.size > MOST_DESCRIPTION_BYTES) {
+    if (end > file_size(file) || description.size > MAX_DESCRIPTION_BYTES) {
         weir_fail(error, "its header is cut short");
         return cache_file_blame(file, error);
     }

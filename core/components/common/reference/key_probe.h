@@ -5,10 +5,10 @@
 
 struct inquiry {
     struct reference *reference;
-    struct task *task;
+    struct work *work;
     const struct batch *extracted;
     struct matches *matches;
-    size_t most_bytes; /* of rows to copy into the matches' heap */
+    size_t max_bytes; /* of rows to copy into the matches' heap */
 
     struct key_list keys; /* those that are still to be answered, */
     uint32_t *numbers;    /* with their numbers, which rise */

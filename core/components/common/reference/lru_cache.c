@@ -13,15 +13,15 @@
 
 enum {
     SHARDS_PER_THREAD = 16,
-    MOST_SHARDS = 128,
-    MOST_JOINED_SIZE = 16 * 1024,
+    MAX_SHARDS = 128,
+    MAX_JOINED_SIZE = 16 * 1024,
     PREFETCH_AHEAD = 8,
     AGE_GROUPS = 64,
     TICK_SIZE = sizeof(uint32_t)
 };
 
-#define LEAST_SHARD_BYTES (32 * KILOBYTE)
-#define MOST_SHARD_BYTES (1024 * MEGABYTE)
+#define MIN_SHARD_BYTES (32 * KILOBYTE)
+#define MAX_SHARD_BYTES (1024 * MEGABYTE)
 #define BLOCK_OVERHEAD (64 + WEIR_BLOCK_SLACK) /* at least what the allocator adds to a block */
 
 struct shard_block {
@@ -41,21 +41,21 @@ struct shard {
 };
 
 struct recent_keys {
-    struct step *step;
+    struct flow_operator *op;
     uint32_t shard_count;
     struct shard shards[];
 };
 
-struct recent_keys *recent_keys_create(struct step *step, size_t max_memory)
+struct recent_keys *recent_keys_create(struct flow_operator *op, size_t max_memory)
 {
     uint32_t shard_count = 1;
-    while (shard_count < MIN(SHARDS_PER_THREAD * step->threads, MOST_SHARDS) &&
-           max_memory / shard_count >= 2 * LEAST_SHARD_BYTES)
+    while (shard_count < MIN(SHARDS_PER_THREAD * op->threads, MAX_SHARDS) &&
+           max_memory / shard_count >= 2 * MIN_SHARD_BYTES)
         shard_count *= 2;
-    struct recent_keys *recent = weir_alloc(step->memory, sizeof *recent + shard_count * sizeof *recent->shards);
+    struct recent_keys *recent = weir_alloc(op->memory, sizeof *recent + shard_count * sizeof *recent->shards);
     if (!recent)
         return NULL;
-    *recent = (struct recent_keys){step, shard_count};
+    *recent = (struct recent_keys){op, shard_count};
     for (uint32_t i = 0; i < shard_count; i++)
         recent->shards[i] = (struct shard){.lock = PTHREAD_MUTEX_INITIALIZER};
     return recent;
@@ -72,12 +72,12 @@ void recent_keys_free(struct recent_keys *recent)
 
 /* ---- One block */
 
-static inline struct entry entry_in(const struct shard_block *block, uint32_t offset)
+static inline struct index_entry entry_in(const struct shard_block *block, uint32_t offset)
 {
     return entry_at(block->bytes + offset + TICK_SIZE);
 }
 
-static inline uint32_t size_with_tick(struct entry entry)
+static inline uint32_t size_with_tick(struct index_entry entry)
 {
     return TICK_SIZE + (uint32_t)sizeof(struct entry_header) + hash_key_long_size(&entry.key) + entry.size;
 }
@@ -94,7 +94,7 @@ static inline uint32_t *slot_for(const struct shard_block *block, const struct h
     for (; *slot; slot = slot + 1 < block->slots + block->slot_count ? slot + 1 : block->slots) {
         if (!key)
             continue;
-        struct entry entry = entry_in(block, *slot);
+        struct index_entry entry = entry_in(block, *slot);
         if (hash_keys_equal(key, &entry.key))
             break;
     }
@@ -169,7 +169,7 @@ static bool move_shard(struct shard *shard, struct weir_memory *memory, size_t n
     struct eviction eviction = plan_eviction(&old, shard->now, (size_t)(block->capacity - block->start) / 4 * 3);
     uint32_t oldest = 0;
     for (uint32_t at = old.start, size; at < old.end; at += size) {
-        struct entry entry = entry_in(&old, at);
+        struct index_entry entry = entry_in(&old, at);
         uint32_t group = age_group(&eviction, old.bytes + at);
         size = size_with_tick(entry);
         if (group == eviction.group && eviction.bytes) {
@@ -192,7 +192,7 @@ struct visit {
     const struct key_list *keys;
 
     struct byte_heap *heap; /* for recalling */
-    size_t most_bytes;
+    size_t max_bytes;
     bool *is_known;
     struct piece **recalled;
 
@@ -209,7 +209,7 @@ ALWAYS_INLINE bool visit_keys(const struct visit *visit, visitor *visit_key)
 {
     struct recent_keys *recent = visit->recent;
     const uint64_t *hashes = visit->keys->hashes;
-    uint32_t starts[MOST_SHARDS + 1], *order = weir_alloc(recent->step->buffers, visit->keys->count * sizeof *order);
+    uint32_t starts[MAX_SHARDS + 1], *order = weir_alloc(recent->op->buffers, visit->keys->count * sizeof *order);
     bool ok = order;
     if (ok)
         hashes_partition(hashes, visit->keys->count, 0, recent->shard_count - 1, starts, order);
@@ -240,21 +240,20 @@ static inline uint32_t offset_of_key(const struct visit *visit, const struct sha
 static inline bool recall_key(const struct visit *visit, struct shard *shard, uint32_t key)
 {
     uint32_t offset = offset_of_key(visit, shard, key);
-    visit->is_known[key] = offset && visit->heap->size < visit->most_bytes;
+    visit->is_known[key] = offset && visit->heap->size < visit->max_bytes;
     visit->recalled[key] = NULL;
     if (!visit->is_known[key])
         return true;
     memcpy(shard->block.bytes + offset, &shard->now, TICK_SIZE);
-    struct entry entry = entry_in(&shard->block, offset);
+    struct index_entry entry = entry_in(&shard->block, offset);
     return !entry.count ||
            (visit->recalled[key] = piece_copy(visit->heap, entry.count, (struct span){entry.rows, entry.size}));
 }
 
 bool recent_keys_recall(struct recent_keys *recent, const struct key_list *keys, struct byte_heap *heap,
-                        size_t most_bytes, bool *is_known, struct piece **found)
+                        size_t max_bytes, bool *is_known, struct piece **found)
 {
-    struct visit visit = {recent,           keys, .heap = heap, .most_bytes = most_bytes, .is_known = is_known,
-                          .recalled = found};
+    struct visit visit = {recent, keys, .heap = heap, .max_bytes = max_bytes, .is_known = is_known, .recalled = found};
     return visit_keys(&visit, recall_key);
 }
 
@@ -266,14 +265,14 @@ static inline bool add_key(const struct visit *visit, struct shard *shard, uint3
         size += piece->size;
         count += piece->count;
     }
-    size_t needed = size_with_tick((struct entry){.key = hash_key}) + size;
+    size_t needed = size_with_tick((struct index_entry){.key = hash_key}) + size;
     /* Another thread may have added the same key meanwhile. */
-    if ((count > 1 && size + count > MOST_JOINED_SIZE) || needed > visit->shard_limit / 8 ||
+    if ((count > 1 && size + count > MAX_JOINED_SIZE) || needed > visit->shard_limit / 8 ||
         offset_of_key(visit, shard, key))
         return true;
     struct shard_block *block = &shard->block;
     if (!has_room(block, needed) &&
-        !move_shard(shard, visit->recent->step->memory, needed, visit->shard_limit, visit->evictions))
+        !move_shard(shard, visit->recent->op->memory, needed, visit->shard_limit, visit->evictions))
         return false;
     char *out = mempcpy(block->bytes + block->end, &shard->now, TICK_SIZE);
     out = entry_begin(out, (struct entry_header){hash_key, (uint32_t)count, (uint32_t)size});
@@ -291,8 +290,8 @@ bool recent_keys_add(struct recent_keys *recent, const struct key_list *keys, st
                      uint64_t *evictions, struct weir_error *error)
 {
     /* A shard that is moving has two blocks. */
-    size_t blocks = recent->shard_count + MIN(recent->step->threads, recent->shard_count);
-    size_t charged = MIN((limit - MIN(limit, memory_block_size(recent))) / blocks, MOST_SHARD_BYTES), size = charged;
+    size_t blocks = recent->shard_count + MIN(recent->op->threads, recent->shard_count);
+    size_t charged = MIN((limit - MIN(limit, memory_block_size(recent))) / blocks, MAX_SHARD_BYTES), size = charged;
     while (block_size_for(size) > charged)
         size -= size / 64;
     struct visit visit = {

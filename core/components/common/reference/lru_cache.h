@@ -5,14 +5,14 @@
 #include "plan/operator.h"
 
 /* `max_memory` only shapes it: recent_keys_add has the limit. */
-struct recent_keys *recent_keys_create(struct step *step, size_t max_memory);
+struct recent_keys *recent_keys_create(struct flow_operator *op, size_t max_memory);
 /* Accepts NULL. */
 void recent_keys_free(struct recent_keys *recent);
 
 /* Sets is_known[i], and for a known key found[i], which is a copy in `heap`, or NULL for a miss. Once the heap has
- * `most_bytes`, the other keys pass for unknown. False when out of memory. */
+ * `max_bytes`, the other keys pass for unknown. False when out of memory. */
 bool recent_keys_recall(struct recent_keys *recent, const struct key_list *keys, struct byte_heap *heap,
-                        size_t most_bytes, bool *is_known, struct piece **found);
+                        size_t max_bytes, bool *is_known, struct piece **found);
 
 /* Copies each key's pieces, dropping the least recently used keys to stay within `limit` bytes. A key with a great
  * many rows, or a very wide one, is passed over. */

@@ -40,23 +40,23 @@ struct reference_plan {
 };
 
 /* `plan` must outlive it. */
-struct reference *reference_open(struct step *step, const struct reference_plan *plan, struct weir_error *error);
+struct reference *reference_open(struct flow_operator *op, const struct reference_plan *plan, struct weir_error *error);
 /* Accepts NULL. */
 void reference_close(struct reference *reference);
 
-/* ---- Loading, by the component's own tasks */
+/* ---- Loading, by the component's own work items */
 
-struct reference_task {
+struct reference_work {
     bool builds; /* otherwise it adds one of these: */
     struct batch *rows;
     struct database_chunk chunk;
     size_t sequence;
 };
 
-/* CLAIM_DONE means that the reference is ready, and is the answer from then on. */
-enum claim reference_claim(struct reference *reference, struct task *task, struct reference_task *job);
-bool reference_work(struct reference *reference, struct reference_task *job, struct weir_error *error);
-void reference_task_free(struct reference_task *job);
+/* DISPATCH_DONE means that the reference is ready, and is the answer from then on. */
+enum dispatch reference_dispatch(struct reference *reference, struct work *work, struct reference_work *job);
+bool reference_process(struct reference *reference, struct reference_work *job, struct weir_error *error);
+void reference_work_free(struct reference_work *job);
 
 /* ---- Finding, from many threads. `keys` are extracted with the spec that recipe.keys was paired with. */
 
@@ -72,15 +72,15 @@ struct matches {
 };
 
 /* Free the matches even after a failure. */
-bool reference_find(struct reference *reference, struct task *task, const struct batch *keys, struct matches *matches);
+bool reference_find(struct reference *reference, struct work *work, const struct batch *keys, struct matches *matches);
 void matches_free(struct matches *matches);
 
 /* The index of a full cache, or else NULL. */
 const struct row_index *reference_full_index(const struct reference *reference);
-/* Finding in two steps, with a sweep of that index between them. Both take the same keys. */
-bool reference_add_to_sweep(struct reference *reference, struct task *task, const struct batch *keys,
+/* Finding in two calls, with a sweep of that index between them. Both take the same keys. */
+bool reference_add_to_sweep(struct reference *reference, struct work *work, const struct batch *keys,
                             struct index_sweep *sweep, size_t place);
-bool reference_find_swept(struct reference *reference, struct task *task, const struct batch *keys,
+bool reference_find_swept(struct reference *reference, struct work *work, const struct batch *keys,
                           const struct index_sweep *sweep, size_t place, struct matches *matches);
 
 /* See row_index_is_plain. */

@@ -14,7 +14,7 @@ struct asking {
 
 static struct index_limits overflow_limits(const struct inquiry *inquiry)
 {
-    return (struct index_limits){inquiry->most_bytes, inquiry->most_bytes, 1};
+    return (struct index_limits){inquiry->max_bytes, inquiry->max_bytes, 1};
 }
 
 static bool add_overflow(struct asking *asking, const struct batch *offer, const uint32_t *rows, uint32_t count)
@@ -24,9 +24,9 @@ static bool add_overflow(struct asking *asking, const struct batch *offer, const
     struct row_index **index = &inquiry->matches->overflow;
     if (!*index)
         *index = reference_create_index(reference, true);
-    struct index_feed feed = {*index, &reference->plan->recipe, reference->step->buffers, overflow_limits(inquiry)};
+    struct index_feed feed = {*index, &reference->plan->recipe, reference->op->buffers, overflow_limits(inquiry)};
     struct batch *chosen = *index ? batch_filter(feed.memory, offer, rows, count) : NULL;
-    bool ok = chosen && index_feed_add(&feed, asking->offers++, chosen, &inquiry->task->error);
+    bool ok = chosen && index_feed_add(&feed, asking->offers++, chosen, &inquiry->work->error);
     batch_free(chosen);
     return ok;
 }
@@ -45,7 +45,7 @@ static bool place_rows(struct asking *asking, const struct batch *offer, const s
         if (asked == NO_ROW)
             continue;
         struct piece **first = &matches->pieces[asking->numbers[asked]];
-        if (!*first && matches->heap.size < inquiry->most_bytes)
+        if (!*first && matches->heap.size < inquiry->max_bytes)
             ok = (*first = piece_copy(&matches->heap, 1, column_span(packed, row))) != NULL;
         else if (!*first || !keeps_first)
             others[other_count++] = row;
@@ -58,15 +58,15 @@ static bool place_rows(struct asking *asking, const struct batch *offer, const s
 static bool take_offer(void *context, struct batch *offer)
 {
     struct asking *asking = context;
-    struct step *step = asking->inquiry->reference->step;
+    struct flow_operator *op = asking->inquiry->reference->op;
     const struct index_recipe *recipe = &asking->inquiry->reference->plan->recipe;
-    step_count(step, WEIR_REFERENCE_ROWS, offer->rows);
-    struct batch *extracted = keys_extract(step->buffers, &recipe->keys, offer);
-    struct batch *stored = batch_project(step->buffers, offer, recipe->stored, recipe->shape.count);
+    operator_count(op, WEIR_REFERENCE_ROWS, offer->rows);
+    struct batch *extracted = keys_extract(op->buffers, &recipe->keys, offer);
+    struct batch *stored = batch_project(op->buffers, offer, recipe->stored, recipe->shape.count);
     struct key_list keys = {0};
     struct column packed = {0};
-    bool ok = extracted && stored && key_list_create(&keys, step->buffers, extracted) &&
-              batch_pack_rows(&packed, step->buffers, stored) && place_rows(asking, offer, &keys, &packed);
+    bool ok = extracted && stored && key_list_create(&keys, op->buffers, extracted) &&
+              batch_pack_rows(&packed, op->buffers, stored) && place_rows(asking, offer, &keys, &packed);
     column_release(&packed);
     key_list_free(&keys);
     batch_free(stored);
@@ -80,17 +80,17 @@ static bool query(struct asking *asking, const uint32_t *rows, uint32_t count)
 {
     const struct inquiry *inquiry = asking->inquiry;
     const struct reference *reference = inquiry->reference;
-    step_count(reference->step, WEIR_QUERIES, 1);
-    struct batch *keys = batch_gather(reference->step->buffers, inquiry->extracted, rows, count);
+    operator_count(reference->op, WEIR_QUERIES, 1);
+    struct batch *keys = batch_gather(reference->op->buffers, inquiry->extracted, rows, count);
     struct key_list list = {0};
-    bool ok = keys && key_list_create(&list, reference->step->buffers, keys) &&
+    bool ok = keys && key_list_create(&list, reference->op->buffers, keys) &&
               key_table_reserve(&asking->asked, count) &&
               key_table_add(&asking->asked, &list, NULL, count, asking->numbers);
     for (uint32_t i = 0; i < count; i++) {
         asking->numbers[i] = inquiry->matches->key_of_row[rows[i]];
         __builtin_prefetch(&inquiry->matches->pieces[asking->numbers[i]]);
     }
-    ok = ok && database_probe(reference->reader, inquiry->task, keys, take_offer, asking);
+    ok = ok && database_probe(reference->reader, inquiry->work, keys, take_offer, asking);
     key_table_clear(&asking->asked);
     key_list_free(&list);
     batch_free(keys);
@@ -100,16 +100,16 @@ static bool query(struct asking *asking, const uint32_t *rows, uint32_t count)
 static bool link_overflow(struct inquiry *inquiry)
 {
     struct row_index *index = inquiry->matches->overflow;
-    if (!row_index_build(index, overflow_limits(inquiry), &inquiry->task->error))
+    if (!row_index_build(index, overflow_limits(inquiry), &inquiry->work->error))
         return false;
-    step_count_spilled(inquiry->reference->step, row_index_take_spilled(index));
+    operator_count_spilled(inquiry->reference->op, row_index_take_spilled(index));
     return inquiry_ask_index(inquiry, index);
 }
 
 bool inquiry_ask_database(struct inquiry *inquiry)
 {
     struct reference *reference = inquiry->reference;
-    struct asking asking = {inquiry, .asked = key_table_start(reference->step->buffers, sizeof(struct hash_key))};
+    struct asking asking = {inquiry, .asked = key_table_start(reference->op->buffers, sizeof(struct hash_key))};
     uint32_t *rows = inquiry_array(inquiry, inquiry->keys.count, sizeof *rows), count = 0;
     if (!rows)
         return false;
@@ -119,9 +119,9 @@ bool inquiry_ask_database(struct inquiry *inquiry)
     }
     inquiry->matches->asked_count = count;
     /* Up and down by turns, so that each batch starts among the pages that the last one left in the cache. */
-    bool *descends = &reference->descends[inquiry->task->worker];
+    bool *descends = &reference->descends[inquiry->work->worker];
     *descends = !*descends;
-    bool ok = rows_order_roughly(rows, count, &inquiry->extracted->columns[0], *descends, reference->step->buffers);
+    bool ok = rows_order_roughly(rows, count, &inquiry->extracted->columns[0], *descends, reference->op->buffers);
     for (uint32_t first = 0; ok && first < count; first += DATABASE_PROBE_KEYS)
         ok = query(&asking, rows + first, MIN(count - first, (uint32_t)DATABASE_PROBE_KEYS));
     return ok && (!inquiry->matches->overflow || link_overflow(inquiry));

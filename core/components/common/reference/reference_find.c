@@ -2,7 +2,7 @@
 #include "components/common/reference/lru_cache.h"
 
 /* However little is left of the budget, a batch may copy this much for each of its rows. */
-enum { LEAST_BYTES_PER_ROW = 128 };
+enum { MIN_BYTES_PER_ROW = 128 };
 
 static bool number_keys(struct inquiry *inquiry)
 {
@@ -49,7 +49,7 @@ static void keep_unknown(struct inquiry *inquiry)
 static bool recall_recent(struct inquiry *inquiry)
 {
     struct matches *matches = inquiry->matches;
-    if (!recent_keys_recall(inquiry->reference->recent, &inquiry->keys, &matches->heap, inquiry->most_bytes,
+    if (!recent_keys_recall(inquiry->reference->recent, &inquiry->keys, &matches->heap, inquiry->max_bytes,
                             inquiry->is_known, matches->pieces))
         return false;
     keep_unknown(inquiry);
@@ -78,9 +78,9 @@ static bool remember(struct inquiry *inquiry)
         found[i] = inquiry->matches->pieces[inquiry->numbers[i]];
     uint64_t evictions = 0;
     bool ok = recent_keys_add(reference->recent, &inquiry->keys, found, reference_recent_limit(reference), &evictions,
-                              &inquiry->task->error);
+                              &inquiry->work->error);
     count_add(&reference->evictions, evictions);
-    step_count(reference->step, WEIR_CACHE_EVICTIONS, evictions);
+    operator_count(reference->op, WEIR_CACHE_EVICTIONS, evictions);
     return ok;
 }
 
@@ -88,9 +88,9 @@ static bool remember(struct inquiry *inquiry)
 static bool sweep_index(struct inquiry *inquiry, const struct row_index *index, struct piece **found)
 {
     struct byte_heap *heap = &inquiry->matches->heap;
-    struct weir_error *error = &inquiry->task->error;
+    struct weir_error *error = &inquiry->work->error;
     const struct key_list *keys = &inquiry->keys;
-    struct index_sweep *sweep = index_sweep_create(index, heap->memory, inquiry->most_bytes, 1);
+    struct index_sweep *sweep = index_sweep_create(index, heap->memory, inquiry->max_bytes, 1);
     bool *is_known = inquiry_array(inquiry, keys->count, sizeof *is_known);
     bool ok = sweep && is_known && index_sweep_add(sweep, 0, keys, error) && index_sweep_run(sweep, error) &&
               index_sweep_recall(sweep, 0, heap, is_known, found, error);
@@ -112,7 +112,7 @@ bool inquiry_ask_index(struct inquiry *inquiry, const struct row_index *index)
     if (threshold < UINT64_MAX)
         matches->asked_count = inquiry->keys.count;
     if (!found || !(sweeps ? sweep_index(inquiry, index, found)
-                           : row_index_find(index, &inquiry->keys, &matches->heap, found, &inquiry->task->error)))
+                           : row_index_find(index, &inquiry->keys, &matches->heap, found, &inquiry->work->error)))
         return false;
     for (uint32_t i = 0; i < inquiry->keys.count; i++) {
         struct piece **first = &matches->pieces[inquiry->numbers[i]];
@@ -128,14 +128,14 @@ static bool ask_reference(struct inquiry *inquiry)
            (!reference->recent || remember(inquiry));
 }
 
-static struct inquiry start_inquiry(struct reference *reference, struct task *task, const struct batch *keys,
+static struct inquiry start_inquiry(struct reference *reference, struct work *work, const struct batch *keys,
                                     struct matches *matches)
 {
-    const struct step *step = reference->step;
-    *matches = (struct matches){.heap.memory = step->buffers};
-    size_t share = step_allowance(step) / 8 / step->threads;
-    return (struct inquiry){reference, task, keys, matches,
-                            .most_bytes = MAX(share, (size_t)keys->rows * LEAST_BYTES_PER_ROW)};
+    const struct flow_operator *op = reference->op;
+    *matches = (struct matches){.heap.memory = op->buffers};
+    size_t share = operator_allowance(op) / 8 / op->threads;
+    return (struct inquiry){reference, work, keys, matches,
+                            .max_bytes = MAX(share, (size_t)keys->rows * MIN_BYTES_PER_ROW)};
 }
 
 /* Answers the keys that are left, unless it has failed already. */
@@ -146,16 +146,16 @@ static bool finish_inquiry(struct inquiry *inquiry, bool ok)
     if (ok) {
         uint32_t rows = inquiry->extracted->rows;
         uint32_t misses = reference->plan->mode == CACHE_NONE ? rows : reference->recent ? inquiry->keys.count : 0;
-        step_count(reference->step, WEIR_CACHE_MISSES, misses);
-        step_count(reference->step, WEIR_CACHE_HITS, rows - misses);
+        operator_count(reference->op, WEIR_CACHE_MISSES, misses);
+        operator_count(reference->op, WEIR_CACHE_HITS, rows - misses);
     }
     key_list_free(&inquiry->keys);
     return ok;
 }
 
-bool reference_find(struct reference *reference, struct task *task, const struct batch *keys, struct matches *matches)
+bool reference_find(struct reference *reference, struct work *work, const struct batch *keys, struct matches *matches)
 {
-    struct inquiry inquiry = start_inquiry(reference, task, keys, matches);
+    struct inquiry inquiry = start_inquiry(reference, work, keys, matches);
     return finish_inquiry(&inquiry, number_keys(&inquiry) && (!reference->recent || recall_recent(&inquiry)));
 }
 
@@ -164,23 +164,23 @@ const struct row_index *reference_full_index(const struct reference *reference)
     return reference->plan->mode == CACHE_FULL ? reference->index : NULL;
 }
 
-bool reference_add_to_sweep(struct reference *reference, struct task *task, const struct batch *keys,
+bool reference_add_to_sweep(struct reference *reference, struct work *work, const struct batch *keys,
                             struct index_sweep *sweep, size_t place)
 {
     struct matches matches;
-    struct inquiry inquiry = start_inquiry(reference, task, keys, &matches);
-    bool ok = number_keys(&inquiry) && index_sweep_add(sweep, place, &inquiry.keys, &task->error);
+    struct inquiry inquiry = start_inquiry(reference, work, keys, &matches);
+    bool ok = number_keys(&inquiry) && index_sweep_add(sweep, place, &inquiry.keys, &work->error);
     key_list_free(&inquiry.keys);
     matches_free(&matches);
     return ok;
 }
 
-bool reference_find_swept(struct reference *reference, struct task *task, const struct batch *keys,
+bool reference_find_swept(struct reference *reference, struct work *work, const struct batch *keys,
                           const struct index_sweep *sweep, size_t place, struct matches *matches)
 {
-    struct inquiry inquiry = start_inquiry(reference, task, keys, matches);
+    struct inquiry inquiry = start_inquiry(reference, work, keys, matches);
     bool ok = number_keys(&inquiry) &&
-              index_sweep_recall(sweep, place, &matches->heap, inquiry.is_known, matches->pieces, &task->error);
+              index_sweep_recall(sweep, place, &matches->heap, inquiry.is_known, matches->pieces, &work->error);
     if (ok)
         keep_unknown(&inquiry);
     return finish_inquiry(&inquiry, ok);
@@ -201,5 +201,5 @@ bool reference_is_plain(const struct reference *reference, size_t widest_row)
 void reference_find_plain(const struct reference *reference, const struct key_list *keys, const char **found)
 {
     row_index_find_plain(reference->index, keys, found);
-    step_count(reference->step, WEIR_CACHE_HITS, keys->count);
+    operator_count(reference->op, WEIR_CACHE_HITS, keys->count);
 }

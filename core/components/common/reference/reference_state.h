@@ -6,7 +6,7 @@
 enum reference_stage { REFERENCE_CHOOSING, REFERENCE_READING, REFERENCE_BUILDING, REFERENCE_READY };
 
 struct reference {
-    struct step *step;
+    struct flow_operator *op;
     const struct reference_plan *plan;
     struct database_reader *reader;
     struct row_index *index;              /* NULL when the database is asked for each key */
@@ -17,7 +17,7 @@ struct reference {
     enum reference_stage stage;
     struct cache *cache;
     struct shared_index *shared; /* the cache's, which then owns `index` */
-    struct row_range *gathered;  /* batches of the input that are too small for a task of their own */
+    struct row_range *gathered;  /* batches of the input that are too small for a work item of their own */
     size_t gathered_count, gathered_capacity, gathered_bytes;
     size_t sequence;
     unsigned builders;

@@ -1,5 +1,5 @@
-/* Tasks of several Lookups build one index together. A task only ever waits for work that another running task has
- * already taken, so waiting here cannot deadlock the flow. */
+/* Work items of several Lookups build one index together. A work item only ever waits for work that another running
+ * work item has already taken, so waiting here cannot deadlock the flow. */
 #include "components/common/reference/cache.h"
 #include "components/common/reference/index_feed.h"
 

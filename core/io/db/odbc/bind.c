@@ -6,7 +6,7 @@
 #include "io/db/odbc/odbc.h"
 #include "io/db/sqlite/markers.h"
 
-enum { MOST_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */, NANOSECONDS_PER_TICK = 100 };
+enum { MAX_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */, NANOSECONDS_PER_TICK = 100 };
 
 static const char utc[] = "+00";
 
@@ -51,8 +51,8 @@ static SQL_TIMESTAMP_STRUCT timestamp_of(struct cell cell)
 /* Drivers take an early year in text for an abbreviation, so a date goes as its fields. PostgreSQL's leaves text to
  * the server. SQL Server gets text that it reads itself, if the date is early, since FreeTDS miscounts those days, or
  * is for a datetime, which does not equal the datetime2 that the fields become. */
-static void describe_moment(struct parameter_form *form, enum product product, const struct database_column *column,
-                            const struct cell *cells, size_t count)
+static void describe_datetime(struct parameter_form *form, enum product product, const struct database_column *column,
+                              const struct cell *cells, size_t count)
 {
     bool are_datetimes = column->native == NATIVE_OLD_DATETIME, has_early = false;
     for (size_t i = 0; product == PRODUCT_SQL_SERVER && i < count; i++) {
@@ -85,11 +85,11 @@ static bool are_ascii(const struct cell *cells, size_t count)
 static void describe_text(struct parameter_form *form, enum product product, const struct database_column *column,
                           const struct cell *cells, size_t count)
 {
-    bool is_long = form->size > MOST_SHORT_UNITS;
+    bool is_long = form->size > MAX_SHORT_UNITS;
     form->c_type = SQL_C_WCHAR;
     form->sql_type = is_long ? SQL_WLONGVARCHAR : SQL_WVARCHAR;
     form->width = (form->size + sizeof utc) * sizeof(SQLWCHAR);
-    form->size = MAX(form->size, MOST_SHORT_UNITS);
+    form->size = MAX(form->size, MAX_SHORT_UNITS);
     /* An nvarchar would keep a varchar's index from being used, but a varchar has only the database's code page. */
     if ((column->native == SQL_VARCHAR || column->native == SQL_CHAR) && are_ascii(cells, count)) {
         form->sql_type = is_long ? SQL_LONGVARCHAR : SQL_VARCHAR;
@@ -98,7 +98,7 @@ static void describe_text(struct parameter_form *form, enum product product, con
         form->size = column->type.precision;
         form->digits = column->type.scale;
     } else if (product != PRODUCT_SQLITE && (column->type.kind == WEIR_DATE || column->type.kind == WEIR_TIMESTAMP)) {
-        describe_moment(form, product, column, cells, count);
+        describe_datetime(form, product, column, cells, count);
     }
 }
 
@@ -121,7 +121,7 @@ static struct parameter_form choose_form(enum product product, const struct data
         form.sql_type = SQL_DOUBLE;
     } else if (form.tag == TAG_BLOB) {
         form.c_type = SQL_C_BINARY;
-        form.sql_type = longest > MOST_SHORT_UNITS ? SQL_LONGVARBINARY : SQL_VARBINARY;
+        form.sql_type = longest > MAX_SHORT_UNITS ? SQL_LONGVARBINARY : SQL_VARBINARY;
         form.size = form.width = longest;
     } else {
         form.size = longest;

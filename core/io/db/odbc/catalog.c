@@ -82,7 +82,7 @@ static void size_column(struct database_column *column, SQLULEN size, SQLSMALLIN
     } else if (column->type.kind == WEIR_DECIMAL) {
         column->type = TYPE_OF(WEIR_TEXT);
         column->holds_numerals = true;
-        column->most_decimals = (size_t)digits;
+        column->max_decimals = (size_t)digits;
     } else if (column->type.kind == WEIR_TIMESTAMP || column->type.kind == WEIR_TIME) {
         column->tick_step =
             digits >= 0 && digits < TICK_DIGITS ? (int64_t)power_of_ten(TICK_DIGITS - (unsigned)digits) : 0;
@@ -144,7 +144,7 @@ static bool find_marker_columns(struct database *database, const struct sql_stat
             continue;
         column->type = TYPE_OF(WEIR_TEXT);
         column->native = SQL_WLONGVARCHAR;
-        column->most_characters = 0;
+        column->max_characters = 0;
     }
     return true;
 }

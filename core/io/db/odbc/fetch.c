@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { PLAIN_UNITS = 64, USUAL_UNITS = 255, MOST_SLOT_UNITS = 8000 };
+enum { PLAIN_UNITS = 64, USUAL_UNITS = 255, MAX_SLOT_UNITS = 8000 };
 
 /* One for each column of the result. */
 struct odbc_binding {
@@ -51,7 +51,7 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     SQLLEN size = 0;
     SQLRETURN status = link->api.SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(index + 1),
                                                   SQL_DESC_DISPLAY_SIZE, NULL, 0, NULL, &size);
-    bool is_long = size <= 0 || size > MOST_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
+    bool is_long = size <= 0 || size > MAX_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
                    column->native == SQL_WLONGVARCHAR || column->native == SQL_LONGVARBINARY;
     size_t units = is_long ? 0 : MAX((size_t)size, PLAIN_UNITS);
     if (link->product == PRODUCT_POSTGRES)
@@ -104,7 +104,7 @@ bool odbc_bind_results(struct database_reader *reader, struct weir_error *error)
         row_width += cursor->bindings[i].width;
         cursor->is_bound &= cursor->bindings[i].width != 0;
     }
-    return !cursor->is_bound || bind_arrays(reader, MIN(MEGABYTE / row_width + 1, MOST_ARRAY_ROWS), error);
+    return !cursor->is_bound || bind_arrays(reader, MIN(MEGABYTE / row_width + 1, MAX_ARRAY_ROWS), error);
 }
 
 static bool copy_cell(struct database_reader *reader, size_t index, struct database_chunk *chunk,
@@ -117,7 +117,7 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
         SQLLEN length = binding->lengths[cursor->next];
         if (binding->c_type == SQL_C_DOUBLE ||
             (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding))))
-            return chunk_add_cell(chunk, reader->step->buffers,
+            return chunk_add_cell(chunk, reader->op->buffers,
                                   odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));
         if (odbc_product(reader->database) != PRODUCT_POSTGRES)
             return weir_fail(
@@ -128,7 +128,7 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
         if (!statement_check(select, status, error))
             return false;
     }
-    return statement_get(select, index + 1, binding->c_type, reader->step->buffers, chunk, error);
+    return statement_get(select, index + 1, binding->c_type, reader->op->buffers, chunk, error);
 }
 
 /* A row with no size is only there to keep a fetch small. */
@@ -146,7 +146,7 @@ static bool check_size(struct database_reader *reader, struct database_chunk *ch
         odbc_text_to_utf8(digits, odbc_link_of(reader->database)->text_type,
                           (struct span){cell.span.bytes, MIN(cell.span.length, FORMAT_ROOM)});
     size_t size = strtoull(digits, NULL, 10);
-    return size <= odbc_most_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);
+    return size <= odbc_max_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);
 }
 
 static bool copy_row(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
@@ -158,7 +158,7 @@ static bool copy_row(struct database_reader *reader, struct database_chunk *chun
         return false;
     if (!is_row)
         return true;
-    if (!chunk_begin_row(chunk, reader->step->buffers))
+    if (!chunk_begin_row(chunk, reader->op->buffers))
         return false;
     for (size_t index = cursor->tells_sizes; index < column_count(reader); index++)
         if (!copy_cell(reader, index, chunk, error))
@@ -229,12 +229,12 @@ bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, st
 static bool unpack_row(const struct database_reader *reader, const char *at, char *room, struct database_chunk *cells)
 {
     size_t start = cells->size;
-    if (!chunk_begin_row(cells, reader->step->buffers))
+    if (!chunk_begin_row(cells, reader->op->buffers))
         return false;
     at += ROW_HEADER;
     for (size_t i = 0; i < reader->cell_count; i++) {
         struct cell cell = cell_read(&at);
-        if (!chunk_add_cell(cells, reader->step->buffers, odbc_restore_cell(reader, i, cell, room)))
+        if (!chunk_add_cell(cells, reader->op->buffers, odbc_restore_cell(reader, i, cell, room)))
             return false;
     }
     chunk_end_row(cells, start);
@@ -245,9 +245,9 @@ bool odbc_unpack(const struct database_reader *reader, struct database_chunk *ch
 {
     struct database_chunk cells = {0}, room = {0};
     const char *at = chunk->bytes;
-    bool done = chunk_reserve(&cells, reader->step->buffers, chunk->size);
+    bool done = chunk_reserve(&cells, reader->op->buffers, chunk->size);
     for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
-        done = chunk_reserve(&room, reader->step->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
+        done = chunk_reserve(&room, reader->op->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
                unpack_row(reader, at, room.bytes, &cells);
     database_chunk_free(&room);
     database_chunk_free(chunk);

@@ -9,7 +9,7 @@
 #include <strings.h>
 #include <utf8proc.h>
 
-enum { MOST_DECLARED_SIZE = 1 << 24, TICKS_PER_MILLISECOND = 10000 };
+enum { MAX_DECLARED_SIZE = 1 << 24, TICKS_PER_MILLISECOND = 10000 };
 
 /* ---- Tests of a value */
 
@@ -50,7 +50,7 @@ static bool ends_in_space(struct span text)
 bool is_partly_padded(const struct database_column *column, struct span text)
 {
     return ends_in_space(text) &&
-           !(column->is_padded && character_count(text.bytes, text.length) == column->most_characters);
+           !(column->is_padded && character_count(text.bytes, text.length) == column->max_characters);
 }
 
 /* Text that is too long is refused by the server, unless all that sticks out is spaces. */
@@ -61,7 +61,7 @@ static bool holds_text(const struct database_column *column, const struct value 
     if (limits->choices.count)
         return is_spelt_as_declared(limits, text);
     return !(limits->trims && is_partly_padded(column, text)) &&
-           !(limits->most_bytes && text.length > limits->most_bytes && ends_in_space(text)) &&
+           !(limits->max_bytes && text.length > limits->max_bytes && ends_in_space(text)) &&
            !(limits->size && text.length > limits->size && utf16_unit_count(text.bytes, text.length) > limits->size) &&
            (!limits->repertoire || is_in_repertoire(limits->repertoire, text));
 }
@@ -82,7 +82,7 @@ static bool holds_fraction(const struct database_column *column, const struct va
 {
     const char *at = memchr(value->span.bytes, '.', value->span.length), *end = value->span.bytes + value->span.length;
     for (size_t place = 1; at && ++at < end && is_digit(*at); place++)
-        if (*at != '0' && place > column->most_decimals)
+        if (*at != '0' && place > column->max_decimals)
             return false;
     return true;
 }
@@ -132,7 +132,7 @@ static bool holds_smalldatetime(const struct database_column *column, const stru
 
 /* ---- By the driver's description */
 
-static void limit_moment(enum product product, struct database_column *column, size_t size)
+static void limit_datetime(enum product product, struct database_column *column, size_t size)
 {
     bool is_old = product == PRODUCT_SQL_SERVER && column->type.kind == WEIR_TIMESTAMP &&
                   !weir_starts_with(column->type_name, "datetime2");
@@ -154,9 +154,9 @@ static void limit_text(enum product product, struct database_column *column, str
     bool is_sized = is_wide || column->native == SQL_CHAR || column->native == SQL_VARCHAR;
     column->is_padded = column->native == SQL_CHAR || column->native == SQL_WCHAR;
     column->holds = product == PRODUCT_POSTGRES || product == PRODUCT_SQLITE ? holds_all_but_nul : holds_text;
-    if (!is_sized || size > MOST_DECLARED_SIZE || product == PRODUCT_POSTGRES) /* whose driver makes sizes up */
+    if (!is_sized || size > MAX_DECLARED_SIZE || product == PRODUCT_POSTGRES) /* whose driver makes sizes up */
         return;
-    column->most_characters = (uint32_t)size;
+    column->max_characters = (uint32_t)size;
     limits->size = is_wide && product == PRODUCT_SQL_SERVER ? size : 0;
 }
 
@@ -171,12 +171,12 @@ bool odbc_limit_column(enum product product, struct database_column *column, siz
         column->is_guid = true;
         column->holds = holds_guid;
     } else if (column->native == NATIVE_DATETIMEOFFSET) {
-        column->most_decimals = (size_t)digits;
+        column->max_decimals = (size_t)digits;
         column->holds = holds_fraction;
     } else if (kind == WEIR_TEXT) {
         limit_text(product, column, limits, size);
     } else if (kind == WEIR_TIMESTAMP) {
-        limit_moment(product, column, size);
+        limit_datetime(product, column, size);
     } else if (kind == WEIR_FLOAT && product != PRODUCT_POSTGRES && product != PRODUCT_SQLITE) {
         column->holds = holds_finite;
     } else if (kind == WEIR_BYTES && strcasecmp(column->type_name, "binary") == 0) {

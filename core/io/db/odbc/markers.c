@@ -32,26 +32,26 @@ bool odbc_check_sqlite_spelling(struct database *database, const char *sql_name,
                       database->session->name));
 }
 
-static bool fit_moment(struct database *database, const char *table, const struct database_column *declared,
-                       const struct sql_marker *marker, struct cell *cell, struct weir_arena *arena,
-                       struct weir_error *error)
+static bool fit_datetime(struct database *database, const char *table, const struct database_column *declared,
+                         const struct sql_marker *marker, struct cell *cell, struct weir_arena *arena,
+                         struct weir_error *error)
 {
-    bool is_moment = sqlite_marker_is_moment(marker);
+    bool is_datetime = sqlite_marker_is_datetime(marker);
     bool has_time = marker->dated_column
                         ? marker->is_in_datetime
-                        : is_moment && cell->span.length > strlen("2026-01-31") && cell->span.bytes[4] == '-';
+                        : is_datetime && cell->span.length > strlen("2026-01-31") && cell->span.bytes[4] == '-';
     struct database_column column = *declared;
     if (column.type.kind == WEIR_TEXT && has_time)
         column = sqlite_column_declared_as("TIMESTAMP");
     column.name = declared->name;
     enum weir_kind kind = column.type.kind;
-    if (!(is_moment || marker->dated_column) || (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP))
+    if (!(is_datetime || marker->dated_column) || (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP))
         return true;
     char *room = WEIR_ARENA_NEW(arena, char, FORMAT_ROOM);
     const char *sql_name = database_quote(database, arena, table);
     struct cell respelt;
     /* One that is no value of the column's type, such as noon of a date, is in its right place as it is. */
-    if (room && is_moment &&
+    if (room && is_datetime &&
         value_to_cell(TYPE_OF(WEIR_TEXT), &(struct value){.span = cell->span}, &column, room, &respelt,
                       &(struct weir_error){0}))
         *cell = respelt;
@@ -90,7 +90,7 @@ static bool suits_column(struct database *database, const char *sql, const struc
         column.name = name;
         is_known = true;
         if ((needs_columns && !sqlite_marker_suits(marker, &column, error)) ||
-            !fit_moment(database, word, &column, marker, cell, arena, error))
+            !fit_datetime(database, word, &column, marker, cell, arena, error))
             return false;
     }
     return is_known || !needs_columns || sqlite_marker_suits(marker, NULL, error);
@@ -101,7 +101,7 @@ bool odbc_fit_sqlite_marker(struct database *database, const char *sql, const st
 {
     if (marker->dated_column)
         return suits_column(database, sql, marker, marker->dated_column, cell, arena, error);
-    if (!sqlite_marker_needs_columns(marker) && !sqlite_marker_is_moment(marker))
+    if (!sqlite_marker_needs_columns(marker) && !sqlite_marker_is_datetime(marker))
         return true;
     WEIR_EACH (name, marker->columns, WEIR_COUNT(marker->columns))
         if (*name && !suits_column(database, sql, marker, *name, cell, arena, error))

@@ -36,11 +36,11 @@ enum {
     NATIVE_DATETIMEOFFSET = -155,
     NATIVE_OLD_DATETIME = 1000, /* SQL Server's datetime */
     NATIVE_ANY,                 /* SQLite keeps each value as it is given */
-    NATIVE_ZONED                /* a moment that the server shows in the session's time zone */
+    NATIVE_ZONED                /* an instant that the server shows in the session's time zone */
 };
 
 enum {
-    MOST_ARRAY_ROWS = 1024,
+    MAX_ARRAY_ROWS = 1024,
     /* How many times the memory of an ordinary row one takes here, in UTF-16 and in the driver's own copies. */
     DRIVER_COPIES = 2
 };
@@ -195,9 +195,9 @@ bool odbc_ask(struct database *database, const char *sql, struct weir_arena *are
 /* A string for weir's own SQL. NULL when out of memory. */
 const char *odbc_literal(const struct database *database, struct weir_arena *arena, const char *text);
 
-static inline size_t odbc_most_row_bytes(const struct database *database)
+static inline size_t odbc_max_row_bytes(const struct database *database)
 {
-    return memory_most_row_bytes(database->session->memory) / DRIVER_COPIES;
+    return memory_max_row_bytes(database->session->memory) / DRIVER_COPIES;
 }
 
 /* For a row past that. Returns false. */
@@ -253,7 +253,7 @@ enum { UNIT_VALUES = 1 << 16 };
 
 struct odbc_limits {
     size_t size;                    /* in UTF-16 units for text, in bytes for binary(n); 0 is no limit */
-    size_t most_bytes;              /* of text */
+    size_t max_bytes;               /* of text */
     bool trims;                     /* it drops trailing spaces */
     const uint8_t *repertoire;      /* a bit for each character of its code page, or NULL */
     struct database_answer choices; /* of an ENUM or SET */

@@ -3,7 +3,7 @@
 #include "io/db/odbc/odbc.h"
 
 /* With DATABASE_PROBE_KEYS, this keeps a probe within SQL Server's 2,100 parameters. */
-enum { MOST_PROBE_COLUMNS = 3, PSQLODBC_USE_DECLARE_FETCH = 65539 };
+enum { MAX_PROBE_COLUMNS = 3, PSQLODBC_USE_DECLARE_FETCH = 65539 };
 
 void odbc_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
@@ -62,14 +62,14 @@ bool odbc_can_probe(struct database_reader *reader)
     /* A probe wraps the query, and SQL Server allows neither of these in a subquery. */
     if (product == PRODUCT_SQL_SERVER && query && (strcasestr(query, "ORDER BY") || strcasestr(query, "WITH")))
         return false;
-    return reader->keys->count <= MOST_PROBE_COLUMNS && product != PRODUCT_SQLITE;
+    return reader->keys->count <= MAX_PROBE_COLUMNS && product != PRODUCT_SQLITE;
 }
 
 /* PostgreSQL's driver gives a key its column's type, and fails if that cannot hold it. As NULL it finds nothing. */
 static bool is_beyond(const struct database_reader *reader, const struct database_column *column, struct cell key)
 {
     if (key.tag == TAG_TEXT) /* and one that is too long goes as a type that SQL Server cannot compare */
-        return column->most_characters && character_count(key.span.bytes, key.span.length) > column->most_characters;
+        return column->max_characters && character_count(key.span.bytes, key.span.length) > column->max_characters;
     return odbc_product(reader->database) == PRODUCT_POSTGRES &&
            ((column->native == SQL_INTEGER && key.integer != (int32_t)key.integer) ||
             (column->native == SQL_SMALLINT && key.integer != (int16_t)key.integer));
@@ -121,7 +121,7 @@ void odbc_begin_metering(struct database_reader *reader)
 {
     enum { WORKING_MEGABYTES = 12, ROW_COPIES = 10 };
     struct odbc_cursor *cursor = reader->cursor;
-    size_t most = MIN(odbc_most_row_bytes(reader->database), UINT32_MAX);
+    size_t most = MIN(odbc_max_row_bytes(reader->database), UINT32_MAX);
     cursor->meter.room = (int64_t)(WORKING_MEGABYTES * MEGABYTE + ROW_COPIES * most);
     sqlite_use_meter(&cursor->meter);
 }
@@ -147,7 +147,7 @@ static bool open_cursor(struct database_reader *reader, struct weir_error *error
 {
     struct odbc_cursor *cursor = reader->cursor;
     struct database *database = reader->database;
-    size_t most = MAX(odbc_most_row_bytes(database), MEGABYTE);
+    size_t most = MAX(odbc_max_row_bytes(database), MEGABYTE);
     struct weir_label limit = weir_label_format("SET TEXTSIZE %zu", most < INT32_MAX / 4 ? 4 * most : INT32_MAX);
     if (odbc_product(database) == PRODUCT_MYSQL && reader->query.text &&
         !mysql_check_engines(database, reader->query.text, error)) /* a function that it calls could write */
@@ -166,7 +166,7 @@ bool odbc_start(struct database_reader *reader, const struct batch *keys, struct
         return false;
     statement_unbind(&cursor->select);
     cursor->fetched = cursor->next = 0;
-    struct weir_text select = {.memory = reader->step->memory}, condition = select, sql = select;
+    struct weir_text select = {.memory = reader->op->memory}, condition = select, sql = select;
     bool done = statement_bind_parameters(&cursor->select, &reader->query, error) &&
                 (!keys || bind_keys(reader, keys, &condition, error));
     reader_add_select(&select, reader, "", reader->query.text, condition.bytes);

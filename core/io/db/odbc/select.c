@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_SHORT_CHARACTERS = 255, BYTES_PER_FETCHED_ROW = 4096 };
+enum { MAX_SHORT_CHARACTERS = 255, BYTES_PER_FETCHED_ROW = 4096 };
 
 static bool may_be_long(const struct database_column *column)
 {
     return storage_of(column->type) == STORE_BYTES && !column->is_guid &&
-           (!column->most_characters || column->most_characters > MOST_SHORT_CHARACTERS);
+           (!column->max_characters || column->max_characters > MAX_SHORT_CHARACTERS);
 }
 
 /* Appends "c0, c1, c2". */
@@ -28,7 +28,7 @@ static void add_places(struct weir_text *sql, const struct database_reader *read
 static void add_for_postgres(struct weir_text *sql, const struct database_reader *reader, const char *select)
 {
     const struct odbc_cursor *cursor = reader->cursor;
-    size_t most = MIN(odbc_most_row_bytes(reader->database), (size_t)INT64_MAX);
+    size_t most = MIN(odbc_max_row_bytes(reader->database), (size_t)INT64_MAX);
     if (cursor->tells_sizes) {
         weir_text_add(sql, "SELECT CASE WHEN part = 0 THEN size END");
         for (size_t i = 0; i < reader->cell_count; i++)
@@ -79,7 +79,7 @@ static void add_for_mariadb(struct weir_text *sql, const struct database_reader 
                      ", weir_held = weir_held + weir_size; IF weir_held > %zu THEN "
                      "IF weir_size > %zu THEN SELECT weir_size, NULL; LEAVE weir_rows; END IF; "
                      "SELECT NULL; SET weir_held = weir_size; END IF; SELECT weir_size",
-                     (size_t)MEGABYTE / 4, odbc_most_row_bytes(reader->database));
+                     (size_t)MEGABYTE / 4, odbc_max_row_bytes(reader->database));
     for (size_t i = 0; i < reader->cell_count; i++)
         add_field(sql, reader, ", ", i);
     weir_text_add(sql, "; END FOR; END");

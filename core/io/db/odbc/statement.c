@@ -153,7 +153,7 @@ bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT 
 {
     enum { HEADER = 1 + sizeof(uint32_t) };
     size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1, terminator = c_type == SQL_C_BINARY ? 0 : unit;
-    size_t most = MAX(MIN(odbc_most_row_bytes(statement->database), INT32_MAX / 2), FIRST_PIECE_BYTES), total = 0;
+    size_t most = MAX(MIN(odbc_max_row_bytes(statement->database), INT32_MAX / 2), FIRST_PIECE_BYTES), total = 0;
     for (size_t room = FIRST_PIECE_BYTES;;) {
         if (!chunk_reserve(chunk, memory, HEADER + total + room + terminator))
             return false;

@@ -81,7 +81,7 @@ static bool limit_sql_server(struct database *database, const struct sql_table_n
         if (column->native != SQL_CHAR && column->native != SQL_VARCHAR && column->native != SQL_LONGVARCHAR)
             continue;
         /* In these, a character may take several bytes. */
-        limits->most_bytes = page == UTF8_CODE_PAGE || (page >= 932 && page <= 950) ? column->most_characters : 0;
+        limits->max_bytes = page == UTF8_CODE_PAGE || (page >= 932 && page <= 950) ? column->max_characters : 0;
         if (page == UTF8_CODE_PAGE)
             continue;
         limits->repertoire = repertoire = page == last_page ? repertoire : repertoire_of(page, arena);
@@ -142,7 +142,7 @@ bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *e
 /* MySQL's DOUBLE(m,d). */
 static bool holds_decimals(const struct database_column *column, const struct value *value)
 {
-    double scale = pow(10, (double)column->most_decimals);
+    double scale = pow(10, (double)column->max_decimals);
     return isfinite(value->real) && round(value->real * scale) / scale == value->real;
 }
 
@@ -169,14 +169,14 @@ static bool limit_mysql(struct database *database, struct weir_arena *arena, str
         const char *type = row ? row[TYPE] : "", *comma = strchr(type, ',');
         limits->replaces_null = row && column->native == NATIVE_ZONED && strcmp(row[NULLABLE], "NO") == 0;
         limits->trims = weir_starts_with(type, "char(");
-        limits->most_bytes = strcmp(type, "tinytext") == 0 ? UINT8_MAX : strcmp(type, "text") == 0 ? UINT16_MAX : 0;
+        limits->max_bytes = strcmp(type, "tinytext") == 0 ? UINT8_MAX : strcmp(type, "text") == 0 ? UINT16_MAX : 0;
         limits->takes_several = weir_starts_with(type, "set(");
         if ((limits->takes_several || weir_starts_with(type, "enum(")) && !read_choices(type, limits, arena))
             return false;
         column->is_guid = strcmp(type, "uuid") == 0;
         column->type_name = row ? type : column->type_name;
         if (column->type.kind == WEIR_FLOAT && comma) {
-            column->most_decimals = strtoul(comma + 1, NULL, 10);
+            column->max_decimals = strtoul(comma + 1, NULL, 10);
             column->holds = holds_decimals;
         }
     }
@@ -204,7 +204,7 @@ static bool limit_postgres(struct database *database, struct weir_arena *arena, 
         const char *const *row = row_for(&rows, FIELDS, shape, i);
         if (row && shape->columns[i].type.kind == WEIR_TEXT) {
             shape->columns[i].type_name = row[TYPE];
-            shape->columns[i].most_characters = (uint32_t)strtoul(row[CHARACTERS], NULL, 10);
+            shape->columns[i].max_characters = (uint32_t)strtoul(row[CHARACTERS], NULL, 10);
         }
     }
     return true;

@@ -146,7 +146,7 @@ static const char *executed_sql(struct database *database, struct scanner scanne
 
 static bool has_no_commit_loop(struct database *database, const char *sql, unsigned depth, struct weir_error *error)
 {
-    enum { MOST_CALLS_DEEP = 4 };
+    enum { MAX_CALLS_DEEP = 4 };
     struct weir_arena arena = {.memory = database->session->memory};
     struct scanner scanner = {&database->driver->dialect, sql, sql};
     bool is_safe = true;
@@ -154,7 +154,7 @@ static bool has_no_commit_loop(struct database *database, const char *sql, unsig
         if (IS_WORD(token, "WHILE") && commits_to_the_end(scanner)) {
             is_safe = weir_fail(error, "this calls SQL that repeats COMMIT while @@TRANCOUNT is above 0, which would "
                                        "commit the flow's work so far; have it commit only what it began");
-        } else if (IS_WORD(token, "EXEC", "EXECUTE", "CALL") && depth < MOST_CALLS_DEEP) {
+        } else if (IS_WORD(token, "EXEC", "EXECUTE", "CALL") && depth < MAX_CALLS_DEEP) {
             const char *called = executed_sql(database, scanner, &arena, error);
             is_safe = called && has_no_commit_loop(database, called, depth + 1, error);
         }
@@ -220,7 +220,7 @@ bool odbc_create_table(struct database_writer *writer, const char *sql_name, con
     if (link->undoes_ddl)
         return run(database, sql, error);
     if (link->product == PRODUCT_MYSQL) {
-        bool is_trial = writer->step->mode != WEIR_COMMIT; /* then not even a kill leaves it behind */
+        bool is_trial = writer->op->mode != WEIR_COMMIT; /* then not even a kill leaves it behind */
         sql = weir_arena_format(&writer->arena, "CREATE %s%s ENGINE = InnoDB", is_trial ? "TEMPORARY" : "",
                                 sql + strlen("CREATE"));
         if (is_trial)

@@ -112,7 +112,7 @@ static uint32_t rows_that_fit(const struct database_load *load, uint32_t first, 
     do {
         widest = MAX(widest, load->starts[first + count + 1] - load->starts[first + count]);
         count++;
-    } while (count < MIN(most, MOST_ARRAY_ROWS) &&
+    } while (count < MIN(most, MAX_ARRAY_ROWS) &&
              (count + 1) * MAX(widest, load->starts[first + count + 1] - load->starts[first + count]) <= MEGABYTE);
     return count;
 }
@@ -229,7 +229,7 @@ static bool transaction_stands(struct database_writer *writer, uint32_t rows, st
 {
     struct odbc_inserter *inserter = writer->inserter;
     inserter->unchecked_rows += rows;
-    if (odbc_product(writer->database) != PRODUCT_SQL_SERVER || inserter->unchecked_rows < MOST_ARRAY_ROWS)
+    if (odbc_product(writer->database) != PRODUCT_SQL_SERVER || inserter->unchecked_rows < MAX_ARRAY_ROWS)
         return true;
     inserter->unchecked_rows = 0;
     return odbc_check_transaction(writer->database, error);
@@ -255,10 +255,10 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     struct odbc_link *link = odbc_link_of(database);
     const struct odbc_inserter *inserter = writer->inserter;
     const char *rows = load->chunk.bytes + load->starts[first];
-    bool goes_on = step_on_error(writer->step) != ON_ERROR_FAIL;
+    bool goes_on = operator_on_error(writer->op) != ON_ERROR_FAIL;
     uint32_t most = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
     *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, most);
-    if (row_size(rows) > odbc_most_row_bytes(database)) {
+    if (row_size(rows) > odbc_max_row_bytes(database)) {
         odbc_fail_large_row(database, row_size(rows), error);
         return ROWS_FAILED;
     }

@@ -36,7 +36,7 @@ static void size_numeric(struct database_column *column, int modifier, struct we
     if (modifier < 0 || precision > WEIR_MAX_PRECISION || scale > precision) {
         column->type = TYPE_OF(WEIR_TEXT);
         column->holds_numerals = true;
-        column->most_decimals = modifier < 0 ? SIZE_MAX : scale > 1000 ? 0 : (size_t)scale;
+        column->max_decimals = modifier < 0 ? SIZE_MAX : scale > 1000 ? 0 : (size_t)scale;
         return;
     }
     column->type = (struct weir_type){WEIR_DECIMAL, (uint8_t)precision, (uint8_t)scale};
@@ -59,8 +59,8 @@ static struct database_column column_of_type(int native, int modifier, struct we
     if (native == PG_NUMERIC) {
         size_numeric(&column, modifier, arena);
     } else if ((native == PG_VARCHAR || native == PG_CHAR) && modifier > MODIFIER_OFFSET) {
-        column.most_characters = (uint32_t)(modifier - MODIFIER_OFFSET);
-        column.type_name = weir_arena_format(arena, "%s(%u)", column.type_name, column.most_characters);
+        column.max_characters = (uint32_t)(modifier - MODIFIER_OFFSET);
+        column.type_name = weir_arena_format(arena, "%s(%u)", column.type_name, column.max_characters);
     } else if (column.type.kind == WEIR_TIME || column.type.kind == WEIR_TIMESTAMP) {
         int digits = modifier < 0 ? FRACTION_DIGITS : MIN(modifier, FRACTION_DIGITS);
         column.tick_step = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - digits));
@@ -112,7 +112,7 @@ static bool describe_result(const struct libpq *pq, const PGresult *result, stru
         struct database_column *column = &shape->columns[i];
         *column = column_of_type((int)pq->PQftype(result, i), pq->PQfmod(result, i), arena);
         column->may_be_long = pq->PQfsize(result, i) < 0 && column->native != PG_NUMERIC &&
-                              (!column->most_characters || column->most_characters > SHORT_TEXT);
+                              (!column->max_characters || column->max_characters > SHORT_TEXT);
         column->name = weir_arena_text(arena, pq->PQfname(result, i));
         if (!column->name || !column->type_name)
             return false;

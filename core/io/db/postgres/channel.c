@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-enum { NAP_MILLISECONDS = 50, NAPS_BEFORE_A_LOOK = 20, MOST_NAPS_BETWEEN_LOOKS = 600 };
+enum { NAP_MILLISECONDS = 50, NAPS_BEFORE_A_LOOK = 20, MAX_NAPS_BETWEEN_LOOKS = 600 };
 
 bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
 {
@@ -53,7 +53,7 @@ static bool await(struct postgres_channel *channel, short events, struct weir_er
     while (socket.fd >= 0 && poll(&socket, 1, NAP_MILLISECONDS) <= 0) {
         bool looks = ++naps == next_look && !channel->is_lookout;
         if (looks)
-            next_look += MIN(naps, MOST_NAPS_BETWEEN_LOOKS);
+            next_look += MIN(naps, MAX_NAPS_BETWEEN_LOOKS);
         if (database_is_stopping(channel->database) ? !weir_fail(error, "cancelled")
                                                     : looks && !channel_check_wait(channel, error))
             return channel->rows_at_fault = false;

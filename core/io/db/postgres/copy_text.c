@@ -74,7 +74,7 @@ static char *unpack_row(const int *natives, size_t count, const char **from, cha
 
 bool postgres_unpack(const struct database_reader *reader, struct database_chunk *chunk)
 {
-    struct weir_memory *memory = reader->step->buffers;
+    struct weir_memory *memory = reader->op->buffers;
     size_t count = reader->cell_count, capacity = chunk->size + chunk->rows * (ROW_HEADER + count * CELL_ROOM);
     char *cells = weir_alloc(memory, capacity);
     int *natives = weir_alloc(memory, count * sizeof *natives);
@@ -132,16 +132,16 @@ ALWAYS_INLINE char *pack_cell(char *to, struct cell cell)
 /* The most that a row's text can take. A long one is looked at, since the worst case would strain the budget. */
 static size_t packed_room(const char *row, size_t cells)
 {
-    enum { MOST_GROWTH = 4, LONG_ROW = 16384 }; /* of a NUL to \000; a number's nine bytes grow less */
+    enum { MAX_GROWTH = 4, LONG_ROW = 16384 }; /* of a NUL to \000; a number's nine bytes grow less */
     if (row_size(row) < LONG_ROW)
-        return MOST_GROWTH * (size_t)row_size(row) + FORMAT_ROOM;
+        return MAX_GROWTH * (size_t)row_size(row) + FORMAT_ROOM;
     size_t room = row_size(row) + (cells + 1) * FORMAT_ROOM;
     for (const char *at = row + ROW_HEADER; cells--;) {
         struct cell cell = cell_read(&at);
         room += cell.tag == TAG_BLOB ? cell.span.length : 0;
         for (size_t i = 0; cell.tag == TAG_TEXT && i < cell.span.length; i++) {
             unsigned char byte = (unsigned char)cell.span.bytes[i];
-            room += byte ? byte <= '\r' || byte == '\\' : MOST_GROWTH;
+            room += byte ? byte <= '\r' || byte == '\\' : MAX_GROWTH;
         }
     }
     return room;
@@ -151,9 +151,9 @@ bool postgres_pack_copy(const struct database_writer *writer, struct database_lo
 {
     struct database_chunk text = {.rows = load->chunk.rows};
     const char *at = load->chunk.bytes;
-    bool done = chunk_reserve(&text, writer->step->buffers, load->chunk.size + load->chunk.size / 64);
+    bool done = chunk_reserve(&text, writer->op->buffers, load->chunk.size + load->chunk.size / 64);
     for (uint32_t row = 0; done && row < text.rows; row++) {
-        done = chunk_reserve(&text, writer->step->buffers, packed_room(at, writer->target_count));
+        done = chunk_reserve(&text, writer->op->buffers, packed_room(at, writer->target_count));
         if (!done)
             break;
         load->starts[row] = text.size;

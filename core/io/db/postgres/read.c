@@ -68,7 +68,7 @@ static void add_key_condition(struct weir_text *sql, const struct database_reade
     weir_text_add(sql, "))");
 }
 
-/* The first reader's snapshot lasts as long as its connection, which is until the flow's steps are done. */
+/* The first reader's snapshot lasts as long as its connection, which is until the flow's operators are done. */
 static bool open_own_channel(struct database_reader *reader, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
@@ -128,7 +128,7 @@ static void add_bounded_select(struct weir_text *sql, const struct database_read
             weir_text_format(sql,
                              "CASE WHEN 0::bigint%s <= %zu THEN c%zu "
                              "WHEN CAST('" LARGE_ROW "' || 0::bigint%s AS int) = 0 THEN NULL END",
-                             size.bytes, reader->step->most_row_bytes, i, size.bytes);
+                             size.bytes, reader->op->max_row_bytes, i, size.bytes);
         else
             weir_text_format(sql, "c%zu", i);
     }
@@ -154,7 +154,7 @@ bool postgres_start(struct database_reader *reader, const struct batch *keys, st
         cursor->channel = open_channel(reader, error);
     if (!cursor->channel)
         return false;
-    struct weir_text sql = {.memory = reader->step->memory}, condition = sql;
+    struct weir_text sql = {.memory = reader->op->memory}, condition = sql;
     if (keys)
         add_key_condition(&condition, reader, keys);
     if (!reader->stands_alone)
@@ -209,7 +209,7 @@ bool postgres_fetch(struct database_reader *reader, struct database_chunk *chunk
                 return false;
             continue;
         }
-        bool kept = chunk_append(chunk, reader->step->buffers, row, (size_t)size);
+        bool kept = chunk_append(chunk, reader->op->buffers, row, (size_t)size);
         channel->pq->PQfreemem(row);
         if (!kept)
             return false;

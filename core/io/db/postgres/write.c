@@ -4,7 +4,7 @@
 #include "io/db/postgres/postgres.h"
 
 /* The server's verdict comes only when a COPY ends, so a long load ends one now and then. */
-#define MOST_UNCONFIRMED_BYTES (64 * MEGABYTE)
+#define MAX_UNCONFIRMED_BYTES (64 * MEGABYTE)
 
 /* Undoes what followed the savepoint, and leaves `error` as it is unless that fails. */
 static bool take_back(struct postgres_channel *channel, struct weir_error *error)
@@ -52,14 +52,15 @@ static bool choose_route(struct database_writer *writer, struct weir_error *erro
         inserter->is_staged |= inserter->losses[i].condition != NULL;
     bool is_judged_in_copy = !postgres_counts_rows(writer) && (upserts || !inserter->is_staged);
     bool needs_one_statement = inserter->habits.is_own_parent && !inserter->habits.has_heirs;
-    inserter->is_streamed = step_on_error(writer->step) == ON_ERROR_FAIL && (is_judged_in_copy || needs_one_statement);
+    inserter->is_streamed =
+        operator_on_error(writer->op) == ON_ERROR_FAIL && (is_judged_in_copy || needs_one_statement);
     return true;
 }
 
 bool postgres_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct postgres_inserter *inserter = writer->inserter;
-    inserter->name = weir_arena_format(&writer->arena, "weir_%zu", writer->step->component->index);
+    inserter->name = weir_arena_format(&writer->arena, "weir_%zu", writer->op->component->index);
     if (!inserter->name)
         return false;
     if (!writer->write->table)
@@ -117,7 +118,7 @@ bool postgres_start_inserter(struct database_writer *writer, struct weir_error *
 static bool pack_command(const struct database_writer *writer, struct database_load *load)
 {
     const struct postgres_inserter *inserter = writer->inserter;
-    struct weir_text sql = {.memory = writer->step->buffers};
+    struct weir_text sql = {.memory = writer->op->buffers};
     const char *at = load->chunk.bytes;
     uint32_t rows = load->chunk.rows;
     for (uint32_t row = 0; row < rows; row++) {
@@ -181,7 +182,7 @@ static bool stream_rows(struct database_writer *writer, struct span rows, uint32
     inserter->rows_sent += count;
     inserter->bytes_unconfirmed += rows.length;
     return channel_put_rows(&link->main, rows.bytes, rows.length, error) &&
-           (inserter->bytes_unconfirmed < MOST_UNCONFIRMED_BYTES || postgres_end_stream(writer->database, error));
+           (inserter->bytes_unconfirmed < MAX_UNCONFIRMED_BYTES || postgres_end_stream(writer->database, error));
 }
 
 static bool run_commands(struct database_writer *writer, struct postgres_channel *channel, struct span rows,
@@ -190,7 +191,7 @@ static bool run_commands(struct database_writer *writer, struct postgres_channel
     static const char begin[] = "SAVEPOINT weir_rows; " IN_UTC;
     if (rows.length > MEGABYTE && !rows.bytes[rows.length]) /* a copy would strain the budget */
         return channel_run(channel, begin, error) && channel_run(channel, rows.bytes, error);
-    struct weir_text sql = {.memory = writer->step->buffers};
+    struct weir_text sql = {.memory = writer->op->buffers};
     weir_text_add(&sql, begin);
     weir_text_append(&sql, rows.bytes, rows.length);
     bool done = !sql.failed && channel_run(channel, sql.bytes, error);
@@ -205,7 +206,7 @@ static bool copy_rows(struct database_writer *writer, struct postgres_channel *c
     const struct postgres_inserter *inserter = writer->inserter;
     bool counts = postgres_counts_rows(writer), asks_heirs = counts && inserter->habits.has_heirs;
     uint64_t before = 0, after = 0;
-    struct weir_text begin = {.memory = writer->step->buffers};
+    struct weir_text begin = {.memory = writer->op->buffers};
     weir_text_format(&begin, "SAVEPOINT weir_rows; %s", inserter->copy);
     bool done = !begin.failed && (!asks_heirs || postgres_count_inserts(writer, &before, error)) &&
                 channel_run(channel, begin.bytes, error) && channel_put_rows(channel, rows.bytes, rows.length, error) &&

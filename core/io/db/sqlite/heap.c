@@ -5,11 +5,11 @@
 static sqlite3_mem_methods usual;
 static _Thread_local struct sqlite_meter *meter_in_use;
 
-void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t most_row_bytes)
+void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t max_row_bytes)
 {
     const size_t working_bytes = 8 * MEGABYTE;
-    meter->most_row_bytes = MIN(most_row_bytes, SIZE_MAX / 8);
-    meter->room = (int64_t)(page_bytes + working_bytes + 2 * meter->most_row_bytes);
+    meter->max_row_bytes = MIN(max_row_bytes, SIZE_MAX / 8);
+    meter->room = (int64_t)(page_bytes + working_bytes + 2 * meter->max_row_bytes);
 }
 
 void sqlite_use_meter(struct sqlite_meter *meter)
@@ -23,7 +23,7 @@ static bool may_grow(void *block, int size)
     struct sqlite_meter *meter = meter_in_use;
     int64_t more = size - (block ? usual.xSize(block) : 0);
     if (more > 0 && meter->held + more > meter->room) {
-        meter->refused = MAX((size_t)size, meter->most_row_bytes + (size_t)(meter->held + more - meter->room));
+        meter->refused = MAX((size_t)size, meter->max_row_bytes + (size_t)(meter->held + more - meter->room));
         return false;
     }
     meter->held += more;

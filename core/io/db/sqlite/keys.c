@@ -69,8 +69,8 @@ static bool fail_unread_key(const struct database_writer *writer, const struct d
 static bool find_spellings(struct database_writer *writer, const struct database_column *column, const char *name,
                            struct weir_type given, struct weir_type type, bool *has_others, struct weir_error *error)
 {
-    bool is_moment = type.kind == WEIR_TIMESTAMP || type.kind == WEIR_TIME, is_read, suits = true;
-    if ((*has_others = is_moment && given.kind == WEIR_TEXT)) /* and so the new rows may have any */
+    bool is_datetime = type.kind == WEIR_TIMESTAMP || type.kind == WEIR_TIME, is_read, suits = true;
+    if ((*has_others = is_datetime && given.kind == WEIR_TEXT)) /* and so the new rows may have any */
         return true;
     const char *sql = weir_arena_format(&writer->arena, "SELECT %s FROM %s", name, writer->sql_name);
     sqlite3_stmt *select = sqlite_compile(writer->database, sql, error);
@@ -78,8 +78,8 @@ static bool find_spellings(struct database_writer *writer, const struct database
     while (select && suits && (status = sqlite3_step(select)) == SQLITE_ROW) {
         struct cell stored = sqlite_cell_of(sqlite3_column_value(select, 0));
         *has_others |= is_spelt_otherwise(column, given, type, stored, &is_read);
-        suits =
-            is_read || !is_moment || !sqlite_is_unread_moment(stored) || fail_unread_key(writer, column, stored, error);
+        suits = is_read || !is_datetime || !sqlite_is_unread_datetime(stored) ||
+                fail_unread_key(writer, column, stored, error);
     }
     suits = select && suits && (status == SQLITE_DONE || sqlite_fail(writer->database, error));
     sqlite3_finalize(select);
@@ -161,8 +161,8 @@ static bool change_indexes(struct database_writer *writer, bool creates, struct 
     const struct database_answer *indexes = &((struct sqlite_inserter *)writer->inserter)->passing_indexes;
     for (size_t i = 0; i < indexes->count; i++) {
         struct weir_text sql = {.memory = writer->arena.memory};
-        weir_text_format(&sql, "%s INDEX weir_keys_%zu_%zu", creates ? "CREATE" : "DROP",
-                         writer->step->component->index, i);
+        weir_text_format(&sql, "%s INDEX weir_keys_%zu_%zu", creates ? "CREATE" : "DROP", writer->op->component->index,
+                         i);
         if (creates)
             weir_text_format(&sql, " ON %s", indexes->cells[i]);
         if (!database_run(writer->database, &sql, error))

@@ -111,7 +111,7 @@ static bool run_within_budget(struct database *database, sqlite3_stmt *compiled,
 {
     struct weir_memory *memory = database->session->memory;
     size_t room = MIN(memory_reservable(memory), SIZE_MAX / 8);
-    struct sqlite_meter meter = {.room = (int64_t)room, .most_row_bytes = room};
+    struct sqlite_meter meter = {.room = (int64_t)room, .max_row_bytes = room};
     sqlite_use_meter(&meter);
     bool done = run_to_end(database, compiled, NULL, NULL, error);
     sqlite_use_meter(NULL);

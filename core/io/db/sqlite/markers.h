@@ -12,7 +12,7 @@ bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error
 /* Whether it is bound as a number. */
 bool sqlite_marker_is_number(const struct sql_marker *marker);
 /* Whether it is a parameter that holds a date or time, and may be compared. */
-bool sqlite_marker_is_moment(const struct sql_marker *marker);
+bool sqlite_marker_is_datetime(const struct sql_marker *marker);
 /* Whether what the marker means may rest on the types of its columns. */
 bool sqlite_marker_needs_columns(const struct sql_marker *marker);
 /* Holds the marker against one of them, which is NULL if no table has it. */

@@ -28,7 +28,7 @@ bool sqlite_create_file(struct database *database, struct weir_error *error)
     link->arena.memory = database->session->memory;
     if (!(link->new_file = file_create_aside(database->session->host, database->address, error)))
         return false;
-    for (int naps = 0; !weir_file_exists(database->address) && !file_claim_path(link->new_file); naps++)
+    for (int naps = 0; !weir_file_exists(database->address) && !file_lock_path(link->new_file); naps++)
         if (!sqlite_wait_for_lock(database, naps))
             return sqlite_fail_locked(database, error);
     if (weir_file_exists(database->address)) {

@@ -138,7 +138,7 @@ static int set_up_handle(struct database *database)
     sqlite3_commit_hook(handle, refuse_stray_commit, database);
     sqlite3_set_authorizer(handle, authorize, database);
     int status = sqlite_add_key_function(database);
-    return status == SQLITE_OK ? sqlite_add_moment_collation(handle) : status;
+    return status == SQLITE_OK ? sqlite_add_datetime_collation(handle) : status;
 }
 
 static bool fail_to_open(struct database *database, struct weir_error *error)

@@ -99,7 +99,7 @@ static bool probe_uses_index(struct database_reader *reader)
  * Both sort after the column's proper values, so the index tells at once. */
 static bool may_hold_strays(struct database_reader *reader, size_t field)
 {
-    struct weir_text sql = {.memory = reader->step->memory};
+    struct weir_text sql = {.memory = reader->op->memory};
     struct weir_error ignored;
     weir_text_format(&sql, reader->read->table ? "SELECT 1 FROM %s WHERE " : "SELECT 1 FROM (%s) WHERE ",
                      reader->read->table ? reader->shape.sql_name : reader->query.text);

@@ -40,7 +40,7 @@ sqlite3_stmt *sqlite_compile_bound(struct database_reader *reader, struct weir_t
 
 sqlite3_stmt *sqlite_compile_select(struct database_reader *reader, const char *prefix, struct weir_error *error)
 {
-    struct weir_text sql = {.memory = reader->step->memory};
+    struct weir_text sql = {.memory = reader->op->memory};
     char in_range[32];
     size_t key_markers = 0;
     weir_text_add(&sql, prefix);
@@ -58,7 +58,7 @@ bool sqlite_find_row_ids(struct database_reader *reader, struct row_id_range *id
     const char *id = reader->shape.stored_order, *table = reader->shape.sql_name;
     if (!id || *id == '"' || reader->read->order.count) /* a primary key's columns are quoted */
         return false;
-    struct weir_text sql = {.memory = reader->step->memory};
+    struct weir_text sql = {.memory = reader->op->memory};
     struct weir_error ignored;
     weir_text_format(&sql, "SELECT (SELECT min(%s) FROM %s), (SELECT max(%s) FROM %s)", id, table, id, table);
     sqlite3_stmt *ends = sqlite_compile_bound(reader, &sql, 0, &ignored);
@@ -119,8 +119,8 @@ static bool fail_to_step(struct database_reader *reader, struct weir_error *erro
 static bool copy_row(struct database_reader *reader, sqlite3_stmt *select, struct database_chunk *chunk,
                      struct weir_error *error)
 {
-    struct weir_memory *memory = reader->step->buffers;
-    size_t start = chunk->size, bytes = 0, most = reader->step->most_row_bytes;
+    struct weir_memory *memory = reader->op->buffers;
+    size_t start = chunk->size, bytes = 0, most = reader->op->max_row_bytes;
     if (!chunk_begin_row(chunk, memory))
         return false;
     for (int i = 0, count = (int)reader->cell_count; i < count; i++) {
@@ -161,7 +161,7 @@ bool sqlite_fetch(struct database_reader *reader, struct database_chunk *chunk, 
 {
     struct sqlite_cursor *cursor = reader->cursor;
     size_t pages = MAX(sqlite_link_of(reader->database)->cache_bytes, SQLITES_CACHE_BYTES);
-    sqlite_size_meter(&cursor->meter, pages, reader->step->most_row_bytes);
+    sqlite_size_meter(&cursor->meter, pages, reader->op->max_row_bytes);
     sqlite_use_meter(&cursor->meter);
     bool done = fetch_rows(reader, chunk, error);
     sqlite_use_meter(NULL);

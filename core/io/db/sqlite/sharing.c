@@ -54,7 +54,7 @@ void sqlite_grow_cache(const struct database_reader *reader)
     const struct sqlite_link *link = sqlite_link_of(reader->database);
     size_t limit = link->cache_bytes ? link->cache_bytes : SQLITES_CACHE_BYTES;
     size_t most =
-        MIN(step_allowance(reader->step) / 4, reader->page_bytes) / (reader->stands_alone ? twins_wanted(reader) : 1);
+        MIN(operator_allowance(reader->op) / 4, reader->page_bytes) / (reader->stands_alone ? twins_wanted(reader) : 1);
     int used = 0, ignored = 0;
     sqlite3_db_status(link->handle, SQLITE_DBSTATUS_CACHE_USED, &used, &ignored, 0);
     if ((size_t)used > limit / 4 * 3 && limit < most)

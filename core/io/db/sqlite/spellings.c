@@ -12,7 +12,7 @@
 
 #define BY_VALUE " COLLATE weir_moment"
 
-static bool is_moment(enum weir_kind kind)
+static bool is_datetime(enum weir_kind kind)
 {
     return kind == WEIR_DATE || kind == WEIR_TIME || kind == WEIR_TIMESTAMP;
 }
@@ -79,13 +79,13 @@ static int collate(void *context, int left_length, const void *left, int right_l
     return compare_by_value((struct span){left, (size_t)left_length}, (struct span){right, (size_t)right_length});
 }
 
-int sqlite_add_moment_collation(sqlite3 *handle)
+int sqlite_add_datetime_collation(sqlite3 *handle)
 {
     return sqlite3_create_collation(handle, "weir_moment", SQLITE_UTF8, NULL, collate);
 }
 
 /* Text with no digit, such as n/a, is no date in any spelling. */
-bool sqlite_is_unread_moment(struct cell cell)
+bool sqlite_is_unread_datetime(struct cell cell)
 {
     char room[FORMAT_ROOM];
     if (cell.tag != TAG_TEXT)
@@ -101,14 +101,14 @@ static bool starts_with_iso_date(struct span text)
     return text.length >= strlen("2026-01-31") && text.bytes[4] == '-' && text.bytes[7] == '-';
 }
 
-bool sqlite_marker_is_moment(const struct sql_marker *marker)
+bool sqlite_marker_is_datetime(const struct sql_marker *marker)
 {
     const struct weir_parameter *parameter = marker->parameter;
     char room[FORMAT_ROOM];
     if (!parameter || marker->place == PLACE_ANY)
         return false;
     struct span text = text_cell(parameter->value).span;
-    return parameter->is_typed ? is_moment(parameter->type.kind) : starts_with_iso_date(text) && respell(&text, room);
+    return parameter->is_typed ? is_datetime(parameter->type.kind) : starts_with_iso_date(text) && respell(&text, room);
 }
 
 /* ---- A look at one column */
@@ -118,9 +118,9 @@ struct survey {
     struct database_writer *writer; /* of a command, or NULL */
     const struct sql_marker *marker;
     struct weir_type type; /* of the marker */
-    bool is_moment;
+    bool is_datetime;
     const char *table, *column;
-    bool knows_moments; /* the marker or the column declares that it holds them */
+    bool knows_datetimes; /* the marker or the column declares that it holds them */
     bool found_column, misleads;
     struct weir_error *error;
 };
@@ -156,10 +156,10 @@ static bool text_misleads(const struct survey *survey, struct span stored)
            compare_text(stored, cell_from_value(survey->type, &value, room).span) != 0;
 }
 
-static bool judge_moment(struct survey *survey, struct cell cell)
+static bool judge_datetime(struct survey *survey, struct cell cell)
 {
     char room[FORMAT_ROOM];
-    if (sqlite_is_unread_moment(cell) && (survey->knows_moments || cell.tag != TAG_TEXT))
+    if (sqlite_is_unread_datetime(cell) && (survey->knows_datetimes || cell.tag != TAG_TEXT))
         return fail_stored(survey, cell, "convert the column in the SQL, as datetime(x, 'unixepoch') does seconds");
     struct span respelt = cell.span;
     if (cell.tag != TAG_TEXT || !text_misleads(survey, cell.span) || !respell(&respelt, room))
@@ -188,7 +188,7 @@ static const char *select_values(const struct survey *survey, struct weir_arena 
     const char *column = database_quote(survey->database, arena, survey->column);
     if (!table || !column)
         return NULL;
-    if (!survey->is_moment) /* numbers sort before text */
+    if (!survey->is_datetime) /* numbers sort before text */
         return weir_arena_format(arena, "SELECT %s FROM %s WHERE %s %s ''", column, table, column,
                                  sqlite_marker_is_number(survey->marker) ? ">=" : "<");
     if (!has_one_value(survey->marker) || survey->type.kind == WEIR_TIME)
@@ -213,7 +213,7 @@ static bool look_at_values(struct survey *survey)
     int status = SQLITE_DONE;
     while (suits && (status = sqlite3_step(select)) == SQLITE_ROW) {
         struct cell cell = sqlite_cell_of(sqlite3_column_value(select, 0));
-        suits = survey->is_moment ? judge_moment(survey, cell) : judge_kind(survey, cell);
+        suits = survey->is_datetime ? judge_datetime(survey, cell) : judge_kind(survey, cell);
     }
     suits = suits && (status == SQLITE_DONE || sqlite_fail(database, survey->error));
     sqlite3_finalize(select);
@@ -235,11 +235,11 @@ static bool look_at_column(struct survey *survey)
         return true;
     struct database_column column = sqlite_column_declared_as(columns.cells[at + 1]);
     bool is_table = columns.cells[at + 2][0] == '1', misled = survey->misleads;
-    if (!survey->is_moment)
+    if (!survey->is_datetime)
         return !is_table || (sqlite_column_has_type(&column) && survey->type.kind != WEIR_BOOL) ||
                look_at_values(survey);
     survey->found_column = true;
-    survey->knows_moments = is_moment(survey->type.kind) || is_moment(column.type.kind);
+    survey->knows_datetimes = is_datetime(survey->type.kind) || is_datetime(column.type.kind);
     survey->misleads = false;
     if (!look_at_values(survey))
         return false;
@@ -300,13 +300,13 @@ static bool fit(struct database *database, struct database_writer *writer, struc
         if (marker->dated_column) /* SQLite passes a marker's collation on to the function's result */
             survey.type = TYPE_OF(marker->is_in_datetime ? WEIR_TIMESTAMP : WEIR_DATE);
         bool is_compared = marker->place != PLACE_ANY || marker->dated_column;
-        survey.is_moment = sqlite_marker_is_moment(marker) || (is_moment(survey.type.kind) && is_compared);
-        fits = !(survey.is_moment || may_meet_strays(&survey)) || look_at_columns(&survey, &reads);
+        survey.is_datetime = sqlite_marker_is_datetime(marker) || (is_datetime(survey.type.kind) && is_compared);
+        fits = !(survey.is_datetime || may_meet_strays(&survey)) || look_at_columns(&survey, &reads);
         weir_text_append(&sql, statement->text + copied, marker->offset + 1 - copied);
         copied = marker->offset + 1;
         marker->offset = sql.length - 1;
         bool meets_column = marker->place == PLACE_COLUMN || marker->dated_column;
-        if (survey.is_moment && (survey.misleads || !survey.found_column || !meets_column))
+        if (survey.is_datetime && (survey.misleads || !survey.found_column || !meets_column))
             weir_text_add(&sql, BY_VALUE);
     }
     if (!fits || (sql.length == copied && !sql.failed)) {

@@ -88,8 +88,8 @@ bool sqlite_fit_query(struct database *database, struct sql_statement *query, st
 /* The same for a command. */
 bool sqlite_fit_statement(struct database_writer *writer, struct weir_error *error);
 /* Whether the value is one that stands for a date or time in a way that weir cannot read. */
-bool sqlite_is_unread_moment(struct cell cell);
-int sqlite_add_moment_collation(sqlite3 *handle);
+bool sqlite_is_unread_datetime(struct cell cell);
+int sqlite_add_datetime_collation(sqlite3 *handle);
 
 /* ---- open.c */
 
@@ -112,12 +112,12 @@ void sqlite_remove_files(struct sqlite_files *files);
 /* What SQLite has allocated for one statement. */
 struct sqlite_meter {
     int64_t held, room;
-    size_t most_row_bytes;
+    size_t max_row_bytes;
     size_t refused; /* if not 0, there was no room for a block, and would be if rows this large were allowed */
 };
 
 /* Beside its pages, SQLite has room for two copies of a row, and for the sorts and subqueries of a statement. */
-void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t most_row_bytes);
+void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t max_row_bytes);
 /* After weir_tune_sqlite, holds what SQLite allocates on this thread to the meter's room. NULL ends that. */
 void sqlite_use_meter(struct sqlite_meter *meter);
 

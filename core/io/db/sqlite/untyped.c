@@ -8,11 +8,11 @@ enum { SEEN_INTEGER = 1, SEEN_WIDE_INTEGER = 2, SEEN_REAL = 4, SEEN_BLOB = 8, SE
 
 static uint8_t storage_seen(sqlite3_stmt *compiled, int column)
 {
-    const int64_t most_in_a_float = INT64_C(1) << 53;
+    const int64_t max_in_a_float = INT64_C(1) << 53;
     switch (sqlite3_column_type(compiled, column)) {
     case SQLITE_INTEGER: {
         int64_t integer = sqlite3_column_int64(compiled, column);
-        return integer < -most_in_a_float || integer > most_in_a_float ? SEEN_WIDE_INTEGER : SEEN_INTEGER;
+        return integer < -max_in_a_float || integer > max_in_a_float ? SEEN_WIDE_INTEGER : SEEN_INTEGER;
     }
     case SQLITE_FLOAT:
         return SEEN_REAL;
@@ -84,7 +84,7 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
         size_t rows = 0;
         struct weir_memory *memory = database->session->memory;
         struct sqlite_meter meter = {0};
-        sqlite_size_meter(&meter, SQLITES_CACHE_BYTES, is_patient ? memory_most_row_bytes(memory) : MEGABYTE);
+        sqlite_size_meter(&meter, SQLITES_CACHE_BYTES, is_patient ? memory_max_row_bytes(memory) : MEGABYTE);
         sqlite_use_meter(&meter);
         link->patience = is_patient ? 0 : SQLITE_SHORT_PATIENCE;
         int status = look_at_rows(compiled, shape, seen, &rows);

@@ -25,7 +25,7 @@ static void refuse_conflicts(struct weir_text *sql, const struct database_writer
 static bool compile_insert(struct database_writer *writer, unsigned size, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
-    struct weir_text sql = {.memory = writer->step->memory};
+    struct weir_text sql = {.memory = writer->op->memory};
     writer_add_insert(&sql, writer, (size_t)1 << size);
     refuse_conflicts(&sql, writer);
     return compile(writer, &sql, &inserter->inserts[size], error);
@@ -35,7 +35,7 @@ static bool compile_insert(struct database_writer *writer, unsigned size, struct
 static bool compile_upsert(struct database_writer *writer, struct weir_error *error)
 {
     struct sqlite_inserter *inserter = writer->inserter;
-    struct weir_text sql = {.memory = writer->step->memory};
+    struct weir_text sql = {.memory = writer->op->memory};
     const char *condition = sqlite_match_keys(writer, error);
     if (!condition)
         return false;
@@ -46,7 +46,7 @@ static bool compile_upsert(struct database_writer *writer, struct weir_error *er
         return false;
     if (!inserter->habits.has_say)
         return true;
-    sql = (struct weir_text){.memory = writer->step->memory};
+    sql = (struct weir_text){.memory = writer->op->memory};
     weir_text_add(&sql, "SELECT min(CASE");
     for (size_t i = 0; i < writer_first_key(writer); i++) {
         weir_text_add(&sql, " WHEN ");
@@ -61,7 +61,7 @@ static bool compile_delete(struct database_writer *writer, struct weir_error *er
 {
     struct sqlite_inserter *inserter = writer->inserter;
     const struct database_answer *written = &sqlite_link_of(writer->database)->written;
-    struct weir_text sql = {.memory = writer->step->memory};
+    struct weir_text sql = {.memory = writer->op->memory};
     size_t first = written->count;
     weir_text_format(&sql, "DELETE FROM %s", writer->sql_name);
     bool done = compile(writer, &sql, &inserter->empty, error);
@@ -106,7 +106,7 @@ static bool compile_savepoint(struct database_writer *writer, struct weir_error 
     static const char *const steps[] = {"SAVEPOINT weir_row", "ROLLBACK TO weir_row", "RELEASE weir_row"};
     struct sqlite_inserter *inserter = writer->inserter;
     bool may_leave_work = !writer->write->table || inserter->habits.has_say;
-    if (!may_leave_work || step_on_error(writer->step) == ON_ERROR_FAIL)
+    if (!may_leave_work || operator_on_error(writer->op) == ON_ERROR_FAIL)
         return true;
     sqlite_link_of(writer->database)->undoes_rows = true;
     for (size_t i = 0; i < SAVEPOINT_STEPS; i++)
