@@ -1,5 +1,5 @@
-#include "io/text/csv_write.h"
-#include "io/text/text_destination.h"
+#include "io/text/destination/csv_write.h"
+#include "io/text/destination/text_destination.h"
 
 static bool write_csv(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
                       const void *any_style, struct span line_end, struct weir_error *error)

@@ -1,6 +1,6 @@
 #include "base/characters.h"
-#include "io/text/file_form.h"
-#include "io/text/text_destination.h"
+#include "io/text/destination/file_form.h"
+#include "io/text/destination/text_destination.h"
 
 struct fixed_style {
     size_t *columns, *widths, count;

@@ -1,4 +1,4 @@
-#include "io/text/text_source.h"
+#include "io/text/source/text_source.h"
 
 static bool check_fixed_width_source(struct check *check)
 {

@@ -1,4 +1,4 @@
-#include "io/text/file_source.h"
+#include "io/table/file_source.h"
 #include "io/text/text_format.h"
 #include "io/xlsx/sheet_source.h"
 #include "plan/component.h"

@@ -1,8 +1,8 @@
 #include "formats/oracles.h"
 
 #include "data/values/format.h"
-#include "io/text/cell_parse.h"
-#include "io/text/csv_write.h"
+#include "io/table/cell_parse.h"
+#include "io/text/destination/csv_write.h"
 
 static bool same_value(struct weir_type type, const struct value *one, const struct value *other)
 {

@@ -1,7 +1,7 @@
 /* Files that are too large, or too alive, to be written down as cases. */
 #include "support/testing.h"
 
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 
 /* Stands for the quote in a file that has none: a line end, which no field can begin with or hold. */
 #define NO_QUOTE '\r'

@@ -1,8 +1,8 @@
 #include "io/text/csv_sample.h"
 
+#include "io/table/footer.h"
 #include "io/text/csv_escape.h"
 #include "io/text/csv_scan.h"
-#include "io/text/footer.h"
 
 #include <ctype.h>
 #include <strings.h>

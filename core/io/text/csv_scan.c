@@ -1,6 +1,6 @@
 #include "io/text/csv_scan.h"
 
-#include "io/text/byte_masks.h"
+#include "io/table/byte_masks.h"
 
 struct csv_scan csv_scan_begin(const struct csv_dialect *dialect, struct span text, size_t at)
 {

@@ -1,7 +1,7 @@
 /* The scan takes rows for as long as they are regular and have the usual number of fields. The first that is not is
  * an odd row: it goes through csv_row.h, and the scan begins again after it. */
 #include "io/files/encoding.h"
-#include "io/text/byte_masks.h"
+#include "io/table/byte_masks.h"
 #include "io/text/csv_escape.h"
 #include "io/text/csv_scan.h"
 #include "io/text/row_layout.h"

@@ -1,7 +1,7 @@
 /* How one file lays out its rows, and the cutting of a block of it into a grid. */
 #pragma once
 
-#include "io/text/cell_grid.h"
+#include "io/table/cell_grid.h"
 
 /* These follow the choices of their properties. */
 enum surplus_rule { SURPLUS_UNSET = -1, SURPLUS_IS_ERROR, SURPLUS_DROP_EMPTY, SURPLUS_IN_LAST_COLUMN };

@@ -1,9 +1,9 @@
 /* What a project file says of a text file: the properties that sources and destinations share, and their meaning. */
 #pragma once
 
-#include "io/text/cell_parse.h"
+#include "io/table/cell_parse.h"
+#include "io/table/table_header.h"
 #include "io/text/row_layout.h"
-#include "io/text/table_header.h"
 #include "plan/settings.h"
 
 struct text_format {

@@ -2,7 +2,7 @@
 
 #include "data/values/floats.h"
 #include "data/values/parse.h"
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/characters.h"
 #include "exec/machine.h"
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 #include "io/xlsx/known_strings.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/characters.h"
 #include "data/values/format.h"
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 #include "io/xlsx/cell_reference.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "io/xlsx/sheet_reader.h"
 
 #include "data/values/parse.h"
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 #include "io/xlsx/formula.h"
 
 #include <stdlib.h>

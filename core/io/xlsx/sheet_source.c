@@ -2,8 +2,8 @@
 
 #include "data/columns/gather.h"
 #include "exec/row_errors.h"
-#include "io/text/file_source.h"
-#include "io/text/footer.h"
+#include "io/table/file_source.h"
+#include "io/table/footer.h"
 #include "io/text/text_format.h"
 
 static bool bind_columns(struct flow_operator *op, struct weir_error *error)

@@ -1,8 +1,8 @@
 /* The table in a workbook: which sheet has it, where its header is, and its columns. */
 #pragma once
 
-#include "io/text/cell_parse.h"
-#include "io/text/table_header.h"
+#include "io/table/cell_parse.h"
+#include "io/table/table_header.h"
 #include "io/xlsx/sheet_reader.h"
 #include "plan/settings.h"
 

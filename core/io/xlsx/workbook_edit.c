@@ -1,6 +1,6 @@
 #include "io/xlsx/workbook_edit.h"
 
-#include "io/text/table_sample.h"
+#include "io/table/table_sample.h"
 #include "io/xlsx/replaced_sheets.h"
 
 #include <limits.h>

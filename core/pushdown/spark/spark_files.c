@@ -2,7 +2,7 @@
  * The head of each file is read here first, so that only files which Spark reads as weir does are given to it. */
 #include "pushdown/translation.h"
 
-#include "io/text/text_source.h"
+#include "io/text/source/text_source.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What the end of a file shows, and Spark would not notice: a quote that is never closed, or a footer. */
 #include "pushdown/translation.h"
 
+#include "io/table/footer.h"
 #include "io/text/csv_sample.h"
-#include "io/text/footer.h"
 #include "io/text/text_table.h"
 
 #define TAIL_BYTES (16 * KILOBYTE)

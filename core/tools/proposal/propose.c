@@ -1,7 +1,7 @@
 #include "weir/propose.h"
 
 #include "io/files/source_files.h"
-#include "io/text/proposer.h"
+#include "io/table/proposer.h"
 #include "io/xlsx/archive.h"
 #include "io/xlsx/sheet_propose.h"
 

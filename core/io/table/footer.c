@@ -1,0 +1,254 @@
+#include "io/table/footer.h"
+
+#include "base/characters.h"
+#include "base/folding.h"
+#include "base/reserve.h"
+#include "io/table/cell_parse.h"
+
+#include <ctype.h>
+#include <math.h>
+
+/* Phrases in lower case, each ended by a bar. */
+static const char before_total[] = "grand|sub|report|overall|net|gross|";
+static const char totals[] =
+    "total|totals|subtotal|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|totaal|totale|"
+    "totales|totalt|totaux|suma|summa|razem|celkem|итого|всего|合計|合计|总计|總計|합계|";
+static const char also_totals[] = "all|overall|";
+static const char after_total[] = "amount|sales|revenue|cost|costs|value|due|count|rows|records|items|general|général|"
+                                  "geral|ht|ttc|";
+static const char total_of[] = "for|of|all|";
+static const char statistics[] = "average|avg|mean|median|min|minimum|max|maximum|count|";
+static const char counted[] = "row|rows|record|records|";
+static const char also_counted[] = "item|items|lines|entries|";
+static const char after_count[] = "s|affected|selected|returned|exported|retrieved|processed|found|fetched|in set|";
+static const char before_made[] = "report|file|data|";
+static const char made[] = "generated|printed|exported|downloaded|extracted|";
+static const char also_made[] = "created|produced|prepared|run|";
+static const char after_made[] = "on|by|at|from|with|date|";
+static const char notes[] = "completion time|record count|row count|number of records|number of rows|end of report|"
+                            "end of file|end of data|trailer record|source:|sources:|note:|notes:|copyright|©|"
+                            "confidential information|";
+
+static const char *skip_marks(const char *at)
+{
+    return at + strspn(at, " \t-_*#=()[]:.");
+}
+
+/* Moves past one of the phrases, if `*at` begins with it as whole words. */
+static bool take_phrase(const char **at, const char *phrases)
+{
+    for (const char *bar; (bar = strchr(phrases, '|')); phrases = bar + 1) {
+        size_t length = (size_t)(bar - phrases);
+        if (strncmp(*at, phrases, length) == 0 && (bar[-1] == ':' || !isalnum((uint8_t)(*at)[length]))) {
+            *at = skip_marks(*at + length);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* As in "3 rows" or "3 items found". A bare "3 items" may be a value. */
+static bool is_row_count(const char *at)
+{
+    const char *after = at + strspn(at, "0123456789,");
+    if (after == at)
+        return false;
+    after = skip_marks(after);
+    if (take_phrase(&after, also_counted))
+        return (!*after && after[-1] == ')') || take_phrase(&after, after_count);
+    return take_phrase(&after, counted) && (!*after || take_phrase(&after, after_count));
+}
+
+static bool is_note(const char *at, bool is_set_apart)
+{
+    if (take_phrase(&at, "page|"))
+        return isdigit((uint8_t)*at) && strstr(at, " of ");
+    if (take_phrase(&at, notes))
+        return true;
+    /* A bare "Created by admin" may be a line of a log. */
+    bool names_file = take_phrase(&at, before_made);
+    return (take_phrase(&at, made) || ((names_file || is_set_apart) && take_phrase(&at, also_made))) &&
+           (isdigit((uint8_t)*at) || at[-1] == ':' || at[-2] == ':' || take_phrase(&at, after_made));
+}
+
+/* A figure, but not a date, which no total has. */
+static bool is_amount(struct span text)
+{
+    size_t dashes = 0;
+    for (size_t at = 1; at < text.length; at++)
+        dashes += (text.bytes[at] == '-' || text.bytes[at] == '/') && text.bytes[at - 1] != ' ';
+    return dashes < 2 && text_is_figure(text);
+}
+
+/* Total Energies is no total. `*has_amount` is for "Total: 30". */
+static bool is_total_label(const char *at, bool *has_amount)
+{
+    take_phrase(&at, before_total);
+    if (!take_phrase(&at, totals))
+        return false;
+    take_phrase(&at, after_total);
+    *has_amount = is_amount(span_of(at)) || is_row_count(at);
+    return !*at || *has_amount || (at[-1] == '(' && at[strlen(at) - 1] == ')') || take_phrase(&at, total_of);
+}
+
+enum { LABEL_BYTES = 96 };
+
+/* A row's first cell that is not blank, in lower case, and how many of each kind the others are. */
+struct row_summary {
+    char label[FOLDED_ROOM(LABEL_BYTES) + 1];
+    size_t blanks, amounts, dates, units, words;
+};
+
+static struct row_summary summarise(const struct table_row *row)
+{
+    enum { LONGEST_UNIT = 3 };
+    struct row_summary cells = {0};
+    WEIR_EACH (field, row->fields, row->count) {
+        struct span text = span_trim(field->text);
+        if (text.length == 0 || looks_like_null(text))
+            cells.blanks++;
+        else if (!cells.label[0])
+            fold_case(cells.label, text.bytes, MIN(text.length, LABEL_BYTES));
+        else if (text_is_figure(text))
+            ++*(is_amount(text) ? &cells.amounts : &cells.dates);
+        else
+            ++*(text.length <= LONGEST_UNIT ? &cells.units : &cells.words);
+    }
+    return cells;
+}
+
+bool row_is_footer(const struct table_row *row)
+{
+    struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
+    size_t others = cells.amounts + cells.dates + cells.units + cells.words;
+    bool has_amount;
+    if (is_total_label(label, &has_amount))
+        return (cells.amounts > 0 || has_amount) && cells.dates + cells.words == 0 &&
+               (cells.units == 0 || cells.blanks > 0);
+    if (is_row_count(label))
+        return others == 0;
+    bool has_date = cells.dates > 0 || strstr(label, " 20") || strstr(label, "/20") || strstr(label, ".20");
+    /* A note may run on into the next cell. */
+    return is_note(label, cells.blanks > 0 || has_date) && others <= 1 && (cells.words == 0 || cells.blanks > 0);
+}
+
+bool row_may_be_total(const struct table_row *row)
+{
+    struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
+    bool has_amount;
+    if (span_trim(row->fields[0].text).length > 0)
+        return is_total_label(label, &has_amount) || (take_phrase(&label, also_totals) && !*label);
+    return is_amount(span_of(cells.label)) && cells.dates + cells.words == 0;
+}
+
+double amount_in(struct span text, const struct text_style *style)
+{
+    struct weir_error ignored;
+    struct value value;
+    bool is_number = value_parse(TYPE_OF(WEIR_FLOAT), span_trim(text), style, &value, &ignored);
+    return is_number && !value.is_null ? value.real : 0;
+}
+
+bool is_sum_of(double amount, double sum)
+{
+    return fabs(sum - amount) <= 1e-9 * fabs(amount);
+}
+
+bool row_is_remark(const struct table_row *row)
+{
+    struct row_summary cells = summarise(row);
+    const char *label = skip_marks(cells.label);
+    return row->count > 1 && (row_filled_width(row) <= 1 || (take_phrase(&label, statistics) && !*label));
+}
+
+size_t count_footer_rows(const struct table_sample *last_rows)
+{
+    size_t count = 0, passed = 0;
+    for (size_t index = last_rows->count; index-- > 0;) {
+        const struct table_row *row = &last_rows->rows[index];
+        if (row_is_empty(row))
+            continue;
+        passed++;
+        if (row_is_footer(row))
+            count = passed;
+        else if (row->count > 1 ? !row_is_remark(row) : last_rows->rows[0].count == 1)
+            break;
+    }
+    return count;
+}
+
+bool fail_footer(size_t rows, size_t skipped, struct weir_error *error)
+{
+    return weir_fail_setting(error, "skip_last_rows",
+                             "this row looks like a total or a footer; set skip_last_rows: %zu to leave it out, or "
+                             "keep_footer: true if it is data",
+                             skipped + rows);
+}
+
+struct dropping_stream {
+    struct byte_stream stream;
+    size_t rows, row_width;
+    size_t ready; /* of the inner stream's next bytes, those that are known to come before the last rows */
+};
+
+static size_t before_last_lines(struct span text, size_t lines)
+{
+    bool is_filled = false;
+    for (size_t at = text.length; at > 0; at--) {
+        char character = text.bytes[at - 1];
+        if (character != '\n' && character != '\r')
+            is_filled = is_filled || !character || !strchr(" ,;\t|\x1a", character);
+        else if (is_filled && --lines == 0)
+            return at;
+        else
+            is_filled = false;
+    }
+    return 0;
+}
+
+static size_t before_last_characters(struct span text, size_t characters)
+{
+    size_t at = text.length;
+    while (at > 0 && strchr("\r\n\x1a", text.bytes[at - 1]))
+        at--;
+    while (at > 0 && characters > 0)
+        characters -= !is_continuation(text.bytes[--at]);
+    return at;
+}
+
+static bool produce_without_last_rows(struct byte_stream *stream, char *out, size_t size, size_t *got,
+                                      struct weir_error *error)
+{
+    struct dropping_stream *dropping = (struct dropping_stream *)stream;
+    size_t most = MIN(ROW_MAX_BYTES, memory_max_row_bytes(stream->memory));
+    for (size_t wanted = STREAM_STEP; dropping->ready == 0; wanted *= 2) {
+        struct span text;
+        if (!stream_peek(stream->inner, wanted, &text, error))
+            return false;
+        dropping->ready = dropping->row_width ? before_last_characters(text, dropping->rows * dropping->row_width)
+                                              : before_last_lines(text, dropping->rows);
+        if (text.length < wanted)
+            break;
+        if (dropping->ready == 0 && wanted > most)
+            return weir_fail_setting(error, "skip_last_rows",
+                                     "%s has rows too long for skip_last_rows to hold within %s%s", stream->name,
+                                     weir_size_label(most).text, most < ROW_MAX_BYTES ? "; raise --memory" : "");
+    }
+    if (!stream_read(stream->inner, out, MIN(size, dropping->ready), got, error))
+        return false;
+    dropping->ready -= *got;
+    return true;
+}
+
+bool stream_drop_last_rows(struct byte_stream **stream, size_t rows, size_t row_width)
+{
+    struct dropping_stream *dropping = stream_add(stream, sizeof *dropping);
+    if (!dropping)
+        return false;
+    dropping->stream.produce = produce_without_last_rows;
+    dropping->rows = rows;
+    dropping->row_width = row_width;
+    return true;
+}
