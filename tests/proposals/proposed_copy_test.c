@@ -1,7 +1,7 @@
 /* A file that is opened as the designer opens it, and then copied, gives the same values or stops.
  * WEIR_SEED is the number of the first table, and WEIR_ROUNDS how many there are. */
-#include "designer/edits/sources.h"
-#include "designer/state/workspace.h"
+#include "designer/model/sources.h"
+#include "designer/model/workspace.h"
 #include "proposals/spelled_table.h"
 
 #include <stdlib.h>

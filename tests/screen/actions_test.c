@@ -1,5 +1,5 @@
 /* The action table, and the page that is made from it. */
-#include "designer/actions/action.h"
+#include "designer/shell/action.h"
 #include "support/testing.h"
 
 #include <stdlib.h>

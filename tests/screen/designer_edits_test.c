@@ -1,7 +1,7 @@
 /* The designer's reasoning, which needs no terminal. */
-#include "designer/edits/joins.h"
-#include "designer/state/paths.h"
-#include "designer/state/workspace.h"
+#include "designer/model/joins.h"
+#include "designer/model/paths.h"
+#include "designer/model/workspace.h"
 #include "support/testing.h"
 #include "widgets/fuzzy.h"
 

@@ -14,8 +14,8 @@
  *   sh COMMAND             a shell command that must succeed
  *   until COMMAND          wait until it does
  *   keys-under N           fewer than N keys have been pressed since the start */
-#include "designer/actions/action.h"
-#include "designer/state/paths.h"
+#include "designer/model/paths.h"
+#include "designer/shell/action.h"
 #include "screen/emulator.h"
 
 #include <signal.h>

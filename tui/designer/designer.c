@@ -1,9 +1,9 @@
 #include "designer/designer.h"
 
-#include "designer/actions/handlers.h"
-#include "designer/dialogs/dialogs.h"
-#include "designer/state/paths.h"
-#include "designer/state/remembered.h"
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/paths.h"
+#include "designer/model/remembered.h"
 
 enum { LOADING_MILLISECONDS = 10, RUNNING_MILLISECONDS = 80, RECOVERY_MILLISECONDS = 300 };
 

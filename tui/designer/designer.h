@@ -8,13 +8,13 @@
  * widgets/  the list and the text editor */
 #pragma once
 
-#include "designer/actions/action.h"
-#include "designer/dialogs/dialog.h"
-#include "designer/edits/site.h"
-#include "designer/state/doctor.h"
-#include "designer/state/notices.h"
-#include "designer/state/words.h"
-#include "designer/state/workspace.h"
+#include "designer/features/findings/doctor.h"
+#include "designer/features/findings/notices.h"
+#include "designer/model/edit_context.h"
+#include "designer/model/words.h"
+#include "designer/model/workspace.h"
+#include "designer/shell/action.h"
+#include "designer/shell/dialog.h"
 #include "views/arrangement.h"
 #include "views/canvas/canvas.h"
 #include "views/grid.h"

@@ -1,6 +1,6 @@
 #include "designer/errand.h"
 
-#include "designer/state/job.h"
+#include "designer/model/background.h"
 #include "weir/workbooks.h"
 
 enum { UNNOTICED_MILLISECONDS = 250, LOOK_MILLISECONDS = 40 };

@@ -1,10 +1,10 @@
 #include "designer/session.h"
 
 #include "cli/command.h"
-#include "designer/actions/handlers.h"
 #include "designer/errand.h"
-#include "designer/state/paths.h"
-#include "designer/state/samples.h"
+#include "designer/handlers.h"
+#include "designer/model/paths.h"
+#include "designer/model/samples.h"
 #include "weir/workbooks.h"
 
 #include <limits.h>

@@ -1,0 +1,121 @@
+#include "designer/handlers.h"
+#include "designer/model/paths.h"
+#include "designer/shell/panes.h"
+#include "views/gauges.h"
+
+void draw_title_bar(const struct designer *designer, struct surface *surface, struct area line)
+{
+    const struct workspace *workspace = designer->workspace;
+    surface_fill(surface, line, STYLE_BAR);
+    int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
+                           workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
+                           workspace_is_edited(workspace) ? " *" : "");
+    /* The status of a run needs the room, and says the same if the run was of this kind. */
+    const struct weir_recording *shown = monitor_sample(&designer->runs.monitor, designer->flow).recording;
+    bool is_said = shown && shown->summary.mode == WEIR_DRY_RUN && shown->summary.scheduler == designer->runs.scheduler;
+    if (runs_are_dry(designer) && !is_said)
+        x = surface_text(surface, line, x + 2, 0, STYLE_BAR,
+                         designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? "[SSIS rules]" : "[dry runs]");
+    run_status_draw(surface, area_part(line, (struct area){x + 2, 0, line.width - x - 3, 1}), &designer->runs.monitor,
+                    designer->flow);
+}
+
+struct shape {
+    size_t loose_ends, destinations;
+};
+
+static struct shape shape_of(const struct weir_flow *flow)
+{
+    struct shape shape = {0};
+    WEIR_EACH (each, flow->components, flow->component_count) {
+        if (each->type && each->type->group == WEIR_DESTINATION)
+            shape.destinations++;
+        else if (each->output_count && !each->outputs[0].reader_count)
+            shape.loose_ends++;
+    }
+    return shape;
+}
+
+static struct weir_label next_step(const struct designer *designer)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    if (designer->wiring.active)
+        return weir_label_format("Move to the box that takes the rows of %s",
+                                 flow->components[designer->wiring.from].name);
+    if (designer->dialog || designer->focus != PANE_FLOW || !flow || !flow->component_count || is_running(designer))
+        return (struct weir_label){{0}};
+    const struct notice *notice = notice_at_hand(designer);
+    if (notice)
+        return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
+    struct shape shape = shape_of(flow);
+    if (!shape.destinations)
+        return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
+                                 shape.loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
+                                                      : "a step, or a destination that writes the rows");
+    if (is_diagnosing(designer))
+        return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
+                                 key_of(designer, "view.design").text);
+    if (needs_recording(designer) && !flow->problem_count && !runs_are_dry(designer))
+        return weir_label_format("Next: %s to run it, or %s for a dry run", key_of(designer, "run.start").text,
+                                 key_of(designer, "run.dry").text);
+    return (struct weir_label){{0}};
+}
+
+void draw_message(const struct designer *designer, struct surface *surface, struct area line)
+{
+    enum { MAX_LINES = 4 };
+    const char *message = weir_text_string(&designer->message);
+    if (*message && designer->message_is_listed && designer->panes[PANE_FINDINGS].width > 0 && !designer->dialog)
+        message = "The run failed";
+    int height = clamped(paragraph_height(message, line.width - 2), 1, MAX_LINES);
+    struct area area = {line.x, line.y - height + 1, line.width, height};
+    surface_fill(surface, area, STYLE_PLAIN);
+    area = area_part(area, (struct area){1, 0, area.width - 2, height});
+    surface_paragraph(surface, area, 0, designer->message_style, message);
+    struct weir_label tip = next_step(designer);
+    int start = *message ? text_width(message) + 3 : 0;
+    if (!*message || start + text_width(tip.text) <= area.width)
+        surface_text(surface, area, start, 0, STYLE_DIM, tip.text);
+}
+
+struct hint {
+    struct weir_label key;
+    const char *word;
+    int rank;
+};
+
+/* Of those that rank at least so high. */
+static int hints_width(const struct hint *hints, size_t count, int rank)
+{
+    int width = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hints[i].rank >= rank)
+            width += text_width(hints[i].key.text) + 1 + text_width(hints[i].word) + 2;
+    return width;
+}
+
+void draw_hints(const struct designer *designer, struct surface *surface, struct area line)
+{
+    enum { ESSENTIAL_RANK = 9 };
+    struct hint hints[32];
+    size_t count = 0;
+    for (size_t i = 0; action_at(i) && count < WEIR_COUNT(hints); i++) {
+        const struct action *action = action_at(i);
+        struct hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
+        if (hint.word)
+            hint.key = action_keys(&designer->preferences, action, current_scope(designer), 1);
+        if (same_text(hint.key.text, "enter") && !surface->ascii)
+            hint.key = weir_label_format("⏎");
+        if (hint.key.text[0])
+            hints[count++] = hint;
+    }
+    int rank = 0, x = 1;
+    while (rank < ESSENTIAL_RANK && hints_width(hints, count, rank) > line.width + 1)
+        rank++;
+    for (size_t i = 0; i < count; i++) {
+        if (hints[i].rank >= rank) {
+            x = surface_text(surface, line, x, 0, STYLE_KEY, hints[i].key.text);
+            x = surface_text(surface, line, x + 1, 0, STYLE_PLAIN, hints[i].word) + 2;
+        }
+    }
+}

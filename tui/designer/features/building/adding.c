@@ -1,0 +1,175 @@
+/* Adding a component: first what, then where, and then the guide asks for what it still needs. */
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/sources.h"
+
+enum place { PLACE_AFTER, PLACE_IN_WIRE };
+
+static bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
+{
+    if (!commit(designer, added, "Added %s", name->text))
+        return false;
+    canvas_select_name(&designer->canvas, name->text);
+    guide_start(designer, name->text);
+    return true;
+}
+
+/* `from` is an output, or NULL for none. */
+static bool add_after(struct designer *designer, const char *type, const char *after, const char *from)
+{
+    struct site site = edit_site(designer);
+    struct weir_label name = {{0}};
+    bool added = (current_flow(designer) || weir_edit_add_flow(site.project, site.flow, site.error)) &&
+                 weir_edit_add_component(site.project, site.flow, type, NULL, after, &name, site.error) &&
+                 (!from || weir_edit_wire(site.project, site.flow, from, name.text, NULL, site.error));
+    return finish_adding(designer, added, &name);
+}
+
+static bool add_in_wire(struct designer *designer, const char *type, const struct weir_component *reader, size_t input)
+{
+    struct site site = edit_site(designer);
+    struct weir_label name = {{0}};
+    const struct weir_component *from = reader->inputs[input].from;
+    bool added =
+        weir_edit_add_component(site.project, site.flow, type, NULL, from ? from->name : NULL, &name, site.error) &&
+        weir_edit_splice(site.project, site.flow, name.text, reader->name, input, site.error);
+    return finish_adding(designer, added, &name);
+}
+
+static bool add_at_place(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->tag == PLACE_IN_WIRE)
+        return add_in_wire(designer, subject->entry, component_named(designer, row->value), row->index);
+    return add_after(designer, subject->entry, subject->name, row->value);
+}
+
+static void offer_wires(struct designer *designer, const struct weir_component *from)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    WEIR_EACH (to, flow->components, flow->component_count) {
+        for (size_t i = 0; i < to->input_count; i++) {
+            if (to->inputs[i].from != from)
+                continue;
+            const char *label = words(&designer->scratch, "Between %s and %s", to->inputs[i].written, to->name);
+            dialog_offer(designer, (struct row){.cells = {label}, .value = to->name, .tag = PLACE_IN_WIRE, .index = i});
+        }
+    }
+}
+
+/* Outputs that wait for a reader come first, and those that would have to be switched on come last. */
+static void offer_outputs(struct designer *designer, const struct weir_component *from, bool waiting)
+{
+    for (size_t i = 0; i < from->output_count; i++) {
+        const struct weir_output *output = &from->outputs[i];
+        if ((output->active && !output->reader_count) != waiting)
+            continue;
+        const char *name = output_name(&designer->scratch, from, i);
+        const char *label =
+            words(&designer->scratch, output->reader_count ? "On a new branch from %s" : "After %s", name);
+        const char *effect =
+            output->active ? NULL : words(&designer->scratch, "sets %s to redirect", output->redirected_by);
+        dialog_offer(designer, (struct row){.cells = {label, effect}, .styles = {[1] = STYLE_DIM}, .value = name});
+    }
+}
+
+static bool has_one_plain_place(const struct weir_component *from)
+{
+    for (size_t i = 0; i < from->output_count; i++)
+        if (from->outputs[i].reader_count || (i > 0 && from->outputs[i].active))
+            return false;
+    return true;
+}
+
+static bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    const struct weir_component_type *type = row->item;
+    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_input *wire = selected_wire(designer);
+    if (!selected || type->group == WEIR_SOURCE)
+        return add_after(designer, type->name, NULL, NULL);
+    /* Nothing can follow a destination, so what is added there goes before it. */
+    if (!wire && !selected->output_count && selected->input_count)
+        wire = selected->inputs;
+    if (wire && type->outputs)
+        return add_in_wire(designer, type->name, selected, (size_t)(wire - selected->inputs));
+    if (wire)
+        return add_after(designer, type->name, selected->name, wire->written);
+    if (has_one_plain_place(selected))
+        return add_after(designer, type->name, NULL,
+                         selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.name = selected->name, .entry = type->name},
+                                               .title = words(&designer->scratch, "Where does the %s go?", type->title),
+                                               .answer = add_at_place});
+    offer_outputs(designer, selected, true);
+    if (type->outputs && type->group != WEIR_DESTINATION)
+        offer_wires(designer, selected);
+    offer_outputs(designer, selected, false);
+    return true;
+}
+
+static void list_group(struct dialog *dialog, enum weir_group group)
+{
+    static const char *const headings[] = {"Sources", "Transformations", "Destinations"};
+    list_add_heading(&dialog->list, headings[group]);
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
+        if (type->group == group)
+            list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
+                                                 .styles = {[1] = STYLE_DIM},
+                                                 .help = words(&dialog->list.arena, "%s. %s", type->summary,
+                                                               text_or(type->order_rule, "")),
+                                                 .alias = type->name,
+                                                 .long_text = type->manual,
+                                                 .item = type});
+}
+
+/* Sources come first on an empty canvas, and last when there is a box to go on from. */
+static void list_types(struct designer *designer, struct dialog *dialog)
+{
+    bool is_empty = needs_selection(designer);
+    if (is_empty)
+        list_group(dialog, WEIR_SOURCE);
+    list_group(dialog, WEIR_TRANSFORMATION);
+    list_group(dialog, WEIR_DESTINATION);
+    if (!is_empty)
+        list_group(dialog, WEIR_SOURCE);
+}
+
+void add_component(struct designer *designer)
+{
+    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_input *wire = selected_wire(designer);
+    const char *title = "Add a component";
+    if (wire)
+        title = words(&designer->scratch, "Add between %s and %s", wire->written, selected->name);
+    else if (selected)
+        title = words(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
+    dialog_open(
+        designer,
+        (struct dialog_spec){
+            .scope = SCOPE_TYPING, .title = title, .fill = list_types, .answer = add_of_type, .accept_hint = "add"});
+}
+
+bool add_source_for(struct designer *designer, const char *written)
+{
+    struct site site = edit_site(designer);
+    struct weir_label name = {{0}};
+    bool added = (current_flow(designer) || weir_edit_add_flow(site.project, site.flow, site.error)) &&
+                 add_file_source(&site, written, NULL, &name);
+    return finish_adding(designer, added, &name);
+}
+
+static bool add_picked_file(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    return add_source_for(designer, row->value);
+}
+
+void add_source_file(struct designer *designer)
+{
+    struct dialog_spec spec = {
+        .title = "Add a source file", .initial = usual_folder(designer), .answer = add_picked_file};
+    pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
+}

@@ -1,0 +1,199 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+
+const char *needs_output(const struct designer *designer)
+{
+    if (needs_box(designer))
+        return needs_box(designer);
+    if (!selected_box(designer)->output_count)
+        return "A wire starts at a box that gives rows";
+    return current_flow(designer)->component_count > 1 ? NULL : "Add another component to wire this one to";
+}
+
+const char *needs_wired_input(const struct designer *designer)
+{
+    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    return component && component->input_count ? NULL : "Select a wire, or a box with a wire into it";
+}
+
+const char *needs_two_inputs(const struct designer *designer)
+{
+    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    return component && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
+}
+
+void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,
+                   answer_handler *answer)
+{
+    struct subject subject = {.name = component->name};
+    size_t active = 0;
+    for (size_t i = 0; i < component->output_count; i++)
+        active += component->outputs[i].active;
+    /* An output that is switched off is offered for a new wire, once the main one is in use. */
+    bool offers_all = for_wire && (active > 1 || component->outputs[0].reader_count);
+    if (component->output_count == 1 || (active <= 1 && !offers_all)) {
+        answer(designer, &subject, &(struct row){.value = output_name(&designer->scratch, component, 0)});
+        return;
+    }
+    dialog_open(designer,
+                (struct dialog_spec){.scope = SCOPE_MENU, .subject = subject, .title = title, .answer = answer});
+    for (size_t i = 0; i < component->output_count; i++) {
+        const struct weir_output *output = &component->outputs[i];
+        const char *state = output->reader_count ? "wired" : "not wired";
+        if (!output->active)
+            state = words(&designer->scratch, "sets %s to redirect", output->redirected_by);
+        if (output->active || offers_all)
+            dialog_offer(designer, (struct row){.cells = {output->name, state},
+                                                .styles = {[1] = STYLE_DIM},
+                                                .value = output_name(&designer->scratch, component, i),
+                                                .index = i});
+    }
+}
+
+/* How much the component wants another wire: 2 if an input is free, 1 if it has inputs, and 0 if it cannot take one. */
+static int appetite(struct designer *designer, size_t target)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    const struct weir_component *component = &flow->components[target];
+    int result = 0;
+    for (size_t i = 0; component->type && component->type->properties[i]; i++) {
+        const struct weir_property *property = component->type->properties[i];
+        bool is_free = !is_set(weir_node_get(component->node, property->key)) ||
+                       (property->kind == WEIR_PROPERTY_INPUTS && component->input_count < 2);
+        if (is_input_property(property))
+            result = larger(result, is_free ? 2 : 1);
+    }
+    return result && !is_downstream(flow, component, &flow->components[designer->wiring.from], &designer->scratch)
+               ? result
+               : 0;
+}
+
+static void aim_at(struct designer *designer, size_t target)
+{
+    struct wiring *wiring = &designer->wiring;
+    wiring->target = target;
+    canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = target});
+    if (target == wiring->from)
+        canvas_end_draft(&designer->canvas);
+    else
+        canvas_draft_to_box(&designer->canvas, wiring->from, wiring->output, target);
+}
+
+static bool aim_at_next(struct designer *designer, int step, int least_appetite)
+{
+    size_t count = current_flow(designer)->component_count, target = designer->wiring.target;
+    for (size_t i = 0; i < count; i++) {
+        target = (target + count + (size_t)step) % count;
+        if (appetite(designer, target) >= least_appetite) {
+            aim_at(designer, target);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool aim_wire(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    size_t from = component_named(designer, subject->name)->index;
+    designer->wiring = (struct wiring){.from = from, .output = row->index, .target = from};
+    designer->wiring.active = aim_at_next(designer, 1, 2) || aim_at_next(designer, 1, 1);
+    if (!designer->wiring.active)
+        tell(designer, STYLE_WARNING, "No box can take a wire from %s; %s adds one after it", row->value,
+             key_of(designer, "component.add").text);
+    return true;
+}
+
+void start_wire(struct designer *designer)
+{
+    choose_output(designer, selected_box(designer), "Wire which output?", true, aim_wire);
+}
+
+void steer_wire(struct designer *designer, enum direction direction)
+{
+    aim_at(designer, canvas_neighbour(&designer->canvas, designer->canvas.selected, direction).component);
+}
+
+void cycle_wire_target(struct designer *designer, int step)
+{
+    aim_at_next(designer, step, 1);
+}
+
+static bool wire_to_property(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    if (commit(designer, weir_edit_wire(site.project, site.flow, subject->entry, subject->name, row->value, site.error),
+               "Wired %s to %s", subject->entry, subject->name)) {
+        canvas_select_name(&designer->canvas, subject->name);
+        guide_start(designer, subject->name);
+    }
+    return true;
+}
+
+void connect_output(struct designer *designer, size_t from, size_t output, size_t target)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    const struct weir_component *reader = &flow->components[target];
+    struct subject subject = {.name = reader->name,
+                              .entry = output_name(&designer->scratch, &flow->components[from], output)};
+    designer->wiring = (struct wiring){.from = from};
+    canvas_end_draft(&designer->canvas);
+    bool must_replace_one =
+        appetite(designer, target) == 1 && reader->input_count > 1 && !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
+    if (!must_replace_one) {
+        wire_to_property(designer, &subject, &(struct row){0});
+        return;
+    }
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = subject,
+                                               .title = "Replace which input?",
+                                               .answer = wire_to_property});
+    WEIR_EACH (input, reader->inputs, reader->input_count)
+        dialog_offer(designer, (struct row){.cells = {input->property, input->written},
+                                            .styles = {[1] = STYLE_DIM},
+                                            .value = input->property});
+}
+
+void finish_wire(struct designer *designer)
+{
+    connect_output(designer, designer->wiring.from, designer->wiring.output, designer->wiring.target);
+}
+
+static bool unwire_input(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const char *from = component_named(designer, subject->name)->inputs[row->index].written;
+    if (commit(designer, weir_edit_unwire(site.project, site.flow, subject->name, row->index, site.error),
+               "Unwired %s from %s", from, subject->name))
+        canvas_select_name(&designer->canvas, subject->name);
+    return true;
+}
+
+void unwire(struct designer *designer)
+{
+    const struct weir_component *reader = canvas_selected_component(&designer->canvas);
+    struct subject subject = {.name = reader->name};
+    if (selected_wire(designer) || reader->input_count == 1) {
+        unwire_input(designer, &subject,
+                     &(struct row){.index = selected_wire(designer) ? designer->canvas.selected.port : 0});
+        return;
+    }
+    dialog_open(designer,
+                (struct dialog_spec){
+                    .scope = SCOPE_MENU, .subject = subject, .title = "Unwire which input?", .answer = unwire_input});
+    for (size_t i = 0; i < reader->input_count; i++)
+        dialog_offer(designer, (struct row){.cells = {reader->inputs[i].written, reader->inputs[i].property},
+                                            .styles = {[1] = STYLE_DIM},
+                                            .index = i});
+}
+
+void swap_inputs_of(struct designer *designer, const char *name)
+{
+    struct site site = edit_site(designer);
+    commit(designer, weir_edit_swap_inputs(site.project, site.flow, name, 0, 1, site.error), "Swapped the inputs of %s",
+           name);
+}
+
+void swap_inputs(struct designer *designer)
+{
+    swap_inputs_of(designer, canvas_selected_component(&designer->canvas)->name);
+}

@@ -1,0 +1,122 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/remembered.h"
+#include "weir/files.h"
+#include "weir/import.h"
+
+#include <string.h>
+
+const char *unused_project_name(struct designer *designer, const char *stem)
+{
+    return unused_file_name(&designer->scratch, ".", stem, "yaml");
+}
+
+static bool take_workspace(struct designer *designer, struct workspace *workspace)
+{
+    if (!workspace)
+        return false;
+    keep_unsaved_edits(designer);
+    forget_runs(designer);
+    dialogs_close_all(designer);
+    canvas_show(&designer->canvas, workspace->plan, NULL);
+    workspace_free(designer->workspace);
+    designer->workspace = workspace;
+    designer->recovery_due = workspace_is_edited(workspace);
+    designer->focus = PANE_FLOW;
+    designer->guide = (struct guide){0};
+    show_flow(designer, workspace->plan->flow_count ? workspace->plan->flows[0].name : "main");
+    arrange(designer, designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
+    return true;
+}
+
+bool open_new_project(struct designer *designer)
+{
+    const char *path = unused_project_name(designer, "flow");
+    return take_workspace(designer, workspace_create(designer->host, path, NULL, &designer->error));
+}
+
+static bool open_package(struct designer *designer, const char *path)
+{
+    struct weir_arena *arena = &designer->scratch;
+    struct weir_import *import = weir_import_package(designer->host, path, &designer->error);
+    if (!import)
+        return false;
+    const char *name = unused_project_name(designer, is_folder(path) ? "flow" : file_stem_of(arena, path));
+    bool opened = take_workspace(designer, workspace_create(designer->host, name, import->text, &designer->error));
+    struct weir_text report = {.memory = designer->memory};
+    weir_import_describe(&report, import);
+    if (opened)
+        show_page(designer, words(arena, "Imported %s", file_name_of(path)), weir_text_string(&report));
+    weir_text_free(&report);
+    weir_import_free(import);
+    return opened;
+}
+
+static bool add_sources(struct designer *designer, const char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *written = path_relative_to(&designer->scratch, project_folder(designer), paths[i]);
+        if (!add_source_for(designer,
+                            paths[i][0] == '/' || !same_text(project_folder(designer), ".") ? written : paths[i]))
+            return weir_fail(&designer->error, "%s", weir_text_string(&designer->message));
+    }
+    weir_text_truncate(&designer->message, 0);
+    guide_start_on_files(designer, count);
+    return true;
+}
+
+static bool open_paths(struct designer *designer, const char *const *paths, size_t count)
+{
+    bool is_project = is_project_path(paths[0]), is_package = weir_is_package(paths[0]) || is_folder(paths[0]);
+    for (size_t i = is_project; i < count; i++) {
+        if (i > 0 && (is_project_path(paths[i]) || weir_is_package(paths[i])))
+            return weir_fail(&designer->error, "%s: only one project can be open, and it is named first", paths[i]);
+        if (!weir_file_exists(paths[i]) && !strpbrk(paths[i], "*?["))
+            return weir_fail(&designer->error,
+                             "there is no file or command %s; the name of a new project ends in .yaml", paths[i]);
+    }
+    bool opened = is_package   ? open_package(designer, paths[0])
+                  : is_project ? take_workspace(designer, workspace_open(designer->host, paths[0], &designer->error))
+                               : open_new_project(designer);
+    size_t first_source = is_project || is_package;
+    if (!opened || !add_sources(designer, paths + first_source, count - first_source))
+        return false;
+    /* Looking at a file and leaving should not end in a question. */
+    if (!first_source)
+        workspace_count_as_unchanged(designer->workspace);
+    if (designer->workspace->on_disk)
+        recent_files_add(designer->host, paths[0]);
+    return true;
+}
+
+bool open_path(struct designer *designer, const char *path)
+{
+    if (!open_paths(designer, &path, 1))
+        return tell_error(designer);
+    offer_recovery(designer);
+    return true;
+}
+
+bool designer_open(struct designer *designer, const char *const *paths, size_t count, struct weir_error *error)
+{
+    if (!count)
+        open_start_screen(designer);
+    if (count && !open_paths(designer, paths, count)) {
+        *error = designer->error;
+        designer->recovery_due = false;
+        return false;
+    }
+    offer_recovery(designer);
+    if (designer->preferences.mistake.message[0])
+        tell(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
+    designer_handle(designer, &(struct event){.kind = EVENT_RESIZE});
+    return true;
+}
+
+void open_another(struct designer *designer)
+{
+    if (is_running(designer))
+        tell(designer, STYLE_WARNING, "A run is under way");
+    else
+        after_saving(designer, open_start_screen);
+}

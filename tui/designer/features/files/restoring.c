@@ -1,0 +1,56 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/paths.h"
+
+enum { DELETE, RESTORE, RESTORE_BEHIND_FILE };
+
+void keep_unsaved_edits(struct designer *designer)
+{
+    bool due = designer->recovery_due;
+    designer->recovery_due = false;
+    if (due && !recovery_update(designer->workspace, &designer->error)) {
+        weir_fail_within(&designer->error, "edits will not survive a crash until you save");
+        tell_error(designer);
+    }
+}
+
+static bool answer_offer(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct workspace *workspace = designer->workspace;
+    if (row->tag == DELETE) {
+        recovery_discard(&workspace->offered);
+        offer_recovery(designer);
+        return true;
+    }
+    struct site site = edit_site(designer);
+    designer->guide = (struct guide){0};
+    dialogs_close_all(designer);
+    if (!commit(designer, weir_project_set_text(site.project, subject->entry, site.error),
+                "Restored the unsaved edits"))
+        return true;
+    recovery_discard(&workspace->recovery);
+    workspace->recovery = workspace->offered;
+    workspace->offered = (struct recovery){0};
+    if (row->tag == RESTORE_BEHIND_FILE)
+        workspace_forget_disk(workspace);
+    return true;
+}
+
+void offer_recovery(struct designer *designer)
+{
+    struct left_edits edits = recovery_find(designer->workspace, &designer->scratch);
+    if (!edits.text)
+        return;
+    const char *intro = words(&designer->scratch, "An earlier session ended with unsaved edits to %s.%s",
+                              file_name_of(workspace_path(designer->workspace)),
+                              edits.are_behind ? " The file has changed since, and they lack that change." : "");
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.entry = edits.text},
+                                               .title = "Restore unsaved edits?",
+                                               .intro = intro,
+                                               .answer = answer_offer});
+    dialog_offer(designer, (struct row){.cells = {"Yes, restore them"},
+                                        .hotkey = 'y',
+                                        .tag = edits.are_behind ? RESTORE_BEHIND_FILE : RESTORE});
+    dialog_offer(designer, (struct row){.cells = {"No, delete them"}, .hotkey = 'n', .tag = DELETE});
+}

@@ -1,0 +1,211 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/remembered.h"
+#include "weir/files.h"
+
+typedef void continuation(struct designer *designer);
+
+enum { SAVE, SAVE_ELSEWHERE, RELOAD, DISCARD, STAY };
+
+static void drop_recovery(struct designer *designer)
+{
+    recovery_discard(&designer->workspace->recovery);
+    designer->recovery_due = false;
+}
+
+/* `path` is NULL for the project's own file. */
+static bool write_project(struct designer *designer, const char *path, bool overwrites, continuation *then)
+{
+    struct workspace *workspace = designer->workspace;
+    bool saved = path ? workspace_save_as(workspace, path, overwrites, &designer->error)
+                      : workspace_save(workspace, overwrites, &designer->error);
+    show_plan(designer);
+    if (!saved)
+        return tell_error(designer);
+    drop_recovery(designer);
+    recent_files_add(designer->host, workspace_path(workspace));
+    tell(designer, STYLE_GOOD, "Saved %s", workspace_path(workspace));
+    if (then)
+        then(designer);
+    return true;
+}
+
+static void reload_file(struct designer *designer)
+{
+    if (!workspace_reload(designer->workspace, &designer->error)) {
+        weir_fail_within(&designer->error, "the file has changed, and cannot be loaded");
+        tell_error(designer);
+        return;
+    }
+    dialogs_close_all(designer);
+    designer->drag = (struct drag){0};
+    show_change(designer);
+    tell(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
+         file_name_of(workspace_path(designer->workspace)));
+}
+
+static void ask_file_name(struct designer *designer, continuation *then);
+
+static bool settle_conflict(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->tag == SAVE)
+        return write_project(designer, subject->entry, true, subject->then);
+    if (row->tag == SAVE_ELSEWHERE)
+        ask_file_name(designer, subject->then);
+    if (row->tag == RELOAD)
+        reload_file(designer);
+    return true;
+}
+
+static bool save_under_name(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct weir_arena *arena = &designer->scratch;
+    const char *path = path_from(arena, ".", row->value);
+    if (!is_project_path(path))
+        path = words(arena, "%s.yaml", path);
+    if (!weir_file_exists(path))
+        return write_project(designer, path, false, subject->then);
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.entry = path, .then = subject->then},
+                                               .title = "Replace a file?",
+                                               .intro = words(arena, "%s exists already.", path),
+                                               .answer = settle_conflict});
+    dialog_offer(designer, (struct row){.cells = {"Choose another name"}, .hotkey = 'n', .tag = SAVE_ELSEWHERE});
+    dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = SAVE});
+    return true;
+}
+
+static void ask_file_name(struct designer *designer, continuation *then)
+{
+    struct dialog_spec spec = {.subject.then = then,
+                               .title = "Save the project as",
+                               .intro = "This saves the design, as a .yaml file. The rows are written by running it.",
+                               .initial = workspace_path(designer->workspace),
+                               .suggested = true,
+                               .lists_file = is_project_path,
+                               .answer = save_under_name,
+                               .accept_hint = "save"};
+    pick_file(designer, spec, ".", FILE_TO_WRITE);
+}
+
+static void ask_about_changed_file(struct designer *designer, continuation *then, bool saving)
+{
+    const char *intro = words(&designer->scratch, "Something else has changed %s since it was read here.",
+                              workspace_path(designer->workspace));
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.then = then},
+                                               .title = "The file has changed",
+                                               .intro = intro,
+                                               .answer = settle_conflict});
+    if (!saving)
+        dialog_offer(designer, (struct row){.cells = {"Keep my version for now"}, .tag = STAY});
+    dialog_offer(designer, (struct row){.cells = {"Save my version under another name"}, .tag = SAVE_ELSEWHERE});
+    dialog_offer(designer, (struct row){.cells = {"Load the file; undo brings my version back"}, .tag = RELOAD});
+    dialog_offer(designer, (struct row){.cells = {"Overwrite the file with my version"}, .tag = SAVE});
+}
+
+static void save_then(struct designer *designer, continuation *then)
+{
+    if (!designer->workspace->named)
+        ask_file_name(designer, then);
+    else if (workspace_changed_on_disk(designer->workspace))
+        ask_about_changed_file(designer, then, true);
+    else
+        write_project(designer, NULL, false, then);
+}
+
+void save(struct designer *designer)
+{
+    save_then(designer, NULL);
+}
+
+void save_as(struct designer *designer)
+{
+    ask_file_name(designer, NULL);
+}
+
+void notice_disk(struct designer *designer)
+{
+    designer->disk_touched = false;
+    if (!workspace_changed_on_disk(designer->workspace))
+        return;
+    if (workspace_is_edited(designer->workspace))
+        ask_about_changed_file(designer, NULL, false);
+    else
+        reload_file(designer);
+}
+
+static bool settle_unsaved(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->tag == SAVE)
+        save_then(designer, subject->then);
+    if (row->tag == DISCARD) {
+        drop_recovery(designer);
+        subject->then(designer);
+    }
+    return true;
+}
+
+void after_saving(struct designer *designer, continuation *then)
+{
+    if (!workspace_is_edited(designer->workspace)) {
+        then(designer);
+        return;
+    }
+    const char *intro =
+        words(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.then = then},
+                                               .title = "Save first?",
+                                               .intro = intro,
+                                               .answer = settle_unsaved});
+    dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
+    dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});
+}
+
+static void leave(struct designer *designer)
+{
+    designer->request = REQUEST_QUIT;
+}
+
+static bool leave_despite_run(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    if (row->tag == DISCARD)
+        after_saving(designer, leave);
+    return true;
+}
+
+void quit(struct designer *designer)
+{
+    if (!is_running(designer) || designer->runs.dry) {
+        after_saving(designer, leave);
+        return;
+    }
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .title = "Quit during a run?",
+                                               .intro = "The flow that is running would write nothing.",
+                                               .answer = leave_despite_run});
+    dialog_offer(designer, (struct row){.cells = {"No, let it run"}, .hotkey = 'n', .tag = STAY});
+    dialog_offer(designer, (struct row){.cells = {"Yes, cancel it and quit"}, .hotkey = 'y', .tag = DISCARD});
+}
+
+static void hand_to_editor(struct designer *designer)
+{
+    designer->request = REQUEST_EDITOR;
+}
+
+void open_in_editor(struct designer *designer)
+{
+    if (!workspace_is_edited(designer->workspace) && designer->workspace->on_disk) {
+        hand_to_editor(designer);
+        return;
+    }
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .subject = {.then = hand_to_editor},
+                                               .title = "Save first?",
+                                               .intro = "The editor works on the saved file.",
+                                               .answer = settle_unsaved});
+    dialog_offer(designer, (struct row){.cells = {"Yes, save and edit"}, .hotkey = 'y', .tag = SAVE});
+    dialog_offer(designer, (struct row){.cells = {"No, go back"}, .hotkey = 'n', .tag = STAY});
+}

@@ -1,0 +1,161 @@
+#include "designer/handlers.h"
+
+#define SECONDS_BETWEEN_LIVE_EXAMINATIONS 0.5
+
+struct examination {
+    struct weir_doctor_options options;
+    struct weir_snapshot *gauges;
+    int64_t history_id;
+    struct weir_diagnosis *diagnosis;
+};
+
+static void free_examination(void *result)
+{
+    struct examination *examination = result;
+    if (examination->gauges)
+        weir_snapshot_free(examination->gauges);
+    if (examination->diagnosis)
+        weir_diagnosis_free(examination->diagnosis);
+}
+
+static bool examine(struct job *job)
+{
+    struct examination *examination = job->result;
+    struct weir_recording *past =
+        examination->history_id ? weir_history_load(job->host, examination->history_id, &job->error) : NULL;
+    examination->options.last_run = past ? sample_gauges(sample_latest(past)) : examination->gauges;
+    examination->diagnosis = weir_diagnose(job->project, job->flow, &examination->options, &job->error);
+    weir_recording_free(past);
+    return examination->diagnosis != NULL;
+}
+
+static void give_last_run(struct designer *designer, struct examination *examination)
+{
+    struct runs *runs = &designer->runs;
+    const struct weir_recording *recording = monitor_sample(&runs->monitor, designer->flow).recording;
+    if (!recording || !designer->notices.of_run)
+        return;
+    examination->options.last_scheduler = recording->summary.scheduler;
+    examination->history_id = runs->run ? 0 : recording->summary.id;
+    for (size_t i = runs->run ? weir_run_flow_count(runs->run) : 0; i-- > 0 && !examination->gauges;) {
+        struct weir_snapshot *gauges = weir_run_snapshot(runs->run, i);
+        if (gauges && !same_text(gauges->flow, designer->flow))
+            weir_snapshot_free(gauges);
+        else
+            examination->gauges = gauges;
+    }
+}
+
+static void give_assumptions(const struct designer *designer, struct job *job, struct weir_doctor_options *options)
+{
+    const struct doctor *doctor = &designer->doctor;
+    struct weir_assumption *copies = WEIR_ARENA_NEW(&job->arena, struct weir_assumption, doctor->assumption_count);
+    options->assumptions = copies;
+    for (size_t i = 0; copies && i < doctor->assumption_count; i++) {
+        struct weir_assumption assumption = doctor->assumptions[i];
+        assumption.component = words_copy(&job->arena, assumption.component);
+        if ((assumption.rows || assumption.misses) && component_named(designer, assumption.component))
+            copies[options->assumption_count++] = assumption;
+    }
+}
+
+static void start_examination(struct designer *designer)
+{
+    struct job *job = job_create(designer->workspace->project, designer->flow, NULL, examine);
+    struct examination *examination = job ? WEIR_ARENA_NEW(&job->arena, struct examination, 1) : NULL;
+    if (!examination) {
+        job_free(job);
+        return;
+    }
+    examination->options = (struct weir_doctor_options){
+        .run = designer->run_options,
+        .without_trial = is_running(designer) || !is_diagnosing(designer),
+        .stop = &job->abandoned,
+    };
+    examination->options.run.scheduler = designer->runs.scheduler;
+    give_last_run(designer, examination);
+    give_assumptions(designer, job, &examination->options);
+    job->result = examination;
+    job->free_result = free_examination;
+    designer->doctor.examination = job;
+    job_start(job);
+}
+
+static const struct weir_finding *gravest_finding(const struct doctor *doctor)
+{
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(doctor);
+    return diagnosis && diagnosis->finding_count ? diagnosis->findings : NULL;
+}
+
+static void take_result(struct designer *designer)
+{
+    struct doctor *doctor = &designer->doctor;
+    bool had_findings = gravest_finding(doctor);
+    job_free(doctor->diagnosis);
+    doctor->diagnosis = doctor->examination;
+    doctor->examination = NULL;
+    designer->notices.stale = true;
+    /* Someone who is watching a run to diagnose it is shown where the trouble is. */
+    const struct weir_finding *finding = had_findings ? NULL : gravest_finding(doctor);
+    bool is_watching =
+        is_diagnosing(designer) && designer->notices.of_run && !designer->wiring.active && !designer->drag.kind;
+    if (finding && finding->component && is_watching)
+        canvas_select_name(&designer->canvas, finding->component);
+}
+
+void doctor_settle(struct designer *designer)
+{
+    struct doctor *doctor = &designer->doctor;
+    /* A dialog may be showing a finding, which must stay as it is. */
+    if (designer->dialog)
+        return;
+    if (doctor->examination && job_wait(doctor->examination, 0))
+        take_result(designer);
+    const struct weir_snapshot *live =
+        sample_gauges(sample_latest(monitor_sample(&designer->runs.monitor, designer->flow).recording));
+    if (is_running(designer) && live && live->seconds >= doctor->live_seconds + SECONDS_BETWEEN_LIVE_EXAMINATIONS) {
+        doctor->live_seconds = live->seconds;
+        doctor->wanted = true;
+    }
+    const struct weir_flow *flow = current_flow(designer);
+    if (!doctor->wanted || doctor->examination)
+        return;
+    doctor->wanted = false;
+    if (flow && flow->component_count && (!flow->problem_count || doctor->assumption_count))
+        start_examination(designer);
+}
+
+void doctor_forget(struct designer *designer)
+{
+    struct doctor *doctor = &designer->doctor;
+    abandon_job(designer, doctor->examination);
+    abandon_job(designer, doctor->diagnosis);
+    doctor->examination = doctor->diagnosis = NULL;
+    doctor->live_seconds = 0;
+    doctor->wanted = is_diagnosing(designer);
+    designer->notices.stale = true;
+}
+
+const struct weir_diagnosis *doctor_diagnosis(const struct doctor *doctor)
+{
+    return doctor->diagnosis ? ((const struct examination *)doctor->diagnosis->result)->diagnosis : NULL;
+}
+
+struct weir_assumption *doctor_assumption(struct doctor *doctor, const char *component)
+{
+    for (size_t i = 0; i < doctor->assumption_count; i++)
+        if (same_text(doctor->assumptions[i].component, component))
+            return &doctor->assumptions[i];
+    if (!WEIR_ARENA_EXTEND(&doctor->arena, doctor->assumptions, doctor->assumption_count))
+        return NULL;
+    doctor->assumptions[doctor->assumption_count] =
+        (struct weir_assumption){.component = words_copy(&doctor->arena, component)};
+    return &doctor->assumptions[doctor->assumption_count++];
+}
+
+void doctor_forget_assumptions(struct doctor *doctor)
+{
+    weir_arena_clear(&doctor->arena);
+    doctor->assumptions = NULL;
+    doctor->assumption_count = 0;
+}

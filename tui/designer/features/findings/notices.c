@@ -1,0 +1,157 @@
+#include "designer/handlers.h"
+#include "designer/model/ordering.h"
+
+#include <string.h>
+
+static void add_notice(struct notices *notices, struct notice notice)
+{
+    const char **texts[] = {&notice.flow, &notice.component, &notice.text};
+    for (size_t i = 0; i < WEIR_COUNT(texts); i++)
+        *texts[i] = words_copy(&notices->arena, *texts[i]);
+    bool lacks_name = notice.component && !weir_starts_with(notice.text, notice.component);
+    notice.line = lacks_name ? words(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
+    if (WEIR_ARENA_EXTEND(&notices->arena, notices->items, notices->count))
+        notices->items[notices->count++] = notice;
+}
+
+static const struct weir_component *component_of(const struct designer *designer, const struct notice *notice)
+{
+    const struct weir_flow *flow = notice->flow ? weir_plan_flow(designer->workspace->plan, notice->flow) : NULL;
+    return flow && notice->component ? weir_flow_component(flow, notice->component) : NULL;
+}
+
+static void add_with_remedy(struct designer *designer, struct notice notice, const char *key)
+{
+    const struct weir_component *component = component_of(designer, &notice);
+    notice.property = property_named(component, key);
+    if (notice.kind == NOTICE_PROBLEM && unordered_input_count(component)) {
+        notice.remedy = REMEDY_ORDER;
+        notice.remedy_label = "insert a Sort, or verify and mark IsSorted";
+    } else if (notice.kind == NOTICE_PROBLEM && is_source(component) && notice.property &&
+               notice.property->kind == WEIR_PROPERTY_COLUMN_TYPES) {
+        notice.remedy = REMEDY_REFRESH;
+        notice.remedy_label = "refresh the columns";
+    } else if (notice.property) {
+        notice.remedy = REMEDY_PROPERTY;
+        notice.remedy_label = words(&designer->notices.arena, "set %s", key);
+    } else if (component && notice.kind == NOTICE_PROBLEM) {
+        notice.remedy = REMEDY_FORM;
+        notice.remedy_label = words(&designer->notices.arena, "edit %s", component->name);
+    }
+    add_notice(&designer->notices, notice);
+}
+
+static void add_problems(struct designer *designer, const struct weir_plan *plan, bool of_current_flow)
+{
+    for (size_t i = 0; i < plan->problem_count; i++) {
+        const struct weir_problem *problem = &plan->problems[i];
+        if ((!problem->flow || same_text(problem->flow, designer->flow)) != of_current_flow)
+            continue;
+        struct notice notice = {
+            .kind = NOTICE_PROBLEM, .flow = problem->flow, .component = problem->component, .text = problem->message};
+        if (!problem->component)
+            notice.text = words(&designer->scratch, "line %u: %s", problem->line, problem->message);
+        add_with_remedy(designer, notice, problem->property);
+    }
+}
+
+static void add_failure(struct designer *designer, struct weir_run *run)
+{
+    const struct weir_recording *last = monitor_sample(&designer->runs.monitor, NULL).recording;
+    enum weir_outcome outcome = weir_run_wait(run, 0);
+    if (weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
+        add_problems(designer, weir_run_refusal(run), true);
+        add_problems(designer, weir_run_refusal(run), false);
+    } else if (weir_outcome_is_failure(outcome) || (outcome == WEIR_REFUSED && !weir_run_refusal(run))) {
+        struct notice notice = {.kind = NOTICE_FAILURE,
+                                .flow = last ? last->summary.flow : designer->flow,
+                                .component = weir_run_failed_component(run),
+                                .text = weir_error_text(weir_run_error(run))};
+        add_with_remedy(designer, notice, weir_run_error(run)->property);
+    }
+}
+
+static void add_findings(struct designer *designer)
+{
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
+    for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++) {
+        const struct weir_finding *finding = &diagnosis->findings[i];
+        if (designer->runs.held_back && designer->notices.of_run && same_text(finding->kind, "slowest"))
+            continue;
+        struct notice notice = {.kind = NOTICE_FINDING,
+                                .flow = designer->flow,
+                                .component = finding->component,
+                                .text = finding->cause,
+                                .finding = finding};
+        for (size_t fix = 0; fix < finding->fix_count && !notice.remedy; fix++) {
+            notice.remedy = finding->fixes[fix].project_text ? REMEDY_FINDING : REMEDY_NONE;
+            if (notice.remedy || fix == 0)
+                notice.fix = &finding->fixes[fix];
+        }
+        notice.remedy_label = notice.fix ? notice.fix->label : NULL;
+        add_notice(&designer->notices, notice);
+    }
+}
+
+/* A run's note on a stall or a spill starts with the component's name, and says less than a finding on it. */
+static bool is_covered_by_finding(const struct designer *designer, const char *note)
+{
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
+    for (size_t i = 0; diagnosis && strstr(note, "weir doctor") && i < diagnosis->finding_count; i++) {
+        const char *name = diagnosis->findings[i].component;
+        if (name && weir_starts_with(note, name) && note[strlen(name)] == ':')
+            return true;
+    }
+    return false;
+}
+
+static void add_remarks(struct designer *designer, struct weir_run *run)
+{
+    for (size_t i = 0; run && weir_run_note(run, i); i++)
+        if (!is_covered_by_finding(designer, weir_run_note(run, i)))
+            add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
+    const struct weir_flow *flow = current_flow(designer);
+    for (size_t i = 0; flow && i < flow->component_count; i++)
+        if (flow->components[i].caution)
+            add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK,
+                                                           .flow = flow->name,
+                                                           .component = flow->components[i].name,
+                                                           .text = flow->components[i].caution});
+}
+
+void notices_refresh(struct designer *designer)
+{
+    struct notices *notices = &designer->notices;
+    if (!notices->stale)
+        return;
+    weir_arena_clear(&notices->arena);
+    notices->items = NULL;
+    notices->count = 0;
+    notices->stale = false;
+    struct weir_run *run = notices->of_run && !is_running(designer) ? designer->runs.run : NULL;
+    if (run)
+        add_failure(designer, run);
+    add_problems(designer, designer->workspace->plan, true);
+    add_problems(designer, designer->workspace->plan, false);
+    add_findings(designer);
+    add_remarks(designer, run);
+    if (notices->cursor >= notices->count)
+        notices->cursor = 0;
+}
+
+const struct notice *notice_at_hand(const struct designer *designer)
+{
+    const struct notices *notices = &designer->notices;
+    if (designer->focus == PANE_FINDINGS)
+        return notices->count ? &notices->items[notices->cursor] : NULL;
+    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct notice *first = NULL;
+    for (size_t i = 0; i < notices->count; i++) {
+        const struct notice *notice = &notices->items[i];
+        if (notice->remedy && selected && component_of(designer, notice) == selected)
+            return notice;
+        if (notice->remedy && !first)
+            first = notice;
+    }
+    return first;
+}

@@ -1,0 +1,80 @@
+#include "designer/shell/panes.h"
+
+enum { INDENT = 2 };
+
+struct weir_label findings_title(const struct designer *designer)
+{
+    const struct notices *notices = &designer->notices;
+    bool has_problems = notices->count && notices->items[0].kind <= NOTICE_PROBLEM;
+    const char *title = has_problems ? "Problems" : "Findings";
+    return notices->count > 1 ? weir_label_format("%s · %zu", title, notices->count) : weir_label_format("%s", title);
+}
+
+/* These two draw from line `y`, which may be out of view, and give the next one. */
+static int draw_remedy(const struct designer *designer, struct surface *surface, struct area body, int y,
+                       const struct notice *notice, bool at_hand)
+{
+    bool has_key = at_hand && notice->remedy;
+    int x = surface_text(surface, body, 0, y, has_key ? STYLE_KEY : STYLE_DIM,
+                         has_key ? key_of(designer, "findings.fix").text : "→");
+    body.x += x + 1;
+    body.width -= x + 1;
+    return surface_paragraph(surface, body, y, has_key ? STYLE_GOOD : STYLE_DIM, notice->remedy_label);
+}
+
+static int draw_notice(const struct designer *designer, struct surface *surface, struct area area, int y,
+                       const struct notice *notice, bool at_hand)
+{
+    static const struct {
+        const char *sign;
+        enum style style;
+    } kinds[] = {[NOTICE_FAILURE] = {"✗", STYLE_ERROR},
+                 [NOTICE_PROBLEM] = {"!", STYLE_ERROR},
+                 [NOTICE_FINDING] = {"!", STYLE_WARNING},
+                 [NOTICE_REMARK] = {"•", STYLE_DIM}};
+    struct area body = {area.x + INDENT, area.y, area.width - INDENT, area.height};
+    bool is_cursor = at_hand && designer->focus == PANE_FINDINGS;
+    surface_text(surface, area, 0, y, is_cursor ? STYLE_SELECTED : kinds[notice->kind].style,
+                 is_cursor ? "›" : kinds[notice->kind].sign);
+    y = surface_paragraph(surface, body, y, is_cursor ? STYLE_STRONG : STYLE_PLAIN, notice->line);
+    return notice->remedy_label ? draw_remedy(designer, surface, body, y, notice, at_hand) : y;
+}
+
+static const char *all_clear(const struct designer *designer)
+{
+    if (designer->doctor.examination)
+        return "Examining the flow…";
+    return designer->doctor.diagnosis ? "No findings: the flow looks healthy." : "Run the flow to see its findings.";
+}
+
+void draw_findings(struct designer *designer, struct surface *surface, struct area area)
+{
+    struct notices *notices = &designer->notices;
+    area = area_part(area, (struct area){1, 0, area.width - 2, area.height});
+    if (!notices->count)
+        surface_paragraph(surface, area, 0, STYLE_DIM, all_clear(designer));
+    const struct notice *at_hand = notice_at_hand(designer);
+    struct area unseen = {area.x, area.y, area.width, 0};
+    int length = 0, first = 0, last = 0;
+    for (size_t i = 0; i < notices->count; i++) {
+        struct notice *notice = &notices->items[i];
+        notice->first_line = length;
+        length = draw_notice(designer, surface, unseen, length, notice, notice == at_hand);
+        if (notice == at_hand) {
+            first = notice->first_line;
+            last = length - 1;
+        }
+    }
+    scroll_fit(&notices->scroll, area.height, length);
+    scroll_reveal(&notices->scroll, last);
+    scroll_reveal(&notices->scroll, first);
+    for (size_t i = 0; i < notices->count && notices->items[i].first_line < notices->scroll.top + area.height; i++)
+        draw_notice(designer, surface, area, notices->items[i].first_line - notices->scroll.top, &notices->items[i],
+                    &notices->items[i] == at_hand);
+    /* Where the cause fills the pane, its fix takes the last line. */
+    if (at_hand && at_hand->remedy && last - first >= area.height) {
+        struct area line = area_part(area, (struct area){INDENT, area.height - 1, area.width, 1});
+        surface_fill(surface, line, STYLE_PLAIN);
+        draw_remedy(designer, surface, line, 0, at_hand, true);
+    }
+}

@@ -1,0 +1,110 @@
+/* Choosing columns, in order: a list of columns, sort keys, or picks that may be renamed. The rows keep the order of
+ * the columns, and a chosen one shows its place. */
+#include "designer/features/forms/field.h"
+
+static void add_column(struct dialog *dialog, const struct entries *entries, const char *name, const char *type)
+{
+    struct weir_arena *arena = &dialog->list.arena;
+    const struct entry *entry = entries_find(entries, name);
+    struct row row = {.cells = {name, text_or(type, "not found")},
+                      .styles = {[1] = type ? STYLE_DIM : STYLE_ERROR, [2] = STYLE_ORDER},
+                      .tick = entries->count > 9 ? "[  ]" : "[ ]",
+                      .value = name};
+    if (entry) {
+        row.tick = words(arena, "[%*zu]", entries->count > 9 ? 2 : 1, (size_t)(entry - entries->items) + 1);
+        row.styles[0] = STYLE_STRONG;
+        row.cells[2] =
+            entry->value ? words(arena, "as %s", entry->value) : words_copy(arena, entry_options(entry).text);
+    }
+    list_add(&dialog->list, row);
+}
+
+static void list_choices(struct designer *designer, struct dialog *dialog)
+{
+    const struct subject *subject = &dialog->spec.subject;
+    const struct weir_schema *schema = field_columns(designer, subject);
+    struct entries entries = field_entries(designer, subject, &dialog->list.arena);
+    for (size_t i = 0; i < schema->count; i++)
+        add_column(dialog, &entries, schema->fields[i].name, type_words(&dialog->list.arena, schema->fields[i].type));
+    for (size_t i = 0; i < entries.count; i++)
+        if (weir_schema_find(schema, entries.items[i].name) < 0)
+            add_column(dialog, &entries, entries.items[i].name, NULL);
+    note_field_problem(designer, dialog);
+    if (!schema->count && !dialog->note)
+        dialog->note = "The columns are not known yet: wire its input, or set up its source.";
+    dialog->spec.accept_hint = entries.count ? "done" : "just this one";
+}
+
+static void toggle_column(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    const struct entry *entry = entries_find(&entries, row->value);
+    if (entry)
+        entries_remove(&entries, entry);
+    else
+        entries_add(&entries, (struct entry){.name = row->value});
+    if (field_set_entries(designer, subject, &entries) && !entry)
+        resolve_name_clash(designer, subject->name, false);
+}
+
+static void toggle_all(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)row;
+    const struct weir_schema *schema = field_columns(designer, subject);
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    size_t before = entries.count;
+    for (size_t i = 0; i < schema->count; i++)
+        if (!entries_find(&entries, schema->fields[i].name))
+            entries_add(&entries, (struct entry){.name = schema->fields[i].name});
+    if (entries.count == before)
+        entries.count = 0;
+    if (field_set_entries(designer, subject, &entries) && entries.count)
+        resolve_name_clash(designer, subject->name, false);
+}
+
+static bool rename_pick(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    if (!entries_find(&entries, subject->entry))
+        entries_add(&entries, (struct entry){.name = subject->entry});
+    struct entry *entry = entries_find(&entries, subject->entry);
+    if (entry)
+        entry->value = *row->value && !same_text(row->value, entry->name) ? row->value : NULL;
+    return field_set_entries(designer, subject, &entries);
+}
+
+static void ask_pick_name(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    const struct entry *entry = entries_find(&entries, row->value);
+    struct subject pick = *subject;
+    pick.entry = row->value;
+    ask_text(designer, pick, words(&designer->scratch, "Rename %s", row->value), NULL,
+             entry && entry->value ? entry->value : row->value, rename_pick);
+}
+
+static void finish_choosing(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    dialog_close(designer);
+    if (!is_set(field_value(designer, subject)))
+        toggle_column(designer, subject, row);
+}
+
+void open_checklist(struct designer *designer, struct subject subject)
+{
+    struct dialog_spec spec = {.scope = SCOPE_SHEET,
+                               .subject = subject,
+                               .title = field_title(designer, &subject),
+                               .intro = subject.property->help,
+                               .fill = list_choices,
+                               .open = finish_choosing,
+                               .verbs = {[ROW_TOGGLE] = {toggle_column, "tick"},
+                                         [ROW_ADD] = {toggle_all, "all"},
+                                         [ROW_RAISE] = {raise_entry, "earlier"},
+                                         [ROW_LOWER] = {lower_entry, "later"}}};
+    if (subject.property->kind == WEIR_PROPERTY_PICKS)
+        spec.verbs[ROW_RENAME] = (struct verb){ask_pick_name, "rename"};
+    if (subject.property->kind == WEIR_PROPERTY_KEYS)
+        spec.verbs[ROW_OPTIONS] = (struct verb){open_key_options, "desc, nocase"};
+    dialog_open(designer, spec);
+}

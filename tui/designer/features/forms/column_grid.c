@@ -1,0 +1,195 @@
+/* Each column's type and, for a source, IsSorted and SortKeyPosition. The subject's property is the types. */
+#include "designer/features/forms/field.h"
+#include "designer/model/ordering.h"
+
+enum { ROW_COLUMN, ROW_IS_SORTED };
+
+static struct subject key_positions(const struct designer *designer, const struct subject *subject)
+{
+    const struct weir_component *component = subject_component(designer, subject);
+    return (struct subject){.name = subject->name,
+                            .property = property_of_kind(component, WEIR_PROPERTY_KEY_POSITIONS)};
+}
+
+static struct entries sort_keys(const struct designer *designer, const struct subject *subject,
+                                struct weir_arena *arena)
+{
+    struct subject positions = key_positions(designer, subject);
+    return positions.property ? field_entries(designer, &positions, arena) : (struct entries){0};
+}
+
+static void add_column(struct dialog *dialog, const struct entries *types, const struct entries *keys, const char *name,
+                       const char *own_type)
+{
+    const struct entry *type = entries_find(types, name), *key = entries_find(keys, name);
+    struct row row = {.cells = {name, type ? type->value : own_type, ""},
+                      .styles = {[1] = type ? STYLE_STRONG : STYLE_DIM, [2] = STYLE_ORDER},
+                      .value = name};
+    if (keys->arena)
+        row.help = "If the rows come sorted, make their columns sort keys, the most significant first.";
+    if (key) {
+        struct entry rules = {.nocase = key->nocase, .nopad = key->nopad};
+        row.cells[2] = words(&dialog->list.arena, "%s%zu %s%s", key->descending ? "-" : "",
+                             (size_t)(key - keys->items) + 1, key->descending ? "↓" : "↑", entry_options(&rules).text);
+    }
+    list_add(&dialog->list, row);
+}
+
+static void list_columns(struct designer *designer, struct dialog *dialog)
+{
+    const struct subject *subject = &dialog->spec.subject;
+    struct weir_arena *arena = &dialog->list.arena;
+    struct subject positions = key_positions(designer, subject);
+    const struct weir_schema *schema = field_columns(designer, subject);
+    struct entries types = field_entries(designer, subject, arena), keys = sort_keys(designer, subject, arena);
+    list_add(&dialog->list,
+             (struct row){.cells = {"Column", "Type", positions.property ? "SortKeyPosition" : NULL}, .heading = true});
+    for (size_t i = 0; i < schema->count; i++)
+        add_column(dialog, &types, &keys, schema->fields[i].name, type_words(arena, schema->fields[i].type));
+    for (size_t i = 0; i < types.count; i++)
+        if (weir_schema_find(schema, types.items[i].name) < 0)
+            add_column(dialog, &types, &keys, types.items[i].name, NULL);
+    note_field_problem(designer, dialog);
+    if (!positions.property)
+        return;
+    struct subject claim = {.name = subject->name,
+                            .property = property_named(subject_component(designer, subject), "is_sorted")};
+    list_add_heading(&dialog->list, "");
+    list_add(&dialog->list,
+             (struct row){.cells = {"IsSorted"},
+                          .tick = field_is_true(designer, &claim) ? "[x]" : "[ ]",
+                          .help = claim.property->help,
+                          .tag = ROW_IS_SORTED,
+                          .problem = text_or(field_problem(designer, &claim), field_problem(designer, &positions))});
+}
+
+static void toggle_sort_key(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const struct weir_component *source = subject_component(designer, subject);
+    struct entries keys = sort_keys(designer, subject, site.arena);
+    const struct entry *key = entries_find(&keys, row->value);
+    if (row->tag == ROW_IS_SORTED && !keys.count && !weir_node_get(source->node, "is_sorted")) {
+        tell(designer, STYLE_WARNING, "Press %s on each column that the rows are sorted by",
+             key_of(designer, "row.toggle").text);
+        return;
+    }
+    if (row->tag == ROW_IS_SORTED)
+        keys.count = 0;
+    else if (key)
+        entries_remove(&keys, key);
+    else
+        entries_add(&keys, (struct entry){.name = row->value});
+    commit(designer, claim_order(&site, source, &keys),
+           keys.count ? "Marked %s IsSorted; every run verifies it" : "%s claims no order", source->name);
+}
+
+static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct weir_type type;
+    return weir_type_parse(row->value, &type, &designer->error) ? set_entry_value(designer, subject, row)
+                                                                : tell_error(designer);
+}
+
+void offer_types(struct dialog *dialog, const char *present, enum weir_kind end)
+{
+    static const char *const types[][2] = {
+        {"text", "any text; 007 stays 007"},
+        {"int", "a whole number of 64 bits"},
+        {"decimal(18,2)", "exact: type your own digits and scale"},
+        {"float", "approximate"},
+        {"bool", "true or false"},
+        {"date", "2026-01-31"},
+        {"time", "08:00:00"},
+        {"timestamp", "2026-01-31 08:00:00"},
+        {"bytes", "binary data"},
+    };
+    struct weir_type type = {0};
+    if (present)
+        weir_type_parse(present, &type, &(struct weir_error){0});
+    for (size_t kind = 0; kind < end; kind++) {
+        const char *name = kind == WEIR_DECIMAL && type.kind == WEIR_DECIMAL ? present : types[kind][0];
+        list_add(&dialog->list,
+                 (struct row){.cells = {name, types[kind][1]}, .styles = {[1] = STYLE_DIM}, .value = name});
+    }
+}
+
+static void list_types(struct designer *designer, struct dialog *dialog)
+{
+    struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
+    const struct entry *present = entries_find(&declared, dialog->spec.subject.entry);
+    offer_types(dialog, present ? present->value : NULL, WEIR_KIND_COUNT);
+}
+
+static bool ask_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct dialog_spec spec = {.scope = SCOPE_TYPING,
+                               .subject = *subject,
+                               .title = words(&designer->scratch, "The type of %s", row->value),
+                               .current = row->cells[1],
+                               .free_text = true,
+                               .fill = list_types,
+                               .answer = set_type};
+    spec.subject.entry = row->value;
+    if (*row->value)
+        dialog_open(designer, spec);
+    return true;
+}
+
+static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->tag == ROW_IS_SORTED)
+        toggle_sort_key(designer, subject, row);
+    else
+        ask_type(designer, subject, row);
+}
+
+static void declare_column(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)row;
+    ask_text(designer, *subject, "Declare a column", "For a source that cannot be read yet.", NULL, ask_type);
+}
+
+static void ask_key_options(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject positions = key_positions(designer, subject);
+    open_key_options(designer, &positions, row);
+}
+
+static void raise_key(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject positions = key_positions(designer, subject);
+    raise_entry(designer, &positions, row);
+}
+
+static void lower_key(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject positions = key_positions(designer, subject);
+    lower_entry(designer, &positions, row);
+}
+
+void open_column_grid(struct designer *designer, struct subject subject, const char *intro)
+{
+    const struct weir_component *component = subject_component(designer, &subject);
+    if (subject.property->kind != WEIR_PROPERTY_COLUMN_TYPES)
+        subject.property = property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
+    if (!subject.property)
+        return;
+    struct dialog_spec spec = {.scope = SCOPE_SHEET,
+                               .subject = subject,
+                               .title = field_title(designer, &subject),
+                               .intro = intro,
+                               .fill = list_columns,
+                               .open = edit_row,
+                               .accept_hint = "type",
+                               .verbs = {[ROW_REMOVE] = {remove_entry, "reset"}}};
+    if (is_source(component))
+        spec.verbs[ROW_ADD] = (struct verb){declare_column, "add"};
+    if (key_positions(designer, &subject).property) {
+        spec.verbs[ROW_TOGGLE] = (struct verb){toggle_sort_key, "sort key"};
+        spec.verbs[ROW_OPTIONS] = (struct verb){ask_key_options, "desc, nocase"};
+        spec.verbs[ROW_RAISE] = (struct verb){raise_key, "earlier key"};
+        spec.verbs[ROW_LOWER] = (struct verb){lower_key, "later key"};
+    }
+    dialog_open(designer, spec);
+}

@@ -1,0 +1,233 @@
+#include "weir/connections.h"
+#include "designer/features/forms/field.h"
+#include "designer/model/paths.h"
+#include "designer/model/sources.h"
+
+static bool needs_only_a_file(const struct weir_connection_type *type)
+{
+    const struct weir_property *first = type->properties[0];
+    return first && first->required &&
+           (first->kind == WEIR_PROPERTY_READ_PATH || first->kind == WEIR_PROPERTY_WRITE_PATH);
+}
+
+const struct weir_connection_type *offered_connection_type(size_t index)
+{
+    const struct weir_connection_type *type;
+    for (int simple = 1; simple >= 0; simple--)
+        for (size_t i = 0; (type = weir_connection_type_at(i)); i++)
+            if (needs_only_a_file(type) == simple && index-- == 0)
+                return type;
+    return NULL;
+}
+
+const char *add_connection(struct designer *designer, const struct weir_connection_type *type)
+{
+    struct site site = edit_site(designer);
+    struct weir_label name = {{0}};
+    bool added = weir_edit_add_connection(site.project, type->name, NULL, &name, site.error);
+    return commit(designer, added, "Added the connection %s", name.text) ? words_copy(site.arena, name.text) : NULL;
+}
+
+void set_up_connection(struct designer *designer, const char *name)
+{
+    struct subject field = {.owner = OWNER_CONNECTION, .name = name};
+    const struct weir_connection_type *type =
+        weir_connection_type_find(text_or(weir_node_text(subject_node(designer, &field), "type"), ""));
+    field.property = type ? type->properties[0] : NULL;
+    if (type && needs_only_a_file(type))
+        edit_property(designer, field, NULL);
+    else
+        open_form(designer, OWNER_CONNECTION, name);
+}
+
+/* ---- Testing and browsing */
+
+static bool connect_once(struct job *job)
+{
+    struct weir_label *product = job->result = WEIR_ARENA_NEW(&job->arena, struct weir_label, 1);
+    struct weir_plan *plan = product ? weir_plan_check(job->project, NULL) : NULL;
+    bool connected = plan && weir_connection_test(job->host, plan, job->name, product, &job->error);
+    weir_plan_free(plan);
+    return connected;
+}
+
+static void tell_product(struct designer *designer, struct dialog *dialog)
+{
+    const struct job *job = dialog->spec.job;
+    tell(designer, STYLE_GOOD, "%s works: %s answered", job->name, ((const struct weir_label *)job->result)->text);
+}
+
+void test_connection(struct designer *designer, const char *connection)
+{
+    await_job(designer, (struct subject){0}, words(&designer->scratch, "Connecting to %s", connection),
+              job_create(designer->workspace->project, NULL, connection, connect_once), tell_product);
+}
+
+static bool read_columns(struct job *job)
+{
+    struct weir_schema *columns = job->result = WEIR_ARENA_NEW(&job->arena, struct weir_schema, 1);
+    struct weir_plan *plan = columns ? weir_plan_check(job->project, NULL) : NULL;
+    bool read =
+        plan && weir_connection_columns(job->host, plan, job->name, job->table, &job->arena, columns, &job->error);
+    weir_plan_free(plan);
+    return read;
+}
+
+static void list_table_columns(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    const struct job *job = dialog->spec.job;
+    if (!job || dialog->waiting)
+        return;
+    const struct weir_schema *columns = job->result;
+    for (size_t i = 0; job->succeeded && i < columns->count; i++)
+        list_add(&dialog->list, (struct row){.cells = {columns->fields[i].name,
+                                                       type_words(&dialog->list.arena, columns->fields[i].type)},
+                                             .styles = {[1] = STYLE_DIM},
+                                             .item = job});
+    dialog->note = job->succeeded ? NULL : weir_error_text(&job->error);
+    dialog->note_style = STYLE_ERROR;
+}
+
+static bool add_table_as_source(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    const struct job *job = row->item;
+    struct site site = edit_site(designer);
+    struct weir_label name = {{0}};
+    if (!commit(designer, add_table_source(&site, job->name, job->table, job->result, &name), "Added %s", name.text))
+        return false;
+    dialogs_close_all(designer);
+    canvas_select_name(&designer->canvas, name.text);
+    return true;
+}
+
+static void show_table(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct job *job = job_create(designer->workspace->project, NULL, subject->entry, read_columns);
+    if (job)
+        job->table = words_copy(&job->arena, row->value);
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .title = row->value,
+                                               .fill = list_table_columns,
+                                               .answer = add_table_as_source,
+                                               .accept_hint = "add as a source",
+                                               .job = job});
+}
+
+void browse_tables(struct designer *designer, const char *connection)
+{
+    pick_table(designer, (struct dialog_spec){.subject.entry = connection,
+                                              .open = show_table,
+                                              .accept_hint = "columns",
+                                              .title = words(&designer->scratch, "The tables of %s", connection)});
+}
+
+static bool rebind_to(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_rebind_connection(site.project, subject->name, row->value, site.error),
+                  "Replaced %s with %s", subject->name, row->value);
+}
+
+void rebind_connection(struct designer *designer, const char *connection)
+{
+    pick_connection(designer, (struct dialog_spec){.subject = {OWNER_CONNECTION, connection},
+                                                   .answer = rebind_to,
+                                                   .title = words(&designer->scratch, "Replace %s with", connection)});
+}
+
+static bool point_at_target(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_point_connection(site.project, subject->name, row->value, site.error),
+                  "Pointed %s at another database", text_or(subject->name, "the ODBC connections"));
+}
+
+void repoint_connection(struct designer *designer, const char *connection)
+{
+    struct dialog_spec spec = {
+        .subject = {.owner = OWNER_CONNECTION, .name = connection},
+        .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
+        .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
+        .lists_file = is_sqlite_file,
+        .answer = point_at_target};
+    pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
+}
+
+void repoint_odbc_connections(struct designer *designer)
+{
+    repoint_connection(designer, NULL);
+}
+
+/* ---- The sheet */
+
+static void list_connections(struct designer *designer, struct dialog *dialog)
+{
+    const struct weir_node *connections = weir_node_get(designer->workspace->plan->root, "connections");
+    for (size_t i = 0; connections && i < connections->count; i++) {
+        const struct weir_node *connection = &connections->items[i];
+        const struct weir_connection_type *type =
+            weir_connection_type_find(text_or(weir_node_text(connection, "type"), ""));
+        const char *target = type && type->properties[0] ? weir_node_text(connection, type->properties[0]->key) : NULL;
+        if (connection->key)
+            list_add(&dialog->list,
+                     (struct row){.cells = {connection->key, type ? type->title : "unknown type", target},
+                                  .styles = {STYLE_STRONG, STYLE_PLAIN, STYLE_DIM},
+                                  .value = connection->key});
+    }
+    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+}
+
+static bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    const char *name = add_connection(designer, row->item);
+    if (name)
+        set_up_connection(designer, name);
+    return true;
+}
+
+static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    (void)row;
+    dialog_open(designer,
+                (struct dialog_spec){.scope = SCOPE_MENU, .title = "Add a connection", .answer = add_of_type});
+    const struct weir_connection_type *type;
+    for (size_t i = 0; (type = offered_connection_type(i)); i++)
+        dialog_offer(designer, (struct row){.cells = {type->title}, .help = type->summary, .item = type});
+}
+
+static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->value)
+        open_form(designer, OWNER_CONNECTION, row->value);
+    else
+        add_row(designer, subject, row);
+}
+
+static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    struct site site = edit_site(designer);
+    commit(designer, weir_edit_remove_connection(site.project, row->value, site.error), "Removed %s", row->value);
+}
+
+static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    ask_new_name(designer, OWNER_CONNECTION, row->value);
+}
+
+void open_connections(struct designer *designer)
+{
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
+                                               .title = "Connections",
+                                               .fill = list_connections,
+                                               .open = edit_row,
+                                               .accept_hint = "edit, test, browse",
+                                               .verbs = {[ROW_ADD] = {add_row, "add"},
+                                                         [ROW_REMOVE] = {remove_row, "remove"},
+                                                         [ROW_RENAME] = {rename_row, "rename"}}});
+}

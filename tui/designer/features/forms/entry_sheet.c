@@ -1,0 +1,209 @@
+/* A list or a map, an entry to a row. The kind of property decides how an entry's name and value are asked for.
+ * While they are, subject.entry is the entry's name. */
+#include "designer/features/forms/field.h"
+
+bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    struct entry *entry = entries_find(&entries, subject->entry);
+    struct entry changed = {.name = subject->entry, .value = row->value};
+    if (entries.kind == WEIR_PROPERTY_TEXTS)
+        changed = (struct entry){.name = row->value};
+    if (entry)
+        *entry = changed;
+    else
+        entries_add(&entries, changed);
+    dialog_point_at(designer, changed.name);
+    return field_set_entries(designer, subject, &entries);
+}
+
+/* ---- Aggregates */
+
+static bool take_aggregate(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject entry = *subject;
+    entry.entry = text_or(subject->entry, text_or(row->item, "value"));
+    return set_entry_value(designer, &entry, row);
+}
+
+static void list_aggregates(struct designer *designer, struct dialog *dialog)
+{
+    static const struct {
+        const char *name;
+        bool needs_number;
+    } functions[] = {{"sum", true},  {"avg", true},    {"min", false},
+                     {"max", false}, {"count", false}, {"count_distinct", false}};
+    struct weir_arena *arena = &dialog->list.arena;
+    const struct weir_schema *schema = field_columns(designer, &dialog->spec.subject);
+    list_add(&dialog->list, (struct row){.cells = {"count(*)", "the number of rows"},
+                                         .styles = {[1] = STYLE_DIM},
+                                         .value = "count(*)",
+                                         .item = "count"});
+    for (size_t i = 0; i < WEIR_COUNT(functions); i++) {
+        for (size_t column = 0; column < schema->count; column++) {
+            const struct weir_field *field = &schema->fields[column];
+            const char *call = words(arena, "%s(%s)", functions[i].name, field->name);
+            if (!functions[i].needs_number || weir_type_is_number(field->type))
+                list_add(&dialog->list, (struct row){.cells = {call},
+                                                     .value = call,
+                                                     .item = words(arena, "%s_%s", functions[i].name, field->name)});
+        }
+    }
+}
+
+/* ---- Asking for an entry */
+
+static void ask_value(struct designer *designer, struct subject subject, const char *intro)
+{
+    struct entries entries = field_entries(designer, &subject, &designer->scratch);
+    const struct entry *entry = entries_find(&entries, subject.entry);
+    const char *title = field_title(designer, &subject);
+    struct dialog_spec spec = {.scope = SCOPE_TYPING,
+                               .subject = subject,
+                               .title =
+                                   subject.entry ? words(&designer->scratch, "%s › %s", title, subject.entry) : title,
+                               .intro = intro,
+                               .answer = set_entry_value};
+    if (entries.kind == WEIR_PROPERTY_EXPRESSIONS) {
+        open_expression_editor(designer, subject);
+    } else if (entries.kind == WEIR_PROPERTY_KEY_PAIRS) {
+        pick_key_pair(designer, subject, intro);
+    } else if (entries.kind == WEIR_PROPERTY_INPUTS) {
+        pick_input(designer, subject, intro);
+    } else if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
+        spec.fill = list_aggregates;
+        spec.answer = take_aggregate;
+        spec.current = entry ? entry->value : NULL;
+        spec.free_text = true;
+        dialog_open(designer, spec);
+    } else {
+        spec.initial = entry ? text_or(entry->value, entry->name) : NULL;
+        spec.multiline = entries.kind == WEIR_PROPERTY_SQL_STEPS;
+        dialog_open(designer, spec);
+    }
+}
+
+static bool take_name(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject entry = *subject;
+    entry.entry = row->value;
+    if (!*row->value) {
+        tell(designer, STYLE_WARNING, "Type a name");
+        return false;
+    }
+    ask_value(designer, entry, subject->property->help);
+    return true;
+}
+
+void ask_new_entry(struct designer *designer, struct subject subject, const char *intro)
+{
+    const struct weir_property *property = subject.property;
+    struct dialog_spec spec = {
+        .subject = subject, .title = field_title(designer, &subject), .intro = intro, .answer = take_name};
+    if (property->kind == WEIR_PROPERTY_SQL_STEPS) {
+        pick_connection(designer, spec);
+    } else if (property->kind == WEIR_PROPERTY_EXPRESSIONS) {
+        ask_text(designer, subject, spec.title,
+                 property->names_outputs ? "Name the output. Its condition comes next."
+                                         : "Name the column: a new one, or one to replace. Its expression comes next.",
+                 words(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
+                       field_entries(designer, &subject, &designer->scratch).count + 1),
+                 take_name);
+    } else if (property->kind == WEIR_PROPERTY_TEXT_MAP) {
+        spec.subject.index = property->columns_from;
+        spec.typed_first = true;
+        bool has_columns = field_columns(designer, &subject)->count;
+        spec.intro = words(&designer->scratch, "%s.\nType a name%s", intro, has_columns ? ", or pick a column." : ".");
+        if (has_columns)
+            pick_column(designer, spec);
+        else
+            ask_text(designer, subject, spec.title, spec.intro, NULL, take_name);
+    } else {
+        ask_value(designer, subject, intro);
+    }
+}
+
+/* ---- The sheet */
+
+static void list_entries(struct designer *designer, struct dialog *dialog)
+{
+    struct weir_arena *arena = &dialog->list.arena;
+    struct entries entries = field_entries(designer, &dialog->spec.subject, arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *entry = &entries.items[i];
+        const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS
+                                ? words(arena, "= %s%s", entry->value, entry_options(entry).text)
+                                : entry->value;
+        list_add(
+            &dialog->list,
+            (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name, .index = i});
+    }
+    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+    note_field_problem(designer, dialog);
+}
+
+static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)row;
+    ask_new_entry(designer, *subject, subject->property->help);
+}
+
+static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject entry = *subject;
+    entry.entry = row->value;
+    if (row->value)
+        ask_value(designer, entry, subject->property->help);
+    else
+        add_row(designer, subject, row);
+}
+
+static bool rename_entry(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    if (subject->property->names_outputs)
+        return commit(
+            designer,
+            weir_edit_rename_output(site.project, site.flow, subject->name, subject->entry, row->value, site.error),
+            "Renamed %s to %s", subject->entry, row->value);
+    struct entries entries = field_entries(designer, subject, site.arena);
+    struct entry *entry = entries_find(&entries, subject->entry), *other = entries_find(&entries, row->value);
+    if (!*row->value || (other && other != entry)) {
+        tell(designer, STYLE_WARNING, "Type a name that is not taken");
+        return false;
+    }
+    if (entry)
+        entry->name = row->value;
+    return field_set_entries(designer, subject, &entries);
+}
+
+static void ask_entry_name(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject entry = *subject;
+    entry.entry = row->value;
+    if (row->value)
+        ask_text(designer, entry, words(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
+}
+
+void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro)
+{
+    enum weir_property_kind kind = subject.property->kind;
+    struct dialog_spec spec = {.scope = SCOPE_SHEET,
+                               .subject = subject,
+                               .title = field_title(designer, &subject),
+                               .intro = subject.property->help,
+                               .fill = list_entries,
+                               .open = edit_row,
+                               .accept_hint = "edit",
+                               .verbs = {[ROW_ADD] = {add_row, "add"},
+                                         [ROW_REMOVE] = {remove_entry, "remove"},
+                                         [ROW_RAISE] = {raise_entry, "earlier"},
+                                         [ROW_LOWER] = {lower_entry, "later"}}};
+    if (kind == WEIR_PROPERTY_KEY_PAIRS)
+        spec.verbs[ROW_OPTIONS] = (struct verb){open_key_options, "nocase, nopad"};
+    else if (kind >= WEIR_PROPERTY_EXPRESSIONS && kind != WEIR_PROPERTY_SQL_STEPS)
+        spec.verbs[ROW_RENAME] = (struct verb){ask_entry_name, "rename"};
+    dialog_open(designer, spec);
+    if (!is_set(field_value(designer, &subject)))
+        ask_new_entry(designer, subject, intro);
+}

@@ -1,0 +1,192 @@
+#include "designer/features/forms/field.h"
+
+#include <strings.h>
+
+const struct weir_component *subject_component(const struct designer *designer, const struct subject *subject)
+{
+    return subject->owner == OWNER_COMPONENT ? component_named(designer, subject->name) : NULL;
+}
+
+const struct weir_node *subject_node(const struct designer *designer, const struct subject *subject)
+{
+    const struct weir_node *root = designer->workspace->plan->root;
+    const struct weir_component *component = subject_component(designer, subject);
+    if (subject->owner == OWNER_COMPONENT)
+        return component ? component->node : NULL;
+    return weir_node_get(weir_node_get(root, subject->owner == OWNER_FLOW ? "flows" : "connections"), subject->name);
+}
+
+const struct weir_node *field_value(const struct designer *designer, const struct subject *subject)
+{
+    return weir_node_get(subject_node(designer, subject), subject->property->key);
+}
+
+const char *field_text(const struct designer *designer, const struct subject *subject)
+{
+    return text_or(weir_node_text(subject_node(designer, subject), subject->property->key),
+                   subject->property->default_value);
+}
+
+bool field_is_true(const struct designer *designer, const struct subject *subject)
+{
+    const char *text = text_or(field_text(designer, subject), "");
+    return strcasecmp(text, "true") == 0 || strcasecmp(text, "yes") == 0 || strcasecmp(text, "on") == 0;
+}
+
+struct entries field_entries(const struct designer *designer, const struct subject *subject, struct weir_arena *arena)
+{
+    return entries_read(arena, subject->property->kind, field_value(designer, subject));
+}
+
+static bool is_about(const struct designer *designer, const struct weir_problem *problem, const struct subject *subject)
+{
+    const struct weir_node *owner = subject_node(designer, subject);
+    const struct weir_node *value = subject->property ? field_value(designer, subject) : NULL;
+    if (subject->property ? !same_text(problem->property, subject->property->key) : problem->property != NULL)
+        return false;
+    if (subject->owner == OWNER_COMPONENT)
+        return same_text(problem->flow, designer->flow) && same_text(problem->component, subject->name);
+    if (subject->owner == OWNER_FLOW)
+        return same_text(problem->flow, subject->name) && !problem->component;
+    return !problem->flow && owner && (problem->line == owner->line || (value && problem->line == value->line));
+}
+
+const char *field_problem(const struct designer *designer, const struct subject *subject)
+{
+    const struct weir_plan *plan = designer->workspace->plan;
+    for (size_t i = 0; i < plan->problem_count; i++)
+        if (is_about(designer, &plan->problems[i], subject))
+            return plan->problems[i].message;
+    return NULL;
+}
+
+void note_field_problem(const struct designer *designer, struct dialog *dialog)
+{
+    const struct subject *subject = &dialog->spec.subject;
+    dialog->note = is_set(field_value(designer, subject)) ? field_problem(designer, subject) : NULL;
+    dialog->note_style = STYLE_ERROR;
+}
+
+const char *field_title(struct designer *designer, const struct subject *subject)
+{
+    return words(&designer->scratch, "%s › %s", subject->name, subject->property->key);
+}
+
+const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject)
+{
+    return columns_from(subject_component(designer, subject), subject->property->columns_from);
+}
+
+const char *type_words(struct weir_arena *arena, struct weir_type type)
+{
+    return words_copy(arena, weir_type_label(type).text);
+}
+
+bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value)
+{
+    struct site site = edit_site(designer);
+    const char *key = subject->property->key;
+    const char *const *path = WEIR_PATH("connections", subject->name, key);
+    bool set;
+    /* An undo may have taken it from under its dialog. */
+    if (!subject_node(designer, subject))
+        set = weir_fail(site.error, "%s is no longer there", subject->name);
+    else if (subject->owner == OWNER_CONNECTION)
+        set = value ? weir_edit_set(site.project, path, value, site.error)
+                    : weir_edit_remove(site.project, path, site.error);
+    else if (subject->owner == OWNER_FLOW)
+        set = weir_edit_set_property(site.project, subject->name, NULL, key, value, site.error);
+    else
+        set = weir_edit_set_property(site.project, site.flow, subject->name, key, value, site.error);
+    if (!commit(designer, set, "%s %s of %s", value ? "Set" : "Cleared", key, subject->name))
+        return false;
+    if (subject->then && !designer->dialog)
+        subject->then(designer);
+    return true;
+}
+
+bool field_set_text(struct designer *designer, const struct subject *subject, const char *text)
+{
+    return field_set(designer, subject, text && *text ? weir_value_text(&designer->scratch, text) : NULL);
+}
+
+bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries)
+{
+    return field_set(designer, subject, entries_value(entries));
+}
+
+void remove_entry(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    const struct entry *entry = entries_find(&entries, row->value);
+    if (entry) {
+        entries_remove(&entries, entry);
+        field_set_entries(designer, subject, &entries);
+    }
+}
+
+static void shift_entry(struct designer *designer, const struct subject *subject, const char *name, int step)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    struct entry *entry = entries_find(&entries, name);
+    if (entry && entries_shift(&entries, entry, step))
+        field_set_entries(designer, subject, &entries);
+}
+
+void raise_entry(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    shift_entry(designer, subject, row->value, -1);
+}
+
+void lower_entry(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    shift_entry(designer, subject, row->value, 1);
+}
+
+enum { DESCENDING, NOCASE, NOPAD, OPTION_COUNT };
+
+static bool *option_of(struct entry *entry, int option)
+{
+    return option == DESCENDING ? &entry->descending : option == NOCASE ? &entry->nocase : &entry->nopad;
+}
+
+static void list_key_options(struct designer *designer, struct dialog *dialog)
+{
+    static const char *const labels[OPTION_COUNT][2] = {{"descending", "from the greatest value to the least"},
+                                                        {"nocase", "upper and lower case count as the same"},
+                                                        {"nopad", "trailing spaces do not count"}};
+    const struct subject *subject = &dialog->spec.subject;
+    struct entries entries = field_entries(designer, subject, &dialog->list.arena);
+    struct entry *entry = entries_find(&entries, subject->entry);
+    for (int i = entries.kind == WEIR_PROPERTY_KEY_PAIRS ? NOCASE : DESCENDING; entry && i < OPTION_COUNT; i++)
+        list_add(&dialog->list, (struct row){.cells = {labels[i][0], labels[i][1]},
+                                             .styles = {[1] = STYLE_DIM},
+                                             .tick = *option_of(entry, i) ? "[x]" : "[ ]",
+                                             .tag = i});
+}
+
+static bool toggle_key_option(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    struct entry *entry = entries_find(&entries, subject->entry);
+    if (!entry)
+        return true;
+    *option_of(entry, row->tag) = !*option_of(entry, row->tag);
+    return field_set_entries(designer, subject, &entries);
+}
+
+void open_key_options(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    struct subject key = *subject;
+    key.entry = row->value;
+    if (!entries_find(&entries, row->value))
+        tell(designer, STYLE_WARNING, "Make it a key first, with %s", key_of(designer, "row.toggle").text);
+    else
+        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                                   .subject = key,
+                                                   .title = words(&designer->scratch, "How %s is compared", row->value),
+                                                   .fill = list_key_options,
+                                                   .answer = toggle_key_option,
+                                                   .accept_hint = "switch"});
+}

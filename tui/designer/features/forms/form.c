@@ -1,0 +1,190 @@
+/* The form of a component, a flow or a connection, made from its table of properties. */
+#include "designer/features/forms/field.h"
+#include "designer/handlers.h"
+#include "weir/connections.h"
+
+enum { ROW_PROPERTY, ROW_NAME, ROW_SWAP, ROW_TEST, ROW_BROWSE, ROW_REPOINT, ROW_REBIND };
+
+static bool rename_owner(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const char *from = subject->name, *to = row->value;
+    if (same_text(from, to))
+        return true;
+    bool was_selected =
+        subject->owner == OWNER_COMPONENT && selected_box(designer) == subject_component(designer, subject);
+    bool was_shown = subject->owner == OWNER_FLOW && same_text(from, designer->flow), renamed;
+    if (subject->owner == OWNER_COMPONENT)
+        renamed = weir_edit_rename_component(site.project, site.flow, from, to, site.error);
+    else if (subject->owner == OWNER_FLOW)
+        renamed = weir_edit_rename_flow(site.project, from, to, site.error);
+    else
+        renamed = weir_edit_rename_connection(site.project, from, to, site.error);
+    if (!commit(designer, renamed, "Renamed %s to %s", from, to))
+        return false;
+    dialogs_follow_rename(designer, subject->owner, from, to);
+    if (was_shown)
+        show_flow(designer, to);
+    if (was_selected)
+        canvas_select_name(&designer->canvas, to);
+    return true;
+}
+
+void ask_new_name(struct designer *designer, enum owner owner, const char *name)
+{
+    ask_text(designer, (struct subject){.owner = owner, .name = name}, words(&designer->scratch, "Rename %s", name),
+             NULL, name, rename_owner);
+}
+
+static const char *describe_entries(const struct entries *entries)
+{
+    struct weir_text text = {.memory = entries->arena->memory};
+    const char *joint = entries->kind == WEIR_PROPERTY_PICKS       ? " as "
+                        : entries->kind == WEIR_PROPERTY_KEY_PAIRS ? " = "
+                                                                   : ": ";
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        weir_text_format(&text, "%s%s%s%s%s", i ? ", " : "", entry->name, entry->value ? joint : "",
+                         text_or(entry->value, ""), entry_options(entry).text);
+    }
+    return words_from(entries->arena, &text);
+}
+
+static void add_property(struct designer *designer, struct dialog *dialog, const struct weir_property *property)
+{
+    struct subject field = dialog->spec.subject;
+    field.property = property;
+    const struct weir_node *value = field_value(designer, &field);
+    struct row row = {.cells = {property->key, text_or(property->default_value, property->required ? "(needed)" : "")},
+                      .styles = {[1] = property->required && !property->default_value ? STYLE_WARNING : STYLE_DIM},
+                      .help = property->help,
+                      .problem = field_problem(designer, &field),
+                      .value = property->key,
+                      .item = property};
+    if (is_set(value)) {
+        struct entries entries = field_entries(designer, &field, &dialog->list.arena);
+        row.cells[1] = value->kind == WEIR_SCALAR ? value->text : describe_entries(&entries);
+        row.styles[1] = row.problem ? STYLE_ERROR : STYLE_STRONG;
+    }
+    list_add(&dialog->list, row);
+}
+
+static void add_properties(struct designer *designer, struct dialog *dialog,
+                           const struct weir_property *const *properties, bool advanced)
+{
+    for (size_t i = 0; properties && properties[i]; i++)
+        if (properties[i]->advanced == advanced)
+            add_property(designer, dialog, properties[i]);
+}
+
+static void add_command(struct dialog *dialog, int tag, const char *label, const char *help)
+{
+    list_add(&dialog->list, (struct row){.cells = {label}, .styles = {STYLE_KEY}, .help = help, .tag = tag});
+}
+
+static void add_commands(struct designer *designer, struct dialog *dialog)
+{
+    const struct subject *subject = &dialog->spec.subject;
+    const struct weir_component *component = subject_component(designer, subject);
+    if (component && component->input_count >= 2)
+        add_command(dialog, ROW_SWAP, "[ Swap Inputs ]", "Exchanges the first two inputs; a join's keys follow.");
+    if (subject->owner != OWNER_CONNECTION)
+        return;
+    if (weir_connection_is_database(designer->workspace->plan, subject->name)) {
+        add_command(dialog, ROW_TEST, "[ Test ]", "Connects, and says what answered.");
+        add_command(dialog, ROW_BROWSE, "[ Browse tables ]",
+                    "Lists its tables, with their columns, to add as sources.");
+        add_command(dialog, ROW_REPOINT, "[ Point at SQLite or PostgreSQL ]",
+                    "Makes it a connection to that file or address.");
+    }
+    add_command(dialog, ROW_REBIND, "[ Replace with another ]", "Whatever uses this connection uses another instead.");
+}
+
+static void list_properties(struct designer *designer, struct dialog *dialog)
+{
+    const struct subject *subject = &dialog->spec.subject;
+    const struct weir_node *node = subject_node(designer, subject);
+    if (!node) {
+        dialog_close(designer);
+        return;
+    }
+    const char *type_name = text_or(weir_node_text(node, "type"), ""), *title = "Flow", *summary = NULL;
+    const struct weir_property *const *properties = subject->owner == OWNER_FLOW ? weir_flow_properties : NULL;
+    const struct weir_component_type *type =
+        subject->owner == OWNER_COMPONENT ? weir_component_type_find(type_name) : NULL;
+    const struct weir_connection_type *connection =
+        subject->owner == OWNER_CONNECTION ? weir_connection_type_find(type_name) : NULL;
+    if (subject->owner != OWNER_FLOW) {
+        title = type ? type->title : connection ? connection->title : type_name;
+        summary = type ? type->summary : connection ? connection->summary : NULL;
+        properties = type ? type->properties : connection ? connection->properties : NULL;
+    }
+    dialog->spec.title = words(&dialog->list.arena, "%s · %s", subject->name, title);
+    dialog->note = field_problem(designer, subject);
+    dialog->note_style = STYLE_ERROR;
+    list_add(&dialog->list,
+             (struct row){
+                 .cells = {"name", subject->name}, .styles = {[1] = STYLE_STRONG}, .help = summary, .tag = ROW_NAME});
+    add_properties(designer, dialog, properties, false);
+    add_commands(designer, dialog);
+    size_t everyday = dialog->list.count;
+    list_add_heading(&dialog->list, "Advanced");
+    add_properties(designer, dialog, properties, true);
+    add_properties(designer, dialog, subject->owner == OWNER_COMPONENT ? weir_common_properties : NULL, true);
+    if (dialog->list.count == everyday + 1)
+        dialog->list.count = everyday;
+}
+
+static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject field = *subject;
+    field.property = row->item;
+    if (row->tag == ROW_PROPERTY)
+        edit_property(designer, field, NULL);
+    else if (row->tag == ROW_NAME)
+        ask_new_name(designer, subject->owner, subject->name);
+    else if (row->tag == ROW_SWAP)
+        swap_inputs_of(designer, subject->name);
+    else if (row->tag == ROW_TEST)
+        test_connection(designer, subject->name);
+    else if (row->tag == ROW_BROWSE)
+        browse_tables(designer, subject->name);
+    else if (row->tag == ROW_REPOINT)
+        repoint_connection(designer, subject->name);
+    else
+        rebind_connection(designer, subject->name);
+}
+
+static void reset_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct subject field = *subject;
+    field.property = row->item;
+    if (field.property)
+        field_set(designer, &field, NULL);
+}
+
+/* The first with a problem, or else the first that is set and is not a wire. */
+static const char *starting_property(const struct designer *designer, struct subject subject)
+{
+    const struct weir_component *component = subject_component(designer, &subject);
+    const char *first = NULL;
+    for (size_t i = 0; component && component->type && (subject.property = component->type->properties[i]); i++) {
+        if (field_problem(designer, &subject))
+            return subject.property->key;
+        if (!first && !is_input_property(subject.property) && is_set(field_value(designer, &subject)))
+            first = subject.property->key;
+    }
+    return first;
+}
+
+void open_form(struct designer *designer, enum owner owner, const char *name)
+{
+    struct subject subject = {.owner = owner, .name = name};
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
+                                               .subject = subject,
+                                               .current = starting_property(designer, subject),
+                                               .fill = list_properties,
+                                               .open = edit_row,
+                                               .accept_hint = "edit",
+                                               .verbs = {[ROW_REMOVE] = {reset_row, "reset"}}});
+}

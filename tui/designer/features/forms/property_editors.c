@@ -1,0 +1,207 @@
+/* One editor for each kind of property. */
+#include "designer/features/forms/field.h"
+#include "designer/handlers.h"
+#include "designer/model/paths.h"
+#include "designer/model/sources.h"
+#include "weir/connections.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool set_answer(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    return field_set_text(designer, subject, row->value);
+}
+
+/* A component that still has the name of its type takes that of its file or table, as a part of the last edit. */
+static void name_after(struct designer *designer, const char *name, const char *origin)
+{
+    const struct weir_component *component = component_named(designer, name);
+    if (!component || !component->type || component->type->group == WEIR_TRANSFORMATION)
+        return;
+    size_t length = strlen(component->type->name);
+    if (strncmp(name, component->type->name, length) != 0 || name[length + strspn(name + length, "_0123456789")])
+        return;
+    struct weir_label wanted = weir_label_format("%.*s", WEIR_MAX_NAME, origin);
+    for (char *next = wanted.text; *next; next++)
+        if ((unsigned char)*next < 0x80)
+            *next = (char)(isalnum(*next) ? tolower(*next) : '_');
+    struct site site = edit_site(designer);
+    if (!weir_edit_rename_component(site.project, site.flow, name, wanted.text, &(struct weir_error){0}))
+        return;
+    amend(designer, true, "Named it %s", wanted.text);
+    dialogs_follow_rename(designer, OWNER_COMPONENT, name, wanted.text);
+    canvas_select_name(&designer->canvas, wanted.text);
+}
+
+static bool set_path(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    const struct weir_component *component = subject_component(designer, subject);
+    struct site site = edit_site(designer);
+    size_t revision = designer->workspace->current;
+    bool is_sourced = subject->property == property_of_kind(component, WEIR_PROPERTY_READ_PATH) &&
+                      is_source(component) && property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
+    const char *path = row->value[0] == '~' ? path_from(site.arena, ".", row->value) : row->value;
+    if (is_sourced ? !commit(designer, set_source_file(&site, component, path), "Set the file of %s", subject->name)
+                   : !field_set_text(designer, subject, path))
+        return false;
+    if (component && designer->workspace->current != revision)
+        name_after(designer, subject->name, file_stem_of(site.arena, path));
+    return true;
+}
+
+static void edit_path(struct designer *designer, struct dialog_spec spec)
+{
+    const struct weir_component *component = subject_component(designer, &spec.subject);
+    bool writes = spec.subject.property->kind == WEIR_PROPERTY_WRITE_PATH;
+    spec.answer = set_path;
+    if (spec.subject.owner == OWNER_CONNECTION &&
+        weir_connection_is_database(designer->workspace->plan, spec.subject.name)) {
+        spec.lists_file = is_sqlite_file;
+        spec.intro = "Choose a database file, or type the name of a new one.";
+    }
+    spec.initial =
+        spec.current ? words(&designer->scratch, "%.*s", (int)(file_name_of(spec.current) - spec.current), spec.current)
+                     : usual_folder(designer);
+    if (writes) {
+        /* A type is named for its format, as csv_destination is. */
+        const char *type = component && component->type ? component->type->name : "dat";
+        const char *extension = words(&designer->scratch, "%.*s", (int)strcspn(type, "_"), type);
+        spec.initial = text_or(spec.current, unused_file_name(&designer->scratch, project_folder(designer), "out",
+                                                              strlen(extension) <= 4 ? extension : "txt"));
+        spec.suggested = true;
+    }
+    pick_file(designer, spec, project_folder(designer), writes ? FILE_TO_WRITE : FILE_TO_READ);
+}
+
+static bool set_table(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    size_t revision = designer->workspace->current;
+    if (!field_set_text(designer, subject, row->value))
+        return false;
+    if (designer->workspace->current != revision)
+        name_after(designer, subject->name, row->value);
+    /* A check contacts no server, so the columns of a table on one are written down. */
+    const struct weir_component *source = selected_box(designer);
+    if (is_source(source) && weir_connection_is_on_server(designer->workspace->plan, subject->entry))
+        refresh_source(designer, source);
+    return true;
+}
+
+static void edit_table(struct designer *designer, struct dialog_spec spec)
+{
+    const struct weir_component *component = subject_component(designer, &spec.subject);
+    const struct weir_property *connection = property_of_kind(component, WEIR_PROPERTY_CONNECTION);
+    spec.subject.entry = connection ? weir_node_text(component->node, connection->key) : NULL;
+    spec.answer = set_table;
+    spec.typed_first = connection && component->type->group == WEIR_DESTINATION;
+    if (spec.subject.entry)
+        pick_table(designer, spec);
+    else
+        tell(designer, STYLE_WARNING, "Choose a connection first");
+}
+
+static bool set_secret(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    const char *name = row->value;
+    for (const char *next = name; *next; next++) {
+        if (!isupper((unsigned char)*next) && *next != '_' && (next == name || !isdigit((unsigned char)*next))) {
+            tell(designer, STYLE_ERROR,
+                 "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
+            return false;
+        }
+    }
+    return field_set_text(designer, subject, *name ? words(&designer->scratch, "${env:%s}", name) : NULL);
+}
+
+static void edit_secret(struct designer *designer, const struct dialog_spec *spec)
+{
+    const char *name = spec->current && strncmp(spec->current, "${env:", 6) == 0 ? spec->current + 6 : "";
+    ask_text(designer, spec->subject, spec->title,
+             "The name of the environment variable that holds it. Secrets are never saved.",
+             words(&designer->scratch, "%.*s", (int)strcspn(name, "}"), name), set_secret);
+}
+
+static void offer_choice(struct designer *designer, const struct weir_property *property, const char *value)
+{
+    dialog_offer(designer, (struct row){.cells = {value, same_text(value, property->default_value) ? "default" : NULL},
+                                        .styles = {[1] = STYLE_DIM},
+                                        .value = value});
+}
+
+static void list_suggestions(struct designer *designer, struct dialog *dialog)
+{
+    const struct weir_property *property = dialog->spec.subject.property;
+    for (size_t i = 0; property->choices[i]; i++)
+        offer_choice(designer, property, property->choices[i]);
+}
+
+static void edit_single_value(struct designer *designer, struct dialog_spec spec)
+{
+    const struct weir_property *property = spec.subject.property;
+    if (offer_readings(designer, spec))
+        return;
+    if (property->kind == WEIR_PROPERTY_BOOL) {
+        field_set_text(designer, &spec.subject, field_is_true(designer, &spec.subject) ? "false" : "true");
+        return;
+    }
+    spec.scope = property->kind == WEIR_PROPERTY_CHOICE ? SCOPE_MENU : SCOPE_TYPING;
+    spec.multiline = property->kind == WEIR_PROPERTY_SQL;
+    if (property->choices) {
+        spec.fill = list_suggestions;
+        spec.free_text = true;
+    } else {
+        spec.initial = spec.current;
+        spec.suggested = !spec.multiline;
+    }
+    dialog_open(designer, spec);
+}
+
+void edit_property(struct designer *designer, struct subject subject, const char *intro)
+{
+    /* Choices mean little without the help that tells them apart. */
+    if (intro && subject.property->kind == WEIR_PROPERTY_CHOICE)
+        intro = words(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
+    intro = text_or(intro, subject.property->help);
+    struct dialog_spec spec = {.subject = subject,
+                               .title = field_title(designer, &subject),
+                               .intro = intro,
+                               .current = field_text(designer, &subject),
+                               .answer = set_answer};
+    switch (subject.property->kind) {
+    case WEIR_PROPERTY_READ_PATH:
+    case WEIR_PROPERTY_WRITE_PATH:
+        edit_path(designer, spec);
+        break;
+    case WEIR_PROPERTY_SECRET:
+        edit_secret(designer, &spec);
+        break;
+    case WEIR_PROPERTY_INPUT:
+        pick_input(designer, subject, intro);
+        break;
+    case WEIR_PROPERTY_CONNECTION:
+        pick_connection(designer, spec);
+        break;
+    case WEIR_PROPERTY_TABLE:
+        edit_table(designer, spec);
+        break;
+    case WEIR_PROPERTY_COLUMN:
+        spec.subject.index = subject.property->columns_from;
+        pick_column(designer, spec);
+        break;
+    case WEIR_PROPERTY_COLUMNS:
+    case WEIR_PROPERTY_KEYS:
+    case WEIR_PROPERTY_PICKS:
+        open_checklist(designer, subject);
+        break;
+    case WEIR_PROPERTY_COLUMN_TYPES:
+    case WEIR_PROPERTY_KEY_POSITIONS:
+        open_column_grid(designer, subject, NULL);
+        break;
+    default:
+        if (subject.property->kind >= WEIR_PROPERTY_TEXTS)
+            open_entry_sheet(designer, subject, intro);
+        else
+            edit_single_value(designer, spec);
+    }
+}

@@ -1,0 +1,115 @@
+/* A setting that a source's file leaves open, such as date_order, and its encoding at any time. Beside each choice
+ * stands a part of the file, as that choice would read it. */
+#include "designer/features/forms/field.h"
+#include "designer/model/sources.h"
+
+static bool take_reading(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const char *key = subject->property->key;
+    const struct weir_component *source = subject_component(designer, subject);
+    if (!*row->value)
+        return true;
+    bool set = source ? choose_reading(&site, source, key, row->value)
+                      : weir_fail(site.error, "%s is no longer there", subject->name);
+    if (!commit(designer, set, "Set %s of %s", key, subject->name))
+        return false;
+    if (subject->then && !designer->dialog)
+        subject->then(designer);
+    return true;
+}
+
+static void offer_choices(struct designer *designer, struct dialog_spec spec, const struct weir_proposed_setting *open)
+{
+    spec.scope = SCOPE_MENU;
+    spec.current = NULL;
+    dialog_open(designer, spec);
+    const char *unset = same_text(open->key, "keep_footer") ? "decide later" : "keep as text";
+    for (size_t i = 0; i < open->count; i++)
+        dialog_offer(designer, (struct row){.cells = {*open->values[i] ? open->values[i] : unset,
+                                                      open->examples ? open->examples[i] : NULL},
+                                            .value = open->values[i]});
+}
+
+/* The subject's entry holds bytes of the file, its index their length, and its answer the likeliest encoding. */
+static struct row encoding_row(struct dialog *dialog, const char *name, const char *use)
+{
+    struct weir_text shown = {.memory = dialog->arena.memory};
+    bool is_read = weir_show_decoded(&shown, dialog->spec.subject.entry, dialog->spec.subject.index, name);
+    const char *text = words_from(&dialog->list.arena, &shown);
+    return (struct row){.cells = {name, use, is_read ? text : "cannot read all of this file"},
+                        .styles = {[1] = STYLE_DIM, [2] = is_read ? STYLE_PLAIN : STYLE_DIM},
+                        .value = name,
+                        .tag = is_read};
+}
+
+static void list_encodings(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    struct list *list = &dialog->list;
+    const char *typed = words_copy(&list->arena, editor_text(&dialog->editor));
+    const struct weir_encoding *encoding;
+    for (size_t i = 0; (encoding = weir_encoding_at(i)); i++) {
+        struct row row = encoding_row(dialog, encoding->name, encoding->use);
+        bool is_first = same_text(encoding->name, dialog->spec.subject.answer);
+        if (row.tag || is_first || *typed)
+            list_insert(list, is_first ? 0 : list->count, row);
+    }
+    list_filter(list, typed);
+    struct weir_text nothing = {.memory = dialog->arena.memory};
+    if (*typed && !(list->count && same_text(list->rows[0].value, typed)) && weir_show_decoded(&nothing, "", 0, typed))
+        list_insert(list, 0, encoding_row(dialog, typed, "as typed"));
+}
+
+/* The source's own settings are left out, since it may be they that keep the file from being read. */
+static bool offer_encodings(struct designer *designer, struct dialog_spec spec, const struct weir_component *source)
+{
+    struct site site = edit_site(designer);
+    struct weir_proposal proposal;
+    const char *path = weir_node_text(source->node, "path");
+    if (!path || !propose_for_file(&site, path, NULL, &proposal))
+        return false;
+    /* It has a byte-order mark. */
+    if (!proposal.telling_bytes) {
+        weir_proposal_free(&proposal);
+        return false;
+    }
+    const struct weir_proposed_setting *open = open_setting(&proposal, spec.subject.property->key);
+    spec.subject.answer = open && !field_value(designer, &spec.subject) ? open->values[0] : spec.current;
+    spec.current = NULL;
+    spec.intro =
+        words(site.arena, "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
+              open ? "In this file " : "", open ? open->reason : "", open ? ". " : "");
+    spec.scope = SCOPE_TYPING;
+    spec.own_filter = true;
+    spec.fill = list_encodings;
+    struct dialog *below = designer->dialog;
+    dialog_open(designer, spec);
+    if (designer->dialog != below) {
+        struct subject *subject = &designer->dialog->spec.subject;
+        subject->entry = weir_arena_copy(&designer->dialog->arena, proposal.telling_bytes, proposal.telling_length);
+        subject->index = subject->entry ? proposal.telling_length : 0;
+    }
+    weir_proposal_free(&proposal);
+    return true;
+}
+
+bool offer_readings(struct designer *designer, struct dialog_spec spec)
+{
+    struct site site = edit_site(designer);
+    struct weir_proposal proposal;
+    const struct weir_component *source = subject_component(designer, &spec.subject);
+    const char *key = spec.subject.property->key;
+    spec.answer = take_reading;
+    if (is_source(source) && same_text(key, "encoding"))
+        return offer_encodings(designer, spec, source);
+    if (!propose_for_source(&site, source, &proposal))
+        return false;
+    const struct weir_proposed_setting *open = open_setting(&proposal, key);
+    if (open) {
+        spec.intro = words(site.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
+        offer_choices(designer, spec, open);
+    }
+    weir_proposal_free(&proposal);
+    return open != NULL;
+}

@@ -1,0 +1,132 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "designer/model/sources.h"
+
+const char *needs_columns(const struct designer *designer)
+{
+    return property_of_kind(selected_box(designer), WEIR_PROPERTY_COLUMN_TYPES) ? NULL
+                                                                                : "Select a source, or a conversion";
+}
+
+const char *needs_source(const struct designer *designer)
+{
+    const struct weir_component *box = selected_box(designer);
+    return is_source(box) && !needs_columns(designer) ? NULL : "Select a source that reads a file or a table";
+}
+
+void edit_columns(struct designer *designer)
+{
+    const struct weir_component *box = selected_box(designer);
+    edit_property(designer,
+                  (struct subject){.name = box->name, .property = property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES)},
+                  NULL);
+}
+
+static bool has_problem(const struct weir_plan *plan, const struct weir_problem *problem)
+{
+    for (size_t i = 0; i < plan->problem_count; i++)
+        if (same_text(plan->problems[i].message, problem->message) &&
+            same_text(plan->problems[i].component, problem->component))
+            return true;
+    return false;
+}
+
+static void declare_and_report(struct designer *designer, const struct weir_component *source,
+                               const struct weir_schema *columns)
+{
+    struct site site = edit_site(designer);
+    struct weir_text report = {.memory = designer->memory};
+    if (!commit(designer, declare_columns(&site, source, columns, &report), "Refreshed the columns of %s",
+                source->name)) {
+        weir_text_free(&report);
+        return;
+    }
+    const struct weir_plan *plan = designer->workspace->plan;
+    size_t broken = 0;
+    WEIR_EACH (problem, plan->problems, plan->problem_count)
+        if (problem->component && !has_problem(site.plan, problem))
+            weir_text_format(&report, "%s! %s: %s\n", broken++ ? "" : "\nWhat broke:\n", problem->component,
+                             problem->message);
+    if (!report.length) {
+        tell(designer, STYLE_PLAIN, "The columns of %s have not changed", source->name);
+    } else {
+        weir_text_add(&report, broken ? "" : "\nNothing broke.");
+        show_page(designer, words(site.arena, "The columns of %s", source->name), weir_text_string(&report));
+    }
+    weir_text_free(&report);
+}
+
+static void free_plan(void *plan)
+{
+    weir_plan_free(plan);
+}
+
+static const struct weir_component *checked_source(const struct job *job)
+{
+    const struct weir_flow *flow = weir_plan_flow(job->result, job->flow);
+    return flow ? weir_flow_component(flow, job->name) : NULL;
+}
+
+static bool ask_database(struct job *job)
+{
+    struct weir_check_options options = {.flows = &job->flow, .flow_count = 1, .contact_servers = true};
+    if (!weir_edit_set_property(job->project, job->flow, job->name, "columns", NULL, &job->error))
+        return false;
+    const struct weir_plan *plan = job->result = weir_plan_check(job->project, &options);
+    job->free_result = free_plan;
+    if (!plan || columns_from(checked_source(job), WEIR_FROM_OTHER_SIDE)->count)
+        return plan != NULL;
+    for (size_t i = 0; i < plan->problem_count; i++)
+        if (!plan->problems[i].component || same_text(plan->problems[i].component, job->name))
+            return weir_fail(&job->error, "%s", plan->problems[i].message);
+    return weir_fail(&job->error, "the columns of %s could not be read", job->name);
+}
+
+static void declare_database_columns(struct designer *designer, struct dialog *dialog)
+{
+    const struct job *job = dialog->spec.job;
+    declare_and_report(designer, component_named(designer, job->name), &checked_source(job)->other_side);
+}
+
+void refresh_source(struct designer *designer, const struct weir_component *source)
+{
+    const struct weir_property *file = property_of_kind(source, WEIR_PROPERTY_READ_PATH);
+    struct site site = edit_site(designer);
+    struct weir_proposal proposal;
+    if (!file) {
+        await_job(designer, (struct subject){0}, words(site.arena, "Reading the columns of %s", source->name),
+                  job_create(site.project, site.flow, source->name, ask_database), declare_database_columns);
+    } else if (propose_for_file(&site, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
+        /* Its columns wait on a question. */
+        if (!proposal.columns.count)
+            guide_start(designer, source->name);
+        else if (apply_proposed_settings(&site, source->name, &proposal))
+            declare_and_report(designer, source, &proposal.columns);
+        else
+            commit(designer, false, "Refreshed");
+        weir_proposal_free(&proposal);
+    } else {
+        tell_error(designer);
+    }
+}
+
+void refresh_selected_source(struct designer *designer)
+{
+    refresh_source(designer, selected_box(designer));
+}
+
+static bool relocate_to(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_point_folder(site.project, NULL, row->value, site.error),
+                  "Pointed Windows paths at %s", row->value);
+}
+
+void relocate_paths(struct designer *designer)
+{
+    struct dialog_spec spec = {.title = "Point Windows paths at a folder",
+                               .intro = "It takes the place of every Windows folder in paths and parameters.",
+                               .answer = relocate_to};
+    pick_file(designer, spec, project_folder(designer), FILE_FOLDER);
+}

@@ -1,0 +1,126 @@
+/* Sets a component up by asking, one at a time, for what it lacks: the properties that its table requires or its
+ * problems name, then the order of its inputs. Each is asked for once, and backing out of a question ends the guide. */
+#include "designer/features/forms/field.h"
+#include "designer/handlers.h"
+#include "designer/model/joins.h"
+#include "designer/model/ordering.h"
+#include "designer/model/sources.h"
+
+enum { MAX_PROPERTIES = 64 };
+
+void guide_start(struct designer *designer, const char *component)
+{
+    designer->guide = (struct guide){.component = weir_label_format("%s", component)};
+}
+
+/* Goes on to the next file, or after the last, selects the first. */
+static void next_file(struct designer *designer, size_t files, size_t files_left)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    designer->guide = (struct guide){0};
+    if (!flow || flow->component_count < files)
+        return;
+    const char *name = flow->components[flow->component_count - (files_left ? files_left : files)].name;
+    canvas_select_name(&designer->canvas, name);
+    if (files_left)
+        designer->guide =
+            (struct guide){.component = weir_label_format("%s", name), .files = files, .files_left = files_left - 1};
+}
+
+void guide_start_on_files(struct designer *designer, size_t count)
+{
+    if (count)
+        next_file(designer, count, count);
+}
+
+static bool has_value(const struct weir_component *component, enum weir_property_kind kind)
+{
+    const struct weir_property *property = property_of_kind(component, kind);
+    return property && is_set(weir_node_get(component->node, property->key));
+}
+
+static bool is_needed(struct designer *designer, const struct subject *field, const struct weir_proposal *proposal)
+{
+    const struct weir_component *component = subject_component(designer, field);
+    const struct weir_property *property = field->property;
+    if (property->kind == WEIR_PROPERTY_INPUTS)
+        return component->input_count < 2;
+    if (is_set(field_value(designer, field)))
+        return false;
+    /* These are optional only in that another property can stand in for them. */
+    if (property->kind == WEIR_PROPERTY_INPUT && !property->required)
+        return !has_value(component, WEIR_PROPERTY_CONNECTION);
+    if (property->kind == WEIR_PROPERTY_TABLE && !property->required)
+        return has_value(component, WEIR_PROPERTY_CONNECTION) && component->problem_count;
+    /* Without these it would pass its check and do nothing that the user came for. */
+    bool is_its_point = property->kind == WEIR_PROPERTY_AGGREGATES ||
+                        (property->kind == WEIR_PROPERTY_KEYS && property_of_kind(component, WEIR_PROPERTY_AGGREGATES));
+    /* A file with no columns yet waits on a question, or is no table; no other answer would mend it. */
+    bool has_layout = !proposal->component_type || proposal->columns.count;
+    return property->required || is_its_point || open_setting(proposal, property->key) ||
+           (has_layout && field_problem(designer, field) && property->kind != WEIR_PROPERTY_CONNECTION &&
+            property != other_side_picks(component));
+}
+
+/* The index of the property to ask for next, or -1. Wires come first, since the other questions list their columns. */
+static int next_property(struct designer *designer, const struct weir_component *component)
+{
+    struct site site = edit_site(designer);
+    struct weir_proposal proposal;
+    propose_for_source(&site, component, &proposal);
+    int next = -1;
+    for (int round = 0; round < 3 && next < 0; round++) {
+        for (int i = 0; next < 0 && i < MAX_PROPERTIES && component->type->properties[i]; i++) {
+            struct subject field = {.name = component->name, .property = component->type->properties[i]};
+            enum weir_property_kind kind = field.property->kind;
+            int its_round = is_input_property(field.property)                                 ? 0
+                            : kind == WEIR_PROPERTY_CONNECTION || kind == WEIR_PROPERTY_TABLE ? 1
+                                                                                              : 2;
+            if (its_round == round && !(designer->guide.asked >> i & 1) && is_needed(designer, &field, &proposal))
+                next = i;
+        }
+    }
+    weir_proposal_free(&proposal);
+    return next;
+}
+
+static void ask_for(struct designer *designer, struct subject field)
+{
+    enum weir_property_kind kind = field.property->kind;
+    if (kind == WEIR_PROPERTY_INPUTS || kind == WEIR_PROPERTY_KEY_PAIRS || kind >= WEIR_PROPERTY_EXPRESSIONS)
+        ask_new_entry(designer, field, field.property->help);
+    else
+        edit_property(designer, field, NULL);
+}
+
+static void show_proposed_types(struct designer *designer, const struct weir_component *source)
+{
+    struct subject types = {.name = source->name, .property = property_of_kind(source, WEIR_PROPERTY_COLUMN_TYPES)};
+    open_column_grid(designer, types,
+                     words(&designer->scratch, "These types were proposed from the first rows. Press %s to keep them.",
+                           key_of(designer, "dialog.cancel").text));
+}
+
+void guide_continue(struct designer *designer)
+{
+    struct guide *guide = &designer->guide;
+    const struct weir_component *component = component_named(designer, guide->component.text);
+    if (!component || !component->type) {
+        *guide = (struct guide){0};
+        return;
+    }
+    int next = next_property(designer, component);
+    if (next >= 0) {
+        guide->asked |= UINT64_C(1) << next;
+        ask_for(designer, (struct subject){.name = component->name, .property = component->type->properties[next]});
+    } else if (!guide->asked_order && component->input_count) {
+        guide->asked_order = true;
+        offer_order_fixes(designer, component);
+    } else if (guide->files) {
+        next_file(designer, guide->files, guide->files_left);
+    } else {
+        if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
+            show_proposed_types(designer, component);
+        *guide = (struct guide){0};
+    }
+}

@@ -1,0 +1,104 @@
+#include "designer/features/forms/forms.h"
+#include "views/words.h"
+
+static void list_flows(struct designer *designer, struct dialog *dialog)
+{
+    const struct weir_plan *plan = designer->workspace->plan;
+    struct weir_arena *arena = &dialog->list.arena;
+    for (size_t i = 0; i < plan->flow_count; i++) {
+        const struct weir_flow *flow = &plan->flows[i];
+        const char *size = words_copy(arena, weir_counted_label(flow->component_count, "component").text);
+        const char *problems = words_copy(arena, weir_counted_label(flow->problem_count, "problem").text);
+        list_add(&dialog->list, (struct row){.cells = {flow->name, size, flow->problem_count ? problems : NULL},
+                                             .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
+                                             .value = flow->name,
+                                             .index = i});
+    }
+    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+}
+
+static void go_to_flow(struct designer *designer, const char *name)
+{
+    dialogs_close_all(designer);
+    show_flow(designer, name);
+    designer->focus = PANE_FLOW;
+}
+
+static bool add_flow(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    struct site site = edit_site(designer);
+    if (!commit(designer, weir_edit_add_flow(site.project, row->value, site.error), "Added the flow %s", row->value))
+        return false;
+    go_to_flow(designer, row->value);
+    return true;
+}
+
+static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)row;
+    ask_text(designer, *subject, "Name the new flow", NULL, NULL, add_flow);
+}
+
+static void open_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->value)
+        go_to_flow(designer, row->value);
+    else
+        add_row(designer, subject, row);
+}
+
+static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    struct site site = edit_site(designer);
+    commit(designer, weir_edit_remove_flow(site.project, row->value, site.error), "Deleted the flow %s", row->value);
+}
+
+static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    ask_new_name(designer, OWNER_FLOW, row->value);
+}
+
+static void set_row_up(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    open_form(designer, OWNER_FLOW, row->value);
+}
+
+static void move_flow(struct designer *designer, const char *name, size_t index)
+{
+    struct site site = edit_site(designer);
+    if (index < site.plan->flow_count)
+        commit(designer, weir_edit_move_flow(site.project, name, index, site.error), "Moved the flow %s", name);
+}
+
+static void raise_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    move_flow(designer, row->value, row->index - 1);
+}
+
+static void lower_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    move_flow(designer, row->value, row->index + 1);
+}
+
+void open_flows(struct designer *designer)
+{
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
+                                               .title = "Flows",
+                                               .intro = "`weir run` runs them in this order.",
+                                               .current = designer->flow,
+                                               .fill = list_flows,
+                                               .open = open_row,
+                                               .accept_hint = "show",
+                                               .verbs = {[ROW_ADD] = {add_row, "add"},
+                                                         [ROW_REMOVE] = {remove_row, "delete"},
+                                                         [ROW_RENAME] = {rename_row, "rename"},
+                                                         [ROW_OPTIONS] = {set_row_up, "settings"},
+                                                         [ROW_RAISE] = {raise_row, "earlier"},
+                                                         [ROW_LOWER] = {lower_row, "later"}}});
+}

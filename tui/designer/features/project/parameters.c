@@ -1,0 +1,117 @@
+#include "designer/features/forms/forms.h"
+
+#include <string.h>
+
+static const struct weir_node *parameters_of(const struct designer *designer)
+{
+    return weir_node_get(designer->workspace->plan->root, "parameters");
+}
+
+static void list_parameters(struct designer *designer, struct dialog *dialog)
+{
+    const struct weir_node *parameters = parameters_of(designer);
+    for (size_t i = 0; parameters && i < parameters->count; i++) {
+        const struct weir_node *parameter = &parameters->items[i];
+        if (parameter->key)
+            list_add(&dialog->list, (struct row){.cells = {parameter->key, weir_parameter_written(parameter),
+                                                           weir_node_text(parameter, "type")},
+                                                 .styles = {STYLE_STRONG, STYLE_PLAIN, STYLE_DIM},
+                                                 .value = parameter->key});
+    }
+    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+}
+
+static bool set_value(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_set_parameter(site.project, subject->entry, row->value, site.error),
+                  "Set the parameter %s", subject->entry);
+}
+
+static bool ask_value(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    ask_text(designer, (struct subject){.entry = row->value}, words(&designer->scratch, "The value of %s", row->value),
+             NULL, weir_parameter_written(weir_node_get(parameters_of(designer), row->value)), set_value);
+    return true;
+}
+
+static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)row;
+    ask_text(designer, *subject, "Name the parameter", NULL, NULL, ask_value);
+}
+
+static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    if (row->value)
+        ask_value(designer, subject, row);
+    else
+        add_row(designer, subject, row);
+}
+
+static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    struct site site = edit_site(designer);
+    commit(designer, weir_edit_remove_parameter(site.project, row->value, site.error), "Removed %s", row->value);
+}
+
+static bool rename_parameter(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    return commit(designer, weir_edit_rename_parameter(site.project, subject->entry, row->value, site.error),
+                  "Renamed %s to %s", subject->entry, row->value);
+}
+
+static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    ask_text(designer, (struct subject){.entry = row->value}, words(&designer->scratch, "Rename %s", row->value), NULL,
+             row->value, rename_parameter);
+}
+
+static void list_types(struct designer *designer, struct dialog *dialog)
+{
+    list_add(&dialog->list, (struct row){.cells = {"none", "text, or a number where it holds one and meets one"},
+                                         .styles = {[1] = STYLE_DIM},
+                                         .value = "none"});
+    offer_types(dialog, weir_node_text(weir_node_get(parameters_of(designer), dialog->spec.subject.entry), "type"),
+                WEIR_BYTES);
+}
+
+static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct site site = edit_site(designer);
+    const char *type = strcmp(row->value, "none") == 0 ? NULL : row->value;
+    return commit(designer, weir_edit_type_parameter(site.project, subject->entry, type, site.error),
+                  "Set the type of %s", subject->entry);
+}
+
+static void type_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
+                                               .subject = {.entry = row->value},
+                                               .title = words(&designer->scratch, "The type of %s", row->value),
+                                               .current = row->cells[2],
+                                               .free_text = true,
+                                               .fill = list_types,
+                                               .answer = set_type});
+}
+
+void open_parameters(struct designer *designer)
+{
+    dialog_open(designer,
+                (struct dialog_spec){.scope = SCOPE_SHEET,
+                                     .title = "Parameters",
+                                     .intro = "Write ${name} in a path, @[name] in an expression and :name in SQL. "
+                                              "`weir run --set name=value` overrides one.",
+                                     .fill = list_parameters,
+                                     .open = edit_row,
+                                     .accept_hint = "edit",
+                                     .verbs = {[ROW_ADD] = {add_row, "add"},
+                                               [ROW_REMOVE] = {remove_row, "remove"},
+                                               [ROW_RENAME] = {rename_row, "rename"},
+                                               [ROW_OPTIONS] = {type_row, "type"}}});
+}

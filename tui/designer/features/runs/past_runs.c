@@ -1,0 +1,91 @@
+#include "designer/features/forms/forms.h"
+#include "designer/handlers.h"
+#include "views/comparison.h"
+
+enum { MAX_RUNS = 500 };
+
+static void draw_comparison(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
+{
+    const struct weir_recording *before = monitor_sample(&designer->runs.earlier, designer->flow).recording;
+    const struct weir_recording *after = monitor_sample(&designer->runs.monitor, designer->flow).recording;
+    if (before)
+        comparison_draw(&dialog->scroll, surface, area, before, after);
+    scroll_draw_thumb(&dialog->scroll, surface, dialog->frame);
+}
+
+void open_comparison(struct designer *designer)
+{
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                               .title = "Two runs side by side",
+                                               .wide = true,
+                                               .draw = draw_comparison,
+                                               .accept_hint = "close"});
+}
+
+static void draw_history(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
+{
+    history_list_draw(&designer->runs.history, surface, area);
+    scroll_draw_thumb(&designer->runs.history.scroll, surface, dialog->frame);
+}
+
+static void move_in_history(struct designer *designer, struct dialog *dialog, int rows)
+{
+    (void)dialog;
+    history_list_move(&designer->runs.history, rows);
+}
+
+static void mark_run(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    (void)row;
+    struct history_list *history = &designer->runs.history;
+    int64_t id = history_list_selected(history)->id;
+    history->marked_id = history->marked_id == id ? 0 : id;
+    designer->dialog->spec.accept_hint = history->marked_id ? "compare with the marked run" : "open";
+}
+
+static void open_run(struct designer *designer, struct dialog *dialog)
+{
+    (void)dialog;
+    struct runs *runs = &designer->runs;
+    const struct weir_run_summary *run = history_list_selected(&runs->history);
+    int64_t marked = runs->history.marked_id == run->id ? 0 : runs->history.marked_id;
+    if (is_running(designer)) {
+        tell(designer, STYLE_WARNING, "A run is under way");
+        return;
+    }
+    retire_run(designer);
+    /* The older of two is the one before. */
+    if (!monitor_open(&runs->monitor, marked > run->id ? marked : run->id, &designer->error) ||
+        (marked && !monitor_open(&runs->earlier, marked > run->id ? run->id : marked, &designer->error))) {
+        tell_error(designer);
+        return;
+    }
+    dialog_close(designer);
+    arrange(designer, ARRANGE_DIAGNOSE);
+    doctor_forget(designer);
+    designer->notices.of_run = true;
+    if (marked)
+        open_comparison(designer);
+}
+
+void open_history(struct designer *designer)
+{
+    struct history_list *history = &designer->runs.history;
+    struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MAX_RUNS};
+    history_list_free(history);
+    if (!history_list_load(history, designer->memory, &query, &designer->error))
+        tell_error(designer);
+    else if (!history_list_selected(history))
+        tell(designer, STYLE_WARNING, "This flow has no past runs");
+    else
+        dialog_open(designer,
+                    (struct dialog_spec){.scope = SCOPE_SHEET,
+                                         .title = words(&designer->scratch, "Past runs of %s", designer->flow),
+                                         .wide = true,
+                                         .accept = open_run,
+                                         .accept_hint = "open",
+                                         .verbs = {[ROW_TOGGLE] = {mark_run, "mark to compare"}},
+                                         .draw = draw_history,
+                                         .move = move_in_history});
+}

@@ -1,0 +1,78 @@
+#include "designer/model/edit_context.h"
+
+#include "designer/model/words.h"
+
+const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)
+{
+    for (size_t i = 0; component && component->type && component->type->properties[i]; i++)
+        if (component->type->properties[i]->kind == kind)
+            return component->type->properties[i];
+    return NULL;
+}
+
+const struct weir_property *property_named(const struct weir_component *component, const char *key)
+{
+    if (!component || !component->type || !key)
+        return NULL;
+    const struct weir_property *property = weir_property_find(component->type->properties, key);
+    return property ? property : weir_property_find(weir_common_properties, key);
+}
+
+bool is_input_property(const struct weir_property *property)
+{
+    return property->kind == WEIR_PROPERTY_INPUT || property->kind == WEIR_PROPERTY_INPUTS;
+}
+
+bool is_source(const struct weir_component *component)
+{
+    return component && component->type && component->type->group == WEIR_SOURCE;
+}
+
+bool is_set(const struct weir_node *value)
+{
+    return value && (value->kind == WEIR_SCALAR ? !value->is_null : value->count > 0);
+}
+
+const struct weir_schema *columns_from(const struct weir_component *component, enum weir_columns_from side)
+{
+    static const struct weir_schema none = {0};
+    if (!component)
+        return &none;
+    if (side == WEIR_FROM_OTHER_SIDE || is_source(component)) {
+        /* A component that is not set up yet may not have worked out its other side. */
+        if (component->other_side.count || component->input_count < 2)
+            return &component->other_side;
+    }
+    size_t input = side == WEIR_FROM_OTHER_SIDE ? 1 : 0;
+    const struct weir_output *output =
+        input < component->input_count ? weir_input_source(&component->inputs[input]) : NULL;
+    return output ? &output->schema : &none;
+}
+
+const char *output_name(struct weir_arena *arena, const struct weir_component *component, size_t output)
+{
+    bool has_named_outputs = false;
+    for (size_t i = 0; component->type && component->type->properties[i]; i++)
+        has_named_outputs |= component->type->properties[i]->names_outputs;
+    if (output >= component->output_count || (output == 0 && !has_named_outputs))
+        return words_copy(arena, component->name);
+    return words(arena, "%s.%s", component->name, component->outputs[output].name);
+}
+
+static bool reaches(const struct weir_component *component, const struct weir_component *start, bool *visited)
+{
+    if (!component || visited[component->index])
+        return false;
+    visited[component->index] = true;
+    for (size_t i = 0; i < component->input_count; i++)
+        if (reaches(component->inputs[i].from, start, visited))
+            return true;
+    return component == start;
+}
+
+bool is_downstream(const struct weir_flow *flow, const struct weir_component *start,
+                   const struct weir_component *component, struct weir_arena *arena)
+{
+    bool *visited = WEIR_ARENA_NEW(arena, bool, flow->component_count);
+    return visited && reaches(component, start, visited);
+}

@@ -1,0 +1,151 @@
+#include "designer/model/entries.h"
+
+#include "designer/model/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Takes the options off the end of "Name desc nocase", and gives what is left. */
+static const char *read_options(struct weir_arena *arena, const char *text, struct entry *entry)
+{
+    char *rest = weir_arena_text(arena, text);
+    for (char *space; rest && (space = strrchr(rest, ' '));) {
+        if (strcasecmp(space, " desc") == 0)
+            entry->descending = true;
+        else if (strcasecmp(space, " nocase") == 0)
+            entry->nocase = true;
+        else if (strcasecmp(space, " nopad") == 0)
+            entry->nopad = true;
+        else if (strcasecmp(space, " asc") != 0 && space[1])
+            break;
+        *space = '\0';
+    }
+    return text_or(rest, "");
+}
+
+struct weir_label entry_options(const struct entry *entry)
+{
+    return weir_label_format("%s%s%s", entry->descending ? " desc" : "", entry->nocase ? " nocase" : "",
+                             entry->nopad ? " nopad" : "");
+}
+
+static void read_item(struct entries *entries, const char *key, const struct weir_node *item)
+{
+    if (item->kind != WEIR_SCALAR) {
+        for (size_t i = 0; i < item->count; i++)
+            read_item(entries, item->items[i].key, &item->items[i]);
+        return;
+    }
+    struct entry entry = {.name = text_or(key, item->text), .value = key ? item->text : NULL};
+    if (entries->kind == WEIR_PROPERTY_PICKS && key)
+        entry = (struct entry){.name = item->text, .value = key};
+    else if (entries->kind == WEIR_PROPERTY_KEYS)
+        entry.name = read_options(entries->arena, entry.name, &entry);
+    else if (entries->kind == WEIR_PROPERTY_KEY_PAIRS || entries->kind == WEIR_PROPERTY_KEY_POSITIONS)
+        entry.value = read_options(entries->arena, item->text, &entry);
+    entries_add(entries, entry);
+}
+
+static long position_of(const struct entry *entry)
+{
+    return strtol(entry->value, NULL, 10);
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    long first = labs(position_of(left) % INT32_MAX), second = labs(position_of(right) % INT32_MAX);
+    return (first > second) - (first < second);
+}
+
+static void put_in_key_order(struct entries *entries)
+{
+    qsort(entries->items, entries->count, sizeof *entries->items, compare_positions);
+    while (entries->count && position_of(entries->items) == 0)
+        entries_remove(entries, entries->items);
+    WEIR_EACH (entry, entries->items, entries->count) {
+        entry->descending = position_of(entry) < 0;
+        entry->value = NULL;
+    }
+}
+
+struct entries entries_read(struct weir_arena *arena, enum weir_property_kind kind, const struct weir_node *node)
+{
+    struct entries entries = {.kind = kind, .arena = arena};
+    if (is_set(node))
+        read_item(&entries, NULL, node);
+    if (kind == WEIR_PROPERTY_KEY_POSITIONS && entries.count)
+        put_in_key_order(&entries);
+    return entries;
+}
+
+static void write_entry(const struct entries *entries, size_t index, struct weir_node *value)
+{
+    struct weir_arena *arena = entries->arena;
+    struct entry entry = entries->items[index];
+    const char *key = entry.name, *text = text_or(entry.value, "");
+    if (entries->kind == WEIR_PROPERTY_PICKS && entry.value) {
+        struct weir_node *renamed = weir_value_map(arena);
+        weir_value_add_text(arena, renamed, entry.value, entry.name);
+        weir_value_add(arena, value, NULL, renamed);
+        return;
+    }
+    if (entries->kind <= WEIR_PROPERTY_PICKS) {
+        key = NULL;
+        text = entry.name;
+    } else if (entries->kind == WEIR_PROPERTY_KEY_POSITIONS) {
+        text = words(arena, "%s%zu", entry.descending ? "-" : "", index + 1);
+        entry.descending = false;
+    }
+    weir_value_add_text(arena, value, key, words(arena, "%s%s", text, entry_options(&entry).text));
+}
+
+const struct weir_node *entries_value(const struct entries *entries)
+{
+    if (!entries->count)
+        return NULL;
+    struct weir_arena *arena = entries->arena;
+    struct weir_node *value = entries->kind <= WEIR_PROPERTY_PICKS ? weir_value_list(arena) : weir_value_map(arena);
+    for (size_t i = 0; i < entries->count; i++)
+        write_entry(entries, i, value);
+    return arena->exhausted ? NULL : value;
+}
+
+bool entries_write(const struct site *site, const char *component, const char *key, const struct entries *entries)
+{
+    const struct weir_node *value = entries_value(entries);
+    return !entries->arena->exhausted &&
+           weir_edit_set_property(site->project, site->flow, component, key, value, site->error);
+}
+
+struct entry *entries_find(const struct entries *entries, const char *name)
+{
+    for (size_t i = 0; name && i < entries->count; i++)
+        if (weir_names_match(entries->items[i].name, name))
+            return &entries->items[i];
+    return NULL;
+}
+
+void entries_add(struct entries *entries, struct entry entry)
+{
+    if (WEIR_ARENA_EXTEND(entries->arena, entries->items, entries->count))
+        entries->items[entries->count++] = entry;
+}
+
+void entries_remove(struct entries *entries, const struct entry *entry)
+{
+    size_t index = (size_t)(entry - entries->items);
+    entries->count--;
+    memmove(&entries->items[index], &entries->items[index + 1], (entries->count - index) * sizeof *entry);
+}
+
+bool entries_shift(struct entries *entries, struct entry *entry, int step)
+{
+    size_t target = (size_t)(entry - entries->items) + (size_t)step;
+    if (target >= entries->count)
+        return false;
+    struct entry moved = *entry;
+    *entry = entries->items[target];
+    entries->items[target] = moved;
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "designer/model/samples.h"
+
+#include "designer/model/paths.h"
+#include "designer/model/words.h"
+#include "designer/model/workspace.h"
+#include "weir/files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *samples_folder(struct weir_arena *arena)
+{
+    static const char *const places[] = {"../share/weir/samples", "../samples"};
+    char program[PATH_MAX], folder[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        return NULL;
+    for (size_t i = 0; i < WEIR_COUNT(places); i++)
+        if (realpath(path_from(arena, folder_of(arena, program), places[i]), folder))
+            return words_copy(arena, folder);
+    return NULL;
+}
+
+const char *sample_title(struct weir_host *host, const char *path, struct weir_arena *arena)
+{
+    struct weir_text text = {.memory = arena->memory};
+    struct weir_error ignored;
+    const char *title = "";
+    if (load_text_file(host, path, &text, &ignored) && weir_text_string(&text)[0] == '#') {
+        const char *start = text.bytes + strspn(text.bytes, "# ");
+        title = words(arena, "%.*s", (int)strcspn(start, "\r\n"), start);
+    }
+    weir_text_free(&text);
+    return title;
+}
+
+static bool copy_file(struct weir_host *host, const char *from, const char *to, struct weir_error *error)
+{
+    struct weir_text text = {.memory = weir_host_memory(host)};
+    bool copied = load_text_file(host, from, &text, error) &&
+                  weir_file_store(host, to, weir_text_string(&text), text.length, error);
+    weir_text_free(&text);
+    return copied;
+}
+
+static bool copy_missing(struct weir_host *host, const char *from, const char *to, struct weir_arena *arena,
+                         struct weir_error *error)
+{
+    if (!is_folder(from))
+        return weir_file_exists(to) || copy_file(host, from, to, error);
+    if (mkdir(to, S_IRWXU) != 0 && errno != EEXIST)
+        return weir_fail(error, "cannot make the folder %s: %s", to, strerror(errno));
+    struct file_names files = list_folder(arena, from);
+    for (size_t i = 0; i < files.count; i++)
+        if (!copy_missing(host, path_from(arena, from, files.names[i]), path_from(arena, to, files.names[i]), arena,
+                          error))
+            return false;
+    return true;
+}
+
+const char *writable_sample(struct weir_host *host, const char *path, struct weir_arena *arena,
+                            struct weir_error *error)
+{
+    const char *folder = folder_of(arena, path);
+    /* Even root should not write among installed files. */
+    if (access(folder, W_OK) == 0 && !strstr(folder, "/share/weir/"))
+        return path;
+    struct weir_text text = {.memory = arena->memory};
+    bool found = weir_state_path("samples", &text, error);
+    const char *copy = words_from(arena, &text);
+    return found && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, file_name_of(path)) : NULL;
+}

@@ -1,0 +1,119 @@
+/* Every form, picker, menu and prompt is one kind of dialog: an optional text editor over an optional list.
+ * Dialogs stack. Their rows are filled from the project and filled again whenever it changes, so an edit takes
+ * effect at once, and undo works inside a form. */
+#pragma once
+
+#include "designer/model/background.h"
+#include "designer/shell/action.h"
+#include "widgets/editor.h"
+#include "widgets/list.h"
+#include "widgets/scroll.h"
+
+struct dialog;
+
+enum owner { OWNER_COMPONENT, OWNER_FLOW, OWNER_CONNECTION };
+
+/* What a dialog is about. The dialog keeps its own copy of the text. */
+struct subject {
+    enum owner owner;
+    const char *name;
+    const struct weir_property *property;
+    const char *entry;  /* a part of the property */
+    const char *answer; /* to an earlier question */
+    size_t index;
+    void (*then)(struct designer *designer); /* what to go on with, once it has succeeded */
+};
+
+enum file_purpose { FILE_TO_READ, FILE_TO_WRITE, FILE_FOLDER };
+
+/* What a sheet can do to its current row. */
+enum row_verb { ROW_ADD, ROW_REMOVE, ROW_TOGGLE, ROW_RENAME, ROW_OPTIONS, ROW_RAISE, ROW_LOWER, ROW_VERB_COUNT };
+
+typedef void dialog_hook(struct designer *designer, struct dialog *dialog);
+/* `row` is NULL only for ROW_ADD. */
+typedef void row_handler(struct designer *designer, const struct subject *subject, const struct row *row);
+/* What was typed comes as a row's `value`. False keeps the dialog open, with the message that was told. */
+typedef bool answer_handler(struct designer *designer, const struct subject *subject, const struct row *row);
+
+struct dialog_spec {
+    enum scope scope;
+    struct subject subject;
+    const char *title, *intro;
+    const char *current; /* the value whose row the cursor starts on */
+    const char *initial; /* the editor's text */
+    bool suggested;      /* see struct editor */
+    bool multiline;
+    bool free_text;   /* a picker also takes what matches no row */
+    bool typed_first; /* and offers that before the matches, since a new name is likely */
+    bool own_filter;  /* `fill` looks at the editor itself */
+    bool wide;        /* it takes the whole screen */
+
+    const char *folder; /* for pick_file */
+    enum file_purpose purpose;
+    bool (*lists_file)(const char *path); /* NULL lists them all */
+
+    dialog_hook *fill;
+    answer_handler *answer; /* accepting closes the dialog and calls this, */
+    row_handler *open;      /* or leaves it open and calls this, */
+    dialog_hook *accept;    /* or is left wholly to this */
+    dialog_hook *complete;
+    const char *accept_hint;
+    struct verb {
+        row_handler *run;
+        const char *hint;
+    } verbs[ROW_VERB_COUNT];
+
+    /* In place of a list. Without `move`, the keys scroll it. */
+    void (*draw)(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area);
+    void (*move)(struct designer *designer, struct dialog *dialog, int rows);
+
+    /* The dialog starts the job and owns it. Once it has ended, `finished` is called and the rows are filled again. */
+    struct job *job;
+    dialog_hook *finished;
+    dialog_hook *succeeded; /* for await_job */
+};
+
+struct dialog {
+    struct dialog_spec spec;
+    struct weir_arena arena;
+    struct list list;
+    struct editor editor;
+    struct scroll scroll; /* for `draw` */
+    const char *note;     /* shown above the rows; `fill` may set it, in the list's arena */
+    enum style note_style;
+    bool stale, waiting;
+    struct area frame; /* as last drawn */
+    struct dialog *below;
+};
+
+void dialog_open(struct designer *designer, struct dialog_spec spec);
+/* Closes the top one. It is freed once the event has been handled, so its subject and rows stay valid until then. */
+void dialog_close(struct designer *designer);
+void dialogs_close_all(struct designer *designer);
+/* After each event: looks at jobs, fills what is stale and frees what was closed. */
+void dialogs_settle(struct designer *designer);
+/* Dialogs about something that has been renamed follow it. */
+void dialogs_follow_rename(struct designer *designer, enum owner owner, const char *from, const char *to);
+
+void dialog_accept(struct designer *designer);
+/* Answers the top dialog with that row. */
+void dialog_answer(struct designer *designer, const struct row *row);
+/* Puts the top dialog's cursor, if there is one, on the row with that value when it is next filled. */
+void dialog_point_at(struct designer *designer, const char *value);
+/* Tells the top dialog that its editor has changed. */
+void dialog_typed(struct designer *designer);
+/* Accepts the row of a menu that has this hotkey, if there is one. */
+bool dialog_take_hotkey(struct designer *designer, uint32_t key);
+
+/* For a dialog that has a fixed set of rows: adds one to the top dialog, and copies its text. */
+void dialog_offer(struct designer *designer, struct row row);
+/* A one-line prompt. */
+void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
+              const char *suggestion, answer_handler *answer);
+/* A text to read. */
+void show_page(struct designer *designer, const char *title, const char *text);
+/* Shows `doing` until the job ends, and then calls `finished` if it has succeeded. Backing out abandons it. */
+void await_job(struct designer *designer, struct subject subject, const char *doing, struct job *job,
+               dialog_hook *finished);
+
+struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room);

@@ -1,0 +1,125 @@
+/* The designer's view of its project: what is selected, and how an edit begins and ends. */
+#include "designer/handlers.h"
+
+const struct weir_flow *current_flow(const struct designer *designer)
+{
+    return weir_plan_flow(designer->workspace->plan, text_or(designer->flow, ""));
+}
+
+const struct weir_component *component_named(const struct designer *designer, const char *name)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    return flow && name ? weir_flow_component(flow, name) : NULL;
+}
+
+const struct weir_component *selected_box(const struct designer *designer)
+{
+    return designer->canvas.selected.kind == ITEM_BOX ? canvas_selected_component(&designer->canvas) : NULL;
+}
+
+const struct weir_input *selected_wire(const struct designer *designer)
+{
+    struct canvas_item item = designer->canvas.selected;
+    return item.kind == ITEM_WIRE ? &canvas_selected_component(&designer->canvas)->inputs[item.port] : NULL;
+}
+
+static void name_flow(struct designer *designer, const char *name)
+{
+    char *copy = weir_copy_text(designer->memory, name);
+    if (copy) {
+        weir_free(designer->flow);
+        designer->flow = copy;
+    }
+}
+
+void show_plan(struct designer *designer)
+{
+    const struct weir_plan *plan = designer->workspace->plan;
+    if (!current_flow(designer) && plan->flow_count)
+        name_flow(designer, plan->flows[0].name);
+    if (!canvas_show(&designer->canvas, plan, current_flow(designer)))
+        tell(designer, STYLE_ERROR, "out of memory");
+    if (designer->canvas.selected.kind == ITEM_NONE && designer->canvas.flow && designer->canvas.flow->component_count)
+        canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX});
+    designer->wiring.active = false;
+    designer->notices.stale = true;
+    if (designer->dialog)
+        designer->dialog->stale = true;
+}
+
+void show_change(struct designer *designer)
+{
+    designer->recovery_due = true;
+    designer->notices.of_run = false;
+    if (designer->runs.rearranged && !is_running(designer))
+        arrange(designer, ARRANGE_DESIGN);
+    doctor_forget(designer);
+    show_plan(designer);
+}
+
+void show_flow(struct designer *designer, const char *name)
+{
+    if (!same_text(name, designer->flow)) {
+        canvas_show(&designer->canvas, designer->workspace->plan, NULL);
+        name_flow(designer, name);
+        doctor_forget(designer);
+    }
+    show_plan(designer);
+}
+
+void tell(struct designer *designer, enum style style, const char *format, ...)
+{
+    struct weir_text message = {.memory = designer->memory};
+    va_list arguments;
+    va_start(arguments, format);
+    weir_text_vformat(&message, format, arguments);
+    va_end(arguments);
+    weir_text_free(&designer->message);
+    designer->message = message;
+    designer->message_style = style;
+    designer->message_is_listed = false;
+}
+
+bool tell_error(struct designer *designer)
+{
+    tell(designer, STYLE_ERROR, "%s", weir_error_text(&designer->error));
+    designer->error = (struct weir_error){0};
+    return false;
+}
+
+struct site edit_site(struct designer *designer)
+{
+    return (struct site){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
+                         &designer->scratch, &designer->error};
+}
+
+bool commit(struct designer *designer, bool succeeded, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *change = weir_arena_vformat(&designer->scratch, format, arguments);
+    va_end(arguments);
+    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    if (!succeeded || designer->scratch.exhausted ||
+        !workspace_commit(designer->workspace, change, text_or(designer->flow, ""), selected ? selected->name : "")) {
+        workspace_drop_edits(designer->workspace);
+        return tell_error(designer);
+    }
+    designer->error = (struct weir_error){0};
+    tell(designer, STYLE_PLAIN, "%s", change);
+    show_change(designer);
+    return true;
+}
+
+bool amend(struct designer *designer, bool succeeded, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *change = text_or(weir_arena_vformat(&designer->scratch, format, arguments), "");
+    va_end(arguments);
+    size_t revision = designer->workspace->current;
+    bool committed = commit(designer, succeeded, "%s", change);
+    if (designer->workspace->current != revision)
+        workspace_merge_last(designer->workspace);
+    return committed;
+}

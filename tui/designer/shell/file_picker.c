@@ -1,0 +1,128 @@
+/* The editor holds a path. The rows are the entries of its folder that match its last part. */
+#include "designer/features/forms/field.h"
+#include "designer/model/paths.h"
+#include "weir/files.h"
+
+#include <string.h>
+
+enum { ROW_FILE, ROW_FOLDER };
+
+const char *project_folder(struct designer *designer)
+{
+    return folder_of(&designer->scratch, workspace_path(designer->workspace));
+}
+
+const char *usual_folder(struct designer *designer)
+{
+    const struct weir_flow *flow = current_flow(designer);
+    for (size_t i = flow ? flow->component_count : 0; i-- > 0;) {
+        const struct weir_property *file = property_of_kind(&flow->components[i], WEIR_PROPERTY_READ_PATH);
+        const char *path = file ? weir_node_text(flow->components[i].node, file->key) : NULL;
+        if (path && !strchr(path, '$'))
+            return words(&designer->scratch, "%.*s", (int)(file_name_of(path) - path), path);
+    }
+    return "";
+}
+
+/* An absolute path that is typed after a folder starts afresh. An address is left whole. */
+static const char *typed_path(const struct dialog *dialog)
+{
+    const char *path = editor_text(&dialog->editor);
+    for (const char *slash = strstr(path, "://") ? NULL : strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (slash[1] == '/' || (slash[1] == '~' && slash[2] == '/'))
+            path = slash + 1;
+    return path;
+}
+
+static bool is_wanted(const struct dialog *dialog, const char *file)
+{
+    return dialog->spec.purpose != FILE_FOLDER && (!dialog->spec.lists_file || dialog->spec.lists_file(file));
+}
+
+static void add_entries(struct dialog *dialog, const char *folder, const char *name)
+{
+    struct weir_arena *arena = &dialog->list.arena;
+    const char *place = path_from(arena, dialog->spec.folder, *folder ? folder : ".");
+    struct file_names files = list_folder(arena, place);
+    for (int tag = ROW_FILE; tag <= ROW_FOLDER; tag++) {
+        for (size_t i = 0; i < files.count; i++) {
+            const char *entry = files.names[i];
+            if ((entry[0] == '.' && name[0] != '.') || (*file_name_of(entry) ? ROW_FILE : ROW_FOLDER) != tag)
+                continue;
+            if (tag == ROW_FOLDER || is_wanted(dialog, path_from(arena, place, entry)))
+                list_add(&dialog->list, (struct row){.cells = {entry},
+                                                     .styles = {tag == ROW_FOLDER ? STYLE_KEY : STYLE_PLAIN},
+                                                     .value = words(arena, "%s%s", folder, entry),
+                                                     .tag = tag});
+        }
+    }
+    int length = (int)strlen(folder) - 1;
+    const char *last = file_name_of(words(arena, "%.*s", larger(length, 0), folder));
+    bool can_drop_last = *last && !same_text(last, "..") && !same_text(last, ".") && !same_text(last, "~");
+    const char *parent =
+        can_drop_last ? words(arena, "%.*s", length - (int)strlen(last), folder) : words(arena, "%s../", folder);
+    list_add(&dialog->list, (struct row){.cells = {"../"}, .styles = {STYLE_KEY}, .value = parent, .tag = ROW_FOLDER});
+}
+
+static void list_files(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    struct list *list = &dialog->list;
+    const char *path = words_copy(&list->arena, typed_path(dialog)), *name = file_name_of(path);
+    const char *full = path_from(&list->arena, dialog->spec.folder, *path ? path : ".");
+    add_entries(dialog, words(&list->arena, "%.*s", (int)(name - path), path), name);
+    list_filter(list, dialog->editor.suggested ? "" : name);
+    enum file_purpose purpose = dialog->spec.purpose;
+    bool exists = weir_file_exists(full);
+    /* Enter, pressed once too often, must not choose a file to overwrite. */
+    if (purpose == FILE_TO_WRITE && !*name)
+        list_insert(
+            list, 0,
+            (struct row){.cells = {"Type the file's name"}, .styles = {STYLE_DIM}, .value = path, .tag = ROW_FOLDER});
+    if (purpose == FILE_FOLDER
+            ? !is_folder(full)
+            : !*name || is_folder(full) || (exists && purpose == FILE_TO_READ && is_wanted(dialog, full)))
+        return;
+    const char *about = purpose == FILE_FOLDER    ? "this folder"
+                        : purpose == FILE_TO_READ ? "as typed"
+                        : exists                  ? "replaces this file"
+                                                  : "a new file";
+    struct row typed = {.cells = {*path ? path : ".", about},
+                        .styles = {[1] = exists ? STYLE_WARNING : STYLE_DIM},
+                        .value = *path ? path : "."};
+    list_insert(list, purpose == FILE_TO_READ ? list->count : 0, typed);
+}
+
+static void complete_path(struct designer *designer, struct dialog *dialog)
+{
+    (void)designer;
+    const struct row *row = list_current(&dialog->list);
+    /* Completing what was typed with itself would do nothing. */
+    if (same_text(row->value, typed_path(dialog)) && dialog->list.cursor + 1 < dialog->list.count &&
+        !dialog->editor.suggested)
+        row++;
+    editor_set(&dialog->editor, row->value);
+}
+
+static void accept_path(struct designer *designer, struct dialog *dialog)
+{
+    const struct row *row = list_current(&dialog->list);
+    if (row && row->tag == ROW_FOLDER) {
+        editor_set(&dialog->editor, row->value);
+        dialog_typed(designer);
+    } else if (row) {
+        dialog_answer(designer, row);
+    }
+}
+
+void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose)
+{
+    spec.scope = SCOPE_TYPING;
+    spec.folder = folder;
+    spec.purpose = purpose;
+    spec.fill = list_files;
+    spec.own_filter = true;
+    spec.complete = complete_path;
+    spec.accept = accept_path;
+    dialog_open(designer, spec);
+}
