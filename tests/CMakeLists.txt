@@ -25,7 +25,7 @@ foreach(test IN LISTS tests)
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${label}_helpers> test_support)
   add_dependencies(${name} weir)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600 SKIP_RETURN_CODE 77
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 600
                        ENVIRONMENT "XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state;XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config")
 endforeach()
 

@@ -12,7 +12,7 @@
  *   --- says             words that the notes must hold, one a line
  *   --- fails STATUS...  the same for the failure's message; no file may have changed
  *
- * Each runs under every one of `ways`, and must give the same. */
+ * Each runs under every one of `ways`, and must give the same. A case that expects nothing is refused. */
 #include "support/folder.h"
 
 #include <glob.h>
@@ -77,6 +77,25 @@ static struct flow_case parse_case(struct fixture *fixture, const char *source)
 static bool is(const struct section *section, const char *kind)
 {
     return strcmp(section->kind, kind) == 0;
+}
+
+static bool is_one_of(const struct section *section, const char *kinds)
+{
+    return strstr(kinds, weir_label_format(" %s ", section->kind).text);
+}
+
+/* A misspelt section would otherwise assert nothing. */
+static void check_sections(const struct flow_case *parsed)
+{
+    size_t expectations = 0;
+    WEIR_EACH (section, parsed->sections, parsed->count) {
+        if (is_one_of(section, " want rows query says fails "))
+            expectations++;
+        else if (!is_one_of(section, " components flow top each file bytes sqlite "))
+            fail_msg("there is no section \"%s\"", section->kind);
+    }
+    if (!expectations)
+        fail_msg("the case expects nothing");
 }
 
 static void write_escaped(struct fixture *fixture, const struct section *section)
@@ -199,6 +218,7 @@ static void run_case(void **state)
     do {
         struct flow_case parsed =
             parse_case(fixture, fill_in(fixture, given->source, words ? strsep(&words, " ") : ""));
+        check_sections(&parsed);
         for (size_t i = 0; i < WEIR_COUNT(ways); i++)
             run_one_way(fixture, &parsed, &ways[i]);
     } while (words);

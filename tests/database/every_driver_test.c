@@ -16,14 +16,12 @@ static const struct driver {
 } drivers[] = {
     {"sqlite", "SQLite", "type: sqlite, path: a.db", true},
     {"postgres", "PostgreSQL", "type: postgres", true},
-#ifdef WEIR_ODBC
     {"odbc to postgres", "PostgreSQL",
      "type: odbc, user: postgres, connection_string: 'Driver={PostgreSQL "
      "Unicode};Server=${env:PGHOST};Database=postgres;"
      "CommLog=0;UseDeclareFetch=1'",
      true},
     {"odbc to sqlite", "SQLite", "type: odbc, connection_string: 'Driver=SQLite3;Database=a.db;SyncPragma=OFF'", false},
-#endif
 };
 
 static const struct driver *driver;

@@ -2,9 +2,6 @@
 
 #include "weir/files.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 const char *project_on(struct fixture *fixture, const char *connection, const char *flow)
 {
     return weir_arena_format(&fixture->arena,
@@ -67,21 +64,4 @@ struct weir_plan *plan_on(struct fixture *fixture, const char *connection, const
     weir_project_free(project);
     assert_non_null(plan);
     return plan;
-}
-
-void skip_without_odbc_driver(const char *name)
-{
-    enum { SKIPPED = 77 };
-    bool is_there = false;
-#ifdef WEIR_ODBC
-    FILE *drivers = fopen("/etc/odbcinst.ini", "re");
-    for (char line[256]; drivers && fgets(line, sizeof line, drivers);)
-        is_there |= weir_starts_with(line, weir_label_format("[%s]", name).text);
-    if (drivers)
-        fclose(drivers);
-#endif
-    if (is_there)
-        return;
-    print_message("skipped: there is no ODBC driver %s\n", name);
-    exit(SKIPPED);
 }

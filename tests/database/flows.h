@@ -18,9 +18,6 @@ const char *finish_as(struct fixture *fixture, struct weir_run *run, enum weir_o
 /* Checked without contacting a server. */
 struct weir_plan *plan_on(struct fixture *fixture, const char *connection, const char *flow);
 
-/* Ends the program as skipped, unless weir was built with ODBC and the system has this driver. */
-void skip_without_odbc_driver(const char *name);
-
 /* A source named a, of the table or query given, and a destination that writes it to out.csv. */
 #define EXPORT(source)                                                                                                 \
     "components: {a: {type: db_source, connection: db, " source                                                        \

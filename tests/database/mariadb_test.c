@@ -10,7 +10,7 @@
 #define ADDRESS "Driver={MariaDB Unicode};Socket=${env:WEIR_TEST_MARIADB}/socket;Database=d"
 #define MARIADB "type: odbc, user: root, connection_string: '" ADDRESS "'"
 
-enum { SKIPPED = 77, START_NAPS = 6000, NAP_MICROSECONDS = 10000 };
+enum { START_NAPS = 6000, NAP_MICROSECONDS = 10000 };
 
 static FILE *keeper;
 
@@ -28,7 +28,7 @@ static int start_server(void **state)
         "read -r _";
     (void)state;
     if (access("/usr/sbin/mariadbd", X_OK) != 0)
-        exit(SKIPPED);
+        fail_msg("MariaDB is not installed; scripts/test installs it");
     if (!mkdtemp(folder) || setenv("WEIR_TEST_MARIADB", folder, 1) != 0 ||
         !(keeper = popen(script, "we"))) /* NOLINT(cert-env33-c) */
         return -1;
@@ -266,6 +266,5 @@ int main(void)
         FIXTURE_TEST(a_parameter_in_a_subquery_is_not_read_as_bytes),
         FIXTURE_TEST(a_row_past_the_budget_is_refused),
     };
-    skip_without_odbc_driver("MariaDB Unicode");
     return cmocka_run_group_tests(tests, start_server, stop_server);
 }

@@ -161,6 +161,5 @@ int main(void)
         FIXTURE_TEST(sqlites_values_are_kept_and_compared_as_they_are),
         FIXTURE_TEST(sqlites_triggers_neither_repeat_a_row_nor_commit),
     };
-    skip_without_odbc_driver("PostgreSQL Unicode");
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);
 }

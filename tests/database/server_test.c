@@ -12,9 +12,7 @@
 
 static const char *const servers[] = {
     POSTGRES,
-#ifdef WEIR_ODBC
     "type: odbc, user: postgres, connection_string: '" ODBC_STRING "'",
-#endif
 };
 
 static struct fixture *given(void **state, const char *sql)
@@ -190,10 +188,8 @@ static void passwords_come_from_the_environment_and_reach_no_message(void **stat
         POSTGRES ", user: clerk, password: '${env:SECRET}'",
         POSTGRES ", url: 'postgresql://clerk:${env:SECRET}@/postgres'",
         POSTGRES ", url: 'user=clerk password=${env:SECRET}'",
-#ifdef WEIR_ODBC
         "type: odbc, user: clerk, password: '${env:SECRET}', connection_string: '" ODBC_STRING "'",
         "type: odbc, connection_string: '" ODBC_STRING ";UID=clerk;PWD=${env:SECRET}'",
-#endif
     };
     struct fixture *fixture = given(state, "CREATE ROLE clerk LOGIN PASSWORD 'tulip @/;''}x'");
     for (size_t i = 0; i < WEIR_COUNT(logins); i++) {

@@ -183,6 +183,5 @@ int main(void)
         FIXTURE_TEST(only_an_error_about_the_row_is_a_row_error),
         FIXTURE_TEST(an_upsert_goes_by_the_key_and_not_by_a_count),
     };
-    skip_without_odbc_driver("FreeTDS");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,9 @@
-/* Fails the first operation of a seam, then the second, and so on, until a run meets no fault. Each run must give the
- * right output or an error, leave each file old or complete, and leak nothing. */
+/* Fails the first allocation, then the second, and so on until a run meets no fault; and then the same for file calls.
+ * Each run must give the right output or an error, leave each file old or complete, and leak nothing.
+ *
+ * It sweeps the samples and other_components.yaml, which together have every component that can run. One thread works,
+ * so that the count is the same each time. Each project is swept again under a budget that makes it spill, there at
+ * every 7th allocation and every 2nd file call. */
 #include "flows/samples.h"
 #include "support/folder.h"
 
@@ -15,6 +19,8 @@ enum { STRIDE = 23 };
 #else
 enum { STRIDE = 1 };
 #endif
+
+#define OTHER_COMPONENTS WEIR_SOURCE_DIR "/tests/flows/other_components.yaml"
 
 enum { SAMPLE_ROWS = 60 };
 
@@ -110,6 +116,22 @@ static void every_sample_survives_a_fault_at_any_point(void **state)
     for_each_sample(*state, sweep_sample);
 }
 
+static void the_other_components_survive_a_fault_at_any_point(void **state)
+{
+    assert_int_equal(run_shell(*state, NULL, "cp '" OTHER_COMPONENTS "' flow.yaml"), 0);
+    sweep_sample(*state, "flow.yaml");
+}
+
+static void the_sweep_has_every_component(void **state)
+{
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
+        if (strcmp(type->name, "placeholder") != 0 &&
+            run_shell(*state, NULL, "grep -qw 'type: %s' '" WEIR_SOURCE_DIR "'/samples/*.yaml '" OTHER_COMPONENTS "'",
+                      type->name) != 0)
+            fail_msg("add a %s to a sample, or to " OTHER_COMPONENTS, type->name);
+}
+
 static bool edit_and_save(struct weir_host *host)
 {
     struct weir_error error = {0};
@@ -125,15 +147,15 @@ static void a_save_leaves_the_old_file_or_the_new_one(void **state)
     struct fixture *fixture = *state;
     const char *old = "weir: 1 # kept\nflows:\n  main:\n    components:\n      a: {type: row_generator}\n";
     const char *renamed = "weir: 1 # kept\nflows:\n  main:\n    components:\n      b: {type: row_generator}\n";
-    struct fault_plan *seams[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
-    for (size_t seam = 0; seam < WEIR_COUNT(seams); seam++) {
+    struct fault_plan *plans[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
+    for (size_t plan = 0; plan < WEIR_COUNT(plans); plan++) {
         bool struck = true;
         for (uint64_t operation = 1; struck; operation++) {
             write_file("flow.yaml", old);
-            *seams[seam] = (struct fault_plan){.fail_at = operation};
+            *plans[plan] = (struct fault_plan){.fail_at = operation};
             bool saved = edit_and_save(fixture->host);
-            struck = seams[seam]->operations >= operation;
-            seams[seam]->fail_at = 0;
+            struck = plans[plan]->operations >= operation;
+            plans[plan]->fail_at = 0;
             assert_true(saved || struck);
             assert_string_equal(read_file(fixture, "flow.yaml"), saved ? renamed : old);
             assert_null(strstr(folder_digest(fixture), ".weir"));
@@ -145,6 +167,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(every_sample_survives_a_fault_at_any_point),
+        FIXTURE_TEST(the_other_components_survive_a_fault_at_any_point),
+        FIXTURE_TEST(the_sweep_has_every_component),
         FIXTURE_TEST(a_save_leaves_the_old_file_or_the_new_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

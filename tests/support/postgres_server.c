@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SKIPPED = 77, START_NAPS = 6000, NAP_MICROSECONDS = 10000 };
+enum { START_NAPS = 6000, NAP_MICROSECONDS = 10000 };
 
 static char programs[256];
 /* Not under TMPDIR: a socket's path must be short, and another user may have to reach it. */
@@ -67,12 +67,9 @@ static void become_keeper(int input)
 int postgres_server_start(void **state)
 {
     (void)state;
-#ifndef WEIR_POSTGRES
-    exit(SKIPPED);
-#endif
     int ends[2];
     if (!find_programs())
-        exit(SKIPPED);
+        fail_msg("PostgreSQL is not installed; scripts/test installs it");
     if (!mkdtemp(folder) || pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     point_clients_at_server();

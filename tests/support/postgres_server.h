@@ -4,8 +4,7 @@
 #include "support/testing.h"
 
 /* cmocka group set-up and tear-down. In between, the PG* variables lead to the server, so that `{type: postgres}` and
- * psql need no settings. The user postgres needs no password; any other does. Where PostgreSQL is not installed, or
- * weir was built without it, the program exits as skipped. */
+ * psql need no settings. The user postgres needs no password; any other does. */
 int postgres_server_start(void **state);
 int postgres_server_stop(void **state);
 

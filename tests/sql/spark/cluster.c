@@ -1,4 +1,4 @@
-/* Flows on a real standalone cluster: a master and two workers on loopback. scripts/test-spark runs this.
+/* Flows on a real standalone cluster: a master and two workers on loopback. `scripts/test spark` runs this.
  * Starting Spark is slow, so most of the cases share one flow. */
 #include "sql/typed_flows.h"
 #include "support/folder.h"
@@ -16,7 +16,7 @@
 
 #define FORMAT(...) weir_arena_format(&fixture->arena, __VA_ARGS__)
 
-enum { DAEMONS = 3, SKIPPED = 77, EXPRESSIONS = 400 };
+enum { DAEMONS = 3, EXPRESSIONS = 400 };
 
 static struct {
     void *fixture;
@@ -201,10 +201,6 @@ static void a_row_error_fails_the_run(void **state)
 
 int main(void)
 {
-    if (!getenv("WEIR_TEST_SPARK")) {
-        puts("skipped: scripts/test-spark runs this");
-        return SKIPPED;
-    }
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(flows_give_the_engines_rows),
         FIXTURE_TEST(a_row_error_fails_the_run),
