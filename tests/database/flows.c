@@ -2,6 +2,8 @@
 
 #include "weir/files.h"
 
+#include <stdio.h>
+
 const char *project_on(struct fixture *fixture, const char *connection, const char *flow)
 {
     return weir_arena_format(&fixture->arena,
