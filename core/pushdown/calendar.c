@@ -1,8 +1,6 @@
 /* DATEPART, DATEADD and DATEDIFF as SQL. */
 #include "pushdown/translation.h"
 
-#include <string.h>
-
 /* Each gives a whole number, of the timestamp $1. SQLite's own functions would round a fraction of a second. */
 static const char *const part_forms[][WEIR_SQL_DIALECT_COUNT] = {
     [PART_YEAR] = {"substr($1, 1, 4)", "extract(year FROM $1)", "year($1)"},
@@ -82,12 +80,12 @@ const char *sql_cut_seconds(struct translation *translation, struct sql_value da
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
                               const char *const *arguments, const char *label)
 {
-    bool takes_part = strcmp(expr->name, "DATEPART") == 0;
+    bool takes_part = expr->op == OP_DATEPART;
     if (expr->arguments[0]->type.kind == WEIR_TIME || (expr->part == PART_MILLISECOND && !takes_part))
         return sql_refuse(translation, "%s has no exact match in this SQL", label);
     if (takes_part)
         return part_of(translation, expr->part, arguments[1]);
-    if (strcmp(expr->name, "DATEADD") == 0)
+    if (expr->op == OP_DATEADD)
         return later_datetime(translation, reached, expr->part, arguments, label);
     return SQL_FILL(translation, "($2 - $1)", unit_number(translation, expr->part, arguments[1]),
                     unit_number(translation, expr->part, arguments[2]));

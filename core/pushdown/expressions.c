@@ -6,8 +6,6 @@
 #include "data/values/decimal.h"
 #include "data/values/format.h"
 
-#include <string.h>
-
 enum { MAX_ARGUMENTS = 3, MAX_BRANCHES = 200, MAX_HEIGHT = 60, LARGEST_COUNT = 1000000000, SPARK_KEPT_SCALE = 6 };
 
 #define ALL(form)                                                                                                      \
@@ -27,74 +25,74 @@ enum hazard {
 
 /* An operator or function, by the kind of its first argument. $1 and on are the arguments; NULL is no translation. */
 static const struct form {
-    const char *name;
+    enum expr_operator op;
     enum weir_kind kind;
     const char *sql[WEIR_SQL_DIALECT_COUNT];
     enum hazard hazard;
 } forms[] = {
-    {"+", WEIR_INT, ALL("($1 + $2)"), MAY_OVERFLOW},
-    {"-", WEIR_INT, ALL("($1 - $2)"), MAY_OVERFLOW},
-    {"*", WEIR_INT, ALL("($1 * $2)"), MAY_OVERFLOW},
-    {"/", WEIR_INT, {"($1 / $2)", "($1 / $2)", "($1 div $2)"}, DIVIDES},
-    {"%", WEIR_INT, ALL("($1 % $2)"), DIVIDES},
-    {"negate", WEIR_INT, ALL("(0 - $1)"), MAY_OVERFLOW},
-    {"ABS", WEIR_INT, {"max($1, 0 - $1)", "abs($1)", "abs($1)"}, MAY_OVERFLOW},
-    {"SIGN", WEIR_INT, {"sign($1)", "CAST(sign($1) AS bigint)", "CAST(sign($1) AS BIGINT)"}, IS_SAFE},
-    {"CEILING", WEIR_INT, ALL("$1"), IS_SAFE},
-    {"FLOOR", WEIR_INT, ALL("$1"), IS_SAFE},
-    {"&", WEIR_INT, ALL("($1 & $2)"), IS_SAFE},
-    {"|", WEIR_INT, ALL("($1 | $2)"), IS_SAFE},
-    {"^", WEIR_INT, {"(($1 | $2) - ($1 & $2))", "($1 # $2)", "($1 ^ $2)"}, IS_SAFE},
-    {"~", WEIR_INT, ALL("(~$1)"), IS_SAFE},
-    {"HEX", WEIR_INT, {"iif($1 IS NULL, NULL, printf('%X', $1))", "upper(to_hex($1))", "hex($1)"}, IS_SAFE},
+    {OP_ADD, WEIR_INT, ALL("($1 + $2)"), MAY_OVERFLOW},
+    {OP_SUBTRACT, WEIR_INT, ALL("($1 - $2)"), MAY_OVERFLOW},
+    {OP_MULTIPLY, WEIR_INT, ALL("($1 * $2)"), MAY_OVERFLOW},
+    {OP_DIVIDE, WEIR_INT, {"($1 / $2)", "($1 / $2)", "($1 div $2)"}, DIVIDES},
+    {OP_REMAINDER, WEIR_INT, ALL("($1 % $2)"), DIVIDES},
+    {OP_NEGATE, WEIR_INT, ALL("(0 - $1)"), MAY_OVERFLOW},
+    {OP_ABS, WEIR_INT, {"max($1, 0 - $1)", "abs($1)", "abs($1)"}, MAY_OVERFLOW},
+    {OP_SIGN, WEIR_INT, {"sign($1)", "CAST(sign($1) AS bigint)", "CAST(sign($1) AS BIGINT)"}, IS_SAFE},
+    {OP_CEILING, WEIR_INT, ALL("$1"), IS_SAFE},
+    {OP_FLOOR, WEIR_INT, ALL("$1"), IS_SAFE},
+    {OP_BIT_AND, WEIR_INT, ALL("($1 & $2)"), IS_SAFE},
+    {OP_BIT_OR, WEIR_INT, ALL("($1 | $2)"), IS_SAFE},
+    {OP_BIT_XOR, WEIR_INT, {"(($1 | $2) - ($1 & $2))", "($1 # $2)", "($1 ^ $2)"}, IS_SAFE},
+    {OP_BIT_NOT, WEIR_INT, ALL("(~$1)"), IS_SAFE},
+    {OP_HEX, WEIR_INT, {"iif($1 IS NULL, NULL, printf('%X', $1))", "upper(to_hex($1))", "hex($1)"}, IS_SAFE},
 
-    {"negate", WEIR_DECIMAL, ALL("(- $1)"), MAY_OVERFLOW},
-    {"ABS", WEIR_DECIMAL, {"max($1, 0 - $1)", "abs($1)", "abs($1)"}, MAY_OVERFLOW},
-    {"SIGN", WEIR_DECIMAL, {"sign($1)", "CAST(sign($1) AS bigint)", "CAST(sign($1) AS BIGINT)"}, IS_SAFE},
+    {OP_NEGATE, WEIR_DECIMAL, ALL("(- $1)"), MAY_OVERFLOW},
+    {OP_ABS, WEIR_DECIMAL, {"max($1, 0 - $1)", "abs($1)", "abs($1)"}, MAY_OVERFLOW},
+    {OP_SIGN, WEIR_DECIMAL, {"sign($1)", "CAST(sign($1) AS bigint)", "CAST(sign($1) AS BIGINT)"}, IS_SAFE},
 
-    {"+", WEIR_FLOAT, ALL("($1 + $2)"), MAY_OVERFLOW},
-    {"-", WEIR_FLOAT, ALL("($1 - $2)"), MAY_OVERFLOW},
-    {"*", WEIR_FLOAT, ALL("($1 * $2)"), MAY_OVERFLOW},
-    {"/", WEIR_FLOAT, ALL("($1 / $2)"), DIVIDES},
-    {"negate", WEIR_FLOAT, ALL("(0 - $1)"), IS_SAFE},
-    {"ABS", WEIR_FLOAT, ALL("(abs($1) + 0)"), IS_SAFE}, /* SQLite's abs keeps the sign of -0 */
-    {"SQUARE", WEIR_FLOAT, ALL("($1 * $1)"), MAY_OVERFLOW},
+    {OP_ADD, WEIR_FLOAT, ALL("($1 + $2)"), MAY_OVERFLOW},
+    {OP_SUBTRACT, WEIR_FLOAT, ALL("($1 - $2)"), MAY_OVERFLOW},
+    {OP_MULTIPLY, WEIR_FLOAT, ALL("($1 * $2)"), MAY_OVERFLOW},
+    {OP_DIVIDE, WEIR_FLOAT, ALL("($1 / $2)"), DIVIDES},
+    {OP_NEGATE, WEIR_FLOAT, ALL("(0 - $1)"), IS_SAFE},
+    {OP_ABS, WEIR_FLOAT, ALL("(abs($1) + 0)"), IS_SAFE}, /* SQLite's abs keeps the sign of -0 */
+    {OP_SQUARE, WEIR_FLOAT, ALL("($1 * $1)"), MAY_OVERFLOW},
 
-    {"!", WEIR_BOOL, ALL("(NOT $1)"), IS_SAFE},
+    {OP_NOT, WEIR_BOOL, ALL("(NOT $1)"), IS_SAFE},
 
-    {"LEN", WEIR_TEXT, {"length($1)", "CAST(length($1) AS bigint)", "CAST(length($1) AS BIGINT)"}, IS_SAFE},
-    {"LEFT", WEIR_TEXT, {"substr($1, 1, $2)", "left($1, CAST($2 AS int))", "substr($1, 1, $2)"}, TAKES_COUNT},
-    {"RIGHT", WEIR_TEXT, {"substr($1, - $2, $2)", "right($1, CAST($2 AS int))", "substr($1, - $2, $2)"}, TAKES_COUNT},
-    {"SUBSTRING",
+    {OP_LEN, WEIR_TEXT, {"length($1)", "CAST(length($1) AS bigint)", "CAST(length($1) AS BIGINT)"}, IS_SAFE},
+    {OP_LEFT, WEIR_TEXT, {"substr($1, 1, $2)", "left($1, CAST($2 AS int))", "substr($1, 1, $2)"}, TAKES_COUNT},
+    {OP_RIGHT, WEIR_TEXT, {"substr($1, - $2, $2)", "right($1, CAST($2 AS int))", "substr($1, - $2, $2)"}, TAKES_COUNT},
+    {OP_SUBSTRING,
      WEIR_TEXT,
      {"substr($1, $2, $3)", "substr($1, CAST($2 AS int), CAST($3 AS int))", "substr($1, $2, $3)"},
      TAKES_RANGE},
     /* With an empty part, SQLite would not notice a NULL replacement. */
-    {"REPLACE",
+    {OP_REPLACE,
      WEIR_TEXT,
      {"(replace($1, $2, $3) || substr($3, 1, 0))", "replace($1, $2, $3)", "replace($1, $2, $3)"},
      IS_SAFE},
-    {"TRIM", WEIR_TEXT, ALL("trim($1)"), IS_SAFE},
-    {"LTRIM", WEIR_TEXT, ALL("ltrim($1)"), IS_SAFE},
-    {"RTRIM", WEIR_TEXT, ALL("rtrim($1)"), IS_SAFE},
-    {"REVERSE", WEIR_TEXT, {NULL, "reverse($1)", "reverse($1)"}, IS_SAFE},
-    {"CODEPOINT",
+    {OP_TRIM, WEIR_TEXT, ALL("trim($1)"), IS_SAFE},
+    {OP_LTRIM, WEIR_TEXT, ALL("ltrim($1)"), IS_SAFE},
+    {OP_RTRIM, WEIR_TEXT, ALL("rtrim($1)"), IS_SAFE},
+    {OP_REVERSE, WEIR_TEXT, {NULL, "reverse($1)", "reverse($1)"}, IS_SAFE},
+    {OP_CODEPOINT,
      WEIR_TEXT,
      {"unicode($1)", "CAST(ascii(nullif($1, '')) AS bigint)", "CAST(ascii(nullif($1, '')) AS BIGINT)"},
      DECODES},
     /* Spark maps some characters to two, or by their neighbours; so there each is taken alone, and kept if it grows. */
-    {"UPPER",
+    {OP_UPPER,
      WEIR_TEXT,
      {"upper($1)", "upper($1 COLLATE \"C\")",
       "array_join(transform(split($1, ''), `weir#c` -> if(length(upper(`weir#c`)) = 1, upper(`weir#c`), `weir#c`)), "
       "'')"},
      NEEDS_ASCII},
-    {"LOWER",
+    {OP_LOWER,
      WEIR_TEXT,
      {"lower($1)", "lower($1 COLLATE \"C\")", "lower(translate($1, '\u0130\u03A3', 'i\u03C3'))"},
      NEEDS_ASCII},
     /* Only for the first occurrence. An empty part is never found. */
-    {"FINDSTRING",
+    {OP_FINDSTRING,
      WEIR_TEXT,
      {"(instr($1, $2) * ($2 <> ''))", "CAST(strpos($1, $2) * sign(length($2)) AS bigint)",
       "CAST(instr($1, $2) * sign(length($2)) AS BIGINT)"},
@@ -108,11 +106,6 @@ struct site {
     const struct expr *expr;
     const char **sql; /* from 1 */
 };
-
-static bool is_named(const struct expr *expr, const char *name)
-{
-    return strcmp(expr->name, name) == 0;
-}
 
 static struct sql_value argument_of(const struct site *site, size_t index)
 {
@@ -182,10 +175,10 @@ static void probe_hazard(const struct site *site, enum hazard hazard)
 static const char *by_form(const struct site *site)
 {
     const struct expr *expr = site->expr;
-    bool is_later_occurrence = is_named(expr, "FINDSTRING") && !is_constant_within(expr->arguments[2], 1, 1);
+    bool is_later_occurrence = expr->op == OP_FINDSTRING && !is_constant_within(expr->arguments[2], 1, 1);
     for (const struct form *form = forms; form < forms + WEIR_COUNT(forms) && !is_later_occurrence; form++) {
         const char *sql = form->sql[site->translation->dialect];
-        if (!sql || !is_named(expr, form->name) || form->kind != expr->arguments[0]->type.kind)
+        if (!sql || form->op != expr->op || form->kind != expr->arguments[0]->type.kind)
             continue;
         site->sql[0] = sql_fill(site->translation, sql, site->sql);
         probe_hazard(site, form->hazard);
@@ -209,12 +202,12 @@ static const char *decimal_arithmetic(const struct site *site)
 {
     struct translation *translation = site->translation;
     const struct expr *expr = site->expr;
-    if (is_named(expr, "/")) {
+    if (expr->op == OP_DIVIDE) {
         if (!is_constant_within(expr->arguments[1], 1, INT64_MAX))
             doubt(site, "$2 = 0 AND $1 IS NOT NULL", "division by zero");
         return sql_quotient(translation, site->reached, argument_of(site, 0), argument_of(site, 1), expr->type);
     }
-    bool is_product = is_named(expr, "*"), is_capped = expr->type.precision == WEIR_MAX_PRECISION;
+    bool is_product = expr->op == OP_MULTIPLY, is_capped = expr->type.precision == WEIR_MAX_PRECISION;
     const char *sides[2];
     for (size_t side = 0; side < 2; side++) {
         sides[side] = is_product ? site->sql[side + 1] : at_scale(site, side, expr->type.scale);
@@ -235,7 +228,7 @@ static const char *decimal_rounding(const struct site *site)
     struct translation *translation = site->translation;
     const struct expr *expr = site->expr;
     struct sql_value value = argument_of(site, 0);
-    if (is_named(expr, "ROUND")) {
+    if (expr->op == OP_ROUND) {
         if (!is_constant_within(expr->arguments[1], 0, INT64_MAX))
             return sql_refuse(translation, "in SQL, ROUND needs a fixed number of places");
         struct weir_type rounded =
@@ -244,14 +237,14 @@ static const char *decimal_rounding(const struct site *site)
             return value.sql;
         value = (struct sql_value){sql_convert(translation, site->reached, value, rounded), rounded, site->label};
     } else if (translation->dialect == WEIR_SQL_SQLITE) {
-        bool goes_up = is_named(expr, "CEILING");
+        bool goes_up = expr->op == OP_CEILING;
         const char *unit =
             sql_literal(translation, value.type, &(struct value){.integer = power_of_ten(value.type.scale)});
         value.sql =
             SQL_FILL(translation, goes_up ? "($1 / $2 + ($1 % $2 > 0))" : "($1 / $2 - ($1 % $2 < 0))", value.sql, unit);
         value.type = DECIMAL_TYPE(expr->type.precision, 0);
     } else {
-        value.sql = SQL_FILL(translation, is_named(expr, "CEILING") ? "ceil($1)" : "floor($1)", value.sql);
+        value.sql = SQL_FILL(translation, expr->op == OP_CEILING ? "ceil($1)" : "floor($1)", value.sql);
         value.type = DECIMAL_TYPE(expr->type.precision, 0);
     }
     return sql_convert(translation, site->reached, value, expr->type);
@@ -267,7 +260,10 @@ static const char *comparison(const struct site *site)
     if (translation->dialect == WEIR_SQL_SPARK && left->type.scale != right->type.scale &&
         !type_common(expr_exact_type(left), expr_exact_type(right), &(struct weir_type){0}))
         return sql_refuse(translation, "Spark would round the sides of %s; cast them to one type", site->label);
-    const char *symbol = is_named(site->expr, "==") ? "=" : is_named(site->expr, "!=") ? "<>" : site->expr->name;
+    static const char *const symbols[] = {[ORDER_LESS] = "<",    [ORDER_LESS | ORDER_EQUAL] = "<=",
+                                          [ORDER_EQUAL] = "=",   [ORDER_LESS | ORDER_GREATER] = "<>",
+                                          [ORDER_GREATER] = ">", [ORDER_GREATER | ORDER_EQUAL] = ">="};
+    const char *symbol = symbols[site->expr->accepted];
     return SQL_FILL(translation, "($1 $2 $3)", sql_collated(translation, at_scale(site, 0, scale), left->type), symbol,
                     at_scale(site, 1, scale));
 }
@@ -294,9 +290,9 @@ static const char *cast_step(const struct site *site)
     struct translation *translation = site->translation;
     const struct expr *expr = site->expr;
     struct sql_value value = {site->sql[1], expr->arguments[0]->type, site->label};
-    if (is_named(expr, "check_length")) {
+    if (expr->op == OP_CHECK_LENGTH) {
         doubt(site, sql_format(translation, "length($1) > %lld", (long long)expr->range.most), "some text is too long");
-    } else if (is_named(expr, "check_range")) {
+    } else if (expr->op == OP_CHECK_RANGE) {
         doubt(site,
               sql_format(translation, "$1 NOT BETWEEN %s AND %s",
                          sql_literal(translation, expr->type, &(struct value){.integer = expr->range.least}),
@@ -315,7 +311,7 @@ static const char *cast_step(const struct site *site)
 static const char *seconds_step(const struct site *site)
 {
     const char *cut = sql_cut_seconds(site->translation, argument_of(site, 0), site->expr->range.most);
-    if (is_named(site->expr, "cut_seconds"))
+    if (site->expr->op == OP_CUT_SECONDS)
         return cut;
     site->sql[0] = cut;
     doubt(site, "$0 <> $1", "a time has too many digits after the second");
@@ -326,25 +322,26 @@ static const char *call(const struct site *site)
 {
     struct translation *translation = site->translation;
     const struct expr *expr = site->expr;
-    bool is_rounding = is_named(expr, "CEILING") || is_named(expr, "FLOOR");
-    if (is_named(expr, "convert") || is_named(expr, "check_length") || is_named(expr, "check_range"))
+    bool is_rounding = expr->op == OP_CEILING || expr->op == OP_FLOOR;
+    if (expr->op == OP_CONVERT || expr->op == OP_CHECK_LENGTH || expr->op == OP_CHECK_RANGE)
         return cast_step(site);
-    if (is_named(expr, "cut_seconds") || is_named(expr, "check_seconds"))
+    if (expr->op == OP_CUT_SECONDS || expr->op == OP_CHECK_SECONDS)
         return seconds_step(site);
-    if (strchr("<>=", expr->name[0]) || is_named(expr, "!="))
+    if (expr->op == OP_COMPARE)
         return comparison(site);
-    if (is_named(expr, "IN"))
+    if (expr->op == OP_IN)
         return membership(site);
-    if (is_named(expr, "ISNULL"))
+    if (expr->op == OP_ISNULL)
         return sql_fill(translation, "($1 IS NULL)", site->sql);
-    if (is_named(expr, "concatenate"))
+    if (expr->op == OP_CONCATENATE)
         return SQL_FILL(translation, "($1)",
                         sql_joined(translation, &(struct sql_list){site->sql + 1, expr->count}, " || "));
-    if (strncmp(expr->name, "DATE", 4) == 0)
+    if (expr->op == OP_DATEPART || expr->op == OP_DATEADD || expr->op == OP_DATEDIFF)
         return sql_date_function(translation, site->reached, expr, site->sql, site->label);
-    if (expr->type.kind == WEIR_DECIMAL && strchr("+-*/", expr->name[0]))
+    if (expr->type.kind == WEIR_DECIMAL &&
+        (expr->op == OP_ADD || expr->op == OP_SUBTRACT || expr->op == OP_MULTIPLY || expr->op == OP_DIVIDE))
         return decimal_arithmetic(site);
-    if ((is_rounding && expr->type.kind == WEIR_DECIMAL) || (is_named(expr, "ROUND") && expr->type.kind != WEIR_FLOAT))
+    if ((is_rounding && expr->type.kind == WEIR_DECIMAL) || (expr->op == OP_ROUND && expr->type.kind != WEIR_FLOAT))
         return decimal_rounding(site);
     return by_form(site);
 }

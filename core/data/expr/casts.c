@@ -234,7 +234,7 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
         return operand;
     struct expr *arguments[] = {operand, NULL};
     model.kind = EXPR_CALL;
-    model.name = "convert";
+    model.op = OP_CONVERT;
     model.arguments = arguments;
     model.count = 1;
     model.kernel = conversion_kernel(operand->type, model.type);
@@ -268,11 +268,11 @@ struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr
     return operand ? convert_as(&compiler, operand, model) : NULL;
 }
 
-static struct expr *add_step(struct compiler *compiler, struct expr *operand, const char *name, expr_kernel *kernel,
-                             struct expr step)
+static struct expr *add_step(struct compiler *compiler, struct expr *operand, enum expr_operator op,
+                             expr_kernel *kernel, struct expr step)
 {
     step.kind = EXPR_CALL;
-    step.name = name;
+    step.op = op;
     step.kernel = kernel;
     step.arguments = &operand;
     step.count = 1;
@@ -287,22 +287,22 @@ struct expr *expr_cast(struct compiler *compiler, struct span source, const stru
         return NULL;
     struct expr step = {.type = cast->type, .source = source, .range = {named->least, named->most}};
     if (named->most) {
-        struct expr *checked = add_step(compiler, converted, "check_range", kernel_check_range, step);
+        struct expr *checked = add_step(compiler, converted, OP_CHECK_RANGE, kernel_check_range, step);
         if (checked && named->least < 0 && cast->type.kind == WEIR_INT)
             checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->most) + 1);
         return checked;
     }
     if (named->is_guid)
-        return add_step(compiler, converted, "guid", kernel_guid, step);
+        return add_step(compiler, converted, OP_OTHER, kernel_guid, step);
     if (cast->length) {
         step.range.most = cast->length;
-        return add_step(compiler, converted, "check_length", kernel_check_length, step);
+        return add_step(compiler, converted, OP_CHECK_LENGTH, kernel_check_length, step);
     }
     if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS && operand->type.kind != WEIR_DATE) {
         step.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
         if (named->milliseconds && operand->type.kind == WEIR_TEXT)
-            return add_step(compiler, converted, "check_seconds", kernel_check_seconds, step);
-        return add_step(compiler, converted, "cut_seconds", kernel_cut_seconds, step);
+            return add_step(compiler, converted, OP_CHECK_SECONDS, kernel_check_seconds, step);
+        return add_step(compiler, converted, OP_CUT_SECONDS, kernel_cut_seconds, step);
     }
     converted->source = source;
     converted->signed_bits = 0;

@@ -86,6 +86,7 @@ struct function {
      * timestamp, D that or a time, c constant text, a anything. After a | they are optional; a + repeats the last. */
     const char *takes;
     enum weir_kind gives;
+    enum expr_operator op;
     expr_kernel *kernel;
     bool sees_nulls, is_light;
     bool is_lazy; /* arguments after the first may go unevaluated */

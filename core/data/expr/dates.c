@@ -65,7 +65,6 @@ struct expr *bind_date_part(struct compiler *compiler, struct expr *model)
 struct expr *bind_named_part(struct compiler *compiler, struct expr *model)
 {
     find_part((struct span){model->name, strlen(model->name)}, &model->part);
-    model->name = "DATEPART";
     return finish_with_part(compiler, model);
 }
 

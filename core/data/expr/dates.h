@@ -17,6 +17,8 @@ enum date_part {
     PART_MILLISECOND
 };
 
+enum { DATE_PART_COUNT = PART_MILLISECOND + 1 };
+
 /* The length of a part; 0 for those that are counted in months. */
 int64_t date_part_ticks(enum date_part part);
 

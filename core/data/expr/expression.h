@@ -27,6 +27,54 @@ enum expr_kind {
     EXPR_COALESCE
 };
 
+/* What a call does, for those that SQL may do too. */
+enum expr_operator {
+    OP_OTHER, /* only its kernel knows */
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_REMAINDER,
+    OP_NEGATE,
+    OP_BIT_AND,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_BIT_NOT,
+    OP_NOT,
+    OP_COMPARE,
+    OP_IN,
+    OP_CONCATENATE,
+    OP_CONVERT,
+    OP_CHECK_RANGE,
+    OP_CHECK_LENGTH,
+    OP_CHECK_SECONDS,
+    OP_CUT_SECONDS,
+    OP_LEN,
+    OP_LEFT,
+    OP_RIGHT,
+    OP_SUBSTRING,
+    OP_FINDSTRING,
+    OP_REPLACE,
+    OP_REVERSE,
+    OP_TRIM,
+    OP_LTRIM,
+    OP_RTRIM,
+    OP_CODEPOINT,
+    OP_HEX,
+    OP_UPPER,
+    OP_LOWER,
+    OP_ABS,
+    OP_SIGN,
+    OP_CEILING,
+    OP_FLOOR,
+    OP_ROUND,
+    OP_SQUARE,
+    OP_DATEPART,
+    OP_DATEADD,
+    OP_DATEDIFF,
+    OP_ISNULL,
+};
+
 /* The constants of an IN, sorted. */
 struct value_set {
     const struct value *values;
@@ -40,7 +88,8 @@ typedef bool expr_kernel(struct call *call);
 
 struct expr {
     enum expr_kind kind;
-    const char *name; /* of a call: +, LEFT, or a step of a cast (see casts.c) */
+    enum expr_operator op;
+    const char *name; /* of an infix operator or a function, as it is written */
     struct weir_type type;
     struct span source; /* within the expression's text */
     struct expr **arguments;

@@ -84,7 +84,7 @@ struct expr *expr_function(struct compiler *compiler, struct span source, const 
     if (count < least || (count > most && !strchr(takes, '+')))
         return compiler_fail(compiler, source, "this call has too %s arguments; write %s%s",
                              count < least ? "few" : "many", function->signature,
-                             strcmp(function->name, "ISNULL") == 0 ? ", or REPLACENULL(x, y) to replace a NULL" : "");
+                             function->op == OP_ISNULL ? ", or REPLACENULL(x, y) to replace a NULL" : "");
     for (size_t index = 0; index < count; index++) {
         takes += *takes == '|';
         arguments[index] = fit_argument(compiler, function->name, *takes, arguments[index]);
@@ -93,6 +93,7 @@ struct expr *expr_function(struct compiler *compiler, struct span source, const 
         takes += takes[1] != '+';
     }
     struct expr model = {.kind = EXPR_CALL,
+                         .op = function->op,
                          .name = function->name,
                          .type = TYPE_OF(function->gives),
                          .source = source,

@@ -7,16 +7,17 @@ enum { MIN_QUOTIENT_SCALE = 6, USUAL_INT_DIGITS = 10 };
 
 static const struct arithmetic {
     const char *symbol;
+    enum expr_operator op;
     expr_kernel *integers, *decimals, *reals; /* the last two are NULL for an operator on integers only */
 } arithmetics[] = {
-    {"+", kernel_add_integers, kernel_add_decimals, kernel_add_reals},
-    {"-", kernel_subtract_integers, kernel_subtract_decimals, kernel_subtract_reals},
-    {"*", kernel_multiply_integers, kernel_multiply_decimals, kernel_multiply_reals},
-    {"/", kernel_divide_integers, kernel_divide_decimals, kernel_divide_reals},
-    {.symbol = "%", .integers = kernel_remainder},
-    {.symbol = "&", .integers = kernel_bit_and},
-    {.symbol = "|", .integers = kernel_bit_or},
-    {.symbol = "^", .integers = kernel_bit_xor},
+    {"+", OP_ADD, kernel_add_integers, kernel_add_decimals, kernel_add_reals},
+    {"-", OP_SUBTRACT, kernel_subtract_integers, kernel_subtract_decimals, kernel_subtract_reals},
+    {"*", OP_MULTIPLY, kernel_multiply_integers, kernel_multiply_decimals, kernel_multiply_reals},
+    {"/", OP_DIVIDE, kernel_divide_integers, kernel_divide_decimals, kernel_divide_reals},
+    {.symbol = "%", .op = OP_REMAINDER, .integers = kernel_remainder},
+    {.symbol = "&", .op = OP_BIT_AND, .integers = kernel_bit_and},
+    {.symbol = "|", .op = OP_BIT_OR, .integers = kernel_bit_or},
+    {.symbol = "^", .op = OP_BIT_XOR, .integers = kernel_bit_xor},
 };
 
 static bool has_kind(const struct expr *expr, enum weir_kind kind)
@@ -29,7 +30,7 @@ struct expr *expr_not(struct compiler *compiler, struct span source, struct expr
     if (!has_kind(operand, WEIR_BOOL))
         return expr_mistyped(compiler, "!", "true or false", operand, TYPE_OF(WEIR_BOOL));
     return expr_finish(compiler, &(struct expr){.kind = EXPR_CALL,
-                                                .name = "!",
+                                                .op = OP_NOT,
                                                 .type = operand->type,
                                                 .source = source,
                                                 .arguments = &operand,
@@ -50,7 +51,7 @@ struct expr *expr_prefix(struct compiler *compiler, struct span symbol, struct e
     if (sign[0] == '+')
         return operand;
     return expr_finish(compiler, &(struct expr){.kind = EXPR_CALL,
-                                                .name = inverts ? "~" : "negate",
+                                                .op = inverts ? OP_BIT_NOT : OP_NEGATE,
                                                 .type = operand->type,
                                                 .source = source,
                                                 .arguments = &operand,
@@ -65,10 +66,10 @@ static bool decimal_result_type(struct compiler *compiler, struct expr *model)
     struct weir_type left = expr_exact_type(model->arguments[0]), right = expr_exact_type(model->arguments[1]);
     int left_whole = left.precision - left.scale, right_whole = right.precision - right.scale;
     int whole = MAX(left_whole, right_whole) + 1, scale = MAX(left.scale, right.scale);
-    if (model->name[0] == '*') {
+    if (model->op == OP_MULTIPLY) {
         whole = left_whole + right_whole + 1;
         scale = left.scale + right.scale;
-    } else if (model->name[0] == '/') {
+    } else if (model->op == OP_DIVIDE) {
         int divisor_digits = right.precision;
         if (model->arguments[1]->type.kind == WEIR_INT)
             divisor_digits = MIN(divisor_digits, USUAL_INT_DIGITS);
@@ -91,14 +92,13 @@ static struct expr *decimal_arithmetic(struct compiler *compiler, const struct a
 {
     if (!decimal_result_type(compiler, model))
         return NULL;
-    char symbol = model->name[0];
     model->kernel = rule->decimals;
-    model->is_light = symbol != '/' && model->type.precision < WEIR_MAX_PRECISION;
-    if (symbol == '/' || storage_of(model->type) != STORE_INT64)
+    model->is_light = model->op != OP_DIVIDE && model->type.precision < WEIR_MAX_PRECISION;
+    if (model->op == OP_DIVIDE || storage_of(model->type) != STORE_INT64)
         return expr_finish(compiler, model);
     /* Narrow decimals are integers, once a sum's terms are at one scale. */
     model->kernel = rule->integers;
-    for (size_t side = 0; side < 2 && symbol != '*'; side++) {
+    for (size_t side = 0; side < 2 && model->op != OP_MULTIPLY; side++) {
         struct expr **term = &model->arguments[side];
         if ((*term)->type.scale != model->type.scale)
             *term = expr_convert(compiler, (*term)->source, *term, model->type);
@@ -116,7 +116,7 @@ static bool is_constant_zero(const struct expr *expr)
 static bool check_operand(struct compiler *compiler, const struct arithmetic *rule, const struct expr *operand)
 {
     enum weir_kind kind = operand->type.kind;
-    bool is_additive = rule->symbol[0] == '+' || rule->symbol[0] == '-';
+    bool is_additive = rule->op == OP_ADD || rule->op == OP_SUBTRACT;
     if (rule->reals ? weir_type_is_number(operand->type) : kind == WEIR_INT)
         return true;
     if (is_additive && (kind == WEIR_DATE || kind == WEIR_TIMESTAMP))
@@ -135,6 +135,7 @@ static bool check_operand(struct compiler *compiler, const struct arithmetic *ru
 static struct expr *arithmetic(struct compiler *compiler, const struct arithmetic *rule, struct expr *model)
 {
     struct expr *left = model->arguments[0], *right = model->arguments[1];
+    model->op = rule->op;
     if (!check_operand(compiler, rule, left) || !check_operand(compiler, rule, right))
         return NULL;
     if (strchr("/%", rule->symbol[0]) && is_constant_zero(right) && left->reads_row && !compiler->conditions)
@@ -165,7 +166,7 @@ static struct expr *concatenation(struct compiler *compiler, struct expr *model)
                              cast_label(odd->type).text);
     if (!has_kind(odd, WEIR_TEXT))
         return expr_mistyped(compiler, "joining with +", "text on both sides", odd, TYPE_OF(WEIR_TEXT));
-    model->name = "concatenate";
+    model->op = OP_CONCATENATE;
     model->type = left->type;
     model->kernel = kernel_concatenate;
     struct expr joined = *model;
@@ -190,6 +191,7 @@ static struct expr *comparison(struct compiler *compiler, struct expr *model)
                              "%s does not take true or false; write a range as low < x && x < high", symbol);
     model->type = TYPE_OF(WEIR_BOOL);
     model->is_light = true;
+    model->op = OP_COMPARE;
     model->accepted = (symbol[0] == '<' ? ORDER_LESS : 0) | (symbol[0] == '>' ? ORDER_GREATER : 0) |
                       (symbol[1] == '=' ? ORDER_EQUAL : 0);
     if (symbol[0] == '!')
@@ -322,7 +324,7 @@ struct expr *expr_in(struct compiler *compiler, struct span source, struct expr 
     if (!expr_unify(compiler, values, count, "the values of IN"))
         return NULL;
     struct expr model = {.kind = EXPR_CALL,
-                         .name = "IN",
+                         .op = OP_IN,
                          .type = TYPE_OF(WEIR_BOOL),
                          .source = source,
                          .arguments = values,
