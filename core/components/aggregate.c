@@ -106,6 +106,7 @@ const struct component_def aggregate_component = {
                           .help = "Each new column, as count(*), count(x), count_distinct(x), sum(x), avg(x), min(x) "
                                   "or max(x)")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.adopts_input_order = true, .gains_from_pushdown = true},
     .check = aggregate_check,
     .state_size = sizeof(struct aggregate_state),
     .work_size = sizeof(struct aggregate_work),

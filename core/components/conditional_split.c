@@ -4,8 +4,6 @@
 #include "io/text/text_format.h"
 #include "plan/component.h"
 
-enum { NULL_IS_NOT_MET, NULL_IS_ERROR };
-
 static bool conditional_split_check(struct check *check)
 {
     struct cell_rules rules;
@@ -14,7 +12,7 @@ static bool conditional_split_check(struct check *check)
     struct expression_config *config = check_expressions(check, "cases", &rules.style);
     if (!config)
         return false;
-    config->null_is_error = setting_choice(&check->settings, "null_condition") == NULL_IS_ERROR;
+    config->null_is_error = setting_is(&check->settings, "null_condition", "error");
     const struct weir_output *input = check_input(check, 0);
     size_t count;
     const struct weir_node *cases = setting_items(&check->settings, "cases", &count);
@@ -160,6 +158,7 @@ const struct component_def conditional_split_component = {
                 &cast_date_order_property, &cast_decimal_mark_property, &first_year_property, &on_error_property),
             .outputs = OUTPUTS({.name = "default"}, ERROR_OUTPUT),
         },
+    .traits = {.role = ROLE_SPLIT, .is_row_by_row = true},
     .check = conditional_split_check,
     .process = conditional_split_process,
     EXPRESSION_HOOKS,

@@ -12,11 +12,10 @@ static bool write_csv(struct weir_text *out, const struct batch *batch, const st
 /* A byte-order mark is what a file is given so that Excel will open it. */
 static enum formula_rule formula_rule_of(const struct settings *settings, bool has_mark)
 {
-    const char *chosen = setting_text(settings, "formulas");
-    if (!chosen)
-        return has_mark ? FORMULAS_REFUSED : FORMULAS_KEPT;
-    static const enum formula_rule rules[] = {FORMULAS_REFUSED, FORMULAS_ESCAPED, FORMULAS_KEPT};
-    return rules[setting_choice(settings, "formulas")];
+    if (setting_is(settings, "formulas", "escape"))
+        return FORMULAS_ESCAPED;
+    bool refuses = setting_text(settings, "formulas") ? setting_is(settings, "formulas", "error") : has_mark;
+    return refuses ? FORMULAS_REFUSED : FORMULAS_KEPT;
 }
 
 static bool read_style(struct check *check, const struct text_destination *destination, struct csv_style *style)

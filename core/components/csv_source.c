@@ -51,11 +51,13 @@ const struct component_def csv_source_component = {
                                   "only where a space follows every delimiter, in the header too"),
                  &keep_footer_property, &keep_empty_rows_property, &fill_missing_fields_property,
                  PROPERTY(.key = "surplus_fields", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
-                          .choices = CHOICES("error", "drop_empty", "last_column"),
+                          .choices = CHOICES([SURPLUS_IS_ERROR] = "error", [SURPLUS_DROP_EMPTY] = "drop_empty",
+                                             [SURPLUS_IN_LAST_COLUMN] = "last_column"),
                           .help = "For a row with more fields than the header: drop_empty allows empty ones, and "
                                   "last_column keeps the rest of the line there, as SSIS does"),
                  PROPERTY(.key = "repeated_header", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
-                          .choices = CHOICES("error", "skip", "keep"),
+                          .choices =
+                              CHOICES([REPEAT_IS_ERROR] = "error", [REPEAT_SKIP] = "skip", [REPEAT_KEEP] = "keep"),
                           .help = "For a row that is the same as the header, as in files joined end to end; if not "
                                   "set, it is an error where there are three columns or more"),
                  &repeated_names_property, &extra_columns_property, &missing_columns_property, &retain_nulls_property,

@@ -62,6 +62,7 @@ const struct component_def data_conversion_component = {
                            &date_order_property, &decimal_mark_property, &first_year_property, &on_error_property),
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
+    .traits = {.is_row_by_row = true},
     .check = data_conversion_check,
     .process = computed_columns_process,
     EXPRESSION_HOOKS,

@@ -24,7 +24,7 @@ static bool check_destination(struct check *check)
         return false;
     struct database_write *write = &config->write;
     write->connection = setting_text(&check->settings, "connection");
-    write->mode = (enum database_mode)setting_choice(&check->settings, "mode");
+    write->mode = setting_choice(&check->settings, "mode");
     write->creates = setting_bool(&check->settings, "create");
     write->allows_skips = setting_bool(&check->settings, "allow_skips");
     write->keeps_sequences = !setting_bool(&check->settings, "advance_sequences");
@@ -78,7 +78,8 @@ const struct component_def db_destination_component = {
                  PROPERTY(.key = "table", .kind = WEIR_PROPERTY_TABLE, .required = true,
                           .help = "The table to load; it is created if it is missing"),
                  PROPERTY(.key = "mode", .kind = WEIR_PROPERTY_CHOICE,
-                          .choices = CHOICES("append", "replace", "upsert"),
+                          .choices = CHOICES([DATABASE_APPEND] = "append", [DATABASE_REPLACE] = "replace",
+                                             [DATABASE_UPSERT] = "upsert"),
                           .help = "What to do when the table has rows; without it, that is an error"),
                  PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_COLUMNS,
                           .help = "The columns that identify a row: for an upsert, and as a new table's primary key"),
@@ -93,6 +94,10 @@ const struct component_def db_destination_component = {
                           .help = "On PostgreSQL, moves a serial or identity column's sequence past the loaded values"),
                  &order_property, &on_error_property),
              .outputs = OUTPUTS(ERROR_OUTPUT)},
+    .traits = {.writes_to_database = true,
+               .gains_from_pushdown = true,
+               .speed_advice = "a database takes rows on one thread: drop the table's indexes in sql_before and make "
+                               "them in sql_after, or load in key order"},
     .check = check_destination,
     .deliver = store_rows,
     WRITING_PHASES,

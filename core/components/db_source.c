@@ -40,6 +40,7 @@ static bool check_source(struct check *check)
     struct weir_order order = {0};
     if (!config || !check_database_read(check, "columns", &config->read))
         return false;
+    check->facts->database_read = &config->read;
     bool ordered = check_order(check, config, &order);
     check_set_output(check, 0, &config->read.schema, ordered ? &order : NULL);
     return check_set_error_output(check, &config->read.schema) && ordered;
@@ -173,6 +174,9 @@ const struct component_def db_source_component = {
                           .help = "Has the database sort by these keys, and marks the output as sorted"),
                  &is_sorted_property, &sort_key_position_property, &on_error_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
+    .traits = {.role = ROLE_DATABASE_SCAN,
+               .speed_advice = "a database gives rows on one thread: ask for fewer rows and columns in its query, or "
+                               "set pushdown: true on the flow"},
     .check = check_source,
     .state_size = sizeof(struct source),
     .work_size = sizeof(struct source_work),

@@ -48,6 +48,7 @@ const struct component_def derived_column_component = {
                                      &on_error_property),
             .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT),
         },
+    .traits = {.role = ROLE_DERIVATION, .is_row_by_row = true},
     .check = derived_column_check,
     .process = computed_columns_process,
     EXPRESSION_HOOKS,

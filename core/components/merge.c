@@ -206,6 +206,7 @@ const struct component_def merge_component = {
              .blocking = WEIR_SEMI_BLOCKING,
              .properties = PROPERTIES(&inputs_property, &fill_missing_property),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.role = ROLE_MERGE, .inputs = INPUTS_MERGED, .adopts_input_order = true, .is_sorted_in_ssis = true},
     .check = check_merge,
     .state_size = sizeof(struct merge_state),
     .work_size = sizeof(struct merge_work),

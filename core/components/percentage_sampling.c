@@ -45,9 +45,10 @@ const struct component_def percentage_sampling_component = {
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(&input_property,
                                       PROPERTY(.key = "percent", .kind = WEIR_PROPERTY_NUMBER, .default_value = "10",
-                                               .most = 100, .help = "Each row's chance of being picked, from 0 to 100"),
+                                               .max = 100, .help = "Each row's chance of being picked, from 0 to 100"),
                                       &sampling_seed_property),
              .outputs = sampling_outputs},
+    .traits = {.is_row_by_row = true, .is_order_sensitive = true},
     .check = check_percentage,
     .process = sample_rows,
 };

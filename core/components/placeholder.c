@@ -93,5 +93,6 @@ const struct component_def placeholder_component = {
                          .help = "The columns that it makes: `name` on the first output, `output.name` on another"),
                 &is_sorted_property, &sort_key_position_property),
         },
+    .traits = {.inputs = INPUTS_AS_THEY_COME},
     .check = check_placeholder,
 };

@@ -57,6 +57,7 @@ const struct component_def row_count_component = {
                           .help = "Fewer rows than this fail the flow; 1 guards against an empty source"),
                  PROPERTY(.key = "at_most", .kind = WEIR_PROPERTY_INT, .help = "More rows than this fail the flow")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.is_row_by_row = true},
     .check = row_count_check,
     .state_size = sizeof(int64_t),
     .deliver = row_count_deliver,

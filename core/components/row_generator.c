@@ -15,6 +15,7 @@ struct generator_work {
 
 static bool check_generator(struct check *check)
 {
+    check->facts->has_unique_keys = true;
     size_t count;
     const struct weir_node *entries = setting_items(&check->settings, "columns", &count);
     struct generator *generator = check_config(check, sizeof *generator);

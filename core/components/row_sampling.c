@@ -248,7 +248,7 @@ const struct component_def row_sampling_component = {
              .blocking = WEIR_BLOCKING,
              .properties = PROPERTIES(&input_property,
                                       PROPERTY(.key = "rows", .kind = WEIR_PROPERTY_INT, .default_value = "1000",
-                                               .least = 1, .help = "How many rows to pick"),
+                                               .min = 1, .help = "How many rows to pick"),
                                       &sampling_seed_property),
              .outputs = sampling_outputs},
     .check = check_row_sampling,

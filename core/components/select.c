@@ -45,6 +45,7 @@ const struct component_def select_component = {
                  PROPERTIES(&input_property, PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .required = true,
                                                       .help = "The columns to keep, in order; {new: old} renames one")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.role = ROLE_PROJECTION, .is_row_by_row = true},
     .check = select_check,
     .process = select_process,
 };

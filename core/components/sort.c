@@ -11,6 +11,7 @@ static bool check_sort(struct check *check)
     config->unique = setting_bool(&check->settings, "unique");
     if (config->unique && order.count < schema->count && !check_rests_on_row_order(check, 0, "unique"))
         return false;
+    check->facts->has_unique_keys = config->unique;
     check->component->detail = config->unique ? "unique" : NULL;
     check_set_output(check, 0, schema, &order);
     return key_spec_create(&config->spec, check->arena, schema, order.keys, order.count);
@@ -37,6 +38,7 @@ const struct component_def sort_component = {
                             PROPERTY(.key = "unique", .kind = WEIR_PROPERTY_BOOL, .default_value = "false",
                                      .help = "Keeps only the first row of each key")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.role = ROLE_SORT, .is_sorted_in_ssis = true},
     .check = check_sort,
     .state_size = sizeof(struct sorter),
     .work_size = sizeof(struct sort_work),

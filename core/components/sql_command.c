@@ -49,6 +49,12 @@ const struct component_def sql_command_component = {
                                                .help = "One statement; :Name binds a column, or else a parameter"),
                                       &on_error_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
+    .traits =
+        {.is_row_by_row = true,
+         .is_order_sensitive = true,
+         .writes_to_database = true,
+         .speed_advice =
+             "load the rows into a staging table, and run one statement over it in sql_after; or use mode: upsert"},
     .check = check_command,
     .deliver = run_for_rows,
     WRITING_PHASES,

@@ -12,7 +12,6 @@ enum { ROOM_TO_GROW = 3 };
 
 enum { TEXT_INPUT, REFERENCE_INPUT };
 enum { TERM_COLUMN, FREQUENCY_COLUMN, ADDED_COLUMNS };
-enum overlap { OVERLAP_LONGEST, OVERLAP_SHORTEST };
 
 struct term_config {
     struct key_spec searched, term; /* extracting these folds case, if that is wanted */
@@ -82,7 +81,7 @@ static bool check_term_lookup(struct check *check)
         !check_new_column(check, "frequency_column", &schema, TYPE_OF(WEIR_INT)))
         return false;
     config->case_sensitive = setting_bool(&check->settings, "case_sensitive");
-    config->prefers_longest = setting_choice(&check->settings, "overlap") == OVERLAP_LONGEST;
+    config->prefers_longest = setting_is(&check->settings, "overlap", "longest");
     check_set_output(check, 0, &schema, &order);
     return check_reads_only(check, REFERENCE_INPUT, &config->term.parts[0].key.column, 1);
 }

@@ -60,6 +60,7 @@ const struct component_def union_all_component = {
              .blocking = WEIR_SEMI_BLOCKING,
              .properties = PROPERTIES(&inputs_property, &fill_missing_property),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.role = ROLE_UNION, .inputs = INPUTS_AS_THEY_COME},
     .check = check_union,
     .state_size = sizeof(size_t),
     .work_size = sizeof(size_t),

@@ -62,7 +62,8 @@ static const struct weir_property *const properties[] = {
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
     &skip_last_rows_property,
-    PROPERTY(.key = "totals_rows", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("skip", "keep"),
+    PROPERTY(.key = "totals_rows", .kind = WEIR_PROPERTY_CHOICE,
+             .choices = CHOICES([TOTALS_SKIP] = "skip", [TOTALS_KEEP] = "keep"),
              .help = "Settles rows whose formulas add up those above them; a table's totals row, or a last row of "
                      "sums, is skipped unless this is keep"),
     &null_values_property,

@@ -11,7 +11,7 @@ static bool forgives_for_preview(const struct flow_operator *op)
 
 enum on_error operator_on_error(const struct flow_operator *op)
 {
-    return forgives_for_preview(op) ? ON_ERROR_IGNORE : (enum on_error)op->component->internal->on_error;
+    return forgives_for_preview(op) ? ON_ERROR_IGNORE : op->component->internal->on_error;
 }
 
 uint8_t operator_error_cell(const struct flow_operator *op)

@@ -1,9 +1,7 @@
 /* `on_error` for one batch: note each row that goes wrong, then settle them together. */
 #pragma once
 
-#include "plan/operator.h"
-
-enum on_error { ON_ERROR_FAIL, ON_ERROR_REDIRECT, ON_ERROR_IGNORE };
+#include "plan/component.h"
 
 struct row_error {
     uint32_t row;

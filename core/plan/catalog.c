@@ -13,7 +13,7 @@ const struct weir_property input_property = {.key = "input",
 const struct weir_property on_error_property = {
     .key = "on_error",
     .kind = WEIR_PROPERTY_CHOICE,
-    .choices = CHOICES("fail", "redirect", "ignore"),
+    .choices = CHOICES([ON_ERROR_FAIL] = "fail", [ON_ERROR_REDIRECT] = "redirect", [ON_ERROR_IGNORE] = "ignore"),
     .default_value = "fail",
     .advanced = true,
     .help = "What a bad row does: fail the flow, go to the error output with ErrorColumn and ErrorMessage, or go on "
@@ -49,12 +49,12 @@ static const struct weir_property note_property = {
     .key = "note", .kind = WEIR_PROPERTY_TEXT, .advanced = true, .help = "A remark for people, shown in the designer"};
 
 const struct weir_property *const weir_common_properties[] = {
-    PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MAX_BUFFER_ROWS, .advanced = true,
+    PROPERTY(.key = "max_buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS, .advanced = true,
              .help = "Buffers into and out of this component are handed on once they hold this many rows"),
     &note_property, NULL};
 
 const struct weir_property *const weir_flow_properties[] = {
-    PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .least = 1, .most = MAX_BUFFER_ROWS,
+    PROPERTY(.key = "buffer_rows", .kind = WEIR_PROPERTY_INT, .min = 1, .max = MAX_BUFFER_ROWS,
              .default_value = "10000",
              .help = "The most rows in one buffer; under the SSIS scheduler a buffer moves only when it has this many"),
     PROPERTY(.key = "sql_before", .kind = WEIR_PROPERTY_SQL_STEPS,

@@ -4,6 +4,7 @@
 
 #include "data/columns/keys.h"
 #include "plan/settings.h"
+#include "plan/traits.h"
 #include "weir/plan.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ struct check {
     const struct weir_plan *plan; /* the parameters, and the flows before this one */
     const struct weir_flow *flow;
     struct weir_component *component; /* set detail, caution, other_side, source_bytes and blocking directly */
+    struct component_facts *facts;
     struct settings settings;
     struct sessions *sessions;
     /* The last check before a run. Earlier, a source that is missing or out of reach goes by its declared columns. */

@@ -4,9 +4,11 @@
 
 #include "plan/check.h"
 #include "plan/operator.h"
+#include "plan/traits.h"
 
 struct component_def {
     struct weir_component_type type;
+    struct component_traits traits;
     /* Called once the properties fit their table and every input's columns are known. Sets each active output.
      * Returns false after reporting a problem, or when out of memory. */
     bool (*check)(struct check *check);
@@ -39,13 +41,16 @@ struct component_def {
     void (*close)(struct flow_operator *op);
 };
 
+enum on_error { ON_ERROR_FAIL, ON_ERROR_REDIRECT, ON_ERROR_IGNORE };
+
 /* The checker's private part of a weir_component. */
 struct component_plan {
     const struct component_def *def;
     void *config;
+    struct component_facts facts;
     bool runnable;       /* its check passed, and those of all that feed it */
     size_t error_output; /* SIZE_MAX if it has none */
-    int on_error;
+    enum on_error on_error;
     uint32_t max_buffer_rows;      /* 0 if not set */
     int64_t max_buffers_per_input; /* -1 leaves it to the engine; 0 is no throttle */
     size_t fixed_bytes;            /* see check_needs_memory */
@@ -56,7 +61,9 @@ struct component_plan {
 
 #define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})
 #define PROPERTY(...) (&(const struct weir_property){__VA_ARGS__})
-#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* Where the code takes a choice as an enum, tie the two here: CHOICES([JOIN_INNER] = "inner", [JOIN_LEFT] = "left").
+ * The array has one slot more than its entries need, which is the NULL at its end. */
+#define CHOICES(...) ((const char *const[WEIR_COUNT(((const char *[]){__VA_ARGS__})) + 1]){__VA_ARGS__})
 #define OUTPUTS(...) ((const struct weir_port[]){__VA_ARGS__, {0}})
 #define MAIN_OUTPUT                                                                                                    \
     {                                                                                                                  \

@@ -30,10 +30,11 @@ static void read_engine_settings(const struct check *check)
 {
     struct component_plan *plan = plan_of(check->component);
     const struct settings *settings = &check->settings;
-    plan->on_error = MAX(setting_choice(settings, on_error_property.key), 0);
+    plan->on_error =
+        setting_text(settings, on_error_property.key) ? setting_choice(settings, on_error_property.key) : ON_ERROR_FAIL;
     plan->max_buffer_rows = (uint32_t)setting_int(settings, "max_buffer_rows");
-    plan->max_buffers_per_input =
-        setting_text(settings, "max_buffers_per_input") ? setting_int(settings, "max_buffers_per_input") : -1;
+    const char *throttle = plan->def->traits.throttle_key;
+    plan->max_buffers_per_input = throttle ? setting_int(settings, throttle) : -1;
 }
 
 static void check_redirects(struct check *check)
@@ -77,6 +78,7 @@ static void check_component(struct checker *checker)
                           .plan = &checker->plan,
                           .flow = checker->flow,
                           .component = component,
+                          .facts = &plan_of(component)->facts,
                           .settings = {component->node, def->type.properties, &checker->plan},
                           .sessions = checker->request.sessions,
                           .about_to_run = checker->request.about_to_run,

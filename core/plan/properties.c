@@ -55,13 +55,12 @@ static bool fit_number(struct checker *checker, const struct weir_property *prop
     int64_t integer;
     double number;
     if ((!whole || text_as_int(node->text, &integer)) && text_as_number(node->text, &number) &&
-        number >= (double)property->least && (!property->most || number <= (double)property->most))
+        number >= (double)property->min && (!property->max || number <= (double)property->max))
         return true;
-    struct weir_label most =
-        property->most ? weir_label_format("to %" PRId64, property->most) : weir_label_format("up");
+    struct weir_label most = property->max ? weir_label_format("to %" PRId64, property->max) : weir_label_format("up");
     return expected(
         checker, node,
-        weir_label_format("a %snumber from %" PRId64 " %s", whole ? "whole " : "", property->least, most.text).text);
+        weir_label_format("a %snumber from %" PRId64 " %s", whole ? "whole " : "", property->min, most.text).text);
 }
 
 static bool fit_connection(struct checker *checker, const struct weir_property *property, const char *name,

@@ -89,6 +89,12 @@ uint64_t setting_size(const struct settings *settings, const char *key)
     return text && weir_size_parse(text, &bytes) ? bytes : 0;
 }
 
+bool setting_is(const struct settings *settings, const char *key, const char *choice)
+{
+    const char *text = setting_text(settings, key);
+    return text && strcasecmp(text, choice) == 0;
+}
+
 int setting_choice(const struct settings *settings, const char *key)
 {
     const struct weir_property *property = weir_property_find(settings->properties, key);

@@ -18,7 +18,9 @@ bool setting_bool(const struct settings *settings, const char *key);
 int64_t setting_int(const struct settings *settings, const char *key);
 double setting_number(const struct settings *settings, const char *key);
 uint64_t setting_size(const struct settings *settings, const char *key);
-/* The index in `choices`; -1 when absent with no default. */
+/* Whether it is this one of its choices. */
+bool setting_is(const struct settings *settings, const char *key, const char *choice);
+/* For choices that are indexed by an enum (see CHOICES): that enum, or -1 when absent with no default. */
 int setting_choice(const struct settings *settings, const char *key);
 /* The items of a list or the entries of a map. */
 const struct weir_node *setting_items(const struct settings *settings, const char *key, size_t *count);

@@ -43,12 +43,11 @@ static void list_outputs(struct checker *checker)
             if (strcmp(named->name, port->name) == 0)
                 checker_report(checker, component->node->line, NULL,
                                "it has an output named %s of its own; choose another name", port->name);
-        const char *setting = port->redirected_by ? setting_text(&settings, port->redirected_by) : "redirect";
+        bool active = !port->redirected_by || setting_is(&settings, port->redirected_by, "redirect");
         if (port->redirected_by && strcmp(port->redirected_by, on_error_property.key) == 0)
             plan_of(component)->error_output = component->output_count;
-        add_output(checker, (struct weir_output){.name = port->name,
-                                                 .redirected_by = port->redirected_by,
-                                                 .active = text_as_choice(setting, CHOICES("redirect")) == 0});
+        add_output(checker,
+                   (struct weir_output){.name = port->name, .redirected_by = port->redirected_by, .active = active});
     }
 }
 

@@ -73,9 +73,9 @@ static json_t *property_schema(const struct weir_property *property)
     if (property->default_value)
         schema = with(schema, "default", as_read(property->default_value));
     if (property->kind == WEIR_PROPERTY_INT || property->kind == WEIR_PROPERTY_NUMBER) {
-        schema = with(schema, "minimum", json_integer(property->least));
-        if (property->most)
-            schema = with(schema, "maximum", json_integer(property->most));
+        schema = with(schema, "minimum", json_integer(property->min));
+        if (property->max)
+            schema = with(schema, "maximum", json_integer(property->max));
     }
     if (property->choices && (property->kind == WEIR_PROPERTY_CHOICE || property->kind == WEIR_PROPERTY_TEXT)) {
         json_t *choices = json_array();

@@ -52,10 +52,10 @@ static void add_values(struct weir_text *page, const struct weir_property *prope
     }
     weir_text_add(page, kind_names[property->kind]);
     bool is_number = property->kind == WEIR_PROPERTY_INT || property->kind == WEIR_PROPERTY_NUMBER;
-    if (is_number && property->least > INT32_MIN)
-        weir_text_format(page, " from %" PRId64, property->least);
-    if (is_number && property->most && property->most < INT32_MAX)
-        weir_text_format(page, " to %s", weir_count_label((uint64_t)property->most).text);
+    if (is_number && property->min > INT32_MIN)
+        weir_text_format(page, " from %" PRId64, property->min);
+    if (is_number && property->max && property->max < INT32_MAX)
+        weir_text_format(page, " to %s", weir_count_label((uint64_t)property->max).text);
 }
 
 static void add_properties(struct weir_text *page, const struct weir_property *const *properties)

@@ -255,6 +255,7 @@ static bool say_what_is_read(const struct draft *draft)
 
 bool aggregate_check(struct check *check)
 {
+    check->facts->has_unique_keys = true;
     struct aggregate_config *config = check_config(check, sizeof *config);
     struct draft draft = {.check = check, .config = config, .input = &check_input(check, 0)->schema};
     size_t entry_count;

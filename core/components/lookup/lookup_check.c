@@ -222,9 +222,9 @@ bool lookup_check(struct check *check)
     if (!config)
         return false;
     struct reference_plan *plan = &config->reference;
-    config->no_match = (enum no_match)setting_choice(settings, "no_match");
-    config->duplicates = (enum duplicates)setting_choice(settings, "duplicates");
-    plan->mode = (enum cache_mode)setting_choice(settings, "cache");
+    config->no_match = setting_choice(settings, "no_match");
+    config->duplicates = setting_choice(settings, "duplicates");
+    plan->mode = setting_choice(settings, "cache");
     plan->max_memory = setting_size(settings, "max_memory");
     plan->recipe.kept = kept[config->duplicates];
     plan->recipe.nulls_equal = setting_bool(settings, "nulls_equal");
@@ -233,6 +233,10 @@ bool lookup_check(struct check *check)
     bool has_source = check_source(check, plan, &other);
     check->component->other_side = other.schema;
     check->component->detail = details[plan->mode];
+    *check->facts =
+        (struct component_facts){.repeats_rows = config->duplicates == DUPLICATES_ALL,
+                                 .database_read = plan->source == REFERENCE_DATABASE ? &plan->database : NULL,
+                                 .match_keys = &config->keys};
     if (!has_source || !check_key_pairs(check, "keys", &check_input(check, 0)->schema, &other.schema, &config->keys,
                                         &plan->recipe.keys))
         return false;

@@ -127,7 +127,7 @@ bool check_join(struct check *check)
     struct join *join = check_config(check, sizeof *join);
     if (!join)
         return false;
-    join->kind = (enum join_kind)setting_choice(&check->settings, "join");
+    join->kind = setting_choice(&check->settings, "join");
     join->nulls_equal = setting_bool(&check->settings, "nulls_equal");
     check->component->detail = weir_property_find(check->settings.properties, "join")->choices[join->kind];
     struct weir_schema output;

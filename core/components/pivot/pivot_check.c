@@ -128,6 +128,7 @@ static bool check_other_values(struct check *check, struct pivot *pivot, struct 
 
 bool check_pivot(struct check *check)
 {
+    check->facts->has_unique_keys = true;
     const struct weir_schema *input = &check_input(check, 0)->schema;
     struct pivot *pivot = check_config(check, sizeof *pivot);
     struct weir_schema output = {0};

@@ -9,8 +9,8 @@ enum weir_property_kind {
     /* One value. */
     WEIR_PROPERTY_TEXT,
     WEIR_PROPERTY_BOOL,
-    WEIR_PROPERTY_INT,        /* from `least` to `most` */
-    WEIR_PROPERTY_NUMBER,     /* may have a fraction; from `least` to `most` */
+    WEIR_PROPERTY_INT,        /* from `min` to `max` */
+    WEIR_PROPERTY_NUMBER,     /* may have a fraction; from `min` to `max` */
     WEIR_PROPERTY_SIZE,       /* 25MB */
     WEIR_PROPERTY_CHOICE,     /* one of `choices`, in any case */
     WEIR_PROPERTY_READ_PATH,  /* takes ${parameters}; relative to the project file */
@@ -53,7 +53,7 @@ struct weir_property {
     enum weir_columns_from columns_from;
     const char *default_value;  /* the default, as it would be written */
     const char *const *choices; /* NULL-terminated; for text, only suggestions */
-    int64_t least, most;        /* most = 0 is no upper limit */
+    int64_t min, max;           /* max = 0 is no upper limit */
     const char *help;           /* one phrase, with no full stop */
 };
 

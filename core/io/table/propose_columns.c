@@ -259,7 +259,7 @@ static void ask_about(struct proposer *proposer, const char *key, const struct r
 }
 
 /* Gives the way that the file shows, or WAYS for none. A question leaves the columns in doubt to be text. */
-static size_t propose_way(struct proposer *proposer, const struct weir_property *property,
+static size_t propose_way(struct proposer *proposer, const char *key, const char *const *ways,
                           const struct evidence *evidence, size_t likeliest)
 {
     bool is_shown = evidence->is_shown[0] != evidence->is_shown[1];
@@ -267,8 +267,7 @@ static size_t propose_way(struct proposer *proposer, const struct weir_property 
     const struct readings *doubt = &evidence->doubts[evidence->doubts[way].column ? way : !way];
     if (is_shown && !evidence->doubts[way].column) {
         if (evidence->is_needed)
-            propose_setting(proposer, property->key, property->choices[way],
-                            "the first rows can be read in no other way");
+            propose_setting(proposer, key, ways[way], "the first rows can be read in no other way");
         return way;
     }
     const char *examples[1 + WAYS];
@@ -279,16 +278,17 @@ static size_t propose_way(struct proposer *proposer, const struct weir_property 
         examples[1 + choice] = example_of(proposer, doubt, value_label(doubt->types[tried], &value).text);
     }
     if (doubt->column)
-        ask_about(proposer, property->key, doubt, CHOICES("", property->choices[way], property->choices[!way]),
-                  examples, "can be read two ways");
+        ask_about(proposer, key, doubt, CHOICES("", ways[way], ways[!way]), examples, "can be read two ways");
     return WAYS;
 }
 
 static struct text_style propose_style(struct proposer *proposer, const struct survey *survey)
 {
     struct text_style style = proposer->rules.style;
-    size_t mark = propose_way(proposer, &decimal_mark_property, &survey->marks, style.comma_is_likely);
-    size_t order = propose_way(proposer, &date_order_property, &survey->orders, 0);
+    size_t mark = propose_way(proposer, decimal_mark_property.key, CHOICES("point", "comma"), &survey->marks,
+                              style.comma_is_likely);
+    size_t order =
+        propose_way(proposer, date_order_property.key, CHOICES("day_first", "month_first"), &survey->orders, 0);
     if (mark < WAYS)
         style.decimal_mark = style_in_way(style, mark).decimal_mark;
     if (order < WAYS)

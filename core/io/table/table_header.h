@@ -5,7 +5,7 @@
 
 #define NO_COLUMN SIZE_MAX
 
-/* For a column that only some files of a pattern have. These follow the choices of their properties. */
+/* For a column that only some files of a pattern have. */
 enum drift_rule { DRIFT_UNSET = -1, DRIFT_IS_ERROR, DRIFT_IS_ALLOWED };
 
 /* What the project file says. */

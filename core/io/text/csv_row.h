@@ -11,7 +11,6 @@
 
 enum { DELIMITER_MAX_BYTES = 8 };
 
-/* After the first, these follow the choices of their property. */
 enum escape_rule { ESCAPE_UNSET, ESCAPE_NONE, ESCAPE_ANYWHERE, ESCAPE_IN_QUOTES };
 
 struct csv_dialect {

@@ -3,7 +3,6 @@
 
 #include "io/table/cell_grid.h"
 
-/* These follow the choices of their properties. */
 enum surplus_rule { SURPLUS_UNSET = -1, SURPLUS_IS_ERROR, SURPLUS_DROP_EMPTY, SURPLUS_IN_LAST_COLUMN };
 enum repeat_rule { REPEAT_UNSET = -1, REPEAT_IS_ERROR, REPEAT_SKIP, REPEAT_KEEP };
 

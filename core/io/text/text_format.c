@@ -1,5 +1,6 @@
 #include "io/text/text_format.h"
 
+#include "io/files/compress.h"
 #include "io/files/encoding.h"
 #include "plan/component.h"
 
@@ -33,7 +34,7 @@ const struct weir_property skip_rows_property = {
 const struct weir_property skip_last_rows_property = {
     .key = "skip_last_rows",
     .kind = WEIR_PROPERTY_INT,
-    .most = 10000,
+    .max = 10000,
     .help = "How many rows of totals and notes stand below the table, not counting empty ones"};
 
 const struct weir_property keep_footer_property = {
@@ -54,7 +55,7 @@ const struct weir_property repeated_names_property = {
 const struct weir_property extra_columns_property = {
     .key = "extra_columns",
     .kind = WEIR_PROPERTY_CHOICE,
-    .choices = CHOICES("error", "ignore"),
+    .choices = CHOICES([DRIFT_IS_ERROR] = "error", [DRIFT_IS_ALLOWED] = "ignore"),
     .advanced = true,
     .help = "For a column that a later file has and the first lacks; if not set, it is ignored only where the next "
             "components pick their columns"};
@@ -62,7 +63,7 @@ const struct weir_property extra_columns_property = {
 const struct weir_property missing_columns_property = {
     .key = "missing_columns",
     .kind = WEIR_PROPERTY_CHOICE,
-    .choices = CHOICES("error", "fill"),
+    .choices = CHOICES([DRIFT_IS_ERROR] = "error", [DRIFT_IS_ALLOWED] = "fill"),
     .advanced = true,
     .help = "For a column that the first file has and a later one lacks: fill reads it as NULL; if not set, that is "
             "done only where the next components do not use it"};
@@ -106,8 +107,8 @@ const struct weir_property date_order_property = {.key = "date_order",
 const struct weir_property first_year_property = {
     .key = "first_year",
     .kind = WEIR_PROPERTY_INT,
-    .least = 1,
-    .most = 9900,
+    .min = 1,
+    .max = 9900,
     .advanced = true,
     .help = "The earliest year that two digits can mean: with 1950, 50 is 1950 and 49 is 2049"};
 
@@ -155,12 +156,12 @@ const struct weir_property byte_order_mark_property = {
     .advanced = true,
     .help = "Begins the file with a byte-order mark, by which Excel knows UTF-8; utf-16 has one unless this is false"};
 
-const struct weir_property compression_property = {.key = "compression",
-                                                   .kind = WEIR_PROPERTY_CHOICE,
-                                                   .choices = CHOICES("none", "gzip", "zstd"),
-                                                   .advanced = true,
-                                                   .help =
-                                                       "If this is not set, a path that ends in .gz or .zst decides"};
+const struct weir_property compression_property = {
+    .key = "compression",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES([COMPRESS_NONE] = "none", [COMPRESS_GZIP] = "gzip", [COMPRESS_ZSTD] = "zstd"),
+    .advanced = true,
+    .help = "If this is not set, a path that ends in .gz or .zst decides"};
 
 const struct weir_property append_property = {
     .key = "append",
@@ -180,8 +181,12 @@ const char *delimiter_name(char delimiter)
 bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *settings, struct weir_error *error)
 {
     const char *delimiter = setting_text(settings, "delimiter"), *quote = setting_text(settings, "quote");
-    *dialect = (struct csv_dialect){
-        .quote = NO_QUOTE, .trims = setting_bool(settings, "trim"), .escape = setting_choice(settings, "escape") + 1};
+    *dialect = (struct csv_dialect){.quote = NO_QUOTE,
+                                    .trims = setting_bool(settings, "trim"),
+                                    .escape = setting_is(settings, "escape", "none")        ? ESCAPE_NONE
+                                              : setting_is(settings, "escape", "backslash") ? ESCAPE_ANYWHERE
+                                              : setting_is(settings, "escape", "in_quotes") ? ESCAPE_IN_QUOTES
+                                                                                            : ESCAPE_UNSET};
     if (quote && quote[0] && strcasecmp(quote, "none") != 0) {
         if (quote[1] || !strchr("\"'`~^|$%*#@!", quote[0]))
             return weir_fail_setting(error, "quote", "quote must be one character such as \" or ', or none");
@@ -212,7 +217,7 @@ struct header_rules header_rules_from_settings(const struct settings *settings)
     return (struct header_rules){.has_header = setting_bool(settings, "header"),
                                  .is_placed = setting_node(settings, skip_rows_property.key) != NULL,
                                  .is_vouched_for = setting_node(settings, "header") != NULL,
-                                 .numbers_repeats = setting_choice(settings, repeated_names_property.key) > 0,
+                                 .numbers_repeats = setting_is(settings, repeated_names_property.key, "number"),
                                  .allows_short_rows = setting_bool(settings, fill_missing_fields_property.key),
                                  .allows_long_rows =
                                      setting_choice(settings, "surplus_fields") == SURPLUS_IN_LAST_COLUMN,
@@ -222,12 +227,13 @@ struct header_rules header_rules_from_settings(const struct settings *settings)
 
 bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *settings, struct weir_arena *arena)
 {
-    int mark = setting_choice(settings, decimal_mark_property.key);
-    int order = setting_choice(settings, date_order_property.key);
-    *rules = (struct cell_rules){.style = {.decimal_mark = (char)(mark < 0 ? '\0' : ".,"[mark]),
-                                           .dates = order < 0    ? DATE_ORDER_UNKNOWN
-                                                    : order == 0 ? DAY_FIRST
-                                                                 : MONTH_FIRST,
+    const char *mark = decimal_mark_property.key, *order = date_order_property.key;
+    *rules = (struct cell_rules){.style = {.decimal_mark = (char)(setting_is(settings, mark, "point")   ? '.'
+                                                                  : setting_is(settings, mark, "comma") ? ','
+                                                                                                        : '\0'),
+                                           .dates = setting_is(settings, order, "day_first")     ? DAY_FIRST
+                                                    : setting_is(settings, order, "month_first") ? MONTH_FIRST
+                                                                                                 : DATE_ORDER_UNKNOWN,
                                            .first_year = (unsigned)setting_int(settings, first_year_property.key)},
                                  .quotes_mean_nothing = setting_bool(settings, "quoted_nulls"),
                                  .trims = setting_bool(settings, "trim"),

@@ -42,11 +42,11 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
     const struct weir_input *at = before_selects(input);
     for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->steps++) {
         if (!rejoin->fallback && is_only_reader(at, "lookup", "match") &&
-            setting_is(exam, at->from, "no_match", "ignore"))
+            has_setting(exam, at->from, "no_match", "ignore"))
             rejoin->fallback = at->from;
         else if (!is_only_reader(at, "derived_column", "output"))
             return false;
-        if (reader_count(at->from) > 1 || setting_is(exam, at->from, "duplicates", "all"))
+        if (reader_count(at->from) > 1 || has_setting(exam, at->from, "duplicates", "all"))
             return false;
     }
     if (is_type(input->from, "derived_column") && at == input->from->inputs)
@@ -93,7 +93,7 @@ static bool key_tells_misses(const struct examination *exam, const struct rejoin
     WEIR_EACH (part, config->keys.parts, config->duplicates == DUPLICATES_ERROR ? config->keys.count : 0)
         if (part->key.nocase || part->key.nopad || part->peer.kind == WEIR_FLOAT)
             return false;
-    return !config->reference.recipe.nulls_equal && !setting_is(exam, rejoin->lookup, "on_error", "ignore");
+    return !config->reference.recipe.nulls_equal && !has_setting(exam, rejoin->lookup, "on_error", "ignore");
 }
 
 /* The key as the reference names it, without nocase or nopad after it. */

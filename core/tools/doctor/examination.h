@@ -89,8 +89,8 @@ struct weir_plan *plan_of_text(struct examination *exam, const char *project_tex
 bool is_type(const struct weir_component *component, const char *type);
 /* Its setting, or the default. */
 const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key);
-bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
-                const char *value);
+bool has_setting(const struct examination *exam, const struct weir_component *component, const char *key,
+                 const char *value);
 bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key);
 /* The `path` of a component's node, ready to open; or NULL. */
 const char *path_of(const struct examination *exam, const struct weir_node *node);

@@ -117,11 +117,11 @@ void find_cache_trouble(struct examination *exam, const struct weir_component *c
 {
     if (!is_type(component, "lookup"))
         return;
-    if (setting_is(exam, component, "cache", "full")) {
+    if (has_setting(exam, component, "cache", "full")) {
         look_at_full_cache(exam, component);
         return;
     }
-    if (setting_is(exam, component, "cache", "partial"))
+    if (has_setting(exam, component, "cache", "partial"))
         look_at_partial_cache(exam, component);
     else
         look_at_no_cache(exam, component);

@@ -222,7 +222,7 @@ static void report_known_order(struct examination *exam, const struct weir_compo
 
 void find_needless_sort(struct examination *exam, const struct weir_component *component)
 {
-    if (!is_type(component, "sort") || setting_is(exam, component, "unique", "true") || !component->outputs[0].known)
+    if (!is_type(component, "sort") || has_setting(exam, component, "unique", "true") || !component->outputs[0].known)
         return;
     if (arrives_as_wanted(exam, component)) {
         report_known_order(exam, component);

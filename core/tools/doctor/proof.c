@@ -14,9 +14,9 @@ bool never_ties(const struct examination *exam, const struct weir_input *input, 
 {
     const struct weir_component *from = input->from;
     if (is_row_by_row(from))
-        return !setting_is(exam, from, "duplicates", "all") && never_ties(exam, from->inputs, key_count);
+        return !has_setting(exam, from, "duplicates", "all") && never_ties(exam, from->inputs, key_count);
     bool gives_each_key_once = is_type(from, "row_generator") || is_type(from, "aggregate") || is_type(from, "pivot") ||
-                               (is_type(from, "sort") && setting_is(exam, from, "unique", "true"));
+                               (is_type(from, "sort") && has_setting(exam, from, "unique", "true"));
     return gives_each_key_once && key_count >= from->outputs[0].order.count;
 }
 

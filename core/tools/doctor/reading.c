@@ -18,8 +18,8 @@ const char *setting_of(const struct examination *exam, const struct weir_compone
     return setting_text(&(struct settings){component->node, component->type->properties, exam->plan}, key);
 }
 
-bool setting_is(const struct examination *exam, const struct weir_component *component, const char *key,
-                const char *value)
+bool has_setting(const struct examination *exam, const struct weir_component *component, const char *key,
+                 const char *value)
 {
     const char *text = setting_of(exam, component, key);
     bool given, wanted;

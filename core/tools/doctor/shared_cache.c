@@ -10,7 +10,7 @@ static const char *const reference_keys[] = {"reference", "connection", "table",
 
 static bool has_own_full_cache(const struct examination *exam, const struct weir_component *component)
 {
-    return is_type(component, "lookup") && setting_is(exam, component, "cache", "full") &&
+    return is_type(component, "lookup") && has_setting(exam, component, "cache", "full") &&
            (setting_of(exam, component, "reference") || setting_of(exam, component, "table") ||
             setting_of(exam, component, "query"));
 }

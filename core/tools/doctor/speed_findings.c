@@ -6,7 +6,7 @@ enum { SECONDS_WORTH_A_FINDING = 2, DOMINANT_PERCENT = 70 };
 
 static void advise(struct examination *exam, const struct weir_component *component)
 {
-    if (is_type(component, "lookup") && !setting_is(exam, component, "cache", "full"))
+    if (is_type(component, "lookup") && !has_setting(exam, component, "cache", "full"))
         offer_cache_mode(exam, component, "full", NULL);
     else if (is_type(component, "sql_command"))
         add_fix(exam,

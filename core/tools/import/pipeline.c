@@ -202,7 +202,7 @@ static void set_flow_settings(struct importer *importer, const struct xml *task,
     enum { USUAL_BUFFER_ROWS = 10000, USUAL_BUFFER_BYTES = 10 << 20 };
     long rows = number_in(xml_attribute(xml, "defaultBufferMaxRows"));
     long bytes = number_in(xml_attribute(xml, "defaultBufferSize"));
-    long most = (long)weir_property_find(weir_flow_properties, "buffer_rows")->most;
+    long most = (long)weir_property_find(weir_flow_properties, "buffer_rows")->max;
     rows = rows > 0 ? rows : USUAL_BUFFER_ROWS;
     if (!is_true(xml_attribute(xml, "autoAdjustBufferSize")))
         rows = MIN(rows, MAX(1, (bytes > 0 ? bytes : USUAL_BUFFER_BYTES) / widest_row(xml)));

@@ -15,8 +15,10 @@ const struct weir_property written_decimal_mark_property = {
 
 static struct span line_end_from_settings(const struct settings *settings)
 {
-    static const char *const line_ends[] = {"\n", "\r\n", "\r", ""};
-    return span_of(line_ends[setting_choice(settings, "line_end")]);
+    return span_of(setting_is(settings, "line_end", "lf")     ? "\n"
+                   : setting_is(settings, "line_end", "crlf") ? "\r\n"
+                   : setting_is(settings, "line_end", "cr")   ? "\r"
+                                                              : "");
 }
 
 static enum compression compression_of(const struct settings *settings, const char *path)
@@ -37,7 +39,7 @@ bool text_destination_check(struct check *check, struct text_destination *destin
     destination->compression = compression_of(settings, destination->path);
     destination->line_end = line_end_from_settings(settings);
     destination->is_line_end_chosen = setting_node(settings, "line_end") != NULL;
-    destination->has_decimal_comma = setting_choice(settings, written_decimal_mark_property.key) == 1;
+    destination->has_decimal_comma = setting_is(settings, written_decimal_mark_property.key, "comma");
     destination->appends = setting_bool(settings, append_property.key) && !path_is_stream(destination->path);
     if (destination->appends && destination->compression != COMPRESS_NONE)
         return check_problem(check, append_property.key, "a compressed file cannot be appended to; write a new one");
