@@ -1,6 +1,6 @@
 #include "exec/spill.h"
 
-#include "base/temp_files.h"
+#include "base/spill_file.h"
 #include "data/columns/batch_codec.h"
 #include "exec/machine.h"
 #include "plan/operator.h"

@@ -1,7 +1,7 @@
 /* Bytes in memory, or else at an offset in a file. */
 #pragma once
 
-#include "base/temp_files.h"
+#include "base/spill_file.h"
 #include "data/values/value.h"
 
 struct extent {

@@ -1,4 +1,4 @@
-#include "base/temp_files.h"
+#include "base/spill_file.h"
 
 struct temp_file_set temp_files_start(struct weir_host *host, const char *folder)
 {
