@@ -10,7 +10,8 @@ struct file;
 
 /* "-" is standard input. */
 struct file *file_open(struct weir_host *host, const char *path, struct weir_error *error);
-/* A private file with no name, gone when it is closed. */
+/* A private file with no name, gone when it is closed. Use spill_file.h, unless a library must write over parts of it.
+ */
 struct file *file_create_spill(struct weir_host *host, const char *folder, struct weir_error *error);
 /* A file that takes `path`'s place at file_commit, and leaves no trace if it is closed before.
  * Standard output ("-"), a device or a pipe is written to as it is. */

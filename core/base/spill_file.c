@@ -1,59 +1,93 @@
 #include "base/spill_file.h"
 
-struct temp_file_set temp_files_start(struct weir_host *host, const char *folder)
+struct spill_file spill_file_start(struct spill_target target)
 {
-    struct temp_file_set temp_files = {.host = host, .folder = folder};
-    for (size_t i = 0; i < MAX_TEMP_FILES; i++)
-        temp_files.list[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    return temp_files;
+    struct spill_file spill = {.target = target};
+    for (size_t i = 0; i < MAX_STRIPES; i++)
+        spill.stripes[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return spill;
 }
 
-/* When no temporary file is free and none can be added, the writer waits for the first. */
-static struct temp_file *lock_temp_file(struct temp_file_set *temp_files)
+/* When no stripe is free and none can be added, the writer waits for the first. */
+static struct stripe *lock_stripe(struct spill_file *spill)
 {
-    for (struct temp_file *temp_file = temp_files->list; temp_file < temp_files->list + MAX_TEMP_FILES; temp_file++) {
-        if (pthread_mutex_trylock(&temp_file->lock) != 0)
+    for (struct stripe *stripe = spill->stripes; stripe < spill->stripes + MAX_STRIPES; stripe++) {
+        if (pthread_mutex_trylock(&stripe->lock) != 0)
             continue;
-        if (temp_file->file || temp_file == temp_files->list || descriptors_are_plentiful())
-            return temp_file;
-        temp_file_leave(temp_file);
+        if (stripe->file || stripe == spill->stripes || descriptors_are_plentiful())
+            return stripe;
+        pthread_mutex_unlock(&stripe->lock);
         break;
     }
-    pthread_mutex_lock(&temp_files->list->lock);
-    return temp_files->list;
+    pthread_mutex_lock(&spill->stripes->lock);
+    return spill->stripes;
 }
 
-struct temp_file *temp_files_enter(struct temp_file_set *temp_files, struct weir_error *error)
+static bool open_stripe(const struct spill_file *spill, struct stripe *stripe, struct weir_error *error)
 {
-    struct temp_file *temp_file = lock_temp_file(temp_files);
-    if (temp_file->file || (temp_file->file = file_create_spill(temp_files->host, temp_files->folder, error)))
-        return temp_file;
-    temp_file_leave(temp_file);
-    return NULL;
+    return stripe->file || (stripe->file = file_create_spill(spill->target.host, spill->target.folder, error));
 }
 
-bool temp_file_append(struct temp_file *temp_file, const void *bytes, size_t size, struct weir_error *error)
+bool spill_file_open(struct spill_file *spill, struct weir_error *error)
 {
-    temp_file->size += size;
-    return file_write_at(temp_file->file, bytes, size, temp_file->size - size, error);
+    return open_stripe(spill, spill->stripes, error);
 }
 
-void temp_file_leave(struct temp_file *temp_file)
+static bool append_to_stripe(struct stripe *stripe, const void *bytes, size_t size, struct weir_error *error)
 {
-    pthread_mutex_unlock(&temp_file->lock);
+    stripe->size += size;
+    return file_write_at(stripe->file, bytes, size, stripe->size - size, error);
 }
 
-void temp_files_rewind(struct temp_file_set *temp_files)
+bool spill_file_append_block(struct spill_file *spill, const void *header, size_t header_size, const void *bytes,
+                             size_t size, uint64_t *place, struct weir_error *error)
 {
-    for (size_t i = 0; i < MAX_TEMP_FILES; i++)
-        temp_files->list[i].size = 0;
+    struct stripe *stripe = lock_stripe(spill);
+    *place = (stripe->size + header_size) * MAX_STRIPES + (uint64_t)(stripe - spill->stripes);
+    bool is_open = open_stripe(spill, stripe, error);
+    bool written = is_open && (!header_size || append_to_stripe(stripe, header, header_size, error)) &&
+                   append_to_stripe(stripe, bytes, size, error);
+    pthread_mutex_unlock(&stripe->lock);
+    if (is_open && spill->target.count)
+        spill->target.count(spill->target.context, size);
+    return written;
 }
 
-void temp_files_clear(struct temp_file_set *temp_files)
+bool spill_file_append(struct spill_file *spill, const void *bytes, size_t size, struct spill_extent *extent,
+                       struct weir_error *error)
 {
-    temp_files_rewind(temp_files);
-    for (size_t i = 0; i < MAX_TEMP_FILES; i++) {
-        file_close(temp_files->list[i].file);
-        temp_files->list[i].file = NULL;
+    uint64_t place;
+    if (!spill_file_append_block(spill, NULL, 0, bytes, size, &place, error))
+        return false;
+    if (extent) {
+        extent->file = spill->stripes[place % MAX_STRIPES].file;
+        extent->offset = place / MAX_STRIPES;
+    }
+    return true;
+}
+
+uint64_t spill_file_size(const struct spill_file *spill)
+{
+    return spill->stripes->size;
+}
+
+bool spill_file_read(const struct spill_file *spill, void *bytes, size_t size, uint64_t offset,
+                     struct weir_error *error)
+{
+    return file_read_at(spill->stripes->file, bytes, size, offset, error);
+}
+
+void spill_file_rewind(struct spill_file *spill)
+{
+    for (size_t i = 0; i < MAX_STRIPES; i++)
+        spill->stripes[i].size = 0;
+}
+
+void spill_file_clear(struct spill_file *spill)
+{
+    spill_file_rewind(spill);
+    for (size_t i = 0; i < MAX_STRIPES; i++) {
+        file_close(spill->stripes[i].file);
+        spill->stripes[i].file = NULL;
     }
 }

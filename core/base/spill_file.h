@@ -1,32 +1,58 @@
-/* Temporary files that many threads append to. The system lets one thread at a time write to a file, so a writer that
- * finds a temporary file taken goes on to the next. A lone writer only ever has the first. */
+/* All that weir itself keeps in --temp-dir is appended to a spill file, which makes its files when they are first
+ * needed and counts what is written. It stores bytes as they are, so they can be read at random; exec/spill.h adds
+ * compressed blocks on top.
+ *
+ * The system lets one thread at a time write to a file, so a spill file is a set of stripes, each a file of its own,
+ * and a writer that finds one busy goes on to the next. A lone writer only ever uses the first. */
 #pragma once
 
 #include "base/file.h"
 
 #include <pthread.h>
 
-enum { MAX_TEMP_FILES = 16 };
+enum { MAX_STRIPES = 16 };
 
-struct temp_file {
-    pthread_mutex_t lock;
-    struct file *file; /* NULL until it is needed */
-    uint64_t size;
-};
-
-struct temp_file_set {
+/* Where files are made, and who is told of the bytes written. */
+struct spill_target {
     struct weir_host *host;
     const char *folder;
-    struct temp_file list[MAX_TEMP_FILES];
+    void (*count)(void *context, uint64_t bytes); /* may be NULL; called by the thread that writes */
+    void *context;
 };
 
-struct temp_file_set temp_files_start(struct weir_host *host, const char *folder);
+struct spill_file {
+    struct spill_target target;
+    struct stripe {
+        pthread_mutex_t lock;
+        struct file *file; /* NULL until it is needed */
+        uint64_t size;
+    } stripes[MAX_STRIPES];
+};
 
-/* A temporary file with an open file, for the caller alone until it leaves; or NULL. */
-struct temp_file *temp_files_enter(struct temp_file_set *temp_files, struct weir_error *error);
-bool temp_file_append(struct temp_file *temp_file, const void *bytes, size_t size, struct weir_error *error);
-void temp_file_leave(struct temp_file *temp_file);
+/* Bytes in memory, or else at an offset in a file. */
+struct spill_extent {
+    char *bytes;
+    struct file *file;
+    uint64_t offset;
+};
+
+struct spill_file spill_file_start(struct spill_target target);
+/* Makes the first file now, so that a bad folder is reported early. */
+bool spill_file_open(struct spill_file *spill, struct weir_error *error);
+
+/* For any thread. Sets the file and offset of `extent`, which may be NULL. */
+bool spill_file_append(struct spill_file *spill, const void *bytes, size_t size, struct spill_extent *extent,
+                       struct weir_error *error);
+/* The same, with a header just before the bytes, which is not counted. `*place` is the bytes' offset times MAX_STRIPES,
+ * plus their stripe. */
+bool spill_file_append_block(struct spill_file *spill, const void *header, size_t header_size, const void *bytes,
+                             size_t size, uint64_t *place, struct weir_error *error);
+
+/* What a lone writer has appended lies end to end, and these two see all of it. */
+uint64_t spill_file_size(const struct spill_file *spill);
+bool spill_file_read(const struct spill_file *spill, void *bytes, size_t size, uint64_t offset,
+                     struct weir_error *error);
 
 /* These two are for one thread, and drop all that was written. The first keeps the files, to write over them. */
-void temp_files_rewind(struct temp_file_set *temp_files);
-void temp_files_clear(struct temp_file_set *temp_files);
+void spill_file_rewind(struct spill_file *spill);
+void spill_file_clear(struct spill_file *spill);

@@ -37,7 +37,7 @@ static bool open_filler(struct flow_operator *op, struct weir_error *error)
     const struct cache_filling *filling = op->config;
     struct filler *filler = op->state;
     filler->cache = cache_of(op->sessions, filling->connection, error);
-    if (!filler->cache || !cache_start_filling(filler->cache, &filling->layout))
+    if (!filler->cache || !cache_start_filling(filler->cache, &filling->layout, operator_temporary_target(op)))
         return false;
     if (!filler->cache->path || op->mode == WEIR_INSPECT)
         return true;
@@ -54,9 +54,7 @@ static bool pack_rows(struct flow_operator *op, struct work *work)
 static bool append_rows(struct flow_operator *op, struct work *work)
 {
     const struct filler *filler = op->state;
-    bool appended = cache_append(filler->cache, work->data, &work->error);
-    operator_count_at_least(op, WEIR_TEMPORARY_BYTES, filler->cache->file_end);
-    return appended;
+    return cache_append(filler->cache, work->data, &work->error);
 }
 
 static void release_rows(struct flow_operator *op, struct work *work)

@@ -93,6 +93,26 @@ void operator_count_spilled(struct flow_operator *op, uint64_t bytes)
                       weir_size_label(running(op)->execution->run->options.memory_budget).text);
 }
 
+static void count_spilled(void *op, uint64_t bytes)
+{
+    operator_count_spilled(op, bytes);
+}
+
+static void count_temporary(void *op, uint64_t bytes)
+{
+    operator_count(op, WEIR_TEMPORARY_BYTES, bytes);
+}
+
+struct spill_target operator_spill_target(struct flow_operator *op)
+{
+    return (struct spill_target){op->host, op->temp_dir, count_spilled, op};
+}
+
+struct spill_target operator_temporary_target(struct flow_operator *op)
+{
+    return (struct spill_target){op->host, op->temp_dir, count_temporary, op};
+}
+
 void operator_note(struct flow_operator *op, const char *format, ...)
 {
     char note[sizeof(struct weir_error)];

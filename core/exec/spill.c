@@ -1,6 +1,5 @@
 #include "exec/spill.h"
 
-#include "base/spill_file.h"
 #include "data/columns/batch_codec.h"
 #include "exec/machine.h"
 #include "plan/operator.h"
@@ -22,7 +21,7 @@ struct spill {
     struct flow_operator *op;
     shared_count written;
     uint64_t compressed_from;
-    struct temp_file_set temp_files;
+    struct spill_file file;
 };
 
 struct spill *spill_create(struct flow_operator *op, struct weir_error *error)
@@ -32,12 +31,9 @@ struct spill *spill_create(struct flow_operator *op, struct weir_error *error)
         return NULL;
     *spill = (struct spill){.op = op,
                             .compressed_from = machine_memory(op->host) / CACHED_PART_OF_MEMORY,
-                            .temp_files = temp_files_start(op->host, op->temp_dir)};
-    struct temp_file *first = temp_files_enter(&spill->temp_files, error);
-    if (first) {
-        temp_file_leave(first);
+                            .file = spill_file_start(operator_spill_target(op))};
+    if (spill_file_open(&spill->file, error))
         return spill;
-    }
     spill_free(spill);
     return NULL;
 }
@@ -45,38 +41,26 @@ struct spill *spill_create(struct flow_operator *op, struct weir_error *error)
 void spill_free(struct spill *spill)
 {
     if (spill)
-        temp_files_clear(&spill->temp_files);
+        spill_file_clear(&spill->file);
     weir_free(spill);
-}
-
-static struct spill_block block_after(struct block_head head, unsigned temp_file, uint64_t head_offset)
-{
-    return (struct spill_block){(head_offset + sizeof head) * MAX_TEMP_FILES + temp_file, head.stored_size, head.size};
 }
 
 static struct file *file_of(const struct spill *spill, const struct spill_block *block)
 {
-    return spill->temp_files.list[block->place % MAX_TEMP_FILES].file;
+    return spill->file.stripes[block->place % MAX_STRIPES].file;
 }
 
 static uint64_t offset_of(const struct spill_block *block)
 {
-    return block->place / MAX_TEMP_FILES;
+    return block->place / MAX_STRIPES;
 }
 
 static bool store(struct spill *spill, const void *bytes, struct block_head head, struct spill_block *block,
                   struct weir_error *error)
 {
-    operator_count_spilled(spill->op, head.stored_size);
     count_add(&spill->written, head.stored_size);
-    struct temp_file *temp_file = temp_files_enter(&spill->temp_files, error);
-    if (!temp_file)
-        return false;
-    *block = block_after(head, (unsigned)(temp_file - spill->temp_files.list), temp_file->size);
-    bool stored = temp_file_append(temp_file, &head, sizeof head, error) &&
-                  temp_file_append(temp_file, bytes, head.stored_size, error);
-    temp_file_leave(temp_file);
-    return stored;
+    *block = (struct spill_block){.stored_size = head.stored_size, .size = head.size};
+    return spill_file_append_block(&spill->file, &head, sizeof head, bytes, head.stored_size, &block->place, error);
 }
 
 bool spill_write(struct spill *spill, const void *bytes, size_t size, struct spill_block *block,
@@ -117,7 +101,7 @@ bool spill_next(struct spill *spill, struct spill_block *block, struct weir_erro
     uint64_t start = offset_of(block) + block->stored_size;
     if (!file_read_at(file_of(spill, block), &head, sizeof head, start, error))
         return false;
-    *block = block_after(head, 0, start);
+    *block = (struct spill_block){(start + sizeof head) * MAX_STRIPES, head.stored_size, head.size};
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* A component's rows on disk. What is written shows in its gauge. */
+/* A component's rows in a spill file, as blocks that are read back whole. What is written shows in its gauge. */
 #pragma once
 
 #include "data/columns/batch.h"
@@ -9,7 +9,7 @@ struct flow_operator;
 struct spill;
 
 struct spill_block {
-    uint64_t place;
+    uint64_t place; /* see spill_file_append_block */
     uint32_t stored_size, size;
 };
 

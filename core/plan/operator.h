@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/reserve.h"
+#include "base/spill_file.h"
 #include "data/columns/batch.h"
 #include "weir/run.h"
 
@@ -88,9 +89,13 @@ size_t operator_bytes(const struct flow_operator *op);
 size_t operator_allowance(const struct flow_operator *op);
 
 void operator_count(struct flow_operator *op, enum weir_counter counter, uint64_t amount);
-/* For bytes written to disk other than through spill.h. */
-void operator_count_spilled(struct flow_operator *op, uint64_t bytes);
 void operator_count_at_least(struct flow_operator *op, enum weir_counter counter, uint64_t value);
+/* For the operator's spill files. The first counts spilled_bytes, written for want of memory; the second counts
+ * temporary_bytes, written whatever the budget. */
+struct spill_target operator_spill_target(struct flow_operator *op);
+struct spill_target operator_temporary_target(struct flow_operator *op);
+/* For a spill file that outlives the operator, and so cannot have its target. */
+void operator_count_spilled(struct flow_operator *op, uint64_t bytes);
 /* One line for the user; the engine puts the component's name before it. */
 void operator_note(struct flow_operator *op, const char *format, ...) WEIR_PRINTF(2, 3);
 

@@ -147,6 +147,11 @@ static uint32_t check_sweep(const struct trial *trial, const struct row_index *i
     return known;
 }
 
+static void add_to_total(void *total, uint64_t bytes)
+{
+    *(uint64_t *)total += bytes;
+}
+
 static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
 {
     static const atomic_bool never;
@@ -164,19 +169,21 @@ static void finds_each_keys_rows_in_order_wherever_they_are_stored(void **state)
             trial.values[row] = random_below(&seed, 8) ? trial.keys[row] % 40 : (uint32_t)random_below(&seed, 2000);
         }
         struct index_limits limits = {residents[round / 3 % 3], round % 5 ? 0 : 64 * MEGABYTE, 1};
-        struct row_index *index = row_index_create(&(struct row_index_options){
-            fixture->host, fixture->memory, fixture->folder, &never, trial.kept, .small = round % 2});
+        uint64_t spilled = 0;
+        struct spill_target target = {fixture->host, fixture->folder, add_to_total, &spilled};
+        struct row_index *index = row_index_create(
+            &(struct row_index_options){fixture->memory, target, &never, trial.kept, .small = round % 2});
         /* Backwards, since threads may add batches in any order. */
         for (uint32_t batch = (trial.rows + BATCH_ROWS - 1) / BATCH_ROWS; batch--;)
             add_batch(&trial, index, batch * BATCH_ROWS, limits);
         struct weir_error error;
         assert_true(row_index_build(index, limits, &error));
         if (limits.resident != residents[1])
-            assert_int_equal(row_index_take_spilled(index) > 0, limits.resident == 0);
+            assert_int_equal(spilled > 0, limits.resident == 0);
         check_every_key(&trial, index);
-        struct index_sweep *sweep =
-            round % 2 ? NULL
-                      : index_sweep_create(index, fixture->memory, round % 7 < 3 ? 128 * KILOBYTE : 8 * MEGABYTE, 3);
+        struct index_sweep *sweep = round % 2 ? NULL
+                                              : index_sweep_create(index, fixture->memory, target,
+                                                                   round % 7 < 3 ? 128 * KILOBYTE : 8 * MEGABYTE, 3);
         for (int again = 0; sweep && again < 2; again++)
             assert_true(check_sweep(&trial, index, sweep) >= ABSENT_KEYS);
         index_sweep_free(sweep);

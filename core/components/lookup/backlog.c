@@ -26,12 +26,12 @@ struct backlog *backlog_create(struct flow_operator *op, struct reference *refer
     struct backlog *backlog = weir_alloc(op->memory, sizeof *backlog);
     if (!backlog)
         return NULL;
-    *backlog = (struct backlog){
-        .op = op,
-        .reference = reference,
-        .sweep = index_sweep_create(reference_full_index(reference), op->memory, spare / 3 * 2, MAX_BATCHES),
-        .max_bytes = spare / 3,
-        .max_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
+    *backlog = (struct backlog){.op = op,
+                                .reference = reference,
+                                .sweep = index_sweep_create(reference_full_index(reference), op->memory,
+                                                            operator_spill_target(op), spare / 3 * 2, MAX_BATCHES),
+                                .max_bytes = spare / 3,
+                                .max_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
     if (backlog->sweep)
         backlog->batches = weir_alloc(op->memory, index_sweep_capacity(backlog->sweep) * sizeof *backlog->batches);
     if (backlog->batches && (backlog->spill = spill_create(op, error)))
@@ -102,9 +102,7 @@ bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const
 
 bool backlog_sweep(struct backlog *backlog, struct weir_error *error)
 {
-    bool ok = index_sweep_run(backlog->sweep, error);
-    operator_count_spilled(backlog->op, index_sweep_take_spilled(backlog->sweep));
-    return ok;
+    return index_sweep_run(backlog->sweep, error);
 }
 
 struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error)

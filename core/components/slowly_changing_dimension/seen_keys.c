@@ -104,7 +104,7 @@ static bool index_generation(struct seen_keys *seen, struct generation *generati
     struct flow_operator *op = seen->op;
     struct spill_block place = generation->before;
     generation->index = row_index_create(&(struct row_index_options){
-        .host = op->host, .memory = op->memory, .temp_dir = op->temp_dir, .stopping = op->stopping});
+        .memory = op->memory, .spill = operator_spill_target(op), .stopping = op->stopping});
     if (!generation->index)
         return false;
     bool built = true;
@@ -114,9 +114,7 @@ static bool index_generation(struct seen_keys *seen, struct generation *generati
                 index_block(seen, generation->index, number, block, error);
         weir_free(block);
     }
-    built = built && row_index_build(generation->index, limits_on_disk(seen), error);
-    operator_count_spilled(op, row_index_take_spilled(generation->index));
-    return built;
+    return built && row_index_build(generation->index, limits_on_disk(seen), error);
 }
 
 /* The new generation takes in those before it that are not much larger, so there are only a few to ask. */

@@ -112,12 +112,10 @@ static bool settle_segment(struct builder *builder, struct index_segment *segmen
         return false;
     index->resident += segment_directory_size(segment);
     index->segment_bytes_on_disk += used;
-    index->spilled += used;
-    struct span entries = {segment->entries.bytes, used};
     weir_free(builder->spare_block);
     builder->spare_block = segment->entries.bytes;
     segment->entries.bytes = NULL;
-    return extent_write(&index->segment_file, entries, &segment->entries, builder->error);
+    return spill_file_append(&index->segment_file, builder->spare_block, used, &segment->entries, builder->error);
 }
 
 static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct index_segment *segment)
@@ -209,7 +207,7 @@ static void count_built(struct row_index *index, uint32_t partition)
     struct run_list *runs = &index->runs;
     uint32_t quarter = quarter_of(runs, partition);
     if (++index->built_in_quarter[quarter] == quarter_start(runs, quarter + 1) - quarter_start(runs, quarter))
-        temp_files_clear(&runs->files[quarter]);
+        spill_file_clear(&runs->files[quarter]);
 }
 
 /* Called and returns with the lock held. */

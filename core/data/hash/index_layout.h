@@ -14,7 +14,6 @@
 #pragma once
 
 #include "base/host.h"
-#include "data/hash/extent.h"
 #include "data/hash/row_index.h"
 
 enum { PARTITION_BITS = 8, PARTITIONS = 1 << PARTITION_BITS };
@@ -59,7 +58,7 @@ enum { RUN_QUARTERS = 4 };
 
 struct run {
     char *bytes; /* NULL once it is on disk */
-    struct extent quarters[RUN_QUARTERS];
+    struct spill_extent quarters[RUN_QUARTERS];
     uint32_t starts[]; /* of each partition, and the end of the last */
 };
 
@@ -67,7 +66,7 @@ struct run_list {
     struct run **runs; /* in row order; NULL where a batch had no rows */
     size_t count, capacity;
     uint32_t mask; /* of their partitions */
-    struct temp_file_set files[RUN_QUARTERS];
+    struct spill_file files[RUN_QUARTERS];
 };
 
 static inline uint32_t quarter_of(const struct run_list *list, uint32_t partition)
@@ -82,7 +81,7 @@ static inline uint32_t quarter_start(const struct run_list *list, uint32_t quart
 }
 
 struct index_segment {
-    struct extent entries;
+    struct spill_extent entries;
     uint32_t *directory; /* where each bucket starts, and the last one ends; NULL for an empty partition */
     unsigned shift;      /* from a hash to its bucket */
     uint32_t part_mask;  /* 0 unless this stands for a partition that was split; then `next` is the array of parts */
@@ -93,7 +92,7 @@ struct row_index {
     struct row_index_options options;
     uint32_t partition_mask;
     atomic_size_t resident;
-    atomic_uint_fast64_t added_rows, added_bytes, spilled, segment_bytes_on_disk;
+    atomic_uint_fast64_t added_rows, added_bytes, segment_bytes_on_disk;
     atomic_bool is_plain, has_runs_on_disk;
     shared_count widest_row;
 
@@ -102,7 +101,7 @@ struct row_index {
     uint32_t next_partition, builders;
 
     atomic_uint built_in_quarter[RUN_QUARTERS];
-    struct temp_file_set segment_file;
+    struct spill_file segment_file;
 
     struct index_segment partitions[];
 };

@@ -175,7 +175,7 @@ static bool search_segments(struct search *search, const struct index_segment *s
 {
     for (; segment && segment->directory; segment = segment->next) {
         const uint32_t *bucket = &segment->directory[hash >> segment->shift];
-        const struct extent *entries = &segment->entries;
+        const struct spill_extent *entries = &segment->entries;
         search->file = entries->file;
         bool ok = entries->bytes ? search_memory(search, entries->bytes + bucket[0], entries->bytes + bucket[1])
                                  : search_disk(search, entries->offset + bucket[0], entries->offset + bucket[1]);

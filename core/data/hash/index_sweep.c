@@ -21,7 +21,7 @@ struct answer {
 
 /* Keys, and later in their place the answers. A key is an entry with no rows, whose count is its number. */
 struct slice {
-    struct extent extent;
+    struct spill_extent extent;
     size_t size;
 };
 
@@ -37,8 +37,7 @@ struct index_sweep {
     struct swept_batch **batches;
     atomic_uint next_partition;
     atomic_int free_sweepers;
-    atomic_uint_fast64_t spilled;
-    struct temp_file_set scratch;
+    struct spill_file scratch;
 
     pthread_mutex_t lock;
     struct byte_heap kept; /* under the lock: the slices that are in memory */
@@ -53,8 +52,8 @@ uint64_t index_sweep_threshold(const struct row_index *index)
 }
 
 /* Half of the memory is for the partitions being swept, three eighths for slices, and the rest for lists of those. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t max_bytes,
-                                       size_t max_batches)
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory,
+                                       struct spill_target target, size_t max_bytes, size_t max_batches)
 {
     size_t capacity = MIN(max_bytes / 8 / sizeof(struct swept_batch) + 1, max_batches);
     struct index_sweep *sweep = weir_alloc(memory, sizeof *sweep);
@@ -73,7 +72,7 @@ struct index_sweep *index_sweep_create(const struct row_index *index, struct wei
                                   .segment_limit = max_bytes / 2 / sweepers,
                                   .batches = batches,
                                   .free_sweepers = (int)sweepers,
-                                  .scratch = temp_files_start(index->options.host, index->options.temp_dir),
+                                  .scratch = spill_file_start(target),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .kept.memory = memory};
     return sweep;
@@ -87,7 +86,7 @@ void index_sweep_clear(struct index_sweep *sweep)
     }
     byte_heap_clear(&sweep->kept);
     sweep->next_partition = 0;
-    temp_files_rewind(&sweep->scratch);
+    spill_file_rewind(&sweep->scratch);
 }
 
 void index_sweep_free(struct index_sweep *sweep)
@@ -95,7 +94,7 @@ void index_sweep_free(struct index_sweep *sweep)
     if (!sweep)
         return;
     index_sweep_clear(sweep);
-    temp_files_clear(&sweep->scratch);
+    spill_file_clear(&sweep->scratch);
     weir_free(sweep->batches);
     weir_free(sweep);
 }
@@ -105,26 +104,20 @@ size_t index_sweep_capacity(const struct index_sweep *sweep)
     return sweep->capacity;
 }
 
-uint64_t index_sweep_take_spilled(struct index_sweep *sweep)
-{
-    return atomic_exchange(&sweep->spilled, 0);
-}
-
 /* Copies the bytes to where they will wait. */
-static bool put_by(struct index_sweep *sweep, struct span bytes, struct extent *extent, struct weir_error *error)
+static bool put_by(struct index_sweep *sweep, struct span bytes, struct spill_extent *extent, struct weir_error *error)
 {
     pthread_mutex_lock(&sweep->lock);
     bool has_room = sweep->kept.size + bytes.length <= sweep->resident_limit;
-    *extent = (struct extent){.bytes = has_room ? byte_heap_alloc(&sweep->kept, bytes.length) : NULL};
+    *extent = (struct spill_extent){.bytes = has_room ? byte_heap_alloc(&sweep->kept, bytes.length) : NULL};
     pthread_mutex_unlock(&sweep->lock);
     if (has_room)
         return extent->bytes && memcpy(extent->bytes, bytes.bytes, bytes.length);
-    sweep->spilled += bytes.length;
-    return extent_write(&sweep->scratch, bytes, extent, error);
+    return spill_file_append(&sweep->scratch, bytes.bytes, bytes.length, extent, error);
 }
 
 /* Gives the slice its start, and moves that past it. */
-static void lay_slice(struct slice *slice, struct extent *start)
+static void lay_slice(struct slice *slice, struct spill_extent *start)
 {
     slice->extent = *start;
     start->bytes = start->bytes ? start->bytes + slice->size : NULL;
@@ -160,7 +153,7 @@ bool index_sweep_add(struct index_sweep *sweep, size_t place, const struct key_l
             out = entry_begin(out, (struct entry_header){.key = keys->keys[order[i]], .count = order[i]});
         batch->slices[partition].size = (size_t)(out - start);
     }
-    struct extent start;
+    struct spill_extent start;
     bool ok = put_by(sweep, (struct span){entries, size}, &start, error);
     for (uint32_t partition = 0; ok && partition < PARTITIONS; partition++)
         lay_slice(&batch->slices[partition], &start);
@@ -249,7 +242,7 @@ static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct by
 
 static bool put_answers_by(struct sweeper *sweeper, size_t end)
 {
-    struct extent start;
+    struct spill_extent start;
     struct span answers = {weir_text_string(&sweeper->answers), sweeper->answers.length};
     if (!put_by(sweeper->sweep, answers, &start, sweeper->error))
         return false;

@@ -10,16 +10,14 @@
 uint64_t index_sweep_threshold(const struct row_index *index);
 
 /* It takes about `max_bytes` of `memory`. The index is not a small one, and must outlive it. */
-struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory, size_t max_bytes,
-                                       size_t max_batches);
+struct index_sweep *index_sweep_create(const struct row_index *index, struct weir_memory *memory,
+                                       struct spill_target target, size_t max_bytes, size_t max_batches);
 /* Accepts NULL. */
 void index_sweep_free(struct index_sweep *sweep);
 /* How many places it has. */
 size_t index_sweep_capacity(const struct index_sweep *sweep);
 /* Makes it ready for other batches. */
 void index_sweep_clear(struct index_sweep *sweep);
-/* What it has written to disk since this was last asked. */
-uint64_t index_sweep_take_spilled(struct index_sweep *sweep);
 
 bool index_sweep_add(struct index_sweep *sweep, size_t place, const struct key_list *keys, struct weir_error *error);
 /* Goes through partitions until none is left to take. The sweep is over once every caller has returned. */

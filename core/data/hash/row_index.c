@@ -14,7 +14,7 @@ struct row_index *row_index_create(const struct row_index_options *options)
     index->is_plain = true;
     pthread_mutex_init(&index->lock, NULL);
     run_list_start(&index->runs, options, index->partition_mask);
-    index->segment_file = temp_files_start(options->host, options->temp_dir);
+    index->segment_file = spill_file_start(options->spill);
     return index;
 }
 
@@ -47,14 +47,9 @@ void row_index_free(struct row_index *index)
     run_list_free(&index->runs);
     for (uint32_t partition = 0; partition <= index->partition_mask; partition++)
         free_partition(&index->partitions[partition]);
-    temp_files_clear(&index->segment_file);
+    spill_file_clear(&index->segment_file);
     pthread_mutex_destroy(&index->lock);
     weir_free(index);
-}
-
-uint64_t row_index_take_spilled(struct row_index *index)
-{
-    return atomic_exchange(&index->spilled, 0);
 }
 
 bool index_find_room(struct row_index *index, size_t size, size_t limit)
@@ -69,7 +64,7 @@ void run_list_start(struct run_list *list, const struct row_index_options *optio
 {
     *list = (struct run_list){.mask = mask};
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        list->files[quarter] = temp_files_start(options->host, options->temp_dir);
+        list->files[quarter] = spill_file_start(options->spill);
 }
 
 struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
@@ -85,11 +80,10 @@ bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run
 {
     for (uint32_t quarter = 0; quarter < RUN_QUARTERS; quarter++) {
         uint32_t start = run->starts[quarter_start(list, quarter)], end = run->starts[quarter_start(list, quarter + 1)];
-        if (start < end && !extent_write(&list->files[quarter], (struct span){run->bytes + start, end - start},
-                                         &run->quarters[quarter], error))
+        if (start < end &&
+            !spill_file_append(&list->files[quarter], run->bytes + start, end - start, &run->quarters[quarter], error))
             return false;
     }
-    index->spilled += run->starts[list->mask + 1];
     index->has_runs_on_disk = true;
     weir_free(run->bytes);
     run->bytes = NULL;
@@ -107,7 +101,7 @@ void run_list_free(struct run_list *list)
     list->runs = NULL;
     list->count = list->capacity = 0;
     for (size_t quarter = 0; quarter < RUN_QUARTERS; quarter++)
-        temp_files_clear(&list->files[quarter]);
+        spill_file_clear(&list->files[quarter]);
 }
 
 static bool fill_run(const struct row_index *index, struct run *run, const struct key_list *keys,

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/spill_file.h"
 #include "data/hash/key_table.h"
 
 #include <stdatomic.h>
@@ -17,9 +18,8 @@ enum rows_kept {
 };
 
 struct row_index_options {
-    struct weir_host *host;
     struct weir_memory *memory;
-    const char *temp_dir;
+    struct spill_target spill;
     const atomic_bool *stopping;
     enum rows_kept kept;
     bool small; /* few rows are expected, so it is not worth dividing among threads */
@@ -49,8 +49,6 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
                    struct index_limits limits, struct weir_error *error);
 /* Builds parts until none is left to take. The index is ready once every caller has returned. */
 bool row_index_build(struct row_index *index, struct index_limits limits, struct weir_error *error);
-/* What it has written to disk since this was last asked. */
-uint64_t row_index_take_spilled(struct row_index *index);
 
 /* Sets found[i] to the pieces of key i, or NULL. They live in `heap` and the index, and the caller may change them. */
 bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,

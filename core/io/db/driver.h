@@ -120,8 +120,8 @@ struct database_reader {
     size_t expected_size;        /* of the next chunk */
     bool is_ahead;               /* all the rows were fetched as the database settled: */
     struct database_chunk first; /* these, */
-    struct file *spool;          /* and then any that are here */
-    uint64_t spool_size, spool_position;
+    struct spill_file spill;     /* and then any that are here */
+    uint64_t spill_position;
     struct database_reader *next;
 };
 

@@ -150,7 +150,7 @@ void database_reader_close(struct database_reader *reader)
     *place = reader->next;
     pthread_mutex_unlock(&database->lock);
     database_chunk_free(&reader->first);
-    file_close(reader->spool);
+    spill_file_clear(&reader->spill);
     if (reader->spellings)
         spelling_guard_free(&reader->spellings->guard);
     weir_arena_clear(&reader->arena);
@@ -170,60 +170,57 @@ static bool fetch_from_database(struct database_reader *reader, struct database_
 
 #define NOTEWORTHY_BYTES MEGABYTE
 
-struct spooled_chunk {
+struct chunk_header {
     uint64_t size, rows;
 };
 
-static bool spool_chunk(struct database_reader *reader, const struct database_chunk *chunk, struct weir_error *error)
+static bool spill_chunk(struct database_reader *reader, const struct database_chunk *chunk, struct weir_error *error)
 {
-    struct spooled_chunk header = {chunk->size, chunk->rows};
-    uint64_t offset = reader->spool_size;
-    if (!reader->spool)
-        reader->spool = file_create_spill(reader->op->host, reader->op->temp_dir, error);
-    reader->spool_size += sizeof header + chunk->size;
-    return reader->spool && file_write_at(reader->spool, &header, sizeof header, offset, error) &&
-           file_write_at(reader->spool, chunk->bytes, chunk->size, offset + sizeof header, error);
+    struct chunk_header header = {chunk->size, chunk->rows};
+    return spill_file_append(&reader->spill, &header, sizeof header, NULL, error) &&
+           spill_file_append(&reader->spill, chunk->bytes, chunk->size, NULL, error);
 }
 
-static bool fetch_from_spool(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
+static bool fetch_from_spill(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
-    struct spooled_chunk header;
-    uint64_t offset = reader->spool_position;
+    struct chunk_header header;
+    uint64_t offset = reader->spill_position;
     if (reader->first.rows) {
         database_chunk_free(chunk);
         *chunk = reader->first;
         reader->first = (struct database_chunk){0};
         return true;
     }
-    if (offset == reader->spool_size)
+    if (offset == spill_file_size(&reader->spill))
         return true;
-    if (!file_read_at(reader->spool, &header, sizeof header, offset, error) ||
+    if (!spill_file_read(&reader->spill, &header, sizeof header, offset, error) ||
         !chunk_reserve(chunk, reader->op->buffers, header.size) ||
-        !file_read_at(reader->spool, chunk->bytes, header.size, offset + sizeof header, error))
+        !spill_file_read(&reader->spill, chunk->bytes, header.size, offset + sizeof header, error))
         return false;
     chunk->size = header.size;
     chunk->rows = (uint32_t)header.rows;
-    reader->spool_position += sizeof header + header.size;
+    reader->spill_position += sizeof header + header.size;
     return true;
 }
 
-static bool spool_all_rows(struct database_reader *reader, struct weir_error *error)
+static bool fetch_all_ahead(struct database_reader *reader, struct weir_error *error)
 {
     struct database_chunk chunk = {0};
     reader->is_ahead = true;
+    reader->spill = spill_file_start(operator_temporary_target(reader->op));
     bool done = start_once(reader, error) && fetch_from_database(reader, &reader->first, error);
     while (done && !reader->ended) {
         chunk.size = chunk.rows = 0;
         if (database_is_stopping(reader->database))
             done = weir_fail(error, "cancelled");
         else
-            done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spool_chunk(reader, &chunk, error));
+            done = fetch_from_database(reader, &chunk, error) && (!chunk.rows || spill_chunk(reader, &chunk, error));
     }
     database_chunk_free(&chunk);
-    operator_count(reader->op, WEIR_TEMPORARY_BYTES, reader->spool_size);
-    if (done && reader->spool_size >= NOTEWORTHY_BYTES)
+    uint64_t size = spill_file_size(&reader->spill);
+    if (done && size >= NOTEWORTHY_BYTES)
         operator_note(reader->op, "fetched %s ahead into %s, to read the database as it stood when the flow began",
-                      weir_size_label(reader->spool_size).text, reader->op->temp_dir);
+                      weir_size_label(size).text, reader->op->temp_dir);
     return done;
 }
 
@@ -233,7 +230,7 @@ bool reader_settle(struct database_reader *reader, struct weir_error *error)
     if (reader->keys && !(driver->is_isolated(reader) && driver->can_probe(reader)))
         reader->keys = NULL;
     map_cells(reader);
-    if (reader->keys || driver->is_isolated(reader) || spool_all_rows(reader, error))
+    if (reader->keys || driver->is_isolated(reader) || fetch_all_ahead(reader, error))
         return true;
     return weir_fail_within(error, "reading for %s", reader->op->component->name);
 }
@@ -256,7 +253,7 @@ bool database_fetch(struct database_reader *reader, struct database_chunk *chunk
     if (!needs_lock)
         pthread_mutex_unlock(&database->lock);
     done =
-        done && (reader->is_ahead ? fetch_from_spool(reader, chunk, error) : fetch_from_database(reader, chunk, error));
+        done && (reader->is_ahead ? fetch_from_spill(reader, chunk, error) : fetch_from_database(reader, chunk, error));
     if (needs_lock)
         pthread_mutex_unlock(&database->lock);
     reader_expect_like(reader, chunk);

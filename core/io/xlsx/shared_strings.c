@@ -44,22 +44,20 @@ bool fail_long_text(const struct weir_memory *memory, size_t bytes, const char *
 
 static uint64_t store_size(const struct byte_store *store)
 {
-    return store->front.length + store->bytes_on_disk + store->back.length;
+    return store->front.length + spill_file_size(&store->middle) + store->back.length;
 }
 
 static bool write_back(struct shared_strings *strings, struct byte_store *store, struct weir_error *error)
 {
-    struct weir_host *host = store->back.memory->host;
-    struct weir_run_options options = {.temp_dir = strings->temp_dir};
-    if (!store->file) {
+    if (!store->middle.target.host) {
+        struct weir_host *host = store->back.memory->host;
+        struct weir_run_options options = {.temp_dir = strings->temp_dir};
         machine_fill_defaults(host, &options);
-        store->file = file_create_spill(host, options.temp_dir, error);
+        store->middle = spill_file_start(strings->op ? operator_spill_target(strings->op)
+                                                     : (struct spill_target){.host = host, .folder = options.temp_dir});
     }
-    if (!store->file || !file_write_at(store->file, store->back.bytes, store->back.length, store->bytes_on_disk, error))
+    if (!spill_file_append(&store->middle, store->back.bytes, store->back.length, NULL, error))
         return false;
-    if (strings->op)
-        operator_count_spilled(strings->op, store->back.length);
-    store->bytes_on_disk += store->back.length;
     weir_text_truncate(&store->back, 0);
     return true;
 }
@@ -76,9 +74,9 @@ static bool store_add(struct shared_strings *strings, struct byte_store *store, 
 static bool store_read(const struct byte_store *store, uint64_t offset, void *bytes, size_t size,
                        struct weir_error *error)
 {
-    uint64_t back_from = store->front.length + store->bytes_on_disk;
+    uint64_t back_from = store->front.length + spill_file_size(&store->middle);
     if (offset >= store->front.length && offset < back_from)
-        return file_read_at(store->file, bytes, size, offset - store->front.length, error);
+        return spill_file_read(&store->middle, bytes, size, offset - store->front.length, error);
     memcpy(bytes, offset < back_from ? store->front.bytes + offset : store->back.bytes + (offset - back_from), size);
     return true;
 }
@@ -87,7 +85,7 @@ static void store_free(struct byte_store *store)
 {
     weir_text_free(&store->front);
     weir_text_free(&store->back);
-    file_close(store->file);
+    spill_file_clear(&store->middle);
 }
 
 static bool on_start(struct xml_part *part, const char *name, const char **attributes)
@@ -126,7 +124,6 @@ bool shared_strings_open(struct shared_strings *strings, struct archive *archive
     struct byte_store empty = {.front.memory = memory, .back.memory = memory};
     *strings = (struct shared_strings){.part = {on_start, on_end, strings, .archive = archive, .has_ended = !name},
                                        .op = op,
-                                       .temp_dir = op ? op->temp_dir : NULL,
                                        .reading.memory = memory,
                                        .texts = empty,
                                        .ends = empty};

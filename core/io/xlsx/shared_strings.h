@@ -21,15 +21,14 @@ bool fail_long_text(const struct weir_memory *memory, size_t bytes, const char *
 
 /* Bytes that are added at the end, and read anywhere. */
 struct byte_store {
-    struct weir_text front, back; /* what is on disk lies between them */
-    struct file *file;
-    uint64_t bytes_on_disk;
+    struct weir_text front, back;
+    struct spill_file middle;
 };
 
 struct shared_strings {
     struct xml_part part;
     struct flow_operator *op; /* NULL outside a run */
-    const char *temp_dir;     /* NULL for the default */
+    const char *temp_dir;     /* outside a run; NULL for the default */
     struct string_reader reader;
     struct weir_text reading;
     struct byte_store texts, ends;

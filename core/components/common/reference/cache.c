@@ -19,13 +19,15 @@ bool cache_open(struct session *session, struct weir_error *error)
 static void forget_rows(struct cache *cache)
 {
     shared_indexes_free(cache->indexes);
-    file_close(cache->file);
+    if (!spill_file_size(&cache->filled))
+        file_close(cache->file);
+    spill_file_clear(&cache->filled);
     weir_text_free(&cache->last_block);
     weir_arena_clear(&cache->arena);
     cache->indexes = NULL;
     cache->file = NULL;
     cache->header = (struct cache_header){0};
-    cache->file_end = cache->last_block_rows = 0;
+    cache->last_block_rows = 0;
     cache->has_rows = false;
 }
 
@@ -58,9 +60,10 @@ bool cache_layout_copy(struct weir_arena *arena, struct cache_layout *copy, cons
     return copy->keys.keys;
 }
 
-bool cache_start_filling(struct cache *cache, const struct cache_layout *layout)
+bool cache_start_filling(struct cache *cache, const struct cache_layout *layout, struct spill_target target)
 {
     forget_rows(cache);
+    cache->filled = spill_file_start(target);
     cache->has_rows = cache_layout_copy(&cache->arena, &cache->header.layout, layout);
     return cache->has_rows;
 }
@@ -68,21 +71,20 @@ bool cache_start_filling(struct cache *cache, const struct cache_layout *layout)
 static struct cache_block describe_last_block(const struct cache *cache)
 {
     const struct weir_text *rows = &cache->last_block;
-    return (struct cache_block){cache->file_end, cache_checksum(rows->bytes, rows->length), (uint32_t)rows->length,
-                                cache->last_block_rows};
+    return (struct cache_block){spill_file_size(&cache->filled), cache_checksum(rows->bytes, rows->length),
+                                (uint32_t)rows->length, cache->last_block_rows};
 }
 
 static bool store_last_block(struct cache *cache, struct weir_error *error)
 {
     struct cache_header *header = &cache->header;
-    if (!cache->file)
-        cache->file = file_create_spill(cache->session->host, cache->session->temp_dir, error);
     struct cache_block block = describe_last_block(cache);
-    if (!cache->file || !WEIR_ARENA_EXTEND(&cache->arena, header->blocks, header->block_count) ||
-        !file_write_at(cache->file, cache->last_block.bytes, block.size, block.offset, error))
+    struct spill_extent extent;
+    if (!WEIR_ARENA_EXTEND(&cache->arena, header->blocks, header->block_count) ||
+        !spill_file_append(&cache->filled, cache->last_block.bytes, block.size, &extent, error))
         return false;
+    cache->file = extent.file;
     header->blocks[header->block_count++] = block;
-    cache->file_end += block.size;
     weir_text_truncate(&cache->last_block, 0);
     cache->last_block_rows = 0;
     return true;

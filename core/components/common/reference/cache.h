@@ -17,8 +17,8 @@ struct cache {
 
     bool has_rows;              /* it is filled, being filled, or its file is open */
     struct cache_header header; /* in the arena */
-    struct file *file;          /* holds the blocks: the cache's file, or a temporary one */
-    uint64_t file_end;
+    struct file *file;          /* holds the blocks: the cache's file, or that of `filled` */
+    struct spill_file filled;
     struct weir_text last_block; /* not yet in the header, and stays in memory */
     uint32_t last_block_rows;
 
@@ -39,7 +39,7 @@ bool cache_layout_copy(struct weir_arena *arena, struct cache_layout *copy, cons
 /* ---- Filling, from one thread at a time */
 
 /* Forgets what it held. */
-bool cache_start_filling(struct cache *cache, const struct cache_layout *layout);
+bool cache_start_filling(struct cache *cache, const struct cache_layout *layout, struct spill_target target);
 bool cache_append(struct cache *cache, const struct column *packed_rows, struct weir_error *error);
 /* Fails if filling the cache would overwrite some other kind of file. */
 bool cache_check_path(const struct cache *cache, struct weir_error *error);
@@ -59,5 +59,7 @@ struct shared_index *cache_share_index(struct cache *cache, const struct index_r
                                        struct weir_error *error);
 /* Joins in building it, and returns when it is ready. */
 bool shared_index_build(struct shared_index *shared, struct index_limits limits, struct weir_error *error);
+/* What it has written to disk since this was last asked. */
+uint64_t shared_index_take_spilled(struct shared_index *shared);
 struct row_index *shared_index_rows(const struct shared_index *shared);
 void shared_indexes_free(struct shared_index *first);

@@ -100,10 +100,7 @@ static bool query(struct asking *asking, const uint32_t *rows, uint32_t count)
 static bool link_overflow(struct inquiry *inquiry)
 {
     struct row_index *index = inquiry->matches->overflow;
-    if (!row_index_build(index, overflow_limits(inquiry), &inquiry->work->error))
-        return false;
-    operator_count_spilled(inquiry->reference->op, row_index_take_spilled(index));
-    return inquiry_ask_index(inquiry, index);
+    return row_index_build(index, overflow_limits(inquiry), &inquiry->work->error) && inquiry_ask_index(inquiry, index);
 }
 
 bool inquiry_ask_database(struct inquiry *inquiry)

@@ -90,7 +90,9 @@ static bool sweep_index(struct inquiry *inquiry, const struct row_index *index, 
     struct byte_heap *heap = &inquiry->matches->heap;
     struct weir_error *error = &inquiry->work->error;
     const struct key_list *keys = &inquiry->keys;
-    struct index_sweep *sweep = index_sweep_create(index, heap->memory, inquiry->max_bytes, 1);
+    struct flow_operator *op = inquiry->reference->op;
+    struct spill_target uncounted = {.host = op->host, .folder = op->temp_dir};
+    struct index_sweep *sweep = index_sweep_create(index, heap->memory, uncounted, inquiry->max_bytes, 1);
     bool *is_known = inquiry_array(inquiry, keys->count, sizeof *is_known);
     bool ok = sweep && is_known && index_sweep_add(sweep, 0, keys, error) && index_sweep_run(sweep, error) &&
               index_sweep_recall(sweep, 0, heap, is_known, found, error);

@@ -13,10 +13,13 @@
 
 struct row_index *reference_create_index(const struct reference *reference, bool small)
 {
-    const struct flow_operator *op = reference->op;
-    return row_index_create(&(struct row_index_options){.host = op->host,
-                                                        .memory = op->memory,
-                                                        .temp_dir = op->temp_dir,
+    struct flow_operator *op = reference->op;
+    struct spill_target spill = operator_spill_target(op);
+    /* The other modes keep the whole reference on disk by choice, not for want of memory. */
+    if (!small && reference->plan->mode != CACHE_FULL)
+        spill.count = NULL;
+    return row_index_create(&(struct row_index_options){.memory = op->memory,
+                                                        .spill = spill,
                                                         .stopping = op->stopping,
                                                         .kept = reference->plan->recipe.kept,
                                                         .small = small});
@@ -209,16 +212,13 @@ static bool add_rows(struct reference *reference, struct reference_work *job, st
 
 bool reference_process(struct reference *reference, struct reference_work *job, struct weir_error *error)
 {
-    bool ok;
     if (!job->builds)
-        ok = add_rows(reference, job, error);
-    else if (reference->shared)
-        ok = shared_index_build(reference->shared, reference->limits, error);
-    else
-        ok = row_index_build(reference->index, reference->limits, error);
-    /* The other modes are on disk by choice, not for want of memory. */
+        return add_rows(reference, job, error);
+    if (!reference->shared)
+        return row_index_build(reference->index, reference->limits, error);
+    bool ok = shared_index_build(reference->shared, reference->limits, error);
     if (reference->plan->mode == CACHE_FULL)
-        operator_count_spilled(reference->op, row_index_take_spilled(reference->index));
+        operator_count_spilled(reference->op, shared_index_take_spilled(reference->shared));
     return ok;
 }
 

@@ -9,6 +9,7 @@ struct shared_index {
     struct index_recipe recipe; /* in the cache's arena */
     bool in_memory;
     struct row_index *index;
+    atomic_uint_fast64_t spilled; /* and not yet in a Lookup's gauge */
 
     /* Under the cache's lock: */
     pthread_cond_t changed;
@@ -29,6 +30,16 @@ static bool compare_alike(const struct index_recipe *left, const struct index_re
     return alike;
 }
 
+static void count_spilled(void *shared, uint64_t bytes)
+{
+    ((struct shared_index *)shared)->spilled += bytes;
+}
+
+uint64_t shared_index_take_spilled(struct shared_index *shared)
+{
+    return atomic_exchange(&shared->spilled, 0);
+}
+
 static struct shared_index *add_index(struct cache *cache, const struct index_recipe *recipe, bool in_memory)
 {
     const struct weir_schema *schema = &cache->header.layout.schema;
@@ -44,11 +55,9 @@ static struct shared_index *add_index(struct cache *cache, const struct index_re
     memcpy(own.keys.parts, recipe->keys.parts, recipe->keys.count * sizeof *own.keys.parts);
     for (size_t i = 0; i < schema->count; i++)
         own.stored[i] = i;
-    struct row_index *index = row_index_create(&(struct row_index_options){.host = session->host,
-                                                                           .memory = session->memory,
-                                                                           .temp_dir = session->temp_dir,
-                                                                           .stopping = session->stopping,
-                                                                           .kept = own.kept});
+    struct spill_target spill = {session->host, session->temp_dir, count_spilled, shared};
+    struct row_index *index = row_index_create(&(struct row_index_options){
+        .memory = session->memory, .spill = spill, .stopping = session->stopping, .kept = own.kept});
     if (!index)
         return NULL;
     *shared = (struct shared_index){
