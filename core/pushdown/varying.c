@@ -17,7 +17,7 @@
 static void scan(struct translation *translation, const char *sql)
 {
     bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE, is_limited = false, is_ordered = false;
-    struct scanner scanner = {is_sqlite ? &sqlite_driver.dialect : &postgres_driver.dialect, sql, sql};
+    struct scanner scanner = {is_sqlite ? &sqlite_syntax : &postgres_syntax, sql, sql};
     for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
         is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH");
         is_ordered |= IS_WORD(token, "ORDER");

@@ -2,12 +2,10 @@
 #include "io/db/servers.h"
 #include "support/testing.h"
 
-static const struct sql_dialect sqlite = {.brackets = true}, postgres = POSTGRES_DIALECT, odbc = ODBC_DIALECT;
-
-static const char *marked(struct fixture *fixture, const struct sql_dialect *dialect, const char *sql)
+static const char *marked(struct fixture *fixture, const struct sql_syntax *syntax, const char *sql)
 {
     struct sql_statement statement;
-    assert_true(sql_mark(dialect, sql, &fixture->arena, &statement));
+    assert_true(sql_mark(syntax, sql, &fixture->arena, &statement));
     const char *found = statement.text;
     for (size_t i = 0; i < statement.marker_count; i++) {
         assert_int_equal(statement.text[statement.markers[i].offset], '?');
@@ -18,11 +16,11 @@ static const char *marked(struct fixture *fixture, const struct sql_dialect *dia
 
 static void parameters_are_found_only_in_code(void **state)
 {
-    assert_string_equal(marked(*state, &sqlite, "SELECT :a,':b''',[:c],\":d\" /* :e */ -- :f\n,:é; -- end"),
+    assert_string_equal(marked(*state, &sqlite_syntax, "SELECT :a,':b''',[:c],\":d\" /* :e */ -- :f\n,:é; -- end"),
                         "SELECT ?,':b''',[:c],\":d\" /* :e */ -- :f\n,? <a> <é>");
-    assert_string_equal(marked(*state, &sqlite, "f(:\"a \"\"b\", :[c d])"), "f(?, ?) <a \"b> <c d>");
+    assert_string_equal(marked(*state, &sqlite_syntax, "f(:\"a \"\"b\", :[c d])"), "f(?, ?) <a \"b> <c d>");
     assert_string_equal(
-        marked(*state, &postgres, "x::int, a[1:n], ARRAY[:a], $q$ :b $$ $q$, E'\\':c', /* /* */ :d */ :e::date"),
+        marked(*state, &postgres_syntax, "x::int, a[1:n], ARRAY[:a], $q$ :b $$ $q$, E'\\':c', /* /* */ :d */ :e::date"),
         "x::int, a[1:n], ARRAY[?], $q$ :b $$ $q$, E'\\':c', /* /* */ :d */ ?::date <a> <e>");
 }
 
@@ -33,8 +31,8 @@ static void every_prefix_of_awkward_sql_is_safe_to_scan(void **state)
     struct fixture *fixture = *state;
     for (size_t length = 0; length < sizeof sql; length++) {
         const char *prefix = weir_arena_copy(&fixture->arena, sql, length);
-        marked(fixture, &odbc, prefix);
-        assert_ptr_equal(sql_statement_end(&odbc, prefix), prefix + length);
+        marked(fixture, &odbc_syntax, prefix);
+        assert_ptr_equal(sql_statement_end(&odbc_syntax, prefix), prefix + length);
     }
 }
 
@@ -42,25 +40,26 @@ static void only_sql_that_controls_the_transaction_is_refused(void **state)
 {
     (void)state;
     static const struct {
-        const struct sql_dialect *dialect;
+        const struct sql_syntax *syntax;
         const char *sql;
         bool allowed;
     } cases[] = {
-        {&postgres, "SELECT 1; /* now */ commit", false},
-        {&postgres, "ABORT", false},
-        {&postgres, "PREPARE TRANSACTION 'x'", false},
-        {&postgres, "ROLLBACK AND CHAIN", false},
-        {&postgres, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; END; END", false},
-        {&postgres, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END", true},
-        {&postgres, "SAVEPOINT a; ROLLBACK WORK TO a; SELECT 'commit' AS commit; DO $$BEGIN NULL; END$$", true},
-        {&odbc, "DELETE FROM t COMMIT", false},
-        {&odbc, "IF 1 = 1 BEGIN TRAN", false},
-        {&odbc, "BEGIN TRY DELETE FROM t; END TRY BEGIN CATCH SELECT t.commit, [commit] FROM t; END CATCH", true},
-        {&odbc, "CREATE TEMP TABLE t(n int) ON COMMIT DROP", true},
+        {&postgres_syntax, "SELECT 1; /* now */ commit", false},
+        {&postgres_syntax, "ABORT", false},
+        {&postgres_syntax, "PREPARE TRANSACTION 'x'", false},
+        {&postgres_syntax, "ROLLBACK AND CHAIN", false},
+        {&postgres_syntax, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; END; END", false},
+        {&postgres_syntax, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END", true},
+        {&postgres_syntax, "SAVEPOINT a; ROLLBACK WORK TO a; SELECT 'commit' AS commit; DO $$BEGIN NULL; END$$", true},
+        {&odbc_syntax, "DELETE FROM t COMMIT", false},
+        {&odbc_syntax, "IF 1 = 1 BEGIN TRAN", false},
+        {&odbc_syntax, "BEGIN TRY DELETE FROM t; END TRY BEGIN CATCH SELECT t.commit, [commit] FROM t; END CATCH",
+         true},
+        {&odbc_syntax, "CREATE TEMP TABLE t(n int) ON COMMIT DROP", true},
     };
     struct weir_error error;
     for (size_t i = 0; i < WEIR_COUNT(cases); i++)
-        if (sql_check_keeps_transaction(cases[i].dialect, cases[i].sql, &error) != cases[i].allowed)
+        if (sql_check_keeps_transaction(cases[i].syntax, cases[i].sql, &error) != cases[i].allowed)
             fail_msg("%s", cases[i].sql);
 }
 
@@ -68,11 +67,11 @@ static void a_query_is_one_select(void **state)
 {
     (void)state;
     struct weir_error error;
-    assert_true(sql_check_query(&postgres, "(SELECT t.update, 'into') UNION VALUES (1, 2);;", &error));
-    assert_false(sql_check_query(&postgres, "SELECT 1) TO PROGRAM ('x'", &error));
-    assert_false(sql_check_query(&postgres, "SELECT * INTO u FROM t", &error));
-    assert_false(sql_check_query(&odbc, "SELECT 1 DROP TABLE t", &error));
-    assert_false(sql_check_query(&sqlite, "-- nothing", &error));
+    assert_true(sql_check_query(&postgres_syntax, "(SELECT t.update, 'into') UNION VALUES (1, 2);;", &error));
+    assert_false(sql_check_query(&postgres_syntax, "SELECT 1) TO PROGRAM ('x'", &error));
+    assert_false(sql_check_query(&postgres_syntax, "SELECT * INTO u FROM t", &error));
+    assert_false(sql_check_query(&odbc_syntax, "SELECT 1 DROP TABLE t", &error));
+    assert_false(sql_check_query(&sqlite_syntax, "-- nothing", &error));
 }
 
 static void a_tables_name_may_be_quoted_in_parts(void **state)

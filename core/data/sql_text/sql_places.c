@@ -535,12 +535,12 @@ static struct operand read_clauses(struct reading *reading)
     return first;
 }
 
-bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+bool sql_place_markers(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
                        struct sql_statement *statement)
 {
     struct reading reading = {.arena = arena};
     for (int pass = 0; pass < 2; pass++) {
-        reading.scanner = (struct scanner){dialect, sql, sql};
+        reading.scanner = (struct scanner){syntax, sql, sql};
         reading.next_marker = statement->markers;
         reading.knows_aliases = pass > 0;
         for (advance(&reading); reading.token.kind != TOKEN_END;)

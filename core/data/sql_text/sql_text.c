@@ -13,14 +13,14 @@ static bool add_marker(struct sql_statement *statement, struct weir_arena *arena
     return true;
 }
 
-bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
               struct sql_statement *statement)
 {
     char *text = WEIR_ARENA_NEW(arena, char, strlen(sql) + 1);
     if (!text)
         return false;
     *statement = (struct sql_statement){.text = text};
-    struct scanner scanner = {dialect, sql, sql};
+    struct scanner scanner = {syntax, sql, sql};
     const char *copied = sql;
     size_t length = 0, useful_length = 0;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
@@ -37,12 +37,12 @@ bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_ar
             useful_length = length;
     }
     text[useful_length] = '\0';
-    return !statement->marker_count || sql_place_markers(dialect, sql, arena, statement);
+    return !statement->marker_count || sql_place_markers(syntax, sql, arena, statement);
 }
 
-bool sql_is_one_statement(const struct sql_dialect *dialect, const char *sql)
+bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql)
 {
-    struct scanner scanner = {dialect, sql, sql};
+    struct scanner scanner = {syntax, sql, sql};
     bool begun = false, ended = false;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         if (token.kind == TOKEN_SEMICOLON)
@@ -61,11 +61,11 @@ static bool refuse_in_query(struct token token, struct weir_error *error)
                      weir_excerpt(token.start, (size_t)(token.end - token.start)).text);
 }
 
-bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct weir_error *error)
+bool sql_check_query(const struct sql_syntax *syntax, const char *sql, struct weir_error *error)
 {
-    if (!sql_is_one_statement(dialect, sql))
+    if (!sql_is_one_statement(syntax, sql))
         return weir_fail(error, "a query is exactly one SELECT; put other statements in sql_before");
-    struct scanner scanner = {dialect, sql, sql};
+    struct scanner scanner = {syntax, sql, sql};
     struct token token = sql_next_token(&scanner);
     long depth = 0;
     for (; *token.start == '('; token = sql_next_token(&scanner))
@@ -77,8 +77,8 @@ bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct 
         if (depth < 0) /* it would break out of the parentheses that are put around a query */
             return weir_fail(error, "the query has a \")\" with no \"(\" before it");
         if (IS_WORD(token, "INSERT", "UPDATE", "DELETE", "INTO") ||
-            (dialect->runs_on && IS_WORD(token, "CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "DENY",
-                                         "EXEC", "EXECUTE", "COMMIT", "BACKUP", "RESTORE", "DBCC")))
+            (syntax->runs_on && IS_WORD(token, "CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "DENY", "EXEC",
+                                        "EXECUTE", "COMMIT", "BACKUP", "RESTORE", "DBCC")))
             return refuse_in_query(token, error);
     }
     return true;
@@ -87,7 +87,7 @@ bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct 
 /* `after` is a copy of the scanner, for looking ahead. */
 static bool controls_transaction(struct token token, struct scanner after, bool starts_statement, bool in_body)
 {
-    bool runs_on = after.dialect->runs_on;
+    bool runs_on = after.syntax->runs_on;
     if (!starts_statement && !runs_on)
         return false;
     struct token next = sql_next_token(&after);
@@ -104,16 +104,16 @@ static bool controls_transaction(struct token token, struct scanner after, bool 
 static size_t body_depth(size_t depth, struct token token, struct scanner after)
 {
     bool opens_body = IS_WORD(token, "BEGIN") &&
-                      (after.dialect->runs_on || IS_WORD(sql_next_token(&after), "ATOMIC", "SELECT", "INSERT", "UPDATE",
-                                                         "DELETE", "REPLACE", "WITH", "VALUES"));
+                      (after.syntax->runs_on || IS_WORD(sql_next_token(&after), "ATOMIC", "SELECT", "INSERT", "UPDATE",
+                                                        "DELETE", "REPLACE", "WITH", "VALUES"));
     if (opens_body || (depth && IS_WORD(token, "CASE")))
         return depth + 1;
     return depth - (depth && IS_WORD(token, "END"));
 }
 
-bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error)
+bool sql_check_keeps_transaction(const struct sql_syntax *syntax, const char *sql, struct weir_error *error)
 {
-    struct scanner scanner = {dialect, sql, sql};
+    struct scanner scanner = {syntax, sql, sql};
     struct token previous = {TOKEN_SEMICOLON, sql, sql};
     size_t depth = 0;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
@@ -129,9 +129,9 @@ bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *
     return true;
 }
 
-const char *sql_statement_end(const struct sql_dialect *dialect, const char *sql)
+const char *sql_statement_end(const struct sql_syntax *syntax, const char *sql)
 {
-    struct scanner scanner = {dialect, sql, sql};
+    struct scanner scanner = {syntax, sql, sql};
     struct token token = sql_next_token(&scanner);
     for (size_t depth = 0; token.kind != TOKEN_END && (depth || token.kind != TOKEN_SEMICOLON);
          token = sql_next_token(&scanner))

@@ -3,13 +3,17 @@
 
 #include "data/values/value.h"
 
-struct sql_dialect {
+/* The lexical rules in which databases differ. */
+struct sql_syntax {
     bool brackets;        /* [a name] */
     bool dollar_quotes;   /* $tag$ text $tag$, and E'text with backslashes' */
     bool nested_comments; /* a block comment may hold another */
     bool runs_on;         /* a statement may follow another with no semicolon between them */
     bool backslashes;     /* MySQL's strings, in which they escape, and its comments */
 };
+
+/* ODBC's suits whichever database it leads to. */
+extern const struct sql_syntax sqlite_syntax, postgres_syntax, odbc_syntax;
 
 /* For changes to SQL Server's SQL that must leave its strings and comments alone: the length of the string, quoted
  * name, comment or word that starts here, or else 1. */
@@ -48,19 +52,19 @@ struct sql_statement {
 };
 
 /* False when out of memory. */
-bool sql_mark(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
               struct sql_statement *statement);
 /* The last part of sql_mark: gives each marker its place. */
-bool sql_place_markers(const struct sql_dialect *dialect, const char *sql, struct weir_arena *arena,
+bool sql_place_markers(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
                        struct sql_statement *statement);
 
 /* Fails unless the SQL is one statement that only reads, as far as its words tell. */
-bool sql_check_query(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);
+bool sql_check_query(const struct sql_syntax *syntax, const char *sql, struct weir_error *error);
 /* Fails if the SQL would begin or end a transaction. */
-bool sql_check_keeps_transaction(const struct sql_dialect *dialect, const char *sql, struct weir_error *error);
-bool sql_is_one_statement(const struct sql_dialect *dialect, const char *sql);
+bool sql_check_keeps_transaction(const struct sql_syntax *syntax, const char *sql, struct weir_error *error);
+bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql);
 /* The semicolon that ends the first statement, or else the end of the text. */
-const char *sql_statement_end(const struct sql_dialect *dialect, const char *sql);
+const char *sql_statement_end(const struct sql_syntax *syntax, const char *sql);
 
 /* A table on a server: name, schema.name or catalog.schema.name. Each part may be in quotes or brackets. */
 struct sql_table_name {

@@ -3,6 +3,11 @@
 #include <string.h>
 #include <strings.h>
 
+const struct sql_syntax sqlite_syntax = {.brackets = true};
+const struct sql_syntax postgres_syntax = {.dollar_quotes = true, .nested_comments = true};
+const struct sql_syntax odbc_syntax = {
+    .brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true};
+
 static bool starts_word(char character)
 {
     unsigned char byte = (unsigned char)character;
@@ -87,16 +92,16 @@ size_t sql_token_length(const char *sql)
     return end > sql ? (size_t)(end - sql) : 1;
 }
 
-static const char *skip_blanks(const struct sql_dialect *dialect, const char *at)
+static const char *skip_blanks(const struct sql_syntax *syntax, const char *at)
 {
     for (;;) {
         at += strspn(at, " \t\r\n\f\v");
-        if ((at[0] == '-' && at[1] == '-') || (dialect->backslashes && at[0] == '#'))
-            at += strcspn(at, dialect->dollar_quotes ? "\r\n" : "\n");
-        else if (dialect->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
+        if ((at[0] == '-' && at[1] == '-') || (syntax->backslashes && at[0] == '#'))
+            at += strcspn(at, syntax->dollar_quotes ? "\r\n" : "\n");
+        else if (syntax->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
             at = strchr(at, '!') + 1; /* the server runs what this comment holds */
         else if (at[0] == '/' && at[1] == '*')
-            at = comment_end(at, dialect->nested_comments);
+            at = comment_end(at, syntax->nested_comments);
         else
             return at;
     }
@@ -112,18 +117,18 @@ static bool starts_parameter(const struct scanner *scanner, const char *at)
 
 struct token sql_next_token(struct scanner *scanner)
 {
-    const struct sql_dialect *dialect = scanner->dialect;
-    const char *at = skip_blanks(dialect, scanner->at);
+    const struct sql_syntax *syntax = scanner->syntax;
+    const char *at = skip_blanks(syntax, scanner->at);
     struct token token = {TOKEN_OTHER, at, at + 1};
     if (!*at)
         token = (struct token){TOKEN_END, at, at};
     else if (*at == ';')
         token.kind = TOKEN_SEMICOLON;
-    else if (*at == '\'' || *at == '"' || *at == '`' || (*at == '[' && dialect->brackets))
-        token.end = sql_quoted_end(at, dialect->backslashes && *at != '`');
-    else if (dialect->dollar_quotes && (*at == 'E' || *at == 'e') && at[1] == '\'')
+    else if (*at == '\'' || *at == '"' || *at == '`' || (*at == '[' && syntax->brackets))
+        token.end = sql_quoted_end(at, syntax->backslashes && *at != '`');
+    else if (syntax->dollar_quotes && (*at == 'E' || *at == 'e') && at[1] == '\'')
         token.end = sql_quoted_end(at + 1, true);
-    else if (dialect->dollar_quotes && *at == '$')
+    else if (syntax->dollar_quotes && *at == '$')
         token.end = dollar_quoted_end(at);
     else if (starts_parameter(scanner, at))
         token =

@@ -12,7 +12,7 @@ struct token {
 };
 
 struct scanner {
-    const struct sql_dialect *dialect;
+    const struct sql_syntax *syntax;
     const char *text, *at;
 };
 

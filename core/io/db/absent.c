@@ -12,9 +12,9 @@ static const char *refuse(const struct session *session, struct weir_arena *aren
 #endif
 
 #ifndef WEIR_POSTGRES
-const struct database_driver postgres_driver = {.dialect = POSTGRES_DIALECT, .locate = refuse};
+const struct database_driver postgres_driver = {.syntax = &postgres_syntax, .locate = refuse};
 #endif
 
 #ifndef WEIR_ODBC
-const struct database_driver odbc_driver = {.dialect = ODBC_DIALECT, .locate = refuse};
+const struct database_driver odbc_driver = {.syntax = &odbc_syntax, .locate = refuse};
 #endif

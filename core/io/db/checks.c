@@ -52,7 +52,7 @@ static bool check_what_is_read(struct check *check, struct database_read *read)
     check->component->detail = read->table ? read->table : "query";
     struct weir_error error = {0};
     struct sql_statement query;
-    if (read->query && !(sql_check_query(&driver->dialect, read->query, &error) &&
+    if (read->query && !(sql_check_query(driver->syntax, read->query, &error) &&
                          database_mark_parameters(driver, check->plan, read->query, check->arena, &query, &error)))
         return check_error(check, "query", &error);
     return true;

@@ -155,15 +155,22 @@ enum store_result {
     ROWS_FAILED
 };
 
-/* All but locate, unpack and pack are called with the database locked, and connect when they need to. */
+/* All but locate, bind_parameter, bind_command, unpack and pack are called with the database locked, and connect when
+ * they need to. */
 struct database_driver {
-    struct sql_dialect dialect;
+    const struct sql_syntax *syntax;
     size_t state_size, cursor_size, inserter_size;
+    bool has_schemas; /* if not, a table's name is taken whole, dots and all */
 
     /* Contacts nothing. */
     const char *(*locate)(const struct session *session, struct weir_arena *arena, struct weir_error *error);
     /* Optional, where different addresses can mean one database. */
     bool (*same_address)(const char *left, const char *right);
+
+    /* Optional, where a parameter's value must suit what its marker meets: gives its cell, or refuses it. */
+    bool (*bind_parameter)(const struct sql_marker *marker, struct cell *cell, struct weir_error *error);
+    /* Optional: the same for all the markers of a command. */
+    bool (*bind_command)(struct database_writer *writer, struct weir_error *error);
 
     /* ---- The flow's transaction */
     bool (*begin_writing)(struct database *database, struct weir_error *error);
@@ -172,6 +179,9 @@ struct database_driver {
     /* weir's own SQL. `answer` may be NULL. */
     bool (*ask)(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
                 struct weir_error *error);
+    /* For pushdown: runs a statement on the flow's snapshot. If it fails, the transaction goes on. */
+    bool (*try_statement)(struct database *database, const char *sql, bool writes, bool flow_writes,
+                          struct weir_error *error);
     bool (*prepare)(struct database *database, struct weir_error *error);
     bool (*commit)(struct database *database, struct weir_error *error);
     /* Undoes what was not committed, and leaves the state all zero. */
@@ -192,6 +202,8 @@ struct database_driver {
      * `is_patient`, it gives up on a query that is slow to start, and sets `*is_slow`. */
     bool (*type_by_values)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                            struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error);
+    /* Optional, where a view can have an order. True if that cannot be told. */
+    bool (*may_be_ordered_view)(struct database *database, const char *sql_name, struct weir_arena *arena);
     /* An estimate of the rows or -1, and the first column of each index. */
     bool (*examine)(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
                     struct database_answer *indexed, struct weir_error *error);

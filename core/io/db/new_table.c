@@ -84,9 +84,9 @@ static const char *folded(struct weir_arena *arena, const char *name)
 static bool split_name(struct database_writer *writer, const char *table, struct sql_table_name *name,
                        struct weir_error *error)
 {
-    if (writer->database->driver != &sqlite_driver)
+    if (writer->database->driver->has_schemas)
         return sql_split_table_name(table, &writer->arena, name, error);
-    /* There a name is taken whole, so main.orders would be a new table beside orders. */
+    /* The name is taken whole, so main.orders would be a new table beside orders. */
     *name = (struct sql_table_name){.parts = {table + (weir_starts_with(table, "main.") ? strlen("main.") : 0)},
                                     .count = 1};
     return true;
@@ -95,7 +95,7 @@ static bool split_name(struct database_writer *writer, const char *table, struct
 /* The table with this last part, in the schema that the writer names. */
 static const char *neighbour(struct database_writer *writer, const struct sql_table_name *name, const char *last)
 {
-    if (writer->database->driver == &sqlite_driver)
+    if (!writer->database->driver->has_schemas)
         return last;
     struct weir_text text = {.memory = writer->arena.memory};
     for (size_t i = 0; i + 1 < name->count; i++) {

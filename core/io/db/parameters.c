@@ -1,7 +1,6 @@
 #include "data/values/parse.h"
 #include "data/values/spellings.h"
 #include "io/db/exact.h"
-#include "io/db/sqlite/markers.h"
 
 static bool may_be(const struct weir_parameter *parameter, enum weir_kind kind)
 {
@@ -43,7 +42,7 @@ bool markers_check_rivals(const struct sql_statement *statement, struct weir_err
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
                               struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error)
 {
-    if (!sql_mark(&driver->dialect, sql, arena, statement))
+    if (!sql_mark(driver->syntax, sql, arena, statement))
         return false;
     for (size_t i = 0; i < statement->marker_count; i++) {
         struct sql_marker *marker = &statement->markers[i];
@@ -54,7 +53,7 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
             return weir_fail(error, ":%s is not among the project's parameters%s", marker->name,
                              weir_spelling_hint(&spelling).text);
         }
-        if (driver == &sqlite_driver && !sqlite_parameter_cell(marker, &(struct cell){0}, error))
+        if (driver->bind_parameter && !driver->bind_parameter(marker, &(struct cell){0}, error))
             return false;
     }
     return markers_check_rivals(statement, error);

@@ -87,7 +87,7 @@ static bool apply_condition(struct database_reader *reader, struct weir_error *e
     struct database_read *filtered = WEIR_ARENA_NEW(&reader->arena, struct database_read, 1);
     const char *from = reader->shape.sql_name;
     if (read->query) {
-        size_t length = (size_t)(sql_statement_end(&reader->database->driver->dialect, read->query) - read->query);
+        size_t length = (size_t)(sql_statement_end(reader->database->driver->syntax, read->query) - read->query);
         from = weir_arena_format(&reader->arena, "(%.*s\n) weir_rows", (int)length, read->query);
     }
     if (!filtered || !from)

@@ -3,11 +3,6 @@
 
 #include "io/db/driver.h"
 
-/* clang-format off */
-#define POSTGRES_DIALECT {.dollar_quotes = true, .nested_comments = true}
-#define ODBC_DIALECT {.brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true}
-/* clang-format on */
-
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);
 /* Puts a server's message on one line. */

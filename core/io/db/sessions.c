@@ -111,7 +111,7 @@ bool database_session_execute(struct session *session, const char *sql, struct w
     database_end_reading(database);
     for (struct database *other = database->sibling; other != database; other = other->sibling)
         database_end_reading(other); /* it may be this one under another role, with readers that hold locks */
-    bool done = sql_check_keeps_transaction(&driver->dialect, sql, error) &&
+    bool done = sql_check_keeps_transaction(driver->syntax, sql, error) &&
                 database_mark_parameters(driver, session->settings.plan, sql, &arena, &statement, error) &&
                 driver->begin_writing(database, error) && driver->execute(database, &statement, error);
     pthread_mutex_unlock(&database->lock);

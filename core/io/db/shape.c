@@ -40,7 +40,7 @@ bool database_describe(struct database *database, const struct database_read *re
     if (read->table)
         return database_describe_table(database, read->table, arena, shape, error) &&
                (!shape->missing || fail_no_table(database, read->table, arena, error));
-    return sql_check_query(&driver->dialect, read->query, error) &&
+    return sql_check_query(driver->syntax, read->query, error) &&
            database_mark_parameters(driver, database->session->settings.plan, read->query, arena, query, error) &&
            driver->describe_query(database, query, arena, shape, error) && index_names(shape, arena);
 }

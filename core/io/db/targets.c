@@ -1,7 +1,5 @@
 #include "io/db/targets.h"
 
-#include "io/db/sqlite/markers.h"
-
 bool write_has_key(const struct database_write *write, size_t field)
 {
     for (size_t i = 0; i < write->keys.count; i++)
@@ -99,10 +97,10 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
                            const struct weir_plan *plan, struct weir_error *error)
 {
     const char *sql = writer->write->statement;
-    if (!sql_is_one_statement(&driver->dialect, sql))
+    if (!sql_is_one_statement(driver->syntax, sql))
         return weir_fail(error, "a command is exactly one statement; chain a second sql_command for another");
-    if (!sql_check_keeps_transaction(&driver->dialect, sql, error) ||
-        !sql_mark(&driver->dialect, sql, &writer->arena, &writer->statement))
+    if (!sql_check_keeps_transaction(driver->syntax, sql, error) ||
+        !sql_mark(driver->syntax, sql, &writer->arena, &writer->statement))
         return false;
     writer->target_count = writer->statement.marker_count;
     writer->targets = WEIR_ARENA_NEW(&writer->arena, struct database_target, writer->target_count);
@@ -111,7 +109,7 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
     for (size_t i = 0; i < writer->target_count; i++)
         if (!bind_marker(&writer->write->schema, plan, &writer->statement.markers[i], &writer->targets[i], error))
             return false;
-    return (driver != &sqlite_driver || sqlite_fit_command(writer, error)) &&
+    return (!driver->bind_command || driver->bind_command(writer, error)) &&
            markers_check_rivals(&writer->statement, error);
 }
 

@@ -2,7 +2,6 @@
 #include "tools/import/importer.h"
 
 #include "data/sql_text/sql_text.h"
-#include "io/db/servers.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -57,12 +56,11 @@ static bool take_words(const char **text, const char *first, const char *second,
 
 const char *lone_select(const char *query)
 {
-    static const struct sql_dialect dialect = ODBC_DIALECT;
     struct weir_error ignored;
     do
         query += strspn(query, SPACES ";");
     while (take_words(&query, "set", "nocount", "on") || take_words(&query, "set", "fmtonly", "off"));
-    return sql_check_query(&dialect, query, &ignored) ? query : NULL;
+    return sql_check_query(&odbc_syntax, query, &ignored) ? query : NULL;
 }
 
 static bool is_batch_separator(const char *line)

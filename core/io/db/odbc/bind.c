@@ -173,7 +173,7 @@ bool odbc_ask_about_column(struct database *database, const char *fact, const ch
                            struct weir_arena *arena, struct database_answer *answer, struct weir_error *error)
 {
     struct weir_text words = {.memory = arena->memory};
-    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    struct scanner scanner = {database->driver->syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         const char *word = sql_token_name(arena, token);
         words.failed |= !word;

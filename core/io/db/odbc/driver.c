@@ -17,7 +17,7 @@ static bool run_each_statement(struct database *database, const struct sql_state
     size_t next = 0;
     bool done = true;
     for (const char *rest = sql->text; done && *rest; rest += *rest == ';') {
-        const char *end = sql_statement_end(&database->driver->dialect, rest);
+        const char *end = sql_statement_end(database->driver->syntax, rest);
         struct sql_statement part = {.text = weir_arena_copy(&arena, rest, (size_t)(end - rest))};
         size_t first = next;
         while (next < sql->marker_count && sql->text + sql->markers[next].offset < end)
@@ -40,10 +40,11 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
 }
 
 const struct database_driver odbc_driver = {
-    .dialect = ODBC_DIALECT,
+    .syntax = &odbc_syntax,
     .state_size = sizeof(struct odbc_link),
     .cursor_size = sizeof(struct odbc_cursor),
     .inserter_size = sizeof(struct odbc_inserter),
+    .has_schemas = true,
     .locate = odbc_locate,
 
     .begin_writing = odbc_begin_writing,

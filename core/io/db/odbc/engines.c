@@ -3,7 +3,7 @@
 #include "data/sql_text/sql_tokens.h"
 #include "io/db/odbc/odbc.h"
 
-static const struct sql_dialect dialect = {.backslashes = true};
+static const struct sql_syntax syntax = {.backslashes = true};
 
 /* SQL that is still to be read. */
 struct passage {
@@ -98,7 +98,7 @@ static bool read_name(struct search *search, const struct passage *passage, stru
 /* The tables that a statement writes are named between its verb and the first word of its values or conditions. */
 static bool read_passage(struct search *search, struct passage passage)
 {
-    struct scanner scanner = {&dialect, passage.sql, passage.sql};
+    struct scanner scanner = {&syntax, passage.sql, passage.sql};
     bool is_dynamic = strcasestr(passage.sql, "EXECUTE") || strcasestr(passage.sql, "PREPARE");
     struct token verb = {0}, previous = {0};
     long depth = 0; /* of parentheses since the verb */

@@ -71,7 +71,7 @@ static bool suits_column(struct database *database, const char *sql, const struc
                                   arena, &found, error))
         return false;
     bool is_known = false;
-    struct scanner scanner = {&sqlite_driver.dialect, sql, sql};
+    struct scanner scanner = {&sqlite_syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         const char *word = sql_token_name(arena, token), *table = NULL;
         for (size_t i = 0; word && i < found.count; i++)
@@ -179,7 +179,7 @@ bool odbc_fit_query(struct database *database, struct sql_statement *query, stru
 const char *odbc_strict_statement(const struct database *database, const struct sql_statement *sql,
                                   const struct database_writer *writer, struct weir_arena *arena)
 {
-    struct scanner scanner = {&database->driver->dialect, sql->text, sql->text};
+    struct scanner scanner = {database->driver->syntax, sql->text, sql->text};
     const char *text = odbc_cast_markers(database, sql, writer, arena);
     if (text && odbc_product(database) == PRODUCT_SQL_SERVER && strcasestr(text, "MERGE") && !strchr(text, '{'))
         return weir_arena_format(arena, "%s\n;", text); /* a MERGE must end with one */

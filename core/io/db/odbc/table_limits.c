@@ -112,7 +112,7 @@ static bool limit_stored(struct database_writer *writer, struct database_target 
 bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error)
 {
     const char *sql = writer->statement.text;
-    struct scanner scanner = {&writer->database->driver->dialect, sql, sql}, listed = {0};
+    struct scanner scanner = {writer->database->driver->syntax, sql, sql}, listed = {0};
     struct token clause = {0}, name = {0}, previous = {.start = ""};
     size_t depth = 0, marker = 0;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
@@ -148,7 +148,7 @@ static bool holds_decimals(const struct database_column *column, const struct va
 
 static bool read_choices(const char *type, struct odbc_limits *limits, struct weir_arena *arena)
 {
-    struct scanner scanner = {&(struct sql_dialect){0}, type, type};
+    struct scanner scanner = {&(struct sql_syntax){0}, type, type};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner))
         if (*token.start == '\'' && !answer_add(&limits->choices, arena, sql_token_name(arena, token)))
             return false;

@@ -103,7 +103,7 @@ static bool fail_not_undoable(const struct database *database, struct token word
 
 static bool keeps_implicit_transactions(const struct database *database, const char *sql, struct weir_error *error)
 {
-    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    struct scanner scanner = {database->driver->syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         struct scanner after = scanner;
         if (IS_WORD(token, "IMPLICIT_TRANSACTIONS", "ANSI_DEFAULTS") && !IS_WORD(sql_next_token(&after), "ON"))
@@ -148,7 +148,7 @@ static bool has_no_commit_loop(struct database *database, const char *sql, unsig
 {
     enum { MAX_CALLS_DEEP = 4 };
     struct weir_arena arena = {.memory = database->session->memory};
-    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    struct scanner scanner = {database->driver->syntax, sql, sql};
     bool is_safe = true;
     for (struct token token; is_safe && (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
         if (IS_WORD(token, "WHILE") && commits_to_the_end(scanner)) {
@@ -167,7 +167,7 @@ static bool has_no_commit_loop(struct database *database, const char *sql, unsig
 static bool is_of_safe_kind(const struct database *database, const char *sql, struct weir_error *error)
 {
     const struct odbc_link *link = odbc_link_of(database);
-    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    struct scanner scanner = {database->driver->syntax, sql, sql};
     struct token first = sql_next_token(&scanner), second = sql_next_token(&scanner);
     bool is_ddl = IS_WORD(first, "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME", "GRANT", "REVOKE", "COMMENT");
     bool is_safe;
@@ -188,9 +188,9 @@ bool odbc_check_undoable(struct database *database, const char *sql, struct weir
     case PRODUCT_SQL_SERVER:
         return keeps_implicit_transactions(database, sql, error) && has_no_commit_loop(database, sql, 0, error);
     case PRODUCT_POSTGRES: /* in these two, a bare END commits */
-        return sql_check_keeps_transaction(&(struct sql_dialect)POSTGRES_DIALECT, sql, error);
+        return sql_check_keeps_transaction(&postgres_syntax, sql, error);
     case PRODUCT_SQLITE:
-        return sql_check_keeps_transaction(&sqlite_driver.dialect, sql, error);
+        return sql_check_keeps_transaction(&sqlite_syntax, sql, error);
     case PRODUCT_MYSQL:
         return is_of_safe_kind(database, sql, error) && mysql_check_engines(database, sql, error);
     default:

@@ -229,7 +229,7 @@ static bool check_clock_defaults(struct database *database, const char *sql, str
 
 bool postgres_check_clock_defaults(struct database *database, const char *sql, struct weir_error *error)
 {
-    struct scanner scanner = {&database->driver->dialect, sql, sql};
+    struct scanner scanner = {database->driver->syntax, sql, sql};
     if (!postgres_link_of(database)->zone.text[0])
         return true;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {

@@ -42,6 +42,25 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
            postgres_check_clock_defaults(database, sql->text, error);
 }
 
+/* From here on the readers must use this connection, as after sql_before. */
+static bool try_statement(struct database *database, const char *sql, bool writes, bool flow_writes,
+                          struct weir_error *error)
+{
+    (void)flow_writes;
+    bool had_run_sql = database->ran_sql;
+    database->ran_sql = true;
+    if (!begin_writing(database, error)) {
+        database->ran_sql = had_run_sql;
+        return false;
+    }
+    const char *begin =
+        writes ? "SAVEPOINT weir_pushdown" : "SAVEPOINT weir_pushdown; SET LOCAL transaction_read_only = on";
+    bool done = postgres_ask(database, begin, NULL, NULL, error) && postgres_ask(database, sql, NULL, NULL, error);
+    const char *end = done && writes ? "RELEASE weir_pushdown" : "ROLLBACK TO weir_pushdown; RELEASE weir_pushdown";
+    postgres_ask(database, end, NULL, NULL, &(struct weir_error){0});
+    return done;
+}
+
 static bool prepare(struct database *database, struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
@@ -77,16 +96,25 @@ static void disconnect(struct database *database)
     *link = (struct postgres_link){0};
 }
 
+static bool may_be_ordered_view(struct database *database, const char *sql_name, struct weir_arena *arena)
+{
+    static const char sql[] = "SELECT 1 FROM pg_class WHERE oid = $1 AND relkind <> 'v'";
+    struct database_answer table = {0};
+    return !postgres_ask_about(database, sql, sql_name, arena, &table, &(struct weir_error){0}) || !table.count;
+}
+
 const struct database_driver postgres_driver = {
-    .dialect = POSTGRES_DIALECT,
+    .syntax = &postgres_syntax,
     .state_size = sizeof(struct postgres_link),
     .cursor_size = sizeof(struct postgres_cursor),
     .inserter_size = sizeof(struct postgres_inserter),
+    .has_schemas = true,
     .locate = postgres_locate,
 
     .begin_writing = begin_writing,
     .execute = execute,
     .ask = postgres_ask,
+    .try_statement = try_statement,
     .prepare = prepare,
     .commit = commit,
     .disconnect = disconnect,
@@ -95,6 +123,7 @@ const struct database_driver postgres_driver = {
     .list_tables = postgres_list_tables,
     .describe_table = postgres_describe_table,
     .describe_query = postgres_describe_query,
+    .may_be_ordered_view = may_be_ordered_view,
     .examine = postgres_examine,
 
     .add_order_key = postgres_add_order_key,

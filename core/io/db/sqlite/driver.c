@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "io/db/sqlite/markers.h"
 #include "io/db/sqlite/sqlite.h"
 
 static const char *locate(const struct session *session, struct weir_arena *arena, struct weir_error *error)
@@ -6,17 +7,29 @@ static const char *locate(const struct session *session, struct weir_arena *aren
     return setting_path(&session->settings, "path", arena, error);
 }
 
+static bool try_statement(struct database *database, const char *sql, bool writes, bool flow_writes,
+                          struct weir_error *error)
+{
+    (void)writes;
+    bool has_begun = flow_writes ? sqlite_begin_writing(database, error)
+                                 : sqlite_connect(database, error) && sqlite_begin_reading(database, error);
+    return has_begun && sqlite_ask(database, sql, NULL, NULL, error);
+}
+
 const struct database_driver sqlite_driver = {
-    .dialect = {.brackets = true},
+    .syntax = &sqlite_syntax,
     .state_size = sizeof(struct sqlite_link),
     .cursor_size = sizeof(struct sqlite_cursor),
     .inserter_size = sizeof(struct sqlite_inserter),
     .locate = locate,
     .same_address = paths_are_one_file,
+    .bind_parameter = sqlite_parameter_cell,
+    .bind_command = sqlite_fit_command,
 
     .begin_writing = sqlite_begin_writing,
     .execute = sqlite_execute,
     .ask = sqlite_ask,
+    .try_statement = try_statement,
     .prepare = sqlite_prepare,
     .commit = sqlite_commit,
     .disconnect = sqlite_disconnect,

@@ -6,7 +6,7 @@
 
 static void read_conflict_clauses(const char *sql, struct sqlite_habits *habits)
 {
-    struct scanner scanner = {&sqlite_driver.dialect, sql, sql};
+    struct scanner scanner = {&sqlite_syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         if (IS_WORD(token, "ON") && IS_WORD(sql_next_token(&scanner), "CONFLICT")) {
             habits->has_say = true;
