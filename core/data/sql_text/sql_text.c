@@ -40,6 +40,13 @@ bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_aren
     return !statement->marker_count || sql_place_markers(syntax, sql, arena, statement);
 }
 
+void sql_add_text_before(struct weir_text *sql, const struct sql_statement *statement, size_t marker)
+{
+    size_t start = marker ? statement->markers[marker - 1].offset + 1 : 0;
+    size_t end = marker < statement->marker_count ? statement->markers[marker].offset : strlen(statement->text);
+    weir_text_append(sql, statement->text + start, end - start);
+}
+
 bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql)
 {
     struct scanner scanner = {syntax, sql, sql};

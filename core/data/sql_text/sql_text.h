@@ -58,6 +58,9 @@ bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_aren
 bool sql_place_markers(const struct sql_syntax *syntax, const char *sql, struct weir_arena *arena,
                        struct sql_statement *statement);
 
+/* For rewriting markers: appends the text between one and the one before. At marker_count, that is all the rest. */
+void sql_add_text_before(struct weir_text *sql, const struct sql_statement *statement, size_t marker);
+
 /* Fails unless the SQL is one statement that only reads, as far as its words tell. */
 bool sql_check_query(const struct sql_syntax *syntax, const char *sql, struct weir_error *error);
 /* Fails if the SQL would begin or end a transaction. */

@@ -281,6 +281,8 @@ void database_session_close(struct session *session);
 
 struct database *database_get(struct sessions *sessions, const char *connection, struct weir_error *error);
 bool database_is_stopping(const struct database *database);
+/* For the cause of a failure to connect, if there is one. Returns false. */
+bool database_fail_to_connect(struct database *database, struct weir_error *error);
 
 /* With the database locked, before each use by a work item. The first call of a flow fetches to disk the rows of each
  * reader that is not isolated, and then starts the writers. */
@@ -358,6 +360,13 @@ static inline const struct database_column *reader_column(const struct database_
     return &reader->shape.columns[reader->picks[field]];
 }
 
+/* The column behind one of a row's cells. */
+static inline const struct database_column *reader_cell_column(const struct database_reader *reader, size_t cell)
+{
+    return reader->fields[cell] == SIZE_MAX ? &reader->shape.columns[cell]
+                                            : reader_column(reader, reader->fields[cell]);
+}
+
 /* A query does where it can, which keeps its own ORDER BY. Its cells are then all of the shape's columns. */
 bool reader_runs_as_written(const struct database_reader *reader);
 /* Appends the quoted name of one of read->schema. */
@@ -378,14 +387,16 @@ void cell_append(struct weir_text *text, struct cell cell);
 /* A value that is not NULL, as a database takes it. `room` has FORMAT_ROOM bytes, for the text of one. */
 struct cell cell_from_value(struct weir_type type, const struct value *value, char *room);
 
-/* Appends "a", "b": the targets from `first` on. */
-void writer_add_names(struct weir_text *sql, const struct database_writer *writer, size_t first);
-/* Append an INSERT of `rows` rows, and an UPDATE by key. Their markers are "?". */
+enum target_set { ALL_TARGETS, VALUE_TARGETS, KEY_TARGETS };
+
+/* Appends the pattern for each of these targets, with its quoted name in place of @. */
+void writer_add_each(struct weir_text *sql, const struct database_writer *writer, enum target_set set,
+                     const char *pattern, const char *between);
+/* Appends an INSERT of `rows` rows, whose markers are "?". */
 void writer_add_insert(struct weir_text *sql, const struct database_writer *writer, size_t rows);
-/* The keys are the last targets, so that the markers of both statements take a row's cells in order. */
-void writer_add_update(struct weir_text *sql, const struct database_writer *writer);
-/* The same, up to its WHERE. */
+/* Appends an UPDATE up to its WHERE. The keys are the last targets, so its markers too take a row's cells in order. */
 void writer_add_assignments(struct weir_text *sql, const struct database_writer *writer);
+
 /* How many of the targets are not keys. */
 static inline size_t writer_first_key(const struct database_writer *writer)
 {
@@ -400,5 +411,15 @@ bool writer_check_emptied(struct database_writer *writer, struct weir_error *err
 bool database_replaces(const struct database *database, const char *table);
 #define CASCADE_OBSTACLE "deleting the table's rows would change another table"
 bool fail_replace_cascades(const char *table, const char *child, struct weir_error *error);
-/* Runs the SQL, and frees it. */
-bool database_run(struct database *database, struct weir_text *sql, struct weir_error *error);
+
+/* For SQL that gives no rows. A NULL `sql` is a failed allocation. */
+bool database_run(struct database *database, const char *sql, struct weir_error *error);
+/* The same, and frees the SQL. */
+bool database_run_text(struct database *database, struct weir_text *sql, struct weir_error *error);
+/* Formats a query and runs it. It fails if the arena has run out, so arguments that were made there may be NULL. */
+bool database_query(struct database *database, struct weir_arena *arena, struct database_answer *answer,
+                    struct weir_error *error, const char *format, ...) WEIR_PRINTF(5, 6);
+/* A string in standard SQL. Takes NULL, and gives it when out of memory. */
+const char *sql_string(struct weir_arena *arena, const char *text);
+/* Appends "c0, c1, c2", for the prefix "c". */
+void sql_add_numbered(struct weir_text *sql, const char *prefix, size_t count);

@@ -177,7 +177,7 @@ bool writer_create_table(struct database_writer *writer, const char *sql_name, s
     weir_text_add(&sql, ")");
     const struct database_driver *driver = database->driver;
     bool made = !sql.failed && (driver->create_table ? driver->create_table(writer, sql_name, sql.bytes, error)
-                                                     : driver->ask(database, sql.bytes, NULL, NULL, error));
+                                                     : database_run(database, sql.bytes, error));
     weir_text_free(&sql);
     return made || weir_fail_within(error, "cannot create table %s", write->table);
 }

@@ -4,6 +4,7 @@
  * The main test is the same for any type with a modifier, as in interval(0): the value must equal what the type without
  * the modifier makes of it. The others are for types that have no wider form. */
 #include "io/db/postgres_tables.h"
+#include "io/db/servers.h"
 
 #include <stdlib.h>
 
@@ -43,11 +44,6 @@ static const struct test {
     /* Of a repeated key it keeps one. */
     {" jsonb ", ALONE, STRINGS_OF("@::#::text") " = " STRINGS_OF("@")},
 };
-
-static bool is_among(const char *part, const char *parts)
-{
-    return strstr(parts, weir_label_format(" %s ", part).text) != NULL;
-}
 
 static void add_test(struct weir_text *sql, const char *condition, const char *const *facts)
 {

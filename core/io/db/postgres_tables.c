@@ -23,12 +23,6 @@ bool postgres_ask_about(struct database *database, const char *sql, const char *
     return done;
 }
 
-static bool ask_about_table(struct database_writer *writer, const char *sql, struct database_answer *answer,
-                            struct weir_error *error)
-{
-    return postgres_ask_about(writer->database, sql, writer->sql_name, &writer->arena, answer, error);
-}
-
 bool postgres_check_name(const char *table, struct weir_arena *arena, struct weir_error *error)
 {
     enum { LONGEST_NAME = 63 };
@@ -97,8 +91,7 @@ static bool is_replaced(struct database_writer *writer, const char *table, bool 
 static bool check_heir(struct database_writer *writer, const char *heir, struct weir_error *error)
 {
     struct database_answer row = {0};
-    const char *sql = weir_arena_format(&writer->arena, "SELECT 1 FROM ONLY %s LIMIT 1", heir);
-    if (!sql || !writer->database->driver->ask(writer->database, sql, &writer->arena, &row, error))
+    if (!database_query(writer->database, &writer->arena, &row, error, "SELECT 1 FROM ONLY %s LIMIT 1", heir))
         return false;
     return !row.count || weir_fail_setting(error, "mode",
                                            "replacing the rows of %s would also delete those of %s, which inherits "
@@ -120,7 +113,7 @@ bool postgres_check_replace(struct database_writer *writer, struct weir_error *e
         "AND confdeltype IN ('c', 'n', 'd') AND conrelid <> confrelid "
         "UNION ALL SELECT id::regclass::text, 'heir' FROM reached WHERE is_heir";
     struct database_answer others = {0};
-    if (!ask_about_table(writer, sql, &others, error))
+    if (!postgres_ask_about(writer->database, sql, writer->sql_name, &writer->arena, &others, error))
         return false;
     for (size_t i = 0; i < others.count; i += 2) {
         bool replaced;
@@ -155,13 +148,10 @@ static bool plan_sequence(struct database_writer *writer, const char *const *fac
     const char *column = database_quote(writer->database, arena, facts[COLUMN]);
     const char *is_behind =
         weir_arena_format(arena, "(v %s last_value OR v = last_value AND NOT is_called)", facts[DIRECTION]);
-    const char *ask =
-        column && is_behind
-            ? weir_arena_format(arena, "SELECT v FROM (SELECT %s(%s) AS v FROM %s WHERE %s %s) t, %s WHERE %s",
-                                *facts[DIRECTION] == '>' ? "max" : "min", column, writer->sql_name, column,
-                                facts[BOUNDS], facts[SEQUENCE], is_behind)
-            : NULL;
-    if (!ask || !writer->database->driver->ask(writer->database, ask, arena, &furthest, error))
+    if (!database_query(writer->database, arena, &furthest, error,
+                        "SELECT v FROM (SELECT %s(%s) AS v FROM %s WHERE %s %s) t, %s WHERE %s",
+                        *facts[DIRECTION] == '>' ? "max" : "min", column, writer->sql_name, column, facts[BOUNDS],
+                        facts[SEQUENCE], is_behind))
         return false;
     if (!furthest.count)
         return true;
@@ -197,7 +187,7 @@ bool postgres_plan_sequences(struct database_writer *writer, struct weir_text *s
     struct database_answer found = {0};
     if (!writer->write->table || writer->write->keeps_sequences || writer->made_table)
         return true;
-    if (!ask_about_table(writer, sequences, &found, error))
+    if (!postgres_ask_about(writer->database, sequences, writer->sql_name, &writer->arena, &found, error))
         return false;
     for (size_t i = 0; i < found.count; i += SEQUENCE_FACTS) {
         const char *const *facts = &found.cells[i];

@@ -6,6 +6,11 @@ bool fail_connection_lost(const struct database *database, struct weir_error *er
                             database->session->name);
 }
 
+bool is_among(const char *word, const char *words)
+{
+    return strstr(words, weir_label_format(" %s ", word).text) != NULL;
+}
+
 void error_flatten(struct weir_error *error)
 {
     char *to = error->message;

@@ -5,6 +5,8 @@
 
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);
+/* Each of `words` has a space on both sides. */
+bool is_among(const char *word, const char *words);
 /* Puts a server's message on one line. */
 void error_flatten(struct weir_error *error);
 /* The name of a table on a server, with each of its parts quoted. NULL on failure. */

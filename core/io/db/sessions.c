@@ -201,9 +201,8 @@ bool database_settle(struct database *database, struct weir_error *error)
     return start_flow(database, error) || database_break(database, error);
 }
 
-bool database_run(struct database *database, struct weir_text *sql, struct weir_error *error)
+bool database_fail_to_connect(struct database *database, struct weir_error *error)
 {
-    bool done = !sql->failed && database->driver->ask(database, sql->bytes, NULL, NULL, error);
-    weir_text_free(sql);
-    return done;
+    database->unreachable = error->message[0] != '\0';
+    return database->unreachable && weir_fail_within(error, "cannot connect to %s", database->session->name);
 }

@@ -81,22 +81,6 @@ bool shape_to_schema(const struct database_shape *shape, struct weir_arena *aren
     return true;
 }
 
-bool answer_add(struct database_answer *answer, struct weir_arena *arena, const char *text)
-{
-    const char *copy = weir_arena_text(arena, text ? text : "");
-    if (!copy || !WEIR_ARENA_EXTEND(arena, answer->cells, answer->count))
-        return false;
-    answer->cells[answer->count++] = copy;
-    return true;
-}
-
-const char *database_quote(const struct database *database, struct weir_arena *arena, const char *name)
-{
-    struct weir_text text = {.memory = arena->memory};
-    weir_text_add_quoted(&text, name, database->quote);
-    return weir_text_finish(&text, arena);
-}
-
 static bool continues_name(char character)
 {
     return isalnum((unsigned char)character) || character == '_';

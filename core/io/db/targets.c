@@ -32,8 +32,8 @@ static bool add_target(struct database_writer *writer, const struct database_sha
 static bool find_rows(struct database_writer *writer, bool *has_rows, struct weir_error *error)
 {
     struct database_answer answer = {0};
-    const char *sql = weir_arena_format(&writer->arena, "SELECT 1 WHERE EXISTS (SELECT 1 FROM %s)", writer->sql_name);
-    bool asked = sql && writer->database->driver->ask(writer->database, sql, &writer->arena, &answer, error);
+    bool asked = database_query(writer->database, &writer->arena, &answer, error,
+                                "SELECT 1 WHERE EXISTS (SELECT 1 FROM %s)", writer->sql_name);
     *has_rows = answer.count;
     return asked;
 }
@@ -113,34 +113,32 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
            markers_check_rivals(&writer->statement, error);
 }
 
-void writer_add_names(struct weir_text *sql, const struct database_writer *writer, size_t first)
+void writer_add_each(struct weir_text *sql, const struct database_writer *writer, enum target_set set,
+                     const char *pattern, const char *between)
 {
-    for (size_t i = first; i < writer->target_count; i++) {
-        weir_text_add(sql, i > first ? ", " : "");
-        weir_text_add_quoted(sql, writer->targets[i].column.name, writer->database->quote);
+    size_t first = set == KEY_TARGETS ? writer_first_key(writer) : 0;
+    size_t end = set == VALUE_TARGETS ? writer_first_key(writer) : writer->target_count;
+    for (size_t i = first; i < end; i++) {
+        weir_text_add(sql, i > first ? between : "");
+        for (const char *at = pattern; *at; at++) {
+            if (*at == '@')
+                weir_text_add_quoted(sql, writer->targets[i].column.name, writer->database->quote);
+            else
+                weir_text_append(sql, at, 1);
+        }
     }
 }
 
 void writer_add_insert(struct weir_text *sql, const struct database_writer *writer, size_t rows)
 {
     weir_text_format(sql, "INSERT INTO %s (", writer->sql_name);
-    writer_add_names(sql, writer, 0);
+    writer_add_each(sql, writer, ALL_TARGETS, "@", ", ");
     for (size_t row = 0; row < rows; row++) {
         weir_text_add(sql, row ? "), (?" : ") VALUES (?");
         for (size_t i = 1; i < writer->target_count; i++)
             weir_text_add(sql, ", ?");
     }
     weir_text_add(sql, ")");
-}
-
-static void add_equations(struct weir_text *sql, const struct database_writer *writer, size_t first, size_t end,
-                          const char *between)
-{
-    for (size_t i = first; i < end; i++) {
-        weir_text_add(sql, i > first ? between : "");
-        weir_text_add_quoted(sql, writer->targets[i].column.name, writer->database->quote);
-        weir_text_add(sql, " = ?");
-    }
 }
 
 void writer_add_assignments(struct weir_text *sql, const struct database_writer *writer)
@@ -152,14 +150,7 @@ void writer_add_assignments(struct weir_text *sql, const struct database_writer 
         weir_text_add(sql, " = ");
         weir_text_add_quoted(sql, targets[0].column.name, writer->database->quote);
     }
-    add_equations(sql, writer, 0, writer_first_key(writer), ", ");
-}
-
-void writer_add_update(struct weir_text *sql, const struct database_writer *writer)
-{
-    writer_add_assignments(sql, writer);
-    weir_text_add(sql, " WHERE ");
-    add_equations(sql, writer, writer_first_key(writer), writer->target_count, " AND ");
+    writer_add_each(sql, writer, VALUE_TARGETS, "@ = ?", ", ");
 }
 
 const char *database_insert_obstacle(struct database *database, const struct database_write *write,

@@ -178,7 +178,7 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
         shape->sql_name ? weir_arena_format(arena, "SELECT * FROM %s WHERE 1 = 0", shape->sql_name) : NULL;
     if (!sql)
         return false;
-    if (odbc_ask(database, sql, NULL, NULL, error))
+    if (database_run(database, sql, error))
         return odbc_describe_query(database, &(struct sql_statement){.text = sql}, arena, shape, error) &&
                odbc_limit_table(database, table, arena, shape, error);
     const char *state = odbc_link_of(database)->state;

@@ -231,9 +231,7 @@ SQLHDBC odbc_connect(struct database *database, struct weir_error *error)
         open_connection(database, connection, error))
         return connection;
     odbc_close_connection(database, connection);
-    database->unreachable = error->message[0] != '\0';
-    if (database->unreachable)
-        weir_fail_within(error, "cannot connect to %s", database->session->name);
+    database_fail_to_connect(database, error);
     return NULL;
 }
 

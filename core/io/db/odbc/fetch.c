@@ -44,7 +44,7 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     struct odbc_cursor *cursor = reader->cursor;
     struct odbc_binding *binding = &cursor->bindings[index];
     const struct database_column *column =
-        index < cursor->tells_sizes ? &size_column : odbc_cell_column(reader, index - cursor->tells_sizes);
+        index < cursor->tells_sizes ? &size_column : reader_cell_column(reader, index - cursor->tells_sizes);
     binding->c_type = c_type_for(link, column->type.kind);
     if (link->product == PRODUCT_SQLITE || link->product == PRODUCT_MYSQL) /* their sizes say nothing */
         return true;

@@ -318,13 +318,6 @@ struct odbc_cursor {
     struct sqlite_meter meter; /* SQLite's driver works in this process */
 };
 
-/* The column behind one of a row's cells. */
-static inline const struct database_column *odbc_cell_column(const struct database_reader *reader, size_t cell)
-{
-    return reader->fields[cell] == SIZE_MAX ? &reader->shape.columns[cell]
-                                            : reader_column(reader, reader->fields[cell]);
-}
-
 void odbc_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
 bool odbc_is_isolated(struct database_reader *reader);
 bool odbc_can_probe(struct database_reader *reader);

@@ -16,13 +16,6 @@ static bool may_be_long(const struct database_column *column)
            (!column->max_characters || column->max_characters > MAX_SHORT_CHARACTERS);
 }
 
-/* Appends "c0, c1, c2". */
-static void add_places(struct weir_text *sql, const struct database_reader *reader)
-{
-    for (size_t i = 0; i < reader->cell_count; i++)
-        weir_text_format(sql, "%sc%zu", i ? ", " : "", i);
-}
-
 /* Its driver turns infinity, BC and the year 10000 into ordinary dates, and respells a uuid. It fetches a fixed number
  * of rows at a time, so a long row is followed by empty ones, which have no size and keep that number's worth small. */
 static void add_for_postgres(struct weir_text *sql, const struct database_reader *reader, const char *select)
@@ -36,7 +29,7 @@ static void add_for_postgres(struct weir_text *sql, const struct database_reader
         weir_text_format(sql, " FROM (SELECT *, generate_series(0, least(size, %zu) / %d) part FROM (SELECT *, 0::int8",
                          most, BYTES_PER_FETCHED_ROW);
         for (size_t i = 0; i < reader->cell_count; i++) {
-            const struct database_column *column = odbc_cell_column(reader, i);
+            const struct database_column *column = reader_cell_column(reader, i);
             if (may_be_long(column))
                 weir_text_format(sql, " + coalesce(octet_length(c%zu%s), 0)", i,
                                  column->type.kind == WEIR_TEXT ? "::text" : "");
@@ -44,20 +37,20 @@ static void add_for_postgres(struct weir_text *sql, const struct database_reader
         weir_text_add(sql, " size FROM (");
     }
     for (size_t i = 0; i < reader->cell_count; i++) {
-        const struct database_column *column = odbc_cell_column(reader, i);
+        const struct database_column *column = reader_cell_column(reader, i);
         bool as_text = column->type.kind == WEIR_DATE || column->type.kind == WEIR_TIMESTAMP || column->is_guid;
         weir_text_format(sql, "%s(c%zu%s)%s c%zu", i ? ", " : "SELECT ", i,
                          column->native == NATIVE_ZONED ? " AT TIME ZONE 'UTC'" : "", as_text ? "::text" : "", i);
     }
     weir_text_format(sql, " FROM (%s\n) weir_rows(", select);
-    add_places(sql, reader);
+    sql_add_numbered(sql, "c", reader->cell_count);
     weir_text_add(sql, cursor->tells_sizes ? ") OFFSET 0) weir_rows) weir_rows) weir_rows" : ")");
 }
 
 static void add_field(struct weir_text *sql, const struct database_reader *reader, const char *before, size_t cell)
 {
     weir_text_format(sql, "%sweir_row.", before);
-    weir_text_add_quoted(sql, odbc_cell_column(reader, cell)->name, '`');
+    weir_text_add_quoted(sql, reader_cell_column(reader, cell)->name, '`');
 }
 
 /* Its driver holds each result whole, so each row is made a result of its own. It frees them only as it leaves one
@@ -70,7 +63,7 @@ static void add_for_mariadb(struct weir_text *sql, const struct database_reader 
                      reader->query.marker_count ? MARIADB_STRICT_COMPARING : "", select,
                      (reader->cell_count + 1) * FORMAT_ROOM);
     for (size_t i = 0; i < reader->cell_count; i++) {
-        if (may_be_long(odbc_cell_column(reader, i))) {
+        if (may_be_long(reader_cell_column(reader, i))) {
             add_field(sql, reader, " + coalesce(length(", i);
             weir_text_add(sql, "), 0)");
         }
@@ -90,7 +83,7 @@ static void add_for_mariadb(struct weir_text *sql, const struct database_reader 
 static void add_for_sqlite(struct weir_text *sql, const struct database_reader *reader, const char *select)
 {
     weir_text_add(sql, "SELECT * FROM (WITH weir_cells(");
-    add_places(sql, reader);
+    sql_add_numbered(sql, "c", reader->cell_count);
     weir_text_format(sql, ") AS (SELECT * FROM (%s\n) LIMIT -1 OFFSET 0)", select);
     for (size_t i = 0; i < reader->cell_count; i++)
         weir_text_format(sql,
@@ -106,7 +99,7 @@ void odbc_add_reading(struct weir_text *sql, struct database_reader *reader, con
     struct odbc_cursor *cursor = reader->cursor;
     cursor->tells_sizes = link->is_mariadb;
     for (size_t i = 0; link->product == PRODUCT_POSTGRES && i < reader->cell_count; i++)
-        cursor->tells_sizes |= may_be_long(odbc_cell_column(reader, i));
+        cursor->tells_sizes |= may_be_long(reader_cell_column(reader, i));
     if (link->product == PRODUCT_POSTGRES)
         add_for_postgres(sql, reader, select);
     else if (link->is_mariadb)
@@ -146,7 +139,7 @@ struct cell odbc_restore_cell(const struct database_reader *reader, size_t index
 {
     enum { YEAR_DIGITS = 4 };
     const struct odbc_link *link = odbc_link_of(reader->database);
-    const struct database_column *column = odbc_cell_column(reader, index);
+    const struct database_column *column = reader_cell_column(reader, index);
     if (cell.tag == TAG_REAL && column->single_precision)
         cell.real = shortest_single(cell.real);
     if (cell.tag != TAG_TEXT)

@@ -9,11 +9,6 @@
  * for each row of an array, and the count tells of that COMMIT as it does of a rollback. */
 #define DEPTH "4096"
 
-static bool run(struct database *database, const char *sql, struct weir_error *error)
-{
-    return odbc_ask(database, sql, NULL, NULL, error);
-}
-
 static bool end_transaction(struct database *database, SQLHDBC connection, struct weir_error *error)
 {
     return odbc_check(database, odbc_link_of(database)->api.SQLEndTran(SQL_HANDLE_DBC, connection, SQL_COMMIT),
@@ -29,9 +24,9 @@ static bool begin_xa(struct database *database, struct weir_error *error)
     struct database_answer name = {0};
     if (!odbc_ask(database, "SELECT quote(concat('weir ', uuid()))", &link->arena, &name, error) ||
         !end_transaction(database, link->main, error) ||
-        !run(database, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", error))
+        !database_run(database, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", error))
         return false;
-    if (run(database, weir_arena_format(&link->arena, "XA START %s", name.cells[0]), error))
+    if (database_run(database, weir_arena_format(&link->arena, "XA START %s", name.cells[0]), error))
         link->xa_name = name.cells[0];
     else if (error->message[0] && link->number == NOT_SUPPORTED)
         *error = (struct weir_error){0};
@@ -44,9 +39,10 @@ static bool begin(struct database *database, struct weir_error *error)
 {
     switch (odbc_product(database)) {
     case PRODUCT_SQL_SERVER: /* after an abort, each statement would otherwise commit */
-        return run(database, "SET IMPLICIT_TRANSACTIONS ON; WHILE @@TRANCOUNT < " DEPTH " BEGIN TRANSACTION", error);
+        return database_run(database, "SET IMPLICIT_TRANSACTIONS ON; WHILE @@TRANCOUNT < " DEPTH " BEGIN TRANSACTION",
+                            error);
     case PRODUCT_POSTGRES: /* its driver can be set to roll back at an error, and go on */
-        return run(database, "SELECT set_config('weir.flow', 'on', true)", error);
+        return database_run(database, "SELECT set_config('weir.flow', 'on', true)", error);
     case PRODUCT_MYSQL:
         return begin_xa(database, error);
     default:
@@ -206,8 +202,8 @@ bool odbc_suit_session(struct database *database, const struct odbc_inserter *in
         return true;
     link->suited = inserter;
     link->restoring = inserter ? inserter->restoring : NULL;
-    return (!restoring || run(database, restoring, error)) &&
-           (!link->restoring || run(database, inserter->suiting, error));
+    return (!restoring || database_run(database, restoring, error)) &&
+           (!link->restoring || database_run(database, inserter->suiting, error));
 }
 
 /* ---- New tables */
@@ -218,13 +214,13 @@ bool odbc_create_table(struct database_writer *writer, const char *sql_name, con
     struct database *database = writer->database;
     struct odbc_link *link = odbc_link_of(database);
     if (link->undoes_ddl)
-        return run(database, sql, error);
+        return database_run(database, sql, error);
     if (link->product == PRODUCT_MYSQL) {
         bool is_trial = writer->op->mode != WEIR_COMMIT; /* then not even a kill leaves it behind */
         sql = weir_arena_format(&writer->arena, "CREATE %s%s ENGINE = InnoDB", is_trial ? "TEMPORARY" : "",
                                 sql + strlen("CREATE"));
         if (is_trial)
-            return run(database, sql, error);
+            return database_run(database, sql, error);
     }
     if (!answer_add(&link->new_tables, &link->arena, sql_name))
         return false;
@@ -271,7 +267,8 @@ static bool check_trial_left_nothing(struct database *database, struct weir_erro
         return false;
     if (!none_made.count)
         return true;
-    return run(database, "SAVEPOINT weir_trial", error) && run(database, "ROLLBACK TO weir_trial", error) &&
+    return database_run(database, "SAVEPOINT weir_trial", error) &&
+           database_run(database, "ROLLBACK TO weir_trial", error) &&
            odbc_ask(database, "SHOW WARNINGS", arena, &warning, error) &&
            (!warning.count || strcmp(warning.cells[NUMBER], "1196") != 0 ||
             weir_fail(error,
@@ -289,8 +286,8 @@ bool odbc_prepare(struct database *database, struct weir_error *error)
         !check_trial_left_nothing(database, error))
         return false;
     if (link->xa_name)
-        return run(database, weir_arena_format(&link->arena, "XA END %s", link->xa_name), error);
-    return (link->product != PRODUCT_POSTGRES || run(database, "SET CONSTRAINTS ALL IMMEDIATE", error)) &&
+        return database_run(database, weir_arena_format(&link->arena, "XA END %s", link->xa_name), error);
+    return (link->product != PRODUCT_POSTGRES || database_run(database, "SET CONSTRAINTS ALL IMMEDIATE", error)) &&
            odbc_check_transaction(database, error);
 }
 
@@ -305,14 +302,14 @@ bool odbc_commit(struct database *database, struct weir_error *error)
     struct odbc_link *link = odbc_link_of(database);
     if (!link->writing)
         return true;
-    if (link->product == PRODUCT_SQL_SERVER && !run(database, "WHILE @@TRANCOUNT > 1 COMMIT", error))
+    if (link->product == PRODUCT_SQL_SERVER && !database_run(database, "WHILE @@TRANCOUNT > 1 COMMIT", error))
         return false;
-    if (link->before_commit.length && !run(database, link->before_commit.bytes, error))
+    if (link->before_commit.length && !database_run(database, link->before_commit.bytes, error))
         return false;
     struct weir_label sql =
         link->xa_name ? weir_label_format("XA COMMIT %s ONE PHASE", link->xa_name) : (struct weir_label){"COMMIT"};
     link->is_committing = true;
-    if (link->xa_name || link->product == PRODUCT_SQLITE ? run(database, sql.text, error)
+    if (link->xa_name || link->product == PRODUCT_SQLITE ? database_run(database, sql.text, error)
                                                          : end_transaction(database, link->main, error)) {
         link->new_tables.count = 0;
         return true;

@@ -19,18 +19,16 @@ bool odbc_open_upsert(struct database_writer *writer, struct weir_error *error)
             return false;
     struct weir_text find = {.memory = writer->arena.memory}, update = find;
     weir_text_add(&find, "SELECT ");
-    writer_add_names(&find, writer, first);
-    weir_text_format(&find, " FROM %s", writer->sql_name);
-    for (size_t i = first; i < writer->target_count; i++) {
-        weir_text_add(&find, i > first ? " AND " : " WHERE ");
-        weir_text_add_quoted(&find, writer->targets[i].column.name, database->quote);
-        weir_text_add(&find, " = ?");
-    }
+    writer_add_each(&find, writer, KEY_TARGETS, "@", ", ");
+    weir_text_format(&find, " FROM %s WHERE ", writer->sql_name);
+    writer_add_each(&find, writer, KEY_TARGETS, "@ = ?", " AND ");
     if (!odbc_prepare_for(writer, &inserter->find, &find, error))
         return false;
     if (!first)
         return true;
-    writer_add_update(&update, writer);
+    writer_add_assignments(&update, writer);
+    weir_text_add(&update, " WHERE ");
+    writer_add_each(&update, writer, KEY_TARGETS, "@ = ?", " AND ");
     return odbc_prepare_for(writer, &inserter->update, &update, error);
 }
 

@@ -101,7 +101,7 @@ bool odbc_start_inserter(struct database_writer *writer, struct weir_error *erro
         return true;
     const char *sql = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
     return odbc_check_replace(writer, error) && odbc_suit_session(writer->database, writer->inserter, error) &&
-           odbc_ask(writer->database, sql, NULL, NULL, error) && writer_check_emptied(writer, error);
+           database_run(writer->database, sql, error) && writer_check_emptied(writer, error);
 }
 
 /* Every slot of an array is as wide as the widest, so a long row keeps the array short. */
@@ -221,7 +221,7 @@ static bool savepoint(struct database *database, enum savepoint_step step, struc
                                            "RELEASE SAVEPOINT weir_rows"};
     static const char *const sql_server[] = {"SAVE TRANSACTION weir_rows", "ROLLBACK TRANSACTION weir_rows", NULL};
     const char *sql = (odbc_link_of(database)->product == PRODUCT_SQL_SERVER ? sql_server : standard)[step];
-    return !sql || odbc_ask(database, sql, NULL, NULL, error);
+    return !sql || database_run(database, sql, error);
 }
 
 /* Often enough that a procedure's COMMIT for each row never reaches the outermost one. */

@@ -125,14 +125,11 @@ static bool describe_select(struct database *database, const char *sql, struct w
                             struct database_shape *shape, struct weir_error *error)
 {
     struct postgres_channel *channel = sql ? postgres_main(database, error) : NULL;
-    if (!channel)
+    if (!channel ||
+        !channel_complete(channel, channel->pq->PQsendPrepare(channel->connection, "", sql, 0, NULL), error))
         return false;
     const struct libpq *pq = channel->pq;
-    PGresult *result = channel_finish(channel, pq->PQsendPrepare(channel->connection, "", sql, 0, NULL), error);
-    if (!result)
-        return false;
-    pq->PQclear(result);
-    result = channel_finish(channel, pq->PQsendDescribePrepared(channel->connection, ""), error);
+    PGresult *result = channel_finish(channel, pq->PQsendDescribePrepared(channel->connection, ""), error);
     bool done = result && describe_result(pq, result, arena, shape);
     pq->PQclear(result);
     return done;
@@ -141,7 +138,7 @@ static bool describe_select(struct database *database, const char *sql, struct w
 bool postgres_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                              struct database_shape *shape, struct weir_error *error)
 {
-    return describe_select(database, postgres_fill_in(query, arena), arena, shape, error);
+    return describe_select(database, postgres_replace_markers(query, true, arena), arena, shape, error);
 }
 
 /* As it is spelt, or else in lower case, as SQL would take it without quotes. */

@@ -14,16 +14,6 @@ bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
            fail_connection_lost(channel->database, error);
 }
 
-/* Bad data, a broken constraint, a view's check, a value too large for an index, or a trigger's own error. */
-static bool blames_rows(const char *state)
-{
-    static const char *const classes[] = {"22", "23", "44", "54", "P0"};
-    for (size_t i = 0; i < WEIR_COUNT(classes); i++)
-        if (strncmp(state, classes[i], 2) == 0)
-            return true;
-    return false;
-}
-
 static void fail_with_result(struct postgres_channel *channel, const PGresult *result, struct weir_error *error)
 {
     const struct libpq *pq = channel->pq;
@@ -37,7 +27,8 @@ static void fail_with_result(struct postgres_channel *channel, const PGresult *r
         return;
     }
     const char *copy = context ? strstr(context, "COPY ") : NULL, *line = copy ? strstr(copy, ", line ") : NULL;
-    channel->rows_at_fault = blames_rows(state);
+    /* Bad data, a broken constraint, a view's check, a value too large for an index, or a trigger's own error. */
+    channel->rows_at_fault = is_among(weir_label_format("%.2s", state).text, " 22 23 44 54 P0 ");
     channel->line = line ? strtoull(line + strlen(", line "), NULL, 10) : 0;
     detail = detail ? detail : pq->PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
     weir_fail(error, "%s%s%s", message, detail ? ". " : "", detail ? detail : "");
@@ -111,6 +102,13 @@ PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir
     return NULL;
 }
 
+bool channel_complete(struct postgres_channel *channel, int sent, struct weir_error *error)
+{
+    PGresult *result = channel_finish(channel, sent, error);
+    channel->pq->PQclear(result);
+    return result != NULL;
+}
+
 bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_arena *arena,
                  struct database_answer *answer, struct weir_error *error)
 {
@@ -134,9 +132,7 @@ bool channel_run_users(struct postgres_channel *channel, const char *sql, struct
 {
     int sent = channel->pq->PQsendQuery(channel->connection, sql);
     channel->pq->PQsetSingleRowMode(channel->connection);
-    PGresult *result = channel_finish(channel, sent, error);
-    channel->pq->PQclear(result);
-    return result != NULL;
+    return channel_complete(channel, sent, error);
 }
 
 bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error)
@@ -153,7 +149,5 @@ bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_
 
 bool channel_end_rows(struct postgres_channel *channel, struct weir_error *error)
 {
-    PGresult *result = channel_finish(channel, channel->pq->PQputCopyEnd(channel->connection, NULL), error);
-    channel->pq->PQclear(result);
-    return result != NULL;
+    return channel_complete(channel, channel->pq->PQputCopyEnd(channel->connection, NULL), error);
 }

@@ -52,7 +52,7 @@ static bool check_url(const struct libpq *pq, const char *url, bool *has_timeout
     PQconninfoOption *options = pq->PQconninfoParse(url, NULL);
     bool is_sound = options != NULL, is_url = strstr(url, "://") != NULL;
     for (const PQconninfoOption *option = options; option && option->keyword; option++) {
-        bool is_place = strstr(" host port dbname ", weir_label_format(" %s ", option->keyword).text) != NULL;
+        bool is_place = is_among(option->keyword, " host port dbname ");
         if (is_url && is_place && option->val && *option->val && strchr(option->val + 1, '@'))
             is_sound = false;
         *has_timeout |= option->val && strcmp(option->keyword, "connect_timeout") == 0;
@@ -130,7 +130,7 @@ static void learn_identity(struct postgres_channel *channel)
         database->identity = weir_label_format("%s", identity.cells[0]);
     weir_arena_clear(&arena);
     const char *zone = channel->pq->PQparameterStatus(channel->connection, "TimeZone");
-    if (zone && !strstr(" UTC Etc/UTC GMT Etc/GMT ", weir_label_format(" %s ", zone).text))
+    if (zone && !is_among(zone, " UTC Etc/UTC GMT Etc/GMT "))
         postgres_link_of(database)->zone = weir_label_format("%s", zone);
 }
 
@@ -146,8 +146,7 @@ bool channel_open(struct postgres_channel *channel, struct database *database, s
             return true;
     }
     channel_close(channel);
-    database->unreachable = error->message[0] != '\0';
-    return database->unreachable && weir_fail_within(error, "cannot connect to %s", database->session->name);
+    return database_fail_to_connect(database, error);
 }
 
 /* The server sees no deadlock here: the connection with the lock is idle, and would be until the flow ended. The wait

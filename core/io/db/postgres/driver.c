@@ -22,7 +22,7 @@ static bool begin_writing(struct database *database, struct weir_error *error)
     struct postgres_link *link = postgres_link_of(database);
     const char *begin = database->ran_sql && !database->settled ? "BEGIN ISOLATION LEVEL SERIALIZABLE"
                                                                 : "BEGIN ISOLATION LEVEL READ COMMITTED";
-    link->writing = link->writing || postgres_ask(database, begin, NULL, NULL, error);
+    link->writing = link->writing || database_run(database, begin, error);
     return link->writing;
 }
 
@@ -30,9 +30,8 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
 {
     struct postgres_link *link = postgres_link_of(database);
     struct weir_arena arena = {.memory = database->session->memory};
-    const char *text = postgres_fill_in(sql, &arena);
-    bool done =
-        text && postgres_ask(database, IN_UTC, NULL, NULL, error) && channel_run_users(&link->main, text, error);
+    const char *text = postgres_replace_markers(sql, true, &arena);
+    bool done = text && database_run(database, IN_UTC, error) && channel_run_users(&link->main, text, error);
     weir_arena_clear(&arena);
     if (!done)
         return false;
@@ -55,9 +54,9 @@ static bool try_statement(struct database *database, const char *sql, bool write
     }
     const char *begin =
         writes ? "SAVEPOINT weir_pushdown" : "SAVEPOINT weir_pushdown; SET LOCAL transaction_read_only = on";
-    bool done = postgres_ask(database, begin, NULL, NULL, error) && postgres_ask(database, sql, NULL, NULL, error);
+    bool done = database_run(database, begin, error) && database_run(database, sql, error);
     const char *end = done && writes ? "RELEASE weir_pushdown" : "ROLLBACK TO weir_pushdown; RELEASE weir_pushdown";
-    postgres_ask(database, end, NULL, NULL, &(struct weir_error){0});
+    database_run(database, end, &(struct weir_error){0});
     return done;
 }
 
@@ -67,7 +66,7 @@ static bool prepare(struct database *database, struct weir_error *error)
     if (!link->writing)
         return true;
     link->before_commit.memory = database->session->memory;
-    bool done = postgres_ask(database, IN_DATABASES_ZONE "SET CONSTRAINTS ALL IMMEDIATE", NULL, NULL, error);
+    bool done = database_run(database, IN_DATABASES_ZONE "SET CONSTRAINTS ALL IMMEDIATE", error);
     for (struct database_writer *writer = database->writers; done && writer; writer = writer->next)
         done = postgres_plan_sequences(writer, &link->before_commit, error);
     return done;

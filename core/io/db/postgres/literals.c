@@ -45,29 +45,16 @@ static void add_parameter(struct weir_text *sql, const struct weir_parameter *pa
     }
 }
 
-static const char *replace_markers(const struct sql_statement *statement, bool with_values, struct weir_arena *arena)
+const char *postgres_replace_markers(const struct sql_statement *statement, bool with_values, struct weir_arena *arena)
 {
     struct weir_text sql = {.memory = arena->memory};
-    size_t copied = 0;
     for (size_t i = 0; i < statement->marker_count; i++) {
-        const struct sql_marker *marker = &statement->markers[i];
-        weir_text_append(&sql, statement->text + copied, marker->offset - copied);
+        sql_add_text_before(&sql, statement, i);
         if (with_values)
-            add_parameter(&sql, marker->parameter, arena);
+            add_parameter(&sql, statement->markers[i].parameter, arena);
         else
             weir_text_format(&sql, "$%zu", i + 1);
-        copied = marker->offset + 1;
     }
-    weir_text_add(&sql, statement->text + copied);
+    sql_add_text_before(&sql, statement, statement->marker_count);
     return weir_text_finish(&sql, arena);
-}
-
-const char *postgres_fill_in(const struct sql_statement *statement, struct weir_arena *arena)
-{
-    return replace_markers(statement, true, arena);
-}
-
-const char *postgres_number_markers(const struct sql_statement *statement, struct weir_arena *arena)
-{
-    return replace_markers(statement, false, arena);
 }

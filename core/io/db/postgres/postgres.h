@@ -96,6 +96,8 @@ bool channel_fail(struct postgres_channel *channel, struct weir_error *error);
 bool channel_receive(struct postgres_channel *channel, struct weir_error *error);
 /* Gives the last result of what was sent, to be cleared, or the one that begins a COPY. `sent` is what sending gave. */
 PGresult *channel_finish(struct postgres_channel *channel, int sent, struct weir_error *error);
+/* The same, where the result is not wanted. */
+bool channel_complete(struct postgres_channel *channel, int sent, struct weir_error *error);
 /* A NULL `sql` is a failed allocation. `answer` may be NULL. */
 bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_arena *arena,
                  struct database_answer *answer, struct weir_error *error);
@@ -115,10 +117,8 @@ bool postgres_ask(struct database *database, const char *sql, struct weir_arena 
 /* ---- literals.c: COPY takes no parameters, so values go in as literals, written here and nowhere else */
 
 void postgres_add_literal(struct weir_text *sql, struct cell cell);
-/* The statement with the project's parameters in place of its markers. NULL when out of memory. */
-const char *postgres_fill_in(const struct sql_statement *statement, struct weir_arena *arena);
-/* The statement with $1, $2 and so on instead. */
-const char *postgres_number_markers(const struct sql_statement *statement, struct weir_arena *arena);
+/* The statement with its parameters' values in place of its markers, or else $1, $2... NULL when out of memory. */
+const char *postgres_replace_markers(const struct sql_statement *statement, bool with_values, struct weir_arena *arena);
 
 /* ---- copy_text.c */
 

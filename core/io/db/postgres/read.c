@@ -95,17 +95,12 @@ static bool open_own_channel(struct database_reader *reader, struct weir_error *
 static struct postgres_channel *open_channel(struct database_reader *reader, struct weir_error *error)
 {
     struct postgres_cursor *cursor = reader->cursor;
-    cursor->query = reader->read->query ? postgres_fill_in(&reader->query, &reader->arena) : "";
+    cursor->query = reader->read->query ? postgres_replace_markers(&reader->query, true, &reader->arena) : "";
     if (!cursor->query)
         return NULL;
     if (reader->database->ran_sql)
         return postgres_main(reader->database, error);
     return open_own_channel(reader, error) ? &cursor->own : NULL;
-}
-
-static const struct database_column *cell_column(const struct database_reader *reader, size_t cell)
-{
-    return reader_runs_as_written(reader) ? &reader->shape.columns[cell] : reader_column(reader, cell);
 }
 
 /* libpq takes in a whole row, however large. So the server measures each, and fails with the size of one that is past
@@ -116,11 +111,11 @@ static void add_bounded_select(struct weir_text *sql, const struct database_read
     struct weir_text size = {.memory = sql->memory};
     size_t guard = SIZE_MAX;
     for (size_t i = 0; i < reader->cell_count; i++) {
-        if (!cell_column(reader, i)->may_be_long)
+        if (!reader_cell_column(reader, i)->may_be_long)
             continue;
         guard = i;
         weir_text_format(&size, " + coalesce(octet_length(c%zu%s, 0)", i,
-                         cell_column(reader, i)->native == PG_BYTEA ? ") * 2" : "::text)");
+                         reader_cell_column(reader, i)->native == PG_BYTEA ? ") * 2" : "::text)");
     }
     for (size_t i = 0; size.length && i < reader->cell_count; i++) {
         weir_text_add(sql, i ? ", " : "SELECT ");
@@ -185,10 +180,8 @@ static bool begin_copy(struct database_reader *reader, struct weir_error *error)
 static bool end_copy(struct database_reader *reader, struct weir_error *error)
 {
     struct postgres_channel *channel = ((struct postgres_cursor *)reader->cursor)->channel;
-    PGresult *result = channel_finish(channel, 1, error);
-    channel->pq->PQclear(result);
     reader->ended = true;
-    if (!result)
+    if (!channel_complete(channel, 1, error))
         return explain_failure(reader, error);
     return reader->stands_alone || channel_run(channel, "ROLLBACK TO weir_read; RELEASE weir_read", error);
 }

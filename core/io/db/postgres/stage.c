@@ -19,21 +19,9 @@ static void add_columns(struct weir_text *sql, const struct database_writer *wri
     }
 }
 
-/* Appends `prefix"a" = weir_new."a"` for some of the targets. */
-static void add_pairs(struct weir_text *sql, const struct database_writer *writer, size_t first, size_t end,
-                      const char *prefix, const char *between)
-{
-    for (size_t i = first; i < end; i++) {
-        weir_text_format(sql, "%s%s", i > first ? between : "", prefix);
-        weir_text_add_quoted(sql, writer->targets[i].column.name, '"');
-        weir_text_add(sql, " = weir_new.");
-        weir_text_add_quoted(sql, writer->targets[i].column.name, '"');
-    }
-}
-
 static void add_key_match(struct weir_text *sql, const struct database_writer *writer)
 {
-    add_pairs(sql, writer, writer_first_key(writer), writer->target_count, "weir_old.", " AND ");
+    writer_add_each(sql, writer, KEY_TARGETS, "weir_old.@ = weir_new.@", " AND ");
 }
 
 /* In the table's types; of an upsert's repeated key, the last. */
@@ -44,7 +32,7 @@ static const char *select_staged(struct database_writer *writer)
     bool upserts = writer->write->mode == DATABASE_UPSERT;
     if (upserts) {
         weir_text_add(&sql, "(SELECT DISTINCT ON (");
-        writer_add_names(&sql, writer, writer_first_key(writer));
+        writer_add_each(&sql, writer, KEY_TARGETS, "@", ", ");
         weir_text_add(&sql, ") * FROM ");
     }
     weir_text_add(&sql, "(SELECT ");
@@ -52,7 +40,7 @@ static const char *select_staged(struct database_writer *writer)
     weir_text_format(&sql, ", weir_row FROM %s)", inserter->name);
     if (upserts) {
         weir_text_add(&sql, " weir_staged ORDER BY ");
-        writer_add_names(&sql, writer, writer_first_key(writer));
+        writer_add_each(&sql, writer, KEY_TARGETS, "@", ", ");
         weir_text_add(&sql, ", weir_row DESC)");
     }
     return weir_text_finish(&sql, &writer->arena);
@@ -61,7 +49,7 @@ static const char *select_staged(struct database_writer *writer)
 static void add_update(struct weir_text *sql, const struct database_writer *writer, const char *rows)
 {
     weir_text_format(sql, "UPDATE %s AS weir_old SET ", writer->sql_name);
-    add_pairs(sql, writer, 0, writer_first_key(writer), "", ", ");
+    writer_add_each(sql, writer, VALUE_TARGETS, "@ = weir_new.@", ", ");
     weir_text_format(sql, " FROM %s weir_new WHERE ", rows);
     add_key_match(sql, writer);
 }
@@ -70,9 +58,9 @@ static void add_update(struct weir_text *sql, const struct database_writer *writ
 static void add_insert(struct weir_text *sql, const struct database_writer *writer, const char *rows)
 {
     weir_text_format(sql, "INSERT INTO %s (", writer->sql_name);
-    writer_add_names(sql, writer, 0);
+    writer_add_each(sql, writer, ALL_TARGETS, "@", ", ");
     weir_text_add(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
-    writer_add_names(sql, writer, 0);
+    writer_add_each(sql, writer, ALL_TARGETS, "@", ", ");
     weir_text_format(sql, " FROM %s weir_new", rows);
     if (writer->write->mode == DATABASE_UPSERT) {
         weir_text_format(sql, " WHERE NOT EXISTS (SELECT FROM %s AS weir_old WHERE ", writer->sql_name);
@@ -90,13 +78,7 @@ static const char *write_forecast(struct database_writer *writer, const char *ro
     struct weir_text sql = {.memory = writer->arena.memory};
     weir_text_add(&sql, "SELECT count(*) - count(weir_same), count(weir_same), count(*) FILTER (WHERE NOT weir_same) ");
     weir_text_format(&sql, "FROM %s weir_new LEFT JOIN LATERAL (SELECT true", rows);
-    for (size_t i = 0; i < writer_first_key(writer); i++) {
-        weir_text_add(&sql, " AND weir_old.");
-        weir_text_add_quoted(&sql, writer->targets[i].column.name, '"');
-        weir_text_add(&sql, "::text IS NOT DISTINCT FROM weir_new.");
-        weir_text_add_quoted(&sql, writer->targets[i].column.name, '"');
-        weir_text_add(&sql, "::text");
-    }
+    writer_add_each(&sql, writer, VALUE_TARGETS, " AND weir_old.@::text IS NOT DISTINCT FROM weir_new.@::text", "");
     weir_text_format(&sql, " AS weir_same FROM %s AS weir_old WHERE ", writer->sql_name);
     add_key_match(&sql, writer);
     weir_text_add(&sql, ") weir_found ON true");
@@ -145,10 +127,10 @@ bool postgres_create_stage(struct database_writer *writer, struct weir_error *er
     /* A repeated key splits the group, so that each of its rows is judged. */
     if (writer->write->mode == DATABASE_UPSERT && !inserter->is_streamed) {
         weir_text_add(&sql, ", ADD UNIQUE (");
-        writer_add_names(&sql, writer, writer_first_key(writer));
+        writer_add_each(&sql, writer, KEY_TARGETS, "@", ", ");
         weir_text_add(&sql, ")");
     }
-    return database_run(writer->database, &sql, error) && write_statements(writer);
+    return database_run_text(writer->database, &sql, error) && write_statements(writer);
 }
 
 /* A trigger may skip an update that would change nothing. */
@@ -176,12 +158,12 @@ bool postgres_empty_stage(struct database_writer *writer, uint64_t *new_rows, st
     if (writer->write->mode == DATABASE_UPSERT) {
         struct weir_text sql = {.memory = writer->arena.memory};
         weir_text_format(&sql, IN_DATABASES_ZONE "ANALYZE %s (", inserter->name);
-        writer_add_names(&sql, writer, writer_first_key(writer));
+        writer_add_each(&sql, writer, KEY_TARGETS, "@", ", ");
         weir_text_add(&sql, ")");
-        if (!database_run(writer->database, &sql, error) || !update_rows(writer, new_rows, error))
+        if (!database_run_text(writer->database, &sql, error) || !update_rows(writer, new_rows, error))
             return false;
     }
-    return postgres_ask(writer->database, inserter->insert, NULL, NULL, error);
+    return database_run(writer->database, inserter->insert, error);
 }
 
 void postgres_explain_loss(const struct database_writer *writer, struct weir_error *error)

@@ -17,17 +17,15 @@ static bool prepare_with(struct database_writer *writer, const char *sql, const 
     const struct postgres_inserter *inserter = writer->inserter;
     struct postgres_channel *channel = &postgres_link_of(writer->database)->main;
     int count = types ? (int)writer->target_count : 0;
-    PGresult *result = channel_finish(
-        channel, channel->pq->PQsendPrepare(channel->connection, inserter->name, sql, count, types), error);
-    channel->pq->PQclear(result);
-    return result != NULL;
+    int sent = channel->pq->PQsendPrepare(channel->connection, inserter->name, sql, count, types);
+    return channel_complete(channel, sent, error);
 }
 
 /* Text takes the type that its place calls for. If the other types do not suit the statement, as a bigint does not
  * suit a function of an integer, they all do. */
 static bool prepare_command(struct database_writer *writer, struct weir_error *error)
 {
-    const char *sql = postgres_number_markers(&writer->statement, &writer->arena);
+    const char *sql = postgres_replace_markers(&writer->statement, false, &writer->arena);
     Oid *types = WEIR_ARENA_NEW(&writer->arena, Oid, writer->target_count);
     struct postgres_channel *channel = sql && types ? postgres_main(writer->database, error) : NULL;
     if (!channel || !channel_run(channel, "SAVEPOINT weir_rows", error))
@@ -70,7 +68,7 @@ bool postgres_open_inserter(struct database_writer *writer, struct weir_error *e
         return false;
     struct weir_text sql = {.memory = writer->arena.memory};
     weir_text_format(&sql, IN_DATABASES_ZONE "COPY %s (", inserter->is_staged ? inserter->name : writer->sql_name);
-    writer_add_names(&sql, writer, 0);
+    writer_add_each(&sql, writer, ALL_TARGETS, "@", ", ");
     weir_text_add(&sql, ") FROM STDIN");
     inserter->copy = weir_text_finish(&sql, &writer->arena);
     return inserter->copy && (!inserter->is_staged || postgres_create_stage(writer, error));
@@ -100,7 +98,7 @@ static bool empty_table(struct database_writer *writer, struct weir_error *error
 {
     const char *empty = weir_arena_format(
         &writer->arena, IN_DATABASES_ZONE "SET CONSTRAINTS ALL DEFERRED; DELETE FROM %s", writer->sql_name);
-    return postgres_check_replace(writer, error) && postgres_ask(writer->database, empty, NULL, NULL, error) &&
+    return postgres_check_replace(writer, error) && database_run(writer->database, empty, error) &&
            (!postgres_counts_rows(writer) || writer_check_emptied(writer, error));
 }
 
@@ -111,8 +109,7 @@ bool postgres_start_inserter(struct database_writer *writer, struct weir_error *
     if (mode != DATABASE_REPLACE && mode != DATABASE_UPSERT)
         return true;
     const char *lock = weir_arena_format(&writer->arena, "LOCK %s IN SHARE ROW EXCLUSIVE MODE", writer->sql_name);
-    return postgres_ask(writer->database, lock, NULL, NULL, error) &&
-           (mode != DATABASE_REPLACE || empty_table(writer, error));
+    return database_run(writer->database, lock, error) && (mode != DATABASE_REPLACE || empty_table(writer, error));
 }
 
 static bool pack_command(const struct database_writer *writer, struct database_load *load)
@@ -176,7 +173,7 @@ static bool stream_rows(struct database_writer *writer, struct span rows, uint32
 {
     struct postgres_inserter *inserter = writer->inserter;
     struct postgres_link *link = postgres_link_of(writer->database);
-    if (link->streaming != writer && !postgres_ask(writer->database, inserter->copy, NULL, NULL, error))
+    if (link->streaming != writer && !database_run(writer->database, inserter->copy, error))
         return false;
     link->streaming = writer;
     inserter->rows_sent += count;

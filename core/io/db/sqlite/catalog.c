@@ -1,13 +1,12 @@
 #include "io/db/sqlite/sqlite.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 bool sqlite_identify(struct database *database, struct weir_label *product, struct weir_error *error)
 {
-    snprintf(product->text, sizeof product->text, "SQLite %s", sqlite3_libversion());
-    return sqlite_ask(database, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, error);
+    *product = weir_label_format("SQLite %s", sqlite3_libversion());
+    return database_run(database, "SELECT 1 FROM sqlite_master LIMIT 1", error);
 }
 
 bool sqlite_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
@@ -120,13 +119,7 @@ static bool estimate_rows(struct database *database, const char *table, struct w
         return false;
     if (!answer.count)
         return true;
-    const char *sql = weir_arena_format(
-        arena,
-        "SELECT iif(n < %d, n, min((SELECT max(_rowid_) FROM %s) - (SELECT min(_rowid_) FROM %s) + 1, "
-        "(SELECT page_count * page_size / 8 FROM pragma_page_count, pragma_page_size))) "
-        "FROM (SELECT count(*) AS n FROM (SELECT 1 FROM %s LIMIT %d))",
-        SMALL_TABLE, name, name, name, SMALL_TABLE);
-    if (!sqlite_ask(database, sql, arena, &answer, error))
+    if (!database_query(database, arena, &answer, error, &answer, error))
         return false;
     *rows = strtoll(answer.cells[1], NULL, 10);
     return true;

@@ -13,7 +13,7 @@ static bool try_statement(struct database *database, const char *sql, bool write
     (void)writes;
     bool has_begun = flow_writes ? sqlite_begin_writing(database, error)
                                  : sqlite_connect(database, error) && sqlite_begin_reading(database, error);
-    return has_begun && sqlite_ask(database, sql, NULL, NULL, error);
+    return has_begun && database_run(database, sql, error);
 }
 
 const struct database_driver sqlite_driver = {

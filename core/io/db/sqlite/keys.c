@@ -125,9 +125,8 @@ static bool index_keys(struct database_writer *writer, const char *columns, cons
                        struct weir_error *error)
 {
     struct database_answer plan = {0};
-    const char *sql =
-        weir_arena_format(&writer->arena, "EXPLAIN QUERY PLAN SELECT 1 FROM %s WHERE %s", writer->sql_name, condition);
-    if (!sqlite_ask(writer->database, sql, &writer->arena, &plan, error))
+    if (!database_query(writer->database, &writer->arena, &plan, error, "EXPLAIN QUERY PLAN SELECT 1 FROM %s WHERE %s",
+                        writer->sql_name, condition))
         return false;
     const char *detail = plan.count ? plan.cells[plan.count - 1] : "";
     size_t searched = 0;
@@ -165,7 +164,7 @@ static bool change_indexes(struct database_writer *writer, bool creates, struct 
                          i);
         if (creates)
             weir_text_format(&sql, " ON %s", indexes->cells[i]);
-        if (!database_run(writer->database, &sql, error))
+        if (!database_run_text(writer->database, &sql, error))
             return false;
     }
     return true;

@@ -101,11 +101,6 @@ bool sqlite_ask(struct database *database, const char *sql, struct weir_arena *a
     return sqlite_ask_about(database, sql, NULL, arena, answer, error);
 }
 
-static bool run(struct database *database, const char *sql, struct weir_error *error)
-{
-    return sqlite_ask(database, sql, NULL, NULL, error);
-}
-
 /* Nothing else runs during an SQL step, so it may have the whole budget. */
 static bool run_within_budget(struct database *database, sqlite3_stmt *compiled, struct weir_error *error)
 {
@@ -164,19 +159,20 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
     if (link->writing || !sqlite3_get_autocommit(link->handle))
         return true;
     sqlite_post_witness(database);
-    return run(database, "BEGIN", error);
+    return database_run(database, "BEGIN", error);
 }
 
 bool sqlite_begin_writing(struct database *database, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
     /* sql_after, in a flow that only read. A reader that asked for the write lock could not wait for it. */
-    if (!link->writing && link->handle && !sqlite3_get_autocommit(link->handle) && !run(database, "ROLLBACK", error))
+    if (!link->writing && link->handle && !sqlite3_get_autocommit(link->handle) &&
+        !database_run(database, "ROLLBACK", error))
         return false;
     if (link->writing)
         return true;
     database->unreachable = false;
-    return link->writing = sqlite_create_file(database, error) && run(database, "BEGIN IMMEDIATE", error);
+    return link->writing = sqlite_create_file(database, error) && database_run(database, "BEGIN IMMEDIATE", error);
 }
 
 static bool fail_foreign_key(struct database *database, struct weir_error *error)
@@ -215,7 +211,7 @@ bool sqlite_commit(struct database *database, struct weir_error *error)
         return true;
     link->committing = true;
     sqlite3_progress_handler(link->handle, 0, NULL, NULL);
-    if (!run(database, "COMMIT", error))
+    if (!database_run(database, "COMMIT", error))
         return false;
     link->writing = false;
     return sqlite_place_new_file(link, error);

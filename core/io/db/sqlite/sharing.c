@@ -88,8 +88,8 @@ bool sqlite_connect_twin(struct database *twin, struct database *first, size_t r
     struct weir_error ignored;
     int64_t data_version = 0;
     twin->impatient = true;
-    if (!sqlite_ask(twin, "BEGIN", NULL, NULL, &ignored) ||
-        !sqlite_ask(twin, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, &ignored) || file_has_moved(link))
+    if (!database_run(twin, "BEGIN", &ignored) ||
+        !database_run(twin, "SELECT 1 FROM sqlite_master LIMIT 1", &ignored) || file_has_moved(link))
         return false;
     limit_cache(twin, FIRST_CACHE_BYTES);
     sqlite_link_of(twin)->schema_bytes = schema_bytes;

@@ -78,7 +78,7 @@ static bool is_loaded_by_another(const struct database_writer *writer, const cha
 
 static bool defer_foreign_keys(struct database_writer *writer, struct weir_error *error)
 {
-    return sqlite_ask(writer->database, "PRAGMA defer_foreign_keys = ON", NULL, NULL, error);
+    return database_run(writer->database, "PRAGMA defer_foreign_keys = ON", error);
 }
 
 /* Two destinations take their turns in no fixed order, so a row may arrive before the one that it refers to. */

@@ -55,8 +55,8 @@ static const char *select_samples(const struct sql_statement *query, const struc
                                   struct weir_arena *arena)
 {
     struct weir_text sql = {.memory = arena->memory};
-    for (size_t i = 0; i < shape->count; i++)
-        weir_text_format(&sql, "%sc%zu", i ? ", " : "WITH weir_rows(", i);
+    weir_text_add(&sql, "WITH weir_rows(");
+    sql_add_numbered(&sql, "c", shape->count);
     weir_text_format(&sql, ") AS (%s%s) SELECT ", query ? "" : "SELECT * FROM ", query ? query->text : shape->sql_name);
     for (size_t i = 0; i < shape->count; i++) {
         weir_text_add(&sql, i ? ", " : "");

@@ -48,11 +48,7 @@ static bool compile_upsert(struct database_writer *writer, struct weir_error *er
         return true;
     sql = (struct weir_text){.memory = writer->op->memory};
     weir_text_add(&sql, "SELECT min(CASE");
-    for (size_t i = 0; i < writer_first_key(writer); i++) {
-        weir_text_add(&sql, " WHEN ");
-        weir_text_add_quoted(&sql, writer->targets[i].column.name, '"');
-        weir_text_add(&sql, " IS NOT ? THEN 0");
-    }
+    writer_add_each(&sql, writer, VALUE_TARGETS, " WHEN @ IS NOT ? THEN 0", "");
     weir_text_format(&sql, " WHEN 1 THEN 1 END) FROM %s WHERE %s", writer->sql_name, condition);
     return compile(writer, &sql, &inserter->find, error);
 }
