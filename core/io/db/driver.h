@@ -420,6 +420,6 @@ bool database_run_text(struct database *database, struct weir_text *sql, struct 
 bool database_query(struct database *database, struct weir_arena *arena, struct database_answer *answer,
                     struct weir_error *error, const char *format, ...) WEIR_PRINTF(5, 6);
 /* A string in standard SQL. Takes NULL, and gives it when out of memory. */
-const char *sql_string(struct weir_arena *arena, const char *text);
+const char *quote_string(struct weir_arena *arena, const char *text);
 /* Appends "c0, c1, c2", for the prefix "c". */
 void sql_add_numbered(struct weir_text *sql, const char *prefix, size_t count);

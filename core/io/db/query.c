@@ -39,7 +39,7 @@ const char *database_quote(const struct database *database, struct weir_arena *a
     return weir_text_finish(&text, arena);
 }
 
-const char *sql_string(struct weir_arena *arena, const char *text)
+const char *quote_string(struct weir_arena *arena, const char *text)
 {
     struct weir_text sql = {.memory = arena->memory, .failed = !text};
     weir_text_add_quoted(&sql, text ? text : "", '\'');

@@ -119,7 +119,11 @@ static bool estimate_rows(struct database *database, const char *table, struct w
         return false;
     if (!answer.count)
         return true;
-    if (!database_query(database, arena, &answer, error, &answer, error))
+    if (!database_query(database, arena, &answer, error,
+                        "SELECT iif(n < %d, n, min((SELECT max(_rowid_) FROM %s) - (SELECT min(_rowid_) FROM %s) + 1, "
+                        "(SELECT page_count * page_size / 8 FROM pragma_page_count, pragma_page_size))) "
+                        "FROM (SELECT count(*) AS n FROM (SELECT 1 FROM %s LIMIT %d))",
+                        SMALL_TABLE, name, name, name, SMALL_TABLE))
         return false;
     *rows = strtoll(answer.cells[1], NULL, 10);
     return true;
