@@ -89,7 +89,7 @@ static const char *in_written_form(struct checker *checker, const struct weir_no
         checker_report(checker, entry->line, NULL, "the parameter %s is %s, which %s is not%s", entry->key,
                        weir_type_label(type).text,
                        is_secret ? weir_parameter_written(entry) : weir_excerpt(text, strlen(text)).text,
-                       type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP ? "; write a date as 2026-01-31" : "");
+                       type_def_of(type)->has_day ? "; write a date as 2026-01-31" : "");
     else if (value.is_null)
         checker_report(checker, entry->line, NULL, "the parameter %s has no value; give it one, or --set %s=VALUE",
                        entry->key, entry->key);

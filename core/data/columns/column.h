@@ -2,7 +2,7 @@
  * Copying the struct borrows the column; column_share makes another owner. All zero is a valid empty column. */
 #pragma once
 
-#include "data/values/value.h"
+#include "data/values/type_def.h"
 
 /* A null flag that is not 0 means NULL. */
 enum { CELL_NULL = 1, CELL_ERROR = 2 /* a NULL that stands for a row error, in previews */ };

@@ -143,22 +143,22 @@ ALWAYS_INLINE bool parse_each_row(struct call *call, enum weir_kind kind)
 
 bool kernel_from_text(struct call *call)
 {
-    switch (call->expr->type.kind) {
-    case WEIR_INT:
+    enum weir_kind kind = call->expr->type.kind;
+    if (kind == WEIR_INT)
         return parse_each_row(call, WEIR_INT);
-    case WEIR_DECIMAL:
+    if (kind == WEIR_DECIMAL)
         return parse_each_row(call, WEIR_DECIMAL);
-    case WEIR_FLOAT:
+    if (kind == WEIR_FLOAT)
         return parse_each_row(call, WEIR_FLOAT);
-    case WEIR_BOOL:
+    if (kind == WEIR_BOOL)
         return parse_each_row(call, WEIR_BOOL);
-    case WEIR_DATE:
+    if (kind == WEIR_DATE)
         return parse_each_row(call, WEIR_DATE);
-    case WEIR_TIME:
+    if (kind == WEIR_TIME)
         return parse_each_row(call, WEIR_TIME);
-    default:
+    if (kind == WEIR_TIMESTAMP)
         return parse_each_row(call, WEIR_TIMESTAMP);
-    }
+    return parse_each_row(call, WEIR_TEXT); /* which has no fast path */
 }
 
 /* ---- Between numbers */
@@ -291,7 +291,7 @@ bool kernel_cut_seconds(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
         int64_t ticks = vector_integer(&call->arguments[0], row);
-        call->result.integers[row] = ticks - (ticks - FIRST_DAY * TICKS_PER_DAY) % call->expr->range.most;
+        call->result.integers[row] = ticks - (ticks - FIRST_TICK) % call->expr->range.most;
     }
     return true;
 }

@@ -150,11 +150,6 @@ struct expr *expr_mistyped(struct compiler *compiler, const char *user, const ch
                          cast_label(wanted).text);
 }
 
-static bool is_day_or_datetime(struct weir_type type)
-{
-    return type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP;
-}
-
 /* The type for numbers of which some are not integers. A decimal that would need too many digits keeps its scale, and
  * a value too large for it is then an error. */
 static struct weir_type shared_number_type(struct expr *const *values, size_t count)
@@ -200,14 +195,14 @@ bool expr_unify(struct compiler *compiler, struct expr **values, size_t count, c
             continue;
         alike = false;
         if (!(weir_type_is_number(first->type) && weir_type_is_number(value->type)) &&
-            !(is_day_or_datetime(first->type) && is_day_or_datetime(value->type)))
+            !(type_def_of(first->type)->has_day && type_def_of(value->type)->has_day))
             return report_mismatch(compiler, first, value, what);
     }
     if (!first)
         return expr_mistyped(compiler, what, "a type", values[0], TYPE_OF(WEIR_INT)) != NULL;
     struct weir_type type = first->type;
     if (!alike)
-        type = is_day_or_datetime(type) ? TYPE_OF(WEIR_TIMESTAMP) : shared_number_type(values, count);
+        type = type_def_of(type)->has_day ? TYPE_OF(WEIR_TIMESTAMP) : shared_number_type(values, count);
     for (size_t index = 0; index < count; index++) {
         struct expr **value = &values[index];
         *value = expr_convert(compiler, (*value)->source, *value, type);

@@ -5,6 +5,8 @@
 
 #define FIRST_DAY INT64_C(-719162) /* 0001-01-01 */
 #define LAST_DAY INT64_C(2932896)  /* 9999-12-31 */
+#define FIRST_TICK (FIRST_DAY * TICKS_PER_DAY)
+#define LAST_TICK ((LAST_DAY + 1) * TICKS_PER_DAY - 1)
 
 struct civil_date {
     unsigned year, month, day;
@@ -43,7 +45,7 @@ static inline struct civil_date civil_from_days(int64_t days)
 
 static inline int64_t day_of_timestamp(int64_t ticks)
 {
-    return (int64_t)((uint64_t)(ticks - FIRST_DAY * TICKS_PER_DAY) / TICKS_PER_DAY) + FIRST_DAY;
+    return (int64_t)((uint64_t)(ticks - FIRST_TICK) / TICKS_PER_DAY) + FIRST_DAY;
 }
 
 /* Never negative: the calendar's first day is a Monday. */

@@ -65,7 +65,7 @@ static inline const char *datetime_from_fields(const struct datetime_fields *fie
     int64_t time = (hour * 3600 + fields->minute * 60 + fields->second) * TICKS_PER_SECOND + fields->fraction;
     int64_t ticks = day * TICKS_PER_DAY + time - fields->offset_minutes * 60 * TICKS_PER_SECOND;
     *datetime = kind == WEIR_DATE ? day : kind == WEIR_TIME ? time : ticks;
-    bool fits =
-        kind != WEIR_TIMESTAMP || (ticks >= FIRST_DAY * TICKS_PER_DAY && ticks < (LAST_DAY + 1) * TICKS_PER_DAY);
-    return fits ? NULL : "is outside the years 1 to 9999 in UTC";
+    return kind != WEIR_TIMESTAMP || (ticks >= FIRST_TICK && ticks <= LAST_TICK)
+               ? NULL
+               : "is outside the years 1 to 9999 in UTC";
 }

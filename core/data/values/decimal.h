@@ -2,7 +2,7 @@
  * `type`. A function returns false when that needs more digits than `type` holds. */
 #pragma once
 
-#include "data/values/value.h"
+#include "data/values/type_def.h"
 
 /* digits / 10^scale. The scale is at most WEIR_MAX_PRECISION; an integer has scale 0. */
 struct decimal {

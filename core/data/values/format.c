@@ -45,26 +45,6 @@ char *format_wide_decimal(char *out, int128 value, unsigned scale)
     return out + 1;
 }
 
-char *value_format(char *out, struct weir_type type, const struct value *value)
-{
-    switch (type.kind) {
-    case WEIR_DECIMAL:
-        return format_wide_decimal(out, value->integer, type.scale);
-    case WEIR_FLOAT:
-        return format_float(out, value->real);
-    case WEIR_BOOL:
-        return format_bool(out, (int64_t)value->integer);
-    case WEIR_DATE:
-        return format_date(out, (int64_t)value->integer);
-    case WEIR_TIME:
-        return format_time(out, (int64_t)value->integer);
-    case WEIR_TIMESTAMP:
-        return format_timestamp(out, (int64_t)value->integer);
-    default:
-        return format_int(out, (int64_t)value->integer);
-    }
-}
-
 char *hex_format(char *out, struct span bytes)
 {
     static const char hex_digits[] = "0123456789abcdef";

@@ -51,8 +51,10 @@ bool span_is_word(struct span text, const char *word)
     return word[text.length] == '\0';
 }
 
-static bool bool_parse(struct span text, struct value *value, struct weir_error *error)
+bool bool_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                struct spelling *spelling, struct weir_error *error)
 {
+    (void)type, (void)style, (void)spelling;
     static const char *const false_then_true[] = {"false", "true", "0", "1", "no",  "yes",
                                                   "f",     "t",    "n", "y", "off", "on"};
     for (size_t index = 0; index < WEIR_COUNT(false_then_true); index++) {
@@ -75,18 +77,7 @@ bool value_parse_spelling(struct weir_type type, struct span text, const struct 
     }
     text = span_trim(text);
     *value = (struct value){.is_null = text.length == 0};
-    if (value->is_null)
-        return true;
-    switch (type.kind) {
-    case WEIR_BOOL:
-        return bool_parse(text, value, error);
-    case WEIR_DATE:
-    case WEIR_TIME:
-    case WEIR_TIMESTAMP:
-        return datetime_parse(type, text, style, value, spelling, error);
-    default:
-        return number_parse(type, text, style, value, spelling, error);
-    }
+    return value->is_null || type_def_of(type)->parse(type, text, style, value, spelling, error);
 }
 
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,

@@ -195,25 +195,22 @@ ALWAYS_INLINE bool parse_written_timestamp(const char *text, size_t length, int6
     return true;
 }
 
-/* Whichever of those suits `kind`, which a loop should pass as a constant. `slot` is a double for a float, and
+/* Whichever of those, if any, suits `kind`, which a loop should pass as a constant. `slot` is a double for a float, and
  * otherwise an int64_t. */
 ALWAYS_INLINE bool parse_written(enum weir_kind kind, struct weir_type type, struct span text,
                                  struct fraction_style style, void *slot)
 {
-    switch (kind) {
-    case WEIR_INT:
+    if (kind == WEIR_INT)
         return parse_written_int(text.bytes, text.length, slot);
-    case WEIR_DECIMAL:
+    if (kind == WEIR_DECIMAL)
         return parse_written_decimal(text.bytes, text.length, type, style, slot);
-    case WEIR_FLOAT:
+    if (kind == WEIR_FLOAT)
         return parse_written_float(text.bytes, text.length, style, slot);
-    case WEIR_BOOL:
+    if (kind == WEIR_BOOL)
         return parse_written_bool(text.bytes, text.length, slot);
-    case WEIR_DATE:
+    if (kind == WEIR_DATE)
         return parse_written_date(text.bytes, text.length, slot);
-    case WEIR_TIME:
+    if (kind == WEIR_TIME)
         return parse_written_time(text.bytes, text.length, slot);
-    default:
-        return parse_written_timestamp(text.bytes, text.length, slot);
-    }
+    return kind == WEIR_TIMESTAMP && parse_written_timestamp(text.bytes, text.length, slot);
 }

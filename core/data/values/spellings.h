@@ -1,13 +1,9 @@
-/* The parts of value_parse. Each takes text that is trimmed and not empty. */
+/* The parts of value_parse. */
 #pragma once
 
 #include "data/values/parse.h"
 
-bool number_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct spelling *spelling, struct weir_error *error);
-/* Dates, times and timestamps. */
-bool datetime_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                    struct spelling *spelling, struct weir_error *error);
+type_parser number_parse, bool_parse, datetime_parse;
 
 /* Takes a currency off either end, and gives a number for it, the same for € as for EUR; else 0. */
 uint64_t take_currency(struct span *text);

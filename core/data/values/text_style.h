@@ -1,7 +1,7 @@
 /* How a column writes its numbers and dates. Text keeps that in its type, for the casts downstream. */
 #pragma once
 
-#include "data/values/value.h"
+#include "data/values/type_def.h"
 
 enum date_order {
     DATE_ORDER_UNKNOWN,

@@ -1,19 +1,12 @@
 #include "base/host.h"
 #include "data/values/decimal.h"
-#include "data/values/text_style.h"
+#include "data/values/spellings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { DIGITS_A_FLOAT_HOLDS = 15 };
-
-static const char *const kind_names[WEIR_KIND_COUNT] = {
-    [WEIR_TEXT] = "text",   [WEIR_INT] = "int",   [WEIR_DECIMAL] = "decimal", [WEIR_FLOAT] = "float",
-    [WEIR_BOOL] = "bool",   [WEIR_DATE] = "date", [WEIR_TIME] = "time",       [WEIR_TIMESTAMP] = "timestamp",
-    [WEIR_BYTES] = "bytes",
-};
 
 #define TEN_POWERS(from)                                                                                               \
     (from), (from)*10, (from)*100, (from)*1000, (from)*10000, (from)*100000, (from)*1000000, (from)*10000000,          \
@@ -64,30 +57,46 @@ static bool parse_digits(const char *text, struct weir_type *type, struct weir_e
     return true;
 }
 
+/* "text, int ... and bytes" */
+static struct weir_label list_types(void)
+{
+    struct weir_label list = {0};
+    for (size_t index = 0; index < WEIR_KIND_COUNT; index++) {
+        const char *separator = index + 1 == WEIR_KIND_COUNT ? " and " : ", ";
+        list = weir_label_format("%s%s%s%s", list.text, index ? separator : "", type_defs[index]->name,
+                                 index == WEIR_DECIMAL ? "(p,s)" : "");
+    }
+    return list;
+}
+
 bool weir_type_parse(const char *text, struct weir_type *type, struct weir_error *error)
 {
     text = skip_spaces(text);
     size_t word = strcspn(text, " (");
     const char *rest = skip_spaces(text + word);
-    for (enum weir_kind kind = 0; kind < WEIR_KIND_COUNT; kind++) {
-        if (strlen(kind_names[kind]) != word || strncasecmp(text, kind_names[kind], word) != 0)
+    for (size_t index = 0; index < WEIR_KIND_COUNT; index++) {
+        if (!span_is_word((struct span){text, word}, type_defs[index]->name))
             continue;
-        *type = TYPE_OF(kind);
-        if (kind == WEIR_DECIMAL)
+        *type = TYPE_OF((enum weir_kind)index);
+        if (type->kind == WEIR_DECIMAL)
             return parse_digits(rest, type, error);
         if (!*rest)
             return true;
     }
-    return weir_fail(
-        error, "%s is not a type; the types are text, int, decimal(p,s), float, bool, date, time, timestamp and bytes",
-        weir_excerpt(text, strlen(text)).text);
+    return weir_fail(error, "%s is not a type; the types are %s", weir_excerpt(text, strlen(text)).text,
+                     list_types().text);
 }
 
 struct weir_label weir_type_label(struct weir_type type)
 {
     if (type.kind == WEIR_DECIMAL)
         return weir_label_format("decimal(%u,%u)", type.precision, type.scale);
-    return weir_label_format("%s", kind_names[type.kind]);
+    return weir_label_format("%s", type_def_of(type)->name);
+}
+
+const char *weir_type_summary(struct weir_type type)
+{
+    return type_def_of(type)->summary;
 }
 
 bool weir_types_equal(struct weir_type left, struct weir_type right)
@@ -97,23 +106,41 @@ bool weir_types_equal(struct weir_type left, struct weir_type right)
 
 bool weir_type_is_number(struct weir_type type)
 {
-    return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL || type.kind == WEIR_FLOAT;
+    return type_def_of(type)->is_number;
+}
+
+static bool widens(struct weir_type from, struct weir_type to)
+{
+    if (to.kind == WEIR_FLOAT && from.kind == WEIR_DECIMAL)
+        return from.precision <= DIGITS_A_FLOAT_HOLDS;
+    return type_def_of(from)->widening_factor && type_def_of(from)->widens_to == to.kind;
+}
+
+static bool is_exact_number(struct weir_type type)
+{
+    return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
 }
 
 bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common)
 {
-    if (left.kind > right.kind)
-        return type_common(right, left, common);
-    *common = left.kind == WEIR_TEXT && right.kind == WEIR_TEXT ? text_type_common(left, right) : right;
-    if (weir_types_equal(left, right) || (left.kind == WEIR_DATE && right.kind == WEIR_TIMESTAMP))
+    *common = widens(right, left) ? left : right;
+    if (left.kind == WEIR_TEXT && right.kind == WEIR_TEXT)
+        *common = text_type_common(left, right);
+    if (weir_types_equal(left, right) || widens(left, right) || widens(right, left))
         return true;
-    if (right.kind == WEIR_FLOAT)
-        return left.kind == WEIR_DECIMAL && left.precision <= DIGITS_A_FLOAT_HOLDS;
-    if (right.kind != WEIR_DECIMAL || !weir_type_is_number(left))
+    if (!is_exact_number(left) || !is_exact_number(right))
         return false;
-    common->scale = MAX(left.scale, right.scale);
-    common->precision = (uint8_t)(MAX(digits_before_point(left), digits_before_point(right)) + common->scale);
+    int scale = MAX(left.scale, right.scale);
+    *common = DECIMAL_TYPE(MAX(digits_before_point(left), digits_before_point(right)) + scale, scale);
     return common->precision <= WEIR_MAX_PRECISION;
+}
+
+bool type_holds(struct weir_type type, int128 stored)
+{
+    const struct type_def *def = type_def_of(type);
+    if (type.kind == WEIR_DECIMAL)
+        return stored > -power_of_ten(type.precision) && stored < power_of_ten(type.precision);
+    return def->min == def->max || (stored >= def->min && stored <= def->max);
 }
 
 void weir_order_describe(struct weir_text *text, const struct weir_order *order, const struct weir_schema *schema)

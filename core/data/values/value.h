@@ -21,15 +21,6 @@ enum storage {
 
 #define TYPE_OF(of_kind) ((struct weir_type){.kind = (of_kind)})
 
-static inline enum storage storage_of(struct weir_type type)
-{
-    if (type.kind == WEIR_TEXT || type.kind == WEIR_BYTES)
-        return STORE_BYTES;
-    if (type.kind == WEIR_FLOAT)
-        return STORE_DOUBLE;
-    return type.precision > NARROW_PRECISION ? STORE_INT128 : STORE_INT64;
-}
-
 struct span {
     const char *bytes;
     size_t length;
@@ -47,6 +38,3 @@ struct value {
 
 /* 10 to the power of 0 to WEIR_MAX_PRECISION. */
 int128 power_of_ten(unsigned exponent);
-
-/* The narrowest type that holds every value of both exactly, if there is one. */
-bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common);

@@ -3,6 +3,7 @@
 
 #include "weir/text.h"
 
+/* A new kind goes last. */
 enum weir_kind {
     WEIR_TEXT,
     WEIR_INT,
@@ -28,6 +29,8 @@ bool weir_type_parse(const char *text, struct weir_type *type, struct weir_error
 struct weir_label weir_type_label(struct weir_type type);
 bool weir_types_equal(struct weir_type left, struct weir_type right);
 bool weir_type_is_number(struct weir_type type);
+/* A few words or an example, for a list of types. */
+const char *weir_type_summary(struct weir_type type);
 
 struct weir_field {
     const char *name;

@@ -105,14 +105,12 @@ static bool decode_fixed(struct decoder *decoder, const struct weir_field *field
         return false;
     if (column->storage == STORE_INT128)
         return decode_slowly(decoder, field, column);
-    switch (field->type.kind) { /* the commonest kinds get a loop of their own */
-    case WEIR_INT:
+    /* The commonest kinds get a loop of their own. */
+    if (field->type.kind == WEIR_INT)
         return decode_kind(decoder, field, column, WEIR_INT);
-    case WEIR_TIMESTAMP:
+    if (field->type.kind == WEIR_TIMESTAMP)
         return decode_kind(decoder, field, column, WEIR_TIMESTAMP);
-    default:
-        return decode_kind(decoder, field, column, field->type.kind);
-    }
+    return decode_kind(decoder, field, column, field->type.kind);
 }
 
 /* Copies without looking, and then checks all the text at once. False means only "take the slow way". */

@@ -113,31 +113,23 @@ ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum 
 
 ALWAYS_INLINE void read_written(struct tile *tile)
 {
-    switch (tile->type.kind) {
-    case WEIR_INT:
+    enum weir_kind kind = tile->type.kind;
+    if (kind == WEIR_INT)
         read_written_as(tile, WEIR_INT, STORE_INT64);
-        break;
-    case WEIR_DECIMAL:
-        if (tile->column->storage == STORE_INT128)
-            read_written_as(tile, WEIR_DECIMAL, STORE_INT128);
-        else
-            read_written_as(tile, WEIR_DECIMAL, STORE_INT64);
-        break;
-    case WEIR_FLOAT:
+    else if (kind == WEIR_DECIMAL && tile->column->storage == STORE_INT128)
+        read_written_as(tile, WEIR_DECIMAL, STORE_INT128);
+    else if (kind == WEIR_DECIMAL)
+        read_written_as(tile, WEIR_DECIMAL, STORE_INT64);
+    else if (kind == WEIR_FLOAT)
         read_written_as(tile, WEIR_FLOAT, STORE_DOUBLE);
-        break;
-    case WEIR_BOOL:
+    else if (kind == WEIR_BOOL)
         read_written_as(tile, WEIR_BOOL, STORE_INT64);
-        break;
-    case WEIR_DATE:
+    else if (kind == WEIR_DATE)
         read_written_as(tile, WEIR_DATE, STORE_INT64);
-        break;
-    case WEIR_TIME:
+    else if (kind == WEIR_TIME)
         read_written_as(tile, WEIR_TIME, STORE_INT64);
-        break;
-    default:
+    else if (kind == WEIR_TIMESTAMP)
         read_written_as(tile, WEIR_TIMESTAMP, STORE_INT64);
-    }
 }
 
 static bool may_lose_spelling(enum weir_kind kind, const struct cell_places *places, size_t count)

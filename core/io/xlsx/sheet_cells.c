@@ -11,10 +11,10 @@ enum { CELL_MAX_CHARACTERS = 32767 };
 
 static enum cell_look look_of(struct weir_type type, bool has_milliseconds)
 {
-    static const enum cell_look looks[WEIR_KIND_COUNT] = {
+    static const enum cell_look looks[NATIVE_KIND_COUNT] = {
         [WEIR_TEXT] = LOOK_TEXT, [WEIR_INT] = LOOK_WHOLE,  [WEIR_DECIMAL] = LOOK_WHOLE,      [WEIR_DATE] = LOOK_DATE,
         [WEIR_TIME] = LOOK_TIME, [WEIR_BYTES] = LOOK_TEXT, [WEIR_TIMESTAMP] = LOOK_TIMESTAMP};
-    enum cell_look look = looks[type.kind];
+    enum cell_look look = looks[type_travelling(type).kind];
     if (look == LOOK_WHOLE)
         return look + MIN(type.scale, MAX_SHOWN_SCALE);
     return look + (has_milliseconds && (look == LOOK_TIME || look == LOOK_TIMESTAMP));
@@ -132,10 +132,12 @@ static char *write_serial(char *out, enum weir_kind kind, int64_t datetime, enum
 /* NULL if Excel has no number that is just this value. */
 static char *write_number(char *out, struct weir_type type, const struct value *value, enum date_system dates)
 {
+    if (!type_def_of(type)->is_native)
+        return NULL;
     if (type.kind == WEIR_BOOL)
         return stpcpy(out, value->integer ? "1" : "0");
     if (!weir_type_is_number(type))
-        return type.kind == WEIR_BYTES ? NULL : write_serial(out, type.kind, (int64_t)value->integer, dates);
+        return type_def_of(type)->is_datetime ? write_serial(out, type.kind, (int64_t)value->integer, dates) : NULL;
     bool is_held = type.kind == WEIR_FLOAT ? value->real == 0 || isnormal(value->real)
                                            : has_few_digits(value->integer, type.scale);
     return is_held ? value_format(out, type, value) : NULL;
@@ -149,7 +151,7 @@ static bool write_as_text(struct sheet_writer *writer, size_t column, const stru
         return false;
     struct weir_text written = {.memory = writer->draft->xml.memory};
     value_append(&written, type, value);
-    writer->cells_as_text += type.kind != WEIR_BYTES;
+    writer->cells_as_text += storage_of(type_travelling(type)) != STORE_BYTES;
     bool fine =
         !written.failed &&
         sheet_write_text(writer, column, (struct span){weir_text_string(&written), written.length}, LOOK_TEXT, error);
@@ -167,8 +169,7 @@ bool sheet_write_value(struct sheet_writer *writer, size_t column, const struct 
     char number[2 * FORMAT_ROOM], *end = write_number(number, type, value, writer->edit->workbook.dates);
     if (!end)
         return write_as_text(writer, column, value, error);
-    bool has_milliseconds =
-        (type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP) && value->integer % TICKS_PER_SECOND;
+    bool has_milliseconds = type_def_of(type)->has_time_of_day && value->integer % TICKS_PER_SECOND;
     begin_cell(writer, column, look_of(type, has_milliseconds), type.kind == WEIR_BOOL ? " t=\"b\"><v>" : "><v>");
     weir_text_append(&writer->draft->xml, number, (size_t)(stpcpy(end, "</v></c>") - number));
     return xml_draft_drain(writer->draft, error);

@@ -19,10 +19,8 @@ bool sheet_name_is_valid(const char *name)
 
 static size_t column_width(const struct weir_field *field)
 {
-    static const uint8_t widths[WEIR_KIND_COUNT] = {
-        [WEIR_TEXT] = 20, [WEIR_INT] = 12,  [WEIR_DECIMAL] = 16,   [WEIR_FLOAT] = 14, [WEIR_BOOL] = 8,
-        [WEIR_DATE] = 11, [WEIR_TIME] = 13, [WEIR_TIMESTAMP] = 23, [WEIR_BYTES] = 20};
-    return MIN(MAX(widths[field->type.kind] + (size_t)field->type.scale, strlen(field->name) + 2), MAX_WIDTH);
+    return MIN(MAX(type_def_of(field->type)->usual_width + (size_t)field->type.scale, strlen(field->name) + 2),
+               MAX_WIDTH);
 }
 
 static bool begin_row(struct sheet_writer *writer, struct weir_error *error)

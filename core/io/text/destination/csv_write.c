@@ -11,10 +11,7 @@
 
 #include <strings.h>
 
-enum {
-    TILE_ROWS = FORMAT_TILE_ROWS,
-    LONGEST_TYPED = 41 /* a decimal of 38 digits, with a sign, a zero and a mark */
-};
+enum { TILE_ROWS = FORMAT_TILE_ROWS };
 
 /* What follows a value: the delimiter or the line end. */
 struct ending {
@@ -310,7 +307,8 @@ static bool needs_care(const struct tile *tile)
 {
     const struct csv_style *style = tile->style;
     enum weir_kind kind = tile->type.kind;
-    if (kind == WEIR_BYTES || style->null_value.length > 0 || style->dialect.quote == NO_QUOTE)
+    if (kind == WEIR_BYTES || !type_def_of(tile->type)->is_native || style->null_value.length > 0 ||
+        style->dialect.quote == NO_QUOTE)
         return true;
     if (kind == WEIR_TEXT)
         return texts_need_care(tile);
@@ -357,7 +355,7 @@ static size_t fixed_room(const struct batch *batch, const struct csv_style *styl
 {
     size_t room = 2 * WEIR_BLOCK_SLACK;
     for (size_t column = 0; column < batch->column_count; column++)
-        room += (batch->columns[column].storage == STORE_BYTES ? 0 : LONGEST_TYPED) + strlen("\"\"") +
+        room += (batch->columns[column].storage == STORE_BYTES ? 0 : MAX_WRITTEN_LENGTH) + strlen("\"\"") +
                 style->null_value.length + MAX(style->dialect.delimiter_length, style->line_end.length);
     return room;
 }
