@@ -1,6 +1,6 @@
 #include "data/columns/order_guard.h"
 #include "exec/row_errors.h"
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 #include "io/xlsx/cell_reference.h"
 #include "io/xlsx/sheet_cells.h"
 #include "plan/component.h"

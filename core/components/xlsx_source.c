@@ -1,5 +1,5 @@
 #include "io/table/file_source.h"
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 #include "io/xlsx/sheet_source.h"
 #include "plan/component.h"
 

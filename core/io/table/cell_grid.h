@@ -6,7 +6,7 @@
 #pragma once
 
 #include "data/columns/batch.h"
-#include "io/text/csv_row.h"
+#include "io/table/table_sample.h"
 
 struct grid_row {
     uint32_t first_edge;

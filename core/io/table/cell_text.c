@@ -1,7 +1,6 @@
 /* Columns of text and of bytes. */
 #include "io/table/byte_masks.h"
 #include "io/table/cell_parse.h"
-#include "io/text/csv_escape.h"
 
 bool cell_is_null_value(const struct cell_rules *rules, struct span text)
 {

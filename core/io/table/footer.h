@@ -1,8 +1,7 @@
-/* Rows below a table that are no part of it: telling them, and dropping them. */
+/* Rows below a table that are no part of it: totals, and the notes of the program that wrote it. */
 #pragma once
 
 #include "data/values/text_style.h"
-#include "io/files/byte_stream.h"
 #include "io/table/table_sample.h"
 
 /* Whether a row reads as a total (Total,,30) or as a program's closing note ("(3 rows affected)"). */
@@ -19,7 +18,3 @@ bool row_is_remark(const struct table_row *row);
 size_t count_footer_rows(const struct table_sample *last_rows);
 /* For a table that ends with such rows, after `skipped` others were dropped. The error does not name the place. */
 bool fail_footer(size_t rows, size_t skipped, struct weir_error *error);
-
-/* Puts a stream on top that lacks the last lines that are not empty. For text with no line ends, `row_width` is the
- * characters in a row; otherwise it is 0. */
-bool stream_drop_last_rows(struct byte_stream **stream, size_t rows, size_t row_width);

@@ -4,7 +4,7 @@
 #include "data/values/one_spelling.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 #include "plan/component.h"
 
 #include <strings.h>

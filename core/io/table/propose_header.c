@@ -3,7 +3,7 @@
 #include "io/table/footer.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 #include "plan/component.h"
 
 enum { ROWS_COMPARED = 50 };

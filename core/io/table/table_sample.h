@@ -50,6 +50,12 @@ static inline struct span without_padding(struct span text)
     return text;
 }
 
+/* Whether it is \N without quotes, which is how dumps of databases write NULL. */
+static inline bool field_is_null_mark(struct table_field field)
+{
+    return !field.is_quoted && field.text.length == 2 && field.text.bytes[0] == '\\' && field.text.bytes[1] == 'N';
+}
+
 /* How many fields there are up to the last that is not blank. */
 size_t row_filled_width(const struct table_row *row);
 /* How many fields are not blank. */

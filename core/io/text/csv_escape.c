@@ -58,11 +58,6 @@ bool field_escapes_quotes(const struct csv_dialect *dialect, struct table_field 
     return has_quote;
 }
 
-bool field_is_null_mark(struct table_field field)
-{
-    return !field.is_quoted && field.text.length == 2 && field.text.bytes[0] == '\\' && field.text.bytes[1] == 'N';
-}
-
 bool text_may_have_null_mark(struct span text)
 {
     const char *at = text.bytes, *end = at + text.length;

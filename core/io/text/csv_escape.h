@@ -12,7 +12,5 @@ enum escape_rule csv_escape_in_bad_row(const struct csv_dialect *dialect, const 
 /* Whether a field without quotes holds some, and has a backslash before each. */
 bool field_escapes_quotes(const struct csv_dialect *dialect, struct table_field field);
 
-/* Whether it is \N without quotes, which is how dumps of databases write NULL. */
-bool field_is_null_mark(struct table_field field);
-/* Whether any field of the text could be. */
+/* Whether any field of the text could be \N. */
 bool text_may_have_null_mark(struct span text);

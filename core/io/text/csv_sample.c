@@ -3,6 +3,7 @@
 #include "io/table/footer.h"
 #include "io/text/csv_escape.h"
 #include "io/text/csv_scan.h"
+#include "io/text/last_rows.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/table/cell_grid.h"
+#include "io/text/csv_row.h"
 
 enum surplus_rule { SURPLUS_UNSET = -1, SURPLUS_IS_ERROR, SURPLUS_DROP_EMPTY, SURPLUS_IN_LAST_COLUMN };
 enum repeat_rule { REPEAT_UNSET = -1, REPEAT_IS_ERROR, REPEAT_SKIP, REPEAT_KEEP };

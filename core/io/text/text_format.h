@@ -1,10 +1,8 @@
 /* What a project file says of a text file: the properties that sources and destinations share, and their meaning. */
 #pragma once
 
-#include "io/table/cell_parse.h"
-#include "io/table/table_header.h"
+#include "io/table/table_settings.h"
 #include "io/text/row_layout.h"
-#include "plan/settings.h"
 
 struct text_format {
     const char *encoding; /* NULL for UTF-8 */
@@ -18,12 +16,9 @@ struct text_format {
     struct cell_rules cells;
 };
 
-extern const struct weir_property source_path_property, file_name_column_property, source_encoding_property,
-    skip_rows_property, skip_last_rows_property, keep_footer_property, repeated_names_property, extra_columns_property,
-    missing_columns_property, keep_empty_rows_property, fill_missing_fields_property, null_values_property,
-    retain_nulls_property, decimal_mark_property, date_order_property, first_year_property, strict_types_property,
-    null_values_in_text_property, widths_property, ragged_right_property, destination_path_property,
-    destination_encoding_property, byte_order_mark_property, compression_property, append_property;
+extern const struct weir_property source_path_property, source_encoding_property, fill_missing_fields_property,
+    retain_nulls_property, widths_property, ragged_right_property, destination_encoding_property,
+    byte_order_mark_property, compression_property, append_property;
 
 /* Suggestions for forms; NULL-terminated. */
 extern const char *const delimiter_names[];
@@ -32,8 +27,6 @@ const char *delimiter_name(char delimiter);
 
 /* Each of these reads the properties that the component has. False with no message when out of memory. */
 bool dialect_from_settings(struct csv_dialect *dialect, const struct settings *settings, struct weir_error *error);
-struct header_rules header_rules_from_settings(const struct settings *settings); /* but for the declared columns */
-bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *settings, struct weir_arena *arena);
 /* All but the declared columns and the widths. */
 bool text_format_from_settings(struct text_format *format, const struct settings *settings, struct weir_arena *arena,
                                struct weir_error *error);

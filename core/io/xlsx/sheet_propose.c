@@ -1,6 +1,6 @@
 #include "io/xlsx/sheet_propose.h"
 
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 #include "io/xlsx/sheet_table.h"
 #include "plan/component.h"
 

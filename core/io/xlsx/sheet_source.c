@@ -4,7 +4,7 @@
 #include "exec/row_errors.h"
 #include "io/table/file_source.h"
 #include "io/table/footer.h"
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 
 static bool bind_columns(struct flow_operator *op, struct weir_error *error)
 {

@@ -1,6 +1,6 @@
 #include "io/xlsx/sheet_table.h"
 
-#include "io/text/text_format.h"
+#include "io/table/table_settings.h"
 
 #define MAX_SAMPLE_BYTES (2 * MEGABYTE)
 #define MAX_SCANNED_BYTES (16 * MEGABYTE)
