@@ -30,9 +30,8 @@ struct weir_host {
     struct block_pool *pool;
     struct fault_plan memory_faults, file_faults;
     atomic_int open_files;
-    struct known_strings *known_strings; /* see weir/workbooks.h; usually NULL */
-    bool portable;                       /* for tests: take the portable path even where there is a vector one */
-    uint64_t pretended_memory;           /* for tests: how much the machine has, unless 0 */
+    bool portable;             /* for tests: take the portable path even where there is a vector one */
+    uint64_t pretended_memory; /* for tests: how much the machine has, unless 0 */
 };
 
 /* An account must outlive its blocks. */

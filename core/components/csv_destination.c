@@ -76,6 +76,7 @@ const struct component_def csv_destination_component = {
                        "  order: [OrderId]\n"
                        "```\n",
              .order_rule = "Rows are written as they arrive; `order` says how that must be, and is verified.",
+             .file_extension = "csv",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(

@@ -1,3 +1,4 @@
+#include "io/text/source/propose_text.h"
 #include "io/text/source/text_source.h"
 
 static bool check_csv_source(struct check *check)
@@ -28,25 +29,26 @@ const struct component_def csv_source_component = {
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(
                  &source_path_property, &source_columns_property,
-                 PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .choices = delimiter_names,
+                 PROPERTY(.key = "delimiter", .kind = WEIR_PROPERTY_TEXT, .describes_table = true,
+                          .choices = delimiter_names,
                           .help = "A name or the text itself; if not set, the header shows whether it is a comma, "
                                   "semicolon, tab or bar"),
                  &source_encoding_property,
-                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
+                 PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .describes_table = true, .default_value = "true",
                           .help = "Whether a row of names comes first; if not, columns names every field in order"),
                  &skip_rows_property, &skip_last_rows_property, &null_values_property, &decimal_mark_property,
                  &date_order_property, &is_sorted_property, &sort_key_position_property, &on_error_property,
-                 PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .default_value = "\"", .advanced = true,
-                          .choices = CHOICES("\"", "'", "none"),
+                 PROPERTY(.key = "quote", .kind = WEIR_PROPERTY_TEXT, .describes_table = true, .default_value = "\"",
+                          .advanced = true, .choices = CHOICES("\"", "'", "none"),
                           .help = "The character around a field that holds a delimiter or a line end, or none"),
-                 PROPERTY(.key = "escape", .kind = WEIR_PROPERTY_CHOICE, .advanced = true,
+                 PROPERTY(.key = "escape", .kind = WEIR_PROPERTY_CHOICE, .describes_table = true, .advanced = true,
                           .choices = CHOICES("none", "backslash", "in_quotes"),
                           .help = "What a backslash escapes: anything, as in MySQL's and PostgreSQL's dumps, or only "
                                   "quotes and itself in_quotes, as in Spark's files"),
                  PROPERTY(.key = "quoted_nulls", .kind = WEIR_PROPERTY_BOOL, .advanced = true,
                           .help = "Whether a field can be NULL even in quotes; if not set, it can only in a file that "
                                   "quotes every field, in the header too"),
-                 PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .advanced = true,
+                 PROPERTY(.key = "trim", .kind = WEIR_PROPERTY_BOOL, .describes_table = true, .advanced = true,
                           .help = "Drops the spaces around a text field, outside its quotes; if not set, that is done "
                                   "only where a space follows every delimiter, in the header too"),
                  &keep_footer_property, &keep_empty_rows_property, &fill_missing_fields_property,
@@ -65,5 +67,6 @@ const struct component_def csv_source_component = {
                  &file_name_column_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
+    .propose = propose_text,
     TEXT_SOURCE_HOOKS,
 };

@@ -140,6 +140,7 @@ const struct component_def fixed_width_destination_component = {
                        "  widths: {Sku: 8, Count: 5, Name: 30}\n"
                        "```\n",
              .order_rule = "Rows are written as they arrive; `order` says how that must be, and is verified.",
+             .file_extension = "txt",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(

@@ -181,6 +181,7 @@ const struct component_def xlsx_destination_component = {
                        "report: {type: xlsx_destination, input: totals, path: totals.xlsx, sheet: Totals}\n"
                        "```\n",
              .order_rule = "Rows are written as they arrive; `order` checks that they arrive so.",
+             .file_extension = "xlsx",
              .group = WEIR_DESTINATION,
              .blocking = WEIR_STREAMING,
              .properties = PROPERTIES(&input_property, &destination_path_property,

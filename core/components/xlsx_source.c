@@ -1,52 +1,35 @@
-#include "io/table/file_source.h"
-#include "io/table/table_settings.h"
+#include "io/xlsx/sheet_propose.h"
 #include "io/xlsx/sheet_source.h"
 #include "plan/component.h"
 
-static bool read_columns(struct check *check, const struct sheet_format *format, const char *path,
-                         struct weir_schema *columns, struct weir_error *error)
+static bool read_sheet_schema(struct check *check, struct file_source *source, const struct weir_schema *declared,
+                              struct file_schema *schema)
 {
+    struct sheet_format format = ((struct sheet_source *)source)->format;
     struct weir_arena scratch = {.memory = check->arena->memory};
     struct workbook workbook;
     struct sheet_table table;
-    bool found = workbook_read(&workbook, scratch.memory, NULL, path, error);
+    format.header.declared = *declared;
+    bool found = workbook_read(&workbook, scratch.memory, NULL, source->files.paths[0], &schema->error);
     workbook.strings.temp_dir = check->temp_dir;
-    found = found && sheet_table_find(&table, &workbook, format, &scratch, error) &&
-            schema_copy(check->arena, columns, &table.columns);
-    for (size_t column = 0; found && column < columns->count; column++)
-        columns->fields[column].name = weir_arena_text(check->arena, table.columns.fields[column].name);
+    workbook.strings.cancel = check->cancel;
+    found = found && sheet_table_find(&table, &workbook, &format, &scratch, &schema->error) &&
+            schema_clone(check->arena, &schema->columns, &table.columns);
     workbook_release(&workbook);
     weir_arena_clear(&scratch);
-    return found && !check->arena->exhausted;
-}
-
-static bool find_columns(struct check *check, struct sheet_source *source)
-{
-    const char *path = source->files.paths[0];
-    struct weir_error error = {0}, ignored = {0};
-    source->columns = source->format.header.declared;
-    if (source->files.is_pipe)
-        return check_problem(check, "path", "a workbook cannot be read from a pipe; save it to a file first");
-    if (source->files.is_missing)
-        return check_files_missing(check, &source->files, source->columns.count > 0);
-    if (read_columns(check, &source->format, path, &source->columns, &error))
-        return true;
-    /* So that the designer can offer the sheet's names in place of a declared one that it lacks. */
-    struct sheet_format undeclared = source->format;
-    struct weir_schema found;
-    undeclared.header.declared = (struct weir_schema){0};
-    if (strcmp(error.property, "columns") == 0 && read_columns(check, &undeclared, path, &found, &ignored))
-        check->component->other_side = found;
-    return check_error(check, "path", &error);
+    return found;
 }
 
 static bool check_xlsx_source(struct check *check)
 {
+    static const struct file_format workbooks = {.read_schema = read_sheet_schema,
+                                                 .pipe_refusal =
+                                                     "a workbook cannot be read from a pipe; save it to a file first"};
     struct sheet_source *source = check_config(check, sizeof *source);
     if (!source || !sheet_format_from_settings(&source->format, &check->settings, check->arena) ||
         !check_column_types(check, "columns", &source->format.header.declared) ||
-        !check_source_files(check, &source->files) || !find_columns(check, source) ||
-        !check_file_outputs(check, &source->columns, &source->names_files, &source->order))
+        !check_file_source(check, &source->base, &workbooks, &source->format.header.declared,
+                           &source->format.cells.style))
         return false;
     check_text_style(check, &source->format.cells.style);
     return true;
@@ -55,10 +38,10 @@ static bool check_xlsx_source(struct check *check)
 static const struct weir_property *const properties[] = {
     PROPERTY(.key = "path", .kind = WEIR_PROPERTY_READ_PATH, .required = true,
              .help = "The .xlsx or .xlsm file to read, or a pattern such as in/*.xlsx for many"),
-    PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT,
+    PROPERTY(.key = "sheet", .kind = WEIR_PROPERTY_TEXT, .describes_table = true,
              .help = "The sheet's name; needed only if several have rows, and columns does not tell them apart"),
     &source_columns_property,
-    PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .default_value = "true",
+    PROPERTY(.key = "header", .kind = WEIR_PROPERTY_BOOL, .describes_table = true, .default_value = "true",
              .help = "Whether a row of names comes first; if not, columns names every one in order, from column A"),
     &skip_rows_property,
     &skip_last_rows_property,
@@ -105,6 +88,8 @@ const struct component_def xlsx_source_component = {
              .properties = properties,
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_xlsx_source,
+    .propose = propose_sheet,
+    .recognizes_file = starts_like_workbook,
     .state_size = sizeof(struct sheet_source_state),
     .holds_rows = true,
     .dispatch = sheet_source_dispatch,

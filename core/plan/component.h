@@ -6,6 +6,8 @@
 #include "plan/operator.h"
 #include "plan/traits.h"
 
+struct proposer;
+
 struct component_def {
     struct weir_component_type type;
     struct component_traits traits;
@@ -20,6 +22,11 @@ struct component_def {
     bool fills_connection;
     /* Several of its type in one flow may write to one file; its check sees that they do not clash. */
     bool shares_written_file;
+
+    /* For a source of files: weir_propose. It is given the files that it recognizes, and the one that has no such test
+     * is given the rest. */
+    bool (*propose)(struct proposer *proposer, const char *path, struct weir_error *error);
+    bool (*recognizes_file)(struct weir_host *host, const char *path);
 
     size_t state_size, work_size;
     bool holds_rows;                /* takes a share of the budget: it uses operator_allowance or a batch store */

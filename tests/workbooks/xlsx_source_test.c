@@ -1,6 +1,6 @@
-#include "weir/workbooks.h"
 #include "workbooks/made_workbook.h"
 
+#include "weir/plan.h"
 #include "weir/propose.h"
 
 #include <string.h>
@@ -407,39 +407,59 @@ static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
     assert_fails(fixture, "", "a tag of more than");
 }
 
-static const char *first_name_proposed(struct fixture *fixture)
+/* Its first column as "name type", or else its first problem. */
+static const char *checked_with(struct fixture *fixture, const char *settings, const struct weir_check_options *options)
 {
-    struct weir_proposal proposal;
-    struct weir_error error = {0};
-    if (!weir_propose(fixture->host, "in.xlsx", NULL, &proposal, &error))
-        return weir_arena_text(&fixture->arena, error.message);
-    const char *name = weir_arena_text(&fixture->arena, proposal.columns.fields[0].name);
-    weir_proposal_free(&proposal);
-    return name;
+    write_file("flow.yaml", weir_arena_format(&fixture->arena,
+                                              "{weir: 1, flows: {f: {components: {"
+                                              "in: {type: xlsx_source, path: in.xlsx, %s}, "
+                                              "out: {type: csv_destination, input: in, path: out.csv}}}}}",
+                                              settings));
+    struct weir_project *project = weir_project_load(fixture->host, "flow.yaml", &(struct weir_error){0});
+    struct weir_plan *plan = weir_plan_check(project, options);
+    const struct weir_field *first = plan->flows->components->outputs->schema.fields;
+    const char *found = plan->problem_count ? weir_arena_text(&fixture->arena, plan->problems->message)
+                                            : weir_arena_format(&fixture->arena, "%s %s", first->name,
+                                                                weir_type_label(first->type).text);
+    weir_plan_free(plan);
+    weir_project_free(project);
+    return found;
 }
 
-static void remembered_texts_are_read_again_only_once_they_change(void **state)
+/* It waits, since a file that has only just changed is not cached. */
+static void write_header(struct fixture *fixture, const char *strings)
+{
+    write_workbook(fixture, "in.xlsx",
+                   (struct made_workbook){.sheets = {{"name='S'", ROW("<c t='s'><v>0</v></c>") ROW(NUMBER_CELL(1))}},
+                                          .strings = strings});
+    usleep(30000);
+}
+
+static void a_cached_schema_is_read_again_only_once_it_may_differ(void **state)
 {
     struct fixture *fixture = *state;
-    struct made_workbook workbook = {.sheets = {{"name='S'", ROW("<c t='s'><v>0</v></c>") ROW(NUMBER_CELL(1))}},
-                                     .strings = "<si><t>Old</t></si>"};
-    assert_true(weir_workbooks_remember(fixture->host));
-    write_workbook(fixture, "in.xlsx", workbook);
-    assert_string_equal(first_name_proposed(fixture), "Old");
-    weir_workbooks_stop_reading(fixture->host, true);
-    assert_string_equal(first_name_proposed(fixture), "Old");
-    workbook.strings = "<si><t>New</t></si>";
-    write_workbook(fixture, "in.xlsx", workbook);
-    assert_contains(first_name_proposed(fixture), "was stopped");
-    weir_workbooks_stop_reading(fixture->host, false);
-    assert_string_equal(first_name_proposed(fixture), "New");
-    weir_workbooks_forget(fixture->host);
+    atomic_bool cancel = false;
+    struct weir_check_options options = {.schemas = weir_schema_cache_create(fixture->host), .cancel = &cancel};
+    write_header(fixture, "<si><t>Old</t></si>");
+    assert_string_equal(checked_with(fixture, "", &options), "Old text");
+    assert_string_equal(checked_with(fixture, "columns: {Old: date}", &options), "Old date");
+    assert_contains(checked_with(fixture, "columns: {Other: date}", &options), "there is no column Other");
+    cancel = true;
+    assert_string_equal(checked_with(fixture, "on_error: ignore", &options), "Old text");
+    assert_string_equal(checked_with(fixture, "columns: {Old: float}", &options), "Old float");
+    assert_contains(checked_with(fixture, "columns: {Other: date}", &options), "there is no column Other");
+    assert_contains(checked_with(fixture, "skip_rows: 0", &options), "was stopped");
+    write_header(fixture, "<si><t>New</t></si>");
+    assert_contains(checked_with(fixture, "", &options), "was stopped");
+    cancel = false;
+    assert_string_equal(checked_with(fixture, "", &options), "New text");
+    weir_schema_cache_free(options.schemas);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FIXTURE_TEST(remembered_texts_are_read_again_only_once_they_change),
+        FIXTURE_TEST(a_cached_schema_is_read_again_only_once_it_may_differ),
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),

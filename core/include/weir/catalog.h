@@ -48,8 +48,9 @@ struct weir_property {
     const char *key;
     enum weir_property_kind kind;
     bool required;
-    bool advanced;      /* forms list it after the everyday ones */
-    bool names_outputs; /* each key of this map is an output, ahead of the fixed ones */
+    bool advanced;        /* forms list it after the everyday ones */
+    bool names_outputs;   /* each key of this map is an output, ahead of the fixed ones */
+    bool describes_table; /* it says how one file is written, and would misread another */
     enum weir_columns_from columns_from;
     const char *default_value;  /* the default, as it would be written */
     const char *const *choices; /* NULL-terminated; for text, only suggestions */
@@ -66,11 +67,12 @@ struct weir_port {
 };
 
 struct weir_component_type {
-    const char *name;       /* merge_join */
-    const char *title;      /* Merge Join */
-    const char *summary;    /* Joins two ordered inputs on equal keys */
-    const char *manual;     /* Markdown for the reference page, with an example */
-    const char *order_rule; /* what it does to order, in one sentence */
+    const char *name;           /* merge_join */
+    const char *title;          /* Merge Join */
+    const char *summary;        /* Joins two ordered inputs on equal keys */
+    const char *manual;         /* Markdown for the reference page, with an example */
+    const char *order_rule;     /* what it does to order, in one sentence */
+    const char *file_extension; /* csv: of a file that it writes; or NULL */
     enum weir_group group;
     enum weir_blocking blocking;
     const struct weir_property *const *properties; /* NULL-terminated; the inputs are numbered in this order */

@@ -7,6 +7,7 @@
 #include "weir/project.h"
 #include "weir/types.h"
 
+#include <stdatomic.h>
 #include <time.h>
 
 #define WEIR_MAX_COMPONENTS 5000 /* in one flow */
@@ -77,12 +78,20 @@ struct weir_plan {
     size_t problem_count;
 };
 
+/* Remembers the columns of sources' files from one check to the next, until a file or the way it is read changes.
+ * Threads may share one, and no plan points into it. NULL when out of memory. */
+struct weir_schema_cache *weir_schema_cache_create(struct weir_host *host);
+void weir_schema_cache_free(struct weir_schema_cache *cache);
+
 struct weir_check_options {
     const struct weir_parameter *overrides; /* --set */
     size_t override_count;
     const char *const *flows; /* check only these; none means all */
     size_t flow_count;
     bool contact_servers; /* otherwise a source on a server goes by its declared columns */
+    /* These may be NULL, and a run ignores them. */
+    struct weir_schema_cache *schemas;
+    const atomic_bool *cancel; /* while it is true, a source that is slow to read gives up, with a problem */
 };
 
 /* NULL only when out of memory. `options` may be NULL. */

@@ -1,8 +1,9 @@
 #include "io/table/file_source.h"
 
-#include "io/text/text_format.h"
+#include "plan/checker.h"
 
-bool check_files_missing(struct check *check, const struct source_files *files, bool has_declared)
+/* True, with a caution, if the check may go by the declared columns. */
+static bool check_files_missing(struct check *check, const struct source_files *files, bool has_declared)
 {
     struct weir_error error;
     bool is_pattern = strpbrk(files->paths[0] + files->folder_length, "*?");
@@ -13,56 +14,72 @@ bool check_files_missing(struct check *check, const struct source_files *files, 
     return check->component->caution && check_source_declared(check, "path", error.message);
 }
 
-bool check_file_outputs(struct check *check, const struct weir_schema *columns, bool *names_files,
-                        struct key_spec *order)
+static bool read_schema(struct check *check, struct file_source *source, const struct file_format *format,
+                        const struct weir_schema *declared, struct file_schema *schema)
 {
+    struct weir_schema_cache *cache = check->schemas;
+    struct weir_text key = {.memory = check->arena->memory};
+    bool is_cacheable = cache && schema_cache_key(&key, check, source->files.paths[0], declared), fine;
+    if (is_cacheable && schema_cache_get(cache, key.bytes, check->arena, schema)) {
+        fine = !schema->error.message[0] && columns_declare(&schema->columns, declared, check->arena, &schema->error);
+    } else {
+        fine = format->read_schema(check, source, declared, schema);
+        /* Only a failure that names a setting is sure to come again. */
+        if (is_cacheable && (fine || schema->error.property[0]))
+            schema_cache_put(cache, key.bytes, schema);
+    }
+    weir_text_free(&key);
+    return fine;
+}
+
+static bool find_columns(struct check *check, struct file_source *source, const struct file_format *format,
+                         const struct weir_schema *declared, struct text_style *style)
+{
+    const struct source_files *files = &source->files;
+    source->columns = *declared;
+    if (files->is_pipe && format->pipe_refusal)
+        return check_problem(check, "path", "%s", format->pipe_refusal);
+    if (files->is_missing)
+        return check_files_missing(check, files, declared->count > 0);
+    /* Only the last check may read a pipe. A run leaves all to that one, which will know every column. */
+    if (files->is_pipe && !check->about_to_run)
+        return declared->count > 0 && !check->stopping ? check_source_declared(check, "path", "only a run reads a pipe")
+                                                       : check_source_unread(check);
+    /* What an earlier run left there says nothing of what this one will. */
+    if (format->is_written_whole && check->stopping && !check->about_to_run &&
+        checker_earlier_flow_writes(check->checker, files->paths[0]))
+        return check_source_unread(check);
+    struct file_schema schema = {0}, undeclared = {0};
+    if (read_schema(check, source, format, declared, &schema)) {
+        source->columns = schema.columns;
+        source->window_bytes = schema.window_bytes;
+        style->comma_is_likely = schema.comma_is_likely;
+        check_needs_memory(check, schema.window_bytes, "the zstd window of its file");
+        return true;
+    }
+    /* So that the designer can offer the file's names in place of a declared one that it lacks. */
+    if (!files->is_pipe && strcmp(schema.error.property, "columns") == 0 &&
+        read_schema(check, source, format, &(struct weir_schema){0}, &undeclared))
+        check->component->other_side = undeclared.columns;
+    return check_error(check, "path", &schema.error);
+}
+
+bool check_file_source(struct check *check, struct file_source *source, const struct file_format *format,
+                       const struct weir_schema *declared, struct text_style *style)
+{
+    if (!check_source_files(check, &source->files) || !find_columns(check, source, format, declared, style))
+        return false;
     struct weir_schema schema;
     struct weir_order claimed;
     const char *key = file_name_column_property.key, *name_column = setting_text(&check->settings, key);
-    check->component->other_side = *columns;
-    *names_files = name_column != NULL;
-    if (!schema_copy(check->arena, &schema, columns) ||
+    check->component->other_side = source->columns;
+    source->names_files = name_column != NULL;
+    if (!schema_copy(check->arena, &schema, &source->columns) ||
         (name_column && !check_add_column(check, key, &schema, name_column, TYPE_OF(WEIR_TEXT))) ||
-        !check_claimed_order(check, &schema, &claimed, order))
+        !check_claimed_order(check, &schema, &claimed, &source->order))
         return false;
     check_set_output(check, 0, &schema, &claimed);
     return check_set_error_output(check, &schema);
-}
-
-static bool may_differ(const struct flow_operator *op, enum drift_rule rule, size_t column)
-{
-    return rule == DRIFT_IS_ALLOWED || (rule == DRIFT_UNSET && !operator_column_is_used(op, 0, column));
-}
-
-bool bind_file_columns(const struct flow_operator *op, const struct header_rules *rules,
-                       const struct weir_schema *found, const struct weir_schema *wanted, struct weir_arena *arena,
-                       size_t **places, struct weir_error *error)
-{
-    bool *is_bound = WEIR_ARENA_NEW(arena, bool, found->count + 1);
-    if (!is_bound || !columns_locate(found, wanted, arena, places))
-        return false;
-    size_t bound = 0;
-    for (size_t column = 0; column < wanted->count; column++)
-        bound += (*places)[column] != NO_COLUMN;
-    for (size_t column = 0; column < wanted->count; column++) {
-        struct weir_error missing;
-        if ((*places)[column] != NO_COLUMN) {
-            is_bound[(*places)[column]] = true;
-        } else if (bound == 0) {
-            return fail_missing_column(found, wanted->fields[column].name, error);
-        } else if (!may_differ(op, rules->missing_columns, column)) {
-            fail_missing_column(found, wanted->fields[column].name, &missing);
-            return weir_fail_setting(error, missing_columns_property.key,
-                                     "%s; set missing_columns: fill to read it as NULL", missing.message);
-        }
-    }
-    for (size_t column = 0; column < found->count; column++)
-        if (!is_bound[column] && !may_differ(op, rules->extra_columns, SIZE_MAX))
-            return weir_fail_setting(error, extra_columns_property.key,
-                                     "the column %s is not among those of the first file; set extra_columns: ignore to "
-                                     "leave it out",
-                                     found->fields[column].name);
-    return true;
 }
 
 void check_text_style(struct check *check, const struct text_style *style)
@@ -71,17 +88,4 @@ void check_text_style(struct check *check, const struct text_style *style)
         WEIR_EACH (field, output->schema.fields, output->schema.count)
             if (field->type.kind == WEIR_TEXT)
                 field->type = text_type_of(style);
-}
-
-void note_skipped_rows(struct flow_operator *op, uint64_t titles, uint64_t empty, uint64_t ignored,
-                       const struct weir_error *first_ignored)
-{
-    if (titles > 0)
-        operator_note(op, "skipped %s above the header", weir_counted_label(titles, "title row").text);
-    if (empty > 0)
-        operator_note(op, "skipped %s; keep_empty_rows: true reads them as NULLs",
-                      weir_counted_label(empty, "empty row").text);
-    if (ignored > 0)
-        operator_note(op, "put NULL for what could not be read in %s, first at %s",
-                      weir_counted_label(ignored, "row").text, first_ignored->message);
 }

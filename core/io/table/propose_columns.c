@@ -4,7 +4,6 @@
 #include "data/values/one_spelling.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"
-#include "io/table/table_settings.h"
 #include "plan/component.h"
 
 #include <strings.h>
@@ -312,7 +311,7 @@ static struct weir_type settled_type(const struct sampled_column *column, struct
 /* NaN is a value of a float. */
 static bool may_mean_null(const struct proposer *proposer, struct span text)
 {
-    if (weir_node_get(proposer->given, null_values_property.key))
+    if (weir_node_get(proposer->given.node, null_values_property.key))
         return cell_is_null_value(&proposer->rules, text);
     return looks_like_null(text) && !span_is_word(text, "nan");
 }
@@ -320,7 +319,7 @@ static bool may_mean_null(const struct proposer *proposer, struct span text)
 static struct sampled_column gather_column(struct proposer *proposer, const struct table_sample *sample,
                                            size_t first_row, size_t place, const char *name)
 {
-    const struct weir_node *types = weir_node_get(proposer->given, "columns");
+    const struct weir_node *types = weir_node_get(proposer->given.node, "columns");
     bool is_in_place =
         types && types->kind == WEIR_MAP && place < types->count && !strcmp(types->items[place].key, name);
     const char *declared = is_in_place ? types->items[place].text : weir_node_text(types, name);
@@ -355,7 +354,7 @@ static void propose_null_values(struct proposer *proposer, const struct table_sa
             found[known.null_value_count++] = text;
         }
     }
-    if (!names[0] || weir_node_get(proposer->given, null_values_property.key))
+    if (!names[0] || weir_node_get(proposer->given.node, null_values_property.key))
         return;
     propose_list(proposer, null_values_property.key, names, "this stands where a typed column has no value");
     if (has_text)

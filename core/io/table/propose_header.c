@@ -3,7 +3,6 @@
 #include "io/table/footer.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"
-#include "io/table/table_settings.h"
 #include "plan/component.h"
 
 enum { ROWS_COMPARED = 50 };
@@ -119,7 +118,7 @@ static bool propose_names(struct proposer *proposer, const struct table_sample *
 /* Only their names count. */
 static struct weir_schema declared_columns(struct proposer *proposer)
 {
-    const struct weir_node *columns = weir_node_get(proposer->given, "columns");
+    const struct weir_node *columns = weir_node_get(proposer->given.node, "columns");
     size_t count = columns && columns->kind == WEIR_MAP ? columns->count : 0;
     struct weir_schema declared = {WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), 0};
     for (; declared.fields && declared.count < count; declared.count++)
@@ -151,7 +150,7 @@ static void propose_repeated_names(struct proposer *proposer, const struct table
     if (!header_columns(sample, row, rules, proposer->scratch, &(struct weir_schema){0}, &error) &&
         strcmp(error.property, key) == 0) {
         propose_setting(proposer, key, "number", "two columns have the same name");
-        rules->numbers_repeats = !weir_node_get(proposer->given, key);
+        rules->numbers_repeats = !weir_node_get(proposer->given.node, key);
     }
 }
 
@@ -172,10 +171,10 @@ bool propose_header(struct proposer *proposer, const struct table_sample *sample
 void propose_footer(struct proposer *proposer, struct table_sample *sample, size_t first_row)
 {
     struct table_sample body = {sample->rows + first_row, sample->count - MIN(first_row, sample->count)};
-    const char *given = weir_node_text(proposer->given, keep_footer_property.key);
+    const char *given = weir_node_text(proposer->given.node, keep_footer_property.key);
     size_t rows = count_footer_rows(&body), left = rows;
     bool keeps = false;
-    if (rows == 0 || weir_node_get(proposer->given, skip_last_rows_property.key) ||
+    if (rows == 0 || weir_node_get(proposer->given.node, skip_last_rows_property.key) ||
         (given && text_as_bool(given, &keeps) && keeps))
         return;
     /* A line with no delimiter, such as (3 rows affected), could not be read as a row of a wider table. */

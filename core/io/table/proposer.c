@@ -12,7 +12,7 @@ static bool add_setting(struct proposer *proposer, struct weir_proposed_setting 
                         const char *const *examples)
 {
     struct weir_proposal *proposal = proposer->proposal;
-    if (weir_node_get(proposer->given, setting.key))
+    if (weir_node_get(proposer->given.node, setting.key))
         return false;
     while (values[setting.count])
         setting.count++;

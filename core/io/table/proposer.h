@@ -2,13 +2,13 @@
  * Running out of memory shows in the two arenas. */
 #pragma once
 
-#include "io/table/cell_parse.h"
-#include "io/table/table_header.h"
+#include "io/table/table_settings.h"
 #include "weir/propose.h"
 
 struct proposer {
     struct weir_proposal *proposal;
-    const struct weir_node *given; /* may be NULL */
+    struct settings given;     /* its node may be NULL */
+    const atomic_bool *cancel; /* likewise */
     struct weir_arena *scratch;
     struct cell_rules rules;
     bool has_number_cells; /* the fields that are not quoted were stored as values, and so have one reading */
@@ -42,13 +42,3 @@ void propose_footer(struct proposer *proposer, struct table_sample *sample, size
  * settings that those types need. */
 void propose_columns(struct proposer *proposer, const struct weir_schema *names, const struct table_sample *sample,
                      size_t first_row);
-
-/* ---- propose_text.c */
-
-/* weir_propose, for a text file. */
-bool propose_text(struct proposer proposer, const char *path, struct weir_error *error);
-
-/* ---- propose_encoding.c */
-
-/* `head` is the start of a file, read as UTF-8. False if a question must be answered first. */
-bool propose_encoding(struct proposer *proposer, struct span head, bool is_whole_file);

@@ -8,18 +8,22 @@ const struct weir_property file_name_column_property = {
     .advanced = true,
     .help = "Adds a column of this name that holds the path of the file each row came from"};
 
-const struct weir_property skip_rows_property = {
-    .key = "skip_rows", .kind = WEIR_PROPERTY_INT, .help = "How many lines of titles stand above the table"};
+const struct weir_property skip_rows_property = {.key = "skip_rows",
+                                                 .kind = WEIR_PROPERTY_INT,
+                                                 .describes_table = true,
+                                                 .help = "How many lines of titles stand above the table"};
 
 const struct weir_property skip_last_rows_property = {
     .key = "skip_last_rows",
     .kind = WEIR_PROPERTY_INT,
+    .describes_table = true,
     .max = 10000,
     .help = "How many rows of totals and notes stand below the table, not counting empty ones"};
 
 const struct weir_property keep_footer_property = {
     .key = "keep_footer",
     .kind = WEIR_PROPERTY_BOOL,
+    .describes_table = true,
     .default_value = "false",
     .advanced = true,
     .help = "Reads a last row that looks like a total or a footer as data, rather than stopping"};
@@ -57,22 +61,26 @@ const struct weir_property keep_empty_rows_property = {
 
 const struct weir_property null_values_property = {.key = "null_values",
                                                    .kind = WEIR_PROPERTY_TEXTS,
+                                                   .describes_table = true,
                                                    .help = "Texts that mean NULL, such as NA, beside the empty field"};
 
 const struct weir_property decimal_mark_property = {
     .key = "decimal_mark",
     .kind = WEIR_PROPERTY_CHOICE,
+    .describes_table = true,
     .choices = CHOICES("point", "comma"),
     .help = "Settles numbers such as 1,234, which can be read two ways; the other mark then separates thousands"};
 
 const struct weir_property date_order_property = {.key = "date_order",
                                                   .kind = WEIR_PROPERTY_CHOICE,
+                                                  .describes_table = true,
                                                   .choices = CHOICES("day_first", "month_first"),
                                                   .help = "Settles dates such as 03/04/2021"};
 
 const struct weir_property first_year_property = {
     .key = "first_year",
     .kind = WEIR_PROPERTY_INT,
+    .describes_table = true,
     .min = 1,
     .max = 9900,
     .advanced = true,
@@ -89,6 +97,7 @@ const struct weir_property strict_types_property = {
 const struct weir_property null_values_in_text_property = {
     .key = "null_values_in_text",
     .kind = WEIR_PROPERTY_BOOL,
+    .describes_table = true,
     .default_value = "true",
     .advanced = true,
     .help = "With false, null_values applies only to typed columns, so NA stays NA in a text column"};

@@ -18,6 +18,7 @@ const struct weir_property source_path_property = {
 const struct weir_property source_encoding_property = {
     .key = "encoding",
     .kind = WEIR_PROPERTY_TEXT,
+    .describes_table = true,
     .default_value = "utf-8",
     .choices = common_encodings,
     .help = "The file's encoding, by any name that iconv knows; a byte-order mark overrules it"};

@@ -3,7 +3,6 @@
 #include "base/characters.h"
 #include "exec/machine.h"
 #include "io/table/table_sample.h"
-#include "io/xlsx/known_strings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -131,14 +130,14 @@ bool shared_strings_open(struct shared_strings *strings, struct archive *archive
     return !name || xml_part_open(&strings->part, archive, name, error);
 }
 
-static bool read_string(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
+bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
 {
     struct weir_error *error = reader->error;
     while (index >= strings->count) {
         if (strings->part.has_ended)
             return archive_fail(strings->part.archive, error, "a cell names text %" PRIu64 " of %" PRIu64, index,
                                 strings->count);
-        if (known_strings_stop_reading(strings))
+        if (strings->cancel && *strings->cancel)
             return weir_fail(error, "the reading of %s was stopped", file_name(strings->part.archive->file));
         if (!xml_part_advance(&strings->part, error))
             return false;
@@ -160,18 +159,6 @@ static bool read_string(struct shared_strings *strings, uint64_t index, struct x
     reader->dropped_bytes += end - start - kept;
     text->length += kept;
     text->bytes[text->length] = '\0';
-    return true;
-}
-
-bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
-{
-    size_t start = text->length, dropped = reader->dropped_bytes;
-    if (!dropped && start < LONGEST_OUTSIDE_A_RUN && known_strings_find(strings, index, text))
-        return !text->failed;
-    if (!read_string(strings, index, reader, text))
-        return false;
-    if (reader->dropped_bytes == dropped)
-        known_strings_add(strings, index, (struct span){weir_text_string(text) + start, text->length - start});
     return true;
 }
 

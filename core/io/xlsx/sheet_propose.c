@@ -1,8 +1,6 @@
 #include "io/xlsx/sheet_propose.h"
 
-#include "io/table/table_settings.h"
 #include "io/xlsx/sheet_table.h"
-#include "plan/component.h"
 
 enum { SAMPLE_ROWS = 2000, MAX_SHEETS_SHOWN = 12 };
 
@@ -52,20 +50,19 @@ static bool propose_table(struct proposer *proposer, struct workbook *workbook, 
     return true;
 }
 
-bool propose_sheet(struct proposer proposer, const char *path, struct weir_error *error)
+bool propose_sheet(struct proposer *proposer, const char *path, struct weir_error *error)
 {
-    struct settings settings = {proposer.given, weir_component_type_find(proposer.proposal->component_type)->properties,
-                                NULL};
     struct sheet_format format;
     struct workbook workbook;
     struct sheet_table table = {0};
-    if (!sheet_format_from_settings(&format, &settings, proposer.scratch))
+    if (!sheet_format_from_settings(&format, &proposer->given, proposer->scratch))
         return false;
-    proposer.rules = format.cells;
-    proposer.has_number_cells = true;
-    bool fine = workbook_read(&workbook, proposer.scratch->memory, NULL, path, error) &&
-                propose_which_sheet(&proposer, &workbook, &format, &table, error) &&
-                (!table.sheet || propose_table(&proposer, &workbook, &format, &table, error));
+    proposer->rules = format.cells;
+    proposer->has_number_cells = true;
+    bool fine = workbook_read(&workbook, proposer->scratch->memory, NULL, path, error);
+    workbook.strings.cancel = proposer->cancel;
+    fine = fine && propose_which_sheet(proposer, &workbook, &format, &table, error) &&
+           (!table.sheet || propose_table(proposer, &workbook, &format, &table, error));
     workbook_release(&workbook);
     return fine;
 }

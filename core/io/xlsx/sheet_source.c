@@ -2,26 +2,24 @@
 
 #include "data/columns/gather.h"
 #include "exec/row_errors.h"
-#include "io/table/file_source.h"
 #include "io/table/footer.h"
-#include "io/table/table_settings.h"
 
 static bool bind_columns(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     size_t width = state->width = state->table.columns.count + 1;
-    if (!bind_file_columns(op, &source->format.header, &state->table.columns, &source->columns, &state->arena,
+    if (!bind_file_columns(op, &source->format.header, &state->table.columns, &source->base.columns, &state->arena,
                            &state->cells, error))
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
     state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
     state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
     state->sums = WEIR_ARENA_NEW(&state->arena, struct running_sum, width);
     state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
-    for (size_t column = 0; state->parsers && column < source->columns.count; column++) {
+    for (size_t column = 0; state->parsers && column < source->base.columns.count; column++) {
         state->cells[column] = MIN(state->cells[column], width - 1);
         state->parsers[state->cells[column]] = column_parser_start(
-            source->columns.fields[column].type, &source->format.cells.style, &state->sightings, column);
+            source->base.columns.fields[column].type, &source->format.cells.style, &state->sightings, column);
     }
     return !state->arena.exhausted;
 }
@@ -56,7 +54,7 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
     state->arena.memory = state->sightings.memory = state->spellings.memory = op->memory;
     state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
-    if (!workbook_read(&state->workbook, op->memory, op, source->files.paths[state->next_file++], error) ||
+    if (!workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
         !bind_columns(op, error) ||
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
@@ -126,7 +124,7 @@ static bool admit_spellings(struct sheet_source_state *state, const struct sheet
         return false;
     state->sightings.count = 0;
     return !clash || fail_on_sheet(error, &state->workbook, state->table.sheet, state->reader.row_number,
-                                   source->columns.fields[clash->column].name);
+                                   source->base.columns.fields[clash->column].name);
 }
 
 /* Adds the row's numbers to their columns' sums, and gives whether one of them was that sum. */
@@ -220,17 +218,19 @@ static struct batch *parse_grid(struct flow_operator *op, const struct cell_grid
     const struct sheet_source_state *state = op->state;
     struct cell_rules rules = source->format.cells;
     rules.error_cell = operator_error_cell(op);
-    size_t count = source->columns.count;
-    struct batch *batch = batch_create(op->buffers, count + source->names_files,
+    size_t count = source->base.columns.count;
+    struct batch *batch = batch_create(op->buffers, count + source->base.names_files,
                                        (uint32_t)(faults_only ? grid->faults->count : grid->row_count));
     for (size_t column = 0; batch && column < count; column++) {
         struct column *out = &batch->columns[column];
-        if (faults_only ? !cells_of_faults(out, grid, state->cells[column])
-                        : !cells_parse(out, grid, state->cells[column], &source->columns.fields[column], &rules, true))
+        if (faults_only
+                ? !cells_of_faults(out, grid, state->cells[column])
+                : !cells_parse(out, grid, state->cells[column], &source->base.columns.fields[column], &rules, true))
             return batch_abandon(batch);
     }
-    struct value name = {.span = span_of(source->files.paths[state->next_file - 1] + source->files.folder_length)};
-    if (batch && source->names_files &&
+    struct value name = {
+        .span = span_of(source->base.files.paths[state->next_file - 1] + source->base.files.folder_length)};
+    if (batch && source->base.names_files &&
         !column_create_constant(&batch->columns[count], op->buffers, STORE_BYTES, batch->rows, &name))
         return batch_abandon(batch);
     return batch;
@@ -382,7 +382,7 @@ static void count_progress(struct flow_operator *op)
     const struct sheet_source_state *state = op->state;
     const struct xml_part *part = &state->reader.part;
     operator_count_at_least(op, WEIR_SOURCE_TOTAL,
-                            ((const struct sheet_source *)op->config)->files.count * PARTS_OF_A_FILE);
+                            ((const struct file_source *)op->config)->files.count * PARTS_OF_A_FILE);
     operator_count_at_least(op, WEIR_SOURCE_DONE,
                             (state->next_file - 1) * PARTS_OF_A_FILE +
                                 MIN(part->bytes_read, part->size) * PARTS_OF_A_FILE / MAX(part->size, 1));
@@ -393,12 +393,12 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     if (!state->guard.spec)
-        state->guard = (struct order_guard){.spec = &source->order, operator_output_schema(op, 0), op->buffers};
+        state->guard = (struct order_guard){.spec = &source->base.order, operator_output_schema(op, 0), op->buffers};
     while (!state->reader.has_row) {
         if (state->is_open && !end_file(op, &work->error))
             return DISPATCH_FAILED;
         close_file(state);
-        if (state->next_file == source->files.count) {
+        if (state->next_file == source->base.files.count) {
             note_skipped_rows(op, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
             if (state->totals_rows)
                 operator_note(op, "skipped %s; totals_rows: keep reads them as data",

@@ -3,15 +3,12 @@
 #pragma once
 
 #include "data/columns/order_guard.h"
-#include "io/files/source_files.h"
+#include "io/table/file_reader.h"
 #include "io/xlsx/sheet_table.h"
 
 struct sheet_source {
+    struct file_source base;
     struct sheet_format format;
-    struct source_files files;
-    struct weir_schema columns; /* without the one for the file's name */
-    bool names_files;
-    struct key_spec order;
 };
 
 struct running_sum {

@@ -16,7 +16,7 @@ static const char *unsupported_setting(const struct text_source *source, const s
         bool applies;
         const char *what;
     } limits[] = {
-        {source->names_files, "file_name_column"},
+        {source->base.names_files, "file_name_column"},
         {source->format.skipped_lines || table->title_rows, "title rows"},
         {source->format.skipped_last_rows > 0, "skip_last_rows"},
         {dialect_has_escapes(&layout->dialect), "backslash escapes"},
@@ -122,10 +122,10 @@ static const char *define_view(struct translation *translation, const struct tex
         "  nullValue " NO_TEXT ", emptyValue '', mode 'FAILFAST', unescapedQuoteHandling 'RAISE_ERROR')";
     translation->part->set_up =
         sql_format(translation, form, view, sql_joined(translation, &columns, ", "),
-                   sql_text(translation, pattern_of(translation, &source->files)),
+                   sql_text(translation, pattern_of(translation, &source->base.files)),
                    setting_bool(&translation->settings, "header") ? "true" : "false",
                    sql_string(translation, (struct span){dialect->delimiter, dialect->delimiter_length}), quote, quote,
-                   sql_text(translation, line_end_of(translation, source->files.paths[0])));
+                   sql_text(translation, line_end_of(translation, source->base.files.paths[0])));
     return view;
 }
 
@@ -149,12 +149,12 @@ static const struct relation *read_fields(struct translation *translation, const
                   column ? fields.items[column]
                          : SQL_FILL(translation, first, fields.items[0], sql_joined(translation, &later, ", ")),
                   fields.items[column]);
-    if (source->files.count > 1)
+    if (source->base.files.count > 1)
         query_add_term(translation, &query, "input_file_name()", TYPE_OF(WEIR_TEXT), false);
     query_add_term(translation, &query, "monotonically_increasing_id()", TYPE_OF(WEIR_INT), false);
     const char *rest = sql_format(translation, "FROM %s\n  WHERE coalesce(%s) IS NOT NULL",
                                   define_view(translation, source, table), sql_joined(translation, &fields, ", "));
-    return query_finish(translation, &query, "fields", &source->columns, query_select(translation, &query, rest));
+    return query_finish(translation, &query, "fields", &source->base.columns, query_select(translation, &query, rest));
 }
 
 /* Spark ends a quote that is never closed at the end of the file, so its last field then has the last line's end. */
@@ -220,8 +220,8 @@ static void translate_files(struct translation *translation, const struct text_s
 {
     const struct relation *fields = read_fields(translation, source, table);
     struct query query = {0};
-    for (size_t column = 0; column < source->columns.count; column++) {
-        const struct weir_field *field = &source->columns.fields[column];
+    for (size_t column = 0; column < source->base.columns.count; column++) {
+        const struct weir_field *field = &source->base.columns.fields[column];
         int place = weir_schema_find(&table->columns, field->name);
         struct sql_value text = {place < 0 ? sql_refuse(translation, "its file has no column %s", field->name)
                                            : sql_column(translation, &table->columns, (size_t)place),
@@ -230,10 +230,11 @@ static void translate_files(struct translation *translation, const struct text_s
         if (field->type.kind != WEIR_TEXT || table->cells.quotes_mean_nothing)
             text.sql = SQL_FILL(translation, "nullif($1, '')", text.sql);
         query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
-                  sql_column(translation, &source->columns, column));
+                  sql_column(translation, &source->base.columns, column));
     }
     /* Other line ends than the first would stick to the last field, or, with one column, join two rows. */
-    bool joins_rows = table->columns.count == 1 && strcmp(line_end_of(translation, source->files.paths[0]), "\n") != 0;
+    bool joins_rows =
+        table->columns.count == 1 && strcmp(line_end_of(translation, source->base.files.paths[0]), "\n") != 0;
     probe_doubt(translation, NULL,
                 SQL_FILL(translation, joins_rows ? "contains($1, '\\n')" : "endswith($1, '\\r')",
                          sql_column(translation, &table->columns, table->columns.count - 1)),
@@ -241,7 +242,7 @@ static void translate_files(struct translation *translation, const struct text_s
     check_probes(translation, fields);
     if (translation->arena->exhausted)
         return;
-    if (source->columns.fields[source->columns.count - 1].type.kind == WEIR_TEXT)
+    if (source->base.columns.fields[source->base.columns.count - 1].type.kind == WEIR_TEXT)
         check_last_quote(translation, fields, table);
     query_pass_terms(translation, &query, fields, "");
     const char *from = sql_format(translation, "FROM %s", query_use(translation, &query, fields));
@@ -258,22 +259,22 @@ void translate_csv_source(struct translation *translation)
         sql_refuse(translation, "only Spark reads files; use --dialect spark, or load the file into a table first");
         return;
     }
-    if (source->files.is_pipe) {
+    if (source->base.files.is_pipe) {
         sql_refuse(translation, "Spark cannot read a pipe");
         return;
     }
-    if (translation->is_early && source->files.is_missing) {
+    if (translation->is_early && source->base.files.is_missing) {
         query_finish_output(translation, &(struct query){0}, 0, "");
         return;
     }
-    struct text_table *first = open_head(translation, source, source->files.paths[0]);
-    for (size_t index = 1; index < source->files.count && !translation->part->reason && first; index++) {
-        struct text_table *other = open_head(translation, source, source->files.paths[index]);
-        if (other &&
-            (!is_laid_out_alike(first, other) || strcmp(line_end_of(translation, source->files.paths[0]),
-                                                        line_end_of(translation, source->files.paths[index])) != 0))
+    struct text_table *first = open_head(translation, source, source->base.files.paths[0]);
+    for (size_t index = 1; index < source->base.files.count && !translation->part->reason && first; index++) {
+        struct text_table *other = open_head(translation, source, source->base.files.paths[index]);
+        if (other && (!is_laid_out_alike(first, other) ||
+                      strcmp(line_end_of(translation, source->base.files.paths[0]),
+                             line_end_of(translation, source->base.files.paths[index])) != 0))
             sql_refuse(translation, "%s has other columns, quoting or line ends than the first file",
-                       source->files.paths[index]);
+                       source->base.files.paths[index]);
         text_table_close(other);
     }
     if (first && !translation->part->reason)

@@ -2,8 +2,19 @@
 
 #include "io/files/source_files.h"
 #include "io/table/proposer.h"
-#include "io/xlsx/archive.h"
-#include "io/xlsx/sheet_propose.h"
+#include "plan/registry.h"
+
+static const struct component_def *source_for(struct weir_host *host, const struct source_files *files)
+{
+    const struct component_def *general = NULL;
+    for (const struct component_def *const *def = all_components; *def; def++) {
+        if ((*def)->propose && !(*def)->recognizes_file)
+            general = *def;
+        else if ((*def)->propose && !files->is_pipe && (*def)->recognizes_file(host, files->paths[0]))
+            return *def;
+    }
+    return general;
+}
 
 bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given,
                   struct weir_proposal *proposal, struct weir_error *error)
@@ -14,12 +25,12 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     *error = (struct weir_error){0};
     bool fine = source_files_find(&files, path, 0, &scratch, error) &&
                 (!files.is_missing || weir_fail(error, "there is no file %s", path));
-    bool is_workbook = fine && !files.is_pipe && starts_like_workbook(host, files.paths[0]);
-    const char *type = proposal->component_type = !fine ? NULL : is_workbook ? "xlsx_source" : "csv_source";
-    fine = fine &&
+    const struct component_def *def = fine ? source_for(host, &files) : NULL;
+    const char *type = proposal->component_type = def ? def->type.name : NULL;
+    fine = def &&
            (!files.is_pipe || weir_fail(error, "%s can be read only once, so declare its columns yourself", path)) &&
-           (is_workbook ? propose_sheet : propose_text)((struct proposer){proposal, given, .scratch = &scratch},
-                                                        files.paths[0], error) &&
+           def->propose(&(struct proposer){proposal, {given, def->type.properties}, NULL, &scratch}, files.paths[0],
+                        error) &&
            !scratch.exhausted && !proposal->arena.exhausted;
     weir_arena_clear(&scratch);
     if (!fine) {

@@ -21,11 +21,11 @@ static bool open_table(const struct flow_operator *op, struct reading_file *file
     table->layout.stops_at_fault = table->cells.stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
     table->layout.blanks_bad_rows = operator_on_error(op) != ON_ERROR_REDIRECT;
     table->cells.error_cell = operator_error_cell(op);
-    if (source->names_files && !utf8_is_valid(file->name, strlen(file->name)))
+    if (source->base.names_files && !utf8_is_valid(file->name, strlen(file->name)))
         return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
                          weir_excerpt(file->path, strlen(file->path)).text);
-    return bind_file_columns(op, &source->format.header, &table->columns, &source->columns, &table->arena, &file->cells,
-                             error) ||
+    return bind_file_columns(op, &source->format.header, &table->columns, &source->base.columns, &table->arena,
+                             &file->cells, error) ||
            weir_fail_within(error, "%s", file_name(table->input.file));
 }
 
@@ -46,16 +46,16 @@ void reading_file_leave(struct reading_file *file)
 bool file_queue_has_room(const struct flow_operator *op, const struct file_queue *queue)
 {
     const struct text_source *source = op->config;
-    const struct source_files *files = &source->files;
+    const struct source_files *files = &source->base.files;
     return queue->taken > 0 && queue->asked < files->count &&
-           MAX(files->bytes / files->count, source->window_bytes) <= SMALL_FILE &&
+           MAX(files->bytes / files->count, source->base.window_bytes) <= SMALL_FILE &&
            queue->asked - queue->taken < MIN(op->threads, MAX_FILES_AHEAD) &&
            operator_bytes(op) < 2 * op->threads * op->buffer_bytes && descriptors_are_plentiful();
 }
 
 static struct reading_file *add_file(const struct flow_operator *op, struct file_queue *queue)
 {
-    const struct source_files *files = &((const struct text_source *)op->config)->files;
+    const struct source_files *files = &((const struct file_source *)op->config)->files;
     struct reading_file *file = weir_alloc(op->memory, sizeof *file);
     if (!file)
         return NULL;
@@ -75,7 +75,7 @@ struct reading_file *file_queue_ask(const struct flow_operator *op, struct file_
 enum dispatch file_queue_take(const struct flow_operator *op, struct file_queue *queue, struct reading_file **file,
                               struct weir_error *error)
 {
-    if (queue->taken == ((const struct text_source *)op->config)->files.count)
+    if (queue->taken == ((const struct file_source *)op->config)->files.count)
         return DISPATCH_DONE;
     bool is_asked_for = queue->taken < queue->asked;
     struct reading_file *next = is_asked_for ? queue->ahead[queue->taken % MAX_FILES_AHEAD] : add_file(op, queue);

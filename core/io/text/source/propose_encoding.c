@@ -1,6 +1,6 @@
 /* Bytes do not say what their encoding is, so it is always the user who chooses, by how the text looks. */
 #include "io/files/encoding.h"
-#include "io/table/proposer.h"
+#include "io/text/source/propose_text.h"
 #include "io/text/text_table.h"
 #include "plan/component.h"
 

@@ -1,7 +1,7 @@
 /* A text file's layout is settled a step at a time, since each depends on those before. A step that has a question
  * ends the proposal, so that nothing is written down that only one answer would suit. */
+#include "io/text/source/propose_text.h"
 #include "data/values/spans.h"
-#include "io/table/proposer.h"
 #include "io/text/csv_sample.h"
 #include "io/text/text_table.h"
 #include "plan/component.h"
@@ -237,7 +237,7 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
     bool is_placed = propose_header(common, table, above, header, rules);
     /* With no names to go by, a run or the next proposal might choose another. */
     if ((!is_placed || !rules->has_header) && !proposer->head.declared_delimiter &&
-        !weir_node_get(common->given, "delimiter"))
+        !weir_node_get(common->given.node, "delimiter"))
         propose_setting(common, "delimiter", delimiter_name(sample->dialect.delimiter[0]), "it fits the rows best");
     if (!is_placed || !propose_trim(proposer))
         return true;
@@ -257,15 +257,14 @@ static bool propose_table(struct text_proposer *proposer, struct weir_error *err
     return true;
 }
 
-bool propose_text(struct proposer common, const char *path, struct weir_error *error)
+bool propose_text(struct proposer *common, const char *path, struct weir_error *error)
 {
-    struct text_proposer proposer = {.common = common, .path = path};
+    struct text_proposer proposer = {.common = *common, .path = path};
     struct text_input *input = &proposer.input;
-    struct settings settings = {common.given, weir_component_type_find(common.proposal->component_type)->properties,
-                                NULL};
-    bool fine = text_format_from_settings(&proposer.format, &settings, common.scratch, error) &&
-                text_input_open(input, common.scratch->memory, path, proposer.format.encoding, NULL, error) &&
-                text_head_read(&proposer.head, input, &proposer.format, SAMPLE_BYTES, error);
+    bool fine =
+        text_format_from_settings(&proposer.format, &common->given, common->scratch, error) &&
+        text_input_open(input, common->scratch->memory, path, proposer.format.encoding, common->cancel, error) &&
+        text_head_read(&proposer.head, input, &proposer.format, SAMPLE_BYTES, error);
     if (fine &&
         (input->encoding || propose_encoding(&proposer.common, proposer.head.text, proposer.head.is_whole_file)))
         fine = propose_table(&proposer, error);

@@ -11,18 +11,14 @@
 
 #include "data/columns/order_guard.h"
 #include "data/values/one_spelling.h"
-#include "io/table/file_source.h"
+#include "io/table/file_reader.h"
 #include "io/text/source/file_queue.h"
 #include "io/text/text_table.h"
 #include "plan/component.h"
 
 struct text_source {
+    struct file_source base;
     struct text_format format;
-    struct source_files files;
-    size_t window_bytes;        /* that decompressing the first file takes */
-    struct weir_schema columns; /* without the one for the file's name */
-    bool names_files;
-    struct key_spec order;
     struct text_table **open_pipe; /* the check has read its head, so the run takes it from here */
 };
 

@@ -204,7 +204,7 @@ static bool check_rows(struct flow_operator *op, struct work *work)
     if (!check_order(reader, block, place_of(block, line, clash->row), &work->error))
         return false;
     work->error = cause;
-    return fail_at_row(reader, block, line, clash->row, source->columns.fields[clash->column].name, &work->error);
+    return fail_at_row(reader, block, line, clash->row, source->base.columns.fields[clash->column].name, &work->error);
 }
 
 bool text_source_deliver(struct flow_operator *op, struct work *work)

@@ -23,8 +23,8 @@ bool text_source_open(struct flow_operator *op, struct weir_error *error)
                              .probe.memory = op->memory,
                              .unfinished.memory = op->buffers,
                              .spellings.memory = op->memory,
-                             .guard = {&source->order, operator_output_schema(op, 0), op->buffers}};
-    operator_count_at_least(op, WEIR_SOURCE_TOTAL, source->files.bytes);
+                             .guard = {&source->base.order, operator_output_schema(op, 0), op->buffers}};
+    operator_count_at_least(op, WEIR_SOURCE_TOTAL, source->base.files.bytes);
     return true;
 }
 

@@ -15,9 +15,10 @@ static size_t lines_between(const struct cell_grid *grid, size_t from, size_t to
 static struct batch *begin_batch(const struct flow_operator *op, const struct text_block *block, size_t rows)
 {
     const struct text_source *source = op->config;
-    struct batch *batch = batch_create(op->buffers, source->columns.count + source->names_files, (uint32_t)rows);
-    if (batch && source->names_files &&
-        !column_create_constant(&batch->columns[source->columns.count], op->buffers, STORE_BYTES, batch->rows,
+    struct batch *batch =
+        batch_create(op->buffers, source->base.columns.count + source->base.names_files, (uint32_t)rows);
+    if (batch && source->base.names_files &&
+        !column_create_constant(&batch->columns[source->base.columns.count], op->buffers, STORE_BYTES, batch->rows,
                                 &(struct value){.span = span_of(block->file->name)}))
         return batch_abandon(batch);
     return batch;
@@ -25,8 +26,8 @@ static struct batch *begin_batch(const struct flow_operator *op, const struct te
 
 static bool is_order_key(const struct text_source *source, size_t column)
 {
-    for (size_t part = 0; part < source->order.count; part++)
-        if (source->order.parts[part].key.column == column)
+    for (size_t part = 0; part < source->base.order.count; part++)
+        if (source->base.order.parts[part].key.column == column)
             return true;
     return false;
 }
@@ -37,8 +38,8 @@ static bool parse_columns(const struct flow_operator *op, struct text_block *blo
     struct batch *batch = block->parsed.rows = begin_batch(op, block, grid->row_count);
     struct cell_rules rules = block->file->table->cells;
     rules.sightings = &block->parsed.sightings;
-    for (size_t column = 0; batch && column < source->columns.count; column++) {
-        const struct weir_field *field = &source->columns.fields[column];
+    for (size_t column = 0; batch && column < source->base.columns.count; column++) {
+        const struct weir_field *field = &source->base.columns.fields[column];
         struct column *out = &batch->columns[column];
         size_t cell = block->file->cells[column];
         rules.column = column;
@@ -57,7 +58,7 @@ static bool set_bad_rows_aside(const struct flow_operator *op, struct text_block
     struct parsed_block *parsed = &block->parsed;
     if (!(parsed->bad_rows = begin_batch(op, block, parsed->faults.count)))
         return false;
-    for (size_t column = 0; column < source->columns.count; column++) {
+    for (size_t column = 0; column < source->base.columns.count; column++) {
         struct column *out = &parsed->bad_rows->columns[column];
         size_t cell = block->file->cells[column];
         if (cell == NO_COLUMN ? !column_create_null(out, op->buffers, STORE_BYTES, parsed->bad_rows->rows)
@@ -98,7 +99,7 @@ static bool handle_faults(const struct flow_operator *op, struct text_block *blo
 static bool scan_order(const struct flow_operator *op, struct parsed_block *parsed, const struct cell_grid *grid)
 {
     const struct text_source *source = op->config;
-    struct order_guard guard = {.spec = &source->order, .memory = op->buffers};
+    struct order_guard guard = {.spec = &source->base.order, .memory = op->buffers};
     if (!order_guard_scan(&guard, parsed->rows, &parsed->disorder))
         return false;
     if (parsed->rows->rows > 0)

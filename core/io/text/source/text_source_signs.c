@@ -187,7 +187,7 @@ static bool prove_total(const struct flow_operator *op, const char *path, struct
     const struct text_source *source = op->config;
     struct column_sum sum = {signs->total_cell, signs->total};
     bool fine = true;
-    if (!source->files.is_pipe) {
+    if (!source->base.files.is_pipe) {
         struct text_table *table = text_table_open(op->memory, path, &source->format, op->stopping, error);
         fine = table != NULL;
         size_t taken = fine && sum.cell < table->columns.count;
