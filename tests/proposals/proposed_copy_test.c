@@ -60,17 +60,17 @@ static const char *answer_to(struct trial *trial, const struct weir_proposed_set
 }
 
 /* Gives whether there was a question. */
-static bool answer_next(struct trial *trial, struct site *site)
+static bool answer_next(struct trial *trial, struct edit_context *edit)
 {
-    const struct weir_component *source = site->plan->flows[0].components;
+    const struct weir_component *source = edit->plan->flows[0].components;
     struct weir_proposal proposal;
     const char *key = NULL, *answer = "";
-    propose_for_source(site, source, &proposal);
+    propose_for_source(edit, source, &proposal);
     WEIR_EACH (setting, proposal.settings, proposal.setting_count)
         if (setting->is_open && !*answer)
             answer = answer_to(trial, (key = setting->key, setting));
     weir_proposal_free(&proposal);
-    assert_true(!*answer || choose_reading(site, source, key, answer));
+    assert_true(!*answer || choose_reading(edit, source, key, answer));
     return *answer;
 }
 
@@ -80,22 +80,22 @@ static const char *design(struct trial *trial, struct tally *tally)
     struct weir_error error = {0};
     struct weir_label name, out;
     struct workspace *workspace = workspace_create(trial->fixture->host, "flow.yaml", NULL, &error);
-    struct site site = {workspace->project, workspace->plan, "main", &trial->arena, &error};
-    assert_true((site.plan->flow_count || weir_edit_add_flow(site.project, "main", &error)) &&
-                add_file_source(&site, trial->table.path, NULL, &name));
+    struct edit_context edit = {workspace->project, workspace->plan, "main", &trial->arena, &error};
+    assert_true((edit.plan->flow_count || weir_edit_add_flow(edit.project, "main", &error)) &&
+                add_file_source(&edit, trial->table.path, NULL, &name));
     for (bool asked = true; asked; tally->questions += asked) {
         assert_true(workspace_commit(workspace, "", "main", ""));
-        site.plan = workspace->plan;
-        asked = answer_next(trial, &site);
+        edit.plan = workspace->plan;
+        asked = answer_next(trial, &edit);
     }
     const char *problem =
-        site.plan->problem_count ? weir_arena_text(&trial->arena, site.plan->problems->message) : NULL;
-    const struct weir_node *columns = weir_node_get(site.plan->flows[0].components->node, "columns");
+        edit.plan->problem_count ? weir_arena_text(&trial->arena, edit.plan->problems->message) : NULL;
+    const struct weir_node *columns = weir_node_get(edit.plan->flows[0].components->node, "columns");
     trial->is_missplit |= trial->is_misplaced && (!columns || columns->count != trial->table.columns);
-    assert_true(weir_edit_add_component(site.project, "main", "csv_destination", NULL, NULL, &out, &error) &&
-                weir_edit_wire(site.project, "main", name.text, out.text, NULL, &error) &&
-                weir_edit_set_property_text(site.project, "main", out.text, "path", "out.csv", &error));
-    trial->project = weir_arena_text(&trial->arena, weir_project_text(site.project));
+    assert_true(weir_edit_add_component(edit.project, "main", "csv_destination", NULL, NULL, &out, &error) &&
+                weir_edit_wire(edit.project, "main", name.text, out.text, NULL, &error) &&
+                weir_edit_set_property_text(edit.project, "main", out.text, "path", "out.csv", &error));
+    trial->project = weir_arena_text(&trial->arena, weir_project_text(edit.project));
     workspace_free(workspace);
     return problem;
 }

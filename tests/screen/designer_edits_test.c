@@ -102,7 +102,7 @@ static void a_failed_save_loses_nothing(void **state)
     assert_contains(error.message, "missing");
     assert_true(workspace_is_edited(workspace));
     assert_string_equal(workspace_path(workspace), "flow.yaml");
-    assert_true(workspace_travel(workspace, 0));
+    assert_true(workspace_go_to_revision(workspace, 0));
     assert_false(workspace_is_edited(workspace));
     workspace_free(workspace);
 }

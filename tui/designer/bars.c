@@ -20,13 +20,13 @@ void draw_title_bar(const struct designer *designer, struct surface *surface, st
                     designer->flow);
 }
 
-struct shape {
+struct flow_shape {
     size_t loose_ends, destinations;
 };
 
-static struct shape shape_of(const struct weir_flow *flow)
+static struct flow_shape shape_of(const struct weir_flow *flow)
 {
-    struct shape shape = {0};
+    struct flow_shape shape = {0};
     WEIR_EACH (each, flow->components, flow->component_count) {
         if (each->type && each->type->group == WEIR_DESTINATION)
             shape.destinations++;
@@ -36,7 +36,7 @@ static struct shape shape_of(const struct weir_flow *flow)
     return shape;
 }
 
-static struct weir_label next_step(const struct designer *designer)
+static struct weir_label next_tip(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     if (designer->wiring.active)
@@ -47,7 +47,7 @@ static struct weir_label next_step(const struct designer *designer)
     const struct notice *notice = notice_at_hand(designer);
     if (notice)
         return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
-    struct shape shape = shape_of(flow);
+    struct flow_shape shape = shape_of(flow);
     if (!shape.destinations)
         return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
                                  shape.loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
@@ -72,20 +72,20 @@ void draw_message(const struct designer *designer, struct surface *surface, stru
     surface_fill(surface, area, STYLE_PLAIN);
     area = area_part(area, (struct area){1, 0, area.width - 2, height});
     surface_paragraph(surface, area, 0, designer->message_style, message);
-    struct weir_label tip = next_step(designer);
+    struct weir_label tip = next_tip(designer);
     int start = *message ? text_width(message) + 3 : 0;
     if (!*message || start + text_width(tip.text) <= area.width)
         surface_text(surface, area, start, 0, STYLE_DIM, tip.text);
 }
 
-struct hint {
+struct footer_hint {
     struct weir_label key;
     const char *word;
     int rank;
 };
 
 /* Of those that rank at least so high. */
-static int hints_width(const struct hint *hints, size_t count, int rank)
+static int hints_width(const struct footer_hint *hints, size_t count, int rank)
 {
     int width = 0;
     for (size_t i = 0; i < count; i++)
@@ -97,11 +97,11 @@ static int hints_width(const struct hint *hints, size_t count, int rank)
 void draw_hints(const struct designer *designer, struct surface *surface, struct area line)
 {
     enum { ESSENTIAL_RANK = 9 };
-    struct hint hints[32];
+    struct footer_hint hints[32];
     size_t count = 0;
     for (size_t i = 0; action_at(i) && count < WEIR_COUNT(hints); i++) {
         const struct action *action = action_at(i);
-        struct hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
+        struct footer_hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
         if (hint.word)
             hint.key = action_keys(&designer->preferences, action, current_scope(designer), 1);
         if (same_text(hint.key.text, "enter") && !surface->ascii)

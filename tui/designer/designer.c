@@ -35,29 +35,29 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         return NULL;
     }
     show_flow(designer, "main");
-    arrange(designer, ARRANGE_DESIGN);
+    arrange_panes(designer, ARRANGE_DESIGN);
     preferences_load(&designer->preferences, host, &designer->preferences.mistake);
     return designer;
 }
 
-void abandon_job(struct designer *designer, struct job *job)
+void abandon_work(struct designer *designer, struct background_work *work)
 {
-    if (!job)
+    if (!work)
         return;
-    atomic_store(&job->abandoned, true);
-    job->next = designer->abandoned_jobs;
-    designer->abandoned_jobs = job;
+    atomic_store(&work->cancel, true);
+    work->next = designer->abandoned_work;
+    designer->abandoned_work = work;
 }
 
-static void reap_jobs(struct designer *designer, int milliseconds)
+static void reap_work(struct designer *designer, int milliseconds)
 {
-    for (struct job **link = &designer->abandoned_jobs; *link;) {
-        struct job *job = *link;
-        if (job_wait(job, milliseconds)) {
-            *link = job->next;
-            job_free(job);
+    for (struct background_work **link = &designer->abandoned_work; *link;) {
+        struct background_work *work = *link;
+        if (background_wait(work, milliseconds)) {
+            *link = work->next;
+            background_free(work);
         } else {
-            link = &job->next;
+            link = &work->next;
             milliseconds = 0;
         }
     }
@@ -68,11 +68,11 @@ bool designer_wind_down(struct designer *designer, int milliseconds)
     if (designer->workspace) {
         keep_unsaved_edits(designer);
         dialogs_close_all(designer);
-        dialogs_settle(designer);
+        dialogs_update(designer);
         forget_runs(designer);
     }
-    reap_jobs(designer, milliseconds);
-    return !designer->abandoned_jobs;
+    reap_work(designer, milliseconds);
+    return !designer->abandoned_work;
 }
 
 void designer_free(struct designer *designer)
@@ -120,28 +120,28 @@ static void handle_key(struct designer *designer, uint32_t key)
     else if (scope == SCOPE_TYPING && key_types_text(key))
         type_text(designer, key == ' ' ? " " : key_label(key).text);
     else if (scope != SCOPE_TYPING)
-        tell(designer, STYLE_DIM, "%s does nothing here; %s lists the keys", key_label(key).text,
+        show_message(designer, STYLE_DIM, "%s does nothing here; %s lists the keys", key_label(key).text,
              key_of(designer, "help").text);
 }
 
 /* What follows from an event, once its action has run. */
 static void settle(struct designer *designer)
 {
-    follow_run(designer);
+    runs_update(designer);
     designer->grid_loading = grid_poll(&designer->grid);
-    dialogs_settle(designer);
+    dialogs_update(designer);
     while (!designer->dialog && designer->guide.component.text[0]) {
         guide_continue(designer);
-        dialogs_settle(designer);
+        dialogs_update(designer);
     }
     if (!designer->dialog && designer->disk_touched) {
-        notice_disk(designer);
-        dialogs_settle(designer);
+        check_disk_change(designer);
+        dialogs_update(designer);
     }
-    doctor_settle(designer);
-    notices_refresh(designer);
-    reap_jobs(designer, 0);
-    workspace_settle(designer->workspace);
+    doctor_update(designer);
+    notices_update(designer);
+    reap_work(designer, 0);
+    workspace_free_old_plans(designer->workspace);
     weir_arena_clear(&designer->scratch);
 }
 
@@ -165,12 +165,12 @@ void designer_handle(struct designer *designer, const struct event *event)
     settle(designer);
 }
 
-int designer_patience(const struct designer *designer)
+int designer_poll_timeout(const struct designer *designer)
 {
     if (designer->grid_loading && !(designer->grid.rows && designer->grid.rows->count))
         return LOADING_MILLISECONDS;
     if (is_running(designer) || designer->grid_loading ||
         (designer->dialog ? designer->dialog->waiting : designer->doctor.examination != NULL))
         return RUNNING_MILLISECONDS;
-    return designer->recovery_due || designer->abandoned_jobs ? RECOVERY_MILLISECONDS : -1;
+    return designer->recovery_due || designer->abandoned_work ? RECOVERY_MILLISECONDS : -1;
 }

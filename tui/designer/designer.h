@@ -83,7 +83,7 @@ struct designer {
     bool grid_loading;
     struct doctor doctor;
     struct notices notices;
-    struct job *abandoned_jobs;
+    struct background_work *abandoned_work;
 
     struct weir_label arrangement_name;
     struct arrangement *arrangement;
@@ -111,7 +111,7 @@ bool designer_open(struct designer *designer, const char *const *paths, size_t c
 
 void designer_handle(struct designer *designer, const struct event *event);
 /* How long to wait for an event before handing in EVENT_NONE; -1 when the designer is idle. */
-int designer_patience(const struct designer *designer);
+int designer_poll_timeout(const struct designer *designer);
 struct caret designer_draw(struct designer *designer, struct surface *surface);
 
 /* ---- For actions and dialogs */
@@ -132,14 +132,14 @@ void show_plan(struct designer *designer);
 void show_change(struct designer *designer);
 
 /* Shows a message until the next key. */
-void tell(struct designer *designer, enum style style, const char *format, ...) WEIR_PRINTF(3, 4);
+void show_message(struct designer *designer, enum style style, const char *format, ...) WEIR_PRINTF(3, 4);
 /* Shows designer->error, and gives false. */
-bool tell_error(struct designer *designer);
+bool show_error(struct designer *designer);
 
-/* An edit is made at edit_site, and ended by commit with its outcome: one step of undo, or else an error message. */
-struct site edit_site(struct designer *designer);
-bool commit(struct designer *designer, bool succeeded, const char *format, ...) WEIR_PRINTF(3, 4);
+/* An edit is made at begin_edit, and ended by commit with its outcome: one step of undo, or else an error message. */
+struct edit_context begin_edit(struct designer *designer);
+bool commit_edit(struct designer *designer, bool succeeded, const char *format, ...) WEIR_PRINTF(3, 4);
 /* Like commit, but the edit joins the step of undo before it. */
-bool amend(struct designer *designer, bool succeeded, const char *format, ...) WEIR_PRINTF(3, 4);
+bool amend_edit(struct designer *designer, bool succeeded, const char *format, ...) WEIR_PRINTF(3, 4);
 /* Lets a job end in its own time, and frees it then. Accepts NULL. */
-void abandon_job(struct designer *designer, struct job *job);
+void abandon_work(struct designer *designer, struct background_work *work);

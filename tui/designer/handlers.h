@@ -23,7 +23,7 @@ void scroll_pane(struct designer *designer, enum pane pane, int lines);
 void cycle_panes(struct designer *designer, int step);
 void cycle_wires(struct designer *designer, int step);
 void back_out(struct designer *designer);
-void find(struct designer *designer);
+void open_finder(struct designer *designer);
 const char *needs_something_to_find(const struct designer *designer);
 
 /* ---- in_dialogs.c */
@@ -57,7 +57,7 @@ void nudge_selection(struct designer *designer, int direction);
 void tidy_flow(struct designer *designer);
 const char *needs_undo(const struct designer *designer);
 const char *needs_redo(const struct designer *designer);
-void travel(struct designer *designer, int step);
+void undo_or_redo(struct designer *designer, int step);
 
 /* ---- adding.c */
 
@@ -73,13 +73,13 @@ const char *needs_wired_input(const struct designer *designer);
 const char *needs_two_inputs(const struct designer *designer);
 /* Answers at once with the output that is plainly meant, or else asks. The row's `index` is the output. */
 void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,
-                   answer_handler *answer);
+                   accept_handler *answer);
 void start_wire(struct designer *designer);
 void steer_wire(struct designer *designer, enum direction direction);
 void cycle_wire_target(struct designer *designer, int step);
 void finish_wire(struct designer *designer);
 void connect_output(struct designer *designer, size_t from, size_t output, size_t target);
-void unwire(struct designer *designer);
+void unwire_selection(struct designer *designer);
 void swap_inputs_of(struct designer *designer, const char *name);
 void swap_inputs(struct designer *designer);
 
@@ -121,14 +121,14 @@ void toggle_pause(struct designer *designer);
 void step_run(struct designer *designer);
 void change_pace(struct designer *designer);
 void toggle_scheduler(struct designer *designer);
-void scrub(struct designer *designer, int samples);
+void scrub_timeline(struct designer *designer, int samples);
 void scrub_to_peak(struct designer *designer);
 /* After each event: samples a live run, and tells how it ended. */
-void follow_run(struct designer *designer);
+void runs_update(struct designer *designer);
 /* Stops the run and the preview, without waiting. */
 void forget_runs(struct designer *designer);
 /* Makes room for another run in the monitor; the one that it holds is kept for comparing. */
-void retire_run(struct designer *designer);
+void archive_run(struct designer *designer);
 /* Cancels a run, and frees it on another thread. Accepts NULL. */
 void abandon_run(struct designer *designer, struct weir_run *run);
 
@@ -143,13 +143,13 @@ void close_grid(struct designer *designer);
 
 /* ---- saving.c */
 
-void save(struct designer *designer);
-void save_as(struct designer *designer);
-void quit(struct designer *designer);
+void save_project(struct designer *designer);
+void save_project_as(struct designer *designer);
+void quit_designer(struct designer *designer);
 void open_in_editor(struct designer *designer);
 /* Calls `then`, once the user has saved or given up any unsaved edits. */
 void after_saving(struct designer *designer, void (*then)(struct designer *designer));
-void notice_disk(struct designer *designer);
+void check_disk_change(struct designer *designer);
 
 /* ---- restoring.c */
 
@@ -168,7 +168,7 @@ bool open_new_project(struct designer *designer);
 
 enum arrangement_choice { ARRANGE_DESIGN, ARRANGE_RUN, ARRANGE_DIAGNOSE };
 
-void arrange(struct designer *designer, int choice);
+void arrange_panes(struct designer *designer, int choice);
 void choose_arrangement(struct designer *designer);
 void choose_theme(struct designer *designer);
 void toggle_compact(struct designer *designer);

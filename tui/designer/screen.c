@@ -9,21 +9,21 @@ struct area pane_inside(const struct designer *designer, enum pane pane)
     return area_part(frame, (struct area){1, 1, frame.width - 2, frame.height - 2});
 }
 
-static unsigned idle_panes(const struct designer *designer, struct run_sample moment)
+static unsigned idle_panes(const struct designer *designer, struct run_sample sample)
 {
     unsigned idle = grid_is_open(&designer->grid) ? 0 : PANE_BIT(PANE_ROWS);
     if (!designer->notices.count && !is_diagnosing(designer))
         idle |= PANE_BIT(PANE_FINDINGS);
-    if (!moment.recording)
+    if (!sample.recording)
         idle |= PANE_BIT(PANE_TIMELINE);
     if (!canvas_selected_component(&designer->canvas))
         idle |= PANE_BIT(PANE_DETAILS);
     return idle;
 }
 
-static void place_panes(struct designer *designer, struct area whole, struct run_sample moment)
+static void place_panes(struct designer *designer, struct area whole, struct run_sample sample)
 {
-    unsigned idle = idle_panes(designer, moment);
+    unsigned idle = idle_panes(designer, sample);
     if (designer->arrangement)
         arrangement_place(designer->arrangement, whole, idle, designer->panes);
     /* The rows get the whole screen where an arrangement has no room for them; any other pane hands the keys back. */
@@ -66,7 +66,7 @@ static struct weir_label pane_title(const struct designer *designer, enum pane p
     return pane == PANE_ROWS ? grid_title(&designer->grid) : weir_label_format("%s", titles[pane]);
 }
 
-static void draw_pane(struct designer *designer, struct surface *surface, enum pane pane, struct run_sample moment)
+static void draw_pane(struct designer *designer, struct surface *surface, enum pane pane, struct run_sample sample)
 {
     enum style border = designer->focus == pane ? STYLE_FOCUS : STYLE_BORDER;
     struct area frame = designer->panes[pane];
@@ -76,23 +76,23 @@ static void draw_pane(struct designer *designer, struct surface *surface, enum p
     if (pane == PANE_FLOW && !(designer->canvas.flow && designer->canvas.flow->component_count)) {
         draw_welcome(designer, surface, inside);
     } else if (pane == PANE_FLOW) {
-        canvas_draw(&designer->canvas, surface, inside, moment);
+        canvas_draw(&designer->canvas, surface, inside, sample);
         canvas_draw_overflow(&designer->canvas, surface, frame);
     } else if (pane == PANE_DETAILS) {
         if (designer->canvas.selected.component != designer->detailed)
             designer->details_scroll.top = 0;
         designer->detailed = designer->canvas.selected.component;
-        details_draw(&designer->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas, moment,
+        details_draw(&designer->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas, sample,
                      designer->panes[PANE_FINDINGS].width <= 0);
         scroll_draw_thumb(&designer->details_scroll, surface, frame);
     } else if (pane == PANE_GAUGES) {
-        gauges_draw(&designer->gauges_scroll, surface, inside, moment, name, designer->focus == PANE_FLOW);
+        gauges_draw(&designer->gauges_scroll, surface, inside, sample, name, designer->focus == PANE_FLOW);
         scroll_draw_thumb(&designer->gauges_scroll, surface, frame);
     } else if (pane == PANE_FINDINGS) {
         draw_findings(designer, surface, inside);
         scroll_draw_thumb(&designer->notices.scroll, surface, frame);
     } else if (pane == PANE_TIMELINE) {
-        timeline_draw(surface, inside, moment, name);
+        timeline_draw(surface, inside, sample, name);
     } else {
         grid_draw(&designer->grid, surface, inside);
     }
@@ -102,14 +102,14 @@ struct caret designer_draw(struct designer *designer, struct surface *surface)
 {
     int width = surface->width, height = surface->height;
     struct area whole = {0, 0, width, height}, body = area_part(whole, (struct area){0, 1, width, height - 3});
-    struct run_sample moment = monitor_sample(&designer->runs.monitor, designer->flow);
+    struct run_sample sample = monitor_sample(&designer->runs.monitor, designer->flow);
     struct caret caret = {0};
     surface_fill(surface, whole, STYLE_PLAIN);
-    place_panes(designer, body, moment);
+    place_panes(designer, body, sample);
     draw_title_bar(designer, surface, (struct area){0, 0, width, 1});
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
         if (designer->panes[pane].width > 0)
-            draw_pane(designer, surface, pane, moment);
+            draw_pane(designer, surface, pane, sample);
     if (designer->dialog) {
         surface_restyle(surface, body, STYLE_DIM);
         caret = dialog_draw(designer, designer->dialog, surface, body);

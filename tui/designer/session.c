@@ -16,7 +16,7 @@
 
 enum { LAST_WAIT_MILLISECONDS = 1000 };
 
-struct session {
+struct terminal_session {
     struct designer *designer;
     struct terminal *terminal;
     struct surface surface;
@@ -28,12 +28,12 @@ struct session {
 
 static void *handle_event(void *context)
 {
-    struct session *session = context;
+    struct terminal_session *session = context;
     designer_handle(session->designer, &session->event);
     return NULL;
 }
 
-static void handle(struct session *session, struct event event)
+static void handle(struct terminal_session *session, struct event event)
 {
     session->event = event;
     errand_run(&session->errands, handle_event, session);
@@ -54,7 +54,7 @@ static void *open_paths(void *context)
     return NULL;
 }
 
-static void watch_project(struct session *session)
+static void watch_project(struct terminal_session *session)
 {
     char path[PATH_MAX];
     const char *written = workspace_path(session->designer->workspace);
@@ -67,7 +67,7 @@ static void watch_project(struct session *session)
         inotify_add_watch(session->watcher, folder_of(&session->designer->scratch, file), IN_CLOSE_WRITE | IN_MOVED_TO);
 }
 
-static bool project_was_touched(const struct session *session)
+static bool project_was_touched(const struct terminal_session *session)
 {
     alignas(struct inotify_event) char changes[4096];
     bool touched = false;
@@ -81,30 +81,30 @@ static bool project_was_touched(const struct session *session)
     return touched;
 }
 
-static void apply_preferences(struct session *session)
+static void apply_preferences(struct terminal_session *session)
 {
     struct designer *designer = session->designer;
     struct theme theme;
     bool loaded =
         theme_load(designer->host, designer->preferences.theme, terminal_colour_count(), &theme, &designer->error);
     if (!loaded)
-        tell_error(designer);
+        show_error(designer);
     if (loaded || theme_load(designer->host, NULL, terminal_colour_count(), &theme, &(struct weir_error){0}))
         terminal_set_theme(session->terminal, &theme);
     terminal_set_mouse(session->terminal, designer->preferences.mouse);
 }
 
-static void run_editor(struct session *session)
+static void run_editor(struct terminal_session *session)
 {
     struct designer *designer = session->designer;
     const char *editor = text_or(getenv("VISUAL"), text_or(getenv("EDITOR"), "vi"));
     const char *path = absolute_path(&designer->scratch, workspace_path(designer->workspace));
     if (!terminal_run_program(session->terminal, editor, path, &designer->error))
-        tell_error(designer);
+        show_error(designer);
     handle(session, (struct event){.kind = EVENT_WATCHED});
 }
 
-static void grant_request(struct session *session)
+static void grant_request(struct terminal_session *session)
 {
     enum request request = session->designer->request;
     if (request != REQUEST_QUIT)
@@ -117,7 +117,7 @@ static void grant_request(struct session *session)
         apply_preferences(session);
 }
 
-static void draw(struct session *session)
+static void draw(struct terminal_session *session)
 {
     struct area screen = terminal_area();
     struct surface *surface = &session->surface;
@@ -126,7 +126,7 @@ static void draw(struct session *session)
         terminal_show(session->terminal, surface, designer_draw(session->designer, surface));
 }
 
-static enum session_end converse(struct session *session)
+static enum session_end converse(struct terminal_session *session)
 {
     struct designer *designer = session->designer;
     session->watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -134,7 +134,7 @@ static enum session_end converse(struct session *session)
     while (designer->request != REQUEST_QUIT) {
         watch_project(session);
         draw(session);
-        struct event event = errands_next_event(&session->errands, session->watcher, designer_patience(designer));
+        struct event event = errands_next_event(&session->errands, session->watcher, designer_poll_timeout(designer));
         if (event.kind == EVENT_HANG_UP)
             break;
         if (event.kind == EVENT_WATCHED && !project_was_touched(session))
@@ -151,7 +151,7 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
                              size_t count, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(host)};
-    struct session session = {.terminal = terminal_open(arena.memory, error)};
+    struct terminal_session session = {.terminal = terminal_open(arena.memory, error)};
     if (!session.terminal)
         return SESSION_FAILED;
     session.surface.ascii = terminal_is_ascii();

@@ -15,7 +15,7 @@ static const struct action building[] = {
     {.name = "wire.next-target", .keys = "tab", .scopes = SCOPE_WIRING, .hint = "next box", .hint_rank = 8,
      .label = "Aim the wire at the next box that can take it", .run_with = cycle_wire_target, .argument = 1},
     {.name = "wire.remove", .keys = "x", .scopes = SCOPE_FLOW,
-     .label = "Unwire the selected wire, or an input of the box", .why_not = needs_wired_input, .run = unwire},
+     .label = "Unwire the selected wire, or an input of the box", .why_not = needs_wired_input, .run = unwire_selection},
     {.name = "component.edit", .keys = "enter e", .scopes = SCOPE_FLOW | SCOPE_READING, .hint = "edit", .hint_rank = 8,
      .label = "Edit the component's properties", .why_not = needs_selection, .run = edit_selection},
     {.name = "component.columns", .keys = "c", .scopes = SCOPE_FLOW, .hint = "columns", .hint_rank = 1,
@@ -131,10 +131,10 @@ static const struct action running[] = {
     {.name = "run.pushdown", .scopes = SCOPE_PANES,
      .label = "Switch pushdown: run what can be run in the database", .run = toggle_pushdown},
     {.name = "timeline.back", .keys = "<", .scopes = SCOPE_PANES, .hint = "earlier", .hint_only = SCOPE_TIMELINE,
-     .hint_rank = 8, .label = "Go back along the run's timeline", .why_not = needs_recording, .run_with = scrub,
+     .hint_rank = 8, .label = "Go back along the run's timeline", .why_not = needs_recording, .run_with = scrub_timeline,
      .argument = -1},
     {.name = "timeline.forward", .keys = ">", .scopes = SCOPE_PANES, .hint = "later", .hint_only = SCOPE_TIMELINE,
-     .hint_rank = 8, .label = "Go forward along the run's timeline", .why_not = needs_recording, .run_with = scrub,
+     .hint_rank = 8, .label = "Go forward along the run's timeline", .why_not = needs_recording, .run_with = scrub_timeline,
      .argument = 1},
     {.name = "timeline.peak", .keys = "^", .scopes = SCOPE_PANES, .hint = "peak", .hint_only = SCOPE_TIMELINE,
      .hint_rank = 8, .label = "Go to the moment of most memory", .why_not = needs_recording, .run = scrub_to_peak},
@@ -147,13 +147,13 @@ static const struct action running[] = {
 static const struct action project[] = {
     {.name = "undo", .keys = "u", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "undo", .hint_rank = 4,
      .hint_only = SCOPE_FLOW | SCOPE_FINDINGS | SCOPE_SHEET,
-     .label = "Undo", .why_not = needs_undo, .run_with = travel, .argument = -1},
+     .label = "Undo", .why_not = needs_undo, .run_with = undo_or_redo, .argument = -1},
     {.name = "redo", .keys = "U ctrl-r", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "redo", .hint_rank = 3,
      .hint_only = SCOPE_FLOW | SCOPE_FINDINGS | SCOPE_SHEET,
-     .label = "Redo", .why_not = needs_redo, .run_with = travel, .argument = 1},
+     .label = "Redo", .why_not = needs_redo, .run_with = undo_or_redo, .argument = 1},
     {.name = "file.save", .keys = "s ctrl-s", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "save", .hint_rank = 7,
-     .hint_only = SCOPE_FLOW, .label = "Save the project file", .run = save},
-    {.name = "file.save-as", .keys = "A", .scopes = SCOPE_PANES, .label = "Save as another file", .run = save_as},
+     .hint_only = SCOPE_FLOW, .label = "Save the project file", .run = save_project},
+    {.name = "file.save-as", .keys = "A", .scopes = SCOPE_PANES, .label = "Save as another file", .run = save_project_as},
     {.name = "file.open", .keys = "o", .scopes = SCOPE_PANES,
      .label = "Open a project, a sample or a new flow", .run = open_another},
     {.name = "file.editor", .keys = "E", .scopes = SCOPE_PANES,
@@ -192,7 +192,7 @@ static const struct action moving[] = {
      .label = "Select the box's previous wire", .why_not = needs_selection, .run_with = cycle_wires, .argument = -1},
     {.name = "find", .keys = "/", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "find", .hint_rank = 2,
      .hint_only = SCOPE_ROWS | SCOPE_SHEET,
-     .label = "Find a component, a column or a row", .why_not = needs_something_to_find, .run = find},
+     .label = "Find a component, a column or a row", .why_not = needs_something_to_find, .run = open_finder},
     {.name = "pane.next", .keys = "tab", .scopes = SCOPE_PANES, .hint = "next pane", .hint_rank = 2,
      .label = "Go to the next pane", .run_with = cycle_panes, .argument = 1},
     {.name = "pane.previous", .keys = "shift-tab", .scopes = SCOPE_PANES,
@@ -209,11 +209,11 @@ static const struct action looks[] = {
     {.name = "view.compact", .keys = "z", .scopes = SCOPE_PANES,
      .label = "Switch the compact view of the flow", .run = toggle_compact},
     {.name = "view.design", .keys = "1", .scopes = SCOPE_PANES,
-     .label = "Arrange the panes for designing", .run_with = arrange, .argument = ARRANGE_DESIGN},
+     .label = "Arrange the panes for designing", .run_with = arrange_panes, .argument = ARRANGE_DESIGN},
     {.name = "view.run", .keys = "2", .scopes = SCOPE_PANES,
-     .label = "Arrange the panes for running", .run_with = arrange, .argument = ARRANGE_RUN},
+     .label = "Arrange the panes for running", .run_with = arrange_panes, .argument = ARRANGE_RUN},
     {.name = "view.diagnose", .keys = "3", .scopes = SCOPE_PANES,
-     .label = "Diagnose memory and speed, with dry runs", .run_with = arrange, .argument = ARRANGE_DIAGNOSE},
+     .label = "Diagnose memory and speed, with dry runs", .run_with = arrange_panes, .argument = ARRANGE_DIAGNOSE},
     {.name = "view.arrangement", .scopes = SCOPE_PANES,
      .label = "Choose an arrangement of panes", .run = choose_arrangement},
     {.name = "view.theme", .scopes = SCOPE_PANES, .label = "Choose a colour theme", .run = choose_theme},
@@ -231,7 +231,7 @@ static const struct action program[] = {
     {.name = "suspend", .keys = "ctrl-z", .scopes = SCOPE_ANY,
      .label = "Suspend to the shell", .run_with = make_request, .argument = REQUEST_SUSPEND},
     {.name = "quit", .keys = "q", .scopes = SCOPE_PANES & ~SCOPE_ROWS, .hint = "quit", .hint_rank = 9,
-     .hint_only = SCOPE_FLOW, .label = "Quit", .run = quit},
+     .hint_only = SCOPE_FLOW, .label = "Quit", .run = quit_designer},
     {.name = "rows.close", .keys = "q", .scopes = SCOPE_ROWS, .label = "Close the rows", .run = close_grid},
 };
 // clang-format on
@@ -285,7 +285,7 @@ void action_perform(struct designer *designer, const struct action *action)
 {
     const char *obstacle = action_obstacle(designer, action);
     if (obstacle)
-        tell(designer, STYLE_WARNING, "%s", obstacle);
+        show_message(designer, STYLE_WARNING, "%s", obstacle);
     else if (action->run)
         action->run(designer);
     else

@@ -5,37 +5,37 @@
 #include <string.h>
 #include <time.h>
 
-struct job *job_create(const struct weir_project *project, const char *flow, const char *name, job_work *work)
+struct background_work *background_create(const struct weir_project *project, const char *flow, const char *name, background_function *work)
 {
     struct weir_host *host = weir_project_host(project);
-    struct job *job = weir_alloc_zeroed(weir_host_memory(host), 1, sizeof *job);
-    if (!job)
+    struct background_work *work = weir_alloc_zeroed(weir_host_memory(host), 1, sizeof *work);
+    if (!work)
         return NULL;
-    job->host = host;
-    job->arena.memory = weir_host_memory(host);
-    job->work = work;
-    job->flow = words_copy(&job->arena, flow);
-    job->name = words_copy(&job->arena, name);
-    job->project = weir_project_from_text(host, weir_project_path(project), weir_project_text(project), &job->error);
-    if (job->project && !job->arena.exhausted)
-        return job;
-    job_free(job);
+    work->host = host;
+    work->arena.memory = weir_host_memory(host);
+    work->work = work;
+    work->flow = words_copy(&work->arena, flow);
+    work->name = words_copy(&work->arena, name);
+    work->project = weir_project_from_text(host, weir_project_path(project), weir_project_text(project), &work->error);
+    if (work->project && !work->arena.exhausted)
+        return work;
+    background_free(work);
     return NULL;
 }
 
 static void *work_on(void *argument)
 {
-    struct job *job = argument;
-    job->succeeded = job->work(job);
+    struct background_work *work = argument;
+    work->succeeded = work->work(work);
     return NULL;
 }
 
-void job_start(struct job *job)
+void background_start(struct background_work *work)
 {
-    int failure = pthread_create(&job->thread, NULL, work_on, job);
-    job->running = failure == 0;
+    int failure = pthread_create(&work->thread, NULL, work_on, work);
+    work->running = failure == 0;
     if (failure)
-        weir_fail(&job->error, "cannot start a thread: %s", strerror(failure));
+        weir_fail(&work->error, "cannot start a thread: %s", strerror(failure));
 }
 
 bool thread_ends_within(pthread_t thread, int milliseconds)
@@ -49,22 +49,22 @@ bool thread_ends_within(pthread_t thread, int milliseconds)
     return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
-bool job_wait(struct job *job, int milliseconds)
+bool background_wait(struct background_work *work, int milliseconds)
 {
-    if (job->running && thread_ends_within(job->thread, milliseconds))
-        job->running = false;
-    return !job->running;
+    if (work->running && thread_ends_within(work->thread, milliseconds))
+        work->running = false;
+    return !work->running;
 }
 
-void job_free(struct job *job)
+void background_free(struct background_work *work)
 {
-    if (!job)
+    if (!work)
         return;
-    if (job->free_result && job->result)
-        job->free_result(job->result);
-    weir_project_free(job->project);
-    weir_arena_clear(&job->arena);
-    weir_free(job);
+    if (work->free_result && work->result)
+        work->free_result(work->result);
+    weir_project_free(work->project);
+    weir_arena_clear(&work->arena);
+    weir_free(work);
 }
 
 struct weir_run *run_to_end(const struct weir_project *project, const struct weir_run_options *options,

@@ -7,18 +7,18 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct job;
-typedef bool job_work(struct job *job);
+struct background_work;
+typedef bool background_function(struct background_work *work);
 
-struct job {
+struct background_work {
     struct weir_host *host;
     struct weir_project *project;
     struct weir_arena arena;
     const char *flow, *name; /* what it is about: a component or a connection */
     const char *table;
-    job_work *work;
-    atomic_bool abandoned; /* no one wants the result; long work should stop */
-    /* The outcome, to be read once job_wait says that it has ended. */
+    background_function *work;
+    atomic_bool cancel; /* no one wants the result; long work should stop */
+    /* The outcome, to be read once background_wait says that it has ended. */
     bool succeeded;
     struct weir_error error;
     void *result;
@@ -26,16 +26,16 @@ struct job {
 
     pthread_t thread;
     bool running;
-    struct job *next;
+    struct background_work *next;
 };
 
-/* The caller may change the job's project before job_start. NULL when out of memory. */
-struct job *job_create(const struct weir_project *project, const char *flow, const char *name, job_work *work);
-void job_start(struct job *job);
+/* The caller may change the job's project before background_start. NULL when out of memory. */
+struct background_work *background_create(const struct weir_project *project, const char *flow, const char *name, background_function *work);
+void background_start(struct background_work *work);
 /* Whether it has ended, after waiting at most that long. */
-bool job_wait(struct job *job, int milliseconds);
+bool background_wait(struct background_work *work, int milliseconds);
 /* The job must have ended, or never begun. */
-void job_free(struct job *job);
+void background_free(struct background_work *work);
 
 /* If it does, it has been joined. */
 bool thread_ends_within(pthread_t thread, int milliseconds);

@@ -6,7 +6,7 @@
 #include "weir/plan.h"
 
 /* Where an edit is made. */
-struct site {
+struct edit_context {
     struct weir_project *project;
     const struct weir_plan *plan; /* from before the edit */
     const char *flow;

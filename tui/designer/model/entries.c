@@ -7,7 +7,7 @@
 #include <strings.h>
 
 /* Takes the options off the end of "Name desc nocase", and gives what is left. */
-static const char *read_options(struct weir_arena *arena, const char *text, struct entry *entry)
+static const char *read_options(struct weir_arena *arena, const char *text, struct property_entry *entry)
 {
     char *rest = weir_arena_text(arena, text);
     for (char *space; rest && (space = strrchr(rest, ' '));) {
@@ -24,7 +24,7 @@ static const char *read_options(struct weir_arena *arena, const char *text, stru
     return text_or(rest, "");
 }
 
-struct weir_label entry_options(const struct entry *entry)
+struct weir_label entry_options(const struct property_entry *entry)
 {
     return weir_label_format("%s%s%s", entry->descending ? " desc" : "", entry->nocase ? " nocase" : "",
                              entry->nopad ? " nopad" : "");
@@ -37,9 +37,9 @@ static void read_item(struct entries *entries, const char *key, const struct wei
             read_item(entries, item->items[i].key, &item->items[i]);
         return;
     }
-    struct entry entry = {.name = text_or(key, item->text), .value = key ? item->text : NULL};
+    struct property_entry entry = {.name = text_or(key, item->text), .value = key ? item->text : NULL};
     if (entries->kind == WEIR_PROPERTY_PICKS && key)
-        entry = (struct entry){.name = item->text, .value = key};
+        entry = (struct property_entry){.name = item->text, .value = key};
     else if (entries->kind == WEIR_PROPERTY_KEYS)
         entry.name = read_options(entries->arena, entry.name, &entry);
     else if (entries->kind == WEIR_PROPERTY_KEY_PAIRS || entries->kind == WEIR_PROPERTY_KEY_POSITIONS)
@@ -47,7 +47,7 @@ static void read_item(struct entries *entries, const char *key, const struct wei
     entries_add(entries, entry);
 }
 
-static long position_of(const struct entry *entry)
+static long position_of(const struct property_entry *entry)
 {
     return strtol(entry->value, NULL, 10);
 }
@@ -82,7 +82,7 @@ struct entries entries_read(struct weir_arena *arena, enum weir_property_kind ki
 static void write_entry(const struct entries *entries, size_t index, struct weir_node *value)
 {
     struct weir_arena *arena = entries->arena;
-    struct entry entry = entries->items[index];
+    struct property_entry entry = entries->items[index];
     const char *key = entry.name, *text = text_or(entry.value, "");
     if (entries->kind == WEIR_PROPERTY_PICKS && entry.value) {
         struct weir_node *renamed = weir_value_map(arena);
@@ -111,14 +111,14 @@ const struct weir_node *entries_value(const struct entries *entries)
     return arena->exhausted ? NULL : value;
 }
 
-bool entries_write(const struct site *site, const char *component, const char *key, const struct entries *entries)
+bool entries_write(const struct edit_context *edit, const char *component, const char *key, const struct entries *entries)
 {
     const struct weir_node *value = entries_value(entries);
     return !entries->arena->exhausted &&
-           weir_edit_set_property(site->project, site->flow, component, key, value, site->error);
+           weir_edit_set_property(edit->project, edit->flow, component, key, value, edit->error);
 }
 
-struct entry *entries_find(const struct entries *entries, const char *name)
+struct property_entry *entries_find(const struct entries *entries, const char *name)
 {
     for (size_t i = 0; name && i < entries->count; i++)
         if (weir_names_match(entries->items[i].name, name))
@@ -126,25 +126,25 @@ struct entry *entries_find(const struct entries *entries, const char *name)
     return NULL;
 }
 
-void entries_add(struct entries *entries, struct entry entry)
+void entries_add(struct entries *entries, struct property_entry entry)
 {
     if (WEIR_ARENA_EXTEND(entries->arena, entries->items, entries->count))
         entries->items[entries->count++] = entry;
 }
 
-void entries_remove(struct entries *entries, const struct entry *entry)
+void entries_remove(struct entries *entries, const struct property_entry *entry)
 {
     size_t index = (size_t)(entry - entries->items);
     entries->count--;
     memmove(&entries->items[index], &entries->items[index + 1], (entries->count - index) * sizeof *entry);
 }
 
-bool entries_shift(struct entries *entries, struct entry *entry, int step)
+bool entries_shift(struct entries *entries, struct property_entry *entry, int step)
 {
     size_t target = (size_t)(entry - entries->items) + (size_t)step;
     if (target >= entries->count)
         return false;
-    struct entry moved = *entry;
+    struct property_entry moved = *entry;
     *entry = entries->items[target];
     entries->items[target] = moved;
     return true;

@@ -9,7 +9,7 @@
  * key pairs      one column     the other
  * key positions  the column     NULL: the entries are in key order
  * other maps     the key        the value */
-struct entry {
+struct property_entry {
     const char *name, *value;
     bool descending, nocase, nopad;
 };
@@ -17,7 +17,7 @@ struct entry {
 struct entries {
     enum weir_property_kind kind;
     struct weir_arena *arena;
-    struct entry *items;
+    struct property_entry *items;
     size_t count;
 };
 
@@ -25,14 +25,14 @@ struct entries {
 struct entries entries_read(struct weir_arena *arena, enum weir_property_kind kind, const struct weir_node *node);
 /* NULL when there are no entries, or when the arena is exhausted. */
 const struct weir_node *entries_value(const struct entries *entries);
-bool entries_write(const struct site *site, const char *component, const char *key, const struct entries *entries);
+bool entries_write(const struct edit_context *edit, const char *component, const char *key, const struct entries *entries);
 
 /* By the rule for column names. */
-struct entry *entries_find(const struct entries *entries, const char *name);
-void entries_add(struct entries *entries, struct entry entry);
-void entries_remove(struct entries *entries, const struct entry *entry);
+struct property_entry *entries_find(const struct entries *entries, const char *name);
+void entries_add(struct entries *entries, struct property_entry entry);
+void entries_remove(struct entries *entries, const struct property_entry *entry);
 /* Exchanges it with the one before or after; false at the ends. */
-bool entries_shift(struct entries *entries, struct entry *entry, int step);
+bool entries_shift(struct entries *entries, struct property_entry *entry, int step);
 
 /* " desc nocase" */
-struct weir_label entry_options(const struct entry *entry);
+struct weir_label entry_options(const struct property_entry *entry);

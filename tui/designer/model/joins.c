@@ -63,19 +63,19 @@ static const char *stem_of(struct weir_arena *arena, const char *name)
     return words(arena, "%.*s", (int)strlen(plain) - ending, plain);
 }
 
-struct side {
+struct join_side {
     const struct weir_schema *schema;
     const char **names;
     const char *stem;
 };
 
 /* customer_id on one side, and id on the side called customers. */
-static bool refers_to(const char *name, const struct side *side, const char *key)
+static bool refers_to(const char *name, const struct join_side *side, const char *key)
 {
     return *side->stem && strstr(name, side->stem) && sounds_like_key(key, true);
 }
 
-static int score_pair(const struct side *left, size_t left_column, const struct side *right, size_t right_column)
+static int score_pair(const struct join_side *left, size_t left_column, const struct join_side *right, size_t right_column)
 {
     const char *first = left->names[left_column], *second = right->names[right_column];
     struct weir_type left_type = left->schema->fields[left_column].type;
@@ -106,19 +106,19 @@ static int compare_proposals(const void *left, const void *right)
     return first->right < second->right ? -1 : 1;
 }
 
-static struct side read_side(const struct weir_component *component, enum weir_columns_from from,
+static struct join_side read_side(const struct weir_component *component, enum weir_columns_from from,
                              struct weir_arena *arena)
 {
     const struct weir_schema *schema = columns_from(component, from);
-    return (struct side){schema, plain_names(arena, schema),
+    return (struct join_side){schema, plain_names(arena, schema),
                          stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
 }
 
 struct key_proposals propose_join_keys(const struct weir_component *component, struct weir_arena *arena)
 {
     struct key_proposals proposals = {0};
-    struct side left = read_side(component, WEIR_FROM_INPUT, arena);
-    struct side right = read_side(component, WEIR_FROM_OTHER_SIDE, arena);
+    struct join_side left = read_side(component, WEIR_FROM_INPUT, arena);
+    struct join_side right = read_side(component, WEIR_FROM_OTHER_SIDE, arena);
     for (size_t i = 0; left.names && i < left.schema->count; i++) {
         for (size_t j = 0; right.names && j < right.schema->count; j++) {
             struct key_proposal pair = {&left.schema->fields[i], &right.schema->fields[j],
@@ -149,7 +149,7 @@ static void pick_all_but_keys(const struct weir_component *component, struct ent
         for (size_t key = 0; key < keys.count; key++)
             is_key |= weir_names_match(keys.items[key].value, other->fields[i].name);
         if (!is_key)
-            entries_add(picks, (struct entry){.name = other->fields[i].name});
+            entries_add(picks, (struct property_entry){.name = other->fields[i].name});
     }
 }
 
@@ -163,20 +163,20 @@ static const char *free_column_name(const struct weir_component *component, cons
     return free_name;
 }
 
-bool rename_clashing_columns(const struct site *site, const struct weir_component *component, struct weir_text *renamed)
+bool rename_clashing_columns(const struct edit_context *edit, const struct weir_component *component, struct weir_text *renamed)
 {
     const struct weir_property *property = other_side_picks(component);
     if (!property)
         return true;
-    struct entries picks = entries_read(site->arena, property->kind, weir_node_get(component->node, property->key));
+    struct entries picks = entries_read(edit->arena, property->kind, weir_node_get(component->node, property->key));
     if (!picks.count)
         pick_all_but_keys(component, &picks);
     for (size_t i = 0; i < picks.count; i++) {
-        struct entry *pick = &picks.items[i];
+        struct property_entry *pick = &picks.items[i];
         if (weir_schema_find(columns_from(component, WEIR_FROM_INPUT), text_or(pick->value, pick->name)) < 0)
             continue;
-        pick->value = free_column_name(component, pick->name, site->arena);
+        pick->value = free_column_name(component, pick->name, edit->arena);
         weir_text_format(renamed, "%s%s as %s", renamed->length ? ", " : "", pick->name, pick->value);
     }
-    return !renamed->length || entries_write(site, component->name, property->key, &picks);
+    return !renamed->length || entries_write(edit, component->name, property->key, &picks);
 }

@@ -20,5 +20,5 @@ struct key_proposals propose_join_keys(const struct weir_component *component, s
 const struct weir_property *other_side_picks(const struct weir_component *component);
 /* Renames each column that would come in from the other side under a name that the input has already.
  * `renamed` gets "Name as Genre_Name, ..."; nothing is changed if there is no clash. */
-bool rename_clashing_columns(const struct site *site, const struct weir_component *component,
+bool rename_clashing_columns(const struct edit_context *edit, const struct weir_component *component,
                              struct weir_text *renamed);

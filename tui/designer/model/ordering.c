@@ -30,23 +30,23 @@ static struct entries wanted_keys(struct weir_arena *arena, enum weir_property_k
     const struct weir_field *fields = weir_input_source(input)->schema.fields;
     for (size_t i = 0; i < input->lacks_order.count; i++) {
         struct weir_key key = input->lacks_order.keys[i];
-        entries_add(&keys, (struct entry){fields[key.column].name, NULL, key.descending, key.nocase, key.nopad});
+        entries_add(&keys, (struct property_entry){fields[key.column].name, NULL, key.descending, key.nocase, key.nopad});
     }
     return keys;
 }
 
-bool insert_sort(const struct site *site, const struct weir_component *reader, size_t input)
+bool insert_sort(const struct edit_context *edit, const struct weir_component *reader, size_t input)
 {
     const struct weir_component *from = reader->inputs[input].from;
-    struct entries keys = wanted_keys(site->arena, WEIR_PROPERTY_KEYS, &reader->inputs[input]);
+    struct entries keys = wanted_keys(edit->arena, WEIR_PROPERTY_KEYS, &reader->inputs[input]);
     struct weir_label name;
-    return weir_edit_add_component(site->project, site->flow, "sort", words(site->arena, "sort_%s", from->name),
-                                   from->name, &name, site->error) &&
-           weir_edit_splice(site->project, site->flow, name.text, reader->name, input, site->error) &&
-           entries_write(site, name.text, "keys", &keys);
+    return weir_edit_add_component(edit->project, edit->flow, "sort", words(edit->arena, "sort_%s", from->name),
+                                   from->name, &name, edit->error) &&
+           weir_edit_splice(edit->project, edit->flow, name.text, reader->name, input, edit->error) &&
+           entries_write(edit, name.text, "keys", &keys);
 }
 
-const struct weir_component *source_to_mark(const struct weir_input *input)
+const struct weir_component *source_to_claim(const struct weir_input *input)
 {
     const struct weir_component *source = input->from;
     while (source && source->input_count && source->blocking == WEIR_STREAMING)
@@ -64,17 +64,17 @@ const struct weir_component *source_to_mark(const struct weir_input *input)
     return source;
 }
 
-bool claim_order(const struct site *site, const struct weir_component *source, const struct entries *keys)
+bool claim_order(const struct edit_context *edit, const struct weir_component *source, const struct entries *keys)
 {
-    return weir_edit_set_property_text(site->project, site->flow, source->name, "is_sorted",
-                                       keys->count ? "true" : NULL, site->error) &&
-           entries_write(site, source->name, property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS)->key, keys);
+    return weir_edit_set_property_text(edit->project, edit->flow, source->name, "is_sorted",
+                                       keys->count ? "true" : NULL, edit->error) &&
+           entries_write(edit, source->name, property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS)->key, keys);
 }
 
-bool mark_source_sorted(const struct site *site, const struct weir_input *input)
+bool claim_wanted_order(const struct edit_context *edit, const struct weir_input *input)
 {
-    struct entries keys = wanted_keys(site->arena, WEIR_PROPERTY_KEY_POSITIONS, input);
-    return claim_order(site, source_to_mark(input), &keys);
+    struct entries keys = wanted_keys(edit->arena, WEIR_PROPERTY_KEY_POSITIONS, input);
+    return claim_order(edit, source_to_claim(input), &keys);
 }
 
 /* A flow of the source alone, since the rest of its own may be half built. */

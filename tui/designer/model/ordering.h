@@ -11,14 +11,14 @@ size_t unordered_input_count(const struct weir_component *component);
 const char *wanted_order(struct weir_arena *arena, const struct weir_input *input);
 
 /* Puts a Sort before one input of `reader`. */
-bool insert_sort(const struct site *site, const struct weir_component *reader, size_t input);
+bool insert_sort(const struct edit_context *edit, const struct weir_component *reader, size_t input);
 
 /* The source whose rows would reach the input in their own order, if it can claim one; or NULL. */
-const struct weir_component *source_to_mark(const struct weir_input *input);
+const struct weir_component *source_to_claim(const struct weir_input *input);
 /* Sets IsSorted and SortKeyPosition; with no keys it clears both. */
-bool claim_order(const struct site *site, const struct weir_component *source, const struct entries *keys);
-/* Claims the order that the input lacks, on source_to_mark. */
-bool mark_source_sorted(const struct site *site, const struct weir_input *input);
+bool claim_order(const struct edit_context *edit, const struct weir_component *source, const struct entries *keys);
+/* Claims the order that the input lacks, on source_to_claim. */
+bool claim_wanted_order(const struct edit_context *edit, const struct weir_input *input);
 /* Reads all of a source's rows, which proves or refutes its claim, and writes nothing. It adds a flow to `project`,
  * which is therefore a copy. */
 bool verify_source(struct weir_project *project, const char *flow, const char *source, const atomic_bool *stop,

@@ -4,7 +4,7 @@
 #include "designer/model/words.h"
 #include "weir/edit.h"
 
-struct move {
+struct rebase {
     struct weir_project *project;
     const char *from, *to;
     struct weir_arena arena;
@@ -12,7 +12,7 @@ struct move {
 };
 
 /* The new text of a property, or NULL if it needs none. */
-static const char *moved_path(struct move *move, const struct weir_node *owner, const struct weir_property *property)
+static const char *moved_path(struct rebase *move, const struct weir_node *owner, const struct weir_property *property)
 {
     const char *path = weir_node_text(owner, property->key);
     if (property->kind != WEIR_PROPERTY_READ_PATH && property->kind != WEIR_PROPERTY_WRITE_PATH)
@@ -22,7 +22,7 @@ static const char *moved_path(struct move *move, const struct weir_node *owner, 
     return path_relative_to(&move->arena, move->to, path_from(&move->arena, move->from, path));
 }
 
-static bool move_component(struct move *move, const char *flow, const struct weir_component *component)
+static bool move_component(struct rebase *move, const char *flow, const struct weir_component *component)
 {
     for (size_t i = 0; component->type && component->type->properties[i]; i++) {
         const struct weir_property *property = component->type->properties[i];
@@ -34,7 +34,7 @@ static bool move_component(struct move *move, const char *flow, const struct wei
     return true;
 }
 
-static bool move_connection(struct move *move, const struct weir_node *connection)
+static bool move_connection(struct rebase *move, const struct weir_node *connection)
 {
     const struct weir_connection_type *type =
         weir_connection_type_find(text_or(weir_node_text(connection, "type"), ""));
@@ -51,7 +51,7 @@ static bool move_connection(struct move *move, const struct weir_node *connectio
 bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, const char *from, const char *to,
                   struct weir_error *error)
 {
-    struct move move = {project, from, to, {.memory = weir_host_memory(weir_project_host(project))}, error};
+    struct rebase move = {project, from, to, {.memory = weir_host_memory(weir_project_host(project))}, error};
     const struct weir_node *connections = weir_node_get(plan->root, "connections");
     bool moved = true;
     for (size_t i = 0; moved && connections && i < connections->count; i++)

@@ -87,7 +87,7 @@ void workspace_free(struct workspace *workspace)
         return;
     recovery_release(&workspace->recovery);
     recovery_release(&workspace->offered);
-    workspace_settle(workspace);
+    workspace_free_old_plans(workspace);
     forget_revisions_from(workspace, 0);
     weir_free(workspace->revisions);
     weir_free(workspace->retired);
@@ -112,7 +112,7 @@ bool workspace_check(struct workspace *workspace)
     return true;
 }
 
-void workspace_settle(struct workspace *workspace)
+void workspace_free_old_plans(struct workspace *workspace)
 {
     while (workspace->retired_count)
         weir_plan_free(workspace->retired[--workspace->retired_count]);
@@ -161,7 +161,7 @@ void workspace_merge_last(struct workspace *workspace)
     kept->text = workspace->revisions[--workspace->revision_count].text;
 }
 
-bool workspace_travel(struct workspace *workspace, size_t revision)
+bool workspace_go_to_revision(struct workspace *workspace, size_t revision)
 {
     struct weir_error ignored;
     if (weir_project_set_text(workspace->project, workspace->revisions[revision].text, &ignored) &&

@@ -20,7 +20,7 @@ struct workspace {
     struct recovery recovery, offered;
     struct revision *revisions;
     size_t revision_count, revision_capacity, current;
-    struct weir_plan **retired; /* so that names taken from a plan stay valid until workspace_settle */
+    struct weir_plan **retired; /* so that names taken from a plan stay valid until workspace_free_old_plans */
     size_t retired_count, retired_capacity;
 };
 
@@ -37,10 +37,10 @@ void workspace_drop_edits(struct workspace *workspace);
 /* Makes the last two steps of undo one. */
 void workspace_merge_last(struct workspace *workspace);
 /* Undoes or redoes as far as that revision. */
-bool workspace_travel(struct workspace *workspace, size_t revision);
+bool workspace_go_to_revision(struct workspace *workspace, size_t revision);
 /* Checks again, as after a source file has changed. */
 bool workspace_check(struct workspace *workspace);
-void workspace_settle(struct workspace *workspace);
+void workspace_free_old_plans(struct workspace *workspace);
 
 const char *workspace_path(const struct workspace *workspace);
 bool workspace_is_edited(const struct workspace *workspace);

@@ -33,8 +33,8 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
 {
     struct dialog *dialog = weir_alloc_zeroed(designer->memory, 1, sizeof *dialog);
     if (!dialog) {
-        job_free(spec.job);
-        tell(designer, STYLE_ERROR, "out of memory");
+        background_free(spec.work);
+        show_message(designer, STYLE_ERROR, "out of memory");
         return;
     }
     dialog->arena.memory = dialog->list.arena.memory = dialog->editor.text.memory = designer->memory;
@@ -50,10 +50,10 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
     dialog->stale = true;
     dialog->below = designer->dialog;
     designer->dialog = dialog;
-    dialog->waiting = spec.job != NULL;
-    if (spec.job) {
-        job_start(spec.job);
-        job_wait(spec.job, GRACE_MILLISECONDS);
+    dialog->waiting = spec.work != NULL;
+    if (spec.work) {
+        background_start(spec.work);
+        background_wait(spec.work, GRACE_MILLISECONDS);
     }
 }
 
@@ -83,10 +83,10 @@ static void reopen(struct designer *designer, struct dialog *dialog)
     designer->dialog = dialog;
 }
 
-void dialogs_settle(struct designer *designer)
+void dialogs_update(struct designer *designer)
 {
     for (struct dialog *dialog; (dialog = designer->dialog);) {
-        if (dialog->waiting && job_wait(dialog->spec.job, 0)) {
+        if (dialog->waiting && background_wait(dialog->spec.work, 0)) {
             dialog->waiting = false;
             dialog->stale = true;
             if (dialog->spec.finished)
@@ -100,7 +100,7 @@ void dialogs_settle(struct designer *designer)
     while (designer->closed_dialogs) {
         struct dialog *dialog = designer->closed_dialogs;
         designer->closed_dialogs = dialog->below;
-        abandon_job(designer, dialog->spec.job);
+        abandon_work(designer, dialog->spec.work);
         list_clear(&dialog->list);
         weir_text_free(&dialog->editor.text);
         weir_arena_clear(&dialog->arena);
@@ -181,7 +181,7 @@ void dialog_offer(struct designer *designer, struct row row)
 }
 
 void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
-              const char *suggestion, answer_handler *answer)
+              const char *suggestion, accept_handler *answer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = subject,
@@ -216,26 +216,26 @@ void show_page(struct designer *designer, const char *title, const char *text)
 static void end_wait(struct designer *designer, struct dialog *dialog)
 {
     dialog_close(designer);
-    if (dialog->spec.job->succeeded) {
+    if (dialog->spec.work->succeeded) {
         dialog->spec.succeeded(designer, dialog);
     } else {
         designer->guide = (struct guide){0};
-        show_page(designer, "That did not work", weir_error_text(&dialog->spec.job->error));
+        show_page(designer, "That did not work", weir_error_text(&dialog->spec.work->error));
     }
 }
 
-void await_job(struct designer *designer, struct subject subject, const char *doing, struct job *job,
+void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
                dialog_hook *finished)
 {
-    if (!job) {
-        tell(designer, STYLE_ERROR, "out of memory");
+    if (!work) {
+        show_message(designer, STYLE_ERROR, "out of memory");
         return;
     }
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = subject,
                                                .title = "Please wait",
                                                .intro = words(&designer->scratch, "%s…", doing),
-                                               .job = job,
+                                               .work = work,
                                                .finished = end_wait,
                                                .succeeded = finished});
 }

@@ -33,7 +33,7 @@ typedef void dialog_hook(struct designer *designer, struct dialog *dialog);
 /* `row` is NULL only for ROW_ADD. */
 typedef void row_handler(struct designer *designer, const struct subject *subject, const struct row *row);
 /* What was typed comes as a row's `value`. False keeps the dialog open, with the message that was told. */
-typedef bool answer_handler(struct designer *designer, const struct subject *subject, const struct row *row);
+typedef bool accept_handler(struct designer *designer, const struct subject *subject, const struct row *row);
 
 struct dialog_spec {
     enum scope scope;
@@ -53,7 +53,7 @@ struct dialog_spec {
     bool (*lists_file)(const char *path); /* NULL lists them all */
 
     dialog_hook *fill;
-    answer_handler *answer; /* accepting closes the dialog and calls this, */
+    accept_handler *answer; /* accepting closes the dialog and calls this, */
     row_handler *open;      /* or leaves it open and calls this, */
     dialog_hook *accept;    /* or is left wholly to this */
     dialog_hook *complete;
@@ -68,9 +68,9 @@ struct dialog_spec {
     void (*move)(struct designer *designer, struct dialog *dialog, int rows);
 
     /* The dialog starts the job and owns it. Once it has ended, `finished` is called and the rows are filled again. */
-    struct job *job;
+    struct background_work *work;
     dialog_hook *finished;
-    dialog_hook *succeeded; /* for await_job */
+    dialog_hook *succeeded; /* for await_work */
 };
 
 struct dialog {
@@ -91,7 +91,7 @@ void dialog_open(struct designer *designer, struct dialog_spec spec);
 void dialog_close(struct designer *designer);
 void dialogs_close_all(struct designer *designer);
 /* After each event: looks at jobs, fills what is stale and frees what was closed. */
-void dialogs_settle(struct designer *designer);
+void dialogs_update(struct designer *designer);
 /* Dialogs about something that has been renamed follow it. */
 void dialogs_follow_rename(struct designer *designer, enum owner owner, const char *from, const char *to);
 
@@ -109,11 +109,11 @@ bool dialog_take_hotkey(struct designer *designer, uint32_t key);
 void dialog_offer(struct designer *designer, struct row row);
 /* A one-line prompt. */
 void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
-              const char *suggestion, answer_handler *answer);
+              const char *suggestion, accept_handler *answer);
 /* A text to read. */
 void show_page(struct designer *designer, const char *title, const char *text);
 /* Shows `doing` until the job ends, and then calls `finished` if it has succeeded. Backing out abandons it. */
-void await_job(struct designer *designer, struct subject subject, const char *doing, struct job *job,
+void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
                dialog_hook *finished);
 
 struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room);

@@ -4,7 +4,7 @@
 
 enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, HELP_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
 
-struct parts {
+struct dialog_parts {
     int intro, editor, note, rows, help;
 };
 
@@ -36,11 +36,11 @@ static int tallest_help(const struct dialog *dialog, int width)
 }
 
 /* Each part's height includes the line that sets it apart from its neighbour. */
-static struct parts measure(const struct dialog *dialog, int width, int height)
+static struct dialog_parts measure(const struct dialog *dialog, int width, int height)
 {
     const struct dialog_spec *spec = &dialog->spec;
     bool typing = spec->scope == SCOPE_TYPING;
-    struct parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
+    struct dialog_parts parts = {.rows = spec->draw || spec->wide ? height : (int)dialog->list.count};
     if (typing)
         parts.editor =
             clamped(editor_height(&dialog->editor, width - 2), spec->multiline && !spec->fill ? 4 : 1, height / 2);
@@ -84,7 +84,7 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
 {
     const struct dialog_spec *spec = &dialog->spec;
     int width = dialog_width(dialog, room), drop = spec->wide ? 0 : clamped((room.height - 20) / 4, 0, 6);
-    struct parts parts = measure(dialog, larger(width - 2 * PADDING, 4), larger(room.height - drop - 2, 1));
+    struct dialog_parts parts = measure(dialog, larger(width - 2 * PADDING, 4), larger(room.height - drop - 2, 1));
     int height = parts.intro + parts.editor + parts.note + parts.rows + parts.help + 2;
     if (spec->scope != SCOPE_TYPING || !spec->fill)
         drop = (room.height - height) / 3;

@@ -38,7 +38,7 @@ void show_plan(struct designer *designer)
     if (!current_flow(designer) && plan->flow_count)
         name_flow(designer, plan->flows[0].name);
     if (!canvas_show(&designer->canvas, plan, current_flow(designer)))
-        tell(designer, STYLE_ERROR, "out of memory");
+        show_message(designer, STYLE_ERROR, "out of memory");
     if (designer->canvas.selected.kind == ITEM_NONE && designer->canvas.flow && designer->canvas.flow->component_count)
         canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX});
     designer->wiring.active = false;
@@ -52,7 +52,7 @@ void show_change(struct designer *designer)
     designer->recovery_due = true;
     designer->notices.of_run = false;
     if (designer->runs.rearranged && !is_running(designer))
-        arrange(designer, ARRANGE_DESIGN);
+        arrange_panes(designer, ARRANGE_DESIGN);
     doctor_forget(designer);
     show_plan(designer);
 }
@@ -67,7 +67,7 @@ void show_flow(struct designer *designer, const char *name)
     show_plan(designer);
 }
 
-void tell(struct designer *designer, enum style style, const char *format, ...)
+void show_message(struct designer *designer, enum style style, const char *format, ...)
 {
     struct weir_text message = {.memory = designer->memory};
     va_list arguments;
@@ -80,20 +80,20 @@ void tell(struct designer *designer, enum style style, const char *format, ...)
     designer->message_is_listed = false;
 }
 
-bool tell_error(struct designer *designer)
+bool show_error(struct designer *designer)
 {
-    tell(designer, STYLE_ERROR, "%s", weir_error_text(&designer->error));
+    show_message(designer, STYLE_ERROR, "%s", weir_error_text(&designer->error));
     designer->error = (struct weir_error){0};
     return false;
 }
 
-struct site edit_site(struct designer *designer)
+struct edit_context begin_edit(struct designer *designer)
 {
-    return (struct site){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
+    return (struct edit_context){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
                          &designer->scratch, &designer->error};
 }
 
-bool commit(struct designer *designer, bool succeeded, const char *format, ...)
+bool commit_edit(struct designer *designer, bool succeeded, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -103,22 +103,22 @@ bool commit(struct designer *designer, bool succeeded, const char *format, ...)
     if (!succeeded || designer->scratch.exhausted ||
         !workspace_commit(designer->workspace, change, text_or(designer->flow, ""), selected ? selected->name : "")) {
         workspace_drop_edits(designer->workspace);
-        return tell_error(designer);
+        return show_error(designer);
     }
     designer->error = (struct weir_error){0};
-    tell(designer, STYLE_PLAIN, "%s", change);
+    show_message(designer, STYLE_PLAIN, "%s", change);
     show_change(designer);
     return true;
 }
 
-bool amend(struct designer *designer, bool succeeded, const char *format, ...)
+bool amend_edit(struct designer *designer, bool succeeded, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *change = text_or(weir_arena_vformat(&designer->scratch, format, arguments), "");
     va_end(arguments);
     size_t revision = designer->workspace->current;
-    bool committed = commit(designer, succeeded, "%s", change);
+    bool committed = commit_edit(designer, succeeded, "%s", change);
     if (designer->workspace->current != revision)
         workspace_merge_last(designer->workspace);
     return committed;

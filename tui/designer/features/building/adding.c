@@ -7,7 +7,7 @@ enum place { PLACE_AFTER, PLACE_IN_WIRE };
 
 static bool finish_adding(struct designer *designer, bool added, const struct weir_label *name)
 {
-    if (!commit(designer, added, "Added %s", name->text))
+    if (!commit_edit(designer, added, "Added %s", name->text))
         return false;
     canvas_select_name(&designer->canvas, name->text);
     guide_start(designer, name->text);
@@ -17,22 +17,22 @@ static bool finish_adding(struct designer *designer, bool added, const struct we
 /* `from` is an output, or NULL for none. */
 static bool add_after(struct designer *designer, const char *type, const char *after, const char *from)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    bool added = (current_flow(designer) || weir_edit_add_flow(site.project, site.flow, site.error)) &&
-                 weir_edit_add_component(site.project, site.flow, type, NULL, after, &name, site.error) &&
-                 (!from || weir_edit_wire(site.project, site.flow, from, name.text, NULL, site.error));
+    bool added = (current_flow(designer) || weir_edit_add_flow(edit.project, edit.flow, edit.error)) &&
+                 weir_edit_add_component(edit.project, edit.flow, type, NULL, after, &name, edit.error) &&
+                 (!from || weir_edit_wire(edit.project, edit.flow, from, name.text, NULL, edit.error));
     return finish_adding(designer, added, &name);
 }
 
 static bool add_in_wire(struct designer *designer, const char *type, const struct weir_component *reader, size_t input)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     const struct weir_component *from = reader->inputs[input].from;
     bool added =
-        weir_edit_add_component(site.project, site.flow, type, NULL, from ? from->name : NULL, &name, site.error) &&
-        weir_edit_splice(site.project, site.flow, name.text, reader->name, input, site.error);
+        weir_edit_add_component(edit.project, edit.flow, type, NULL, from ? from->name : NULL, &name, edit.error) &&
+        weir_edit_splice(edit.project, edit.flow, name.text, reader->name, input, edit.error);
     return finish_adding(designer, added, &name);
 }
 
@@ -154,10 +154,10 @@ void add_component(struct designer *designer)
 
 bool add_source_for(struct designer *designer, const char *written)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    bool added = (current_flow(designer) || weir_edit_add_flow(site.project, site.flow, site.error)) &&
-                 add_file_source(&site, written, NULL, &name);
+    bool added = (current_flow(designer) || weir_edit_add_flow(edit.project, edit.flow, edit.error)) &&
+                 add_file_source(&edit, written, NULL, &name);
     return finish_adding(designer, added, &name);
 }
 

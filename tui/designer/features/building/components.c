@@ -24,16 +24,16 @@ const char *needs_movable_box(const struct designer *designer)
 }
 
 /* The marked boxes, or else the selected one. */
-struct targets {
+struct edit_targets {
     const char **names;
     size_t count;
     const char *label;
 };
 
-static struct targets find_targets(struct designer *designer)
+static struct edit_targets find_targets(struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
-    struct targets targets = {.label = ""};
+    struct edit_targets targets = {.label = ""};
     bool marked = canvas_marked_count(&designer->canvas);
     for (size_t i = 0; i < flow->component_count; i++) {
         bool wanted = marked ? canvas_is_marked(&designer->canvas, i) : &flow->components[i] == selected_box(designer);
@@ -54,15 +54,15 @@ void edit_selection(struct designer *designer)
 void delete_selection(struct designer *designer)
 {
     if (selected_wire(designer)) {
-        unwire(designer);
+        unwire_selection(designer);
         return;
     }
-    struct site site = edit_site(designer);
-    struct targets targets = find_targets(designer);
+    struct edit_context edit = begin_edit(designer);
+    struct edit_targets targets = find_targets(designer);
     bool removed = true;
     for (size_t i = 0; removed && i < targets.count; i++)
-        removed = weir_edit_remove_component(site.project, site.flow, targets.names[i], true, site.error);
-    commit(designer, removed, "Deleted %s", targets.label);
+        removed = weir_edit_remove_component(edit.project, edit.flow, targets.names[i], true, edit.error);
+    commit_edit(designer, removed, "Deleted %s", targets.label);
 }
 
 void rename_selection(struct designer *designer)
@@ -81,20 +81,20 @@ void mark_selection(struct designer *designer)
 {
     size_t index = selected_box(designer)->index;
     canvas_mark(&designer->canvas, index, !canvas_is_marked(&designer->canvas, index));
-    tell(designer, STYLE_PLAIN, "%zu marked; %s clears the marks", canvas_marked_count(&designer->canvas),
+    show_message(designer, STYLE_PLAIN, "%zu marked; %s clears the marks", canvas_marked_count(&designer->canvas),
          key_of(designer, "back").text);
 }
 
 void copy_selection(struct designer *designer)
 {
-    struct site site = edit_site(designer);
-    struct targets targets = find_targets(designer);
+    struct edit_context edit = begin_edit(designer);
+    struct edit_targets targets = find_targets(designer);
     weir_text_free(&designer->clipboard);
-    if (weir_copy_components(site.project, site.flow, targets.names, targets.count, &designer->clipboard, site.error))
-        tell(designer, STYLE_PLAIN, "Copied %s; %s pastes, in any flow", targets.label,
+    if (weir_copy_components(edit.project, edit.flow, targets.names, targets.count, &designer->clipboard, edit.error))
+        show_message(designer, STYLE_PLAIN, "Copied %s; %s pastes, in any flow", targets.label,
              key_of(designer, "component.paste").text);
     else
-        tell_error(designer);
+        show_error(designer);
 }
 
 /* Selects the first of the new components, and marks them all if there are several. */
@@ -103,7 +103,7 @@ static void commit_copies(struct designer *designer, bool succeeded, const char 
     char *lines = weir_text_finish(names, &designer->scratch), *rest = NULL;
     const char *first = lines ? strtok_r(lines, "\n", &rest) : NULL;
     bool several = first && rest && *rest;
-    if (!commit(designer, succeeded, "%s %s", verb, several ? "components" : text_or(first, "nothing")) || !first)
+    if (!commit_edit(designer, succeeded, "%s %s", verb, several ? "components" : text_or(first, "nothing")) || !first)
         return;
     canvas_clear_marks(&designer->canvas);
     canvas_select_name(&designer->canvas, first);
@@ -114,18 +114,18 @@ static void commit_copies(struct designer *designer, bool succeeded, const char 
 
 void paste_components(struct designer *designer)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_text names = {.memory = designer->memory};
-    bool pasted = weir_edit_paste(site.project, site.flow, designer->clipboard.bytes, &names, site.error);
+    bool pasted = weir_edit_paste(edit.project, edit.flow, designer->clipboard.bytes, &names, edit.error);
     commit_copies(designer, pasted, "Pasted", &names);
 }
 
 void duplicate_selection(struct designer *designer)
 {
-    struct site site = edit_site(designer);
-    struct targets targets = find_targets(designer);
+    struct edit_context edit = begin_edit(designer);
+    struct edit_targets targets = find_targets(designer);
     struct weir_text names = {.memory = designer->memory};
-    bool added = weir_edit_duplicate(site.project, site.flow, targets.names, targets.count, &names, site.error);
+    bool added = weir_edit_duplicate(edit.project, edit.flow, targets.names, targets.count, &names, edit.error);
     commit_copies(designer, added, "Added", &names);
 }
 
@@ -133,21 +133,21 @@ void nudge_selection(struct designer *designer, int direction)
 {
     static const struct point steps[] = {
         [DIRECTION_UP] = {0, -1}, [DIRECTION_RIGHT] = {2, 0}, [DIRECTION_DOWN] = {0, 1}, [DIRECTION_LEFT] = {-2, 0}};
-    struct site site = edit_site(designer);
-    struct targets targets = find_targets(designer);
+    struct edit_context edit = begin_edit(designer);
+    struct edit_targets targets = find_targets(designer);
     bool moved = true;
     for (size_t i = 0; moved && i < targets.count; i++) {
         struct point at = canvas_position(&designer->canvas, component_named(designer, targets.names[i])->index);
         struct weir_position to = {at.x + steps[direction].x, at.y + steps[direction].y};
-        moved = weir_edit_set_position(site.project, site.flow, targets.names[i], to, site.error);
+        moved = weir_edit_set_position(edit.project, edit.flow, targets.names[i], to, edit.error);
     }
-    commit(designer, moved, "Moved %s", targets.label);
+    commit_edit(designer, moved, "Moved %s", targets.label);
 }
 
 void tidy_flow(struct designer *designer)
 {
-    struct site site = edit_site(designer);
-    commit(designer, weir_edit_clear_position(site.project, site.flow, NULL, site.error), "Tidied the flow");
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_clear_position(edit.project, edit.flow, NULL, edit.error), "Tidied the flow");
 }
 
 const char *needs_undo(const struct designer *designer)
@@ -160,12 +160,12 @@ const char *needs_redo(const struct designer *designer)
     return designer->workspace->current + 1 < designer->workspace->revision_count ? NULL : "There is nothing to redo";
 }
 
-void travel(struct designer *designer, int step)
+void undo_or_redo(struct designer *designer, int step)
 {
     struct workspace *workspace = designer->workspace;
     const struct revision *revision = &workspace->revisions[workspace->current + (step > 0)];
-    if (!workspace_travel(workspace, workspace->current + (size_t)step)) {
-        tell_error(designer);
+    if (!workspace_go_to_revision(workspace, workspace->current + (size_t)step)) {
+        show_error(designer);
         return;
     }
     show_change(designer);
@@ -174,5 +174,5 @@ void travel(struct designer *designer, int step)
                   weir_plan_flow(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
         canvas_select_name(&designer->canvas, revision->component.text);
     }
-    tell(designer, STYLE_PLAIN, "%s: %s", step < 0 ? "Undone" : "Redone", revision->change.text);
+    show_message(designer, STYLE_PLAIN, "%s: %s", step < 0 ? "Undone" : "Redone", revision->change.text);
 }

@@ -23,7 +23,7 @@ const char *needs_two_inputs(const struct designer *designer)
 }
 
 void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,
-                   answer_handler *answer)
+                   accept_handler *answer)
 {
     struct subject subject = {.name = component->name};
     size_t active = 0;
@@ -51,7 +51,7 @@ void choose_output(struct designer *designer, const struct weir_component *compo
 }
 
 /* How much the component wants another wire: 2 if an input is free, 1 if it has inputs, and 0 if it cannot take one. */
-static int appetite(struct designer *designer, size_t target)
+static int target_rank(struct designer *designer, size_t target)
 {
     const struct weir_flow *flow = current_flow(designer);
     const struct weir_component *component = &flow->components[target];
@@ -79,12 +79,12 @@ static void aim_at(struct designer *designer, size_t target)
         canvas_draft_to_box(&designer->canvas, wiring->from, wiring->output, target);
 }
 
-static bool aim_at_next(struct designer *designer, int step, int least_appetite)
+static bool aim_at_next(struct designer *designer, int step, int min_rank)
 {
     size_t count = current_flow(designer)->component_count, target = designer->wiring.target;
     for (size_t i = 0; i < count; i++) {
         target = (target + count + (size_t)step) % count;
-        if (appetite(designer, target) >= least_appetite) {
+        if (target_rank(designer, target) >= min_rank) {
             aim_at(designer, target);
             return true;
         }
@@ -98,7 +98,7 @@ static bool aim_wire(struct designer *designer, const struct subject *subject, c
     designer->wiring = (struct wiring){.from = from, .output = row->index, .target = from};
     designer->wiring.active = aim_at_next(designer, 1, 2) || aim_at_next(designer, 1, 1);
     if (!designer->wiring.active)
-        tell(designer, STYLE_WARNING, "No box can take a wire from %s; %s adds one after it", row->value,
+        show_message(designer, STYLE_WARNING, "No box can take a wire from %s; %s adds one after it", row->value,
              key_of(designer, "component.add").text);
     return true;
 }
@@ -120,8 +120,8 @@ void cycle_wire_target(struct designer *designer, int step)
 
 static bool wire_to_property(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
-    if (commit(designer, weir_edit_wire(site.project, site.flow, subject->entry, subject->name, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    if (commit_edit(designer, weir_edit_wire(edit.project, edit.flow, subject->entry, subject->name, row->value, edit.error),
                "Wired %s to %s", subject->entry, subject->name)) {
         canvas_select_name(&designer->canvas, subject->name);
         guide_start(designer, subject->name);
@@ -138,7 +138,7 @@ void connect_output(struct designer *designer, size_t from, size_t output, size_
     designer->wiring = (struct wiring){.from = from};
     canvas_end_draft(&designer->canvas);
     bool must_replace_one =
-        appetite(designer, target) == 1 && reader->input_count > 1 && !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
+        target_rank(designer, target) == 1 && reader->input_count > 1 && !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
     if (!must_replace_one) {
         wire_to_property(designer, &subject, &(struct row){0});
         return;
@@ -160,15 +160,15 @@ void finish_wire(struct designer *designer)
 
 static bool unwire_input(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *from = component_named(designer, subject->name)->inputs[row->index].written;
-    if (commit(designer, weir_edit_unwire(site.project, site.flow, subject->name, row->index, site.error),
+    if (commit_edit(designer, weir_edit_unwire(edit.project, edit.flow, subject->name, row->index, edit.error),
                "Unwired %s from %s", from, subject->name))
         canvas_select_name(&designer->canvas, subject->name);
     return true;
 }
 
-void unwire(struct designer *designer)
+void unwire_selection(struct designer *designer)
 {
     const struct weir_component *reader = canvas_selected_component(&designer->canvas);
     struct subject subject = {.name = reader->name};
@@ -188,8 +188,8 @@ void unwire(struct designer *designer)
 
 void swap_inputs_of(struct designer *designer, const char *name)
 {
-    struct site site = edit_site(designer);
-    commit(designer, weir_edit_swap_inputs(site.project, site.flow, name, 0, 1, site.error), "Swapped the inputs of %s",
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_swap_inputs(edit.project, edit.flow, name, 0, 1, edit.error), "Swapped the inputs of %s",
            name);
 }
 

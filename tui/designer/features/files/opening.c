@@ -25,7 +25,7 @@ static bool take_workspace(struct designer *designer, struct workspace *workspac
     designer->focus = PANE_FLOW;
     designer->guide = (struct guide){0};
     show_flow(designer, workspace->plan->flow_count ? workspace->plan->flows[0].name : "main");
-    arrange(designer, designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
+    arrange_panes(designer, designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
     return true;
 }
 
@@ -92,7 +92,7 @@ static bool open_paths(struct designer *designer, const char *const *paths, size
 bool open_path(struct designer *designer, const char *path)
 {
     if (!open_paths(designer, &path, 1))
-        return tell_error(designer);
+        return show_error(designer);
     offer_recovery(designer);
     return true;
 }
@@ -108,7 +108,7 @@ bool designer_open(struct designer *designer, const char *const *paths, size_t c
     }
     offer_recovery(designer);
     if (designer->preferences.mistake.message[0])
-        tell(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
+        show_message(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
     designer_handle(designer, &(struct event){.kind = EVENT_RESIZE});
     return true;
 }
@@ -116,7 +116,7 @@ bool designer_open(struct designer *designer, const char *const *paths, size_t c
 void open_another(struct designer *designer)
 {
     if (is_running(designer))
-        tell(designer, STYLE_WARNING, "A run is under way");
+        show_message(designer, STYLE_WARNING, "A run is under way");
     else
         after_saving(designer, open_start_screen);
 }

@@ -10,7 +10,7 @@ void keep_unsaved_edits(struct designer *designer)
     designer->recovery_due = false;
     if (due && !recovery_update(designer->workspace, &designer->error)) {
         weir_fail_within(&designer->error, "edits will not survive a crash until you save");
-        tell_error(designer);
+        show_error(designer);
     }
 }
 
@@ -22,10 +22,10 @@ static bool answer_offer(struct designer *designer, const struct subject *subjec
         offer_recovery(designer);
         return true;
     }
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     designer->guide = (struct guide){0};
     dialogs_close_all(designer);
-    if (!commit(designer, weir_project_set_text(site.project, subject->entry, site.error),
+    if (!commit_edit(designer, weir_project_set_text(edit.project, subject->entry, edit.error),
                 "Restored the unsaved edits"))
         return true;
     recovery_discard(&workspace->recovery);

@@ -21,10 +21,10 @@ static bool write_project(struct designer *designer, const char *path, bool over
                       : workspace_save(workspace, overwrites, &designer->error);
     show_plan(designer);
     if (!saved)
-        return tell_error(designer);
+        return show_error(designer);
     drop_recovery(designer);
     recent_files_add(designer->host, workspace_path(workspace));
-    tell(designer, STYLE_GOOD, "Saved %s", workspace_path(workspace));
+    show_message(designer, STYLE_GOOD, "Saved %s", workspace_path(workspace));
     if (then)
         then(designer);
     return true;
@@ -34,19 +34,19 @@ static void reload_file(struct designer *designer)
 {
     if (!workspace_reload(designer->workspace, &designer->error)) {
         weir_fail_within(&designer->error, "the file has changed, and cannot be loaded");
-        tell_error(designer);
+        show_error(designer);
         return;
     }
     dialogs_close_all(designer);
     designer->drag = (struct drag){0};
     show_change(designer);
-    tell(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
+    show_message(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
          file_name_of(workspace_path(designer->workspace)));
 }
 
 static void ask_file_name(struct designer *designer, continuation *then);
 
-static bool settle_conflict(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool resolve_conflict(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (row->tag == SAVE)
         return write_project(designer, subject->entry, true, subject->then);
@@ -69,7 +69,7 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
                                                .subject = {.entry = path, .then = subject->then},
                                                .title = "Replace a file?",
                                                .intro = words(arena, "%s exists already.", path),
-                                               .answer = settle_conflict});
+                                               .answer = resolve_conflict});
     dialog_offer(designer, (struct row){.cells = {"Choose another name"}, .hotkey = 'n', .tag = SAVE_ELSEWHERE});
     dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = SAVE});
     return true;
@@ -96,7 +96,7 @@ static void ask_about_changed_file(struct designer *designer, continuation *then
                                                .subject = {.then = then},
                                                .title = "The file has changed",
                                                .intro = intro,
-                                               .answer = settle_conflict});
+                                               .answer = resolve_conflict});
     if (!saving)
         dialog_offer(designer, (struct row){.cells = {"Keep my version for now"}, .tag = STAY});
     dialog_offer(designer, (struct row){.cells = {"Save my version under another name"}, .tag = SAVE_ELSEWHERE});
@@ -114,17 +114,17 @@ static void save_then(struct designer *designer, continuation *then)
         write_project(designer, NULL, false, then);
 }
 
-void save(struct designer *designer)
+void save_project(struct designer *designer)
 {
     save_then(designer, NULL);
 }
 
-void save_as(struct designer *designer)
+void save_project_as(struct designer *designer)
 {
     ask_file_name(designer, NULL);
 }
 
-void notice_disk(struct designer *designer)
+void check_disk_change(struct designer *designer)
 {
     designer->disk_touched = false;
     if (!workspace_changed_on_disk(designer->workspace))
@@ -135,7 +135,7 @@ void notice_disk(struct designer *designer)
         reload_file(designer);
 }
 
-static bool settle_unsaved(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool resolve_unsaved(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (row->tag == SAVE)
         save_then(designer, subject->then);
@@ -158,7 +158,7 @@ void after_saving(struct designer *designer, continuation *then)
                                                .subject = {.then = then},
                                                .title = "Save first?",
                                                .intro = intro,
-                                               .answer = settle_unsaved});
+                                               .answer = resolve_unsaved});
     dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});
 }
@@ -176,7 +176,7 @@ static bool leave_despite_run(struct designer *designer, const struct subject *s
     return true;
 }
 
-void quit(struct designer *designer)
+void quit_designer(struct designer *designer)
 {
     if (!is_running(designer) || designer->runs.dry) {
         after_saving(designer, leave);
@@ -205,7 +205,7 @@ void open_in_editor(struct designer *designer)
                                                .subject = {.then = hand_to_editor},
                                                .title = "Save first?",
                                                .intro = "The editor works on the saved file.",
-                                               .answer = settle_unsaved});
+                                               .answer = resolve_unsaved});
     dialog_offer(designer, (struct row){.cells = {"Yes, save and edit"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, go back"}, .hotkey = 'n', .tag = STAY});
 }

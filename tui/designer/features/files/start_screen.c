@@ -62,7 +62,7 @@ static bool start(struct designer *designer, const struct subject *subject, cons
 {
     (void)subject;
     if (row->tag == NEW_FLOW)
-        return open_new_project(designer) || tell_error(designer);
+        return open_new_project(designer) || show_error(designer);
     if (row->tag == BROWSE) {
         pick_file(designer, (struct dialog_spec){.title = "Open", .answer = open_picked}, ".", FILE_TO_READ);
         return true;
@@ -70,7 +70,7 @@ static bool start(struct designer *designer, const struct subject *subject, cons
     const char *path = row->tag == SAMPLE
                            ? writable_sample(designer->host, row->value, &designer->scratch, &designer->error)
                            : row->value;
-    return path ? open_path(designer, path) : tell_error(designer);
+    return path ? open_path(designer, path) : show_error(designer);
 }
 
 void open_start_screen(struct designer *designer)

@@ -35,7 +35,7 @@ static void list_figures(struct designer *designer, struct dialog *dialog)
 static bool set_figure(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (row->value[strspn(row->value, "0123456789, ")] || strlen(row->value) > MAX_DIGITS) {
-        tell(designer, STYLE_ERROR, "Type a whole number, such as 5,000,000");
+        show_message(designer, STYLE_ERROR, "Type a whole number, such as 5,000,000");
         return false;
     }
     uint64_t figure = 0;
@@ -44,7 +44,7 @@ static bool set_figure(struct designer *designer, const struct subject *subject,
     struct weir_assumption *assumption = doctor_assumption(&designer->doctor, subject->name);
     if (assumption)
         *(subject->index == ROWS ? &assumption->rows : &assumption->misses) = figure;
-    arrange(designer, ARRANGE_DIAGNOSE);
+    arrange_panes(designer, ARRANGE_DIAGNOSE);
     doctor_forget(designer);
     return true;
 }

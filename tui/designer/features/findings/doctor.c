@@ -2,7 +2,7 @@
 
 #define SECONDS_BETWEEN_LIVE_EXAMINATIONS 0.5
 
-struct examination {
+struct doctor_visit {
     struct weir_doctor_options options;
     struct weir_snapshot *gauges;
     int64_t history_id;
@@ -11,25 +11,25 @@ struct examination {
 
 static void free_examination(void *result)
 {
-    struct examination *examination = result;
+    struct doctor_visit *examination = result;
     if (examination->gauges)
         weir_snapshot_free(examination->gauges);
     if (examination->diagnosis)
         weir_diagnosis_free(examination->diagnosis);
 }
 
-static bool examine(struct job *job)
+static bool examine(struct background_work *work)
 {
-    struct examination *examination = job->result;
+    struct doctor_visit *examination = work->result;
     struct weir_recording *past =
-        examination->history_id ? weir_history_load(job->host, examination->history_id, &job->error) : NULL;
+        examination->history_id ? weir_history_load(work->host, examination->history_id, &work->error) : NULL;
     examination->options.last_run = past ? sample_gauges(sample_latest(past)) : examination->gauges;
-    examination->diagnosis = weir_diagnose(job->project, job->flow, &examination->options, &job->error);
+    examination->diagnosis = weir_diagnose(work->project, work->flow, &examination->options, &work->error);
     weir_recording_free(past);
     return examination->diagnosis != NULL;
 }
 
-static void give_last_run(struct designer *designer, struct examination *examination)
+static void give_last_run(struct designer *designer, struct doctor_visit *examination)
 {
     struct runs *runs = &designer->runs;
     const struct weir_recording *recording = monitor_sample(&runs->monitor, designer->flow).recording;
@@ -46,14 +46,14 @@ static void give_last_run(struct designer *designer, struct examination *examina
     }
 }
 
-static void give_assumptions(const struct designer *designer, struct job *job, struct weir_doctor_options *options)
+static void give_assumptions(const struct designer *designer, struct background_work *work, struct weir_doctor_options *options)
 {
     const struct doctor *doctor = &designer->doctor;
-    struct weir_assumption *copies = WEIR_ARENA_NEW(&job->arena, struct weir_assumption, doctor->assumption_count);
+    struct weir_assumption *copies = WEIR_ARENA_NEW(&work->arena, struct weir_assumption, doctor->assumption_count);
     options->assumptions = copies;
     for (size_t i = 0; copies && i < doctor->assumption_count; i++) {
         struct weir_assumption assumption = doctor->assumptions[i];
-        assumption.component = words_copy(&job->arena, assumption.component);
+        assumption.component = words_copy(&work->arena, assumption.component);
         if ((assumption.rows || assumption.misses) && component_named(designer, assumption.component))
             copies[options->assumption_count++] = assumption;
     }
@@ -61,24 +61,24 @@ static void give_assumptions(const struct designer *designer, struct job *job, s
 
 static void start_examination(struct designer *designer)
 {
-    struct job *job = job_create(designer->workspace->project, designer->flow, NULL, examine);
-    struct examination *examination = job ? WEIR_ARENA_NEW(&job->arena, struct examination, 1) : NULL;
+    struct background_work *work = background_create(designer->workspace->project, designer->flow, NULL, examine);
+    struct doctor_visit *examination = work ? WEIR_ARENA_NEW(&work->arena, struct doctor_visit, 1) : NULL;
     if (!examination) {
-        job_free(job);
+        background_free(work);
         return;
     }
     examination->options = (struct weir_doctor_options){
         .run = designer->run_options,
         .without_trial = is_running(designer) || !is_diagnosing(designer),
-        .stop = &job->abandoned,
+        .stop = &work->cancel,
     };
     examination->options.run.scheduler = designer->runs.scheduler;
     give_last_run(designer, examination);
-    give_assumptions(designer, job, &examination->options);
-    job->result = examination;
-    job->free_result = free_examination;
-    designer->doctor.examination = job;
-    job_start(job);
+    give_assumptions(designer, work, &examination->options);
+    work->result = examination;
+    work->free_result = free_examination;
+    designer->doctor.examination = work;
+    background_start(work);
 }
 
 static const struct weir_finding *gravest_finding(const struct doctor *doctor)
@@ -91,7 +91,7 @@ static void take_result(struct designer *designer)
 {
     struct doctor *doctor = &designer->doctor;
     bool had_findings = gravest_finding(doctor);
-    job_free(doctor->diagnosis);
+    background_free(doctor->diagnosis);
     doctor->diagnosis = doctor->examination;
     doctor->examination = NULL;
     designer->notices.stale = true;
@@ -103,13 +103,13 @@ static void take_result(struct designer *designer)
         canvas_select_name(&designer->canvas, finding->component);
 }
 
-void doctor_settle(struct designer *designer)
+void doctor_update(struct designer *designer)
 {
     struct doctor *doctor = &designer->doctor;
     /* A dialog may be showing a finding, which must stay as it is. */
     if (designer->dialog)
         return;
-    if (doctor->examination && job_wait(doctor->examination, 0))
+    if (doctor->examination && background_wait(doctor->examination, 0))
         take_result(designer);
     const struct weir_snapshot *live =
         sample_gauges(sample_latest(monitor_sample(&designer->runs.monitor, designer->flow).recording));
@@ -128,8 +128,8 @@ void doctor_settle(struct designer *designer)
 void doctor_forget(struct designer *designer)
 {
     struct doctor *doctor = &designer->doctor;
-    abandon_job(designer, doctor->examination);
-    abandon_job(designer, doctor->diagnosis);
+    abandon_work(designer, doctor->examination);
+    abandon_work(designer, doctor->diagnosis);
     doctor->examination = doctor->diagnosis = NULL;
     doctor->live_seconds = 0;
     doctor->wanted = is_diagnosing(designer);
@@ -138,7 +138,7 @@ void doctor_forget(struct designer *designer)
 
 const struct weir_diagnosis *doctor_diagnosis(const struct doctor *doctor)
 {
-    return doctor->diagnosis ? ((const struct examination *)doctor->diagnosis->result)->diagnosis : NULL;
+    return doctor->diagnosis ? ((const struct doctor_visit *)doctor->diagnosis->result)->diagnosis : NULL;
 }
 
 struct weir_assumption *doctor_assumption(struct doctor *doctor, const char *component)

@@ -7,8 +7,8 @@
 struct designer;
 
 struct doctor {
-    struct job *examination; /* under way */
-    struct job *diagnosis;   /* the last that succeeded, on the project as it is */
+    struct background_work *examination; /* under way */
+    struct background_work *diagnosis;   /* the last that succeeded, on the project as it is */
     bool wanted;             /* another examination is due */
     double live_seconds;     /* how far the live run had got when it was last examined */
     /* What the user says of data that is out of reach. */
@@ -18,7 +18,7 @@ struct doctor {
 };
 
 /* After each event: takes in a result, and starts what is due. */
-void doctor_settle(struct designer *designer);
+void doctor_update(struct designer *designer);
 /* Drops the findings, as after an edit. */
 void doctor_forget(struct designer *designer);
 /* NULL if there is none. */

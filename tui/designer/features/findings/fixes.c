@@ -8,59 +8,59 @@
 enum { SORT_ALL, SORT_ONE, VERIFY };
 
 /* A clash of names comes to light only once the inputs are in order. */
-static void go_on_after_cure(struct designer *designer, const char *reader)
+static void continue_after_fix(struct designer *designer, const char *reader)
 {
     resolve_name_clash(designer, reader, false);
     offer_order_fixes(designer, component_named(designer, reader));
 }
 
-static bool read_whole_source(struct job *job)
+static bool read_whole_source(struct background_work *work)
 {
-    return verify_source(job->project, job->flow, job->name, &job->abandoned, &job->error);
+    return verify_source(work->project, work->flow, work->name, &work->cancel, &work->error);
 }
 
 static void keep_verified_claim(struct designer *designer, struct dialog *dialog)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const struct weir_component *reader = component_named(designer, dialog->spec.subject.name);
-    if (commit(designer, mark_source_sorted(&site, &reader->inputs[dialog->spec.subject.index]),
-               "Verified the order of %s, and marked it IsSorted", dialog->spec.job->name))
-        go_on_after_cure(designer, reader->name);
+    if (commit_edit(designer, claim_wanted_order(&edit, &reader->inputs[dialog->spec.subject.index]),
+               "Verified the order of %s, and marked it IsSorted", dialog->spec.work->name))
+        continue_after_fix(designer, reader->name);
 }
 
-static bool verify_and_mark(struct designer *designer, const struct weir_component *reader, size_t input)
+static bool verify_and_claim(struct designer *designer, const struct weir_component *reader, size_t input)
 {
-    struct site site = edit_site(designer);
-    const char *source = source_to_mark(&reader->inputs[input])->name;
-    struct job *job = job_create(site.project, site.flow, source, read_whole_source);
-    if (job)
-        site.project = job->project;
-    if (!job || !mark_source_sorted(&site, &reader->inputs[input])) {
-        job_free(job);
-        return tell_error(designer);
+    struct edit_context edit = begin_edit(designer);
+    const char *source = source_to_claim(&reader->inputs[input])->name;
+    struct background_work *work = background_create(edit.project, edit.flow, source, read_whole_source);
+    if (work)
+        edit.project = work->project;
+    if (!work || !claim_wanted_order(&edit, &reader->inputs[input])) {
+        background_free(work);
+        return show_error(designer);
     }
-    await_job(designer, (struct subject){.name = reader->name, .index = input},
-              words(site.arena, "Reading all of %s to verify its order", source), job, keep_verified_claim);
+    await_work(designer, (struct subject){.name = reader->name, .index = input},
+              words(edit.arena, "Reading all of %s to verify its order", source), work, keep_verified_claim);
     return true;
 }
 
-static bool cure_order(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool fix_order(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     const struct weir_component *reader = component_named(designer, subject->name);
     if (row->tag == VERIFY)
-        return verify_and_mark(designer, reader, row->index);
-    struct site site = edit_site(designer);
+        return verify_and_claim(designer, reader, row->index);
+    struct edit_context edit = begin_edit(designer);
     size_t count = 0;
     bool sorted = true;
     for (size_t i = 0; sorted && i < reader->input_count; i++) {
         if (lacks_order(&reader->inputs[i]) && (row->tag == SORT_ALL || i == row->index)) {
-            sorted = insert_sort(&site, reader, i);
+            sorted = insert_sort(&edit, reader, i);
             count++;
         }
     }
-    if (!commit(designer, sorted, "Inserted %s before %s", count > 1 ? "Sorts" : "a Sort", reader->name))
+    if (!commit_edit(designer, sorted, "Inserted %s before %s", count > 1 ? "Sorts" : "a Sort", reader->name))
         return false;
-    go_on_after_cure(designer, reader->name);
+    continue_after_fix(designer, reader->name);
     return true;
 }
 
@@ -74,7 +74,7 @@ static void offer_for_input(struct designer *designer, const struct weir_input *
                               .help = "Works on rows in any order. A Sort holds all its rows, on disk if need be.",
                               .tag = SORT_ONE,
                               .index = index});
-    const struct weir_component *source = source_to_mark(input);
+    const struct weir_component *source = source_to_claim(input);
     if (source)
         dialog_offer(designer,
                      (struct row){.cells = {words(arena, "Verify and mark %s IsSorted", source->name), order},
@@ -95,7 +95,7 @@ void offer_order_fixes(struct designer *designer, const struct weir_component *c
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = {.name = component->name},
                                                .title = words(arena, "%s needs sorted rows", component->name),
-                                               .answer = cure_order});
+                                               .answer = fix_order});
     if (count > 1)
         dialog_offer(designer, (struct row){.cells = {"Insert a Sort on each input"},
                                             .help = "Works on rows in any order.",
@@ -130,9 +130,9 @@ static bool apply_finding_fix(struct designer *designer, const struct subject *s
 {
     (void)subject;
     const struct weir_fix *fix = row->item;
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     if (fix->project_text)
-        commit(designer, weir_fix_apply(doctor_diagnosis(&designer->doctor), fix, site.project, site.error),
+        commit_edit(designer, weir_fix_apply(doctor_diagnosis(&designer->doctor), fix, edit.project, edit.error),
                "Fixed: %s", fix->label);
     else
         show_page(designer, "This one is for you to do", fix->label);

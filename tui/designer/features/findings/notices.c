@@ -119,7 +119,7 @@ static void add_remarks(struct designer *designer, struct weir_run *run)
                                                            .text = flow->components[i].caution});
 }
 
-void notices_refresh(struct designer *designer)
+void notices_update(struct designer *designer)
 {
     struct notices *notices = &designer->notices;
     if (!notices->stale)

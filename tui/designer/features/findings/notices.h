@@ -40,7 +40,7 @@ struct notices {
 };
 
 /* After each event: lists them again if they are stale. */
-void notices_refresh(struct designer *designer);
+void notices_update(struct designer *designer);
 /* The one that the fix key applies to: in the pane the one at the cursor, elsewhere the selected component's or else
  * the first that has a remedy. NULL if there is none. */
 const struct notice *notice_at_hand(const struct designer *designer);

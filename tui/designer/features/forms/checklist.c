@@ -5,7 +5,7 @@
 static void add_column(struct dialog *dialog, const struct entries *entries, const char *name, const char *type)
 {
     struct weir_arena *arena = &dialog->list.arena;
-    const struct entry *entry = entries_find(entries, name);
+    const struct property_entry *entry = entries_find(entries, name);
     struct row row = {.cells = {name, text_or(type, "not found")},
                       .styles = {[1] = type ? STYLE_DIM : STYLE_ERROR, [2] = STYLE_ORDER},
                       .tick = entries->count > 9 ? "[  ]" : "[ ]",
@@ -38,11 +38,11 @@ static void list_choices(struct designer *designer, struct dialog *dialog)
 static void toggle_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    const struct entry *entry = entries_find(&entries, row->value);
+    const struct property_entry *entry = entries_find(&entries, row->value);
     if (entry)
         entries_remove(&entries, entry);
     else
-        entries_add(&entries, (struct entry){.name = row->value});
+        entries_add(&entries, (struct property_entry){.name = row->value});
     if (field_set_entries(designer, subject, &entries) && !entry)
         resolve_name_clash(designer, subject->name, false);
 }
@@ -55,7 +55,7 @@ static void toggle_all(struct designer *designer, const struct subject *subject,
     size_t before = entries.count;
     for (size_t i = 0; i < schema->count; i++)
         if (!entries_find(&entries, schema->fields[i].name))
-            entries_add(&entries, (struct entry){.name = schema->fields[i].name});
+            entries_add(&entries, (struct property_entry){.name = schema->fields[i].name});
     if (entries.count == before)
         entries.count = 0;
     if (field_set_entries(designer, subject, &entries) && entries.count)
@@ -66,8 +66,8 @@ static bool rename_pick(struct designer *designer, const struct subject *subject
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
     if (!entries_find(&entries, subject->entry))
-        entries_add(&entries, (struct entry){.name = subject->entry});
-    struct entry *entry = entries_find(&entries, subject->entry);
+        entries_add(&entries, (struct property_entry){.name = subject->entry});
+    struct property_entry *entry = entries_find(&entries, subject->entry);
     if (entry)
         entry->value = *row->value && !same_text(row->value, entry->name) ? row->value : NULL;
     return field_set_entries(designer, subject, &entries);
@@ -76,7 +76,7 @@ static bool rename_pick(struct designer *designer, const struct subject *subject
 static void ask_pick_name(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    const struct entry *entry = entries_find(&entries, row->value);
+    const struct property_entry *entry = entries_find(&entries, row->value);
     struct subject pick = *subject;
     pick.entry = row->value;
     ask_text(designer, pick, words(&designer->scratch, "Rename %s", row->value), NULL,

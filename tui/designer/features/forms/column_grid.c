@@ -21,14 +21,14 @@ static struct entries sort_keys(const struct designer *designer, const struct su
 static void add_column(struct dialog *dialog, const struct entries *types, const struct entries *keys, const char *name,
                        const char *own_type)
 {
-    const struct entry *type = entries_find(types, name), *key = entries_find(keys, name);
+    const struct property_entry *type = entries_find(types, name), *key = entries_find(keys, name);
     struct row row = {.cells = {name, type ? type->value : own_type, ""},
                       .styles = {[1] = type ? STYLE_STRONG : STYLE_DIM, [2] = STYLE_ORDER},
                       .value = name};
     if (keys->arena)
         row.help = "If the rows come sorted, make their columns sort keys, the most significant first.";
     if (key) {
-        struct entry rules = {.nocase = key->nocase, .nopad = key->nopad};
+        struct property_entry rules = {.nocase = key->nocase, .nopad = key->nopad};
         row.cells[2] = words(&dialog->list.arena, "%s%zu %s%s", key->descending ? "-" : "",
                              (size_t)(key - keys->items) + 1, key->descending ? "↓" : "↑", entry_options(&rules).text);
     }
@@ -65,12 +65,12 @@ static void list_columns(struct designer *designer, struct dialog *dialog)
 
 static void toggle_sort_key(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const struct weir_component *source = subject_component(designer, subject);
-    struct entries keys = sort_keys(designer, subject, site.arena);
-    const struct entry *key = entries_find(&keys, row->value);
+    struct entries keys = sort_keys(designer, subject, edit.arena);
+    const struct property_entry *key = entries_find(&keys, row->value);
     if (row->tag == ROW_IS_SORTED && !keys.count && !weir_node_get(source->node, "is_sorted")) {
-        tell(designer, STYLE_WARNING, "Press %s on each column that the rows are sorted by",
+        show_message(designer, STYLE_WARNING, "Press %s on each column that the rows are sorted by",
              key_of(designer, "row.toggle").text);
         return;
     }
@@ -79,8 +79,8 @@ static void toggle_sort_key(struct designer *designer, const struct subject *sub
     else if (key)
         entries_remove(&keys, key);
     else
-        entries_add(&keys, (struct entry){.name = row->value});
-    commit(designer, claim_order(&site, source, &keys),
+        entries_add(&keys, (struct property_entry){.name = row->value});
+    commit_edit(designer, claim_order(&edit, source, &keys),
            keys.count ? "Marked %s IsSorted; every run verifies it" : "%s claims no order", source->name);
 }
 
@@ -88,7 +88,7 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
 {
     struct weir_type type;
     return weir_type_parse(row->value, &type, &designer->error) ? set_entry_value(designer, subject, row)
-                                                                : tell_error(designer);
+                                                                : show_error(designer);
 }
 
 void offer_types(struct dialog *dialog, const char *present, enum weir_kind end)
@@ -117,7 +117,7 @@ void offer_types(struct dialog *dialog, const char *present, enum weir_kind end)
 static void list_types(struct designer *designer, struct dialog *dialog)
 {
     struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
-    const struct entry *present = entries_find(&declared, dialog->spec.subject.entry);
+    const struct property_entry *present = entries_find(&declared, dialog->spec.subject.entry);
     offer_types(dialog, present ? present->value : NULL, WEIR_KIND_COUNT);
 }
 

@@ -22,10 +22,10 @@ const struct weir_connection_type *offered_connection_type(size_t index)
 
 const char *add_connection(struct designer *designer, const struct weir_connection_type *type)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    bool added = weir_edit_add_connection(site.project, type->name, NULL, &name, site.error);
-    return commit(designer, added, "Added the connection %s", name.text) ? words_copy(site.arena, name.text) : NULL;
+    bool added = weir_edit_add_connection(edit.project, type->name, NULL, &name, edit.error);
+    return commit_edit(designer, added, "Added the connection %s", name.text) ? words_copy(edit.arena, name.text) : NULL;
 }
 
 void set_up_connection(struct designer *designer, const char *name)
@@ -42,33 +42,33 @@ void set_up_connection(struct designer *designer, const char *name)
 
 /* ---- Testing and browsing */
 
-static bool connect_once(struct job *job)
+static bool connect_once(struct background_work *work)
 {
-    struct weir_label *product = job->result = WEIR_ARENA_NEW(&job->arena, struct weir_label, 1);
-    struct weir_plan *plan = product ? weir_plan_check(job->project, NULL) : NULL;
-    bool connected = plan && weir_connection_test(job->host, plan, job->name, product, &job->error);
+    struct weir_label *product = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_label, 1);
+    struct weir_plan *plan = product ? weir_plan_check(work->project, NULL) : NULL;
+    bool connected = plan && weir_connection_test(work->host, plan, work->name, product, &work->error);
     weir_plan_free(plan);
     return connected;
 }
 
-static void tell_product(struct designer *designer, struct dialog *dialog)
+static void report_product(struct designer *designer, struct dialog *dialog)
 {
-    const struct job *job = dialog->spec.job;
-    tell(designer, STYLE_GOOD, "%s works: %s answered", job->name, ((const struct weir_label *)job->result)->text);
+    const struct background_work *work = dialog->spec.work;
+    show_message(designer, STYLE_GOOD, "%s works: %s answered", work->name, ((const struct weir_label *)work->result)->text);
 }
 
 void test_connection(struct designer *designer, const char *connection)
 {
-    await_job(designer, (struct subject){0}, words(&designer->scratch, "Connecting to %s", connection),
-              job_create(designer->workspace->project, NULL, connection, connect_once), tell_product);
+    await_work(designer, (struct subject){0}, words(&designer->scratch, "Connecting to %s", connection),
+              background_create(designer->workspace->project, NULL, connection, connect_once), report_product);
 }
 
-static bool read_columns(struct job *job)
+static bool read_columns(struct background_work *work)
 {
-    struct weir_schema *columns = job->result = WEIR_ARENA_NEW(&job->arena, struct weir_schema, 1);
-    struct weir_plan *plan = columns ? weir_plan_check(job->project, NULL) : NULL;
+    struct weir_schema *columns = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_schema, 1);
+    struct weir_plan *plan = columns ? weir_plan_check(work->project, NULL) : NULL;
     bool read =
-        plan && weir_connection_columns(job->host, plan, job->name, job->table, &job->arena, columns, &job->error);
+        plan && weir_connection_columns(work->host, plan, work->name, work->table, &work->arena, columns, &work->error);
     weir_plan_free(plan);
     return read;
 }
@@ -76,26 +76,26 @@ static bool read_columns(struct job *job)
 static void list_table_columns(struct designer *designer, struct dialog *dialog)
 {
     (void)designer;
-    const struct job *job = dialog->spec.job;
-    if (!job || dialog->waiting)
+    const struct background_work *work = dialog->spec.work;
+    if (!work || dialog->waiting)
         return;
-    const struct weir_schema *columns = job->result;
-    for (size_t i = 0; job->succeeded && i < columns->count; i++)
+    const struct weir_schema *columns = work->result;
+    for (size_t i = 0; work->succeeded && i < columns->count; i++)
         list_add(&dialog->list, (struct row){.cells = {columns->fields[i].name,
                                                        type_words(&dialog->list.arena, columns->fields[i].type)},
                                              .styles = {[1] = STYLE_DIM},
-                                             .item = job});
-    dialog->note = job->succeeded ? NULL : weir_error_text(&job->error);
+                                             .item = work});
+    dialog->note = work->succeeded ? NULL : weir_error_text(&work->error);
     dialog->note_style = STYLE_ERROR;
 }
 
 static bool add_table_as_source(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    const struct job *job = row->item;
-    struct site site = edit_site(designer);
+    const struct background_work *work = row->item;
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    if (!commit(designer, add_table_source(&site, job->name, job->table, job->result, &name), "Added %s", name.text))
+    if (!commit_edit(designer, add_table_source(&edit, work->name, work->table, work->result, &name), "Added %s", name.text))
         return false;
     dialogs_close_all(designer);
     canvas_select_name(&designer->canvas, name.text);
@@ -104,15 +104,15 @@ static bool add_table_as_source(struct designer *designer, const struct subject 
 
 static void show_table(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct job *job = job_create(designer->workspace->project, NULL, subject->entry, read_columns);
-    if (job)
-        job->table = words_copy(&job->arena, row->value);
+    struct background_work *work = background_create(designer->workspace->project, NULL, subject->entry, read_columns);
+    if (work)
+        work->table = words_copy(&work->arena, row->value);
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .title = row->value,
                                                .fill = list_table_columns,
                                                .answer = add_table_as_source,
                                                .accept_hint = "add as a source",
-                                               .job = job});
+                                               .work = work});
 }
 
 void browse_tables(struct designer *designer, const char *connection)
@@ -125,8 +125,8 @@ void browse_tables(struct designer *designer, const char *connection)
 
 static bool rebind_to(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
-    return commit(designer, weir_edit_rebind_connection(site.project, subject->name, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_rebind_connection(edit.project, subject->name, row->value, edit.error),
                   "Replaced %s with %s", subject->name, row->value);
 }
 
@@ -139,8 +139,8 @@ void rebind_connection(struct designer *designer, const char *connection)
 
 static bool point_at_target(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
-    return commit(designer, weir_edit_point_connection(site.project, subject->name, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_point_connection(edit.project, subject->name, row->value, edit.error),
                   "Pointed %s at another database", text_or(subject->name, "the ODBC connections"));
 }
 
@@ -210,8 +210,8 @@ static void edit_row(struct designer *designer, const struct subject *subject, c
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    struct site site = edit_site(designer);
-    commit(designer, weir_edit_remove_connection(site.project, row->value, site.error), "Removed %s", row->value);
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_remove_connection(edit.project, row->value, edit.error), "Removed %s", row->value);
 }
 
 static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)

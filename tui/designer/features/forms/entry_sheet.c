@@ -5,10 +5,10 @@
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct entry *entry = entries_find(&entries, subject->entry);
-    struct entry changed = {.name = subject->entry, .value = row->value};
+    struct property_entry *entry = entries_find(&entries, subject->entry);
+    struct property_entry changed = {.name = subject->entry, .value = row->value};
     if (entries.kind == WEIR_PROPERTY_TEXTS)
-        changed = (struct entry){.name = row->value};
+        changed = (struct property_entry){.name = row->value};
     if (entry)
         *entry = changed;
     else
@@ -56,7 +56,7 @@ static void list_aggregates(struct designer *designer, struct dialog *dialog)
 static void ask_value(struct designer *designer, struct subject subject, const char *intro)
 {
     struct entries entries = field_entries(designer, &subject, &designer->scratch);
-    const struct entry *entry = entries_find(&entries, subject.entry);
+    const struct property_entry *entry = entries_find(&entries, subject.entry);
     const char *title = field_title(designer, &subject);
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = subject,
@@ -88,7 +88,7 @@ static bool take_name(struct designer *designer, const struct subject *subject, 
     struct subject entry = *subject;
     entry.entry = row->value;
     if (!*row->value) {
-        tell(designer, STYLE_WARNING, "Type a name");
+        show_message(designer, STYLE_WARNING, "Type a name");
         return false;
     }
     ask_value(designer, entry, subject->property->help);
@@ -130,7 +130,7 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
     struct weir_arena *arena = &dialog->list.arena;
     struct entries entries = field_entries(designer, &dialog->spec.subject, arena);
     for (size_t i = 0; i < entries.count; i++) {
-        const struct entry *entry = &entries.items[i];
+        const struct property_entry *entry = &entries.items[i];
         const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS
                                 ? words(arena, "= %s%s", entry->value, entry_options(entry).text)
                                 : entry->value;
@@ -160,16 +160,16 @@ static void edit_row(struct designer *designer, const struct subject *subject, c
 
 static bool rename_entry(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     if (subject->property->names_outputs)
-        return commit(
+        return commit_edit(
             designer,
-            weir_edit_rename_output(site.project, site.flow, subject->name, subject->entry, row->value, site.error),
+            weir_edit_rename_output(edit.project, edit.flow, subject->name, subject->entry, row->value, edit.error),
             "Renamed %s to %s", subject->entry, row->value);
-    struct entries entries = field_entries(designer, subject, site.arena);
-    struct entry *entry = entries_find(&entries, subject->entry), *other = entries_find(&entries, row->value);
+    struct entries entries = field_entries(designer, subject, edit.arena);
+    struct property_entry *entry = entries_find(&entries, subject->entry), *other = entries_find(&entries, row->value);
     if (!*row->value || (other && other != entry)) {
-        tell(designer, STYLE_WARNING, "Type a name that is not taken");
+        show_message(designer, STYLE_WARNING, "Type a name that is not taken");
         return false;
     }
     if (entry)

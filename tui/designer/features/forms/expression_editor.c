@@ -13,21 +13,21 @@ static void free_rows(void *rows)
     weir_rows_free(rows);
 }
 
-static bool fetch_sample(struct job *job)
+static bool fetch_sample(struct background_work *work)
 {
     struct weir_run_options options = {
-        .check = {.flows = &job->flow, .flow_count = 1}, .preview = job->name, .preview_rows = SAMPLE_ROWS};
-    struct weir_run *run = run_to_end(job->project, &options, &job->abandoned, &job->error);
-    job->result = run ? weir_run_rows(run, weir_host_memory(job->host)) : NULL;
-    job->free_result = free_rows;
+        .check = {.flows = &work->flow, .flow_count = 1}, .preview = work->name, .preview_rows = SAMPLE_ROWS};
+    struct weir_run *run = run_to_end(work->project, &options, &work->cancel, &work->error);
+    work->result = run ? weir_run_rows(run, weir_host_memory(work->host)) : NULL;
+    work->free_result = free_rows;
     weir_run_free(run);
-    return job->result != NULL;
+    return work->result != NULL;
 }
 
 /* The first row in its written form, or NULL if there is none to be had. */
 static const char **sample_cells(struct dialog *dialog, const struct weir_schema *schema)
 {
-    const struct weir_rows *rows = dialog->spec.job && !dialog->waiting ? dialog->spec.job->result : NULL;
+    const struct weir_rows *rows = dialog->spec.work && !dialog->waiting ? dialog->spec.work->result : NULL;
     if (!rows || !rows->count || rows->schema.count != schema->count)
         return NULL;
     const char **cells = WEIR_ARENA_NEW(&dialog->list.arena, const char *, schema->count);
@@ -94,7 +94,7 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
                          .value = word.kind == WEIR_WORD_FUNCTION ? words(arena, "%s(", word.name) : word.name});
 }
 
-static void judge(struct dialog *dialog, const struct weir_expression_scope *scope, const char *const *cells)
+static void check_expression(struct dialog *dialog, const struct weir_expression_scope *scope, const char *const *cells)
 {
     struct weir_arena *arena = &dialog->list.arena;
     struct editor *editor = &dialog->editor;
@@ -141,7 +141,7 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
         list_words(dialog, plan, &scope, cells);
         list_filter(&dialog->list, word + (*word == '['));
     }
-    judge(dialog, &scope, cells);
+    check_expression(dialog, &scope, cells);
 }
 
 static void complete_word(struct designer *designer, struct dialog *dialog)
@@ -156,7 +156,7 @@ static void accept_expression(struct designer *designer, struct dialog *dialog)
     if (dialog->editor.text.length)
         dialog_answer(designer, &(struct row){.value = editor_text(&dialog->editor)});
     else
-        tell(designer, STYLE_WARNING, "Type an expression; %s completes a name",
+        show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
              key_of(designer, "text.complete").text);
 }
 
@@ -164,7 +164,7 @@ void open_expression_editor(struct designer *designer, struct subject subject)
 {
     const struct weir_component *component = subject_component(designer, &subject);
     struct entries entries = field_entries(designer, &subject, &designer->scratch);
-    const struct entry *entry = entries_find(&entries, subject.entry);
+    const struct property_entry *entry = entries_find(&entries, subject.entry);
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = subject,
                                .title = words(&designer->scratch, "%s › %s", subject.name, subject.entry),
@@ -177,6 +177,6 @@ void open_expression_editor(struct designer *designer, struct subject subject)
                                .complete = complete_word,
                                .accept_hint = "accept"};
     if (component && component->input_count)
-        spec.job = job_create(designer->workspace->project, designer->flow, component->inputs[0].written, fetch_sample);
+        spec.work = background_create(designer->workspace->project, designer->flow, component->inputs[0].written, fetch_sample);
     dialog_open(designer, spec);
 }

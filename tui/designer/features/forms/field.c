@@ -84,21 +84,21 @@ const char *type_words(struct weir_arena *arena, struct weir_type type)
 
 bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *key = subject->property->key;
     const char *const *path = WEIR_PATH("connections", subject->name, key);
     bool set;
     /* An undo may have taken it from under its dialog. */
     if (!subject_node(designer, subject))
-        set = weir_fail(site.error, "%s is no longer there", subject->name);
+        set = weir_fail(edit.error, "%s is no longer there", subject->name);
     else if (subject->owner == OWNER_CONNECTION)
-        set = value ? weir_edit_set(site.project, path, value, site.error)
-                    : weir_edit_remove(site.project, path, site.error);
+        set = value ? weir_edit_set(edit.project, path, value, edit.error)
+                    : weir_edit_remove(edit.project, path, edit.error);
     else if (subject->owner == OWNER_FLOW)
-        set = weir_edit_set_property(site.project, subject->name, NULL, key, value, site.error);
+        set = weir_edit_set_property(edit.project, subject->name, NULL, key, value, edit.error);
     else
-        set = weir_edit_set_property(site.project, site.flow, subject->name, key, value, site.error);
-    if (!commit(designer, set, "%s %s of %s", value ? "Set" : "Cleared", key, subject->name))
+        set = weir_edit_set_property(edit.project, edit.flow, subject->name, key, value, edit.error);
+    if (!commit_edit(designer, set, "%s %s of %s", value ? "Set" : "Cleared", key, subject->name))
         return false;
     if (subject->then && !designer->dialog)
         subject->then(designer);
@@ -118,7 +118,7 @@ bool field_set_entries(struct designer *designer, const struct subject *subject,
 void remove_entry(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    const struct entry *entry = entries_find(&entries, row->value);
+    const struct property_entry *entry = entries_find(&entries, row->value);
     if (entry) {
         entries_remove(&entries, entry);
         field_set_entries(designer, subject, &entries);
@@ -128,7 +128,7 @@ void remove_entry(struct designer *designer, const struct subject *subject, cons
 static void shift_entry(struct designer *designer, const struct subject *subject, const char *name, int step)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct entry *entry = entries_find(&entries, name);
+    struct property_entry *entry = entries_find(&entries, name);
     if (entry && entries_shift(&entries, entry, step))
         field_set_entries(designer, subject, &entries);
 }
@@ -145,7 +145,7 @@ void lower_entry(struct designer *designer, const struct subject *subject, const
 
 enum { DESCENDING, NOCASE, NOPAD, OPTION_COUNT };
 
-static bool *option_of(struct entry *entry, int option)
+static bool *option_of(struct property_entry *entry, int option)
 {
     return option == DESCENDING ? &entry->descending : option == NOCASE ? &entry->nocase : &entry->nopad;
 }
@@ -157,7 +157,7 @@ static void list_key_options(struct designer *designer, struct dialog *dialog)
                                                         {"nopad", "trailing spaces do not count"}};
     const struct subject *subject = &dialog->spec.subject;
     struct entries entries = field_entries(designer, subject, &dialog->list.arena);
-    struct entry *entry = entries_find(&entries, subject->entry);
+    struct property_entry *entry = entries_find(&entries, subject->entry);
     for (int i = entries.kind == WEIR_PROPERTY_KEY_PAIRS ? NOCASE : DESCENDING; entry && i < OPTION_COUNT; i++)
         list_add(&dialog->list, (struct row){.cells = {labels[i][0], labels[i][1]},
                                              .styles = {[1] = STYLE_DIM},
@@ -168,7 +168,7 @@ static void list_key_options(struct designer *designer, struct dialog *dialog)
 static bool toggle_key_option(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct entry *entry = entries_find(&entries, subject->entry);
+    struct property_entry *entry = entries_find(&entries, subject->entry);
     if (!entry)
         return true;
     *option_of(entry, row->tag) = !*option_of(entry, row->tag);
@@ -181,7 +181,7 @@ void open_key_options(struct designer *designer, const struct subject *subject, 
     struct subject key = *subject;
     key.entry = row->value;
     if (!entries_find(&entries, row->value))
-        tell(designer, STYLE_WARNING, "Make it a key first, with %s", key_of(designer, "row.toggle").text);
+        show_message(designer, STYLE_WARNING, "Make it a key first, with %s", key_of(designer, "row.toggle").text);
     else
         dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                    .subject = key,

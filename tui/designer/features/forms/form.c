@@ -7,7 +7,7 @@ enum { ROW_PROPERTY, ROW_NAME, ROW_SWAP, ROW_TEST, ROW_BROWSE, ROW_REPOINT, ROW_
 
 static bool rename_owner(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *from = subject->name, *to = row->value;
     if (same_text(from, to))
         return true;
@@ -15,12 +15,12 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
         subject->owner == OWNER_COMPONENT && selected_box(designer) == subject_component(designer, subject);
     bool was_shown = subject->owner == OWNER_FLOW && same_text(from, designer->flow), renamed;
     if (subject->owner == OWNER_COMPONENT)
-        renamed = weir_edit_rename_component(site.project, site.flow, from, to, site.error);
+        renamed = weir_edit_rename_component(edit.project, edit.flow, from, to, edit.error);
     else if (subject->owner == OWNER_FLOW)
-        renamed = weir_edit_rename_flow(site.project, from, to, site.error);
+        renamed = weir_edit_rename_flow(edit.project, from, to, edit.error);
     else
-        renamed = weir_edit_rename_connection(site.project, from, to, site.error);
-    if (!commit(designer, renamed, "Renamed %s to %s", from, to))
+        renamed = weir_edit_rename_connection(edit.project, from, to, edit.error);
+    if (!commit_edit(designer, renamed, "Renamed %s to %s", from, to))
         return false;
     dialogs_follow_rename(designer, subject->owner, from, to);
     if (was_shown)
@@ -43,7 +43,7 @@ static const char *describe_entries(const struct entries *entries)
                         : entries->kind == WEIR_PROPERTY_KEY_PAIRS ? " = "
                                                                    : ": ";
     for (size_t i = 0; i < entries->count; i++) {
-        const struct entry *entry = &entries->items[i];
+        const struct property_entry *entry = &entries->items[i];
         weir_text_format(&text, "%s%s%s%s%s", i ? ", " : "", entry->name, entry->value ? joint : "",
                          text_or(entry->value, ""), entry_options(entry).text);
     }

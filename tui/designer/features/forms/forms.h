@@ -41,7 +41,7 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row);
 void pick_key_pair(struct designer *designer, struct subject subject, const char *intro);
 /* Renames the columns that a join would add twice, and gives whether there were any. */
-bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_step);
+bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_revision);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
 /* Lists the kinds of type before `end`. A decimal is offered with the digits of `present`, which may be NULL. */
 void offer_types(struct dialog *dialog, const char *present, enum weir_kind end);

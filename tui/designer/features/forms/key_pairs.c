@@ -3,17 +3,17 @@
 #include "designer/features/forms/field.h"
 #include "designer/model/joins.h"
 
-bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_step)
+bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_revision)
 {
     const struct weir_component *component = component_named(designer, name);
     struct subject picks = {.name = name, .property = other_side_picks(component)};
     if (!picks.property || !field_problem(designer, &picks))
         return false;
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_text renamed = {.memory = designer->memory};
-    bool resolved = rename_clashing_columns(&site, component, &renamed), clashed = renamed.length > 0;
+    bool resolved = rename_clashing_columns(&edit, component, &renamed), clashed = renamed.length > 0;
     if (clashed)
-        (as_own_step ? commit : amend)(designer, resolved, "Took %s, since both sides have the name", renamed.bytes);
+        (as_own_revision ? commit_edit : amend_edit)(designer, resolved, "Took %s, since both sides have the name", renamed.bytes);
     weir_text_free(&renamed);
     return clashed;
 }
@@ -21,14 +21,14 @@ bool resolve_name_clash(struct designer *designer, const char *name, bool as_own
 static bool set_pair(struct designer *designer, const struct subject *subject, const char *left, const char *right)
 {
     struct entries pairs = field_entries(designer, subject, &designer->scratch);
-    struct entry *replaced = entries_find(&pairs, left);
+    struct property_entry *replaced = entries_find(&pairs, left);
     if (!replaced)
         replaced = entries_find(&pairs, subject->entry);
     if (replaced) {
         replaced->name = left;
         replaced->value = right;
     } else {
-        entries_add(&pairs, (struct entry){.name = left, .value = right});
+        entries_add(&pairs, (struct property_entry){.name = left, .value = right});
     }
     dialog_point_at(designer, left);
     if (!field_set_entries(designer, subject, &pairs))

@@ -103,11 +103,11 @@ void pick_connection(struct designer *designer, struct dialog_spec spec)
     open_picker(designer, spec, list_connections, false);
 }
 
-static bool read_tables(struct job *job)
+static bool read_tables(struct background_work *work)
 {
-    struct weir_tables *tables = job->result = WEIR_ARENA_NEW(&job->arena, struct weir_tables, 1);
-    struct weir_plan *plan = tables ? weir_plan_check(job->project, NULL) : NULL;
-    bool read = plan && weir_connection_tables(job->host, plan, job->name, &job->arena, tables, &job->error);
+    struct weir_tables *tables = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_tables, 1);
+    struct weir_plan *plan = tables ? weir_plan_check(work->project, NULL) : NULL;
+    bool read = plan && weir_connection_tables(work->host, plan, work->name, &work->arena, tables, &work->error);
     weir_plan_free(plan);
     return read;
 }
@@ -126,22 +126,22 @@ static bool is_file_to_be_made(struct designer *designer, const struct dialog_sp
 
 static void list_tables(struct designer *designer, struct dialog *dialog)
 {
-    const struct job *job = dialog->spec.job;
-    if (!job || dialog->waiting)
+    const struct background_work *work = dialog->spec.work;
+    if (!work || dialog->waiting)
         return;
-    const struct weir_tables *tables = job->result;
-    for (size_t i = 0; job->succeeded && i < tables->count; i++)
+    const struct weir_tables *tables = work->result;
+    for (size_t i = 0; work->succeeded && i < tables->count; i++)
         list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i]});
-    bool is_empty = job->succeeded || is_file_to_be_made(designer, &dialog->spec);
+    bool is_empty = work->succeeded || is_file_to_be_made(designer, &dialog->spec);
     if (!tables || !tables->count)
         dialog->note = words(&dialog->list.arena, "%s. You can type a table's name.",
-                             is_empty ? "It has no tables yet" : weir_error_text(&job->error));
+                             is_empty ? "It has no tables yet" : weir_error_text(&work->error));
     dialog->note_style = is_empty ? STYLE_DIM : STYLE_WARNING;
 }
 
 void pick_table(struct designer *designer, struct dialog_spec spec)
 {
-    spec.job = job_create(designer->workspace->project, NULL, spec.subject.entry, read_tables);
+    spec.work = background_create(designer->workspace->project, NULL, spec.subject.entry, read_tables);
     open_picker(designer, spec, list_tables, true);
 }
 
@@ -195,12 +195,12 @@ static void list_inputs(struct designer *designer, struct dialog *dialog)
 
 static bool wire_new_source(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     const struct weir_component *reader = subject_component(designer, subject);
-    bool wired = add_file_source(&site, row->value, reader->index ? reader[-1].name : NULL, &name) &&
-                 weir_edit_wire(site.project, site.flow, name.text, subject->name, subject->property->key, site.error);
-    if (!commit(designer, wired, "Added %s, and wired it to %s", name.text, subject->name))
+    bool wired = add_file_source(&edit, row->value, reader->index ? reader[-1].name : NULL, &name) &&
+                 weir_edit_wire(edit.project, edit.flow, name.text, subject->name, subject->property->key, edit.error);
+    if (!commit_edit(designer, wired, "Added %s, and wired it to %s", name.text, subject->name))
         return false;
     struct subject source = {.name = name.text,
                              .property = property_of_kind(component_named(designer, name.text), WEIR_PROPERTY_TABLE)};
@@ -211,7 +211,7 @@ static bool wire_new_source(struct designer *designer, const struct subject *sub
 
 static bool wire_input(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct subject connection = *subject;
     connection.property = alternative_connection(designer, subject);
     if (row->tag == NEW_SOURCE) {
@@ -223,12 +223,12 @@ static bool wire_input(struct designer *designer, const struct subject *subject,
         return true;
     }
     if (row->tag == OWN_CONNECTION)
-        return weir_edit_set_property(site.project, site.flow, subject->name, subject->property->key, NULL, site.error)
+        return weir_edit_set_property(edit.project, edit.flow, subject->name, subject->property->key, NULL, edit.error)
                    ? field_set_text(designer, &connection, row->value)
-                   : tell_error(designer);
-    return commit(
+                   : show_error(designer);
+    return commit_edit(
         designer,
-        weir_edit_wire(site.project, site.flow, row->value, subject->name, subject->property->key, site.error),
+        weir_edit_wire(edit.project, edit.flow, row->value, subject->name, subject->property->key, edit.error),
         "Wired %s to %s", row->value, subject->name);
 }
 

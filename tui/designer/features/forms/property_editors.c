@@ -26,10 +26,10 @@ static void name_after(struct designer *designer, const char *name, const char *
     for (char *next = wanted.text; *next; next++)
         if ((unsigned char)*next < 0x80)
             *next = (char)(isalnum(*next) ? tolower(*next) : '_');
-    struct site site = edit_site(designer);
-    if (!weir_edit_rename_component(site.project, site.flow, name, wanted.text, &(struct weir_error){0}))
+    struct edit_context edit = begin_edit(designer);
+    if (!weir_edit_rename_component(edit.project, edit.flow, name, wanted.text, &(struct weir_error){0}))
         return;
-    amend(designer, true, "Named it %s", wanted.text);
+    amend_edit(designer, true, "Named it %s", wanted.text);
     dialogs_follow_rename(designer, OWNER_COMPONENT, name, wanted.text);
     canvas_select_name(&designer->canvas, wanted.text);
 }
@@ -37,16 +37,16 @@ static void name_after(struct designer *designer, const char *name, const char *
 static bool set_path(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     const struct weir_component *component = subject_component(designer, subject);
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     size_t revision = designer->workspace->current;
     bool is_sourced = subject->property == property_of_kind(component, WEIR_PROPERTY_READ_PATH) &&
                       is_source(component) && property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
-    const char *path = row->value[0] == '~' ? path_from(site.arena, ".", row->value) : row->value;
-    if (is_sourced ? !commit(designer, set_source_file(&site, component, path), "Set the file of %s", subject->name)
+    const char *path = row->value[0] == '~' ? path_from(edit.arena, ".", row->value) : row->value;
+    if (is_sourced ? !commit_edit(designer, set_source_file(&edit, component, path), "Set the file of %s", subject->name)
                    : !field_set_text(designer, subject, path))
         return false;
     if (component && designer->workspace->current != revision)
-        name_after(designer, subject->name, file_stem_of(site.arena, path));
+        name_after(designer, subject->name, file_stem_of(edit.arena, path));
     return true;
 }
 
@@ -98,7 +98,7 @@ static void edit_table(struct designer *designer, struct dialog_spec spec)
     if (spec.subject.entry)
         pick_table(designer, spec);
     else
-        tell(designer, STYLE_WARNING, "Choose a connection first");
+        show_message(designer, STYLE_WARNING, "Choose a connection first");
 }
 
 static bool set_secret(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -106,7 +106,7 @@ static bool set_secret(struct designer *designer, const struct subject *subject,
     const char *name = row->value;
     for (const char *next = name; *next; next++) {
         if (!isupper((unsigned char)*next) && *next != '_' && (next == name || !isdigit((unsigned char)*next))) {
-            tell(designer, STYLE_ERROR,
+            show_message(designer, STYLE_ERROR,
                  "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
             return false;
         }

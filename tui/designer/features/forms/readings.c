@@ -5,14 +5,14 @@
 
 static bool take_reading(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *key = subject->property->key;
     const struct weir_component *source = subject_component(designer, subject);
     if (!*row->value)
         return true;
-    bool set = source ? choose_reading(&site, source, key, row->value)
-                      : weir_fail(site.error, "%s is no longer there", subject->name);
-    if (!commit(designer, set, "Set %s of %s", key, subject->name))
+    bool set = source ? choose_reading(&edit, source, key, row->value)
+                      : weir_fail(edit.error, "%s is no longer there", subject->name);
+    if (!commit_edit(designer, set, "Set %s of %s", key, subject->name))
         return false;
     if (subject->then && !designer->dialog)
         subject->then(designer);
@@ -64,10 +64,10 @@ static void list_encodings(struct designer *designer, struct dialog *dialog)
 /* The source's own settings are left out, since it may be they that keep the file from being read. */
 static bool offer_encodings(struct designer *designer, struct dialog_spec spec, const struct weir_component *source)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
     const char *path = weir_node_text(source->node, "path");
-    if (!path || !propose_for_file(&site, path, NULL, &proposal))
+    if (!path || !propose_for_file(&edit, path, NULL, &proposal))
         return false;
     /* It has a byte-order mark. */
     if (!proposal.telling_bytes) {
@@ -78,7 +78,7 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
     spec.subject.answer = open && !field_value(designer, &spec.subject) ? open->values[0] : spec.current;
     spec.current = NULL;
     spec.intro =
-        words(site.arena, "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
+        words(edit.arena, "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
               open ? "In this file " : "", open ? open->reason : "", open ? ". " : "");
     spec.scope = SCOPE_TYPING;
     spec.own_filter = true;
@@ -96,18 +96,18 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
 
 bool offer_readings(struct designer *designer, struct dialog_spec spec)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
     const struct weir_component *source = subject_component(designer, &spec.subject);
     const char *key = spec.subject.property->key;
     spec.answer = take_reading;
     if (is_source(source) && same_text(key, "encoding"))
         return offer_encodings(designer, spec, source);
-    if (!propose_for_source(&site, source, &proposal))
+    if (!propose_for_source(&edit, source, &proposal))
         return false;
     const struct weir_proposed_setting *open = open_setting(&proposal, key);
     if (open) {
-        spec.intro = words(site.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
+        spec.intro = words(edit.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
         offer_choices(designer, spec, open);
     }
     weir_proposal_free(&proposal);

@@ -34,9 +34,9 @@ static bool has_problem(const struct weir_plan *plan, const struct weir_problem 
 static void declare_and_report(struct designer *designer, const struct weir_component *source,
                                const struct weir_schema *columns)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_text report = {.memory = designer->memory};
-    if (!commit(designer, declare_columns(&site, source, columns, &report), "Refreshed the columns of %s",
+    if (!commit_edit(designer, declare_columns(&edit, source, columns, &report), "Refreshed the columns of %s",
                 source->name)) {
         weir_text_free(&report);
         return;
@@ -44,14 +44,14 @@ static void declare_and_report(struct designer *designer, const struct weir_comp
     const struct weir_plan *plan = designer->workspace->plan;
     size_t broken = 0;
     WEIR_EACH (problem, plan->problems, plan->problem_count)
-        if (problem->component && !has_problem(site.plan, problem))
+        if (problem->component && !has_problem(edit.plan, problem))
             weir_text_format(&report, "%s! %s: %s\n", broken++ ? "" : "\nWhat broke:\n", problem->component,
                              problem->message);
     if (!report.length) {
-        tell(designer, STYLE_PLAIN, "The columns of %s have not changed", source->name);
+        show_message(designer, STYLE_PLAIN, "The columns of %s have not changed", source->name);
     } else {
         weir_text_add(&report, broken ? "" : "\nNothing broke.");
-        show_page(designer, words(site.arena, "The columns of %s", source->name), weir_text_string(&report));
+        show_page(designer, words(edit.arena, "The columns of %s", source->name), weir_text_string(&report));
     }
     weir_text_free(&report);
 }
@@ -61,52 +61,52 @@ static void free_plan(void *plan)
     weir_plan_free(plan);
 }
 
-static const struct weir_component *checked_source(const struct job *job)
+static const struct weir_component *checked_source(const struct background_work *work)
 {
-    const struct weir_flow *flow = weir_plan_flow(job->result, job->flow);
-    return flow ? weir_flow_component(flow, job->name) : NULL;
+    const struct weir_flow *flow = weir_plan_flow(work->result, work->flow);
+    return flow ? weir_flow_component(flow, work->name) : NULL;
 }
 
-static bool ask_database(struct job *job)
+static bool ask_database(struct background_work *work)
 {
-    struct weir_check_options options = {.flows = &job->flow, .flow_count = 1, .contact_servers = true};
-    if (!weir_edit_set_property(job->project, job->flow, job->name, "columns", NULL, &job->error))
+    struct weir_check_options options = {.flows = &work->flow, .flow_count = 1, .contact_servers = true};
+    if (!weir_edit_set_property(work->project, work->flow, work->name, "columns", NULL, &work->error))
         return false;
-    const struct weir_plan *plan = job->result = weir_plan_check(job->project, &options);
-    job->free_result = free_plan;
-    if (!plan || columns_from(checked_source(job), WEIR_FROM_OTHER_SIDE)->count)
+    const struct weir_plan *plan = work->result = weir_plan_check(work->project, &options);
+    work->free_result = free_plan;
+    if (!plan || columns_from(checked_source(work), WEIR_FROM_OTHER_SIDE)->count)
         return plan != NULL;
     for (size_t i = 0; i < plan->problem_count; i++)
-        if (!plan->problems[i].component || same_text(plan->problems[i].component, job->name))
-            return weir_fail(&job->error, "%s", plan->problems[i].message);
-    return weir_fail(&job->error, "the columns of %s could not be read", job->name);
+        if (!plan->problems[i].component || same_text(plan->problems[i].component, work->name))
+            return weir_fail(&work->error, "%s", plan->problems[i].message);
+    return weir_fail(&work->error, "the columns of %s could not be read", work->name);
 }
 
 static void declare_database_columns(struct designer *designer, struct dialog *dialog)
 {
-    const struct job *job = dialog->spec.job;
-    declare_and_report(designer, component_named(designer, job->name), &checked_source(job)->other_side);
+    const struct background_work *work = dialog->spec.work;
+    declare_and_report(designer, component_named(designer, work->name), &checked_source(work)->other_side);
 }
 
 void refresh_source(struct designer *designer, const struct weir_component *source)
 {
     const struct weir_property *file = property_of_kind(source, WEIR_PROPERTY_READ_PATH);
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
     if (!file) {
-        await_job(designer, (struct subject){0}, words(site.arena, "Reading the columns of %s", source->name),
-                  job_create(site.project, site.flow, source->name, ask_database), declare_database_columns);
-    } else if (propose_for_file(&site, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
+        await_work(designer, (struct subject){0}, words(edit.arena, "Reading the columns of %s", source->name),
+                  background_create(edit.project, edit.flow, source->name, ask_database), declare_database_columns);
+    } else if (propose_for_file(&edit, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
         /* Its columns wait on a question. */
         if (!proposal.columns.count)
             guide_start(designer, source->name);
-        else if (apply_proposed_settings(&site, source->name, &proposal))
+        else if (apply_proposed_settings(&edit, source->name, &proposal))
             declare_and_report(designer, source, &proposal.columns);
         else
-            commit(designer, false, "Refreshed");
+            commit_edit(designer, false, "Refreshed");
         weir_proposal_free(&proposal);
     } else {
-        tell_error(designer);
+        show_error(designer);
     }
 }
 
@@ -118,8 +118,8 @@ void refresh_selected_source(struct designer *designer)
 static bool relocate_to(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    struct site site = edit_site(designer);
-    return commit(designer, weir_edit_point_folder(site.project, NULL, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_point_folder(edit.project, NULL, row->value, edit.error),
                   "Pointed Windows paths at %s", row->value);
 }
 

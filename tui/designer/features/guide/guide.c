@@ -65,9 +65,9 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
 /* The index of the property to ask for next, or -1. Wires come first, since the other questions list their columns. */
 static int next_property(struct designer *designer, const struct weir_component *component)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
-    propose_for_source(&site, component, &proposal);
+    propose_for_source(&edit, component, &proposal);
     int next = -1;
     for (int round = 0; round < 3 && next < 0; round++) {
         for (int i = 0; next < 0 && i < MAX_PROPERTIES && component->type->properties[i]; i++) {

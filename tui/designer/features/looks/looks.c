@@ -5,7 +5,7 @@ static bool use_arrangement(struct designer *designer, const char *name)
 {
     struct arrangement *arrangement = arrangement_load(designer->host, name, &designer->error);
     if (!arrangement)
-        return tell_error(designer);
+        return show_error(designer);
     arrangement_free(designer->arrangement);
     designer->arrangement = arrangement;
     designer->arrangement_name = weir_label_format("%s", name);
@@ -14,7 +14,7 @@ static bool use_arrangement(struct designer *designer, const char *name)
     return true;
 }
 
-void arrange(struct designer *designer, int choice)
+void arrange_panes(struct designer *designer, int choice)
 {
     static const char *const names[] = {"design", "run", "diagnose"};
     use_arrangement(designer, names[choice]);
@@ -48,14 +48,14 @@ static void keep_preference(struct designer *designer, const char *key, const ch
 {
     designer->request = REQUEST_REDRAW;
     if (!preferences_store(designer->host, key, value, &designer->error))
-        tell_error(designer);
+        show_error(designer);
 }
 
 static bool take_theme(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     designer->preferences.theme = words_copy(&designer->preferences.arena, row->value);
-    tell(designer, STYLE_PLAIN, "The theme is %s", row->value);
+    show_message(designer, STYLE_PLAIN, "The theme is %s", row->value);
     keep_preference(designer, "theme", row->value);
     return true;
 }
@@ -73,21 +73,21 @@ void choose_theme(struct designer *designer)
 void toggle_mouse(struct designer *designer)
 {
     bool on = designer->preferences.mouse = !designer->preferences.mouse;
-    tell(designer, STYLE_PLAIN, "%s", on ? "The mouse is on" : "The mouse is off, and left to the terminal");
+    show_message(designer, STYLE_PLAIN, "%s", on ? "The mouse is on" : "The mouse is off, and left to the terminal");
     keep_preference(designer, "mouse", on ? "true" : "false");
 }
 
 void toggle_compact(struct designer *designer)
 {
     if (!canvas_set_compact(&designer->canvas, !designer->canvas.compact))
-        tell_error(designer);
+        show_error(designer);
 }
 
 void toggle_pushdown(struct designer *designer)
 {
     bool on = designer->canvas.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
     show_plan(designer);
-    tell(designer, STYLE_PLAIN, "%s",
+    show_message(designer, STYLE_PLAIN, "%s",
          on ? "Pushdown is on: the boxes show what runs in the database" : "Pushdown is left to each flow's setting");
 }
 

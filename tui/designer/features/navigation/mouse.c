@@ -60,21 +60,21 @@ static void press_on_canvas(struct designer *designer, const struct event *event
 static void drag_box(struct designer *designer, struct point at)
 {
     struct drag *drag = &designer->drag;
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *name = current_flow(designer)->components[drag->item.component].name;
     struct weir_position to = {at.x - drag->grip.x, at.y - drag->grip.y};
     size_t revision = designer->workspace->current;
-    bool moved = weir_edit_set_position(site.project, site.flow, name, to, site.error);
-    (drag->edited ? amend : commit)(designer, moved, "Moved %s", name);
+    bool moved = weir_edit_set_position(edit.project, edit.flow, name, to, edit.error);
+    (drag->edited ? amend_edit : commit_edit)(designer, moved, "Moved %s", name);
     drag->edited |= designer->workspace->current != revision;
     designer->canvas.follows_selection = false;
 }
 
 static void point_on_timeline(struct designer *designer, int x)
 {
-    struct run_sample moment = monitor_sample(&designer->runs.monitor, designer->flow);
-    if (moment.recording)
-        scrub(designer, (int)timeline_sample_at(pane_inside(designer, PANE_TIMELINE), moment, x) - (int)moment.sample);
+    struct run_sample sample = monitor_sample(&designer->runs.monitor, designer->flow);
+    if (sample.recording)
+        scrub_timeline(designer, (int)timeline_sample_at(pane_inside(designer, PANE_TIMELINE), sample, x) - (int)sample.sample);
 }
 
 static void continue_drag(struct designer *designer, const struct event *event)

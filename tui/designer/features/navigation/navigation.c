@@ -77,7 +77,7 @@ void scroll_pane(struct designer *designer, enum pane pane, int lines)
     else if (pane == PANE_ROWS)
         grid_move(&designer->grid, 0, lines);
     else if (pane == PANE_TIMELINE)
-        scrub(designer, clamped(lines, -FAR, FAR));
+        scrub_timeline(designer, clamped(lines, -FAR, FAR));
     else if (pane == PANE_FINDINGS && notices->count)
         notices->cursor = (size_t)moved_within((int)notices->cursor, lines, (int)notices->count);
     else if (pane != PANE_FINDINGS)
@@ -96,7 +96,7 @@ void move_cursor(struct designer *designer, int motion)
     else if (designer->focus == PANE_ROWS && columns_of(motion))
         grid_move(&designer->grid, columns_of(motion), 0);
     else if (designer->focus == PANE_TIMELINE && columns_of(motion))
-        scrub(designer, columns_of(motion));
+        scrub_timeline(designer, columns_of(motion));
     else
         scroll_pane(designer, designer->focus, lines_of(motion, page));
 }
@@ -205,7 +205,7 @@ const char *needs_something_to_find(const struct designer *designer)
     return designer->dialog && !designer->dialog->list.count ? "There is nothing to find here" : NULL;
 }
 
-void find(struct designer *designer)
+void open_finder(struct designer *designer)
 {
     struct dialog_spec spec = {
         .scope = SCOPE_TYPING, .title = "Find a component", .fill = list_components, .answer = go_to_component};

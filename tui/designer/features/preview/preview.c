@@ -41,7 +41,7 @@ static bool tap_row(struct designer *designer, const struct subject *subject, co
 {
     (void)subject;
     if (!is_running(designer)) {
-        tell(designer, STYLE_WARNING, "The run has ended");
+        show_message(designer, STYLE_WARNING, "The run has ended");
         return true;
     }
     close_grid(designer);
@@ -51,7 +51,7 @@ static bool tap_row(struct designer *designer, const struct subject *subject, co
 }
 
 /* The rows of a wire, of a box's output, or those that a destination gets. */
-static void show_rows(struct designer *designer, const char *title, answer_handler *show)
+static void show_rows(struct designer *designer, const char *title, accept_handler *show)
 {
     const struct weir_component *component = canvas_selected_component(&designer->canvas);
     const struct weir_input *wire = selected_wire(designer);

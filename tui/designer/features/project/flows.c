@@ -27,8 +27,8 @@ static void go_to_flow(struct designer *designer, const char *name)
 static bool add_flow(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    struct site site = edit_site(designer);
-    if (!commit(designer, weir_edit_add_flow(site.project, row->value, site.error), "Added the flow %s", row->value))
+    struct edit_context edit = begin_edit(designer);
+    if (!commit_edit(designer, weir_edit_add_flow(edit.project, row->value, edit.error), "Added the flow %s", row->value))
         return false;
     go_to_flow(designer, row->value);
     return true;
@@ -51,8 +51,8 @@ static void open_row(struct designer *designer, const struct subject *subject, c
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    struct site site = edit_site(designer);
-    commit(designer, weir_edit_remove_flow(site.project, row->value, site.error), "Deleted the flow %s", row->value);
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_remove_flow(edit.project, row->value, edit.error), "Deleted the flow %s", row->value);
 }
 
 static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -69,9 +69,9 @@ static void set_row_up(struct designer *designer, const struct subject *subject,
 
 static void move_flow(struct designer *designer, const char *name, size_t index)
 {
-    struct site site = edit_site(designer);
-    if (index < site.plan->flow_count)
-        commit(designer, weir_edit_move_flow(site.project, name, index, site.error), "Moved the flow %s", name);
+    struct edit_context edit = begin_edit(designer);
+    if (index < edit.plan->flow_count)
+        commit_edit(designer, weir_edit_move_flow(edit.project, name, index, edit.error), "Moved the flow %s", name);
 }
 
 static void raise_row(struct designer *designer, const struct subject *subject, const struct row *row)

@@ -23,8 +23,8 @@ static void list_parameters(struct designer *designer, struct dialog *dialog)
 
 static bool set_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
-    return commit(designer, weir_edit_set_parameter(site.project, subject->entry, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_set_parameter(edit.project, subject->entry, row->value, edit.error),
                   "Set the parameter %s", subject->entry);
 }
 
@@ -53,14 +53,14 @@ static void edit_row(struct designer *designer, const struct subject *subject, c
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    struct site site = edit_site(designer);
-    commit(designer, weir_edit_remove_parameter(site.project, row->value, site.error), "Removed %s", row->value);
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_remove_parameter(edit.project, row->value, edit.error), "Removed %s", row->value);
 }
 
 static bool rename_parameter(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
-    return commit(designer, weir_edit_rename_parameter(site.project, subject->entry, row->value, site.error),
+    struct edit_context edit = begin_edit(designer);
+    return commit_edit(designer, weir_edit_rename_parameter(edit.project, subject->entry, row->value, edit.error),
                   "Renamed %s to %s", subject->entry, row->value);
 }
 
@@ -82,9 +82,9 @@ static void list_types(struct designer *designer, struct dialog *dialog)
 
 static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct site site = edit_site(designer);
+    struct edit_context edit = begin_edit(designer);
     const char *type = strcmp(row->value, "none") == 0 ? NULL : row->value;
-    return commit(designer, weir_edit_type_parameter(site.project, subject->entry, type, site.error),
+    return commit_edit(designer, weir_edit_type_parameter(edit.project, subject->entry, type, edit.error),
                   "Set the type of %s", subject->entry);
 }
 

@@ -51,18 +51,18 @@ static void open_run(struct designer *designer, struct dialog *dialog)
     const struct weir_run_summary *run = history_list_selected(&runs->history);
     int64_t marked = runs->history.marked_id == run->id ? 0 : runs->history.marked_id;
     if (is_running(designer)) {
-        tell(designer, STYLE_WARNING, "A run is under way");
+        show_message(designer, STYLE_WARNING, "A run is under way");
         return;
     }
-    retire_run(designer);
+    archive_run(designer);
     /* The older of two is the one before. */
     if (!monitor_open(&runs->monitor, marked > run->id ? marked : run->id, &designer->error) ||
         (marked && !monitor_open(&runs->earlier, marked > run->id ? run->id : marked, &designer->error))) {
-        tell_error(designer);
+        show_error(designer);
         return;
     }
     dialog_close(designer);
-    arrange(designer, ARRANGE_DIAGNOSE);
+    arrange_panes(designer, ARRANGE_DIAGNOSE);
     doctor_forget(designer);
     designer->notices.of_run = true;
     if (marked)
@@ -75,9 +75,9 @@ void open_history(struct designer *designer)
     struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MAX_RUNS};
     history_list_free(history);
     if (!history_list_load(history, designer->memory, &query, &designer->error))
-        tell_error(designer);
+        show_error(designer);
     else if (!history_list_selected(history))
-        tell(designer, STYLE_WARNING, "This flow has no past runs");
+        show_message(designer, STYLE_WARNING, "This flow has no past runs");
     else
         dialog_open(designer,
                     (struct dialog_spec){.scope = SCOPE_SHEET,

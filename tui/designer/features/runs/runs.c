@@ -61,26 +61,26 @@ const char *pause_hint(const struct designer *designer)
     return designer->runs.monitor.paused ? "resume" : "pause";
 }
 
-static bool free_run(struct job *job)
+static bool free_run(struct background_work *work)
 {
-    weir_run_free(job->result);
+    weir_run_free(work->result);
     return true;
 }
 
 void abandon_run(struct designer *designer, struct weir_run *run)
 {
     bool live = run && weir_run_wait(run, 0) == WEIR_RUNNING;
-    struct job *job = live ? job_create(designer->workspace->project, NULL, NULL, free_run) : NULL;
-    if (job) {
-        job->result = run;
-        job_start(job);
+    struct background_work *work = live ? background_create(designer->workspace->project, NULL, NULL, free_run) : NULL;
+    if (work) {
+        work->result = run;
+        background_start(work);
     }
-    if (run && !(job && job->running))
+    if (run && !(work && work->running))
         weir_run_free(run);
-    abandon_job(designer, job);
+    abandon_work(designer, work);
 }
 
-void retire_run(struct designer *designer)
+void archive_run(struct designer *designer)
 {
     struct runs *runs = &designer->runs;
     if (designer->grid.is_tap)
@@ -99,7 +99,7 @@ void retire_run(struct designer *designer)
 void forget_runs(struct designer *designer)
 {
     close_grid(designer);
-    retire_run(designer);
+    archive_run(designer);
     monitor_clear(&designer->runs.earlier);
     doctor_forget(designer);
     doctor_forget_assumptions(&designer->doctor);
@@ -108,7 +108,7 @@ void forget_runs(struct designer *designer)
 static bool refuse_problems(struct designer *designer, size_t count)
 {
     if (count)
-        tell(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s",
+        show_message(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s",
              weir_counted_label(count, "problem").text, key_of(designer, "findings.show").text,
              count == 1 ? "it" : "them");
     return count > 0;
@@ -121,7 +121,7 @@ static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow
         if (!path && writes)
             path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
         if (path && same_text(weir_node_text(each->node, path->key), "-")) {
-            tell(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
+            show_message(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
                  each->name);
             return true;
         }
@@ -149,10 +149,10 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     WEIR_EACH (flow, plan->flows, plan->flow_count)
         if ((every_flow || flow == current_flow(designer)) && refuse_pipes(designer, flow, options.mode == WEIR_COMMIT))
             return;
-    retire_run(designer);
+    archive_run(designer);
     runs->run = weir_run_start(designer->workspace->project, &options, &designer->error);
     if (!runs->run) {
-        tell_error(designer);
+        show_error(designer);
         return;
     }
     weir_run_pace(runs->run, paces[runs->pace].microseconds);
@@ -165,7 +165,7 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     designer->notices.of_run = true;
     doctor_forget(designer);
     if (same_text(designer->arrangement_name.text, "design")) {
-        arrange(designer, ARRANGE_RUN);
+        arrange_panes(designer, ARRANGE_RUN);
         runs->rearranged = true;
     }
 }
@@ -183,7 +183,7 @@ void run_every_flow(struct designer *designer)
 void cancel_run(struct designer *designer)
 {
     weir_run_cancel(designer->runs.run);
-    tell(designer, STYLE_PLAIN, "Cancelling…");
+    show_message(designer, STYLE_PLAIN, "Cancelling…");
 }
 
 static void set_paused(struct designer *designer, bool paused)
@@ -191,7 +191,7 @@ static void set_paused(struct designer *designer, bool paused)
     designer->runs.monitor.paused = paused;
     weir_run_pause(designer->runs.run, paused);
     if (paused)
-        tell(designer, STYLE_PLAIN, "Paused: %s moves one buffer, and %s resumes", key_of(designer, "run.step").text,
+        show_message(designer, STYLE_PLAIN, "Paused: %s moves one buffer, and %s resumes", key_of(designer, "run.step").text,
              key_of(designer, "run.pause").text);
 }
 
@@ -218,20 +218,20 @@ void change_pace(struct designer *designer)
         weir_run_pace(runs->run, paces[runs->pace].microseconds);
         runs->monitor.slowed = runs->pace;
     }
-    tell(designer, STYLE_PLAIN, "%s", paces[runs->pace].label);
+    show_message(designer, STYLE_PLAIN, "%s", paces[runs->pace].label);
 }
 
 void toggle_scheduler(struct designer *designer)
 {
     bool ssis = designer->runs.scheduler == WEIR_SCHEDULER_WEIR;
     designer->runs.scheduler = ssis ? WEIR_SCHEDULER_SSIS : WEIR_SCHEDULER_WEIR;
-    arrange(designer, ARRANGE_DIAGNOSE);
-    tell(designer, STYLE_PLAIN, "%s",
+    arrange_panes(designer, ARRANGE_DIAGNOSE);
+    show_message(designer, STYLE_PLAIN, "%s",
          ssis ? "SSIS's rules, as documented (not checked against SSIS): only full buffers move"
               : "weir's scheduler. Runs stay dry while you diagnose");
 }
 
-void scrub(struct designer *designer, int samples)
+void scrub_timeline(struct designer *designer, int samples)
 {
     monitor_scrub(&designer->runs.monitor, designer->flow, samples);
 }
@@ -241,7 +241,7 @@ void scrub_to_peak(struct designer *designer)
     monitor_scrub_to_peak(&designer->runs.monitor, designer->flow);
 }
 
-static void tell_success(struct designer *designer)
+static void report_success(struct designer *designer)
 {
     const struct weir_recording *recording = monitor_sample(&designer->runs.monitor, NULL).recording;
     const struct weir_snapshot *gauges = sample_gauges(sample_latest(recording));
@@ -258,12 +258,12 @@ static void tell_success(struct designer *designer)
     }
     if (!written.length)
         weir_text_add(&written, ". The flow has no destination to write to");
-    tell(designer, STYLE_GOOD, "%s in %s%s", dry ? "Dry run finished" : "Finished",
+    show_message(designer, STYLE_GOOD, "%s in %s%s", dry ? "Dry run finished" : "Finished",
          duration_label(gauges ? gauges->seconds : 0).text, weir_text_string(&written));
     weir_text_free(&written);
 }
 
-void follow_run(struct designer *designer)
+void runs_update(struct designer *designer)
 {
     designer->runs.held_back |=
         is_running(designer) && (designer->runs.monitor.paused || designer->runs.monitor.slowed);
@@ -278,21 +278,21 @@ void follow_run(struct designer *designer)
         show_plan(designer);
     }
     if (outcome == WEIR_SUCCEEDED)
-        tell_success(designer);
+        report_success(designer);
     else if (outcome == WEIR_CANCELLED)
-        tell(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
+        show_message(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
     else if (weir_run_refusal(designer->runs.run))
         refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
     else if (outcome == WEIR_REFUSED)
-        tell(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(designer->runs.run)));
+        show_message(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(designer->runs.run)));
     else
-        tell(designer, STYLE_ERROR, "The run %s: %s", outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
+        show_message(designer, STYLE_ERROR, "The run %s: %s", outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
              weir_error_text(weir_run_error(designer->runs.run)));
     designer->message_is_listed = outcome == WEIR_FAILED && designer->notices.of_run;
     if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->wiring.active)
         canvas_select_name(&designer->canvas, culprit);
     /* What went wrong is listed beside the design. */
     if (designer->runs.rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
-        arrange(designer, ARRANGE_DESIGN);
+        arrange_panes(designer, ARRANGE_DESIGN);
     designer->doctor.wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
 }
