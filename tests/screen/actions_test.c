@@ -53,8 +53,9 @@ static void the_page_lists_the_table(void **state)
     struct weir_text page = {.memory = fixture->memory};
     weir_text_append(&page, written, (size_t)(table - written) + strlen(TABLE_START));
     const struct action_group *group;
-    for (size_t i = 0; (group = action_group_at(i)); i++) {
-        weir_text_format(&page, "\n### %s\n\n| keys | does | action |\n| --- | --- | --- |\n", group->title);
+    for (size_t i = 0; (group = action_groups[i]); i++) {
+        if (i == 0 || strcmp(group->title, action_groups[i - 1]->title) != 0)
+            weir_text_format(&page, "\n### %s\n\n| keys | does | action |\n| --- | --- | --- |\n", group->title);
         WEIR_EACH (action, group->actions, group->count) {
             weir_text_add(&page, "|");
             add_keys(&page, action->keys);

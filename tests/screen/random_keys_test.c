@@ -100,7 +100,7 @@ static void act_at_random(struct monkey *monkey)
 
 static void back_out_of_dialogs(struct monkey *monkey)
 {
-    while (monkey->designer->dialog || monkey->designer->wiring.active)
+    while (monkey->designer->dialog || monkey->designer->is_wiring)
         press(monkey, PRESS_ESCAPE);
 }
 

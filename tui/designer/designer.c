@@ -1,35 +1,77 @@
 #include "designer/designer.h"
-
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/building/building.h"
+#include "designer/features/files/files.h"
+#include "designer/features/findings/doctor.h"
+#include "designer/features/findings/notices.h"
+#include "designer/features/flow_panes/flow_panes.h"
+#include "designer/features/guide/guide.h"
+#include "designer/features/navigation/navigation.h"
+#include "designer/features/preview/preview.h"
+#include "designer/features/runs/runs.h"
 #include "designer/model/paths.h"
-#include "designer/model/remembered.h"
 
 enum { LOADING_MILLISECONDS = 10, RUNNING_MILLISECONDS = 80, RECOVERY_MILLISECONDS = 300 };
+
+/* One allocation holds the designer and the state of each feature. */
+struct designer_storage {
+    struct designer designer;
+    struct guide guide;
+    struct wiring wiring;
+    struct weir_text clipboard;
+    struct runs runs;
+    struct preview preview;
+    struct doctor doctor;
+    struct notices notices;
+    struct project_files files;
+    struct flow_panes flow_panes;
+};
+
+static void announce(struct designer *designer, enum designer_change change)
+{
+    runs_follow_change(designer, change);
+    preview_follow_change(designer, change);
+    doctor_follow_change(designer, change);
+    designer->notices->stale = true;
+    designer->files->recovery_due |= change == CHANGE_TEXT;
+}
 
 struct designer *designer_create(struct weir_host *host, const struct weir_run_options *options, const char *samples,
                                  struct weir_error *error)
 {
     struct weir_memory *memory = weir_host_memory(host);
-    struct designer *designer = weir_alloc_zeroed(memory, 1, sizeof *designer);
-    if (!designer)
+    struct designer_storage *storage = weir_alloc_zeroed(memory, 1, sizeof *storage);
+    if (!storage)
         return NULL;
+    *storage = (struct designer_storage){
+        .clipboard.memory = memory,
+        .runs = {.scheduler = options->scheduler, .monitor.host = host, .earlier.host = host},
+        .preview.grid.memory = memory,
+        .doctor.arena.memory = memory,
+        .notices.arena.memory = memory,
+        .files.samples = samples,
+    };
+    struct designer *designer = &storage->designer;
     *designer = (struct designer){
         .host = host,
         .memory = memory,
         .scratch.memory = memory,
         .run_options = *options,
-        .samples = samples,
         .preferences.arena.memory = memory,
-        .clipboard.memory = memory,
+        .announce = announce,
         .canvas.memory = memory,
-        .runs = {.scheduler = options->scheduler, .monitor.host = host, .earlier.host = host},
-        .grid.memory = memory,
-        .doctor.arena.memory = memory,
-        .notices.arena.memory = memory,
-        .message.memory = memory,
+        .message.text.memory = memory,
+        .guide = &storage->guide,
+        .wiring = &storage->wiring,
+        .clipboard = &storage->clipboard,
+        .runs = &storage->runs,
+        .preview = &storage->preview,
+        .doctor = &storage->doctor,
+        .notices = &storage->notices,
+        .files = &storage->files,
+        .flow_panes = &storage->flow_panes,
     };
-    designer->workspace = workspace_create(host, unused_project_name(designer, "flow"), NULL, error);
+    designer->workspace =
+        workspace_create(host, unused_file_name(&designer->scratch, ".", "flow", "yaml"), NULL, error);
     if (!designer->workspace) {
         designer_free(designer);
         return NULL;
@@ -38,15 +80,6 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
     arrange_panes(designer, ARRANGE_DESIGN);
     preferences_load(&designer->preferences, host, &designer->preferences.mistake);
     return designer;
-}
-
-void abandon_work(struct designer *designer, struct background_work *work)
-{
-    if (!work)
-        return;
-    atomic_store(&work->cancel, true);
-    work->next = designer->abandoned_work;
-    designer->abandoned_work = work;
 }
 
 static void reap_work(struct designer *designer, int milliseconds)
@@ -69,7 +102,7 @@ bool designer_wind_down(struct designer *designer, int milliseconds)
         keep_unsaved_edits(designer);
         dialogs_close_all(designer);
         dialogs_update(designer);
-        forget_runs(designer);
+        designer->announce(designer, CHANGE_CLOSING);
     }
     reap_work(designer, milliseconds);
     return !designer->abandoned_work;
@@ -79,28 +112,33 @@ void designer_free(struct designer *designer)
 {
     while (!designer_wind_down(designer, RUNNING_MILLISECONDS))
         continue;
-    history_list_free(&designer->runs.history);
+    history_list_free(&designer->runs->history);
     canvas_free(&designer->canvas);
-    arrangement_free(designer->arrangement);
+    arrangement_free(designer->layout.arrangement);
     workspace_free(designer->workspace);
-    weir_arena_clear(&designer->notices.arena);
+    weir_arena_clear(&designer->notices->arena);
     weir_arena_clear(&designer->preferences.arena);
     weir_arena_clear(&designer->scratch);
-    weir_text_free(&designer->clipboard);
-    weir_text_free(&designer->message);
+    weir_text_free(designer->clipboard);
+    weir_text_free(&designer->message.text);
     weir_free(designer->flow);
     weir_free(designer);
 }
 
-enum scope current_scope(const struct designer *designer)
+bool designer_open(struct designer *designer, const char *const *paths, size_t count, struct weir_error *error)
 {
-    static const enum scope scopes[PANE_COUNT] = {
-        [PANE_FLOW] = SCOPE_FLOW,         [PANE_DETAILS] = SCOPE_READING,   [PANE_GAUGES] = SCOPE_READING,
-        [PANE_FINDINGS] = SCOPE_FINDINGS, [PANE_TIMELINE] = SCOPE_TIMELINE, [PANE_ROWS] = SCOPE_ROWS,
-    };
-    if (designer->dialog)
-        return designer->dialog->spec.scope;
-    return designer->wiring.active ? SCOPE_WIRING : scopes[designer->focus];
+    if (!count)
+        open_start_screen(designer);
+    if (count && !open_paths(designer, paths, count)) {
+        *error = designer->error;
+        designer->files->recovery_due = false;
+        return false;
+    }
+    offer_recovery(designer);
+    if (designer->preferences.mistake.message[0])
+        show_message(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
+    designer_handle(designer, &(struct event){.kind = EVENT_RESIZE});
+    return true;
 }
 
 static void type_text(struct designer *designer, const char *text)
@@ -121,20 +159,20 @@ static void handle_key(struct designer *designer, uint32_t key)
         type_text(designer, key == ' ' ? " " : key_label(key).text);
     else if (scope != SCOPE_TYPING)
         show_message(designer, STYLE_DIM, "%s does nothing here; %s lists the keys", key_label(key).text,
-             key_of(designer, "help").text);
+                     key_of(designer, "help").text);
 }
 
 /* What follows from an event, once its action has run. */
-static void settle(struct designer *designer)
+static void update_features(struct designer *designer)
 {
     runs_update(designer);
-    designer->grid_loading = grid_poll(&designer->grid);
+    designer->preview->is_loading = grid_poll(&designer->preview->grid);
     dialogs_update(designer);
-    while (!designer->dialog && designer->guide.component.text[0]) {
+    while (!designer->dialog && designer->guided.text[0]) {
         guide_continue(designer);
         dialogs_update(designer);
     }
-    if (!designer->dialog && designer->disk_touched) {
+    if (!designer->dialog && designer->files->disk_touched) {
         check_disk_change(designer);
         dialogs_update(designer);
     }
@@ -149,28 +187,28 @@ void designer_handle(struct designer *designer, const struct event *event)
 {
     bool clicked = event->kind == EVENT_MOUSE && event->mouse == MOUSE_PRESS;
     if (event->kind == EVENT_KEY || clicked)
-        weir_text_truncate(&designer->message, 0);
+        weir_text_truncate(&designer->message.text, 0);
     if (event->kind == EVENT_KEY) {
-        designer->drag = (struct drag){0};
+        designer->layout.drag = NULL;
         handle_key(designer, event->key);
     } else if (event->kind == EVENT_MOUSE) {
         handle_mouse(designer, event);
     } else if (event->kind == EVENT_PASTE && current_scope(designer) == SCOPE_TYPING) {
         type_text(designer, event->pasted);
     } else if (event->kind == EVENT_WATCHED) {
-        designer->disk_touched = true;
+        designer->files->disk_touched = true;
     } else if (event->kind == EVENT_NONE) {
         keep_unsaved_edits(designer);
     }
-    settle(designer);
+    update_features(designer);
 }
 
 int designer_poll_timeout(const struct designer *designer)
 {
-    if (designer->grid_loading && !(designer->grid.rows && designer->grid.rows->count))
+    if (designer->preview->is_loading && !(designer->preview->grid.rows && designer->preview->grid.rows->count))
         return LOADING_MILLISECONDS;
-    if (is_running(designer) || designer->grid_loading ||
-        (designer->dialog ? designer->dialog->waiting : designer->doctor.examination != NULL))
+    if (is_running(designer) || designer->preview->is_loading ||
+        (designer->dialog ? designer->dialog->waiting : designer->doctor->examination != NULL))
         return RUNNING_MILLISECONDS;
-    return designer->recovery_due || designer->abandoned_work ? RECOVERY_MILLISECONDS : -1;
+    return designer->files->recovery_due || designer->abandoned_work ? RECOVERY_MILLISECONDS : -1;
 }

@@ -1,100 +1,127 @@
-#include "designer/handlers.h"
-#include "designer/shell/panes.h"
-#include "views/canvas/details.h"
+/* The whole screen: the title bar, the panes, the top dialog, the message with a tip, and the hints. */
+#include "designer/designer.h"
+#include "designer/features/building/building.h"
+#include "designer/features/findings/notices.h"
+#include "designer/features/runs/runs.h"
+#include "designer/model/paths.h"
 #include "views/gauges.h"
 
-struct area pane_inside(const struct designer *designer, enum pane pane)
+static void draw_title_bar(const struct designer *designer, struct surface *surface, struct area line)
 {
-    struct area frame = designer->panes[pane];
-    return area_part(frame, (struct area){1, 1, frame.width - 2, frame.height - 2});
+    const struct workspace *workspace = designer->workspace;
+    surface_fill(surface, line, STYLE_BAR);
+    int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
+                           workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
+                           workspace_is_edited(workspace) ? " *" : "");
+    /* The status of a run needs the room, and says the same if the run was of this kind. */
+    const struct weir_recording *shown = shown_sample(designer).recording;
+    bool is_said =
+        shown && shown->summary.mode == WEIR_DRY_RUN && shown->summary.scheduler == designer->runs->scheduler;
+    if (runs_are_dry(designer) && !is_said)
+        x = surface_text(surface, line, x + 2, 0, STYLE_BAR,
+                         designer->runs->scheduler == WEIR_SCHEDULER_SSIS ? "[SSIS rules]" : "[dry runs]");
+    run_status_draw(surface, area_part(line, (struct area){x + 2, 0, line.width - x - 3, 1}), &designer->runs->monitor,
+                    designer->flow);
 }
 
-static unsigned idle_panes(const struct designer *designer, struct run_sample sample)
-{
-    unsigned idle = grid_is_open(&designer->grid) ? 0 : PANE_BIT(PANE_ROWS);
-    if (!designer->notices.count && !is_diagnosing(designer))
-        idle |= PANE_BIT(PANE_FINDINGS);
-    if (!sample.recording)
-        idle |= PANE_BIT(PANE_TIMELINE);
-    if (!canvas_selected_component(&designer->canvas))
-        idle |= PANE_BIT(PANE_DETAILS);
-    return idle;
-}
+struct flow_shape {
+    size_t loose_ends, destinations;
+};
 
-static void place_panes(struct designer *designer, struct area whole, struct run_sample sample)
+static struct flow_shape shape_of(const struct weir_flow *flow)
 {
-    unsigned idle = idle_panes(designer, sample);
-    if (designer->arrangement)
-        arrangement_place(designer->arrangement, whole, idle, designer->panes);
-    /* The rows get the whole screen where an arrangement has no room for them; any other pane hands the keys back. */
-    bool left_out = designer->panes[designer->focus].width <= 0 && !designer->zoomed && designer->focus != PANE_ROWS;
-    if (left_out || (idle & PANE_BIT(designer->focus))) {
-        designer->focus = PANE_FLOW;
-        designer->zoomed = false;
+    struct flow_shape shape = {0};
+    WEIR_EACH (each, flow->components, flow->component_count) {
+        if (each->type && each->type->group == WEIR_DESTINATION)
+            shape.destinations++;
+        else if (each->output_count && !each->outputs[0].reader_count)
+            shape.loose_ends++;
     }
-    if (designer->zoomed || designer->panes[designer->focus].width <= 0)
-        for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-            designer->panes[pane] = pane == designer->focus ? whole : (struct area){0};
+    return shape;
 }
 
-static void draw_welcome(const struct designer *designer, struct surface *surface, struct area area)
+static struct weir_label next_tip(const struct designer *designer)
 {
-    static const struct {
-        const char *action, *text;
-    } lines[] = {
-        {"component.add", "add a component: a flow starts with a source"},
-        {"source.add", "add a CSV, Excel or SQLite file"},
-        {"file.open", "open a project or a sample"},
-        {"help", "see all the keys"},
-    };
-    int x = larger((area.width - 48) / 2, 0), y = larger((area.height - 7) / 2, 0);
-    surface_text(surface, area, x, y++, STYLE_STRONG, "This flow is empty.");
-    for (size_t i = 0; i < WEIR_COUNT(lines); i++) {
-        int end = surface_text(surface, area, x, ++y, STYLE_KEY, key_of(designer, lines[i].action).text);
-        surface_text(surface, area, end + 2, y, STYLE_PLAIN, lines[i].text);
+    const struct weir_flow *flow = current_flow(designer);
+    if (designer->is_wiring)
+        return weir_label_format("Move to the box that takes the rows of %s",
+                                 flow->components[designer->wiring->from].name);
+    if (designer->dialog || designer->layout.focus != PANE_FLOW || !flow || !flow->component_count ||
+        is_running(designer))
+        return (struct weir_label){{0}};
+    const struct notice *notice = notice_at_hand(designer);
+    if (notice)
+        return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
+    struct flow_shape shape = shape_of(flow);
+    if (!shape.destinations)
+        return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
+                                 shape.loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
+                                                      : "a step, or a destination that writes the rows");
+    if (is_diagnosing(designer))
+        return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
+                                 key_of(designer, "view.design").text);
+    if (!shown_sample(designer).recording && !flow->problem_count && !runs_are_dry(designer))
+        return weir_label_format("Next: %s to run it, or %s for a dry run", key_of(designer, "run.start").text,
+                                 key_of(designer, "run.dry").text);
+    return (struct weir_label){{0}};
+}
+
+static void draw_message(const struct designer *designer, struct surface *surface, struct area line)
+{
+    enum { MAX_LINES = 4 };
+    const char *message = weir_text_string(&designer->message.text);
+    if (*message && designer->message.is_listed && designer->layout.panes[PANE_FINDINGS].width > 0 && !designer->dialog)
+        message = "The run failed";
+    int height = clamped(paragraph_height(message, line.width - 2), 1, MAX_LINES);
+    struct area area = {line.x, line.y - height + 1, line.width, height};
+    surface_fill(surface, area, STYLE_PLAIN);
+    area = area_part(area, (struct area){1, 0, area.width - 2, height});
+    surface_paragraph(surface, area, 0, designer->message.style, message);
+    struct weir_label tip = next_tip(designer);
+    int start = *message ? text_width(message) + 3 : 0;
+    if (!*message || start + text_width(tip.text) <= area.width)
+        surface_text(surface, area, start, 0, STYLE_DIM, tip.text);
+}
+
+struct footer_hint {
+    struct weir_label key;
+    const char *word;
+    int rank;
+};
+
+/* Of those that rank at least so high. */
+static int hints_width(const struct footer_hint *hints, size_t count, int rank)
+{
+    int width = 0;
+    for (size_t i = 0; i < count; i++)
+        if (hints[i].rank >= rank)
+            width += text_width(hints[i].key.text) + 1 + text_width(hints[i].word) + 2;
+    return width;
+}
+
+static void draw_hints(const struct designer *designer, struct surface *surface, struct area line)
+{
+    enum { ESSENTIAL_RANK = 9 };
+    struct footer_hint hints[32];
+    size_t count = 0;
+    for (size_t i = 0; action_at(i) && count < WEIR_COUNT(hints); i++) {
+        const struct action *action = action_at(i);
+        struct footer_hint hint = {.word = action_hint(designer, action), .rank = action->hint_rank};
+        if (hint.word)
+            hint.key = action_keys(&designer->preferences, action, current_scope(designer), 1);
+        if (same_text(hint.key.text, "enter") && !surface->ascii)
+            hint.key = weir_label_format("⏎");
+        if (hint.key.text[0])
+            hints[count++] = hint;
     }
-}
-
-static struct weir_label pane_title(const struct designer *designer, enum pane pane)
-{
-    static const char *const titles[PANE_COUNT] = {
-        [PANE_FLOW] = "Flow", [PANE_GAUGES] = "Gauges", [PANE_TIMELINE] = "Timeline"};
-    if (pane == PANE_DETAILS)
-        return details_title(&designer->canvas);
-    if (pane == PANE_FINDINGS)
-        return findings_title(designer);
-    return pane == PANE_ROWS ? grid_title(&designer->grid) : weir_label_format("%s", titles[pane]);
-}
-
-static void draw_pane(struct designer *designer, struct surface *surface, enum pane pane, struct run_sample sample)
-{
-    enum style border = designer->focus == pane ? STYLE_FOCUS : STYLE_BORDER;
-    struct area frame = designer->panes[pane];
-    struct area inside = surface_frame(surface, frame, border, pane_title(designer, pane).text);
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
-    const char *name = selected ? selected->name : NULL;
-    if (pane == PANE_FLOW && !(designer->canvas.flow && designer->canvas.flow->component_count)) {
-        draw_welcome(designer, surface, inside);
-    } else if (pane == PANE_FLOW) {
-        canvas_draw(&designer->canvas, surface, inside, sample);
-        canvas_draw_overflow(&designer->canvas, surface, frame);
-    } else if (pane == PANE_DETAILS) {
-        if (designer->canvas.selected.component != designer->detailed)
-            designer->details_scroll.top = 0;
-        designer->detailed = designer->canvas.selected.component;
-        details_draw(&designer->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas, sample,
-                     designer->panes[PANE_FINDINGS].width <= 0);
-        scroll_draw_thumb(&designer->details_scroll, surface, frame);
-    } else if (pane == PANE_GAUGES) {
-        gauges_draw(&designer->gauges_scroll, surface, inside, sample, name, designer->focus == PANE_FLOW);
-        scroll_draw_thumb(&designer->gauges_scroll, surface, frame);
-    } else if (pane == PANE_FINDINGS) {
-        draw_findings(designer, surface, inside);
-        scroll_draw_thumb(&designer->notices.scroll, surface, frame);
-    } else if (pane == PANE_TIMELINE) {
-        timeline_draw(surface, inside, sample, name);
-    } else {
-        grid_draw(&designer->grid, surface, inside);
+    int rank = 0, x = 1;
+    while (rank < ESSENTIAL_RANK && hints_width(hints, count, rank) > line.width + 1)
+        rank++;
+    for (size_t i = 0; i < count; i++) {
+        if (hints[i].rank >= rank) {
+            x = surface_text(surface, line, x, 0, STYLE_KEY, hints[i].key.text);
+            x = surface_text(surface, line, x + 1, 0, STYLE_PLAIN, hints[i].word) + 2;
+        }
     }
 }
 
@@ -102,14 +129,10 @@ struct caret designer_draw(struct designer *designer, struct surface *surface)
 {
     int width = surface->width, height = surface->height;
     struct area whole = {0, 0, width, height}, body = area_part(whole, (struct area){0, 1, width, height - 3});
-    struct run_sample sample = monitor_sample(&designer->runs.monitor, designer->flow);
     struct caret caret = {0};
     surface_fill(surface, whole, STYLE_PLAIN);
-    place_panes(designer, body, sample);
     draw_title_bar(designer, surface, (struct area){0, 0, width, 1});
-    for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-        if (designer->panes[pane].width > 0)
-            draw_pane(designer, surface, pane, sample);
+    draw_panes(designer, surface, body);
     if (designer->dialog) {
         surface_restyle(surface, body, STYLE_DIM);
         caret = dialog_draw(designer, designer->dialog, surface, body);

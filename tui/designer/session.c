@@ -1,11 +1,9 @@
 #include "designer/session.h"
-
-#include "cli/command.h"
-#include "designer/errand.h"
-#include "designer/handlers.h"
+#include "designer/designer.h"
+#include "designer/features/runs/runs.h"
 #include "designer/model/paths.h"
 #include "designer/model/samples.h"
-#include "weir/workbooks.h"
+#include "terminal/terminal.h"
 
 #include <limits.h>
 #include <stdalign.h>
@@ -14,44 +12,103 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { LAST_WAIT_MILLISECONDS = 1000 };
+enum { UNNOTICED_MILLISECONDS = 250, POLL_MILLISECONDS = 40, LAST_WAIT_MILLISECONDS = 1000, MAX_QUEUED_EVENTS = 256 };
 
 struct terminal_session {
     struct designer *designer;
     struct terminal *terminal;
     struct surface surface;
-    struct errands errands;
+    const char *const *paths; /* to open */
+    size_t path_count;
+    struct weir_error *error;
     struct event event; /* that is being handled */
     int watcher, watch; /* on the project's folder, since editors replace a file rather than write to it */
     char watched_path[PATH_MAX];
+    /* What came while the designer was busy. */
+    struct event queue[MAX_QUEUED_EVENTS];
+    size_t queued, next;
+    struct weir_arena pasted;
+    bool has_hung_up;
 };
 
-static void *handle_event(void *context)
+static bool fit_surface(struct terminal_session *session)
 {
-    struct terminal_session *session = context;
+    struct area screen = terminal_area();
+    struct surface *surface = &session->surface;
+    return (surface->width == screen.width && surface->height == screen.height) ||
+           surface_resize(surface, session->pasted.memory, screen.width, screen.height);
+}
+
+/* Over the last line of the screen as it was last drawn. */
+static void show_busy(struct terminal_session *session, unsigned polls, const char *text)
+{
+    struct surface *surface = &session->surface;
+    if (session->has_hung_up || !fit_surface(session))
+        return;
+    struct area line = {0, surface->height - 1, surface->width, 1};
+    surface_fill(surface, line, STYLE_PLAIN);
+    surface_format(surface, line, 1, 0, STYLE_WARNING, "%c %s", "|/-\\"[polls / 4 % 4], text);
+    terminal_show(session->terminal, surface, (struct caret){0});
+}
+
+/* Gives whether the event asks to stop. */
+static bool queue_event(struct terminal_session *session, struct event event)
+{
+    session->has_hung_up |= event.kind == EVENT_HANG_UP;
+    if (session->has_hung_up || (event.kind == EVENT_KEY && event.key == key_parse("ctrl-c")))
+        return true;
+    if (event.kind == EVENT_PASTE && !(event.pasted = weir_arena_text(&session->pasted, event.pasted)))
+        return false;
+    if (session->queued < MAX_QUEUED_EVENTS)
+        session->queue[session->queued++] = event;
+    return false;
+}
+
+/* The designer's thread has it to itself until `run` returns, while this one answers the terminal. */
+static bool run_in_background(struct terminal_session *session, background_function *run)
+{
+    struct background_work work = {.run = run, .result = session};
+    if (!background_start(&work))
+        return run(&work);
+    bool is_stopping = false;
+    for (unsigned polls = 0; !background_wait(&work, polls ? POLL_MILLISECONDS : UNNOTICED_MILLISECONDS); polls++) {
+        for (struct event event; !session->has_hung_up && (event = terminal_wait(session->terminal, -1, 0)).kind;)
+            is_stopping |= queue_event(session, event);
+        show_busy(session, polls, is_stopping ? "Stopping…" : "Reading the sources…  ctrl-c stop");
+    }
+    if (is_stopping)
+        session->next = session->queued;
+    return work.succeeded;
+}
+
+static struct event next_event(struct terminal_session *session)
+{
+    if (session->has_hung_up)
+        return (struct event){.kind = EVENT_HANG_UP};
+    if (session->next < session->queued)
+        return session->queue[session->next++];
+    session->next = session->queued = 0;
+    weir_arena_clear(&session->pasted);
+    return terminal_wait(session->terminal, session->watcher, designer_poll_timeout(session->designer));
+}
+
+static bool handle_event(struct background_work *work)
+{
+    struct terminal_session *session = work->result;
     designer_handle(session->designer, &session->event);
-    return NULL;
+    return true;
 }
 
 static void handle(struct terminal_session *session, struct event event)
 {
     session->event = event;
-    errand_run(&session->errands, handle_event, session);
+    run_in_background(session, handle_event);
 }
 
-struct opening {
-    struct designer *designer;
-    const char *const *paths;
-    size_t count;
-    struct weir_error *error;
-    bool succeeded;
-};
-
-static void *open_paths(void *context)
+static bool open_operands(struct background_work *work)
 {
-    struct opening *opening = context;
-    opening->succeeded = designer_open(opening->designer, opening->paths, opening->count, opening->error);
-    return NULL;
+    struct terminal_session *session = work->result;
+    return designer_open(session->designer, session->paths, session->path_count, session->error);
 }
 
 static void watch_project(struct terminal_session *session)
@@ -117,15 +174,6 @@ static void grant_request(struct terminal_session *session)
         apply_preferences(session);
 }
 
-static void draw(struct terminal_session *session)
-{
-    struct area screen = terminal_area();
-    struct surface *surface = &session->surface;
-    if ((surface->width == screen.width && surface->height == screen.height) ||
-        surface_resize(surface, session->designer->memory, screen.width, screen.height))
-        terminal_show(session->terminal, surface, designer_draw(session->designer, surface));
-}
-
 static enum session_end converse(struct terminal_session *session)
 {
     struct designer *designer = session->designer;
@@ -133,8 +181,9 @@ static enum session_end converse(struct terminal_session *session)
     apply_preferences(session);
     while (designer->request != REQUEST_QUIT) {
         watch_project(session);
-        draw(session);
-        struct event event = errands_next_event(&session->errands, session->watcher, designer_poll_timeout(designer));
+        if (fit_surface(session))
+            terminal_show(session->terminal, &session->surface, designer_draw(designer, &session->surface));
+        struct event event = next_event(session);
         if (event.kind == EVENT_HANG_UP)
             break;
         if (event.kind == EVENT_WATCHED && !project_was_touched(session))
@@ -148,34 +197,31 @@ static enum session_end converse(struct terminal_session *session)
 }
 
 enum session_end session_run(struct weir_host *host, const struct weir_run_options *options, const char *const *paths,
-                             size_t count, struct weir_error *error)
+                             size_t count, bool *is_stuck, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = weir_host_memory(host)};
-    struct terminal_session session = {.terminal = terminal_open(arena.memory, error)};
+    struct terminal_session session = {.terminal = terminal_open(arena.memory, error),
+                                       .paths = paths,
+                                       .path_count = count,
+                                       .error = error,
+                                       .pasted.memory = arena.memory};
     if (!session.terminal)
         return SESSION_FAILED;
     session.surface.ascii = terminal_is_ascii();
-    session.errands = (struct errands){.host = host, .terminal = session.terminal, .surface = &session.surface};
-    session.designer =
-        weir_workbooks_remember(host) ? designer_create(host, options, samples_folder(&arena), error) : NULL;
-    struct opening opening = {session.designer, paths, count, error, false};
-    if (session.designer)
-        errand_run(&session.errands, open_paths, &opening);
-    bool opened = opening.succeeded;
+    session.designer = designer_create(host, options, samples_folder(&arena), error);
+    bool opened = session.designer && run_in_background(&session, open_operands);
     enum session_end end = opened ? converse(&session) : SESSION_FAILED;
-    bool may_commit = opened && is_running(session.designer) && !session.designer->runs.dry;
+    bool may_commit = opened && is_running(session.designer) && !session.designer->runs->dry;
     /* Edits are kept before signals can end the program again. */
     if (session.designer)
         designer_wind_down(session.designer, 0);
     terminal_close(session.terminal);
     /* A thread that waits on a silent server cannot be stopped. Only a run that may be committing is waited for. */
-    if (session.designer && !may_commit && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS))
-        _exit(end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED);
-    if (session.designer)
+    *is_stuck = session.designer && !may_commit && !designer_wind_down(session.designer, LAST_WAIT_MILLISECONDS);
+    if (session.designer && !*is_stuck)
         designer_free(session.designer);
-    weir_workbooks_forget(host);
     surface_free(&session.surface);
-    weir_arena_clear(&session.errands.pasted);
+    weir_arena_clear(&session.pasted);
     weir_arena_clear(&arena);
     return end;
 }

@@ -1,16 +1,22 @@
 #include "cli/command.h"
 #include "designer/session.h"
 
+#include <unistd.h>
+
 static enum exit_status design(struct invocation *call)
 {
     struct weir_run_options options = {0};
     struct weir_error error = {0};
     if (!invocation_run_options(call, &options))
         return EXIT_WRONG_CALL;
+    bool is_stuck = false;
     enum session_end end =
-        session_run(call->host, &options, (const char *const *)call->operands, call->operand_count, &error);
+        session_run(call->host, &options, (const char *const *)call->operands, call->operand_count, &is_stuck, &error);
+    enum exit_status status = end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED;
+    if (is_stuck)
+        _exit((int)status);
     if (end != SESSION_FAILED)
-        return end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED;
+        return status;
     complain("%s", weir_error_text(&error));
     return EXIT_WRONG_CALL;
 }

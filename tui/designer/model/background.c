@@ -1,11 +1,11 @@
 #include "designer/model/background.h"
-
 #include "designer/model/words.h"
 
 #include <string.h>
 #include <time.h>
 
-struct background_work *background_create(const struct weir_project *project, const char *flow, const char *name, background_function *work)
+struct background_work *background_create(const struct weir_project *project, const char *flow, const char *name,
+                                          background_function *run)
 {
     struct weir_host *host = weir_project_host(project);
     struct background_work *work = weir_alloc_zeroed(weir_host_memory(host), 1, sizeof *work);
@@ -13,7 +13,7 @@ struct background_work *background_create(const struct weir_project *project, co
         return NULL;
     work->host = host;
     work->arena.memory = weir_host_memory(host);
-    work->work = work;
+    work->run = run;
     work->flow = words_copy(&work->arena, flow);
     work->name = words_copy(&work->arena, name);
     work->project = weir_project_from_text(host, weir_project_path(project), weir_project_text(project), &work->error);
@@ -26,19 +26,18 @@ struct background_work *background_create(const struct weir_project *project, co
 static void *work_on(void *argument)
 {
     struct background_work *work = argument;
-    work->succeeded = work->work(work);
+    work->succeeded = work->run(work);
     return NULL;
 }
 
-void background_start(struct background_work *work)
+bool background_start(struct background_work *work)
 {
     int failure = pthread_create(&work->thread, NULL, work_on, work);
     work->running = failure == 0;
-    if (failure)
-        weir_fail(&work->error, "cannot start a thread: %s", strerror(failure));
+    return work->running || weir_fail(&work->error, "cannot start a thread: %s", strerror(failure));
 }
 
-bool thread_ends_within(pthread_t thread, int milliseconds)
+bool background_wait(struct background_work *work, int milliseconds)
 {
     enum { NANOSECONDS_A_SECOND = 1000000000 };
     struct timespec deadline;
@@ -46,13 +45,7 @@ bool thread_ends_within(pthread_t thread, int milliseconds)
     long nanoseconds = deadline.tv_nsec + milliseconds * 1000000L;
     deadline.tv_sec += nanoseconds / NANOSECONDS_A_SECOND;
     deadline.tv_nsec = nanoseconds % NANOSECONDS_A_SECOND;
-    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
-}
-
-bool background_wait(struct background_work *work, int milliseconds)
-{
-    if (work->running && thread_ends_within(work->thread, milliseconds))
-        work->running = false;
+    work->running = work->running && pthread_timedjoin_np(work->thread, NULL, &deadline) != 0;
     return !work->running;
 }
 
@@ -62,25 +55,31 @@ void background_free(struct background_work *work)
         return;
     if (work->free_result && work->result)
         work->free_result(work->result);
+    weir_plan_free(work->plan);
     weir_project_free(work->project);
     weir_arena_clear(&work->arena);
     weir_free(work);
 }
 
-struct weir_run *run_to_end(const struct weir_project *project, const struct weir_run_options *options,
-                            const atomic_bool *stop, struct weir_error *error)
+bool background_check(struct background_work *work)
+{
+    work->plan = weir_plan_check(work->project, &work->check);
+    return work->plan != NULL;
+}
+
+struct weir_run *background_run(struct background_work *work, const struct weir_run_options *options)
 {
     enum { MILLISECONDS_BETWEEN_LOOKS = 20 };
-    struct weir_run *run = weir_run_start(project, options, error);
+    struct weir_run *run = weir_run_start(work->project, options, &work->error);
     if (!run)
         return NULL;
     enum weir_outcome outcome;
     while ((outcome = weir_run_wait(run, MILLISECONDS_BETWEEN_LOOKS)) == WEIR_RUNNING)
-        if (atomic_load(stop))
+        if (atomic_load(&work->cancel))
             weir_run_cancel(run);
     if (outcome == WEIR_SUCCEEDED)
         return run;
-    *error = *weir_run_error(run);
+    work->error = *weir_run_error(run);
     weir_run_free(run);
     return NULL;
 }

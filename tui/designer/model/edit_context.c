@@ -1,5 +1,4 @@
 #include "designer/model/edit_context.h"
-
 #include "designer/model/words.h"
 
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)

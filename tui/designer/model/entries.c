@@ -1,5 +1,4 @@
 #include "designer/model/entries.h"
-
 #include "designer/model/words.h"
 
 #include <stdlib.h>
@@ -111,7 +110,8 @@ const struct weir_node *entries_value(const struct entries *entries)
     return arena->exhausted ? NULL : value;
 }
 
-bool entries_write(const struct edit_context *edit, const char *component, const char *key, const struct entries *entries)
+bool entries_write(const struct edit_context *edit, const char *component, const char *key,
+                   const struct entries *entries)
 {
     const struct weir_node *value = entries_value(entries);
     return !entries->arena->exhausted &&

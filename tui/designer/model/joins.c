@@ -1,5 +1,4 @@
 #include "designer/model/joins.h"
-
 #include "designer/model/words.h"
 
 #include <ctype.h>
@@ -75,7 +74,8 @@ static bool refers_to(const char *name, const struct join_side *side, const char
     return *side->stem && strstr(name, side->stem) && sounds_like_key(key, true);
 }
 
-static int score_pair(const struct join_side *left, size_t left_column, const struct join_side *right, size_t right_column)
+static int score_pair(const struct join_side *left, size_t left_column, const struct join_side *right,
+                      size_t right_column)
 {
     const char *first = left->names[left_column], *second = right->names[right_column];
     struct weir_type left_type = left->schema->fields[left_column].type;
@@ -107,11 +107,11 @@ static int compare_proposals(const void *left, const void *right)
 }
 
 static struct join_side read_side(const struct weir_component *component, enum weir_columns_from from,
-                             struct weir_arena *arena)
+                                  struct weir_arena *arena)
 {
     const struct weir_schema *schema = columns_from(component, from);
     return (struct join_side){schema, plain_names(arena, schema),
-                         stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
+                              stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
 }
 
 struct key_proposals propose_join_keys(const struct weir_component *component, struct weir_arena *arena)
@@ -163,7 +163,8 @@ static const char *free_column_name(const struct weir_component *component, cons
     return free_name;
 }
 
-bool rename_clashing_columns(const struct edit_context *edit, const struct weir_component *component, struct weir_text *renamed)
+bool rename_clashing_columns(const struct edit_context *edit, const struct weir_component *component,
+                             struct weir_text *renamed)
 {
     const struct weir_property *property = other_side_picks(component);
     if (!property)

@@ -1,6 +1,4 @@
 #include "designer/model/ordering.h"
-
-#include "designer/model/background.h"
 #include "designer/model/words.h"
 
 bool lacks_order(const struct weir_input *input)
@@ -30,7 +28,8 @@ static struct entries wanted_keys(struct weir_arena *arena, enum weir_property_k
     const struct weir_field *fields = weir_input_source(input)->schema.fields;
     for (size_t i = 0; i < input->lacks_order.count; i++) {
         struct weir_key key = input->lacks_order.keys[i];
-        entries_add(&keys, (struct property_entry){fields[key.column].name, NULL, key.descending, key.nocase, key.nopad});
+        entries_add(&keys,
+                    (struct property_entry){fields[key.column].name, NULL, key.descending, key.nocase, key.nopad});
     }
     return keys;
 }
@@ -93,15 +92,14 @@ static bool add_reading_flow(struct weir_project *project, const char *flow, con
     return added;
 }
 
-bool verify_source(struct weir_project *project, const char *flow, const char *source, const atomic_bool *stop,
-                   struct weir_error *error)
+bool verify_source(struct background_work *work)
 {
-    struct weir_label name = weir_label_format("verify_%s", source);
+    struct weir_label name = weir_label_format("verify_%s", work->name);
     const char *flows[] = {name.text};
     struct weir_run_options options = {.check = {.flows = flows, .flow_count = 1}, .mode = WEIR_INSPECT};
-    if (!add_reading_flow(project, flow, source, name.text, error))
+    if (!add_reading_flow(work->project, work->flow, work->name, name.text, &work->error))
         return false;
-    struct weir_run *run = run_to_end(project, &options, stop, error);
+    struct weir_run *run = background_run(work, &options);
     weir_run_free(run);
     return run != NULL;
 }

@@ -1,9 +1,8 @@
 /* The two cures for an input that lacks the order it needs. */
 #pragma once
 
+#include "designer/model/background.h"
 #include "designer/model/entries.h"
-
-#include <stdatomic.h>
 
 bool lacks_order(const struct weir_input *input);
 size_t unordered_input_count(const struct weir_component *component);
@@ -19,7 +18,5 @@ const struct weir_component *source_to_claim(const struct weir_input *input);
 bool claim_order(const struct edit_context *edit, const struct weir_component *source, const struct entries *keys);
 /* Claims the order that the input lacks, on source_to_claim. */
 bool claim_wanted_order(const struct edit_context *edit, const struct weir_input *input);
-/* Reads all of a source's rows, which proves or refutes its claim, and writes nothing. It adds a flow to `project`,
- * which is therefore a copy. */
-bool verify_source(struct weir_project *project, const char *flow, const char *source, const atomic_bool *stop,
-                   struct weir_error *error);
+/* Reads all the rows of the source that the work names, which proves or refutes its claim. It writes nothing. */
+bool verify_source(struct background_work *work);

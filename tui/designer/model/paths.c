@@ -1,6 +1,6 @@
 #include "designer/model/paths.h"
-
 #include "designer/model/words.h"
+
 #include "weir/files.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 #include "designer/model/rebase.h"
-
 #include "designer/model/paths.h"
 #include "designer/model/words.h"
+
 #include "weir/edit.h"
 
 struct rebase {

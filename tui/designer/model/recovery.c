@@ -1,9 +1,7 @@
 #include "designer/model/recovery.h"
-
-#include "designer/model/paths.h"
 #include "designer/model/remembered.h"
 #include "designer/model/words.h"
-#include "designer/model/workspace.h"
+
 #include "weir/files.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "designer/model/remembered.h"
-
 #include "designer/model/words.h"
+
 #include "weir/files.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "designer/model/samples.h"
-
 #include "designer/model/paths.h"
 #include "designer/model/words.h"
 #include "designer/model/workspace.h"
+
 #include "weir/files.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "designer/model/sources.h"
-
 #include "designer/model/paths.h"
 #include "designer/model/words.h"
+
 #include "weir/connections.h"
 
 #include <string.h>
@@ -20,7 +20,8 @@ bool propose_for_file(const struct edit_context *edit, const char *written, cons
                                 edit->error);
 }
 
-bool propose_for_source(const struct edit_context *edit, const struct weir_component *source, struct weir_proposal *proposal)
+bool propose_for_source(const struct edit_context *edit, const struct weir_component *source,
+                        struct weir_proposal *proposal)
 {
     const struct weir_property *file = is_source(source) ? property_of_kind(source, WEIR_PROPERTY_READ_PATH) : NULL;
     const char *written = file ? weir_node_text(source->node, file->key) : NULL;
@@ -38,7 +39,8 @@ const struct weir_proposed_setting *open_setting(const struct weir_proposal *pro
     return NULL;
 }
 
-bool apply_proposed_settings(const struct edit_context *edit, const char *component, const struct weir_proposal *proposal)
+bool apply_proposed_settings(const struct edit_context *edit, const char *component,
+                             const struct weir_proposal *proposal)
 {
     for (size_t i = 0; i < proposal->setting_count; i++) {
         const struct weir_proposed_setting *setting = &proposal->settings[i];
@@ -65,7 +67,7 @@ static bool write_columns(const struct edit_context *edit, const char *source, c
         const struct property_entry *known = entries_find(declared, field->name);
         if (!known && strlen(field->name) > LONGEST_DECLARED_NAME)
             continue;
-        struct property_entry fresh = {.name = field->name, .value = words_copy(edit->arena, weir_type_label(field->type).text)};
+        struct property_entry fresh = {.name = field->name, .value = type_words(edit->arena, field->type)};
         entries_add(&entries, known ? *known : fresh);
         if (!known && changes)
             weir_text_format(changes, "+ %s (%s)\n", fresh.name, fresh.value);
@@ -76,8 +78,8 @@ static bool write_columns(const struct edit_context *edit, const char *source, c
     return entries_write(edit, source, "columns", &entries);
 }
 
-bool declare_columns(const struct edit_context *edit, const struct weir_component *source, const struct weir_schema *columns,
-                     struct weir_text *changes)
+bool declare_columns(const struct edit_context *edit, const struct weir_component *source,
+                     const struct weir_schema *columns, struct weir_text *changes)
 {
     struct entries declared =
         entries_read(edit->arena, WEIR_PROPERTY_COLUMN_TYPES, weir_node_get(source->node, "columns"));
@@ -115,7 +117,8 @@ static bool is_read(const struct weir_component *source)
     return false;
 }
 
-bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key, const char *value)
+bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key,
+                    const char *value)
 {
     struct weir_proposal before, after;
     if (!weir_edit_set_property_text(edit->project, edit->flow, source->name, key, value, edit->error))
@@ -177,7 +180,8 @@ bool set_source_file(const struct edit_context *edit, const struct weir_componen
     return described;
 }
 
-static bool add_sqlite_source(const struct edit_context *edit, const char *written, const char *after, struct weir_label *name)
+static bool add_sqlite_source(const struct edit_context *edit, const char *written, const char *after,
+                              struct weir_label *name)
 {
     struct weir_label connection;
     return weir_edit_add_connection(edit->project, "sqlite", file_stem_of(edit->arena, written), &connection,

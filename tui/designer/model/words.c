@@ -30,3 +30,8 @@ const char *text_or(const char *text, const char *otherwise)
 {
     return text ? text : otherwise;
 }
+
+const char *type_words(struct weir_arena *arena, struct weir_type type)
+{
+    return words_copy(arena, weir_type_label(type).text);
+}

@@ -1,13 +1,14 @@
 /* Text for the screen, kept in an arena. It is never NULL: out of memory, it is empty. */
 #pragma once
 
-#include "weir/text.h"
+#include "weir/plan.h"
 
 const char *words(struct weir_arena *arena, const char *format, ...) WEIR_PRINTF(2, 3);
 /* Frees the text. */
 const char *words_from(struct weir_arena *arena, struct weir_text *text);
 /* A copy, where NULL stays NULL. */
 const char *words_copy(struct weir_arena *arena, const char *text);
+const char *type_words(struct weir_arena *arena, struct weir_type type);
 
 /* Either may be NULL, which equals nothing. */
 bool same_text(const char *left, const char *right);

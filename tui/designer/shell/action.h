@@ -1,4 +1,4 @@
-/* The one table of what a user can do. It drives the keys and their remapping, the palette, help and the hints. */
+/* What a user can do. The actions drive the keys and their remapping, the palette, the help and the hints. */
 #pragma once
 
 #include "terminal/input.h"
@@ -42,8 +42,10 @@ struct action_group {
     size_t count;
 };
 
+/* In designer/tables.c; it ends with NULL. Neighbours that have one title are listed as one group. */
+extern const struct action_group *const action_groups[];
+
 /* NULL past the end. */
-const struct action_group *action_group_at(size_t index);
 const struct action *action_at(size_t index);
 const struct action *action_named(const char *name);
 

@@ -1,4 +1,5 @@
-#include "designer/designer.h"
+#include "designer/shell/dialog.h"
+#include "designer/shell/shell.h"
 
 /* Most jobs end at once, and their dialog is then never drawn. */
 enum { GRACE_MILLISECONDS = 8 };
@@ -73,14 +74,17 @@ void dialogs_close_all(struct designer *designer)
         dialog_close(designer);
 }
 
-static void reopen(struct designer *designer, struct dialog *dialog)
+/* It goes back above `below`, and so under any that have been opened since. */
+static void reopen(struct designer *designer, struct dialog *dialog, const struct dialog *below)
 {
     struct dialog **link = &designer->closed_dialogs;
     while (*link != dialog)
         link = &(*link)->below;
     *link = dialog->below;
-    dialog->below = designer->dialog;
-    designer->dialog = dialog;
+    for (link = &designer->dialog; *link && *link != below;)
+        link = &(*link)->below;
+    dialog->below = *link;
+    *link = dialog;
 }
 
 void dialogs_update(struct designer *designer)
@@ -113,32 +117,33 @@ void dialogs_follow_rename(struct designer *designer, enum owner owner, const ch
     for (struct dialog *dialog = designer->dialog; dialog; dialog = dialog->below)
         if (dialog->spec.subject.owner == owner && same_text(dialog->spec.subject.name, from))
             dialog->spec.subject.name = words_copy(&dialog->arena, to);
-    if (owner == OWNER_COMPONENT && same_text(designer->guide.component.text, from))
-        designer->guide.component = weir_label_format("%s", to);
-}
-
-void dialog_answer(struct designer *designer, const struct row *row)
-{
-    struct dialog *dialog = designer->dialog;
-    dialog_close(designer);
-    if (dialog->spec.answer && !dialog->spec.answer(designer, &dialog->spec.subject, row))
-        reopen(designer, dialog);
+    if (owner == OWNER_COMPONENT && same_text(designer->guided.text, from))
+        designer->guided = weir_label_format("%s", to);
 }
 
 void dialog_accept(struct designer *designer)
 {
-    struct dialog *dialog = designer->dialog;
-    const struct row *row = list_current(&dialog->list);
-    if (dialog->spec.accept)
-        dialog->spec.accept(designer, dialog);
-    else if (row && dialog->spec.open)
-        dialog->spec.open(designer, &dialog->spec.subject, row);
-    else if (row)
-        dialog_answer(designer, row);
-    else if (dialog->spec.scope == SCOPE_TYPING && !dialog->spec.fill)
-        dialog_answer(designer, &(struct row){.value = editor_text(&dialog->editor)});
-    else if (!dialog->spec.answer && !dialog->waiting)
+    struct dialog *dialog = designer->dialog, *below = dialog->below;
+    const struct dialog_spec *spec = &dialog->spec;
+    const struct row typed = {.value = editor_text(&dialog->editor)};
+    bool takes_text = spec->scope == SCOPE_TYPING && (!spec->fill || spec->multiline);
+    bool stays_open = spec->stays_open || spec->scope == SCOPE_SHEET;
+    const struct row *row = takes_text ? &typed : list_current(&dialog->list);
+    if (!spec->accept || (!row && !spec->draw)) {
+        if ((!spec->accept || stays_open) && !dialog->waiting)
+            dialog_close(designer);
+    } else if (row && row->tag == TAG_ADD) {
+        apply_verb(designer, ROW_ADD);
+    } else if (row && row->tag == TAG_COMPLETE) {
+        editor_set(&dialog->editor, row->value);
+        dialog_typed(designer);
+    } else if (stays_open) {
+        spec->accept(designer, &spec->subject, row);
+    } else {
         dialog_close(designer);
+        if (!spec->accept(designer, &spec->subject, row))
+            reopen(designer, dialog, below);
+    }
 }
 
 void dialog_point_at(struct designer *designer, const char *value)
@@ -180,8 +185,32 @@ void dialog_offer(struct designer *designer, struct row row)
     list_add(list, row);
 }
 
+void offer_to_add(struct dialog *dialog)
+{
+    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}, .tag = TAG_ADD});
+}
+
+void offer_columns(struct dialog *dialog, const struct weir_schema *schema, const void *item)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = words_copy(&dialog->list.arena, schema->fields[i].name);
+        const char *type = type_words(&dialog->list.arena, schema->fields[i].type);
+        list_add(
+            &dialog->list,
+            (struct row){.cells = {name, type}, .styles = {[1] = STYLE_DIM}, .value = name, .item = item, .index = i});
+    }
+}
+
+void open_menu(struct designer *designer, struct subject subject, const char *title, const char *intro,
+               accept_handler *accept)
+{
+    struct dialog_spec spec = {
+        .scope = SCOPE_MENU, .subject = subject, .title = title, .intro = intro, .accept = accept};
+    dialog_open(designer, spec);
+}
+
 void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
-              const char *suggestion, accept_handler *answer)
+              const char *suggestion, accept_handler *accept)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = subject,
@@ -189,7 +218,7 @@ void ask_text(struct designer *designer, struct subject subject, const char *tit
                                                .intro = intro,
                                                .initial = suggestion,
                                                .suggested = true,
-                                               .answer = answer});
+                                               .accept = accept});
 }
 
 static void draw_page(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
@@ -219,13 +248,13 @@ static void end_wait(struct designer *designer, struct dialog *dialog)
     if (dialog->spec.work->succeeded) {
         dialog->spec.succeeded(designer, dialog);
     } else {
-        designer->guide = (struct guide){0};
+        designer->guided.text[0] = '\0';
         show_page(designer, "That did not work", weir_error_text(&dialog->spec.work->error));
     }
 }
 
 void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
-               dialog_hook *finished)
+                dialog_hook *finished)
 {
     if (!work) {
         show_message(designer, STYLE_ERROR, "out of memory");
@@ -238,4 +267,23 @@ void await_work(struct designer *designer, struct subject subject, const char *d
                                                .work = work,
                                                .finished = end_wait,
                                                .succeeded = finished});
+}
+
+const char *verb_hint(const struct designer *designer, int verb)
+{
+    const struct dialog *dialog = designer->dialog;
+    const struct row *row = dialog ? list_current(&dialog->list) : NULL;
+    bool has_row = row && (row->value || (verb == ROW_TOGGLE && row->tick));
+    return dialog && (has_row || verb == ROW_ADD || dialog->spec.move) ? dialog->spec.verbs[verb].hint : NULL;
+}
+
+void apply_verb(struct designer *designer, int verb)
+{
+    struct dialog *dialog = designer->dialog;
+    const struct row *row = list_current(&dialog->list);
+    /* The cursor goes with a row that moves. */
+    if (row && (verb == ROW_RAISE || verb == ROW_LOWER))
+        dialog_point_at(designer, row->value);
+    dialog->stale = true;
+    dialog->spec.verbs[verb].run(designer, &dialog->spec.subject, row);
 }

@@ -22,6 +22,8 @@ struct subject {
     const char *answer; /* to an earlier question */
     size_t index;
     void (*then)(struct designer *designer); /* what to go on with, once it has succeeded */
+    bool (*take)(struct designer *designer, const struct subject *subject,
+                 const struct row *row); /* a picker passes its row on to this */
 };
 
 enum file_purpose { FILE_TO_READ, FILE_TO_WRITE, FILE_FOLDER };
@@ -29,10 +31,17 @@ enum file_purpose { FILE_TO_READ, FILE_TO_WRITE, FILE_FOLDER };
 /* What a sheet can do to its current row. */
 enum row_verb { ROW_ADD, ROW_REMOVE, ROW_TOGGLE, ROW_RENAME, ROW_OPTIONS, ROW_RAISE, ROW_LOWER, ROW_VERB_COUNT };
 
+/* Rows that the dialog deals with when they are accepted. */
+enum {
+    TAG_ADD = -1,     /* it runs ROW_ADD */
+    TAG_COMPLETE = -2 /* its value becomes the editor's text */
+};
+
 typedef void dialog_hook(struct designer *designer, struct dialog *dialog);
 /* `row` is NULL only for ROW_ADD. */
 typedef void row_handler(struct designer *designer, const struct subject *subject, const struct row *row);
-/* What was typed comes as a row's `value`. False keeps the dialog open, with the message that was told. */
+/* What was typed comes as a row's `value`; a dialog that draws itself has no row. False keeps the dialog open, with
+ * the message that was shown. */
 typedef bool accept_handler(struct designer *designer, const struct subject *subject, const struct row *row);
 
 struct dialog_spec {
@@ -53,9 +62,8 @@ struct dialog_spec {
     bool (*lists_file)(const char *path); /* NULL lists them all */
 
     dialog_hook *fill;
-    accept_handler *answer; /* accepting closes the dialog and calls this, */
-    row_handler *open;      /* or leaves it open and calls this, */
-    dialog_hook *accept;    /* or is left wholly to this */
+    accept_handler *accept; /* NULL where there is only something to read */
+    bool stays_open;        /* when it is accepted, as a sheet always does */
     dialog_hook *complete;
     const char *accept_hint;
     struct verb {
@@ -96,10 +104,11 @@ void dialogs_update(struct designer *designer);
 void dialogs_follow_rename(struct designer *designer, enum owner owner, const char *from, const char *to);
 
 void dialog_accept(struct designer *designer);
-/* Answers the top dialog with that row. */
-void dialog_answer(struct designer *designer, const struct row *row);
 /* Puts the top dialog's cursor, if there is one, on the row with that value when it is next filled. */
 void dialog_point_at(struct designer *designer, const char *value);
+/* NULL if the top dialog lacks the verb. */
+const char *verb_hint(const struct designer *designer, int verb);
+void apply_verb(struct designer *designer, int verb);
 /* Tells the top dialog that its editor has changed. */
 void dialog_typed(struct designer *designer);
 /* Accepts the row of a menu that has this hotkey, if there is one. */
@@ -107,13 +116,27 @@ bool dialog_take_hotkey(struct designer *designer, uint32_t key);
 
 /* For a dialog that has a fixed set of rows: adds one to the top dialog, and copies its text. */
 void dialog_offer(struct designer *designer, struct row row);
+/* Ends a sheet's rows with "Add…". */
+void offer_to_add(struct dialog *dialog);
+/* A row for each column, with its type; `item` goes into each. */
+void offer_columns(struct dialog *dialog, const struct weir_schema *schema, const void *item);
+/* Its rows are added with dialog_offer. `intro` may be NULL. */
+void open_menu(struct designer *designer, struct subject subject, const char *title, const char *intro,
+               accept_handler *accept);
 /* A one-line prompt. */
 void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
-              const char *suggestion, accept_handler *answer);
+              const char *suggestion, accept_handler *accept);
 /* A text to read. */
 void show_page(struct designer *designer, const char *title, const char *text);
 /* Shows `doing` until the job ends, and then calls `finished` if it has succeeded. Backing out abandons it. */
 void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
-               dialog_hook *finished);
+                dialog_hook *finished);
+
+/* The answer is a path as seen from `folder`. */
+void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose);
+/* The folder that a project's paths start from. */
+const char *project_folder(struct designer *designer);
+/* The folder, as the project writes it and with its slash, of the last file that the flow reads; or "". */
+const char *usual_folder(struct designer *designer);
 
 struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room);

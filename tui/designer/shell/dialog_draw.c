@@ -1,6 +1,6 @@
 /* From the top: the introduction, the editor, the dialog's note, the rows, and the current row's help. A dialog's top
  * edge and width do not depend on what is typed, so that it holds still. */
-#include "designer/designer.h"
+#include "designer/shell/shell.h"
 
 enum { NARROWEST = 64, WIDEST = 104, PICKER_WIDTH = 88, HELP_LINES = 4, PICKER_ROWS = 28, PADDING = 2, SLIVERS = 16 };
 

@@ -1,11 +1,11 @@
 /* The editor holds a path. The rows are the entries of its folder that match its last part. */
-#include "designer/features/forms/field.h"
 #include "designer/model/paths.h"
+#include "designer/shell/shell.h"
 #include "weir/files.h"
 
 #include <string.h>
 
-enum { ROW_FILE, ROW_FOLDER };
+enum { ROW_FILE = 0, ROW_FOLDER = TAG_COMPLETE };
 
 const char *project_folder(struct designer *designer)
 {
@@ -44,7 +44,8 @@ static void add_entries(struct dialog *dialog, const char *folder, const char *n
     struct weir_arena *arena = &dialog->list.arena;
     const char *place = path_from(arena, dialog->spec.folder, *folder ? folder : ".");
     struct file_names files = list_folder(arena, place);
-    for (int tag = ROW_FILE; tag <= ROW_FOLDER; tag++) {
+    for (int folders = 0; folders <= 1; folders++) {
+        int tag = folders ? ROW_FOLDER : ROW_FILE;
         for (size_t i = 0; i < files.count; i++) {
             const char *entry = files.names[i];
             if ((entry[0] == '.' && name[0] != '.') || (*file_name_of(entry) ? ROW_FILE : ROW_FOLDER) != tag)
@@ -104,17 +105,6 @@ static void complete_path(struct designer *designer, struct dialog *dialog)
     editor_set(&dialog->editor, row->value);
 }
 
-static void accept_path(struct designer *designer, struct dialog *dialog)
-{
-    const struct row *row = list_current(&dialog->list);
-    if (row && row->tag == ROW_FOLDER) {
-        editor_set(&dialog->editor, row->value);
-        dialog_typed(designer);
-    } else if (row) {
-        dialog_answer(designer, row);
-    }
-}
-
 void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose)
 {
     spec.scope = SCOPE_TYPING;
@@ -123,6 +113,5 @@ void pick_file(struct designer *designer, struct dialog_spec spec, const char *f
     spec.fill = list_files;
     spec.own_filter = true;
     spec.complete = complete_path;
-    spec.accept = accept_path;
     dialog_open(designer, spec);
 }

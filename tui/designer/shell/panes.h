@@ -1,15 +1,40 @@
-/* The parts of the screen that the designer draws itself; views/ draws the rest. */
+/* The panes, and how the screen is shared among them. */
 #pragma once
 
-#include "designer/designer.h"
+#include "designer/shell/action.h"
+#include "views/arrangement.h"
+#include "views/canvas/canvas.h"
+
+typedef void pointer_handler(struct designer *designer, const struct event *event);
+
+struct pane_def {
+    enum scope scope; /* the one that the keys are in while it has the focus */
+    const char *title;
+    struct weir_label (*title_now)(const struct designer *designer); /* instead of `title` */
+    bool (*is_idle)(const struct designer *designer);                /* it has nothing to show; NULL if it always has */
+    void (*draw)(struct designer *designer, struct surface *surface, struct area inside);
+    void (*scroll)(struct designer *designer, struct point by);
+    pointer_handler *press; /* or NULL */
+};
+
+/* In designer/tables.c. */
+extern const struct pane_def *const pane_defs[PANE_COUNT];
+
+struct pane_layout {
+    struct weir_label name; /* of the arrangement */
+    struct arrangement *arrangement;
+    struct area panes[PANE_COUNT]; /* as last drawn */
+    enum pane focus;
+    bool zoomed;           /* the focused pane has the whole screen */
+    pointer_handler *drag; /* a press sets it, to follow the pointer until the button is released */
+};
+
+enum arrangement_choice { ARRANGE_DESIGN, ARRANGE_RUN, ARRANGE_DIAGNOSE };
+
+bool use_arrangement(struct designer *designer, const char *name);
+void arrange_panes(struct designer *designer, int choice);
+bool is_diagnosing(const struct designer *designer);
 
 /* Within its frame. */
 struct area pane_inside(const struct designer *designer, enum pane pane);
-
-void draw_title_bar(const struct designer *designer, struct surface *surface, struct area line);
-/* The message, and a tip on what to do next. A long message grows upwards from `line`. */
-void draw_message(const struct designer *designer, struct surface *surface, struct area line);
-void draw_hints(const struct designer *designer, struct surface *surface, struct area line);
-
-struct weir_label findings_title(const struct designer *designer);
-void draw_findings(struct designer *designer, struct surface *surface, struct area area);
+void draw_panes(struct designer *designer, struct surface *surface, struct area whole);

@@ -1,5 +1,5 @@
-#include "designer/designer.h"
 #include "designer/model/paths.h"
+#include "designer/shell/shell.h"
 #include "terminal/layout_files.h"
 #include "weir/files.h"
 

@@ -1,6 +1,6 @@
 /* Adding a component: first what, then where, and then the guide asks for what it still needs. */
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/building/building.h"
+#include "designer/features/guide/guide.h"
 #include "designer/model/sources.h"
 
 enum place { PLACE_AFTER, PLACE_IN_WIRE };
@@ -98,10 +98,8 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
     if (has_one_plain_place(selected))
         return add_after(designer, type->name, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.name = selected->name, .entry = type->name},
-                                               .title = words(&designer->scratch, "Where does the %s go?", type->title),
-                                               .answer = add_at_place});
+    open_menu(designer, (struct subject){.name = selected->name, .entry = type->name},
+              words(&designer->scratch, "Where does the %s go?", type->title), NULL, add_at_place);
     offer_outputs(designer, selected, true);
     if (type->outputs && type->group != WEIR_DESTINATION)
         offer_wires(designer, selected);
@@ -137,7 +135,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
         list_group(dialog, WEIR_SOURCE);
 }
 
-void add_component(struct designer *designer)
+static void add_component(struct designer *designer)
 {
     const struct weir_component *selected = canvas_selected_component(&designer->canvas);
     const struct weir_input *wire = selected_wire(designer);
@@ -149,7 +147,7 @@ void add_component(struct designer *designer)
     dialog_open(
         designer,
         (struct dialog_spec){
-            .scope = SCOPE_TYPING, .title = title, .fill = list_types, .answer = add_of_type, .accept_hint = "add"});
+            .scope = SCOPE_TYPING, .title = title, .fill = list_types, .accept = add_of_type, .accept_hint = "add"});
 }
 
 bool add_source_for(struct designer *designer, const char *written)
@@ -167,9 +165,18 @@ static bool add_picked_file(struct designer *designer, const struct subject *sub
     return add_source_for(designer, row->value);
 }
 
-void add_source_file(struct designer *designer)
+static void add_source_file(struct designer *designer)
 {
     struct dialog_spec spec = {
-        .title = "Add a source file", .initial = usual_folder(designer), .answer = add_picked_file};
+        .title = "Add a source file", .initial = usual_folder(designer), .accept = add_picked_file};
     pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
 }
+
+// clang-format off
+static const struct action adding_rows[] = {
+    {.name = "component.add", .keys = "a", .scopes = SCOPE_FLOW, .hint = "add", .hint_rank = 9,
+     .label = "Add a component after the selection, or into the selected wire", .run = add_component},
+    {.name = "source.add", .keys = "i", .scopes = SCOPE_FLOW,
+     .label = "Add a CSV, Excel or SQLite file as a source", .run = add_source_file},
+};
+const struct action_group adding_actions = {"Building", adding_rows, WEIR_COUNT(adding_rows)};

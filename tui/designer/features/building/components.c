@@ -1,24 +1,15 @@
+#include "designer/features/building/building.h"
 #include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/guide/guide.h"
 
 #include <string.h>
 
-const char *needs_selection(const struct designer *designer)
+static const char *needs_clipboard(const struct designer *designer)
 {
-    return canvas_selected_component(&designer->canvas) ? NULL : "Add a component first";
+    return designer->clipboard->length ? NULL : "Copy some components first";
 }
 
-const char *needs_box(const struct designer *designer)
-{
-    return selected_wire(designer) ? "Select a box, rather than a wire" : needs_selection(designer);
-}
-
-const char *needs_clipboard(const struct designer *designer)
-{
-    return designer->clipboard.length ? NULL : "Copy some components first";
-}
-
-const char *needs_movable_box(const struct designer *designer)
+static const char *needs_movable_box(const struct designer *designer)
 {
     return designer->canvas.compact ? "The compact view lays itself out" : needs_box(designer);
 }
@@ -51,7 +42,43 @@ void edit_selection(struct designer *designer)
     open_form(designer, OWNER_COMPONENT, canvas_selected_component(&designer->canvas)->name);
 }
 
-void delete_selection(struct designer *designer)
+static const char *needs_columns(const struct designer *designer)
+{
+    return property_of_kind(selected_box(designer), WEIR_PROPERTY_COLUMN_TYPES) ? NULL
+                                                                                : "Select a source, or a conversion";
+}
+
+static const char *needs_source(const struct designer *designer)
+{
+    const struct weir_component *box = selected_box(designer);
+    return is_source(box) && !needs_columns(designer) ? NULL : "Select a source that reads a file or a table";
+}
+
+static void edit_columns(struct designer *designer)
+{
+    const struct weir_component *box = selected_box(designer);
+    edit_property(designer,
+                  (struct subject){.name = box->name, .property = property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES)},
+                  NULL);
+}
+
+static void refresh_selected_source(struct designer *designer)
+{
+    refresh_source(designer, selected_box(designer));
+}
+
+static const char *needs_two_inputs(const struct designer *designer)
+{
+    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    return component && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
+}
+
+static void swap_inputs(struct designer *designer)
+{
+    swap_inputs_of(designer, canvas_selected_component(&designer->canvas)->name);
+}
+
+static void delete_selection(struct designer *designer)
 {
     if (selected_wire(designer)) {
         unwire_selection(designer);
@@ -65,34 +92,34 @@ void delete_selection(struct designer *designer)
     commit_edit(designer, removed, "Deleted %s", targets.label);
 }
 
-void rename_selection(struct designer *designer)
+static void rename_selection(struct designer *designer)
 {
     ask_new_name(designer, OWNER_COMPONENT, selected_box(designer)->name);
 }
 
-void edit_note(struct designer *designer)
+static void edit_note(struct designer *designer)
 {
     struct subject note = {.name = selected_box(designer)->name,
                            .property = weir_property_find(weir_common_properties, "note")};
     edit_property(designer, note, NULL);
 }
 
-void mark_selection(struct designer *designer)
+static void mark_selection(struct designer *designer)
 {
     size_t index = selected_box(designer)->index;
     canvas_mark(&designer->canvas, index, !canvas_is_marked(&designer->canvas, index));
     show_message(designer, STYLE_PLAIN, "%zu marked; %s clears the marks", canvas_marked_count(&designer->canvas),
-         key_of(designer, "back").text);
+                 key_of(designer, "back").text);
 }
 
-void copy_selection(struct designer *designer)
+static void copy_selection(struct designer *designer)
 {
     struct edit_context edit = begin_edit(designer);
     struct edit_targets targets = find_targets(designer);
-    weir_text_free(&designer->clipboard);
-    if (weir_copy_components(edit.project, edit.flow, targets.names, targets.count, &designer->clipboard, edit.error))
+    weir_text_free(designer->clipboard);
+    if (weir_copy_components(edit.project, edit.flow, targets.names, targets.count, designer->clipboard, edit.error))
         show_message(designer, STYLE_PLAIN, "Copied %s; %s pastes, in any flow", targets.label,
-             key_of(designer, "component.paste").text);
+                     key_of(designer, "component.paste").text);
     else
         show_error(designer);
 }
@@ -112,15 +139,15 @@ static void commit_copies(struct designer *designer, bool succeeded, const char 
             canvas_mark(&designer->canvas, component_named(designer, name)->index, true);
 }
 
-void paste_components(struct designer *designer)
+static void paste_components(struct designer *designer)
 {
     struct edit_context edit = begin_edit(designer);
     struct weir_text names = {.memory = designer->memory};
-    bool pasted = weir_edit_paste(edit.project, edit.flow, designer->clipboard.bytes, &names, edit.error);
+    bool pasted = weir_edit_paste(edit.project, edit.flow, designer->clipboard->bytes, &names, edit.error);
     commit_copies(designer, pasted, "Pasted", &names);
 }
 
-void duplicate_selection(struct designer *designer)
+static void duplicate_selection(struct designer *designer)
 {
     struct edit_context edit = begin_edit(designer);
     struct edit_targets targets = find_targets(designer);
@@ -129,7 +156,7 @@ void duplicate_selection(struct designer *designer)
     commit_copies(designer, added, "Added", &names);
 }
 
-void nudge_selection(struct designer *designer, int direction)
+static void nudge_selection(struct designer *designer, int direction)
 {
     static const struct point steps[] = {
         [DIRECTION_UP] = {0, -1}, [DIRECTION_RIGHT] = {2, 0}, [DIRECTION_DOWN] = {0, 1}, [DIRECTION_LEFT] = {-2, 0}};
@@ -144,35 +171,46 @@ void nudge_selection(struct designer *designer, int direction)
     commit_edit(designer, moved, "Moved %s", targets.label);
 }
 
-void tidy_flow(struct designer *designer)
+static void tidy_flow(struct designer *designer)
 {
     struct edit_context edit = begin_edit(designer);
     commit_edit(designer, weir_edit_clear_position(edit.project, edit.flow, NULL, edit.error), "Tidied the flow");
 }
 
-const char *needs_undo(const struct designer *designer)
-{
-    return designer->workspace->current ? NULL : "There is nothing to undo";
-}
-
-const char *needs_redo(const struct designer *designer)
-{
-    return designer->workspace->current + 1 < designer->workspace->revision_count ? NULL : "There is nothing to redo";
-}
-
-void undo_or_redo(struct designer *designer, int step)
-{
-    struct workspace *workspace = designer->workspace;
-    const struct revision *revision = &workspace->revisions[workspace->current + (step > 0)];
-    if (!workspace_go_to_revision(workspace, workspace->current + (size_t)step)) {
-        show_error(designer);
-        return;
-    }
-    show_change(designer);
-    if (!designer->dialog) {
-        show_flow(designer,
-                  weir_plan_flow(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
-        canvas_select_name(&designer->canvas, revision->component.text);
-    }
-    show_message(designer, STYLE_PLAIN, "%s: %s", step < 0 ? "Undone" : "Redone", revision->change.text);
-}
+// clang-format off
+static const struct action component_rows[] = {
+    {.name = "component.edit", .keys = "enter e", .scopes = SCOPE_FLOW | SCOPE_READING, .hint = "edit", .hint_rank = 8,
+     .label = "Edit the component's properties", .why_not = needs_selection, .run = edit_selection},
+    {.name = "component.columns", .keys = "c", .scopes = SCOPE_FLOW, .hint = "columns", .hint_rank = 1,
+     .label = "Set column types, IsSorted and SortKeyPosition", .why_not = needs_columns, .run = edit_columns},
+    {.name = "source.refresh", .keys = "I", .scopes = SCOPE_FLOW,
+     .label = "Refresh a source's columns, and show what broke", .why_not = needs_source,
+     .run = refresh_selected_source},
+    {.name = "component.swap-inputs", .keys = "X", .scopes = SCOPE_FLOW,
+     .label = "Swap Inputs", .why_not = needs_two_inputs, .run = swap_inputs},
+    {.name = "component.delete", .keys = "d del", .scopes = SCOPE_FLOW, .hint = "delete", .hint_rank = 2,
+     .label = "Delete the selection", .why_not = needs_selection, .run = delete_selection},
+    {.name = "component.rename", .keys = "n f2", .scopes = SCOPE_FLOW,
+     .label = "Rename the component; its references follow", .why_not = needs_box, .run = rename_selection},
+    {.name = "component.note", .keys = "N", .scopes = SCOPE_FLOW,
+     .label = "Write a note on the component", .why_not = needs_box, .run = edit_note},
+    {.name = "component.mark", .keys = "m", .scopes = SCOPE_FLOW,
+     .label = "Mark the box, to copy, move or delete several", .why_not = needs_box, .run = mark_selection},
+    {.name = "component.copy", .keys = "y", .scopes = SCOPE_FLOW,
+     .label = "Copy components", .why_not = needs_box, .run = copy_selection},
+    {.name = "component.paste", .keys = "v ctrl-v", .scopes = SCOPE_FLOW,
+     .label = "Paste components", .why_not = needs_clipboard, .run = paste_components},
+    {.name = "component.duplicate", .keys = "D", .scopes = SCOPE_FLOW,
+     .label = "Duplicate components", .why_not = needs_box, .run = duplicate_selection},
+    {.name = "box.left", .keys = "H shift-left", .scopes = SCOPE_FLOW, .label = "Move the box left",
+     .why_not = needs_movable_box, .run_with = nudge_selection, .argument = DIRECTION_LEFT},
+    {.name = "box.down", .keys = "J shift-down", .scopes = SCOPE_FLOW, .label = "Move the box down",
+     .why_not = needs_movable_box, .run_with = nudge_selection, .argument = DIRECTION_DOWN},
+    {.name = "box.up", .keys = "K shift-up", .scopes = SCOPE_FLOW, .label = "Move the box up",
+     .why_not = needs_movable_box, .run_with = nudge_selection, .argument = DIRECTION_UP},
+    {.name = "box.right", .keys = "L shift-right", .scopes = SCOPE_FLOW, .label = "Move the box right",
+     .why_not = needs_movable_box, .run_with = nudge_selection, .argument = DIRECTION_RIGHT},
+    {.name = "flow.tidy", .keys = "T", .scopes = SCOPE_FLOW,
+     .label = "Tidy the flow: lay every box out automatically", .run = tidy_flow},
+};
+const struct action_group component_actions = {"Building", component_rows, WEIR_COUNT(component_rows)};

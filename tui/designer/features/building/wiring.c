@@ -1,7 +1,7 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/building/building.h"
+#include "designer/features/guide/guide.h"
 
-const char *needs_output(const struct designer *designer)
+static const char *needs_output(const struct designer *designer)
 {
     if (needs_box(designer))
         return needs_box(designer);
@@ -10,20 +10,14 @@ const char *needs_output(const struct designer *designer)
     return current_flow(designer)->component_count > 1 ? NULL : "Add another component to wire this one to";
 }
 
-const char *needs_wired_input(const struct designer *designer)
+static const char *needs_wired_input(const struct designer *designer)
 {
     const struct weir_component *component = canvas_selected_component(&designer->canvas);
     return component && component->input_count ? NULL : "Select a wire, or a box with a wire into it";
 }
 
-const char *needs_two_inputs(const struct designer *designer)
-{
-    const struct weir_component *component = canvas_selected_component(&designer->canvas);
-    return component && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
-}
-
 void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,
-                   accept_handler *answer)
+                   accept_handler *accept)
 {
     struct subject subject = {.name = component->name};
     size_t active = 0;
@@ -32,11 +26,10 @@ void choose_output(struct designer *designer, const struct weir_component *compo
     /* An output that is switched off is offered for a new wire, once the main one is in use. */
     bool offers_all = for_wire && (active > 1 || component->outputs[0].reader_count);
     if (component->output_count == 1 || (active <= 1 && !offers_all)) {
-        answer(designer, &subject, &(struct row){.value = output_name(&designer->scratch, component, 0)});
+        accept(designer, &subject, &(struct row){.value = output_name(&designer->scratch, component, 0)});
         return;
     }
-    dialog_open(designer,
-                (struct dialog_spec){.scope = SCOPE_MENU, .subject = subject, .title = title, .answer = answer});
+    open_menu(designer, subject, title, NULL, accept);
     for (size_t i = 0; i < component->output_count; i++) {
         const struct weir_output *output = &component->outputs[i];
         const char *state = output->reader_count ? "wired" : "not wired";
@@ -63,14 +56,14 @@ static int target_rank(struct designer *designer, size_t target)
         if (is_input_property(property))
             result = larger(result, is_free ? 2 : 1);
     }
-    return result && !is_downstream(flow, component, &flow->components[designer->wiring.from], &designer->scratch)
+    return result && !is_downstream(flow, component, &flow->components[designer->wiring->from], &designer->scratch)
                ? result
                : 0;
 }
 
 static void aim_at(struct designer *designer, size_t target)
 {
-    struct wiring *wiring = &designer->wiring;
+    struct wiring *wiring = designer->wiring;
     wiring->target = target;
     canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = target});
     if (target == wiring->from)
@@ -81,7 +74,7 @@ static void aim_at(struct designer *designer, size_t target)
 
 static bool aim_at_next(struct designer *designer, int step, int min_rank)
 {
-    size_t count = current_flow(designer)->component_count, target = designer->wiring.target;
+    size_t count = current_flow(designer)->component_count, target = designer->wiring->target;
     for (size_t i = 0; i < count; i++) {
         target = (target + count + (size_t)step) % count;
         if (target_rank(designer, target) >= min_rank) {
@@ -95,15 +88,15 @@ static bool aim_at_next(struct designer *designer, int step, int min_rank)
 static bool aim_wire(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     size_t from = component_named(designer, subject->name)->index;
-    designer->wiring = (struct wiring){.from = from, .output = row->index, .target = from};
-    designer->wiring.active = aim_at_next(designer, 1, 2) || aim_at_next(designer, 1, 1);
-    if (!designer->wiring.active)
+    *designer->wiring = (struct wiring){.from = from, .output = row->index, .target = from};
+    designer->is_wiring = aim_at_next(designer, 1, 2) || aim_at_next(designer, 1, 1);
+    if (!designer->is_wiring)
         show_message(designer, STYLE_WARNING, "No box can take a wire from %s; %s adds one after it", row->value,
-             key_of(designer, "component.add").text);
+                     key_of(designer, "component.add").text);
     return true;
 }
 
-void start_wire(struct designer *designer)
+static void start_wire(struct designer *designer)
 {
     choose_output(designer, selected_box(designer), "Wire which output?", true, aim_wire);
 }
@@ -113,7 +106,14 @@ void steer_wire(struct designer *designer, enum direction direction)
     aim_at(designer, canvas_neighbour(&designer->canvas, designer->canvas.selected, direction).component);
 }
 
-void cycle_wire_target(struct designer *designer, int step)
+void cancel_wire(struct designer *designer)
+{
+    designer->is_wiring = false;
+    canvas_end_draft(&designer->canvas);
+    canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = designer->wiring->from});
+}
+
+static void cycle_wire_target(struct designer *designer, int step)
 {
     aim_at_next(designer, step, 1);
 }
@@ -121,8 +121,9 @@ void cycle_wire_target(struct designer *designer, int step)
 static bool wire_to_property(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct edit_context edit = begin_edit(designer);
-    if (commit_edit(designer, weir_edit_wire(edit.project, edit.flow, subject->entry, subject->name, row->value, edit.error),
-               "Wired %s to %s", subject->entry, subject->name)) {
+    if (commit_edit(designer,
+                    weir_edit_wire(edit.project, edit.flow, subject->entry, subject->name, row->value, edit.error),
+                    "Wired %s to %s", subject->entry, subject->name)) {
         canvas_select_name(&designer->canvas, subject->name);
         guide_start(designer, subject->name);
     }
@@ -135,27 +136,25 @@ void connect_output(struct designer *designer, size_t from, size_t output, size_
     const struct weir_component *reader = &flow->components[target];
     struct subject subject = {.name = reader->name,
                               .entry = output_name(&designer->scratch, &flow->components[from], output)};
-    designer->wiring = (struct wiring){.from = from};
+    designer->wiring->from = from;
+    designer->is_wiring = false;
     canvas_end_draft(&designer->canvas);
-    bool must_replace_one =
-        target_rank(designer, target) == 1 && reader->input_count > 1 && !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
+    bool must_replace_one = target_rank(designer, target) == 1 && reader->input_count > 1 &&
+                            !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
     if (!must_replace_one) {
         wire_to_property(designer, &subject, &(struct row){0});
         return;
     }
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = subject,
-                                               .title = "Replace which input?",
-                                               .answer = wire_to_property});
+    open_menu(designer, subject, "Replace which input?", NULL, wire_to_property);
     WEIR_EACH (input, reader->inputs, reader->input_count)
         dialog_offer(designer, (struct row){.cells = {input->property, input->written},
                                             .styles = {[1] = STYLE_DIM},
                                             .value = input->property});
 }
 
-void finish_wire(struct designer *designer)
+static void finish_wire(struct designer *designer)
 {
-    connect_output(designer, designer->wiring.from, designer->wiring.output, designer->wiring.target);
+    connect_output(designer, designer->wiring->from, designer->wiring->output, designer->wiring->target);
 }
 
 static bool unwire_input(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -163,7 +162,7 @@ static bool unwire_input(struct designer *designer, const struct subject *subjec
     struct edit_context edit = begin_edit(designer);
     const char *from = component_named(designer, subject->name)->inputs[row->index].written;
     if (commit_edit(designer, weir_edit_unwire(edit.project, edit.flow, subject->name, row->index, edit.error),
-               "Unwired %s from %s", from, subject->name))
+                    "Unwired %s from %s", from, subject->name))
         canvas_select_name(&designer->canvas, subject->name);
     return true;
 }
@@ -177,23 +176,22 @@ void unwire_selection(struct designer *designer)
                      &(struct row){.index = selected_wire(designer) ? designer->canvas.selected.port : 0});
         return;
     }
-    dialog_open(designer,
-                (struct dialog_spec){
-                    .scope = SCOPE_MENU, .subject = subject, .title = "Unwire which input?", .answer = unwire_input});
+    open_menu(designer, subject, "Unwire which input?", NULL, unwire_input);
     for (size_t i = 0; i < reader->input_count; i++)
         dialog_offer(designer, (struct row){.cells = {reader->inputs[i].written, reader->inputs[i].property},
                                             .styles = {[1] = STYLE_DIM},
                                             .index = i});
 }
 
-void swap_inputs_of(struct designer *designer, const char *name)
-{
-    struct edit_context edit = begin_edit(designer);
-    commit_edit(designer, weir_edit_swap_inputs(edit.project, edit.flow, name, 0, 1, edit.error), "Swapped the inputs of %s",
-           name);
-}
-
-void swap_inputs(struct designer *designer)
-{
-    swap_inputs_of(designer, canvas_selected_component(&designer->canvas)->name);
-}
+// clang-format off
+static const struct action wiring_rows[] = {
+    {.name = "wire.start", .keys = "w", .scopes = SCOPE_FLOW, .hint = "wire", .hint_rank = 5,
+     .label = "Draw a wire from the selected box", .why_not = needs_output, .run = start_wire},
+    {.name = "wire.finish", .keys = "enter w", .scopes = SCOPE_WIRING, .hint = "connect", .hint_rank = 9,
+     .label = "Connect the wire to this box", .run = finish_wire},
+    {.name = "wire.next-target", .keys = "tab", .scopes = SCOPE_WIRING, .hint = "next box", .hint_rank = 8,
+     .label = "Aim the wire at the next box that can take it", .run_with = cycle_wire_target, .argument = 1},
+    {.name = "wire.remove", .keys = "x", .scopes = SCOPE_FLOW,
+     .label = "Unwire the selected wire, or an input of the box", .why_not = needs_wired_input, .run = unwire_selection},
+};
+const struct action_group wiring_actions = {"Building", wiring_rows, WEIR_COUNT(wiring_rows)};

@@ -1,37 +1,34 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/building/building.h"
+#include "designer/features/files/files.h"
+#include "designer/features/guide/guide.h"
+#include "designer/features/runs/runs.h"
 #include "designer/model/remembered.h"
 #include "weir/files.h"
 #include "weir/import.h"
 
 #include <string.h>
 
-const char *unused_project_name(struct designer *designer, const char *stem)
-{
-    return unused_file_name(&designer->scratch, ".", stem, "yaml");
-}
-
 static bool take_workspace(struct designer *designer, struct workspace *workspace)
 {
     if (!workspace)
         return false;
     keep_unsaved_edits(designer);
-    forget_runs(designer);
+    designer->announce(designer, CHANGE_CLOSING);
     dialogs_close_all(designer);
     canvas_show(&designer->canvas, workspace->plan, NULL);
     workspace_free(designer->workspace);
     designer->workspace = workspace;
-    designer->recovery_due = workspace_is_edited(workspace);
-    designer->focus = PANE_FLOW;
-    designer->guide = (struct guide){0};
+    designer->files->recovery_due = workspace_is_edited(workspace);
+    designer->layout.focus = PANE_FLOW;
+    designer->guided.text[0] = '\0';
     show_flow(designer, workspace->plan->flow_count ? workspace->plan->flows[0].name : "main");
-    arrange_panes(designer, designer->runs.scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
+    arrange_panes(designer, designer->runs->scheduler == WEIR_SCHEDULER_SSIS ? ARRANGE_DIAGNOSE : ARRANGE_DESIGN);
     return true;
 }
 
 bool open_new_project(struct designer *designer)
 {
-    const char *path = unused_project_name(designer, "flow");
+    const char *path = unused_file_name(&designer->scratch, ".", "flow", "yaml");
     return take_workspace(designer, workspace_create(designer->host, path, NULL, &designer->error));
 }
 
@@ -41,7 +38,8 @@ static bool open_package(struct designer *designer, const char *path)
     struct weir_import *import = weir_import_package(designer->host, path, &designer->error);
     if (!import)
         return false;
-    const char *name = unused_project_name(designer, is_folder(path) ? "flow" : file_stem_of(arena, path));
+    const char *name =
+        unused_file_name(&designer->scratch, ".", is_folder(path) ? "flow" : file_stem_of(arena, path), "yaml");
     bool opened = take_workspace(designer, workspace_create(designer->host, name, import->text, &designer->error));
     struct weir_text report = {.memory = designer->memory};
     weir_import_describe(&report, import);
@@ -58,14 +56,14 @@ static bool add_sources(struct designer *designer, const char *const *paths, siz
         const char *written = path_relative_to(&designer->scratch, project_folder(designer), paths[i]);
         if (!add_source_for(designer,
                             paths[i][0] == '/' || !same_text(project_folder(designer), ".") ? written : paths[i]))
-            return weir_fail(&designer->error, "%s", weir_text_string(&designer->message));
+            return weir_fail(&designer->error, "%s", weir_text_string(&designer->message.text));
     }
-    weir_text_truncate(&designer->message, 0);
+    weir_text_truncate(&designer->message.text, 0);
     guide_start_on_files(designer, count);
     return true;
 }
 
-static bool open_paths(struct designer *designer, const char *const *paths, size_t count)
+bool open_paths(struct designer *designer, const char *const *paths, size_t count)
 {
     bool is_project = is_project_path(paths[0]), is_package = weir_is_package(paths[0]) || is_folder(paths[0]);
     for (size_t i = is_project; i < count; i++) {
@@ -87,36 +85,4 @@ static bool open_paths(struct designer *designer, const char *const *paths, size
     if (designer->workspace->on_disk)
         recent_files_add(designer->host, paths[0]);
     return true;
-}
-
-bool open_path(struct designer *designer, const char *path)
-{
-    if (!open_paths(designer, &path, 1))
-        return show_error(designer);
-    offer_recovery(designer);
-    return true;
-}
-
-bool designer_open(struct designer *designer, const char *const *paths, size_t count, struct weir_error *error)
-{
-    if (!count)
-        open_start_screen(designer);
-    if (count && !open_paths(designer, paths, count)) {
-        *error = designer->error;
-        designer->recovery_due = false;
-        return false;
-    }
-    offer_recovery(designer);
-    if (designer->preferences.mistake.message[0])
-        show_message(designer, STYLE_ERROR, "%s", designer->preferences.mistake.message);
-    designer_handle(designer, &(struct event){.kind = EVENT_RESIZE});
-    return true;
-}
-
-void open_another(struct designer *designer)
-{
-    if (is_running(designer))
-        show_message(designer, STYLE_WARNING, "A run is under way");
-    else
-        after_saving(designer, open_start_screen);
 }

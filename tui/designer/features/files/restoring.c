@@ -1,13 +1,12 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/files/files.h"
 #include "designer/model/paths.h"
 
 enum { DELETE, RESTORE, RESTORE_BEHIND_FILE };
 
 void keep_unsaved_edits(struct designer *designer)
 {
-    bool due = designer->recovery_due;
-    designer->recovery_due = false;
+    bool due = designer->files->recovery_due;
+    designer->files->recovery_due = false;
     if (due && !recovery_update(designer->workspace, &designer->error)) {
         weir_fail_within(&designer->error, "edits will not survive a crash until you save");
         show_error(designer);
@@ -23,10 +22,10 @@ static bool answer_offer(struct designer *designer, const struct subject *subjec
         return true;
     }
     struct edit_context edit = begin_edit(designer);
-    designer->guide = (struct guide){0};
+    designer->guided.text[0] = '\0';
     dialogs_close_all(designer);
     if (!commit_edit(designer, weir_project_set_text(edit.project, subject->entry, edit.error),
-                "Restored the unsaved edits"))
+                     "Restored the unsaved edits"))
         return true;
     recovery_discard(&workspace->recovery);
     workspace->recovery = workspace->offered;
@@ -44,11 +43,7 @@ void offer_recovery(struct designer *designer)
     const char *intro = words(&designer->scratch, "An earlier session ended with unsaved edits to %s.%s",
                               file_name_of(workspace_path(designer->workspace)),
                               edits.are_behind ? " The file has changed since, and they lack that change." : "");
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.entry = edits.text},
-                                               .title = "Restore unsaved edits?",
-                                               .intro = intro,
-                                               .answer = answer_offer});
+    open_menu(designer, (struct subject){.entry = edits.text}, "Restore unsaved edits?", intro, answer_offer);
     dialog_offer(designer, (struct row){.cells = {"Yes, restore them"},
                                         .hotkey = 'y',
                                         .tag = edits.are_behind ? RESTORE_BEHIND_FILE : RESTORE});

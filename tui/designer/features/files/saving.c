@@ -1,5 +1,5 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/files/files.h"
+#include "designer/features/runs/runs.h"
 #include "designer/model/remembered.h"
 #include "weir/files.h"
 
@@ -10,7 +10,7 @@ enum { SAVE, SAVE_ELSEWHERE, RELOAD, DISCARD, STAY };
 static void drop_recovery(struct designer *designer)
 {
     recovery_discard(&designer->workspace->recovery);
-    designer->recovery_due = false;
+    designer->files->recovery_due = false;
 }
 
 /* `path` is NULL for the project's own file. */
@@ -38,10 +38,10 @@ static void reload_file(struct designer *designer)
         return;
     }
     dialogs_close_all(designer);
-    designer->drag = (struct drag){0};
+    designer->layout.drag = NULL;
     show_change(designer);
     show_message(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
-         file_name_of(workspace_path(designer->workspace)));
+                 file_name_of(workspace_path(designer->workspace)));
 }
 
 static void ask_file_name(struct designer *designer, continuation *then);
@@ -65,11 +65,8 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
         path = words(arena, "%s.yaml", path);
     if (!weir_file_exists(path))
         return write_project(designer, path, false, subject->then);
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.entry = path, .then = subject->then},
-                                               .title = "Replace a file?",
-                                               .intro = words(arena, "%s exists already.", path),
-                                               .answer = resolve_conflict});
+    open_menu(designer, (struct subject){.entry = path, .then = subject->then}, "Replace a file?",
+              words(arena, "%s exists already.", path), resolve_conflict);
     dialog_offer(designer, (struct row){.cells = {"Choose another name"}, .hotkey = 'n', .tag = SAVE_ELSEWHERE});
     dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = SAVE});
     return true;
@@ -83,7 +80,7 @@ static void ask_file_name(struct designer *designer, continuation *then)
                                .initial = workspace_path(designer->workspace),
                                .suggested = true,
                                .lists_file = is_project_path,
-                               .answer = save_under_name,
+                               .accept = save_under_name,
                                .accept_hint = "save"};
     pick_file(designer, spec, ".", FILE_TO_WRITE);
 }
@@ -92,11 +89,7 @@ static void ask_about_changed_file(struct designer *designer, continuation *then
 {
     const char *intro = words(&designer->scratch, "Something else has changed %s since it was read here.",
                               workspace_path(designer->workspace));
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.then = then},
-                                               .title = "The file has changed",
-                                               .intro = intro,
-                                               .answer = resolve_conflict});
+    open_menu(designer, (struct subject){.then = then}, "The file has changed", intro, resolve_conflict);
     if (!saving)
         dialog_offer(designer, (struct row){.cells = {"Keep my version for now"}, .tag = STAY});
     dialog_offer(designer, (struct row){.cells = {"Save my version under another name"}, .tag = SAVE_ELSEWHERE});
@@ -114,19 +107,19 @@ static void save_then(struct designer *designer, continuation *then)
         write_project(designer, NULL, false, then);
 }
 
-void save_project(struct designer *designer)
+static void save_project(struct designer *designer)
 {
     save_then(designer, NULL);
 }
 
-void save_project_as(struct designer *designer)
+static void save_project_as(struct designer *designer)
 {
     ask_file_name(designer, NULL);
 }
 
 void check_disk_change(struct designer *designer)
 {
-    designer->disk_touched = false;
+    designer->files->disk_touched = false;
     if (!workspace_changed_on_disk(designer->workspace))
         return;
     if (workspace_is_edited(designer->workspace))
@@ -146,7 +139,7 @@ static bool resolve_unsaved(struct designer *designer, const struct subject *sub
     return true;
 }
 
-void after_saving(struct designer *designer, continuation *then)
+static void after_saving(struct designer *designer, continuation *then)
 {
     if (!workspace_is_edited(designer->workspace)) {
         then(designer);
@@ -154,13 +147,17 @@ void after_saving(struct designer *designer, continuation *then)
     }
     const char *intro =
         words(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.then = then},
-                                               .title = "Save first?",
-                                               .intro = intro,
-                                               .answer = resolve_unsaved});
+    open_menu(designer, (struct subject){.then = then}, "Save first?", intro, resolve_unsaved);
     dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});
+}
+
+static void open_another(struct designer *designer)
+{
+    if (is_running(designer))
+        show_message(designer, STYLE_WARNING, "A run is under way");
+    else
+        after_saving(designer, open_start_screen);
 }
 
 static void leave(struct designer *designer)
@@ -178,14 +175,12 @@ static bool leave_despite_run(struct designer *designer, const struct subject *s
 
 void quit_designer(struct designer *designer)
 {
-    if (!is_running(designer) || designer->runs.dry) {
+    if (!is_running(designer) || designer->runs->dry) {
         after_saving(designer, leave);
         return;
     }
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .title = "Quit during a run?",
-                                               .intro = "The flow that is running would write nothing.",
-                                               .answer = leave_despite_run});
+    open_menu(designer, (struct subject){0}, "Quit during a run?", "The flow that is running would write nothing.",
+              leave_despite_run);
     dialog_offer(designer, (struct row){.cells = {"No, let it run"}, .hotkey = 'n', .tag = STAY});
     dialog_offer(designer, (struct row){.cells = {"Yes, cancel it and quit"}, .hotkey = 'y', .tag = DISCARD});
 }
@@ -195,17 +190,26 @@ static void hand_to_editor(struct designer *designer)
     designer->request = REQUEST_EDITOR;
 }
 
-void open_in_editor(struct designer *designer)
+static void open_in_editor(struct designer *designer)
 {
     if (!workspace_is_edited(designer->workspace) && designer->workspace->on_disk) {
         hand_to_editor(designer);
         return;
     }
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.then = hand_to_editor},
-                                               .title = "Save first?",
-                                               .intro = "The editor works on the saved file.",
-                                               .answer = resolve_unsaved});
+    open_menu(designer, (struct subject){.then = hand_to_editor}, "Save first?", "The editor works on the saved file.",
+              resolve_unsaved);
     dialog_offer(designer, (struct row){.cells = {"Yes, save and edit"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, go back"}, .hotkey = 'n', .tag = STAY});
 }
+
+// clang-format off
+static const struct action file_rows[] = {
+    {.name = "file.save", .keys = "s ctrl-s", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "save", .hint_rank = 7,
+     .hint_only = SCOPE_FLOW, .label = "Save the project file", .run = save_project},
+    {.name = "file.save-as", .keys = "A", .scopes = SCOPE_PANES, .label = "Save as another file", .run = save_project_as},
+    {.name = "file.open", .keys = "o", .scopes = SCOPE_PANES,
+     .label = "Open a project, a sample or a new flow", .run = open_another},
+    {.name = "file.editor", .keys = "E", .scopes = SCOPE_PANES,
+     .label = "Open the project file in $EDITOR", .run = open_in_editor},
+};
+const struct action_group file_actions = {"Project", file_rows, WEIR_COUNT(file_rows)};

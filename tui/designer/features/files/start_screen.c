@@ -1,5 +1,4 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/files/files.h"
 #include "designer/model/remembered.h"
 #include "designer/model/samples.h"
 #include "weir/files.h"
@@ -25,11 +24,11 @@ static void list_recent(struct designer *designer, struct list *list)
 
 static void list_samples(struct designer *designer, struct list *list)
 {
-    struct file_names files = list_folder(&list->arena, designer->samples);
+    struct file_names files = list_folder(&list->arena, designer->files->samples);
     if (files.count)
         list_add_heading(list, "Samples");
     for (size_t i = 0; i < files.count; i++) {
-        const char *path = path_from(&list->arena, designer->samples, files.names[i]);
+        const char *path = path_from(&list->arena, designer->files->samples, files.names[i]);
         if (is_project_path(path))
             list_add(list, (struct row){.cells = {file_stem_of(&list->arena, path),
                                                   sample_title(designer->host, path, &list->arena)},
@@ -48,8 +47,16 @@ static void list_starts(struct designer *designer, struct dialog *dialog)
                                 .styles = {[1] = STYLE_DIM},
                                 .tag = BROWSE});
     list_recent(designer, list);
-    if (designer->samples)
+    if (designer->files->samples)
         list_samples(designer, list);
+}
+
+static bool open_path(struct designer *designer, const char *path)
+{
+    if (!open_paths(designer, &path, 1))
+        return show_error(designer);
+    offer_recovery(designer);
+    return true;
 }
 
 static bool open_picked(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -64,7 +71,7 @@ static bool start(struct designer *designer, const struct subject *subject, cons
     if (row->tag == NEW_FLOW)
         return open_new_project(designer) || show_error(designer);
     if (row->tag == BROWSE) {
-        pick_file(designer, (struct dialog_spec){.title = "Open", .answer = open_picked}, ".", FILE_TO_READ);
+        pick_file(designer, (struct dialog_spec){.title = "Open", .accept = open_picked}, ".", FILE_TO_READ);
         return true;
     }
     const char *path = row->tag == SAMPLE
@@ -82,6 +89,6 @@ void open_start_screen(struct designer *designer)
                                        "Choose with the arrow keys, or type to search.",
                               .wide = true,
                               .fill = list_starts,
-                              .answer = start,
+                              .accept = start,
                               .accept_hint = "open"});
 }

@@ -1,6 +1,5 @@
 /* What the user knows of data that is out of reach, so that the doctor can try the flow on generated rows. */
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/findings/doctor.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -10,7 +9,7 @@ enum { ROWS, MISSES, MAX_DIGITS = 15 };
 static void add_figure(struct designer *designer, struct dialog *dialog, const char *component, const char *label,
                        int which)
 {
-    const struct weir_assumption *assumption = doctor_assumption(&designer->doctor, component);
+    const struct weir_assumption *assumption = doctor_assumption(designer->doctor, component);
     uint64_t figure = !assumption ? 0 : which == ROWS ? assumption->rows : assumption->misses;
     list_add(&dialog->list,
              (struct row){.cells = {component, label,
@@ -41,7 +40,7 @@ static bool set_figure(struct designer *designer, const struct subject *subject,
     uint64_t figure = 0;
     for (const char *next = row->value; *next; next++)
         figure = isdigit((unsigned char)*next) ? figure * 10 + (uint64_t)(*next - '0') : figure;
-    struct weir_assumption *assumption = doctor_assumption(&designer->doctor, subject->name);
+    struct weir_assumption *assumption = doctor_assumption(designer->doctor, subject->name);
     if (assumption)
         *(subject->index == ROWS ? &assumption->rows : &assumption->misses) = figure;
     arrange_panes(designer, ARRANGE_DIAGNOSE);
@@ -49,11 +48,12 @@ static bool set_figure(struct designer *designer, const struct subject *subject,
     return true;
 }
 
-static void ask_figure(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool ask_figure(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     ask_text(designer, (struct subject){.name = row->value, .index = (size_t)row->tag},
              words(&designer->scratch, "%s › %s", row->value, row->cells[1]), NULL, NULL, set_figure);
+    return true;
 }
 
 void open_assumptions(struct designer *designer)
@@ -64,6 +64,6 @@ void open_assumptions(struct designer *designer)
                                      .intro = "Give the sizes that you know. When you close this, the flow is "
                                               "tried on generated rows, by SSIS's rules.",
                                      .fill = list_figures,
-                                     .open = ask_figure,
+                                     .accept = ask_figure,
                                      .accept_hint = "edit"});
 }

@@ -1,4 +1,6 @@
-#include "designer/handlers.h"
+#include "designer/features/findings/doctor.h"
+#include "designer/features/findings/notices.h"
+#include "designer/features/runs/runs.h"
 
 #define SECONDS_BETWEEN_LIVE_EXAMINATIONS 0.5
 
@@ -31,9 +33,9 @@ static bool examine(struct background_work *work)
 
 static void give_last_run(struct designer *designer, struct doctor_visit *examination)
 {
-    struct runs *runs = &designer->runs;
+    struct runs *runs = designer->runs;
     const struct weir_recording *recording = monitor_sample(&runs->monitor, designer->flow).recording;
-    if (!recording || !designer->notices.of_run)
+    if (!recording || !designer->runs->is_current)
         return;
     examination->options.last_scheduler = recording->summary.scheduler;
     examination->history_id = runs->run ? 0 : recording->summary.id;
@@ -46,9 +48,10 @@ static void give_last_run(struct designer *designer, struct doctor_visit *examin
     }
 }
 
-static void give_assumptions(const struct designer *designer, struct background_work *work, struct weir_doctor_options *options)
+static void give_assumptions(const struct designer *designer, struct background_work *work,
+                             struct weir_doctor_options *options)
 {
-    const struct doctor *doctor = &designer->doctor;
+    const struct doctor *doctor = designer->doctor;
     struct weir_assumption *copies = WEIR_ARENA_NEW(&work->arena, struct weir_assumption, doctor->assumption_count);
     options->assumptions = copies;
     for (size_t i = 0; copies && i < doctor->assumption_count; i++) {
@@ -61,7 +64,7 @@ static void give_assumptions(const struct designer *designer, struct background_
 
 static void start_examination(struct designer *designer)
 {
-    struct background_work *work = background_create(designer->workspace->project, designer->flow, NULL, examine);
+    struct background_work *work = create_work(designer, NULL, examine);
     struct doctor_visit *examination = work ? WEIR_ARENA_NEW(&work->arena, struct doctor_visit, 1) : NULL;
     if (!examination) {
         background_free(work);
@@ -72,12 +75,12 @@ static void start_examination(struct designer *designer)
         .without_trial = is_running(designer) || !is_diagnosing(designer),
         .stop = &work->cancel,
     };
-    examination->options.run.scheduler = designer->runs.scheduler;
+    examination->options.run.scheduler = designer->runs->scheduler;
     give_last_run(designer, examination);
     give_assumptions(designer, work, &examination->options);
     work->result = examination;
     work->free_result = free_examination;
-    designer->doctor.examination = work;
+    designer->doctor->examination = work;
     background_start(work);
 }
 
@@ -89,30 +92,29 @@ static const struct weir_finding *gravest_finding(const struct doctor *doctor)
 
 static void take_result(struct designer *designer)
 {
-    struct doctor *doctor = &designer->doctor;
+    struct doctor *doctor = designer->doctor;
     bool had_findings = gravest_finding(doctor);
     background_free(doctor->diagnosis);
     doctor->diagnosis = doctor->examination;
     doctor->examination = NULL;
-    designer->notices.stale = true;
+    designer->notices->stale = true;
     /* Someone who is watching a run to diagnose it is shown where the trouble is. */
     const struct weir_finding *finding = had_findings ? NULL : gravest_finding(doctor);
     bool is_watching =
-        is_diagnosing(designer) && designer->notices.of_run && !designer->wiring.active && !designer->drag.kind;
+        is_diagnosing(designer) && designer->runs->is_current && !designer->is_wiring && !designer->layout.drag;
     if (finding && finding->component && is_watching)
         canvas_select_name(&designer->canvas, finding->component);
 }
 
 void doctor_update(struct designer *designer)
 {
-    struct doctor *doctor = &designer->doctor;
+    struct doctor *doctor = designer->doctor;
     /* A dialog may be showing a finding, which must stay as it is. */
     if (designer->dialog)
         return;
     if (doctor->examination && background_wait(doctor->examination, 0))
         take_result(designer);
-    const struct weir_snapshot *live =
-        sample_gauges(sample_latest(monitor_sample(&designer->runs.monitor, designer->flow).recording));
+    const struct weir_snapshot *live = sample_gauges(sample_latest(shown_sample(designer).recording));
     if (is_running(designer) && live && live->seconds >= doctor->live_seconds + SECONDS_BETWEEN_LIVE_EXAMINATIONS) {
         doctor->live_seconds = live->seconds;
         doctor->wanted = true;
@@ -127,13 +129,30 @@ void doctor_update(struct designer *designer)
 
 void doctor_forget(struct designer *designer)
 {
-    struct doctor *doctor = &designer->doctor;
+    struct doctor *doctor = designer->doctor;
     abandon_work(designer, doctor->examination);
     abandon_work(designer, doctor->diagnosis);
     doctor->examination = doctor->diagnosis = NULL;
     doctor->live_seconds = 0;
     doctor->wanted = is_diagnosing(designer);
-    designer->notices.stale = true;
+    designer->notices->stale = true;
+}
+
+void doctor_follow_change(struct designer *designer, enum designer_change change)
+{
+    struct doctor *doctor = designer->doctor;
+    if (change == CHANGE_ARRANGEMENT) {
+        doctor->wanted |= is_diagnosing(designer);
+    } else if (change == CHANGE_RUN_ENDED) {
+        enum weir_outcome outcome = weir_run_wait(designer->runs->run, 0);
+        doctor->wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
+    } else if (change != CHANGE_PLAN && change != CHANGE_RUN_DROPPED) {
+        doctor_forget(designer);
+    }
+    if (change == CHANGE_CLOSING) {
+        weir_arena_clear(&doctor->arena);
+        *doctor = (struct doctor){.arena = doctor->arena};
+    }
 }
 
 const struct weir_diagnosis *doctor_diagnosis(const struct doctor *doctor)
@@ -151,11 +170,4 @@ struct weir_assumption *doctor_assumption(struct doctor *doctor, const char *com
     doctor->assumptions[doctor->assumption_count] =
         (struct weir_assumption){.component = words_copy(&doctor->arena, component)};
     return &doctor->assumptions[doctor->assumption_count++];
-}
-
-void doctor_forget_assumptions(struct doctor *doctor)
-{
-    weir_arena_clear(&doctor->arena);
-    doctor->assumptions = NULL;
-    doctor->assumption_count = 0;
 }

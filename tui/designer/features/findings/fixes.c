@@ -1,118 +1,16 @@
+#include "designer/features/findings/doctor.h"
+#include "designer/features/findings/notices.h"
 #include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/guide/guide.h"
+#include "designer/features/preview/preview.h"
 #include "designer/model/joins.h"
-#include "designer/model/ordering.h"
 
-/* ---- An input that lacks its order */
-
-enum { SORT_ALL, SORT_ONE, VERIFY };
-
-/* A clash of names comes to light only once the inputs are in order. */
-static void continue_after_fix(struct designer *designer, const char *reader)
+static const char *needs_notice(const struct designer *designer)
 {
-    resolve_name_clash(designer, reader, false);
-    offer_order_fixes(designer, component_named(designer, reader));
+    return designer->notices->count ? NULL : "There are no problems or findings";
 }
 
-static bool read_whole_source(struct background_work *work)
-{
-    return verify_source(work->project, work->flow, work->name, &work->cancel, &work->error);
-}
-
-static void keep_verified_claim(struct designer *designer, struct dialog *dialog)
-{
-    struct edit_context edit = begin_edit(designer);
-    const struct weir_component *reader = component_named(designer, dialog->spec.subject.name);
-    if (commit_edit(designer, claim_wanted_order(&edit, &reader->inputs[dialog->spec.subject.index]),
-               "Verified the order of %s, and marked it IsSorted", dialog->spec.work->name))
-        continue_after_fix(designer, reader->name);
-}
-
-static bool verify_and_claim(struct designer *designer, const struct weir_component *reader, size_t input)
-{
-    struct edit_context edit = begin_edit(designer);
-    const char *source = source_to_claim(&reader->inputs[input])->name;
-    struct background_work *work = background_create(edit.project, edit.flow, source, read_whole_source);
-    if (work)
-        edit.project = work->project;
-    if (!work || !claim_wanted_order(&edit, &reader->inputs[input])) {
-        background_free(work);
-        return show_error(designer);
-    }
-    await_work(designer, (struct subject){.name = reader->name, .index = input},
-              words(edit.arena, "Reading all of %s to verify its order", source), work, keep_verified_claim);
-    return true;
-}
-
-static bool fix_order(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    const struct weir_component *reader = component_named(designer, subject->name);
-    if (row->tag == VERIFY)
-        return verify_and_claim(designer, reader, row->index);
-    struct edit_context edit = begin_edit(designer);
-    size_t count = 0;
-    bool sorted = true;
-    for (size_t i = 0; sorted && i < reader->input_count; i++) {
-        if (lacks_order(&reader->inputs[i]) && (row->tag == SORT_ALL || i == row->index)) {
-            sorted = insert_sort(&edit, reader, i);
-            count++;
-        }
-    }
-    if (!commit_edit(designer, sorted, "Inserted %s before %s", count > 1 ? "Sorts" : "a Sort", reader->name))
-        return false;
-    continue_after_fix(designer, reader->name);
-    return true;
-}
-
-static void offer_for_input(struct designer *designer, const struct weir_input *input, size_t index)
-{
-    struct weir_arena *arena = &designer->scratch;
-    const char *order = wanted_order(arena, input);
-    dialog_offer(designer,
-                 (struct row){.cells = {words(arena, "Insert a Sort after %s", input->written), order},
-                              .styles = {[1] = STYLE_ORDER},
-                              .help = "Works on rows in any order. A Sort holds all its rows, on disk if need be.",
-                              .tag = SORT_ONE,
-                              .index = index});
-    const struct weir_component *source = source_to_claim(input);
-    if (source)
-        dialog_offer(designer,
-                     (struct row){.cells = {words(arena, "Verify and mark %s IsSorted", source->name), order},
-                                  .styles = {[1] = STYLE_ORDER},
-                                  .help =
-                                      "Faster, if the rows are in order already. They are all read now to make sure, "
-                                      "and every run checks them again.",
-                                  .tag = VERIFY,
-                                  .index = index});
-}
-
-void offer_order_fixes(struct designer *designer, const struct weir_component *component)
-{
-    size_t count = unordered_input_count(component);
-    if (!count)
-        return;
-    struct weir_arena *arena = &designer->scratch;
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                               .subject = {.name = component->name},
-                                               .title = words(arena, "%s needs sorted rows", component->name),
-                                               .answer = fix_order});
-    if (count > 1)
-        dialog_offer(designer, (struct row){.cells = {"Insert a Sort on each input"},
-                                            .help = "Works on rows in any order.",
-                                            .tag = SORT_ALL});
-    for (size_t i = 0; i < component->input_count; i++)
-        if (lacks_order(&component->inputs[i]))
-            offer_for_input(designer, &component->inputs[i], i);
-}
-
-/* ---- Notices */
-
-const char *needs_notice(const struct designer *designer)
-{
-    return designer->notices.count ? NULL : "There are no problems or findings";
-}
-
-const char *needs_fix(const struct designer *designer)
+static const char *needs_fix(const struct designer *designer)
 {
     const struct notice *notice = notice_at_hand(designer);
     return notice && notice->remedy ? NULL : "There is nothing to fix";
@@ -132,8 +30,8 @@ static bool apply_finding_fix(struct designer *designer, const struct subject *s
     const struct weir_fix *fix = row->item;
     struct edit_context edit = begin_edit(designer);
     if (fix->project_text)
-        commit_edit(designer, weir_fix_apply(doctor_diagnosis(&designer->doctor), fix, edit.project, edit.error),
-               "Fixed: %s", fix->label);
+        commit_edit(designer, weir_fix_apply(doctor_diagnosis(designer->doctor), fix, edit.project, edit.error),
+                    "Fixed: %s", fix->label);
     else
         show_page(designer, "This one is for you to do", fix->label);
     return true;
@@ -163,7 +61,7 @@ static void apply_remedy(struct designer *designer, const struct notice *notice)
         apply_finding_fix(designer, NULL, &(struct row){.item = notice->fix});
 }
 
-void apply_fix(struct designer *designer)
+static void apply_fix(struct designer *designer)
 {
     apply_remedy(designer, notice_at_hand(designer));
 }
@@ -177,7 +75,7 @@ static bool apply_chosen_remedy(struct designer *designer, const struct subject 
     return true;
 }
 
-void open_notice(struct designer *designer)
+static void open_notice(struct designer *designer)
 {
     const struct notice *notice = notice_at_hand(designer);
     const char *title = text_or(notice->component, "Finding");
@@ -190,7 +88,7 @@ void open_notice(struct designer *designer)
                                                .title = title,
                                                .intro = notice->text,
                                                .accept_hint = "apply",
-                                               .answer = notice->finding ? apply_finding_fix : apply_chosen_remedy});
+                                               .accept = notice->finding ? apply_finding_fix : apply_chosen_remedy});
     if (!notice->finding)
         dialog_offer(designer, (struct row){.cells = {notice->remedy_label}});
     for (size_t i = 0; notice->finding && i < notice->finding->fix_count; i++) {
@@ -202,10 +100,23 @@ void open_notice(struct designer *designer)
     }
 }
 
-void show_findings(struct designer *designer)
+static void show_findings(struct designer *designer)
 {
     const struct notice *notice = notice_at_hand(designer);
-    designer->notices.cursor = notice ? (size_t)(notice - designer->notices.items) : 0;
-    designer->zoomed = designer->panes[PANE_FINDINGS].width <= 0;
-    designer->focus = PANE_FINDINGS;
+    designer->notices->cursor = notice ? (size_t)(notice - designer->notices->items) : 0;
+    designer->layout.zoomed = designer->layout.panes[PANE_FINDINGS].width <= 0;
+    designer->layout.focus = PANE_FINDINGS;
 }
+
+// clang-format off
+static const struct action finding_rows[] = {
+    {.name = "findings.open", .keys = "enter", .scopes = SCOPE_FINDINGS, .hint = "details", .hint_rank = 8,
+     .label = "Read the finding, and choose among its fixes", .why_not = needs_notice, .run = open_notice},
+    {.name = "findings.fix", .keys = "f", .scopes = SCOPE_PANES, .hint = "fix", .hint_rank = 9,
+     .label = "Apply the fix for a problem or finding", .why_not = needs_fix, .run = apply_fix},
+    {.name = "findings.assume", .scopes = SCOPE_PANES, .label = "Diagnose without the data, from row counts that you give",
+     .why_not = needs_selection, .run = open_assumptions},
+    {.name = "findings.show", .keys = "!", .scopes = SCOPE_PANES,
+     .label = "Go to the problems and findings", .why_not = needs_notice, .run = show_findings},
+};
+const struct action_group finding_actions = {"Rows and findings", finding_rows, WEIR_COUNT(finding_rows)};

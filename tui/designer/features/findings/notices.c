@@ -1,4 +1,6 @@
-#include "designer/handlers.h"
+#include "designer/features/findings/notices.h"
+#include "designer/features/findings/doctor.h"
+#include "designer/features/runs/runs.h"
 #include "designer/model/ordering.h"
 
 #include <string.h>
@@ -33,12 +35,12 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
         notice.remedy_label = "refresh the columns";
     } else if (notice.property) {
         notice.remedy = REMEDY_PROPERTY;
-        notice.remedy_label = words(&designer->notices.arena, "set %s", key);
+        notice.remedy_label = words(&designer->notices->arena, "set %s", key);
     } else if (component && notice.kind == NOTICE_PROBLEM) {
         notice.remedy = REMEDY_FORM;
-        notice.remedy_label = words(&designer->notices.arena, "edit %s", component->name);
+        notice.remedy_label = words(&designer->notices->arena, "edit %s", component->name);
     }
-    add_notice(&designer->notices, notice);
+    add_notice(designer->notices, notice);
 }
 
 static void add_problems(struct designer *designer, const struct weir_plan *plan, bool of_current_flow)
@@ -57,7 +59,7 @@ static void add_problems(struct designer *designer, const struct weir_plan *plan
 
 static void add_failure(struct designer *designer, struct weir_run *run)
 {
-    const struct weir_recording *last = monitor_sample(&designer->runs.monitor, NULL).recording;
+    const struct weir_recording *last = monitor_sample(&designer->runs->monitor, NULL).recording;
     enum weir_outcome outcome = weir_run_wait(run, 0);
     if (weir_run_refusal(run) && !designer->workspace->plan->problem_count) {
         add_problems(designer, weir_run_refusal(run), true);
@@ -73,10 +75,10 @@ static void add_failure(struct designer *designer, struct weir_run *run)
 
 static void add_findings(struct designer *designer)
 {
-    const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(designer->doctor);
     for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++) {
         const struct weir_finding *finding = &diagnosis->findings[i];
-        if (designer->runs.held_back && designer->notices.of_run && same_text(finding->kind, "slowest"))
+        if (designer->runs->held_back && designer->runs->is_current && same_text(finding->kind, "slowest"))
             continue;
         struct notice notice = {.kind = NOTICE_FINDING,
                                 .flow = designer->flow,
@@ -89,14 +91,14 @@ static void add_findings(struct designer *designer)
                 notice.fix = &finding->fixes[fix];
         }
         notice.remedy_label = notice.fix ? notice.fix->label : NULL;
-        add_notice(&designer->notices, notice);
+        add_notice(designer->notices, notice);
     }
 }
 
 /* A run's note on a stall or a spill starts with the component's name, and says less than a finding on it. */
 static bool is_covered_by_finding(const struct designer *designer, const char *note)
 {
-    const struct weir_diagnosis *diagnosis = doctor_diagnosis(&designer->doctor);
+    const struct weir_diagnosis *diagnosis = doctor_diagnosis(designer->doctor);
     for (size_t i = 0; diagnosis && strstr(note, "weir doctor") && i < diagnosis->finding_count; i++) {
         const char *name = diagnosis->findings[i].component;
         if (name && weir_starts_with(note, name) && note[strlen(name)] == ':')
@@ -109,26 +111,26 @@ static void add_remarks(struct designer *designer, struct weir_run *run)
 {
     for (size_t i = 0; run && weir_run_note(run, i); i++)
         if (!is_covered_by_finding(designer, weir_run_note(run, i)))
-            add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
+            add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = 0; flow && i < flow->component_count; i++)
         if (flow->components[i].caution)
-            add_notice(&designer->notices, (struct notice){.kind = NOTICE_REMARK,
-                                                           .flow = flow->name,
-                                                           .component = flow->components[i].name,
-                                                           .text = flow->components[i].caution});
+            add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK,
+                                                          .flow = flow->name,
+                                                          .component = flow->components[i].name,
+                                                          .text = flow->components[i].caution});
 }
 
 void notices_update(struct designer *designer)
 {
-    struct notices *notices = &designer->notices;
+    struct notices *notices = designer->notices;
     if (!notices->stale)
         return;
     weir_arena_clear(&notices->arena);
     notices->items = NULL;
     notices->count = 0;
     notices->stale = false;
-    struct weir_run *run = notices->of_run && !is_running(designer) ? designer->runs.run : NULL;
+    struct weir_run *run = designer->runs->is_current && !is_running(designer) ? designer->runs->run : NULL;
     if (run)
         add_failure(designer, run);
     add_problems(designer, designer->workspace->plan, true);
@@ -141,8 +143,8 @@ void notices_update(struct designer *designer)
 
 const struct notice *notice_at_hand(const struct designer *designer)
 {
-    const struct notices *notices = &designer->notices;
-    if (designer->focus == PANE_FINDINGS)
+    const struct notices *notices = designer->notices;
+    if (designer->layout.focus == PANE_FINDINGS)
         return notices->count ? &notices->items[notices->cursor] : NULL;
     const struct weir_component *selected = canvas_selected_component(&designer->canvas);
     const struct notice *first = NULL;

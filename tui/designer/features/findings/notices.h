@@ -36,7 +36,6 @@ struct notices {
     size_t count, cursor;
     struct scroll scroll;
     bool stale;
-    bool of_run; /* the project is as it was when the last run began */
 };
 
 /* After each event: lists them again if they are stale. */

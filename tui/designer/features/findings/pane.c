@@ -1,10 +1,11 @@
-#include "designer/shell/panes.h"
+#include "designer/features/findings/doctor.h"
+#include "designer/features/findings/notices.h"
 
 enum { INDENT = 2 };
 
-struct weir_label findings_title(const struct designer *designer)
+static struct weir_label findings_title(const struct designer *designer)
 {
-    const struct notices *notices = &designer->notices;
+    const struct notices *notices = designer->notices;
     bool has_problems = notices->count && notices->items[0].kind <= NOTICE_PROBLEM;
     const char *title = has_problems ? "Problems" : "Findings";
     return notices->count > 1 ? weir_label_format("%s · %zu", title, notices->count) : weir_label_format("%s", title);
@@ -33,7 +34,7 @@ static int draw_notice(const struct designer *designer, struct surface *surface,
                  [NOTICE_FINDING] = {"!", STYLE_WARNING},
                  [NOTICE_REMARK] = {"•", STYLE_DIM}};
     struct area body = {area.x + INDENT, area.y, area.width - INDENT, area.height};
-    bool is_cursor = at_hand && designer->focus == PANE_FINDINGS;
+    bool is_cursor = at_hand && designer->layout.focus == PANE_FINDINGS;
     surface_text(surface, area, 0, y, is_cursor ? STYLE_SELECTED : kinds[notice->kind].style,
                  is_cursor ? "›" : kinds[notice->kind].sign);
     y = surface_paragraph(surface, body, y, is_cursor ? STYLE_STRONG : STYLE_PLAIN, notice->line);
@@ -42,14 +43,14 @@ static int draw_notice(const struct designer *designer, struct surface *surface,
 
 static const char *all_clear(const struct designer *designer)
 {
-    if (designer->doctor.examination)
+    if (designer->doctor->examination)
         return "Examining the flow…";
-    return designer->doctor.diagnosis ? "No findings: the flow looks healthy." : "Run the flow to see its findings.";
+    return designer->doctor->diagnosis ? "No findings: the flow looks healthy." : "Run the flow to see its findings.";
 }
 
-void draw_findings(struct designer *designer, struct surface *surface, struct area area)
+static void draw_findings(struct designer *designer, struct surface *surface, struct area area)
 {
-    struct notices *notices = &designer->notices;
+    struct notices *notices = designer->notices;
     area = area_part(area, (struct area){1, 0, area.width - 2, area.height});
     if (!notices->count)
         surface_paragraph(surface, area, 0, STYLE_DIM, all_clear(designer));
@@ -77,4 +78,32 @@ void draw_findings(struct designer *designer, struct surface *surface, struct ar
         surface_fill(surface, line, STYLE_PLAIN);
         draw_remedy(designer, surface, line, 0, at_hand, true);
     }
+    scroll_draw_thumb(&notices->scroll, surface, designer->layout.panes[PANE_FINDINGS]);
 }
+
+static bool has_nothing_to_list(const struct designer *designer)
+{
+    return !designer->notices->count && !is_diagnosing(designer);
+}
+
+static void move_among_notices(struct designer *designer, struct point by)
+{
+    struct notices *notices = designer->notices;
+    if (notices->count)
+        notices->cursor = (size_t)moved_within((int)notices->cursor, by.y, (int)notices->count);
+}
+
+static void press_on_notice(struct designer *designer, const struct event *event)
+{
+    struct notices *notices = designer->notices;
+    int line = event->y - pane_inside(designer, PANE_FINDINGS).y + notices->scroll.top;
+    for (size_t i = 0; i < notices->count && notices->items[i].first_line <= line; i++)
+        notices->cursor = i;
+}
+
+const struct pane_def findings_pane = {.scope = SCOPE_FINDINGS,
+                                       .title_now = findings_title,
+                                       .is_idle = has_nothing_to_list,
+                                       .draw = draw_findings,
+                                       .scroll = move_among_notices,
+                                       .press = press_on_notice};

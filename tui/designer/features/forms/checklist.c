@@ -1,6 +1,6 @@
 /* Choosing columns, in order: a list of columns, sort keys, or picks that may be renamed. The rows keep the order of
  * the columns, and a chosen one shows its place. */
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 
 static void add_column(struct dialog *dialog, const struct entries *entries, const char *name, const char *type)
 {
@@ -83,11 +83,12 @@ static void ask_pick_name(struct designer *designer, const struct subject *subje
              entry && entry->value ? entry->value : row->value, rename_pick);
 }
 
-static void finish_choosing(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool finish_choosing(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     dialog_close(designer);
     if (!is_set(field_value(designer, subject)))
         toggle_column(designer, subject, row);
+    return true;
 }
 
 void open_checklist(struct designer *designer, struct subject subject)
@@ -97,7 +98,7 @@ void open_checklist(struct designer *designer, struct subject subject)
                                .title = field_title(designer, &subject),
                                .intro = subject.property->help,
                                .fill = list_choices,
-                               .open = finish_choosing,
+                               .accept = finish_choosing,
                                .verbs = {[ROW_TOGGLE] = {toggle_column, "tick"},
                                          [ROW_ADD] = {toggle_all, "all"},
                                          [ROW_RAISE] = {raise_entry, "earlier"},

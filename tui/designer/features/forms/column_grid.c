@@ -71,7 +71,7 @@ static void toggle_sort_key(struct designer *designer, const struct subject *sub
     const struct property_entry *key = entries_find(&keys, row->value);
     if (row->tag == ROW_IS_SORTED && !keys.count && !weir_node_get(source->node, "is_sorted")) {
         show_message(designer, STYLE_WARNING, "Press %s on each column that the rows are sorted by",
-             key_of(designer, "row.toggle").text);
+                     key_of(designer, "row.toggle").text);
         return;
     }
     if (row->tag == ROW_IS_SORTED)
@@ -81,7 +81,7 @@ static void toggle_sort_key(struct designer *designer, const struct subject *sub
     else
         entries_add(&keys, (struct property_entry){.name = row->value});
     commit_edit(designer, claim_order(&edit, source, &keys),
-           keys.count ? "Marked %s IsSorted; every run verifies it" : "%s claims no order", source->name);
+                keys.count ? "Marked %s IsSorted; every run verifies it" : "%s claims no order", source->name);
 }
 
 static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -129,19 +129,20 @@ static bool ask_type(struct designer *designer, const struct subject *subject, c
                                .current = row->cells[1],
                                .free_text = true,
                                .fill = list_types,
-                               .answer = set_type};
+                               .accept = set_type};
     spec.subject.entry = row->value;
     if (*row->value)
         dialog_open(designer, spec);
     return true;
 }
 
-static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (row->tag == ROW_IS_SORTED)
         toggle_sort_key(designer, subject, row);
     else
         ask_type(designer, subject, row);
+    return true;
 }
 
 static void declare_column(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -180,7 +181,7 @@ void open_column_grid(struct designer *designer, struct subject subject, const c
                                .title = field_title(designer, &subject),
                                .intro = intro,
                                .fill = list_columns,
-                               .open = edit_row,
+                               .accept = edit_row,
                                .accept_hint = "type",
                                .verbs = {[ROW_REMOVE] = {remove_entry, "reset"}}};
     if (is_source(component))

@@ -1,5 +1,5 @@
 #include "weir/connections.h"
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 #include "designer/model/paths.h"
 #include "designer/model/sources.h"
 
@@ -25,7 +25,8 @@ const char *add_connection(struct designer *designer, const struct weir_connecti
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     bool added = weir_edit_add_connection(edit.project, type->name, NULL, &name, edit.error);
-    return commit_edit(designer, added, "Added the connection %s", name.text) ? words_copy(edit.arena, name.text) : NULL;
+    return commit_edit(designer, added, "Added the connection %s", name.text) ? words_copy(edit.arena, name.text)
+                                                                              : NULL;
 }
 
 void set_up_connection(struct designer *designer, const char *name)
@@ -44,33 +45,30 @@ void set_up_connection(struct designer *designer, const char *name)
 
 static bool connect_once(struct background_work *work)
 {
-    struct weir_label *product = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_label, 1);
-    struct weir_plan *plan = product ? weir_plan_check(work->project, NULL) : NULL;
-    bool connected = plan && weir_connection_test(work->host, plan, work->name, product, &work->error);
-    weir_plan_free(plan);
-    return connected;
+    work->result = WEIR_ARENA_NEW(&work->arena, struct weir_label, 1);
+    return work->result && background_check(work) &&
+           weir_connection_test(work->host, work->plan, work->name, work->result, &work->error);
 }
 
 static void report_product(struct designer *designer, struct dialog *dialog)
 {
     const struct background_work *work = dialog->spec.work;
-    show_message(designer, STYLE_GOOD, "%s works: %s answered", work->name, ((const struct weir_label *)work->result)->text);
+    show_message(designer, STYLE_GOOD, "%s works: %s answered", work->name,
+                 ((const struct weir_label *)work->result)->text);
 }
 
 void test_connection(struct designer *designer, const char *connection)
 {
     await_work(designer, (struct subject){0}, words(&designer->scratch, "Connecting to %s", connection),
-              background_create(designer->workspace->project, NULL, connection, connect_once), report_product);
+               create_work(designer, connection, connect_once), report_product);
 }
 
 static bool read_columns(struct background_work *work)
 {
-    struct weir_schema *columns = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_schema, 1);
-    struct weir_plan *plan = columns ? weir_plan_check(work->project, NULL) : NULL;
-    bool read =
-        plan && weir_connection_columns(work->host, plan, work->name, work->table, &work->arena, columns, &work->error);
-    weir_plan_free(plan);
-    return read;
+    work->result = WEIR_ARENA_NEW(&work->arena, struct weir_schema, 1);
+    return work->result && background_check(work) &&
+           weir_connection_columns(work->host, work->plan, work->name, work->table, &work->arena, work->result,
+                                   &work->error);
 }
 
 static void list_table_columns(struct designer *designer, struct dialog *dialog)
@@ -79,12 +77,8 @@ static void list_table_columns(struct designer *designer, struct dialog *dialog)
     const struct background_work *work = dialog->spec.work;
     if (!work || dialog->waiting)
         return;
-    const struct weir_schema *columns = work->result;
-    for (size_t i = 0; work->succeeded && i < columns->count; i++)
-        list_add(&dialog->list, (struct row){.cells = {columns->fields[i].name,
-                                                       type_words(&dialog->list.arena, columns->fields[i].type)},
-                                             .styles = {[1] = STYLE_DIM},
-                                             .item = work});
+    if (work->succeeded)
+        offer_columns(dialog, work->result, work);
     dialog->note = work->succeeded ? NULL : weir_error_text(&work->error);
     dialog->note_style = STYLE_ERROR;
 }
@@ -95,30 +89,33 @@ static bool add_table_as_source(struct designer *designer, const struct subject 
     const struct background_work *work = row->item;
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
-    if (!commit_edit(designer, add_table_source(&edit, work->name, work->table, work->result, &name), "Added %s", name.text))
+    if (!commit_edit(designer, add_table_source(&edit, work->name, work->table, work->result, &name), "Added %s",
+                     name.text))
         return false;
     dialogs_close_all(designer);
     canvas_select_name(&designer->canvas, name.text);
     return true;
 }
 
-static void show_table(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool show_table(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct background_work *work = background_create(designer->workspace->project, NULL, subject->entry, read_columns);
+    struct background_work *work = create_work(designer, subject->entry, read_columns);
     if (work)
         work->table = words_copy(&work->arena, row->value);
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .title = row->value,
                                                .fill = list_table_columns,
-                                               .answer = add_table_as_source,
+                                               .accept = add_table_as_source,
                                                .accept_hint = "add as a source",
                                                .work = work});
+    return true;
 }
 
 void browse_tables(struct designer *designer, const char *connection)
 {
     pick_table(designer, (struct dialog_spec){.subject.entry = connection,
-                                              .open = show_table,
+                                              .accept = show_table,
+                                              .stays_open = true,
                                               .accept_hint = "columns",
                                               .title = words(&designer->scratch, "The tables of %s", connection)});
 }
@@ -127,13 +124,13 @@ static bool rebind_to(struct designer *designer, const struct subject *subject, 
 {
     struct edit_context edit = begin_edit(designer);
     return commit_edit(designer, weir_edit_rebind_connection(edit.project, subject->name, row->value, edit.error),
-                  "Replaced %s with %s", subject->name, row->value);
+                       "Replaced %s with %s", subject->name, row->value);
 }
 
 void rebind_connection(struct designer *designer, const char *connection)
 {
     pick_connection(designer, (struct dialog_spec){.subject = {OWNER_CONNECTION, connection},
-                                                   .answer = rebind_to,
+                                                   .accept = rebind_to,
                                                    .title = words(&designer->scratch, "Replace %s with", connection)});
 }
 
@@ -141,7 +138,7 @@ static bool point_at_target(struct designer *designer, const struct subject *sub
 {
     struct edit_context edit = begin_edit(designer);
     return commit_edit(designer, weir_edit_point_connection(edit.project, subject->name, row->value, edit.error),
-                  "Pointed %s at another database", text_or(subject->name, "the ODBC connections"));
+                       "Pointed %s at another database", text_or(subject->name, "the ODBC connections"));
 }
 
 void repoint_connection(struct designer *designer, const char *connection)
@@ -151,83 +148,6 @@ void repoint_connection(struct designer *designer, const char *connection)
         .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
         .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
         .lists_file = is_sqlite_file,
-        .answer = point_at_target};
+        .accept = point_at_target};
     pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
-}
-
-void repoint_odbc_connections(struct designer *designer)
-{
-    repoint_connection(designer, NULL);
-}
-
-/* ---- The sheet */
-
-static void list_connections(struct designer *designer, struct dialog *dialog)
-{
-    const struct weir_node *connections = weir_node_get(designer->workspace->plan->root, "connections");
-    for (size_t i = 0; connections && i < connections->count; i++) {
-        const struct weir_node *connection = &connections->items[i];
-        const struct weir_connection_type *type =
-            weir_connection_type_find(text_or(weir_node_text(connection, "type"), ""));
-        const char *target = type && type->properties[0] ? weir_node_text(connection, type->properties[0]->key) : NULL;
-        if (connection->key)
-            list_add(&dialog->list,
-                     (struct row){.cells = {connection->key, type ? type->title : "unknown type", target},
-                                  .styles = {STYLE_STRONG, STYLE_PLAIN, STYLE_DIM},
-                                  .value = connection->key});
-    }
-    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
-}
-
-static bool add_of_type(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    const char *name = add_connection(designer, row->item);
-    if (name)
-        set_up_connection(designer, name);
-    return true;
-}
-
-static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    (void)row;
-    dialog_open(designer,
-                (struct dialog_spec){.scope = SCOPE_MENU, .title = "Add a connection", .answer = add_of_type});
-    const struct weir_connection_type *type;
-    for (size_t i = 0; (type = offered_connection_type(i)); i++)
-        dialog_offer(designer, (struct row){.cells = {type->title}, .help = type->summary, .item = type});
-}
-
-static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    if (row->value)
-        open_form(designer, OWNER_CONNECTION, row->value);
-    else
-        add_row(designer, subject, row);
-}
-
-static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    struct edit_context edit = begin_edit(designer);
-    commit_edit(designer, weir_edit_remove_connection(edit.project, row->value, edit.error), "Removed %s", row->value);
-}
-
-static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    ask_new_name(designer, OWNER_CONNECTION, row->value);
-}
-
-void open_connections(struct designer *designer)
-{
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
-                                               .title = "Connections",
-                                               .fill = list_connections,
-                                               .open = edit_row,
-                                               .accept_hint = "edit, test, browse",
-                                               .verbs = {[ROW_ADD] = {add_row, "add"},
-                                                         [ROW_REMOVE] = {remove_row, "remove"},
-                                                         [ROW_RENAME] = {rename_row, "rename"}}});
 }

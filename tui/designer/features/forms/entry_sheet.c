@@ -1,21 +1,6 @@
 /* A list or a map, an entry to a row. The kind of property decides how an entry's name and value are asked for.
  * While they are, subject.entry is the entry's name. */
-#include "designer/features/forms/field.h"
-
-bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct property_entry *entry = entries_find(&entries, subject->entry);
-    struct property_entry changed = {.name = subject->entry, .value = row->value};
-    if (entries.kind == WEIR_PROPERTY_TEXTS)
-        changed = (struct property_entry){.name = row->value};
-    if (entry)
-        *entry = changed;
-    else
-        entries_add(&entries, changed);
-    dialog_point_at(designer, changed.name);
-    return field_set_entries(designer, subject, &entries);
-}
+#include "designer/features/forms/editors.h"
 
 /* ---- Aggregates */
 
@@ -63,7 +48,7 @@ static void ask_value(struct designer *designer, struct subject subject, const c
                                .title =
                                    subject.entry ? words(&designer->scratch, "%s › %s", title, subject.entry) : title,
                                .intro = intro,
-                               .answer = set_entry_value};
+                               .accept = set_entry_value};
     if (entries.kind == WEIR_PROPERTY_EXPRESSIONS) {
         open_expression_editor(designer, subject);
     } else if (entries.kind == WEIR_PROPERTY_KEY_PAIRS) {
@@ -72,7 +57,7 @@ static void ask_value(struct designer *designer, struct subject subject, const c
         pick_input(designer, subject, intro);
     } else if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
         spec.fill = list_aggregates;
-        spec.answer = take_aggregate;
+        spec.accept = take_aggregate;
         spec.current = entry ? entry->value : NULL;
         spec.free_text = true;
         dialog_open(designer, spec);
@@ -99,7 +84,7 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
 {
     const struct weir_property *property = subject.property;
     struct dialog_spec spec = {
-        .subject = subject, .title = field_title(designer, &subject), .intro = intro, .answer = take_name};
+        .subject = subject, .title = field_title(designer, &subject), .intro = intro, .accept = take_name};
     if (property->kind == WEIR_PROPERTY_SQL_STEPS) {
         pick_connection(designer, spec);
     } else if (property->kind == WEIR_PROPERTY_EXPRESSIONS) {
@@ -138,7 +123,7 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
             &dialog->list,
             (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name, .index = i});
     }
-    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+    offer_to_add(dialog);
     note_field_problem(designer, dialog);
 }
 
@@ -148,14 +133,12 @@ static void add_row(struct designer *designer, const struct subject *subject, co
     ask_new_entry(designer, *subject, subject->property->help);
 }
 
-static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct subject entry = *subject;
     entry.entry = row->value;
-    if (row->value)
-        ask_value(designer, entry, subject->property->help);
-    else
-        add_row(designer, subject, row);
+    ask_value(designer, entry, subject->property->help);
+    return true;
 }
 
 static bool rename_entry(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -181,8 +164,7 @@ static void ask_entry_name(struct designer *designer, const struct subject *subj
 {
     struct subject entry = *subject;
     entry.entry = row->value;
-    if (row->value)
-        ask_text(designer, entry, words(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
+    ask_text(designer, entry, words(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
 }
 
 void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro)
@@ -193,7 +175,7 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
                                .title = field_title(designer, &subject),
                                .intro = subject.property->help,
                                .fill = list_entries,
-                               .open = edit_row,
+                               .accept = edit_row,
                                .accept_hint = "edit",
                                .verbs = {[ROW_ADD] = {add_row, "add"},
                                          [ROW_REMOVE] = {remove_entry, "remove"},

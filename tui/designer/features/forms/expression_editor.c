@@ -1,5 +1,5 @@
 /* An expression, with what could complete the word at the cursor, and its error or its result on a real row. */
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 #include "weir/expression.h"
 #include "weir/rows.h"
 
@@ -17,7 +17,7 @@ static bool fetch_sample(struct background_work *work)
 {
     struct weir_run_options options = {
         .check = {.flows = &work->flow, .flow_count = 1}, .preview = work->name, .preview_rows = SAMPLE_ROWS};
-    struct weir_run *run = run_to_end(work->project, &options, &work->cancel, &work->error);
+    struct weir_run *run = background_run(work, &options);
     work->result = run ? weir_run_rows(run, weir_host_memory(work->host)) : NULL;
     work->free_result = free_rows;
     weir_run_free(run);
@@ -151,13 +151,12 @@ static void complete_word(struct designer *designer, struct dialog *dialog)
                    list_current(&dialog->list)->value);
 }
 
-static void accept_expression(struct designer *designer, struct dialog *dialog)
+static bool accept_expression(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    if (dialog->editor.text.length)
-        dialog_answer(designer, &(struct row){.value = editor_text(&dialog->editor)});
-    else
+    if (!*row->value)
         show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
-             key_of(designer, "text.complete").text);
+                     key_of(designer, "text.complete").text);
+    return *row->value && set_entry_value(designer, subject, row);
 }
 
 void open_expression_editor(struct designer *designer, struct subject subject)
@@ -172,11 +171,10 @@ void open_expression_editor(struct designer *designer, struct subject subject)
                                .multiline = true,
                                .own_filter = true,
                                .fill = list_completions,
-                               .answer = set_entry_value,
                                .accept = accept_expression,
                                .complete = complete_word,
                                .accept_hint = "accept"};
     if (component && component->input_count)
-        spec.work = background_create(designer->workspace->project, designer->flow, component->inputs[0].written, fetch_sample);
+        spec.work = create_work(designer, component->inputs[0].written, fetch_sample);
     dialog_open(designer, spec);
 }

@@ -77,11 +77,6 @@ const struct weir_schema *field_columns(const struct designer *designer, const s
     return columns_from(subject_component(designer, subject), subject->property->columns_from);
 }
 
-const char *type_words(struct weir_arena *arena, struct weir_type type)
-{
-    return words_copy(arena, weir_type_label(type).text);
-}
-
 bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value)
 {
     struct edit_context edit = begin_edit(designer);
@@ -113,6 +108,21 @@ bool field_set_text(struct designer *designer, const struct subject *subject, co
 bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries)
 {
     return field_set(designer, subject, entries_value(entries));
+}
+
+bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    struct entries entries = field_entries(designer, subject, &designer->scratch);
+    struct property_entry *entry = entries_find(&entries, subject->entry);
+    struct property_entry changed = {.name = subject->entry, .value = row->value};
+    if (entries.kind == WEIR_PROPERTY_TEXTS)
+        changed = (struct property_entry){.name = row->value};
+    if (entry)
+        *entry = changed;
+    else
+        entries_add(&entries, changed);
+    dialog_point_at(designer, changed.name);
+    return field_set_entries(designer, subject, &entries);
 }
 
 void remove_entry(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -187,6 +197,6 @@ void open_key_options(struct designer *designer, const struct subject *subject, 
                                                    .subject = key,
                                                    .title = words(&designer->scratch, "How %s is compared", row->value),
                                                    .fill = list_key_options,
-                                                   .answer = toggle_key_option,
+                                                   .accept = toggle_key_option,
                                                    .accept_hint = "switch"});
 }

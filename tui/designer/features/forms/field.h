@@ -25,6 +25,8 @@ bool field_set(struct designer *designer, const struct subject *subject, const s
 bool field_set_text(struct designer *designer, const struct subject *subject, const char *text);
 bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries);
 
+/* Gives the entry that the subject names the row's value. */
+bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row);
 /* Row handlers for a property that has entries. The row's `value` is the entry's name. */
 void remove_entry(struct designer *designer, const struct subject *subject, const struct row *row);
 void raise_entry(struct designer *designer, const struct subject *subject, const struct row *row);
@@ -34,7 +36,3 @@ void open_key_options(struct designer *designer, const struct subject *subject, 
 
 /* Shows the problem of a dialog's field above its rows. */
 void note_field_problem(const struct designer *designer, struct dialog *dialog);
-const char *type_words(struct weir_arena *arena, struct weir_type type);
-
-/* Where a source's file reads more than one way, asks which. False if it does not. */
-bool offer_readings(struct designer *designer, struct dialog_spec spec);

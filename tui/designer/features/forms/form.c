@@ -1,6 +1,5 @@
 /* The form of a component, a flow or a connection, made from its table of properties. */
-#include "designer/features/forms/field.h"
-#include "designer/handlers.h"
+#include "designer/features/forms/editors.h"
 #include "weir/connections.h"
 
 enum { ROW_PROPERTY, ROW_NAME, ROW_SWAP, ROW_TEST, ROW_BROWSE, ROW_REPOINT, ROW_REBIND };
@@ -34,6 +33,18 @@ void ask_new_name(struct designer *designer, enum owner owner, const char *name)
 {
     ask_text(designer, (struct subject){.owner = owner, .name = name}, words(&designer->scratch, "Rename %s", name),
              NULL, name, rename_owner);
+}
+
+void rename_owner_row(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    ask_new_name(designer, subject->owner, row->value);
+}
+
+void swap_inputs_of(struct designer *designer, const char *name)
+{
+    struct edit_context edit = begin_edit(designer);
+    commit_edit(designer, weir_edit_swap_inputs(edit.project, edit.flow, name, 0, 1, edit.error),
+                "Swapped the inputs of %s", name);
 }
 
 static const char *describe_entries(const struct entries *entries)
@@ -135,7 +146,7 @@ static void list_properties(struct designer *designer, struct dialog *dialog)
         dialog->list.count = everyday;
 }
 
-static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct subject field = *subject;
     field.property = row->item;
@@ -153,6 +164,7 @@ static void edit_row(struct designer *designer, const struct subject *subject, c
         repoint_connection(designer, subject->name);
     else
         rebind_connection(designer, subject->name);
+    return true;
 }
 
 static void reset_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -184,7 +196,7 @@ void open_form(struct designer *designer, enum owner owner, const char *name)
                                                .subject = subject,
                                                .current = starting_property(designer, subject),
                                                .fill = list_properties,
-                                               .open = edit_row,
+                                               .accept = edit_row,
                                                .accept_hint = "edit",
                                                .verbs = {[ROW_REMOVE] = {reset_row, "reset"}}});
 }

@@ -1,6 +1,6 @@
 /* Choosing the keys of a join: one of the proposed pairs, or a column from each side. subject.entry is the pair that
  * the new one replaces, by its first column, or NULL. */
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 #include "designer/model/joins.h"
 
 bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_revision)
@@ -13,7 +13,8 @@ bool resolve_name_clash(struct designer *designer, const char *name, bool as_own
     struct weir_text renamed = {.memory = designer->memory};
     bool resolved = rename_clashing_columns(&edit, component, &renamed), clashed = renamed.length > 0;
     if (clashed)
-        (as_own_revision ? commit_edit : amend_edit)(designer, resolved, "Took %s, since both sides have the name", renamed.bytes);
+        (as_own_revision ? commit_edit : amend_edit)(designer, resolved, "Took %s, since both sides have the name",
+                                                     renamed.bytes);
     weir_text_free(&renamed);
     return clashed;
 }
@@ -49,7 +50,7 @@ static bool take_left_column(struct designer *designer, const struct subject *su
                                .intro =
                                    words(&designer->scratch, "%s matches which column of the other side?", row->value),
                                .current = row->value,
-                               .answer = take_right_column};
+                               .accept = take_right_column};
     spec.subject.answer = row->value;
     spec.subject.index = WEIR_FROM_OTHER_SIDE;
     pick_column(designer, spec);
@@ -62,7 +63,7 @@ static void pick_both_columns(struct designer *designer, struct subject subject)
     pick_column(designer, (struct dialog_spec){.subject = subject,
                                                .title = field_title(designer, &subject),
                                                .intro = "Match on which column of the first input?",
-                                               .answer = take_left_column});
+                                               .accept = take_left_column});
 }
 
 static bool take_pair(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -103,5 +104,5 @@ void pick_key_pair(struct designer *designer, struct subject subject, const char
                                                    .title = field_title(designer, &subject),
                                                    .intro = intro,
                                                    .fill = list_pairs,
-                                                   .answer = take_pair});
+                                                   .accept = take_pair});
 }

@@ -1,4 +1,4 @@
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 #include "designer/model/sources.h"
 #include "weir/connections.h"
 #include "weir/files.h"
@@ -18,11 +18,7 @@ static void list_columns(struct designer *designer, struct dialog *dialog)
     const struct subject *subject = &dialog->spec.subject;
     const struct weir_schema *schema =
         columns_from(subject_component(designer, subject), (enum weir_columns_from)subject->index);
-    for (size_t i = 0; i < schema->count; i++)
-        list_add(&dialog->list, (struct row){.cells = {schema->fields[i].name,
-                                                       type_words(&dialog->list.arena, schema->fields[i].type)},
-                                             .styles = {[1] = STYLE_DIM},
-                                             .value = schema->fields[i].name});
+    offer_columns(dialog, schema, NULL);
 }
 
 void pick_column(struct designer *designer, struct dialog_spec spec)
@@ -79,37 +75,30 @@ static void list_connections(struct designer *designer, struct dialog *dialog)
     add_new_connections(dialog, dialog->spec.subject.property);
 }
 
-/* A new connection is added, answered with, and then set up. */
-static void accept_connection(struct designer *designer, struct dialog *dialog)
+/* A new connection is added, passed on, and then set up. */
+static bool accept_connection(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    const struct row *row = list_current(&dialog->list);
-    if (!row)
-        return;
-    struct row answer = *row;
-    if (row->tag == NEW_CONNECTION) {
-        answer.value = add_connection(designer, row->item);
-        answer.tag = OWN_CONNECTION;
-        if (!answer.value)
-            return;
-    }
-    dialog_answer(designer, &answer);
-    if (row->tag == NEW_CONNECTION)
-        set_up_connection(designer, answer.value);
+    if (row->tag != NEW_CONNECTION)
+        return subject->take(designer, subject, row);
+    struct row added = {.value = add_connection(designer, row->item), .tag = OWN_CONNECTION};
+    bool taken = added.value && subject->take(designer, subject, &added);
+    if (added.value)
+        set_up_connection(designer, added.value);
+    return taken;
 }
 
 void pick_connection(struct designer *designer, struct dialog_spec spec)
 {
+    spec.subject.take = spec.accept;
     spec.accept = accept_connection;
     open_picker(designer, spec, list_connections, false);
 }
 
 static bool read_tables(struct background_work *work)
 {
-    struct weir_tables *tables = work->result = WEIR_ARENA_NEW(&work->arena, struct weir_tables, 1);
-    struct weir_plan *plan = tables ? weir_plan_check(work->project, NULL) : NULL;
-    bool read = plan && weir_connection_tables(work->host, plan, work->name, &work->arena, tables, &work->error);
-    weir_plan_free(plan);
-    return read;
+    work->result = WEIR_ARENA_NEW(&work->arena, struct weir_tables, 1);
+    return work->result && background_check(work) &&
+           weir_connection_tables(work->host, work->plan, work->name, &work->arena, work->result, &work->error);
 }
 
 /* A destination makes its database file, so there it is no mistake that there is none. */
@@ -141,7 +130,7 @@ static void list_tables(struct designer *designer, struct dialog *dialog)
 
 void pick_table(struct designer *designer, struct dialog_spec spec)
 {
-    spec.work = background_create(designer->workspace->project, NULL, spec.subject.entry, read_tables);
+    spec.work = create_work(designer, spec.subject.entry, read_tables);
     open_picker(designer, spec, list_tables, true);
 }
 
@@ -218,7 +207,7 @@ static bool wire_input(struct designer *designer, const struct subject *subject,
         struct dialog_spec spec = {.subject = *subject,
                                    .title = field_title(designer, subject),
                                    .initial = usual_folder(designer),
-                                   .answer = wire_new_source};
+                                   .accept = wire_new_source};
         pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
         return true;
     }
@@ -238,7 +227,7 @@ void pick_input(struct designer *designer, struct subject subject, const char *i
                                .title = field_title(designer, &subject),
                                .intro = intro,
                                .current = field_text(designer, &subject),
-                               .accept = accept_connection,
-                               .answer = wire_input};
+                               .accept = accept_connection};
+    spec.subject.take = wire_input;
     open_picker(designer, spec, list_inputs, false);
 }

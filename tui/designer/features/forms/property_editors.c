@@ -1,6 +1,5 @@
 /* One editor for each kind of property. */
-#include "designer/features/forms/field.h"
-#include "designer/handlers.h"
+#include "designer/features/forms/editors.h"
 #include "designer/model/paths.h"
 #include "designer/model/sources.h"
 #include "weir/connections.h"
@@ -42,8 +41,9 @@ static bool set_path(struct designer *designer, const struct subject *subject, c
     bool is_sourced = subject->property == property_of_kind(component, WEIR_PROPERTY_READ_PATH) &&
                       is_source(component) && property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES);
     const char *path = row->value[0] == '~' ? path_from(edit.arena, ".", row->value) : row->value;
-    if (is_sourced ? !commit_edit(designer, set_source_file(&edit, component, path), "Set the file of %s", subject->name)
-                   : !field_set_text(designer, subject, path))
+    if (is_sourced
+            ? !commit_edit(designer, set_source_file(&edit, component, path), "Set the file of %s", subject->name)
+            : !field_set_text(designer, subject, path))
         return false;
     if (component && designer->workspace->current != revision)
         name_after(designer, subject->name, file_stem_of(edit.arena, path));
@@ -54,7 +54,7 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
 {
     const struct weir_component *component = subject_component(designer, &spec.subject);
     bool writes = spec.subject.property->kind == WEIR_PROPERTY_WRITE_PATH;
-    spec.answer = set_path;
+    spec.accept = set_path;
     if (spec.subject.owner == OWNER_CONNECTION &&
         weir_connection_is_database(designer->workspace->plan, spec.subject.name)) {
         spec.lists_file = is_sqlite_file;
@@ -84,7 +84,7 @@ static bool set_table(struct designer *designer, const struct subject *subject, 
     /* A check contacts no server, so the columns of a table on one are written down. */
     const struct weir_component *source = selected_box(designer);
     if (is_source(source) && weir_connection_is_on_server(designer->workspace->plan, subject->entry))
-        refresh_source(designer, source);
+        refresh_columns(designer, source);
     return true;
 }
 
@@ -93,7 +93,7 @@ static void edit_table(struct designer *designer, struct dialog_spec spec)
     const struct weir_component *component = subject_component(designer, &spec.subject);
     const struct weir_property *connection = property_of_kind(component, WEIR_PROPERTY_CONNECTION);
     spec.subject.entry = connection ? weir_node_text(component->node, connection->key) : NULL;
-    spec.answer = set_table;
+    spec.accept = set_table;
     spec.typed_first = connection && component->type->group == WEIR_DESTINATION;
     if (spec.subject.entry)
         pick_table(designer, spec);
@@ -107,7 +107,7 @@ static bool set_secret(struct designer *designer, const struct subject *subject,
     for (const char *next = name; *next; next++) {
         if (!isupper((unsigned char)*next) && *next != '_' && (next == name || !isdigit((unsigned char)*next))) {
             show_message(designer, STYLE_ERROR,
-                 "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
+                         "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
             return false;
         }
     }
@@ -167,7 +167,7 @@ void edit_property(struct designer *designer, struct subject subject, const char
                                .title = field_title(designer, &subject),
                                .intro = intro,
                                .current = field_text(designer, &subject),
-                               .answer = set_answer};
+                               .accept = set_answer};
     switch (subject.property->kind) {
     case WEIR_PROPERTY_READ_PATH:
     case WEIR_PROPERTY_WRITE_PATH:

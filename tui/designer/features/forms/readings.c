@@ -1,6 +1,6 @@
 /* A setting that a source's file leaves open, such as date_order, and its encoding at any time. Beside each choice
  * stands a part of the file, as that choice would read it. */
-#include "designer/features/forms/field.h"
+#include "designer/features/forms/editors.h"
 #include "designer/model/sources.h"
 
 static bool take_reading(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -100,7 +100,7 @@ bool offer_readings(struct designer *designer, struct dialog_spec spec)
     struct weir_proposal proposal;
     const struct weir_component *source = subject_component(designer, &spec.subject);
     const char *key = spec.subject.property->key;
-    spec.answer = take_reading;
+    spec.accept = take_reading;
     if (is_source(source) && same_text(key, "encoding"))
         return offer_encodings(designer, spec, source);
     if (!propose_for_source(&edit, source, &proposal))

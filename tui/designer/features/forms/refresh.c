@@ -1,26 +1,5 @@
 #include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
 #include "designer/model/sources.h"
-
-const char *needs_columns(const struct designer *designer)
-{
-    return property_of_kind(selected_box(designer), WEIR_PROPERTY_COLUMN_TYPES) ? NULL
-                                                                                : "Select a source, or a conversion";
-}
-
-const char *needs_source(const struct designer *designer)
-{
-    const struct weir_component *box = selected_box(designer);
-    return is_source(box) && !needs_columns(designer) ? NULL : "Select a source that reads a file or a table";
-}
-
-void edit_columns(struct designer *designer)
-{
-    const struct weir_component *box = selected_box(designer);
-    edit_property(designer,
-                  (struct subject){.name = box->name, .property = property_of_kind(box, WEIR_PROPERTY_COLUMN_TYPES)},
-                  NULL);
-}
 
 static bool has_problem(const struct weir_plan *plan, const struct weir_problem *problem)
 {
@@ -37,7 +16,7 @@ static void declare_and_report(struct designer *designer, const struct weir_comp
     struct edit_context edit = begin_edit(designer);
     struct weir_text report = {.memory = designer->memory};
     if (!commit_edit(designer, declare_columns(&edit, source, columns, &report), "Refreshed the columns of %s",
-                source->name)) {
+                     source->name)) {
         weir_text_free(&report);
         return;
     }
@@ -56,26 +35,23 @@ static void declare_and_report(struct designer *designer, const struct weir_comp
     weir_text_free(&report);
 }
 
-static void free_plan(void *plan)
-{
-    weir_plan_free(plan);
-}
-
 static const struct weir_component *checked_source(const struct background_work *work)
 {
-    const struct weir_flow *flow = weir_plan_flow(work->result, work->flow);
+    const struct weir_flow *flow = weir_plan_flow(work->plan, work->flow);
     return flow ? weir_flow_component(flow, work->name) : NULL;
 }
 
 static bool ask_database(struct background_work *work)
 {
-    struct weir_check_options options = {.flows = &work->flow, .flow_count = 1, .contact_servers = true};
-    if (!weir_edit_set_property(work->project, work->flow, work->name, "columns", NULL, &work->error))
+    work->check.flows = &work->flow;
+    work->check.flow_count = 1;
+    work->check.contact_servers = true;
+    if (!weir_edit_set_property(work->project, work->flow, work->name, "columns", NULL, &work->error) ||
+        !background_check(work))
         return false;
-    const struct weir_plan *plan = work->result = weir_plan_check(work->project, &options);
-    work->free_result = free_plan;
-    if (!plan || columns_from(checked_source(work), WEIR_FROM_OTHER_SIDE)->count)
-        return plan != NULL;
+    if (columns_from(checked_source(work), WEIR_FROM_OTHER_SIDE)->count)
+        return true;
+    const struct weir_plan *plan = work->plan;
     for (size_t i = 0; i < plan->problem_count; i++)
         if (!plan->problems[i].component || same_text(plan->problems[i].component, work->name))
             return weir_fail(&work->error, "%s", plan->problems[i].message);
@@ -88,45 +64,24 @@ static void declare_database_columns(struct designer *designer, struct dialog *d
     declare_and_report(designer, component_named(designer, work->name), &checked_source(work)->other_side);
 }
 
-void refresh_source(struct designer *designer, const struct weir_component *source)
+bool refresh_columns(struct designer *designer, const struct weir_component *source)
 {
     const struct weir_property *file = property_of_kind(source, WEIR_PROPERTY_READ_PATH);
     struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
+    bool is_readable = true;
     if (!file) {
         await_work(designer, (struct subject){0}, words(edit.arena, "Reading the columns of %s", source->name),
-                  background_create(edit.project, edit.flow, source->name, ask_database), declare_database_columns);
+                   create_work(designer, source->name, ask_database), declare_database_columns);
     } else if (propose_for_file(&edit, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
-        /* Its columns wait on a question. */
-        if (!proposal.columns.count)
-            guide_start(designer, source->name);
-        else if (apply_proposed_settings(&edit, source->name, &proposal))
+        is_readable = proposal.columns.count > 0;
+        if (is_readable && apply_proposed_settings(&edit, source->name, &proposal))
             declare_and_report(designer, source, &proposal.columns);
-        else
+        else if (is_readable)
             commit_edit(designer, false, "Refreshed");
         weir_proposal_free(&proposal);
     } else {
         show_error(designer);
     }
-}
-
-void refresh_selected_source(struct designer *designer)
-{
-    refresh_source(designer, selected_box(designer));
-}
-
-static bool relocate_to(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    struct edit_context edit = begin_edit(designer);
-    return commit_edit(designer, weir_edit_point_folder(edit.project, NULL, row->value, edit.error),
-                  "Pointed Windows paths at %s", row->value);
-}
-
-void relocate_paths(struct designer *designer)
-{
-    struct dialog_spec spec = {.title = "Point Windows paths at a folder",
-                               .intro = "It takes the place of every Windows folder in paths and parameters.",
-                               .answer = relocate_to};
-    pick_file(designer, spec, project_folder(designer), FILE_FOLDER);
+    return is_readable;
 }

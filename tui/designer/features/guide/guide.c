@@ -1,30 +1,33 @@
-/* Sets a component up by asking, one at a time, for what it lacks: the properties that its table requires or its
- * problems name, then the order of its inputs. Each is asked for once, and backing out of a question ends the guide. */
+#include "designer/features/guide/guide.h"
 #include "designer/features/forms/field.h"
-#include "designer/handlers.h"
 #include "designer/model/joins.h"
-#include "designer/model/ordering.h"
 #include "designer/model/sources.h"
 
 enum { MAX_PROPERTIES = 64 };
 
 void guide_start(struct designer *designer, const char *component)
 {
-    designer->guide = (struct guide){.component = weir_label_format("%s", component)};
+    designer->guided = weir_label_format("%s", component);
+    *designer->guide = (struct guide){0};
+}
+
+void refresh_source(struct designer *designer, const struct weir_component *source)
+{
+    if (!refresh_columns(designer, source))
+        guide_start(designer, source->name);
 }
 
 /* Goes on to the next file, or after the last, selects the first. */
 static void next_file(struct designer *designer, size_t files, size_t files_left)
 {
     const struct weir_flow *flow = current_flow(designer);
-    designer->guide = (struct guide){0};
+    designer->guided.text[0] = '\0';
     if (!flow || flow->component_count < files)
         return;
     const char *name = flow->components[flow->component_count - (files_left ? files_left : files)].name;
     canvas_select_name(&designer->canvas, name);
-    if (files_left)
-        designer->guide =
-            (struct guide){.component = weir_label_format("%s", name), .files = files, .files_left = files_left - 1};
+    designer->guided = weir_label_format("%s", files_left ? name : "");
+    *designer->guide = (struct guide){.files = files, .files_left = files_left - 1};
 }
 
 void guide_start_on_files(struct designer *designer, size_t count)
@@ -76,7 +79,7 @@ static int next_property(struct designer *designer, const struct weir_component 
             int its_round = is_input_property(field.property)                                 ? 0
                             : kind == WEIR_PROPERTY_CONNECTION || kind == WEIR_PROPERTY_TABLE ? 1
                                                                                               : 2;
-            if (its_round == round && !(designer->guide.asked >> i & 1) && is_needed(designer, &field, &proposal))
+            if (its_round == round && !(designer->guide->asked >> i & 1) && is_needed(designer, &field, &proposal))
                 next = i;
         }
     }
@@ -103,10 +106,10 @@ static void show_proposed_types(struct designer *designer, const struct weir_com
 
 void guide_continue(struct designer *designer)
 {
-    struct guide *guide = &designer->guide;
-    const struct weir_component *component = component_named(designer, guide->component.text);
+    struct guide *guide = designer->guide;
+    const struct weir_component *component = component_named(designer, designer->guided.text);
     if (!component || !component->type) {
-        *guide = (struct guide){0};
+        designer->guided.text[0] = '\0';
         return;
     }
     int next = next_property(designer, component);
@@ -121,6 +124,6 @@ void guide_continue(struct designer *designer)
     } else {
         if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
             show_proposed_types(designer, component);
-        *guide = (struct guide){0};
+        designer->guided.text[0] = '\0';
     }
 }

@@ -1,24 +1,5 @@
-#include "designer/handlers.h"
+#include "designer/shell/shell.h"
 #include "terminal/layout_files.h"
-
-static bool use_arrangement(struct designer *designer, const char *name)
-{
-    struct arrangement *arrangement = arrangement_load(designer->host, name, &designer->error);
-    if (!arrangement)
-        return show_error(designer);
-    arrangement_free(designer->arrangement);
-    designer->arrangement = arrangement;
-    designer->arrangement_name = weir_label_format("%s", name);
-    designer->zoomed = designer->runs.rearranged = false;
-    designer->doctor.wanted |= is_diagnosing(designer);
-    return true;
-}
-
-void arrange_panes(struct designer *designer, int choice)
-{
-    static const char *const names[] = {"design", "run", "diagnose"};
-    use_arrangement(designer, names[choice]);
-}
 
 static void list_layouts(struct designer *designer, struct dialog *dialog)
 {
@@ -34,14 +15,14 @@ static bool take_arrangement(struct designer *designer, const struct subject *su
     return use_arrangement(designer, row->value);
 }
 
-void choose_arrangement(struct designer *designer)
+static void choose_arrangement(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = {.index = LAYOUT_ARRANGEMENT},
                                                .title = "Arrangement",
-                                               .current = designer->arrangement_name.text,
+                                               .current = designer->layout.name.text,
                                                .fill = list_layouts,
-                                               .answer = take_arrangement});
+                                               .accept = take_arrangement});
 }
 
 static void keep_preference(struct designer *designer, const char *key, const char *value)
@@ -60,43 +41,58 @@ static bool take_theme(struct designer *designer, const struct subject *subject,
     return true;
 }
 
-void choose_theme(struct designer *designer)
+static void choose_theme(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = {.index = LAYOUT_THEME},
                                                .title = "Theme",
                                                .current = text_or(designer->preferences.theme, "default"),
                                                .fill = list_layouts,
-                                               .answer = take_theme});
+                                               .accept = take_theme});
 }
 
-void toggle_mouse(struct designer *designer)
+static void toggle_mouse(struct designer *designer)
 {
     bool on = designer->preferences.mouse = !designer->preferences.mouse;
     show_message(designer, STYLE_PLAIN, "%s", on ? "The mouse is on" : "The mouse is off, and left to the terminal");
     keep_preference(designer, "mouse", on ? "true" : "false");
 }
 
-void toggle_compact(struct designer *designer)
+static void toggle_compact(struct designer *designer)
 {
     if (!canvas_set_compact(&designer->canvas, !designer->canvas.compact))
         show_error(designer);
 }
 
-void toggle_pushdown(struct designer *designer)
+static void toggle_zoom(struct designer *designer)
 {
-    bool on = designer->canvas.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
-    show_plan(designer);
-    show_message(designer, STYLE_PLAIN, "%s",
-         on ? "Pushdown is on: the boxes show what runs in the database" : "Pushdown is left to each flow's setting");
+    designer->layout.zoomed = !designer->layout.zoomed;
 }
 
-void toggle_zoom(struct designer *designer)
+static void request_redraw(struct designer *designer)
 {
-    designer->zoomed = !designer->zoomed;
+    designer->request = REQUEST_REDRAW;
 }
 
-void make_request(struct designer *designer, int request)
-{
-    designer->request = (enum request)request;
-}
+// clang-format off
+static const struct action looks_rows[] = {
+    {.name = "view.zoom", .keys = "+", .scopes = SCOPE_PANES, .hint = "zoom", .hint_rank = 6,
+     .hint_only = SCOPE_PANES & ~SCOPE_FLOW,
+     .label = "Give this pane the whole screen, or give it back", .run = toggle_zoom},
+    {.name = "view.compact", .keys = "z", .scopes = SCOPE_PANES,
+     .label = "Switch the compact view of the flow", .run = toggle_compact},
+    {.name = "view.design", .keys = "1", .scopes = SCOPE_PANES,
+     .label = "Arrange the panes for designing", .run_with = arrange_panes, .argument = ARRANGE_DESIGN},
+    {.name = "view.run", .keys = "2", .scopes = SCOPE_PANES,
+     .label = "Arrange the panes for running", .run_with = arrange_panes, .argument = ARRANGE_RUN},
+    {.name = "view.diagnose", .keys = "3", .scopes = SCOPE_PANES,
+     .label = "Diagnose memory and speed, with dry runs", .run_with = arrange_panes, .argument = ARRANGE_DIAGNOSE},
+    {.name = "view.arrangement", .scopes = SCOPE_PANES,
+     .label = "Choose an arrangement of panes", .run = choose_arrangement},
+    {.name = "view.theme", .scopes = SCOPE_PANES, .label = "Choose a colour theme", .run = choose_theme},
+    {.name = "view.mouse", .keys = "M", .scopes = SCOPE_PANES,
+     .label = "Switch the mouse off, to select text, or on", .run = toggle_mouse},
+    {.name = "view.redraw", .keys = "ctrl-l", .scopes = SCOPE_ANY,
+     .label = "Draw the screen again", .run = request_redraw},
+};
+const struct action_group looks_actions = {"Looks", looks_rows, WEIR_COUNT(looks_rows)};

@@ -1,20 +1,19 @@
-#include "designer/handlers.h"
+#include "designer/features/building/building.h"
+#include "designer/features/navigation/navigation.h"
 
-void cancel_dialog(struct designer *designer)
+static void cancel_dialog(struct designer *designer)
 {
     if (!designer->dialog) {
-        designer->wiring.active = false;
-        canvas_end_draft(&designer->canvas);
-        canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = designer->wiring.from});
+        cancel_wire(designer);
         return;
     }
     /* Leaving a sheet loses nothing, so the guide goes on; leaving a question declines the rest. */
     if (designer->dialog->spec.scope != SCOPE_SHEET && !designer->dialog->below)
-        designer->guide = (struct guide){0};
+        designer->guided.text[0] = '\0';
     dialog_close(designer);
 }
 
-const char *accept_hint(const struct designer *designer)
+static const char *accept_hint(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
     if (dialog->spec.accept_hint)
@@ -22,31 +21,12 @@ const char *accept_hint(const struct designer *designer)
     return dialog->list.count ? "choose" : dialog->waiting ? NULL : "accept";
 }
 
-const char *cancel_hint(const struct designer *designer)
+static const char *cancel_hint(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
     if (dialog && dialog->spec.scope == SCOPE_SHEET)
         return "close";
-    return dialog && (dialog->below || !dialog->spec.answer) ? "back" : "cancel";
-}
-
-const char *verb_hint(const struct designer *designer, int verb)
-{
-    const struct dialog *dialog = designer->dialog;
-    const struct row *row = dialog ? list_current(&dialog->list) : NULL;
-    bool has_row = row && (row->value || (verb == ROW_TOGGLE && row->tick));
-    return dialog && (has_row || verb == ROW_ADD || dialog->spec.move) ? dialog->spec.verbs[verb].hint : NULL;
-}
-
-void apply_verb(struct designer *designer, int verb)
-{
-    struct dialog *dialog = designer->dialog;
-    const struct row *row = list_current(&dialog->list);
-    /* The cursor goes with a row that moves. */
-    if (row && (verb == ROW_RAISE || verb == ROW_LOWER))
-        dialog_point_at(designer, row->value);
-    dialog->stale = true;
-    dialog->spec.verbs[verb].run(designer, &dialog->spec.subject, row);
+    return dialog && (dialog->below || !dialog->spec.accept) ? "back" : "cancel";
 }
 
 void edit_text(struct designer *designer, int command)
@@ -56,7 +36,7 @@ void edit_text(struct designer *designer, int command)
         dialog_typed(designer);
 }
 
-const char *needs_completion(const struct designer *designer)
+static const char *needs_completion(const struct designer *designer)
 {
     const struct dialog *dialog = designer->dialog;
     return dialog && dialog->spec.complete && list_current(&dialog->list) ? NULL : "There is nothing to complete";
@@ -68,7 +48,52 @@ void complete_text(struct designer *designer)
     dialog_typed(designer);
 }
 
-const char *needs_several_lines(const struct designer *designer)
+static const char *needs_several_lines(const struct designer *designer)
 {
     return designer->dialog && designer->dialog->spec.multiline ? NULL : "This takes one line";
 }
+
+// clang-format off
+static const struct action dialog_rows[] = {
+    {.name = "dialog.accept", .keys = "enter", .scopes = SCOPE_DIALOGS, .hint_now = accept_hint, .hint_rank = 9,
+     .label = "Choose, edit or accept", .run = dialog_accept},
+    {.name = "row.toggle", .keys = "space", .scopes = SCOPE_SHEET, .hint_rank = 8,
+     .label = "Tick the row, or switch it", .run_with = apply_verb, .argument = ROW_TOGGLE},
+    {.name = "row.add", .keys = "a", .scopes = SCOPE_SHEET, .hint_rank = 7,
+     .label = "Add a row, or tick them all", .run_with = apply_verb, .argument = ROW_ADD},
+    {.name = "row.remove", .keys = "d del", .scopes = SCOPE_SHEET, .hint_rank = 6,
+     .label = "Remove the row, or reset it", .run_with = apply_verb, .argument = ROW_REMOVE},
+    {.name = "row.rename", .keys = "n f2", .scopes = SCOPE_SHEET, .hint_rank = 6,
+     .label = "Rename the row", .run_with = apply_verb, .argument = ROW_RENAME},
+    {.name = "row.options", .keys = "o", .scopes = SCOPE_SHEET, .hint_rank = 6,
+     .label = "Options of the row, such as a key's direction", .run_with = apply_verb, .argument = ROW_OPTIONS},
+    {.name = "row.raise", .keys = "K shift-up", .scopes = SCOPE_SHEET, .hint_rank = 3,
+     .label = "Move the row earlier", .run_with = apply_verb, .argument = ROW_RAISE},
+    {.name = "row.lower", .keys = "J shift-down", .scopes = SCOPE_SHEET, .hint_rank = 3,
+     .label = "Move the row later", .run_with = apply_verb, .argument = ROW_LOWER},
+    {.name = "text.complete", .keys = "tab", .scopes = SCOPE_TYPING, .hint = "complete", .hint_rank = 8,
+     .label = "Complete a file, column or function", .why_not = needs_completion, .run = complete_text},
+    {.name = "text.new-line", .keys = "ctrl-j", .scopes = SCOPE_TYPING, .hint = "new line", .hint_rank = 4,
+     .label = "Start a new line", .why_not = needs_several_lines, .run_with = edit_text, .argument = EDITOR_NEW_LINE},
+    {.name = "dialog.cancel", .keys = "esc q ctrl-c", .scopes = SCOPE_DIALOGS | SCOPE_WIRING, .hint_now = cancel_hint,
+     .hint_rank = 9, .label = "Back out", .run = cancel_dialog},
+};
+const struct action_group dialog_actions = {"Forms and pickers", dialog_rows, WEIR_COUNT(dialog_rows)};
+
+static const struct action typing_rows[] = {
+    {.name = "text.erase-back", .keys = "backspace", .scopes = SCOPE_TYPING,
+     .label = "Erase the character before the cursor", .run_with = edit_text, .argument = EDITOR_ERASE_BACK},
+    {.name = "text.erase-forward", .keys = "del ctrl-d", .scopes = SCOPE_TYPING,
+     .label = "Erase the character at the cursor", .run_with = edit_text, .argument = EDITOR_ERASE_FORWARD},
+    {.name = "text.erase-word", .keys = "ctrl-w", .scopes = SCOPE_TYPING,
+     .label = "Erase the word before the cursor", .run_with = edit_text, .argument = EDITOR_ERASE_WORD},
+    {.name = "text.erase-to-start", .keys = "ctrl-u", .scopes = SCOPE_TYPING,
+     .label = "Erase to the start of the line", .run_with = edit_text, .argument = EDITOR_ERASE_TO_START},
+    {.name = "text.erase-to-end", .keys = "ctrl-k", .scopes = SCOPE_TYPING,
+     .label = "Erase to the end of the line", .run_with = edit_text, .argument = EDITOR_ERASE_TO_END},
+    {.name = "text.word-left", .keys = "shift-left ctrl-b", .scopes = SCOPE_TYPING,
+     .label = "Go a word left", .run_with = edit_text, .argument = EDITOR_WORD_LEFT},
+    {.name = "text.word-right", .keys = "shift-right ctrl-f", .scopes = SCOPE_TYPING,
+     .label = "Go a word right", .run_with = edit_text, .argument = EDITOR_WORD_RIGHT},
+};
+const struct action_group typing_actions = {"Typing", typing_rows, WEIR_COUNT(typing_rows)};

@@ -1,6 +1,19 @@
-#include "designer/handlers.h"
+#include "designer/features/navigation/navigation.h"
+#include "designer/features/building/building.h"
+#include "designer/features/preview/preview.h"
 
-enum { FAR = INT16_MAX, FARTHEST = 1 << 24 };
+enum motion {
+    MOTION_UP = DIRECTION_UP,
+    MOTION_RIGHT = DIRECTION_RIGHT,
+    MOTION_DOWN = DIRECTION_DOWN,
+    MOTION_LEFT = DIRECTION_LEFT,
+    MOTION_PAGE_UP,
+    MOTION_PAGE_DOWN,
+    MOTION_FIRST,
+    MOTION_LAST
+};
+
+enum { FARTHEST = 1 << 24 };
 
 static int lines_of(int motion, int page)
 {
@@ -69,60 +82,41 @@ static void move_on_canvas(struct canvas *canvas, int motion)
     }
 }
 
-void scroll_pane(struct designer *designer, enum pane pane, int lines)
+static void move_cursor(struct designer *designer, int motion)
 {
-    struct notices *notices = &designer->notices;
-    if (pane == PANE_FLOW)
-        canvas_scroll(&designer->canvas, 0, lines);
-    else if (pane == PANE_ROWS)
-        grid_move(&designer->grid, 0, lines);
-    else if (pane == PANE_TIMELINE)
-        scrub_timeline(designer, clamped(lines, -FAR, FAR));
-    else if (pane == PANE_FINDINGS && notices->count)
-        notices->cursor = (size_t)moved_within((int)notices->cursor, lines, (int)notices->count);
-    else if (pane != PANE_FINDINGS)
-        scroll_by(pane == PANE_DETAILS ? &designer->details_scroll : &designer->gauges_scroll, lines);
-}
-
-void move_cursor(struct designer *designer, int motion)
-{
-    int page = designer->panes[designer->focus].height - 3;
+    int page = designer->layout.panes[designer->layout.focus].height - 3;
     if (designer->dialog)
         move_in_dialog(designer, motion);
-    else if (designer->wiring.active && motion <= MOTION_LEFT)
+    else if (designer->is_wiring && motion <= MOTION_LEFT)
         steer_wire(designer, (enum direction)motion);
-    else if (designer->focus == PANE_FLOW)
+    else if (designer->layout.focus == PANE_FLOW)
         move_on_canvas(&designer->canvas, motion);
-    else if (designer->focus == PANE_ROWS && columns_of(motion))
-        grid_move(&designer->grid, columns_of(motion), 0);
-    else if (designer->focus == PANE_TIMELINE && columns_of(motion))
-        scrub_timeline(designer, columns_of(motion));
     else
-        scroll_pane(designer, designer->focus, lines_of(motion, page));
+        pane_defs[designer->layout.focus]->scroll(designer, (struct point){columns_of(motion), lines_of(motion, page)});
 }
 
-void cycle_panes(struct designer *designer, int step)
+static void cycle_panes(struct designer *designer, int step)
 {
-    int pane = (int)designer->focus;
+    int pane = (int)designer->layout.focus;
     do
         pane = (pane + step + PANE_COUNT) % PANE_COUNT;
-    while (pane != PANE_FLOW && designer->panes[pane].width <= 0);
-    designer->focus = (enum pane)pane;
-    designer->zoomed = false;
+    while (pane != PANE_FLOW && designer->layout.panes[pane].width <= 0);
+    designer->layout.focus = (enum pane)pane;
+    designer->layout.zoomed = false;
 }
 
-void cycle_wires(struct designer *designer, int step)
+static void cycle_wires(struct designer *designer, int step)
 {
     canvas_cycle_wires(&designer->canvas, step);
 }
 
-void back_out(struct designer *designer)
+static void back_out(struct designer *designer)
 {
-    if (designer->zoomed)
-        designer->zoomed = false;
-    else if (designer->focus != PANE_FLOW && designer->focus != PANE_ROWS)
-        designer->focus = PANE_FLOW;
-    else if (grid_is_open(&designer->grid))
+    if (designer->layout.zoomed)
+        designer->layout.zoomed = false;
+    else if (designer->layout.focus != PANE_FLOW && designer->layout.focus != PANE_ROWS)
+        designer->layout.focus = PANE_FLOW;
+    else if (grid_is_open(&designer->preview->grid))
         close_grid(designer);
     else if (canvas_marked_count(&designer->canvas))
         canvas_clear_marks(&designer->canvas);
@@ -155,29 +149,7 @@ static bool go_to_component(struct designer *designer, const struct subject *sub
     (void)subject;
     show_flow(designer, ((const struct weir_flow *)row->item)->name);
     canvas_select_name(&designer->canvas, row->value);
-    designer->focus = PANE_FLOW;
-    return true;
-}
-
-static void list_grid_columns(struct designer *designer, struct dialog *dialog)
-{
-    const struct weir_rows *rows = designer->grid.rows;
-    for (size_t i = 0; rows && i < rows->schema.count; i++) {
-        const struct weir_field *field = &rows->schema.fields[i];
-        list_add(&dialog->list,
-                 (struct row){.cells = {words_copy(&dialog->list.arena, field->name),
-                                        words_copy(&dialog->list.arena, weir_type_label(field->type).text)},
-                              .styles = {[1] = STYLE_DIM},
-                              .index = i});
-    }
-}
-
-static bool go_to_column(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    int distance = (int)row->index - designer->grid.column;
-    grid_move(&designer->grid, designer->grid.shows_profile ? 0 : distance,
-              designer->grid.shows_profile ? distance : 0);
+    designer->layout.focus = PANE_FLOW;
     return true;
 }
 
@@ -200,20 +172,55 @@ static bool go_to_row(struct designer *designer, const struct subject *subject, 
     return true;
 }
 
-const char *needs_something_to_find(const struct designer *designer)
+static const char *needs_something_to_find(const struct designer *designer)
 {
     return designer->dialog && !designer->dialog->list.count ? "There is nothing to find here" : NULL;
 }
 
-void open_finder(struct designer *designer)
+static void open_finder(struct designer *designer)
 {
     struct dialog_spec spec = {
-        .scope = SCOPE_TYPING, .title = "Find a component", .fill = list_components, .answer = go_to_component};
+        .scope = SCOPE_TYPING, .title = "Find a component", .fill = list_components, .accept = go_to_component};
     if (designer->dialog)
         spec =
-            (struct dialog_spec){.scope = SCOPE_TYPING, .title = "Find", .fill = list_rows_below, .answer = go_to_row};
-    else if (designer->focus == PANE_ROWS)
-        spec = (struct dialog_spec){
-            .scope = SCOPE_TYPING, .title = "Find a column", .fill = list_grid_columns, .answer = go_to_column};
-    dialog_open(designer, spec);
+            (struct dialog_spec){.scope = SCOPE_TYPING, .title = "Find", .fill = list_rows_below, .accept = go_to_row};
+    if (!designer->dialog && designer->layout.focus == PANE_ROWS)
+        find_column(designer);
+    else
+        dialog_open(designer, spec);
 }
+
+// clang-format off
+static const struct action navigation_rows[] = {
+    {.name = "move.up", .keys = "up k", .scopes = SCOPE_ANY,
+     .label = "Go up", .run_with = move_cursor, .argument = MOTION_UP},
+    {.name = "move.down", .keys = "down j", .scopes = SCOPE_ANY,
+     .label = "Go down", .run_with = move_cursor, .argument = MOTION_DOWN},
+    {.name = "move.left", .keys = "left h", .scopes = SCOPE_ANY,
+     .label = "Go left", .run_with = move_cursor, .argument = MOTION_LEFT},
+    {.name = "move.right", .keys = "right l", .scopes = SCOPE_ANY,
+     .label = "Go right", .run_with = move_cursor, .argument = MOTION_RIGHT},
+    {.name = "move.page-up", .keys = "pgup", .scopes = SCOPE_ANY,
+     .label = "Go a page up", .run_with = move_cursor, .argument = MOTION_PAGE_UP},
+    {.name = "move.page-down", .keys = "pgdn", .scopes = SCOPE_ANY,
+     .label = "Go a page down", .run_with = move_cursor, .argument = MOTION_PAGE_DOWN},
+    {.name = "move.first", .keys = "home g ctrl-a", .scopes = SCOPE_ANY,
+     .label = "Go to the start", .run_with = move_cursor, .argument = MOTION_FIRST},
+    {.name = "move.last", .keys = "end G ctrl-e", .scopes = SCOPE_ANY,
+     .label = "Go to the end", .run_with = move_cursor, .argument = MOTION_LAST},
+    {.name = "wire.next", .keys = "]", .scopes = SCOPE_FLOW,
+     .label = "Select the box's next wire", .why_not = needs_selection, .run_with = cycle_wires, .argument = 1},
+    {.name = "wire.previous", .keys = "[", .scopes = SCOPE_FLOW,
+     .label = "Select the box's previous wire", .why_not = needs_selection, .run_with = cycle_wires, .argument = -1},
+    {.name = "find", .keys = "/", .scopes = SCOPE_PANES | SCOPE_SHEET, .hint = "find", .hint_rank = 2,
+     .hint_only = SCOPE_ROWS | SCOPE_SHEET,
+     .label = "Find a component, a column or a row", .why_not = needs_something_to_find, .run = open_finder},
+    {.name = "pane.next", .keys = "tab", .scopes = SCOPE_PANES, .hint = "next pane", .hint_rank = 2,
+     .label = "Go to the next pane", .run_with = cycle_panes, .argument = 1},
+    {.name = "pane.previous", .keys = "shift-tab", .scopes = SCOPE_PANES,
+     .label = "Go to the previous pane", .run_with = cycle_panes, .argument = -1},
+    {.name = "back", .keys = "esc", .scopes = SCOPE_PANES, .hint = "back", .hint_rank = 9,
+     .hint_only = SCOPE_PANES & ~SCOPE_FLOW,
+     .label = "Go back to the flow, close the rows, or clear the marks", .run = back_out},
+};
+const struct action_group navigation_actions = {"Moving around", navigation_rows, WEIR_COUNT(navigation_rows)};

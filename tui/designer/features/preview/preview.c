@@ -1,6 +1,8 @@
-#include "designer/handlers.h"
+#include "designer/features/preview/preview.h"
+#include "designer/features/building/building.h"
+#include "designer/features/runs/runs.h"
 
-const char *needs_rows(const struct designer *designer)
+static const char *needs_rows(const struct designer *designer)
 {
     const struct weir_component *component = canvas_selected_component(&designer->canvas);
     if (component && !component->output_count && !component->input_count)
@@ -8,22 +10,22 @@ const char *needs_rows(const struct designer *designer)
     return needs_selection(designer);
 }
 
-const char *needs_tappable_rows(const struct designer *designer)
+static const char *needs_tappable_rows(const struct designer *designer)
 {
     return is_running(designer) ? needs_rows(designer) : "A tap needs a run under way";
 }
 
 void close_grid(struct designer *designer)
 {
-    struct grid *grid = &designer->grid;
+    struct grid *grid = &designer->preview->grid;
     if (!grid->is_tap) {
         abandon_run(designer, grid->run);
         grid->run = NULL;
     }
     grid_close(grid);
-    if (designer->focus == PANE_ROWS) {
-        designer->focus = PANE_FLOW;
-        designer->zoomed = false;
+    if (designer->layout.focus == PANE_ROWS) {
+        designer->layout.focus = PANE_FLOW;
+        designer->layout.zoomed = false;
     }
 }
 
@@ -31,9 +33,9 @@ static bool preview_row(struct designer *designer, const struct subject *subject
 {
     (void)subject;
     close_grid(designer);
-    grid_preview(&designer->grid, designer->workspace->project, &designer->run_options, designer->flow, row->value,
-                 GRID_ROWS);
-    designer->focus = PANE_ROWS;
+    grid_preview(&designer->preview->grid, designer->workspace->project, &designer->run_options, designer->flow,
+                 row->value, GRID_ROWS);
+    designer->layout.focus = PANE_ROWS;
     return true;
 }
 
@@ -45,8 +47,8 @@ static bool tap_row(struct designer *designer, const struct subject *subject, co
         return true;
     }
     close_grid(designer);
-    grid_tap(&designer->grid, designer->runs.run, row->value, GRID_ROWS);
-    designer->focus = PANE_ROWS;
+    grid_tap(&designer->preview->grid, designer->runs->run, row->value, GRID_ROWS);
+    designer->layout.focus = PANE_ROWS;
     return true;
 }
 
@@ -68,12 +70,86 @@ void preview_selection(struct designer *designer)
     show_rows(designer, "Preview which output?", preview_row);
 }
 
-void tap_selection(struct designer *designer)
+static void tap_selection(struct designer *designer)
 {
     show_rows(designer, "Tap which output?", tap_row);
 }
 
-void toggle_profile(struct designer *designer)
+static void toggle_profile(struct designer *designer)
 {
-    designer->grid.shows_profile = !designer->grid.shows_profile;
+    designer->preview->grid.shows_profile = !designer->preview->grid.shows_profile;
 }
+
+static void list_grid_columns(struct designer *designer, struct dialog *dialog)
+{
+    if (designer->preview->grid.rows)
+        offer_columns(dialog, &designer->preview->grid.rows->schema, NULL);
+}
+
+static bool go_to_column(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    (void)subject;
+    int distance = (int)row->index - designer->preview->grid.column;
+    grid_move(&designer->preview->grid, designer->preview->grid.shows_profile ? 0 : distance,
+              designer->preview->grid.shows_profile ? distance : 0);
+    return true;
+}
+
+void find_column(struct designer *designer)
+{
+    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
+                                               .title = "Find a column",
+                                               .fill = list_grid_columns,
+                                               .accept = go_to_column});
+}
+
+void preview_follow_change(struct designer *designer, enum designer_change change)
+{
+    if (change == CHANGE_RUN_DROPPED && designer->preview->grid.is_tap)
+        grid_release_run(&designer->preview->grid);
+    else if (change == CHANGE_CLOSING)
+        close_grid(designer);
+}
+
+static struct weir_label rows_title(const struct designer *designer)
+{
+    return grid_title(&designer->preview->grid);
+}
+
+static bool is_closed(const struct designer *designer)
+{
+    return !grid_is_open(&designer->preview->grid);
+}
+
+static void draw_rows(struct designer *designer, struct surface *surface, struct area inside)
+{
+    grid_draw(&designer->preview->grid, surface, inside);
+}
+
+static void scroll_rows(struct designer *designer, struct point by)
+{
+    grid_move(&designer->preview->grid, by.x, by.y);
+}
+
+static void press_on_rows(struct designer *designer, const struct event *event)
+{
+    grid_point(&designer->preview->grid, event->x, event->y);
+}
+
+const struct pane_def rows_pane = {.scope = SCOPE_ROWS,
+                                   .title_now = rows_title,
+                                   .is_idle = is_closed,
+                                   .draw = draw_rows,
+                                   .scroll = scroll_rows,
+                                   .press = press_on_rows};
+
+// clang-format off
+static const struct action preview_rows[] = {
+    {.name = "rows.preview", .keys = "p", .scopes = SCOPE_FLOW | SCOPE_READING, .hint = "preview", .hint_rank = 7,
+     .label = "Preview the rows of the selection", .why_not = needs_rows, .run = preview_selection},
+    {.name = "rows.tap", .keys = "t", .scopes = SCOPE_FLOW | SCOPE_ROWS, .hint = "tap", .hint_rank = 4,
+     .label = "Tap the selection: see rows as they pass", .why_not = needs_tappable_rows, .run = tap_selection},
+    {.name = "rows.profile", .keys = "p", .scopes = SCOPE_ROWS, .hint = "profile", .hint_rank = 9,
+     .label = "Switch between the rows and a profile of each column", .run = toggle_profile},
+};
+const struct action_group preview_actions = {"Rows and findings", preview_rows, WEIR_COUNT(preview_rows)};

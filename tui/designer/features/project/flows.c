@@ -14,21 +14,22 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
                                              .value = flow->name,
                                              .index = i});
     }
-    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+    offer_to_add(dialog);
 }
 
 static void go_to_flow(struct designer *designer, const char *name)
 {
     dialogs_close_all(designer);
     show_flow(designer, name);
-    designer->focus = PANE_FLOW;
+    designer->layout.focus = PANE_FLOW;
 }
 
 static bool add_flow(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     struct edit_context edit = begin_edit(designer);
-    if (!commit_edit(designer, weir_edit_add_flow(edit.project, row->value, edit.error), "Added the flow %s", row->value))
+    if (!commit_edit(designer, weir_edit_add_flow(edit.project, row->value, edit.error), "Added the flow %s",
+                     row->value))
         return false;
     go_to_flow(designer, row->value);
     return true;
@@ -40,31 +41,24 @@ static void add_row(struct designer *designer, const struct subject *subject, co
     ask_text(designer, *subject, "Name the new flow", NULL, NULL, add_flow);
 }
 
-static void open_row(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool open_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    if (row->value)
-        go_to_flow(designer, row->value);
-    else
-        add_row(designer, subject, row);
+    (void)subject;
+    go_to_flow(designer, row->value);
+    return true;
 }
 
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     struct edit_context edit = begin_edit(designer);
-    commit_edit(designer, weir_edit_remove_flow(edit.project, row->value, edit.error), "Deleted the flow %s", row->value);
-}
-
-static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    ask_new_name(designer, OWNER_FLOW, row->value);
+    commit_edit(designer, weir_edit_remove_flow(edit.project, row->value, edit.error), "Deleted the flow %s",
+                row->value);
 }
 
 static void set_row_up(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
-    open_form(designer, OWNER_FLOW, row->value);
+    open_form(designer, subject->owner, row->value);
 }
 
 static void move_flow(struct designer *designer, const char *name, size_t index)
@@ -86,19 +80,27 @@ static void lower_row(struct designer *designer, const struct subject *subject, 
     move_flow(designer, row->value, row->index + 1);
 }
 
-void open_flows(struct designer *designer)
+static void open_flows(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_SHEET,
+                                               .subject.owner = OWNER_FLOW,
                                                .title = "Flows",
                                                .intro = "`weir run` runs them in this order.",
                                                .current = designer->flow,
                                                .fill = list_flows,
-                                               .open = open_row,
+                                               .accept = open_row,
                                                .accept_hint = "show",
                                                .verbs = {[ROW_ADD] = {add_row, "add"},
                                                          [ROW_REMOVE] = {remove_row, "delete"},
-                                                         [ROW_RENAME] = {rename_row, "rename"},
+                                                         [ROW_RENAME] = {rename_owner_row, "rename"},
                                                          [ROW_OPTIONS] = {set_row_up, "settings"},
                                                          [ROW_RAISE] = {raise_row, "earlier"},
                                                          [ROW_LOWER] = {lower_row, "later"}}});
 }
+
+// clang-format off
+static const struct action flow_rows[] = {
+    {.name = "project.flows", .keys = "F", .scopes = SCOPE_PANES,
+     .label = "Flows: switch, add, order and set up", .run = open_flows},
+};
+const struct action_group flow_actions = {"Project", flow_rows, WEIR_COUNT(flow_rows)};

@@ -18,14 +18,14 @@ static void list_parameters(struct designer *designer, struct dialog *dialog)
                                                  .styles = {STYLE_STRONG, STYLE_PLAIN, STYLE_DIM},
                                                  .value = parameter->key});
     }
-    list_add(&dialog->list, (struct row){.cells = {"Add…"}, .styles = {STYLE_KEY}});
+    offer_to_add(dialog);
 }
 
 static bool set_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct edit_context edit = begin_edit(designer);
     return commit_edit(designer, weir_edit_set_parameter(edit.project, subject->entry, row->value, edit.error),
-                  "Set the parameter %s", subject->entry);
+                       "Set the parameter %s", subject->entry);
 }
 
 static bool ask_value(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -42,14 +42,6 @@ static void add_row(struct designer *designer, const struct subject *subject, co
     ask_text(designer, *subject, "Name the parameter", NULL, NULL, ask_value);
 }
 
-static void edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    if (row->value)
-        ask_value(designer, subject, row);
-    else
-        add_row(designer, subject, row);
-}
-
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
@@ -61,7 +53,7 @@ static bool rename_parameter(struct designer *designer, const struct subject *su
 {
     struct edit_context edit = begin_edit(designer);
     return commit_edit(designer, weir_edit_rename_parameter(edit.project, subject->entry, row->value, edit.error),
-                  "Renamed %s to %s", subject->entry, row->value);
+                       "Renamed %s to %s", subject->entry, row->value);
 }
 
 static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -85,7 +77,7 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
     struct edit_context edit = begin_edit(designer);
     const char *type = strcmp(row->value, "none") == 0 ? NULL : row->value;
     return commit_edit(designer, weir_edit_type_parameter(edit.project, subject->entry, type, edit.error),
-                  "Set the type of %s", subject->entry);
+                       "Set the type of %s", subject->entry);
 }
 
 static void type_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -97,10 +89,10 @@ static void type_row(struct designer *designer, const struct subject *subject, c
                                                .current = row->cells[2],
                                                .free_text = true,
                                                .fill = list_types,
-                                               .answer = set_type});
+                                               .accept = set_type});
 }
 
-void open_parameters(struct designer *designer)
+static void open_parameters(struct designer *designer)
 {
     dialog_open(designer,
                 (struct dialog_spec){.scope = SCOPE_SHEET,
@@ -108,10 +100,16 @@ void open_parameters(struct designer *designer)
                                      .intro = "Write ${name} in a path, @[name] in an expression and :name in SQL. "
                                               "`weir run --set name=value` overrides one.",
                                      .fill = list_parameters,
-                                     .open = edit_row,
+                                     .accept = ask_value,
                                      .accept_hint = "edit",
                                      .verbs = {[ROW_ADD] = {add_row, "add"},
                                                [ROW_REMOVE] = {remove_row, "remove"},
                                                [ROW_RENAME] = {rename_row, "rename"},
                                                [ROW_OPTIONS] = {type_row, "type"}}});
 }
+
+// clang-format off
+static const struct action parameter_rows[] = {
+    {.name = "project.parameters", .keys = "P", .scopes = SCOPE_PANES, .label = "Parameters", .run = open_parameters},
+};
+const struct action_group parameter_actions = {"Project", parameter_rows, WEIR_COUNT(parameter_rows)};

@@ -1,19 +1,25 @@
-#include "designer/features/forms/forms.h"
-#include "designer/handlers.h"
+#include "designer/features/runs/runs.h"
 #include "views/comparison.h"
 
 enum { MAX_RUNS = 500 };
 
+static const char *needs_two_runs(const struct designer *designer)
+{
+    bool has_both =
+        monitor_sample(&designer->runs->earlier, designer->flow).recording && shown_sample(designer).recording;
+    return has_both ? NULL : "Run the flow twice first, or compare runs from the history";
+}
+
 static void draw_comparison(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
 {
-    const struct weir_recording *before = monitor_sample(&designer->runs.earlier, designer->flow).recording;
-    const struct weir_recording *after = monitor_sample(&designer->runs.monitor, designer->flow).recording;
+    const struct weir_recording *before = monitor_sample(&designer->runs->earlier, designer->flow).recording;
+    const struct weir_recording *after = shown_sample(designer).recording;
     if (before)
         comparison_draw(&dialog->scroll, surface, area, before, after);
     scroll_draw_thumb(&dialog->scroll, surface, dialog->frame);
 }
 
-void open_comparison(struct designer *designer)
+static void open_comparison(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .title = "Two runs side by side",
@@ -24,54 +30,54 @@ void open_comparison(struct designer *designer)
 
 static void draw_history(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
 {
-    history_list_draw(&designer->runs.history, surface, area);
-    scroll_draw_thumb(&designer->runs.history.scroll, surface, dialog->frame);
+    history_list_draw(&designer->runs->history, surface, area);
+    scroll_draw_thumb(&designer->runs->history.scroll, surface, dialog->frame);
 }
 
 static void move_in_history(struct designer *designer, struct dialog *dialog, int rows)
 {
     (void)dialog;
-    history_list_move(&designer->runs.history, rows);
+    history_list_move(&designer->runs->history, rows);
 }
 
 static void mark_run(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     (void)row;
-    struct history_list *history = &designer->runs.history;
+    struct history_list *history = &designer->runs->history;
     int64_t id = history_list_selected(history)->id;
     history->marked_id = history->marked_id == id ? 0 : id;
     designer->dialog->spec.accept_hint = history->marked_id ? "compare with the marked run" : "open";
 }
 
-static void open_run(struct designer *designer, struct dialog *dialog)
+static bool open_run(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)dialog;
-    struct runs *runs = &designer->runs;
+    (void)subject;
+    (void)row;
+    struct runs *runs = designer->runs;
     const struct weir_run_summary *run = history_list_selected(&runs->history);
     int64_t marked = runs->history.marked_id == run->id ? 0 : runs->history.marked_id;
     if (is_running(designer)) {
         show_message(designer, STYLE_WARNING, "A run is under way");
-        return;
+        return false;
     }
     archive_run(designer);
     /* The older of two is the one before. */
     if (!monitor_open(&runs->monitor, marked > run->id ? marked : run->id, &designer->error) ||
-        (marked && !monitor_open(&runs->earlier, marked > run->id ? run->id : marked, &designer->error))) {
-        show_error(designer);
-        return;
-    }
+        (marked && !monitor_open(&runs->earlier, marked > run->id ? run->id : marked, &designer->error)))
+        return show_error(designer);
     dialog_close(designer);
     arrange_panes(designer, ARRANGE_DIAGNOSE);
-    doctor_forget(designer);
-    designer->notices.of_run = true;
+    designer->announce(designer, CHANGE_RUN_BEGAN);
+    designer->runs->is_current = true;
     if (marked)
         open_comparison(designer);
+    return true;
 }
 
-void open_history(struct designer *designer)
+static void open_history(struct designer *designer)
 {
-    struct history_list *history = &designer->runs.history;
+    struct history_list *history = &designer->runs->history;
     struct weir_history_query query = {workspace_path(designer->workspace), designer->flow, MAX_RUNS};
     history_list_free(history);
     if (!history_list_load(history, designer->memory, &query, &designer->error))
@@ -89,3 +95,12 @@ void open_history(struct designer *designer)
                                          .draw = draw_history,
                                          .move = move_in_history});
 }
+
+// clang-format off
+static const struct action history_rows[] = {
+    {.name = "run.compare", .keys = "=", .scopes = SCOPE_PANES, .hint = "compare", .hint_rank = 4,
+     .label = "Set the last two runs side by side", .why_not = needs_two_runs, .run = open_comparison},
+    {.name = "run.history", .keys = "@", .scopes = SCOPE_PANES,
+     .label = "History: open or compare past runs", .run = open_history},
+};
+const struct action_group history_actions = {"Running", history_rows, WEIR_COUNT(history_rows)};

@@ -1,4 +1,4 @@
-#include "designer/handlers.h"
+#include "designer/features/runs/runs.h"
 #include "views/words.h"
 
 static const struct {
@@ -9,20 +9,20 @@ static const struct {
 
 bool is_running(const struct designer *designer)
 {
-    return designer->runs.monitor.run != NULL;
-}
-
-bool is_diagnosing(const struct designer *designer)
-{
-    return same_text(designer->arrangement_name.text, "diagnose");
+    return designer->runs->monitor.run != NULL;
 }
 
 bool runs_are_dry(const struct designer *designer)
 {
-    return designer->runs.scheduler == WEIR_SCHEDULER_SSIS || designer->runs.pace || is_diagnosing(designer);
+    return designer->runs->scheduler == WEIR_SCHEDULER_SSIS || designer->runs->pace || is_diagnosing(designer);
 }
 
-const char *needs_runnable_flow(const struct designer *designer)
+struct run_sample shown_sample(const struct designer *designer)
+{
+    return monitor_sample(&designer->runs->monitor, designer->flow);
+}
+
+static const char *needs_runnable_flow(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     if (is_running(designer))
@@ -30,35 +30,29 @@ const char *needs_runnable_flow(const struct designer *designer)
     return flow && flow->component_count ? NULL : "Add a component first";
 }
 
-const char *needs_live_run(const struct designer *designer)
+static const char *needs_live_run(const struct designer *designer)
 {
     return is_running(designer) ? NULL : "Nothing is running";
 }
 
-const char *needs_steppable_run(const struct designer *designer)
+static const char *needs_steppable_run(const struct designer *designer)
 {
     return is_running(designer) ? NULL : needs_runnable_flow(designer);
 }
 
-const char *needs_recording(const struct designer *designer)
+static const char *needs_recording(const struct designer *designer)
 {
-    return monitor_sample(&designer->runs.monitor, designer->flow).recording ? NULL : "Run the flow first";
+    return shown_sample(designer).recording ? NULL : "Run the flow first";
 }
 
-const char *needs_two_runs(const struct designer *designer)
-{
-    bool has_both = monitor_sample(&designer->runs.earlier, designer->flow).recording && !needs_recording(designer);
-    return has_both ? NULL : "Run the flow twice first, or compare runs from the history";
-}
-
-const char *run_hint(const struct designer *designer)
+static const char *run_hint(const struct designer *designer)
 {
     return runs_are_dry(designer) ? "dry run" : "run";
 }
 
-const char *pause_hint(const struct designer *designer)
+static const char *pause_hint(const struct designer *designer)
 {
-    return designer->runs.monitor.paused ? "resume" : "pause";
+    return designer->runs->monitor.paused ? "resume" : "pause";
 }
 
 static bool free_run(struct background_work *work)
@@ -70,21 +64,18 @@ static bool free_run(struct background_work *work)
 void abandon_run(struct designer *designer, struct weir_run *run)
 {
     bool live = run && weir_run_wait(run, 0) == WEIR_RUNNING;
-    struct background_work *work = live ? background_create(designer->workspace->project, NULL, NULL, free_run) : NULL;
-    if (work) {
+    struct background_work *work = live ? create_work(designer, NULL, free_run) : NULL;
+    if (work)
         work->result = run;
-        background_start(work);
-    }
-    if (run && !(work && work->running))
+    if (!work || !background_start(work))
         weir_run_free(run);
     abandon_work(designer, work);
 }
 
 void archive_run(struct designer *designer)
 {
-    struct runs *runs = &designer->runs;
-    if (designer->grid.is_tap)
-        grid_release_run(&designer->grid);
+    struct runs *runs = designer->runs;
+    designer->announce(designer, CHANGE_RUN_DROPPED);
     if (monitor_sample(&runs->monitor, NULL).recording && !is_running(designer)) {
         monitor_clear(&runs->earlier);
         runs->earlier = runs->monitor;
@@ -93,24 +84,29 @@ void archive_run(struct designer *designer)
     monitor_clear(&runs->monitor);
     abandon_run(designer, runs->run);
     runs->run = NULL;
-    designer->notices.stale = true;
 }
 
-void forget_runs(struct designer *designer)
+void runs_follow_change(struct designer *designer, enum designer_change change)
 {
-    close_grid(designer);
-    archive_run(designer);
-    monitor_clear(&designer->runs.earlier);
-    doctor_forget(designer);
-    doctor_forget_assumptions(&designer->doctor);
+    struct runs *runs = designer->runs;
+    if (change == CHANGE_TEXT) {
+        runs->is_current = false;
+        if (runs->rearranged && !is_running(designer))
+            arrange_panes(designer, ARRANGE_DESIGN);
+    } else if (change == CHANGE_ARRANGEMENT) {
+        runs->rearranged = false;
+    } else if (change == CHANGE_CLOSING) {
+        archive_run(designer);
+        monitor_clear(&runs->earlier);
+    }
 }
 
 static bool refuse_problems(struct designer *designer, size_t count)
 {
     if (count)
         show_message(designer, STYLE_ERROR, "It cannot run yet: %s to fix. %s lists %s",
-             weir_counted_label(count, "problem").text, key_of(designer, "findings.show").text,
-             count == 1 ? "it" : "them");
+                     weir_counted_label(count, "problem").text, key_of(designer, "findings.show").text,
+                     count == 1 ? "it" : "them");
     return count > 0;
 }
 
@@ -122,7 +118,7 @@ static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow
             path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
         if (path && same_text(weir_node_text(each->node, path->key), "-")) {
             show_message(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
-                 each->name);
+                         each->name);
             return true;
         }
     }
@@ -131,12 +127,10 @@ static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow
 
 static void start_run(struct designer *designer, enum weir_run_mode mode, bool every_flow, bool paused)
 {
-    /* Files may have come or gone since the last check. */
-    workspace_check(designer->workspace);
-    show_plan(designer);
+    check_again(designer);
     if (!every_flow && refuse_problems(designer, current_flow(designer)->problem_count))
         return;
-    struct runs *runs = &designer->runs;
+    struct runs *runs = designer->runs;
     const char *flows[] = {designer->flow};
     struct weir_run_options options = designer->run_options;
     options.check.flows = flows;
@@ -162,57 +156,57 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     runs->monitor.slowed = runs->pace;
     runs->held_back = false;
     runs->dry = options.mode == WEIR_DRY_RUN;
-    designer->notices.of_run = true;
-    doctor_forget(designer);
-    if (same_text(designer->arrangement_name.text, "design")) {
+    designer->runs->is_current = true;
+    designer->announce(designer, CHANGE_RUN_BEGAN);
+    if (same_text(designer->layout.name.text, "design")) {
         arrange_panes(designer, ARRANGE_RUN);
         runs->rearranged = true;
     }
 }
 
-void run_flow(struct designer *designer, int mode)
+static void run_flow(struct designer *designer, int mode)
 {
     start_run(designer, (enum weir_run_mode)mode, false, false);
 }
 
-void run_every_flow(struct designer *designer)
+static void run_every_flow(struct designer *designer)
 {
     start_run(designer, WEIR_COMMIT, true, false);
 }
 
-void cancel_run(struct designer *designer)
+static void cancel_run(struct designer *designer)
 {
-    weir_run_cancel(designer->runs.run);
+    weir_run_cancel(designer->runs->run);
     show_message(designer, STYLE_PLAIN, "Cancelling…");
 }
 
 static void set_paused(struct designer *designer, bool paused)
 {
-    designer->runs.monitor.paused = paused;
-    weir_run_pause(designer->runs.run, paused);
+    designer->runs->monitor.paused = paused;
+    weir_run_pause(designer->runs->run, paused);
     if (paused)
-        show_message(designer, STYLE_PLAIN, "Paused: %s moves one buffer, and %s resumes", key_of(designer, "run.step").text,
-             key_of(designer, "run.pause").text);
+        show_message(designer, STYLE_PLAIN, "Paused: %s moves one buffer, and %s resumes",
+                     key_of(designer, "run.step").text, key_of(designer, "run.pause").text);
 }
 
-void toggle_pause(struct designer *designer)
+static void toggle_pause(struct designer *designer)
 {
-    set_paused(designer, !designer->runs.monitor.paused);
+    set_paused(designer, !designer->runs->monitor.paused);
 }
 
-void step_run(struct designer *designer)
+static void step_run(struct designer *designer)
 {
     if (!is_running(designer))
         start_run(designer, WEIR_DRY_RUN, false, true);
     if (is_running(designer)) {
         set_paused(designer, true);
-        weir_run_step(designer->runs.run);
+        weir_run_step(designer->runs->run);
     }
 }
 
-void change_pace(struct designer *designer)
+static void change_pace(struct designer *designer)
 {
-    struct runs *runs = &designer->runs;
+    struct runs *runs = designer->runs;
     runs->pace = (runs->pace + 1) % WEIR_COUNT(paces);
     if (is_running(designer)) {
         weir_run_pace(runs->run, paces[runs->pace].microseconds);
@@ -221,31 +215,40 @@ void change_pace(struct designer *designer)
     show_message(designer, STYLE_PLAIN, "%s", paces[runs->pace].label);
 }
 
-void toggle_scheduler(struct designer *designer)
+static void toggle_scheduler(struct designer *designer)
 {
-    bool ssis = designer->runs.scheduler == WEIR_SCHEDULER_WEIR;
-    designer->runs.scheduler = ssis ? WEIR_SCHEDULER_SSIS : WEIR_SCHEDULER_WEIR;
+    bool ssis = designer->runs->scheduler == WEIR_SCHEDULER_WEIR;
+    designer->runs->scheduler = ssis ? WEIR_SCHEDULER_SSIS : WEIR_SCHEDULER_WEIR;
     arrange_panes(designer, ARRANGE_DIAGNOSE);
     show_message(designer, STYLE_PLAIN, "%s",
-         ssis ? "SSIS's rules, as documented (not checked against SSIS): only full buffers move"
-              : "weir's scheduler. Runs stay dry while you diagnose");
+                 ssis ? "SSIS's rules, as documented (not checked against SSIS): only full buffers move"
+                      : "weir's scheduler. Runs stay dry while you diagnose");
+}
+
+static void toggle_pushdown(struct designer *designer)
+{
+    bool on = designer->canvas.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
+    show_plan(designer);
+    show_message(designer, STYLE_PLAIN, "%s",
+                 on ? "Pushdown is on: the boxes show what runs in the database"
+                    : "Pushdown is left to each flow's setting");
 }
 
 void scrub_timeline(struct designer *designer, int samples)
 {
-    monitor_scrub(&designer->runs.monitor, designer->flow, samples);
+    monitor_scrub(&designer->runs->monitor, designer->flow, samples);
 }
 
-void scrub_to_peak(struct designer *designer)
+static void scrub_to_peak(struct designer *designer)
 {
-    monitor_scrub_to_peak(&designer->runs.monitor, designer->flow);
+    monitor_scrub_to_peak(&designer->runs->monitor, designer->flow);
 }
 
 static void report_success(struct designer *designer)
 {
-    const struct weir_recording *recording = monitor_sample(&designer->runs.monitor, NULL).recording;
+    const struct weir_recording *recording = monitor_sample(&designer->runs->monitor, NULL).recording;
     const struct weir_snapshot *gauges = sample_gauges(sample_latest(recording));
-    bool dry = designer->runs.dry;
+    bool dry = designer->runs->dry;
     struct weir_text written = {.memory = designer->memory};
     for (size_t i = 0; gauges && i < gauges->component_count; i++) {
         const struct weir_component_gauge *gauge = &gauges->components[i];
@@ -259,40 +262,71 @@ static void report_success(struct designer *designer)
     if (!written.length)
         weir_text_add(&written, ". The flow has no destination to write to");
     show_message(designer, STYLE_GOOD, "%s in %s%s", dry ? "Dry run finished" : "Finished",
-         duration_label(gauges ? gauges->seconds : 0).text, weir_text_string(&written));
+                 duration_label(gauges ? gauges->seconds : 0).text, weir_text_string(&written));
     weir_text_free(&written);
 }
 
 void runs_update(struct designer *designer)
 {
-    designer->runs.held_back |=
-        is_running(designer) && (designer->runs.monitor.paused || designer->runs.monitor.slowed);
-    enum weir_outcome outcome = is_running(designer) ? monitor_poll(&designer->runs.monitor) : WEIR_RUNNING;
+    designer->runs->held_back |=
+        is_running(designer) && (designer->runs->monitor.paused || designer->runs->monitor.slowed);
+    enum weir_outcome outcome = is_running(designer) ? monitor_poll(&designer->runs->monitor) : WEIR_RUNNING;
     if (outcome == WEIR_RUNNING)
         return;
-    const char *culprit = weir_run_failed_component(designer->runs.run);
-    designer->notices.stale = true;
+    const char *culprit = weir_run_failed_component(designer->runs->run);
     /* The run may have made files that other flows read. But a dialog's rows point into the plan, so that must stay. */
-    if (!designer->dialog && !designer->wiring.active) {
-        workspace_check(designer->workspace);
-        show_plan(designer);
-    }
+    if (!designer->dialog && !designer->is_wiring)
+        check_again(designer);
     if (outcome == WEIR_SUCCEEDED)
         report_success(designer);
     else if (outcome == WEIR_CANCELLED)
         show_message(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
-    else if (weir_run_refusal(designer->runs.run))
-        refuse_problems(designer, weir_run_refusal(designer->runs.run)->problem_count);
+    else if (weir_run_refusal(designer->runs->run))
+        refuse_problems(designer, weir_run_refusal(designer->runs->run)->problem_count);
     else if (outcome == WEIR_REFUSED)
-        show_message(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(designer->runs.run)));
+        show_message(designer, STYLE_ERROR, "It cannot run yet: %s",
+                     weir_error_text(weir_run_error(designer->runs->run)));
     else
-        show_message(designer, STYLE_ERROR, "The run %s: %s", outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
-             weir_error_text(weir_run_error(designer->runs.run)));
-    designer->message_is_listed = outcome == WEIR_FAILED && designer->notices.of_run;
-    if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->wiring.active)
+        show_message(designer, STYLE_ERROR, "The run %s: %s",
+                     outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
+                     weir_error_text(weir_run_error(designer->runs->run)));
+    designer->message.is_listed = outcome == WEIR_FAILED && designer->runs->is_current;
+    if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->is_wiring)
         canvas_select_name(&designer->canvas, culprit);
     /* What went wrong is listed beside the design. */
-    if (designer->runs.rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
+    if (designer->runs->rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
         arrange_panes(designer, ARRANGE_DESIGN);
-    designer->doctor.wanted = outcome == WEIR_SUCCEEDED || outcome == WEIR_CANCELLED;
+    designer->announce(designer, CHANGE_RUN_ENDED);
 }
+
+// clang-format off
+static const struct action run_rows[] = {
+    {.name = "run.start", .keys = "r", .scopes = SCOPE_PANES, .hint_now = run_hint, .hint_rank = 8,
+     .hint_only = SCOPE_PANES & ~SCOPE_ROWS,
+     .label = "Run the flow", .why_not = needs_runnable_flow, .run_with = run_flow, .argument = WEIR_COMMIT},
+    {.name = "run.dry", .keys = "R", .scopes = SCOPE_PANES, .label = "Dry run: do all the work, and commit nothing",
+     .why_not = needs_runnable_flow, .run_with = run_flow, .argument = WEIR_DRY_RUN},
+    {.name = "run.all", .scopes = SCOPE_PANES,
+     .label = "Run every flow of the project, in order", .why_not = needs_runnable_flow, .run = run_every_flow},
+    {.name = "run.pause", .keys = "space", .scopes = SCOPE_PANES, .hint_now = pause_hint, .hint_rank = 9,
+     .label = "Pause or resume the run", .why_not = needs_live_run, .run = toggle_pause},
+    {.name = "run.step", .keys = ".", .scopes = SCOPE_PANES,
+     .label = "Step: move one buffer, starting a dry run if need be", .why_not = needs_steppable_run, .run = step_run},
+    {.name = "run.slow", .keys = ",", .scopes = SCOPE_PANES,
+     .label = "Slow motion: slow, slower, or full speed", .run = change_pace},
+    {.name = "run.cancel", .keys = "ctrl-c", .scopes = SCOPE_PANES, .hint = "cancel", .hint_rank = 9,
+     .label = "Cancel the run", .why_not = needs_live_run, .run = cancel_run},
+    {.name = "run.scheduler", .keys = "S", .scopes = SCOPE_PANES,
+     .label = "Switch between weir's scheduler and SSIS's rules", .run = toggle_scheduler},
+    {.name = "run.pushdown", .scopes = SCOPE_PANES,
+     .label = "Switch pushdown: run what can be run in the database", .run = toggle_pushdown},
+    {.name = "timeline.back", .keys = "<", .scopes = SCOPE_PANES, .hint = "earlier", .hint_only = SCOPE_TIMELINE,
+     .hint_rank = 8, .label = "Go back along the run's timeline", .why_not = needs_recording, .run_with = scrub_timeline,
+     .argument = -1},
+    {.name = "timeline.forward", .keys = ">", .scopes = SCOPE_PANES, .hint = "later", .hint_only = SCOPE_TIMELINE,
+     .hint_rank = 8, .label = "Go forward along the run's timeline", .why_not = needs_recording, .run_with = scrub_timeline,
+     .argument = 1},
+    {.name = "timeline.peak", .keys = "^", .scopes = SCOPE_PANES, .hint = "peak", .hint_only = SCOPE_TIMELINE,
+     .hint_rank = 8, .label = "Go to the moment of most memory", .why_not = needs_recording, .run = scrub_to_peak},
+};
+const struct action_group run_actions = {"Running", run_rows, WEIR_COUNT(run_rows)};

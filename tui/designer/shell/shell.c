@@ -1,5 +1,11 @@
-/* The designer's view of its project: what is selected, and how an edit begins and ends. */
-#include "designer/handlers.h"
+#include "designer/shell/shell.h"
+
+enum scope current_scope(const struct designer *designer)
+{
+    if (designer->dialog)
+        return designer->dialog->spec.scope;
+    return designer->is_wiring ? SCOPE_WIRING : pane_defs[designer->layout.focus]->scope;
+}
 
 const struct weir_flow *current_flow(const struct designer *designer)
 {
@@ -23,6 +29,16 @@ const struct weir_input *selected_wire(const struct designer *designer)
     return item.kind == ITEM_WIRE ? &canvas_selected_component(&designer->canvas)->inputs[item.port] : NULL;
 }
 
+const char *needs_selection(const struct designer *designer)
+{
+    return canvas_selected_component(&designer->canvas) ? NULL : "Add a component first";
+}
+
+const char *needs_box(const struct designer *designer)
+{
+    return selected_wire(designer) ? "Select a box, rather than a wire" : needs_selection(designer);
+}
+
 static void name_flow(struct designer *designer, const char *name)
 {
     char *copy = weir_copy_text(designer->memory, name);
@@ -41,19 +57,21 @@ void show_plan(struct designer *designer)
         show_message(designer, STYLE_ERROR, "out of memory");
     if (designer->canvas.selected.kind == ITEM_NONE && designer->canvas.flow && designer->canvas.flow->component_count)
         canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX});
-    designer->wiring.active = false;
-    designer->notices.stale = true;
+    designer->is_wiring = false;
+    designer->announce(designer, CHANGE_PLAN);
     if (designer->dialog)
         designer->dialog->stale = true;
 }
 
 void show_change(struct designer *designer)
 {
-    designer->recovery_due = true;
-    designer->notices.of_run = false;
-    if (designer->runs.rearranged && !is_running(designer))
-        arrange_panes(designer, ARRANGE_DESIGN);
-    doctor_forget(designer);
+    designer->announce(designer, CHANGE_TEXT);
+    show_plan(designer);
+}
+
+void check_again(struct designer *designer)
+{
+    workspace_check(designer->workspace);
     show_plan(designer);
 }
 
@@ -62,7 +80,7 @@ void show_flow(struct designer *designer, const char *name)
     if (!same_text(name, designer->flow)) {
         canvas_show(&designer->canvas, designer->workspace->plan, NULL);
         name_flow(designer, name);
-        doctor_forget(designer);
+        designer->announce(designer, CHANGE_FLOW);
     }
     show_plan(designer);
 }
@@ -74,10 +92,10 @@ void show_message(struct designer *designer, enum style style, const char *forma
     va_start(arguments, format);
     weir_text_vformat(&message, format, arguments);
     va_end(arguments);
-    weir_text_free(&designer->message);
-    designer->message = message;
-    designer->message_style = style;
-    designer->message_is_listed = false;
+    weir_text_free(&designer->message.text);
+    designer->message.text = message;
+    designer->message.style = style;
+    designer->message.is_listed = false;
 }
 
 bool show_error(struct designer *designer)
@@ -90,7 +108,7 @@ bool show_error(struct designer *designer)
 struct edit_context begin_edit(struct designer *designer)
 {
     return (struct edit_context){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
-                         &designer->scratch, &designer->error};
+                                 &designer->scratch, &designer->error};
 }
 
 bool commit_edit(struct designer *designer, bool succeeded, const char *format, ...)
@@ -122,4 +140,18 @@ bool amend_edit(struct designer *designer, bool succeeded, const char *format, .
     if (designer->workspace->current != revision)
         workspace_merge_last(designer->workspace);
     return committed;
+}
+
+struct background_work *create_work(struct designer *designer, const char *name, background_function *run)
+{
+    return background_create(designer->workspace->project, designer->flow, name, run);
+}
+
+void abandon_work(struct designer *designer, struct background_work *work)
+{
+    if (!work)
+        return;
+    atomic_store(&work->cancel, true);
+    work->next = designer->abandoned_work;
+    designer->abandoned_work = work;
 }

@@ -1,0 +1,21 @@
+/* Adding, wiring and changing the components of a flow. */
+#pragma once
+
+#include "designer/shell/shell.h"
+
+/* The wire that is being drawn, while designer->is_wiring. */
+struct wiring {
+    size_t from, output, target;
+};
+
+/* Adds, selects and sets up a source for a file, given as the project would write it. */
+bool add_source_for(struct designer *designer, const char *written);
+void edit_selection(struct designer *designer);
+
+/* Accepts at once the output that is plainly meant, or else asks. The row's `index` is the output. */
+void choose_output(struct designer *designer, const struct weir_component *component, const char *title, bool for_wire,
+                   accept_handler *accept);
+void steer_wire(struct designer *designer, enum direction direction);
+void cancel_wire(struct designer *designer);
+void connect_output(struct designer *designer, size_t from, size_t output, size_t target);
+void unwire_selection(struct designer *designer);

@@ -1,0 +1,143 @@
+#include "designer/features/flow_panes/flow_panes.h"
+#include "designer/features/building/building.h"
+#include "designer/features/runs/runs.h"
+#include "views/canvas/details.h"
+
+static void draw_welcome(const struct designer *designer, struct surface *surface, struct area area)
+{
+    static const struct {
+        const char *action, *text;
+    } lines[] = {
+        {"component.add", "add a component: a flow starts with a source"},
+        {"source.add", "add a CSV, Excel or SQLite file"},
+        {"file.open", "open a project or a sample"},
+        {"help", "see all the keys"},
+    };
+    int x = larger((area.width - 48) / 2, 0), y = larger((area.height - 7) / 2, 0);
+    surface_text(surface, area, x, y++, STYLE_STRONG, "This flow is empty.");
+    for (size_t i = 0; i < WEIR_COUNT(lines); i++) {
+        int end = surface_text(surface, area, x, ++y, STYLE_KEY, key_of(designer, lines[i].action).text);
+        surface_text(surface, area, end + 2, y, STYLE_PLAIN, lines[i].text);
+    }
+}
+
+static void draw_flow(struct designer *designer, struct surface *surface, struct area inside)
+{
+    if (designer->canvas.flow && designer->canvas.flow->component_count) {
+        canvas_draw(&designer->canvas, surface, inside, shown_sample(designer));
+        canvas_draw_overflow(&designer->canvas, surface, designer->layout.panes[PANE_FLOW]);
+    } else {
+        draw_welcome(designer, surface, inside);
+    }
+}
+
+static void scroll_flow(struct designer *designer, struct point by)
+{
+    canvas_scroll(&designer->canvas, by.x, by.y);
+}
+
+static void drag_box(struct designer *designer, struct point at)
+{
+    struct canvas_drag *drag = &designer->flow_panes->drag;
+    struct edit_context edit = begin_edit(designer);
+    const char *name = current_flow(designer)->components[drag->item.component].name;
+    struct weir_position to = {at.x - drag->grip.x, at.y - drag->grip.y};
+    size_t revision = designer->workspace->current;
+    bool moved = weir_edit_set_position(edit.project, edit.flow, name, to, edit.error);
+    (drag->edited ? amend_edit : commit_edit)(designer, moved, "Moved %s", name);
+    drag->edited |= designer->workspace->current != revision;
+    designer->canvas.follows_selection = false;
+}
+
+static void drop_wire(struct designer *designer, struct canvas_item output, const struct event *event)
+{
+    canvas_end_draft(&designer->canvas);
+    struct canvas_item target = canvas_item_at(&designer->canvas, event->x, event->y);
+    if ((target.kind == ITEM_BOX || target.kind == ITEM_OUTPUT) && target.component != output.component)
+        connect_output(designer, output.component, output.port, target.component);
+}
+
+/* A drag from a box moves it, one from an output draws a wire, and any other moves the view. */
+static void drag_on_canvas(struct designer *designer, const struct event *event)
+{
+    struct canvas_drag *drag = &designer->flow_panes->drag;
+    struct point at = canvas_point_at(&designer->canvas, event->x, event->y);
+    if (event->mouse == MOUSE_RELEASE) {
+        if (drag->was_selected && !drag->moved)
+            edit_selection(designer);
+        if (drag->item.kind == ITEM_OUTPUT)
+            drop_wire(designer, drag->item, event);
+    } else if (drag->item.kind == ITEM_OUTPUT) {
+        canvas_draft_to_point(&designer->canvas, drag->item.component, drag->item.port, at);
+    } else if (drag->item.kind != ITEM_BOX) {
+        canvas_scroll(&designer->canvas, drag->grip.x - event->x, drag->grip.y - event->y);
+        drag->grip = (struct point){event->x, event->y};
+    } else if (!designer->canvas.compact) {
+        drag_box(designer, at);
+    }
+    drag->moved = true;
+}
+
+static void press_on_canvas(struct designer *designer, const struct event *event)
+{
+    struct canvas *canvas = &designer->canvas;
+    struct canvas_item item = canvas_item_at(canvas, event->x, event->y);
+    struct canvas_drag drag = {.item = item, .grip = {event->x, event->y}};
+    if (designer->is_wiring) {
+        if (item.kind == ITEM_BOX)
+            connect_output(designer, designer->wiring->from, designer->wiring->output, item.component);
+        return;
+    }
+    if (item.kind == ITEM_BOX) {
+        struct point at = canvas_point_at(canvas, event->x, event->y), corner = canvas_position(canvas, item.component);
+        drag.grip = (struct point){at.x - corner.x, at.y - corner.y};
+        drag.was_selected = selected_box(designer) && canvas->selected.component == item.component;
+    } else if (item.kind == ITEM_OUTPUT) {
+        item = (struct canvas_item){.kind = ITEM_BOX, .component = item.component};
+    }
+    if (item.kind != ITEM_NONE)
+        canvas_select(canvas, item);
+    /* What the pointer is on is in view already, and must stay under it. */
+    canvas->follows_selection = false;
+    if (event->mouse == MOUSE_PRESS) {
+        designer->flow_panes->drag = drag;
+        designer->layout.drag = drag_on_canvas;
+    } else if (item.kind != ITEM_NONE) {
+        edit_selection(designer);
+    }
+}
+
+const struct pane_def flow_pane = {
+    .scope = SCOPE_FLOW, .title = "Flow", .draw = draw_flow, .scroll = scroll_flow, .press = press_on_canvas};
+
+static struct weir_label selection_title(const struct designer *designer)
+{
+    return details_title(&designer->canvas);
+}
+
+static bool lacks_selection(const struct designer *designer)
+{
+    return needs_selection(designer) != NULL;
+}
+
+static void draw_details(struct designer *designer, struct surface *surface, struct area inside)
+{
+    struct flow_panes *panes = designer->flow_panes;
+    if (designer->canvas.selected.component != panes->detailed)
+        panes->details_scroll.top = 0;
+    panes->detailed = designer->canvas.selected.component;
+    details_draw(&panes->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas,
+                 shown_sample(designer), designer->layout.panes[PANE_FINDINGS].width <= 0);
+    scroll_draw_thumb(&panes->details_scroll, surface, designer->layout.panes[PANE_DETAILS]);
+}
+
+static void scroll_details(struct designer *designer, struct point by)
+{
+    scroll_by(&designer->flow_panes->details_scroll, by.y);
+}
+
+const struct pane_def details_pane = {.scope = SCOPE_READING,
+                                      .title_now = selection_title,
+                                      .is_idle = lacks_selection,
+                                      .draw = draw_details,
+                                      .scroll = scroll_details};

@@ -1,0 +1,26 @@
+/* What the files of this folder open for one another. */
+#pragma once
+
+#include "designer/features/forms/field.h"
+
+/* A picker's `spec` needs only a subject, its words and an answer. */
+
+/* Of the subject's component, from the side that subject.index gives. */
+void pick_column(struct designer *designer, struct dialog_spec spec);
+void pick_connection(struct designer *designer, struct dialog_spec spec);
+/* Of the connection that subject.entry names. */
+void pick_table(struct designer *designer, struct dialog_spec spec);
+/* Wires what is picked to the subject's property. */
+void pick_input(struct designer *designer, struct subject subject, const char *intro);
+
+void open_checklist(struct designer *designer, struct subject subject);
+void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro);
+void pick_key_pair(struct designer *designer, struct subject subject, const char *intro);
+/* Of the entry that the subject names. */
+void open_expression_editor(struct designer *designer, struct subject subject);
+/* Where a source's file reads more than one way, asks which. False if it does not. */
+bool offer_readings(struct designer *designer, struct dialog_spec spec);
+
+void test_connection(struct designer *designer, const char *connection);
+void browse_tables(struct designer *designer, const char *connection);
+void rebind_connection(struct designer *designer, const char *connection);

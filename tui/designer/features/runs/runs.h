@@ -1,0 +1,35 @@
+/* Running a flow and watching it, and looking at past runs. */
+#pragma once
+
+#include "designer/shell/shell.h"
+#include "views/history_list.h"
+#include "views/monitor.h"
+
+struct runs {
+    struct weir_run *run; /* live, or the last one, for its error and notes */
+    bool dry;
+    bool is_current; /* the project is as it was when the run began */
+    bool held_back;  /* it was paused or slowed at some point, so its times mean nothing */
+    bool rearranged; /* it brought up the run arrangement, which the next edit puts away */
+    enum weir_scheduler scheduler;
+    size_t pace; /* of slow motion; 0 is full speed */
+    struct monitor monitor;
+    struct monitor earlier; /* the run before, to compare with */
+    struct history_list history;
+    struct scroll gauges_scroll;
+};
+
+bool is_running(const struct designer *designer);
+/* Whether the run key makes a dry run, as it does while diagnosing. */
+bool runs_are_dry(const struct designer *designer);
+/* Of the current flow, at the timeline's cursor. It has no recording if the flow has not been run. */
+struct run_sample shown_sample(const struct designer *designer);
+void scrub_timeline(struct designer *designer, int samples);
+
+/* After each event: samples a live run, and says how it ended. */
+void runs_update(struct designer *designer);
+void runs_follow_change(struct designer *designer, enum designer_change change);
+/* Makes room for another run in the monitor; the one that it holds is kept for comparing. */
+void archive_run(struct designer *designer);
+/* Cancels a run, and frees it on another thread. Accepts NULL. */
+void abandon_run(struct designer *designer, struct weir_run *run);
