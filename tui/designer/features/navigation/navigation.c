@@ -185,7 +185,7 @@ static void open_finder(struct designer *designer)
         spec =
             (struct dialog_spec){.scope = SCOPE_TYPING, .title = "Find", .fill = list_rows_below, .accept = go_to_row};
     if (!designer->dialog && designer->layout.focus == PANE_ROWS)
-        find_column(designer);
+        open_column_finder(designer);
     else
         dialog_open(designer, spec);
 }

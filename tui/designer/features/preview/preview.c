@@ -95,7 +95,7 @@ static bool go_to_column(struct designer *designer, const struct subject *subjec
     return true;
 }
 
-void find_column(struct designer *designer)
+void open_column_finder(struct designer *designer)
 {
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .title = "Find a column",

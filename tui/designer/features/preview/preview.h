@@ -11,5 +11,5 @@ struct preview {
 
 void preview_selection(struct designer *designer);
 void close_grid(struct designer *designer);
-void find_column(struct designer *designer);
+void open_column_finder(struct designer *designer);
 void preview_follow_change(struct designer *designer, enum designer_change change);
