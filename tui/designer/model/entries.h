@@ -25,7 +25,8 @@ struct entries {
 struct entries entries_read(struct weir_arena *arena, enum weir_property_kind kind, const struct weir_node *node);
 /* NULL when there are no entries, or when the arena is exhausted. */
 const struct weir_node *entries_value(const struct entries *entries);
-bool entries_write(const struct edit_context *edit, const char *component, const char *key, const struct entries *entries);
+bool entries_write(const struct edit_context *edit, const char *component, const char *key,
+                   const struct entries *entries);
 
 /* By the rule for column names. */
 struct property_entry *entries_find(const struct entries *entries, const char *name);

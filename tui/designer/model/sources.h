@@ -9,19 +9,22 @@ bool propose_for_file(const struct edit_context *edit, const char *written, cons
                       struct weir_proposal *proposal);
 /* Likewise for a source's own file. False, with no message and an empty proposal, if it is no such source or its
  * file cannot be read. */
-bool propose_for_source(const struct edit_context *edit, const struct weir_component *source, struct weir_proposal *proposal);
+bool propose_for_source(const struct edit_context *edit, const struct weir_component *source,
+                        struct weir_proposal *proposal);
 /* The setting with that key, if the user must choose it. */
 const struct weir_proposed_setting *open_setting(const struct weir_proposal *proposal, const char *key);
 /* Sets what is settled. A setting that the user must choose is left out. */
-bool apply_proposed_settings(const struct edit_context *edit, const char *component, const struct weir_proposal *proposal);
+bool apply_proposed_settings(const struct edit_context *edit, const char *component,
+                             const struct weir_proposal *proposal);
 
 /* Declares the columns that the source has now, unless there are none. One that was declared already keeps its type and
  * spelling. `changes` gets "+ New (int)" and "- Gone", a line each. */
-bool declare_columns(const struct edit_context *edit, const struct weir_component *source, const struct weir_schema *columns,
-                     struct weir_text *changes);
+bool declare_columns(const struct edit_context *edit, const struct weir_component *source,
+                     const struct weir_schema *columns, struct weir_text *changes);
 /* Sets a setting that the file left open. What was proposed under another reading is proposed again: 1.234 is an int
  * or a decimal. A type that the user chose stays. */
-bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key, const char *value);
+bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key,
+                    const char *value);
 /* Points a source at another file, and writes down what is proposed for that. */
 bool set_source_file(const struct edit_context *edit, const struct weir_component *source, const char *written);
 /* Adds the source that suits the file, named after it. For a SQLite file it adds a connection too.
