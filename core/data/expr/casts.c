@@ -6,8 +6,6 @@
 #include "data/values/datetime_fields.h"
 #include "data/values/decimal.h"
 
-#include <stdio.h>
-
 enum { SSIS_DECIMAL_DIGITS = 29, MILLISECOND_DIGITS = 3 };
 
 #define INTEGER(of_name, lowest, highest, of_help)                                                                     \
@@ -109,26 +107,23 @@ static const struct cast_type cast_types[] = {
      .milliseconds = true},
 };
 
-const struct cast_type *cast_type_at(size_t index)
+struct cast_type cast_type_at(size_t index)
 {
-    return index < WEIR_COUNT(cast_types) ? &cast_types[index] : NULL;
+    if (index < WEIR_COUNT(cast_types))
+        return cast_types[index];
+    for (size_t kind = 0, next = WEIR_COUNT(cast_types); kind != WEIR_KIND_COUNT; kind++) {
+        const struct type_def *def = type_defs[kind];
+        if (def->cast_name && next++ == index)
+            return (struct cast_type){def->cast_name, def->cast, def->summary, TYPE_OF((enum weir_kind)kind)};
+    }
+    return (struct cast_type){0};
 }
 
 struct weir_label cast_label(struct weir_type type)
 {
-    static const char *const casts[WEIR_KIND_COUNT] = {
-        [WEIR_TEXT] = "(DT_WSTR,50)", [WEIR_INT] = "(DT_I8)",
-        [WEIR_FLOAT] = "(DT_R8)",     [WEIR_BOOL] = "(DT_BOOL)",
-        [WEIR_DATE] = "(DT_DBDATE)",  [WEIR_TIME] = "(DT_DBTIME2,7)",
-        [WEIR_BYTES] = "(DT_IMAGE)",  [WEIR_TIMESTAMP] = "(DT_DBTIMESTAMP2,7)",
-    };
-    struct weir_label label;
     if (type.kind == WEIR_DECIMAL)
-        snprintf(label.text, sizeof label.text, "(DT_NUMERIC,%d,%d)", MAX(type.precision, NARROW_PRECISION),
-                 type.scale);
-    else
-        snprintf(label.text, sizeof label.text, "%s", casts[type.kind]);
-    return label;
+        return weir_label_format("(DT_NUMERIC,%d,%d)", MAX(type.precision, NARROW_PRECISION), type.scale);
+    return weir_label_format("%s", type_def_of(type)->cast);
 }
 
 static bool apply_parameter(struct compiler *compiler, struct span source, char letter, int64_t value,
@@ -160,20 +155,18 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
     struct weir_spelling spelling = {.wanted = weir_arena_copy(compiler->arena, name.bytes, name.length)};
     if (!spelling.wanted)
         return false;
-    const struct cast_type *named = cast_types;
-    for (; named < cast_types + WEIR_COUNT(cast_types) && !spelt_as(name, named->name); named++)
+    const struct cast_type *named = &cast->named;
+    for (size_t index = 0; (cast->named = cast_type_at(index)).name && !spelt_as(name, named->name); index++)
         weir_spelling_offer(&spelling, named->name);
-    if (named == cast_types + WEIR_COUNT(cast_types))
+    if (!named->name)
         return compiler_fail(compiler, name, "there is no type %s%s", weir_excerpt(name.bytes, name.length).text,
                              spelling.best ? weir_spelling_hint(&spelling).text
                                            : "; types have SSIS's names, such as DT_I4 and DT_DBDATE") != NULL;
     if (count != (named->parameters ? strlen(named->parameters) : 0))
         return compiler_fail(compiler, source, "this type is written %s", named->signature) != NULL;
-    *cast = (struct cast){.named = named,
-                          .type = named->type,
-                          .fraction_digits = named->whole_seconds  ? 0
-                                             : named->milliseconds ? MILLISECOND_DIGITS
-                                                                   : -1};
+    cast->type = named->type;
+    cast->length = 0;
+    cast->fraction_digits = named->whole_seconds ? 0 : named->milliseconds ? MILLISECOND_DIGITS : -1;
     for (size_t index = 0; index < count; index++)
         if (!apply_parameter(compiler, source, named->parameters[index], parameters[index], cast))
             return false;
@@ -182,7 +175,7 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
 
 static bool is_datetime(struct weir_type type)
 {
-    return type.kind == WEIR_DATE || type.kind == WEIR_TIME || type.kind == WEIR_TIMESTAMP;
+    return type_def_of(type)->is_datetime;
 }
 
 /* NULL if there is no such conversion. */
@@ -281,7 +274,7 @@ static struct expr *add_step(struct compiler *compiler, struct expr *operand, en
 
 struct expr *expr_cast(struct compiler *compiler, struct span source, const struct cast *cast, struct expr *operand)
 {
-    const struct cast_type *named = cast->named;
+    const struct cast_type *named = &cast->named;
     struct expr *converted = expr_convert(compiler, source, operand, cast->type);
     if (!converted)
         return NULL;

@@ -61,14 +61,14 @@ struct cast_type {
 };
 
 struct cast {
-    const struct cast_type *named;
+    struct cast_type named;
     struct weir_type type;
     int64_t length;          /* 0 for any */
     int64_t fraction_digits; /* -1 for any */
 };
 
-/* NULL past the end. */
-const struct cast_type *cast_type_at(size_t index);
+/* Past the end it has no name. */
+struct cast_type cast_type_at(size_t index);
 bool cast_resolve(struct compiler *compiler, struct span source, struct span name, const int64_t *parameters,
                   size_t count, struct cast *cast);
 struct expr *expr_cast(struct compiler *compiler, struct span source, const struct cast *cast, struct expr *operand);

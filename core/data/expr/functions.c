@@ -63,7 +63,7 @@ static struct expr *fit_argument(struct compiler *compiler, const char *function
         needs = letter == 'i' ? "a whole number here" : "a number here";
         type = TYPE_OF(letter == 'f' ? WEIR_FLOAT : WEIR_INT);
     } else if (letter == 'd' || letter == 'D') {
-        fits = kind == WEIR_DATE || kind == WEIR_TIMESTAMP;
+        fits = type_def_of(argument->type)->has_day;
         needs = "a date or timestamp here";
         type = TYPE_OF(WEIR_TIMESTAMP);
     }

@@ -119,7 +119,7 @@ static bool check_operand(struct compiler *compiler, const struct arithmetic *ru
     bool is_additive = rule->op == OP_ADD || rule->op == OP_SUBTRACT;
     if (rule->reals ? weir_type_is_number(operand->type) : kind == WEIR_INT)
         return true;
-    if (is_additive && (kind == WEIR_DATE || kind == WEIR_TIMESTAMP))
+    if (is_additive && type_def_of(operand->type)->has_day)
         compiler_fail(compiler, operand->source,
                       "%s does not take dates; use DATEADD(\"day\", n, date) or DATEDIFF(\"day\", from, to)",
                       rule->symbol);
@@ -225,14 +225,14 @@ static struct expr *logic(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
-/* A text constant that is compared with a date or a time is read as one. */
-static struct expr *datetime_if_constant(struct compiler *compiler, struct expr *operand, const struct expr *other)
+/* A text constant that is compared with a date, a time or another type that has no literals is read as one. */
+static struct expr *parse_if_constant(struct compiler *compiler, struct expr *operand, const struct expr *other)
 {
-    enum weir_kind kind = other->type.kind == WEIR_DATE ? WEIR_TIMESTAMP : other->type.kind;
-    if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) ||
-        (kind != WEIR_TIMESTAMP && kind != WEIR_TIME))
+    const struct type_def *def = type_def_of(other->type);
+    if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) || (def->is_native && !def->is_datetime))
         return operand;
-    return expr_convert(compiler, operand->source, operand, TYPE_OF(kind));
+    return expr_convert(compiler, operand->source, operand,
+                        def->widening_factor ? TYPE_OF(def->widens_to) : other->type);
 }
 
 static bool both_hold_numbers(struct compiler *compiler, struct expr *left, struct expr *right)
@@ -263,8 +263,8 @@ struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct ex
     for (size_t index = 0; index < WEIR_COUNT(arithmetics); index++)
         if (strcmp(symbol, arithmetics[index].symbol) == 0)
             return arithmetic(compiler, &arithmetics[index], &model);
-    model.arguments[0] = datetime_if_constant(compiler, left, right);
-    model.arguments[1] = model.arguments[0] ? datetime_if_constant(compiler, right, left) : NULL;
+    model.arguments[0] = parse_if_constant(compiler, left, right);
+    model.arguments[1] = model.arguments[0] ? parse_if_constant(compiler, right, left) : NULL;
     return model.arguments[1] ? comparison(compiler, &model) : NULL;
 }
 

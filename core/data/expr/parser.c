@@ -123,8 +123,8 @@ static bool at_cast(const struct parser *parser)
     struct lexeme name = peek(parser);
     if (name.kind != LEXEME_WORD || strncasecmp(name.source.bytes, "DT_", 3) != 0)
         return false;
-    for (size_t index = 0; cast_type_at(index); index++)
-        if (spelt_as(name.source, cast_type_at(index)->name))
+    for (size_t index = 0; cast_type_at(index).name; index++)
+        if (spelt_as(name.source, cast_type_at(index).name))
             return true;
     /* A column may be called dt_created; any other such word is a misspelt type. */
     const struct weir_schema *schema = parser->compiler.scope->names.schema;
@@ -171,7 +171,7 @@ static struct expr *parse_null(struct parser *parser)
     struct expr *null = expr_constant(&parser->compiler, span_through(word, parser->previous), cast.type,
                                       (struct value){.is_null = true});
     if (null)
-        null->is_untyped = !cast.named;
+        null->is_untyped = !cast.named.name;
     return null;
 }
 

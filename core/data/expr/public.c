@@ -177,9 +177,9 @@ bool weir_expression_word_at(size_t index, struct weir_expression_word *word)
         if (index-- == 0)
             return true;
     }
-    const struct cast_type *cast;
-    for (size_t at = 0; (cast = cast_type_at(at)); at++) {
-        *word = (struct weir_expression_word){WEIR_WORD_CAST, cast->name, cast->signature, "Casts", cast->help};
+    struct cast_type cast;
+    for (size_t at = 0; (cast = cast_type_at(at)).name; at++) {
+        *word = (struct weir_expression_word){WEIR_WORD_CAST, cast.name, cast.signature, "Casts", cast.help};
         if (index-- == 0)
             return true;
     }

@@ -1,7 +1,6 @@
 #include "components/common/reference/cache_file.h"
 
 #include "base/host.h"
-#include "data/values/calendar.h"
 #include "data/values/parse.h"
 
 #include <xxhash.h>
@@ -259,24 +258,6 @@ char *cache_block_read(struct file *file, struct weir_memory *memory, const stru
     return NULL;
 }
 
-static bool is_in_range(struct weir_type type, int128 number)
-{
-    switch (type.kind) {
-    case WEIR_BOOL:
-        return number == 0 || number == 1;
-    case WEIR_DECIMAL:
-        return number > -power_of_ten(type.precision) && number < power_of_ten(type.precision);
-    case WEIR_DATE:
-        return number >= FIRST_DAY && number <= LAST_DAY;
-    case WEIR_TIME:
-        return number >= 0 && number < TICKS_PER_DAY;
-    case WEIR_TIMESTAMP:
-        return number >= FIRST_DAY * TICKS_PER_DAY && number < (LAST_DAY + 1) * TICKS_PER_DAY;
-    default:
-        return true;
-    }
-}
-
 static bool take_field(struct cursor *cursor, struct weir_type type)
 {
     enum storage storage = storage_of(type);
@@ -290,7 +271,7 @@ static bool take_field(struct cursor *cursor, struct weir_type type)
     int128 number = (int64_t)load_word(bytes);
     if (storage == STORE_INT128)
         memcpy(&number, bytes, sizeof number);
-    return *flag ? number == 0 : is_in_range(type, number);
+    return *flag ? number == 0 : type_holds(type, number);
 }
 
 static bool find_rows(struct span bytes, const struct weir_schema *schema, const char **rows, uint32_t count,
