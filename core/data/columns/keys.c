@@ -3,11 +3,7 @@
 #include "base/host.h"
 #include "data/values/format.h"
 
-#include <string.h>
-
 enum { STRETCH = 256 };
-
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 static inline int compare_cells(const struct column *left, uint32_t left_row, const struct column *right,
                                 uint32_t right_row)
@@ -19,9 +15,7 @@ static inline int compare_cells(const struct column *left, uint32_t left_row, co
         return COMPARE(left->integers[left_row], right->integers[right_row]);
     if (left->storage == STORE_INT128)
         return COMPARE(left->wides[left_row], right->wides[right_row]);
-    struct span first = column_span(left, left_row), second = column_span(right, right_row);
-    int order = memcmp(first.bytes, second.bytes, MIN(first.length, second.length));
-    return order ? COMPARE(order, 0) : COMPARE(first.length, second.length);
+    return spans_compare(column_span(left, left_row), column_span(right, right_row));
 }
 
 int keys_compare(const struct key_spec *spec, const struct batch *left, uint32_t left_row, const struct batch *right,

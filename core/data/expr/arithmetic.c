@@ -15,127 +15,66 @@ static void fail_zero_divisor(struct call *call, uint32_t row)
     call_fail(call, row, "division by zero");
 }
 
-/* ---- Integers. An operation returns true when it fails, as the compiler's built-in ones do. */
+/* ---- Integers. Each operator is passed as a constant, and so gets a loop of its own. */
 
-typedef bool integer_operation(int64_t left, int64_t right, int64_t *result);
+ALWAYS_INLINE bool integer_operation_fails(enum expr_operator op, int64_t left, int64_t right, int64_t *result)
+{
+    if (op == OP_ADD)
+        return __builtin_add_overflow(left, right, result);
+    if (op == OP_SUBTRACT)
+        return __builtin_sub_overflow(left, right, result);
+    if (op == OP_MULTIPLY)
+        return __builtin_mul_overflow(left, right, result);
+    if (op == OP_DIVIDE || op == OP_REMAINDER) {
+        if (right == 0 || (op == OP_DIVIDE && right == -1 && left == INT64_MIN))
+            return true;
+        *result = op == OP_DIVIDE ? left / right : right == -1 ? 0 : left % right;
+    } else {
+        *result = op == OP_BIT_AND ? left & right : op == OP_BIT_OR ? left | right : left ^ right;
+    }
+    return false;
+}
 
-ALWAYS_INLINE bool combine_integers(struct call *call, integer_operation *fails)
+ALWAYS_INLINE bool combine_integers(struct call *call, enum expr_operator op)
 {
     const int64_t *left = call->arguments[0].column.integers, *right = call->arguments[1].column.integers;
     uint32_t left_mask = call->arguments[0].mask, right_mask = call->arguments[1].mask;
     int64_t *restrict result = call->result.integers;
     for (uint32_t row = 0, rows = call->rows; row < rows; row++) {
-        if (UNLIKELY(fails(left[row & left_mask], right[row & right_mask], &result[row])))
+        if (UNLIKELY(integer_operation_fails(op, left[row & left_mask], right[row & right_mask], &result[row])))
             (right[row & right_mask] ? fail_too_large : fail_zero_divisor)(call, row);
     }
     return true;
 }
 
-static inline bool add(int64_t left, int64_t right, int64_t *result)
+bool kernel_integer_arithmetic(struct call *call)
 {
-    return __builtin_add_overflow(left, right, result);
+    enum expr_operator op = call->expr->op;
+    if (op == OP_ADD)
+        return combine_integers(call, OP_ADD);
+    if (op == OP_SUBTRACT)
+        return combine_integers(call, OP_SUBTRACT);
+    if (op == OP_MULTIPLY)
+        return combine_integers(call, OP_MULTIPLY);
+    if (op == OP_DIVIDE)
+        return combine_integers(call, OP_DIVIDE);
+    if (op == OP_REMAINDER)
+        return combine_integers(call, OP_REMAINDER);
+    if (op == OP_BIT_AND)
+        return combine_integers(call, OP_BIT_AND);
+    if (op == OP_BIT_OR)
+        return combine_integers(call, OP_BIT_OR);
+    return combine_integers(call, OP_BIT_XOR);
 }
 
-static inline bool subtract(int64_t left, int64_t right, int64_t *result)
+/* ! and ~ */
+bool kernel_invert(struct call *call)
 {
-    return __builtin_sub_overflow(left, right, result);
-}
-
-static inline bool multiply(int64_t left, int64_t right, int64_t *result)
-{
-    return __builtin_mul_overflow(left, right, result);
-}
-
-static inline bool divide(int64_t left, int64_t right, int64_t *result)
-{
-    if (right == 0 || (right == -1 && left == INT64_MIN))
-        return true;
-    *result = left / right;
-    return false;
-}
-
-static inline bool take_remainder(int64_t left, int64_t right, int64_t *result)
-{
-    if (right == 0)
-        return true;
-    *result = right == -1 ? 0 : left % right;
-    return false;
-}
-
-static inline bool bit_and(int64_t left, int64_t right, int64_t *result)
-{
-    *result = left & right;
-    return false;
-}
-
-static inline bool bit_or(int64_t left, int64_t right, int64_t *result)
-{
-    *result = left | right;
-    return false;
-}
-
-static inline bool bit_xor(int64_t left, int64_t right, int64_t *result)
-{
-    *result = left ^ right;
-    return false;
-}
-
-bool kernel_add_integers(struct call *call)
-{
-    return combine_integers(call, add);
-}
-
-bool kernel_subtract_integers(struct call *call)
-{
-    return combine_integers(call, subtract);
-}
-
-bool kernel_multiply_integers(struct call *call)
-{
-    return combine_integers(call, multiply);
-}
-
-bool kernel_divide_integers(struct call *call)
-{
-    return combine_integers(call, divide);
-}
-
-bool kernel_remainder(struct call *call)
-{
-    return combine_integers(call, take_remainder);
-}
-
-bool kernel_bit_and(struct call *call)
-{
-    return combine_integers(call, bit_and);
-}
-
-bool kernel_bit_or(struct call *call)
-{
-    return combine_integers(call, bit_or);
-}
-
-bool kernel_bit_xor(struct call *call)
-{
-    return combine_integers(call, bit_xor);
-}
-
-static bool flip_bits(struct call *call, int64_t bits)
-{
+    const int64_t bits = call->expr->op == OP_NOT ? 1 : -1;
     const struct vector operand = call->arguments[0];
     for (uint32_t row = 0, rows = call->rows; row < rows; row++)
         call->result.integers[row] = vector_integer(&operand, row) ^ bits;
     return true;
-}
-
-bool kernel_bit_not(struct call *call)
-{
-    return flip_bits(call, -1);
-}
-
-bool kernel_not(struct call *call)
-{
-    return flip_bits(call, 1);
 }
 
 bool kernel_negate(struct call *call)
@@ -157,44 +96,36 @@ bool kernel_negate(struct call *call)
 
 /* ---- Floats */
 
-ALWAYS_INLINE bool combine_reals(struct call *call, char symbol)
+ALWAYS_INLINE bool combine_reals(struct call *call, enum expr_operator op)
 {
     const struct vector first = call->arguments[0], second = call->arguments[1];
     double *restrict result = call->result.reals;
     for (uint32_t row = 0, rows = call->rows; row < rows; row++) {
         double left = vector_real(&first, row), right = vector_real(&second, row);
-        if (UNLIKELY(symbol == '/' && right == 0)) {
+        if (UNLIKELY(op == OP_DIVIDE && right == 0)) {
             fail_zero_divisor(call, row);
             continue;
         }
-        if (symbol == '+' || symbol == '-')
-            result[row] = symbol == '+' ? left + right : left - right;
+        if (op == OP_ADD || op == OP_SUBTRACT)
+            result[row] = op == OP_ADD ? left + right : left - right;
         else
-            result[row] = symbol == '*' ? left * right : left / right;
+            result[row] = op == OP_MULTIPLY ? left * right : left / right;
         if (UNLIKELY(!isfinite(result[row])) && isfinite(left) && isfinite(right))
             fail_too_large(call, row);
     }
     return true;
 }
 
-bool kernel_add_reals(struct call *call)
+bool kernel_float_arithmetic(struct call *call)
 {
-    return combine_reals(call, '+');
-}
-
-bool kernel_subtract_reals(struct call *call)
-{
-    return combine_reals(call, '-');
-}
-
-bool kernel_multiply_reals(struct call *call)
-{
-    return combine_reals(call, '*');
-}
-
-bool kernel_divide_reals(struct call *call)
-{
-    return combine_reals(call, '/');
+    enum expr_operator op = call->expr->op;
+    if (op == OP_ADD)
+        return combine_reals(call, OP_ADD);
+    if (op == OP_SUBTRACT)
+        return combine_reals(call, OP_SUBTRACT);
+    if (op == OP_MULTIPLY)
+        return combine_reals(call, OP_MULTIPLY);
+    return combine_reals(call, OP_DIVIDE);
 }
 
 /* ---- Decimals. Operands within 64 bits, as nearly all are, need only one 128-bit step. */
@@ -256,17 +187,7 @@ static bool add_decimals(struct call *call, int sign)
     return true;
 }
 
-bool kernel_add_decimals(struct call *call)
-{
-    return add_decimals(call, 1);
-}
-
-bool kernel_subtract_decimals(struct call *call)
-{
-    return add_decimals(call, -1);
-}
-
-bool kernel_multiply_decimals(struct call *call)
+static bool multiply_decimals(struct call *call)
 {
     const struct decimal_operands operands = operands_of(call);
     for (uint32_t row = 0; row < call->rows; row++) {
@@ -278,7 +199,7 @@ bool kernel_multiply_decimals(struct call *call)
     return true;
 }
 
-bool kernel_divide_decimals(struct call *call)
+static bool divide_decimals(struct call *call)
 {
     const struct decimal_operands operands = operands_of(call);
     unsigned places = operands.type.scale + operands.right_scale - operands.left_scale;
@@ -294,4 +215,12 @@ bool kernel_divide_decimals(struct call *call)
         store_decimal(call, row, quotient, operands.bound);
     }
     return true;
+}
+
+bool kernel_decimal_arithmetic(struct call *call)
+{
+    enum expr_operator op = call->expr->op;
+    if (op == OP_ADD || op == OP_SUBTRACT)
+        return add_decimals(call, op == OP_ADD ? 1 : -1);
+    return op == OP_MULTIPLY ? multiply_decimals(call) : divide_decimals(call);
 }

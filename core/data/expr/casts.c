@@ -1,7 +1,6 @@
 /* SSIS's types. A cast is a `convert` step to one of weir's types, and then a step for each limit that the SSIS type
  * adds: `check_range`, `check_length`, `cut_seconds`, `check_seconds` or `guid`. */
 #include "data/expr/kernels.h"
-#include "data/expr/lexer.h"
 
 #include "data/values/datetime_fields.h"
 #include "data/values/decimal.h"
@@ -156,7 +155,7 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
     if (!spelling.wanted)
         return false;
     const struct cast_type *named = &cast->named;
-    for (size_t index = 0; (cast->named = cast_type_at(index)).name && !spelt_as(name, named->name); index++)
+    for (size_t index = 0; (cast->named = cast_type_at(index)).name && !span_is_word(name, named->name); index++)
         weir_spelling_offer(&spelling, named->name);
     if (!named->name)
         return compiler_fail(compiler, name, "there is no type %s%s", weir_excerpt(name.bytes, name.length).text,
@@ -261,41 +260,30 @@ struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr
     return operand ? convert_as(&compiler, operand, model) : NULL;
 }
 
-static struct expr *add_step(struct compiler *compiler, struct expr *operand, enum expr_operator op,
-                             expr_kernel *kernel, struct expr step)
-{
-    step.kind = EXPR_CALL;
-    step.op = op;
-    step.kernel = kernel;
-    step.arguments = &operand;
-    step.count = 1;
-    return expr_finish(compiler, &step);
-}
-
 struct expr *expr_cast(struct compiler *compiler, struct span source, const struct cast *cast, struct expr *operand)
 {
     const struct cast_type *named = &cast->named;
     struct expr *converted = expr_convert(compiler, source, operand, cast->type);
     if (!converted)
         return NULL;
-    struct expr step = {.type = cast->type, .source = source, .range = {named->least, named->most}};
+    struct expr model = {.source = source, .range = {named->least, named->most}};
     if (named->most) {
-        struct expr *checked = add_step(compiler, converted, OP_CHECK_RANGE, kernel_check_range, step);
+        struct expr *checked = expr_unary(compiler, converted, OP_CHECK_RANGE, kernel_check_range, model);
         if (checked && named->least < 0 && cast->type.kind == WEIR_INT)
             checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->most) + 1);
         return checked;
     }
     if (named->is_guid)
-        return add_step(compiler, converted, OP_OTHER, kernel_guid, step);
+        return expr_unary(compiler, converted, OP_OTHER, kernel_guid, model);
     if (cast->length) {
-        step.range.most = cast->length;
-        return add_step(compiler, converted, OP_CHECK_LENGTH, kernel_check_length, step);
+        model.range.most = cast->length;
+        return expr_unary(compiler, converted, OP_CHECK_LENGTH, kernel_check_length, model);
     }
     if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS && operand->type.kind != WEIR_DATE) {
-        step.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
+        model.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
         if (named->milliseconds && operand->type.kind == WEIR_TEXT)
-            return add_step(compiler, converted, OP_CHECK_SECONDS, kernel_check_seconds, step);
-        return add_step(compiler, converted, OP_CUT_SECONDS, kernel_cut_seconds, step);
+            return expr_unary(compiler, converted, OP_CHECK_SECONDS, kernel_check_seconds, model);
+        return expr_unary(compiler, converted, OP_CUT_SECONDS, kernel_cut_seconds, model);
     }
     converted->source = source;
     converted->signed_bits = 0;

@@ -7,28 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each of these gives -1, 0 or 1. */
-static inline int order_integers(int64_t left, int64_t right)
-{
-    return (left > right) - (left < right);
-}
-
-static inline int order_wides(int128 left, int128 right)
-{
-    return (left > right) - (left < right);
-}
-
 static inline int order_reals(double left, double right)
 {
     if (UNLIKELY(isunordered(left, right)))
         return (isnan(left) != 0) - (isnan(right) != 0);
-    return (left > right) - (left < right);
-}
-
-static inline int order_spans(struct span left, struct span right)
-{
-    int order = memcmp(left.bytes, right.bytes, MIN(left.length, right.length));
-    return order ? (order > 0) - (order < 0) : order_integers((int64_t)left.length, (int64_t)right.length);
+    return COMPARE(left, right);
 }
 
 static inline int64_t accepts(unsigned accepted, int order)
@@ -47,7 +30,7 @@ static void compare_text(struct call *call)
             result[row] = spans_equal(vector_span(&left, row), vector_span(&right, row)) == (accepted == ORDER_EQUAL);
     else
         for (uint32_t row = 0; row < rows; row++)
-            result[row] = accepts(accepted, order_spans(vector_span(&left, row), vector_span(&right, row)));
+            result[row] = accepts(accepted, spans_compare(vector_span(&left, row), vector_span(&right, row)));
 }
 
 bool kernel_compare(struct call *call)
@@ -59,11 +42,11 @@ bool kernel_compare(struct call *call)
     switch (left.column.storage) {
     case STORE_INT64:
         for (uint32_t row = 0; row < rows; row++)
-            result[row] = accepts(accepted, order_integers(vector_integer(&left, row), vector_integer(&right, row)));
+            result[row] = accepts(accepted, COMPARE(vector_integer(&left, row), vector_integer(&right, row)));
         break;
     case STORE_INT128:
         for (uint32_t row = 0; row < rows; row++)
-            result[row] = accepts(accepted, order_wides(vector_digits(&left, row), vector_digits(&right, row)));
+            result[row] = accepts(accepted, COMPARE(vector_digits(&left, row), vector_digits(&right, row)));
         break;
     case STORE_DOUBLE:
         for (uint32_t row = 0; row < rows; row++)
@@ -89,7 +72,7 @@ bool kernel_compare_decimals(struct call *call)
         int128 left_scaled, right_scaled;
         bool too_long = __builtin_mul_overflow(left.digits, left_factor, &left_scaled) ||
                         __builtin_mul_overflow(right.digits, right_factor, &right_scaled);
-        int order = too_long ? decimal_compare(left, right) : order_wides(left_scaled, right_scaled);
+        int order = too_long ? decimal_compare(left, right) : COMPARE(left_scaled, right_scaled);
         call->result.integers[row] = accepts(call->expr->accepted, order);
     }
     return true;
@@ -111,10 +94,10 @@ ALWAYS_INLINE int order_in_set(enum storage storage, const struct value *left, c
     if (storage == STORE_DOUBLE)
         return order_reals(left->real, right->real);
     if (storage != STORE_BYTES)
-        return order_wides(left->integer, right->integer);
+        return COMPARE(left->integer, right->integer);
     if (left->span.length != right->span.length)
         return left->span.length < right->span.length ? -1 : 1;
-    return order_spans(left->span, right->span);
+    return spans_compare(left->span, right->span);
 }
 
 bool kernel_in_list(struct call *call)

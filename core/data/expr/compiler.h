@@ -27,6 +27,9 @@ struct expr *expr_text(struct compiler *compiler, struct span source, const char
 struct expr *expr_column(struct compiler *compiler, struct span source, size_t column);
 /* Makes a node like `model`, copying its list of arguments, and folds it if it can. */
 struct expr *expr_finish(struct compiler *compiler, const struct expr *model);
+/* The same for a call on one operand that gives the operand's type. */
+struct expr *expr_unary(struct compiler *compiler, struct expr *operand, enum expr_operator op, expr_kernel *kernel,
+                        struct expr model);
 
 /* An integer as the decimal type that holds it: a constant counts only the digits it has. */
 struct weir_type expr_exact_type(const struct expr *expr);

@@ -208,10 +208,7 @@ static inline bool take_field(struct text_cursor *cursor, struct pattern_item it
     case 's':
         return take_digits(cursor, 2, &fields->second) >= item.width;
     case 'f':
-        if (take_digits(cursor, item.width, &fields->fraction) < item.width)
-            return false;
-        fields->fraction *= (unsigned)small_powers_of_ten[TICK_DIGITS - item.width];
-        return true;
+        return take_ticks(cursor, item.width, &fields->fraction) == item.width;
     case 't':
         return (fields->half_day = take_name(cursor, half_day_names, WEIR_COUNT(half_day_names), 0)) != 0;
     case 'z':

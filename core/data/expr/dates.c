@@ -1,7 +1,6 @@
 /* DATEPART, DATEADD and DATEDIFF. Their arguments are timestamps; a time counts as one on 1970-01-01.
  * Weeks begin on Sunday, and week 1 holds 1 January, as in SQL Server's default. */
 #include "data/expr/kernels.h"
-#include "data/expr/lexer.h"
 
 static const struct {
     const char *spellings[3];
@@ -29,7 +28,7 @@ static bool find_part(struct span name, enum date_part *part)
 {
     for (*part = PART_YEAR; *part <= PART_MILLISECOND; ++*part)
         for (size_t index = 0; index < WEIR_COUNT(parts->spellings) && parts[*part].spellings[index]; index++)
-            if (spelt_as(name, parts[*part].spellings[index]))
+            if (span_is_word(name, parts[*part].spellings[index]))
                 return true;
     return false;
 }
@@ -163,7 +162,7 @@ bool kernel_dateadd(struct call *call)
         int128 amount = vector_integer(&amounts, row);
         int64_t ticks = vector_integer(&datetimes, row);
         int128 result = unit ? ticks + amount * unit : add_months(ticks, amount * months);
-        if (UNLIKELY(result < FIRST_DAY * TICKS_PER_DAY || result >= (LAST_DAY + 1) * TICKS_PER_DAY))
+        if (UNLIKELY(result < FIRST_TICK || result > LAST_TICK))
             call_fail(call, row, "the result is outside the years 1 to 9999");
         call->result.integers[row] = (int64_t)result;
     }

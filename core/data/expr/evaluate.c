@@ -10,7 +10,7 @@ static size_t guess_bytes(const struct call *call)
     size_t bytes = 0;
     for (size_t index = 0; index < call->expr->count; index++) {
         const struct column *column = &call->arguments[index].column;
-        size_t length = column->storage == STORE_BYTES ? column->offsets[column->rows] - column->offsets[0] : 0;
+        size_t length = column_byte_count(column);
         if (call->arguments[index].mask)
             bytes += column->storage == STORE_BYTES ? length : (size_t)call->rows * GUESSED_BYTES;
         else
@@ -109,19 +109,16 @@ static bool compute(struct evaluation *evaluation, const struct expr *expr, stru
 bool evaluate_vector(struct evaluation *evaluation, const struct expr *expr, struct frame frame, struct vector *result)
 {
     *result = (struct vector){.mask = UINT32_MAX};
-    switch (expr->kind) {
-    case EXPR_CONSTANT:
-        *result = (struct vector){.column = expr->constant_column};
-        return true;
-    case EXPR_COLUMN:
-        if (frame.rows)
-            return column_gather(&result->column, evaluation->memory, &evaluation->batch->columns[expr->column],
-                                 frame.rows, frame.count);
-        result->column = column_share(&evaluation->batch->columns[expr->column]);
-        return true;
-    default:
+    if (expr->kind != EXPR_CONSTANT && expr->kind != EXPR_COLUMN)
         return compute(evaluation, expr, frame, &result->column);
-    }
+    if (expr->kind == EXPR_CONSTANT)
+        *result = (struct vector){.column = expr->constant_column};
+    else if (!frame.rows)
+        result->column = column_share(&evaluation->batch->columns[expr->column]);
+    else
+        return column_gather(&result->column, evaluation->memory, &evaluation->batch->columns[expr->column], frame.rows,
+                             frame.count);
+    return true;
 }
 
 static bool blank_failed_rows(struct evaluation *evaluation, struct frame frame, struct column *result)

@@ -1,5 +1,5 @@
 /* Checking a call against its row in the table of functions. */
-#include "data/expr/lexer.h"
+#include "data/expr/compiler.h"
 
 #include "base/host.h"
 
@@ -30,11 +30,11 @@ static const struct {
 const struct function *function_find(struct compiler *compiler, struct span name)
 {
     for (size_t index = 0; function_at(index); index++)
-        if (spelt_as(name, function_at(index)->name))
+        if (span_is_word(name, function_at(index)->name))
             return function_at(index);
     struct weir_label shown = weir_excerpt(name.bytes, name.length);
     for (size_t index = 0; index < WEIR_COUNT(foreign_functions); index++) {
-        if (spelt_as(name, foreign_functions[index].name)) {
+        if (span_is_word(name, foreign_functions[index].name)) {
             compiler_fail(compiler, name, "there is no function %s; %s", shown.text, foreign_functions[index].advice);
             return NULL;
         }

@@ -7,10 +7,7 @@
 typedef struct expr *expr_binder(struct compiler *compiler, struct expr *model);
 
 /* arithmetic.c */
-expr_kernel kernel_add_integers, kernel_subtract_integers, kernel_multiply_integers, kernel_divide_integers,
-    kernel_remainder, kernel_bit_and, kernel_bit_or, kernel_bit_xor, kernel_bit_not, kernel_not, kernel_negate,
-    kernel_add_reals, kernel_subtract_reals, kernel_multiply_reals, kernel_divide_reals, kernel_add_decimals,
-    kernel_subtract_decimals, kernel_multiply_decimals, kernel_divide_decimals;
+expr_kernel kernel_integer_arithmetic, kernel_decimal_arithmetic, kernel_float_arithmetic, kernel_invert, kernel_negate;
 
 /* comparison.c */
 expr_kernel kernel_compare, kernel_compare_decimals, kernel_in_list, kernel_is_null;

@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <utf8proc.h>
 
 /* Longer symbols come before their beginnings. */
@@ -49,14 +48,9 @@ size_t word_length(const char *text)
     return length;
 }
 
-bool spelt_as(struct span word, const char *spelling)
-{
-    return strlen(spelling) == word.length && strncasecmp(word.bytes, spelling, word.length) == 0;
-}
-
 bool token_is(const struct lexeme *token, const char *spelling)
 {
-    return (token->kind == LEXEME_SYMBOL || token->kind == LEXEME_WORD) && spelt_as(token->source, spelling);
+    return (token->kind == LEXEME_SYMBOL || token->kind == LEXEME_WORD) && span_is_word(token->source, spelling);
 }
 
 static const char *skip_spaces(const char *at)
@@ -94,12 +88,6 @@ static size_t bracketed_length(const char *text)
     return 0;
 }
 
-static bool refuse(struct compiler *compiler, const char *at, size_t length, const char *advice)
-{
-    compiler_fail(compiler, (struct span){at, length}, "%s", advice);
-    return false;
-}
-
 static bool read_symbol(struct compiler *compiler, const char *at, struct lexeme *token)
 {
     for (size_t index = 0; index < WEIR_COUNT(symbols) && !weir_starts_with(at, "<>"); index++) {
@@ -110,13 +98,13 @@ static bool read_symbol(struct compiler *compiler, const char *at, struct lexeme
     }
     for (size_t index = 0; index < WEIR_COUNT(habits); index++)
         if (weir_starts_with(at, habits[index].spelling))
-            return refuse(compiler, at, strlen(habits[index].spelling), habits[index].advice);
+            return compiler_fail(compiler, (struct span){at, strlen(habits[index].spelling)}, "%s",
+                                 habits[index].advice) != NULL;
     utf8proc_int32_t character;
     size_t length = next_character(at, &character);
-    compiler_fail(compiler, (struct span){at, length},
-                  "%s has no meaning here; text goes in double quotes, and an unusual name in square brackets",
-                  weir_excerpt(at, length).text);
-    return false;
+    return compiler_fail(compiler, (struct span){at, length},
+                         "%s has no meaning here; text goes in double quotes, and an unusual name in square brackets",
+                         weir_excerpt(at, length).text) != NULL;
 }
 
 bool token_read(struct compiler *compiler, const char *from, struct lexeme *token)
@@ -132,13 +120,15 @@ bool token_read(struct compiler *compiler, const char *from, struct lexeme *toke
     if (*at == '"') {
         *token = (struct lexeme){LEXEME_STRING, {at, string_length(at)}};
         return token->source.length ||
-               refuse(compiler, at, strlen(at), "this text is never closed; end it with \", and write \\\\ for a \\");
+               compiler_fail(compiler, (struct span){at, strlen(at)},
+                             "this text is never closed; end it with \", and write \\\\ for a \\") != NULL;
     }
     size_t length = *name == '[' ? bracketed_length(name) : word_length(name);
     if (!length && *name == '[')
-        return refuse(compiler, name, strlen(name), "this name is never closed; end it with ]");
+        return compiler_fail(compiler, (struct span){name, strlen(name)}, "this name is never closed; end it with ]") !=
+               NULL;
     if (!length && name != at)
-        return refuse(compiler, at, 1, "a parameter's name must follow @, as in @[day]");
+        return compiler_fail(compiler, (struct span){at, 1}, "a parameter's name must follow @, as in @[day]") != NULL;
     if (!length)
         return read_symbol(compiler, at, token);
     enum lexeme_kind kind = *name == '[' ? LEXEME_BRACKETED : LEXEME_WORD;
@@ -233,7 +223,8 @@ static struct expr *integer_literal(struct compiler *compiler, struct span sourc
     for (int digit; end < source.length && (digit = hex_digit(source.bytes[end])) >= 0 && digit < base; end++)
         value = MIN(value * base + digit, (int128)UINT64_MAX);
     struct span suffix = {source.bytes + end, source.length - end};
-    if (end == first || (suffix.length && !spelt_as(suffix, "U") && !spelt_as(suffix, "L") && !spelt_as(suffix, "UL")))
+    if (end == first ||
+        (suffix.length && !span_is_word(suffix, "U") && !span_is_word(suffix, "L") && !span_is_word(suffix, "UL")))
         return bad_number(compiler, source);
     if (value > (int128)INT64_MAX + negated)
         return compiler_fail(compiler, source,

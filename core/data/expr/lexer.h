@@ -29,4 +29,3 @@ struct expr *token_literal(struct compiler *compiler, const struct lexeme *token
 
 /* The length of the bare name that `text` starts with. */
 size_t word_length(const char *text);
-bool spelt_as(struct span word, const char *spelling);

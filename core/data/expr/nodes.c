@@ -47,12 +47,8 @@ struct expr *expr_constant(struct compiler *compiler, struct span source, struct
             memcpy(column.bytes, value.span.bytes, length);
         value.span.bytes = column.bytes;
         column.offsets[1] = (uint32_t)length;
-    } else if (column.storage == STORE_DOUBLE) {
-        column.reals[0] = value.real;
-    } else if (column.storage == STORE_INT128) {
-        column.wides[0] = value.integer;
     } else {
-        column.integers[0] = (int64_t)value.integer;
+        column_set(&column, 0, &value);
     }
     return copy_node(compiler, &(struct expr){.kind = EXPR_CONSTANT,
                                               .type = type,
@@ -120,6 +116,18 @@ struct expr *expr_finish(struct compiler *compiler, const struct expr *model)
                              "more than %d operators are applied to each other; use IN, or several derived columns",
                              EXPR_MAX_HEIGHT);
     return node->reads_row ? node : fold(compiler, node);
+}
+
+struct expr *expr_unary(struct compiler *compiler, struct expr *operand, enum expr_operator op, expr_kernel *kernel,
+                        struct expr model)
+{
+    model.kind = EXPR_CALL;
+    model.op = op;
+    model.type = operand->type;
+    model.kernel = kernel;
+    model.arguments = &operand;
+    model.count = 1;
+    return expr_finish(compiler, &model);
 }
 
 struct weir_type expr_exact_type(const struct expr *expr)

@@ -1,7 +1,6 @@
 /* NORMALIZE, through utf8proc. */
 #include "data/expr/kernels.h"
 
-#include "data/expr/lexer.h"
 #include "data/values/spans.h"
 
 #include <stdalign.h>
@@ -19,7 +18,7 @@ struct expr *bind_normalize(struct compiler *compiler, struct expr *model)
                  {"NFKC", UTF8PROC_COMPOSE | UTF8PROC_COMPAT},
                  {"NFKD", UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT}};
     for (size_t index = 0; index < WEIR_COUNT(forms); index++) {
-        if (model->count == 1 || spelt_as(model->arguments[1]->constant.span, forms[index].name)) {
+        if (model->count == 1 || span_is_word(model->arguments[1]->constant.span, forms[index].name)) {
             model->normal_form = forms[index].options | UTF8PROC_STABLE;
             return expr_finish(compiler, model);
         }

@@ -8,16 +8,11 @@ enum { MIN_QUOTIENT_SCALE = 6, USUAL_INT_DIGITS = 10 };
 static const struct arithmetic {
     const char *symbol;
     enum expr_operator op;
-    expr_kernel *integers, *decimals, *reals; /* the last two are NULL for an operator on integers only */
+    bool takes_only_ints;
 } arithmetics[] = {
-    {"+", OP_ADD, kernel_add_integers, kernel_add_decimals, kernel_add_reals},
-    {"-", OP_SUBTRACT, kernel_subtract_integers, kernel_subtract_decimals, kernel_subtract_reals},
-    {"*", OP_MULTIPLY, kernel_multiply_integers, kernel_multiply_decimals, kernel_multiply_reals},
-    {"/", OP_DIVIDE, kernel_divide_integers, kernel_divide_decimals, kernel_divide_reals},
-    {.symbol = "%", .op = OP_REMAINDER, .integers = kernel_remainder},
-    {.symbol = "&", .op = OP_BIT_AND, .integers = kernel_bit_and},
-    {.symbol = "|", .op = OP_BIT_OR, .integers = kernel_bit_or},
-    {.symbol = "^", .op = OP_BIT_XOR, .integers = kernel_bit_xor},
+    {"+", OP_ADD},          {"-", OP_SUBTRACT},        {"*", OP_MULTIPLY},
+    {"/", OP_DIVIDE},       {"%", OP_REMAINDER, true}, {"&", OP_BIT_AND, true},
+    {"|", OP_BIT_OR, true}, {"^", OP_BIT_XOR, true},
 };
 
 static bool has_kind(const struct expr *expr, enum weir_kind kind)
@@ -29,14 +24,7 @@ struct expr *expr_not(struct compiler *compiler, struct span source, struct expr
 {
     if (!has_kind(operand, WEIR_BOOL))
         return expr_mistyped(compiler, "!", "true or false", operand, TYPE_OF(WEIR_BOOL));
-    return expr_finish(compiler, &(struct expr){.kind = EXPR_CALL,
-                                                .op = OP_NOT,
-                                                .type = operand->type,
-                                                .source = source,
-                                                .arguments = &operand,
-                                                .count = 1,
-                                                .kernel = kernel_not,
-                                                .is_light = true});
+    return expr_unary(compiler, operand, OP_NOT, kernel_invert, (struct expr){.source = source, .is_light = true});
 }
 
 struct expr *expr_prefix(struct compiler *compiler, struct span symbol, struct expr *operand)
@@ -50,14 +38,8 @@ struct expr *expr_prefix(struct compiler *compiler, struct span symbol, struct e
         return expr_mistyped(compiler, sign, inverts ? "a whole number" : "a number", operand, TYPE_OF(WEIR_INT));
     if (sign[0] == '+')
         return operand;
-    return expr_finish(compiler, &(struct expr){.kind = EXPR_CALL,
-                                                .op = inverts ? OP_BIT_NOT : OP_NEGATE,
-                                                .type = operand->type,
-                                                .source = source,
-                                                .arguments = &operand,
-                                                .count = 1,
-                                                .kernel = inverts ? kernel_bit_not : kernel_negate,
-                                                .is_light = inverts});
+    return expr_unary(compiler, operand, inverts ? OP_BIT_NOT : OP_NEGATE, inverts ? kernel_invert : kernel_negate,
+                      (struct expr){.source = source, .is_light = inverts});
 }
 
 /* Sums and products are exact. A quotient has SQL Server's scale, with an int counted as 10 digits. */
@@ -88,16 +70,16 @@ static bool decimal_result_type(struct compiler *compiler, struct expr *model)
     return true;
 }
 
-static struct expr *decimal_arithmetic(struct compiler *compiler, const struct arithmetic *rule, struct expr *model)
+static struct expr *decimal_arithmetic(struct compiler *compiler, struct expr *model)
 {
     if (!decimal_result_type(compiler, model))
         return NULL;
-    model->kernel = rule->decimals;
+    model->kernel = kernel_decimal_arithmetic;
     model->is_light = model->op != OP_DIVIDE && model->type.precision < WEIR_MAX_PRECISION;
     if (model->op == OP_DIVIDE || storage_of(model->type) != STORE_INT64)
         return expr_finish(compiler, model);
     /* Narrow decimals are integers, once a sum's terms are at one scale. */
-    model->kernel = rule->integers;
+    model->kernel = kernel_integer_arithmetic;
     for (size_t side = 0; side < 2 && model->op != OP_MULTIPLY; side++) {
         struct expr **term = &model->arguments[side];
         if ((*term)->type.scale != model->type.scale)
@@ -117,7 +99,7 @@ static bool check_operand(struct compiler *compiler, const struct arithmetic *ru
 {
     enum weir_kind kind = operand->type.kind;
     bool is_additive = rule->op == OP_ADD || rule->op == OP_SUBTRACT;
-    if (rule->reals ? weir_type_is_number(operand->type) : kind == WEIR_INT)
+    if (rule->takes_only_ints ? kind == WEIR_INT : weir_type_is_number(operand->type))
         return true;
     if (is_additive && type_def_of(operand->type)->has_day)
         compiler_fail(compiler, operand->source,
@@ -128,7 +110,8 @@ static bool check_operand(struct compiler *compiler, const struct arithmetic *ru
                       "%s works on the bits of whole numbers; to join conditions, write %s%s", rule->symbol,
                       rule->symbol, rule->symbol);
     else
-        expr_mistyped(compiler, rule->symbol, rule->reals ? "numbers" : "whole numbers", operand, TYPE_OF(WEIR_INT));
+        expr_mistyped(compiler, rule->symbol, rule->takes_only_ints ? "whole numbers" : "numbers", operand,
+                      TYPE_OF(WEIR_INT));
     return false;
 }
 
@@ -142,13 +125,13 @@ static struct expr *arithmetic(struct compiler *compiler, const struct arithmeti
         return compiler_fail(compiler, right->source, "this divisor is always zero");
     if (left->type.kind == WEIR_FLOAT || right->type.kind == WEIR_FLOAT) {
         model->type = TYPE_OF(WEIR_FLOAT);
-        model->kernel = rule->reals;
+        model->kernel = kernel_float_arithmetic;
         return expr_unify(compiler, model->arguments, 2, rule->symbol) ? expr_finish(compiler, model) : NULL;
     }
     if (left->type.kind == WEIR_DECIMAL || right->type.kind == WEIR_DECIMAL)
-        return decimal_arithmetic(compiler, rule, model);
+        return decimal_arithmetic(compiler, model);
     model->type = left->type;
-    model->kernel = rule->integers;
+    model->kernel = kernel_integer_arithmetic;
     model->is_light = strchr("&|^", rule->symbol[0]) != NULL;
     return expr_finish(compiler, model);
 }

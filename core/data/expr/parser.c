@@ -124,7 +124,7 @@ static bool at_cast(const struct parser *parser)
     if (name.kind != LEXEME_WORD || strncasecmp(name.source.bytes, "DT_", 3) != 0)
         return false;
     for (size_t index = 0; cast_type_at(index).name; index++)
-        if (spelt_as(name.source, cast_type_at(index).name))
+        if (span_is_word(name.source, cast_type_at(index).name))
             return true;
     /* A column may be called dt_created; any other such word is a misspelt type. */
     const struct weir_schema *schema = parser->compiler.scope->names.schema;

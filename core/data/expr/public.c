@@ -157,8 +157,8 @@ void weir_expression_point(struct weir_text *out, const char *text, const struct
 void weir_expression_add_name(struct weir_text *out, const char *name)
 {
     struct span word = {name, word_length(name)};
-    if (word.length && !name[word.length] && !spelt_as(word, "TRUE") && !spelt_as(word, "FALSE") &&
-        !spelt_as(word, "NULL") && strncasecmp(name, "DT_", 3) != 0) {
+    if (word.length && !name[word.length] && !span_is_word(word, "TRUE") && !span_is_word(word, "FALSE") &&
+        !span_is_word(word, "NULL") && strncasecmp(name, "DT_", 3) != 0) {
         weir_text_add(out, name);
         return;
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/values/calendar.h"
+#include "data/values/digits.h"
 #include "data/values/spellings.h"
 
 enum { TICK_DIGITS = 7, MONTH_COUNT = 12, WEEKDAY_COUNT = 7 };
@@ -37,6 +38,14 @@ static inline unsigned take_digits(struct text_cursor *cursor, unsigned most, un
     unsigned count = 0;
     for (*number = 0; count < most && cursor->at < cursor->end && is_digit(*cursor->at); count++)
         *number = *number * 10 + (unsigned)(*cursor->at++ - '0');
+    return count;
+}
+
+/* The same for the digits of a fraction of a second. */
+static inline unsigned take_ticks(struct text_cursor *cursor, unsigned most, unsigned *ticks)
+{
+    unsigned count = take_digits(cursor, most, ticks);
+    *ticks *= (unsigned)small_powers_of_ten[TICK_DIGITS - count];
     return count;
 }
 

@@ -3,11 +3,10 @@
 #include "data/values/decimal.h"
 
 #include "base/host.h"
-#include "data/values/format.h"
+#include "data/values/floats.h"
+#include "data/values/format_written.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { LIMBS = 6, DIGITS_PER_LIMB = 19, EXACT_FLOAT_POWERS = 22 };
 
@@ -205,12 +204,9 @@ double decimal_to_float(struct decimal number)
     uint128 digits = absolute(number.digits);
     if (digits >> 53 == 0 && number.scale <= EXACT_FLOAT_POWERS)
         return (double)(int64_t)number.digits / (double)power_of_ten(number.scale);
-    /* With an exponent and no decimal point, the text reads the same in every locale. */
-    uint128 limb = (uint128)power_of_ten(DIGITS_PER_LIMB);
     char text[FORMAT_ROOM];
-    snprintf(text, sizeof text, "%s%llu%019llue-%u", number.digits < 0 ? "-" : "", (unsigned long long)(digits / limb),
-             (unsigned long long)(digits % limb), number.scale);
-    return strtod(text, NULL);
+    size_t count = (size_t)(format_wide_decimal(text, (int128)digits, 0) - text);
+    return float_from_long_digits(text, count, -(int)number.scale) * (number.digits < 0 ? -1 : 1);
 }
 
 bool decimal_from_float(double real, struct weir_type type, int128 *result)
@@ -227,20 +223,7 @@ bool decimal_from_float(double real, struct weir_type type, int128 *result)
         struct magnitude rounded = magnitude_of((uint64_t)llround(scaled));
         return store(&rounded, real < 0, type, result);
     }
-    char text[FORMAT_ROOM];
-    *value_format(text, TYPE_OF(WEIR_FLOAT), &(struct value){.real = fabs(real)}) = '\0';
-    uint128 digits = 0;
-    long scale = 0;
-    const char *at = text;
-    for (bool in_fraction = false; *at && *at != 'e' && *at != 'E'; at++) {
-        if (*at == '.') {
-            in_fraction = true;
-        } else {
-            digits = digits * 10 + (unsigned)(*at - '0');
-            scale += in_fraction;
-        }
-    }
-    scale -= *at ? strtol(at + 1, NULL, 10) : 0;
-    struct magnitude number = scaled_up(magnitude_of(digits), (unsigned)MAX(-scale, 0));
-    return finish(number, (unsigned)MAX(scale, 0), real < 0, type, result);
+    struct float_digits shortest = float_to_digits(fabs(real));
+    struct magnitude number = scaled_up(magnitude_of(shortest.digits), (unsigned)MAX(shortest.exponent, 0));
+    return finish(number, (unsigned)MAX(-shortest.exponent, 0), real < 0, type, result);
 }

@@ -2,26 +2,27 @@
 
 #include "data/values/format_written.h"
 
-const uint64_t small_powers_of_ten[20] = {1u,
-                                          10u,
-                                          100u,
-                                          1000u,
-                                          10000u,
-                                          100000u,
-                                          1000000u,
-                                          10000000u,
-                                          100000000u,
-                                          1000000000u,
-                                          10000000000u,
-                                          100000000000u,
-                                          1000000000000u,
-                                          10000000000000u,
-                                          100000000000000u,
-                                          1000000000000000u,
-                                          10000000000000000u,
-                                          100000000000000000u,
-                                          1000000000000000000u,
-                                          10000000000000000000u};
+#define TEN_POWERS(from)                                                                                               \
+    (from), (from)*10, (from)*100, (from)*1000, (from)*10000, (from)*100000, (from)*1000000, (from)*10000000,          \
+        (from)*100000000
+#define BILLION ((int128)1000000000)
+
+const uint64_t small_powers_of_ten[20] = {TEN_POWERS(UINT64_C(1)), TEN_POWERS((uint64_t)BILLION),
+                                          (uint64_t)(BILLION *BILLION), (uint64_t)(BILLION *BILLION * 10)};
+
+int128 power_of_ten(unsigned exponent)
+{
+    static const int128 powers[WEIR_MAX_PRECISION + 1] = {
+        TEN_POWERS((int128)1),
+        TEN_POWERS(BILLION),
+        TEN_POWERS(BILLION * BILLION),
+        TEN_POWERS(BILLION * BILLION * BILLION),
+        BILLION * BILLION * BILLION * BILLION,
+        BILLION * BILLION * BILLION * BILLION * 10,
+        BILLION * BILLION * BILLION * BILLION * 100,
+    };
+    return powers[exponent];
+}
 
 char *format_wide_decimal(char *out, int128 value, unsigned scale)
 {

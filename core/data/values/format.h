@@ -10,7 +10,8 @@
  * Loops over a column use format_written.h. */
 static inline char *value_format(char *out, struct weir_type type, const struct value *value)
 {
-    return type_def_of(type)->format(out, type, value);
+    const struct type_def *def = type_def_of(type);
+    return def->format_int64 ? def->format_int64(out, (int64_t)value->integer) : def->format(out, type, value);
 }
 
 /* Any value but NULL; bytes are written as hexadecimal. */

@@ -46,7 +46,7 @@ static char ascii_lower(char character)
 bool span_is_word(struct span text, const char *word)
 {
     for (size_t index = 0; index < text.length; index++)
-        if (!word[index] || ascii_lower(text.bytes[index]) != word[index])
+        if (!word[index] || ascii_lower(text.bytes[index]) != ascii_lower(word[index]))
             return false;
     return word[text.length] == '\0';
 }

@@ -31,6 +31,8 @@ bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *e
 
 /* Without the spaces, tabs, line ends and no-break spaces around it. */
 struct span span_trim(struct span text);
+/* Ignores the case of ASCII letters. */
+bool span_is_word(struct span text, const char *word);
 
 bool utf8_is_valid(const char *bytes, size_t length);
 /* What utf8_is_valid does where there are no vector instructions. */

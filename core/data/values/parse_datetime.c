@@ -1,6 +1,5 @@
 /* Dates, times and timestamps, in every spelling that has one reading. */
 #include "data/values/datetime_fields.h"
-#include "data/values/digits.h"
 
 /* A run of digits, or a month's name. */
 struct date_part {
@@ -143,8 +142,7 @@ static enum reading take_fraction(struct text_cursor *cursor, bool has_colons, u
     char mark = take_one_of(cursor, has_colons ? ".,:" : ".,");
     if (!mark)
         return READ;
-    unsigned digits = take_digits(cursor, TICK_DIGITS, ticks);
-    *ticks *= (unsigned)small_powers_of_ten[TICK_DIGITS - digits];
+    unsigned digits = take_ticks(cursor, TICK_DIGITS, ticks);
     while (take_one_of(cursor, "0"))
         continue;
     return digits == 0 || (mark == ':' && digits != 3) ? MALFORMED : take_one_of(cursor, "123456789") ? TOO_FINE : READ;
@@ -188,7 +186,7 @@ static enum reading read_datetime(struct datetime_reader *reader, bool has_date)
     return reader->spelling->has_offset ? READ : MALFORMED;
 }
 
-static bool explain(enum reading reading, enum weir_kind kind, struct span text, struct weir_error *error)
+static bool explain(enum reading reading, const struct type_def *def, struct span text, struct weir_error *error)
 {
     struct weir_label shown = weir_excerpt(text.bytes, text.length);
     switch (reading) {
@@ -207,10 +205,7 @@ static bool explain(enum reading reading, enum weir_kind kind, struct span text,
         return weir_fail(error, "%s has more than the %d digits that a fraction of a second holds", shown.text,
                          TICK_DIGITS);
     default:
-        return weir_fail(error, "%s is not a %s", shown.text,
-                         kind == WEIR_DATE   ? "date such as 2026-01-31"
-                         : kind == WEIR_TIME ? "time such as 08:00:00"
-                                             : "timestamp such as 2026-01-31 08:00:00");
+        return weir_fail(error, "%s is not a %s such as %s", shown.text, def->name, def->summary);
     }
 }
 
@@ -240,7 +235,7 @@ bool datetime_parse(struct weir_type type, struct span text, const struct text_s
         reading = read_datetime(&reader, true);
     }
     if (reading != READ)
-        return explain(reading, type.kind, text, error);
+        return explain(reading, type_def_of(type), text, error);
     int64_t datetime = 0;
     const char *fault = datetime_from_fields(&reader.fields, type.kind, &datetime);
     if (!fault && !style->is_lenient)

@@ -8,9 +8,6 @@ type_parser number_parse, bool_parse, datetime_parse;
 /* Takes a currency off either end, and gives a number for it, the same for € as for EUR; else 0. */
 uint64_t take_currency(struct span *text);
 
-/* `word` is in lower case. */
-bool span_is_word(struct span text, const char *word);
-
 static inline bool is_digit(char character)
 {
     return character >= '0' && character <= '9';

@@ -8,25 +8,6 @@
 
 enum { DIGITS_A_FLOAT_HOLDS = 15 };
 
-#define TEN_POWERS(from)                                                                                               \
-    (from), (from)*10, (from)*100, (from)*1000, (from)*10000, (from)*100000, (from)*1000000, (from)*10000000,          \
-        (from)*100000000
-#define BILLION ((int128)1000000000)
-
-int128 power_of_ten(unsigned exponent)
-{
-    static const int128 powers[WEIR_MAX_PRECISION + 1] = {
-        TEN_POWERS((int128)1),
-        TEN_POWERS(BILLION),
-        TEN_POWERS(BILLION * BILLION),
-        TEN_POWERS(BILLION * BILLION * BILLION),
-        BILLION * BILLION * BILLION * BILLION,
-        BILLION * BILLION * BILLION * BILLION * 10,
-        BILLION * BILLION * BILLION * BILLION * 100,
-    };
-    return powers[exponent];
-}
-
 static const char *skip_spaces(const char *text)
 {
     return text + strspn(text, " ");

@@ -39,8 +39,9 @@ struct type_def {
     uint8_t usual_width; /* of a workbook's column */
 
     type_parser *parse;
-    /* Writes at most MAX_WRITTEN_LENGTH characters, which `parse` reads back, and returns their end. */
+    /* Set one. It writes at most MAX_WRITTEN_LENGTH characters, which `parse` reads back, and returns their end. */
     char *(*format)(char *out, struct weir_type type, const struct value *value);
+    char *(*format_int64)(char *out, int64_t stored);
 };
 
 extern const struct type_def *const type_defs[];

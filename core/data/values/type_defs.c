@@ -14,36 +14,6 @@ static char *write_float(char *out, struct weir_type type, const struct value *v
     return format_float(out, value->real);
 }
 
-static char *write_int(char *out, struct weir_type type, const struct value *value)
-{
-    (void)type;
-    return format_int(out, (int64_t)value->integer);
-}
-
-static char *write_bool(char *out, struct weir_type type, const struct value *value)
-{
-    (void)type;
-    return format_bool(out, (int64_t)value->integer);
-}
-
-static char *write_date(char *out, struct weir_type type, const struct value *value)
-{
-    (void)type;
-    return format_date(out, (int64_t)value->integer);
-}
-
-static char *write_time(char *out, struct weir_type type, const struct value *value)
-{
-    (void)type;
-    return format_time(out, (int64_t)value->integer);
-}
-
-static char *write_timestamp(char *out, struct weir_type type, const struct value *value)
-{
-    (void)type;
-    return format_timestamp(out, (int64_t)value->integer);
-}
-
 static const struct type_def text_type = {
     .name = "text",
     .summary = "any text; 007 stays 007",
@@ -62,7 +32,7 @@ static const struct type_def int_type = {
     .is_native = true,
     .usual_width = 12,
     .parse = number_parse,
-    .format = write_int,
+    .format_int64 = format_int,
 };
 
 /* Its cast, its range and the width of its storage follow from its digits. */
@@ -98,7 +68,7 @@ static const struct type_def bool_type = {
     .is_native = true,
     .usual_width = 8,
     .parse = bool_parse,
-    .format = write_bool,
+    .format_int64 = format_bool,
 };
 
 static const struct type_def date_type = {
@@ -115,7 +85,7 @@ static const struct type_def date_type = {
     .is_native = true,
     .usual_width = 11,
     .parse = datetime_parse,
-    .format = write_date,
+    .format_int64 = format_date,
 };
 
 static const struct type_def time_type = {
@@ -129,7 +99,7 @@ static const struct type_def time_type = {
     .is_native = true,
     .usual_width = 13,
     .parse = datetime_parse,
-    .format = write_time,
+    .format_int64 = format_time,
 };
 
 static const struct type_def timestamp_type = {
@@ -145,7 +115,7 @@ static const struct type_def timestamp_type = {
     .is_native = true,
     .usual_width = 23,
     .parse = datetime_parse,
-    .format = write_timestamp,
+    .format_int64 = format_timestamp,
 };
 
 static const struct type_def bytes_type = {

@@ -3,6 +3,8 @@
 
 #include "weir/types.h"
 
+#include <string.h>
+
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
@@ -25,6 +27,16 @@ struct span {
     const char *bytes;
     size_t length;
 };
+
+/* -1, 0 or 1. */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* By byte, which for UTF-8 is by code point. Neither may point nowhere. */
+static inline int spans_compare(struct span left, struct span right)
+{
+    int order = memcmp(left.bytes, right.bytes, left.length < right.length ? left.length : right.length);
+    return order ? COMPARE(order, 0) : COMPARE(left.length, right.length);
+}
 
 /* One value, for paths that are not hot. Its bytes are borrowed. */
 struct value {
