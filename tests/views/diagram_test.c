@@ -1,7 +1,7 @@
 /* Random flows, laid out automatically, compactly and at random positions, must all give a readable picture. */
+#include "canvas/diagram.h"
+#include "canvas/router.h"
 #include "scene.h"
-#include "views/canvas/diagram.h"
-#include "views/canvas/router.h"
 
 enum { MAX_COMPONENTS = 200, SPLIT_OUTPUTS = 3 };
 

@@ -1,7 +1,7 @@
 /* The details pane, and the views of a run. */
 #include "scene.h"
-#include "views/canvas/details.h"
 #include "views/comparison.h"
+#include "views/details.h"
 #include "views/gauges.h"
 #include "views/history_list.h"
 

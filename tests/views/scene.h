@@ -1,8 +1,8 @@
 /* A flow on a canvas and a surface to draw on, with made-up runs whose figures never vary. */
 #pragma once
 
+#include "canvas/canvas.h"
 #include "support/testing.h"
-#include "views/canvas/canvas.h"
 
 struct scene {
     struct fixture *fixture;

@@ -1,7 +1,7 @@
 #include "views/comparison.h"
 
 #include "views/charts.h"
-#include "views/words.h"
+#include "views/labels.h"
 #include "widgets/table.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "views/grid.h"
 
 #include "views/grid_columns.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 static void end_loading(struct grid *grid)
 {

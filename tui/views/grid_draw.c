@@ -1,5 +1,5 @@
 #include "views/grid_columns.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <string.h>
 

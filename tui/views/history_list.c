@@ -1,6 +1,6 @@
 #include "views/history_list.h"
 
-#include "views/words.h"
+#include "views/labels.h"
 #include "widgets/table.h"
 
 #include <inttypes.h>

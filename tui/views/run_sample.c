@@ -1,6 +1,6 @@
 #include "views/run_sample.h"
 
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "views/gauges.h"
 
 #include "views/charts.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <string.h>
 

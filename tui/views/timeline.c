@@ -1,7 +1,7 @@
 #include "views/gauges.h"
 
 #include "views/charts.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 enum { SCALE_WIDTH = 8, MIN_SHARE = 10 };
 

@@ -1,8 +1,8 @@
+#include "canvas/canvas.h"
 #include "cli/command.h"
-#include "views/canvas/canvas.h"
-#include "views/printing.h"
-#include "views/words.h"
-#include "widgets/sheet.h"
+#include "terminal/printing.h"
+#include "views/labels.h"
+#include "widgets/pane_writer.h"
 
 #include <string.h>
 

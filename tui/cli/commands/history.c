@@ -1,7 +1,7 @@
 #include "cli/command.h"
+#include "terminal/printing.h"
 #include "views/comparison.h"
 #include "views/history_list.h"
-#include "views/printing.h"
 
 enum { PAGE_WIDTH = 120, ONE_RUN_WIDTH = 80, DEFAULT_RUNS = 20, MAX_RUNS = 10000 };
 

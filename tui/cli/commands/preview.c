@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "cli/watch.h"
+#include "terminal/printing.h"
 #include "views/grid.h"
-#include "views/printing.h"
 
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <unistd.h>
 

@@ -1,12 +1,12 @@
 /* What every feature of the designer shares: the project, the selection, the panes, the dialogs and the message. */
 #pragma once
 
+#include "canvas/canvas.h"
 #include "designer/model/edit_context.h"
 #include "designer/model/words.h"
 #include "designer/model/workspace.h"
 #include "designer/shell/dialog.h"
 #include "designer/shell/panes.h"
-#include "views/canvas/canvas.h"
 
 /* What only the session can do. */
 enum request { REQUEST_NONE, REQUEST_QUIT, REQUEST_SUSPEND, REQUEST_EDITOR, REQUEST_REDRAW };

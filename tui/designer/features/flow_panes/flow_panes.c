@@ -1,7 +1,7 @@
 #include "designer/features/flow_panes/flow_panes.h"
 #include "designer/features/building/building.h"
 #include "designer/features/runs/runs.h"
-#include "views/canvas/details.h"
+#include "views/details.h"
 
 static void draw_welcome(const struct designer *designer, struct surface *surface, struct area area)
 {

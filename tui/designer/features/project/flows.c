@@ -1,5 +1,5 @@
 #include "designer/features/forms/forms.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 static void list_flows(struct designer *designer, struct dialog *dialog)
 {

@@ -1,5 +1,5 @@
 #include "designer/features/runs/runs.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 static const struct {
     unsigned microseconds;

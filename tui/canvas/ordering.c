@@ -1,6 +1,6 @@
 /* Few crossings, by the barycentre method: sweep down and up, sorting each layer by where its nodes' neighbours are
  * in the layer before, and keep the best order seen. */
-#include "views/canvas/layers.h"
+#include "canvas/layers.h"
 
 #include <stdlib.h>
 

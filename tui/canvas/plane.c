@@ -1,4 +1,4 @@
-#include "views/canvas/plane.h"
+#include "canvas/plane.h"
 
 bool plane_create(struct plane *plane, struct weir_arena *arena, struct area bounds)
 {

@@ -1,7 +1,7 @@
-#include "views/canvas/painter.h"
+#include "canvas/painter.h"
 
 #include "views/charts.h"
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <string.h>
 #include <uchar.h>

@@ -1,6 +1,6 @@
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
-#include "views/canvas/layers.h"
+#include "canvas/layers.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* What is on each cell of a diagram. The cells come in tiles, made when first needed, since most stay empty. */
 #pragma once
 
-#include "views/canvas/canvas.h"
+#include "canvas/canvas.h"
 
 #define DIRECTION_BIT(direction) (1U << (direction))
 

@@ -1,7 +1,7 @@
 /* Wires between boxes that stand where the layers put them are routed link by link, through their passages, which
  * keeps every search small. A wire to or from a box that was moved is routed from end to end, after the others. */
-#include "views/canvas/layers.h"
-#include "views/canvas/router.h"
+#include "canvas/layers.h"
+#include "canvas/router.h"
 
 #include <stdlib.h>
 #include <string.h>

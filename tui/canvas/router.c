@@ -4,7 +4,7 @@
  * crossings for nothing, which makes the wires of one output branch from a trunk. The search looks in a small window
  * first and widens it only if there is no way; in the last resort it may run along another net, so that every wire
  * gets there. */
-#include "views/canvas/router.h"
+#include "canvas/router.h"
 
 #include <limits.h>
 #include <stdlib.h>

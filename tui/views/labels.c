@@ -1,4 +1,4 @@
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <time.h>
 

@@ -1,5 +1,5 @@
 /* Finding things on the canvas: by direction, along wires, and under the mouse. */
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * wishes that matter most: a passage's before a box's, so that long wires run straight.
  *
  * Between two layers go as many tracks as there are nets running sideways at any one column. */
-#include "views/canvas/layers.h"
+#include "canvas/layers.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What drawing the boxes and drawing the wires share. Positions are the diagram's. */
 #pragma once
 
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
 /* A wire that is being drawn. */
 struct wire_draft {

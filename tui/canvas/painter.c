@@ -1,4 +1,4 @@
-#include "views/canvas/painter.h"
+#include "canvas/painter.h"
 
 #define REVEAL_COLUMNS 4
 #define REVEAL_LINES 2

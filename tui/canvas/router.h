@@ -1,7 +1,7 @@
 /* Finds the cheapest way for one stretch of wire. */
 #pragma once
 
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
 /* Start one as {.memory = account, .plane = plane}; it keeps its working space from one search to the next. */
 struct router {

@@ -1,7 +1,7 @@
-#include "views/canvas/details.h"
+#include "views/details.h"
 
-#include "views/words.h"
-#include "widgets/sheet.h"
+#include "views/labels.h"
+#include "widgets/pane_writer.h"
 
 #include <ctype.h>
 #include <string.h>

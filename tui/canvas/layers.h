@@ -2,7 +2,7 @@
  * goes further, it has a passage in each layer between, which keeps a column free for it. */
 #pragma once
 
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
 struct node {
     struct box *box;  /* NULL for a passage */

@@ -1,5 +1,5 @@
-#include "views/canvas/painter.h"
-#include "views/canvas/router.h"
+#include "canvas/painter.h"
+#include "canvas/router.h"
 
 void canvas_end_draft(struct canvas *canvas)
 {

@@ -1,4 +1,4 @@
-#include "widgets/sheet.h"
+#include "widgets/pane_writer.h"
 
 /* A value that would wrap in less room than this goes under its label instead. */
 #define NARROW_VALUE 24

@@ -1,4 +1,4 @@
-#include "views/printing.h"
+#include "terminal/printing.h"
 
 #include <langinfo.h>
 #include <locale.h>

@@ -1,4 +1,4 @@
-#include "views/canvas/layers.h"
+#include "canvas/layers.h"
 
 #include <limits.h>
 

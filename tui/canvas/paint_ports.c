@@ -1,6 +1,6 @@
-#include "views/canvas/painter.h"
+#include "canvas/painter.h"
 
-#include "views/words.h"
+#include "views/labels.h"
 
 /* Captions keep these columns for their figures, so that what follows them holds still. */
 enum { ROWS_WIDTH = 6, RATE_WIDTH = 8, COMPACT_FIGURE_WIDTH = 5 };

@@ -1,7 +1,7 @@
-#include "views/canvas/canvas.h"
+#include "canvas/canvas.h"
 
-#include "views/canvas/diagram.h"
-#include "views/printing.h"
+#include "canvas/diagram.h"
+#include "terminal/printing.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * With nothing selected, it describes the flow. */
 #pragma once
 
-#include "views/canvas/canvas.h"
+#include "canvas/canvas.h"
 #include "widgets/scroll.h"
 
 /* For the pane's frame: "merged · Merge". */

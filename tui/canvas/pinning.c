@@ -1,6 +1,6 @@
 /* Boxes with a position in the project go there first. Any box that would then touch one placed before it slides
  * the shortest way to a free spot. */
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
 #include "weir/edit.h"
 

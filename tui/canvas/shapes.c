@@ -1,6 +1,6 @@
-#include "views/canvas/diagram.h"
+#include "canvas/diagram.h"
 
-#include "views/words.h"
+#include "views/labels.h"
 
 #include <string.h>
 

@@ -9,8 +9,8 @@
  * Nothing here depends on a run, so the picture holds still while one goes on. */
 #pragma once
 
-#include "views/canvas/canvas.h"
-#include "views/canvas/plane.h"
+#include "canvas/canvas.h"
+#include "canvas/plane.h"
 
 #define NO_PORT SIZE_MAX
 #define BOX_GAP 2     /* the least columns between two boxes */
