@@ -69,7 +69,7 @@ static bool is_at(struct point point, struct point place)
 
 static void check_wire(const struct diagram *diagram, const struct drawn_wire *wire)
 {
-    const struct path *path = &wire->path;
+    const struct wire_path *path = &wire->path;
     assert_true(is_at(path->points[0], output_point(&diagram->boxes[wire->from], wire->output)));
     assert_true(is_at(path->points[path->count - 1], input_point(&diagram->boxes[wire->to], wire->input)));
     for (size_t i = 0; i + 1 < path->count; i++) {
@@ -86,7 +86,7 @@ static void check_wire(const struct diagram *diagram, const struct drawn_wire *w
 }
 
 /* Wires of two nets may share a cell only where both run straight through it, at right angles. */
-static void check_apart(const struct path *one, const struct path *other)
+static void check_apart(const struct wire_path *one, const struct wire_path *other)
 {
     for (size_t i = 0; i + 1 < one->count; i++)
         for (size_t j = 0; j + 1 < other->count; j++) {
@@ -101,10 +101,10 @@ static void check_apart(const struct path *one, const struct path *other)
 
 static void check_picture(struct scene *scene, bool wires_stay_apart)
 {
-    const struct diagram *diagram = scene->canvas.diagram;
+    const struct diagram *diagram = scene->view.canvas.diagram;
     size_t inputs = 0;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        inputs += scene->canvas.flow->components[i].input_count;
+        inputs += scene->view.flow->components[i].input_count;
         for (size_t j = 0; j < i; j++)
             assert_int_equal(area_overlap(diagram->boxes[i].area, diagram->boxes[j].area).width, 0);
     }
@@ -115,14 +115,14 @@ static void check_picture(struct scene *scene, bool wires_stay_apart)
             if (diagram->wires[i].output != diagram->wires[j].output)
                 check_apart(&diagram->wires[i].path, &diagram->wires[j].path);
     }
-    canvas_draw(&scene->canvas, &scene->surface, scene_blank(scene, 60, 20), (struct run_sample){0});
+    flow_view_draw(&scene->view, &scene->surface, scene_blank(scene, 60, 20), (struct run_sample){0});
 }
 
 static void automatic_layouts_are_clear(void **state)
 {
     struct scene *scene = *state;
     for (uint64_t seed = 1; seed <= 300; seed++) {
-        scene->canvas.compact = seed % 3 == 0;
+        scene->view.canvas.compact = seed % 3 == 0;
         show_random_flow(scene, seed, 2 + (int)(seed % 28), 2 + (int)(seed % 11), false);
         check_picture(scene, true);
     }
@@ -143,7 +143,7 @@ static void positioned_layouts_are_connected(void **state)
     struct scene *scene = *state;
     for (uint64_t seed = 1; seed <= 60; seed++) {
         show_random_flow(scene, seed, 2 + (int)(seed % 17), 6, true);
-        check_picture(scene, scene->canvas.diagram->overlaps == 0);
+        check_picture(scene, scene->view.canvas.diagram->overlaps == 0);
     }
 }
 
@@ -152,15 +152,16 @@ static void arrow_keys_reach_every_box(void **state)
     struct scene *scene = *state;
     for (uint64_t seed = 1; seed <= 100; seed++) {
         show_random_flow(scene, seed, 2 + (int)(seed % 20), 6, false);
-        struct canvas *canvas = &scene->canvas;
-        canvas_clear_marks(canvas);
-        canvas_mark(canvas, 0, true);
-        for (size_t round = 0; round < canvas->flow->component_count; round++)
-            for (size_t i = 0; i < canvas->flow->component_count; i++)
-                for (enum direction way = DIRECTION_UP; way <= DIRECTION_LEFT && canvas_is_marked(canvas, i); way++)
-                    canvas_mark(canvas, canvas_neighbour(canvas, (struct canvas_item){ITEM_BOX, i, 0}, way).component,
-                                true);
-        assert_int_equal(canvas_marked_count(canvas), canvas->flow->component_count);
+        struct canvas *canvas = &scene->view.canvas;
+        canvas_clear_multiselection(canvas);
+        canvas_multiselect(canvas, 0, true);
+        for (size_t round = 0; round < canvas->graph->node_count; round++)
+            for (size_t i = 0; i < canvas->graph->node_count; i++)
+                for (enum direction way = DIRECTION_UP; way <= DIRECTION_LEFT && canvas_is_multiselected(canvas, i);
+                     way++)
+                    canvas_multiselect(canvas, canvas_neighbour(canvas, (struct canvas_item){ITEM_BOX, i, 0}, way).node,
+                                       true);
+        assert_int_equal(canvas_multiselection_count(canvas), canvas->graph->node_count);
     }
 }
 

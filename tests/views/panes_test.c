@@ -12,10 +12,10 @@ static struct area pane(struct scene *scene, int width, int height, const char *
     return surface_frame(&scene->surface, scene_blank(scene, width, height), STYLE_BORDER, title);
 }
 
-static void draw_details(struct scene *scene, struct scroll *scroll, int width, int height, struct run_sample moment)
+static void draw_details(struct scene *scene, struct scroll *scroll, int width, int height, struct run_sample sample)
 {
-    struct area inside = pane(scene, width, height, details_title(&scene->canvas).text);
-    details_draw(scroll, &scene->surface, inside, scene->plan, &scene->canvas, moment, true);
+    struct area inside = pane(scene, width, height, details_title(&scene->view).text);
+    details_draw(scroll, &scene->surface, inside, &scene->view, sample, true);
     scroll_draw_thumb(scroll, &scene->surface, (struct area){0, 0, width, height});
 }
 
@@ -30,7 +30,7 @@ static void details_of_a_component(void **state)
     struct scene *scene = *state;
     struct scroll scroll = {0};
     scene_show(scene, merge_flow);
-    canvas_select_name(&scene->canvas, "customer");
+    canvas_select_name(&scene->view.canvas, "customer");
     draw_details(scene, &scroll, 50, 20, (struct run_sample){0});
     assert_screen(scene, "details");
     draw_details(scene, &scroll, 30, 12, (struct run_sample){0});
@@ -42,9 +42,9 @@ static void details_of_a_component(void **state)
 static void details_of_a_wire_in_a_run(void **state)
 {
     struct scene *scene = *state;
-    struct run_sample moment = blowup(scene);
-    canvas_select(&scene->canvas, (struct canvas_item){ITEM_WIRE, scene_index(scene, "unknown"), 0});
-    draw_details(scene, &(struct scroll){0}, 50, 16, moment);
+    struct run_sample sample = blowup(scene);
+    canvas_select(&scene->view.canvas, (struct canvas_item){ITEM_WIRE, scene_index(scene, "unknown"), 0});
+    draw_details(scene, &(struct scroll){0}, 50, 16, sample);
     assert_screen(scene, "details_wire");
 }
 
@@ -54,10 +54,10 @@ static void details_lead_with_problems(void **state)
     scene_show(scene, "weir: 1\nflows:\n  f:\n    components:\n      a: {type: row_generator}\n"
                       "      b: {type: sort, input: a, keys: [Idd]}\n");
     const char *message = scene->plan->problems[0].message;
-    canvas_select_name(&scene->canvas, "b");
+    canvas_select_name(&scene->view.canvas, "b");
     draw_details(scene, &(struct scroll){0}, 250, 3, (struct run_sample){0});
     assert_contains(scene_text(scene), weir_arena_format(&scene->fixture->arena, "✗ %s", message));
-    canvas_select(&scene->canvas, (struct canvas_item){ITEM_NONE, 0, 0});
+    canvas_select(&scene->view.canvas, (struct canvas_item){ITEM_NONE, 0, 0});
     draw_details(scene, &(struct scroll){0}, 250, 3, (struct run_sample){0});
     assert_contains(scene_text(scene), weir_arena_format(&scene->fixture->arena, "✗ b: %s", message));
 }
@@ -69,7 +69,7 @@ static void details_spell_out_a_tab_only_where_it_is_the_value(void **state)
                       "      b: {type: db_source, query: \"SELECT\\t1\"}\n");
     draw_details(scene, &(struct scroll){0}, 100, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "Delimiter     \\t");
-    canvas_select_name(&scene->canvas, "b");
+    canvas_select_name(&scene->view.canvas, "b");
     draw_details(scene, &(struct scroll){0}, 100, 12, (struct run_sample){0});
     assert_contains(scene_text(scene), "SELECT 1");
 }
@@ -77,13 +77,13 @@ static void details_spell_out_a_tab_only_where_it_is_the_value(void **state)
 static void gauges_say_who_waits_for_whom(void **state)
 {
     struct scene *scene = *state;
-    struct run_sample moment = blowup(scene);
-    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 100, 13, "Gauges"), moment, "customer", true);
+    struct run_sample sample = blowup(scene);
+    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 100, 13, "Gauges"), sample, "customer", true);
     assert_screen(scene, "gauges");
-    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 34, 14, "Gauges"), moment, "customer", true);
+    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 34, 14, "Gauges"), sample, "customer", true);
     assert_screen(scene, "gauges_narrow");
     scene->surface.ascii = true;
-    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 56, 13, "Gauges"), moment, "customer", true);
+    gauges_draw(&(struct scroll){0}, &scene->surface, pane(scene, 56, 13, "Gauges"), sample, "customer", true);
     assert_screen(scene, "gauges_ascii");
 }
 
@@ -115,13 +115,13 @@ static void scrubs_along_the_timeline(void **state)
     scene_show(scene, merge_flow);
     struct monitor monitor = {.loaded = made_up_run(scene, WEIR_SCHEDULER_SSIS)};
     monitor_scrub(&monitor, "load", INT_MIN);
-    assert_int_equal(monitor_sample(&monitor, "load").sample, 0);
+    assert_int_equal(monitor_sample(&monitor, "load").index, 0);
     monitor_scrub(&monitor, "load", 19);
-    struct run_sample moment = monitor_sample(&monitor, "load");
+    struct run_sample sample = monitor_sample(&monitor, "load");
     struct area inside = pane(scene, 71, 8, "Timeline");
-    timeline_draw(&scene->surface, inside, moment, "merged");
+    timeline_draw(&scene->surface, inside, sample, "merged");
     assert_screen(scene, "timeline");
-    assert_int_equal(timeline_sample_at(inside, moment, 49), 19);
+    assert_int_equal(timeline_sample_at(inside, sample, 49), 19);
     monitor_scrub_to_peak(&monitor, "load");
     assert_false(monitor.scrubbing);
     assert_null(monitor_sample(&monitor, "another").recording);
@@ -163,9 +163,9 @@ static void monitor_follows_a_run_into_the_history(void **state)
     weir_run_free(run);
 
     assert_true(monitor_open(&monitor, monitor_sample(&monitor, "load").recording->summary.id, &error));
-    struct run_sample moment = monitor_sample(&monitor, "load");
-    assert_false(sample_is_live(moment));
-    assert_int_equal(sample_gauges(moment)->components[scene_index(scene, "out")].rows_in, 1000);
+    struct run_sample sample = monitor_sample(&monitor, "load");
+    assert_false(sample_is_live(sample));
+    assert_int_equal(sample_gauges(sample)->components[scene_index(scene, "out")].rows_in, 1000);
     monitor.loaded->sample_count = 1;
     timeline_draw(&scene->surface, scene_blank(scene, 80, 3), sample_latest(monitor.loaded), NULL);
     assert_contains(scene_text(scene), "too short to chart");
@@ -176,7 +176,7 @@ static void monitor_follows_a_run_into_the_history(void **state)
 static void every_view_stays_in_its_area(void **state)
 {
     struct scene *scene = *state;
-    struct run_sample moment = blowup(scene);
+    struct run_sample sample = blowup(scene);
     struct monitor monitor = {.loaded = made_up_run(scene, WEIR_SCHEDULER_SSIS)};
     struct history_list list = {.runs = &monitor.loaded->summary, .count = 1};
     struct surface *surface = &scene->surface;
@@ -184,12 +184,12 @@ static void every_view_stays_in_its_area(void **state)
         for (int height = 0; height < 14; height += 1 + height / 4) {
             struct area area = {3, 3, width, height};
             surface_fill(surface, scene_blank(scene, 70, 20), STYLE_MATCH);
-            canvas_draw(&scene->canvas, surface, area, moment);
-            details_draw(&(struct scroll){0}, surface, area, scene->plan, &scene->canvas, moment, true);
-            gauges_draw(&(struct scroll){0}, surface, area, moment, "merged", true);
-            timeline_draw(surface, area, moment, "merged");
+            flow_view_draw(&scene->view, surface, area, sample);
+            details_draw(&(struct scroll){0}, surface, area, &scene->view, sample, true);
+            gauges_draw(&(struct scroll){0}, surface, area, sample, "merged", true);
+            timeline_draw(surface, area, sample, "merged");
             run_status_draw(surface, area, &monitor, "load");
-            comparison_draw(&(struct scroll){0}, surface, area, moment.recording, monitor.loaded);
+            comparison_draw(&(struct scroll){0}, surface, area, sample.recording, monitor.loaded);
             history_list_draw(&list, surface, area);
             for (int i = 0; i < surface->width * surface->height; i++)
                 if (!area_holds(area, i % surface->width, i / surface->width))

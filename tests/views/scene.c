@@ -30,7 +30,7 @@ int scene_set_up(void **state)
         return -1;
     }
     scene->fixture = fixture;
-    scene->canvas.memory = scene->fixture->memory;
+    scene->view.canvas.memory = scene->fixture->memory;
     setenv("TZ", "UTC", 1);
     tzset();
     setenv("XDG_STATE_HOME", scene->fixture->folder, 1);
@@ -50,7 +50,7 @@ int scene_tear_down(void **state)
 {
     struct scene *scene = *state;
     void *fixture = scene->fixture;
-    canvas_free(&scene->canvas);
+    flow_view_free(&scene->view);
     surface_free(&scene->surface);
     free_plan(scene);
     free(scene);
@@ -64,12 +64,12 @@ void scene_show(struct scene *scene, const char *yaml)
     scene->project = weir_project_from_text(scene->fixture->host, "flow.yaml", yaml, &error);
     assert_string_equal(error.message, "");
     scene->plan = weir_plan_check(scene->project, NULL);
-    assert_true(canvas_show(&scene->canvas, scene->plan, &scene->plan->flows[0]));
+    assert_true(flow_view_show(&scene->view, scene->plan, &scene->plan->flows[0]));
 }
 
 size_t scene_index(const struct scene *scene, const char *component)
 {
-    const struct weir_component *found = weir_flow_component(scene->canvas.flow, component);
+    const struct weir_component *found = weir_flow_component(scene->view.flow, component);
     assert_non_null(found);
     return found->index;
 }
@@ -106,7 +106,7 @@ void assert_screen_text(struct scene *scene, const char *name, const char *text)
 static struct weir_snapshot *idle_sample(struct scene *scene)
 {
     struct weir_arena *arena = &scene->fixture->arena;
-    const struct weir_flow *flow = scene->canvas.flow;
+    const struct weir_flow *flow = scene->view.flow;
     struct weir_snapshot *sample = WEIR_ARENA_NEW(arena, struct weir_snapshot, 1);
     sample->components = WEIR_ARENA_NEW(arena, struct weir_component_gauge, flow->component_count);
     sample->component_count = flow->component_count;

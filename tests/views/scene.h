@@ -1,14 +1,14 @@
 /* A flow on a canvas and a surface to draw on, with made-up runs whose figures never vary. */
 #pragma once
 
-#include "canvas/canvas.h"
 #include "support/testing.h"
+#include "views/flow_view.h"
 
 struct scene {
     struct fixture *fixture;
     struct weir_project *project;
     struct weir_plan *plan;
-    struct canvas canvas;
+    struct flow_view view;
     struct surface surface;
 };
 

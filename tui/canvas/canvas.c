@@ -4,26 +4,25 @@
 #include "terminal/printing.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 static struct canvas_item box_named(const struct diagram *diagram, const char *name)
 {
     for (size_t i = 0; diagram && i < diagram->box_count; i++)
         if (strcmp(diagram->boxes[i].name, name) == 0)
-            return (struct canvas_item){ITEM_BOX, i, 0};
-    return (struct canvas_item){ITEM_NONE, 0, 0};
+            return box_item(i);
+    return NO_ITEM;
 }
 
 static struct canvas_item box_nearest(const struct diagram *diagram, struct area area)
 {
-    struct canvas_item nearest = {ITEM_NONE, 0, 0};
-    int least = INT_MAX;
+    struct canvas_item nearest = NO_ITEM;
+    int min_distance = INT_MAX;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        int distance = abs(diagram->boxes[i].area.x - area.x) + 2 * abs(diagram->boxes[i].area.y - area.y);
-        if (distance < least) {
-            least = distance;
-            nearest = (struct canvas_item){ITEM_BOX, i, 0};
+        int distance = area_distance(diagram->boxes[i].area, area);
+        if (distance < min_distance) {
+            min_distance = distance;
+            nearest = box_item(i);
         }
     }
     return nearest;
@@ -34,10 +33,10 @@ static struct canvas_item carried_selection(const struct diagram *old, struct ca
 {
     if (selected.kind == ITEM_NONE)
         return old->box_count ? selected : box_nearest(diagram, (struct area){0});
-    struct canvas_item box = box_named(diagram, old->boxes[selected.component].name);
+    struct canvas_item box = box_named(diagram, old->boxes[selected.node].name);
     if (box.kind == ITEM_NONE)
-        return box_nearest(diagram, old->boxes[selected.component].area);
-    selected.component = box.component;
+        return box_nearest(diagram, old->boxes[selected.node].area);
+    selected.node = box.node;
     return diagram_wire(diagram, selected) ? selected : box;
 }
 
@@ -45,60 +44,45 @@ static void carry_over(struct canvas *canvas, const struct diagram *old)
 {
     const struct diagram *diagram = canvas->diagram;
     canvas->follows_selection = true;
-    if (!old || strcmp(old->flow_name, diagram->flow_name) != 0) {
-        canvas->selected = (struct canvas_item){ITEM_NONE, 0, 0};
-        if (diagram->box_count)
-            canvas->selected = (struct canvas_item){ITEM_BOX, canvas->flow->upstream_first[0], 0};
+    if (!old || strcmp(old->graph_name, diagram->graph_name) != 0) {
+        canvas->selected = diagram->box_count ? box_item(canvas->graph->upstream_first[0]) : NO_ITEM;
         canvas->corner = (struct point){diagram->extent.x, diagram->extent.y};
         canvas->needs_centring = true;
         return;
     }
     canvas->selected = carried_selection(old, canvas->selected, diagram);
     for (size_t i = 0; i < old->box_count; i++) {
-        struct canvas_item box = box_named(old->boxes[i].is_marked ? diagram : NULL, old->boxes[i].name);
+        struct canvas_item box = box_named(old->boxes[i].is_multiselected ? diagram : NULL, old->boxes[i].name);
         if (box.kind == ITEM_BOX)
-            canvas_mark(canvas, box.component, true);
+            canvas_multiselect(canvas, box.node, true);
     }
     /* Centring would move the picture under someone who is moving its boxes. */
     canvas->needs_centring |= !diagram->has_pins || old->compact != diagram->compact;
 }
 
-static bool lay_out(struct canvas *canvas)
+bool canvas_show(struct canvas *canvas, const struct graph *graph)
 {
     struct diagram *old = canvas->diagram;
-    bool is_wanted = canvas->flow != NULL;
-    canvas_end_draft(canvas);
-    canvas->diagram =
-        is_wanted ? diagram_create(canvas->memory, canvas->flow, canvas->plan->root, canvas->compact) : NULL;
-    canvas->places = NULL;
-    if (canvas->diagram && (canvas->shows_pushdown || weir_flow_wants_pushdown(canvas->flow)))
-        canvas->places = weir_pushdown_places(&canvas->diagram->arena, canvas->plan, canvas->flow);
-    if (canvas->diagram) {
+    canvas_end_new_wire(canvas);
+    canvas->diagram = graph ? diagram_create(canvas->memory, graph, canvas->compact) : NULL;
+    canvas->graph = canvas->diagram ? graph : NULL;
+    if (canvas->diagram)
         carry_over(canvas, old);
-    } else {
-        canvas->flow = NULL;
-        canvas->selected = (struct canvas_item){ITEM_NONE, 0, 0};
-    }
+    else
+        canvas->selected = NO_ITEM;
     diagram_free(old);
-    return canvas->diagram || !is_wanted;
-}
-
-bool canvas_show(struct canvas *canvas, const struct weir_plan *plan, const struct weir_flow *flow)
-{
-    canvas->flow = flow;
-    canvas->plan = plan;
-    return lay_out(canvas);
+    return canvas->diagram || !graph;
 }
 
 bool canvas_set_compact(struct canvas *canvas, bool compact)
 {
     canvas->compact = compact;
-    return lay_out(canvas);
+    return canvas_show(canvas, canvas->graph);
 }
 
 void canvas_free(struct canvas *canvas)
 {
-    canvas_show(canvas, NULL, NULL);
+    canvas_show(canvas, NULL);
 }
 
 struct area canvas_extent(const struct canvas *canvas)
@@ -118,7 +102,7 @@ bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
         canvas->corner = (struct point){extent.x, extent.y + y};
         ok = surface_resize(&surface, text->memory, canvas->view.width, canvas->view.height);
         if (ok) {
-            canvas_draw(canvas, &surface, canvas->view, (struct run_sample){0});
+            canvas_draw(canvas, &surface, canvas->view);
             surface_dump(&surface, text);
         }
     }
@@ -126,61 +110,56 @@ bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
     return ok && !text->failed;
 }
 
-static bool has_box(const struct canvas *canvas, size_t component)
+static bool has_box(const struct canvas *canvas, size_t node)
 {
-    return canvas->diagram && component < canvas->diagram->box_count;
+    return canvas->diagram && node < canvas->diagram->box_count;
 }
 
 void canvas_select(struct canvas *canvas, struct canvas_item item)
 {
-    if (item.kind == ITEM_NONE || !has_box(canvas, item.component))
-        item = (struct canvas_item){ITEM_NONE, 0, 0};
+    if (item.kind == ITEM_NONE || !has_box(canvas, item.node))
+        item = NO_ITEM;
     else if (!diagram_wire(canvas->diagram, item))
-        item = (struct canvas_item){ITEM_BOX, item.component, 0};
+        item = box_item(item.node);
     canvas->selected = item;
     canvas->follows_selection = true;
 }
 
-bool canvas_select_name(struct canvas *canvas, const char *component)
+bool canvas_select_name(struct canvas *canvas, const char *name)
 {
-    struct canvas_item box = box_named(canvas->diagram, component);
+    struct canvas_item box = box_named(canvas->diagram, name);
     if (box.kind == ITEM_BOX)
         canvas_select(canvas, box);
     return box.kind == ITEM_BOX;
 }
 
-const struct weir_component *canvas_selected_component(const struct canvas *canvas)
+void canvas_multiselect(struct canvas *canvas, size_t node, bool is_member)
 {
-    return canvas->selected.kind == ITEM_NONE ? NULL : &canvas->flow->components[canvas->selected.component];
+    if (has_box(canvas, node))
+        canvas->diagram->boxes[node].is_multiselected = is_member;
 }
 
-void canvas_mark(struct canvas *canvas, size_t component, bool marked)
+bool canvas_is_multiselected(const struct canvas *canvas, size_t node)
 {
-    if (has_box(canvas, component))
-        canvas->diagram->boxes[component].is_marked = marked;
+    return has_box(canvas, node) && canvas->diagram->boxes[node].is_multiselected;
 }
 
-bool canvas_is_marked(const struct canvas *canvas, size_t component)
-{
-    return has_box(canvas, component) && canvas->diagram->boxes[component].is_marked;
-}
-
-size_t canvas_marked_count(const struct canvas *canvas)
+size_t canvas_multiselection_count(const struct canvas *canvas)
 {
     size_t count = 0;
     for (size_t i = 0; has_box(canvas, i); i++)
-        count += canvas_is_marked(canvas, i);
+        count += canvas_is_multiselected(canvas, i);
     return count;
 }
 
-void canvas_clear_marks(struct canvas *canvas)
+void canvas_clear_multiselection(struct canvas *canvas)
 {
     for (size_t i = 0; has_box(canvas, i); i++)
-        canvas_mark(canvas, i, false);
+        canvas_multiselect(canvas, i, false);
 }
 
-struct point canvas_position(const struct canvas *canvas, size_t component)
+struct point canvas_position(const struct canvas *canvas, size_t node)
 {
-    struct area area = has_box(canvas, component) ? canvas->diagram->boxes[component].area : (struct area){0};
+    struct area area = has_box(canvas, node) ? canvas->diagram->boxes[node].area : (struct area){0};
     return (struct point){area.x, area.y};
 }

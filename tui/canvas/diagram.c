@@ -7,23 +7,23 @@
 #define MAX_ATTEMPTS 4
 #define MAX_WIRE_CELLS 1000000
 
-struct point output_point(const struct box *box, const struct port *port)
+struct point output_point(const struct box *box, const struct box_port *port)
 {
     return (struct point){box->area.x + port->x, box->area.y + box->area.height - 1};
 }
 
-struct point input_point(const struct box *box, const struct port *port)
+struct point input_point(const struct box *box, const struct box_port *port)
 {
     return (struct point){box->area.x + port->x, box->area.y};
 }
 
-struct area caption_area(const struct box *box, const struct port *port, int length)
+struct area caption_area(const struct box *box, const struct box_port *port, int length)
 {
     struct point start = output_point(box, port);
     return (struct area){port->faces_left ? start.x - 1 - length : start.x + 2, start.y + 1, length, 1};
 }
 
-struct area path_segment(const struct path *path, size_t index)
+struct area path_segment(const struct wire_path *path, size_t index)
 {
     struct point from = path->points[index];
     struct point to = path->points[index + 1];
@@ -40,29 +40,52 @@ struct area area_union(struct area left, struct area right)
                          larger(left.y + left.height, right.y + right.height) - y};
 }
 
+int area_distance(struct area from, struct area to)
+{
+    return abs(to.x - from.x) + 2 * abs(to.y - from.y);
+}
+
 const struct drawn_wire *diagram_wire(const struct diagram *diagram, struct canvas_item item)
 {
     for (size_t i = 0; item.kind == ITEM_WIRE && i < diagram->wire_count; i++)
-        if (diagram->wires[i].to == item.component && diagram->wires[i].input->index == item.port)
+        if (diagram->wires[i].to == item.node && diagram->wires[i].input->id == item.port)
             return &diagram->wires[i];
     return NULL;
 }
 
 struct canvas_item wire_item(const struct drawn_wire *wire)
 {
-    return (struct canvas_item){ITEM_WIRE, wire->to, wire->input->index};
+    return (struct canvas_item){ITEM_WIRE, wire->to, wire->input->id};
 }
 
-static bool shape_boxes(struct diagram *diagram, const struct weir_flow *flow)
+struct canvas_item box_item(size_t node)
 {
-    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct box, flow->component_count);
+    return (struct canvas_item){ITEM_BOX, node, 0};
+}
+
+static struct box_port *find_port(struct box_port *ports, size_t count, size_t id)
+{
+    WEIR_EACH (port, ports, count)
+        if (port->id == id)
+            return port;
+    return NULL;
+}
+
+struct box_port *box_output(const struct box *box, size_t id)
+{
+    return find_port(box->outputs, box->output_count, id);
+}
+
+static bool shape_boxes(struct diagram *diagram, const struct graph *graph)
+{
+    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct box, graph->node_count);
     if (!diagram->boxes)
         return false;
-    diagram->box_count = flow->component_count;
+    diagram->box_count = graph->node_count;
     int nets = 0;
     for (size_t i = 0; i < diagram->box_count; i++) {
         struct box *box = &diagram->boxes[i];
-        if (!box_shape(box, &diagram->arena, &flow->components[i], diagram->compact))
+        if (!box_shape(box, &diagram->arena, &graph->nodes[i], diagram->compact))
             return false;
         for (size_t j = 0; j < box->output_count; j++)
             box->outputs[j].net = ++nets;
@@ -70,30 +93,25 @@ static bool shape_boxes(struct diagram *diagram, const struct weir_flow *flow)
     return true;
 }
 
-static struct port *feeding_port(const struct diagram *diagram, const struct weir_input *input)
+static bool list_wires(struct diagram *diagram, const struct graph *graph)
 {
-    const struct box *box = input->from ? &diagram->boxes[input->from->index] : NULL;
-    for (size_t i = 0; box && i < box->output_count; i++)
-        if (box->outputs[i].index == input->output)
-            return &box->outputs[i];
-    return NULL;
-}
-
-static bool list_wires(struct diagram *diagram, const struct weir_flow *flow)
-{
-    for (size_t to = 0; to < diagram->box_count; to++)
-        for (size_t i = 0; i < diagram->boxes[to].input_count; i++) {
-            struct port *port = &diagram->boxes[to].inputs[i];
-            const struct weir_input *input = port->index == NO_PORT ? NULL : &flow->components[to].inputs[port->index];
-            struct port *output = input ? feeding_port(diagram, input) : NULL;
-            if (!output)
-                continue;
-            if (!WEIR_ARENA_EXTEND(&diagram->arena, diagram->wires, diagram->wire_count))
-                return false;
-            diagram->wires[diagram->wire_count++] =
-                (struct drawn_wire){.from = input->from->index, .to = to, .output = output, .input = port};
-            port->is_wired = output->is_wired = true;
-        }
+    diagram->wires = WEIR_ARENA_NEW(&diagram->arena, struct drawn_wire, graph->edge_count);
+    if (!diagram->wires)
+        return false;
+    WEIR_EACH (edge, graph->edges, graph->edge_count) {
+        const struct box *target = &diagram->boxes[edge->to];
+        struct drawn_wire *wire = &diagram->wires[diagram->wire_count++];
+        *wire = (struct drawn_wire){.look = &edge->look,
+                                    .from = edge->from,
+                                    .to = edge->to,
+                                    .output = box_output(&diagram->boxes[edge->from], edge->output),
+                                    .input = find_port(target->inputs, target->input_count, edge->input)};
+        wire->input->wire = wire;
+        if (!wire->output->wire)
+            wire->output->wire = wire;
+    }
+    for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
+        box_size_captions(&diagram->boxes[i]);
     return true;
 }
 
@@ -107,7 +125,7 @@ static struct area measure(const struct diagram *diagram)
             drawn = (struct area){drawn.x, drawn.y + 1, drawn.width, 1};
         extent = area_union(extent, drawn);
         for (size_t j = 0; j < box->output_count; j++) {
-            const struct port *port = &box->outputs[j];
+            const struct box_port *port = &box->outputs[j];
             extent = area_union(extent, caption_area(box, port, smaller(port->caption_wanted, port->caption_room)));
         }
     }
@@ -117,9 +135,9 @@ static struct area measure(const struct diagram *diagram)
     return extent;
 }
 
-static bool place(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
+static bool place(struct diagram *diagram, struct layers *layers)
 {
-    return layers_place(layers, diagram) && (diagram->compact || diagram_pin(diagram, &layers->arena, root));
+    return layers_place(layers, diagram) && (diagram->compact || diagram_pin(diagram, &layers->arena));
 }
 
 static size_t wire_cells(const struct layers *layers)
@@ -127,14 +145,14 @@ static size_t wire_cells(const struct layers *layers)
     size_t cells = 0;
     for (size_t i = 0; i < layers->link_count; i++) {
         const struct link *link = &layers->links[i];
-        const struct layer *upper = &layers->layers[link->nodes[ABOVE]->layer];
+        const struct layer *upper = &layers->layers[link->vertices[ABOVE]->layer];
         cells += (size_t)abs(link_x(link, BELOW) - link_x(link, ABOVE)) + (size_t)(upper[1].y - upper->y);
     }
     return cells;
 }
 
 /* Now and then the wires between two layers cannot be kept apart. They are then given more room. */
-static bool route(struct diagram *diagram, struct layers *layers, const struct weir_node *root)
+static bool route(struct diagram *diagram, struct layers *layers)
 {
     bool ok = diagram_route(diagram, layers);
     for (int attempt = 1; ok && diagram->overlaps && !diagram->has_pins && attempt < MAX_ATTEMPTS; attempt++) {
@@ -142,37 +160,36 @@ static bool route(struct diagram *diagram, struct layers *layers, const struct w
             layers->layers[i].jams += layers->layers[i].is_jammed;
             layers->layers[i].is_jammed = false;
         }
-        ok = place(diagram, layers, root) && diagram_route(diagram, layers);
+        ok = place(diagram, layers) && diagram_route(diagram, layers);
     }
     return ok;
 }
 
-static bool lay_out(struct diagram *diagram, const struct weir_flow *flow, const struct weir_node *root)
+static bool lay_out(struct diagram *diagram, const struct graph *graph)
 {
     struct layers layers = {.arena = {.memory = diagram->arena.memory}};
-    bool ok = layers_build(&layers, diagram, flow) && layers_order(&layers) && place(diagram, &layers, root);
+    bool ok = layers_build(&layers, diagram, graph) && layers_order(&layers) && place(diagram, &layers);
     if (ok && wire_cells(&layers) > MAX_WIRE_CELLS) {
         diagram->omits_wires = true;
-        ok = lay_out(diagram, flow, root);
+        ok = lay_out(diagram, graph);
     } else if (ok && !diagram->omits_wires) {
-        ok = route(diagram, &layers, root);
+        ok = route(diagram, &layers);
     }
     weir_arena_clear(&layers.arena);
     return ok;
 }
 
-struct diagram *diagram_create(struct weir_memory *memory, const struct weir_flow *flow, const struct weir_node *root,
-                               bool compact)
+struct diagram *diagram_create(struct weir_memory *memory, const struct graph *graph, bool compact)
 {
     struct diagram *diagram = weir_alloc_zeroed(memory, 1, sizeof *diagram);
     if (!diagram)
         return NULL;
     diagram->arena.memory = memory;
     diagram->compact = compact;
-    diagram->flow_name = weir_arena_text(&diagram->arena, flow->name);
+    diagram->graph_name = weir_arena_text(&diagram->arena, graph->name);
 
-    if (!diagram->flow_name || !shape_boxes(diagram, flow) || !list_wires(diagram, flow) ||
-        !lay_out(diagram, flow, root)) {
+    if (!diagram->graph_name || !shape_boxes(diagram, graph) || !list_wires(diagram, graph) ||
+        !lay_out(diagram, graph)) {
         diagram_free(diagram);
         return NULL;
     }

@@ -4,31 +4,28 @@
 
 #define MAX_PASSAGES 50000
 
-/* Each box goes below its inputs. Then those with readers sink to just above the first of them, so that a Lookup's
- * reference stands by the Lookup rather than at the top. */
-static bool assign_layers(struct weir_arena *arena, const struct weir_flow *flow, int *layer_of)
+/* Each box goes below those that lead into it. Then it sinks to just above the highest that it leads to, so that a
+ * side input stands by the box that takes it rather than at the top. */
+static bool assign_layers(struct weir_arena *arena, const struct diagram *diagram, const size_t *upstream_first,
+                          int *layer_of)
 {
-    size_t count = flow->component_count;
-    int *lowest = WEIR_ARENA_NEW(arena, int, count);
+    int *lowest = WEIR_ARENA_NEW(arena, int, diagram->box_count);
     if (!lowest)
         return false;
-    for (size_t i = 0; i < count; i++) {
-        const struct weir_component *component = &flow->components[flow->upstream_first[i]];
-        lowest[component->index] = INT_MAX;
-        for (size_t j = 0; j < component->input_count; j++)
-            if (component->inputs[j].from)
-                layer_of[component->index] =
-                    larger(layer_of[component->index], layer_of[component->inputs[j].from->index] + 1);
+    for (size_t i = 0; i < diagram->box_count; i++) {
+        size_t box = upstream_first[i];
+        lowest[box] = INT_MAX;
+        WEIR_EACH (input, diagram->boxes[box].inputs, diagram->boxes[box].input_count)
+            if (input->wire)
+                layer_of[box] = larger(layer_of[box], layer_of[input->wire->from] + 1);
     }
-    for (size_t i = count; i-- > 0;) {
-        const struct weir_component *component = &flow->components[flow->upstream_first[i]];
-        if (lowest[component->index] != INT_MAX)
-            layer_of[component->index] = lowest[component->index];
-        for (size_t j = 0; j < component->input_count; j++)
-            if (component->inputs[j].from) {
-                int *limit = &lowest[component->inputs[j].from->index];
-                *limit = smaller(*limit, layer_of[component->index] - 1);
-            }
+    for (size_t i = diagram->box_count; i-- > 0;) {
+        size_t box = upstream_first[i];
+        if (lowest[box] != INT_MAX)
+            layer_of[box] = lowest[box];
+        WEIR_EACH (input, diagram->boxes[box].inputs, diagram->boxes[box].input_count)
+            if (input->wire)
+                lowest[input->wire->from] = smaller(lowest[input->wire->from], layer_of[box] - 1);
     }
     return true;
 }
@@ -39,32 +36,32 @@ struct trunk {
     struct link *links;
 };
 
-static void join(struct link *link, const struct trunk *trunk, int passages, struct node *source,
-                 const struct port *output, struct node *target)
+static void join(struct link *link, const struct trunk *trunk, int passages, struct vertex *source,
+                 const struct box_port *output, struct vertex *target)
 {
     link->before = passages ? &trunk->links[passages - 1] : NULL;
-    link->nodes[ABOVE] = passages ? link->before->nodes[BELOW] : source;
+    link->vertices[ABOVE] = passages ? link->before->vertices[BELOW] : source;
     link->offsets[ABOVE] = passages ? 0 : output->x;
-    link->nodes[BELOW] = target;
+    link->vertices[BELOW] = target;
     link->net = output->net;
-    link->next[BELOW] = link->nodes[ABOVE]->links[BELOW];
-    link->nodes[ABOVE]->links[BELOW] = link;
+    link->next[BELOW] = link->vertices[ABOVE]->links[BELOW];
+    link->vertices[ABOVE]->links[BELOW] = link;
     link->next[ABOVE] = target->links[ABOVE];
     target->links[ABOVE] = link;
 }
 
-/* Works from the last wire to the first, so that each node lists the links above it from left to right. */
+/* Works from the last wire to the first, so that each vertex lists the links above it from left to right. */
 static void link_wires(struct layers *layers, const struct diagram *diagram, struct trunk *trunks)
 {
     for (size_t i = diagram->wire_count; i-- > 0;) {
         const struct drawn_wire *wire = &diagram->wires[i];
         struct trunk *trunk = &trunks[wire->output->net];
-        struct node *source = &layers->nodes[wire->from];
-        struct node *target = &layers->nodes[wire->to];
+        struct vertex *source = &layers->vertices[wire->from];
+        struct vertex *target = &layers->vertices[wire->to];
         if (!trunk->links) {
             trunk->links = &layers->links[layers->link_count];
             for (int j = 0; j < trunk->length; j++) {
-                struct node *passage = &layers->nodes[layers->node_count++];
+                struct vertex *passage = &layers->vertices[layers->vertex_count++];
                 passage->layer = source->layer + 1 + j;
                 join(&layers->links[layers->link_count++], trunk, j, source, wire->output, passage);
             }
@@ -74,20 +71,20 @@ static void link_wires(struct layers *layers, const struct diagram *diagram, str
     }
 }
 
-static void list_node(struct layers *layers, struct node *node)
+static void list_vertex(struct layers *layers, struct vertex *vertex)
 {
-    if (node->is_listed)
+    if (vertex->is_listed)
         return;
-    node->is_listed = true;
-    for (const struct link *link = node->links[ABOVE]; link; link = link->next[ABOVE])
-        list_node(layers, link->nodes[ABOVE]);
-    struct layer *layer = &layers->layers[node->layer];
-    node->place = layer->count;
-    if (WEIR_ARENA_EXTEND(&layers->arena, layer->nodes, (size_t)layer->count))
-        layer->nodes[layer->count++] = node;
+    vertex->is_listed = true;
+    for (const struct link *link = vertex->links[ABOVE]; link; link = link->next[ABOVE])
+        list_vertex(layers, link->vertices[ABOVE]);
+    struct layer *layer = &layers->layers[vertex->layer];
+    vertex->place = layer->count;
+    if (WEIR_ARENA_EXTEND(&layers->arena, layer->vertices, (size_t)layer->count))
+        layer->vertices[layer->count++] = vertex;
 }
 
-/* The first box in the file of those that are joined to `box` by any wires. */
+/* The first box in the graph of those that are joined to `box` by any wires. */
 static size_t first_of_part(size_t *earlier, size_t box)
 {
     while (earlier[box] != box)
@@ -95,9 +92,9 @@ static size_t first_of_part(size_t *earlier, size_t box)
     return box;
 }
 
-/* Walking up from each end of the flow gives a first order in which a tree has no crossings. Parts that are not
+/* Walking up from each end of the graph gives a first order in which a tree has no crossings. Parts that are not
  * joined go in the order of their first boxes, so that adding to one does not move it past another. */
-static bool list_nodes(struct layers *layers, const struct diagram *diagram)
+static bool list_vertices(struct layers *layers, const struct diagram *diagram)
 {
     size_t *earlier = WEIR_ARENA_NEW(&layers->arena, size_t, diagram->box_count);
     if (!earlier)
@@ -111,12 +108,12 @@ static bool list_nodes(struct layers *layers, const struct diagram *diagram)
     }
     for (size_t part = 0; part < diagram->box_count; part++)
         for (size_t i = part; earlier[part] == part && i < diagram->box_count; i++)
-            if (!layers->nodes[i].links[BELOW] && first_of_part(earlier, i) == part)
-                list_node(layers, &layers->nodes[i]);
+            if (!layers->vertices[i].links[BELOW] && first_of_part(earlier, i) == part)
+                list_vertex(layers, &layers->vertices[i]);
     return !layers->arena.exhausted;
 }
 
-bool layers_build(struct layers *layers, struct diagram *diagram, const struct weir_flow *flow)
+bool layers_build(struct layers *layers, struct diagram *diagram, const struct graph *graph)
 {
     struct weir_arena *arena = &layers->arena;
     size_t net_count = 1;
@@ -124,7 +121,7 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct w
         net_count += diagram->boxes[i].output_count;
     int *layer_of = WEIR_ARENA_NEW(arena, int, diagram->box_count);
     struct trunk *trunks = WEIR_ARENA_NEW(arena, struct trunk, net_count);
-    if (!layer_of || !trunks || !assign_layers(arena, flow, layer_of))
+    if (!layer_of || !trunks || !assign_layers(arena, diagram, graph->upstream_first, layer_of))
         return false;
 
     size_t passages = 0;
@@ -140,18 +137,18 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct w
     for (size_t i = 0; i < diagram->box_count; i++)
         layers->count = larger(layers->count, layer_of[i] + 1);
     layers->layers = WEIR_ARENA_NEW(arena, struct layer, (size_t)layers->count);
-    layers->nodes = WEIR_ARENA_NEW(arena, struct node, diagram->box_count + passages);
+    layers->vertices = WEIR_ARENA_NEW(arena, struct vertex, diagram->box_count + passages);
     layers->links = WEIR_ARENA_NEW(arena, struct link, diagram->wire_count + passages);
-    if (!layers->layers || !layers->nodes || !layers->links)
+    if (!layers->layers || !layers->vertices || !layers->links)
         return false;
 
     for (size_t i = 0; i < diagram->box_count; i++)
-        layers->nodes[i] = (struct node){.box = &diagram->boxes[i], .layer = layer_of[i]};
-    layers->node_count = diagram->box_count;
+        layers->vertices[i] = (struct vertex){.box = &diagram->boxes[i], .layer = layer_of[i]};
+    layers->vertex_count = diagram->box_count;
     if (!diagram->omits_wires) {
         layers->link_count = diagram->wire_count;
         link_wires(layers, diagram, trunks);
     }
 
-    return list_nodes(layers, diagram);
+    return list_vertices(layers, diagram);
 }

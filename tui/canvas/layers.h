@@ -1,10 +1,10 @@
-/* The flow as a layered graph, in the manner of Sugiyama. Every link joins two neighbouring layers: where a net
+/* The graph in layers, in the manner of Sugiyama. Every link joins two neighbouring layers: where a net
  * goes further, it has a passage in each layer between, which keeps a column free for it. */
 #pragma once
 
 #include "canvas/diagram.h"
 
-struct node {
+struct vertex {
     struct box *box;  /* NULL for a passage */
     int layer, place; /* its place in the layer, from the left */
     int x;
@@ -13,20 +13,20 @@ struct node {
     struct link *links[2]; /* by side */
 };
 
-enum side { ABOVE, BELOW };
+enum link_side { ABOVE, BELOW };
 
 struct link {
-    struct node *nodes[2]; /* by side */
-    int offsets[2];        /* of its ends, from each node's x */
+    struct vertex *vertices[2]; /* by side */
+    int offsets[2];             /* of its ends, from each vertex's x */
     int net;
-    struct link *next[2]; /* among the links that one node has on that side */
+    struct link *next[2]; /* among the links that one vertex has on that side */
     struct link *before;  /* the link into the passage that this one leaves; else NULL */
     bool is_used;
-    struct path path;
+    struct wire_path path;
 };
 
 struct layer {
-    struct node **nodes;
+    struct vertex **vertices;
     int count;
     int y;
     int first_track;  /* the first line below it on which wires may run sideways */
@@ -39,19 +39,19 @@ struct layers {
     struct weir_arena arena;
     struct layer *layers;
     int count;
-    struct node *nodes; /* the boxes' own, in their order, and then the passages */
-    size_t node_count;
+    struct vertex *vertices; /* the boxes' own, in their order, and then the passages */
+    size_t vertex_count;
     struct link *links; /* each wire's last, in the wires' order, and then those into passages */
     size_t link_count;
 };
 
-static inline int link_x(const struct link *link, enum side side)
+static inline int link_x(const struct link *link, enum link_side side)
 {
-    return link->nodes[side]->x + link->offsets[side];
+    return link->vertices[side]->x + link->offsets[side];
 }
 
 /* All of these give false when out of memory. */
-bool layers_build(struct layers *layers, struct diagram *diagram, const struct weir_flow *flow);
+bool layers_build(struct layers *layers, struct diagram *diagram, const struct graph *graph);
 bool layers_order(struct layers *layers);
 /* Gives each box its position. */
 bool layers_place(struct layers *layers, struct diagram *diagram);

@@ -7,11 +7,6 @@
 /* What a step to the side costs against one ahead, and what outweighs any distance. */
 enum { LINE_COST = 2, ASIDE_COST = 3, LAYER_COST = 256, LAST_RESORT = 1 << 28 };
 
-static struct canvas_item box_item(size_t index)
-{
-    return (struct canvas_item){ITEM_BOX, index, 0};
-}
-
 static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
 {
     for (size_t i = 0; i < diagram->wire_count; i++) {
@@ -50,12 +45,12 @@ static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t
     bool is_vertical = direction == DIRECTION_UP || direction == DIRECTION_DOWN;
     int way = direction == DIRECTION_DOWN || direction == DIRECTION_RIGHT ? 1 : -1;
     size_t best = box;
-    int least = INT_MAX;
+    int min_distance = INT_MAX;
     for (size_t i = 0; i < diagram->box_count; i++) {
         int distance = is_vertical ? distance_along(diagram, box, i, way)
                                    : distance_across(diagram->boxes[box].area, diagram->boxes[i].area, way);
-        if (distance < least) {
-            least = distance;
+        if (distance < min_distance) {
+            min_distance = distance;
             best = i;
         }
     }
@@ -66,13 +61,13 @@ static struct canvas_item neighbour_of_box(const struct diagram *diagram, size_t
 static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const struct drawn_wire *wire, int way)
 {
     const struct drawn_wire *best = wire;
-    int least = INT_MAX;
+    int min_distance = INT_MAX;
     for (size_t i = 0; i < diagram->wire_count; i++) {
         const struct drawn_wire *other = &diagram->wires[i];
         int distance = way * (input_point(&diagram->boxes[other->to], other->input).x -
                               input_point(&diagram->boxes[wire->to], wire->input).x);
-        if ((other->to == wire->to || other->from == wire->from) && distance > 0 && distance < least) {
-            least = distance;
+        if ((other->to == wire->to || other->from == wire->from) && distance > 0 && distance < min_distance) {
+            min_distance = distance;
             best = other;
         }
     }
@@ -82,32 +77,32 @@ static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const
 struct canvas_item canvas_neighbour(const struct canvas *canvas, struct canvas_item item, enum direction direction)
 {
     const struct diagram *diagram = canvas->diagram;
-    if (!diagram || item.component >= diagram->box_count)
+    if (!diagram || item.node >= diagram->box_count)
         return item;
     if (item.kind == ITEM_NONE)
-        return box_item(canvas->flow->upstream_first[0]);
+        return box_item(canvas->graph->upstream_first[0]);
     const struct drawn_wire *wire = diagram_wire(diagram, item);
     if (!wire)
-        return neighbour_of_box(diagram, item.component, direction);
+        return neighbour_of_box(diagram, item.node, direction);
     if (direction == DIRECTION_UP || direction == DIRECTION_DOWN)
         return box_item(direction == DIRECTION_UP ? wire->from : wire->to);
     return neighbour_of_wire(diagram, wire, direction == DIRECTION_RIGHT ? 1 : -1);
 }
 
-void canvas_cycle_wires(struct canvas *canvas, int step)
+void canvas_cycle_wires(struct canvas *canvas, int way)
 {
     const struct diagram *diagram = canvas->diagram;
     if (canvas->selected.kind == ITEM_NONE)
         return;
     const struct drawn_wire *wire = diagram_wire(diagram, canvas->selected);
     if (!wire || (wire->from != canvas->cycled_box && wire->to != canvas->cycled_box))
-        canvas->cycled_box = canvas->selected.component;
+        canvas->cycled_box = canvas->selected.node;
 
     /* The box itself has the place after the last wire. */
     size_t places = diagram->wire_count + 1;
     size_t place = wire ? (size_t)(wire - diagram->wires) : diagram->wire_count;
     do {
-        place = (place + (step < 0 ? places - 1 : 1)) % places;
+        place = (place + (way < 0 ? places - 1 : 1)) % places;
         wire = place < diagram->wire_count ? &diagram->wires[place] : NULL;
     } while (wire && wire->from != canvas->cycled_box && wire->to != canvas->cycled_box);
     canvas_select(canvas, wire ? wire_item(wire) : box_item(canvas->cycled_box));
@@ -123,13 +118,13 @@ static struct canvas_item item_on_box(const struct diagram *diagram, size_t inde
     const struct box *box = &diagram->boxes[index];
     for (size_t i = 0; i < box->input_count; i++) {
         struct point at = input_point(box, &box->inputs[i]);
-        if (box->inputs[i].is_wired && at.x == point.x && at.y == point.y)
-            return (struct canvas_item){ITEM_WIRE, index, box->inputs[i].index};
+        if (box->inputs[i].wire && at.x == point.x && at.y == point.y)
+            return (struct canvas_item){ITEM_WIRE, index, box->inputs[i].id};
     }
     for (size_t i = 0; !diagram->compact && i < box->output_count; i++) {
         struct point at = output_point(box, &box->outputs[i]);
         if (abs(at.x - point.x) <= 1 && at.y == point.y)
-            return (struct canvas_item){ITEM_OUTPUT, index, box->outputs[i].index};
+            return (struct canvas_item){ITEM_OUTPUT, index, box->outputs[i].id};
     }
     return box_item(index);
 }
@@ -145,5 +140,5 @@ struct canvas_item canvas_item_at(const struct canvas *canvas, int x, int y)
         for (size_t j = 0; j + 1 < diagram->wires[i].path.count; j++)
             if (area_holds(path_segment(&diagram->wires[i].path, j), point.x, point.y))
                 return wire_item(&diagram->wires[i]);
-    return (struct canvas_item){ITEM_NONE, 0, 0};
+    return NO_ITEM;
 }

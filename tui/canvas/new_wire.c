@@ -1,12 +1,12 @@
 #include "canvas/painter.h"
 #include "canvas/router.h"
 
-void canvas_end_draft(struct canvas *canvas)
+void canvas_end_new_wire(struct canvas *canvas)
 {
-    if (canvas->draft)
-        weir_arena_clear(&canvas->draft->arena);
-    weir_free(canvas->draft);
-    canvas->draft = NULL;
+    if (canvas->new_wire)
+        weir_arena_clear(&canvas->new_wire->arena);
+    weir_free(canvas->new_wire);
+    canvas->new_wire = NULL;
 }
 
 static bool is_on_box(const struct diagram *diagram, struct point point)
@@ -14,27 +14,25 @@ static bool is_on_box(const struct diagram *diagram, struct point point)
     return plane_read(&diagram->plane, point.x, point.y).ground == GROUND_BOX;
 }
 
-static void start_draft(struct canvas *canvas, size_t component, size_t output, size_t target, struct point end)
+static void start_new_wire(struct canvas *canvas, size_t node, size_t output, size_t target, struct point end)
 {
     struct diagram *diagram = canvas->diagram;
-    const struct box *box = &diagram->boxes[component];
-    canvas_end_draft(canvas);
-    struct wire_draft *draft = canvas->draft = weir_alloc(canvas->memory, sizeof *draft);
-    if (!draft)
+    const struct box *box = &diagram->boxes[node];
+    canvas_end_new_wire(canvas);
+    struct new_wire *new_wire = canvas->new_wire = weir_alloc(canvas->memory, sizeof *new_wire);
+    if (!new_wire)
         return;
-    *draft = (struct wire_draft){{.memory = canvas->memory}, component, output, target, end, {0}};
+    *new_wire = (struct new_wire){{.memory = canvas->memory}, node, output, target, end, {0}};
 
-    /* An output that carries no rows yet has no port, so its wire starts from the box's corner. */
-    struct port port = {.x = box->area.width - 2, .net = -1};
-    for (size_t i = 0; i < box->output_count; i++)
-        if (box->outputs[i].index == output)
-            port = box->outputs[i];
-    struct route_request request = {.from = output_point(box, &port), .to = end, .net = port.net};
+    /* An output that has no port yet starts from the box's corner. */
+    const struct box_port *port = box_output(box, output), corner = {.x = box->area.width - 2, .net = -1};
+    port = port ? port : &corner;
+    struct route_request request = {.from = output_point(box, port), .to = end, .net = port->net};
     if (diagram->omits_wires || is_on_box(diagram, point_beside(end, DIRECTION_UP)))
         return;
     struct router router = {.memory = canvas->memory, .plane = &diagram->plane};
-    if (!router_find(&router, &request, &draft->arena, &draft->path))
-        draft->path.count = 0;
+    if (!router_find(&router, &request, &new_wire->arena, &new_wire->path))
+        new_wire->path.count = 0;
     router_free(&router);
 }
 
@@ -42,35 +40,35 @@ static void start_draft(struct canvas *canvas, size_t component, size_t output, 
 static struct point landing_point(const struct box *box)
 {
     for (size_t i = 0; i < box->input_count; i++)
-        if (!box->inputs[i].is_wired)
+        if (!box->inputs[i].wire)
             return input_point(box, &box->inputs[i]);
     int x = box->input_count ? box->inputs[0].x - 2 : box->area.width / 2;
     return (struct point){box->area.x + larger(x, 0), box->area.y};
 }
 
-void canvas_draft_to_box(struct canvas *canvas, size_t component, size_t output, size_t target)
+void canvas_new_wire_to_box(struct canvas *canvas, size_t node, size_t output, size_t target)
 {
-    if (!canvas->diagram || component >= canvas->diagram->box_count || target >= canvas->diagram->box_count)
+    if (!canvas->diagram || node >= canvas->diagram->box_count || target >= canvas->diagram->box_count)
         return;
-    start_draft(canvas, component, output, target, landing_point(&canvas->diagram->boxes[target]));
+    start_new_wire(canvas, node, output, target, landing_point(&canvas->diagram->boxes[target]));
     canvas->follows_selection = true;
 }
 
-void canvas_draft_to_point(struct canvas *canvas, size_t component, size_t output, struct point point)
+void canvas_new_wire_to_point(struct canvas *canvas, size_t node, size_t output, struct point point)
 {
     const struct diagram *diagram = canvas->diagram;
-    if (!diagram || component >= diagram->box_count)
+    if (!diagram || node >= diagram->box_count)
         return;
     for (size_t i = 0; i < diagram->box_count; i++)
         if (area_holds(diagram->boxes[i].area, point.x, point.y)) {
-            if (i == component)
-                canvas_end_draft(canvas);
+            if (i == node)
+                canvas_end_new_wire(canvas);
             else
-                start_draft(canvas, component, output, i, landing_point(&diagram->boxes[i]));
+                start_new_wire(canvas, node, output, i, landing_point(&diagram->boxes[i]));
             return;
         }
     struct area bounds = diagram->plane.bounds;
     point.x = clamped(point.x, bounds.x, bounds.x + bounds.width - 1);
     point.y = clamped(point.y, bounds.y + 1, bounds.y + bounds.height - 1);
-    start_draft(canvas, component, output, NO_PORT, point);
+    start_new_wire(canvas, node, output, NO_PORT, point);
 }

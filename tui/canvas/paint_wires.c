@@ -9,7 +9,7 @@ static const char32_t heavy_lines[] = U" ┃━┗┃┃┏┣━┛━┻┓┫
 static const char32_t double_lines[] = U" ║═╚║║╔╠═╝═╩╗╣╦╬";
 static const char32_t dashed_lines[] = U" ┆┄╰┆┆╭├┄╯┄┴╮┤┬┼";
 
-static bool is_end(const struct path *path, int x, int y)
+static bool is_end(const struct wire_path *path, int x, int y)
 {
     struct point first = path->points[0];
     struct point last = path->points[path->count - 1];
@@ -17,7 +17,7 @@ static bool is_end(const struct path *path, int x, int y)
 }
 
 /* Where two nets cross, the one going down is drawn unbroken over the other: only a junction has side arms. */
-static void paint_from_plane(const struct painter *painter, const struct path *path)
+static void paint_from_plane(const struct painter *painter, const struct wire_path *path, enum style style)
 {
     for (size_t i = 0; i + 1 < path->count; i++) {
         struct area part = area_overlap(path_segment(path, i), painter->visible);
@@ -26,13 +26,14 @@ static void paint_from_plane(const struct painter *painter, const struct path *p
                 struct spot spot = plane_read(&painter->diagram->plane, x, y);
                 bool is_crossing = spot.across != spot.down && spot.arms == 0xf;
                 if (!is_end(path, x, y))
-                    paint_character(painter, x, y, is_crossing ? U'│' : light_lines[spot.arms], STYLE_WIRE);
+                    paint_character(painter, x, y, is_crossing ? U'│' : light_lines[spot.arms], style);
             }
     }
 }
 
 /* Draws one path on top of all others, in lines that tell it apart without colour. */
-static void paint_over(const struct painter *painter, const struct path *path, const char32_t *lines, enum style style)
+static void paint_over(const struct painter *painter, const struct wire_path *path, const char32_t *lines,
+                       enum style style)
 {
     for (size_t i = 0; i + 1 < path->count; i++) {
         enum direction heading = direction_between(path->points[i], path->points[i + 1]);
@@ -52,14 +53,13 @@ static void paint_over(const struct painter *painter, const struct path *path, c
 void paint_wires(const struct painter *painter)
 {
     const struct diagram *diagram = painter->diagram;
-    for (size_t i = 0; i < diagram->wire_count; i++)
-        paint_from_plane(painter, &diagram->wires[i].path);
-    for (size_t i = 0; painter->chain.wire_count && i < diagram->wire_count; i++)
-        if (painter_is_awaited(painter, painter_wire_gauge(painter, &diagram->wires[i])))
-            paint_over(painter, &diagram->wires[i].path, double_lines, STYLE_WAITING);
-    const struct drawn_wire *selected = diagram_wire(diagram, painter->canvas->selected);
-    if (selected)
-        paint_over(painter, &selected->path, heavy_lines, STYLE_FOCUS);
-    if (painter->canvas->draft)
-        paint_over(painter, &painter->canvas->draft->path, dashed_lines, STYLE_FOCUS);
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        paint_from_plane(painter, &wire->path, wire->look->style);
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        if (wire->look->is_doubled)
+            paint_over(painter, &wire->path, double_lines, wire->look->style);
+    if (painter->selected_wire)
+        paint_over(painter, &painter->selected_wire->path, heavy_lines, STYLE_FOCUS);
+    if (painter->canvas->new_wire)
+        paint_over(painter, &painter->canvas->new_wire->path, dashed_lines, STYLE_FOCUS);
 }

@@ -26,52 +26,38 @@ int paint_text(const struct painter *painter, struct area room, bool at_right, e
     return width;
 }
 
-size_t painter_box_gauge(const struct painter *painter, size_t box)
+const char *phrase_within(const struct phrase *phrase, int width)
 {
-    return sample_find_component(painter->moment, painter->diagram->boxes[box].name, box);
-}
-
-size_t painter_wire_gauge(const struct painter *painter, const struct drawn_wire *wire)
-{
-    return sample_find_wire(painter->moment, painter_box_gauge(painter, wire->to), wire->input->index,
-                            painter->diagram->boxes[wire->from].name);
-}
-
-bool painter_is_awaited(const struct painter *painter, size_t wire_gauge)
-{
-    for (size_t i = 0; i < painter->chain.wire_count; i++)
-        if (painter->chain.wires[i] == wire_gauge)
-            return true;
-    return false;
+    return phrase->brief.text[0] && text_width(phrase->text.text) > width ? phrase->brief.text : phrase->text.text;
 }
 
 /* What must stay in view: the selected box, the end of the selected wire, or the box that a new wire would go to. */
 static struct area focus_area(const struct canvas *canvas)
 {
     const struct diagram *diagram = canvas->diagram;
-    if (canvas->draft && canvas->draft->target != NO_PORT)
-        return diagram->boxes[canvas->draft->target].area;
+    if (canvas->new_wire && canvas->new_wire->target != NO_PORT)
+        return diagram->boxes[canvas->new_wire->target].area;
     const struct drawn_wire *wire = diagram_wire(diagram, canvas->selected);
     if (wire) {
         struct point end = input_point(&diagram->boxes[wire->to], wire->input);
         return (struct area){end.x - REVEAL_COLUMNS, end.y - 1, 2 * REVEAL_COLUMNS + 1, 3};
     }
-    return canvas->selected.kind == ITEM_BOX ? diagram->boxes[canvas->selected.component].area : (struct area){0};
+    return canvas->selected.kind == ITEM_BOX ? diagram->boxes[canvas->selected.node].area : (struct area){0};
 }
 
 /* One axis of an area. */
-struct stretch {
+struct interval {
     int start, length;
 };
 
-/* The view may not leave the picture behind. */
-static int keep_on(int corner, int room, struct stretch picture)
+/* Keeps the view within the picture, or a small picture within the view. */
+static int keep_on(int corner, int room, struct interval picture)
 {
     int flush_with_end = picture.start + picture.length - room;
     return clamped(corner, smaller(picture.start, flush_with_end), larger(picture.start, flush_with_end));
 }
 
-static int reveal(int corner, int room, struct stretch picture, struct stretch focus, int margin)
+static int reveal(int corner, int room, struct interval picture, struct interval focus, int margin)
 {
     margin = clamped((room - focus.length) / 2, 0, margin);
     int start = larger(focus.start - margin, picture.start);
@@ -86,17 +72,17 @@ static void show_boxes_whole(struct canvas *canvas, struct area view)
     for (size_t i = 0; i < canvas->diagram->box_count; i++)
         boxes = area_union(boxes, canvas->diagram->boxes[i].area);
     if (boxes.width <= view.width)
-        canvas->corner.x = keep_on(canvas->corner.x, view.width, (struct stretch){boxes.x, boxes.width});
+        canvas->corner.x = keep_on(canvas->corner.x, view.width, (struct interval){boxes.x, boxes.width});
     if (boxes.height <= view.height)
-        canvas->corner.y = keep_on(canvas->corner.y, view.height, (struct stretch){boxes.y, boxes.height});
+        canvas->corner.y = keep_on(canvas->corner.y, view.height, (struct interval){boxes.y, boxes.height});
 }
 
-static void settle_view(struct canvas *canvas, struct area view)
+static void position_view(struct canvas *canvas, struct area view)
 {
     struct area extent = canvas->diagram->extent;
     struct area focus = focus_area(canvas);
-    struct stretch across = {extent.x, extent.width};
-    struct stretch down = {extent.y, extent.height};
+    struct interval across = {extent.x, extent.width};
+    struct interval down = {extent.y, extent.height};
     bool is_resized = view.width != canvas->view.width || view.height != canvas->view.height;
     struct point *corner = &canvas->corner;
     if (canvas->needs_centring || is_resized) {
@@ -109,8 +95,8 @@ static void settle_view(struct canvas *canvas, struct area view)
         *corner = (struct point){keep_on(corner->x, view.width, across), keep_on(corner->y, view.height, down)};
     }
     if ((canvas->follows_selection || is_resized) && focus.width) {
-        corner->x = reveal(corner->x, view.width, across, (struct stretch){focus.x, focus.width}, REVEAL_COLUMNS);
-        corner->y = reveal(corner->y, view.height, down, (struct stretch){focus.y, focus.height}, REVEAL_LINES);
+        corner->x = reveal(corner->x, view.width, across, (struct interval){focus.x, focus.width}, REVEAL_COLUMNS);
+        corner->y = reveal(corner->y, view.height, down, (struct interval){focus.y, focus.height}, REVEAL_LINES);
     }
     if (canvas->needs_centring || canvas->follows_selection || is_resized)
         show_boxes_whole(canvas, view);
@@ -124,18 +110,18 @@ void canvas_scroll(struct canvas *canvas, int columns, int lines)
     lines = clamped(lines, -extent.height, extent.height);
     if (columns)
         canvas->corner.x =
-            keep_on(canvas->corner.x + columns, canvas->view.width, (struct stretch){extent.x, extent.width});
+            keep_on(canvas->corner.x + columns, canvas->view.width, (struct interval){extent.x, extent.width});
     if (lines)
         canvas->corner.y =
-            keep_on(canvas->corner.y + lines, canvas->view.height, (struct stretch){extent.y, extent.height});
+            keep_on(canvas->corner.y + lines, canvas->view.height, (struct interval){extent.y, extent.height});
     canvas->follows_selection = false;
 }
 
-void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area, struct run_sample moment)
+void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area)
 {
     surface_fill(surface, area, STYLE_PLAIN);
     if (canvas->diagram)
-        settle_view(canvas, area);
+        position_view(canvas, area);
     canvas->view = area;
     if (!canvas->diagram)
         return;
@@ -144,9 +130,7 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
         .diagram = canvas->diagram,
         .surface = surface,
         .visible = {canvas->corner.x, canvas->corner.y, area.width, area.height},
-        .moment = moment,
-        .gauges = sample_gauges(moment),
-        .chain = sample_wait_chain(moment),
+        .selected_wire = diagram_wire(canvas->diagram, canvas->selected),
     };
     paint_wires(&painter);
     for (size_t i = 0; i < painter.diagram->box_count; i++)

@@ -1,26 +1,24 @@
-/* Boxes with a position in the project go there first. Any box that would then touch one placed before it slides
+/* Boxes whose nodes have a position go there first. Any box that would then touch one placed before it slides
  * the shortest way to a free spot. */
 #include "canvas/diagram.h"
-
-#include "weir/edit.h"
 
 #include <stdlib.h>
 
 /* Routing takes memory for the cells between the boxes, so positions that spread them wider are ignored. */
 #define MAX_CELLS 4000000
-#define FARTHEST 100000
+#define MAX_COORDINATE 100000
 #define ROOM_FOR_WIRES 3 /* the lines that a box leaves to the one it slides away from */
 
-struct seat {
+struct placed_box {
     struct box *box;
     struct area area;
     bool is_pinned;
 };
 
-static int compare_seats(const void *left_address, const void *right_address)
+static int compare_placed_boxes(const void *left_address, const void *right_address)
 {
-    const struct seat *left = left_address;
-    const struct seat *right = right_address;
+    const struct placed_box *left = left_address;
+    const struct placed_box *right = right_address;
     if (left->is_pinned != right->is_pinned)
         return left->is_pinned ? -1 : 1;
     if (left->area.y != right->area.y)
@@ -28,7 +26,7 @@ static int compare_seats(const void *left_address, const void *right_address)
     return left->box < right->box ? -1 : 1;
 }
 
-static const struct area *obstacle(struct area area, const struct seat *placed, size_t count)
+static const struct area *obstacle(struct area area, const struct placed_box *placed, size_t count)
 {
     struct area with_gap = {area.x - BOX_GAP, area.y - 1, area.width + 2 * BOX_GAP, area.height + 2};
     for (size_t i = 0; i < count; i++)
@@ -37,7 +35,7 @@ static const struct area *obstacle(struct area area, const struct seat *placed, 
     return NULL;
 }
 
-static struct area slide(struct area area, enum direction direction, const struct seat *placed, size_t count)
+static struct area slide(struct area area, enum direction direction, const struct placed_box *placed, size_t count)
 {
     for (const struct area *other; (other = obstacle(area, placed, count));) {
         if (direction == DIRECTION_UP)
@@ -52,19 +50,13 @@ static struct area slide(struct area area, enum direction direction, const struc
     return area;
 }
 
-/* A line is about two columns tall. */
-static int distance(struct area from, struct area to)
-{
-    return abs(to.x - from.x) + 2 * abs(to.y - from.y);
-}
-
-static struct area nearest_free_spot(struct area wanted, const struct seat *placed, size_t count)
+static struct area nearest_free_spot(struct area wanted, const struct placed_box *placed, size_t count)
 {
     static const enum direction others[] = {DIRECTION_RIGHT, DIRECTION_LEFT, DIRECTION_UP};
     struct area best = slide(wanted, DIRECTION_DOWN, placed, count);
-    for (size_t i = 0; i < WEIR_COUNT(others) && distance(wanted, best); i++) {
+    for (size_t i = 0; i < WEIR_COUNT(others) && area_distance(wanted, best); i++) {
         struct area spot = slide(wanted, others[i], placed, count);
-        if (distance(wanted, spot) < distance(wanted, best))
+        if (area_distance(wanted, spot) < area_distance(wanted, best))
             best = spot;
     }
     return best;
@@ -75,35 +67,34 @@ static int64_t cells_in(struct area area)
     return (int64_t)area.width * area.height;
 }
 
-bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch, const struct weir_node *root)
+bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch)
 {
-    struct seat *seats = WEIR_ARENA_NEW(scratch, struct seat, diagram->box_count);
-    if (!seats)
+    struct placed_box *boxes = WEIR_ARENA_NEW(scratch, struct placed_box, diagram->box_count);
+    if (!boxes)
         return false;
     struct area before = {0};
     struct area after = {0};
     bool has_pins = false;
     for (size_t i = 0; i < diagram->box_count; i++) {
         struct box *box = &diagram->boxes[i];
-        struct weir_position position;
-        seats[i] = (struct seat){box, box->area, weir_canvas_position(root, diagram->flow_name, box->name, &position)};
-        if (seats[i].is_pinned) {
-            seats[i].area.x = clamped(position.x, -FARTHEST, FARTHEST);
-            seats[i].area.y = clamped(position.y, -FARTHEST, FARTHEST);
+        boxes[i] = (struct placed_box){box, box->area, box->node->has_position};
+        if (boxes[i].is_pinned) {
+            boxes[i].area.x = clamped(box->node->position.x, -MAX_COORDINATE, MAX_COORDINATE);
+            boxes[i].area.y = clamped(box->node->position.y, -MAX_COORDINATE, MAX_COORDINATE);
             has_pins = true;
         }
         before = area_union(before, box->area);
-        after = area_union(after, seats[i].area);
+        after = area_union(after, boxes[i].area);
     }
     diagram->has_pins = has_pins && cells_in(after) <= MAX_CELLS + cells_in(before);
     if (!diagram->has_pins)
         return true;
 
-    qsort(seats, diagram->box_count, sizeof *seats, compare_seats);
+    qsort(boxes, diagram->box_count, sizeof *boxes, compare_placed_boxes);
     for (size_t i = 0; i < diagram->box_count; i++) {
-        seats[i].area = nearest_free_spot(seats[i].area, seats, i);
-        seats[i].box->is_moved = distance(seats[i].box->area, seats[i].area) != 0;
-        seats[i].box->area = seats[i].area;
+        boxes[i].area = nearest_free_spot(boxes[i].area, boxes, i);
+        boxes[i].box->is_moved = area_distance(boxes[i].box->area, boxes[i].area) != 0;
+        boxes[i].box->area = boxes[i].area;
     }
     return true;
 }

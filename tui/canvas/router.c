@@ -23,7 +23,7 @@ enum {
 /* A heap entry packs the estimated total cost, then the cost still to come, then the visit. */
 enum { VISIT_BITS = 24, REMAINING_BITS = 18 };
 /* The visits that a search with a wide window may make before a rougher one takes over. */
-enum { MIN_PATIENCE = 6000, PATIENCE_PER_STEP = 20 };
+enum { BASE_VISITS = 6000, VISITS_PER_CELL = 20 };
 enum { TRACKS_TRIED = 8 };
 #define MAX_VISITS ((size_t)1 << VISIT_BITS)
 
@@ -39,9 +39,9 @@ struct search {
     struct area window;
     int first_turn; /* the first line on which it may turn */
     bool may_go_up, may_overlap;
-    /* Each column still to go is counted this many times. Above 1 the path may not be the very cheapest, but a long
-     * wire that has to cross many others no longer tries every way round each of them. */
-    int haste;
+    /* Weighted A*: each cell still to go is counted this many times. Above 1 the path may not be the very cheapest, but
+     * a long wire that has to cross many others no longer tries every way round each of them. */
+    int weight;
     size_t max_visits; /* it gives up after these */
 };
 
@@ -78,7 +78,7 @@ static int estimate(const struct search *search, struct point at, enum direction
         bends = 2;
     else
         bends = to.y > at.y && (to.x == at.x || heading == direction_between(at, to)) ? 1 : 3;
-    return search->haste * (abs(to.x - at.x) + abs(to.y - at.y)) * COST_STEP + bends * COST_BEND;
+    return search->weight * (abs(to.x - at.x) + abs(to.y - at.y)) * COST_STEP + bends * COST_BEND;
 }
 
 static void push(struct router *router, const struct search *search, struct visit visit)
@@ -135,14 +135,14 @@ static int entering_cost(const struct search *search, const struct spot *there, 
     int net = search->request->net;
     int down = there->down ? there->down : there->kept_for;
     int along = is_sideways(heading) ? there->across : down;
-    int athwart = is_sideways(heading) ? down : there->across;
+    int crossed = is_sideways(heading) ? down : there->across;
     if (there->ground == GROUND_BOX)
         return NO_WAY;
     if (is_foreign(along, net))
         return search->may_overlap ? COST_OVERLAP : NO_WAY;
     if (along && there->arms & DIRECTION_BIT(opposite(heading)))
         return COST_STEP;
-    return COST_STEP + (is_foreign(athwart, net) ? COST_CROSSING : 0) +
+    return COST_STEP + (is_foreign(crossed, net) ? COST_CROSSING : 0) +
            (there->ground == GROUND_CAPTION ? COST_CAPTION : 0) +
            (there->ground == GROUND_BESIDE_BOX ? COST_BESIDE_BOX : 0);
 }
@@ -247,31 +247,32 @@ static size_t find_track(const struct router *router, const struct search *searc
 {
     struct point from = search->request->from;
     struct point to = search->request->to;
-    int least = INT_MAX;
+    int lowest_cost = INT_MAX;
     corners[0] = from;
     corners[1] = corners[3] = to;
     if (from.x == to.x)
-        return follow(router, search, from, to, least, &(int){0}) ? 2 : 0;
+        return follow(router, search, from, to, lowest_cost, &(int){0}) ? 2 : 0;
     int unhindered = abs(to.x - from.x) * COST_STEP + (to.y - from.y) * COST_STEP + 2 * COST_BEND;
-    for (int y = search->first_turn, open = 0; y < to.y && least > unhindered && open < TRACKS_TRIED; y++) {
+    for (int y = search->first_turn, open = 0; y < to.y && lowest_cost > unhindered && open < TRACKS_TRIED; y++) {
         struct point start = {from.x, y};
         struct point end = {to.x, y};
         int cost = 0;
         /* The track comes last, since it is the longest part. */
-        if (follow(router, search, from, start, least, &cost) && follow(router, search, end, to, least, &cost) &&
-            follow(router, search, start, end, least, &cost)) {
-            least = cost;
+        if (follow(router, search, from, start, lowest_cost, &cost) &&
+            follow(router, search, end, to, lowest_cost, &cost) &&
+            follow(router, search, start, end, lowest_cost, &cost)) {
+            lowest_cost = cost;
             corners[1] = start;
             corners[2] = end;
         }
-        open += least < INT_MAX;
+        open += lowest_cost < INT_MAX;
     }
-    return least < INT_MAX ? 4 : 0;
+    return lowest_cost < INT_MAX ? 4 : 0;
 }
 
-static bool make_room(struct router *router, struct weir_arena *arena, struct path *path, size_t count)
+static bool make_room(struct router *router, struct weir_arena *arena, struct wire_path *path, size_t count)
 {
-    *path = (struct path){WEIR_ARENA_NEW(arena, struct point, count), count};
+    *path = (struct wire_path){WEIR_ARENA_NEW(arena, struct point, count), count};
     router->failed |= !path->points;
     return path->points != NULL;
 }
@@ -279,21 +280,21 @@ static bool make_room(struct router *router, struct weir_arena *arena, struct pa
 static struct area window_around(const struct router *router, const struct route_request *request, int columns,
                                  int lines)
 {
-    struct area ends = path_segment(&(struct path){(struct point[]){request->from, request->to}, 2}, 0);
+    struct area ends = path_segment(&(struct wire_path){(struct point[]){request->from, request->to}, 2}, 0);
     struct area window = {ends.x - columns, ends.y - lines, ends.width + 2 * columns, ends.height + 2 * lines};
     return area_overlap(window, router->plane->bounds);
 }
 
 bool router_find(struct router *router, const struct route_request *request, struct weir_arena *arena,
-                 struct path *path)
+                 struct wire_path *path)
 {
     int length = abs(request->to.x - request->from.x) + abs(request->to.y - request->from.y);
-    int haste = length < 60 ? 1 : 3;
-    size_t patience = MIN_PATIENCE + PATIENCE_PER_STEP * (size_t)length;
+    int weight = length < 60 ? 1 : 3;
+    size_t max_visits = BASE_VISITS + VISITS_PER_CELL * (size_t)length;
     const struct search searches[] = {
-        {request, window_around(router, request, 3, 0), request->first_track, false, false, haste, 10 * patience},
-        {request, window_around(router, request, 30, 10), INT_MIN, true, false, haste, patience},
-        {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, patience},
+        {request, window_around(router, request, 3, 0), request->first_track, false, false, weight, 10 * max_visits},
+        {request, window_around(router, request, 30, 10), INT_MIN, true, false, weight, max_visits},
+        {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, max_visits},
         {request, router->plane->bounds, INT_MIN, true, true, COST_OVERLAP, MAX_VISITS},
     };
     struct point corners[4];
@@ -321,7 +322,7 @@ static void add_arm(struct router *router, struct point at, enum direction direc
     }
 }
 
-void router_lay(struct router *router, const struct path *path, int net)
+void router_lay(struct router *router, const struct wire_path *path, int net)
 {
     for (size_t i = 0; i + 1 < path->count; i++) {
         enum direction heading = direction_between(path->points[i], path->points[i + 1]);

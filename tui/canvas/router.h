@@ -24,9 +24,9 @@ struct route_request {
 
 /* False if there is no way, or when out of memory. */
 bool router_find(struct router *router, const struct route_request *request, struct weir_arena *arena,
-                 struct path *path);
+                 struct wire_path *path);
 /* Puts a path that was found on the plane, for later ones to keep clear of. */
-void router_lay(struct router *router, const struct path *path, int net);
+void router_lay(struct router *router, const struct wire_path *path, int net);
 void router_free(struct router *router);
 
 enum direction direction_between(struct point from, struct point to);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN_COLUMNS = 120, MARGIN_LINES = 40, LONGEST_CAPTION = 40 };
+enum { MARGIN_COLUMNS = 120, MARGIN_LINES = 40, MAX_CAPTION_WIDTH = 40 };
 
 static void cover(struct plane *plane, struct area area, enum ground ground)
 {
@@ -31,10 +31,10 @@ static void keep(struct plane *plane, struct point from, int end, int net)
 static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
 {
     struct area all = {0};
-    for (size_t i = 0; i < layers->node_count; i++) {
-        const struct node *node = &layers->nodes[i];
-        struct area passage = {node->x, layers->layers[node->layer].y, 1, 1};
-        all = area_union(all, node->box ? node->box->area : passage);
+    for (size_t i = 0; i < layers->vertex_count; i++) {
+        const struct vertex *vertex = &layers->vertices[i];
+        struct area passage = {vertex->x, layers->layers[vertex->layer].y, 1, 1};
+        all = area_union(all, vertex->box ? vertex->box->area : passage);
     }
     struct area bounds = {all.x - MARGIN_COLUMNS, all.y - MARGIN_LINES, all.width + 2 * MARGIN_COLUMNS,
                           all.height + 2 * MARGIN_LINES};
@@ -61,7 +61,7 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
 
 static struct route_request link_request(const struct layers *layers, const struct link *link)
 {
-    const struct node *upper = link->nodes[ABOVE];
+    const struct vertex *upper = link->vertices[ABOVE];
     const struct layer *layer = &layers->layers[upper->layer];
     return (struct route_request){
         .from = {link_x(link, ABOVE), layer->y + (upper->box ? upper->box->area.height - 1 : 0)},
@@ -93,11 +93,11 @@ static int compare_links(const void *left_address, const void *right_address)
     const struct link *right = *(struct link *const *)right_address;
     int left_way = (link_x(left, BELOW) > link_x(left, ABOVE)) - (link_x(left, BELOW) < link_x(left, ABOVE));
     int right_way = (link_x(right, BELOW) > link_x(right, ABOVE)) - (link_x(right, BELOW) < link_x(right, ABOVE));
-    if (left->nodes[ABOVE]->layer != right->nodes[ABOVE]->layer)
-        return left->nodes[ABOVE]->layer - right->nodes[ABOVE]->layer;
+    if (left->vertices[ABOVE]->layer != right->vertices[ABOVE]->layer)
+        return left->vertices[ABOVE]->layer - right->vertices[ABOVE]->layer;
     if (left_way != right_way)
         return (left_way + 3) % 3 - (right_way + 3) % 3;
-    enum side side = link_x(left, ABOVE) != link_x(right, ABOVE) ? ABOVE : BELOW;
+    enum link_side side = link_x(left, ABOVE) != link_x(right, ABOVE) ? ABOVE : BELOW;
     return (link_x(right, side) - link_x(left, side)) * (left_way ? left_way : 1);
 }
 
@@ -107,7 +107,7 @@ static bool route_link(struct layers *layers, struct router *router, struct link
     size_t overlaps = router->overlaps;
     if (!router_find(router, &request, &layers->arena, &link->path))
         return false;
-    layers->layers[link->nodes[ABOVE]->layer].is_jammed |= router->overlaps > overlaps;
+    layers->layers[link->vertices[ABOVE]->layer].is_jammed |= router->overlaps > overlaps;
     router_lay(router, &link->path, link->net);
     for (int y = request.first_track; y < request.to.y - 1; y++) {
         struct spot *spot = plane_spot(router->plane, request.from.x, y);
@@ -122,14 +122,14 @@ static bool route_link(struct layers *layers, struct router *router, struct link
 static bool route_in_turn(struct layers *layers, struct router *router, struct link **links, size_t count)
 {
     for (size_t done = 0, next = 0; done < count; next = done) {
-        int layer = links[done]->nodes[ABOVE]->layer;
-        for (; next < count && links[next]->nodes[ABOVE]->layer == layer; next++) {
+        int layer = links[done]->vertices[ABOVE]->layer;
+        for (; next < count && links[next]->vertices[ABOVE]->layer == layer; next++) {
             int owner =
                 plane_read(router->plane, link_x(links[next], BELOW), layers->layers[layer].first_track).kept_for;
             if (!owner || owner == links[next]->net)
                 break;
         }
-        if (next == count || links[next]->nodes[ABOVE]->layer != layer)
+        if (next == count || links[next]->vertices[ABOVE]->layer != layer)
             next = done;
         struct link *link = links[next];
         memmove(&links[done + 1], &links[done], (next - done) * sizeof(struct link *));
@@ -164,7 +164,7 @@ static bool route_links(struct diagram *diagram, struct layers *layers, struct r
 }
 
 /* One link ends where the next begins, on a straight stretch, so that point is left out. */
-static bool join_links(struct weir_arena *arena, const struct link *last, struct path *path)
+static bool join_links(struct weir_arena *arena, const struct link *last, struct wire_path *path)
 {
     path->count = last->path.count;
     for (const struct link *link = last->before; link; link = link->before)
@@ -194,9 +194,10 @@ static bool route_whole_wire(struct diagram *diagram, struct router *router, str
 }
 
 /* Lengthens a caption over the cells that nothing else is on, keeping a space after it. */
-static void extend_caption(struct plane *plane, const struct box *box, struct port *port, int most, bool is_reserved)
+static void extend_caption(struct plane *plane, const struct box *box, struct box_port *port, int max_width,
+                           bool is_reserved)
 {
-    for (; port->caption_room < most; port->caption_room++) {
+    for (; port->caption_room < max_width; port->caption_room++) {
         struct area area = caption_area(box, port, port->caption_room + 1);
         int x = port->faces_left ? area.x : area.x + area.width - 1;
         struct spot spot = plane_read(plane, x, area.y);
@@ -213,11 +214,11 @@ static void measure_captions(struct diagram *diagram)
 {
     for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
         for (size_t j = 0; j < diagram->boxes[i].output_count; j++) {
-            struct port *port = &diagram->boxes[i].outputs[j];
+            struct box_port *port = &diagram->boxes[i].outputs[j];
             port->caption_room = 0;
             extend_caption(&diagram->plane, &diagram->boxes[i], port, port->caption_wanted, true);
-            if (port->is_wired)
-                extend_caption(&diagram->plane, &diagram->boxes[i], port, LONGEST_CAPTION, false);
+            if (port->wire)
+                extend_caption(&diagram->plane, &diagram->boxes[i], port, MAX_CAPTION_WIDTH, false);
         }
 }
 

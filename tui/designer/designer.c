@@ -58,7 +58,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         .run_options = *options,
         .preferences.arena.memory = memory,
         .announce = announce,
-        .canvas.memory = memory,
+        .view.canvas.memory = memory,
         .message.text.memory = memory,
         .guide = &storage->guide,
         .wiring = &storage->wiring,
@@ -113,7 +113,7 @@ void designer_free(struct designer *designer)
     while (!designer_wind_down(designer, RUNNING_MILLISECONDS))
         continue;
     history_list_free(&designer->runs->history);
-    canvas_free(&designer->canvas);
+    flow_view_free(&designer->view);
     arrangement_free(designer->layout.arrangement);
     workspace_free(designer->workspace);
     weir_arena_clear(&designer->notices->arena);

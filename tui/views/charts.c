@@ -2,23 +2,6 @@
 
 #define EIGHTHS 8
 
-/* How many of `steps` the value fills. */
-static int filled_steps(uint64_t value, uint64_t full, int steps)
-{
-    if (!value)
-        return 0;
-    return value >= full ? steps : larger(1, (int)((double)value / (double)full * steps + 0.5));
-}
-
-int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,
-             enum style style)
-{
-    int filled = filled_steps(value, full, width);
-    for (int i = 0; i < width; i++)
-        surface_put(surface, area, x + i, y, i < filled ? U'■' : U'·', i < filled ? style : STYLE_DIM);
-    return x + width;
-}
-
 bool is_too_short_to_chart(const struct weir_recording *recording)
 {
     return recording->summary.outcome != WEIR_RUNNING && recording->sample_count <= 2;
@@ -58,15 +41,15 @@ void draw_memory_chart(struct surface *surface, struct area area, const struct m
 {
     struct weir_snapshot *const *samples = chart->until.recording->samples;
     size_t next = 0;
-    for (int x = 0; x < area.width && next <= chart->until.sample; x++) {
+    for (int x = 0; x < area.width && next <= chart->until.index; x++) {
         double end = chart->seconds * (x + 1) / area.width;
         uint64_t highest = 0;
-        for (; next <= chart->until.sample; next++) {
+        for (; next <= chart->until.index; next++) {
             uint64_t bytes = highest_since_previous(chart, next);
             highest = bytes > highest ? bytes : highest;
             if (x + 1 < area.width && samples[next]->seconds >= end)
                 break;
         }
-        draw_column(surface, area, x, filled_steps(highest, chart->full, area.height * EIGHTHS), chart);
+        draw_column(surface, area, x, filled_parts(highest, chart->full, area.height * EIGHTHS), chart);
     }
 }

@@ -1,12 +1,8 @@
-/* Figures as blocks. */
+/* Charts of memory over time. */
 #pragma once
 
-#include "terminal/surface.h"
 #include "views/run_sample.h"
-
-/* ■■■···, `width` cells long. Anything above nothing shows. Returns the next x. */
-int draw_bar(struct surface *surface, struct area area, int x, int y, int width, uint64_t value, uint64_t full,
-             enum style style);
+#include "widgets/bar.h"
 
 /* The memory of one component, or of the whole flow, against time. */
 struct memory_chart {

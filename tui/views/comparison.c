@@ -22,7 +22,7 @@ enum {
 #define NOTABLE_BYTES ((uint64_t)8 << 20)
 
 struct side {
-    struct run_sample moment; /* the run's last */
+    struct run_sample sample; /* the run's last */
     struct area area;
     struct table_column columns[FIGURE_COUNT];
 };
@@ -42,7 +42,7 @@ static uint64_t greater(uint64_t left, uint64_t right)
 
 static const struct weir_run_summary *summary_of(const struct side *side)
 {
-    return &side->moment.recording->summary;
+    return &side->sample.recording->summary;
 }
 
 static const struct side *other_side(const struct comparison *view, const struct side *side)
@@ -77,7 +77,7 @@ static void draw_chart(const struct comparison *view, const struct side *side)
 {
     const struct weir_run_summary *own = summary_of(side);
     const struct weir_run_summary *other = summary_of(other_side(view, side));
-    struct memory_chart chart = {side->moment,
+    struct memory_chart chart = {side->sample,
                                  NO_GAUGE,
                                  own->seconds > other->seconds ? own->seconds : other->seconds,
                                  greater(own->peak_bytes, other->peak_bytes),
@@ -94,8 +94,8 @@ static void draw_chart(const struct comparison *view, const struct side *side)
 
 static const struct weir_component_gauge *gauge_named(const struct side *side, const char *name)
 {
-    size_t index = sample_find_component(side->moment, name, 0);
-    return index == NO_GAUGE ? NULL : &sample_gauges(side->moment)->components[index];
+    size_t index = sample_find_component(side->sample, name, 0);
+    return index == NO_GAUGE ? NULL : &sample_gauges(side->sample)->components[index];
 }
 
 static void draw_figures(const struct comparison *view, const struct side *side, int y, const char *name)
@@ -129,10 +129,10 @@ static int draw_components(const struct comparison *view, bool only_count)
 {
     int count = 0;
     for (int i = 0; i < view->side_count; i++) {
-        const struct weir_snapshot *gauges = sample_gauges(view->sides[i].moment);
+        const struct weir_snapshot *gauges = sample_gauges(view->sides[i].sample);
         for (size_t j = 0; j < gauges->component_count; j++) {
             const char *name = gauges->components[j].name;
-            if (i > 0 && sample_find_component(view->sides[0].moment, name, j) != NO_GAUGE)
+            if (i > 0 && sample_find_component(view->sides[0].sample, name, j) != NO_GAUGE)
                 continue;
             int y = view->top + TABLE_TOP + 1 + count++;
             if (only_count || y < 0 || y >= view->area.height)
@@ -152,7 +152,7 @@ static void divide_area(struct comparison *view)
     bool has_cache = false;
     int names = (int)strlen("999 MB");
     for (int i = 0; i < view->side_count; i++) {
-        const struct weir_snapshot *gauges = sample_gauges(view->sides[i].moment);
+        const struct weir_snapshot *gauges = sample_gauges(view->sides[i].sample);
         has_spill |= summary_of(&view->sides[i])->spilled_bytes > 0;
         for (size_t j = 0; j < gauges->component_count; j++) {
             names = larger(names, text_width(gauges->components[j].name));
@@ -182,8 +182,8 @@ void comparison_draw(struct scroll *scroll, struct surface *surface, struct area
                      const struct weir_recording *before, const struct weir_recording *after)
 {
     struct comparison view = {.surface = surface, .area = area, .side_count = after ? 2 : 1};
-    view.sides[0].moment = sample_latest(before);
-    view.sides[1].moment = sample_latest(after);
+    view.sides[0].sample = sample_latest(before);
+    view.sides[1].sample = sample_latest(after);
     surface_fill(surface, area, STYLE_PLAIN);
     divide_area(&view);
     scroll_fit(scroll, area.height, TABLE_TOP + 1 + draw_components(&view, true));

@@ -7,36 +7,36 @@
 #include <string.h>
 
 struct details {
-    struct sheet sheet;
+    struct pane_writer writer;
     const struct weir_plan *plan;
     const struct weir_flow *flow;
     const struct weir_place *places;
-    struct run_sample moment;
+    struct run_sample sample;
     bool with_problems;
 };
 
-struct weir_label details_title(const struct canvas *canvas)
+struct weir_label details_title(const struct flow_view *view)
 {
-    const struct weir_component *component = canvas_selected_component(canvas);
+    const struct weir_component *component = flow_view_selected(view);
     if (!component)
-        return weir_label_format("%s", canvas->flow ? canvas->flow->name : "Details");
-    if (canvas->selected.kind == ITEM_WIRE) {
-        const struct weir_input *input = &component->inputs[canvas->selected.port];
+        return weir_label_format("%s", view->flow ? view->flow->name : "Details");
+    if (view->canvas.selected.kind == ITEM_WIRE) {
+        const struct weir_input *input = &component->inputs[view->canvas.selected.port];
         return weir_label_format("%s → %s", output_label(input->from, input->output).text, component->name);
     }
-    return weir_label_format("%s · %s", component->name, component->type ? component->type->title : "unknown type");
+    return weir_label_format("%s · %s", component->name, component_title(component));
 }
 
 static void entry(struct details *details, const char *label, enum style style, const char *value)
 {
-    weir_text_add(&details->sheet.value, value);
-    sheet_entry(&details->sheet, label, style);
+    weir_text_add(&details->writer.value, value);
+    pane_write_entry(&details->writer, label, style);
 }
 
 static void notice(struct details *details, uint32_t mark, enum style style, const char *text)
 {
-    weir_text_add(&details->sheet.value, text ? text : "");
-    sheet_notice(&details->sheet, mark, style, style == STYLE_NULL ? style : STYLE_PLAIN);
+    weir_text_add(&details->writer.value, text ? text : "");
+    pane_write_notice(&details->writer, mark, style, style == STYLE_NULL ? style : STYLE_PLAIN);
 }
 
 static bool same_name(const char *left, const char *right)
@@ -55,7 +55,7 @@ static void write_problems(struct details *details, const struct weir_component 
         if (property && !same_name(problem->property, property))
             continue;
         if (!component && problem->component)
-            weir_text_format(&details->sheet.value, "%s: ", problem->component);
+            weir_text_format(&details->writer.value, "%s: ", problem->component);
         notice(details, U'✗', STYLE_ERROR, problem->message);
     }
 }
@@ -102,36 +102,36 @@ static void write_properties(struct details *details, const struct weir_node *no
         if (strcmp(property->key, "note") == 0 || property->kind == WEIR_PROPERTY_COLUMN_TYPES)
             continue;
         if (value)
-            add_node(&details->sheet.value, value, value->kind == WEIR_MAP ? "\n" : ", ");
+            add_node(&details->writer.value, value, value->kind == WEIR_MAP ? "\n" : ", ");
         else if (property->kind == WEIR_PROPERTY_CHOICE && property->default_value && !property->advanced)
-            weir_text_add(&details->sheet.value, property->default_value);
-        sheet_entry(&details->sheet, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
+            weir_text_add(&details->writer.value, property->default_value);
+        pane_write_entry(&details->writer, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
     }
 }
 
 static void write_order(struct details *details, const struct weir_output *output)
 {
-    order_describe(&details->sheet.value, details->flow, output);
-    sheet_entry(&details->sheet, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
+    order_describe(&details->writer.value, details->flow, output);
+    pane_write_entry(&details->writer, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
 }
 
 static void write_columns(struct details *details, const struct weir_output *output)
 {
-    struct sheet *sheet = &details->sheet;
+    struct pane_writer *writer = &details->writer;
     if (!output || !output->known)
         return;
-    weir_text_add(&sheet->value, weir_counted_label(output->schema.count, "column").text);
-    sheet_heading(sheet);
+    weir_text_add(&writer->value, weir_counted_label(output->schema.count, "column").text);
+    pane_write_heading(writer);
     for (size_t i = 0; i < output->schema.count; i++) {
         const struct weir_field *field = &output->schema.fields[i];
         enum style style = STYLE_PLAIN;
         for (size_t j = 0; j < output->order.count; j++)
             if (output->order.keys[j].column == i) {
-                weir_text_add(&sheet->value, output->order.keys[j].descending ? "↓ " : "↑ ");
+                weir_text_add(&writer->value, output->order.keys[j].descending ? "↓ " : "↑ ");
                 style = STYLE_ORDER;
             }
-        weir_text_add(&sheet->value, weir_type_label(field->type).text);
-        sheet_row(sheet, style, field->name, STYLE_DIM);
+        weir_text_add(&writer->value, weir_type_label(field->type).text);
+        pane_write_row(writer, style, field->name, STYLE_DIM);
     }
 }
 
@@ -143,13 +143,13 @@ static void write_count(struct details *details, const char *label, uint64_t cou
 
 static void write_figures(struct details *details, const struct weir_component *component)
 {
-    size_t index = sample_find_component(details->moment, component->name, component->index);
+    size_t index = sample_find_component(details->sample, component->name, component->index);
     if (index == NO_GAUGE)
         return;
-    const struct weir_snapshot *gauges = sample_gauges(details->moment);
+    const struct weir_snapshot *gauges = sample_gauges(details->sample);
     const struct weir_component_gauge *gauge = &gauges->components[index];
-    sheet_gap(&details->sheet);
-    if (sample_is_live(details->moment)) {
+    pane_write_gap(&details->writer);
+    if (sample_is_live(details->sample)) {
         entry(details, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
         entry(details, "Holds", STYLE_PLAIN,
               weir_label_format("%s, %s", weir_counted_label(gauge->held_rows, "row").text,
@@ -193,46 +193,45 @@ static void write_component(struct details *details, const struct weir_component
     write_figures(details, component);
     if (!component->type)
         return;
-    sheet_gap(&details->sheet);
+    pane_write_gap(&details->writer);
     write_properties(details, component->node, component->type->properties);
     write_properties(details, component->node, weir_common_properties);
-    sheet_gap(&details->sheet);
+    pane_write_gap(&details->writer);
     if (details->places)
-        place_describe(&details->sheet.value, &details->places[component->index]);
-    sheet_entry(&details->sheet, "Runs", STYLE_PLAIN);
+        place_describe(&details->writer.value, &details->places[component->index]);
+    pane_write_entry(&details->writer, "Runs", STYLE_PLAIN);
     if (path)
         write_order(details, path);
     if (component->type->group == WEIR_TRANSFORMATION) {
-        weir_text_format(&details->sheet.value, "%s: %s", weir_blocking_name(component->blocking),
+        weir_text_format(&details->writer.value, "%s: %s", weir_blocking_name(component->blocking),
                          costs[component->blocking]);
         if (component->type->blocking == WEIR_BLOCKING && component->blocking != WEIR_BLOCKING)
-            weir_text_add(&details->sheet.value, "; in SSIS it blocks");
-        sheet_entry(&details->sheet, "Class", STYLE_PLAIN);
+            weir_text_add(&details->writer.value, "; in SSIS it blocks");
+        pane_write_entry(&details->writer, "Class", STYLE_PLAIN);
     }
     write_columns(details, path);
 }
 
 static void write_wire_figures(struct details *details, const struct weir_component *component, size_t input)
 {
-    size_t to = sample_find_component(details->moment, component->name, component->index);
-    size_t index = sample_find_wire(details->moment, to, input, component->inputs[input].from->name);
+    size_t index = sample_find_wire(details->sample, component, input, 0);
     if (index == NO_GAUGE)
         return;
-    const struct weir_wire_gauge *wire = &sample_gauges(details->moment)->wires[index];
-    struct weir_text *value = &details->sheet.value;
-    sheet_gap(&details->sheet);
+    const struct weir_wire_gauge *wire = &sample_gauges(details->sample)->wires[index];
+    struct weir_text *value = &details->writer.value;
+    pane_write_gap(&details->writer);
     entry(details, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
-    if (sample_is_live(details->moment)) {
-        weir_text_format(value, "%s rows/s", weir_short_count_label(sample_wire_rate(details->moment, index)).text);
-        sheet_entry(&details->sheet, "Rate", STYLE_PLAIN);
+    if (sample_is_live(details->sample)) {
+        weir_text_format(value, "%s rows/s", weir_short_count_label(sample_wire_rate(details->sample, index)).text);
+        pane_write_entry(&details->writer, "Rate", STYLE_PLAIN);
         weir_text_format(value, "%s in %s", weir_counted_label(wire->queued_rows, "row").text,
                          weir_counted_label(wire->queued_buffers, "buffer").text);
-        sheet_entry(&details->sheet, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN);
+        pane_write_entry(&details->writer, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN);
     }
     if (wire->partial_rows)
         weir_text_format(value, "%s of %s", weir_count_label(wire->partial_rows).text,
                          weir_counted_label(wire->buffer_rows, "row").text);
-    sheet_entry(&details->sheet, "Filling", STYLE_PLAIN);
+    pane_write_entry(&details->writer, "Filling", STYLE_PLAIN);
     write_count(details, "On disk", wire->spooled_rows);
     write_count(details, "Most queued", wire->peak_queued_rows);
     write_count(details, "Stalls", wire->stalls);
@@ -243,18 +242,18 @@ static void write_wire(struct details *details, const struct weir_component *com
     const struct weir_input *input = &component->inputs[index];
     const struct weir_output *output = weir_input_source(input);
     write_problems(details, component, input->property);
-    sheet_gap(&details->sheet);
+    pane_write_gap(&details->writer);
     entry(details, "From", STYLE_PLAIN, output_label(input->from, input->output).text);
-    weir_text_add(&details->sheet.value, component->name);
+    weir_text_add(&details->writer.value, component->name);
     if (strcmp(input->property, "inputs") == 0)
-        weir_text_format(&details->sheet.value, ", as input %zu", index + 1);
-    else if (strcmp(input->property, "input") != 0)
-        weir_text_format(&details->sheet.value, ", as %s", input->property);
-    sheet_entry(&details->sheet, "To", STYLE_PLAIN);
+        weir_text_format(&details->writer.value, ", as input %zu", index + 1);
+    else if (input_role(input))
+        weir_text_format(&details->writer.value, ", as %s", input->property);
+    pane_write_entry(&details->writer, "To", STYLE_PLAIN);
     write_order(details, output);
     if (input->lacks_order.count)
-        weir_order_describe(&details->sheet.value, &input->lacks_order, &output->schema);
-    sheet_entry(&details->sheet, "Needs", STYLE_ERROR);
+        weir_order_describe(&details->writer.value, &input->lacks_order, &output->schema);
+    pane_write_entry(&details->writer, "Needs", STYLE_ERROR);
     write_wire_figures(details, component, index);
     write_columns(details, output);
 }
@@ -264,13 +263,13 @@ static void write_flow(struct details *details)
     write_problems(details, NULL, NULL);
     if (!details->flow)
         return;
-    sheet_gap(&details->sheet);
+    pane_write_gap(&details->writer);
     notice(details, U'✎', STYLE_NULL, weir_node_text(details->flow->node, "note"));
     entry(details, "Components", STYLE_PLAIN, weir_count_label(details->flow->component_count).text);
     write_properties(details, details->flow->node, weir_flow_properties);
     if (details->plan->parameter_count) {
-        weir_text_add(&details->sheet.value, "Parameters");
-        sheet_heading(&details->sheet);
+        weir_text_add(&details->writer.value, "Parameters");
+        pane_write_heading(&details->writer);
     }
     for (size_t i = 0; i < details->plan->parameter_count; i++) {
         const struct weir_parameter *parameter = &details->plan->parameters[i];
@@ -280,37 +279,40 @@ static void write_flow(struct details *details)
 }
 
 /* Returns the number of lines, in view or not. */
-static int write_selection(struct details *details, const struct canvas *canvas, int top)
+static int write_selection(struct details *details, const struct flow_view *view, int top)
 {
-    const struct weir_component *component = canvas_selected_component(canvas);
-    surface_fill(details->sheet.surface, details->sheet.area, STYLE_PLAIN);
-    details->sheet.y = -top;
-    details->sheet.has_lines = details->sheet.wants_gap = false;
+    const struct weir_component *component = flow_view_selected(view);
+    surface_fill(details->writer.surface, details->writer.area, STYLE_PLAIN);
+    details->writer.y = -top;
+    details->writer.has_lines = details->writer.wants_gap = false;
     if (!component)
         write_flow(details);
-    else if (canvas->selected.kind == ITEM_WIRE)
-        write_wire(details, component, canvas->selected.port);
+    else if (view->canvas.selected.kind == ITEM_WIRE)
+        write_wire(details, component, view->canvas.selected.port);
     else
         write_component(details, component);
-    return details->sheet.y + top;
+    return details->writer.y + top;
 }
 
-void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct weir_plan *plan,
-                  const struct canvas *canvas, struct run_sample moment, bool with_problems)
+void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct flow_view *view,
+                  struct run_sample sample, bool with_problems)
 {
     enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
-    struct details details = {
-        .plan = plan, .flow = canvas->flow, .places = canvas->places, .moment = moment, .with_problems = with_problems};
-    details.sheet = (struct sheet){.surface = surface,
-                                   .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
-                                   .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
-                                   .value = {.memory = canvas->memory}};
+    struct details details = {.plan = view->plan,
+                              .flow = view->flow,
+                              .places = view->places,
+                              .sample = sample,
+                              .with_problems = with_problems};
+    details.writer = (struct pane_writer){.surface = surface,
+                                          .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
+                                          .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
+                                          .value = {.memory = view->canvas.memory}};
     surface_fill(surface, area, STYLE_PLAIN);
-    if (!plan)
+    if (!view->plan)
         return;
     int top = scroll->top;
-    scroll_fit(scroll, area.height, write_selection(&details, canvas, top));
+    scroll_fit(scroll, area.height, write_selection(&details, view, top));
     if (scroll->top != top)
-        write_selection(&details, canvas, scroll->top);
-    weir_text_free(&details.sheet.value);
+        write_selection(&details, view, scroll->top);
+    weir_text_free(&details.writer.value);
 }

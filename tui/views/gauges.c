@@ -16,7 +16,7 @@ enum { BUFFER_BAR_WIDTH = 5, BUFFERS_A_BLOCK = 2, SHORT_NAME = 9, LONG_NAME = 28
 struct gauge_table {
     struct surface *surface;
     struct area body;
-    struct run_sample moment;
+    struct run_sample sample;
     struct wait_chain chain;
     struct table_column columns[COLUMN_COUNT];
     uint64_t chart_bytes;
@@ -25,8 +25,8 @@ struct gauge_table {
 static void plan_columns(struct gauge_table *table, int width)
 {
     /* The latest sample decides, so that the columns hold still while the run is scrubbed. */
-    const struct weir_snapshot *latest = sample_gauges(sample_latest(table->moment.recording));
-    bool is_live = sample_is_live(table->moment);
+    const struct weir_snapshot *latest = sample_gauges(sample_latest(table->sample.recording));
+    bool is_live = sample_is_live(table->sample);
     bool has_cache = false;
     int names = 1;
     table->chart_bytes = MIN_CHART_BYTES;
@@ -43,8 +43,8 @@ static void plan_columns(struct gauge_table *table, int width)
         [BUFFERS] = {"buffers", is_live ? BUFFER_BAR_WIDTH + 5 : 0, 0, 3, false, 0},
         [HELD] = {is_live ? "held" : "most held", is_live ? 5 : 9, 0, 1, true, 0},
         [MEMORY] = {is_live ? "memory" : "peak", 6, 0, 7, true, 0},
-        [OVER_TIME] = {"", is_too_short_to_chart(table->moment.recording) ? 0 : 7, 24, 5, false, 0},
-        [DISK] = {"on disk", table->moment.recording->summary.spilled_bytes ? 7 : 0, 0, 4, true, 0},
+        [OVER_TIME] = {"", is_too_short_to_chart(table->sample.recording) ? 0 : 7, 24, 5, false, 0},
+        [DISK] = {"on disk", table->sample.recording->summary.spilled_bytes ? 7 : 0, 0, 4, true, 0},
         [HITS] = {"hits", has_cache ? 4 : 0, 0, 2, true, 0},
         [STATE] = {"", is_live ? 22 : 0, 40, 0, false, 0},
     };
@@ -59,7 +59,7 @@ static void put(const struct gauge_table *table, int y, int column, enum style s
 
 static void draw_buffers(const struct gauge_table *table, int y, size_t component, enum style style)
 {
-    const struct weir_snapshot *gauges = sample_gauges(table->moment);
+    const struct weir_snapshot *gauges = sample_gauges(table->sample);
     uint64_t buffers = 0;
     bool has_input = false;
     for (size_t i = 0; i < gauges->wire_count; i++)
@@ -78,9 +78,9 @@ static void draw_buffers(const struct gauge_table *table, int y, size_t componen
 
 static void draw_line(const struct gauge_table *table, int y, size_t component, bool is_selected)
 {
-    const struct weir_snapshot *gauges = sample_gauges(table->moment);
+    const struct weir_snapshot *gauges = sample_gauges(table->sample);
     const struct weir_component_gauge *gauge = &gauges->components[component];
-    bool is_live = sample_is_live(table->moment);
+    bool is_live = sample_is_live(table->sample);
     bool is_holder = table->chain.wire_count && table->chain.holder == component;
     enum style figures = is_holder ? STYLE_WAITING : STYLE_PLAIN;
     enum style blocks = is_holder ? STYLE_WAITING : STYLE_GAUGE;
@@ -95,7 +95,7 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
     draw_buffers(table, y, component, blocks);
     put(table, y, HELD, held ? figures : STYLE_DIM, weir_short_count_label(held));
     put(table, y, MEMORY, figures, weir_size_label(is_live ? gauge->bytes : gauge->peak_bytes));
-    struct memory_chart chart = {table->moment,      component, table->moment.recording->summary.seconds,
+    struct memory_chart chart = {table->sample,      component, table->sample.recording->summary.seconds,
                                  table->chart_bytes, blocks,    false};
     draw_memory_chart(table->surface, table_cell(table->body, y, &table->columns[OVER_TIME]), &chart);
     if (gauge->spilled_bytes)
@@ -111,9 +111,9 @@ static int draw_chain(const struct gauge_table *table, struct area area)
 {
     if (!table->chain.wire_count)
         return 0;
-    struct weir_text words = {.memory = table->moment.recording->arena.memory};
-    wait_chain_describe(&words, table->moment, &table->chain);
-    const struct weir_snapshot *gauges = sample_gauges(table->moment);
+    struct weir_text words = {.memory = table->sample.recording->arena.memory};
+    wait_chain_describe(&words, table->sample, &table->chain);
+    const struct weir_snapshot *gauges = sample_gauges(table->sample);
     int spare = area.height - 1 - (int)gauges->component_count;
     int room = larger(spare, area.height / 4);
     if (paragraph_height(weir_text_string(&words), area.width - 4) > room) {
@@ -131,22 +131,22 @@ static int draw_chain(const struct gauge_table *table, struct area area)
     return lines;
 }
 
-void gauges_draw(struct scroll *scroll, struct surface *surface, struct area area, struct run_sample moment,
+void gauges_draw(struct scroll *scroll, struct surface *surface, struct area area, struct run_sample sample,
                  const char *selected, bool follow)
 {
-    const struct weir_snapshot *gauges = sample_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(sample);
     surface_fill(surface, area, STYLE_PLAIN);
     if (!gauges) {
         scroll_fit(scroll, area.height, 0);
         draw_placeholder(surface, area, STYLE_DIM, "Run the flow to see its rows, buffers and memory.");
         return;
     }
-    struct gauge_table table = {.surface = surface, .moment = moment, .chain = sample_wait_chain(moment)};
+    struct gauge_table table = {.surface = surface, .sample = sample, .chain = sample_wait_chain(sample)};
     plan_columns(&table, area.width);
     table_draw_headings(surface, area, 0, table.columns, COLUMN_COUNT);
     table.body = area_part(area, (struct area){0, 1, area.width, area.height - 1 - draw_chain(&table, area)});
 
-    size_t chosen = sample_find_component(moment, selected, 0);
+    size_t chosen = sample_find_component(sample, selected, 0);
     scroll_fit(scroll, table.body.height, (int)gauges->component_count);
     if (follow && chosen != NO_GAUGE)
         scroll_reveal(scroll, (int)chosen);

@@ -1,6 +1,17 @@
 #include "views/labels.h"
 
+#include <string.h>
 #include <time.h>
+
+const char *component_title(const struct weir_component *component)
+{
+    return component->type ? component->type->title : "unknown type";
+}
+
+const char *input_role(const struct weir_input *input)
+{
+    return strcmp(input->property, "input") != 0 && strcmp(input->property, "inputs") != 0 ? input->property : NULL;
+}
 
 struct weir_label order_label(const struct weir_output *output)
 {

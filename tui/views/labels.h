@@ -5,6 +5,9 @@
 #include "weir/history.h"
 #include "weir/sql.h"
 
+const char *component_title(const struct weir_component *component);
+/* "left" or "reference"; NULL for an ordinary input */
+const char *input_role(const struct weir_input *input);
 /* OrderId↑ Day↓ */
 struct weir_label order_label(const struct weir_output *output);
 /* `component` for a main output that stands alone, else `component.output`. */

@@ -68,25 +68,25 @@ static const struct weir_recording *recording_of(const struct monitor *monitor, 
 
 struct run_sample monitor_sample(const struct monitor *monitor, const char *flow)
 {
-    struct run_sample moment = sample_latest(recording_of(monitor, flow));
-    while (monitor->scrubbing && moment.sample > 0 && sample_gauges(moment)->seconds > monitor->seconds)
-        moment.sample--;
-    return moment;
+    struct run_sample sample = sample_latest(recording_of(monitor, flow));
+    while (monitor->scrubbing && sample.index > 0 && sample_gauges(sample)->seconds > monitor->seconds)
+        sample.index--;
+    return sample;
 }
 
-static void go_to(struct monitor *monitor, struct run_sample moment)
+static void go_to(struct monitor *monitor, struct run_sample sample)
 {
-    monitor->scrubbing = moment.sample + 1 < moment.recording->sample_count;
-    monitor->seconds = sample_gauges(moment)->seconds;
+    monitor->scrubbing = sample.index + 1 < sample.recording->sample_count;
+    monitor->seconds = sample_gauges(sample)->seconds;
 }
 
 void monitor_scrub(struct monitor *monitor, const char *flow, int samples)
 {
-    struct run_sample moment = monitor_sample(monitor, flow);
-    if (!moment.recording)
+    struct run_sample sample = monitor_sample(monitor, flow);
+    if (!sample.recording)
         return;
-    moment.sample = (size_t)moved_within((int)moment.sample, samples, (int)moment.recording->sample_count);
-    go_to(monitor, moment);
+    sample.index = (size_t)moved_within((int)sample.index, samples, (int)sample.recording->sample_count);
+    go_to(monitor, sample);
 }
 
 void monitor_scrub_to_peak(struct monitor *monitor, const char *flow)
@@ -96,6 +96,6 @@ void monitor_scrub_to_peak(struct monitor *monitor, const char *flow)
         return;
     for (size_t i = 1; i < peak.recording->sample_count; i++)
         if (peak.recording->samples[i]->bytes > sample_gauges(peak)->bytes)
-            peak.sample = i;
+            peak.index = i;
     go_to(monitor, peak);
 }

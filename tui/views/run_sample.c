@@ -12,20 +12,20 @@ struct run_sample sample_latest(const struct weir_recording *recording)
     return (struct run_sample){recording, recording ? recording->sample_count - 1 : 0};
 }
 
-const struct weir_snapshot *sample_gauges(struct run_sample moment)
+const struct weir_snapshot *sample_gauges(struct run_sample sample)
 {
-    return moment.recording ? moment.recording->samples[moment.sample] : NULL;
+    return sample.recording ? sample.recording->samples[sample.index] : NULL;
 }
 
-bool sample_is_live(struct run_sample moment)
+bool sample_is_live(struct run_sample sample)
 {
-    return moment.recording &&
-           (moment.recording->summary.outcome == WEIR_RUNNING || moment.sample + 1 < moment.recording->sample_count);
+    return sample.recording &&
+           (sample.recording->summary.outcome == WEIR_RUNNING || sample.index + 1 < sample.recording->sample_count);
 }
 
-size_t sample_find_component(struct run_sample moment, const char *name, size_t likely)
+size_t sample_find_component(struct run_sample sample, const char *name, size_t likely)
 {
-    const struct weir_snapshot *gauges = sample_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(sample);
     for (size_t i = 0; gauges && name && i < gauges->component_count; i++) {
         size_t index = (likely + i) % gauges->component_count;
         if (strcmp(gauges->components[index].name, name) == 0)
@@ -34,24 +34,27 @@ size_t sample_find_component(struct run_sample moment, const char *name, size_t 
     return NO_GAUGE;
 }
 
-size_t sample_find_wire(struct run_sample moment, size_t to, size_t input, const char *from)
+size_t sample_find_wire(struct run_sample sample, const struct weir_component *reader, size_t input, size_t likely)
 {
-    const struct weir_snapshot *gauges = sample_gauges(moment);
+    size_t to = sample_find_component(sample, reader->name, reader->index);
+    const char *from = reader->inputs[input].from->name;
+    const struct weir_snapshot *gauges = sample_gauges(sample);
     for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
-        const struct weir_wire_gauge *wire = &gauges->wires[i];
+        size_t index = (likely + i) % gauges->wire_count;
+        const struct weir_wire_gauge *wire = &gauges->wires[index];
         if (wire->to == to && wire->input == input && strcmp(gauges->components[wire->from].name, from) == 0)
-            return i;
+            return index;
     }
     return NO_GAUGE;
 }
 
 /* The sample that a rate is measured from; NULL for the start of the run. */
-static const struct weir_snapshot *rate_origin(struct run_sample moment)
+static const struct weir_snapshot *rate_origin(struct run_sample sample)
 {
-    double now = sample_gauges(moment)->seconds;
-    for (size_t i = moment.sample; i-- > 0;)
-        if (now - moment.recording->samples[i]->seconds >= RATE_SECONDS)
-            return moment.recording->samples[i];
+    double now = sample_gauges(sample)->seconds;
+    for (size_t i = sample.index; i-- > 0;)
+        if (now - sample.recording->samples[i]->seconds >= RATE_SECONDS)
+            return sample.recording->samples[i];
     return NULL;
 }
 
@@ -62,17 +65,17 @@ static uint64_t rate(const struct weir_snapshot *now, uint64_t rows, const struc
     return seconds >= 0.001 && rows > origin_rows ? (uint64_t)((double)(rows - origin_rows) / seconds) : 0;
 }
 
-uint64_t sample_wire_rate(struct run_sample moment, size_t wire)
+uint64_t sample_wire_rate(struct run_sample sample, size_t wire)
 {
-    const struct weir_snapshot *now = sample_gauges(moment);
-    const struct weir_snapshot *origin = rate_origin(moment);
+    const struct weir_snapshot *now = sample_gauges(sample);
+    const struct weir_snapshot *origin = rate_origin(sample);
     return rate(now, now->wires[wire].rows, origin, origin ? origin->wires[wire].rows : 0);
 }
 
-uint64_t sample_read_rate(struct run_sample moment)
+uint64_t sample_read_rate(struct run_sample sample)
 {
-    const struct weir_snapshot *now = sample_gauges(moment);
-    const struct weir_snapshot *origin = rate_origin(moment);
+    const struct weir_snapshot *now = sample_gauges(sample);
+    const struct weir_snapshot *origin = rate_origin(sample);
     return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
 }
 
@@ -105,9 +108,9 @@ static size_t wire_awaited(const struct weir_snapshot *gauges, size_t component)
     return gauge->activity == WEIR_STARVED && gauge->waits_on < gauges->wire_count ? gauge->waits_on : NO_GAUGE;
 }
 
-struct wait_chain sample_wait_chain(struct run_sample moment)
+struct wait_chain sample_wait_chain(struct run_sample sample)
 {
-    const struct weir_snapshot *gauges = sample_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(sample);
     struct wait_chain chain = {.holder = NO_GAUGE};
     uint64_t max_rows = 0;
     for (size_t i = 0; gauges && i < gauges->wire_count; i++) {
@@ -130,11 +133,11 @@ struct wait_chain sample_wait_chain(struct run_sample moment)
     return chain;
 }
 
-void wait_chain_describe(struct weir_text *text, struct run_sample moment, const struct wait_chain *chain)
+void wait_chain_describe(struct weir_text *text, struct run_sample sample, const struct wait_chain *chain)
 {
     if (!chain->wire_count)
         return;
-    const struct weir_snapshot *gauges = sample_gauges(moment);
+    const struct weir_snapshot *gauges = sample_gauges(sample);
     const struct weir_component_gauge *holder = &gauges->components[chain->holder];
     weir_text_format(text, "%s holds %s rows", holder->name, weir_short_count_label(holder->held_rows).text);
     for (size_t i = 0; i < chain->wire_count; i++)

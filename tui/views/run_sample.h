@@ -2,29 +2,30 @@
 #pragma once
 
 #include "weir/history.h"
+#include "weir/plan.h"
 
 /* It borrows the recording, so it is valid only until the monitor is next polled or changed. */
 struct run_sample {
     const struct weir_recording *recording;
-    size_t sample;
+    size_t index;
 };
 
 #define NO_GAUGE SIZE_MAX
 
-/* The latest moment of a recording, which may be NULL. */
+/* The latest sample of a recording, which may be NULL. */
 struct run_sample sample_latest(const struct weir_recording *recording);
 /* NULL if there is no run. */
-const struct weir_snapshot *sample_gauges(struct run_sample moment);
+const struct weir_snapshot *sample_gauges(struct run_sample sample);
 /* Whether rows were still moving then. */
-bool sample_is_live(struct run_sample moment);
+bool sample_is_live(struct run_sample sample);
 
 /* Gauges are found by name, since the flow may have been edited after the run. `likely` is tried first. */
-size_t sample_find_component(struct run_sample moment, const char *name, size_t likely);
-size_t sample_find_wire(struct run_sample moment, size_t to, size_t input, const char *from);
+size_t sample_find_component(struct run_sample sample, const char *name, size_t likely);
+size_t sample_find_wire(struct run_sample sample, const struct weir_component *reader, size_t input, size_t likely);
 
 /* Rows a second, over about the second before: on a wire, and out of all the sources. */
-uint64_t sample_wire_rate(struct run_sample moment, size_t wire);
-uint64_t sample_read_rate(struct run_sample moment);
+uint64_t sample_wire_rate(struct run_sample sample, size_t wire);
+uint64_t sample_read_rate(struct run_sample sample);
 
 /* The share of a Lookup's rows that its cache answered, as a percentage; -1 if it has none to show. */
 int gauge_hit_rate(const struct weir_component_gauge *gauge);
@@ -37,9 +38,9 @@ struct wait_chain {
     size_t wire_count;
 };
 
-struct wait_chain sample_wait_chain(struct run_sample moment);
+struct wait_chain sample_wait_chain(struct run_sample sample);
 /* Appends "merged holds 6.3 M rows, waiting for unknown, whose buffer has 412 of 10,000 rows." */
-void wait_chain_describe(struct weir_text *text, struct run_sample moment, const struct wait_chain *chain);
+void wait_chain_describe(struct weir_text *text, struct run_sample sample, const struct wait_chain *chain);
 
 /* Whether more buffers wait on a wire than a flow that keeps moving ever needs. */
 bool wire_is_backed_up(const struct weir_wire_gauge *wire);

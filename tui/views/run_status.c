@@ -21,13 +21,13 @@ static struct part part_of(struct weir_label label, enum style style)
     return (struct part){label, style, text_width(label.text)};
 }
 
-static struct part state_part(const struct monitor *monitor, struct run_sample moment)
+static struct part state_part(const struct monitor *monitor, struct run_sample sample)
 {
-    if (!moment.recording)
+    if (!sample.recording)
         return part_of(weir_label_format("%s", outcome_word(monitor->outcome)), outcome_style(monitor->outcome));
-    const struct weir_run_summary *run = &moment.recording->summary;
-    double seconds = sample_gauges(moment)->seconds;
-    if (moment.sample + 1 < moment.recording->sample_count)
+    const struct weir_run_summary *run = &sample.recording->summary;
+    double seconds = sample_gauges(sample)->seconds;
+    if (sample.index + 1 < sample.recording->sample_count)
         return part_of(
             weir_label_format("at %s of %s", duration_label(seconds).text, duration_label(run->seconds).text),
             STYLE_WARNING);
@@ -51,25 +51,25 @@ static struct weir_label against_budget(uint64_t bytes, uint64_t budget)
     return weir_label_format("%s/%s", used.text, limit.text);
 }
 
-static uint64_t bytes_shown(struct run_sample moment)
+static uint64_t bytes_shown(struct run_sample sample)
 {
-    return sample_is_live(moment) ? sample_gauges(moment)->bytes : sample_gauges(moment)->peak_bytes;
+    return sample_is_live(sample) ? sample_gauges(sample)->bytes : sample_gauges(sample)->peak_bytes;
 }
 
-static void describe_run(struct part *parts, const struct monitor *monitor, struct run_sample moment)
+static void describe_run(struct part *parts, const struct monitor *monitor, struct run_sample sample)
 {
-    const struct weir_run_summary *run = &moment.recording->summary;
-    bool is_live = sample_is_live(moment);
+    const struct weir_run_summary *run = &sample.recording->summary;
+    bool is_live = sample_is_live(sample);
     if (monitor->loaded)
         parts[PART_DATE] = part_of(date_label(run->started), STYLE_WARNING);
     parts[PART_KIND] = part_of(run_kind_label(run), STYLE_WARNING);
     parts[PART_ROWS] =
-        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(sample_read_rate(moment)).text)
+        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(sample_read_rate(sample)).text)
                         : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
                 STYLE_BAR);
     parts[PART_BAR] = part_of(weir_label_format("%s", is_live ? "mem" : "peak"), STYLE_BAR);
     parts[PART_BAR].width += 1 + BAR_WIDTH;
-    struct weir_label memory = against_budget(bytes_shown(moment), run->budget);
+    struct weir_label memory = against_budget(bytes_shown(sample), run->budget);
     parts[PART_MEMORY] = part_of(memory, STYLE_BAR);
     /* While the figure changes, it has the room of its longest form, so that what stands before it holds still. */
     if (is_live)
@@ -101,12 +101,12 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
 {
     if (!monitor_has_run(monitor))
         return 0;
-    struct run_sample moment = monitor_sample(monitor, flow);
-    if (!moment.recording)
-        moment = monitor_sample(monitor, NULL);
-    struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, moment)};
-    if (moment.recording)
-        describe_run(parts, monitor, moment);
+    struct run_sample sample = monitor_sample(monitor, flow);
+    if (!sample.recording)
+        sample = monitor_sample(monitor, NULL);
+    struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, sample)};
+    if (sample.recording)
+        describe_run(parts, monitor, sample);
     shorten(parts, area.width);
 
     int width = smaller(total_width(parts), area.width);
@@ -116,9 +116,9 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
             continue;
         int end = surface_text(surface, area, x, 0, parts[i].style, parts[i].label.text);
         if (i == PART_BAR) {
-            uint64_t budget = moment.recording->summary.budget;
-            bool is_nearly_full = percentage(bytes_shown(moment), budget) >= NEARLY_FULL_PERCENT;
-            draw_bar(surface, area, end + 1, 0, BAR_WIDTH, bytes_shown(moment), budget,
+            uint64_t budget = sample.recording->summary.budget;
+            bool is_nearly_full = percentage(bytes_shown(sample), budget) >= NEARLY_FULL_PERCENT;
+            draw_bar(surface, area, end + 1, 0, BAR_WIDTH, bytes_shown(sample), budget,
                      is_nearly_full ? STYLE_WAITING : STYLE_GAUGE);
         }
         x += parts[i].width + PART_GAP;

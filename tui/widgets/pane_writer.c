@@ -4,63 +4,64 @@
 #define NARROW_VALUE 24
 #define INDENT 2
 
-void sheet_gap(struct sheet *sheet)
+void pane_write_gap(struct pane_writer *writer)
 {
-    sheet->wants_gap = sheet->has_lines;
+    writer->wants_gap = writer->has_lines;
 }
 
-static const char *begin_line(struct sheet *sheet)
+static const char *begin_line(struct pane_writer *writer)
 {
-    sheet->y += sheet->wants_gap;
-    sheet->wants_gap = false;
-    sheet->has_lines = true;
-    return weir_text_string(&sheet->value);
+    writer->y += writer->wants_gap;
+    writer->wants_gap = false;
+    writer->has_lines = true;
+    return weir_text_string(&writer->value);
 }
 
-static void write_value(struct sheet *sheet, int x, enum style style)
+static void write_value(struct pane_writer *writer, int x, enum style style)
 {
-    struct area area = {sheet->area.x + x, sheet->area.y, sheet->area.width - x, sheet->area.height};
-    sheet->y = surface_paragraph(sheet->surface, area, sheet->y, style, weir_text_string(&sheet->value));
-    weir_text_truncate(&sheet->value, 0);
+    struct area area = {writer->area.x + x, writer->area.y, writer->area.width - x, writer->area.height};
+    writer->y = surface_paragraph(writer->surface, area, writer->y, style, weir_text_string(&writer->value));
+    weir_text_truncate(&writer->value, 0);
 }
 
-void sheet_entry(struct sheet *sheet, const char *label, enum style style)
+void pane_write_entry(struct pane_writer *writer, const char *label, enum style style)
 {
-    if (!sheet->value.length)
+    if (!writer->value.length)
         return;
-    const char *value = begin_line(sheet);
-    int x = larger(surface_text(sheet->surface, sheet->area, 0, sheet->y, STYLE_DIM, label), sheet->label_width) + 1;
-    int room = sheet->area.width - x;
+    const char *value = begin_line(writer);
+    int x =
+        larger(surface_text(writer->surface, writer->area, 0, writer->y, STYLE_DIM, label), writer->label_width) + 1;
+    int room = writer->area.width - x;
     if (room < NARROW_VALUE && (room < 1 || paragraph_height(value, room) > 1)) {
-        sheet->y++;
+        writer->y++;
         x = INDENT;
     }
-    write_value(sheet, x, style);
+    write_value(writer, x, style);
 }
 
-void sheet_notice(struct sheet *sheet, uint32_t mark, enum style mark_style, enum style style)
+void pane_write_notice(struct pane_writer *writer, uint32_t mark, enum style mark_style, enum style style)
 {
-    if (!sheet->value.length)
+    if (!writer->value.length)
         return;
-    begin_line(sheet);
-    surface_put(sheet->surface, sheet->area, 0, sheet->y, mark, mark_style);
-    write_value(sheet, INDENT, style);
+    begin_line(writer);
+    surface_put(writer->surface, writer->area, 0, writer->y, mark, mark_style);
+    write_value(writer, INDENT, style);
 }
 
-void sheet_row(struct sheet *sheet, enum style left_style, const char *left, enum style style)
+void pane_write_row(struct pane_writer *writer, enum style left_style, const char *left, enum style style)
 {
-    const char *value = begin_line(sheet);
-    struct area before = sheet->area;
-    before.width = surface_text_before(sheet->surface, sheet->area, smaller(sheet->area.width, 2 * NARROW_VALUE),
-                                       sheet->y, style, value) -
+    const char *value = begin_line(writer);
+    struct area before = writer->area;
+    before.width = surface_text_before(writer->surface, writer->area, smaller(writer->area.width, 2 * NARROW_VALUE),
+                                       writer->y, style, value) -
                    1;
-    surface_text(sheet->surface, before, 0, sheet->y++, left_style, left);
-    weir_text_truncate(&sheet->value, 0);
+    surface_text(writer->surface, before, 0, writer->y++, left_style, left);
+    weir_text_truncate(&writer->value, 0);
 }
 
-void sheet_heading(struct sheet *sheet)
+void pane_write_heading(struct pane_writer *writer)
 {
-    sheet_gap(sheet);
-    begin_line(sheet);
-    write_value(sheet, 0, STYLE_STRONG);
+    pane_write_gap(writer);
+    begin_line(writer);
+    write_value(writer, 0, STYLE_STRONG);
 }

@@ -3,7 +3,7 @@
 
 #include "terminal/surface.h"
 
-struct sheet {
+struct pane_writer {
     struct surface *surface;
     struct area area;
     int y; /* of the next line; it starts above the area when that is scrolled */
@@ -13,12 +13,12 @@ struct sheet {
 };
 
 /* The label with the value beside it, or under it if either is too long for that. An empty value writes nothing. */
-void sheet_entry(struct sheet *sheet, const char *label, enum style style);
+void pane_write_entry(struct pane_writer *writer, const char *label, enum style style);
 /* The value after a mark, such as ✗. */
-void sheet_notice(struct sheet *sheet, uint32_t mark, enum style mark_style, enum style style);
+void pane_write_notice(struct pane_writer *writer, uint32_t mark, enum style mark_style, enum style style);
 /* `left`, and the value at the right edge. */
-void sheet_row(struct sheet *sheet, enum style left_style, const char *left, enum style style);
+void pane_write_row(struct pane_writer *writer, enum style left_style, const char *left, enum style style);
 /* The value as a heading, after a gap. */
-void sheet_heading(struct sheet *sheet);
+void pane_write_heading(struct pane_writer *writer);
 /* A blank line before whatever is written next. */
-void sheet_gap(struct sheet *sheet);
+void pane_write_gap(struct pane_writer *writer);

@@ -1,6 +1,6 @@
-#include "canvas/canvas.h"
 #include "cli/command.h"
 #include "terminal/printing.h"
+#include "views/flow_view.h"
 #include "views/labels.h"
 #include "widgets/pane_writer.h"
 
@@ -9,69 +9,70 @@
 enum { PAGE_WIDTH = 100, INDENT = 2, LABEL_WIDTH = 8 };
 
 struct description {
-    const struct canvas *canvas;
+    const struct flow_view *view;
     const struct weir_component *component;
     int lines;
 };
 
-static void describe_columns(struct sheet *sheet, const struct weir_component *component,
+static void describe_columns(struct pane_writer *writer, const struct weir_component *component,
                              const struct weir_output *output)
 {
     const struct weir_output *input = component->input_count ? weir_input_source(&component->inputs[0]) : NULL;
     if (!output->known) {
-        weir_text_add(&sheet->value, "not known");
+        weir_text_add(&writer->value, "not known");
     } else if (input && input->known && weir_schemas_equal(&input->schema, &output->schema)) {
-        weir_text_format(&sheet->value, "those of %s", component->inputs[0].written);
+        weir_text_format(&writer->value, "those of %s", component->inputs[0].written);
     } else {
         for (size_t i = 0; i < output->schema.count; i++)
-            weir_text_format(&sheet->value, "%s%s: %s", i ? ", " : "", output->schema.fields[i].name,
+            weir_text_format(&writer->value, "%s%s: %s", i ? ", " : "", output->schema.fields[i].name,
                              weir_type_label(output->schema.fields[i].type).text);
     }
-    sheet_entry(sheet, "columns", STYLE_PLAIN);
+    pane_write_entry(writer, "columns", STYLE_PLAIN);
 }
 
 static void describe_component(void *context, struct surface *surface, struct area area)
 {
     struct description *description = context;
     const struct weir_component *component = description->component;
-    struct sheet sheet = {
-        .surface = surface, .area = area, .label_width = LABEL_WIDTH, .value = {.memory = description->canvas->memory}};
-    weir_text_format(&sheet.value, "%s: %s, %s", component->name,
-                     component->type ? component->type->title : "unknown type",
+    struct pane_writer writer = {.surface = surface,
+                                 .area = area,
+                                 .label_width = LABEL_WIDTH,
+                                 .value = {.memory = description->view->canvas.memory}};
+    weir_text_format(&writer.value, "%s: %s, %s", component->name, component_title(component),
                      weir_blocking_name(component->blocking));
-    sheet_heading(&sheet);
-    sheet.area.x += INDENT;
-    sheet.area.width -= INDENT;
-    weir_text_add(&sheet.value, component->caution ? component->caution : "");
-    sheet_entry(&sheet, "caution", STYLE_PLAIN);
-    if (description->canvas->places)
-        place_describe(&sheet.value, &description->canvas->places[component->index]);
-    sheet_entry(&sheet, "runs", STYLE_PLAIN);
+    pane_write_heading(&writer);
+    writer.area.x += INDENT;
+    writer.area.width -= INDENT;
+    weir_text_add(&writer.value, component->caution ? component->caution : "");
+    pane_write_entry(&writer, "caution", STYLE_PLAIN);
+    if (description->view->places)
+        place_describe(&writer.value, &description->view->places[component->index]);
+    pane_write_entry(&writer, "runs", STYLE_PLAIN);
     for (size_t i = 0; i < component->output_count; i++) {
         const struct weir_output *output = &component->outputs[i];
         if (!output->active)
             continue;
         struct weir_label name = output_label(component, i);
-        weir_text_add(&sheet.value, strcmp(name.text, component->name) != 0 ? name.text : "");
-        sheet_entry(&sheet, "output", STYLE_PLAIN);
-        order_describe(&sheet.value, description->canvas->flow, output);
-        sheet_entry(&sheet, "order", STYLE_PLAIN);
-        describe_columns(&sheet, component, output);
+        weir_text_add(&writer.value, strcmp(name.text, component->name) != 0 ? name.text : "");
+        pane_write_entry(&writer, "output", STYLE_PLAIN);
+        order_describe(&writer.value, description->view->flow, output);
+        pane_write_entry(&writer, "order", STYLE_PLAIN);
+        describe_columns(&writer, component, output);
     }
-    description->lines = sheet.y;
-    weir_text_free(&sheet.value);
+    description->lines = writer.y;
+    weir_text_free(&writer.value);
 }
 
-static void explain_flow(struct weir_text *text, struct canvas *canvas)
+static void explain_flow(struct weir_text *text, struct flow_view *view)
 {
-    const struct weir_flow *flow = canvas->flow;
+    const struct weir_flow *flow = view->flow;
     bool ascii = locale_is_ascii();
     weir_text_add(text, text->length ? "\nflow " : "flow ");
     weir_text_add_printable(text, flow->name, strlen(flow->name));
     weir_text_add(text, "\n\n");
-    text->failed |= !canvas_print(canvas, ascii, text);
+    text->failed |= !canvas_print(&view->canvas, ascii, text);
     for (size_t i = 0; i < flow->component_count; i++) {
-        struct description description = {canvas, &flow->components[flow->upstream_first[i]], 0};
+        struct description description = {view, &flow->components[flow->upstream_first[i]], 0};
         /* Drawing on no surface finds out how many lines there are. */
         describe_component(&description, &(struct surface){0}, (struct area){0, 0, PAGE_WIDTH, 0});
         weir_text_add(text, "\n");
@@ -83,18 +84,18 @@ static enum exit_status explain_plan(struct invocation *call, const struct weir_
 {
     const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
     struct weir_text text = {.memory = weir_host_memory(call->host)};
-    struct canvas canvas = {.memory = text.memory,
-                            .compact = option_value(call, "compact") != NULL,
-                            .shows_pushdown = option_value(call, "pushdown") != NULL};
+    struct flow_view view = {.canvas = {.memory = text.memory, .compact = option_value(call, "compact") != NULL},
+
+                             .shows_pushdown = option_value(call, "pushdown") != NULL};
     for (size_t i = 0; i < plan->flow_count; i++) {
         if (only && strcmp(plan->flows[i].name, only) != 0)
             continue;
-        if (canvas_show(&canvas, plan, &plan->flows[i]))
-            explain_flow(&text, &canvas);
+        if (flow_view_show(&view, plan, &plan->flows[i]))
+            explain_flow(&text, &view);
         else
             text.failed = true;
     }
-    canvas_free(&canvas);
+    flow_view_free(&view);
     enum exit_status status = print_text(&text);
     weir_text_free(&text);
     return report_problems(call->host, plan) ? status : EXIT_WRONG_CALL;

@@ -1,9 +1,9 @@
 /* The panes, and how the screen is shared among them. */
 #pragma once
 
-#include "canvas/canvas.h"
 #include "designer/shell/action.h"
 #include "views/arrangement.h"
+#include "views/flow_view.h"
 
 typedef void pointer_handler(struct designer *designer, const struct event *event);
 

@@ -20,18 +20,18 @@ const struct weir_component *component_named(const struct designer *designer, co
 
 const struct weir_component *selected_box(const struct designer *designer)
 {
-    return designer->canvas.selected.kind == ITEM_BOX ? canvas_selected_component(&designer->canvas) : NULL;
+    return designer->view.canvas.selected.kind == ITEM_BOX ? flow_view_selected(&designer->view) : NULL;
 }
 
 const struct weir_input *selected_wire(const struct designer *designer)
 {
-    struct canvas_item item = designer->canvas.selected;
-    return item.kind == ITEM_WIRE ? &canvas_selected_component(&designer->canvas)->inputs[item.port] : NULL;
+    struct canvas_item item = designer->view.canvas.selected;
+    return item.kind == ITEM_WIRE ? &flow_view_selected(&designer->view)->inputs[item.port] : NULL;
 }
 
 const char *needs_selection(const struct designer *designer)
 {
-    return canvas_selected_component(&designer->canvas) ? NULL : "Add a component first";
+    return flow_view_selected(&designer->view) ? NULL : "Add a component first";
 }
 
 const char *needs_box(const struct designer *designer)
@@ -53,10 +53,10 @@ void show_plan(struct designer *designer)
     const struct weir_plan *plan = designer->workspace->plan;
     if (!current_flow(designer) && plan->flow_count)
         name_flow(designer, plan->flows[0].name);
-    if (!canvas_show(&designer->canvas, plan, current_flow(designer)))
+    if (!flow_view_show(&designer->view, plan, current_flow(designer)))
         show_message(designer, STYLE_ERROR, "out of memory");
-    if (designer->canvas.selected.kind == ITEM_NONE && designer->canvas.flow && designer->canvas.flow->component_count)
-        canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX});
+    if (designer->view.canvas.selected.kind == ITEM_NONE && designer->view.flow && designer->view.flow->component_count)
+        canvas_select(&designer->view.canvas, (struct canvas_item){.kind = ITEM_BOX});
     designer->is_wiring = false;
     designer->announce(designer, CHANGE_PLAN);
     if (designer->dialog)
@@ -78,7 +78,7 @@ void check_again(struct designer *designer)
 void show_flow(struct designer *designer, const char *name)
 {
     if (!same_text(name, designer->flow)) {
-        canvas_show(&designer->canvas, designer->workspace->plan, NULL);
+        flow_view_show(&designer->view, designer->workspace->plan, NULL);
         name_flow(designer, name);
         designer->announce(designer, CHANGE_FLOW);
     }
@@ -117,7 +117,7 @@ bool commit_edit(struct designer *designer, bool succeeded, const char *format, 
     va_start(arguments, format);
     const char *change = weir_arena_vformat(&designer->scratch, format, arguments);
     va_end(arguments);
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_component *selected = flow_view_selected(&designer->view);
     if (!succeeded || designer->scratch.exhausted ||
         !workspace_commit(designer->workspace, change, text_or(designer->flow, ""), selected ? selected->name : "")) {
         workspace_drop_edits(designer->workspace);

@@ -1,12 +1,12 @@
 /* What every feature of the designer shares: the project, the selection, the panes, the dialogs and the message. */
 #pragma once
 
-#include "canvas/canvas.h"
 #include "designer/model/edit_context.h"
 #include "designer/model/words.h"
 #include "designer/model/workspace.h"
 #include "designer/shell/dialog.h"
 #include "designer/shell/panes.h"
+#include "views/flow_view.h"
 
 /* What only the session can do. */
 enum request { REQUEST_NONE, REQUEST_QUIT, REQUEST_SUSPEND, REQUEST_EDITOR, REQUEST_REDRAW };
@@ -36,7 +36,7 @@ struct designer {
 
     struct workspace *workspace;
     char *flow; /* the name of the one on the canvas */
-    struct canvas canvas;
+    struct flow_view view;
     bool is_wiring; /* the keys are steering a new wire */
     struct pane_layout layout;
     struct dialog *dialog, *closed_dialogs;

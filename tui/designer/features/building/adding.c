@@ -9,7 +9,7 @@ static bool finish_adding(struct designer *designer, bool added, const struct we
 {
     if (!commit_edit(designer, added, "Added %s", name->text))
         return false;
-    canvas_select_name(&designer->canvas, name->text);
+    canvas_select_name(&designer->view.canvas, name->text);
     guide_start(designer, name->text);
     return true;
 }
@@ -84,7 +84,7 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
 {
     (void)subject;
     const struct weir_component_type *type = row->item;
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct weir_input *wire = selected_wire(designer);
     if (!selected || type->group == WEIR_SOURCE)
         return add_after(designer, type->name, NULL, NULL);
@@ -137,7 +137,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
 
 static void add_component(struct designer *designer)
 {
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct weir_input *wire = selected_wire(designer);
     const char *title = "Add a component";
     if (wire)

@@ -11,7 +11,7 @@ static const char *needs_clipboard(const struct designer *designer)
 
 static const char *needs_movable_box(const struct designer *designer)
 {
-    return designer->canvas.compact ? "The compact view lays itself out" : needs_box(designer);
+    return designer->view.canvas.compact ? "The compact view lays itself out" : needs_box(designer);
 }
 
 /* The marked boxes, or else the selected one. */
@@ -25,9 +25,10 @@ static struct edit_targets find_targets(struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     struct edit_targets targets = {.label = ""};
-    bool marked = canvas_marked_count(&designer->canvas);
+    bool marked = canvas_multiselection_count(&designer->view.canvas);
     for (size_t i = 0; i < flow->component_count; i++) {
-        bool wanted = marked ? canvas_is_marked(&designer->canvas, i) : &flow->components[i] == selected_box(designer);
+        bool wanted = marked ? canvas_is_multiselected(&designer->view.canvas, i)
+                             : &flow->components[i] == selected_box(designer);
         if (wanted && WEIR_ARENA_EXTEND(&designer->scratch, targets.names, targets.count))
             targets.names[targets.count++] = flow->components[i].name;
     }
@@ -39,7 +40,7 @@ static struct edit_targets find_targets(struct designer *designer)
 
 void edit_selection(struct designer *designer)
 {
-    open_form(designer, OWNER_COMPONENT, canvas_selected_component(&designer->canvas)->name);
+    open_form(designer, OWNER_COMPONENT, flow_view_selected(&designer->view)->name);
 }
 
 static const char *needs_columns(const struct designer *designer)
@@ -69,13 +70,13 @@ static void refresh_selected_source(struct designer *designer)
 
 static const char *needs_two_inputs(const struct designer *designer)
 {
-    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    const struct weir_component *component = flow_view_selected(&designer->view);
     return component && component->input_count >= 2 ? NULL : "Select a box that has two inputs";
 }
 
 static void swap_inputs(struct designer *designer)
 {
-    swap_inputs_of(designer, canvas_selected_component(&designer->canvas)->name);
+    swap_inputs_of(designer, flow_view_selected(&designer->view)->name);
 }
 
 static void delete_selection(struct designer *designer)
@@ -107,9 +108,9 @@ static void edit_note(struct designer *designer)
 static void mark_selection(struct designer *designer)
 {
     size_t index = selected_box(designer)->index;
-    canvas_mark(&designer->canvas, index, !canvas_is_marked(&designer->canvas, index));
-    show_message(designer, STYLE_PLAIN, "%zu marked; %s clears the marks", canvas_marked_count(&designer->canvas),
-                 key_of(designer, "back").text);
+    canvas_multiselect(&designer->view.canvas, index, !canvas_is_multiselected(&designer->view.canvas, index));
+    show_message(designer, STYLE_PLAIN, "%zu marked; %s clears the marks",
+                 canvas_multiselection_count(&designer->view.canvas), key_of(designer, "back").text);
 }
 
 static void copy_selection(struct designer *designer)
@@ -132,11 +133,11 @@ static void commit_copies(struct designer *designer, bool succeeded, const char 
     bool several = first && rest && *rest;
     if (!commit_edit(designer, succeeded, "%s %s", verb, several ? "components" : text_or(first, "nothing")) || !first)
         return;
-    canvas_clear_marks(&designer->canvas);
-    canvas_select_name(&designer->canvas, first);
+    canvas_clear_multiselection(&designer->view.canvas);
+    canvas_select_name(&designer->view.canvas, first);
     for (const char *name = first; several && name; name = strtok_r(NULL, "\n", &rest))
         if (component_named(designer, name))
-            canvas_mark(&designer->canvas, component_named(designer, name)->index, true);
+            canvas_multiselect(&designer->view.canvas, component_named(designer, name)->index, true);
 }
 
 static void paste_components(struct designer *designer)
@@ -164,7 +165,7 @@ static void nudge_selection(struct designer *designer, int direction)
     struct edit_targets targets = find_targets(designer);
     bool moved = true;
     for (size_t i = 0; moved && i < targets.count; i++) {
-        struct point at = canvas_position(&designer->canvas, component_named(designer, targets.names[i])->index);
+        struct point at = canvas_position(&designer->view.canvas, component_named(designer, targets.names[i])->index);
         struct weir_position to = {at.x + steps[direction].x, at.y + steps[direction].y};
         moved = weir_edit_set_position(edit.project, edit.flow, targets.names[i], to, edit.error);
     }

@@ -12,7 +12,7 @@ static const char *needs_output(const struct designer *designer)
 
 static const char *needs_wired_input(const struct designer *designer)
 {
-    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    const struct weir_component *component = flow_view_selected(&designer->view);
     return component && component->input_count ? NULL : "Select a wire, or a box with a wire into it";
 }
 
@@ -65,11 +65,11 @@ static void aim_at(struct designer *designer, size_t target)
 {
     struct wiring *wiring = designer->wiring;
     wiring->target = target;
-    canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = target});
+    canvas_select(&designer->view.canvas, (struct canvas_item){.kind = ITEM_BOX, .node = target});
     if (target == wiring->from)
-        canvas_end_draft(&designer->canvas);
+        canvas_end_new_wire(&designer->view.canvas);
     else
-        canvas_draft_to_box(&designer->canvas, wiring->from, wiring->output, target);
+        canvas_new_wire_to_box(&designer->view.canvas, wiring->from, wiring->output, target);
 }
 
 static bool aim_at_next(struct designer *designer, int step, int min_rank)
@@ -103,14 +103,14 @@ static void start_wire(struct designer *designer)
 
 void steer_wire(struct designer *designer, enum direction direction)
 {
-    aim_at(designer, canvas_neighbour(&designer->canvas, designer->canvas.selected, direction).component);
+    aim_at(designer, canvas_neighbour(&designer->view.canvas, designer->view.canvas.selected, direction).node);
 }
 
 void cancel_wire(struct designer *designer)
 {
     designer->is_wiring = false;
-    canvas_end_draft(&designer->canvas);
-    canvas_select(&designer->canvas, (struct canvas_item){.kind = ITEM_BOX, .component = designer->wiring->from});
+    canvas_end_new_wire(&designer->view.canvas);
+    canvas_select(&designer->view.canvas, (struct canvas_item){.kind = ITEM_BOX, .node = designer->wiring->from});
 }
 
 static void cycle_wire_target(struct designer *designer, int step)
@@ -124,7 +124,7 @@ static bool wire_to_property(struct designer *designer, const struct subject *su
     if (commit_edit(designer,
                     weir_edit_wire(edit.project, edit.flow, subject->entry, subject->name, row->value, edit.error),
                     "Wired %s to %s", subject->entry, subject->name)) {
-        canvas_select_name(&designer->canvas, subject->name);
+        canvas_select_name(&designer->view.canvas, subject->name);
         guide_start(designer, subject->name);
     }
     return true;
@@ -138,7 +138,7 @@ void connect_output(struct designer *designer, size_t from, size_t output, size_
                               .entry = output_name(&designer->scratch, &flow->components[from], output)};
     designer->wiring->from = from;
     designer->is_wiring = false;
-    canvas_end_draft(&designer->canvas);
+    canvas_end_new_wire(&designer->view.canvas);
     bool must_replace_one = target_rank(designer, target) == 1 && reader->input_count > 1 &&
                             !property_of_kind(reader, WEIR_PROPERTY_INPUTS);
     if (!must_replace_one) {
@@ -163,17 +163,17 @@ static bool unwire_input(struct designer *designer, const struct subject *subjec
     const char *from = component_named(designer, subject->name)->inputs[row->index].written;
     if (commit_edit(designer, weir_edit_unwire(edit.project, edit.flow, subject->name, row->index, edit.error),
                     "Unwired %s from %s", from, subject->name))
-        canvas_select_name(&designer->canvas, subject->name);
+        canvas_select_name(&designer->view.canvas, subject->name);
     return true;
 }
 
 void unwire_selection(struct designer *designer)
 {
-    const struct weir_component *reader = canvas_selected_component(&designer->canvas);
+    const struct weir_component *reader = flow_view_selected(&designer->view);
     struct subject subject = {.name = reader->name};
     if (selected_wire(designer) || reader->input_count == 1) {
         unwire_input(designer, &subject,
-                     &(struct row){.index = selected_wire(designer) ? designer->canvas.selected.port : 0});
+                     &(struct row){.index = selected_wire(designer) ? designer->view.canvas.selected.port : 0});
         return;
     }
     open_menu(designer, subject, "Unwire which input?", NULL, unwire_input);

@@ -15,7 +15,7 @@ static bool take_workspace(struct designer *designer, struct workspace *workspac
     keep_unsaved_edits(designer);
     designer->announce(designer, CHANGE_CLOSING);
     dialogs_close_all(designer);
-    canvas_show(&designer->canvas, workspace->plan, NULL);
+    flow_view_show(&designer->view, workspace->plan, NULL);
     workspace_free(designer->workspace);
     designer->workspace = workspace;
     designer->files->recovery_due = workspace_is_edited(workspace);

@@ -103,7 +103,7 @@ static void take_result(struct designer *designer)
     bool is_watching =
         is_diagnosing(designer) && designer->runs->is_current && !designer->is_wiring && !designer->layout.drag;
     if (finding && finding->component && is_watching)
-        canvas_select_name(&designer->canvas, finding->component);
+        canvas_select_name(&designer->view.canvas, finding->component);
 }
 
 void doctor_update(struct designer *designer)

@@ -21,7 +21,7 @@ static void go_to_notice(struct designer *designer, const struct notice *notice)
     if (notice->flow && !same_text(notice->flow, designer->flow))
         show_flow(designer, notice->flow);
     if (notice->component)
-        canvas_select_name(&designer->canvas, notice->component);
+        canvas_select_name(&designer->view.canvas, notice->component);
 }
 
 static bool apply_finding_fix(struct designer *designer, const struct subject *subject, const struct row *row)

@@ -146,7 +146,7 @@ const struct notice *notice_at_hand(const struct designer *designer)
     const struct notices *notices = designer->notices;
     if (designer->layout.focus == PANE_FINDINGS)
         return notices->count ? &notices->items[notices->cursor] : NULL;
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct notice *first = NULL;
     for (size_t i = 0; i < notices->count; i++) {
         const struct notice *notice = &notices->items[i];

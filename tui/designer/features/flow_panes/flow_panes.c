@@ -23,9 +23,9 @@ static void draw_welcome(const struct designer *designer, struct surface *surfac
 
 static void draw_flow(struct designer *designer, struct surface *surface, struct area inside)
 {
-    if (designer->canvas.flow && designer->canvas.flow->component_count) {
-        canvas_draw(&designer->canvas, surface, inside, shown_sample(designer));
-        canvas_draw_overflow(&designer->canvas, surface, designer->layout.panes[PANE_FLOW]);
+    if (designer->view.flow && designer->view.flow->component_count) {
+        flow_view_draw(&designer->view, surface, inside, shown_sample(designer));
+        canvas_draw_overflow(&designer->view.canvas, surface, designer->layout.panes[PANE_FLOW]);
     } else {
         draw_welcome(designer, surface, inside);
     }
@@ -33,46 +33,46 @@ static void draw_flow(struct designer *designer, struct surface *surface, struct
 
 static void scroll_flow(struct designer *designer, struct point by)
 {
-    canvas_scroll(&designer->canvas, by.x, by.y);
+    canvas_scroll(&designer->view.canvas, by.x, by.y);
 }
 
 static void drag_box(struct designer *designer, struct point at)
 {
     struct canvas_drag *drag = &designer->flow_panes->drag;
     struct edit_context edit = begin_edit(designer);
-    const char *name = current_flow(designer)->components[drag->item.component].name;
+    const char *name = current_flow(designer)->components[drag->item.node].name;
     struct weir_position to = {at.x - drag->grip.x, at.y - drag->grip.y};
     size_t revision = designer->workspace->current;
     bool moved = weir_edit_set_position(edit.project, edit.flow, name, to, edit.error);
     (drag->edited ? amend_edit : commit_edit)(designer, moved, "Moved %s", name);
     drag->edited |= designer->workspace->current != revision;
-    designer->canvas.follows_selection = false;
+    designer->view.canvas.follows_selection = false;
 }
 
 static void drop_wire(struct designer *designer, struct canvas_item output, const struct event *event)
 {
-    canvas_end_draft(&designer->canvas);
-    struct canvas_item target = canvas_item_at(&designer->canvas, event->x, event->y);
-    if ((target.kind == ITEM_BOX || target.kind == ITEM_OUTPUT) && target.component != output.component)
-        connect_output(designer, output.component, output.port, target.component);
+    canvas_end_new_wire(&designer->view.canvas);
+    struct canvas_item target = canvas_item_at(&designer->view.canvas, event->x, event->y);
+    if ((target.kind == ITEM_BOX || target.kind == ITEM_OUTPUT) && target.node != output.node)
+        connect_output(designer, output.node, output.port, target.node);
 }
 
 /* A drag from a box moves it, one from an output draws a wire, and any other moves the view. */
 static void drag_on_canvas(struct designer *designer, const struct event *event)
 {
     struct canvas_drag *drag = &designer->flow_panes->drag;
-    struct point at = canvas_point_at(&designer->canvas, event->x, event->y);
+    struct point at = canvas_point_at(&designer->view.canvas, event->x, event->y);
     if (event->mouse == MOUSE_RELEASE) {
         if (drag->was_selected && !drag->moved)
             edit_selection(designer);
         if (drag->item.kind == ITEM_OUTPUT)
             drop_wire(designer, drag->item, event);
     } else if (drag->item.kind == ITEM_OUTPUT) {
-        canvas_draft_to_point(&designer->canvas, drag->item.component, drag->item.port, at);
+        canvas_new_wire_to_point(&designer->view.canvas, drag->item.node, drag->item.port, at);
     } else if (drag->item.kind != ITEM_BOX) {
-        canvas_scroll(&designer->canvas, drag->grip.x - event->x, drag->grip.y - event->y);
+        canvas_scroll(&designer->view.canvas, drag->grip.x - event->x, drag->grip.y - event->y);
         drag->grip = (struct point){event->x, event->y};
-    } else if (!designer->canvas.compact) {
+    } else if (!designer->view.canvas.compact) {
         drag_box(designer, at);
     }
     drag->moved = true;
@@ -80,20 +80,20 @@ static void drag_on_canvas(struct designer *designer, const struct event *event)
 
 static void press_on_canvas(struct designer *designer, const struct event *event)
 {
-    struct canvas *canvas = &designer->canvas;
+    struct canvas *canvas = &designer->view.canvas;
     struct canvas_item item = canvas_item_at(canvas, event->x, event->y);
     struct canvas_drag drag = {.item = item, .grip = {event->x, event->y}};
     if (designer->is_wiring) {
         if (item.kind == ITEM_BOX)
-            connect_output(designer, designer->wiring->from, designer->wiring->output, item.component);
+            connect_output(designer, designer->wiring->from, designer->wiring->output, item.node);
         return;
     }
     if (item.kind == ITEM_BOX) {
-        struct point at = canvas_point_at(canvas, event->x, event->y), corner = canvas_position(canvas, item.component);
+        struct point at = canvas_point_at(canvas, event->x, event->y), corner = canvas_position(canvas, item.node);
         drag.grip = (struct point){at.x - corner.x, at.y - corner.y};
-        drag.was_selected = selected_box(designer) && canvas->selected.component == item.component;
+        drag.was_selected = selected_box(designer) && canvas->selected.node == item.node;
     } else if (item.kind == ITEM_OUTPUT) {
-        item = (struct canvas_item){.kind = ITEM_BOX, .component = item.component};
+        item = (struct canvas_item){.kind = ITEM_BOX, .node = item.node};
     }
     if (item.kind != ITEM_NONE)
         canvas_select(canvas, item);
@@ -112,7 +112,7 @@ const struct pane_def flow_pane = {
 
 static struct weir_label selection_title(const struct designer *designer)
 {
-    return details_title(&designer->canvas);
+    return details_title(&designer->view);
 }
 
 static bool lacks_selection(const struct designer *designer)
@@ -123,11 +123,11 @@ static bool lacks_selection(const struct designer *designer)
 static void draw_details(struct designer *designer, struct surface *surface, struct area inside)
 {
     struct flow_panes *panes = designer->flow_panes;
-    if (designer->canvas.selected.component != panes->detailed)
+    if (designer->view.canvas.selected.node != panes->detailed)
         panes->details_scroll.top = 0;
-    panes->detailed = designer->canvas.selected.component;
-    details_draw(&panes->details_scroll, surface, inside, designer->workspace->plan, &designer->canvas,
-                 shown_sample(designer), designer->layout.panes[PANE_FINDINGS].width <= 0);
+    panes->detailed = designer->view.canvas.selected.node;
+    details_draw(&panes->details_scroll, surface, inside, &designer->view, shown_sample(designer),
+                 designer->layout.panes[PANE_FINDINGS].width <= 0);
     scroll_draw_thumb(&panes->details_scroll, surface, designer->layout.panes[PANE_DETAILS]);
 }
 

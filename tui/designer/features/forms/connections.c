@@ -93,7 +93,7 @@ static bool add_table_as_source(struct designer *designer, const struct subject 
                      name.text))
         return false;
     dialogs_close_all(designer);
-    canvas_select_name(&designer->canvas, name.text);
+    canvas_select_name(&designer->view.canvas, name.text);
     return true;
 }
 

@@ -25,7 +25,7 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
     if (was_shown)
         show_flow(designer, to);
     if (was_selected)
-        canvas_select_name(&designer->canvas, to);
+        canvas_select_name(&designer->view.canvas, to);
     return true;
 }
 

@@ -30,7 +30,7 @@ static void name_after(struct designer *designer, const char *name, const char *
         return;
     amend_edit(designer, true, "Named it %s", wanted.text);
     dialogs_follow_rename(designer, OWNER_COMPONENT, name, wanted.text);
-    canvas_select_name(&designer->canvas, wanted.text);
+    canvas_select_name(&designer->view.canvas, wanted.text);
 }
 
 static bool set_path(struct designer *designer, const struct subject *subject, const struct row *row)

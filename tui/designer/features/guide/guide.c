@@ -25,7 +25,7 @@ static void next_file(struct designer *designer, size_t files, size_t files_left
     if (!flow || flow->component_count < files)
         return;
     const char *name = flow->components[flow->component_count - (files_left ? files_left : files)].name;
-    canvas_select_name(&designer->canvas, name);
+    canvas_select_name(&designer->view.canvas, name);
     designer->guided = weir_label_format("%s", files_left ? name : "");
     *designer->guide = (struct guide){.files = files, .files_left = files_left - 1};
 }

@@ -60,7 +60,7 @@ static void toggle_mouse(struct designer *designer)
 
 static void toggle_compact(struct designer *designer)
 {
-    if (!canvas_set_compact(&designer->canvas, !designer->canvas.compact))
+    if (!canvas_set_compact(&designer->view.canvas, !designer->view.canvas.compact))
         show_error(designer);
 }
 

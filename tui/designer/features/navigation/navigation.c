@@ -69,14 +69,14 @@ static void move_in_dialog(struct designer *designer, int motion)
 
 static void move_on_canvas(struct canvas *canvas, int motion)
 {
-    const struct weir_flow *flow = canvas->flow;
-    if (!flow || !flow->component_count)
+    const struct graph *graph = canvas->graph;
+    if (!graph || !graph->node_count)
         return;
     if (motion <= MOTION_LEFT) {
         canvas_select(canvas, canvas_neighbour(canvas, canvas->selected, (enum direction)motion));
     } else if (motion >= MOTION_FIRST) {
-        size_t rank = motion == MOTION_FIRST ? 0 : flow->component_count - 1;
-        canvas_select(canvas, (struct canvas_item){.kind = ITEM_BOX, .component = flow->upstream_first[rank]});
+        size_t rank = motion == MOTION_FIRST ? 0 : graph->node_count - 1;
+        canvas_select(canvas, (struct canvas_item){.kind = ITEM_BOX, .node = graph->upstream_first[rank]});
     } else {
         canvas_scroll(canvas, 0, lines_of(motion, canvas->view.height));
     }
@@ -90,7 +90,7 @@ static void move_cursor(struct designer *designer, int motion)
     else if (designer->is_wiring && motion <= MOTION_LEFT)
         steer_wire(designer, (enum direction)motion);
     else if (designer->layout.focus == PANE_FLOW)
-        move_on_canvas(&designer->canvas, motion);
+        move_on_canvas(&designer->view.canvas, motion);
     else
         pane_defs[designer->layout.focus]->scroll(designer, (struct point){columns_of(motion), lines_of(motion, page)});
 }
@@ -107,7 +107,7 @@ static void cycle_panes(struct designer *designer, int step)
 
 static void cycle_wires(struct designer *designer, int step)
 {
-    canvas_cycle_wires(&designer->canvas, step);
+    canvas_cycle_wires(&designer->view.canvas, step);
 }
 
 static void back_out(struct designer *designer)
@@ -118,10 +118,10 @@ static void back_out(struct designer *designer)
         designer->layout.focus = PANE_FLOW;
     else if (grid_is_open(&designer->preview->grid))
         close_grid(designer);
-    else if (canvas_marked_count(&designer->canvas))
-        canvas_clear_marks(&designer->canvas);
+    else if (canvas_multiselection_count(&designer->view.canvas))
+        canvas_clear_multiselection(&designer->view.canvas);
     else if (selected_wire(designer))
-        canvas_select_name(&designer->canvas, canvas_selected_component(&designer->canvas)->name);
+        canvas_select_name(&designer->view.canvas, flow_view_selected(&designer->view)->name);
 }
 
 /* ---- Finding */
@@ -148,7 +148,7 @@ static bool go_to_component(struct designer *designer, const struct subject *sub
 {
     (void)subject;
     show_flow(designer, ((const struct weir_flow *)row->item)->name);
-    canvas_select_name(&designer->canvas, row->value);
+    canvas_select_name(&designer->view.canvas, row->value);
     designer->layout.focus = PANE_FLOW;
     return true;
 }

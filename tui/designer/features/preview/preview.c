@@ -4,7 +4,7 @@
 
 static const char *needs_rows(const struct designer *designer)
 {
-    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    const struct weir_component *component = flow_view_selected(&designer->view);
     if (component && !component->output_count && !component->input_count)
         return "Wire something into it first";
     return needs_selection(designer);
@@ -55,7 +55,7 @@ static bool tap_row(struct designer *designer, const struct subject *subject, co
 /* The rows of a wire, of a box's output, or those that a destination gets. */
 static void show_rows(struct designer *designer, const char *title, accept_handler *show)
 {
-    const struct weir_component *component = canvas_selected_component(&designer->canvas);
+    const struct weir_component *component = flow_view_selected(&designer->view);
     const struct weir_input *wire = selected_wire(designer);
     if (!wire && component->input_count && (!component->output_count || !component->outputs[0].active))
         wire = component->inputs;

@@ -22,7 +22,7 @@ static void undo_or_redo(struct designer *designer, int step)
     if (!designer->dialog) {
         show_flow(designer,
                   weir_plan_flow(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
-        canvas_select_name(&designer->canvas, revision->component.text);
+        canvas_select_name(&designer->view.canvas, revision->component.text);
     }
     show_message(designer, STYLE_PLAIN, "%s: %s", step < 0 ? "Undone" : "Redone", revision->change.text);
 }

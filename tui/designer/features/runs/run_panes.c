@@ -3,7 +3,7 @@
 
 static const char *selected_name(const struct designer *designer)
 {
-    const struct weir_component *selected = canvas_selected_component(&designer->canvas);
+    const struct weir_component *selected = flow_view_selected(&designer->view);
     return selected ? selected->name : NULL;
 }
 
@@ -46,7 +46,7 @@ static void point_on_timeline(struct designer *designer, const struct event *eve
         return;
     designer->layout.drag = point_on_timeline;
     if (shown.recording)
-        scrub_timeline(designer, (int)timeline_sample_at(inside, shown, event->x) - (int)shown.sample);
+        scrub_timeline(designer, (int)timeline_sample_at(inside, shown, event->x) - (int)shown.index);
 }
 
 const struct pane_def timeline_pane = {.scope = SCOPE_TIMELINE,

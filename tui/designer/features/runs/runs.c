@@ -227,7 +227,7 @@ static void toggle_scheduler(struct designer *designer)
 
 static void toggle_pushdown(struct designer *designer)
 {
-    bool on = designer->canvas.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
+    bool on = designer->view.shows_pushdown = designer->run_options.pushdown = !designer->run_options.pushdown;
     show_plan(designer);
     show_message(designer, STYLE_PLAIN, "%s",
                  on ? "Pushdown is on: the boxes show what runs in the database"
@@ -292,7 +292,7 @@ void runs_update(struct designer *designer)
                      weir_error_text(weir_run_error(designer->runs->run)));
     designer->message.is_listed = outcome == WEIR_FAILED && designer->runs->is_current;
     if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->is_wiring)
-        canvas_select_name(&designer->canvas, culprit);
+        canvas_select_name(&designer->view.canvas, culprit);
     /* What went wrong is listed beside the design. */
     if (designer->runs->rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
         arrange_panes(designer, ARRANGE_DESIGN);

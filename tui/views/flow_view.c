@@ -1,0 +1,132 @@
+/* The shape of a flow's graph, which only an edit changes. Its looks are in flow_looks.c. */
+#include "views/flow_view.h"
+
+#include "views/labels.h"
+#include "weir/edit.h"
+
+#include <string.h>
+
+#define MAX_SUBTITLE_WIDTH 19
+
+static void add_port(struct weir_arena *arena, struct graph_port **ports, size_t *count, struct graph_port port)
+{
+    if (WEIR_ARENA_EXTEND(arena, *ports, *count))
+        (*ports)[(*count)++] = port;
+}
+
+static void add_given_input(struct flow_view *view, const struct weir_component *component, size_t index)
+{
+    struct graph *graph = &view->graph;
+    struct graph_node *node = &graph->nodes[component->index];
+    const struct weir_input *input = &component->inputs[index];
+    const char *name = input->from ? input_role(input) : input->written;
+    add_port(&view->arena, &node->inputs, &node->input_count, (struct graph_port){.id = index, .name = name});
+    if (input->from && WEIR_ARENA_EXTEND(&view->arena, graph->edges, graph->edge_count))
+        graph->edges[graph->edge_count++] = (struct graph_edge){
+            .from = input->from->index, .output = input->output, .to = component->index, .input = index};
+}
+
+/* The inputs that the file gives, with an open port in the place of each one that it must still give. */
+static void add_inputs(struct flow_view *view, const struct weir_component *component)
+{
+    struct graph_node *node = &view->graph.nodes[component->index];
+    size_t next = 0;
+    for (size_t i = 0; component->type && component->type->properties[i]; i++) {
+        const struct weir_property *property = component->type->properties[i];
+        if (property->kind != WEIR_PROPERTY_INPUT && property->kind != WEIR_PROPERTY_INPUTS)
+            continue;
+        size_t needed = !property->required ? 0 : property->kind == WEIR_PROPERTY_INPUTS ? 2 : 1;
+        size_t first = next;
+        for (; next < component->input_count && strcmp(component->inputs[next].property, property->key) == 0; next++)
+            add_given_input(view, component, next);
+        for (size_t given = next - first; given < needed; given++)
+            add_port(&view->arena, &node->inputs, &node->input_count,
+                     (struct graph_port){.id = NO_PORT, .name = needed > 1 ? "input" : property->key});
+    }
+    for (; next < component->input_count; next++)
+        add_given_input(view, component, next);
+}
+
+static void add_outputs(struct weir_arena *arena, struct graph_node *node, const struct weir_component *component)
+{
+    for (size_t i = 0; i < component->output_count; i++) {
+        const struct weir_output *output = &component->outputs[i];
+        if (output->active || output->reader_count)
+            add_port(arena, &node->outputs, &node->output_count,
+                     (struct graph_port){i, output->name, weir_arena_text(arena, order_label(output).text)});
+    }
+    if (node->output_count == 1 && node->outputs[0].id == 0)
+        node->outputs[0].name = NULL;
+}
+
+/* A source or destination has its title in its tag. A transformation's title always shows in the subtitle, and so
+ * does its detail if that takes only a little more room. */
+static void set_subtitle(struct weir_arena *arena, struct graph_node *node, const struct weir_component *component)
+{
+    const char *title = component_title(component);
+    node->subtitle = component->type && component->detail ? component->detail : title;
+    if (!component->type || component->type->group != WEIR_TRANSFORMATION)
+        return;
+    if (component->detail)
+        node->subtitle = weir_arena_format(arena, "%s · %s", title, component->detail);
+    bool is_short = node->subtitle && text_width(node->subtitle) <= MAX_SUBTITLE_WIDTH;
+    node->subtitle_width = text_width(is_short ? node->subtitle : title);
+}
+
+static bool build_graph(struct flow_view *view)
+{
+    const struct weir_flow *flow = view->flow;
+    view->graph = (struct graph){.name = flow->name,
+                                 .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
+                                 .node_count = flow->component_count,
+                                 .upstream_first = flow->upstream_first};
+    for (size_t i = 0; !view->arena.exhausted && i < flow->component_count; i++) {
+        const struct weir_component *component = &flow->components[i];
+        struct graph_node *node = &view->graph.nodes[i];
+        struct weir_position position = {0};
+        node->name = component->name;
+        node->note = weir_node_text(component->node, "note");
+        node->has_position = weir_canvas_position(view->plan->root, flow->name, component->name, &position);
+        node->position = (struct point){position.x, position.y};
+        set_subtitle(&view->arena, node, component);
+        add_inputs(view, component);
+        add_outputs(&view->arena, node, component);
+    }
+    return !view->arena.exhausted;
+}
+
+bool flow_view_show(struct flow_view *view, const struct weir_plan *plan, const struct weir_flow *flow)
+{
+    weir_arena_clear(&view->arena);
+    view->arena.memory = view->canvas.memory;
+    view->plan = plan;
+    view->flow = flow;
+    view->places = NULL;
+    canvas_show(&view->canvas, flow && build_graph(view) ? &view->graph : NULL);
+    if (!view->canvas.graph) {
+        view->flow = NULL;
+        return !flow;
+    }
+    if (view->shows_pushdown || weir_flow_wants_pushdown(flow))
+        view->places = weir_pushdown_places(&view->arena, plan, flow);
+    flow_view_set_looks(view, (struct run_sample){0});
+    return true;
+}
+
+void flow_view_free(struct flow_view *view)
+{
+    flow_view_show(view, NULL, NULL);
+}
+
+void flow_view_draw(struct flow_view *view, struct surface *surface, struct area area, struct run_sample sample)
+{
+    if (view->flow)
+        flow_view_set_looks(view, sample);
+    canvas_draw(&view->canvas, surface, area);
+}
+
+const struct weir_component *flow_view_selected(const struct flow_view *view)
+{
+    struct canvas_item item = view->canvas.selected;
+    return item.kind == ITEM_NONE ? NULL : &view->flow->components[item.node];
+}

@@ -1,0 +1,28 @@
+/* A flow on a canvas, with the figures of a run. A node's index is its component's, and a port's id is its index in the
+ * component's `inputs` or `outputs`. Start one as {.canvas.memory = account}. */
+#pragma once
+
+#include "canvas/canvas.h"
+#include "views/run_sample.h"
+#include "weir/sql.h"
+
+struct flow_view {
+    struct canvas canvas;
+    const struct weir_plan *plan;    /* borrowed */
+    const struct weir_flow *flow;    /* NULL shows nothing */
+    bool shows_pushdown;             /* set before flow_view_show: even for a flow that does not ask for it */
+    const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
+    struct graph graph;
+    struct weir_arena arena;
+};
+
+/* Lays a flow out, as canvas_show does; call it after each edit. The old plan may be gone already. */
+bool flow_view_show(struct flow_view *view, const struct weir_plan *plan, const struct weir_flow *flow);
+void flow_view_free(struct flow_view *view);
+/* Adds the run's figures if `sample` has any. It lays nothing out. */
+void flow_view_draw(struct flow_view *view, struct surface *surface, struct area area, struct run_sample sample);
+/* The selected box's component, or the one that the selected wire leads into; or NULL. */
+const struct weir_component *flow_view_selected(const struct flow_view *view);
+
+/* Sets how the graph's nodes and edges look at that sample. */
+void flow_view_set_looks(struct flow_view *view, struct run_sample sample);
