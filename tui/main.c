@@ -8,14 +8,11 @@
 
 static enum exit_status print_help(struct invocation *call)
 {
-    struct weir_text text = {.memory = weir_host_memory(call->host)};
     if (call->command)
-        describe_command(&text, call->command);
+        describe_command(&call->output, call->command);
     else
-        describe_program(&text);
-    enum exit_status status = print_text(&text);
-    weir_text_free(&text);
-    return status;
+        describe_program(&call->output);
+    return print_output(call);
 }
 
 /* `weir rnu flow.yaml` should not open the designer on a new project named rnu. */
@@ -36,8 +33,8 @@ static enum exit_status dispatch(struct invocation *call, int count, char **word
 {
     const char *first = count > 1 ? words[1] : NULL;
     if (first && strcmp(first, "--version") == 0) {
-        char version[] = "weir " WEIR_VERSION "\n";
-        return print_text(&(struct weir_text){.bytes = version, .length = strlen(version)});
+        weir_text_add(&call->output, "weir " WEIR_VERSION "\n");
+        return print_output(call);
     }
     if (first && (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)) {
         call->command = count > 2 ? command_find(words[2]) : NULL;
@@ -59,12 +56,12 @@ int main(int count, char **words)
     signal(SIGXFSZ, SIG_IGN);
     weir_tune_sqlite();
     struct invocation call = {.host = weir_host_create()};
-    if (!call.host) {
-        complain("out of memory");
-        return EXIT_FAILED;
-    }
-    call.arena.memory = weir_host_memory(call.host);
+    if (!call.host)
+        return (int)report_no_memory();
+    call.arena.memory = call.output.memory = weir_host_memory(call.host);
     enum exit_status status = dispatch(&call, count, words);
+    weir_project_free(call.project);
+    weir_text_free(&call.output);
     weir_arena_clear(&call.arena);
     weir_host_destroy(call.host);
     return (int)status;

@@ -3,42 +3,26 @@
 #include "widgets/bar.h"
 
 #include <string.h>
-#include <uchar.h>
 
 #define MIN_DETAIL_WIDTH 12
 
-enum { TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT, ACROSS, DOWN };
-
-bool box_is_selected(const struct painter *painter, size_t index)
+bool box_is_selected(const struct painter *painter, const struct box *box)
 {
     const struct canvas *canvas = painter->canvas;
+    size_t index = (size_t)(box - painter->diagram->boxes);
     if (canvas->new_wire && canvas->new_wire->target != NO_PORT)
         return canvas->new_wire->target == index;
     return canvas->selected.kind == ITEM_BOX && canvas->selected.node == index;
 }
 
-static void paint_border(const struct painter *painter, size_t index)
+static void paint_border(const struct painter *painter, const struct box *box)
 {
-    const struct box *box = &painter->diagram->boxes[index];
-    const char32_t *lines = box_is_selected(painter, index) ? U"┏┓┗┛━┃"
-                            : box->node->look.is_dashed     ? U"╭╮╰╯╌╎"
-                                                            : U"╭╮╰╯─│";
-    enum style style = box->node->look.style;
-    struct area area = box->area;
-    int right = area.x + area.width - 1;
-    int bottom = area.y + area.height - 1;
-    for (int x = area.x; x <= right; x++) {
-        paint_character(painter, x, area.y, lines[x == area.x ? TOP_LEFT : x == right ? TOP_RIGHT : ACROSS], style);
-        paint_character(painter, x, bottom,
-                        lines[x == area.x  ? BOTTOM_LEFT
-                              : x == right ? BOTTOM_RIGHT
-                                           : ACROSS],
-                        style);
-    }
-    for (int y = area.y + 1; y < bottom; y++) {
-        paint_character(painter, area.x, y, lines[DOWN], style);
-        paint_character(painter, right, y, lines[DOWN], style);
-    }
+    const char32_t *lines = box_is_selected(painter, box) ? U"┏┓┗┛━┃"
+                            : box->node->look.is_dashed   ? U"╭╮╰╯╌╎"
+                                                          : U"╭╮╰╯─│";
+    struct area area = {box->area.x - painter->visible.x, box->area.y - painter->visible.y, box->area.width,
+                        box->area.height};
+    surface_border(painter->surface, painter->canvas->view, area, lines, box->node->look.style);
 }
 
 static struct area box_line(const struct box *box, int line)
@@ -46,10 +30,9 @@ static struct area box_line(const struct box *box, int line)
     return (struct area){box->area.x + BOX_PADDING, box->area.y + line, box->area.width - 2 * BOX_PADDING, 1};
 }
 
-static void paint_name(const struct painter *painter, size_t index, struct area room)
+static void paint_name(const struct painter *painter, const struct box *box, struct area room)
 {
-    const struct box *box = &painter->diagram->boxes[index];
-    enum style style = box_is_selected(painter, index) ? STYLE_SELECTED : STYLE_STRONG;
+    enum style style = box_is_selected(painter, box) ? STYLE_SELECTED : STYLE_STRONG;
     int width = paint_text(painter, room, false, style, box->name);
     if (style == STYLE_SELECTED) {
         paint_character(painter, room.x - 1, room.y, ' ', style);
@@ -72,13 +55,12 @@ static void paint_tag(const struct painter *painter, const struct phrase *tag, s
     paint_at_end(painter, room, tag->style, fits ? tag->text.text : tag->brief.text);
 }
 
-static void paint_name_line(const struct painter *painter, size_t index)
+static void paint_name_line(const struct painter *painter, const struct box *box)
 {
-    const struct box *box = &painter->diagram->boxes[index];
     struct area room = box_line(box, BOX_NAME_LINE);
     if (box->tag_line == BOX_NAME_LINE)
         paint_tag(painter, &box->node->look.tag, &room, box->name);
-    paint_name(painter, index, room);
+    paint_name(painter, box, room);
 }
 
 /* Of "title · detail", the title alone reads better than one with a stump of its detail. */
@@ -121,29 +103,28 @@ static void paint_note(const struct painter *painter, const struct box *box)
     }
 }
 
-static void paint_compact_box(const struct painter *painter, size_t index)
+static void paint_compact_box(const struct painter *painter, const struct box *box)
 {
-    const struct box *box = &painter->diagram->boxes[index];
     struct area room = box_line(box, BOX_NAME_LINE);
     const struct phrase *badge = &box->node->look.badge;
-    bool is_selected = box_is_selected(painter, index);
+    bool is_selected = box_is_selected(painter, box);
     const char32_t *brackets = box->node->look.is_dashed ? U"()" : U"[]";
     paint_character(painter, box->area.x, room.y, is_selected ? U'▶' : brackets[0], box->node->look.style);
     paint_character(painter, box->area.x + box->area.width - 1, room.y, is_selected ? U'◀' : brackets[1],
                     box->node->look.style);
     paint_text(painter, (struct area){room.x + 1, room.y, room.width, 1}, true, badge->style, phrase_within(badge, 1));
     int slack = larger(1, (room.width - text_width(box->name)) / 2);
-    paint_name(painter, index, (struct area){room.x + slack, room.y, room.width - slack - 1, 1});
+    paint_name(painter, box, (struct area){room.x + slack, room.y, room.width - slack - 1, 1});
 }
 
-void paint_box(const struct painter *painter, size_t index)
+void paint_box(const struct painter *painter, const struct box *box)
 {
     if (painter->diagram->compact) {
-        paint_compact_box(painter, index);
+        paint_compact_box(painter, box);
         return;
     }
-    paint_border(painter, index);
-    paint_name_line(painter, index);
-    paint_subtitle_line(painter, &painter->diagram->boxes[index]);
-    paint_note(painter, &painter->diagram->boxes[index]);
+    paint_border(painter, box);
+    paint_name_line(painter, box);
+    paint_subtitle_line(painter, box);
+    paint_note(painter, box);
 }

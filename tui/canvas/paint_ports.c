@@ -70,15 +70,15 @@ static void paint_caption(const struct painter *painter, const struct box *box, 
     paint_text(painter, room, port->faces_left, STYLE_ORDER, caption);
 }
 
-static void paint_outputs(const struct painter *painter, size_t index)
+static void paint_outputs(const struct painter *painter, const struct box *box)
 {
-    const struct box *box = &painter->diagram->boxes[index];
     const struct new_wire *new_wire = painter->canvas->new_wire;
     for (size_t i = 0; i < box->output_count; i++) {
         const struct box_port *port = &box->outputs[i];
         struct point at = output_point(box, port);
-        bool starts_new_wire = new_wire && new_wire->from == index && new_wire->output == port->id;
-        uint32_t symbol = !port->wire && !starts_new_wire ? U'○' : box_is_selected(painter, index) ? U'┯' : U'┬';
+        bool starts_new_wire =
+            new_wire && &painter->diagram->boxes[new_wire->from] == box && new_wire->output == port->id;
+        uint32_t symbol = !port->wire && !starts_new_wire ? U'○' : box_is_selected(painter, box) ? U'┯' : U'┬';
         paint_character(painter, at.x, at.y, symbol, starts_new_wire ? STYLE_FOCUS : box->node->look.style);
         paint_beside(painter, at, port, starts_new_wire ? STYLE_FOCUS : STYLE_DIM, port->name);
         paint_caption(painter, box, port);
@@ -100,16 +100,16 @@ static void paint_open_inputs(const struct painter *painter, const struct box *b
 void paint_ports(const struct painter *painter)
 {
     const struct diagram *diagram = painter->diagram;
-    for (size_t i = 0; i < diagram->box_count; i++) {
-        struct area area = diagram->boxes[i].area;
-        if (area.y + area.height < painter->visible.y || area.y >= painter->visible.y + painter->visible.height)
+    WEIR_EACH (box, diagram->boxes, diagram->box_count) {
+        if (box->area.y + box->area.height < painter->visible.y ||
+            box->area.y >= painter->visible.y + painter->visible.height)
             continue;
-        paint_open_inputs(painter, &diagram->boxes[i]);
+        paint_open_inputs(painter, box);
         if (!diagram->compact)
-            paint_outputs(painter, i);
+            paint_outputs(painter, box);
     }
-    for (size_t i = 0; i < diagram->wire_count; i++)
-        paint_wire_end(painter, &diagram->wires[i]);
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        paint_wire_end(painter, wire);
     const struct new_wire *new_wire = painter->canvas->new_wire;
     if (new_wire)
         paint_character(painter, new_wire->end.x, new_wire->end.y, U'▼', STYLE_SELECTED);

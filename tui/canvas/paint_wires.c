@@ -1,8 +1,6 @@
 #include "canvas/painter.h"
 #include "canvas/router.h"
 
-#include <uchar.h>
-
 /* By arms: up is 1, right 2, down 4 and left 8. */
 static const char32_t light_lines[] = U" │─╰││╭├─╯─┴╮┤┬┼";
 static const char32_t heavy_lines[] = U" ┃━┗┃┃┏┣━┛━┻┓┫┳╋";

@@ -3,13 +3,6 @@
 #define REVEAL_COLUMNS 4
 #define REVEAL_LINES 2
 
-static struct area on_surface(const struct painter *painter, struct area area)
-{
-    area.x += painter->canvas->view.x - painter->visible.x;
-    area.y += painter->canvas->view.y - painter->visible.y;
-    return area;
-}
-
 void paint_character(const struct painter *painter, int x, int y, uint32_t character, enum style style)
 {
     surface_put(painter->surface, painter->canvas->view, x - painter->visible.x, y - painter->visible.y, character,
@@ -19,9 +12,10 @@ void paint_character(const struct painter *painter, int x, int y, uint32_t chara
 int paint_text(const struct painter *painter, struct area room, bool at_right, enum style style, const char *text)
 {
     int width = clamped(text_width(text), 0, larger(room.width, 0));
-    struct area place =
-        on_surface(painter, (struct area){at_right ? room.x + room.width - width : room.x, room.y, width, 1});
-    struct area shown = area_overlap(place, painter->canvas->view);
+    struct area view = painter->canvas->view;
+    int x = at_right ? room.x + room.width - width : room.x;
+    struct area place = {view.x + x - painter->visible.x, view.y + room.y - painter->visible.y, width, 1};
+    struct area shown = area_overlap(place, view);
     surface_text(painter->surface, shown, place.x - shown.x, 0, style, text);
     return width;
 }
@@ -133,9 +127,9 @@ void canvas_draw(struct canvas *canvas, struct surface *surface, struct area are
         .selected_wire = diagram_wire(canvas->diagram, canvas->selected),
     };
     paint_wires(&painter);
-    for (size_t i = 0; i < painter.diagram->box_count; i++)
-        if (area_overlap(painter.diagram->boxes[i].area, painter.visible).width)
-            paint_box(&painter, i);
+    WEIR_EACH (box, painter.diagram->boxes, painter.diagram->box_count)
+        if (area_overlap(box->area, painter.visible).width)
+            paint_box(&painter, box);
     paint_ports(&painter);
 }
 

@@ -27,9 +27,9 @@ int paint_text(const struct painter *painter, struct area room, bool at_right, e
 /* The phrase's text if it fits in `width`, or has no brief form; else that form. */
 const char *phrase_within(const struct phrase *phrase, int width);
 
-bool box_is_selected(const struct painter *painter, size_t index);
+bool box_is_selected(const struct painter *painter, const struct box *box);
 
-void paint_box(const struct painter *painter, size_t index);
+void paint_box(const struct painter *painter, const struct box *box);
 void paint_wires(const struct painter *painter);
 /* These go over the boxes: ports, their names, and the labels of the wires at each end. */
 void paint_ports(const struct painter *painter);

@@ -112,15 +112,15 @@ const char *option_value(const struct invocation *call, const char *name)
     return NULL;
 }
 
-bool option_number(const struct invocation *call, const char *name, uint64_t least, uint64_t most, uint64_t *number)
+bool option_number(const struct invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *number)
 {
     const char *text = option_value(call, name);
     if (!text)
         return true;
     errno = 0;
     *number = strtoull(text, NULL, 10);
-    if (text[0] && !text[strspn(text, "0123456789")] && !errno && *number >= least && *number <= most)
+    if (text[0] && !text[strspn(text, "0123456789")] && !errno && *number >= min && *number <= max)
         return true;
-    complain("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name, least, most, text);
+    complain("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name, min, max, text);
     return false;
 }

@@ -1,4 +1,4 @@
-/* A command is one file, tui/commands/NAME.c, that defines `const struct command NAME_command`.
+/* A command is one file, tui/cli/commands/NAME.c, that defines `const struct command NAME_command`.
  * The build lists that folder. Its option table drives parsing, --help, the manual page and shell completion. */
 #pragma once
 
@@ -18,9 +18,12 @@ struct given_option {
     const char *value;
 };
 
+/* Its arena, project and output are freed when the command returns. */
 struct invocation {
     struct weir_host *host;
-    struct weir_arena arena; /* freed when the command returns */
+    struct weir_arena arena;
+    struct weir_project *project; /* see invocation_load_project */
+    struct weir_text output;      /* for print_output */
     const struct command *command;
     char **operands;
     size_t operand_count;
@@ -47,22 +50,23 @@ extern const struct command_option set_option, memory_option, threads_option, te
 /* The option's last value ("" for a flag), or NULL if it was not given. */
 const char *option_value(const struct invocation *call, const char *name);
 /* These report what is wrong themselves. The number keeps its value if the option was not given. */
-bool option_number(const struct invocation *call, const char *name, uint64_t least, uint64_t most, uint64_t *number);
+bool option_number(const struct invocation *call, const char *name, uint64_t min, uint64_t max, uint64_t *number);
 /* Fills in what the shared options above say. */
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options);
-/* The operands after the first name the flows. */
-void invocation_choose_flows(const struct invocation *call, struct weir_check_options *options);
-/* Loads the project that the first operand names. */
-struct weir_project *invocation_project(const struct invocation *call);
-/* Loads that project, checks the flows that the other operands name, and gives the plan to `use`, problems and all. */
+/* Loads the project that the first operand names, and chooses the flows that the others name. */
+bool invocation_load_project(struct invocation *call, struct weir_check_options *options);
+/* Does both, checks those flows, and gives the plan to `use`, problems and all. */
 enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
                                       enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan));
 
 /* Writes "weir: message" to standard error, with control characters spelt out. */
 void complain(const char *format, ...) WEIR_PRINTF(1, 2);
+/* Complains of the error, and gives `status`. */
+enum exit_status report_error(const struct weir_error *error, enum exit_status status);
+enum exit_status report_no_memory(void);
 /* Writes each problem to standard error. Returns whether there were none. */
 bool report_problems(struct weir_host *host, const struct weir_plan *plan);
 /* Tells why a run that has ended did not succeed, if so, and gives the status to exit with. */
 enum exit_status report_outcome(struct weir_host *host, struct weir_run *run);
-/* Writes to standard output, and fails if the text is incomplete or cannot be written. */
-enum exit_status print_text(const struct weir_text *text);
+/* Moves the call's output to standard output, and fails if it is incomplete or cannot be written. */
+enum exit_status print_output(struct invocation *call);

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-/* Made by the build from tui/commands; NULL-terminated. */
+/* Made by the build from tui/cli/commands; NULL-terminated. */
 extern const struct command *const all_commands[];
 
 const struct command *command_find(const char *name);

@@ -29,6 +29,18 @@ void complain(const char *format, ...)
     write_message("weir: ", message);
 }
 
+enum exit_status report_error(const struct weir_error *error, enum exit_status status)
+{
+    complain("%s", weir_error_text(error));
+    return status;
+}
+
+enum exit_status report_no_memory(void)
+{
+    complain("out of memory");
+    return EXIT_FAILED;
+}
+
 bool report_problems(struct weir_host *host, const struct weir_plan *plan)
 {
     struct weir_text text = {.memory = weir_host_memory(host)};
@@ -45,14 +57,12 @@ enum exit_status report_outcome(struct weir_host *host, struct weir_run *run)
 {
     switch (weir_run_wait(run, -1)) {
     case WEIR_REFUSED:
-        if (weir_run_refusal(run))
-            report_problems(host, weir_run_refusal(run));
-        else
-            complain("%s", weir_error_text(weir_run_error(run)));
+        if (!weir_run_refusal(run))
+            return report_error(weir_run_error(run), EXIT_WRONG_CALL);
+        report_problems(host, weir_run_refusal(run));
         return EXIT_WRONG_CALL;
     case WEIR_FAILED:
-        complain("%s", weir_error_text(weir_run_error(run)));
-        return EXIT_FAILED;
+        return report_error(weir_run_error(run), EXIT_FAILED);
     case WEIR_PARTIAL:
         complain("the flow was committed only in part, as listed above: %s", weir_error_text(weir_run_error(run)));
         return EXIT_PARTIAL;
@@ -64,14 +74,15 @@ enum exit_status report_outcome(struct weir_host *host, struct weir_run *run)
     }
 }
 
-enum exit_status print_text(const struct weir_text *text)
+enum exit_status print_output(struct invocation *call)
 {
-    if (text->failed) {
-        complain("out of memory");
+    struct weir_text *text = &call->output;
+    if (text->failed)
+        return report_no_memory();
+    if (fwrite(weir_text_string(text), 1, text->length, stdout) != text->length || fflush(stdout) != 0) {
+        complain("cannot write standard output: %s", strerror(errno));
         return EXIT_FAILED;
     }
-    if (fwrite(weir_text_string(text), 1, text->length, stdout) == text->length && fflush(stdout) == 0)
-        return EXIT_OK;
-    complain("cannot write standard output: %s", strerror(errno));
-    return EXIT_FAILED;
+    weir_text_truncate(text, 0);
+    return EXIT_OK;
 }

@@ -79,34 +79,25 @@ bool invocation_run_options(struct invocation *call, struct weir_run_options *op
     return valid;
 }
 
-void invocation_choose_flows(const struct invocation *call, struct weir_check_options *options)
-{
-    options->flows = (const char *const *)call->operands + 1;
-    options->flow_count = call->operand_count - 1;
-}
-
-struct weir_project *invocation_project(const struct invocation *call)
+bool invocation_load_project(struct invocation *call, struct weir_check_options *options)
 {
     struct weir_error error = {0};
-    struct weir_project *project = weir_project_load(call->host, call->operands[0], &error);
-    if (!project)
+    options->flows = (const char *const *)call->operands + 1;
+    options->flow_count = call->operand_count - 1;
+    call->project = weir_project_load(call->host, call->operands[0], &error);
+    if (!call->project)
         complain("%s", weir_error_text(&error));
-    return project;
+    return call->project != NULL;
 }
 
 enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
                                       enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan))
 {
     struct weir_run_options options = {.check.contact_servers = contact_servers};
-    struct weir_project *project = invocation_run_options(call, &options) ? invocation_project(call) : NULL;
-    if (!project)
+    if (!invocation_run_options(call, &options) || !invocation_load_project(call, &options.check))
         return EXIT_WRONG_CALL;
-    invocation_choose_flows(call, &options.check);
-    struct weir_plan *plan = weir_plan_check(project, &options.check);
-    if (!plan)
-        complain("out of memory");
-    enum exit_status status = plan ? use(call, plan) : EXIT_FAILED;
+    struct weir_plan *plan = weir_plan_check(call->project, &options.check);
+    enum exit_status status = plan ? use(call, plan) : report_no_memory();
     weir_plan_free(plan);
-    weir_project_free(project);
     return status;
 }

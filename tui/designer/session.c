@@ -3,6 +3,7 @@
 #include "designer/features/runs/runs.h"
 #include "designer/model/paths.h"
 #include "designer/model/samples.h"
+#include "terminal/printing.h"
 #include "terminal/terminal.h"
 
 #include <limits.h>
@@ -207,7 +208,7 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
                                        .pasted.memory = arena.memory};
     if (!session.terminal)
         return SESSION_FAILED;
-    session.surface.ascii = terminal_is_ascii();
+    session.surface.ascii = locale_is_ascii();
     session.designer = designer_create(host, options, samples_folder(&arena), error);
     bool opened = session.designer && run_in_background(&session, open_operands);
     enum session_end end = opened ? converse(&session) : SESSION_FAILED;

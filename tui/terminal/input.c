@@ -1,6 +1,5 @@
 #include "terminal/input.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
@@ -39,19 +38,15 @@ bool key_types_text(uint32_t key)
 
 struct weir_label key_label(uint32_t key)
 {
-    struct weir_label name = {{0}};
-    for (size_t i = 0; i < WEIR_COUNT(named_keys); i++) {
-        if (named_keys[i].key == key) {
-            snprintf(name.text, sizeof name.text, "%s", named_keys[i].name);
-            return name;
-        }
-    }
+    for (size_t i = 0; i < WEIR_COUNT(named_keys); i++)
+        if (named_keys[i].key == key)
+            return weir_label_format("%s", named_keys[i].name);
     if (key >= PRESS_F1)
-        snprintf(name.text, sizeof name.text, "f%u", key - PRESS_F1 + 1);
-    else if (key < ' ')
-        snprintf(name.text, sizeof name.text, "ctrl-%c", (char)(key | 0x60));
-    else
-        utf8proc_encode_char((int32_t)key, (uint8_t *)name.text);
+        return weir_label_format("f%u", key - PRESS_F1 + 1);
+    if (key < ' ')
+        return weir_label_format("ctrl-%c", (char)(key | 0x60));
+    struct weir_label name = {{0}};
+    utf8proc_encode_char((int32_t)key, (uint8_t *)name.text);
     return name;
 }
 

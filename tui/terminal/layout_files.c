@@ -112,7 +112,7 @@ bool layout_file_open(struct layout_file *file, struct weir_host *host, enum lay
 {
     struct weir_memory *memory = weir_host_memory(host);
     struct weir_text content = {.memory = memory};
-    *file = (struct layout_file){.path = {.memory = memory}};
+    *file = (struct layout_file){.path = {.memory = memory}, .error = error};
     if (find_text(file, host, kind, name, &content, error))
         file->document = weir_document_parse(memory, weir_text_string(&file->path), weir_text_string(&content),
                                              content.length, error);
@@ -123,9 +123,9 @@ bool layout_file_open(struct layout_file *file, struct weir_host *host, enum lay
     const struct weir_node *root = weir_document_root(file->document);
     const char *version = weir_node_text(root, VERSION_KEY);
     if (!version || strcmp(version, LAYOUT_FORMAT_VERSION) != 0)
-        return layout_fail(file, root, error, "this weir reads files that begin with `%s: %s`", VERSION_KEY,
+        return layout_fail(file, root, "this weir reads files that begin with `%s: %s`", VERSION_KEY,
                            LAYOUT_FORMAT_VERSION);
-    return layout_check_keys(file, root, keys, error);
+    return layout_check_keys(file, root, keys);
 }
 
 void layout_file_close(struct layout_file *file)
@@ -134,19 +134,18 @@ void layout_file_close(struct layout_file *file)
     weir_text_free(&file->path);
 }
 
-bool layout_fail(const struct layout_file *file, const struct weir_node *node, struct weir_error *error,
-                 const char *format, ...)
+bool layout_fail(const struct layout_file *file, const struct weir_node *node, const char *format, ...)
 {
-    char cause[sizeof error->message];
+    char cause[sizeof file->error->message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return weir_fail(error, "%s:%u: %s", weir_text_string(&file->path), node->line ? node->line : 1, cause);
+    return weir_fail(file->error, "%s:%u: %s", weir_text_string(&file->path), node->line ? node->line : 1, cause);
 }
 
 bool layout_choose(const struct layout_file *file, const struct weir_node *node, const char *what, const char *word,
-                   const char *const *choices, int *index, struct weir_error *error)
+                   const char *const *choices, int *index)
 {
     struct weir_spelling spelling = {.wanted = word};
     for (*index = 0; choices[*index]; ++*index) {
@@ -157,35 +156,33 @@ bool layout_choose(const struct layout_file *file, const struct weir_node *node,
     struct weir_text advice = {.memory = file->path.memory};
     weir_text_add(&advice, spelling.best ? weir_spelling_hint(&spelling).text : "; choose from ");
     add_choices(&advice, spelling.best ? NULL : choices);
-    layout_fail(file, node, error, "unknown %s %s%s", what, weir_excerpt(word, strlen(word)).text,
-                weir_text_string(&advice));
+    layout_fail(file, node, "unknown %s %s%s", what, weir_excerpt(word, strlen(word)).text, weir_text_string(&advice));
     weir_text_free(&advice);
     return false;
 }
 
-bool layout_check_keys(const struct layout_file *file, const struct weir_node *map, const char *const *keys,
-                       struct weir_error *error)
+bool layout_check_keys(const struct layout_file *file, const struct weir_node *map, const char *const *keys)
 {
     if (map->kind != WEIR_MAP)
-        return layout_fail(file, map, error, "expected `key: value` entries here");
+        return layout_fail(file, map, "expected `key: value` entries here");
     for (size_t i = 0; i < map->count; i++) {
         int index;
         const struct weir_node *entry = &map->items[i];
-        if (!layout_choose(file, entry, "key", entry->key, keys, &index, error))
+        if (!layout_choose(file, entry, "key", entry->key, keys, &index))
             return false;
         if (strcmp(entry->key, keys[index]) != 0)
-            return layout_fail(file, entry, error, "write this key as %s", keys[index]);
+            return layout_fail(file, entry, "write this key as %s", keys[index]);
     }
     return true;
 }
 
 bool layout_number(const struct layout_file *file, const struct weir_node *node, const char *text, const char *suffix,
-                   int most, int *number, struct weir_error *error)
+                   int max, int *number)
 {
     char *end = NULL;
     long value = text ? strtol(text, &end, 10) : -1;
-    if (!end || end == text || strcmp(end, suffix) != 0 || value < 0 || value > most)
-        return layout_fail(file, node, error, "expected a whole number from 0 to %d here", most);
+    if (!end || end == text || strcmp(end, suffix) != 0 || value < 0 || value > max)
+        return layout_fail(file, node, "expected a whole number from 0 to %d here", max);
     *number = (int)value;
     return true;
 }

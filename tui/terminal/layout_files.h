@@ -16,6 +16,7 @@ const char **layout_names(struct weir_arena *arena, enum layout_kind kind);
 struct layout_file {
     struct weir_text path; /* for messages */
     struct weir_document *document;
+    struct weir_error *error; /* where the calls below put their failure */
 };
 
 /* `keys` is a NULL-terminated list of what the top level may hold. Close it, whether or not this fails. */
@@ -24,13 +25,12 @@ bool layout_file_open(struct layout_file *file, struct weir_host *host, enum lay
 void layout_file_close(struct layout_file *file);
 
 /* These fail with "path:line: cause". */
-bool layout_fail(const struct layout_file *file, const struct weir_node *node, struct weir_error *error,
-                 const char *format, ...) WEIR_PRINTF(4, 5);
+bool layout_fail(const struct layout_file *file, const struct weir_node *node, const char *format, ...)
+    WEIR_PRINTF(3, 4);
 /* Finds `word` in a NULL-terminated list. `what` is its kind: "pane". */
 bool layout_choose(const struct layout_file *file, const struct weir_node *node, const char *what, const char *word,
-                   const char *const *choices, int *index, struct weir_error *error);
-bool layout_check_keys(const struct layout_file *file, const struct weir_node *map, const char *const *keys,
-                       struct weir_error *error);
+                   const char *const *choices, int *index);
+bool layout_check_keys(const struct layout_file *file, const struct weir_node *map, const char *const *keys);
 /* Reads `text` (which may be NULL) as digits followed by `suffix`. */
 bool layout_number(const struct layout_file *file, const struct weir_node *node, const char *text, const char *suffix,
-                   int most, int *number, struct weir_error *error);
+                   int max, int *number);

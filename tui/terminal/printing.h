@@ -1,4 +1,4 @@
-/* For commands that print a view as text. */
+/* Showing a surface as text, in what the locale allows. */
 #pragma once
 
 #include "terminal/surface.h"

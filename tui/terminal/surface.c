@@ -273,21 +273,31 @@ size_t paragraph_line(const char *text, int width, const char **rest)
     return (size_t)(wrap(text, text + strlen(text), width, rest) - text);
 }
 
+void surface_border(struct surface *surface, struct area area, struct area box, const char32_t *lines, enum style style)
+{
+    enum { TOP_LEFT, TOP_RIGHT, BOTTOM_LEFT, BOTTOM_RIGHT, ACROSS, DOWN };
+    int right = box.x + box.width - 1;
+    int bottom = box.y + box.height - 1;
+    for (int x = box.x; x <= right; x++) {
+        surface_put(surface, area, x, box.y, lines[x == box.x ? TOP_LEFT : x == right ? TOP_RIGHT : ACROSS], style);
+        surface_put(surface, area, x, bottom,
+                    lines[x == box.x   ? BOTTOM_LEFT
+                          : x == right ? BOTTOM_RIGHT
+                                       : ACROSS],
+                    style);
+    }
+    for (int y = box.y + 1; y < bottom; y++) {
+        surface_put(surface, area, box.x, y, lines[DOWN], style);
+        surface_put(surface, area, right, y, lines[DOWN], style);
+    }
+}
+
 struct area surface_frame(struct surface *surface, struct area area, enum style style, const char *title)
 {
     surface_fill(surface, area, STYLE_PLAIN);
     if (area.width < 2 || area.height < 2)
         return (struct area){area.x, area.y, 0, 0};
-    int right = area.width - 1;
-    int bottom = area.height - 1;
-    for (int x = 0; x <= right; x++) {
-        surface_put(surface, area, x, 0, x == 0 ? U'┌' : x == right ? U'┐' : U'─', style);
-        surface_put(surface, area, x, bottom, x == 0 ? U'└' : x == right ? U'┘' : U'─', style);
-    }
-    for (int y = 1; y < bottom; y++) {
-        surface_put(surface, area, 0, y, U'│', style);
-        surface_put(surface, area, right, y, U'│', style);
-    }
+    surface_border(surface, area, (struct area){0, 0, area.width, area.height}, U"┌┐└┘─│", style);
     if (title && *title && area.width > 4) {
         struct area heading = {area.x + 2, area.y, area.width - 4, 1};
         int end = surface_text(surface, heading, 0, 0, style == STYLE_BORDER ? STYLE_STRONG : style, title);

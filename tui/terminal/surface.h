@@ -4,6 +4,8 @@
 
 #include "weir/text.h"
 
+#include <uchar.h>
+
 /* What a cell means. A theme in layouts/ gives each its colours and attributes. */
 enum style {
     STYLE_PLAIN,
@@ -44,10 +46,10 @@ static inline int larger(int left, int right)
     return left > right ? left : right;
 }
 
-/* `least` wins if the two limits clash. */
-static inline int clamped(int value, int least, int most)
+/* `min` wins if the two limits clash. */
+static inline int clamped(int value, int min, int max)
 {
-    return larger(least, smaller(value, most));
+    return larger(min, smaller(value, max));
 }
 
 static inline bool area_holds(struct area area, int x, int y)
@@ -86,6 +88,9 @@ int surface_format(struct surface *surface, struct area area, int x, int y, enum
     WEIR_PRINTF(6, 7);
 /* Wraps at spaces and line ends, from line `y`. Returns the next free line, even one past the area. */
 int surface_paragraph(struct surface *surface, struct area area, int y, enum style style, const char *text);
+/* `lines` gives the corners, then the lines across and down: U"┌┐└┘─│". */
+void surface_border(struct surface *surface, struct area area, struct area box, const char32_t *lines,
+                    enum style style);
 /* Blanks the area, and draws a border with a title. Returns the inside. */
 struct area surface_frame(struct surface *surface, struct area area, enum style style, const char *title);
 

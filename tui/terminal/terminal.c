@@ -5,7 +5,6 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -213,11 +212,6 @@ void terminal_close(struct terminal *terminal)
 int terminal_colour_count(void)
 {
     return COLORS;
-}
-
-bool terminal_is_ascii(void)
-{
-    return strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
 }
 
 struct area terminal_area(void)

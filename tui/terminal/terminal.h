@@ -13,7 +13,6 @@ void terminal_close(struct terminal *terminal);
 
 /* 0 under NO_COLOR. */
 int terminal_colour_count(void);
-bool terminal_is_ascii(void);
 struct area terminal_area(void);
 void terminal_set_theme(struct terminal *terminal, const struct theme *theme);
 void terminal_set_mouse(struct terminal *terminal, bool on);

@@ -5,7 +5,7 @@
 #include <utf8proc.h>
 
 enum { CODE_MOUSE = KEY_MAX + 1000, CODE_PASTE_START, CODE_PASTE_END };
-enum { SEQUENCE_MILLISECONDS = 500, LONGEST_PASTE = 1 << 20 };
+enum { SEQUENCE_MILLISECONDS = 500, MAX_PASTE_BYTES = 1 << 20 };
 
 static const struct {
     int code;
@@ -85,7 +85,7 @@ static struct event read_paste(struct weir_text *pasted)
     wint_t character;
     for (int kind; (kind = get_wch(&character)) != ERR && !(kind == KEY_CODE_YES && character == CODE_PASTE_END);) {
         uint8_t bytes[4];
-        if (kind == OK && character && pasted->length < LONGEST_PASTE)
+        if (kind == OK && character && pasted->length < MAX_PASTE_BYTES)
             weir_text_append(pasted, (const char *)bytes, (size_t)utf8proc_encode_char((int32_t)character, bytes));
     }
     return (struct event){.kind = EVENT_PASTE, .pasted = weir_text_string(pasted)};

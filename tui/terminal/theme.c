@@ -40,11 +40,10 @@ static const char *const look_words[] = {"black", "red", "green",  "yellow",    
 enum { FIRST_ATTRIBUTE_WORD = BASIC_COLOURS, PLAIN_WORD = 13, ON_WORD };
 
 /* Reads "bold 231 on blue". */
-static bool read_look(const struct layout_file *file, const struct weir_node *node, struct look *look,
-                      struct weir_error *error)
+static bool read_look(const struct layout_file *file, const struct weir_node *node, struct look *look)
 {
     if (!node->text || node->is_null)
-        return layout_fail(file, node, error,
+        return layout_fail(file, node,
                            "expected words such as `bold white on blue`, with colours by name or from 0 to 255");
     *look = (struct look){COLOUR_DEFAULT, COLOUR_DEFAULT, 0};
     int *colour = &look->foreground;
@@ -53,9 +52,9 @@ static bool read_look(const struct layout_file *file, const struct weir_node *no
     for (const char *at = node->text; sscanf(at, "%31s%n", word, &length) == 1; at += length) {
         int index;
         if (isdigit((unsigned char)word[0])) {
-            if (!layout_number(file, node, word, "", PALETTE_SIZE - 1, colour, error))
+            if (!layout_number(file, node, word, "", PALETTE_SIZE - 1, colour))
                 return false;
-        } else if (!layout_choose(file, node, "colour or attribute", word, look_words, &index, error)) {
+        } else if (!layout_choose(file, node, "colour or attribute", word, look_words, &index)) {
             return false;
         } else if (index < FIRST_ATTRIBUTE_WORD) {
             *colour = index;
@@ -68,17 +67,17 @@ static bool read_look(const struct layout_file *file, const struct weir_node *no
     return true;
 }
 
-static bool read_styles(const struct layout_file *file, struct theme *theme, struct weir_error *error)
+static bool read_styles(const struct layout_file *file, struct theme *theme)
 {
     const struct weir_node *root = weir_document_root(file->document);
     const struct weir_node *styles = weir_node_get(root, "styles");
     if (!styles || styles->kind != WEIR_MAP)
-        return layout_fail(file, styles ? styles : root, error, "a theme needs `styles`, such as {error: bold red}");
+        return layout_fail(file, styles ? styles : root, "a theme needs `styles`, such as {error: bold red}");
     for (size_t i = 0; i < styles->count; i++) {
         const struct weir_node *entry = &styles->items[i];
         int style;
-        if (!layout_choose(file, entry, "style", entry->key, style_names, &style, error) ||
-            !read_look(file, entry, &theme->looks[style], error))
+        if (!layout_choose(file, entry, "style", entry->key, style_names, &style) ||
+            !read_look(file, entry, &theme->looks[style]))
             return false;
     }
     return true;
@@ -88,7 +87,7 @@ static bool apply_file(struct weir_host *host, const char *name, struct theme *t
 {
     static const char *const keys[] = {"weir_layout", "styles", NULL};
     struct layout_file file;
-    bool ok = layout_file_open(&file, host, LAYOUT_THEME, name, keys, error) && read_styles(&file, theme, error);
+    bool ok = layout_file_open(&file, host, LAYOUT_THEME, name, keys, error) && read_styles(&file, theme);
     layout_file_close(&file);
     return ok;
 }

@@ -12,7 +12,7 @@ enum {
     HEADING_LINES = 3,
     CHART_LINES = 4,
     TABLE_TOP = HEADING_LINES + CHART_LINES + 1,
-    LONGEST_NAME = 24,
+    MAX_NAME_WIDTH = 24,
     SIDE_GAP = 2
 };
 
@@ -21,7 +21,7 @@ enum {
 #define NOTABLE_ROWS 100000
 #define NOTABLE_BYTES ((uint64_t)8 << 20)
 
-struct side {
+struct compared_run {
     struct run_sample sample; /* the run's last */
     struct area area;
     struct table_column columns[FIGURE_COUNT];
@@ -31,21 +31,16 @@ struct comparison {
     struct surface *surface;
     struct area area;
     int top; /* where the first line is, once scrolled */
-    struct side sides[2];
+    struct compared_run sides[2];
     int side_count, name_width;
 };
 
-static uint64_t greater(uint64_t left, uint64_t right)
-{
-    return left > right ? left : right;
-}
-
-static const struct weir_run_summary *summary_of(const struct side *side)
+static const struct weir_run_summary *summary_of(const struct compared_run *side)
 {
     return &side->sample.recording->summary;
 }
 
-static const struct side *other_side(const struct comparison *view, const struct side *side)
+static const struct compared_run *other_side(const struct comparison *view, const struct compared_run *side)
 {
     return &view->sides[side == view->sides ? view->side_count - 1 : 0];
 }
@@ -57,7 +52,7 @@ static enum style contrast(uint64_t own, uint64_t other, uint64_t notable)
     return other >= notable && other / STRIKING_RATIO >= own ? STYLE_GOOD : STYLE_PLAIN;
 }
 
-static void draw_heading(const struct comparison *view, const struct side *side)
+static void draw_heading(const struct comparison *view, const struct compared_run *side)
 {
     const struct weir_run_summary *run = summary_of(side);
     struct surface *surface = view->surface;
@@ -73,16 +68,15 @@ static void draw_heading(const struct comparison *view, const struct side *side)
     surface_format(surface, side->area, x, view->top + 2, STYLE_DIM, " of %s", weir_size_label(run->budget).text);
 }
 
-static void draw_chart(const struct comparison *view, const struct side *side)
+static void draw_chart(const struct comparison *view, const struct compared_run *side)
 {
     const struct weir_run_summary *own = summary_of(side);
     const struct weir_run_summary *other = summary_of(other_side(view, side));
-    struct memory_chart chart = {side->sample,
-                                 NO_GAUGE,
-                                 own->seconds > other->seconds ? own->seconds : other->seconds,
-                                 greater(own->peak_bytes, other->peak_bytes),
-                                 STYLE_GAUGE,
-                                 false};
+    struct memory_chart chart = {.until = side->sample,
+                                 .component = NO_GAUGE,
+                                 .seconds = own->seconds > other->seconds ? own->seconds : other->seconds,
+                                 .full = own->peak_bytes > other->peak_bytes ? own->peak_bytes : other->peak_bytes,
+                                 .style = STYLE_GAUGE};
     int top = view->top + HEADING_LINES;
     if (top < 0 || top + CHART_LINES > view->area.height)
         return;
@@ -92,13 +86,13 @@ static void draw_chart(const struct comparison *view, const struct side *side)
     surface_text_before(view->surface, view->area, view->name_width, top + CHART_LINES - 1, STYLE_DIM, "0");
 }
 
-static const struct weir_component_gauge *gauge_named(const struct side *side, const char *name)
+static const struct weir_component_gauge *gauge_named(const struct compared_run *side, const char *name)
 {
     size_t index = sample_find_component(side->sample, name, 0);
     return index == NO_GAUGE ? NULL : &sample_gauges(side->sample)->components[index];
 }
 
-static void draw_figures(const struct comparison *view, const struct side *side, int y, const char *name)
+static void draw_figures(const struct comparison *view, const struct compared_run *side, int y, const char *name)
 {
     const struct weir_component_gauge *own = gauge_named(side, name);
     const struct weir_component_gauge *other = gauge_named(other_side(view, side), name);
@@ -115,9 +109,8 @@ static void draw_figures(const struct comparison *view, const struct side *side,
         [HELD] = {weir_short_count_label(own->peak_held_rows),
                   contrast(own->peak_held_rows, other->peak_held_rows, NOTABLE_ROWS)},
         [PEAK] = {weir_size_label(own->peak_bytes), contrast(own->peak_bytes, other->peak_bytes, NOTABLE_BYTES)},
-        [DISK] = {own->spilled_bytes ? weir_size_label(own->spilled_bytes) : (struct weir_label){""}, STYLE_WARNING},
-        [HITS] = {gauge_hit_rate(own) < 0 ? (struct weir_label){""} : weir_label_format("%d%%", gauge_hit_rate(own)),
-                  STYLE_PLAIN},
+        [DISK] = {spill_label(own->spilled_bytes), STYLE_WARNING},
+        [HITS] = {hit_rate_label(own), STYLE_PLAIN},
         [BUSY] = {duration_label((double)own->busy_nanoseconds / 1e9), STYLE_PLAIN},
     };
     for (size_t i = 0; i < FIGURE_COUNT; i++)
@@ -156,10 +149,10 @@ static void divide_area(struct comparison *view)
         has_spill |= summary_of(&view->sides[i])->spilled_bytes > 0;
         for (size_t j = 0; j < gauges->component_count; j++) {
             names = larger(names, text_width(gauges->components[j].name));
-            has_cache |= gauge_hit_rate(&gauges->components[j]) >= 0;
+            has_cache |= hit_rate_label(&gauges->components[j]).text[0] != '\0';
         }
     }
-    view->name_width = 1 + smaller(names, smaller(LONGEST_NAME, view->area.width / 6));
+    view->name_width = 1 + smaller(names, smaller(MAX_NAME_WIDTH, view->area.width / 6));
     int pitch = (view->area.width - view->name_width - 1) / view->side_count;
     const struct table_column columns[FIGURE_COUNT] = {
         [ROWS] = {"rows", 5, 0, 2, true, 0},
@@ -170,7 +163,7 @@ static void divide_area(struct comparison *view)
         [BUSY] = {"busy", 6, 8, 0, true, 0},
     };
     for (int i = 0; i < view->side_count; i++) {
-        struct side *side = &view->sides[i];
+        struct compared_run *side = &view->sides[i];
         side->area = area_part(
             view->area, (struct area){view->name_width + SIDE_GAP + i * pitch, 0, pitch - SIDE_GAP, view->area.height});
         memcpy(side->columns, columns, sizeof columns);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct details {
-    struct pane_writer writer;
+    struct pane_writer *writer;
     const struct weir_plan *plan;
     const struct weir_flow *flow;
     const struct weir_place *places;
@@ -27,18 +27,6 @@ struct weir_label details_title(const struct flow_view *view)
     return weir_label_format("%s · %s", component->name, component_title(component));
 }
 
-static void entry(struct details *details, const char *label, enum style style, const char *value)
-{
-    weir_text_add(&details->writer.value, value);
-    pane_write_entry(&details->writer, label, style);
-}
-
-static void notice(struct details *details, uint32_t mark, enum style style, const char *text)
-{
-    weir_text_add(&details->writer.value, text ? text : "");
-    pane_write_notice(&details->writer, mark, style, style == STYLE_NULL ? style : STYLE_PLAIN);
-}
-
 static bool same_name(const char *left, const char *right)
 {
     return left && right && strcmp(left, right) == 0;
@@ -55,8 +43,8 @@ static void write_problems(struct details *details, const struct weir_component 
         if (property && !same_name(problem->property, property))
             continue;
         if (!component && problem->component)
-            weir_text_format(&details->writer.value, "%s: ", problem->component);
-        notice(details, U'✗', STYLE_ERROR, problem->message);
+            weir_text_format(&details->writer->value, "%s: ", problem->component);
+        pane_write_notice(details->writer, U'✗', STYLE_ERROR, STYLE_PLAIN, problem->message);
     }
 }
 
@@ -102,26 +90,25 @@ static void write_properties(struct details *details, const struct weir_node *no
         if (strcmp(property->key, "note") == 0 || property->kind == WEIR_PROPERTY_COLUMN_TYPES)
             continue;
         if (value)
-            add_node(&details->writer.value, value, value->kind == WEIR_MAP ? "\n" : ", ");
+            add_node(&details->writer->value, value, value->kind == WEIR_MAP ? "\n" : ", ");
         else if (property->kind == WEIR_PROPERTY_CHOICE && property->default_value && !property->advanced)
-            weir_text_add(&details->writer.value, property->default_value);
-        pane_write_entry(&details->writer, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
+            weir_text_add(&details->writer->value, property->default_value);
+        pane_write_value(details->writer, property_label(property->key).text, value ? STYLE_PLAIN : STYLE_DIM);
     }
 }
 
 static void write_order(struct details *details, const struct weir_output *output)
 {
-    order_describe(&details->writer.value, details->flow, output);
-    pane_write_entry(&details->writer, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
+    order_describe(&details->writer->value, details->flow, output);
+    pane_write_value(details->writer, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
 }
 
 static void write_columns(struct details *details, const struct weir_output *output)
 {
-    struct pane_writer *writer = &details->writer;
+    struct pane_writer *writer = details->writer;
     if (!output || !output->known)
         return;
-    weir_text_add(&writer->value, weir_counted_label(output->schema.count, "column").text);
-    pane_write_heading(writer);
+    pane_write_heading(writer, weir_counted_label(output->schema.count, "column").text);
     for (size_t i = 0; i < output->schema.count; i++) {
         const struct weir_field *field = &output->schema.fields[i];
         enum style style = STYLE_PLAIN;
@@ -138,7 +125,7 @@ static void write_columns(struct details *details, const struct weir_output *out
 static void write_count(struct details *details, const char *label, uint64_t count)
 {
     if (count)
-        entry(details, label, STYLE_PLAIN, weir_count_label(count).text);
+        pane_write_entry(details->writer, label, STYLE_PLAIN, weir_count_label(count).text);
 }
 
 static void write_figures(struct details *details, const struct weir_component *component)
@@ -148,33 +135,27 @@ static void write_figures(struct details *details, const struct weir_component *
         return;
     const struct weir_snapshot *gauges = sample_gauges(details->sample);
     const struct weir_component_gauge *gauge = &gauges->components[index];
-    pane_write_gap(&details->writer);
+    pane_write_gap(details->writer);
     if (sample_is_live(details->sample)) {
-        entry(details, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
-        entry(details, "Holds", STYLE_PLAIN,
-              weir_label_format("%s, %s", weir_counted_label(gauge->held_rows, "row").text,
-                                weir_size_label(gauge->bytes).text)
-                  .text);
+        pane_write_entry(details->writer, "Now", STYLE_PLAIN, activity_label(gauges, index).text);
+        pane_format_entry(details->writer, "Holds", STYLE_PLAIN, "%s, %s",
+                          weir_counted_label(gauge->held_rows, "row").text, weir_size_label(gauge->bytes).text);
     }
     if (component->input_count)
-        entry(details, "Rows in", STYLE_PLAIN, weir_count_label(gauge->rows_in).text);
+        pane_write_entry(details->writer, "Rows in", STYLE_PLAIN, weir_count_label(gauge->rows_in).text);
     if (gauge->rows_out || (component->type && component->type->group != WEIR_DESTINATION))
-        entry(details, "Rows out", STYLE_PLAIN, weir_count_label(gauge->rows_out).text);
-    entry(details, "At most", STYLE_PLAIN,
-          weir_label_format("%s, %s", weir_counted_label(gauge->peak_held_rows, "row").text,
-                            weir_size_label(gauge->peak_bytes).text)
-              .text);
-    if (gauge->spilled_bytes)
-        entry(details, "On disk", STYLE_WARNING, weir_size_label(gauge->spilled_bytes).text);
-    if (gauge_hit_rate(gauge) >= 0)
-        entry(details, "Cache hits", STYLE_PLAIN, weir_label_format("%d%%", gauge_hit_rate(gauge)).text);
+        pane_write_entry(details->writer, "Rows out", STYLE_PLAIN, weir_count_label(gauge->rows_out).text);
+    pane_format_entry(details->writer, "At most", STYLE_PLAIN, "%s, %s",
+                      weir_counted_label(gauge->peak_held_rows, "row").text, weir_size_label(gauge->peak_bytes).text);
+    pane_write_entry(details->writer, "On disk", STYLE_WARNING, spill_label(gauge->spilled_bytes).text);
+    pane_write_entry(details->writer, "Cache hits", STYLE_PLAIN, hit_rate_label(gauge).text);
     write_count(details, "Queries", gauge->counters[WEIR_QUERIES]);
     write_count(details, "Evictions", gauge->counters[WEIR_CACHE_EVICTIONS]);
     write_count(details, "Error rows", gauge->counters[WEIR_ERROR_ROWS]);
 }
 
 /* What leaves a component, or for a destination what it takes in. */
-static const struct weir_output *main_path(const struct weir_component *component)
+static const struct weir_output *main_output(const struct weir_component *component)
 {
     if (component->output_count && component->outputs[0].active)
         return &component->outputs[0];
@@ -186,30 +167,30 @@ static void write_component(struct details *details, const struct weir_component
     static const char *const costs[] = {[WEIR_STREAMING] = "rows pass straight through",
                                         [WEIR_SEMI_BLOCKING] = "may hold rows while it waits",
                                         [WEIR_BLOCKING] = "holds all rows before giving any"};
-    const struct weir_output *path = main_path(component);
+    const struct weir_output *output = main_output(component);
     write_problems(details, component, NULL);
-    notice(details, '!', STYLE_WARNING, component->caution);
-    notice(details, U'✎', STYLE_NULL, weir_node_text(component->node, "note"));
+    pane_write_notice(details->writer, '!', STYLE_WARNING, STYLE_PLAIN, component->caution);
+    pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(component->node, "note"));
     write_figures(details, component);
     if (!component->type)
         return;
-    pane_write_gap(&details->writer);
+    pane_write_gap(details->writer);
     write_properties(details, component->node, component->type->properties);
     write_properties(details, component->node, weir_common_properties);
-    pane_write_gap(&details->writer);
+    pane_write_gap(details->writer);
     if (details->places)
-        place_describe(&details->writer.value, &details->places[component->index]);
-    pane_write_entry(&details->writer, "Runs", STYLE_PLAIN);
-    if (path)
-        write_order(details, path);
+        place_describe(&details->writer->value, &details->places[component->index]);
+    pane_write_value(details->writer, "Runs", STYLE_PLAIN);
+    if (output)
+        write_order(details, output);
     if (component->type->group == WEIR_TRANSFORMATION) {
-        weir_text_format(&details->writer.value, "%s: %s", weir_blocking_name(component->blocking),
+        weir_text_format(&details->writer->value, "%s: %s", weir_blocking_name(component->blocking),
                          costs[component->blocking]);
         if (component->type->blocking == WEIR_BLOCKING && component->blocking != WEIR_BLOCKING)
-            weir_text_add(&details->writer.value, "; in SSIS it blocks");
-        pane_write_entry(&details->writer, "Class", STYLE_PLAIN);
+            weir_text_add(&details->writer->value, "; in SSIS it blocks");
+        pane_write_value(details->writer, "Class", STYLE_PLAIN);
     }
-    write_columns(details, path);
+    write_columns(details, output);
 }
 
 static void write_wire_figures(struct details *details, const struct weir_component *component, size_t input)
@@ -218,20 +199,18 @@ static void write_wire_figures(struct details *details, const struct weir_compon
     if (index == NO_GAUGE)
         return;
     const struct weir_wire_gauge *wire = &sample_gauges(details->sample)->wires[index];
-    struct weir_text *value = &details->writer.value;
-    pane_write_gap(&details->writer);
-    entry(details, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
+    pane_write_gap(details->writer);
+    pane_write_entry(details->writer, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
     if (sample_is_live(details->sample)) {
-        weir_text_format(value, "%s rows/s", weir_short_count_label(sample_wire_rate(details->sample, index)).text);
-        pane_write_entry(&details->writer, "Rate", STYLE_PLAIN);
-        weir_text_format(value, "%s in %s", weir_counted_label(wire->queued_rows, "row").text,
-                         weir_counted_label(wire->queued_buffers, "buffer").text);
-        pane_write_entry(&details->writer, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN);
+        pane_format_entry(details->writer, "Rate", STYLE_PLAIN, "%s rows/s",
+                          weir_short_count_label(sample_wire_rate(details->sample, index)).text);
+        pane_format_entry(details->writer, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN, "%s in %s",
+                          weir_counted_label(wire->queued_rows, "row").text,
+                          weir_counted_label(wire->queued_buffers, "buffer").text);
     }
     if (wire->partial_rows)
-        weir_text_format(value, "%s of %s", weir_count_label(wire->partial_rows).text,
-                         weir_counted_label(wire->buffer_rows, "row").text);
-    pane_write_entry(&details->writer, "Filling", STYLE_PLAIN);
+        pane_format_entry(details->writer, "Filling", STYLE_PLAIN, "%s of %s",
+                          weir_count_label(wire->partial_rows).text, weir_counted_label(wire->buffer_rows, "row").text);
     write_count(details, "On disk", wire->spooled_rows);
     write_count(details, "Most queued", wire->peak_queued_rows);
     write_count(details, "Stalls", wire->stalls);
@@ -242,18 +221,18 @@ static void write_wire(struct details *details, const struct weir_component *com
     const struct weir_input *input = &component->inputs[index];
     const struct weir_output *output = weir_input_source(input);
     write_problems(details, component, input->property);
-    pane_write_gap(&details->writer);
-    entry(details, "From", STYLE_PLAIN, output_label(input->from, input->output).text);
-    weir_text_add(&details->writer.value, component->name);
+    pane_write_gap(details->writer);
+    pane_write_entry(details->writer, "From", STYLE_PLAIN, output_label(input->from, input->output).text);
+    weir_text_add(&details->writer->value, component->name);
     if (strcmp(input->property, "inputs") == 0)
-        weir_text_format(&details->writer.value, ", as input %zu", index + 1);
+        weir_text_format(&details->writer->value, ", as input %zu", index + 1);
     else if (input_role(input))
-        weir_text_format(&details->writer.value, ", as %s", input->property);
-    pane_write_entry(&details->writer, "To", STYLE_PLAIN);
+        weir_text_format(&details->writer->value, ", as %s", input->property);
+    pane_write_value(details->writer, "To", STYLE_PLAIN);
     write_order(details, output);
     if (input->lacks_order.count)
-        weir_order_describe(&details->writer.value, &input->lacks_order, &output->schema);
-    pane_write_entry(&details->writer, "Needs", STYLE_ERROR);
+        weir_order_describe(&details->writer->value, &input->lacks_order, &output->schema);
+    pane_write_value(details->writer, "Needs", STYLE_ERROR);
     write_wire_figures(details, component, index);
     write_columns(details, output);
 }
@@ -263,18 +242,16 @@ static void write_flow(struct details *details)
     write_problems(details, NULL, NULL);
     if (!details->flow)
         return;
-    pane_write_gap(&details->writer);
-    notice(details, U'✎', STYLE_NULL, weir_node_text(details->flow->node, "note"));
-    entry(details, "Components", STYLE_PLAIN, weir_count_label(details->flow->component_count).text);
+    pane_write_gap(details->writer);
+    pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(details->flow->node, "note"));
+    pane_write_entry(details->writer, "Components", STYLE_PLAIN, weir_count_label(details->flow->component_count).text);
     write_properties(details, details->flow->node, weir_flow_properties);
-    if (details->plan->parameter_count) {
-        weir_text_add(&details->writer.value, "Parameters");
-        pane_write_heading(&details->writer);
-    }
+    if (details->plan->parameter_count)
+        pane_write_heading(details->writer, "Parameters");
     for (size_t i = 0; i < details->plan->parameter_count; i++) {
         const struct weir_parameter *parameter = &details->plan->parameters[i];
         const char *value = weir_plan_shown_value(details->plan, parameter);
-        entry(details, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
+        pane_write_entry(details->writer, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
     }
 }
 
@@ -282,31 +259,27 @@ static void write_flow(struct details *details)
 static int write_selection(struct details *details, const struct flow_view *view, int top)
 {
     const struct weir_component *component = flow_view_selected(view);
-    surface_fill(details->writer.surface, details->writer.area, STYLE_PLAIN);
-    details->writer.y = -top;
-    details->writer.has_lines = details->writer.wants_gap = false;
+    surface_fill(details->writer->surface, details->writer->area, STYLE_PLAIN);
+    details->writer->y = -top;
+    details->writer->has_lines = details->writer->wants_gap = false;
     if (!component)
         write_flow(details);
     else if (view->canvas.selected.kind == ITEM_WIRE)
         write_wire(details, component, view->canvas.selected.port);
     else
         write_component(details, component);
-    return details->writer.y + top;
+    return details->writer->y + top;
 }
 
 void details_draw(struct scroll *scroll, struct surface *surface, struct area area, const struct flow_view *view,
                   struct run_sample sample, bool with_problems)
 {
     enum { NARROW_LABELS = 11, WIDE_LABELS = 13, WIDE_PANE = 44 };
-    struct details details = {.plan = view->plan,
-                              .flow = view->flow,
-                              .places = view->places,
-                              .sample = sample,
-                              .with_problems = with_problems};
-    details.writer = (struct pane_writer){.surface = surface,
-                                          .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
-                                          .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
-                                          .value = {.memory = view->canvas.memory}};
+    struct pane_writer writer = {.surface = surface,
+                                 .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
+                                 .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
+                                 .value = {.memory = view->canvas.memory}};
+    struct details details = {&writer, view->plan, view->flow, view->places, sample, with_problems};
     surface_fill(surface, area, STYLE_PLAIN);
     if (!view->plan)
         return;
@@ -314,5 +287,5 @@ void details_draw(struct scroll *scroll, struct surface *surface, struct area ar
     scroll_fit(scroll, area.height, write_selection(&details, view, top));
     if (scroll->top != top)
         write_selection(&details, view, scroll->top);
-    weir_text_free(&details.writer.value);
+    weir_text_free(&writer.value);
 }

@@ -63,7 +63,7 @@ static void set_activity(struct node_look *look, const struct component_state *s
         look->status = (struct phrase){spill, {"spills"}, STYLE_WARNING};
     } else if (gauge->counters[WEIR_CACHE_MISSES]) {
         look->status = (struct phrase){weir_label_format("%s", detail ? detail : ""), .style = STYLE_DIM};
-        look->figure = (struct phrase){weir_label_format("%d%% hit", gauge_hit_rate(gauge)), .style = STYLE_GAUGE};
+        look->figure = (struct phrase){weir_label_format("%s hit", hit_rate_label(gauge).text), .style = STYLE_GAUGE};
     } else if (is_busy && total) {
         look->figure = (struct phrase){weir_label_format("%3d%%", percentage(done, total)), .style = STYLE_DIM};
         look->bar = (struct bar){done, total, STYLE_SOURCE};

@@ -33,7 +33,7 @@ static void plan_columns(struct gauge_table *table, int width)
     for (size_t i = 0; i < latest->component_count; i++) {
         const struct weir_component_gauge *gauge = &latest->components[i];
         names = larger(names, text_width(gauge->name));
-        has_cache |= gauge_hit_rate(gauge) >= 0;
+        has_cache |= hit_rate_label(gauge).text[0] != '\0';
         if (gauge->peak_bytes > table->chart_bytes)
             table->chart_bytes = gauge->peak_bytes;
     }
@@ -98,10 +98,8 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
     struct memory_chart chart = {table->sample,      component, table->sample.recording->summary.seconds,
                                  table->chart_bytes, blocks,    false};
     draw_memory_chart(table->surface, table_cell(table->body, y, &table->columns[OVER_TIME]), &chart);
-    if (gauge->spilled_bytes)
-        put(table, y, DISK, STYLE_WARNING, weir_size_label(gauge->spilled_bytes));
-    if (gauge_hit_rate(gauge) >= 0)
-        put(table, y, HITS, STYLE_PLAIN, weir_label_format("%d%%", gauge_hit_rate(gauge)));
+    put(table, y, DISK, STYLE_WARNING, spill_label(gauge->spilled_bytes));
+    put(table, y, HITS, STYLE_PLAIN, hit_rate_label(gauge));
     if (table->columns[STATE].width)
         put(table, y, STATE, is_holder ? STYLE_WAITING : STYLE_DIM, activity_label(gauges, component));
 }
@@ -150,6 +148,6 @@ void gauges_draw(struct scroll *scroll, struct surface *surface, struct area are
     scroll_fit(scroll, table.body.height, (int)gauges->component_count);
     if (follow && chosen != NO_GAUGE)
         scroll_reveal(scroll, (int)chosen);
-    for (int y = 0; y < table.body.height && scroll->top + y < scroll->length; y++)
-        draw_line(&table, y, (size_t)scroll->top + (size_t)y, (size_t)scroll->top + (size_t)y == chosen);
+    for (int row = scroll->top; row < scroll_end(scroll); row++)
+        draw_line(&table, row - scroll->top, (size_t)row, (size_t)row == chosen);
 }

@@ -1,4 +1,4 @@
-/* The figures of a run. Each view is drawn inside a pane, and copes with a moment that has no run. */
+/* The figures of a run. Each view is drawn inside a pane, and copes with a sample that has no run. */
 #pragma once
 
 #include "views/monitor.h"
@@ -9,11 +9,11 @@
 int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow);
 
 /* A line for each component: rows, buffers, memory now and over time, spill and hit rate; and who waits for whom.
- * The line of the component named `selected` (or NULL) is marked, and scrolled to if `follow` is set. */
+ * The line of the component named `selected` (or NULL) is highlighted, and scrolled to if `follow` is set. */
 void gauges_draw(struct scroll *scroll, struct surface *surface, struct area area, struct run_sample sample,
                  const char *selected, bool follow);
 
-/* Memory over the whole run as a chart, with the selected component's share of it, and a cursor at the moment. */
+/* Memory over the whole run as a chart, with the selected component's share of it, and a cursor at the sample. */
 void timeline_draw(struct surface *surface, struct area area, struct run_sample sample, const char *selected);
 /* For the mouse: the sample that timeline_draw shows at the surface's column `x`. */
 size_t timeline_sample_at(struct area area, struct run_sample sample, int x);

@@ -6,16 +6,15 @@
 enum {
     HEADING_LINES = 2,
     COLUMN_GAP = 2,
-    WIDEST_COLUMN = 32,
-
-    LONGEST_CELL = 1024, /* bytes; more than a line can show */
+    MAX_COLUMN_WIDTH = 32,
+    MAX_CELL_BYTES = 1024, /* bytes; more than a line can show */
     MAX_FAILURE_LINES = 3
 };
 
 enum style grid_value(const struct grid *grid, int row, int column, struct weir_text *text)
 {
     weir_text_truncate(text, 0);
-    enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, LONGEST_CELL, text);
+    enum weir_cell_kind kind = weir_rows_cell(grid->rows, (size_t)row, (size_t)column, MAX_CELL_BYTES, text);
     if (kind == WEIR_CELL_VALUE && text->length)
         return STYLE_PLAIN;
     weir_text_add(text, kind == WEIR_CELL_VALUE ? "\"\"" : kind == WEIR_CELL_NULL ? "<null>" : "<error>");
@@ -37,14 +36,14 @@ static int column_width(struct grid *grid, int column)
         return grid->columns[column].width;
     const struct weir_field *field = &grid->rows->schema.fields[column];
     struct weir_text text = {.memory = grid->memory};
-    int most = grid->widest_column ? grid->widest_column : WIDEST_COLUMN;
+    int max_width = grid->widest_column ? grid->widest_column : MAX_COLUMN_WIDTH;
     int width = larger(text_width(field->name), text_width(type_heading(field->type, 0).text));
-    for (int row = 0; row < (int)grid->rows->count && (width < most || field->type.kind != WEIR_TEXT); row++) {
+    for (int row = 0; row < (int)grid->rows->count && (width < max_width || field->type.kind != WEIR_TEXT); row++) {
         grid_value(grid, row, column, &text);
         width = larger(width, text_width(weir_text_string(&text)));
     }
     weir_text_free(&text);
-    return grid->columns[column].width = weir_type_is_number(field->type) ? width : smaller(width, most);
+    return grid->columns[column].width = weir_type_is_number(field->type) ? width : smaller(width, max_width);
 }
 
 /* The room for row numbers. */
@@ -91,7 +90,7 @@ static void draw_column(struct grid *grid, struct surface *surface, struct area 
     put_cell(surface, place, 1, at_right, width, STYLE_DIM, type_heading(field->type, width).text);
 
     struct weir_text text = {.memory = grid->memory};
-    for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++) {
+    for (int y = HEADING_LINES, row = grid->scroll.top; row < scroll_end(&grid->scroll); y++, row++) {
         enum style style = grid_value(grid, row, column, &text);
         put_cell(surface, place, y, at_right, width, style, weir_text_string(&text));
         if (is_current && row == grid->row)
@@ -107,7 +106,7 @@ static void draw_rows(struct grid *grid, struct surface *surface, struct area ar
     if (grid->row >= 0)
         scroll_reveal(&grid->scroll, grid->row);
     reveal_column(grid, area.width - margin - 1);
-    for (int y = HEADING_LINES, row = grid->scroll.top; y < area.height && row < grid->scroll.length; y++, row++)
+    for (int y = HEADING_LINES, row = grid->scroll.top; row < scroll_end(&grid->scroll); y++, row++)
         surface_text_before(surface, area, margin - COLUMN_GAP, y, row == grid->row ? STYLE_FOCUS : STYLE_DIM,
                             weir_label_format("%d", row + 1).text);
 

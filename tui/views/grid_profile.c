@@ -2,7 +2,8 @@
 #include "views/labels.h"
 #include "widgets/table.h"
 
-enum { NAME, TYPE, NULLS, ERRORS, DISTINCT, LEAST, GREATEST, ORDER, COLUMN_COUNT };
+enum { NAME, TYPE, NULLS, ERRORS, DISTINCT, MINIMUM, MAXIMUM, ORDER, COLUMN_COUNT };
+enum { MAX_WIDTH = 32 };
 
 const struct weir_profile *grid_profile(struct grid *grid, int column)
 {
@@ -45,33 +46,20 @@ static enum style profile_cell(struct grid *grid, int column, int fact, struct w
     default:
         if (!profile->distinct)
             return STYLE_PLAIN;
-        return grid_value(grid, (int)(fact == LEAST ? profile->least_row : profile->greatest_row), column, text);
+        return grid_value(grid, (int)(fact == MINIMUM ? profile->least_row : profile->greatest_row), column, text);
     }
 }
 
-/* The widths suit the lines from `first` to before `end`, since only those need be profiled. */
-static void plan_columns(struct grid *grid, struct table_column *columns, int first, int end, int width)
+struct profile_cells {
+    struct grid *grid;
+    struct weir_text text;
+};
+
+static const char *profile_cell_text(void *owner, int column, int fact, enum style *style)
 {
-    enum { WIDEST = 32 };
-    const struct table_column planned[COLUMN_COUNT] = {
-        [NAME] = {"column", 16, 0, 7, false, 0},       [TYPE] = {"type", 14, 0, 2, false, 0},
-        [NULLS] = {"NULL", 4, 0, 5, true, 0},          [ERRORS] = {"errors", 9, 0, 6, true, 0},
-        [DISTINCT] = {"distinct", 13, 0, 4, true, 0},  [LEAST] = {"least", 10, 0, 0, false, 0},
-        [GREATEST] = {"greatest", 10, 0, 0, false, 0}, [ORDER] = {"looks", 8, 0, 3, false, 0},
-    };
-    struct weir_text text = {.memory = grid->memory};
-    for (int fact = 0; fact < COLUMN_COUNT; fact++) {
-        int widest = 0;
-        for (int column = first; column < end; column++) {
-            profile_cell(grid, column, fact, &text);
-            widest = larger(widest, text_width(weir_text_string(&text)));
-        }
-        columns[fact] = planned[fact];
-        columns[fact].most = widest ? clamped(widest, text_width(planned[fact].heading), WIDEST) : 0;
-        columns[fact].width = smaller(planned[fact].width, columns[fact].most);
-    }
-    weir_text_free(&text);
-    table_fit(columns, COLUMN_COUNT, 1, width - 1);
+    struct profile_cells *cells = owner;
+    *style = profile_cell(cells->grid, column, fact, &cells->text);
+    return weir_text_string(&cells->text);
 }
 
 void grid_draw_profiles(struct grid *grid, struct surface *surface, struct area area)
@@ -79,19 +67,17 @@ void grid_draw_profiles(struct grid *grid, struct surface *surface, struct area 
     struct scroll *scroll = &grid->profile_scroll;
     scroll_fit(scroll, area.height - 1, (int)grid->rows->schema.count);
     scroll_reveal(scroll, grid->column);
-    int end = smaller(scroll->top + scroll->page, scroll->length);
-    struct table_column columns[COLUMN_COUNT];
-    plan_columns(grid, columns, scroll->top, end, area.width);
-    table_draw_headings(surface, area, 0, columns, COLUMN_COUNT);
-
-    struct weir_text text = {.memory = grid->memory};
-    for (int y = 1, column = scroll->top; column < end; y++, column++) {
-        for (int fact = 0; fact < COLUMN_COUNT; fact++) {
-            enum style style = profile_cell(grid, column, fact, &text);
-            table_put(surface, area, y, &columns[fact], style, weir_text_string(&text));
-        }
-        if (grid->row >= 0 && column == grid->column)
-            surface_restyle(surface, area_part(area, (struct area){0, y, area.width, 1}), STYLE_SELECTED);
-    }
-    weir_text_free(&text);
+    struct table_column columns[COLUMN_COUNT] = {
+        [NAME] = {"column", 16, MAX_WIDTH, 7, false, 0},      [TYPE] = {"type", 14, MAX_WIDTH, 2, false, 0},
+        [NULLS] = {"NULL", 4, MAX_WIDTH, 5, true, 0},         [ERRORS] = {"errors", 9, MAX_WIDTH, 6, true, 0},
+        [DISTINCT] = {"distinct", 13, MAX_WIDTH, 4, true, 0}, [MINIMUM] = {"least", 10, MAX_WIDTH, 0, false, 0},
+        [MAXIMUM] = {"greatest", 10, MAX_WIDTH, 0, false, 0}, [ORDER] = {"looks", 8, MAX_WIDTH, 3, false, 0},
+    };
+    struct profile_cells cells = {grid, {.memory = grid->memory}};
+    struct table_list table = {columns, COLUMN_COUNT, &cells, profile_cell_text};
+    /* The widths suit the lines in view, since only those need be profiled. */
+    table_list_measure(&table, scroll->top, scroll_end(scroll));
+    table_fit(columns, COLUMN_COUNT, 1, area.width - 1);
+    table_list_draw(&table, surface, area, scroll, grid->row >= 0 ? grid->column : -1);
+    weir_text_free(&cells.text);
 }

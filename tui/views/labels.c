@@ -26,11 +26,11 @@ struct weir_label order_label(const struct weir_output *output)
 
 struct weir_label output_label(const struct weir_component *component, size_t output)
 {
-    bool has_company = output > 0;
+    bool has_others = output > 0;
     for (size_t i = 1; i < component->output_count; i++)
-        has_company |= component->outputs[i].active;
-    return has_company ? weir_label_format("%s.%s", component->name, component->outputs[output].name)
-                       : weir_label_format("%s", component->name);
+        has_others |= component->outputs[i].active;
+    return has_others ? weir_label_format("%s.%s", component->name, component->outputs[output].name)
+                      : weir_label_format("%s", component->name);
 }
 
 struct weir_label clock_label(double seconds)
@@ -58,6 +58,18 @@ struct weir_label date_label(int64_t seconds_since_1970)
     if (localtime_r(&(time_t){seconds_since_1970}, &local))
         strftime(label.text, sizeof label.text, "%Y-%m-%d %H:%M", &local);
     return label;
+}
+
+struct weir_label spill_label(uint64_t bytes)
+{
+    return bytes ? weir_size_label(bytes) : (struct weir_label){0};
+}
+
+struct weir_label hit_rate_label(const struct weir_component_gauge *gauge)
+{
+    uint64_t hits = gauge->counters[WEIR_CACHE_HITS];
+    uint64_t asked = hits + gauge->counters[WEIR_CACHE_MISSES];
+    return asked ? weir_label_format("%d%%", percentage(hits, asked)) : (struct weir_label){0};
 }
 
 int percentage(uint64_t part, uint64_t whole)

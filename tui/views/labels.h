@@ -18,6 +18,10 @@ struct weir_label clock_label(double seconds);
 struct weir_label duration_label(double seconds);
 /* 2026-01-31 08:00, in local time */
 struct weir_label date_label(int64_t seconds_since_1970);
+/* "" for no bytes */
+struct weir_label spill_label(uint64_t bytes);
+/* The share of rows that its cache answered, or "" if it has none */
+struct weir_label hit_rate_label(const struct weir_component_gauge *gauge);
 /* Rounded, but 0% and 100% only when that is exact. */
 int percentage(uint64_t part, uint64_t whole);
 

@@ -30,5 +30,5 @@ bool monitor_has_run(const struct monitor *monitor);
 struct run_sample monitor_sample(const struct monitor *monitor, const char *flow);
 /* Moves along the flow's timeline. It stops at the start; at the end it follows the run again. */
 void monitor_scrub(struct monitor *monitor, const char *flow, int samples);
-/* Goes to the moment when the most memory was in use. */
+/* Goes to the sample with the most memory in use. */
 void monitor_scrub_to_peak(struct monitor *monitor, const char *flow);

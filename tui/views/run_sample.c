@@ -1,7 +1,5 @@
 #include "views/run_sample.h"
 
-#include "views/labels.h"
-
 #include <string.h>
 
 #define RATE_SECONDS 1.0
@@ -79,13 +77,6 @@ uint64_t sample_read_rate(struct run_sample sample)
     return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
 }
 
-int gauge_hit_rate(const struct weir_component_gauge *gauge)
-{
-    uint64_t hits = gauge->counters[WEIR_CACHE_HITS];
-    uint64_t asked = hits + gauge->counters[WEIR_CACHE_MISSES];
-    return asked ? percentage(hits, asked) : -1;
-}
-
 bool wire_is_backed_up(const struct weir_wire_gauge *wire)
 {
     return wire->queued_buffers > BACKED_UP_BUFFERS || wire->spooled_rows;
@@ -125,8 +116,7 @@ struct wait_chain sample_wait_chain(struct run_sample sample)
     while (wire != NO_GAUGE && chain.wire_count < WEIR_COUNT(chain.wires)) {
         const struct weir_wire_gauge *link = &gauges->wires[wire];
         chain.wires[chain.wire_count++] = wire;
-        /* The chain ends where rows stop: in a buffer that is not full, or in a component that does not pass them on.
-         */
+        /* The chain ends where rows stop: in a buffer that is not full, or in a component that keeps them. */
         const struct weir_component_gauge *sender = &gauges->components[link->from];
         wire = link->partial_rows || sender->rows_in > link->rows ? NO_GAUGE : wire_awaited(gauges, link->from);
     }

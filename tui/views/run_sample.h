@@ -27,9 +27,6 @@ size_t sample_find_wire(struct run_sample sample, const struct weir_component *r
 uint64_t sample_wire_rate(struct run_sample sample, size_t wire);
 uint64_t sample_read_rate(struct run_sample sample);
 
-/* The share of a Lookup's rows that its cache answered, as a percentage; -1 if it has none to show. */
-int gauge_hit_rate(const struct weir_component_gauge *gauge);
-
 /* Who waits for whom, where that keeps rows piling up. It starts at the component that holds the most rows while it
  * is starved, and follows the wires that each one waits on. No wires means that nothing is held up. */
 struct wait_chain {

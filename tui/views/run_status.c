@@ -10,18 +10,18 @@ enum { PART_GAP = 2, BAR_WIDTH = 10, NEARLY_FULL_PERCENT = 90 };
 /* From left to right. */
 enum { PART_DATE, PART_KIND, PART_STATE, PART_ROWS, PART_BAR, PART_MEMORY, PART_COUNT };
 
-struct part {
+struct status_part {
     struct weir_label label;
     enum style style;
     int width;
 };
 
-static struct part part_of(struct weir_label label, enum style style)
+static struct status_part part_of(struct weir_label label, enum style style)
 {
-    return (struct part){label, style, text_width(label.text)};
+    return (struct status_part){label, style, text_width(label.text)};
 }
 
-static struct part state_part(const struct monitor *monitor, struct run_sample sample)
+static struct status_part state_part(const struct monitor *monitor, struct run_sample sample)
 {
     if (!sample.recording)
         return part_of(weir_label_format("%s", outcome_word(monitor->outcome)), outcome_style(monitor->outcome));
@@ -56,7 +56,7 @@ static uint64_t bytes_shown(struct run_sample sample)
     return sample_is_live(sample) ? sample_gauges(sample)->bytes : sample_gauges(sample)->peak_bytes;
 }
 
-static void describe_run(struct part *parts, const struct monitor *monitor, struct run_sample sample)
+static void describe_run(struct status_part *parts, const struct monitor *monitor, struct run_sample sample)
 {
     const struct weir_run_summary *run = &sample.recording->summary;
     bool is_live = sample_is_live(sample);
@@ -76,7 +76,7 @@ static void describe_run(struct part *parts, const struct monitor *monitor, stru
         parts[PART_MEMORY].width = (int)strlen("999 MB/") + text_width(weir_size_label(run->budget).text);
 }
 
-static int total_width(const struct part *parts)
+static int total_width(const struct status_part *parts)
 {
     int width = 0;
     for (size_t i = 0; i < PART_COUNT; i++)
@@ -84,7 +84,7 @@ static int total_width(const struct part *parts)
     return width;
 }
 
-static void shorten(struct part *parts, int room)
+static void shorten(struct status_part *parts, int room)
 {
     static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_DATE, PART_KIND, PART_MEMORY};
     for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > room; i++) {
@@ -104,7 +104,7 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
     struct run_sample sample = monitor_sample(monitor, flow);
     if (!sample.recording)
         sample = monitor_sample(monitor, NULL);
-    struct part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, sample)};
+    struct status_part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, sample)};
     if (sample.recording)
         describe_run(parts, monitor, sample);
     shorten(parts, area.width);

@@ -79,14 +79,17 @@ void timeline_draw(struct surface *surface, struct area area, struct run_sample 
     }
     struct area place = chart_area(area);
     size_t component = charted_component(sample, selected);
-    struct memory_chart chart = {sample_latest(sample.recording),
-                                 NO_GAUGE,
-                                 run->seconds,
-                                 run->peak_bytes,
-                                 component == NO_GAUGE ? STYLE_GAUGE : STYLE_DIM,
-                                 component != NO_GAUGE};
-    for (int y = 0; sample.index < chart.until.index && y < place.height; y++)
-        surface_put(surface, place, column_of(place, sample.recording, sample.index), y, U'┆', STYLE_FOCUS);
+    struct memory_chart chart = {.until = sample_latest(sample.recording),
+                                 .component = NO_GAUGE,
+                                 .seconds = run->seconds,
+                                 .full = run->peak_bytes,
+                                 .style = component == NO_GAUGE ? STYLE_GAUGE : STYLE_DIM,
+                                 .is_line = component != NO_GAUGE};
+    struct area cursor = {0};
+    if (sample.index < chart.until.index)
+        cursor = area_part(place, (struct area){column_of(place, sample.recording, sample.index), 0, 1, place.height});
+    for (int y = 0; y < cursor.height; y++)
+        surface_put(surface, cursor, 0, y, U'┆', STYLE_FOCUS);
     draw_memory_chart(surface, place, &chart);
     if (component != NO_GAUGE) {
         chart.component = component;
@@ -94,11 +97,7 @@ void timeline_draw(struct surface *surface, struct area area, struct run_sample 
         chart.is_line = false;
         draw_memory_chart(surface, place, &chart);
     }
-    if (sample.index < chart.until.index)
-        surface_restyle(
-            surface,
-            area_part(place, (struct area){column_of(place, sample.recording, sample.index), 0, 1, place.height}),
-            STYLE_WARNING);
+    surface_restyle(surface, cursor, STYLE_WARNING);
     surface_text_before(surface, area, SCALE_WIDTH - 1, 0, STYLE_DIM, weir_size_label(run->peak_bytes).text);
     if (place.height > 1)
         surface_text_before(surface, area, SCALE_WIDTH - 1, place.height - 1, STYLE_DIM, "0");

@@ -115,7 +115,7 @@ void editor_type(struct editor *editor, const char *text)
 }
 
 /* Where the command moves the cursor, or up to where it erases. */
-static size_t reach(const struct editor *editor, enum editor_command command)
+static size_t target_of(const struct editor *editor, enum editor_command command)
 {
     switch (command) {
     case EDITOR_LEFT:
@@ -139,7 +139,7 @@ static size_t reach(const struct editor *editor, enum editor_command command)
 
 void editor_apply(struct editor *editor, enum editor_command command)
 {
-    size_t from = editor->cursor, to = reach(editor, command);
+    size_t from = editor->cursor, to = target_of(editor, command);
     editor->suggested = false;
     if (command == EDITOR_NEW_LINE)
         editor_type(editor, "\n");
@@ -150,7 +150,7 @@ void editor_apply(struct editor *editor, enum editor_command command)
 }
 
 /* A walk over the characters as they are laid out. It also visits the place after the last one. */
-struct walk {
+struct text_walk {
     const struct editor *editor;
     int width, x, y;
     size_t at, end;
@@ -158,7 +158,7 @@ struct walk {
     int cells;
 };
 
-static void walk_settle(struct walk *walk)
+static void walk_measure(struct text_walk *walk)
 {
     const char *text = editor_text(walk->editor) + walk->at;
     walk->end = next_character(walk->editor, walk->at);
@@ -172,14 +172,14 @@ static void walk_settle(struct walk *walk)
     }
 }
 
-static struct walk walk_start(const struct editor *editor, int width)
+static struct text_walk walk_start(const struct editor *editor, int width)
 {
-    struct walk walk = {.editor = editor, .width = width};
-    walk_settle(&walk);
+    struct text_walk walk = {.editor = editor, .width = width};
+    walk_measure(&walk);
     return walk;
 }
 
-static bool walk_on(struct walk *walk)
+static bool walk_on(struct text_walk *walk)
 {
     if (walk->at == walk->editor->text.length)
         return false;
@@ -187,13 +187,13 @@ static bool walk_on(struct walk *walk)
     walk->x = ends_line ? 0 : walk->x + walk->cells;
     walk->y += ends_line;
     walk->at = walk->end;
-    walk_settle(walk);
+    walk_measure(walk);
     return true;
 }
 
-static struct walk walk_to(const struct editor *editor, int width, size_t at)
+static struct text_walk walk_to(const struct editor *editor, int width, size_t at)
 {
-    struct walk walk = walk_start(editor, width);
+    struct text_walk walk = walk_start(editor, width);
     while (walk.at < at && walk_on(&walk))
         continue;
     return walk;
@@ -206,7 +206,7 @@ int editor_height(const struct editor *editor, int width)
 
 void editor_move_lines(struct editor *editor, int lines)
 {
-    struct walk from = walk_to(editor, editor->width, editor->cursor), walk = walk_start(editor, editor->width);
+    struct text_walk from = walk_to(editor, editor->width, editor->cursor), walk = walk_start(editor, editor->width);
     int line = from.y + lines;
     editor->cursor = 0;
     editor->suggested = false;
@@ -217,12 +217,12 @@ void editor_move_lines(struct editor *editor, int lines)
 struct caret editor_draw(struct editor *editor, struct surface *surface, struct area area)
 {
     editor->width = area.width;
-    struct walk cursor = walk_to(editor, area.width, editor->cursor), walk = walk_start(editor, area.width);
+    struct text_walk cursor = walk_to(editor, area.width, editor->cursor), walk = walk_start(editor, area.width);
     int top = cursor.y < area.height ? 0 : cursor.y - area.height + 1;
     surface_fill(surface, area, STYLE_FIELD);
     do {
         enum style style = editor->suggested && walk.at < editor->text.length ? STYLE_SELECTED : STYLE_FIELD;
-        if (walk.at >= editor->mark_start && walk.at < editor->mark_end)
+        if (walk.at >= editor->error_start && walk.at < editor->error_end)
             style = STYLE_ERROR;
         if (walk.y >= top)
             surface_text(surface, area, walk.x, walk.y - top, style, walk.character);

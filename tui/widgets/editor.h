@@ -9,9 +9,9 @@ struct editor {
     struct weir_text text;
     size_t cursor;
     bool multiline;
-    bool suggested;              /* the text is only a suggestion: typing replaces it */
-    size_t mark_start, mark_end; /* bytes to show as an error */
-    int width;                   /* as last drawn */
+    bool suggested;                /* the text is only a suggestion: typing replaces it */
+    size_t error_start, error_end; /* bytes to show as an error */
+    int width;                     /* as last drawn */
 };
 
 enum editor_command {

@@ -2,6 +2,7 @@
 
 #include "widgets/fuzzy.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,26 +66,24 @@ void list_filter(struct list *list, const char *typed)
         qsort(list->rows, kept, sizeof *list->rows, compare_matches);
 }
 
-static bool settle(struct list *list, size_t from, int step)
+static bool skip_headings(struct list *list, int way)
 {
     /* Going up past the first row wraps to a number beyond the last. */
-    for (size_t row = from; row < list->count; row += (size_t)step) {
-        if (!list->rows[row].heading) {
-            list->cursor = row;
-            return true;
-        }
-    }
-    return false;
+    size_t row = list->cursor;
+    while (row < list->count && list->rows[row].heading)
+        row += (size_t)way;
+    if (row < list->count)
+        list->cursor = row;
+    return row < list->count;
 }
 
 void list_move(struct list *list, int rows)
 {
-    long last = (long)list->count - 1, wanted = (long)list->cursor + rows;
-    wanted = wanted > last ? last : wanted;
-    list->cursor = wanted < 0 ? 0 : (size_t)wanted;
-    int step = rows < 0 ? -1 : 1;
-    if (!settle(list, list->cursor, step))
-        settle(list, list->cursor, -step);
+    int way = rows < 0 ? -1 : 1;
+    long wanted = (long)list->cursor + rows;
+    list->cursor = (size_t)moved_within(0, wanted > INT_MAX ? INT_MAX : (int)wanted, (int)list->count);
+    if (!skip_headings(list, way))
+        skip_headings(list, -way);
 }
 
 void list_move_to(struct list *list, size_t row)
@@ -100,11 +99,8 @@ const struct row *list_current(const struct list *list)
 
 int list_row_at(const struct list *list, int x, int y)
 {
-    struct area area = list->area;
-    if (x < area.x || x >= area.x + area.width || y < area.y || y >= area.y + area.height)
-        return -1;
-    size_t row = list->top + (size_t)(y - area.y);
-    return row < list->count && !list->rows[row].heading ? (int)row : -1;
+    int row = list->scroll.top + y - list->area.y;
+    return area_holds(list->area, x, y) && row < (int)list->count && !list->rows[row].heading ? row : -1;
 }
 
 static int cell_width(const struct row *row, size_t cell)
@@ -176,35 +172,29 @@ static void draw_row(struct surface *surface, struct area line, const struct row
     }
 }
 
-static void scroll_to_cursor(struct list *list, size_t height)
-{
-    size_t first = list->cursor;
-    while (first > 0 && first <= list->count && list->rows[first - 1].heading && list->cursor - first + 1 < height)
-        first--;
-    if (list->top + height > list->count)
-        list->top = list->count > height ? list->count - height : 0;
-    if (first < list->top)
-        list->top = first;
-    if (list->cursor >= list->top + height)
-        list->top = list->cursor - height + 1;
-}
-
 void list_draw(struct list *list, struct surface *surface, struct area area, bool with_cursor)
 {
+    struct scroll *scroll = &list->scroll;
     list->area = area;
     if (area.height <= 0)
         return;
-    size_t height = (size_t)area.height;
+    /* The headings just above the cursor come into view with it. */
+    size_t first = list->cursor;
+    while (first > 0 && first <= list->count && list->rows[first - 1].heading)
+        first--;
+    scroll_fit(scroll, area.height, (int)list->count);
+    scroll_reveal(scroll, (int)first);
+    scroll_reveal(scroll, (int)list->cursor);
+
     int starts[ROW_CELLS];
     place_columns(list, area.width, starts);
-    scroll_to_cursor(list, height);
-    bool scrolls = list->count > height;
-    for (size_t row = list->top; row < list->count && row < list->top + height; row++) {
-        struct area line = {area.x, area.y + (int)(row - list->top), area.width - (scrolls ? 2 : 0), 1};
+    for (int row = scroll->top; row < scroll_end(scroll); row++) {
+        struct area line = {area.x, area.y + row - scroll->top, area.width - (scroll->length > scroll->page ? 2 : 0),
+                            1};
         draw_row(surface, line, &list->rows[row], starts, with_cursor && list_current(list) == &list->rows[row]);
     }
-    if (list->top > 0)
+    if (scroll->top > 0)
         surface_text(surface, area, area.width - 1, 0, STYLE_DIM, "↑");
-    if (list->top + height < list->count)
+    if (scroll_end(scroll) < scroll->length)
         surface_text(surface, area, area.width - 1, area.height - 1, STYLE_DIM, "↓");
 }

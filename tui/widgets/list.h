@@ -1,7 +1,7 @@
-/* The one list: rows of a few cells with a cursor, under every picker, menu, form and grid of settings. */
+/* Rows of a few cells with a cursor, under every picker, menu, form and grid of settings. */
 #pragma once
 
-#include "terminal/surface.h"
+#include "widgets/scroll.h"
 
 #define ROW_CELLS 4
 
@@ -29,7 +29,8 @@ struct row {
 struct list {
     struct weir_arena arena; /* for the rows and their text */
     struct row *rows;
-    size_t count, cursor, top;
+    size_t count, cursor;
+    struct scroll scroll;
     struct area area; /* as last drawn */
 };
 

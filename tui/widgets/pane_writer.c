@@ -17,14 +17,14 @@ static const char *begin_line(struct pane_writer *writer)
     return weir_text_string(&writer->value);
 }
 
-static void write_value(struct pane_writer *writer, int x, enum style style)
+static void wrap_value(struct pane_writer *writer, int x, enum style style)
 {
     struct area area = {writer->area.x + x, writer->area.y, writer->area.width - x, writer->area.height};
     writer->y = surface_paragraph(writer->surface, area, writer->y, style, weir_text_string(&writer->value));
     weir_text_truncate(&writer->value, 0);
 }
 
-void pane_write_entry(struct pane_writer *writer, const char *label, enum style style)
+void pane_write_value(struct pane_writer *writer, const char *label, enum style style)
 {
     if (!writer->value.length)
         return;
@@ -36,16 +36,33 @@ void pane_write_entry(struct pane_writer *writer, const char *label, enum style 
         writer->y++;
         x = INDENT;
     }
-    write_value(writer, x, style);
+    wrap_value(writer, x, style);
 }
 
-void pane_write_notice(struct pane_writer *writer, uint32_t mark, enum style mark_style, enum style style)
+void pane_write_entry(struct pane_writer *writer, const char *label, enum style style, const char *text)
 {
+    weir_text_add(&writer->value, text ? text : "");
+    pane_write_value(writer, label, style);
+}
+
+void pane_format_entry(struct pane_writer *writer, const char *label, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    weir_text_vformat(&writer->value, format, arguments);
+    va_end(arguments);
+    pane_write_value(writer, label, style);
+}
+
+void pane_write_notice(struct pane_writer *writer, uint32_t symbol, enum style symbol_style, enum style style,
+                       const char *text)
+{
+    weir_text_add(&writer->value, text ? text : "");
     if (!writer->value.length)
         return;
     begin_line(writer);
-    surface_put(writer->surface, writer->area, 0, writer->y, mark, mark_style);
-    write_value(writer, INDENT, style);
+    surface_put(writer->surface, writer->area, 0, writer->y, symbol, symbol_style);
+    wrap_value(writer, INDENT, style);
 }
 
 void pane_write_row(struct pane_writer *writer, enum style left_style, const char *left, enum style style)
@@ -59,9 +76,10 @@ void pane_write_row(struct pane_writer *writer, enum style left_style, const cha
     weir_text_truncate(&writer->value, 0);
 }
 
-void pane_write_heading(struct pane_writer *writer)
+void pane_write_heading(struct pane_writer *writer, const char *text)
 {
+    weir_text_add(&writer->value, text);
     pane_write_gap(writer);
     begin_line(writer);
-    write_value(writer, 0, STYLE_STRONG);
+    wrap_value(writer, 0, STYLE_STRONG);
 }

@@ -1,8 +1,8 @@
 #include "widgets/scroll.h"
 
-int moved_within(int position, int step, int count)
+int moved_within(int position, int distance, int count)
 {
-    return clamped(position + clamped(step, -count, count), 0, count - 1);
+    return clamped(position + clamped(distance, -count, count), 0, count - 1);
 }
 
 void scroll_by(struct scroll *scroll, int lines)
@@ -20,6 +20,11 @@ void scroll_fit(struct scroll *scroll, int page, int length)
 void scroll_reveal(struct scroll *scroll, int line)
 {
     scroll->top = larger(0, clamped(scroll->top, line - larger(scroll->page, 1) + 1, line));
+}
+
+int scroll_end(const struct scroll *scroll)
+{
+    return smaller(scroll->top + scroll->page, scroll->length);
 }
 
 void scroll_draw_thumb(const struct scroll *scroll, struct surface *surface, struct area frame)

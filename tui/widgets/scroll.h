@@ -13,8 +13,10 @@ void scroll_by(struct scroll *scroll, int lines);
 /* For drawing: records the sizes, and keeps `top` within them. */
 void scroll_fit(struct scroll *scroll, int page, int length);
 void scroll_reveal(struct scroll *scroll, int line);
+/* The line after the last one in view. */
+int scroll_end(const struct scroll *scroll);
 /* Draws a thumb on the right border of the pane's frame, if some lines are out of view. */
 void scroll_draw_thumb(const struct scroll *scroll, struct surface *surface, struct area frame);
 
-/* `position` moved by `step`, and kept below `count`. */
-int moved_within(int position, int step, int count);
+/* `position` moved by `distance`, and kept below `count`. */
+int moved_within(int position, int distance, int count);

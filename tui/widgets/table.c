@@ -10,11 +10,11 @@ static int width_with_gaps(const struct table_column *columns, size_t count, int
 
 static struct table_column *least_important(struct table_column *columns, size_t count)
 {
-    struct table_column *least = NULL;
+    struct table_column *found = NULL;
     for (size_t i = 0; i < count; i++)
-        if (columns[i].width && (!least || columns[i].importance <= least->importance))
-            least = &columns[i];
-    return least;
+        if (columns[i].width && (!found || columns[i].importance <= found->importance))
+            found = &columns[i];
+    return found;
 }
 
 void table_fit(struct table_column *columns, size_t count, int left, int right)
@@ -27,7 +27,7 @@ void table_fit(struct table_column *columns, size_t count, int left, int right)
     for (size_t i = 0; i < count; i++) {
         if (!columns[i].width)
             continue;
-        int growth = clamped(columns[i].most - columns[i].width, 0, spare);
+        int growth = clamped(columns[i].max_width - columns[i].width, 0, spare);
         spare -= growth;
         columns[i].width += growth;
         columns[i].x = left;
@@ -55,4 +55,32 @@ void table_draw_headings(struct surface *surface, struct area area, int y, const
 {
     for (size_t i = 0; i < count; i++)
         table_put(surface, area, y, &columns[i], STYLE_DIM, columns[i].heading);
+}
+
+void table_list_measure(const struct table_list *list, int first, int end)
+{
+    for (size_t i = 0; i < list->column_count; i++) {
+        struct table_column *column = &list->columns[i];
+        int widest = 0;
+        for (int row = first; row < end; row++)
+            widest = larger(widest, text_width(list->cell(list->owner, row, (int)i, &(enum style){0})));
+        column->max_width =
+            widest ? clamped(widest, text_width(column->heading), column->max_width ? column->max_width : widest) : 0;
+        column->width = smaller(column->width, column->max_width);
+    }
+}
+
+void table_list_draw(const struct table_list *list, struct surface *surface, struct area area,
+                     const struct scroll *scroll, int selected)
+{
+    table_draw_headings(surface, area, 0, list->columns, list->column_count);
+    for (int y = 1, row = scroll->top; row < scroll_end(scroll); y++, row++) {
+        for (size_t i = 0; i < list->column_count; i++) {
+            enum style style = STYLE_PLAIN;
+            const char *text = list->cell(list->owner, row, (int)i, &style);
+            table_put(surface, area, y, &list->columns[i], style, text);
+        }
+        if (row == selected)
+            surface_restyle(surface, area_part(area, (struct area){0, y, area.width, 1}), STYLE_SELECTED);
+    }
 }

@@ -4,7 +4,6 @@ static enum exit_status report_plan(struct invocation *call, const struct weir_p
 {
     if (!report_problems(call->host, plan))
         return EXIT_WRONG_CALL;
-    struct weir_text text = {.memory = weir_host_memory(call->host)};
     size_t components = 0;
     WEIR_EACH (flow, plan->flows, plan->flow_count) {
         components += flow->component_count;
@@ -14,11 +13,9 @@ static enum exit_status report_plan(struct invocation *call, const struct weir_p
                 complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
         }
     }
-    weir_text_format(&text, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
+    weir_text_format(&call->output, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
                      weir_counted_label(components, "component").text);
-    enum exit_status status = print_text(&text);
-    weir_text_free(&text);
-    return status;
+    return print_output(call);
 }
 
 static enum exit_status check_project(struct invocation *call)

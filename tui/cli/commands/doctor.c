@@ -16,11 +16,9 @@ static const struct command_option rows_option = {
 static const struct command_option misses_option = {
     .name = "misses", .argument = "LOOKUP=N", .help = "with no data at hand: this many rows, or N%, miss a Lookup"};
 
-struct consultation {
+struct doctor_state {
     struct invocation *call;
-    struct weir_project *project;
     struct weir_doctor_options options;
-    struct weir_text report;
     bool edited;
 };
 
@@ -62,32 +60,32 @@ static void add_line(struct weir_text *report, const char *start, const char *te
     weir_text_add(report, "\n");
 }
 
-static void tell_findings(struct consultation *visit, const char *flow, const struct weir_diagnosis *diagnosis)
+static void report_findings(struct doctor_state *state, const char *flow, const struct weir_diagnosis *diagnosis)
 {
-    struct weir_arena *arena = &visit->call->arena;
+    struct weir_arena *arena = &state->call->arena;
     size_t count = diagnosis->finding_count;
     struct weir_label found =
         count ? weir_label_format("%zu finding%s", count, count == 1 ? "" : "s") : weir_label_format("no findings");
     const char *heading =
         weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
                           diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
-    add_line(&visit->report, "", heading ? heading : "");
+    add_line(&state->call->output, "", heading ? heading : "");
     WEIR_EACH (finding, diagnosis->findings, count) {
-        const char *line =
-            weir_arena_format(arena, "%s:%u: %s", weir_project_path(visit->project), finding->line, finding->cause);
-        add_line(&visit->report, "\n", line ? line : "");
+        const char *line = weir_arena_format(arena, "%s:%u: %s", weir_project_path(state->call->project), finding->line,
+                                             finding->cause);
+        add_line(&state->call->output, "\n", line ? line : "");
         for (size_t i = 0; i < finding->fix_count; i++)
-            add_line(&visit->report,
+            add_line(&state->call->output,
                      finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
     }
-    weir_text_add(&visit->report, count ? "\n" : "");
+    weir_text_add(&state->call->output, count ? "\n" : "");
 }
 
 /* A run from before the file last changed may have been of other settings. */
-static struct weir_recording *last_run(const struct consultation *visit, const char *flow)
+static struct weir_recording *last_run(const struct doctor_state *state, const char *flow)
 {
-    const char *path = weir_project_path(visit->project);
-    struct weir_recording *recording = visit->edited ? NULL : weir_history_last(visit->call->host, path, flow);
+    const char *path = weir_project_path(state->call->project);
+    struct weir_recording *recording = state->edited ? NULL : weir_history_last(state->call->host, path, flow);
     struct stat file;
     if (recording && stat(path, &file) == 0 && recording->summary.started >= file.st_mtime)
         return recording;
@@ -95,60 +93,60 @@ static struct weir_recording *last_run(const struct consultation *visit, const c
     return NULL;
 }
 
-static struct weir_diagnosis *diagnose(const struct consultation *visit, const char *flow)
+static struct weir_diagnosis *diagnose(const struct doctor_state *state, const char *flow)
 {
-    struct weir_doctor_options options = visit->options;
-    struct weir_recording *recording = last_run(visit, flow);
+    struct weir_doctor_options options = state->options;
+    struct weir_recording *recording = last_run(state, flow);
     struct weir_error error = {0};
     if (recording) {
         options.last_run = recording->samples[recording->sample_count - 1];
         options.last_scheduler = recording->summary.scheduler;
     }
-    struct weir_diagnosis *diagnosis = weir_diagnose(visit->project, flow, &options, &error);
+    struct weir_diagnosis *diagnosis = weir_diagnose(state->call->project, flow, &options, &error);
     if (!diagnosis)
         complain("%s", weir_error_text(&error));
     weir_recording_free(recording);
     return diagnosis;
 }
 
-static bool apply_first_fix(struct consultation *visit, const struct weir_diagnosis *diagnosis)
+static bool apply_first_fix(struct doctor_state *state, const struct weir_diagnosis *diagnosis)
 {
     struct weir_error ignored;
     WEIR_EACH (finding, diagnosis->findings, diagnosis->finding_count) {
         WEIR_EACH (fix, finding->fixes, finding->fix_count) {
-            if (weir_fix_apply(diagnosis, fix, visit->project, &ignored)) {
-                add_line(&visit->report, "Fixed: ", fix->label);
-                return visit->edited = true;
+            if (weir_fix_apply(diagnosis, fix, state->call->project, &ignored)) {
+                add_line(&state->call->output, "Fixed: ", fix->label);
+                return state->edited = true;
             }
         }
     }
     return false;
 }
 
-static bool examine_flow(struct consultation *visit, const char *flow)
+static bool examine_flow(struct doctor_state *state, const char *flow)
 {
     bool again = true;
     for (int round = 0; again && round < MAX_FIXES; round++) {
-        struct weir_diagnosis *diagnosis = diagnose(visit, flow);
+        struct weir_diagnosis *diagnosis = diagnose(state, flow);
         if (!diagnosis)
             return false;
         if (!round)
-            tell_findings(visit, flow, diagnosis);
-        again = option_value(visit->call, "fix") && apply_first_fix(visit, diagnosis);
+            report_findings(state, flow, diagnosis);
+        again = option_value(state->call, "fix") && apply_first_fix(state, diagnosis);
         weir_diagnosis_free(diagnosis);
     }
     return true;
 }
 
-static bool show_and_save(struct consultation *visit, const char *before)
+static bool show_and_save(struct doctor_state *state, const char *before)
 {
-    struct weir_text diff = {.memory = visit->report.memory};
+    struct weir_text diff = {.memory = state->call->output.memory};
     struct weir_error error = {0};
-    weir_text_diff(&diff, weir_project_path(visit->project), before, weir_project_text(visit->project));
+    weir_text_diff(&diff, weir_project_path(state->call->project), before, weir_project_text(state->call->project));
     for (char *rest = diff.bytes; rest && *rest;)
-        add_line(&visit->report, "", strsep(&rest, "\n"));
+        add_line(&state->call->output, "", strsep(&rest, "\n"));
     weir_text_free(&diff);
-    if (option_value(visit->call, "dry-run") || weir_project_save(visit->project, before, &error))
+    if (option_value(state->call, "dry-run") || weir_project_save(state->call->project, before, &error))
         return true;
     complain("%s", weir_error_text(&error));
     return false;
@@ -163,48 +161,44 @@ static bool has_assumed_components(const struct weir_flow *flow, const struct we
 }
 
 /* Sizes are for the flows that have the components which they name. If none has, the diagnosis says what is missing. */
-static bool examine_flows(struct consultation *visit, const struct weir_plan *plan)
+static bool examine_flows(struct doctor_state *state, const struct weir_plan *plan)
 {
     bool any = false;
     for (size_t i = 0; i < plan->flow_count; i++)
-        any |= has_assumed_components(&plan->flows[i], &visit->options);
+        any |= has_assumed_components(&plan->flows[i], &state->options);
     for (size_t i = 0; i < plan->flow_count; i++)
-        if ((!any || has_assumed_components(&plan->flows[i], &visit->options)) &&
-            !examine_flow(visit, plan->flows[i].name))
+        if ((!any || has_assumed_components(&plan->flows[i], &state->options)) &&
+            !examine_flow(state, plan->flows[i].name))
             return false;
     return true;
 }
 
-static enum exit_status consult(struct consultation *visit)
+static enum exit_status examine_project(struct doctor_state *state)
 {
-    struct invocation *call = visit->call;
-    invocation_choose_flows(call, &visit->options.run.check);
-    struct weir_plan *plan = weir_plan_check(visit->project, &visit->options.run.check);
-    const char *before = weir_arena_text(&call->arena, weir_project_text(visit->project));
-    bool fit =
-        plan && before && ((visit->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
-    fit = fit && examine_flows(visit, plan);
+    struct invocation *call = state->call;
+    struct weir_plan *plan = weir_plan_check(call->project, &state->options.run.check);
+    const char *before = weir_arena_text(&call->arena, weir_project_text(call->project));
+    bool ok =
+        plan && before && ((state->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
+    ok = ok && examine_flows(state, plan);
     weir_plan_free(plan);
-    if (!fit)
+    if (!ok)
         return EXIT_WRONG_CALL;
-    return !visit->edited || show_and_save(visit, before) ? print_text(&visit->report) : EXIT_FAILED;
+    return !state->edited || show_and_save(state, before) ? print_output(call) : EXIT_FAILED;
 }
 
 static enum exit_status doctor(struct invocation *call)
 {
-    struct consultation visit = {.call = call,
-                                 .report.memory = weir_host_memory(call->host),
+    struct doctor_state state = {.call = call,
+
                                  .options.run.check.contact_servers = option_value(call, "connect")};
     uint64_t seconds = 0;
-    if (!invocation_run_options(call, &visit.options.run) || !read_assumptions(call, &visit.options) ||
-        !option_number(call, "trial", 0, 86400, &seconds) || !(visit.project = invocation_project(call)))
+    if (!invocation_run_options(call, &state.options.run) || !read_assumptions(call, &state.options) ||
+        !option_number(call, "trial", 0, 86400, &seconds) || !invocation_load_project(call, &state.options.run.check))
         return EXIT_WRONG_CALL;
-    visit.options.without_trial = option_value(call, "trial") && !seconds;
-    visit.options.trial_milliseconds = (unsigned)seconds * 1000;
-    enum exit_status status = consult(&visit);
-    weir_text_free(&visit.report);
-    weir_project_free(visit.project);
-    return status;
+    state.options.without_trial = option_value(call, "trial") && !seconds;
+    state.options.trial_milliseconds = (unsigned)seconds * 1000;
+    return examine_project(&state);
 }
 
 const struct command doctor_command = {

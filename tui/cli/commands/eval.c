@@ -17,8 +17,8 @@ static void list_words(struct weir_text *out)
     }
 }
 
-static enum exit_status report_error(struct weir_memory *memory, const char *expression,
-                                     const struct weir_expression_error *error)
+static enum exit_status report_expression_error(struct weir_memory *memory, const char *expression,
+                                                const struct weir_expression_error *error)
 {
     struct weir_text spot = {.memory = memory};
     complain("%s", weir_error_text(&error->cause));
@@ -41,28 +41,25 @@ static enum exit_status evaluate(struct invocation *call, const char *expression
     struct weir_expression_error error;
     if (!weir_expression_evaluate(memory, &scope, expression, NULL, &result, &error)) {
         weir_text_free(&result.text);
-        return report_error(memory, expression, &error);
+        return report_expression_error(memory, expression, &error);
     }
-    if (option_value(call, "type")) {
-        weir_text_truncate(&result.text, 0);
-        weir_text_add(&result.text, weir_type_label(result.type).text);
-    } else if (result.is_null) {
-        weir_text_add(&result.text, "\\N");
-    }
-    weir_text_add(&result.text, "\n");
-    enum exit_status status = print_text(&result.text);
+    if (option_value(call, "type"))
+        weir_text_add(&call->output, weir_type_label(result.type).text);
+    else if (result.is_null)
+        weir_text_add(&call->output, "\\N");
+    else
+        weir_text_append(&call->output, weir_text_string(&result.text), result.text.length);
+    weir_text_add(&call->output, "\n");
+    call->output.failed |= result.text.failed;
     weir_text_free(&result.text);
-    return status;
+    return print_output(call);
 }
 
 static enum exit_status run_eval(struct invocation *call)
 {
     if (option_value(call, "functions")) {
-        struct weir_text list = {.memory = weir_host_memory(call->host)};
-        list_words(&list);
-        enum exit_status status = print_text(&list);
-        weir_text_free(&list);
-        return status;
+        list_words(&call->output);
+        return print_output(call);
     }
     if (call->operand_count == 1)
         return evaluate(call, call->operands[0]);

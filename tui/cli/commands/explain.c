@@ -8,7 +8,7 @@
 
 enum { PAGE_WIDTH = 100, INDENT = 2, LABEL_WIDTH = 8 };
 
-struct description {
+struct component_description {
     const struct flow_view *view;
     const struct weir_component *component;
     int lines;
@@ -27,36 +27,33 @@ static void describe_columns(struct pane_writer *writer, const struct weir_compo
             weir_text_format(&writer->value, "%s%s: %s", i ? ", " : "", output->schema.fields[i].name,
                              weir_type_label(output->schema.fields[i].type).text);
     }
-    pane_write_entry(writer, "columns", STYLE_PLAIN);
+    pane_write_value(writer, "columns", STYLE_PLAIN);
 }
 
 static void describe_component(void *context, struct surface *surface, struct area area)
 {
-    struct description *description = context;
+    struct component_description *description = context;
     const struct weir_component *component = description->component;
     struct pane_writer writer = {.surface = surface,
                                  .area = area,
                                  .label_width = LABEL_WIDTH,
                                  .value = {.memory = description->view->canvas.memory}};
-    weir_text_format(&writer.value, "%s: %s, %s", component->name, component_title(component),
-                     weir_blocking_name(component->blocking));
-    pane_write_heading(&writer);
+    weir_text_format(&writer.value, "%s: %s, ", component->name, component_title(component));
+    pane_write_heading(&writer, weir_blocking_name(component->blocking));
     writer.area.x += INDENT;
     writer.area.width -= INDENT;
-    weir_text_add(&writer.value, component->caution ? component->caution : "");
-    pane_write_entry(&writer, "caution", STYLE_PLAIN);
+    pane_write_entry(&writer, "caution", STYLE_PLAIN, component->caution);
     if (description->view->places)
         place_describe(&writer.value, &description->view->places[component->index]);
-    pane_write_entry(&writer, "runs", STYLE_PLAIN);
+    pane_write_value(&writer, "runs", STYLE_PLAIN);
     for (size_t i = 0; i < component->output_count; i++) {
         const struct weir_output *output = &component->outputs[i];
         if (!output->active)
             continue;
         struct weir_label name = output_label(component, i);
-        weir_text_add(&writer.value, strcmp(name.text, component->name) != 0 ? name.text : "");
-        pane_write_entry(&writer, "output", STYLE_PLAIN);
+        pane_write_entry(&writer, "output", STYLE_PLAIN, strcmp(name.text, component->name) != 0 ? name.text : NULL);
         order_describe(&writer.value, description->view->flow, output);
-        pane_write_entry(&writer, "order", STYLE_PLAIN);
+        pane_write_value(&writer, "order", STYLE_PLAIN);
         describe_columns(&writer, component, output);
     }
     description->lines = writer.y;
@@ -72,7 +69,7 @@ static void explain_flow(struct weir_text *text, struct flow_view *view)
     weir_text_add(text, "\n\n");
     text->failed |= !canvas_print(&view->canvas, ascii, text);
     for (size_t i = 0; i < flow->component_count; i++) {
-        struct description description = {view, &flow->components[flow->upstream_first[i]], 0};
+        struct component_description description = {view, &flow->components[flow->upstream_first[i]], 0};
         /* Drawing on no surface finds out how many lines there are. */
         describe_component(&description, &(struct surface){0}, (struct area){0, 0, PAGE_WIDTH, 0});
         weir_text_add(text, "\n");
@@ -83,21 +80,20 @@ static void explain_flow(struct weir_text *text, struct flow_view *view)
 static enum exit_status explain_plan(struct invocation *call, const struct weir_plan *plan)
 {
     const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
-    struct weir_text text = {.memory = weir_host_memory(call->host)};
-    struct flow_view view = {.canvas = {.memory = text.memory, .compact = option_value(call, "compact") != NULL},
+    struct flow_view view = {
+        .canvas = {.memory = call->output.memory, .compact = option_value(call, "compact") != NULL},
 
-                             .shows_pushdown = option_value(call, "pushdown") != NULL};
+        .shows_pushdown = option_value(call, "pushdown") != NULL};
     for (size_t i = 0; i < plan->flow_count; i++) {
         if (only && strcmp(plan->flows[i].name, only) != 0)
             continue;
         if (flow_view_show(&view, plan, &plan->flows[i]))
-            explain_flow(&text, &view);
+            explain_flow(&call->output, &view);
         else
-            text.failed = true;
+            call->output.failed = true;
     }
     flow_view_free(&view);
-    enum exit_status status = print_text(&text);
-    weir_text_free(&text);
+    enum exit_status status = print_output(call);
     return report_problems(call->host, plan) ? status : EXIT_WRONG_CALL;
 }
 

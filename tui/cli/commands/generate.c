@@ -12,11 +12,8 @@ static enum exit_status generate(struct invocation *call)
     for (size_t i = 0; i < WEIR_COUNT(makers); i++) {
         if (strcmp(makers[i].name, call->operands[0]) != 0)
             continue;
-        struct weir_text text = {.memory = weir_host_memory(call->host)};
-        makers[i].write(&text);
-        enum exit_status status = print_text(&text);
-        weir_text_free(&text);
-        return status;
+        makers[i].write(&call->output);
+        return print_output(call);
     }
     complain("generate takes %s, not \"%s\"", call->command->operands, call->operands[0]);
     return EXIT_WRONG_CALL;

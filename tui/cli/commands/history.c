@@ -71,16 +71,11 @@ static enum exit_status history(struct invocation *call)
         return EXIT_WRONG_CALL;
     }
 
-    struct weir_text text = {.memory = weir_host_memory(call->host)};
     struct weir_error error = {0};
     bool ok = clears   ? weir_history_clear(call->host, &error)
-              : ids[0] ? show_runs(call->host, ids, &text, &error)
-                       : list_runs(call, limit, &text, &error);
-    if (!ok)
-        complain("%s", weir_error_text(&error));
-    enum exit_status status = ok ? print_text(&text) : EXIT_FAILED;
-    weir_text_free(&text);
-    return status;
+              : ids[0] ? show_runs(call->host, ids, &call->output, &error)
+                       : list_runs(call, limit, &call->output, &error);
+    return ok ? print_output(call) : report_error(&error, EXIT_FAILED);
 }
 
 const struct command history_command = {

@@ -42,18 +42,14 @@ static enum exit_status write_project(struct invocation *call, const struct weir
     for (size_t i = 0; is_ready && i < call->option_count; i++)
         is_ready = rebind(call, project, &call->options[i], &error);
     bool is_saved = is_ready && weir_project_save(project, option_value(call, "force") ? NULL : "", &error);
-    if (!is_saved)
-        complain("%s", weir_error_text(&error));
     weir_project_free(project);
-    return is_saved ? EXIT_OK : is_ready ? EXIT_FAILED : EXIT_WRONG_CALL;
+    return is_saved ? EXIT_OK : report_error(&error, is_ready ? EXIT_FAILED : EXIT_WRONG_CALL);
 }
 
 static enum exit_status print_report(struct invocation *call, const struct weir_import *import)
 {
-    struct weir_text report = {.memory = weir_host_memory(call->host)};
-    weir_import_describe(&report, import);
-    enum exit_status status = print_text(&report);
-    weir_text_free(&report);
+    weir_import_describe(&call->output, import);
+    enum exit_status status = print_output(call);
     return status == EXIT_OK && import->needs_person ? EXIT_FAILED : status;
 }
 
@@ -70,10 +66,8 @@ static enum exit_status import_package(struct invocation *call)
     }
     struct weir_error error;
     struct weir_import *import = weir_import_package(call->host, call->operands[0], &error);
-    if (!import) {
-        complain("%s", weir_error_text(&error));
-        return EXIT_WRONG_CALL;
-    }
+    if (!import)
+        return report_error(&error, EXIT_WRONG_CALL);
     enum exit_status status = write_project(call, import, output);
     if (status == EXIT_OK)
         status = print_report(call, import);

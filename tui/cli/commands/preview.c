@@ -2,7 +2,6 @@
 #include "cli/watch.h"
 #include "terminal/printing.h"
 #include "views/grid.h"
-
 #include "views/labels.h"
 
 #include <unistd.h>
@@ -22,28 +21,26 @@ static void draw_later_page(void *grid, struct surface *surface, struct area are
     grid_draw(grid, surface, (struct area){0, -HEADING_LINES, area.width, area.height + HEADING_LINES});
 }
 
-static enum exit_status print_page(struct grid *grid, int width, int height, bool is_first)
+static enum exit_status print_page(struct invocation *call, struct grid *grid, int width, int height, bool is_first)
 {
-    struct weir_text text = {.memory = grid->memory};
     /* Only a terminal needs protecting from what its locale lacks; a file or a pipe gets the data as it is. */
     bool ascii = isatty(STDOUT_FILENO) && locale_is_ascii();
-    text.failed |= !print_view(&text, ascii, width, height, is_first ? draw_grid : draw_later_page, grid);
-    enum exit_status status = print_text(&text);
-    weir_text_free(&text);
-    return status;
+    call->output.failed |=
+        !print_view(&call->output, ascii, width, height, is_first ? draw_grid : draw_later_page, grid);
+    return print_output(call);
 }
 
-static enum exit_status print_grid(struct grid *grid)
+static enum exit_status print_grid(struct invocation *call, struct grid *grid)
 {
     if (grid->shows_profile)
-        return print_page(grid, PROFILE_WIDTH, (int)grid->rows->schema.count + 1, true);
+        return print_page(call, grid, PROFILE_WIDTH, (int)grid->rows->schema.count + 1, true);
     int width = grid_natural_width(grid);
     int lines = band_lines(width);
     int count = (int)grid->rows->count;
-    enum exit_status status = print_page(grid, width, HEADING_LINES + smaller(count, lines), true);
+    enum exit_status status = print_page(call, grid, width, HEADING_LINES + smaller(count, lines), true);
     for (int top = lines; status == EXIT_OK && top < count; top += lines) {
         grid->scroll.top = top;
-        status = print_page(grid, width, smaller(count - top, lines), false);
+        status = print_page(call, grid, width, smaller(count - top, lines), false);
     }
     return status;
 }
@@ -57,11 +54,7 @@ static enum exit_status show_rows(struct invocation *call, struct weir_run *run)
                         .widest_column = WIDEST_COLUMN};
     grid.failure.memory = grid.memory;
     grid_take_rows(&grid, weir_run_rows(run, grid.memory));
-    enum exit_status status = EXIT_FAILED;
-    if (grid.rows)
-        status = print_grid(&grid);
-    else
-        complain("out of memory");
+    enum exit_status status = grid.rows ? print_grid(call, &grid) : report_no_memory();
     if (status == EXIT_OK && !grid.rows->whole)
         complain("this is a sample: the first %s of %s; --rows N takes more",
                  weir_counted_label(grid.rows->count, "row").text, grid.output.text);
@@ -73,27 +66,21 @@ static enum exit_status preview(struct invocation *call)
 {
     struct weir_run_options given = {0};
     uint64_t rows = option_value(call, "profile") ? DEFAULT_PROFILE_ROWS : DEFAULT_ROWS;
-    if (!invocation_run_options(call, &given) || !option_number(call, "rows", 1, MAX_ROWS, &rows))
-        return EXIT_WRONG_CALL;
-    struct weir_project *project = invocation_project(call);
-    if (!project)
+    if (!invocation_run_options(call, &given) || !option_number(call, "rows", 1, MAX_ROWS, &rows) ||
+        !invocation_load_project(call, &given.check))
         return EXIT_WRONG_CALL;
 
     const char *flow = call->operands[1];
     struct weir_run_options options = preview_options(&given, &flow, call->operands[2], rows);
     struct weir_error error = {0};
-    struct weir_run *run = weir_run_start(project, &options, &error);
-    enum exit_status status = EXIT_FAILED;
-    if (run) {
-        watch_run(run, NULL, false);
-        status = report_outcome(call->host, run);
-        if (status == EXIT_OK)
-            status = show_rows(call, run);
-        weir_run_free(run);
-    } else {
-        complain("%s", weir_error_text(&error));
-    }
-    weir_project_free(project);
+    struct weir_run *run = weir_run_start(call->project, &options, &error);
+    if (!run)
+        return report_error(&error, EXIT_FAILED);
+    watch_run(run, NULL, false);
+    enum exit_status status = report_outcome(call->host, run);
+    if (status == EXIT_OK)
+        status = show_rows(call, run);
+    weir_run_free(run);
     return status;
 }
 

@@ -18,11 +18,10 @@ static bool store_report(const struct invocation *call, struct weir_run *run, co
     return stored;
 }
 
-static bool report_has_a_place(const struct invocation *call, const struct weir_project *project,
-                               const struct weir_run_options *options)
+static bool report_has_a_place(const struct invocation *call, const struct weir_run_options *options)
 {
     const char *path = option_value(call, "report");
-    struct weir_plan *plan = path ? weir_plan_check(project, &options->check) : NULL;
+    struct weir_plan *plan = path ? weir_plan_check(call->project, &options->check) : NULL;
     struct weir_error error = {0};
     bool has_place = plan && weir_plan_uses_file(plan, path)
                          ? weir_fail(&error, "would replace %s, which the project uses; name another file", path)
@@ -33,17 +32,14 @@ static bool report_has_a_place(const struct invocation *call, const struct weir_
     return has_place;
 }
 
-static enum exit_status run_and_record(const struct invocation *call, const struct weir_project *project,
-                                       const struct weir_run_options *options)
+static enum exit_status run_and_record(const struct invocation *call, const struct weir_run_options *options)
 {
     struct weir_error error = {0};
     catch_interrupts();
-    struct weir_run *run = weir_run_start(project, options, &error);
-    if (!run) {
-        complain("%s", weir_error_text(&error));
-        return EXIT_FAILED;
-    }
-    struct weir_recorder *recorder = weir_recorder_create(project, options);
+    struct weir_run *run = weir_run_start(call->project, options, &error);
+    if (!run)
+        return report_error(&error, EXIT_FAILED);
+    struct weir_recorder *recorder = weir_recorder_create(call->project, options);
     bool on_terminal = isatty(STDERR_FILENO) && !option_value(call, "quiet");
     watch_run(run, recorder, on_terminal);
     enum exit_status status = report_outcome(call->host, run);
@@ -79,15 +75,10 @@ static bool choose_where(const struct invocation *call, struct weir_run_options 
 static enum exit_status run_project(struct invocation *call)
 {
     struct weir_run_options options = {.mode = option_value(call, "dry-run") ? WEIR_DRY_RUN : WEIR_COMMIT};
-    struct weir_project *project =
-        invocation_run_options(call, &options) && choose_where(call, &options) ? invocation_project(call) : NULL;
-    if (!project)
+    if (!invocation_run_options(call, &options) || !choose_where(call, &options) ||
+        !invocation_load_project(call, &options.check) || !report_has_a_place(call, &options))
         return EXIT_WRONG_CALL;
-    invocation_choose_flows(call, &options.check);
-    enum exit_status status =
-        report_has_a_place(call, project, &options) ? run_and_record(call, project, &options) : EXIT_WRONG_CALL;
-    weir_project_free(project);
-    return status;
+    return run_and_record(call, &options);
 }
 
 const struct command run_command = {

@@ -4,11 +4,8 @@
 
 static enum exit_status print_schema(struct invocation *call)
 {
-    struct weir_text text = {.memory = weir_host_memory(call->host)};
-    weir_json_schema(&text);
-    enum exit_status status = print_text(&text);
-    weir_text_free(&text);
-    return status;
+    weir_json_schema(&call->output);
+    return print_output(call);
 }
 
 const struct command schema_command = {

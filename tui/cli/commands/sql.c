@@ -37,13 +37,10 @@ static bool add_flow(struct invocation *call, const struct weir_plan *plan, cons
 
 static enum exit_status print_script(struct invocation *call, const struct weir_plan *plan)
 {
-    struct weir_text script = {.memory = weir_host_memory(call->host)};
     bool done = report_problems(call->host, plan);
     for (size_t index = 0; done && index < plan->flow_count; index++)
-        done = add_flow(call, plan, &plan->flows[index], &script);
-    enum exit_status status = done ? print_text(&script) : EXIT_WRONG_CALL;
-    weir_text_free(&script);
-    return status;
+        done = add_flow(call, plan, &plan->flows[index], &call->output);
+    return done ? print_output(call) : EXIT_WRONG_CALL;
 }
 
 static enum exit_status print_sql(struct invocation *call)

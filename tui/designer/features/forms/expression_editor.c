@@ -106,8 +106,8 @@ static void check_expression(struct dialog *dialog, const struct weir_expression
     /* A word that is still being typed is no mistake yet. */
     size_t start = word_start(editor);
     bool unfinished = !*text || (!sound && dialog->list.count && start < editor->cursor && error.offset == start);
-    editor->mark_start = error.offset;
-    editor->mark_end = sound || unfinished ? 0 : error.offset + (error.length ? error.length : 1);
+    editor->error_start = error.offset;
+    editor->error_end = sound || unfinished ? 0 : error.offset + (error.length ? error.length : 1);
     dialog->note_style = unfinished ? STYLE_DIM : sound ? STYLE_GOOD : error.in_row ? STYLE_WARNING : STYLE_ERROR;
     if (unfinished)
         dialog->note = "Text goes in \"double quotes\". Compare with == and choose with a ? b : c.";
