@@ -20,7 +20,7 @@ struct merge_state {
 struct merge_work {
     struct row_range *parts;
     size_t count;
-    struct batch *watermark;
+    bool has_watermark;
 };
 
 /* An input's order, over the output's columns. */
@@ -106,9 +106,10 @@ static struct ordered_input *limiting_input(struct flow_operator *op)
     return lowest;
 }
 
-static bool cut_inputs(struct flow_operator *op, const struct ordered_input *limiting, struct merge_work *job)
+static bool cut_inputs(struct flow_operator *op, const struct ordered_input *limiting, struct work *work)
 {
     struct merge_state *state = op->state;
+    struct merge_work *job = work->data;
     job->parts = weir_alloc(op->buffers, op->component->input_count * sizeof *job->parts);
     if (!job->parts)
         return false;
@@ -132,8 +133,8 @@ static bool cut_inputs(struct flow_operator *op, const struct ordered_input *lim
     if (!state->has_news || !limiting->horizon.watermark || !operator_output_wants_watermarks(op, 0))
         return true;
     state->has_news = false;
-    job->watermark = batch_share(op->buffers, limiting->horizon.watermark);
-    return job->watermark != NULL;
+    job->has_watermark = true;
+    return work_emit_watermark(work, 0, batch_share(op->buffers, limiting->horizon.watermark));
 }
 
 static enum dispatch dispatch_merge(struct flow_operator *op, struct work *work)
@@ -142,17 +143,17 @@ static enum dispatch dispatch_merge(struct flow_operator *op, struct work *work)
     struct merge_work *job = work->data;
     struct ordered_input *limiting = limiting_input(op);
     while (!ordered_rows(limiting) && !limiting->horizon.is_end) {
-        enum arrival arrival = ordered_pull(limiting, work);
-        if (arrival == ARRIVAL_FAILED)
+        enum dispatch arrival = ordered_pull(limiting, work);
+        if (arrival == DISPATCH_FAILED)
             return DISPATCH_FAILED;
-        if (arrival == ARRIVAL_NONE)
+        if (arrival == DISPATCH_WAIT)
             break;
         state->has_news = true;
         limiting = limiting_input(op);
     }
-    if (!cut_inputs(op, limiting, job))
+    if (!cut_inputs(op, limiting, work))
         return DISPATCH_FAILED;
-    if (job->count || job->watermark)
+    if (job->count || job->has_watermark)
         return DISPATCH_WORK;
     return limiting->horizon.is_end ? DISPATCH_DONE : DISPATCH_WAIT;
 }
@@ -161,11 +162,7 @@ static bool merge_rows(struct flow_operator *op, struct work *work)
 {
     const struct merge_config *config = op->config;
     struct merge_work *job = work->data;
-    if (job->count && !work_emit(work, 0, interleave(op->buffers, &config->spec, job->parts, job->count)))
-        return false;
-    struct batch *watermark = job->watermark;
-    job->watermark = NULL;
-    return !watermark || work_emit_watermark(work, 0, watermark);
+    return !job->count || work_emit(work, 0, interleave(op->buffers, &config->spec, job->parts, job->count));
 }
 
 static void release_merge(struct flow_operator *op, struct work *work)
@@ -175,7 +172,6 @@ static void release_merge(struct flow_operator *op, struct work *work)
     for (size_t part = 0; part < job->count; part++)
         batch_free((struct batch *)job->parts[part].batch);
     weir_free(job->parts);
-    batch_free(job->watermark);
 }
 
 static void close_merge(struct flow_operator *op)

@@ -14,8 +14,7 @@ struct join_state {
 struct join_work {
     struct cut cut;
     bool writes;
-    const struct portion *portion; /* NULL if there is only a promise to make */
-    struct batch *watermark;
+    const struct portion *portion; /* NULL if there is only a watermark to emit */
 };
 
 static bool open_join(struct flow_operator *op, struct weir_error *error)
@@ -25,29 +24,29 @@ static bool open_join(struct flow_operator *op, struct weir_error *error)
     return true;
 }
 
-static void dispatch_portion(struct join_state *state, struct join_work *job)
+static bool dispatch_portion(struct join_state *state, struct work *work)
 {
+    struct join_work *job = work->data;
     struct segment *segment = job->cut.segment = state->first;
     job->writes = true;
     job->portion = segment->portion_count ? &segment->portions[state->next_portion++] : NULL;
     if (state->next_portion < segment->portion_count) {
         atomic_fetch_add(&segment->owners, 1);
-        return;
+        return true;
     }
-    job->watermark = segment->watermark;
+    struct batch *watermark = segment->watermark;
     segment->watermark = NULL;
     state->first = segment->next;
     state->next_portion = 0;
+    return !watermark || work_emit_watermark(work, 0, watermark);
 }
 
 static enum dispatch dispatch_join(struct flow_operator *op, struct work *work)
 {
     struct join_state *state = op->state;
     struct join_work *job = work->data;
-    if (state->first) {
-        dispatch_portion(state, job);
-        return DISPATCH_WORK;
-    }
+    if (state->first)
+        return dispatch_portion(state, work) ? DISPATCH_WORK : DISPATCH_FAILED;
     if (state->matching == op->threads)
         return DISPATCH_WAIT;
     enum dispatch dispatch = join_cutter_next(&state->cutter, work, state->matching > 0, &job->cut);
@@ -63,12 +62,8 @@ static bool match_or_write(struct flow_operator *op, struct work *work)
 {
     struct join_work *job = work->data;
     if (!job->writes)
-        return cut_load(&job->cut, op, &work->error) && segment_match(job->cut.segment, op);
-    if (job->portion && !work_emit(work, 0, segment_write(job->cut.segment, op, job->portion)))
-        return false;
-    struct batch *watermark = job->watermark;
-    job->watermark = NULL;
-    return !watermark || work_emit_watermark(work, 0, watermark);
+        return cut_load(&job->cut, &work->error) && segment_match(job->cut.segment, op);
+    return !job->portion || work_emit(work, 0, segment_write(job->cut.segment, op, job->portion));
 }
 
 static void count_groups(struct flow_operator *op, const struct segment *segment)
@@ -103,7 +98,6 @@ static void release_join(struct flow_operator *op, struct work *work)
     (void)op;
     struct join_work *job = work->data;
     cut_free(&job->cut);
-    batch_free(job->watermark);
 }
 
 static void close_join(struct flow_operator *op)

@@ -49,11 +49,9 @@ static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 {
     struct pivot_state *state = op->state;
     if (!state->input) {
-        enum arrival arrival = operator_take(op, work, 0, &state->input);
-        if (arrival == ARRIVAL_END && !operator_work_under_way(op))
-            return state->open_set ? DISPATCH_WORK : DISPATCH_DONE;
-        if (arrival != ARRIVAL_BATCH)
-            return arrival == ARRIVAL_FAILED ? DISPATCH_FAILED : DISPATCH_WAIT;
+        enum dispatch arrival = operator_barrier(op, operator_take(op, work, 0, &state->input));
+        if (arrival != DISPATCH_WORK)
+            return arrival == DISPATCH_DONE && state->open_set ? DISPATCH_WORK : arrival;
         state->next_row = 0;
     }
     /* Every row may be a set of its own, with a cell in every column. But a wide set is not cut up, since each work

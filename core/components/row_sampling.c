@@ -132,16 +132,13 @@ static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
     struct sampling_state *state = op->state;
     struct sampling_work *job = work->data;
     if (!state->input_ended) {
-        enum arrival arrival = operator_take(op, work, 0, &work->input);
-        if (arrival == ARRIVAL_BATCH) {
+        enum dispatch arrival = operator_barrier(op, operator_take(op, work, 0, &work->input));
+        if (arrival == DISPATCH_WORK) {
             job->stretch = (struct stretch){state->rows_read, work->input->rows};
             state->rows_read += work->input->rows;
-            return DISPATCH_WORK;
         }
-        if (arrival != ARRIVAL_END)
-            return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : DISPATCH_FAILED;
-        if (operator_work_under_way(op))
-            return DISPATCH_WAIT;
+        if (arrival != DISPATCH_DONE)
+            return arrival;
         state->input_ended = true;
         begin_search(&state->search, ((const struct sampling_config *)op->config)->rows, state->rows_read);
     }

@@ -106,7 +106,10 @@ static bool load_terms(struct flow_operator *op, const struct batch *reference)
     state->offered_bytes += column_size(&reference->columns[config->term.parts[0].key.column]);
     if (state->fitting_bytes)
         return true;
-    state->tree.memory = state->spellings.memory = op->memory;
+    if (!state->spellings.memory) {
+        state->spellings.memory = op->memory;
+        state->tree = term_tree_start(op->memory);
+    }
     struct batch *terms = keys_extract(op->buffers, &config->term, reference);
     bool added = terms != NULL, is_new;
     for (uint32_t row = 0; added && row < reference->rows; row++)
@@ -132,12 +135,12 @@ static enum dispatch dispatch_terms(struct flow_operator *op, struct work *work)
     struct term_state *state = op->state;
     while (!state->loaded) {
         struct batch *reference;
-        enum arrival arrival = operator_take(op, work, REFERENCE_INPUT, &reference);
-        if (arrival == ARRIVAL_NONE)
+        enum dispatch arrival = operator_take(op, work, REFERENCE_INPUT, &reference);
+        if (arrival == DISPATCH_WAIT)
             return DISPATCH_WAIT;
-        state->loaded = arrival == ARRIVAL_END;
+        state->loaded = arrival == DISPATCH_DONE;
         bool taken = state->loaded ? !state->fitting_bytes || fail_many_terms(op, &work->error)
-                                   : arrival == ARRIVAL_BATCH && load_terms(op, reference);
+                                   : arrival == DISPATCH_WORK && load_terms(op, reference);
         batch_free(reference);
         if (!taken)
             return DISPATCH_FAILED;

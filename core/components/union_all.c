@@ -25,12 +25,10 @@ static enum dispatch dispatch_any_input(struct flow_operator *op, struct work *w
     enum dispatch idle = DISPATCH_DONE;
     for (size_t tried = 0; tried < count; tried++) {
         *input = (*turn)++ % count;
-        enum arrival arrival = operator_take(op, work, *input, &work->input);
-        if (arrival == ARRIVAL_BATCH)
-            return DISPATCH_WORK;
-        if (arrival == ARRIVAL_FAILED)
-            return DISPATCH_FAILED;
-        if (arrival == ARRIVAL_NONE)
+        enum dispatch arrival = operator_take(op, work, *input, &work->input);
+        if (arrival == DISPATCH_WORK || arrival == DISPATCH_FAILED)
+            return arrival;
+        if (arrival == DISPATCH_WAIT)
             idle = DISPATCH_WAIT;
     }
     return idle;

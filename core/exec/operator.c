@@ -9,6 +9,21 @@ size_t operator_work_under_way(const struct flow_operator *op)
     return running(op)->under_way;
 }
 
+enum dispatch operator_barrier(const struct flow_operator *op, enum dispatch dispatch)
+{
+    return dispatch == DISPATCH_DONE && operator_work_under_way(op) ? DISPATCH_WAIT : dispatch;
+}
+
+enum dispatch operator_dispatch_to_all(const struct flow_operator *op, unsigned *count)
+{
+    if (*count == op->threads)
+        return operator_barrier(op, DISPATCH_DONE);
+    if (*count == 0 && operator_work_under_way(op))
+        return DISPATCH_WAIT;
+    ++*count;
+    return DISPATCH_WORK;
+}
+
 static bool is_tappable(const struct flow_operator *op)
 {
     const struct weir_run_options *options = &running(op)->execution->run->options;

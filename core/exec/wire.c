@@ -148,15 +148,15 @@ static struct batch *next_buffer(struct wire *wire)
     return buffer;
 }
 
-static enum arrival take_rows(struct wire *wire, struct batch **batch, struct weir_error *error)
+static enum dispatch take_rows(struct wire *wire, struct batch **batch, struct weir_error *error)
 {
     bool spooled = !wire->opened;
     if (spooled && !read_spooled(wire, error))
-        return ARRIVAL_FAILED;
+        return DISPATCH_FAILED;
     uint32_t rows_from_disk = spooled ? wire->opened->rows : 0;
     struct batch *buffer = *batch = next_buffer(wire);
     if (!buffer)
-        return ARRIVAL_FAILED;
+        return DISPATCH_FAILED;
     count_add(&wire->to->rows_in, buffer->rows);
     operator_count_queued(wire->to, -(int64_t)buffer->rows, 0);
 
@@ -170,21 +170,21 @@ static enum arrival take_rows(struct wire *wire, struct batch **batch, struct we
         wire->watermark = NULL;
     }
     pthread_mutex_unlock(&run_of(wire)->lock);
-    return ARRIVAL_BATCH;
+    return DISPATCH_WORK;
 }
 
-static enum arrival take_watermark(struct wire *wire, struct batch *watermark, struct batch **batch)
+static enum dispatch take_watermark(struct wire *wire, struct batch *watermark, struct batch **batch)
 {
     *batch = batch_create_for(&run_of(wire)->buffers, operator_input_schema(&wire->to->op, wire->input), 0);
     if (!*batch) {
         batch_free(watermark);
-        return ARRIVAL_FAILED;
+        return DISPATCH_FAILED;
     }
     (*batch)->watermark = watermark;
-    return ARRIVAL_BATCH;
+    return DISPATCH_WORK;
 }
 
-enum arrival operator_take(struct flow_operator *op, struct work *work, size_t input, struct batch **batch)
+enum dispatch operator_take(struct flow_operator *op, struct work *work, size_t input, struct batch **batch)
 {
     struct wire *wire = running(op)->inputs[input];
     struct batch *watermark = NULL;
@@ -204,7 +204,7 @@ enum arrival operator_take(struct flow_operator *op, struct work *work, size_t i
         return take_rows(wire, batch, &work->error);
     if (watermark)
         return take_watermark(wire, watermark, batch);
-    return ended ? ARRIVAL_END : ARRIVAL_NONE;
+    return ended ? DISPATCH_DONE : DISPATCH_WAIT;
 }
 
 void wire_drop(struct wire *wire)

@@ -60,19 +60,22 @@ bool work_emit_watermark(struct work *work, size_t output, struct batch *waterma
     return add_emission(work, (struct emission){.output = output, .batch = watermark, .is_watermark = true});
 }
 
+struct batch *operator_watermark_after(const struct flow_operator *op, size_t output, const struct batch *input)
+{
+    struct weir_order keys = weir_input_source(&op->component->inputs[0])->order;
+    keys.count = op->component->outputs[output].order.count;
+    return watermark_after_batch(op->buffers, &keys, input);
+}
+
 /* However many of the input's rows an output gets, nothing below the last of them will follow. */
 static bool inherit_watermarks(struct running_work *work)
 {
     const struct flow_operator *op = &work->op->op;
     struct batch *input = work->work.input;
-    for (size_t output = 0; output < op->component->output_count; output++) {
-        if (!work->op->outputs[output].inherits_watermarks)
-            continue;
-        struct weir_order keys = weir_input_source(&op->component->inputs[0])->order;
-        keys.count = op->component->outputs[output].order.count;
-        if (!work_emit_watermark(&work->work, output, watermark_after_batch(op->buffers, &keys, input)))
+    for (size_t output = 0; output < op->component->output_count; output++)
+        if (work->op->outputs[output].inherits_watermarks &&
+            !work_emit_watermark(&work->work, output, operator_watermark_after(op, output, input)))
             return false;
-    }
     input->watermark = batch_abandon(input->watermark);
     return true;
 }
@@ -80,9 +83,9 @@ static bool inherit_watermarks(struct running_work *work)
 static enum dispatch dispatch_next_batch(struct running_work *work)
 {
     work->work.first_row = count_read(&work->op->rows_in);
-    enum arrival arrival = operator_take(&work->op->op, &work->work, 0, &work->work.input);
-    if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_END ? DISPATCH_DONE : DISPATCH_FAILED;
+    enum dispatch arrival = operator_take(&work->op->op, &work->work, 0, &work->work.input);
+    if (arrival != DISPATCH_WORK)
+        return arrival;
     work->is_idle = !work->work.input->rows;
     return inherit_watermarks(work) ? DISPATCH_WORK : DISPATCH_FAILED;
 }

@@ -44,25 +44,28 @@ struct work {
 
 enum dispatch {
     DISPATCH_WORK,
-    DISPATCH_WAIT, /* until an input that gave ARRIVAL_NONE has more, or one of this operator's work items is delivered
-                    */
+    DISPATCH_WAIT, /* until an input that was empty has more, or one of this operator's work items is delivered */
     DISPATCH_DONE, /* no more work items; what is left on the inputs is still read, and dropped */
     DISPATCH_FAILED
 };
 
-enum arrival { ARRIVAL_BATCH, ARRIVAL_NONE, ARRIVAL_END, ARRIVAL_FAILED };
-
-/* In dispatch only. Ask only an input that is needed: the rest are then held back, and the gauges show the wait. */
-enum arrival operator_take(struct flow_operator *op, struct work *work, size_t input, struct batch **batch);
-/* In dispatch only: work items dispatched and not yet delivered. Waiting for 0 is the barrier between two stages. */
+/* In dispatch only. DISPATCH_WORK gives a batch, DISPATCH_WAIT means that the input is empty for now, and DISPATCH_DONE
+ * that it has ended. Ask only an input that is needed: the rest are then held back, and the gauges show the wait. */
+enum dispatch operator_take(struct flow_operator *op, struct work *work, size_t input, struct batch **batch);
+/* In dispatch only: work items dispatched and not yet delivered. */
 size_t operator_work_under_way(const struct flow_operator *op);
+/* The barrier between two stages: turns DISPATCH_DONE into DISPATCH_WAIT while work is under way. */
+enum dispatch operator_barrier(const struct flow_operator *op, enum dispatch dispatch);
+/* A stage of one work item for each thread, with a barrier on both sides. `*count` starts at 0. */
+enum dispatch operator_dispatch_to_all(const struct flow_operator *op, unsigned *count);
 
-/* Takes the batch, even on failure; a NULL batch is a failed allocation. Emit only in a work item that was dispatched.
- */
+/* Takes the batch, even on failure; a NULL batch is a failed allocation. A dispatch that emits must give work. */
 bool work_emit(struct work *work, size_t output, struct batch *batch);
 /* Promises that nothing below `watermark` will follow this work item's rows; takes the watermark. The engine does this
  * itself for components with the default dispatch. */
 bool work_emit_watermark(struct work *work, size_t output, struct batch *watermark);
+/* The watermark that follows a batch of the first input, for an output that keeps the start of that input's order. */
+struct batch *operator_watermark_after(const struct flow_operator *op, size_t output, const struct batch *input);
 
 /* For a component with the default dispatch, whose result would exceed max_buffer_bytes. Call this and return false:
  * what was emitted is dropped, and process and deliver are called again on each smaller piece of the input.

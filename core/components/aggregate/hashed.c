@@ -34,16 +34,11 @@ enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work)
     struct aggregate_state *state = op->state;
     struct aggregate_work *own = work->data;
     while (!state->input_ended) {
-        enum arrival arrival = operator_take(op, work, 0, &work->input);
-        if (arrival == ARRIVAL_FAILED)
-            return DISPATCH_FAILED;
-        if (arrival == ARRIVAL_NONE || (arrival == ARRIVAL_END && operator_work_under_way(op)))
-            return DISPATCH_WAIT;
-        if (arrival == ARRIVAL_BATCH && work->input->rows)
-            return DISPATCH_WORK;
-        batch_free(arrival == ARRIVAL_BATCH ? work->input : NULL);
-        work->input = NULL;
-        state->input_ended = arrival == ARRIVAL_END;
+        enum dispatch arrival = operator_barrier(op, operator_take(op, work, 0, &work->input));
+        state->input_ended = arrival == DISPATCH_DONE;
+        if (!state->input_ended && (arrival != DISPATCH_WORK || work->input->rows))
+            return arrival;
+        work->input = batch_abandon(work->input);
     }
     for (; state->drained <= config->distinct_count; state->drained++) {
         own->drains = state->drained < config->distinct_count ? state->distincts[state->drained] : state->groups;

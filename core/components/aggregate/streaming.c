@@ -29,9 +29,9 @@ enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work)
     struct aggregate_state *state = op->state;
     if (state->input_ended)
         return dispatch_waiting_groups(op, work);
-    enum arrival arrival = operator_take(op, work, 0, &work->input);
-    state->input_ended = arrival == ARRIVAL_END; /* then a work item without input closes the last group */
-    return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_FAILED ? DISPATCH_FAILED : DISPATCH_WORK;
+    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    state->input_ended = arrival == DISPATCH_DONE; /* then a work item without input closes the last group */
+    return state->input_ended ? DISPATCH_WORK : arrival;
 }
 
 /* Gives each run its keys and an empty record, and returns each row's record. */
@@ -204,25 +204,13 @@ static bool heed_watermark(struct flow_operator *op, struct work *work, const st
     return ok;
 }
 
-static bool emit_watermark(const struct flow_operator *op, struct work *work)
-{
-    const struct aggregate_config *config = op->config;
-    const struct batch *input = work->input;
-    if (!operator_output_wants_watermarks(op, 0) || !(input->watermark || input->rows))
-        return true;
-    const struct weir_order *order = &weir_input_source(&op->component->inputs[0])->order;
-    struct batch *watermark = input->watermark ? batch_share(op->buffers, input->watermark)
-                                               : watermark_at_row(op->buffers, order, input, input->rows - 1);
-    while (watermark && watermark->column_count > config->keys.count)
-        column_release(&watermark->columns[--watermark->column_count]);
-    return work_emit_watermark(work, 0, watermark);
-}
-
 bool streaming_deliver(struct flow_operator *op, struct work *work)
 {
     const struct batch *input = work->input;
     if (!input)
         return close_group(op, work);
     return (!input->rows || deliver_runs(op, work)) &&
-           (!input->watermark || heed_watermark(op, work, input->watermark)) && emit_watermark(op, work);
+           (!input->watermark || heed_watermark(op, work, input->watermark)) &&
+           (!operator_output_wants_watermarks(op, 0) || !(input->watermark || input->rows) ||
+            work_emit_watermark(work, 0, operator_watermark_after(op, 0, input)));
 }

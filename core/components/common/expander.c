@@ -67,18 +67,9 @@ enum dispatch expander_dispatch(struct flow_operator *op, struct work *work)
     }
     if (expander->expanding == op->threads)
         return DISPATCH_WAIT;
-    enum arrival arrival = operator_take(op, work, 0, &work->input);
-    expander->expanding += arrival == ARRIVAL_BATCH;
-    if (arrival == ARRIVAL_END && !expander->expanding)
-        return DISPATCH_DONE;
-    return arrival == ARRIVAL_BATCH ? DISPATCH_WORK : arrival == ARRIVAL_FAILED ? DISPATCH_FAILED : DISPATCH_WAIT;
-}
-
-static struct batch *watermark_after(struct flow_operator *op, const struct batch *input)
-{
-    struct weir_order order = weir_input_source(&op->component->inputs[0])->order;
-    order.count = op->component->outputs[0].order.count;
-    return watermark_after_batch(op->buffers, &order, input);
+    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    expander->expanding += arrival == DISPATCH_WORK;
+    return arrival == DISPATCH_DONE && expander->expanding ? DISPATCH_WAIT : arrival;
 }
 
 static bool expand_input(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
@@ -90,11 +81,8 @@ static bool expand_input(struct flow_operator *op, struct work *work, const stru
     if (!expansion)
         return false;
     atomic_init(&expansion->owners, 1);
-    if (operator_output_wants_watermarks(op, 0)) {
-        expansion->watermark = watermark_after(op, input);
-        if (!expansion->watermark)
-            return false;
-    }
+    if (operator_output_wants_watermarks(op, 0) && !(expansion->watermark = operator_watermark_after(op, 0, input)))
+        return false;
     if (!input->rows)
         return true;
     expansion->carried = batch_project(op->buffers, input, carried->columns, carried->count);

@@ -57,19 +57,19 @@ static bool accept_batch(struct ordered_input *feed, struct batch *batch)
            raise_horizon(feed, watermark_at_row(feed->op->buffers, feed->order, batch, batch->rows - 1));
 }
 
-enum arrival ordered_pull(struct ordered_input *feed, struct work *work)
+enum dispatch ordered_pull(struct ordered_input *feed, struct work *work)
 {
     struct batch *batch;
-    enum arrival arrival = operator_take(feed->op, work, feed->input, &batch);
-    if (arrival == ARRIVAL_END) {
+    enum dispatch arrival = operator_take(feed->op, work, feed->input, &batch);
+    if (arrival == DISPATCH_DONE) {
         bound_free(&feed->horizon);
         feed->horizon.is_end = true;
     }
-    if (arrival != ARRIVAL_BATCH)
+    if (arrival != DISPATCH_WORK)
         return arrival;
     if (feed->alignment)
         batch = align_batch(feed->op->buffers, feed->alignment, feed->order, batch);
-    return batch && accept_batch(feed, batch) ? ARRIVAL_BATCH : ARRIVAL_FAILED;
+    return batch && accept_batch(feed, batch) ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
 bool ordered_place(const struct ordered_input *feed, uint32_t skipped, struct bound *bound)

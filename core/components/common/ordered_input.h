@@ -36,8 +36,8 @@ static inline bool ordered_is_spent(const struct ordered_input *feed)
     return feed->horizon.is_end && !feed->batch;
 }
 
-/* For a feed with no rows at hand. ARRIVAL_BATCH may have moved only the horizon. */
-enum arrival ordered_pull(struct ordered_input *feed, struct work *work);
+/* For a feed with no rows at hand. DISPATCH_WORK may have moved only the horizon. */
+enum dispatch ordered_pull(struct ordered_input *feed, struct work *work);
 
 /* These return false, or NULL, when out of memory. */
 

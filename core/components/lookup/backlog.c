@@ -64,18 +64,6 @@ size_t backlog_reserve(struct backlog *backlog, const struct batch *input)
     return backlog->count - 1;
 }
 
-enum dispatch backlog_dispatch_sweep(struct backlog *backlog)
-{
-    const struct flow_operator *op = backlog->op;
-    bool is_between_stages = backlog->sweepers == 0 || backlog->sweepers == op->threads;
-    if (is_between_stages && operator_work_under_way(op))
-        return DISPATCH_WAIT;
-    if (backlog->sweepers++ < op->threads)
-        return DISPATCH_WORK;
-    backlog->stage = BACKLOG_EMPTIES;
-    return DISPATCH_DONE;
-}
-
 uint32_t backlog_rows_at(const struct backlog *backlog, size_t place)
 {
     return backlog->batches[place].rows;
@@ -98,11 +86,6 @@ bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const
     waiting->batch = work->input;
     work->input = NULL;
     return true;
-}
-
-bool backlog_sweep(struct backlog *backlog, struct weir_error *error)
-{
-    return index_sweep_run(backlog->sweep, error);
 }
 
 struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error)

@@ -32,8 +32,6 @@ void backlog_free(struct backlog *backlog);
 
 /* Gives the batch a place, which may end the filling. */
 size_t backlog_reserve(struct backlog *backlog, const struct batch *input);
-/* Once it is filled: gives a work item for backlog_sweep, or DISPATCH_DONE when it can be emptied. */
-enum dispatch backlog_dispatch_sweep(struct backlog *backlog);
 /* How many rows the batch at a place has. */
 uint32_t backlog_rows_at(const struct backlog *backlog, size_t place);
 /* Once every batch has been taken back. */
@@ -43,5 +41,4 @@ void backlog_refill(struct backlog *backlog);
 
 /* Takes work->input, whose extracted keys these are. */
 bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const struct batch *keys);
-bool backlog_sweep(struct backlog *backlog, struct weir_error *error);
 struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error);

@@ -52,7 +52,7 @@ struct lookup_state {
     const char *error_row; /* for a row error that is; it also marks a key whose rows conflict */
 
     uint64_t rows_begun; /* to be answered or probed for */
-    bool input_ended, may_hold_back;
+    bool may_hold_back;
     struct backlog *backlog;
     struct probe_group *gathering;
     uint32_t group_size, usual_rows; /* in batches for the next group, and in rows of the last */

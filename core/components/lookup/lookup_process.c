@@ -1,6 +1,6 @@
 /* The work of each kind of work item. lookup_run.c says how they follow each other. */
 #include "components/lookup/lookup.h"
-#include "data/columns/gather.h"
+#include "data/columns/pieces.h"
 
 static bool reserve_answers(struct answers *answers, struct weir_memory *memory, uint32_t count)
 {
@@ -96,16 +96,12 @@ static size_t widest_single_row(const struct matches *matches)
 static struct batch *extract_keys(const struct flow_operator *op, const struct probe_group *group)
 {
     const struct lookup_config *config = op->config;
-    if (group->input_count == 1)
-        return keys_extract(op->buffers, &config->keys, group->inputs[0]);
-    struct row_range ranges[MAX_GROUPED_BATCHES];
-    uint32_t count = 0;
-    for (struct batch *keys;
-         count < group->input_count && (keys = keys_extract(op->buffers, &config->keys, group->inputs[count])); count++)
-        ranges[count] = (struct row_range){keys, 0, keys->rows};
-    struct batch *all = count == group->input_count ? batch_concatenate(op->buffers, ranges, count) : NULL;
-    while (count)
-        batch_free((struct batch *)ranges[--count].batch);
+    struct pieces keys = {.memory = op->buffers};
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < group->input_count; i++)
+        ok = pieces_add(&keys, keys_extract(op->buffers, &config->keys, group->inputs[i]));
+    struct batch *all = ok ? pieces_join(&keys) : NULL;
+    pieces_free(&keys);
     return all;
 }
 
@@ -190,7 +186,7 @@ bool lookup_process(struct flow_operator *op, struct work *work)
     case LOOKUP_DEFERS:
         return defer(op, work);
     case LOOKUP_SWEEPS:
-        return backlog_sweep(state->backlog, &work->error);
+        return index_sweep_run(state->backlog->sweep, &work->error);
     case LOOKUP_PROBES:
         return probe(op, work);
     default:

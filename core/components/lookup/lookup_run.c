@@ -155,17 +155,6 @@ static enum dispatch dispatch_writing(struct flow_operator *op, struct work *wor
 
 /* ---- Taking input */
 
-/* DISPATCH_WORK means that work->input has a batch. */
-static enum dispatch take_input(struct flow_operator *op, struct work *work)
-{
-    struct lookup_state *state = op->state;
-    enum arrival arrival = state->input_ended ? ARRIVAL_END : operator_take(op, work, 0, &work->input);
-    state->input_ended = arrival == ARRIVAL_END;
-    if (arrival == ARRIVAL_BATCH)
-        return DISPATCH_WORK;
-    return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_END ? DISPATCH_DONE : DISPATCH_FAILED;
-}
-
 static enum dispatch dispatch_probing(struct lookup_state *state, struct lookup_work *job, struct probe_group *group,
                                       uint32_t rows)
 {
@@ -199,7 +188,7 @@ static enum dispatch dispatch_input(struct flow_operator *op, struct work *work)
     struct lookup_work *job = work->data;
     enum dispatch dispatch = DISPATCH_WORK;
     while (!state->gathering || !is_gathered(op, state->gathering)) {
-        if ((dispatch = take_input(op, work)) != DISPATCH_WORK)
+        if ((dispatch = operator_take(op, work, 0, &work->input)) != DISPATCH_WORK)
             break;
         /* An answer would overtake a batch that is still being probed for. */
         if (!state->probing && reference_is_plain(state->reference, widest_modest_row(op, work->input))) {
@@ -231,7 +220,7 @@ static enum dispatch dispatch_with_backlog(struct flow_operator *op, struct work
         backlog_refill(backlog);
     }
     if (backlog->stage == BACKLOG_FILLS) {
-        enum dispatch dispatch = take_input(op, work);
+        enum dispatch dispatch = operator_take(op, work, 0, &work->input);
         job->job = LOOKUP_DEFERS;
         if (dispatch == DISPATCH_WORK)
             job->place = backlog_reserve(backlog, work->input);
@@ -240,10 +229,11 @@ static enum dispatch dispatch_with_backlog(struct flow_operator *op, struct work
         backlog->stage = BACKLOG_IS_SWEPT;
     }
     if (backlog->stage == BACKLOG_IS_SWEPT) {
-        enum dispatch dispatch = backlog_dispatch_sweep(backlog);
+        enum dispatch dispatch = operator_dispatch_to_all(op, &backlog->sweepers);
         job->job = LOOKUP_SWEEPS;
         if (dispatch != DISPATCH_DONE)
             return dispatch;
+        backlog->stage = BACKLOG_EMPTIES;
     }
     job->place = backlog->given_back++;
     return dispatch_probing(state, job, create_group(op), backlog_rows_at(backlog, job->place));

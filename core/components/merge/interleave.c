@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "data/columns/key_view.h"
+#include "data/columns/pieces.h"
 
 /* Copying a range costs about as much as copying this many rows singly. */
 enum { ROWS_WORTH_A_RANGE = 12 };
@@ -11,18 +12,12 @@ enum { ROWS_WORTH_A_RANGE = 12 };
 static struct batch *all_keys(struct weir_memory *memory, const struct key_spec *spec, const struct row_range *parts,
                               size_t count)
 {
-    struct row_range *keys = weir_alloc(memory, count * sizeof *keys);
-    size_t extracted = 0;
-    for (; keys && extracted < count; extracted++) {
-        keys[extracted] = parts[extracted];
-        keys[extracted].batch = keys_extract(memory, spec, parts[extracted].batch);
-        if (!keys[extracted].batch)
-            break;
-    }
-    struct batch *joined = extracted == count ? batch_concatenate(memory, keys, count) : NULL;
-    while (extracted--)
-        batch_free((struct batch *)keys[extracted].batch);
-    weir_free(keys);
+    struct pieces keys = {.memory = memory};
+    bool ok = true;
+    for (size_t part = 0; ok && part < count; part++)
+        ok = pieces_add(&keys, keys_extract(memory, spec, parts[part].batch));
+    struct batch *joined = ok ? pieces_join(&keys) : NULL;
+    pieces_free(&keys);
     return joined;
 }
 

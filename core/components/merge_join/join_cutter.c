@@ -16,7 +16,7 @@ enum progress { MOVED, MADE_A_CUT, STUCK, FAILED };
 void join_cutter_open(struct join_cutter *cutter, struct flow_operator *op)
 {
     const struct join *join = op->config;
-    *cutter = (struct join_cutter){.op = op, .join = join, .group.store.op = op};
+    *cutter = (struct join_cutter){.op = op, .join = join, .group = {.pieces.memory = op->buffers, .store.op = op}};
     struct ordered_input *feeds[] = {&cutter->left, &cutter->right};
     for (size_t input = 0; input < 2; input++)
         *feeds[input] =
@@ -89,25 +89,16 @@ static bool begin_segment(struct join_cutter *cutter, uint32_t left_rows, struct
     return segment->left && ordered_place(&cutter->left, left_rows - 1, &cutter->previous);
 }
 
-static bool add_piece(struct cut *cut, struct batch *piece)
-{
-    if (piece)
-        cut->pieces[cut->piece_count++] = (struct row_range){piece, 0, piece->rows};
-    return piece != NULL;
-}
-
 static bool add_right_rows(struct join_cutter *cutter, struct cut *cut)
 {
-    struct weir_memory *memory = cutter->op->buffers;
-    const struct right_group *group = &cutter->group;
+    const struct pieces *group = &cutter->group.pieces;
     uint32_t within_reach;
-    cut->pieces = weir_alloc(memory, (group->piece_count + 1) * sizeof *cut->pieces);
-    if (!cut->pieces || !ordered_count_below(&cutter->right, &cutter->next, true, &within_reach))
-        return false;
-    for (size_t piece = 0; piece < group->piece_count; piece++)
-        if (!add_piece(cut, batch_share(memory, group->pieces[piece].batch)))
+    cut->pieces.memory = group->memory;
+    WEIR_EACH (range, group->ranges, group->count)
+        if (!pieces_add(&cut->pieces, batch_share(group->memory, range->batch)))
             return false;
-    return !within_reach || add_piece(cut, ordered_peek(&cutter->right, within_reach));
+    return ordered_count_below(&cutter->right, &cutter->next, true, &within_reach) &&
+           (!within_reach || pieces_add(&cut->pieces, ordered_peek(&cutter->right, within_reach)));
 }
 
 static bool count_ready(const struct join_cutter *cutter, uint32_t *ready)
@@ -131,9 +122,9 @@ static enum progress pull(struct join_cutter *cutter, struct ordered_input *feed
 {
     if (!group_add(&cutter->group, feed, ordered_rows(feed), &work->error))
         return FAILED;
-    enum arrival arrival = ordered_pull(feed, work);
-    if (arrival == ARRIVAL_NONE || arrival == ARRIVAL_FAILED)
-        return arrival == ARRIVAL_NONE ? STUCK : FAILED;
+    enum dispatch arrival = ordered_pull(feed, work);
+    if (arrival == DISPATCH_WAIT || arrival == DISPATCH_FAILED)
+        return arrival == DISPATCH_WAIT ? STUCK : FAILED;
     cutter->has_news = true;
     return MOVED;
 }
@@ -144,7 +135,7 @@ static enum progress cut_ready_rows(struct join_cutter *cutter, struct work *wor
     if (!count_ready(cutter, &ready) || !ordered_place(&cutter->left, ready, &cutter->next) ||
         !ordered_count_below(&cutter->right, &cutter->next, false, &settled))
         return FAILED;
-    bool group_is_settled = cutter->group.rows && compare(cutter, &cutter->group.key, &cutter->next) < 0;
+    bool group_is_settled = cutter->group.pieces.rows && compare(cutter, &cutter->group.key, &cutter->next) < 0;
     if (!ready && !settled && !group_is_settled) {
         bool left_is_behind =
             !ordered_rows(&cutter->left) && compare(cutter, &cutter->left.horizon, &cutter->right.horizon) <= 0;
@@ -153,7 +144,7 @@ static enum progress cut_ready_rows(struct join_cutter *cutter, struct work *wor
     if (ready || (settled && join_keeps_right(cutter->join))) {
         if (!begin_segment(cutter, ready, cut) || !add_right_rows(cutter, cut))
             return FAILED;
-        cut->segment->right_settled = settled + (group_is_settled ? cutter->group.rows : 0);
+        cut->segment->right_settled = settled + (group_is_settled ? (uint32_t)cutter->group.pieces.rows : 0);
     }
     ordered_skip(&cutter->left, ready);
     ordered_skip(&cutter->right, settled);
@@ -211,23 +202,16 @@ enum dispatch join_cutter_next(struct join_cutter *cutter, struct work *work, bo
     return progress == MADE_A_CUT ? DISPATCH_WORK : progress == STUCK ? DISPATCH_WAIT : DISPATCH_FAILED;
 }
 
-bool cut_load(struct cut *cut, struct flow_operator *op, struct weir_error *error)
+bool cut_load(struct cut *cut, struct weir_error *error)
 {
-    if (cut->store)
-        cut->segment->right = batch_store_get(cut->store, cut->stored, error);
-    else if (cut->piece_count == 1)
-        cut->segment->right = batch_share(op->buffers, cut->pieces[0].batch);
-    else if (cut->piece_count)
-        cut->segment->right = batch_concatenate(op->buffers, cut->pieces, cut->piece_count);
-    else
+    if (!cut->store && !cut->pieces.count)
         return true;
+    cut->segment->right = cut->store ? batch_store_get(cut->store, cut->stored, error) : pieces_join(&cut->pieces);
     return cut->segment->right != NULL;
 }
 
 void cut_free(struct cut *cut)
 {
-    for (size_t piece = 0; piece < cut->piece_count; piece++)
-        batch_free((struct batch *)cut->pieces[piece].batch);
-    weir_free(cut->pieces);
+    pieces_free(&cut->pieces);
     segment_release(cut->segment);
 }

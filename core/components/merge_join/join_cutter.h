@@ -18,8 +18,7 @@ struct join_cutter {
 /* A segment whose right rows are not yet in one batch. */
 struct cut {
     struct segment *segment;
-    struct row_range *pieces;
-    size_t piece_count;
+    struct pieces pieces;
     const struct batch_store *store; /* or NULL */
     size_t stored;
 };
@@ -30,5 +29,5 @@ enum dispatch join_cutter_next(struct join_cutter *cutter, struct work *work, bo
 void join_cutter_close(struct join_cutter *cutter);
 
 /* Sets the segment's right rows. */
-bool cut_load(struct cut *cut, struct flow_operator *op, struct weir_error *error);
+bool cut_load(struct cut *cut, struct weir_error *error);
 void cut_free(struct cut *cut);

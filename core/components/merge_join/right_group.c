@@ -2,19 +2,15 @@
 
 static void drop_pieces(struct right_group *group)
 {
-    for (size_t piece = 0; piece < group->piece_count; piece++)
-        batch_free((struct batch *)group->pieces[piece].batch);
-    operator_hold(group->store.op, -(int64_t)group->rows, -(int64_t)group->bytes);
-    group->piece_count = group->bytes = group->rows = 0;
+    operator_hold(group->store.op, -(int64_t)group->pieces.rows, -(int64_t)group->pieces.bytes);
+    pieces_free(&group->pieces);
 }
 
 bool group_store_pieces(struct right_group *group, struct weir_error *error)
 {
-    if (!group->piece_count)
+    if (!group->pieces.count)
         return true;
-    struct weir_memory *memory = group->store.op->buffers;
-    struct batch *rows = group->piece_count == 1 ? batch_share(memory, group->pieces[0].batch)
-                                                 : batch_concatenate(memory, group->pieces, group->piece_count);
+    struct batch *rows = pieces_join(&group->pieces);
     drop_pieces(group);
     return rows && batch_store_add(&group->store, rows, error);
 }
@@ -24,18 +20,12 @@ bool group_add(struct right_group *group, struct ordered_input *feed, uint32_t r
     struct flow_operator *op = group->store.op;
     if (!rows)
         return true;
-    if ((group_is_empty(group) && !ordered_place(feed, 0, &group->key)) ||
-        !WEIR_RESERVE(op->memory, group->pieces, group->piece_capacity, group->piece_count + 1))
+    struct pieces *pieces = &group->pieces;
+    size_t bytes_before = pieces->bytes;
+    if ((group_is_empty(group) && !ordered_place(feed, 0, &group->key)) || !pieces_add(pieces, ordered_cut(feed, rows)))
         return false;
-    struct batch *piece = ordered_cut(feed, rows);
-    if (!piece)
-        return false;
-    size_t bytes = batch_size(piece);
-    group->pieces[group->piece_count++] = (struct row_range){piece, 0, rows};
-    group->rows += rows;
-    group->bytes += bytes;
-    operator_hold(op, rows, (int64_t)bytes);
-    bool are_few = group->rows <= op->buffer_rows / 2 && group->bytes <= op->buffer_bytes / 2;
+    operator_hold(op, rows, (int64_t)(pieces->bytes - bytes_before));
+    bool are_few = pieces->rows <= op->buffer_rows / 2 && pieces->bytes <= op->buffer_bytes / 2;
     return are_few || group_store_pieces(group, error);
 }
 
@@ -44,6 +34,4 @@ void group_clear(struct right_group *group)
     drop_pieces(group);
     batch_store_clear(&group->store);
     bound_free(&group->key);
-    weir_free(group->pieces);
-    *group = (struct right_group){.store = group->store};
 }

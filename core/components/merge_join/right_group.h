@@ -2,22 +2,19 @@
 #pragma once
 
 #include "components/common/ordered_input.h"
-#include "data/columns/gather.h"
+#include "data/columns/pieces.h"
 #include "exec/batch_store.h"
 
-/* Start one as {.store.op = op}. */
+/* Start one as {.pieces.memory = op->buffers, .store.op = op}. */
 struct right_group {
     struct bound key;
-    struct row_range *pieces;
-    size_t piece_count, piece_capacity;
-    uint32_t rows; /* in the pieces */
-    size_t bytes;
+    struct pieces pieces;
     struct batch_store store;
 };
 
 static inline bool group_is_empty(const struct right_group *group)
 {
-    return !group->rows && !group->store.count;
+    return !group->pieces.rows && !group->store.count;
 }
 
 /* Moves the feed's next rows, which all have the group's key, into it. */

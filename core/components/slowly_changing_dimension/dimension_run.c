@@ -18,9 +18,9 @@ enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work)
     enum dispatch loading = reference_dispatch(state->reference, work, &job->loading);
     if (loading != DISPATCH_DONE)
         return loading;
-    enum arrival arrival = operator_take(op, work, 0, &work->input);
-    if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_NONE ? DISPATCH_WAIT : arrival == ARRIVAL_END ? DISPATCH_DONE : DISPATCH_FAILED;
+    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    if (arrival != DISPATCH_WORK)
+        return arrival;
     work->first_row = state->rows_taken;
     state->rows_taken += work->input->rows;
     return DISPATCH_WORK;
@@ -212,12 +212,11 @@ static bool refuse_repeats(struct flow_operator *op, struct work *work)
 static bool emit_route(struct flow_operator *op, struct work *work, enum route route)
 {
     struct dimension_work *job = work->data;
-    const struct weir_order *order = &op->component->outputs[route].order;
     struct batch *rows = job->routed[route];
     job->routed[route] = NULL;
     return (!rows || work_emit(work, route, rows)) &&
            (!operator_output_wants_watermarks(op, route) ||
-            work_emit_watermark(work, route, watermark_at_row(op->buffers, order, work->input, work->input->rows - 1)));
+            work_emit_watermark(work, route, operator_watermark_after(op, route, work->input)));
 }
 
 bool dimension_deliver(struct flow_operator *op, struct work *work)

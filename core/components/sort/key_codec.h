@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/columns/keys.h"
+#include "data/hash/zigzag.h"
 
 /* Rows are packed and unpacked a column at a time, in strips short enough to stay in the nearest cache. */
 enum { STRIP_ROWS = 128 };
@@ -10,9 +11,3 @@ enum { STRIP_ROWS = 128 };
 void keys_measure(const struct batch *keys, uint32_t first, uint32_t rows, size_t *lengths);
 /* Writes each key at its cursor, which moves on. Up to 8 bytes after the key are scribbled on. */
 void keys_encode(const struct key_spec *spec, const struct batch *keys, uint32_t first, uint32_t rows, char **cursors);
-
-/* How many bytes a number needs; 0 needs none. */
-static inline unsigned significant_bytes(uint64_t number)
-{
-    return (71 - (unsigned)__builtin_clzll(number | 1)) / 8 - (number == 0);
-}

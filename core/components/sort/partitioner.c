@@ -1,5 +1,7 @@
 #include "components/sort/partitioner.h"
 
+#include "base/counting_sort.h"
+
 /* Searches run side by side, since each step of one must wait for the step before. */
 enum { LANES = 8, PREFETCH_AHEAD = 16 };
 
@@ -124,16 +126,11 @@ bool deal_pile(const struct deal *deal, size_t pile)
     uint32_t *buckets = (uint32_t *)(copy + count), *starts = deal->starts + pile * (deal->bucket_count + 1);
     find_buckets(deal, entries, count, (uint64_t *)copy, buckets);
     memcpy(copy, entries, count * sizeof *copy);
-    /* Each bucket's count becomes its start, one place late; filling the bucket moves that on to the next one's. */
     memset(starts, 0, (deal->bucket_count + 1) * sizeof *starts);
     uint32_t *next = starts + 1;
     for (size_t index = 0; index < count; index++)
         next[buckets[index]]++;
-    for (uint32_t bucket = 0, start = 0; bucket < deal->bucket_count; bucket++) {
-        uint32_t size = next[bucket];
-        next[bucket] = start;
-        start += size;
-    }
+    counts_to_starts(next, deal->bucket_count);
     for (size_t index = 0; index < count; index++)
         entries[next[buckets[index]]++] = copy[index];
     weir_free(copy);

@@ -3,6 +3,8 @@
  * sorted among themselves in the same way. As no two rows have the same key, that comes to an end. */
 #include "components/sort/radix.h"
 
+#include "base/counting_sort.h"
+
 enum { FEW_ENTRIES = 20, MAX_SLOT_BITS = 12, PREFETCH_AHEAD = 16 };
 
 /* Entries whose keys agree up to `depth`. */
@@ -49,18 +51,13 @@ static void spread(struct sort_entry *entries, size_t count, struct sort_entry *
     unsigned range_bits = bit_width(most - least), bits = MIN(MIN(bit_width(count), MAX_SLOT_BITS), range_bits);
     unsigned shift = range_bits - bits;
     size_t slots = ((most - least) >> shift) + 1;
-    uint32_t ends[1 << MAX_SLOT_BITS], largest = 0;
+    uint32_t ends[1 << MAX_SLOT_BITS];
     memset(ends, 0, slots * sizeof *ends);
     for (size_t index = 0; index < count; index++) {
         room[index] = entries[index];
         ends[(entries[index].digit - least) >> shift]++;
     }
-    for (uint32_t slot = 0, start = 0; slot < slots; slot++) {
-        uint32_t size = ends[slot];
-        ends[slot] = start;
-        start += size;
-        largest = MAX(largest, size);
-    }
+    uint32_t largest = counts_to_starts(ends, slots);
     for (size_t index = 0; index < count; index++)
         entries[ends[(room[index].digit - least) >> shift]++] = room[index];
     if (!shift || largest <= FEW_ENTRIES)

@@ -246,10 +246,10 @@ static enum dispatch dispatch_batch(struct flow_operator *op, struct work *work)
     struct sorter *sorter = op->state;
     if (sorter->input_ended || must_spill(op))
         return DISPATCH_DONE;
-    enum arrival arrival = operator_take(op, work, 0, &work->input);
-    sorter->input_ended = arrival == ARRIVAL_END;
-    if (arrival != ARRIVAL_BATCH)
-        return arrival == ARRIVAL_END ? DISPATCH_DONE : arrival == ARRIVAL_NONE ? DISPATCH_WAIT : DISPATCH_FAILED;
+    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    sorter->input_ended = arrival == DISPATCH_DONE;
+    if (arrival != DISPATCH_WORK)
+        return arrival;
     sorter->bytes_read += batch_size(work->input);
     size_t grown = operator_bytes(op) / SLABS_PER_DOUBLING / HUGE_PAGE * HUGE_PAGE;
     size_t likely = MAX(4 * KILOBYTE, 16 * sorter->bytes_read);

@@ -12,17 +12,6 @@
 
 enum { LENGTH_BITS = 4, LENGTH_MASK = (1 << LENGTH_BITS) - 1 };
 
-/* Folds the sign into the lowest bit, so that small negative numbers are short too. */
-static inline uint64_t fold_sign(uint64_t word)
-{
-    return word << 1 ^ -(word >> 63);
-}
-
-static inline uint64_t unfold_sign(uint64_t word)
-{
-    return word >> 1 ^ -(word & 1);
-}
-
 /* A strip's first words; `room` is used if the column does not already have them as such. */
 static const uint64_t *low_words(const struct column *column, uint32_t first, uint32_t rows, uint64_t *room)
 {
@@ -51,7 +40,7 @@ static unsigned measure_words(const uint64_t *words, const uint8_t *nulls, uint3
 {
     uint64_t bits = 0;
     for (size_t row = 0; row < rows; row++)
-        bits |= fold_sign(words[row]);
+        bits |= zigzag_encode(words[row]);
     unsigned length = significant_bytes(bits);
     for (size_t row = 0; row < rows; row++)
         sizes[row] += 1 + (nulls && nulls[row] ? 0 : length);
@@ -75,7 +64,7 @@ static void encode_words(const uint64_t *words, const uint8_t *nulls, uint32_t r
 {
     for (size_t row = 0; row < rows; row++) {
         unsigned tag = nulls && nulls[row] ? (unsigned)nulls[row] << LENGTH_BITS : length;
-        uint64_t word = htole64(fold_sign(words[row]));
+        uint64_t word = htole64(zigzag_encode(words[row]));
         char *out = cursors[row];
         cursors[row] = out + 1 + (tag & LENGTH_MASK);
         *out = (char)tag;
@@ -110,7 +99,7 @@ static bool decode_words(const char **restrict cursors, uint32_t rows, uint64_t 
         uint64_t word;
         memcpy(&word, cursors[row] + 1, sizeof word);
         cursors[row] += 1 + length;
-        words[row] = unfold_sign(le64toh(word) & masks[length]);
+        words[row] = zigzag_decode(le64toh(word) & masks[length]);
         nulls[row] = (uint8_t)(tag >> LENGTH_BITS);
         tags |= tag;
     }

@@ -2,7 +2,6 @@
 
 #include "base/characters.h"
 #include "base/folding.h"
-#include "base/host.h"
 #include "components/term_lookup/tokens.h"
 
 #include <string.h>
@@ -10,91 +9,67 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Nodes are named by 1 + their index. */
-enum { ROOT = 0, NO_NODE = 0, LONGEST_LOWERED_WORD = 128 };
+enum { LONGEST_LOWERED_WORD = 128 };
+
+/* Stands for a node, as their numbers in the table do. */
+#define ROOT NO_ROW
 
 struct term_node {
-    size_t token_at;
-    uint32_t token_length, parent;
-    uint32_t term; /* that ends here, or NO_TERM */
+    struct hash_key branch;
+    uint32_t term; /* 1 + the one that ends here, or 0 */
     bool has_children;
 };
 
-static struct span token_of(const struct term_tree *tree, const struct term_node *node)
+struct term_tree term_tree_start(struct weir_memory *memory)
 {
-    return (struct span){tree->tokens.bytes + node->token_at, node->token_length};
+    return (struct term_tree){.nodes = key_table_start(memory, sizeof(struct term_node))};
 }
 
-/* The slot with that child, or the empty one where it belongs. */
-static uint32_t *slot_of(const struct term_tree *tree, uint32_t parent, struct span token)
+static struct term_node *node_at(const struct term_tree *tree, uint32_t node)
 {
-    for (uint64_t place = XXH3_64bits_withSeed(token.bytes, token.length, parent);; place++) {
-        uint32_t *slot = &tree->slots[place & (tree->slot_count - 1)];
-        if (*slot == NO_NODE)
-            return slot;
-        const struct term_node *node = &tree->nodes[*slot - 1];
-        if (node->parent == parent && node->token_length == token.length &&
-            memcmp(token_of(tree, node).bytes, token.bytes, token.length) == 0)
-            return slot;
-    }
+    return (struct term_node *)key_table_record(&tree->nodes, node);
 }
 
-/* Most words are no term, and in a sparse table that shows at the first slot. */
-static bool make_room(struct term_tree *tree)
+/* The token as a long key, with the parent in the bits above its length. */
+static struct hash_key branch_key(uint32_t parent, struct span token, uint64_t *hash)
 {
-    if (tree->node_count == NO_TERM ||
-        !WEIR_RESERVE(tree->memory, tree->nodes, tree->node_capacity, tree->node_count + 1))
-        return false;
-    if (tree->node_count < tree->slot_count / 4)
-        return true;
-    size_t slot_count = MAX(2 * tree->slot_count, 1024);
-    uint32_t *slots = weir_alloc_zeroed(tree->memory, slot_count, sizeof *slots);
-    if (!slots)
-        return false;
-    weir_free(tree->slots);
-    tree->slots = slots;
-    tree->slot_count = slot_count;
-    for (uint32_t index = 0; index < tree->node_count; index++)
-        *slot_of(tree, tree->nodes[index].parent, token_of(tree, &tree->nodes[index])) = index + 1;
-    return true;
+    *hash = XXH3_64bits_withSeed(token.bytes, token.length, parent);
+    return (struct hash_key){.bytes = token.bytes, .tail = KEY_IS_LONG | (uint64_t)parent << 32 | token.length};
+}
+
+/* NO_ROW if there is none. */
+static uint32_t child_of(const struct term_tree *tree, uint32_t parent, struct span token)
+{
+    uint64_t hash;
+    struct hash_key key = branch_key(parent, token, &hash);
+    return key_table_find(&tree->nodes, &key, hash);
 }
 
 bool term_tree_add(struct term_tree *tree, struct span term, bool *is_new)
 {
-    uint32_t parent = ROOT;
-    tree->tokens.memory = tree->memory;
+    uint32_t node = ROOT;
     for (struct span token = next_token(&term); token.length; token = next_token(&term)) {
-        if (!make_room(tree))
+        if (node != ROOT)
+            node_at(tree, node)->has_children = true;
+        uint64_t hash;
+        struct hash_key key = branch_key(node, token, &hash);
+        if (!key_table_add(&tree->nodes, &(struct key_list){.count = 1, .keys = &key, .hashes = &hash}, NULL, 1, &node))
             return false;
-        uint32_t *slot = slot_of(tree, parent, token);
-        if (*slot == NO_NODE) {
-            tree->nodes[tree->node_count++] =
-                (struct term_node){tree->tokens.length, (uint32_t)token.length, parent, NO_TERM, false};
-            *slot = (uint32_t)tree->node_count;
-            weir_text_append(&tree->tokens, token.bytes, token.length);
-            if (tree->tokens.failed)
-                return false;
-        }
-        if (parent != ROOT)
-            tree->nodes[parent - 1].has_children = true;
-        parent = *slot;
     }
-    *is_new = parent != ROOT && tree->nodes[parent - 1].term == NO_TERM;
+    *is_new = node != ROOT && !node_at(tree, node)->term;
     if (*is_new)
-        tree->nodes[parent - 1].term = tree->term_count++;
+        node_at(tree, node)->term = ++tree->term_count;
     return true;
 }
 
 void term_tree_free(struct term_tree *tree)
 {
-    weir_free(tree->nodes);
-    weir_free(tree->slots);
-    weir_text_free(&tree->tokens);
+    key_table_clear(&tree->nodes);
 }
 
 static uint32_t term_at(const struct term_tree *tree, uint32_t node)
 {
-    return node == NO_NODE ? NO_TERM : tree->nodes[node - 1].term;
+    return node == NO_ROW || !node_at(tree, node)->term ? NO_TERM : node_at(tree, node)->term - 1;
 }
 
 static uint32_t term_of_plural(const struct term_tree *tree, uint32_t parent, struct span word)
@@ -102,7 +77,7 @@ static uint32_t term_of_plural(const struct term_tree *tree, uint32_t parent, st
     struct singular singulars[MAX_SINGULARS];
     uint32_t term = NO_TERM;
     for (size_t index = 0, count = singulars_of(word, singulars); index < count && term == NO_TERM; index++)
-        term = term_at(tree, *slot_of(tree, parent, (struct span){singulars[index].letters, singulars[index].length}));
+        term = term_at(tree, child_of(tree, parent, (struct span){singulars[index].letters, singulars[index].length}));
     return term;
 }
 
@@ -113,14 +88,14 @@ static uint32_t match_from(const struct term_search *search, struct span token, 
     uint32_t found = NO_TERM;
     struct span ahead = *rest;
     for (uint32_t parent = ROOT; token.length; token = next_token(&ahead)) {
-        uint32_t node = *slot_of(tree, parent, token), term = term_at(tree, node);
+        uint32_t node = child_of(tree, parent, token), term = term_at(tree, node);
         if (term == NO_TERM)
             term = term_of_plural(tree, parent, token);
         if (term != NO_TERM) {
             found = term;
             *rest = ahead;
         }
-        if (node == NO_NODE || !tree->nodes[node - 1].has_children || (found != NO_TERM && !search->prefers_longest))
+        if (node == NO_ROW || !node_at(tree, node)->has_children || (found != NO_TERM && !search->prefers_longest))
             break;
         parent = node;
     }

@@ -1,21 +1,17 @@
 /* The terms of a Term Lookup, as a tree with a token on each branch, kept in one hash table. */
 #pragma once
 
-#include "data/columns/column.h"
+#include "data/hash/key_table.h"
 
 #define NO_TERM UINT32_MAX
 
-/* Start one as {.memory = account}. Terms are numbered in the order they were added. */
+/* Terms are numbered in the order they were added. */
 struct term_tree {
-    struct weir_memory *memory;
-    struct term_node *nodes;
-    size_t node_count, node_capacity;
-    uint32_t *slots; /* 1 + a node's index, or 0 */
-    size_t slot_count;
-    struct weir_text tokens;
+    struct key_table nodes;
     uint32_t term_count;
 };
 
+struct term_tree term_tree_start(struct weir_memory *memory);
 /* `*is_new` is false for a term that is blank, or already there. False when out of memory. */
 bool term_tree_add(struct term_tree *tree, struct span term, bool *is_new);
 void term_tree_free(struct term_tree *tree);

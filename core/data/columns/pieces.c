@@ -49,6 +49,13 @@ struct batch *pieces_take(struct pieces *pieces, size_t rows)
     return taken;
 }
 
+struct batch *pieces_join(const struct pieces *pieces)
+{
+    const struct row_range *first = pieces->ranges;
+    return pieces->count == 1 ? batch_slice(pieces->memory, first->batch, first->first, first->rows)
+                              : batch_concatenate(pieces->memory, pieces->ranges, pieces->count);
+}
+
 void pieces_free(struct pieces *pieces)
 {
     drop_first(pieces, pieces->count);

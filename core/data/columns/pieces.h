@@ -15,5 +15,7 @@ struct pieces {
 bool pieces_add(struct pieces *pieces, struct batch *batch);
 /* Removes the first `rows`, of which there is at least one, and gives them as one batch. On failure they stay. */
 struct batch *pieces_take(struct pieces *pieces, size_t rows);
+/* All of them, of which there is at least one, as one batch. They stay. */
+struct batch *pieces_join(const struct pieces *pieces);
 /* It can be used again. */
 void pieces_free(struct pieces *pieces);

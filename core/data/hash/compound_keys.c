@@ -1,16 +1,17 @@
 #include "data/hash/compound_keys.h"
 
 #include "data/columns/gather.h"
+#include "data/hash/zigzag.h"
 
 enum { TAG_LONG = 254, TAG_NULL = 255 };
 
 /* Writes a whole word, whatever part of it counts. Returns the field's size. */
 static inline uint32_t put_number(char *field, uint64_t bits, bool is_null)
 {
-    uint64_t folded = bits << 1 ^ -(bits >> 63);
-    uint32_t size = is_null ? 0 : (71 - (uint32_t)__builtin_clzll(folded | 1)) / 8;
+    uint64_t number = zigzag_encode(bits);
+    uint32_t size = is_null ? 0 : significant_bytes(number | 1);
     field[0] = (char)(is_null ? TAG_NULL : size);
-    memcpy(field + 1, &folded, sizeof folded);
+    memcpy(field + 1, &number, sizeof number);
     return 1 + size;
 }
 
@@ -53,9 +54,9 @@ bool compound_keys_pack(struct column *room, uint32_t *ends, struct weir_memory 
 static inline uint64_t take_number(const char **field)
 {
     uint32_t tag = (uint8_t)(*field)[0], size = tag == TAG_NULL ? 0 : tag;
-    uint64_t folded = size ? load_word(*field + 1) & UINT64_MAX >> (64 - 8 * size) : 0;
+    uint64_t number = size ? load_word(*field + 1) & UINT64_MAX >> (64 - 8 * size) : 0;
     *field += 1 + size;
-    return folded >> 1 ^ -(folded & 1);
+    return zigzag_decode(number);
 }
 
 static inline struct span text_at(const char *field)

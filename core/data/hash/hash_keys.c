@@ -1,5 +1,6 @@
 #include "data/hash/hash_keys.h"
 
+#include "base/counting_sort.h"
 #include "data/columns/gather.h"
 #include "data/hash/compound_keys.h"
 
@@ -185,16 +186,11 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
 void hashes_partition(const uint64_t *hashes, uint32_t count, unsigned shift, uint32_t mask, uint32_t *starts,
                       uint32_t *rows)
 {
-    /* Each cursor ends where the next partition starts. */
     uint32_t *cursors = starts + 1;
     memset(starts, 0, ((size_t)mask + 2) * sizeof *starts);
     for (uint32_t row = 0; row < count; row++)
         cursors[hashes[row] >> shift & mask]++;
-    for (uint32_t partition = 0, start = 0; partition <= mask; partition++) {
-        uint32_t size = cursors[partition];
-        cursors[partition] = start;
-        start += size;
-    }
+    counts_to_starts(cursors, (size_t)mask + 1);
     for (uint32_t row = 0; row < count; row++)
         rows[cursors[hashes[row] >> shift & mask]++] = row;
 }

@@ -11,7 +11,9 @@ struct hash_key {
         uint64_t head;
         const char *bytes; /* of a long key; borrowed */
     };
-    uint64_t tail; /* its top byte is a short key's length, or a flag below; a long key's length is in its low half */
+    /* The top byte is a short key's length, or a flag below. A long key's length is in the low half; all of its
+     * tail is compared, so the bits between may tell keys with the same bytes apart. */
+    uint64_t tail;
 };
 
 #define SHORT_KEY_SIZE 15

@@ -2,7 +2,6 @@
 #include "components/common/reference/index_feed.h"
 #include "components/common/reference/lru_cache.h"
 #include "components/common/reference/reference_state.h"
-#include "data/columns/gather.h"
 
 /* Each batch costs the index a little memory, so small ones are joined up to this size. */
 #define MIN_BATCH_BYTES (32 * KILOBYTE)
@@ -51,7 +50,7 @@ struct reference *reference_open(struct flow_operator *op, const struct referenc
     struct reference *reference = weir_alloc(op->memory, sizeof *reference);
     if (!reference)
         return NULL;
-    *reference = (struct reference){.op = op, .plan = plan};
+    *reference = (struct reference){.op = op, .plan = plan, .gathered.memory = op->buffers};
     if (plan->mode == CACHE_PARTIAL)
         reference->recent = recent_keys_create(op, reference_recent_limit(reference));
     if ((plan->mode != CACHE_PARTIAL || reference->recent) && open_source(reference, error))
@@ -60,19 +59,11 @@ struct reference *reference_open(struct flow_operator *op, const struct referenc
     return NULL;
 }
 
-static void forget_gathered(struct reference *reference)
-{
-    for (size_t i = 0; i < reference->gathered_count; i++)
-        batch_free((struct batch *)reference->gathered[i].batch);
-    reference->gathered_count = reference->gathered_bytes = 0;
-}
-
 void reference_close(struct reference *reference)
 {
     if (!reference)
         return;
-    forget_gathered(reference);
-    weir_free(reference->gathered);
+    pieces_free(&reference->gathered);
     weir_free(reference->descends);
     if (!reference->shared)
         row_index_free(reference->index);
@@ -90,46 +81,28 @@ static struct index_limits limits_now(const struct reference *reference)
                                  reference->op->threads};
 }
 
-/* Takes the batch. */
-static bool gather(struct reference *reference, struct batch *batch)
-{
-    const struct reference_plan *plan = reference->plan;
-    struct flow_operator *op = reference->op;
-    if (!batch->rows || reference->cache) {
-        batch_free(batch);
-        return true;
-    }
-    struct batch *read = batch_project(op->buffers, batch, plan->input_read, plan->input_read_count);
-    batch_free(batch);
-    if (!read ||
-        !WEIR_RESERVE(op->memory, reference->gathered, reference->gathered_capacity, reference->gathered_count + 1)) {
-        batch_free(read);
-        return false;
-    }
-    reference->gathered[reference->gathered_count++] = (struct row_range){read, 0, read->rows};
-    reference->gathered_bytes += batch_size(read);
-    return true;
-}
-
 static enum dispatch dispatch_from_input(struct reference *reference, struct work *work, struct reference_work *job)
 {
-    struct flow_operator *op = reference->op;
-    while (reference->gathered_bytes < MIN_BATCH_BYTES) {
+    const struct reference_plan *plan = reference->plan;
+    struct pieces *gathered = &reference->gathered;
+    while (gathered->bytes < MIN_BATCH_BYTES) {
         struct batch *batch;
-        enum arrival arrival = operator_take(op, work, reference->plan->input, &batch);
-        if (arrival == ARRIVAL_END)
+        enum dispatch arrival = operator_take(reference->op, work, plan->input, &batch);
+        if (arrival == DISPATCH_DONE)
             break;
-        if (arrival == ARRIVAL_NONE)
-            return DISPATCH_WAIT;
-        if (arrival == ARRIVAL_FAILED || !gather(reference, batch))
+        if (arrival != DISPATCH_WORK)
+            return arrival;
+        bool ok =
+            !batch->rows || reference->cache ||
+            pieces_add(gathered, batch_project(gathered->memory, batch, plan->input_read, plan->input_read_count));
+        batch_free(batch);
+        if (!ok)
             return DISPATCH_FAILED;
     }
-    if (!reference->gathered_count)
+    if (!gathered->count)
         return DISPATCH_DONE;
-    job->rows = reference->gathered_count == 1
-                    ? batch_share(op->buffers, reference->gathered[0].batch)
-                    : batch_concatenate(op->buffers, reference->gathered, reference->gathered_count);
-    forget_gathered(reference);
+    job->rows = pieces_join(gathered);
+    pieces_free(gathered);
     return job->rows ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
@@ -184,17 +157,12 @@ enum dispatch reference_dispatch(struct reference *reference, struct work *work,
     if (reference->stage == REFERENCE_READY)
         return DISPATCH_DONE;
 
-    bool is_between_stages = reference->builders == 0 || reference->builders == op->threads;
-    if (is_between_stages && operator_work_under_way(op))
-        return DISPATCH_WAIT;
-    if (reference->builders == op->threads) {
+    enum dispatch dispatch = operator_dispatch_to_all(op, &reference->builders);
+    if (dispatch == DISPATCH_DONE)
         reference->stage = REFERENCE_READY;
-        return DISPATCH_DONE;
-    }
-    if (reference->builders++ == 0 && !start_building(reference, &work->error))
-        return DISPATCH_FAILED;
-    job->builds = true;
-    return DISPATCH_WORK;
+    job->builds = dispatch == DISPATCH_WORK;
+    return job->builds && reference->builders == 1 && !start_building(reference, &work->error) ? DISPATCH_FAILED
+                                                                                               : dispatch;
 }
 
 static bool add_rows(struct reference *reference, struct reference_work *job, struct weir_error *error)

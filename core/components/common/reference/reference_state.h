@@ -2,6 +2,7 @@
 #pragma once
 
 #include "components/common/reference/reference.h"
+#include "data/columns/pieces.h"
 
 enum reference_stage { REFERENCE_CHOOSING, REFERENCE_READING, REFERENCE_BUILDING, REFERENCE_READY };
 
@@ -17,8 +18,7 @@ struct reference {
     enum reference_stage stage;
     struct cache *cache;
     struct shared_index *shared; /* the cache's, which then owns `index` */
-    struct row_range *gathered;  /* batches of the input that are too small for a work item of their own */
-    size_t gathered_count, gathered_capacity, gathered_bytes;
+    struct pieces gathered;      /* batches of the input that are too small for a work item of their own */
     size_t sequence;
     unsigned builders;
     struct index_limits limits;

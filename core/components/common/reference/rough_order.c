@@ -1,5 +1,6 @@
 #include "components/common/reference/rough_order.h"
 
+#include "base/counting_sort.h"
 #include "base/host.h"
 
 #include <string.h>
@@ -32,11 +33,10 @@ static inline uint64_t rank_of(const struct column *keys, uint32_t row, size_t s
 
 static void sort_by_byte(const uint64_t *from, uint64_t *to, uint32_t count, unsigned shift)
 {
-    uint32_t starts[DIGITS + 1] = {0};
+    uint32_t starts[DIGITS] = {0};
     for (uint32_t i = 0; i < count; i++)
-        starts[(from[i] >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
-        starts[digit] += starts[digit - 1];
+        starts[(from[i] >> shift) % DIGITS]++;
+    counts_to_starts(starts, DIGITS);
     for (uint32_t i = 0; i < count; i++)
         to[starts[(from[i] >> shift) % DIGITS]++] = from[i];
 }
