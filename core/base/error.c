@@ -39,9 +39,10 @@ bool weir_fail_within(struct weir_error *error, const char *format, ...)
     va_start(arguments, format);
     set_error(&context, "", format, arguments);
     va_end(arguments);
-    bool is_in_doubt = error->is_in_doubt;
-    weir_fail_setting(error, error->property, "%s: %s", context.message, weir_error_text(error));
-    error->is_in_doubt = is_in_doubt;
+    struct weir_error cause = *error;
+    weir_fail_setting(error, cause.property, "%s: %s", context.message, weir_error_text(&cause));
+    error->kind = cause.message[0] ? cause.kind : WEIR_ERROR_OUT_OF_MEMORY;
+    error->is_in_doubt = cause.is_in_doubt;
     return false;
 }
 

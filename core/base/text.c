@@ -91,3 +91,24 @@ char *weir_text_finish(struct weir_text *text, struct weir_arena *arena)
     weir_text_free(text);
     return copy;
 }
+
+const char *weir_vformat(struct weir_arena *arena, const char *format, va_list arguments)
+{
+    const char *text = weir_arena_vformat(arena, format, arguments);
+    return text ? text : "";
+}
+
+const char *weir_format(struct weir_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = weir_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *weir_text_keep(struct weir_text *text, struct weir_arena *arena)
+{
+    const char *kept = weir_text_finish(text, arena);
+    return kept ? kept : "";
+}

@@ -106,6 +106,7 @@ const struct component_def cache_transform_component = {
                                                .help = "The columns that Lookups find these rows by; add nocase or "
                                                        "nopad to ignore case or trailing spaces")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.is_row_by_row = true, .is_order_sensitive = true},
     .check = check_cache_transform,
     .state_size = sizeof(struct filler),
     .work_size = sizeof(struct column),

@@ -32,6 +32,8 @@ bool check_problem(struct check *check, const char *key, const char *format, ...
 /* The same on the line of one entry inside the property. */
 bool check_problem_at(struct check *check, const char *key, const struct weir_node *entry, const char *format, ...)
     WEIR_PRINTF(4, 5);
+/* Gives a kind to the problem just reported. Returns false. */
+bool check_problem_was(struct check *check, enum weir_error_kind kind);
 /* Reports an error from elsewhere, on the property it names or else on `key`. */
 bool check_error(struct check *check, const char *key, const struct weir_error *error);
 /* For a source that cannot be read now and declares no columns: its columns stay unknown, and the flow is refused

@@ -57,7 +57,7 @@ bool check_column(struct check *check, const char *key, const struct weir_schema
     }
     check_problem(check, key, "there is no column %s%s", name,
                   spelling.best ? weir_spelling_hint(&spelling).text : names.text);
-    return false;
+    return check_problem_was(check, WEIR_ERROR_UNKNOWN_COLUMN);
 }
 
 static bool add_picks(struct check *check, const char *key, const struct weir_schema *schema,

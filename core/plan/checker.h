@@ -43,7 +43,9 @@ bool checker_expect_map(struct checker *checker, const struct weir_node *node, c
 
 enum fit { FITS, INCOMPLETE /* all that is there fits, but a required property is missing */, UNFIT };
 
-/* Holds a map against its properties. `also` is a second table or NULL, and `fixed` a key checked elsewhere. */
+/* Checks one scalar of a property, as its kind asks. */
+bool checker_fit_value(struct checker *checker, const struct weir_property *property, const struct weir_node *node);
+/* Checks a map against its properties. `also` is a second table or NULL, and `fixed` a key checked elsewhere. */
 enum fit checker_fit_properties(struct checker *checker, const struct settings *settings,
                                 const struct weir_property *const *also, const char *fixed);
 /* Reports an entry whose key is none of those that the spelling was offered, unless it is an `x-` key. */

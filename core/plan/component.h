@@ -7,6 +7,7 @@
 #include "plan/traits.h"
 
 struct proposer;
+struct translation;
 
 struct component_def {
     struct weir_component_type type;
@@ -18,6 +19,8 @@ struct component_def {
     /* Optional. Called in its place while a required property or an input is missing, to set other_side for the
      * designer's pickers. The properties that are there fit their table. What it reports is dropped. */
     bool (*describe_other_side)(struct check *check);
+    /* Optional. Gives its outputs as SQL relations, or refuses. Without it, the component stays in the engine. */
+    void (*to_sql)(struct translation *translation);
     /* Others in the flow that name its `connection` get a last, unwritten input from it, so that they can wait. */
     bool fills_connection;
     /* Several of its type in one flow may write to one file; its check sees that they do not clash. */

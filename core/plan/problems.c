@@ -79,9 +79,19 @@ bool check_problem_at(struct check *check, const char *key, const struct weir_no
     return false;
 }
 
+bool check_problem_was(struct check *check, enum weir_error_kind kind)
+{
+    if (!check->arena->exhausted)
+        check->plan->problems[check->plan->problem_count - 1].kind = kind;
+    return false;
+}
+
 bool check_error(struct check *check, const char *key, const struct weir_error *error)
 {
-    return error->message[0] && check_problem(check, error->property[0] ? error->property : key, "%s", error->message);
+    if (!error->message[0])
+        return false;
+    check_problem(check, error->property[0] ? error->property : key, "%s", error->message);
+    return check_problem_was(check, error->kind);
 }
 
 bool check_source_unread(struct check *check)
@@ -136,7 +146,7 @@ void checker_blame_unread_source(struct checker *checker, size_t count)
     bool is_to_blame = false;
     for (size_t i = count; source && i < checker->plan.problem_count; i++) {
         struct weir_problem *problem = &checker->plan.problems[i];
-        if (!strstr(problem->message, "no column "))
+        if (problem->kind != WEIR_ERROR_UNKNOWN_COLUMN)
             continue;
         is_to_blame = true;
         problem->message = weir_arena_format(&checker->arena, "%s, so %s has only the columns that it declares: %s",

@@ -108,7 +108,7 @@ static void list_inputs(struct checker *checker)
 {
     struct settings settings = settings_of(checker, checker->component);
     for (const struct weir_property *const *property = settings.properties; property && *property; property++) {
-        if ((*property)->kind != WEIR_PROPERTY_INPUT && (*property)->kind != WEIR_PROPERTY_INPUTS)
+        if (!weir_property_names(*property, WEIR_NAMES_INPUT))
             continue;
         size_t count;
         const struct weir_node *items = setting_items(&settings, (*property)->key, &count);

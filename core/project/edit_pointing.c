@@ -176,8 +176,7 @@ static bool point_path(struct reference_search *search, struct weir_node *node)
 
 static bool visit_path(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
 {
-    bool is_path = property->kind == WEIR_PROPERTY_READ_PATH || property->kind == WEIR_PROPERTY_WRITE_PATH;
-    return !is_path || point_path(search, value_get(owner, property->key));
+    return !weir_property_names(property, WEIR_NAMES_FILE) || point_path(search, value_get(owner, property->key));
 }
 
 static bool point_folder(struct draft *draft, const char *from, const char *folder)

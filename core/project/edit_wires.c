@@ -39,7 +39,7 @@ static const struct weir_property *choose_input(struct flow_draft *flow, const s
     size_t count = 0;
     for (const struct weir_property *const *next = component_properties(reader); *next; next++) {
         const struct weir_property *property = *next;
-        if (property->kind != WEIR_PROPERTY_INPUT && property->kind != WEIR_PROPERTY_INPUTS)
+        if (!weir_property_names(property, WEIR_NAMES_INPUT))
             continue;
         bool is_free = property->kind == WEIR_PROPERTY_INPUTS || !weir_node_text(reader, property->key);
         if (key ? strcmp(key, property->key) == 0 : is_free)

@@ -144,8 +144,7 @@ bool wire_at(struct weir_node *reader, size_t input, struct draft_wire *wire)
 {
     for (const struct weir_property *const *property = component_properties(reader); *property; property++) {
         const struct weir_node *entry = weir_node_get(reader, (*property)->key);
-        bool is_input = (*property)->kind == WEIR_PROPERTY_INPUT || (*property)->kind == WEIR_PROPERTY_INPUTS;
-        if (!is_input || !entry || entry->is_null || entry->kind == WEIR_MAP)
+        if (!weir_property_names(*property, WEIR_NAMES_INPUT) || !entry || entry->is_null || entry->kind == WEIR_MAP)
             continue;
         size_t count = entry->kind == WEIR_LIST ? entry->count : 1;
         if (input < count) {

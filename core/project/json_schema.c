@@ -7,38 +7,18 @@
 
 /* YAML takes 2026 and true for a number and a truth value, where weir sees text. */
 #define SCALAR "{\"type\": [\"string\", \"number\", \"boolean\"]}"
-#define SCALARS "{\"type\": [\"array\", \"string\", \"number\"], \"items\": " SCALAR "}"
 #define SCALAR_MAP "{\"type\": \"object\", \"additionalProperties\": " SCALAR "}"
 #define PARAMETER                                                                                                      \
     "{\"anyOf\": [" SCALAR                                                                                             \
     ", {\"type\": \"object\", \"required\": [\"type\"], \"properties\": {\"type\": {\"type\": \"string\"}, "           \
     "\"value\": " SCALAR "}, \"patternProperties\": {\"^x-\": {}}, \"additionalProperties\": false}]}"
 
-static const char *shape_of(enum weir_property_kind kind)
-{
-    switch (kind) {
-    case WEIR_PROPERTY_BOOL:
-        return "{\"type\": \"boolean\"}";
-    case WEIR_PROPERTY_INT:
-        return "{\"type\": \"integer\"}";
-    case WEIR_PROPERTY_NUMBER:
-        return "{\"type\": \"number\"}";
-    case WEIR_PROPERTY_CHOICE:
-        return "{}";
-    case WEIR_PROPERTY_SECRET:
-        return "{\"type\": \"string\", \"pattern\": \"^\\\\$\\\\{env:[^}]+\\\\}$\"}";
-    case WEIR_PROPERTY_TEXTS:
-    case WEIR_PROPERTY_INPUTS:
-    case WEIR_PROPERTY_COLUMNS:
-    case WEIR_PROPERTY_KEYS:
-        return SCALARS;
-    case WEIR_PROPERTY_PICKS:
-        return "{\"anyOf\": [" SCALAR ", " SCALAR_MAP ", {\"type\": \"array\", \"items\": {\"anyOf\": [" SCALAR
-               ", " SCALAR_MAP "]}}]}";
-    default:
-        return kind >= WEIR_PROPERTY_KEY_PAIRS ? SCALAR_MAP : SCALAR;
-    }
-}
+static const char *const shape_schemas[] = {
+    [WEIR_SHAPE_SCALAR] = SCALAR,
+    [WEIR_SHAPE_LIST] = "{\"type\": [\"array\", \"string\", \"number\"], \"items\": " SCALAR "}",
+    [WEIR_SHAPE_MIXED] = "{\"anyOf\": [" SCALAR ", " SCALAR_MAP
+                         ", {\"type\": \"array\", \"items\": {\"anyOf\": [" SCALAR ", " SCALAR_MAP "]}}]}",
+    [WEIR_SHAPE_MAP] = SCALAR_MAP};
 
 /* These take over their arguments, and give NULL if any is NULL or memory runs out. */
 static json_t *with(json_t *object, const char *key, json_t *value)
@@ -69,10 +49,12 @@ static json_t *as_read(const char *text)
 
 static json_t *property_schema(const struct weir_property *property)
 {
-    json_t *schema = with(json_loads(shape_of(property->kind), 0, NULL), "description", json_string(property->help));
+    const struct weir_property_form *form = weir_property_form(property->kind);
+    const char *text = form->json_schema ? form->json_schema : shape_schemas[form->shape];
+    json_t *schema = with(json_loads(text, 0, NULL), "description", json_string(property->help));
     if (property->default_value)
         schema = with(schema, "default", as_read(property->default_value));
-    if (property->kind == WEIR_PROPERTY_INT || property->kind == WEIR_PROPERTY_NUMBER) {
+    if (form->has_range) {
         schema = with(schema, "minimum", json_integer(property->min));
         if (property->max)
             schema = with(schema, "maximum", json_integer(property->max));

@@ -84,27 +84,23 @@ struct language {
     char escape;
 };
 
-static const struct language plain_text = {.mentions = {{"${", "}"}}};
-static const struct language expression = {
-    .mentions = {{"@[", "]"}, {"@[User::", "]"}, {"@[$Package::", "]"}, {"@[$Project::", "]"}, {"@", ""}},
-    .literals = {{"\"", "\""}, {"[", "]"}},
-    .escape = '\\'};
-static const struct language sql = {
-    .mentions = {{":", ""}},
-    .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}};
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+static const struct language languages[] = {
+    [WEIR_PLAIN_TEXT] = {.mentions = {{"${", "}"}}},
+    [WEIR_EXPRESSION_TEXT] =
+        {.mentions = {{"@[", "]"}, {"@[User::", "]"}, {"@[$Package::", "]"}, {"@[$Project::", "]"}, {"@", ""}},
+         .literals = {{"\"", "\""}, {"[", "]"}},
+         .escape = '\\'},
+    [WEIR_SQL_TEXT] = {.mentions = {{":", ""}},
+                       .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}}};
 
 static const struct delimiters *mention_at(const struct language *language, const char *text, const char *name)
 {
     for (const struct delimiters *mention = language->mentions; mention->open; mention++) {
-        if (!starts_with(text, mention->open) || !starts_with(text + strlen(mention->open), name))
+        if (!weir_starts_with(text, mention->open) || !weir_starts_with(text + strlen(mention->open), name))
             continue;
         const char *after = text + strlen(mention->open) + strlen(name);
-        if (*mention->close ? starts_with(after, mention->close) : !isalnum((unsigned char)*after) && *after != '_')
+        if (*mention->close ? weir_starts_with(after, mention->close)
+                            : !isalnum((unsigned char)*after) && *after != '_')
             return mention;
     }
     return NULL;
@@ -114,10 +110,10 @@ static const struct delimiters *mention_at(const struct language *language, cons
 static size_t token_length(const struct language *language, const char *text)
 {
     for (const struct delimiters *literal = language->literals; literal->open; literal++) {
-        if (!starts_with(text, literal->open))
+        if (!weir_starts_with(text, literal->open))
             continue;
         size_t length = strlen(literal->open);
-        while (text[length] && !starts_with(text + length, literal->close))
+        while (text[length] && !weir_starts_with(text + length, literal->close))
             length += text[length] == language->escape && text[length + 1] ? 2 : 1;
         return length + (text[length] ? strlen(literal->close) : 0);
     }
@@ -141,10 +137,8 @@ static const char *replace_mentions(struct reference_search *search, const struc
             found = true;
         }
     }
-    arena->exhausted |= changed.failed;
-    const char *result = found ? weir_arena_text(arena, weir_text_string(&changed)) : NULL;
-    weir_text_free(&changed);
-    return result;
+    const char *result = weir_text_finish(&changed, arena);
+    return found ? result : NULL;
 }
 
 static bool follow_in_value(struct reference_search *search, const struct language *language, struct weir_node *value)
@@ -161,10 +155,7 @@ static bool follow_in_value(struct reference_search *search, const struct langua
 static bool visit_parameter_use(struct reference_search *search, struct weir_node *owner,
                                 const struct weir_property *property)
 {
-    bool is_sql = property->kind == WEIR_PROPERTY_SQL || property->kind == WEIR_PROPERTY_SQL_STEPS;
-    const struct language *language = is_sql                                        ? &sql
-                                      : property->kind == WEIR_PROPERTY_EXPRESSIONS ? &expression
-                                                                                    : &plain_text;
+    const struct language *language = &languages[weir_property_form(property->kind)->language];
     if (follow_in_value(search, language, value_get(owner, property->key))) {
         note_user(search, owner);
         own_property(owner, property->key);

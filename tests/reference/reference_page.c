@@ -4,34 +4,6 @@
 
 #include <inttypes.h>
 
-static const char *const kind_names[] = {
-    [WEIR_PROPERTY_TEXT] = "text",
-    [WEIR_PROPERTY_BOOL] = "`true`, `false`",
-    [WEIR_PROPERTY_INT] = "whole number",
-    [WEIR_PROPERTY_NUMBER] = "number",
-    [WEIR_PROPERTY_SIZE] = "size, as `25MB`",
-    [WEIR_PROPERTY_READ_PATH] = "path",
-    [WEIR_PROPERTY_WRITE_PATH] = "path",
-    [WEIR_PROPERTY_SECRET] = "`${env:NAME}`",
-    [WEIR_PROPERTY_INPUT] = "input",
-    [WEIR_PROPERTY_CONNECTION] = "connection",
-    [WEIR_PROPERTY_TABLE] = "table",
-    [WEIR_PROPERTY_SQL] = "SQL",
-    [WEIR_PROPERTY_COLUMN] = "column",
-    [WEIR_PROPERTY_TEXTS] = "`[text, …]`",
-    [WEIR_PROPERTY_INPUTS] = "`[input, …]`",
-    [WEIR_PROPERTY_COLUMNS] = "`[column, …]`",
-    [WEIR_PROPERTY_KEYS] = "`[a, b desc, c nocase]`",
-    [WEIR_PROPERTY_PICKS] = "`[a, b]` or `{new: old}`",
-    [WEIR_PROPERTY_KEY_PAIRS] = "`{column: other}`",
-    [WEIR_PROPERTY_COLUMN_TYPES] = "`{column: type}`",
-    [WEIR_PROPERTY_KEY_POSITIONS] = "`{column: 1, other: -2}`",
-    [WEIR_PROPERTY_EXPRESSIONS] = "`{name: expression}`",
-    [WEIR_PROPERTY_AGGREGATES] = "`{name: sum(x)}`",
-    [WEIR_PROPERTY_TEXT_MAP] = "`{name: text}`",
-    [WEIR_PROPERTY_SQL_STEPS] = "`{connection: SQL}`",
-};
-
 static const char *const group_titles[] = {
     [WEIR_SOURCE] = "Sources", [WEIR_TRANSFORMATION] = "Transformations", [WEIR_DESTINATION] = "Destinations"};
 
@@ -45,16 +17,16 @@ static void add_cell_text(struct weir_text *page, const char *text)
 
 static void add_values(struct weir_text *page, const struct weir_property *property)
 {
-    if (property->kind == WEIR_PROPERTY_CHOICE) {
+    const struct weir_property_form *form = weir_property_form(property->kind);
+    if (!form->wording) {
         for (const char *const *choice = property->choices; *choice; choice++)
             weir_text_format(page, "%s`%s`", choice == property->choices ? "" : ", ", *choice);
         return;
     }
-    weir_text_add(page, kind_names[property->kind]);
-    bool is_number = property->kind == WEIR_PROPERTY_INT || property->kind == WEIR_PROPERTY_NUMBER;
-    if (is_number && property->min > INT32_MIN)
+    weir_text_add(page, form->wording);
+    if (form->has_range && property->min > INT32_MIN)
         weir_text_format(page, " from %" PRId64, property->min);
-    if (is_number && property->max && property->max < INT32_MAX)
+    if (form->has_range && property->max && property->max < INT32_MAX)
         weir_text_format(page, " to %s", weir_count_label((uint64_t)property->max).text);
 }
 

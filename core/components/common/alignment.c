@@ -52,11 +52,13 @@ static bool find_sources(struct check *check, struct alignment *alignment, size_
     for (size_t column = 0; column < alignment->to->count; column++) {
         const char *name = alignment->to->fields[column].name;
         alignment->sources[column] = weir_schema_find(alignment->from, name);
-        if (alignment->sources[column] < 0 && !setting_bool(&check->settings, "fill_missing"))
-            return check_problem(check, "inputs",
-                                 "%s has no column %s, which %s has; add or rename it, "
-                                 "or set fill_missing: true to fill it with NULL",
-                                 check->component->inputs[input].written, name, input_with(check, name));
+        if (alignment->sources[column] < 0 && !setting_bool(&check->settings, "fill_missing")) {
+            check_problem(check, "inputs",
+                          "%s has no column %s, which %s has; add or rename it, "
+                          "or set fill_missing: true to fill it with NULL",
+                          check->component->inputs[input].written, name, input_with(check, name));
+            return check_problem_was(check, WEIR_ERROR_UNKNOWN_COLUMN);
+        }
     }
     return true;
 }

@@ -49,6 +49,7 @@ static void report_expression(struct check *check, const char *key, const struct
                          weir_excerpt(text + error->offset, error->length).text, error->cause.message);
     else
         check_problem_at(check, key, entry, "%s: %s", entry->key, error->cause.message);
+    check_problem_was(check, error->cause.kind);
 }
 
 /* A guess at the longest text that the expression makes on the way. It counts what constants say, and takes a column's

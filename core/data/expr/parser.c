@@ -202,16 +202,21 @@ static struct expr *unknown_column(struct parser *parser, const struct lexeme *t
     }
     if (sql_advice(token))
         return compiler_fail(compiler, token->source, "%s", sql_advice(token));
+    bool is_parameter = false;
+    WEIR_EACH (parameter, compiler->scope->names.parameters, compiler->scope->names.parameter_count)
+        is_parameter |= strcmp(parameter->name, name) == 0;
     if (spelling.best)
-        return compiler_fail(compiler, token->source, "there is no column %s%s", shown.text,
-                             weir_spelling_hint(&spelling).text);
-    for (size_t index = 0; index < compiler->scope->names.parameter_count; index++)
-        if (strcmp(compiler->scope->names.parameters[index].name, name) == 0)
-            return compiler_fail(compiler, token->source, "there is no column %s; the parameter is written @[%s]",
-                                 shown.text, name);
-    return compiler_fail(compiler, token->source,
-                         "there is no column %s; text goes in double quotes, which in YAML is written '%s'", shown.text,
-                         shown.text);
+        compiler_fail(compiler, token->source, "there is no column %s%s", shown.text,
+                      weir_spelling_hint(&spelling).text);
+    else if (is_parameter)
+        compiler_fail(compiler, token->source, "there is no column %s; the parameter is written @[%s]", shown.text,
+                      name);
+    else
+        compiler_fail(compiler, token->source,
+                      "there is no column %s; text goes in double quotes, which in YAML is written '%s'", shown.text,
+                      shown.text);
+    compiler->error->cause.kind = WEIR_ERROR_UNKNOWN_COLUMN;
+    return NULL;
 }
 
 /* [Source].[Column] is the column with that whole name if there is one, and else just Column. */

@@ -5,38 +5,65 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Each has a row in core/plan/property_kinds.c. Their order means nothing. */
 enum weir_property_kind {
-    /* One value. */
     WEIR_PROPERTY_TEXT,
     WEIR_PROPERTY_BOOL,
-    WEIR_PROPERTY_INT,        /* from `min` to `max` */
-    WEIR_PROPERTY_NUMBER,     /* may have a fraction; from `min` to `max` */
-    WEIR_PROPERTY_SIZE,       /* 25MB */
+    WEIR_PROPERTY_INT,    /* from `min` to `max` */
+    WEIR_PROPERTY_NUMBER, /* may have a fraction; from `min` to `max` */
+    WEIR_PROPERTY_SIZE,
     WEIR_PROPERTY_CHOICE,     /* one of `choices`, in any case */
     WEIR_PROPERTY_READ_PATH,  /* takes ${parameters}; relative to the project file */
     WEIR_PROPERTY_WRITE_PATH, /* likewise; refused if the flow also reads it */
-    WEIR_PROPERTY_SECRET,     /* only ${env:NAME} is accepted */
+    WEIR_PROPERTY_SECRET,
     WEIR_PROPERTY_INPUT,      /* component or component.output */
     WEIR_PROPERTY_CONNECTION, /* a connection's name; `choices`, if given, lists the types allowed */
     WEIR_PROPERTY_TABLE,      /* a table on the component's connection */
     WEIR_PROPERTY_SQL,
     WEIR_PROPERTY_COLUMN,
-    /* A list; one value alone stands for a list of one. */
     WEIR_PROPERTY_TEXTS,
     WEIR_PROPERTY_INPUTS,
     WEIR_PROPERTY_COLUMNS,
-    WEIR_PROPERTY_KEYS, /* [a, b desc, c nocase nopad] */
-    /* A list, a map, or a list of both. */
-    WEIR_PROPERTY_PICKS, /* [a, b] or {new: old} */
-    /* A map. */
-    WEIR_PROPERTY_KEY_PAIRS,     /* {first input's column: other side's column nocase nopad} */
-    WEIR_PROPERTY_COLUMN_TYPES,  /* {column: type} */
-    WEIR_PROPERTY_KEY_POSITIONS, /* {column: 1, other: -2 nocase} */
-    WEIR_PROPERTY_EXPRESSIONS,   /* {name: expression} */
-    WEIR_PROPERTY_AGGREGATES,    /* {name: sum(x)} */
-    WEIR_PROPERTY_TEXT_MAP,      /* {name: text} */
-    WEIR_PROPERTY_SQL_STEPS,     /* {connection: sql} */
+    WEIR_PROPERTY_KEYS,
+    WEIR_PROPERTY_PICKS,
+    WEIR_PROPERTY_KEY_PAIRS, /* {first input's column: other side's column nocase nopad} */
+    WEIR_PROPERTY_COLUMN_TYPES,
+    WEIR_PROPERTY_KEY_POSITIONS,
+    WEIR_PROPERTY_EXPRESSIONS,
+    WEIR_PROPERTY_AGGREGATES,
+    WEIR_PROPERTY_TEXT_MAP,
+    WEIR_PROPERTY_SQL_STEPS,
+    WEIR_PROPERTY_KIND_COUNT
 };
+
+/* In a list, one value alone stands for a list of one. WEIR_SHAPE_MIXED is a list, a map, or a list of both. */
+enum weir_property_shape { WEIR_SHAPE_SCALAR, WEIR_SHAPE_LIST, WEIR_SHAPE_MIXED, WEIR_SHAPE_MAP };
+
+/* What the value, a list's items or a map's keys stand for. */
+enum weir_referent {
+    WEIR_NAMES_NOTHING,
+    WEIR_NAMES_FILE,
+    WEIR_NAMES_INPUT,
+    WEIR_NAMES_CONNECTION,
+    WEIR_NAMES_TABLE,
+    WEIR_NAMES_COLUMN,
+    WEIR_NAMES_NEW /* the user makes the names up */
+};
+
+/* What the values are written in, and so how they mention a parameter: ${name}, @[name] or :name. */
+enum weir_language { WEIR_PLAIN_TEXT, WEIR_EXPRESSION_TEXT, WEIR_SQL_TEXT };
+
+struct weir_property_form {
+    enum weir_property_shape shape;
+    enum weir_referent names;
+    enum weir_language language;
+    bool has_range;          /* the property's `min` and `max` apply */
+    const char *wording;     /* Markdown for the reference; NULL lists the choices */
+    const char *example;     /* of a map, for messages */
+    const char *json_schema; /* NULL if the shape says it all */
+};
+
+const struct weir_property_form *weir_property_form(enum weir_property_kind kind);
 
 /* Whose columns a property names, and so which list a picker offers. */
 enum weir_columns_from {
@@ -93,6 +120,11 @@ const struct weir_connection_type *weir_connection_type_find(const char *name);
 /* What every component accepts beside `type` and its own properties, and what a flow accepts beside `components`. */
 extern const struct weir_property *const weir_common_properties[];
 extern const struct weir_property *const weir_flow_properties[];
+
+static inline bool weir_property_names(const struct weir_property *property, enum weir_referent referent)
+{
+    return weir_property_form(property->kind)->names == referent;
+}
 
 const struct weir_property *weir_property_find(const struct weir_property *const *properties, const char *key);
 const char *weir_blocking_name(enum weir_blocking blocking);

@@ -5,10 +5,14 @@
 
 #define WEIR_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 
+/* The causes that code acts on, so that none has to search a message. */
+enum weir_error_kind { WEIR_ERROR_OTHER, WEIR_ERROR_OUT_OF_MEMORY, WEIR_ERROR_UNKNOWN_COLUMN };
+
 struct weir_error {
     char message[1024];
-    char property[32]; /* the setting that would cure it, or "" */
-    bool is_in_doubt;  /* of a commit: it may have taken effect all the same */
+    enum weir_error_kind kind; /* set it after weir_fail; weir_fail_within keeps it */
+    char property[32];         /* the setting that would cure it, or "" */
+    bool is_in_doubt;          /* of a commit: it may have taken effect all the same */
 };
 
 /* All three return false, so that a failure is reported and passed up in one statement. */

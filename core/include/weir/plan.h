@@ -16,6 +16,7 @@ struct weir_problem {
     unsigned line;
     const char *flow, *component, *property; /* NULL where they do not apply */
     const char *message;                     /* the cause and its fix, without the place */
+    enum weir_error_kind kind;
 };
 
 struct weir_output {

@@ -30,6 +30,12 @@ void weir_text_free(struct weir_text *text);
 /* Frees the text, and gives a copy in the arena; NULL if either ran out of memory. */
 char *weir_text_finish(struct weir_text *text, struct weir_arena *arena);
 
+/* Strings in an arena that are never NULL. Out of memory they are "", so test the arena's `exhausted` at the end. */
+const char *weir_format(struct weir_arena *arena, const char *format, ...) WEIR_PRINTF(2, 3);
+const char *weir_vformat(struct weir_arena *arena, const char *format, va_list arguments) WEIR_PRINTF(2, 0);
+/* Frees the text. */
+const char *weir_text_keep(struct weir_text *text, struct weir_arena *arena);
+
 /* The first character as weir_text_add_printable would show it, and how many bytes it takes up. */
 struct weir_shown {
     char text[12];
