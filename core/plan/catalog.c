@@ -119,6 +119,15 @@ const struct weir_property *weir_property_find(const struct weir_property *const
     return NULL;
 }
 
+const struct weir_property *weir_property_of_kind(const struct weir_property *const *properties,
+                                                  enum weir_property_kind kind)
+{
+    for (; properties && *properties; properties++)
+        if ((*properties)->kind == kind)
+            return *properties;
+    return NULL;
+}
+
 const char *weir_blocking_name(enum weir_blocking blocking)
 {
     return blocking == WEIR_STREAMING ? "streaming" : blocking == WEIR_SEMI_BLOCKING ? "semi-blocking" : "blocking";

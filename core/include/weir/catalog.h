@@ -127,4 +127,7 @@ static inline bool weir_property_names(const struct weir_property *property, enu
 }
 
 const struct weir_property *weir_property_find(const struct weir_property *const *properties, const char *key);
+/* The first of that kind, or NULL. */
+const struct weir_property *weir_property_of_kind(const struct weir_property *const *properties,
+                                                  enum weir_property_kind kind);
 const char *weir_blocking_name(enum weir_blocking blocking);

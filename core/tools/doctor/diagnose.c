@@ -24,7 +24,7 @@ void add_fix(struct examination *exam, const char *label, const char *project_te
 
 bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *doubt)
 {
-    if (project_text && label)
+    if (project_text)
         add_fix(exam, doubt ? SAY("%s, %s", label, doubt) : label, doubt ? NULL : project_text);
     return project_text != NULL;
 }

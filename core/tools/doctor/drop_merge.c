@@ -6,8 +6,6 @@
  * looked up as one more column, which the Select, under the Merge's name, drops again. */
 #include "tools/doctor/examination.h"
 
-#include "components/lookup/lookup.h"
-#include "plan/component.h"
 #include "weir/expression.h"
 
 #include <string.h>
@@ -22,16 +20,16 @@ struct rejoin {
     size_t steps;                          /* how many components they pass, other than Selects */
 };
 
-static bool is_only_reader(const struct weir_input *input, const char *type, const char *output)
+static bool is_only_reader(const struct weir_input *input, enum component_role role, const char *output)
 {
     const struct weir_output *source = weir_input_source(input);
-    return is_type(input->from, type) && strcmp(source->name, output) == 0 && source->reader_count == 1;
+    return has_role(input->from, role) && strcmp(source->name, output) == 0 && source->reader_count == 1;
 }
 
 /* An import puts Selects before a Merge, which SSIS does without. */
 static const struct weir_input *before_selects(const struct weir_input *input)
 {
-    while (is_only_reader(input, "select", "output"))
+    while (is_only_reader(input, ROLE_PROJECTION, "output"))
         input = input->from->inputs;
     return input;
 }
@@ -41,25 +39,25 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
 {
     const struct weir_input *at = before_selects(input);
     for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->steps++) {
-        if (!rejoin->fallback && is_only_reader(at, "lookup", "match") &&
+        if (!rejoin->fallback && is_only_reader(at, ROLE_LOOKUP, "match") &&
             has_setting(exam, at->from, "no_match", "ignore"))
             rejoin->fallback = at->from;
-        else if (!is_only_reader(at, "derived_column", "output"))
+        else if (!is_only_reader(at, ROLE_DERIVATION, "output"))
             return false;
         if (reader_count(at->from) > 1 || has_setting(exam, at->from, "duplicates", "all"))
             return false;
     }
-    if (is_type(input->from, "derived_column") && at == input->from->inputs)
+    if (has_role(input->from, ROLE_DERIVATION) && at == input->from->inputs)
         rejoin->defaults = input->from;
-    return is_only_reader(at, "lookup", "no_match");
+    return is_only_reader(at, ROLE_LOOKUP, "no_match");
 }
 
 static bool find_rejoin(const struct examination *exam, const struct weir_component *merge, struct rejoin *rejoin)
 {
-    for (size_t matched = 0; is_type(merge, "merge") && merge->input_count == 2 && matched < 2; matched++) {
+    for (size_t matched = 0; has_role(merge, ROLE_MERGE) && merge->input_count == 2 && matched < 2; matched++) {
         const struct weir_input *matches = before_selects(&merge->inputs[matched]);
         *rejoin = (struct rejoin){.matches = matches, .lookup = matches->from};
-        if (!is_only_reader(matches, "lookup", "match") || !follow_misses(exam, &merge->inputs[!matched], rejoin))
+        if (!is_only_reader(matches, ROLE_LOOKUP, "match") || !follow_misses(exam, &merge->inputs[!matched], rejoin))
             continue;
         if (matches != &merge->inputs[matched])
             rejoin->defaults = NULL;
@@ -69,15 +67,15 @@ static bool find_rejoin(const struct examination *exam, const struct weir_compon
 }
 
 /* The Merge puts one input's rows before the other's where they tie, and one path leaves them as they came. */
-static bool may_tie(const struct examination *exam, const struct weir_component *merge, const struct rejoin *rejoin)
+static bool may_tie(const struct weir_component *merge, const struct rejoin *rejoin)
 {
     if (!merge->internal->runnable)
         return true;
     const struct weir_order order = {weir_input_source(rejoin->matches)->order.keys, merge->outputs[0].order.count};
-    const struct key_spec *keys = &((const struct lookup_config *)rejoin->lookup->internal->config)->keys;
+    const struct key_spec *keys = rejoin->lookup->internal->facts.match_keys;
     WEIR_EACH (part, keys->parts, keys->count)
         if (!order_settles(&order, part->key))
-            return !never_ties(exam, rejoin->lookup->inputs, order.count);
+            return !never_ties(rejoin->lookup->inputs, order.count);
     return false;
 }
 
@@ -85,15 +83,16 @@ static bool may_tie(const struct examination *exam, const struct weir_component 
  * equal rows differ. And ROWHASH() would take in the new columns. */
 static bool key_tells_misses(const struct examination *exam, const struct rejoin *rejoin)
 {
-    const struct lookup_config *config = rejoin->lookup->internal->config;
+    const struct key_spec *keys = rejoin->lookup->internal->facts.match_keys;
     const struct weir_node *columns = weir_node_get(rejoin->defaults->node, "columns");
     WEIR_EACH (column, columns->items, columns->count)
         if (strcasestr(column->text, "ROWHASH"))
             return false;
-    WEIR_EACH (part, config->keys.parts, config->duplicates == DUPLICATES_ERROR ? config->keys.count : 0)
+    WEIR_EACH (part, keys->parts, has_setting(exam, rejoin->lookup, "duplicates", "error") ? keys->count : 0)
         if (part->key.nocase || part->key.nopad || part->peer.kind == WEIR_FLOAT)
             return false;
-    return !config->reference.recipe.nulls_equal && !has_setting(exam, rejoin->lookup, "on_error", "ignore");
+    return !has_setting(exam, rejoin->lookup, "nulls_equal", "true") &&
+           !has_setting(exam, rejoin->lookup, "on_error", "ignore");
 }
 
 /* The key as the reference names it, without nocase or nopad after it. */
@@ -133,9 +132,7 @@ static const struct weir_node *defaults_for_misses(struct weir_arena *arena, con
         struct weir_text text = {.memory = arena->memory};
         weir_text_format(&text, "ISNULL(" FOUND_KEY ") ? (%s) : ", old->items[i].text);
         weir_expression_add_name(&text, old->items[i].key);
-        const char *expression = weir_text_finish(&text, arena);
-        if (expression)
-            weir_value_add_text(arena, columns, old->items[i].key, expression);
+        weir_value_add_text(arena, columns, old->items[i].key, weir_text_keep(&text, arena));
     }
     return columns;
 }
@@ -166,7 +163,7 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
     if (!find_rejoin(exam, merge, &rejoin))
         return false;
     const char *lookup = rejoin.lookup->name;
-    bool ties = may_tie(exam, merge, &rejoin);
+    bool ties = may_tie(merge, &rejoin);
     /* The Select names every column, so all of them must be known. */
     if (rejoin.defaults && !ties && exam->reaches_sources && key_tells_misses(exam, &rejoin))
         offer_edit(
@@ -187,7 +184,7 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
         exam,
         SAY("in SSIS: set the Lookup %s to \"Ignore failure\", and have it return the reference's key too. %s. Then "
             "delete the Merge %s%s",
-            lookup, then ? then : "", merge->name, ties ? ", " TIES_MAY_MOVE : ""),
+            lookup, then, merge->name, ties ? ", " TIES_MAY_MOVE : ""),
         NULL);
     return true;
 }

@@ -2,7 +2,6 @@
 #include "tools/doctor/examination.h"
 
 #include "base/clock.h"
-#include "plan/registry.h"
 
 #include <string.h>
 
@@ -56,11 +55,8 @@ struct evidence run_trial(struct examination *exam, const char *project_text)
 /* Rows read from a pipe would be lost to the real run, and a server is contacted only when asked. */
 static bool is_safe_to_try(const struct examination *exam, const struct weir_component *component)
 {
-    const char *connection = weir_node_text(component->node, "connection");
-    const struct weir_node *settings =
-        connection ? weir_node_get(weir_node_get(exam->plan->root, "connections"), connection) : NULL;
-    const struct connection_def *def = connection_def_find(weir_node_text(settings, "type"));
-    return (!def || !def->on_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component);
+    bool needs_server = is_on_server(exam, weir_node_text(component->node, "connection"));
+    return (!needs_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component);
 }
 
 static uint64_t buffer_rows_of(const struct examination *exam, const struct weir_component *component)
@@ -77,7 +73,7 @@ static bool has_the_flows_shape(const struct examination *exam, const struct wei
         return false;
     for (size_t i = 0; i < flow->component_count; i++)
         if (strcmp(gauges->components[i].name, flow->components[i].name) != 0 ||
-            !is_type(&flow->components[i], gauges->components[i].type))
+            strcmp(gauges->components[i].type, flow->components[i].type->name) != 0)
             return false;
     WEIR_EACH (wire, gauges->wires, gauges->wire_count) {
         const struct weir_component *from = &flow->components[wire->from], *to = &flow->components[wire->to];

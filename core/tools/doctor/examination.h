@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/host.h"
+#include "plan/component.h"
 #include "weir/doctor.h"
 #include "weir/edit.h"
 
@@ -27,7 +28,7 @@ struct examination {
     struct evidence evidence;
 };
 
-#define SAY(...) weir_arena_format(exam->arena, __VA_ARGS__)
+#define SAY(...) weir_format(exam->arena, __VA_ARGS__)
 
 /* ---- Evidence */
 
@@ -86,7 +87,12 @@ struct weir_plan *plan_of_text(struct examination *exam, const char *project_tex
 
 /* ---- Reading the plan */
 
-bool is_type(const struct weir_component *component, const char *type);
+const struct component_traits *traits_of(const struct weir_component *component);
+bool has_role(const struct weir_component *component, enum component_role role);
+/* For each component of the flow, whether it is this one or feeds it. NULL when out of memory. */
+const bool *upstream_of(const struct examination *exam, const struct weir_component *component);
+/* `connection` may be NULL. */
+bool is_on_server(const struct examination *exam, const char *connection);
 /* Its setting, or the default. */
 const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key);
 bool has_setting(const struct examination *exam, const struct weir_component *component, const char *key,
@@ -99,9 +105,7 @@ bool reads_pipe(const struct examination *exam, const struct weir_component *com
 size_t reader_count(const struct weir_component *component);
 /* Whether rows that are equal in the order's keys are equal in the other key too. */
 bool order_settles(const struct weir_order *order, struct weir_key other);
-/* Whether it takes each row alone, and passes it on in its turn. SSIS calls that synchronous. */
-bool is_row_by_row(const struct weir_component *component);
-/* There, ordered input does not make an Aggregate stream. */
+/* In SSIS, ordered input does not make an Aggregate stream. */
 bool blocks_in_ssis(const struct weir_component *component);
 /* Whether SSIS, too, would know that the input is ordered by its first keys. */
 bool ssis_knows_order(const struct weir_input *input, size_t key_count);
@@ -114,15 +118,13 @@ const char *index_statement(struct examination *exam, const char *table, const s
 /* ---- Proof */
 
 /* Whether no two rows of the input can be equal in the first keys of its order. */
-bool never_ties(const struct examination *exam, const struct weir_input *input, size_t key_count);
+bool never_ties(const struct weir_input *input, size_t key_count);
 
 enum read_order {
     READ_AS_STORED,    /* an SQLite table: the same each time, and that order settles the ties of order_by */
     READ_IN_ANY_ORDER, /* a table on a server */
     READ_AS_A_QUERY    /* which may have an order of its own, and give other rows each time */
 };
-
-struct database_read;
 
 enum read_order order_of_read(const struct examination *exam, const struct database_read *read);
 

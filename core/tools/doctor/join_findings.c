@@ -1,16 +1,14 @@
 /* Merge Join's throttle, and keys that multiply rows. */
 #include "tools/doctor/examination.h"
 
-#include "plan/settings.h"
-
 /* A join that gives this many times the rows that it was given has a many-to-many key. */
 enum { MULTIPLIED = 3, ROWS_WORTH_A_FINDING = 1000 };
 
 void find_join_throttle(struct examination *exam, const struct weir_component *component)
 {
-    const char *key = "max_buffers_per_input", *limit = setting_of(exam, component, key);
+    const char *key = traits_of(component)->throttle_key;
     int64_t buffers;
-    if (!text_as_int(limit, &buffers) || buffers > 1)
+    if (!key || !text_as_int(setting_of(exam, component, key), &buffers) || buffers > 1)
         return;
     add_finding(exam, "join_throttle", component,
                 buffers
@@ -18,7 +16,9 @@ void find_join_throttle(struct examination *exam, const struct weir_component *c
                           component->name)
                     : SAY("%s is 0 on %s, so nothing holds back the faster input, and all of it may wait in memory.",
                           key, component->name));
-    if (offer_edit(exam, SAY("set %s back to its default of 5", key), with_setting(exam, component, key, NULL), NULL))
+    const char *usual = weir_property_find(component->type->properties, key)->default_value;
+    if (offer_edit(exam, SAY("set %s back to its default of %s", key, usual), with_setting(exam, component, key, NULL),
+                   NULL))
         note_for_ssis(exam, "today's SSIS ignores MaxBuffersPerInput, and holds back the faster input by itself");
 }
 
@@ -26,8 +26,7 @@ void find_row_multiplier(struct examination *exam, const struct weir_component *
 {
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
     uint64_t given = MAX(gauge->rows_in, gauge->counters[WEIR_REFERENCE_ROWS]);
-    if ((!is_type(component, "merge_join") && !is_type(component, "lookup")) ||
-        gauge->rows_out < MAX(MULTIPLIED * given, ROWS_WORTH_A_FINDING))
+    if (!traits_of(component)->is_join || gauge->rows_out < MAX(MULTIPLIED * given, ROWS_WORTH_A_FINDING))
         return;
     uint64_t largest = gauge->counters[WEIR_LARGEST_GROUP];
     add_finding(exam, "many_to_many", component,

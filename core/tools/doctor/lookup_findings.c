@@ -110,12 +110,12 @@ static void look_at_index(struct examination *exam, const struct weir_component 
         SAY("%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
             lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]));
     offer_cache_mode(exam, lookup, "full", "needs no index");
-    add_fix(exam, SAY("or add a covering index: %s", index ? index : ""), NULL);
+    add_fix(exam, SAY("or add a covering index: %s", index), NULL);
 }
 
 void find_cache_trouble(struct examination *exam, const struct weir_component *component)
 {
-    if (!is_type(component, "lookup"))
+    if (!has_role(component, ROLE_LOOKUP))
         return;
     if (has_setting(exam, component, "cache", "full")) {
         look_at_full_cache(exam, component);

@@ -2,8 +2,6 @@
 #include "tools/doctor/examination.h"
 
 #include "io/db/database.h"
-#include "plan/component.h"
-#include "plan/request.h"
 
 /* A few rows may well be in order by chance, and cost nothing to sort. */
 enum { ROWS_WORTH_A_FINDING = 1000, ROWS_WORTH_AN_INDEX = 100000 };
@@ -11,7 +9,7 @@ enum { ROWS_WORTH_A_FINDING = 1000, ROWS_WORTH_AN_INDEX = 100000 };
 static bool arrives_as_wanted(struct examination *exam, const struct weir_component *reader)
 {
     const struct weir_output *path = weir_input_source(reader->inputs);
-    if (is_type(reader, "sort"))
+    if (has_role(reader, ROLE_SORT))
         return reader->outputs[0].known && order_starts_with(&path->order, &reader->outputs[0].order);
     size_t count;
     const struct weir_node *wanted = setting_items(&(struct settings){.node = reader->node}, "order", &count);
@@ -43,8 +41,7 @@ static bool leads_only_to(const struct weir_component *union_all, const struct w
     for (const struct weir_component *at = reader->inputs[0].from; reader_count(at) == 1; at = at->inputs[0].from) {
         if (at == union_all)
             return true;
-        if (!is_row_by_row(at) || is_type(at, "percentage_sampling") || is_type(at, "cache_transform") ||
-            is_type(at, "sql_command"))
+        if (!traits_of(at)->is_row_by_row || traits_of(at)->is_order_sensitive)
             break;
     }
     return false;
@@ -54,7 +51,7 @@ static const char *doubt_merging(struct examination *exam, const struct weir_com
                                  const struct weir_component *reader)
 {
     /* Where a destination wants the order, the flow fails as it is. */
-    if (!is_type(reader, "sort"))
+    if (!has_role(reader, ROLE_SORT))
         return NULL;
     if (!leads_only_to(union_all, reader))
         return "if its rows may come in another order";
@@ -64,7 +61,7 @@ static const char *doubt_merging(struct examination *exam, const struct weir_com
 
 void find_lost_order(struct examination *exam, const struct weir_component *component)
 {
-    const char *merged = is_type(component, "union_all") ? with_setting(exam, component, "type", "merge") : NULL;
+    const char *merged = has_role(component, ROLE_UNION) ? with_setting(exam, component, "type", "merge") : NULL;
     struct weir_plan *plan = merged ? plan_of_text(exam, merged) : NULL;
     const struct weir_component *reader = plan ? gains_order(exam, plan->flows) : NULL;
     for (size_t i = 0; reader && exam->for_ssis && i < component->input_count; i++)
@@ -75,7 +72,7 @@ void find_lost_order(struct examination *exam, const struct weir_component *comp
         return;
     add_finding(exam, "lost_order", component,
                 SAY("the inputs of %s are in order, and Union All loses it. %s", component->name,
-                    is_type(reader, "sort")
+                    has_role(reader, ROLE_SORT)
                         ? weir_label_format("%s then holds every row to restore it.", reader->name).text
                         : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
     offer_edit(exam, SAY("make %s a Merge, which keeps the order", component->name), merged,
@@ -89,9 +86,8 @@ static const char *describe_cost(struct examination *exam, const struct weir_com
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, sort);
     if (!gauge->rows_in)
         return "every row";
-    const char *cost = SAY("%s rows (%s)", projected_rows(&exam->evidence, gauge->rows_in).text,
-                           projected_bytes(&exam->evidence, gauge->peak_bytes + gauge->spilled_bytes).text);
-    return cost ? cost : "";
+    return SAY("%s rows (%s)", projected_rows(&exam->evidence, gauge->rows_in).text,
+               projected_bytes(&exam->evidence, gauge->peak_bytes + gauge->spilled_bytes).text);
 }
 
 static const char *with_claimed_order(struct examination *exam, const struct weir_component *sort,
@@ -129,7 +125,7 @@ static void report_sorted_data(struct examination *exam, const struct weir_compo
     note_for_ssis(exam, "SSIS does not verify IsSorted, and orders text by its locale");
 }
 
-/* The order that the source asked for still settles the Sort's ties. */
+/* The keys that the source already asks for go last, so that they still break the Sort's ties. */
 static struct trial_edit ask_for_order(struct examination *exam, const struct weir_component *sort,
                                        const struct weir_component *source)
 {
@@ -148,7 +144,7 @@ static struct trial_edit ask_for_order(struct examination *exam, const struct we
     return edit;
 }
 
-/* SQLite keeps a table's ties as they are stored. But it may hold one moment in several spellings, and one decimal
+/* SQLite keeps a table's ties as they are stored. But it may hold one instant in several spellings, and one decimal
  * as several floats. */
 static bool keeps_ties(const struct weir_output *sorted, enum read_order order)
 {
@@ -163,8 +159,7 @@ static bool keeps_ties(const struct weir_output *sorted, enum read_order order)
 static const char *doubt_database_sort(struct examination *exam, const struct weir_component *sort,
                                        const struct weir_component *source, const char *unsorted)
 {
-    /* Its config begins with what it reads. */
-    enum read_order order = order_of_read(exam, source->internal->config);
+    enum read_order order = order_of_read(exam, source->internal->facts.database_read);
     if (order == READ_AS_A_QUERY || reader_count(source) > 1)
         return TIES_MAY_MOVE;
     if (keeps_ties(&sort->outputs[0], order))
@@ -188,20 +183,21 @@ static void report_database_sort(struct examination *exam, const struct weir_com
     offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name), unsorted,
                doubt_database_sort(exam, sort, source, unsorted));
     note_for_ssis(exam, "in SSIS, also set IsSorted and SortKeyPosition, and see that text sorts as SSIS compares it");
-    const char *index = table ? index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order) : NULL;
-    if (index)
-        add_fix(exam, SAY("then spare the database the sort, with a covering index: %s", index), NULL);
+    if (table)
+        add_fix(exam,
+                SAY("then spare the database the sort, with a covering index: %s",
+                    index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order)),
+                NULL);
 }
 
-/* There a Sort also makes what follows it wait until all of those statements have run. */
+/* After a write to a database, a Sort also makes what follows wait until every statement has run. */
 static bool follows_writes(struct examination *exam, const struct weir_component *sort)
 {
-    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    const bool *feeds = upstream_of(exam, sort);
     if (!feeds)
         return true;
-    flow_mark_upstream(exam->flow, sort, feeds);
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (feeds[each->index] && (is_type(each, "sql_command") || is_type(each, "db_destination")))
+        if (feeds[each->index] && traits_of(each)->writes_to_database)
             return true;
     return false;
 }
@@ -222,7 +218,8 @@ static void report_known_order(struct examination *exam, const struct weir_compo
 
 void find_needless_sort(struct examination *exam, const struct weir_component *component)
 {
-    if (!is_type(component, "sort") || has_setting(exam, component, "unique", "true") || !component->outputs[0].known)
+    if (!has_role(component, ROLE_SORT) || has_setting(exam, component, "unique", "true") ||
+        !component->outputs[0].known)
         return;
     if (arrives_as_wanted(exam, component)) {
         report_known_order(exam, component);
@@ -234,7 +231,7 @@ void find_needless_sort(struct examination *exam, const struct weir_component *c
         return;
     /* A table that happens to come in order need not do so tomorrow. Asking for an order would change it for other
      * readers. */
-    if (is_type(source, "db_source")) {
+    if (has_role(source, ROLE_DATABASE_SCAN)) {
         if (source->outputs[0].reader_count == 1 &&
             (double)gauge->rows_in * exam->evidence.scale >=
                 (gauge->counters[WEIR_ROWS_OUT_OF_ORDER] ? ROWS_WORTH_AN_INDEX : ROWS_WORTH_A_FINDING))

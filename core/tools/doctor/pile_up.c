@@ -1,10 +1,6 @@
 /* A component with several inputs holds the rows of one while it waits for another. */
 #include "tools/doctor/examination.h"
 
-#include "plan/component.h"
-#include "plan/request.h"
-#include "plan/settings.h"
-
 /* Backpressure alone queues fewer than this. */
 enum { BUFFERS_IN_A_PILE = 10 };
 
@@ -67,10 +63,9 @@ static bool find_inputs(const struct examination *exam, struct pile *pile)
 
 static void trace_thin_branch(struct examination *exam, struct pile *pile)
 {
-    bool *feeds_thick = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    const bool *feeds_thick = upstream_of(exam, pile->holder->inputs[pile->thick].from);
     if (!feeds_thick)
         return;
-    flow_mark_upstream(exam->flow, pile->holder->inputs[pile->thick].from, feeds_thick);
     pile->parting = pile->holder;
     const struct weir_component *at = pile->holder->inputs[pile->thin].from;
     for (; at && !feeds_thick[at->index]; at = at->input_count ? at->inputs[0].from : NULL) {
@@ -106,9 +101,8 @@ static const char *describe_holding(struct examination *exam, const struct pile 
 
 static bool reads_alike_twice(const struct examination *exam, const struct weir_component *source)
 {
-    /* The config of a db_source begins with what it reads. */
-    return !is_type(source, "db_source") ||
-           (source->internal->runnable && order_of_read(exam, source->internal->config) == READ_AS_STORED);
+    return !has_role(source, ROLE_DATABASE_SCAN) ||
+           (source->internal->runnable && order_of_read(exam, source->internal->facts.database_read) == READ_AS_STORED);
 }
 
 /* The input keeps its place, since a Merge gives ties to the earlier one. */
@@ -145,8 +139,6 @@ static void offer_second_source(struct examination *exam, const struct pile *pil
 static void report_stalled_diamond(struct examination *exam, const struct pile *pile)
 {
     const char *holding = describe_holding(exam, pile);
-    if (!holding)
-        return;
     add_finding(exam, "stalled_diamond", pile->holder,
                 pile->blocker
                     ? SAY("%s: %s gives no row until it has read them all. Past the budget they wait on disk.", holding,
@@ -163,7 +155,7 @@ static void report_stalled_diamond(struct examination *exam, const struct pile *
     else
         add_fix(exam, "order the rows by more keys, so that few of them tie", NULL);
     const struct weir_input *awaited = &pile->holder->inputs[pile->thin];
-    if (exam->for_ssis && !is_type(pile->holder, "lookup") && !ssis_knows_order(awaited, 1))
+    if (exam->for_ssis && traits_of(pile->holder)->inputs != INPUTS_REFERENCE_FIRST && !ssis_knows_order(awaited, 1))
         add_fix(exam, SAY("in SSIS: put a Sort after %s, since SSIS does not know its order", awaited->written), NULL);
 }
 
@@ -210,8 +202,6 @@ static void report_starved(struct examination *exam, const struct pile *pile)
     bool helps = small_buffers && 2 * rows_left_after(exam, pile, small_buffers) < pile->rows;
     const struct weir_wire_gauge *thin =
         wire_in(&exam->evidence, pile->parting, pile->parting == pile->holder ? pile->thin : 0);
-    if (!holding)
-        return;
     add_finding(exam, "starved_merge", pile->holder,
                 SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
                     holding, weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
@@ -240,7 +230,8 @@ void find_pile_up(struct examination *exam, const struct weir_component *compone
         return;
     bool is_thin = 10 * wire_in(&exam->evidence, component, pile.thin)->rows <
                    wire_in(&exam->evidence, component, pile.thick)->rows;
-    if (exam->scheduler == WEIR_SCHEDULER_SSIS && !pile.blocker && is_thin && !is_type(component, "lookup"))
+    if (exam->scheduler == WEIR_SCHEDULER_SSIS && !pile.blocker && is_thin &&
+        traits_of(component)->inputs != INPUTS_REFERENCE_FIRST)
         report_starved(exam, &pile);
     else
         report_stalled_diamond(exam, &pile);

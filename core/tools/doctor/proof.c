@@ -3,21 +3,19 @@
 
 #include "base/file.h"
 #include "io/db/driver.h"
-#include "plan/request.h"
+#include "plan/registry.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 /* ---- By the plan */
 
-bool never_ties(const struct examination *exam, const struct weir_input *input, size_t key_count)
+bool never_ties(const struct weir_input *input, size_t key_count)
 {
     const struct weir_component *from = input->from;
-    if (is_row_by_row(from))
-        return !has_setting(exam, from, "duplicates", "all") && never_ties(exam, from->inputs, key_count);
-    bool gives_each_key_once = is_type(from, "row_generator") || is_type(from, "aggregate") || is_type(from, "pivot") ||
-                               (is_type(from, "sort") && has_setting(exam, from, "unique", "true"));
-    return gives_each_key_once && key_count >= from->outputs[0].order.count;
+    if (traits_of(from)->is_row_by_row)
+        return !from->internal->facts.repeats_rows && never_ties(from->inputs, key_count);
+    return from->internal->facts.has_unique_keys && key_count >= from->outputs[0].order.count;
 }
 
 /* Of the servers, only PostgreSQL lets a view have an order. */
@@ -64,8 +62,8 @@ static bool runs_sql_on(const struct weir_node *flow, const char *key, const cha
 
 static bool may_write_for(struct examination *exam, const struct weir_node *writer, const struct weir_node *reader)
 {
-    const char *type = weir_node_text(writer, "type");
-    if (!type || (!strstr(type, "_destination") && strcmp(type, "sql_command") != 0))
+    const struct component_def *def = component_def_find(weir_node_text(writer, "type"));
+    if (!def || (def->type.group != WEIR_DESTINATION && !def->traits.writes_to_database))
         return false;
     const char *written = path_of(exam, writer), *read = path_of(exam, reader);
     if (written && read)
@@ -94,10 +92,9 @@ static bool is_written_first(struct examination *exam, const struct weir_node *r
 static struct evidence try_on_real_rows(struct examination *exam, const char *project_text,
                                         const struct weir_component *component)
 {
-    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    const bool *feeds = upstream_of(exam, component);
     if (!feeds || !project_text || !exam->may_try || !exam->reaches_sources)
         return (struct evidence){0};
-    flow_mark_upstream(exam->flow, component, feeds);
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         if (feeds[each->index] && is_written_first(exam, each->node))
             return (struct evidence){0};

@@ -1,18 +1,11 @@
 /* Rows that travel from a server only to be reduced, or to go back to it. */
 #include "tools/doctor/examination.h"
 
-#include "plan/registry.h"
 #include "weir/sql.h"
 
 #include <string.h>
 
 enum { ROWS_WORTH_A_FINDING = 100000 };
-
-static bool is_server(const struct examination *exam, const char *connection)
-{
-    const struct weir_node *node = weir_node_get(weir_node_get(exam->plan->root, "connections"), connection);
-    return connection_def_find(weir_node_text(node, "type"))->on_server;
-}
 
 static bool has_been_found(const struct weir_diagnosis *diagnosis)
 {
@@ -32,13 +25,13 @@ static const char *doubt_first_rows(struct examination *exam)
 void find_pushdown(struct examination *exam, const struct weir_component *component)
 {
     uint64_t rows = gauge_in(&exam->evidence, component)->rows_in;
-    if ((!is_type(component, "aggregate") && !is_type(component, "db_destination")) ||
-        weir_flow_wants_pushdown(exam->flow) || has_been_found(exam->diagnosis) ||
+    if (!traits_of(component)->gains_from_pushdown || weir_flow_wants_pushdown(exam->flow) ||
+        has_been_found(exam->diagnosis) ||
         (exam->evidence.gauges && (double)rows * exam->evidence.scale < ROWS_WORTH_A_FINDING))
         return;
     const struct weir_place *places = weir_pushdown_places(exam->arena, exam->plan, exam->flow);
     const char *connection = places ? places[component->index].connection : NULL;
-    if (!connection || !is_server(exam, connection))
+    if (!is_on_server(exam, connection))
         return;
     add_finding(exam, "pushdown", component,
                 SAY("%s rows travel from the server %s to reach %s, and the server could do that work itself.",

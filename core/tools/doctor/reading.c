@@ -2,15 +2,36 @@
 #include "tools/doctor/examination.h"
 
 #include "base/file.h"
+#include "plan/registry.h"
+#include "plan/request.h"
 #include "plan/sessions.h"
-#include "plan/settings.h"
 
 #include <string.h>
 #include <strings.h>
 
-bool is_type(const struct weir_component *component, const char *type)
+const struct component_traits *traits_of(const struct weir_component *component)
 {
-    return strcmp(component->type->name, type) == 0;
+    return &component->internal->def->traits;
+}
+
+bool has_role(const struct weir_component *component, enum component_role role)
+{
+    return traits_of(component)->role == role;
+}
+
+const bool *upstream_of(const struct examination *exam, const struct weir_component *component)
+{
+    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
+    if (feeds)
+        flow_mark_upstream(exam->flow, component, feeds);
+    return feeds;
+}
+
+bool is_on_server(const struct examination *exam, const char *connection)
+{
+    const struct weir_node *node = weir_node_get(weir_node_get(exam->plan->root, "connections"), connection);
+    const struct connection_def *def = connection_def_find(weir_node_text(node, "type"));
+    return def && def->on_server;
 }
 
 const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key)
@@ -62,31 +83,21 @@ bool order_settles(const struct weir_order *order, struct weir_key other)
     return false;
 }
 
-bool is_row_by_row(const struct weir_component *component)
-{
-    static const char *const types[] = {"select",     "derived_column", "data_conversion",     "conditional_split",
-                                        "lookup",     "row_count",      "percentage_sampling", "cache_transform",
-                                        "sql_command"};
-    for (size_t i = 0; i < WEIR_COUNT(types); i++)
-        if (is_type(component, types[i]))
-            return true;
-    return false;
-}
-
 bool blocks_in_ssis(const struct weir_component *component)
 {
     return component->blocking == WEIR_BLOCKING || component->type->blocking == WEIR_BLOCKING;
 }
 
-/* An Aggregate, Row Sampling, Pivot, Unpivot or Term Lookup claims no order there, and a Merge Join only its keys. */
 bool ssis_knows_order(const struct weir_input *input, size_t key_count)
 {
-    while (is_row_by_row(input->from))
+    while (traits_of(input->from)->is_row_by_row)
         input = input->from->inputs;
     const struct weir_component *from = input->from;
-    if (is_type(from, "merge_join"))
-        return key_count <= weir_node_get(from->node, "keys")->count;
-    return !from->input_count || is_type(from, "sort") || is_type(from, "merge");
+    if (!traits_of(from)->is_sorted_in_ssis)
+        return !from->input_count;
+    const struct weir_property *pairs = weir_property_of_kind(from->type->properties, WEIR_PROPERTY_KEY_PAIRS);
+    const struct weir_node *keys = pairs ? weir_node_get(from->node, pairs->key) : NULL;
+    return !keys || key_count <= keys->count;
 }
 
 struct sessions *open_sessions(const struct examination *exam)
@@ -123,5 +134,5 @@ const char *index_statement(struct examination *exam, const char *table, const s
         weir_text_add_quoted(&sql, schema->fields[column].name, '"');
     }
     weir_text_add(&sql, ")");
-    return weir_text_finish(&sql, exam->arena);
+    return weir_text_keep(&sql, exam->arena);
 }

@@ -3,6 +3,8 @@
  * passes one generated column. The real scheduler then runs it. */
 #include "tools/doctor/examination.h"
 
+#include "project/value.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -39,102 +41,107 @@ static uint64_t misses_at(const struct examination *exam, const struct weir_comp
                                : given.misses;
 }
 
-/* Whether its stand-in is a split, with an output for each of its own. */
-static bool is_split(const struct weir_component *component)
+static bool streams_one_input(const struct weir_component *component)
 {
-    return (component->input_count == 1 || is_type(component, "lookup")) && !blocks_in_ssis(component);
+    return component->input_count == 1 || traits_of(component)->inputs == INPUTS_REFERENCE_FIRST;
 }
 
-static void add_wire(struct weir_text *yaml, const struct weir_input *input)
+/* As the stand-ins name it. That of a component which streams one input is a split, with an output for each. */
+static const char *wire_of(struct examination *exam, const struct weir_input *input)
 {
-    const char *name = input->from->name;
-    if (is_split(input->from))
-        weir_text_add_quoted(yaml, weir_label_format("%s.o%zu", name, input->output).text, '\'');
-    else
-        weir_text_add_quoted(yaml, strcmp(weir_input_source(input)->name, "error") == 0 ? NO_ROWS : name, '\'');
+    if (streams_one_input(input->from) && !blocks_in_ssis(input->from))
+        return SAY("%s.o%zu", input->from->name, input->output);
+    return strcmp(weir_input_source(input)->name, "error") == 0 ? NO_ROWS : input->from->name;
 }
 
 /* The misses go to the second output that is in use, and the other rows to the first. Without a number of them, a
- * Lookup has none, and a split deals its rows out evenly. Outputs for errors get none. */
-static void add_split(const struct examination *exam, struct weir_text *yaml, const struct weir_component *component)
+ * Lookup has none, and a split spreads its rows evenly. Outputs for errors get none. */
+static struct weir_node *split_cases(struct examination *exam, const struct weir_component *component)
 {
     uint64_t misses = misses_at(exam, component), gap = misses ? MAX(rows_at(exam, component) / misses, 1) : 0;
-    bool deals = is_type(component, "conditional_split");
-    size_t thin = deals ? 0 : 1, thick = deals ? component->output_count - 2 : 0;
-    weir_text_add(yaml, "type: conditional_split, cases: {");
+    bool spreads = has_role(component, ROLE_SPLIT);
+    size_t thin = spreads ? 0 : 1, thick = spreads ? component->output_count - 2 : 0;
+    struct weir_node *cases = weir_value_map(exam->arena);
     for (size_t i = 0; i < component->output_count; i++) {
-        weir_text_format(yaml, "%so%zu: ", i ? ", " : "", i);
-        if (deals && !gap && i < thick)
-            weir_text_format(yaml, "Id %% %zu == %zu", thick + 1, i);
+        const char *condition = i == thick ? "Id > 0" : "Id < 0";
+        if (spreads && !gap && i < thick)
+            condition = SAY("Id %% %zu == %zu", thick + 1, i);
         else if (gap && (i == thin || i == thick))
-            weir_text_format(yaml, "Id %% %" PRIu64 " %s 0", gap, i == thin ? "==" : "!=");
-        else
-            weir_text_add(yaml, i == thick ? "Id > 0" : "Id < 0");
+            condition = SAY("Id %% %" PRIu64 " %s 0", gap, i == thin ? "==" : "!=");
+        weir_value_add_text(exam->arena, cases, SAY("o%zu", i), condition);
     }
-    weir_text_add(yaml, "}");
+    return cases;
 }
 
-static void add_stand_in(const struct examination *exam, struct weir_text *yaml, const struct weir_component *component)
+/* From keys and values in turn. A NULL value is left out. */
+#define MAP_OF(arena, ...) map_of(arena, WEIR_PATH(__VA_ARGS__))
+
+static struct weir_node *map_of(struct weir_arena *arena, const char *const *pairs)
 {
-    const struct weir_input *inputs = component->inputs;
-    if (!component->input_count) {
-        weir_text_format(yaml, "type: row_generator, rows: %" PRIu64, rows_at(exam, component));
-    } else if (component->input_count == 1 || is_type(component, "lookup")) {
+    struct weir_node *map = weir_value_map(arena);
+    for (; *pairs; pairs += 2)
+        if (pairs[1])
+            weir_value_add_text(arena, map, pairs[0], pairs[1]);
+    return map;
+}
+
+static struct weir_node *stand_in_for(struct examination *exam, const struct weir_component *component)
+{
+    struct weir_arena *arena = exam->arena;
+    const struct component_traits *traits = traits_of(component);
+    if (!component->input_count)
+        return MAP_OF(arena, "type", "row_generator", "rows", SAY("%" PRIu64, rows_at(exam, component)));
+    const char *first = wire_of(exam, component->inputs);
+    struct weir_node *node;
+    if (streams_one_input(component)) {
         if (blocks_in_ssis(component))
-            weir_text_add(yaml, "type: sort, keys: [Id]");
-        else if (component->output_count)
-            add_split(exam, yaml, component);
-        else
-            weir_text_add(yaml, "type: row_count");
-        weir_text_add(yaml, ", input: ");
-        add_wire(yaml, inputs);
-    } else if (is_type(component, "merge_join")) {
-        weir_text_format(yaml, "type: merge_join, join: left, keys: {Id: Id}, max_buffers_per_input: %s, left: ",
-                         setting_of(exam, component, "max_buffers_per_input"));
-        add_wire(yaml, &inputs[0]);
-        weir_text_add(yaml, ", right: ");
-        add_wire(yaml, &inputs[1]);
+            return MAP_OF(arena, "type", "sort", "input", first, "keys", "Id");
+        if (!component->output_count)
+            return MAP_OF(arena, "type", "row_count", "input", first);
+        node = MAP_OF(arena, "type", "conditional_split", "input", first);
+        weir_value_add(arena, node, "cases", split_cases(exam, component));
+    } else if (traits->inputs == INPUTS_JOINED) {
+        node = MAP_OF(arena, "type", "merge_join", "join", "left", "left", first, "right",
+                      wire_of(exam, &component->inputs[1]), "max_buffers_per_input",
+                      weir_node_text(component->node, traits->throttle_key));
+        weir_value_add(arena, node, "keys", MAP_OF(arena, "Id", "Id"));
     } else {
-        weir_text_format(yaml, "type: %s, inputs: [", is_type(component, "merge") ? "merge" : "union_all");
-        for (size_t i = 0; i < component->input_count; i++) {
-            weir_text_add(yaml, i ? ", " : "");
-            add_wire(yaml, &inputs[i]);
-        }
-        weir_text_add(yaml, "]");
+        struct weir_node *inputs = weir_value_list(arena);
+        WEIR_EACH (input, component->inputs, component->input_count)
+            weir_value_add_text(arena, inputs, NULL, wire_of(exam, input));
+        node = MAP_OF(arena, "type", traits->inputs == INPUTS_MERGED ? "merge" : "union_all");
+        weir_value_add(arena, node, "inputs", inputs);
     }
+    return node;
 }
 
-static void copy_setting(struct weir_text *yaml, const struct weir_node *node, const char *key, const char *before)
+static const char *rehearsal_text(struct examination *exam, const struct weir_flow *flow)
 {
-    const char *value = weir_node_text(node, key);
-    if (value)
-        weir_text_format(yaml, "%s%s: %s", before, key, value);
+    struct weir_arena *arena = exam->arena;
+    struct weir_node *root = MAP_OF(arena, "weir", "1");
+    struct weir_node *settings = MAP_OF(arena, "buffer_rows", weir_node_text(flow->node, "buffer_rows"));
+    settings = value_push(arena, value_section(arena, root, "flows"), flow->name, settings);
+    struct weir_node *components = value_section(arena, settings, "components");
+    value_push(arena, components, NO_ROWS, MAP_OF(arena, "type", "row_generator", "rows", "0"));
+    WEIR_EACH (each, flow->components, flow->component_count) {
+        struct weir_node *stand_in = value_push(arena, components, each->name, stand_in_for(exam, each));
+        const char *limit = weir_node_text(each->node, "max_buffer_rows");
+        if (limit)
+            weir_value_add_text(arena, stand_in, "max_buffer_rows", limit);
+    }
+    struct weir_text yaml = {.memory = arena->memory};
+    if (!arena->exhausted)
+        weir_value_describe(&yaml, root);
+    return weir_text_keep(&yaml, arena);
 }
 
 struct weir_project *rehearsal_of(struct examination *exam, const struct weir_project *project)
 {
     struct weir_plan *plan = weir_plan_check(project, &exam->options->run.check);
-    if (!plan)
-        return NULL;
-    const struct weir_flow *flow = plan->flows;
-    struct weir_text yaml = {.memory = exam->arena->memory};
-    weir_text_add(&yaml, "weir: 1\nflows:\n  ");
-    weir_text_add_quoted(&yaml, flow->name, '\'');
-    weir_text_add(&yaml, ":");
-    copy_setting(&yaml, flow->node, "buffer_rows", "\n    ");
-    weir_text_add(&yaml, "\n    components:\n      " NO_ROWS ": {type: row_generator, rows: 0}\n");
-    WEIR_EACH (each, flow->components, flow->component_count) {
-        weir_text_add(&yaml, "      ");
-        weir_text_add_quoted(&yaml, each->name, '\'');
-        weir_text_add(&yaml, ": {");
-        add_stand_in(exam, &yaml, each);
-        copy_setting(&yaml, each->node, "max_buffer_rows", ", ");
-        weir_text_add(&yaml, "}\n");
-    }
+    const char *text = plan ? rehearsal_text(exam, plan->flows) : "";
     struct weir_error ignored;
     struct weir_project *rehearsal =
-        yaml.failed ? NULL : weir_project_from_text(weir_project_host(project), plan->path, yaml.bytes, &ignored);
-    weir_text_free(&yaml);
+        *text ? weir_project_from_text(weir_project_host(project), plan->path, text, &ignored) : NULL;
     weir_plan_free(plan);
     return rehearsal;
 }

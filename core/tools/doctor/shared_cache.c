@@ -1,8 +1,7 @@
 /* The same reference, loaded by several Lookups. */
 #include "tools/doctor/examination.h"
 
-#include "components/lookup/lookup.h"
-#include "plan/component.h"
+#include "io/db/database.h"
 
 enum { REFERENCE_WORTH_A_FINDING = 1000 };
 
@@ -10,7 +9,7 @@ static const char *const reference_keys[] = {"reference", "connection", "table",
 
 static bool has_own_full_cache(const struct examination *exam, const struct weir_component *component)
 {
-    return is_type(component, "lookup") && has_setting(exam, component, "cache", "full") &&
+    return has_role(component, ROLE_LOOKUP) && has_setting(exam, component, "cache", "full") &&
            (setting_of(exam, component, "reference") || setting_of(exam, component, "table") ||
             setting_of(exam, component, "query"));
 }
@@ -80,7 +79,7 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
     edit_set_text(&edit, filler.text, "input", source.text);
     edit_set_text(&edit, filler.text, "connection", cache.text);
     edit_set(&edit, filler.text, "keys", keys);
-    for (const struct weir_component *each = first; each < exam->flow->components + exam->flow->component_count; each++)
+    WEIR_EACH (each, first, exam->flow->component_count - first->index)
         if (loads_the_same(exam, first, each))
             point_at_cache(&edit, each, first, cache.text);
     return edit_finish(&edit);
@@ -89,9 +88,8 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
 /* A cache gives one key's rows as they arrived, and a Lookup of its own may have asked for another order. */
 static bool keeps_its_matches(const struct examination *exam, const struct weir_component *lookup)
 {
-    const struct lookup_config *config = lookup->internal->config;
-    const struct database_read *read = &config->reference.database;
-    if (config->duplicates == DUPLICATES_ERROR || config->reference.source != REFERENCE_DATABASE)
+    const struct database_read *read = lookup->internal->facts.database_read;
+    if (!read || has_setting(exam, lookup, "duplicates", "error"))
         return true;
     return !read->order.count && (read->query || order_of_read(exam, read) == READ_AS_STORED);
 }
@@ -99,8 +97,8 @@ static bool keeps_its_matches(const struct examination *exam, const struct weir_
 /* A cache does not know that its column was a UUID, a real or a char(n). */
 static bool may_compare_as_stored(const struct weir_component *lookup)
 {
-    const struct lookup_config *config = lookup->internal->config;
-    WEIR_EACH (part, config->keys.parts, config->reference.source == REFERENCE_DATABASE ? config->keys.count : 0)
+    const struct component_facts *facts = &lookup->internal->facts;
+    WEIR_EACH (part, facts->match_keys->parts, facts->database_read ? facts->match_keys->count : 0)
         if (part->is_guid || part->is_single || part->key.nopad)
             return true;
     return false;
@@ -122,9 +120,8 @@ void find_repeated_reference(struct examination *exam, const struct weir_compone
     if (!has_own_full_cache(exam, component) || (exam->evidence.complete && rows < REFERENCE_WORTH_A_FINDING))
         return;
     const struct weir_component *twin = NULL;
-    for (const struct weir_component *each = exam->flow->components;
-         each < exam->flow->components + exam->flow->component_count && !twin; each++)
-        if (each != component && loads_the_same(exam, component, each))
+    WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
+        if (!twin && each != component && loads_the_same(exam, component, each))
             twin = each;
     if (!twin || twin < component)
         return;

@@ -6,22 +6,10 @@ enum { SECONDS_WORTH_A_FINDING = 2, DOMINANT_PERCENT = 70 };
 
 static void advise(struct examination *exam, const struct weir_component *component)
 {
-    if (is_type(component, "lookup") && !has_setting(exam, component, "cache", "full"))
+    if (has_role(component, ROLE_LOOKUP) && !has_setting(exam, component, "cache", "full"))
         offer_cache_mode(exam, component, "full", NULL);
-    else if (is_type(component, "sql_command"))
-        add_fix(exam,
-                "load the rows into a staging table, and run one statement over it in sql_after; or use mode: upsert",
-                NULL);
-    else if (is_type(component, "db_destination"))
-        add_fix(exam,
-                "a database takes rows on one thread: drop the table's indexes in sql_before and make them in "
-                "sql_after, or load in key order",
-                NULL);
-    else if (is_type(component, "db_source"))
-        add_fix(exam,
-                "a database gives rows on one thread: ask for fewer rows and columns in its query, or set pushdown: "
-                "true on the flow",
-                NULL);
+    else if (traits_of(component)->speed_advice)
+        add_fix(exam, traits_of(component)->speed_advice, NULL);
     else if (gauge_in(&exam->evidence, component)->spilled_bytes)
         add_fix(exam, "it spills: raise --memory, or point --temp-dir at a faster disk", NULL);
     else

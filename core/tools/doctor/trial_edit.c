@@ -1,8 +1,6 @@
 /* Makes a fix on a copy of the project, and lets it stand only if the other components can tell no change. */
 #include "tools/doctor/examination.h"
 
-#include "plan/check.h"
-
 #include <string.h>
 
 struct trial_edit edit_begin(struct examination *exam)
@@ -61,9 +59,7 @@ static bool gets_the_same(const struct weir_component *old, const struct weir_co
             !order_starts_with(&after->order, &before->order))
             return false;
     }
-    /* Told of more keys, a Merge breaks its ties by them, and an Aggregate may give its groups in their order. */
-    return (!is_type(old, "merge") && !is_type(old, "aggregate")) ||
-           old->outputs[0].order.count == new->outputs[0].order.count;
+    return !traits_of(old)->adopts_input_order || old->outputs[0].order.count == new->outputs[0].order.count;
 }
 
 static bool the_rest_agree(const struct weir_flow *before, const struct weir_flow *after)
