@@ -27,10 +27,15 @@ static inline size_t utf16_unit_count(const char *bytes, size_t length)
     return count;
 }
 
+static inline bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
 /* From 0 to 15, or -1. */
 static inline int hex_digit(char character)
 {
-    if (character >= '0' && character <= '9')
+    if (is_digit(character))
         return character - '0';
     int lower = character | ' ';
     return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;

@@ -13,6 +13,12 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool weir_path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 void path_folder(const char *path, char folder[PATH_MAX])
 {
     int length = (int)(path_base_name(path) - path);

@@ -84,8 +84,7 @@ static const char *in_written_form(struct checker *checker, const struct weir_no
     struct weir_error error = {0};
     struct value value;
     char room[FORMAT_ROOM];
-    if (!value_parse(type, (struct span){text, strlen(text)}, &(struct text_style){.decimal_mark = '.'}, &value,
-                     &error))
+    if (!value_parse(type, span_of(text), &(struct text_style){.decimal_mark = '.'}, &value, &error))
         checker_report(checker, entry->line, NULL, "the parameter %s is %s, which %s is not%s", entry->key,
                        weir_type_label(type).text,
                        is_secret ? weir_parameter_written(entry) : weir_excerpt(text, strlen(text)).text,

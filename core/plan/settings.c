@@ -11,8 +11,7 @@ static bool text_as(enum weir_kind kind, const char *text, struct value *value)
 {
     struct weir_error ignored;
     return text &&
-           value_parse(TYPE_OF(kind), (struct span){text, strlen(text)}, &(struct text_style){.decimal_mark = '.'},
-                       value, &ignored) &&
+           value_parse(TYPE_OF(kind), span_of(text), &(struct text_style){.decimal_mark = '.'}, value, &ignored) &&
            !value->is_null;
 }
 

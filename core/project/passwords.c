@@ -99,7 +99,7 @@ size_t count_passwords(const struct weir_node *root)
     size_t count = count_within(connections) + count_within(weir_node_get(root, "parameters"));
     for (size_t i = 0; connections && i < connections->count; i++) {
         const char *password = weir_node_text(&connections->items[i], "password");
-        count += password && *password && !is_reference((struct span){password, strlen(password)});
+        count += password && *password && !is_reference(span_of(password));
     }
     return count;
 }

@@ -2,8 +2,7 @@
 
 #include "base/host.h"
 #include "data/values/decimal.h"
-
-#include <ctype.h>
+#include "data/values/parse.h"
 
 /* An average has at least this many digits after the point, as far as 38 digits leave room. */
 enum { AVERAGE_SCALE = 6 };
@@ -31,15 +30,6 @@ struct draft {
         *accumulate_numbers)[ACCUMULATE_MAX + 1]; /* for count(*) and then each column: its folds, numbered from 1 */
 };
 
-static const char *trimmed(struct weir_arena *arena, const char *start, const char *end)
-{
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (start < end && isspace((unsigned char)end[-1]))
-        end--;
-    return weir_arena_copy(arena, start, (size_t)(end - start));
-}
-
 /* The argument is a column's name as it stands; or as in SQL and expressions, after DISTINCT or in brackets. */
 static bool parse_argument(const struct draft *draft, const char *argument, struct call *call)
 {
@@ -63,7 +53,7 @@ static bool parse_argument(const struct draft *draft, const char *argument, stru
 static bool parse_call(const struct draft *draft, const struct weir_node *entry, struct call *call)
 {
     struct check *check = draft->check;
-    const char *text = trimmed(check->arena, entry->text, entry->text + strlen(entry->text));
+    const char *text = copy_trimmed(check->arena, entry->text, entry->text + strlen(entry->text));
     if (!text)
         return false;
     const char *open = strchr(text, '('), *close = strrchr(text, ')');
@@ -72,7 +62,7 @@ static bool parse_call(const struct draft *draft, const struct weir_node *entry,
                                 "%s: write one function of one column, such as sum(Total) or count(*); a "
                                 "derived_column can work out anything more, before or after",
                                 entry->key);
-    const char *name = trimmed(check->arena, text, open), *argument = trimmed(check->arena, open + 1, close);
+    const char *name = copy_trimmed(check->arena, text, open), *argument = copy_trimmed(check->arena, open + 1, close);
     if (!name || !argument)
         return false;
     struct weir_spelling spelling = {.wanted = name};
@@ -183,7 +173,7 @@ static const char *spelling_of_key(const struct draft *draft, size_t index)
     const char *written = setting_items(&draft->check->settings, "group_by", &count)[index].text;
     const char *name = draft->input->fields[draft->group.keys[index].column].name;
     for (const char *end = written + strlen(written); end; end = memrchr(written, ' ', (size_t)(end - written))) {
-        const char *spelling = trimmed(draft->check->arena, written, end);
+        const char *spelling = copy_trimmed(draft->check->arena, written, end);
         if (spelling && weir_names_match(spelling, name))
             return spelling;
     }

@@ -96,8 +96,7 @@ static bool check_pivoted_columns(struct check *check, struct pivot *pivot, stru
     WEIR_EACH (entry, entries, count) {
         struct weir_error error = {0};
         struct value value;
-        if (!value_parse(pivot->pivot_key.parts[0].type, (struct span){entry->text, strlen(entry->text)},
-                         &(struct text_style){0}, &value, &error))
+        if (!value_parse(pivot->pivot_key.parts[0].type, span_of(entry->text), &(struct text_style){0}, &value, &error))
             return check_problem_at(check, "columns", entry, "%s: %s", entry->key, weir_error_text(&error));
         if (value.is_null)
             return check_problem_at(check, "columns", entry, "%s needs the pivot key's value for it", entry->key);

@@ -35,8 +35,7 @@ static char *split_at(char *text, const char *separator)
 static bool parse_value(struct weir_type type, char *text, struct value *value, struct weir_error *error)
 {
     text = trimmed(text);
-    return value_parse(type, (struct span){text, strlen(text)}, &(struct text_style){.decimal_mark = '.'}, value,
-                       error);
+    return value_parse(type, span_of(text), &(struct text_style){.decimal_mark = '.'}, value, error);
 }
 
 static size_t fraction_digits(const char *number)
@@ -90,7 +89,7 @@ static bool parse_texts(struct recipe *recipe, struct weir_arena *arena, char *t
         if (!WEIR_ARENA_EXTEND(arena, recipe->texts, recipe->choices))
             return false;
         text = trimmed(text);
-        recipe->texts[recipe->choices++] = (struct span){text, strlen(text)};
+        recipe->texts[recipe->choices++] = span_of(text);
         recipe->longest = MAX(recipe->longest, strlen(text));
         text = rest;
     }

@@ -2,7 +2,7 @@
  * a constant puts in a mark or its parts are rearranged. */
 #include "data/expr/kernels.h"
 
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
 #include <string.h>
 

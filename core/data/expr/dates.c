@@ -16,7 +16,7 @@ static const struct {
     [PART_HOUR] = {{"hour", "hh"}, 3600 * TICKS_PER_SECOND},
     [PART_MINUTE] = {{"minute", "mi", "n"}, 60 * TICKS_PER_SECOND},
     [PART_SECOND] = {{"second", "ss", "s"}, TICKS_PER_SECOND},
-    [PART_MILLISECOND] = {{"millisecond", "ms"}, TICKS_PER_SECOND / 1000},
+    [PART_MILLISECOND] = {{"millisecond", "ms"}, TICKS_PER_MILLISECOND},
 };
 
 int64_t date_part_ticks(enum date_part part)
@@ -63,7 +63,7 @@ struct expr *bind_date_part(struct compiler *compiler, struct expr *model)
 /* YEAR, MONTH and DAY are DATEPART by another name. */
 struct expr *bind_named_part(struct compiler *compiler, struct expr *model)
 {
-    find_part((struct span){model->name, strlen(model->name)}, &model->part);
+    find_part(span_of(model->name), &model->part);
     return finish_with_part(compiler, model);
 }
 

@@ -3,7 +3,7 @@
 #include "base/characters.h"
 #include "base/host.h"
 #include "data/values/decimal.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
 #include <math.h>
 #include <string.h>
@@ -120,13 +120,12 @@ bool token_read(struct compiler *compiler, const char *from, struct lexeme *toke
     if (*at == '"') {
         *token = (struct lexeme){LEXEME_STRING, {at, string_length(at)}};
         return token->source.length ||
-               compiler_fail(compiler, (struct span){at, strlen(at)},
+               compiler_fail(compiler, span_of(at),
                              "this text is never closed; end it with \", and write \\\\ for a \\") != NULL;
     }
     size_t length = *name == '[' ? bracketed_length(name) : word_length(name);
     if (!length && *name == '[')
-        return compiler_fail(compiler, (struct span){name, strlen(name)}, "this name is never closed; end it with ]") !=
-               NULL;
+        return compiler_fail(compiler, span_of(name), "this name is never closed; end it with ]") != NULL;
     if (!length && name != at)
         return compiler_fail(compiler, (struct span){at, 1}, "a parameter's name must follow @, as in @[day]") != NULL;
     if (!length)

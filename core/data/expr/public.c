@@ -52,7 +52,7 @@ static bool read_cell(struct weir_arena *arena, struct weir_type type, const cha
     *value = (struct value){.is_null = !cell};
     if (!cell)
         return true;
-    struct span text = {cell, strlen(cell)};
+    struct span text = span_of(cell);
     if (type.kind != WEIR_BYTES)
         return value_parse(type, text, &(struct text_style){.decimal_mark = '.'}, value, error);
     char *bytes = WEIR_ARENA_NEW(arena, char, text.length + 1);

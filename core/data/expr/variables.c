@@ -2,7 +2,6 @@
 #include "data/expr/compiler.h"
 #include "data/values/decimal.h"
 #include "data/values/parse.h"
-#include "data/values/value.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@ struct expr *expr_now(struct compiler *compiler, struct span source, bool in_utc
     struct timespec now = compiler->scope->now;
     struct tm local;
     int64_t seconds = now.tv_sec + (!in_utc && localtime_r(&now.tv_sec, &local) ? local.tm_gmtoff : 0);
-    int64_t ticks = seconds * TICKS_PER_SECOND + now.tv_nsec / 1000000 * (TICKS_PER_SECOND / 1000);
+    int64_t ticks = seconds * TICKS_PER_SECOND + now.tv_nsec / 1000000 * TICKS_PER_MILLISECOND;
     return expr_constant(compiler, source, TYPE_OF(WEIR_TIMESTAMP), (struct value){.integer = ticks});
 }
 

@@ -1,5 +1,5 @@
 /* The sign or code of a currency, before or after an amount. */
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
 #include <string.h>
 

@@ -4,9 +4,9 @@
 
 #include "data/values/calendar.h"
 #include "data/values/digits.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
-enum { TICK_DIGITS = 7, MONTH_COUNT = 12, WEEKDAY_COUNT = 7 };
+enum { MONTH_COUNT = 12, WEEKDAY_COUNT = 7 };
 
 extern const char *const month_names[MONTH_COUNT], *const weekday_names[WEEKDAY_COUNT], *const half_day_names[2];
 

@@ -1,9 +1,6 @@
 #include "data/values/parse.h"
 
-#include "base/characters.h"
-#include "data/values/spellings.h"
-
-#include <string.h>
+#include <ctype.h>
 
 static bool is_blank(char character)
 {
@@ -36,6 +33,15 @@ struct span span_trim(struct span text)
     for (size_t blank; (blank = blank_bytes(text, true)) > 0;)
         text.length -= blank;
     return text;
+}
+
+char *copy_trimmed(struct weir_arena *arena, const char *start, const char *end)
+{
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (start < end && isspace((unsigned char)end[-1]))
+        end--;
+    return weir_arena_copy(arena, start, (size_t)(end - start));
 }
 
 static char ascii_lower(char character)
@@ -107,7 +113,6 @@ bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *e
 struct value parameter_value(const struct weir_parameter *parameter)
 {
     struct value value = {.is_null = true};
-    value_parse(parameter->type, (struct span){parameter->value, strlen(parameter->value)}, &(struct text_style){0},
-                &value, &(struct weir_error){0});
+    value_parse(parameter->type, span_of(parameter->value), &(struct text_style){0}, &value, &(struct weir_error){0});
     return value;
 }

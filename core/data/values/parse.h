@@ -1,6 +1,7 @@
 /* Text to value. A spelling with one reading is accepted; one with two needs a setting and is never guessed. */
 #pragma once
 
+#include "base/characters.h"
 #include "data/values/text_style.h"
 
 /* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
@@ -23,6 +24,11 @@ struct spelling {
 bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                           struct spelling *spelling, struct weir_error *error);
 
+/* The parsers of the native types. */
+type_parser number_parse, bool_parse, datetime_parse;
+/* Takes a currency off either end, and gives a number for it, the same for € as for EUR; else 0. */
+uint64_t take_currency(struct span *text);
+
 /* A parameter's value, in its type. */
 struct value parameter_value(const struct weir_parameter *parameter);
 
@@ -31,6 +37,8 @@ bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *e
 
 /* Without the spaces, tabs, line ends and no-break spaces around it. */
 struct span span_trim(struct span text);
+/* A copy without the ASCII white space around it. NULL when out of memory. */
+char *copy_trimmed(struct weir_arena *arena, const char *start, const char *end);
 /* Ignores the case of ASCII letters. */
 bool span_is_word(struct span text, const char *word);
 

@@ -1,6 +1,6 @@
 /* A number is first read into its digits and a power of ten, whatever its spelling, and then fitted to its type. */
 #include "data/values/floats.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,12 +1,9 @@
 #include "base/host.h"
 #include "data/values/decimal.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { DIGITS_A_FLOAT_HOLDS = 15 };
 
 static const char *skip_spaces(const char *text)
 {
@@ -16,7 +13,7 @@ static const char *skip_spaces(const char *text)
 /* Reads `mark` and the number after it. */
 static bool read_marked_number(const char **text, char mark, unsigned long *number)
 {
-    if (**text != mark || !isdigit((unsigned char)*skip_spaces(*text + 1)))
+    if (**text != mark || !is_digit(*skip_spaces(*text + 1)))
         return false;
     char *end;
     *number = strtoul(*text + 1, &end, 10);
@@ -93,7 +90,7 @@ bool weir_type_is_number(struct weir_type type)
 static bool widens(struct weir_type from, struct weir_type to)
 {
     if (to.kind == WEIR_FLOAT && from.kind == WEIR_DECIMAL)
-        return from.precision <= DIGITS_A_FLOAT_HOLDS;
+        return from.precision <= FLOAT_DIGITS;
     return type_def_of(from)->widening_factor && type_def_of(from)->widens_to == to.kind;
 }
 

@@ -1,7 +1,7 @@
 #include "data/values/type_def.h"
 
 #include "data/values/format_written.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 
 static char *write_decimal(char *out, struct weir_type type, const struct value *value)
 {

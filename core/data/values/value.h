@@ -18,8 +18,14 @@ enum storage {
 };
 
 #define NARROW_PRECISION 18
+#define TICKS_PER_MILLISECOND INT64_C(10000)
 #define TICKS_PER_SECOND INT64_C(10000000)
 #define TICKS_PER_DAY (86400 * TICKS_PER_SECOND)
+
+enum {
+    TICK_DIGITS = 7,  /* in a fraction of a second */
+    FLOAT_DIGITS = 15 /* a decimal of no more comes back from a float unchanged */
+};
 
 #define TYPE_OF(of_kind) ((struct weir_type){.kind = (of_kind)})
 
@@ -27,6 +33,17 @@ struct span {
     const char *bytes;
     size_t length;
 };
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
+
+/* Reads nothing past their ends, unlike spans_equal. */
+static inline bool spans_match(struct span left, struct span right)
+{
+    return left.length == right.length && (!left.length || memcmp(left.bytes, right.bytes, left.length) == 0);
+}
 
 /* -1, 0 or 1. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

@@ -4,7 +4,6 @@
 #include "data/values/calendar.h"
 #include "data/values/format.h"
 #include "data/values/parse.h"
-#include "data/values/spellings.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -239,8 +238,7 @@ static bool keep_as_number(struct weir_type type, struct cell *cell)
     struct weir_type kept = TYPE_OF(is_whole ? WEIR_INT : WEIR_FLOAT);
     *cell = cell_from_value(kept, &number, room);
     struct span back = written(room, kept, &number);
-    return type.kind == WEIR_DECIMAL ||
-           (back.length == text.length && memcmp(back.bytes, text.bytes, text.length) == 0);
+    return type.kind == WEIR_DECIMAL || spans_match(back, text);
 }
 
 static bool make_cell(const struct database_column *column, const struct value *value, char *room, struct cell *cell)

@@ -19,9 +19,6 @@ bool looks_like_number(struct span text);
 /* As an integer or a float, if one of them holds it. */
 bool numeral_to_cell(struct span numeral, struct cell *cell);
 
-/* Every decimal of up to this many digits survives as a float. */
-enum { FLOAT_DIGITS = 15 };
-
 /* A float that is a rounding error away from a short decimal, as a sum of prices is, stands for that decimal. */
 static inline bool real_is_near_decimal(double real, struct weir_type type, int64_t *digits)
 {

@@ -1,7 +1,7 @@
 /* Creating a table that is missing, unless its name is a mistyped one. */
 #include "base/characters.h"
 #include "base/folding.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 #include "io/db/targets.h"
 
 /* A changed letter in a shorter word, as in part_a and part_b, makes a series. */
@@ -30,11 +30,6 @@ static size_t word_length_around(const char *name, struct span part)
     return character_count(start, (size_t)(end - start));
 }
 
-static bool is_spelt(struct span part, const char *text)
-{
-    return part.length == strlen(text) && memcmp(part.bytes, text, part.length) == 0;
-}
-
 static bool is_one_edit(struct span less, struct span more)
 {
     size_t fewer = character_count(less.bytes, less.length), count = character_count(more.bytes, more.length);
@@ -46,7 +41,8 @@ static bool is_one_edit(struct span less, struct span more)
     bool is_swap = count == 2 && less.length == more.length &&
                    memcmp(less.bytes, more.bytes + first, more.length - first) == 0 &&
                    memcmp(less.bytes + more.length - first, more.bytes, first) == 0;
-    return is_swap || (!fewer && is_spelt(more, "es")) || (is_spelt(less, "y") && is_spelt(more, "ies"));
+    return is_swap || (!fewer && spans_match(more, span_of("es"))) ||
+           (spans_match(less, span_of("y")) && spans_match(more, span_of("ies")));
 }
 
 /* Both are in lower case. What they share at either end is set aside. Another number is never a slip. */

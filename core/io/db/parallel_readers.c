@@ -98,7 +98,7 @@ struct database_reader *twins_reader_for(struct database_reader *reader, unsigne
 /* ---- Reading a table in stretches */
 
 /* One less than how many ids it has, which may be too many to count. */
-static uint64_t span_of(struct row_id_range range)
+static uint64_t width_of(struct row_id_range range)
 {
     return (uint64_t)range.last - (uint64_t)range.first;
 }
@@ -113,7 +113,7 @@ static void deal_stretch(struct database_twins *twins, struct database_twin *twi
     twin->stretch = twins->left;
     twin->reader.range = &twin->stretch;
     twin->reader.started = twin->reader.ended = false;
-    twins->is_dealt = span_of(twins->left) < twins->stretch;
+    twins->is_dealt = width_of(twins->left) < twins->stretch;
     if (!twins->is_dealt) {
         twins->left.first = (int64_t)((uint64_t)twins->left.first + twins->stretch);
         twin->stretch.last = twins->left.first - 1;
@@ -127,7 +127,7 @@ void twins_divide_table(struct database_reader *reader)
     struct database_twins *twins = &reader->twins;
     if (!may_have_twins(reader) || !driver->find_row_ids || !driver->find_row_ids(reader, &twins->left))
         return;
-    uint64_t buffers = span_of(twins->left) / op->buffer_rows;
+    uint64_t buffers = width_of(twins->left) / op->buffer_rows;
     twins->stretch = op->buffer_rows / FIRST_STRETCHES_PER_BUFFER + 1;
     while (buffers >= MIN_BUFFERS_TO_DIVIDE && twins->readers < MIN(twins_wanted(reader), buffers) &&
            open_twin(reader, twins->readers))
@@ -165,7 +165,7 @@ static void resize_stretches(struct database_twins *twins, const struct database
     const struct flow_operator *op = twin->reader.op;
     double fullness =
         MAX((double)twin->chunk.rows / op->buffer_rows, (double)twin->chunk.size / (double)op->buffer_bytes);
-    double ids = twin->reader.ended ? ((double)span_of(twin->stretch) + 1) * 0.85 / MAX(fullness, 0.25)
+    double ids = twin->reader.ended ? ((double)width_of(twin->stretch) + 1) * 0.85 / MAX(fullness, 0.25)
                                     : (double)twins->stretch / 2;
     twins->stretch = (uint64_t)MIN(ids, (double)INT64_MAX) + 1;
 }

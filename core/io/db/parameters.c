@@ -1,5 +1,4 @@
 #include "data/values/parse.h"
-#include "data/values/spellings.h"
 #include "io/db/exact.h"
 
 static bool may_be(const struct weir_parameter *parameter, enum weir_kind kind)

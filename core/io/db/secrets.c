@@ -84,7 +84,7 @@ static void blot_out(char *message, struct span secret)
 
 void secrets_hide(struct weir_error *error, const char *expanded, const char *password)
 {
-    blot_out(error->message, (struct span){password, strlen(password)});
+    blot_out(error->message, span_of(password));
     FOR_EACH_PASSWORD(inner, expanded)
     {
         blot_out(error->message, inner);

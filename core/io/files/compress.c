@@ -1,19 +1,19 @@
 #include "io/files/compress.h"
 
+#include "weir/files.h"
+
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <string.h>
-#include <strings.h>
 #include <zstd.h>
 
 enum { ZSTD_LEVEL = 1, GZIP_LEVEL = 1 };
 
 enum compression compression_of_path(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    if (extension && (strcasecmp(extension, ".zst") == 0 || strcasecmp(extension, ".zstd") == 0))
+    if (weir_path_has_extension(path, ".zst") || weir_path_has_extension(path, ".zstd"))
         return COMPRESS_ZSTD;
-    return extension && strcasecmp(extension, ".gz") == 0 ? COMPRESS_GZIP : COMPRESS_NONE;
+    return weir_path_has_extension(path, ".gz") ? COMPRESS_GZIP : COMPRESS_NONE;
 }
 
 static bool compress_zstd(struct span piece, struct weir_text *out)

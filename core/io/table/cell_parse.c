@@ -174,7 +174,7 @@ bool looks_like_null(struct span text)
     static const char *const names[] = {"NA",   "N/A", "n/a", "NULL", "null", "None",
                                         "#N/A", "\\N", "NaN", "-",    "?",    "."};
     for (size_t index = 0; index < WEIR_COUNT(names); index++)
-        if (strlen(names[index]) == text.length && memcmp(names[index], text.bytes, text.length) == 0)
+        if (spans_match(span_of(names[index]), text))
             return true;
     return false;
 }

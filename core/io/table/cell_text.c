@@ -4,11 +4,9 @@
 
 bool cell_is_null_value(const struct cell_rules *rules, struct span text)
 {
-    for (size_t index = 0; index < rules->null_value_count; index++) {
-        struct span name = rules->null_values[index];
-        if (name.length == text.length && memcmp(name.bytes, text.bytes, text.length) == 0)
+    for (size_t index = 0; index < rules->null_value_count; index++)
+        if (spans_match(rules->null_values[index], text))
             return true;
-    }
     return false;
 }
 

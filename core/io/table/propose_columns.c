@@ -84,7 +84,7 @@ static struct number_sizes measure_numbers(const struct sampled_column *column, 
         sizes.scale = MAX(sizes.scale, fraction);
         sizes.whole = MAX(sizes.whole, count_any_of(text, "0123456789") - fraction);
         sizes.is_measured |=
-            fraction > (value->stored_mark ? 0 : MONEY_SCALE) && significant_digits(text) >= FLOAT_SAFE_DIGITS;
+            fraction > (value->stored_mark ? 0 : MONEY_SCALE) && significant_digits(text) >= FLOAT_DIGITS;
         has_tenths |= fraction == 1;
         has_round_hundredths |=
             fraction == 2 && text.bytes[text.length - 1] == '0' && text.bytes[text.length - 2] != '0';

@@ -38,7 +38,7 @@ static struct likeness compare_with_rows_below(const struct table_sample *sample
         for (size_t other = row + 1; other < MIN(sample->count, row + ROWS_COMPARED); other++) {
             struct span value = sample_value(sample, other, column);
             below[shape_of(value)]++;
-            recurs |= text.length > 0 && value.length == text.length && !memcmp(value.bytes, text.bytes, text.length);
+            recurs |= text.length > 0 && spans_match(value, text);
         }
         enum shape shape = shape_of(text);
         bool has_values = below[SHAPE_YEAR] + below[SHAPE_VALUE] > below[SHAPE_WORDS];

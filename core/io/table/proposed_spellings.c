@@ -75,7 +75,7 @@ static bool float_keeps_digits(struct span numeral, double real)
 {
     uint64_t digits;
     size_t count = read_significant_digits(numeral, &digits);
-    return count <= FLOAT_SAFE_DIGITS || (count <= NARROW_PRECISION && float_to_digits(fabs(real)).digits == digits);
+    return count <= FLOAT_DIGITS || (count <= NARROW_PRECISION && float_to_digits(fabs(real)).digits == digits);
 }
 
 /* These say what would be lost, or give NULL. */

@@ -1,9 +1,7 @@
 /* The spellings that a type keeps. A type is proposed only for these, and strict_types holds later rows to them. */
 #pragma once
 
-#include "data/values/spellings.h"
-
-enum { FLOAT_SAFE_DIGITS = 15 };
+#include "data/values/parse.h"
 
 /* Whether `value`, which was read from the trimmed `text` and is not NULL, says all that the text does: 007 is a code,
  * +4420 a telephone number, 12E3 a part, and NO a country. */
@@ -17,7 +15,7 @@ static inline bool spelling_may_be_lost(enum weir_kind kind, struct span text)
     if (kind == WEIR_BOOL)
         return text.length == 1;
     return (text.bytes[first] == '0' && text.length > first + 1 && is_digit(text.bytes[first + 1])) ||
-           (kind == WEIR_FLOAT && text.length > FLOAT_SAFE_DIGITS);
+           (kind == WEIR_FLOAT && text.length > FLOAT_DIGITS);
 }
 
 size_t count_any_of(struct span text, const char *characters);

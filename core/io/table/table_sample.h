@@ -28,11 +28,6 @@ struct table_sample {
     size_t count;
 };
 
-static inline struct span span_of(const char *text)
-{
-    return (struct span){text, strlen(text)};
-}
-
 /* Without the spaces around it. */
 static inline struct span without_padding(struct span text)
 {

@@ -1,6 +1,6 @@
 #include "io/table/titles.h"
 
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 #include "io/table/cell_parse.h"
 
 #include <ctype.h>

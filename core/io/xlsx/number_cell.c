@@ -259,7 +259,6 @@ struct span number_cell_text(struct span stored, struct number_style style, stru
 struct span date_cell_text(struct span stored, struct number_style style, struct number_reading reading,
                            char room[FORMAT_ROOM])
 {
-    enum { TICK_DIGITS = 7 };
     struct span text = {stored.bytes, stored.length - (stored.length && stored.bytes[stored.length - 1] == 'Z')};
     const char *point = memchr(text.bytes, '.', text.length);
     size_t places = point ? text.length - (size_t)(point - text.bytes) - 1 : 0;

@@ -19,7 +19,6 @@ static inline int64_t day_zero(enum date_system dates)
 }
 
 #define MILLISECONDS_PER_DAY INT64_C(86400000)
-#define TICKS_PER_MILLISECOND (TICKS_PER_SECOND / 1000)
 
 /* A number with more digits than this is not one that Excel shows, or keeps when it is edited. */
 enum { EXCEL_DIGITS = 15 };

@@ -82,6 +82,6 @@ void xml_add_attribute(struct weir_text *xml, const char *name, const char *valu
     weir_text_add(xml, " ");
     weir_text_add(xml, name);
     weir_text_add(xml, "=\"");
-    xml_add_escaped(xml, (struct span){value, strlen(value)}, true);
+    xml_add_escaped(xml, span_of(value), true);
     weir_text_add(xml, "\"");
 }

@@ -1,7 +1,8 @@
 /* Connection managers. Only those that a flow uses become connections, and no password is ever carried over. */
 #include "tools/import/importer.h"
 
-#include <ctype.h>
+#include "data/values/parse.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -65,15 +66,6 @@ struct setting {
     const char *key, *value;
 };
 
-static const char *trimmed(struct importer *importer, const char *start, const char *end)
-{
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (end > start && isspace((unsigned char)end[-1]))
-        end--;
-    return format_text(importer, "%.*s", (int)(end - start), start);
-}
-
 /* A value may stand in quotes or braces, within which a doubled closing mark is one. It keeps them. */
 static bool next_setting(struct importer *importer, const char **text, struct setting *setting)
 {
@@ -88,8 +80,9 @@ static bool next_setting(struct importer *importer, const char **text, struct se
                 break;
     }
     *text = end += strcspn(end, ";");
-    *setting = (struct setting){trimmed(importer, key, equals), trimmed(importer, value, end)};
-    return true;
+    *setting =
+        (struct setting){copy_trimmed(&importer->arena, key, equals), copy_trimmed(&importer->arena, value, end)};
+    return setting->key && setting->value;
 }
 
 const char *connection_setting(struct importer *importer, const char *connection_string, const char *keys)
@@ -99,7 +92,9 @@ const char *connection_setting(struct importer *importer, const char *connection
         if (!is_one_of(setting.key, strlen(setting.key), keys))
             continue;
         bool is_quoted = length > 1 && strchr("\"'", *setting.value);
-        return is_quoted ? trimmed(importer, setting.value + 1, setting.value + length - 1) : setting.value;
+        const char *value =
+            is_quoted ? copy_trimmed(&importer->arena, setting.value + 1, setting.value + length - 1) : setting.value;
+        return value ? value : "";
     }
     return "";
 }

@@ -14,15 +14,9 @@ struct listing {
     size_t count;
 };
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && is_word(dot, extension);
-}
-
 bool weir_is_package(const char *path)
 {
-    return has_extension(path, ".dtsx");
+    return weir_path_has_extension(path, ".dtsx");
 }
 
 /* `folder` is empty, or ends in a slash. False if it is no folder that can be read. */
@@ -58,7 +52,7 @@ static void read_project_files(struct importer *importer, const struct listing *
 {
     for (size_t i = 0; i < listing->count; i++) {
         const char *path = listing->paths[i];
-        bool is_manager = has_extension(path, ".conmgr");
+        bool is_manager = weir_path_has_extension(path, ".conmgr");
         if (!is_manager && !is_word(path_base_name(path), "Project.params"))
             continue;
         struct weir_error error;
@@ -124,7 +118,7 @@ static bool import_folder(struct importer *importer, const char *folder, const s
 static bool import_path_given(struct importer *importer, const char *path, struct weir_error *error)
 {
     struct listing listing = {0};
-    if (has_extension(path, ".ispac"))
+    if (weir_path_has_extension(path, ".ispac"))
         return weir_fail(error, "%s is a zip file; unpack it, and import the folder", path);
     bool ends_in_slash = !*path_base_name(path);
     bool is_folder = list_folder(importer, format_text(importer, "%s%s", path, ends_in_slash ? "" : "/"), &listing);
@@ -132,7 +126,7 @@ static bool import_path_given(struct importer *importer, const char *path, struc
     if (!is_folder)
         list_folder(importer, folder, &listing);
     read_project_files(importer, &listing);
-    if (is_folder || has_extension(path, ".dtproj"))
+    if (is_folder || weir_path_has_extension(path, ".dtproj"))
         return import_folder(importer, *folder ? folder : ".", &listing, error);
     return import_one_package(importer, path, error);
 }

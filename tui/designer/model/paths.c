@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,15 +29,9 @@ const char *folder_of(struct weir_arena *arena, const char *path)
     return length ? words(arena, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(file_name_of(path), '.');
-    return dot && strcasecmp(dot + 1, extension) == 0;
-}
-
 bool is_project_path(const char *path)
 {
-    return has_extension(path, "yaml") || has_extension(path, "yml");
+    return weir_path_has_extension(path, ".yaml") || weir_path_has_extension(path, ".yml");
 }
 
 bool is_folder(const char *path)

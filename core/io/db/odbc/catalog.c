@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { NAME_UNITS = 512, TICK_DIGITS = 7 };
+enum { NAME_UNITS = 512 };
 
 /* Any other type is text. The first of each kind is the one that weir's own values are bound as. */
 static const struct known_type {

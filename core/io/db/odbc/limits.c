@@ -2,14 +2,14 @@
  * round, cut, pad or replace instead. */
 #include "base/characters.h"
 #include "data/values/calendar.h"
-#include "data/values/spellings.h"
+#include "data/values/parse.h"
 #include "io/db/odbc/odbc.h"
 
 #include <math.h>
 #include <strings.h>
 #include <utf8proc.h>
 
-enum { MAX_DECLARED_SIZE = 1 << 24, TICKS_PER_MILLISECOND = 10000 };
+enum { MAX_DECLARED_SIZE = 1 << 24 };
 
 /* ---- Tests of a value */
 

@@ -52,7 +52,7 @@ static bool is_same_key(struct database_writer *writer, const char *keys, struct
         if (!statement_get_text(&inserter->find, i - first + 1, &stored, error))
             return false;
         struct span own = without_padding(column, key.span), theirs = without_padding(column, stored);
-        if (own.length == theirs.length && memcmp(own.bytes, theirs.bytes, own.length) == 0)
+        if (spans_match(own, theirs))
             continue;
         weir_fail(error,
                   "column %s takes the key %s as equal to %s, which another row has; spell both alike, or give the "

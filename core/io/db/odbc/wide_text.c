@@ -56,7 +56,7 @@ SQLWCHAR *wide_copy(struct weir_arena *arena, const char *text)
 {
     SQLWCHAR *wide = text ? WEIR_ARENA_NEW(arena, SQLWCHAR, strlen(text) + 1) : NULL;
     if (wide)
-        wide_from_utf8(wide, (struct span){text, strlen(text)});
+        wide_from_utf8(wide, span_of(text));
     return wide;
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, TICK_DIGITS = 7, SHORT_TEXT = 1000 };
+enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, SHORT_TEXT = 1000 };
 
 /* Any other type is text. */
 static const struct known_type {

@@ -27,8 +27,7 @@ static bool find_key_type(const struct database_column *column, struct weir_type
 static bool cells_are_equal(struct cell left, struct cell right)
 {
     if (left.tag >= TAG_TEXT || right.tag >= TAG_TEXT)
-        return left.tag == right.tag && left.span.length == right.span.length &&
-               (!left.span.length || memcmp(left.span.bytes, right.span.bytes, left.span.length) == 0);
+        return left.tag == right.tag && spans_match(left.span, right.span);
     return left.tag == right.tag
                ? left.integer == right.integer
                : (left.tag == TAG_REAL ? left.real == (double)right.integer : (double)left.integer == right.real);

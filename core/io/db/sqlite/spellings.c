@@ -1,8 +1,8 @@
 /* SQLite has no type for a date or time. It compares their text, in which 2026-01-31T08:00 is later than
  * 2026-01-31 12:00:00. So before a statement runs, the columns that its markers meet are looked at. Where their text
  * would mislead, the marker is given a collation that compares by value, at the price of the column's index. */
-#include "data/values/spellings.h"
 #include "data/values/format.h"
+#include "data/values/parse.h"
 #include "io/db/exact.h"
 #include "io/db/sqlite/markers.h"
 #include "io/db/sqlite/sqlite.h"
@@ -38,7 +38,6 @@ static bool respell_ticks(struct span *text, char *room)
 /* The same, and nanoseconds too, whose fraction is set aside meanwhile. */
 static bool respell(struct span *text, char *room)
 {
-    enum { TICK_DIGITS = 7 };
     if (respell_ticks(text, room))
         return true;
     char copy[FORMAT_ROOM / 4 * 3], rest[sizeof copy];

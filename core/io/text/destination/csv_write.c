@@ -277,8 +277,7 @@ ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
             struct span text = tile->column.storage == STORE_BYTES
                                    ? value.span
                                    : format_for_file(written, tile->type, &value, style->has_decimal_comma);
-            bool looks_null = text.length == 0 || (text.length == style->null_value.length &&
-                                                   memcmp(text.bytes, style->null_value.bytes, text.length) == 0);
+            bool looks_null = text.length == 0 || spans_match(text, style->null_value);
             bool misleads = field_is_null_mark((struct table_field){text, false}) ||
                             (tile->may_open_file && misleads_at_start(text));
             out = write_any_text(tile, out, text, style->quotes_all || looks_null || misleads, vectors);

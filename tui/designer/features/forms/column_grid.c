@@ -91,26 +91,19 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
                                                                 : show_error(designer);
 }
 
-void offer_types(struct dialog *dialog, const char *present, enum weir_kind end)
+void offer_types(struct dialog *dialog, const char *present, bool with_bytes)
 {
-    static const char *const types[][2] = {
-        {"text", "any text; 007 stays 007"},
-        {"int", "a whole number of 64 bits"},
-        {"decimal(18,2)", "exact: type your own digits and scale"},
-        {"float", "approximate"},
-        {"bool", "true or false"},
-        {"date", "2026-01-31"},
-        {"time", "08:00:00"},
-        {"timestamp", "2026-01-31 08:00:00"},
-        {"bytes", "binary data"},
-    };
-    struct weir_type type = {0};
+    struct weir_type chosen = {0};
     if (present)
-        weir_type_parse(present, &type, &(struct weir_error){0});
-    for (size_t kind = 0; kind < end; kind++) {
-        const char *name = kind == WEIR_DECIMAL && type.kind == WEIR_DECIMAL ? present : types[kind][0];
-        list_add(&dialog->list,
-                 (struct row){.cells = {name, types[kind][1]}, .styles = {[1] = STYLE_DIM}, .value = name});
+        weir_type_parse(present, &chosen, &(struct weir_error){0});
+    for (enum weir_kind kind = 0; kind != WEIR_KIND_COUNT; kind++) {
+        struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){kind, 18, 2} : (struct weir_type){kind};
+        bool keeps_digits = kind == WEIR_DECIMAL && chosen.kind == kind;
+        const char *name = keeps_digits ? present : words(&dialog->list.arena, "%s", weir_type_label(type).text);
+        if (with_bytes || kind != WEIR_BYTES)
+            list_add(
+                &dialog->list,
+                (struct row){.cells = {name, weir_type_summary(type)}, .styles = {[1] = STYLE_DIM}, .value = name});
     }
 }
 
@@ -118,7 +111,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
 {
     struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
     const struct property_entry *present = entries_find(&declared, dialog->spec.subject.entry);
-    offer_types(dialog, present ? present->value : NULL, WEIR_KIND_COUNT);
+    offer_types(dialog, present ? present->value : NULL, true);
 }
 
 static bool ask_type(struct designer *designer, const struct subject *subject, const struct row *row)

@@ -69,7 +69,7 @@ static void list_types(struct designer *designer, struct dialog *dialog)
                                          .styles = {[1] = STYLE_DIM},
                                          .value = "none"});
     offer_types(dialog, weir_node_text(weir_node_get(parameters_of(designer), dialog->spec.subject.entry), "type"),
-                WEIR_BYTES);
+                false);
 }
 
 static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
