@@ -92,6 +92,7 @@ const struct component_def xlsx_source_component = {
     .recognizes_file = starts_like_workbook,
     .state_size = sizeof(struct sheet_source_state),
     .holds_rows = true,
+    .open = sheet_source_open,
     .dispatch = sheet_source_dispatch,
     .close = sheet_source_close,
 };

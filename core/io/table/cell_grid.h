@@ -67,6 +67,13 @@ static inline struct table_field grid_cell(const struct cell_grid *grid, size_t 
     return (struct table_field){{start + is_quoted, length - 2 * (size_t)is_quoted}, is_quoted};
 }
 
+/* Fills in as many fields as `cells` has. */
+static inline void grid_read_row(const struct cell_grid *grid, size_t row, struct table_row *cells)
+{
+    for (size_t cell = 0; cell < cells->count; cell++)
+        cells->fields[cell] = grid_cell(grid, row, cell);
+}
+
 /* Takes `rows`, which were parsed from the grid, and drops those with a fault from both. The faults are settled. */
 struct batch *grid_drop_faulty_rows(struct cell_grid *grid, const struct row_faults *faults, struct batch *rows,
                                     struct weir_memory *memory);

@@ -149,9 +149,13 @@ double amount_in(struct span text, const struct text_style *style)
     return is_number && !value.is_null ? value.real : 0;
 }
 
-bool is_sum_of(double amount, double sum)
+bool running_sum_add(struct running_sum *sum, double amount)
 {
-    return fabs(sum - amount) <= 1e-9 * fabs(amount);
+    /* The total of a single row could as well be a second row with the same amount. */
+    bool is_total = amount != 0 && sum->amounts > 1 && fabs(sum->sum - amount) <= 1e-9 * fabs(amount);
+    sum->sum += amount;
+    sum->amounts += amount != 0;
+    return is_total;
 }
 
 bool row_is_remark(const struct table_row *row)
@@ -183,4 +187,42 @@ bool fail_footer(size_t rows, size_t skipped, struct weir_error *error)
                              "this row looks like a total or a footer; set skip_last_rows: %zu to leave it out, or "
                              "keep_footer: true if it is data",
                              skipped + rows);
+}
+
+static bool footer_is_at(struct footer_search *search, size_t row)
+{
+    grid_read_row(search->grid, row, &search->cells);
+    if (row_is_footer(&search->cells))
+        return true;
+    if (!search->line_at)
+        return false;
+    struct table_field line = {search->line_at(search->context, search->grid->rows[row].origin), false};
+    return row_is_footer(&(struct table_row){&line, 1});
+}
+
+void footer_find(struct footer_search *search, size_t max_rows, bool redirects_faults)
+{
+    const struct cell_grid *grid = search->grid;
+    size_t faults = redirects_faults ? grid->faults->count : 0, end = grid->row_count;
+    for (search->first_row = end; end > 0 && grid->row_count - end < max_rows; end--) {
+        if (faults > 0 && grid->faults->items[faults - 1].row == end - 1)
+            faults--;
+        else if (footer_is_at(search, end - 1))
+            search->first_row = end - 1;
+        else if (!row_is_remark(&search->cells) && !row_is_empty(&search->cells))
+            break;
+    }
+    search->data_end = end;
+}
+
+bool footer_explain_fault(struct footer_search *search)
+{
+    struct row_faults *faults = search->grid->faults;
+    struct row_fault *fault = faults->items;
+    if (!footer_is_at(search, fault->row))
+        return true;
+    fault->property = "skip_last_rows";
+    fault->message = weir_arena_format(&faults->messages, "%s; if the row is a total or a footer, set %s",
+                                       fault->message, fault->property);
+    return fault->message != NULL;
 }

@@ -1,26 +1,23 @@
 #include "io/xlsx/sheet_source.h"
 
-#include "data/columns/gather.h"
 #include "exec/row_errors.h"
-#include "io/table/footer.h"
 
 static bool bind_columns(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    size_t width = state->width = state->table.columns.count + 1;
-    if (!bind_file_columns(op, &source->format.header, &state->table.columns, &source->base.columns, &state->arena,
-                           &state->cells, error))
+    size_t width = state->table.columns.count;
+    if (!bind_file_columns(op, state->next_file - 1, &source->format.header, &state->table.columns, &state->arena,
+                           &state->binding, error))
         return fail_on_sheet(error, &state->workbook, state->table.sheet, 0, "");
     state->parsers = WEIR_ARENA_NEW(&state->arena, struct column_parser, width);
     state->fields = WEIR_ARENA_NEW(&state->arena, struct table_field, width);
     state->sums = WEIR_ARENA_NEW(&state->arena, struct running_sum, width);
     state->rooms = weir_arena_alloc(&state->arena, width, FORMAT_ROOM);
-    for (size_t column = 0; state->parsers && column < source->base.columns.count; column++) {
-        state->cells[column] = MIN(state->cells[column], width - 1);
-        state->parsers[state->cells[column]] = column_parser_start(
-            source->base.columns.fields[column].type, &source->format.cells.style, &state->sightings, column);
-    }
+    for (size_t column = 0; state->parsers && column < source->base.columns.count; column++)
+        if (state->binding.cells[column] != NO_COLUMN)
+            state->parsers[state->binding.cells[column]] = column_parser_start(
+                source->base.columns.fields[column].type, &source->format.cells.style, &state->block.sightings, column);
     return !state->arena.exhausted;
 }
 
@@ -51,7 +48,6 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     state->is_open = true;
-    state->arena.memory = state->sightings.memory = state->spellings.memory = op->memory;
     state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
     if (!workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
@@ -60,7 +56,7 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,
                            sheet_format_reading(&source->format, false), error))
         return false;
-    state->title_rows += state->table.header_row;
+    state->base.title_rows += state->table.header_row;
     state->next_row = state->table.first_row;
     return pass_header(state, source->format.header.has_header, error);
 }
@@ -83,18 +79,9 @@ static bool looks_like_serial(const struct sheet_cell *cell, enum weir_kind kind
            (text.length == SERIAL_DIGITS || text.bytes[SERIAL_DIGITS] == '.' || text.bytes[SERIAL_DIGITS] == ',');
 }
 
-/* Only a text cell has a spelling, and the grid does not tell it from a number. So spellings are noted here. */
-static void note_spelling(struct column_parser *parser, const struct cell_rules *rules, struct span text)
-{
-    struct weir_error ignored;
-    struct value value;
-    if (storage_of(parser->type) != STORE_BYTES && !cell_is_null_value(rules, span_trim(text)))
-        column_parse(parser, text, 0, 0, &value, &ignored);
-}
-
 /* Fills the cell's field. False for a fault that parsing the field would miss, or explain badly. */
 static bool place_cell(struct sheet_source_state *state, const struct sheet_cell *cell, const struct cell_rules *rules,
-                       struct weir_error *fault)
+                       uint32_t row, struct weir_error *fault)
 {
     const struct sheet_reader *reader = &state->reader;
     size_t field = (size_t)cell->column - state->table.first_column;
@@ -109,22 +96,14 @@ static bool place_cell(struct sheet_source_state *state, const struct sheet_cell
     struct span text = sheet_cell_text(reader, cell, rules->is_strict && cell->style.mask ? TYPE_OF(WEIR_TEXT) : type,
                                        rules->style.decimal_mark, state->rooms[field]);
     state->fields[field] = (struct table_field){text, .is_quoted = reader->is_exact && !text.length};
-    if (cell->kind == CELL_OF_TEXT)
-        note_spelling(&state->parsers[field], rules, text);
+    /* Only a text cell has a spelling, and the grid does not tell it from a number. So spellings are noted here. */
+    struct weir_error ignored;
+    struct value value;
+    if (cell->kind == CELL_OF_TEXT && storage_of(type) != STORE_BYTES && !cell_is_null_value(rules, span_trim(text)))
+        column_parse(&state->parsers[field], text, row, reader->row_number, &value, &ignored);
     return !looks_like_serial(cell, type.kind, text) ||
            weir_fail(fault, "%s holds the plain number %.*s; if that is a date, give the column a date format in Excel",
                      sheet_cell_name(reader, cell->column).text, (int)text.length, text.bytes);
-}
-
-static bool admit_spellings(struct sheet_source_state *state, const struct sheet_source *source,
-                            struct weir_error *error)
-{
-    const struct sighting *clash;
-    if (!spelling_guard_admit(&state->spellings, &state->sightings, &clash, error))
-        return false;
-    state->sightings.count = 0;
-    return !clash || fail_on_sheet(error, &state->workbook, state->table.sheet, state->reader.row_number,
-                                   source->base.columns.fields[clash->column].name);
 }
 
 /* Adds the row's numbers to their columns' sums, and gives whether one of them was that sum. */
@@ -134,13 +113,8 @@ static bool add_to_sums(struct sheet_source_state *state, const struct text_styl
     bool is_sum = false;
     WEIR_EACH (cell, reader->cells, reader->cell_count) {
         size_t field = (size_t)cell->column - state->table.first_column;
-        if (cell->kind != CELL_OF_NUMBER || field == 0 || field >= state->table.columns.count)
-            continue;
-        struct running_sum *above = &state->sums[field];
-        double amount = amount_in(state->fields[field].text, style);
-        is_sum |= amount != 0 && above->amounts > 1 && is_sum_of(amount, above->sum);
-        above->sum += amount;
-        above->amounts += amount != 0;
+        if (cell->kind == CELL_OF_NUMBER && field > 0 && field < state->table.columns.count)
+            is_sum |= running_sum_add(&state->sums[field], amount_in(state->fields[field].text, style));
     }
     return is_sum;
 }
@@ -156,8 +130,7 @@ static void watch_sums(struct sheet_source_state *state, const struct table_row 
     state->lacks_labels |= row->fields[0].text.length == 0;
 }
 
-static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid,
-                        struct weir_error *error)
+static bool lay_out_row(struct sheet_source_state *state, const struct sheet_source *source, struct cell_grid *grid)
 {
     const struct sheet_reader *reader = &state->reader;
     struct table_row row = {.fields = state->fields, .count = state->table.columns.count};
@@ -166,10 +139,10 @@ static bool lay_out_row(struct sheet_source_state *state, const struct sheet_sou
     memset(row.fields, 0, row.count * sizeof *row.fields);
     /* Backwards, so that the first fault is the one that is left. */
     for (size_t index = reader->cell_count; index--;)
-        is_sound &= place_cell(state, &reader->cells[index], &source->format.cells, &fault);
+        is_sound &= place_cell(state, &reader->cells[index], &source->format.cells, (uint32_t)grid->row_count, &fault);
     if (!source->format.keeps_footer && !reader->is_exact)
         watch_sums(state, &row, &source->format.cells.style);
-    return admit_spellings(state, source, error) && grid_add_row(grid, &row, state->width, reader->row_number) &&
+    return grid_add_row(grid, &row, state->table.columns.count, reader->row_number) &&
            (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
 }
 
@@ -198,137 +171,43 @@ static bool lay_out_rows(struct flow_operator *op, struct cell_grid *grid, struc
         if (!settle_totals(state, source->format.totals, error))
             return false;
         if (is_data && state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
-            if (!grid_add_row(grid, &(struct table_row){0}, state->width, state->next_row++))
+            if (!grid_add_row(grid, &(struct table_row){0}, state->table.columns.count, state->next_row++))
                 return false;
             continue;
         }
-        state->empty_rows += is_data ? state->reader.row_number - state->next_row : 0;
+        state->base.empty_rows += is_data ? state->reader.row_number - state->next_row : 0;
         state->totals_rows += !is_data;
         state->next_row = state->reader.row_number + 1;
-        if ((is_data && !lay_out_row(state, source, grid, error)) || !sheet_reader_next(&state->reader, error))
+        if ((is_data && !lay_out_row(state, source, grid)) || !sheet_reader_next(&state->reader, error))
             return false;
     }
     return true;
 }
 
-/* All of the grid's rows with their types, or those with faults as text. */
-static struct batch *parse_grid(struct flow_operator *op, const struct cell_grid *grid, bool faults_only)
+/* Empty rows do not count, as they do not in skip_last_rows. */
+static uint32_t count_filled_rows(const struct cell_grid *grid, size_t first, struct table_row cells)
 {
-    const struct sheet_source *source = op->config;
-    const struct sheet_source_state *state = op->state;
-    struct cell_rules rules = source->format.cells;
-    rules.error_cell = operator_error_cell(op);
-    size_t count = source->base.columns.count;
-    struct batch *batch = batch_create(op->buffers, count + source->base.names_files,
-                                       (uint32_t)(faults_only ? grid->faults->count : grid->row_count));
-    for (size_t column = 0; batch && column < count; column++) {
-        struct column *out = &batch->columns[column];
-        if (faults_only
-                ? !cells_of_faults(out, grid, state->cells[column])
-                : !cells_parse(out, grid, state->cells[column], &source->base.columns.fields[column], &rules, true))
-            return batch_abandon(batch);
+    uint32_t count = 0;
+    for (size_t row = first; row < grid->row_count; row++) {
+        grid_read_row(grid, row, &cells);
+        count += !row_is_empty(&cells);
     }
-    struct value name = {
-        .span = span_of(source->base.files.paths[state->next_file - 1] + source->base.files.folder_length)};
-    if (batch && source->base.names_files &&
-        !column_create_constant(&batch->columns[count], op->buffers, STORE_BYTES, batch->rows, &name))
-        return batch_abandon(batch);
-    return batch;
+    return count;
 }
 
-static bool fail_with_fault(const struct sheet_source_state *state, const struct row_fault *fault,
-                            struct weir_error *error)
+static void find_footer(struct sheet_source_state *state, struct footer_search *search, bool redirects)
 {
-    weir_fail_setting(error, fault->property, "%s", fault->message);
-    return fail_on_sheet(error, &state->workbook, state->table.sheet, fault->origin, fault->column);
-}
-
-static bool redirect_faults(struct flow_operator *op, struct work *work, const struct cell_grid *grid)
-{
-    struct row_errors errors = {.op = op};
-    for (uint32_t index = 0; index < grid->faults->count; index++) {
-        struct weir_error cause;
-        fail_with_fault(op->state, &grid->faults->items[index], &cause);
-        if (!row_errors_add(&errors, index, grid->faults->items[index].column, &cause))
-            return false;
+    const struct cell_grid *grid = search->grid;
+    footer_find(search, SIZE_MAX, redirects);
+    WEIR_EACH (fault, grid->faults->items, grid->faults->count)
+        if (redirects && fault->origin == state->sum_row)
+            state->sum_rows = 0;
+    if (search->data_end == 0 && state->footer_rows) {
+        state->footer_rows += count_filled_rows(grid, 0, search->cells);
+    } else {
+        state->footer_rows = count_filled_rows(grid, search->first_row, search->cells);
+        state->footer_row = state->footer_rows ? grid->rows[search->first_row].origin : 0;
     }
-    struct batch *bad_rows = parse_grid(op, grid, true);
-    bool redirected = bad_rows && row_errors_apply(&errors, work, bad_rows, NULL);
-    row_errors_free(&errors);
-    batch_free(bad_rows);
-    return redirected;
-}
-
-static void ignore_faults(struct flow_operator *op, const struct row_faults *faults)
-{
-    struct sheet_source_state *state = op->state;
-    if (!state->ignored_rows) {
-        fail_with_fault(state, faults->items, &state->first_ignored);
-        if (operator_error_cell(op) == CELL_ERROR)
-            operator_note(op, "a run would fail at %s", state->first_ignored.message);
-    }
-    state->ignored_rows += faults->count;
-    operator_count(op, WEIR_ERROR_ROWS, faults->count);
-}
-
-static bool check_order(struct flow_operator *op, const struct batch *rows, const struct cell_grid *grid,
-                        struct weir_error *error)
-{
-    struct sheet_source_state *state = op->state;
-    uint32_t row;
-    if (!order_guard_scan(&state->guard, rows, &row))
-        return false;
-    if (order_guard_admit(&state->guard, rows, &row, error))
-        return true;
-    if (!error->message[0])
-        return false;
-    fail_false_claim(error);
-    return fail_on_sheet(error, &state->workbook, state->table.sheet, grid->rows[row].origin, "");
-}
-
-/* It lasts until the next row is laid out. */
-static struct table_row cells_of_row(struct sheet_source_state *state, const struct cell_grid *grid, size_t row)
-{
-    for (size_t cell = 0; cell < state->table.columns.count; cell++)
-        state->fields[cell] = grid_cell(grid, row, cell);
-    return (struct table_row){state->fields, state->table.columns.count};
-}
-
-/* A redirected row is not taken for data, so it stops nothing. */
-static void find_footer(struct flow_operator *op, const struct cell_grid *grid)
-{
-    struct sheet_source_state *state = op->state;
-    size_t faults = operator_on_error(op) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
-    uint32_t passed = 0, footer_rows = 0, footer_row = 0;
-    bool has_data = false;
-    for (size_t row = grid->row_count; !has_data && row-- > 0;) {
-        struct table_row cells = cells_of_row(state, grid, row);
-        passed += !row_is_empty(&cells);
-        if (faults > 0 && grid->faults->items[faults - 1].row == row) {
-            faults--;
-            state->sum_rows = grid->rows[row].origin == state->sum_row ? 0 : state->sum_rows;
-        } else if (row_is_footer(&cells)) {
-            footer_rows = passed;
-            footer_row = grid->rows[row].origin;
-        } else {
-            has_data = !row_is_remark(&cells) && !row_is_empty(&cells);
-        }
-    }
-    bool goes_on = !has_data && state->footer_rows;
-    state->footer_row = goes_on ? state->footer_row : footer_row;
-    state->footer_rows = goes_on ? state->footer_rows + passed : footer_rows;
-}
-
-static bool fail_at_first_fault(struct sheet_source_state *state, const struct cell_grid *grid,
-                                struct weir_error *error)
-{
-    const struct row_fault *fault = grid->faults->items;
-    struct table_row cells = cells_of_row(state, grid, fault->row);
-    fail_with_fault(state, fault, error);
-    struct weir_error cause = *error;
-    return row_is_footer(&cells) &&
-           weir_fail_setting(error, skip_last_rows_property.key, "%s; if the row is a total or a footer, set %s",
-                             cause.message, skip_last_rows_property.key);
 }
 
 static bool end_file(struct flow_operator *op, struct weir_error *error)
@@ -345,34 +224,32 @@ static bool end_file(struct flow_operator *op, struct weir_error *error)
     struct weir_error cause;
     fail_footer(state->footer_rows, state->reader.reading.skipped_last_rows, &cause);
     fail_on_sheet(&cause, &state->workbook, state->table.sheet, state->footer_row, "");
-    if (operator_error_cell(op) == CELL_ERROR)
-        operator_note(op, "a run would fail at %s", cause.message);
-    else
-        *error = cause;
-    return operator_error_cell(op) == CELL_ERROR;
+    return fail_unless_preview(op, &cause, error);
+}
+
+static bool fail_at_row(void *context, uint32_t row, uint32_t origin, const char *column, struct weir_error *error)
+{
+    (void)row;
+    const struct sheet_source_state *state = context;
+    return fail_on_sheet(error, &state->workbook, state->table.sheet, origin, column);
 }
 
 static bool emit_grid(struct flow_operator *op, struct work *work, struct cell_grid *grid)
 {
+    const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    struct batch *rows = parse_grid(op, grid, false);
-    row_faults_sort(grid->faults);
-    if (!((const struct sheet_source *)op->config)->format.keeps_footer && !state->reader.is_exact)
-        find_footer(op, grid);
-    const struct row_fault *first = rows && grid->faults->count ? grid->faults->items : NULL;
-    if (first && operator_on_error(op) == ON_ERROR_REDIRECT) {
-        rows = redirect_faults(op, work, grid) ? grid_drop_faulty_rows(grid, grid->faults, rows, op->buffers)
-                                               : batch_abandon(rows);
-    } else if (first && operator_on_error(op) == ON_ERROR_FAIL) {
-        batch_truncate(rows, first->row);
-    } else if (first) {
-        ignore_faults(op, grid->faults);
-    }
-    if (!rows || !check_order(op, rows, grid, &work->error) ||
-        (first && operator_on_error(op) == ON_ERROR_FAIL && !fail_at_first_fault(state, grid, &work->error))) {
-        batch_free(rows);
+    struct row_block *block = &state->block;
+    struct footer_search search = {grid, {state->fields, state->table.columns.count}};
+    if (!row_block_parse(block, op, &state->binding, grid, source->format.cells))
         return false;
-    }
+    if (!source->format.keeps_footer && !state->reader.is_exact)
+        find_footer(state, &search, operator_on_error(op) == ON_ERROR_REDIRECT);
+    if ((block->faults.count > 0 && operator_on_error(op) == ON_ERROR_FAIL && !footer_explain_fault(&search)) ||
+        !row_block_finish(block, op, &state->binding, grid) ||
+        !file_reader_admit(&state->base, op, work, block, (struct row_locator){fail_at_row, state}))
+        return false;
+    struct batch *rows = block->rows;
+    block->rows = NULL;
     return work_emit(work, 0, rows);
 }
 
@@ -388,18 +265,25 @@ static void count_progress(struct flow_operator *op)
                                 MIN(part->bytes_read, part->size) * PARTS_OF_A_FILE / MAX(part->size, 1));
 }
 
+bool sheet_source_open(struct flow_operator *op, struct weir_error *error)
+{
+    (void)error;
+    struct sheet_source_state *state = op->state;
+    state->arena.memory = op->memory;
+    state->base = file_reader_start(op);
+    return true;
+}
+
 enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    if (!state->guard.spec)
-        state->guard = (struct order_guard){.spec = &source->base.order, operator_output_schema(op, 0), op->buffers};
     while (!state->reader.has_row) {
         if (state->is_open && !end_file(op, &work->error))
             return DISPATCH_FAILED;
         close_file(state);
         if (state->next_file == source->base.files.count) {
-            note_skipped_rows(op, state->title_rows, state->empty_rows, state->ignored_rows, &state->first_ignored);
+            file_reader_note_skipped(&state->base, op);
             if (state->totals_rows)
                 operator_note(op, "skipped %s; totals_rows: keep reads them as data",
                               weir_counted_label(state->totals_rows, "totals row").text);
@@ -409,8 +293,8 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
             return DISPATCH_FAILED;
     }
     struct weir_text text = {.memory = op->buffers};
-    struct row_faults faults = {.messages.memory = op->buffers};
-    struct cell_grid grid = {.text = &text, .quote = '"', .faults = &faults};
+    state->block = row_block_start(op);
+    struct cell_grid grid = {.text = &text, .quote = '"', .faults = &state->block.faults};
     /* What is wrong with an earlier row is reported first, wherever the buffer ends. */
     struct weir_error stop = {0};
     bool is_laid_out = lay_out_rows(op, &grid, &stop);
@@ -419,7 +303,7 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
         work->error = stop;
     count_progress(op);
     grid_free(&grid);
-    row_faults_free(&faults);
+    row_block_free(&state->block);
     weir_text_free(&text);
     return emitted && is_laid_out ? DISPATCH_WORK : DISPATCH_FAILED;
 }
@@ -428,7 +312,5 @@ void sheet_source_close(struct flow_operator *op)
 {
     struct sheet_source_state *state = op->state;
     close_file(state);
-    sightings_free(&state->sightings);
-    spelling_guard_free(&state->spellings);
-    order_guard_free(&state->guard);
+    file_reader_free(&state->base);
 }

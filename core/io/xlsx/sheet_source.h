@@ -2,18 +2,13 @@
  * dispatch: it lays some rows out as a grid of text cells, and parses those as a CSV source does. */
 #pragma once
 
-#include "data/columns/order_guard.h"
 #include "io/table/file_reader.h"
+#include "io/table/footer.h"
 #include "io/xlsx/sheet_table.h"
 
 struct sheet_source {
     struct file_source base;
     struct sheet_format format;
-};
-
-struct running_sum {
-    double sum;
-    size_t amounts;
 };
 
 struct sheet_source_state {
@@ -22,8 +17,7 @@ struct sheet_source_state {
     struct workbook workbook;
     struct weir_arena arena;
     struct sheet_table table;
-    size_t width;                  /* the table's cells, and an empty one for the columns that it lacks */
-    size_t *cells;                 /* for each column */
+    struct file_binding binding;
     struct column_parser *parsers; /* for each cell: its type, and the spellings that its texts have shown */
     struct table_field *fields;
     char (*rooms)[FORMAT_ROOM];
@@ -34,12 +28,11 @@ struct sheet_source_state {
     struct running_sum *sums;         /* for each cell */
     uint32_t sum_row, sum_rows;       /* likewise for a row that only its sum shows to be a total */
     bool lacks_labels;                /* some row has no first cell, so one more is no sign of a total */
-    struct sightings sightings;
-    struct spelling_guard spellings;
-    struct order_guard guard;
-    uint64_t empty_rows, title_rows, totals_rows, ignored_rows;
-    struct weir_error first_ignored;
+    uint64_t totals_rows;             /* that were skipped */
+    struct row_block block;
+    struct file_reader base;
 };
 
+bool sheet_source_open(struct flow_operator *op, struct weir_error *error);
 enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work);
 void sheet_source_close(struct flow_operator *op);

@@ -8,24 +8,24 @@
 static bool open_table(const struct flow_operator *op, struct reading_file *file, struct weir_error *error)
 {
     const struct text_source *source = op->config;
+    const char *path = source->base.files.paths[file->index], *name = path + source->base.files.folder_length;
     if (source->open_pipe) {
         file->table = *source->open_pipe;
         *source->open_pipe = NULL;
     } else {
-        file->table = text_table_open(op->memory, file->path, &source->format, op->stopping, error);
+        file->table = text_table_open(op->memory, path, &source->format, op->stopping, error);
     }
     struct text_table *table = file->table;
     if (!table)
         return false;
     file_cancel_when(table->input.file, op->stopping);
-    table->layout.stops_at_fault = table->cells.stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
+    table->layout.stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
     table->layout.blanks_bad_rows = operator_on_error(op) != ON_ERROR_REDIRECT;
-    table->cells.error_cell = operator_error_cell(op);
-    if (source->base.names_files && !utf8_is_valid(file->name, strlen(file->name)))
+    if (source->base.names_files && !utf8_is_valid(name, strlen(name)))
         return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
-                         weir_excerpt(file->path, strlen(file->path)).text);
-    return bind_file_columns(op, &source->format.header, &table->columns, &source->base.columns, &table->arena,
-                             &file->cells, error) ||
+                         weir_excerpt(path, strlen(path)).text);
+    return bind_file_columns(op, file->index, &source->format.header, &table->columns, &table->arena, &file->binding,
+                             error) ||
            weir_fail_within(error, "%s", file_name(table->input.file));
 }
 
@@ -55,12 +55,10 @@ bool file_queue_has_room(const struct flow_operator *op, const struct file_queue
 
 static struct reading_file *add_file(const struct flow_operator *op, struct file_queue *queue)
 {
-    const struct source_files *files = &((const struct file_source *)op->config)->files;
     struct reading_file *file = weir_alloc(op->memory, sizeof *file);
     if (!file)
         return NULL;
-    const char *path = files->paths[queue->asked];
-    *file = (struct reading_file){.path = path, .name = path + files->folder_length, .users = 1};
+    *file = (struct reading_file){.index = queue->asked, .users = 1};
     return queue->ahead[queue->asked++ % MAX_FILES_AHEAD] = file;
 }
 

@@ -2,15 +2,14 @@
  * open small files ahead of their turn. */
 #pragma once
 
+#include "io/table/file_reader.h"
 #include "io/text/text_table.h"
-#include "plan/operator.h"
 
 /* One of the files, shared by the reader and the blocks that were cut from it. */
 struct reading_file {
-    const char *path;
-    const char *name; /* for the column */
+    size_t index; /* among the source's files */
     struct text_table *table;
-    size_t *cells; /* for each column */
+    struct file_binding binding;
     atomic_uint users;
     atomic_bool is_ready; /* it has been opened, or has failed to */
     bool has_failed;

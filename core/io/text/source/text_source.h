@@ -9,8 +9,6 @@
  * backlog, which deliver works off a slice at a time, in work items that dispatch makes with no text of their own. */
 #pragma once
 
-#include "data/columns/order_guard.h"
-#include "data/values/one_spelling.h"
 #include "io/table/file_reader.h"
 #include "io/text/source/file_queue.h"
 #include "io/text/text_table.h"
@@ -37,20 +35,6 @@ struct file_signs {
     bool has_bare_field, has_quoted_null; /* in a file that seemed to quote everything */
 };
 
-/* What came of parsing a block. Lines count from its first, which is 0. */
-struct parsed_block {
-    struct batch *rows;     /* without those that are redirected or come after one that fails the run */
-    struct batch *bad_rows; /* as text, one for each fault, if they are redirected */
-    struct row_faults faults;
-    size_t *fault_lines;
-    struct sightings sightings;
-    struct block_split split;
-    struct file_signs signs;
-    size_t lines;
-    uint32_t disorder;
-    size_t first_row_line, disorder_line;
-};
-
 struct text_block {
     struct reading_file *file;
     struct weir_text text;
@@ -61,7 +45,12 @@ struct text_block {
     bool follows_blind_cut;         /* it is likely to begin inside a long row, so it is parsed only in deliver */
     bool is_for_backlog, is_slice;  /* a slice is a copy of only part of the backlog */
     enum row_state first_row_fault; /* of a quote that goes wrong beyond the text; else ROW_WHOLE */
-    struct parsed_block parsed;
+
+    /* What came of parsing it. */
+    struct row_block parsed;
+    struct block_split split;
+    struct file_signs signs;
+    size_t lines;
 };
 
 struct text_reader {
@@ -81,12 +70,10 @@ struct text_reader {
     atomic_bool has_backlog;
     bool has_last_block;
     size_t retry_length; /* it is parsed again once it is this long, so a long row costs linear time */
-    struct order_guard guard;
-    struct spelling_guard spellings; /* of all the files, which make one table */
+    struct file_reader base;
     struct file_signs signs;
-    uint64_t empty_rows, repeated_headers, title_rows, ignored_rows;
+    uint64_t repeated_headers;
     bool has_trimmed;
-    struct weir_error first_ignored;
 };
 
 bool text_source_open(struct flow_operator *op, struct weir_error *error);
@@ -103,7 +90,8 @@ void text_source_close(struct flow_operator *op);
 
 /* Between the parts of the operator. Parsing leaves the block's text as it was, and fails only when out of memory. */
 bool text_block_parse(const struct flow_operator *op, struct text_block *block);
-void parsed_block_free(struct parsed_block *parsed);
+/* Between two places in its text at which rows begin. */
+size_t text_block_count_lines(const struct text_block *block, size_t from, size_t to);
 size_t text_block_room(const struct flow_operator *op, const struct row_layout *layout);
 /* Puts the file, the line or row, and any column before the message. Returns false. */
 bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error);

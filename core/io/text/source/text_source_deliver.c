@@ -1,6 +1,4 @@
 /* Blocks in the order of the file: mending a wrong cut, numbering lines, and reporting what was found. */
-#include "exec/row_errors.h"
-#include "io/text/csv_scan.h"
 #include "io/text/source/text_source.h"
 
 #include <inttypes.h>
@@ -46,7 +44,7 @@ static bool look_past_open_quote(const struct text_reader *reader, struct text_b
 static bool join_unfinished(struct flow_operator *op, struct text_block *block, struct weir_error *error)
 {
     struct text_reader *reader = op->state;
-    parsed_block_free(&block->parsed);
+    row_block_free(&block->parsed);
     if (block->length > 0)
         weir_text_append(&reader->unfinished, block->text.bytes, block->length);
     if (reader->unfinished.failed)
@@ -73,7 +71,7 @@ static bool join_unfinished(struct flow_operator *op, struct text_block *block, 
 static void keep_unfinished(const struct flow_operator *op, struct text_block *block)
 {
     struct text_reader *reader = op->state;
-    const struct block_split *split = &block->parsed.split;
+    const struct block_split *split = &block->split;
     size_t left = block->length - split->taken;
     reader->has_backlog = block->is_slice || (split->is_full && left > 0);
     reader->retry_length =
@@ -90,12 +88,6 @@ static void keep_unfinished(const struct flow_operator *op, struct text_block *b
     }
 }
 
-/* Text with no line ends has only rows to go by. */
-static size_t place_of(const struct text_block *block, size_t line, size_t row)
-{
-    return block->file->table->layout.lacks_line_ends ? row : line;
-}
-
 bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error)
 {
     return weir_fail_within(error, "%s, %s %" PRIu64 "%s%s", file_name(table->input.file),
@@ -103,18 +95,24 @@ bool text_reader_fail_at(const struct text_table *table, uint64_t place, const c
                             column);
 }
 
-static bool fail_at_row(const struct text_reader *reader, const struct text_block *block, size_t line, size_t row,
-                        const char *column, struct weir_error *error)
-{
-    return text_reader_fail_at(block->file->table, reader->line + place_of(block, line, row), column, error);
-}
+/* A place in a block. Bad rows come in order, so the lines are counted on from the last one. */
+struct line_cursor {
+    const struct text_block *block;
+    uint64_t first_line;
+    size_t origin, lines;
+};
 
-static bool fail_with_fault(const struct text_reader *reader, const struct text_block *block, size_t index,
-                            struct weir_error *error)
+static bool fail_at_row(void *context, uint32_t row, uint32_t origin, const char *column, struct weir_error *error)
 {
-    const struct row_fault *fault = &block->parsed.faults.items[index];
-    weir_fail_setting(error, fault->property, "%s", fault->message);
-    return fail_at_row(reader, block, block->parsed.fault_lines[index], fault->row, fault->column, error);
+    struct line_cursor *cursor = context;
+    const struct text_table *table = cursor->block->file->table;
+    if (origin < cursor->origin)
+        cursor->origin = cursor->lines = 0;
+    cursor->lines += text_block_count_lines(cursor->block, cursor->origin, origin);
+    cursor->origin = origin;
+    /* Text with no line ends has only rows to go by. */
+    return text_reader_fail_at(table, cursor->first_line + (table->layout.lacks_line_ends ? row : cursor->lines),
+                               column, error);
 }
 
 static bool fail_past_budget(const struct flow_operator *op, const struct text_block *block, struct weir_error *error)
@@ -126,98 +124,33 @@ static bool fail_past_budget(const struct flow_operator *op, const struct text_b
                                      table->layout.widths ? "" : ", or its quote is left open")
                        .text,
                    error);
-    return fail_at_row(op->state, block, block->parsed.lines, block->parsed.rows->rows, "", error);
+    struct line_cursor cursor = {block, ((const struct text_reader *)op->state)->line};
+    return fail_at_row(&cursor, block->parsed.rows->rows, (uint32_t)block->split.taken, "", error);
 }
 
-static bool redirect_faults(struct flow_operator *op, struct work *work)
-{
-    struct text_block *block = work->data;
-    struct row_errors errors = {.op = op};
-    for (uint32_t index = 0; index < block->parsed.faults.count; index++) {
-        struct weir_error cause;
-        fail_with_fault(op->state, block, index, &cause);
-        if (!row_errors_add(&errors, index, block->parsed.faults.items[index].column, &cause))
-            return false;
-    }
-    return row_errors_apply(&errors, work, block->parsed.bad_rows, NULL);
-}
-
-static bool report_faults(struct flow_operator *op, struct work *work)
-{
-    struct text_reader *reader = op->state;
-    const struct text_block *block = work->data;
-    size_t count = block->parsed.faults.count;
-    if (count == 0)
-        return true;
-    if (operator_on_error(op) == ON_ERROR_FAIL)
-        return fail_with_fault(reader, block, 0, &work->error);
-    if (block->parsed.faults.items[count - 1].is_fatal)
-        return fail_with_fault(reader, block, count - 1, &work->error);
-    if (operator_on_error(op) == ON_ERROR_REDIRECT)
-        return redirect_faults(op, work);
-    if (reader->ignored_rows == 0) {
-        fail_with_fault(reader, block, 0, &reader->first_ignored);
-        if (operator_error_cell(op) == CELL_ERROR)
-            operator_note(op, "a run would fail at %s", reader->first_ignored.message);
-    }
-    reader->ignored_rows += count;
-    operator_count(op, WEIR_ERROR_ROWS, count);
-    return true;
-}
-
-/* Rows from the place `before` on do not count. */
-static bool check_order(struct text_reader *reader, const struct text_block *block, size_t before,
-                        struct weir_error *error)
-{
-    const struct parsed_block *parsed = &block->parsed;
-    uint32_t row = parsed->disorder;
-    if (order_guard_admit(&reader->guard, parsed->rows, &row, error))
-        return true;
-    if (!error->message[0])
-        return false;
-    size_t line = row == 0 ? parsed->first_row_line : parsed->disorder_line;
-    if (place_of(block, line, row) >= before)
-        return true;
-    fail_false_claim(error);
-    return fail_at_row(reader, block, line, row, "", error);
-}
-
-/* Of a false order, a bad row and a column that contradicts itself, the earliest is the one reported. */
 static bool check_rows(struct flow_operator *op, struct work *work)
 {
-    const struct text_source *source = op->config;
     struct text_reader *reader = op->state;
     const struct text_block *block = work->data;
-    const struct parsed_block *parsed = &block->parsed;
-    const struct sighting *clash;
-    struct weir_error cause;
-    if (!spelling_guard_admit(&reader->spellings, &parsed->sightings, &clash, &cause))
-        return false;
+    struct line_cursor cursor = {block, reader->line};
+    bool fine = file_reader_admit(&reader->base, op, work, &block->parsed, (struct row_locator){fail_at_row, &cursor});
     /* A file that is being rewritten explains any bad row in it. */
-    bool may_fail = parsed->faults.count > 0 || parsed->disorder != NO_ROW || clash;
-    if ((block->is_last || may_fail) && !file_check_unchanged(block->file->table->input.file, &work->error))
-        return false;
-    bool stops_at_fault = parsed->faults.count > 0 && operator_on_error(op) == ON_ERROR_FAIL;
-    if (!clash || (stops_at_fault && parsed->faults.items[0].row < clash->row))
-        return check_order(reader, block, SIZE_MAX, &work->error) && report_faults(op, work);
-    size_t line = count_line_ends((struct span){block->text.bytes, clash->origin}, false);
-    if (!check_order(reader, block, place_of(block, line, clash->row), &work->error))
-        return false;
-    work->error = cause;
-    return fail_at_row(reader, block, line, clash->row, source->base.columns.fields[clash->column].name, &work->error);
+    bool is_suspect = !fine || block->parsed.faults.count > 0;
+    return (!(block->is_last || is_suspect) || file_check_unchanged(block->file->table->input.file, &work->error)) &&
+           fine;
 }
 
 bool text_source_deliver(struct flow_operator *op, struct work *work)
 {
     struct text_reader *reader = op->state;
     struct text_block *block = work->data;
-    struct parsed_block *parsed = &block->parsed;
+    struct row_block *parsed = &block->parsed;
     if (block->only_opens_file)
         return true;
     const struct text_table *table = block->file->table;
     if (block->is_first) {
         reader->line = table->first_line;
-        reader->title_rows += table->title_rows;
+        reader->base.title_rows += table->title_rows;
         reader->has_trimmed |= table->is_spaced;
     }
     reader->has_last_block = block->is_last || (reader->has_last_block && !block->is_first);
@@ -230,15 +163,15 @@ bool text_source_deliver(struct flow_operator *op, struct work *work)
         return true;
     if (!check_rows(op, work))
         return false;
-    if (!parsed->split.is_full && block->length - parsed->split.taken > op->max_row_bytes)
+    if (!block->split.is_full && block->length - block->split.taken > op->max_row_bytes)
         return fail_past_budget(op, block, &work->error);
     keep_unfinished(op, block);
     if (!text_reader_judge_signs(op, block, block->is_last && !reader->has_backlog, &work->error))
         return false;
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
-    reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : parsed->lines;
-    reader->empty_rows += parsed->split.empty_rows;
-    reader->repeated_headers += parsed->split.repeated_headers;
+    reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : block->lines;
+    reader->base.empty_rows += block->split.empty_rows;
+    reader->repeated_headers += block->split.repeated_headers;
     struct batch *rows = parsed->rows;
     parsed->rows = NULL;
     return work_emit(work, 0, rows);

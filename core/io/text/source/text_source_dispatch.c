@@ -22,8 +22,7 @@ bool text_source_open(struct flow_operator *op, struct weir_error *error)
                              .max_window = MIN(BUFFERS_PER_WINDOW * op->buffer_bytes, MAX_WINDOW),
                              .probe.memory = op->memory,
                              .unfinished.memory = op->buffers,
-                             .spellings.memory = op->memory,
-                             .guard = {&source->base.order, operator_output_schema(op, 0), op->buffers}};
+                             .base = file_reader_start(op)};
     operator_count_at_least(op, WEIR_SOURCE_TOTAL, source->base.files.bytes);
     return true;
 }
@@ -148,7 +147,7 @@ static bool cut_block(struct flow_operator *op, struct text_block *block, struct
 static void tell_of_skipped_rows(struct flow_operator *op)
 {
     const struct text_reader *reader = op->state;
-    note_skipped_rows(op, reader->title_rows, reader->empty_rows, reader->ignored_rows, &reader->first_ignored);
+    file_reader_note_skipped(&reader->base, op);
     if (reader->repeated_headers > 0)
         operator_note(op, "skipped %s", weir_counted_label(reader->repeated_headers, "repeated header").text);
     if (reader->has_trimmed)
@@ -219,7 +218,7 @@ void text_source_release(struct flow_operator *op, struct work *work)
 {
     (void)op;
     struct text_block *block = work->data;
-    parsed_block_free(&block->parsed);
+    row_block_free(&block->parsed);
     weir_text_free(&block->text);
     reading_file_leave(block->file);
 }
@@ -231,6 +230,5 @@ void text_source_close(struct flow_operator *op)
     file_queue_free(&reader->files);
     weir_text_free(&reader->probe);
     weir_text_free(&reader->unfinished);
-    order_guard_free(&reader->guard);
-    spelling_guard_free(&reader->spellings);
+    file_reader_free(&reader->base);
 }

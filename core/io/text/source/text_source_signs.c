@@ -1,7 +1,6 @@
 /* What only a whole file shows: that it ends with a footer, or does not quote everything as its first rows did. */
 #include "exec/row_errors.h"
 #include "io/table/footer.h"
-#include "io/text/csv_scan.h"
 #include "io/text/source/text_source.h"
 
 #include <math.h>
@@ -9,19 +8,11 @@
 /* A table may hold nothing but first cells, and must not be searched through for that. */
 enum { MAX_FOOTER_ROWS = 32 };
 
-/* `cells` has room for a row, and is left holding it. */
-static bool is_footer(const struct text_block *block, const struct cell_grid *grid, size_t row, struct table_row *cells)
+static struct span fixed_line_at(const void *context, size_t origin)
 {
-    const struct row_layout *layout = &block->file->table->layout;
-    for (size_t cell = 0; cell < cells->count; cell++)
-        cells->fields[cell] = grid_cell(grid, row, cell);
-    if (!layout->widths)
-        return row_is_footer(cells);
-    /* A note takes no heed of the widths. */
-    size_t origin = grid->rows[row].origin;
+    const struct text_block *block = context;
     struct span rest = {block->text.bytes + origin, block->length - origin};
-    struct table_field line = {fixed_find_row(layout, rest, true).text, false};
-    return row_is_footer(cells) || row_is_footer(&(struct table_row){&line, 1});
+    return fixed_find_row(&block->file->table->layout, rest, true).text;
 }
 
 static void find_largest_amount(const struct text_table *table, const struct table_row *cells, struct file_signs *signs)
@@ -35,45 +26,22 @@ static void find_largest_amount(const struct text_table *table, const struct tab
     }
 }
 
-/* A redirected row is not taken for data, so it stops nothing. */
-static void find_footer(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid,
-                        struct table_row *cells)
+static void find_footer(const struct flow_operator *op, struct text_block *block, struct footer_search *search)
 {
-    struct file_signs *signs = &block->parsed.signs;
-    size_t faults = operator_on_error(op) == ON_ERROR_REDIRECT ? grid->faults->count : 0;
-    for (size_t row = grid->row_count; !signs->has_data && row-- > 0;) {
-        if (grid->row_count - row > MAX_FOOTER_ROWS) {
-            signs->has_data = true;
-            break;
-        }
-        if (faults > 0 && grid->faults->items[faults - 1].row == row)
-            faults--;
-        else if (is_footer(block, grid, row, cells))
-            signs->footer_rows = grid->row_count - row;
-        else
-            signs->has_data = !row_is_remark(cells) && !row_is_empty(cells);
-        if (signs->has_data && signs->footer_rows == 0 && row_may_be_total(cells)) {
-            find_largest_amount(block->file->table, cells, signs);
-            signs->footer_rows = signs->total != 0 ? grid->row_count - row : 0;
-        }
+    struct file_signs *signs = &block->signs;
+    footer_find(search, MAX_FOOTER_ROWS, operator_on_error(op) == ON_ERROR_REDIRECT);
+    size_t row = search->first_row;
+    signs->has_data = search->data_end > 0;
+    if (row == signs->rows && signs->has_data && signs->rows - search->data_end < MAX_FOOTER_ROWS &&
+        row_may_be_total(&search->cells)) {
+        find_largest_amount(block->file->table, &search->cells, signs);
+        row = signs->total != 0 ? search->data_end - 1 : row;
     }
-    if (signs->footer_rows == 0)
-        return;
-    size_t row = grid->row_count - signs->footer_rows;
-    signs->footer_line = block->file->table->layout.lacks_line_ends
-                             ? row
-                             : count_line_ends((struct span){block->text.bytes, grid->rows[row].origin}, false);
-}
-
-static bool explain_fault(const struct text_block *block, const struct cell_grid *grid, struct table_row *cells)
-{
-    struct row_fault *fault = grid->faults->items;
-    if (!fault->column[0] || !is_footer(block, grid, fault->row, cells))
-        return true;
-    fault->property = skip_last_rows_property.key;
-    fault->message = weir_arena_format(&grid->faults->messages, "%s; if the row is a total or a footer, set %s",
-                                       fault->message, fault->property);
-    return fault->message != NULL;
+    signs->footer_rows = signs->rows - row;
+    if (signs->footer_rows > 0)
+        signs->footer_line = block->file->table->layout.lacks_line_ends
+                                 ? row
+                                 : text_block_count_lines(block, 0, search->grid->rows[row].origin);
 }
 
 /* An empty row, and the fields that a short row lacks, are not written without quotes: they are not written at all. */
@@ -104,7 +72,7 @@ static bool has_quoted_null(const struct text_table *table, const struct cell_gr
 static void find_quoting(struct text_block *block, const struct cell_grid *grid)
 {
     const struct text_table *table = block->file->table;
-    struct file_signs *signs = &block->parsed.signs;
+    struct file_signs *signs = &block->signs;
     const char *text = grid->text->bytes, quote = grid->quote;
     for (size_t row = 0, fault = 0; row < grid->row_count && !signs->has_bare_field; row++) {
         const uint32_t *edge = grid->edges + grid->rows[row].first_edge, *end = edge + table->columns.count;
@@ -126,26 +94,31 @@ bool text_block_find_signs(const struct flow_operator *op, struct text_block *bl
 {
     const struct text_source *source = op->config;
     const struct text_table *table = block->file->table;
-    struct table_row cells = {weir_alloc(op->buffers, table->columns.count * sizeof *cells.fields),
-                              table->columns.count};
-    if (!cells.fields)
+    size_t width = table->columns.count;
+    struct footer_search search = {grid,
+                                   {weir_alloc(op->buffers, width * sizeof(struct table_field)), width},
+                                   table->layout.widths ? fixed_line_at : NULL,
+                                   block};
+    if (!search.cells.fields)
         return false;
-    block->parsed.signs.rows = grid->row_count;
+    block->signs = (struct file_signs){.rows = grid->row_count};
     if (!source->format.keeps_footer)
-        find_footer(op, block, grid, &cells);
+        find_footer(op, block, &search);
     if (table->seems_all_quoted)
         find_quoting(block, grid);
-    bool fine =
-        grid->faults->count == 0 || operator_on_error(op) != ON_ERROR_FAIL || explain_fault(block, grid, &cells);
-    weir_free(cells.fields);
+    bool fails_at_cell =
+        grid->faults->count > 0 && operator_on_error(op) == ON_ERROR_FAIL && grid->faults->items->column[0];
+    bool fine = !fails_at_cell || footer_explain_fault(&search);
+    weir_free(search.cells.fields);
     return fine;
 }
 
 struct column_sum {
     size_t cell;
     double total; /* that is to be proved */
-    double sum, magnitude;
-    size_t amounts, unlabelled;
+    struct running_sum above;
+    double magnitude;
+    size_t unlabelled;
     bool adds_up;
 };
 
@@ -164,12 +137,10 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
         !text.failed && (table->layout.widths ? fixed_split_block : csv_split_block)(&table->layout, &grid, &split);
     for (size_t row = 0; fine && row < grid.row_count; row++) {
         double amount = amount_in(grid_cell(&grid, row, sum->cell).text, &table->cells.style);
-        /* The total of a single row could as well be its twin. */
+        bool is_total = running_sum_add(&sum->above, amount);
         if (amount == sum->total)
-            sum->adds_up = sum->amounts > 1 && sum->unlabelled == 0 && is_sum_of(amount, sum->sum);
-        sum->sum += amount;
+            sum->adds_up = is_total && sum->unlabelled == 0;
         sum->magnitude += fabs(amount);
-        sum->amounts += amount != 0;
         sum->unlabelled += amount != 0 && grid_cell(&grid, row, 0).text.length == 0;
     }
     stream_skip(table->input.text, *taken = split.taken);
@@ -180,15 +151,15 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
 }
 
 /* Reads the file again, which is cheaper than adding up every file. For an ordinary row it soon gives up. */
-static bool prove_total(const struct flow_operator *op, const char *path, struct file_signs *signs,
-                        struct weir_error *error)
+static bool prove_total(const struct flow_operator *op, size_t file, struct file_signs *signs, struct weir_error *error)
 {
     enum { MAX_CANCELLING = 1000 };
     const struct text_source *source = op->config;
     struct column_sum sum = {signs->total_cell, signs->total};
     bool fine = true;
     if (!source->base.files.is_pipe) {
-        struct text_table *table = text_table_open(op->memory, path, &source->format, op->stopping, error);
+        struct text_table *table =
+            text_table_open(op->memory, source->base.files.paths[file], &source->format, op->stopping, error);
         fine = table != NULL;
         size_t taken = fine && sum.cell < table->columns.count;
         while (fine && taken > 0 && sum.unlabelled == 0 && sum.magnitude < MAX_CANCELLING * fabs(sum.total))
@@ -220,7 +191,7 @@ bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *
 {
     struct text_reader *reader = op->state;
     struct file_signs *file = &reader->signs;
-    const struct file_signs *next = &block->parsed.signs;
+    const struct file_signs *next = &block->signs;
     if (next->has_data || file->footer_rows == 0 || file->footer_rows + next->rows > MAX_FOOTER_ROWS ||
         (file->total != 0 && next->footer_rows > 0)) {
         file->total = next->total;
@@ -234,17 +205,10 @@ bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *
     file->has_quoted_null |= next->has_quoted_null;
     if (!ends_file)
         return true;
-    if (file->total != 0 && !prove_total(op, block->file->path, file, error))
+    if (file->total != 0 && !prove_total(op, block->file->index, file, error))
         return false;
     struct weir_error cause;
     bool is_fine = judge_file(op, block->file->table, file, &cause);
     *file = (struct file_signs){0};
-    if (is_fine)
-        return true;
-    if (operator_error_cell(op) != CELL_ERROR) {
-        *error = cause;
-        return false;
-    }
-    operator_note(op, "a run would fail at %s", cause.message);
-    return true;
+    return is_fine || fail_unless_preview(op, &cause, error);
 }
