@@ -167,16 +167,26 @@ static void keep_field(void *bytes, size_t length, void *text)
     *(struct span *)text = (struct span){bytes, length};
 }
 
-/* `room` is longer than the field, so libcsv never allocates. */
+/* libcsv tells its allocator nothing of the caller, so this is how it is lent a buffer that is on an account. */
+static _Thread_local char *unquoting_room;
+
+static void *lend_room(void *old, size_t size)
+{
+    (void)size;
+    return old ? NULL : unquoting_room;
+}
+
+/* `room` is longer than the field, so libcsv asks only once, and has nothing to free. */
 static struct span unquote(char quote, struct span field, char *room)
 {
     struct csv_parser parser;
     struct span text = {0};
+    unquoting_room = room;
     csv_init(&parser, 0);
     csv_set_quote(&parser, (unsigned char)quote);
     csv_set_delim(&parser, '\n');
-    parser.entry_buf = (unsigned char *)room;
-    parser.entry_size = field.length + 1;
+    csv_set_realloc_func(&parser, lend_room);
+    csv_set_blk_size(&parser, field.length + 1);
     csv_parse(&parser, field.bytes, field.length, keep_field, NULL, &text);
     csv_fini(&parser, keep_field, NULL, &text);
     return text;
