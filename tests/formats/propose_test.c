@@ -12,7 +12,7 @@ static const char *describe(struct fixture *fixture, const char *content, const 
     struct weir_document *document = weir_document_parse(fixture->memory, "given", given, strlen(given), &error);
     struct weir_proposal proposal;
     write_file("a.csv", content);
-    bool proposed = weir_propose(fixture->host, "a*.csv", weir_document_root(document), &proposal, &error);
+    bool proposed = weir_propose(fixture->host, "a*.csv", weir_document_root(document), NULL, &proposal, &error);
     weir_document_free(document);
     if (!proposed)
         return weir_arena_text(&fixture->arena, error.message);
@@ -134,7 +134,7 @@ static void any_encoding_can_be_previewed(void **state)
     struct weir_proposal proposal;
     struct weir_text shown = {.memory = fixture->memory};
     write_file("a.csv", "id,city\n1,\xc1\xe8\xe7\xed\xe1\n2,x\n");
-    assert_true(weir_propose(fixture->host, "a.csv", NULL, &proposal, &(struct weir_error){0}));
+    assert_true(weir_propose(fixture->host, "a.csv", NULL, NULL, &proposal, &(struct weir_error){0}));
     assert_false(weir_show_decoded(&shown, proposal.telling_bytes, proposal.telling_length, "utf-8"));
     assert_false(weir_show_decoded(&shown, proposal.telling_bytes, proposal.telling_length, "no-such"));
     assert_true(weir_show_decoded(&shown, proposal.telling_bytes, proposal.telling_length, "iso-8859-7"));
@@ -182,7 +182,7 @@ static void running_out_of_memory_gives_no_half_proposal(void **state)
     for (uint64_t operation = 1, made = 1; made >= operation - 1; operation++) {
         struct weir_proposal proposal;
         fixture->host->memory_faults = (struct fault_plan){.fail_at = operation};
-        bool proposed = weir_propose(fixture->host, "a.csv", NULL, &proposal, &(struct weir_error){0});
+        bool proposed = weir_propose(fixture->host, "a.csv", NULL, NULL, &proposal, &(struct weir_error){0});
         made = fixture->host->memory_faults.operations;
         assert_true(proposed || made >= operation);
         assert_int_equal(proposal.setting_count, proposed ? 5 : 0);

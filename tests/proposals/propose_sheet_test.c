@@ -8,7 +8,7 @@ static struct weir_proposal propose(struct fixture *fixture, const char *given)
     struct weir_error error = {0};
     struct weir_document *document = weir_document_parse(fixture->memory, "given", given, strlen(given), &error);
     struct weir_proposal proposal;
-    assert_true(weir_propose(fixture->host, "in.xlsx", weir_document_root(document), &proposal, &error));
+    assert_true(weir_propose(fixture->host, "in.xlsx", weir_document_root(document), NULL, &proposal, &error));
     weir_document_free(document);
     assert_string_equal(proposal.component_type, "xlsx_source");
     return proposal;

@@ -79,7 +79,7 @@ static const char *design(struct trial *trial, struct tally *tally)
 {
     struct weir_error error = {0};
     struct weir_label name, out;
-    struct workspace *workspace = workspace_create(trial->fixture->host, "flow.yaml", NULL, &error);
+    struct workspace *workspace = workspace_create(trial->fixture->host, NULL, "flow.yaml", NULL, &error);
     struct edit_context edit = {workspace->project, workspace->plan, "main", &trial->arena, &error};
     assert_true((edit.plan->flow_count || weir_edit_add_flow(edit.project, "main", &error)) &&
                 add_file_source(&edit, trial->table.path, NULL, &name));

@@ -18,7 +18,7 @@ static const char *proposed_keys(struct fixture *fixture, const char *left, cons
                                          "      %s: {type: csv_source, path: right.csv}\n"
                                          "      joined: {type: merge_join, left: %s, right: %s}\n",
                                          left, right, left, right);
-    struct workspace *workspace = workspace_create(fixture->host, "flow.yaml", text, &(struct weir_error){0});
+    struct workspace *workspace = workspace_create(fixture->host, NULL, "flow.yaml", text, &(struct weir_error){0});
     assert_non_null(workspace);
     struct key_proposals pairs = propose_join_keys(&workspace->plan->flows[0].components[2], &fixture->arena);
     const char *best = pairs.count ? weir_arena_format(&fixture->arena, "%s = %s", pairs.items[0].left->name,
@@ -95,7 +95,7 @@ static void a_failed_save_loses_nothing(void **state)
 {
     struct fixture *fixture = *state;
     struct weir_error error = {0};
-    struct workspace *workspace = workspace_create(fixture->host, "flow.yaml", NULL, &error);
+    struct workspace *workspace = workspace_create(fixture->host, NULL, "flow.yaml", NULL, &error);
     assert_true(weir_edit_set_parameter(workspace->project, "day", "monday", &error));
     assert_true(workspace_commit(workspace, "Set day", "main", ""));
     assert_false(workspace_save_as(workspace, "missing/flow.yaml", false, &error));

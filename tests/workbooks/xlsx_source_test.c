@@ -456,10 +456,21 @@ static void a_cached_schema_is_read_again_only_once_it_may_differ(void **state)
     weir_schema_cache_free(options.schemas);
 }
 
+static void a_proposal_can_be_cancelled(void **state)
+{
+    struct fixture *fixture = *state;
+    struct weir_proposal proposal;
+    struct weir_error error;
+    write_header(fixture, "<si><t>Name</t></si>");
+    assert_false(weir_propose(fixture->host, "in.xlsx", NULL, &(atomic_bool){true}, &proposal, &error));
+    assert_contains(error.message, "was stopped");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_cached_schema_is_read_again_only_once_it_may_differ),
+        FIXTURE_TEST(a_proposal_can_be_cancelled),
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),

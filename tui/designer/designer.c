@@ -58,6 +58,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         .run_options = *options,
         .preferences.arena.memory = memory,
         .announce = announce,
+        .check = {.schemas = weir_schema_cache_create(host), .cancel = &designer->stop_reading},
         .view.canvas.memory = memory,
         .message.text.memory = memory,
         .guide = &storage->guide,
@@ -70,8 +71,8 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         .files = &storage->files,
         .flow_panes = &storage->flow_panes,
     };
-    designer->workspace =
-        workspace_create(host, unused_file_name(&designer->scratch, ".", "flow", "yaml"), NULL, error);
+    designer->workspace = workspace_create(host, &designer->check,
+                                           unused_file_name(&designer->scratch, ".", "flow", "yaml"), NULL, error);
     if (!designer->workspace) {
         designer_free(designer);
         return NULL;
@@ -116,6 +117,7 @@ void designer_free(struct designer *designer)
     flow_view_free(&designer->view);
     arrangement_free(designer->layout.arrangement);
     workspace_free(designer->workspace);
+    weir_schema_cache_free(designer->check.schemas);
     weir_arena_clear(&designer->notices->arena);
     weir_arena_clear(&designer->preferences.arena);
     weir_arena_clear(&designer->scratch);

@@ -40,45 +40,69 @@ static bool fit_surface(struct terminal_session *session)
            surface_resize(surface, session->pasted.memory, screen.width, screen.height);
 }
 
+static bool has_keys_queued(const struct terminal_session *session)
+{
+    for (size_t i = session->next; i < session->queued; i++)
+        if (session->queue[i].kind == EVENT_KEY || session->queue[i].kind == EVENT_PASTE)
+            return true;
+    return false;
+}
+
 /* Over the last line of the screen as it was last drawn. */
-static void show_busy(struct terminal_session *session, unsigned polls, const char *text)
+static void show_busy(struct terminal_session *session, unsigned polls)
 {
     struct surface *surface = &session->surface;
     if (session->has_hung_up || !fit_surface(session))
         return;
     struct area line = {0, surface->height - 1, surface->width, 1};
+    const char *text = atomic_load(&session->designer->stop_reading) ? "Stopping…"
+                       : has_keys_queued(session)
+                           ? "Reading the sources…  Your keys are kept.  ctrl-c stop, and drop them"
+                           : "Reading the sources…  esc stop";
     surface_fill(surface, line, STYLE_PLAIN);
     surface_format(surface, line, 1, 0, STYLE_WARNING, "%c %s", "|/-\\"[polls / 4 % 4], text);
     terminal_show(session->terminal, surface, (struct caret){0});
 }
 
-/* Gives whether the event asks to stop. */
-static bool queue_event(struct terminal_session *session, struct event event)
+static void queue_event(struct terminal_session *session, struct event event)
 {
-    session->has_hung_up |= event.kind == EVENT_HANG_UP;
-    if (session->has_hung_up || (event.kind == EVENT_KEY && event.key == key_parse("ctrl-c")))
-        return true;
     if (event.kind == EVENT_PASTE && !(event.pasted = weir_arena_text(&session->pasted, event.pasted)))
-        return false;
+        return;
     if (session->queued < MAX_QUEUED_EVENTS)
         session->queue[session->queued++] = event;
-    return false;
 }
 
-/* The designer's thread has it to itself until `run` returns, while this one answers the terminal. */
+/* Esc and the quit key stop the reading only if they answer the notice. Typed ahead, they are meant for what follows,
+ * and must find it as it would have been on a faster machine. Either way they keep their usual effect. */
+static void take_event_while_busy(struct terminal_session *session, struct event event, bool notice_is_shown)
+{
+    struct designer *designer = session->designer;
+    uint32_t key = event.kind == EVENT_KEY ? event.key : 0;
+    bool backs_out =
+        key == PRESS_ESCAPE || action_for_key(&designer->preferences, SCOPE_FLOW, key) == action_named("quit");
+    session->has_hung_up |= event.kind == EVENT_HANG_UP;
+    bool interrupts = session->has_hung_up || key == key_parse("ctrl-c");
+    if (interrupts || (backs_out && notice_is_shown && !has_keys_queued(session)))
+        atomic_store(&designer->stop_reading, true);
+    if (interrupts)
+        session->next = session->queued;
+    else
+        queue_event(session, event);
+}
+
+/* Any event may check the project or propose for a file, so each is handled on another thread while this one answers
+ * the terminal. The next waits its turn, so it always meets a plan that matches the project's text. */
 static bool run_in_background(struct terminal_session *session, background_function *run)
 {
     struct background_work work = {.run = run, .result = session};
+    atomic_store(&session->designer->stop_reading, false);
     if (!background_start(&work))
         return run(&work);
-    bool is_stopping = false;
     for (unsigned polls = 0; !background_wait(&work, polls ? POLL_MILLISECONDS : UNNOTICED_MILLISECONDS); polls++) {
         for (struct event event; !session->has_hung_up && (event = terminal_wait(session->terminal, -1, 0)).kind;)
-            is_stopping |= queue_event(session, event);
-        show_busy(session, polls, is_stopping ? "Stopping…" : "Reading the sources…  ctrl-c stop");
+            take_event_while_busy(session, event, polls > 0);
+        show_busy(session, polls);
     }
-    if (is_stopping)
-        session->next = session->queued;
     return work.succeeded;
 }
 

@@ -7,6 +7,8 @@
 #include "weir/text.h"
 #include "weir/types.h"
 
+#include <stdatomic.h>
+
 /* A property of the component, with values as a user would type them. */
 struct weir_proposed_setting {
     const char *key;
@@ -33,8 +35,9 @@ struct weir_proposal {
 
 /* `path` can be opened as it is, or is a pattern. `given` is the map of a component that reads it, or NULL: the
  * settings there are kept to, and not proposed again. Propose again after each answer.
+ * While `*cancel` is true, it gives up on a file that is slow to read; `cancel` may be NULL.
  * On failure there is nothing to free, and `component_type` is still set if the file exists. */
-bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given,
+bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given, const atomic_bool *cancel,
                   struct weir_proposal *proposal, struct weir_error *error);
 void weir_proposal_free(struct weir_proposal *proposal);
 

@@ -20,4 +20,3 @@
 #include "weir/run.h"
 #include "weir/text.h"
 #include "weir/types.h"
-#include "weir/workbooks.h"

@@ -16,8 +16,8 @@ bool propose_for_file(const struct edit_context *edit, const char *written, cons
     if (same_text(written, "-"))
         return weir_fail(edit->error, "standard input cannot be read here: declare its columns by hand");
     const char *path = weir_plan_resolve_path(edit->plan, written, edit->arena, edit->error);
-    return path && weir_propose(weir_project_host(edit->project), path, component ? component->node : NULL, proposal,
-                                edit->error);
+    return path && weir_propose(weir_project_host(edit->project), path, component ? component->node : NULL,
+                                edit->cancel, proposal, edit->error);
 }
 
 bool propose_for_source(const struct edit_context *edit, const struct weir_component *source,
@@ -141,10 +141,6 @@ bool choose_reading(const struct edit_context *edit, const struct weir_component
 /* What was proposed for one table would misread another: skip_rows would skip its rows. */
 static bool forget_other_table(const struct edit_context *edit, const struct weir_component *source)
 {
-    static const char *const keys[] = {"sheet",        "encoding",   "delimiter",   "escape",
-                                       "quote",        "header",     "skip_rows",   "skip_last_rows",
-                                       "keep_footer",  "trim",       "null_values", "null_values_in_text",
-                                       "decimal_mark", "date_order", "first_year",  "columns"};
     struct weir_component edited = as_edited(edit, source);
     const struct weir_node *declared = weir_node_get(source->node, "columns");
     struct weir_proposal proposal;
@@ -155,10 +151,12 @@ static bool forget_other_table(const struct edit_context *edit, const struct wei
     for (size_t i = 0; is_other && i < declared->count; i++)
         is_other = weir_schema_find(&proposal.columns, declared->items[i].key) < 0;
     weir_proposal_free(&proposal);
-    for (size_t i = 0; is_other && i < WEIR_COUNT(keys); i++)
-        if (weir_node_get(source->node, keys[i]) &&
-            !weir_edit_set_property(edit->project, edit->flow, source->name, keys[i], NULL, edit->error))
+    for (const struct weir_property *const *each = source->type->properties; is_other && *each; each++) {
+        bool is_stale = (*each)->describes_table || (*each)->kind == WEIR_PROPERTY_COLUMN_TYPES;
+        if (is_stale && weir_node_get(source->node, (*each)->key) &&
+            !weir_edit_set_property(edit->project, edit->flow, source->name, (*each)->key, NULL, edit->error))
             return false;
+    }
     return true;
 }
 

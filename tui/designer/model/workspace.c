@@ -39,26 +39,28 @@ static void forget_revisions_from(struct workspace *workspace, size_t first)
 }
 
 /* Takes the project over, even on failure. */
-static struct workspace *adopt(struct weir_host *host, struct weir_project *project)
+static struct workspace *adopt(struct weir_host *host, const struct weir_check_options *check,
+                               struct weir_project *project)
 {
     struct workspace *workspace = project ? weir_alloc_zeroed(weir_host_memory(host), 1, sizeof *workspace) : NULL;
     if (!workspace) {
         weir_project_free(project);
         return NULL;
     }
-    *workspace = (struct workspace){.host = host, .project = project};
+    *workspace = (struct workspace){.host = host, .check = check, .project = project};
     if (workspace_commit(workspace, "Opened", "", ""))
         return workspace;
     workspace_free(workspace);
     return NULL;
 }
 
-struct workspace *workspace_create(struct weir_host *host, const char *path, const char *text, struct weir_error *error)
+struct workspace *workspace_create(struct weir_host *host, const struct weir_check_options *check, const char *path,
+                                   const char *text, struct weir_error *error)
 {
     struct weir_text empty = {.memory = weir_host_memory(host)};
     weir_new_project_text(&empty, "main");
     struct workspace *workspace =
-        adopt(host, weir_project_from_text(host, path, text_or(text, weir_text_string(&empty)), error));
+        adopt(host, check, weir_project_from_text(host, path, text_or(text, weir_text_string(&empty)), error));
     if (workspace && !keep_text(workspace, &workspace->unchanged, weir_text_string(&empty))) {
         workspace_free(workspace);
         workspace = NULL;
@@ -67,11 +69,12 @@ struct workspace *workspace_create(struct weir_host *host, const char *path, con
     return workspace;
 }
 
-struct workspace *workspace_open(struct weir_host *host, const char *path, struct weir_error *error)
+struct workspace *workspace_open(struct weir_host *host, const struct weir_check_options *check, const char *path,
+                                 struct weir_error *error)
 {
     bool exists = weir_file_exists(path);
-    struct workspace *workspace =
-        exists ? adopt(host, weir_project_load(host, path, error)) : workspace_create(host, path, NULL, error);
+    struct workspace *workspace = exists ? adopt(host, check, weir_project_load(host, path, error))
+                                         : workspace_create(host, check, path, NULL, error);
     if (!workspace)
         return NULL;
     workspace->named = true;
@@ -103,7 +106,7 @@ bool workspace_check(struct workspace *workspace)
     if (!WEIR_RESERVE(weir_host_memory(workspace->host), workspace->retired, workspace->retired_capacity,
                       workspace->retired_count + 1))
         return false;
-    struct weir_plan *plan = weir_plan_check(workspace->project, NULL);
+    struct weir_plan *plan = weir_plan_check(workspace->project, workspace->check);
     if (!plan)
         return false;
     if (workspace->plan)

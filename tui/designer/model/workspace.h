@@ -12,6 +12,7 @@ struct revision {
 
 struct workspace {
     struct weir_host *host;
+    const struct weir_check_options *check; /* or NULL; it outlives the workspace */
     struct weir_project *project;
     struct weir_plan *plan;
     bool named;      /* the user has chosen its file name */
@@ -25,10 +26,11 @@ struct workspace {
 };
 
 /* Opens the file, or a new project where there is none. */
-struct workspace *workspace_open(struct weir_host *host, const char *path, struct weir_error *error);
+struct workspace *workspace_open(struct weir_host *host, const struct weir_check_options *check, const char *path,
+                                 struct weir_error *error);
 /* A project that has no file yet; `path` is where it would go. A NULL text is an empty project. */
-struct workspace *workspace_create(struct weir_host *host, const char *path, const char *text,
-                                   struct weir_error *error);
+struct workspace *workspace_create(struct weir_host *host, const struct weir_check_options *check, const char *path,
+                                   const char *text, struct weir_error *error);
 void workspace_free(struct workspace *workspace);
 
 /* Makes the edits since the last revision one step of undo, and checks the result. On failure they are dropped. */

@@ -108,7 +108,7 @@ bool show_error(struct designer *designer)
 struct edit_context begin_edit(struct designer *designer)
 {
     return (struct edit_context){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
-                                 &designer->scratch, &designer->error};
+                                 &designer->scratch,           &designer->error,          &designer->stop_reading};
 }
 
 bool commit_edit(struct designer *designer, bool succeeded, const char *format, ...)
@@ -144,7 +144,10 @@ bool amend_edit(struct designer *designer, bool succeeded, const char *format, .
 
 struct background_work *create_work(struct designer *designer, const char *name, background_function *run)
 {
-    return background_create(designer->workspace->project, designer->flow, name, run);
+    struct background_work *work = background_create(designer->workspace->project, designer->flow, name, run);
+    if (work)
+        work->check = (struct weir_check_options){.schemas = designer->check.schemas, .cancel = &work->cancel};
+    return work;
 }
 
 void abandon_work(struct designer *designer, struct background_work *work)

@@ -33,6 +33,8 @@ struct designer {
     enum request request;
     void (*announce)(struct designer *designer, enum designer_change change);
     struct background_work *abandoned_work;
+    struct weir_check_options check; /* with the cache of file schemas, and `stop_reading` */
+    atomic_bool stop_reading;        /* the only member that the session writes while an event is being handled */
 
     struct workspace *workspace;
     char *flow; /* the name of the one on the canvas */

@@ -29,7 +29,7 @@ static bool take_workspace(struct designer *designer, struct workspace *workspac
 bool open_new_project(struct designer *designer)
 {
     const char *path = unused_file_name(&designer->scratch, ".", "flow", "yaml");
-    return take_workspace(designer, workspace_create(designer->host, path, NULL, &designer->error));
+    return take_workspace(designer, workspace_create(designer->host, &designer->check, path, NULL, &designer->error));
 }
 
 static bool open_package(struct designer *designer, const char *path)
@@ -40,7 +40,8 @@ static bool open_package(struct designer *designer, const char *path)
         return false;
     const char *name =
         unused_file_name(&designer->scratch, ".", is_folder(path) ? "flow" : file_stem_of(arena, path), "yaml");
-    bool opened = take_workspace(designer, workspace_create(designer->host, name, import->text, &designer->error));
+    bool opened = take_workspace(
+        designer, workspace_create(designer->host, &designer->check, name, import->text, &designer->error));
     struct weir_text report = {.memory = designer->memory};
     weir_import_describe(&report, import);
     if (opened)
@@ -73,9 +74,11 @@ bool open_paths(struct designer *designer, const char *const *paths, size_t coun
             return weir_fail(&designer->error,
                              "there is no file or command %s; the name of a new project ends in .yaml", paths[i]);
     }
-    bool opened = is_package   ? open_package(designer, paths[0])
-                  : is_project ? take_workspace(designer, workspace_open(designer->host, paths[0], &designer->error))
-                               : open_new_project(designer);
+    bool opened =
+        is_package ? open_package(designer, paths[0])
+        : is_project
+            ? take_workspace(designer, workspace_open(designer->host, &designer->check, paths[0], &designer->error))
+            : open_new_project(designer);
     size_t first_source = is_project || is_package;
     if (!opened || !add_sources(designer, paths + first_source, count - first_source))
         return false;

@@ -75,6 +75,8 @@ static void start_examination(struct designer *designer)
         .without_trial = is_running(designer) || !is_diagnosing(designer),
         .stop = &work->cancel,
     };
+    examination->options.run.check.schemas = work->check.schemas;
+    examination->options.run.check.cancel = work->check.cancel;
     examination->options.run.scheduler = designer->runs->scheduler;
     give_last_run(designer, examination);
     give_assumptions(designer, work, &examination->options);

@@ -64,11 +64,9 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
         spec.current ? words(&designer->scratch, "%.*s", (int)(file_name_of(spec.current) - spec.current), spec.current)
                      : usual_folder(designer);
     if (writes) {
-        /* A type is named for its format, as csv_destination is. */
-        const char *type = component && component->type ? component->type->name : "dat";
-        const char *extension = words(&designer->scratch, "%.*s", (int)strcspn(type, "_"), type);
-        spec.initial = text_or(spec.current, unused_file_name(&designer->scratch, project_folder(designer), "out",
-                                                              strlen(extension) <= 4 ? extension : "txt"));
+        const char *extension = component && component->type ? text_or(component->type->file_extension, "txt") : "dat";
+        spec.initial =
+            text_or(spec.current, unused_file_name(&designer->scratch, project_folder(designer), "out", extension));
         spec.suggested = true;
     }
     pick_file(designer, spec, project_folder(designer), writes ? FILE_TO_WRITE : FILE_TO_READ);

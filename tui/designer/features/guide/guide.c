@@ -108,7 +108,7 @@ void guide_continue(struct designer *designer)
 {
     struct guide *guide = designer->guide;
     const struct weir_component *component = component_named(designer, designer->guided.text);
-    if (!component || !component->type) {
+    if (!component || !component->type || atomic_load(&designer->stop_reading)) {
         designer->guided.text[0] = '\0';
         return;
     }
