@@ -60,6 +60,7 @@ int main(int count, char **words)
         return (int)report_no_memory();
     call.arena.memory = call.output.memory = weir_host_memory(call.host);
     enum exit_status status = dispatch(&call, count, words);
+    weir_plan_free(call.plan);
     weir_project_free(call.project);
     weir_text_free(&call.output);
     weir_arena_clear(&call.arena);

@@ -90,24 +90,23 @@ struct area canvas_extent(const struct canvas *canvas)
     return canvas->diagram ? canvas->diagram->extent : (struct area){0};
 }
 
+static void draw_band(void *canvas, struct surface *surface, struct area area)
+{
+    canvas_draw(canvas, surface, area);
+}
+
 bool canvas_print(struct canvas *canvas, bool ascii, struct weir_text *text)
 {
-    struct surface surface = {.ascii = ascii};
     struct area extent = canvas_extent(canvas);
-    bool ok = true;
-    canvas->selected.kind = ITEM_NONE;
+    canvas->selected = NO_ITEM;
     canvas->needs_centring = canvas->follows_selection = false;
-    for (int y = 0; ok && y < extent.height; y += band_lines(extent.width)) {
+    for (int y = 0; y < extent.height; y += band_lines(extent.width)) {
         canvas->view = (struct area){0, 0, extent.width, smaller(band_lines(extent.width), extent.height - y)};
         canvas->corner = (struct point){extent.x, extent.y + y};
-        ok = surface_resize(&surface, text->memory, canvas->view.width, canvas->view.height);
-        if (ok) {
-            canvas_draw(canvas, &surface, canvas->view);
-            surface_dump(&surface, text);
-        }
+        if (!print_view(text, ascii, canvas->view.width, canvas->view.height, draw_band, canvas))
+            return false;
     }
-    surface_free(&surface);
-    return ok && !text->failed;
+    return !text->failed;
 }
 
 static bool has_box(const struct canvas *canvas, size_t node)

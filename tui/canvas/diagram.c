@@ -7,17 +7,17 @@
 #define MAX_ATTEMPTS 4
 #define MAX_WIRE_CELLS 1000000
 
-struct point output_point(const struct box *box, const struct box_port *port)
+struct point output_point(const struct drawn_box *box, const struct box_port *port)
 {
     return (struct point){box->area.x + port->x, box->area.y + box->area.height - 1};
 }
 
-struct point input_point(const struct box *box, const struct box_port *port)
+struct point input_point(const struct drawn_box *box, const struct box_port *port)
 {
     return (struct point){box->area.x + port->x, box->area.y};
 }
 
-struct area caption_area(const struct box *box, const struct box_port *port, int length)
+struct area caption_area(const struct drawn_box *box, const struct box_port *port, int length)
 {
     struct point start = output_point(box, port);
     return (struct area){port->faces_left ? start.x - 1 - length : start.x + 2, start.y + 1, length, 1};
@@ -71,20 +71,20 @@ static struct box_port *find_port(struct box_port *ports, size_t count, size_t i
     return NULL;
 }
 
-struct box_port *box_output(const struct box *box, size_t id)
+struct box_port *box_output(const struct drawn_box *box, size_t id)
 {
     return find_port(box->outputs, box->output_count, id);
 }
 
 static bool shape_boxes(struct diagram *diagram, const struct graph *graph)
 {
-    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct box, graph->node_count);
+    diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct drawn_box, graph->node_count);
     if (!diagram->boxes)
         return false;
     diagram->box_count = graph->node_count;
     int nets = 0;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        struct box *box = &diagram->boxes[i];
+        struct drawn_box *box = &diagram->boxes[i];
         if (!box_shape(box, &diagram->arena, &graph->nodes[i], diagram->compact))
             return false;
         for (size_t j = 0; j < box->output_count; j++)
@@ -99,7 +99,7 @@ static bool list_wires(struct diagram *diagram, const struct graph *graph)
     if (!diagram->wires)
         return false;
     WEIR_EACH (edge, graph->edges, graph->edge_count) {
-        const struct box *target = &diagram->boxes[edge->to];
+        const struct drawn_box *target = &diagram->boxes[edge->to];
         struct drawn_wire *wire = &diagram->wires[diagram->wire_count++];
         *wire = (struct drawn_wire){.look = &edge->look,
                                     .from = edge->from,
@@ -119,7 +119,7 @@ static struct area measure(const struct diagram *diagram)
 {
     struct area extent = {0};
     for (size_t i = 0; i < diagram->box_count; i++) {
-        const struct box *box = &diagram->boxes[i];
+        const struct drawn_box *box = &diagram->boxes[i];
         struct area drawn = box->area;
         if (diagram->compact && !box->input_count)
             drawn = (struct area){drawn.x, drawn.y + 1, drawn.width, 1};

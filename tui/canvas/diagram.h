@@ -1,7 +1,8 @@
 /* The geometry of a graph's picture. It is made in stages, each in a file of its own:
  *
  *   shapes.c    gives each box its size and ports
- *   layers.c    puts the boxes in layers, and orders each layer for few crossings
+ *   layers.c    puts the boxes in layers
+ *   ordering.c  orders each layer for few crossings
  *   placing.c   turns layers and order into columns and lines
  *   pinning.c   moves the boxes whose nodes have positions
  *   wiring.c    routes the wires over a plane of cells (plane.c) by shortest path (router.c)
@@ -13,7 +14,7 @@
 #include "canvas/plane.h"
 
 #define NO_ITEM ((struct canvas_item){.kind = ITEM_NONE})
-#define BOX_GAP 2     /* the minimum of columns between two boxes */
+#define BOX_GAP 2     /* the fewest columns between two boxes */
 #define BOX_PADDING 2 /* the border, and a space */
 
 /* The lines of a box, below its top border. */
@@ -25,8 +26,7 @@ enum { FIGURE_WIDTH = 6 }; /* 156 MB, or 6.3 M */
 struct box_port {
     size_t id;
     const char *name, *caption;
-    int x; /* from the box's left edge */
-
+    int x;           /* from the box's left edge */
     bool faces_left; /* the side that its name and caption are on */
     int name_room;
     const struct drawn_wire *wire; /* an output's first; NULL if there is none */
@@ -35,7 +35,7 @@ struct box_port {
     int caption_wanted, caption_room; /* in columns, on the line below the box */
 };
 
-struct box {
+struct drawn_box {
     const struct graph_node *node;
     const char *name; /* a copy, which outlives the graph */
     struct area area; /* in the compact view, its first line holds only the arrowheads */
@@ -63,8 +63,8 @@ struct diagram {
     struct weir_arena arena;
     const char *graph_name;
     bool compact, has_pins;
-    bool omits_wires;  /* they are too long in all to be routed while someone waits, so their paths are empty */
-    struct box *boxes; /* one for each node, in the same order */
+    bool omits_wires;        /* routing them would take too long, so their paths are empty */
+    struct drawn_box *boxes; /* one for each node, in the same order */
     size_t box_count;
     struct drawn_wire *wires; /* one for each edge, likewise */
     size_t wire_count;
@@ -78,10 +78,10 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct graph *g
 /* Accepts NULL. */
 void diagram_free(struct diagram *diagram);
 
-struct point output_point(const struct box *box, const struct box_port *port);
-struct point input_point(const struct box *box, const struct box_port *port);
+struct point output_point(const struct drawn_box *box, const struct box_port *port);
+struct point input_point(const struct drawn_box *box, const struct box_port *port);
 /* The `length` cells beside an output's wire. */
-struct area caption_area(const struct box *box, const struct box_port *port, int length);
+struct area caption_area(const struct drawn_box *box, const struct box_port *port, int length);
 /* The cells between one corner of a path and the next. */
 struct area path_segment(const struct wire_path *path, size_t index);
 struct area area_union(struct area left, struct area right);
@@ -92,10 +92,10 @@ const struct drawn_wire *diagram_wire(const struct diagram *diagram, struct canv
 struct canvas_item wire_item(const struct drawn_wire *wire);
 struct canvas_item box_item(size_t node);
 /* NULL if the box has no such output. */
-struct box_port *box_output(const struct box *box, size_t id);
+struct box_port *box_output(const struct drawn_box *box, size_t id);
 
 /* These give false when out of memory. */
-bool box_shape(struct box *box, struct weir_arena *arena, const struct graph_node *node, bool compact);
+bool box_shape(struct drawn_box *box, struct weir_arena *arena, const struct graph_node *node, bool compact);
 bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch);
 /* Call it once the ports know their wires. */
-void box_size_captions(struct box *box);
+void box_size_captions(struct drawn_box *box);

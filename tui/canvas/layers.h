@@ -5,8 +5,8 @@
 #include "canvas/diagram.h"
 
 struct vertex {
-    struct box *box;  /* NULL for a passage */
-    int layer, place; /* its place in the layer, from the left */
+    struct drawn_box *box; /* NULL for a passage */
+    int layer, place;      /* its place in the layer, from the left */
     int x;
     double key; /* for sorting */
     bool is_listed;

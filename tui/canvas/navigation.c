@@ -115,7 +115,7 @@ struct point canvas_point_at(const struct canvas *canvas, int x, int y)
 
 static struct canvas_item item_on_box(const struct diagram *diagram, size_t index, struct point point)
 {
-    const struct box *box = &diagram->boxes[index];
+    const struct drawn_box *box = &diagram->boxes[index];
     for (size_t i = 0; i < box->input_count; i++) {
         struct point at = input_point(box, &box->inputs[i]);
         if (box->inputs[i].wire && at.x == point.x && at.y == point.y)

@@ -17,7 +17,7 @@ static bool is_on_box(const struct diagram *diagram, struct point point)
 static void start_new_wire(struct canvas *canvas, size_t node, size_t output, size_t target, struct point end)
 {
     struct diagram *diagram = canvas->diagram;
-    const struct box *box = &diagram->boxes[node];
+    const struct drawn_box *box = &diagram->boxes[node];
     canvas_end_new_wire(canvas);
     struct new_wire *new_wire = canvas->new_wire = weir_alloc(canvas->memory, sizeof *new_wire);
     if (!new_wire)
@@ -37,7 +37,7 @@ static void start_new_wire(struct canvas *canvas, size_t node, size_t output, si
 }
 
 /* The first input that is still open, or else a place on the border that no wire comes into. */
-static struct point landing_point(const struct box *box)
+static struct point landing_point(const struct drawn_box *box)
 {
     for (size_t i = 0; i < box->input_count; i++)
         if (!box->inputs[i].wire)

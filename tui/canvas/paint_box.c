@@ -6,7 +6,7 @@
 
 #define MIN_DETAIL_WIDTH 12
 
-bool box_is_selected(const struct painter *painter, const struct box *box)
+bool box_is_selected(const struct painter *painter, const struct drawn_box *box)
 {
     const struct canvas *canvas = painter->canvas;
     size_t index = (size_t)(box - painter->diagram->boxes);
@@ -15,7 +15,7 @@ bool box_is_selected(const struct painter *painter, const struct box *box)
     return canvas->selected.kind == ITEM_BOX && canvas->selected.node == index;
 }
 
-static void paint_border(const struct painter *painter, const struct box *box)
+static void paint_border(const struct painter *painter, const struct drawn_box *box)
 {
     const char32_t *lines = box_is_selected(painter, box) ? U"┏┓┗┛━┃"
                             : box->node->look.is_dashed   ? U"╭╮╰╯╌╎"
@@ -25,12 +25,12 @@ static void paint_border(const struct painter *painter, const struct box *box)
     surface_border(painter->surface, painter->canvas->view, area, lines, box->node->look.style);
 }
 
-static struct area box_line(const struct box *box, int line)
+static struct area box_line(const struct drawn_box *box, int line)
 {
     return (struct area){box->area.x + BOX_PADDING, box->area.y + line, box->area.width - 2 * BOX_PADDING, 1};
 }
 
-static void paint_name(const struct painter *painter, const struct box *box, struct area room)
+static void paint_name(const struct painter *painter, const struct drawn_box *box, struct area room)
 {
     enum style style = box_is_selected(painter, box) ? STYLE_SELECTED : STYLE_STRONG;
     int width = paint_text(painter, room, false, style, box->name);
@@ -55,7 +55,7 @@ static void paint_tag(const struct painter *painter, const struct phrase *tag, s
     paint_at_end(painter, room, tag->style, fits ? tag->text.text : tag->brief.text);
 }
 
-static void paint_name_line(const struct painter *painter, const struct box *box)
+static void paint_name_line(const struct painter *painter, const struct drawn_box *box)
 {
     struct area room = box_line(box, BOX_NAME_LINE);
     if (box->tag_line == BOX_NAME_LINE)
@@ -72,7 +72,7 @@ static void paint_subtitle(const struct painter *painter, struct area room, cons
                drops_detail ? weir_label_format("%.*s", (int)(dot - subtitle), subtitle).text : subtitle);
 }
 
-static void paint_subtitle_line(const struct painter *painter, const struct box *box)
+static void paint_subtitle_line(const struct painter *painter, const struct drawn_box *box)
 {
     const struct node_look *look = &box->node->look;
     struct area room = box_line(box, BOX_SUBTITLE_LINE);
@@ -89,7 +89,7 @@ static void paint_subtitle_line(const struct painter *painter, const struct box 
         paint_subtitle(painter, room, box->node->subtitle);
 }
 
-static void paint_note(const struct painter *painter, const struct box *box)
+static void paint_note(const struct painter *painter, const struct drawn_box *box)
 {
     const char *note = box->node->note;
     for (int line = BOX_NOTE_LINE; note && line < box->area.height - 1; line++) {
@@ -103,7 +103,7 @@ static void paint_note(const struct painter *painter, const struct box *box)
     }
 }
 
-static void paint_compact_box(const struct painter *painter, const struct box *box)
+static void paint_compact_box(const struct painter *painter, const struct drawn_box *box)
 {
     struct area room = box_line(box, BOX_NAME_LINE);
     const struct phrase *badge = &box->node->look.badge;
@@ -117,7 +117,7 @@ static void paint_compact_box(const struct painter *painter, const struct box *b
     paint_name(painter, box, (struct area){room.x + slack, room.y, room.width - slack - 1, 1});
 }
 
-void paint_box(const struct painter *painter, const struct box *box)
+void paint_box(const struct painter *painter, const struct drawn_box *box)
 {
     if (painter->diagram->compact) {
         paint_compact_box(painter, box);

@@ -18,7 +18,7 @@ static void paint_beside(const struct painter *painter, struct point at, const s
 
 static void paint_wire_end(const struct painter *painter, const struct drawn_wire *wire)
 {
-    const struct box *box = &painter->diagram->boxes[wire->to];
+    const struct drawn_box *box = &painter->diagram->boxes[wire->to];
     const struct edge_look *look = wire->look;
     struct point at = input_point(box, wire->input);
     if (at.y < painter->visible.y || at.y >= painter->visible.y + painter->visible.height)
@@ -51,7 +51,7 @@ static void paint_caption_part(const struct painter *painter, struct area *room,
 }
 
 /* The count, the rate and the caption, as many of them as fit. */
-static void paint_caption(const struct painter *painter, const struct box *box, const struct box_port *port)
+static void paint_caption(const struct painter *painter, const struct drawn_box *box, const struct box_port *port)
 {
     struct area room = caption_area(box, port, port->caption_room);
     struct area in_view = area_overlap(room, painter->visible);
@@ -70,7 +70,7 @@ static void paint_caption(const struct painter *painter, const struct box *box, 
     paint_text(painter, room, port->faces_left, STYLE_ORDER, caption);
 }
 
-static void paint_outputs(const struct painter *painter, const struct box *box)
+static void paint_outputs(const struct painter *painter, const struct drawn_box *box)
 {
     const struct new_wire *new_wire = painter->canvas->new_wire;
     for (size_t i = 0; i < box->output_count; i++) {
@@ -85,7 +85,7 @@ static void paint_outputs(const struct painter *painter, const struct box *box)
     }
 }
 
-static void paint_open_inputs(const struct painter *painter, const struct box *box)
+static void paint_open_inputs(const struct painter *painter, const struct drawn_box *box)
 {
     for (size_t i = 0; i < box->input_count; i++) {
         const struct box_port *port = &box->inputs[i];

@@ -10,7 +10,7 @@
 #define ROOM_FOR_WIRES 3 /* the lines that a box leaves to the one it slides away from */
 
 struct placed_box {
-    struct box *box;
+    struct drawn_box *box;
     struct area area;
     bool is_pinned;
 };
@@ -76,7 +76,7 @@ bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch)
     struct area after = {0};
     bool has_pins = false;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        struct box *box = &diagram->boxes[i];
+        struct drawn_box *box = &diagram->boxes[i];
         boxes[i] = (struct placed_box){box, box->area, box->node->has_position};
         if (boxes[i].is_pinned) {
             boxes[i].area.x = clamped(box->node->position.x, -MAX_COORDINATE, MAX_COORDINATE);

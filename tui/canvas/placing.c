@@ -1,8 +1,8 @@
 /* Columns and lines for the layers.
  *
- * Columns come from sweeps down and up. Each vertex wishes for the column that makes its links to the layer before
- * straight. Neighbours whose wishes would overlap are pooled into a block that moves as one, to the mean of the
- * wishes that matter most: a passage's before a box's, so that long wires run straight.
+ * Columns come from sweeps down and up. Each vertex prefers the column that makes its links to the layer before
+ * straight. Neighbours that would then overlap are pooled into a block that moves as one, to the mean of the
+ * preferences of the highest rank: a passage outranks a box, so that long wires run straight.
  *
  * Between two layers go as many tracks as there are nets running sideways at any one column. */
 #include "canvas/layers.h"
@@ -17,7 +17,7 @@ enum alignment_rank { RANK_INDIFFERENT, RANK_BOX, RANK_PASSAGE, RANK_PASSAGE_BET
 struct vertex_block {
     int first; /* its first vertex's place */
     enum alignment_rank rank;
-    double sum; /* of the wishes of that rank, each for the column where the layer would start if it were packed */
+    double sum; /* of the preferred columns of that rank, each less its column in a packed layer */
     int count;
 };
 
@@ -32,7 +32,7 @@ static struct area caption_span(const struct vertex *vertex)
     if (!vertex->box)
         return (struct area){0, 0, 1, 1};
     struct area span = {0};
-    const struct box at_origin = {.area = {0, 0, vertex->box->area.width, vertex->box->area.height}};
+    const struct drawn_box at_origin = {.area = {0, 0, vertex->box->area.width, vertex->box->area.height}};
     for (size_t i = 0; i < vertex->box->output_count; i++) {
         const struct box_port *port = &vertex->box->outputs[i];
         span = area_union(span, (struct area){port->x, 0, 1, 1});
@@ -50,7 +50,7 @@ static int separation(const struct vertex *left, const struct vertex *right)
     return before.width && after.width ? larger(distance, before.x + before.width + 1 - after.x) : distance;
 }
 
-static struct vertex_block wish(const struct vertex *vertex, enum link_side side, int packed_x)
+static struct vertex_block preferred_block(const struct vertex *vertex, enum link_side side, int packed_x)
 {
     int sum = 0;
     int count = 0;
@@ -90,7 +90,7 @@ static void align_layer(const struct layer *layer, enum link_side side, const in
 {
     int count = 0;
     for (int i = 0; i < layer->count; i++) {
-        blocks[count++] = wish(layer->vertices[i], side, packed[i]);
+        blocks[count++] = preferred_block(layer->vertices[i], side, packed[i]);
         for (; count > 1 && block_start(&blocks[count - 2]) > block_start(&blocks[count - 1]); count--)
             pool(&blocks[count - 2], &blocks[count - 1]);
     }
@@ -185,7 +185,7 @@ bool layers_place(struct layers *layers, struct diagram *diagram)
         struct layer *layer = &layers->layers[i];
         int height = 0;
         for (int j = 0; j < layer->count; j++) {
-            struct box *box = layer->vertices[j]->box;
+            struct drawn_box *box = layer->vertices[j]->box;
             if (!box)
                 continue;
             box->area.x = layer->vertices[j]->x;

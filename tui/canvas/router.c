@@ -1,4 +1,4 @@
-/* A* over cells and headings, since a bend costs more than a step.
+/* A* over cells and headings, since a bend costs more than a cell.
  *
  * A wire never enters a box. It may cross another net at a right angle, and follows its own net's bends and
  * crossings for nothing, which makes the wires of one output branch from a trunk. The search looks in a small window
@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    COST_STEP = 1,
+    COST_CELL = 1,
     COST_BESIDE_BOX = 2,
     COST_BEND = 8,
     COST_CAPTION = 12,
@@ -27,14 +27,14 @@ enum { BASE_VISITS = 6000, VISITS_PER_CELL = 20 };
 enum { TRACKS_TRIED = 8 };
 #define MAX_VISITS ((size_t)1 << VISIT_BITS)
 
-struct visit {
+struct route_visit {
     struct point at;
     enum direction heading;
     int cost;
     int previous; /* -1 at the start */
 };
 
-struct search {
+struct route_search {
     const struct route_request *request;
     struct area window;
     int first_turn; /* the first line on which it may turn */
@@ -68,7 +68,7 @@ static bool same_point(struct point left, struct point right)
     return left.x == right.x && left.y == right.y;
 }
 
-static int estimate(const struct search *search, struct point at, enum direction heading)
+static int estimate(const struct route_search *search, struct point at, enum direction heading)
 {
     struct point to = search->request->to;
     int bends;
@@ -78,10 +78,10 @@ static int estimate(const struct search *search, struct point at, enum direction
         bends = 2;
     else
         bends = to.y > at.y && (to.x == at.x || heading == direction_between(at, to)) ? 1 : 3;
-    return search->weight * (abs(to.x - at.x) + abs(to.y - at.y)) * COST_STEP + bends * COST_BEND;
+    return search->weight * (abs(to.x - at.x) + abs(to.y - at.y)) * COST_CELL + bends * COST_BEND;
 }
 
-static void push(struct router *router, const struct search *search, struct visit visit)
+static void push(struct router *router, const struct route_search *search, struct route_visit visit)
 {
     if ((router->visit_count == router->visit_capacity &&
          !WEIR_RESERVE(router->memory, router->visits, router->visit_capacity, router->visit_count + 1)) ||
@@ -122,7 +122,7 @@ static bool is_foreign(int owner, int net)
     return owner && owner != net;
 }
 
-static int turning_cost(const struct search *search, const struct spot *here, enum direction heading)
+static int turning_cost(const struct route_search *search, const struct spot *here, enum direction heading)
 {
     int net = search->request->net;
     if (is_foreign(here->across, net) || is_foreign(here->down, net) || is_foreign(here->kept_for, net))
@@ -130,7 +130,7 @@ static int turning_cost(const struct search *search, const struct spot *here, en
     return here->arms & DIRECTION_BIT(heading) ? 0 : COST_BEND;
 }
 
-static int entering_cost(const struct search *search, const struct spot *there, enum direction heading)
+static int entering_cost(const struct route_search *search, const struct spot *there, enum direction heading)
 {
     int net = search->request->net;
     int down = there->down ? there->down : there->kept_for;
@@ -141,8 +141,8 @@ static int entering_cost(const struct search *search, const struct spot *there, 
     if (is_foreign(along, net))
         return search->may_overlap ? COST_OVERLAP : NO_WAY;
     if (along && there->arms & DIRECTION_BIT(opposite(heading)))
-        return COST_STEP;
-    return COST_STEP + (is_foreign(crossed, net) ? COST_CROSSING : 0) +
+        return COST_CELL;
+    return COST_CELL + (is_foreign(crossed, net) ? COST_CROSSING : 0) +
            (there->ground == GROUND_CAPTION ? COST_CAPTION : 0) +
            (there->ground == GROUND_BESIDE_BOX ? COST_BESIDE_BOX : 0);
 }
@@ -152,10 +152,10 @@ static bool has_been_reached(const struct plane *plane, const struct spot *spot,
     return spot->search == plane->searches && spot->arrivals & DIRECTION_BIT(heading);
 }
 
-static void try_step(struct router *router, const struct search *search, int from, const struct spot *here,
+static void try_move(struct router *router, const struct route_search *search, int from, const struct spot *here,
                      enum direction heading)
 {
-    struct visit visit = router->visits[from];
+    struct route_visit visit = router->visits[from];
     struct point next = point_beside(visit.at, heading);
     int turn = heading == visit.heading ? 0 : turning_cost(search, here, heading);
     if (turn == NO_WAY || !area_holds(search->window, next.x, next.y))
@@ -165,21 +165,21 @@ static void try_step(struct router *router, const struct search *search, int fro
     if (!there || has_been_reached(router->plane, there, heading))
         return;
     bool arrives = heading == DIRECTION_DOWN && same_point(next, search->request->to);
-    int step = arrives ? COST_STEP : entering_cost(search, there, heading);
-    if (step != NO_WAY)
-        push(router, search, (struct visit){next, heading, visit.cost + turn + step, from});
+    int move_cost = arrives ? COST_CELL : entering_cost(search, there, heading);
+    if (move_cost != NO_WAY)
+        push(router, search, (struct route_visit){next, heading, visit.cost + turn + move_cost, from});
 }
 
 /* Gives the visit that arrives, or -1. */
-static int run_search(struct router *router, const struct search *search)
+static int run_search(struct router *router, const struct route_search *search)
 {
     struct plane *plane = router->plane;
     plane->searches++;
     router->visit_count = router->heap_count = 0;
-    push(router, search, (struct visit){search->request->from, DIRECTION_DOWN, 0, -1});
+    push(router, search, (struct route_visit){search->request->from, DIRECTION_DOWN, 0, -1});
     while (router->heap_count && !router->failed && router->visit_count < search->max_visits) {
         int index = pop(router);
-        struct visit visit = router->visits[index];
+        struct route_visit visit = router->visits[index];
         if (index && visit.heading == DIRECTION_DOWN && same_point(visit.at, search->request->to))
             return index;
         struct spot *here = plane_spot(plane, visit.at.x, visit.at.y);
@@ -190,13 +190,13 @@ static int run_search(struct router *router, const struct search *search)
             (uint8_t)((here->search == plane->searches ? here->arrivals : 0) | DIRECTION_BIT(visit.heading));
         here->search = plane->searches;
 
-        try_step(router, search, index, here, visit.heading);
+        try_move(router, search, index, here, visit.heading);
         if (!index || visit.at.y < search->first_turn)
             continue;
         bool sideways = is_sideways(visit.heading);
-        try_step(router, search, index, here, sideways ? DIRECTION_DOWN : DIRECTION_LEFT);
+        try_move(router, search, index, here, sideways ? DIRECTION_DOWN : DIRECTION_LEFT);
         if (!sideways || search->may_go_up)
-            try_step(router, search, index, here, sideways ? DIRECTION_UP : DIRECTION_RIGHT);
+            try_move(router, search, index, here, sideways ? DIRECTION_UP : DIRECTION_RIGHT);
     }
     return -1;
 }
@@ -205,9 +205,9 @@ static int run_search(struct router *router, const struct search *search)
 static size_t trace_back(const struct router *router, int arrival, struct point *end)
 {
     size_t count = 0;
-    const struct visit *later = NULL;
+    const struct route_visit *later = NULL;
     for (int index = arrival; index >= 0; index = later->previous) {
-        const struct visit *visit = &router->visits[index];
+        const struct route_visit *visit = &router->visits[index];
         if (!later || later->heading != visit->heading || visit->previous < 0) {
             count++;
             if (end)
@@ -219,7 +219,7 @@ static size_t trace_back(const struct router *router, int arrival, struct point 
 }
 
 /* Adds the cost of going straight on to `to`, from a bend or the start. False if it is blocked or reaches `limit`. */
-static bool follow(const struct router *router, const struct search *search, struct point at, struct point to,
+static bool follow(const struct router *router, const struct route_search *search, struct point at, struct point to,
                    int limit, int *cost)
 {
     enum direction heading = direction_between(at, to);
@@ -233,17 +233,17 @@ static bool follow(const struct router *router, const struct search *search, str
     while (!same_point(at, to) && *cost < limit) {
         at = point_beside(at, heading);
         struct spot there = plane_read(router->plane, at.x, at.y);
-        int step = same_point(at, search->request->to) ? COST_STEP : entering_cost(search, &there, heading);
-        if (step == NO_WAY)
+        int move_cost = same_point(at, search->request->to) ? COST_CELL : entering_cost(search, &there, heading);
+        if (move_cost == NO_WAY)
             return false;
-        *cost += step;
+        *cost += move_cost;
     }
     return *cost < limit;
 }
 
 /* Between two layers the cheapest way is nearly always down, along one track, and down again. Trying the highest few
  * tracks that are open is much quicker than a search. Gives the number of corners, or 0 if no track is open. */
-static size_t find_track(const struct router *router, const struct search *search, struct point corners[4])
+static size_t find_track(const struct router *router, const struct route_search *search, struct point corners[4])
 {
     struct point from = search->request->from;
     struct point to = search->request->to;
@@ -252,7 +252,7 @@ static size_t find_track(const struct router *router, const struct search *searc
     corners[1] = corners[3] = to;
     if (from.x == to.x)
         return follow(router, search, from, to, lowest_cost, &(int){0}) ? 2 : 0;
-    int unhindered = abs(to.x - from.x) * COST_STEP + (to.y - from.y) * COST_STEP + 2 * COST_BEND;
+    int unhindered = abs(to.x - from.x) * COST_CELL + (to.y - from.y) * COST_CELL + 2 * COST_BEND;
     for (int y = search->first_turn, open = 0; y < to.y && lowest_cost > unhindered && open < TRACKS_TRIED; y++) {
         struct point start = {from.x, y};
         struct point end = {to.x, y};
@@ -291,7 +291,7 @@ bool router_find(struct router *router, const struct route_request *request, str
     int length = abs(request->to.x - request->from.x) + abs(request->to.y - request->from.y);
     int weight = length < 60 ? 1 : 3;
     size_t max_visits = BASE_VISITS + VISITS_PER_CELL * (size_t)length;
-    const struct search searches[] = {
+    const struct route_search searches[] = {
         {request, window_around(router, request, 3, 0), request->first_track, false, false, weight, 10 * max_visits},
         {request, window_around(router, request, 30, 10), INT_MIN, true, false, weight, max_visits},
         {request, window_around(router, request, 60, 20), INT_MIN, true, false, 10, max_visits},

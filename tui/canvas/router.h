@@ -7,7 +7,7 @@
 struct router {
     struct weir_memory *memory;
     struct plane *plane;
-    struct visit *visits;
+    struct route_visit *visits;
     size_t visit_count, visit_capacity;
     uint64_t *heap;
     size_t heap_count, heap_capacity;

@@ -60,7 +60,7 @@ static void centre_ports(struct box_port *ports, size_t count, int width, bool c
     }
 }
 
-void box_size_captions(struct box *box)
+void box_size_captions(struct drawn_box *box)
 {
     for (size_t i = 0; i < box->output_count; i++) {
         struct box_port *port = &box->outputs[i];
@@ -72,7 +72,7 @@ void box_size_captions(struct box *box)
     }
 }
 
-static int content_width(struct box *box, const struct graph_node *node, bool compact)
+static int content_width(struct drawn_box *box, const struct graph_node *node, bool compact)
 {
     int name = smaller(text_width(node->name), MAX_NAME_WIDTH);
     if (compact)
@@ -86,14 +86,14 @@ static int content_width(struct box *box, const struct graph_node *node, bool co
     return larger(inside, node->subtitle_width) + 2 * BOX_PADDING;
 }
 
-bool box_shape(struct box *box, struct weir_arena *arena, const struct graph_node *node, bool compact)
+bool box_shape(struct drawn_box *box, struct weir_arena *arena, const struct graph_node *node, bool compact)
 {
-    *box = (struct box){.node = node,
-                        .name = weir_arena_text(arena, node->name),
-                        .inputs = copy_ports(arena, node->inputs, node->input_count),
-                        .input_count = node->input_count,
-                        .outputs = copy_ports(arena, node->outputs, node->output_count),
-                        .output_count = node->output_count};
+    *box = (struct drawn_box){.node = node,
+                              .name = weir_arena_text(arena, node->name),
+                              .inputs = copy_ports(arena, node->inputs, node->input_count),
+                              .input_count = node->input_count,
+                              .outputs = copy_ports(arena, node->outputs, node->output_count),
+                              .output_count = node->output_count};
     if (arena->exhausted)
         return false;
 

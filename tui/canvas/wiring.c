@@ -42,7 +42,7 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
     if (!plane_create(plane, &diagram->arena, bounds))
         return false;
     for (size_t i = 0; i < diagram->box_count; i++) {
-        const struct box *box = &diagram->boxes[i];
+        const struct drawn_box *box = &diagram->boxes[i];
         cover(plane, box->area, GROUND_BOX);
         cover(plane, (struct area){box->area.x - 1, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
         cover(plane, (struct area){box->area.x + box->area.width, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
@@ -194,7 +194,7 @@ static bool route_whole_wire(struct diagram *diagram, struct router *router, str
 }
 
 /* Lengthens a caption over the cells that nothing else is on, keeping a space after it. */
-static void extend_caption(struct plane *plane, const struct box *box, struct box_port *port, int max_width,
+static void extend_caption(struct plane *plane, const struct drawn_box *box, struct box_port *port, int max_width,
                            bool is_reserved)
 {
     for (; port->caption_room < max_width; port->caption_room++) {

@@ -18,11 +18,12 @@ struct given_option {
     const char *value;
 };
 
-/* Its arena, project and output are freed when the command returns. */
+/* Its arena, project, plan and output are freed when the command returns. */
 struct invocation {
     struct weir_host *host;
     struct weir_arena arena;
     struct weir_project *project; /* see invocation_load_project */
+    struct weir_plan *plan;       /* see invocation_check */
     struct weir_text output;      /* for print_output */
     const struct command *command;
     char **operands;
@@ -55,9 +56,8 @@ bool option_number(const struct invocation *call, const char *name, uint64_t min
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options);
 /* Loads the project that the first operand names, and chooses the flows that the others name. */
 bool invocation_load_project(struct invocation *call, struct weir_check_options *options);
-/* Does both, checks those flows, and gives the plan to `use`, problems and all. */
-enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
-                                      enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan));
+/* Does both, and checks those flows. It succeeds even if the plan has problems. */
+enum exit_status invocation_check(struct invocation *call, bool contact_servers);
 
 /* Writes "weir: message" to standard error, with control characters spelt out. */
 void complain(const char *format, ...) WEIR_PRINTF(1, 2);

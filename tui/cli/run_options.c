@@ -90,14 +90,11 @@ bool invocation_load_project(struct invocation *call, struct weir_check_options 
     return call->project != NULL;
 }
 
-enum exit_status invocation_with_plan(struct invocation *call, bool contact_servers,
-                                      enum exit_status (*use)(struct invocation *call, const struct weir_plan *plan))
+enum exit_status invocation_check(struct invocation *call, bool contact_servers)
 {
     struct weir_run_options options = {.check.contact_servers = contact_servers};
     if (!invocation_run_options(call, &options) || !invocation_load_project(call, &options.check))
         return EXIT_WRONG_CALL;
-    struct weir_plan *plan = weir_plan_check(call->project, &options.check);
-    enum exit_status status = plan ? use(call, plan) : report_no_memory();
-    weir_plan_free(plan);
-    return status;
+    call->plan = weir_plan_check(call->project, &options.check);
+    return call->plan ? EXIT_OK : report_no_memory();
 }

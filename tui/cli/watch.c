@@ -32,7 +32,7 @@ void catch_interrupts(void)
 
 struct watch {
     struct weir_run *run;
-    size_t notes_told, flows_told;
+    size_t notes_shown, flows_shown;
     bool line_drawn;
 };
 
@@ -69,7 +69,7 @@ static void draw_progress(struct watch *watch, const struct weir_snapshot *gauge
     watch->line_drawn = true;
 }
 
-static void tell_flow(struct watch *watch, const struct weir_snapshot *gauges)
+static void report_flow(struct watch *watch, const struct weir_snapshot *gauges)
 {
     struct weir_totals totals = weir_snapshot_totals(gauges);
     clear_line(watch);
@@ -82,14 +82,14 @@ static void tell_flow(struct watch *watch, const struct weir_snapshot *gauges)
 static void show_flows(struct watch *watch, enum weir_outcome outcome)
 {
     size_t begun = weir_run_flow_count(watch->run);
-    for (size_t flow = watch->flows_told; flow < begun; flow++) {
+    for (size_t flow = watch->flows_shown; flow < begun; flow++) {
         struct weir_snapshot *gauges = weir_run_snapshot(watch->run, flow);
         bool succeeded = flow + 1 < begun || outcome == WEIR_SUCCEEDED || outcome == WEIR_REFUSED;
         if (gauges && succeeded)
-            tell_flow(watch, gauges);
+            report_flow(watch, gauges);
         else if (gauges && outcome == WEIR_RUNNING)
             draw_progress(watch, gauges);
-        watch->flows_told += succeeded;
+        watch->flows_shown += succeeded;
         weir_snapshot_free(gauges);
     }
 }
@@ -103,7 +103,7 @@ void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_
         if (interrupted)
             weir_run_cancel(run);
         weir_recorder_sample(recorder, run);
-        for (const char *note; (note = weir_run_note(run, watch.notes_told)); watch.notes_told++) {
+        for (const char *note; (note = weir_run_note(run, watch.notes_shown)); watch.notes_shown++) {
             clear_line(&watch);
             complain("%s", note);
         }

@@ -3,5 +3,5 @@
 
 #include <stdint.h>
 
-/* The nearest ASCII for a line, arrow, block or mark; ? for any other character that is not ASCII already. */
+/* The nearest ASCII for a line, arrow, block or symbol; ? for any other character that is not ASCII already. */
 uint32_t nearest_ascii(uint32_t character);

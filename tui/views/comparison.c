@@ -27,7 +27,7 @@ struct compared_run {
     struct table_column columns[FIGURE_COUNT];
 };
 
-struct comparison {
+struct run_comparison {
     struct surface *surface;
     struct area area;
     int top; /* where the first line is, once scrolled */
@@ -40,7 +40,7 @@ static const struct weir_run_summary *summary_of(const struct compared_run *side
     return &side->sample.recording->summary;
 }
 
-static const struct compared_run *other_side(const struct comparison *view, const struct compared_run *side)
+static const struct compared_run *other_side(const struct run_comparison *view, const struct compared_run *side)
 {
     return &view->sides[side == view->sides ? view->side_count - 1 : 0];
 }
@@ -52,7 +52,7 @@ static enum style contrast(uint64_t own, uint64_t other, uint64_t notable)
     return other >= notable && other / STRIKING_RATIO >= own ? STYLE_GOOD : STYLE_PLAIN;
 }
 
-static void draw_heading(const struct comparison *view, const struct compared_run *side)
+static void draw_heading(const struct run_comparison *view, const struct compared_run *side)
 {
     const struct weir_run_summary *run = summary_of(side);
     struct surface *surface = view->surface;
@@ -68,7 +68,7 @@ static void draw_heading(const struct comparison *view, const struct compared_ru
     surface_format(surface, side->area, x, view->top + 2, STYLE_DIM, " of %s", weir_size_label(run->budget).text);
 }
 
-static void draw_chart(const struct comparison *view, const struct compared_run *side)
+static void draw_chart(const struct run_comparison *view, const struct compared_run *side)
 {
     const struct weir_run_summary *own = summary_of(side);
     const struct weir_run_summary *other = summary_of(other_side(view, side));
@@ -92,7 +92,7 @@ static const struct weir_component_gauge *gauge_named(const struct compared_run 
     return index == NO_GAUGE ? NULL : &sample_gauges(side->sample)->components[index];
 }
 
-static void draw_figures(const struct comparison *view, const struct compared_run *side, int y, const char *name)
+static void draw_figures(const struct run_comparison *view, const struct compared_run *side, int y, const char *name)
 {
     const struct weir_component_gauge *own = gauge_named(side, name);
     const struct weir_component_gauge *other = gauge_named(other_side(view, side), name);
@@ -118,7 +118,7 @@ static void draw_figures(const struct comparison *view, const struct compared_ru
 }
 
 /* Goes through the first run's components, and then those that only the second has. Returns how many there are. */
-static int draw_components(const struct comparison *view, bool only_count)
+static int draw_components(const struct run_comparison *view, bool only_count)
 {
     int count = 0;
     for (int i = 0; i < view->side_count; i++) {
@@ -139,7 +139,7 @@ static int draw_components(const struct comparison *view, bool only_count)
     return count;
 }
 
-static void divide_area(struct comparison *view)
+static void divide_area(struct run_comparison *view)
 {
     bool has_spill = false;
     bool has_cache = false;
@@ -174,7 +174,7 @@ static void divide_area(struct comparison *view)
 void comparison_draw(struct scroll *scroll, struct surface *surface, struct area area,
                      const struct weir_recording *before, const struct weir_recording *after)
 {
-    struct comparison view = {.surface = surface, .area = area, .side_count = after ? 2 : 1};
+    struct run_comparison view = {.surface = surface, .area = area, .side_count = after ? 2 : 1};
     view.sides[0].sample = sample_latest(before);
     view.sides[1].sample = sample_latest(after);
     surface_fill(surface, area, STYLE_PLAIN);

@@ -8,9 +8,7 @@
 
 struct details {
     struct pane_writer *writer;
-    const struct weir_plan *plan;
-    const struct weir_flow *flow;
-    const struct weir_place *places;
+    const struct flow_view *view;
     struct run_sample sample;
     bool with_problems;
 };
@@ -35,9 +33,9 @@ static bool same_name(const char *left, const char *right)
 /* With no component, all of the flow's problems and those of the project as a whole. */
 static void write_problems(struct details *details, const struct weir_component *component, const char *property)
 {
-    for (size_t i = 0; details->with_problems && i < details->plan->problem_count; i++) {
-        const struct weir_problem *problem = &details->plan->problems[i];
-        bool is_in_flow = details->flow && same_name(problem->flow, details->flow->name);
+    for (size_t i = 0; details->with_problems && i < details->view->plan->problem_count; i++) {
+        const struct weir_problem *problem = &details->view->plan->problems[i];
+        bool is_in_flow = details->view->flow && same_name(problem->flow, details->view->flow->name);
         if (component ? !is_in_flow || !same_name(problem->component, component->name) : problem->flow && !is_in_flow)
             continue;
         if (property && !same_name(problem->property, property))
@@ -99,7 +97,7 @@ static void write_properties(struct details *details, const struct weir_node *no
 
 static void write_order(struct details *details, const struct weir_output *output)
 {
-    order_describe(&details->writer->value, details->flow, output);
+    order_describe(&details->writer->value, details->view->flow, output);
     pane_write_value(details->writer, "Order", output->order.count ? STYLE_ORDER : STYLE_DIM);
 }
 
@@ -178,8 +176,8 @@ static void write_component(struct details *details, const struct weir_component
     write_properties(details, component->node, component->type->properties);
     write_properties(details, component->node, weir_common_properties);
     pane_write_gap(details->writer);
-    if (details->places)
-        place_describe(&details->writer->value, &details->places[component->index]);
+    if (details->view->places)
+        place_describe(&details->writer->value, &details->view->places[component->index]);
     pane_write_value(details->writer, "Runs", STYLE_PLAIN);
     if (output)
         write_order(details, output);
@@ -240,24 +238,26 @@ static void write_wire(struct details *details, const struct weir_component *com
 static void write_flow(struct details *details)
 {
     write_problems(details, NULL, NULL);
-    if (!details->flow)
+    if (!details->view->flow)
         return;
     pane_write_gap(details->writer);
-    pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(details->flow->node, "note"));
-    pane_write_entry(details->writer, "Components", STYLE_PLAIN, weir_count_label(details->flow->component_count).text);
-    write_properties(details, details->flow->node, weir_flow_properties);
-    if (details->plan->parameter_count)
+    pane_write_notice(details->writer, U'✎', STYLE_NULL, STYLE_NULL, weir_node_text(details->view->flow->node, "note"));
+    pane_write_entry(details->writer, "Components", STYLE_PLAIN,
+                     weir_count_label(details->view->flow->component_count).text);
+    write_properties(details, details->view->flow->node, weir_flow_properties);
+    if (details->view->plan->parameter_count)
         pane_write_heading(details->writer, "Parameters");
-    for (size_t i = 0; i < details->plan->parameter_count; i++) {
-        const struct weir_parameter *parameter = &details->plan->parameters[i];
-        const char *value = weir_plan_shown_value(details->plan, parameter);
+    for (size_t i = 0; i < details->view->plan->parameter_count; i++) {
+        const struct weir_parameter *parameter = &details->view->plan->parameters[i];
+        const char *value = weir_plan_shown_value(details->view->plan, parameter);
         pane_write_entry(details->writer, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
     }
 }
 
 /* Returns the number of lines, in view or not. */
-static int write_selection(struct details *details, const struct flow_view *view, int top)
+static int write_selection(struct details *details, int top)
 {
+    const struct flow_view *view = details->view;
     const struct weir_component *component = flow_view_selected(view);
     surface_fill(details->writer->surface, details->writer->area, STYLE_PLAIN);
     details->writer->y = -top;
@@ -279,13 +279,13 @@ void details_draw(struct scroll *scroll, struct surface *surface, struct area ar
                                  .area = area_part(area, (struct area){1, 0, area.width - 2, area.height}),
                                  .label_width = area.width < WIDE_PANE ? NARROW_LABELS : WIDE_LABELS,
                                  .value = {.memory = view->canvas.memory}};
-    struct details details = {&writer, view->plan, view->flow, view->places, sample, with_problems};
+    struct details details = {&writer, view, sample, with_problems};
     surface_fill(surface, area, STYLE_PLAIN);
     if (!view->plan)
         return;
     int top = scroll->top;
-    scroll_fit(scroll, area.height, write_selection(&details, view, top));
+    scroll_fit(scroll, area.height, write_selection(&details, top));
     if (scroll->top != top)
-        write_selection(&details, view, scroll->top);
+        write_selection(&details, scroll->top);
     weir_text_free(&writer.value);
 }

@@ -10,7 +10,7 @@ struct history_list {
     size_t count;
     bool names_projects; /* the runs may be of any project */
     int selected;        /* -1 for none */
-    int64_t marked_id;   /* a run picked to compare with another, or 0 */
+    int64_t marked_id;   /* a run chosen to compare with another, or 0 */
     struct scroll scroll;
 };
 

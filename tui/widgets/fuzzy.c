@@ -15,7 +15,7 @@ static bool starts_word(const char *label, size_t at)
     return !isalnum(before) || (islower(before) && isupper((unsigned char)label[at]));
 }
 
-static void mark(struct fuzzy_match *match, size_t at, size_t length)
+static void add_matched(struct fuzzy_match *match, size_t at, size_t length)
 {
     for (size_t i = at; i < at + length && i < MARKED_BYTES; i++)
         match->bytes |= UINT64_C(1) << i;
@@ -37,7 +37,7 @@ static int match_whole(struct fuzzy_match *match, const char *word, size_t lengt
         }
     }
     if (best)
-        mark(match, best_at, length);
+        add_matched(match, best_at, length);
     return best;
 }
 
@@ -49,7 +49,7 @@ static int match_scattered(struct fuzzy_match *match, const char *word, size_t l
         if (tolower((unsigned char)label[at]) != tolower((unsigned char)word[found]))
             continue;
         score += starts_word(label, at) ? 4 : 0;
-        mark(match, at, 1);
+        add_matched(match, at, 1);
         found++;
     }
     return found == length ? score : 0;

@@ -1,7 +1,11 @@
 #include "cli/command.h"
 
-static enum exit_status report_plan(struct invocation *call, const struct weir_plan *plan)
+static enum exit_status check_project(struct invocation *call)
 {
+    enum exit_status status = invocation_check(call, option_value(call, "connect") != NULL);
+    if (status != EXIT_OK)
+        return status;
+    const struct weir_plan *plan = call->plan;
     if (!report_problems(call->host, plan))
         return EXIT_WRONG_CALL;
     size_t components = 0;
@@ -16,11 +20,6 @@ static enum exit_status report_plan(struct invocation *call, const struct weir_p
     weir_text_format(&call->output, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
                      weir_counted_label(components, "component").text);
     return print_output(call);
-}
-
-static enum exit_status check_project(struct invocation *call)
-{
-    return invocation_with_plan(call, option_value(call, "connect") != NULL, report_plan);
 }
 
 const struct command check_command = {

@@ -176,13 +176,11 @@ static bool examine_flows(struct doctor_state *state, const struct weir_plan *pl
 static enum exit_status examine_project(struct doctor_state *state)
 {
     struct invocation *call = state->call;
-    struct weir_plan *plan = weir_plan_check(call->project, &state->options.run.check);
+    const struct weir_plan *plan = call->plan = weir_plan_check(call->project, &state->options.run.check);
     const char *before = weir_arena_text(&call->arena, weir_project_text(call->project));
     bool ok =
         plan && before && ((state->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
-    ok = ok && examine_flows(state, plan);
-    weir_plan_free(plan);
-    if (!ok)
+    if (!ok || !examine_flows(state, plan))
         return EXIT_WRONG_CALL;
     return !state->edited || show_and_save(state, before) ? print_output(call) : EXIT_FAILED;
 }

@@ -77,8 +77,12 @@ static void explain_flow(struct weir_text *text, struct flow_view *view)
     }
 }
 
-static enum exit_status explain_plan(struct invocation *call, const struct weir_plan *plan)
+static enum exit_status explain(struct invocation *call)
 {
+    enum exit_status status = invocation_check(call, false);
+    if (status != EXIT_OK)
+        return status;
+    const struct weir_plan *plan = call->plan;
     const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
     struct flow_view view = {
         .canvas = {.memory = call->output.memory, .compact = option_value(call, "compact") != NULL},
@@ -93,13 +97,8 @@ static enum exit_status explain_plan(struct invocation *call, const struct weir_
             call->output.failed = true;
     }
     flow_view_free(&view);
-    enum exit_status status = print_output(call);
+    status = print_output(call);
     return report_problems(call->host, plan) ? status : EXIT_WRONG_CALL;
-}
-
-static enum exit_status explain(struct invocation *call)
-{
-    return invocation_with_plan(call, false, explain_plan);
 }
 
 const struct command explain_command = {

@@ -35,17 +35,16 @@ static bool add_flow(struct invocation *call, const struct weir_plan *plan, cons
     return true;
 }
 
-static enum exit_status print_script(struct invocation *call, const struct weir_plan *plan)
+static enum exit_status print_sql(struct invocation *call)
 {
+    enum exit_status status = invocation_check(call, true);
+    if (status != EXIT_OK)
+        return status;
+    const struct weir_plan *plan = call->plan;
     bool done = report_problems(call->host, plan);
     for (size_t index = 0; done && index < plan->flow_count; index++)
         done = add_flow(call, plan, &plan->flows[index], &call->output);
     return done ? print_output(call) : EXIT_WRONG_CALL;
-}
-
-static enum exit_status print_sql(struct invocation *call)
-{
-    return invocation_with_plan(call, true, print_script);
 }
 
 const struct command sql_command = {
