@@ -138,8 +138,8 @@ bool budget_admit_flow(const struct execution *execution, struct weir_error *err
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error)
 {
     size_t overrun = count_read(&run->budget.overrun);
-    const char *unexplained = weir_error_text(&(struct weir_error){0});
-    if (!overrun || !run->execution_count || !strstr(weir_error_text(error), unexplained))
+    bool is_out_of_memory = !error->message[0] || error->kind == WEIR_ERROR_OUT_OF_MEMORY;
+    if (!overrun || !run->execution_count || !is_out_of_memory)
         return;
     const struct execution *execution = run->executions[run->execution_count - 1];
     size_t ample = ample_bytes(execution->flow, count_read(&execution->heaviest_batch));

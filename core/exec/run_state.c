@@ -33,16 +33,18 @@ void run_stop(struct weir_run *run, enum weir_outcome reason, const struct runni
     pthread_mutex_unlock(&run->lock);
 }
 
-void run_note_locked(struct weir_run *run, const char *format, ...)
+bool run_note_locked(struct weir_run *run, const char *format, ...)
 {
     if (run->note_count == MAX_NOTES)
-        return;
+        return false;
     va_list arguments;
     va_start(arguments, format);
     const char *note = weir_arena_vformat(&run->arena, format, arguments);
     va_end(arguments);
-    if (note && WEIR_ARENA_EXTEND(&run->arena, run->notes, run->note_count))
-        run->notes[run->note_count++] = note;
+    if (!note || !WEIR_ARENA_EXTEND(&run->arena, run->notes, run->note_count))
+        return false;
+    run->notes[run->note_count++] = (struct weir_note){.text = note};
+    return true;
 }
 
 uint64_t run_clock(const struct weir_run *run)

@@ -153,7 +153,7 @@ struct weir_run {
     struct weir_plan *refusal;
     struct execution **executions;
     size_t execution_count;
-    const char **notes;
+    struct weir_note *notes;
     size_t note_count;
     struct tap tap;
     bool paused, committing, cancel_wanted;
@@ -172,7 +172,8 @@ void run_stop(struct weir_run *run, enum weir_outcome reason, const struct runni
               const struct weir_error *error);
 void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
                      const struct weir_error *error);
-void run_note_locked(struct weir_run *run, const char *format, ...) WEIR_PRINTF(2, 3);
+/* False if the note was dropped. */
+bool run_note_locked(struct weir_run *run, const char *format, ...) WEIR_PRINTF(2, 3);
 
 /* Takes the plan, even on failure. */
 struct execution *execution_create(struct weir_run *run, struct weir_plan *plan);

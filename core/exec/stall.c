@@ -51,9 +51,10 @@ static void tell_stall(struct wire *wire)
     wire->stall_told = true;
     const struct weir_component *holder = wire->to->op.component;
     struct weir_run *run = wire->to->execution->run;
-    run_note_locked(run, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure",
-                    holder->name, holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
-                    run->options.scheduler == WEIR_SCHEDULER_SSIS ? " --scheduler ssis" : "");
+    if (run_note_locked(run, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure",
+                        holder->name, holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
+                        run->options.scheduler == WEIR_SCHEDULER_SSIS ? " --scheduler ssis" : ""))
+        run->notes[run->note_count - 1].stalled = holder->name;
 }
 
 void relieve_stall(struct execution *execution)

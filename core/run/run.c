@@ -143,10 +143,10 @@ const struct weir_plan *weir_run_refusal(const struct weir_run *run)
     return run->refusal;
 }
 
-const char *weir_run_note(struct weir_run *run, size_t index)
+struct weir_note weir_run_note(struct weir_run *run, size_t index)
 {
     pthread_mutex_lock(&run->lock);
-    const char *note = index < run->note_count ? run->notes[index] : NULL;
+    struct weir_note note = index < run->note_count ? run->notes[index] : (struct weir_note){0};
     pthread_mutex_unlock(&run->lock);
     return note;
 }

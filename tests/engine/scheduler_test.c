@@ -154,7 +154,7 @@ static void a_preview_ends_early_marks_bad_cells_and_writes_nothing(void **state
     struct tapped_rows rows;
     assert_int_equal(weir_run_wait(run, -1), WEIR_SUCCEEDED);
     assert_true(run_read_tap(run, &fixture->arena, &rows));
-    assert_contains(weir_run_note(run, 0), "a run would fail at row 2, column Share");
+    assert_contains(weir_run_note(run, 0).text, "a run would fail at row 2, column Share");
     weir_run_free(run);
     assert_int_equal(rows.batch->rows, 25);
     assert_false(rows.whole);

@@ -26,8 +26,8 @@ static struct weir_snapshot *keep_gauges(struct fixture *fixture, const struct w
 static const char *messages_of(struct fixture *fixture, struct weir_run *run, enum weir_outcome outcome)
 {
     struct weir_text text = {.memory = fixture->memory};
-    for (size_t i = 0; weir_run_note(run, i); i++)
-        weir_text_format(&text, "%s\n", weir_run_note(run, i));
+    for (size_t i = 0; weir_run_note(run, i).text; i++)
+        weir_text_format(&text, "%s\n", weir_run_note(run, i).text);
     const struct weir_plan *refusal = weir_run_refusal(run);
     for (size_t i = 0; refusal && i < refusal->problem_count; i++) {
         weir_problem_describe(&text, refusal, &refusal->problems[i]);

@@ -103,7 +103,7 @@ void watch_run(struct weir_run *run, struct weir_recorder *recorder, bool shows_
         if (interrupted)
             weir_run_cancel(run);
         weir_recorder_sample(recorder, run);
-        for (const char *note; (note = weir_run_note(run, watch.notes_shown)); watch.notes_shown++) {
+        for (const char *note; (note = weir_run_note(run, watch.notes_shown).text); watch.notes_shown++) {
             clear_line(&watch);
             complain("%s", note);
         }

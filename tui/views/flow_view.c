@@ -33,7 +33,7 @@ static void add_inputs(struct flow_view *view, const struct weir_component *comp
     size_t next = 0;
     for (size_t i = 0; component->type && component->type->properties[i]; i++) {
         const struct weir_property *property = component->type->properties[i];
-        if (property->kind != WEIR_PROPERTY_INPUT && property->kind != WEIR_PROPERTY_INPUTS)
+        if (!weir_property_names(property, WEIR_NAMES_INPUT))
             continue;
         size_t needed = !property->required ? 0 : property->kind == WEIR_PROPERTY_INPUTS ? 2 : 1;
         size_t first = next;

@@ -68,8 +68,15 @@ const struct weir_error *weir_run_error(const struct weir_run *run);
 const char *weir_run_failed_component(const struct weir_run *run);
 /* Once it was refused: the plan that holds all the problems. NULL if the budget or Spark refused a sound flow. */
 const struct weir_plan *weir_run_refusal(const struct weir_run *run);
-/* Lines worth telling the user, such as rows skipped or a spill; NULL past the last so far. They live with the run. */
-const char *weir_run_note(struct weir_run *run, size_t index);
+
+/* A line worth telling the user, such as rows skipped or a spill. It lives with the run. */
+struct weir_note {
+    const char *text;
+    const char *stalled; /* if it tells of a stall, the component where rows wait; otherwise NULL */
+};
+
+/* Its text is NULL past the last so far. */
+struct weir_note weir_run_note(struct weir_run *run, size_t index);
 
 /* The flows begun so far, and the gauges of one: live while it runs, final afterwards. NULL when out of memory. */
 size_t weir_run_flow_count(struct weir_run *run);

@@ -3,10 +3,7 @@
 
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)
 {
-    for (size_t i = 0; component && component->type && component->type->properties[i]; i++)
-        if (component->type->properties[i]->kind == kind)
-            return component->type->properties[i];
-    return NULL;
+    return component && component->type ? weir_property_of_kind(component->type->properties, kind) : NULL;
 }
 
 const struct weir_property *property_named(const struct weir_component *component, const char *key)
@@ -15,11 +12,6 @@ const struct weir_property *property_named(const struct weir_component *componen
         return NULL;
     const struct weir_property *property = weir_property_find(component->type->properties, key);
     return property ? property : weir_property_find(weir_common_properties, key);
-}
-
-bool is_input_property(const struct weir_property *property)
-{
-    return property->kind == WEIR_PROPERTY_INPUT || property->kind == WEIR_PROPERTY_INPUTS;
 }
 
 bool is_source(const struct weir_component *component)

@@ -89,7 +89,7 @@ static void write_entry(const struct entries *entries, size_t index, struct weir
         weir_value_add(arena, value, NULL, renamed);
         return;
     }
-    if (entries->kind <= WEIR_PROPERTY_PICKS) {
+    if (weir_property_form(entries->kind)->shape != WEIR_SHAPE_MAP) {
         key = NULL;
         text = entry.name;
     } else if (entries->kind == WEIR_PROPERTY_KEY_POSITIONS) {
@@ -104,7 +104,8 @@ const struct weir_node *entries_value(const struct entries *entries)
     if (!entries->count)
         return NULL;
     struct weir_arena *arena = entries->arena;
-    struct weir_node *value = entries->kind <= WEIR_PROPERTY_PICKS ? weir_value_list(arena) : weir_value_map(arena);
+    struct weir_node *value =
+        weir_property_form(entries->kind)->shape == WEIR_SHAPE_MAP ? weir_value_map(arena) : weir_value_list(arena);
     for (size_t i = 0; i < entries->count; i++)
         write_entry(entries, i, value);
     return arena->exhausted ? NULL : value;

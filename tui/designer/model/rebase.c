@@ -15,7 +15,7 @@ struct rebase {
 static const char *moved_path(struct rebase *move, const struct weir_node *owner, const struct weir_property *property)
 {
     const char *path = weir_node_text(owner, property->key);
-    if (property->kind != WEIR_PROPERTY_READ_PATH && property->kind != WEIR_PROPERTY_WRITE_PATH)
+    if (!weir_property_names(property, WEIR_NAMES_FILE))
         return NULL;
     if (!path || path[0] == '/' || path[0] == '$' || path[0] == '~' || same_text(path, "-"))
         return NULL;

@@ -53,7 +53,7 @@ static int target_rank(struct designer *designer, size_t target)
         const struct weir_property *property = component->type->properties[i];
         bool is_free = !is_set(weir_node_get(component->node, property->key)) ||
                        (property->kind == WEIR_PROPERTY_INPUTS && component->input_count < 2);
-        if (is_input_property(property))
+        if (weir_property_names(property, WEIR_NAMES_INPUT))
             result = larger(result, is_free ? 2 : 1);
     }
     return result && !is_downstream(flow, component, &flow->components[designer->wiring->from], &designer->scratch)

@@ -95,23 +95,21 @@ static void add_findings(struct designer *designer)
     }
 }
 
-/* A run's note on a stall or a spill starts with the component's name, and says less than a finding on it. */
-static bool is_covered_by_finding(const struct designer *designer, const char *note)
+/* A run's note on a stall says less than a finding on that component. */
+static bool is_covered_by_finding(const struct designer *designer, struct weir_note note)
 {
     const struct weir_diagnosis *diagnosis = doctor_diagnosis(designer->doctor);
-    for (size_t i = 0; diagnosis && strstr(note, "weir doctor") && i < diagnosis->finding_count; i++) {
-        const char *name = diagnosis->findings[i].component;
-        if (name && weir_starts_with(note, name) && note[strlen(name)] == ':')
+    for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++)
+        if (same_text(diagnosis->findings[i].component, note.stalled))
             return true;
-    }
     return false;
 }
 
 static void add_remarks(struct designer *designer, struct weir_run *run)
 {
-    for (size_t i = 0; run && weir_run_note(run, i); i++)
+    for (size_t i = 0; run && weir_run_note(run, i).text; i++)
         if (!is_covered_by_finding(designer, weir_run_note(run, i)))
-            add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i)});
+            add_notice(designer->notices, (struct notice){.kind = NOTICE_REMARK, .text = weir_run_note(run, i).text});
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = 0; flow && i < flow->component_count; i++)
         if (flow->components[i].caution)

@@ -6,8 +6,7 @@
 static bool needs_only_a_file(const struct weir_connection_type *type)
 {
     const struct weir_property *first = type->properties[0];
-    return first && first->required &&
-           (first->kind == WEIR_PROPERTY_READ_PATH || first->kind == WEIR_PROPERTY_WRITE_PATH);
+    return first && first->required && weir_property_names(first, WEIR_NAMES_FILE);
 }
 
 const struct weir_connection_type *offered_connection_type(size_t index)

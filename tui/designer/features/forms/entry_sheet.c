@@ -183,7 +183,7 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
                                          [ROW_LOWER] = {lower_entry, "later"}}};
     if (kind == WEIR_PROPERTY_KEY_PAIRS)
         spec.verbs[ROW_OPTIONS] = (struct verb){open_key_options, "nocase, nopad"};
-    else if (kind >= WEIR_PROPERTY_EXPRESSIONS && kind != WEIR_PROPERTY_SQL_STEPS)
+    else if (weir_property_form(kind)->names == WEIR_NAMES_NEW)
         spec.verbs[ROW_RENAME] = (struct verb){ask_entry_name, "rename"};
     dialog_open(designer, spec);
     if (!is_set(field_value(designer, &subject)))

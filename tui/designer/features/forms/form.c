@@ -183,7 +183,8 @@ static const char *starting_property(const struct designer *designer, struct sub
     for (size_t i = 0; component && component->type && (subject.property = component->type->properties[i]); i++) {
         if (field_problem(designer, &subject))
             return subject.property->key;
-        if (!first && !is_input_property(subject.property) && is_set(field_value(designer, &subject)))
+        if (!first && !weir_property_names(subject.property, WEIR_NAMES_INPUT) &&
+            is_set(field_value(designer, &subject)))
             first = subject.property->key;
     }
     return first;

@@ -197,7 +197,7 @@ void edit_property(struct designer *designer, struct subject subject, const char
         open_column_grid(designer, subject, NULL);
         break;
     default:
-        if (subject.property->kind >= WEIR_PROPERTY_TEXTS)
+        if (weir_property_form(subject.property->kind)->shape != WEIR_SHAPE_SCALAR)
             open_entry_sheet(designer, subject, intro);
         else
             edit_single_value(designer, spec);

@@ -76,7 +76,7 @@ static int next_property(struct designer *designer, const struct weir_component 
         for (int i = 0; next < 0 && i < MAX_PROPERTIES && component->type->properties[i]; i++) {
             struct subject field = {.name = component->name, .property = component->type->properties[i]};
             enum weir_property_kind kind = field.property->kind;
-            int its_round = is_input_property(field.property)                                 ? 0
+            int its_round = weir_property_names(field.property, WEIR_NAMES_INPUT)             ? 0
                             : kind == WEIR_PROPERTY_CONNECTION || kind == WEIR_PROPERTY_TABLE ? 1
                                                                                               : 2;
             if (its_round == round && !(designer->guide->asked >> i & 1) && is_needed(designer, &field, &proposal))
@@ -90,7 +90,9 @@ static int next_property(struct designer *designer, const struct weir_component 
 static void ask_for(struct designer *designer, struct subject field)
 {
     enum weir_property_kind kind = field.property->kind;
-    if (kind == WEIR_PROPERTY_INPUTS || kind == WEIR_PROPERTY_KEY_PAIRS || kind >= WEIR_PROPERTY_EXPRESSIONS)
+    bool is_free_map =
+        weir_property_form(kind)->shape == WEIR_SHAPE_MAP && !weir_property_names(field.property, WEIR_NAMES_COLUMN);
+    if (kind == WEIR_PROPERTY_INPUTS || kind == WEIR_PROPERTY_KEY_PAIRS || is_free_map)
         ask_new_entry(designer, field, field.property->help);
     else
         edit_property(designer, field, NULL);
