@@ -47,7 +47,7 @@ const char *output_name(struct weir_arena *arena, const struct weir_component *c
         has_named_outputs |= component->type->properties[i]->names_outputs;
     if (output >= component->output_count || (output == 0 && !has_named_outputs))
         return words_copy(arena, component->name);
-    return words(arena, "%s.%s", component->name, component->outputs[output].name);
+    return weir_format(arena, "%s.%s", component->name, component->outputs[output].name);
 }
 
 static bool reaches(const struct weir_component *component, const struct weir_component *start, bool *visited)

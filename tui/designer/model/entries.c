@@ -93,10 +93,10 @@ static void write_entry(const struct entries *entries, size_t index, struct weir
         key = NULL;
         text = entry.name;
     } else if (entries->kind == WEIR_PROPERTY_KEY_POSITIONS) {
-        text = words(arena, "%s%zu", entry.descending ? "-" : "", index + 1);
+        text = weir_format(arena, "%s%zu", entry.descending ? "-" : "", index + 1);
         entry.descending = false;
     }
-    weir_value_add_text(arena, value, key, words(arena, "%s%s", text, entry_options(&entry).text));
+    weir_value_add_text(arena, value, key, weir_format(arena, "%s%s", text, entry_options(&entry).text));
 }
 
 const struct weir_node *entries_value(const struct entries *entries)

@@ -59,7 +59,7 @@ static const char *stem_of(struct weir_arena *arena, const char *name)
 {
     const char *plain = plain_name(arena, name);
     int ending = ends_with(plain, "ies") ? 3 : ends_with(plain, "s");
-    return words(arena, "%.*s", (int)strlen(plain) - ending, plain);
+    return weir_format(arena, "%.*s", (int)strlen(plain) - ending, plain);
 }
 
 struct join_side {
@@ -155,11 +155,11 @@ static void pick_all_but_keys(const struct weir_component *component, struct ent
 
 static const char *free_column_name(const struct weir_component *component, const char *name, struct weir_arena *arena)
 {
-    const char *prefixed = words(arena, "%s_%s", side_name(component, 1), name), *free_name = prefixed;
+    const char *prefixed = weir_format(arena, "%s_%s", side_name(component, 1), name), *free_name = prefixed;
     for (int number = 2; weir_schema_find(columns_from(component, WEIR_FROM_INPUT), free_name) >= 0 ||
                          weir_schema_find(columns_from(component, WEIR_FROM_OTHER_SIDE), free_name) >= 0;
          number++)
-        free_name = words(arena, "%s_%d", prefixed, number);
+        free_name = weir_format(arena, "%s_%d", prefixed, number);
     return free_name;
 }
 

@@ -18,7 +18,7 @@ const char *wanted_order(struct weir_arena *arena, const struct weir_input *inpu
 {
     struct weir_text text = {.memory = arena->memory};
     weir_order_describe(&text, &input->lacks_order, &weir_input_source(input)->schema);
-    return words_from(arena, &text);
+    return weir_text_keep(&text, arena);
 }
 
 static struct entries wanted_keys(struct weir_arena *arena, enum weir_property_kind kind,
@@ -39,7 +39,7 @@ bool insert_sort(const struct edit_context *edit, const struct weir_component *r
     const struct weir_component *from = reader->inputs[input].from;
     struct entries keys = wanted_keys(edit->arena, WEIR_PROPERTY_KEYS, &reader->inputs[input]);
     struct weir_label name;
-    return weir_edit_add_component(edit->project, edit->flow, "sort", words(edit->arena, "sort_%s", from->name),
+    return weir_edit_add_component(edit->project, edit->flow, "sort", weir_format(edit->arena, "sort_%s", from->name),
                                    from->name, &name, edit->error) &&
            weir_edit_splice(edit->project, edit->flow, name.text, reader->name, input, edit->error) &&
            entries_write(edit, name.text, "keys", &keys);

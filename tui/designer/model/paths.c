@@ -20,13 +20,13 @@ const char *file_name_of(const char *path)
 const char *file_stem_of(struct weir_arena *arena, const char *path)
 {
     const char *name = file_name_of(path);
-    return words(arena, "%.*s", (int)strcspn(name, "."), name);
+    return weir_format(arena, "%.*s", (int)strcspn(name, "."), name);
 }
 
 const char *folder_of(struct weir_arena *arena, const char *path)
 {
     int length = (int)(file_name_of(path) - path);
-    return length ? words(arena, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
+    return length ? weir_format(arena, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
 }
 
 bool is_project_path(const char *path)
@@ -56,10 +56,10 @@ const char *path_from(struct weir_arena *arena, const char *folder, const char *
 {
     const char *home = getenv("HOME");
     if (home && strncmp(path, "~/", 2) == 0)
-        return words(arena, "%s%s", home, path + 1);
+        return weir_format(arena, "%s%s", home, path + 1);
     if (path[0] == '/' || strcmp(folder, ".") == 0)
         return words_copy(arena, path);
-    return words(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
+    return weir_format(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
 }
 
 const char *absolute_path(struct weir_arena *arena, const char *path)
@@ -72,7 +72,7 @@ const char *absolute_path(struct weir_arena *arena, const char *path)
 
 const char *path_relative_to(struct weir_arena *arena, const char *folder, const char *path)
 {
-    const char *from = absolute_path(arena, words(arena, "%s/", folder)), *to = absolute_path(arena, path);
+    const char *from = absolute_path(arena, weir_format(arena, "%s/", folder)), *to = absolute_path(arena, path);
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
         if (from[i] == '/')
@@ -84,14 +84,14 @@ const char *path_relative_to(struct weir_arena *arena, const char *folder, const
         if (*rest == '/')
             weir_text_add(&relative, "../");
     weir_text_add(&relative, to + shared);
-    return words_from(arena, &relative);
+    return weir_text_keep(&relative, arena);
 }
 
 const char *unused_file_name(struct weir_arena *arena, const char *folder, const char *stem, const char *extension)
 {
-    const char *name = words(arena, "%s.%s", stem, extension);
+    const char *name = weir_format(arena, "%s.%s", stem, extension);
     for (int number = 2; !arena->exhausted && weir_file_exists(path_from(arena, folder, name)); number++)
-        name = words(arena, "%s-%d.%s", stem, number, extension);
+        name = weir_format(arena, "%s-%d.%s", stem, number, extension);
     return name;
 }
 
@@ -106,7 +106,7 @@ struct file_names list_folder(struct weir_arena *arena, const char *folder)
         if (same_text(name, ".") || same_text(name, "..") || !WEIR_ARENA_EXTEND(arena, files.names, files.count))
             continue;
         bool leads_on = entry->d_type != DT_REG && is_folder(path_from(arena, folder, name));
-        files.names[files.count++] = words(arena, "%s%s", name, leads_on ? "/" : "");
+        files.names[files.count++] = weir_format(arena, "%s%s", name, leads_on ? "/" : "");
     }
     closedir(listing);
     if (files.count)

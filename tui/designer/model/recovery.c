@@ -24,7 +24,7 @@ static uint64_t hash_of(const char *text)
 
 static const char *heading_for(struct weir_arena *arena, const struct workspace *workspace)
 {
-    return words(arena, HEADING "%016" PRIx64 "\n", hash_of(text_or(workspace->on_disk, "")));
+    return weir_format(arena, HEADING "%016" PRIx64 "\n", hash_of(text_or(workspace->on_disk, "")));
 }
 
 static const char *slot_path(struct weir_arena *arena, const struct workspace *workspace, int slot,
@@ -32,7 +32,9 @@ static const char *slot_path(struct weir_arena *arena, const struct workspace *w
 {
     uint64_t project = hash_of(absolute_path(arena, workspace_path(workspace)));
     return state_file(
-        arena, words(arena, "unsaved-%016" PRIx64 "%s.yaml", project, slot ? words(arena, "-%d", slot) : ""), error);
+        arena,
+        weir_format(arena, "unsaved-%016" PRIx64 "%s.yaml", project, slot ? weir_format(arena, "-%d", slot) : ""),
+        error);
 }
 
 /* Each update replaces the file, so its lock is a byte of another, chosen by its name. Where the file system has no
@@ -40,7 +42,7 @@ static const char *slot_path(struct weir_arena *arena, const struct workspace *w
 static bool take(struct recovery *recovery, const char *path, struct weir_arena *arena)
 {
     struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash_of(file_name_of(path)) >> 2), .l_len = 1};
-    int lock = open(words(arena, "%s/locks", folder_of(arena, path)), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int lock = open(weir_format(arena, "%s/locks", folder_of(arena, path)), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     *recovery = (struct recovery){.path = weir_copy_text(arena->memory, path), .lock = lock};
     if (recovery->path && (fcntl(lock, F_OFD_SETLK, &byte) == 0 || errno != EAGAIN))
         return true;
@@ -85,7 +87,8 @@ bool recovery_update(struct workspace *workspace, struct weir_error *error)
         return true;
     }
     struct weir_arena arena = {.memory = weir_host_memory(workspace->host)};
-    const char *text = words(&arena, "%s%s", heading_for(&arena, workspace), weir_project_text(workspace->project));
+    const char *text =
+        weir_format(&arena, "%s%s", heading_for(&arena, workspace), weir_project_text(workspace->project));
     bool kept = !arena.exhausted && weir_project_may_be_copied(workspace->project, error) &&
                 (workspace->recovery.path || take_empty_slot(workspace, &arena, error)) &&
                 weir_file_store(workspace->host, workspace->recovery.path, text, strlen(text), error);

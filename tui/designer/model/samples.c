@@ -31,7 +31,7 @@ const char *sample_title(struct weir_host *host, const char *path, struct weir_a
     const char *title = "";
     if (load_text_file(host, path, &text, &ignored) && weir_text_string(&text)[0] == '#') {
         const char *start = text.bytes + strspn(text.bytes, "# ");
-        title = words(arena, "%.*s", (int)strcspn(start, "\r\n"), start);
+        title = weir_format(arena, "%.*s", (int)strcspn(start, "\r\n"), start);
     }
     weir_text_free(&text);
     return title;
@@ -70,6 +70,6 @@ const char *writable_sample(struct weir_host *host, const char *path, struct wei
         return path;
     struct weir_text text = {.memory = arena->memory};
     bool found = weir_state_path("samples", &text, error);
-    const char *copy = words_from(arena, &text);
+    const char *copy = weir_text_keep(&text, arena);
     return found && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, file_name_of(path)) : NULL;
 }

@@ -2,20 +2,6 @@
 
 #include <string.h>
 
-const char *words(struct weir_arena *arena, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = weir_arena_vformat(arena, format, arguments);
-    va_end(arguments);
-    return text_or(text, "");
-}
-
-const char *words_from(struct weir_arena *arena, struct weir_text *text)
-{
-    return text_or(weir_text_finish(text, arena), "");
-}
-
 const char *words_copy(struct weir_arena *arena, const char *text)
 {
     return text ? text_or(weir_arena_text(arena, text), "") : NULL;

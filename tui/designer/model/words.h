@@ -3,9 +3,6 @@
 
 #include "weir/plan.h"
 
-const char *words(struct weir_arena *arena, const char *format, ...) WEIR_PRINTF(2, 3);
-/* Frees the text. */
-const char *words_from(struct weir_arena *arena, struct weir_text *text);
 /* A copy, where NULL stays NULL. */
 const char *words_copy(struct weir_arena *arena, const char *text);
 const char *type_words(struct weir_arena *arena, struct weir_type type);

@@ -181,7 +181,7 @@ void dialog_offer(struct designer *designer, struct row row)
     row.help = words_copy(&list->arena, row.help);
     row.value = words_copy(&list->arena, row.value);
     if (row.hotkey)
-        row.tick = words(&list->arena, "%c ", row.hotkey);
+        row.tick = weir_format(&list->arena, "%c ", row.hotkey);
     list_add(list, row);
 }
 
@@ -263,7 +263,7 @@ void await_work(struct designer *designer, struct subject subject, const char *d
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .subject = subject,
                                                .title = "Please wait",
-                                               .intro = words(&designer->scratch, "%s…", doing),
+                                               .intro = weir_format(&designer->scratch, "%s…", doing),
                                                .work = work,
                                                .finished = end_wait,
                                                .succeeded = finished});

@@ -19,7 +19,7 @@ const char *usual_folder(struct designer *designer)
         const struct weir_property *file = property_of_kind(&flow->components[i], WEIR_PROPERTY_READ_PATH);
         const char *path = file ? weir_node_text(flow->components[i].node, file->key) : NULL;
         if (path && !strchr(path, '$'))
-            return words(&designer->scratch, "%.*s", (int)(file_name_of(path) - path), path);
+            return weir_format(&designer->scratch, "%.*s", (int)(file_name_of(path) - path), path);
     }
     return "";
 }
@@ -53,15 +53,15 @@ static void add_entries(struct dialog *dialog, const char *folder, const char *n
             if (tag == ROW_FOLDER || is_wanted(dialog, path_from(arena, place, entry)))
                 list_add(&dialog->list, (struct row){.cells = {entry},
                                                      .styles = {tag == ROW_FOLDER ? STYLE_KEY : STYLE_PLAIN},
-                                                     .value = words(arena, "%s%s", folder, entry),
+                                                     .value = weir_format(arena, "%s%s", folder, entry),
                                                      .tag = tag});
         }
     }
     int length = (int)strlen(folder) - 1;
-    const char *last = file_name_of(words(arena, "%.*s", larger(length, 0), folder));
+    const char *last = file_name_of(weir_format(arena, "%.*s", larger(length, 0), folder));
     bool can_drop_last = *last && !same_text(last, "..") && !same_text(last, ".") && !same_text(last, "~");
-    const char *parent =
-        can_drop_last ? words(arena, "%.*s", length - (int)strlen(last), folder) : words(arena, "%s../", folder);
+    const char *parent = can_drop_last ? weir_format(arena, "%.*s", length - (int)strlen(last), folder)
+                                       : weir_format(arena, "%s../", folder);
     list_add(&dialog->list, (struct row){.cells = {"../"}, .styles = {STYLE_KEY}, .value = parent, .tag = ROW_FOLDER});
 }
 
@@ -71,7 +71,7 @@ static void list_files(struct designer *designer, struct dialog *dialog)
     struct list *list = &dialog->list;
     const char *path = words_copy(&list->arena, typed_path(dialog)), *name = file_name_of(path);
     const char *full = path_from(&list->arena, dialog->spec.folder, *path ? path : ".");
-    add_entries(dialog, words(&list->arena, "%.*s", (int)(name - path), path), name);
+    add_entries(dialog, weir_format(&list->arena, "%.*s", (int)(name - path), path), name);
     list_filter(list, dialog->editor.suggested ? "" : name);
     enum file_purpose purpose = dialog->spec.purpose;
     bool exists = weir_file_exists(full);

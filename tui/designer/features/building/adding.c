@@ -50,7 +50,7 @@ static void offer_wires(struct designer *designer, const struct weir_component *
         for (size_t i = 0; i < to->input_count; i++) {
             if (to->inputs[i].from != from)
                 continue;
-            const char *label = words(&designer->scratch, "Between %s and %s", to->inputs[i].written, to->name);
+            const char *label = weir_format(&designer->scratch, "Between %s and %s", to->inputs[i].written, to->name);
             dialog_offer(designer, (struct row){.cells = {label}, .value = to->name, .tag = PLACE_IN_WIRE, .index = i});
         }
     }
@@ -65,9 +65,9 @@ static void offer_outputs(struct designer *designer, const struct weir_component
             continue;
         const char *name = output_name(&designer->scratch, from, i);
         const char *label =
-            words(&designer->scratch, output->reader_count ? "On a new branch from %s" : "After %s", name);
+            weir_format(&designer->scratch, output->reader_count ? "On a new branch from %s" : "After %s", name);
         const char *effect =
-            output->active ? NULL : words(&designer->scratch, "sets %s to redirect", output->redirected_by);
+            output->active ? NULL : weir_format(&designer->scratch, "sets %s to redirect", output->redirected_by);
         dialog_offer(designer, (struct row){.cells = {label, effect}, .styles = {[1] = STYLE_DIM}, .value = name});
     }
 }
@@ -99,7 +99,7 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
         return add_after(designer, type->name, NULL,
                          selected->output_count ? output_name(&designer->scratch, selected, 0) : NULL);
     open_menu(designer, (struct subject){.name = selected->name, .entry = type->name},
-              words(&designer->scratch, "Where does the %s go?", type->title), NULL, add_at_place);
+              weir_format(&designer->scratch, "Where does the %s go?", type->title), NULL, add_at_place);
     offer_outputs(designer, selected, true);
     if (type->outputs && type->group != WEIR_DESTINATION)
         offer_wires(designer, selected);
@@ -116,8 +116,8 @@ static void list_group(struct dialog *dialog, enum weir_group group)
         if (type->group == group)
             list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
                                                  .styles = {[1] = STYLE_DIM},
-                                                 .help = words(&dialog->list.arena, "%s. %s", type->summary,
-                                                               text_or(type->order_rule, "")),
+                                                 .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
+                                                                     text_or(type->order_rule, "")),
                                                  .alias = type->name,
                                                  .long_text = type->manual,
                                                  .item = type});
@@ -141,9 +141,10 @@ static void add_component(struct designer *designer)
     const struct weir_input *wire = selected_wire(designer);
     const char *title = "Add a component";
     if (wire)
-        title = words(&designer->scratch, "Add between %s and %s", wire->written, selected->name);
+        title = weir_format(&designer->scratch, "Add between %s and %s", wire->written, selected->name);
     else if (selected)
-        title = words(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
+        title =
+            weir_format(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
     dialog_open(
         designer,
         (struct dialog_spec){

@@ -34,7 +34,7 @@ static struct edit_targets find_targets(struct designer *designer)
     }
     if (targets.count)
         targets.label =
-            targets.count == 1 ? targets.names[0] : words(&designer->scratch, "%zu components", targets.count);
+            targets.count == 1 ? targets.names[0] : weir_format(&designer->scratch, "%zu components", targets.count);
     return targets;
 }
 

@@ -34,7 +34,7 @@ void choose_output(struct designer *designer, const struct weir_component *compo
         const struct weir_output *output = &component->outputs[i];
         const char *state = output->reader_count ? "wired" : "not wired";
         if (!output->active)
-            state = words(&designer->scratch, "sets %s to redirect", output->redirected_by);
+            state = weir_format(&designer->scratch, "sets %s to redirect", output->redirected_by);
         if (output->active || offers_all)
             dialog_offer(designer, (struct row){.cells = {output->name, state},
                                                 .styles = {[1] = STYLE_DIM},

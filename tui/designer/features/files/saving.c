@@ -62,11 +62,11 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
     struct weir_arena *arena = &designer->scratch;
     const char *path = path_from(arena, ".", row->value);
     if (!is_project_path(path))
-        path = words(arena, "%s.yaml", path);
+        path = weir_format(arena, "%s.yaml", path);
     if (!weir_file_exists(path))
         return write_project(designer, path, false, subject->then);
     open_menu(designer, (struct subject){.entry = path, .then = subject->then}, "Replace a file?",
-              words(arena, "%s exists already.", path), resolve_conflict);
+              weir_format(arena, "%s exists already.", path), resolve_conflict);
     dialog_offer(designer, (struct row){.cells = {"Choose another name"}, .hotkey = 'n', .tag = SAVE_ELSEWHERE});
     dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = SAVE});
     return true;
@@ -87,8 +87,8 @@ static void ask_file_name(struct designer *designer, continuation *then)
 
 static void ask_about_changed_file(struct designer *designer, continuation *then, bool saving)
 {
-    const char *intro = words(&designer->scratch, "Something else has changed %s since it was read here.",
-                              workspace_path(designer->workspace));
+    const char *intro = weir_format(&designer->scratch, "Something else has changed %s since it was read here.",
+                                    workspace_path(designer->workspace));
     open_menu(designer, (struct subject){.then = then}, "The file has changed", intro, resolve_conflict);
     if (!saving)
         dialog_offer(designer, (struct row){.cells = {"Keep my version for now"}, .tag = STAY});
@@ -146,7 +146,7 @@ static void after_saving(struct designer *designer, continuation *then)
         return;
     }
     const char *intro =
-        words(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
+        weir_format(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
     open_menu(designer, (struct subject){.then = then}, "Save first?", intro, resolve_unsaved);
     dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});

@@ -52,7 +52,7 @@ static bool ask_figure(struct designer *designer, const struct subject *subject,
 {
     (void)subject;
     ask_text(designer, (struct subject){.name = row->value, .index = (size_t)row->tag},
-             words(&designer->scratch, "%s › %s", row->value, row->cells[1]), NULL, NULL, set_figure);
+             weir_format(&designer->scratch, "%s › %s", row->value, row->cells[1]), NULL, NULL, set_figure);
     return true;
 }
 

@@ -11,7 +11,7 @@ static void add_notice(struct notices *notices, struct notice notice)
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
         *texts[i] = words_copy(&notices->arena, *texts[i]);
     bool lacks_name = notice.component && !weir_starts_with(notice.text, notice.component);
-    notice.line = lacks_name ? words(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
+    notice.line = lacks_name ? weir_format(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
     if (WEIR_ARENA_EXTEND(&notices->arena, notices->items, notices->count))
         notices->items[notices->count++] = notice;
 }
@@ -35,10 +35,10 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
         notice.remedy_label = "refresh the columns";
     } else if (notice.property) {
         notice.remedy = REMEDY_PROPERTY;
-        notice.remedy_label = words(&designer->notices->arena, "set %s", key);
+        notice.remedy_label = weir_format(&designer->notices->arena, "set %s", key);
     } else if (component && notice.kind == NOTICE_PROBLEM) {
         notice.remedy = REMEDY_FORM;
-        notice.remedy_label = words(&designer->notices->arena, "edit %s", component->name);
+        notice.remedy_label = weir_format(&designer->notices->arena, "edit %s", component->name);
     }
     add_notice(designer->notices, notice);
 }
@@ -52,7 +52,7 @@ static void add_problems(struct designer *designer, const struct weir_plan *plan
         struct notice notice = {
             .kind = NOTICE_PROBLEM, .flow = problem->flow, .component = problem->component, .text = problem->message};
         if (!problem->component)
-            notice.text = words(&designer->scratch, "line %u: %s", problem->line, problem->message);
+            notice.text = weir_format(&designer->scratch, "line %u: %s", problem->line, problem->message);
         add_with_remedy(designer, notice, problem->property);
     }
 }

@@ -11,10 +11,10 @@ static void add_column(struct dialog *dialog, const struct entries *entries, con
                       .tick = entries->count > 9 ? "[  ]" : "[ ]",
                       .value = name};
     if (entry) {
-        row.tick = words(arena, "[%*zu]", entries->count > 9 ? 2 : 1, (size_t)(entry - entries->items) + 1);
+        row.tick = weir_format(arena, "[%*zu]", entries->count > 9 ? 2 : 1, (size_t)(entry - entries->items) + 1);
         row.styles[0] = STYLE_STRONG;
         row.cells[2] =
-            entry->value ? words(arena, "as %s", entry->value) : words_copy(arena, entry_options(entry).text);
+            entry->value ? weir_format(arena, "as %s", entry->value) : words_copy(arena, entry_options(entry).text);
     }
     list_add(&dialog->list, row);
 }
@@ -79,7 +79,7 @@ static void ask_pick_name(struct designer *designer, const struct subject *subje
     const struct property_entry *entry = entries_find(&entries, row->value);
     struct subject pick = *subject;
     pick.entry = row->value;
-    ask_text(designer, pick, words(&designer->scratch, "Rename %s", row->value), NULL,
+    ask_text(designer, pick, weir_format(&designer->scratch, "Rename %s", row->value), NULL,
              entry && entry->value ? entry->value : row->value, rename_pick);
 }
 

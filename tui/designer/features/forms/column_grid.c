@@ -29,8 +29,9 @@ static void add_column(struct dialog *dialog, const struct entries *types, const
         row.help = "If the rows come sorted, make their columns sort keys, the most significant first.";
     if (key) {
         struct property_entry rules = {.nocase = key->nocase, .nopad = key->nopad};
-        row.cells[2] = words(&dialog->list.arena, "%s%zu %s%s", key->descending ? "-" : "",
-                             (size_t)(key - keys->items) + 1, key->descending ? "↓" : "↑", entry_options(&rules).text);
+        row.cells[2] =
+            weir_format(&dialog->list.arena, "%s%zu %s%s", key->descending ? "-" : "", (size_t)(key - keys->items) + 1,
+                        key->descending ? "↓" : "↑", entry_options(&rules).text);
     }
     list_add(&dialog->list, row);
 }
@@ -99,7 +100,7 @@ void offer_types(struct dialog *dialog, const char *present, bool with_bytes)
     for (enum weir_kind kind = 0; kind != WEIR_KIND_COUNT; kind++) {
         struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){kind, 18, 2} : (struct weir_type){kind};
         bool keeps_digits = kind == WEIR_DECIMAL && chosen.kind == kind;
-        const char *name = keeps_digits ? present : words(&dialog->list.arena, "%s", weir_type_label(type).text);
+        const char *name = keeps_digits ? present : weir_format(&dialog->list.arena, "%s", weir_type_label(type).text);
         if (with_bytes || kind != WEIR_BYTES)
             list_add(
                 &dialog->list,
@@ -118,7 +119,7 @@ static bool ask_type(struct designer *designer, const struct subject *subject, c
 {
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = *subject,
-                               .title = words(&designer->scratch, "The type of %s", row->value),
+                               .title = weir_format(&designer->scratch, "The type of %s", row->value),
                                .current = row->cells[1],
                                .free_text = true,
                                .fill = list_types,

@@ -58,7 +58,7 @@ static void report_product(struct designer *designer, struct dialog *dialog)
 
 void test_connection(struct designer *designer, const char *connection)
 {
-    await_work(designer, (struct subject){0}, words(&designer->scratch, "Connecting to %s", connection),
+    await_work(designer, (struct subject){0}, weir_format(&designer->scratch, "Connecting to %s", connection),
                create_work(designer, connection, connect_once), report_product);
 }
 
@@ -112,11 +112,12 @@ static bool show_table(struct designer *designer, const struct subject *subject,
 
 void browse_tables(struct designer *designer, const char *connection)
 {
-    pick_table(designer, (struct dialog_spec){.subject.entry = connection,
-                                              .accept = show_table,
-                                              .stays_open = true,
-                                              .accept_hint = "columns",
-                                              .title = words(&designer->scratch, "The tables of %s", connection)});
+    pick_table(designer,
+               (struct dialog_spec){.subject.entry = connection,
+                                    .accept = show_table,
+                                    .stays_open = true,
+                                    .accept_hint = "columns",
+                                    .title = weir_format(&designer->scratch, "The tables of %s", connection)});
 }
 
 static bool rebind_to(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -128,9 +129,10 @@ static bool rebind_to(struct designer *designer, const struct subject *subject, 
 
 void rebind_connection(struct designer *designer, const char *connection)
 {
-    pick_connection(designer, (struct dialog_spec){.subject = {OWNER_CONNECTION, connection},
-                                                   .accept = rebind_to,
-                                                   .title = words(&designer->scratch, "Replace %s with", connection)});
+    pick_connection(designer,
+                    (struct dialog_spec){.subject = {OWNER_CONNECTION, connection},
+                                         .accept = rebind_to,
+                                         .title = weir_format(&designer->scratch, "Replace %s with", connection)});
 }
 
 static bool point_at_target(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -144,7 +146,7 @@ void repoint_connection(struct designer *designer, const char *connection)
 {
     struct dialog_spec spec = {
         .subject = {.owner = OWNER_CONNECTION, .name = connection},
-        .title = words(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
+        .title = weir_format(&designer->scratch, "Point %s at", text_or(connection, "every ODBC connection")),
         .intro = "Choose or name a SQLite file, or type a postgresql:// address. SQL Server's spellings are adapted.",
         .lists_file = is_sqlite_file,
         .accept = point_at_target};

@@ -27,11 +27,12 @@ static void list_aggregates(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; i < WEIR_COUNT(functions); i++) {
         for (size_t column = 0; column < schema->count; column++) {
             const struct weir_field *field = &schema->fields[column];
-            const char *call = words(arena, "%s(%s)", functions[i].name, field->name);
+            const char *call = weir_format(arena, "%s(%s)", functions[i].name, field->name);
             if (!functions[i].needs_number || weir_type_is_number(field->type))
-                list_add(&dialog->list, (struct row){.cells = {call},
-                                                     .value = call,
-                                                     .item = words(arena, "%s_%s", functions[i].name, field->name)});
+                list_add(&dialog->list,
+                         (struct row){.cells = {call},
+                                      .value = call,
+                                      .item = weir_format(arena, "%s_%s", functions[i].name, field->name)});
         }
     }
 }
@@ -45,8 +46,8 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     const char *title = field_title(designer, &subject);
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = subject,
-                               .title =
-                                   subject.entry ? words(&designer->scratch, "%s › %s", title, subject.entry) : title,
+                               .title = subject.entry ? weir_format(&designer->scratch, "%s › %s", title, subject.entry)
+                                                      : title,
                                .intro = intro,
                                .accept = set_entry_value};
     if (entries.kind == WEIR_PROPERTY_EXPRESSIONS) {
@@ -91,14 +92,15 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
         ask_text(designer, subject, spec.title,
                  property->names_outputs ? "Name the output. Its condition comes next."
                                          : "Name the column: a new one, or one to replace. Its expression comes next.",
-                 words(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
-                       field_entries(designer, &subject, &designer->scratch).count + 1),
+                 weir_format(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
+                             field_entries(designer, &subject, &designer->scratch).count + 1),
                  take_name);
     } else if (property->kind == WEIR_PROPERTY_TEXT_MAP) {
         spec.subject.index = property->columns_from;
         spec.typed_first = true;
         bool has_columns = field_columns(designer, &subject)->count;
-        spec.intro = words(&designer->scratch, "%s.\nType a name%s", intro, has_columns ? ", or pick a column." : ".");
+        spec.intro =
+            weir_format(&designer->scratch, "%s.\nType a name%s", intro, has_columns ? ", or pick a column." : ".");
         if (has_columns)
             pick_column(designer, spec);
         else
@@ -117,7 +119,7 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
     for (size_t i = 0; i < entries.count; i++) {
         const struct property_entry *entry = &entries.items[i];
         const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS
-                                ? words(arena, "= %s%s", entry->value, entry_options(entry).text)
+                                ? weir_format(arena, "= %s%s", entry->value, entry_options(entry).text)
                                 : entry->value;
         list_add(
             &dialog->list,
@@ -164,7 +166,7 @@ static void ask_entry_name(struct designer *designer, const struct subject *subj
 {
     struct subject entry = *subject;
     entry.entry = row->value;
-    ask_text(designer, entry, words(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
+    ask_text(designer, entry, weir_format(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
 }
 
 void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro)

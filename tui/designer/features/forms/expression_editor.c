@@ -34,7 +34,7 @@ static const char **sample_cells(struct dialog *dialog, const struct weir_schema
     for (size_t i = 0; cells && i < schema->count; i++) {
         struct weir_text text = {.memory = dialog->arena.memory};
         bool has_value = weir_rows_cell(rows, 0, i, LONGEST_CELL, &text) == WEIR_CELL_VALUE;
-        const char *value = words_from(&dialog->list.arena, &text);
+        const char *value = weir_text_keep(&text, &dialog->list.arena);
         cells[i] = has_value ? value : NULL;
     }
     return cells;
@@ -71,14 +71,14 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
         const struct weir_field *field = &scope->schema->fields[i];
         struct weir_text spelling = {.memory = arena->memory};
         weir_expression_add_name(&spelling, field->name);
-        const char *name = words_from(arena, &spelling);
+        const char *name = weir_text_keep(&spelling, arena);
         list_add(&dialog->list,
                  (struct row){.cells = {name, type_words(arena, field->type), cells ? text_or(cells[i], "NULL") : NULL},
                               .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
                               .value = name});
     }
     for (size_t i = 0; i < scope->parameter_count; i++) {
-        const char *name = words(arena, "@[%s]", scope->parameters[i].name);
+        const char *name = weir_format(arena, "@[%s]", scope->parameters[i].name);
         list_add(&dialog->list,
                  (struct row){.cells = {name, "parameter", weir_plan_shown_value(plan, &scope->parameters[i])},
                               .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
@@ -91,7 +91,7 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
             (struct row){.cells = {word.name, word.group, same_text(word.signature, word.name) ? NULL : word.signature},
                          .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
                          .help = word.help,
-                         .value = word.kind == WEIR_WORD_FUNCTION ? words(arena, "%s(", word.name) : word.name});
+                         .value = word.kind == WEIR_WORD_FUNCTION ? weir_format(arena, "%s(", word.name) : word.name});
 }
 
 static void check_expression(struct dialog *dialog, const struct weir_expression_scope *scope, const char *const *cells)
@@ -112,12 +112,14 @@ static void check_expression(struct dialog *dialog, const struct weir_expression
     if (unfinished)
         dialog->note = "Text goes in \"double quotes\". Compare with == and choose with a ? b : c.";
     else if (!sound)
-        dialog->note = words(arena, "✗ %s%s", error.in_row ? "on the first row: " : "", weir_error_text(&error.cause));
+        dialog->note =
+            weir_format(arena, "✗ %s%s", error.in_row ? "on the first row: " : "", weir_error_text(&error.cause));
     else if (cells)
-        dialog->note = words(arena, "✓ %.*s   (%s, on the first row)", LONGEST_SHOWN,
-                             result.is_null ? "NULL" : weir_text_string(&result.text), type_words(arena, result.type));
+        dialog->note =
+            weir_format(arena, "✓ %.*s   (%s, on the first row)", LONGEST_SHOWN,
+                        result.is_null ? "NULL" : weir_text_string(&result.text), type_words(arena, result.type));
     else
-        dialog->note = words(arena, "✓ %s", type_words(arena, result.type));
+        dialog->note = weir_format(arena, "✓ %s", type_words(arena, result.type));
     weir_text_free(&result.text);
 }
 
@@ -135,7 +137,8 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
     const char *const *cells = sample_cells(dialog, scope.schema);
     const struct editor *editor = &dialog->editor;
     size_t start = word_start(editor);
-    const char *word = words(&dialog->list.arena, "%.*s", (int)(editor->cursor - start), editor_text(editor) + start);
+    const char *word =
+        weir_format(&dialog->list.arena, "%.*s", (int)(editor->cursor - start), editor_text(editor) + start);
     /* With no word begun in the middle of the text, the arrow keys are wanted for moving about. */
     if ((*word || editor->cursor == editor->text.length) && !is_inside_text(editor) && !isdigit((unsigned char)*word)) {
         list_words(dialog, plan, &scope, cells);
@@ -166,7 +169,7 @@ void open_expression_editor(struct designer *designer, struct subject subject)
     const struct property_entry *entry = entries_find(&entries, subject.entry);
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = subject,
-                               .title = words(&designer->scratch, "%s › %s", subject.name, subject.entry),
+                               .title = weir_format(&designer->scratch, "%s › %s", subject.name, subject.entry),
                                .initial = entry ? entry->value : NULL,
                                .multiline = true,
                                .own_filter = true,

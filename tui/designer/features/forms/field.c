@@ -69,7 +69,7 @@ void note_field_problem(const struct designer *designer, struct dialog *dialog)
 
 const char *field_title(struct designer *designer, const struct subject *subject)
 {
-    return words(&designer->scratch, "%s › %s", subject->name, subject->property->key);
+    return weir_format(&designer->scratch, "%s › %s", subject->name, subject->property->key);
 }
 
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject)
@@ -193,10 +193,11 @@ void open_key_options(struct designer *designer, const struct subject *subject, 
     if (!entries_find(&entries, row->value))
         show_message(designer, STYLE_WARNING, "Make it a key first, with %s", key_of(designer, "row.toggle").text);
     else
-        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
-                                                   .subject = key,
-                                                   .title = words(&designer->scratch, "How %s is compared", row->value),
-                                                   .fill = list_key_options,
-                                                   .accept = toggle_key_option,
-                                                   .accept_hint = "switch"});
+        dialog_open(designer,
+                    (struct dialog_spec){.scope = SCOPE_MENU,
+                                         .subject = key,
+                                         .title = weir_format(&designer->scratch, "How %s is compared", row->value),
+                                         .fill = list_key_options,
+                                         .accept = toggle_key_option,
+                                         .accept_hint = "switch"});
 }

@@ -31,8 +31,8 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
 
 void ask_new_name(struct designer *designer, enum owner owner, const char *name)
 {
-    ask_text(designer, (struct subject){.owner = owner, .name = name}, words(&designer->scratch, "Rename %s", name),
-             NULL, name, rename_owner);
+    ask_text(designer, (struct subject){.owner = owner, .name = name},
+             weir_format(&designer->scratch, "Rename %s", name), NULL, name, rename_owner);
 }
 
 void rename_owner_row(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -58,7 +58,7 @@ static const char *describe_entries(const struct entries *entries)
         weir_text_format(&text, "%s%s%s%s%s", i ? ", " : "", entry->name, entry->value ? joint : "",
                          text_or(entry->value, ""), entry_options(entry).text);
     }
-    return words_from(entries->arena, &text);
+    return weir_text_keep(&text, entries->arena);
 }
 
 static void add_property(struct designer *designer, struct dialog *dialog, const struct weir_property *property)
@@ -130,7 +130,7 @@ static void list_properties(struct designer *designer, struct dialog *dialog)
         summary = type ? type->summary : connection ? connection->summary : NULL;
         properties = type ? type->properties : connection ? connection->properties : NULL;
     }
-    dialog->spec.title = words(&dialog->list.arena, "%s · %s", subject->name, title);
+    dialog->spec.title = weir_format(&dialog->list.arena, "%s · %s", subject->name, title);
     dialog->note = field_problem(designer, subject);
     dialog->note_style = STYLE_ERROR;
     list_add(&dialog->list,

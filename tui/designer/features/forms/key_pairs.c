@@ -45,12 +45,12 @@ static bool take_right_column(struct designer *designer, const struct subject *s
 
 static bool take_left_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct dialog_spec spec = {.subject = *subject,
-                               .title = field_title(designer, subject),
-                               .intro =
-                                   words(&designer->scratch, "%s matches which column of the other side?", row->value),
-                               .current = row->value,
-                               .accept = take_right_column};
+    struct dialog_spec spec = {
+        .subject = *subject,
+        .title = field_title(designer, subject),
+        .intro = weir_format(&designer->scratch, "%s matches which column of the other side?", row->value),
+        .current = row->value,
+        .accept = take_right_column};
     spec.subject.answer = row->value;
     spec.subject.index = WEIR_FROM_OTHER_SIDE;
     pick_column(designer, spec);
@@ -84,8 +84,8 @@ static void list_pairs(struct designer *designer, struct dialog *dialog)
         const struct key_proposal *pair = &pairs.items[i];
         const char *left = type_words(arena, pair->left->type), *right = type_words(arena, pair->right->type);
         list_add(&dialog->list,
-                 (struct row){.cells = {words(arena, "%s = %s", pair->left->name, pair->right->name),
-                                        same_text(left, right) ? left : words(arena, "%s, %s", left, right),
+                 (struct row){.cells = {weir_format(arena, "%s = %s", pair->left->name, pair->right->name),
+                                        same_text(left, right) ? left : weir_format(arena, "%s, %s", left, right),
                                         i == 0 ? "proposed" : NULL},
                               .styles = {[1] = STYLE_DIM, [2] = STYLE_GOOD},
                               .item = pair});

@@ -49,7 +49,7 @@ static void add_connections(struct designer *designer, struct dialog *dialog, co
         bool is_subject = subject->owner == OWNER_CONNECTION && same_text(subject->name, connection->key);
         if (connection->key && allows_type(property, type) && !is_subject)
             list_add(&dialog->list,
-                     (struct row){.cells = {connection->key, words(&dialog->list.arena, "%s connection", type)},
+                     (struct row){.cells = {connection->key, weir_format(&dialog->list.arena, "%s connection", type)},
                                   .styles = {[1] = STYLE_DIM},
                                   .value = connection->key,
                                   .tag = tag});
@@ -62,7 +62,7 @@ static void add_new_connections(struct dialog *dialog, const struct weir_propert
     for (size_t i = 0; (type = offered_connection_type(i)); i++)
         if (allows_type(property, type->name))
             list_add(&dialog->list,
-                     (struct row){.cells = {words(&dialog->list.arena, "New %s connection…", type->title)},
+                     (struct row){.cells = {weir_format(&dialog->list.arena, "New %s connection…", type->title)},
                                   .styles = {STYLE_KEY},
                                   .help = type->summary,
                                   .item = type,
@@ -123,8 +123,8 @@ static void list_tables(struct designer *designer, struct dialog *dialog)
         list_add(&dialog->list, (struct row){.cells = {tables->names[i]}, .value = tables->names[i]});
     bool is_empty = work->succeeded || is_file_to_be_made(designer, &dialog->spec);
     if (!tables || !tables->count)
-        dialog->note = words(&dialog->list.arena, "%s. You can type a table's name.",
-                             is_empty ? "It has no tables yet" : weir_error_text(&work->error));
+        dialog->note = weir_format(&dialog->list.arena, "%s. You can type a table's name.",
+                                   is_empty ? "It has no tables yet" : weir_error_text(&work->error));
     dialog->note_style = is_empty ? STYLE_DIM : STYLE_WARNING;
 }
 
@@ -147,7 +147,7 @@ static void add_outputs(struct designer *designer, struct dialog *dialog, const 
         for (size_t i = 0; i < from->output_count; i++) {
             const struct weir_output *output = &from->outputs[i];
             const char *name = output_name(arena, from, i);
-            const char *about = words(arena, "%s  %s", from->type->title, text_or(from->detail, ""));
+            const char *about = weir_format(arena, "%s  %s", from->type->title, text_or(from->detail, ""));
             if (output->active && (output->reader_count > 0) == wired)
                 list_add(&dialog->list, (struct row){.cells = {name, about, wired ? "in use" : NULL},
                                                      .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},

@@ -60,9 +60,9 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
         spec.lists_file = is_sqlite_file;
         spec.intro = "Choose a database file, or type the name of a new one.";
     }
-    spec.initial =
-        spec.current ? words(&designer->scratch, "%.*s", (int)(file_name_of(spec.current) - spec.current), spec.current)
-                     : usual_folder(designer);
+    spec.initial = spec.current ? weir_format(&designer->scratch, "%.*s",
+                                              (int)(file_name_of(spec.current) - spec.current), spec.current)
+                                : usual_folder(designer);
     if (writes) {
         const char *extension = component && component->type ? text_or(component->type->file_extension, "txt") : "dat";
         spec.initial =
@@ -109,7 +109,7 @@ static bool set_secret(struct designer *designer, const struct subject *subject,
             return false;
         }
     }
-    return field_set_text(designer, subject, *name ? words(&designer->scratch, "${env:%s}", name) : NULL);
+    return field_set_text(designer, subject, *name ? weir_format(&designer->scratch, "${env:%s}", name) : NULL);
 }
 
 static void edit_secret(struct designer *designer, const struct dialog_spec *spec)
@@ -117,7 +117,7 @@ static void edit_secret(struct designer *designer, const struct dialog_spec *spe
     const char *name = spec->current && strncmp(spec->current, "${env:", 6) == 0 ? spec->current + 6 : "";
     ask_text(designer, spec->subject, spec->title,
              "The name of the environment variable that holds it. Secrets are never saved.",
-             words(&designer->scratch, "%.*s", (int)strcspn(name, "}"), name), set_secret);
+             weir_format(&designer->scratch, "%.*s", (int)strcspn(name, "}"), name), set_secret);
 }
 
 static void offer_choice(struct designer *designer, const struct weir_property *property, const char *value)
@@ -159,7 +159,7 @@ void edit_property(struct designer *designer, struct subject subject, const char
 {
     /* Choices mean little without the help that tells them apart. */
     if (intro && subject.property->kind == WEIR_PROPERTY_CHOICE)
-        intro = words(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
+        intro = weir_format(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
     intro = text_or(intro, subject.property->help);
     struct dialog_spec spec = {.subject = subject,
                                .title = field_title(designer, &subject),

@@ -36,7 +36,7 @@ static struct row encoding_row(struct dialog *dialog, const char *name, const ch
 {
     struct weir_text shown = {.memory = dialog->arena.memory};
     bool is_read = weir_show_decoded(&shown, dialog->spec.subject.entry, dialog->spec.subject.index, name);
-    const char *text = words_from(&dialog->list.arena, &shown);
+    const char *text = weir_text_keep(&shown, &dialog->list.arena);
     return (struct row){.cells = {name, use, is_read ? text : "cannot read all of this file"},
                         .styles = {[1] = STYLE_DIM, [2] = is_read ? STYLE_PLAIN : STYLE_DIM},
                         .value = name,
@@ -77,9 +77,9 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
     const struct weir_proposed_setting *open = open_setting(&proposal, spec.subject.property->key);
     spec.subject.answer = open && !field_value(designer, &spec.subject) ? open->values[0] : spec.current;
     spec.current = NULL;
-    spec.intro =
-        words(edit.arena, "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
-              open ? "In this file " : "", open ? open->reason : "", open ? ". " : "");
+    spec.intro = weir_format(edit.arena,
+                             "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
+                             open ? "In this file " : "", open ? open->reason : "", open ? ". " : "");
     spec.scope = SCOPE_TYPING;
     spec.own_filter = true;
     spec.fill = list_encodings;
@@ -107,7 +107,7 @@ bool offer_readings(struct designer *designer, struct dialog_spec spec)
         return false;
     const struct weir_proposed_setting *open = open_setting(&proposal, key);
     if (open) {
-        spec.intro = words(edit.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
+        spec.intro = weir_format(edit.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
         offer_choices(designer, spec, open);
     }
     weir_proposal_free(&proposal);

@@ -30,7 +30,7 @@ static void declare_and_report(struct designer *designer, const struct weir_comp
         show_message(designer, STYLE_PLAIN, "The columns of %s have not changed", source->name);
     } else {
         weir_text_add(&report, broken ? "" : "\nNothing broke.");
-        show_page(designer, words(edit.arena, "The columns of %s", source->name), weir_text_string(&report));
+        show_page(designer, weir_format(edit.arena, "The columns of %s", source->name), weir_text_string(&report));
     }
     weir_text_free(&report);
 }
@@ -71,7 +71,7 @@ bool refresh_columns(struct designer *designer, const struct weir_component *sou
     struct weir_proposal proposal;
     bool is_readable = true;
     if (!file) {
-        await_work(designer, (struct subject){0}, words(edit.arena, "Reading the columns of %s", source->name),
+        await_work(designer, (struct subject){0}, weir_format(edit.arena, "Reading the columns of %s", source->name),
                    create_work(designer, source->name, ask_database), declare_database_columns);
     } else if (propose_for_file(&edit, text_or(weir_node_text(source->node, file->key), ""), source, &proposal)) {
         is_readable = proposal.columns.count > 0;

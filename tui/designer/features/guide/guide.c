@@ -102,8 +102,9 @@ static void show_proposed_types(struct designer *designer, const struct weir_com
 {
     struct subject types = {.name = source->name, .property = property_of_kind(source, WEIR_PROPERTY_COLUMN_TYPES)};
     open_column_grid(designer, types,
-                     words(&designer->scratch, "These types were proposed from the first rows. Press %s to keep them.",
-                           key_of(designer, "dialog.cancel").text));
+                     weir_format(&designer->scratch,
+                                 "These types were proposed from the first rows. Press %s to keep them.",
+                                 key_of(designer, "dialog.cancel").text));
 }
 
 void guide_continue(struct designer *designer)

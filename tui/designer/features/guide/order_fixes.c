@@ -32,7 +32,7 @@ static bool verify_and_claim(struct designer *designer, const struct weir_compon
         return show_error(designer);
     }
     await_work(designer, (struct subject){.name = reader->name, .index = input},
-               words(edit.arena, "Reading all of %s to verify its order", source), work, keep_verified_claim);
+               weir_format(edit.arena, "Reading all of %s to verify its order", source), work, keep_verified_claim);
     return true;
 }
 
@@ -61,7 +61,7 @@ static void offer_for_input(struct designer *designer, const struct weir_input *
     struct weir_arena *arena = &designer->scratch;
     const char *order = wanted_order(arena, input);
     dialog_offer(designer,
-                 (struct row){.cells = {words(arena, "Insert a Sort after %s", input->written), order},
+                 (struct row){.cells = {weir_format(arena, "Insert a Sort after %s", input->written), order},
                               .styles = {[1] = STYLE_ORDER},
                               .help = "Works on rows in any order. A Sort holds all its rows, on disk if need be.",
                               .tag = SORT_ONE,
@@ -69,7 +69,7 @@ static void offer_for_input(struct designer *designer, const struct weir_input *
     const struct weir_component *source = source_to_claim(input);
     if (source)
         dialog_offer(designer,
-                     (struct row){.cells = {words(arena, "Verify and mark %s IsSorted", source->name), order},
+                     (struct row){.cells = {weir_format(arena, "Verify and mark %s IsSorted", source->name), order},
                                   .styles = {[1] = STYLE_ORDER},
                                   .help =
                                       "Faster, if the rows are in order already. They are all read now to make sure, "
@@ -85,7 +85,7 @@ void offer_order_fixes(struct designer *designer, const struct weir_component *c
         return;
     struct weir_arena *arena = &designer->scratch;
     open_menu(designer, (struct subject){.name = component->name},
-              words(arena, "%s needs sorted rows", component->name), NULL, fix_order);
+              weir_format(arena, "%s needs sorted rows", component->name), NULL, fix_order);
     if (count > 1)
         dialog_offer(designer, (struct row){.cells = {"Insert a Sort on each input"},
                                             .help = "Works on rows in any order.",

@@ -134,7 +134,7 @@ static void list_components(struct designer *designer, struct dialog *dialog)
             for (size_t i = 0; (flow != current_flow(designer)) == others && i < flow->component_count; i++) {
                 const struct weir_component *component = &flow->components[i];
                 const char *type = component->type ? component->type->title : "";
-                const char *about = words(&dialog->list.arena, "%s  %s", type, text_or(component->detail, ""));
+                const char *about = weir_format(&dialog->list.arena, "%s  %s", type, text_or(component->detail, ""));
                 list_add(&dialog->list, (struct row){.cells = {component->name, about, others ? flow->name : NULL},
                                                      .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
                                                      .value = component->name,

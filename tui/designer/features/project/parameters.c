@@ -31,8 +31,9 @@ static bool set_value(struct designer *designer, const struct subject *subject, 
 static bool ask_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    ask_text(designer, (struct subject){.entry = row->value}, words(&designer->scratch, "The value of %s", row->value),
-             NULL, weir_parameter_written(weir_node_get(parameters_of(designer), row->value)), set_value);
+    ask_text(designer, (struct subject){.entry = row->value},
+             weir_format(&designer->scratch, "The value of %s", row->value), NULL,
+             weir_parameter_written(weir_node_get(parameters_of(designer), row->value)), set_value);
     return true;
 }
 
@@ -59,8 +60,8 @@ static bool rename_parameter(struct designer *designer, const struct subject *su
 static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    ask_text(designer, (struct subject){.entry = row->value}, words(&designer->scratch, "Rename %s", row->value), NULL,
-             row->value, rename_parameter);
+    ask_text(designer, (struct subject){.entry = row->value}, weir_format(&designer->scratch, "Rename %s", row->value),
+             NULL, row->value, rename_parameter);
 }
 
 static void list_types(struct designer *designer, struct dialog *dialog)
@@ -85,7 +86,7 @@ static void type_row(struct designer *designer, const struct subject *subject, c
     (void)subject;
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
                                                .subject = {.entry = row->value},
-                                               .title = words(&designer->scratch, "The type of %s", row->value),
+                                               .title = weir_format(&designer->scratch, "The type of %s", row->value),
                                                .current = row->cells[2],
                                                .free_text = true,
                                                .fill = list_types,

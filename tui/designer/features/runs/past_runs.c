@@ -87,7 +87,7 @@ static void open_history(struct designer *designer)
     else
         dialog_open(designer,
                     (struct dialog_spec){.scope = SCOPE_SHEET,
-                                         .title = words(&designer->scratch, "Past runs of %s", designer->flow),
+                                         .title = weir_format(&designer->scratch, "Past runs of %s", designer->flow),
                                          .wide = true,
                                          .accept = open_run,
                                          .accept_hint = "open",
