@@ -6,10 +6,7 @@
 
 static bool conditional_split_check(struct check *check)
 {
-    struct cell_rules rules;
-    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
-        return false;
-    struct expression_config *config = check_expressions(check, "cases", &rules.style);
+    struct expression_config *config = check_expressions(check, "cases");
     if (!config)
         return false;
     config->null_is_error = setting_is(&check->settings, "null_condition", "error");

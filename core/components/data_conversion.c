@@ -9,12 +9,9 @@ static bool data_conversion_check(struct check *check)
     if (!config || !check_column_types(check, "columns", &wanted))
         return false;
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, wanted.count);
-    if (!config->items)
+    struct expr_scope scope;
+    if (!config->items || !check_expression_scope(check, config, &scope))
         return false;
-    struct cell_rules rules;
-    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
-        return false;
-    struct expr_scope scope = check_expression_scope(check, config, &rules.style);
     for (; config->count < wanted.count; config->count++) {
         const struct weir_field *field = &wanted.fields[config->count];
         struct weir_expression_error error;

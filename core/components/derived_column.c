@@ -4,10 +4,7 @@
 
 static bool derived_column_check(struct check *check)
 {
-    struct cell_rules rules;
-    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
-        return false;
-    struct expression_config *config = check_expressions(check, "columns", &rules.style);
+    struct expression_config *config = check_expressions(check, "columns");
     if (!config || !check_computed_columns(check, config))
         return false;
     check->component->detail = expression_names(check->arena, config);

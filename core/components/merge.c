@@ -13,7 +13,7 @@ struct merge_config {
 
 struct merge_state {
     struct ordered_input *feeds;
-    struct bound *firsts; /* where a feed's rows begin, once it has had none to give; so many inputs cost little */
+    struct bound *firsts; /* each input's first row, while that is too high to give; it saves a search of the input */
     bool has_news;        /* a horizon has moved since the last promise */
 };
 
@@ -177,10 +177,10 @@ static void release_merge(struct flow_operator *op, struct work *work)
 static void close_merge(struct flow_operator *op)
 {
     struct merge_state *state = op->state;
-    for (size_t input = 0; state->feeds && input < op->component->input_count; input++)
+    for (size_t input = 0; state->feeds && state->firsts && input < op->component->input_count; input++) {
         ordered_free(&state->feeds[input]);
-    for (size_t input = 0; state->firsts && input < op->component->input_count; input++)
         bound_free(&state->firsts[input]);
+    }
     weir_free(state->feeds);
     weir_free(state->firsts);
 }

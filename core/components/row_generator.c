@@ -67,12 +67,9 @@ static bool generate_rows(struct flow_operator *op, struct work *work)
     const struct generator *generator = op->config;
     const struct generator_work *job = work->data;
     struct batch *batch = batch_create(op->buffers, operator_output_schema(op, 0)->count, job->rows);
-    for (size_t index = 0; batch && index < batch->column_count; index++) {
-        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], op->buffers, job->skipped, job->rows)) {
-            batch_free(batch);
-            return false;
-        }
-    }
+    for (size_t index = 0; batch && index < batch->column_count; index++)
+        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], op->buffers, job->skipped, job->rows))
+            batch = batch_abandon(batch);
     return work_emit(work, 0, batch);
 }
 

@@ -15,7 +15,7 @@ enum { TERM_COLUMN, FREQUENCY_COLUMN, ADDED_COLUMNS };
 
 struct term_config {
     struct key_spec searched, term; /* extracting these folds case, if that is wanted */
-    struct carried_columns carried;
+    struct picks carried;
     bool case_sensitive, prefers_longest;
 };
 
@@ -55,18 +55,9 @@ static bool check_text_column(struct check *check, const char *key, size_t input
 static bool check_carry(struct check *check, struct term_config *config)
 {
     const struct weir_schema *schema = &check_input(check, TEXT_INPUT)->schema;
-    struct picks picks;
-    if (setting_node(&check->settings, "carry")) {
-        if (!check_picks(check, "carry", schema, &picks))
-            return false;
-        config->carried = (struct carried_columns){picks.columns, picks.count};
-        return true;
-    }
-    config->carried.columns = WEIR_ARENA_NEW(check->arena, size_t, schema->count);
-    for (size_t column = 0; config->carried.columns && column < schema->count; column++)
-        if (column != config->searched.parts[0].key.column)
-            config->carried.columns[config->carried.count++] = column;
-    return config->carried.columns != NULL;
+    if (setting_node(&check->settings, "carry"))
+        return check_picks(check, "carry", schema, &config->carried);
+    return check_all_but_keys(check, schema, &config->searched, &config->carried);
 }
 
 static bool check_term_lookup(struct check *check)

@@ -3,7 +3,7 @@
 
 struct unpivot_config {
     struct picks turned;
-    struct carried_columns carried;
+    struct picks carried;
     struct weir_type value_type;
     bool keep_nulls;
 };

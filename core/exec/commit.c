@@ -30,7 +30,7 @@ static bool list_targets(struct execution *execution, struct targets *targets)
         if (session->def->has_written && session->def->has_written(session))
             add_target(targets, (struct target){.name = session->name, .session = session});
     for (size_t place = 0; place < execution->flow->component_count; place++) {
-        struct running_operator *op = &execution->operators[execution->flow->upstream_first[place]];
+        struct running_operator *op = operator_at(execution, place);
         struct file *file = op->opened && op->def->prepared_file ? op->def->prepared_file(&op->op) : NULL;
         if (file && file_target(file))
             add_target(targets, (struct target){.name = file_name(file), .op = op, .file = file});

@@ -6,11 +6,6 @@
 
 typedef bool operator_hook(struct flow_operator *op, struct weir_error *error);
 
-static struct running_operator *operator_at(const struct execution *execution, size_t place)
-{
-    return &execution->operators[execution->flow->upstream_first[place]];
-}
-
 static bool call(struct running_operator *op, operator_hook *hook)
 {
     struct weir_error error = {0};

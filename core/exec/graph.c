@@ -143,7 +143,7 @@ static bool build(struct execution *execution)
     }
     budget_size_buffers(execution);
     for (size_t place = flow->component_count; place--;) {
-        struct running_operator *op = &execution->operators[flow->upstream_first[place]];
+        struct running_operator *op = operator_at(execution, place);
         op->place = place;
         operator_wake(op);
         if (op->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)

@@ -167,6 +167,12 @@ static inline struct running_operator *running(const struct flow_operator *op)
     return (struct running_operator *)op;
 }
 
+/* `place` counts from upstream. */
+static inline struct running_operator *operator_at(const struct execution *execution, size_t place)
+{
+    return &execution->operators[execution->flow->upstream_first[place]];
+}
+
 /* The first reason given is the one that stands. `error` and `op` may be NULL. */
 void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
               const struct weir_error *error);

@@ -74,7 +74,7 @@ static struct running_operator *next_job(const struct pool *pool)
     for (size_t word = execution->flow->component_count / 64 + 1; word--;) {
         for (uint64_t left = execution->awake_operators[word]; left;) {
             unsigned bit = 63 - (unsigned)__builtin_clzll(left);
-            struct running_operator *op = &execution->operators[execution->flow->upstream_first[64 * word + bit]];
+            struct running_operator *op = operator_at(execution, 64 * word + bit);
             bool has_work = can_resume(op) || can_dispatch(op);
             if (can_deliver(op) || (may_dispatch && has_work && !budget_postpones(op)))
                 return op;

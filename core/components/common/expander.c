@@ -12,7 +12,7 @@ struct expansion {
     struct batch *watermark; /* to emit after its rows, or NULL */
 };
 
-bool check_carried_columns(struct check *check, const struct carried_columns *carried, struct weir_schema *schema,
+bool check_carried_columns(struct check *check, const struct picks *carried, struct weir_schema *schema,
                            struct weir_order *order)
 {
     const struct weir_output *input = check_input(check, 0);
@@ -72,7 +72,7 @@ enum dispatch expander_dispatch(struct flow_operator *op, struct work *work)
     return arrival == DISPATCH_DONE && expander->expanding ? DISPATCH_WAIT : arrival;
 }
 
-static bool expand_input(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
+static bool expand_input(struct flow_operator *op, struct work *work, const struct picks *carried,
                          expand_function *expand)
 {
     const struct batch *input = work->input;
@@ -108,8 +108,7 @@ static struct batch *write_rows(struct flow_operator *op, const struct expander_
     return out;
 }
 
-bool expander_process(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
-                      expand_function *expand)
+bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried, expand_function *expand)
 {
     const struct expander_work *job = work->data;
     if (work->input)

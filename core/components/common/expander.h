@@ -5,13 +5,8 @@
 
 #include "plan/component.h"
 
-/* The columns that are repeated, which come first in the output. */
-struct carried_columns {
-    size_t *columns, count;
-};
-
-/* Starts the output's schema with the carried columns, and works out what is left of the input's order. */
-bool check_carried_columns(struct check *check, const struct carried_columns *carried, struct weir_schema *schema,
+/* Starts the output's schema with the carried (repeated) columns, and works out what is left of the input's order. */
+bool check_carried_columns(struct check *check, const struct picks *carried, struct weir_schema *schema,
                            struct weir_order *order);
 
 /* Adds the column whose name a text property gives. */
@@ -37,7 +32,7 @@ typedef bool expand_function(struct flow_operator *op, const struct batch *input
                              struct batch **added);
 
 enum dispatch expander_dispatch(struct flow_operator *op, struct work *work);
-bool expander_process(struct flow_operator *op, struct work *work, const struct carried_columns *carried,
+bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried,
                       expand_function *expand);
 bool expander_deliver(struct flow_operator *op, struct work *work);
 void expander_release(struct flow_operator *op, struct work *work);

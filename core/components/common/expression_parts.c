@@ -2,6 +2,7 @@
 
 #include "data/expr/kernels.h"
 #include "data/values/spans.h"
+#include "io/text/text_format.h"
 #include "plan/component.h"
 #include "plan/request.h"
 
@@ -21,18 +22,21 @@ const struct weir_property cast_date_order_property = {
     .advanced = true,
     .help = "The order of text that is cast to a date, in place of its source's"};
 
-struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
-                                         const struct text_style *style)
+bool check_expression_scope(struct check *check, struct expression_config *config, struct expr_scope *scope)
 {
-    return (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
-                                         .parameters = check->plan->parameters,
-                                         .parameter_count = check->plan->parameter_count,
-                                         .project_path = check->plan->path,
-                                         .flow = check->flow->name,
-                                         .component = check->component->name},
-                               .now = check->plan->now,
-                               .style = *style,
-                               .conversion_count = &config->conversion_count};
+    struct cell_rules rules;
+    if (!cell_rules_from_settings(&rules, &check->settings, check->arena))
+        return false;
+    *scope = (struct expr_scope){.names = {.schema = &check_input(check, 0)->schema,
+                                           .parameters = check->plan->parameters,
+                                           .parameter_count = check->plan->parameter_count,
+                                           .project_path = check->plan->path,
+                                           .flow = check->flow->name,
+                                           .component = check->component->name},
+                                 .now = check->plan->now,
+                                 .style = rules.style,
+                                 .conversion_count = &config->conversion_count};
+    return true;
 }
 
 /* A problem is one line, so the spot is given in words. `text` lives in the arena. */
@@ -79,16 +83,16 @@ static void limit_buffers(struct check *check, const struct expression_config *c
         check_limit_buffer_rows(check, (uint32_t)MAX(MEGABYTE / width, 1));
 }
 
-struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style)
+struct expression_config *check_expressions(struct check *check, const char *key)
 {
     struct expression_config *config = check_config(check, sizeof *config);
     if (!config)
         return NULL;
     const struct weir_node *entries = setting_items(&check->settings, key, &config->count);
     config->items = WEIR_ARENA_NEW(check->arena, struct named_expr, config->count);
-    if (!config->items)
+    struct expr_scope scope;
+    if (!config->items || !check_expression_scope(check, config, &scope))
         return NULL;
-    struct expr_scope scope = check_expression_scope(check, config, style);
     bool sound = true;
     for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MAX_HINTED_PROBLEMS);
          index++) {

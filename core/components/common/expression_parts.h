@@ -22,11 +22,9 @@ struct expression_config {
     bool null_is_error; /* conditional_split only */
 };
 
-struct expr_scope check_expression_scope(const struct check *check, struct expression_config *config,
-                                         const struct text_style *style);
-/* Compiles an EXPRESSIONS property against the first input, reporting every entry that is wrong, and makes the config.
- */
-struct expression_config *check_expressions(struct check *check, const char *key, const struct text_style *style);
+bool check_expression_scope(struct check *check, struct expression_config *config, struct expr_scope *scope);
+/* Makes the config: compiles an EXPRESSIONS property against the first input, and reports every wrong entry. */
+struct expression_config *check_expressions(struct check *check, const char *key);
 /* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
 bool check_computed_columns(struct check *check, struct expression_config *config);
 /* The first few names, for the component's box. NULL when out of memory. */

@@ -170,8 +170,7 @@ struct batch *hash_keys_unpack(struct weir_memory *memory, const struct row_shap
         struct batch *batch = batch_create(memory, 1, count);
         if (batch && unpack_only_column(&batch->columns[0], memory, shape->storages[0], records, count))
             return batch;
-        batch_free(batch);
-        return NULL;
+        return batch_abandon(batch);
     }
     const char **rows = weir_alloc(memory, count * sizeof *rows);
     if (!rows)

@@ -147,12 +147,10 @@ struct batch *batch_unpack_rows(struct weir_memory *memory, const struct row_sha
 {
     struct batch *batch = batch_create(memory, shape->count, count);
     for (size_t i = 0; batch && i < shape->count; i++) {
-        if (wanted && !wanted[i]) {
+        if (wanted && !wanted[i])
             skip_column(shape->storages[i], rows, count);
-        } else if (!unpack_column(&batch->columns[i], memory, shape->storages[i], rows, count)) {
-            batch_free(batch);
-            return NULL;
-        }
+        else if (!unpack_column(&batch->columns[i], memory, shape->storages[i], rows, count))
+            return batch_abandon(batch);
     }
     return batch;
 }

@@ -26,6 +26,10 @@ struct index_recipe {
     bool nulls_equal;
 };
 
+/* As row_index_add, from rows as they are read. Leaves out those that nothing can match. */
+bool index_add_rows(struct row_index *index, const struct index_recipe *recipe, struct weir_memory *memory,
+                    struct index_limits limits, size_t sequence, const struct batch *rows, struct weir_error *error);
+
 struct reference_plan {
     enum reference_source source;
     enum cache_mode mode;

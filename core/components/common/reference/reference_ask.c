@@ -1,6 +1,5 @@
 /* Asking a database for a batch's keys. Mostly a key has one modest row, which goes straight into the matches. Its
  * further rows, and all that come once the heap is full, go into an index for the batch, which can spill. */
-#include "components/common/reference/index_feed.h"
 #include "components/common/reference/key_probe.h"
 #include "components/common/reference/rough_order.h"
 #include "data/columns/gather.h"
@@ -24,9 +23,9 @@ static bool add_overflow(struct asking *asking, const struct batch *offer, const
     struct row_index **index = &inquiry->matches->overflow;
     if (!*index)
         *index = reference_create_index(reference, true);
-    struct index_feed feed = {*index, &reference->plan->recipe, reference->op->buffers, overflow_limits(inquiry)};
-    struct batch *chosen = *index ? batch_filter(feed.memory, offer, rows, count) : NULL;
-    bool ok = chosen && index_feed_add(&feed, asking->offers++, chosen, &inquiry->work->error);
+    struct batch *chosen = *index ? batch_filter(reference->op->buffers, offer, rows, count) : NULL;
+    bool ok = chosen && index_add_rows(*index, &reference->plan->recipe, reference->op->buffers,
+                                       overflow_limits(inquiry), asking->offers++, chosen, &inquiry->work->error);
     batch_free(chosen);
     return ok;
 }

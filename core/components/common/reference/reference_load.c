@@ -1,5 +1,4 @@
 #include "components/common/reference/cache.h"
-#include "components/common/reference/index_feed.h"
 #include "components/common/reference/lru_cache.h"
 #include "components/common/reference/reference_state.h"
 
@@ -171,11 +170,8 @@ static bool add_rows(struct reference *reference, struct reference_work *job, st
     if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, error)))
         return false;
     operator_count(reference->op, WEIR_REFERENCE_ROWS, job->rows->rows);
-    struct index_feed feed = {.index = reference->index,
-                              .recipe = &reference->plan->recipe,
-                              .memory = reference->op->buffers,
-                              .limits = limits_now(reference)};
-    return index_feed_add(&feed, job->sequence, job->rows, error);
+    return index_add_rows(reference->index, &reference->plan->recipe, reference->op->buffers, limits_now(reference),
+                          job->sequence, job->rows, error);
 }
 
 bool reference_process(struct reference *reference, struct reference_work *job, struct weir_error *error)

@@ -1,7 +1,6 @@
 /* Work items of several Lookups build one index together. A work item only ever waits for work that another running
  * work item has already taken, so waiting here cannot deadlock the flow. */
 #include "components/common/reference/cache.h"
-#include "components/common/reference/index_feed.h"
 
 struct shared_index {
     struct shared_index *next;
@@ -97,10 +96,8 @@ static bool add_block(struct shared_index *shared, size_t number, struct index_l
     const struct session *session = shared->cache->session;
     if (*session->stopping)
         return weir_fail(error, "stopped");
-    struct index_feed feed = {
-        .index = shared->index, .recipe = &shared->recipe, .memory = session->memory, .limits = limits};
     struct batch *rows = cache_read_block(shared->cache, number, error);
-    bool ok = rows && index_feed_add(&feed, number, rows, error);
+    bool ok = rows && index_add_rows(shared->index, &shared->recipe, session->memory, limits, number, rows, error);
     batch_free(rows);
     return ok;
 }
