@@ -82,13 +82,13 @@ static struct node_look look_of_component(const struct flow_view *view, const st
     size_t gauge = sample_find_component(sample, component->name, component->index);
     const char *failed = gauges && !sample_is_live(sample) ? sample.recording->summary.failed_component : NULL;
     struct component_state state = {.component = component,
-                                    .gauge = gauge == NO_GAUGE ? NULL : &gauges->components[gauge],
+                                    .gauge = gauges && gauge != NO_GAUGE ? &gauges->components[gauge] : NULL,
                                     .database = view->places ? view->places[component->index].connection : NULL,
                                     .is_live = sample_is_live(sample),
                                     .has_failed = failed && strcmp(failed, component->name) == 0,
                                     .is_holder = chain->wire_count && chain->holder == gauge};
     bool is_in_chain = state.is_holder;
-    for (size_t i = 0; i < chain->wire_count; i++)
+    for (size_t i = 0; gauges && i < chain->wire_count; i++)
         is_in_chain |= gauges->wires[chain->wires[i]].from == gauge;
 
     struct node_look look = {.is_dashed = state.database != NULL, .tag = tag_of(&state), .badge = badge_of(&state)};

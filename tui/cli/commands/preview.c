@@ -55,7 +55,7 @@ static enum exit_status show_rows(struct invocation *call, struct weir_run *run)
     grid.failure.memory = grid.memory;
     grid_take_rows(&grid, weir_run_rows(run, grid.memory));
     enum exit_status status = grid.rows ? print_grid(call, &grid) : report_no_memory();
-    if (status == EXIT_OK && !grid.rows->whole)
+    if (status == EXIT_OK && grid.rows && !grid.rows->whole)
         complain("this is a sample: the first %s of %s; --rows N takes more",
                  weir_counted_label(grid.rows->count, "row").text, grid.output.text);
     grid_close(&grid);
