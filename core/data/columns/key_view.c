@@ -8,7 +8,7 @@
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 /* Returns whether the leads tell every value apart from NULL, whose lead is 0. */
-static bool lead_integers(uint64_t *leads, const struct column *column)
+static bool prefix_integers(uint64_t *leads, const struct column *column)
 {
     uint32_t rows = column->rows, lowest = 0;
     for (uint32_t row = 0; row < rows; row++) {
@@ -18,13 +18,13 @@ static bool lead_integers(uint64_t *leads, const struct column *column)
     return !lowest;
 }
 
-static void lead_wides(uint64_t *leads, const struct column *column)
+static void prefix_wides(uint64_t *leads, const struct column *column)
 {
     for (uint32_t row = 0; row < column->rows; row++)
         leads[row] = (uint64_t)MAX(INT64_MIN, MIN(column->wides[row], INT64_MAX)) ^ SIGN_BIT;
 }
 
-static void lead_texts(uint64_t *leads, const struct column *column)
+static void prefix_texts(uint64_t *leads, const struct column *column)
 {
     for (uint32_t row = 0; row < column->rows; row++) {
         struct span text = column_span(column, row);
@@ -42,11 +42,11 @@ bool key_view_create(struct key_view *view, struct weir_memory *memory, const st
         return false;
     const struct column *column = &keys->columns[0];
     if (column->storage == STORE_INT64)
-        view->leads_decide = lead_integers(leads, column) && spec->count == 1;
+        view->leads_decide = prefix_integers(leads, column) && spec->count == 1;
     else if (column->storage == STORE_INT128)
-        lead_wides(leads, column);
+        prefix_wides(leads, column);
     else
-        lead_texts(leads, column);
+        prefix_texts(leads, column);
     for (uint32_t row = 0; column->nulls && row < keys->rows; row++)
         leads[row] = column->nulls[row] ? 0 : leads[row];
     for (uint32_t row = 0; spec->parts[0].key.descending && row < keys->rows; row++)

@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "data/values/format.h"
 
-enum { STRETCH = 256 };
+enum { ROWS_AT_ONCE = 256 };
 
 static inline int compare_cells(const struct column *left, uint32_t left_row, const struct column *right,
                                 uint32_t right_row)
@@ -48,14 +48,14 @@ static bool are_plain_integers(const struct batch *keys)
 /* The usual case, without a branch: goes from the last key to the first, each overruling those after it. */
 static bool integers_are_ordered(const struct key_spec *spec, const struct batch *keys, uint32_t first, uint32_t count)
 {
-    uint8_t falls[STRETCH] = {0}, any = 0;
+    uint8_t falls[ROWS_AT_ONCE] = {0}, any = 0;
     for (size_t part = spec->count; part--;) {
         const int64_t *before = keys->columns[part].integers + first - 1, *after = before + 1;
         int64_t flip = spec->parts[part].key.descending ? -1 : 0;
         for (size_t i = 0; i < count; i++)
             falls[i] = (uint8_t)(((before[i] ^ flip) > (after[i] ^ flip)) | ((before[i] == after[i]) & falls[i]));
     }
-    for (size_t i = 0; i < STRETCH; i++)
+    for (size_t i = 0; i < ROWS_AT_ONCE; i++)
         any |= falls[i];
     return !any;
 }
@@ -64,8 +64,8 @@ uint32_t keys_first_disorder(const struct key_spec *spec, const struct batch *ke
 {
     uint32_t row = 1;
     if (are_plain_integers(keys))
-        while (row < keys->rows && integers_are_ordered(spec, keys, row, MIN(keys->rows - row, STRETCH)))
-            row += STRETCH;
+        while (row < keys->rows && integers_are_ordered(spec, keys, row, MIN(keys->rows - row, ROWS_AT_ONCE)))
+            row += ROWS_AT_ONCE;
     while (row < keys->rows && keys_compare(spec, keys, row - 1, keys, row) <= 0)
         row++;
     return MIN(row, keys->rows);

@@ -1,8 +1,8 @@
 /* The one comparison rule: NULL is lowest, numbers compare by value, text by code point.
  *
- * Keys are first extracted into a batch of their own, which settles types, case and padding: there every column
+ * Keys are first extracted into a batch of their own, which normalizes types, case and padding: there every column
  * holds signed integers or bytes, and two keys are equal exactly when those are. Only direction is left to apply.
- * Extraction shares the column when there is nothing to settle. */
+ * Extraction shares the column when there is nothing to change. */
 #pragma once
 
 #include "data/columns/batch.h"
@@ -38,8 +38,8 @@ struct batch *keys_extract_watermark(struct weir_memory *memory, const struct ke
 /* A watermark at one row: a small copy of its key columns. */
 struct batch *watermark_at_row(struct weir_memory *memory, const struct weir_order *order, const struct batch *batch,
                                uint32_t row);
-/* What a batch promises of the rows after it, in `order`, which may be the start of its own: its watermark, or else the
- * key of its last row. It must have one or the other. */
+/* A lower bound for the rows after a batch: its watermark, or else the key of its last row. It must have one or the
+ * other. `order` may be a prefix of the batch's own. */
 struct batch *watermark_after_batch(struct weir_memory *memory, const struct weir_order *order,
                                     const struct batch *batch);
 

@@ -94,8 +94,8 @@ bool guid_digits(struct span text, char digits[GUID_DIGITS])
     return count == GUID_DIGITS;
 }
 
-static bool settle_text(struct column *out, struct weir_memory *memory, const struct column *column,
-                        const struct key_part *part)
+static bool normalize_text(struct column *out, struct weir_memory *memory, const struct column *column,
+                           const struct key_part *part)
 {
     struct weir_key key = part->key;
     char digits[GUID_DIGITS];
@@ -121,7 +121,7 @@ static bool extract_column(struct column *out, struct weir_memory *memory, const
     if (!column->rows)
         return column_create(out, memory, key_part_storage(part), 0, 0);
     if (part->type.kind == WEIR_TEXT && (part->key.nocase || part->key.nopad || part->is_guid))
-        return settle_text(out, memory, column, part);
+        return normalize_text(out, memory, column, part);
     if (is_int_with_float(part->type, part->peer))
         return rank_ints_with_floats(out, memory, column);
     if (!column_widen(out, memory, column, part->type, compared_as(part)))

@@ -26,18 +26,18 @@ static bool fail_disorder(const struct order_guard *guard, const struct batch *b
                      keys_label(guard->spec, guard->schema, batch, row - 1).text);
 }
 
-static bool check_seam(const struct order_guard *guard, const struct batch *batch, uint32_t *disorder,
-                       struct weir_error *error)
+static bool check_boundary(const struct order_guard *guard, const struct batch *batch, uint32_t *disorder,
+                           struct weir_error *error)
 {
     struct row_range ends[] = {{guard->last_row, 0, 1}, {batch, 0, 1}};
-    struct batch *seam = batch_concatenate(guard->memory, ends, WEIR_COUNT(ends));
+    struct batch *boundary = batch_concatenate(guard->memory, ends, WEIR_COUNT(ends));
     uint32_t row;
-    bool ordered = seam && order_guard_scan(guard, seam, &row);
+    bool ordered = boundary && order_guard_scan(guard, boundary, &row);
     if (ordered && row != NO_ROW) {
         *disorder = 0;
-        ordered = fail_disorder(guard, seam, row, error);
+        ordered = fail_disorder(guard, boundary, row, error);
     }
-    batch_free(seam);
+    batch_free(boundary);
     return ordered;
 }
 
@@ -46,7 +46,7 @@ bool order_guard_admit(struct order_guard *guard, const struct batch *batch, uin
 {
     if (!guard->spec || !guard->spec->count || !batch->rows)
         return true;
-    if (guard->last_row && !check_seam(guard, batch, disorder, error))
+    if (guard->last_row && !check_boundary(guard, batch, disorder, error))
         return false;
     if (*disorder != NO_ROW)
         return fail_disorder(guard, batch, *disorder, error);

@@ -128,7 +128,7 @@ bool kernel_float_arithmetic(struct call *call)
     return combine_reals(call, OP_DIVIDE);
 }
 
-/* ---- Decimals. Operands within 64 bits, as nearly all are, need only one 128-bit step. */
+/* ---- Decimals. Operands within 64 bits, as nearly all are, need only one 128-bit operation. */
 
 struct decimal_operands {
     struct vector left, right;

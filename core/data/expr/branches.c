@@ -44,7 +44,7 @@ static bool evaluate_partial(struct evaluation *evaluation, const struct expr *e
 
 /* ---- && and || */
 
-/* `decisive` is the value that settles the result by itself: false for &&, true for ||. */
+/* `decisive` is the value that decides the result by itself: false for &&, true for ||. */
 static void combine_logic(struct column *result, const struct vector *left, const struct partial *right,
                           struct positions open, int64_t decisive)
 {

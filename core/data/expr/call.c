@@ -89,9 +89,9 @@ bool call_can_skip(struct call *call, uint32_t row)
         weir_fail(evaluation->error, "the run has stopped");
         call->stopped = true;
     }
-    bool is_moot =
+    bool is_past_error =
         evaluation->first_error_ends && evaluation->failed && frame_row(call->frame, row) > evaluation->first_failed;
-    if (call->stopped || is_moot)
+    if (call->stopped || is_past_error)
         call_set_null(call, row);
     return call_row_is_null(call, row);
 }

@@ -1,5 +1,5 @@
-/* SSIS's types. A cast is a `convert` step to one of weir's types, and then a step for each limit that the SSIS type
- * adds: `check_range`, `check_length`, `cut_seconds`, `check_seconds` or `guid`. */
+/* SSIS's types. A cast is a conversion to one of weir's types, and then a node for any limit that the SSIS type adds:
+ * a range, a length, a precision of seconds, or the form of a GUID. */
 #include "data/expr/kernels.h"
 
 #include "data/values/datetime_fields.h"

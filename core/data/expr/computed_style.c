@@ -1,5 +1,5 @@
 /* What is known of the numbers and dates in computed text. It keeps the style of the columns that it is cut from, until
- * a constant puts in a mark or its parts are rearranged. */
+ * a constant puts in a point or comma, or its parts are rearranged. */
 #include "data/expr/kernels.h"
 
 #include "data/values/parse.h"
@@ -53,10 +53,10 @@ struct weir_type computed_text_type(const struct expr *expr)
             has_column = true;
         }
     }
-    struct weir_type doubted = text_type_common(type, TYPE_OF(WEIR_TEXT));
+    struct weir_type uncertain = text_type_common(type, TYPE_OF(WEIR_TEXT));
     if (adds_marks)
-        type.marks = turns_comma_to_point(expr) ? '.' : doubted.marks;
+        type.marks = turns_comma_to_point(expr) ? '.' : uncertain.marks;
     if (rearranges)
-        type.dates = doubted.dates;
+        type.dates = uncertain.dates;
     return type;
 }

@@ -119,7 +119,7 @@ struct expr {
         struct {
             struct text_style style;
             bool as_source; /* read as a file's field is, not as a cast reads it */
-            size_t number;  /* each conversion of text is a column to the spelling guard */
+            size_t number;  /* each conversion of text is a column to the notation guard */
         } reading;
         const struct date_pattern *date_pattern;
         const struct value_set *set;

@@ -80,10 +80,10 @@ struct expr *expr_function(struct compiler *compiler, struct span source, const 
                            struct expr **arguments, size_t count)
 {
     const char *takes = function->takes;
-    size_t least = strcspn(takes, "|+"), most = strlen(takes) - (takes[least] == '|');
-    if (count < least || (count > most && !strchr(takes, '+')))
+    size_t min = strcspn(takes, "|+"), max = strlen(takes) - (takes[min] == '|');
+    if (count < min || (count > max && !strchr(takes, '+')))
         return compiler_fail(compiler, source, "this call has too %s arguments; write %s%s",
-                             count < least ? "few" : "many", function->signature,
+                             count < min ? "few" : "many", function->signature,
                              function->op == OP_ISNULL ? ", or REPLACENULL(x, y) to replace a NULL" : "");
     for (size_t index = 0; index < count; index++) {
         takes += *takes == '|';

@@ -22,7 +22,7 @@ struct lexeme {
 bool token_read(struct compiler *compiler, const char *from, struct lexeme *token);
 /* Whether it is this symbol, or this word in any case. */
 bool token_is(const struct lexeme *token, const char *spelling);
-/* A word, bracketed name or variable, without its marks. NULL when out of memory. */
+/* A word, bracketed name or variable, without its @ and brackets. NULL when out of memory. */
 const char *token_name(struct compiler *compiler, const struct lexeme *token);
 /* The constant for a number or string. */
 struct expr *token_literal(struct compiler *compiler, const struct lexeme *token, bool negated);

@@ -294,7 +294,7 @@ static struct expr *parse_prefixed(struct parser *parser)
         return parse_operand(parser);
     if (!advance(parser))
         return NULL;
-    /* The lowest int has no positive twin, so the sign is read with the digits. */
+    /* The lowest int has no positive counterpart, so the sign is read with the digits. */
     if (token_is(&first, "-") && parser->token.kind == LEXEME_NUMBER) {
         struct expr *number = token_literal(compiler, &parser->token, true);
         if (!number || !advance(parser))

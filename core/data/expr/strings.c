@@ -212,47 +212,47 @@ bool kernel_replace(struct call *call)
 
 enum { FEW_DELIMITER_BYTES = 32, CODE_POINTS = 0x110000 };
 
-/* A few are searched. More are marked in the call's scratch, which has a bit for each character. */
-struct delimiters {
+/* A few are searched. More are set in the call's scratch, which has a bit for each character. */
+struct delimiter_set {
     struct span text;
     uint8_t *bits;
 };
 
-static void mark_delimiters(struct delimiters delimiters, bool is_marked)
+static void set_delimiter_bits(struct delimiter_set delimiters, bool are_set)
 {
     for (struct span rest = delimiters.text; rest.length;) {
         int32_t character;
         rest = span_after(rest, first_character(rest, &character));
         if (character >= 0)
             delimiters.bits[character / 8] =
-                (uint8_t)(is_marked ? delimiters.bits[character / 8] | 1 << character % 8 : 0);
+                (uint8_t)(are_set ? delimiters.bits[character / 8] | 1 << character % 8 : 0);
     }
 }
 
-static inline struct delimiters take_delimiters(struct call *call, uint32_t row)
+static inline struct delimiter_set take_delimiters(struct call *call, uint32_t row)
 {
-    struct delimiters delimiters = {vector_span(&call->arguments[1], row), NULL};
+    struct delimiter_set delimiters = {vector_span(&call->arguments[1], row), NULL};
     if (LIKELY(delimiters.text.length <= FEW_DELIMITER_BYTES))
         return delimiters;
-    bool is_marked = call->scratch && !call->arguments[1].mask;
+    bool are_set = call->scratch && !call->arguments[1].mask;
     if (!call->scratch)
         call->scratch = weir_alloc_zeroed(call->evaluation->memory, CODE_POINTS / 8, 1);
     call->stopped |= !call->scratch;
     delimiters.bits = call->scratch;
-    if (delimiters.bits && !is_marked)
-        mark_delimiters(delimiters, true);
+    if (delimiters.bits && !are_set)
+        set_delimiter_bits(delimiters, true);
     return delimiters;
 }
 
-/* Those of a constant stay marked for the next row. */
-static inline void drop_delimiters(const struct call *call, struct delimiters delimiters)
+/* Those of a constant stay set for the next row. */
+static inline void drop_delimiters(const struct call *call, struct delimiter_set delimiters)
 {
     if (UNLIKELY(delimiters.bits && call->arguments[1].mask))
-        mark_delimiters(delimiters, false);
+        set_delimiter_bits(delimiters, false);
 }
 
 /* The length of the run at the start of `text` whose characters all are, or all are not, delimiters. */
-static inline size_t run_length(struct span text, struct delimiters delimiters, bool of_delimiters)
+static inline size_t run_length(struct span text, struct delimiter_set delimiters, bool of_delimiters)
 {
     if (delimiters.text.length == 1 && !of_delimiters)
         return MIN(find_span(text, delimiters.text), text.length);
@@ -270,7 +270,7 @@ static inline size_t run_length(struct span text, struct delimiters delimiters, 
 }
 
 /* Takes the next token off the text; it is empty when there is none. */
-static inline struct span next_token(struct span *text, struct delimiters delimiters)
+static inline struct span next_token(struct span *text, struct delimiter_set delimiters)
 {
     *text = span_after(*text, run_length(*text, delimiters, true));
     struct span token = span_before(*text, run_length(*text, delimiters, false));
@@ -286,7 +286,7 @@ static inline void write_token(struct text_result *writer, const struct vector *
         call_fail(writer->call, row, "the token's number must be 1 or more");
         return;
     }
-    struct delimiters delimiters = take_delimiters(writer->call, row);
+    struct delimiter_set delimiters = take_delimiters(writer->call, row);
     do
         token = next_token(&text, delimiters);
     while (--number && token.length);
@@ -303,7 +303,7 @@ bool kernel_tokencount(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
         struct span text = vector_span(&call->arguments[0], row);
-        struct delimiters delimiters = take_delimiters(call, row);
+        struct delimiter_set delimiters = take_delimiters(call, row);
         int64_t count = 0;
         while (next_token(&text, delimiters).length)
             count++;

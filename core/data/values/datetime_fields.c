@@ -13,8 +13,8 @@ unsigned take_name(struct text_cursor *cursor, const char *const *names, unsigne
 {
     for (unsigned index = 0; index < count; index++) {
         const char *name = names[index];
-        size_t same = 0, most = MIN(letters ? letters : SIZE_MAX, (size_t)(cursor->end - cursor->at));
-        while (same < most && name[same] && (cursor->at[same] | 0x20) == (name[same] | 0x20))
+        size_t same = 0, max = MIN(letters ? letters : SIZE_MAX, (size_t)(cursor->end - cursor->at));
+        while (same < max && name[same] && (cursor->at[same] | 0x20) == (name[same] | 0x20))
             same++;
         if (letters ? same == letters : !name[same]) {
             cursor->at += same;

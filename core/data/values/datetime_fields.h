@@ -33,18 +33,18 @@ static inline char take_one_of(struct text_cursor *cursor, const char *choices)
 }
 
 /* Returns how many digits it took. */
-static inline unsigned take_digits(struct text_cursor *cursor, unsigned most, unsigned *number)
+static inline unsigned take_digits(struct text_cursor *cursor, unsigned max, unsigned *number)
 {
     unsigned count = 0;
-    for (*number = 0; count < most && cursor->at < cursor->end && is_digit(*cursor->at); count++)
+    for (*number = 0; count < max && cursor->at < cursor->end && is_digit(*cursor->at); count++)
         *number = *number * 10 + (unsigned)(*cursor->at++ - '0');
     return count;
 }
 
 /* The same for the digits of a fraction of a second. */
-static inline unsigned take_ticks(struct text_cursor *cursor, unsigned most, unsigned *ticks)
+static inline unsigned take_ticks(struct text_cursor *cursor, unsigned max, unsigned *ticks)
 {
-    unsigned count = take_digits(cursor, most, ticks);
+    unsigned count = take_digits(cursor, max, ticks);
     *ticks *= (unsigned)small_powers_of_ten[TICK_DIGITS - count];
     return count;
 }

@@ -79,9 +79,9 @@ static struct magnitude times(struct magnitude number, uint128 factor)
 
 static struct magnitude scaled_up(struct magnitude number, unsigned places)
 {
-    for (unsigned step; places; places -= step) {
-        step = MIN(places, WEIR_MAX_PRECISION);
-        number = times(number, (uint128)power_of_ten(step));
+    for (unsigned count; places; places -= count) {
+        count = MIN(places, WEIR_MAX_PRECISION);
+        number = times(number, (uint128)power_of_ten(count));
     }
     return number;
 }
@@ -111,7 +111,7 @@ static void divide(struct magnitude *number, uint128 divisor)
     uint128 rest = 0;
     for (int limb = LIMBS - 1; limb >= 0; limb--) {
         uint64_t bits = number->limbs[limb];
-        for (int step = 0; step < 64 && (rest || bits); step++) {
+        for (int bit = 0; bit < 64 && (rest || bits); bit++) {
             rest = rest << 1 | bits >> 63;
             bool goes = rest >= divisor;
             bits = bits << 1 | goes;
@@ -123,9 +123,9 @@ static void divide(struct magnitude *number, uint128 divisor)
 
 static void cut_digits(struct magnitude *number, unsigned places)
 {
-    for (unsigned step; places; places -= step) {
-        step = MIN(places, DIGITS_PER_LIMB);
-        divide(number, (uint128)power_of_ten(step));
+    for (unsigned count; places; places -= count) {
+        count = MIN(places, DIGITS_PER_LIMB);
+        divide(number, (uint128)power_of_ten(count));
     }
 }
 

@@ -1,6 +1,6 @@
-/* A float's digits are found, then spelt, and then given their mark. Each step waits for the one before, so several
- * floats go through one step before the next, and the processor overlaps them. Floats differ so much in
- * length that a branch on it would often be guessed wrong; there is none. */
+/* A float is written in three stages: find its digits, make them characters, put in the point. Each stage waits for
+ * the one before, so several floats go through each together, and the processor overlaps them. Nothing branches on a
+ * float's length, which is too hard to predict. */
 #include "data/values/format_written.h"
 
 #include "base/host.h"
@@ -34,40 +34,40 @@ static char *format_unusual(char *out, double magnitude)
 }
 
 /* A float's 17 digits as characters, with zeros on both sides. */
-struct spelling {
+struct padded_digits {
     char text[FIRST_DIGIT + 2 * LONGEST_PART];
-    int mark, end; /* where the mark belongs, and where the last digit that is not 0 ends */
+    int point, end; /* where the point belongs, and where the last digit that is not 0 ends */
 };
 
-/* Spells the first digit, and leaves the others as two numbers of eight. */
-ALWAYS_INLINE void split_digits(struct spelling *spelling, uint64_t words[2], struct float_digits padded)
+/* Writes the first digit, and leaves the others as two numbers of eight. */
+ALWAYS_INLINE void split_digits(struct padded_digits *digits, uint64_t words[2], struct float_digits padded)
 {
     bool is_short = padded.digits < TEN_TO_THE_8 * TEN_TO_THE_8;
     uint64_t number = padded.digits + (9 * padded.digits & -(uint64_t)is_short);
     uint32_t upper = (uint32_t)(number / TEN_TO_THE_8), first = upper / (uint32_t)TEN_TO_THE_8;
     words[0] = upper - first * TEN_TO_THE_8;
     words[1] = number % TEN_TO_THE_8;
-    memset(spelling->text, '0', FIRST_DIGIT + LONGEST_PART);
-    spelling->text[FIRST_DIGIT] = (char)('0' + first);
-    spelling->mark = FIRST_DIGIT + DIGITS - is_short + padded.exponent;
+    memset(digits->text, '0', FIRST_DIGIT + LONGEST_PART);
+    digits->text[FIRST_DIGIT] = (char)('0' + first);
+    digits->point = FIRST_DIGIT + DIGITS - is_short + padded.exponent;
 }
 
-ALWAYS_INLINE void spell(struct spelling *spelling, const uint64_t words[2])
+ALWAYS_INLINE void store_digits(struct padded_digits *digits, const uint64_t words[2])
 {
-    store_word(spelling->text + FIRST_DIGIT + 1, words[0] | EIGHT_ZEROS);
-    store_word(spelling->text + FIRST_DIGIT + 9, words[1] | EIGHT_ZEROS);
+    store_word(digits->text + FIRST_DIGIT + 1, words[0] | EIGHT_ZEROS);
+    store_word(digits->text + FIRST_DIGIT + 9, words[1] | EIGHT_ZEROS);
     /* A digit takes only four bits of its byte, so there is room to shift in a 1 for a word of nothing but zeros. */
     unsigned last = words[1] != 0, last_bit = 63 ^ (unsigned)__builtin_clzll(words[last] << 1 | 1);
-    spelling->end = (int)(FIRST_DIGIT + 1 + 8 * last + (last_bit + 7) / 8);
+    digits->end = (int)(FIRST_DIGIT + 1 + 8 * last + (last_bit + 7) / 8);
 }
 
-ALWAYS_INLINE char *place_mark(char *out, const struct spelling *spelling)
+ALWAYS_INLINE char *place_point(char *out, const struct padded_digits *digits)
 {
-    int mark = spelling->mark, start = MIN(FIRST_DIGIT, mark - 1), fraction = spelling->end - mark;
-    memcpy(out, spelling->text + start, LONGEST_PART);
-    out += mark - start;
+    int point = digits->point, start = MIN(FIRST_DIGIT, point - 1), fraction = digits->end - point;
+    memcpy(out, digits->text + start, LONGEST_PART);
+    out += point - start;
     *out = '.';
-    memcpy(out + 1, spelling->text + mark, LONGEST_PART);
+    memcpy(out + 1, digits->text + point, LONGEST_PART);
     return out + ((fraction + 1) & -(fraction > 0));
 }
 
@@ -75,22 +75,22 @@ ALWAYS_INLINE void format_few_floats(char **cursors, const double *values, size_
 {
     struct float_digits digits[AT_ONCE];
     uint64_t words[2 * AT_ONCE];
-    struct spelling spellings[AT_ONCE];
+    struct padded_digits texts[AT_ONCE];
     for (size_t i = 0; i < count; i++)
         digits[i] = float_to_padded_digits(is_plain(fabs(values[i])) ? fabs(values[i]) : 1);
     for (size_t i = 0; i < count; i++)
-        split_digits(&spellings[i], words + 2 * i, digits[i]);
+        split_digits(&texts[i], words + 2 * i, digits[i]);
     for (size_t i = 0; i < 2 * count; i++)
         words[i] = digits_of_number(words[i]);
     for (size_t i = 0; i < count; i++)
-        spell(&spellings[i], words + 2 * i);
+        store_digits(&texts[i], words + 2 * i);
     for (size_t i = 0; i < count; i++) {
         char *out = cursors[i];
         double value = values[i];
         *out = '-';
         out += signbit(value) != 0;
         if (LIKELY(is_plain(fabs(value))))
-            cursors[i] = place_mark(out, &spellings[i]);
+            cursors[i] = place_point(out, &texts[i]);
         else
             cursors[i] = isnan(value) ? stpcpy(cursors[i], "NaN") : format_unusual(out, fabs(value));
     }

@@ -56,9 +56,9 @@ ALWAYS_INLINE char *format_decimal(char *out, int64_t value, unsigned scale)
     if (scale == 0)
         return format_digits(out, magnitude, 1);
     if (LIKELY(magnitude < TEN_TO_THE_8 && scale < 8)) {
-        char *mark = format_few_digits(out, magnitude, scale + 1) - scale;
-        store_word(mark, (digits_of_number(magnitude) | EIGHT_ZEROS) >> (64 - 8 * scale) << 8 | '.');
-        return mark + 1 + scale;
+        char *point = format_few_digits(out, magnitude, scale + 1) - scale;
+        store_word(point, (digits_of_number(magnitude) | EIGHT_ZEROS) >> (64 - 8 * scale) << 8 | '.');
+        return point + 1 + scale;
     }
     out = format_digits(out, magnitude / small_powers_of_ten[scale], 1);
     *out = '.';

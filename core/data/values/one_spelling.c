@@ -28,39 +28,40 @@ static void add_sighting(struct sightings *sightings, struct sighting sighting, 
 bool column_parse(struct column_parser *parser, struct span text, uint32_t row, uint32_t origin, struct value *value,
                   struct weir_error *error)
 {
-    struct spelling spelling;
-    bool is_read = value_parse_spelling(parser->type, text, parser->style, value, &spelling, error);
-    for (enum trait trait = 0; trait < TRAIT_COUNT && !parser->is_contradicted; trait++) {
-        uint64_t way = spelling.traits[trait];
-        if (!way || way == parser->first[trait])
+    struct notation notation;
+    bool is_read = value_parse_notation(parser->type, text, parser->style, value, &notation, error);
+    for (enum notation_aspect aspect = 0; aspect < ASPECT_COUNT && !parser->is_contradicted; aspect++) {
+        uint64_t variant = notation.aspects[aspect];
+        if (!variant || variant == parser->first[aspect])
             continue;
-        parser->is_contradicted = parser->first[trait] != 0;
-        parser->first[trait] = way;
+        parser->is_contradicted = parser->first[aspect] != 0;
+        parser->first[aspect] = variant;
         if (parser->sightings)
             add_sighting(
                 parser->sightings,
-                (struct sighting){.column = parser->column, .row = row, .origin = origin, .trait = trait, .way = way},
+                (struct sighting){
+                    .column = parser->column, .row = row, .origin = origin, .aspect = aspect, .variant = variant},
                 span_trim(text));
-        if (trait == TRAIT_MARK)
-            parser->fractions = fraction_style_of(parser->style, (char)way);
+        if (aspect == ASPECT_DECIMAL_MARK)
+            parser->fractions = fraction_style_of(parser->style, (char)variant);
     }
     return is_read;
 }
 
 static void explain(const struct sighting *first, const struct sighting *clash, struct weir_error *cause)
 {
-    if (clash->trait == TRAIT_MARK)
+    if (clash->aspect == ASPECT_DECIMAL_MARK)
         weir_fail_setting(cause, "decimal_mark",
                           "%s is written for a decimal %s, but the column's earlier %s for a decimal %s; "
                           "set decimal_mark to the one that is right",
-                          clash->shown.text, clash->way == ',' ? "comma" : "point", first->shown.text,
-                          first->way == ',' ? "comma" : "point");
-    else if (clash->trait == TRAIT_ORDER)
+                          clash->shown.text, clash->variant == ',' ? "comma" : "point", first->shown.text,
+                          first->variant == ',' ? "comma" : "point");
+    else if (clash->aspect == ASPECT_DATE_ORDER)
         weir_fail_setting(cause, "date_order",
                           "%s has its %s first, but the column's earlier %s has its %s first; "
                           "set date_order to the one that is right",
-                          clash->shown.text, clash->way == DAY_FIRST ? "day" : "month", first->shown.text,
-                          first->way == DAY_FIRST ? "day" : "month");
+                          clash->shown.text, clash->variant == DAY_FIRST ? "day" : "month", first->shown.text,
+                          first->variant == DAY_FIRST ? "day" : "month");
     else
         weir_fail_setting(cause, "",
                           "%s is not in the currency of the column's earlier %s; "
@@ -70,12 +71,12 @@ static void explain(const struct sighting *first, const struct sighting *clash, 
 
 static struct sighting *first_of(struct spelling_guard *guard, const struct sighting *sighting)
 {
-    size_t index = sighting->column * TRAIT_COUNT + sighting->trait;
+    size_t index = sighting->column * ASPECT_COUNT + sighting->aspect;
     if (!WEIR_RESERVE(guard->memory, guard->firsts, guard->capacity, index + 1))
         return NULL;
     for (; guard->count <= index; guard->count++)
-        guard->firsts[guard->count].way = 0;
-    if (!guard->firsts[index].way)
+        guard->firsts[guard->count].variant = 0;
+    if (!guard->firsts[index].variant)
         guard->firsts[index] = *sighting;
     return &guard->firsts[index];
 }
@@ -88,7 +89,7 @@ bool spelling_guard_admit(struct spelling_guard *guard, const struct sightings *
         const struct sighting *first = first_of(guard, sighting);
         if (!first)
             return false;
-        if (first->way != sighting->way && (!*clash || sighting->row < (*clash)->row)) {
+        if (first->variant != sighting->variant && (!*clash || sighting->row < (*clash)->row)) {
             *clash = sighting;
             explain(first, sighting, cause);
         }

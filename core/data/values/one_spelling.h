@@ -1,8 +1,8 @@
-/* One column, one spelling: a column has one decimal mark, one date order and one currency.
+/* Holds each column to one notation: one decimal mark, one date order and one currency.
  *
- * Buffers are read in any order, and each notes its sightings: the first value of a column to show a trait, and the
- * first to show it another way. A guard then admits them in the order of the rows. A contradiction ends the run
- * whatever on_error says, since earlier rows may have been misread. */
+ * Buffers are parsed in any order, and each notes its sightings: the first value of a column to show one of those
+ * aspects, and the first to show another variant of it. A guard then admits them in the order of the rows. A
+ * contradiction ends the run whatever on_error says, since earlier rows may have been misread. */
 #pragma once
 
 #include "data/values/parse_written.h"
@@ -12,8 +12,8 @@ struct sighting {
     size_t column;
     uint32_t row;
     uint32_t origin; /* where the row is, in the caller's terms */
-    enum trait trait;
-    uint64_t way;
+    enum notation_aspect aspect;
+    uint64_t variant;
     struct weir_label shown;
 };
 
@@ -31,10 +31,11 @@ void sightings_free(struct sightings *sightings);
 struct column_parser {
     struct weir_type type;
     const struct text_style *style;
-    struct fraction_style fractions; /* for the fast paths, which take no mark until column_parse has seen one */
-    struct sightings *sightings;     /* NULL to note nothing */
+    struct fraction_style
+        fractions;               /* for the fast paths, which read no fraction until column_parse has seen its mark */
+    struct sightings *sightings; /* NULL to note nothing */
     size_t column;
-    uint64_t first[TRAIT_COUNT];
+    uint64_t first[ASPECT_COUNT];
     bool is_contradicted;
 };
 
@@ -47,7 +48,7 @@ bool column_parse(struct column_parser *parser, struct span text, uint32_t row, 
 /* Start one as {.memory = account}. */
 struct spelling_guard {
     struct weir_memory *memory;
-    struct sighting *firsts; /* TRAIT_COUNT for each column */
+    struct sighting *firsts; /* ASPECT_COUNT for each column */
     size_t count, capacity;
 };
 

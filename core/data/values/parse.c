@@ -58,9 +58,9 @@ bool span_is_word(struct span text, const char *word)
 }
 
 bool bool_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                struct spelling *spelling, struct weir_error *error)
+                struct notation *notation, struct weir_error *error)
 {
-    (void)type, (void)style, (void)spelling;
+    (void)type, (void)style, (void)notation;
     static const char *const false_then_true[] = {"false", "true", "0", "1", "no",  "yes",
                                                   "f",     "t",    "n", "y", "off", "on"};
     for (size_t index = 0; index < WEIR_COUNT(false_then_true); index++) {
@@ -73,24 +73,24 @@ bool bool_parse(struct weir_type type, struct span text, const struct text_style
                      weir_excerpt(text.bytes, text.length).text);
 }
 
-bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                          struct spelling *spelling, struct weir_error *error)
+bool value_parse_notation(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                          struct notation *notation, struct weir_error *error)
 {
-    *spelling = (struct spelling){0};
+    *notation = (struct notation){0};
     if (storage_of(type) == STORE_BYTES) {
         *value = (struct value){.span = text};
         return true;
     }
     text = span_trim(text);
     *value = (struct value){.is_null = text.length == 0};
-    return value->is_null || type_def_of(type)->parse(type, text, style, value, spelling, error);
+    return value->is_null || type_def_of(type)->parse(type, text, style, value, notation, error);
 }
 
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                  struct weir_error *error)
 {
-    struct spelling ignored;
-    return value_parse_spelling(type, text, style, value, &ignored, error);
+    struct notation ignored;
+    return value_parse_notation(type, text, style, value, &ignored, error);
 }
 
 bool hex_parse(struct span text, char *out, size_t *length, struct weir_error *error)

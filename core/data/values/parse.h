@@ -1,4 +1,5 @@
-/* Text to value. A spelling with one reading is accepted; one with two needs a setting and is never guessed. */
+/* Text to value. Text that can mean only one value is accepted; ambiguous text needs a setting, and is never guessed.
+ */
 #pragma once
 
 #include "base/characters.h"
@@ -10,19 +11,19 @@
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                  struct weir_error *error);
 
-enum trait { TRAIT_MARK, TRAIT_ORDER, TRAIT_CURRENCY, TRAIT_COUNT };
+enum notation_aspect { ASPECT_DECIMAL_MARK, ASPECT_DATE_ORDER, ASPECT_CURRENCY, ASPECT_COUNT };
 
 /* What a value shows of how its column is written. */
-struct spelling {
+struct notation {
     /* '.' or ','; an enum date_order; a number for the currency. Each is 0 if the value does not show it, or the style
-     * has settled it. 2.500 read as 2.5 shows a point, and so does 1,234,567. */
-    uint64_t traits[TRAIT_COUNT];
+     * has fixed it. 2.500 read as 2.5 shows a point, and so does 1,234,567. */
+    uint64_t aspects[ASPECT_COUNT];
     bool has_offset; /* from UTC, or Z */
 };
 
-/* As value_parse. A value that does not fit its type may still show a spelling. */
-bool value_parse_spelling(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                          struct spelling *spelling, struct weir_error *error);
+/* As value_parse. A value that does not fit its type may still show its notation. */
+bool value_parse_notation(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
+                          struct notation *notation, struct weir_error *error);
 
 /* The parsers of the native types. */
 type_parser number_parse, bool_parse, datetime_parse;

@@ -1,19 +1,19 @@
-/* Dates, times and timestamps, in every spelling that has one reading. */
+/* Dates, times and timestamps, in every notation that is not ambiguous. */
 #include "data/values/datetime_fields.h"
 
 /* A run of digits, or a month's name. */
-struct date_part {
+struct date_word {
     unsigned number, digits;
     bool is_name;
 };
 
-enum reading { READ, MALFORMED, NEEDS_ORDER, AGAINST_ORDER, NEEDS_CENTURY, TOO_FINE };
+enum datetime_outcome { READ, MALFORMED, NEEDS_ORDER, AGAINST_ORDER, NEEDS_CENTURY, TOO_FINE };
 
 struct datetime_reader {
     struct text_cursor cursor;
     const struct text_style *style;
     struct datetime_fields fields;
-    struct spelling *spelling;
+    struct notation *notation;
 };
 
 static void skip_spaces(struct text_cursor *cursor)
@@ -33,11 +33,11 @@ static size_t count_letters(const struct text_cursor *cursor)
     return (size_t)(end - cursor->at);
 }
 
-/* Takes a word that is one of `names`, or at least its first `least` letters. Returns its number from 1, or 0. */
-static unsigned take_word(struct text_cursor *cursor, const char *const *names, unsigned count, size_t least)
+/* Takes a word that is one of `names`, or at least its first `min_letters` letters. Returns its number from 1, or 0. */
+static unsigned take_word(struct text_cursor *cursor, const char *const *names, unsigned count, size_t min_letters)
 {
     size_t letters = count_letters(cursor);
-    return letters < least ? 0 : take_name(cursor, names, count, letters);
+    return letters < min_letters ? 0 : take_name(cursor, names, count, letters);
 }
 
 static unsigned take_abbreviation(struct text_cursor *cursor, const char *const *names, unsigned count)
@@ -48,14 +48,14 @@ static unsigned take_abbreviation(struct text_cursor *cursor, const char *const 
     return number;
 }
 
-static bool take_date_part(struct text_cursor *cursor, struct date_part *part)
+static bool take_date_word(struct text_cursor *cursor, struct date_word *word)
 {
     static const char *const ordinals[] = {"st", "nd", "rd", "th"};
-    part->digits = take_digits(cursor, 8, &part->number);
-    part->is_name = part->digits == 0;
-    if (part->is_name)
-        return (part->number = take_abbreviation(cursor, month_names, MONTH_COUNT)) != 0;
-    if (part->digits <= 2)
+    word->digits = take_digits(cursor, 8, &word->number);
+    word->is_name = word->digits == 0;
+    if (word->is_name)
+        return (word->number = take_abbreviation(cursor, month_names, MONTH_COUNT)) != 0;
+    if (word->digits <= 2)
         take_word(cursor, ordinals, WEIR_COUNT(ordinals), 2);
     return true;
 }
@@ -67,15 +67,16 @@ static char take_date_separator(struct text_cursor *cursor)
     return separator;
 }
 
-/* Settles which of two numbers before a year is the day. Dots are written only where the day comes first. */
-static enum reading order_day_and_month(struct datetime_reader *reader, const struct date_part *parts, char separator)
+/* Decides which of two numbers before a year is the day. Dots are written only where the day comes first. */
+static enum datetime_outcome order_day_and_month(struct datetime_reader *reader, const struct date_word *words,
+                                                 char separator)
 {
     struct civil_date *date = &reader->fields.date;
     enum date_order order = reader->style->dates;
-    unsigned first = parts[0].number, second = parts[1].number;
+    unsigned first = words[0].number, second = words[1].number;
     bool is_given = order == DAY_FIRST || order == MONTH_FIRST;
     bool has_dots = separator == '.' && order == DATE_ORDER_UNKNOWN;
-    if (!is_given && parts[2].digits == 2)
+    if (!is_given && words[2].digits == 2)
         return NEEDS_ORDER;
     if (!is_given && !has_dots && first != second && first - 1 < 12 && second - 1 < 12)
         return NEEDS_ORDER;
@@ -85,70 +86,73 @@ static enum reading order_day_and_month(struct datetime_reader *reader, const st
     bool is_against = date->month > 12 && date->day - 1 < 12;
     if (!is_given && first != second &&
         civil_is_valid(is_against ? (struct civil_date){date->year, date->day, date->month} : *date))
-        reader->spelling->traits[TRAIT_ORDER] = day_is_first != is_against ? DAY_FIRST : MONTH_FIRST;
+        reader->notation->aspects[ASPECT_DATE_ORDER] = day_is_first != is_against ? DAY_FIRST : MONTH_FIRST;
     return is_against ? AGAINST_ORDER : READ;
 }
 
-static enum reading assign_date_parts(struct datetime_reader *reader, const struct date_part *parts, char separator)
+static enum datetime_outcome assign_date_words(struct datetime_reader *reader, const struct date_word *words,
+                                               char separator)
 {
     struct civil_date *date = &reader->fields.date;
-    if (parts[1].digits > 2 || parts[2].is_name || (parts[0].is_name && parts[1].is_name))
+    if (words[1].digits > 2 || words[2].is_name || (words[0].is_name && words[1].is_name))
         return MALFORMED;
-    if (parts[0].digits == 4) {
-        *date = (struct civil_date){parts[0].number, parts[1].number, parts[2].number};
-        return parts[2].digits <= 2 ? READ : MALFORMED;
+    if (words[0].digits == 4) {
+        *date = (struct civil_date){words[0].number, words[1].number, words[2].number};
+        return words[2].digits <= 2 ? READ : MALFORMED;
     }
-    if (parts[0].digits > 2 || (parts[2].digits != 4 && parts[2].digits != 2))
+    if (words[0].digits > 2 || (words[2].digits != 4 && words[2].digits != 2))
         return MALFORMED;
-    date->year = parts[2].number;
-    if (parts[2].digits == 2) {
+    date->year = words[2].number;
+    if (words[2].digits == 2) {
         if (!reader->style->first_year)
             return NEEDS_CENTURY;
         date->year = year_from_two_digits(date->year, reader->style->first_year);
     }
-    if (!parts[0].is_name && !parts[1].is_name)
-        return order_day_and_month(reader, parts, separator);
-    date->month = parts[parts[1].is_name].number;
-    date->day = parts[parts[0].is_name].number;
+    if (!words[0].is_name && !words[1].is_name)
+        return order_day_and_month(reader, words, separator);
+    date->month = words[words[1].is_name].number;
+    date->day = words[words[0].is_name].number;
     return READ;
 }
 
-static enum reading take_date(struct datetime_reader *reader)
+static enum datetime_outcome take_date(struct datetime_reader *reader)
 {
     struct text_cursor *cursor = &reader->cursor;
     reader->fields.weekday = take_abbreviation(cursor, weekday_names, WEEKDAY_COUNT);
     if (reader->fields.weekday)
         take_date_separator(cursor);
-    struct date_part parts[3];
-    if (!take_date_part(cursor, &parts[0]))
+    struct date_word words[3];
+    if (!take_date_word(cursor, &words[0]))
         return MALFORMED;
-    if (parts[0].digits == 8) {
-        unsigned number = parts[0].number;
+    if (words[0].digits == 8) {
+        unsigned number = words[0].number;
         reader->fields.date = (struct civil_date){number / 10000, number / 100 % 100, number % 100};
         return READ;
     }
     char separator = take_date_separator(cursor);
-    if (!take_date_part(cursor, &parts[1]))
+    if (!take_date_word(cursor, &words[1]))
         return MALFORMED;
     bool is_uniform = take_date_separator(cursor) == separator && separator != ',';
-    if (!take_date_part(cursor, &parts[2]) || !(is_uniform || parts[0].is_name || parts[1].is_name))
+    if (!take_date_word(cursor, &words[2]) || !(is_uniform || words[0].is_name || words[1].is_name))
         return MALFORMED;
-    return assign_date_parts(reader, parts, separator);
+    return assign_date_words(reader, words, separator);
 }
 
 /* SQL Server and SSIS also write milliseconds after a colon. */
-static enum reading take_fraction(struct text_cursor *cursor, bool has_colons, unsigned *ticks)
+static enum datetime_outcome take_fraction(struct text_cursor *cursor, bool has_colons, unsigned *ticks)
 {
-    char mark = take_one_of(cursor, has_colons ? ".,:" : ".,");
-    if (!mark)
+    char separator = take_one_of(cursor, has_colons ? ".,:" : ".,");
+    if (!separator)
         return READ;
     unsigned digits = take_ticks(cursor, TICK_DIGITS, ticks);
     while (take_one_of(cursor, "0"))
         continue;
-    return digits == 0 || (mark == ':' && digits != 3) ? MALFORMED : take_one_of(cursor, "123456789") ? TOO_FINE : READ;
+    return digits == 0 || (separator == ':' && digits != 3) ? MALFORMED
+           : take_one_of(cursor, "123456789")               ? TOO_FINE
+                                                            : READ;
 }
 
-static enum reading take_time(struct text_cursor *cursor, struct datetime_fields *fields)
+static enum datetime_outcome take_time(struct text_cursor *cursor, struct datetime_fields *fields)
 {
     unsigned hour_digits = take_digits(cursor, 2, &fields->hour);
     bool has_colons = take_one_of(cursor, ":"), has_seconds;
@@ -160,36 +164,37 @@ static enum reading take_time(struct text_cursor *cursor, struct datetime_fields
     } else {
         has_seconds = take_digits(cursor, 2, &fields->second) == 2;
     }
-    enum reading reading = has_seconds ? take_fraction(cursor, has_colons, &fields->fraction) : READ;
+    enum datetime_outcome outcome = has_seconds ? take_fraction(cursor, has_colons, &fields->fraction) : READ;
     skip_spaces(cursor);
     fields->half_day = take_word(cursor, half_day_names, 2, 2);
-    return hour_digits > 0 && (has_colons || has_seconds || (fields->half_day && minute_digits == 0)) ? reading
+    return hour_digits > 0 && (has_colons || has_seconds || (fields->half_day && minute_digits == 0)) ? outcome
                                                                                                       : MALFORMED;
 }
 
-static enum reading read_datetime(struct datetime_reader *reader, bool has_date)
+static enum datetime_outcome read_datetime(struct datetime_reader *reader, bool has_date)
 {
     struct text_cursor *cursor = &reader->cursor;
     if (has_date) {
-        enum reading reading = take_date(reader);
-        if (reading != READ || cursor->at == cursor->end)
-            return reading;
+        enum datetime_outcome outcome = take_date(reader);
+        if (outcome != READ || cursor->at == cursor->end)
+            return outcome;
         if (!take_one_of(cursor, " Tt,"))
             return MALFORMED;
         skip_spaces(cursor);
     }
-    enum reading reading = take_time(cursor, &reader->fields);
+    enum datetime_outcome outcome = take_time(cursor, &reader->fields);
     skip_spaces(cursor);
-    if (reading != READ || cursor->at == cursor->end)
-        return reading;
-    reader->spelling->has_offset = take_offset(cursor, &reader->fields) && cursor->at == cursor->end;
-    return reader->spelling->has_offset ? READ : MALFORMED;
+    if (outcome != READ || cursor->at == cursor->end)
+        return outcome;
+    reader->notation->has_offset = take_offset(cursor, &reader->fields) && cursor->at == cursor->end;
+    return reader->notation->has_offset ? READ : MALFORMED;
 }
 
-static bool explain(enum reading reading, const struct type_def *def, struct span text, struct weir_error *error)
+static bool explain(enum datetime_outcome outcome, const struct type_def *def, struct span text,
+                    struct weir_error *error)
 {
     struct weir_label shown = weir_excerpt(text.bytes, text.length);
-    switch (reading) {
+    switch (outcome) {
     case NEEDS_ORDER:
         return weir_fail_setting(error, "date_order",
                                  "%s can be read two ways; set date_order to day_first or month_first", shown.text);
@@ -209,9 +214,9 @@ static bool explain(enum reading reading, const struct type_def *def, struct spa
     }
 }
 
-static struct datetime_reader start_reader(struct span text, const struct text_style *style, struct spelling *spelling)
+static struct datetime_reader start_reader(struct span text, const struct text_style *style, struct notation *notation)
 {
-    return (struct datetime_reader){{text.bytes, text.bytes + text.length}, style, {.date = {1970, 1, 1}}, spelling};
+    return (struct datetime_reader){{text.bytes, text.bytes + text.length}, style, {.date = {1970, 1, 1}}, notation};
 }
 
 /* What the type would lose of the fields, or NULL. */
@@ -226,16 +231,16 @@ static const char *loss_of(const struct datetime_fields *fields, enum weir_kind 
 }
 
 bool datetime_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                    struct spelling *spelling, struct weir_error *error)
+                    struct notation *notation, struct weir_error *error)
 {
-    struct datetime_reader reader = start_reader(text, style, spelling);
-    enum reading reading = read_datetime(&reader, type.kind != WEIR_TIME);
-    if (reading == MALFORMED && type.kind == WEIR_TIME && style->is_lenient) {
-        reader = start_reader(text, style, spelling);
-        reading = read_datetime(&reader, true);
+    struct datetime_reader reader = start_reader(text, style, notation);
+    enum datetime_outcome outcome = read_datetime(&reader, type.kind != WEIR_TIME);
+    if (outcome == MALFORMED && type.kind == WEIR_TIME && style->is_lenient) {
+        reader = start_reader(text, style, notation);
+        outcome = read_datetime(&reader, true);
     }
-    if (reading != READ)
-        return explain(reading, type_def_of(type), text, error);
+    if (outcome != READ)
+        return explain(outcome, type_def_of(type), text, error);
     int64_t datetime = 0;
     const char *fault = datetime_from_fields(&reader.fields, type.kind, &datetime);
     if (!fault && !style->is_lenient)

@@ -1,4 +1,4 @@
-/* A number is first read into its digits and a power of ten, whatever its spelling, and then fitted to its type. */
+/* A number is first read into its digits and a power of ten, whatever its notation, and then fitted to its type. */
 #include "data/values/floats.h"
 #include "data/values/parse.h"
 
@@ -20,7 +20,7 @@ struct numeral {
     uint64_t currency;
 };
 
-enum reading { READ, MALFORMED, TWO_READINGS };
+enum numeral_outcome { READ, MALFORMED, AMBIGUOUS };
 
 static bool take_prefix(struct span *text, const char *prefix)
 {
@@ -37,7 +37,7 @@ static bool take_sign(struct span *text)
     return !take_prefix(text, "+") && (take_prefix(text, "-") || take_prefix(text, "\u2212"));
 }
 
-/* Prices write 100,- or 100.-- for a whole amount. This leaves the mark. */
+/* Prices write 100,- or 100.-- for a whole amount. This leaves the decimal mark. */
 static void take_missing_cents(struct span *text)
 {
     static const char *const dashes[] = {"-", "--", "=", "\u2013", "\u2013\u2013", "\u2014", "\u2212"};
@@ -112,15 +112,15 @@ static bool is_well_grouped(struct span whole)
         return true;
     if (first == 0 || first > 3 || whole.bytes[0] == '0')
         return false;
-    for (size_t kind = 0; kind < WEIR_COUNT(separators); kind++) {
+    for (size_t index = 0; index < WEIR_COUNT(separators); index++) {
         struct span rest = {whole.bytes + first, whole.length - first};
         size_t width = 0;
-        while (take_prefix(&rest, separators[kind])) {
+        while (take_prefix(&rest, separators[index])) {
             size_t digits = count_digits(rest);
             if (digits == rest.length)
                 return digits == 3;
             width = width ? width : digits;
-            if (digits != width || (width != 3 && (width != 2 || kind != 0 || first > 2)))
+            if (digits != width || (width != 3 && (width != 2 || index != 0 || first > 2)))
                 return false;
             rest = (struct span){rest.bytes + digits, rest.length - digits};
         }
@@ -129,7 +129,8 @@ static bool is_well_grouped(struct span whole)
 }
 
 /* Sets `*mark` to where the decimal mark is, or to the length if there is none. */
-static enum reading find_mark(struct span text, const struct text_style *style, bool point_is_doubtful, size_t *mark)
+static enum numeral_outcome find_mark(struct span text, const struct text_style *style, bool point_is_ambiguous,
+                                      size_t *mark)
 {
     if (style->decimal_mark) {
         const char *first = memchr(text.bytes, style->decimal_mark, text.length);
@@ -146,7 +147,7 @@ static enum reading find_mark(struct span text, const struct text_style *style, 
         *mark = text.length;
         return READ;
     }
-    return (text.bytes[*mark] == ',' || point_is_doubtful) && is_well_grouped(text) ? TWO_READINGS : READ;
+    return (text.bytes[*mark] == ',' || point_is_ambiguous) && is_well_grouped(text) ? AMBIGUOUS : READ;
 }
 
 static void collect_digits(struct span text, size_t mark, struct numeral *numeral)
@@ -177,8 +178,8 @@ static char mark_shown(struct span text, size_t mark)
     return memchr(text.bytes, ',', text.length) ? '.' : memchr(text.bytes, '.', text.length) ? ',' : '\0';
 }
 
-static enum reading read_numeral(struct span text, const struct text_style *style, bool point_is_doubtful,
-                                 struct numeral *numeral)
+static enum numeral_outcome read_numeral(struct span text, const struct text_style *style, bool point_is_ambiguous,
+                                         struct numeral *numeral)
 {
     take_affixes(&text, numeral);
     numeral->count = 0;
@@ -187,9 +188,9 @@ static enum reading read_numeral(struct span text, const struct text_style *styl
     size_t full_length = text.length, mark;
     if (text.length > MAX_EXPONENT || !take_exponent(&text, numeral))
         return MALFORMED;
-    if (find_mark(text, style, point_is_doubtful || numeral->currency, &mark) == TWO_READINGS &&
+    if (find_mark(text, style, point_is_ambiguous || numeral->currency, &mark) == AMBIGUOUS &&
         text.length == full_length)
-        return TWO_READINGS;
+        return AMBIGUOUS;
     size_t after_mark = mark + (mark < text.length);
     struct span fraction = {text.bytes + after_mark, text.length - after_mark};
     if (mark + fraction.length == 0 || count_digits(fraction) != fraction.length ||
@@ -259,22 +260,22 @@ static bool read_named_float(struct span text, double *real)
 }
 
 bool number_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                  struct spelling *spelling, struct weir_error *error)
+                  struct notation *notation, struct weir_error *error)
 {
     struct numeral numeral;
     /* In a whole number, 1.000 is at least as likely to be a thousand as to be one, unless a cast is to round it. */
     bool is_whole = type.kind == WEIR_INT || (type.kind == WEIR_DECIMAL && type.scale == 0 && !style->is_lenient);
-    enum reading reading = read_numeral(text, style, style->comma_is_likely || is_whole, &numeral);
-    if (reading == READ) {
-        spelling->traits[TRAIT_MARK] = style->decimal_mark ? 0 : (uint64_t)numeral.mark;
-        spelling->traits[TRAIT_CURRENCY] = numeral.currency;
+    enum numeral_outcome outcome = read_numeral(text, style, style->comma_is_likely || is_whole, &numeral);
+    if (outcome == READ) {
+        notation->aspects[ASPECT_DECIMAL_MARK] = style->decimal_mark ? 0 : (uint64_t)numeral.mark;
+        notation->aspects[ASPECT_CURRENCY] = numeral.currency;
         return type.kind == WEIR_FLOAT ? fit_float(&numeral, text, value, error)
                                        : fit_exact(&numeral, type, text, value, error);
     }
     if (type.kind == WEIR_FLOAT && read_named_float(text, &value->real))
         return true;
     struct weir_label shown = weir_excerpt(text.bytes, text.length);
-    if (reading == TWO_READINGS)
+    if (outcome == AMBIGUOUS)
         return weir_fail_setting(error, "decimal_mark",
                                  "%s can be read two ways, with a decimal mark or a thousands separator; "
                                  "set decimal_mark to point or comma",

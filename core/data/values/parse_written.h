@@ -57,13 +57,13 @@ struct fraction_style {
 /* For a column that is known to have `mark`, or 0 if that is not yet known. */
 static inline struct fraction_style fraction_style_of(const struct text_style *style, char mark)
 {
-    bool is_doubtful = !style->decimal_mark && (mark == ',' || style->comma_is_likely);
-    return (struct fraction_style){(char)(mark ? mark : '.'), is_doubtful ? 3 : SIZE_MAX, !mark};
+    bool is_ambiguous = !style->decimal_mark && (mark == ',' || style->comma_is_likely);
+    return (struct fraction_style){(char)(mark ? mark : '.'), is_ambiguous ? 3 : SIZE_MAX, !mark};
 }
 
 /* Reads up to 19 digits with perhaps a mark among them, as a whole number and a count of fraction digits. */
-ALWAYS_INLINE bool parse_marked_digits(const char *text, size_t length, struct fraction_style style, uint64_t *number,
-                                       size_t *fraction_digits)
+ALWAYS_INLINE bool parse_digits_and_fraction(const char *text, size_t length, struct fraction_style style,
+                                             uint64_t *number, size_t *fraction_digits)
 {
     uint64_t word = load_word(text), marks = bytes_equal_to(word, style.mark);
     size_t whole_digits = marks ? (size_t)__builtin_ctzll(marks) / 8 : 8;
@@ -97,7 +97,7 @@ ALWAYS_INLINE bool parse_written_decimal(const char *text, size_t length, struct
     bool negative = text[0] == '-';
     uint64_t number;
     size_t fraction_digits;
-    if (length == 0 || !parse_marked_digits(text + negative, length - negative, style, &number, &fraction_digits))
+    if (length == 0 || !parse_digits_and_fraction(text + negative, length - negative, style, &number, &fraction_digits))
         return false;
     size_t padding = type.scale - fraction_digits;
     size_t precision = type.precision < NARROW_PRECISION ? type.precision : NARROW_PRECISION;
@@ -128,7 +128,7 @@ ALWAYS_INLINE bool parse_written_float(const char *text, size_t length, struct f
     int exponent = take_short_exponent(text, &length);
     uint64_t number;
     size_t fraction_digits;
-    if (length == 0 || !parse_marked_digits(text + negative, length - negative, style, &number, &fraction_digits))
+    if (length == 0 || !parse_digits_and_fraction(text + negative, length - negative, style, &number, &fraction_digits))
         return false;
     *value = float_from_digits(number, exponent - (int)fraction_digits) * (1 - 2 * negative);
     return true;

@@ -12,8 +12,8 @@ static inline uint64_t random_at(uint64_t seed, uint64_t position)
     return bits ^ (bits >> 31);
 }
 
-/* Scales a roll down to a number below `bound`. */
-static inline uint64_t random_scaled(uint64_t roll, uint64_t bound)
+/* Scales random bits down to a number below `bound`. */
+static inline uint64_t random_scaled(uint64_t bits, uint64_t bound)
 {
-    return (uint64_t)(((uint128)roll * bound) >> 64);
+    return (uint64_t)(((uint128)bits * bound) >> 64);
 }

@@ -1,4 +1,4 @@
-/* How a column writes its numbers and dates. Text keeps that in its type, for the casts downstream. */
+/* What the settings say of how numbers and dates are written. Text keeps that in its type, for casts downstream. */
 #pragma once
 
 #include "data/values/type_def.h"
@@ -13,7 +13,7 @@ enum date_order {
 /* All zero suits text of which nothing is known. */
 struct text_style {
     char decimal_mark;     /* '.' or ','; 0 if the user has not said */
-    bool comma_is_likely;  /* as in a semicolon file, so that 1.234 has two readings */
+    bool comma_is_likely;  /* as in a semicolon file, so that 1.234 is ambiguous */
     enum date_order dates; /* for 03/04/2021 */
     unsigned first_year;   /* of the hundred that a year of two digits falls in; 0 if the user has not said */
     bool is_lenient;       /* as a cast is, which drops the part of a timestamp that a date or time cannot hold */

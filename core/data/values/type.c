@@ -10,10 +10,10 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " ");
 }
 
-/* Reads `mark` and the number after it. */
-static bool read_marked_number(const char **text, char mark, unsigned long *number)
+/* Reads `opener` and the number after it. */
+static bool read_number_after(const char **text, char opener, unsigned long *number)
 {
-    if (**text != mark || !is_digit(*skip_spaces(*text + 1)))
+    if (**text != opener || !is_digit(*skip_spaces(*text + 1)))
         return false;
     char *end;
     *number = strtoul(*text + 1, &end, 10);
@@ -24,7 +24,7 @@ static bool read_marked_number(const char **text, char mark, unsigned long *numb
 static bool parse_digits(const char *text, struct weir_type *type, struct weir_error *error)
 {
     unsigned long precision, scale = 0;
-    if (!read_marked_number(&text, '(', &precision) || (*text == ',' && !read_marked_number(&text, ',', &scale)) ||
+    if (!read_number_after(&text, '(', &precision) || (*text == ',' && !read_number_after(&text, ',', &scale)) ||
         *text != ')' || *skip_spaces(text + 1))
         return weir_fail(error, "a decimal is written with its digits in all and after the point, as \"decimal(9,2)\"; "
                                 "inside { } it needs the quotes");

@@ -7,11 +7,11 @@
 #include "data/values/value.h"
 
 struct text_style;
-struct spelling;
+struct notation;
 
-/* Takes text that is trimmed and not empty, and a value that is all zero. See value_parse_spelling. */
+/* Takes text that is trimmed and not empty, and a value that is all zero. See value_parse_notation. */
 typedef bool type_parser(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
-                         struct spelling *spelling, struct weir_error *error);
+                         struct notation *notation, struct weir_error *error);
 
 /* A decimal of 38 digits, with a sign, a zero and a point. */
 enum { MAX_WRITTEN_LENGTH = 41 };

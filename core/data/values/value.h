@@ -8,8 +8,8 @@
 __extension__ typedef __int128 int128;
 __extension__ typedef unsigned __int128 uint128;
 
-/* bool is 0 or 1; date counts days from 1970-01-01; time and timestamp count ticks from midnight and from that
- * date; a decimal is its digits as an integer. */
+/* A tick is 100 ns. bool is 0 or 1; date counts days from 1970-01-01; time and timestamp count ticks from midnight and
+ * from that date; a decimal is its digits as an integer. */
 enum storage {
     STORE_INT64,  /* int, bool, date, time, timestamp, decimal up to NARROW_PRECISION */
     STORE_INT128, /* wider decimals */
