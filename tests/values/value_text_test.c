@@ -10,7 +10,7 @@
 
 static const struct text_style plain = {0}, semicolons = {.comma_is_likely = true}, point = {.decimal_mark = '.'},
                                comma = {.decimal_mark = ','}, day_first = {.dates = DAY_FIRST, .first_year = 1950},
-                               month_first = {.dates = MONTH_FIRST}, doubtful = {.dates = DATE_ORDER_DOUBTFUL};
+                               month_first = {.dates = MONTH_FIRST}, doubtful = {.dates = DATE_ORDER_AMBIGUOUS};
 
 struct example {
     const char *type, *text, *outcome;

@@ -88,7 +88,7 @@ static void pair_rows(struct matcher *matcher)
         uint32_t right_end =
             order < 0 ? right : skip_while(-order, &right_keys, right + 1, right_rows, &left_keys, left);
         /* A NULL first key has the lowest lead, or the highest; others need no look when there is one key. */
-        bool may_be_null = !left_keys.leads_decide || left_keys.leads[left] + 1 <= 1;
+        bool may_be_null = !left_keys.prefixes_decide || left_keys.prefixes[left] + 1 <= 1;
         if (order == 0 && (!may_be_null || join_key_can_match(matcher->join, left_keys.keys, left))) {
             add_match(matcher, (struct pairing){left, left_end - left, right, right_end - right});
         } else {

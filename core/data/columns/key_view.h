@@ -7,8 +7,8 @@
 struct key_view {
     const struct key_spec *spec;
     struct batch *keys;
-    uint64_t *leads;
-    bool leads_decide; /* equal leads mean equal keys */
+    uint64_t *prefixes;
+    bool prefixes_decide; /* equal prefixes mean equal keys */
 };
 
 /* Takes extracted keys; NULL is a failed allocation. Free the view even if this fails. */
@@ -19,8 +19,8 @@ void key_view_free(struct key_view *view);
 static inline int key_view_compare(const struct key_view *left, uint32_t left_row, const struct key_view *right,
                                    uint32_t right_row)
 {
-    uint64_t left_lead = left->leads[left_row], right_lead = right->leads[right_row];
-    if ((left->leads_decide && right->leads_decide) || left_lead != right_lead)
-        return (left_lead > right_lead) - (left_lead < right_lead);
+    uint64_t left_prefix = left->prefixes[left_row], right_prefix = right->prefixes[right_row];
+    if ((left->prefixes_decide && right->prefixes_decide) || left_prefix != right_prefix)
+        return (left_prefix > right_prefix) - (left_prefix < right_prefix);
     return keys_compare(left->spec, left->keys, left_row, right->keys, right_row);
 }

@@ -50,8 +50,8 @@ ALWAYS_INLINE bool parse_written_int(const char *text, size_t length, int64_t *v
 /* What a column's fractions are expected to look like. */
 struct fraction_style {
     char mark;
-    size_t doubtful_digits; /* 3 where the mark could also separate thousands; otherwise SIZE_MAX */
-    bool is_unknown;        /* so no fraction is read */
+    size_t ambiguous_digits; /* 3 where the mark could also separate thousands; otherwise SIZE_MAX */
+    bool is_unknown;         /* so no fraction is read */
 };
 
 /* For a column that is known to have `mark`, or 0 if that is not yet known. */
@@ -74,7 +74,7 @@ ALWAYS_INLINE bool parse_digits_and_fraction(const char *text, size_t length, st
     if (whole_digits >= length)
         return parse_digits(text, length, number);
     *fraction_digits = length - whole_digits - 1;
-    if (*fraction_digits == style.doubtful_digits || style.is_unknown)
+    if (*fraction_digits == style.ambiguous_digits || style.is_unknown)
         return false;
     if (length - 2 < 7) {
         uint64_t before = (UINT64_C(1) << 8 * whole_digits) - 1;

@@ -25,7 +25,7 @@ static bool may_have_comma(struct weir_type text)
 
 static bool may_have_month_first(struct weir_type text)
 {
-    return text.dates == MONTH_FIRST || text.dates == DATE_ORDER_DOUBTFUL;
+    return text.dates == MONTH_FIRST || text.dates == DATE_ORDER_AMBIGUOUS;
 }
 
 struct weir_type text_type_common(struct weir_type left, struct weir_type right)
@@ -35,6 +35,6 @@ struct weir_type text_type_common(struct weir_type left, struct weir_type right)
         common.marks = may_have_comma(left) || may_have_comma(right) ? COMMA_IS_LIKELY : 0;
     if (left.dates != right.dates)
         common.dates =
-            may_have_month_first(left) || may_have_month_first(right) ? DATE_ORDER_DOUBTFUL : DATE_ORDER_UNKNOWN;
+            may_have_month_first(left) || may_have_month_first(right) ? DATE_ORDER_AMBIGUOUS : DATE_ORDER_UNKNOWN;
     return common;
 }

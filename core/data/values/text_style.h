@@ -7,7 +7,7 @@ enum date_order {
     DATE_ORDER_UNKNOWN,
     DAY_FIRST,
     MONTH_FIRST,
-    DATE_ORDER_DOUBTFUL /* the month may be first even between dots */
+    DATE_ORDER_AMBIGUOUS /* the month may be first even between dots */
 };
 
 /* All zero suits text of which nothing is known. */

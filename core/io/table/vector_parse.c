@@ -28,7 +28,7 @@ VECTOR_INLINE __m256i join_digits(__m256i digits)
 
 struct numeral_form {
     __m256i sources; /* for each of the 16 digits at the type's scale, how far from the mark it is written */
-    __m256i mark, max_fraction_digits, max_whole_digits, doubtful_digits;
+    __m256i mark, max_fraction_digits, max_whole_digits, ambiguous_digits;
 };
 
 struct two_numerals {
@@ -58,7 +58,7 @@ VECTOR_INLINE struct two_numerals read_two_numerals(__m256i text, __m256i length
         not_digits = _mm256_or_si256(minus, _mm256_and_si256(marks, _mm256_cmpeq_epi8(places, mark_place)));
         faults = _mm256_or_si256(_mm256_or_si256(_mm256_subs_epu8(fraction_digits, form->max_fraction_digits),
                                                  _mm256_subs_epu8(mark_place, form->max_whole_digits)),
-                                 _mm256_cmpeq_epi8(fraction_digits, form->doubtful_digits));
+                                 _mm256_cmpeq_epi8(fraction_digits, form->ambiguous_digits));
     }
     /* A sign or a mark may stand anywhere but last. */
     not_digits = _mm256_andnot_si256(_mm256_cmpeq_epi8(to_end, _mm256_set1_epi8(1)), not_digits);
@@ -78,7 +78,7 @@ VECTOR_INLINE struct numeral_form numeral_form_of(struct weir_type type, struct 
     return (struct numeral_form){
         _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)sources)),
         _mm256_set1_epi8((char)(fractions.mark ^ '0')), _mm256_set1_epi8((char)(fractions.is_unknown ? 0 : type.scale)),
-        _mm256_set1_epi8((char)(MAX_DIGITS - type.scale)), _mm256_set1_epi8((char)fractions.doubtful_digits)};
+        _mm256_set1_epi8((char)(MAX_DIGITS - type.scale)), _mm256_set1_epi8((char)fractions.ambiguous_digits)};
 }
 
 VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct weir_type type,

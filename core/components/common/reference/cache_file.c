@@ -59,7 +59,7 @@ static bool parse_stored_type(const char *text, struct weir_type *type, struct w
     if (strncmp(text, STYLED_TEXT, strlen(STYLED_TEXT)) != 0)
         return weir_type_parse(text, type, error);
     const char *style = text + strlen(STYLED_TEXT);
-    if (style[0] < '0' || style[0] > '0' + DATE_ORDER_DOUBTFUL)
+    if (style[0] < '0' || style[0] > '0' + DATE_ORDER_AMBIGUOUS)
         return false;
     *type = (struct weir_type){.kind = WEIR_TEXT, .dates = (uint8_t)(style[0] - '0'), .marks = (uint8_t)style[1]};
     return strchr(".,?", style[1]) != NULL;
