@@ -1,4 +1,4 @@
-/* The one seam for file I/O. Every error names the file and the system's reason.
+/* All file I/O goes through here. Every error names the file and the system's reason.
  * The _at calls may come from several threads at once. */
 #pragma once
 

@@ -208,7 +208,7 @@ static bool inherit_permissions(const struct file *file)
 }
 
 /* The lock is on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
- * locks: each claimant sets its own, and withdraws if it then sees another. */
+ * locks: each writer sets its own, and withdraws if it then sees another. */
 static bool lock_path(struct aside *aside)
 {
     if (aside->path_lock >= 0)

@@ -1,4 +1,4 @@
-/* Shared by the parts of the file seam. */
+/* Shared by the files that implement file.h. */
 #pragma once
 
 #include "base/file.h"

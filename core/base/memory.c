@@ -43,7 +43,7 @@ void memory_open_account(struct weir_memory *account, struct weir_memory *parent
     *account = (struct weir_memory){.host = parent->host, .parent = parent};
 }
 
-/* False if that takes a run to where it is watched. */
+/* False if a run now uses so much that budget_bears must be asked. */
 static bool charge(struct weir_memory *account, size_t bytes)
 {
     bool is_within = true;

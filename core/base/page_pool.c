@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 /* Stands at the start of the pages that it describes. */
-struct extent {
-    struct extent *next;
+struct free_range {
+    struct free_range *next;
     size_t size;
 };
 
@@ -27,108 +27,108 @@ void pages_unmap(void *pages, size_t size)
     munmap(pages, size);
 }
 
-static void join_to_next(struct extent *extent)
+static void join_to_next(struct free_range *range)
 {
-    if (extent && (char *)extent + extent->size == (char *)extent->next)
-        *extent = (struct extent){extent->next->next, extent->size + extent->next->size};
+    if (range && (char *)range + range->size == (char *)range->next)
+        *range = (struct free_range){range->next->next, range->size + range->next->size};
 }
 
-static void insert(struct page_stock *stock, struct extent *extent, size_t size)
+static void insert(struct page_pool *pool, struct free_range *range, size_t size)
 {
-    struct extent *before = NULL, **link = &stock->first;
-    for (; *link && (uintptr_t)*link < (uintptr_t)extent; link = &before->next)
+    struct free_range *before = NULL, **link = &pool->first;
+    for (; *link && (uintptr_t)*link < (uintptr_t)range; link = &before->next)
         before = *link;
-    *extent = (struct extent){*link, size};
-    *link = extent;
-    join_to_next(extent);
+    *range = (struct free_range){*link, size};
+    *link = range;
+    join_to_next(range);
     join_to_next(before);
-    stock->bytes += size;
+    pool->bytes += size;
 }
 
 /* From the end of the smallest extent that is enough. */
-static void *cut(struct page_stock *stock, size_t size)
+static void *cut(struct page_pool *pool, size_t size)
 {
-    struct extent **best = NULL;
-    for (struct extent **link = &stock->first; *link; link = &(*link)->next)
+    struct free_range **best = NULL;
+    for (struct free_range **link = &pool->first; *link; link = &(*link)->next)
         if ((*link)->size >= size && (!best || (*link)->size < (*best)->size))
             best = link;
     if (!best)
         return NULL;
-    struct extent *extent = *best;
-    extent->size -= size;
-    stock->bytes -= size;
-    if (!extent->size)
-        *best = extent->next;
-    return (char *)extent + extent->size;
+    struct free_range *range = *best;
+    range->size -= size;
+    pool->bytes -= size;
+    if (!range->size)
+        *best = range->next;
+    return (char *)range + range->size;
 }
 
-static bool has_free_turn(const struct page_stock *stock)
+static bool has_free_slot(const struct page_pool *pool)
 {
-    return stock->turns_taken <= stock->extra_turns;
+    return pool->slots_taken <= pool->extra_slots;
 }
 
-/* A turn is spent without the lock. */
-static void begin_turn(struct page_stock *stock)
+/* The lock is released for as long as the slot is held. */
+static void take_slot(struct page_pool *pool)
 {
-    stock->turns_taken++;
-    pthread_mutex_unlock(&stock->lock);
+    pool->slots_taken++;
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static void end_turn(struct page_stock *stock)
+static void release_slot(struct page_pool *pool)
 {
-    pthread_mutex_lock(&stock->lock);
-    stock->turns_taken--;
-    pthread_cond_broadcast(&stock->turn_ended);
+    pthread_mutex_lock(&pool->lock);
+    pool->slots_taken--;
+    pthread_cond_broadcast(&pool->slot_released);
 }
 
-static bool add_fresh_pages(struct page_stock *stock)
+static bool add_fresh_pages(struct page_pool *pool)
 {
-    begin_turn(stock);
-    struct extent *fresh = pages_map(HUGE_PAGE);
+    take_slot(pool);
+    struct free_range *fresh = pages_map(HUGE_PAGE);
     if (fresh)
         fresh->next = NULL; /* so that the system clears the page now */
-    end_turn(stock);
+    release_slot(pool);
     if (fresh)
-        insert(stock, fresh, HUGE_PAGE);
+        insert(pool, fresh, HUGE_PAGE);
     return fresh != NULL;
 }
 
-void *stock_take(struct page_stock *stock, size_t size)
+void *page_pool_take(struct page_pool *pool, size_t size)
 {
     void *pages;
-    pthread_mutex_lock(&stock->lock);
-    while (!(pages = cut(stock, size))) {
-        if (!has_free_turn(stock))
-            pthread_cond_wait(&stock->turn_ended, &stock->lock);
-        else if (!add_fresh_pages(stock))
+    pthread_mutex_lock(&pool->lock);
+    while (!(pages = cut(pool, size))) {
+        if (!has_free_slot(pool))
+            pthread_cond_wait(&pool->slot_released, &pool->lock);
+        else if (!add_fresh_pages(pool))
             break;
     }
-    pthread_mutex_unlock(&stock->lock);
+    pthread_mutex_unlock(&pool->lock);
     return pages;
 }
 
-void stock_add(struct page_stock *stock, void *pages, size_t size)
+void page_pool_add(struct page_pool *pool, void *pages, size_t size)
 {
-    pthread_mutex_lock(&stock->lock);
-    insert(stock, pages, size);
-    pthread_mutex_unlock(&stock->lock);
+    pthread_mutex_lock(&pool->lock);
+    insert(pool, pages, size);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void stock_limit(struct page_stock *stock, size_t most)
+void page_pool_limit(struct page_pool *pool, size_t max)
 {
-    pthread_mutex_lock(&stock->lock);
-    while (stock->bytes > most && !has_free_turn(stock))
-        pthread_cond_wait(&stock->turn_ended, &stock->lock);
-    if (stock->bytes > most) {
-        struct extent *extent = stock->first;
-        stock->first = NULL;
-        stock->bytes = 0;
-        begin_turn(stock);
-        for (struct extent *next; extent; extent = next) {
-            next = extent->next;
-            pages_unmap(extent, extent->size);
+    pthread_mutex_lock(&pool->lock);
+    while (pool->bytes > max && !has_free_slot(pool))
+        pthread_cond_wait(&pool->slot_released, &pool->lock);
+    if (pool->bytes > max) {
+        struct free_range *range = pool->first;
+        pool->first = NULL;
+        pool->bytes = 0;
+        take_slot(pool);
+        for (struct free_range *next; range; range = next) {
+            next = range->next;
+            pages_unmap(range, range->size);
         }
-        end_turn(stock);
+        release_slot(pool);
     }
-    pthread_mutex_unlock(&stock->lock);
+    pthread_mutex_unlock(&pool->lock);
 }

@@ -12,24 +12,24 @@
 void *pages_map(size_t size);
 void pages_unmap(void *pages, size_t size);
 
-/* Mapped pages that nobody uses. Start one as PAGE_STOCK_EMPTY. */
-struct page_stock {
+/* Mapped pages that nobody uses. Start one as PAGE_POOL_EMPTY. */
+struct page_pool {
     pthread_mutex_t lock;
-    struct extent *first; /* by address */
+    struct free_range *first; /* by address */
     size_t bytes;
 
-    /* Pages on their way from or to the system are on no account, so threads take turns: one at a time, and as many
-     * more as the budget has room for. */
-    shared_count extra_turns;
-    unsigned turns_taken;
-    pthread_cond_t turn_ended;
+    /* Pages that are being mapped or unmapped are charged to no account, so a thread needs a slot to do either. There
+     * is one slot, and as many more as the budget has room for. */
+    shared_count extra_slots;
+    unsigned slots_taken;
+    pthread_cond_t slot_released;
 };
 
-#define PAGE_STOCK_EMPTY                                                                                               \
-    ((struct page_stock){.lock = PTHREAD_MUTEX_INITIALIZER, .turn_ended = PTHREAD_COND_INITIALIZER})
+#define PAGE_POOL_EMPTY                                                                                                \
+    ((struct page_pool){.lock = PTHREAD_MUTEX_INITIALIZER, .slot_released = PTHREAD_COND_INITIALIZER})
 
 /* At most a huge page, not zeroed; NULL when out of memory. */
-void *stock_take(struct page_stock *stock, size_t size);
-void stock_add(struct page_stock *stock, void *pages, size_t size);
-/* If it holds more than `most` bytes, gives all of them back to the system, so that no crumbs gather. */
-void stock_limit(struct page_stock *stock, size_t most);
+void *page_pool_take(struct page_pool *pool, size_t size);
+void page_pool_add(struct page_pool *pool, void *pages, size_t size);
+/* If it holds more than `max` bytes, unmaps all of them, so that small fragments do not build up. */
+void page_pool_limit(struct page_pool *pool, size_t max);

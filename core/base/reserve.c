@@ -12,9 +12,10 @@
 #define RESERVED_LEEWAY (10 * MEGABYTE)
 #define ROW_LEEWAY (14 * MEGABYTE)
 
-/* Resident memory is watched once half of the budget is in use. Past the first of these, spare blocks are given up.
- * Past the second a block is refused, unless so little is counted that the rest must be someone else's. */
-#define STINTED_LEEWAY (22 * MEGABYTE)
+/* Resident memory is checked once half of the budget is in use. At SHRINK_LEEWAY over the budget, spare blocks are
+ * freed. At RESIDENT_LEEWAY a block is refused, but only if weir's own count is COUNTED_LEEWAY over too: otherwise the
+ * memory must be the embedding program's. */
+#define SHRINK_LEEWAY (22 * MEGABYTE)
 #define RESIDENT_LEEWAY (29 * MEGABYTE)
 #define COUNTED_LEEWAY (4 * MEGABYTE)
 #define MIN_CREDIT (256 * KILOBYTE)
@@ -69,8 +70,8 @@ size_t memory_reservable(const struct weir_memory *account)
     const struct memory_budget *budget = budget_of(account);
     if (!budget)
         return SIZE_MAX;
-    size_t most = budget->bytes + RESERVED_LEEWAY, taken = budget->plan_bytes + count_read(&budget->reserved);
-    return most - MIN(most, taken);
+    size_t max = budget->bytes + RESERVED_LEEWAY, taken = budget->plan_bytes + count_read(&budget->reserved);
+    return max - MIN(max, taken);
 }
 
 bool memory_reserve(struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error)
@@ -97,8 +98,8 @@ size_t memory_max_row_bytes(const struct weir_memory *account)
     const struct memory_budget *budget = budget_of(account);
     if (!budget)
         return SIZE_MAX;
-    size_t most = budget->bytes + ROW_LEEWAY;
-    return (most - MIN(fixed_bytes(budget), budget->bytes + RESERVED_LEEWAY)) / budget->row_copies;
+    size_t max = budget->bytes + ROW_LEEWAY;
+    return (max - MIN(fixed_bytes(budget), budget->bytes + RESERVED_LEEWAY)) / budget->row_copies;
 }
 
 bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const char *what, struct weir_error *error)
@@ -116,7 +117,7 @@ bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error)
     return true;
 }
 
-/* 0 where it is unknown, or means nothing. */
+/* 0 if it is unknown, and under sanitizers, which inflate it. */
 static size_t resident_bytes(void)
 {
     char pages[128] = "";
@@ -137,19 +138,19 @@ bool budget_bears(const struct weir_memory *account, size_t growth)
     struct memory_budget *budget = account->budget;
     if ((int64_t)count_add(&budget->credit, -growth) > 0)
         return true;
-    size_t resident = resident_bytes(), most = budget->bytes + RESIDENT_LEEWAY, used = memory_used(account);
-    if (resident > budget->bytes + STINTED_LEEWAY)
-        block_pool_stint(account->host->pool);
-    if (resident && resident + growth > most) {
+    size_t resident = resident_bytes(), max = budget->bytes + RESIDENT_LEEWAY, used = memory_used(account);
+    if (resident > budget->bytes + SHRINK_LEEWAY)
+        block_pool_shrink(account->host->pool);
+    if (resident && resident + growth > max) {
         block_pool_trim(account->host->pool);
         resident = resident_bytes();
     }
-    bool fits = !resident || resident + growth <= most;
+    bool fits = !resident || resident + growth <= max;
     if (!fits && budget->plan_bytes + used > budget->bytes + COUNTED_LEEWAY) {
         count_raise(&budget->overrun, used);
         return false;
     }
-    budget->credit = fits && resident ? MAX((most - resident - growth) / 2, MIN_CREDIT) : FOREIGN_CREDIT;
+    budget->credit = fits && resident ? MAX((max - resident - growth) / 2, MIN_CREDIT) : FOREIGN_CREDIT;
     return true;
 }
 

@@ -11,7 +11,7 @@ bool memory_reserve(struct weir_memory *account, size_t bytes, const char *what,
 void memory_unreserve(struct weir_memory *account, size_t bytes);
 /* How much more memory_reserve would grant. */
 size_t memory_reservable(const struct weir_memory *account);
-/* The refusal, for one who knows that `what` will come to `bytes` beyond what is reserved. Returns false. */
+/* The refusal, for a caller that knows that `what` will come to `bytes` beyond what is reserved. Returns false. */
 bool fail_lacking_memory(const struct weir_memory *account, size_t bytes, const char *what, struct weir_error *error);
 
 /* The most that the budget can bear of a single row; SIZE_MAX outside a run. */
@@ -19,7 +19,7 @@ size_t memory_max_row_bytes(const struct weir_memory *account);
 /* Refuses a row past that. `what` is "the row" or "the value of note". Returns false. */
 bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const char *what, struct weir_error *error);
 
-/* What the engine hangs on a run's account. */
+/* A run's account has one of these. */
 struct memory_budget {
     size_t bytes;
     size_t plan_bytes;   /* of the project's tree and its plans, which are on the host's account */
@@ -36,8 +36,8 @@ struct memory_budget {
 bool budget_begin_flow(struct memory_budget *budget, struct weir_error *error);
 /* What is left for rows. */
 size_t budget_for_rows(const struct memory_budget *budget);
-/* The last defence, for a flow whose buffers do not fit however few there are: whether the process stays within its
- * bound if the account, which is being watched, grows by so much. */
+/* The last check, for a flow whose buffers do not fit however few there are: whether resident memory stays within its
+ * bound if the account grows by so much. */
 bool budget_bears(const struct weir_memory *account, size_t growth);
 /* The refusal that follows, given what rows would need. Returns false. */
 bool fail_outgrown(const struct weir_memory *account, size_t for_rows, struct weir_error *error);

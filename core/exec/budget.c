@@ -23,10 +23,10 @@ enum { HELD_SHARE = 72, QUEUED_SHARE = 24, RESERVED_SHARE = 16, PASSING_SHARE = 
 #define LARGEST_BUFFER_BYTES (4 * MEGABYTE)
 #define SMALLEST_BUFFER_BYTES (16 * KILOBYTE)
 
-/* Blocks that a thread has freed and will want again. They are buffers between uses, and so part of that share. */
+/* Freed blocks that a thread will want again. They are idle buffers, so they come out of PASSING_SHARE. */
 #define SPARE_BYTES_PER_THREAD (3 * MEGABYTE)
 
-/* For guessing what a flow needs beside its rows. Up to the last, the usual shares leave room for that. */
+/* For estimating what a flow needs beside its rows. The usual shares leave room for USUAL_AMPLE_BYTES of that. */
 #define MIN_PLAN_BYTES (48 * KILOBYTE)
 #define MIN_BLOCKING_BYTES MEGABYTE
 #define USUAL_AMPLE_BYTES (24 * MEGABYTE)
@@ -45,7 +45,7 @@ static size_t share_of(const struct weir_run *run, unsigned percent)
     return budget_for_rows(&run->budget) / 100 * percent;
 }
 
-/* The same for rows that could spill. In a flow of very many components or columns they leave more room. */
+/* The same for rows that could spill, whose share shrinks in a flow of very many components or columns. */
 static size_t held_share_of(const struct weir_run *run, unsigned percent)
 {
     size_t all = budget_for_rows(&run->budget), ample = run->budget.ample;
@@ -67,7 +67,7 @@ void budget_allow_spares(struct weir_run *run)
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
 }
 
-/* Generous: as if every component had its fill of buffers at once. A wire's own cost is its list of columns. */
+/* What a flow needs if every component has all its buffers at once. A wire costs its list of columns. */
 static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
 {
     size_t bytes = 0;
@@ -98,7 +98,7 @@ static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struc
         neediest = component->internal->fixed_bytes > largest ? component : neediest;
         largest = MAX(largest, component->internal->fixed_bytes);
     }
-    /* Needs that do not fit together may never meet, and sources then take turns: see budget_postpones. */
+    /* Needs that do not fit together may not arise together, and sources can be postponed: see budget_postpones. */
     size_t foreseen = total <= budget->bytes ? total : MAX(largest, budget->bytes / 2);
     size_t ample = (size_t)((double)ample_bytes(flow, 0) * plan_shortfall(run->plan)) + total - foreseen;
     budget->foreseen = count_read(&budget->reserved) + foreseen;
@@ -202,7 +202,7 @@ size_t operator_allowance(const struct flow_operator *op)
     return MAX(held > used ? held - used : 0, reserved);
 }
 
-bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers)
+bool budget_wants_spilling(const struct wire *wire, uint64_t queued_buffers)
 {
     const struct weir_run *run = wire->to->execution->run;
     bool has_grown = queued_buffers >= 2 * (uint64_t)run->options.threads + 6;

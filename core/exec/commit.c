@@ -5,35 +5,35 @@
 #include "base/file.h"
 #include "plan/sessions.h"
 
-struct target {
+struct commit_target {
     const char *name;
     struct session *session; /* or else: */
     struct running_operator *op;
     struct file *file;
 };
 
-struct targets {
+struct commit_targets {
     struct weir_arena arena;
-    struct target *items;
+    struct commit_target *items;
     size_t count;
 };
 
-static void add_target(struct targets *targets, struct target target)
+static void add_target(struct commit_targets *targets, struct commit_target target)
 {
     if (WEIR_ARENA_EXTEND(&targets->arena, targets->items, targets->count))
         targets->items[targets->count++] = target;
 }
 
-static bool list_targets(struct execution *execution, struct targets *targets)
+static bool list_targets(struct execution *execution, struct commit_targets *targets)
 {
     for (struct session *session = sessions_latest(execution->run->sessions); session; session = session->earlier)
         if (session->def->has_written && session->def->has_written(session))
-            add_target(targets, (struct target){.name = session->name, .session = session});
+            add_target(targets, (struct commit_target){.name = session->name, .session = session});
     for (size_t place = 0; place < execution->flow->component_count; place++) {
         struct running_operator *op = operator_at(execution, place);
         struct file *file = op->opened && op->def->prepared_file ? op->def->prepared_file(&op->op) : NULL;
         if (file && file_target(file))
-            add_target(targets, (struct target){.name = file_name(file), .op = op, .file = file});
+            add_target(targets, (struct commit_target){.name = file_name(file), .op = op, .file = file});
     }
     return !targets->arena.exhausted;
 }
@@ -47,20 +47,20 @@ static bool begin_commit(struct weir_run *run)
     return committing;
 }
 
-static bool commit_target(const struct target *target, struct weir_error *error)
+static bool commit_target(const struct commit_target *target, struct weir_error *error)
 {
     if (target->file)
         return file_commit(target->file, error);
     return target->session->def->commit(target->session, error) || weir_fail_within(error, "%s", target->name);
 }
 
-static void stop_partway(struct weir_run *run, const struct targets *targets, size_t failed,
+static void stop_partway(struct weir_run *run, const struct commit_targets *targets, size_t failed,
                          const struct weir_error *error)
 {
     pthread_mutex_lock(&run->lock);
     run->commits = WEIR_ARENA_NEW(&run->arena, struct commit_record, targets->count);
     for (size_t i = 0; i < targets->count; i++) {
-        const struct target *target = &targets->items[i];
+        const struct commit_target *target = &targets->items[i];
         struct commit_record record = {.kind = target->file ? "file" : "connection",
                                        .name = weir_arena_text(&run->arena, target->name),
                                        .state = i < failed                          ? "committed"
@@ -77,7 +77,7 @@ static void stop_partway(struct weir_run *run, const struct targets *targets, si
 void execution_commit(struct execution *execution)
 {
     struct weir_run *run = execution->run;
-    struct targets targets = {.arena.memory = &run->memory};
+    struct commit_targets targets = {.arena.memory = &run->memory};
     struct weir_error error = {0};
     if (!list_targets(execution, &targets)) {
         run_stop(run, WEIR_FAILED, NULL, NULL);

@@ -49,26 +49,26 @@ static bool fail_with_first(const struct row_errors *errors, uint64_t first_row,
                              first->column, first->message);
 }
 
-/* A batch's rows, parted into those that went wrong and the others. */
-struct parting {
+/* A batch's rows, split into those that went wrong and the others. */
+struct row_split {
     uint32_t *error_of; /* for each row: 1 + the index of its first error, or 0 */
     uint32_t *bad, *good;
     uint32_t bad_count, good_count;
 };
 
-static bool part_rows(const struct row_errors *errors, uint32_t rows, struct parting *parting)
+static bool split_rows(const struct row_errors *errors, uint32_t rows, struct row_split *split)
 {
     uint32_t *block = weir_alloc_zeroed(errors->op->buffers, rows, 3 * sizeof *block);
     if (!block)
         return false;
-    *parting = (struct parting){.error_of = block, .bad = block + rows, .good = block + 2 * (size_t)rows};
+    *split = (struct row_split){.error_of = block, .bad = block + rows, .good = block + 2 * (size_t)rows};
     for (size_t i = errors->count; i--;)
-        parting->error_of[errors->items[i].row] = (uint32_t)i + 1;
+        split->error_of[errors->items[i].row] = (uint32_t)i + 1;
     for (uint32_t row = 0; row < rows; row++) {
-        if (parting->error_of[row])
-            parting->bad[parting->bad_count++] = row;
+        if (split->error_of[row])
+            split->bad[split->bad_count++] = row;
         else
-            parting->good[parting->good_count++] = row;
+            split->good[split->good_count++] = row;
     }
     return true;
 }
@@ -79,32 +79,32 @@ static bool set_text(struct column *column, uint32_t row, const char *text)
 }
 
 static struct batch *error_rows(const struct row_errors *errors, const struct batch *original,
-                                const struct parting *parting)
+                                const struct row_split *split)
 {
     struct weir_memory *memory = errors->op->buffers;
-    struct batch *rows = batch_create(memory, original->column_count + 2, parting->bad_count);
+    struct batch *rows = batch_create(memory, original->column_count + 2, split->bad_count);
     if (!rows)
         return NULL;
     struct column *names = &rows->columns[original->column_count], *messages = names + 1;
     bool made = column_create(names, memory, STORE_BYTES, rows->rows, 0) &&
                 column_create(messages, memory, STORE_BYTES, rows->rows, 0);
     for (size_t i = 0; made && i < original->column_count; i++)
-        made = column_gather(&rows->columns[i], memory, &original->columns[i], parting->bad, rows->rows);
+        made = column_gather(&rows->columns[i], memory, &original->columns[i], split->bad, rows->rows);
     for (uint32_t row = 0; made && row < rows->rows; row++) {
-        const struct row_error *error = &errors->items[parting->error_of[parting->bad[row]] - 1];
+        const struct row_error *error = &errors->items[split->error_of[split->bad[row]] - 1];
         made = set_text(names, row, error->column) && set_text(messages, row, error->message);
     }
     return made ? rows : batch_abandon(rows);
 }
 
 static bool redirect(const struct row_errors *errors, struct work *work, const struct batch *original,
-                     struct batch **result, const struct parting *parting)
+                     struct batch **result, const struct row_split *split)
 {
-    if (!work_emit(work, errors->op->component->internal->error_output, error_rows(errors, original, parting)))
+    if (!work_emit(work, errors->op->component->internal->error_output, error_rows(errors, original, split)))
         return false;
     if (!result || !*result)
         return true;
-    struct batch *kept = batch_gather(errors->op->buffers, *result, parting->good, parting->good_count);
+    struct batch *kept = batch_gather(errors->op->buffers, *result, split->good, split->good_count);
     if (!kept)
         return false;
     batch_free(*result);
@@ -122,7 +122,8 @@ static void count_bad_rows(const struct row_errors *errors, const struct work *w
     operator_note(errors->op, "a run would fail at %s", error.message);
 }
 
-static bool settle(struct row_errors *errors, struct work *work, const struct batch *original, struct batch **result)
+static bool apply_policy(struct row_errors *errors, struct work *work, const struct batch *original,
+                         struct batch **result)
 {
     enum on_error on_error = operator_on_error(errors->op);
     if (on_error == ON_ERROR_FAIL)
@@ -130,20 +131,20 @@ static bool settle(struct row_errors *errors, struct work *work, const struct ba
     uint32_t rows = original ? original->rows : 0;
     for (size_t i = 0; i < errors->count; i++)
         rows = MAX(rows, errors->items[i].row + 1);
-    struct parting parting;
-    if (!part_rows(errors, rows, &parting))
+    struct row_split split;
+    if (!split_rows(errors, rows, &split))
         return false;
-    count_bad_rows(errors, work, parting.bad_count);
-    bool settled = on_error == ON_ERROR_IGNORE || (original && redirect(errors, work, original, result, &parting));
-    weir_free(parting.error_of);
-    return settled;
+    count_bad_rows(errors, work, split.bad_count);
+    bool applied = on_error == ON_ERROR_IGNORE || (original && redirect(errors, work, original, result, &split));
+    weir_free(split.error_of);
+    return applied;
 }
 
 bool row_errors_apply(struct row_errors *errors, struct work *work, const struct batch *original, struct batch **result)
 {
-    bool settled = !errors->count || settle(errors, work, original, result);
+    bool applied = !errors->count || apply_policy(errors, work, original, result);
     row_errors_free(errors);
-    return settled;
+    return applied;
 }
 
 void row_errors_free(struct row_errors *errors)

@@ -1,4 +1,4 @@
-/* `on_error` for one batch: note each row that goes wrong, then settle them together. */
+/* `on_error` for one batch: note each row that goes wrong, then apply the policy to them together. */
 #pragma once
 
 #include "plan/component.h"

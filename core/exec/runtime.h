@@ -24,8 +24,8 @@ struct wire {
 
     /* Under the lock. */
     struct queued_batch *first, *last;
-    struct batch *watermark; /* holds beyond all that is queued */
-    uint64_t limit, queued_buffers, queued_rows, peak_queued_rows, spooled_rows, rows, stalls;
+    struct batch *watermark; /* follows all that is queued */
+    uint64_t limit, queued_buffers, queued_rows, peak_queued_rows, spilled_rows, rows, stalls;
     bool ended;   /* the producer has finished */
     bool dropped; /* the consumer has */
     bool awaited; /* the consumer found it empty */
@@ -34,10 +34,10 @@ struct wire {
     /* The producer's, while it delivers. */
     struct pieces partial; /* under SSIS's rules, a buffer that is not yet full */
     shared_count partial_rows;
-    struct spill *spool;
+    struct spill *spill;
 
     /* The consumer's, while it dispatches. */
-    struct batch *opened; /* a queued batch's batch, being handed over a buffer at a time */
+    struct batch *opened; /* taken off the queue, and being handed over a buffer at a time */
     uint32_t handed_rows;
     size_t opened_bytes;
     struct spill_block last_read;
@@ -67,7 +67,7 @@ struct running_work {
     bool is_idle; /* it has nothing for the component: only a watermark, or the end */
     bool is_last, failed;
 
-    /* For work that goes a piece of the input at a time. */
+    /* For an item whose result is too large, so that its input is processed a piece at a time. */
     struct batch *whole;
     uint32_t rows_done, piece_rows, pieces;
     bool wants_less, is_resumed;
@@ -87,7 +87,7 @@ struct running_operator {
 
     /* Under the lock. */
     struct running_work *oldest, *newest;
-    atomic_size_t under_way; /* a dispatch reads it without */
+    atomic_size_t under_way; /* a dispatch reads it without the lock */
     bool awake;              /* a dispatch might give something */
     bool has_begun, dispatching, delivering, done_dispatching, finished;
 
@@ -111,7 +111,7 @@ struct execution {
 
     /* Under the lock. */
     size_t unfinished;
-    uint64_t *awake_operators;         /* a bit for each place, set if its operator may have a job */
+    uint64_t *awake_operators;         /* a bit for each place, set if its operator may be able to advance */
     uint64_t began, ended, peak_bytes; /* the last two once it has ended */
 };
 
@@ -198,7 +198,7 @@ static inline bool wire_is_full(const struct wire *wire)
     return !wire->dropped && wire->queued_buffers >= wire->limit;
 }
 
-/* Has the scheduler look at an operator, after a change that may give it a job. */
+/* Has the scheduler look at an operator, after a change that may let it advance. */
 static inline void operator_wake(const struct running_operator *op)
 {
     op->execution->awake_operators[op->place / 64] |= UINT64_C(1) << op->place % 64;
@@ -228,7 +228,7 @@ bool wire_end(struct wire *wire, struct weir_error *error);
 void wire_drop(struct wire *wire);
 void wire_free(struct wire *wire);
 
-/* Below those: queues a batch as it is, and says that no more will be. */
+/* For buffering.c: the first queues a batch as it is, and the second says that no more will come. */
 bool wire_queue(struct wire *wire, struct batch *batch, struct weir_error *error);
 void wire_close(struct wire *wire);
 
@@ -242,12 +242,12 @@ bool work_has_more(const struct running_work *work);
 void work_resume(struct running_work *work, unsigned worker);
 void work_free(struct running_work *work);
 
-/* Both keep the peaks. The amounts may be negative. */
+/* Both raise the gauge's peaks. The amounts may be negative. */
 void operator_count_queued(struct running_operator *op, int64_t rows, int64_t bytes);
 uint64_t operator_gauge_bytes(struct running_operator *op);
 
 /* Whether a batch that is queued behind `queued_buffers` others should go to disk. */
-bool budget_wants_spooling(const struct wire *wire, uint64_t queued_buffers);
+bool budget_wants_spilling(const struct wire *wire, uint64_t queued_buffers);
 /* Whether a work item may start beside so many others. */
 bool budget_allows_work(const struct execution *execution, unsigned busy);
 /* Under the lock. Whether a source that would reserve memory should begin only when nothing else can advance. */

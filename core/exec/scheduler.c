@@ -1,11 +1,11 @@
-/* The thread pool. Each worker takes the job that lies furthest downstream: so rows leave the flow before more
- * enter it, and a buffer is used while it is still in the cache. A job is either
+/* The thread pool. Each worker advances the operator that lies furthest downstream, so that rows leave the flow before
+ * more enter it, and a buffer is used while it is still in the cache. To advance an operator is to
  *
- *   a delivery, when an operator's oldest work item is ready;
- *   the next piece of a work item whose rows proved too large to take at once, when each of its wires has room; or
- *   a dispatch and its processing, when the operator is awake and each of its wires has room.
+ *   deliver its oldest work item, when that is ready;
+ *   process the next piece of a work item whose rows proved too large to take at once, when its wires have room; or
+ *   dispatch a work item and process it, when the operator is awake and its wires have room.
  *
- * When there is no job and nobody is busy, the flow has stalled: see stall.c. Workers start as jobs appear, so a
+ * When none can advance and nobody is busy, the flow has stalled: see stall.c. Workers start as they are needed, so a
  * small flow pays for few threads. Everything here runs under the lock, except the phases of a work item. */
 #include "exec/runtime.h"
 
@@ -16,16 +16,16 @@
 /* Finished work items wait for slower ones before them; this bounds how many. */
 enum { WORK_PER_THREAD = 2 };
 
-/* Most waits for a job are shorter than a sleep and a wake-up take. */
+/* Most waits for work are shorter than a sleep and a wake-up take. */
 enum { SPIN_NANOSECONDS = 100000 };
 
 struct worker {
-    struct pool *pool;
+    struct worker_pool *pool;
     unsigned index;
     pthread_t thread;
 };
 
-struct pool {
+struct worker_pool {
     struct execution *execution;
     struct weir_run *run;
     struct worker *workers;
@@ -58,7 +58,7 @@ static bool can_dispatch(const struct running_operator *op)
            op->under_way < (size_t)op->op.threads * WORK_PER_THREAD && !operator_full_wire(op);
 }
 
-static bool dispatch_is_held(const struct pool *pool)
+static bool dispatch_is_held(const struct worker_pool *pool)
 {
     const struct weir_run *run = pool->run;
     if (run->paused)
@@ -66,7 +66,7 @@ static bool dispatch_is_held(const struct pool *pool)
     return run->pace && (pool->busy || clock_now() < run->next_work_time);
 }
 
-static struct running_operator *next_job(const struct pool *pool)
+static struct running_operator *next_operator(const struct worker_pool *pool)
 {
     const struct execution *execution = pool->execution;
     bool may_dispatch = !dispatch_is_held(pool) && budget_allows_work(execution, pool->busy);
@@ -89,11 +89,11 @@ static struct running_operator *next_job(const struct pool *pool)
 
 static void *serve(void *argument);
 
-/* Lets go of the lock for a phase, first calling another worker to any job that is left. */
-static void leave(struct pool *pool, const struct running_operator *op)
+/* Lets go of the lock for a phase, first calling another worker if more can be done. */
+static void leave(struct worker_pool *pool, const struct running_operator *op)
 {
     operator_wake(op);
-    if (pool->busy < pool->run->options.threads && next_job(pool)) {
+    if (pool->busy < pool->run->options.threads && next_operator(pool)) {
         count_add(&pool->announcements, 1);
         if (pool->sleeping) {
             pthread_cond_signal(&pool->run->work_changed);
@@ -106,7 +106,7 @@ static void leave(struct pool *pool, const struct running_operator *op)
     pthread_mutex_unlock(&pool->run->lock);
 }
 
-static void deliver_oldest(struct pool *pool, struct running_operator *op)
+static void deliver_oldest(struct worker_pool *pool, struct running_operator *op)
 {
     struct running_work *work = op->oldest;
     bool is_last = work->is_last;
@@ -124,7 +124,7 @@ static void deliver_oldest(struct pool *pool, struct running_operator *op)
     pool->execution->unfinished -= is_last;
 }
 
-static void deliver_piece(struct pool *pool, struct running_operator *op)
+static void deliver_piece(struct worker_pool *pool, struct running_operator *op)
 {
     struct running_work *work = op->oldest;
     work->ready = false;
@@ -135,7 +135,7 @@ static void deliver_piece(struct pool *pool, struct running_operator *op)
     work->is_suspended = true;
 }
 
-static void resume_oldest(struct pool *pool, struct running_operator *op, unsigned worker)
+static void resume_oldest(struct worker_pool *pool, struct running_operator *op, unsigned worker)
 {
     struct running_work *work = op->oldest;
     work->is_suspended = false;
@@ -145,7 +145,7 @@ static void resume_oldest(struct pool *pool, struct running_operator *op, unsign
     work->ready = true;
 }
 
-static void enlist(struct pool *pool, struct running_work *work)
+static void enlist(struct worker_pool *pool, struct running_work *work)
 {
     struct running_operator *op = work->op;
     *(op->oldest ? &op->newest->next : &op->oldest) = work;
@@ -160,7 +160,7 @@ static void enlist(struct pool *pool, struct running_work *work)
         run->next_work_time = clock_now() + run->pace;
 }
 
-static void dispatch_and_process(struct pool *pool, struct running_operator *op, unsigned worker)
+static void dispatch_and_process(struct worker_pool *pool, struct running_operator *op, unsigned worker)
 {
     pthread_mutex_t *lock = &pool->run->lock;
     op->has_begun = op->dispatching = true;
@@ -189,7 +189,7 @@ static void dispatch_and_process(struct pool *pool, struct running_operator *op,
     work->ready = true;
 }
 
-static void do_job(struct pool *pool, struct running_operator *op, unsigned worker)
+static void advance(struct worker_pool *pool, struct running_operator *op, unsigned worker)
 {
     if (can_deliver(op) && work_has_more(op->oldest))
         deliver_piece(pool, op);
@@ -201,12 +201,12 @@ static void do_job(struct pool *pool, struct running_operator *op, unsigned work
         dispatch_and_process(pool, op, worker);
 }
 
-static bool is_over(const struct pool *pool)
+static bool is_over(const struct worker_pool *pool)
 {
     return !pool->execution->unfinished || pool->run->stopping;
 }
 
-static void spin(struct pool *pool)
+static void spin(struct worker_pool *pool)
 {
     uint64_t seen = count_read(&pool->announcements), until = clock_now() + SPIN_NANOSECONDS;
     pthread_mutex_unlock(&pool->run->lock);
@@ -215,7 +215,7 @@ static void spin(struct pool *pool)
     pthread_mutex_lock(&pool->run->lock);
 }
 
-static void sleep_until_called(struct pool *pool)
+static void sleep_until_called(struct worker_pool *pool)
 {
     struct weir_run *run = pool->run;
     pool->sleeping++;
@@ -244,16 +244,16 @@ static void keep_to_own_core(const struct worker *worker)
 static void *serve(void *argument)
 {
     const struct worker *worker = argument;
-    struct pool *pool = worker->pool;
+    struct worker_pool *pool = worker->pool;
     keep_to_own_core(worker);
     pthread_mutex_lock(&pool->run->lock);
     for (bool has_spun = false; !is_over(pool);) {
         bool held = dispatch_is_held(pool);
-        struct running_operator *op = next_job(pool);
+        struct running_operator *op = next_operator(pool);
         run_hold_clock(pool->run, !op && !pool->busy && pool->run->paused);
         if (op) {
             pool->busy++;
-            do_job(pool, op, worker->index);
+            advance(pool, op, worker->index);
             operator_wake(op);
             pool->busy--;
         } else if (!pool->busy && !held) {
@@ -274,7 +274,7 @@ static void *serve(void *argument)
 
 void schedule(struct execution *execution)
 {
-    struct pool pool = {.execution = execution, .run = execution->run, .started = 1};
+    struct worker_pool pool = {.execution = execution, .run = execution->run, .started = 1};
     pool.workers = WEIR_ARENA_NEW(&execution->arena, struct worker, pool.run->options.threads);
     if (!pool.workers) {
         run_stop(pool.run, WEIR_FAILED, NULL, NULL);

@@ -66,7 +66,7 @@ static struct weir_wire_gauge read_wire(const struct wire *wire, struct weir_are
         .queued_rows = wire->queued_rows,
         .peak_queued_rows = wire->peak_queued_rows,
         .partial_rows = partial_rows,
-        .spooled_rows = wire->spooled_rows,
+        .spilled_rows = wire->spilled_rows,
         .stalls = wire->stalls,
     };
 }

@@ -3,7 +3,7 @@
  * An operator that cannot dispatch has an obstacle: an empty input, and so waits for its producer, or a full output,
  * and so waits for its consumer. When nothing at all can advance, following the obstacles from any operator must come
  * round in a circle. The flow has no loops, so some wire in that circle is a full one. The shortest of those is allowed
- * to grow by an eighth, which keeps it close to the least that the flow needs. Past the budget it grows on disk. */
+ * to grow by an eighth, which keeps it close to the minimum that the flow needs. Past the budget it grows on disk. */
 #include "exec/runtime.h"
 
 /* Less than this is not worth a line to the user. */

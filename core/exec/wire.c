@@ -1,11 +1,11 @@
-/* A wire's queue. Batches wait in it whole, in memory or spooled to disk, and leave it a buffer at a time. */
+/* A wire's queue. Batches wait in it whole, in memory or spilled to disk, and leave it a buffer at a time. */
 #include "exec/runtime.h"
 
-/* One batch in memory, or some that follow each other in the spool. */
+/* One batch in memory, or some that follow each other on disk. */
 struct queued_batch {
     struct queued_batch *next;
     struct batch *batch;
-    size_t bytes, spooled_batches;
+    size_t bytes, spilled_batches;
 };
 
 static struct weir_run *run_of(const struct wire *wire)
@@ -36,10 +36,10 @@ static struct queued_batch *pack(struct wire *wire, struct batch *batch, bool to
         return queued;
     }
     struct spill_block block;
-    if (queued && !wire->spool)
-        wire->spool = spill_create(&wire->to->op, error);
-    if (queued && wire->spool && spill_write_batch(wire->spool, batch, &block, error)) {
-        queued->spooled_batches = 1;
+    if (queued && !wire->spill)
+        wire->spill = spill_create(&wire->to->op, error);
+    if (queued && wire->spill && spill_write_batch(wire->spill, batch, &block, error)) {
+        queued->spilled_batches = 1;
     } else {
         weir_free(queued);
         queued = NULL;
@@ -57,11 +57,11 @@ static struct queued_batch *append(struct wire *wire, struct queued_batch *queue
     wire->queued_buffers += (rows + wire->capacity - 1) / wire->capacity;
     wire->queued_rows += rows;
     wire->peak_queued_rows = MAX(wire->peak_queued_rows, wire->queued_rows);
-    wire->spooled_rows += queued->batch ? 0 : rows;
+    wire->spilled_rows += queued->batch ? 0 : rows;
     operator_count_queued(wire->to, rows, (int64_t)queued->bytes);
     wake_consumer(wire);
     if (!queued->batch && wire->last && !wire->last->batch) {
-        wire->last->spooled_batches++;
+        wire->last->spilled_batches++;
         return queued;
     }
     *(wire->last ? &wire->last->next : &wire->first) = queued;
@@ -73,7 +73,7 @@ bool wire_queue(struct wire *wire, struct batch *batch, struct weir_error *error
 {
     pthread_mutex_t *lock = &run_of(wire)->lock;
     pthread_mutex_lock(lock);
-    bool to_disk = budget_wants_spooling(wire, wire->queued_buffers);
+    bool to_disk = budget_wants_spilling(wire, wire->queued_buffers);
     struct batch *overtaken_watermark = wire->watermark;
     wire->watermark = NULL;
     pthread_mutex_unlock(lock);
@@ -115,7 +115,7 @@ static void open_first(struct wire *wire)
     wire->opened = queued->batch;
     wire->opened_bytes = queued->bytes;
     wire->handed_rows = 0;
-    if (!queued->batch && --queued->spooled_batches)
+    if (!queued->batch && --queued->spilled_batches)
         return;
     wire->first = queued->next;
     if (!wire->first)
@@ -123,12 +123,12 @@ static void open_first(struct wire *wire)
     weir_free(queued);
 }
 
-static bool read_spooled(struct wire *wire, struct weir_error *error)
+static bool read_spilled(struct wire *wire, struct weir_error *error)
 {
-    if (!spill_next(wire->spool, &wire->last_read, error) ||
-        !(wire->opened = spill_read_batch(wire->spool, &wire->last_read, error)))
+    if (!spill_next(wire->spill, &wire->last_read, error) ||
+        !(wire->opened = spill_read_batch(wire->spill, &wire->last_read, error)))
         return false;
-    spill_discard(wire->spool, &wire->last_read);
+    spill_discard(wire->spill, &wire->last_read);
     return true;
 }
 
@@ -150,10 +150,10 @@ static struct batch *next_buffer(struct wire *wire)
 
 static enum dispatch take_rows(struct wire *wire, struct batch **batch, struct weir_error *error)
 {
-    bool spooled = !wire->opened;
-    if (spooled && !read_spooled(wire, error))
+    bool spilled = !wire->opened;
+    if (spilled && !read_spilled(wire, error))
         return DISPATCH_FAILED;
-    uint32_t rows_from_disk = spooled ? wire->opened->rows : 0;
+    uint32_t rows_from_disk = spilled ? wire->opened->rows : 0;
     struct batch *buffer = *batch = next_buffer(wire);
     if (!buffer)
         return DISPATCH_FAILED;
@@ -162,7 +162,7 @@ static enum dispatch take_rows(struct wire *wire, struct batch **batch, struct w
 
     pthread_mutex_lock(&run_of(wire)->lock);
     operator_wake(wire->from);
-    wire->spooled_rows -= rows_from_disk;
+    wire->spilled_rows -= rows_from_disk;
     wire->queued_rows -= buffer->rows;
     if (--wire->queued_buffers == 0) {
         wire->limit = wire->usual_limit;
@@ -213,7 +213,7 @@ void wire_drop(struct wire *wire)
     struct queued_batch *queued = wire->first;
     int64_t rows = (int64_t)wire->queued_rows, bytes = wire->opened ? (int64_t)wire->opened_bytes : 0;
     wire->first = wire->last = NULL;
-    wire->queued_buffers = wire->queued_rows = wire->spooled_rows = 0;
+    wire->queued_buffers = wire->queued_rows = wire->spilled_rows = 0;
     wire->dropped = true;
     operator_wake(wire->from);
     pthread_mutex_unlock(&run_of(wire)->lock);
@@ -232,7 +232,7 @@ void wire_free(struct wire *wire)
     wire->watermark = batch_abandon(wire->watermark);
     struct output_port *output_port = &wire->from->outputs[wire->output];
     output_port->last_watermark = batch_abandon(output_port->last_watermark);
-    spill_free(wire->spool);
-    wire->spool = NULL;
+    spill_free(wire->spill);
+    wire->spill = NULL;
     pieces_free(&wire->partial);
 }

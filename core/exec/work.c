@@ -116,7 +116,7 @@ enum dispatch work_dispatch(struct running_work *work)
     return dispatch;
 }
 
-/* ---- Work, in pieces if need be */
+/* ---- Processing, in pieces if need be */
 
 bool work_wants_less(struct work *work)
 {
@@ -155,8 +155,8 @@ static bool cut_piece(struct running_work *work)
     return work->work.input != NULL;
 }
 
-/* A row that is too large on its own is left until the work item is resumed, which only an operator's oldest is. So an
- * operator has one such row at a time. */
+/* A single row that is still too large waits until the item is resumed. Only an operator's oldest item ever is, so an
+ * operator works on one such row at a time. */
 static bool process_what_fits(struct running_work *work)
 {
     while (!work->op->def->process(&work->op->op, &work->work)) {

@@ -27,8 +27,8 @@ struct flow_operator {
     unsigned threads;
     uint32_t buffer_rows; /* aim for batches within both of these; the engine cuts up one with more rows */
     size_t buffer_bytes;
-    size_t max_buffer_bytes; /* what one may swell to */
-    size_t max_row_bytes;    /* what the budget can bear of a single row; see fail_large_row */
+    size_t max_buffer_bytes; /* the most that a result may grow to */
+    size_t max_row_bytes;    /* the largest row that the budget allows; see fail_large_row */
     const char *temp_dir;
     const atomic_bool *stopping; /* the flow has failed or was cancelled: a long work item should give up */
 };

@@ -15,15 +15,15 @@ static void neighbours_join_in_any_order(void **state)
 {
     (void)state;
     enum { PARTS = 4 };
-    struct page_stock stock = PAGE_STOCK_EMPTY;
+    struct page_pool pool = PAGE_POOL_EMPTY;
     char *parts[PARTS];
     for (size_t i = 0; i < PARTS; i++)
-        parts[i] = stock_take(&stock, HUGE_PAGE / PARTS);
-    assert_int_equal(stock.bytes, 0);
+        parts[i] = page_pool_take(&pool, HUGE_PAGE / PARTS);
+    assert_int_equal(pool.bytes, 0);
     static const size_t order[PARTS] = {0, 2, 3, 1};
     for (size_t i = 0; i < PARTS; i++)
-        stock_add(&stock, parts[order[i]], HUGE_PAGE / PARTS);
-    char *whole = stock_take(&stock, HUGE_PAGE);
+        page_pool_add(&pool, parts[order[i]], HUGE_PAGE / PARTS);
+    char *whole = page_pool_take(&pool, HUGE_PAGE);
     assert_ptr_equal(whole, parts[PARTS - 1]);
     assert_int_equal((uintptr_t)whole % HUGE_PAGE, 0);
     pages_unmap(whole, HUGE_PAGE);
@@ -32,20 +32,20 @@ static void neighbours_join_in_any_order(void **state)
 static void past_its_limit_it_unmaps_only_what_is_unused(void **state)
 {
     (void)state;
-    struct page_stock stock = PAGE_STOCK_EMPTY;
-    char *unused = stock_take(&stock, PAGE), *used = stock_take(&stock, PAGE);
-    stock_add(&stock, unused, PAGE);
-    stock_limit(&stock, HUGE_PAGE - PAGE);
+    struct page_pool pool = PAGE_POOL_EMPTY;
+    char *unused = page_pool_take(&pool, PAGE), *used = page_pool_take(&pool, PAGE);
+    page_pool_add(&pool, unused, PAGE);
+    page_pool_limit(&pool, HUGE_PAGE - PAGE);
     assert_true(is_mapped(unused));
-    stock_limit(&stock, HUGE_PAGE - 2 * PAGE);
-    assert_int_equal(stock.bytes, 0);
+    page_pool_limit(&pool, HUGE_PAGE - 2 * PAGE);
+    assert_int_equal(pool.bytes, 0);
     assert_false(is_mapped(unused));
     assert_true(is_mapped(used));
     pages_unmap(used, PAGE);
 }
 
 struct borrower {
-    struct page_stock *stock;
+    struct page_pool *pool;
     uint64_t seed;
     size_t damaged_pages;
 };
@@ -64,12 +64,12 @@ static void *borrow_at_random(void *argument)
         for (size_t at = 0; at < held[slot].size; at += PAGE)
             borrower->damaged_pages += memcmp(held[slot].pages + at, &held[slot].stamp, sizeof(uint64_t)) != 0;
         if (held[slot].size)
-            stock_add(borrower->stock, held[slot].pages, held[slot].size);
-        stock_limit(borrower->stock, 2 * HUGE_PAGE);
+            page_pool_add(borrower->pool, held[slot].pages, held[slot].size);
+        page_pool_limit(borrower->pool, 2 * HUGE_PAGE);
         if (turn >= TURNS)
             continue;
         held[slot].size = (1 + random_below(&borrower->seed, MAX_PAGES)) * PAGE;
-        held[slot].pages = stock_take(borrower->stock, held[slot].size);
+        held[slot].pages = page_pool_take(borrower->pool, held[slot].size);
         held[slot].stamp = random_below(&borrower->seed, UINT64_MAX);
         for (size_t at = 0; at < held[slot].size; at += PAGE)
             memcpy(held[slot].pages + at, &held[slot].stamp, sizeof(uint64_t));
@@ -81,23 +81,23 @@ static void no_page_is_lent_twice(void **state)
 {
     (void)state;
     enum { THREADS = 3 };
-    struct page_stock stock = PAGE_STOCK_EMPTY;
-    stock.extra_turns = 1;
+    struct page_pool pool = PAGE_POOL_EMPTY;
+    pool.extra_slots = 1;
     struct borrower borrowers[THREADS];
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++) {
-        borrowers[i] = (struct borrower){.stock = &stock, .seed = i + 1};
+        borrowers[i] = (struct borrower){.pool = &pool, .seed = i + 1};
         assert_int_equal(pthread_create(&threads[i], NULL, borrow_at_random, &borrowers[i]), 0);
     }
     for (size_t i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
         assert_int_equal(borrowers[i].damaged_pages, 0);
     }
-    stock_limit(&stock, 0);
+    page_pool_limit(&pool, 0);
 }
 
 struct crowd {
-    struct page_stock stock;
+    struct page_pool pool;
     pthread_barrier_t start;
 };
 
@@ -105,14 +105,14 @@ static void *take_one_page(void *argument)
 {
     struct crowd *crowd = argument;
     pthread_barrier_wait(&crowd->start);
-    return stock_take(&crowd->stock, PAGE);
+    return page_pool_take(&crowd->pool, PAGE);
 }
 
 static void threads_that_find_it_empty_share_one_huge_page(void **state)
 {
     (void)state;
     enum { THREADS = 16 };
-    struct crowd crowd = {.stock = PAGE_STOCK_EMPTY};
+    struct crowd crowd = {.pool = PAGE_POOL_EMPTY};
     pthread_t threads[THREADS];
     void *pages[THREADS];
     pthread_barrier_init(&crowd.start, NULL, THREADS);
@@ -122,9 +122,9 @@ static void threads_that_find_it_empty_share_one_huge_page(void **state)
         pthread_join(threads[i], &pages[i]);
     pthread_barrier_destroy(&crowd.start);
     for (size_t i = 0; i < THREADS; i++)
-        stock_add(&crowd.stock, pages[i], PAGE);
-    assert_int_equal(crowd.stock.bytes, HUGE_PAGE);
-    stock_limit(&crowd.stock, 0);
+        page_pool_add(&crowd.pool, pages[i], PAGE);
+    assert_int_equal(crowd.pool.bytes, HUGE_PAGE);
+    page_pool_limit(&crowd.pool, 0);
 }
 
 int main(void)

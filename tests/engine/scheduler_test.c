@@ -49,7 +49,7 @@ static void one_row_buffers_bound_it_to_the_gap_between_misses(void **state)
     assert_in_range(peak_in_merge(*state, blowup(*state, "last", setting), WEIR_SCHEDULER_SSIS), ROWS * 9 / 10, ROWS);
 }
 
-static void a_blowup_past_the_budget_spools_and_gives_the_same_rows(void **state)
+static void a_blowup_past_the_budget_spills_and_gives_the_same_rows(void **state)
 {
     struct fixture *fixture = *state;
     const char *yaml = blowup(fixture, "every 2000", "");
@@ -184,7 +184,7 @@ int main(void)
         FIXTURE_TEST(watermarks_keep_a_merge_small_however_late_the_misses_come),
         FIXTURE_TEST(under_ssis_rules_a_merge_holds_the_thick_branch),
         FIXTURE_TEST(one_row_buffers_bound_it_to_the_gap_between_misses),
-        FIXTURE_TEST(a_blowup_past_the_budget_spools_and_gives_the_same_rows),
+        FIXTURE_TEST(a_blowup_past_the_budget_spills_and_gives_the_same_rows),
         FIXTURE_TEST(a_paused_run_moves_a_buffer_at_a_step),
         FIXTURE_TEST(the_clock_stands_still_in_a_pause),
         FIXTURE_TEST(a_cancelled_run_leaves_its_destination_as_it_was),

@@ -134,7 +134,7 @@ static uint32_t check_sweep(const struct trial *trial, const struct row_index *i
     }
     assert_true(index_sweep_run(sweep, &error));
     for (size_t place = 0; place < batches; place++) {
-        assert_true(index_sweep_recall(sweep, place, &heap, is_known, swept, &error));
+        assert_true(index_sweep_collect(sweep, place, &heap, is_known, swept, &error));
         assert_true(row_index_find(index, &lists[place], &heap, found, &error));
         for (uint32_t i = 0; i < lists[place].count; i++) {
             assert_same_piece(swept[i], is_known[i] ? found[i] : NULL);

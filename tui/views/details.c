@@ -209,7 +209,7 @@ static void write_wire_figures(struct details *details, const struct weir_compon
     if (wire->partial_rows)
         pane_format_entry(details->writer, "Filling", STYLE_PLAIN, "%s of %s",
                           weir_count_label(wire->partial_rows).text, weir_counted_label(wire->buffer_rows, "row").text);
-    write_count(details, "On disk", wire->spooled_rows);
+    write_count(details, "On disk", wire->spilled_rows);
     write_count(details, "Most queued", wire->peak_queued_rows);
     write_count(details, "Stalls", wire->stalls);
 }

@@ -79,7 +79,7 @@ uint64_t sample_read_rate(struct run_sample sample)
 
 bool wire_is_backed_up(const struct weir_wire_gauge *wire)
 {
-    return wire->queued_buffers > BACKED_UP_BUFFERS || wire->spooled_rows;
+    return wire->queued_buffers > BACKED_UP_BUFFERS || wire->spilled_rows;
 }
 
 /* `component`, or `component.output` if another of its outputs is wired too. */

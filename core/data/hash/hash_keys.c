@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static inline uint64_t multiply_and_fold(uint64_t left, uint64_t right)
+static inline uint64_t multiply_and_mix(uint64_t left, uint64_t right)
 {
     uint128 product = (uint128)left * right;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
@@ -16,8 +16,8 @@ static inline uint64_t multiply_and_fold(uint64_t left, uint64_t right)
 /* Tables take their slot from a hash's top half and their partition from its bottom half, so both must be mixed. */
 static inline uint64_t hash_short(struct hash_key key)
 {
-    uint64_t mixed = multiply_and_fold(key.head ^ UINT64_C(0x243f6a8885a308d3), UINT64_C(0x9e3779b97f4a7c15));
-    return multiply_and_fold(mixed ^ key.tail, UINT64_C(0xd6e8feb86659fd93));
+    uint64_t mixed = multiply_and_mix(key.head ^ UINT64_C(0x243f6a8885a308d3), UINT64_C(0x9e3779b97f4a7c15));
+    return multiply_and_mix(mixed ^ key.tail, UINT64_C(0xd6e8feb86659fd93));
 }
 
 uint64_t hash_key_hash(const struct hash_key *key)

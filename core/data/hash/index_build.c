@@ -11,7 +11,7 @@ enum {
 #define MAX_SEGMENT_LIMIT (1024 * MEGABYTE)
 
 /* One thread's share of building. */
-struct builder {
+struct index_builder {
     struct row_index *index;
     size_t resident_limit, segment_limit, disk_bucket;
     struct weir_error *error;
@@ -29,7 +29,7 @@ struct run_reader {
 
 static size_t size_in_run(const struct run_reader *reader, size_t number)
 {
-    const struct run *run = reader->list->runs[number];
+    const struct index_run *run = reader->list->runs[number];
     return run ? run->starts[reader->partition + 1] - run->starts[reader->partition] : 0;
 }
 
@@ -40,7 +40,7 @@ static void forget_entries(struct run_reader *reader)
 }
 
 /* What it held is lost. */
-static char *fit_block(const struct builder *builder, char **block, size_t size)
+static char *fit_block(const struct index_builder *builder, char **block, size_t size)
 {
     const struct row_index *index = builder->index;
     if (!*block || memory_block_size(*block) < size + BLOCK_OVERHEAD) {
@@ -51,7 +51,7 @@ static char *fit_block(const struct builder *builder, char **block, size_t size)
 }
 
 /* Gives no entries at the end. */
-static bool read_entries(struct builder *builder, struct run_reader *reader)
+static bool read_entries(struct index_builder *builder, struct run_reader *reader)
 {
     const struct row_index *index = builder->index;
     struct entry_spans *entries = &reader->entries;
@@ -70,7 +70,7 @@ static bool read_entries(struct builder *builder, struct run_reader *reader)
     char *free_space = fit_block(builder, &builder->read_block, on_disk);
     bool ok = entries->spans && free_space;
     for (size_t number = first; ok && number < reader->next_run; number++) {
-        const struct run *run = reader->list->runs[number];
+        const struct index_run *run = reader->list->runs[number];
         size_t size = size_in_run(reader, number);
         if (size && run->bytes) {
             entries->spans[entries->count++] = (struct span){run->bytes + run->starts[reader->partition], size};
@@ -87,7 +87,7 @@ static bool read_entries(struct builder *builder, struct run_reader *reader)
 }
 
 /* Leaves a segment that was just built in memory, or moves it to disk. */
-static bool settle_segment(struct builder *builder, struct index_segment *segment, size_t used)
+static bool place_segment(struct index_builder *builder, struct index_segment *segment, size_t used)
 {
     struct row_index *index = builder->index;
     struct weir_memory *memory = index->options.memory;
@@ -118,16 +118,17 @@ static bool settle_segment(struct builder *builder, struct index_segment *segmen
     return spill_file_append(&index->segment_file, builder->spare_block, used, &segment->entries, builder->error);
 }
 
-static bool build_segment(struct builder *builder, const struct entry_spans *entries, struct index_segment *segment)
+static bool build_segment(struct index_builder *builder, const struct entry_spans *entries,
+                          struct index_segment *segment)
 {
     size_t used = 0;
     segment->entries.bytes = fit_block(builder, &builder->spare_block, entries->size);
     builder->spare_block = NULL;
     return segment->entries.bytes && segment_build(builder->index, segment, entries, &used) &&
-           settle_segment(builder, segment, used);
+           place_segment(builder, segment, used);
 }
 
-static bool build_chain(struct builder *builder, struct run_reader reader, struct index_segment *segment)
+static bool build_chain(struct index_builder *builder, struct run_reader reader, struct index_segment *segment)
 {
     struct row_index *index = builder->index;
     bool ok;
@@ -144,12 +145,12 @@ static bool build_chain(struct builder *builder, struct run_reader reader, struc
     return ok;
 }
 
-static bool split_runs(struct builder *builder, struct run_reader reader, struct run_list *runs)
+static bool split_runs(struct index_builder *builder, struct run_reader reader, struct run_list *runs)
 {
     struct row_index *index = builder->index;
     bool ok;
     while ((ok = read_entries(builder, &reader)) && reader.entries.size) {
-        struct run *run = run_list_add(runs, index->options.memory, runs->count);
+        struct index_run *run = run_list_add(runs, index->options.memory, runs->count);
         ok = run && run_fill_from_entries(run, index->options.memory, &reader.entries, runs->mask) &&
              run_move_to_disk(index, runs, run, builder->error);
         if (!ok)
@@ -159,7 +160,7 @@ static bool split_runs(struct builder *builder, struct run_reader reader, struct
     return ok;
 }
 
-static bool build_partition(struct builder *builder, uint32_t partition)
+static bool build_partition(struct index_builder *builder, uint32_t partition)
 {
     struct row_index *index = builder->index;
     struct index_segment *segment = &index->partitions[partition];
@@ -192,7 +193,7 @@ static bool build_partition(struct builder *builder, uint32_t partition)
 static bool move_runs_to_disk(struct row_index *index, struct weir_error *error)
 {
     for (size_t i = 0; index->has_runs_on_disk && i < index->runs.count; i++) {
-        struct run *run = index->runs.runs[i];
+        struct index_run *run = index->runs.runs[i];
         if (!run || !run->bytes)
             continue;
         if (!run_move_to_disk(index, &index->runs, run, error))
@@ -211,7 +212,7 @@ static void count_built(struct row_index *index, uint32_t partition)
 }
 
 /* Called and returns with the lock held. */
-static bool build_partitions(struct builder *builder)
+static bool build_partitions(struct index_builder *builder)
 {
     struct row_index *index = builder->index;
     bool ok = index->builders++ > 0 || move_runs_to_disk(index, builder->error);
@@ -240,8 +241,8 @@ bool row_index_build(struct row_index *index, struct index_limits limits, struct
     size_t max_builders = MAX(MIN(room / usual_size, limits.threads), 1);
     /* The directories of what is on disk take no more than building does. */
     size_t disk_bucket = MAX(index->added_bytes * sizeof(uint32_t) / room, (size_t)MIN_DISK_BUCKET);
-    struct builder builder = {index, limits.resident - lent, MIN(room / max_builders, MAX_SEGMENT_LIMIT), disk_bucket,
-                              .error = error};
+    struct index_builder builder = {index, limits.resident - lent, MIN(room / max_builders, MAX_SEGMENT_LIMIT),
+                                    disk_bucket, .error = error};
 
     pthread_mutex_lock(&index->lock);
     bool ok =

@@ -56,14 +56,14 @@ static inline char *entry_begin(char *out, struct entry_header header)
 /* On disk, each quarter of the partitions is in a file of its own, which goes as soon as they are built. */
 enum { RUN_QUARTERS = 4 };
 
-struct run {
+struct index_run {
     char *bytes; /* NULL once it is on disk */
     struct spill_extent quarters[RUN_QUARTERS];
     uint32_t starts[]; /* of each partition, and the end of the last */
 };
 
 struct run_list {
-    struct run **runs; /* in row order; NULL where a batch had no rows */
+    struct index_run **runs; /* in row order; NULL where a batch had no rows */
     size_t count, capacity;
     uint32_t mask; /* of their partitions */
     struct spill_file files[RUN_QUARTERS];
@@ -129,13 +129,13 @@ bool segment_build(struct row_index *index, struct index_segment *segment, const
 bool segment_coarsen(struct index_segment *segment, struct weir_memory *memory, size_t used, size_t bucket_size);
 size_t segment_directory_size(const struct index_segment *segment);
 /* Orders one partition's entries into a run in memory, by `mask` of the next bits of the hash. */
-bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
+bool run_fill_from_entries(struct index_run *run, struct weir_memory *memory, const struct entry_spans *entries,
                            uint32_t mask);
 
 void run_list_start(struct run_list *list, const struct row_index_options *options, uint32_t mask);
 /* A new, empty run at that place in the list, which owns it. */
-struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place);
-bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run *run, struct weir_error *error);
+struct index_run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place);
+bool run_move_to_disk(struct row_index *index, struct run_list *list, struct index_run *run, struct weir_error *error);
 /* Leaves it empty. */
 void run_list_free(struct run_list *list);
 

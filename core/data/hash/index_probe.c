@@ -98,7 +98,7 @@ void row_index_find_plain(const struct row_index *index, const struct key_list *
     }
 }
 
-struct search {
+struct index_search {
     const struct hash_key *key;
     struct piece **last; /* where the next piece found is linked */
     struct byte_heap *heap;
@@ -108,7 +108,7 @@ struct search {
     struct weir_error *error;
 };
 
-static bool add_piece(struct search *search, struct piece piece)
+static bool add_piece(struct index_search *search, struct piece piece)
 {
     struct piece *copy = byte_heap_alloc(search->heap, sizeof *copy);
     if (!copy)
@@ -119,7 +119,7 @@ static bool add_piece(struct search *search, struct piece piece)
     return true;
 }
 
-static bool search_memory(struct search *search, const char *next, const char *end)
+static bool search_memory(struct index_search *search, const char *next, const char *end)
 {
     while (next < end) {
         struct index_entry entry = entry_at(next);
@@ -131,7 +131,7 @@ static bool search_memory(struct search *search, const char *next, const char *e
     return true;
 }
 
-static bool add_piece_from_disk(struct search *search, struct index_entry entry, uint64_t rows_offset,
+static bool add_piece_from_disk(struct index_search *search, struct index_entry entry, uint64_t rows_offset,
                                 bool is_in_window)
 {
     struct piece piece = {.count = entry.count, .size = entry.size, .file = search->file, .offset = rows_offset};
@@ -144,7 +144,7 @@ static bool add_piece_from_disk(struct search *search, struct index_entry entry,
     return add_piece(search, piece);
 }
 
-static bool search_disk(struct search *search, uint64_t offset, uint64_t end)
+static bool search_disk(struct index_search *search, uint64_t offset, uint64_t end)
 {
     /* An entry that holds the key starts with this many bytes. */
     size_t lead = sizeof(struct entry_header) + hash_key_long_size(search->key);
@@ -171,7 +171,7 @@ static bool search_disk(struct search *search, uint64_t offset, uint64_t end)
     return true;
 }
 
-static bool search_segments(struct search *search, const struct index_segment *segment, uint64_t hash)
+static bool search_segments(struct index_search *search, const struct index_segment *segment, uint64_t hash)
 {
     for (; segment && segment->directory; segment = segment->next) {
         const uint32_t *bucket = &segment->directory[hash >> segment->shift];
@@ -188,7 +188,7 @@ static bool search_segments(struct search *search, const struct index_segment *s
 bool partitions_find(struct partitions partitions, const struct key_list *keys, struct byte_heap *heap,
                      struct piece **found, struct weir_error *error)
 {
-    struct search search = {.heap = heap, .error = error};
+    struct index_search search = {.heap = heap, .error = error};
     bool ok = true;
     for (uint32_t i = 0; ok && i < keys->count; i++) {
         if (i % PREFETCH_GROUP == 0)

@@ -6,7 +6,7 @@
 enum { PIECE_SIZE = 16 * 1024 };
 
 /* The entries of a segment to be. */
-struct sorting {
+struct entry_sorting {
     const char **entries; /* NULL once written */
     uint64_t *hashes;
     uint32_t *order;
@@ -23,7 +23,7 @@ static const char *entry_end(const char *bytes)
 }
 
 /* Lists the entries and their hashes, in one block that `entries` owns. */
-static bool list_entries(struct sorting *sorting, struct weir_memory *memory, const struct entry_spans *all)
+static bool list_entries(struct entry_sorting *sorting, struct weir_memory *memory, const struct entry_spans *all)
 {
     uint32_t count = 0;
     WEIR_EACH (span, all->spans, all->count) {
@@ -47,10 +47,10 @@ static bool list_entries(struct sorting *sorting, struct weir_memory *memory, co
     return true;
 }
 
-bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const struct entry_spans *entries,
+bool run_fill_from_entries(struct index_run *run, struct weir_memory *memory, const struct entry_spans *entries,
                            uint32_t mask)
 {
-    struct sorting sorting = {0};
+    struct entry_sorting sorting = {0};
     char *out = run->bytes = weir_alloc(memory, entries->size);
     if (!out || !list_entries(&sorting, memory, entries))
         return false;
@@ -67,7 +67,7 @@ bool run_fill_from_entries(struct run *run, struct weir_memory *memory, const st
 }
 
 /* Writes the rows that share a key with the one at `first`, among those of its bucket up to `end`. */
-static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, char *out)
+static char *write_key(struct entry_sorting *sorting, uint32_t first, uint32_t end, char *out)
 {
     uint64_t hash = sorting->hashes[sorting->order[first]];
     const char *source = sorting->entries[sorting->order[first]];
@@ -112,7 +112,7 @@ static char *write_key(struct sorting *sorting, uint32_t first, uint32_t end, ch
 }
 
 /* The directory comes with each bucket's first place in the order, and leaves with its offset. */
-static size_t write_buckets(struct sorting *sorting, struct index_segment *segment, uint32_t buckets)
+static size_t write_buckets(struct entry_sorting *sorting, struct index_segment *segment, uint32_t buckets)
 {
     char *out = segment->entries.bytes;
     for (uint32_t bucket = 0, next = 0; bucket < buckets; bucket++) {
@@ -129,7 +129,7 @@ bool segment_build(struct row_index *index, struct index_segment *segment, const
                    size_t *used)
 {
     struct weir_memory *memory = index->options.memory;
-    struct sorting sorting = {.kept = index->options.kept, .is_plain = true};
+    struct entry_sorting sorting = {.kept = index->options.kept, .is_plain = true};
     if (!list_entries(&sorting, memory, entries))
         return false;
     uint32_t buckets = 2;

@@ -15,19 +15,19 @@ enum { BYTES_PER_READ = 4096 };
 #define ANSWER_BLOCK_SIZE (128 * KILOBYTE)
 
 /* Not aligned. Its rows follow it. A miss has no answer, and a count of 0 leaves the key unknown. */
-struct answer {
+struct sweep_answer {
     uint32_t key, count, size;
 };
 
 /* Keys, and later in their place the answers. A key is an entry with no rows, whose count is its number. */
-struct slice {
+struct sweep_slice {
     struct spill_extent extent;
     size_t size;
 };
 
 struct swept_batch {
     uint32_t key_count;
-    struct slice slices[PARTITIONS];
+    struct sweep_slice slices[PARTITIONS];
 };
 
 struct index_sweep {
@@ -105,7 +105,8 @@ size_t index_sweep_capacity(const struct index_sweep *sweep)
 }
 
 /* Copies the bytes to where they will wait. */
-static bool put_by(struct index_sweep *sweep, struct span bytes, struct spill_extent *extent, struct weir_error *error)
+static bool store_bytes(struct index_sweep *sweep, struct span bytes, struct spill_extent *extent,
+                        struct weir_error *error)
 {
     pthread_mutex_lock(&sweep->lock);
     bool has_room = sweep->kept.size + bytes.length <= sweep->resident_limit;
@@ -116,8 +117,8 @@ static bool put_by(struct index_sweep *sweep, struct span bytes, struct spill_ex
     return spill_file_append(&sweep->scratch, bytes.bytes, bytes.length, extent, error);
 }
 
-/* Gives the slice its start, and moves that past it. */
-static void lay_slice(struct slice *slice, struct spill_extent *start)
+/* Puts the slice at `start`, which moves on past it. */
+static void place_slice(struct sweep_slice *slice, struct spill_extent *start)
 {
     slice->extent = *start;
     start->bytes = start->bytes ? start->bytes + slice->size : NULL;
@@ -125,7 +126,7 @@ static void lay_slice(struct slice *slice, struct spill_extent *start)
 }
 
 /* Always a copy, since pieces outlast the sweep. */
-static const char *copy_slice(const struct slice *slice, struct byte_heap *heap, struct weir_error *error)
+static const char *copy_slice(const struct sweep_slice *slice, struct byte_heap *heap, struct weir_error *error)
 {
     char *copy = byte_heap_alloc(heap, slice->size);
     if (copy && slice->extent.bytes)
@@ -154,9 +155,9 @@ bool index_sweep_add(struct index_sweep *sweep, size_t place, const struct key_l
         batch->slices[partition].size = (size_t)(out - start);
     }
     struct spill_extent start;
-    bool ok = put_by(sweep, (struct span){entries, size}, &start, error);
+    bool ok = store_bytes(sweep, (struct span){entries, size}, &start, error);
     for (uint32_t partition = 0; ok && partition < PARTITIONS; partition++)
-        lay_slice(&batch->slices[partition], &start);
+        place_slice(&batch->slices[partition], &start);
     weir_free(order);
     return ok;
 }
@@ -171,11 +172,11 @@ struct sweeper {
     struct index_segment segment; /* the partition's, with its entries in `loaded` where they can be */
     char *loaded;
     size_t loaded_capacity;
-    struct weir_text answers; /* to the batches from `first_unlaid` on */
-    size_t first_unlaid;
+    struct weir_text answers; /* to the batches from `first_unstored` on */
+    size_t first_unstored;
 };
 
-static struct slice *slice_at(const struct sweeper *sweeper, size_t place)
+static struct sweep_slice *slice_at(const struct sweeper *sweeper, size_t place)
 {
     const struct index_sweep *sweep = sweeper->sweep;
     return place < sweep->capacity && sweep->batches[place] ? &sweep->batches[place]->slices[sweeper->partition] : NULL;
@@ -207,20 +208,20 @@ static bool load_partition(struct sweeper *sweeper)
 static void add_answer(struct weir_text *answers, uint32_t key, const struct piece *piece)
 {
     bool is_small = piece->rows && !piece->next && piece->size <= SMALL_PIECE_SIZE;
-    struct answer answer = {key, is_small ? piece->count : 0, is_small ? piece->size : 0};
+    struct sweep_answer answer = {key, is_small ? piece->count : 0, is_small ? piece->size : 0};
     weir_text_append(answers, (const char *)&answer, sizeof answer);
     if (is_small)
         weir_text_append(answers, piece->rows, piece->size);
 }
 
-static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct byte_heap *heap)
+static bool answer_slice(struct sweeper *sweeper, struct sweep_slice *slice, struct byte_heap *heap)
 {
-    size_t most = slice->size / sizeof(struct entry_header), before = sweeper->answers.length;
+    size_t max = slice->size / sizeof(struct entry_header), before = sweeper->answers.length;
     const char *next = copy_slice(slice, heap, sweeper->error);
-    struct key_list keys = {.keys = byte_heap_alloc(heap, most * sizeof *keys.keys),
-                            .hashes = byte_heap_alloc(heap, most * sizeof *keys.hashes)};
-    uint32_t *numbers = byte_heap_alloc(heap, most * sizeof *numbers);
-    struct piece **found = byte_heap_alloc(heap, most * sizeof *found);
+    struct key_list keys = {.keys = byte_heap_alloc(heap, max * sizeof *keys.keys),
+                            .hashes = byte_heap_alloc(heap, max * sizeof *keys.hashes)};
+    uint32_t *numbers = byte_heap_alloc(heap, max * sizeof *numbers);
+    struct piece **found = byte_heap_alloc(heap, max * sizeof *found);
     if (!next || !keys.keys || !keys.hashes || !numbers || !found)
         return false;
     for (const char *end = next + slice->size; next < end; keys.count++) {
@@ -240,14 +241,14 @@ static bool answer_slice(struct sweeper *sweeper, struct slice *slice, struct by
     return !sweeper->answers.failed;
 }
 
-static bool put_answers_by(struct sweeper *sweeper, size_t end)
+static bool store_answers(struct sweeper *sweeper, size_t end)
 {
     struct spill_extent start;
     struct span answers = {weir_text_string(&sweeper->answers), sweeper->answers.length};
-    if (!put_by(sweeper->sweep, answers, &start, sweeper->error))
+    if (!store_bytes(sweeper->sweep, answers, &start, sweeper->error))
         return false;
-    while (sweeper->first_unlaid < end)
-        lay_slice(slice_at(sweeper, sweeper->first_unlaid++), &start);
+    while (sweeper->first_unstored < end)
+        place_slice(slice_at(sweeper, sweeper->first_unstored++), &start);
     weir_text_truncate(&sweeper->answers, 0);
     return true;
 }
@@ -258,12 +259,12 @@ static bool sweep_partition(struct sweeper *sweeper)
         return weir_fail(sweeper->error, "stopped");
     struct byte_heap heap = {.memory = sweeper->sweep->memory};
     bool ok = load_partition(sweeper);
-    sweeper->first_unlaid = 0;
+    sweeper->first_unstored = 0;
     for (size_t place = 0; ok && slice_at(sweeper, place); place++) {
-        struct slice *slice = slice_at(sweeper, place);
+        struct sweep_slice *slice = slice_at(sweeper, place);
         ok = !slice->size || answer_slice(sweeper, slice, &heap);
         if (ok && (sweeper->answers.length >= ANSWER_BLOCK_SIZE || !slice_at(sweeper, place + 1)))
-            ok = put_answers_by(sweeper, place + 1);
+            ok = store_answers(sweeper, place + 1);
         if (heap.size >= ANSWER_BLOCK_SIZE)
             byte_heap_clear(&heap);
     }
@@ -283,23 +284,23 @@ bool index_sweep_run(struct index_sweep *sweep, struct weir_error *error)
     return ok;
 }
 
-/* ---- Recalling */
+/* ---- Collecting answers */
 
-bool index_sweep_recall(const struct index_sweep *sweep, size_t place, struct byte_heap *heap, bool *is_known,
-                        struct piece **found, struct weir_error *error)
+bool index_sweep_collect(const struct index_sweep *sweep, size_t place, struct byte_heap *heap, bool *is_known,
+                         struct piece **found, struct weir_error *error)
 {
     const struct swept_batch *batch = sweep->batches[place];
     struct piece *pieces = byte_heap_alloc(heap, batch->key_count * sizeof *pieces);
     memset(is_known, true, batch->key_count);
     memset(found, 0, batch->key_count * sizeof *found);
-    for (const struct slice *slice = batch->slices; pieces && slice < batch->slices + PARTITIONS; slice++) {
+    for (const struct sweep_slice *slice = batch->slices; pieces && slice < batch->slices + PARTITIONS; slice++) {
         if (!slice->size)
             continue;
         const char *next = copy_slice(slice, heap, error);
         if (!next)
             return false;
         for (const char *end = next + slice->size; next < end;) {
-            struct answer answer;
+            struct sweep_answer answer;
             memcpy(&answer, next, sizeof answer);
             pieces[answer.key] =
                 (struct piece){.count = answer.count, .size = answer.size, .rows = next + sizeof answer};

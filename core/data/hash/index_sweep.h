@@ -1,6 +1,6 @@
 /* Finding the keys of many batches in one pass over an index that is on disk, where each would cost a read.
  *
- * Call add for every batch, then run, then recall. Each may come from several threads, but the stages do not overlap.
+ * Call add for every batch, then run, then collect. Each may come from several threads, but the stages do not overlap.
  * Batches are told apart by their place, from 0. */
 #pragma once
 
@@ -24,5 +24,5 @@ bool index_sweep_add(struct index_sweep *sweep, size_t place, const struct key_l
 bool index_sweep_run(struct index_sweep *sweep, struct weir_error *error);
 /* For each key that was added there, sets is_known[i], and found[i] to its piece in `heap`, or NULL. A key with many
  * or wide rows is left unknown, for row_index_find. */
-bool index_sweep_recall(const struct index_sweep *sweep, size_t place, struct byte_heap *heap, bool *is_known,
-                        struct piece **found, struct weir_error *error);
+bool index_sweep_collect(const struct index_sweep *sweep, size_t place, struct byte_heap *heap, bool *is_known,
+                         struct piece **found, struct weir_error *error);

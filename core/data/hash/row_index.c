@@ -67,16 +67,17 @@ void run_list_start(struct run_list *list, const struct row_index_options *optio
         list->files[quarter] = spill_file_start(options->spill);
 }
 
-struct run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
+struct index_run *run_list_add(struct run_list *list, struct weir_memory *memory, size_t place)
 {
     if (!WEIR_RESERVE(memory, list->runs, list->capacity, place + 1))
         return NULL;
     while (list->count <= place)
         list->runs[list->count++] = NULL;
-    return list->runs[place] = weir_alloc_zeroed(memory, 1, sizeof(struct run) + (list->mask + 2) * sizeof(uint32_t));
+    return list->runs[place] =
+               weir_alloc_zeroed(memory, 1, sizeof(struct index_run) + (list->mask + 2) * sizeof(uint32_t));
 }
 
-bool run_move_to_disk(struct row_index *index, struct run_list *list, struct run *run, struct weir_error *error)
+bool run_move_to_disk(struct row_index *index, struct run_list *list, struct index_run *run, struct weir_error *error)
 {
     for (uint32_t quarter = 0; quarter < RUN_QUARTERS; quarter++) {
         uint32_t start = run->starts[quarter_start(list, quarter)], end = run->starts[quarter_start(list, quarter + 1)];
@@ -104,7 +105,7 @@ void run_list_free(struct run_list *list)
         spill_file_clear(&list->files[quarter]);
 }
 
-static bool fill_run(const struct row_index *index, struct run *run, const struct key_list *keys,
+static bool fill_run(const struct row_index *index, struct index_run *run, const struct key_list *keys,
                      const struct column *packed)
 {
     size_t size = keys->count * sizeof(struct entry_header) + packed->offsets[keys->count];
@@ -136,7 +137,7 @@ bool row_index_add(struct row_index *index, size_t sequence, const struct key_li
     if (!keys->count)
         return true;
     pthread_mutex_lock(&index->lock);
-    struct run *run = run_list_add(&index->runs, index->options.memory, sequence);
+    struct index_run *run = run_list_add(&index->runs, index->options.memory, sequence);
     pthread_mutex_unlock(&index->lock);
     struct column packed = {0};
     bool ok = run && batch_pack_rows(&packed, index->options.memory, rows) && fill_run(index, run, keys, &packed);

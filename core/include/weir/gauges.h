@@ -49,7 +49,7 @@ struct weir_wire_gauge {
     uint64_t buffer_rows; /* the size of a full buffer */
     uint64_t queued_buffers, queued_rows, peak_queued_rows;
     uint64_t partial_rows; /* in a buffer that does not move until it is full */
-    uint64_t spooled_rows; /* of the queued rows, those on disk */
+    uint64_t spilled_rows; /* of the queued rows, those on disk */
     uint64_t stalls;       /* how often it had to grow because nothing else could advance */
 };
 

@@ -112,7 +112,7 @@ static void transfer_figures(struct stream *stream, struct weir_snapshot *sample
                                      &wire->queued_rows,
                                      &wire->peak_queued_rows,
                                      &wire->partial_rows,
-                                     &wire->spooled_rows,
+                                     &wire->spilled_rows,
                                      &wire->stalls};
         for (size_t j = 0; j < WEIR_COUNT(figures); j++)
             transfer(stream, figures[j]);

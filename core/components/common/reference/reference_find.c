@@ -95,7 +95,7 @@ static bool sweep_index(struct inquiry *inquiry, const struct row_index *index, 
     struct index_sweep *sweep = index_sweep_create(index, heap->memory, uncounted, inquiry->max_bytes, 1);
     bool *is_known = inquiry_array(inquiry, keys->count, sizeof *is_known);
     bool ok = sweep && is_known && index_sweep_add(sweep, 0, keys, error) && index_sweep_run(sweep, error) &&
-              index_sweep_recall(sweep, 0, heap, is_known, found, error);
+              index_sweep_collect(sweep, 0, heap, is_known, found, error);
     index_sweep_free(sweep);
     for (uint32_t i = 0; ok && i < keys->count; i++) {
         struct key_list one = {.count = 1, .keys = &keys->keys[i], .hashes = &keys->hashes[i]};
@@ -182,7 +182,7 @@ bool reference_find_swept(struct reference *reference, struct work *work, const 
 {
     struct inquiry inquiry = start_inquiry(reference, work, keys, matches);
     bool ok = number_keys(&inquiry) &&
-              index_sweep_recall(sweep, place, &matches->heap, inquiry.is_known, matches->pieces, &work->error);
+              index_sweep_collect(sweep, place, &matches->heap, inquiry.is_known, matches->pieces, &work->error);
     if (ok)
         keep_unknown(&inquiry);
     return finish_inquiry(&inquiry, ok);
