@@ -20,6 +20,7 @@ struct database {
     struct database *sibling;      /* the next in a ring of the run's databases */
     uint32_t run_mark;             /* the same for them all, and random */
     struct weir_label identity;    /* if the driver sets it as it connects: the same however the address is spelt */
+    struct weir_label product;     /* its name and version, if the driver sets them as it connects */
     pthread_mutex_t lock;
     char quote;       /* around names; a driver may change it as it connects */
     bool unreachable; /* the last failure was one to open, lock or connect */
@@ -32,6 +33,26 @@ struct database {
     bool ran_sql, settled;
     bool broken; /* the transaction is of no more use, because of this: */
     struct weir_error failure;
+};
+
+/* The rows of a small query, as text; NULL is "". */
+struct database_answer {
+    const char **cells; /* row after row */
+    size_t count;
+};
+
+enum { UNIT_VALUES = 1 << 16 };
+
+/* What a server's column would pad, cut or replace. All zero is no limit. */
+struct column_limits {
+    size_t size;                    /* in UTF-16 units for text, in bytes for binary(n) */
+    size_t max_bytes;               /* of text */
+    bool trims;                     /* it drops trailing spaces */
+    const uint8_t *repertoire;      /* UNIT_VALUES bits, set for the characters of its code page */
+    struct database_answer choices; /* of an ENUM or SET */
+    bool takes_several;             /* of those */
+    bool replaces_null;
+    bool is_identity;
 };
 
 struct database_column {
@@ -54,7 +75,7 @@ struct database_column {
     bool is_guid;         /* it takes several spellings, and gives back one */
     /* A driver's own test of a value of the column's type, or NULL; and what that goes by. */
     bool (*holds)(const struct database_column *column, const struct value *value);
-    const void *limits;
+    struct column_limits limits;
 };
 
 /* The columns of a table or query. */
@@ -65,12 +86,6 @@ struct database_shape {
     const char *stored_order; /* the ORDER BY for a table's own order, if it has one */
     bool missing;
     struct weir_schema index; /* empty, or the columns' names if no two match */
-};
-
-/* The rows of a small query, as text; NULL is "". */
-struct database_answer {
-    const char **cells; /* row after row */
-    size_t count;
 };
 
 /* Some of the numbers that a table's rows are stored under. Both ends are included. */
@@ -148,6 +163,8 @@ struct database_writer {
     atomic_uint_fast64_t refused_rows;
     struct database_writer *next;
 };
+
+enum savepoint_action { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE, SAVEPOINT_ACTIONS };
 
 enum store_result {
     ROWS_STORED,

@@ -11,6 +11,15 @@ bool is_among(const char *word, const char *words)
     return strstr(words, weir_label_format(" %s ", word).text) != NULL;
 }
 
+bool fail_not_undoable(const struct database *database, struct token word, struct weir_error *error)
+{
+    return weir_fail(error,
+                     "%.*s is refused: on %s it could commit the flow's work so far, even in a dry run or a flow that "
+                     "then fails; run it before or after weir%s",
+                     (int)(word.end - word.start), word.start, database->product.text,
+                     IS_WORD(word, "TRUNCATE") ? ", or use DELETE" : "");
+}
+
 void error_flatten(struct weir_error *error)
 {
     char *to = error->message;

@@ -1,10 +1,26 @@
 /* What the drivers for servers share. */
 #pragma once
 
+#include "data/sql_text/sql_tokens.h"
+#include "data/values/type_def.h"
 #include "io/db/driver.h"
+
+/* An error whose SQLSTATE misleads, by the server's own number. A list of them ends with the number 0. */
+struct server_error {
+    int number;
+    enum { ABOUT_ROW, ABOUT_STATEMENT, ABOUT_NULL } subject;
+};
+
+/* For the columns of a new table. What is left out is as in standard SQL. */
+struct type_names {
+    const char *plain[NATIVE_KIND_COUNT];
+    const char *keys[NATIVE_KIND_COUNT]; /* where a key needs another */
+};
 
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);
+/* For a statement that has this word in it. Returns false. */
+bool fail_not_undoable(const struct database *database, struct token word, struct weir_error *error);
 /* Each of `words` has a space on both sides. */
 bool is_among(const char *word, const char *words);
 /* Puts a server's message on one line. */

@@ -1,10 +1,8 @@
 /* Handing values to the driver, in forms that it cannot misread. */
 #include "base/characters.h"
-#include "data/sql_text/sql_tokens.h"
 #include "data/values/calendar.h"
 #include "data/values/parse.h"
 #include "io/db/odbc/odbc.h"
-#include "io/db/sqlite/markers.h"
 
 enum { MAX_SHORT_UNITS = 4000 /* SQL Server's longest nvarchar(n) */, NANOSECONDS_PER_TICK = 100 };
 
@@ -20,8 +18,7 @@ struct parameter_form {
     bool has_t;     /* between its date and time, which makes SQL Server read it in any language */
 };
 
-/* A cell of a date or timestamp. */
-static int64_t ticks_of(struct cell cell)
+int64_t cell_ticks(struct cell cell)
 {
     struct value value = {0};
     struct weir_error ignored;
@@ -29,14 +26,9 @@ static int64_t ticks_of(struct cell cell)
     return (int64_t)value.integer;
 }
 
-bool is_early_date(struct cell cell)
-{
-    return strncmp(cell.span.bytes, "1753", strlen("1753")) < 0;
-}
-
 static SQL_TIMESTAMP_STRUCT timestamp_of(struct cell cell)
 {
-    int64_t ticks = ticks_of(cell), day = day_of_timestamp(ticks), time = ticks - day * TICKS_PER_DAY;
+    int64_t ticks = cell_ticks(cell), day = day_of_timestamp(ticks), time = ticks - day * TICKS_PER_DAY;
     struct civil_date date = civil_from_days(day);
     unsigned seconds = (unsigned)(time / TICKS_PER_SECOND);
     return (SQL_TIMESTAMP_STRUCT){(SQLSMALLINT)date.year,
@@ -48,26 +40,19 @@ static SQL_TIMESTAMP_STRUCT timestamp_of(struct cell cell)
                                   (SQLUINTEGER)(time % TICKS_PER_SECOND * NANOSECONDS_PER_TICK)};
 }
 
-/* Drivers take an early year in text for an abbreviation, so a date goes as its fields. PostgreSQL's leaves text to
- * the server. SQL Server gets text that it reads itself, if the date is early, since FreeTDS miscounts those days, or
- * is for a datetime, which does not equal the datetime2 that the fields become. */
-static void describe_datetime(struct parameter_form *form, enum product product, const struct database_column *column,
-                              const struct cell *cells, size_t count)
+/* Drivers take an early year in text for an abbreviation, so a date goes as its fields, unless the server reads it. */
+static void describe_datetime(struct parameter_form *form, const struct odbc_product *product,
+                              const struct database_column *column, const struct cell *cells, size_t count)
 {
-    bool are_datetimes = column->native == NATIVE_OLD_DATETIME, has_early = false;
-    for (size_t i = 0; product == PRODUCT_SQL_SERVER && i < count; i++) {
-        has_early |= cells[i].tag != TAG_NULL && is_early_date(cells[i]);
-        are_datetimes = are_datetimes && (cells[i].tag == TAG_NULL || old_datetime_holds(ticks_of(cells[i])));
-    }
-    form->is_in_utc = column->native == NATIVE_ZONED && product == PRODUCT_POSTGRES;
-    form->has_t = are_datetimes || has_early;
+    form->is_in_utc = column->native == NATIVE_ZONED && product->datetime_binding == BIND_AS_TYPED_TEXT;
+    form->has_t = product->needs_iso_text && product->needs_iso_text(column, cells, count);
     if (form->is_in_utc || form->has_t)
         return;
     bool is_date = column->type.kind == WEIR_DATE;
     form->sql_type = is_date ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP;
     form->size = strlen(is_date ? "2026-01-31" : "2026-01-31 08:00:00.1234567");
     form->digits = is_date ? 0 : 7;
-    if (product != PRODUCT_POSTGRES) {
+    if (product->datetime_binding == BIND_AS_FIELDS) {
         form->c_type = is_date ? SQL_C_TYPE_DATE : SQL_C_TYPE_TIMESTAMP;
         form->width = is_date ? sizeof(SQL_DATE_STRUCT) : sizeof(SQL_TIMESTAMP_STRUCT);
     }
@@ -82,8 +67,8 @@ static bool are_ascii(const struct cell *cells, size_t count)
     return true;
 }
 
-static void describe_text(struct parameter_form *form, enum product product, const struct database_column *column,
-                          const struct cell *cells, size_t count)
+static void describe_text(struct parameter_form *form, const struct odbc_product *product,
+                          const struct database_column *column, const struct cell *cells, size_t count)
 {
     bool is_long = form->size > MAX_SHORT_UNITS;
     form->c_type = SQL_C_WCHAR;
@@ -97,12 +82,12 @@ static void describe_text(struct parameter_form *form, enum product product, con
         form->sql_type = SQL_DECIMAL;
         form->size = column->type.precision;
         form->digits = column->type.scale;
-    } else if (product != PRODUCT_SQLITE && (column->type.kind == WEIR_DATE || column->type.kind == WEIR_TIMESTAMP)) {
+    } else if (product->datetime_binding != BIND_AS_TEXT && type_def_of(column->type)->has_day) {
         describe_datetime(form, product, column, cells, count);
     }
 }
 
-static struct parameter_form choose_form(enum product product, const struct database_column *column,
+static struct parameter_form choose_form(const struct odbc_product *product, const struct database_column *column,
                                          const struct cell *cells, size_t count)
 {
     enum weir_kind kind = column->type.kind;
@@ -169,57 +154,47 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
     return statement_check(statement, status, error);
 }
 
-bool odbc_ask_about_column(struct database *database, const char *fact, const char *name, const char *sql,
-                           struct weir_arena *arena, struct database_answer *answer, struct weir_error *error)
-{
-    struct weir_text words = {.memory = arena->memory};
-    struct scanner scanner = {database->driver->syntax, sql, sql};
-    for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
-        const char *word = sql_token_name(arena, token);
-        words.failed |= !word;
-        weir_text_format(&words, "/%s/", word ? word : "");
-    }
-    const char *literal = odbc_literal(database, arena, name);
-    const char *text = odbc_literal(database, arena, weir_text_finish(&words, arena));
-    return literal && text &&
-           odbc_ask(database,
-                    weir_arena_format(arena,
-                                      "SELECT DISTINCT %s FROM sys.columns WHERE lower(name) = lower(%s) AND "
-                                      "charindex('/' + lower(object_name(object_id)) + '/', lower(%s)) > 0",
-                                      fact, literal, text),
-                    arena, answer, error);
-}
-
-bool odbc_match_datetime(struct database *database, const char *sql, const struct sql_marker *marker,
-                         struct weir_arena *arena, struct database_column *column, struct weir_error *error)
-{
-    if (odbc_product(database) != PRODUCT_SQL_SERVER || column->type.kind != WEIR_TIMESTAMP || !marker->columns[0])
-        return true;
-    struct database_answer types = {0};
-    if (!odbc_ask_about_column(database, "type_name(system_type_id)", marker->columns[0], sql, arena, &types, error))
-        return false;
-    if (types.count == 1 && strcmp(types.cells[0], "datetime") == 0)
-        column->native = NATIVE_OLD_DATETIME;
-    return true;
-}
-
 bool statement_bind_parameters(struct odbc_statement *statement, const struct sql_statement *sql,
                                struct weir_error *error)
 {
     struct database *database = statement->database;
-    bool is_sqlite = odbc_product(database) == PRODUCT_SQLITE;
+    const struct odbc_product *product = odbc_product(database);
+    struct weir_arena *arena = &statement->arena;
     WEIR_EACH (marker, sql->markers, sql->marker_count) {
-        struct weir_type type = marker->parameter->type;
+        struct weir_type type = type_travelling(marker->parameter->type);
         struct cell value = parameter_cell(marker->parameter);
         struct database_column column = {0};
-        bool fits = is_sqlite
-                        ? sqlite_parameter_cell(marker, &value, error) &&
-                              odbc_fit_sqlite_marker(database, sql->text, marker, &value, &statement->arena, error)
-                        : type.kind == WEIR_TEXT ||
-                              (odbc_column_for(database, type, false, &statement->arena, &column) &&
-                               odbc_match_datetime(database, sql->text, marker, &statement->arena, &column, error));
-        if (!fits || !statement_bind(statement, &column, &value, 1, error))
+        if ((type.kind != WEIR_TEXT && !odbc_column_for(database, type, false, arena, &column)) ||
+            (product->fit_parameter &&
+             !product->fit_parameter(database, sql->text, marker, arena, &column, &value, error)) ||
+            !statement_bind(statement, &column, &value, 1, error))
             return false;
     }
     return true;
+}
+
+const char *odbc_cast_markers(const struct database *database, const struct sql_statement *statement,
+                              const struct database_writer *writer, struct weir_arena *arena)
+{
+    const struct odbc_product *product = odbc_product(database);
+    if (!product->cast_for)
+        return statement->text;
+    struct weir_text sql = {.memory = arena->memory};
+    for (size_t i = 0; i < statement->marker_count; i++) {
+        const struct weir_parameter *parameter = statement->markers[i].parameter;
+        struct weir_type type = writer ? writer->targets[i].column.type : parameter->type;
+        struct weir_label cast = product->cast_for(statement->text, type, parameter);
+        sql_add_text_before(&sql, statement, i);
+        weir_text_add(&sql, *cast.text ? weir_label_format("CAST(? AS %s)", cast.text).text : "?");
+    }
+    sql_add_text_before(&sql, statement, statement->marker_count);
+    return weir_text_finish(&sql, arena);
+}
+
+const char *odbc_users_statement(const struct database *database, const struct sql_statement *sql,
+                                 const struct database_writer *writer, struct weir_arena *arena)
+{
+    const struct odbc_product *product = odbc_product(database);
+    const char *text = odbc_cast_markers(database, sql, writer, arena);
+    return text && product->wrap_statement ? product->wrap_statement(text, sql->marker_count > 0, arena) : text;
 }

@@ -10,6 +10,10 @@
 static const struct library_function functions[] = {ODBC_FUNCTIONS(ODBC_ENTRY)};
 static const struct library unix_odbc = {"libodbc.so.2", "libodbc2", functions, WEIR_COUNT(functions)};
 
+/* The first that matches counts. MariaDB may call itself MySQL. */
+static const struct odbc_product *const products[] = {&odbc_sql_server, &odbc_postgres, &odbc_sqlite, &odbc_mariadb,
+                                                      &odbc_mysql};
+
 enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000, NANOSECONDS = 1000000000 };
 
 /* Some drivers take braces for part of the value, so they are added only where they are needed. */
@@ -117,13 +121,12 @@ static void identify(struct database *database, SQLHDBC connection)
 {
     struct odbc_link *link = odbc_link_of(database);
     struct weir_label name = ask_driver(link, connection, SQL_DBMS_NAME);
-    link->product_name = weir_label_format("%s %s", name.text, ask_driver(link, connection, SQL_DBMS_VER).text);
-    link->is_mariadb = strstr(link->product_name.text, "MariaDB");
-    link->product = strstr(name.text, "SQL Server")                  ? PRODUCT_SQL_SERVER
-                    : strstr(name.text, "PostgreSQL")                ? PRODUCT_POSTGRES
-                    : strstr(name.text, "SQLite")                    ? PRODUCT_SQLITE
-                    : link->is_mariadb || strstr(name.text, "MySQL") ? PRODUCT_MYSQL
-                                                                     : PRODUCT_OTHER;
+    struct weir_label version = ask_driver(link, connection, SQL_DBMS_VER);
+    database->product = weir_label_format("%s %s", name.text, version.text);
+    for (size_t i = 0; !link->product && i < WEIR_COUNT(products); i++)
+        if (strstr(name.text, products[i]->name) ||
+            (products[i]->version && strstr(version.text, products[i]->version)))
+            link->product = products[i];
     /* MariaDB's driver cuts and mixes up long values as it makes them UTF-16. */
     link->text_type = strstr(ask_driver(link, connection, SQL_DRIVER_NAME).text, "maodbc") ? SQL_C_CHAR : SQL_C_WCHAR;
     database->quote = ask_driver(link, connection, SQL_IDENTIFIER_QUOTE_CHAR).text[0] == '`' ? '`' : '"';
@@ -132,13 +135,12 @@ static void identify(struct database *database, SQLHDBC connection)
 /* Whether another of the project's connections may lead to this database, and so hold a lock until the flow ends. */
 static bool may_meet_own_lock(const struct database *database)
 {
-    enum product product = odbc_product(database);
-    const char *native = product == PRODUCT_POSTGRES ? "postgres" : product == PRODUCT_SQLITE ? "sqlite" : "odbc";
+    const char *native = odbc_product(database)->connection_type;
     const struct weir_node *connections = weir_node_get(database->session->settings.plan->root, "connections");
     size_t count = 0;
     WEIR_EACH (connection, connections->items, connections->count) {
         const char *type = weir_node_text(connection, "type");
-        count += type && (strcmp(type, "odbc") == 0 || strcmp(type, native) == 0);
+        count += type && (strcmp(type, "odbc") == 0 || (native && strcmp(type, native) == 0));
     }
     return count > 1;
 }
@@ -152,52 +154,10 @@ static int lock_milliseconds(const struct database *database)
     return may_meet_own_lock(database) ? 1000 * OWN_LOCK_SECONDS : 0;
 }
 
-/* Without these, a driver holds a whole result in memory. SQLite's also does its own waiting for locks. */
 static struct weir_label needed_options(const struct database *database)
 {
-    const struct odbc_link *link = odbc_link_of(database);
-    if (link->product != PRODUCT_SQLITE)
-        return weir_label_format("%s", link->product == PRODUCT_MYSQL && !link->is_mariadb ? "NO_CACHE=1;" : "");
-    int milliseconds = lock_milliseconds(database);
-    return milliseconds ? weir_label_format("StepAPI=1;Timeout=%d;", milliseconds) : (struct weir_label){"StepAPI=1;"};
-}
-
-static bool limit_waiting(struct database *database, SQLHDBC connection, struct weir_error *error)
-{
-    enum product product = odbc_product(database);
-    int milliseconds = lock_milliseconds(database), whole = (milliseconds + 999) / 1000;
-    if (product == PRODUCT_OTHER || product == PRODUCT_SQLITE || !milliseconds)
-        return true;
-    struct weir_label sql =
-        product == PRODUCT_MYSQL
-            ? weir_label_format("SET lock_wait_timeout = %d, innodb_lock_wait_timeout = %d", whole, whole)
-            : weir_label_format(product == PRODUCT_POSTGRES ? "SET lock_timeout = %d" : "SET LOCK_TIMEOUT %d",
-                                milliseconds);
-    return odbc_ask_on(database, connection, sql.text, NULL, NULL, error);
-}
-
-/* Takes from the server's own settings their power to change a value. */
-static bool set_up_session(struct database *database, SQLHDBC connection, struct weir_error *error)
-{
-    /* The server gives up on a client that reads slowly, as a flow's source does while the rest is busy. */
-    static const char mysql[] = "SET time_zone = '+00:00', net_write_timeout = 31536000, sql_select_limit = "
-                                "18446744073709551615, " MYSQL_STRICT_MODE;
-    struct odbc_link *link = odbc_link_of(database);
-    struct database_answer encoding = {0};
-    if (link->product == PRODUCT_POSTGRES) {
-        struct weir_label mark = weir_label_format(POSTGRES_MARK_RUN, database->run_mark);
-        odbc_ask_on(database, connection, mark.text, NULL, NULL, &(struct weir_error){0});
-        return odbc_ask_on(database, connection, "SET TIME ZONE 'UTC'", NULL, NULL, error);
-    }
-    if (link->product != PRODUCT_MYSQL)
-        return true;
-    return odbc_ask_on(database, connection, mysql, NULL, NULL, error) &&
-           odbc_ask_on(database, connection, "SELECT @@character_set_client", &link->arena, &encoding, error) &&
-           (strcmp(encoding.cells[0], "utf8mb4") == 0 ||
-            weir_fail(error,
-                      "its character set is %s, which lacks some characters; put CHARSET=utf8mb4 in "
-                      "connection_string",
-                      encoding.cells[0]));
+    const struct odbc_product *product = odbc_product(database);
+    return product->login_options ? product->login_options(lock_milliseconds(database)) : (struct weir_label){0};
 }
 
 static bool open_connection(struct database *database, SQLHDBC connection, struct weir_error *error)
@@ -213,10 +173,11 @@ static bool open_connection(struct database *database, SQLHDBC connection, struc
         if (!log_in(database, connection, needed_options(database).text, error))
             return false;
     }
-    if (!set_up_session(database, connection, error) || !limit_waiting(database, connection, error))
+    const struct odbc_product *product = odbc_product(database);
+    if (product->set_up_session && !product->set_up_session(database, connection, lock_milliseconds(database), error))
         return false;
-    if (link->product == PRODUCT_SQLITE) /* in a transaction that it knows of, its driver holds whole results again */
-        return odbc_ask_on(database, connection, "BEGIN", NULL, NULL, error);
+    if (product->is_embedded) /* in a transaction that it knows of, SQLite's driver holds whole results again */
+        return odbc_run_on(database, connection, "BEGIN", error);
     return odbc_check(database,
                       link->api.SQLSetConnectAttrW(connection, SQL_ATTR_AUTOCOMMIT, odbc_number(SQL_AUTOCOMMIT_OFF), 0),
                       SQL_HANDLE_DBC, connection, error);

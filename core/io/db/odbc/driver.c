@@ -5,7 +5,7 @@ static bool run_script(struct database *database, const struct sql_statement *sq
     struct odbc_statement statement;
     bool done = statement_open(&statement, database, NULL, error) && odbc_check_undoable(database, sql->text, error) &&
                 statement_bind_parameters(&statement, sql, error) &&
-                statement_run(&statement, odbc_strict_statement(database, sql, NULL, &statement.arena), error) &&
+                statement_run(&statement, odbc_users_statement(database, sql, NULL, &statement.arena), error) &&
                 statement_drain(&statement, error);
     statement_close(&statement);
     return done;
@@ -31,12 +31,20 @@ static bool run_each_statement(struct database *database, const struct sql_state
     return done;
 }
 
-/* Many drivers take one statement at a time. SQL Server's take a whole batch, and its variables last only that long. */
 static bool execute(struct database *database, const struct sql_statement *sql, struct weir_error *error)
 {
-    return odbc_suit_session(database, NULL, error) &&
-           (odbc_product(database) == PRODUCT_SQL_SERVER ? run_script : run_each_statement)(database, sql, error) &&
+    return odbc_use_settings(database, NULL, error) &&
+           (odbc_product(database)->takes_batches ? run_script : run_each_statement)(database, sql, error) &&
            odbc_check_transaction(database, error);
+}
+
+static bool fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                      struct weir_error *error)
+{
+    if (odbc_product(database)->fit_query)
+        return odbc_product(database)->fit_query(database, query, arena, error);
+    query->text = odbc_cast_markers(database, query, NULL, arena);
+    return query->text != NULL;
 }
 
 const struct database_driver odbc_driver = {
@@ -58,7 +66,7 @@ const struct database_driver odbc_driver = {
     .list_tables = odbc_list_tables,
     .describe_table = odbc_describe_table,
     .describe_query = odbc_describe_query,
-    .fit_query = odbc_fit_query,
+    .fit_query = fit_query,
     .examine = odbc_examine,
 
     .add_order_key = odbc_add_order_key,

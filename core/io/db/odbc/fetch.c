@@ -1,6 +1,5 @@
-/* Rows come in arrays, or one at a time if any column may be long. Only PostgreSQL's driver is trusted to give a long
- * value again from the middle of an array. Values come as text or bytes, so that no driver rounds or guesses, but for
- * floats, whose text some drivers cut. Text stays as it came until unpack. */
+/* Rows come in arrays, or one at a time if any column may be long. Values come as text or bytes, so that no driver
+ * rounds or guesses, but for floats, whose text some drivers cut. Text stays as it came until unpack. */
 #include "data/values/format.h"
 #include "io/db/odbc/odbc.h"
 
@@ -27,13 +26,12 @@ static size_t terminator_size(const struct odbc_binding *binding)
     return binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
 }
 
-static SQLSMALLINT c_type_for(const struct odbc_link *link, enum weir_kind kind)
+static SQLSMALLINT c_type_for(const struct database *database, enum weir_kind kind)
 {
-    if (link->product == PRODUCT_SQLITE)
-        return link->text_type;
-    if (kind == WEIR_FLOAT && link->product != PRODUCT_POSTGRES)
+    const struct odbc_product *product = odbc_product(database);
+    if (kind == WEIR_FLOAT && !product->tags_values && !product->reads_floats_as_text)
         return SQL_C_DOUBLE;
-    return kind == WEIR_BYTES ? SQL_C_BINARY : link->text_type;
+    return kind == WEIR_BYTES && !product->tags_values ? SQL_C_BINARY : odbc_link_of(database)->text_type;
 }
 
 /* Sets the type and width, or a width of 0 if the column may be longer than any slot. */
@@ -45,8 +43,8 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     struct odbc_binding *binding = &cursor->bindings[index];
     const struct database_column *column =
         index < cursor->tells_sizes ? &size_column : reader_cell_column(reader, index - cursor->tells_sizes);
-    binding->c_type = c_type_for(link, column->type.kind);
-    if (link->product == PRODUCT_SQLITE || link->product == PRODUCT_MYSQL) /* their sizes say nothing */
+    binding->c_type = c_type_for(reader->database, column->type.kind);
+    if (odbc_product(reader->database)->fetching == FETCH_SINGLY)
         return true;
     SQLLEN size = 0;
     SQLRETURN status = link->api.SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(index + 1),
@@ -54,7 +52,7 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     bool is_long = size <= 0 || size > MAX_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
                    column->native == SQL_WLONGVARCHAR || column->native == SQL_LONGVARBINARY;
     size_t units = is_long ? 0 : MAX((size_t)size, PLAIN_UNITS);
-    if (link->product == PRODUCT_POSTGRES)
+    if (odbc_product(reader->database)->fetching == FETCH_LONG_AGAIN)
         units = storage_of(column->type) == STORE_BYTES ? USUAL_UNITS : PLAIN_UNITS / 2;
     binding->width = units ? 2 * (units + 1) * sizeof(SQLWCHAR) : 0; /* a character may take two units */
     if (binding->c_type == SQL_C_DOUBLE)
@@ -93,7 +91,7 @@ bool odbc_bind_results(struct database_reader *reader, struct weir_error *error)
     struct odbc_cursor *cursor = reader->cursor;
     SQLSMALLINT count = 0;
     cursor->select.api->SQLNumResultCols(cursor->select.handle, &count);
-    if ((size_t)count != column_count(reader) && !odbc_link_of(reader->database)->is_mariadb)
+    if ((size_t)count != column_count(reader) && !cursor->has_result_per_row)
         return fail_columns_changed(error);
     cursor->bindings = WEIR_ARENA_NEW(&reader->arena, struct odbc_binding, column_count(reader));
     size_t row_width = 1;
@@ -119,7 +117,7 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
             (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding))))
             return chunk_add_cell(chunk, reader->op->buffers,
                                   odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));
-        if (odbc_product(reader->database) != PRODUCT_POSTGRES)
+        if (odbc_product(reader->database)->fetching != FETCH_LONG_AGAIN)
             return weir_fail(
                 error,
                 "a value in column %zu is longer than the driver said it could be; cast it to a longer type in a query",
@@ -167,7 +165,7 @@ static bool copy_row(struct database_reader *reader, struct database_chunk *chun
     return true;
 }
 
-/* Each of MariaDB's rows is a result of its own, with more than one column. */
+/* A result with one column is no row. */
 static bool fetch_from_results(struct odbc_cursor *cursor, bool *found, struct weir_error *error)
 {
     struct odbc_statement *select = &cursor->select;
@@ -192,14 +190,15 @@ static bool fetch_array(struct database_reader *reader, struct weir_error *error
 {
     struct odbc_cursor *cursor = reader->cursor;
     struct odbc_statement *select = &cursor->select;
-    bool found, is_mariadb = odbc_link_of(reader->database)->is_mariadb;
+    bool found;
     cursor->next = 0;
-    if (!is_mariadb)
+    if (!cursor->has_result_per_row)
         cursor->fetched = 1;
-    if (is_mariadb ? !fetch_from_results(cursor, &found, error) : !statement_fetch(select, &found, error))
+    if (cursor->has_result_per_row ? !fetch_from_results(cursor, &found, error)
+                                   : !statement_fetch(select, &found, error))
         return false;
     if (!found) /* an error may yet follow the last row */
-        return (is_mariadb || statement_drain(select, error)) && odbc_end_rows(reader, error);
+        return (cursor->has_result_per_row || statement_drain(select, error)) && odbc_end_rows(reader, error);
     for (size_t i = 0; cursor->is_bound && i < cursor->fetched; i++)
         if (cursor->statuses[i] == SQL_ROW_ERROR)
             return statement_check(select, SQL_ERROR, error);
@@ -224,33 +223,4 @@ bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, st
 {
     odbc_begin_metering(reader);
     return odbc_end_metering(reader, fetch_rows(reader, chunk, error), error);
-}
-
-static bool unpack_row(const struct database_reader *reader, const char *at, char *room, struct database_chunk *cells)
-{
-    size_t start = cells->size;
-    if (!chunk_begin_row(cells, reader->op->buffers))
-        return false;
-    at += ROW_HEADER;
-    for (size_t i = 0; i < reader->cell_count; i++) {
-        struct cell cell = cell_read(&at);
-        if (!chunk_add_cell(cells, reader->op->buffers, odbc_restore_cell(reader, i, cell, room)))
-            return false;
-    }
-    chunk_end_row(cells, start);
-    return true;
-}
-
-bool odbc_unpack(const struct database_reader *reader, struct database_chunk *chunk)
-{
-    struct database_chunk cells = {0}, room = {0};
-    const char *at = chunk->bytes;
-    bool done = chunk_reserve(&cells, reader->op->buffers, chunk->size);
-    for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
-        done = chunk_reserve(&room, reader->op->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
-               unpack_row(reader, at, room.bytes, &cells);
-    database_chunk_free(&room);
-    database_chunk_free(chunk);
-    *chunk = cells;
-    return done;
 }

@@ -5,11 +5,10 @@
 #pragma once
 
 #include "base/reserve.h"
-#include "io/db/postgres_tables.h"
-#include "io/db/servers.h"
+#include "io/db/column_limits.h"
+#include "io/db/odbc/product.h"
 #include "io/db/sqlite/sqlite.h"
 
-#include <sql.h>
 #include <sqlext.h>
 
 /* clang-format off */
@@ -26,9 +25,6 @@
 struct odbc_library {
     ODBC_FUNCTIONS(ODBC_POINTER)
 };
-
-/* The databases whose SQL weir knows. Any other gets the standard's. */
-enum product { PRODUCT_OTHER, PRODUCT_SQL_SERVER, PRODUCT_POSTGRES, PRODUCT_SQLITE, PRODUCT_MYSQL /* and MariaDB */ };
 
 /* Types that a column's `native` tells apart, beyond ODBC's own. */
 enum {
@@ -58,22 +54,20 @@ struct odbc_link {
     struct odbc_library api;
     SQLHENV environment;
     SQLHDBC main;
-    enum product product;
-    struct weir_label product_name;
-    bool is_mariadb;
-    SQLSMALLINT text_type; /* what text is read as: SQL_C_WCHAR, or SQL_C_CHAR for UTF-8 */
-    char state[6];         /* the SQLSTATE of the last error, */
-    SQLINTEGER number;     /* and the server's own number for it */
+    const struct odbc_product *product; /* NULL until it connects, and for one that weir does not know */
+    SQLSMALLINT text_type;              /* what text is read as: SQL_C_WCHAR, or SQL_C_CHAR for UTF-8 */
+    char state[6];                      /* the SQLSTATE of the last error, */
+    SQLINTEGER number;                  /* and the server's own number for it */
     struct weir_arena arena;
 
     /* The flow's transaction */
     bool writing;
     bool undoes_ddl, is_committing;
-    const char *xa_name;                /* if it is an XA transaction */
-    struct database_answer new_tables;  /* those that a rollback would leave behind */
-    const struct odbc_inserter *suited; /* the one that the session's settings are for, or NULL, */
-    struct weir_text before_commit;     /* SQL that no rollback undoes */
-    const char *restoring;              /* and the SQL that ends them */
+    const char *xa_name;                        /* if it is an XA transaction */
+    struct database_answer new_tables;          /* those that a rollback would leave behind */
+    struct weir_text before_commit;             /* SQL that no rollback undoes */
+    const struct odbc_inserter *settings_owner; /* whose settings the session has, or NULL */
+    const char *reset_sql;                      /* ends those settings */
     struct odbc_watch watch;
 };
 
@@ -82,9 +76,10 @@ static inline struct odbc_link *odbc_link_of(const struct database *database)
     return database->state;
 }
 
-static inline enum product odbc_product(const struct database *database)
+static inline const struct odbc_product *odbc_product(const struct database *database)
 {
-    return odbc_link_of(database)->product;
+    static const struct odbc_product standard;
+    return odbc_link_of(database)->product ? odbc_link_of(database)->product : &standard;
 }
 
 /* ODBC takes a number where a pointer could stand. */
@@ -134,23 +129,21 @@ void odbc_watch(struct database *database, SQLHSTMT statement);
 /* ---- transaction.c */
 
 bool odbc_begin_writing(struct database *database, struct weir_error *error);
-/* Fails for one of the user's statements if a rollback might not undo it. */
+/* Where the server itself is no guard, a statement must be of a kind that is known not to commit. */
+bool odbc_check_statement_kind(struct database *database, const char *sql, struct weir_error *error);
 bool odbc_check_undoable(struct database *database, const char *sql, struct weir_error *error);
 /* Fails if the transaction is no longer the one that weir began. */
 bool odbc_check_transaction(struct database *database, struct weir_error *error);
 /* Gives the session the settings that a destination needs; or, for NULL, the usual ones. */
-bool odbc_suit_session(struct database *database, const struct odbc_inserter *inserter, struct weir_error *error);
+bool odbc_use_settings(struct database *database, const struct odbc_inserter *inserter, struct weir_error *error);
 bool odbc_create_table(struct database_writer *writer, const char *sql_name, const char *sql, struct weir_error *error);
+/* Where CREATE TABLE commits: runs it on a connection of its own. The table is dropped unless the flow commits. */
+bool odbc_create_aside(struct database_writer *writer, const char *sql_name, const char *sql, struct weir_error *error);
+bool odbc_commit_on(struct database *database, SQLHDBC connection, struct weir_error *error);
 bool odbc_prepare(struct database *database, struct weir_error *error);
 bool odbc_commit(struct database *database, struct weir_error *error);
 /* After a rollback. */
 void odbc_drop_new_tables(struct database *database);
-
-/* ---- engines.c */
-
-/* Fails if the SQL would write, by itself or through a view, trigger or routine, to a MySQL table that has no
- * transactions. */
-bool mysql_check_engines(struct database *database, const char *sql, struct weir_error *error);
 
 /* ---- statement.c */
 
@@ -192,8 +185,11 @@ bool odbc_ask_on(struct database *database, SQLHDBC connection, const char *sql,
                  struct database_answer *answer, struct weir_error *error);
 bool odbc_ask(struct database *database, const char *sql, struct weir_arena *arena, struct database_answer *answer,
               struct weir_error *error);
-/* A string for weir's own SQL. NULL when out of memory. */
-const char *odbc_literal(const struct database *database, struct weir_arena *arena, const char *text);
+
+static inline bool odbc_run_on(struct database *database, SQLHDBC connection, const char *sql, struct weir_error *error)
+{
+    return odbc_ask_on(database, connection, sql, NULL, NULL, error);
+}
 
 static inline size_t odbc_max_row_bytes(const struct database *database)
 {
@@ -210,80 +206,14 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
                     size_t count, struct weir_error *error);
 bool statement_bind_parameters(struct odbc_statement *statement, const struct sql_statement *sql,
                                struct weir_error *error);
-/* Whether the text of a date or timestamp is from before SQL Server's datetime begins. */
-bool is_early_date(struct cell cell);
-/* Asks SQL Server for each value that `fact` has among the columns so named in the tables that the SQL mentions. */
-bool odbc_ask_about_column(struct database *database, const char *fact, const char *name, const char *sql,
-                           struct weir_arena *arena, struct database_answer *answer, struct weir_error *error);
-/* Has a timestamp bound as SQL Server's datetime if its marker is compared with a column of that type. */
-bool odbc_match_datetime(struct database *database, const char *sql, const struct sql_marker *marker,
-                         struct weir_arena *arena, struct database_column *column, struct weir_error *error);
-
-/* ---- markers.c */
-
-/* For SQLite: holds a marker of `sql`, and the cell that it is to be bound as, against the columns that it meets. A
- * parameter's date or time is respelt as they have theirs. */
-bool odbc_fit_sqlite_marker(struct database *database, const char *sql, const struct sql_marker *marker,
-                            struct cell *cell, struct weir_arena *arena, struct weir_error *error);
-/* For SQLite, which compares dates and times as text: fails unless a column has them all in weir's own spelling. */
-bool odbc_check_sqlite_spelling(struct database *database, const char *sql_name, const struct database_column *column,
-                                struct weir_arena *arena, struct weir_error *error);
-bool odbc_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
-                    struct weir_error *error);
+/* Of a cell of a date or timestamp. */
+int64_t cell_ticks(struct cell cell);
 /* The statement's text, with a CAST around each marker that needs one. `writer` is for a command, and else NULL. */
 const char *odbc_cast_markers(const struct database *database, const struct sql_statement *statement,
                               const struct database_writer *writer, struct weir_arena *arena);
 /* The same, as one of the user's statements is to be run. */
-const char *odbc_strict_statement(const struct database *database, const struct sql_statement *sql,
-                                  const struct database_writer *writer, struct weir_arena *arena);
-
-/* With this, MySQL refuses a value that it would cut or replace. */
-#define MYSQL_STRICT_MODE                                                                                              \
-    "sql_mode = concat(replace(@@sql_mode, 'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')"
-
-/* MariaDB only warns of text that it has compared as a number. In a block, this makes that an error. */
-#define MARIADB_STRICT_COMPARING                                                                                       \
-    "DECLARE weir_why text; DECLARE EXIT HANDLER FOR 1292 BEGIN GET DIAGNOSTICS CONDITION 1 weir_why = MESSAGE_TEXT; " \
-    "SET weir_why = concat(weir_why, '; compare each parameter with a value of its own type'); "                       \
-    "SIGNAL SQLSTATE '42000' SET MESSAGE_TEXT = weir_why; END; "
-
-/* ---- limits.c */
-
-enum { UNIT_VALUES = 1 << 16 };
-
-struct odbc_limits {
-    size_t size;                    /* in UTF-16 units for text, in bytes for binary(n); 0 is no limit */
-    size_t max_bytes;               /* of text */
-    bool trims;                     /* it drops trailing spaces */
-    const uint8_t *repertoire;      /* a bit for each character of its code page, or NULL */
-    struct database_answer choices; /* of an ENUM or SET */
-    bool takes_several;
-    bool replaces_null;
-    bool is_identity;
-};
-
-static inline const struct odbc_limits *odbc_limits_of(const struct database_column *column)
-{
-    static const struct odbc_limits none;
-    return column->limits ? column->limits : &none;
-}
-
-/* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
-bool odbc_limit_column(enum product product, struct database_column *column, size_t size, int digits,
-                       struct weir_arena *arena);
-/* The drivers for PostgreSQL and SQLite end text at a NUL. */
-bool holds_all_but_nul(const struct database_column *column, const struct value *value);
-bool old_datetime_holds(int64_t ticks);
-/* Whether text for a char(n) has trailing spaces, but not just those that fill it. */
-bool is_partly_padded(const struct database_column *column, struct span text);
-
-/* ---- table_limits.c */
-
-/* Adds what only the catalog tells. */
-bool odbc_limit_table(struct database *database, const char *table, struct weir_arena *arena,
-                      struct database_shape *shape, struct weir_error *error);
-/* For a command on SQL Server: gives text that it only stores the code page of the column that it goes to. */
-bool odbc_limit_stored_text(struct database_writer *writer, struct weir_error *error);
+const char *odbc_users_statement(const struct database *database, const struct sql_statement *sql,
+                                 const struct database_writer *writer, struct weir_arena *arena);
 
 /* ---- catalog.c */
 
@@ -295,9 +225,10 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
 void odbc_adapt(struct database_column *column, struct weir_type given);
-/* Through ODBC, SQLite takes every value as text or a number, and its own rules for types apply. */
-void odbc_follow_sqlite(struct database_column *column);
-bool odbc_is_view(struct database_writer *writer, bool *is_view, struct weir_error *error);
+/* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
+void odbc_limit_column(struct database_column *column, size_t size, int digits);
+/* Gives a row if the writer's table is a view. */
+bool odbc_find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error);
 /* Fails if emptying the writer's table could change another. */
 bool odbc_check_replace(struct database_writer *writer, struct weir_error *error);
 bool odbc_examine(struct database *database, const char *table, struct weir_arena *arena, int64_t *rows,
@@ -312,7 +243,8 @@ struct odbc_cursor {
     struct odbc_statement select;
     struct odbc_binding *bindings;
     bool is_bound, is_reading;
-    bool tells_sizes;      /* a first column gives each row's size: see select.c */
+    bool tells_sizes; /* a first column gives each row's size, and the server holds back one that is too big */
+    bool has_result_per_row;
     SQLULEN fetched, next; /* rows of the array */
     SQLUSMALLINT *statuses;
     struct sqlite_meter meter; /* SQLite's driver works in this process */
@@ -320,6 +252,7 @@ struct odbc_cursor {
 
 void odbc_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
 bool odbc_is_isolated(struct database_reader *reader);
+bool odbc_may_be_long(const struct database_column *column);
 bool odbc_can_probe(struct database_reader *reader);
 /* Around the driver's work on the rows. The second passes `done` on, and explains a failure for want of memory. */
 void odbc_begin_metering(struct database_reader *reader);
@@ -329,14 +262,7 @@ bool odbc_end_rows(struct database_reader *reader, struct weir_error *error);
 bool odbc_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error);
 void odbc_close_cursor(struct database_reader *reader);
 
-/* ---- select.c */
-
-/* Appends the SQL that reads the rows of `select` unchanged, and without the driver holding them all. */
-void odbc_add_reading(struct weir_text *sql, struct database_reader *reader, const char *select);
-/* A cell as it was fetched, to what it stands for. `room` has twice its bytes, and FORMAT_ROOM more. */
-struct cell odbc_restore_cell(const struct database_reader *reader, size_t index, struct cell cell, char *room);
-
-/* ---- fetch.c */
+/* ---- fetch.c and unpack.c */
 
 bool odbc_bind_results(struct database_reader *reader, struct weir_error *error);
 bool odbc_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
@@ -351,9 +277,9 @@ struct odbc_inserter {
     uint32_t long_rows;                 /* how many that has; 0 if there is none */
     const struct postgres_loss *losses; /* or NULL */
     bool one_by_one;
-    bool counts_rows;                /* the driver's count of inserted rows tells if a trigger skipped one */
-    uint32_t unchecked_rows;         /* since the transaction was last seen to stand */
-    const char *suiting, *restoring; /* see odbc_suit_session; or NULL */
+    bool counts_rows;                     /* the driver's count of inserted rows tells if a trigger skipped one */
+    uint32_t unchecked_rows;              /* since the transaction was last seen to stand */
+    const char *settings_sql, *reset_sql; /* see odbc_use_settings; or NULL */
 };
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error);
@@ -362,19 +288,14 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
                              uint32_t *count, struct weir_error *error);
 bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error);
 void odbc_close_inserter(struct database_writer *writer);
-bool odbc_prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
-                      struct weir_error *error);
 
 /* ---- upsert.c */
 
-bool odbc_open_upsert(struct database_writer *writer, struct weir_error *error);
 /* Whether the table has the row's key. It refuses a row whose key the table would confuse with another. */
 bool odbc_find_key(struct database_writer *writer, const char *row, bool *found, struct weir_error *error);
 
 /* ---- refusals.c */
 
-/* Has PostgreSQL try the values that only it can judge, and refuses the rows if a column would change one. */
-bool odbc_check_losses(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
 /* Makes a failure of weir's own the row's fault. Returns false. */
 bool odbc_blame_row(struct database *database);
 /* Whether the last error is about what these rows hold, and not about the statement. */

@@ -1,4 +1,3 @@
-#include "data/values/format.h"
 #include "io/db/odbc/odbc.h"
 
 enum { MESSAGE_UNITS = 512, FIRST_PIECE_BYTES = 1024 };
@@ -26,24 +25,16 @@ static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handl
     return false;
 }
 
-static bool has_waited_too_long(const struct odbc_link *link, const struct weir_error *error)
-{
-    enum { SQL_SERVER_LOCK_TIMEOUT = 1222, MYSQL_LOCK_TIMEOUT = 1205 };
-    return strstr(error->message, "lock timeout") || strstr(error->message, "database is locked") ||
-           (link->product == PRODUCT_SQL_SERVER && link->number == SQL_SERVER_LOCK_TIMEOUT) ||
-           (link->product == PRODUCT_MYSQL && link->number == MYSQL_LOCK_TIMEOUT);
-}
-
 bool odbc_check(struct database *database, SQLRETURN status, SQLSMALLINT kind, SQLHANDLE handle,
                 struct weir_error *error)
 {
     struct odbc_link *link = odbc_link_of(database);
     if (status == SQL_SUCCESS)
         return true;
-    /* An error that follows some rows may come as a mere remark. PostgreSQL's notices have any class, and are none. */
+    /* An error that follows some rows may come as a mere remark.  */
     bool claims_success = status == SQL_SUCCESS_WITH_INFO || status == SQL_NO_DATA;
     struct weir_error found = {0};
-    if (claims_success && (kind != SQL_HANDLE_STMT || link->product == PRODUCT_POSTGRES))
+    if (claims_success && (kind != SQL_HANDLE_STMT || odbc_product(database)->notices_have_any_sqlstate))
         return true;
     if (!find_error(link, kind, handle, &found) && claims_success)
         return true;
@@ -55,7 +46,8 @@ bool odbc_check(struct database *database, SQLRETURN status, SQLSMALLINT kind, S
     if (strcmp(link->state, "XAE07") == 0)
         return weir_fail_within(error,
                                 "the statement, or a procedure that it calls, would commit the flow's work so far");
-    if (has_waited_too_long(link, error))
+    if (strstr(found.message, "lock timeout") || strstr(found.message, "database is locked") ||
+        (link->number && link->number == odbc_product(database)->lock_timeout_error))
         return weir_fail(error,
                          "%s; if two of the flow's connections lead to one database, use one for both, or else raise "
                          "lock_timeout on %s",
@@ -153,7 +145,7 @@ bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT 
 {
     enum { HEADER = 1 + sizeof(uint32_t) };
     size_t unit = c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : 1, terminator = c_type == SQL_C_BINARY ? 0 : unit;
-    size_t most = MAX(MIN(odbc_max_row_bytes(statement->database), INT32_MAX / 2), FIRST_PIECE_BYTES), total = 0;
+    size_t max = MAX(MIN(odbc_max_row_bytes(statement->database), INT32_MAX / 2), FIRST_PIECE_BYTES), total = 0;
     for (size_t room = FIRST_PIECE_BYTES;;) {
         if (!chunk_reserve(chunk, memory, HEADER + total + room + terminator))
             return false;
@@ -167,7 +159,7 @@ bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT 
             return chunk_add_cell(chunk, memory, odbc_cell(c_type, cell + HEADER, length));
         size_t whole = total + (length == SQL_NO_TOTAL ? 2 * room : (size_t)length);
         size_t known = (length == SQL_NO_TOTAL ? total + room : whole) / unit;
-        if (known > most)
+        if (known > max)
             return odbc_fail_large_row(statement->database, known, error);
         if (whole <= total + room) {
             *cell = (char)odbc_cell(c_type, cell, 0).tag;
@@ -227,18 +219,4 @@ bool odbc_ask(struct database *database, const char *sql, struct weir_arena *are
               struct weir_error *error)
 {
     return odbc_ask_on(database, NULL, sql, arena, answer, error);
-}
-
-const char *odbc_literal(const struct database *database, struct weir_arena *arena, const char *text)
-{
-    struct weir_text sql = {.memory = arena->memory, .failed = !text};
-    if (text && odbc_product(database) == PRODUCT_MYSQL) { /* there a backslash may or may not escape */
-        weir_text_add(&sql, "_utf8mb4 x'");
-        value_append(&sql, TYPE_OF(WEIR_BYTES), &(struct value){.span = text_cell(text).span});
-        weir_text_add(&sql, "'");
-    } else if (text) {
-        weir_text_add(&sql, odbc_product(database) == PRODUCT_SQL_SERVER ? "N" : "");
-        weir_text_add_quoted(&sql, text, '\'');
-    }
-    return weir_text_finish(&sql, arena);
 }

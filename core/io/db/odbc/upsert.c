@@ -9,29 +9,6 @@ static bool is_collated(const struct database_column *column)
            (strcasestr(column->type_name, "char") || strcasestr(column->type_name, "text"));
 }
 
-bool odbc_open_upsert(struct database_writer *writer, struct weir_error *error)
-{
-    struct database *database = writer->database;
-    struct odbc_inserter *inserter = writer->inserter;
-    size_t first = writer_first_key(writer);
-    for (size_t i = first; odbc_product(database) == PRODUCT_SQLITE && i < writer->target_count; i++)
-        if (!odbc_check_sqlite_spelling(database, writer->sql_name, &writer->targets[i].column, &writer->arena, error))
-            return false;
-    struct weir_text find = {.memory = writer->arena.memory}, update = find;
-    weir_text_add(&find, "SELECT ");
-    writer_add_each(&find, writer, KEY_TARGETS, "@", ", ");
-    weir_text_format(&find, " FROM %s WHERE ", writer->sql_name);
-    writer_add_each(&find, writer, KEY_TARGETS, "@ = ?", " AND ");
-    if (!odbc_prepare_for(writer, &inserter->find, &find, error))
-        return false;
-    if (!first)
-        return true;
-    writer_add_assignments(&update, writer);
-    weir_text_add(&update, " WHERE ");
-    writer_add_each(&update, writer, KEY_TARGETS, "@ = ?", " AND ");
-    return odbc_prepare_for(writer, &inserter->update, &update, error);
-}
-
 static struct span without_padding(const struct database_column *column, struct span text)
 {
     while (column->is_padded && text.length && text.bytes[text.length - 1] == ' ')
@@ -51,8 +28,7 @@ static bool is_same_key(struct database_writer *writer, const char *keys, struct
             continue;
         if (!statement_get_text(&inserter->find, i - first + 1, &stored, error))
             return false;
-        struct span own = without_padding(column, key.span), theirs = without_padding(column, stored);
-        if (spans_match(own, theirs))
+        if (spans_match(without_padding(column, key.span), without_padding(column, stored)))
             continue;
         weir_fail(error,
                   "column %s takes the key %s as equal to %s, which another row has; spell both alike, or give the "

@@ -1,26 +1,11 @@
 /* Rows are bound in arrays. Only where a refused row is not the end of the flow does each group need a savepoint. */
 #include "io/db/odbc/odbc.h"
-#include "io/db/sqlite/markers.h"
 
-enum { LONG_INSERT_MARKERS = 1024 };
-
-bool odbc_prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
-                      struct weir_error *error)
+static bool prepare_for(struct database_writer *writer, struct odbc_statement *statement, struct weir_text *sql,
+                        struct weir_error *error)
 {
     const char *text = weir_text_finish(sql, &writer->arena);
     return statement_open(statement, writer->database, NULL, error) && statement_prepare(statement, text, error);
-}
-
-/* PostgreSQL's driver runs a statement for each row of an array, so one with many rows is far faster. */
-static bool prepare_long_insert(struct database_writer *writer, struct weir_error *error)
-{
-    struct odbc_inserter *inserter = writer->inserter;
-    if (odbc_product(writer->database) != PRODUCT_POSTGRES)
-        return true;
-    struct weir_text sql = {.memory = writer->arena.memory};
-    inserter->long_rows = (uint32_t)(LONG_INSERT_MARKERS / MAX(writer->target_count, 1) + 1);
-    writer_add_insert(&sql, writer, inserter->long_rows);
-    return odbc_prepare_for(writer, &inserter->long_insert, &sql, error);
 }
 
 static bool open_command(struct database_writer *writer, struct weir_error *error)
@@ -28,71 +13,53 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
     struct database *database = writer->database;
     struct odbc_inserter *inserter = writer->inserter;
     const struct sql_statement *sql = &writer->statement;
-    bool is_sqlite = odbc_product(database) == PRODUCT_SQLITE;
-    if (!odbc_check_undoable(database, sql->text, error) || (is_sqlite && !sqlite_fit_command(writer, error)))
+    const struct odbc_product *product = odbc_product(database);
+    /* Of an array, FreeTDS runs a {call} for the first row only. */
+    inserter->one_by_one = !writer->target_count || strchr(sql->text, '{');
+    if (!odbc_check_undoable(database, sql->text, error) ||
+        (product->open_command && !product->open_command(writer, error)))
         return false;
-    if (odbc_product(database) == PRODUCT_SQL_SERVER && !odbc_limit_stored_text(writer, error))
-        return false;
-    /* Of an array, FreeTDS runs a {call} for the first row only, and MariaDB takes only some kinds of statement. */
-    inserter->one_by_one |= !writer->target_count || strchr(sql->text, '{') || odbc_product(database) == PRODUCT_MYSQL;
-    for (size_t i = 0; i < writer->target_count; i++) {
-        struct database_target *target = &writer->targets[i];
-        const struct sql_marker *marker = &sql->markers[i];
-        if (is_sqlite ? !odbc_fit_sqlite_marker(database, sql->text, marker, &target->constant, &writer->arena, error)
-                      : !odbc_match_datetime(database, sql->text, marker, &writer->arena, &target->column, error))
-            return false;
-        inserter->one_by_one |= target->column.native == NATIVE_OLD_DATETIME; /* its form depends on the value */
-    }
     return statement_open(&inserter->insert, database, NULL, error) &&
-           statement_prepare(&inserter->insert, odbc_strict_statement(database, sql, writer, &writer->arena), error);
+           statement_prepare(&inserter->insert, odbc_users_statement(database, sql, writer, &writer->arena), error);
 }
 
-/* Ids are stored as they are given. Defaults and triggers get the server's own time zone, unless values would too. */
-static bool plan_session(struct database_writer *writer)
+static bool prepare_insert(struct database_writer *writer, struct odbc_statement *statement, size_t rows,
+                           struct weir_error *error)
+{
+    struct weir_text sql = {.memory = writer->arena.memory};
+    writer_add_insert(&sql, writer, rows);
+    return prepare_for(writer, statement, &sql, error);
+}
+
+static bool prepare_upsert(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
-    enum product product = odbc_product(writer->database);
-    bool has_identity = false, has_zoned = false;
-    WEIR_EACH (target, writer->targets, writer->target_count) {
-        has_identity |= odbc_limits_of(&target->column)->is_identity;
-        has_zoned |= target->column.native == NATIVE_ZONED;
-    }
-    if (has_identity) {
-        inserter->suiting = weir_arena_format(&writer->arena, "SET IDENTITY_INSERT %s ON", writer->sql_name);
-        inserter->restoring =
-            weir_arena_format(&odbc_link_of(writer->database)->arena, "SET IDENTITY_INSERT %s OFF", writer->sql_name);
-    } else if (product == PRODUCT_POSTGRES) {
-        inserter->suiting = "SET TIME ZONE DEFAULT";
-        inserter->restoring = "SET TIME ZONE 'UTC'";
-    } else if (product == PRODUCT_MYSQL) { /* sql_before may have made it lax */
-        inserter->suiting =
-            has_zoned ? "SET time_zone = '+00:00', " MYSQL_STRICT_MODE : "SET time_zone = DEFAULT, " MYSQL_STRICT_MODE;
-        inserter->restoring = "SET time_zone = '+00:00'";
-    }
-    return !has_identity || (inserter->suiting && inserter->restoring);
+    struct weir_text find = {.memory = writer->arena.memory}, update = find;
+    weir_text_add(&find, "SELECT ");
+    writer_add_each(&find, writer, KEY_TARGETS, "@", ", ");
+    weir_text_format(&find, " FROM %s WHERE ", writer->sql_name);
+    writer_add_each(&find, writer, KEY_TARGETS, "@ = ?", " AND ");
+    if (!prepare_for(writer, &inserter->find, &find, error))
+        return false;
+    if (!writer_first_key(writer))
+        return true;
+    writer_add_assignments(&update, writer);
+    weir_text_add(&update, " WHERE ");
+    writer_add_each(&update, writer, KEY_TARGETS, "@ = ?", " AND ");
+    return prepare_for(writer, &inserter->update, &update, error);
 }
 
 bool odbc_open_inserter(struct database_writer *writer, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
-    enum product product = odbc_product(writer->database);
-    /* In SQLite one column's cells may be of several types, which an array cannot hold. */
-    inserter->one_by_one = product == PRODUCT_SQLITE || writer->write->mode == DATABASE_UPSERT;
+    const struct odbc_product *product = odbc_product(writer->database);
+    bool upserts = writer->write->mode == DATABASE_UPSERT;
     if (!writer->write->table)
         return open_command(writer, error);
-    bool is_view = false;
-    const char *deleting = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
-    if (!deleting || !plan_session(writer) || (product == PRODUCT_SQLITE && !odbc_is_view(writer, &is_view, error)) ||
-        (product == PRODUCT_MYSQL && !mysql_check_engines(writer->database, deleting, error)))
-        return false;
-    if (product == PRODUCT_POSTGRES && !(inserter->losses = postgres_find_losses(writer, error)))
-        return false;
-    inserter->counts_rows =
-        (product == PRODUCT_POSTGRES || (product == PRODUCT_SQLITE && !is_view)) && !writer->write->allows_skips;
-    struct weir_text insert = {.memory = writer->arena.memory};
-    writer_add_insert(&insert, writer, 1);
-    return odbc_prepare_for(writer, &inserter->insert, &insert, error) &&
-           (writer->write->mode == DATABASE_UPSERT ? odbc_open_upsert : prepare_long_insert)(writer, error);
+    inserter->one_by_one = upserts;
+    return (!product->open_table || product->open_table(writer, error)) &&
+           prepare_insert(writer, &inserter->insert, 1, error) && (!upserts || prepare_upsert(writer, error)) &&
+           (!inserter->long_rows || prepare_insert(writer, &inserter->long_insert, inserter->long_rows, error));
 }
 
 bool odbc_start_inserter(struct database_writer *writer, struct weir_error *error)
@@ -100,19 +67,19 @@ bool odbc_start_inserter(struct database_writer *writer, struct weir_error *erro
     if (writer->write->mode != DATABASE_REPLACE)
         return true;
     const char *sql = weir_arena_format(&writer->arena, "DELETE FROM %s", writer->sql_name);
-    return odbc_check_replace(writer, error) && odbc_suit_session(writer->database, writer->inserter, error) &&
+    return odbc_check_replace(writer, error) && odbc_use_settings(writer->database, writer->inserter, error) &&
            database_run(writer->database, sql, error) && writer_check_emptied(writer, error);
 }
 
 /* Every slot of an array is as wide as the widest, so a long row keeps the array short. */
-static uint32_t rows_that_fit(const struct database_load *load, uint32_t first, uint32_t most)
+static uint32_t rows_that_fit(const struct database_load *load, uint32_t first, uint32_t max)
 {
     size_t widest = 0;
     uint32_t count = 0;
     do {
         widest = MAX(widest, load->starts[first + count + 1] - load->starts[first + count]);
         count++;
-    } while (count < MIN(most, MAX_ARRAY_ROWS) &&
+    } while (count < MIN(max, MAX_ARRAY_ROWS) &&
              (count + 1) * MAX(widest, load->starts[first + count + 1] - load->starts[first + count]) <= MEGABYTE);
     return count;
 }
@@ -130,7 +97,7 @@ static bool bind_rows(struct database_writer *writer, struct odbc_statement *sta
         const struct database_column *column = &writer->targets[i].column;
         for (uint32_t row = 0; row < count; row++) {
             cells[row] = cell_read(&cursors[row]);
-            if (cells[row].tag == TAG_NULL && odbc_limits_of(column)->replaces_null) {
+            if (cells[row].tag == TAG_NULL && column->limits.replaces_null) {
                 weir_fail(error, "%s is NULL, which the server would replace with the present time", column->name);
                 return odbc_blame_row(writer->database);
             }
@@ -204,8 +171,9 @@ static bool run_long_insert(struct database_writer *writer, const char *rows, st
 static bool try_rows(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
+    const struct odbc_product *product = odbc_product(writer->database);
     bool found = false;
-    if (inserter->losses && !odbc_check_losses(writer, rows, count, error))
+    if (product->check_rows && !product->check_rows(writer, rows, count, error))
         return false;
     if (count == inserter->long_rows)
         return run_long_insert(writer, rows, error);
@@ -215,12 +183,11 @@ static bool try_rows(struct database_writer *writer, const char *rows, uint32_t 
            run_with_rows(writer, found ? &inserter->update : &inserter->insert, rows, count, error);
 }
 
-static bool savepoint(struct database *database, enum savepoint_step step, struct weir_error *error)
+static bool savepoint(struct database *database, enum savepoint_action action, struct weir_error *error)
 {
     static const char *const standard[] = {"SAVEPOINT weir_rows", "ROLLBACK TO SAVEPOINT weir_rows",
                                            "RELEASE SAVEPOINT weir_rows"};
-    static const char *const sql_server[] = {"SAVE TRANSACTION weir_rows", "ROLLBACK TRANSACTION weir_rows", NULL};
-    const char *sql = (odbc_link_of(database)->product == PRODUCT_SQL_SERVER ? sql_server : standard)[step];
+    const char *const *own = odbc_product(database)->savepoints, *sql = (own ? own : standard)[action];
     return !sql || database_run(database, sql, error);
 }
 
@@ -229,7 +196,7 @@ static bool transaction_stands(struct database_writer *writer, uint32_t rows, st
 {
     struct odbc_inserter *inserter = writer->inserter;
     inserter->unchecked_rows += rows;
-    if (odbc_product(writer->database) != PRODUCT_SQL_SERVER || inserter->unchecked_rows < MAX_ARRAY_ROWS)
+    if (!odbc_product(writer->database)->nests_transactions || inserter->unchecked_rows < MAX_ARRAY_ROWS)
         return true;
     inserter->unchecked_rows = 0;
     return odbc_check_transaction(writer->database, error);
@@ -256,13 +223,13 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
     const struct odbc_inserter *inserter = writer->inserter;
     const char *rows = load->chunk.bytes + load->starts[first];
     bool goes_on = operator_on_error(writer->op) != ON_ERROR_FAIL;
-    uint32_t most = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
-    *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, most);
+    uint32_t max = inserter->long_rows ? MIN(*count, inserter->long_rows) : *count;
+    *count = inserter->one_by_one ? 1 : rows_that_fit(load, first, max);
     if (row_size(rows) > odbc_max_row_bytes(database)) {
         odbc_fail_large_row(database, row_size(rows), error);
         return ROWS_FAILED;
     }
-    if (!odbc_suit_session(database, inserter, error) || (goes_on && !savepoint(database, SAVEPOINT_SET, error)))
+    if (!odbc_use_settings(database, inserter, error) || (goes_on && !savepoint(database, SAVEPOINT_SET, error)))
         return ROWS_FAILED;
     link->state[0] = '\0';
     if (try_rows(writer, rows, *count, error))
@@ -274,8 +241,8 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
         return undo_rows(database, error);
     /* SQLite may have rolled back. This begins again, so that what other destinations still store is not committed. */
     if (is_refusal && *count == 1)
-        return link->product != PRODUCT_SQLITE || savepoint(database, SAVEPOINT_SET, error) ? ROWS_REFUSED
-                                                                                            : ROWS_FAILED;
+        return !odbc_product(database)->is_embedded || savepoint(database, SAVEPOINT_SET, error) ? ROWS_REFUSED
+                                                                                                 : ROWS_FAILED;
     if (error->message[0])
         weir_fail_within(error, "loading %s", writer->write->table ? writer->write->table : database->session->name);
     return ROWS_FAILED;
@@ -283,8 +250,8 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
 
 bool odbc_finish_inserter(struct database_writer *writer, struct weir_error *error)
 {
-    struct odbc_link *link = odbc_link_of(writer->database);
-    return link->product != PRODUCT_POSTGRES || postgres_plan_sequences(writer, &link->before_commit, error);
+    const struct odbc_product *product = odbc_product(writer->database);
+    return !product->finish_inserter || product->finish_inserter(writer, error);
 }
 
 void odbc_close_inserter(struct database_writer *writer)

@@ -207,14 +207,12 @@ struct sqlite_habits {
     bool needs_lone_rows; /* it could keep half of a statement that fails, or accept a row because of a later one */
 };
 
-enum savepoint_step { SAVEPOINT_SET, SAVEPOINT_UNDO, SAVEPOINT_RELEASE, SAVEPOINT_STEPS };
-
 struct sqlite_inserter {
     sqlite3_stmt *inserts[INSERT_SIZES]; /* for 1, 2, 4 and more rows; a command is the first */
     sqlite3_stmt *update, *empty;
-    sqlite3_stmt *find;                       /* where the count of updated rows does not tell whether a key is there */
-    sqlite3_stmt *savepoint[SAVEPOINT_STEPS]; /* where a statement that fails can leave its work behind */
-    unsigned largest;                         /* the index of the largest insert that may be used */
+    sqlite3_stmt *find; /* where the count of updated rows does not tell whether a key is there */
+    sqlite3_stmt *savepoint[SAVEPOINT_ACTIONS]; /* where a statement that fails can leave its work behind */
+    unsigned largest;                           /* the index of the largest insert that may be used */
     struct sqlite_habits habits;
     struct database_answer emptied;         /* the tables that `empty` changes */
     struct database_answer passing_indexes; /* "table (columns)" for each that is made for the load, and then dropped */

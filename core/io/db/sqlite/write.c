@@ -99,14 +99,14 @@ static bool compile_command(struct database_writer *writer, struct weir_error *e
  */
 static bool compile_savepoint(struct database_writer *writer, struct weir_error *error)
 {
-    static const char *const steps[] = {"SAVEPOINT weir_row", "ROLLBACK TO weir_row", "RELEASE weir_row"};
+    static const char *const sql[] = {"SAVEPOINT weir_row", "ROLLBACK TO weir_row", "RELEASE weir_row"};
     struct sqlite_inserter *inserter = writer->inserter;
     bool may_leave_work = !writer->write->table || inserter->habits.has_say;
     if (!may_leave_work || operator_on_error(writer->op) == ON_ERROR_FAIL)
         return true;
     sqlite_link_of(writer->database)->undoes_rows = true;
-    for (size_t i = 0; i < SAVEPOINT_STEPS; i++)
-        if (!(inserter->savepoint[i] = sqlite_compile(writer->database, steps[i], error)))
+    for (size_t i = 0; i < SAVEPOINT_ACTIONS; i++)
+        if (!(inserter->savepoint[i] = sqlite_compile(writer->database, sql[i], error)))
             return false;
     return true;
 }
@@ -207,9 +207,9 @@ static enum store_result store_rows(struct database_writer *writer, const char *
     return stored ? ROWS_STORED : judge_failure(writer, 1u << size, error);
 }
 
-static bool take_step(struct database_writer *writer, enum savepoint_step step, struct weir_error *error)
+static bool savepoint(struct database_writer *writer, enum savepoint_action action, struct weir_error *error)
 {
-    sqlite3_stmt *statement = ((struct sqlite_inserter *)writer->inserter)->savepoint[step];
+    sqlite3_stmt *statement = ((struct sqlite_inserter *)writer->inserter)->savepoint[action];
     return !statement || step_to_end(statement) || sqlite_fail(writer->database, error);
 }
 
@@ -221,13 +221,13 @@ enum store_result sqlite_store(struct database_writer *writer, const struct data
     while (*count < 1u << size)
         size--;
     *count = 1u << size;
-    if ((!inserter->inserts[size] && !compile_insert(writer, size, error)) || !take_step(writer, SAVEPOINT_SET, error))
+    if ((!inserter->inserts[size] && !compile_insert(writer, size, error)) || !savepoint(writer, SAVEPOINT_SET, error))
         return ROWS_FAILED;
     enum store_result result = store_rows(writer, load->chunk.bytes + load->starts[first], size, error);
     if (result == ROWS_STORED && sqlite_link_of(writer->database)->lock_expired)
         result = judge_failure(writer, *count, error);
-    bool goes_on = result == ROWS_STORED || (result == ROWS_REFUSED && take_step(writer, SAVEPOINT_UNDO, error));
-    return goes_on && take_step(writer, SAVEPOINT_RELEASE, error) ? result : ROWS_FAILED;
+    bool goes_on = result == ROWS_STORED || (result == ROWS_REFUSED && savepoint(writer, SAVEPOINT_UNDO, error));
+    return goes_on && savepoint(writer, SAVEPOINT_RELEASE, error) ? result : ROWS_FAILED;
 }
 
 void sqlite_close_inserter(struct database_writer *writer)
@@ -235,7 +235,7 @@ void sqlite_close_inserter(struct database_writer *writer)
     struct sqlite_inserter *inserter = writer->inserter;
     for (size_t i = 0; i < INSERT_SIZES; i++)
         sqlite3_finalize(inserter->inserts[i]);
-    for (size_t i = 0; i < SAVEPOINT_STEPS; i++)
+    for (size_t i = 0; i < SAVEPOINT_ACTIONS; i++)
         sqlite3_finalize(inserter->savepoint[i]);
     sqlite3_finalize(inserter->update);
     sqlite3_finalize(inserter->find);

@@ -1,7 +1,7 @@
 /* A MySQL table whose engine has no transactions, such as MyISAM, keeps each write at once, and the server has no way
  * to forbid that. So weir follows the names in a statement to every table that it may write, before it runs. */
-#include "data/sql_text/sql_tokens.h"
-#include "io/db/odbc/odbc.h"
+#include "data/values/format.h"
+#include "io/db/odbc/products/products.h"
 
 static const struct sql_syntax syntax = {.backslashes = true};
 
@@ -20,6 +20,15 @@ struct search {
     struct database_answer asked;
     struct weir_error *error;
 };
+
+const char *mysql_literal(struct weir_arena *arena, const char *text)
+{
+    struct weir_text sql = {.memory = arena->memory, .failed = !text};
+    weir_text_add(&sql, "_utf8mb4 x'");
+    value_append(&sql, TYPE_OF(WEIR_BYTES), &(struct value){.span = text_cell(text ? text : "").span});
+    weir_text_add(&sql, "'");
+    return weir_text_finish(&sql, arena);
+}
 
 static bool add_passage(struct search *search, struct passage passage)
 {
@@ -50,7 +59,7 @@ static const char *question_for(struct search *search, const char *schema, const
 
 static bool follow(struct search *search, const char *schema, const char *name, bool is_written)
 {
-    const char *literal = odbc_literal(search->database, &search->arena, name);
+    const char *literal = mysql_literal(&search->arena, name);
     const char *sql = schema && literal ? question_for(search, schema, literal, is_written) : NULL;
     for (size_t i = 0; sql && i < search->asked.count; i++)
         if (strcmp(search->asked.cells[i], sql) == 0)
@@ -86,7 +95,7 @@ static bool read_name(struct search *search, const struct passage *passage, stru
     struct token next = sql_next_token(&after);
     if (*next.start == '.') {
         struct token second = next.end > next.start + 1 ? next : sql_next_token(&after);
-        schema = odbc_literal(search->database, &search->arena, name);
+        schema = mysql_literal(&search->arena, name);
         name = sql_token_name(&search->arena, second);
         *scanner = after;
         next = sql_next_token(&after);

@@ -1,10 +1,8 @@
-/* Parameters, where the database would compare them wrongly and not fail. */
-#include "io/db/sqlite/markers.h"
-
-#include "data/sql_text/sql_tokens.h"
+/* Parameters that SQLite would compare wrongly, and not fail. */
 #include "data/values/format.h"
 #include "io/db/exact.h"
-#include "io/db/odbc/odbc.h"
+#include "io/db/odbc/products/products.h"
+#include "io/db/sqlite/markers.h"
 
 #include <strings.h>
 
@@ -12,18 +10,14 @@ bool odbc_check_sqlite_spelling(struct database *database, const char *sql_name,
                                 struct weir_arena *arena, struct weir_error *error)
 {
     enum weir_kind kind = column->type.kind;
-    if (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP)
+    if (!type_def_of(column->type)->is_datetime)
         return true;
     const char *pattern = kind == WEIR_DATE ? "____-__-__" : kind == WEIR_TIME ? "__:__:__" : "____-__-__ __:__:__";
-    const char *name = database_quote(database, arena, column->name);
     struct database_answer odd = {0};
-    return name &&
-           odbc_ask(database,
-                    weir_arena_format(arena,
-                                      "SELECT c || '' FROM (SELECT %s AS c FROM %s) WHERE NOT (c LIKE '%s' OR "
-                                      "c LIKE '%s._%%' AND c NOT GLOB '*.*[^0-9]*' AND c NOT LIKE '%%0') LIMIT 1",
-                                      name, sql_name, pattern, pattern),
-                    arena, &odd, error) &&
+    return database_query(database, arena, &odd, error,
+                          "SELECT c || '' FROM (SELECT %s AS c FROM %s) WHERE NOT (c LIKE '%s' OR "
+                          "c LIKE '%s._%%' AND c NOT GLOB '*.*[^0-9]*' AND c NOT LIKE '%%0') LIMIT 1",
+                          database_quote(database, arena, column->name), sql_name, pattern, pattern) &&
            (!odd.count ||
             weir_fail(error,
                       "column %s of %s has %s, a spelling that weir cannot compare by value through ODBC; give %s "
@@ -44,8 +38,7 @@ static bool fit_datetime(struct database *database, const char *table, const str
     if (column.type.kind == WEIR_TEXT && has_time)
         column = sqlite_column_declared_as("TIMESTAMP");
     column.name = declared->name;
-    enum weir_kind kind = column.type.kind;
-    if (!(is_datetime || marker->dated_column) || (kind != WEIR_DATE && kind != WEIR_TIME && kind != WEIR_TIMESTAMP))
+    if (!(is_datetime || marker->dated_column) || !type_def_of(column.type)->is_datetime)
         return true;
     char *room = WEIR_ARENA_NEW(arena, char, FORMAT_ROOM);
     const char *sql_name = database_quote(database, arena, table);
@@ -64,25 +57,22 @@ static bool suits_column(struct database *database, const char *sql, const struc
 {
     struct database_answer found = {0};
     bool needs_columns = sqlite_marker_needs_columns(marker) && !marker->dated_column;
-    const char *column_name = odbc_literal(database, arena, name);
-    if (!column_name || !odbc_ask(database,
-                                  "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') UNION "
-                                  "SELECT name FROM sqlite_temp_master WHERE type IN ('table', 'view')",
-                                  arena, &found, error))
+    if (!odbc_ask(database,
+                  "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') UNION "
+                  "SELECT name FROM sqlite_temp_master WHERE type IN ('table', 'view')",
+                  arena, &found, error))
         return false;
     bool is_known = false;
     struct scanner scanner = {&sqlite_syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         const char *word = sql_token_name(arena, token), *table = NULL;
         for (size_t i = 0; word && i < found.count; i++)
-            table = strcasecmp(found.cells[i], word) == 0 ? odbc_literal(database, arena, word) : table;
+            table = strcasecmp(found.cells[i], word) == 0 ? word : table;
         struct database_answer types = {0};
         if (arena->exhausted ||
-            (table && !odbc_ask(database,
-                                weir_arena_format(
-                                    arena, "SELECT type FROM pragma_table_xinfo(%s) WHERE name = %s COLLATE NOCASE",
-                                    table, column_name),
-                                arena, &types, error)))
+            (table && !database_query(database, arena, &types, error,
+                                      "SELECT type FROM pragma_table_xinfo(%s) WHERE name = %s COLLATE NOCASE",
+                                      quote_string(arena, table), quote_string(arena, name))))
             return false;
         if (!types.count)
             continue;
@@ -109,19 +99,17 @@ bool odbc_fit_sqlite_marker(struct database *database, const char *sql, const st
     return true;
 }
 
-/* SQLite's driver holds the whole result of a query that has markers, so their values are written out. */
-static bool fill_in(struct database *database, struct sql_statement *query, struct weir_arena *arena,
-                    struct weir_error *error)
+bool odbc_fill_in_sqlite_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
+                               struct weir_error *error)
 {
     struct weir_text sql = {.memory = arena->memory};
-    size_t copied = 0;
     for (size_t i = 0; !sql.failed && i < query->marker_count; i++) {
         const struct sql_marker *marker = &query->markers[i];
         struct cell cell = {0};
         sql.failed = !sqlite_parameter_cell(marker, &cell, error) ||
                      !odbc_fit_sqlite_marker(database, query->text, marker, &cell, arena, error);
-        weir_text_format(&sql, "%.*s(", (int)(marker->offset - copied), query->text + copied);
-        copied = marker->offset + 1;
+        sql_add_text_before(&sql, query, i);
+        weir_text_add(&sql, "(");
         const char *text = cell.tag == TAG_TEXT ? weir_arena_copy(arena, cell.span.bytes, cell.span.length) : NULL;
         if (text)
             weir_text_add_quoted(&sql, text, '\'');
@@ -130,62 +118,7 @@ static bool fill_in(struct database *database, struct sql_statement *query, stru
         weir_text_add(&sql, text ? ")" : cell.tag == TAG_REAL ? " + 0.0)" : " + 0)");
         sql.failed |= arena->exhausted;
     }
-    weir_text_add(&sql, query->text + copied);
+    sql_add_text_before(&sql, query, query->marker_count);
     *query = (struct sql_statement){.text = weir_text_finish(&sql, arena)};
     return query->text != NULL;
-}
-
-/* For a value that reaches the server as text: MySQL would reckon with a decimal as a float, and SQL Server would make
- * an early date a datetime. The arguments of EXEC cannot be cast. */
-static struct weir_label cast_for(enum product product, const char *sql, struct weir_type type,
-                                  const struct weir_parameter *parameter)
-{
-    if (product == PRODUCT_MYSQL && type.kind == WEIR_DECIMAL)
-        return weir_type_label(type);
-    bool is_early = product == PRODUCT_SQL_SERVER && parameter &&
-                    (type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP) &&
-                    is_early_date(parameter_cell(parameter)) && !strcasestr(sql, "EXEC") && !strchr(sql, '{');
-    return weir_label_format("%s", !is_early ? "" : type.kind == WEIR_DATE ? "date" : "datetime2");
-}
-
-const char *odbc_cast_markers(const struct database *database, const struct sql_statement *statement,
-                              const struct database_writer *writer, struct weir_arena *arena)
-{
-    struct weir_text sql = {.memory = arena->memory};
-    size_t copied = 0;
-    for (size_t i = 0; i < statement->marker_count; i++) {
-        const struct sql_marker *marker = &statement->markers[i];
-        struct weir_type type = writer ? writer->targets[i].column.type : marker->parameter->type;
-        struct weir_label cast = cast_for(odbc_product(database), statement->text, type, marker->parameter);
-        if (!*cast.text)
-            continue;
-        weir_text_format(&sql, "%.*sCAST(? AS %s)", (int)(marker->offset - copied), statement->text + copied,
-                         cast.text);
-        copied = marker->offset + 1;
-    }
-    weir_text_add(&sql, statement->text + copied);
-    return weir_text_finish(&sql, arena);
-}
-
-bool odbc_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
-                    struct weir_error *error)
-{
-    if (odbc_product(database) == PRODUCT_SQLITE)
-        return fill_in(database, query, arena, error);
-    query->text = odbc_cast_markers(database, query, NULL, arena);
-    return query->text != NULL;
-}
-
-const char *odbc_strict_statement(const struct database *database, const struct sql_statement *sql,
-                                  const struct database_writer *writer, struct weir_arena *arena)
-{
-    struct scanner scanner = {database->driver->syntax, sql->text, sql->text};
-    const char *text = odbc_cast_markers(database, sql, writer, arena);
-    if (text && odbc_product(database) == PRODUCT_SQL_SERVER && strcasestr(text, "MERGE") && !strchr(text, '{'))
-        return weir_arena_format(arena, "%s\n;", text); /* a MERGE must end with one */
-    /* Strict mode does as much for INSERT and UPDATE. */
-    if (!text || !odbc_link_of(database)->is_mariadb || !sql->marker_count ||
-        !IS_WORD(sql_next_token(&scanner), "DELETE"))
-        return text;
-    return weir_arena_format(arena, "BEGIN NOT ATOMIC " MARIADB_STRICT_COMPARING "%s\n; END", text);
 }
