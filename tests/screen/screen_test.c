@@ -12,6 +12,7 @@
  *   reversed TEXT          the text is shown in reverse video
  *   ends STATUS            wait for the exit; a signal gives 128 plus its number
  *   sh COMMAND             a shell command that must succeed
+ *   workbook FILE COUNT    write one that is slow to read; see slow_workbook.sh
  *   until COMMAND          wait until it does
  *   keys-under N           fewer than N keys have been pressed since the start */
 #include "designer/model/paths.h"
@@ -186,6 +187,12 @@ static void shell(struct player *player, char *command)
     require(player, status == 0, output);
 }
 
+static void workbook(struct player *player, char *arguments)
+{
+    shell(player,
+          weir_arena_format(&player->fixture->arena, WEIR_SOURCE_DIR "/tests/screen/slow_workbook.sh %s", arguments));
+}
+
 static bool succeeds(struct emulator *emulator, const char *command)
 {
     const char *output;
@@ -292,25 +299,10 @@ static void play_line(struct player *player, char *line)
         const char *word;
         void (*play)(struct player *player, char *rest);
     } commands[] = {
-        {"start", start},
-        {"do", perform},
-        {"press", press},
-        {"type", type},
-        {"paste", paste},
-        {"click", click},
-        {"drag", drag},
-        {"wheel", wheel},
-        {"resize", resize},
-        {"signal", send_signal},
-        {"see", see},
-        {"miss", miss},
-        {"screen", screen},
-        {"terminal", terminal},
-        {"reversed", reversed},
-        {"ends", ends},
-        {"sh", shell},
-        {"until", until},
-        {"keys-under", keys_under},
+        {"start", start}, {"do", perform}, {"press", press},       {"type", type},         {"paste", paste},
+        {"click", click}, {"drag", drag},  {"wheel", wheel},       {"resize", resize},     {"signal", send_signal},
+        {"see", see},     {"miss", miss},  {"screen", screen},     {"terminal", terminal}, {"reversed", reversed},
+        {"ends", ends},   {"sh", shell},   {"workbook", workbook}, {"until", until},       {"keys-under", keys_under},
     };
     player->line = weir_arena_text(&player->fixture->arena, line);
     const char *word = strsep(&line, " ");
