@@ -49,7 +49,7 @@ static struct weir_label next_tip(const struct designer *designer)
     if (designer->dialog || designer->layout.focus != PANE_FLOW || !flow || !flow->component_count ||
         is_running(designer))
         return (struct weir_label){{0}};
-    const struct notice *notice = notice_at_hand(designer);
+    const struct notice *notice = current_notice(designer);
     if (notice)
         return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
     struct flow_shape shape = shape_of(flow);
@@ -89,7 +89,7 @@ struct footer_hint {
     int rank;
 };
 
-/* Of those that rank at least so high. */
+/* Counts only the hints of that rank or higher. */
 static int hints_width(const struct footer_hint *hints, size_t count, int rank)
 {
     int width = 0;

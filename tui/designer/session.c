@@ -199,7 +199,7 @@ static void grant_request(struct terminal_session *session)
         apply_preferences(session);
 }
 
-static enum session_end converse(struct terminal_session *session)
+static enum session_end run_event_loop(struct terminal_session *session)
 {
     struct designer *designer = session->designer;
     session->watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -235,7 +235,7 @@ enum session_end session_run(struct weir_host *host, const struct weir_run_optio
     session.surface.ascii = locale_is_ascii();
     session.designer = designer_create(host, options, samples_folder(&arena), error);
     bool opened = session.designer && run_in_background(&session, open_operands);
-    enum session_end end = opened ? converse(&session) : SESSION_FAILED;
+    enum session_end end = opened ? run_event_loop(&session) : SESSION_FAILED;
     bool may_commit = opened && is_running(session.designer) && !session.designer->runs->dry;
     /* Edits are kept before signals can end the program again. */
     if (session.designer)

@@ -14,8 +14,8 @@ struct background_work *background_create(const struct weir_project *project, co
     work->host = host;
     work->arena.memory = weir_host_memory(host);
     work->run = run;
-    work->flow = words_copy(&work->arena, flow);
-    work->name = words_copy(&work->arena, name);
+    work->flow = copy_or_null(&work->arena, flow);
+    work->name = copy_or_null(&work->arena, name);
     work->project = weir_project_from_text(host, weir_project_path(project), weir_project_text(project), &work->error);
     if (work->project && !work->arena.exhausted)
         return work;
@@ -69,12 +69,12 @@ bool background_check(struct background_work *work)
 
 struct weir_run *background_run(struct background_work *work, const struct weir_run_options *options)
 {
-    enum { MILLISECONDS_BETWEEN_LOOKS = 20 };
+    enum { POLL_MILLISECONDS = 20 };
     struct weir_run *run = weir_run_start(work->project, options, &work->error);
     if (!run)
         return NULL;
     enum weir_outcome outcome;
-    while ((outcome = weir_run_wait(run, MILLISECONDS_BETWEEN_LOOKS)) == WEIR_RUNNING)
+    while ((outcome = weir_run_wait(run, POLL_MILLISECONDS)) == WEIR_RUNNING)
         if (atomic_load(&work->cancel))
             weir_run_cancel(run);
     if (outcome == WEIR_SUCCEEDED)

@@ -14,6 +14,17 @@ const struct weir_property *property_named(const struct weir_component *componen
     return property ? property : weir_property_find(weir_common_properties, key);
 }
 
+const char *text_of_kind(const struct weir_component *component, enum weir_property_kind kind)
+{
+    const struct weir_property *property = property_of_kind(component, kind);
+    return property ? weir_node_text(component->node, property->key) : NULL;
+}
+
+const struct weir_connection_type *connection_type_of(const struct weir_node *connection)
+{
+    return weir_connection_type_find(text_or(weir_node_text(connection, "type"), ""));
+}
+
 bool is_source(const struct weir_component *component)
 {
     return component && component->type && component->type->group == WEIR_SOURCE;
@@ -46,7 +57,7 @@ const char *output_name(struct weir_arena *arena, const struct weir_component *c
     for (size_t i = 0; component->type && component->type->properties[i]; i++)
         has_named_outputs |= component->type->properties[i]->names_outputs;
     if (output >= component->output_count || (output == 0 && !has_named_outputs))
-        return words_copy(arena, component->name);
+        return copy_or_null(arena, component->name);
     return weir_format(arena, "%s.%s", component->name, component->outputs[output].name);
 }
 

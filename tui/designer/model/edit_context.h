@@ -18,6 +18,8 @@ struct edit_context {
 /* These give NULL where there is none, and accept a component that is NULL or of an unknown type. */
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind);
 const struct weir_property *property_named(const struct weir_component *component, const char *key);
+const char *text_of_kind(const struct weir_component *component, enum weir_property_kind kind);
+const struct weir_connection_type *connection_type_of(const struct weir_node *connection);
 bool is_source(const struct weir_component *component);
 bool is_set(const struct weir_node *value);
 

@@ -133,6 +133,15 @@ void entries_add(struct entries *entries, struct property_entry entry)
         entries->items[entries->count++] = entry;
 }
 
+void entries_put(struct entries *entries, const char *name, struct property_entry entry)
+{
+    struct property_entry *old = entries_find(entries, name);
+    if (old)
+        *old = entry;
+    else
+        entries_add(entries, entry);
+}
+
 void entries_remove(struct entries *entries, const struct property_entry *entry)
 {
     size_t index = (size_t)(entry - entries->items);
@@ -140,9 +149,9 @@ void entries_remove(struct entries *entries, const struct property_entry *entry)
     memmove(&entries->items[index], &entries->items[index + 1], (entries->count - index) * sizeof *entry);
 }
 
-bool entries_shift(struct entries *entries, struct property_entry *entry, int step)
+bool entries_shift(struct entries *entries, struct property_entry *entry, int by)
 {
-    size_t target = (size_t)(entry - entries->items) + (size_t)step;
+    size_t target = (size_t)(entry - entries->items) + (size_t)by;
     if (target >= entries->count)
         return false;
     struct property_entry moved = *entry;

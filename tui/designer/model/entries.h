@@ -31,9 +31,11 @@ bool entries_write(const struct edit_context *edit, const char *component, const
 /* By the rule for column names. */
 struct property_entry *entries_find(const struct entries *entries, const char *name);
 void entries_add(struct entries *entries, struct property_entry entry);
+/* In place of the one with that name, or else at the end. */
+void entries_put(struct entries *entries, const char *name, struct property_entry entry);
 void entries_remove(struct entries *entries, const struct property_entry *entry);
 /* Exchanges it with the one before or after; false at the ends. */
-bool entries_shift(struct entries *entries, struct property_entry *entry, int step);
+bool entries_shift(struct entries *entries, struct property_entry *entry, int by);
 
 /* " desc nocase" */
 struct weir_label entry_options(const struct property_entry *entry);

@@ -45,10 +45,9 @@ static bool sounds_like_key(const char *name, bool whole)
 /* The name of the source that an input starts from, or else the component's table. */
 static const char *side_name(const struct weir_component *component, size_t input)
 {
-    const struct weir_property *table = property_of_kind(component, WEIR_PROPERTY_TABLE);
     const struct weir_component *from = input < component->input_count ? component->inputs[input].from : NULL;
     if (!from)
-        return text_or(table ? weir_node_text(component->node, table->key) : NULL, component->name);
+        return text_or(text_of_kind(component, WEIR_PROPERTY_TABLE), component->name);
     while (from->input_count && from->inputs[0].from)
         from = from->inputs[0].from;
     return from->name;

@@ -1,5 +1,4 @@
 #include "designer/model/ordering.h"
-#include "designer/model/words.h"
 
 bool lacks_order(const struct weir_input *input)
 {

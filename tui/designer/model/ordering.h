@@ -1,4 +1,4 @@
-/* The two cures for an input that lacks the order it needs. */
+/* The two fixes for an input that lacks the order it needs. */
 #pragma once
 
 #include "designer/model/background.h"

@@ -58,7 +58,7 @@ const char *path_from(struct weir_arena *arena, const char *folder, const char *
     if (home && strncmp(path, "~/", 2) == 0)
         return weir_format(arena, "%s%s", home, path + 1);
     if (path[0] == '/' || strcmp(folder, ".") == 0)
-        return words_copy(arena, path);
+        return copy_or_null(arena, path);
     return weir_format(arena, "%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path);
 }
 

@@ -96,7 +96,7 @@ bool recovery_update(struct workspace *workspace, struct weir_error *error)
     return kept;
 }
 
-struct left_edits recovery_find(struct workspace *workspace, struct weir_arena *arena)
+struct recovered_edits recovery_find(struct workspace *workspace, struct weir_arena *arena)
 {
     struct weir_error ignored;
     for (int slot = 0; slot < SLOTS; slot++) {
@@ -111,9 +111,9 @@ struct left_edits recovery_find(struct workspace *workspace, struct weir_arena *
         if (same_text(text, workspace->on_disk))
             recovery_discard(&workspace->offered);
         else if (!same_text(text, weir_project_text(workspace->project)))
-            return (struct left_edits){text,
-                                       workspace->on_disk && !weir_starts_with(kept, heading_for(arena, workspace))};
+            return (struct recovered_edits){text, workspace->on_disk &&
+                                                      !weir_starts_with(kept, heading_for(arena, workspace))};
     }
     recovery_release(&workspace->offered);
-    return (struct left_edits){0};
+    return (struct recovered_edits){0};
 }

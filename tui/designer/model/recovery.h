@@ -18,10 +18,10 @@ bool recovery_update(struct workspace *workspace, struct weir_error *error);
 void recovery_release(struct recovery *recovery);
 void recovery_discard(struct recovery *recovery);
 
-struct left_edits {
+struct recovered_edits {
     const char *text; /* NULL if there are none */
     bool are_behind;  /* the project's file has changed since they were made */
 };
 
 /* Edits to this project that a designer which has ended left unsaved. Their file becomes workspace->offered. */
-struct left_edits recovery_find(struct workspace *workspace, struct weir_arena *arena);
+struct recovered_edits recovery_find(struct workspace *workspace, struct weir_arena *arena);

@@ -1,7 +1,6 @@
 #include "designer/model/samples.h"
-#include "designer/model/paths.h"
+#include "designer/model/remembered.h"
 #include "designer/model/words.h"
-#include "designer/model/workspace.h"
 
 #include "weir/files.h"
 
@@ -20,7 +19,7 @@ const char *samples_folder(struct weir_arena *arena)
         return NULL;
     for (size_t i = 0; i < WEIR_COUNT(places); i++)
         if (realpath(path_from(arena, folder_of(arena, program), places[i]), folder))
-            return words_copy(arena, folder);
+            return copy_or_null(arena, folder);
     return NULL;
 }
 
@@ -68,8 +67,6 @@ const char *writable_sample(struct weir_host *host, const char *path, struct wei
     /* Even root should not write among installed files. */
     if (access(folder, W_OK) == 0 && !strstr(folder, "/share/weir/"))
         return path;
-    struct weir_text text = {.memory = arena->memory};
-    bool found = weir_state_path("samples", &text, error);
-    const char *copy = weir_text_keep(&text, arena);
-    return found && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, file_name_of(path)) : NULL;
+    const char *copy = state_file(arena, "samples", error);
+    return copy && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, file_name_of(path)) : NULL;
 }

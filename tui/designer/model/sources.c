@@ -23,8 +23,7 @@ bool propose_for_file(const struct edit_context *edit, const char *written, cons
 bool propose_for_source(const struct edit_context *edit, const struct weir_component *source,
                         struct weir_proposal *proposal)
 {
-    const struct weir_property *file = is_source(source) ? property_of_kind(source, WEIR_PROPERTY_READ_PATH) : NULL;
-    const char *written = file ? weir_node_text(source->node, file->key) : NULL;
+    const char *written = is_source(source) ? text_of_kind(source, WEIR_PROPERTY_READ_PATH) : NULL;
     struct edit_context quiet = *edit;
     quiet.error = &(struct weir_error){0};
     *proposal = (struct weir_proposal){0};
@@ -67,7 +66,7 @@ static bool write_columns(const struct edit_context *edit, const char *source, c
         const struct property_entry *known = entries_find(declared, field->name);
         if (!known && strlen(field->name) > LONGEST_DECLARED_NAME)
             continue;
-        struct property_entry fresh = {.name = field->name, .value = type_words(edit->arena, field->type)};
+        struct property_entry fresh = {.name = field->name, .value = type_text_of(edit->arena, field->type)};
         entries_add(&entries, known ? *known : fresh);
         if (!known && changes)
             weir_text_format(changes, "+ %s (%s)\n", fresh.name, fresh.value);

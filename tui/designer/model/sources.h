@@ -13,7 +13,7 @@ bool propose_for_source(const struct edit_context *edit, const struct weir_compo
                         struct weir_proposal *proposal);
 /* The setting with that key, if the user must choose it. */
 const struct weir_proposed_setting *open_setting(const struct weir_proposal *proposal, const char *key);
-/* Sets what is settled. A setting that the user must choose is left out. */
+/* Writes the proposed settings, except those that the user must choose. */
 bool apply_proposed_settings(const struct edit_context *edit, const char *component,
                              const struct weir_proposal *proposal);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const char *words_copy(struct weir_arena *arena, const char *text)
+const char *copy_or_null(struct weir_arena *arena, const char *text)
 {
     return text ? text_or(weir_arena_text(arena, text), "") : NULL;
 }
@@ -17,7 +17,7 @@ const char *text_or(const char *text, const char *otherwise)
     return text ? text : otherwise;
 }
 
-const char *type_words(struct weir_arena *arena, struct weir_type type)
+const char *type_text_of(struct weir_arena *arena, struct weir_type type)
 {
-    return words_copy(arena, weir_type_label(type).text);
+    return copy_or_null(arena, weir_type_label(type).text);
 }

@@ -1,4 +1,4 @@
-/* The open project: its plan, its earlier texts for undo, and how it stands to the file on disk. */
+/* The open project: its plan, its earlier texts for undo, and whether it differs from the file on disk. */
 #pragma once
 
 #include "designer/model/recovery.h"
@@ -33,10 +33,10 @@ struct workspace *workspace_create(struct weir_host *host, const struct weir_che
                                    const char *text, struct weir_error *error);
 void workspace_free(struct workspace *workspace);
 
-/* Makes the edits since the last revision one step of undo, and checks the result. On failure they are dropped. */
+/* Makes a revision of the edits since the last one, and checks the result. On failure they are dropped. */
 bool workspace_commit(struct workspace *workspace, const char *change, const char *flow, const char *component);
 void workspace_drop_edits(struct workspace *workspace);
-/* Makes the last two steps of undo one. */
+/* Makes the last two revisions one. */
 void workspace_merge_last(struct workspace *workspace);
 /* Undoes or redoes as far as that revision. */
 bool workspace_go_to_revision(struct workspace *workspace, size_t revision);

@@ -68,7 +68,7 @@ struct preferences {
     size_t binding_count;
     const char *theme; /* NULL for the default */
     bool mouse;
-    struct weir_error mistake; /* in the file, to be told once the designer is up */
+    struct weir_error mistake; /* in the file, to be shown once the designer is up */
 };
 
 /* Start with {.arena.memory = account}. After a failure, the defaults and the settings read so far apply. */

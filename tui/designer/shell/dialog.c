@@ -1,10 +1,10 @@
 #include "designer/shell/dialog.h"
 #include "designer/shell/shell.h"
 
-/* Most jobs end at once, and their dialog is then never drawn. */
+/* Most background work ends at once, and its dialog is then never drawn. */
 enum { GRACE_MILLISECONDS = 8 };
 
-static void fill(struct designer *designer, struct dialog *dialog)
+static void fill_dialog(struct designer *designer, struct dialog *dialog)
 {
     const struct dialog_spec *spec = &dialog->spec;
     dialog->stale = false;
@@ -17,7 +17,7 @@ static void fill(struct designer *designer, struct dialog *dialog)
     if (spec->fill && spec->scope == SCOPE_TYPING && !spec->own_filter) {
         list_filter(&dialog->list, typed);
         if (spec->free_text && *typed && !(dialog->list.count && same_text(dialog->list.rows[0].value, typed))) {
-            const char *value = words_copy(&dialog->list.arena, typed);
+            const char *value = copy_or_null(&dialog->list.arena, typed);
             list_insert(&dialog->list, spec->typed_first ? 0 : dialog->list.count,
                         (struct row){.cells = {value, "as typed"}, .styles = {[1] = STYLE_DIM}, .value = value});
         }
@@ -42,7 +42,7 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
     const char **texts[] = {&spec.title,         &spec.intro,          &spec.current, &spec.subject.name,
                             &spec.subject.entry, &spec.subject.answer, &spec.folder};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
-        *texts[i] = words_copy(&dialog->arena, *texts[i]);
+        *texts[i] = copy_or_null(&dialog->arena, *texts[i]);
     dialog->editor.multiline = spec.multiline;
     editor_set(&dialog->editor, text_or(spec.initial, ""));
     dialog->editor.suggested = spec.suggested;
@@ -87,16 +87,27 @@ static void reopen(struct designer *designer, struct dialog *dialog, const struc
     *link = dialog;
 }
 
+static void end_wait(struct designer *designer, struct dialog *dialog)
+{
+    dialog_close(designer);
+    if (dialog->spec.work->succeeded) {
+        dialog->spec.succeeded(designer, dialog);
+    } else {
+        designer->guided.text[0] = '\0';
+        show_page(designer, "That did not work", weir_error_text(&dialog->spec.work->error));
+    }
+}
+
 void dialogs_update(struct designer *designer)
 {
     for (struct dialog *dialog; (dialog = designer->dialog);) {
         if (dialog->waiting && background_wait(dialog->spec.work, 0)) {
             dialog->waiting = false;
             dialog->stale = true;
-            if (dialog->spec.finished)
-                dialog->spec.finished(designer, dialog);
+            if (dialog->spec.succeeded)
+                end_wait(designer, dialog);
         } else if (dialog->stale) {
-            fill(designer, dialog);
+            fill_dialog(designer, dialog);
         } else {
             break;
         }
@@ -116,7 +127,7 @@ void dialogs_follow_rename(struct designer *designer, enum owner owner, const ch
 {
     for (struct dialog *dialog = designer->dialog; dialog; dialog = dialog->below)
         if (dialog->spec.subject.owner == owner && same_text(dialog->spec.subject.name, from))
-            dialog->spec.subject.name = words_copy(&dialog->arena, to);
+            dialog->spec.subject.name = copy_or_null(&dialog->arena, to);
     if (owner == OWNER_COMPONENT && same_text(designer->guided.text, from))
         designer->guided = weir_label_format("%s", to);
 }
@@ -149,7 +160,7 @@ void dialog_accept(struct designer *designer)
 void dialog_point_at(struct designer *designer, const char *value)
 {
     if (designer->dialog)
-        designer->dialog->spec.current = words_copy(&designer->dialog->arena, value);
+        designer->dialog->spec.current = copy_or_null(&designer->dialog->arena, value);
 }
 
 void dialog_typed(struct designer *designer)
@@ -177,9 +188,9 @@ void dialog_offer(struct designer *designer, struct row row)
         return;
     struct list *list = &designer->dialog->list;
     for (size_t i = 0; i < ROW_CELLS; i++)
-        row.cells[i] = words_copy(&list->arena, row.cells[i]);
-    row.help = words_copy(&list->arena, row.help);
-    row.value = words_copy(&list->arena, row.value);
+        row.cells[i] = copy_or_null(&list->arena, row.cells[i]);
+    row.help = copy_or_null(&list->arena, row.help);
+    row.value = copy_or_null(&list->arena, row.value);
     if (row.hotkey)
         row.tick = weir_format(&list->arena, "%c ", row.hotkey);
     list_add(list, row);
@@ -193,8 +204,8 @@ void offer_to_add(struct dialog *dialog)
 void offer_columns(struct dialog *dialog, const struct weir_schema *schema, const void *item)
 {
     for (size_t i = 0; i < schema->count; i++) {
-        const char *name = words_copy(&dialog->list.arena, schema->fields[i].name);
-        const char *type = type_words(&dialog->list.arena, schema->fields[i].type);
+        const char *name = copy_or_null(&dialog->list.arena, schema->fields[i].name);
+        const char *type = type_text_of(&dialog->list.arena, schema->fields[i].type);
         list_add(
             &dialog->list,
             (struct row){.cells = {name, type}, .styles = {[1] = STYLE_DIM}, .value = name, .item = item, .index = i});
@@ -221,6 +232,21 @@ void ask_text(struct designer *designer, struct subject subject, const char *tit
                                                .accept = accept});
 }
 
+void ask_rename(struct designer *designer, struct subject subject, const char *entry, const char *suggestion,
+                accept_handler *accept)
+{
+    subject.entry = entry;
+    ask_text(designer, subject, weir_format(&designer->scratch, "Rename %s", entry), NULL, suggestion, accept);
+}
+
+void open_search(struct designer *designer, const char *title, const char *hint, dialog_hook *fill,
+                 accept_handler *accept)
+{
+    dialog_open(designer,
+                (struct dialog_spec){
+                    .scope = SCOPE_TYPING, .title = title, .fill = fill, .accept = accept, .accept_hint = hint});
+}
+
 static void draw_page(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)
 {
     (void)designer;
@@ -242,17 +268,6 @@ void show_page(struct designer *designer, const char *title, const char *text)
     dialog_open(designer, spec);
 }
 
-static void end_wait(struct designer *designer, struct dialog *dialog)
-{
-    dialog_close(designer);
-    if (dialog->spec.work->succeeded) {
-        dialog->spec.succeeded(designer, dialog);
-    } else {
-        designer->guided.text[0] = '\0';
-        show_page(designer, "That did not work", weir_error_text(&dialog->spec.work->error));
-    }
-}
-
 void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
                 dialog_hook *finished)
 {
@@ -265,7 +280,6 @@ void await_work(struct designer *designer, struct subject subject, const char *d
                                                .title = "Please wait",
                                                .intro = weir_format(&designer->scratch, "%s…", doing),
                                                .work = work,
-                                               .finished = end_wait,
                                                .succeeded = finished});
 }
 
@@ -285,5 +299,6 @@ void apply_verb(struct designer *designer, int verb)
     if (row && (verb == ROW_RAISE || verb == ROW_LOWER))
         dialog_point_at(designer, row->value);
     dialog->stale = true;
+    dialog->spec.subject.direction = (verb == ROW_LOWER) - (verb == ROW_RAISE);
     dialog->spec.verbs[verb].run(designer, &dialog->spec.subject, row);
 }

@@ -21,6 +21,7 @@ struct subject {
     const char *entry;  /* a part of the property */
     const char *answer; /* to an earlier question */
     size_t index;
+    int direction; /* for ROW_RAISE it is -1, and for ROW_LOWER 1, so that one handler serves both */
     void (*then)(struct designer *designer); /* what to go on with, once it has succeeded */
     bool (*take)(struct designer *designer, const struct subject *subject,
                  const struct row *row); /* a picker passes its row on to this */
@@ -75,9 +76,8 @@ struct dialog_spec {
     void (*draw)(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area);
     void (*move)(struct designer *designer, struct dialog *dialog, int rows);
 
-    /* The dialog starts the job and owns it. Once it has ended, `finished` is called and the rows are filled again. */
+    /* The dialog starts the work and owns it. Once it has ended, the rows are filled again. */
     struct background_work *work;
-    dialog_hook *finished;
     dialog_hook *succeeded; /* for await_work */
 };
 
@@ -98,7 +98,7 @@ void dialog_open(struct designer *designer, struct dialog_spec spec);
 /* Closes the top one. It is freed once the event has been handled, so its subject and rows stay valid until then. */
 void dialog_close(struct designer *designer);
 void dialogs_close_all(struct designer *designer);
-/* After each event: looks at jobs, fills what is stale and frees what was closed. */
+/* After each event: polls background work, fills what is stale and frees what was closed. */
 void dialogs_update(struct designer *designer);
 /* Dialogs about something that has been renamed follow it. */
 void dialogs_follow_rename(struct designer *designer, enum owner owner, const char *from, const char *to);
@@ -126,13 +126,19 @@ void open_menu(struct designer *designer, struct subject subject, const char *ti
 /* A one-line prompt. */
 void ask_text(struct designer *designer, struct subject subject, const char *title, const char *intro,
               const char *suggestion, accept_handler *accept);
+/* The old name becomes the subject's entry. */
+void ask_rename(struct designer *designer, struct subject subject, const char *entry, const char *suggestion,
+                accept_handler *accept);
+/* A list that typing narrows. `hint` is the spec's accept_hint, and may be NULL. */
+void open_search(struct designer *designer, const char *title, const char *hint, dialog_hook *fill,
+                 accept_handler *accept);
 /* A text to read. */
 void show_page(struct designer *designer, const char *title, const char *text);
-/* Shows `doing` until the job ends, and then calls `finished` if it has succeeded. Backing out abandons it. */
+/* Shows `doing` until the work ends, and then calls `finished` if it has succeeded. Backing out abandons it. */
 void await_work(struct designer *designer, struct subject subject, const char *doing, struct background_work *work,
                 dialog_hook *finished);
 
-/* The answer is a path as seen from `folder`. */
+/* The accepted value is a path as seen from `folder`. */
 void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose);
 /* The folder that a project's paths start from. */
 const char *project_folder(struct designer *designer);

@@ -16,8 +16,7 @@ const char *usual_folder(struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
     for (size_t i = flow ? flow->component_count : 0; i-- > 0;) {
-        const struct weir_property *file = property_of_kind(&flow->components[i], WEIR_PROPERTY_READ_PATH);
-        const char *path = file ? weir_node_text(flow->components[i].node, file->key) : NULL;
+        const char *path = text_of_kind(&flow->components[i], WEIR_PROPERTY_READ_PATH);
         if (path && !strchr(path, '$'))
             return weir_format(&designer->scratch, "%.*s", (int)(file_name_of(path) - path), path);
     }
@@ -69,7 +68,7 @@ static void list_files(struct designer *designer, struct dialog *dialog)
 {
     (void)designer;
     struct list *list = &dialog->list;
-    const char *path = words_copy(&list->arena, typed_path(dialog)), *name = file_name_of(path);
+    const char *path = copy_or_null(&list->arena, typed_path(dialog)), *name = file_name_of(path);
     const char *full = path_from(&list->arena, dialog->spec.folder, *path ? path : ".");
     add_entries(dialog, weir_format(&list->arena, "%.*s", (int)(name - path), path), name);
     list_filter(list, dialog->editor.suggested ? "" : name);

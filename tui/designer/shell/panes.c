@@ -25,6 +25,14 @@ bool is_diagnosing(const struct designer *designer)
     return same_text(designer->layout.name.text, "diagnose");
 }
 
+void scroll_pane(struct designer *designer, enum pane pane, struct point by)
+{
+    if (pane_defs[pane]->scroll)
+        pane_defs[pane]->scroll(designer, by);
+    else
+        scroll_by(&designer->layout.scrolls[pane], by.y);
+}
+
 struct area pane_inside(const struct designer *designer, enum pane pane)
 {
     struct area frame = designer->layout.panes[pane];
@@ -35,11 +43,11 @@ static void place_panes(struct designer *designer, struct area whole)
 {
     unsigned idle = 0;
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-        if (pane_defs[pane]->is_idle && pane_defs[pane]->is_idle(designer))
+        if (pane_defs[pane]->why_idle && pane_defs[pane]->why_idle(designer))
             idle |= PANE_BIT(pane);
     if (designer->layout.arrangement)
         arrangement_place(designer->layout.arrangement, whole, idle, designer->layout.panes);
-    /* The rows get the whole screen where an arrangement has no room for them; any other pane hands the keys back. */
+    /* The rows get the whole screen where an arrangement has no room for them; any other pane loses the focus. */
     bool left_out = designer->layout.panes[designer->layout.focus].width <= 0 && !designer->layout.zoomed &&
                     designer->layout.focus != PANE_ROWS;
     if (left_out || (idle & PANE_BIT(designer->layout.focus))) {
@@ -61,5 +69,6 @@ void draw_panes(struct designer *designer, struct surface *surface, struct area 
         enum style border = designer->layout.focus == pane ? STYLE_FOCUS : STYLE_BORDER;
         struct weir_label title = def->title_now ? def->title_now(designer) : weir_label_format("%s", def->title);
         def->draw(designer, surface, surface_frame(surface, designer->layout.panes[pane], border, title.text));
+        scroll_draw_thumb(&designer->layout.scrolls[pane], surface, designer->layout.panes[pane]);
     }
 }

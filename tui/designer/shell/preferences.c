@@ -99,7 +99,7 @@ static bool read_setting(struct preferences *preferences, const struct weir_node
     if (same_text(setting->key, "weir"))
         return same_text(text, "1") || weir_fail(error, "this version of weir reads only `weir: 1`");
     if (same_text(setting->key, "theme")) {
-        preferences->theme = words_copy(&preferences->arena, text);
+        preferences->theme = copy_or_null(&preferences->arena, text);
         return true;
     }
     if (same_text(setting->key, "mouse")) {

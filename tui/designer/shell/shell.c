@@ -133,7 +133,7 @@ bool amend_edit(struct designer *designer, bool succeeded, const char *format, .
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *change = text_or(weir_arena_vformat(&designer->scratch, format, arguments), "");
+    const char *change = weir_vformat(&designer->scratch, format, arguments);
     va_end(arguments);
     size_t revision = designer->workspace->current;
     bool committed = commit_edit(designer, succeeded, "%s", change);

@@ -145,10 +145,7 @@ static void add_component(struct designer *designer)
     else if (selected)
         title =
             weir_format(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
-    dialog_open(
-        designer,
-        (struct dialog_spec){
-            .scope = SCOPE_TYPING, .title = title, .fill = list_types, .accept = add_of_type, .accept_hint = "add"});
+    open_search(designer, title, "add", list_types, add_of_type);
 }
 
 bool add_source_for(struct designer *designer, const char *written)

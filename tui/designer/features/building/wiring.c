@@ -72,11 +72,11 @@ static void aim_at(struct designer *designer, size_t target)
         canvas_new_wire_to_box(&designer->view.canvas, wiring->from, wiring->output, target);
 }
 
-static bool aim_at_next(struct designer *designer, int step, int min_rank)
+static bool aim_at_next(struct designer *designer, int by, int min_rank)
 {
     size_t count = current_flow(designer)->component_count, target = designer->wiring->target;
     for (size_t i = 0; i < count; i++) {
-        target = (target + count + (size_t)step) % count;
+        target = (target + count + (size_t)by) % count;
         if (target_rank(designer, target) >= min_rank) {
             aim_at(designer, target);
             return true;
@@ -113,9 +113,9 @@ void cancel_wire(struct designer *designer)
     canvas_select(&designer->view.canvas, (struct canvas_item){.kind = ITEM_BOX, .node = designer->wiring->from});
 }
 
-static void cycle_wire_target(struct designer *designer, int step)
+static void cycle_wire_target(struct designer *designer, int by)
 {
-    aim_at_next(designer, step, 1);
+    aim_at_next(designer, by, 1);
 }
 
 static bool wire_to_property(struct designer *designer, const struct subject *subject, const struct row *row)

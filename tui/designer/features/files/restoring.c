@@ -37,7 +37,7 @@ static bool answer_offer(struct designer *designer, const struct subject *subjec
 
 void offer_recovery(struct designer *designer)
 {
-    struct left_edits edits = recovery_find(designer->workspace, &designer->scratch);
+    struct recovered_edits edits = recovery_find(designer->workspace, &designer->scratch);
     if (!edits.text)
         return;
     const char *intro = weir_format(&designer->scratch, "An earlier session ended with unsaved edits to %s.%s",

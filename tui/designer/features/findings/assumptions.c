@@ -13,7 +13,7 @@ static void add_figure(struct designer *designer, struct dialog *dialog, const c
     uint64_t figure = !assumption ? 0 : which == ROWS ? assumption->rows : assumption->misses;
     list_add(&dialog->list,
              (struct row){.cells = {component, label,
-                                    figure ? words_copy(&dialog->list.arena, weir_count_label(figure).text) : "?"},
+                                    figure ? copy_or_null(&dialog->list.arena, weir_count_label(figure).text) : "?"},
                           .styles = {STYLE_STRONG},
                           .value = component,
                           .tag = which});

@@ -4,7 +4,7 @@
 
 #define SECONDS_BETWEEN_LIVE_EXAMINATIONS 0.5
 
-struct doctor_visit {
+struct examination_state {
     struct weir_doctor_options options;
     struct weir_snapshot *gauges;
     int64_t history_id;
@@ -13,7 +13,7 @@ struct doctor_visit {
 
 static void free_examination(void *result)
 {
-    struct doctor_visit *examination = result;
+    struct examination_state *examination = result;
     if (examination->gauges)
         weir_snapshot_free(examination->gauges);
     if (examination->diagnosis)
@@ -22,7 +22,7 @@ static void free_examination(void *result)
 
 static bool examine(struct background_work *work)
 {
-    struct doctor_visit *examination = work->result;
+    struct examination_state *examination = work->result;
     struct weir_recording *past =
         examination->history_id ? weir_history_load(work->host, examination->history_id, &work->error) : NULL;
     examination->options.last_run = past ? sample_gauges(sample_latest(past)) : examination->gauges;
@@ -31,7 +31,7 @@ static bool examine(struct background_work *work)
     return examination->diagnosis != NULL;
 }
 
-static void give_last_run(struct designer *designer, struct doctor_visit *examination)
+static void give_last_run(struct designer *designer, struct examination_state *examination)
 {
     struct runs *runs = designer->runs;
     const struct weir_recording *recording = monitor_sample(&runs->monitor, designer->flow).recording;
@@ -56,7 +56,7 @@ static void give_assumptions(const struct designer *designer, struct background_
     options->assumptions = copies;
     for (size_t i = 0; copies && i < doctor->assumption_count; i++) {
         struct weir_assumption assumption = doctor->assumptions[i];
-        assumption.component = words_copy(&work->arena, assumption.component);
+        assumption.component = copy_or_null(&work->arena, assumption.component);
         if ((assumption.rows || assumption.misses) && component_named(designer, assumption.component))
             copies[options->assumption_count++] = assumption;
     }
@@ -65,7 +65,7 @@ static void give_assumptions(const struct designer *designer, struct background_
 static void start_examination(struct designer *designer)
 {
     struct background_work *work = create_work(designer, NULL, examine);
-    struct doctor_visit *examination = work ? WEIR_ARENA_NEW(&work->arena, struct doctor_visit, 1) : NULL;
+    struct examination_state *examination = work ? WEIR_ARENA_NEW(&work->arena, struct examination_state, 1) : NULL;
     if (!examination) {
         background_free(work);
         return;
@@ -159,7 +159,7 @@ void doctor_follow_change(struct designer *designer, enum designer_change change
 
 const struct weir_diagnosis *doctor_diagnosis(const struct doctor *doctor)
 {
-    return doctor->diagnosis ? ((const struct doctor_visit *)doctor->diagnosis->result)->diagnosis : NULL;
+    return doctor->diagnosis ? ((const struct examination_state *)doctor->diagnosis->result)->diagnosis : NULL;
 }
 
 struct weir_assumption *doctor_assumption(struct doctor *doctor, const char *component)
@@ -170,6 +170,6 @@ struct weir_assumption *doctor_assumption(struct doctor *doctor, const char *com
     if (!WEIR_ARENA_EXTEND(&doctor->arena, doctor->assumptions, doctor->assumption_count))
         return NULL;
     doctor->assumptions[doctor->assumption_count] =
-        (struct weir_assumption){.component = words_copy(&doctor->arena, component)};
+        (struct weir_assumption){.component = copy_or_null(&doctor->arena, component)};
     return &doctor->assumptions[doctor->assumption_count++];
 }

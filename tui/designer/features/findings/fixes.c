@@ -5,14 +5,9 @@
 #include "designer/features/preview/preview.h"
 #include "designer/model/joins.h"
 
-static const char *needs_notice(const struct designer *designer)
-{
-    return designer->notices->count ? NULL : "There are no problems or findings";
-}
-
 static const char *needs_fix(const struct designer *designer)
 {
-    const struct notice *notice = notice_at_hand(designer);
+    const struct notice *notice = current_notice(designer);
     return notice && notice->remedy ? NULL : "There is nothing to fix";
 }
 
@@ -63,7 +58,7 @@ static void apply_remedy(struct designer *designer, const struct notice *notice)
 
 static void apply_fix(struct designer *designer)
 {
-    apply_remedy(designer, notice_at_hand(designer));
+    apply_remedy(designer, current_notice(designer));
 }
 
 static bool apply_chosen_remedy(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -77,7 +72,7 @@ static bool apply_chosen_remedy(struct designer *designer, const struct subject 
 
 static void open_notice(struct designer *designer)
 {
-    const struct notice *notice = notice_at_hand(designer);
+    const struct notice *notice = current_notice(designer);
     const char *title = text_or(notice->component, "Finding");
     go_to_notice(designer, notice);
     if (!notice->remedy_label) {
@@ -102,7 +97,7 @@ static void open_notice(struct designer *designer)
 
 static void show_findings(struct designer *designer)
 {
-    const struct notice *notice = notice_at_hand(designer);
+    const struct notice *notice = current_notice(designer);
     designer->notices->cursor = notice ? (size_t)(notice - designer->notices->items) : 0;
     designer->layout.zoomed = designer->layout.panes[PANE_FINDINGS].width <= 0;
     designer->layout.focus = PANE_FINDINGS;

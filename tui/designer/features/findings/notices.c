@@ -9,7 +9,7 @@ static void add_notice(struct notices *notices, struct notice notice)
 {
     const char **texts[] = {&notice.flow, &notice.component, &notice.text};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
-        *texts[i] = words_copy(&notices->arena, *texts[i]);
+        *texts[i] = copy_or_null(&notices->arena, *texts[i]);
     bool lacks_name = notice.component && !weir_starts_with(notice.text, notice.component);
     notice.line = lacks_name ? weir_format(&notices->arena, "%s: %s", notice.component, notice.text) : notice.text;
     if (WEIR_ARENA_EXTEND(&notices->arena, notices->items, notices->count))
@@ -78,7 +78,7 @@ static void add_findings(struct designer *designer)
     const struct weir_diagnosis *diagnosis = doctor_diagnosis(designer->doctor);
     for (size_t i = 0; diagnosis && i < diagnosis->finding_count; i++) {
         const struct weir_finding *finding = &diagnosis->findings[i];
-        if (designer->runs->held_back && designer->runs->is_current && same_text(finding->kind, "slowest"))
+        if (designer->runs->was_slowed && designer->runs->is_current && same_text(finding->kind, "slowest"))
             continue;
         struct notice notice = {.kind = NOTICE_FINDING,
                                 .flow = designer->flow,
@@ -139,7 +139,7 @@ void notices_update(struct designer *designer)
         notices->cursor = 0;
 }
 
-const struct notice *notice_at_hand(const struct designer *designer)
+const struct notice *current_notice(const struct designer *designer)
 {
     const struct notices *notices = designer->notices;
     if (designer->layout.focus == PANE_FINDINGS)
@@ -154,4 +154,9 @@ const struct notice *notice_at_hand(const struct designer *designer)
             first = notice;
     }
     return first;
+}
+
+const char *needs_notice(const struct designer *designer)
+{
+    return designer->notices->count ? NULL : "There are no problems or findings";
 }

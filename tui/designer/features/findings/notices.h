@@ -2,7 +2,6 @@
 #pragma once
 
 #include "weir/doctor.h"
-#include "widgets/scroll.h"
 
 struct designer;
 
@@ -34,7 +33,6 @@ struct notices {
     struct weir_arena arena;
     struct notice *items;
     size_t count, cursor;
-    struct scroll scroll;
     bool stale;
 };
 
@@ -42,4 +40,5 @@ struct notices {
 void notices_update(struct designer *designer);
 /* The one that the fix key applies to: in the pane the one at the cursor, elsewhere the selected component's or else
  * the first that has a remedy. NULL if there is none. */
-const struct notice *notice_at_hand(const struct designer *designer);
+const struct notice *current_notice(const struct designer *designer);
+const char *needs_notice(const struct designer *designer);

@@ -13,9 +13,9 @@ static struct weir_label findings_title(const struct designer *designer)
 
 /* These two draw from line `y`, which may be out of view, and give the next one. */
 static int draw_remedy(const struct designer *designer, struct surface *surface, struct area body, int y,
-                       const struct notice *notice, bool at_hand)
+                       const struct notice *notice, bool current)
 {
-    bool has_key = at_hand && notice->remedy;
+    bool has_key = current && notice->remedy;
     int x = surface_text(surface, body, 0, y, has_key ? STYLE_KEY : STYLE_DIM,
                          has_key ? key_of(designer, "findings.fix").text : "→");
     body.x += x + 1;
@@ -24,7 +24,7 @@ static int draw_remedy(const struct designer *designer, struct surface *surface,
 }
 
 static int draw_notice(const struct designer *designer, struct surface *surface, struct area area, int y,
-                       const struct notice *notice, bool at_hand)
+                       const struct notice *notice, bool current)
 {
     static const struct {
         const char *sign;
@@ -34,11 +34,11 @@ static int draw_notice(const struct designer *designer, struct surface *surface,
                  [NOTICE_FINDING] = {"!", STYLE_WARNING},
                  [NOTICE_REMARK] = {"•", STYLE_DIM}};
     struct area body = {area.x + INDENT, area.y, area.width - INDENT, area.height};
-    bool is_cursor = at_hand && designer->layout.focus == PANE_FINDINGS;
+    bool is_cursor = current && designer->layout.focus == PANE_FINDINGS;
     surface_text(surface, area, 0, y, is_cursor ? STYLE_SELECTED : kinds[notice->kind].style,
                  is_cursor ? "›" : kinds[notice->kind].sign);
     y = surface_paragraph(surface, body, y, is_cursor ? STYLE_STRONG : STYLE_PLAIN, notice->line);
-    return notice->remedy_label ? draw_remedy(designer, surface, body, y, notice, at_hand) : y;
+    return notice->remedy_label ? draw_remedy(designer, surface, body, y, notice, current) : y;
 }
 
 static const char *all_clear(const struct designer *designer)
@@ -54,36 +54,36 @@ static void draw_findings(struct designer *designer, struct surface *surface, st
     area = area_part(area, (struct area){1, 0, area.width - 2, area.height});
     if (!notices->count)
         surface_paragraph(surface, area, 0, STYLE_DIM, all_clear(designer));
-    const struct notice *at_hand = notice_at_hand(designer);
+    const struct notice *current = current_notice(designer);
     struct area unseen = {area.x, area.y, area.width, 0};
+    struct scroll *scroll = &designer->layout.scrolls[PANE_FINDINGS];
     int length = 0, first = 0, last = 0;
     for (size_t i = 0; i < notices->count; i++) {
         struct notice *notice = &notices->items[i];
         notice->first_line = length;
-        length = draw_notice(designer, surface, unseen, length, notice, notice == at_hand);
-        if (notice == at_hand) {
+        length = draw_notice(designer, surface, unseen, length, notice, notice == current);
+        if (notice == current) {
             first = notice->first_line;
             last = length - 1;
         }
     }
-    scroll_fit(&notices->scroll, area.height, length);
-    scroll_reveal(&notices->scroll, last);
-    scroll_reveal(&notices->scroll, first);
-    for (size_t i = 0; i < notices->count && notices->items[i].first_line < notices->scroll.top + area.height; i++)
-        draw_notice(designer, surface, area, notices->items[i].first_line - notices->scroll.top, &notices->items[i],
-                    &notices->items[i] == at_hand);
+    scroll_fit(scroll, area.height, length);
+    scroll_reveal(scroll, last);
+    scroll_reveal(scroll, first);
+    for (size_t i = 0; i < notices->count && notices->items[i].first_line < scroll->top + area.height; i++)
+        draw_notice(designer, surface, area, notices->items[i].first_line - scroll->top, &notices->items[i],
+                    &notices->items[i] == current);
     /* Where the cause fills the pane, its fix takes the last line. */
-    if (at_hand && at_hand->remedy && last - first >= area.height) {
+    if (current && current->remedy && last - first >= area.height) {
         struct area line = area_part(area, (struct area){INDENT, area.height - 1, area.width, 1});
         surface_fill(surface, line, STYLE_PLAIN);
-        draw_remedy(designer, surface, line, 0, at_hand, true);
+        draw_remedy(designer, surface, line, 0, current, true);
     }
-    scroll_draw_thumb(&notices->scroll, surface, designer->layout.panes[PANE_FINDINGS]);
 }
 
-static bool has_nothing_to_list(const struct designer *designer)
+static const char *needs_notice_or_diagnosis(const struct designer *designer)
 {
-    return !designer->notices->count && !is_diagnosing(designer);
+    return is_diagnosing(designer) ? NULL : needs_notice(designer);
 }
 
 static void move_among_notices(struct designer *designer, struct point by)
@@ -96,14 +96,14 @@ static void move_among_notices(struct designer *designer, struct point by)
 static void press_on_notice(struct designer *designer, const struct event *event)
 {
     struct notices *notices = designer->notices;
-    int line = event->y - pane_inside(designer, PANE_FINDINGS).y + notices->scroll.top;
+    int line = event->y - pane_inside(designer, PANE_FINDINGS).y + designer->layout.scrolls[PANE_FINDINGS].top;
     for (size_t i = 0; i < notices->count && notices->items[i].first_line <= line; i++)
         notices->cursor = i;
 }
 
 const struct pane_def findings_pane = {.scope = SCOPE_FINDINGS,
                                        .title_now = findings_title,
-                                       .is_idle = has_nothing_to_list,
+                                       .why_idle = needs_notice_or_diagnosis,
                                        .draw = draw_findings,
                                        .scroll = move_among_notices,
                                        .press = press_on_notice};

@@ -115,29 +115,15 @@ static struct weir_label selection_title(const struct designer *designer)
     return details_title(&designer->view);
 }
 
-static bool lacks_selection(const struct designer *designer)
-{
-    return needs_selection(designer) != NULL;
-}
-
 static void draw_details(struct designer *designer, struct surface *surface, struct area inside)
 {
     struct flow_panes *panes = designer->flow_panes;
     if (designer->view.canvas.selected.node != panes->detailed)
-        panes->details_scroll.top = 0;
+        designer->layout.scrolls[PANE_DETAILS].top = 0;
     panes->detailed = designer->view.canvas.selected.node;
-    details_draw(&panes->details_scroll, surface, inside, &designer->view, shown_sample(designer),
+    details_draw(&designer->layout.scrolls[PANE_DETAILS], surface, inside, &designer->view, shown_sample(designer),
                  designer->layout.panes[PANE_FINDINGS].width <= 0);
-    scroll_draw_thumb(&panes->details_scroll, surface, designer->layout.panes[PANE_DETAILS]);
 }
 
-static void scroll_details(struct designer *designer, struct point by)
-{
-    scroll_by(&designer->flow_panes->details_scroll, by.y);
-}
-
-const struct pane_def details_pane = {.scope = SCOPE_READING,
-                                      .title_now = selection_title,
-                                      .is_idle = lacks_selection,
-                                      .draw = draw_details,
-                                      .scroll = scroll_details};
+const struct pane_def details_pane = {
+    .scope = SCOPE_READING, .title_now = selection_title, .why_idle = needs_selection, .draw = draw_details};

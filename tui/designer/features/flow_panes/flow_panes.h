@@ -12,6 +12,5 @@ struct canvas_drag {
 
 struct flow_panes {
     struct canvas_drag drag;
-    struct scroll details_scroll;
-    size_t detailed; /* the component that details_scroll is for */
+    size_t detailed; /* the component that the details were last drawn for */
 };

@@ -14,7 +14,7 @@ static void add_column(struct dialog *dialog, const struct entries *entries, con
         row.tick = weir_format(arena, "[%*zu]", entries->count > 9 ? 2 : 1, (size_t)(entry - entries->items) + 1);
         row.styles[0] = STYLE_STRONG;
         row.cells[2] =
-            entry->value ? weir_format(arena, "as %s", entry->value) : words_copy(arena, entry_options(entry).text);
+            entry->value ? weir_format(arena, "as %s", entry->value) : copy_or_null(arena, entry_options(entry).text);
     }
     list_add(&dialog->list, row);
 }
@@ -25,7 +25,7 @@ static void list_choices(struct designer *designer, struct dialog *dialog)
     const struct weir_schema *schema = field_columns(designer, subject);
     struct entries entries = field_entries(designer, subject, &dialog->list.arena);
     for (size_t i = 0; i < schema->count; i++)
-        add_column(dialog, &entries, schema->fields[i].name, type_words(&dialog->list.arena, schema->fields[i].type));
+        add_column(dialog, &entries, schema->fields[i].name, type_text_of(&dialog->list.arena, schema->fields[i].type));
     for (size_t i = 0; i < entries.count; i++)
         if (weir_schema_find(schema, entries.items[i].name) < 0)
             add_column(dialog, &entries, entries.items[i].name, NULL);
@@ -65,11 +65,10 @@ static void toggle_all(struct designer *designer, const struct subject *subject,
 static bool rename_pick(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    if (!entries_find(&entries, subject->entry))
-        entries_add(&entries, (struct property_entry){.name = subject->entry});
-    struct property_entry *entry = entries_find(&entries, subject->entry);
-    if (entry)
-        entry->value = *row->value && !same_text(row->value, entry->name) ? row->value : NULL;
+    const struct property_entry *old = entries_find(&entries, subject->entry);
+    const char *name = old ? old->name : subject->entry;
+    bool differs = *row->value && !same_text(row->value, name);
+    entries_put(&entries, name, (struct property_entry){.name = name, .value = differs ? row->value : NULL});
     return field_set_entries(designer, subject, &entries);
 }
 
@@ -77,10 +76,7 @@ static void ask_pick_name(struct designer *designer, const struct subject *subje
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
     const struct property_entry *entry = entries_find(&entries, row->value);
-    struct subject pick = *subject;
-    pick.entry = row->value;
-    ask_text(designer, pick, weir_format(&designer->scratch, "Rename %s", row->value), NULL,
-             entry && entry->value ? entry->value : row->value, rename_pick);
+    ask_rename(designer, *subject, row->value, entry && entry->value ? entry->value : row->value, rename_pick);
 }
 
 static bool finish_choosing(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -101,8 +97,8 @@ void open_checklist(struct designer *designer, struct subject subject)
                                .accept = finish_choosing,
                                .verbs = {[ROW_TOGGLE] = {toggle_column, "tick"},
                                          [ROW_ADD] = {toggle_all, "all"},
-                                         [ROW_RAISE] = {raise_entry, "earlier"},
-                                         [ROW_LOWER] = {lower_entry, "later"}}};
+                                         [ROW_RAISE] = {shift_entry, "earlier"},
+                                         [ROW_LOWER] = {shift_entry, "later"}}};
     if (subject.property->kind == WEIR_PROPERTY_PICKS)
         spec.verbs[ROW_RENAME] = (struct verb){ask_pick_name, "rename"};
     if (subject.property->kind == WEIR_PROPERTY_KEYS)

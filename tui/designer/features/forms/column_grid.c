@@ -8,6 +8,7 @@ static struct subject key_positions(const struct designer *designer, const struc
 {
     const struct weir_component *component = subject_component(designer, subject);
     return (struct subject){.name = subject->name,
+                            .direction = subject->direction,
                             .property = property_of_kind(component, WEIR_PROPERTY_KEY_POSITIONS)};
 }
 
@@ -46,7 +47,7 @@ static void list_columns(struct designer *designer, struct dialog *dialog)
     list_add(&dialog->list,
              (struct row){.cells = {"Column", "Type", positions.property ? "SortKeyPosition" : NULL}, .heading = true});
     for (size_t i = 0; i < schema->count; i++)
-        add_column(dialog, &types, &keys, schema->fields[i].name, type_words(arena, schema->fields[i].type));
+        add_column(dialog, &types, &keys, schema->fields[i].name, type_text_of(arena, schema->fields[i].type));
     for (size_t i = 0; i < types.count; i++)
         if (weir_schema_find(schema, types.items[i].name) < 0)
             add_column(dialog, &types, &keys, types.items[i].name, NULL);
@@ -151,16 +152,10 @@ static void ask_key_options(struct designer *designer, const struct subject *sub
     open_key_options(designer, &positions, row);
 }
 
-static void raise_key(struct designer *designer, const struct subject *subject, const struct row *row)
+static void shift_key(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct subject positions = key_positions(designer, subject);
-    raise_entry(designer, &positions, row);
-}
-
-static void lower_key(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    struct subject positions = key_positions(designer, subject);
-    lower_entry(designer, &positions, row);
+    shift_entry(designer, &positions, row);
 }
 
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro)
@@ -183,8 +178,8 @@ void open_column_grid(struct designer *designer, struct subject subject, const c
     if (key_positions(designer, &subject).property) {
         spec.verbs[ROW_TOGGLE] = (struct verb){toggle_sort_key, "sort key"};
         spec.verbs[ROW_OPTIONS] = (struct verb){ask_key_options, "desc, nocase"};
-        spec.verbs[ROW_RAISE] = (struct verb){raise_key, "earlier key"};
-        spec.verbs[ROW_LOWER] = (struct verb){lower_key, "later key"};
+        spec.verbs[ROW_RAISE] = (struct verb){shift_key, "earlier key"};
+        spec.verbs[ROW_LOWER] = (struct verb){shift_key, "later key"};
     }
     dialog_open(designer, spec);
 }

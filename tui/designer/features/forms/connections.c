@@ -24,15 +24,14 @@ const char *add_connection(struct designer *designer, const struct weir_connecti
     struct edit_context edit = begin_edit(designer);
     struct weir_label name = {{0}};
     bool added = weir_edit_add_connection(edit.project, type->name, NULL, &name, edit.error);
-    return commit_edit(designer, added, "Added the connection %s", name.text) ? words_copy(edit.arena, name.text)
+    return commit_edit(designer, added, "Added the connection %s", name.text) ? copy_or_null(edit.arena, name.text)
                                                                               : NULL;
 }
 
 void set_up_connection(struct designer *designer, const char *name)
 {
     struct subject field = {.owner = OWNER_CONNECTION, .name = name};
-    const struct weir_connection_type *type =
-        weir_connection_type_find(text_or(weir_node_text(subject_node(designer, &field), "type"), ""));
+    const struct weir_connection_type *type = connection_type_of(subject_node(designer, &field));
     field.property = type ? type->properties[0] : NULL;
     if (type && needs_only_a_file(type))
         edit_property(designer, field, NULL);
@@ -100,7 +99,7 @@ static bool show_table(struct designer *designer, const struct subject *subject,
 {
     struct background_work *work = create_work(designer, subject->entry, read_columns);
     if (work)
-        work->table = words_copy(&work->arena, row->value);
+        work->table = copy_or_null(&work->arena, row->value);
     dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
                                                .title = row->value,
                                                .fill = list_table_columns,

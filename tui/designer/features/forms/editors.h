@@ -3,7 +3,7 @@
 
 #include "designer/features/forms/field.h"
 
-/* A picker's `spec` needs only a subject, its words and an answer. */
+/* A picker's `spec` needs only a subject, a title and `accept`. */
 
 /* Of the subject's component, from the side that subject.index gives. */
 void pick_column(struct designer *designer, struct dialog_spec spec);

@@ -164,9 +164,7 @@ static bool rename_entry(struct designer *designer, const struct subject *subjec
 
 static void ask_entry_name(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct subject entry = *subject;
-    entry.entry = row->value;
-    ask_text(designer, entry, weir_format(&designer->scratch, "Rename %s", row->value), NULL, row->value, rename_entry);
+    ask_rename(designer, *subject, row->value, row->value, rename_entry);
 }
 
 void open_entry_sheet(struct designer *designer, struct subject subject, const char *intro)
@@ -181,8 +179,8 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
                                .accept_hint = "edit",
                                .verbs = {[ROW_ADD] = {add_row, "add"},
                                          [ROW_REMOVE] = {remove_entry, "remove"},
-                                         [ROW_RAISE] = {raise_entry, "earlier"},
-                                         [ROW_LOWER] = {lower_entry, "later"}}};
+                                         [ROW_RAISE] = {shift_entry, "earlier"},
+                                         [ROW_LOWER] = {shift_entry, "later"}}};
     if (kind == WEIR_PROPERTY_KEY_PAIRS)
         spec.verbs[ROW_OPTIONS] = (struct verb){open_key_options, "nocase, nopad"};
     else if (weir_property_form(kind)->names == WEIR_NAMES_NEW)

@@ -72,10 +72,10 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
         struct weir_text spelling = {.memory = arena->memory};
         weir_expression_add_name(&spelling, field->name);
         const char *name = weir_text_keep(&spelling, arena);
-        list_add(&dialog->list,
-                 (struct row){.cells = {name, type_words(arena, field->type), cells ? text_or(cells[i], "NULL") : NULL},
-                              .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                              .value = name});
+        list_add(&dialog->list, (struct row){.cells = {name, type_text_of(arena, field->type),
+                                                       cells ? text_or(cells[i], "NULL") : NULL},
+                                             .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
+                                             .value = name});
     }
     for (size_t i = 0; i < scope->parameter_count; i++) {
         const char *name = weir_format(arena, "@[%s]", scope->parameters[i].name);
@@ -117,9 +117,9 @@ static void check_expression(struct dialog *dialog, const struct weir_expression
     else if (cells)
         dialog->note =
             weir_format(arena, "✓ %.*s   (%s, on the first row)", LONGEST_SHOWN,
-                        result.is_null ? "NULL" : weir_text_string(&result.text), type_words(arena, result.type));
+                        result.is_null ? "NULL" : weir_text_string(&result.text), type_text_of(arena, result.type));
     else
-        dialog->note = weir_format(arena, "✓ %s", type_words(arena, result.type));
+        dialog->note = weir_format(arena, "✓ %s", type_text_of(arena, result.type));
     weir_text_free(&result.text);
 }
 

@@ -77,6 +77,15 @@ const struct weir_schema *field_columns(const struct designer *designer, const s
     return columns_from(subject_component(designer, subject), subject->property->columns_from);
 }
 
+bool field_commit(struct designer *designer, const struct subject *subject, bool set, const char *verb)
+{
+    if (!commit_edit(designer, set, "%s %s of %s", verb, subject->property->key, subject->name))
+        return false;
+    if (subject->then && !designer->dialog)
+        subject->then(designer);
+    return true;
+}
+
 bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value)
 {
     struct edit_context edit = begin_edit(designer);
@@ -93,11 +102,7 @@ bool field_set(struct designer *designer, const struct subject *subject, const s
         set = weir_edit_set_property(edit.project, subject->name, NULL, key, value, edit.error);
     else
         set = weir_edit_set_property(edit.project, edit.flow, subject->name, key, value, edit.error);
-    if (!commit_edit(designer, set, "%s %s of %s", value ? "Set" : "Cleared", key, subject->name))
-        return false;
-    if (subject->then && !designer->dialog)
-        subject->then(designer);
-    return true;
+    return field_commit(designer, subject, set, value ? "Set" : "Cleared");
 }
 
 bool field_set_text(struct designer *designer, const struct subject *subject, const char *text)
@@ -113,14 +118,10 @@ bool field_set_entries(struct designer *designer, const struct subject *subject,
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct property_entry *entry = entries_find(&entries, subject->entry);
     struct property_entry changed = {.name = subject->entry, .value = row->value};
     if (entries.kind == WEIR_PROPERTY_TEXTS)
         changed = (struct property_entry){.name = row->value};
-    if (entry)
-        *entry = changed;
-    else
-        entries_add(&entries, changed);
+    entries_put(&entries, subject->entry, changed);
     dialog_point_at(designer, changed.name);
     return field_set_entries(designer, subject, &entries);
 }
@@ -135,22 +136,12 @@ void remove_entry(struct designer *designer, const struct subject *subject, cons
     }
 }
 
-static void shift_entry(struct designer *designer, const struct subject *subject, const char *name, int step)
+void shift_entry(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct entries entries = field_entries(designer, subject, &designer->scratch);
-    struct property_entry *entry = entries_find(&entries, name);
-    if (entry && entries_shift(&entries, entry, step))
+    struct property_entry *entry = entries_find(&entries, row->value);
+    if (entry && entries_shift(&entries, entry, subject->direction))
         field_set_entries(designer, subject, &entries);
-}
-
-void raise_entry(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    shift_entry(designer, subject, row->value, -1);
-}
-
-void lower_entry(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    shift_entry(designer, subject, row->value, 1);
 }
 
 enum { DESCENDING, NOCASE, NOPAD, OPTION_COUNT };

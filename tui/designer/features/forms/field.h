@@ -20,7 +20,9 @@ const char *field_title(struct designer *designer, const struct subject *subject
 /* The columns that it may name. */
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject);
 
-/* Each is one step of undo. NULL, or no entries, clears the property. */
+/* As commit_edit, and then goes on with the subject's `then`. */
+bool field_commit(struct designer *designer, const struct subject *subject, bool set, const char *verb);
+/* Each makes one revision. NULL, or no entries, clears the property. */
 bool field_set(struct designer *designer, const struct subject *subject, const struct weir_node *value);
 bool field_set_text(struct designer *designer, const struct subject *subject, const char *text);
 bool field_set_entries(struct designer *designer, const struct subject *subject, const struct entries *entries);
@@ -29,8 +31,7 @@ bool field_set_entries(struct designer *designer, const struct subject *subject,
 bool set_entry_value(struct designer *designer, const struct subject *subject, const struct row *row);
 /* Row handlers for a property that has entries. The row's `value` is the entry's name. */
 void remove_entry(struct designer *designer, const struct subject *subject, const struct row *row);
-void raise_entry(struct designer *designer, const struct subject *subject, const struct row *row);
-void lower_entry(struct designer *designer, const struct subject *subject, const struct row *row);
+void shift_entry(struct designer *designer, const struct subject *subject, const struct row *row);
 /* A key's direction, nocase and nopad. */
 void open_key_options(struct designer *designer, const struct subject *subject, const struct row *row);
 

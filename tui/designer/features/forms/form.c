@@ -31,8 +31,7 @@ static bool rename_owner(struct designer *designer, const struct subject *subjec
 
 void ask_new_name(struct designer *designer, enum owner owner, const char *name)
 {
-    ask_text(designer, (struct subject){.owner = owner, .name = name},
-             weir_format(&designer->scratch, "Rename %s", name), NULL, name, rename_owner);
+    ask_rename(designer, (struct subject){.owner = owner, .name = name}, name, name, rename_owner);
 }
 
 void rename_owner_row(struct designer *designer, const struct subject *subject, const struct row *row)

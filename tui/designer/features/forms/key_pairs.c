@@ -82,7 +82,7 @@ static void list_pairs(struct designer *designer, struct dialog *dialog)
     struct key_proposals pairs = component ? propose_join_keys(component, arena) : (struct key_proposals){0};
     for (size_t i = 0; i < pairs.count; i++) {
         const struct key_proposal *pair = &pairs.items[i];
-        const char *left = type_words(arena, pair->left->type), *right = type_words(arena, pair->right->type);
+        const char *left = type_text_of(arena, pair->left->type), *right = type_text_of(arena, pair->right->type);
         list_add(&dialog->list,
                  (struct row){.cells = {weir_format(arena, "%s = %s", pair->left->name, pair->right->name),
                                         same_text(left, right) ? left : weir_format(arena, "%s, %s", left, right),

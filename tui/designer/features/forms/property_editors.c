@@ -89,10 +89,9 @@ static bool set_table(struct designer *designer, const struct subject *subject, 
 static void edit_table(struct designer *designer, struct dialog_spec spec)
 {
     const struct weir_component *component = subject_component(designer, &spec.subject);
-    const struct weir_property *connection = property_of_kind(component, WEIR_PROPERTY_CONNECTION);
-    spec.subject.entry = connection ? weir_node_text(component->node, connection->key) : NULL;
+    spec.subject.entry = text_of_kind(component, WEIR_PROPERTY_CONNECTION);
     spec.accept = set_table;
-    spec.typed_first = connection && component->type->group == WEIR_DESTINATION;
+    spec.typed_first = spec.subject.entry && component->type->group == WEIR_DESTINATION;
     if (spec.subject.entry)
         pick_table(designer, spec);
     else

@@ -12,11 +12,7 @@ static bool take_reading(struct designer *designer, const struct subject *subjec
         return true;
     bool set = source ? choose_reading(&edit, source, key, row->value)
                       : weir_fail(edit.error, "%s is no longer there", subject->name);
-    if (!commit_edit(designer, set, "Set %s of %s", key, subject->name))
-        return false;
-    if (subject->then && !designer->dialog)
-        subject->then(designer);
-    return true;
+    return field_commit(designer, subject, set, "Set");
 }
 
 static void offer_choices(struct designer *designer, struct dialog_spec spec, const struct weir_proposed_setting *open)
@@ -47,7 +43,7 @@ static void list_encodings(struct designer *designer, struct dialog *dialog)
 {
     (void)designer;
     struct list *list = &dialog->list;
-    const char *typed = words_copy(&list->arena, editor_text(&dialog->editor));
+    const char *typed = copy_or_null(&list->arena, editor_text(&dialog->editor));
     const struct weir_encoding *encoding;
     for (size_t i = 0; (encoding = weir_encoding_at(i)); i++) {
         struct row row = encoding_row(dialog, encoding->name, encoding->use);
@@ -66,10 +62,10 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
 {
     struct edit_context edit = begin_edit(designer);
     struct weir_proposal proposal;
-    const char *path = weir_node_text(source->node, "path");
+    const char *path = text_of_kind(source, WEIR_PROPERTY_READ_PATH);
     if (!path || !propose_for_file(&edit, path, NULL, &proposal))
         return false;
-    /* It has a byte-order mark. */
+    /* A file with a byte-order mark leaves nothing to choose. */
     if (!proposal.telling_bytes) {
         weir_proposal_free(&proposal);
         return false;

@@ -58,7 +58,7 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
     /* Without these it would pass its check and do nothing that the user came for. */
     bool is_its_point = property->kind == WEIR_PROPERTY_AGGREGATES ||
                         (property->kind == WEIR_PROPERTY_KEYS && property_of_kind(component, WEIR_PROPERTY_AGGREGATES));
-    /* A file with no columns yet waits on a question, or is no table; no other answer would mend it. */
+    /* A file with no proposed columns has an open setting, or is no table. Other properties cannot fix that. */
     bool has_layout = !proposal->component_type || proposal->columns.count;
     return property->required || is_its_point || open_setting(proposal, property->key) ||
            (has_layout && field_problem(designer, field) && property->kind != WEIR_PROPERTY_CONNECTION &&

@@ -35,7 +35,7 @@ static void keep_preference(struct designer *designer, const char *key, const ch
 static bool take_theme(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    designer->preferences.theme = words_copy(&designer->preferences.arena, row->value);
+    designer->preferences.theme = copy_or_null(&designer->preferences.arena, row->value);
     show_message(designer, STYLE_PLAIN, "The theme is %s", row->value);
     keep_preference(designer, "theme", row->value);
     return true;

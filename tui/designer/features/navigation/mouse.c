@@ -28,13 +28,12 @@ static void point_in_dialog(struct designer *designer, const struct event *event
 
 static void point_in_pane(struct designer *designer, enum pane pane, const struct event *event)
 {
-    const struct pane_def *def = pane_defs[pane];
     if (wheel_lines(event)) {
-        def->scroll(designer, (struct point){0, wheel_lines(event) / (pane == PANE_FINDINGS ? WHEEL_LINES : 1)});
+        scroll_pane(designer, pane, (struct point){0, wheel_lines(event) / (pane == PANE_FINDINGS ? WHEEL_LINES : 1)});
     } else if (!designer->is_wiring || pane == PANE_FLOW) {
         designer->layout.focus = pane;
-        if (def->press)
-            def->press(designer, event);
+        if (pane_defs[pane]->press)
+            pane_defs[pane]->press(designer, event);
     }
 }
 

@@ -15,29 +15,17 @@ enum motion {
 
 enum { FARTHEST = 1 << 24 };
 
-static int lines_of(int motion, int page)
-{
-    switch (motion) {
-    case MOTION_UP:
-        return -1;
-    case MOTION_DOWN:
-        return 1;
-    case MOTION_PAGE_UP:
-        return -larger(page - 1, 1);
-    case MOTION_PAGE_DOWN:
-        return larger(page - 1, 1);
-    case MOTION_FIRST:
-        return -FARTHEST;
-    case MOTION_LAST:
-        return FARTHEST;
-    default:
-        return 0;
-    }
-}
-
 static int columns_of(int motion)
 {
     return (motion == MOTION_RIGHT) - (motion == MOTION_LEFT);
+}
+
+static int lines_of(int motion, int page)
+{
+    int distance = motion >= MOTION_FIRST ? FARTHEST : motion >= MOTION_PAGE_UP ? larger(page - 1, 1) : 1;
+    if (motion == MOTION_UP || motion == MOTION_PAGE_UP || motion == MOTION_FIRST)
+        return -distance;
+    return columns_of(motion) ? 0 : distance;
 }
 
 void scroll_dialog(struct designer *designer, int rows)
@@ -92,22 +80,22 @@ static void move_cursor(struct designer *designer, int motion)
     else if (designer->layout.focus == PANE_FLOW)
         move_on_canvas(&designer->view.canvas, motion);
     else
-        pane_defs[designer->layout.focus]->scroll(designer, (struct point){columns_of(motion), lines_of(motion, page)});
+        scroll_pane(designer, designer->layout.focus, (struct point){columns_of(motion), lines_of(motion, page)});
 }
 
-static void cycle_panes(struct designer *designer, int step)
+static void cycle_panes(struct designer *designer, int by)
 {
     int pane = (int)designer->layout.focus;
     do
-        pane = (pane + step + PANE_COUNT) % PANE_COUNT;
+        pane = (pane + by + PANE_COUNT) % PANE_COUNT;
     while (pane != PANE_FLOW && designer->layout.panes[pane].width <= 0);
     designer->layout.focus = (enum pane)pane;
     designer->layout.zoomed = false;
 }
 
-static void cycle_wires(struct designer *designer, int step)
+static void cycle_wires(struct designer *designer, int by)
 {
-    canvas_cycle_wires(&designer->view.canvas, step);
+    canvas_cycle_wires(&designer->view.canvas, by);
 }
 
 static void back_out(struct designer *designer)
@@ -159,8 +147,8 @@ static void list_rows_below(struct designer *designer, struct dialog *dialog)
     const struct list *below = &dialog->below->list;
     for (size_t i = 0; i < below->count; i++)
         if (!below->rows[i].heading)
-            list_add(&dialog->list, (struct row){.cells = {words_copy(&dialog->list.arena, below->rows[i].cells[0]),
-                                                           words_copy(&dialog->list.arena, below->rows[i].cells[1])},
+            list_add(&dialog->list, (struct row){.cells = {copy_or_null(&dialog->list.arena, below->rows[i].cells[0]),
+                                                           copy_or_null(&dialog->list.arena, below->rows[i].cells[1])},
                                                  .styles = {[1] = STYLE_DIM},
                                                  .index = i});
 }
@@ -179,15 +167,12 @@ static const char *needs_something_to_find(const struct designer *designer)
 
 static void open_finder(struct designer *designer)
 {
-    struct dialog_spec spec = {
-        .scope = SCOPE_TYPING, .title = "Find a component", .fill = list_components, .accept = go_to_component};
     if (designer->dialog)
-        spec =
-            (struct dialog_spec){.scope = SCOPE_TYPING, .title = "Find", .fill = list_rows_below, .accept = go_to_row};
-    if (!designer->dialog && designer->layout.focus == PANE_ROWS)
+        open_search(designer, "Find", NULL, list_rows_below, go_to_row);
+    else if (designer->layout.focus == PANE_ROWS)
         open_column_finder(designer);
     else
-        dialog_open(designer, spec);
+        open_search(designer, "Find a component", NULL, list_components, go_to_component);
 }
 
 // clang-format off

@@ -1,4 +1,4 @@
-/* The palette and the help: both list the action table, as it stands for whatever lies under them. */
+/* The palette and the help: both list the actions that apply to the pane or dialog beneath them. */
 #include "designer/features/files/files.h"
 #include "designer/features/preview/preview.h"
 
@@ -18,7 +18,8 @@ static void add_group(struct designer *designer, struct dialog *dialog, const st
     enum scope scope = current_scope(designer);
     struct weir_arena *arena = &dialog->list.arena;
     WEIR_EACH (action, group->actions, group->count) {
-        const char *keys = words_copy(arena, action_keys(&designer->preferences, action, scope, is_help ? 2 : 1).text);
+        const char *keys =
+            copy_or_null(arena, action_keys(&designer->preferences, action, scope, is_help ? 2 : 1).text);
         const char *obstacle = action->scopes & scope ? action_obstacle(designer, action) : NULL;
         if (!(action->scopes & scope) ||
             (is_help ? designer->dialog && obstacle : (action->scopes & SCOPE_MENU) && action->run_with))
@@ -34,7 +35,7 @@ static void add_group(struct designer *designer, struct dialog *dialog, const st
                           .item = action};
         if (is_help)
             row = (struct row){
-                .cells = {*keys ? keys : words_copy(arena, key_of(designer, "palette").text), action->label},
+                .cells = {*keys ? keys : copy_or_null(arena, key_of(designer, "palette").text), action->label},
                 .styles = {STYLE_KEY, style},
                 .help = obstacle,
                 .item = action};
@@ -53,11 +54,7 @@ static void list_actions(struct designer *designer, struct dialog *dialog)
 
 static void open_palette(struct designer *designer)
 {
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
-                                               .title = "Commands",
-                                               .fill = list_actions,
-                                               .accept = perform_row,
-                                               .accept_hint = "do it"});
+    open_search(designer, "Commands", "do it", list_actions, perform_row);
 }
 
 static void open_help(struct designer *designer)

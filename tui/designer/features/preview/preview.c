@@ -97,10 +97,7 @@ static bool go_to_column(struct designer *designer, const struct subject *subjec
 
 void open_column_finder(struct designer *designer)
 {
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
-                                               .title = "Find a column",
-                                               .fill = list_grid_columns,
-                                               .accept = go_to_column});
+    open_search(designer, "Find a column", NULL, list_grid_columns, go_to_column);
 }
 
 void preview_follow_change(struct designer *designer, enum designer_change change)
@@ -116,9 +113,9 @@ static struct weir_label rows_title(const struct designer *designer)
     return grid_title(&designer->preview->grid);
 }
 
-static bool is_closed(const struct designer *designer)
+static const char *needs_open_grid(const struct designer *designer)
 {
-    return !grid_is_open(&designer->preview->grid);
+    return grid_is_open(&designer->preview->grid) ? NULL : "Preview or tap some rows first";
 }
 
 static void draw_rows(struct designer *designer, struct surface *surface, struct area inside)
@@ -138,7 +135,7 @@ static void press_on_rows(struct designer *designer, const struct event *event)
 
 const struct pane_def rows_pane = {.scope = SCOPE_ROWS,
                                    .title_now = rows_title,
-                                   .is_idle = is_closed,
+                                   .why_idle = needs_open_grid,
                                    .draw = draw_rows,
                                    .scroll = scroll_rows,
                                    .press = press_on_rows};

@@ -5,8 +5,7 @@ static void list_connections(struct designer *designer, struct dialog *dialog)
     const struct weir_node *connections = weir_node_get(designer->workspace->plan->root, "connections");
     for (size_t i = 0; connections && i < connections->count; i++) {
         const struct weir_node *connection = &connections->items[i];
-        const struct weir_connection_type *type =
-            weir_connection_type_find(text_or(weir_node_text(connection, "type"), ""));
+        const struct weir_connection_type *type = connection_type_of(connection);
         const char *target = type && type->properties[0] ? weir_node_text(connection, type->properties[0]->key) : NULL;
         if (connection->key)
             list_add(&dialog->list,

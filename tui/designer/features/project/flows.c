@@ -7,8 +7,8 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
     struct weir_arena *arena = &dialog->list.arena;
     for (size_t i = 0; i < plan->flow_count; i++) {
         const struct weir_flow *flow = &plan->flows[i];
-        const char *size = words_copy(arena, weir_counted_label(flow->component_count, "component").text);
-        const char *problems = words_copy(arena, weir_counted_label(flow->problem_count, "problem").text);
+        const char *size = copy_or_null(arena, weir_counted_label(flow->component_count, "component").text);
+        const char *problems = copy_or_null(arena, weir_counted_label(flow->problem_count, "problem").text);
         list_add(&dialog->list, (struct row){.cells = {flow->name, size, flow->problem_count ? problems : NULL},
                                              .styles = {STYLE_STRONG, STYLE_DIM, STYLE_ERROR},
                                              .value = flow->name,
@@ -61,23 +61,13 @@ static void set_row_up(struct designer *designer, const struct subject *subject,
     open_form(designer, subject->owner, row->value);
 }
 
-static void move_flow(struct designer *designer, const char *name, size_t index)
+static void shift_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct edit_context edit = begin_edit(designer);
+    size_t index = row->index + (size_t)subject->direction;
     if (index < edit.plan->flow_count)
-        commit_edit(designer, weir_edit_move_flow(edit.project, name, index, edit.error), "Moved the flow %s", name);
-}
-
-static void raise_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    move_flow(designer, row->value, row->index - 1);
-}
-
-static void lower_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    move_flow(designer, row->value, row->index + 1);
+        commit_edit(designer, weir_edit_move_flow(edit.project, row->value, index, edit.error), "Moved the flow %s",
+                    row->value);
 }
 
 static void open_flows(struct designer *designer)
@@ -94,8 +84,8 @@ static void open_flows(struct designer *designer)
                                                          [ROW_REMOVE] = {remove_row, "delete"},
                                                          [ROW_RENAME] = {rename_owner_row, "rename"},
                                                          [ROW_OPTIONS] = {set_row_up, "settings"},
-                                                         [ROW_RAISE] = {raise_row, "earlier"},
-                                                         [ROW_LOWER] = {lower_row, "later"}}});
+                                                         [ROW_RAISE] = {shift_row, "earlier"},
+                                                         [ROW_LOWER] = {shift_row, "later"}}});
 }
 
 // clang-format off

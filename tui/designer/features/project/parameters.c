@@ -59,9 +59,7 @@ static bool rename_parameter(struct designer *designer, const struct subject *su
 
 static void rename_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
-    ask_text(designer, (struct subject){.entry = row->value}, weir_format(&designer->scratch, "Rename %s", row->value),
-             NULL, row->value, rename_parameter);
+    ask_rename(designer, *subject, row->value, row->value, rename_parameter);
 }
 
 static void list_types(struct designer *designer, struct dialog *dialog)

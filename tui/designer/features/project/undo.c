@@ -10,11 +10,11 @@ static const char *needs_redo(const struct designer *designer)
     return designer->workspace->current + 1 < designer->workspace->revision_count ? NULL : "There is nothing to redo";
 }
 
-static void undo_or_redo(struct designer *designer, int step)
+static void undo_or_redo(struct designer *designer, int by)
 {
     struct workspace *workspace = designer->workspace;
-    const struct revision *revision = &workspace->revisions[workspace->current + (step > 0)];
-    if (!workspace_go_to_revision(workspace, workspace->current + (size_t)step)) {
+    const struct revision *revision = &workspace->revisions[workspace->current + (by > 0)];
+    if (!workspace_go_to_revision(workspace, workspace->current + (size_t)by)) {
         show_error(designer);
         return;
     }
@@ -24,7 +24,7 @@ static void undo_or_redo(struct designer *designer, int step)
                   weir_plan_flow(workspace->plan, revision->flow.text) ? revision->flow.text : designer->flow);
         canvas_select_name(&designer->view.canvas, revision->component.text);
     }
-    show_message(designer, STYLE_PLAIN, "%s: %s", step < 0 ? "Undone" : "Redone", revision->change.text);
+    show_message(designer, STYLE_PLAIN, "%s: %s", by < 0 ? "Undone" : "Redone", revision->change.text);
 }
 
 // clang-format off

@@ -9,24 +9,11 @@ static const char *selected_name(const struct designer *designer)
 
 static void draw_gauges(struct designer *designer, struct surface *surface, struct area inside)
 {
-    struct scroll *scroll = &designer->runs->gauges_scroll;
-    gauges_draw(scroll, surface, inside, shown_sample(designer), selected_name(designer),
-                designer->layout.focus == PANE_FLOW);
-    scroll_draw_thumb(scroll, surface, designer->layout.panes[PANE_GAUGES]);
+    gauges_draw(&designer->layout.scrolls[PANE_GAUGES], surface, inside, shown_sample(designer),
+                selected_name(designer), designer->layout.focus == PANE_FLOW);
 }
 
-static void scroll_gauges(struct designer *designer, struct point by)
-{
-    scroll_by(&designer->runs->gauges_scroll, by.y);
-}
-
-const struct pane_def gauges_pane = {
-    .scope = SCOPE_READING, .title = "Gauges", .draw = draw_gauges, .scroll = scroll_gauges};
-
-static bool lacks_recording(const struct designer *designer)
-{
-    return !shown_sample(designer).recording;
-}
+const struct pane_def gauges_pane = {.scope = SCOPE_READING, .title = "Gauges", .draw = draw_gauges};
 
 static void draw_timeline(struct designer *designer, struct surface *surface, struct area inside)
 {
@@ -51,7 +38,7 @@ static void point_on_timeline(struct designer *designer, const struct event *eve
 
 const struct pane_def timeline_pane = {.scope = SCOPE_TIMELINE,
                                        .title = "Timeline",
-                                       .is_idle = lacks_recording,
+                                       .why_idle = needs_recording,
                                        .draw = draw_timeline,
                                        .scroll = scroll_timeline,
                                        .press = point_on_timeline};

@@ -40,7 +40,7 @@ static const char *needs_steppable_run(const struct designer *designer)
     return is_running(designer) ? NULL : needs_runnable_flow(designer);
 }
 
-static const char *needs_recording(const struct designer *designer)
+const char *needs_recording(const struct designer *designer)
 {
     return shown_sample(designer).recording ? NULL : "Run the flow first";
 }
@@ -113,10 +113,8 @@ static bool refuse_problems(struct designer *designer, size_t count)
 static bool refuse_pipes(struct designer *designer, const struct weir_flow *flow, bool writes)
 {
     WEIR_EACH (each, flow->components, flow->component_count) {
-        const struct weir_property *path = property_of_kind(each, WEIR_PROPERTY_READ_PATH);
-        if (!path && writes)
-            path = property_of_kind(each, WEIR_PROPERTY_WRITE_PATH);
-        if (path && same_text(weir_node_text(each->node, path->key), "-")) {
+        if (same_text(text_of_kind(each, WEIR_PROPERTY_READ_PATH), "-") ||
+            (writes && same_text(text_of_kind(each, WEIR_PROPERTY_WRITE_PATH), "-"))) {
             show_message(designer, STYLE_ERROR, "%s uses standard input or output, so run this flow with `weir run`",
                          each->name);
             return true;
@@ -154,7 +152,7 @@ static void start_run(struct designer *designer, enum weir_run_mode mode, bool e
     monitor_watch(&runs->monitor, runs->run, designer->workspace->project, &options);
     runs->monitor.paused = paused;
     runs->monitor.slowed = runs->pace;
-    runs->held_back = false;
+    runs->was_slowed = false;
     runs->dry = options.mode == WEIR_DRY_RUN;
     designer->runs->is_current = true;
     designer->announce(designer, CHANGE_RUN_BEGAN);
@@ -268,7 +266,7 @@ static void report_success(struct designer *designer)
 
 void runs_update(struct designer *designer)
 {
-    designer->runs->held_back |=
+    designer->runs->was_slowed |=
         is_running(designer) && (designer->runs->monitor.paused || designer->runs->monitor.slowed);
     enum weir_outcome outcome = is_running(designer) ? monitor_poll(&designer->runs->monitor) : WEIR_RUNNING;
     if (outcome == WEIR_RUNNING)

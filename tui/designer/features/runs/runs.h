@@ -9,14 +9,13 @@ struct runs {
     struct weir_run *run; /* live, or the last one, for its error and notes */
     bool dry;
     bool is_current; /* the project is as it was when the run began */
-    bool held_back;  /* it was paused or slowed at some point, so its times mean nothing */
+    bool was_slowed; /* it was paused or slowed at some point, so its times mean nothing */
     bool rearranged; /* it brought up the run arrangement, which the next edit puts away */
     enum weir_scheduler scheduler;
     size_t pace; /* of slow motion; 0 is full speed */
     struct monitor monitor;
     struct monitor earlier; /* the run before, to compare with */
     struct history_list history;
-    struct scroll gauges_scroll;
 };
 
 bool is_running(const struct designer *designer);
@@ -24,6 +23,7 @@ bool is_running(const struct designer *designer);
 bool runs_are_dry(const struct designer *designer);
 /* Of the current flow, at the timeline's cursor. It has no recording if the flow has not been run. */
 struct run_sample shown_sample(const struct designer *designer);
+const char *needs_recording(const struct designer *designer);
 void scrub_timeline(struct designer *designer, int samples);
 
 /* After each event: samples a live run, and says how it ended. */
