@@ -1,5 +1,5 @@
 #include "designer/model/paths.h"
-#include "designer/model/words.h"
+#include "designer/model/nullable_text.h"
 
 #include "weir/files.h"
 

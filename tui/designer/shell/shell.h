@@ -2,7 +2,7 @@
 #pragma once
 
 #include "designer/model/edit_context.h"
-#include "designer/model/words.h"
+#include "designer/model/nullable_text.h"
 #include "designer/model/workspace.h"
 #include "designer/shell/dialog.h"
 #include "designer/shell/panes.h"

@@ -2,7 +2,7 @@
 #include "designer/features/files/files.h"
 #include "designer/features/guide/guide.h"
 #include "designer/features/runs/runs.h"
-#include "designer/model/remembered.h"
+#include "designer/model/state_files.h"
 #include "weir/files.h"
 #include "weir/import.h"
 

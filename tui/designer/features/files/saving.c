@@ -1,6 +1,6 @@
 #include "designer/features/files/files.h"
 #include "designer/features/runs/runs.h"
-#include "designer/model/remembered.h"
+#include "designer/model/state_files.h"
 #include "weir/files.h"
 
 typedef void continuation(struct designer *designer);

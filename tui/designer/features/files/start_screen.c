@@ -1,6 +1,6 @@
 #include "designer/features/files/files.h"
-#include "designer/model/remembered.h"
 #include "designer/model/samples.h"
+#include "designer/model/state_files.h"
 #include "weir/files.h"
 
 enum { NEW_FLOW, BROWSE, RECENT, SAMPLE };

@@ -1,5 +1,5 @@
-#include "designer/model/remembered.h"
-#include "designer/model/words.h"
+#include "designer/model/state_files.h"
+#include "designer/model/nullable_text.h"
 
 #include "weir/files.h"
 
