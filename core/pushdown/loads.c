@@ -1,5 +1,5 @@
 /* Where rows leave a database's SQL: for the engine, or into a table. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "components/common/db_writing.h"
 #include "io/db/driver.h"

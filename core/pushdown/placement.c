@@ -1,5 +1,5 @@
 /* Decides where each component runs: in SQL if all its inputs do, on one connection, and it translates faithfully. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "exec/row_errors.h"
 

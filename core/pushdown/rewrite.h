@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pushdown/offload.h"
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 /* What stands in for the pushed components. */
 struct replacement {

@@ -1,5 +1,5 @@
 /* A flow as a script for a database's own shell. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "components/common/db_writing.h"
 #include "io/db/driver.h"

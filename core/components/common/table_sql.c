@@ -1,7 +1,7 @@
 /* Where rows enter a database's SQL: tables and queries. */
 #include "data/values/parse.h"
 #include "io/db/sqlite/markers.h"
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "io/db/exact.h"
 

@@ -1,5 +1,5 @@
 /* Building relations, and putting them together as statements. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* Checks: statements that give no rows, and fail where the engine would, or might.
  * A probe is an aggregate's argument, which no optimizer can leave out or move. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A CSV source as Spark SQL. Spark reads every field as text, and the types are then checked and cast as any text is.
  * The head of each file is read here first, so that only files which Spark reads as weir does are given to it. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "io/text/source/text_source.h"
 

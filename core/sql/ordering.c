@@ -1,5 +1,5 @@
 /* Sort, Merge and Union All as SQL. None of them sorts: they only change the terms. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 static void add_key_terms(struct translation *translation, struct query *query, const struct weir_schema *schema,
                           const struct weir_order *order)

@@ -1,5 +1,5 @@
 /* The checks and each output read a source anew, so one that may give other rows each time stays in the engine. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "data/sql_text/sql_tokens.h"
 #include "io/db/driver.h"

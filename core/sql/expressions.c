@@ -1,6 +1,6 @@
 /* Expressions as SQL. `reached` is the condition under which the engine would evaluate a part, or NULL for always;
  * the probes for that part apply only there. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "data/expr/compiler.h"
 #include "data/values/decimal.h"

@@ -1,5 +1,5 @@
 /* Select, Derived Column, Data Conversion and Conditional Split as SQL. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "components/common/expression_parts.h"
 

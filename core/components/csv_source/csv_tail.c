@@ -1,5 +1,5 @@
 /* What the end of a file shows, and Spark would not notice: a quote that is never closed, or a footer. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "io/table/footer.h"
 #include "io/text/csv_sample.h"

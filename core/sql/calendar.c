@@ -1,5 +1,5 @@
 /* DATEPART, DATEADD and DATEDIFF as SQL. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 /* Each gives a whole number, of the timestamp $1. SQLite's own functions would round a fraction of a second. */
 static const char *const part_forms[][WEIR_SQL_DIALECT_COUNT] = {

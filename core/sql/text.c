@@ -3,7 +3,7 @@
  * Where a dialect lacks one of weir's types, values travel as another: in SQLite a decimal is its digits as an integer,
  * a bool is 0 or 1, and dates and times are text in weir's written form, which sorts as they do. So is a time on Spark.
  */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "data/values/decimal.h"
 #include "data/values/format.h"

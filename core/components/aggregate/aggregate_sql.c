@@ -1,5 +1,5 @@
 /* Aggregate as SQL: one relation groups the rows, and a second works out the averages and checks the sums. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "components/aggregate/aggregate.h"
 #include "data/values/decimal.h"

@@ -1,5 +1,5 @@
 /* A whole flow as Spark SQL: views on its files, then its checks, then the rows for each destination. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* Values from one type to another, exact quotients, and keys. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "data/values/decimal.h"
 #include "io/db/exact.h"

@@ -2,7 +2,7 @@
  *
  * Only inner and left joins are used, on keys that each side has worked out beforehand. Those are the joins that every
  * dialect runs with an index or a hash table, whatever the keys. */
-#include "pushdown/translation.h"
+#include "sql/translation.h"
 
 #include "components/lookup/lookup.h"
 #include "components/merge_join/join.h"
