@@ -1,11 +1,14 @@
 # Each FOLDER/NAME.c defines `const struct STRUCT NAME_SUFFIX`. This adds a source to TARGET that lists them
-# all, NULL-terminated, as all_SUFFIXs.
+# all, NULL-terminated, as all_SUFFIXs, and sets SUFFIX_names. Any further arguments are the names that come first.
 function(weir_list_descriptors target folder struct suffix)
   file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.c")
+  list(TRANSFORM sources REPLACE "^.*/(.*)\\.c$" "\\1")
+  set(names ${ARGN} ${sources})
+  list(REMOVE_DUPLICATES names)
+  set(${suffix}_names ${names} PARENT_SCOPE)
   set(declarations "struct ${struct};\n")
   set(entries "")
-  foreach(source IN LISTS sources)
-    get_filename_component(name "${source}" NAME_WE)
+  foreach(name IN LISTS names)
     string(APPEND declarations "extern const struct ${struct} ${name}_${suffix};\n")
     string(APPEND entries "    &${name}_${suffix},\n")
   endforeach()

@@ -6,6 +6,9 @@ target_include_directories(weir_core PUBLIC include PRIVATE .)
 target_link_libraries(weir_core PUBLIC Threads::Threads m)
 weir_list_descriptors(weir_core components component_def component)
 weir_list_descriptors(weir_core connections connection_def connection)
+weir_list_descriptors(weir_core sql/dialects sql_dialect dialect sqlite)
+list(JOIN dialect_names "|" dialect_choices)
+set_source_files_properties(pushdown/script.c PROPERTIES COMPILE_DEFINITIONS "DIALECT_NAMES=\"${dialect_choices}\"")
 
 # Links the libraries that pkg-config knows by these names.
 function(weir_core_uses name)

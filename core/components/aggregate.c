@@ -108,6 +108,7 @@ const struct component_def aggregate_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.adopts_input_order = true, .gains_from_pushdown = true},
     .check = aggregate_check,
+    .to_sql = aggregate_to_sql,
     .state_size = sizeof(struct aggregate_state),
     .work_size = sizeof(struct aggregate_work),
     .holds_rows = true,

@@ -157,6 +157,7 @@ const struct component_def conditional_split_component = {
         },
     .traits = {.role = ROLE_SPLIT, .is_row_by_row = true},
     .check = conditional_split_check,
+    .to_sql = split_to_sql,
     .process = conditional_split_process,
     EXPRESSION_HOOKS,
 };

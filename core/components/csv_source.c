@@ -1,3 +1,4 @@
+#include "components/csv_source/csv_source_sql.h"
 #include "io/text/source/propose_text.h"
 #include "io/text/source/text_source.h"
 
@@ -68,5 +69,6 @@ const struct component_def csv_source_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_csv_source,
     .propose = propose_text,
+    .to_sql = csv_source_to_sql,
     TEXT_SOURCE_HOOKS,
 };

@@ -61,6 +61,7 @@ const struct component_def data_conversion_component = {
         },
     .traits = {.is_row_by_row = true},
     .check = data_conversion_check,
+    .to_sql = computed_columns_to_sql,
     .process = computed_columns_process,
     EXPRESSION_HOOKS,
 };

@@ -99,6 +99,7 @@ const struct component_def db_destination_component = {
                .speed_advice = "a database takes rows on one thread: drop the table's indexes in sql_before and make "
                                "them in sql_after, or load in key order"},
     .check = check_destination,
+    .to_sql = db_destination_to_sql,
     .deliver = store_rows,
     WRITING_PHASES,
 };

@@ -1,3 +1,4 @@
+#include "components/common/table_sql.h"
 #include "data/columns/order_guard.h"
 #include "io/db/database.h"
 #include "plan/component.h"
@@ -145,6 +146,25 @@ static void close_source(struct flow_operator *op)
     order_guard_free(&source->guard);
 }
 
+static void db_source_to_sql(struct translation *translation)
+{
+    const struct database_read *read = &((const struct source_config *)translation->component->internal->config)->read;
+    translation->part->connection = read->connection;
+    if (!translation->has_fixed_dialect)
+        translation->dialect = connection_dialect(translation->plan, read->connection);
+    if (!translation->dialect)
+        sql_refuse(translation, "weir writes SQL for SQLite and PostgreSQL, and %s is neither", read->connection);
+    else if (reads_files(translation))
+        sql_refuse(translation, "%s reads only CSV files here", translation->dialect->title);
+    else if (translation->only_connection && strcmp(translation->only_connection, read->connection) != 0)
+        sql_refuse(translation, "it reads another connection, %s", read->connection);
+    if (translation->part->reason)
+        return;
+    const struct relation *rows = translation->part->outputs[0] = sql_read_database(translation, read, "output");
+    if (!read->order.count)
+        guard_claimed_order(translation, rows, &translation->component->outputs[0].order);
+}
+
 const struct component_def db_source_component = {
     .type = {.name = "db_source",
              .title = "Database Source",
@@ -178,6 +198,7 @@ const struct component_def db_source_component = {
                .speed_advice = "a database gives rows on one thread: ask for fewer rows and columns in its query, or "
                                "set pushdown: true on the flow"},
     .check = check_source,
+    .to_sql = db_source_to_sql,
     .state_size = sizeof(struct source),
     .work_size = sizeof(struct source_work),
     .dispatches_beside_deliver = true,

@@ -47,6 +47,7 @@ const struct component_def derived_column_component = {
         },
     .traits = {.role = ROLE_DERIVATION, .is_row_by_row = true},
     .check = derived_column_check,
+    .to_sql = computed_columns_to_sql,
     .process = computed_columns_process,
     EXPRESSION_HOOKS,
 };

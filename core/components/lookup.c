@@ -67,6 +67,7 @@ const struct component_def lookup_component = {
              .outputs = OUTPUTS({.name = "match"}, {.name = "no_match", .redirected_by = "no_match"}, ERROR_OUTPUT)},
     .traits = {.role = ROLE_LOOKUP, .inputs = INPUTS_REFERENCE_FIRST, .is_row_by_row = true, .is_join = true},
     .check = lookup_check,
+    .to_sql = lookup_to_sql,
     .describe_other_side = lookup_describe_reference,
     .state_size = sizeof(struct lookup_state),
     .work_size = sizeof(struct lookup_work),

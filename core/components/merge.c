@@ -4,6 +4,7 @@
 #include "components/common/ordered_input.h"
 #include "components/merge/interleave.h"
 #include "plan/component.h"
+#include "sql/translation.h"
 
 struct merge_config {
     const struct alignment *alignments;
@@ -185,6 +186,12 @@ static void close_merge(struct flow_operator *op)
     weir_free(state->firsts);
 }
 
+static void merge_to_sql(struct translation *translation)
+{
+    translation->part->outputs[0] = sql_sorted(translation, sql_stack_inputs(translation, "inputs"),
+                                               &translation->component->outputs[0].order, "output");
+}
+
 const struct component_def merge_component = {
     .type = {.name = "merge",
              .title = "Merge",
@@ -204,6 +211,7 @@ const struct component_def merge_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.role = ROLE_MERGE, .inputs = INPUTS_MERGED, .adopts_input_order = true, .is_sorted_in_ssis = true},
     .check = check_merge,
+    .to_sql = merge_to_sql,
     .state_size = sizeof(struct merge_state),
     .work_size = sizeof(struct merge_work),
     .wants_watermarks = true,

@@ -161,6 +161,7 @@ const struct component_def merge_join_component = {
                .is_join = true,
                .throttle_key = "max_buffers_per_input"},
     .check = check_join,
+    .to_sql = merge_join_to_sql,
     .state_size = sizeof(struct join_state),
     .work_size = sizeof(struct join_work),
     .holds_rows = true,

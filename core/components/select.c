@@ -1,4 +1,5 @@
 #include "plan/component.h"
+#include "sql/translation.h"
 
 static bool select_check(struct check *check)
 {
@@ -33,6 +34,18 @@ static bool select_process(struct flow_operator *op, struct work *work)
     return work_emit(work, 0, batch_project(op->buffers, work->input, picks->columns, picks->count));
 }
 
+static void select_to_sql(struct translation *translation)
+{
+    const struct picks *picks = translation->component->internal->config;
+    const struct relation *input = sql_input(translation, 0);
+    struct sql_query query = {0};
+    for (size_t index = 0; index < picks->count; index++)
+        query_add(translation, &query, sql_column(translation, input->schema, picks->columns[index]),
+                  sql_column(translation, sql_output_schema(translation, 0), index));
+    query_pass_terms(translation, &query, input, "");
+    query_finish_output(translation, &query, 0, query_from(translation, &query, input));
+}
+
 const struct component_def select_component = {
     .type = {.name = "select",
              .title = "Select",
@@ -47,5 +60,6 @@ const struct component_def select_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.role = ROLE_PROJECTION, .is_row_by_row = true},
     .check = select_check,
+    .to_sql = select_to_sql,
     .process = select_process,
 };

@@ -40,6 +40,7 @@ const struct component_def sort_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.role = ROLE_SORT, .is_sorted_in_ssis = true},
     .check = check_sort,
+    .to_sql = sort_to_sql,
     .state_size = sizeof(struct sorter),
     .work_size = sizeof(struct sort_work),
     .holds_rows = true,

@@ -1,5 +1,6 @@
 #include "components/common/alignment.h"
 #include "plan/component.h"
+#include "sql/translation.h"
 
 struct union_config {
     const struct alignment *alignments;
@@ -43,6 +44,11 @@ static bool pass_on(struct flow_operator *op, struct work *work)
     return work_emit(work, 0, align_batch(op->buffers, &config->alignments[*input], NULL, batch));
 }
 
+static void union_to_sql(struct translation *translation)
+{
+    translation->part->outputs[0] = sql_stack_inputs(translation, "output");
+}
+
 const struct component_def union_all_component = {
     .type = {.name = "union_all",
              .title = "Union All",
@@ -60,6 +66,7 @@ const struct component_def union_all_component = {
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.role = ROLE_UNION, .inputs = INPUTS_AS_THEY_COME},
     .check = check_union,
+    .to_sql = union_to_sql,
     .state_size = sizeof(size_t),
     .work_size = sizeof(size_t),
     .dispatch = dispatch_any_input,

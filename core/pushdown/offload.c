@@ -1,5 +1,7 @@
 #include "pushdown/rewrite.h"
 
+#include "pushdown/spark.h"
+
 #include <ftw.h>
 #include <stdio.h>
 
@@ -9,7 +11,9 @@ bool offload_admits(struct weir_memory *memory, const struct weir_plan *plan, st
     WEIR_EACH (flow, plan->flows, admits ? plan->flow_count : 0) {
         struct weir_arena arena = {.memory = memory};
         admits = spark_translate(
-            &(struct translation){.arena = &arena, .plan = plan, .flow = flow, .is_early = flow > plan->flows}, error);
+            &(struct translation){
+                .arena = &arena, .plan = plan, .flow = flow, .dialect = &spark_dialect, .is_early = flow > plan->flows},
+            error);
         weir_arena_clear(&arena);
     }
     return admits;
@@ -22,6 +26,7 @@ bool offload_begin(struct offload *offload, const struct offload_request *reques
     struct weir_arena arena = {.memory = weir_host_memory(weir_project_host(request->project))};
     struct translation translation = {
         .arena = &arena, .plan = request->plan, .flow = request->flow, .sessions = request->sessions};
+    translation.dialect = request->spark_master ? &spark_dialect : NULL;
     bool done = (request->spark_master ? spark_begin : pushdown_begin)(offload, &translation, request, error);
     weir_arena_clear(&arena);
     return done;

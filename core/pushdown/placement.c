@@ -1,59 +1,14 @@
 /* Decides where each component runs: in SQL if all its inputs do, on one connection, and it translates faithfully. */
-#include "sql/translation.h"
-
-#include "exec/row_errors.h"
+#include "pushdown/placement.h"
 
 #include <string.h>
-
-/* A type that is not here stays in the engine. */
-static const struct {
-    const char *type;
-    translator *translate;
-} translators[] = {
-    {"db_source", translate_db_source},
-    {"csv_source", translate_csv_source},
-    {"select", translate_select},
-    {"derived_column", translate_computed},
-    {"data_conversion", translate_computed},
-    {"conditional_split", translate_split},
-    {"sort", translate_sort},
-    {"merge", translate_merge},
-    {"union_all", translate_union},
-    {"merge_join", translate_merge_join},
-    {"lookup", translate_lookup},
-    {"aggregate", translate_aggregate},
-    {"db_destination", translate_db_destination},
-};
-
-static translator *translator_of(const struct weir_component *component)
-{
-    for (size_t index = 0; index < WEIR_COUNT(translators); index++)
-        if (strcmp(translators[index].type, component->type->name) == 0)
-            return translators[index].translate;
-    return NULL;
-}
-
-bool connection_dialect(const struct weir_plan *plan, const char *connection, enum weir_sql_dialect *dialect)
-{
-    const char *type = weir_node_text(weir_node_get(weir_node_get(plan->root, "connections"), connection), "type");
-    for (*dialect = WEIR_SQL_SQLITE; type && *dialect <= WEIR_SQL_POSTGRES; ++*dialect)
-        if (strcmp(type, weir_sql_dialect_name(*dialect)) == 0)
-            return true;
-    return false;
-}
-
-const struct relation *input_relation(const struct translation *translation, const struct weir_input *input)
-{
-    const struct sql_part *part = input->from ? &translation->parts[input->from->index] : NULL;
-    return part && part->is_pushed ? part->outputs[input->output] : NULL;
-}
 
 void translation_focus(struct translation *translation, const struct weir_component *component)
 {
     translation->component = component;
     translation->part = &translation->parts[component->index];
     translation->settings = (struct settings){component->node, component->type->properties, translation->plan};
-    translation->probes = (struct sql_list){0};
+    translation->guards = (struct sql_list){0};
     if (translation->part->is_pushed)
         translation->dialect = translation->part->dialect;
 }
@@ -114,18 +69,17 @@ static void translate_component(struct translation *translation)
 {
     const struct weir_component *component = translation->component;
     struct sql_part *part = translation->part;
-    bool on_spark = translation->has_fixed_dialect && translation->dialect == WEIR_SQL_SPARK;
+    bool on_spark = reads_files(translation);
     /* What Spark makes is written by the engine, whatever the destination. */
     if (!follow_inputs(translation) || (on_spark && component->type->group == WEIR_DESTINATION))
         return;
-    translator *translate = translator_of(component);
     part->outputs = WEIR_ARENA_NEW(translation->arena, const struct relation *, component->output_count + 1);
     if (!part->outputs)
         return;
     if (translation->vetoes && translation->vetoes[component->index])
         part->reason = translation->vetoes[component->index];
-    else if (translate)
-        translate(translation);
+    else if (component->internal->def->to_sql)
+        component->internal->def->to_sql(translation);
     else if (on_spark || component->type->group == WEIR_TRANSFORMATION)
         sql_refuse(translation, "a %s has no form in SQL", component->type->title);
     if (part->checks.count && component->internal->on_error != ON_ERROR_FAIL)

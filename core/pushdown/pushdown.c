@@ -4,88 +4,64 @@
 #include "pushdown/rewrite.h"
 
 #include "base/file.h"
-#include "io/db/sqlite/sqlite.h"
 #include "weir/edit.h"
 
 #include <string.h>
 
-struct pushing {
+struct pushdown_run {
     struct translation *translation;
     const struct offload_request *request;
     const char **inserts;
 };
 
-static bool is_on(const struct pushing *pushing, const char *connection, const struct database *database)
+static bool is_on(const struct pushdown_run *run, const char *connection, const struct database *database)
 {
     struct weir_error ignored;
-    enum weir_sql_dialect dialect;
-    return connection_dialect(pushing->translation->plan, connection, &dialect) &&
-           database_get(pushing->request->sessions, connection, &ignored) == database;
+    return connection_dialect(run->translation->plan, connection) &&
+           database_get(run->request->sessions, connection, &ignored) == database;
 }
 
-static bool flow_writes_to(const struct pushing *pushing, const struct database *database)
+static bool flow_writes_to(const struct pushdown_run *run, const struct database *database)
 {
-    const struct weir_flow *flow = pushing->translation->flow;
+    const struct weir_flow *flow = run->translation->flow;
     const struct weir_node *steps = weir_node_get(flow->node, "sql_after");
     for (size_t index = 0; steps && index < steps->count; index++)
-        if (is_on(pushing, steps->items[index].key, database))
+        if (is_on(run, steps->items[index].key, database))
             return true;
     WEIR_EACH (component, flow->components, flow->component_count)
-        if (component_may_write(component) && is_on(pushing, weir_node_text(component->node, "connection"), database))
+        if (component_may_write(component) && is_on(run, weir_node_text(component->node, "connection"), database))
             return true;
     return false;
 }
 
 /* Runs a statement on the same snapshot as the rest of the flow. If it fails, the transaction goes on. */
-static bool attempt(const struct pushing *pushing, const char *sql, bool writes, struct weir_error *error)
+static bool attempt(const struct pushdown_run *run, const char *sql, bool writes, struct weir_error *error)
 {
-    struct translation *translation = pushing->translation;
-    struct database *database = database_get(pushing->request->sessions, translation->part->connection, error);
-    if (!database)
-        return false;
-    const struct database_driver *driver = database->driver;
-    if (translation->dialect == WEIR_SQL_SQLITE)
-        return (flow_writes_to(pushing, database)
-                    ? driver->begin_writing(database, error)
-                    : sqlite_connect(database, error) && sqlite_begin_reading(database, error)) &&
-               driver->ask(database, sql, NULL, NULL, error);
-    struct weir_error ignored;
-    bool had_run_sql = database->ran_sql;
-    database->ran_sql = true;
-    if (!driver->begin_writing(database, error)) {
-        database->ran_sql = had_run_sql;
-        return false;
-    }
-    bool done = driver->ask(database,
-                            writes ? "SAVEPOINT weir_pushdown"
-                                   : "SAVEPOINT weir_pushdown; SET LOCAL transaction_read_only = on",
-                            NULL, NULL, error) &&
-                driver->ask(database, sql, NULL, NULL, error);
-    driver->ask(database, done && writes ? "RELEASE weir_pushdown" : "ROLLBACK TO weir_pushdown; RELEASE weir_pushdown",
-                NULL, NULL, &ignored);
-    return done;
+    struct translation *translation = run->translation;
+    struct database *database = database_get(run->request->sessions, translation->part->connection, error);
+    return database && database->driver->try_statement(database, sql, writes, flow_writes_to(run, database), error);
 }
 
-static bool verify(struct pushing *pushing, struct weir_error *error)
+static bool verify(struct pushdown_run *run, struct weir_error *error)
 {
-    struct translation *translation = pushing->translation;
+    struct translation *translation = run->translation;
     const struct sql_part *part = translation->part;
     for (size_t index = 0; index < part->checks.count; index++)
-        if (!attempt(pushing, part->checks.items[index], false, error))
+        if (!attempt(run, part->checks.items[index], false, error))
             return false;
     if (!part->table)
         return true;
     struct table_load load = sql_table_load(translation);
-    if (load.staging && !attempt(pushing, load.staging, true, error))
+    if (load.staging && !attempt(run, load.staging, true, error))
         return false;
-    pushing->inserts[translation->component->index] = load.insert;
+    run->inserts[translation->component->index] = load.insert;
     return true;
 }
 
 /* Translates, and again after each check that fails. False when out of memory, or stopped. */
-static bool settle_places(struct pushing *pushing, struct weir_error *error)
+static bool place_components(struct pushdown_run *run, struct weir_error *error)
 {
-    struct translation *translation = pushing->translation;
+    struct translation *translation = run->translation;
     const struct weir_flow *flow = translation->flow;
     if (!translate_flow(translation))
         return false;
@@ -93,13 +69,13 @@ static bool settle_places(struct pushing *pushing, struct weir_error *error)
         const struct weir_component *component = &flow->components[flow->upstream_first[rank]];
         translation_focus(translation, component);
         struct weir_error failure = {0};
-        if (!translation->part->is_pushed || verify(pushing, &failure))
+        if (!translation->part->is_pushed || verify(run, &failure))
             continue;
-        if (!failure.message[0] || *pushing->request->stopping) {
+        if (!failure.message[0] || *run->request->stopping) {
             *error = failure;
             return false;
         }
-        struct span message = check_message(failure.message);
+        struct span message = guard_message(failure.message);
         size_t own = strlen(component->name) + 2;
         if (message.bytes != failure.message && message.length > own)
             message = (struct span){message.bytes + own, message.length - own};
@@ -120,7 +96,7 @@ static struct weir_node *query_source(struct translation *translation, const str
         return NULL;
     translation_focus(translation, input->from);
     const struct weir_schema *schema = &weir_input_source(input)->schema;
-    struct query nothing = {0};
+    struct sql_query nothing = {0};
     for (size_t column = 0; column < schema->count; column++)
         query_add(translation, &nothing, "NULL", sql_column(translation, schema, column));
     struct weir_node *source = weir_value_map(translation->arena);
@@ -133,10 +109,10 @@ static struct weir_node *query_source(struct translation *translation, const str
 }
 
 /* Says what went where. Gives whether the engine has anything to read from a database's SQL. */
-static bool report_places(const struct pushing *pushing)
+static bool report_places(const struct pushdown_run *run)
 {
-    struct translation *translation = pushing->translation;
-    const struct offload_request *request = pushing->request;
+    struct translation *translation = run->translation;
+    const struct offload_request *request = run->request;
     const struct weir_flow *flow = translation->flow;
     struct sql_list pushed = {0};
     bool has_work = false;
@@ -179,16 +155,16 @@ bool pushdown_begin(struct offload *offload, struct translation *translation, co
         return true;
     }
     size_t count = translation->flow->component_count + 1;
-    struct pushing pushing = {.translation = translation,
-                              .request = request,
-                              .inserts = WEIR_ARENA_NEW(translation->arena, const char *, count)};
+    struct pushdown_run run = {.translation = translation,
+                               .request = request,
+                               .inserts = WEIR_ARENA_NEW(translation->arena, const char *, count)};
     translation->vetoes = WEIR_ARENA_NEW(translation->arena, const char *, count);
-    if (!pushing.inserts || !translation->vetoes || !settle_places(&pushing, error))
+    if (!run.inserts || !translation->vetoes || !place_components(&run, error))
         return false;
-    if (!report_places(&pushing))
+    if (!report_places(&run))
         return !translation->arena->exhausted;
     offload->project =
         rewrite_project(translation, request->project,
-                        &(struct replacement){.source_for = query_source, .inserts = pushing.inserts}, error);
+                        &(struct replacement){.source_for = query_source, .inserts = run.inserts}, error);
     return offload->project != NULL;
 }

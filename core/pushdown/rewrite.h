@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pushdown/offload.h"
-#include "sql/translation.h"
+#include "pushdown/placement.h"
 
 /* What stands in for the pushed components. */
 struct replacement {

@@ -1,8 +1,5 @@
 /* A flow as a script for a database's own shell. */
-#include "sql/translation.h"
-
-#include "components/common/db_writing.h"
-#include "io/db/driver.h"
+#include "pushdown/spark.h"
 
 #include <string.h>
 
@@ -32,12 +29,28 @@ static const char *first_connection(const struct weir_flow *flow)
     return NULL;
 }
 
-enum weir_sql_dialect weir_flow_dialect(const struct weir_plan *plan, const struct weir_flow *flow)
+const char weir_sql_dialect_names[] = DIALECT_NAMES; /* from the build */
+
+static const struct sql_dialect *find_dialect(const char *name)
 {
-    enum weir_sql_dialect dialect;
+    const struct sql_dialect *const *dialect = all_dialects;
+    while (*dialect && strcmp((*dialect)->name, name) != 0 &&
+           !((*dialect)->alias && strcmp((*dialect)->alias, name) == 0))
+        dialect++;
+    return *dialect;
+}
+
+bool weir_sql_has_dialect(const char *name)
+{
+    return find_dialect(name) != NULL;
+}
+
+const char *weir_flow_dialect(const struct weir_plan *plan, const struct weir_flow *flow)
+{
     if (!first_connection(flow))
-        return WEIR_SQL_SPARK;
-    return connection_dialect(plan, first_connection(flow), &dialect) ? dialect : WEIR_SQL_POSTGRES;
+        return spark_dialect.name;
+    const struct sql_dialect *own = connection_dialect(plan, first_connection(flow));
+    return own ? own->name : postgres_dialect.name;
 }
 
 /* ---- Spark */
@@ -60,14 +73,15 @@ static bool add_spark_script(struct translation *translation, struct weir_text *
         folders[component->index] = sql_format(translation, "%s.parts", path);
     }
     size_t count;
-    const struct spark_step *steps = spark_steps(translation, folders, &count);
+    const struct spark_statement *statements = spark_statements(translation, folders, &count);
     weir_text_add(script,
                   "-- For spark-sql -f. The rows of each destination go to a .parts folder, as CSV with no header.\n");
     /* spark-sql would take a quote in a comment for the start of a string. */
-    for (size_t index = 0; steps && index < count; index++)
-        add_statement(script, steps[index].doing && !strpbrk(steps[index].doing, "'\"`;") ? steps[index].doing : NULL,
-                      steps[index].sql);
-    return steps != NULL;
+    for (size_t index = 0; statements && index < count; index++) {
+        const char *doing = statements[index].doing;
+        add_statement(script, doing && !strpbrk(doing, "'\"`;") ? doing : NULL, statements[index].sql);
+    }
+    return statements != NULL;
 }
 
 /* ---- Databases */
@@ -97,23 +111,20 @@ static void add_checks(struct translation *translation, struct weir_text *script
         add_comment(script,
                     sql_format(translation, "Stops on a row that %s would refuse, or that SQL might treat otherwise.",
                                translation->component->name));
-        weir_text_format(script, "%s%s\n", checks->items[index], sql_pick(translation, ";", " \\g /dev/null", ";"));
+        weir_text_format(script, "%s%s\n", checks->items[index], translation->dialect->tables->check_end);
     }
 }
 
 static void add_table(struct translation *translation, struct weir_text *script)
 {
-    const struct database_write *write =
-        &((const struct writing_config *)translation->component->internal->config)->write;
     const struct sql_part *part = translation->part;
+    const struct database_write *write = part->write;
     struct sql_list columns = {0}, keys = {0};
     for (size_t index = 0; index < part->targets.count; index++) {
-        struct weir_type type = write->schema.fields[index].type;
-        struct database_column column = {.type_name = sql_type(translation, type)};
-        if (translation->dialect == WEIR_SQL_SQLITE)
-            sqlite_driver.column_for(NULL, type, false, translation->arena, &column);
+        const char *type =
+            translation->dialect->tables->column_type(write->schema.fields[index].type, translation->arena);
         sql_list_add(translation, &columns,
-                     sql_format(translation, "%s %s", part->targets.items[index], column.type_name));
+                     sql_format(translation, "%s %s", part->targets.items[index], type ? type : ""));
     }
     for (size_t index = 0; index < write->keys.count && !translation->arena->exhausted; index++)
         sql_list_add(translation, &keys, part->targets.items[write->keys.columns[index]]);
@@ -126,8 +137,8 @@ static void add_table(struct translation *translation, struct weir_text *script)
     if (write->mode == DATABASE_REPLACE) {
         add_statement(script, NULL, sql_format(translation, "DELETE FROM %s", part->table));
     } else if (write->mode == DATABASE_MODE_UNSET) {
-        probe_doubt(translation, NULL, "1 = 1", "the table already has rows; set mode to append or replace");
-        check_probes(translation, &(struct relation){.name = part->table});
+        guard_against(translation, NULL, "1 = 1", "the table already has rows; set mode to append or replace");
+        guards_to_checks(translation, &(struct relation){.name = part->table});
         add_checks(translation, script);
     }
 }
@@ -151,9 +162,8 @@ static bool add_omissions(struct translation *translation, struct weir_text *scr
         first_reason = first_reason ? first_reason : part->reason;
         *is_whole = false;
     }
-    return has_some ||
-           weir_fail(error, "no part of the flow %s can be written for %s: %s", flow->name,
-                     weir_sql_dialect_name(translation->dialect), first_reason ? first_reason : "it reads no database");
+    return has_some || weir_fail(error, "no part of the flow %s can be written for %s: %s", flow->name,
+                                 translation->dialect->name, first_reason ? first_reason : "it reads no database");
 }
 
 static void add_reading(struct translation *translation, struct weir_text *script, struct table_load *loads)
@@ -192,15 +202,7 @@ static bool add_database_script(struct translation *translation, struct weir_tex
         weir_node_get(weir_node_get(translation->plan->root, "connections"), translation->only_connection);
     bool checks_keys = true;
     text_as_bool(weir_node_text(connection, "foreign_keys"), &checks_keys);
-    weir_text_add(
-        script,
-        sql_pick(
-            translation,
-            checks_keys ? ".bail on\nPRAGMA foreign_keys = ON;\nBEGIN;\nPRAGMA defer_foreign_keys = ON;\n"
-                        : ".bail on\nBEGIN;\n",
-            "\\set ON_ERROR_STOP on\n\\encoding UTF8\nBEGIN ISOLATION LEVEL SERIALIZABLE;\n"
-            "SET LOCAL TIME ZONE 'UTC';\nSET LOCAL DateStyle = ISO;\nSET LOCAL standard_conforming_strings = on;\n",
-            ""));
+    weir_text_add(script, translation->dialect->tables->script_start(checks_keys));
     *is_whole &= add_user_sql(translation, script, "sql_before");
     add_reading(translation, script, loads);
     WEIR_EACH (component, flow->components, flow->component_count) {
@@ -216,18 +218,20 @@ static bool add_database_script(struct translation *translation, struct weir_tex
 }
 
 bool weir_sql_script(struct weir_host *host, const struct weir_plan *plan, const struct weir_flow *flow,
-                     enum weir_sql_dialect dialect, struct weir_text *script, bool *is_whole, struct weir_error *error)
+                     const char *dialect, struct weir_text *script, bool *is_whole, struct weir_error *error)
 {
+    if (!weir_sql_has_dialect(dialect))
+        return weir_fail(error, "there is no SQL dialect %s", dialect);
     struct weir_arena arena = {.memory = weir_host_memory(host)};
     struct translation translation = {.arena = &arena,
                                       .plan = plan,
                                       .flow = flow,
                                       .sessions = sessions_create(host, plan, true),
                                       .has_fixed_dialect = true,
-                                      .dialect = dialect};
+                                      .dialect = find_dialect(dialect)};
     *is_whole = true;
     bool done = translation.sessions &&
-                (dialect == WEIR_SQL_SPARK ? add_spark_script(&translation, script, error)
+                (reads_files(&translation) ? add_spark_script(&translation, script, error)
                                            : add_database_script(&translation, script, is_whole, error));
     done = done && !arena.exhausted && !script->failed;
     if (translation.sessions)

@@ -1,10 +1,11 @@
 /* Running a flow's script with spark-sql, which is Spark's own launcher for SQL.
  *
  * Spark leaves its rows in a private folder beside the flow's first file destination, where the workers can reach it.
- * Between the statements, the script prints marks, which become the notes on its progress. */
+ * Between the statements, the script prints tagged lines, which become the notes on its progress. */
 #include "pushdown/rewrite.h"
 
 #include "base/file.h"
+#include "pushdown/spark.h"
 #include "weir/edit.h"
 
 #include <errno.h>
@@ -17,18 +18,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STEP_MARK "weir step "
-#define END_MARK "weir end"
+#define PROGRESS_TAG "weir step "
+#define END_TAG "weir end"
 
-enum { POLL_MILLISECONDS = 100, POLLS_BEFORE_KILL = 100, LONGEST_LINE = 4096 };
+enum { POLL_MILLISECONDS = 100, POLLS_BEFORE_KILL = 100, MAX_LINE_BYTES = 4096 };
 
-struct launch {
+struct spark_launch {
     const struct offload_request *request;
-    const struct spark_step *steps;
-    size_t step_count;
+    const struct spark_statement *statements;
+    size_t statement_count;
     const char *doing;
     bool has_ended; /* the script has run to its last line */
-    char line[LONGEST_LINE];
+    char line[MAX_LINE_BYTES];
     size_t line_length;
     struct weir_error failure;
     int failure_rank;
@@ -54,7 +55,7 @@ static bool make_folder(struct offload *offload, struct translation *translation
         beside = path_is_stream(path) ? beside : path;
     }
     const char *model =
-        sql_format(translation, "%s.weir-spark-XXXXXX", folder_of(translation, spark_path(translation, beside)));
+        sql_format(translation, "%s.weir-spark-XXXXXX", folder_of(translation, sql_absolute_path(translation, beside)));
     char *folder = translation->arena->exhausted ? NULL : weir_copy_text(translation->arena->memory, model);
     if (folder && mkdtemp(folder)) {
         offload->folder = folder;
@@ -66,16 +67,16 @@ static bool make_folder(struct offload *offload, struct translation *translation
     return false;
 }
 
-static bool store_script(const struct launch *launch, struct translation *translation, const char *path,
+static bool store_script(const struct spark_launch *launch, struct translation *translation, const char *path,
                          struct weir_error *error)
 {
     struct weir_text script = {.memory = translation->arena->memory};
-    for (size_t index = 0; index < launch->step_count; index++) {
-        if (launch->steps[index].doing)
-            weir_text_format(&script, "SELECT '" STEP_MARK "%zu';\n", index);
-        weir_text_format(&script, "%s;\n", launch->steps[index].sql);
+    for (size_t index = 0; index < launch->statement_count; index++) {
+        if (launch->statements[index].doing)
+            weir_text_format(&script, "SELECT '" PROGRESS_TAG "%zu';\n", index);
+        weir_text_format(&script, "%s;\n", launch->statements[index].sql);
     }
-    weir_text_add(&script, "SELECT '" END_MARK "';\n");
+    weir_text_add(&script, "SELECT '" END_TAG "';\n");
     bool stored = !script.failed && weir_file_store(weir_project_host(launch->request->project), path, script.bytes,
                                                     script.length, error);
     weir_text_free(&script);
@@ -85,7 +86,7 @@ static bool store_script(const struct launch *launch, struct translation *transl
 /* How well a line of Spark's output tells why it failed; 0 for not at all. */
 static int failure_rank(const char *line)
 {
-    if (check_message(line).bytes != line && !strstr(line, "raise_error("))
+    if (guard_message(line).bytes != line && !strstr(line, "raise_error("))
         return 4;
     if (strstr(line, "SQLSTATE") && line[0] != '\t')
         return strstr(line, "[FAILED_READ_FILE") ? 2 : 3;
@@ -93,38 +94,38 @@ static int failure_rank(const char *line)
                                strstr(line, "JAVA_HOME") || strstr(line, "not found"));
 }
 
-static void note_step(struct launch *launch, size_t step)
+static void note_progress(struct spark_launch *launch, size_t current)
 {
     size_t number = 0, total = 0;
-    for (size_t index = 0; index < launch->step_count; index++) {
-        total += launch->steps[index].doing != NULL;
-        number = index == step ? total : number;
+    for (size_t index = 0; index < launch->statement_count; index++) {
+        total += launch->statements[index].doing != NULL;
+        number = index == current ? total : number;
     }
-    if (!number || !launch->steps[step].doing)
+    if (!number || !launch->statements[current].doing)
         return;
-    launch->doing = launch->steps[step].doing;
+    launch->doing = launch->statements[current].doing;
     launch->failure_rank = 0;
     launch->request->note(launch->request->context,
                           weir_label_format("Spark, step %zu of %zu: %s", number, total, launch->doing).text);
 }
 
-static void read_line(struct launch *launch, const char *line)
+static void read_line(struct spark_launch *launch, const char *line)
 {
-    launch->has_ended |= strcmp(line, END_MARK) == 0;
-    if (weir_starts_with(line, STEP_MARK)) {
-        note_step(launch, strtoul(line + strlen(STEP_MARK), NULL, 10));
+    launch->has_ended |= strcmp(line, END_TAG) == 0;
+    if (weir_starts_with(line, PROGRESS_TAG)) {
+        note_progress(launch, strtoul(line + strlen(PROGRESS_TAG), NULL, 10));
     } else if (failure_rank(line) > launch->failure_rank) {
         launch->failure_rank = failure_rank(line);
         const char *code = strstr(line, "SQLSTATE") ? strstr(line, ": [") : NULL;
-        struct span message = check_message(code ? code + 2 : line);
+        struct span message = guard_message(code ? code + 2 : line);
         weir_fail(&launch->failure, "%.*s", (int)message.length, message.bytes);
     }
 }
 
 /* False at the end of the output. */
-static bool read_output(struct launch *launch, int output)
+static bool read_output(struct spark_launch *launch, int output)
 {
-    char bytes[LONGEST_LINE];
+    char bytes[MAX_LINE_BYTES];
     ssize_t count = read(output, bytes, sizeof bytes);
     for (ssize_t index = 0; index < count; index++) {
         if (bytes[index] != '\n' && bytes[index] != '\r') {
@@ -140,7 +141,7 @@ static bool read_output(struct launch *launch, int output)
 }
 
 /* On a stop, the launcher is asked to end, which withdraws its job from the cluster; later it is made to. */
-static bool follow(struct launch *launch, pid_t child, int output)
+static bool follow(struct spark_launch *launch, pid_t child, int output)
 {
     int status = 0, polls_since_stop = 0;
     for (bool is_open = true; is_open;) {
@@ -156,7 +157,7 @@ static bool follow(struct launch *launch, pid_t child, int output)
     return WIFEXITED(status) && WEXITSTATUS(status) == 0 && launch->has_ended;
 }
 
-/* In a group of its own, so that Ctrl-C comes only to weir; and in the folder, where it leaves its scraps. */
+/* In a group of its own, so that Ctrl-C comes only to weir; and in the folder, where it leaves its temporary files. */
 static int spawn(char *const *arguments, const char *folder, int output, pid_t *child)
 {
     posix_spawn_file_actions_t files;
@@ -179,11 +180,13 @@ static int spawn(char *const *arguments, const char *folder, int output, pid_t *
     return status;
 }
 
-static bool submit(struct launch *launch, struct translation *translation, const char *folder, struct weir_error *error)
+static bool submit(struct spark_launch *launch, struct translation *translation, const char *folder,
+                   struct weir_error *error)
 {
     const char *home = getenv("SPARK_HOME"), *script = sql_format(translation, "%s/flow.sql", folder);
-    const char *program =
-        home && home[0] ? sql_format(translation, "%s/bin/spark-sql", spark_path(translation, home)) : "spark-sql";
+    const char *program = home && home[0]
+                              ? sql_format(translation, "%s/bin/spark-sql", sql_absolute_path(translation, home))
+                              : "spark-sql";
     const char *arguments[] = {program,
                                "--master",
                                launch->request->spark_master,
@@ -226,11 +229,12 @@ static struct weir_node *part_files(struct translation *translation, const struc
     for (const char *at = ((const char **)folders)[reader->index]; *at; at++)
         weir_text_format(&pattern, strchr("*?[$", *at) ? "[%c]" : "%c", *at);
     weir_text_add(&pattern, "/part-*");
-    const char *const settings[][2] = {{"type", "csv_source"},    {"path", sql_keep(translation, &pattern)},
-                                       {"header", "false"},       {"delimiter", "comma"},
-                                       {"decimal_mark", "point"}, {"keep_empty_rows", "true"},
-                                       {"quoted_nulls", "false"}, {"escape", "none"},
-                                       {"keep_footer", "true"}};
+    const char *const settings[][2] = {
+        {"type", "csv_source"},    {"path", weir_text_keep(&pattern, translation->arena)},
+        {"header", "false"},       {"delimiter", "comma"},
+        {"decimal_mark", "point"}, {"keep_empty_rows", "true"},
+        {"quoted_nulls", "false"}, {"escape", "none"},
+        {"keep_footer", "true"}};
     struct weir_node *source = weir_value_map(arena);
     for (size_t index = 0; index < WEIR_COUNT(settings); index++)
         weir_value_add_text(arena, source, settings[index][0], settings[index][1]);
@@ -247,9 +251,9 @@ bool spark_begin(struct offload *offload, struct translation *translation, const
     for (size_t index = 0; index < flow->component_count; index++)
         if (spark_feeds(translation, &flow->components[index]))
             folders[index] = sql_format(translation, "%s/rows%zu", offload->folder, index + 1);
-    struct launch launch = {.request = request, .doing = "starting"};
-    launch.steps = spark_steps(translation, folders, &launch.step_count);
-    if (!launch.steps || !submit(&launch, translation, offload->folder, error))
+    struct spark_launch launch = {.request = request, .doing = "starting"};
+    launch.statements = spark_statements(translation, folders, &launch.statement_count);
+    if (!launch.statements || !submit(&launch, translation, offload->folder, error))
         return false;
     offload->project = rewrite_project(translation, request->project,
                                        &(struct replacement){.source_for = part_files, .context = folders}, error);

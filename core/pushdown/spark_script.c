@@ -1,13 +1,9 @@
 /* A whole flow as Spark SQL: views on its files, then its checks, then the rows for each destination. */
-#include "sql/translation.h"
-
-#include <limits.h>
-#include <unistd.h>
+#include "pushdown/spark.h"
 
 bool spark_translate(struct translation *translation, struct weir_error *error)
 {
     translation->has_fixed_dialect = true;
-    translation->dialect = WEIR_SQL_SPARK;
     if (!translate_flow(translation))
         return false;
     struct sql_list refusals = {0};
@@ -21,12 +17,6 @@ bool spark_translate(struct translation *translation, struct weir_error *error)
         return false;
     return !refusals.count || weir_fail(error, "Spark cannot take %s; run the flow %s in the engine",
                                         sql_joined(translation, &refusals, ", or "), translation->flow->name);
-}
-
-const char *spark_path(struct translation *translation, const char *path)
-{
-    char folder[PATH_MAX];
-    return path[0] == '/' || !getcwd(folder, sizeof folder) ? path : sql_format(translation, "%s/%s", folder, path);
 }
 
 /* Each row as a line that weir reads back exactly: text is always in quotes, and NULL is nothing. */
@@ -45,19 +35,20 @@ static const char *write_rows(struct translation *translation, const struct rela
     const char *body =
         sql_format(translation, "SELECT concat_ws(',',\n  %s) AS line\nFROM %s%s%s",
                    sql_joined(translation, &fields, ",\n  "), rows->name, order[0] ? " ORDER BY " : "", order);
-    return sql_format(translation, "INSERT OVERWRITE DIRECTORY %s USING text\n%s",
-                      sql_text(translation, sql_format(translation, "file://%s", spark_path(translation, folder))),
-                      sql_statement(translation, rows, body));
+    return sql_format(
+        translation, "INSERT OVERWRITE DIRECTORY %s USING text\n%s",
+        sql_text(translation, sql_format(translation, "file://%s", sql_absolute_path(translation, folder))),
+        sql_statement(translation, rows, body));
 }
 
-static void add_step(struct translation *translation, struct spark_step **steps, size_t *count, const char *doing,
-                     const char *sql)
+static void add_statement(struct translation *translation, struct spark_statement **statements, size_t *count,
+                          const char *doing, const char *sql)
 {
-    if (WEIR_ARENA_EXTEND(translation->arena, *steps, *count))
-        (*steps)[(*count)++] = (struct spark_step){doing, sql};
+    if (WEIR_ARENA_EXTEND(translation->arena, *statements, *count))
+        (*statements)[(*count)++] = (struct spark_statement){doing, sql};
 }
 
-struct spark_step *spark_steps(struct translation *translation, const char *const *folders, size_t *count)
+struct spark_statement *spark_statements(struct translation *translation, const char *const *folders, size_t *count)
 {
     static const char *const settings[] = {
         "SET spark.sql.variable.substitute = false",
@@ -69,29 +60,31 @@ struct spark_step *spark_steps(struct translation *translation, const char *cons
         "SET spark.sql.ansi.enabled = true",
     };
     const struct weir_flow *flow = translation->flow;
-    struct spark_step *steps = NULL;
+    struct spark_statement *statements = NULL;
     *count = 0;
     for (size_t index = 0; index < WEIR_COUNT(settings); index++)
-        add_step(translation, &steps, count, NULL, settings[index]);
+        add_statement(translation, &statements, count, NULL, settings[index]);
     for (size_t rank = 0; rank < flow->component_count; rank++) {
         size_t index = flow->upstream_first[rank];
         const struct sql_part *part = &translation->parts[index];
         if (part->set_up)
-            add_step(translation, &steps, count, NULL, part->set_up);
+            add_statement(translation, &statements, count, NULL, part->set_up);
         for (size_t check = 0; check < part->checks.count; check++)
-            add_step(translation, &steps, count, sql_format(translation, "checking %s", flow->components[index].name),
-                     part->checks.items[check]);
+            add_statement(translation, &statements, count,
+                          sql_format(translation, "checking %s", flow->components[index].name),
+                          part->checks.items[check]);
     }
     /* The checks have passed, so an error could now come only from a row that the optimizer looks at too early. */
-    add_step(translation, &steps, count, NULL, "SET spark.sql.ansi.enabled = false");
+    add_statement(translation, &statements, count, NULL, "SET spark.sql.ansi.enabled = false");
     WEIR_EACH (component, flow->components, flow->component_count) {
         if (!folders[component->index])
             continue;
         translation_focus(translation, component);
-        add_step(translation, &steps, count, sql_format(translation, "making the rows for %s", component->name),
-                 write_rows(translation, input_at(translation, 0), folders[component->index]));
+        add_statement(translation, &statements, count,
+                      sql_format(translation, "making the rows for %s", component->name),
+                      write_rows(translation, sql_input(translation, 0), folders[component->index]));
     }
-    return translation->arena->exhausted ? NULL : steps;
+    return translation->arena->exhausted ? NULL : statements;
 }
 
 bool spark_feeds(const struct translation *translation, const struct weir_component *component)

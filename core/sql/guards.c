@@ -1,5 +1,5 @@
-/* Checks: statements that give no rows, and fail where the engine would, or might.
- * A probe is an aggregate's argument, which no optimizer can leave out or move. */
+/* Guards, and the checks that are made of them: statements that give no rows, and fail where the engine would, or
+ * might. A guard is an aggregate's argument, which no optimizer can leave out or move. */
 #include "sql/translation.h"
 
 #include <string.h>
@@ -7,20 +7,9 @@
 #define OPENING "(weir) "
 #define CLOSING " (stop)"
 
-enum { PROBES_PER_CHECK = 100 };
+enum { GUARDS_PER_CHECK = 100 };
 
-/* Only Spark has a function for this. The other two quote the text in an error of their own, and PostgreSQL must not
- * take it for a constant. */
-static const char *raising(struct translation *translation, const char *message)
-{
-    const char *text = sql_format(translation, OPENING "%s: %s" CLOSING, translation->component->name, message);
-    return SQL_FILL(translation,
-                    sql_pick(translation, "json_extract('{}', $1)",
-                             "CAST($1 || left(CAST(random() AS text), 0) AS int)", "CAST(raise_error($1) AS INT)"),
-                    sql_text(translation, text));
-}
-
-struct span check_message(const char *error)
+struct span guard_message(const char *error)
 {
     const char *start = strstr(error, OPENING), *end = start ? strstr(start, CLOSING) : NULL;
     if (!end)
@@ -29,29 +18,40 @@ struct span check_message(const char *error)
     return (struct span){start, (size_t)(end - start)};
 }
 
-void probe_value(struct translation *translation, const char *reached, const char *value)
+void guard_value(struct translation *translation, const char *reached, const char *value)
 {
     if (reached)
         value = SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", reached, value);
-    const char *probe = sql_format(translation, "count(%s)", value);
-    for (size_t index = 0; index < translation->probes.count; index++)
-        if (strcmp(translation->probes.items[index], probe) == 0)
+    const char *guard = sql_format(translation, "count(%s)", value);
+    for (size_t index = 0; index < translation->guards.count; index++)
+        if (strcmp(translation->guards.items[index], guard) == 0)
             return;
-    sql_list_add(translation, &translation->probes, probe);
+    sql_list_add(translation, &translation->guards, guard);
 }
 
-void probe_doubt(struct translation *translation, const char *reached, const char *doubt, const char *message)
+void guard_against(struct translation *translation, const char *reached, const char *condition, const char *format, ...)
 {
-    probe_value(translation, reached,
-                SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", doubt, raising(translation, message)));
+    va_list arguments;
+    va_start(arguments, format);
+    const char *problem = weir_vformat(translation->arena, format, arguments);
+    va_end(arguments);
+    const char *message = sql_format(translation, OPENING "%s: %s" CLOSING, translation->component->name, problem);
+    const char *raise = SQL_FILL(translation, translation->dialect->raise, sql_text(translation, message));
+    guard_value(translation, reached, SQL_FILL(translation, "CASE WHEN $1 THEN $2 END", condition, raise));
 }
 
-void check_probes(struct translation *translation, const struct relation *over)
+void guard_stored(struct translation *translation, const char *is_odd, const struct weir_field *field)
 {
-    struct sql_list probes = translation->probes;
-    translation->probes = (struct sql_list){0};
-    for (size_t first = 0; first < probes.count && !translation->part->reason; first += PROBES_PER_CHECK) {
-        struct sql_list some = {probes.items + first, MIN(probes.count - first, (size_t)PROBES_PER_CHECK)};
+    guard_against(translation, NULL, is_odd, "%s: a value is not stored as a plain %s", field->name,
+                  weir_type_label(field->type).text);
+}
+
+void guards_to_checks(struct translation *translation, const struct relation *over)
+{
+    struct sql_list guards = translation->guards;
+    translation->guards = (struct sql_list){0};
+    for (size_t first = 0; first < guards.count && !translation->part->reason; first += GUARDS_PER_CHECK) {
+        struct sql_list some = {guards.items + first, MIN(guards.count - first, (size_t)GUARDS_PER_CHECK)};
         const char *body =
             sql_format(translation, "SELECT n FROM (\n  SELECT %s AS n\n  FROM %s\n) AS counted WHERE n < 0",
                        sql_joined(translation, &some, "\n       + "), over->name);
@@ -68,7 +68,7 @@ static const struct relation *check_neighbours(struct translation *translation, 
 {
     const char *window = sql_format(translation, "OVER (%sORDER BY %s)", partition,
                                     sql_order(translation, rows->terms, rows->term_count));
-    struct query query = {0};
+    struct sql_query query = {0};
     query_pass_columns(translation, &query, rows, "");
     query_pass_terms(translation, &query, rows, "");
     const char *has_previous = query_add_hidden(translation, &query, sql_format(translation, "lag(1) %s", window));
@@ -91,19 +91,19 @@ static const struct relation *check_neighbours(struct translation *translation, 
     const char *from = sql_format(translation, "FROM %s%s", query_use(translation, &query, rows), filter);
     const struct relation *pairs =
         query_finish(translation, &query, "neighbours", rows->schema, query_select(translation, &query, from));
-    probe_doubt(
+    guard_against(
         translation, NULL,
         SQL_FILL(translation, "$1 IS NOT NULL AND CASE $2 END = 1", has_previous, sql_joined(translation, &cases, " ")),
         "the rows are not in the order that is_sorted claims");
-    check_probes(translation, pairs);
+    guards_to_checks(translation, pairs);
     return pairs;
 }
 
-void check_claim(struct translation *translation, const struct relation *rows, const struct weir_order *claim)
+void guard_claimed_order(struct translation *translation, const struct relation *rows, const struct weir_order *claim)
 {
     if (!claim->count || !rows->term_count)
         return;
-    if (translation->dialect != WEIR_SQL_SPARK) {
+    if (!translation->dialect->quirks->is_distributed) {
         check_neighbours(translation, rows, "", claim, "", NULL);
         return;
     }
@@ -112,7 +112,8 @@ void check_claim(struct translation *translation, const struct relation *rows, c
     for (size_t index = 0; index < rows->term_count; index++)
         sql_list_add(translation, &block, rows->terms[index].name);
     const char *partition =
-        sql_format(translation, "PARTITION BY %s div 1000000 ", sql_joined(translation, &block, ", "));
+        sql_format(translation, "PARTITION BY %s %s 1000000 ", sql_joined(translation, &block, ", "),
+                   translation->dialect->functions->int_divide);
     const char *edges;
     const struct relation *blocks = check_neighbours(translation, rows, "", claim, partition, &edges);
     check_neighbours(translation, blocks, edges, claim, "", NULL);

@@ -7,7 +7,13 @@
 /* Each diamond of a flow may double a relation's terms, and the work of a database that writes out each use. */
 enum { MAX_TERMS = 100, MAX_WEIGHT = 1000, MAX_COLUMNS = 1500, NAME_BYTES = 40, LINE_BYTES = 100 };
 
-const char *query_use(struct translation *translation, struct query *query, const struct relation *relation)
+const struct relation *input_relation(const struct translation *translation, const struct weir_input *input)
+{
+    const struct sql_part *part = input->from ? &translation->parts[input->from->index] : NULL;
+    return part && part->is_pushed ? part->outputs[input->output] : NULL;
+}
+
+const char *query_use(struct translation *translation, struct sql_query *query, const struct relation *relation)
 {
     struct relation *own = &query->relation;
     if (WEIR_ARENA_EXTEND(translation->arena, own->uses, own->use_count))
@@ -16,13 +22,13 @@ const char *query_use(struct translation *translation, struct query *query, cons
     return relation->name;
 }
 
-void query_add(struct translation *translation, struct query *query, const char *value, const char *name)
+void query_add(struct translation *translation, struct sql_query *query, const char *value, const char *name)
 {
     sql_list_add(translation, &query->columns,
                  strcmp(value, name) == 0 ? name : sql_format(translation, "%s AS %s", value, name));
 }
 
-const char *query_add_hidden(struct translation *translation, struct query *query, const char *value)
+const char *query_add_hidden(struct translation *translation, struct sql_query *query, const char *value)
 {
     const char *name =
         sql_identifier(translation, sql_format(translation, HIDDEN_PREFIX "%zu", ++translation->hidden_count));
@@ -36,14 +42,14 @@ static void add_term(struct translation *translation, struct relation *relation,
         relation->terms[relation->term_count++] = term;
 }
 
-void query_add_term(struct translation *translation, struct query *query, const char *value, struct weir_type type,
+void query_add_term(struct translation *translation, struct sql_query *query, const char *value, struct weir_type type,
                     bool descending)
 {
     add_term(translation, &query->relation,
              (struct order_term){query_add_hidden(translation, query, value), type, descending});
 }
 
-void query_pass_columns(struct translation *translation, struct query *query, const struct relation *from,
+void query_pass_columns(struct translation *translation, struct sql_query *query, const struct relation *from,
                         const char *prefix)
 {
     for (size_t column = 0; column < from->schema->count; column++) {
@@ -52,7 +58,7 @@ void query_pass_columns(struct translation *translation, struct query *query, co
     }
 }
 
-void query_pass_terms(struct translation *translation, struct query *query, const struct relation *from,
+void query_pass_terms(struct translation *translation, struct sql_query *query, const struct relation *from,
                       const char *prefix)
 {
     WEIR_EACH (term, from->terms, from->term_count) {
@@ -67,7 +73,7 @@ void query_pass_terms(struct translation *translation, struct query *query, cons
     }
 }
 
-const char *query_select(struct translation *translation, const struct query *query, const char *rest)
+const char *query_select(struct translation *translation, const struct sql_query *query, const char *rest)
 {
     size_t length = 0;
     for (size_t index = 0; index < query->columns.count; index++)
@@ -76,6 +82,11 @@ const char *query_select(struct translation *translation, const struct query *qu
         sql_refuse(translation, "it has more columns than a database takes");
     return sql_format(translation, "SELECT %s\n  %s",
                       sql_joined(translation, &query->columns, length > LINE_BYTES ? ",\n         " : ", "), rest);
+}
+
+const char *query_from(struct translation *translation, struct sql_query *query, const struct relation *from)
+{
+    return query_select(translation, query, sql_format(translation, "FROM %s", query_use(translation, query, from)));
 }
 
 /* The point keeps it from hiding a table of the component's name. */
@@ -93,7 +104,7 @@ static const char *relation_name(struct translation *translation, const char *ro
     return sql_identifier(translation, name);
 }
 
-const struct relation *query_finish(struct translation *translation, struct query *query, const char *role,
+const struct relation *query_finish(struct translation *translation, struct sql_query *query, const char *role,
                                     const struct weir_schema *schema, const char *select)
 {
     static const struct weir_schema no_columns;
@@ -106,15 +117,18 @@ const struct relation *query_finish(struct translation *translation, struct quer
     relation->name = relation_name(translation, role);
     relation->select = select;
     relation->schema = schema;
-    for (size_t column = 0; translation->dialect == WEIR_SQL_SQLITE && column < schema->count; column++)
-        if (schema->fields[column].type.scale > NARROW_PRECISION)
-            sql_refuse(translation, "%s has more digits than SQLite's integers", schema->fields[column].name);
+    WEIR_EACH (field, schema->fields, schema->count) {
+        if (!type_def_of(field->type)->is_native)
+            sql_refuse(translation, "SQL has no type for %s", field->name);
+        if (translation->dialect->quirks->scales_decimals && field->type.scale > NARROW_PRECISION)
+            sql_refuse(translation, "%s has more digits than %s's integers", field->name, translation->dialect->title);
+    }
     if (++relation->weight > MAX_WEIGHT || relation->term_count > MAX_TERMS)
         sql_refuse(translation, "the flow up to here is too large for one statement");
     return relation;
 }
 
-const struct relation *query_finish_output(struct translation *translation, struct query *query, size_t output,
+const struct relation *query_finish_output(struct translation *translation, struct sql_query *query, size_t output,
                                            const char *select)
 {
     const struct weir_output *port = &translation->component->outputs[output];
@@ -125,8 +139,7 @@ const char *sql_order(struct translation *translation, const struct order_term *
 {
     struct sql_list list = {0};
     WEIR_EACH (term, terms, count) {
-        const char *direction = term->descending ? sql_pick(translation, " DESC", " DESC NULLS LAST", " DESC")
-                                                 : sql_pick(translation, "", " NULLS FIRST", "");
+        const char *direction = term->descending ? translation->dialect->descending : translation->dialect->ascending;
         sql_list_add(translation, &list,
                      sql_format(translation, "%s%s", sql_collated(translation, term->name, term->type), direction));
     }
@@ -153,5 +166,5 @@ const char *sql_statement(struct translation *translation, const struct relation
     if (written && !translation->arena->exhausted)
         add_definitions(&text, relation, written);
     weir_text_format(&text, "\n%s", body);
-    return sql_keep(translation, &text);
+    return weir_text_keep(&text, translation->arena);
 }

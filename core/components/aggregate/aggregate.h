@@ -87,3 +87,6 @@ void hashed_deliver(struct aggregate_work *own);
 enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work);
 bool streaming_process(struct flow_operator *op, struct work *work);
 bool streaming_deliver(struct flow_operator *op, struct work *work);
+
+struct translation;
+void aggregate_to_sql(struct translation *translation);

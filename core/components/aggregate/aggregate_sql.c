@@ -6,30 +6,29 @@
 
 enum { SAFE_DIGITS = 20 };
 
-static const char *extreme(struct translation *translation, const char *column, struct weir_type type, bool is_least)
+static const char *extreme(struct translation *translation, const char *column, struct weir_type type, bool is_min)
 {
-    const char *form = is_least ? "min($1)" : "max($1)";
-    if (translation->dialect == WEIR_SQL_POSTGRES && type.kind == WEIR_BOOL)
-        form = is_least ? "bool_and($1)" : "bool_or($1)";
-    if (translation->dialect == WEIR_SQL_POSTGRES && type.kind == WEIR_BYTES)
-        return sql_refuse(translation, "PostgreSQL has no min or max of bytes");
-    return SQL_FILL(translation, form, sql_collated(translation, column, type));
+    const struct sql_dialect *dialect = translation->dialect;
+    if (type.kind == WEIR_BOOL)
+        return SQL_FILL(translation, is_min ? dialect->functions->bool_min : dialect->functions->bool_max, column);
+    if (type.kind == WEIR_BYTES && dialect->quirks->lacks_min_of_bytes)
+        return sql_refuse(translation, "%s has no min or max of bytes", dialect->title);
+    return SQL_FILL(translation, is_min ? "min($1)" : "max($1)", sql_collated(translation, column, type));
 }
 
 /* A sum of exact numbers is kept wide, as in the engine, where the dialect can. */
-static struct sql_value add_sum(struct translation *translation, struct query *groups, const char *column,
+static struct sql_value add_sum(struct translation *translation, struct sql_query *groups, const char *column,
                                 struct weir_type type, const char *label)
 {
     struct weir_type wide = type.kind == WEIR_FLOAT ? type : DECIMAL_TYPE(WEIR_MAX_PRECISION, type.scale);
-    if (translation->dialect == WEIR_SQL_SPARK)
-        column = sql_cast(translation, column, wide);
-    return (struct sql_value){query_add_hidden(translation, groups, SQL_FILL(translation, "sum($1)", column)), wide,
-                              label};
+    const char *sum = SQL_FILL(translation, translation->dialect->functions->sum, column, sql_type(translation, wide));
+    return (struct sql_value){query_add_hidden(translation, groups, sum), wide, label};
 }
 
 /* Adds what the measure needs to `groups`, and gives its value over them. */
-static const char *measure_value(struct translation *translation, struct query *groups, const struct weir_schema *input,
-                                 const struct measure *measure, const struct weir_field *field)
+static const char *measure_value(struct translation *translation, struct sql_query *groups,
+                                 const struct weir_schema *input, const struct measure *measure,
+                                 const struct weir_field *field)
 {
     if (measure->accumulator.kind == ACCUMULATE_ROWS)
         return query_add_hidden(translation, groups, "count(*)");
@@ -52,26 +51,26 @@ static const char *measure_value(struct translation *translation, struct query *
     if (field->type.kind == WEIR_FLOAT) {
         if (has_engine(translation))
             return sql_refuse(translation, "%s: SQL rounds a sum of floats otherwise", field->name);
-        probe_doubt(translation, NULL, SQL_FILL(translation, "abs($1) > 1.7e308", sum.sql),
-                    sql_format(translation, "%s: a number is too large", field->name));
+        guard_against(translation, NULL, SQL_FILL(translation, "abs($1) > 1.7e308", sum.sql),
+                      "%s: a number is too large", field->name);
         return divisor.sql ? SQL_FILL(translation, "($1 / $2)", sum.sql, divisor.sql) : sum.sql;
     }
-    size_t probe_count = translation->probes.count;
+    size_t guard_count = translation->guards.count;
     const char *value = divisor.sql ? sql_quotient(translation, NULL, sum, divisor, field->type)
                                     : sql_fitted(translation, NULL, sum, field->type);
     /* A check would group all the rows a second time, so it is left out where no real table could fail it. */
-    if (translation->dialect != WEIR_SQL_SQLITE && field->type.kind == WEIR_DECIMAL &&
+    if (!translation->dialect->quirks->scales_decimals && field->type.kind == WEIR_DECIMAL &&
         measure->type.precision <= SAFE_DIGITS)
-        translation->probes.count = probe_count;
+        translation->guards.count = guard_count;
     return value;
 }
 
-void translate_aggregate(struct translation *translation)
+void aggregate_to_sql(struct translation *translation)
 {
     const struct aggregate_config *config = translation->component->internal->config;
     const struct weir_output *output = &translation->component->outputs[0];
-    const struct relation *input = input_at(translation, 0);
-    struct query groups = {0}, results = {0};
+    const struct relation *input = sql_input(translation, 0);
+    struct sql_query groups = {0}, results = {0};
     struct sql_list keys = {0};
     const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
     if (!key_names)
@@ -84,8 +83,8 @@ void translate_aggregate(struct translation *translation)
     }
     WEIR_EACH (measure, config->measures, output->schema.count)
         if (measure->kind == MEASURE_BEST)
-            probe_minus_zero(translation, input->schema, measure->accumulator.column);
-    check_probes(translation, input);
+            guard_minus_zero(translation, input->schema, measure->accumulator.column);
+    guards_to_checks(translation, input);
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];
         const char *value = measure->kind == MEASURE_KEY ? key_names[column]
@@ -97,12 +96,11 @@ void translate_aggregate(struct translation *translation)
                                   keys.count ? "\n  GROUP BY " : "", sql_joined(translation, &keys, ", "));
     const struct relation *grouped =
         query_finish(translation, &groups, "groups", &output->schema, query_select(translation, &groups, from));
-    check_probes(translation, grouped);
+    guards_to_checks(translation, grouped);
     WEIR_EACH (key, output->order.keys, output->order.count)
         query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
                        key->descending);
     for (size_t key = 0; !output->order.count && key < config->keys.count; key++)
         query_add_term(translation, &results, key_names[key], output->schema.fields[key].type, false);
-    from = sql_format(translation, "FROM %s", query_use(translation, &results, grouped));
-    query_finish_output(translation, &results, 0, query_select(translation, &results, from));
+    query_finish_output(translation, &results, 0, query_from(translation, &results, grouped));
 }

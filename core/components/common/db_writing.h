@@ -35,3 +35,6 @@ void writing_close(struct flow_operator *op);
 #define WRITING_PHASES                                                                                                 \
     .state_size = sizeof(struct writing_state), .work_size = sizeof(struct writing_work), .open = writing_open,        \
     .process = writing_process, .release = writing_release, .prepare = writing_prepare, .close = writing_close
+
+struct translation;
+void db_destination_to_sql(struct translation *translation);

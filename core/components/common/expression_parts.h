@@ -61,3 +61,7 @@ bool expression_operator_evaluate(struct work *work, struct row_errors *errors, 
 bool expression_operator_apply_errors(struct row_errors *errors, struct work *work, struct batch **result);
 /* The process hook of a component that check_computed_columns describes. */
 bool computed_columns_process(struct flow_operator *op, struct work *work);
+
+struct translation;
+void computed_columns_to_sql(struct translation *translation);
+void split_to_sql(struct translation *translation);

@@ -1,49 +1,35 @@
-/* Select, Derived Column, Data Conversion and Conditional Split as SQL. */
+/* Derived Column, Data Conversion and Conditional Split as SQL. */
 #include "sql/translation.h"
 
 #include "components/common/expression_parts.h"
 
-void translate_select(struct translation *translation)
-{
-    const struct picks *picks = translation->component->internal->config;
-    const struct relation *input = input_at(translation, 0);
-    struct query query = {0};
-    for (size_t index = 0; index < picks->count; index++)
-        query_add(translation, &query, sql_column(translation, input->schema, picks->columns[index]),
-                  sql_column(translation, output_schema(translation, 0), index));
-    query_pass_terms(translation, &query, input, "");
-    const char *from = sql_format(translation, "FROM %s", query_use(translation, &query, input));
-    query_finish_output(translation, &query, 0, query_select(translation, &query, from));
-}
-
-/* Makes the probes a check, and gives the input to select from. If there are any, PostgreSQL is kept from moving the
+/* Makes the guards a check, and gives the input to select from. If there are any, the database is kept from moving the
  * expressions down to rows that an earlier component drops, on which they might fail. */
 static const struct relation *checked_input(struct translation *translation, const struct relation *input)
 {
-    if (translation->probes.count && translation->dialect == WEIR_SQL_POSTGRES) {
-        struct query query = {0};
+    if (translation->guards.count && translation->dialect->fence) {
+        struct sql_query query = {0};
         query_pass_terms(translation, &query, input, "");
-        input =
-            query_finish(translation, &query, "input", input->schema,
-                         sql_format(translation, "SELECT * FROM %s OFFSET 0", query_use(translation, &query, input)));
+        input = query_finish(translation, &query, "input", input->schema,
+                             SQL_FILL(translation, translation->dialect->fence, query_use(translation, &query, input)));
     }
-    check_probes(translation, input);
+    guards_to_checks(translation, input);
     return input;
 }
 
-void translate_computed(struct translation *translation)
+void computed_columns_to_sql(struct translation *translation)
 {
     const struct expression_config *config = translation->component->internal->config;
-    const struct weir_schema *schema = output_schema(translation, 0);
-    const struct relation *input = input_at(translation, 0);
-    struct query query = {0};
+    const struct weir_schema *schema = sql_output_schema(translation, 0);
+    const struct relation *input = sql_input(translation, 0);
+    struct sql_query query = {0};
     for (size_t column = 0; column < schema->count; column++) {
         const struct expr *expr = NULL;
         for (size_t index = 0; index < config->count; index++)
             expr = config->items[index].column == column ? config->items[index].expr : expr;
         const char *value = expr ? sql_expression(translation, NULL, input->schema, expr)
                                  : sql_column(translation, input->schema, column);
-        if (expr && expr->kind == EXPR_CONSTANT && translation->dialect == WEIR_SQL_POSTGRES)
+        if (expr && expr->kind == EXPR_CONSTANT && translation->dialect->quirks->has_32_bit_ints)
             value = sql_cast(translation, value, expr->type);
         /* The rows would come back without it. */
         if (has_engine(translation) && (schema->fields[column].type.marks || schema->fields[column].type.dates))
@@ -52,14 +38,13 @@ void translate_computed(struct translation *translation)
     }
     input = checked_input(translation, input);
     query_pass_terms(translation, &query, input, "");
-    const char *from = sql_format(translation, "FROM %s", query_use(translation, &query, input));
-    query_finish_output(translation, &query, 0, query_select(translation, &query, from));
+    query_finish_output(translation, &query, 0, query_from(translation, &query, input));
 }
 
-void translate_split(struct translation *translation)
+void split_to_sql(struct translation *translation)
 {
     const struct expression_config *config = translation->component->internal->config;
-    const struct relation *input = input_at(translation, 0);
+    const struct relation *input = sql_input(translation, 0);
     struct sql_list filters = {0}, earlier = {0};
     for (size_t output = 0; output <= config->count && !translation->part->reason; output++) {
         const char *taken = sql_joined(translation, &earlier, " "), *reached = NULL;
@@ -72,15 +57,15 @@ void translate_split(struct translation *translation)
         const struct named_expr *item = &config->items[output];
         const char *condition = sql_expression(translation, reached, input->schema, item->expr);
         if (config->null_is_error)
-            probe_doubt(translation, reached, SQL_FILL(translation, "$1 IS NULL", condition),
-                        sql_format(translation, "the condition of %s is NULL", item->name));
+            guard_against(translation, reached, SQL_FILL(translation, "$1 IS NULL", condition),
+                          "the condition of %s is NULL", item->name);
         sql_list_add(translation, &filters,
                      output ? SQL_FILL(translation, "CASE $1 ELSE $2 END", taken, condition) : condition);
         sql_list_add(translation, &earlier, SQL_FILL(translation, "WHEN $1 THEN 1 = 0", condition));
     }
     input = checked_input(translation, input);
     for (size_t output = 0; output < filters.count; output++) {
-        struct query query = {0};
+        struct sql_query query = {0};
         query_pass_terms(translation, &query, input, "");
         query_finish_output(translation, &query, output,
                             sql_format(translation, "SELECT * FROM %s\n  WHERE %s",

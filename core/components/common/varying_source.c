@@ -1,30 +1,21 @@
 /* The checks and each output read a source anew, so one that may give other rows each time stays in the engine. */
-#include "sql/translation.h"
+#include "components/common/table_sql.h"
 
 #include "data/sql_text/sql_tokens.h"
-#include "io/db/driver.h"
 
 #include <strings.h>
 
-/* $1 is the source's text. With it, these are the definitions of all the views that it may name, and that those may. */
-#define SQLITE_TEXTS                                                                                                   \
-    "WITH RECURSIVE texts(sql) AS (SELECT $1 UNION SELECT v.sql FROM texts, (SELECT * FROM sqlite_master UNION ALL "   \
-    "SELECT * FROM sqlite_temp_master) AS v WHERE v.type = 'view' AND instr(lower(texts.sql), lower(v.name))) "
-#define POSTGRES_TEXTS                                                                                                 \
-    "WITH RECURSIVE texts(sql) AS (SELECT CAST($1 AS text) UNION SELECT pg_get_viewdef(v.oid) FROM texts, pg_class "   \
-    "AS v WHERE v.relkind = 'v' AND strpos(lower(texts.sql), lower(v.relname)) > 0) "
-
 static void scan(struct translation *translation, const char *sql)
 {
-    bool is_sqlite = translation->dialect == WEIR_SQL_SQLITE, is_limited = false, is_ordered = false;
-    struct scanner scanner = {is_sqlite ? &sqlite_syntax : &postgres_syntax, sql, sql};
+    bool is_limited = false, is_ordered = false;
+    struct scanner scanner = {translation->dialect->tables->syntax, sql, sql};
     for (struct token token; (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
         is_limited |= IS_WORD(token, "LIMIT", "OFFSET", "FETCH");
         is_ordered |= IS_WORD(token, "ORDER");
-        /* PostgreSQL's now() stands still in a transaction, and SQLite's only in a statement. */
         if (IS_WORD(token, "RANDOM", "RANDOMBLOB", "TABLESAMPLE", "STATEMENT_TIMESTAMP") ||
-            (is_sqlite && (IS_WORD(token, "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP") ||
-                           strncasecmp(token.start, "'now'", sizeof "'now'" - 1) == 0)))
+            (!translation->dialect->quirks->freezes_clock &&
+             (IS_WORD(token, "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP") ||
+              strncasecmp(token.start, "'now'", sizeof "'now'" - 1) == 0)))
             sql_refuse(translation, "with %.*s, it may give other rows each time", (int)(token.end - token.start),
                        token.start);
     }
@@ -49,20 +40,14 @@ void refuse_varying_source(struct translation *translation, struct database *dat
         scan(translation, read->query);
     if (!database)
         return;
+    const struct sql_tables *tables = translation->dialect->tables;
     const char *text = read->query ? read->query : read->table;
-    struct database_answer views = ask_about(translation, database,
-                                             sql_pick(translation, SQLITE_TEXTS "SELECT sql FROM texts WHERE sql <> $1",
-                                                      POSTGRES_TEXTS "SELECT sql FROM texts WHERE sql <> $1", ""),
-                                             text);
+    struct database_answer views = ask_about(translation, database, tables->view_definitions, text);
     for (size_t index = 0; index < views.count; index++)
         scan(translation, views.cells[index]);
-    if (translation->dialect != WEIR_SQL_POSTGRES)
+    if (!tables->volatile_functions)
         return;
-    struct database_answer functions =
-        ask_about(translation, database,
-                  POSTGRES_TEXTS "SELECT proname FROM texts, regexp_matches(sql, '(\\w+)\"?\\s*[(]', 'g') AS called, "
-                                 "pg_proc WHERE provolatile = 'v' AND proname IN (called[1], lower(called[1]))",
-                  text);
+    struct database_answer functions = ask_about(translation, database, tables->volatile_functions, text);
     if (functions.count)
         sql_refuse(translation, "with the volatile function %s, it may give other rows each time", functions.cells[0]);
 }

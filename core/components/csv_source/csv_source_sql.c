@@ -1,6 +1,6 @@
-/* A CSV source as Spark SQL. Spark reads every field as text, and the types are then checked and cast as any text is.
+/* Spark reads every field as text, and the types are then checked and cast as any text is.
  * The head of each file is read here first, so that only files which Spark reads as weir does are given to it. */
-#include "sql/translation.h"
+#include "components/csv_source/csv_source_sql.h"
 
 #include "io/text/source/text_source.h"
 
@@ -62,7 +62,7 @@ static struct text_table *open_head(struct translation *translation, const struc
         sql_refuse(translation, "Spark takes only plain files, and gzip in those named .gz; %s is neither", path);
     else if (name[0] == '_' || name[0] == '.' || strchr(path, ':'))
         sql_refuse(translation, "Spark skips a file whose name starts with _ or a point, or has a colon: %s", path);
-    else if (!spark_judge_tail(table, source->format.keeps_footer, &error))
+    else if (!csv_check_tail(table, source->format.keeps_footer, &error))
         sql_refuse(translation, "%s: %s", path, weir_error_text(&error));
     if (!translation->part->reason)
         return table;
@@ -96,12 +96,12 @@ static const char *pattern_of(struct translation *translation, const struct sour
     weir_text_add(&text, files->count > 1 ? "file:///{" : "file:///");
     for (size_t index = 0; index < files->count; index++) {
         weir_text_add(&text, index ? "," : "");
-        const char *path = spark_path(translation, files->paths[index]);
+        const char *path = sql_absolute_path(translation, files->paths[index]);
         for (const char *at = path + strspn(path, "/"); *at; at++)
             weir_text_format(&text, "%s%c", strchr("\\{}[]*?,", *at) ? "\\" : "", *at);
     }
     weir_text_add(&text, files->count > 1 ? "}" : "");
-    return sql_keep(translation, &text);
+    return weir_text_keep(&text, translation->arena);
 }
 
 static const char *define_view(struct translation *translation, const struct text_source *source,
@@ -133,7 +133,7 @@ static const char *define_view(struct translation *translation, const struct tex
 static const struct relation *read_fields(struct translation *translation, const struct text_source *source,
                                           const struct text_table *table)
 {
-    struct query query = {0};
+    struct sql_query query = {0};
     struct sql_list fields = {0};
     for (size_t column = 0; column < table->columns.count; column++) {
         const char *name = sql_column(translation, &table->columns, column);
@@ -161,7 +161,7 @@ static const struct relation *read_fields(struct translation *translation, const
 static void check_last_quote(struct translation *translation, const struct relation *fields,
                              const struct text_table *table)
 {
-    struct query query = {0};
+    struct sql_query query = {0};
     const char *last = query_add_hidden(translation, &query,
                                         SQL_FILL(translation, "max_by($1, $2)",
                                                  sql_column(translation, &table->columns, table->columns.count - 1),
@@ -169,33 +169,32 @@ static void check_last_quote(struct translation *translation, const struct relat
     const char *rest =
         sql_format(translation, "FROM %s%s%s", query_use(translation, &query, fields),
                    fields->term_count > 1 ? " GROUP BY " : "", fields->term_count > 1 ? fields->terms[0].name : "");
-    probe_doubt(translation, NULL, SQL_FILL(translation, "endswith($1, '\\n')", last), "a quote is never closed");
-    check_probes(translation,
-                 query_finish(translation, &query, "last", fields->schema, query_select(translation, &query, rest)));
+    guard_against(translation, NULL, SQL_FILL(translation, "endswith($1, '\\n')", last), "a quote is never closed");
+    guards_to_checks(translation, query_finish(translation, &query, "last", fields->schema,
+                                               query_select(translation, &query, rest)));
 }
 
-static void doubt_field(struct translation *translation, const char *doubt, const char *text,
+static void guard_field(struct translation *translation, const char *condition, const char *text,
                         const struct weir_field *field, const char *problem)
 {
-    probe_doubt(translation, NULL, SQL_FILL(translation, doubt, text),
-                sql_format(translation, "%s: %s", field->name, problem));
+    guard_against(translation, NULL, SQL_FILL(translation, condition, text), "%s: %s", field->name, problem);
 }
 
 /* Spark does not show which fields had quotes, so these take in some text that the engine would accept. */
-static void doubt_text(struct translation *translation, const struct text_table *table, const char *text,
+static void guard_text(struct translation *translation, const struct text_table *table, const char *text,
                        const struct weir_field *field)
 {
-    doubt_field(translation, "contains($1, '\\uFFFD')", text, field, "some text is not UTF-8");
+    guard_field(translation, "contains($1, '\\uFFFD')", text, field, "some text is not UTF-8");
     if (table->layout.dialect.escape == ESCAPE_UNSET)
-        doubt_field(translation, "$1 = '\\u005CN' OR contains($1, '\\u005C\\u0022')", text, field,
+        guard_field(translation, "$1 = '\\u005CN' OR contains($1, '\\u005C\\u0022')", text, field,
                     "a backslash may be an escape; set escape: none if it is text");
     if (table->seems_all_quoted)
-        doubt_field(translation, "$1 = ''", text, field, "an empty field may be NULL or empty text; set quoted_nulls");
+        guard_field(translation, "$1 = ''", text, field, "an empty field may be NULL or empty text; set quoted_nulls");
 }
 
 /* Those of the plain spellings that the engine may refuse. */
-static void doubt_spelling(struct translation *translation, const struct text_table *table, const char *text,
-                           const struct weir_field *field)
+static void guard_number_spelling(struct translation *translation, const struct text_table *table, const char *text,
+                                  const struct weir_field *field)
 {
 #define DIGITS_OF(number) "trim(BOTH '0' FROM regexp_replace(" number ", '[eE].*|[^0-9]', ''))"
     static const char *const losses[WEIR_KIND_COUNT] = {
@@ -208,10 +207,10 @@ static void doubt_spelling(struct translation *translation, const struct text_ta
     enum weir_kind kind = field->type.kind;
     if ((kind == WEIR_DECIMAL || kind == WEIR_FLOAT) && table->cells.style.comma_is_likely &&
         !table->cells.style.decimal_mark)
-        doubt_field(translation, "$1 RLIKE '[.][0-9]{3}\\\\z'", text, field,
+        guard_field(translation, "$1 RLIKE '[.][0-9]{3}\\\\z'", text, field,
                     "a number can be read two ways; set decimal_mark");
     if (table->cells.is_strict && losses[kind])
-        doubt_field(translation, losses[kind], text, field,
+        guard_field(translation, losses[kind], text, field,
                     "its type would change a value; declare it as text, or set strict_types: false");
 }
 
@@ -219,14 +218,14 @@ static void translate_files(struct translation *translation, const struct text_s
                             const struct text_table *table)
 {
     const struct relation *fields = read_fields(translation, source, table);
-    struct query query = {0};
+    struct sql_query query = {0};
     for (size_t column = 0; column < source->base.columns.count; column++) {
         const struct weir_field *field = &source->base.columns.fields[column];
         int place = weir_schema_find(&table->columns, field->name);
         struct sql_value text = {place < 0 ? sql_refuse(translation, "its file has no column %s", field->name)
                                            : sql_column(translation, &table->columns, (size_t)place),
                                  TYPE_OF(WEIR_TEXT), field->name};
-        (field->type.kind == WEIR_TEXT ? doubt_text : doubt_spelling)(translation, table, text.sql, field);
+        (field->type.kind == WEIR_TEXT ? guard_text : guard_number_spelling)(translation, table, text.sql, field);
         if (field->type.kind != WEIR_TEXT || table->cells.quotes_mean_nothing)
             text.sql = SQL_FILL(translation, "nullif($1, '')", text.sql);
         query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
@@ -235,27 +234,27 @@ static void translate_files(struct translation *translation, const struct text_s
     /* Other line ends than the first would stick to the last field, or, with one column, join two rows. */
     bool joins_rows =
         table->columns.count == 1 && strcmp(line_end_of(translation, source->base.files.paths[0]), "\n") != 0;
-    probe_doubt(translation, NULL,
-                SQL_FILL(translation, joins_rows ? "contains($1, '\\n')" : "endswith($1, '\\r')",
-                         sql_column(translation, &table->columns, table->columns.count - 1)),
-                "the line ends are mixed");
-    check_probes(translation, fields);
+    guard_against(translation, NULL,
+                  SQL_FILL(translation, joins_rows ? "contains($1, '\\n')" : "endswith($1, '\\r')",
+                           sql_column(translation, &table->columns, table->columns.count - 1)),
+                  "the line ends are mixed");
+    guards_to_checks(translation, fields);
     if (translation->arena->exhausted)
         return;
     if (source->base.columns.fields[source->base.columns.count - 1].type.kind == WEIR_TEXT)
         check_last_quote(translation, fields, table);
     query_pass_terms(translation, &query, fields, "");
-    const char *from = sql_format(translation, "FROM %s", query_use(translation, &query, fields));
-    check_claim(translation, query_finish_output(translation, &query, 0, query_select(translation, &query, from)),
-                &translation->component->outputs[0].order);
+    guard_claimed_order(translation,
+                        query_finish_output(translation, &query, 0, query_from(translation, &query, fields)),
+                        &translation->component->outputs[0].order);
 }
 
-void translate_csv_source(struct translation *translation)
+void csv_source_to_sql(struct translation *translation)
 {
     const struct text_source *source = translation->component->internal->config;
     if (!translation->has_fixed_dialect)
         return;
-    if (translation->dialect != WEIR_SQL_SPARK) {
+    if (!reads_files(translation)) {
         sql_refuse(translation, "only Spark reads files; use --dialect spark, or load the file into a table first");
         return;
     }
@@ -264,7 +263,7 @@ void translate_csv_source(struct translation *translation)
         return;
     }
     if (translation->is_early && source->base.files.is_missing) {
-        query_finish_output(translation, &(struct query){0}, 0, "");
+        query_finish_output(translation, &(struct sql_query){0}, 0, "");
         return;
     }
     struct text_table *first = open_head(translation, source, source->base.files.paths[0]);

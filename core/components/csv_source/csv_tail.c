@@ -1,9 +1,7 @@
-/* What the end of a file shows, and Spark would not notice: a quote that is never closed, or a footer. */
-#include "sql/translation.h"
+#include "components/csv_source/csv_source_sql.h"
 
 #include "io/table/footer.h"
 #include "io/text/csv_sample.h"
-#include "io/text/text_table.h"
 
 #define TAIL_BYTES (16 * KILOBYTE)
 
@@ -44,7 +42,7 @@ static bool read_through(const struct text_table *table, struct span *tail, stru
 }
 
 /* Spark takes the end of a file for the end of a quoted field. After a last line end, a check of its own sees that. */
-bool spark_judge_tail(const struct text_table *table, bool keeps_footer, struct weir_error *error)
+bool csv_check_tail(const struct text_table *table, bool keeps_footer, struct weir_error *error)
 {
     struct weir_arena arena = {.memory = table->arena.memory};
     struct text_head tail = {.text = read_tail(&arena, &table->input), .is_whole_file = true};

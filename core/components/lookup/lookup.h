@@ -98,3 +98,6 @@ struct answers {
 
 /* Sends each answer to its output, and promises the watermark. Uses up the two arrays. */
 bool lookup_emit(struct flow_operator *op, struct work *work, struct answers *answers);
+
+struct translation;
+void lookup_to_sql(struct translation *translation);

@@ -38,3 +38,6 @@ static inline bool join_key_can_match(const struct join *join, const struct batc
 {
     return join->nulls_equal || !keys_have_null(keys, row);
 }
+
+struct translation;
+void merge_join_to_sql(struct translation *translation);

@@ -80,3 +80,6 @@ bool sorter_process(struct flow_operator *op, struct work *work);
 bool sorter_deliver(struct flow_operator *op, struct work *work);
 void sorter_release(struct flow_operator *op, struct work *work);
 void sorter_close(struct flow_operator *op);
+
+struct translation;
+void sort_to_sql(struct translation *translation);

@@ -13,7 +13,7 @@ struct sql_syntax {
 };
 
 /* ODBC's suits whichever database it leads to. */
-extern const struct sql_syntax sqlite_syntax, postgres_syntax, odbc_syntax;
+extern const struct sql_syntax odbc_syntax;
 
 /* For changes to SQL Server's SQL that must leave its strings and comments alone: the length of the string, quoted
  * name, comment or word that starts here, or else 1. */

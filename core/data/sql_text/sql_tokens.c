@@ -3,8 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-const struct sql_syntax sqlite_syntax = {.brackets = true};
-const struct sql_syntax postgres_syntax = {.dollar_quotes = true, .nested_comments = true};
 const struct sql_syntax odbc_syntax = {
     .brackets = true, .dollar_quotes = true, .nested_comments = true, .runs_on = true};
 

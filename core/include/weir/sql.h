@@ -3,10 +3,9 @@
 
 #include "weir/plan.h"
 
-enum weir_sql_dialect { WEIR_SQL_SQLITE, WEIR_SQL_POSTGRES, WEIR_SQL_SPARK, WEIR_SQL_DIALECT_COUNT };
-
-/* sqlite, postgres or spark. */
-const char *weir_sql_dialect_name(enum weir_sql_dialect dialect);
+/* The dialects, as in sqlite|postgres|spark. */
+extern const char weir_sql_dialect_names[];
+bool weir_sql_has_dialect(const char *name);
 
 /* Where a component runs under pushdown. */
 struct weir_place {
@@ -22,9 +21,9 @@ struct weir_place *weir_pushdown_places(struct weir_arena *arena, const struct w
 bool weir_flow_wants_pushdown(const struct weir_flow *flow);
 
 /* The dialect that suits a flow: that of the first database it reads, and otherwise Spark's. */
-enum weir_sql_dialect weir_flow_dialect(const struct weir_plan *plan, const struct weir_flow *flow);
+const char *weir_flow_dialect(const struct weir_plan *plan, const struct weir_flow *flow);
 /* Appends a script for sqlite3, psql or spark-sql. The flow has no problems. Its databases are asked for their
  * columns where they can be reached. `*is_whole` tells whether all of the flow is in the script; comments name what is
  * not, and why. Fails if none of it is. */
 bool weir_sql_script(struct weir_host *host, const struct weir_plan *plan, const struct weir_flow *flow,
-                     enum weir_sql_dialect dialect, struct weir_text *script, bool *is_whole, struct weir_error *error);
+                     const char *dialect, struct weir_text *script, bool *is_whole, struct weir_error *error);

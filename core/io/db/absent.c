@@ -12,7 +12,8 @@ static const char *refuse(const struct session *session, struct weir_arena *aren
 #endif
 
 #ifndef WEIR_POSTGRES
-const struct database_driver postgres_driver = {.syntax = &postgres_syntax, .locate = refuse};
+const struct database_driver postgres_driver = {
+    .syntax = &postgres_syntax, .dialect = &postgres_dialect, .locate = refuse};
 #endif
 
 #ifndef WEIR_ODBC

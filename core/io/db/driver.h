@@ -7,6 +7,7 @@
 #include "data/sql_text/sql_text.h"
 #include "io/db/cells.h"
 #include "plan/connection.h"
+#include "sql/dialect.h"
 #include "weir/connections.h"
 
 #include <pthread.h>
@@ -176,6 +177,7 @@ enum store_result {
  * they need to. */
 struct database_driver {
     const struct sql_syntax *syntax;
+    const struct sql_dialect *dialect; /* NULL if nothing is pushed down to it */
     size_t state_size, cursor_size, inserter_size;
     bool has_schemas; /* if not, a table's name is taken whole, dots and all */
 

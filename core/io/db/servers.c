@@ -33,25 +33,13 @@ void error_flatten(struct weir_error *error)
     *to = '\0';
 }
 
-static const char *const postgres_types[] = {
-    [WEIR_TEXT] = "text",    [WEIR_INT] = "bigint", [WEIR_DECIMAL] = "numeric", [WEIR_FLOAT] = "double precision",
-    [WEIR_BOOL] = "boolean", [WEIR_DATE] = "date",  [WEIR_TIME] = "time",       [WEIR_TIMESTAMP] = "timestamp",
-    [WEIR_BYTES] = "bytea"};
-
-const char *postgres_type_name(struct weir_type type, struct weir_arena *arena)
-{
-    if (type.kind == WEIR_DECIMAL)
-        return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
-    return postgres_types[type.kind];
-}
-
 void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
     const struct database_column *column = reader_column(reader, key->column);
     struct weir_type type = reader->read->schema.fields[key->column].type;
     bool is_text = type.kind == WEIR_TEXT;
     bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
-    const char *cast = postgres_types[type.kind];
+    const char *cast = postgres_dialect.type_names[type_travelling(type).kind];
     weir_text_add(sql, is_text && key->nocase ? "lower(" : "(");
     weir_text_add(sql, is_text && key->nopad ? "rtrim(" : "(");
     reader_add_name(sql, reader, key->column);

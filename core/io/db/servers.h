@@ -34,5 +34,4 @@ bool answer_add_table(struct database_answer *names, struct weir_arena *arena, c
 bool reader_can_share_connection(const struct database_reader *reader);
 
 /* PostgreSQL's SQL, which ODBC can lead to as well. */
-const char *postgres_type_name(struct weir_type type, struct weir_arena *arena);
 void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);

@@ -107,8 +107,7 @@ static bool is_usable(struct fixture *fixture, const char *quoted)
     struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", yaml, &error);
     struct weir_plan *plan = weir_plan_check(project, NULL);
     struct weir_text script = {.memory = fixture->memory};
-    bool is_whole,
-        translates = weir_sql_script(fixture->host, plan, plan->flows, WEIR_SQL_SPARK, &script, &is_whole, &error);
+    bool is_whole, translates = weir_sql_script(fixture->host, plan, plan->flows, "spark", &script, &is_whole, &error);
     weir_text_free(&script);
     weir_plan_free(plan);
     weir_project_free(project);

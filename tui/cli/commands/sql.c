@@ -4,15 +4,17 @@
 
 #include <string.h>
 
-static bool read_dialect(const char *name, enum weir_sql_dialect *dialect)
+static bool refuse_dialect(const struct invocation *call, const char *name)
 {
-    for (*dialect = WEIR_SQL_SQLITE; *dialect < WEIR_SQL_DIALECT_COUNT; ++*dialect)
-        if (strcmp(name, weir_sql_dialect_name(*dialect)) == 0)
-            return true;
-    *dialect = WEIR_SQL_POSTGRES;
-    if (strcmp(name, "postgresql") == 0)
-        return true;
-    complain("--dialect takes sqlite, postgres or spark, not %s", name);
+    struct weir_text known = {.memory = weir_host_memory(call->host)};
+    for (const char *at = weir_sql_dialect_names; *at; at++) {
+        if (*at == '|')
+            weir_text_add(&known, strchr(at + 1, '|') ? ", " : " or ");
+        else
+            weir_text_append(&known, at, 1);
+    }
+    complain("--dialect takes %s, not %s", weir_text_string(&known), name);
+    weir_text_free(&known);
     return false;
 }
 
@@ -20,9 +22,9 @@ static bool add_flow(struct invocation *call, const struct weir_plan *plan, cons
                      struct weir_text *script)
 {
     const char *chosen = option_value(call, "dialect");
-    enum weir_sql_dialect dialect = weir_flow_dialect(plan, plan->flows);
-    if (chosen && !read_dialect(chosen, &dialect))
-        return false;
+    const char *dialect = chosen ? chosen : weir_flow_dialect(plan, plan->flows);
+    if (!weir_sql_has_dialect(dialect))
+        return refuse_dialect(call, dialect);
     struct weir_error error = {0};
     bool is_whole;
     weir_text_add(script, script->length ? "\n" : "");
@@ -55,7 +57,7 @@ const struct command sql_command = {
     .summary = "Print flows as a script for sqlite3, psql or spark-sql",
     .examples = "weir sql orders.yaml load | sqlite3 shop.db\n"
                 "weir sql orders.yaml load --dialect postgres --set day=2026-02-01",
-    .options = OPTIONS(OPTION(.name = "dialect", .argument = "sqlite|postgres|spark",
+    .options = OPTIONS(OPTION(.name = "dialect", .argument = weir_sql_dialect_names,
                               .help = "by default that of the first database read, or spark for files"),
                        &set_option),
     .run = print_sql,

@@ -104,6 +104,7 @@ static bool may_be_ordered_view(struct database *database, const char *sql_name,
 
 const struct database_driver postgres_driver = {
     .syntax = &postgres_syntax,
+    .dialect = &postgres_dialect,
     .state_size = sizeof(struct postgres_link),
     .cursor_size = sizeof(struct postgres_cursor),
     .inserter_size = sizeof(struct postgres_inserter),

@@ -18,6 +18,7 @@ static bool try_statement(struct database *database, const char *sql, bool write
 
 const struct database_driver sqlite_driver = {
     .syntax = &sqlite_syntax,
+    .dialect = &sqlite_dialect,
     .state_size = sizeof(struct sqlite_link),
     .cursor_size = sizeof(struct sqlite_cursor),
     .inserter_size = sizeof(struct sqlite_inserter),

@@ -74,18 +74,6 @@ bool sqlite_column_has_type(const struct database_column *column)
     return column->native != AFFINITY_NONE && strcasecmp(column->type_name, "ANY") != 0;
 }
 
-/* A wide decimal is kept as text: the word TEXT in its type stops SQLite from making it a float. */
-const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena)
-{
-    static const char *const names[] = {
-        [WEIR_TEXT] = "TEXT", [WEIR_INT] = "INTEGER", [WEIR_FLOAT] = "REAL",          [WEIR_BOOL] = "BOOLEAN",
-        [WEIR_DATE] = "DATE", [WEIR_TIME] = "TIME",   [WEIR_TIMESTAMP] = "TIMESTAMP", [WEIR_BYTES] = "BLOB"};
-    if (type.kind != WEIR_DECIMAL)
-        return names[type.kind];
-    return weir_arena_format(arena, "DECIMAL%s(%u,%u)", type.precision > FLOAT_DIGITS ? "_TEXT" : "", type.precision,
-                             type.scale);
-}
-
 bool sqlite_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
                        struct database_column *column)
 {

@@ -11,7 +11,6 @@ struct database_column sqlite_column_declared_as(const char *declared);
 /* Whether it converts what it is compared with. */
 bool sqlite_column_has_type(const struct database_column *column);
 /* NULL when out of memory. */
-const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena);
 bool sqlite_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,
                        struct database_column *column);
 void sqlite_adapt(struct database_column *column, struct weir_type given);
