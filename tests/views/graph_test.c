@@ -9,7 +9,7 @@ struct tasks {
     struct graph_node nodes[TASK_COUNT];
     struct graph_edge edges[3];
     size_t upstream_first[TASK_COUNT];
-    struct graph graph;
+    struct canvas_graph graph;
 };
 
 static void show_tasks(struct canvas *canvas, struct tasks *tasks)

@@ -60,7 +60,7 @@ static void carry_over(struct canvas *canvas, const struct diagram *old)
     canvas->needs_centring |= !diagram->has_pins || old->compact != diagram->compact;
 }
 
-bool canvas_show(struct canvas *canvas, const struct graph *graph)
+bool canvas_show(struct canvas *canvas, const struct canvas_graph *graph)
 {
     struct diagram *old = canvas->diagram;
     canvas_end_new_wire(canvas);

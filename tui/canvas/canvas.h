@@ -19,7 +19,7 @@ enum direction { DIRECTION_UP, DIRECTION_RIGHT, DIRECTION_DOWN, DIRECTION_LEFT }
 
 struct canvas {
     struct weir_memory *memory;
-    const struct graph *graph; /* borrowed; NULL shows nothing */
+    const struct canvas_graph *graph; /* borrowed; NULL shows nothing */
     struct diagram *diagram;
     struct canvas_item selected; /* change it through canvas_select */
     bool compact;                /* change it through canvas_set_compact */
@@ -34,7 +34,7 @@ struct canvas {
 /* Lays a graph out; call it after each change to more than its looks. The old graph may be gone already. Selections
  * stay with the names they were on, and a selection that is gone passes to the nearest box. `graph` may be NULL.
  * When out of memory it gives false, and shows nothing. */
-bool canvas_show(struct canvas *canvas, const struct graph *graph);
+bool canvas_show(struct canvas *canvas, const struct canvas_graph *graph);
 /* One line for each box, always laid out automatically. */
 bool canvas_set_compact(struct canvas *canvas, bool compact);
 void canvas_free(struct canvas *canvas);

@@ -76,7 +76,7 @@ struct box_port *box_output(const struct drawn_box *box, size_t id)
     return find_port(box->outputs, box->output_count, id);
 }
 
-static bool shape_boxes(struct diagram *diagram, const struct graph *graph)
+static bool shape_boxes(struct diagram *diagram, const struct canvas_graph *graph)
 {
     diagram->boxes = WEIR_ARENA_NEW(&diagram->arena, struct drawn_box, graph->node_count);
     if (!diagram->boxes)
@@ -93,7 +93,7 @@ static bool shape_boxes(struct diagram *diagram, const struct graph *graph)
     return true;
 }
 
-static bool list_wires(struct diagram *diagram, const struct graph *graph)
+static bool list_wires(struct diagram *diagram, const struct canvas_graph *graph)
 {
     diagram->wires = WEIR_ARENA_NEW(&diagram->arena, struct drawn_wire, graph->edge_count);
     if (!diagram->wires)
@@ -165,7 +165,7 @@ static bool route(struct diagram *diagram, struct layers *layers)
     return ok;
 }
 
-static bool lay_out(struct diagram *diagram, const struct graph *graph)
+static bool lay_out(struct diagram *diagram, const struct canvas_graph *graph)
 {
     struct layers layers = {.arena = {.memory = diagram->arena.memory}};
     bool ok = layers_build(&layers, diagram, graph) && layers_order(&layers) && place(diagram, &layers);
@@ -179,7 +179,7 @@ static bool lay_out(struct diagram *diagram, const struct graph *graph)
     return ok;
 }
 
-struct diagram *diagram_create(struct weir_memory *memory, const struct graph *graph, bool compact)
+struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_graph *graph, bool compact)
 {
     struct diagram *diagram = weir_alloc_zeroed(memory, 1, sizeof *diagram);
     if (!diagram)

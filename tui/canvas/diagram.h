@@ -74,7 +74,7 @@ struct diagram {
 };
 
 /* NULL when out of memory. */
-struct diagram *diagram_create(struct weir_memory *memory, const struct graph *graph, bool compact);
+struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_graph *graph, bool compact);
 /* Accepts NULL. */
 void diagram_free(struct diagram *diagram);
 

@@ -69,7 +69,7 @@ struct graph_edge {
     struct edge_look look;
 };
 
-struct graph {
+struct canvas_graph {
     const char *name;
     struct graph_node *nodes;
     size_t node_count;

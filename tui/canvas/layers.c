@@ -113,7 +113,7 @@ static bool list_vertices(struct layers *layers, const struct diagram *diagram)
     return !layers->arena.exhausted;
 }
 
-bool layers_build(struct layers *layers, struct diagram *diagram, const struct graph *graph)
+bool layers_build(struct layers *layers, struct diagram *diagram, const struct canvas_graph *graph)
 {
     struct weir_arena *arena = &layers->arena;
     size_t net_count = 1;

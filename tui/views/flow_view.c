@@ -16,7 +16,7 @@ static void add_port(struct weir_arena *arena, struct graph_port **ports, size_t
 
 static void add_given_input(struct flow_view *view, const struct weir_component *component, size_t index)
 {
-    struct graph *graph = &view->graph;
+    struct canvas_graph *graph = &view->graph;
     struct graph_node *node = &graph->nodes[component->index];
     const struct weir_input *input = &component->inputs[index];
     const char *name = input->from ? input_role(input) : input->written;
@@ -76,10 +76,10 @@ static void set_subtitle(struct weir_arena *arena, struct graph_node *node, cons
 static bool build_graph(struct flow_view *view)
 {
     const struct weir_flow *flow = view->flow;
-    view->graph = (struct graph){.name = flow->name,
-                                 .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
-                                 .node_count = flow->component_count,
-                                 .upstream_first = flow->upstream_first};
+    view->graph = (struct canvas_graph){.name = flow->name,
+                                        .nodes = WEIR_ARENA_NEW(&view->arena, struct graph_node, flow->component_count),
+                                        .node_count = flow->component_count,
+                                        .upstream_first = flow->upstream_first};
     for (size_t i = 0; !view->arena.exhausted && i < flow->component_count; i++) {
         const struct weir_component *component = &flow->components[i];
         struct graph_node *node = &view->graph.nodes[i];

@@ -12,7 +12,7 @@ struct flow_view {
     const struct weir_flow *flow;    /* NULL shows nothing */
     bool shows_pushdown;             /* set before flow_view_show: even for a flow that does not ask for it */
     const struct weir_place *places; /* where each component runs, when pushdown is shown; otherwise NULL */
-    struct graph graph;
+    struct canvas_graph graph;
     struct weir_arena arena;
 };
 

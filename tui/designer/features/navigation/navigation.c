@@ -57,7 +57,7 @@ static void move_in_dialog(struct designer *designer, int motion)
 
 static void move_on_canvas(struct canvas *canvas, int motion)
 {
-    const struct graph *graph = canvas->graph;
+    const struct canvas_graph *graph = canvas->graph;
     if (!graph || !graph->node_count)
         return;
     if (motion <= MOTION_LEFT) {
