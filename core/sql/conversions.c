@@ -3,11 +3,6 @@
 
 #include "data/values/decimal.h"
 
-static bool is_exact(struct weir_type type)
-{
-    return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
-}
-
 const char *sql_power_of_ten(struct translation *translation, unsigned zeros)
 {
     if (zeros > NARROW_PRECISION)
@@ -155,9 +150,9 @@ const char *sql_convert(struct translation *translation, const char *reached, st
         converted = sql_convert(translation, reached, value, to);
     } else if (to.kind == WEIR_BOOL) {
         converted = SQL_FILL(translation, "($1 <> 0)", value.sql);
-    } else if (is_exact(from)) {
+    } else if (type_is_exact(from)) {
         converted =
-            is_exact(to) ? between_exact(translation, reached, value, to) : to_float(translation, reached, value);
+            type_is_exact(to) ? between_exact(translation, reached, value, to) : to_float(translation, reached, value);
     }
     return converted ? converted
                      : sql_refuse(translation, "SQL does not convert %s to %s as weir does", weir_type_label(from).text,

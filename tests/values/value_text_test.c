@@ -260,6 +260,31 @@ static void both_utf8_checks_agree(void **state)
     assert_in_range(valid, 100, 10000);
 }
 
+static void every_kind_has_a_whole_descriptor(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < WEIR_KIND_COUNT; kind++) {
+        struct weir_type type = {(enum weir_kind)kind, kind == WEIR_DECIMAL ? 9 : 0}, named;
+        const struct type_def *def = type_def_of(type);
+        struct weir_error error;
+        assert_non_null(def);
+        assert_true(weir_type_parse(weir_type_label(type).text, &named, &error) && weir_types_equal(named, type));
+        assert_true(def->summary && def->usual_width && (def->cast || kind == WEIR_DECIMAL));
+        assert_int_equal(def->is_native, kind < NATIVE_KIND_COUNT);
+        assert_int_equal(def->storage == STORE_BYTES, kind == WEIR_TEXT || kind == WEIR_BYTES);
+        if (def->storage == STORE_BYTES)
+            continue;
+        const int64_t ends[] = {def->min, def->max};
+        WEIR_EACH (end, ends, WEIR_COUNT(ends)) {
+            char room[FORMAT_ROOM];
+            struct value value = {.integer = *end}, back;
+            struct span written = {room, (size_t)(value_format(room, type, &value) - room)};
+            assert_in_range(written.length, 1, MAX_WRITTEN_LENGTH);
+            assert_true(value_parse(type, written, &plain, &back, &error) && back.integer == value.integer);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -269,6 +294,7 @@ int main(void)
         cmocka_unit_test(floats_of_every_length_are_written_as_they_were_typed),
         cmocka_unit_test(bytes_are_hexadecimal),
         cmocka_unit_test(both_utf8_checks_agree),
+        cmocka_unit_test(every_kind_has_a_whole_descriptor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -172,11 +172,6 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
     return true;
 }
 
-static bool is_datetime(struct weir_type type)
-{
-    return type_def_of(type)->is_datetime;
-}
-
 /* NULL if there is no such conversion. */
 static expr_kernel *conversion_kernel(struct weir_type from, struct weir_type to)
 {
@@ -186,7 +181,7 @@ static expr_kernel *conversion_kernel(struct weir_type from, struct weir_type to
         return kernel_to_text;
     if (from.kind == WEIR_TEXT)
         return kernel_from_text;
-    if (is_datetime(from) && is_datetime(to))
+    if (type_def_of(from)->is_datetime && type_def_of(to)->is_datetime)
         return from.kind == WEIR_TIMESTAMP || to.kind == WEIR_TIMESTAMP ? kernel_to_datetime : NULL;
     if (!weir_type_is_number(from) && from.kind != WEIR_BOOL)
         return NULL;
@@ -202,16 +197,17 @@ static bool cannot_fail(const struct expr *operand, struct weir_type to)
     struct weir_type from = expr_exact_type(operand);
     if (from.kind == WEIR_DECIMAL && to.kind == WEIR_DECIMAL)
         return to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale;
-    return storage_of(from) != STORE_BYTES && (to.kind == WEIR_FLOAT || to.kind == WEIR_BOOL || is_datetime(to));
+    return storage_of(from) != STORE_BYTES &&
+           (to.kind == WEIR_FLOAT || to.kind == WEIR_BOOL || type_def_of(to)->is_datetime);
 }
 
 static struct expr *refuse_conversion(struct compiler *compiler, struct span source, struct weir_type from,
                                       struct weir_type to)
 {
     const char *advice = "";
-    if (is_datetime(to) && weir_type_is_number(from))
+    if (type_def_of(to)->is_datetime && weir_type_is_number(from))
         advice = "; for a number such as 20260131, write PARSEDATE((DT_WSTR,8)x, \"yyyyMMdd\")";
-    else if (is_datetime(from) && weir_type_is_number(to))
+    else if (type_def_of(from)->is_datetime && weir_type_is_number(to))
         advice = "; use DATEPART, DATEDIFF or FORMATDATE";
     return compiler_fail(compiler, source, "%s cannot be converted to %s%s", weir_type_label(from).text,
                          weir_type_label(to).text, advice);

@@ -38,7 +38,12 @@ bool decimal_from_float(double real, struct weir_type type, int128 *result);
 /* The most digits that an int has. */
 enum { INT_DIGITS = 19 };
 
-/* Of an int or a decimal. */
+static inline bool type_is_exact(struct weir_type type)
+{
+    return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
+}
+
+/* Of an exact type. */
 static inline int digits_before_point(struct weir_type type)
 {
     return type.kind == WEIR_INT ? INT_DIGITS : type.precision - type.scale;

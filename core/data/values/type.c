@@ -94,11 +94,6 @@ static bool widens(struct weir_type from, struct weir_type to)
     return type_def_of(from)->widening_factor && type_def_of(from)->widens_to == to.kind;
 }
 
-static bool is_exact_number(struct weir_type type)
-{
-    return type.kind == WEIR_INT || type.kind == WEIR_DECIMAL;
-}
-
 bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common)
 {
     *common = widens(right, left) ? left : right;
@@ -106,7 +101,7 @@ bool type_common(struct weir_type left, struct weir_type right, struct weir_type
         *common = text_type_common(left, right);
     if (weir_types_equal(left, right) || widens(left, right) || widens(right, left))
         return true;
-    if (!is_exact_number(left) || !is_exact_number(right))
+    if (!type_is_exact(left) || !type_is_exact(right))
         return false;
     int scale = MAX(left.scale, right.scale);
     *common = DECIMAL_TYPE(MAX(digits_before_point(left), digits_before_point(right)) + scale, scale);
