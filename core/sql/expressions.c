@@ -273,13 +273,13 @@ static const char *cast_call(const struct sql_call *call)
     const struct expr *expr = call->expr;
     struct sql_value value = {call->sql[1], expr->arguments[0]->type, call->label};
     if (expr->op == OP_CHECK_LENGTH) {
-        guard_call(call, sql_format(translation, "length($1) > %lld", (long long)expr->range.most),
+        guard_call(call, sql_format(translation, "length($1) > %lld", (long long)expr->range.max),
                    "some text is too long");
     } else if (expr->op == OP_CHECK_RANGE) {
         guard_call(call,
                    sql_format(translation, "$1 NOT BETWEEN %s AND %s",
-                              sql_literal(translation, expr->type, &(struct value){.integer = expr->range.least}),
-                              sql_literal(translation, expr->type, &(struct value){.integer = expr->range.most})),
+                              sql_literal(translation, expr->type, &(struct value){.integer = expr->range.min}),
+                              sql_literal(translation, expr->type, &(struct value){.integer = expr->range.max})),
                    "a number is out of range");
     } else if (value.type.kind == WEIR_TEXT && weir_type_is_number(expr->type)) {
         const struct text_style *style = &expr->reading.style;
@@ -293,7 +293,7 @@ static const char *cast_call(const struct sql_call *call)
 
 static const char *seconds_call(const struct sql_call *call)
 {
-    const char *cut = sql_cut_seconds(call->translation, argument_of(call, 0), call->expr->range.most);
+    const char *cut = sql_cut_seconds(call->translation, argument_of(call, 0), call->expr->range.max);
     if (call->expr->op == OP_CUT_SECONDS)
         return cut;
     call->sql[0] = cut;

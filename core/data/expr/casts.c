@@ -9,8 +9,8 @@ enum { SSIS_DECIMAL_DIGITS = 29, MILLISECOND_DIGITS = 3 };
 
 #define INTEGER(of_name, lowest, highest, of_help)                                                                     \
     {                                                                                                                  \
-        .name = #of_name, .signature = "(" #of_name ")", .help = (of_help), .type = {WEIR_INT}, .least = (lowest),     \
-        .most = (highest)                                                                                              \
+        .name = #of_name, .signature = "(" #of_name ")", .help = (of_help), .type = {WEIR_INT}, .min = (lowest),       \
+        .max = (highest)                                                                                               \
     }
 
 static const struct cast_type cast_types[] = {
@@ -32,8 +32,8 @@ static const struct cast_type cast_types[] = {
      .signature = "(DT_CY)",
      .help = "decimal(19,4), within the range of SQL Server's money.",
      .type = {WEIR_DECIMAL, 19, 4},
-     .least = INT64_MIN,
-     .most = INT64_MAX},
+     .min = INT64_MIN,
+     .max = INT64_MAX},
     {.name = "DT_DECIMAL",
      .signature = "(DT_DECIMAL, scale)",
      .help = "decimal(29, scale).",
@@ -262,21 +262,21 @@ struct expr *expr_cast(struct compiler *compiler, struct span source, const stru
     struct expr *converted = expr_convert(compiler, source, operand, cast->type);
     if (!converted)
         return NULL;
-    struct expr model = {.source = source, .range = {named->least, named->most}};
-    if (named->most) {
+    struct expr model = {.source = source, .range = {named->min, named->max}};
+    if (named->max) {
         struct expr *checked = expr_unary(compiler, converted, OP_CHECK_RANGE, kernel_check_range, model);
-        if (checked && named->least < 0 && cast->type.kind == WEIR_INT)
-            checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->most) + 1);
+        if (checked && named->min < 0 && cast->type.kind == WEIR_INT)
+            checked->signed_bits = (uint8_t)(__builtin_popcountll((uint64_t)named->max) + 1);
         return checked;
     }
     if (named->is_guid)
         return expr_unary(compiler, converted, OP_OTHER, kernel_guid, model);
     if (cast->length) {
-        model.range.most = cast->length;
+        model.range.max = cast->length;
         return expr_unary(compiler, converted, OP_CHECK_LENGTH, kernel_check_length, model);
     }
     if (cast->fraction_digits >= 0 && cast->fraction_digits < TICK_DIGITS && operand->type.kind != WEIR_DATE) {
-        model.range.most = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
+        model.range.max = (int64_t)power_of_ten((unsigned)(TICK_DIGITS - cast->fraction_digits));
         if (named->milliseconds && operand->type.kind == WEIR_TEXT)
             return expr_unary(compiler, converted, OP_CHECK_SECONDS, kernel_check_seconds, model);
         return expr_unary(compiler, converted, OP_CUT_SECONDS, kernel_cut_seconds, model);

@@ -59,7 +59,7 @@ struct cast_type {
     const char *name, *signature, *help;
     struct weir_type type;
     const char *parameters; /* a letter each: length, code page, precision, scale, fraction digits */
-    int64_t least, most;    /* of the stored integer, when `most` is not 0 */
+    int64_t min, max;       /* of the stored integer, when `max` is not 0 */
     bool whole_seconds, milliseconds, is_guid;
 };
 

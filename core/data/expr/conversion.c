@@ -164,12 +164,12 @@ bool kernel_from_text(struct call *call)
 /* ---- Between numbers */
 
 struct exact_range {
-    int128 least, most;
+    int128 min, max;
 };
 
 static inline void store_within(struct call *call, uint32_t row, int128 digits, struct exact_range range)
 {
-    if (UNLIKELY(digits < range.least || digits > range.most))
+    if (UNLIKELY(digits < range.min || digits > range.max))
         fail_value(call, row, "is too large for %s (overflow)", weir_type_label(call->expr->type).text);
     call_store_digits(call, row, digits);
 }
@@ -181,7 +181,7 @@ bool kernel_to_exact(struct call *call)
     struct exact_range range = {INT64_MIN, INT64_MAX};
     if (to.kind == WEIR_DECIMAL)
         range = (struct exact_range){1 - power_of_ten(to.precision), power_of_ten(to.precision) - 1};
-    int128 digits, too_large = range.most + 1;
+    int128 digits, too_large = range.max + 1;
     if (from.kind == WEIR_FLOAT) {
         struct weir_type widest = DECIMAL_TYPE(WEIR_MAX_PRECISION, to.scale);
         for (uint32_t row = 0; row < call->rows; row++)
@@ -256,12 +256,12 @@ bool kernel_to_datetime(struct call *call)
 bool kernel_check_range(struct call *call)
 {
     const struct vector operand = call->arguments[0];
-    struct value least = {.integer = call->expr->range.least}, most = {.integer = call->expr->range.most};
+    struct value min = {.integer = call->expr->range.min}, max = {.integer = call->expr->range.max};
     for (uint32_t row = 0; row < call->rows; row++) {
         int128 digits = vector_digits(&operand, row);
-        if (UNLIKELY(digits < least.integer || digits > most.integer))
+        if (UNLIKELY(digits < min.integer || digits > max.integer))
             fail_value(call, row, "is outside this type's range of %s to %s (overflow); cast to a larger type",
-                       value_label(call->expr->type, &least).text, value_label(call->expr->type, &most).text);
+                       value_label(call->expr->type, &min).text, value_label(call->expr->type, &max).text);
         call_store_digits(call, row, digits);
     }
     return true;
@@ -271,14 +271,14 @@ static inline void write_if_short(struct text_result *writer, const struct vecto
 {
     const struct expr *expr = writer->call->expr;
     struct span text = vector_span(arguments, row);
-    size_t most = (size_t)expr->range.most;
-    if (LIKELY(text.length <= most) || (expr->type.kind == WEIR_TEXT && count_characters(text) <= most))
+    size_t max = (size_t)expr->range.max;
+    if (LIKELY(text.length <= max) || (expr->type.kind == WEIR_TEXT && count_characters(text) <= max))
         writer_add(writer, text);
     else if (expr->type.kind == WEIR_TEXT)
         fail_value(writer->call, row, "has %zu characters, and the cast allows %zu; raise that, or cut it with LEFT",
-                   count_characters(text), most);
+                   count_characters(text), max);
     else
-        fail_value(writer->call, row, "has %zu bytes, and the cast allows %zu", text.length, most);
+        fail_value(writer->call, row, "has %zu bytes, and the cast allows %zu", text.length, max);
 }
 
 bool kernel_check_length(struct call *call)
@@ -286,12 +286,12 @@ bool kernel_check_length(struct call *call)
     return write_each_row(call, write_if_short);
 }
 
-/* These go by a unit of range.most ticks. */
+/* These go by a unit of range.max ticks. */
 bool kernel_cut_seconds(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
         int64_t ticks = vector_integer(&call->arguments[0], row);
-        call->result.integers[row] = ticks - (ticks - FIRST_TICK) % call->expr->range.most;
+        call->result.integers[row] = ticks - (ticks - FIRST_TICK) % call->expr->range.max;
     }
     return true;
 }
@@ -300,7 +300,7 @@ bool kernel_check_seconds(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
         call->result.integers[row] = vector_integer(&call->arguments[0], row);
-        if (UNLIKELY(call->result.integers[row] % call->expr->range.most != 0))
+        if (UNLIKELY(call->result.integers[row] % call->expr->range.max != 0))
             fail_value(call, row, "has more than milliseconds; keep them with (DT_DBTIMESTAMP2,7)");
     }
     return true;

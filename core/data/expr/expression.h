@@ -114,7 +114,7 @@ struct expr {
         enum date_part part;
         unsigned normal_form; /* as utf8proc's options */
         struct {
-            int64_t least, most;
+            int64_t min, max;
         } range;
         struct {
             struct text_style style;
