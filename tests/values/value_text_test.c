@@ -149,11 +149,6 @@ static struct weir_type type_named(const char *name)
     return type;
 }
 
-static struct span span_of(const char *text)
-{
-    return (struct span){text, strlen(text)};
-}
-
 static void spellings_with_one_reading_are_read(void **state)
 {
     (void)state;
