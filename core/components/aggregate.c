@@ -43,7 +43,7 @@ static void release(struct flow_operator *op, struct work *work)
 {
     const struct aggregate_config *config = op->config;
     struct aggregate_work *own = work->data;
-    grouping_job_free(&own->job);
+    grouping_work_free(&own->drain);
     for (size_t i = 0; own->edges && i < config->distinct_count; i++)
         key_list_free(&own->edges[i].keys);
     weir_free(own->edges);

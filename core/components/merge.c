@@ -1,6 +1,6 @@
-/* The input with the lowest horizon sets the limit: no row below it can still come, so every input's rows up to there
+/* The input with the lowest frontier sets the limit: no row below it can still come, so every input's rows up to there
  * make a work item. Rows equal to the limit go too, but for those of later inputs, which must wait for the tie to end.
- * Only the limiting input is ever asked for more. A watermark moves its horizon as a row would. */
+ * Only the limiting input is ever asked for more. A watermark moves its frontier as a row would. */
 #include "components/common/ordered_input.h"
 #include "components/merge/interleave.h"
 #include "plan/component.h"
@@ -13,9 +13,9 @@ struct merge_config {
 };
 
 struct merge_state {
-    struct ordered_input *feeds;
+    struct ordered_input *inputs;
     struct bound *firsts; /* each input's first row, while that is too high to give; it saves a search of the input */
-    bool has_news;        /* a horizon has moved since the last promise */
+    bool has_news;        /* a frontier has moved since the last watermark */
 };
 
 struct merge_work {
@@ -87,63 +87,64 @@ static bool open_merge(struct flow_operator *op, struct weir_error *error)
     (void)error;
     const struct merge_config *config = op->config;
     struct merge_state *state = op->state;
-    state->feeds = weir_alloc_zeroed(op->memory, op->component->input_count, sizeof *state->feeds);
-    for (size_t input = 0; state->feeds && input < op->component->input_count; input++)
-        state->feeds[input] = (struct ordered_input){.op = op,
-                                                     .input = input,
-                                                     .order = &config->order,
-                                                     .spec = &config->spec,
-                                                     .alignment = &config->alignments[input]};
+    state->inputs = weir_alloc_zeroed(op->memory, op->component->input_count, sizeof *state->inputs);
+    for (size_t input = 0; state->inputs && input < op->component->input_count; input++)
+        state->inputs[input] = (struct ordered_input){.op = op,
+                                                      .input = input,
+                                                      .order = &config->order,
+                                                      .spec = &config->spec,
+                                                      .alignment = &config->alignments[input]};
     state->firsts = weir_alloc_zeroed(op->memory, op->component->input_count, sizeof *state->firsts);
-    return state->feeds && state->firsts;
+    return state->inputs && state->firsts;
 }
 
 static struct ordered_input *limiting_input(struct flow_operator *op)
 {
-    struct ordered_input *feeds = ((struct merge_state *)op->state)->feeds, *lowest = feeds;
-    for (struct ordered_input *feed = feeds + 1; feed < feeds + op->component->input_count; feed++)
-        if (bound_compare(feed->spec, &feed->horizon, &lowest->horizon) < 0)
-            lowest = feed;
+    struct ordered_input *inputs = ((struct merge_state *)op->state)->inputs, *lowest = inputs;
+    for (struct ordered_input *ordered = inputs + 1; ordered < inputs + op->component->input_count; ordered++)
+        if (bound_compare(ordered->spec, &ordered->frontier, &lowest->frontier) < 0)
+            lowest = ordered;
     return lowest;
 }
 
 static bool cut_inputs(struct flow_operator *op, const struct ordered_input *limiting, struct work *work)
 {
     struct merge_state *state = op->state;
-    struct merge_work *job = work->data;
-    job->parts = weir_alloc(op->buffers, op->component->input_count * sizeof *job->parts);
-    if (!job->parts)
+    struct merge_work *item = work->data;
+    item->parts = weir_alloc(op->buffers, op->component->input_count * sizeof *item->parts);
+    if (!item->parts)
         return false;
-    WEIR_EACH (feed, state->feeds, op->component->input_count) {
-        struct bound *first = &state->firsts[feed->input];
-        bool or_equal = feed <= limiting;
-        if (!ordered_rows(feed) || (first->keys && bound_compare(feed->spec, first, &limiting->horizon) >= or_equal))
+    WEIR_EACH (ordered, state->inputs, op->component->input_count) {
+        struct bound *first = &state->firsts[ordered->input];
+        bool or_equal = ordered <= limiting;
+        if (!ordered_rows(ordered) ||
+            (first->keys && bound_compare(ordered->spec, first, &limiting->frontier) >= or_equal))
             continue;
         uint32_t rows;
         bound_free(first);
-        if (!ordered_count_below(feed, &limiting->horizon, or_equal, &rows) ||
-            (!rows && !ordered_place(feed, 0, first)))
+        if (!ordered_count_below(ordered, &limiting->frontier, or_equal, &rows) ||
+            (!rows && !ordered_place(ordered, 0, first)))
             return false;
         if (!rows)
             continue;
-        struct batch *part = ordered_cut(feed, rows);
+        struct batch *part = ordered_cut(ordered, rows);
         if (!part)
             return false;
-        job->parts[job->count++] = (struct row_range){part, 0, rows};
+        item->parts[item->count++] = (struct row_range){part, 0, rows};
     }
-    if (!state->has_news || !limiting->horizon.watermark || !operator_output_wants_watermarks(op, 0))
+    if (!state->has_news || !limiting->frontier.watermark || !operator_output_wants_watermarks(op, 0))
         return true;
     state->has_news = false;
-    job->has_watermark = true;
-    return work_emit_watermark(work, 0, batch_share(op->buffers, limiting->horizon.watermark));
+    item->has_watermark = true;
+    return work_emit_watermark(work, 0, batch_share(op->buffers, limiting->frontier.watermark));
 }
 
 static enum dispatch dispatch_merge(struct flow_operator *op, struct work *work)
 {
     struct merge_state *state = op->state;
-    struct merge_work *job = work->data;
+    struct merge_work *item = work->data;
     struct ordered_input *limiting = limiting_input(op);
-    while (!ordered_rows(limiting) && !limiting->horizon.is_end) {
+    while (!ordered_rows(limiting) && !limiting->frontier.is_end) {
         enum dispatch arrival = ordered_pull(limiting, work);
         if (arrival == DISPATCH_FAILED)
             return DISPATCH_FAILED;
@@ -154,35 +155,35 @@ static enum dispatch dispatch_merge(struct flow_operator *op, struct work *work)
     }
     if (!cut_inputs(op, limiting, work))
         return DISPATCH_FAILED;
-    if (job->count || job->has_watermark)
+    if (item->count || item->has_watermark)
         return DISPATCH_WORK;
-    return limiting->horizon.is_end ? DISPATCH_DONE : DISPATCH_WAIT;
+    return limiting->frontier.is_end ? DISPATCH_DONE : DISPATCH_WAIT;
 }
 
 static bool merge_rows(struct flow_operator *op, struct work *work)
 {
     const struct merge_config *config = op->config;
-    struct merge_work *job = work->data;
-    return !job->count || work_emit(work, 0, interleave(op->buffers, &config->spec, job->parts, job->count));
+    struct merge_work *item = work->data;
+    return !item->count || work_emit(work, 0, interleave(op->buffers, &config->spec, item->parts, item->count));
 }
 
 static void release_merge(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct merge_work *job = work->data;
-    for (size_t part = 0; part < job->count; part++)
-        batch_free((struct batch *)job->parts[part].batch);
-    weir_free(job->parts);
+    struct merge_work *item = work->data;
+    for (size_t part = 0; part < item->count; part++)
+        batch_free((struct batch *)item->parts[part].batch);
+    weir_free(item->parts);
 }
 
 static void close_merge(struct flow_operator *op)
 {
     struct merge_state *state = op->state;
-    for (size_t input = 0; state->feeds && state->firsts && input < op->component->input_count; input++) {
-        ordered_free(&state->feeds[input]);
+    for (size_t input = 0; state->inputs && state->firsts && input < op->component->input_count; input++) {
+        ordered_free(&state->inputs[input]);
         bound_free(&state->firsts[input]);
     }
-    weir_free(state->feeds);
+    weir_free(state->inputs);
     weir_free(state->firsts);
 }
 

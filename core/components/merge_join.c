@@ -26,10 +26,10 @@ static bool open_join(struct flow_operator *op, struct weir_error *error)
 
 static bool dispatch_portion(struct join_state *state, struct work *work)
 {
-    struct join_work *job = work->data;
-    struct segment *segment = job->cut.segment = state->first;
-    job->writes = true;
-    job->portion = segment->portion_count ? &segment->portions[state->next_portion++] : NULL;
+    struct join_work *item = work->data;
+    struct segment *segment = item->cut.segment = state->first;
+    item->writes = true;
+    item->portion = segment->portion_count ? &segment->portions[state->next_portion++] : NULL;
     if (state->next_portion < segment->portion_count) {
         atomic_fetch_add(&segment->owners, 1);
         return true;
@@ -44,12 +44,12 @@ static bool dispatch_portion(struct join_state *state, struct work *work)
 static enum dispatch dispatch_join(struct flow_operator *op, struct work *work)
 {
     struct join_state *state = op->state;
-    struct join_work *job = work->data;
+    struct join_work *item = work->data;
     if (state->first)
         return dispatch_portion(state, work) ? DISPATCH_WORK : DISPATCH_FAILED;
     if (state->matching == op->threads)
         return DISPATCH_WAIT;
-    enum dispatch dispatch = join_cutter_next(&state->cutter, work, state->matching > 0, &job->cut);
+    enum dispatch dispatch = join_cutter_next(&state->cutter, work, state->matching > 0, &item->cut);
     if (dispatch == DISPATCH_DONE && state->matching)
         return DISPATCH_WAIT;
     if (dispatch == DISPATCH_DONE)
@@ -60,10 +60,10 @@ static enum dispatch dispatch_join(struct flow_operator *op, struct work *work)
 
 static bool match_or_write(struct flow_operator *op, struct work *work)
 {
-    struct join_work *job = work->data;
-    if (!job->writes)
-        return cut_load(&job->cut, &work->error) && segment_match(job->cut.segment, op);
-    return !job->portion || work_emit(work, 0, segment_write(job->cut.segment, op, job->portion));
+    struct join_work *item = work->data;
+    if (!item->writes)
+        return cut_load(&item->cut, &work->error) && segment_match(item->cut.segment, op);
+    return !item->portion || work_emit(work, 0, segment_write(item->cut.segment, op, item->portion));
 }
 
 static void count_groups(struct flow_operator *op, const struct segment *segment)
@@ -79,15 +79,15 @@ static void count_groups(struct flow_operator *op, const struct segment *segment
 static bool queue_segment(struct flow_operator *op, struct work *work)
 {
     struct join_state *state = op->state;
-    struct join_work *job = work->data;
-    if (job->writes)
+    struct join_work *item = work->data;
+    if (item->writes)
         return true;
-    struct segment *segment = job->cut.segment;
+    struct segment *segment = item->cut.segment;
     state->matching--;
     count_groups(op, segment);
     if (!segment->portion_count && !segment->watermark)
         return true;
-    job->cut.segment = NULL;
+    item->cut.segment = NULL;
     *(state->first ? &state->last->next : &state->first) = segment;
     state->last = segment;
     return true;
@@ -96,8 +96,8 @@ static bool queue_segment(struct flow_operator *op, struct work *work)
 static void release_join(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct join_work *job = work->data;
-    cut_free(&job->cut);
+    struct join_work *item = work->data;
+    cut_free(&item->cut);
 }
 
 static void close_join(struct flow_operator *op)

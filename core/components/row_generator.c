@@ -26,7 +26,7 @@ static bool check_generator(struct check *check)
         !schema_add(check->arena, &schema, setting_text(&check->settings, "id"), TYPE_OF(WEIR_INT)))
         return false;
     *generator = (struct generator){(uint64_t)setting_int(&check->settings, "rows"), recipes, sizeof(int64_t)};
-    recipes[0] = (struct recipe){.kind = RECIPE_CYCLE, .type = TYPE_OF(WEIR_INT), .least = 1, .choices = INT64_MAX};
+    recipes[0] = (struct recipe){.kind = RECIPE_CYCLE, .type = TYPE_OF(WEIR_INT), .min = 1, .choices = INT64_MAX};
 
     uint64_t seed = random_at((uint64_t)setting_int(&check->settings, "seed"), 0);
     for (size_t index = 0; index < count; index++) {
@@ -65,10 +65,10 @@ static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 static bool generate_rows(struct flow_operator *op, struct work *work)
 {
     const struct generator *generator = op->config;
-    const struct generator_work *job = work->data;
-    struct batch *batch = batch_create(op->buffers, operator_output_schema(op, 0)->count, job->rows);
+    const struct generator_work *item = work->data;
+    struct batch *batch = batch_create(op->buffers, operator_output_schema(op, 0)->count, item->rows);
     for (size_t index = 0; batch && index < batch->column_count; index++)
-        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], op->buffers, job->skipped, job->rows))
+        if (!recipe_fill(&generator->recipes[index], &batch->columns[index], op->buffers, item->skipped, item->rows))
             batch = batch_abandon(batch);
     return work_emit(work, 0, batch);
 }

@@ -1,7 +1,7 @@
-/* Each row has a roll of the dice, and the sample is the rows with the lowest. Which those are is known only at the
- * end, so rows wait in a batch store. But a roll far above the share that the sample has of the rows so far is
- * hopeless, and unless `unselected` is read such a row need not wait: 1,000 of a billion rows keep about 20,000. Rolls
- * are never stored, as a row's place gives its roll again. */
+/* Each row has a random draw, and the sample is the rows with the lowest. Which those are is known only at the end, so
+ * rows wait in a batch store. But a row whose draw is far above the sample's share of the rows so far is no candidate,
+ * and unless `unselected` is read it need not wait: a sample of 1,000 from a billion rows keeps about 20,000. Draws are
+ * never stored, as a row's place gives its draw again. */
 #include "components/common/sampling.h"
 #include "data/columns/gather.h"
 #include "data/values/random.h"
@@ -10,42 +10,42 @@
 #include <math.h>
 #include <string.h>
 
-enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, ROLLS_PER_WORK_ITEM = 1 << 18 };
+enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, DRAWS_PER_WORK_ITEM = 1 << 18 };
 
 struct sampling_config {
     uint64_t seed, rows;
-    uint64_t hopefuls; /* ten standard deviations more than `rows`, so that the sample is still a fair one */
+    uint64_t candidates; /* ten standard deviations more than `rows`, so that the sample is still a fair one */
 };
 
 /* Consecutive rows of the input. */
-struct stretch {
+struct input_range {
     uint64_t first;
     uint32_t rows;
 };
 
-/* For the roll of the last row to be picked. Each pass over the rolls narrows it down to one of the bins. */
-struct search {
-    uint64_t low, wanted; /* so many more rows are picked, with rolls from `low` on */
+/* Finds the draw of the last row to be picked. Each pass over the draws narrows it down to one of the bins. */
+struct cutoff_search {
+    uint64_t low, wanted; /* so many more rows are picked, with draws from `low` on */
     unsigned shift;       /* a bin's width, as a power of 2 */
     uint64_t next_place, counts[BINS];
     bool is_over;
-    uint64_t highest_roll;
+    uint64_t highest_draw;
 };
 
 struct sampling_state {
     struct batch_store store;
-    struct stretch *stretches; /* for each entry of the store */
+    struct input_range *ranges; /* for each entry of the store */
     size_t capacity, next_entry;
     uint64_t rows_read;
     bool input_ended;
-    struct search search;
+    struct cutoff_search search;
 };
 
 struct sampling_work {
-    struct stretch stretch;
+    struct input_range range;
     size_t entry;
-    struct batch *hopefuls;
-    bool counts_rolls;
+    struct batch *candidates;
+    bool counts_draws;
     uint32_t *counts;
 };
 
@@ -55,46 +55,46 @@ static bool check_row_sampling(struct check *check)
     if (!config)
         return false;
     config->rows = (uint64_t)setting_int(&check->settings, "rows");
-    config->hopefuls = config->rows + 10 * (uint64_t)sqrt((double)config->rows) + 100;
+    config->candidates = config->rows + 10 * (uint64_t)sqrt((double)config->rows) + 100;
     check->component->detail = weir_arena_format(check->arena, "%s rows", weir_count_label(config->rows).text);
     return check_sampling(check, &config->seed);
 }
 
-static inline bool has_hope(const struct sampling_config *config, uint64_t roll, uint64_t place)
+static inline bool is_candidate(const struct sampling_config *config, uint64_t draw, uint64_t place)
 {
-    return random_scaled(roll, place + 1) < config->hopefuls;
+    return random_scaled(draw, place + 1) < config->candidates;
 }
 
-static void begin_search(struct search *search, uint64_t wanted, uint64_t rows)
+static void begin_search(struct cutoff_search *search, uint64_t wanted, uint64_t rows)
 {
     search->wanted = wanted;
     search->shift = 64 - BIN_BITS;
     search->is_over = wanted >= rows;
-    search->highest_roll = UINT64_MAX;
+    search->highest_draw = UINT64_MAX;
 }
 
-static void narrow_search(struct search *search)
+static void narrow_search(struct cutoff_search *search)
 {
     uint64_t bin = 0;
     while (search->counts[bin] < search->wanted)
         search->wanted -= search->counts[bin++];
     search->low += bin << search->shift;
     search->is_over = search->counts[bin] == search->wanted;
-    search->highest_roll = search->low + (UINT64_C(1) << search->shift) - 1;
+    search->highest_draw = search->low + (UINT64_C(1) << search->shift) - 1;
     search->shift -= MIN(search->shift, BIN_BITS);
     search->next_place = 0;
     memset(search->counts, 0, sizeof search->counts);
 }
 
 /* DISPATCH_DONE once the search is over. */
-static enum dispatch dispatch_count(struct flow_operator *op, struct sampling_work *job)
+static enum dispatch dispatch_count(struct flow_operator *op, struct sampling_work *item)
 {
     struct sampling_state *state = op->state;
-    struct search *search = &state->search;
+    struct cutoff_search *search = &state->search;
     while (!search->is_over) {
         if (search->next_place < state->rows_read) {
-            uint32_t rows = (uint32_t)MIN(state->rows_read - search->next_place, ROLLS_PER_WORK_ITEM);
-            *job = (struct sampling_work){.counts_rolls = true, .stretch = {search->next_place, rows}};
+            uint32_t rows = (uint32_t)MIN(state->rows_read - search->next_place, DRAWS_PER_WORK_ITEM);
+            *item = (struct sampling_work){.counts_draws = true, .range = {search->next_place, rows}};
             search->next_place += rows;
             return DISPATCH_WORK;
         }
@@ -105,17 +105,17 @@ static enum dispatch dispatch_count(struct flow_operator *op, struct sampling_wo
     return DISPATCH_DONE;
 }
 
-static bool count_rolls(const struct flow_operator *op, struct sampling_work *job)
+static bool count_draws(const struct flow_operator *op, struct sampling_work *item)
 {
     const struct sampling_config config = *(const struct sampling_config *)op->config;
-    const struct search *search = &((const struct sampling_state *)op->state)->search;
-    uint64_t low = search->low, end = job->stretch.first + job->stretch.rows;
+    const struct cutoff_search *search = &((const struct sampling_state *)op->state)->search;
+    uint64_t low = search->low, end = item->range.first + item->range.rows;
     unsigned shift = search->shift;
-    uint32_t *counts = job->counts = weir_alloc_zeroed(op->buffers, BINS, sizeof *counts);
-    for (uint64_t place = job->stretch.first; counts && place < end; place++) {
-        uint64_t roll = random_at(config.seed, place);
-        if (has_hope(&config, roll, place) && roll >= low && (roll - low) >> shift < BINS)
-            counts[(roll - low) >> shift]++;
+    uint32_t *counts = item->counts = weir_alloc_zeroed(op->buffers, BINS, sizeof *counts);
+    for (uint64_t place = item->range.first; counts && place < end; place++) {
+        uint64_t draw = random_at(config.seed, place);
+        if (is_candidate(&config, draw, place) && draw >= low && (draw - low) >> shift < BINS)
+            counts[(draw - low) >> shift]++;
     }
     return counts != NULL;
 }
@@ -130,11 +130,11 @@ static bool open_sampling(struct flow_operator *op, struct weir_error *error)
 static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 {
     struct sampling_state *state = op->state;
-    struct sampling_work *job = work->data;
+    struct sampling_work *item = work->data;
     if (!state->input_ended) {
         enum dispatch arrival = operator_barrier(op, operator_take(op, work, 0, &work->input));
         if (arrival == DISPATCH_WORK) {
-            job->stretch = (struct stretch){state->rows_read, work->input->rows};
+            item->range = (struct input_range){state->rows_read, work->input->rows};
             state->rows_read += work->input->rows;
         }
         if (arrival != DISPATCH_DONE)
@@ -142,47 +142,47 @@ static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
         state->input_ended = true;
         begin_search(&state->search, ((const struct sampling_config *)op->config)->rows, state->rows_read);
     }
-    enum dispatch counting = dispatch_count(op, job);
+    enum dispatch counting = dispatch_count(op, item);
     if (counting != DISPATCH_DONE)
         return counting;
     if (state->next_entry == state->store.count)
         return DISPATCH_DONE;
-    job->entry = state->next_entry++;
-    job->stretch = state->stretches[job->entry];
+    item->entry = state->next_entry++;
+    item->range = state->ranges[item->entry];
     return DISPATCH_WORK;
 }
 
-static bool keep_hopefuls(struct flow_operator *op, struct work *work)
+static bool keep_candidates(struct flow_operator *op, struct work *work)
 {
     const struct sampling_config *config = op->config;
-    struct sampling_work *job = work->data;
+    struct sampling_work *item = work->data;
     bool keeps_all = operator_output_is_read(op, UNSELECTED_OUTPUT);
-    uint32_t *rows = weir_alloc(op->buffers, job->stretch.rows * sizeof *rows), count = 0;
+    uint32_t *rows = weir_alloc(op->buffers, item->range.rows * sizeof *rows), count = 0;
     if (!rows)
         return false;
-    for (uint32_t row = 0; row < job->stretch.rows; row++) {
-        uint64_t place = job->stretch.first + row;
+    for (uint32_t row = 0; row < item->range.rows; row++) {
+        uint64_t place = item->range.first + row;
         rows[count] = row;
-        count += keeps_all || has_hope(config, random_at(config->seed, place), place);
+        count += keeps_all || is_candidate(config, random_at(config->seed, place), place);
     }
-    job->hopefuls = batch_filter(op->buffers, work->input, rows, count);
+    item->candidates = batch_filter(op->buffers, work->input, rows, count);
     weir_free(rows);
-    return job->hopefuls != NULL;
+    return item->candidates != NULL;
 }
 
 static bool choose_rows(struct flow_operator *op, struct work *work)
 {
     const struct sampling_config *config = op->config;
     struct sampling_state *state = op->state;
-    struct sampling_work *job = work->data;
+    struct sampling_work *item = work->data;
     bool keeps_all = operator_output_is_read(op, UNSELECTED_OUTPUT);
-    struct batch *batch = batch_store_take(&state->store, job->entry, &work->error);
+    struct batch *batch = batch_store_take(&state->store, item->entry, &work->error);
     bool *selected = batch ? weir_alloc(op->buffers, batch->rows + 1) : NULL;
-    for (uint64_t place = job->stretch.first, kept = 0; selected && kept < batch->rows; place++) {
-        uint64_t roll = random_at(config->seed, place);
-        bool hopeful = has_hope(config, roll, place);
-        selected[kept] = hopeful && roll <= state->search.highest_roll;
-        kept += keeps_all || hopeful;
+    for (uint64_t place = item->range.first, kept = 0; selected && kept < batch->rows; place++) {
+        uint64_t draw = random_at(config->seed, place);
+        bool candidate = is_candidate(config, draw, place);
+        selected[kept] = candidate && draw <= state->search.highest_draw;
+        kept += keeps_all || candidate;
     }
     bool emitted = selected && emit_sample(op, work, batch, selected);
     weir_free(selected);
@@ -192,41 +192,41 @@ static bool choose_rows(struct flow_operator *op, struct work *work)
 
 static bool process_rows(struct flow_operator *op, struct work *work)
 {
-    struct sampling_work *job = work->data;
-    if (job->counts_rolls)
-        return count_rolls(op, job);
-    return work->input ? keep_hopefuls(op, work) : choose_rows(op, work);
+    struct sampling_work *item = work->data;
+    if (item->counts_draws)
+        return count_draws(op, item);
+    return work->input ? keep_candidates(op, work) : choose_rows(op, work);
 }
 
-static bool collect_process(struct flow_operator *op, struct work *work)
+static bool collect_rows(struct flow_operator *op, struct work *work)
 {
     struct sampling_state *state = op->state;
-    struct sampling_work *job = work->data;
-    for (size_t bin = 0; job->counts && bin < BINS; bin++)
-        state->search.counts[bin] += job->counts[bin];
-    struct batch *hopefuls = job->hopefuls;
-    if (!hopefuls || !hopefuls->rows)
+    struct sampling_work *item = work->data;
+    for (size_t bin = 0; item->counts && bin < BINS; bin++)
+        state->search.counts[bin] += item->counts[bin];
+    struct batch *candidates = item->candidates;
+    if (!candidates || !candidates->rows)
         return true;
-    if (!WEIR_RESERVE(op->memory, state->stretches, state->capacity, state->store.count + 1))
+    if (!WEIR_RESERVE(op->memory, state->ranges, state->capacity, state->store.count + 1))
         return false;
-    state->stretches[state->store.count] = job->stretch;
-    job->hopefuls = NULL;
-    return batch_store_add(&state->store, hopefuls, &work->error);
+    state->ranges[state->store.count] = item->range;
+    item->candidates = NULL;
+    return batch_store_add(&state->store, candidates, &work->error);
 }
 
 static void release_rows(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct sampling_work *job = work->data;
-    batch_free(job->hopefuls);
-    weir_free(job->counts);
+    struct sampling_work *item = work->data;
+    batch_free(item->candidates);
+    weir_free(item->counts);
 }
 
 static void close_sampling(struct flow_operator *op)
 {
     struct sampling_state *state = op->state;
     batch_store_clear(&state->store);
-    weir_free(state->stretches);
+    weir_free(state->ranges);
 }
 
 const struct component_def row_sampling_component = {
@@ -255,7 +255,7 @@ const struct component_def row_sampling_component = {
     .open = open_sampling,
     .dispatch = dispatch_rows,
     .process = process_rows,
-    .deliver = collect_process,
+    .deliver = collect_rows,
     .release = release_rows,
     .close = close_sampling,
 };

@@ -22,10 +22,10 @@ static bool check_union(struct check *check)
 /* The inputs take turns, so that a fast one cannot keep a slow one waiting. */
 static enum dispatch dispatch_any_input(struct flow_operator *op, struct work *work)
 {
-    size_t *turn = op->state, *input = work->data, count = op->component->input_count;
+    size_t *next = op->state, *input = work->data, count = op->component->input_count;
     enum dispatch idle = DISPATCH_DONE;
     for (size_t tried = 0; tried < count; tried++) {
-        *input = (*turn)++ % count;
+        *input = (*next)++ % count;
         enum dispatch arrival = operator_take(op, work, *input, &work->input);
         if (arrival == DISPATCH_WORK || arrival == DISPATCH_FAILED)
             return arrival;

@@ -13,15 +13,15 @@ typedef long double loose_long_double __attribute__((aligned(8)));
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-/* Where one fold reads and writes. */
-struct temp_file_set {
+/* One accumulator's state in each of some records, and the row that goes into each. */
+struct state_list {
     const uint32_t *rows;
     char *const *records;
     size_t offset;
     uint32_t count;
 };
 
-#define STATE(type, temp_files, i) (*(type *)((temp_files).records[i] + (temp_files).offset))
+#define STATE(type, states, i) (*(type *)((states).records[i] + (states).offset))
 
 static bool keeps_best(const struct accumulator *accumulator)
 {
@@ -53,32 +53,32 @@ bool accumulator_list_add(struct accumulator_list *list, struct weir_arena *aren
     return true;
 }
 
-/* ---- Folding rows */
+/* ---- Accumulating rows */
 
-static void count_rows(struct temp_file_set temp_files, const uint8_t *nulls)
+static void count_rows(struct state_list states, const uint8_t *nulls)
 {
     if (nulls) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(uint64_t, temp_files, i) += !nulls[temp_files.rows[i]];
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(uint64_t, states, i) += !nulls[states.rows[i]];
     } else {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(uint64_t, temp_files, i)++;
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(uint64_t, states, i)++;
     }
 }
 
 /* A NULL's slot holds zero, so it may be added too. */
-static void sum(struct temp_file_set temp_files, struct column column)
+static void sum(struct state_list states, struct column column)
 {
     if (column.storage == STORE_INT64) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(loose_int128, temp_files, i) += column.integers[temp_files.rows[i]];
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(loose_int128, states, i) += column.integers[states.rows[i]];
     } else if (column.storage == STORE_DOUBLE) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(loose_long_double, temp_files, i) += column.reals[temp_files.rows[i]];
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(loose_long_double, states, i) += column.reals[states.rows[i]];
     } else {
-        for (uint32_t i = 0; i < temp_files.count; i++) {
-            int128 value = column.wides[temp_files.rows[i]];
-            loose_int128 *halves = &STATE(loose_int128, temp_files, i);
+        for (uint32_t i = 0; i < states.count; i++) {
+            int128 value = column.wides[states.rows[i]];
+            loose_int128 *halves = &STATE(loose_int128, states, i);
             halves[0] += value >> 64;
             halves[1] += (uint64_t)value;
         }
@@ -101,35 +101,32 @@ static inline uint64_t straighten(uint64_t bits)
     return bits & SIGN_BIT ? bits ^ ~SIGN_BIT : bits;
 }
 
-static inline void keep_best_narrow(struct temp_file_set temp_files, struct column column, uint64_t direction,
-                                    bool is_real)
+static inline void keep_best_narrow(struct state_list states, struct column column, uint64_t direction, bool is_real)
 {
-    for (uint32_t i = 0; i < temp_files.count; i++) {
-        uint32_t row = temp_files.rows[i];
+    for (uint32_t i = 0; i < states.count; i++) {
+        uint32_t row = states.rows[i];
         uint64_t bits = load_word((const char *)column.values + row * sizeof bits);
         if (is_real) /* every NaN is above all numbers, as in a Sort */
             bits = isnan(column.reals[row]) ? ~SIGN_BIT : straighten(bits);
         uint64_t rank = (bits ^ SIGN_BIT ^ direction) & -(uint64_t)!column_is_null(&column, row);
-        STATE(uint64_t, temp_files, i) = MAX(STATE(uint64_t, temp_files, i), rank);
+        STATE(uint64_t, states, i) = MAX(STATE(uint64_t, states, i), rank);
     }
 }
 
-static void keep_best_wide(struct temp_file_set temp_files, struct column column, uint64_t direction)
+static void keep_best_wide(struct state_list states, struct column column, uint64_t direction)
 {
-    for (uint32_t i = 0; i < temp_files.count; i++) {
-        uint128 rank = (uint128)column.wides[temp_files.rows[i]] ^ wide_flip(direction);
-        if (!column_is_null(&column, temp_files.rows[i]) && rank > STATE(loose_uint128, temp_files, i))
-            STATE(loose_uint128, temp_files, i) = rank;
+    for (uint32_t i = 0; i < states.count; i++) {
+        uint128 rank = (uint128)column.wides[states.rows[i]] ^ wide_flip(direction);
+        if (!column_is_null(&column, states.rows[i]) && rank > STATE(loose_uint128, states, i))
+            STATE(loose_uint128, states, i) = rank;
     }
 }
 
-static inline bool offer_text(struct best_text *best, struct span text, bool least, struct byte_heap *heap)
+static inline bool offer_text(struct best_text *best, struct span text, bool wants_min, struct byte_heap *heap)
 {
     if (best->bytes) {
-        int order = memcmp(text.bytes, best->bytes, MIN(text.length, best->length));
-        if (!order)
-            order = (text.length > best->length) - (text.length < best->length);
-        if (least ? order >= 0 : order <= 0)
+        int order = spans_compare(text, (struct span){best->bytes, best->length});
+        if (wants_min ? order >= 0 : order <= 0)
             return true;
     }
     if (!best->bytes || text.length > best->capacity) {
@@ -145,18 +142,18 @@ static inline bool offer_text(struct best_text *best, struct span text, bool lea
     return true;
 }
 
-static bool keep_best(const struct accumulator *accumulator, struct temp_file_set temp_files, struct column column,
+static bool keep_best(const struct accumulator *accumulator, struct state_list states, struct column column,
                       struct byte_heap *heap)
 {
     if (column.storage == STORE_INT64)
-        keep_best_narrow(temp_files, column, direction_of(accumulator), false);
+        keep_best_narrow(states, column, direction_of(accumulator), false);
     else if (column.storage == STORE_DOUBLE)
-        keep_best_narrow(temp_files, column, direction_of(accumulator), true);
+        keep_best_narrow(states, column, direction_of(accumulator), true);
     else if (column.storage == STORE_INT128)
-        keep_best_wide(temp_files, column, direction_of(accumulator));
-    for (uint32_t i = 0; column.storage == STORE_BYTES && i < temp_files.count; i++) {
-        if (!column_is_null(&column, temp_files.rows[i]) &&
-            !offer_text(&STATE(struct best_text, temp_files, i), column_span(&column, temp_files.rows[i]),
+        keep_best_wide(states, column, direction_of(accumulator));
+    for (uint32_t i = 0; column.storage == STORE_BYTES && i < states.count; i++) {
+        if (!column_is_null(&column, states.rows[i]) &&
+            !offer_text(&STATE(struct best_text, states, i), column_span(&column, states.rows[i]),
                         accumulator->kind == ACCUMULATE_MIN, heap))
             return false;
     }
@@ -168,33 +165,32 @@ bool accumulators_apply(const struct accumulator_list *list, const struct batch 
 {
     for (size_t i = 0; i < list->count; i++) {
         const struct accumulator *accumulator = &list->accumulators[i];
-        struct temp_file_set temp_files = {rows, records, accumulator->offset, count};
+        struct state_list states = {rows, records, accumulator->offset, count};
         if (accumulator->kind == ACCUMULATE_ROWS)
-            count_rows(temp_files, NULL);
+            count_rows(states, NULL);
         else if (accumulator->kind == ACCUMULATE_VALUES)
-            count_rows(temp_files, batch->columns[accumulator->column].nulls);
+            count_rows(states, batch->columns[accumulator->column].nulls);
         else if (accumulator->kind == ACCUMULATE_SUM)
-            sum(temp_files, batch->columns[accumulator->column]);
-        else if (keeps_best(accumulator) &&
-                 !keep_best(accumulator, temp_files, batch->columns[accumulator->column], heap))
+            sum(states, batch->columns[accumulator->column]);
+        else if (keeps_best(accumulator) && !keep_best(accumulator, states, batch->columns[accumulator->column], heap))
             return false;
     }
     return true;
 }
 
-void accumulate_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column)
+void accumulator_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column)
 {
-    struct temp_file_set temp_files = {.records = records, .offset = accumulator->offset, .count = column->rows};
+    struct state_list states = {.records = records, .offset = accumulator->offset, .count = column->rows};
     uint64_t direction = direction_of(accumulator);
     if (accumulator->storage == STORE_INT128) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            column->wides[i] = (int128)(STATE(loose_uint128, temp_files, i) ^ wide_flip(direction));
+        for (uint32_t i = 0; i < states.count; i++)
+            column->wides[i] = (int128)(STATE(loose_uint128, states, i) ^ wide_flip(direction));
         return;
     }
     bool is_real = accumulator->storage == STORE_DOUBLE;
     char *values = column->values;
-    for (uint32_t i = 0; i < temp_files.count; i++) {
-        uint64_t bits = STATE(uint64_t, temp_files, i) ^ SIGN_BIT ^ direction;
+    for (uint32_t i = 0; i < states.count; i++) {
+        uint64_t bits = STATE(uint64_t, states, i) ^ SIGN_BIT ^ direction;
         bits = is_real ? straighten(bits) : bits;
         memcpy(values + i * sizeof bits, &bits, sizeof bits);
     }
@@ -202,39 +198,39 @@ void accumulate_best_numbers(const struct accumulator *accumulator, char *const 
 
 /* ---- Combining records */
 
-#define OTHER(type, from, temp_files, i) (*(const type *)((from)[(temp_files).rows[i]] + (temp_files).offset))
+#define OTHER(type, from, states, i) (*(const type *)((from)[(states).rows[i]] + (states).offset))
 
-static void combine_sums(enum storage storage, struct temp_file_set temp_files, char *const *from)
+static void combine_sums(enum storage storage, struct state_list states, char *const *from)
 {
     if (storage == STORE_DOUBLE) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(loose_long_double, temp_files, i) += OTHER(loose_long_double, from, temp_files, i);
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(loose_long_double, states, i) += OTHER(loose_long_double, from, states, i);
         return;
     }
-    for (int halves = storage == STORE_INT128 ? 2 : 1; halves--; temp_files.offset += sizeof(int128)) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(loose_int128, temp_files, i) += OTHER(loose_int128, from, temp_files, i);
+    for (int halves = storage == STORE_INT128 ? 2 : 1; halves--; states.offset += sizeof(int128)) {
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(loose_int128, states, i) += OTHER(loose_int128, from, states, i);
     }
 }
 
-static bool combine_best(const struct accumulator *accumulator, struct temp_file_set temp_files, char *const *from,
+static bool combine_best(const struct accumulator *accumulator, struct state_list states, char *const *from,
                          struct byte_heap *heap)
 {
     if (accumulator->storage == STORE_BYTES) {
-        for (uint32_t i = 0; i < temp_files.count; i++) {
-            struct best_text other = OTHER(struct best_text, from, temp_files, i);
+        for (uint32_t i = 0; i < states.count; i++) {
+            struct best_text other = OTHER(struct best_text, from, states, i);
             if (other.bytes &&
-                !offer_text(&STATE(struct best_text, temp_files, i), (struct span){other.bytes, other.length},
+                !offer_text(&STATE(struct best_text, states, i), (struct span){other.bytes, other.length},
                             accumulator->kind == ACCUMULATE_MIN, heap))
                 return false;
         }
     } else if (accumulator->storage == STORE_INT128) {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(loose_uint128, temp_files, i) =
-                MAX(STATE(loose_uint128, temp_files, i), OTHER(loose_uint128, from, temp_files, i));
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(loose_uint128, states, i) =
+                MAX(STATE(loose_uint128, states, i), OTHER(loose_uint128, from, states, i));
     } else {
-        for (uint32_t i = 0; i < temp_files.count; i++)
-            STATE(uint64_t, temp_files, i) = MAX(STATE(uint64_t, temp_files, i), OTHER(uint64_t, from, temp_files, i));
+        for (uint32_t i = 0; i < states.count; i++)
+            STATE(uint64_t, states, i) = MAX(STATE(uint64_t, states, i), OTHER(uint64_t, from, states, i));
     }
     return true;
 }
@@ -244,13 +240,13 @@ bool accumulators_combine(const struct accumulator_list *list, char *const *from
 {
     for (size_t index = 0; index < list->count; index++) {
         const struct accumulator *accumulator = &list->accumulators[index];
-        struct temp_file_set temp_files = {rows, records, accumulator->offset, count};
+        struct state_list states = {rows, records, accumulator->offset, count};
         if (accumulator->kind == ACCUMULATE_SUM) {
-            combine_sums(accumulator->storage, temp_files, from);
+            combine_sums(accumulator->storage, states, from);
         } else if (!keeps_best(accumulator)) {
             for (uint32_t i = 0; i < count; i++)
-                STATE(uint64_t, temp_files, i) += OTHER(uint64_t, from, temp_files, i);
-        } else if (!combine_best(accumulator, temp_files, from, heap)) {
+                STATE(uint64_t, states, i) += OTHER(uint64_t, from, states, i);
+        } else if (!combine_best(accumulator, states, from, heap)) {
             return false;
         }
     }

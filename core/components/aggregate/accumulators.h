@@ -1,7 +1,7 @@
-/* What is kept for a group while its rows go by: a record of running values, each folded from one column.
+/* What is kept for a group while its rows go by: a record of running values, each accumulated from one column.
  *
- * Every fold starts from zero bytes and, but for a sum of floats, ends the same whatever the order of rows. Sums are
- * kept so wide that they cannot overflow on the way; only the total is held against its type. */
+ * Every accumulator starts from zero bytes and, but for a sum of floats, ends the same whatever the order of rows. Sums
+ * are kept so wide that they cannot overflow on the way; only the total is held against its type. */
 #pragma once
 
 #include "data/hash/key_table.h"
@@ -9,7 +9,8 @@
 enum accumulator_kind {
     ACCUMULATE_ROWS,     /* uint64_t */
     ACCUMULATE_VALUES,   /* uint64_t: the rows that are not NULL */
-    ACCUMULATE_DISTINCT, /* uint64_t: rows leave it alone, and a ACCUMULATE_ROWS over the distinct values counts them */
+    ACCUMULATE_DISTINCT, /* uint64_t: rows leave it alone, and an ACCUMULATE_ROWS over the distinct values counts them
+                          */
     ACCUMULATE_SUM,      /* int128 for narrow numbers, struct wide_sum for wide ones, long double for floats */
     ACCUMULATE_MIN,      /* these two: a rank (see accumulators.c), or struct best_text */
     ACCUMULATE_MAX
@@ -39,17 +40,17 @@ struct accumulator_list {
     size_t count, record_size;
 };
 
-/* Sets the fold's offset. */
+/* Sets the accumulator's offset. */
 bool accumulator_list_add(struct accumulator_list *list, struct weir_arena *arena, struct accumulator *accumulator);
 
-/* Folds rows[i] of the batch into records[i]. */
+/* Accumulates rows[i] of the batch into records[i]. */
 bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, const uint32_t *rows,
                         char *const *records, uint32_t count, struct byte_heap *heap);
-/* Folds from[rows[i]] into records[i]. */
+/* Combines from[rows[i]] into records[i]. */
 bool accumulators_combine(const struct accumulator_list *list, char *const *from, const uint32_t *rows,
                           char *const *records, uint32_t count, struct byte_heap *heap);
 /* Fills a column with each record's least or greatest number. */
-void accumulate_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column);
+void accumulator_best_numbers(const struct accumulator *accumulator, char *const *records, struct column *column);
 
 /* A record in one piece, for a spill file: with its long key and its texts behind it. */
 size_t record_stored_size(const struct accumulator_list *list, const char *record);

@@ -68,9 +68,9 @@ struct edge_values {
 };
 
 struct aggregate_work {
-    struct grouping *drains; /* NULL for a work item that takes input */
-    size_t distinct;         /* which of the distinct counts that is, if any */
-    struct grouping_job job;
+    struct grouping *grouping; /* NULL for a work item that takes input */
+    size_t distinct;           /* which of the distinct counts that is, if any */
+    struct grouping_work drain;
 
     struct batch *keys; /* one row for each run of equal keys */
     char **records;

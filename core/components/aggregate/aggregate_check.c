@@ -10,28 +10,28 @@ enum { AVERAGE_SCALE = 6 };
 /* Each has tables of its own, which take this much before they hold anything. */
 #define DISTINCT_COUNT_BYTES (32 * KILOBYTE)
 
-enum function { COUNT, COUNT_DISTINCT, SUM, AVG, MIN_OF, MAX_OF, FUNCTION_COUNT };
+enum aggregate_function { COUNT, COUNT_DISTINCT, SUM, AVG, MIN_OF, MAX_OF, FUNCTION_COUNT };
 
 static const char *const function_names[FUNCTION_COUNT] = {"count", "count_distinct", "sum", "avg", "min", "max"};
 
-struct call {
-    enum function function;
+struct aggregate_call {
+    enum aggregate_function function;
     size_t column; /* SIZE_MAX in count(*) */
 };
 
 /* An Aggregate while its check builds it. */
-struct draft {
+struct aggregate_draft {
     struct check *check;
     struct aggregate_config *config;
     const struct weir_schema *input;
     struct weir_order group;
     struct weir_schema output;
-    uint32_t (
-        *accumulate_numbers)[ACCUMULATE_MAX + 1]; /* for count(*) and then each column: its folds, numbered from 1 */
+    /* For count(*) and then each column: its accumulators, numbered from 1. */
+    uint32_t (*accumulator_numbers)[ACCUMULATE_MAX + 1];
 };
 
 /* The argument is a column's name as it stands; or as in SQL and expressions, after DISTINCT or in brackets. */
-static bool parse_argument(const struct draft *draft, const char *argument, struct call *call)
+static bool parse_argument(const struct aggregate_draft *draft, const char *argument, struct aggregate_call *call)
 {
     static const char distinct[] = "distinct ";
     struct check *check = draft->check;
@@ -50,7 +50,7 @@ static bool parse_argument(const struct draft *draft, const char *argument, stru
     return argument && check_column(check, "columns", draft->input, argument, &call->column);
 }
 
-static bool parse_call(const struct draft *draft, const struct weir_node *entry, struct call *call)
+static bool parse_call(const struct aggregate_draft *draft, const struct weir_node *entry, struct aggregate_call *call)
 {
     struct check *check = draft->check;
     const char *text = copy_trimmed(check->arena, entry->text, entry->text + strlen(entry->text));
@@ -84,7 +84,7 @@ static bool shape_of_keys(struct weir_arena *arena, const struct key_spec *keys,
     return shape->storages;
 }
 
-static bool add_distinct(struct draft *draft, const struct accumulator *accumulator)
+static bool add_distinct(struct aggregate_draft *draft, const struct accumulator *accumulator)
 {
     struct aggregate_config *config = draft->config;
     struct weir_arena *arena = draft->check->arena;
@@ -101,11 +101,11 @@ static bool add_distinct(struct draft *draft, const struct accumulator *accumula
            shape_of_keys(arena, &distinct->keys, &distinct->shape);
 }
 
-/* Measures share a fold that they both need. */
-static bool add_accumulator(struct draft *draft, struct accumulator *accumulator)
+/* Measures share an accumulator that they both need. */
+static bool add_accumulator(struct aggregate_draft *draft, struct accumulator *accumulator)
 {
     struct accumulator_list *list = &draft->config->accumulators;
-    uint32_t *number = &draft->accumulate_numbers[accumulator->column + 1][accumulator->kind];
+    uint32_t *number = &draft->accumulator_numbers[accumulator->column + 1][accumulator->kind];
     if (*number) {
         *accumulator = list->accumulators[*number - 1];
         return true;
@@ -115,7 +115,7 @@ static bool add_accumulator(struct draft *draft, struct accumulator *accumulator
            (accumulator->kind != ACCUMULATE_DISTINCT || add_distinct(draft, accumulator));
 }
 
-static struct weir_type result_type(enum function function, struct weir_type type)
+static struct weir_type result_type(enum aggregate_function function, struct weir_type type)
 {
     if (function == COUNT || function == COUNT_DISTINCT)
         return TYPE_OF(WEIR_INT);
@@ -128,7 +128,7 @@ static struct weir_type result_type(enum function function, struct weir_type typ
     return DECIMAL_TYPE(whole_digits + scale, scale);
 }
 
-static bool add_measure(struct draft *draft, const char *key, const char *name, struct call call)
+static bool add_measure(struct aggregate_draft *draft, const char *key, const char *name, struct aggregate_call call)
 {
     static const struct {
         enum measure_kind measure;
@@ -155,19 +155,19 @@ static bool add_measure(struct draft *draft, const char *key, const char *name, 
 }
 
 /* Where equal keys may be spelt differently, one spelling is chosen that does not depend on the order of rows. */
-static bool add_key(struct draft *draft, struct weir_key key, const char *name)
+static bool add_key(struct aggregate_draft *draft, struct weir_key key, const char *name)
 {
     struct weir_type type = draft->input->fields[key.column].type;
     if (type.kind == WEIR_FLOAT)
-        return add_measure(draft, "group_by", name, (struct call){MAX_OF, key.column});
+        return add_measure(draft, "group_by", name, (struct aggregate_call){MAX_OF, key.column});
     if (type.kind == WEIR_TEXT && (key.nocase || key.nopad))
-        return add_measure(draft, "group_by", name, (struct call){MIN_OF, key.column});
+        return add_measure(draft, "group_by", name, (struct aggregate_call){MIN_OF, key.column});
     draft->config->measures[draft->output.count].kind = MEASURE_KEY;
     return check_add_column(draft->check, "group_by", &draft->output, name, type);
 }
 
 /* A key's column as the file spells it, without the words that follow. */
-static const char *spelling_of_key(const struct draft *draft, size_t index)
+static const char *spelling_of_key(const struct aggregate_draft *draft, size_t index)
 {
     size_t count;
     const char *written = setting_items(&draft->check->settings, "group_by", &count)[index].text;
@@ -180,9 +180,9 @@ static const char *spelling_of_key(const struct draft *draft, size_t index)
     return name;
 }
 
-static bool add_entry(struct draft *draft, const struct weir_node *entry)
+static bool add_entry(struct aggregate_draft *draft, const struct weir_node *entry)
 {
-    struct call call = {0};
+    struct aggregate_call call = {0};
     if (!parse_call(draft, entry, &call))
         return false;
     if (call.function == SUM || call.function == AVG) {
@@ -197,7 +197,7 @@ static bool add_entry(struct draft *draft, const struct weir_node *entry)
 }
 
 /* It streams if the input's order begins with the group's keys, in any sequence and direction. */
-static bool plan_order(struct draft *draft, struct weir_order *order)
+static bool plan_order(struct aggregate_draft *draft, struct weir_order *order)
 {
     struct check *check = draft->check;
     struct aggregate_config *config = draft->config;
@@ -227,7 +227,7 @@ static bool plan_order(struct draft *draft, struct weir_order *order)
     return key_spec_create(&config->sorted_keys, check->arena, draft->input, sorted->keys, count);
 }
 
-static bool say_what_is_read(const struct draft *draft)
+static bool say_what_is_read(const struct aggregate_draft *draft)
 {
     const struct aggregate_config *config = draft->config;
     size_t *columns = WEIR_ARENA_NEW(draft->check->arena, size_t, draft->group.count + config->accumulators.count),
@@ -247,7 +247,7 @@ bool aggregate_check(struct check *check)
 {
     check->facts->has_unique_keys = true;
     struct aggregate_config *config = check_config(check, sizeof *config);
-    struct draft draft = {.check = check, .config = config, .input = &check_input(check, 0)->schema};
+    struct aggregate_draft draft = {.check = check, .config = config, .input = &check_input(check, 0)->schema};
     size_t entry_count;
     const struct weir_node *entries = setting_items(&check->settings, "columns", &entry_count);
     if (!config || !check_keys(check, "group_by", draft.input, &draft.group))
@@ -256,8 +256,9 @@ bool aggregate_check(struct check *check)
         return check_problem(check, "columns", "there is nothing to work out; set group_by, columns or both");
     config->accumulators.record_size = sizeof(struct hash_key);
     config->measures = WEIR_ARENA_NEW(check->arena, struct measure, draft.group.count + entry_count);
-    draft.accumulate_numbers = weir_arena_alloc(check->arena, draft.input->count + 1, sizeof *draft.accumulate_numbers);
-    bool ok = config->measures && draft.accumulate_numbers &&
+    draft.accumulator_numbers =
+        weir_arena_alloc(check->arena, draft.input->count + 1, sizeof *draft.accumulator_numbers);
+    bool ok = config->measures && draft.accumulator_numbers &&
               key_spec_create(&config->keys, check->arena, draft.input, draft.group.keys, draft.group.count) &&
               shape_of_keys(check->arena, &config->keys, &config->key_shape);
     for (size_t i = 0; ok && i < draft.group.count; i++)

@@ -1,9 +1,9 @@
 #include "components/aggregate/grouping_state.h"
 
 enum {
-    STRETCH = 512,   /* rows that are folded together, so that their records stay in the nearest cache */
-    MIN_SAVING = 8,  /* rows for each group, below which a local table is not worth its while */
-    SKIP_FACTOR = 64 /* so it is tried again only this seldom */
+    CHUNK_ROWS = 512, /* rows that are accumulated together, so that their records stay in the nearest cache */
+    MIN_SAVING = 8,   /* rows for each group, below which a local table is not worth its while */
+    SKIP_FACTOR = 64  /* so it is tried again only this seldom */
 };
 
 #define MAX_LOCAL_BYTES (2 * MEGABYTE)
@@ -34,12 +34,12 @@ void grouping_free(struct grouping *grouping)
     for (size_t i = 0; i < GROUP_PARTITIONS; i++) {
         pthread_mutex_destroy(&grouping->partitions[i].lock);
         key_table_clear(&grouping->partitions[i].table);
-        weir_free(grouping->partitions[i].pile.blocks);
+        weir_free(grouping->partitions[i].part.blocks);
     }
     for (size_t i = 0; i < grouping->op->threads; i++)
         key_table_clear(&grouping->locals[i].table);
     finished_tables_free(grouping->finished);
-    piles_free(grouping->piles);
+    parts_free(grouping->parts);
     spill_free(grouping->spill);
     pthread_mutex_destroy(&grouping->spill_lock);
     weir_free(grouping);
@@ -73,11 +73,11 @@ void record_list_free(struct record_list *list)
     weir_free(list->records);
 }
 
-static bool absorb_stretch(struct key_table *table, const struct contribution *contribution, const uint32_t *rows,
-                           uint32_t count)
+static bool absorb_chunk(struct key_table *table, const struct contribution *contribution, const uint32_t *rows,
+                         uint32_t count)
 {
-    uint32_t numbers[STRETCH];
-    char *records[STRETCH];
+    uint32_t numbers[CHUNK_ROWS];
+    char *records[CHUNK_ROWS];
     if (!key_table_add(table, contribution->keys, rows, count, numbers))
         return false;
     for (uint32_t i = 0; i < count; i++)
@@ -91,12 +91,12 @@ static bool absorb_stretch(struct key_table *table, const struct contribution *c
 bool grouping_absorb(struct grouping *grouping, struct key_table *table, const struct contribution *contribution,
                      const uint32_t *rows, uint32_t first, uint32_t count)
 {
-    uint32_t consecutive[STRETCH], groups_before = table->count;
-    for (uint32_t done = 0; done < count; done += STRETCH) {
-        uint32_t size = MIN(count - done, (uint32_t)STRETCH);
+    uint32_t consecutive[CHUNK_ROWS], groups_before = table->count;
+    for (uint32_t done = 0; done < count; done += CHUNK_ROWS) {
+        uint32_t size = MIN(count - done, (uint32_t)CHUNK_ROWS);
         for (uint32_t i = 0; !rows && i < size; i++)
             consecutive[i] = first + done + i;
-        if (!absorb_stretch(table, contribution, rows ? rows + done : consecutive, size))
+        if (!absorb_chunk(table, contribution, rows ? rows + done : consecutive, size))
             return false;
     }
     int64_t held = (int64_t)(table->count - groups_before) - (contribution->records ? count : 0);
@@ -106,7 +106,7 @@ bool grouping_absorb(struct grouping *grouping, struct key_table *table, const s
 }
 
 /* With the partition's lock held. */
-static bool add_to_partition(struct grouping *grouping, struct partition *partition,
+static bool add_to_partition(struct grouping *grouping, struct group_partition *partition,
                              const struct contribution *contribution, const uint32_t *rows, uint32_t count,
                              struct weir_error *error)
 {
@@ -117,7 +117,7 @@ static bool add_to_partition(struct grouping *grouping, struct partition *partit
     if (after == before || after < MIN_EVICTED_BYTES ||
         operator_bytes(grouping->op) <= operator_allowance(grouping->op) / 4 * 3)
         return true;
-    return grouping_evict(grouping, &partition->table, &partition->pile, 0, 0, error);
+    return grouping_evict(grouping, &partition->table, &partition->part, 0, 0, error);
 }
 
 /* Workers start far apart, and at first pass over a partition that another has. */
@@ -125,12 +125,12 @@ static bool visit_partitions(struct grouping *grouping, unsigned worker, const s
                              const uint32_t *starts, const uint32_t *rows, struct weir_error *error)
 {
     bool done[GROUP_PARTITIONS] = {0};
-    for (unsigned turn = 0; turn < 2 * GROUP_PARTITIONS; turn++) {
-        unsigned index = (turn + worker * GROUP_PARTITIONS / grouping->op->threads) % GROUP_PARTITIONS;
-        struct partition *partition = &grouping->partitions[index];
+    for (unsigned visit = 0; visit < 2 * GROUP_PARTITIONS; visit++) {
+        unsigned index = (visit + worker * GROUP_PARTITIONS / grouping->op->threads) % GROUP_PARTITIONS;
+        struct group_partition *partition = &grouping->partitions[index];
         uint32_t count = starts[index + 1] - starts[index];
         if (done[index] || !count ||
-            (turn < GROUP_PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock))
+            (visit < GROUP_PARTITIONS ? pthread_mutex_trylock : pthread_mutex_lock)(&partition->lock))
             continue;
         done[index] = add_to_partition(grouping, partition, contribution, rows + starts[index], count, error);
         pthread_mutex_unlock(&partition->lock);
@@ -176,7 +176,7 @@ bool grouping_add(struct grouping *grouping, unsigned worker, const struct contr
     size_t limit = MIN(operator_allowance(grouping->op) / 8 / grouping->op->threads, MAX_LOCAL_BYTES);
     uint32_t done = 0, count = contribution->keys->count;
     while (done < count && !local->rows_to_skip) {
-        uint32_t size = MIN(count - done, (uint32_t)STRETCH);
+        uint32_t size = MIN(count - done, (uint32_t)CHUNK_ROWS);
         if (!grouping_absorb(grouping, &local->table, contribution, NULL, done, size))
             return false;
         done += size;

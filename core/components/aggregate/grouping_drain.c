@@ -1,5 +1,5 @@
 /* First every local table is FLUSHed into the partitions. If nothing has spilled, their tables are then handed out in
- * SLICEs. Otherwise all are EVICTed, which leaves the whole allowance to REBUILD the piles a few at a time. */
+ * SLICEs. Otherwise all are EVICTed, which leaves the whole allowance to REBUILD the spilled parts a few at a time. */
 #include "components/aggregate/grouping_state.h"
 
 #define MIN_REBUILD_BYTES (768 * KILOBYTE)
@@ -9,7 +9,7 @@ struct finished_table {
     struct finished_table *next;
     struct key_table table;
     uint32_t sliced;
-    atomic_uint owners; /* the grouping's list, and jobs */
+    atomic_uint owners; /* the grouping's list, and work items */
 };
 
 /* Returns whether that was the last owner. */
@@ -54,24 +54,24 @@ static bool finish_table(struct grouping *grouping, struct key_table *table)
     return true;
 }
 
-static bool list_pile(struct grouping *grouping, struct spilled_part *own)
+static bool list_part(struct grouping *grouping, struct spilled_part *own)
 {
-    struct spilled_part *pile = weir_alloc(grouping->op->memory, sizeof *pile);
-    if (!pile)
+    struct spilled_part *part = weir_alloc(grouping->op->memory, sizeof *part);
+    if (!part)
         return false;
-    *pile = *own;
-    pile->next = grouping->piles;
-    pile->hash_bits = GROUP_PARTITION_BITS;
+    *part = *own;
+    part->next = grouping->parts;
+    part->hash_bits = GROUP_PARTITION_BITS;
     *own = (struct spilled_part){0};
-    grouping->piles = pile;
+    grouping->parts = part;
     return true;
 }
 
 static bool finish_partitions(struct grouping *grouping)
 {
     for (size_t i = 0; grouping->uses_partitions && i < GROUP_PARTITIONS; i++) {
-        struct partition *partition = &grouping->partitions[i];
-        if (!(grouping->spill ? list_pile(grouping, &partition->pile) : finish_table(grouping, &partition->table)))
+        struct group_partition *partition = &grouping->partitions[i];
+        if (!(grouping->spill ? list_part(grouping, &partition->part) : finish_table(grouping, &partition->table)))
             return false;
     }
     return true;
@@ -90,23 +90,23 @@ static struct key_table *sole_table(struct grouping *grouping)
     return sole;
 }
 
-static enum dispatch dispatch_flush(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_flush(struct grouping *grouping, struct grouping_work *item)
 {
     struct key_table *sole = grouping->next == 0 ? sole_table(grouping) : NULL;
     if (sole && !finish_table(grouping, sole))
         return DISPATCH_FAILED;
     while (grouping->next < grouping->op->threads) {
-        *job = (struct grouping_job){.kind = GROUPING_FLUSH, .first = grouping->next++};
-        if (grouping->locals[job->first].table.count)
+        *item = (struct grouping_work){.kind = GROUPING_FLUSH, .first = grouping->next++};
+        if (grouping->locals[item->first].table.count)
             return DISPATCH_WORK;
     }
     return grouping->under_way ? DISPATCH_WAIT : DISPATCH_DONE;
 }
 
-static enum dispatch dispatch_eviction(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_eviction(struct grouping *grouping, struct grouping_work *item)
 {
     if (grouping->spill && grouping->next < GROUP_PARTITIONS) {
-        *job = (struct grouping_job){.kind = GROUPING_EVICT, .first = grouping->next++};
+        *item = (struct grouping_work){.kind = GROUPING_EVICT, .first = grouping->next++};
         return DISPATCH_WORK;
     }
     if (grouping->under_way)
@@ -114,14 +114,15 @@ static enum dispatch dispatch_eviction(struct grouping *grouping, struct groupin
     return finish_partitions(grouping) ? DISPATCH_DONE : DISPATCH_FAILED;
 }
 
-static enum dispatch dispatch_slice(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_slice(struct grouping *grouping, struct grouping_work *item)
 {
     const struct flow_operator *op = grouping->op;
     struct finished_table *finished = grouping->finished;
     const struct key_table *table = &finished->table;
     size_t fitting = op->buffer_bytes / (table->record_size + table->heap.size / table->count) + 1;
     uint32_t count = (uint32_t)MIN(MIN(fitting, op->buffer_rows), table->count - finished->sliced);
-    *job = (struct grouping_job){.kind = GROUPING_SLICE, .first = finished->sliced, .count = count, .table = finished};
+    *item =
+        (struct grouping_work){.kind = GROUPING_SLICE, .first = finished->sliced, .count = count, .table = finished};
     finished->sliced += count;
     if (finished->sliced == table->count)
         grouping->finished = finished->next;
@@ -130,24 +131,24 @@ static enum dispatch dispatch_slice(struct grouping *grouping, struct grouping_j
     return DISPATCH_WORK;
 }
 
-static enum dispatch dispatch_table(struct grouping *grouping, struct grouping_job *job)
+static enum dispatch dispatch_table(struct grouping *grouping, struct grouping_work *item)
 {
     if (grouping->finished)
-        return dispatch_slice(grouping, job);
-    if (!grouping->piles || grouping->open_tables >= grouping->op->threads)
+        return dispatch_slice(grouping, item);
+    if (!grouping->parts || grouping->open_tables >= grouping->op->threads)
         return grouping->under_way ? DISPATCH_WAIT : DISPATCH_DONE;
-    *job = (struct grouping_job){.kind = GROUPING_REBUILD, .table = open_table(grouping), .piles = grouping->piles};
-    grouping->piles = job->piles->next;
-    job->piles->next = NULL;
-    return job->table ? DISPATCH_WORK : DISPATCH_FAILED;
+    *item = (struct grouping_work){.kind = GROUPING_REBUILD, .table = open_table(grouping), .parts = grouping->parts};
+    grouping->parts = item->parts->next;
+    item->parts->next = NULL;
+    return item->table ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-enum dispatch grouping_dispatch(struct grouping *grouping, struct grouping_job *job)
+enum dispatch grouping_dispatch(struct grouping *grouping, struct grouping_work *item)
 {
-    static enum dispatch (*const stages[])(struct grouping *, struct grouping_job *) = {
+    static enum dispatch (*const stages[])(struct grouping *, struct grouping_work *) = {
         [DRAIN_FLUSH] = dispatch_flush, [DRAIN_EVICT] = dispatch_eviction, [DRAIN_TABLES] = dispatch_table};
     enum dispatch dispatch;
-    while ((dispatch = stages[grouping->stage](grouping, job)) == DISPATCH_DONE) {
+    while ((dispatch = stages[grouping->stage](grouping, item)) == DISPATCH_DONE) {
         grouping->next = 0;
         if (grouping->stage++ == DRAIN_TABLES) {
             spill_free(grouping->spill);
@@ -163,68 +164,68 @@ enum dispatch grouping_dispatch(struct grouping *grouping, struct grouping_job *
     return dispatch;
 }
 
-static bool list_slice(struct grouping *grouping, struct grouping_job *job)
+static bool list_slice(struct grouping *grouping, struct grouping_work *item)
 {
-    job->records = weir_alloc(grouping->op->buffers, job->count * sizeof *job->records);
-    for (uint32_t i = 0; job->records && i < job->count; i++)
-        job->records[i] = key_table_record(&job->table->table, job->first + i);
-    operator_hold(grouping->op, -(int64_t)job->count, 0);
-    return job->records;
+    item->records = weir_alloc(grouping->op->buffers, item->count * sizeof *item->records);
+    for (uint32_t i = 0; item->records && i < item->count; i++)
+        item->records[i] = key_table_record(&item->table->table, item->first + i);
+    operator_hold(grouping->op, -(int64_t)item->count, 0);
+    return item->records;
 }
 
-bool grouping_process(struct grouping *grouping, struct grouping_job *job, struct weir_error *error)
+bool grouping_process(struct grouping *grouping, struct grouping_work *item, struct weir_error *error)
 {
-    if (job->kind == GROUPING_FLUSH)
-        return grouping_flush(grouping, job->first, error);
-    if (job->kind == GROUPING_EVICT) {
-        struct partition *partition = &grouping->partitions[job->first];
-        return grouping_evict(grouping, &partition->table, &partition->pile, 0, 0, error);
+    if (item->kind == GROUPING_FLUSH)
+        return grouping_flush(grouping, item->first, error);
+    if (item->kind == GROUPING_EVICT) {
+        struct group_partition *partition = &grouping->partitions[item->first];
+        return grouping_evict(grouping, &partition->table, &partition->part, 0, 0, error);
     }
-    if (job->kind == GROUPING_SLICE)
-        return list_slice(grouping, job);
+    if (item->kind == GROUPING_SLICE)
+        return list_slice(grouping, item);
     size_t room = MAX(operator_allowance(grouping->op) / grouping->op->threads, MIN_REBUILD_BYTES);
-    return grouping_rebuild(grouping, job->piles, room, &job->table->table, &job->piles->next, error);
+    return grouping_rebuild(grouping, item->parts, room, &item->table->table, &item->parts->next, error);
 }
 
-void grouping_deliver(struct grouping *grouping, struct grouping_job *job)
+void grouping_deliver(struct grouping *grouping, struct grouping_work *item)
 {
     grouping->under_way--;
-    if (job->kind == GROUPING_REBUILD) {
-        while (job->piles->next) {
-            struct spilled_part *smaller = job->piles->next;
-            job->piles->next = smaller->next;
-            smaller->next = grouping->piles;
-            grouping->piles = smaller;
+    if (item->kind == GROUPING_REBUILD) {
+        while (item->parts->next) {
+            struct spilled_part *smaller = item->parts->next;
+            item->parts->next = smaller->next;
+            smaller->next = grouping->parts;
+            grouping->parts = smaller;
         }
     }
-    if (job->kind == GROUPING_REBUILD && job->table->table.count) {
-        job->table->next = grouping->finished;
-        grouping->finished = job->table;
+    if (item->kind == GROUPING_REBUILD && item->table->table.count) {
+        item->table->next = grouping->finished;
+        grouping->finished = item->table;
     } else {
-        grouping->open_tables -= let_go(job->table);
+        grouping->open_tables -= let_go(item->table);
     }
-    job->table = NULL;
+    item->table = NULL;
 }
 
-void grouping_job_free(struct grouping_job *job)
+void grouping_work_free(struct grouping_work *item)
 {
-    let_go(job->table);
-    piles_free(job->piles);
-    weir_free(job->records);
-    *job = (struct grouping_job){0};
+    let_go(item->table);
+    parts_free(item->parts);
+    weir_free(item->records);
+    *item = (struct grouping_work){0};
 }
 
 bool grouping_count(struct grouping *grouping, uint64_t *count, struct weir_error *error)
 {
     *count = 0;
     for (;;) {
-        struct grouping_job job = {0};
-        enum dispatch dispatch = grouping_dispatch(grouping, &job);
-        bool worked = dispatch == DISPATCH_WORK && grouping_process(grouping, &job, error);
+        struct grouping_work item = {0};
+        enum dispatch dispatch = grouping_dispatch(grouping, &item);
+        bool worked = dispatch == DISPATCH_WORK && grouping_process(grouping, &item, error);
         if (worked)
-            grouping_deliver(grouping, &job);
-        *count += job.count;
-        grouping_job_free(&job);
+            grouping_deliver(grouping, &item);
+        *count += item.count;
+        grouping_work_free(&item);
         if (!worked)
             return dispatch == DISPATCH_DONE;
     }

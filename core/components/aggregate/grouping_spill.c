@@ -5,12 +5,12 @@
 /* Past this, the bits belong to a table's slots. */
 enum { MAX_HASH_BITS = 32 };
 
-void piles_free(struct spilled_part *first)
+void parts_free(struct spilled_part *first)
 {
-    for (struct spilled_part *pile = first, *next; pile; pile = next) {
-        next = pile->next;
-        weir_free(pile->blocks);
-        weir_free(pile);
+    for (struct spilled_part *part = first, *next; part; part = next) {
+        next = part->next;
+        weir_free(part->blocks);
+        weir_free(part);
     }
 }
 
@@ -25,7 +25,7 @@ static struct spill *spill_of(struct grouping *grouping, struct weir_error *erro
 }
 
 /* A block is a count of 8 bytes, and then that many stored records. NULL `numbers` are 0, 1, 2... */
-static bool write_pile(struct grouping *grouping, struct spilled_part *pile, const struct key_table *table,
+static bool write_part(struct grouping *grouping, struct spilled_part *part, const struct key_table *table,
                        const uint32_t *numbers, uint32_t count, struct weir_error *error)
 {
     struct flow_operator *op = grouping->op;
@@ -35,22 +35,22 @@ static bool write_pile(struct grouping *grouping, struct spilled_part *pile, con
         size_t size = sizeof(uint64_t);
         for (; end < count && size < BLOCK_SIZE; end++)
             size += record_stored_size(grouping->accumulators, key_table_record(table, numbers ? numbers[end] : end));
-        pile->records += end - first;
-        pile->bytes += size;
+        part->records += end - first;
+        part->bytes += size;
         char *block = weir_alloc(op->buffers, size);
-        ok = block && WEIR_RESERVE(op->memory, pile->blocks, pile->capacity, pile->count + 1);
+        ok = block && WEIR_RESERVE(op->memory, part->blocks, part->capacity, part->count + 1);
         if (ok) {
             char *out = mempcpy(block, &(uint64_t){end - first}, sizeof(uint64_t));
             for (uint32_t i = first; i < end; i++)
                 out = record_store(grouping->accumulators, key_table_record(table, numbers ? numbers[i] : i), out);
-            ok = spill_write(spill, block, size, &pile->blocks[pile->count++], error);
+            ok = spill_write(spill, block, size, &part->blocks[part->count++], error);
         }
         weir_free(block);
     }
     return ok;
 }
 
-static bool write_piles(struct grouping *grouping, const struct key_table *table, struct spilled_part *piles,
+static bool write_parts(struct grouping *grouping, const struct key_table *table, struct spilled_part *parts,
                         unsigned shift, uint32_t mask, struct weir_error *error)
 {
     struct record_list list;
@@ -59,17 +59,17 @@ static bool write_piles(struct grouping *grouping, const struct key_table *table
     if (ok)
         hashes_partition(list.keys.hashes, table->count, shift, mask, starts, numbers);
     record_list_free(&list);
-    for (uint32_t i = 0; ok && i <= mask; i++, piles = piles->next)
-        ok = write_pile(grouping, piles, table, numbers + starts[i], starts[i + 1] - starts[i], error);
+    for (uint32_t i = 0; ok && i <= mask; i++, parts = parts->next)
+        ok = write_part(grouping, parts, table, numbers + starts[i], starts[i + 1] - starts[i], error);
     weir_free(numbers);
     return ok;
 }
 
-bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *piles, unsigned shift,
+bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *parts, unsigned shift,
                     uint32_t mask, struct weir_error *error)
 {
-    bool ok = mask ? write_piles(grouping, table, piles, shift, mask, error)
-                   : write_pile(grouping, piles, table, NULL, table->count, error);
+    bool ok = mask ? write_parts(grouping, table, parts, shift, mask, error)
+                   : write_part(grouping, parts, table, NULL, table->count, error);
     key_table_clear(table);
     return ok;
 }
@@ -100,39 +100,39 @@ static bool absorb_block(struct grouping *grouping, const struct spill_block *bl
     return ok;
 }
 
-static bool split(struct grouping *grouping, const struct spilled_part *pile, struct key_table *table,
+static bool split(struct grouping *grouping, const struct spilled_part *part, struct key_table *table,
                   struct spilled_part **smaller, struct weir_error *error)
 {
     for (size_t missing = *smaller ? 0 : SPLITS; missing; missing--) {
-        struct spilled_part *part = weir_alloc(grouping->op->memory, sizeof *part);
-        if (!part)
+        struct spilled_part *child = weir_alloc(grouping->op->memory, sizeof *child);
+        if (!child)
             return false;
-        *part = (struct spilled_part){.next = *smaller, .hash_bits = pile->hash_bits + SPLIT_BITS};
-        *smaller = part;
+        *child = (struct spilled_part){.next = *smaller, .hash_bits = part->hash_bits + SPLIT_BITS};
+        *smaller = child;
     }
-    return grouping_evict(grouping, table, *smaller, pile->hash_bits, SPLITS - 1, error);
+    return grouping_evict(grouping, table, *smaller, part->hash_bits, SPLITS - 1, error);
 }
 
 /* Even if no key recurs. The margin is for the block that is being read. */
-static bool surely_fits(const struct spilled_part *pile, const struct key_table *table, size_t room)
+static bool surely_fits(const struct spilled_part *part, const struct key_table *table, size_t room)
 {
-    size_t heap_bytes = pile->bytes - pile->records * table->record_size;
-    return key_table_bytes_for(table, pile->records) + heap_bytes <= room / 8 * 7;
+    size_t heap_bytes = part->bytes - part->records * table->record_size;
+    return key_table_bytes_for(table, part->records) + heap_bytes <= room / 8 * 7;
 }
 
-bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *pile, size_t room, struct key_table *table,
+bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *part, size_t room, struct key_table *table,
                       struct spilled_part **smaller, struct weir_error *error)
 {
-    bool fits = surely_fits(pile, table, room), may_split = !fits && pile->hash_bits + SPLIT_BITS <= MAX_HASH_BITS;
-    if (fits && !key_table_reserve(table, pile->records))
+    bool fits = surely_fits(part, table, room), may_split = !fits && part->hash_bits + SPLIT_BITS <= MAX_HASH_BITS;
+    if (fits && !key_table_reserve(table, part->records))
         return false;
     size_t limit = room / 3; /* a table is found too large only once it has doubled */
-    for (size_t i = 0; i < pile->count; i++) {
-        if (!absorb_block(grouping, &pile->blocks[i], table, error))
+    for (size_t i = 0; i < part->count; i++) {
+        if (!absorb_block(grouping, &part->blocks[i], table, error))
             return false;
         bool is_too_large = may_split && table->count > 1 && key_table_bytes(table) > limit;
-        bool is_last = i + 1 == pile->count;
-        if ((is_last ? *smaller != NULL : is_too_large) && !split(grouping, pile, table, smaller, error))
+        bool is_last = i + 1 == part->count;
+        if ((is_last ? *smaller != NULL : is_too_large) && !split(grouping, part, table, smaller, error))
             return false;
     }
     return true;

@@ -23,16 +23,16 @@ struct spilled_part {
 };
 
 /* Padded, here and below, so that neighbours share no cache line. */
-struct partition {
+struct group_partition {
     pthread_mutex_t lock;
     struct key_table table;
-    struct spilled_part pile;
+    struct spilled_part part;
     char padding[64];
 };
 
 struct local_table {
     struct key_table table;
-    uint64_t rows;         /* folded in since it was last empty */
+    uint64_t rows;         /* accumulated since it was last empty */
     uint64_t rows_to_skip; /* that go straight to the partitions */
     char padding[64];
 };
@@ -42,34 +42,34 @@ enum drain_stage { DRAIN_FLUSH, DRAIN_EVICT, DRAIN_TABLES };
 struct grouping {
     struct flow_operator *op;
     const struct accumulator_list *accumulators;
-    struct partition partitions[GROUP_PARTITIONS];
+    struct group_partition partitions[GROUP_PARTITIONS];
     atomic_bool uses_partitions;
     pthread_mutex_t spill_lock;
     struct spill *spill;
 
     enum drain_stage stage;
     uint32_t next;      /* worker or partition */
-    unsigned under_way; /* jobs */
+    unsigned under_way; /* work items */
     unsigned open_tables;
     struct finished_table *finished; /* to be sliced */
-    struct spilled_part *piles;      /* to be rebuilt */
+    struct spilled_part *parts;      /* to be rebuilt */
 
     struct local_table locals[];
 };
 
-/* Folds these rows of the contribution into the table. NULL `rows` are all from `first` on. */
+/* Accumulates these rows of the contribution into the table. NULL `rows` are all from `first` on. */
 bool grouping_absorb(struct grouping *grouping, struct key_table *table, const struct contribution *contribution,
                      const uint32_t *rows, uint32_t first, uint32_t count);
 /* Both leave the table empty. */
 bool grouping_flush(struct grouping *grouping, unsigned worker, struct weir_error *error);
-/* Each record goes to the pile that `mask` of its hash picks, after `shift`. */
-bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *piles, unsigned shift,
+/* Each record goes to the part that `mask` of its hash picks, after `shift`. */
+bool grouping_evict(struct grouping *grouping, struct key_table *table, struct spilled_part *parts, unsigned shift,
                     uint32_t mask, struct weir_error *error);
-/* Combines the pile into the table; or, if that needs more than `room` bytes, into a new list of smaller piles. */
-bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *pile, size_t room, struct key_table *table,
+/* Combines the part into the table; or, if that needs more than `room` bytes, into a new list of smaller parts. */
+bool grouping_rebuild(struct grouping *grouping, const struct spilled_part *part, size_t room, struct key_table *table,
                       struct spilled_part **smaller, struct weir_error *error);
 
-/* Records, as something to fold in. */
+/* Records, as something to accumulate. */
 struct record_list {
     struct key_list keys;
     char **records;
@@ -80,5 +80,5 @@ void record_list_set(struct record_list *list, uint32_t index, char *record);
 bool record_list_of_table(struct record_list *list, struct weir_memory *memory, const struct key_table *table);
 void record_list_free(struct record_list *list);
 
-void piles_free(struct spilled_part *first);
+void parts_free(struct spilled_part *first);
 void finished_tables_free(struct finished_table *first);

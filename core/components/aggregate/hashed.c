@@ -41,9 +41,9 @@ enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work)
         work->input = batch_abandon(work->input);
     }
     for (; state->drained <= config->distinct_count; state->drained++) {
-        own->drains = state->drained < config->distinct_count ? state->distincts[state->drained] : state->groups;
+        own->grouping = state->drained < config->distinct_count ? state->distincts[state->drained] : state->groups;
         own->distinct = state->drained;
-        enum dispatch dispatch = grouping_dispatch(own->drains, &own->job);
+        enum dispatch dispatch = grouping_dispatch(own->grouping, &own->drain);
         if (dispatch != DISPATCH_DONE)
             return dispatch;
     }
@@ -70,7 +70,7 @@ static bool add_rows(struct flow_operator *op, struct work *work)
 }
 
 static struct batch *keys_of_slice(const struct flow_operator *op, const struct row_shape *shape,
-                                   const struct grouping_job *slice)
+                                   const struct grouping_work *slice)
 {
     return hash_keys_unpack(op->buffers, shape, slice->records, slice->count);
 }
@@ -78,7 +78,7 @@ static struct batch *keys_of_slice(const struct flow_operator *op, const struct 
 static bool tally_slice(struct flow_operator *op, struct work *work, const struct distinct_count *distinct)
 {
     const struct aggregate_work *own = work->data;
-    struct batch *keys = keys_of_slice(op, &distinct->shape, &own->job);
+    struct batch *keys = keys_of_slice(op, &distinct->shape, &own->drain);
     if (keys)
         column_release(&keys->columns[--keys->column_count]);
     struct accumulator tally = distinct->tally;
@@ -92,8 +92,8 @@ static bool emit_slice(struct flow_operator *op, struct work *work)
 {
     const struct aggregate_config *config = op->config;
     const struct aggregate_work *own = work->data;
-    struct batch *keys = keys_of_slice(op, &config->key_shape, &own->job);
-    struct batch *results = keys ? aggregate_results(op, keys, own->job.records, &work->error) : NULL;
+    struct batch *keys = keys_of_slice(op, &config->key_shape, &own->drain);
+    struct batch *results = keys ? aggregate_results(op, keys, own->drain.records, &work->error) : NULL;
     batch_free(keys);
     return results && work_emit(work, 0, results);
 }
@@ -102,11 +102,11 @@ bool hashed_process(struct flow_operator *op, struct work *work)
 {
     const struct aggregate_config *config = op->config;
     struct aggregate_work *own = work->data;
-    if (!own->drains)
+    if (!own->grouping)
         return add_rows(op, work);
-    if (!grouping_process(own->drains, &own->job, &work->error))
+    if (!grouping_process(own->grouping, &own->drain, &work->error))
         return false;
-    if (own->job.kind != GROUPING_SLICE)
+    if (own->drain.kind != GROUPING_SLICE)
         return true;
     return own->distinct < config->distinct_count ? tally_slice(op, work, &config->distincts[own->distinct])
                                                   : emit_slice(op, work);
@@ -114,6 +114,6 @@ bool hashed_process(struct flow_operator *op, struct work *work)
 
 void hashed_deliver(struct aggregate_work *own)
 {
-    if (own->drains)
-        grouping_deliver(own->drains, &own->job);
+    if (own->grouping)
+        grouping_deliver(own->grouping, &own->drain);
 }

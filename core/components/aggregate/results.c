@@ -7,13 +7,13 @@
 #include <math.h>
 
 /* An exact sum of any width, as a sign and high * 2^64 + low. */
-struct total {
+struct exact_total {
     bool negative;
     uint128 high;
     uint64_t low;
 };
 
-static inline struct total total_of(const struct accumulator *accumulator, const char *record)
+static inline struct exact_total total_of(const struct accumulator *accumulator, const char *record)
 {
     struct wide_sum sum = {0};
     if (accumulator->storage == STORE_INT128) {
@@ -25,20 +25,21 @@ static inline struct total total_of(const struct accumulator *accumulator, const
     }
     int128 high = sum.high + (int128)(sum.low >> 64);
     uint64_t low = (uint64_t)sum.low;
-    return high < 0 ? (struct total){true, (uint128)(-high - (low != 0)), -low} : (struct total){false, high, low};
+    return high < 0 ? (struct exact_total){true, (uint128)(-high - (low != 0)), -low}
+                    : (struct exact_total){false, high, low};
 }
 
-static inline bool exact_sum(struct total total, int128 least, int128 most, int128 *sum)
+static inline bool exact_sum(struct exact_total total, int128 min, int128 max, int128 *sum)
 {
     uint128 size = total.high << 64 | total.low;
-    if (total.high >> 64 || size > (uint128)(total.negative ? -least : most))
+    if (total.high >> 64 || size > (uint128)(total.negative ? -min : max))
         return false;
     *sum = total.negative ? -(int128)size : (int128)size;
     return true;
 }
 
 /* Long division, so that a mean is found even when its sum fits no type. `factor` is for the digits that are added. */
-static int128 exact_mean(struct total total, uint64_t count, uint64_t factor)
+static int128 exact_mean(struct exact_total total, uint64_t count, uint64_t factor)
 {
     uint128 rest = (total.high ? total.high % count : 0) << 64 | total.low;
     uint128 whole = (total.high ? total.high / count : 0) << 64 | rest / count;
@@ -56,14 +57,14 @@ static uint32_t fill_exact(struct column *column, const struct measure *measure,
                            char *const *records)
 {
     uint64_t factor = (uint64_t)power_of_ten(type.scale - measure->type.scale);
-    int128 most = type.kind == WEIR_INT ? INT64_MAX : power_of_ten(type.precision) - 1;
-    int128 least = type.kind == WEIR_INT ? INT64_MIN : -most;
+    int128 max = type.kind == WEIR_INT ? INT64_MAX : power_of_ten(type.precision) - 1;
+    int128 min = type.kind == WEIR_INT ? INT64_MIN : -max;
     for (uint32_t row = 0; row < column->rows; row++) {
-        struct total total = total_of(&measure->accumulator, records[row]);
+        struct exact_total total = total_of(&measure->accumulator, records[row]);
         int128 result;
         if (measure->kind == MEASURE_AVERAGE)
             result = exact_mean(total, MAX(value_count(measure, records[row]), 1), factor);
-        else if (!exact_sum(total, least, most, &result))
+        else if (!exact_sum(total, min, max, &result))
             return row;
         if (column->storage == STORE_INT128)
             column->wides[row] = result;
@@ -90,7 +91,7 @@ static uint32_t fill_real(struct column *column, const struct measure *measure, 
 static bool fill_best(struct column *column, const struct measure *measure, char *const *records)
 {
     if (column->storage != STORE_BYTES) {
-        accumulate_best_numbers(&measure->accumulator, records, column);
+        accumulator_best_numbers(&measure->accumulator, records, column);
         return true;
     }
     for (uint32_t row = 0; row < column->rows; row++) {

@@ -1,7 +1,7 @@
-/* An Aggregate over rows that are sorted on the group. Work folds each run of equal keys in a batch, and finishes the
- * inner ones. The first and last may belong to groups that cross batches, so delivery folds them into the open group,
- * which closes when a greater key or watermark arrives, or the input ends.
- * SSIS's Aggregate gives nothing until its input has ended, so under those rules the finished groups wait. */
+/* An Aggregate over rows that are sorted on the group. Processing accumulates each run of equal keys in a batch, and
+ * finishes the inner ones. The first and last may belong to groups that cross batches, so delivery combines them into
+ * the open group, which closes when a greater key or watermark arrives, or the input ends. SSIS's Aggregate gives
+ * nothing until its input has ended, so under those rules the finished groups wait. */
 #include "components/aggregate/aggregate.h"
 
 #include "data/columns/gather.h"
@@ -147,7 +147,7 @@ static bool close_group(struct flow_operator *op, struct work *work)
     return result && give_groups(op, work, result);
 }
 
-/* Folds the work item's first or last run into the open group, closing the one before if its key differs. */
+/* Combines the work item's first or last run into the open group, closing the one before if its key differs. */
 static bool continue_group(struct flow_operator *op, struct work *work, uint32_t run)
 {
     const struct aggregate_config *config = op->config;
@@ -196,10 +196,10 @@ static bool heed_watermark(struct flow_operator *op, struct work *work, const st
     const struct aggregate_state *state = op->state;
     if (!state->open_key)
         return true;
-    struct batch *marked = keys_extract_watermark(op->buffers, &config->sorted_keys, watermark);
+    struct batch *bound = keys_extract_watermark(op->buffers, &config->sorted_keys, watermark);
     struct batch *open = batch_project(op->buffers, state->open_key, config->sorted_places, config->keys.count);
-    bool ok = marked && open && (keys_compare(&config->sorted_keys, open, 0, marked, 0) >= 0 || close_group(op, work));
-    batch_free(marked);
+    bool ok = bound && open && (keys_compare(&config->sorted_keys, open, 0, bound, 0) >= 0 || close_group(op, work));
+    batch_free(bound);
     batch_free(open);
     return ok;
 }

@@ -94,15 +94,16 @@ static bool expand_input(struct flow_operator *op, struct work *work, const stru
     return true;
 }
 
-static struct batch *write_rows(struct flow_operator *op, const struct expander_work *job)
+static struct batch *write_rows(struct flow_operator *op, const struct expander_work *item)
 {
-    const struct batch *carried = job->expansion->carried, *added = job->expansion->added;
-    struct batch *out = batch_create(op->buffers, carried->column_count + added->column_count, job->rows);
+    const struct batch *carried = item->expansion->carried, *added = item->expansion->added;
+    struct batch *out = batch_create(op->buffers, carried->column_count + added->column_count, item->rows);
     for (size_t column = 0; out && column < out->column_count; column++) {
         if (column >= carried->column_count)
-            out->columns[column] = column_slice(&added->columns[column - carried->column_count], job->first, job->rows);
+            out->columns[column] =
+                column_slice(&added->columns[column - carried->column_count], item->first, item->rows);
         else if (!column_gather(&out->columns[column], op->buffers, &carried->columns[column],
-                                job->expansion->rows + job->first, job->rows))
+                                item->expansion->rows + item->first, item->rows))
             return batch_abandon(out);
     }
     return out;
@@ -110,25 +111,25 @@ static struct batch *write_rows(struct flow_operator *op, const struct expander_
 
 bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried, expand_function *expand)
 {
-    const struct expander_work *job = work->data;
+    const struct expander_work *item = work->data;
     if (work->input)
         return expand_input(op, work, carried, expand);
-    if (job->rows && !work_emit(work, 0, write_rows(op, job)))
+    if (item->rows && !work_emit(work, 0, write_rows(op, item)))
         return false;
-    const struct batch *watermark = job->is_last ? job->expansion->watermark : NULL;
+    const struct batch *watermark = item->is_last ? item->expansion->watermark : NULL;
     return !watermark || work_emit_watermark(work, 0, batch_share(op->buffers, watermark));
 }
 
 bool expander_deliver(struct flow_operator *op, struct work *work)
 {
     struct expander *expander = op->state;
-    struct expander_work *job = work->data;
+    struct expander_work *item = work->data;
     if (!work->input)
         return true;
     expander->expanding--;
-    *(expander->first ? &expander->last->next : &expander->first) = job->expansion;
-    expander->last = job->expansion;
-    job->expansion = NULL;
+    *(expander->first ? &expander->last->next : &expander->first) = item->expansion;
+    expander->last = item->expansion;
+    item->expansion = NULL;
     return true;
 }
 

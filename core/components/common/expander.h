@@ -1,6 +1,5 @@
 /* For components that make any number of rows from each row of their first input, repeating some of its columns.
- * One work item works out what a batch gives. Further work items then write that, about a buffer each, however much it
- * is. */
+ * One work item computes what a batch gives, and further ones write that, about a buffer each. */
 #pragma once
 
 #include "plan/component.h"

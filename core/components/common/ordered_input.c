@@ -17,84 +17,85 @@ void bound_free(struct bound *bound)
 }
 
 /* Takes the watermark; NULL is a failed allocation. */
-static bool bound_set(struct bound *bound, const struct ordered_input *feed, struct batch *watermark)
+static bool bound_set(struct bound *bound, const struct ordered_input *ordered, struct batch *watermark)
 {
     bound_free(bound);
     bound->watermark = watermark;
-    bound->keys = watermark ? keys_extract_watermark(feed->op->buffers, feed->spec, watermark) : NULL;
+    bound->keys = watermark ? keys_extract_watermark(ordered->op->buffers, ordered->spec, watermark) : NULL;
     if (bound->keys)
         return true;
     bound_free(bound);
     return false;
 }
 
-static bool raise_horizon(struct ordered_input *feed, struct batch *watermark)
+static bool raise_frontier(struct ordered_input *ordered, struct batch *watermark)
 {
     struct bound bound = {0};
-    if (!bound_set(&bound, feed, watermark))
+    if (!bound_set(&bound, ordered, watermark))
         return false;
-    if (bound_compare(feed->spec, &bound, &feed->horizon) < 0) {
+    if (bound_compare(ordered->spec, &bound, &ordered->frontier) < 0) {
         bound_free(&bound);
     } else {
-        bound_free(&feed->horizon);
-        feed->horizon = bound;
+        bound_free(&ordered->frontier);
+        ordered->frontier = bound;
     }
     return true;
 }
 
-static bool accept_batch(struct ordered_input *feed, struct batch *batch)
+static bool accept_batch(struct ordered_input *ordered, struct batch *batch)
 {
     struct batch *watermark = batch->watermark;
     batch->watermark = NULL;
     if (!batch->rows) {
         batch_free(batch);
-        return !watermark || raise_horizon(feed, watermark);
+        return !watermark || raise_frontier(ordered, watermark);
     }
-    feed->batch = batch;
-    feed->first = 0;
-    operator_hold(feed->op, batch->rows, (int64_t)batch_size(batch));
-    return (!watermark || raise_horizon(feed, watermark)) &&
-           raise_horizon(feed, watermark_at_row(feed->op->buffers, feed->order, batch, batch->rows - 1));
+    ordered->batch = batch;
+    ordered->first = 0;
+    operator_hold(ordered->op, batch->rows, (int64_t)batch_size(batch));
+    return (!watermark || raise_frontier(ordered, watermark)) &&
+           raise_frontier(ordered, watermark_at_row(ordered->op->buffers, ordered->order, batch, batch->rows - 1));
 }
 
-enum dispatch ordered_pull(struct ordered_input *feed, struct work *work)
+enum dispatch ordered_pull(struct ordered_input *ordered, struct work *work)
 {
     struct batch *batch;
-    enum dispatch arrival = operator_take(feed->op, work, feed->input, &batch);
+    enum dispatch arrival = operator_take(ordered->op, work, ordered->input, &batch);
     if (arrival == DISPATCH_DONE) {
-        bound_free(&feed->horizon);
-        feed->horizon.is_end = true;
+        bound_free(&ordered->frontier);
+        ordered->frontier.is_end = true;
     }
     if (arrival != DISPATCH_WORK)
         return arrival;
-    if (feed->alignment)
-        batch = align_batch(feed->op->buffers, feed->alignment, feed->order, batch);
-    return batch && accept_batch(feed, batch) ? DISPATCH_WORK : DISPATCH_FAILED;
+    if (ordered->alignment)
+        batch = align_batch(ordered->op->buffers, ordered->alignment, ordered->order, batch);
+    return batch && accept_batch(ordered, batch) ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-bool ordered_place(const struct ordered_input *feed, uint32_t skipped, struct bound *bound)
+bool ordered_place(const struct ordered_input *ordered, uint32_t skipped, struct bound *bound)
 {
-    struct weir_memory *memory = feed->op->buffers;
-    if (skipped < ordered_rows(feed))
-        return bound_set(bound, feed, watermark_at_row(memory, feed->order, feed->batch, feed->first + skipped));
-    if (feed->horizon.watermark)
-        return bound_set(bound, feed, batch_share(memory, feed->horizon.watermark));
+    struct weir_memory *memory = ordered->op->buffers;
+    if (skipped < ordered_rows(ordered))
+        return bound_set(bound, ordered,
+                         watermark_at_row(memory, ordered->order, ordered->batch, ordered->first + skipped));
+    if (ordered->frontier.watermark)
+        return bound_set(bound, ordered, batch_share(memory, ordered->frontier.watermark));
     bound_free(bound);
-    bound->is_end = feed->horizon.is_end;
+    bound->is_end = ordered->frontier.is_end;
     return true;
 }
 
-bool ordered_count_below(const struct ordered_input *feed, const struct bound *bound, bool or_equal, uint32_t *count)
+bool ordered_count_below(const struct ordered_input *ordered, const struct bound *bound, bool or_equal, uint32_t *count)
 {
-    uint32_t low = 0, high = ordered_rows(feed);
-    if (bound_compare(feed->spec, &feed->horizon, bound) < or_equal)
+    uint32_t low = 0, high = ordered_rows(ordered);
+    if (bound_compare(ordered->spec, &ordered->frontier, bound) < or_equal)
         low = high;
     struct bound probe = {0};
     /* The first row is probed first, as often none is below. */
     for (uint32_t middle = low; low < high; middle = low + (high - low) / 2) {
-        if (!ordered_place(feed, middle, &probe))
+        if (!ordered_place(ordered, middle, &probe))
             return false;
-        if (bound_compare(feed->spec, &probe, bound) < or_equal)
+        if (bound_compare(ordered->spec, &probe, bound) < or_equal)
             low = middle + 1;
         else
             high = middle;
@@ -104,31 +105,31 @@ bool ordered_count_below(const struct ordered_input *feed, const struct bound *b
     return true;
 }
 
-struct batch *ordered_peek(const struct ordered_input *feed, uint32_t rows)
+struct batch *ordered_peek(const struct ordered_input *ordered, uint32_t rows)
 {
-    return batch_slice(feed->op->buffers, feed->batch, feed->first, rows);
+    return batch_slice(ordered->op->buffers, ordered->batch, ordered->first, rows);
 }
 
-struct batch *ordered_cut(struct ordered_input *feed, uint32_t rows)
+struct batch *ordered_cut(struct ordered_input *ordered, uint32_t rows)
 {
-    struct batch *slice = ordered_peek(feed, rows);
-    ordered_skip(feed, rows);
+    struct batch *slice = ordered_peek(ordered, rows);
+    ordered_skip(ordered, rows);
     return slice;
 }
 
-void ordered_skip(struct ordered_input *feed, uint32_t rows)
+void ordered_skip(struct ordered_input *ordered, uint32_t rows)
 {
     if (!rows)
         return;
-    feed->first += rows;
-    bool used_up = !ordered_rows(feed);
-    operator_hold(feed->op, -(int64_t)rows, used_up ? -(int64_t)batch_size(feed->batch) : 0);
+    ordered->first += rows;
+    bool used_up = !ordered_rows(ordered);
+    operator_hold(ordered->op, -(int64_t)rows, used_up ? -(int64_t)batch_size(ordered->batch) : 0);
     if (used_up)
-        feed->batch = batch_abandon(feed->batch);
+        ordered->batch = batch_abandon(ordered->batch);
 }
 
-void ordered_free(struct ordered_input *feed)
+void ordered_free(struct ordered_input *ordered)
 {
-    ordered_skip(feed, ordered_rows(feed));
-    bound_free(&feed->horizon);
+    ordered_skip(ordered, ordered_rows(ordered));
+    bound_free(&ordered->frontier);
 }

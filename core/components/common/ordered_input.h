@@ -1,4 +1,4 @@
-/* An ordered input, as a dispatch sees it: the rows at hand, and a horizon below which no more will come.
+/* An ordered input, as a dispatch sees it: the rows at hand, and a frontier below which no more will come.
  * Rows are only probed, by binary search, so a dispatch's cost does not grow with the buffer. */
 #pragma once
 
@@ -23,32 +23,33 @@ struct ordered_input {
     const struct alignment *alignment; /* NULL leaves the columns as they come */
     struct batch *batch;               /* NULL while no rows are at hand */
     uint32_t first;
-    struct bound horizon; /* never below a row at hand */
+    struct bound frontier; /* never below a row at hand */
 };
 
-static inline uint32_t ordered_rows(const struct ordered_input *feed)
+static inline uint32_t ordered_rows(const struct ordered_input *ordered)
 {
-    return feed->batch ? feed->batch->rows - feed->first : 0;
+    return ordered->batch ? ordered->batch->rows - ordered->first : 0;
 }
 
-static inline bool ordered_is_spent(const struct ordered_input *feed)
+static inline bool ordered_is_spent(const struct ordered_input *ordered)
 {
-    return feed->horizon.is_end && !feed->batch;
+    return ordered->frontier.is_end && !ordered->batch;
 }
 
-/* For a feed with no rows at hand. DISPATCH_WORK may have moved only the horizon. */
-enum dispatch ordered_pull(struct ordered_input *feed, struct work *work);
+/* For an input with no rows at hand. DISPATCH_WORK may have moved only the frontier. */
+enum dispatch ordered_pull(struct ordered_input *ordered, struct work *work);
 
 /* These return false, or NULL, when out of memory. */
 
 /* How many of the rows at hand are below the bound, or with `or_equal`, not above it. */
-bool ordered_count_below(const struct ordered_input *feed, const struct bound *bound, bool or_equal, uint32_t *count);
-/* Replaces `*bound` with the place of the row after the next `skipped`; past the rows at hand, that is the horizon. */
-bool ordered_place(const struct ordered_input *feed, uint32_t skipped, struct bound *bound);
+bool ordered_count_below(const struct ordered_input *ordered, const struct bound *bound, bool or_equal,
+                         uint32_t *count);
+/* Replaces `*bound` with the place of the row after the next `skipped`; past the rows at hand, that is the frontier. */
+bool ordered_place(const struct ordered_input *ordered, uint32_t skipped, struct bound *bound);
 /* The next rows, which stay at hand. */
-struct batch *ordered_peek(const struct ordered_input *feed, uint32_t rows);
-/* The next rows, which leave the feed. */
-struct batch *ordered_cut(struct ordered_input *feed, uint32_t rows);
+struct batch *ordered_peek(const struct ordered_input *ordered, uint32_t rows);
+/* The next rows, which leave the input. */
+struct batch *ordered_cut(struct ordered_input *ordered, uint32_t rows);
 
-void ordered_skip(struct ordered_input *feed, uint32_t rows);
-void ordered_free(struct ordered_input *feed);
+void ordered_skip(struct ordered_input *ordered, uint32_t rows);
+void ordered_free(struct ordered_input *ordered);

@@ -15,7 +15,7 @@ const struct weir_port sampling_outputs[] = {{.name = "selected"}, {.name = "uns
 bool check_sampling(struct check *check, uint64_t *seed)
 {
     const struct weir_output *input = check_input(check, 0);
-    /* Not the roll that a Row Generator starts from, whose values would then follow the choice of rows. */
+    /* Not the draw that a Row Generator starts from, whose values would then follow the choice of rows. */
     *seed = random_at((uint64_t)setting_int(&check->settings, "seed"), 1);
     check_set_output(check, SELECTED_OUTPUT, &input->schema, &input->order);
     check_set_output(check, UNSELECTED_OUTPUT, &input->schema, &input->order);

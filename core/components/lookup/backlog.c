@@ -20,13 +20,14 @@ uint64_t backlog_threshold(const struct reference *reference)
     return index ? index_sweep_threshold(index) : UINT64_MAX;
 }
 
-struct backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error)
+struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error)
 {
     size_t allowance = operator_allowance(op), spare = allowance - MIN(operator_bytes(op), allowance / 2);
-    struct backlog *backlog = weir_alloc(op->memory, sizeof *backlog);
+    struct lookup_backlog *backlog = weir_alloc(op->memory, sizeof *backlog);
     if (!backlog)
         return NULL;
-    *backlog = (struct backlog){.op = op,
+    *backlog =
+        (struct lookup_backlog){.op = op,
                                 .reference = reference,
                                 .sweep = index_sweep_create(reference_full_index(reference), op->memory,
                                                             operator_spill_target(op), spare / 3 * 2, MAX_BATCHES),
@@ -40,7 +41,7 @@ struct backlog *backlog_create(struct flow_operator *op, struct reference *refer
     return NULL;
 }
 
-void backlog_free(struct backlog *backlog)
+void backlog_free(struct lookup_backlog *backlog)
 {
     if (!backlog)
         return;
@@ -52,7 +53,7 @@ void backlog_free(struct backlog *backlog)
     weir_free(backlog);
 }
 
-size_t backlog_reserve(struct backlog *backlog, const struct batch *input)
+size_t backlog_reserve(struct lookup_backlog *backlog, const struct batch *input)
 {
     size_t footprint = batch_footprint(input), bytes = backlog->bytes + footprint <= backlog->max_bytes ? footprint : 0;
     backlog->batches[backlog->count] = (struct waiting_batch){.bytes = bytes, .rows = input->rows};
@@ -64,19 +65,19 @@ size_t backlog_reserve(struct backlog *backlog, const struct batch *input)
     return backlog->count - 1;
 }
 
-uint32_t backlog_rows_at(const struct backlog *backlog, size_t place)
+uint32_t backlog_rows_at(const struct lookup_backlog *backlog, size_t place)
 {
     return backlog->batches[place].rows;
 }
 
-void backlog_refill(struct backlog *backlog)
+void backlog_refill(struct lookup_backlog *backlog)
 {
     index_sweep_clear(backlog->sweep);
     backlog->stage = BACKLOG_FILLS;
     backlog->rows = backlog->count = backlog->given_back = backlog->bytes = backlog->sweepers = 0;
 }
 
-bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const struct batch *keys)
+bool backlog_put(struct lookup_backlog *backlog, struct work *work, size_t place, const struct batch *keys)
 {
     struct waiting_batch *waiting = &backlog->batches[place];
     if (!reference_add_to_sweep(backlog->reference, work, keys, backlog->sweep, place))
@@ -88,7 +89,7 @@ bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const
     return true;
 }
 
-struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error)
+struct batch *backlog_take(struct lookup_backlog *backlog, size_t place, struct weir_error *error)
 {
     struct waiting_batch *waiting = &backlog->batches[place];
     struct batch *batch = waiting->batch;

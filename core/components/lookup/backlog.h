@@ -6,7 +6,7 @@
 
 enum backlog_stage { BACKLOG_FILLS, BACKLOG_IS_SWEPT, BACKLOG_EMPTIES };
 
-struct backlog {
+struct lookup_backlog {
     struct flow_operator *op;
     struct reference *reference;
     struct index_sweep *sweep;
@@ -24,21 +24,21 @@ struct backlog {
 
 /* After how many input rows it pays to start one; UINT64_MAX if it never does. */
 uint64_t backlog_threshold(const struct reference *reference);
-struct backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error);
+struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error);
 /* Accepts NULL. */
-void backlog_free(struct backlog *backlog);
+void backlog_free(struct lookup_backlog *backlog);
 
-/* ---- In a dispatch */
+/* ---- In dispatch */
 
 /* Gives the batch a place, which may end the filling. */
-size_t backlog_reserve(struct backlog *backlog, const struct batch *input);
+size_t backlog_reserve(struct lookup_backlog *backlog, const struct batch *input);
 /* How many rows the batch at a place has. */
-uint32_t backlog_rows_at(const struct backlog *backlog, size_t place);
+uint32_t backlog_rows_at(const struct lookup_backlog *backlog, size_t place);
 /* Once every batch has been taken back. */
-void backlog_refill(struct backlog *backlog);
+void backlog_refill(struct lookup_backlog *backlog);
 
-/* ---- In a work item's work */
+/* ---- In process */
 
 /* Takes work->input, whose extracted keys these are. */
-bool backlog_put(struct backlog *backlog, struct work *work, size_t place, const struct batch *keys);
-struct batch *backlog_take(struct backlog *backlog, size_t place, struct weir_error *error);
+bool backlog_put(struct lookup_backlog *backlog, struct work *work, size_t place, const struct batch *keys);
+struct batch *backlog_take(struct lookup_backlog *backlog, size_t place, struct weir_error *error);

@@ -53,17 +53,17 @@ struct lookup_state {
 
     uint64_t rows_begun; /* to be answered or probed for */
     bool may_hold_back;
-    struct backlog *backlog;
+    struct lookup_backlog *backlog;
     struct probe_group *gathering;
     uint32_t group_size, usual_rows; /* in batches for the next group, and in rows of the last */
     unsigned probing;
     struct probe_group *first_probed, *last_probed; /* those whose rows are still to be written */
 };
 
-enum lookup_job { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_DEFERS, LOOKUP_SWEEPS, LOOKUP_PROBES, LOOKUP_WRITES };
+enum lookup_work_kind { LOOKUP_LOADS, LOOKUP_ANSWERS, LOOKUP_DEFERS, LOOKUP_SWEEPS, LOOKUP_PROBES, LOOKUP_WRITES };
 
 struct lookup_work {
-    enum lookup_job job;
+    enum lookup_work_kind kind;
     struct reference_work loading;
     size_t place; /* in the backlog */
     struct probe_group *group;
@@ -96,7 +96,7 @@ struct answers {
     bool ends_batch;
 };
 
-/* Sends each answer to its output, and promises the watermark. Uses up the two arrays. */
+/* Sends each answer to its output, and emits the watermark. Uses up the two arrays. */
 bool lookup_emit(struct flow_operator *op, struct work *work, struct answers *answers);
 
 struct translation;

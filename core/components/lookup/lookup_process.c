@@ -41,7 +41,7 @@ static bool find_conflict(const struct flow_operator *op, const struct piece *fi
 }
 
 /* Leaves each key with the rows that `duplicates` asks for. */
-static bool settle_duplicates(struct flow_operator *op, struct matches *matches, struct weir_error *error)
+static bool resolve_duplicates(struct flow_operator *op, struct matches *matches, struct weir_error *error)
 {
     const struct lookup_config *config = op->config;
     const struct lookup_state *state = op->state;
@@ -75,9 +75,9 @@ static bool defer(struct flow_operator *op, struct work *work)
 {
     const struct lookup_config *config = op->config;
     const struct lookup_state *state = op->state;
-    const struct lookup_work *job = work->data;
+    const struct lookup_work *item = work->data;
     struct batch *keys = keys_extract(op->buffers, &config->keys, work->input);
-    bool ok = keys && backlog_put(state->backlog, work, job->place, keys);
+    bool ok = keys && backlog_put(state->backlog, work, item->place, keys);
     batch_free(keys);
     return ok;
 }
@@ -108,33 +108,33 @@ static struct batch *extract_keys(const struct flow_operator *op, const struct p
 static bool probe(struct flow_operator *op, struct work *work)
 {
     const struct lookup_state *state = op->state;
-    const struct lookup_work *job = work->data;
-    struct probe_group *group = job->group;
+    const struct lookup_work *item = work->data;
+    struct probe_group *group = item->group;
     bool is_swept = !group->input_count;
     if (is_swept) {
-        struct batch *input = backlog_take(state->backlog, job->place, &work->error);
+        struct batch *input = backlog_take(state->backlog, item->place, &work->error);
         if (!input)
             return false;
         probe_group_add(op, group, input);
     }
     struct batch *keys = extract_keys(op, group);
     bool ok = keys &&
-              (is_swept ? reference_find_swept(state->reference, work, keys, state->backlog->sweep, job->place,
+              (is_swept ? reference_find_swept(state->reference, work, keys, state->backlog->sweep, item->place,
                                                &group->matches)
                         : reference_find(state->reference, work, keys, &group->matches)) &&
-              settle_duplicates(op, &group->matches, &work->error);
+              resolve_duplicates(op, &group->matches, &work->error);
     if (ok)
         group->widest_row = widest_single_row(&group->matches);
     batch_free(keys);
     return ok;
 }
 
-static void add_row_for_row(struct answers *answers, const struct lookup_work *job)
+static void add_row_for_row(struct answers *answers, const struct lookup_work *item)
 {
-    struct piece *const *pieces = job->group->matches.pieces;
-    answers->count = job->rows;
-    for (uint32_t row = 0, rows = job->rows; row < rows; row++) {
-        const struct piece *piece = pieces[job->key_of_row[row]];
+    struct piece *const *pieces = item->group->matches.pieces;
+    answers->count = item->rows;
+    for (uint32_t row = 0, rows = item->rows; row < rows; row++) {
+        const struct piece *piece = pieces[item->key_of_row[row]];
         answers->rows[row] = row;
         answers->found[row] = piece ? piece->rows : NULL;
     }
@@ -160,14 +160,14 @@ static bool add_pairing(struct answers *answers, const struct row_shape *shape, 
 static bool write_pairings(struct flow_operator *op, struct work *work)
 {
     const struct lookup_config *config = op->config;
-    const struct lookup_work *job = work->data;
-    struct answers answers = {.input = job->input, .ends_batch = job->ends_batch};
+    const struct lookup_work *item = work->data;
+    struct answers answers = {.input = item->input, .ends_batch = item->ends_batch};
     struct byte_heap heap = {.memory = op->buffers};
-    bool ok = reserve_answers(&answers, op->buffers, job->rows);
-    if (ok && !job->pairings)
-        add_row_for_row(&answers, job);
-    for (size_t i = 0; ok && job->pairings && i < job->pairing_count; i++)
-        ok = add_pairing(&answers, &config->reference.recipe.shape, job->pairings[i], &heap, &work->error);
+    bool ok = reserve_answers(&answers, op->buffers, item->rows);
+    if (ok && !item->pairings)
+        add_row_for_row(&answers, item);
+    for (size_t i = 0; ok && item->pairings && i < item->pairing_count; i++)
+        ok = add_pairing(&answers, &config->reference.recipe.shape, item->pairings[i], &heap, &work->error);
     ok = ok && lookup_emit(op, work, &answers);
     weir_free(answers.found);
     byte_heap_clear(&heap);
@@ -177,10 +177,10 @@ static bool write_pairings(struct flow_operator *op, struct work *work)
 bool lookup_process(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
-    switch (job->job) {
+    struct lookup_work *item = work->data;
+    switch (item->kind) {
     case LOOKUP_LOADS:
-        return reference_process(state->reference, &job->loading, &work->error);
+        return reference_process(state->reference, &item->loading, &work->error);
     case LOOKUP_ANSWERS:
         return answer(op, work);
     case LOOKUP_DEFERS:

@@ -1,5 +1,4 @@
-/* A Lookup first LOADS its reference. Then, if each key has one modest row in memory, a work item ANSWERS a whole
- * batch.
+/* A Lookup first LOADS its reference. Then, if each key has one modest row in memory, a work item ANSWERS a batch.
  *
  * Otherwise a batch could grow without bound: one key may have millions of rows, and a row may be megabytes wide. So
  * one work item PROBES for the batch, and its delivery queues it. Dispatching cuts the oldest batch in the queue into
@@ -93,16 +92,16 @@ static size_t row_bytes(const struct batch *batch, uint32_t row)
 }
 
 /* Takes the next pairing, of about `room` bytes at most, and moves the cursor past it. */
-static struct row_matches take_pairing(const struct lookup_work *job, uint32_t max_rows, size_t room, size_t *bytes)
+static struct row_matches take_pairing(const struct lookup_work *item, uint32_t max_rows, size_t room, size_t *bytes)
 {
-    struct row_matches *cursor = &job->group->cursor;
-    const struct piece *first = job->group->matches.pieces[job->key_of_row[cursor->row]];
+    struct row_matches *cursor = &item->group->cursor;
+    const struct piece *first = item->group->matches.pieces[item->key_of_row[cursor->row]];
     if (!first || (first->count == 1 && !first->next)) {
         *bytes += first ? first->size : 0;
         return (struct row_matches){cursor->row++, 0, 1, first};
     }
     const struct piece *piece = cursor->piece ? cursor->piece : first;
-    size_t each = piece->size / piece->count + row_bytes(job->input, cursor->row);
+    size_t each = piece->size / piece->count + row_bytes(item->input, cursor->row);
     uint32_t count = (uint32_t)MIN(MIN(piece->count - cursor->skipped, max_rows), room / each + 1);
     struct row_matches pairing = {cursor->row, cursor->skipped, count, piece};
     *bytes += count * each;
@@ -113,16 +112,16 @@ static struct row_matches take_pairing(const struct lookup_work *job, uint32_t m
     return pairing;
 }
 
-static bool take_pairings(const struct flow_operator *op, struct lookup_work *job)
+static bool take_pairings(const struct flow_operator *op, struct lookup_work *item)
 {
-    uint32_t rows = job->input->rows, max_rows = MAX(op->buffer_rows, rows);
-    job->pairings = weir_alloc(op->buffers, max_rows * sizeof *job->pairings);
-    if (!job->pairings)
+    uint32_t rows = item->input->rows, max_rows = MAX(op->buffer_rows, rows);
+    item->pairings = weir_alloc(op->buffers, max_rows * sizeof *item->pairings);
+    if (!item->pairings)
         return false;
-    for (size_t bytes = 0; job->group->cursor.row < rows && job->rows < max_rows && bytes < op->buffer_bytes;) {
-        struct row_matches pairing = take_pairing(job, max_rows - job->rows, op->buffer_bytes - bytes, &bytes);
-        job->pairings[job->pairing_count++] = pairing;
-        job->rows += pairing.count;
+    for (size_t bytes = 0; item->group->cursor.row < rows && item->rows < max_rows && bytes < op->buffer_bytes;) {
+        struct row_matches pairing = take_pairing(item, max_rows - item->rows, op->buffer_bytes - bytes, &bytes);
+        item->pairings[item->pairing_count++] = pairing;
+        item->rows += pairing.count;
     }
     return true;
 }
@@ -130,22 +129,22 @@ static bool take_pairings(const struct flow_operator *op, struct lookup_work *jo
 static enum dispatch dispatch_writing(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
-    struct probe_group *group = job->group = state->first_probed;
+    struct lookup_work *item = work->data;
+    struct probe_group *group = item->group = state->first_probed;
     group->owners++;
-    job->job = LOOKUP_WRITES;
-    job->input = group->inputs[group->written_inputs];
-    job->key_of_row = group->matches.key_of_row + group->written_rows;
+    item->kind = LOOKUP_WRITES;
+    item->input = group->inputs[group->written_inputs];
+    item->key_of_row = group->matches.key_of_row + group->written_rows;
     work->first_row = group->first_row + group->written_rows;
-    if (group->widest_row <= widest_modest_row(op, job->input))
-        job->rows = group->cursor.row = job->input->rows;
-    else if (!take_pairings(op, job))
+    if (group->widest_row <= widest_modest_row(op, item->input))
+        item->rows = group->cursor.row = item->input->rows;
+    else if (!take_pairings(op, item))
         return DISPATCH_FAILED;
-    job->ends_batch = group->cursor.row == job->input->rows;
-    if (!job->ends_batch)
+    item->ends_batch = group->cursor.row == item->input->rows;
+    if (!item->ends_batch)
         return DISPATCH_WORK;
     group->cursor = (struct row_matches){0};
-    group->written_rows += job->input->rows;
+    group->written_rows += item->input->rows;
     if (++group->written_inputs == group->input_count) {
         state->first_probed = group->next;
         group->owners--;
@@ -155,11 +154,11 @@ static enum dispatch dispatch_writing(struct flow_operator *op, struct work *wor
 
 /* ---- Taking input */
 
-static enum dispatch dispatch_probing(struct lookup_state *state, struct lookup_work *job, struct probe_group *group,
+static enum dispatch dispatch_probing(struct lookup_state *state, struct lookup_work *item, struct probe_group *group,
                                       uint32_t rows)
 {
-    job->job = LOOKUP_PROBES;
-    job->group = group;
+    item->kind = LOOKUP_PROBES;
+    item->group = group;
     state->rows_begun += rows;
     state->usual_rows = rows;
     state->probing++;
@@ -185,14 +184,14 @@ static bool is_gathered(const struct flow_operator *op, const struct probe_group
 static enum dispatch dispatch_input(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
+    struct lookup_work *item = work->data;
     enum dispatch dispatch = DISPATCH_WORK;
     while (!state->gathering || !is_gathered(op, state->gathering)) {
         if ((dispatch = operator_take(op, work, 0, &work->input)) != DISPATCH_WORK)
             break;
         /* An answer would overtake a batch that is still being probed for. */
         if (!state->probing && reference_is_plain(state->reference, widest_modest_row(op, work->input))) {
-            job->job = LOOKUP_ANSWERS;
+            item->kind = LOOKUP_ANSWERS;
             work->first_row = state->rows_begun;
             state->rows_begun += work->input->rows;
             return DISPATCH_WORK;
@@ -206,14 +205,14 @@ static enum dispatch dispatch_input(struct flow_operator *op, struct work *work)
         return dispatch;
     struct probe_group *group = state->gathering;
     state->gathering = NULL;
-    return dispatch_probing(state, job, group, group->rows);
+    return dispatch_probing(state, item, group, group->rows);
 }
 
 static enum dispatch dispatch_with_backlog(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
-    struct backlog *backlog = state->backlog;
+    struct lookup_work *item = work->data;
+    struct lookup_backlog *backlog = state->backlog;
     if (backlog->stage == BACKLOG_EMPTIES && backlog->given_back == backlog->count) {
         if (state->probing)
             return DISPATCH_WAIT;
@@ -221,29 +220,29 @@ static enum dispatch dispatch_with_backlog(struct flow_operator *op, struct work
     }
     if (backlog->stage == BACKLOG_FILLS) {
         enum dispatch dispatch = operator_take(op, work, 0, &work->input);
-        job->job = LOOKUP_DEFERS;
+        item->kind = LOOKUP_DEFERS;
         if (dispatch == DISPATCH_WORK)
-            job->place = backlog_reserve(backlog, work->input);
+            item->place = backlog_reserve(backlog, work->input);
         if (dispatch != DISPATCH_DONE || !backlog->count)
             return dispatch;
         backlog->stage = BACKLOG_IS_SWEPT;
     }
     if (backlog->stage == BACKLOG_IS_SWEPT) {
         enum dispatch dispatch = operator_dispatch_to_all(op, &backlog->sweepers);
-        job->job = LOOKUP_SWEEPS;
+        item->kind = LOOKUP_SWEEPS;
         if (dispatch != DISPATCH_DONE)
             return dispatch;
         backlog->stage = BACKLOG_EMPTIES;
     }
-    job->place = backlog->given_back++;
-    return dispatch_probing(state, job, create_group(op), backlog_rows_at(backlog, job->place));
+    item->place = backlog->given_back++;
+    return dispatch_probing(state, item, create_group(op), backlog_rows_at(backlog, item->place));
 }
 
 enum dispatch lookup_dispatch(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
-    enum dispatch dispatch = reference_dispatch(state->reference, work, &job->loading);
+    struct lookup_work *item = work->data;
+    enum dispatch dispatch = reference_dispatch(state->reference, work, &item->loading);
     if (dispatch != DISPATCH_DONE)
         return dispatch;
     if (state->first_probed)
@@ -260,24 +259,24 @@ enum dispatch lookup_dispatch(struct flow_operator *op, struct work *work)
 bool lookup_deliver(struct flow_operator *op, struct work *work)
 {
     struct lookup_state *state = op->state;
-    struct lookup_work *job = work->data;
-    if (job->job != LOOKUP_PROBES)
+    struct lookup_work *item = work->data;
+    if (item->kind != LOOKUP_PROBES)
         return true;
-    struct probe_group *group = job->group;
+    struct probe_group *group = item->group;
     bool asked_much = group->matches.asked_count > group->rows / ROWS_PER_RARE_KEY && state->may_hold_back;
     state->group_size =
         asked_much ? MIN(state->group_size + 1, (uint32_t)MAX_GROUPED_BATCHES) : MAX(state->group_size - 1, 1);
     *(state->first_probed ? &state->last_probed->next : &state->first_probed) = group;
     state->last_probed = group;
-    job->group = NULL;
+    item->group = NULL;
     state->probing--;
     return true;
 }
 
 void lookup_release(struct flow_operator *op, struct work *work)
 {
-    struct lookup_work *job = work->data;
-    reference_work_free(&job->loading);
-    let_go(op, job->group);
-    weir_free(job->pairings);
+    struct lookup_work *item = work->data;
+    reference_work_free(&item->loading);
+    let_go(op, item->group);
+    weir_free(item->pairings);
 }

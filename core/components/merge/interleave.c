@@ -71,8 +71,8 @@ static struct batch *copy_by_ranges(struct weir_memory *memory, const struct row
         size_t part = 0;
         while (order[index] >= starts[part + 1])
             part++;
-        uint32_t rows = 1, most = starts[part + 1] - order[index];
-        while (rows < most && order[index + rows] == order[index] + rows)
+        uint32_t rows = 1, max = starts[part + 1] - order[index];
+        while (rows < max && order[index + rows] == order[index] + rows)
             rows++;
         ranges[range_count] = (struct row_range){parts[part].batch, order[index] - starts[part], rows};
     }

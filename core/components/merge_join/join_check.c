@@ -1,6 +1,6 @@
 #include "components/merge_join/join.h"
 
-static struct weir_key key_of(const struct join *join, size_t input, size_t part)
+static struct weir_key key_of(const struct join_config *join, size_t input, size_t part)
 {
     return join->keys[input].parts[part].key;
 }
@@ -11,7 +11,7 @@ static bool is_same_key(struct weir_key left, struct weir_key right)
 }
 
 /* Puts the key pairs in the sequence and directions of one input's order. False if that order starts otherwise. */
-static bool follow_order(struct join *join, size_t input)
+static bool follow_order(struct join_config *join, size_t input)
 {
     const struct weir_order *order = &join->orders[input];
     size_t count = join->keys[input].count;
@@ -33,7 +33,7 @@ static bool follow_order(struct join *join, size_t input)
     return true;
 }
 
-static bool check_input_order(struct check *check, const struct join *join, size_t input)
+static bool check_input_order(struct check *check, const struct join_config *join, size_t input)
 {
     size_t count = join->keys[input].count;
     struct weir_order wanted = {WEIR_ARENA_NEW(check->arena, struct weir_key, count), count};
@@ -44,7 +44,7 @@ static bool check_input_order(struct check *check, const struct join *join, size
     return order_starts_with(&join->orders[input], &wanted) || check_lacks_order(check, input, &wanted);
 }
 
-static bool check_orders(struct check *check, struct join *join)
+static bool check_orders(struct check *check, struct join_config *join)
 {
     join->orders[LEFT_INPUT] = check_input(check, LEFT_INPUT)->order;
     join->orders[RIGHT_INPUT] = check_input(check, RIGHT_INPUT)->order;
@@ -54,7 +54,7 @@ static bool check_orders(struct check *check, struct join *join)
     return check_input_order(check, join, RIGHT_INPUT) && left_is_ordered;
 }
 
-static bool check_right_columns(struct check *check, struct join *join, const struct weir_schema *right)
+static bool check_right_columns(struct check *check, struct join_config *join, const struct weir_schema *right)
 {
     struct picks *picks = &join->right_columns;
     if (setting_node(&check->settings, "right_columns")) {
@@ -67,7 +67,7 @@ static bool check_right_columns(struct check *check, struct join *join, const st
     return join_filters(join) || check_all_but_keys(check, right, &join->keys[RIGHT_INPUT], picks);
 }
 
-static bool declare_right_reads(struct check *check, const struct join *join)
+static bool declare_right_reads(struct check *check, const struct join_config *join)
 {
     const struct picks *picks = &join->right_columns;
     size_t count = picks->count + join->keys[RIGHT_INPUT].count;
@@ -79,7 +79,7 @@ static bool declare_right_reads(struct check *check, const struct join *join)
 }
 
 /* Where a key column may hold the right side's value, its type must suit both. */
-static bool widen_key_columns(struct check *check, const struct join *join, struct weir_schema *output)
+static bool widen_key_columns(struct check *check, const struct join_config *join, struct weir_schema *output)
 {
     for (size_t index = 0; index < join->keys[LEFT_INPUT].count; index++) {
         const struct key_part *part = &join->keys[LEFT_INPUT].parts[index];
@@ -93,7 +93,7 @@ static bool widen_key_columns(struct check *check, const struct join *join, stru
     return true;
 }
 
-static bool check_output_columns(struct check *check, const struct join *join, struct weir_schema *output)
+static bool check_output_columns(struct check *check, const struct join_config *join, struct weir_schema *output)
 {
     const struct weir_schema *right = &check_input(check, RIGHT_INPUT)->schema;
     if (!schema_copy(check->arena, output, &check_input(check, LEFT_INPUT)->schema) ||
@@ -109,7 +109,7 @@ static bool check_output_columns(struct check *check, const struct join *join, s
 /* Left rows keep their order. Among right rows without a match the left's further keys are all NULL, which breaks
  * that order only where such rows share a key with left ones: a NULL key in a full join. A further key that descends
  * is given up too, since no watermark could say "from the first of those on". */
-static struct weir_order output_order(const struct join *join)
+static struct weir_order output_order(const struct join_config *join)
 {
     struct weir_order left = join->orders[LEFT_INPUT], order = {left.keys, join->keys[LEFT_INPUT].count};
     if (!join_keeps_right(join))
@@ -124,7 +124,7 @@ bool check_join(struct check *check)
 {
     const struct weir_schema *left = &check_input(check, LEFT_INPUT)->schema;
     const struct weir_schema *right = &check_input(check, RIGHT_INPUT)->schema;
-    struct join *join = check_config(check, sizeof *join);
+    struct join_config *join = check_config(check, sizeof *join);
     if (!join)
         return false;
     join->kind = setting_choice(&check->settings, "join");

@@ -1,11 +1,11 @@
-/* A left row is ready once the right horizon has passed its key, for then all of its matches are at hand. A right row
- * is settled once the next left row is past it. A segment is the ready left rows, and the right rows up to the next
- * left one; those that are not settled stay for the segment after.
+/* A left row is ready once the right frontier has passed its key, for then all of its matches are at hand. A right row
+ * is finished once the next left row is past it. A segment is the ready left rows, and the right rows up to the next
+ * left one; those that are not finished stay for the segment after.
  *
  *   left    3 5 5 | 5 8 9      next left key 5: the right 5s go into this segment, and stay for the next
- *   right   2 5 5 8 | 8 9      horizon 8: the left 8 must wait, as more right 8s may come
+ *   right   2 5 5 8 | 8 9      frontier 8: the left 8 must wait, as more right 8s may come
  *
- * So left rows are never kept, however many share a key. Right rows that wait with their key at the horizon move to
+ * So left rows are never kept, however many share a key. Right rows that wait with their key at the frontier move to
  * the group, to make way for the next buffer. A small group is put in front of the next segment's right rows. One that
  * has outgrown a buffer is in a batch store, on disk if need be; each left row of its key then meets each entry of the
  * store in a segment of their own. */
@@ -15,11 +15,11 @@ enum progress { MOVED, MADE_A_CUT, STUCK, FAILED };
 
 void join_cutter_open(struct join_cutter *cutter, struct flow_operator *op)
 {
-    const struct join *join = op->config;
+    const struct join_config *join = op->config;
     *cutter = (struct join_cutter){.op = op, .join = join, .group = {.pieces.memory = op->buffers, .store.op = op}};
-    struct ordered_input *feeds[] = {&cutter->left, &cutter->right};
+    struct ordered_input *inputs[] = {&cutter->left, &cutter->right};
     for (size_t input = 0; input < 2; input++)
-        *feeds[input] =
+        *inputs[input] =
             (struct ordered_input){.op = op, .input = input, .order = &join->orders[input], .spec = &join->keys[input]};
 }
 
@@ -40,10 +40,10 @@ static int compare(const struct join_cutter *cutter, const struct bound *left, c
 /* Where unmatched right rows come out too, the output has come only as far as the slower side. */
 static struct batch *watermark_of_slower_side(const struct join_cutter *cutter)
 {
-    const struct join *join = cutter->join;
+    const struct join_config *join = cutter->join;
     struct weir_memory *memory = cutter->op->buffers;
-    size_t input = compare(cutter, &cutter->next, &cutter->right.horizon) <= 0 ? LEFT_INPUT : RIGHT_INPUT;
-    const struct batch *slower = input == LEFT_INPUT ? cutter->next.watermark : cutter->right.horizon.watermark;
+    size_t input = compare(cutter, &cutter->next, &cutter->right.frontier) <= 0 ? LEFT_INPUT : RIGHT_INPUT;
+    const struct batch *slower = input == LEFT_INPUT ? cutter->next.watermark : cutter->right.frontier.watermark;
     struct batch *watermark = batch_create(memory, join->order.count, 1);
     for (size_t key = 0; watermark && key < join->order.count; key++) {
         struct weir_type type = operator_output_schema(cutter->op, 0)->fields[join->order.keys[key].column].type;
@@ -59,8 +59,8 @@ static struct batch *watermark_of_slower_side(const struct join_cutter *cutter)
 static bool has_new_watermark(const struct join_cutter *cutter)
 {
     const struct bound *slowest = &cutter->next;
-    if (join_keeps_right(cutter->join) && compare(cutter, &cutter->right.horizon, slowest) < 0)
-        slowest = &cutter->right.horizon;
+    if (join_keeps_right(cutter->join) && compare(cutter, &cutter->right.frontier, slowest) < 0)
+        slowest = &cutter->right.frontier;
     return slowest->watermark && operator_output_wants_watermarks(cutter->op, 0);
 }
 
@@ -104,25 +104,25 @@ static bool add_right_rows(struct join_cutter *cutter, struct cut *cut)
 static bool count_ready(const struct join_cutter *cutter, uint32_t *ready)
 {
     const struct ordered_input *right = &cutter->right;
-    if (!ordered_count_below(&cutter->left, &right->horizon, false, ready))
+    if (!ordered_count_below(&cutter->left, &right->frontier, false, ready))
         return false;
     if (*ready || !ordered_rows(right))
         return true;
-    /* Rows at the horizon need not wait for more matches if one is enough, or if none can come. */
-    uint32_t below_horizon = 0;
-    if (join_filters(cutter->join) && !ordered_count_below(right, &right->horizon, false, &below_horizon))
+    /* Rows at the frontier need not wait for more matches if one is enough, or if none can come. */
+    uint32_t below_frontier = 0;
+    if (join_filters(cutter->join) && !ordered_count_below(right, &right->frontier, false, &below_frontier))
         return false;
-    bool one_is_enough = join_filters(cutter->join) && below_horizon < ordered_rows(right);
-    if (!one_is_enough && join_key_can_match(cutter->join, right->horizon.keys, 0))
+    bool one_is_enough = join_filters(cutter->join) && below_frontier < ordered_rows(right);
+    if (!one_is_enough && join_key_can_match(cutter->join, right->frontier.keys, 0))
         return true;
-    return ordered_count_below(&cutter->left, &right->horizon, true, ready);
+    return ordered_count_below(&cutter->left, &right->frontier, true, ready);
 }
 
-static enum progress pull(struct join_cutter *cutter, struct ordered_input *feed, struct work *work)
+static enum progress pull(struct join_cutter *cutter, struct ordered_input *ordered, struct work *work)
 {
-    if (!group_add(&cutter->group, feed, ordered_rows(feed), &work->error))
+    if (!group_add(&cutter->group, ordered, ordered_rows(ordered), &work->error))
         return FAILED;
-    enum dispatch arrival = ordered_pull(feed, work);
+    enum dispatch arrival = ordered_pull(ordered, work);
     if (arrival == DISPATCH_WAIT || arrival == DISPATCH_FAILED)
         return arrival == DISPATCH_WAIT ? STUCK : FAILED;
     cutter->has_news = true;
@@ -131,24 +131,24 @@ static enum progress pull(struct join_cutter *cutter, struct ordered_input *feed
 
 static enum progress cut_ready_rows(struct join_cutter *cutter, struct work *work, struct cut *cut)
 {
-    uint32_t ready, settled;
+    uint32_t ready, finished;
     if (!count_ready(cutter, &ready) || !ordered_place(&cutter->left, ready, &cutter->next) ||
-        !ordered_count_below(&cutter->right, &cutter->next, false, &settled))
+        !ordered_count_below(&cutter->right, &cutter->next, false, &finished))
         return FAILED;
-    bool group_is_settled = cutter->group.pieces.rows && compare(cutter, &cutter->group.key, &cutter->next) < 0;
-    if (!ready && !settled && !group_is_settled) {
+    bool group_is_finished = cutter->group.pieces.rows && compare(cutter, &cutter->group.key, &cutter->next) < 0;
+    if (!ready && !finished && !group_is_finished) {
         bool left_is_behind =
-            !ordered_rows(&cutter->left) && compare(cutter, &cutter->left.horizon, &cutter->right.horizon) <= 0;
+            !ordered_rows(&cutter->left) && compare(cutter, &cutter->left.frontier, &cutter->right.frontier) <= 0;
         return pull(cutter, left_is_behind ? &cutter->left : &cutter->right, work);
     }
-    if (ready || (settled && join_keeps_right(cutter->join))) {
+    if (ready || (finished && join_keeps_right(cutter->join))) {
         if (!begin_segment(cutter, ready, cut) || !add_right_rows(cutter, cut))
             return FAILED;
-        cut->segment->right_settled = settled + (group_is_settled ? (uint32_t)cutter->group.pieces.rows : 0);
+        cut->segment->right_finished = finished + (group_is_finished ? (uint32_t)cutter->group.pieces.rows : 0);
     }
     ordered_skip(&cutter->left, ready);
-    ordered_skip(&cutter->right, settled);
-    if (group_is_settled)
+    ordered_skip(&cutter->right, finished);
+    if (group_is_finished)
         group_clear(&cutter->group);
     return cut->segment ? MADE_A_CUT : MOVED;
 }
@@ -156,7 +156,7 @@ static enum progress cut_ready_rows(struct join_cutter *cutter, struct work *wor
 static enum progress cut_against_store(struct join_cutter *cutter, struct work *work, bool loading, struct cut *cut)
 {
     struct right_group *group = &cutter->group;
-    if (compare(cutter, &cutter->right.horizon, &group->key) == 0)
+    if (compare(cutter, &cutter->right.frontier, &group->key) == 0)
         return pull(cutter, &cutter->right, work);
     uint32_t last_rows;
     if (!ordered_count_below(&cutter->right, &group->key, true, &last_rows) ||

@@ -6,13 +6,13 @@
 
 struct join_cutter {
     struct flow_operator *op;
-    const struct join *join;
+    const struct join_config *join;
     struct ordered_input left, right;
     struct right_group group;
     size_t next_stored;    /* the store entry that the next left row is to meet */
     struct bound previous; /* the last left row in a segment */
     struct bound next;     /* the first that is not */
-    bool has_news;         /* something has moved since the last promise */
+    bool has_news;         /* something has moved since the last watermark */
 };
 
 /* A segment whose right rows are not yet in one batch. */

@@ -14,7 +14,7 @@ static const char *key_column(struct translation *translation, const char *alias
 }
 
 /* The columns of rows that have a left side, or with `lacks_left`, of those that have only a right one, known as l. */
-static void add_join_columns(struct translation *translation, struct sql_query *query, const struct join *join,
+static void add_join_columns(struct translation *translation, struct sql_query *query, const struct join_config *join,
                              const struct join_side *sides, bool lacks_left)
 {
     const struct weir_schema *schema = sql_output_schema(translation, 0);
@@ -37,7 +37,7 @@ static void add_join_columns(struct translation *translation, struct sql_query *
 }
 
 /* For a join that keeps the right side: the keys, then rows with a left side before those without, then both orders. */
-static void add_outer_terms(struct translation *translation, struct sql_query *query, const struct join *join,
+static void add_outer_terms(struct translation *translation, struct sql_query *query, const struct join_config *join,
                             const struct join_side *sides, bool lacks_left)
 {
     const struct key_spec *keys = &join->keys[LEFT_INPUT];
@@ -55,7 +55,7 @@ static void add_outer_terms(struct translation *translation, struct sql_query *q
 
 void merge_join_to_sql(struct translation *translation)
 {
-    const struct join *join = translation->component->internal->config;
+    const struct join_config *join = translation->component->internal->config;
     struct join_side sides[] = {
         join_keyed_side(translation, sql_input(translation, LEFT_INPUT), &join->keys[LEFT_INPUT], NULL, "left", false),
         join_keyed_side(translation, sql_input(translation, RIGHT_INPUT), &join->keys[RIGHT_INPUT], NULL, "right",

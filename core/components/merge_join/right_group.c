@@ -15,14 +15,15 @@ bool group_store_pieces(struct right_group *group, struct weir_error *error)
     return rows && batch_store_add(&group->store, rows, error);
 }
 
-bool group_add(struct right_group *group, struct ordered_input *feed, uint32_t rows, struct weir_error *error)
+bool group_add(struct right_group *group, struct ordered_input *ordered, uint32_t rows, struct weir_error *error)
 {
     struct flow_operator *op = group->store.op;
     if (!rows)
         return true;
     struct pieces *pieces = &group->pieces;
     size_t bytes_before = pieces->bytes;
-    if ((group_is_empty(group) && !ordered_place(feed, 0, &group->key)) || !pieces_add(pieces, ordered_cut(feed, rows)))
+    if ((group_is_empty(group) && !ordered_place(ordered, 0, &group->key)) ||
+        !pieces_add(pieces, ordered_cut(ordered, rows)))
         return false;
     operator_hold(op, rows, (int64_t)(pieces->bytes - bytes_before));
     bool are_few = pieces->rows <= op->buffer_rows / 2 && pieces->bytes <= op->buffer_bytes / 2;

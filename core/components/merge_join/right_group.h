@@ -17,8 +17,8 @@ static inline bool group_is_empty(const struct right_group *group)
     return !group->pieces.rows && !group->store.count;
 }
 
-/* Moves the feed's next rows, which all have the group's key, into it. */
-bool group_add(struct right_group *group, struct ordered_input *feed, uint32_t rows, struct weir_error *error);
+/* Moves the input's next rows, which all have the group's key, into it. */
+bool group_add(struct right_group *group, struct ordered_input *ordered, uint32_t rows, struct weir_error *error);
 bool group_store_pieces(struct right_group *group, struct weir_error *error);
 /* Empties it and frees all it has. */
 void group_clear(struct right_group *group);

@@ -24,7 +24,7 @@ struct segment {
     /* From the cut. A side with no rows is NULL. */
     struct batch *left, *right;
     struct batch *previous_keys; /* of the left row before these, or NULL */
-    uint32_t right_settled;      /* how many right rows no later left row can match */
+    uint32_t right_finished;     /* how many right rows no later left row can match */
     struct batch *watermark;     /* to emit after its rows, or NULL */
 
     /* From matching. */

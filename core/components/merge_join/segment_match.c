@@ -3,8 +3,8 @@
 #include "data/columns/key_view.h"
 #include "data/columns/row_width.h"
 
-struct matcher {
-    const struct join *join;
+struct segment_matcher {
+    const struct join_config *join;
     struct segment *segment;
     struct key_view left, right;
     uint32_t left_rows, right_rows;
@@ -37,21 +37,21 @@ static void add_pairing(struct segment *segment, struct pairing pairing)
     segment->pairings[segment->pairing_count++] = pairing;
 }
 
-static void add_lone_left(struct matcher *matcher, uint32_t first, uint32_t end)
+static void add_lone_left(struct segment_matcher *matcher, uint32_t first, uint32_t end)
 {
     if (first < end && join_keeps_left(matcher->join))
         add_pairing(matcher->segment, (struct pairing){.left_first = first, .left_rows = end - first});
 }
 
-static void add_lone_right(struct matcher *matcher, uint32_t first, uint32_t end)
+static void add_lone_right(struct segment_matcher *matcher, uint32_t first, uint32_t end)
 {
     first = MAX(first, matcher->right_met);
-    end = MIN(end, matcher->segment->right_settled);
+    end = MIN(end, matcher->segment->right_finished);
     if (first < end && join_keeps_right(matcher->join))
         add_pairing(matcher->segment, (struct pairing){.right_first = first, .right_rows = end - first});
 }
 
-static void add_match(struct matcher *matcher, struct pairing pairing)
+static void add_match(struct segment_matcher *matcher, struct pairing pairing)
 {
     struct segment *segment = matcher->segment;
     if (matcher->join->kind == JOIN_ANTI)
@@ -78,7 +78,7 @@ static inline uint32_t skip_while(int order, const struct key_view *view, uint32
     return row;
 }
 
-static void pair_rows(struct matcher *matcher)
+static void pair_rows(struct segment_matcher *matcher)
 {
     const struct key_view left_keys = matcher->left, right_keys = matcher->right;
     uint32_t left = 0, right = 0, left_rows = matcher->left_rows, right_rows = matcher->right_rows;
@@ -102,7 +102,7 @@ static void pair_rows(struct matcher *matcher)
     add_lone_right(matcher, right, right_rows);
 }
 
-static void look_back(struct matcher *matcher)
+static void look_back(struct segment_matcher *matcher)
 {
     const struct batch *previous = matcher->segment->previous_keys;
     const struct key_spec *spec = &matcher->join->keys[LEFT_INPUT];
@@ -162,11 +162,11 @@ static bool view_side(struct key_view *view, struct flow_operator *op, const str
 
 bool segment_match(struct segment *segment, struct flow_operator *op)
 {
-    const struct join *join = op->config;
-    struct matcher matcher = {.join = join,
-                              .segment = segment,
-                              .left_rows = segment->left ? segment->left->rows : 0,
-                              .right_rows = segment->right ? segment->right->rows : 0};
+    const struct join_config *join = op->config;
+    struct segment_matcher matcher = {.join = join,
+                                      .segment = segment,
+                                      .left_rows = segment->left ? segment->left->rows : 0,
+                                      .right_rows = segment->right ? segment->right->rows : 0};
     size_t max_pairings = (size_t)matcher.left_rows + (join_keeps_right(join) ? matcher.right_rows : 0);
     segment->pairings = weir_alloc(op->buffers, max_pairings * sizeof *segment->pairings);
     bool viewed = segment->pairings && view_side(&matcher.left, op, &join->keys[LEFT_INPUT], segment->left) &&

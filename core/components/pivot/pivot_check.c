@@ -67,8 +67,7 @@ static int compare_values(const void *one, const void *other, void *storage_addr
         return (left->real > right->real) - (left->real < right->real);
     if (storage != STORE_BYTES)
         return (left->integer > right->integer) - (left->integer < right->integer);
-    int order = memcmp(left->span.bytes, right->span.bytes, MIN(left->span.length, right->span.length));
-    return order ? order : (left->span.length > right->span.length) - (left->span.length < right->span.length);
+    return spans_compare(left->span, right->span);
 }
 
 /* Each different value has a slot, in their order. */

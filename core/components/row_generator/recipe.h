@@ -10,8 +10,8 @@ struct recipe {
     enum recipe_kind kind;
     struct weir_type type;
     uint64_t seed;
-    int64_t least;
-    uint64_t choices;   /* how many values there are, from `least` up */
+    int64_t min;
+    uint64_t choices;   /* how many values there are, from `min` up */
     struct span *texts; /* for RECIPE_ONE_OF */
     size_t longest;     /* the most bytes that a text value takes */
     uint64_t odd_every; /* every row whose number is a multiple of this holds `odd`; 0 for none */

@@ -51,11 +51,11 @@ static uint64_t first_odd_row(const struct recipe *recipe, uint64_t skipped)
 static void fill_numbers(const struct recipe *recipe, struct column *column, uint64_t skipped)
 {
     uint64_t *values = column->values;
-    uint64_t least = (uint64_t)recipe->least, unit = recipe->type.kind == WEIR_TIMESTAMP ? TICKS_PER_SECOND : 1;
+    uint64_t min = (uint64_t)recipe->min, unit = recipe->type.kind == WEIR_TIMESTAMP ? TICKS_PER_SECOND : 1;
     uint32_t rows = column->rows;
     choose(recipe, skipped, rows, values);
     for (uint32_t row = 0; row < rows; row++)
-        values[row] = least + values[row] * unit;
+        values[row] = min + values[row] * unit;
     for (uint64_t row = first_odd_row(recipe, skipped); row < rows; row += recipe->odd_every) {
         column->integers[row] = recipe->odd.is_null ? 0 : (int64_t)recipe->odd.integer;
         if (recipe->odd.is_null)
@@ -89,7 +89,7 @@ static bool fill_texts(const struct recipe *recipe, struct column *column, struc
             else
                 out = mempcpy(out, recipe->odd.span.bytes, recipe->odd.span.length);
         } else if (recipe->kind == RECIPE_WORDS) {
-            out = write_words(out, random_at(recipe->seed, skipped + row), (uint64_t)recipe->least + chosen[row]);
+            out = write_words(out, random_at(recipe->seed, skipped + row), (uint64_t)recipe->min + chosen[row]);
         } else {
             out = mempcpy(out, recipe->texts[chosen[row]].bytes, recipe->texts[chosen[row]].length);
         }

@@ -44,13 +44,13 @@ static size_t fraction_digits(const char *number)
     return point ? strspn(point + 1, "0123456789") : 0;
 }
 
-static struct weir_type range_type(const char *least, const char *most)
+static struct weir_type range_type(const char *min, const char *max)
 {
-    if (strchr(least, ':'))
+    if (strchr(min, ':'))
         return TYPE_OF(WEIR_TIMESTAMP);
-    if (*least && strchr(least + 1, '-'))
+    if (*min && strchr(min + 1, '-'))
         return TYPE_OF(WEIR_DATE);
-    size_t scale = MAX(fraction_digits(least), fraction_digits(most));
+    size_t scale = MAX(fraction_digits(min), fraction_digits(max));
     if (!scale)
         return TYPE_OF(WEIR_INT);
     return (struct weir_type){WEIR_DECIMAL, NARROW_PRECISION, (uint8_t)MIN(scale, NARROW_PRECISION)};
@@ -62,22 +62,22 @@ static bool parse_range(struct recipe *recipe, char *text, struct weir_error *er
     if (!max_text)
         return weir_fail(error, "a range is written as 1 to 100");
     recipe->type = recipe->kind == RECIPE_WORDS ? TYPE_OF(WEIR_INT) : range_type(trimmed(text), max_text);
-    struct value least, most;
-    if (!parse_value(recipe->type, text, &least, error) || !parse_value(recipe->type, max_text, &most, error))
+    struct value min, max;
+    if (!parse_value(recipe->type, text, &min, error) || !parse_value(recipe->type, max_text, &max, error))
         return false;
-    if (least.is_null || most.is_null || least.integer > most.integer)
+    if (min.is_null || max.is_null || min.integer > max.integer)
         return weir_fail(error, "a range goes from its least value to its greatest, as in 1 to 100");
-    int128 steps = (most.integer - least.integer) / (recipe->type.kind == WEIR_TIMESTAMP ? TICKS_PER_SECOND : 1);
+    int128 steps = (max.integer - min.integer) / (recipe->type.kind == WEIR_TIMESTAMP ? TICKS_PER_SECOND : 1);
     if (steps >= UINT64_MAX)
         return weir_fail(error, "the range has too many values; narrow it");
-    recipe->least = (int64_t)least.integer;
+    recipe->min = (int64_t)min.integer;
     recipe->choices = (uint64_t)steps + 1;
     if (recipe->kind != RECIPE_WORDS)
         return true;
-    if (least.integer < 0 || most.integer > MAX_WORDS)
+    if (min.integer < 0 || max.integer > MAX_WORDS)
         return weir_fail(error, "a text has from 0 to %s words", weir_count_label(MAX_WORDS).text);
     recipe->type = TYPE_OF(WEIR_TEXT);
-    recipe->longest = (size_t)most.integer * LONGEST_WORD;
+    recipe->longest = (size_t)max.integer * LONGEST_WORD;
     return true;
 }
 

@@ -6,7 +6,15 @@
 #include "components/slowly_changing_dimension/seen_keys.h"
 
 /* In the order of the outputs. Where a row differs in several ways, the last of them wins. */
-enum route { ROUTE_NEW, ROUTE_UNCHANGED, ROUTE_CHANGING, ROUTE_HISTORICAL, ROUTE_FIXED, ROUTE_INFERRED, ROUTE_ERROR };
+enum dimension_route {
+    ROUTE_NEW,
+    ROUTE_UNCHANGED,
+    ROUTE_CHANGING,
+    ROUTE_HISTORICAL,
+    ROUTE_FIXED,
+    ROUTE_INFERRED,
+    ROUTE_ERROR
+};
 
 /* Columns of the input and of the dimension that are compared with each other. */
 struct attributes {

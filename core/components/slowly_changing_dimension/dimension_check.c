@@ -73,7 +73,7 @@ static bool check_columns(struct check *check, struct dimension_config *config)
         if (!read_column(check, "keys", &recipe->keys.parts[i].key.column, &read))
             return false;
     }
-    for (enum route route = ROUTE_CHANGING; route <= ROUTE_FIXED; route++)
+    for (enum dimension_route route = ROUTE_CHANGING; route <= ROUTE_FIXED; route++)
         if (!check_attributes(check, attribute_keys[route], columns, &config->attributes[route], &read))
             return false;
     if (!check_inferred(check, config, &read))

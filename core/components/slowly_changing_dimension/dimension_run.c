@@ -14,8 +14,8 @@ bool dimension_open(struct flow_operator *op, struct weir_error *error)
 enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work)
 {
     struct dimension_state *state = op->state;
-    struct dimension_work *job = work->data;
-    enum dispatch loading = reference_dispatch(state->reference, work, &job->loading);
+    struct dimension_work *item = work->data;
+    enum dispatch loading = reference_dispatch(state->reference, work, &item->loading);
     if (loading != DISPATCH_DONE)
         return loading;
     enum dispatch arrival = operator_take(op, work, 0, &work->input);
@@ -31,11 +31,11 @@ static bool refuse(const struct flow_operator *op, struct work *work, uint32_t r
                    const char *cause)
 {
     const struct dimension_config *config = op->config;
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     struct weir_error error;
-    job->routes[row] = ROUTE_ERROR;
+    item->routes[row] = ROUTE_ERROR;
     weir_fail(&error, "%s %s", keys_label(&config->keys, operator_input_schema(op, 0), work->input, row).text, cause);
-    return row_errors_add(&job->errors, row, column, &error);
+    return row_errors_add(&item->errors, row, column, &error);
 }
 
 /* ---- Comparing */
@@ -43,9 +43,9 @@ static bool refuse(const struct flow_operator *op, struct work *work, uint32_t r
 static bool refuse_null_keys(const struct flow_operator *op, struct work *work, const struct batch *keys)
 {
     for (const struct column *column = keys->columns; column < keys->columns + keys->column_count; column++) {
-        const struct dimension_work *job = work->data;
+        const struct dimension_work *item = work->data;
         for (uint32_t row = 0; column->nulls && row < keys->rows; row++)
-            if (column->nulls[row] && job->routes[row] != ROUTE_ERROR &&
+            if (column->nulls[row] && item->routes[row] != ROUTE_ERROR &&
                 !refuse(op, work, row, "", "is no business key, as it has a NULL"))
                 return false;
     }
@@ -58,9 +58,9 @@ static bool find_rows(struct flow_operator *op, struct work *work, const struct 
 {
     const struct dimension_config *config = op->config;
     const struct dimension_state *state = op->state;
-    const struct dimension_work *job = work->data;
+    const struct dimension_work *item = work->data;
     if (reference_is_plain(state->reference, SIZE_MAX)) {
-        reference_find_plain(state->reference, &job->keys, stored);
+        reference_find_plain(state->reference, &item->keys, stored);
         return true;
     }
     if (!reference_find(state->reference, work, keys, matches))
@@ -83,8 +83,8 @@ static bool find_rows(struct flow_operator *op, struct work *work, const struct 
 static struct batch *pair_rows(struct flow_operator *op, struct work *work, const struct batch *keys)
 {
     const struct dimension_config *config = op->config;
-    const struct dimension_work *job = work->data;
-    uint8_t *routes = memset(job->routes, ROUTE_NEW, keys->rows);
+    const struct dimension_work *item = work->data;
+    uint8_t *routes = memset(item->routes, ROUTE_NEW, keys->rows);
     const char **packed = weir_alloc(op->buffers, keys->rows * sizeof *packed), *null_row = config->null_row;
     struct matches matches = {0};
     struct batch *stored = NULL;
@@ -115,21 +115,21 @@ static bool refuse_fixed_change(struct flow_operator *op, struct work *work, con
     return refuse(op, work, row, operator_input_schema(op, 0)->fields[own->key.column].name, cause.message);
 }
 
-static bool compare_attribute(struct flow_operator *op, struct work *work, const struct batch *stored, enum route route,
-                              size_t attribute)
+static bool compare_attribute(struct flow_operator *op, struct work *work, const struct batch *stored,
+                              enum dimension_route route, size_t attribute)
 {
     const struct dimension_config *config = op->config;
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     struct key_spec own = {&config->attributes[route].input.parts[attribute], 1};
     struct key_spec theirs = {&config->attributes[route].stored.parts[attribute], 1};
     struct batch *left = keys_extract(op->buffers, &own, work->input);
     struct batch *right = left ? keys_extract(op->buffers, &theirs, stored) : NULL;
     bool done = right != NULL, fails = route == ROUTE_FIXED && config->fixed_change_fails;
     for (uint32_t row = 0; done && row < stored->rows; row++) {
-        if (job->routes[row] == ROUTE_NEW || job->routes[row] >= route ||
+        if (item->routes[row] == ROUTE_NEW || item->routes[row] >= route ||
             keys_compare(&own, left, row, right, row) == 0)
             continue;
-        job->routes[row] = (uint8_t)route;
+        item->routes[row] = (uint8_t)route;
         done = !fails || refuse_fixed_change(op, work, stored, row, attribute);
     }
     batch_free(left);
@@ -140,11 +140,11 @@ static bool compare_attribute(struct flow_operator *op, struct work *work, const
 static bool compare_rows(struct flow_operator *op, struct work *work, const struct batch *stored)
 {
     const struct dimension_config *config = op->config;
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     for (uint32_t row = 0; config->inferred != SIZE_MAX && row < stored->rows; row++)
-        if (job->routes[row] == ROUTE_UNCHANGED && stored->columns[config->inferred].integers[row])
-            job->routes[row] = ROUTE_INFERRED;
-    for (enum route route = ROUTE_FIXED; route >= ROUTE_CHANGING; route--)
+        if (item->routes[row] == ROUTE_UNCHANGED && stored->columns[config->inferred].integers[row])
+            item->routes[row] = ROUTE_INFERRED;
+    for (enum dimension_route route = ROUTE_FIXED; route >= ROUTE_CHANGING; route--)
         for (size_t i = 0; i < config->attributes[route].input.count; i++)
             if (!compare_attribute(op, work, stored, route, i))
                 return false;
@@ -154,20 +154,20 @@ static bool compare_rows(struct flow_operator *op, struct work *work, const stru
 /* Cuts the batch into one for each route that has rows. */
 static bool divide_rows(struct flow_operator *op, struct work *work)
 {
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     uint32_t *rows = weir_alloc(op->buffers, work->input->rows * sizeof *rows);
     bool done = rows;
-    for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
-        const uint8_t *first = memchr(job->routes, route, work->input->rows);
+    for (enum dimension_route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
+        const uint8_t *first = memchr(item->routes, route, work->input->rows);
         uint32_t count = 0;
-        job->routed[route] = batch_abandon(job->routed[route]);
+        item->routed[route] = batch_abandon(item->routed[route]);
         if (!first)
             continue;
-        for (uint32_t row = (uint32_t)(first - job->routes), end = work->input->rows; row < end; row++) {
+        for (uint32_t row = (uint32_t)(first - item->routes), end = work->input->rows; row < end; row++) {
             rows[count] = row;
-            count += job->routes[row] == route;
+            count += item->routes[row] == route;
         }
-        done = (job->routed[route] = batch_filter(op->buffers, work->input, rows, count)) != NULL;
+        done = (item->routed[route] = batch_filter(op->buffers, work->input, rows, count)) != NULL;
     }
     weir_free(rows);
     return done;
@@ -177,13 +177,13 @@ bool dimension_process(struct flow_operator *op, struct work *work)
 {
     const struct dimension_config *config = op->config;
     const struct dimension_state *state = op->state;
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     if (!work->input)
-        return reference_process(state->reference, &job->loading, &work->error);
+        return reference_process(state->reference, &item->loading, &work->error);
     struct batch *keys = keys_extract(op->buffers, &config->keys, work->input), *stored = NULL;
-    job->errors.op = op;
-    job->routes = weir_alloc(op->buffers, work->input->rows);
-    if (keys && job->routes && key_list_create(&job->keys, op->buffers, keys))
+    item->errors.op = op;
+    item->routes = weir_alloc(op->buffers, work->input->rows);
+    if (keys && item->routes && key_list_create(&item->keys, op->buffers, keys))
         stored = pair_rows(op, work, keys);
     bool done = stored && compare_rows(op, work, stored) && divide_rows(op, work);
     batch_free(stored);
@@ -197,23 +197,23 @@ bool dimension_process(struct flow_operator *op, struct work *work)
 static bool refuse_repeats(struct flow_operator *op, struct work *work)
 {
     struct dimension_state *state = op->state;
-    struct dimension_work *job = work->data;
-    bool *repeated = weir_alloc(op->buffers, job->keys.count * sizeof *repeated);
-    bool done = repeated && seen_keys_add(&state->seen, &job->keys, repeated, &work->error);
-    bool has_repeats = done && memchr(repeated, true, job->keys.count);
-    for (uint32_t row = 0; has_repeats && done && row < job->keys.count; row++)
-        if (repeated[row] && job->routes[row] != ROUTE_ERROR)
+    struct dimension_work *item = work->data;
+    bool *repeated = weir_alloc(op->buffers, item->keys.count * sizeof *repeated);
+    bool done = repeated && seen_keys_add(&state->seen, &item->keys, repeated, &work->error);
+    bool has_repeats = done && memchr(repeated, true, item->keys.count);
+    for (uint32_t row = 0; has_repeats && done && row < item->keys.count; row++)
+        if (repeated[row] && item->routes[row] != ROUTE_ERROR)
             done = refuse(op, work, row, "",
                           "comes twice in this load; keep one row for each key, with a sort that has unique: true");
     weir_free(repeated);
     return done && (!has_repeats || divide_rows(op, work));
 }
 
-static bool emit_route(struct flow_operator *op, struct work *work, enum route route)
+static bool emit_route(struct flow_operator *op, struct work *work, enum dimension_route route)
 {
-    struct dimension_work *job = work->data;
-    struct batch *rows = job->routed[route];
-    job->routed[route] = NULL;
+    struct dimension_work *item = work->data;
+    struct batch *rows = item->routed[route];
+    item->routed[route] = NULL;
     return (!rows || work_emit(work, route, rows)) &&
            (!operator_output_wants_watermarks(op, route) ||
             work_emit_watermark(work, route, operator_watermark_after(op, route, work->input)));
@@ -222,13 +222,13 @@ static bool emit_route(struct flow_operator *op, struct work *work, enum route r
 bool dimension_deliver(struct flow_operator *op, struct work *work)
 {
     struct dimension_state *state = op->state;
-    struct dimension_work *job = work->data;
+    struct dimension_work *item = work->data;
     if (!work->input)
         return true;
-    bool done = refuse_repeats(op, work) && row_errors_apply(&job->errors, work, work->input, NULL);
+    bool done = refuse_repeats(op, work) && row_errors_apply(&item->errors, work, work->input, NULL);
     state->rows_left_out += work->input->rows;
-    for (enum route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
-        state->rows_left_out -= job->routed[route] ? job->routed[route]->rows : 0;
+    for (enum dimension_route route = ROUTE_NEW; done && route < ROUTE_ERROR; route++) {
+        state->rows_left_out -= item->routed[route] ? item->routed[route]->rows : 0;
         done = emit_route(op, work, route);
     }
     return done;
@@ -237,13 +237,13 @@ bool dimension_deliver(struct flow_operator *op, struct work *work)
 void dimension_release(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct dimension_work *job = work->data;
-    reference_work_free(&job->loading);
-    key_list_free(&job->keys);
-    weir_free(job->routes);
-    for (enum route route = ROUTE_NEW; route < ROUTE_ERROR; route++)
-        batch_free(job->routed[route]);
-    row_errors_free(&job->errors);
+    struct dimension_work *item = work->data;
+    reference_work_free(&item->loading);
+    key_list_free(&item->keys);
+    weir_free(item->routes);
+    for (enum dimension_route route = ROUTE_NEW; route < ROUTE_ERROR; route++)
+        batch_free(item->routed[route]);
+    row_errors_free(&item->errors);
 }
 
 bool dimension_prepare(struct flow_operator *op, struct weir_error *error)

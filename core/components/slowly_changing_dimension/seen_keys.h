@@ -12,7 +12,7 @@ struct seen_keys {
     size_t bit_capacity;
     uint64_t small_limit;
     struct key_table table;
-    /* Whenever the table is full its keys go to the log. An index is built once, so each covers a stretch of it. */
+    /* Whenever the table is full its keys go to the log. An index is built once, so each covers a range of it. */
     struct spill *log;
     struct spill_block last_logged;
     struct generation *generations;

@@ -102,7 +102,7 @@ bool rows_pack(struct packing *packing, const struct batch *batch, struct weir_e
         struct slab *slab = *packing->slabs;
         write_strip(packing, &strip, slab->free);
         slab_accept(slab, strip.rows);
-        count_disorder(packing, slab->pile.entries, strip.rows);
+        count_disorder(packing, slab->slice.entries, strip.rows);
     }
     weir_free(strip.widths);
     batch_free(keys);

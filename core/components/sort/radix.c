@@ -38,28 +38,28 @@ static void insertion_sort(struct sort_entry *entries, size_t count)
 /* Leaves every entry within FEW_ENTRIES of its place. */
 static void spread(struct sort_entry *entries, size_t count, struct sort_entry *room)
 {
-    uint64_t least = entries[0].digit, most = least;
+    uint64_t min = entries[0].digit, max = min;
     bool sorted = true;
     for (size_t index = 1; index < count; index++) {
         uint64_t digit = entries[index].digit;
-        sorted &= digit >= most;
-        least = MIN(least, digit);
-        most = MAX(most, digit);
+        sorted &= digit >= max;
+        min = MIN(min, digit);
+        max = MAX(max, digit);
     }
     if (sorted)
         return;
-    unsigned range_bits = bit_width(most - least), bits = MIN(MIN(bit_width(count), MAX_SLOT_BITS), range_bits);
+    unsigned range_bits = bit_width(max - min), bits = MIN(MIN(bit_width(count), MAX_SLOT_BITS), range_bits);
     unsigned shift = range_bits - bits;
-    size_t slots = ((most - least) >> shift) + 1;
+    size_t slots = ((max - min) >> shift) + 1;
     uint32_t ends[1 << MAX_SLOT_BITS];
     memset(ends, 0, slots * sizeof *ends);
     for (size_t index = 0; index < count; index++) {
         room[index] = entries[index];
-        ends[(entries[index].digit - least) >> shift]++;
+        ends[(entries[index].digit - min) >> shift]++;
     }
     uint32_t largest = counts_to_starts(ends, slots);
     for (size_t index = 0; index < count; index++)
-        entries[ends[(room[index].digit - least) >> shift]++] = room[index];
+        entries[ends[(room[index].digit - min) >> shift]++] = room[index];
     if (!shift || largest <= FEW_ENTRIES)
         return;
     for (uint32_t slot = 0, start = 0; slot < slots; start = ends[slot++])

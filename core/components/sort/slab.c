@@ -30,7 +30,7 @@ struct slab *slab_create(struct weir_memory *memory, size_t size, size_t stride,
     if (!slab)
         return NULL;
     struct sort_entry *samples = (struct sort_entry *)((char *)slab + size - sample_room(size, stride));
-    *slab = (struct slab){.pile = {.entries = samples, .samples = samples},
+    *slab = (struct slab){.slice = {.entries = samples, .samples = samples},
                           .free = (char *)(slab + 1),
                           .stride = stride,
                           .until_sample = (int64_t)stride / 2};
@@ -49,19 +49,19 @@ void slabs_free(struct slab *slab)
 /* The gaps vary, so that keys which repeat with some period cannot hide between the samples. */
 static void take_samples(struct slab *slab, struct sort_entry entry)
 {
-    struct pile *pile = &slab->pile;
+    struct entry_slice *slice = &slab->slice;
     for (size_t taken = 0; slab->until_sample <= 0; taken++) {
         if (taken < SAMPLES_PER_BUCKET)
-            pile->samples[pile->sample_count++] = entry;
-        uint64_t roll = random_at(entry.digit, pile->sample_count + taken);
+            slice->samples[slice->sample_count++] = entry;
+        uint64_t roll = random_at(entry.digit, slice->sample_count + taken);
         slab->until_sample += (int64_t)(slab->stride / 2 + 1 + random_scaled(roll, slab->stride));
     }
 }
 
 void slab_accept(struct slab *slab, size_t rows)
 {
-    struct sort_entry *entries = slab->pile.entries -= rows;
-    slab->pile.count += rows;
+    struct sort_entry *entries = slab->slice.entries -= rows;
+    slab->slice.count += rows;
     char *row = slab->free;
     for (size_t index = 0; index < rows; index++) {
         uint32_t size = row_header(row).size;
@@ -86,10 +86,10 @@ void samples_sort(struct sort_entry *samples, size_t count)
 
 bool slab_sort(struct slab *slab, struct weir_memory *memory)
 {
-    samples_sort(slab->pile.samples, slab->pile.sample_count);
-    if (!radix_sort(slab->pile.entries, slab->pile.count, memory))
+    samples_sort(slab->slice.samples, slab->slice.sample_count);
+    if (!radix_sort(slab->slice.entries, slab->slice.count, memory))
         return false;
-    entries_load_digits(slab->pile.entries, slab->pile.count, 0);
+    entries_load_digits(slab->slice.entries, slab->slice.count, 0);
     return true;
 }
 
@@ -109,13 +109,13 @@ static size_t count_through(const struct sort_entry *entries, size_t count, cons
     return low;
 }
 
-struct pile pile_cut(struct pile *pile, const char *last)
+struct entry_slice slice_cut(struct entry_slice *slice, const char *last)
 {
-    struct pile cut = {pile->entries, pile->samples, count_through(pile->entries, pile->count, last),
-                       count_through(pile->samples, pile->sample_count, last)};
-    pile->entries += cut.count;
-    pile->count -= cut.count;
-    pile->samples += cut.sample_count;
-    pile->sample_count -= cut.sample_count;
+    struct entry_slice cut = {slice->entries, slice->samples, count_through(slice->entries, slice->count, last),
+                              count_through(slice->samples, slice->sample_count, last)};
+    slice->entries += cut.count;
+    slice->count -= cut.count;
+    slice->samples += cut.sample_count;
+    slice->sample_count -= cut.sample_count;
     return cut;
 }

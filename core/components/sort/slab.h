@@ -5,7 +5,7 @@
 
 /* Entries, and samples of them. There is a sample for about every `stride` bytes of rows, so that splitting the
  * samples evenly splits the bytes evenly, however the rows' sizes differ. */
-struct pile {
+struct entry_slice {
     struct sort_entry *entries, *samples;
     size_t count, sample_count;
 };
@@ -15,8 +15,8 @@ enum { SAMPLES_PER_BUCKET = 16 };
 
 struct slab {
     struct slab *next;
-    struct pile pile; /* the rows that have not yet left */
-    char *free;       /* where the next row goes */
+    struct entry_slice slice; /* the rows that have not yet left */
+    char *free;               /* where the next row goes */
     size_t stride;
     int64_t until_sample; /* in bytes */
 };
@@ -31,14 +31,14 @@ void slabs_free(struct slab *slab);
 /* Room for rows and their entries. The last row may scribble 8 bytes past it. */
 static inline size_t slab_room(const struct slab *slab)
 {
-    return (size_t)((char *)slab->pile.entries - slab->free) - sizeof(uint64_t);
+    return (size_t)((char *)slab->slice.entries - slab->free) - sizeof(uint64_t);
 }
 
-/* Takes in the rows that were written at `free`. Their entries, in that order, are then the first of the pile. */
+/* Takes in the rows that were written at `free`. Their entries, in that order, are then the first of the slice. */
 void slab_accept(struct slab *slab, size_t rows);
 /* Sorts its entries and its samples. False when out of memory. */
 bool slab_sort(struct slab *slab, struct weir_memory *memory);
 
-/* Takes the rows up to and including `last` off a sorted pile. With NULL it takes all, of any pile. */
-struct pile pile_cut(struct pile *pile, const char *last);
+/* Takes the rows up to and including `last` off a sorted slice. With NULL it takes all, of any slice. */
+struct entry_slice slice_cut(struct entry_slice *slice, const char *last);
 void samples_sort(struct sort_entry *samples, size_t count);

@@ -69,7 +69,7 @@ void run_add_loaded(struct sorted_run *run, struct slab *slab)
 
 void run_drop_used(struct sorted_run *run, struct slab **spares)
 {
-    while (run->loaded && !run->loaded->pile.count) {
+    while (run->loaded && !run->loaded->slice.count) {
         struct slab *used = run->loaded;
         run->loaded = used->next;
         run->open_count--;

@@ -4,10 +4,10 @@
  *
  * A pass takes slabs, runs or both, and gives either a run or the output. Its stages are each many work items:
  *
- *   ORDERING  only if it has both: each slab is sorted, to be cut as a run's block is
- *   LOADING   each run gets its next blocks. The lowest of their last rows is the horizon: no row on disk is below it.
- *   DEALING   the rows up to the horizon are grouped into buckets, by splitters that are chosen from samples
- *   DRAINING  each bucket is sorted, and written
+ *   ORDERING      only if it has both: each slab is sorted, so that it can be cut as a run's block is
+ *   LOADING       each run gets its next blocks; the lowest of their last rows is the frontier: none on disk is below
+ *   PARTITIONING  the rows up to the frontier are grouped into buckets, by splitters that are chosen from samples
+ *   DRAINING      each bucket is sorted, and written
  *
  * Then comes another round from LOADING, until nothing is left on disk. So input that fits is a single round with no
  * runs, and a merge is the same sort over a moving window. Neither has a serial part but choosing the splitters.
@@ -26,7 +26,7 @@ struct sort_config {
     bool unique;
 };
 
-enum sort_stage { READING, ORDERING, LOADING, DEALING, DRAINING, SORTED };
+enum sort_stage { READING, ORDERING, LOADING, PARTITIONING, DRAINING, SORTED };
 
 struct sort_pass {
     struct slab *slabs;
@@ -36,10 +36,10 @@ struct sort_pass {
     struct slab *spares; /* used blocks, for the next ones: fresh memory costs more than the reading */
     size_t run_quota;    /* the bytes of each run that a round loads */
 
-    char *floor, *horizon; /* keys: of the round before's last row, and of this one's; NULL for none */
-    struct deal deal;
-    struct slab *next_slab; /* the stage's next job: in ORDERING, */
-    size_t next_job;        /* and in the others */
+    char *previous_frontier, *frontier; /* the keys of the rounds' last rows; NULL for none */
+    struct partitioner partitioner;
+    struct slab *next_slab; /* what the stage takes next: in ORDERING, */
+    size_t next_index;      /* and in the others */
 };
 
 struct sorter {
@@ -61,7 +61,7 @@ struct sorter {
 
 struct sort_work {
     enum sort_stage stage;
-    size_t index; /* of the run, pile or bucket */
+    size_t index; /* of the run, slice or bucket */
     struct packing packing;
     struct slab *slab; /* borrowed in ORDERING; owned in LOADING */
     struct run_block block;

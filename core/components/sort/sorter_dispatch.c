@@ -1,13 +1,13 @@
 /* What a Sort does next. Every change of stage happens with no work item under way. */
 #include "components/sort/sorter.h"
 
-#define CLAMP(value, least, most) MAX(least, MIN(value, most))
+#define CLAMP(value, min, max) MAX(min, MIN(value, max))
 
 #define ROUND_BYTES_PER_THREAD (8 * MEGABYTE)
 
 /* The first runs are kept small, in the hope that most of the rows can stay in memory. */
 enum { SMALL_RUNS = 12, SMALL_RUN_PARTS = 4 };
-/* Slabs grow with what is held, since a deal keeps a number for each slab and bucket. */
+/* Slabs grow with what is held, since the partitioner keeps a number for each slab and bucket. */
 enum { SLABS_PER_DOUBLING = 256 };
 
 bool sorter_open(struct flow_operator *op, struct weir_error *error)
@@ -89,7 +89,7 @@ static void begin_pass(struct flow_operator *op, struct slab *slabs, size_t run_
         .run_count = run_count,
         .to_disk = to_disk,
         .run_quota = MIN(spare / 4 * 3, op->threads * ROUND_BYTES_PER_THREAD) / MAX(run_count, 1),
-        .deal.memory = op->memory,
+        .partitioner.memory = op->memory,
         .next_slab = run_count ? slabs : NULL,
     };
 }
@@ -107,7 +107,7 @@ static bool begin_spill(struct flow_operator *op, size_t excess, struct weir_err
     return true;
 }
 
-/* As many as fit, but no more than leave the rest few enough. */
+/* As many as fit in `room`, but only so many that the last pass can then merge all that are left. */
 static size_t runs_to_merge_early(const struct sorter *sorter, size_t room)
 {
     size_t count = 2, total = merging_cost(sorter->runs, sorter->run_count);
@@ -135,10 +135,10 @@ static bool plan_last_passes(struct flow_operator *op, struct weir_error *error)
     return true;
 }
 
-static bool add_piles(struct sort_pass *pass, struct slab *slabs)
+static bool add_slices(struct sort_pass *pass, struct slab *slabs)
 {
     for (struct slab *slab = slabs; slab; slab = slab->next)
-        if (!deal_add(&pass->deal, pile_cut(&slab->pile, pass->horizon)))
+        if (!partitioner_add(&pass->partitioner, slice_cut(&slab->slice, pass->frontier)))
             return false;
     return true;
 }
@@ -152,17 +152,17 @@ static bool begin_round(struct flow_operator *op)
         const struct sorted_run *run = &sorter->runs[index];
         if (run->next == run->count)
             continue;
-        const char *last = run->newest->pile.entries[run->newest->pile.count - 1].row;
+        const char *last = run->newest->slice.entries[run->newest->slice.count - 1].row;
         if (!lowest || rows_compare(last, lowest) < 0)
             lowest = last;
     }
-    if ((lowest && !row_copy_key(&pass->horizon, op->memory, lowest)) || !add_piles(pass, pass->slabs))
+    if ((lowest && !row_copy_key(&pass->frontier, op->memory, lowest)) || !add_slices(pass, pass->slabs))
         return false;
     for (size_t index = 0; index < pass->run_count; index++)
-        if (!add_piles(pass, sorter->runs[index].loaded))
+        if (!add_slices(pass, sorter->runs[index].loaded))
             return false;
-    sorter->stage = DEALING;
-    return deal_choose_splitters(&pass->deal);
+    sorter->stage = PARTITIONING;
+    return partitioner_choose_splitters(&pass->partitioner);
 }
 
 static void free_pass(struct sort_pass *pass)
@@ -170,9 +170,9 @@ static void free_pass(struct sort_pass *pass)
     slabs_free(pass->slabs);
     slabs_free(pass->spares);
     run_free(&pass->written);
-    weir_free(pass->floor);
-    weir_free(pass->horizon);
-    deal_clear(&pass->deal);
+    weir_free(pass->previous_frontier);
+    weir_free(pass->frontier);
+    partitioner_clear(&pass->partitioner);
     *pass = (struct sort_pass){0};
 }
 
@@ -202,14 +202,14 @@ static bool end_round(struct flow_operator *op)
 {
     struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
-    if (!pass->horizon)
+    if (!pass->frontier)
         return end_pass(op);
-    deal_clear(&pass->deal);
+    partitioner_clear(&pass->partitioner);
     for (size_t index = 0; index < pass->run_count; index++)
         run_drop_used(&sorter->runs[index], &pass->spares);
-    weir_free(pass->floor);
-    pass->floor = pass->horizon;
-    pass->horizon = NULL;
+    weir_free(pass->previous_frontier);
+    pass->previous_frontier = pass->frontier;
+    pass->frontier = NULL;
     sorter->stage = LOADING;
     return true;
 }
@@ -223,7 +223,7 @@ static bool must_spill(const struct flow_operator *op)
 static bool next_stage(struct flow_operator *op, struct weir_error *error)
 {
     struct sorter *sorter = op->state;
-    sorter->pass.next_job = 0;
+    sorter->pass.next_index = 0;
     switch (sorter->stage) {
     case READING:
         if (sorter->input_ended)
@@ -264,21 +264,21 @@ static enum dispatch dispatch_batch(struct flow_operator *op, struct work *work)
     return DISPATCH_WORK;
 }
 
-static enum dispatch dispatch_block(struct sorter *sorter, struct sort_work *job)
+static enum dispatch dispatch_block(struct sorter *sorter, struct sort_work *item)
 {
     struct sort_pass *pass = &sorter->pass;
-    for (; pass->next_job < pass->run_count; pass->next_job++) {
-        struct sorted_run *run = &sorter->runs[pass->next_job];
+    for (; pass->next_index < pass->run_count; pass->next_index++) {
+        struct sorted_run *run = &sorter->runs[pass->next_index];
         bool has_enough = run->open_count >= 2 && (run->open_count + 1) * run->largest > pass->run_quota;
         if (run->next == run->count || has_enough)
             continue;
         run->open_count++;
-        job->index = pass->next_job;
-        job->block = run->blocks[run->next++];
-        job->slab = pass->spares;
-        if (job->slab) {
-            pass->spares = job->slab->next;
-            job->slab->next = NULL;
+        item->index = pass->next_index;
+        item->block = run->blocks[run->next++];
+        item->slab = pass->spares;
+        if (item->slab) {
+            pass->spares = item->slab->next;
+            item->slab->next = NULL;
         }
         return DISPATCH_WORK;
     }
@@ -289,20 +289,21 @@ static enum dispatch dispatch_in_stage(struct flow_operator *op, struct work *wo
 {
     struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
-    struct sort_work *job = work->data;
-    job->stage = sorter->stage;
+    struct sort_work *item = work->data;
+    item->stage = sorter->stage;
     if (sorter->stage == READING)
         return dispatch_batch(op, work);
     if (sorter->stage == LOADING)
-        return dispatch_block(sorter, job);
+        return dispatch_block(sorter, item);
     if (sorter->stage == ORDERING) {
-        job->slab = pass->next_slab;
-        pass->next_slab = job->slab ? job->slab->next : NULL;
-        return job->slab ? DISPATCH_WORK : DISPATCH_DONE;
+        item->slab = pass->next_slab;
+        pass->next_slab = item->slab ? item->slab->next : NULL;
+        return item->slab ? DISPATCH_WORK : DISPATCH_DONE;
     }
-    if (pass->next_job == (sorter->stage == DEALING ? pass->deal.pile_count : pass->deal.bucket_count))
+    if (pass->next_index ==
+        (sorter->stage == PARTITIONING ? pass->partitioner.slice_count : pass->partitioner.bucket_count))
         return DISPATCH_DONE;
-    job->index = pass->next_job++;
+    item->index = pass->next_index++;
     return DISPATCH_WORK;
 }
 

@@ -41,17 +41,18 @@ static bool drain_bucket(struct flow_operator *op, struct work *work)
 {
     const struct sorter *sorter = op->state;
     const struct sort_pass *pass = &sorter->pass;
-    struct sort_work *job = work->data;
+    struct sort_work *item = work->data;
     size_t collected;
-    struct sort_entry *entries = deal_collect(&pass->deal, job->index, &collected);
+    struct sort_entry *entries = partitioner_collect(&pass->partitioner, item->index, &collected);
     bool drained = entries && radix_sort(entries, collected, op->memory);
     if (drained) {
         size_t count = collected;
         if (((const struct sort_config *)op->config)->unique)
             count = keep_first_of_each_key(entries, count,
-                                           job->index ? pass->deal.splitters[job->index - 1].row : pass->floor);
-        job->rows_gone = pass->to_disk ? collected - count : collected;
-        drained = pass->to_disk ? run_write(&job->written, op->memory, sorter->spill, entries, count,
+                                           item->index ? pass->partitioner.splitters[item->index - 1].row
+                                                       : pass->previous_frontier);
+        item->rows_gone = pass->to_disk ? collected - count : collected;
+        drained = pass->to_disk ? run_write(&item->written, op->memory, sorter->spill, entries, count,
                                             sorter->block_bytes, &work->error)
                                 : emit_rows(op, work, entries, count);
     }
@@ -62,19 +63,19 @@ static bool drain_bucket(struct flow_operator *op, struct work *work)
 bool sorter_process(struct flow_operator *op, struct work *work)
 {
     const struct sorter *sorter = op->state;
-    struct sort_work *job = work->data;
-    switch (job->stage) {
+    struct sort_work *item = work->data;
+    switch (item->stage) {
     case READING:
-        job->packing.slabs = &sorter->filling[work->worker];
-        return rows_pack(&job->packing, work->input, &work->error);
+        item->packing.slabs = &sorter->filling[work->worker];
+        return rows_pack(&item->packing, work->input, &work->error);
     case ORDERING:
-        return slab_sort(job->slab, op->memory);
+        return slab_sort(item->slab, op->memory);
     case LOADING:
-        job->slab =
-            run_read_block(&job->block, op->memory, sorter->spill, sample_stride(sorter), job->slab, &work->error);
-        return job->slab != NULL;
-    case DEALING:
-        return deal_pile(&sorter->pass.deal, job->index);
+        item->slab =
+            run_read_block(&item->block, op->memory, sorter->spill, sample_stride(sorter), item->slab, &work->error);
+        return item->slab != NULL;
+    case PARTITIONING:
+        return partitioner_partition(&sorter->pass.partitioner, item->index);
     default:
         return drain_bucket(op, work);
     }
@@ -91,22 +92,22 @@ static bool count_disorder(struct flow_operator *op, const struct packing *packi
 bool sorter_deliver(struct flow_operator *op, struct work *work)
 {
     struct sorter *sorter = op->state;
-    struct sort_work *job = work->data;
-    if (job->stage == READING)
-        return count_disorder(op, &job->packing);
-    if (job->stage == LOADING) {
-        run_add_loaded(&sorter->runs[job->index], job->slab);
-        job->slab = NULL;
+    struct sort_work *item = work->data;
+    if (item->stage == READING)
+        return count_disorder(op, &item->packing);
+    if (item->stage == LOADING) {
+        run_add_loaded(&sorter->runs[item->index], item->slab);
+        item->slab = NULL;
     }
-    operator_hold(op, -(int64_t)job->rows_gone, 0);
-    return run_append(&sorter->pass.written, op->memory, &job->written);
+    operator_hold(op, -(int64_t)item->rows_gone, 0);
+    return run_append(&sorter->pass.written, op->memory, &item->written);
 }
 
 void sorter_release(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct sort_work *job = work->data;
-    if (job->stage == LOADING)
-        slabs_free(job->slab);
-    run_free(&job->written);
+    struct sort_work *item = work->data;
+    if (item->stage == LOADING)
+        slabs_free(item->slab);
+    run_free(&item->written);
 }

@@ -65,7 +65,7 @@ struct span next_token(struct span *text)
         {plural, sizeof(plural) - 1}, {singular, sizeof(singular) - 1}, whole_word                                     \
     }
 
-static const struct ending {
+static const struct plural_ending {
     struct span plural, singular;
     bool whole_word;
 } regular[] = {ENDING("s", "", false),    ENDING("ies", "y", false), ENDING("ses", "s", false),
@@ -82,7 +82,7 @@ size_t singulars_of(struct span word, struct singular singulars[MAX_SINGULARS])
     const char *last = word.bytes + word.length - 1;
     if (last[0] == 's' && last[-1] == 's')
         return 0;
-    const struct ending *endings = *last == 's' ? regular : irregular;
+    const struct plural_ending *endings = *last == 's' ? regular : irregular;
     size_t count = 0, ending_count = *last == 's' ? WEIR_COUNT(regular) : WEIR_COUNT(irregular);
     WEIR_EACH (ending, endings, ending_count) {
         size_t length = ending->plural.length, stem = word.length - length;

@@ -100,12 +100,12 @@ bool cache_header_write(struct file *file, struct weir_memory *memory, const str
 /* ---- Reading the header */
 
 /* Reading past the end gives zeros, and is remembered. */
-struct cursor {
+struct cache_cursor {
     struct span rest;
     bool overran;
 };
 
-static const char *take_bytes(struct cursor *cursor, size_t size)
+static const char *take_bytes(struct cache_cursor *cursor, size_t size)
 {
     cursor->overran |= size > cursor->rest.length;
     if (cursor->overran)
@@ -114,28 +114,28 @@ static const char *take_bytes(struct cursor *cursor, size_t size)
     return cursor->rest.bytes - size;
 }
 
-static uint32_t take_number(struct cursor *cursor)
+static uint32_t take_number(struct cache_cursor *cursor)
 {
     const char *bytes = take_bytes(cursor, sizeof(uint32_t));
     return bytes ? load_uint32(bytes) : 0;
 }
 
 /* A count can be no greater than the bytes left allow, which bounds what is allocated for it. */
-static size_t take_count(struct cursor *cursor)
+static size_t take_count(struct cache_cursor *cursor)
 {
     size_t count = take_number(cursor);
     cursor->overran |= count > cursor->rest.length / MIN_ITEM_SIZE;
     return cursor->overran ? 0 : count;
 }
 
-static const char *take_text(struct cursor *cursor, struct weir_arena *arena)
+static const char *take_text(struct cache_cursor *cursor, struct weir_arena *arena)
 {
     size_t length = take_number(cursor);
     const char *bytes = take_bytes(cursor, length);
     return bytes ? weir_arena_copy(arena, bytes, length) : "";
 }
 
-static bool parse_columns(struct cursor *cursor, struct weir_arena *arena, struct weir_schema *schema,
+static bool parse_columns(struct cache_cursor *cursor, struct weir_arena *arena, struct weir_schema *schema,
                           struct weir_error *error)
 {
     size_t count = take_count(cursor);
@@ -151,7 +151,7 @@ static bool parse_columns(struct cursor *cursor, struct weir_arena *arena, struc
     return schema->fields;
 }
 
-static bool parse_keys(struct cursor *cursor, struct weir_arena *arena, struct cache_layout *layout,
+static bool parse_keys(struct cache_cursor *cursor, struct weir_arena *arena, struct cache_layout *layout,
                        struct weir_error *error)
 {
     size_t count = take_count(cursor);
@@ -171,7 +171,7 @@ static bool parse_keys(struct cursor *cursor, struct weir_arena *arena, struct c
 bool cache_description_parse(struct span bytes, struct weir_arena *arena, struct cache_header *header,
                              struct weir_error *error)
 {
-    struct cursor cursor = {.rest = bytes};
+    struct cache_cursor cursor = {.rest = bytes};
     if (!parse_columns(&cursor, arena, &header->layout.schema, error) ||
         !parse_keys(&cursor, arena, &header->layout, error))
         return false;
@@ -258,7 +258,7 @@ char *cache_block_read(struct file *file, struct weir_memory *memory, const stru
     return NULL;
 }
 
-static bool take_field(struct cursor *cursor, struct weir_type type)
+static bool take_field(struct cache_cursor *cursor, struct weir_type type)
 {
     enum storage storage = storage_of(type);
     const char *flag = take_bytes(cursor, 1);
@@ -277,7 +277,7 @@ static bool take_field(struct cursor *cursor, struct weir_type type)
 static bool find_rows(struct span bytes, const struct weir_schema *schema, const char **rows, uint32_t count,
                       struct weir_error *error)
 {
-    struct cursor cursor = {.rest = bytes};
+    struct cache_cursor cursor = {.rest = bytes};
     for (uint32_t row = 0; row < count; row++) {
         rows[row] = cursor.rest.bytes;
         WEIR_EACH (field, schema->fields, schema->count) {

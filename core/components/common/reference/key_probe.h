@@ -3,7 +3,7 @@
 
 #include "components/common/reference/reference_state.h"
 
-struct inquiry {
+struct key_probe {
     struct reference *reference;
     struct work *work;
     const struct batch *extracted;
@@ -16,11 +16,11 @@ struct inquiry {
     bool *is_known;       /* likewise, for what a cache or a sweep says */
 };
 
-static inline void *inquiry_array(const struct inquiry *inquiry, size_t count, size_t item_size)
+static inline void *key_probe_array(const struct key_probe *probe, size_t count, size_t item_size)
 {
-    return byte_heap_alloc(&inquiry->matches->heap, count * item_size);
+    return byte_heap_alloc(&probe->matches->heap, count * item_size);
 }
 
 /* Each of these answers the keys that are left, in the matches. */
-bool inquiry_ask_index(struct inquiry *inquiry, const struct row_index *index);
-bool inquiry_ask_database(struct inquiry *inquiry);
+bool key_probe_ask_index(struct key_probe *probe, const struct row_index *index);
+bool key_probe_ask_database(struct key_probe *probe);

@@ -40,34 +40,34 @@ struct shard {
     uint32_t now; /* moves on with each batch of keys */
 };
 
-struct recent_keys {
+struct lru_cache {
     struct flow_operator *op;
     uint32_t shard_count;
     struct shard shards[];
 };
 
-struct recent_keys *recent_keys_create(struct flow_operator *op, size_t max_memory)
+struct lru_cache *lru_cache_create(struct flow_operator *op, size_t max_memory)
 {
     uint32_t shard_count = 1;
     while (shard_count < MIN(SHARDS_PER_THREAD * op->threads, MAX_SHARDS) &&
            max_memory / shard_count >= 2 * MIN_SHARD_BYTES)
         shard_count *= 2;
-    struct recent_keys *recent = weir_alloc(op->memory, sizeof *recent + shard_count * sizeof *recent->shards);
-    if (!recent)
+    struct lru_cache *lru = weir_alloc(op->memory, sizeof *lru + shard_count * sizeof *lru->shards);
+    if (!lru)
         return NULL;
-    *recent = (struct recent_keys){op, shard_count};
+    *lru = (struct lru_cache){op, shard_count};
     for (uint32_t i = 0; i < shard_count; i++)
-        recent->shards[i] = (struct shard){.lock = PTHREAD_MUTEX_INITIALIZER};
-    return recent;
+        lru->shards[i] = (struct shard){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return lru;
 }
 
-void recent_keys_free(struct recent_keys *recent)
+void lru_cache_free(struct lru_cache *lru)
 {
-    for (uint32_t i = 0; recent && i < recent->shard_count; i++) {
-        weir_free(recent->shards[i].block.bytes);
-        pthread_mutex_destroy(&recent->shards[i].lock);
+    for (uint32_t i = 0; lru && i < lru->shard_count; i++) {
+        weir_free(lru->shards[i].block.bytes);
+        pthread_mutex_destroy(&lru->shards[i].lock);
     }
-    weir_free(recent);
+    weir_free(lru);
 }
 
 /* ---- One block */
@@ -187,14 +187,14 @@ static bool move_shard(struct shard *shard, struct weir_memory *memory, size_t n
 
 /* ---- Batches of keys */
 
-struct visit {
-    struct recent_keys *recent;
+struct shard_visit {
+    struct lru_cache *lru;
     const struct key_list *keys;
 
-    struct byte_heap *heap; /* for recalling */
+    struct byte_heap *heap; /* for finding */
     size_t max_bytes;
     bool *is_known;
-    struct piece **recalled;
+    struct piece **copies;
 
     struct piece *const *found; /* for adding */
     size_t shard_limit;
@@ -202,19 +202,19 @@ struct visit {
     struct weir_error *error;
 };
 
-typedef bool visitor(const struct visit *visit, struct shard *shard, uint32_t key);
+typedef bool visitor(const struct shard_visit *visit, struct shard *shard, uint32_t key);
 
 /* A shard at a time, so that each lock is taken once. */
-ALWAYS_INLINE bool visit_keys(const struct visit *visit, visitor *visit_key)
+ALWAYS_INLINE bool visit_keys(const struct shard_visit *visit, visitor *visit_key)
 {
-    struct recent_keys *recent = visit->recent;
+    struct lru_cache *lru = visit->lru;
     const uint64_t *hashes = visit->keys->hashes;
-    uint32_t starts[MAX_SHARDS + 1], *order = weir_alloc(recent->op->buffers, visit->keys->count * sizeof *order);
+    uint32_t starts[MAX_SHARDS + 1], *order = weir_alloc(lru->op->buffers, visit->keys->count * sizeof *order);
     bool ok = order;
     if (ok)
-        hashes_partition(hashes, visit->keys->count, 0, recent->shard_count - 1, starts, order);
-    for (uint32_t number = 0; ok && number < recent->shard_count; number++) {
-        struct shard *shard = &recent->shards[number];
+        hashes_partition(hashes, visit->keys->count, 0, lru->shard_count - 1, starts, order);
+    for (uint32_t number = 0; ok && number < lru->shard_count; number++) {
+        struct shard *shard = &lru->shards[number];
         pthread_mutex_lock(&shard->lock);
         shard->now++;
         for (uint32_t i = starts[number], end = starts[number + 1]; ok && i < end; i++) {
@@ -232,32 +232,32 @@ ALWAYS_INLINE bool visit_keys(const struct visit *visit, visitor *visit_key)
     return ok;
 }
 
-static inline uint32_t offset_of_key(const struct visit *visit, const struct shard *shard, uint32_t key)
+static inline uint32_t offset_of_key(const struct shard_visit *visit, const struct shard *shard, uint32_t key)
 {
     return shard->block.count ? *slot_for(&shard->block, &visit->keys->keys[key], visit->keys->hashes[key]) : 0;
 }
 
-static inline bool recall_key(const struct visit *visit, struct shard *shard, uint32_t key)
+static inline bool find_key(const struct shard_visit *visit, struct shard *shard, uint32_t key)
 {
     uint32_t offset = offset_of_key(visit, shard, key);
     visit->is_known[key] = offset && visit->heap->size < visit->max_bytes;
-    visit->recalled[key] = NULL;
+    visit->copies[key] = NULL;
     if (!visit->is_known[key])
         return true;
     memcpy(shard->block.bytes + offset, &shard->now, TICK_SIZE);
     struct index_entry entry = entry_in(&shard->block, offset);
     return !entry.count ||
-           (visit->recalled[key] = piece_copy(visit->heap, entry.count, (struct span){entry.rows, entry.size}));
+           (visit->copies[key] = piece_copy(visit->heap, entry.count, (struct span){entry.rows, entry.size}));
 }
 
-bool recent_keys_recall(struct recent_keys *recent, const struct key_list *keys, struct byte_heap *heap,
-                        size_t max_bytes, bool *is_known, struct piece **found)
+bool lru_cache_find(struct lru_cache *lru, const struct key_list *keys, struct byte_heap *heap, size_t max_bytes,
+                    bool *is_known, struct piece **found)
 {
-    struct visit visit = {recent, keys, .heap = heap, .max_bytes = max_bytes, .is_known = is_known, .recalled = found};
-    return visit_keys(&visit, recall_key);
+    struct shard_visit visit = {lru, keys, .heap = heap, .max_bytes = max_bytes, .is_known = is_known, .copies = found};
+    return visit_keys(&visit, find_key);
 }
 
-static inline bool add_key(const struct visit *visit, struct shard *shard, uint32_t key)
+static inline bool add_key(const struct shard_visit *visit, struct shard *shard, uint32_t key)
 {
     struct hash_key hash_key = visit->keys->keys[key];
     size_t size = 0, count = 0;
@@ -272,7 +272,7 @@ static inline bool add_key(const struct visit *visit, struct shard *shard, uint3
         return true;
     struct shard_block *block = &shard->block;
     if (!has_room(block, needed) &&
-        !move_shard(shard, visit->recent->op->memory, needed, visit->shard_limit, visit->evictions))
+        !move_shard(shard, visit->lru->op->memory, needed, visit->shard_limit, visit->evictions))
         return false;
     char *out = mempcpy(block->bytes + block->end, &shard->now, TICK_SIZE);
     out = entry_begin(out, (struct entry_header){hash_key, (uint32_t)count, (uint32_t)size});
@@ -286,16 +286,16 @@ static inline bool add_key(const struct visit *visit, struct shard *shard, uint3
     return true;
 }
 
-bool recent_keys_add(struct recent_keys *recent, const struct key_list *keys, struct piece *const *found, size_t limit,
-                     uint64_t *evictions, struct weir_error *error)
+bool lru_cache_add(struct lru_cache *lru, const struct key_list *keys, struct piece *const *found, size_t limit,
+                   uint64_t *evictions, struct weir_error *error)
 {
     /* A shard that is moving has two blocks. */
-    size_t blocks = recent->shard_count + MIN(recent->op->threads, recent->shard_count);
-    size_t charged = MIN((limit - MIN(limit, memory_block_size(recent))) / blocks, MAX_SHARD_BYTES), size = charged;
+    size_t blocks = lru->shard_count + MIN(lru->op->threads, lru->shard_count);
+    size_t charged = MIN((limit - MIN(limit, memory_block_size(lru))) / blocks, MAX_SHARD_BYTES), size = charged;
     while (block_size_for(size) > charged)
         size -= size / 64;
-    struct visit visit = {
-        recent,        keys, .found = found, .shard_limit = size - MIN(size, BLOCK_OVERHEAD), .evictions = evictions,
+    struct shard_visit visit = {
+        lru,           keys, .found = found, .shard_limit = size - MIN(size, BLOCK_OVERHEAD), .evictions = evictions,
         .error = error};
     return visit_keys(&visit, add_key);
 }

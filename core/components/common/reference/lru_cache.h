@@ -4,17 +4,17 @@
 #include "data/hash/row_index.h"
 #include "plan/operator.h"
 
-/* `max_memory` only shapes it: recent_keys_add has the limit. */
-struct recent_keys *recent_keys_create(struct flow_operator *op, size_t max_memory);
+/* `max_memory` only shapes it: lru_cache_add has the limit. */
+struct lru_cache *lru_cache_create(struct flow_operator *op, size_t max_memory);
 /* Accepts NULL. */
-void recent_keys_free(struct recent_keys *recent);
+void lru_cache_free(struct lru_cache *lru);
 
 /* Sets is_known[i], and for a known key found[i], which is a copy in `heap`, or NULL for a miss. Once the heap has
  * `max_bytes`, the other keys pass for unknown. False when out of memory. */
-bool recent_keys_recall(struct recent_keys *recent, const struct key_list *keys, struct byte_heap *heap,
-                        size_t max_bytes, bool *is_known, struct piece **found);
+bool lru_cache_find(struct lru_cache *lru, const struct key_list *keys, struct byte_heap *heap, size_t max_bytes,
+                    bool *is_known, struct piece **found);
 
 /* Copies each key's pieces, dropping the least recently used keys to stay within `limit` bytes. A key with a great
  * many rows, or a very wide one, is passed over. */
-bool recent_keys_add(struct recent_keys *recent, const struct key_list *keys, struct piece *const *found, size_t limit,
-                     uint64_t *evictions, struct weir_error *error);
+bool lru_cache_add(struct lru_cache *lru, const struct key_list *keys, struct piece *const *found, size_t limit,
+                   uint64_t *evictions, struct weir_error *error);

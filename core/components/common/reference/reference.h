@@ -8,7 +8,7 @@
  *   database         the same               nowhere: for each batch, the database offers rows for its keys;
  *                                           or on disk, if it cannot be asked for keys
  *
- * A partial cache puts recent_keys in front. */
+ * A partial cache puts an lru_cache in front. */
 #pragma once
 
 #include "data/hash/index_sweep.h"
@@ -58,9 +58,9 @@ struct reference_work {
 };
 
 /* DISPATCH_DONE means that the reference is ready, and is the answer from then on. */
-enum dispatch reference_dispatch(struct reference *reference, struct work *work, struct reference_work *job);
-bool reference_process(struct reference *reference, struct reference_work *job, struct weir_error *error);
-void reference_work_free(struct reference_work *job);
+enum dispatch reference_dispatch(struct reference *reference, struct work *work, struct reference_work *item);
+bool reference_process(struct reference *reference, struct reference_work *item, struct weir_error *error);
+void reference_work_free(struct reference_work *item);
 
 /* ---- Finding, from many threads. `keys` are extracted with the spec that recipe.keys was paired with. */
 

@@ -23,7 +23,7 @@ struct row_index *reference_create_index(const struct reference *reference, bool
                                                         .small = small});
 }
 
-size_t reference_recent_limit(const struct reference *reference)
+size_t reference_lru_limit(const struct reference *reference)
 {
     return MIN(reference->plan->max_memory, operator_allowance(reference->op) / 2);
 }
@@ -51,8 +51,8 @@ struct reference *reference_open(struct flow_operator *op, const struct referenc
         return NULL;
     *reference = (struct reference){.op = op, .plan = plan, .gathered.memory = op->buffers};
     if (plan->mode == CACHE_PARTIAL)
-        reference->recent = recent_keys_create(op, reference_recent_limit(reference));
-    if ((plan->mode != CACHE_PARTIAL || reference->recent) && open_source(reference, error))
+        reference->lru = lru_cache_create(op, reference_lru_limit(reference));
+    if ((plan->mode != CACHE_PARTIAL || reference->lru) && open_source(reference, error))
         return reference;
     reference_close(reference);
     return NULL;
@@ -66,7 +66,7 @@ void reference_close(struct reference *reference)
     weir_free(reference->descends);
     if (!reference->shared)
         row_index_free(reference->index);
-    recent_keys_free(reference->recent);
+    lru_cache_free(reference->lru);
     database_reader_close(reference->reader);
     weir_free(reference);
 }
@@ -80,7 +80,7 @@ static struct index_limits limits_now(const struct reference *reference)
                                  reference->op->threads};
 }
 
-static enum dispatch dispatch_from_input(struct reference *reference, struct work *work, struct reference_work *job)
+static enum dispatch dispatch_from_input(struct reference *reference, struct work *work, struct reference_work *item)
 {
     const struct reference_plan *plan = reference->plan;
     struct pieces *gathered = &reference->gathered;
@@ -100,19 +100,19 @@ static enum dispatch dispatch_from_input(struct reference *reference, struct wor
     }
     if (!gathered->count)
         return DISPATCH_DONE;
-    job->rows = pieces_join(gathered);
+    item->rows = pieces_join(gathered);
     pieces_free(gathered);
-    return job->rows ? DISPATCH_WORK : DISPATCH_FAILED;
+    return item->rows ? DISPATCH_WORK : DISPATCH_FAILED;
 }
 
-static enum dispatch dispatch_rows(struct reference *reference, struct work *work, struct reference_work *job)
+static enum dispatch dispatch_rows(struct reference *reference, struct work *work, struct reference_work *item)
 {
-    job->sequence = reference->sequence;
+    item->sequence = reference->sequence;
     if (!reference->reader)
-        return reference->plan->input ? dispatch_from_input(reference, work, job) : DISPATCH_DONE;
-    if (!database_fetch(reference->reader, &job->chunk, &work->error))
+        return reference->plan->input ? dispatch_from_input(reference, work, item) : DISPATCH_DONE;
+    if (!database_fetch(reference->reader, &item->chunk, &work->error))
         return DISPATCH_FAILED;
-    return job->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
+    return item->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
 }
 
 static bool start_building(struct reference *reference, struct weir_error *error)
@@ -141,13 +141,13 @@ static bool choose_way(struct reference *reference, struct weir_error *error)
     return is_asked || reference->cache || (reference->index = reference_create_index(reference, false)) != NULL;
 }
 
-enum dispatch reference_dispatch(struct reference *reference, struct work *work, struct reference_work *job)
+enum dispatch reference_dispatch(struct reference *reference, struct work *work, struct reference_work *item)
 {
     struct flow_operator *op = reference->op;
     if (reference->stage == REFERENCE_CHOOSING && !choose_way(reference, &work->error))
         return DISPATCH_FAILED;
     if (reference->stage == REFERENCE_READING) {
-        enum dispatch dispatch = dispatch_rows(reference, work, job);
+        enum dispatch dispatch = dispatch_rows(reference, work, item);
         reference->sequence += dispatch == DISPATCH_WORK;
         if (dispatch != DISPATCH_DONE)
             return dispatch;
@@ -159,25 +159,25 @@ enum dispatch reference_dispatch(struct reference *reference, struct work *work,
     enum dispatch dispatch = operator_dispatch_to_all(op, &reference->builders);
     if (dispatch == DISPATCH_DONE)
         reference->stage = REFERENCE_READY;
-    job->builds = dispatch == DISPATCH_WORK;
-    return job->builds && reference->builders == 1 && !start_building(reference, &work->error) ? DISPATCH_FAILED
-                                                                                               : dispatch;
+    item->builds = dispatch == DISPATCH_WORK;
+    return item->builds && reference->builders == 1 && !start_building(reference, &work->error) ? DISPATCH_FAILED
+                                                                                                : dispatch;
 }
 
-static bool add_rows(struct reference *reference, struct reference_work *job, struct weir_error *error)
+static bool add_rows(struct reference *reference, struct reference_work *item, struct weir_error *error)
 {
-    database_read_ahead(&job->chunk);
-    if (reference->reader && !(job->rows = database_decode(reference->reader, &job->chunk, error)))
+    database_read_ahead(&item->chunk);
+    if (reference->reader && !(item->rows = database_decode(reference->reader, &item->chunk, error)))
         return false;
-    operator_count(reference->op, WEIR_REFERENCE_ROWS, job->rows->rows);
+    operator_count(reference->op, WEIR_REFERENCE_ROWS, item->rows->rows);
     return index_add_rows(reference->index, &reference->plan->recipe, reference->op->buffers, limits_now(reference),
-                          job->sequence, job->rows, error);
+                          item->sequence, item->rows, error);
 }
 
-bool reference_process(struct reference *reference, struct reference_work *job, struct weir_error *error)
+bool reference_process(struct reference *reference, struct reference_work *item, struct weir_error *error)
 {
-    if (!job->builds)
-        return add_rows(reference, job, error);
+    if (!item->builds)
+        return add_rows(reference, item, error);
     if (!reference->shared)
         return row_index_build(reference->index, reference->limits, error);
     bool ok = shared_index_build(reference->shared, reference->limits, error);
@@ -186,8 +186,8 @@ bool reference_process(struct reference *reference, struct reference_work *job, 
     return ok;
 }
 
-void reference_work_free(struct reference_work *job)
+void reference_work_free(struct reference_work *item)
 {
-    batch_free(job->rows);
-    database_chunk_free(&job->chunk);
+    batch_free(item->rows);
+    database_chunk_free(&item->chunk);
 }

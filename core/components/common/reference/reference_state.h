@@ -11,7 +11,7 @@ struct reference {
     const struct reference_plan *plan;
     struct database_reader *reader;
     struct row_index *index;              /* NULL when the database is asked for each key */
-    struct recent_keys *recent;           /* NULL unless the cache is partial */
+    struct lru_cache *lru;                /* NULL unless the cache is partial */
     shared_count hits, evictions, offers; /* of a partial cache; an offer is a batch of keys to remember */
     bool *descends;                       /* for each worker: in which direction it last asked the database for keys */
 
@@ -26,4 +26,4 @@ struct reference {
 
 struct row_index *reference_create_index(const struct reference *reference, bool small);
 /* What a partial cache may hold now. */
-size_t reference_recent_limit(const struct reference *reference);
+size_t reference_lru_limit(const struct reference *reference);

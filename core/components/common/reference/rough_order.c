@@ -46,19 +46,19 @@ bool rows_order_roughly(uint32_t *rows, uint32_t count, const struct column *key
 {
     if (count < 2)
         return true;
-    uint64_t *items = weir_alloc(memory, 2 * (size_t)count * sizeof *items), least = UINT64_MAX, most = 0;
+    uint64_t *items = weir_alloc(memory, 2 * (size_t)count * sizeof *items), min = UINT64_MAX, max = 0;
     if (!items)
         return false;
     size_t skipped = keys->storage == STORE_BYTES ? common_prefix(rows, count, keys) : 0;
     for (uint32_t i = 0; i < count; i++) {
         items[i] = rank_of(keys, rows[i], skipped);
-        least = MIN(least, items[i]);
-        most = MAX(most, items[i]);
+        min = MIN(min, items[i]);
+        max = MAX(max, items[i]);
     }
     /* An item is the top of a rank, over its row. */
-    int unused_bits = __builtin_clzll((most - least) | 1);
+    int unused_bits = __builtin_clzll((max - min) | 1);
     for (uint32_t i = 0; i < count; i++)
-        items[i] = ((items[i] - least) << unused_bits & ~(uint64_t)UINT32_MAX) | rows[i];
+        items[i] = ((items[i] - min) << unused_bits & ~(uint64_t)UINT32_MAX) | rows[i];
     for (unsigned shift = 32; shift < 64; shift += 16) {
         sort_by_byte(items, items + count, count, shift);
         sort_by_byte(items + count, items, count, shift + 8);

@@ -1,5 +1,5 @@
-/* Work items of several Lookups build one index together. A work item only ever waits for work that another running
- * work item has already taken, so waiting here cannot deadlock the flow. */
+/* Work items of several Lookups build one index together. Each waits only for others that are already running, so
+ * waiting here cannot deadlock the flow. */
 #include "components/common/reference/cache.h"
 
 struct shared_index {
