@@ -1,5 +1,7 @@
 #include "data/sql_text/sql_tokens.h"
 
+#include "base/host.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -63,46 +65,20 @@ static const char *dollar_quoted_end(const char *at)
     return close ? close + length : at + strlen(at);
 }
 
-static const char *comment_end(const char *at, bool nested)
+/* `at` itself, if no comment starts there. */
+static const char *comment_end(const struct sql_syntax *syntax, const char *at)
 {
-    size_t depth = 1;
-    for (at += 2; *at && depth; at++) {
-        if (at[0] == '*' && at[1] == '/') {
-            depth--;
-            at++;
-        } else if (nested && at[0] == '/' && at[1] == '*') {
-            depth++;
-            at++;
-        }
+    if ((at[0] == '-' && at[1] == '-') || (syntax->backslashes && at[0] == '#'))
+        return at + strcspn(at, syntax->dollar_quotes ? "\r\n" : "\n");
+    if (syntax->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
+        return strchr(at, '!') + 1; /* the server runs what this comment holds */
+    size_t depth = at[0] == '/' && at[1] == '*';
+    for (at += 2 * depth; *at && depth; at++) {
+        bool closes = at[0] == '*' && at[1] == '/', opens = syntax->nested_comments && at[0] == '/' && at[1] == '*';
+        depth = depth + opens - closes;
+        at += opens || closes;
     }
     return at;
-}
-
-size_t sql_token_length(const char *sql)
-{
-    const char *end = word_end(sql);
-    if (sql[0] == '-' && sql[1] == '-')
-        end = sql + strcspn(sql, "\n");
-    else if (sql[0] == '/' && sql[1] == '*')
-        end = comment_end(sql, true);
-    else if (*sql && strchr("'\"`[", *sql))
-        end = sql_quoted_end(sql, false);
-    return end > sql ? (size_t)(end - sql) : 1;
-}
-
-static const char *skip_blanks(const struct sql_syntax *syntax, const char *at)
-{
-    for (;;) {
-        at += strspn(at, " \t\r\n\f\v");
-        if ((at[0] == '-' && at[1] == '-') || (syntax->backslashes && at[0] == '#'))
-            at += strcspn(at, syntax->dollar_quotes ? "\r\n" : "\n");
-        else if (syntax->backslashes && (weir_starts_with(at, "/*!") || weir_starts_with(at, "/*M!")))
-            at = strchr(at, '!') + 1; /* the server runs what this comment holds */
-        else if (at[0] == '/' && at[1] == '*')
-            at = comment_end(at, syntax->nested_comments);
-        else
-            return at;
-    }
 }
 
 /* Not so in the cast x::int or the array slice a[1:n]. */
@@ -116,7 +92,9 @@ static bool starts_parameter(const struct scanner *scanner, const char *at)
 struct token sql_next_token(struct scanner *scanner)
 {
     const struct sql_syntax *syntax = scanner->syntax;
-    const char *at = skip_blanks(syntax, scanner->at);
+    const char *at = NULL;
+    for (const char *next = scanner->at; next != at; next = comment_end(syntax, at))
+        at = next + strspn(next, " \t\r\n\f\v");
     struct token token = {TOKEN_OTHER, at, at + 1};
     if (!*at)
         token = (struct token){TOKEN_END, at, at};
@@ -137,6 +115,18 @@ struct token sql_next_token(struct scanner *scanner)
         token.end = word_end(at + 1); /* a word here is a name, whatever it spells */
     scanner->at = token.end;
     return token;
+}
+
+struct token sql_peek(struct scanner scanner)
+{
+    return sql_next_token(&scanner);
+}
+
+size_t sql_token_length(const char *sql)
+{
+    static const struct sql_syntax tsql = {.brackets = true, .nested_comments = true};
+    const char *end = strchr("'\"`[", *sql) ? sql_peek((struct scanner){&tsql, sql, sql}).end : comment_end(&tsql, sql);
+    return (size_t)(MAX(MAX(end, word_end(sql)), sql + 1) - sql);
 }
 
 bool sql_token_is_one_of(struct token token, const char *const *words)

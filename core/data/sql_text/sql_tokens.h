@@ -17,6 +17,7 @@ struct scanner {
 };
 
 struct token sql_next_token(struct scanner *scanner);
+struct token sql_peek(struct scanner scanner);
 
 #define IS_WORD(token, ...) sql_token_is_one_of(token, (const char *const[]){__VA_ARGS__, NULL})
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/values/digits.h"
+#include "data/values/type_def.h"
 #include "io/db/driver.h"
 
 #include <math.h>

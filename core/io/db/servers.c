@@ -36,7 +36,7 @@ void error_flatten(struct weir_error *error)
 void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
     const struct database_column *column = reader_column(reader, key->column);
-    struct weir_type type = reader->read->schema.fields[key->column].type;
+    struct weir_type type = type_travelling(reader->read->schema.fields[key->column].type);
     bool is_text = type.kind == WEIR_TEXT;
     bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
     const char *cast = postgres_dialect.type_names[type_travelling(type).kind];

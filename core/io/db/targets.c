@@ -22,7 +22,7 @@ static bool add_target(struct database_writer *writer, const struct database_sha
     *target = (struct database_target){
         .column = shape->columns[found], .field = field, .is_key = write_has_key(write, field)};
     if (writer->database->driver->adapt)
-        writer->database->driver->adapt(&target->column, given->type);
+        writer->database->driver->adapt(&target->column, type_travelling(given->type));
     if (given->type.kind == WEIR_BYTES && target->column.type.kind != WEIR_BYTES)
         return weir_fail_setting(error, "table", "%s holds bytes, but in table %s its type is %s", given->name,
                                  write->table, target->column.type_name);

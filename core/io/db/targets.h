@@ -1,6 +1,7 @@
 /* Binding a write's columns to a table or statement, the same way for a check and for a run. */
 #pragma once
 
+#include "data/values/type_def.h"
 #include "io/db/driver.h"
 
 /* Sets the targets, by name, and holds the write against the table, which exists. */

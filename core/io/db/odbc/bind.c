@@ -116,13 +116,13 @@ static struct parameter_form choose_form(const struct odbc_product *product, con
 }
 
 /* Returns its length. */
-static size_t write_value(const struct parameter_form *form, struct cell cell, void *value)
+static size_t write_value(iconv_t converter, const struct parameter_form *form, struct cell cell, void *value)
 {
     if (form->c_type == SQL_C_WCHAR) {
         SQLWCHAR *wide = value;
-        size_t units = wide_from_utf8(wide, cell.span), date_units = strlen("2026-01-31");
+        size_t units = wide_from_utf8(converter, wide, cell.span), date_units = strlen("2026-01-31");
         if (form->is_in_utc)
-            units += wide_from_utf8(wide + units, text_cell(utc).span);
+            units += wide_from_utf8(converter, wide + units, text_cell(utc).span);
         if (form->has_t && units > date_units)
             wide[date_units] = 'T';
         return units * sizeof *wide;
@@ -141,13 +141,15 @@ bool statement_bind(struct odbc_statement *statement, const struct database_colu
                     size_t count, struct weir_error *error)
 {
     struct parameter_form form = choose_form(odbc_product(statement->database), column, cells, count);
+    iconv_t converter = odbc_link_of(statement->database)->to_wide;
     char *values = weir_arena_alloc(&statement->arena, count, form.width);
     SQLLEN *lengths = WEIR_ARENA_NEW(&statement->arena, SQLLEN, count);
     if (!values || !lengths)
         return false;
     for (size_t i = 0; i < count; i++)
-        lengths[i] =
-            cells[i].tag == TAG_NULL ? SQL_NULL_DATA : (SQLLEN)write_value(&form, cells[i], values + i * form.width);
+        lengths[i] = cells[i].tag == TAG_NULL
+                         ? SQL_NULL_DATA
+                         : (SQLLEN)write_value(converter, &form, cells[i], values + i * form.width);
     SQLRETURN status =
         statement->api->SQLBindParameter(statement->handle, ++statement->bound, SQL_PARAM_INPUT, form.c_type,
                                          form.sql_type, form.size, form.digits, values, (SQLLEN)form.width, lengths);

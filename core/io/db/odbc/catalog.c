@@ -38,19 +38,52 @@ bool odbc_identify(struct database *database, struct weir_label *product, struct
     return connected;
 }
 
+enum catalog_call { LIST_TABLES, FIND_VIEW, LIST_CHILDREN, LIST_INDEXES };
+
+/* `parts` are a catalog, a schema and a name, any of which may be NULL. */
+static SQLRETURN call_catalog(struct odbc_statement *statement, enum catalog_call call, SQLWCHAR **parts,
+                              SQLWCHAR *kinds)
+{
+    const struct odbc_library *api = statement->api;
+    SQLHSTMT handle = statement->handle;
+    if (call == LIST_CHILDREN)
+        return api->SQLForeignKeysW(handle, parts[0], SQL_NTS, parts[1], SQL_NTS, parts[2], SQL_NTS, NULL, 0, NULL, 0,
+                                    NULL, 0);
+    if (call == LIST_INDEXES)
+        return api->SQLStatisticsW(handle, parts[0], SQL_NTS, parts[1], SQL_NTS, parts[2], SQL_NTS, SQL_INDEX_ALL,
+                                   SQL_QUICK);
+    if (call == LIST_TABLES)
+        return api->SQLTablesW(handle, NULL, 0, NULL, 0, NULL, 0, kinds, SQL_NTS);
+    bool shifts = odbc_product(statement->database)->schemas_are_catalogs && parts[1];
+    return api->SQLTablesW(handle, parts[shifts], SQL_NTS, shifts ? NULL : parts[1], SQL_NTS, parts[2], SQL_NTS, kinds,
+                           SQL_NTS);
+}
+
+/* Gives the `count` columns of the call's result that are numbered in `fields`. */
+static bool ask_catalog(struct database *database, enum catalog_call call, const struct sql_table_name *name,
+                        const SQLUSMALLINT *fields, size_t count, struct weir_arena *arena,
+                        struct database_answer *answer, struct weir_error *error)
+{
+    struct odbc_statement statement;
+    SQLWCHAR *parts[3] = {0};
+    bool done = statement_open(&statement, database, NULL, error);
+    for (size_t i = 0; done && i < name->count; i++)
+        parts[3 - name->count + i] = wide_copy(database, arena, name->parts[i]);
+    SQLWCHAR *kinds = done ? wide_copy(database, arena, call == FIND_VIEW ? "VIEW" : "TABLE,VIEW") : NULL;
+    done = done && !arena->exhausted &&
+           statement_check(&statement, call_catalog(&statement, call, parts, kinds), error) &&
+           statement_answer(&statement, fields, count, arena, answer, error);
+    statement_close(&statement);
+    return done;
+}
+
 bool odbc_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
                       struct weir_error *error)
 {
     static const SQLUSMALLINT schema_and_name[] = {2, 3};
-    struct odbc_statement statement;
     struct database_answer parts = {0};
-    SQLWCHAR *kinds = wide_copy(arena, "TABLE,VIEW");
-    bool done = statement_open(&statement, database, NULL, error) && kinds &&
-                statement_check(&statement,
-                                statement.api->SQLTablesW(statement.handle, NULL, 0, NULL, 0, NULL, 0, kinds, SQL_NTS),
-                                error) &&
-                statement_answer(&statement, schema_and_name, 2, arena, &parts, error);
-    statement_close(&statement);
+    bool done =
+        ask_catalog(database, LIST_TABLES, &(struct sql_table_name){0}, schema_and_name, 2, arena, &parts, error);
     for (size_t i = 0; done && i < parts.count; i += 2)
         if (strcmp(parts.cells[i], "sys") != 0 && strcasecmp(parts.cells[i], "information_schema") != 0)
             done = answer_add_table(names, arena, parts.cells[i], parts.cells[i + 1]);
@@ -102,6 +135,13 @@ void odbc_limit_column(struct database_column *column, size_t size, int digits)
     }
 }
 
+static const char *copy_name(const struct database *database, struct weir_arena *arena, const SQLWCHAR wide[NAME_UNITS])
+{
+    char text[3 * NAME_UNITS];
+    wide_to_utf8(odbc_link_of(database)->to_utf8, text, wide, NAME_UNITS);
+    return weir_arena_text(arena, text);
+}
+
 static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index, struct weir_arena *arena,
                             struct database_column *column, struct weir_error *error)
 {
@@ -115,8 +155,8 @@ static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index
                          error))
         return false;
     api->SQLColAttributeW(statement->handle, index, SQL_DESC_TYPE_NAME, type_name, NAME_UNITS, &length, NULL);
-    *column = (struct database_column){.name = narrow_copy(arena, name),
-                                       .type_name = narrow_copy(arena, type_name),
+    *column = (struct database_column){.name = copy_name(statement->database, arena, name),
+                                       .type_name = copy_name(statement->database, arena, type_name),
                                        .native = native == SQL_NUMERIC ? SQL_DECIMAL : native,
                                        .single_precision = native == SQL_REAL};
     if (!column->name || !column->type_name)
@@ -177,59 +217,25 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     return shape->missing;
 }
 
-/* Gives the catalog, schema and name; those left out are NULL. */
-static bool split_table(const char *table, struct weir_arena *arena, SQLWCHAR *parts[3], struct weir_error *error)
-{
-    struct sql_table_name name;
-    if (!sql_split_table_name(table, arena, &name, error))
-        return false;
-    for (size_t i = 0; i < 3; i++)
-        parts[i] = i + name.count < 3 ? NULL : wide_copy(arena, name.parts[i + name.count - 3]);
-    return !arena->exhausted;
-}
-
 bool odbc_find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
 {
-    struct weir_arena *arena = &writer->arena;
     struct database_answer views = {0};
-    struct odbc_statement statement;
-    SQLWCHAR *parts[3], *kind = wide_copy(arena, "VIEW");
-    if (!split_table(writer->write->table, arena, parts, error))
-        return false;
-    if (odbc_product(writer->database)->schemas_are_catalogs && parts[1]) {
-        parts[0] = parts[1];
-        parts[1] = NULL;
-    }
-    const char *name = narrow_copy(arena, parts[2]);
-    bool done = statement_open(&statement, writer->database, NULL, error) && name &&
-                statement_check(&statement,
-                                statement.api->SQLTablesW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
-                                                          parts[2], SQL_NTS, kind, SQL_NTS),
-                                error) &&
-                statement_answer(&statement, &(SQLUSMALLINT){3}, 1, arena, &views, error);
-    statement_close(&statement);
+    struct sql_table_name name;
+    bool done = sql_split_table_name(writer->write->table, &writer->arena, &name, error) &&
+                ask_catalog(writer->database, FIND_VIEW, &name, &(SQLUSMALLINT){3}, 1, &writer->arena, &views, error);
     for (size_t i = 0; done && i < views.count; i++) /* the name was taken for a pattern */
-        done = strcasecmp(views.cells[i], name) != 0 || answer_add(found, arena, name);
+        if (strcasecmp(views.cells[i], name.parts[name.count - 1]) == 0)
+            *found = views;
     return done;
 }
 
 static bool list_children(struct database_writer *writer, struct database_answer *found, struct weir_error *error)
 {
     static const SQLUSMALLINT fields[] = {6, 7, 11};
-    struct database *database = writer->database;
-    struct weir_arena *arena = &writer->arena;
-    SQLWCHAR *parts[3];
-    if (!split_table(writer->write->table, arena, parts, error))
-        return false;
-    struct odbc_statement statement;
-    bool done = statement_open(&statement, database, NULL, error) &&
-                statement_check(&statement,
-                                statement.api->SQLForeignKeysW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
-                                                               parts[2], SQL_NTS, NULL, 0, NULL, 0, NULL, 0),
-                                error) &&
-                statement_answer(&statement, fields, WEIR_COUNT(fields), arena, found, error);
-    statement_close(&statement);
-    return done;
+    struct sql_table_name name;
+    return sql_split_table_name(writer->write->table, &writer->arena, &name, error) &&
+           ask_catalog(writer->database, LIST_CHILDREN, &name, fields, WEIR_COUNT(fields), &writer->arena, found,
+                       error);
 }
 
 bool odbc_check_replace(struct database_writer *writer, struct weir_error *error)
@@ -263,18 +269,10 @@ bool odbc_examine(struct database *database, const char *table, struct weir_aren
 {
     enum { KIND, POSITION, COLUMN, CARDINALITY, FIELDS };
     static const SQLUSMALLINT fields[FIELDS] = {7, 8, 9, 11};
-    SQLWCHAR *parts[3];
-    if (!split_table(table, arena, parts, error))
-        return false;
-    struct odbc_statement statement;
+    struct sql_table_name name;
     struct database_answer found = {0};
-    bool done = statement_open(&statement, database, NULL, error) &&
-                statement_check(&statement,
-                                statement.api->SQLStatisticsW(statement.handle, parts[0], SQL_NTS, parts[1], SQL_NTS,
-                                                              parts[2], SQL_NTS, SQL_INDEX_ALL, SQL_QUICK),
-                                error) &&
-                statement_answer(&statement, fields, FIELDS, arena, &found, error);
-    statement_close(&statement);
+    bool done = sql_split_table_name(table, arena, &name, error) &&
+                ask_catalog(database, LIST_INDEXES, &name, fields, FIELDS, arena, &found, error);
     for (size_t i = 0; done && i < found.count; i += FIELDS) {
         const char *const *row = &found.cells[i];
         if (strtol(row[KIND], NULL, 10) == SQL_TABLE_STAT && *row[CARDINALITY])

@@ -78,6 +78,10 @@ static bool start_environment(struct database *database, struct weir_error *erro
     struct odbc_link *link = odbc_link_of(database);
     if (link->environment)
         return true;
+    link->to_wide = link->to_wide ? link->to_wide : wide_open(true);
+    link->to_utf8 = link->to_utf8 ? link->to_utf8 : wide_open(false);
+    if (!link->to_wide || !link->to_utf8)
+        return weir_fail(error, "iconv cannot convert UTF-16, which ODBC needs");
     if (!library_load(&unix_odbc, &link->api, error) ||
         !SQL_SUCCEEDED(link->api.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &link->environment)))
         return false;
@@ -94,7 +98,7 @@ static bool log_in(struct database *database, SQLHDBC connection, const char *op
 {
     const struct odbc_library *api = &odbc_link_of(database)->api;
     struct weir_arena arena = {.memory = database->session->memory};
-    SQLWCHAR *text = wide_copy(&arena, weir_arena_format(&arena, "%s%s", options, database->address));
+    SQLWCHAR *text = wide_copy(database, &arena, weir_arena_format(&arena, "%s%s", options, database->address));
     const char *password = setting_expanded(&database->session->settings, "password", &arena, error);
     bool done = text && password;
     if (done) {
@@ -113,7 +117,7 @@ static struct weir_label ask_driver(const struct odbc_link *link, SQLHDBC connec
     struct weir_label answer = {0};
     SQLWCHAR wide[sizeof answer.text / 3] = {0};
     link->api.SQLGetInfoW(connection, question, wide, sizeof wide - sizeof *wide, NULL);
-    wide_to_utf8(answer.text, wide, WEIR_COUNT(wide));
+    wide_to_utf8(link->to_utf8, answer.text, wide, WEIR_COUNT(wide));
     return answer;
 }
 
@@ -230,5 +234,9 @@ void odbc_disconnect(struct database *database)
     weir_text_free(&link->before_commit);
     if (link->environment)
         link->api.SQLFreeHandle(SQL_HANDLE_ENV, link->environment);
+    if (link->to_wide)
+        iconv_close(link->to_wide);
+    if (link->to_utf8)
+        iconv_close(link->to_utf8);
     *link = (struct odbc_link){0};
 }

@@ -134,6 +134,7 @@ static bool check_size(struct database_reader *reader, struct database_chunk *ch
                        struct weir_error *error)
 {
     size_t start = chunk->size;
+    const struct odbc_link *link = odbc_link_of(reader->database);
     char digits[2 * FORMAT_ROOM + 1] = "";
     if (!copy_cell(reader, 0, chunk, error))
         return false;
@@ -141,7 +142,7 @@ static bool check_size(struct database_reader *reader, struct database_chunk *ch
     chunk->size = start;
     *is_row = cell.tag != TAG_NULL;
     if (*is_row)
-        odbc_text_to_utf8(digits, odbc_link_of(reader->database)->text_type,
+        odbc_text_to_utf8(link->to_utf8, digits, link->text_type,
                           (struct span){cell.span.bytes, MIN(cell.span.length, FORMAT_ROOM)});
     size_t size = strtoull(digits, NULL, 10);
     return size <= odbc_max_row_bytes(reader->database) || odbc_fail_large_row(reader->database, size, error);

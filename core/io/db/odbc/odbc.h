@@ -9,6 +9,7 @@
 #include "io/db/odbc/product.h"
 #include "io/db/sqlite/sqlite.h"
 
+#include <iconv.h>
 #include <sqlext.h>
 
 /* clang-format off */
@@ -54,6 +55,7 @@ struct odbc_link {
     struct odbc_library api;
     SQLHENV environment;
     SQLHDBC main;
+    iconv_t to_wide, to_utf8;
     const struct odbc_product *product; /* NULL until it connects, and for one that weir does not know */
     SQLSMALLINT text_type;              /* what text is read as: SQL_C_WCHAR, or SQL_C_CHAR for UTF-8 */
     char state[6];                      /* the SQLSTATE of the last error, */
@@ -103,16 +105,16 @@ static inline struct cell odbc_cell(SQLSMALLINT c_type, const char *bytes, SQLLE
 
 /* ---- wide_text.c */
 
+/* A converter serves one thread at a time. NULL on failure. */
+iconv_t wide_open(bool to_wide);
 /* `wide` has room for a unit for each byte. Returns how many it takes. */
-size_t wide_from_utf8(SQLWCHAR *wide, struct span text);
-/* `text` has room for three bytes for each unit. Returns how many it takes. Half a pair gives bytes that are not UTF-8.
- */
-size_t wide_to_utf8(char *text, const void *wide, size_t units);
+size_t wide_from_utf8(iconv_t converter, SQLWCHAR *wide, struct span text);
+/* `text` has room for three bytes for each unit. Returns how many it takes. */
+size_t wide_to_utf8(iconv_t converter, char *text, const void *wide, size_t units);
 /* Text as it was fetched, in either type. `room` has twice its bytes. */
-struct span odbc_text_to_utf8(char *room, SQLSMALLINT c_type, struct span fetched);
-/* Ended by a NUL. These take NULL, and give it when out of memory. */
-SQLWCHAR *wide_copy(struct weir_arena *arena, const char *text);
-const char *narrow_copy(struct weir_arena *arena, const SQLWCHAR *wide);
+struct span odbc_text_to_utf8(iconv_t converter, char *room, SQLSMALLINT c_type, struct span fetched);
+/* Ended by a NUL, for a database that is connecting or connected. Takes NULL, and gives it when out of memory. */
+SQLWCHAR *wide_copy(const struct database *database, struct weir_arena *arena, const char *text);
 
 /* ---- connect.c */
 

@@ -36,7 +36,8 @@ struct odbc_product {
     const char *is_lost_sql;       /* gives a row if the transaction is no longer the one that weir began */
     const char *const *savepoints; /* by action; NULL for one that needs no SQL */
     bool (*begin)(struct database *database, struct weir_error *error);
-    /* Fails for one of the user's statements if a rollback might not undo it. */
+    const struct sql_syntax *syntax; /* if only a statement's own words can commit, as a bare END does */
+    /* Else: fails for one of the user's statements if a rollback might not undo it. */
     bool (*check_undoable)(struct database *database, const char *sql, struct weir_error *error);
     bool (*prepare)(struct database *database, struct weir_error *error);
 
@@ -81,7 +82,7 @@ struct odbc_product {
 
     /* ---- Reading */
     enum odbc_fetching fetching;
-    bool reads_floats_as_text;
+    bool reads_floats_as_text, cannot_probe;
     bool tags_values; /* add_select has each come as text, after r for a float, b for hexadecimal bytes or else t */
     const char *before_text_key, *after_text_key; /* in an ORDER BY, to sort by code point */
     void (*add_order_key)(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);
@@ -97,6 +98,7 @@ struct odbc_product {
     /* ---- Writing. The first two set the inserter's options, before its statements are prepared. */
     bool (*open_table)(struct database_writer *writer, struct weir_error *error);
     bool (*open_command)(struct database_writer *writer, struct weir_error *error);
+    bool runs_commands_singly; /* the driver cannot run every statement for an array of rows */
     bool (*check_rows)(struct database_writer *writer, const char *rows, uint32_t count, struct weir_error *error);
     bool (*finish_inserter)(struct database_writer *writer, struct weir_error *error);
 };

@@ -42,7 +42,8 @@ bool odbc_can_probe(struct database_reader *reader)
             return false;
     }
     const struct odbc_product *product = odbc_product(reader->database);
-    return reader->keys->count <= MAX_PROBE_COLUMNS && (!product->can_probe || product->can_probe(reader));
+    return reader->keys->count <= MAX_PROBE_COLUMNS && !product->cannot_probe &&
+           (!product->can_probe || product->can_probe(reader));
 }
 
 bool odbc_may_be_long(const struct database_column *column)

@@ -17,7 +17,7 @@ static bool find_error(struct odbc_link *link, SQLSMALLINT kind, SQLHANDLE handl
             break;
         for (size_t i = 0; i < sizeof link->state; i++)
             link->state[i] = (char)state[i];
-        wide_to_utf8(message, wide, MESSAGE_UNITS);
+        wide_to_utf8(link->to_utf8, message, wide, MESSAGE_UNITS);
         weir_fail(error, "%s (SQLSTATE %s)", message, link->state);
         if (!weir_starts_with(link->state, "01") && !weir_starts_with(link->state, "00"))
             return true;
@@ -91,13 +91,13 @@ void statement_unbind(struct odbc_statement *statement)
 
 bool statement_prepare(struct odbc_statement *statement, const char *sql, struct weir_error *error)
 {
-    SQLWCHAR *wide = wide_copy(&statement->arena, sql);
+    SQLWCHAR *wide = wide_copy(statement->database, &statement->arena, sql);
     return wide && statement_check(statement, statement->api->SQLPrepareW(statement->handle, wide, SQL_NTS), error);
 }
 
 bool statement_run(struct odbc_statement *statement, const char *sql, struct weir_error *error)
 {
-    SQLWCHAR *wide = wide_copy(&statement->arena, sql);
+    SQLWCHAR *wide = wide_copy(statement->database, &statement->arena, sql);
     if (!wide)
         return false;
     odbc_watch(statement->database, statement->handle);
@@ -174,13 +174,14 @@ bool statement_get(struct odbc_statement *statement, size_t column, SQLSMALLINT 
 
 bool statement_get_text(struct odbc_statement *statement, size_t column, struct span *text, struct weir_error *error)
 {
-    SQLSMALLINT c_type = odbc_link_of(statement->database)->text_type;
+    const struct odbc_link *link = odbc_link_of(statement->database);
     struct database_chunk chunk = {0};
     char *bytes = NULL;
-    if (statement_get(statement, column, c_type, statement->arena.memory, &chunk, error) &&
+    if (statement_get(statement, column, link->text_type, statement->arena.memory, &chunk, error) &&
         (bytes = WEIR_ARENA_NEW(&statement->arena, char, 2 * chunk.size))) {
         struct cell cell = cell_read(&(const char *){chunk.bytes});
-        *text = cell.tag == TAG_NULL ? (struct span){bytes, 0} : odbc_text_to_utf8(bytes, c_type, cell.span);
+        *text = cell.tag == TAG_NULL ? (struct span){bytes, 0}
+                                     : odbc_text_to_utf8(link->to_utf8, bytes, link->text_type, cell.span);
     }
     database_chunk_free(&chunk);
     return bytes != NULL;

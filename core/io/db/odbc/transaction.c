@@ -64,6 +64,8 @@ bool odbc_check_statement_kind(struct database *database, const char *sql, struc
 bool odbc_check_undoable(struct database *database, const char *sql, struct weir_error *error)
 {
     const struct odbc_product *product = odbc_product(database);
+    if (product->syntax)
+        return sql_check_keeps_transaction(product->syntax, sql, error);
     return (product->check_undoable ? product->check_undoable : odbc_check_statement_kind)(database, sql, error);
 }
 

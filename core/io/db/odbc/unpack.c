@@ -33,7 +33,8 @@ static double shortest_single(double real)
 }
 
 /* `room` has twice the bytes of the cell, and FORMAT_ROOM more. */
-static struct cell restore_cell(const struct database_reader *reader, size_t index, struct cell cell, char *room)
+static struct cell restore_cell(const struct database_reader *reader, iconv_t converter, size_t index, struct cell cell,
+                                char *room)
 {
     enum { YEAR_DIGITS = 4 };
     const struct odbc_link *link = odbc_link_of(reader->database);
@@ -43,7 +44,7 @@ static struct cell restore_cell(const struct database_reader *reader, size_t ind
     if (cell.tag != TAG_TEXT)
         return cell;
     char *text = room + YEAR_DIGITS;
-    cell.span = odbc_text_to_utf8(text, link->text_type, cell.span);
+    cell.span = odbc_text_to_utf8(converter, text, link->text_type, cell.span);
     if (odbc_product(reader->database)->tags_values && cell.span.length)
         return restore_tagged(text, cell.span.length);
     if (column->type.kind == WEIR_BOOL && cell.span.length == 1 && (unsigned char)*text <= 1) /* MySQL's BIT(1) */
@@ -57,7 +58,8 @@ static struct cell restore_cell(const struct database_reader *reader, size_t ind
     return cell;
 }
 
-static bool unpack_row(const struct database_reader *reader, const char *at, char *room, struct database_chunk *cells)
+static bool unpack_row(const struct database_reader *reader, iconv_t converter, const char *at, char *room,
+                       struct database_chunk *cells)
 {
     size_t start = cells->size;
     if (!chunk_begin_row(cells, reader->op->buffers))
@@ -65,7 +67,7 @@ static bool unpack_row(const struct database_reader *reader, const char *at, cha
     at += ROW_HEADER;
     for (size_t i = 0; i < reader->cell_count; i++) {
         struct cell cell = cell_read(&at);
-        if (!chunk_add_cell(cells, reader->op->buffers, restore_cell(reader, i, cell, room)))
+        if (!chunk_add_cell(cells, reader->op->buffers, restore_cell(reader, converter, i, cell, room)))
             return false;
     }
     chunk_end_row(cells, start);
@@ -76,10 +78,13 @@ bool odbc_unpack(const struct database_reader *reader, struct database_chunk *ch
 {
     struct database_chunk cells = {0}, room = {0};
     const char *at = chunk->bytes;
-    bool done = chunk_reserve(&cells, reader->op->buffers, chunk->size);
+    iconv_t converter = wide_open(false);
+    bool done = converter && chunk_reserve(&cells, reader->op->buffers, chunk->size);
     for (uint32_t row = 0; done && row < chunk->rows; row++, at += row_size(at))
         done = chunk_reserve(&room, reader->op->buffers, 2 * (size_t)row_size(at) + FORMAT_ROOM) &&
-               unpack_row(reader, at, room.bytes, &cells);
+               unpack_row(reader, converter, at, room.bytes, &cells);
+    if (converter)
+        iconv_close(converter);
     database_chunk_free(&room);
     database_chunk_free(chunk);
     *chunk = cells;

@@ -1,72 +1,53 @@
+/* Text to and from UTF-16. Neither direction fails: what is malformed stays so, for the caller's checks to find. */
 #include "io/db/odbc/odbc.h"
 
 #include <utf8proc.h>
 
 _Static_assert(sizeof(SQLWCHAR) == 2, "unixODBC's wide text is UTF-16");
 
-enum { HIGH_HALF = 0xD800, LOW_HALF = 0xDC00, HALF_BITS = 10, HALF_MASK = 0x3FF, FIRST_PAIRED = 0x10000 };
-
-size_t wide_from_utf8(SQLWCHAR *wide, struct span text)
+iconv_t wide_open(bool to_wide)
 {
-    const uint8_t *at = (const uint8_t *)text.bytes, *end = at + text.length;
-    SQLWCHAR *to = wide;
-    while (at < end) {
-        int32_t point = *at;
-        utf8proc_ssize_t length = point < 0x80 ? 1 : utf8proc_iterate(at, end - at, &point);
-        at += MAX(length, 1);
-        if (point >= FIRST_PAIRED) {
-            *to++ = (SQLWCHAR)(HIGH_HALF + ((point - FIRST_PAIRED) >> HALF_BITS));
-            point = LOW_HALF + (point & HALF_MASK);
-        }
-        *to++ = (SQLWCHAR)point;
+    iconv_t converter = to_wide ? iconv_open("UTF-16LE", "UTF-8") : iconv_open("UTF-8", "UTF-16LE");
+    return (intptr_t)converter == -1 ? NULL : converter;
+}
+
+size_t wide_from_utf8(iconv_t converter, SQLWCHAR *wide, struct span text)
+{
+    char *from = (char *)text.bytes, *to = (char *)wide;
+    size_t room = text.length * sizeof *wide;
+    while (text.length && iconv(converter, &from, &text.length, &to, &room) == (size_t)-1) {
+        to = mempcpy(to, &(SQLWCHAR){UINT16_MAX}, sizeof *wide); /* no character, for a stray byte */
+        from++;
+        text.length--;
     }
-    return (size_t)(to - wide);
+    return (size_t)(to - (char *)wide) / sizeof *wide;
 }
 
-static int32_t unit_at(const void *wide, size_t index)
+size_t wide_to_utf8(iconv_t converter, char *text, const void *wide, size_t units)
 {
-    SQLWCHAR unit;
-    memcpy(&unit, (const char *)wide + index * sizeof unit, sizeof unit);
-    return unit;
-}
-
-size_t wide_to_utf8(char *text, const void *wide, size_t units)
-{
-    uint8_t *to = (uint8_t *)text;
-    for (size_t i = 0; i < units; i++) {
-        int32_t point = unit_at(wide, i);
-        if ((point & ~HALF_MASK) == HIGH_HALF && i + 1 < units && (unit_at(wide, i + 1) & ~HALF_MASK) == LOW_HALF)
-            point = FIRST_PAIRED + ((point & HALF_MASK) << HALF_BITS) + (unit_at(wide, ++i) & HALF_MASK);
-        if (point < 0x80)
-            *to++ = (uint8_t)point;
-        else
-            to += utf8proc_encode_char(point, to);
+    char *from = (char *)wide, *to = text;
+    size_t left = units * sizeof(SQLWCHAR), room = 3 * units;
+    while (left && iconv(converter, &from, &left, &to, &room) == (size_t)-1) {
+        SQLWCHAR half;
+        memcpy(&half, from, sizeof half);
+        to += utf8proc_encode_char(half, (uint8_t *)to);
+        from += sizeof half;
+        left -= sizeof half;
     }
-    return (size_t)((char *)to - text);
+    return (size_t)(to - text);
 }
 
-struct span odbc_text_to_utf8(char *room, SQLSMALLINT c_type, struct span fetched)
+struct span odbc_text_to_utf8(iconv_t converter, char *room, SQLSMALLINT c_type, struct span fetched)
 {
     if (c_type == SQL_C_CHAR)
         return (struct span){memcpy(room, fetched.bytes, fetched.length), fetched.length};
-    return (struct span){room, wide_to_utf8(room, fetched.bytes, fetched.length / sizeof(SQLWCHAR))};
+    return (struct span){room, wide_to_utf8(converter, room, fetched.bytes, fetched.length / sizeof(SQLWCHAR))};
 }
 
-SQLWCHAR *wide_copy(struct weir_arena *arena, const char *text)
+SQLWCHAR *wide_copy(const struct database *database, struct weir_arena *arena, const char *text)
 {
     SQLWCHAR *wide = text ? WEIR_ARENA_NEW(arena, SQLWCHAR, strlen(text) + 1) : NULL;
     if (wide)
-        wide_from_utf8(wide, span_of(text));
+        wide_from_utf8(odbc_link_of(database)->to_wide, wide, span_of(text));
     return wide;
-}
-
-const char *narrow_copy(struct weir_arena *arena, const SQLWCHAR *wide)
-{
-    size_t units = 0;
-    while (wide && wide[units])
-        units++;
-    char *text = wide ? WEIR_ARENA_NEW(arena, char, 3 * units + 1) : NULL;
-    if (text)
-        wide_to_utf8(text, wide, units);
-    return text;
 }

@@ -15,7 +15,7 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
     const struct sql_statement *sql = &writer->statement;
     const struct odbc_product *product = odbc_product(database);
     /* Of an array, FreeTDS runs a {call} for the first row only. */
-    inserter->one_by_one = !writer->target_count || strchr(sql->text, '{');
+    inserter->one_by_one = product->runs_commands_singly || !writer->target_count || strchr(sql->text, '{');
     if (!odbc_check_undoable(database, sql->text, error) ||
         (product->open_command && !product->open_command(writer, error)))
         return false;

@@ -7,11 +7,11 @@
 enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, SHORT_TEXT = 1000 };
 
 /* Any other type is text. */
-static const struct known_type {
+static const struct builtin_type {
     enum postgres_type native;
     enum weir_kind kind;
     const char *name;
-} known_types[] = {
+} builtin_types[] = {
     {PG_TEXT, WEIR_TEXT, "text"},
     {PG_VARCHAR, WEIR_TEXT, "varchar"},
     {PG_CHAR, WEIR_TEXT, "char"},
@@ -50,7 +50,7 @@ static struct database_column column_of_type(int native, int modifier, struct we
                                      .single_precision = native == PG_FLOAT4,
                                      .is_padded = native == PG_CHAR,
                                      .is_guid = native == PG_UUID};
-    for (const struct known_type *known = known_types; known < known_types + WEIR_COUNT(known_types); known++) {
+    WEIR_EACH (known, builtin_types, WEIR_COUNT(builtin_types)) {
         if ((int)known->native == native) {
             column.type = TYPE_OF(known->kind);
             column.type_name = known->name;
@@ -73,11 +73,10 @@ bool postgres_column_for(const struct database *database, struct weir_type type,
                          struct database_column *column)
 {
     (void)database, (void)is_key;
-    const struct known_type *known = known_types;
-    while (known->kind != type.kind)
-        known++;
-    *column = (struct database_column){
-        .type = type, .type_name = postgres_type_name(type, arena), .native = (int)known->native};
+    *column = (struct database_column){.type = type, .type_name = postgres_type_name(type, arena)};
+    WEIR_EACH (known, builtin_types, WEIR_COUNT(builtin_types))
+        if (known->kind == type.kind && !column->native)
+            column->native = (int)known->native;
     return column->type_name != NULL;
 }
 
@@ -230,8 +229,7 @@ bool postgres_check_clock_defaults(struct database *database, const char *sql, s
     if (!postgres_link_of(database)->zone.text[0])
         return true;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
-        struct scanner ahead = scanner;
-        if (IS_WORD(token, "SET") && IS_WORD(sql_next_token(&ahead), "TIME", "TIMEZONE", "LOCAL") &&
+        if (IS_WORD(token, "SET") && IS_WORD(sql_peek(scanner), "TIME", "TIMEZONE", "LOCAL") &&
             strcasestr(token.start, "zone"))
             return true; /* the SQL chooses its own */
         if (!IS_WORD(token, "INSERT") || !IS_WORD(sql_next_token(&scanner), "INTO"))

@@ -39,7 +39,7 @@ static void add_parameter(struct weir_text *sql, const struct weir_parameter *pa
     } else if (parameter->type.kind == WEIR_INT) {
         weir_text_format(sql, "(%s)", parameter->value);
     } else {
-        const char *type = postgres_type_name(parameter->type, arena);
+        const char *type = postgres_type_name(type_travelling(parameter->type), arena);
         weir_text_format(sql, " CAST('%s' AS %s)", parameter->value, type ? type : "");
         sql->failed |= !type;
     }

@@ -1,4 +1,5 @@
 /* Statements, and the flow's transaction. */
+#include "base/file.h"
 #include "io/db/sqlite/sqlite.h"
 
 bool sqlite_fail_locked(struct database *database, struct weir_error *error)
@@ -200,7 +201,7 @@ bool sqlite_prepare(struct database *database, struct weir_error *error)
     int status = link->lock_expired ? SQLITE_BUSY : sqlite3_db_cacheflush(link->handle);
     if (status == SQLITE_BUSY)
         return sqlite_fail_locked(database, error);
-    return status == SQLITE_OK ? sqlite_sync_new_file(link, error)
+    return status == SQLITE_OK ? !link->new_file || file_prepare(link->new_file, error)
                                : weir_fail(error, "%s: %s", database->address, sqlite3_errstr(status));
 }
 
@@ -214,7 +215,7 @@ bool sqlite_commit(struct database *database, struct weir_error *error)
     if (!database_run(database, "COMMIT", error))
         return false;
     link->writing = false;
-    return sqlite_place_new_file(link, error);
+    return !link->new_file || (file_prepare(link->new_file, error) && file_commit_new(link->new_file, error));
 }
 
 void sqlite_disconnect(struct database *database)
@@ -231,7 +232,7 @@ void sqlite_disconnect(struct database *database)
     sqlite_stop_sharing(database);
     sqlite3_close(link->handle);
     sqlite_remove_files(&link->files);
-    sqlite_close_new_file(link);
+    file_close(link->new_file);
     weir_arena_clear(&link->arena);
     *link = (struct sqlite_link){0};
 }

@@ -32,24 +32,9 @@ bool sqlite_create_file(struct database *database, struct weir_error *error)
         if (!sqlite_wait_for_lock(database, naps))
             return sqlite_fail_locked(database, error);
     if (weir_file_exists(database->address)) {
-        sqlite_close_new_file(link);
+        file_close(link->new_file);
+        link->new_file = NULL;
         return true;
     }
     return remove_companions(file_target(link->new_file), &link->arena) && sqlite_connect_new(database, error);
-}
-
-bool sqlite_sync_new_file(const struct sqlite_link *link, struct weir_error *error)
-{
-    return !link->new_file || file_prepare(link->new_file, error);
-}
-
-bool sqlite_place_new_file(const struct sqlite_link *link, struct weir_error *error)
-{
-    return !link->new_file || (file_prepare(link->new_file, error) && file_commit_new(link->new_file, error));
-}
-
-void sqlite_close_new_file(struct sqlite_link *link)
-{
-    file_close(link->new_file);
-    link->new_file = NULL;
 }

@@ -3,6 +3,7 @@
  * would mislead, the marker is given a collation that compares by value, at the price of the column's index. */
 #include "data/values/format.h"
 #include "data/values/parse.h"
+#include "data/values/type_def.h"
 #include "io/db/exact.h"
 #include "io/db/sqlite/markers.h"
 #include "io/db/sqlite/sqlite.h"
@@ -11,11 +12,6 @@
 #include <strings.h>
 
 #define BY_VALUE " COLLATE weir_moment"
-
-static bool is_datetime(enum weir_kind kind)
-{
-    return kind == WEIR_DATE || kind == WEIR_TIME || kind == WEIR_TIMESTAMP;
-}
 
 static bool read_as(enum weir_kind kind, struct span text, struct value *value)
 {
@@ -58,18 +54,12 @@ static bool respell(struct span *text, char *room)
     return true;
 }
 
-static int compare_text(struct span left, struct span right)
-{
-    int order = left.length && right.length ? memcmp(left.bytes, right.bytes, MIN(left.length, right.length)) : 0;
-    return order ? (order > 0) - (order < 0) : (left.length > right.length) - (left.length < right.length);
-}
-
 static int compare_by_value(struct span left, struct span right)
 {
     char left_room[FORMAT_ROOM], right_room[FORMAT_ROOM];
     respell(&left, left_room);
     respell(&right, right_room);
-    return compare_text(left, right);
+    return spans_compare(left, right);
 }
 
 static int collate(void *context, int left_length, const void *left, int right_length, const void *right)
@@ -107,7 +97,8 @@ bool sqlite_marker_is_datetime(const struct sql_marker *marker)
     if (!parameter || marker->place == PLACE_ANY)
         return false;
     struct span text = text_cell(parameter->value).span;
-    return parameter->is_typed ? is_datetime(parameter->type.kind) : starts_with_iso_date(text) && respell(&text, room);
+    return parameter->is_typed ? type_def_of(parameter->type)->is_datetime
+                               : starts_with_iso_date(text) && respell(&text, room);
 }
 
 /* ---- A look at one column */
@@ -148,11 +139,11 @@ static bool text_misleads(const struct survey *survey, struct span stored)
     struct value value;
     if (has_one_value(survey->marker)) {
         struct span given = text_cell(survey->marker->parameter->value).span;
-        return compare_text(stored, given) != compare_by_value(stored, given) ||
+        return spans_compare(stored, given) != compare_by_value(stored, given) ||
                (survey->type.kind != WEIR_TIME && !starts_with_iso_date(stored));
     }
     return !read_as(survey->type.kind, stored, &value) ||
-           compare_text(stored, cell_from_value(survey->type, &value, room).span) != 0;
+           spans_compare(stored, cell_from_value(survey->type, &value, room).span) != 0;
 }
 
 static bool judge_datetime(struct survey *survey, struct cell cell)
@@ -238,7 +229,7 @@ static bool look_at_column(struct survey *survey)
         return !is_table || (sqlite_column_has_type(&column) && survey->type.kind != WEIR_BOOL) ||
                look_at_values(survey);
     survey->found_column = true;
-    survey->knows_datetimes = is_datetime(survey->type.kind) || is_datetime(column.type.kind);
+    survey->knows_datetimes = type_def_of(survey->type)->is_datetime || type_def_of(column.type)->is_datetime;
     survey->misleads = false;
     if (!look_at_values(survey))
         return false;
@@ -283,8 +274,8 @@ static bool look_at_columns(struct survey *survey, const struct database_answer 
     return true;
 }
 
-static bool fit(struct database *database, struct database_writer *writer, struct sql_statement *statement,
-                struct weir_arena *arena, struct weir_error *error)
+bool sqlite_fit_statement(struct database *database, struct database_writer *writer, struct sql_statement *statement,
+                          struct weir_arena *arena, struct weir_error *error)
 {
     struct database_answer reads = {0};
     struct weir_text sql = {.memory = arena->memory};
@@ -299,7 +290,8 @@ static bool fit(struct database *database, struct database_writer *writer, struc
         if (marker->dated_column) /* SQLite passes a marker's collation on to the function's result */
             survey.type = TYPE_OF(marker->is_in_datetime ? WEIR_TIMESTAMP : WEIR_DATE);
         bool is_compared = marker->place != PLACE_ANY || marker->dated_column;
-        survey.is_datetime = sqlite_marker_is_datetime(marker) || (is_datetime(survey.type.kind) && is_compared);
+        survey.is_datetime =
+            sqlite_marker_is_datetime(marker) || (type_def_of(survey.type)->is_datetime && is_compared);
         fits = !(survey.is_datetime || may_meet_strays(&survey)) || look_at_columns(&survey, &reads);
         weir_text_append(&sql, statement->text + copied, marker->offset + 1 - copied);
         copied = marker->offset + 1;
@@ -320,10 +312,5 @@ static bool fit(struct database *database, struct database_writer *writer, struc
 bool sqlite_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
                       struct weir_error *error)
 {
-    return fit(database, NULL, query, arena, error);
-}
-
-bool sqlite_fit_statement(struct database_writer *writer, struct weir_error *error)
-{
-    return fit(writer->database, writer, &writer->statement, &writer->arena, error);
+    return sqlite_fit_statement(database, NULL, query, arena, error);
 }

@@ -85,8 +85,9 @@ bool sqlite_list_reads(struct database *database, const char *sql, struct databa
 /* Has the statement's dates and times compared by value, and refuses a marker that its column's values do not suit. */
 bool sqlite_fit_query(struct database *database, struct sql_statement *query, struct weir_arena *arena,
                       struct weir_error *error);
-/* The same for a command. */
-bool sqlite_fit_statement(struct database_writer *writer, struct weir_error *error);
+/* The same for a query, or for the command of `writer`. */
+bool sqlite_fit_statement(struct database *database, struct database_writer *writer, struct sql_statement *statement,
+                          struct weir_arena *arena, struct weir_error *error);
 /* Whether the value is one that stands for a date or time in a way that weir cannot read. */
 bool sqlite_is_unread_datetime(struct cell cell);
 int sqlite_add_datetime_collation(sqlite3 *handle);
@@ -121,15 +122,10 @@ void sqlite_size_meter(struct sqlite_meter *meter, size_t page_bytes, size_t max
 /* After weir_tune_sqlite, holds what SQLite allocates on this thread to the meter's room. NULL ends that. */
 void sqlite_use_meter(struct sqlite_meter *meter);
 
-/* ---- new_file.c. All but the first do nothing for a database that was there before. */
+/* ---- new_file.c */
 
 /* If there is no such file, and no other run is about to make it, connects to a new one that has no name yet. */
 bool sqlite_create_file(struct database *database, struct weir_error *error);
-bool sqlite_sync_new_file(const struct sqlite_link *link, struct weir_error *error);
-/* After the commit. */
-bool sqlite_place_new_file(const struct sqlite_link *link, struct weir_error *error);
-/* After the handle is closed. */
-void sqlite_close_new_file(struct sqlite_link *link);
 
 /* ---- sharing.c */
 

@@ -4,6 +4,8 @@
 
 #include <strings.h>
 
+#define DEFER_KEYS "PRAGMA defer_foreign_keys = ON"
+
 static void read_conflict_clauses(const char *sql, struct sqlite_habits *habits)
 {
     struct scanner scanner = {&sqlite_syntax, sql, sql};
@@ -76,11 +78,6 @@ static bool is_loaded_by_another(const struct database_writer *writer, const cha
     return false;
 }
 
-static bool defer_foreign_keys(struct database_writer *writer, struct weir_error *error)
-{
-    return database_run(writer->database, "PRAGMA defer_foreign_keys = ON", error);
-}
-
 /* Two destinations take their turns in no fixed order, so a row may arrive before the one that it refers to. */
 static bool allow_for_parents(struct database_writer *writer, struct weir_error *error)
 {
@@ -90,7 +87,7 @@ static bool allow_for_parents(struct database_writer *writer, struct weir_error 
         return false;
     for (size_t i = 0; i < parents.count; i++)
         if (is_loaded_by_another(writer, parents.cells[i]))
-            return defer_foreign_keys(writer, error);
+            return database_run(writer->database, DEFER_KEYS, error);
     return true;
 }
 
@@ -105,7 +102,7 @@ static bool allow_for_children(struct database_writer *writer, const char *table
         if (*children.cells[i + 1] == '1' && !database_replaces(writer->database, child))
             return fail_replace_cascades(writer->write->table, child, error);
     }
-    return !children.count || defer_foreign_keys(writer, error);
+    return !children.count || database_run(writer->database, DEFER_KEYS, error);
 }
 
 /* A view's rows are in the tables that its trigger deletes from. */

@@ -88,7 +88,7 @@ static bool compile_command(struct database_writer *writer, struct weir_error *e
     if (!sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error) ||
         !sqlite_check_markers(writer->database, inserter->inserts[0], writer->statement.markers, writer->target_count,
                               error) ||
-        !sqlite_fit_statement(writer, error))
+        !sqlite_fit_statement(writer->database, writer, &writer->statement, &writer->arena, error))
         return false;
     sqlite3_finalize(inserter->inserts[0]);
     sql = writer->statement.text;

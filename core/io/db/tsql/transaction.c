@@ -28,8 +28,7 @@ static bool keeps_implicit_transactions(const struct database *database, const c
 {
     struct scanner scanner = {database->driver->syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
-        struct scanner after = scanner;
-        if (IS_WORD(token, "IMPLICIT_TRANSACTIONS", "ANSI_DEFAULTS") && !IS_WORD(sql_next_token(&after), "ON"))
+        if (IS_WORD(token, "IMPLICIT_TRANSACTIONS", "ANSI_DEFAULTS") && !IS_WORD(sql_peek(scanner), "ON"))
             return fail_not_undoable(database, token, error);
     }
     return true;

@@ -307,14 +307,6 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
                                error);
 }
 
-/* MariaDB takes an array for only some kinds of statement. */
-static bool open_command(struct database_writer *writer, struct weir_error *error)
-{
-    (void)error;
-    ((struct odbc_inserter *)writer->inserter)->one_by_one = true;
-    return true;
-}
-
 /* The part of the descriptor that the two share. */
 #define MYSQL_FAMILY                                                                                                   \
     .set_up_session = set_up_session, .errors = errors, .lock_timeout_error = LOCK_TIMEOUT, .begin = begin_xa,         \
@@ -323,7 +315,7 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
     .list_children = list_children, .tick_step = TICKS_PER_SECOND / 1000000, .create_table = create_table,             \
     .has_lock_tables = true, .cast_for = cast_for, .fetching = FETCH_SINGLY, .before_text_key = "CAST(CONVERT(",       \
     .after_text_key = " USING utf8mb4) AS BINARY)", .key_marker = key_marker, .open_cursor = open_cursor,              \
-    .open_table = open_table, .open_command = open_command
+    .open_table = open_table, .runs_commands_singly = true
 
 const struct odbc_product odbc_mysql = {
     .name = "MySQL", .login_options = login_options, .type_names = &mysql_types, MYSQL_FAMILY};

@@ -112,11 +112,10 @@ static bool read_passage(struct search *search, struct passage passage)
     struct token verb = {0}, previous = {0};
     long depth = 0; /* of parentheses since the verb */
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
-        struct scanner after = scanner;
         depth += (*token.start == '(') - (*token.start == ')');
         bool is_in_list = depth > 0 && IS_WORD(verb, "INSERT", "REPLACE", "LOAD");
         if (IS_WORD(token, "INSERT", "REPLACE", "UPDATE", "DELETE", "LOAD") && !IS_WORD(previous, "KEY", "FOR") &&
-            *sql_next_token(&after).start != '(') {
+            *sql_peek(scanner).start != '(') {
             verb = token;
             depth = 0;
         } else if (token.kind == TOKEN_SEMICOLON ||

@@ -18,13 +18,6 @@ static bool set_up_session(struct database *database, SQLHDBC connection, int lo
            (!lock_milliseconds || odbc_run_on(database, connection, limit.text, error));
 }
 
-/* A bare END commits here. */
-static bool check_undoable(struct database *database, const char *sql, struct weir_error *error)
-{
-    (void)database;
-    return sql_check_keeps_transaction(&postgres_syntax, sql, error);
-}
-
 static bool prepare(struct database *database, struct weir_error *error)
 {
     return database_run(database, "SET CONSTRAINTS ALL IMMEDIATE", error);
@@ -206,7 +199,7 @@ const struct odbc_product odbc_postgres = {
     /* The driver can be set to roll back at an error, and go on. */
     .begin_sql = "SELECT set_config('weir.flow', 'on', true)",
     .is_lost_sql = "SELECT 1 WHERE current_setting('weir.flow', true) IS DISTINCT FROM 'on'",
-    .check_undoable = check_undoable,
+    .syntax = &postgres_syntax,
     .prepare = prepare,
     .check_table_name = postgres_check_name,
     .limit_column = limit_column,

@@ -9,13 +9,6 @@ static struct weir_label login_options(int lock_milliseconds)
                              : (struct weir_label){"StepAPI=1;"};
 }
 
-/* A bare END commits here. */
-static bool check_undoable(struct database *database, const char *sql, struct weir_error *error)
-{
-    (void)database;
-    return sql_check_keeps_transaction(&sqlite_syntax, sql, error);
-}
-
 static void limit_column(struct database_column *column, size_t size, int digits)
 {
     const char *name = column->name;
@@ -53,13 +46,6 @@ static bool fit_parameter(struct database *database, const char *sql, const stru
            odbc_fit_sqlite_marker(database, sql, marker, cell, arena, error);
 }
 
-/* Its columns may hold anything. */
-static bool can_probe(struct database_reader *reader)
-{
-    (void)reader;
-    return false;
-}
-
 /* The driver cuts a float to 15 digits and text at a NUL, and takes text like X'41' for bytes. So each value comes as
  * text, after a letter that says what it is. The OFFSET has each value worked out once. */
 static void add_select(struct weir_text *sql, struct database_reader *reader, const char *select)
@@ -93,7 +79,6 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
 static bool open_command(struct database_writer *writer, struct weir_error *error)
 {
     const struct sql_statement *sql = &writer->statement;
-    ((struct odbc_inserter *)writer->inserter)->one_by_one = true;
     bool done = sqlite_fit_command(writer, error);
     for (size_t i = 0; done && i < writer->target_count; i++)
         done = odbc_fit_sqlite_marker(writer->database, sql->text, &sql->markers[i], &writer->targets[i].constant,
@@ -107,7 +92,7 @@ const struct odbc_product odbc_sqlite = {
     .login_options = login_options,
     .has_one_sqlstate = true,
     .is_embedded = true,
-    .check_undoable = check_undoable,
+    .syntax = &sqlite_syntax,
     .limit_column = limit_column,
     .refine_table = refine_table,
     .type_name = sqlite_type_name,
@@ -117,8 +102,9 @@ const struct odbc_product odbc_sqlite = {
     .fetching = FETCH_SINGLY,
     .tags_values = true,
     .after_text_key = " COLLATE BINARY",
-    .can_probe = can_probe,
+    .cannot_probe = true, /* its columns may hold anything */
     .add_select = add_select,
+    .runs_commands_singly = true,
     .open_table = open_table,
     .open_command = open_command,
 };
