@@ -1,4 +1,4 @@
-#include "io/db/targets.h"
+#include "io/db/driver.h"
 #include "plan/component.h"
 
 const struct weir_property database_connection_property = {.key = "connection",

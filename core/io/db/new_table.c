@@ -2,7 +2,7 @@
 #include "base/characters.h"
 #include "base/folding.h"
 #include "data/values/parse.h"
-#include "io/db/targets.h"
+#include "io/db/driver.h"
 
 /* A changed letter in a shorter word, as in part_a and part_b, makes a series. */
 enum { SHORTEST_WORD = 3 };

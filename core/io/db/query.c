@@ -1,4 +1,3 @@
-/* weir's own SQL: writing it, running it and keeping its answer. */
 #include "io/db/driver.h"
 
 bool database_run(struct database *database, const char *sql, struct weir_error *error)

@@ -1,4 +1,4 @@
-#include "io/db/targets.h"
+#include "io/db/driver.h"
 
 bool write_has_key(const struct database_write *write, size_t field)
 {

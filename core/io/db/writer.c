@@ -1,4 +1,4 @@
-#include "io/db/targets.h"
+#include "io/db/driver.h"
 
 static bool open_table(struct database_writer *writer, struct weir_error *error)
 {

@@ -1,0 +1,113 @@
+/* A reader, as its driver sees it. */
+#pragma once
+
+#include "io/db/shape.h"
+
+/* Some of the numbers that a table's rows are stored under. Both ends are included. */
+struct row_id_range {
+    int64_t first, last;
+};
+
+/* Each has open files, of which a process may have few. */
+enum { MAX_TWINS = 16 };
+
+/* A reader's other connections: see parallel_readers.c. */
+struct database_twins {
+    struct database_twin *list[MAX_TWINS];
+    bool are_refused;
+
+    /* When they read a table in stretches: */
+    unsigned readers, turn;
+    struct row_id_range left;
+    uint64_t stretch; /* how many ids the next one spans */
+    bool is_dealt;    /* none is left */
+};
+
+struct database_spellings {
+    pthread_mutex_t lock;
+    struct spelling_guard guard;
+};
+
+struct database_reader {
+    struct database *database;
+    struct flow_operator *op;
+    const struct database_read *read;
+    struct weir_arena arena;
+    struct database_shape shape;
+    struct sql_statement query; /* all zero for a table */
+    size_t *picks;              /* for each column of read->schema, its place in the shape */
+    size_t *fields;             /* for each cell of a row, its place in read->schema, or SIZE_MAX */
+    size_t cell_count;
+    const struct key_spec *keys; /* while the database itself is to answer probes */
+    bool takes_any_order;        /* of the rows that answer them */
+    size_t page_bytes;
+    const struct row_id_range *range; /* of the rows to start on, or NULL */
+    struct database_twins twins;
+    struct database_spellings *spellings; /* which its twins share */
+    void *cursor;                         /* driver->cursor_size zeroed bytes */
+    bool started, ended;
+    bool stands_alone;           /* it has a connection of its own, so fetching needs no lock */
+    size_t expected_size;        /* of the next chunk */
+    bool is_ahead;               /* all the rows were fetched as the database settled: */
+    struct database_chunk first; /* these, */
+    struct spill_file spill;     /* and then any that are here */
+    uint64_t spill_position;
+    struct database_reader *next;
+};
+
+/* Part of database_start_flow. */
+bool reader_settle(struct database_reader *reader, struct weir_error *error);
+
+static inline bool reader_chunk_is_full(const struct database_reader *reader, const struct database_chunk *chunk)
+{
+    return chunk->rows >= reader->op->buffer_rows || chunk->size >= reader->op->buffer_bytes;
+}
+
+static inline void reader_expect_like(struct database_reader *reader, const struct database_chunk *chunk)
+{
+    reader->expected_size = MIN(chunk->size, reader->op->buffer_bytes) * 9 / 8;
+}
+
+/* The database's column behind one of read->schema. */
+static inline const struct database_column *reader_column(const struct database_reader *reader, size_t field)
+{
+    return &reader->shape.columns[reader->picks[field]];
+}
+
+/* The column behind one of a row's cells. */
+static inline const struct database_column *reader_cell_column(const struct database_reader *reader, size_t cell)
+{
+    return reader->fields[cell] == SIZE_MAX ? &reader->shape.columns[cell]
+                                            : reader_column(reader, reader->fields[cell]);
+}
+
+/* A query does where it can, which keeps its own ORDER BY. Its cells are then all of the shape's columns. */
+bool reader_runs_as_written(const struct database_reader *reader);
+/* Appends the quoted name of one of read->schema. */
+void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field);
+/* Appends the reader's SELECT. `joined` comes right after FROM, `query` is its query as the driver runs it, and
+ * `condition` may be NULL. */
+void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
+                       const char *query, const char *condition);
+/* Whether both sides of a key have the column's own type and compare as they are, so that an extracted key is a
+ * value of that type. */
+bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part);
+/* For a table that was altered between describing and reading it. Returns false. */
+bool fail_columns_changed(struct weir_error *error);
+/* For a row past op->max_row_bytes. Returns false. */
+bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, struct weir_error *error);
+
+/* ---- parallel_readers.c */
+
+static inline unsigned twins_wanted(const struct database_reader *reader)
+{
+    return MIN(reader->op->threads, (unsigned)MAX_TWINS);
+}
+
+/* For one worker's probes: a reader with a connection of its own, or else `reader` itself. Takes the lock. */
+struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker);
+/* With the database locked: sets twins.readers, if the reader's table is worth reading in stretches and can be. */
+void twins_divide_table(struct database_reader *reader);
+/* Then, in place of the driver's fetch. It needs no lock. */
+bool twins_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
+void twins_close(struct database_reader *reader);
