@@ -4,25 +4,25 @@
 #include "plan/component.h"
 #include "plan/connection.h"
 
-struct source_config {
+struct db_source_config {
     struct database_read read;
     struct key_spec order; /* claimed or asked for */
 };
 
-struct source {
+struct db_source {
     struct database_reader *reader;
     struct order_guard guard;
     uint64_t fetched;
 };
 
-struct source_work {
+struct db_source_work {
     struct database_chunk chunk;
     struct batch *rows;
     struct sightings sightings;
     uint32_t disorder, failed_row;
 };
 
-static bool check_order(struct check *check, struct source_config *config, struct weir_order *order)
+static bool check_order(struct check *check, struct db_source_config *config, struct weir_order *order)
 {
     struct database_read *read = &config->read;
     if (!check_keys(check, "order_by", &read->schema, &read->order))
@@ -37,7 +37,7 @@ static bool check_order(struct check *check, struct source_config *config, struc
 
 static bool check_source(struct check *check)
 {
-    struct source_config *config = check_config(check, sizeof *config);
+    struct db_source_config *config = check_config(check, sizeof *config);
     struct weir_order order = {0};
     if (!config || !check_database_read(check, "columns", &config->read))
         return false;
@@ -59,8 +59,8 @@ static void estimate_rows(struct flow_operator *op, const struct database_read *
 
 static bool open_source(struct flow_operator *op, struct weir_error *error)
 {
-    const struct source_config *config = op->config;
-    struct source *source = op->state;
+    const struct db_source_config *config = op->config;
+    struct db_source *source = op->state;
     source->guard = (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = op->buffers};
     source->reader = database_reader_open(op, &config->read, error);
     if (source->reader)
@@ -70,85 +70,86 @@ static bool open_source(struct flow_operator *op, struct weir_error *error)
 
 static enum dispatch fetch_rows(struct flow_operator *op, struct work *work)
 {
-    struct source *source = op->state;
-    struct source_work *job = work->data;
-    if (!database_fetch(source->reader, &job->chunk, &work->error))
+    struct db_source *source = op->state;
+    struct db_source_work *data = work->data;
+    if (!database_fetch(source->reader, &data->chunk, &work->error))
         return DISPATCH_FAILED;
     work->first_row = source->fetched;
-    source->fetched += job->chunk.rows;
-    operator_count(op, WEIR_SOURCE_DONE, job->chunk.rows);
-    return job->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
+    source->fetched += data->chunk.rows;
+    operator_count(op, WEIR_SOURCE_DONE, data->chunk.rows);
+    return data->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
 }
 
 static bool fail_in_table(const struct flow_operator *op, struct work *work)
 {
-    const struct source_config *config = op->config;
+    const struct db_source_config *config = op->config;
     return config->read.table && weir_fail_within(&work->error, "table %s", config->read.table);
 }
 
 static bool decode_rows(struct flow_operator *op, struct work *work)
 {
-    const struct source *source = op->state;
-    struct source_work *job = work->data;
+    const struct db_source *source = op->state;
+    struct db_source_work *data = work->data;
     struct row_errors errors = {.op = op};
-    database_read_ahead(&job->chunk);
-    job->sightings.memory = op->buffers;
-    job->rows = database_decode_noting(source->reader, &job->chunk, &errors, &job->sightings, &work->error);
-    /* Such a failure waits for its turn, since an earlier row may contradict its column. */
-    bool fails = job->rows && errors.count && operator_on_error(op) == ON_ERROR_FAIL;
-    job->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
-    bool redirects = job->rows && errors.count && operator_on_error(op) == ON_ERROR_REDIRECT;
-    struct batch *as_text = redirects ? database_decode_as_text(source->reader, &job->chunk) : NULL;
-    bool done = job->rows && (as_text || !redirects) && row_errors_apply(&errors, work, as_text, &job->rows);
+    database_read_ahead(&data->chunk);
+    data->sightings.memory = op->buffers;
+    data->rows = database_decode_noting(source->reader, &data->chunk, &errors, &data->sightings, &work->error);
+    /* Such a failure is reported on delivery, since an earlier row may fail there first. */
+    bool fails = data->rows && errors.count && operator_on_error(op) == ON_ERROR_FAIL;
+    data->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
+    bool redirects = data->rows && errors.count && operator_on_error(op) == ON_ERROR_REDIRECT;
+    struct batch *as_text = redirects ? database_decode_as_text(source->reader, &data->chunk) : NULL;
+    bool done = data->rows && (as_text || !redirects) && row_errors_apply(&errors, work, as_text, &data->rows);
     batch_free(as_text);
     row_errors_free(&errors);
-    database_chunk_free(&job->chunk);
-    return fails || (done && order_guard_scan(&source->guard, job->rows, &job->disorder));
+    database_chunk_free(&data->chunk);
+    return fails || (done && order_guard_scan(&source->guard, data->rows, &data->disorder));
 }
 
 static bool emit_rows(struct flow_operator *op, struct work *work)
 {
-    struct source *source = op->state;
-    struct source_work *job = work->data;
+    struct db_source *source = op->state;
+    struct db_source_work *data = work->data;
     struct weir_error clash = {0};
     uint32_t row;
-    if (!database_admit(source->reader, &job->sightings, &row, &clash) && row <= job->failed_row) {
+    if (!database_admit(source->reader, &data->sightings, &row, &clash) && row <= data->failed_row) {
         work->error = clash;
         weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + row + 1).text);
         return fail_in_table(op, work);
     }
-    if (job->failed_row != NO_ROW)
+    if (data->failed_row != NO_ROW)
         return fail_in_table(op, work);
-    if (!order_guard_admit(&source->guard, job->rows, &job->disorder, &work->error)) {
+    if (!order_guard_admit(&source->guard, data->rows, &data->disorder, &work->error)) {
         if (work->error.message[0] && weir_node_get(op->component->node, "sort_key_position"))
             fail_false_claim(&work->error);
-        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + job->disorder + 1).text);
+        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + data->disorder + 1).text);
         return fail_in_table(op, work);
     }
-    struct batch *rows = job->rows;
-    job->rows = NULL;
+    struct batch *rows = data->rows;
+    data->rows = NULL;
     return work_emit(work, 0, rows);
 }
 
 static void release_work(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct source_work *job = work->data;
-    database_chunk_free(&job->chunk);
-    batch_free(job->rows);
-    sightings_free(&job->sightings);
+    struct db_source_work *data = work->data;
+    database_chunk_free(&data->chunk);
+    batch_free(data->rows);
+    sightings_free(&data->sightings);
 }
 
 static void close_source(struct flow_operator *op)
 {
-    struct source *source = op->state;
+    struct db_source *source = op->state;
     database_reader_close(source->reader);
     order_guard_free(&source->guard);
 }
 
 static void db_source_to_sql(struct translation *translation)
 {
-    const struct database_read *read = &((const struct source_config *)translation->component->internal->config)->read;
+    const struct database_read *read =
+        &((const struct db_source_config *)translation->component->internal->config)->read;
     translation->part->connection = read->connection;
     if (!translation->has_fixed_dialect)
         translation->dialect = connection_dialect(translation->plan, read->connection);
@@ -199,8 +200,8 @@ const struct component_def db_source_component = {
                                "set pushdown: true on the flow"},
     .check = check_source,
     .to_sql = db_source_to_sql,
-    .state_size = sizeof(struct source),
-    .work_size = sizeof(struct source_work),
+    .state_size = sizeof(struct db_source),
+    .work_size = sizeof(struct db_source_work),
     .dispatches_beside_deliver = true,
     .open = open_source,
     .dispatch = fetch_rows,

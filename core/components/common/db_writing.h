@@ -23,9 +23,7 @@ struct writing_work {
 
 bool writing_open(struct flow_operator *op, struct weir_error *error);
 bool writing_process(struct flow_operator *op, struct work *work);
-/* Stores the work item's rows and applies on_error. `passed` is NULL, or holds the rows to pass on: see
- * row_errors_apply.
- */
+/* Stores the work item's rows and applies on_error. `passed` is NULL, or as the result of row_errors_apply. */
 bool writing_store(struct flow_operator *op, struct work *work, struct batch **passed);
 void writing_release(struct flow_operator *op, struct work *work);
 bool writing_prepare(struct flow_operator *op, struct weir_error *error);

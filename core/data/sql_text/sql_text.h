@@ -36,7 +36,7 @@ struct sql_marker {
     enum sql_place place;
     const char *columns[2];                 /* the names that the place rests on, or NULL; two for a BETWEEN */
     bool meets_cast;                        /* which converts it, as a column with a type does */
-    const struct sql_marker *rival;         /* another marker that it is compared with */
+    const struct sql_marker *compared_with; /* another marker that it is compared with */
     const char *dated_column;               /* is compared with a date() or datetime() that holds the marker */
     bool is_in_datetime;                    /* and not in date() */
     bool is_listed;                         /* it is an item of an IN */

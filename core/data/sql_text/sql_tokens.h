@@ -25,6 +25,6 @@ bool sql_token_is_one_of(struct token token, const char *const *words);
 /* The name that it spells, without a colon, a dot or quotes. NULL when out of memory. */
 const char *sql_token_name(struct weir_arena *arena, struct token token);
 
-/* `at` is on the opening mark. A doubled closing mark stands for one. */
+/* `at` is on the opening quote. A doubled closing quote stands for one. */
 const char *sql_quoted_end(const char *at, bool backslashes);
 const char *sql_unquote(struct weir_arena *arena, const char *start, const char *end);

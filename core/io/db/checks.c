@@ -205,21 +205,21 @@ static bool may_be_made_first(const struct check *check, const char *table)
 }
 
 /* A database that cannot be reached is no problem yet: it may be a file to create, and opening the writer will tell. */
-static bool check_against_table(struct check *check, struct database_writer *trial, struct weir_error *error)
+static bool check_against_table(struct check *check, struct database_writer *dry_writer, struct weir_error *error)
 {
-    const struct database_write *write = trial->write;
+    const struct database_write *write = dry_writer->write;
     if (may_be_made_first(check, write->table) || !sessions_may_open(check->sessions, write->connection))
         return true;
-    struct database *database = trial->database = database_get(check->sessions, write->connection, error);
+    struct database *database = dry_writer->database = database_get(check->sessions, write->connection, error);
     if (!database)
         return error->message[0] && !check->about_to_run;
     struct database_shape shape = {0};
     database->unreachable = false;
-    database->impatient = true;
-    bool fits = database_describe_table(database, write->table, &trial->arena, &shape, error) &&
-                (shape.missing ? writer_check_new_name(trial, error)
-                               : !is_as_flow_will_find_it(check) || writer_bind_table(trial, &shape, error));
-    database->impatient = false;
+    database->waits_briefly = true;
+    bool fits = database_describe_table(database, write->table, &dry_writer->arena, &shape, error) &&
+                (shape.missing ? writer_check_new_name(dry_writer, error)
+                               : !is_as_flow_will_find_it(check) || writer_bind_table(dry_writer, &shape, error));
+    database->waits_briefly = false;
     return fits || database->unreachable;
 }
 
@@ -229,9 +229,9 @@ bool check_database_write(struct check *check, const struct database_write *writ
     if (!driver)
         return false;
     struct weir_error error = {0};
-    struct database_writer trial = {.write = write, .arena = {.memory = check->arena->memory}};
-    bool fits = write->table ? check_against_table(check, &trial, &error)
-                             : writer_bind_statement(&trial, driver, check->plan, &error);
-    weir_arena_clear(&trial.arena);
+    struct database_writer dry_writer = {.write = write, .arena = {.memory = check->arena->memory}};
+    bool fits = write->table ? check_against_table(check, &dry_writer, &error)
+                             : writer_bind_statement(&dry_writer, driver, check->plan, &error);
+    weir_arena_clear(&dry_writer.arena);
     return fits || check_error(check, write->table ? "table" : "sql", &error);
 }

@@ -2,7 +2,7 @@
  *
  * A flow has one transaction on each database, and reads it as it stood when the flow began, after sql_before,
  * whatever the flow writes meanwhile. For that to hold, open readers and writers in a component's open
- * function, and first use them in a work item. Those who share a database take turns, so no caller needs a lock.
+ * function, and first use them in a work item. Each database has a lock inside, so no caller needs one.
  * All close functions accept NULL. */
 #pragma once
 
@@ -47,7 +47,7 @@ struct database_chunk {
     char *bytes;
     size_t size, capacity;
     uint32_t rows;
-    struct database_twin *twin; /* the one that fetched them, or NULL */
+    struct subreader *sub; /* the one that fetched them, or NULL */
 };
 
 void database_chunk_free(struct database_chunk *chunk);

@@ -5,7 +5,7 @@
 #include "data/values/parse_written.h"
 #include "io/db/exact.h"
 
-struct decoder {
+struct cell_decoder {
     const struct database_reader *reader;
     const char **cursors, **ends; /* the second is scratch, for the ends of a column's cells */
     uint32_t rows;
@@ -15,9 +15,9 @@ struct decoder {
     struct column_parser parser; /* of the column at hand */
 };
 
-typedef bool column_decoder(struct decoder *decoder, const struct weir_field *field, struct column *column);
+typedef bool column_decoder(struct cell_decoder *decoder, const struct weir_field *field, struct column *column);
 
-/* Those of files would cure it, and a database's rows have no such settings. */
+/* The error advises a setting that only a file's source has, so say where it can be set. */
 static bool advise_conversion(struct weir_error *error)
 {
     struct weir_error cause = *error;
@@ -25,7 +25,7 @@ static bool advise_conversion(struct weir_error *error)
            weir_fail_setting(error, "", "%s, in a data_conversion after reading the column as text", cause.message);
 }
 
-static bool read_cell(struct decoder *decoder, struct cell cell, uint32_t row, char *room, struct value *value)
+static bool read_cell(struct cell_decoder *decoder, struct cell cell, uint32_t row, char *room, struct value *value)
 {
     struct column_parser *parser = &decoder->parser;
     if (cell.tag != TAG_TEXT || storage_of(parser->type) == STORE_BYTES)
@@ -34,8 +34,8 @@ static bool read_cell(struct decoder *decoder, struct cell cell, uint32_t row, c
 }
 
 /* The slow way, for any cell. One that does not fit becomes NULL. */
-static bool convert_cell(struct decoder *decoder, const struct weir_field *field, struct column *column, uint32_t row,
-                         const char *cell)
+static bool convert_cell(struct cell_decoder *decoder, const struct weir_field *field, struct column *column,
+                         uint32_t row, const char *cell)
 {
     char room[FORMAT_ROOM];
     struct value value;
@@ -51,7 +51,7 @@ static bool convert_cell(struct decoder *decoder, const struct weir_field *field
     return row_errors_add(decoder->errors, row, field->name, &cause);
 }
 
-/* The same, for a cell that is a number already. */
+/* The fast way, for a cell that is a number already. */
 ALWAYS_INLINE bool take_number(enum weir_kind kind, struct weir_type type, struct cell cell, int64_t *slot)
 {
     if (kind == WEIR_DECIMAL)
@@ -61,7 +61,7 @@ ALWAYS_INLINE bool take_number(enum weir_kind kind, struct weir_type type, struc
                                 : kind == WEIR_INT || (kind == WEIR_BOOL && (uint64_t)cell.integer <= 1);
 }
 
-ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field *field, struct column *column,
+ALWAYS_INLINE bool decode_kind(struct cell_decoder *decoder, const struct weir_field *field, struct column *column,
                                enum weir_kind kind)
 {
     const char **cursors = decoder->cursors;
@@ -89,7 +89,7 @@ ALWAYS_INLINE bool decode_kind(struct decoder *decoder, const struct weir_field 
     return true;
 }
 
-static bool decode_slowly(struct decoder *decoder, const struct weir_field *field, struct column *column)
+static bool decode_slowly(struct cell_decoder *decoder, const struct weir_field *field, struct column *column)
 {
     for (uint32_t row = 0; row < decoder->rows; row++) {
         if (!convert_cell(decoder, field, column, row, decoder->cursors[row]))
@@ -99,7 +99,7 @@ static bool decode_slowly(struct decoder *decoder, const struct weir_field *fiel
     return true;
 }
 
-static bool decode_fixed(struct decoder *decoder, const struct weir_field *field, struct column *column)
+static bool decode_fixed(struct cell_decoder *decoder, const struct weir_field *field, struct column *column)
 {
     if (!column_create(column, decoder->reader->op->buffers, storage_of(field->type), decoder->rows, 0))
         return false;
@@ -114,7 +114,7 @@ static bool decode_fixed(struct decoder *decoder, const struct weir_field *field
 }
 
 /* Copies without looking, and then checks all the text at once. False means only "take the slow way". */
-static bool copy_bytes(struct decoder *decoder, bool is_text, struct column *column)
+static bool copy_bytes(struct cell_decoder *decoder, bool is_text, struct column *column)
 {
     uint32_t size = 0;
     bool whole_characters = true;
@@ -135,7 +135,7 @@ static bool copy_bytes(struct decoder *decoder, bool is_text, struct column *col
     return !is_text || (whole_characters && utf8_is_valid(column->bytes, size));
 }
 
-static bool decode_bytes(struct decoder *decoder, const struct weir_field *field, struct column *column)
+static bool decode_bytes(struct cell_decoder *decoder, const struct weir_field *field, struct column *column)
 {
     size_t capacity = 0;
     for (uint32_t row = 0; row < decoder->rows; row++) {
@@ -152,7 +152,7 @@ static bool decode_bytes(struct decoder *decoder, const struct weir_field *field
     return true;
 }
 
-static bool decode_typed(struct decoder *decoder, const struct weir_field *field, struct column *column)
+static bool decode_typed(struct cell_decoder *decoder, const struct weir_field *field, struct column *column)
 {
     static const struct text_style any_style;
     size_t place = (size_t)(field - decoder->reader->read->schema.fields);
@@ -173,7 +173,7 @@ void cell_append(struct weir_text *text, struct cell cell)
         value_append(text, TYPE_OF(WEIR_BYTES), &(struct value){.span = cell.span});
 }
 
-static bool decode_as_text(struct decoder *decoder, const struct weir_field *field, struct column *column)
+static bool decode_as_text(struct cell_decoder *decoder, const struct weir_field *field, struct column *column)
 {
     (void)field;
     struct weir_text text = {.memory = decoder->reader->op->buffers};
@@ -189,7 +189,8 @@ static bool decode_as_text(struct decoder *decoder, const struct weir_field *fie
     return done;
 }
 
-static struct batch *decode(struct decoder *decoder, const struct database_chunk *chunk, column_decoder *decode_column)
+static struct batch *decode(struct cell_decoder *decoder, const struct database_chunk *chunk,
+                            column_decoder *decode_column)
 {
     const struct database_reader *reader = decoder->reader;
     const struct weir_schema *schema = &reader->read->schema;
@@ -236,7 +237,7 @@ struct batch *database_decode_noting(const struct database_reader *reader, struc
                                      struct row_errors *errors, struct sightings *sightings, struct weir_error *error)
 {
     const struct database_driver *driver = reader->database->driver;
-    struct decoder decoder = {.reader = reader, .errors = errors, .error = error, .sightings = sightings};
+    struct cell_decoder decoder = {.reader = reader, .errors = errors, .error = error, .sightings = sightings};
     return !driver->unpack || driver->unpack(reader, chunk) ? decode(&decoder, chunk, decode_typed) : NULL;
 }
 
@@ -257,5 +258,5 @@ struct batch *database_decode(const struct database_reader *reader, struct datab
 
 struct batch *database_decode_as_text(const struct database_reader *reader, const struct database_chunk *chunk)
 {
-    return decode(&(struct decoder){.reader = reader}, chunk, decode_as_text);
+    return decode(&(struct cell_decoder){.reader = reader}, chunk, decode_as_text);
 }

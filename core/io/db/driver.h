@@ -53,9 +53,9 @@ struct database_driver {
     bool (*fit_query)(struct database *database, struct sql_statement *query, struct weir_arena *arena,
                       struct weir_error *error);
     /* Needed where columns may be untyped: types them by the first rows of `query`, or of the shape's table. Unless
-     * `is_patient`, it gives up on a query that is slow to start, and sets `*is_slow`. */
+     * `may_take_long`, it gives up on a query that is slow to start, and sets `*is_slow`. */
     bool (*type_by_values)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
-                           struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error);
+                           struct database_shape *shape, bool may_take_long, bool *is_slow, struct weir_error *error);
     /* Optional, where a view can have an order. True if that cannot be told. */
     bool (*may_be_ordered_view)(struct database *database, const char *sql_name, struct weir_arena *arena);
     /* An estimate of the rows or -1, and the first column of each index. */
@@ -69,8 +69,8 @@ struct database_driver {
     bool (*is_isolated)(struct database_reader *reader);
     /* Whether a search by reader->keys finds all that weir's comparison would. */
     bool (*can_probe)(struct database_reader *reader);
-    /* Optional. Connects a new twin so that it sees just what `first` does, if that can be done in `room` bytes. */
-    bool (*connect_twin)(struct database *twin, struct database *first, size_t room);
+    /* Optional. Connects `other` so that it sees just what `first` does, if that can be done in `room` bytes. */
+    bool (*connect_parallel)(struct database *other, struct database *first, size_t room);
     /* Optional. The ids of all the rows, if they are read in the order of those. */
     bool (*find_row_ids)(struct database_reader *reader, struct row_id_range *ids);
     /* Starts on all the rows, or, again and again, on those in reader->range or with these extracted keys. */
@@ -94,7 +94,7 @@ struct database_driver {
     bool (*create_table)(struct database_writer *writer, const char *sql_name, const char *sql,
                          struct weir_error *error);
     bool (*open_inserter)(struct database_writer *writer, struct weir_error *error);
-    /* As the database settles: empties a table that is to be replaced. */
+    /* As the flow starts: empties a table that is to be replaced. */
     bool (*start_inserter)(struct database_writer *writer, struct weir_error *error);
     /* Optional: replaces the load's cells with a form of the driver's own. False when out of memory. */
     bool (*pack)(const struct database_writer *writer, struct database_load *load);
@@ -115,7 +115,7 @@ extern const struct database_driver sqlite_driver, postgres_driver, odbc_driver;
 bool database_mark_parameters(const struct database_driver *driver, const struct weir_plan *plan, const char *sql,
                               struct weir_arena *arena, struct sql_statement *statement, struct weir_error *error);
 /* Once the markers have their parameters: fails if two that have no type would be compared as text, and may not be. */
-bool markers_check_rivals(const struct sql_statement *statement, struct weir_error *error);
+bool check_untyped_comparisons(const struct sql_statement *statement, struct weir_error *error);
 /* As a server takes it. Text is borrowed. */
 struct cell parameter_cell(const struct weir_parameter *parameter);
 

@@ -3,18 +3,18 @@
 #include "io/db/exact.h"
 
 /* How a target's cells are made. */
-enum route { ROUTE_PARAMETER, ROUTE_INTEGER, ROUTE_TEXT, ROUTE_UNCHECKED, ROUTE_CHECKED };
+enum cell_route { ROUTE_PARAMETER, ROUTE_INTEGER, ROUTE_TEXT, ROUTE_UNCHECKED, ROUTE_CHECKED };
 
-struct feed {
-    enum route route;
+struct cell_source {
+    enum cell_route route;
     const struct database_target *target;
     const struct weir_field *field;
     const struct column *column;
 };
 
-struct encoder {
+struct cell_encoder {
     struct database_writer *writer;
-    struct feed *feeds;
+    struct cell_source *sources;
     struct database_chunk *chunk;
     struct row_errors *errors;
     bool ignores_errors;
@@ -29,59 +29,60 @@ void database_load_free(struct database_load *load)
     *load = (struct database_load){0};
 }
 
-static struct feed choose_feed(const struct database_writer *writer, const struct database_target *target,
-                               const struct batch *batch)
+static struct cell_source choose_source(const struct database_writer *writer, const struct database_target *target,
+                                        const struct batch *batch)
 {
     if (target->parameter)
-        return (struct feed){.route = ROUTE_PARAMETER, .target = target};
+        return (struct cell_source){.route = ROUTE_PARAMETER, .target = target};
     const struct weir_field *field = &writer->write->schema.fields[target->field];
-    struct feed feed = {ROUTE_UNCHECKED, target, field, &batch->columns[target->field]};
+    struct cell_source source = {ROUTE_UNCHECKED, target, field, &batch->columns[target->field]};
     if (!column_holds_all(&target->column, field->type))
-        feed.route = ROUTE_CHECKED;
+        source.route = ROUTE_CHECKED;
     else if (field->type.kind == WEIR_INT)
-        feed.route = ROUTE_INTEGER;
+        source.route = ROUTE_INTEGER;
     else if (field->type.kind == WEIR_TEXT)
-        feed.route = ROUTE_TEXT;
-    return feed;
+        source.route = ROUTE_TEXT;
+    return source;
 }
 
 /* The slow way, for any value. False when out of memory. */
-static bool make_checked_cell(struct encoder *encoder, const struct feed *feed, uint32_t row, char *room,
+static bool make_checked_cell(struct cell_encoder *encoder, const struct cell_source *source, uint32_t row, char *room,
                               struct cell *cell)
 {
     struct weir_error cause;
-    struct value value = column_get(feed->column, row);
+    struct value value = column_get(source->column, row);
     *cell = (struct cell){.tag = TAG_NULL};
-    bool fits = value.is_null || value_to_cell(feed->field->type, &value, &feed->target->column, room, cell, &cause);
-    if (fits && cell->tag == TAG_NULL && feed->target->is_key)
+    bool fits =
+        value.is_null || value_to_cell(source->field->type, &value, &source->target->column, room, cell, &cause);
+    if (fits && cell->tag == TAG_NULL && source->target->is_key)
         fits = weir_fail(&cause, "a key cannot be NULL");
     if (fits)
         return true;
     *cell = (struct cell){.tag = TAG_NULL};
-    encoder->row_is_lost |= !encoder->ignores_errors || feed->target->is_key;
-    return row_errors_add(encoder->errors, row, feed->field->name, &cause);
+    encoder->row_is_lost |= !encoder->ignores_errors || source->target->is_key;
+    return row_errors_add(encoder->errors, row, source->field->name, &cause);
 }
 
-static bool encode_row(struct encoder *encoder, uint32_t row)
+static bool encode_row(struct cell_encoder *encoder, uint32_t row)
 {
     struct weir_memory *memory = encoder->writer->op->buffers;
-    const struct feed *end = encoder->feeds + encoder->writer->target_count;
-    for (const struct feed *feed = encoder->feeds; feed < end; feed++) {
+    const struct cell_source *end = encoder->sources + encoder->writer->target_count;
+    for (const struct cell_source *source = encoder->sources; source < end; source++) {
         char room[FORMAT_ROOM];
         struct cell cell = {.tag = TAG_NULL};
-        if (feed->route == ROUTE_PARAMETER) {
-            cell = feed->target->constant;
-        } else if (column_is_null(feed->column, row)) {
-            if (feed->target->is_key && !make_checked_cell(encoder, feed, row, room, &cell))
+        if (source->route == ROUTE_PARAMETER) {
+            cell = source->target->constant;
+        } else if (column_is_null(source->column, row)) {
+            if (source->target->is_key && !make_checked_cell(encoder, source, row, room, &cell))
                 return false;
-        } else if (feed->route == ROUTE_INTEGER) {
-            cell = (struct cell){.tag = TAG_INTEGER, .integer = feed->column->integers[row]};
-        } else if (feed->route == ROUTE_TEXT) {
-            cell = (struct cell){.tag = TAG_TEXT, .span = column_span(feed->column, row)};
-        } else if (feed->route == ROUTE_UNCHECKED) {
-            struct value value = column_get(feed->column, row);
-            cell = cell_from_value(feed->field->type, &value, room);
-        } else if (!make_checked_cell(encoder, feed, row, room, &cell)) {
+        } else if (source->route == ROUTE_INTEGER) {
+            cell = (struct cell){.tag = TAG_INTEGER, .integer = source->column->integers[row]};
+        } else if (source->route == ROUTE_TEXT) {
+            cell = (struct cell){.tag = TAG_TEXT, .span = column_span(source->column, row)};
+        } else if (source->route == ROUTE_UNCHECKED) {
+            struct value value = column_get(source->column, row);
+            cell = cell_from_value(source->field->type, &value, room);
+        } else if (!make_checked_cell(encoder, source, row, room, &cell)) {
             return false;
         }
         if (!chunk_add_cell(encoder->chunk, memory, cell))
@@ -90,7 +91,7 @@ static bool encode_row(struct encoder *encoder, uint32_t row)
     return true;
 }
 
-static bool encode_rows(struct encoder *encoder, uint32_t rows, struct database_load *load)
+static bool encode_rows(struct cell_encoder *encoder, uint32_t rows, struct database_load *load)
 {
     struct database_chunk *chunk = &load->chunk;
     for (uint32_t row = 0; row < rows; row++) {
@@ -116,21 +117,21 @@ bool database_encode(struct database_writer *writer, const struct batch *batch, 
 {
     struct weir_memory *memory = writer->op->buffers;
     const struct database_driver *driver = writer->database->driver;
-    struct encoder encoder = {.writer = writer,
-                              .feeds = weir_alloc(memory, writer->target_count * sizeof(struct feed)),
-                              .chunk = &load->chunk,
-                              .errors = errors,
-                              .ignores_errors = operator_on_error(writer->op) == ON_ERROR_IGNORE};
+    struct cell_encoder encoder = {.writer = writer,
+                                   .sources = weir_alloc(memory, writer->target_count * sizeof(struct cell_source)),
+                                   .chunk = &load->chunk,
+                                   .errors = errors,
+                                   .ignores_errors = operator_on_error(writer->op) == ON_ERROR_IGNORE};
     size_t size = batch_size(batch);
     load->starts = weir_alloc(memory, ((size_t)batch->rows + 1) * sizeof *load->starts);
     load->origins = weir_alloc(memory, batch->rows * sizeof *load->origins);
     bool done =
-        encoder.feeds && load->starts && load->origins &&
+        encoder.sources && load->starts && load->origins &&
         chunk_reserve(&load->chunk, memory,
                       MIN(size * 3 / 2, size + batch->rows * (ROW_HEADER + writer->target_count * FORMAT_ROOM)));
     for (size_t i = 0; done && i < writer->target_count; i++)
-        encoder.feeds[i] = choose_feed(writer, &writer->targets[i], batch);
+        encoder.sources[i] = choose_source(writer, &writer->targets[i], batch);
     done = done && encode_rows(&encoder, batch->rows, load) && (!driver->pack || driver->pack(writer, load));
-    weir_free(encoder.feeds);
+    weir_free(encoder.sources);
     return done;
 }

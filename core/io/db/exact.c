@@ -18,7 +18,7 @@ static struct span written(char *room, struct weir_type type, const struct value
 }
 
 /* A number as it is written, less the zeros that end its fraction. */
-static struct span without_idle_zeros(struct span number)
+static struct span without_trailing_zeros(struct span number)
 {
     if (!memchr(number.bytes, '.', number.length) || memchr(number.bytes, 'e', number.length) ||
         memchr(number.bytes, 'E', number.length))
@@ -71,7 +71,7 @@ static bool read_number(struct span number, struct weir_type type, struct value 
     struct weir_error ignored;
     if (type.kind == WEIR_FLOAT)
         return read_float(number, value);
-    return value_parse(type, without_idle_zeros(number), &plain_style, value, &ignored);
+    return value_parse(type, without_trailing_zeros(number), &plain_style, value, &ignored);
 }
 
 /* ---- From a database */
@@ -129,9 +129,9 @@ struct cell cell_from_value(struct weir_type type, const struct value *value, ch
     return (struct cell){.tag = type.kind == WEIR_BYTES ? TAG_BLOB : TAG_TEXT, .span = written(room, type, value)};
 }
 
-static size_t skip_any(struct span text, size_t at, const char *characters, size_t most)
+static size_t skip_any(struct span text, size_t at, const char *characters, size_t max)
 {
-    for (; most && at < text.length && text.bytes[at] && strchr(characters, text.bytes[at]); most--)
+    for (; max && at < text.length && text.bytes[at] && strchr(characters, text.bytes[at]); max--)
         at++;
     return at;
 }
@@ -195,7 +195,7 @@ static bool survives_single_precision(const struct value *value)
 
 static bool is_numeral(struct span text, size_t max_decimals)
 {
-    text = without_idle_zeros(text);
+    text = without_trailing_zeros(text);
     const char *point = memchr(text.bytes, '.', text.length);
     return is_plain_number(text) && (!point || (size_t)(text.bytes + text.length - point - 1) <= max_decimals);
 }

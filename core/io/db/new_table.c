@@ -45,12 +45,12 @@ static bool is_one_edit(struct span less, struct span more)
            (spans_match(less, span_of("y")) && spans_match(more, span_of("ies")));
 }
 
-/* Both are in lower case. What they share at either end is set aside. Another number is never a slip. */
-static bool is_slip(const char *shorter, const char *longer)
+/* Both are in lower case. What they share at either end is set aside. Another number is never a typo. */
+static bool is_typo(const char *shorter, const char *longer)
 {
     struct span less = text_cell(shorter).span, more = text_cell(longer).span;
     if (less.length > more.length)
-        return is_slip(longer, shorter);
+        return is_typo(longer, shorter);
     size_t start = 0, end = 0;
     while (start < less.length && shorter[start] == longer[start])
         start++;
@@ -127,7 +127,7 @@ bool writer_check_new_name(struct database_writer *writer, struct weir_error *er
         const char *offered = last ? folded(arena, last) : NULL;
         if (!offered)
             return false;
-        if (!is_slip(wanted, offered))
+        if (!is_typo(wanted, offered))
             continue;
         struct database_shape shape = {0};
         const char *meant = neighbour(writer, &name, last);

@@ -21,10 +21,11 @@ static bool are_spelt_alike(const char *left, const char *right)
     return !*left && !*right && has_year;
 }
 
-bool markers_check_rivals(const struct sql_statement *statement, struct weir_error *error)
+bool check_untyped_comparisons(const struct sql_statement *statement, struct weir_error *error)
 {
     WEIR_EACH (marker, statement->markers, statement->marker_count) {
-        const struct weir_parameter *left = marker->parameter, *right = marker->rival ? marker->rival->parameter : NULL;
+        const struct weir_parameter *left = marker->parameter,
+                                    *right = marker->compared_with ? marker->compared_with->parameter : NULL;
         if (!left || !right)
             continue;
         bool are_numbers = may_be(left, WEIR_FLOAT) && may_be(right, WEIR_FLOAT);
@@ -55,7 +56,7 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
         if (driver->bind_parameter && !driver->bind_parameter(marker, &(struct cell){0}, error))
             return false;
     }
-    return markers_check_rivals(statement, error);
+    return check_untyped_comparisons(statement, error);
 }
 
 struct cell parameter_cell(const struct weir_parameter *parameter)

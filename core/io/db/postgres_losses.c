@@ -30,7 +30,7 @@ static const char parts_sql[] =
 #define DIGITS_OF(text) "regexp_replace(" text ", '[eE][-+]?[0-9]+|[^1-9]', '', 'g')"
 #define STRINGS_OF(text) "regexp_replace(" text ", '(\\\\.|[^\"\\\\])+', '', 'g')"
 
-static const struct test {
+static const struct loss_test {
     const char *parts; /* between spaces */
     enum nesting deepest;
     const char *condition;

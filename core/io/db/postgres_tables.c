@@ -38,8 +38,8 @@ bool postgres_check_name(const char *table, struct weir_arena *arena, struct wei
     return true;
 }
 
-bool postgres_find_habits(struct database *database, const char *sql_name, struct weir_arena *arena,
-                          struct postgres_habits *habits, struct weir_error *error)
+bool postgres_find_traits(struct database *database, const char *sql_name, struct weir_arena *arena,
+                          struct postgres_table_traits *traits, struct weir_error *error)
 {
     /* The low bits of tgtype say "for each row" and "before". */
     static const char sql[] = FAMILY
@@ -55,11 +55,11 @@ bool postgres_find_habits(struct database *database, const char *sql_name, struc
     if (!postgres_ask_about(database, sql, sql_name, arena, &found, error))
         return false;
     if (found.count)
-        *habits = (struct postgres_habits){.needs_insert = *found.cells[0] == '1',
-                                           .may_skip = *found.cells[1] == '1',
-                                           .has_heirs = *found.cells[2] == '1',
-                                           .may_use_clock = *found.cells[3] == '1',
-                                           .is_own_parent = *found.cells[4] == '1'};
+        *traits = (struct postgres_table_traits){.needs_insert = *found.cells[0] == '1',
+                                                 .may_skip = *found.cells[1] == '1',
+                                                 .has_heirs = *found.cells[2] == '1',
+                                                 .may_use_clock = *found.cells[3] == '1',
+                                                 .is_own_parent = *found.cells[4] == '1'};
     return true;
 }
 

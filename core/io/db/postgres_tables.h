@@ -3,9 +3,9 @@
 
 #include "io/db/driver.h"
 
-/* Each connection of a run holds this lock, with database->run_mark, so that the others can tell it is theirs. */
+/* Each connection of a run holds this lock, with database->run_id, so that the others can tell it is theirs. */
 #define POSTGRES_RUN_CLASS "2003134834"
-#define POSTGRES_MARK_RUN "SELECT pg_advisory_lock_shared(" POSTGRES_RUN_CLASS ", %u)"
+#define POSTGRES_LOCK_RUN_ID "SELECT pg_advisory_lock_shared(" POSTGRES_RUN_CLASS ", %u)"
 
 /* A query of weir's own, where each $1 is a table, given by its name as SQL has it. */
 bool postgres_ask_about(struct database *database, const char *sql, const char *sql_name, struct weir_arena *arena,
@@ -13,7 +13,7 @@ bool postgres_ask_about(struct database *database, const char *sql, const char *
 /* Fails if the server would cut the table's name short. */
 bool postgres_check_name(const char *table, struct weir_arena *arena, struct weir_error *error);
 
-struct postgres_habits {
+struct postgres_table_traits {
     bool needs_insert;  /* COPY would refuse it, or pass its rules by */
     bool may_skip;      /* a trigger or rule can drop a row */
     bool has_heirs;     /* other tables inherit from it, to which a trigger or rule may hand a row */
@@ -21,8 +21,8 @@ struct postgres_habits {
     bool may_use_clock; /* it has triggers, or defaults that are no plain constants */
 };
 
-bool postgres_find_habits(struct database *database, const char *sql_name, struct weir_arena *arena,
-                          struct postgres_habits *habits, struct weir_error *error);
+bool postgres_find_traits(struct database *database, const char *sql_name, struct weir_arena *arena,
+                          struct postgres_table_traits *traits, struct weir_error *error);
 /* How many rows the transaction has so far tried to insert into the table and its heirs. */
 bool postgres_count_inserts(struct database_writer *writer, uint64_t *count, struct weir_error *error);
 /* Fails if deleting the table's rows would reach a table that the flow does not replace. */
@@ -39,5 +39,5 @@ struct postgres_loss {
     const char *condition; /* on that text, under the column's name: the column would hold it unchanged */
 };
 
-/* One for each target, all zero where there is no doubt. NULL on failure. */
+/* One for each target, all zero where nothing can be lost. NULL on failure. */
 const struct postgres_loss *postgres_find_losses(struct database_writer *writer, struct weir_error *error);

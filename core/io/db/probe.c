@@ -15,10 +15,10 @@ void database_propose_keys(struct database_reader *reader, const struct key_spec
 bool database_accepts_keys(struct database_reader *reader, bool *accepts, struct weir_error *error)
 {
     pthread_mutex_lock(&reader->database->lock);
-    bool settled = database_settle(reader->database, error);
+    bool flow_started = database_start_flow(reader->database, error);
     *accepts = reader->keys;
     pthread_mutex_unlock(&reader->database->lock);
-    return settled;
+    return flow_started;
 }
 
 static bool hand_over(const struct database_reader *reader, struct database_chunk *chunk, database_take *take,
@@ -37,7 +37,7 @@ bool database_probe(struct database_reader *reader, struct work *work, const str
     struct weir_error *error = &work->error;
     const struct database_driver *driver = reader->database->driver;
     struct database_chunk chunk = {0};
-    reader = twins_reader_for(reader, work->worker);
+    reader = subreader_for(reader, work->worker);
     pthread_mutex_lock(&reader->database->lock);
     reader->ended = false;
     bool done = chunk_reserve(&chunk, reader->op->buffers, reader->expected_size) && driver->start(reader, keys, error);

@@ -141,7 +141,7 @@ void database_reader_close(struct database_reader *reader)
         return;
     struct database *database = reader->database;
     pthread_mutex_lock(&database->lock);
-    twins_close(reader);
+    subreaders_close(reader);
     if (reader->cursor)
         database->driver->close_cursor(reader);
     struct database_reader **place = &database->readers;
@@ -224,7 +224,7 @@ static bool fetch_all_ahead(struct database_reader *reader, struct weir_error *e
     return done;
 }
 
-bool reader_settle(struct database_reader *reader, struct weir_error *error)
+bool reader_start_flow(struct database_reader *reader, struct weir_error *error)
 {
     const struct database_driver *driver = reader->database->driver;
     if (reader->keys && !(driver->is_isolated(reader) && driver->can_probe(reader)))
@@ -238,18 +238,18 @@ bool reader_settle(struct database_reader *reader, struct weir_error *error)
 bool database_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)
 {
     struct database *database = reader->database;
-    if (!reader->twins.readers && !chunk_reserve(chunk, reader->op->buffers, reader->expected_size))
+    if (!reader->subreaders.readers && !chunk_reserve(chunk, reader->op->buffers, reader->expected_size))
         return false;
     pthread_mutex_lock(&database->lock);
-    bool done = database_settle(database, error);
+    bool done = database_start_flow(database, error);
     if (done && !reader->started)
-        twins_divide_table(reader);
-    if (done && reader->twins.readers) {
+        subreaders_divide_table(reader);
+    if (done && reader->subreaders.readers) {
         pthread_mutex_unlock(&database->lock);
-        return twins_fetch(reader, chunk, error);
+        return subreaders_fetch(reader, chunk, error);
     }
     done = done && start_once(reader, error);
-    bool needs_lock = !reader->is_ahead && !reader->stands_alone;
+    bool needs_lock = !reader->is_ahead && !reader->has_own_connection;
     if (!needs_lock)
         pthread_mutex_unlock(&database->lock);
     done =

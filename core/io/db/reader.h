@@ -9,18 +9,18 @@ struct row_id_range {
 };
 
 /* Each has open files, of which a process may have few. */
-enum { MAX_TWINS = 16 };
+enum { MAX_SUBREADERS = 16 };
 
 /* A reader's other connections: see parallel_readers.c. */
-struct database_twins {
-    struct database_twin *list[MAX_TWINS];
+struct subreaders {
+    struct subreader *list[MAX_SUBREADERS];
     bool are_refused;
 
-    /* When they read a table in stretches: */
-    unsigned readers, turn;
+    /* When they read a table in ranges: */
+    unsigned readers, current;
     struct row_id_range left;
-    uint64_t stretch; /* how many ids the next one spans */
-    bool is_dealt;    /* none is left */
+    uint64_t range_size;  /* how many ids the next one spans */
+    bool is_all_assigned; /* none is left */
 };
 
 struct database_spellings {
@@ -42,13 +42,13 @@ struct database_reader {
     bool takes_any_order;        /* of the rows that answer them */
     size_t page_bytes;
     const struct row_id_range *range; /* of the rows to start on, or NULL */
-    struct database_twins twins;
-    struct database_spellings *spellings; /* which its twins share */
+    struct subreaders subreaders;
+    struct database_spellings *spellings; /* which its subreaders share */
     void *cursor;                         /* driver->cursor_size zeroed bytes */
     bool started, ended;
-    bool stands_alone;           /* it has a connection of its own, so fetching needs no lock */
+    bool has_own_connection;     /* it has a connection of its own, so fetching needs no lock */
     size_t expected_size;        /* of the next chunk */
-    bool is_ahead;               /* all the rows were fetched as the database settled: */
+    bool is_ahead;               /* all the rows were fetched as the flow started: */
     struct database_chunk first; /* these, */
     struct spill_file spill;     /* and then any that are here */
     uint64_t spill_position;
@@ -56,7 +56,7 @@ struct database_reader {
 };
 
 /* Part of database_start_flow. */
-bool reader_settle(struct database_reader *reader, struct weir_error *error);
+bool reader_start_flow(struct database_reader *reader, struct weir_error *error);
 
 static inline bool reader_chunk_is_full(const struct database_reader *reader, const struct database_chunk *chunk)
 {
@@ -81,7 +81,7 @@ static inline const struct database_column *reader_cell_column(const struct data
                                             : reader_column(reader, reader->fields[cell]);
 }
 
-/* A query does where it can, which keeps its own ORDER BY. Its cells are then all of the shape's columns. */
+/* A query runs unwrapped if it can, to keep its ORDER BY. Its cells are then all of the shape's columns. */
 bool reader_runs_as_written(const struct database_reader *reader);
 /* Appends the quoted name of one of read->schema. */
 void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field);
@@ -99,15 +99,15 @@ bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, s
 
 /* ---- parallel_readers.c */
 
-static inline unsigned twins_wanted(const struct database_reader *reader)
+static inline unsigned subreaders_wanted(const struct database_reader *reader)
 {
-    return MIN(reader->op->threads, (unsigned)MAX_TWINS);
+    return MIN(reader->op->threads, (unsigned)MAX_SUBREADERS);
 }
 
 /* For one worker's probes: a reader with a connection of its own, or else `reader` itself. Takes the lock. */
-struct database_reader *twins_reader_for(struct database_reader *reader, unsigned worker);
-/* With the database locked: sets twins.readers, if the reader's table is worth reading in stretches and can be. */
-void twins_divide_table(struct database_reader *reader);
+struct database_reader *subreader_for(struct database_reader *reader, unsigned worker);
+/* With the database locked: sets subreaders.readers, if the reader's table is worth reading in ranges and can be. */
+void subreaders_divide_table(struct database_reader *reader);
 /* Then, in place of the driver's fetch. It needs no lock. */
-bool twins_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
-void twins_close(struct database_reader *reader);
+bool subreaders_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error);
+void subreaders_close(struct database_reader *reader);

@@ -40,7 +40,7 @@ static struct database *find_shared(struct database *fresh)
     const struct session *earlier = fresh->session->earlier;
     while (earlier && !earlier->def->driver)
         earlier = earlier->earlier;
-    fresh->run_mark = earlier ? database_of(earlier)->run_mark : arc4random() >> 1;
+    fresh->run_id = earlier ? database_of(earlier)->run_id : arc4random() >> 1;
     if (!earlier)
         return fresh;
     struct database *first = database_of(earlier), *known = first;
@@ -95,7 +95,7 @@ bool database_session_open(struct session *session, struct weir_error *error)
 void database_end_reading(struct database *database)
 {
     for (struct database_reader *reader = database->readers; reader; reader = reader->next) {
-        twins_close(reader);
+        subreaders_close(reader);
         database->driver->close_cursor(reader);
     }
 }
@@ -143,7 +143,7 @@ void database_session_end_flow(struct session *session)
     if (!database)
         return;
     database->driver->disconnect(database);
-    database->ran_sql = database->settled = database->broken = false;
+    database->ran_sql = database->flow_started = database->has_failed = false;
 }
 
 void database_session_close(struct session *session)
@@ -170,10 +170,10 @@ bool database_is_stopping(const struct database *database)
     return stopping && atomic_load_explicit(stopping, memory_order_relaxed);
 }
 
-static bool start_flow(struct database *database, struct weir_error *error)
+static bool start_readers_and_writers(struct database *database, struct weir_error *error)
 {
     for (struct database_reader *reader = database->readers; reader; reader = reader->next)
-        if (!reader_settle(reader, error))
+        if (!reader_start_flow(reader, error))
             return false;
     for (struct database_writer *writer = database->writers; writer; writer = writer->next)
         if (!database->driver->start_inserter(writer, error))
@@ -181,24 +181,24 @@ static bool start_flow(struct database *database, struct weir_error *error)
     return true;
 }
 
-bool database_break(struct database *database, const struct weir_error *error)
+bool database_fail_flow(struct database *database, const struct weir_error *error)
 {
-    if (!database->broken)
+    if (!database->has_failed)
         database->failure = *error;
-    database->broken = true;
+    database->has_failed = true;
     return false;
 }
 
-bool database_settle(struct database *database, struct weir_error *error)
+bool database_start_flow(struct database *database, struct weir_error *error)
 {
-    if (database->broken) {
+    if (database->has_failed) {
         *error = database->failure;
         return false;
     }
-    if (database->settled)
+    if (database->flow_started)
         return true;
-    database->settled = true;
-    return start_flow(database, error) || database_break(database, error);
+    database->flow_started = true;
+    return start_readers_and_writers(database, error) || database_fail_flow(database, error);
 }
 
 bool database_fail_to_connect(struct database *database, struct weir_error *error)

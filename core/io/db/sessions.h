@@ -15,20 +15,20 @@ struct database {
     const char *address;           /* may hold a secret */
     void *state;                   /* driver->state_size zeroed bytes */
     struct database *sibling;      /* the next in a ring of the run's databases */
-    uint32_t run_mark;             /* the same for them all, and random */
+    uint32_t run_id;               /* the same for them all, and random */
     struct weir_label identity;    /* if the driver sets it as it connects: the same however the address is spelt */
     struct weir_label product;     /* its name and version, if the driver sets them as it connects */
     pthread_mutex_t lock;
-    char quote;       /* around names; a driver may change it as it connects */
-    bool unreachable; /* the last failure was one to open, lock or connect */
-    bool busy;        /* and it was a lock */
-    bool impatient;   /* nothing is lost by giving up on a lock soon */
+    char quote;         /* around names; a driver may change it as it connects */
+    bool unreachable;   /* the last failure was one to open, lock or connect */
+    bool busy;          /* and it was a lock */
+    bool waits_briefly; /* nothing is lost by giving up on a lock soon */
 
     /* For one flow. */
     struct database_reader *readers;
     struct database_writer *writers;
-    bool ran_sql, settled;
-    bool broken; /* the transaction is of no more use, because of this: */
+    bool ran_sql, flow_started;
+    bool has_failed; /* the transaction is of no more use, because of this: */
     struct weir_error failure;
 };
 
@@ -62,9 +62,9 @@ bool database_fail_to_connect(struct database *database, struct weir_error *erro
 
 /* With the database locked, before each use by a work item. The first call of a flow fetches to disk the rows of each
  * reader that is not isolated, and then starts the writers. */
-bool database_settle(struct database *database, struct weir_error *error);
+bool database_start_flow(struct database *database, struct weir_error *error);
 /* Has every later work item report this error, and not one that only follows from it. Returns false. */
-bool database_break(struct database *database, const struct weir_error *error);
+bool database_fail_flow(struct database *database, const struct weir_error *error);
 /* A database that is not yet connected, and lives in the arena. NULL when out of memory. */
 struct database *database_create(const struct session *session, const char *address, struct weir_arena *arena);
 /* Once the operators are done: a reader that stopped early would stand in the way of what is left to write. */

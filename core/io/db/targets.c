@@ -110,7 +110,7 @@ bool writer_bind_statement(struct database_writer *writer, const struct database
         if (!bind_marker(&writer->write->schema, plan, &writer->statement.markers[i], &writer->targets[i], error))
             return false;
     return (!driver->bind_command || driver->bind_command(writer, error)) &&
-           markers_check_rivals(&writer->statement, error);
+           check_untyped_comparisons(&writer->statement, error);
 }
 
 void writer_add_each(struct weir_text *sql, const struct database_writer *writer, enum target_set set,

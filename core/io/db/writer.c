@@ -87,7 +87,7 @@ static bool store_rows(struct database_writer *writer, const struct database_loa
         uint32_t count = MIN(group, rows - first);
         enum store_result result = writer->database->driver->store(writer, load, first, &count, error);
         if (result == ROWS_FAILED)
-            return database_break(writer->database, error);
+            return database_fail_flow(writer->database, error);
         if (result == ROWS_STORED) {
             first += count;
             group = group < rows ? 2 * group : rows;
@@ -109,7 +109,7 @@ bool database_store(struct database_writer *writer, const struct database_load *
                     struct weir_error *error)
 {
     pthread_mutex_lock(&writer->database->lock);
-    bool done = database_settle(writer->database, error) && store_rows(writer, load, errors, error);
+    bool done = database_start_flow(writer->database, error) && store_rows(writer, load, errors, error);
     pthread_mutex_unlock(&writer->database->lock);
     return done;
 }
@@ -118,7 +118,7 @@ bool database_writer_finish(struct database_writer *writer, struct weir_error *e
 {
     struct database *database = writer->database;
     pthread_mutex_lock(&database->lock);
-    bool done = database_settle(database, error);
+    bool done = database_start_flow(database, error);
     database_end_reading(database);
     done = done && (!database->driver->finish_inserter || database->driver->finish_inserter(writer, error));
     pthread_mutex_unlock(&database->lock);

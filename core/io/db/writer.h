@@ -75,6 +75,6 @@ bool write_has_key(const struct database_write *write, size_t field);
 
 /* ---- new_table.c */
 
-/* For a table that is missing: fails if its name looks like a slip for that of another. */
+/* For a table that is missing: fails if its name looks like a typo for that of another. */
 bool writer_check_new_name(struct database_writer *writer, struct weir_error *error);
 bool writer_create_table(struct database_writer *writer, const char *sql_name, struct weir_error *error);

@@ -32,11 +32,11 @@ bool odbc_check(struct database *database, SQLRETURN status, SQLSMALLINT kind, S
     if (status == SQL_SUCCESS)
         return true;
     /* An error that follows some rows may come as a mere remark.  */
-    bool claims_success = status == SQL_SUCCESS_WITH_INFO || status == SQL_NO_DATA;
+    bool reports_success = status == SQL_SUCCESS_WITH_INFO || status == SQL_NO_DATA;
     struct weir_error found = {0};
-    if (claims_success && (kind != SQL_HANDLE_STMT || odbc_product(database)->notices_have_any_sqlstate))
+    if (reports_success && (kind != SQL_HANDLE_STMT || odbc_product(database)->notices_have_any_sqlstate))
         return true;
-    if (!find_error(link, kind, handle, &found) && claims_success)
+    if (!find_error(link, kind, handle, &found) && reports_success)
         return true;
     error_flatten(&found);
     *error = found;

@@ -192,7 +192,7 @@ static bool savepoint(struct database *database, enum savepoint_action action, s
 }
 
 /* Often enough that a procedure's COMMIT for each row never reaches the outermost one. */
-static bool transaction_stands(struct database_writer *writer, uint32_t rows, struct weir_error *error)
+static bool check_depth(struct database_writer *writer, uint32_t rows, struct weir_error *error)
 {
     struct odbc_inserter *inserter = writer->inserter;
     inserter->unchecked_rows += rows;
@@ -233,7 +233,7 @@ enum store_result odbc_store(struct database_writer *writer, const struct databa
         return ROWS_FAILED;
     link->state[0] = '\0';
     if (try_rows(writer, rows, *count, error))
-        return (!goes_on || savepoint(database, SAVEPOINT_RELEASE, error)) && transaction_stands(writer, *count, error)
+        return (!goes_on || savepoint(database, SAVEPOINT_RELEASE, error)) && check_depth(writer, *count, error)
                    ? ROWS_STORED
                    : ROWS_FAILED;
     bool is_refusal = odbc_rows_are_at_fault(writer, rows, *count, error);

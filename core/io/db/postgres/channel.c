@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-enum { NAP_MILLISECONDS = 50, NAPS_BEFORE_A_LOOK = 20, MAX_NAPS_BETWEEN_LOOKS = 600 };
+enum { POLL_MILLISECONDS = 50, POLLS_BEFORE_LOCK_CHECK = 20, MAX_POLLS_BETWEEN_CHECKS = 600 };
 
 bool channel_fail(struct postgres_channel *channel, struct weir_error *error)
 {
@@ -40,13 +40,13 @@ static void fail_with_result(struct postgres_channel *channel, const PGresult *r
 static bool await(struct postgres_channel *channel, short events, struct weir_error *error)
 {
     struct pollfd socket = {.fd = channel->pq->PQsocket(channel->connection), .events = events};
-    unsigned naps = 0, next_look = NAPS_BEFORE_A_LOOK;
-    while (socket.fd >= 0 && poll(&socket, 1, NAP_MILLISECONDS) <= 0) {
-        bool looks = ++naps == next_look && !channel->is_lookout;
-        if (looks)
-            next_look += MIN(naps, MAX_NAPS_BETWEEN_LOOKS);
+    unsigned polls = 0, next_check = POLLS_BEFORE_LOCK_CHECK;
+    while (socket.fd >= 0 && poll(&socket, 1, POLL_MILLISECONDS) <= 0) {
+        bool checks = ++polls == next_check && !channel->is_monitor;
+        if (checks)
+            next_check += MIN(polls, MAX_POLLS_BETWEEN_CHECKS);
         if (database_is_stopping(channel->database) ? !weir_fail(error, "cancelled")
-                                                    : looks && !channel_check_wait(channel, error))
+                                                    : checks && !channel_check_wait(channel, error))
             return channel->rows_at_fault = false;
     }
     return channel->pq->PQconsumeInput(channel->connection) || channel_fail(channel, error);

@@ -141,7 +141,7 @@ bool channel_open(struct postgres_channel *channel, struct database *database, s
     if ((link->pq.PQtransactionStatus || library_load(&libpq, &link->pq, error)) && connect_channel(channel, error)) {
         if (channel == &link->main)
             learn_identity(channel);
-        channel_run(channel, weir_label_format(POSTGRES_MARK_RUN, database->run_mark).text, &(struct weir_error){0});
+        channel_run(channel, weir_label_format(POSTGRES_LOCK_RUN_ID, database->run_id).text, &(struct weir_error){0});
         if (channel_run(channel, POSTGRES_FORMATS, error))
             return true;
     }
@@ -153,7 +153,7 @@ bool channel_open(struct postgres_channel *channel, struct database *database, s
  * may lead there through other programs' connections. */
 bool channel_check_wait(const struct postgres_channel *channel, struct weir_error *error)
 {
-    struct postgres_channel lookout = {.database = channel->database, .pq = channel->pq, .is_lookout = true};
+    struct postgres_channel monitor = {.database = channel->database, .pq = channel->pq, .is_monitor = true};
     struct weir_arena arena = {.memory = channel->database->session->memory};
     struct database_answer locked = {0};
     struct weir_error ignored;
@@ -165,10 +165,10 @@ bool channel_check_wait(const struct postgres_channel *channel, struct weir_erro
         "SELECT coalesce('table ' || relation::regclass, 'a row') FROM pg_locks WHERE pid = %d AND NOT granted "
         "AND EXISTS (SELECT FROM pg_locks JOIN holders USING (pid) WHERE pid <> %d AND locktype = 'advisory' "
         "AND classid = " POSTGRES_RUN_CLASS " AND objid = %u)",
-        waiter, waiter, waiter, channel->database->run_mark);
+        waiter, waiter, waiter, channel->database->run_id);
     bool is_stuck =
-        connect_channel(&lookout, &ignored) && channel_ask(&lookout, sql, &arena, &locked, &ignored) && locked.count;
-    channel_close(&lookout);
+        connect_channel(&monitor, &ignored) && channel_ask(&monitor, sql, &arena, &locked, &ignored) && locked.count;
+    channel_close(&monitor);
     if (is_stuck)
         weir_fail(error,
                   "%s would wait for ever for %s, which this flow has locked on another of its connections; reach it "

@@ -20,8 +20,8 @@ bool postgres_ask(struct database *database, const char *sql, struct weir_arena 
 static bool begin_writing(struct database *database, struct weir_error *error)
 {
     struct postgres_link *link = postgres_link_of(database);
-    const char *begin = database->ran_sql && !database->settled ? "BEGIN ISOLATION LEVEL SERIALIZABLE"
-                                                                : "BEGIN ISOLATION LEVEL READ COMMITTED";
+    const char *begin = database->ran_sql && !database->flow_started ? "BEGIN ISOLATION LEVEL SERIALIZABLE"
+                                                                     : "BEGIN ISOLATION LEVEL READ COMMITTED";
     link->writing = link->writing || database_run(database, begin, error);
     return link->writing;
 }

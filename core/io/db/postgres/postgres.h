@@ -61,7 +61,7 @@ struct postgres_channel {
     bool rows_at_fault; /* the last error was about data, */
     uint64_t line;      /* and about this line of a COPY, unless it is 0 */
     uint64_t changed;   /* how many rows the last statement stored */
-    bool is_lookout;    /* it only asks what another is waiting for */
+    bool is_monitor;    /* it only asks what another is waiting for */
 };
 
 struct postgres_link {
@@ -160,10 +160,10 @@ void postgres_close_cursor(struct database_reader *reader);
 struct postgres_inserter {
     const char *name; /* of a command's prepared statement, or the staging table */
     const char *copy; /* NULL for a command */
-    struct postgres_habits habits;
+    struct postgres_table_traits traits;
     const struct postgres_loss *losses;
     bool is_staged, is_streamed;
-    const char *forecast, *update, *insert; /* from the staging table: see stage.c. The first two may be NULL. */
+    const char *count_changes, *update, *insert; /* from the staging table: see stage.c. The first two may be NULL. */
     uint64_t rows_sent, rows_confirmed;
     size_t bytes_unconfirmed;
 };
@@ -171,7 +171,7 @@ struct postgres_inserter {
 static inline bool postgres_counts_rows(const struct database_writer *writer)
 {
     const struct postgres_inserter *inserter = writer->inserter;
-    return inserter->habits.may_skip && !writer->write->allows_skips;
+    return inserter->traits.may_skip && !writer->write->allows_skips;
 }
 
 const char *postgres_insert_obstacle(struct database *database, const struct database_write *write,

@@ -88,7 +88,7 @@ static bool open_own_channel(struct database_reader *reader, struct weir_error *
         return false;
     if (exported.count)
         snprintf(link->snapshot, sizeof link->snapshot, "%s", exported.cells[0]);
-    reader->stands_alone = true;
+    reader->has_own_connection = true;
     return true;
 }
 
@@ -152,7 +152,7 @@ bool postgres_start(struct database_reader *reader, const struct batch *keys, st
     struct weir_text sql = {.memory = reader->op->memory}, condition = sql;
     if (keys)
         add_key_condition(&condition, reader, keys);
-    if (!reader->stands_alone)
+    if (!reader->has_own_connection)
         weir_text_add(&sql, "SAVEPOINT weir_read; SET LOCAL transaction_read_only = on; " IN_UTC);
     weir_text_add(&sql, "COPY (");
     add_bounded_select(&sql, reader, condition.bytes);
@@ -183,7 +183,7 @@ static bool end_copy(struct database_reader *reader, struct weir_error *error)
     reader->ended = true;
     if (!channel_complete(channel, 1, error))
         return explain_failure(reader, error);
-    return reader->stands_alone || channel_run(channel, "ROLLBACK TO weir_read; RELEASE weir_read", error);
+    return reader->has_own_connection || channel_run(channel, "ROLLBACK TO weir_read; RELEASE weir_read", error);
 }
 
 bool postgres_fetch(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)

@@ -72,8 +72,8 @@ static void add_insert(struct weir_text *sql, const struct database_writer *writ
 
 enum { NEW_ROWS, FOUND_ROWS, CHANGED_ROWS };
 
-/* Counts those, for an upsert. */
-static const char *write_forecast(struct database_writer *writer, const char *rows)
+/* Counts the rows of each of those kinds that an upsert has staged. */
+static const char *select_change_counts(struct database_writer *writer, const char *rows)
 {
     struct weir_text sql = {.memory = writer->arena.memory};
     weir_text_add(&sql, "SELECT count(*) - count(weir_same), count(weir_same), count(*) FILTER (WHERE NOT weir_same) ");
@@ -92,9 +92,10 @@ static bool write_statements(struct database_writer *writer)
     struct weir_text sql = {.memory = writer->arena.memory};
     const char *rows = select_staged(writer);
     bool upserts = writer->write->mode == DATABASE_UPSERT, updates = upserts && writer_first_key(writer);
-    if (!rows || (upserts && postgres_counts_rows(writer) && !(inserter->forecast = write_forecast(writer, rows))))
+    if (!rows ||
+        (upserts && postgres_counts_rows(writer) && !(inserter->count_changes = select_change_counts(writer, rows))))
         return false;
-    if (updates && inserter->habits.may_skip) {
+    if (updates && inserter->traits.may_skip) {
         add_update(&sql, writer, rows);
         inserter->update = weir_text_finish(&sql, &writer->arena);
         if (!inserter->update)
@@ -141,7 +142,7 @@ static bool update_rows(struct database_writer *writer, uint64_t *new_rows, stru
     struct weir_arena arena = {.memory = writer->arena.memory};
     struct database_answer answer = {0};
     uint64_t counts[] = {[NEW_ROWS] = *new_rows, [FOUND_ROWS] = 0, [CHANGED_ROWS] = 0};
-    bool done = !inserter->forecast || channel_ask(channel, inserter->forecast, &arena, &answer, error);
+    bool done = !inserter->count_changes || channel_ask(channel, inserter->count_changes, &arena, &answer, error);
     for (size_t i = 0; i < answer.count; i++)
         counts[i] = strtoull(answer.cells[i], NULL, 10);
     weir_arena_clear(&arena);

@@ -3,11 +3,11 @@
  * refused only after their COPY, so that the row can be named. */
 #include "io/db/postgres/postgres.h"
 
-/* The server's verdict comes only when a COPY ends, so a long load ends one now and then. */
+/* The server reports a bad row only when a COPY ends, so a long load ends one now and then. */
 #define MAX_UNCONFIRMED_BYTES (64 * MEGABYTE)
 
 /* Undoes what followed the savepoint, and leaves `error` as it is unless that fails. */
-static bool take_back(struct postgres_channel *channel, struct weir_error *error)
+static bool roll_back_rows(struct postgres_channel *channel, struct weir_error *error)
 {
     return channel_run(channel, "ROLLBACK TO weir_rows; RELEASE weir_rows", error);
 }
@@ -35,23 +35,23 @@ static bool prepare_command(struct database_writer *writer, struct weir_error *e
     struct weir_error first_try;
     if (prepare_with(writer, sql, types, &first_try))
         return channel_run(channel, "RELEASE weir_rows", error);
-    return take_back(channel, error) && prepare_with(writer, sql, NULL, error);
+    return roll_back_rows(channel, error) && prepare_with(writer, sql, NULL, error);
 }
 
 static bool choose_route(struct database_writer *writer, struct weir_error *error)
 {
     struct postgres_inserter *inserter = writer->inserter;
-    if (!postgres_find_habits(writer->database, writer->sql_name, &writer->arena, &inserter->habits, error) ||
+    if (!postgres_find_traits(writer->database, writer->sql_name, &writer->arena, &inserter->traits, error) ||
         !(inserter->losses = postgres_find_losses(writer, error)))
         return false;
     bool upserts = writer->write->mode == DATABASE_UPSERT;
-    inserter->is_staged = upserts || inserter->habits.needs_insert;
+    inserter->is_staged = upserts || inserter->traits.needs_insert;
     for (size_t i = 0; i < writer->target_count; i++)
         inserter->is_staged |= inserter->losses[i].condition != NULL;
-    bool is_judged_in_copy = !postgres_counts_rows(writer) && (upserts || !inserter->is_staged);
-    bool needs_one_statement = inserter->habits.is_own_parent && !inserter->habits.has_heirs;
+    bool is_checked_in_copy = !postgres_counts_rows(writer) && (upserts || !inserter->is_staged);
+    bool needs_one_statement = inserter->traits.is_own_parent && !inserter->traits.has_heirs;
     inserter->is_streamed =
-        operator_on_error(writer->op) == ON_ERROR_FAIL && (is_judged_in_copy || needs_one_statement);
+        operator_on_error(writer->op) == ON_ERROR_FAIL && (is_checked_in_copy || needs_one_statement);
     return true;
 }
 
@@ -77,18 +77,18 @@ bool postgres_open_inserter(struct database_writer *writer, struct weir_error *e
 const char *postgres_insert_obstacle(struct database *database, const struct database_write *write,
                                      const char *sql_name, struct weir_arena *arena)
 {
-    struct postgres_habits habits = {0};
-    if (!postgres_find_habits(database, sql_name, arena, &habits, &(struct weir_error){0}))
+    struct postgres_table_traits traits = {0};
+    if (!postgres_find_traits(database, sql_name, arena, &traits, &(struct weir_error){0}))
         return "the table could not be looked at";
-    struct database_writer trial = {
+    struct database_writer dry_writer = {
         .database = database, .write = write, .sql_name = sql_name, .arena = {.memory = arena->memory}};
-    bool cascades = write->mode == DATABASE_REPLACE && !postgres_check_replace(&trial, &(struct weir_error){0});
-    weir_arena_clear(&trial.arena);
+    bool cascades = write->mode == DATABASE_REPLACE && !postgres_check_replace(&dry_writer, &(struct weir_error){0});
+    weir_arena_clear(&dry_writer.arena);
     if (cascades)
         return CASCADE_OBSTACLE;
-    if (habits.may_skip && !write->allows_skips)
+    if (traits.may_skip && !write->allows_skips)
         return "the table has a trigger or rule, and the engine must see that no row is dropped";
-    return habits.may_use_clock && postgres_link_of(database)->zone.text[0]
+    return traits.may_use_clock && postgres_link_of(database)->zone.text[0]
                ? "the table's defaults or triggers must see the database's own time zone"
                : NULL;
 }
@@ -166,7 +166,7 @@ bool postgres_end_stream(struct database *database, struct weir_error *error)
     if (link->main.line)
         weir_fail_within(error, "row %s", weir_count_label(inserter->rows_confirmed + link->main.line).text);
     weir_fail_within(error, "loading %s", writer->write->table);
-    return database_break(database, error);
+    return database_fail_flow(database, error);
 }
 
 static bool stream_rows(struct database_writer *writer, struct span rows, uint32_t count, struct weir_error *error)
@@ -201,7 +201,7 @@ static bool copy_rows(struct database_writer *writer, struct postgres_channel *c
                       uint64_t count, struct weir_error *error)
 {
     const struct postgres_inserter *inserter = writer->inserter;
-    bool counts = postgres_counts_rows(writer), asks_heirs = counts && inserter->habits.has_heirs;
+    bool counts = postgres_counts_rows(writer), asks_heirs = counts && inserter->traits.has_heirs;
     uint64_t before = 0, after = 0;
     struct weir_text begin = {.memory = writer->op->buffers};
     weir_text_format(&begin, "SAVEPOINT weir_rows; %s", inserter->copy);
@@ -232,7 +232,7 @@ enum store_result postgres_store(struct database_writer *writer, const struct da
     if (inserter->copy ? copy_rows(writer, channel, rows, *count, error) : run_commands(writer, channel, rows, error))
         return channel_run(channel, "RELEASE weir_rows", error) ? ROWS_STORED : ROWS_FAILED;
     postgres_explain_loss(writer, error);
-    return channel->rows_at_fault && take_back(channel, error) ? ROWS_REFUSED : ROWS_FAILED;
+    return channel->rows_at_fault && roll_back_rows(channel, error) ? ROWS_REFUSED : ROWS_FAILED;
 }
 
 bool postgres_finish_inserter(struct database_writer *writer, struct weir_error *error)

@@ -143,7 +143,7 @@ const char *sqlite_match_keys(struct database_writer *writer, struct weir_error 
     for (size_t key = writer_first_key(writer); done && key < writer->target_count; key++)
         done = add_key(writer, key, &columns, &condition, error);
     const char *list = weir_text_finish(&columns, &writer->arena), *sql = weir_text_finish(&condition, &writer->arena);
-    return done && list && sql && (!inserter->habits.is_table || index_keys(writer, list, sql, error)) ? sql : NULL;
+    return done && list && sql && (!inserter->traits.is_table || index_keys(writer, list, sql, error)) ? sql : NULL;
 }
 
 bool sqlite_plan_index(struct database_writer *writer, const char *table, const char *columns)
@@ -151,12 +151,12 @@ bool sqlite_plan_index(struct database_writer *writer, const char *table, const 
     struct sqlite_inserter *inserter = writer->inserter;
     const char *name = columns ? database_quote(writer->database, &writer->arena, table) : NULL;
     const char *index = name ? weir_arena_format(&writer->arena, "%s (%s)", name, columns) : NULL;
-    return index && answer_add(&inserter->passing_indexes, &writer->arena, index);
+    return index && answer_add(&inserter->temporary_indexes, &writer->arena, index);
 }
 
 static bool change_indexes(struct database_writer *writer, bool creates, struct weir_error *error)
 {
-    const struct database_answer *indexes = &((struct sqlite_inserter *)writer->inserter)->passing_indexes;
+    const struct database_answer *indexes = &((struct sqlite_inserter *)writer->inserter)->temporary_indexes;
     for (size_t i = 0; i < indexes->count; i++) {
         struct weir_text sql = {.memory = writer->arena.memory};
         weir_text_format(&sql, "%s INDEX weir_keys_%zu_%zu", creates ? "CREATE" : "DROP", writer->op->component->index,

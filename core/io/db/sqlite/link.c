@@ -159,7 +159,7 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
                          database->address);
     if (link->writing || !sqlite3_get_autocommit(link->handle))
         return true;
-    sqlite_post_witness(database);
+    sqlite_note_data_version(database);
     return database_run(database, "BEGIN", error);
 }
 
@@ -223,11 +223,11 @@ void sqlite_disconnect(struct database *database)
     struct sqlite_link *link = sqlite_link_of(database);
     if (link->writing) {
         /* After a failed write SQLite leaves the journal for the next reader to play back: be that reader. */
-        database->impatient = true;
+        database->waits_briefly = true;
         sqlite3_progress_handler(link->handle, 0, NULL, NULL);
         sqlite3_exec(link->handle, "ROLLBACK", NULL, NULL, NULL);
         sqlite3_exec(link->handle, "PRAGMA schema_version", NULL, NULL, NULL);
-        database->impatient = false;
+        database->waits_briefly = false;
     }
     sqlite_stop_sharing(database);
     sqlite3_close(link->handle);

@@ -19,12 +19,12 @@ static bool holds_truth(const struct weir_parameter *parameter)
     return strcasecmp(parameter->value, "true") == 0 || strcasecmp(parameter->value, "false") == 0;
 }
 
-static bool has_two_readings(const struct weir_parameter *parameter)
+static bool is_ambiguous(const struct weir_parameter *parameter)
 {
     return !parameter->is_typed && (holds_number(parameter) || holds_truth(parameter));
 }
 
-static bool fail_two_readings(const struct weir_parameter *parameter, struct weir_error *error)
+static bool fail_ambiguous(const struct weir_parameter *parameter, struct weir_error *error)
 {
     const char *other = holds_truth(parameter) ? "bool" : strpbrk(parameter->value, ".eE") ? "float" : "int";
     return weir_fail(error,
@@ -38,7 +38,7 @@ bool sqlite_marker_is_number(const struct sql_marker *marker)
     const struct weir_parameter *parameter = marker->parameter;
     if (!parameter)
         return marker->is_number_field;
-    return is_stored_as_number(parameter->type) || (has_two_readings(parameter) && marker->place == PLACE_NUMBER);
+    return is_stored_as_number(parameter->type) || (is_ambiguous(parameter) && marker->place == PLACE_NUMBER);
 }
 
 static bool fail_mismatch(const struct sql_marker *marker, struct weir_error *error)
@@ -68,9 +68,9 @@ bool sqlite_parameter_cell(const struct sql_marker *marker, struct cell *cell, s
     *cell = parameter_cell(parameter);
     if (parameter->type.kind != WEIR_TEXT && !*parameter->value)
         return true; /* the check has reported it */
-    if (has_two_readings(parameter) &&
+    if (is_ambiguous(parameter) &&
         (marker->place == PLACE_UNKNOWN || (marker->place == PLACE_NUMBER && holds_truth(parameter))))
-        return fail_two_readings(parameter, error);
+        return fail_ambiguous(parameter, error);
     if (sqlite_marker_is_number(marker) && cell->tag == TAG_TEXT && !numeral_to_cell(cell->span, cell) &&
         marker->place != PLACE_ANY)
         return weir_fail(error, ":%s has more digits than SQLite's numbers hold; round it, or make it text",
@@ -96,8 +96,7 @@ bool sqlite_fit_command(struct database_writer *writer, struct weir_error *error
 bool sqlite_marker_needs_columns(const struct sql_marker *marker)
 {
     const struct weir_parameter *parameter = marker->parameter;
-    return is_out_of_place(marker) ||
-           (parameter && (has_two_readings(parameter) || is_stored_as_number(parameter->type)));
+    return is_out_of_place(marker) || (parameter && (is_ambiguous(parameter) || is_stored_as_number(parameter->type)));
 }
 
 bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_column *column,
@@ -118,5 +117,5 @@ bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_
         suits = false;
     else
         suits = is_text ? marker->place != PLACE_NUMBER : marker->place != PLACE_TEXT && !holds_truth(parameter);
-    return suits || fail_two_readings(parameter, error);
+    return suits || fail_ambiguous(parameter, error);
 }

@@ -5,8 +5,7 @@
 
 #include <unistd.h>
 
-/* What a deleted database left behind would be played back into the new one. SQLite removes it too, for an empty file.
- */
+/* A deleted database's journal would be played back into the new one. SQLite removes it too, for an empty file. */
 static bool remove_companions(const char *path, struct weir_arena *arena)
 {
     static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
@@ -28,8 +27,8 @@ bool sqlite_create_file(struct database *database, struct weir_error *error)
     link->arena.memory = database->session->memory;
     if (!(link->new_file = file_create_aside(database->session->host, database->address, error)))
         return false;
-    for (int naps = 0; !weir_file_exists(database->address) && !file_lock_path(link->new_file); naps++)
-        if (!sqlite_wait_for_lock(database, naps))
+    for (int polls = 0; !weir_file_exists(database->address) && !file_lock_path(link->new_file); polls++)
+        if (!sqlite_wait_for_lock(database, polls))
             return sqlite_fail_locked(database, error);
     if (weir_file_exists(database->address)) {
         file_close(link->new_file);

@@ -6,20 +6,20 @@
 
 #include <strings.h>
 
-enum { NAP_MILLISECONDS = 10, IMPATIENT_MILLISECONDS = 200, STEPS_BETWEEN_CANCEL_CHECKS = 100000 };
+enum { POLL_MILLISECONDS = 10, BRIEF_WAIT_MILLISECONDS = 200, STEPS_BETWEEN_CANCEL_CHECKS = 100000 };
 
-int sqlite_wait_for_lock(void *context, int naps)
+int sqlite_wait_for_lock(void *context, int polls)
 {
     struct database *database = context;
     const struct session *session = database->session;
     double limit = 1000 * setting_number(&session->settings, "lock_timeout");
-    if (database->impatient || !session->stopping)
-        limit = MIN(limit, IMPATIENT_MILLISECONDS);
-    if ((double)naps * NAP_MILLISECONDS >= limit || database_is_stopping(database)) {
+    if (database->waits_briefly || !session->stopping)
+        limit = MIN(limit, BRIEF_WAIT_MILLISECONDS);
+    if ((double)polls * POLL_MILLISECONDS >= limit || database_is_stopping(database)) {
         sqlite_link_of(database)->lock_expired = true;
         return 0;
     }
-    sqlite3_sleep(NAP_MILLISECONDS);
+    sqlite3_sleep(POLL_MILLISECONDS);
     return 1;
 }
 
@@ -27,7 +27,7 @@ int sqlite_wait_for_lock(void *context, int naps)
 static int should_interrupt(void *context)
 {
     struct sqlite_link *link = sqlite_link_of(context);
-    return database_is_stopping(context) || link->lock_expired || (link->patience > 0 && --link->patience == 0);
+    return database_is_stopping(context) || link->lock_expired || (link->checks_left > 0 && --link->checks_left == 0);
 }
 
 /* Some errors roll the transaction back, and what follows would then commit by itself. */

@@ -97,7 +97,7 @@ static bool probe_uses_index(struct database_reader *reader)
 
 /* Text in an integer column, or a blob in a text column, may read as a key that SQLite would not find equal.
  * Both sort after the column's proper values, so the index tells at once. */
-static bool may_hold_strays(struct database_reader *reader, size_t field)
+static bool may_hold_other_kinds(struct database_reader *reader, size_t field)
 {
     struct weir_text sql = {.memory = reader->op->memory};
     struct weir_error ignored;
@@ -122,7 +122,7 @@ bool sqlite_can_probe(struct database_reader *reader)
     if (!probe_uses_index(reader))
         return false;
     for (size_t i = 0; i < keys->count; i++)
-        if (may_hold_strays(reader, keys->parts[i].key.column))
+        if (may_hold_other_kinds(reader, keys->parts[i].key.column))
             return false;
     return true;
 }

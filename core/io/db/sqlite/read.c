@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* SQL can read a table only if it names it, or a view does. Doubt costs no more than fetching the rows ahead. */
+/* SQL can read a table only if it names it, or a view does. A false alarm only has the rows fetched ahead. */
 bool sqlite_is_isolated(struct database_reader *reader)
 {
     static const char views[] =
@@ -100,11 +100,11 @@ static bool fail_large(struct database_reader *reader, size_t bytes, struct weir
     struct database_answer reads = {0}, largest = {0};
     sqlite_use_meter(NULL);
     sqlite_list_reads(reader->database, sqlite3_sql(((struct sqlite_cursor *)reader->cursor)->select), &reads, error);
-    link->patience = SQLITE_SHORT_PATIENCE;
-    for (size_t i = 0; i + 1 < reads.count && link->patience; i += 2)
+    link->checks_left = QUICK_QUERY_CHECKS;
+    for (size_t i = 0; i + 1 < reads.count && link->checks_left; i += 2)
         if (!i || strcmp(reads.cells[i], reads.cells[i - 2]) != 0)
             sqlite_ask_about(reader->database, sql, reads.cells[i], &link->arena, &largest, error);
-    link->patience = 0;
+    link->checks_left = 0;
     for (size_t i = 0; i < largest.count; i++)
         bytes = MAX(bytes, strtoull(largest.cells[i], NULL, 10));
     return reader_fail_large_row(reader, bytes, error);
@@ -120,7 +120,7 @@ static bool copy_row(struct database_reader *reader, sqlite3_stmt *select, struc
                      struct weir_error *error)
 {
     struct weir_memory *memory = reader->op->buffers;
-    size_t start = chunk->size, bytes = 0, most = reader->op->max_row_bytes;
+    size_t start = chunk->size, bytes = 0, max = reader->op->max_row_bytes;
     if (!chunk_begin_row(chunk, memory))
         return false;
     for (int i = 0, count = (int)reader->cell_count; i < count; i++) {
@@ -128,11 +128,11 @@ static bool copy_row(struct database_reader *reader, sqlite3_stmt *select, struc
         if (cell.tag == TAG_TEXT && !cell.span.bytes)
             return fail_to_step(reader, error);
         bytes += cell.tag >= TAG_TEXT ? cell.span.length : 0;
-        if (bytes <= most && !chunk_add_cell(chunk, memory, cell))
+        if (bytes <= max && !chunk_add_cell(chunk, memory, cell))
             return false;
     }
     chunk_end_row(chunk, start);
-    return bytes <= most || fail_large(reader, bytes, error);
+    return bytes <= max || fail_large(reader, bytes, error);
 }
 
 static bool fetch_rows(struct database_reader *reader, struct database_chunk *chunk, struct weir_error *error)

@@ -101,9 +101,9 @@ bool sqlite_marker_is_datetime(const struct sql_marker *marker)
                                : starts_with_iso_date(text) && respell(&text, room);
 }
 
-/* ---- A look at one column */
+/* ---- Scanning one column */
 
-struct survey {
+struct column_scan {
     struct database *database;
     struct database_writer *writer; /* of a command, or NULL */
     const struct sql_marker *marker;
@@ -115,13 +115,13 @@ struct survey {
     struct weir_error *error;
 };
 
-static bool fail_stored(const struct survey *survey, struct cell cell, const char *cure)
+static bool fail_stored(const struct column_scan *scan, struct cell cell, const char *advice)
 {
-    struct weir_text text = {.memory = survey->database->session->memory};
+    struct weir_text text = {.memory = scan->database->session->memory};
     cell_append(&text, cell);
-    weir_fail(survey->error, "%s.%s holds %s %s, which SQLite would compare wrongly with :%s; %s", survey->table,
-              survey->column, cell.tag < TAG_TEXT ? "the number" : "the text",
-              weir_excerpt(weir_text_string(&text), text.length).text, survey->marker->name, cure);
+    weir_fail(scan->error, "%s.%s holds %s %s, which SQLite would compare wrongly with :%s; %s", scan->table,
+              scan->column, cell.tag < TAG_TEXT ? "the number" : "the text",
+              weir_excerpt(weir_text_string(&text), text.length).text, scan->marker->name, advice);
     weir_text_free(&text);
     return false;
 }
@@ -133,55 +133,55 @@ static bool has_one_value(const struct sql_marker *marker)
 }
 
 /* With one value, only its own comparisons count. */
-static bool text_misleads(const struct survey *survey, struct span stored)
+static bool text_misleads(const struct column_scan *scan, struct span stored)
 {
     char room[FORMAT_ROOM];
     struct value value;
-    if (has_one_value(survey->marker)) {
-        struct span given = text_cell(survey->marker->parameter->value).span;
+    if (has_one_value(scan->marker)) {
+        struct span given = text_cell(scan->marker->parameter->value).span;
         return spans_compare(stored, given) != compare_by_value(stored, given) ||
-               (survey->type.kind != WEIR_TIME && !starts_with_iso_date(stored));
+               (scan->type.kind != WEIR_TIME && !starts_with_iso_date(stored));
     }
-    return !read_as(survey->type.kind, stored, &value) ||
-           spans_compare(stored, cell_from_value(survey->type, &value, room).span) != 0;
+    return !read_as(scan->type.kind, stored, &value) ||
+           spans_compare(stored, cell_from_value(scan->type, &value, room).span) != 0;
 }
 
-static bool judge_datetime(struct survey *survey, struct cell cell)
+static bool check_datetime(struct column_scan *scan, struct cell cell)
 {
     char room[FORMAT_ROOM];
-    if (sqlite_is_unread_datetime(cell) && (survey->knows_datetimes || cell.tag != TAG_TEXT))
-        return fail_stored(survey, cell, "convert the column in the SQL, as datetime(x, 'unixepoch') does seconds");
+    if (sqlite_is_unread_datetime(cell) && (scan->knows_datetimes || cell.tag != TAG_TEXT))
+        return fail_stored(scan, cell, "convert the column in the SQL, as datetime(x, 'unixepoch') does seconds");
     struct span respelt = cell.span;
-    if (cell.tag != TAG_TEXT || !text_misleads(survey, cell.span) || !respell(&respelt, room))
+    if (cell.tag != TAG_TEXT || !text_misleads(scan, cell.span) || !respell(&respelt, room))
         return true;
-    survey->misleads = true;
-    return !survey->marker->is_listed || fail_stored(survey, cell, "write = and OR in place of IN");
+    scan->misleads = true;
+    return !scan->marker->is_listed || fail_stored(scan, cell, "write = and OR in place of IN");
 }
 
 /* A column with no type converts nothing, so 7 and '7' differ. No column makes a number of 'true'. */
-static bool judge_kind(const struct survey *survey, struct cell cell)
+static bool check_kind(const struct column_scan *scan, struct cell cell)
 {
     struct value value;
-    bool is_stray =
-        !sqlite_marker_is_number(survey->marker)
+    bool is_other_kind =
+        !sqlite_marker_is_number(scan->marker)
             ? cell.tag == TAG_INTEGER || cell.tag == TAG_REAL
-            : cell.tag == TAG_TEXT && (survey->type.kind == WEIR_BOOL ? read_as(WEIR_BOOL, cell.span, &value)
-                                                                      : looks_like_number(cell.span));
-    return !is_stray || fail_stored(survey, cell, "give both one type, or CAST the column");
+            : cell.tag == TAG_TEXT &&
+                  (scan->type.kind == WEIR_BOOL ? read_as(WEIR_BOOL, cell.span, &value) : looks_like_number(cell.span));
+    return !is_other_kind || fail_stored(scan, cell, "give both one type, or CAST the column");
 }
 
 /* Of dates that begin with their year, only those within a zone's offset of the parameter can fall on its wrong side.
  * Any other way to store them shows in the least or the greatest. An index finds all these at once. */
-static const char *select_values(const struct survey *survey, struct weir_arena *arena)
+static const char *select_values(const struct column_scan *scan, struct weir_arena *arena)
 {
-    const char *table = database_quote(survey->database, arena, survey->table);
-    const char *column = database_quote(survey->database, arena, survey->column);
+    const char *table = database_quote(scan->database, arena, scan->table);
+    const char *column = database_quote(scan->database, arena, scan->column);
     if (!table || !column)
         return NULL;
-    if (!survey->is_datetime) /* numbers sort before text */
+    if (!scan->is_datetime) /* numbers sort before text */
         return weir_arena_format(arena, "SELECT %s FROM %s WHERE %s %s ''", column, table, column,
-                                 sqlite_marker_is_number(survey->marker) ? ">=" : "<");
-    if (!has_one_value(survey->marker) || survey->type.kind == WEIR_TIME)
+                                 sqlite_marker_is_number(scan->marker) ? ">=" : "<");
+    if (!has_one_value(scan->marker) || scan->type.kind == WEIR_TIME)
         return weir_arena_format(arena, "SELECT %s FROM %s", column, table);
     return weir_arena_format(
         arena,
@@ -192,61 +192,59 @@ static const char *select_values(const struct survey *survey, struct weir_arena 
         column, table);
 }
 
-static bool look_at_values(struct survey *survey)
+static bool scan_values(struct column_scan *scan)
 {
-    struct database *database = survey->database;
-    sqlite3_stmt *select =
-        sqlite_compile(database, select_values(survey, &sqlite_link_of(database)->arena), survey->error);
-    bool suits = select && sqlite_begin_reading(database, survey->error);
+    struct database *database = scan->database;
+    sqlite3_stmt *select = sqlite_compile(database, select_values(scan, &sqlite_link_of(database)->arena), scan->error);
+    bool suits = select && sqlite_begin_reading(database, scan->error);
     if (suits && sqlite3_bind_parameter_count(select))
-        sqlite_bind_cell(select, 1, text_cell(survey->marker->parameter->value));
+        sqlite_bind_cell(select, 1, text_cell(scan->marker->parameter->value));
     int status = SQLITE_DONE;
     while (suits && (status = sqlite3_step(select)) == SQLITE_ROW) {
         struct cell cell = sqlite_cell_of(sqlite3_column_value(select, 0));
-        suits = survey->is_datetime ? judge_datetime(survey, cell) : judge_kind(survey, cell);
+        suits = scan->is_datetime ? check_datetime(scan, cell) : check_kind(scan, cell);
     }
-    suits = suits && (status == SQLITE_DONE || sqlite_fail(database, survey->error));
+    suits = suits && (status == SQLITE_DONE || sqlite_fail(database, scan->error));
     sqlite3_finalize(select);
     return suits;
 }
 
-static bool look_at_column(struct survey *survey)
+static bool scan_column(struct column_scan *scan)
 {
     static const char sql[] = "SELECT part.name, part.type, whole.type = 'table' "
                               "FROM pragma_table_xinfo(?1) AS part, pragma_table_list(?1) AS whole";
     struct database_answer columns = {0};
-    struct weir_arena *arena = &sqlite_link_of(survey->database)->arena;
-    if (!sqlite_ask_about(survey->database, sql, survey->table, arena, &columns, survey->error))
+    struct weir_arena *arena = &sqlite_link_of(scan->database)->arena;
+    if (!sqlite_ask_about(scan->database, sql, scan->table, arena, &columns, scan->error))
         return false;
     size_t at = 0;
-    while (at < columns.count && strcasecmp(columns.cells[at], survey->column) != 0)
+    while (at < columns.count && strcasecmp(columns.cells[at], scan->column) != 0)
         at += 3;
     if (at == columns.count)
         return true;
     struct database_column column = sqlite_column_declared_as(columns.cells[at + 1]);
-    bool is_table = columns.cells[at + 2][0] == '1', misled = survey->misleads;
-    if (!survey->is_datetime)
-        return !is_table || (sqlite_column_has_type(&column) && survey->type.kind != WEIR_BOOL) ||
-               look_at_values(survey);
-    survey->found_column = true;
-    survey->knows_datetimes = type_def_of(survey->type)->is_datetime || type_def_of(column.type)->is_datetime;
-    survey->misleads = false;
-    if (!look_at_values(survey))
+    bool is_table = columns.cells[at + 2][0] == '1', misled = scan->misleads;
+    if (!scan->is_datetime)
+        return !is_table || (sqlite_column_has_type(&column) && scan->type.kind != WEIR_BOOL) || scan_values(scan);
+    scan->found_column = true;
+    scan->knows_datetimes = type_def_of(scan->type)->is_datetime || type_def_of(column.type)->is_datetime;
+    scan->misleads = false;
+    if (!scan_values(scan))
         return false;
-    bool wants_index = survey->misleads && is_table && survey->writer && !survey->marker->parameter;
-    survey->misleads |= misled;
-    const char *name = wants_index ? database_quote(survey->database, arena, survey->column) : NULL;
+    bool wants_index = scan->misleads && is_table && scan->writer && !scan->marker->parameter;
+    scan->misleads |= misled;
+    const char *name = wants_index ? database_quote(scan->database, arena, scan->column) : NULL;
     return !wants_index ||
-           (name && sqlite_plan_index(survey->writer, survey->table, weir_arena_format(arena, "%s" BY_VALUE, name)));
+           (name && sqlite_plan_index(scan->writer, scan->table, weir_arena_format(arena, "%s" BY_VALUE, name)));
 }
 
 /* ---- A statement */
 
-static bool may_meet_strays(const struct survey *survey)
+static bool may_meet_other_kind(const struct column_scan *scan)
 {
-    const struct weir_parameter *parameter = survey->marker->parameter;
-    return survey->marker->place == PLACE_COLUMN && survey->type.kind != WEIR_BYTES &&
-           (!parameter || survey->type.kind != WEIR_TEXT || looks_like_number(text_cell(parameter->value).span));
+    const struct weir_parameter *parameter = scan->marker->parameter;
+    return scan->marker->place == PLACE_COLUMN && scan->type.kind != WEIR_BYTES &&
+           (!parameter || scan->type.kind != WEIR_TEXT || looks_like_number(text_cell(parameter->value).span));
 }
 
 static bool is_listed_before(const struct database_answer *reads, size_t read)
@@ -259,15 +257,15 @@ static bool is_listed_before(const struct database_answer *reads, size_t read)
 }
 
 /* A name may stand for any of the columns so called that the statement reads. */
-static bool look_at_columns(struct survey *survey, const struct database_answer *reads)
+static bool scan_columns(struct column_scan *scan, const struct database_answer *reads)
 {
-    const struct sql_marker *marker = survey->marker;
+    const struct sql_marker *marker = scan->marker;
     const char *names[] = {marker->dated_column ? marker->dated_column : marker->columns[0], marker->columns[1]};
     WEIR_EACH (name, names, WEIR_COUNT(names)) {
         for (size_t read = 0; *name && read < reads->count; read += 2) {
-            survey->table = reads->cells[read];
-            survey->column = reads->cells[read + 1];
-            if (strcasecmp(survey->column, *name) == 0 && !is_listed_before(reads, read) && !look_at_column(survey))
+            scan->table = reads->cells[read];
+            scan->column = reads->cells[read + 1];
+            if (strcasecmp(scan->column, *name) == 0 && !is_listed_before(reads, read) && !scan_column(scan))
                 return false;
         }
     }
@@ -283,21 +281,20 @@ bool sqlite_fit_statement(struct database *database, struct database_writer *wri
     bool fits = !statement->marker_count || sqlite_list_reads(database, statement->text, &reads, error);
     for (size_t i = 0; fits && i < statement->marker_count; i++) {
         struct sql_marker *marker = &statement->markers[i];
-        struct survey survey = {.database = database, .writer = writer, .marker = marker, .error = error};
-        survey.type = marker->parameter ? marker->parameter->type
-                      : writer          ? writer->write->schema.fields[writer->targets[i].field].type
-                                        : TYPE_OF(WEIR_TEXT);
+        struct column_scan scan = {.database = database, .writer = writer, .marker = marker, .error = error};
+        scan.type = marker->parameter ? marker->parameter->type
+                    : writer          ? writer->write->schema.fields[writer->targets[i].field].type
+                                      : TYPE_OF(WEIR_TEXT);
         if (marker->dated_column) /* SQLite passes a marker's collation on to the function's result */
-            survey.type = TYPE_OF(marker->is_in_datetime ? WEIR_TIMESTAMP : WEIR_DATE);
+            scan.type = TYPE_OF(marker->is_in_datetime ? WEIR_TIMESTAMP : WEIR_DATE);
         bool is_compared = marker->place != PLACE_ANY || marker->dated_column;
-        survey.is_datetime =
-            sqlite_marker_is_datetime(marker) || (type_def_of(survey.type)->is_datetime && is_compared);
-        fits = !(survey.is_datetime || may_meet_strays(&survey)) || look_at_columns(&survey, &reads);
+        scan.is_datetime = sqlite_marker_is_datetime(marker) || (type_def_of(scan.type)->is_datetime && is_compared);
+        fits = !(scan.is_datetime || may_meet_other_kind(&scan)) || scan_columns(&scan, &reads);
         weir_text_append(&sql, statement->text + copied, marker->offset + 1 - copied);
         copied = marker->offset + 1;
         marker->offset = sql.length - 1;
         bool meets_column = marker->place == PLACE_COLUMN || marker->dated_column;
-        if (survey.is_datetime && (survey.misleads || !survey.found_column || !meets_column))
+        if (scan.is_datetime && (scan.misleads || !scan.found_column || !meets_column))
             weir_text_add(&sql, BY_VALUE);
     }
     if (!fits || (sql.length == copied && !sql.failed)) {

@@ -8,7 +8,7 @@
 
 #define SQLITES_CACHE_BYTES (2000 * KILOBYTE)
 
-enum { SQLITE_SHORT_PATIENCE = 30 };
+enum { QUICK_QUERY_CHECKS = 30 };
 
 struct sqlite_files {
     sqlite3_vfs vfs; /* first, so that it leads back here */
@@ -29,15 +29,15 @@ struct sqlite_link {
     bool users_sql;    /* what is being prepared is the user's own */
     bool noting_writes;
     bool undoes_rows;               /* a writer rolls back to savepoints, which can end the reads under way */
-    unsigned patience;              /* if not 0, a statement is interrupted at this many checks for a cancel */
+    unsigned checks_left;           /* if not 0, a statement is interrupted at this many checks for a cancel */
     struct database_answer written; /* the tables that the flow's writers change, through triggers too */
     struct database_answer *reads;  /* if set, gets the table and column of each read in what is being prepared */
     struct weir_arena arena;
 
-    sqlite3_stmt *witness; /* on a handle of its own, it tells whether anyone has committed since this: */
+    sqlite3_stmt *version_query; /* on a handle of its own, it tells whether anyone has committed since this: */
     int64_t data_version;
     size_t cache_bytes;  /* the page cache's limit, which counts against the budget; 0 while it is SQLite's own */
-    size_t schema_bytes; /* a twin's copy of the schema, which counts too */
+    size_t schema_bytes; /* a subreader's copy of the schema, which counts too */
 };
 
 static inline struct sqlite_link *sqlite_link_of(const struct database *database)
@@ -76,7 +76,7 @@ bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, con
 bool sqlite_bind_parameters(struct database *database, sqlite3_stmt *compiled, size_t skipped,
                             const struct sql_marker *markers, size_t count, struct weir_error *error);
 
-/* Gives each table or view, and its column, that the statement reads. They are in the link's arena. */
+/* Gives a table and a column for each column that the statement reads. They are in the link's arena. */
 bool sqlite_list_reads(struct database *database, const char *sql, struct database_answer *reads,
                        struct weir_error *error);
 
@@ -98,8 +98,8 @@ bool sqlite_connect(struct database *database, struct weir_error *error);
 /* To link->new_file. */
 bool sqlite_connect_new(struct database *database, struct weir_error *error);
 bool sqlite_uses_write_ahead_log(const struct sqlite_link *link);
-/* Naps, unless it is time to give up, when it gives 0. `context` is the database. */
-int sqlite_wait_for_lock(void *context, int naps);
+/* SQLite's busy handler: sleeps a little, or gives 0 when it is time to give up. `context` is the database. */
+int sqlite_wait_for_lock(void *context, int polls);
 
 /* ---- files.c */
 
@@ -129,12 +129,12 @@ bool sqlite_create_file(struct database *database, struct weir_error *error);
 
 /* ---- sharing.c */
 
-/* Just before a flow's first read, so that twins can follow. */
-void sqlite_post_witness(struct database *database);
-bool sqlite_connect_twin(struct database *twin, struct database *first, size_t room);
+/* Just before a flow's first read, so that subreaders can tell that they see the same rows. */
+void sqlite_note_data_version(struct database *database);
+bool sqlite_connect_parallel(struct database *other, struct database *first, size_t room);
 /* Before a probe: gives the reader's connection more pages, if it has used those that it has. */
 void sqlite_grow_cache(const struct database_reader *reader);
-/* Dismisses the witness, and gives back what the cache was charged. */
+/* Closes version_query, and gives back what the cache was charged. */
 void sqlite_stop_sharing(struct database *database);
 
 /* ---- catalog.c */
@@ -152,7 +152,7 @@ bool sqlite_examine(struct database *database, const char *table, struct weir_ar
 /* ---- untyped.c */
 
 bool sqlite_type_by_values(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
-                           struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error);
+                           struct database_shape *shape, bool may_take_long, bool *is_slow, struct weir_error *error);
 
 /* ---- order.c */
 
@@ -196,11 +196,11 @@ bool sqlite_bind_next_keys(struct database_reader *reader, struct weir_error *er
 enum { INSERT_SIZES = 7 };
 
 /* What a table may do to a row, other than store or refuse it. */
-struct sqlite_habits {
+struct sqlite_table_traits {
     bool is_view, is_table;
-    bool has_say;         /* it has a trigger or an ON CONFLICT clause, */
-    bool loses_conflicts; /* which may be IGNORE or REPLACE */
-    bool needs_lone_rows; /* it could keep half of a statement that fails, or accept a row because of a later one */
+    bool may_intervene;     /* it has a trigger or an ON CONFLICT clause, */
+    bool loses_conflicts;   /* which may be IGNORE or REPLACE */
+    bool needs_single_rows; /* it could keep half of a statement that fails, or accept a row because of a later one */
 };
 
 struct sqlite_inserter {
@@ -209,9 +209,10 @@ struct sqlite_inserter {
     sqlite3_stmt *find; /* where the count of updated rows does not tell whether a key is there */
     sqlite3_stmt *savepoint[SAVEPOINT_ACTIONS]; /* where a statement that fails can leave its work behind */
     unsigned largest;                           /* the index of the largest insert that may be used */
-    struct sqlite_habits habits;
-    struct database_answer emptied;         /* the tables that `empty` changes */
-    struct database_answer passing_indexes; /* "table (columns)" for each that is made for the load, and then dropped */
+    struct sqlite_table_traits traits;
+    struct database_answer emptied; /* the tables that `empty` changes */
+    struct database_answer
+        temporary_indexes; /* "table (columns)" for each that is made for the load, and then dropped */
 };
 
 const char *sqlite_insert_obstacle(struct database *database, const struct database_write *write, const char *sql_name,
@@ -233,8 +234,8 @@ bool sqlite_drop_indexes(struct database_writer *writer, struct weir_error *erro
 
 /* ---- table_rules.c */
 
-bool sqlite_find_habits(struct database *database, const char *table, struct weir_arena *arena,
-                        struct sqlite_habits *habits, struct weir_error *error);
+bool sqlite_find_traits(struct database *database, const char *table, struct weir_arena *arena,
+                        struct sqlite_table_traits *traits, struct weir_error *error);
 /* Defers the foreign keys that the flow may break for a while, and refuses a replace that would cascade. */
 bool sqlite_allow_for_keys(struct database_writer *writer, struct weir_error *error);
 

@@ -6,19 +6,19 @@
 
 #define DEFER_KEYS "PRAGMA defer_foreign_keys = ON"
 
-static void read_conflict_clauses(const char *sql, struct sqlite_habits *habits)
+static void read_conflict_clauses(const char *sql, struct sqlite_table_traits *traits)
 {
     struct scanner scanner = {&sqlite_syntax, sql, sql};
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         if (IS_WORD(token, "ON") && IS_WORD(sql_next_token(&scanner), "CONFLICT")) {
-            habits->has_say = true;
-            habits->loses_conflicts |= IS_WORD(sql_next_token(&scanner), "IGNORE", "REPLACE");
+            traits->may_intervene = true;
+            traits->loses_conflicts |= IS_WORD(sql_next_token(&scanner), "IGNORE", "REPLACE");
         }
     }
 }
 
-bool sqlite_find_habits(struct database *database, const char *table, struct weir_arena *arena,
-                        struct sqlite_habits *habits, struct weir_error *error)
+bool sqlite_find_traits(struct database *database, const char *table, struct weir_arena *arena,
+                        struct sqlite_table_traits *traits, struct weir_error *error)
 {
     static const char sql[] =
         "SELECT type, sql FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
@@ -30,12 +30,12 @@ bool sqlite_find_habits(struct database *database, const char *table, struct wei
     for (size_t i = 0; i < parts.count; i += 2) {
         const char *type = parts.cells[i], *definition = parts.cells[i + 1];
         bool is_table = strcmp(type, "table") == 0 && !weir_starts_with(definition, "CREATE VIRTUAL");
-        habits->is_table |= is_table;
-        habits->is_view |= strcmp(type, "view") == 0;
-        habits->has_say |= strcmp(type, "trigger") == 0;
+        traits->is_table |= is_table;
+        traits->is_view |= strcmp(type, "view") == 0;
+        traits->may_intervene |= strcmp(type, "trigger") == 0;
         if (is_table)
-            read_conflict_clauses(definition, habits);
-        habits->needs_lone_rows |= !is_table || habits->has_say;
+            read_conflict_clauses(definition, traits);
+        traits->needs_single_rows |= !is_table || traits->may_intervene;
     }
     return true;
 }
@@ -56,16 +56,16 @@ const char *sqlite_insert_obstacle(struct database *database, const struct datab
                                    struct weir_arena *arena)
 {
     (void)sql_name;
-    struct sqlite_habits habits = {0};
+    struct sqlite_table_traits traits = {0};
     struct database_answer children = {0};
     struct weir_error ignored;
-    if (!sqlite_find_habits(database, write->table, arena, &habits, &ignored) ||
+    if (!sqlite_find_traits(database, write->table, arena, &traits, &ignored) ||
         (write->mode == DATABASE_REPLACE && !find_children(database, write->table, arena, &children, &ignored)))
         return "the table could not be looked at";
     for (size_t i = 0; i < children.count; i += 2)
         if (*children.cells[i + 1] == '1')
             return CASCADE_OBSTACLE;
-    return habits.has_say
+    return traits.may_intervene
                ? "the table has a trigger or an ON CONFLICT clause, and the engine must see that no row is dropped"
                : NULL;
 }
@@ -78,7 +78,7 @@ static bool is_loaded_by_another(const struct database_writer *writer, const cha
     return false;
 }
 
-/* Two destinations take their turns in no fixed order, so a row may arrive before the one that it refers to. */
+/* Two destinations store their rows in no fixed order, so a row may arrive before the one that it refers to. */
 static bool allow_for_parents(struct database_writer *writer, struct weir_error *error)
 {
     struct database_answer parents = {0};
@@ -111,7 +111,7 @@ bool sqlite_allow_for_keys(struct database_writer *writer, struct weir_error *er
     const struct sqlite_inserter *inserter = writer->inserter;
     bool allowed = allow_for_parents(writer, error) &&
                    (!inserter->empty || allow_for_children(writer, writer->write->table, error));
-    for (size_t i = 0; allowed && inserter->habits.is_view && i < inserter->emptied.count; i++)
+    for (size_t i = 0; allowed && inserter->traits.is_view && i < inserter->emptied.count; i++)
         allowed = allow_for_children(writer, inserter->emptied.cells[i], error);
     return allowed;
 }

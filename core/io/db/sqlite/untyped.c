@@ -38,13 +38,13 @@ static enum weir_kind kind_that_holds(unsigned seen)
 static int look_at_rows(sqlite3_stmt *compiled, const struct database_shape *shape, uint8_t *seen, size_t *rows)
 {
     int status = SQLITE_ROW;
-    for (bool in_doubt = true; in_doubt && *rows < ROWS_LOOKED_AT; ++*rows) {
+    for (bool needs_more = true; needs_more && *rows < ROWS_LOOKED_AT; ++*rows) {
         if ((status = sqlite3_step(compiled)) != SQLITE_ROW)
             break;
-        in_doubt = false;
+        needs_more = false;
         for (size_t i = 0; i < shape->count; i++) {
             seen[i] |= storage_seen(compiled, (int)i);
-            in_doubt |= shape->columns[i].is_untyped && !(seen[i] & SEEN_TEXT);
+            needs_more |= shape->columns[i].is_untyped && !(seen[i] & SEEN_TEXT);
         }
     }
     return status;
@@ -70,10 +70,10 @@ static const char *select_samples(const struct sql_statement *query, const struc
 }
 
 bool sqlite_type_by_values(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
-                           struct database_shape *shape, bool is_patient, bool *is_slow, struct weir_error *error)
+                           struct database_shape *shape, bool may_take_long, bool *is_slow, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
-    *is_slow = link->schema_only && !is_patient;
+    *is_slow = link->schema_only && !may_take_long;
     if (link->schema_only)
         return true;
     uint8_t *seen = WEIR_ARENA_NEW(arena, uint8_t, shape->count);
@@ -84,13 +84,13 @@ bool sqlite_type_by_values(struct database *database, const struct sql_statement
         size_t rows = 0;
         struct weir_memory *memory = database->session->memory;
         struct sqlite_meter meter = {0};
-        sqlite_size_meter(&meter, SQLITES_CACHE_BYTES, is_patient ? memory_max_row_bytes(memory) : MEGABYTE);
+        sqlite_size_meter(&meter, SQLITES_CACHE_BYTES, may_take_long ? memory_max_row_bytes(memory) : MEGABYTE);
         sqlite_use_meter(&meter);
-        link->patience = is_patient ? 0 : SQLITE_SHORT_PATIENCE;
+        link->checks_left = may_take_long ? 0 : QUICK_QUERY_CHECKS;
         int status = look_at_rows(compiled, shape, seen, &rows);
         sqlite_use_meter(NULL);
-        bool gave_up = !is_patient && (link->patience == 0 || meter.refused);
-        link->patience = 0;
+        bool gave_up = !may_take_long && (link->checks_left == 0 || meter.refused);
+        link->checks_left = 0;
         *is_slow = gave_up && rows == 0;
         /* A fault in the query's own work is for the run to report. */
         done = gave_up || status == SQLITE_ROW || status == SQLITE_DONE || status == SQLITE_ERROR ||

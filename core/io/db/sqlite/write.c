@@ -13,7 +13,7 @@ static bool compile(struct database_writer *writer, struct weir_text *sql, sqlit
 static void refuse_conflicts(struct weir_text *sql, const struct database_writer *writer)
 {
     const struct sqlite_inserter *inserter = writer->inserter;
-    if (!inserter->habits.loses_conflicts || writer->write->allows_skips || sql->failed)
+    if (!inserter->traits.loses_conflicts || writer->write->allows_skips || sql->failed)
         return;
     struct weir_text plain = *sql;
     int verb = (int)strcspn(plain.bytes, " ");
@@ -44,7 +44,7 @@ static bool compile_upsert(struct database_writer *writer, struct weir_error *er
     refuse_conflicts(&sql, writer);
     if (!compile(writer, &sql, &inserter->update, error))
         return false;
-    if (!inserter->habits.has_say)
+    if (!inserter->traits.may_intervene)
         return true;
     sql = (struct weir_text){.memory = writer->op->memory};
     weir_text_add(&sql, "SELECT min(CASE");
@@ -70,11 +70,11 @@ static bool compile_for_table(struct database_writer *writer, struct weir_error 
 {
     struct sqlite_inserter *inserter = writer->inserter;
     enum database_mode mode = writer->write->mode;
-    if (!sqlite_find_habits(writer->database, writer->write->table, &writer->arena, &inserter->habits, error) ||
+    if (!sqlite_find_traits(writer->database, writer->write->table, &writer->arena, &inserter->traits, error) ||
         !compile_insert(writer, 0, error))
         return false;
     size_t markers = (size_t)sqlite3_limit(sqlite_link_of(writer->database)->handle, SQLITE_LIMIT_VARIABLE_NUMBER, -1);
-    while (!inserter->habits.needs_lone_rows && mode != DATABASE_UPSERT && inserter->largest + 1 < INSERT_SIZES &&
+    while (!inserter->traits.needs_single_rows && mode != DATABASE_UPSERT && inserter->largest + 1 < INSERT_SIZES &&
            writer->target_count << (inserter->largest + 1) <= MIN(markers, 4096))
         inserter->largest++;
     return mode == DATABASE_UPSERT ? compile_upsert(writer, error)
@@ -95,13 +95,12 @@ static bool compile_command(struct database_writer *writer, struct weir_error *e
     return sqlite_compile_users(writer->database, &sql, &inserter->inserts[0], error);
 }
 
-/* SQLite undoes a statement for a broken constraint, but not after RAISE(FAIL), ON CONFLICT FAIL or every other error.
- */
+/* SQLite undoes a statement for a broken constraint, but may not after RAISE(FAIL), ON CONFLICT FAIL or an error. */
 static bool compile_savepoint(struct database_writer *writer, struct weir_error *error)
 {
     static const char *const sql[] = {"SAVEPOINT weir_row", "ROLLBACK TO weir_row", "RELEASE weir_row"};
     struct sqlite_inserter *inserter = writer->inserter;
-    bool may_leave_work = !writer->write->table || inserter->habits.has_say;
+    bool may_leave_work = !writer->write->table || inserter->traits.may_intervene;
     if (!may_leave_work || operator_on_error(writer->op) == ON_ERROR_FAIL)
         return true;
     sqlite_link_of(writer->database)->undoes_rows = true;
@@ -134,7 +133,7 @@ static bool empty_table(struct database_writer *writer, struct weir_error *error
 {
     const struct sqlite_inserter *inserter = writer->inserter;
     return (step_to_end(inserter->empty) || sqlite_fail(writer->database, error)) &&
-           (!inserter->habits.has_say || writer_check_emptied(writer, error));
+           (!inserter->traits.may_intervene || writer_check_emptied(writer, error));
 }
 
 bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *error)
@@ -161,7 +160,7 @@ static bool run_with_rows(sqlite3_stmt *statement, const char *at, uint32_t rows
     return bind_rows(statement, at, rows, cells) && step_to_end(statement);
 }
 
-static enum store_result judge_failure(struct database_writer *writer, uint32_t rows, struct weir_error *error)
+static enum store_result classify_failure(struct database_writer *writer, uint32_t rows, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(writer->database);
     int code = sqlite3_errcode(link->handle);
@@ -186,12 +185,12 @@ static enum store_result store_watching(struct database_writer *writer, const ch
             is_same = sqlite3_column_int(inserter->find, 0);
         }
         if (sqlite3_reset(inserter->find) != SQLITE_OK)
-            return judge_failure(writer, 1, error);
+            return classify_failure(writer, 1, error);
     }
     int64_t before = sqlite3_total_changes64(handle);
     if (!run_with_rows(is_there ? inserter->update : inserter->inserts[0], row, 1, writer->target_count))
-        return judge_failure(writer, 1, error);
-    bool is_stored = inserter->habits.is_view ? sqlite3_total_changes64(handle) > before : sqlite3_changes(handle) > 0;
+        return classify_failure(writer, 1, error);
+    bool is_stored = inserter->traits.is_view ? sqlite3_total_changes64(handle) > before : sqlite3_changes(handle) > 0;
     return is_stored || is_same || writer->write->allows_skips || fail_row_skipped(error) ? ROWS_STORED : ROWS_REFUSED;
 }
 
@@ -199,12 +198,12 @@ static enum store_result store_rows(struct database_writer *writer, const char *
                                     struct weir_error *error)
 {
     const struct sqlite_inserter *inserter = writer->inserter;
-    if (inserter->habits.has_say)
+    if (inserter->traits.may_intervene)
         return store_watching(writer, rows, error);
     bool stored = !inserter->update || run_with_rows(inserter->update, rows, 1, writer->target_count);
     if (stored && !(inserter->update && sqlite3_changes(sqlite_link_of(writer->database)->handle)))
         stored = run_with_rows(inserter->inserts[size], rows, 1u << size, writer->target_count);
-    return stored ? ROWS_STORED : judge_failure(writer, 1u << size, error);
+    return stored ? ROWS_STORED : classify_failure(writer, 1u << size, error);
 }
 
 static bool savepoint(struct database_writer *writer, enum savepoint_action action, struct weir_error *error)
@@ -225,7 +224,7 @@ enum store_result sqlite_store(struct database_writer *writer, const struct data
         return ROWS_FAILED;
     enum store_result result = store_rows(writer, load->chunk.bytes + load->starts[first], size, error);
     if (result == ROWS_STORED && sqlite_link_of(writer->database)->lock_expired)
-        result = judge_failure(writer, *count, error);
+        result = classify_failure(writer, *count, error);
     bool goes_on = result == ROWS_STORED || (result == ROWS_REFUSED && savepoint(writer, SAVEPOINT_UNDO, error));
     return goes_on && savepoint(writer, SAVEPOINT_RELEASE, error) ? result : ROWS_FAILED;
 }

@@ -6,16 +6,16 @@
 static const struct sql_syntax syntax = {.backslashes = true};
 
 /* SQL that is still to be read. */
-struct passage {
+struct sql_fragment {
     const char *sql;
     const char *schema;  /* for names that have none, as an expression */
     bool is_written_all; /* it is the definition of a view that is written */
 };
 
-struct search {
+struct engine_search {
     struct database *database;
     struct weir_arena arena;
-    struct passage *passages;
+    struct sql_fragment *fragments;
     size_t count;
     struct database_answer asked;
     struct weir_error *error;
@@ -30,16 +30,16 @@ const char *mysql_literal(struct weir_arena *arena, const char *text)
     return weir_text_finish(&sql, arena);
 }
 
-static bool add_passage(struct search *search, struct passage passage)
+static bool add_fragment(struct engine_search *search, struct sql_fragment fragment)
 {
-    if (!passage.sql || !passage.schema || !WEIR_ARENA_EXTEND(&search->arena, search->passages, search->count))
+    if (!fragment.sql || !fragment.schema || !WEIR_ARENA_EXTEND(&search->arena, search->fragments, search->count))
         return false;
-    search->passages[search->count++] = passage;
+    search->fragments[search->count++] = fragment;
     return true;
 }
 
 /* Each gives rows of a kind and a text. A table has an entry only if it has no transactions. */
-static const char *question_for(struct search *search, const char *schema, const char *name, bool is_written)
+static const char *question_for(struct engine_search *search, const char *schema, const char *name, bool is_written)
 {
     if (!is_written)
         return weir_arena_format(&search->arena,
@@ -57,7 +57,7 @@ static const char *question_for(struct search *search, const char *schema, const
         schema, name, schema, name, schema, name);
 }
 
-static bool follow(struct search *search, const char *schema, const char *name, bool is_written)
+static bool follow(struct engine_search *search, const char *schema, const char *name, bool is_written)
 {
     const char *literal = mysql_literal(&search->arena, name);
     const char *sql = schema && literal ? question_for(search, schema, literal, is_written) : NULL;
@@ -75,7 +75,7 @@ static bool follow(struct search *search, const char *schema, const char *name, 
                              "table %s would be written, and its engine, %s, could not undo that in a dry run or after "
                              "a failure; change it with ALTER TABLE %s ENGINE = InnoDB",
                              name, text, name);
-        if (!add_passage(search, (struct passage){text, schema, strcmp(kind, "view") == 0}))
+        if (!add_fragment(search, (struct sql_fragment){text, schema, strcmp(kind, "view") == 0}))
             return false;
     }
     return true;
@@ -87,10 +87,10 @@ static bool is_name(struct token token)
 }
 
 /* `first` begins a name, which may have a schema. */
-static bool read_name(struct search *search, const struct passage *passage, struct scanner *scanner, struct token first,
-                      bool is_written, bool is_called)
+static bool read_name(struct engine_search *search, const struct sql_fragment *fragment, struct scanner *scanner,
+                      struct token first, bool is_written, bool is_called)
 {
-    const char *schema = passage->schema, *name = sql_token_name(&search->arena, first);
+    const char *schema = fragment->schema, *name = sql_token_name(&search->arena, first);
     struct scanner after = *scanner;
     struct token next = sql_next_token(&after);
     if (*next.start == '.') {
@@ -105,10 +105,10 @@ static bool read_name(struct search *search, const struct passage *passage, stru
 }
 
 /* The tables that a statement writes are named between its verb and the first word of its values or conditions. */
-static bool read_passage(struct search *search, struct passage passage)
+static bool read_fragment(struct engine_search *search, struct sql_fragment fragment)
 {
-    struct scanner scanner = {&syntax, passage.sql, passage.sql};
-    bool is_dynamic = strcasestr(passage.sql, "EXECUTE") || strcasestr(passage.sql, "PREPARE");
+    struct scanner scanner = {&syntax, fragment.sql, fragment.sql};
+    bool is_dynamic = strcasestr(fragment.sql, "EXECUTE") || strcasestr(fragment.sql, "PREPARE");
     struct token verb = {0}, previous = {0};
     long depth = 0; /* of parentheses since the verb */
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
@@ -122,11 +122,12 @@ static bool read_passage(struct search *search, struct passage passage)
                    (depth <= 0 && IS_WORD(token, "SELECT", "VALUES", "VALUE", "SET", "WHERE"))) {
             verb = (struct token){0};
         } else if (is_dynamic && *token.start == '\'') {
-            if (!add_passage(search, (struct passage){sql_token_name(&search->arena, token), passage.schema, false}))
+            if (!add_fragment(search,
+                              (struct sql_fragment){sql_token_name(&search->arena, token), fragment.schema, false}))
                 return false;
         } else if (is_name(token) &&
-                   !read_name(search, &passage, &scanner, token, passage.is_written_all || (verb.start && !is_in_list),
-                              IS_WORD(previous, "CALL"))) {
+                   !read_name(search, &fragment, &scanner, token,
+                              fragment.is_written_all || (verb.start && !is_in_list), IS_WORD(previous, "CALL"))) {
             return false;
         }
         previous = token;
@@ -136,10 +137,10 @@ static bool read_passage(struct search *search, struct passage passage)
 
 bool mysql_check_engines(struct database *database, const char *sql, struct weir_error *error)
 {
-    struct search search = {.database = database, .arena.memory = database->session->memory, .error = error};
-    bool done = add_passage(&search, (struct passage){sql, "database()", false});
+    struct engine_search search = {.database = database, .arena.memory = database->session->memory, .error = error};
+    bool done = add_fragment(&search, (struct sql_fragment){sql, "database()", false});
     for (size_t i = 0; done && i < search.count; i++)
-        done = read_passage(&search, search.passages[i]);
+        done = read_fragment(&search, search.fragments[i]);
     weir_arena_clear(&search.arena);
     return done;
 }

@@ -12,7 +12,7 @@ static bool set_up_session(struct database *database, SQLHDBC connection, int lo
                            struct weir_error *error)
 {
     struct weir_label limit = weir_label_format("SET lock_timeout = %d", lock_milliseconds);
-    odbc_run_on(database, connection, weir_label_format(POSTGRES_MARK_RUN, database->run_mark).text,
+    odbc_run_on(database, connection, weir_label_format(POSTGRES_LOCK_RUN_ID, database->run_id).text,
                 &(struct weir_error){0});
     return odbc_run_on(database, connection, SET_UTC, error) &&
            (!lock_milliseconds || odbc_run_on(database, connection, limit.text, error));
@@ -82,7 +82,7 @@ static const char *key_marker(const struct database_column *column, struct cell 
     return "?";
 }
 
-/* Its driver turns infinity, BC and the year 10000 into ordinary dates, and respells a uuid. It fetches a fixed number
+/* The driver turns infinity, BC and the year 10000 into ordinary dates, and respells a uuid. It fetches a fixed number
  * of rows at a time, so a long row is followed by empty ones, which have no size and keep that number's worth small. */
 static void add_select(struct weir_text *sql, struct database_reader *reader, const char *select)
 {
