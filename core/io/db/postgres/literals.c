@@ -34,12 +34,12 @@ void postgres_add_literal(struct weir_text *sql, struct cell cell)
  * of an integer. */
 static void add_parameter(struct weir_text *sql, const struct weir_parameter *parameter, struct weir_arena *arena)
 {
-    if (parameter->type.kind == WEIR_TEXT) {
+    if (type_travelling(parameter->type).kind == WEIR_TEXT) {
         postgres_add_literal(sql, text_cell(parameter->value));
     } else if (parameter->type.kind == WEIR_INT) {
         weir_text_format(sql, "(%s)", parameter->value);
     } else {
-        const char *type = postgres_type_name(type_travelling(parameter->type), arena);
+        const char *type = postgres_type_name(parameter->type, arena);
         weir_text_format(sql, " CAST('%s' AS %s)", parameter->value, type ? type : "");
         sql->failed |= !type;
     }
