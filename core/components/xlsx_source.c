@@ -26,13 +26,10 @@ static bool check_xlsx_source(struct check *check)
                                                  .pipe_refusal =
                                                      "a workbook cannot be read from a pipe; save it to a file first"};
     struct sheet_source *source = check_config(check, sizeof *source);
-    if (!source || !sheet_format_from_settings(&source->format, &check->settings, check->arena) ||
-        !check_column_types(check, "columns", &source->format.header.declared) ||
-        !check_file_source(check, &source->base, &workbooks, &source->format.header.declared,
-                           &source->format.cells.style))
-        return false;
-    check_text_style(check, &source->format.cells.style);
-    return true;
+    return source && sheet_format_from_settings(&source->format, &check->settings, check->arena) &&
+           check_column_types(check, "columns", &source->format.header.declared) &&
+           check_file_source(check, &source->base, &workbooks, &source->format.header.declared,
+                             source->format.cells.style);
 }
 
 static const struct weir_property *const properties[] = {

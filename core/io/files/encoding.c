@@ -65,19 +65,6 @@ bool encoding_resolve(const char *written, const char **encoding, bool *wants_ma
     return known;
 }
 
-bool encoder_open(struct encoder *encoder, const char *encoding, struct weir_error *error)
-{
-    return converter_open(&encoder->forth, encoding, "UTF-8", error) &&
-           (strncasecmp(encoding, "UTF", strlen("UTF")) == 0 ||
-            converter_open(&encoder->back, "UTF-8", encoding, error));
-}
-
-void encoder_close(struct encoder *encoder)
-{
-    converter_close(encoder->forth);
-    converter_close(encoder->back);
-}
-
 /* iconv succeeds even where it writes a look-alike, or nothing. Gives how much of `text` reads back the same. */
 static size_t length_kept(iconv_t back, struct span encoded, struct span text)
 {
@@ -101,11 +88,10 @@ static size_t length_kept(iconv_t back, struct span encoded, struct span text)
     return same;
 }
 
-bool encode_text(const struct encoder *encoder, struct span text, struct weir_text *out, size_t *stopped_at)
+static bool convert_text(iconv_t converter, struct span *text, struct weir_text *out)
 {
-    iconv_t converter = encoder->forth;
-    char *from = (char *)text.bytes;
-    size_t left = text.length, start = out->length;
+    char *from = (char *)text->bytes;
+    size_t left = text->length;
     for (bool needs_room = true; needs_room;) {
         if (!WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + 2 * left + 2 * CHARACTER_ROOM))
             return false;
@@ -117,11 +103,22 @@ bool encode_text(const struct encoder *encoder, struct span text, struct weir_te
             iconv(converter, NULL, NULL, &to, &room); /* each piece ends in the first shift state */
         out->length = (size_t)(to - out->bytes);
     }
-    text.length -= left;
-    *stopped_at = encoder->back
-                      ? length_kept(encoder->back, (struct span){out->bytes + start, out->length - start}, text)
-                      : text.length;
+    text->length -= left;
     return true;
+}
+
+/* The converters are not kept, since hundreds of files would each keep them for every thread. */
+bool encode_text(const char *encoding, struct span text, struct weir_text *out, size_t *stopped_at,
+                 struct weir_error *error)
+{
+    iconv_t forth = NULL, back = NULL;
+    bool holds_all = strncasecmp(encoding, "UTF", strlen("UTF")) == 0;
+    bool fine = converter_open(&forth, encoding, "UTF-8", error) &&
+                (holds_all || converter_open(&back, "UTF-8", encoding, error)) && convert_text(forth, &text, out);
+    *stopped_at = fine && back ? length_kept(back, (struct span){out->bytes, out->length}, text) : text.length;
+    converter_close(forth);
+    converter_close(back);
+    return fine;
 }
 
 struct decoding_stream {

@@ -14,15 +14,7 @@ extern const char *const common_encodings[];
  * UTF-16 and UTF-32 with no byte order are little-endian, and `*wants_mark` says that they begin with a mark. */
 bool encoding_resolve(const char *written, const char **encoding, bool *wants_mark, struct weir_error *error);
 
-/* All zero until it is opened. */
-struct encoder {
-    iconv_t forth, back; /* `back` is NULL for the encodings that hold every character */
-};
-
-/* Close it whatever happens. */
-bool encoder_open(struct encoder *encoder, const char *encoding, struct weir_error *error);
-void encoder_close(struct encoder *encoder);
-
-/* Appends UTF-8 text in the encoding. If some character would not read back as it is, `*stopped_at` is left at it,
- * below the text's length. False when out of memory. */
-bool encode_text(const struct encoder *encoder, struct span text, struct weir_text *out, size_t *stopped_at);
+/* Writes UTF-8 text, in the encoding, to an empty `out`. If some character would not read back as it is,
+ * `*stopped_at` is left at it, below the text's length. */
+bool encode_text(const char *encoding, struct span text, struct weir_text *out, size_t *stopped_at,
+                 struct weir_error *error);

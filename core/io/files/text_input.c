@@ -2,7 +2,6 @@
 
 #include "io/files/encoding.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 struct signature {
@@ -70,11 +69,6 @@ bool text_input_open(struct text_input *input, struct weir_memory *memory, const
     file_cancel_when(input->file, cancel);
     input->text = input->raw = stream_from_file(memory, input->file);
     return input->raw && decompress(input, error) && decode(input, error);
-}
-
-bool fail_at_line(struct weir_error *error, const struct text_input *input, uint64_t line)
-{
-    return weir_fail_within(error, "%s, line %" PRIu64, file_name(input->file), line);
 }
 
 void text_input_close(struct text_input *input)

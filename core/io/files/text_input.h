@@ -14,8 +14,6 @@ struct text_input {
 bool text_input_open(struct text_input *input, struct weir_memory *memory, const char *path, const char *encoding,
                      const atomic_bool *cancel, struct weir_error *error);
 void text_input_close(struct text_input *input);
-/* Puts the file and line before the message. Returns false. */
-bool fail_at_line(struct weir_error *error, const struct text_input *input, uint64_t line);
 
 /* Whether the text is the file's own bytes, so that any part of it can be read at any time. */
 static inline bool text_input_is_direct(const struct text_input *input)

@@ -65,9 +65,9 @@ static bool find_columns(struct check *check, struct file_source *source, const 
 }
 
 bool check_file_source(struct check *check, struct file_source *source, const struct file_format *format,
-                       const struct weir_schema *declared, struct text_style *style)
+                       const struct weir_schema *declared, struct text_style style)
 {
-    if (!check_source_files(check, &source->files) || !find_columns(check, source, format, declared, style))
+    if (!check_source_files(check, &source->files) || !find_columns(check, source, format, declared, &style))
         return false;
     struct weir_schema schema;
     struct weir_order claimed;
@@ -79,13 +79,11 @@ bool check_file_source(struct check *check, struct file_source *source, const st
         !check_claimed_order(check, &schema, &claimed, &source->order))
         return false;
     check_set_output(check, 0, &schema, &claimed);
-    return check_set_error_output(check, &schema);
-}
-
-void check_text_style(struct check *check, const struct text_style *style)
-{
+    if (!check_set_error_output(check, &schema))
+        return false;
     WEIR_EACH (output, check->component->outputs, check->component->output_count)
         WEIR_EACH (field, output->schema.fields, output->schema.count)
             if (field->type.kind == WEIR_TEXT)
-                field->type = text_type_of(style);
+                field->type = text_type_of(&style);
+    return true;
 }

@@ -22,8 +22,6 @@ struct file_format {
     bool is_written_whole;    /* a destination keeps nothing of the file that it replaces */
 };
 
-/* Finds the files and their columns, and sets the outputs. It adds to `style` what the first file shows. */
+/* Finds the files and their columns, and sets the outputs. Their text keeps the style, for the casts downstream. */
 bool check_file_source(struct check *check, struct file_source *source, const struct file_format *format,
-                       const struct weir_schema *declared, struct text_style *style);
-/* Has the text of those outputs keep the source's style, for the casts downstream. */
-void check_text_style(struct check *check, const struct text_style *style);
+                       const struct weir_schema *declared, struct text_style style);

@@ -115,7 +115,8 @@ static struct row_summary summarise(const struct table_row *row)
     return cells;
 }
 
-bool row_is_footer(const struct table_row *row)
+/* Whether a row reads as a total (Total,,30) or as a program's closing note ("(3 rows affected)"). */
+static bool row_is_footer(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
     const char *label = skip_marks(cells.label);

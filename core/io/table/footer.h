@@ -4,9 +4,7 @@
 #include "data/values/text_style.h"
 #include "io/table/cell_grid.h"
 
-/* Whether a row reads as a total (Total,,30) or as a program's closing note ("(3 rows affected)"). */
-bool row_is_footer(const struct table_row *row);
-/* Whether it would be a total if its amount proved to be the sum of the column: ,,30 or Total,Paris,30. */
+/* Whether a row would be a total if its amount proved to be the sum of the column: ,,30 or Total,Paris,30. */
 bool row_may_be_total(const struct table_row *row);
 /* 0 for anything but a number. */
 double amount_in(struct span text, const struct text_style *style);

@@ -3,6 +3,7 @@
 #include "base/name_table.h"
 #include "io/table/table_settings.h"
 #include "plan/component.h"
+#include "project/writer.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -33,15 +34,6 @@ void weir_schema_cache_free(struct weir_schema_cache *cache)
     weir_free(cache);
 }
 
-static void add_node(struct weir_text *key, const struct weir_node *node)
-{
-    weir_text_add_quoted(key, node->key ? node->key : "", '"');
-    weir_text_format(key, " %d %d %zu ", node->kind, node->is_null, node->count);
-    weir_text_add_quoted(key, node->text ? node->text : "", '\'');
-    WEIR_EACH (item, node->items, node->count)
-        add_node(key, item);
-}
-
 static bool bears_on_schema(const struct weir_property *property)
 {
     return property != &source_columns_property && property != &on_error_property && property != &is_sorted_property &&
@@ -53,6 +45,7 @@ bool schema_cache_key(struct weir_text *key, const struct check *check, const ch
 {
     struct stat file;
     struct timespec now;
+    struct writer writer = default_writer(key);
     if (stat(path, &file) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0 ||
         difftime(now.tv_sec, file.st_ctim.tv_sec) + (double)(now.tv_nsec - file.st_ctim.tv_nsec) / 1e9 <
             MIN_AGE_SECONDS)
@@ -67,8 +60,9 @@ bool schema_cache_key(struct weir_text *key, const struct check *check, const ch
     }
     for (const struct weir_property *const *property = check->settings.properties; *property; property++) {
         const struct weir_node *node = weir_node_get(check->settings.node, (*property)->key);
+        weir_text_add(key, "\n");
         if (node && bears_on_schema(*property))
-            add_node(key, node);
+            write_flow_entry(&writer, node);
     }
     return !key->failed;
 }

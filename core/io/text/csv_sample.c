@@ -1,11 +1,12 @@
 #include "io/text/csv_sample.h"
 
-#include "io/table/footer.h"
+#include "data/values/spans.h"
 #include "io/text/csv_escape.h"
 #include "io/text/csv_scan.h"
 #include "io/text/last_rows.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <strings.h>
 
 /* A head of long rows grows to show a few of them, and beyond this size only to show one. */
@@ -15,7 +16,7 @@ enum { HEAD_MIN_LINES = 8 };
 static struct span past_empty_rows(struct span text)
 {
     while (text.length > 0 && text.bytes[0] && strchr("\r\n ,;\t|", text.bytes[0]))
-        text = (struct span){text.bytes + 1, text.length - 1};
+        text = span_after(text, 1);
     return text;
 }
 
@@ -47,7 +48,7 @@ static bool peek_line(struct text_head *head, struct text_input *input, struct f
         return false;
     *line = find_line(head->text, true);
     return line->shape != ROW_TOO_LONG || fail_row_state(line->shape, error) ||
-           fail_at_line(error, input, head->lines_before + 1);
+           weir_fail_within(error, "%s, line %" PRIu64, file_name(input->file), head->lines_before + 1);
 }
 
 /* Excel's way of naming the delimiter; it may have been saved again with quotes, or with empty fields after it. */
@@ -78,7 +79,7 @@ static const char *markup_of(struct span text)
             return "XML or HTML";
     if (text.length < 2 || (text.bytes[0] != '{' && text.bytes[0] != '['))
         return NULL;
-    char next = span_trim((struct span){text.bytes + 1, text.length - 1}).bytes[0];
+    char next = span_trim(span_after(text, 1)).bytes[0];
     return next == '"' || next == '{' || next == '[' || text.bytes[1] == '\n' || text.bytes[1] == '\r' ? "JSON" : NULL;
 }
 
@@ -134,7 +135,7 @@ static bool split_rows(struct csv_sample *sample, const struct text_head *head, 
     struct table_sample *table = &sample->table;
     bool has_content = false;
     while (sample->end < head->text.length && table->count < max_rows) {
-        struct span rest = {head->text.bytes + sample->end, head->text.length - sample->end};
+        struct span rest = span_after(head->text, sample->end);
         /* The first row must end within the head, or its quote counts as never closed. */
         struct found_row found = csv_find_row(&sample->dialect, rest, head->is_whole_file || !has_content);
         if (found.shape == ROW_UNFINISHED)
@@ -217,7 +218,7 @@ static bool try_delimiter(struct csv_sample *sample, const struct text_head *hea
     size_t header_length = find_line(rest, true).length;
     if (without_padding(first_name).length < first_name.length ||
         !is_spaced(&sample->dialect, (struct span){rest.bytes, header_length}) ||
-        !is_spaced(&sample->dialect, (struct span){rest.bytes + header_length, rest.length - header_length}))
+        !is_spaced(&sample->dialect, span_after(rest, header_length)))
         return true;
     *sample = trimmed;
     return try_dialect(sample, head, format, max_rows, guesses, arena);
@@ -272,7 +273,7 @@ enum escape_rule csv_likely_escape(const struct text_head *head, const struct cs
 {
     enum escape_rule likely = ESCAPE_UNSET;
     WEIR_EACH (row, sample->table.rows, sample->table.count) {
-        struct span rest = {head->text.bytes + row->offset, head->text.length - row->offset};
+        struct span rest = span_after(head->text, row->offset);
         if (row->is_malformed || row_field_count(row) != sample->header_fields) {
             struct found_row found = csv_find_row(&sample->dialect, rest, true);
             enum escape_rule shown = csv_escape_in_bad_row(&sample->dialect, &found);

@@ -7,6 +7,13 @@
 #define HEAD_BYTES (64 * KILOBYTE)
 enum { HEAD_ROWS = 200 };
 
+bool text_table_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error)
+{
+    return weir_fail_within(error, "%s, %s %" PRIu64 "%s%s", file_name(table->input.file),
+                            table->layout.lacks_line_ends ? "row" : "line", place, column[0] ? ", column " : "",
+                            column);
+}
+
 bool text_has_nul_bytes(struct span text)
 {
     struct span line = find_line(text, true).text;
@@ -115,7 +122,7 @@ static bool name_columns(struct text_table *table, const struct text_head *head,
                                  delimiter_name(sample->dialect.delimiter[0]), delimiter_name(sample->rival));
     if (format->header.has_header && sample->header.row < sample->table.count) {
         size_t offset = sample->table.rows[sample->header.row].offset;
-        struct span rest = {head->text.bytes + offset, head->text.length - offset};
+        struct span rest = span_after(head->text, offset);
         *header = csv_find_row(&sample->dialect, rest, true);
         if (header->shape != ROW_WHOLE)
             return fail_row_state(header->shape, error);
@@ -185,7 +192,7 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
     if (!name_columns(table, head, format, &sample, &header, scratch, error)) {
         if (!error->message[0])
             return false;
-        return has_rows ? fail_at_line(error, &table->input, text_head_line(head, header_at))
+        return has_rows ? text_table_fail_at(table, text_head_line(head, header_at), "", error)
                         : weir_fail_within(error, "%s", table->input.text->name);
     }
     for (size_t row = 0; row < sample.header.row; row++)
@@ -288,7 +295,7 @@ bool text_table_measure(struct text_table *table, size_t *width, size_t *bytes, 
         if (!stream_peek(table->input.text, 4 * HEAD_BYTES, &text, error))
             return false;
         for (done = 0; done < text.length;) {
-            struct span rest = {text.bytes + done, text.length - done};
+            struct span rest = span_after(text, done);
             struct found_row row = csv_find_row(&table->layout.dialect, rest, text.length < 4 * HEAD_BYTES);
             if (row.shape == ROW_UNFINISHED)
                 break;

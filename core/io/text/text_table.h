@@ -22,6 +22,8 @@ struct text_table *text_table_open(struct weir_memory *memory, const char *path,
                                    const atomic_bool *cancel, struct weir_error *error);
 /* Accepts NULL. */
 void text_table_close(struct text_table *table);
+/* Puts the file, the line or row, and any column before the message. Returns false. */
+bool text_table_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error);
 
 /* Uses up the table, or about `*bytes` of it, which it counts down. Raises `*width` to the last of the header's fields
  * under which a row has a value. */

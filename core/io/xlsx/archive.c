@@ -76,18 +76,12 @@ static zip_int64_t serve_window(void *context, void *data, zip_uint64_t length, 
     }
 }
 
-static bool read_signature(struct file *file, char signature[SIGNATURE_BYTES], struct weir_error *error)
-{
-    memset(signature, 0, SIGNATURE_BYTES);
-    return file_read_at(file, signature, MIN(file_size(file), SIGNATURE_BYTES), 0, error);
-}
-
 static bool check_signature(struct file *file, struct weir_error *error)
 {
-    char signature[SIGNATURE_BYTES];
+    char signature[SIGNATURE_BYTES] = {0};
     if (!file_is_regular(file))
         return weir_fail(error, "%s is not a file, and a workbook cannot be read from a pipe", file_name(file));
-    if (!read_signature(file, signature, error))
+    if (!file_read_at(file, signature, MIN(file_size(file), SIGNATURE_BYTES), 0, error))
         return false;
     if (memcmp(signature, OLD_OFFICE_SIGNATURE, SIGNATURE_BYTES) == 0)
         return weir_fail(error, "%s is an old .xls workbook, or has a password; save it as .xlsx with none",
@@ -187,10 +181,8 @@ bool archive_save(struct archive *archive, struct file *file, const _Atomic bool
 bool starts_like_workbook(struct weir_host *host, const char *path)
 {
     struct weir_error ignored;
-    char signature[SIGNATURE_BYTES];
     struct file *file = file_open(host, path, &ignored);
-    bool is_zip =
-        file && read_signature(file, signature, &ignored) && memcmp(signature, ZIP_SIGNATURE, SIGNATURE_BYTES) == 0;
+    bool is_zip = file && check_signature(file, &ignored);
     file_close(file);
     return is_zip;
 }

@@ -1,7 +1,6 @@
 #include "io/xlsx/dependents.h"
 
 #include "base/folding.h"
-#include "io/table/table_sample.h"
 #include "io/xlsx/formula.h"
 
 #include <stdlib.h>
@@ -17,7 +16,7 @@ struct scan {
 };
 
 /* A sheet's key has a ! after it, and no quotes. */
-static struct referent *look_up(struct dependents *found, struct span name, bool is_sheet)
+struct referent *dependents_get(struct dependents *found, struct span name, bool is_sheet)
 {
     struct weir_text *key = &found->key;
     key->failed |= !WEIR_RESERVE(key->memory, key->bytes, key->capacity, FOLDED_ROOM(name.length) + 2);
@@ -31,15 +30,10 @@ static struct referent *look_up(struct dependents *found, struct span name, bool
     return name_table_get(&found->referents, key->bytes);
 }
 
-const struct referent *dependents_get(struct dependents *found, struct span name, bool is_sheet)
-{
-    return look_up(found, name, is_sheet);
-}
-
 /* These two give NULL or false when out of memory. */
 static struct referent *declare(struct dependents *found, const char *name, bool is_sheet)
 {
-    struct referent *referent = look_up(found, span_of(name), is_sheet);
+    struct referent *referent = dependents_get(found, span_of(name), is_sheet);
     if (referent || found->key.failed)
         return referent;
     const char *key = weir_arena_text(&found->arena, found->key.bytes);
@@ -72,7 +66,7 @@ static bool read_formula(struct scan *scan)
         bool is_open = is_sheet
                            ? memchr(word.bytes, ':', word.length) || (word.bytes > formula && word.bytes[-1] == ':')
                            : strncasecmp(word.bytes, "INDIRECT(", strlen("INDIRECT(")) == 0;
-        struct referent *used = look_up(found, word, is_sheet);
+        struct referent *used = dependents_get(found, word, is_sheet);
         if ((used || is_open) && !add_user(found, is_open ? &found->replaced : used, scan->user))
             return false;
     }

@@ -29,7 +29,7 @@ struct dependents {
 bool dependents_find(struct dependents *found, struct workbook *workbook, const bool *is_replaced,
                      struct weir_error *error);
 /* NULL if the workbook has none of that name. Running out of memory shows in found->key. */
-const struct referent *dependents_get(struct dependents *found, struct span name, bool is_sheet);
+struct referent *dependents_get(struct dependents *found, struct span name, bool is_sheet);
 bool dependents_use_string(const struct dependents *found, uint64_t index);
 bool fail_lost_table(const struct workbook *workbook, const char *table, const char *user, struct weir_error *error);
 void dependents_free(struct dependents *found);

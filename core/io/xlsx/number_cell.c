@@ -1,8 +1,8 @@
 #include "io/xlsx/number_cell.h"
 
+#include "base/host.h"
 #include "data/values/floats.h"
 #include "data/values/parse.h"
-#include "io/table/table_sample.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "io/xlsx/replaced_sheets.h"
 
-#include "io/table/table_sample.h"
 #include "io/xlsx/dependents.h"
 #include "io/xlsx/sheet_ranges.h"
 

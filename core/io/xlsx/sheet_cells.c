@@ -2,7 +2,6 @@
 
 #include "base/characters.h"
 #include "data/values/format.h"
-#include "io/table/table_sample.h"
 #include "io/xlsx/cell_reference.h"
 
 #include <math.h>

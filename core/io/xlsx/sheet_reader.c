@@ -1,7 +1,6 @@
 #include "io/xlsx/sheet_reader.h"
 
 #include "data/values/parse.h"
-#include "io/table/table_sample.h"
 #include "io/xlsx/formula.h"
 
 #include <stdlib.h>
@@ -278,21 +277,16 @@ bool sheet_reader_next(struct sheet_reader *reader, struct weir_error *error)
     return (reader->ahead && !reader->ahead->has_row) || read_row(reader, error);
 }
 
-static void close_reader(struct sheet_reader *reader)
+void sheet_reader_close(struct sheet_reader *reader)
 {
+    if (reader->ahead)
+        sheet_reader_close(reader->ahead);
+    weir_free(reader->ahead);
     xml_part_close(&reader->part);
     sheet_ranges_free(&reader->ranges);
     weir_free(reader->cells);
     weir_text_free(&reader->formula);
     weir_text_free(&reader->text);
-}
-
-void sheet_reader_close(struct sheet_reader *reader)
-{
-    if (reader->ahead)
-        close_reader(reader->ahead);
-    weir_free(reader->ahead);
-    close_reader(reader);
     *reader = (struct sheet_reader){0};
 }
 

@@ -47,7 +47,6 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    state->is_open = true;
     state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
     if (!workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
@@ -64,10 +63,8 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 static void close_file(struct sheet_source_state *state)
 {
     sheet_reader_close(&state->reader);
-    if (state->is_open)
-        workbook_release(&state->workbook);
+    workbook_release(&state->workbook);
     weir_arena_clear(&state->arena);
-    state->is_open = false;
 }
 
 /* Such a number may be a date that lost its format, but also 31 January 2006 as 60131. */
@@ -279,7 +276,7 @@ enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work)
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     while (!state->reader.has_row) {
-        if (state->is_open && !end_file(op, &work->error))
+        if (state->workbook.archive.file && !end_file(op, &work->error))
             return DISPATCH_FAILED;
         close_file(state);
         if (state->next_file == source->base.files.count) {

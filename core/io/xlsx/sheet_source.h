@@ -13,7 +13,6 @@ struct sheet_source {
 
 struct sheet_source_state {
     size_t next_file;
-    bool is_open;
     struct workbook workbook;
     struct weir_arena arena;
     struct sheet_table table;

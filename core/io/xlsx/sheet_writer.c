@@ -1,7 +1,6 @@
 #include "io/xlsx/sheet_writer.h"
 
 #include "base/characters.h"
-#include "io/table/table_sample.h"
 #include "io/xlsx/cell_reference.h"
 #include "io/xlsx/sheet_cells.h"
 

@@ -1,6 +1,5 @@
 #include "io/xlsx/workbook_edit.h"
 
-#include "io/table/table_sample.h"
 #include "io/xlsx/replaced_sheets.h"
 
 #include <limits.h>

@@ -72,12 +72,9 @@ static bool encode(const struct text_destination *destination, struct weir_text 
 {
     if (!destination->encoding)
         return true;
-    struct encoder encoder = {0}; /* not kept, since hundreds of files would each keep one for every thread */
     struct weir_text encoded = {.memory = text->memory};
     size_t stopped_at;
-    bool fine = encoder_open(&encoder, destination->encoding, error) &&
-                encode_text(&encoder, span_of_text(text), &encoded, &stopped_at);
-    encoder_close(&encoder);
+    bool fine = encode_text(destination->encoding, span_of_text(text), &encoded, &stopped_at, error);
     if (fine && stopped_at < text->length) {
         const char *character = text->bytes + stopped_at;
         size_t length = MIN(MAX((size_t)utf8proc_utf8class[(uint8_t)*character], 1), text->length - stopped_at);

@@ -66,8 +66,7 @@ static char rival_of_comma(struct text_proposer *proposer)
         size_t fields = 0;
         for (size_t row = sample->header.row; fits && row < sample->table.count; row++) {
             size_t offset = sample->table.rows[row].offset;
-            size_t count =
-                csv_find_row(&dialect, (struct span){head.bytes + offset, head.length - offset}, true).field_count;
+            size_t count = csv_find_row(&dialect, span_after(head, offset), true).field_count;
             fits = count > 1 && (!fields || count == fields);
             fields = count;
         }

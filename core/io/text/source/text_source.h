@@ -93,8 +93,6 @@ bool text_block_parse(const struct flow_operator *op, struct text_block *block);
 /* Between two places in its text at which rows begin. */
 size_t text_block_count_lines(const struct text_block *block, size_t from, size_t to);
 size_t text_block_room(const struct flow_operator *op, const struct row_layout *layout);
-/* Puts the file, the line or row, and any column before the message. Returns false. */
-bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error);
 /* A block ended `length` bytes into a row. */
 void text_reader_note_cut_row(struct text_reader *reader, size_t length);
 

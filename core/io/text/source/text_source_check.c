@@ -90,7 +90,8 @@ static bool read_text_schema(struct check *check, struct file_source *base, cons
     }
     if (!table)
         return false;
-    schema->comma_is_likely = table->cells.style.comma_is_likely;
+    schema->comma_is_likely =
+        table->cells.style.comma_is_likely || (check->about_to_run && has_later_semicolons(check, source));
     schema->window_bytes = table->input.text->window_bytes;
     bool copied = schema_clone(check->arena, &schema->columns, &table->columns);
     if (source->open_pipe)
@@ -104,11 +105,8 @@ bool text_source_finish_check(struct check *check, struct text_source *source)
 {
     static const struct file_format text_files = {.read_schema = read_text_schema, .is_written_whole = true};
     struct text_format *format = &source->format;
-    if (!check_file_source(check, &source->base, &text_files, &format->header.declared, &format->cells.style))
+    if (!check_file_source(check, &source->base, &text_files, &format->header.declared, format->cells.style))
         return false;
     format->header.min_columns = source->base.columns.count;
-    struct text_style style = format->cells.style;
-    style.comma_is_likely = style.comma_is_likely || (check->about_to_run && has_later_semicolons(check, source));
-    check_text_style(check, &style);
     return true;
 }

@@ -1,7 +1,6 @@
 /* Blocks in the order of the file: mending a wrong cut, numbering lines, and reporting what was found. */
 #include "io/text/source/text_source.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define MIN_SLICE (64 * KILOBYTE)
@@ -88,13 +87,6 @@ static void keep_unfinished(const struct flow_operator *op, struct text_block *b
     }
 }
 
-bool text_reader_fail_at(const struct text_table *table, uint64_t place, const char *column, struct weir_error *error)
-{
-    return weir_fail_within(error, "%s, %s %" PRIu64 "%s%s", file_name(table->input.file),
-                            table->layout.lacks_line_ends ? "row" : "line", place, column[0] ? ", column " : "",
-                            column);
-}
-
 /* A place in a block. Bad rows come in order, so the lines are counted on from the last one. */
 struct line_cursor {
     const struct text_block *block;
@@ -111,8 +103,8 @@ static bool fail_at_row(void *context, uint32_t row, uint32_t origin, const char
     cursor->lines += text_block_count_lines(cursor->block, cursor->origin, origin);
     cursor->origin = origin;
     /* Text with no line ends has only rows to go by. */
-    return text_reader_fail_at(table, cursor->first_line + (table->layout.lacks_line_ends ? row : cursor->lines),
-                               column, error);
+    return text_table_fail_at(table, cursor->first_line + (table->layout.lacks_line_ends ? row : cursor->lines), column,
+                              error);
 }
 
 static bool fail_past_budget(const struct flow_operator *op, const struct text_block *block, struct weir_error *error)

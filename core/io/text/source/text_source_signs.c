@@ -177,7 +177,7 @@ static bool judge_file(const struct flow_operator *op, const struct text_table *
     const struct text_source *source = op->config;
     if (signs->footer_rows > 0) {
         fail_footer(signs->footer_rows, source->format.skipped_last_rows, error);
-        return text_reader_fail_at(table, signs->footer_line, "", error);
+        return text_table_fail_at(table, signs->footer_line, "", error);
     }
     return !signs->has_bare_field || !signs->has_quoted_null ||
            weir_fail_setting(error, "quoted_nulls",
