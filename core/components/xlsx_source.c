@@ -12,7 +12,7 @@ static bool read_sheet_schema(struct check *check, struct file_source *source, c
     format.header.declared = *declared;
     bool found = workbook_read(&workbook, scratch.memory, NULL, source->files.paths[0], &schema->error);
     workbook.strings.temp_dir = check->temp_dir;
-    workbook.strings.cancel = check->cancel;
+    workbook.strings.options = check->options;
     found = found && sheet_table_find(&table, &workbook, &format, &scratch, &schema->error) &&
             schema_clone(check->arena, &schema->columns, &table.columns);
     workbook_release(&workbook);

@@ -20,10 +20,9 @@ struct check {
     struct sessions *sessions;
     /* The last check before a run. Earlier, a source that is missing or out of reach goes by its declared columns. */
     bool about_to_run;
-    const atomic_bool *stopping;       /* NULL outside a run */
-    const char *temp_dir;              /* likewise */
-    struct weir_schema_cache *schemas; /* these two as in weir_check_options; NULL in a run */
-    const atomic_bool *cancel;
+    const atomic_bool *stopping;              /* NULL outside a run */
+    const char *temp_dir;                     /* likewise */
+    const struct weir_check_options *options; /* for its cache and cancel flag; NULL in a run */
     struct checker *checker;
 };
 

@@ -84,8 +84,7 @@ static void check_component(struct checker *checker)
                           .about_to_run = checker->request.about_to_run,
                           .stopping = checker->request.stopping,
                           .temp_dir = checker->request.temp_dir,
-                          .schemas = checker->request.stopping ? NULL : checker->request.options.schemas,
-                          .cancel = checker->request.stopping ? NULL : checker->request.options.cancel,
+                          .options = checker->request.stopping ? NULL : &checker->request.options,
                           .checker = checker};
     enum fit fit = checker_fit_properties(checker, &check.settings, weir_common_properties, "type");
     assume_other_side(component);

@@ -1,5 +1,6 @@
 #include "workbooks/made_workbook.h"
 
+#include "base/host.h"
 #include "weir/plan.h"
 #include "weir/propose.h"
 
@@ -410,12 +411,12 @@ static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
 /* Its first column as "name type", or else its first problem. */
 static const char *checked_with(struct fixture *fixture, const char *settings, const struct weir_check_options *options)
 {
-    write_file("flow.yaml", weir_arena_format(&fixture->arena,
-                                              "{weir: 1, flows: {f: {components: {"
-                                              "in: {type: xlsx_source, path: in.xlsx, %s}, "
-                                              "out: {type: csv_destination, input: in, path: out.csv}}}}}",
-                                              settings));
-    struct weir_project *project = weir_project_load(fixture->host, "flow.yaml", &(struct weir_error){0});
+    const char *text =
+        weir_arena_format(&fixture->arena,
+                          "{weir: 1, flows: {f: {components: {in: {type: xlsx_source, path: in.xlsx, %s}, "
+                          "out: {type: csv_destination, input: in, path: out.csv}}}}}",
+                          settings);
+    struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", text, &(struct weir_error){0});
     struct weir_plan *plan = weir_plan_check(project, options);
     const struct weir_field *first = plan->flows->components->outputs->schema.fields;
     const char *found = plan->problem_count ? weir_arena_text(&fixture->arena, plan->problems->message)
@@ -444,11 +445,13 @@ static void a_cached_schema_is_read_again_only_once_it_may_differ(void **state)
     assert_string_equal(checked_with(fixture, "", &options), "Old text");
     assert_string_equal(checked_with(fixture, "columns: {Old: date}", &options), "Old date");
     assert_contains(checked_with(fixture, "columns: {Other: date}", &options), "there is no column Other");
-    cancel = true;
+    fixture->host->file_faults = (struct fault_plan){.fail_at = 1, .lasting = true};
     assert_string_equal(checked_with(fixture, "on_error: ignore", &options), "Old text");
     assert_string_equal(checked_with(fixture, "columns: {Old: float}", &options), "Old float");
     assert_contains(checked_with(fixture, "columns: {Other: date}", &options), "there is no column Other");
-    assert_contains(checked_with(fixture, "skip_rows: 0", &options), "was stopped");
+    assert_contains(checked_with(fixture, "skip_rows: 0", &options), "Input/output error");
+    fixture->host->file_faults.fail_at = 0;
+    cancel = true;
     write_header(fixture, "<si><t>New</t></si>");
     assert_contains(checked_with(fixture, "", &options), "was stopped");
     cancel = false;
@@ -456,21 +459,39 @@ static void a_cached_schema_is_read_again_only_once_it_may_differ(void **state)
     weir_schema_cache_free(options.schemas);
 }
 
-static void a_proposal_can_be_cancelled(void **state)
+static const char *first_name_proposed(struct fixture *fixture, const struct weir_check_options *options)
+{
+    struct weir_proposal proposal;
+    struct weir_error error = {0};
+    if (!weir_propose(fixture->host, "in.xlsx", NULL, options, &proposal, &error))
+        return weir_arena_text(&fixture->arena, error.message);
+    const char *name = weir_arena_text(&fixture->arena, proposal.columns.fields[0].name);
+    weir_proposal_free(&proposal);
+    return name;
+}
+
+static void remembered_texts_are_read_again_only_once_they_change(void **state)
 {
     struct fixture *fixture = *state;
-    struct weir_proposal proposal;
-    struct weir_error error;
-    write_header(fixture, "<si><t>Name</t></si>");
-    assert_false(weir_propose(fixture->host, "in.xlsx", NULL, &(atomic_bool){true}, &proposal, &error));
-    assert_contains(error.message, "was stopped");
+    atomic_bool cancel = false;
+    struct weir_check_options options = {.schemas = weir_schema_cache_create(fixture->host), .cancel = &cancel};
+    write_header(fixture, "<si><t>Old</t></si>");
+    assert_string_equal(first_name_proposed(fixture, &options), "Old");
+    cancel = true;
+    assert_string_equal(first_name_proposed(fixture, &options), "Old");
+    assert_string_equal(checked_with(fixture, "", &options), "Old text");
+    write_header(fixture, "<si><t>New</t></si>");
+    assert_contains(first_name_proposed(fixture, &options), "was stopped");
+    cancel = false;
+    assert_string_equal(first_name_proposed(fixture, &options), "New");
+    weir_schema_cache_free(options.schemas);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_cached_schema_is_read_again_only_once_it_may_differ),
-        FIXTURE_TEST(a_proposal_can_be_cancelled),
+        FIXTURE_TEST(remembered_texts_are_read_again_only_once_they_change),
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),

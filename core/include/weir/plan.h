@@ -80,6 +80,7 @@ struct weir_plan {
 };
 
 /* Remembers the columns of sources' files from one check to the next, until a file or the way it is read changes.
+ * It also keeps what was slow to find in them, which proposals use too.
  * Threads may share one, and no plan points into it. NULL when out of memory. */
 struct weir_schema_cache *weir_schema_cache_create(struct weir_host *host);
 void weir_schema_cache_free(struct weir_schema_cache *cache);

@@ -3,11 +3,7 @@
  * what the project file says. */
 #pragma once
 
-#include "weir/document.h"
-#include "weir/text.h"
-#include "weir/types.h"
-
-#include <stdatomic.h>
+#include "weir/plan.h"
 
 /* A property of the component, with values as a user would type them. */
 struct weir_proposed_setting {
@@ -35,10 +31,10 @@ struct weir_proposal {
 
 /* `path` can be opened as it is, or is a pattern. `given` is the map of a component that reads it, or NULL: the
  * settings there are kept to, and not proposed again. Propose again after each answer.
- * While `*cancel` is true, it gives up on a file that is slow to read; `cancel` may be NULL.
+ * Of `options`, which may be NULL, it uses the cache and the cancel flag.
  * On failure there is nothing to free, and `component_type` is still set if the file exists. */
-bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given, const atomic_bool *cancel,
-                  struct weir_proposal *proposal, struct weir_error *error);
+bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given,
+                  const struct weir_check_options *options, struct weir_proposal *proposal, struct weir_error *error);
 void weir_proposal_free(struct weir_proposal *proposal);
 
 /* Adds those bytes as the encoding reads them, on one line. False, adding nothing, if the encoding is not known or

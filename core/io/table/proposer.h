@@ -7,8 +7,8 @@
 
 struct proposer {
     struct weir_proposal *proposal;
-    struct settings given;     /* its node may be NULL */
-    const atomic_bool *cancel; /* likewise */
+    struct settings given;                    /* its node may be NULL */
+    const struct weir_check_options *options; /* likewise */
     struct weir_arena *scratch;
     struct cell_rules rules;
     bool has_number_cells; /* the fields that are not quoted were stored as values, and so have one reading */

@@ -15,15 +15,19 @@
 
 struct weir_schema_cache {
     pthread_mutex_t lock;
+    struct weir_memory memory;
     struct weir_arena arena;
-    struct name_table schemas;
+    struct name_table schemas, spans;
 };
 
 struct weir_schema_cache *weir_schema_cache_create(struct weir_host *host)
 {
     struct weir_schema_cache *cache = weir_alloc(&host->memory, sizeof *cache);
-    if (cache)
-        *cache = (struct weir_schema_cache){PTHREAD_MUTEX_INITIALIZER, {&host->memory}, {&cache->arena}};
+    if (!cache)
+        return NULL;
+    *cache = (struct weir_schema_cache){PTHREAD_MUTEX_INITIALIZER, .arena.memory = &cache->memory,
+                                        .schemas.arena = &cache->arena, .spans.arena = &cache->arena};
+    memory_open_account(&cache->memory, &host->memory);
     return cache;
 }
 
@@ -93,19 +97,48 @@ bool schema_cache_get(struct weir_schema_cache *cache, const char *key, struct w
     return found;
 }
 
+/* Under the lock. Gives the cache's own copy of the key, or NULL. */
+static const char *begin_entry(struct weir_schema_cache *cache, const char *key)
+{
+    if (cache->arena.exhausted || memory_used(&cache->memory) > MAX_CACHE_BYTES) {
+        weir_arena_clear(&cache->arena);
+        cache->schemas = cache->spans = (struct name_table){&cache->arena};
+    }
+    return weir_arena_text(&cache->arena, key);
+}
+
 void schema_cache_put(struct weir_schema_cache *cache, const char *key, const struct file_schema *schema)
 {
     pthread_mutex_lock(&cache->lock);
-    if (cache->arena.exhausted || arena_bytes(&cache->arena) > MAX_CACHE_BYTES) {
-        weir_arena_clear(&cache->arena);
-        cache->schemas = (struct name_table){&cache->arena};
-    }
+    key = begin_entry(cache, key);
     struct file_schema *copy = WEIR_ARENA_NEW(&cache->arena, struct file_schema, 1);
-    key = weir_arena_text(&cache->arena, key);
     if (copy && key) {
         *copy = *schema;
         if (schema_clone(&cache->arena, &copy->columns, &schema->columns))
             name_table_put(&cache->schemas, key, copy);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}
+
+bool schema_cache_get_bytes(struct weir_schema_cache *cache, const char *key, struct weir_text *bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    const struct span *found = name_table_get(&cache->spans, key);
+    if (found)
+        weir_text_append(bytes, found->bytes, found->length);
+    pthread_mutex_unlock(&cache->lock);
+    return found != NULL;
+}
+
+void schema_cache_put_bytes(struct weir_schema_cache *cache, const char *key, struct span bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    key = begin_entry(cache, key);
+    struct span *copy = WEIR_ARENA_NEW(&cache->arena, struct span, 1);
+    bytes.bytes = weir_arena_copy(&cache->arena, bytes.bytes, bytes.length);
+    if (copy && key && bytes.bytes) {
+        *copy = bytes;
+        name_table_put(&cache->spans, key, copy);
     }
     pthread_mutex_unlock(&cache->lock);
 }

@@ -21,5 +21,10 @@ bool schema_cache_get(struct weir_schema_cache *cache, const char *key, struct w
                       struct file_schema *schema);
 void schema_cache_put(struct weir_schema_cache *cache, const char *key, const struct file_schema *schema);
 
+/* For whatever else a format is slow to find in a file's head. Its keys begin with its name and a space. The first
+ * appends to `bytes`. */
+bool schema_cache_get_bytes(struct weir_schema_cache *cache, const char *key, struct weir_text *bytes);
+void schema_cache_put_bytes(struct weir_schema_cache *cache, const char *key, struct span bytes);
+
 /* As schema_copy, but the names are copied too. */
 bool schema_clone(struct weir_arena *arena, struct weir_schema *copy, const struct weir_schema *schema);

@@ -2,6 +2,7 @@
 
 #include "base/characters.h"
 #include "exec/machine.h"
+#include "io/table/schema_cache.h"
 #include "io/table/table_sample.h"
 
 #include <inttypes.h>
@@ -130,14 +131,14 @@ bool shared_strings_open(struct shared_strings *strings, struct archive *archive
     return !name || xml_part_open(&strings->part, archive, name, error);
 }
 
-bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
+static bool read_string(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
 {
     struct weir_error *error = reader->error;
     while (index >= strings->count) {
         if (strings->part.has_ended)
             return archive_fail(strings->part.archive, error, "a cell names text %" PRIu64 " of %" PRIu64, index,
                                 strings->count);
-        if (strings->cancel && *strings->cancel)
+        if (strings->options && strings->options->cancel && *strings->options->cancel)
             return weir_fail(error, "the reading of %s was stopped", file_name(strings->part.archive->file));
         if (!xml_part_advance(&strings->part, error))
             return false;
@@ -159,6 +160,24 @@ bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct x
     reader->dropped_bytes += end - start - kept;
     text->length += kept;
     text->bytes[text->length] = '\0';
+    return true;
+}
+
+/* The texts at the top of a sheet may lie at the far end of the table, which then takes seconds to read. */
+bool shared_strings_get(struct shared_strings *strings, uint64_t index, struct xml_part *reader, struct weir_text *text)
+{
+    struct weir_schema_cache *cache = strings->options ? strings->options->schemas : NULL;
+    size_t start = text->length;
+    if (!cache || reader->dropped_bytes || start >= LONGEST_OUTSIDE_A_RUN)
+        return read_string(strings, index, reader, text);
+    struct weir_label key =
+        weir_label_format("xlsx %" PRIx32 " %" PRIx64 " %" PRIx64, strings->part.checksum, strings->part.size, index);
+    if (schema_cache_get_bytes(cache, key.text, text))
+        return !text->failed;
+    if (!read_string(strings, index, reader, text))
+        return false;
+    if (!reader->dropped_bytes)
+        schema_cache_put_bytes(cache, key.text, (struct span){weir_text_string(text) + start, text->length - start});
     return true;
 }
 

@@ -27,9 +27,9 @@ struct byte_store {
 
 struct shared_strings {
     struct xml_part part;
-    struct flow_operator *op;  /* NULL outside a run */
-    const char *temp_dir;      /* outside a run; NULL for the default */
-    const atomic_bool *cancel; /* may be NULL */
+    struct flow_operator *op;                 /* NULL outside a run */
+    const char *temp_dir;                     /* outside a run; NULL for the default */
+    const struct weir_check_options *options; /* outside a run; may be NULL */
     struct string_reader reader;
     struct weir_text reading;
     struct byte_store texts, ends;

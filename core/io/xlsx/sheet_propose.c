@@ -60,7 +60,7 @@ bool propose_sheet(struct proposer *proposer, const char *path, struct weir_erro
     proposer->rules = format.cells;
     proposer->has_number_cells = true;
     bool fine = workbook_read(&workbook, proposer->scratch->memory, NULL, path, error);
-    workbook.strings.cancel = proposer->cancel;
+    workbook.strings.options = proposer->options;
     fine = fine && propose_which_sheet(proposer, &workbook, &format, &table, error) &&
            (!table.sheet || propose_table(proposer, &workbook, &format, &table, error));
     workbook_release(&workbook);

@@ -96,6 +96,7 @@ bool xml_part_open(struct xml_part *part, struct archive *archive, const char *n
     if (!part->entry && (index >= 0 || !part->stand_in))
         return archive_fail(archive, error, "%s: %s", name, zip_strerror(archive->zip));
     part->size = facts.size;
+    part->checksum = facts.crc;
     part->parser = XML_ParserCreate(NULL);
     if (!part->parser)
         return false;

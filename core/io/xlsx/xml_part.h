@@ -29,6 +29,7 @@ struct xml_part {
     XML_Parser parser;
     struct weir_error *error;
     uint64_t bytes_read, size, last_event_at;
+    uint32_t checksum;
     unsigned depth;
     bool is_paused, has_failed, has_ended;
 };

@@ -16,8 +16,8 @@ static const struct component_def *source_for(struct weir_host *host, const stru
     return general;
 }
 
-bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given, const atomic_bool *cancel,
-                  struct weir_proposal *proposal, struct weir_error *error)
+bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given,
+                  const struct weir_check_options *options, struct weir_proposal *proposal, struct weir_error *error)
 {
     struct weir_arena scratch = {.memory = weir_host_memory(host)};
     struct source_files files;
@@ -29,7 +29,7 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     const char *type = proposal->component_type = def ? def->type.name : NULL;
     fine = def &&
            (!files.is_pipe || weir_fail(error, "%s can be read only once, so declare its columns yourself", path)) &&
-           def->propose(&(struct proposer){proposal, {given, def->type.properties}, cancel, &scratch}, files.paths[0],
+           def->propose(&(struct proposer){proposal, {given, def->type.properties}, options, &scratch}, files.paths[0],
                         error) &&
            !scratch.exhausted && !proposal->arena.exhausted;
     weir_arena_clear(&scratch);

@@ -12,7 +12,7 @@ struct edit_context {
     const char *flow;
     struct weir_arena *arena;
     struct weir_error *error;
-    const atomic_bool *cancel; /* stops a proposal; or NULL */
+    const struct weir_check_options *check; /* for proposals; or NULL */
 };
 
 /* These give NULL where there is none, and accept a component that is NULL or of an unknown type. */

@@ -16,8 +16,8 @@ bool propose_for_file(const struct edit_context *edit, const char *written, cons
     if (same_text(written, "-"))
         return weir_fail(edit->error, "standard input cannot be read here: declare its columns by hand");
     const char *path = weir_plan_resolve_path(edit->plan, written, edit->arena, edit->error);
-    return path && weir_propose(weir_project_host(edit->project), path, component ? component->node : NULL,
-                                edit->cancel, proposal, edit->error);
+    return path && weir_propose(weir_project_host(edit->project), path, component ? component->node : NULL, edit->check,
+                                proposal, edit->error);
 }
 
 bool propose_for_source(const struct edit_context *edit, const struct weir_component *source,

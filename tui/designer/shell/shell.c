@@ -108,7 +108,7 @@ bool show_error(struct designer *designer)
 struct edit_context begin_edit(struct designer *designer)
 {
     return (struct edit_context){designer->workspace->project, designer->workspace->plan, text_or(designer->flow, ""),
-                                 &designer->scratch,           &designer->error,          &designer->stop_reading};
+                                 &designer->scratch,           &designer->error,          &designer->check};
 }
 
 bool commit_edit(struct designer *designer, bool succeeded, const char *format, ...)

@@ -260,10 +260,9 @@ bool propose_text(struct proposer *common, const char *path, struct weir_error *
 {
     struct text_proposer proposer = {.common = *common, .path = path};
     struct text_input *input = &proposer.input;
-    bool fine =
-        text_format_from_settings(&proposer.format, &common->given, common->scratch, error) &&
-        text_input_open(input, common->scratch->memory, path, proposer.format.encoding, common->cancel, error) &&
-        text_head_read(&proposer.head, input, &proposer.format, SAMPLE_BYTES, error);
+    bool fine = text_format_from_settings(&proposer.format, &common->given, common->scratch, error) &&
+                text_input_open(input, common->scratch->memory, path, proposer.format.encoding, NULL, error) &&
+                text_head_read(&proposer.head, input, &proposer.format, SAMPLE_BYTES, error);
     if (fine &&
         (input->encoding || propose_encoding(&proposer.common, proposer.head.text, proposer.head.is_whole_file)))
         fine = propose_table(&proposer, error);
