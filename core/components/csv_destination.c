@@ -10,11 +10,11 @@ static bool write_csv(struct weir_text *out, const struct batch *batch, const st
 }
 
 /* A byte-order mark is what a file is given so that Excel will open it. */
-static enum formula_rule formula_rule_of(const struct settings *settings, bool has_mark)
+static enum formula_rule formula_rule_of(const struct settings *settings, bool has_bom)
 {
     if (setting_is(settings, "formulas", "escape"))
         return FORMULAS_ESCAPED;
-    bool refuses = setting_text(settings, "formulas") ? setting_is(settings, "formulas", "error") : has_mark;
+    bool refuses = setting_text(settings, "formulas") ? setting_is(settings, "formulas", "error") : has_bom;
     return refuses ? FORMULAS_REFUSED : FORMULAS_KEPT;
 }
 
@@ -33,7 +33,7 @@ static bool read_style(struct check *check, const struct text_destination *desti
     style->null_value = span_of(null_value);
     style->line_end = destination->line_end;
     style->has_decimal_comma = destination->has_decimal_comma;
-    style->formulas = formula_rule_of(settings, destination->has_mark);
+    style->formulas = formula_rule_of(settings, destination->has_bom);
     style->has_header = setting_bool(settings, "header");
     style->quotes_all = setting_bool(settings, "quote_all");
     style->quotes_names = setting_bool(settings, "quote_names");

@@ -87,8 +87,8 @@ static bool open_xlsx(struct flow_operator *op, struct weir_error *error)
 }
 
 /* Copies the column, with NULL and a row error for each value that is too long for a cell. */
-static bool sift_column(struct row_errors *errors, const struct weir_field *field, const struct column *given,
-                        struct column *kept)
+static bool copy_writable_cells(struct row_errors *errors, const struct weir_field *field, const struct column *given,
+                                struct column *kept)
 {
     for (uint32_t row = 0; row < given->rows; row++) {
         struct weir_error cause;
@@ -112,7 +112,7 @@ static bool write_good_rows(struct flow_operator *op, struct work *work)
     struct batch *kept = batch_create_for(op->buffers, schema, work->input->rows);
     bool fine = kept != NULL;
     for (size_t i = 0; fine && i < schema->count; i++)
-        fine = sift_column(&errors, &schema->fields[i], &work->input->columns[i], &kept->columns[i]);
+        fine = copy_writable_cells(&errors, &schema->fields[i], &work->input->columns[i], &kept->columns[i]);
     fine = fine && row_errors_apply(&errors, work, work->input, &kept) &&
            sheet_writer_add_rows(&state->writer, kept, &work->error);
     row_errors_free(&errors);

@@ -30,11 +30,11 @@ static void converter_close(iconv_t converter)
         iconv_close(converter);
 }
 
-bool encoding_resolve(const char *written, const char **encoding, bool *wants_mark, struct weir_error *error)
+bool encoding_resolve(const char *written, const char **encoding, bool *wants_bom, struct weir_error *error)
 {
     static const struct {
         const char *written, *encoding;
-        bool wants_mark;
+        bool wants_bom;
     } aliases[] = {{"", NULL, false},
                    {"utf-8", NULL, false},
                    {"utf8", NULL, false},
@@ -48,11 +48,11 @@ bool encoding_resolve(const char *written, const char **encoding, bool *wants_ma
                    {"utf-16-be", "UTF-16BE", false},
                    {"latin-1", "ISO-8859-1", false}};
     *encoding = written;
-    *wants_mark = false;
+    *wants_bom = false;
     for (size_t index = 0; index < WEIR_COUNT(aliases); index++) {
         if (strcasecmp(written, aliases[index].written) == 0) {
             *encoding = aliases[index].encoding;
-            *wants_mark = aliases[index].wants_mark;
+            *wants_bom = aliases[index].wants_bom;
             return true;
         }
     }

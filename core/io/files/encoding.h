@@ -11,8 +11,8 @@
 extern const char *const common_encodings[];
 
 /* Gives iconv's name for what a user wrote, or NULL for UTF-8. False for an encoding that is not known.
- * UTF-16 and UTF-32 with no byte order are little-endian, and `*wants_mark` says that they begin with a mark. */
-bool encoding_resolve(const char *written, const char **encoding, bool *wants_mark, struct weir_error *error);
+ * UTF-16 and UTF-32 with no byte order are little-endian, and `*wants_bom` says that they begin with a mark. */
+bool encoding_resolve(const char *written, const char **encoding, bool *wants_bom, struct weir_error *error);
 
 /* Writes UTF-8 text, in the encoding, to an empty `out`. If some character would not read back as it is,
  * `*stopped_at` is left at it, below the text's length. */

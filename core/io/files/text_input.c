@@ -51,12 +51,12 @@ static bool decompress(struct text_input *input, struct weir_error *error)
 
 static bool decode(struct text_input *input, struct weir_error *error)
 {
-    const struct signature *mark;
-    if (!recognise(input->text, byte_order_marks, &mark, error))
+    const struct signature *bom;
+    if (!recognise(input->text, byte_order_marks, &bom, error))
         return false;
-    stream_skip(input->text, mark->bytes.length);
-    if (mark->meaning)
-        input->encoding = mark == byte_order_marks ? NULL : mark->meaning;
+    stream_skip(input->text, bom->bytes.length);
+    if (bom->meaning)
+        input->encoding = bom == byte_order_marks ? NULL : bom->meaning;
     return !input->encoding || stream_add_decoding(&input->text, input->encoding, error);
 }
 

@@ -10,7 +10,7 @@
 
 struct grid_row {
     uint32_t first_edge;
-    uint32_t origin; /* where the row begins in the block */
+    uint32_t origin; /* where the row is, in the format's own terms: an offset in the block, or a row's number */
 };
 
 struct row_fault {
@@ -34,8 +34,8 @@ struct cell_grid {
     struct weir_text *text; /* borrowed; it grows by the cells that are added */
     char quote;             /* or NO_QUOTE */
     bool has_doubled_quotes;
-    bool has_bad_text;   /* some of it is not UTF-8 */
-    bool has_null_marks; /* it may hold \N, and no setting says what that means */
+    bool has_bad_text;     /* some of it is not UTF-8 */
+    bool has_null_escapes; /* it may hold \N, and no setting says what that means */
     uint32_t *edges;
     size_t edge_count, edge_capacity;
     struct grid_row *rows;
@@ -74,6 +74,6 @@ static inline void grid_read_row(const struct cell_grid *grid, size_t row, struc
         cells->fields[cell] = grid_cell(grid, row, cell);
 }
 
-/* Takes `rows`, which were parsed from the grid, and drops those with a fault from both. The faults are settled. */
+/* Takes `rows`, which were parsed from the grid, and drops those with a fault from both. The faults are sorted. */
 struct batch *grid_drop_faulty_rows(struct cell_grid *grid, const struct row_faults *faults, struct batch *rows,
                                     struct weir_memory *memory);

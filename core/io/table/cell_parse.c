@@ -1,4 +1,4 @@
-/* Typed columns. A tile of rows goes through three sieves, each leaving to the next what it cannot read: vector code
+/* Typed columns. A tile of rows goes through three parsers, each leaving to the next what it cannot read: vector code
  * for the commonest forms, a loop made for the type that reads their near relatives, and value_parse. */
 #include "io/table/cell_parse.h"
 
@@ -17,14 +17,14 @@ struct listed_cell {
     uint32_t row, start, length;
 };
 
-struct tile {
+struct parse_tile {
     const struct cell_grid *grid;
     size_t cell;
     const struct cell_rules *rules;
     struct column *column;
     struct weir_type type;
     struct column_parser parser;
-    bool may_hurry;            /* no name for NULL could be mistaken for a value */
+    bool has_fast_path;        /* no name for NULL could be mistaken for a value */
     struct listed_cell *cells; /* those still to be read */
     size_t count;
 };
@@ -52,17 +52,18 @@ ALWAYS_INLINE void place_cells(struct cell_places *places, const struct cell_gri
         places->starts[index] = places->lengths[index] = 0;
 }
 
-ALWAYS_INLINE void mark_empty(struct tile *tile, const struct cell_places *places, size_t first, size_t count)
+ALWAYS_INLINE void fill_empty_cells(struct parse_tile *tile, const struct cell_places *places, size_t first,
+                                    size_t count)
 {
     struct column *out = tile->column;
-    uint32_t least = UINT32_MAX;
+    uint32_t min_length = UINT32_MAX;
     for (size_t index = 0; index < count; index++)
-        least = MIN(least, places->lengths[index]);
-    if (least == 0 && !tile->rules->fills_empty) {
+        min_length = MIN(min_length, places->lengths[index]);
+    if (min_length == 0 && !tile->rules->fills_empty) {
         uint8_t *restrict nulls = column_nulls(out) + first;
         for (size_t index = 0; index < count; index++)
             nulls[index] = places->lengths[index] == 0;
-    } else if (least == 0 && empty_value(tile->type) != 0) {
+    } else if (min_length == 0 && empty_value(tile->type) != 0) {
         for (size_t index = 0; index < count; index++)
             if (places->lengths[index] == 0)
                 out->integers[first + index] = empty_value(tile->type);
@@ -70,7 +71,7 @@ ALWAYS_INLINE void mark_empty(struct tile *tile, const struct cell_places *place
 }
 
 /* Lists the cells that are not empty, of the groups that have a bit in `unread`. */
-ALWAYS_INLINE void list_cells(struct tile *tile, const struct cell_places *places, size_t first, uint64_t unread)
+ALWAYS_INLINE void list_cells(struct parse_tile *tile, const struct cell_places *places, size_t first, uint64_t unread)
 {
     size_t count = 0;
     for (unread &= low_bits(places->groups); unread; unread &= unread - 1) {
@@ -84,7 +85,7 @@ ALWAYS_INLINE void list_cells(struct tile *tile, const struct cell_places *place
     tile->count = count;
 }
 
-ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum storage storage)
+ALWAYS_INLINE void read_written_as(struct parse_tile *tile, enum weir_kind kind, enum storage storage)
 {
     const char *all_text = tile->grid->text->bytes;
     const struct column column = *tile->column;
@@ -111,7 +112,7 @@ ALWAYS_INLINE void read_written_as(struct tile *tile, enum weir_kind kind, enum 
     tile->count = left;
 }
 
-ALWAYS_INLINE void read_written(struct tile *tile)
+ALWAYS_INLINE void read_written(struct parse_tile *tile)
 {
     enum weir_kind kind = tile->type.kind;
     if (kind == WEIR_INT)
@@ -141,30 +142,31 @@ static bool may_lose_spelling(enum weir_kind kind, const struct cell_places *pla
 }
 
 /* Leaves in the tile's list what only value_parse can read. */
-ALWAYS_INLINE void read_tile(struct tile *tile, size_t first, size_t count, bool vectors)
+ALWAYS_INLINE void read_tile(struct parse_tile *tile, size_t first, size_t count, bool vectors)
 {
     struct column *out = tile->column;
     struct cell_places places;
     places.text = tile->grid->text->bytes;
     place_cells(&places, tile->grid, tile->cell, first, count);
     uint64_t unread = UINT64_MAX;
-    bool may_hurry = tile->may_hurry && !(tile->rules->is_strict && may_lose_spelling(tile->type.kind, &places, count));
-    if (vectors && may_hurry)
+    bool has_fast_path =
+        tile->has_fast_path && !(tile->rules->is_strict && may_lose_spelling(tile->type.kind, &places, count));
+    if (vectors && has_fast_path)
         unread = vector_parse(&places, tile->type, tile->parser.fractions, out->integers + first);
     if (unread == UINT64_MAX)
         memset((char *)out->values + first * storage_width(out->storage), 0, count * storage_width(out->storage));
-    mark_empty(tile, &places, first, count);
+    fill_empty_cells(tile, &places, first, count);
     list_cells(tile, &places, first, unread);
-    if (may_hurry)
+    if (has_fast_path)
         read_written(tile);
 }
 
-AVX2_CODE static void read_tile_avx2(struct tile *tile, size_t first, size_t count)
+AVX2_CODE static void read_tile_avx2(struct parse_tile *tile, size_t first, size_t count)
 {
     read_tile(tile, first, count, true);
 }
 
-static void read_tile_portable(struct tile *tile, size_t first, size_t count)
+static void read_tile_portable(struct parse_tile *tile, size_t first, size_t count)
 {
     read_tile(tile, first, count, false);
 }
@@ -179,7 +181,7 @@ bool looks_like_null(struct span text)
     return false;
 }
 
-static bool read_any_spelling(struct tile *tile, uint32_t row, struct value *value, struct weir_error *error)
+static bool read_any_spelling(struct parse_tile *tile, uint32_t row, struct value *value, struct weir_error *error)
 {
     const struct cell_rules *rules = tile->rules;
     struct weir_type type = tile->type;
@@ -221,14 +223,14 @@ static bool parse_typed(struct column *out, const struct cell_grid *grid, size_t
     if (!column_create(out, memory, storage_of(field->type), (uint32_t)grid->row_count, 0))
         return false;
     struct listed_cell cells[TILE_CELLS];
-    struct tile tile = {grid,
-                        cell,
-                        rules,
-                        out,
-                        field->type,
-                        column_parser_start(field->type, &rules->style, rules->sightings, rules->column),
-                        .may_hurry = !null_value_reads_as(field->type, rules),
-                        .cells = cells};
+    struct parse_tile tile = {grid,
+                              cell,
+                              rules,
+                              out,
+                              field->type,
+                              column_parser_start(field->type, &rules->style, rules->sightings, rules->column),
+                              .has_fast_path = !null_value_reads_as(field->type, rules),
+                              .cells = cells};
     bool has_fault = false;
     /* Fractions are read slowly until one has shown the column's mark, so tiles begin small. */
     size_t size = field->type.kind == WEIR_DECIMAL || field->type.kind == WEIR_FLOAT ? GROUP_CELLS : TILE_CELLS;

@@ -101,7 +101,7 @@ static bool convert_cell(char *out, const struct cell_grid *grid, struct table_f
         is_bare && (field.text.length == 0 ? !rules->fills_empty : has_names && cell_is_null_value(rules, field.text));
     if (value->is_null)
         return true;
-    if (grid->has_null_marks && field_is_null_mark(field) && !cell_is_null_value(rules, field.text))
+    if (grid->has_null_escapes && field_is_null_escape(field) && !cell_is_null_value(rules, field.text))
         return weir_fail_setting(error, "escape",
                                  "\\N is how database dumps write NULL; set escape: backslash for such a file, add it "
                                  "to null_values, or set escape: none if it is text");
@@ -151,7 +151,7 @@ bool cells_parse_text(struct column *out, const struct cell_grid *grid, size_t c
     column_nulls(out);
     bool has_null = false;
     if (field->type.kind == WEIR_BYTES || rules->trims || rules->null_value_count > 0 || grid->has_bad_text ||
-        grid->has_null_marks) {
+        grid->has_null_escapes) {
         if (!convert_cells(out, grid, cell, field, rules, &has_null))
             return false;
     } else if (longest <= SHORT_TEXT && !rules->fills_empty && copy_short_cells(out, grid, cell) == grid->row_count) {

@@ -27,7 +27,7 @@ static const char notes[] = "completion time|record count|row count|number of re
                             "end of file|end of data|trailer record|source:|sources:|note:|notes:|copyright|©|"
                             "confidential information|";
 
-static const char *skip_marks(const char *at)
+static const char *skip_punctuation(const char *at)
 {
     return at + strspn(at, " \t-_*#=()[]:.");
 }
@@ -38,7 +38,7 @@ static bool take_phrase(const char **at, const char *phrases)
     for (const char *bar; (bar = strchr(phrases, '|')); phrases = bar + 1) {
         size_t length = (size_t)(bar - phrases);
         if (strncmp(*at, phrases, length) == 0 && (bar[-1] == ':' || !isalnum((uint8_t)(*at)[length]))) {
-            *at = skip_marks(*at + length);
+            *at = skip_punctuation(*at + length);
             return true;
         }
     }
@@ -51,7 +51,7 @@ static bool is_row_count(const char *at)
     const char *after = at + strspn(at, "0123456789,");
     if (after == at)
         return false;
-    after = skip_marks(after);
+    after = skip_punctuation(after);
     if (take_phrase(&after, also_counted))
         return (!*after && after[-1] == ')') || take_phrase(&after, after_count);
     return take_phrase(&after, counted) && (!*after || take_phrase(&after, after_count));
@@ -119,7 +119,7 @@ static struct row_summary summarise(const struct table_row *row)
 static bool row_is_footer(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
-    const char *label = skip_marks(cells.label);
+    const char *label = skip_punctuation(cells.label);
     size_t others = cells.amounts + cells.dates + cells.units + cells.words;
     bool has_amount;
     if (is_total_label(label, &has_amount))
@@ -135,7 +135,7 @@ static bool row_is_footer(const struct table_row *row)
 bool row_may_be_total(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
-    const char *label = skip_marks(cells.label);
+    const char *label = skip_punctuation(cells.label);
     bool has_amount;
     if (span_trim(row->fields[0].text).length > 0)
         return is_total_label(label, &has_amount) || (take_phrase(&label, also_totals) && !*label);
@@ -162,7 +162,7 @@ bool running_sum_add(struct running_sum *sum, double amount)
 bool row_is_remark(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
-    const char *label = skip_marks(cells.label);
+    const char *label = skip_punctuation(cells.label);
     return row->count > 1 && (row_filled_width(row) <= 1 || (take_phrase(&label, statistics) && !*label));
 }
 

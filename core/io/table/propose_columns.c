@@ -14,7 +14,7 @@ enum {
     MONEY_SCALE = 2, /* fractions of uneven length are amounts up to this, and measurements beyond it */
     TRIED_FIRST_YEAR = 1950,
     MAX_NULL_VALUES = 16,
-    WAYS = 2 /* the choices of decimal_mark, and of date_order */
+    VARIANT_COUNT = 2 /* a variant is one of the two choices of decimal_mark, or of date_order */
 };
 
 struct sampled_value {
@@ -123,33 +123,33 @@ static struct weir_type choose_type(const struct sampled_column *column, struct 
     return type_of_numbers(column, style);
 }
 
-/* A column as each way reads it. */
-struct readings {
+/* A column as each variant reads it. */
+struct column_readings {
     const struct sampled_column *column;
-    struct weir_type types[WAYS];
-    struct weir_type type;                /* the first that is not text */
-    const struct sampled_value *doubtful; /* a value that the style leaves open, or NULL */
-    size_t changing_way;                  /* for a number, the one that takes its mark for thousands */
+    struct weir_type types[VARIANT_COUNT];
+    struct weir_type type;                 /* the first that is not text */
+    const struct sampled_value *ambiguous; /* a value that the style leaves open, or NULL */
+    size_t thousands_variant;              /* for a number, the one that takes its mark for thousands */
 };
 
 /* What the columns show of decimal_mark, or of date_order. */
-struct evidence {
-    bool is_shown[WAYS];          /* some column reads only this way */
-    bool is_needed;               /* some column cannot be read without the setting */
-    struct readings doubts[WAYS]; /* a column with a doubtful value, which this way would change */
+struct setting_evidence {
+    bool is_shown[VARIANT_COUNT];                      /* some column reads only in this variant */
+    bool is_needed;                                    /* some column cannot be read without the setting */
+    struct column_readings ambiguities[VARIANT_COUNT]; /* a column whose ambiguous value this variant would change */
 };
 
-struct survey {
-    struct evidence marks, orders;
-    struct readings century;
+struct style_survey {
+    struct setting_evidence marks, orders;
+    struct column_readings century;
 };
 
-static struct text_style style_in_way(struct text_style style, size_t way)
+static struct text_style style_of_variant(struct text_style style, size_t variant)
 {
     if (!style.decimal_mark)
-        style.decimal_mark = way ? ',' : '.';
+        style.decimal_mark = variant ? ',' : '.';
     if (!style.dates)
-        style.dates = way ? MONTH_FIRST : DAY_FIRST;
+        style.dates = variant ? MONTH_FIRST : DAY_FIRST;
     return style;
 }
 
@@ -167,131 +167,134 @@ static const struct sampled_value *find_lone_thousand(const struct sampled_colum
     return found;
 }
 
-static const struct sampled_value *find_doubtful_date(const struct sampled_column *column, struct weir_type type,
-                                                      struct text_style style)
+static const struct sampled_value *find_ambiguous_date(const struct sampled_column *column, struct weir_type type,
+                                                       struct text_style style)
 {
     WEIR_EACH (sampled, column->values, column->count) {
         struct value one, other;
-        if (read_value(type, *sampled, style_in_way(style, 0), &one) &&
-            read_value(type, *sampled, style_in_way(style, 1), &other) && one.integer != other.integer)
+        if (read_value(type, *sampled, style_of_variant(style, 0), &one) &&
+            read_value(type, *sampled, style_of_variant(style, 1), &other) && one.integer != other.integer)
             return sampled;
     }
     return NULL;
 }
 
-static struct readings read_both_ways(const struct sampled_column *column, struct text_style style)
+static struct column_readings read_both_variants(const struct sampled_column *column, struct text_style style)
 {
-    struct readings readings = {.column = column};
+    struct column_readings readings = {.column = column};
     struct weir_type *types = readings.types;
-    for (size_t way = 0; way < WAYS; way++)
-        types[way] = choose_type(column, style_in_way(style, way));
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
+        types[variant] = choose_type(column, style_of_variant(style, variant));
     readings.type = types[types[0].kind == WEIR_TEXT];
     if (types[0].kind == types[1].kind && (types[0].kind == WEIR_DATE || types[0].kind == WEIR_TIMESTAMP))
-        readings.doubtful = find_doubtful_date(column, types[0], style);
-    for (size_t way = 0; way < WAYS && !readings.doubtful && !style.decimal_mark; way++) {
-        readings.changing_way = way;
+        readings.ambiguous = find_ambiguous_date(column, types[0], style);
+    for (size_t variant = 0; variant < VARIANT_COUNT && !readings.ambiguous && !style.decimal_mark; variant++) {
+        readings.thousands_variant = variant;
         if (weir_type_is_number(readings.type))
-            readings.doubtful = find_lone_thousand(column, style_in_way(style, way));
+            readings.ambiguous = find_lone_thousand(column, style_of_variant(style, variant));
     }
     return readings;
 }
 
-static void note_doubt(struct readings *doubt, struct readings found)
+static void note_ambiguity(struct column_readings *ambiguity, struct column_readings found)
 {
-    if (!doubt->column || (found.column->is_declared && !doubt->column->is_declared))
-        *doubt = found;
+    if (!ambiguity->column || (found.column->is_declared && !ambiguity->column->is_declared))
+        *ambiguity = found;
 }
 
-static void survey_centuries(struct survey *survey, const struct sampled_column *column, struct text_style style)
+static void survey_centuries(struct style_survey *survey, const struct sampled_column *column, struct text_style style)
 {
-    for (size_t way = 0; way < WAYS && !style.first_year; way++) {
-        struct text_style without = style_in_way(style, way), with = without;
+    for (size_t variant = 0; variant < VARIANT_COUNT && !style.first_year; variant++) {
+        struct text_style without = style_of_variant(style, variant), with = without;
         with.first_year = TRIED_FIRST_YEAR;
         struct weir_type type = choose_type(column, with);
         for (size_t index = 0; type.kind != WEIR_TEXT && index < column->count; index++) {
             if (!read_value(type, column->values[index], without, &(struct value){0})) {
-                note_doubt(&survey->century, (struct readings){column, .doubtful = &column->values[index]});
+                note_ambiguity(&survey->century, (struct column_readings){column, .ambiguous = &column->values[index]});
                 return;
             }
         }
     }
 }
 
-static void survey_column(struct survey *survey, const struct sampled_column *column, struct text_style style)
+static void survey_column(struct style_survey *survey, const struct sampled_column *column, struct text_style style)
 {
-    struct readings readings = read_both_ways(column, style);
+    struct column_readings readings = read_both_variants(column, style);
     bool is_number = weir_type_is_number(readings.type);
-    struct evidence *evidence = is_number ? &survey->marks : &survey->orders;
+    struct setting_evidence *evidence = is_number ? &survey->marks : &survey->orders;
     if (readings.type.kind == WEIR_TEXT)
         survey_centuries(survey, column, style);
-    for (size_t way = 0; way < WAYS; way++) {
-        bool is_typed = readings.types[way].kind != WEIR_TEXT;
-        bool is_only_way =
-            is_typed && readings.types[!way].kind == WEIR_TEXT && !(readings.doubtful && readings.changing_way != way);
-        evidence->is_shown[way] |= is_only_way;
-        if (readings.doubtful && (!is_number || way == readings.changing_way))
-            note_doubt(&evidence->doubts[way], readings);
-        /* Later dates are sure to need their order. A mark is better left out, as it turns the other into thousands. */
-        else if (is_typed && (is_only_way || readings.doubtful))
-            evidence->is_needed |= !is_number || !keeps_all(readings.types[way], column, style);
+    for (size_t variant = 0; variant < VARIANT_COUNT; variant++) {
+        bool is_typed = readings.types[variant].kind != WEIR_TEXT;
+        bool is_only_variant = is_typed && readings.types[!variant].kind == WEIR_TEXT &&
+                               !(readings.ambiguous && readings.thousands_variant != variant);
+        evidence->is_shown[variant] |= is_only_variant;
+        if (readings.ambiguous && (!is_number || variant == readings.thousands_variant))
+            note_ambiguity(&evidence->ambiguities[variant], readings);
+        /* Later dates are sure to need their order. decimal_mark is better unset: it makes the other a separator. */
+        else if (is_typed && (is_only_variant || readings.ambiguous))
+            evidence->is_needed |= !is_number || !keeps_all(readings.types[variant], column, style);
     }
 }
 
-static const char *example_of(struct proposer *proposer, const struct readings *doubt, const char *reading)
+static const char *example_of(struct proposer *proposer, const struct column_readings *ambiguity, const char *reading)
 {
     struct weir_text text = {.memory = proposer->scratch->memory};
-    weir_text_add_printable(&text, doubt->column->name, strlen(doubt->column->name));
+    weir_text_add_printable(&text, ambiguity->column->name, strlen(ambiguity->column->name));
     weir_text_format(&text, ": %s", reading);
     return weir_text_finish(&text, proposer->scratch);
 }
 
 /* The first choice leaves the column as text, unless the user has given it a type. */
-static void ask_about(struct proposer *proposer, const char *key, const struct readings *doubt,
+static void ask_about(struct proposer *proposer, const char *key, const struct column_readings *ambiguity,
                       const char *const *choices, const char **examples, const char *reason)
 {
     struct weir_label written =
-        weir_label_format("%.*s", (int)doubt->doubtful->text.length, doubt->doubtful->text.bytes);
-    size_t first = doubt->column->is_declared;
-    examples[0] = example_of(proposer, doubt, written.text);
+        weir_label_format("%.*s", (int)ambiguity->ambiguous->text.length, ambiguity->ambiguous->text.bytes);
+    size_t first = ambiguity->column->is_declared;
+    examples[0] = example_of(proposer, ambiguity, written.text);
     propose_question(proposer, key, choices + first, examples + first,
                      weir_label_format("%s %s", written.text, reason).text);
 }
 
-/* Gives the way that the file shows, or WAYS for none. A question leaves the columns in doubt to be text. */
-static size_t propose_way(struct proposer *proposer, const char *key, const char *const *ways,
-                          const struct evidence *evidence, size_t likeliest)
+/* Gives the variant that the file shows, or VARIANT_COUNT for none. A question leaves the ambiguous columns as text. */
+static size_t propose_variant(struct proposer *proposer, const char *key, const char *const *variant_names,
+                              const struct setting_evidence *evidence, size_t likeliest)
 {
     bool is_shown = evidence->is_shown[0] != evidence->is_shown[1];
-    size_t way = is_shown ? evidence->is_shown[1] : likeliest;
-    const struct readings *doubt = &evidence->doubts[evidence->doubts[way].column ? way : !way];
-    if (is_shown && !evidence->doubts[way].column) {
+    size_t variant = is_shown ? evidence->is_shown[1] : likeliest;
+    const struct column_readings *ambiguity =
+        &evidence->ambiguities[evidence->ambiguities[variant].column ? variant : !variant];
+    if (is_shown && !evidence->ambiguities[variant].column) {
         if (evidence->is_needed)
-            propose_setting(proposer, key, ways[way], "the first rows can be read in no other way");
-        return way;
+            propose_setting(proposer, key, variant_names[variant], "the first rows can be read in no other way");
+        return variant;
     }
-    const char *examples[1 + WAYS];
-    for (size_t choice = 0; doubt->column && choice < WAYS; choice++) {
-        size_t tried = way ^ choice;
+    const char *examples[1 + VARIANT_COUNT];
+    for (size_t choice = 0; ambiguity->column && choice < VARIANT_COUNT; choice++) {
+        size_t tried = variant ^ choice;
         struct value value = {.is_null = true};
-        read_value(doubt->types[tried], *doubt->doubtful, style_in_way(proposer->rules.style, tried), &value);
-        examples[1 + choice] = example_of(proposer, doubt, value_label(doubt->types[tried], &value).text);
+        read_value(ambiguity->types[tried], *ambiguity->ambiguous, style_of_variant(proposer->rules.style, tried),
+                   &value);
+        examples[1 + choice] = example_of(proposer, ambiguity, value_label(ambiguity->types[tried], &value).text);
     }
-    if (doubt->column)
-        ask_about(proposer, key, doubt, CHOICES("", ways[way], ways[!way]), examples, "can be read two ways");
-    return WAYS;
+    if (ambiguity->column)
+        ask_about(proposer, key, ambiguity, CHOICES("", variant_names[variant], variant_names[!variant]), examples,
+                  "can be read two ways");
+    return VARIANT_COUNT;
 }
 
-static struct text_style propose_style(struct proposer *proposer, const struct survey *survey)
+static struct text_style propose_style(struct proposer *proposer, const struct style_survey *survey)
 {
     struct text_style style = proposer->rules.style;
-    size_t mark = propose_way(proposer, decimal_mark_property.key, CHOICES("point", "comma"), &survey->marks,
-                              style.comma_is_likely);
+    size_t mark = propose_variant(proposer, decimal_mark_property.key, CHOICES("point", "comma"), &survey->marks,
+                                  style.comma_is_likely);
     size_t order =
-        propose_way(proposer, date_order_property.key, CHOICES("day_first", "month_first"), &survey->orders, 0);
-    if (mark < WAYS)
-        style.decimal_mark = style_in_way(style, mark).decimal_mark;
-    if (order < WAYS)
-        style.dates = style_in_way(style, order).dates;
+        propose_variant(proposer, date_order_property.key, CHOICES("day_first", "month_first"), &survey->orders, 0);
+    if (mark < VARIANT_COUNT)
+        style.decimal_mark = style_of_variant(style, mark).decimal_mark;
+    if (order < VARIANT_COUNT)
+        style.dates = style_of_variant(style, order).dates;
     if (survey->century.column)
         ask_about(
             proposer, first_year_property.key, &survey->century, CHOICES("", "1950", "1900", "2000"),
@@ -301,11 +304,12 @@ static struct text_style propose_style(struct proposer *proposer, const struct s
 }
 
 /* Text, unless the style leaves the column one reading. */
-static struct weir_type settled_type(const struct sampled_column *column, struct text_style style)
+static struct weir_type unambiguous_type(const struct sampled_column *column, struct text_style style)
 {
-    struct readings readings = read_both_ways(column, style);
-    bool is_settled = readings.type.kind != WEIR_TEXT && !readings.doubtful && keeps_all(readings.type, column, style);
-    return is_settled ? readings.type : TYPE_OF(WEIR_TEXT);
+    struct column_readings readings = read_both_variants(column, style);
+    bool is_unambiguous =
+        readings.type.kind != WEIR_TEXT && !readings.ambiguous && keeps_all(readings.type, column, style);
+    return is_unambiguous ? readings.type : TYPE_OF(WEIR_TEXT);
 }
 
 /* NaN is a value of a float. */
@@ -325,7 +329,7 @@ static struct sampled_column gather_column(struct proposer *proposer, const stru
     const char *declared = is_in_place ? types->items[place].text : weir_node_text(types, name);
     struct sampled_column column = {name, declared && strcasecmp(declared, "text") != 0,
                                     WEIR_ARENA_NEW(proposer->scratch, struct sampled_value, sample->count + 1), 0};
-    char mark = style_in_way(proposer->rules.style, 0).decimal_mark;
+    char mark = style_of_variant(proposer->rules.style, 0).decimal_mark;
     for (size_t row = first_row; column.values && row < sample->count; row++) {
         struct span text = sample_value(sample, row, place);
         if (text.length == 0 || may_mean_null(proposer, text))
@@ -370,7 +374,7 @@ void propose_columns(struct proposer *proposer, const struct weir_schema *names,
     struct weir_field *fields = WEIR_ARENA_NEW(&proposal->arena, struct weir_field, names->count + 1);
     if (!columns || !fields)
         return;
-    struct survey survey = {0};
+    struct style_survey survey = {0};
     for (size_t place = 0; place < names->count; place++) {
         columns[place] = gather_column(proposer, sample, first_row, place, names->fields[place].name);
         survey_column(&survey, &columns[place], proposer->rules.style);
@@ -378,7 +382,7 @@ void propose_columns(struct proposer *proposer, const struct weir_schema *names,
     struct text_style style = propose_style(proposer, &survey);
     bool has_types = false, user_allows_changes = false;
     for (size_t place = 0; place < names->count; place++) {
-        struct weir_type type = settled_type(&columns[place], style);
+        struct weir_type type = unambiguous_type(&columns[place], style);
         fields[place] = (struct weir_field){weir_arena_text(&proposal->arena, columns[place].name), type};
         has_types |= type.kind != WEIR_TEXT;
         user_allows_changes |= type.kind == WEIR_TEXT && columns[place].is_declared;

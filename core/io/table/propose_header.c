@@ -1,5 +1,5 @@
 /* The rows around a table. Skipping a line loses it, and so does taking it for the header. Either is proposed only
- * where the rows leave no doubt; otherwise the first choice is the one that keeps the most. */
+ * where the rows are unambiguous; otherwise the first choice is the one that keeps the most. */
 #include "io/table/footer.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"

@@ -123,7 +123,7 @@ static bool name_columns(const struct table_row *header, size_t count, struct we
 }
 
 /* The second fee becomes fee_2, or the next number that the header does not use. */
-static bool settle_repeated_names(struct weir_schema *columns, bool numbers_them, struct weir_arena *arena,
+static bool number_repeated_names(struct weir_schema *columns, bool numbers_them, struct weir_arena *arena,
                                   struct weir_error *error)
 {
     struct weir_schema indexed = *columns;
@@ -197,8 +197,8 @@ static bool columns_without_header(const struct table_sample *sample, size_t fir
     const struct weir_schema *declared = &rules->declared;
     bool has_rows = first < sample->count;
     if (has_rows && columns_go_by_place(declared)) {
-        size_t least = rules->allows_short_rows ? MAX(last_declared_place(declared), rules->min_columns) : 0;
-        return name_columns(NULL, MAX(width_without_header(sample, first, rules), least), arena, columns, error) &&
+        size_t min_count = rules->allows_short_rows ? MAX(last_declared_place(declared), rules->min_columns) : 0;
+        return name_columns(NULL, MAX(width_without_header(sample, first, rules), min_count), arena, columns, error) &&
                columns_declare(columns, declared, arena, error);
     }
     if (has_rows && !some_row_fits(sample, first, rules))
@@ -225,13 +225,13 @@ bool header_columns(const struct table_sample *sample, size_t header_row, const 
         return weir_fail_setting(error, "skip_rows",
                                  "this line looks like a title; set skip_rows to the number of lines above the "
                                  "header, even if that is 0, or declare columns");
-    if (is_assumed && !rules->is_vouched_for && row_is_like_the_next(sample, header_row))
+    if (is_assumed && !rules->is_confirmed && row_is_like_the_next(sample, header_row))
         return weir_fail_setting(error, "header",
                                  "this line looks like values, not names; set header: false if the table has no "
                                  "header, or header: true if this is it");
     const struct table_row *header = &sample->rows[header_row];
-    size_t least = MIN(MAX(rules->min_columns, last_declared_place(&rules->declared)), header->count);
-    return name_columns(header, MAX(sample_data_width(sample, header_row), least), arena, columns, error) &&
-           settle_repeated_names(columns, rules->numbers_repeats, arena, error) &&
+    size_t min_count = MIN(MAX(rules->min_columns, last_declared_place(&rules->declared)), header->count);
+    return name_columns(header, MAX(sample_data_width(sample, header_row), min_count), arena, columns, error) &&
+           number_repeated_names(columns, rules->numbers_repeats, arena, error) &&
            columns_declare(columns, &rules->declared, arena, error);
 }

@@ -12,8 +12,8 @@ enum drift_rule { DRIFT_UNSET = -1, DRIFT_IS_ERROR, DRIFT_IS_ALLOWED };
 struct header_rules {
     struct weir_schema declared;
     bool has_header;
-    bool is_placed;      /* skip_rows was given, so the first row is known to be no title */
-    bool is_vouched_for; /* header was given, so the first row is known to be no data */
+    bool is_placed;    /* skip_rows was given, so the first row is known to be no title */
+    bool is_confirmed; /* header was given, so the first row is known to be no data */
     bool numbers_repeats;
     bool allows_short_rows, allows_long_rows;
     size_t min_columns; /* fields with no name are columns up to this many, though the sample leaves them empty */

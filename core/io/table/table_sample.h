@@ -46,7 +46,7 @@ static inline struct span without_padding(struct span text)
 }
 
 /* Whether it is \N without quotes, which is how dumps of databases write NULL. */
-static inline bool field_is_null_mark(struct table_field field)
+static inline bool field_is_null_escape(struct table_field field)
 {
     return !field.is_quoted && field.text.length == 2 && field.text.bytes[0] == '\\' && field.text.bytes[1] == 'N';
 }

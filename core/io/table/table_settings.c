@@ -112,7 +112,7 @@ struct header_rules header_rules_from_settings(const struct settings *settings)
 {
     return (struct header_rules){.has_header = setting_bool(settings, "header"),
                                  .is_placed = setting_node(settings, skip_rows_property.key) != NULL,
-                                 .is_vouched_for = setting_node(settings, "header") != NULL,
+                                 .is_confirmed = setting_node(settings, "header") != NULL,
                                  .numbers_repeats = setting_is(settings, repeated_names_property.key, "number"),
                                  .extra_columns = setting_choice(settings, extra_columns_property.key),
                                  .missing_columns = setting_choice(settings, missing_columns_property.key)};

@@ -96,7 +96,7 @@ bool row_is_title(const struct table_sample *sample, size_t row)
     return width > 1 && (has_gaps || filled == 1 || has_figure(line)) && has_header_below(sample, row);
 }
 
-/* Whether both are figures, with the same marks between their digits. */
+/* Whether both are figures, with the same punctuation between their digits. */
 static bool are_spelt_alike(struct span one, struct span other)
 {
     size_t left = 0, right = 0;

@@ -86,7 +86,7 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
 {
     const struct numeral_form form = numeral_form_of(type, fractions);
     const __m256i zero = _mm256_setzero_si256(),
-                  most = _mm256_set1_epi64x((int64_t)small_powers_of_ten[type.precision] - 1);
+                  max = _mm256_set1_epi64x((int64_t)small_powers_of_ten[type.precision] - 1);
     const char *text = places->text;
     uint64_t unread = 0;
     for (size_t group = 0, groups = places->groups; group < groups; group++) {
@@ -106,7 +106,7 @@ VECTOR_INLINE uint64_t read_numerals(const struct cell_places *places, struct we
         __m256i faults = _mm256_or_si256(_mm256_or_si256(even.faults, odd.faults),
                                          _mm256_cmpgt_epi64(lengths, _mm256_set1_epi64x(MAX_DIGITS)));
         if (has_fraction)
-            faults = _mm256_or_si256(faults, _mm256_cmpgt_epi64(magnitudes, most));
+            faults = _mm256_or_si256(faults, _mm256_cmpgt_epi64(magnitudes, max));
         if (UNLIKELY(!_mm256_testz_si256(faults, faults)))
             unread |= UINT64_C(1) << group;
     }

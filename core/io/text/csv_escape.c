@@ -11,7 +11,7 @@ static char escaped_character(char letter)
 struct table_field csv_unescape(const struct csv_dialect *dialect, struct table_field written, char *room)
 {
     bool is_anywhere = dialect->escape == ESCAPE_ANYWHERE;
-    if (is_anywhere && field_is_null_mark(written))
+    if (is_anywhere && field_is_null_escape(written))
         return (struct table_field){{room, 0}, false};
     const char *at = written.text.bytes + written.is_quoted;
     const char *end = written.text.bytes + written.text.length - written.is_quoted;
@@ -58,7 +58,7 @@ bool field_escapes_quotes(const struct csv_dialect *dialect, struct table_field 
     return has_quote;
 }
 
-bool text_may_have_null_mark(struct span text)
+bool text_may_have_null_escape(struct span text)
 {
     const char *at = text.bytes, *end = at + text.length;
     while (at < end && (at = memchr(at, '\\', (size_t)(end - at))))

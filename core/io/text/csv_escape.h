@@ -13,4 +13,4 @@ enum escape_rule csv_escape_in_bad_row(const struct csv_dialect *dialect, const 
 bool field_escapes_quotes(const struct csv_dialect *dialect, struct table_field field);
 
 /* Whether any field of the text could be \N. */
-bool text_may_have_null_mark(struct span text);
+bool text_may_have_null_escape(struct span text);

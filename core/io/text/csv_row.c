@@ -197,7 +197,7 @@ static size_t count_fields(const struct csv_dialect *dialect, struct span row)
     return csv_find_row(dialect, row, true).field_count;
 }
 
-bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *row, size_t most,
+bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *row, size_t max_fields,
                    struct weir_arena *arena, struct table_row *fields)
 {
     const char *at = row->text.bytes, *end = at + row->text.length;
@@ -209,12 +209,12 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
         bool is_one_line = find_line(row->text, true).text.length == row->text.length;
         count = is_one_line ? count_fields(&used, row->text) : 1;
     }
-    fields->count = MIN(count, most);
+    fields->count = MIN(count, max_fields);
     fields->fields = WEIR_ARENA_NEW(arena, struct table_field, fields->count);
     char *copy = weir_arena_copy(arena, at, row->text.length);
     if (!fields->fields || !copy)
         return false;
-    bool keeps_rest = count > most || row->shape != ROW_WHOLE;
+    bool keeps_rest = count > max_fields || row->shape != ROW_WHOLE;
     for (size_t index = 0; index < fields->count; index++) {
         struct table_field *field = &fields->fields[index];
         const char *start = at += index ? used.delimiter_length : 0;

@@ -52,9 +52,9 @@ struct found_row find_line(struct span text, bool is_last);
 bool csv_follow_quote(const struct csv_dialect *dialect, struct file *file, uint64_t offset, uint64_t limit,
                       struct weir_memory *memory, enum row_state *shape, struct weir_error *error);
 
-/* Splits a row into `most` fields or fewer, which live in `arena`; any surplus stays in the last as it was written.
- * The quotes of a row that is not whole are taken as text. False when out of memory. */
-bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *row, size_t most,
+/* Splits a row into `max_fields` fields or fewer, which live in `arena`; any surplus stays in the last as it was
+ * written. The quotes of a row that is not whole are taken as text. False when out of memory. */
+bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *row, size_t max_fields,
                    struct weir_arena *arena, struct table_row *fields);
 
 /* Where a row probably begins in a window on the middle of a file; 0 if the window does not show. */

@@ -280,7 +280,7 @@ enum escape_rule csv_likely_escape(const struct text_head *head, const struct cs
             likely = shown == ESCAPE_UNSET || likely == ESCAPE_ANYWHERE ? likely : shown;
         }
         for (size_t field = 0; !row->is_malformed && field < row->count; field++)
-            if (field_is_null_mark(row->fields[field]) ||
+            if (field_is_null_escape(row->fields[field]) ||
                 (row->count == sample->header_fields && field_escapes_quotes(&sample->dialect, row->fields[field])))
                 return ESCAPE_ANYWHERE;
     }

@@ -20,7 +20,7 @@ struct stride {
     uint64_t separators[SCAN_STRIDE / 64];
 };
 
-ALWAYS_INLINE void find_marks(struct stride *stride, const struct csv_scan *scan, bool vectors)
+ALWAYS_INLINE void find_masks(struct stride *stride, const struct csv_scan *scan, bool vectors)
 {
     stride->count = (MIN(scan->stride, scan->length - scan->at) + 63) / 64;
     for (size_t index = 0, at = scan->at; index < stride->count; index++, at += 64) {
@@ -93,7 +93,7 @@ ALWAYS_INLINE size_t scan_stride(struct csv_scan *scan, uint32_t *edges, size_t 
                                  bool vectors)
 {
     struct stride stride;
-    find_marks(&stride, scan, vectors);
+    find_masks(&stride, scan, vectors);
     find_separators(&stride, scan, vectors);
     size_t count = *edge_count, row_count = 0;
     for (size_t index = 0; index < stride.count; index++, scan->at += 64) {
@@ -126,8 +126,8 @@ ALWAYS_INLINE size_t count_lines(struct span text, bool vectors)
     uint64_t after_return = 0;
     for (size_t at = 0; at < text.length; at += 64) {
         struct byte_masks masks = masks_at(text.bytes + at, '\n', '\r', vectors);
-        uint64_t feeds = masks.delimiters, returns = masks.quotes;
-        uint64_t ends = returns | (feeds & ~(returns << 1 | after_return));
+        uint64_t line_feeds = masks.delimiters, returns = masks.quotes;
+        uint64_t ends = returns | (line_feeds & ~(returns << 1 | after_return));
         count +=
             (size_t)__builtin_popcountll(UNLIKELY(text.length - at < 64) ? ends & low_bits(text.length - at) : ends);
         after_return = returns >> 63;

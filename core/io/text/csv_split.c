@@ -12,7 +12,7 @@ enum { MAX_SEARCHES = 64 };
 /* Clearing the scratch after each odd row would cost more than the row. */
 #define TEXT_BETWEEN_CLEARINGS (8 * KILOBYTE)
 
-struct splitter {
+struct csv_splitter {
     const struct row_layout *layout;
     struct cell_grid *grid;
     struct block_split *split;
@@ -25,8 +25,8 @@ struct splitter {
 /* Quotes do not count, nor does the byte-order mark of one of several files that were joined end to end. */
 static bool repeats_header(const struct row_layout *layout, struct span row)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK), same = 0;
-    size_t at = row.length > mark && memcmp(row.bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t bom_length = strlen(BYTE_ORDER_MARK), same = 0;
+    size_t at = row.length > bom_length && memcmp(row.bytes, BYTE_ORDER_MARK, bom_length) == 0 ? bom_length : 0;
     for (; at < row.length; at++)
         if (row.bytes[at] != layout->dialect.quote &&
             (same == layout->header.length || row.bytes[at] != layout->header.bytes[same++]))
@@ -58,7 +58,7 @@ static bool is_blank(const struct row_layout *layout, const char *text, const ui
 /* Whether a row of the scan needs a closer look although it has the usual number of fields. Each range test wraps
  * around: the first finds a row that is nearly empty or too long, and the second a byte-order mark, Ctrl-Z or a blank.
  */
-static inline bool is_doubtful(const struct row_layout *layout, const char *text, const uint32_t *edges)
+static inline bool needs_closer_look(const struct row_layout *layout, const char *text, const uint32_t *edges)
 {
     size_t length = edges[layout->usual_fields] - edges[0], spare = layout->usual_fields - layout->columns;
     size_t content = length - layout->usual_fields;
@@ -73,7 +73,7 @@ static inline bool is_doubtful(const struct row_layout *layout, const char *text
 }
 
 /* Takes the rows of one stride. `*first` is the first edge of the next row. False at an odd row. */
-static bool take_scanned_rows(struct splitter *splitter, const uint32_t *row_ends, size_t count, size_t *first)
+static bool take_scanned_rows(struct csv_splitter *splitter, const uint32_t *row_ends, size_t count, size_t *first)
 {
     const struct row_layout layout = *splitter->layout;
     struct cell_grid *grid = splitter->grid;
@@ -83,7 +83,7 @@ static bool take_scanned_rows(struct splitter *splitter, const uint32_t *row_end
     size_t start = *first, index = 0;
     for (; index < count; start = row_ends[index++]) {
         size_t fields = row_ends[index] - start, origin = edges[start];
-        if (fields == layout.usual_fields && !is_doubtful(&layout, text, edges + start)) {
+        if (fields == layout.usual_fields && !needs_closer_look(&layout, text, edges + start)) {
             *next_row++ = (struct grid_row){(uint32_t)start, (uint32_t)origin};
             continue;
         }
@@ -98,7 +98,7 @@ static bool take_scanned_rows(struct splitter *splitter, const uint32_t *row_end
     return index == count;
 }
 
-static bool take_regular_rows(struct splitter *splitter)
+static bool take_regular_rows(struct csv_splitter *splitter)
 {
     struct cell_grid *grid = splitter->grid;
     struct weir_memory *memory = grid->text->memory;
@@ -175,7 +175,7 @@ static void describe_bad_row(const struct row_layout *layout, const struct found
                   shown.text, row->field_count, layout->columns);
 }
 
-static bool add_bad_row(struct splitter *splitter, const struct found_row *row, size_t origin)
+static bool add_bad_row(struct csv_splitter *splitter, const struct found_row *row, size_t origin)
 {
     const struct row_layout *layout = splitter->layout;
     struct cell_grid *grid = splitter->grid;
@@ -204,7 +204,7 @@ static bool seems_escaped(const struct csv_dialect *dialect, const struct table_
     return false;
 }
 
-static bool take_odd_row(struct splitter *splitter)
+static bool take_odd_row(struct csv_splitter *splitter)
 {
     const struct row_layout *layout = splitter->layout;
     struct block_split *split = splitter->split;
@@ -258,7 +258,7 @@ static bool may_scan(const struct csv_dialect *dialect, const struct weir_text *
 bool csv_split_block(const struct row_layout *layout, struct cell_grid *grid, struct block_split *split)
 {
     struct weir_memory *memory = grid->text->memory;
-    struct splitter splitter = {layout, grid, split, grid->text->length, .scratch.memory = memory};
+    struct csv_splitter splitter = {layout, grid, split, grid->text->length, .scratch.memory = memory};
     size_t likely_rows = MIN(splitter.length + splitter.length / 8, MEGABYTE) / layout->row_bytes;
     size_t likely_edges = MIN(likely_rows * (layout->usual_fields + 1), splitter.length) + SCAN_ROOM;
     bool fine = WEIR_RESERVE(memory, grid->edges, grid->edge_capacity, likely_edges) &&

@@ -2,7 +2,7 @@
 #include "data/values/spans.h"
 #include "io/text/row_layout.h"
 
-struct splitter {
+struct fixed_splitter {
     const struct row_layout *layout;
     struct cell_grid *grid;
     struct block_split *split;
@@ -36,7 +36,7 @@ struct found_row fixed_find_row(const struct row_layout *layout, struct span tex
 }
 
 /* Any surplus stays in the last field. False if the line has the wrong length. */
-static bool cut_fields(struct splitter *splitter, bool *is_long, struct weir_error *error)
+static bool cut_fields(struct fixed_splitter *splitter, bool *is_long, struct weir_error *error)
 {
     const struct row_layout *layout = splitter->layout;
     const char *at = splitter->line.bytes, *end = at + splitter->line.length;
@@ -64,7 +64,7 @@ static bool cut_fields(struct splitter *splitter, bool *is_long, struct weir_err
                              lacking);
 }
 
-static bool take_row(struct splitter *splitter, struct span text, size_t origin)
+static bool take_row(struct fixed_splitter *splitter, struct span text, size_t origin)
 {
     const struct row_layout *layout = splitter->layout;
     struct cell_grid *grid = splitter->grid;
@@ -89,7 +89,7 @@ static bool take_row(struct splitter *splitter, struct span text, size_t origin)
 bool fixed_split_block(const struct row_layout *layout, struct cell_grid *grid, struct block_split *split)
 {
     struct weir_memory *memory = grid->text->memory;
-    struct splitter splitter = {layout, grid, split, .line.memory = memory, .fields.count = layout->columns};
+    struct fixed_splitter splitter = {layout, grid, split, .line.memory = memory, .fields.count = layout->columns};
     splitter.fields.fields = weir_alloc_zeroed(memory, layout->columns, sizeof(struct table_field));
     bool fine = splitter.fields.fields != NULL;
     for (size_t length = grid->text->length;

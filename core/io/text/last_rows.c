@@ -39,7 +39,7 @@ static bool produce_without_last_rows(struct byte_stream *stream, char *out, siz
                                       struct weir_error *error)
 {
     struct dropping_stream *dropping = (struct dropping_stream *)stream;
-    size_t most = MIN(ROW_MAX_BYTES, memory_max_row_bytes(stream->memory));
+    size_t max_bytes = MIN(ROW_MAX_BYTES, memory_max_row_bytes(stream->memory));
     for (size_t wanted = STREAM_STEP; dropping->ready == 0; wanted *= 2) {
         struct span text;
         if (!stream_peek(stream->inner, wanted, &text, error))
@@ -48,10 +48,10 @@ static bool produce_without_last_rows(struct byte_stream *stream, char *out, siz
                                               : before_last_lines(text, dropping->rows);
         if (text.length < wanted)
             break;
-        if (dropping->ready == 0 && wanted > most)
-            return weir_fail_setting(error, "skip_last_rows",
-                                     "%s has rows too long for skip_last_rows to hold within %s%s", stream->name,
-                                     weir_size_label(most).text, most < ROW_MAX_BYTES ? "; raise --memory" : "");
+        if (dropping->ready == 0 && wanted > max_bytes)
+            return weir_fail_setting(
+                error, "skip_last_rows", "%s has rows too long for skip_last_rows to hold within %s%s", stream->name,
+                weir_size_label(max_bytes).text, max_bytes < ROW_MAX_BYTES ? "; raise --memory" : "");
     }
     if (!stream_read(stream->inner, out, MIN(size, dropping->ready), got, error))
         return false;

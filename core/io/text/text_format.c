@@ -132,9 +132,8 @@ bool text_format_from_settings(struct text_format *format, const struct settings
                                               .is_ragged = setting_bool(settings, ragged_right_property.key)}};
     format->header.allows_short_rows = format->layout.fills_missing;
     format->header.allows_long_rows = format->layout.surplus == SURPLUS_IN_LAST_COLUMN;
-    bool wants_mark;
-    if (!encoding_resolve(setting_text(settings, source_encoding_property.key), &format->encoding, &wants_mark,
-                          error) ||
+    bool wants_bom;
+    if (!encoding_resolve(setting_text(settings, source_encoding_property.key), &format->encoding, &wants_bom, error) ||
         !dialect_from_settings(&format->layout.dialect, settings, error) ||
         !cell_rules_from_settings(&format->cells, settings, arena))
         return false;

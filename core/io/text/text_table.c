@@ -46,7 +46,7 @@ static bool quotes_everything(const struct csv_sample *sample, size_t columns)
 }
 
 /* Rows may end with empty fields that are no columns, if the header does. If only the rows do, the header may
- * instead have lost a delimiter, so it must be vouched for: by declared names, or by surplus_fields. */
+ * instead have lost a delimiter, so it must be confirmed: by declared names, or by surplus_fields. */
 static void allow_trailing_delimiters(struct row_layout *layout, const struct csv_sample *sample, bool has_header)
 {
     size_t first = sample->header.row + has_header, usual = sample_commonest(&sample->table, first, row_field_count);
@@ -54,9 +54,9 @@ static void allow_trailing_delimiters(struct row_layout *layout, const struct cs
     layout->header_fields = has_header ? sample->header_fields : 0;
     layout->max_fields = has_header ? sample->header_fields : layout->columns;
     bool header_trails = layout->max_fields > layout->columns;
-    bool is_vouched_for = layout->surplus == SURPLUS_DROP_EMPTY ||
-                          (layout->surplus == SURPLUS_UNSET && (sample->header.matches > 0 || !has_header));
-    if (!header_trails && !is_vouched_for)
+    bool is_confirmed = layout->surplus == SURPLUS_DROP_EMPTY ||
+                        (layout->surplus == SURPLUS_UNSET && (sample->header.matches > 0 || !has_header));
+    if (!header_trails && !is_confirmed)
         return;
     for (size_t index = first; !header_trails && index < sample->table.count; index++)
         if (row_field_count(&sample->table.rows[index]) == layout->columns)
@@ -201,17 +201,17 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
     if (format->header.has_header)
         *first_row_at = text_after_header(&table->layout, head, &header);
     allow_trailing_delimiters(&table->layout, &sample, format->header.has_header);
-    bool marks_null = sample.dialect.escape == ESCAPE_ANYWHERE;
+    bool escapes_null = sample.dialect.escape == ESCAPE_ANYWHERE;
     /* A writer that has a name for NULL means empty text by a lone "". */
     table->layout.reads_null_rows =
-        format->may_null_quoted && !marks_null && (table->columns.count > 1 || format->cells.null_value_count == 0);
-    table->seems_all_quoted = format->may_null_quoted && !marks_null && format->header.has_header &&
+        format->may_null_quoted && !escapes_null && (table->columns.count > 1 || format->cells.null_value_count == 0);
+    table->seems_all_quoted = format->may_null_quoted && !escapes_null && format->header.has_header &&
                               quotes_everything(&sample, table->columns.count);
     table->cells.quotes_mean_nothing |= table->seems_all_quoted;
     table->cells.trims = sample.dialect.trims;
     table->is_spaced = sample.dialect.trims && !format->layout.dialect.trims;
     table->layout.skips_spaces =
-        !marks_null &&
+        !escapes_null &&
         (sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT));
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
     table->layout.row_bytes = usual_row_bytes(&sample);

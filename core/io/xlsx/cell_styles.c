@@ -25,8 +25,8 @@ static struct weir_label format_code(enum cell_look look)
                               : weir_label_format("0.%0*d", (int)(look - LOOK_WHOLE), 0);
 }
 
-/* Styles that an earlier run added are used again, so that they do not pile up. */
-struct survey {
+/* Styles that an earlier run added are used again, so that they do not accumulate. */
+struct style_scan {
     struct cell_styles *styles;
     struct weir_label list, outline; /* the outline is what the item's elements say */
     long format, font;
@@ -48,7 +48,7 @@ static void note_format(struct cell_styles *styles, long id, const char *code)
 
 static bool survey_start(struct xml_part *part, const char *name, const char **attributes)
 {
-    struct survey *survey = part->context;
+    struct style_scan *survey = part->context;
     struct cell_styles *styles = survey->styles;
     long format = attribute_number(attributes, "numFmtId");
     styles->last_format = MAX(styles->last_format, MIN(format, INT32_MAX));
@@ -72,7 +72,7 @@ static bool survey_start(struct xml_part *part, const char *name, const char **a
 static bool survey_end(struct xml_part *part, const char *name)
 {
     (void)name;
-    struct survey *survey = part->context;
+    struct style_scan *survey = part->context;
     struct cell_styles *styles = survey->styles;
     if (part->depth == LIST_DEPTH && strcmp(survey->list.text, "fonts") == 0) {
         if (strcmp(survey->outline.text, BOLD_FONT_OUTLINE) == 0)
@@ -97,7 +97,7 @@ bool cell_styles_read(struct cell_styles *styles, struct archive *archive, const
     styles->formats[LOOK_GENERAL] = styles->formats[LOOK_HEADER] = 0;
     styles->formats[LOOK_TEXT] = TEXT_FORMAT;
     styles->formats[LOOK_WHOLE] = WHOLE_FORMAT;
-    struct xml_part reader = {survey_start, survey_end, &(struct survey){styles}, .stand_in = stand_in};
+    struct xml_part reader = {survey_start, survey_end, &(struct style_scan){styles}, .stand_in = stand_in};
     return xml_part_read(&reader, archive, part, error) &&
            (styles->style_count || archive_fail(archive, error, "%s lists no cell style", part));
 }

@@ -8,7 +8,7 @@
 /* Excel allows a formula 8,192 characters. */
 #define MAX_FORMULA_BYTES (64 * KILOBYTE)
 
-struct scan {
+struct formula_scan {
     struct dependents *found;
     struct referent *user; /* whose formulas are being read */
     struct weir_text text;
@@ -56,7 +56,7 @@ static bool add_user(struct dependents *found, struct referent *used, struct ref
 }
 
 /* A range of sheets, as in Jan:Dec!A1, takes in those between, and INDIRECT may name any. */
-static bool read_formula(struct scan *scan)
+static bool read_formula(struct formula_scan *scan)
 {
     struct dependents *found = scan->found;
     const char *formula = weir_text_string(&scan->text);
@@ -74,7 +74,7 @@ static bool read_formula(struct scan *scan)
 }
 
 /* Each string takes some bytes of its part, so a larger index names none. */
-static void note_string(struct scan *scan)
+static void note_string(struct formula_scan *scan)
 {
     unsigned long long index = strtoull(weir_text_string(&scan->text), NULL, 10);
     if (index / 8 < scan->found->used_string_bytes)
@@ -88,7 +88,7 @@ bool dependents_use_string(const struct dependents *found, uint64_t index)
 
 static bool scan_start(struct xml_part *part, const char *name, const char **attributes)
 {
-    struct scan *scan = part->context;
+    struct formula_scan *scan = part->context;
     bool is_name = strcmp(name, "definedName") == 0;
     if (strcmp(name, "c") == 0)
         scan->is_shared_string = strcmp(attribute_value(attributes, "t"), "s") == 0;
@@ -101,7 +101,7 @@ static bool scan_start(struct xml_part *part, const char *name, const char **att
 
 static bool scan_end(struct xml_part *part, const char *name)
 {
-    struct scan *scan = part->context;
+    struct formula_scan *scan = part->context;
     if (!part->text)
         return true;
     part->text = NULL;
@@ -113,7 +113,7 @@ static bool scan_end(struct xml_part *part, const char *name)
 
 static bool scan_part(struct dependents *found, const char *name, struct referent *user, struct weir_error *error)
 {
-    struct scan scan = {found, user, {.memory = found->arena.memory}};
+    struct formula_scan scan = {found, user, {.memory = found->arena.memory}};
     struct xml_part part = {scan_start, scan_end, &scan, .max_text = MAX_FORMULA_BYTES};
     bool fine = xml_part_read(&part, &found->workbook->archive, name, error);
     weir_text_free(&scan.text);
@@ -122,7 +122,7 @@ static bool scan_part(struct dependents *found, const char *name, struct referen
 
 static bool start_in_table(struct xml_part *part, const char *name, const char **attributes)
 {
-    struct scan *scan = part->context;
+    struct formula_scan *scan = part->context;
     return strcmp(name, "table") != 0 ||
            add_user(scan->found, scan->user, declare(scan->found, attribute_value(attributes, "displayName"), false));
 }
@@ -141,8 +141,8 @@ static bool declare_tables(struct dependents *found, const struct worksheet *she
                                  archive->path, sheet->name);
     WEIR_EACH (relation, relations.items, relations.count)
         if (fine && strcmp(relation->type, "table") == 0)
-            fine = xml_part_read(&(struct xml_part){start_in_table, .context = &(struct scan){found, owner}}, archive,
-                                 relation->part, error);
+            fine = xml_part_read(&(struct xml_part){start_in_table, .context = &(struct formula_scan){found, owner}},
+                                 archive, relation->part, error);
     weir_arena_clear(&scratch);
     return fine;
 }
@@ -185,13 +185,13 @@ static bool read_references(struct dependents *found, const bool *is_replaced, s
     return true;
 }
 
-static void mark_stale(struct referent *first)
+static void propagate_staleness(struct referent *first)
 {
-    for (struct referent *last = first, *referent = first; referent; referent = referent->next_to_mark) {
+    for (struct referent *last = first, *referent = first; referent; referent = referent->next_in_queue) {
         WEIR_EACH (user, referent->users, referent->user_count) {
             if (!(*user)->is_stale) {
                 (*user)->is_stale = true;
-                last = last->next_to_mark = *user;
+                last = last->next_in_queue = *user;
             }
         }
     }
@@ -210,7 +210,7 @@ bool dependents_find(struct dependents *found, struct workbook *workbook, const 
             return fail_lost_table(workbook, (*table)->name, (*table)->users[0]->name, error);
         (*table)->is_lost = true;
     }
-    mark_stale(&found->replaced);
+    propagate_staleness(&found->replaced);
     return true;
 }
 

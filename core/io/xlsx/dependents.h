@@ -8,7 +8,7 @@
 /* A sheet, a defined name or a table. */
 struct referent {
     const char *name;
-    struct referent **users, *next_to_mark;
+    struct referent **users, *next_in_queue;
     size_t user_count;
     bool is_stale;
     bool is_lost; /* a table of a replaced sheet */

@@ -4,7 +4,7 @@
 
 enum { MAX_RELATIONS = 10000 };
 
-struct listing {
+struct relation_reader {
     struct relations *relations;
     const char *owner;
     struct weir_arena *arena;
@@ -31,7 +31,7 @@ static const char *resolve_dots(char *path)
 
 static bool start_relation(struct xml_part *part, const char *name, const char **attributes)
 {
-    struct listing *listing = part->context;
+    struct relation_reader *listing = part->context;
     struct relations *relations = listing->relations;
     struct weir_arena *arena = listing->arena;
     const char *type = attribute_value(attributes, "Type"), *target = attribute_value(attributes, "Target");
@@ -60,7 +60,7 @@ bool relations_read(struct relations *relations, struct archive *archive, const 
                     struct weir_error *error)
 {
     *relations = (struct relations){0};
-    struct xml_part part = {start_relation, .context = &(struct listing){relations, owner, arena}};
+    struct xml_part part = {start_relation, .context = &(struct relation_reader){relations, owner, arena}};
     const char *name = relations_part(owner, arena);
     return name && (archive_find(archive, name) < 0 || xml_part_read(&part, archive, name, error));
 }

@@ -132,7 +132,7 @@ static bool drop_unused_strings(struct clearing *clearing, struct weir_error *er
 }
 
 /* The parts that relations lead to, each listed once. */
-struct walk {
+struct part_walk {
     struct archive *archive;
     struct weir_arena *arena;
     bool *is_listed; /* for each entry of the archive */
@@ -140,7 +140,7 @@ struct walk {
     size_t count, followed;
 };
 
-static bool list_part(struct walk *walk, const char *part)
+static bool list_part(struct part_walk *walk, const char *part)
 {
     zip_int64_t index = archive_find(walk->archive, part);
     if (index < 0 || walk->is_listed[index])
@@ -149,7 +149,7 @@ static bool list_part(struct walk *walk, const char *part)
     return (walk->parts[walk->count++] = weir_arena_text(walk->arena, part)) != NULL;
 }
 
-static bool follow_relations(struct walk *walk, struct weir_error *error)
+static bool follow_relations(struct part_walk *walk, struct weir_error *error)
 {
     bool fine = true;
     while (fine && walk->followed < walk->count) {
@@ -175,8 +175,8 @@ static bool drop_attached_parts(struct clearing *clearing, struct weir_error *er
     struct workbook *workbook = &clearing->edit->workbook;
     struct weir_arena *arena = &clearing->found.arena;
     size_t entries = (size_t)zip_get_num_entries(workbook->archive.zip, 0);
-    struct walk walk = {&workbook->archive, arena, WEIR_ARENA_NEW(arena, bool, entries),
-                        WEIR_ARENA_NEW(arena, const char *, entries + 1)};
+    struct part_walk walk = {&workbook->archive, arena, WEIR_ARENA_NEW(arena, bool, entries),
+                             WEIR_ARENA_NEW(arena, const char *, entries + 1)};
     bool fine = !arena->exhausted;
     for (size_t index = 0; fine && index < workbook->sheet_count; index++)
         fine = !clearing->is_replaced[index] || list_part(&walk, workbook->sheets[index].part);

@@ -8,7 +8,7 @@ struct listed_range {
     enum range_kind kind;
 };
 
-struct column_marks {
+struct column_coverage {
     uint32_t last_row[RANGE_KIND_COUNT];
     uint32_t merge_begins_in_row;
 };
@@ -55,7 +55,7 @@ static int compare_first_rows(const void *left, const void *right)
            (int)((const struct listed_range *)right)->cells.first.row;
 }
 
-static bool settle(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
+static bool sort_ranges(struct sheet_ranges *ranges, const struct workbook *workbook, struct weir_error *error)
 {
     if (bytes_needed(ranges) > ranges->max_bytes)
         return fail_lacking_memory(ranges->memory, bytes_needed(ranges), "its list of merged cells", error) ||
@@ -76,26 +76,26 @@ bool sheet_ranges_read_totals(struct sheet_ranges *ranges, struct workbook *work
             fine = xml_part_read(&(struct xml_part){start_in_table, .context = ranges}, &workbook->archive,
                                  relation->part, error);
     weir_arena_clear(&scratch);
-    return fine && settle(ranges, workbook, error);
+    return fine && sort_ranges(ranges, workbook, error);
 }
 
 bool sheet_ranges_read_merged(struct sheet_ranges *ranges, struct workbook *workbook, const struct worksheet *sheet,
                               struct weir_error *error)
 {
     struct xml_part part = {start_in_sheet, .context = ranges, .only_element = "mergeCells"};
-    return xml_part_read(&part, &workbook->archive, sheet->part, error) && settle(ranges, workbook, error);
+    return xml_part_read(&part, &workbook->archive, sheet->part, error) && sort_ranges(ranges, workbook, error);
 }
 
 bool sheet_ranges_enter(struct sheet_ranges *ranges, enum range_kind kind, struct cell_range range)
 {
-    if (!ranges->marks)
-        ranges->marks = weir_alloc_zeroed(ranges->memory, SHEET_MAX_COLUMNS + 1, sizeof *ranges->marks);
-    if (!ranges->marks)
+    if (!ranges->coverage)
+        ranges->coverage = weir_alloc_zeroed(ranges->memory, SHEET_MAX_COLUMNS + 1, sizeof *ranges->coverage);
+    if (!ranges->coverage)
         return false;
     for (uint32_t column = range.first.column; column <= range.last.column; column++)
-        ranges->marks[column].last_row[kind] = range.last.row;
+        ranges->coverage[column].last_row[kind] = range.last.row;
     if (kind == RANGE_MERGED)
-        ranges->marks[range.first.column].merge_begins_in_row = range.first.row;
+        ranges->coverage[range.first.column].merge_begins_in_row = range.first.row;
     return true;
 }
 
@@ -109,12 +109,12 @@ bool sheet_ranges_reach_row(struct sheet_ranges *ranges, uint32_t row)
 
 bool sheet_ranges_cover(const struct sheet_ranges *ranges, enum range_kind kind, struct cell_place place)
 {
-    return ranges->marks && ranges->marks[place.column].last_row[kind] >= place.row &&
-           (kind != RANGE_MERGED || ranges->marks[place.column].merge_begins_in_row != place.row);
+    return ranges->coverage && ranges->coverage[place.column].last_row[kind] >= place.row &&
+           (kind != RANGE_MERGED || ranges->coverage[place.column].merge_begins_in_row != place.row);
 }
 
 void sheet_ranges_free(struct sheet_ranges *ranges)
 {
     weir_free(ranges->listed);
-    weir_free(ranges->marks);
+    weir_free(ranges->coverage);
 }

@@ -17,7 +17,7 @@ struct sheet_ranges {
     size_t max_bytes;
     struct listed_range *listed; /* by first row */
     size_t count, capacity, entered;
-    struct column_marks *marks; /* NULL until a range is entered */
+    struct column_coverage *coverage; /* NULL until a range is entered */
 };
 
 bool sheet_ranges_read_totals(struct sheet_ranges *ranges, struct workbook *workbook, const struct worksheet *sheet,

@@ -108,7 +108,7 @@ static bool on_start(struct xml_part *part, const char *name, const char **attri
 
 static void on_comment(struct xml_part *part, const char *text)
 {
-    ((struct sheet_reader *)part->context)->is_exact |= strcmp(text, EXACT_SHEET_MARK) == 0;
+    ((struct sheet_reader *)part->context)->is_exact |= strcmp(text, EXACT_SHEET_COMMENT) == 0;
 }
 
 static bool look_up_string(struct sheet_reader *reader)
@@ -177,7 +177,7 @@ static bool end_cell(struct sheet_reader *reader)
     return true;
 }
 
-static bool is_marked_total(const struct sheet_reader *reader, const struct sheet_cell *cell)
+static bool is_table_total(const struct sheet_reader *reader, const struct sheet_cell *cell)
 {
     return sheet_ranges_cover(&reader->ranges, RANGE_TOTALS, (struct cell_place){cell->column + 1, reader->row_number});
 }
@@ -185,19 +185,19 @@ static bool is_marked_total(const struct sheet_reader *reader, const struct shee
 /* A table's totals may stand beside the data of another. They are then taken out of the row. */
 static enum row_kind sort_out_totals(struct sheet_reader *reader)
 {
-    bool has_unmarked = false, has_total = false, has_own_number = false;
+    bool has_other_cells = false, has_total = false, has_own_number = false;
     WEIR_EACH (cell, reader->cells, reader->cell_count) {
-        if (is_marked_total(reader, cell))
+        if (is_table_total(reader, cell))
             continue;
-        has_unmarked = has_unmarked || !sheet_cell_is_blank(reader, cell);
+        has_other_cells = has_other_cells || !sheet_cell_is_blank(reader, cell);
         has_total |= cell->is_total;
         has_own_number |= !cell->is_result && cell->kind != CELL_OF_TEXT;
     }
-    if (!has_unmarked)
-        return ROW_OF_MARKED_TOTALS;
+    if (!has_other_cells)
+        return ROW_OF_TABLE_TOTALS;
     size_t kept = 0;
     WEIR_EACH (cell, reader->cells, reader->cell_count)
-        if (!is_marked_total(reader, cell))
+        if (!is_table_total(reader, cell))
             reader->cells[kept++] = *cell;
     reader->cell_count = kept;
     return !has_total ? ROW_OF_DATA : has_own_number ? ROW_WITH_A_TOTAL : ROW_OF_TOTALS;

@@ -21,9 +21,9 @@ struct sheet_cell {
 
 enum row_kind {
     ROW_OF_DATA,
-    ROW_OF_MARKED_TOTALS, /* a table says so */
-    ROW_OF_TOTALS,        /* it adds up rows above it, and every number in it is a formula's */
-    ROW_WITH_A_TOTAL      /* it adds up rows above it, but has numbers of its own too */
+    ROW_OF_TABLE_TOTALS, /* a table says so */
+    ROW_OF_TOTALS,       /* it adds up rows above it, and every number in it is a formula's */
+    ROW_WITH_A_TOTAL     /* it adds up rows above it, but has numbers of its own too */
 };
 
 struct sheet_reading {
@@ -42,7 +42,7 @@ struct sheet_reader {
     size_t cell_count, cell_capacity;
     struct weir_text text;
 
-    bool is_exact;               /* see EXACT_SHEET_MARK */
+    bool is_exact;               /* see EXACT_SHEET_COMMENT */
     struct cell_range dimension; /* the cells that the sheet says it uses; all 0 if it does not say */
     /* In columns from the first to before the second, a shared string is left as its number, for a caller that needs
      * only the shape of a row. */

@@ -47,7 +47,7 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    state->unmarked_totals = state->footer_rows = state->sum_rows = 0;
+    state->inferred_totals_row = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
     if (!workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
@@ -143,19 +143,19 @@ static bool lay_out_row(struct sheet_source_state *state, const struct sheet_sou
            (is_sound || grid_add_fault(grid, grid->row_count - 1, "", &fault));
 }
 
-/* Totals that no table marks are plainly such only where they end the sheet and hold nothing else. */
-static bool settle_totals(struct sheet_source_state *state, enum totals_rule rule, struct weir_error *error)
+/* A row of sums outside a table's totals is skipped only if it ends the sheet and holds nothing else. */
+static bool check_totals_row(struct sheet_source_state *state, enum totals_rule rule, struct weir_error *error)
 {
     enum row_kind kind = state->reader.row_kind;
-    if (rule != TOTALS_UNSET || kind == ROW_OF_MARKED_TOTALS || (kind == ROW_OF_DATA && !state->unmarked_totals))
+    if (rule != TOTALS_UNSET || kind == ROW_OF_TABLE_TOTALS || (kind == ROW_OF_DATA && !state->inferred_totals_row))
         return true;
-    if (!state->unmarked_totals)
-        state->unmarked_totals = state->reader.row_number;
+    if (!state->inferred_totals_row)
+        state->inferred_totals_row = state->reader.row_number;
     return kind == ROW_OF_TOTALS ||
            weir_fail_setting(
                error, "totals_rows",
                "the row adds up rows above it; set totals_rows to skip such rows, or to keep them as data") ||
-           fail_on_sheet(error, &state->workbook, state->table.sheet, state->unmarked_totals, "");
+           fail_on_sheet(error, &state->workbook, state->table.sheet, state->inferred_totals_row, "");
 }
 
 static bool lay_out_rows(struct flow_operator *op, struct cell_grid *grid, struct weir_error *error)
@@ -165,7 +165,7 @@ static bool lay_out_rows(struct flow_operator *op, struct cell_grid *grid, struc
     while (state->reader.has_row && grid->row_count < op->buffer_rows &&
            grid->text->length + grid->edge_count * sizeof(int64_t) < op->buffer_bytes) {
         bool is_data = state->reader.row_kind == ROW_OF_DATA;
-        if (!settle_totals(state, source->format.totals, error))
+        if (!check_totals_row(state, source->format.totals, error))
             return false;
         if (is_data && state->next_row < state->reader.row_number && source->format.keeps_empty_rows) {
             if (!grid_add_row(grid, &(struct table_row){0}, state->table.columns.count, state->next_row++))

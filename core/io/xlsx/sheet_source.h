@@ -22,11 +22,11 @@ struct sheet_source_state {
     char (*rooms)[FORMAT_ROOM];
     struct sheet_reader reader;       /* its row is the next to be laid out */
     uint32_t next_row;                /* the number of the row that would follow with no gap */
-    uint32_t unmarked_totals;         /* the first such row of the file, which was skipped as its last; or 0 */
+    uint32_t inferred_totals_row;     /* a row of sums that was skipped as the last; or 0 */
     uint32_t footer_row, footer_rows; /* where the rows so far end with a footer, and how many it has */
     struct running_sum *sums;         /* for each cell */
     uint32_t sum_row, sum_rows;       /* likewise for a row that only its sum shows to be a total */
-    bool lacks_labels;                /* some row has no first cell, so one more is no sign of a total */
+    bool lacks_labels;                /* some row has no first cell, so one more does not suggest a total */
     uint64_t totals_rows;             /* that were skipped */
     struct row_block block;
     struct file_reader base;

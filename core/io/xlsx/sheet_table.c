@@ -147,16 +147,16 @@ bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, co
 }
 
 /* Columns of a sheet, from 0. `end` is past the last. */
-struct extent {
+struct column_extent {
     uint32_t first, end;
 };
 
-static struct extent sampled_extent(const struct sheet_table *table)
+static struct column_extent sampled_extent(const struct sheet_table *table)
 {
     const struct table_sample *sample = &table->sample;
-    struct extent extent = {(uint32_t)sample->rows->count - 1, 0};
+    struct column_extent extent = {(uint32_t)sample->rows->count - 1, 0};
     if (table->is_exact)
-        return (struct extent){0, (uint32_t)sample->rows->count};
+        return (struct column_extent){0, (uint32_t)sample->rows->count};
     for (size_t row = table->header_row; row < sample->count; row++) {
         extent.end = MAX(extent.end, (uint32_t)row_filled_width(&sample->rows[row]));
         for (uint32_t field = 0; field < extent.first; field++)
@@ -166,10 +166,11 @@ static struct extent sampled_extent(const struct sheet_table *table)
     return extent;
 }
 
-/* A column with no name may have its first value below the sample. Most sheets say how wide they are, which saves
- * looking; but one that says A1 is only pretending to. */
+/* A column with no name may have its first value below the sample. Most sheets state their width, which saves
+ * looking; but some writers always state A1. */
 static bool take_in_late_columns(const struct sheet_table *table, struct workbook *workbook,
-                                 const struct sheet_format *format, struct extent *extent, struct weir_error *error)
+                                 const struct sheet_format *format, struct column_extent *extent,
+                                 struct weir_error *error)
 {
     struct cell_range said = table->dimension;
     if (!table->has_more_rows ||
@@ -186,7 +187,7 @@ static bool take_in_late_columns(const struct sheet_table *table, struct workboo
             break;
         WEIR_EACH (cell, reader.cells, reader.cell_count)
             if (reader.row_number > sampled && reader.row_kind == ROW_OF_DATA && !sheet_cell_is_blank(&reader, cell))
-                *extent = (struct extent){MIN(extent->first, cell->column), MAX(extent->end, cell->column + 1)};
+                *extent = (struct column_extent){MIN(extent->first, cell->column), MAX(extent->end, cell->column + 1)};
     }
     sheet_reader_close(&reader);
     return fine;
@@ -210,7 +211,7 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
     size_t number = table->header_row < sample->count ? sample->rows[table->header_row].offset : 0;
     table->first_row = (uint32_t)(rules.has_header ? number : MIN(format->skipped_rows, UINT32_MAX - 1)) + 1;
     if (number) {
-        struct extent extent = sampled_extent(table);
+        struct column_extent extent = sampled_extent(table);
         /* With no header, columns go by their place, and the first may just happen to be empty. */
         extent.first = rules.has_header ? extent.first : 0;
         if (!take_in_late_columns(table, workbook, format, &extent, error))
@@ -229,8 +230,8 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
 }
 
 /* A first row that has all the declared names and spans the table is its header, whatever the rows below it say. */
-static bool first_row_settles_it(const struct table_sample *sample, const struct sheet_format *format,
-                                 struct header_place place)
+static bool first_row_is_header(const struct table_sample *sample, const struct sheet_format *format,
+                                struct header_place place)
 {
     return place.row == 0 && place.matches == format->header.declared.count &&
            row_filled_width(sample->rows) == sample->rows->count && span_trim(sample->rows->fields[0].text).length;
@@ -248,7 +249,7 @@ static bool find_header(struct sheet_table *table, struct workbook *workbook, co
             !header_locate(&table->sample, &format->header, arena, place))
             return false;
         table->header_row = place->row;
-        if (rows_with_text == HEAD_ROWS || first_row_settles_it(&table->sample, format, *place))
+        if (rows_with_text == HEAD_ROWS || first_row_is_header(&table->sample, format, *place))
             return true;
     }
 }

@@ -44,7 +44,7 @@ bool sheet_writer_open(struct sheet_writer *writer, struct workbook_edit *edit, 
                        const struct weir_schema *schema, bool has_header, struct weir_error *error)
 {
     struct weir_text *xml = &draft->xml;
-    weir_text_add(xml, "<!--" EXACT_SHEET_MARK "--><dimension ref=\"A1:");
+    weir_text_add(xml, "<!--" EXACT_SHEET_COMMENT "--><dimension ref=\"A1:");
     *writer = (struct sheet_writer){schema, edit, draft, .last_cell_at = xml->length};
     weir_text_format(xml, "%*s/>", LAST_CELL_ROOM, "");
     if (has_header) {

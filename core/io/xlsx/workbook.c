@@ -12,7 +12,7 @@ struct format_code {
     struct number_style style;
 };
 
-struct catalog {
+struct workbook_catalog {
     struct workbook *workbook;
     struct format_code *codes; /* by id, once they are all read */
     size_t code_count;
@@ -40,7 +40,7 @@ static bool list_sheet(struct xml_part *part, struct workbook *workbook, const c
 
 static bool start_in_workbook(struct xml_part *part, const char *name, const char **attributes)
 {
-    struct catalog *catalog = part->context;
+    struct workbook_catalog *catalog = part->context;
     if (strcmp(name, "workbookPr") == 0 && attribute_is_true(attributes, "date1904"))
         catalog->workbook->dates = DATES_FROM_1904;
     if (strcmp(name, "fileVersion") == 0)
@@ -58,7 +58,7 @@ static int compare_ids(const void *left, const void *right)
     return (one > other) - (one < other);
 }
 
-static struct number_style style_of_format(const struct catalog *catalog, unsigned long id)
+static struct number_style style_of_format(const struct workbook_catalog *catalog, unsigned long id)
 {
     struct format_code wanted = {.id = id};
     const struct format_code *found =
@@ -69,7 +69,7 @@ static struct number_style style_of_format(const struct catalog *catalog, unsign
 static bool start_in_styles(struct xml_part *part, const char *name, const char **attributes)
 {
     enum { LIST_DEPTH = 2 };
-    struct catalog *catalog = part->context;
+    struct workbook_catalog *catalog = part->context;
     struct workbook *workbook = catalog->workbook;
     unsigned long id = strtoul(attribute_value(attributes, "numFmtId"), NULL, 10);
     if (part->depth == LIST_DEPTH) {
@@ -97,7 +97,7 @@ bool workbook_list_sheets(struct workbook *workbook, struct weir_memory *memory,
 {
     *workbook = (struct workbook){.arena.memory = memory};
     struct archive *archive = &workbook->archive;
-    struct catalog catalog = {.workbook = workbook};
+    struct workbook_catalog catalog = {.workbook = workbook};
     if (!archive_open(archive, memory->host, path, error) ||
         !relations_read(&workbook->of_package, archive, "", &workbook->arena, error))
         return false;
@@ -120,7 +120,7 @@ bool workbook_read(struct workbook *workbook, struct weir_memory *memory, struct
 {
     if (!workbook_list_sheets(workbook, memory, path, error))
         return false;
-    struct xml_part part = {start_in_styles, .context = &(struct catalog){.workbook = workbook}};
+    struct xml_part part = {start_in_styles, .context = &(struct workbook_catalog){.workbook = workbook}};
     const char *styles = related_part(&workbook->of_main_part, "styles");
     return (!styles || xml_part_read(&part, &workbook->archive, styles, error)) &&
            shared_strings_open(&workbook->strings, &workbook->archive,

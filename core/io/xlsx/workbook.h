@@ -7,7 +7,7 @@
 
 /* The comment in a sheet that weir wrote, which a spreadsheet drops when it saves. In such a sheet an empty row is a
  * row of NULLs, and an empty text is not NULL. */
-#define EXACT_SHEET_MARK "weir: empty rows and texts are data"
+#define EXACT_SHEET_COMMENT "weir: empty rows and texts are data"
 
 struct worksheet {
     const char *name, *part;

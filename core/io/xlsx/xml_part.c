@@ -208,10 +208,10 @@ bool xml_part_read(struct xml_part *part, struct archive *archive, const char *n
     return fine;
 }
 
-bool xml_part_has_room(struct xml_part *part, size_t count, size_t most)
+bool xml_part_has_room(struct xml_part *part, size_t count, size_t max)
 {
-    return count < most || archive_fail(part->archive, part->error, "%s lists more than %s entries", part->name,
-                                        weir_count_label(most).text);
+    return count < max || archive_fail(part->archive, part->error, "%s lists more than %s entries", part->name,
+                                       weir_count_label(max).text);
 }
 
 const char *attribute_value(const char **attributes, const char *name)

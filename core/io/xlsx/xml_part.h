@@ -44,7 +44,7 @@ void xml_part_close(struct xml_part *part);
 bool xml_part_read(struct xml_part *part, struct archive *archive, const char *name, struct weir_error *error);
 
 /* Fails once a list in the part is as long as it may be. */
-bool xml_part_has_room(struct xml_part *part, size_t count, size_t most);
+bool xml_part_has_room(struct xml_part *part, size_t count, size_t max);
 
 /* "" if it is absent. */
 const char *attribute_value(const char **attributes, const char *name);

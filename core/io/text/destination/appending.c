@@ -88,7 +88,7 @@ bool append_examine_old_file(struct flow_operator *op, struct weir_error *error)
     return fine;
 }
 
-/* A file in a narrow encoding has no mark to tell it by. Cuts `*length` back to whole characters. */
+/* A file in a narrow encoding has no byte-order mark to tell it by. Cuts `*length` back to whole characters. */
 static bool check_utf8(const char *path, const char *bytes, size_t *length, bool is_last, struct weir_error *error)
 {
     for (int back = 0; !is_last && back < 4 && is_continuation(bytes[--*length]); back++)

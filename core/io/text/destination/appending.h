@@ -8,7 +8,7 @@ struct old_tail {
     size_t length;
 };
 
-/* Holds the old file's header and encoding against the destination's, and gives the writer its line end. */
+/* Compares the old file's header and encoding with the destination's, and gives the writer its line end. */
 bool append_examine_old_file(struct flow_operator *op, struct weir_error *error);
 /* Copies the old file, if there is one, to the writer's. Gives its last bytes. */
 bool append_copy_old_file(struct flow_operator *op, struct old_tail *tail, struct weir_error *error);

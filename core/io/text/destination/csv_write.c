@@ -14,12 +14,12 @@
 enum { TILE_ROWS = FORMAT_TILE_ROWS };
 
 /* What follows a value: the delimiter or the line end. */
-struct ending {
+struct terminator {
     uint64_t word;
     size_t length;
 };
 
-struct tile {
+struct format_tile {
     const struct csv_style *style;
     size_t rows;
     char *starts[TILE_ROWS], *cursors[TILE_ROWS];
@@ -29,14 +29,14 @@ struct tile {
     /* The column that is being written, from the tile's first row. */
     struct column column;
     struct weir_type type;
-    struct ending ending;
+    struct terminator terminator;
     bool may_open_file;
 };
 
-ALWAYS_INLINE char *end_value(char *out, struct ending ending)
+ALWAYS_INLINE char *end_value(char *out, struct terminator terminator)
 {
-    store_word(out, ending.word);
-    return out + ending.length;
+    store_word(out, terminator.word);
+    return out + terminator.length;
 }
 
 ALWAYS_INLINE char *format_as(enum weir_kind kind, enum storage storage, char *out, const struct column *column,
@@ -61,16 +61,16 @@ ALWAYS_INLINE bool any_is_null(const uint8_t *nulls, size_t rows)
     return any;
 }
 
-ALWAYS_INLINE void write_typed_as(struct tile *tile, enum weir_kind kind, enum storage storage)
+ALWAYS_INLINE void write_typed_as(struct format_tile *tile, enum weir_kind kind, enum storage storage)
 {
     const struct column column = tile->column;
-    const struct ending ending = tile->ending;
+    const struct terminator terminator = tile->terminator;
     const size_t rows = tile->rows;
     const unsigned scale = tile->type.scale;
     char **cursors = tile->cursors;
     if (!column.nulls || !any_is_null(column.nulls, rows)) {
         for (size_t row = 0; row < rows; row++)
-            cursors[row] = end_value(format_as(kind, storage, cursors[row], &column, row, scale), ending);
+            cursors[row] = end_value(format_as(kind, storage, cursors[row], &column, row, scale), terminator);
         return;
     }
     uint8_t filled[TILE_ROWS];
@@ -82,10 +82,10 @@ ALWAYS_INLINE void write_typed_as(struct tile *tile, enum weir_kind kind, enum s
     for (size_t index = 0; index < count; index++)
         cursors[filled[index]] = format_as(kind, storage, cursors[filled[index]], &column, filled[index], scale);
     for (size_t row = 0; row < rows; row++)
-        cursors[row] = end_value(cursors[row], ending);
+        cursors[row] = end_value(cursors[row], terminator);
 }
 
-ALWAYS_INLINE void write_floats(struct tile *tile)
+ALWAYS_INLINE void write_floats(struct format_tile *tile)
 {
     const struct column column = tile->column;
     double values[TILE_ROWS];
@@ -99,44 +99,44 @@ ALWAYS_INLINE void write_floats(struct tile *tile)
     format_floats(ends, values, count);
     for (uint32_t row = 0, written = 0; row < tile->rows; row++) {
         bool is_null = column_is_null(&column, row);
-        tile->cursors[row] = end_value(*(is_null ? &tile->cursors[row] : &ends[written]), tile->ending);
+        tile->cursors[row] = end_value(*(is_null ? &tile->cursors[row] : &ends[written]), tile->terminator);
         written += !is_null;
     }
 }
 
-ALWAYS_INLINE bool write_short_numbers(struct tile *tile)
+ALWAYS_INLINE bool write_short_numbers(struct format_tile *tile)
 {
     struct short_numbers numbers;
     if (!vector_format_numbers(&numbers, &tile->column, tile->rows, tile->type.scale))
         return false;
-    const struct ending ending = tile->ending;
+    const struct terminator terminator = tile->terminator;
     for (size_t row = 0, rows = tile->rows; row < rows; row++) {
         char *out = tile->cursors[row];
         store_word(out, numbers.words[row]);
-        tile->cursors[row] = end_value(out + numbers.lengths[row], ending);
+        tile->cursors[row] = end_value(out + numbers.lengths[row], terminator);
     }
     return true;
 }
 
-ALWAYS_INLINE bool write_whole_datetimes(struct tile *tile, bool has_time)
+ALWAYS_INLINE bool write_whole_datetimes(struct format_tile *tile, bool has_time)
 {
     struct datetime_pieces datetimes;
     if (!vector_format_datetimes(&datetimes, tile->column.integers, tile->rows, has_time))
         return false;
     const struct column column = tile->column;
-    const struct ending ending = tile->ending;
+    const struct terminator terminator = tile->terminator;
     const size_t length = has_time ? strlen("2026-01-31 08:00:00") : strlen("2026-01-31");
     for (size_t row = 0, rows = tile->rows; row < rows; row++) {
         char *out = tile->cursors[row];
         for (size_t piece = 0; 4 * piece < length; piece++)
             memcpy(out + 4 * piece, &datetimes.pieces[piece][row], 4);
-        tile->cursors[row] = end_value(out + length * !column_is_null(&column, (uint32_t)row), ending);
+        tile->cursors[row] = end_value(out + length * !column_is_null(&column, (uint32_t)row), terminator);
     }
     return true;
 }
 
 /* False if the tile's values do not all suit the vector code. */
-ALWAYS_INLINE bool write_by_vectors(struct tile *tile)
+ALWAYS_INLINE bool write_by_vectors(struct format_tile *tile)
 {
     enum weir_kind kind = tile->type.kind;
     if (kind == WEIR_INT || (kind == WEIR_DECIMAL && tile->column.storage == STORE_INT64))
@@ -151,7 +151,7 @@ ALWAYS_INLINE uint64_t special_bytes(struct byte_masks masks)
 }
 
 /* Text of any length and content. */
-ALWAYS_INLINE char *write_any_text(struct tile *tile, char *out, struct span text, bool is_quoted, bool vectors)
+ALWAYS_INLINE char *write_any_text(struct format_tile *tile, char *out, struct span text, bool is_quoted, bool vectors)
 {
     char delimiter = tile->style->dialect.delimiter[0], quote = tile->style->dialect.quote;
     uint64_t special = 0, quotes = 0;
@@ -181,7 +181,7 @@ ALWAYS_INLINE char *write_any_text(struct tile *tile, char *out, struct span tex
 }
 
 /* False if any of the tile's texts is longer than SHORT_TEXT, or needs quotes. */
-ALWAYS_INLINE bool write_short_texts(struct tile *tile, bool vectors)
+ALWAYS_INLINE bool write_short_texts(struct format_tile *tile, bool vectors)
 {
     const struct column column = tile->column;
     const struct csv_dialect *dialect = &tile->style->dialect;
@@ -199,20 +199,20 @@ ALWAYS_INLINE bool write_short_texts(struct tile *tile, bool vectors)
         if (special_bytes(masks_at(column.bytes + at, dialect->delimiter[0], dialect->quote, vectors)) &
             low_bits(end - at))
             return false;
-    const struct ending ending = tile->ending;
+    const struct terminator terminator = tile->terminator;
     for (size_t row = 0; row < rows; row++) {
         struct span text = column_span(&column, (uint32_t)row);
         char *out = tile->cursors[row];
         copy_short_text(out, text.bytes);
-        tile->cursors[row] = end_value(out + text.length, ending);
+        tile->cursors[row] = end_value(out + text.length, terminator);
     }
     return true;
 }
 
-ALWAYS_INLINE void write_texts(struct tile *tile, bool vectors)
+ALWAYS_INLINE void write_texts(struct format_tile *tile, bool vectors)
 {
     const struct column column = tile->column;
-    const struct ending ending = tile->ending;
+    const struct terminator terminator = tile->terminator;
     const char delimiter = tile->style->dialect.delimiter[0], quote = tile->style->dialect.quote;
     const bool quotes_all = tile->style->quotes_all;
     if (write_short_texts(tile, vectors))
@@ -232,11 +232,11 @@ ALWAYS_INLINE void write_texts(struct tile *tile, bool vectors)
             *out = quote;
             out += is_quoted;
         }
-        tile->cursors[row] = end_value(out, ending);
+        tile->cursors[row] = end_value(out, terminator);
     }
 }
 
-static char *write_formula(struct tile *tile, char *out, struct span text)
+static char *write_formula(struct format_tile *tile, char *out, struct span text)
 {
     const struct csv_style *style = tile->style;
     if (style->formulas == FORMULAS_REFUSED)
@@ -257,7 +257,7 @@ static bool misleads_at_start(struct span text)
 
 /* For bytes, formulas, text that misleads, and the styles that are rare: NULL has a name, there is no quote, numbers
  * have a comma, or typed values may need a quote. */
-ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
+ALWAYS_INLINE void write_with_care(struct format_tile *tile, bool vectors)
 {
     const struct csv_style *style = tile->style;
     for (uint32_t row = 0; row < tile->rows; row++) {
@@ -278,15 +278,15 @@ ALWAYS_INLINE void write_with_care(struct tile *tile, bool vectors)
                                    ? value.span
                                    : format_for_file(written, tile->type, &value, style->has_decimal_comma);
             bool looks_null = text.length == 0 || spans_match(text, style->null_value);
-            bool misleads = field_is_null_mark((struct table_field){text, false}) ||
+            bool misleads = field_is_null_escape((struct table_field){text, false}) ||
                             (tile->may_open_file && misleads_at_start(text));
             out = write_any_text(tile, out, text, style->quotes_all || looks_null || misleads, vectors);
         }
-        tile->cursors[row] = end_value(out, tile->ending);
+        tile->cursors[row] = end_value(out, tile->terminator);
     }
 }
 
-ALWAYS_INLINE bool holds(const struct tile *tile, bool (*is_such)(struct span))
+ALWAYS_INLINE bool holds(const struct format_tile *tile, bool (*is_such)(struct span))
 {
     for (uint32_t row = 0; row < tile->rows; row++)
         if (is_such(column_span(&tile->column, row)))
@@ -294,15 +294,15 @@ ALWAYS_INLINE bool holds(const struct tile *tile, bool (*is_such)(struct span))
     return false;
 }
 
-static bool texts_need_care(const struct tile *tile)
+static bool texts_need_care(const struct format_tile *tile)
 {
     const uint32_t *offsets = tile->column.offsets;
     return (tile->style->formulas != FORMULAS_KEPT && holds(tile, looks_like_formula)) ||
            (tile->may_open_file && holds(tile, misleads_at_start)) ||
-           text_may_have_null_mark((struct span){tile->column.bytes + offsets[0], offsets[tile->rows] - offsets[0]});
+           text_may_have_null_escape((struct span){tile->column.bytes + offsets[0], offsets[tile->rows] - offsets[0]});
 }
 
-static bool needs_care(const struct tile *tile)
+static bool needs_care(const struct format_tile *tile)
 {
     const struct csv_style *style = tile->style;
     enum weir_kind kind = tile->type.kind;
@@ -315,7 +315,7 @@ static bool needs_care(const struct tile *tile)
            (style->has_decimal_comma && (kind == WEIR_DECIMAL || kind == WEIR_FLOAT));
 }
 
-ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
+ALWAYS_INLINE void write_column(struct format_tile *tile, bool vectors)
 {
     enum weir_kind kind = tile->type.kind;
     if (needs_care(tile))
@@ -342,14 +342,14 @@ ALWAYS_INLINE void write_column(struct tile *tile, bool vectors)
         write_typed_as(tile, WEIR_TIMESTAMP, STORE_INT64);
 }
 
-static struct ending ending_of(const char *bytes, size_t length)
+static struct terminator terminator_of(const char *bytes, size_t length)
 {
-    struct ending ending = {.length = length};
-    memcpy(&ending.word, bytes, length);
-    return ending;
+    struct terminator terminator = {.length = length};
+    memcpy(&terminator.word, bytes, length);
+    return terminator;
 }
 
-/* The most that a row needs beside twice its text, scribbling included. */
+/* The most that a row needs beside twice its text, with the bytes that whole-word stores overrun. */
 static size_t fixed_room(const struct batch *batch, const struct csv_style *style)
 {
     size_t room = 2 * WEIR_BLOCK_SLACK;
@@ -359,7 +359,7 @@ static size_t fixed_room(const struct batch *batch, const struct csv_style *styl
     return room;
 }
 
-static bool lay_out_tile(struct tile *tile, struct weir_text *staging, const struct batch *batch, size_t first)
+static bool lay_out_tile(struct format_tile *tile, struct weir_text *staging, const struct batch *batch, size_t first)
 {
     size_t text_lengths[TILE_ROWS] = {0}, fixed = fixed_room(batch, tile->style), total = 0;
     WEIR_EACH (column, batch->columns, batch->column_count)
@@ -382,7 +382,8 @@ static bool fail_lone_empty_text(struct weir_error *error)
                              "two apart, or on_error: ignore to write it as NULL");
 }
 
-ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, size_t columns, struct weir_error *error)
+ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct format_tile *tile, size_t columns,
+                             struct weir_error *error)
 {
     const struct csv_style *style = tile->style;
     const size_t length_of_nulls = (columns - 1) * style->dialect.delimiter_length + style->line_end.length;
@@ -412,11 +413,11 @@ ALWAYS_INLINE bool pack_rows(struct weir_text *out, const struct tile *tile, siz
     return true;
 }
 
-ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const struct batch *batch,
+ALWAYS_INLINE bool write_tile(struct weir_text *out, struct format_tile *tile, const struct batch *batch,
                               const struct weir_schema *schema, size_t first, struct weir_error *error, bool vectors)
 {
     const struct csv_style *style = tile->style;
-    tile->ending = ending_of(style->dialect.delimiter, style->dialect.delimiter_length);
+    tile->terminator = terminator_of(style->dialect.delimiter, style->dialect.delimiter_length);
     for (size_t index = 0; index < batch->column_count; index++) {
         struct column *column = &tile->column;
         *column = batch->columns[index];
@@ -425,7 +426,7 @@ ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const st
         tile->type = schema->fields[index].type;
         tile->may_open_file = index == 0 && !style->has_header;
         if (index + 1 == batch->column_count)
-            tile->ending = ending_of(style->line_end.bytes, style->line_end.length);
+            tile->terminator = terminator_of(style->line_end.bytes, style->line_end.length);
         write_column(tile, vectors);
         if (tile->lacks_quote)
             return weir_fail_setting(error, "quote",
@@ -438,13 +439,13 @@ ALWAYS_INLINE bool write_tile(struct weir_text *out, struct tile *tile, const st
     return pack_rows(out, tile, batch->column_count, error);
 }
 
-AVX2_CODE static bool write_tile_avx2(struct weir_text *out, struct tile *tile, const struct batch *batch,
+AVX2_CODE static bool write_tile_avx2(struct weir_text *out, struct format_tile *tile, const struct batch *batch,
                                       const struct weir_schema *schema, size_t first, struct weir_error *error)
 {
     return write_tile(out, tile, batch, schema, first, error, true);
 }
 
-static bool write_tile_portable(struct weir_text *out, struct tile *tile, const struct batch *batch,
+static bool write_tile_portable(struct weir_text *out, struct format_tile *tile, const struct batch *batch,
                                 const struct weir_schema *schema, size_t first, struct weir_error *error)
 {
     return write_tile(out, tile, batch, schema, first, error, false);
@@ -454,7 +455,7 @@ bool csv_write_rows(struct weir_text *out, const struct batch *batch, const stru
                     const struct csv_style *style, struct weir_error *error)
 {
     struct weir_text staging = {.memory = out->memory};
-    struct tile tile = {.style = style};
+    struct format_tile tile = {.style = style};
     size_t likely = batch_size(batch);
     bool fine = WEIR_RESERVE(out->memory, out->bytes, out->capacity, out->length + likely + likely / 4);
     for (size_t first = 0; fine && first < batch->rows; first += TILE_ROWS) {

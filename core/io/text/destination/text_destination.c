@@ -32,10 +32,10 @@ bool text_destination_check(struct check *check, struct text_destination *destin
     const struct settings *settings = &check->settings;
     struct weir_error error = {0};
     if (!(destination->path = setting_path(settings, "path", check->arena, &error)) ||
-        !encoding_resolve(setting_text(settings, "encoding"), &destination->encoding, &destination->has_mark, &error))
+        !encoding_resolve(setting_text(settings, "encoding"), &destination->encoding, &destination->has_bom, &error))
         return check_error(check, "path", &error);
     if (setting_node(settings, byte_order_mark_property.key))
-        destination->has_mark = setting_bool(settings, byte_order_mark_property.key);
+        destination->has_bom = setting_bool(settings, byte_order_mark_property.key);
     destination->compression = compression_of(settings, destination->path);
     destination->line_end = line_end_from_settings(settings);
     destination->is_line_end_chosen = setting_node(settings, "line_end") != NULL;
@@ -140,8 +140,8 @@ static bool try_cell(struct flow_operator *op, const struct batch *row, size_t i
 
 /* Puts a row's cells one by one into a row of NULLs, to find those that cannot be written. These are NULL in `kept`.
  * Empty text at the start comes last, since it is at fault only where the rest stay NULL. */
-static bool sift_cells(struct flow_operator *op, const struct batch *row, uint32_t number, struct batch *kept,
-                       struct row_errors *errors)
+static bool isolate_bad_cells(struct flow_operator *op, const struct batch *row, uint32_t number, struct batch *kept,
+                              struct row_errors *errors)
 {
     struct batch *trial = batch_create(op->buffers, row->column_count, 1);
     bool fine = trial != NULL;
@@ -172,7 +172,7 @@ static bool render_good_rows(struct flow_operator *op, struct work *work)
             piece->bad_row = number;
         } else {
             work->error = (struct weir_error){0};
-            fine = sift_cells(op, row, number, kept, &errors);
+            fine = isolate_bad_cells(op, row, number, kept, &errors);
         }
         batch_free(row);
     }
@@ -242,7 +242,7 @@ static bool make_opening(struct flow_operator *op, struct weir_text *text, struc
     if (destination->appends && !(append_copy_old_file(op, &tail, error) && ends_line(op, &tail, &is_ended, error)))
         return false;
     if (tail.length == 0) {
-        weir_text_add(text, destination->has_mark ? BYTE_ORDER_MARK : "");
+        weir_text_add(text, destination->has_bom ? BYTE_ORDER_MARK : "");
         weir_text_append(text, destination->header.bytes, destination->header.length);
     } else if (!is_ended) {
         weir_text_append(text, writer->line_end.bytes, writer->line_end.length);

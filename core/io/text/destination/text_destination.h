@@ -18,7 +18,7 @@ struct text_destination {
 
     const char *path, *encoding;
     struct span line_end;
-    bool is_line_end_chosen, has_mark, has_decimal_comma, appends;
+    bool is_line_end_chosen, has_bom, has_decimal_comma, appends;
     enum compression compression;
     struct key_spec order;
 };

@@ -10,8 +10,8 @@ struct lanes {
     size_t count;
 };
 
-/* Takes off the signs, and splits each magnitude into two numbers of four digits. False if any is above `most`. */
-AVX2_CODE ALWAYS_INLINE bool split_into_fours(struct lanes *lanes, const int64_t *integers, size_t rows, uint64_t most)
+/* Takes off the signs, and splits each magnitude into two numbers of four digits. False if any is above `max`. */
+AVX2_CODE ALWAYS_INLINE bool split_into_fours(struct lanes *lanes, const int64_t *integers, size_t rows, uint64_t max)
 {
     __m256i beyond = _mm256_setzero_si256();
     lanes->count = (rows + 3) / 4;
@@ -25,7 +25,7 @@ AVX2_CODE ALWAYS_INLINE bool split_into_fours(struct lanes *lanes, const int64_t
         __m256i high = _mm256_srli_epi64(_mm256_mul_epu32(magnitudes, _mm256_set1_epi64x(3518437209)), 45);
         __m256i low = _mm256_sub_epi32(magnitudes, _mm256_madd_epi16(high, _mm256_set1_epi64x(10000)));
         lanes->digits[index] = _mm256_or_si256(high, _mm256_slli_epi64(low, 32));
-        __m256i limit = _mm256_add_epi64(_mm256_set1_epi64x((int64_t)most), negative);
+        __m256i limit = _mm256_add_epi64(_mm256_set1_epi64x((int64_t)max), negative);
         beyond = _mm256_or_si256(beyond, _mm256_cmpgt_epi64(_mm256_xor_si256(values, negative), limit));
     }
     return _mm256_testz_si256(beyond, beyond);

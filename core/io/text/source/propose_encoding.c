@@ -63,13 +63,13 @@ bool weir_show_decoded(struct weir_text *shown, const char *bytes, size_t length
 }
 
 /* Where the first bytes that are not UTF-8 are; failing those, the first that are not ASCII. */
-struct survey {
+struct utf8_survey {
     size_t telling_at, good_characters, bad_bytes;
 };
 
-static struct survey survey_bytes(struct span head, bool is_whole_file)
+static struct utf8_survey survey_bytes(struct span head, bool is_whole_file)
 {
-    struct survey survey = {0};
+    struct utf8_survey survey = {0};
     for (size_t at = 0; at < head.length; at++) {
         unsigned char lead = (unsigned char)head.bytes[at];
         size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
@@ -101,13 +101,13 @@ static struct span text_around(struct span head, size_t at)
 bool propose_encoding(struct proposer *proposer, struct span head, bool is_whole_file)
 {
     struct weir_proposal *proposal = proposer->proposal;
-    struct survey survey = survey_bytes(head, is_whole_file);
+    struct utf8_survey survey = survey_bytes(head, is_whole_file);
     const char *nul = head.length ? memchr(head.bytes, '\0', MIN(head.length, TELLING_BYTES)) : NULL;
     bool is_wide = nul && (text_has_nul_bytes(head) || survey.bad_bytes > 0);
-    struct span telling =
+    struct span sample =
         is_wide ? (struct span){head.bytes, MIN(head.length, TELLING_BYTES)} : text_around(head, survey.telling_at);
-    proposal->telling_bytes = weir_arena_copy(&proposal->arena, telling.bytes, telling.length);
-    proposal->telling_length = telling.length;
+    proposal->telling_bytes = weir_arena_copy(&proposal->arena, sample.bytes, sample.length);
+    proposal->telling_length = sample.length;
     const char *key = source_encoding_property.key;
     if (is_wide)
         return !propose_question(

@@ -1,4 +1,4 @@
-/* A text file's layout is settled a step at a time, since each depends on those before. A step that has a question
+/* A text file's layout is worked out a setting at a time, since each depends on those before. A question
  * ends the proposal, so that nothing is written down that only one answer would suit. */
 #include "io/text/source/propose_text.h"
 #include "data/values/spans.h"

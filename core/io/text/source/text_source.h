@@ -24,8 +24,8 @@ struct text_source {
 struct text_source *text_source_begin_check(struct check *check);
 bool text_source_finish_check(struct check *check, struct text_source *source);
 
-/* What a stretch of rows shows that can be judged only at the end of their file. */
-struct file_signs {
+/* What was found in some rows, and can be checked only at the end of their file. */
+struct file_findings {
     size_t rows;
     bool has_data;      /* a row that is neither a footer nor a remark */
     size_t footer_rows; /* from the first footer that no data follows, to the end */
@@ -49,7 +49,7 @@ struct text_block {
     /* What came of parsing it. */
     struct row_block parsed;
     struct block_split split;
-    struct file_signs signs;
+    struct file_findings findings;
     size_t lines;
 };
 
@@ -71,7 +71,7 @@ struct text_reader {
     bool has_last_block;
     size_t retry_length; /* it is parsed again once it is this long, so a long row costs linear time */
     struct file_reader base;
-    struct file_signs signs;
+    struct file_findings findings;
     uint64_t repeated_headers;
     bool has_trimmed;
 };
@@ -88,7 +88,8 @@ void text_source_close(struct flow_operator *op);
     .dispatch = text_source_dispatch, .process = text_source_process, .deliver = text_source_deliver,                  \
     .dispatches_beside_deliver = true, .release = text_source_release, .close = text_source_close
 
-/* Between the parts of the operator. Parsing leaves the block's text as it was, and fails only when out of memory. */
+/* The rest is for the operator's own files. Parsing leaves the block's text as it was, and fails only when out of
+ * memory. */
 bool text_block_parse(const struct flow_operator *op, struct text_block *block);
 /* Between two places in its text at which rows begin. */
 size_t text_block_count_lines(const struct text_block *block, size_t from, size_t to);
@@ -96,8 +97,8 @@ size_t text_block_room(const struct flow_operator *op, const struct row_layout *
 /* A block ended `length` bytes into a row. */
 void text_reader_note_cut_row(struct text_reader *reader, size_t length);
 
-/* While the grid still has its bad rows, and its faults are settled. False when out of memory. */
-bool text_block_find_signs(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid);
+/* While the grid still has its bad rows, and its faults are sorted. False when out of memory. */
+bool text_block_inspect(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid);
 /* For each block in turn, before its lines are counted. */
-bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *block, bool ends_file,
-                             struct weir_error *error);
+bool text_reader_check_file(struct flow_operator *op, const struct text_block *block, bool ends_file,
+                            struct weir_error *error);

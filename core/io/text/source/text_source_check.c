@@ -21,7 +21,7 @@ static void close_kept_table(void *kept)
 }
 
 /* A header that ends with a delimiter has either a spare one or a column with no name, and only a value tells which.
- * One that comes later still is a row error. What goes wrong here is left for the run to meet in its turn. */
+ * A value beyond LOOK_AHEAD_BYTES is a row error. Failures here are ignored, since the run will meet them too. */
 static size_t look_for_late_columns(const struct check *check, const struct text_source *source, size_t width)
 {
     size_t bytes = LOOK_AHEAD_BYTES;
@@ -51,7 +51,7 @@ static bool begins_with_semicolons(const struct check *check, const struct text_
     return found;
 }
 
-/* Casts go by one style for all of a source's text, so a semicolon file anywhere in a pattern puts 2.500 in doubt. */
+/* Casts go by one style for all of a source's text, so a semicolon file anywhere in a pattern makes 2.500 ambiguous. */
 static bool has_later_semicolons(const struct check *check, const struct text_source *source)
 {
     const struct text_format *format = &source->format;

@@ -110,8 +110,9 @@ static bool fail_at_row(void *context, uint32_t row, uint32_t origin, const char
 static bool fail_past_budget(const struct flow_operator *op, const struct text_block *block, struct weir_error *error)
 {
     const struct text_table *table = block->file->table;
-    size_t most = MIN(ROW_MAX_BYTES, text_input_is_direct(&table->input) ? file_size(table->input.file) : SIZE_MAX);
-    fail_large_row(op->memory, most,
+    size_t max_bytes =
+        MIN(ROW_MAX_BYTES, text_input_is_direct(&table->input) ? file_size(table->input.file) : SIZE_MAX);
+    fail_large_row(op->memory, max_bytes,
                    weir_label_format("the row is longer than %s%s; at most it", weir_size_label(op->max_row_bytes).text,
                                      table->layout.widths ? "" : ", or its quote is left open")
                        .text,
@@ -158,7 +159,7 @@ bool text_source_deliver(struct flow_operator *op, struct work *work)
     if (!block->split.is_full && block->length - block->split.taken > op->max_row_bytes)
         return fail_past_budget(op, block, &work->error);
     keep_unfinished(op, block);
-    if (!text_reader_judge_signs(op, block, block->is_last && !reader->has_backlog, &work->error))
+    if (!text_reader_check_file(op, block, block->is_last && !reader->has_backlog, &work->error))
         return false;
     size_t bad_rows = parsed->bad_rows ? parsed->bad_rows->rows : 0;
     reader->line += table->layout.lacks_line_ends ? parsed->rows->rows + bad_rows : block->lines;

@@ -15,33 +15,34 @@ static struct span fixed_line_at(const void *context, size_t origin)
     return fixed_find_row(&block->file->table->layout, rest, true).text;
 }
 
-static void find_largest_amount(const struct text_table *table, const struct table_row *cells, struct file_signs *signs)
+static void find_largest_amount(const struct text_table *table, const struct table_row *cells,
+                                struct file_findings *findings)
 {
     for (size_t cell = 1; cell < cells->count; cell++) {
         double amount = amount_in(cells->fields[cell].text, &table->cells.style);
-        if (fabs(amount) > fabs(signs->total)) {
-            signs->total = amount;
-            signs->total_cell = cell;
+        if (fabs(amount) > fabs(findings->total)) {
+            findings->total = amount;
+            findings->total_cell = cell;
         }
     }
 }
 
 static void find_footer(const struct flow_operator *op, struct text_block *block, struct footer_search *search)
 {
-    struct file_signs *signs = &block->signs;
+    struct file_findings *findings = &block->findings;
     footer_find(search, MAX_FOOTER_ROWS, operator_on_error(op) == ON_ERROR_REDIRECT);
     size_t row = search->first_row;
-    signs->has_data = search->data_end > 0;
-    if (row == signs->rows && signs->has_data && signs->rows - search->data_end < MAX_FOOTER_ROWS &&
+    findings->has_data = search->data_end > 0;
+    if (row == findings->rows && findings->has_data && findings->rows - search->data_end < MAX_FOOTER_ROWS &&
         row_may_be_total(&search->cells)) {
-        find_largest_amount(block->file->table, &search->cells, signs);
-        row = signs->total != 0 ? search->data_end - 1 : row;
+        find_largest_amount(block->file->table, &search->cells, findings);
+        row = findings->total != 0 ? search->data_end - 1 : row;
     }
-    signs->footer_rows = signs->rows - row;
-    if (signs->footer_rows > 0)
-        signs->footer_line = block->file->table->layout.lacks_line_ends
-                                 ? row
-                                 : text_block_count_lines(block, 0, search->grid->rows[row].origin);
+    findings->footer_rows = findings->rows - row;
+    if (findings->footer_rows > 0)
+        findings->footer_line = block->file->table->layout.lacks_line_ends
+                                    ? row
+                                    : text_block_count_lines(block, 0, search->grid->rows[row].origin);
 }
 
 /* An empty row, and the fields that a short row lacks, are not written without quotes: they are not written at all. */
@@ -72,9 +73,9 @@ static bool has_quoted_null(const struct text_table *table, const struct cell_gr
 static void find_quoting(struct text_block *block, const struct cell_grid *grid)
 {
     const struct text_table *table = block->file->table;
-    struct file_signs *signs = &block->signs;
+    struct file_findings *findings = &block->findings;
     const char *text = grid->text->bytes, quote = grid->quote;
-    for (size_t row = 0, fault = 0; row < grid->row_count && !signs->has_bare_field; row++) {
+    for (size_t row = 0, fault = 0; row < grid->row_count && !findings->has_bare_field; row++) {
         const uint32_t *edge = grid->edges + grid->rows[row].first_edge, *end = edge + table->columns.count;
         while (edge < end && text[*edge] == quote)
             edge++;
@@ -83,14 +84,14 @@ static void find_quoting(struct text_block *block, const struct cell_grid *grid)
         while (fault < grid->faults->count && grid->faults->items[fault].row < row)
             fault++;
         bool is_bad = fault < grid->faults->count && grid->faults->items[fault].row == row;
-        signs->has_bare_field = !is_bad && has_bare_field(table, grid, row);
+        findings->has_bare_field = !is_bad && has_bare_field(table, grid, row);
     }
-    for (size_t cell = 0; cell < table->columns.count && !signs->has_quoted_null; cell++)
-        signs->has_quoted_null =
+    for (size_t cell = 0; cell < table->columns.count && !findings->has_quoted_null; cell++)
+        findings->has_quoted_null =
             table->columns.fields[cell].type.kind == WEIR_TEXT && has_quoted_null(table, grid, cell);
 }
 
-bool text_block_find_signs(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid)
+bool text_block_inspect(const struct flow_operator *op, struct text_block *block, const struct cell_grid *grid)
 {
     const struct text_source *source = op->config;
     const struct text_table *table = block->file->table;
@@ -101,7 +102,7 @@ bool text_block_find_signs(const struct flow_operator *op, struct text_block *bl
                                    block};
     if (!search.cells.fields)
         return false;
-    block->signs = (struct file_signs){.rows = grid->row_count};
+    block->findings = (struct file_findings){.rows = grid->row_count};
     if (!source->format.keeps_footer)
         find_footer(op, block, &search);
     if (table->seems_all_quoted)
@@ -150,12 +151,13 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
     return fine;
 }
 
-/* Reads the file again, which is cheaper than adding up every file. For an ordinary row it soon gives up. */
-static bool prove_total(const struct flow_operator *op, size_t file, struct file_signs *signs, struct weir_error *error)
+/* Reads the file again, which is cheaper than summing every file. It soon gives up if the row is no total. */
+static bool verify_total(const struct flow_operator *op, size_t file, struct file_findings *findings,
+                         struct weir_error *error)
 {
     enum { MAX_CANCELLING = 1000 };
     const struct text_source *source = op->config;
-    struct column_sum sum = {signs->total_cell, signs->total};
+    struct column_sum sum = {findings->total_cell, findings->total};
     bool fine = true;
     if (!source->base.files.is_pipe) {
         struct text_table *table =
@@ -167,31 +169,31 @@ static bool prove_total(const struct flow_operator *op, size_t file, struct file
         text_table_close(table);
     }
     if (!sum.adds_up)
-        signs->footer_rows = 0;
+        findings->footer_rows = 0;
     return fine;
 }
 
-static bool judge_file(const struct flow_operator *op, const struct text_table *table, const struct file_signs *signs,
-                       struct weir_error *error)
+static bool check_findings(const struct flow_operator *op, const struct text_table *table,
+                           const struct file_findings *findings, struct weir_error *error)
 {
     const struct text_source *source = op->config;
-    if (signs->footer_rows > 0) {
-        fail_footer(signs->footer_rows, source->format.skipped_last_rows, error);
-        return text_table_fail_at(table, signs->footer_line, "", error);
+    if (findings->footer_rows > 0) {
+        fail_footer(findings->footer_rows, source->format.skipped_last_rows, error);
+        return text_table_fail_at(table, findings->footer_line, "", error);
     }
-    return !signs->has_bare_field || !signs->has_quoted_null ||
+    return !findings->has_bare_field || !findings->has_quoted_null ||
            weir_fail_setting(error, "quoted_nulls",
                              "%s quotes every field at first but not later, so \"\" may be NULL or empty text; set "
                              "quoted_nulls to true for NULL, or to false",
                              file_name(table->input.file));
 }
 
-bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *block, bool ends_file,
-                             struct weir_error *error)
+bool text_reader_check_file(struct flow_operator *op, const struct text_block *block, bool ends_file,
+                            struct weir_error *error)
 {
     struct text_reader *reader = op->state;
-    struct file_signs *file = &reader->signs;
-    const struct file_signs *next = &block->signs;
+    struct file_findings *file = &reader->findings;
+    const struct file_findings *next = &block->findings;
     if (next->has_data || file->footer_rows == 0 || file->footer_rows + next->rows > MAX_FOOTER_ROWS ||
         (file->total != 0 && next->footer_rows > 0)) {
         file->total = next->total;
@@ -205,10 +207,10 @@ bool text_reader_judge_signs(struct flow_operator *op, const struct text_block *
     file->has_quoted_null |= next->has_quoted_null;
     if (!ends_file)
         return true;
-    if (file->total != 0 && !prove_total(op, block->file->index, file, error))
+    if (file->total != 0 && !verify_total(op, block->file->index, file, error))
         return false;
     struct weir_error cause;
-    bool is_fine = judge_file(op, block->file->table, file, &cause);
-    *file = (struct file_signs){0};
+    bool is_fine = check_findings(op, block->file->table, file, &cause);
+    *file = (struct file_findings){0};
     return is_fine || fail_unless_preview(op, &cause, error);
 }

@@ -11,7 +11,7 @@ size_t text_block_count_lines(const struct text_block *block, size_t from, size_
 }
 
 /* A row whose fields could not be told apart shows as errors in a preview. */
-static void mark_bad_rows(const struct row_block *parsed, uint8_t error_cell)
+static void flag_bad_rows(const struct row_block *parsed, uint8_t error_cell)
 {
     WEIR_EACH (fault, parsed->faults.items, parsed->faults.count)
         for (size_t column = 0; !fault->column[0] && column < parsed->rows->column_count; column++)
@@ -35,12 +35,12 @@ bool text_block_parse(const struct flow_operator *op, struct text_block *block)
         rules.sightings = &parsed->sightings;
         grid.has_bad_text = !utf8_is_valid(taken.bytes, taken.length);
         block->lines = text_block_count_lines(block, 0, taken.length);
-        grid.has_null_marks =
-            !layout->widths && layout->dialect.escape == ESCAPE_UNSET && text_may_have_null_mark(taken);
-        fine = row_block_parse(parsed, op, &file->binding, &grid, rules) && text_block_find_signs(op, block, &grid);
+        grid.has_null_escapes =
+            !layout->widths && layout->dialect.escape == ESCAPE_UNSET && text_may_have_null_escape(taken);
+        fine = row_block_parse(parsed, op, &file->binding, &grid, rules) && text_block_inspect(op, block, &grid);
     }
     if (fine && operator_on_error(op) != ON_ERROR_REDIRECT)
-        mark_bad_rows(parsed, operator_error_cell(op));
+        flag_bad_rows(parsed, operator_error_cell(op));
     fine = fine && row_block_finish(parsed, op, &file->binding, &grid);
     block->text.length = block->length;
     grid_free(&grid);
