@@ -82,6 +82,12 @@ const struct connection_def *connection_def_find(const char *name)
     return NULL;
 }
 
+const struct connection_def *plan_connection_def(const struct weir_plan *plan, const char *connection)
+{
+    const struct weir_node *node = weir_node_get(weir_node_get(plan->root, "connections"), connection);
+    return connection_def_find(weir_node_text(node, "type"));
+}
+
 const struct weir_component_type *weir_component_type_at(size_t index)
 {
     for (enum weir_group group = WEIR_SOURCE; group <= WEIR_DESTINATION; group++)

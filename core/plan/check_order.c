@@ -5,8 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Takes a last word such as `desc` off the text and notes it in the key. */
-static bool strip_modifier(char *text, bool directed, struct weir_key *key)
+bool weir_key_take_option(char *text, bool directed, struct weir_key *key)
 {
     char *space = strrchr(text, ' ');
     if (!space)
@@ -36,7 +35,7 @@ static bool read_key(struct check *check, const char *property, const struct wei
 {
     char *name = weir_arena_text(check->arena, written);
     *key = (struct weir_key){0};
-    while (name && weir_schema_find(schema, name) < 0 && strip_modifier(name, directed, key))
+    while (name && weir_schema_find(schema, name) < 0 && weir_key_take_option(name, directed, key))
         continue;
     if (!name || !check_column(check, property, schema, name, &key->column))
         return false;
@@ -105,7 +104,7 @@ static bool read_position(struct check *check, const struct weir_schema *schema,
     *key = (struct weir_key){0};
     if (!number || !check_column(check, property, schema, entry->key, &key->column))
         return false;
-    while (strip_modifier(number, false, key))
+    while (weir_key_take_option(number, false, key))
         continue;
     if (!text_as_int(number, position) || *position == INT64_MIN)
         return check_problem_at(check, property, entry, "%s needs a position such as 1, -2 or \"1 nocase\"",
@@ -197,8 +196,7 @@ bool check_lacks_order(struct check *check, size_t input, const struct weir_orde
     weir_text_add(&text,
                   ender ? "; insert a Sort"
                         : "; insert a Sort, or set is_sorted and sort_key_position on its source if it already is");
-    const char *message = weir_text_finish(&text, check->arena);
-    return message && check_problem(check, lacking->property, "%s", message);
+    return check_problem(check, lacking->property, "%s", weir_text_keep(&text, check->arena));
 }
 
 bool order_carry(struct weir_arena *arena, const struct weir_order *order, const size_t *new_index,

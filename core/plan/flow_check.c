@@ -30,8 +30,8 @@ static void read_engine_settings(const struct check *check)
 {
     struct component_plan *plan = plan_of(check->component);
     const struct settings *settings = &check->settings;
-    plan->on_error =
-        setting_text(settings, on_error_property.key) ? setting_choice(settings, on_error_property.key) : ON_ERROR_FAIL;
+    int on_error = setting_choice(settings, on_error_property.key);
+    plan->on_error = on_error < 0 ? ON_ERROR_FAIL : (enum on_error)on_error;
     plan->max_buffer_rows = (uint32_t)setting_int(settings, "max_buffer_rows");
     const char *throttle = plan->def->traits.throttle_key;
     plan->max_buffers_per_input = throttle ? setting_int(settings, throttle) : -1;
@@ -112,11 +112,10 @@ static bool has_room(struct checker *checker)
 static const bool *components_wanted(struct checker *checker)
 {
     const struct weir_flow *flow = checker->flow;
-    bool *feeds = checker->request.only_feeding ? WEIR_ARENA_NEW(&checker->arena, bool, flow->component_count) : NULL;
     const struct weir_component *target;
     size_t output;
     struct weir_error error;
-    if (!feeds)
+    if (!checker->request.only_feeding)
         return NULL;
     if (!flow_find_output(flow, checker->request.only_feeding, &target, &output, &error))
         checker_report(checker, flow->node->line, NULL, "%s", error.message);
@@ -124,8 +123,8 @@ static const bool *components_wanted(struct checker *checker)
         checker_report(checker, target->node->line, NULL, "no row goes to %s until %s is redirect",
                        checker->request.only_feeding, target->outputs[output].redirected_by);
     else
-        flow_mark_upstream(flow, target, feeds);
-    return feeds;
+        return weir_flow_upstream(flow, target, &checker->arena);
+    return WEIR_ARENA_NEW(&checker->arena, bool, flow->component_count);
 }
 
 void checker_check_flow(struct checker *checker)

@@ -103,8 +103,12 @@ bool flow_find_output(const struct weir_flow *flow, const char *name, const stru
     return weir_fail(error, "there is no component named %s%s", wanted.text, weir_spelling_hint(&spelling).text);
 }
 
-void flow_mark_upstream(const struct weir_flow *flow, const struct weir_component *component, bool *feeds)
+const bool *weir_flow_upstream(const struct weir_flow *flow, const struct weir_component *component,
+                               struct weir_arena *arena)
 {
+    bool *feeds = WEIR_ARENA_NEW(arena, bool, flow->component_count);
+    if (!feeds)
+        return NULL;
     feeds[component->index] = true;
     for (size_t place = flow->component_count; place--;) {
         const struct weir_component *reader = &flow->components[flow->upstream_first[place]];
@@ -112,4 +116,5 @@ void flow_mark_upstream(const struct weir_flow *flow, const struct weir_componen
             if (reader->inputs[i].from)
                 feeds[reader->inputs[i].from->index] = true;
     }
+    return feeds;
 }

@@ -2,6 +2,7 @@
 #include "data/values/format.h"
 #include "data/values/parse.h"
 #include "plan/checker.h"
+#include "project/passwords.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,18 +21,11 @@ const char *weir_parameter_written(const struct weir_node *entry)
     return text ? text : "";
 }
 
-/* A secret is written as ${env:NAME}, and nothing else. */
-static bool is_from_environment(const char *written)
-{
-    const char *close = strchr(written, '}');
-    return close && !close[1] && weir_starts_with(written, "${env:");
-}
-
 const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter)
 {
     const char *written =
         weir_parameter_written(weir_node_get(weir_node_get(plan->root, "parameters"), parameter->name));
-    return is_from_environment(written) ? written : parameter->value;
+    return is_environment_reference(span_of(written)) ? written : parameter->value;
 }
 
 static bool read_type(struct checker *checker, const struct weir_node *entry, struct weir_parameter *parameter)
@@ -67,7 +61,7 @@ static const char *find_value(struct checker *checker, const struct weir_node *e
         if (strcmp(options->overrides[i].name, entry->key) == 0)
             return weir_arena_text(&checker->arena, options->overrides[i].value);
     const char *written = weir_parameter_written(entry);
-    if (!(*is_secret = is_from_environment(written)))
+    if (!(*is_secret = is_environment_reference(span_of(written))))
         return written;
     const char *start = strchr(written, ':') + 1, *name = weir_arena_copy(&checker->arena, start, strlen(start) - 1);
     const char *value = name ? getenv(name) : NULL;

@@ -1,6 +1,7 @@
 /* The kinds of property, a row for each, and how a value of each is checked. */
 #include "plan/checker.h"
 #include "plan/registry.h"
+#include "project/passwords.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,8 +62,7 @@ static bool fit_sql_step(struct checker *checker, const struct weir_property *pr
 {
     if (!fit_connection(checker, property, step))
         return false;
-    const struct weir_node *connection = weir_node_get(weir_node_get(checker->plan.root, "connections"), step->key);
-    const struct connection_def *def = connection_def_find(weir_node_text(connection, "type"));
+    const struct connection_def *def = plan_connection_def(&checker->plan, step->key);
     if (!def->execute)
         return checker_report(checker, step->line, property->key, "%s is a %s connection, which runs no SQL", step->key,
                               def->type.name);
@@ -83,10 +83,8 @@ static bool fit_path(struct checker *checker, const struct weir_property *proper
 /* The message must not repeat the value. */
 static bool fit_secret(struct checker *checker, const struct weir_property *property, const struct weir_node *node)
 {
-    const char *close = strchr(node->text, '}');
-    if (weir_starts_with(node->text, "${env:") && close && !close[1])
-        return true;
-    return checker_report(checker, node->line, property->key,
+    return is_environment_reference(span_of(node->text)) ||
+           checker_report(checker, node->line, property->key,
                           "%s must not be saved in the file; write ${env:NAME}, and set that variable", node->key);
 }
 

@@ -26,8 +26,6 @@ bool flow_sort_names(struct weir_flow *flow, struct weir_arena *arena);
 /* Resolves `component` or `component.output`. */
 bool flow_find_output(const struct weir_flow *flow, const char *name, const struct weir_component **component,
                       size_t *output, struct weir_error *error);
-/* Sets feeds[i] for the component and each one upstream of it. */
-void flow_mark_upstream(const struct weir_flow *flow, const struct weir_component *component, bool *feeds);
 /* The memory that it holds, beside the project's tree. */
 size_t plan_bytes(const struct weir_plan *plan);
 /* How many times as large it would be without request.max_bytes, at a guess. */

@@ -41,14 +41,9 @@ void sessions_free(struct sessions *sessions)
     weir_free(sessions);
 }
 
-static const struct weir_node *connection_node(const struct sessions *sessions, const char *name)
-{
-    return weir_node_get(weir_node_get(sessions->model.settings.plan->root, "connections"), name);
-}
-
 const struct connection_def *sessions_def(const struct sessions *sessions, const char *name)
 {
-    return connection_def_find(weir_node_text(connection_node(sessions, name), "type"));
+    return plan_connection_def(sessions->model.settings.plan, name);
 }
 
 bool sessions_may_open(const struct sessions *sessions, const char *name)
@@ -74,7 +69,7 @@ struct session *sessions_get(struct sessions *sessions, const char *name, struct
     if (!session)
         return NULL;
     *session = sessions->model;
-    session->settings.node = connection_node(sessions, name);
+    session->settings.node = weir_node_get(weir_node_get(session->settings.plan->root, "connections"), name);
     session->settings.properties = def->type.properties;
     session->name = session->settings.node->key;
     session->def = def;

@@ -1,7 +1,7 @@
 #include "project/flow_draft.h"
+#include "weir/plan.h"
 
 #include <string.h>
-#include <strings.h>
 
 static bool is_upstream(struct flow_draft *flow, const struct weir_node *sought, struct weir_node *component,
                         bool *visited)
@@ -136,19 +136,6 @@ bool weir_edit_splice(struct weir_project *project, const char *flow, const char
                         flow_draft_begin(&edit, project, flow, error) && splice(&edit, component, reader, input));
 }
 
-/* The length of "name" in "name nocase nopad". */
-static size_t column_name_length(const char *text)
-{
-    static const char *const modifiers[] = {" nocase", " nopad"};
-    size_t length = strlen(text);
-    for (size_t i = 0; i < 2 * WEIR_COUNT(modifiers); i++) {
-        const char *modifier = modifiers[i % WEIR_COUNT(modifiers)];
-        if (length > strlen(modifier) && strncasecmp(text + length - strlen(modifier), modifier, strlen(modifier)) == 0)
-            length -= strlen(modifier);
-    }
-    return length;
-}
-
 static bool flip_pairs(struct draft *draft, struct weir_node *pairs)
 {
     struct weir_node *flipped = weir_value_map(&draft->arena);
@@ -156,9 +143,10 @@ static bool flip_pairs(struct draft *draft, struct weir_node *pairs)
         struct weir_node *pair = value_item(pairs, i);
         if (!pair->text || pair->is_null)
             continue;
-        size_t length = column_name_length(pair->text);
-        const char *key = weir_arena_copy(&draft->arena, pair->text, length);
-        const char *text = weir_arena_format(&draft->arena, "%s%s", pair->key, pair->text + length);
+        char *key = weir_arena_text(&draft->arena, pair->text);
+        while (key && weir_key_take_option(key, false, &(struct weir_key){0}))
+            continue;
+        const char *text = key ? weir_arena_format(&draft->arena, "%s%s", pair->key, pair->text + strlen(key)) : NULL;
         if (value_get(flipped, key))
             return weir_fail(draft->error, "%s is paired with two columns, so the keys cannot be flipped", key);
         if (!weir_value_add_text(&draft->arena, flipped, key, text))

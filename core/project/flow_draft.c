@@ -80,8 +80,7 @@ struct weir_label free_name(const struct weir_node *map, const char *name)
 
 static const struct weir_component_type *type_of(const struct weir_node *component)
 {
-    const char *name = weir_node_text(component, "type");
-    return name ? weir_component_type_find(name) : NULL;
+    return weir_component_type_find(weir_node_text(component, "type"));
 }
 
 const struct weir_property *const *component_properties(const struct weir_node *component)

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const char reference_start[] = "${env:";
-
 bool is_url(const char *text)
 {
     size_t scheme = strcspn(text, ":=; ");
@@ -67,9 +65,9 @@ struct span next_password(const char *text, const char *from)
     return (struct span){0};
 }
 
-static bool is_reference(struct span password)
+bool is_environment_reference(struct span password)
 {
-    return weir_starts_with(password.bytes, reference_start) &&
+    return weir_starts_with(password.bytes, "${env:") &&
            skip_reference(password.bytes) == password.bytes + password.length;
 }
 
@@ -77,7 +75,7 @@ bool spells_out_password(const char *text)
 {
     FOR_EACH_PASSWORD(password, text)
     {
-        if (!is_reference(password))
+        if (!is_environment_reference(password))
             return true;
     }
     /* A URL may be pasted with something before it, such as jdbc: or a quote. */
@@ -99,7 +97,7 @@ size_t count_passwords(const struct weir_node *root)
     size_t count = count_within(connections) + count_within(weir_node_get(root, "parameters"));
     for (size_t i = 0; connections && i < connections->count; i++) {
         const char *password = weir_node_text(&connections->items[i], "password");
-        count += password && *password && !is_reference(span_of(password));
+        count += password && *password && !is_environment_reference(span_of(password));
     }
     return count;
 }

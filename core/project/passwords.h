@@ -4,6 +4,8 @@
 #include "data/values/value.h"
 #include "weir/document.h"
 
+/* Whether it is ${env:NAME}, and nothing else. */
+bool is_environment_reference(struct span password);
 bool is_url(const char *text);
 /* The first password that starts after `from`; no bytes if there is none. */
 struct span next_password(const char *text, const char *from);

@@ -125,15 +125,15 @@ static void lead_in(struct block *block, const struct weir_node_place *written, 
 }
 
 /* The comment that ends the line, with the spaces before it. No quoted text may lie ahead on that line. */
-static struct text_range comment_from(const struct patcher *patcher, size_t position)
+static struct span comment_from(const struct patcher *patcher, size_t position)
 {
     const char *start = patcher->text + position, *end = patcher->text + end_of_line(patcher, position);
     const char *hash = memchr(start, '#', (size_t)(end - start));
     if (!hash)
-        return (struct text_range){"", 0};
+        return (struct span){"", 0};
     while (hash > start && strchr(" \t", hash[-1]))
         hash--;
-    return (struct text_range){hash, (size_t)(end - hash)};
+    return (struct span){hash, (size_t)(end - hash)};
 }
 
 static bool gains_lines(const struct weir_node *before, const struct weir_node *after)
@@ -175,7 +175,7 @@ static size_t patch_value(struct patcher *patcher, struct item_pairing pair, siz
     }
 
     bool starts_below = place->form == FORM_BLOCK && place->content > end_of_line(patcher, from);
-    struct text_range comment = {"", 0};
+    struct span comment = {"", 0};
     if (starts_below || place->form == FORM_BLOCK_SCALAR)
         comment = comment_from(patcher, from);
     else if (place->form != FORM_BLOCK)

@@ -18,8 +18,7 @@ bool visit_properties(struct reference_search *search, property_visitor visit)
 {
     struct weir_node *connections = value_get(search->draft->root, "connections"), *owner;
     for (size_t i = 0; (owner = value_item(connections, i)); i++) {
-        const char *type_name = weir_node_text(owner, "type");
-        const struct weir_connection_type *type = type_name ? weir_connection_type_find(type_name) : NULL;
+        const struct weir_connection_type *type = weir_connection_type_find(weir_node_text(owner, "type"));
         if (type && !visit_owner(search, owner, type->properties, visit))
             return false;
     }

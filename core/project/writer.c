@@ -97,7 +97,7 @@ bool suits_block_scalar(const char *text)
     return !strchr(" \t\n", text[end - 1]);
 }
 
-static void write_block_scalar(struct writer *writer, const char *text, size_t column, struct text_range comment)
+static void write_block_scalar(struct writer *writer, const char *text, size_t column, struct span comment)
 {
     weir_text_add(writer->out, text[strlen(text) - 1] == '\n' ? " |" : " |-");
     weir_text_append(writer->out, comment.bytes, comment.length);
@@ -171,7 +171,7 @@ static bool write_if_it_fits(struct writer *writer, const struct weir_node *coll
     return false;
 }
 
-void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct text_range comment)
+void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct span comment)
 {
     if (value->kind == WEIR_SCALAR && !writer->quotes_lines && suits_block_scalar(value->text)) {
         write_block_scalar(writer, value->text, column + writer->indent, comment);
@@ -202,7 +202,7 @@ void write_block_entry(struct writer *writer, const struct weir_node *item, size
     if (item->key)
         write_scalar(writer, item->key, false, FORM_PLAIN);
     weir_text_add(writer->out, item->key ? ":" : "-");
-    write_block_value(writer, item, column, (struct text_range){"", 0});
+    write_block_value(writer, item, column, (struct span){"", 0});
 }
 
 void write_document(struct writer *writer, const struct weir_node *root)

@@ -1,6 +1,7 @@
 /* Writes new values as YAML, the way a person would. */
 #pragma once
 
+#include "data/values/value.h"
 #include "project/place.h"
 
 struct writer {
@@ -12,12 +13,6 @@ struct writer {
     bool quotes_lines;  /* text of several lines goes in double quotes, and not in a block */
 };
 
-/* A stretch of the old text. */
-struct text_range {
-    const char *bytes;
-    size_t length;
-};
-
 struct writer default_writer(struct weir_text *out);
 void write_new_line(struct writer *writer, size_t column);
 /* On one line, in the `preferred` quotes if they serve, else with the fewest that do. */
@@ -26,7 +21,7 @@ void write_scalar(struct writer *writer, const char *text, bool in_flow, enum pl
 void write_flow_value(struct writer *writer, const struct weir_node *value);
 void write_flow_entry(struct writer *writer, const struct weir_node *item);
 /* What follows the colon or dash of an entry at `column`. The comment goes at the end of the first line. */
-void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct text_range comment);
+void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct span comment);
 void write_block_entry(struct writer *writer, const struct weir_node *item, size_t column);
 /* Every entry of a map from the first column, each ending its line. */
 void write_document(struct writer *writer, const struct weir_node *root);

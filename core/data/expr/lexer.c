@@ -71,8 +71,7 @@ static size_t number_length(const char *text)
     return (size_t)(at - text) + word_length(at);
 }
 
-/* These two give 0 when the closing quote or bracket is missing. */
-static size_t string_length(const char *text)
+size_t string_length(const char *text)
 {
     for (const char *at = text + 1; *at; at += *at == '\\' && at[1] ? 2 : 1)
         if (*at == '"')
@@ -80,7 +79,7 @@ static size_t string_length(const char *text)
     return 0;
 }
 
-static size_t bracketed_length(const char *text)
+size_t bracketed_length(const char *text)
 {
     for (const char *at = text + 1; *at; at += *at == ']' ? 2 : 1)
         if (*at == ']' && at[1] != ']')

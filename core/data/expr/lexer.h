@@ -29,3 +29,6 @@ struct expr *token_literal(struct compiler *compiler, const struct lexeme *token
 
 /* The length of the bare name that `text` starts with. */
 size_t word_length(const char *text);
+/* The same for a "string" and a [name]; 0 if it is never closed. */
+size_t string_length(const char *text);
+size_t bracketed_length(const char *text);

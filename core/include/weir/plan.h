@@ -106,11 +106,17 @@ const char *weir_parameter_written(const struct weir_node *entry);
 const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter);
 const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char *name);
 const struct weir_component *weir_flow_component(const struct weir_flow *flow, const char *name);
+/* For each component of the flow, whether it is this one or feeds it. NULL when out of memory. */
+const bool *weir_flow_upstream(const struct weir_flow *flow, const struct weir_component *component,
+                               struct weir_arena *arena);
 /* The output that feeds an input, or NULL. */
 const struct weir_output *weir_input_source(const struct weir_input *input);
 /* A path as the file writes it, made ready to open: with ${parameters} filled in, and from the project's folder. */
 const char *weir_plan_resolve_path(const struct weir_plan *plan, const char *written, struct weir_arena *arena,
                                    struct weir_error *error);
+/* Cuts a last word nocase or nopad off a written key, or if it is `directed` also desc or asc, and sets it in `key`.
+ * False if it ends in none. */
+bool weir_key_take_option(char *text, bool directed, struct weir_key *key);
 /* Whether a path is the project's own file, or one that its flows or connections read or write. */
 bool weir_plan_uses_file(struct weir_plan *plan, const char *path);
 /* Appends "file:line: component: message". */

@@ -89,8 +89,6 @@ struct weir_plan *plan_of_text(struct examination *exam, const char *project_tex
 
 const struct component_traits *traits_of(const struct weir_component *component);
 bool has_role(const struct weir_component *component, enum component_role role);
-/* For each component of the flow, whether it is this one or feeds it. NULL when out of memory. */
-const bool *upstream_of(const struct examination *exam, const struct weir_component *component);
 /* `connection` may be NULL. */
 bool is_on_server(const struct examination *exam, const char *connection);
 /* Its setting, or the default. */

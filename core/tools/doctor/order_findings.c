@@ -193,7 +193,7 @@ static void report_database_sort(struct examination *exam, const struct weir_com
 /* After a write to a database, a Sort also makes what follows wait until every statement has run. */
 static bool follows_writes(struct examination *exam, const struct weir_component *sort)
 {
-    const bool *feeds = upstream_of(exam, sort);
+    const bool *feeds = weir_flow_upstream(exam->flow, sort, exam->arena);
     if (!feeds)
         return true;
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)

@@ -63,7 +63,7 @@ static bool find_inputs(const struct examination *exam, struct pile *pile)
 
 static void trace_thin_branch(struct examination *exam, struct pile *pile)
 {
-    const bool *feeds_thick = upstream_of(exam, pile->holder->inputs[pile->thick].from);
+    const bool *feeds_thick = weir_flow_upstream(exam->flow, pile->holder->inputs[pile->thick].from, exam->arena);
     if (!feeds_thick)
         return;
     pile->parting = pile->holder;

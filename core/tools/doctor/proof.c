@@ -92,7 +92,7 @@ static bool is_written_first(struct examination *exam, const struct weir_node *r
 static struct evidence try_on_real_rows(struct examination *exam, const char *project_text,
                                         const struct weir_component *component)
 {
-    const bool *feeds = upstream_of(exam, component);
+    const bool *feeds = weir_flow_upstream(exam->flow, component, exam->arena);
     if (!feeds || !project_text || !exam->may_try || !exam->reaches_sources)
         return (struct evidence){0};
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)

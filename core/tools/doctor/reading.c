@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "plan/registry.h"
-#include "plan/request.h"
 #include "plan/sessions.h"
 
 #include <string.h>
@@ -19,18 +18,9 @@ bool has_role(const struct weir_component *component, enum component_role role)
     return traits_of(component)->role == role;
 }
 
-const bool *upstream_of(const struct examination *exam, const struct weir_component *component)
-{
-    bool *feeds = WEIR_ARENA_NEW(exam->arena, bool, exam->flow->component_count);
-    if (feeds)
-        flow_mark_upstream(exam->flow, component, feeds);
-    return feeds;
-}
-
 bool is_on_server(const struct examination *exam, const char *connection)
 {
-    const struct weir_node *node = weir_node_get(weir_node_get(exam->plan->root, "connections"), connection);
-    const struct connection_def *def = connection_def_find(weir_node_text(node, "type"));
+    const struct connection_def *def = plan_connection_def(exam->plan, connection);
     return def && def->on_server;
 }
 
@@ -105,14 +95,6 @@ struct sessions *open_sessions(const struct examination *exam)
     return sessions_create(weir_project_host(exam->project), exam->plan, exam->options->run.check.contact_servers);
 }
 
-static bool is_key(const struct weir_order *keys, size_t column)
-{
-    for (size_t i = 0; i < keys->count; i++)
-        if (keys->keys[i].column == column)
-            return true;
-    return false;
-}
-
 const char *index_statement(struct examination *exam, const char *table, const struct weir_schema *schema,
                             const struct weir_order *keys)
 {
@@ -127,8 +109,9 @@ const char *index_statement(struct examination *exam, const char *table, const s
         weir_text_add_quoted(&sql, schema->fields[keys->keys[i].column].name, '"');
         weir_text_add(&sql, keys->keys[i].descending ? " DESC" : "");
     }
-    for (size_t column = 0; column < schema->count; column++) {
-        if (is_key(keys, column))
+    const struct weir_key **key_of = order_keys_by_column(exam->arena, keys, schema->count);
+    for (size_t column = 0; key_of && column < schema->count; column++) {
+        if (key_of[column])
             continue;
         weir_text_add(&sql, ", ");
         weir_text_add_quoted(&sql, schema->fields[column].name, '"');

@@ -41,16 +41,10 @@ static const struct ssis_type {
 
 static const struct ssis_type long_text = {"nText", "DT_NTEXT", WEIR_TEXT, BARE};
 
-/* An input column remembers its type in attributes such as cachedDataType. */
-static const char *type_attribute(const struct xml *column, const char *name, const char *cached_name)
-{
-    const char *value = xml_attribute(column, name);
-    return *value ? value : xml_attribute(column, cached_name);
-}
-
+/* An input column has its type in attributes such as cachedDataType. */
 static const struct ssis_type *ssis_type_of(const struct xml *column)
 {
-    const char *name = type_attribute(column, "dataType", "cachedDataType");
+    const char *name = xml_either(column, "dataType", "cachedDataType");
     name += strncasecmp(name, "DT_", 3) == 0 ? 3 : 0;
     for (size_t i = 0; i < WEIR_COUNT(ssis_types); i++)
         if (is_word(name, ssis_types[i].name))
@@ -66,8 +60,8 @@ struct weir_type type_of(const struct xml *column)
         return (struct weir_type){.kind = type->kind};
     if (type->arguments == BARE)
         return (struct weir_type){WEIR_DECIMAL, 19, 4};
-    long precision = number_in(type_attribute(column, "precision", "cachedPrecision"));
-    long scale = number_in(type_attribute(column, "scale", "cachedScale"));
+    long precision = number_in(xml_either(column, "precision", "cachedPrecision"));
+    long scale = number_in(xml_either(column, "scale", "cachedScale"));
     if (strcmp(type->name, "decimal") == 0)
         precision = DECIMAL_DIGITS;
     if (precision < 1 || precision > WEIR_MAX_PRECISION)
@@ -78,17 +72,19 @@ struct weir_type type_of(const struct xml *column)
 const char *cast_to(struct importer *importer, const struct xml *column)
 {
     const struct ssis_type *type = ssis_type_of(column);
-    long length = number_in(type_attribute(column, "length", "cachedLength"));
+    long length = number_in(xml_either(column, "length", "cachedLength"));
     switch (type->arguments) {
     case LENGTH:
         if (length > 0)
-            return format_text(importer, "(%s,%ld)", type->cast, length);
+            return weir_format(&importer->arena, "(%s,%ld)", type->cast, length);
         return type->kind == WEIR_TEXT ? "(DT_NTEXT)" : "(DT_IMAGE)";
     case DIGITS:
-        return format_text(importer, "(%s,%d,%d)", type->cast, type_of(column).precision, type_of(column).scale);
+        return weir_format(&importer->arena, "(%s,%d,%d)", type->cast, type_of(column).precision,
+                           type_of(column).scale);
     case FRACTION:
-        return format_text(importer, "(%s,%ld)", type->cast, number_in(type_attribute(column, "scale", "cachedScale")));
+        return weir_format(&importer->arena, "(%s,%ld)", type->cast,
+                           number_in(xml_either(column, "scale", "cachedScale")));
     default:
-        return format_text(importer, "(%s)", type->cast);
+        return weir_format(&importer->arena, "(%s)", type->cast);
     }
 }

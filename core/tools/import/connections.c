@@ -29,14 +29,15 @@ void read_manager(struct importer *importer, const struct xml *xml, bool of_proj
                                                                      .kind = xml_setting(xml, "CreationName")});
     struct name_table *table = of_project ? &importer->project_managers : &importer->managers;
     name_table_put(table, xml_setting(xml, "DTSID"), manager);
-    name_table_put(table, format_text(importer, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name),
+    name_table_put(table,
+                   weir_format(&importer->arena, "%s.ConnectionManagers[%s]", of_project ? "Project" : "Package", name),
                    manager);
 }
 
 struct manager *find_manager(struct importer *importer, const char *id, const char *reference)
 {
-    const char *guid = *id == '{' ? format_text(importer, "%.*s", (int)strcspn(id, ":"), id) : id;
-    const char *keys[] = {guid, reference, format_text(importer, "Package.ConnectionManagers[%s]", id)};
+    const char *guid = *id == '{' ? weir_format(&importer->arena, "%.*s", (int)strcspn(id, ":"), id) : id;
+    const char *keys[] = {guid, reference, weir_format(&importer->arena, "Package.ConnectionManagers[%s]", id)};
     struct manager *manager = NULL;
     for (size_t i = 0; !manager && i < WEIR_COUNT(keys); i++) {
         manager = *keys[i] ? name_table_get(&importer->managers, keys[i]) : NULL;
@@ -51,7 +52,8 @@ struct manager *find_manager(struct importer *importer, const char *id, const ch
         if (strncmp(xml_attribute(connection, "connectionManagerID"), guid, strlen(guid)) == 0)
             reference = xml_attribute(connection, "connectionManagerRefId");
     const char *bracket = strchr(reference, '[');
-    const char *name = bracket ? format_text(importer, "%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1) : "missing";
+    const char *name =
+        bracket ? weir_format(&importer->arena, "%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1) : "missing";
     manager = new_manager(importer, (struct manager){.original = name, .kind = "OLEDB"});
     name_table_put(&importer->project_managers, *guid ? guid : reference, manager);
     return manager;
@@ -135,7 +137,7 @@ static const char *odbc_string(struct importer *importer, const struct manager *
                manager->xml ? "Its provider has no known ODBC driver" : "Its .conmgr file is not beside the package",
                manager->name);
     }
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 static void describe_database(struct importer *importer, const struct manager *manager, struct weir_node *connection,
@@ -148,8 +150,8 @@ static void describe_database(struct importer *importer, const struct manager *m
     if (*user)
         put_text(importer, connection, "user", user);
     if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {
-        const char *variable = environment_name(importer, format_text(importer, "%s_password", manager->name));
-        put_text(importer, connection, "password", format_text(importer, "${env:%s}", variable));
+        const char *variable = environment_name(importer, weir_format(&importer->arena, "%s_password", manager->name));
+        put_text(importer, connection, "password", weir_format(&importer->arena, "${env:%s}", variable));
         remark(importer, item, WEIR_IMPORT_DIFFERS, "Its password comes from the environment variable %s.", variable);
     }
     if (xml_child(manager->xml, "PropertyExpression"))
@@ -166,7 +168,7 @@ static void describe_cache(struct importer *importer, const struct manager *mana
         return;
     const char *path =
         import_path(&(struct mention){importer, manager->xml, item}, manager->xml, "ConnectionString", saved);
-    put_text(importer, connection, "path", format_text(importer, "%s.cache", path));
+    put_text(importer, connection, "path", weir_format(&importer->arena, "%s.cache", path));
     remark(importer, item, WEIR_IMPORT_DIFFERS, "weir cannot read a .caw file, and keeps one of its own beside it.");
 }
 
@@ -176,7 +178,7 @@ static const char *short_name(struct importer *importer, const struct manager *m
     const char *database =
         connection_setting(importer, xml_setting(manager->settings, "ConnectionString"), DATABASE_KEYS);
     const char *dot = strrchr(manager->original, '.');
-    if (*database && strcasestr(manager->original, format_text(importer, ".%s.", database)))
+    if (*database && strcasestr(manager->original, weir_format(&importer->arena, ".%s.", database)))
         return database;
     return dot && dot[1] ? dot + 1 : manager->original;
 }

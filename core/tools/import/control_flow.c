@@ -36,7 +36,7 @@ static const char *task_kind(struct importer *importer, const struct xml *task)
     size_t start = length;
     while (start && !strchr(".:", kind[start - 1]))
         start--;
-    return length > start ? format_text(importer, "%.*s", (int)(length - start), kind + start) : "task";
+    return length > start ? weir_format(&importer->arena, "%.*s", (int)(length - start), kind + start) : "task";
 }
 
 static const struct xml *task_data(const struct xml *task, const char *tag)
@@ -50,7 +50,11 @@ static void add_sql(struct importer *importer, struct weir_node *steps, const ch
     const char *earlier = weir_node_text(steps, connection);
     if (earlier && *earlier) {
         bool is_ended = earlier[strlen(earlier) - 1] == ';' && !strstr(earlier, "--");
-        sql = format_text(importer, "%s%s\n%s", earlier, is_ended ? "" : strstr(earlier, "--") ? "\n;" : ";", sql);
+        sql = weir_format(&importer->arena, "%s%s\n%s", earlier,
+                          is_ended                ? ""
+                          : strstr(earlier, "--") ? "\n;"
+                                                  : ";",
+                          sql);
     }
     put_text(importer, steps, connection, sql);
 }
@@ -81,8 +85,8 @@ static void import_flow(struct walk *walk, const struct task *task, struct weir_
     bool runs = !task->standing.left_out_because;
     struct weir_node *section = runs ? importer->flows : importer->flows_left_out;
     struct weir_node *flow = value_in_block_style(weir_value_map(&importer->arena));
-    item->name =
-        unique_name(importer, section, format_text(importer, "%s%s", importer->flow_prefix, item->original), "flow");
+    item->name = unique_name(importer, section,
+                             weir_format(&importer->arena, "%s%s", importer->flow_prefix, item->original), "flow");
     item->kind = "Data Flow";
     if (runs) {
         attach_sql(walk, item->name, flow, "sql_before");
@@ -107,9 +111,7 @@ static void import_flow(struct walk *walk, const struct task *task, struct weir_
 static const char *bound_statement(const struct mention *mention, const struct xml *data, const char *sql)
 {
     struct importer *importer = mention->importer;
-    size_t count = 0;
-    XML_EACH (binding, data, "ParameterBinding")
-        count++;
+    size_t count = xml_count(data, "ParameterBinding");
     const char **names = WEIR_ARENA_NEW(&importer->arena, const char *, count);
     long first = count ? number_in(xml_attribute(xml_child(data, "ParameterBinding"), "ParameterName")) : 0;
     XML_EACH (binding, data, "ParameterBinding")
@@ -159,7 +161,7 @@ static void import_sql_task(struct walk *walk, const struct task *task, struct w
     if (task->standing.in_loop)
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "It ran on each turn of a loop, and now runs once.");
     if (is_true(xml_attribute(data, "IsStoredProc")))
-        sql = format_text(importer, "EXEC %s", sql);
+        sql = weir_format(&importer->arena, "EXEC %s", sql);
     const char *connection = use_connection(importer, manager);
     const struct weir_node *joined = weir_node_get(walk->waiting_sql, connection);
     if (joined && value_index(walk->waiting_sql, joined) + 1 < walk->waiting_sql->count)
@@ -194,13 +196,14 @@ static struct variable *open_file_loop(struct importer *importer, const struct x
     if (!*files || strcmp(files, "*.*") == 0)
         files = "*";
     if (form == WHOLE_PATH) {
-        const char *saved = format_text(importer, "%s", enumerator_setting(enumerator, "Folder"));
+        const char *saved = weir_format(&importer->arena, "%s", enumerator_setting(enumerator, "Folder"));
         bool has_slash = *saved && strchr("/\\", saved[strlen(saved) - 1]);
-        const char *folder =
-            import_path(&mention, enumerator, "Directory", format_text(importer, "%s%s", saved, has_slash ? "" : "/"));
-        files = format_text(importer, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/", files);
+        const char *folder = import_path(&mention, enumerator, "Directory",
+                                         weir_format(&importer->arena, "%s%s", saved, has_slash ? "" : "/"));
+        files = weir_format(&importer->arena, "%s%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/",
+                            files);
     } else if (form == NAME_ONLY && strrchr(files, '.')) {
-        files = format_text(importer, "%.*s", (int)(strrchr(files, '.') - files), files);
+        files = weir_format(&importer->arena, "%.*s", (int)(strrchr(files, '.') - files), files);
     }
     if (is_true(enumerator_setting(enumerator, "Recurse")))
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "It also went through subfolders, and the pattern does not.");
@@ -328,9 +331,7 @@ static void walk_container(struct walk *walk, const struct xml *container, struc
 {
     struct weir_arena *arena = &walk->importer->arena;
     struct name_table by_id = {.arena = arena};
-    size_t count = 0, index = 0;
-    XML_EACH (child, container, "Executable")
-        count++;
+    size_t count = xml_count(container, "Executable"), index = 0;
     struct task *tasks = WEIR_ARENA_NEW(arena, struct task, count);
     size_t *stack = WEIR_ARENA_NEW(arena, size_t, count);
     if (!tasks || !stack)

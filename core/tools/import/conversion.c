@@ -4,8 +4,7 @@
 
 const char *id_of(const struct xml *element)
 {
-    const char *id = xml_attribute(element, "refId");
-    return *id ? id : xml_attribute(element, "id");
+    return xml_either(element, "refId", "id");
 }
 
 const char *lineage_of(const struct xml *column)
@@ -19,7 +18,7 @@ const char *id_property(struct conversion *conversion, const struct xml *element
     const char *id = xml_property(element, name);
     size_t length = strlen(id);
     if (length > 2 && strncmp(id, "#{", 2) == 0)
-        return format_text(conversion->importer, "%.*s", (int)length - 3, id + 2);
+        return weir_format(conversion->arena, "%.*s", (int)length - 3, id + 2);
     return id + (*id == '#');
 }
 
@@ -69,24 +68,21 @@ struct manager *manager_of(struct conversion *conversion)
 
 void give_up(struct conversion *conversion, const char *format, ...)
 {
-    struct weir_text text = {.memory = conversion->importer->arena.memory};
-    if (conversion->refusal)
-        return;
     va_list arguments;
     va_start(arguments, format);
-    weir_text_vformat(&text, format, arguments);
+    if (!conversion->refusal)
+        conversion->refusal = weir_vformat(conversion->arena, format, arguments);
     va_end(arguments);
-    conversion->refusal = finish_text(conversion->importer, &text);
 }
 
 struct weir_node *new_map(struct conversion *conversion)
 {
-    return weir_value_map(&conversion->importer->arena);
+    return weir_value_map(conversion->arena);
 }
 
 struct weir_node *new_list(struct conversion *conversion)
 {
-    return weir_value_list(&conversion->importer->arena);
+    return weir_value_list(conversion->arena);
 }
 
 struct emitted emit(struct conversion *conversion, const char *role, const char *type, const struct stream *input)
@@ -95,11 +91,11 @@ struct emitted emit(struct conversion *conversion, const char *role, const char 
     struct pipeline *pipeline = conversion->pipeline;
     struct emitted component = {conversion->name, value_in_block_style(new_map(conversion))};
     if (role) {
-        component.name =
-            unique_name(importer, pipeline->names, format_text(importer, "%s %s", conversion->name, role), type);
+        component.name = unique_name(importer, pipeline->names,
+                                     weir_format(conversion->arena, "%s %s", conversion->name, role), type);
         put_text(importer, pipeline->names, component.name, "");
     }
-    if (component.node && WEIR_ARENA_EXTEND(&importer->arena, pipeline->emitted, pipeline->emitted_count)) {
+    if (component.node && WEIR_ARENA_EXTEND(conversion->arena, pipeline->emitted, pipeline->emitted_count)) {
         component.node->key = component.name;
         pipeline->emitted[pipeline->emitted_count++] = component.node;
     }
@@ -132,7 +128,7 @@ void add_pick(struct conversion *conversion, struct weir_node *picks, const char
 
 void publish(struct conversion *conversion, const struct xml *output, struct stream stream)
 {
-    struct stream *kept = WEIR_ARENA_NEW(&conversion->importer->arena, struct stream, 1);
+    struct stream *kept = WEIR_ARENA_NEW(conversion->arena, struct stream, 1);
     if (!kept || !output)
         return;
     *kept = stream;
@@ -144,16 +140,14 @@ const char *comparison_words(struct conversion *conversion, struct weir_type typ
     if (type.kind != WEIR_TEXT)
         return "";
     if (flags & ~(long)IGNORES_CASE)
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "It ignored accents, symbols, kana or width when it compared text, and weir does not.");
+        DIFFERS(conversion, "It ignored accents, symbols, kana or width when it compared text, and weir does not.");
     return flags & IGNORES_CASE ? " nocase" : "";
 }
 
 void remark_on_text_order(struct conversion *conversion, struct weir_type type)
 {
     if (type.kind == WEIR_TEXT)
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "weir orders text by code point (Z before a), not by a Windows collation.");
+        DIFFERS(conversion, "weir orders text by code point (Z before a), not by a Windows collation.");
 }
 
 void set_claimed_order(struct conversion *conversion, struct emitted source, const struct xml *output,
@@ -167,7 +161,7 @@ void set_claimed_order(struct conversion *conversion, struct emitted source, con
         struct imported_column column = need_column(conversion, stream, lineage_of(xml));
         const char *words = comparison_words(conversion, column.type, number_in(xml_attribute(xml, "comparisonFlags")));
         put_text(conversion->importer, positions, column.name,
-                 format_text(conversion->importer, "%ld%s", position, words));
+                 weir_format(conversion->arena, "%ld%s", position, words));
         remark_on_text_order(conversion, column.type);
         set_text(conversion, source, "is_sorted", "true");
     }

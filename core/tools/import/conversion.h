@@ -42,6 +42,7 @@ struct wired_input {
 
 struct conversion {
     struct importer *importer;
+    struct weir_arena *arena; /* the importer's */
     struct pipeline *pipeline;
     const struct xml *xml;
     const char *name;
@@ -119,6 +120,8 @@ const char *cast_to(struct importer *importer, const struct xml *column);
 
 /* ---- Writing the flow */
 
+/* A remark on what the component now does differently. */
+#define DIFFERS(conversion, ...) remark((conversion)->importer, (conversion)->item, WEIR_IMPORT_DIFFERS, __VA_ARGS__)
 void give_up(struct conversion *conversion, const char *format, ...) WEIR_PRINTF(2, 3);
 
 /* A component that is to be filled in. Its node is NULL when out of memory. */

@@ -39,10 +39,10 @@ static const char *bound_query(struct conversion *conversion, const char *query)
     const char **names = NULL, *mapping = xml_property(conversion->xml, "ParameterMapping");
     const char *plain = import_sql(importer, query, NULL, 0);
     size_t count = 0;
-    while (!plain && (mapping = strstr(mapping, "\",")) && WEIR_ARENA_EXTEND(&importer->arena, names, count)) {
+    while (!plain && (mapping = strstr(mapping, "\",")) && WEIR_ARENA_EXTEND(conversion->arena, names, count)) {
         mapping += strlen("\",");
-        struct variable *variable =
-            find_variable(&conversion->mention, format_text(importer, "%.*s", (int)strcspn(mapping, ";"), mapping));
+        struct variable *variable = find_variable(
+            &conversion->mention, weir_format(conversion->arena, "%.*s", (int)strcspn(mapping, ";"), mapping));
         names[count++] = variable ? use_parameter(&conversion->mention, variable) : NULL;
     }
     const char *bound = plain ? plain : import_sql(importer, query, names, count);
@@ -120,8 +120,7 @@ static void remark_on_fast_load(struct conversion *conversion)
         remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
                "A fast load fired no triggers; weir's inserts do.");
     if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
+        DIFFERS(conversion, "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
 }
 
 void convert_database_destination(struct conversion *conversion)
@@ -148,7 +147,7 @@ void convert_command(struct conversion *conversion)
     XML_EACH (parameter, input->xml, "externalMetadataColumn") {
         if (is_word(xml_attribute(parameter, "name"), "@RETURN_VALUE"))
             continue;
-        if (!WEIR_ARENA_EXTEND(&conversion->importer->arena, names, count))
+        if (!WEIR_ARENA_EXTEND(conversion->arena, names, count))
             return;
         names[count++] = NULL;
         XML_EACH (column, input->xml, "inputColumn") {
@@ -182,7 +181,7 @@ static void set_dimension_columns(struct conversion *conversion, struct emitted 
             struct imported_column column = need_column(conversion, &input->stream, lineage_of(xml));
             if (role == KEY)
                 put_text(conversion->importer, columns, column.name,
-                         format_text(conversion->importer, "%s%s", external_name(conversion, xml),
+                         weir_format(conversion->arena, "%s%s", external_name(conversion, xml),
                                      column.type.kind == WEIR_TEXT ? " nocase nopad" : ""));
             else
                 add_pick(conversion, columns, external_name(conversion, xml), column.name);
@@ -202,7 +201,7 @@ static const char *dimension_table(struct importer *importer, const char *query)
 {
     for (const char *next = query; *next; next += sql_token_length(next))
         if (is_one_of(next, sql_token_length(next), "from"))
-            return whole_table_of(importer, format_text(importer, "select * %s", next));
+            return whole_table_of(importer, weir_format(&importer->arena, "select * %s", next));
     return NULL;
 }
 
@@ -216,13 +215,13 @@ void convert_changing_dimension(struct conversion *conversion)
     set_connection(conversion, dimension);
     set_text(conversion, dimension, table ? "table" : "query", table ? table : query);
     set_dimension_columns(conversion, dimension);
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-           "It compares with the table as it stood when the flow began, so a key that comes twice is an error.");
+    DIFFERS(conversion,
+            "It compares with the table as it stood when the flow began, so a key that comes twice is an error.");
     if (is_word(xml_property(xml, "IncomingRowChangeType"), "0"))
         give_up(conversion, "it is not set to detect changes");
     if (is_true(xml_property(xml, "UpdateChangingAttributeHistory")))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "It also looked for changing attributes in outdated rows; weir compares with the current row alone.");
+        DIFFERS(conversion,
+                "It also looked for changing attributes in outdated rows; weir compares with the current row alone.");
     if (*xml_property(xml, "CurrentRowWhere"))
         set_text(conversion, dimension, "current_where", xml_property(xml, "CurrentRowWhere"));
     if (is_true(xml_property(xml, "EnableInferredMember")) && *xml_property(xml, "InferredMemberIndicator"))

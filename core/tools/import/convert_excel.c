@@ -12,7 +12,7 @@ static const char *path_for_added_rows(struct conversion *conversion, const char
 {
     const char *dot = strrchr(path, '.'), *extension = dot && !strchr(dot, '/') ? dot : path + strlen(path);
     const char *beside =
-        format_text(conversion->importer, "%.*s-%s%s", (int)(extension - path), path, conversion->name, extension);
+        weir_format(conversion->arena, "%.*s-%s%s", (int)(extension - path), path, conversion->name, extension);
     remark(conversion->importer, conversion->item, WEIR_IMPORT_NEEDS_PERSON,
            "It added rows to %s. weir replaces a workbook whole, so it writes them to %s instead.", path, beside);
     return beside;
@@ -33,7 +33,7 @@ static void set_workbook(struct conversion *conversion, struct emitted component
     }
     const char *extension = strrchr(path, '.');
     if (extension && is_one_of(extension, strlen(extension), ".xls|.xlsb")) {
-        path = format_text(importer, "%.*s.xlsx", (int)(extension - path), path);
+        path = weir_format(conversion->arena, "%.*s.xlsx", (int)(extension - path), path);
         remark(importer, conversion->item, conversion->input_count ? WEIR_IMPORT_DIFFERS : WEIR_IMPORT_NEEDS_PERSON,
                "Its workbook must now be an .xlsx file, not %s.", extension);
     }
@@ -41,12 +41,11 @@ static void set_workbook(struct conversion *conversion, struct emitted component
     table += strspn(table, "'`[\"");
     const char *dollar = strrchr(table, '$'), *range = dollar ? dollar + 1 + strspn(dollar + 1, "'") : "";
     int sheet_length = (int)(dollar ? (size_t)(dollar - table) : strcspn(table, "'`]\""));
-    set_text(conversion, component, "sheet", format_text(importer, "%.*s", sheet_length, table));
+    set_text(conversion, component, "sheet", weir_format(conversion->arena, "%.*s", sheet_length, table));
     if (strcspn(range, "'`]\"") && !conversion->input_count)
         give_up(conversion, "it reads a range of cells");
     if (!dollar && !conversion->input_count)
-        remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "It read a named range, and now reads the sheet of that name.");
+        DIFFERS(conversion, "It read a named range, and now reads the sheet of that name.");
 }
 
 static bool has_header(struct conversion *conversion, const struct manager *manager)
@@ -77,8 +76,7 @@ void convert_excel_source(struct conversion *conversion)
     if (!has_header(conversion, manager) || has_made_up_names(&read)) {
         set_text(conversion, source, "header", "false");
         set_text(conversion, source, "skip_rows", has_header(conversion, manager) ? "1" : "0");
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "Its columns go by position, so the table must start at cell A1.");
+        DIFFERS(conversion, "Its columns go by position, so the table must start at cell A1.");
     }
     set_text(conversion, source, "keep_empty_rows", "true");
     finish_source(conversion, source, &read);

@@ -25,7 +25,7 @@ static const char *unescaped(struct importer *importer, const char *saved)
         weir_text_append(&text, (const char *)bytes, length);
         saved += is_escape ? strlen("_x0000_") : 1;
     }
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 static const char *line_end_name(const char *row_end)
@@ -81,9 +81,9 @@ static void set_encoding(struct conversion *conversion, struct emitted component
     long code_page =
         is_true(xml_setting(file->settings, "Unicode")) ? UTF_16 : number_in(xml_setting(file->settings, "CodePage"));
     const char *name =
-        format_text(conversion->importer, code_page >= 1250 && code_page <= 1258 ? "windows-%ld" : "cp%ld", code_page);
+        weir_format(conversion->arena, code_page >= 1250 && code_page <= 1258 ? "windows-%ld" : "cp%ld", code_page);
     if (code_page > ISO_8859 && code_page <= ISO_8859 + 16)
-        name = format_text(conversion->importer, "iso-8859-%ld", code_page - ISO_8859);
+        name = weir_format(conversion->arena, "iso-8859-%ld", code_page - ISO_8859);
     for (size_t i = 0; i < WEIR_COUNT(irregular); i++)
         if (irregular[i].code_page == code_page)
             name = irregular[i].name;
@@ -105,8 +105,7 @@ static bool set_delimiters(struct conversion *conversion, struct emitted compone
         give_up(conversion, "its text qualifier is more than one character");
     XML_EACH (column, is_qualified ? file->settings : NULL, "FlatFileColumn")
         if (*xml_setting(column, "TextQualified") && !is_true(xml_setting(column, "TextQualified")))
-            remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-                   "Its text qualifier held for some columns, and now holds for all.");
+            DIFFERS(conversion, "Its text qualifier held for some columns, and now holds for all.");
     set_text(conversion, component, "delimiter", file->delimiter ? file->delimiter : "\t");
     if (strcmp(qualifier, "\"") != 0)
         set_text(conversion, component, "quote", is_qualified ? qualifier : "none");
@@ -122,7 +121,7 @@ static void set_widths(struct conversion *conversion, struct emitted component, 
         long width = number_in(xml_setting(column, "ColumnWidth"));
         width = width > 0 ? width : number_in(xml_setting(column, "MaximumWidth"));
         put_text(conversion->importer, widths, columns->columns[i].name,
-                 format_text(conversion->importer, "%ld", width > 0 ? width : 1));
+                 weir_format(conversion->arena, "%ld", width > 0 ? width : 1));
     }
     set_value(conversion, component, "widths", widths);
     if (file->is_ragged)
@@ -165,7 +164,7 @@ static void set_rows(struct conversion *conversion, struct emitted source, const
     if (file->is_delimited || (has_header && !has_line_ends))
         set_text(conversion, source, "header", file->is_delimited ? "false" : "true");
     if (skipped > 0)
-        set_text(conversion, source, "skip_rows", format_text(conversion->importer, "%ld", skipped));
+        set_text(conversion, source, "skip_rows", weir_format(conversion->arena, "%ld", skipped));
     if (!has_line_ends)
         set_text(conversion, source, "line_ends", "false");
     else if (!is_word(xml_setting(file->settings, "AlwaysCheckForRowDelimiters"), "false"))
@@ -204,10 +203,10 @@ static const char *text_written_for(struct importer *importer, const struct flat
     if (!column.name)
         return "NULL(DT_WSTR,1)";
     if (column.type.kind == WEIR_BOOL)
-        return format_text(importer, "%s ? \"True\" : \"False\"", expression_name(importer, column.name));
+        return weir_format(&importer->arena, "%s ? \"True\" : \"False\"", expression_name(importer, column.name));
     bool is_number = column.type.kind == WEIR_INT || column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT;
     return is_number && !file->is_delimited
-               ? format_text(importer, "(DT_NTEXT)%s", expression_name(importer, column.name))
+               ? weir_format(&importer->arena, "(DT_NTEXT)%s", expression_name(importer, column.name))
                : NULL;
 }
 
@@ -217,7 +216,7 @@ static struct stream written_columns(struct conversion *conversion, const struct
     struct importer *importer = conversion->importer;
     const struct stream *input = &conversion->inputs[0].stream;
     struct stream extended = stream_from(conversion, input, input->from, NULL);
-    struct name_table mapped = {.arena = &importer->arena};
+    struct name_table mapped = {.arena = conversion->arena};
     struct weir_node *extra = new_map(conversion);
     struct selection selection = {0};
     XML_EACH (column, conversion->inputs[0].xml, "inputColumn")
@@ -233,8 +232,7 @@ static struct stream written_columns(struct conversion *conversion, const struct
             put_text(importer, extra, column.name, expression);
         }
         if (column.type.kind == WEIR_DECIMAL || column.type.kind == WEIR_FLOAT || column.type.kind == WEIR_TIMESTAMP)
-            remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
-                   "Fractions are written with a point, and may differ from SSIS's in their zeros.");
+            DIFFERS(conversion, "Fractions are written with a point, and may differ from SSIS's in their zeros.");
         select_column(conversion, &selection, "", name, column);
     }
     extended = apply_expressions(conversion, "text", &extended, extra);

@@ -42,7 +42,7 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
         const char *words =
             comparison_words(conversion, key.type, number_in(xml_property(xml, "AggregationComparisonFlags")));
         if (!find_column(&grouped, key.lineage)) {
-            put_text(importer, keys, NULL, format_text(importer, "%s%s", key.name, words));
+            put_text(importer, keys, NULL, weir_format(conversion->arena, "%s%s", key.name, words));
             add_column(conversion, &grouped, key.lineage, key.name, key.type);
         }
         select_column(conversion, &selection, lineage_of(xml), xml_attribute(xml, "name"), key);
@@ -56,14 +56,16 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
             source = need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
         if (aggregation == COUNT_DISTINCT && source.type.kind == WEIR_TEXT &&
             is_true(xml_property(xml, "AggregationComparisonFlags")))
-            remark(importer, conversion->item, WEIR_IMPORT_DIFFERS,
-                   "%s now counts texts that differ in any way, case included.", xml_attribute(xml, "name"));
+            DIFFERS(conversion, "%s now counts texts that differ in any way, case included.",
+                    xml_attribute(xml, "name"));
         struct imported_column result = {.type = type_of(xml)};
         result.name = add_output_column(conversion, &grouped, xml);
-        put_text(importer, columns, result.name, format_text(importer, "%s(%s)", functions[aggregation], source.name));
+        put_text(importer, columns, result.name,
+                 weir_format(conversion->arena, "%s(%s)", functions[aggregation], source.name));
         if (!weir_types_equal(aggregate_type((enum aggregation)aggregation, source.type), result.type))
-            put_text(importer, casts, result.name,
-                     format_text(importer, "%s%s", cast_to(importer, xml), expression_name(importer, result.name)));
+            put_text(
+                importer, casts, result.name,
+                weir_format(conversion->arena, "%s%s", cast_to(importer, xml), expression_name(importer, result.name)));
         select_column(conversion, &selection, lineage_of(xml), xml_attribute(xml, "name"), result);
     }
     if (!grouped.count)
@@ -91,8 +93,7 @@ void convert_sampling(struct conversion *conversion)
     set_text(conversion, sampling, counts_rows ? "rows" : "percent", xml_property(conversion->xml, "SamplingValue"));
     if (number_in(xml_property(conversion->xml, "SamplingSeed")) > 0)
         set_text(conversion, sampling, "seed", xml_property(conversion->xml, "SamplingSeed"));
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-           "It picks other rows than SSIS would, and the same ones on every run.");
+    DIFFERS(conversion, "It picks other rows than SSIS would, and the same ones on every run.");
 
     /* Row Sampling lists its columns anew, under the names that they had. */
     XML_EACH (output, conversion->xml, "output") {

@@ -17,7 +17,7 @@ static const char *query_inside(struct importer *importer, const char *sql)
     const char *start = sql;
     for (long depth = 1; *sql && (depth += (*sql == '(') - (*sql == ')')) > 0;)
         sql += sql_token_length(sql);
-    const char *query = format_text(importer, "%.*s", (int)(sql - start), start);
+    const char *query = weir_format(&importer->arena, "%.*s", (int)(sql - start), start);
     if (!take_word(&sql, ")"))
         return NULL;
     take_word(&sql, "as");
@@ -56,7 +56,7 @@ static void set_reference(struct conversion *conversion, struct emitted lookup, 
 static struct weir_node *reference_columns(struct conversion *conversion)
 {
     const char *saved = xml_property(conversion->xml, "ReferenceMetadataXml");
-    const struct xml *metadata = xml_parse_inner(&conversion->importer->arena, saved);
+    const struct xml *metadata = xml_parse_inner(conversion->arena, saved);
     struct weir_node *columns = new_map(conversion);
     XML_EACH (column, metadata, "referenceColumn")
         if (*xml_attribute(column, "name"))
@@ -76,7 +76,7 @@ static void set_keys(struct conversion *conversion, struct emitted lookup, long 
         struct imported_column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
         bool is_loose = cache != FULL_CACHE && column.type.kind == WEIR_TEXT;
         put_text(conversion->importer, keys, column.name,
-                 format_text(conversion->importer, "%s%s", reference, is_loose ? " nocase nopad" : ""));
+                 weir_format(conversion->arena, "%s%s", reference, is_loose ? " nocase nopad" : ""));
     }
     if (keys && !keys->count)
         give_up(conversion, "it has no keys");
@@ -101,7 +101,7 @@ static struct stream set_fetched_columns(struct conversion *conversion, struct e
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
         add_pick(conversion, picks, add_output_column(conversion, &output, column),
                  xml_property(column, "CopyFromReferenceColumn"));
-    value_put(&conversion->importer->arena, lookup.node, "columns", picks);
+    value_put(conversion->arena, lookup.node, "columns", picks);
     return output;
 }
 
@@ -148,7 +148,7 @@ void convert_lookup(struct conversion *conversion)
     else
         set_text(conversion, lookup, "cache", cache == PARTIAL_CACHE ? "partial" : "none");
     if (cache == PARTIAL_CACHE && megabytes > 0)
-        set_text(conversion, lookup, "max_memory", format_text(conversion->importer, "%ldMB", megabytes));
+        set_text(conversion, lookup, "max_memory", weir_format(conversion->arena, "%ldMB", megabytes));
     if (!is_true(xml_property(xml, "TreatDuplicateKeysAsError")))
         set_text(conversion, lookup, "duplicates", "first");
     handle_misses(conversion, lookup);
@@ -215,7 +215,7 @@ void convert_term_lookup(struct conversion *conversion)
             set_text(conversion, lookup, type_of(xml).kind == WEIR_TEXT ? "term_column" : "frequency_column",
                      add_output_column(conversion, &output, xml));
     }
-    value_put(&importer->arena, lookup.node, "carry", carried);
+    value_put(conversion->arena, lookup.node, "carry", carried);
     publish(conversion, output_at(conversion, 0), output);
     publish_empty(conversion, error_output(conversion), input);
 }

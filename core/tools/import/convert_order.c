@@ -30,7 +30,7 @@ void convert_sort(struct conversion *conversion)
 {
     const struct wired_input *input = &conversion->inputs[0];
     struct selection selection = {0};
-    struct name_table names = {.arena = &conversion->importer->arena};
+    struct name_table names = {.arena = conversion->arena};
     XML_EACH (column, output_at(conversion, 0), "outputColumn") {
         const char *source = id_property(conversion, column, "SortColumnId");
         name_table_put(&names, source,
@@ -47,7 +47,7 @@ void convert_sort(struct conversion *conversion)
         const char *words =
             comparison_words(conversion, column.type, number_in(xml_property(key, "NewComparisonFlags")));
         put_text(conversion->importer, keys, NULL,
-                 format_text(conversion->importer, "%s%s%s", name, new_sort_position(key) < 0 ? " desc" : "", words));
+                 weir_format(conversion->arena, "%s%s%s", name, new_sort_position(key) < 0 ? " desc" : "", words));
         remark_on_text_order(conversion, column.type);
     }
     if (keys && !keys->count)
@@ -108,7 +108,7 @@ static void combine_inputs(struct conversion *conversion, const char *type, bool
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
         if (!find_column(&output, lineage_of(column)))
             put_text(importer, unmapped, add_output_column(conversion, &output, column),
-                     format_text(importer, "NULL%s", cast_to(importer, column)));
+                     weir_format(conversion->arena, "NULL%s", cast_to(importer, column)));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "unmapped", &output, unmapped));
 }
 
@@ -158,7 +158,7 @@ static struct join read_join(struct conversion *conversion)
     for (long position = 1; position <= count || position == 1; position++) {
         const struct xml *left = sort_key_of(conversion, &conversion->inputs[0], position);
         const struct xml *right = sort_key_of(conversion, &conversion->inputs[1], position);
-        if (!left || !right || !WEIR_ARENA_EXTEND(&conversion->importer->arena, join.keys, join.key_count)) {
+        if (!left || !right || !WEIR_ARENA_EXTEND(conversion->arena, join.keys, join.key_count)) {
             give_up(conversion, "its inputs are not marked as sorted on its keys");
             break;
         }
@@ -203,7 +203,7 @@ static struct emitted emit_join(struct conversion *conversion, const struct join
     set_text(conversion, joined, "join", join->is_full ? "full" : join->is_inner ? "inner" : "left");
     WEIR_EACH (key, join->keys, join->key_count)
         put_text(conversion->importer, keys, key->left.name,
-                 format_text(conversion->importer, "%s%s", key->right.name, key->words));
+                 weir_format(conversion->arena, "%s%s", key->right.name, key->words));
     set_value(conversion, joined, "keys", keys);
     if (!is_word(xml_property(conversion->xml, "TreatNullsAsEqual"), "false"))
         set_text(conversion, joined, "nulls_equal", "true");
@@ -219,7 +219,7 @@ void convert_merge_join(struct conversion *conversion)
     const struct wired_input *left_input = &conversion->inputs[0], *right_input = &conversion->inputs[1];
     struct stream left = stream_from(conversion, &left_input->stream, left_input->stream.from, NULL);
     struct weir_node *copies = new_map(conversion), *right_columns = new_list(conversion);
-    struct name_table from_left = {.arena = &conversion->importer->arena};
+    struct name_table from_left = {.arena = conversion->arena};
     struct selection selection = {0};
     XML_EACH (column, output_at(conversion, 0), "outputColumn") {
         const struct xml *source = element_with_id(conversion, id_property(conversion, column, "InputColumnID"));
@@ -247,6 +247,6 @@ void convert_merge_join(struct conversion *conversion)
         }
         select_column(conversion, &selection, lineage_of(column), name, source);
     }
-    value_put(&conversion->importer->arena, joined.node, "right_columns", right_columns);
+    value_put(conversion->arena, joined.node, "right_columns", right_columns);
     publish(conversion, output_at(conversion, 0), apply_selection(conversion, "columns", &output, &selection));
 }

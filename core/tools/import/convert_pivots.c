@@ -38,8 +38,8 @@ static struct emitted emit_pivot(struct conversion *conversion, struct stream *o
         struct emitted sort = emit(conversion, "sorted", "sort", &input);
         set_value(conversion, sort, "keys", keys);
         input.from = sort.name;
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "Its input is now sorted first, so a set key whose rows lay apart gives one row, not several.");
+        DIFFERS(conversion,
+                "Its input is now sorted first, so a set key whose rows lay apart gives one row, not several.");
     }
     struct emitted pivot = emit(conversion, NULL, "pivot", &input);
     set_value(conversion, pivot, "set_keys", keys);
@@ -124,7 +124,7 @@ void convert_unpivot(struct conversion *conversion)
     set_text(conversion, unpivot, "value_column", add_output_column(conversion, &output, value));
     if (type_of(key).kind != WEIR_TEXT)
         put_text(importer, casts, key_name,
-                 format_text(importer, "%s%s", cast_to(importer, key), expression_name(importer, key_name)));
+                 weir_format(conversion->arena, "%s%s", cast_to(importer, key), expression_name(importer, key_name)));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "types", &output, casts));
     publish_empty(conversion, error_output(conversion), input);
 }

@@ -15,7 +15,7 @@ static void add_output(struct conversion *conversion, struct emitted placeholder
     put_text(importer, outputs, name, passes_input ? "input" : "own");
     XML_EACH (column, output, "outputColumn") {
         const char *added = add_output_column(conversion, &stream, column);
-        put_text(importer, columns, is_first ? added : format_text(importer, "%s.%s", name, added),
+        put_text(importer, columns, is_first ? added : weir_format(conversion->arena, "%s.%s", name, added),
                  weir_type_label(type_of(column)).text);
     }
     if (is_first && !passes_input)

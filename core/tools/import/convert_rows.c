@@ -123,7 +123,7 @@ static const char *by_mapping(struct conversion *conversion, const struct xml *c
     if (flags != LOWER_CASE && flags != UPPER_CASE)
         give_up(conversion, "it does more than change case");
     const char *name = source_of(conversion, column, "InputColumnLineageId").name;
-    return format_text(conversion->importer, "%s(%s)", flags == LOWER_CASE ? "LOWER" : "UPPER",
+    return weir_format(conversion->arena, "%s(%s)", flags == LOWER_CASE ? "LOWER" : "UPPER",
                        expression_name(conversion->importer, name));
 }
 
@@ -143,7 +143,7 @@ static const char *by_audit_item(struct conversion *conversion, const struct xml
         give_up(conversion, "its column %s is of no known kind", xml_attribute(column, "name"));
         return "";
     }
-    return system_variable_text(conversion, format_text(conversion->importer, "System::%s", variables[item]));
+    return system_variable_text(conversion, weir_format(conversion->arena, "System::%s", variables[item]));
 }
 
 void convert_audit(struct conversion *conversion)
@@ -167,7 +167,7 @@ void convert_conditional_split(struct conversion *conversion)
     XML_EACH (output, conversion->xml, "output") {
         if (is_true(xml_property(output, "IsDefaultOut")))
             otherwise = output;
-        else if (output != error_output(conversion) && WEIR_ARENA_EXTEND(&importer->arena, outputs, count))
+        else if (output != error_output(conversion) && WEIR_ARENA_EXTEND(conversion->arena, outputs, count))
             outputs[count++] = output;
     }
     if (!count) {
@@ -206,6 +206,6 @@ void convert_row_count(struct conversion *conversion)
     struct emitted count = emit(conversion, NULL, "row_count", &conversion->inputs[0].stream);
     publish(conversion, output_at(conversion, 0),
             stream_from(conversion, &conversion->inputs[0].stream, count.name, NULL));
-    remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-           "The count goes to the run's report, not to %s.", xml_property(conversion->xml, "VariableName"));
+    DIFFERS(conversion, "The count goes to the run's report, not to %s.",
+            xml_property(conversion->xml, "VariableName"));
 }

@@ -1,6 +1,7 @@
 #include "tools/import/expression.h"
 
 #include "base/host.h"
+#include "data/expr/lexer.h"
 #include "tools/import/conversion.h"
 #include "tools/import/locales.h"
 #include "weir/expression.h"
@@ -9,8 +10,6 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Variables computed from variables; more than this is taken for a cycle. */
-#define MAX_VARIABLES 200
 /* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
 #define LONGEST_TO_CUT 20000
 
@@ -25,7 +24,7 @@ const char *expression_name(struct importer *importer, const char *name)
 {
     struct weir_text text = {.memory = importer->arena.memory};
     weir_expression_add_name(&text, name);
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 const char *text_literal(struct importer *importer, const char *text)
@@ -40,23 +39,12 @@ const char *text_literal(struct importer *importer, const char *text)
             weir_text_append(&literal, text, 1);
     }
     weir_text_add(&literal, "\"");
-    return finish_text(importer, &literal);
+    return weir_text_keep(&literal, &importer->arena);
 }
 
 size_t literal_length(const char *expression)
 {
-    size_t length = 1;
-    while (expression[length] && expression[length] != '"')
-        length += expression[length] == '\\' && expression[length + 1] ? 2 : 1;
-    return length + (expression[length] == '"');
-}
-
-static size_t word_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (unsigned char)text[length] >= 0x80)
-        length++;
-    return length;
+    return string_length(expression) ? string_length(expression) : strlen(expression);
 }
 
 size_t variable_at(struct importer *importer, const char *expression, const char **name)
@@ -65,7 +53,7 @@ size_t variable_at(struct importer *importer, const char *expression, const char
         return 0;
     bool bracketed = expression[1] == '[';
     size_t length = bracketed ? strcspn(expression + 2, "]") : word_length(expression + 1);
-    *name = format_text(importer, "%.*s", (int)length, expression + 1 + bracketed);
+    *name = weir_format(&importer->arena, "%.*s", (int)length, expression + 1 + bracketed);
     return bracketed ? 2 + length + (expression[2 + length] == ']') : 1 + length;
 }
 
@@ -83,7 +71,7 @@ const char *system_variable_text(struct conversion *conversion, const char *name
         const struct xml *owner = strstr(name, "Task") ? conversion->pipeline->task : conversion->importer->package;
         return text_literal(conversion->importer, xml_setting(owner, settings[i][1]));
     }
-    return format_text(conversion->importer, "@[%s]", name);
+    return weir_format(conversion->arena, "@[%s]", name);
 }
 
 static void add_variable(struct translation *translation, const char *name)
@@ -95,8 +83,7 @@ static void add_variable(struct translation *translation, const char *name)
         weir_text_add(&translation->text, system_variable_text(conversion, name));
     } else if (file_name) {
         weir_expression_add_name(&translation->text, file_name->name);
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "%s is now the path that the source read the row from.", variable->name);
+        DIFFERS(conversion, "%s is now the path that the source read the row from.", variable->name);
     } else if (!*variable->expression) {
         const char *parameter = use_parameter(&conversion->mention, variable);
         weir_text_format(&translation->text, "%s@[%s]", variable->cast, parameter);
@@ -125,7 +112,7 @@ static size_t add_column_by_id(struct translation *translation, const char *expr
     bool braced = expression[1] == '{';
     const char *start = expression + 1 + braced, *end = braced ? strstr(start, "]}") : NULL;
     size_t length = end ? (size_t)(end + 1 - start) : braced ? strcspn(start, "}") : strspn(start, "0123456789");
-    const char *lineage = format_text(conversion->importer, "%.*s", (int)length, start);
+    const char *lineage = weir_format(conversion->arena, "%.*s", (int)length, start);
     struct imported_column column = need_column(conversion, translation->stream, lineage);
     const char *name = expression_name(conversion->importer, column.name);
     translation->kinds_used |= 1U << column.type.kind;
@@ -173,10 +160,9 @@ static void translate(struct translation *translation, const char *expression)
 /* Gives up on an expression that weir does not accept. */
 static struct weir_type expression_type(struct conversion *conversion, const struct stream *stream, const char *text)
 {
-    struct importer *importer = conversion->importer;
-    const struct weir_node *given = importer->parameters;
-    struct weir_schema schema = {WEIR_ARENA_NEW(&importer->arena, struct weir_field, stream->count), stream->count};
-    struct weir_parameter *parameters = WEIR_ARENA_NEW(&importer->arena, struct weir_parameter, given->count);
+    const struct weir_node *given = conversion->importer->parameters;
+    struct weir_schema schema = {WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count), stream->count};
+    struct weir_parameter *parameters = WEIR_ARENA_NEW(conversion->arena, struct weir_parameter, given->count);
     struct weir_type type = {0};
     if (!schema.fields || !parameters)
         return type;
@@ -187,8 +173,8 @@ static struct weir_type expression_type(struct conversion *conversion, const str
             (struct weir_parameter){.name = given->items[i].key, .value = weir_parameter_written(&given->items[i])};
     struct weir_expression_scope scope = {.schema = &schema, .parameters = parameters, .parameter_count = given->count};
     struct weir_expression_error error = {0};
-    if (!weir_expression_check(importer->arena.memory, &scope, text, &type, &error)) {
-        importer->arena.exhausted |= !error.cause.message[0];
+    if (!weir_expression_check(conversion->arena->memory, &scope, text, &type, &error)) {
+        conversion->arena->exhausted |= !error.cause.message[0];
         give_up(conversion, "weir does not accept the expression %s: %s", text, error.cause.message);
     }
     return type;
@@ -200,10 +186,10 @@ static size_t piece_length(const char *expression)
     size_t length = 0, depth = 0;
     do {
         const char *at = expression + length;
+        size_t digits = strspn(at, "0123456789");
         depth += (size_t)(*at == '(') - (depth && *at == ')');
-        length += *at == '"'                      ? literal_length(at)
-                  : *at == '[' && strchr(at, ']') ? strcspn(at, "]") + 1
-                                                  : MAX(word_length(at), 1);
+        length += *at == '"' ? literal_length(at)
+                             : MAX(*at == '[' ? bracketed_length(at) : digits + word_length(at + digits), 1);
     } while (depth && expression[length]);
     return length;
 }
@@ -267,30 +253,29 @@ static bool handles_overflow(struct conversion *conversion, const struct xml *co
 const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                           const struct xml *column)
 {
-    struct importer *importer = conversion->importer;
     const struct xml *typed = typed_column(conversion, column);
     const char *truncation = xml_attribute(column, "truncationRowDisposition");
-    long length = number_in(xml_attribute(typed, *xml_attribute(typed, "length") ? "length" : "cachedLength"));
+    long length = number_in(xml_either(typed, "length", "cachedLength"));
     bool is_limited = type_of(typed).kind == WEIR_TEXT && length > 0;
     bool cuts = is_limited && is_word(truncation, "IgnoreFailure");
     if (!weir_types_equal(type, type_of(typed)) || (is_limited && is_word(truncation, "RedirectRow")) ||
         handles_overflow(conversion, column))
-        expression = format_text(importer, is_one_term(expression) ? "%s%s" : "%s(%s)",
-                                 cuts ? "(DT_NTEXT)" : cast_to(importer, typed), expression);
-    return cuts ? format_text(importer, "LEFT(%s,%ld)", expression, length) : expression;
+        expression = weir_format(conversion->arena, is_one_term(expression) ? "%s%s" : "%s(%s)",
+                                 cuts ? "(DT_NTEXT)" : cast_to(conversion->importer, typed), expression);
+    return cuts ? weir_format(conversion->arena, "LEFT(%s,%ld)", expression, length) : expression;
 }
 
 const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream)
 {
     struct translation translation = {
-        .conversion = conversion, .stream = stream, .text.memory = conversion->importer->arena.memory};
+        .conversion = conversion, .stream = stream, .text.memory = conversion->arena->memory};
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));
-    const char *text = finish_text(conversion->importer, &translation.text);
+    const char *text = weir_text_keep(&translation.text, conversion->arena);
     if (strlen(text) <= LONGEST_TO_CUT && is_word(xml_attribute(owner, "truncationRowDisposition"), "IgnoreFailure")) {
-        struct weir_text cutting = {.memory = conversion->importer->arena.memory};
+        struct weir_text cutting = {.memory = conversion->arena->memory};
         add_with_cuts(&cutting, text, text + strlen(text));
-        text = finish_text(conversion->importer, &cutting);
+        text = weir_text_keep(&cutting, conversion->arena);
     }
     struct weir_type type = expression_type(conversion, stream, text);
     if (strcmp(owner->tag, "output") != 0)

@@ -3,6 +3,9 @@
 
 #include "tools/import/importer.h"
 
+/* Variables computed from variables; more than this is taken for a cycle. */
+#define MAX_VARIABLES 200
+
 struct conversion;
 struct stream;
 
@@ -12,7 +15,7 @@ const char *import_expression(struct conversion *conversion, const struct xml *o
 const char *fit_to_column(struct conversion *conversion, const char *expression, struct weir_type type,
                           const struct xml *column);
 
-/* What the package settles, such as its name, is written out; the rest is left to weir. */
+/* A system variable that the package fixes, such as its name, becomes a literal; the others stay variables. */
 const char *system_variable_text(struct conversion *conversion, const char *name);
 
 /* Total, or [Order Date]. */

@@ -27,7 +27,7 @@ static bool list_folder(struct importer *importer, const char *folder, struct li
         return false;
     for (const struct dirent *entry; (entry = readdir(directory));)
         if (entry->d_name[0] != '.' && WEIR_ARENA_EXTEND(&importer->arena, listing->paths, listing->count))
-            listing->paths[listing->count++] = format_text(importer, "%s%s", folder, entry->d_name);
+            listing->paths[listing->count++] = weir_format(&importer->arena, "%s%s", folder, entry->d_name);
     closedir(directory);
     if (listing->count)
         qsort(listing->paths, listing->count, sizeof *listing->paths, weir_compare_strings);
@@ -44,7 +44,7 @@ static const struct xml *load(struct importer *importer, const char *path, struc
 
 static void report_unreadable(struct importer *importer, const char *path, const struct weir_error *error)
 {
-    remark(importer, add_item(importer, format_text(importer, "%s", path_base_name(path)), "file"),
+    remark(importer, add_item(importer, weir_format(&importer->arena, "%s", path_base_name(path)), "file"),
            WEIR_IMPORT_NEEDS_PERSON, "%s.", error->message);
 }
 
@@ -103,14 +103,15 @@ static bool import_folder(struct importer *importer, const char *folder, const s
         if (!weir_is_package(path))
             continue;
         if (count > 1)
-            importer->flow_prefix = format_text(importer, "%.*s ", (int)(strrchr(name, '.') - name), name);
+            importer->flow_prefix = weir_format(&importer->arena, "%.*s ", (int)(strrchr(name, '.') - name), name);
         if (import_one_package(importer, path, error))
             imported++;
         else
             report_unreadable(importer, path, error);
     }
     if (imported > 1)
-        remark(importer, add_item(importer, format_text(importer, "%s", folder), "project"), WEIR_IMPORT_DIFFERS,
+        remark(importer, add_item(importer, weir_format(&importer->arena, "%s", folder), "project"),
+               WEIR_IMPORT_DIFFERS,
                "Its packages' flows run one package after another, in the order of the file names.");
     return imported > 0;
 }
@@ -121,8 +122,10 @@ static bool import_path_given(struct importer *importer, const char *path, struc
     if (weir_path_has_extension(path, ".ispac"))
         return weir_fail(error, "%s is a zip file; unpack it, and import the folder", path);
     bool ends_in_slash = !*path_base_name(path);
-    bool is_folder = list_folder(importer, format_text(importer, "%s%s", path, ends_in_slash ? "" : "/"), &listing);
-    const char *folder = is_folder ? path : format_text(importer, "%.*s", (int)(path_base_name(path) - path), path);
+    bool is_folder =
+        list_folder(importer, weir_format(&importer->arena, "%s%s", path, ends_in_slash ? "" : "/"), &listing);
+    const char *folder =
+        is_folder ? path : weir_format(&importer->arena, "%.*s", (int)(path_base_name(path) - path), path);
     if (!is_folder)
         list_folder(importer, folder, &listing);
     read_project_files(importer, &listing);
@@ -154,7 +157,7 @@ static const char *write_project(struct importer *importer, const char *path)
         write_block_entry(&writer, &section, 0);
         write_new_line(&writer, 0);
     }
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 /* Whatever the checker finds was missed by the conversion, or was wrong in the package. */
@@ -165,10 +168,10 @@ static bool check_project(struct importer *importer, const char *path, struct we
     for (size_t i = 0; plan && i < plan->problem_count; i++) {
         const struct weir_problem *problem = &plan->problems[i];
         struct weir_import_item *item =
-            add_item(importer, format_text(importer, "%s", problem->component ? problem->component : "project"),
+            add_item(importer, weir_format(&importer->arena, "%s", problem->component ? problem->component : "project"),
                      "fails weir check");
         if (item && problem->flow)
-            item->flow = format_text(importer, "%s", problem->flow);
+            item->flow = weir_format(&importer->arena, "%s", problem->flow);
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s.", problem->message);
     }
     bool checked = plan != NULL;
@@ -200,8 +203,8 @@ static bool run_import(struct importer *importer, const char *path, struct weir_
     if (arena->exhausted || !import_path_given(importer, path, error) || arena->exhausted)
         return false;
     if (!importer->flows->count)
-        remark(importer, add_item(importer, format_text(importer, "%s", path), "package"), WEIR_IMPORT_NEEDS_PERSON,
-               "It has no data flow that runs.");
+        remark(importer, add_item(importer, weir_format(&importer->arena, "%s", path), "package"),
+               WEIR_IMPORT_NEEDS_PERSON, "It has no data flow that runs.");
     importer->result.text = write_project(importer, *path_base_name(path) ? path_base_name(path) : path);
     return !arena->exhausted && check_project(importer, path, error) && publish_items(importer);
 }

@@ -4,30 +4,13 @@
 
 #include <string.h>
 
-const char *finish_text(struct importer *importer, struct weir_text *text)
-{
-    const char *finished = weir_text_finish(text, &importer->arena);
-    importer->arena.exhausted |= !finished;
-    return finished ? finished : "";
-}
-
-const char *format_text(struct importer *importer, const char *format, ...)
-{
-    struct weir_text text = {.memory = importer->arena.memory};
-    va_list arguments;
-    va_start(arguments, format);
-    weir_text_vformat(&text, format, arguments);
-    va_end(arguments);
-    return finish_text(importer, &text);
-}
-
 const char *with_line_feeds(struct importer *importer, const char *lines)
 {
     struct weir_text text = {.memory = importer->arena.memory};
     for (; *lines; lines++)
         if (lines[0] != '\r' || lines[1] != '\n')
             weir_text_append(&text, lines, 1);
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 void put_text(struct importer *importer, struct weir_node *collection, const char *key, const char *text)
@@ -44,7 +27,7 @@ void put_value(struct importer *importer, struct weir_node *collection, const ch
 const char *unique_name(struct importer *importer, const struct weir_node *map, const char *wanted,
                         const char *fallback)
 {
-    return format_text(importer, "%s", free_name(map, plain_name(wanted, fallback).text).text);
+    return weir_format(&importer->arena, "%s", free_name(map, plain_name(wanted, fallback).text).text);
 }
 
 struct weir_import_item *add_item(struct importer *importer, const char *original, const char *kind)
@@ -61,16 +44,14 @@ void remark(struct importer *importer, struct weir_import_item *item, enum weir_
 {
     if (!item)
         return;
-    struct weir_text text = {.memory = importer->arena.memory};
     va_list arguments;
     va_start(arguments, format);
-    weir_text_vformat(&text, format, arguments);
+    const char *sentence = weir_vformat(&importer->arena, format, arguments);
     va_end(arguments);
-    const char *sentence = finish_text(importer, &text);
     if (verdict > item->verdict)
         item->verdict = verdict;
     if (!item->detail)
         item->detail = sentence;
     else if (!strstr(item->detail, sentence))
-        item->detail = format_text(importer, "%s %s", item->detail, sentence);
+        item->detail = weir_format(&importer->arena, "%s %s", item->detail, sentence);
 }

@@ -32,8 +32,6 @@ struct importer {
 
 /* ---- Text and values */
 
-const char *format_text(struct importer *importer, const char *format, ...) WEIR_PRINTF(2, 3);
-const char *finish_text(struct importer *importer, struct weir_text *text);
 /* CRLF becomes LF. */
 const char *with_line_feeds(struct importer *importer, const char *lines);
 /* With a NULL key, these add to a list. */

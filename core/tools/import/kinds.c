@@ -130,7 +130,7 @@ const char *unknown_kind_title(struct importer *importer, const struct xml *comp
     /* Microsoft's contact information starts with a title, or with a whole sentence. */
     bool has_title = strchr(contact, ';') && strcspn(contact, ";") == strcspn(contact, ".;");
     if (has_title && (*class == '{' || strstr(contact, ";Microsoft")))
-        return format_text(importer, "%.*s", (int)strcspn(contact, ";"), contact);
+        return weir_format(&importer->arena, "%.*s", (int)strcspn(contact, ";"), contact);
     const char *word = class_word(class, &length);
-    return length ? format_text(importer, "%.*s", (int)length, word) : "unknown component";
+    return length ? weir_format(&importer->arena, "%.*s", (int)length, word) : "unknown component";
 }

@@ -81,9 +81,8 @@ void remark_on_casts(struct conversion *conversion, const char *expression, unsi
     bool uses_text = kinds_used & 1U << WEIR_TEXT, uses_fraction = kinds_used & (1U << WEIR_DECIMAL | 1U << WEIR_FLOAT);
     if (has_decimal_comma(locale_of(conversion->xml)) &&
         ((uses_text && holds_any(expression, to_fraction)) || (uses_fraction && holds_any(expression, to_text))))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "The package's locale has a decimal comma, but a cast now writes 1.5, and reads 1.234 as a fraction.");
+        DIFFERS(conversion,
+                "The package's locale has a decimal comma, but a cast now writes 1.5, and reads 1.234 as a fraction.");
     if (uses_text && holds_any(expression, to_date))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "A cast no longer goes by the locale, so a date such as 03/04/2021 is a row error.");
+        DIFFERS(conversion, "A cast no longer goes by the locale, so a date such as 03/04/2021 is a row error.");
 }

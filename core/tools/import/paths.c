@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* Variables computed from variables; more than this is taken for a cycle. */
-#define MAX_VARIABLES 200
-
 struct path_text {
     const struct mention *mention;
     struct weir_text text;
@@ -77,14 +74,14 @@ static const char *with_folder_parameter(struct importer *importer, const char *
     size_t length = strcspn(path, "$*?");
     while (length > 0 && path[length] != '/')
         length--;
-    const char *folder = format_text(importer, "%.*s", (int)length, path);
+    const char *folder = weir_format(&importer->arena, "%.*s", (int)length, path);
     const char *parameter = name_table_get(&importer->folders, folder);
     if (!parameter) {
         parameter = unique_name(importer, importer->parameters, FOLDER_PARAMETER, "");
         put_text(importer, importer->parameters, parameter, folder);
         name_table_put(&importer->folders, folder, parameter);
     }
-    return format_text(importer, "${%s}%s", parameter, path + length);
+    return weir_format(&importer->arena, "${%s}%s", parameter, path + length);
 }
 
 const char *import_path(const struct mention *mention, const struct xml *owner, const char *property, const char *saved)
@@ -93,7 +90,7 @@ const char *import_path(const struct mention *mention, const struct xml *owner, 
     const char *expression = xml_text(xml_named(owner, "PropertyExpression", property));
     struct path_text built = {.mention = mention, .text = {.memory = importer->arena.memory}};
     bool is_translated = *expression && add_terms(&built, expression);
-    const char *translated = finish_text(importer, &built.text);
+    const char *translated = weir_text_keep(&built.text, &importer->arena);
     if (*expression && !is_translated)
         remark(importer, mention->item, WEIR_IMPORT_NEEDS_PERSON,
                "Its path was computed as %s; here it is the path that was saved.", expression);

@@ -80,7 +80,7 @@ static void gather_inputs(struct conversion *conversion)
     XML_EACH (input, conversion->xml, "input") {
         const char *source = name_table_get(&pipeline->sources, id_of(input));
         const struct stream *stream = source ? name_table_get(&pipeline->streams, source) : NULL;
-        if (stream && WEIR_ARENA_EXTEND(&conversion->importer->arena, conversion->inputs, conversion->input_count))
+        if (stream && WEIR_ARENA_EXTEND(conversion->arena, conversion->inputs, conversion->input_count))
             conversion->inputs[conversion->input_count++] = (struct wired_input){input, *stream};
     }
 }
@@ -128,6 +128,7 @@ static void convert_component(struct pipeline *pipeline, const struct box *box)
         return;
     item->flow = pipeline->name;
     struct conversion conversion = {.importer = importer,
+                                    .arena = &importer->arena,
                                     .pipeline = pipeline,
                                     .xml = box->xml,
                                     .name = box->name,
@@ -161,21 +162,13 @@ static void visit(struct graph *graph, struct box *box)
     convert_component(&graph->pipeline, box);
 }
 
-static size_t count_children(const struct xml *parent, const char *tag)
-{
-    size_t count = 0;
-    XML_EACH (child, parent, tag)
-        count++;
-    return count;
-}
-
 static bool is_within_limits(const struct xml *xml)
 {
     XML_EACH_BELOW (output, xml, "output")
-        if (count_children(output, "outputColumn") > MAX_COLUMNS ||
-            count_children(output, "externalMetadataColumn") > MAX_COLUMNS)
+        if (xml_count(output, "outputColumn") > MAX_COLUMNS ||
+            xml_count(output, "externalMetadataColumn") > MAX_COLUMNS)
             return false;
-    return count_children(xml, "component") <= WEIR_MAX_COMPONENTS;
+    return xml_count(xml, "component") <= WEIR_MAX_COMPONENTS;
 }
 
 /* SSIS sizes a buffer for columns that are full, and puts fewer rows in it where they would not fit. */
@@ -207,7 +200,7 @@ static void set_flow_settings(struct importer *importer, const struct xml *task,
     if (!is_true(xml_attribute(xml, "autoAdjustBufferSize")))
         rows = MIN(rows, MAX(1, (bytes > 0 ? bytes : USUAL_BUFFER_BYTES) / widest_row(xml)));
     if (rows != USUAL_BUFFER_ROWS)
-        put_text(importer, flow, "buffer_rows", format_text(importer, "%ld", MIN(rows, most)));
+        put_text(importer, flow, "buffer_rows", weir_format(&importer->arena, "%ld", MIN(rows, most)));
     const char *annotations = *id_of(task) ? name_table_get(&importer->annotations, id_of(task)) : NULL;
     if (annotations)
         put_text(importer, flow, "note", with_line_feeds(importer, annotations));
@@ -263,6 +256,6 @@ void read_layout(struct importer *importer)
         const char *earlier = name_table_get(&importer->annotations, owner);
         if (*text)
             name_table_put(&importer->annotations, owner,
-                           earlier ? format_text(importer, "%s\n%s", earlier, text) : text);
+                           earlier ? weir_format(&importer->arena, "%s\n%s", earlier, text) : text);
     }
 }

@@ -43,7 +43,7 @@ void publish_empty(struct conversion *conversion, const struct xml *output, cons
     struct stream stream = stream_from(conversion, rows, split.name, "none");
     XML_EACH (column, output, "outputColumn")
         put_text(conversion->importer, columns, add_output_column(conversion, &stream, column),
-                 format_text(conversion->importer, "NULL%s", cast_to(conversion->importer, column)));
+                 weir_format(conversion->arena, "NULL%s", cast_to(conversion->importer, column)));
     publish(conversion, output, apply_expressions(conversion, "unused columns", &stream, columns));
 }
 
@@ -58,7 +58,7 @@ static const char *joined_fields(struct importer *importer, struct emitted sourc
             weir_text_format(&text, " + %s + ", text_literal(importer, delimiter ? delimiter : ""));
         weir_text_format(&text, "REPLACENULL(%s,\"\")", expression_name(importer, fields->items[i].key));
     }
-    return finish_text(importer, &text);
+    return weir_text_keep(&text, &importer->arena);
 }
 
 static struct imported_column *column_named(struct stream *stream, const char *name)
@@ -126,10 +126,11 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
         put_text(conversion->importer, columns, add_column(conversion, &stream, lineage_of(xml), name, text), row);
     }
     if (is_wired(conversion, output))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "On its error output, ErrorCode is always %s and the column's id 0; weir's ErrorMessage and ErrorColumn "
-               "tell the cause.",
-               usual_error_code(conversion));
+        DIFFERS(
+            conversion,
+            "On its error output, ErrorCode is always %s and the column's id 0; weir's ErrorMessage and ErrorColumn "
+            "tell the cause.",
+            usual_error_code(conversion));
     return apply_expressions(conversion, "errors", &stream, columns);
 }
 
@@ -144,7 +145,7 @@ void make_room_for_errors(struct conversion *conversion)
     WEIR_EACH (column, input->columns, input->count) {
         bool is_in_the_way = is_one_of(column->name, strlen(column->name), "ErrorColumn|ErrorMessage");
         select_column(conversion, &selection, column->lineage,
-                      format_text(conversion->importer, "%s%s", is_in_the_way ? "Earlier" : "", column->name), *column);
+                      weir_format(conversion->arena, "%s%s", is_in_the_way ? "Earlier" : "", column->name), *column);
     }
     *input = apply_selection(conversion, "input", input, &selection);
 }
@@ -159,13 +160,11 @@ void handle_row_errors(struct conversion *conversion, struct emitted component, 
     if (checks_lengths)
         errors |= truncations & REDIRECTS;
     else if (truncations & (IGNORES | REDIRECTS))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "Text that was too long for its column was cut or redirected; weir passes it on whole.");
+        DIFFERS(conversion, "Text that was too long for its column was cut or redirected; weir passes it on whole.");
 
     const char *setting = errors & REDIRECTS ? "redirect" : errors == IGNORES ? "ignore" : "fail";
     if (errors & (errors - 1))
-        remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-               "Its columns handled errors in different ways; now on_error: %s holds for all.", setting);
+        DIFFERS(conversion, "Its columns handled errors in different ways; now on_error: %s holds for all.", setting);
     if (errors & REDIRECTS || errors == IGNORES)
         set_text(conversion, component, "on_error", setting);
     if (errors & REDIRECTS)

@@ -5,7 +5,7 @@
 struct stream read_columns(struct conversion *conversion, struct emitted source, const struct xml *first_external,
                            const char *name_setting)
 {
-    struct name_table passed_on = {.arena = &conversion->importer->arena};
+    struct name_table passed_on = {.arena = conversion->arena};
     struct stream stream = {.from = source.name};
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
         name_table_put(&passed_on, external_name(conversion, column), column);
@@ -15,8 +15,7 @@ struct stream read_columns(struct conversion *conversion, struct emitted source,
         add_column(conversion, &stream, column ? lineage_of(column) : "", name, type_of(column ? column : external));
         name_table_put(&passed_on, name, NULL);
         if (is_word(xml_attribute(column, "dataType"), "dbTimeStampOffset"))
-            remark(conversion->importer, conversion->item, WEIR_IMPORT_DIFFERS,
-                   "%s had a time zone offset, which a timestamp does not keep.", name);
+            DIFFERS(conversion, "%s had a time zone offset, which a timestamp does not keep.", name);
     }
     if (!stream.count)
         give_up(conversion, "the package lists no columns for it");

@@ -20,7 +20,7 @@ const char *import_table_name(struct importer *importer, const char *name)
         weir_text_add(&table, table.length ? "." : "");
         sql_add_name_part(&table, split.parts[i]);
     }
-    return finish_text(importer, &table);
+    return weir_text_keep(&table, &importer->arena);
 }
 
 bool take_word(const char **text, const char *word)
@@ -42,7 +42,7 @@ const char *whole_table_of(struct importer *importer, const char *query)
         end += sql_token_length(end);
     if (end == query || end[strspn(end, SPACES ";")])
         return NULL;
-    return import_table_name(importer, format_text(importer, "%.*s", (int)(end - query), query));
+    return import_table_name(importer, weir_format(&importer->arena, "%.*s", (int)(end - query), query));
 }
 
 static bool take_words(const char **text, const char *first, const char *second, const char *third)
@@ -108,6 +108,6 @@ const char *import_sql(struct importer *importer, const char *sql, const char *c
     }
     while (text.length && strchr(SPACES, text.bytes[text.length - 1]))
         weir_text_truncate(&text, text.length - 1);
-    const char *converted = finish_text(importer, &text);
+    const char *converted = weir_text_keep(&text, &importer->arena);
     return marks == count ? converted : NULL;
 }

@@ -4,14 +4,14 @@
 
 static void append_column(struct conversion *conversion, struct stream *stream, struct imported_column column)
 {
-    if (WEIR_ARENA_EXTEND(&conversion->importer->arena, stream->columns, stream->count))
+    if (WEIR_ARENA_EXTEND(conversion->arena, stream->columns, stream->count))
         stream->columns[stream->count++] = column;
 }
 
 struct stream stream_from(struct conversion *conversion, const struct stream *stream, const char *component,
                           const char *output)
 {
-    struct stream copy = {.from = output ? format_text(conversion->importer, "%s.%s", component, output) : component};
+    struct stream copy = {.from = output ? weir_format(conversion->arena, "%s.%s", component, output) : component};
     for (size_t i = 0; i < stream->count; i++)
         append_column(conversion, &copy, stream->columns[i]);
     return copy;
@@ -30,7 +30,7 @@ const char *add_column(struct conversion *conversion, struct stream *stream, con
 {
     const char *stem = wanted[strspn(wanted, " ")] ? wanted : "Column", *name = stem;
     for (unsigned number = 2; *name && has_name(stream, name); number++)
-        name = format_text(conversion->importer, "%s_%u", stem, number);
+        name = weir_format(conversion->arena, "%s_%u", stem, number);
     append_column(conversion, stream, (struct imported_column){lineage, name, type});
     return name;
 }
@@ -61,7 +61,7 @@ struct imported_column need_column(struct conversion *conversion, const struct s
 const char *select_column(struct conversion *conversion, struct selection *selection, const char *lineage,
                           const char *name, struct imported_column source)
 {
-    if (!WEIR_ARENA_EXTEND(&conversion->importer->arena, selection->sources, selection->wanted.count))
+    if (!WEIR_ARENA_EXTEND(conversion->arena, selection->sources, selection->wanted.count))
         return "";
     selection->sources[selection->wanted.count] = source.name;
     return add_column(conversion, &selection->wanted, lineage, name, source.type);

@@ -46,7 +46,7 @@ static const char *written_date(struct importer *importer, const char *saved)
         return saved;
     if (*next == 'A' || *next == 'P')
         parts[3] = parts[3] % 12 + (*next == 'P' ? 12 : 0);
-    return format_text(importer, "%04ld-%02ld-%02ld %02ld:%02ld:%02ld", parts[2], parts[0], parts[1], parts[3],
+    return weir_format(&importer->arena, "%04ld-%02ld-%02ld %02ld:%02ld:%02ld", parts[2], parts[0], parts[1], parts[3],
                        parts[4], parts[5]);
 }
 
@@ -97,7 +97,7 @@ static const char *add_parameter(struct importer *importer, const struct variabl
             *next = '_';
     const char *chosen = word;
     for (unsigned number = 2; weir_node_get(importer->parameters, chosen) && *chosen; number++)
-        chosen = format_text(importer, "%s_%u", word, number);
+        chosen = weir_format(&importer->arena, "%s_%u", word, number);
     const char *type = type_to_declare(variable);
     struct weir_node *entry = type ? value_in_flow_style(weir_value_map(&importer->arena))
                                    : weir_value_text(&importer->arena, variable->value);
@@ -126,7 +126,8 @@ static void define(struct importer *importer, struct name_table *table, const ch
         variable->value = written_date(importer, variable->value);
     if (sensitive || is_secret(variable->name, variable->value) || is_secret("", variable->expression)) {
         variable->is_secret = true;
-        variable->value = format_text(importer, "${env:%s}", environment_name(importer, bare_name(variable->name)));
+        variable->value =
+            weir_format(&importer->arena, "${env:%s}", environment_name(importer, bare_name(variable->name)));
         variable->expression = "";
         remark(importer, add_item(importer, variable->name, "variable"), WEIR_IMPORT_DIFFERS,
                "It holds a secret, so its value was not copied.");
@@ -139,12 +140,13 @@ static void define(struct importer *importer, struct name_table *table, const ch
 void read_project_parameters(struct importer *importer, const struct xml *parameters)
 {
     XML_EACH (parameter, parameters, "Parameter")
-        define(importer, &importer->project_variables, xml_setting(parameter, "ID"),
-               is_true(xml_setting(parameter, "Sensitive")),
-               (struct variable){.name = format_text(importer, "$Project::%s", xml_attribute(parameter, "Name")),
-                                 .value = xml_setting(parameter, "Value"),
-                                 .expression = "",
-                                 .cast = cast_for(xml_setting(parameter, "DataType"), true)});
+        define(
+            importer, &importer->project_variables, xml_setting(parameter, "ID"),
+            is_true(xml_setting(parameter, "Sensitive")),
+            (struct variable){.name = weir_format(&importer->arena, "$Project::%s", xml_attribute(parameter, "Name")),
+                              .value = xml_setting(parameter, "Value"),
+                              .expression = "",
+                              .cast = cast_for(xml_setting(parameter, "DataType"), true)});
 }
 
 static const struct xml *enclosing_task(const struct xml *element)
@@ -161,7 +163,7 @@ static void mark_as_set(struct importer *importer, const struct xml *where, cons
     struct mention mention = {importer, task, NULL};
     for (size_t length; *names; names += length + (names[length] == ',')) {
         length = strcspn(names, ",");
-        struct variable *variable = find_variable(&mention, format_text(importer, "%.*s", (int)length, names));
+        struct variable *variable = find_variable(&mention, weir_format(&importer->arena, "%.*s", (int)length, names));
         if (variable)
             variable->set_by = xml_setting(task, "ObjectName");
     }
@@ -171,7 +173,7 @@ static void mark_as_set(struct importer *importer, const struct xml *where, cons
 static void mark_assigned(struct importer *importer, const struct xml *where, const char *assignment)
 {
     assignment += strspn(assignment, " \t\r\n@[");
-    mark_as_set(importer, where, format_text(importer, "%.*s", (int)strcspn(assignment, "]= "), assignment));
+    mark_as_set(importer, where, weir_format(&importer->arena, "%.*s", (int)strcspn(assignment, "]= "), assignment));
 }
 
 static void find_assignments(struct importer *importer)
@@ -201,11 +203,12 @@ void read_variables(struct importer *importer)
     XML_EACH (parameter, importer->package, "PackageParameter")
         define(importer, &importer->variables, xml_setting(parameter, "DTSID"),
                is_true(xml_setting(parameter, "Sensitive")),
-               (struct variable){.name = format_text(importer, "$Package::%s", xml_setting(parameter, "ObjectName")),
-                                 .owner = importer->package,
-                                 .value = xml_setting(parameter, "ParameterValue"),
-                                 .expression = "",
-                                 .cast = cast_for(xml_setting(parameter, "DataType"), false)});
+               (struct variable){
+                   .name = weir_format(&importer->arena, "$Package::%s", xml_setting(parameter, "ObjectName")),
+                   .owner = importer->package,
+                   .value = xml_setting(parameter, "ParameterValue"),
+                   .expression = "",
+                   .cast = cast_for(xml_setting(parameter, "DataType"), false)});
     XML_EACH_BELOW (variable, importer->package, "Variable") {
         const struct xml *value = xml_child(variable, "VariableValue");
         const char *space = xml_setting(variable, "Namespace");
@@ -213,11 +216,12 @@ void read_variables(struct importer *importer)
             continue;
         bool is_computed = is_true(xml_setting(variable, "EvaluateAsExpression"));
         define(importer, &importer->variables, xml_setting(variable, "DTSID"), false,
-               (struct variable){.name = format_text(importer, "%s::%s", space, xml_setting(variable, "ObjectName")),
-                                 .owner = enclosing_task(variable),
-                                 .value = xml_text(value),
-                                 .expression = is_computed ? xml_setting(variable, "Expression") : "",
-                                 .cast = cast_for(xml_attribute(value, "DataType"), false)});
+               (struct variable){
+                   .name = weir_format(&importer->arena, "%s::%s", space, xml_setting(variable, "ObjectName")),
+                   .owner = enclosing_task(variable),
+                   .value = xml_text(value),
+                   .expression = is_computed ? xml_setting(variable, "Expression") : "",
+                   .cast = cast_for(xml_attribute(value, "DataType"), false)});
     }
     find_assignments(importer);
 }
@@ -237,12 +241,12 @@ struct variable *find_variable(const struct mention *mention, const char *name)
     static const char *const spaces[] = {"", "User::", "$Package::", "$Project::"};
     struct variable *variable = NULL;
     for (size_t i = 0; *name && !variable && i < WEIR_COUNT(spaces); i++)
-        variable = find_qualified(mention, format_text(mention->importer, "%s%s", spaces[i], name));
+        variable = find_qualified(mention, weir_format(&mention->importer->arena, "%s%s", spaces[i], name));
     if (variable || !weir_starts_with(name, "$Project::"))
         return variable;
 
     struct importer *importer = mention->importer;
-    name = format_text(importer, "%s", name);
+    name = weir_format(&importer->arena, "%s", name);
     remark(importer, add_item(importer, name, "parameter"), WEIR_IMPORT_NEEDS_PERSON,
            "No Project.params beside the package defines it; give it a value.");
     define(importer, &importer->project_variables, "", false,

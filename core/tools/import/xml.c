@@ -186,6 +186,20 @@ const char *xml_attribute(const struct xml *element, const char *name)
     return "";
 }
 
+const char *xml_either(const struct xml *element, const char *name, const char *other_name)
+{
+    const char *value = xml_attribute(element, name);
+    return *value ? value : xml_attribute(element, other_name);
+}
+
+size_t xml_count(const struct xml *parent, const char *tag)
+{
+    size_t count = 0;
+    XML_EACH (child, parent, tag)
+        count++;
+    return count;
+}
+
 const struct xml *xml_named(const struct xml *parent, const char *tag, const char *name)
 {
     XML_EACH (child, parent, tag)

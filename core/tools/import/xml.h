@@ -26,6 +26,7 @@ const struct xml *xml_child(const struct xml *parent, const char *tag);
 const struct xml *xml_next(const struct xml *element);
 #define XML_EACH(element, parent, tag)                                                                                 \
     for (const struct xml *(element) = xml_child(parent, tag); element; (element) = xml_next(element))
+size_t xml_count(const struct xml *parent, const char *tag);
 /* The next element with that tag anywhere below `root`, in document order; start with `after` as `root`. */
 const struct xml *xml_find(const struct xml *root, const struct xml *after, const char *tag);
 #define XML_EACH_BELOW(element, root, tag)                                                                             \
@@ -33,6 +34,8 @@ const struct xml *xml_find(const struct xml *root, const struct xml *after, cons
 
 const char *xml_text(const struct xml *element);
 const char *xml_attribute(const struct xml *element, const char *name);
+/* The first of the two that is not empty. */
+const char *xml_either(const struct xml *element, const char *name, const char *other_name);
 /* A child such as <Property Name="name">, or NULL. */
 const struct xml *xml_named(const struct xml *parent, const char *tag, const char *name);
 /* A setting in the control flow: an attribute since 2012, and a <Property> child before. */
