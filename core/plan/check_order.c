@@ -23,7 +23,7 @@ bool weir_key_take_option(char *text, bool directed, struct weir_key *key)
 }
 
 /* Case and padding mean nothing to other types, and must not make two orders differ. */
-static void settle_rules(struct weir_key *key, const struct weir_schema *schema)
+static void drop_needless_options(struct weir_key *key, const struct weir_schema *schema)
 {
     if (schema->fields[key->column].type.kind != WEIR_TEXT)
         key->nocase = key->nopad = false;
@@ -39,7 +39,7 @@ static bool read_key(struct check *check, const char *property, const struct wei
         continue;
     if (!name || !check_column(check, property, schema, name, &key->column))
         return false;
-    settle_rules(key, schema);
+    drop_needless_options(key, schema);
     return true;
 }
 
@@ -111,7 +111,7 @@ static bool read_position(struct check *check, const struct weir_schema *schema,
                                 entry->key);
     key->descending = *position < 0;
     *position = llabs(*position);
-    settle_rules(key, schema);
+    drop_needless_options(key, schema);
     return true;
 }
 
@@ -146,11 +146,11 @@ bool check_claimed_order(struct check *check, const struct weir_schema *schema, 
 {
     if (!read_positions(check, schema, order))
         return false;
-    bool claimed = setting_bool(&check->settings, is_sorted_property.key);
-    if (claimed && !order->count)
+    bool is_sorted = setting_bool(&check->settings, is_sorted_property.key);
+    if (is_sorted && !order->count)
         return check_problem(check, sort_key_position_property.key,
                              "is_sorted needs sort_key_position to say by which columns, such as {Id: 1}");
-    if (!claimed && order->count)
+    if (!is_sorted && order->count)
         return check_problem(check, is_sorted_property.key,
                              "sort_key_position counts only with is_sorted: true; set that, or remove the positions");
     return key_spec_create(spec, check->arena, schema, order->keys, order->count);

@@ -1,4 +1,4 @@
-/* A component's inputs, outputs and belongings, as its check sees them. */
+/* What a component's check reads of its inputs, and sets of its outputs, config and memory. */
 #include "plan/checker.h"
 
 void *check_config(struct check *check, size_t size)

@@ -35,8 +35,8 @@ bool checker_report(struct checker *checker, unsigned line, const char *property
     WEIR_PRINTF(4, 5);
 /* Drops the problems reported after the first `count`. */
 void checker_forget(struct checker *checker, size_t count);
-/* Puts the cause in place of the problems after the first `count`, where they are about a column that a source which
- * could not be read may have. */
+/* Among the problems after the first `count`, blames each unknown column on a source upstream that could not be read,
+ * if there is one. */
 void checker_blame_unread_source(struct checker *checker, size_t count);
 /* Reports a node that is neither a map nor empty. */
 bool checker_expect_map(struct checker *checker, const struct weir_node *node, const char *example);

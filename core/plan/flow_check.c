@@ -101,9 +101,9 @@ static void check_component(struct checker *checker)
 
 static bool has_room(struct checker *checker)
 {
-    size_t most = checker->request.max_bytes;
-    bool has = !most || !checker->checked_components ||
-               arena_bytes(&checker->arena) + arena_bytes(&checker->document->arena) <= most;
+    size_t max_bytes = checker->request.max_bytes;
+    bool has = !max_bytes || !checker->checked_components ||
+               arena_bytes(&checker->arena) + arena_bytes(&checker->document->arena) <= max_bytes;
     ++*(has ? &checker->checked_components : &checker->skipped_components);
     return has;
 }

@@ -14,7 +14,7 @@ static bool report_problem(struct checker *checker, unsigned line, const char *p
                                    .component = checker->component ? checker->component->name : NULL,
                                    .property = property ? weir_arena_text(&checker->arena, property) : NULL,
                                    .message = weir_arena_vformat(&checker->arena, format, arguments)};
-    /* Such a space explains what goes wrong first; looking for it costs a pass over the file. */
+    /* A space that only looks like one may be the cause. Finding it reads the whole file, so only the first asks. */
     struct odd_space space =
         plan->problem_count ? (struct odd_space){0} : find_odd_space(weir_document_text(checker->document));
     if (problem.message && space.line == problem.line)
@@ -137,8 +137,8 @@ bool check_source_declared(struct check *check, const char *key, const char *cau
     return true;
 }
 
-/* A run either reads the source later, and checks again, or cannot go on for want of it. Before a run the column may
- * as well be misspelt, so both are told. */
+/* Outside a run the column may just be misspelt, so the problem tells both causes. In a run only the source counts:
+ * either it is read later and the flow is checked again, or the flow is refused for want of it. */
 void checker_blame_unread_source(struct checker *checker, size_t count)
 {
     struct weir_component *component = checker->component;

@@ -128,14 +128,14 @@ static void check_flows(struct checker *checker)
 {
     const struct weir_node *flows = section(checker, "flows", "{load: {components: ...}}");
     struct weir_plan *plan = &checker->plan;
-    size_t wanted_count = 0, most = 0, end = flows->count;
+    size_t wanted_count = 0, max_count = 0, end = flows->count;
     check_wanted_flows_exist(checker, flows);
     while (end && !is_wanted(checker, flows->items[end - 1].key))
         end--;
     WEIR_EACH (node, flows->items, end)
-        most += is_wanted(checker, node->key) || fills_a_connection(node);
-    struct weir_flow *wanted = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, most);
-    plan->flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, most);
+        max_count += is_wanted(checker, node->key) || fills_a_connection(node);
+    struct weir_flow *wanted = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, max_count);
+    plan->flows = WEIR_ARENA_NEW(&checker->arena, struct weir_flow, max_count);
     for (const struct weir_node *node = flows->items; end-- && !checker->arena.exhausted; node++) {
         if (!is_wanted(checker, node->key) && !fills_a_connection(node))
             continue;

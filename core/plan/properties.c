@@ -1,4 +1,4 @@
-/* Holds what a file says against the property tables. */
+/* Checks what a file says against the property tables. */
 #include "plan/checker.h"
 
 #include <string.h>

@@ -119,10 +119,10 @@ static void list_inputs(struct checker *checker)
     wait_for_fillers(checker);
 }
 
-enum visit { UNSEEN, ON_THE_WAY, PLACED };
+enum visit_state { UNSEEN, ON_THE_WAY, PLACED };
 
 struct placing {
-    enum visit *visits;
+    enum visit_state *visits;
     size_t placed;
 };
 
@@ -163,7 +163,7 @@ bool checker_wire_flow(struct checker *checker)
                               WEIR_MAX_COMPONENTS, count);
     flow->components = WEIR_ARENA_NEW(&checker->arena, struct weir_component, count);
     flow->upstream_first = WEIR_ARENA_NEW(&checker->arena, size_t, count);
-    struct placing placing = {.visits = WEIR_ARENA_NEW(&checker->arena, enum visit, count)};
+    struct placing placing = {.visits = WEIR_ARENA_NEW(&checker->arena, enum visit_state, count)};
     for (size_t i = 0; i < count && !checker->arena.exhausted; i++)
         add_component(checker, &entries->items[i]);
     if (!flow_sort_names(flow, &checker->arena))

@@ -1,5 +1,5 @@
 /* A unified diff by Myers' greedy algorithm. Round d finds, for each diagonal k = x - y, how far into the old text d
- * insertions and deletions can reach. The rounds are kept, and walked backwards to mark the lines that changed. */
+ * insertions and deletions can reach. The rounds are kept, and walked backwards to flag the lines that changed. */
 #include "weir/edit.h"
 
 #include <string.h>
@@ -14,12 +14,12 @@ struct line {
     bool changed;
 };
 
-struct side {
+struct diff_text {
     struct line *lines;
     long count;
 };
 
-static bool split_lines(struct weir_arena *arena, const char *text, struct side *side)
+static bool split_lines(struct weir_arena *arena, const char *text, struct diff_text *side)
 {
     while (*text) {
         size_t length = strcspn(text, "\n");
@@ -32,7 +32,7 @@ static bool split_lines(struct weir_arena *arena, const char *text, struct side 
     return true;
 }
 
-static bool same_line(const struct side *old, long x, const struct side *new, long y)
+static bool same_line(const struct diff_text *old, long x, const struct diff_text *new, long y)
 {
     return x < old->count && y < new->count &&
            old->lines[x].length ==
@@ -45,7 +45,7 @@ static bool comes_by_insertion(const long *reach, long d, long k)
     return k == -d || (k != d && reach[k - 1] < reach[k + 1]);
 }
 
-static void trace_back(long *const *rounds, long d, struct side *old, struct side *new)
+static void trace_back(long *const *rounds, long d, struct diff_text *old, struct diff_text *new)
 {
     for (long k = old->count - new->count; d > 0; d--) {
         const long *reach = rounds[d - 1];
@@ -58,13 +58,13 @@ static void trace_back(long *const *rounds, long d, struct side *old, struct sid
     }
 }
 
-static void mark_all(struct side *side)
+static void flag_all(struct diff_text *side)
 {
     for (long i = 0; i < side->count; i++)
         side->lines[i].changed = true;
 }
 
-static bool mark_changes(struct weir_arena *arena, struct side *old, struct side *new)
+static bool flag_changes(struct weir_arena *arena, struct diff_text *old, struct diff_text *new)
 {
     long **rounds = WEIR_ARENA_NEW(arena, long *, MAX_CHANGES);
     for (long d = 0; rounds && d < MAX_CHANGES; d++) {
@@ -85,12 +85,12 @@ static bool mark_changes(struct weir_arena *arena, struct side *old, struct side
             }
         }
     }
-    mark_all(old);
-    mark_all(new);
+    flag_all(old);
+    flag_all(new);
     return rounds != NULL;
 }
 
-static bool is_changed(const struct side *side, long index)
+static bool is_changed(const struct diff_text *side, long index)
 {
     return index < side->count && side->lines[index].changed;
 }
@@ -103,12 +103,13 @@ static void add_line(struct weir_text *diff, const char *sign, const struct line
         weir_text_add(diff, "\n\\ No newline at end of file\n");
 }
 
-struct cursor {
+struct diff_position {
     long x, y;
 };
 
 /* From a changed line, the end of its hunk with the context after it. */
-static struct cursor end_of_hunk(const struct side *old, const struct side *new, struct cursor at)
+static struct diff_position end_of_hunk(const struct diff_text *old, const struct diff_text *new,
+                                        struct diff_position at)
 {
     long unchanged = 0;
     while ((at.x < old->count || at.y < new->count) && unchanged <= 2 * CONTEXT_LINES) {
@@ -118,11 +119,11 @@ static struct cursor end_of_hunk(const struct side *old, const struct side *new,
         at.y += added || !removed;
     }
     long excess = unchanged > CONTEXT_LINES ? unchanged - CONTEXT_LINES : 0;
-    return (struct cursor){at.x - excess, at.y - excess};
+    return (struct diff_position){at.x - excess, at.y - excess};
 }
 
-static void add_hunk(struct weir_text *diff, const struct side *old, const struct side *new, struct cursor at,
-                     struct cursor end)
+static void add_hunk(struct weir_text *diff, const struct diff_text *old, const struct diff_text *new,
+                     struct diff_position at, struct diff_position end)
 {
     weir_text_format(diff, "@@ -%ld,%ld +%ld,%ld @@\n", at.x + (end.x > at.x), end.x - at.x, at.y + (end.y > at.y),
                      end.y - at.y);
@@ -138,16 +139,16 @@ static void add_hunk(struct weir_text *diff, const struct side *old, const struc
     }
 }
 
-static void add_hunks(struct weir_text *diff, const struct side *old, const struct side *new)
+static void add_hunks(struct weir_text *diff, const struct diff_text *old, const struct diff_text *new)
 {
-    for (struct cursor at = {0}; at.x < old->count || at.y < new->count;) {
+    for (struct diff_position at = {0}; at.x < old->count || at.y < new->count;) {
         if (!is_changed(old, at.x) && !is_changed(new, at.y)) {
-            at = (struct cursor){at.x + 1, at.y + 1};
+            at = (struct diff_position){at.x + 1, at.y + 1};
             continue;
         }
         long context = at.x < CONTEXT_LINES ? at.x : CONTEXT_LINES;
-        struct cursor end = end_of_hunk(old, new, at);
-        add_hunk(diff, old, new, (struct cursor){at.x - context, at.y - context}, end);
+        struct diff_position end = end_of_hunk(old, new, at);
+        add_hunk(diff, old, new, (struct diff_position){at.x - context, at.y - context}, end);
         at = end;
     }
 }
@@ -157,8 +158,8 @@ void weir_text_diff(struct weir_text *diff, const char *path, const char *before
     if (strcmp(before, after) == 0)
         return;
     struct weir_arena arena = {.memory = diff->memory};
-    struct side old = {0}, new = {0};
-    if (split_lines(&arena, before, &old) && split_lines(&arena, after, &new) && mark_changes(&arena, &old, &new)) {
+    struct diff_text old = {0}, new = {0};
+    if (split_lines(&arena, before, &old) && split_lines(&arena, after, &new) && flag_changes(&arena, &old, &new)) {
         weir_text_format(diff, "--- %s\n+++ %s\n", path, path);
         add_hunks(diff, &old, &new);
     } else {

@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-struct extent {
+struct tree_size {
     size_t values, bytes;
 };
 
 struct anchor {
     const struct weir_node_place *place;
-    struct extent extent;
+    struct tree_size extent;
 };
 
 struct reader {
@@ -22,7 +22,7 @@ struct reader {
     struct weir_arena scratch;
     struct name_table anchors;
     struct weir_node_place *spare; /* that of a key, which is needed no more */
-    struct extent expanded;
+    struct tree_size expanded;
     const char *name, *text;
     size_t character, offset; /* libyaml counts characters; this pair converts to bytes */
     struct weir_error *error;
@@ -78,7 +78,7 @@ static bool advance(struct reader *reader)
                        &reader->parser);
 }
 
-static bool count_expansion(struct reader *reader, unsigned line, struct extent more)
+static bool count_expansion(struct reader *reader, unsigned line, struct tree_size more)
 {
     reader->expanded.values += more.values;
     reader->expanded.bytes += more.bytes;
@@ -138,7 +138,7 @@ static bool read_scalar(struct reader *reader, struct weir_node_place *place)
     place->value.kind = WEIR_SCALAR;
     place->value.is_null = place->form == FORM_PLAIN && !event->data.scalar.tag && spells_null(text);
     place->value.text = weir_arena_copy(reader->arena, text, length);
-    return place->value.text && count_expansion(reader, place->value.line, (struct extent){1, length});
+    return place->value.text && count_expansion(reader, place->value.line, (struct tree_size){1, length});
 }
 
 static bool read_alias(struct reader *reader, struct weir_node_place *place)
@@ -271,7 +271,7 @@ static bool read_collection(struct reader *reader, struct weir_node_place *place
     }
     if (place->form == FORM_FLOW)
         place->end = offset_of(reader, reader->event.end_mark);
-    return count_expansion(reader, place->value.line, (struct extent){1, 0}) && resolve_entries(reader, place);
+    return count_expansion(reader, place->value.line, (struct tree_size){1, 0}) && resolve_entries(reader, place);
 }
 
 static const char *event_anchor(const yaml_event_t *event)
@@ -322,7 +322,7 @@ static struct weir_node_place *read_node(struct reader *reader, unsigned depth)
     if ((anchor_name && !anchor) || !check_depth(reader, place, depth))
         return NULL;
 
-    struct extent before = reader->expanded;
+    struct tree_size before = reader->expanded;
     if (reader->event.type == YAML_SCALAR_EVENT)
         place->complete = read_scalar(reader, place);
     else if (reader->event.type == YAML_ALIAS_EVENT)
@@ -331,7 +331,7 @@ static struct weir_node_place *read_node(struct reader *reader, unsigned depth)
         place->complete = read_collection(reader, place, depth);
     if (anchor)
         anchor->extent =
-            (struct extent){reader->expanded.values - before.values, reader->expanded.bytes - before.bytes};
+            (struct tree_size){reader->expanded.values - before.values, reader->expanded.bytes - before.bytes};
     return place->complete ? place : NULL;
 }
 

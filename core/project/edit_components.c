@@ -82,7 +82,7 @@ static bool remove_component(struct flow_draft *flow, const char *name, bool hea
     struct weir_node removed = *component;
     value_remove_key(flow->components, name);
     for (size_t input = 0; wire_at(&removed, input, &wire); input++)
-        settle_redirect(flow, wire.from);
+        update_redirect(flow, wire.from);
     canvas_forget(&flow->draft, flow->name, name);
     return true;
 }

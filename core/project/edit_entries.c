@@ -17,16 +17,16 @@ static struct weir_node *child(struct weir_node *collection, const char *key)
                                                        : value_get(collection, key);
 }
 
-struct entry {
+struct located_entry {
     struct weir_node *parent, *node;
     const char *key;
 };
 
-static struct entry locate(struct draft *draft, const char *const *path)
+static struct located_entry locate(struct draft *draft, const char *const *path)
 {
-    struct entry entry = {.node = draft->root, .key = ""};
+    struct located_entry entry = {.node = draft->root, .key = ""};
     for (; *path; path++)
-        entry = (struct entry){entry.node, child(entry.node, *path), *path};
+        entry = (struct located_entry){entry.node, child(entry.node, *path), *path};
     return entry;
 }
 
@@ -61,13 +61,13 @@ bool weir_edit_remove(struct weir_project *project, const char *const *path, str
 {
     struct draft draft;
     bool begun = draft_begin(&draft, project, error);
-    struct entry entry = locate(&draft, path);
+    struct located_entry entry = locate(&draft, path);
     if (entry.parent && entry.node)
         value_remove(entry.parent, value_index(entry.parent, entry.node));
     return draft_finish(&draft, begun);
 }
 
-static bool move_entry(struct draft *draft, struct entry entry, size_t index)
+static bool move_entry(struct draft *draft, struct located_entry entry, size_t index)
 {
     if (!entry.parent || !entry.node)
         return weir_fail(draft->error, "there is no entry %s", entry.key);

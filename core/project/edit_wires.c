@@ -75,10 +75,10 @@ static bool wire(struct flow_draft *flow, const char *from, struct weir_node *re
     if (!property || !check_source(flow, from, reader))
         return false;
     if (property->kind == WEIR_PROPERTY_INPUTS)
-        return add_to_inputs(arena, reader, property->key, from) && settle_redirect(flow, from);
+        return add_to_inputs(arena, reader, property->key, from) && update_redirect(flow, from);
     const char *replaced = weir_node_text(reader, property->key);
     return put_property(arena, reader, component_properties(reader), property->key, weir_value_text(arena, from)) &&
-           (!replaced || settle_redirect(flow, replaced)) && settle_redirect(flow, from);
+           (!replaced || update_redirect(flow, replaced)) && update_redirect(flow, from);
 }
 
 bool weir_edit_wire(struct weir_project *project, const char *flow, const char *from, const char *reader,
@@ -105,7 +105,7 @@ static bool unwire(struct flow_draft *flow, const char *reader, size_t input)
     if (!find_wire(flow, reader, input, &found))
         return false;
     wire_cut(found);
-    return settle_redirect(flow, found.from);
+    return update_redirect(flow, found.from);
 }
 
 bool weir_edit_unwire(struct weir_project *project, const char *flow, const char *reader, size_t input,

@@ -40,7 +40,7 @@ bool check_new_name(struct draft *draft, const char *name)
     return true;
 }
 
-struct weir_label plain_name(const char *text, const char *fallback)
+struct weir_label plain_name(const char *text, const char *default_name)
 {
     enum { LONGEST = 60 };
     struct weir_label name = {""};
@@ -61,7 +61,7 @@ struct weir_label plain_name(const char *text, const char *fallback)
         length += (size_t)utf8proc_encode_char(utf8proc_tolower(character), (utf8proc_uint8_t *)name.text + length);
     }
     if (!length)
-        snprintf(name.text, sizeof name.text, "%s", fallback);
+        snprintf(name.text, sizeof name.text, "%s", default_name);
     return name;
 }
 
@@ -221,7 +221,7 @@ static bool is_read(struct flow_draft *flow, const struct weir_node *component, 
     return false;
 }
 
-bool settle_redirect(struct flow_draft *flow, const char *from)
+bool update_redirect(struct flow_draft *flow, const char *from)
 {
     struct wire_end end = wire_source(flow->components, from);
     const struct weir_component_type *type = type_of(end.component);

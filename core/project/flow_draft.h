@@ -19,7 +19,7 @@ struct weir_node *flow_component(struct flow_draft *flow, const char *name);
 
 bool check_new_name(struct draft *draft, const char *name);
 /* A plain name made from any text: "Load Sales (2)" gives load_sales_2. */
-struct weir_label plain_name(const char *text, const char *fallback);
+struct weir_label plain_name(const char *text, const char *default_name);
 /* The name, with a number after it if the map has it already. */
 struct weir_label free_name(const struct weir_node *map, const char *name);
 
@@ -61,7 +61,7 @@ const char *wire_text(struct weir_arena *arena, const char *component, const cha
 bool wire_repoint(struct weir_arena *arena, struct draft_wire wire, const char *from);
 void wire_cut(struct draft_wire wire);
 /* Brings an output's `redirected_by` property in line with whether anything reads it. */
-bool settle_redirect(struct flow_draft *flow, const char *from);
+bool update_redirect(struct flow_draft *flow, const char *from);
 
 /* ---- The canvas */
 

@@ -83,11 +83,11 @@ static void learn_style(struct patcher *patcher, const struct weir_node_place *p
         writer->pads_braces = patcher->text[place->content + 1] == ' ';
     }
     if (place->form == FORM_BLOCK && place->value.key) {
-        size_t step = column_of(patcher, place->content) - column_of(patcher, place->parent->content);
+        size_t indent = column_of(patcher, place->content) - column_of(patcher, place->parent->content);
         if (place->value.kind == WEIR_MAP && !found->indent)
-            writer->indent = step;
+            writer->indent = indent;
         if (!found->list_indent && (place->value.kind == WEIR_LIST || !found->indent))
-            writer->list_indent = step;
+            writer->list_indent = indent;
         *(place->value.kind == WEIR_MAP ? &found->indent : &found->list_indent) = true;
     }
     for (size_t i = 0; i < place->entry_count; i++)

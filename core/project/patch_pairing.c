@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-struct matcher {
+struct entry_matcher {
     struct patcher *patcher;
     const struct weir_node_place *place;
     const struct weir_node *collection;
     struct pairings *pairings;
 };
 
-static void pair(struct matcher *matcher, size_t index, const struct weir_node_place *written)
+static void pair(struct entry_matcher *matcher, size_t index, const struct weir_node_place *written)
 {
     struct pairings *pairings = matcher->pairings;
     if (!written || written->parent != matcher->place || written->is_merge || pairings->pairs[index].written ||
@@ -28,7 +28,7 @@ static const char *label_of(const struct weir_node *item)
 }
 
 /* An item that the edit left in the tree knows its place. A new one is matched by label, or in a list by position. */
-static void pair_items(struct matcher *matcher)
+static void pair_items(struct entry_matcher *matcher)
 {
     const struct weir_node_place *place = matcher->place;
     const struct weir_node *items = matcher->collection->items;
@@ -48,13 +48,13 @@ static void pair_items(struct matcher *matcher)
         pair(matcher, i, place->entries[i]);
 }
 
-struct run {
+struct item_range {
     size_t first, count;
 };
 
 /* Finds the items that `<<` can go on supplying. It can stay only if every key that it brings is still wanted, and if
  * those not overridden stand together and in its order. */
-static bool find_inherited(struct matcher *matcher, const struct weir_node *merge, struct run *inherited)
+static bool find_inherited(struct entry_matcher *matcher, const struct weir_node *merge, struct item_range *inherited)
 {
     struct name_table wanted = {.arena = &matcher->patcher->arena}, seen = wanted;
     const struct item_pairing *pairs = matcher->pairings->pairs;
@@ -84,10 +84,10 @@ static bool find_inherited(struct matcher *matcher, const struct weir_node *merg
 }
 
 /* Puts the merge entry in place of the items that it supplies. Where it cannot stay, they are written out. */
-static void keep_merge(struct matcher *matcher, const struct weir_node_place *merge)
+static void keep_merge(struct entry_matcher *matcher, const struct weir_node_place *merge)
 {
     struct pairings *pairings = matcher->pairings;
-    struct run inherited = {.first = merge->index < pairings->count ? merge->index : pairings->count};
+    struct item_range inherited = {.first = merge->index < pairings->count ? merge->index : pairings->count};
     bool is_anchored_inside = merge->target && merge->target->start > matcher->place->start;
     if (merge->target && !is_anchored_inside && !alias_stands_for(matcher->patcher, merge, &merge->value))
         return;
@@ -111,7 +111,7 @@ bool pair_entries(struct patcher *patcher, const struct weir_node_place *place, 
     for (size_t i = 0; i < collection->count; i++)
         pairings->pairs[i].item = &collection->items[i];
 
-    struct matcher matcher = {patcher, place, collection, pairings};
+    struct entry_matcher matcher = {patcher, place, collection, pairings};
     pair_items(&matcher);
     for (size_t i = 0; i < place->entry_count; i++)
         if (place->entries[i]->is_merge)

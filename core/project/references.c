@@ -74,12 +74,12 @@ bool follow_connection(struct reference_search *search)
 }
 
 /* How a language mentions a parameter, and the stretches of it in which nothing is a mention. */
-struct delimiters {
+struct syntax_pair {
     const char *open, *close; /* an empty `close` ends with the word */
 };
 
 struct language {
-    struct delimiters mentions[6], literals[7];
+    struct syntax_pair mentions[6], literals[7];
     char escape;
 };
 
@@ -92,9 +92,9 @@ static const struct language languages[] = {
     [WEIR_SQL_TEXT] = {.mentions = {{":", ""}},
                        .literals = {{"'", "'"}, {"\"", "\""}, {"[", "]"}, {"--", "\n"}, {"/*", "*/"}, {"::", ""}}}};
 
-static const struct delimiters *mention_at(const struct language *language, const char *text, const char *name)
+static const struct syntax_pair *mention_at(const struct language *language, const char *text, const char *name)
 {
-    for (const struct delimiters *mention = language->mentions; mention->open; mention++) {
+    for (const struct syntax_pair *mention = language->mentions; mention->open; mention++) {
         if (!weir_starts_with(text, mention->open) || !weir_starts_with(text + strlen(mention->open), name))
             continue;
         const char *after = text + strlen(mention->open) + strlen(name);
@@ -108,7 +108,7 @@ static const struct delimiters *mention_at(const struct language *language, cons
 /* The length of the literal or comment that starts here, or else 1. */
 static size_t token_length(const struct language *language, const char *text)
 {
-    for (const struct delimiters *literal = language->literals; literal->open; literal++) {
+    for (const struct syntax_pair *literal = language->literals; literal->open; literal++) {
         if (!weir_starts_with(text, literal->open))
             continue;
         size_t length = strlen(literal->open);
@@ -126,7 +126,7 @@ static const char *replace_mentions(struct reference_search *search, const struc
     struct weir_text changed = {.memory = arena->memory};
     bool found = false;
     while (*text) {
-        const struct delimiters *mention = mention_at(language, text, search->name);
+        const struct syntax_pair *mention = mention_at(language, text, search->name);
         size_t length = mention ? strlen(mention->open) : token_length(language, text);
         weir_text_append(&changed, text, length);
         text += length;

@@ -54,7 +54,7 @@ struct weir_doctor_options {
     const atomic_bool *stop; /* or NULL; another thread sets it to cut the trial short */
 };
 
-/* Blocks for the trial, and for one more to try each doubtful fix. It may be called on any thread that has the project
+/* Blocks for the trial, and for one more to try each unproven fix. It may be called on any thread that has the project
  * to itself. NULL on failure, as when the flow has problems. */
 struct weir_diagnosis *weir_diagnose(const struct weir_project *project, const char *flow,
                                      const struct weir_doctor_options *options, struct weir_error *error);

@@ -22,10 +22,10 @@ void add_fix(struct examination *exam, const char *label, const char *project_te
         finding->fixes[finding->fix_count++] = (struct weir_fix){label, project_text};
 }
 
-bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *doubt)
+bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *caveat)
 {
     if (project_text)
-        add_fix(exam, doubt ? SAY("%s, %s", label, doubt) : label, doubt ? NULL : project_text);
+        add_fix(exam, caveat ? SAY("%s, %s", label, caveat) : label, caveat ? NULL : project_text);
     return project_text != NULL;
 }
 
@@ -40,7 +40,7 @@ void note_for_ssis(struct examination *exam, const char *note)
 
 static void apply_rules(struct examination *exam)
 {
-    static rule *const rules[] = {find_pile_up,        find_join_throttle, find_lost_order,         find_cache_trouble,
+    static rule *const rules[] = {find_stall,          find_join_throttle, find_lost_order,         find_cache_trouble,
                                   find_row_multiplier, find_needless_sort, find_repeated_reference, find_pushdown,
                                   find_slowest};
     /* Generated rows tell how buffers move, and nothing about the data. */

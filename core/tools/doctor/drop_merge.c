@@ -15,9 +15,9 @@
 struct rejoin {
     const struct weir_input *matches;
     const struct weir_component *lookup;
-    const struct weir_component *defaults; /* a Derived Column that is all that lies before the Merge, or NULL */
-    const struct weir_component *fallback; /* a Lookup that the misses pass, or NULL */
-    size_t steps;                          /* how many components they pass, other than Selects */
+    const struct weir_component *defaults;      /* a Derived Column that is all that lies before the Merge, or NULL */
+    const struct weir_component *second_lookup; /* a Lookup that the misses pass, or NULL */
+    size_t branch_length;                       /* how many components they pass, other than Selects */
 };
 
 static bool is_only_reader(const struct weir_input *input, enum component_role role, const char *output)
@@ -38,10 +38,10 @@ static const struct weir_input *before_selects(const struct weir_input *input)
 static bool follow_misses(const struct examination *exam, const struct weir_input *input, struct rejoin *rejoin)
 {
     const struct weir_input *at = before_selects(input);
-    for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->steps++) {
-        if (!rejoin->fallback && is_only_reader(at, ROLE_LOOKUP, "match") &&
+    for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->branch_length++) {
+        if (!rejoin->second_lookup && is_only_reader(at, ROLE_LOOKUP, "match") &&
             has_setting(exam, at->from, "no_match", "ignore"))
-            rejoin->fallback = at->from;
+            rejoin->second_lookup = at->from;
         else if (!is_only_reader(at, ROLE_DERIVATION, "output"))
             return false;
         if (reader_count(at->from) > 1 || has_setting(exam, at->from, "duplicates", "all"))
@@ -66,7 +66,7 @@ static bool find_rejoin(const struct examination *exam, const struct weir_compon
     return false;
 }
 
-/* The Merge puts one input's rows before the other's where they tie, and one path leaves them as they came. */
+/* Where keys tie, the Merge puts one input's rows first, but a single path would keep them as they came. */
 static bool may_tie(const struct weir_component *merge, const struct rejoin *rejoin)
 {
     if (!merge->internal->runnable)
@@ -74,7 +74,7 @@ static bool may_tie(const struct weir_component *merge, const struct rejoin *rej
     const struct weir_order order = {weir_input_source(rejoin->matches)->order.keys, merge->outputs[0].order.count};
     const struct key_spec *keys = rejoin->lookup->internal->facts.match_keys;
     WEIR_EACH (part, keys->parts, keys->count)
-        if (!order_settles(&order, part->key))
+        if (!order_implies(&order, part->key))
             return !never_ties(rejoin->lookup->inputs, order.count);
     return false;
 }
@@ -172,13 +172,13 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
                 lookup),
             without_the_merge(exam, merge, rejoin), NULL);
     const char *then =
-        rejoin.fallback
+        rejoin.second_lookup
             ? SAY("Put the Lookup %s next on that path, also ignoring failure, and then a Derived Column that takes "
                   "its values where that key is NULL%s",
-                  rejoin.fallback->name,
-                  rejoin.steps > 1 ? ". Keep the branch's own Derived Columns around it, and "
-                                     "have them change only those rows"
-                                   : "")
+                  rejoin.second_lookup->name,
+                  rejoin.branch_length > 1 ? ". Keep the branch's own Derived Columns around it, and "
+                                             "have them change only those rows"
+                                           : "")
             : "Put a Derived Column next on that path, which fills in the defaults where that key is NULL";
     add_fix(
         exam,

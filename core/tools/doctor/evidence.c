@@ -7,10 +7,10 @@
 
 enum { USUAL_TRIAL_MILLISECONDS = 1000, POLL_MILLISECONDS = 20 };
 
-static struct evidence evidence_from(const struct weir_snapshot *gauges, bool complete)
+static struct run_evidence evidence_from(const struct weir_snapshot *gauges, bool complete)
 {
     double done = gauges ? weir_snapshot_totals(gauges).done : 0;
-    return (struct evidence){.gauges = gauges, .complete = complete, .scale = complete || done <= 0 ? 1 : 1 / done};
+    return (struct run_evidence){.gauges = gauges, .complete = complete, .scale = complete || done <= 0 ? 1 : 1 / done};
 }
 
 static enum weir_outcome wait_for_trial(const struct examination *exam, struct weir_run *run)
@@ -24,7 +24,7 @@ static enum weir_outcome wait_for_trial(const struct examination *exam, struct w
     return outcome;
 }
 
-struct evidence run_trial(struct examination *exam, const char *project_text)
+struct run_evidence run_trial(struct examination *exam, const char *project_text)
 {
     struct weir_error error = {0};
     struct weir_run_options options = exam->options->run;
@@ -40,7 +40,7 @@ struct evidence run_trial(struct examination *exam, const char *project_text)
     options.scheduler = exam->scheduler;
     options.start_paused = false;
     struct weir_run *run = project ? weir_run_start(project, &options, &error) : NULL;
-    struct evidence evidence = {0};
+    struct run_evidence evidence = {0};
     if (run) {
         bool complete = wait_for_trial(exam, run) == WEIR_SUCCEEDED;
         struct weir_snapshot *gauges = weir_run_snapshot(run, 0);
@@ -84,14 +84,14 @@ static bool has_the_flows_shape(const struct examination *exam, const struct wei
     return true;
 }
 
-static uint64_t rows_read(const struct evidence *evidence)
+static uint64_t rows_read(const struct run_evidence *evidence)
 {
     return evidence->gauges ? weir_snapshot_totals(evidence->gauges).rows_read : 0;
 }
 
 static const char *describe_trial(struct examination *exam)
 {
-    const struct evidence *trial = &exam->evidence;
+    const struct run_evidence *trial = &exam->evidence;
     if (!trial->gauges)
         return exam->may_try || exam->options->without_trial
                    ? "the plan alone"
@@ -120,7 +120,7 @@ void gather_evidence(struct examination *exam)
     if (options->assumption_count || !has_the_flows_shape(exam, options->last_run) ||
         (exam->may_try && options->last_scheduler != exam->scheduler))
         return;
-    struct evidence last = evidence_from(options->last_run, false);
+    struct run_evidence last = evidence_from(options->last_run, false);
     last.complete = last.scale == 1;
     if (rows_read(&last) < rows_read(&exam->evidence) || (exam->evidence.complete && last.gauges->seconds < 1))
         return;
@@ -131,7 +131,7 @@ void gather_evidence(struct examination *exam)
     exam->diagnosis->basis = SAY("the last run, of %s rows", weir_count_label(rows_read(&last)).text);
 }
 
-static size_t index_in(const struct evidence *evidence, const struct weir_component *component)
+static size_t index_in(const struct run_evidence *evidence, const struct weir_component *component)
 {
     for (size_t i = 0; evidence->gauges && i < evidence->gauges->component_count; i++)
         if (strcmp(evidence->gauges->components[i].name, component->name) == 0)
@@ -139,14 +139,14 @@ static size_t index_in(const struct evidence *evidence, const struct weir_compon
     return SIZE_MAX;
 }
 
-const struct weir_component_gauge *gauge_in(const struct evidence *evidence, const struct weir_component *component)
+const struct weir_component_gauge *gauge_in(const struct run_evidence *evidence, const struct weir_component *component)
 {
     static const struct weir_component_gauge none;
     size_t index = index_in(evidence, component);
     return index == SIZE_MAX ? &none : &evidence->gauges->components[index];
 }
 
-const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader,
+const struct weir_wire_gauge *wire_in(const struct run_evidence *evidence, const struct weir_component *reader,
                                       size_t input)
 {
     static const struct weir_wire_gauge none;
@@ -157,19 +157,19 @@ const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const str
     return &none;
 }
 
-static struct weir_label projected(const struct evidence *evidence, uint64_t amount,
+static struct weir_label projected(const struct run_evidence *evidence, uint64_t amount,
                                    struct weir_label (*label)(uint64_t))
 {
     return weir_label_format("%s%s", evidence->scale > 1 ? "about " : "",
                              label((uint64_t)((double)amount * evidence->scale)).text);
 }
 
-struct weir_label projected_rows(const struct evidence *evidence, uint64_t rows)
+struct weir_label projected_rows(const struct run_evidence *evidence, uint64_t rows)
 {
     return projected(evidence, rows, weir_short_count_label);
 }
 
-struct weir_label projected_bytes(const struct evidence *evidence, uint64_t bytes)
+struct weir_label projected_bytes(const struct run_evidence *evidence, uint64_t bytes)
 {
     return projected(evidence, bytes, weir_size_label);
 }

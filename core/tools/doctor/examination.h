@@ -7,11 +7,11 @@
 #include "weir/doctor.h"
 #include "weir/edit.h"
 
-struct evidence {
+struct run_evidence {
     const struct weir_snapshot *gauges; /* NULL if there is none */
     struct weir_snapshot *owned;
     bool complete; /* the flow ran to its end */
-    double scale;  /* how many times what was read there is in all, as far as that is known */
+    double scale;  /* all the rows there are, divided by those that were read; 1 if that is not known */
 };
 
 struct examination {
@@ -22,10 +22,10 @@ struct examination {
     const struct weir_plan *plan;
     const struct weir_flow *flow;
     enum weir_scheduler scheduler; /* of the evidence */
-    bool for_ssis;                 /* the cures must hold in SSIS, or say that they do not */
+    bool for_ssis;                 /* the fixes must hold in SSIS, or say that they do not */
     bool reaches_sources;          /* the plan has their own columns, and a trial would read their own rows */
     bool may_try;                  /* a trial is wanted, and would touch nothing that it must not */
-    struct evidence evidence;
+    struct run_evidence evidence;
 };
 
 #define SAY(...) weir_format(exam->arena, __VA_ARGS__)
@@ -34,17 +34,18 @@ struct examination {
 
 void gather_evidence(struct examination *exam);
 /* Runs the flow as `project_text` has it, for a bounded time, writing nothing. */
-struct evidence run_trial(struct examination *exam, const char *project_text);
+struct run_evidence run_trial(struct examination *exam, const char *project_text);
 /* A flow of the same shape as the project's, with generated rows in the assumed numbers. NULL when out of memory. */
 struct weir_project *rehearsal_of(struct examination *exam, const struct weir_project *project);
 
 /* All zero where there is no evidence. */
-const struct weir_component_gauge *gauge_in(const struct evidence *evidence, const struct weir_component *component);
-const struct weir_wire_gauge *wire_in(const struct evidence *evidence, const struct weir_component *reader,
+const struct weir_component_gauge *gauge_in(const struct run_evidence *evidence,
+                                            const struct weir_component *component);
+const struct weir_wire_gauge *wire_in(const struct run_evidence *evidence, const struct weir_component *reader,
                                       size_t input);
 /* "6.3 M", or "about 6.3 M" for an amount scaled up from part of the rows. */
-struct weir_label projected_rows(const struct evidence *evidence, uint64_t rows);
-struct weir_label projected_bytes(const struct evidence *evidence, uint64_t bytes);
+struct weir_label projected_rows(const struct run_evidence *evidence, uint64_t rows);
+struct weir_label projected_bytes(const struct run_evidence *evidence, uint64_t bytes);
 
 /* ---- Findings and fixes */
 
@@ -52,10 +53,9 @@ struct weir_label projected_bytes(const struct evidence *evidence, uint64_t byte
 void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *cause);
 /* `project_text` is NULL for advice. */
 void add_fix(struct examination *exam, const char *label, const char *project_text);
-/* Adds a fix only if it could be made, and gives whether it did. With a `doubt`, it is advice that ends in those words.
- */
-bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *doubt);
-/* Where the cures are for SSIS, adds to the last one what is different there. */
+/* Adds a fix only if it could be made, and gives whether it did. A `caveat` turns it into advice on that condition. */
+bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *caveat);
+/* If the fixes are for SSIS, adds to the last one how SSIS differs. */
 void note_for_ssis(struct examination *exam, const char *note);
 
 #define TIES_MAY_MOVE "if rows with equal keys may come in another order"
@@ -102,7 +102,7 @@ bool reads_pipe(const struct examination *exam, const struct weir_component *com
 /* Of all its outputs. */
 size_t reader_count(const struct weir_component *component);
 /* Whether rows that are equal in the order's keys are equal in the other key too. */
-bool order_settles(const struct weir_order *order, struct weir_key other);
+bool order_implies(const struct weir_order *order, struct weir_key other);
 /* In SSIS, ordered input does not make an Aggregate stream. */
 bool blocks_in_ssis(const struct weir_component *component);
 /* Whether SSIS, too, would know that the input is ordered by its first keys. */
@@ -119,30 +119,30 @@ const char *index_statement(struct examination *exam, const char *table, const s
 bool never_ties(const struct weir_input *input, size_t key_count);
 
 enum read_order {
-    READ_AS_STORED,    /* an SQLite table: the same each time, and that order settles the ties of order_by */
+    READ_AS_STORED,    /* an SQLite table: the same each time, and that order breaks the ties of order_by */
     READ_IN_ANY_ORDER, /* a table on a server */
     READ_AS_A_QUERY    /* which may have an order of its own, and give other rows each time */
 };
 
 enum read_order order_of_read(const struct examination *exam, const struct database_read *read);
 
-/* Each of these tries an edit on the real rows. It gives NULL if they bear it out, and otherwise a doubt. */
+/* Each of these tries an edit on the real rows. It gives NULL if the trial proves it safe, and otherwise a caveat. */
 
-/* That the flow runs to its end, with the order that `source` now states. */
-const char *doubt_running(struct examination *exam, const char *project_text, const struct weir_component *source);
-/* That too, and that no two rows are equal in the Sort's keys. It finishes the edit. */
-const char *doubt_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort);
-/* That all of a reference in a database can be read, where the Lookup read only a part. */
-const char *doubt_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup);
+/* Proves that the flow runs to its end, with the order that `source` now states. */
+const char *caveat_running(struct examination *exam, const char *project_text, const struct weir_component *source);
+/* Proves that too, and that no two rows are equal in the Sort's keys. It finishes the edit. */
+const char *caveat_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort);
+/* Proves that all of a reference in a database can be read, where the Lookup read only a part. */
+const char *caveat_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup);
 
 /* ---- The rules, the gravest first. Each looks at one component. */
 
 typedef void rule(struct examination *exam, const struct weir_component *component);
 
-rule find_pile_up, find_join_throttle, find_lost_order, find_cache_trouble, find_row_multiplier, find_needless_sort,
+rule find_stall, find_join_throttle, find_lost_order, find_cache_trouble, find_row_multiplier, find_needless_sort,
     find_repeated_reference, find_pushdown, find_slowest;
 
-/* Adds the cures for a Merge that only rejoins a Lookup's misses. False if the flow has not that shape. */
+/* Adds the fixes for a Merge that only rejoins a Lookup's misses. False if the flow has not that shape. */
 bool offer_dropping_merge(struct examination *exam, const struct weir_component *merge);
 /* Adds the fix that gives a Lookup this cache mode. `why` may be NULL. */
 void offer_cache_mode(struct examination *exam, const struct weir_component *lookup, const char *mode, const char *why);

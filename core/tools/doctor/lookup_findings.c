@@ -19,7 +19,7 @@ void offer_cache_mode(struct examination *exam, const struct weir_component *loo
 {
     const char *text = with_setting(exam, lookup, "cache", mode);
     const char *label = SAY("set cache: %s on %s%s%s", mode, lookup->name, why ? ", which " : "", why ? why : "");
-    if (offer_edit(exam, label, text, strcmp(mode, "full") == 0 ? doubt_loading(exam, text, lookup) : NULL))
+    if (offer_edit(exam, label, text, strcmp(mode, "full") == 0 ? caveat_loading(exam, text, lookup) : NULL))
         note_for_ssis(exam, "in SSIS a full cache compares keys exactly, and the other modes ask a database, whose "
                             "rules for case, spaces and NULL may match other rows");
 }
@@ -73,7 +73,7 @@ static void look_at_no_cache(struct examination *exam, const struct weir_compone
         exam->may_try && rows >= ROWS_WORTH_A_FINDING ? with_setting(exam, lookup, "cache", "partial") : NULL;
     if (!cached)
         return;
-    struct evidence trial = run_trial(exam, cached);
+    struct run_evidence trial = run_trial(exam, cached);
     unsigned hits = hit_percent(gauge_in(&trial, lookup));
     weir_snapshot_free(trial.owned);
     if (hits < 50)

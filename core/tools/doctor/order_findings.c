@@ -47,8 +47,8 @@ static bool leads_only_to(const struct weir_component *union_all, const struct w
     return false;
 }
 
-static const char *doubt_merging(struct examination *exam, const struct weir_component *union_all,
-                                 const struct weir_component *reader)
+static const char *caveat_merging(struct examination *exam, const struct weir_component *union_all,
+                                  const struct weir_component *reader)
 {
     /* Where a destination wants the order, the flow fails as it is. */
     if (!has_role(reader, ROLE_SORT))
@@ -56,7 +56,7 @@ static const char *doubt_merging(struct examination *exam, const struct weir_com
     if (!leads_only_to(union_all, reader))
         return "if its rows may come in another order";
     struct trial_edit unchanged = edit_begin(exam);
-    return doubt_ties(exam, &unchanged, reader);
+    return caveat_ties(exam, &unchanged, reader);
 }
 
 void find_lost_order(struct examination *exam, const struct weir_component *component)
@@ -76,7 +76,7 @@ void find_lost_order(struct examination *exam, const struct weir_component *comp
                         ? weir_label_format("%s then holds every row to restore it.", reader->name).text
                         : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
     offer_edit(exam, SAY("make %s a Merge, which keeps the order", component->name), merged,
-               doubt_merging(exam, component, reader));
+               caveat_merging(exam, component, reader));
     if (component->input_count > 2)
         note_for_ssis(exam, "a Merge in SSIS takes two inputs, so chain several");
 }
@@ -90,8 +90,8 @@ static const char *describe_cost(struct examination *exam, const struct weir_com
                projected_bytes(&exam->evidence, gauge->peak_bytes + gauge->spilled_bytes).text);
 }
 
-static const char *with_claimed_order(struct examination *exam, const struct weir_component *sort,
-                                      const struct weir_component *source)
+static const char *with_declared_order(struct examination *exam, const struct weir_component *sort,
+                                       const struct weir_component *source)
 {
     const struct weir_output *sorted = &sort->outputs[0];
     struct weir_node *positions = weir_value_map(exam->arena);
@@ -112,16 +112,16 @@ static const char *with_claimed_order(struct examination *exam, const struct wei
 static void report_sorted_data(struct examination *exam, const struct weir_component *sort,
                                const struct weir_component *source)
 {
-    bool keeps_its_claim = order_starts_with(&sort->outputs[0].order, &source->outputs[0].order);
-    const char *claimed = keeps_its_claim ? with_claimed_order(exam, sort, source) : NULL;
-    if (!claimed)
+    bool keeps_its_order = order_starts_with(&sort->outputs[0].order, &source->outputs[0].order);
+    const char *declared = keeps_its_order ? with_declared_order(exam, sort, source) : NULL;
+    if (!declared)
         return;
     add_finding(exam, "needless_sort", sort,
                 SAY("%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
                     describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text,
                     source->name));
     offer_edit(exam, SAY("mark %s as sorted, which every run verifies, and remove %s", source->name, sort->name),
-               claimed, doubt_running(exam, claimed, source));
+               declared, caveat_running(exam, declared, source));
     note_for_ssis(exam, "SSIS does not verify IsSorted, and orders text by its locale");
 }
 
@@ -137,7 +137,7 @@ static struct trial_edit ask_for_order(struct examination *exam, const struct we
         weir_value_add_text(exam->arena, keys, NULL, items[i].text);
     items = setting_items(&(struct settings){.node = source->node}, "order_by", &count);
     for (size_t i = 0; i < count; i++)
-        if (!order_settles(sorted, asked->keys[i]))
+        if (!order_implies(sorted, asked->keys[i]))
             weir_value_add_text(exam->arena, keys, NULL, items[i].text);
     struct trial_edit edit = edit_begin(exam);
     edit_set(&edit, source->name, "order_by", keys);
@@ -156,16 +156,16 @@ static bool keeps_ties(const struct weir_output *sorted, enum read_order order)
     return order == READ_AS_STORED;
 }
 
-static const char *doubt_database_sort(struct examination *exam, const struct weir_component *sort,
-                                       const struct weir_component *source, const char *unsorted)
+static const char *caveat_database_sort(struct examination *exam, const struct weir_component *sort,
+                                        const struct weir_component *source, const char *unsorted)
 {
     enum read_order order = order_of_read(exam, source->internal->facts.database_read);
     if (order == READ_AS_A_QUERY || reader_count(source) > 1)
         return TIES_MAY_MOVE;
     if (keeps_ties(&sort->outputs[0], order))
-        return doubt_running(exam, unsorted, source);
+        return caveat_running(exam, unsorted, source);
     struct trial_edit edit = ask_for_order(exam, sort, source);
-    return doubt_ties(exam, &edit, sort);
+    return caveat_ties(exam, &edit, sort);
 }
 
 static void report_database_sort(struct examination *exam, const struct weir_component *sort,
@@ -181,7 +181,7 @@ static void report_database_sort(struct examination *exam, const struct weir_com
                 SAY("%s holds %s before it gives one, and the database behind %s could give them in order.", sort->name,
                     describe_cost(exam, sort), source->name));
     offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name), unsorted,
-               doubt_database_sort(exam, sort, source, unsorted));
+               caveat_database_sort(exam, sort, source, unsorted));
     note_for_ssis(exam, "in SSIS, also set IsSorted and SortKeyPosition, and see that text sorts as SSIS compares it");
     if (table)
         add_fix(exam,

@@ -89,40 +89,40 @@ static bool is_written_first(struct examination *exam, const struct weir_node *r
 }
 
 /* No gauges, unless the trial gives `component` the rows that a run would. */
-static struct evidence try_on_real_rows(struct examination *exam, const char *project_text,
-                                        const struct weir_component *component)
+static struct run_evidence try_on_real_rows(struct examination *exam, const char *project_text,
+                                            const struct weir_component *component)
 {
     const bool *feeds = weir_flow_upstream(exam->flow, component, exam->arena);
     if (!feeds || !project_text || !exam->may_try || !exam->reaches_sources)
-        return (struct evidence){0};
+        return (struct run_evidence){0};
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         if (feeds[each->index] && is_written_first(exam, each->node))
-            return (struct evidence){0};
+            return (struct run_evidence){0};
     return run_trial(exam, project_text);
 }
 
-const char *doubt_running(struct examination *exam, const char *project_text, const struct weir_component *source)
+const char *caveat_running(struct examination *exam, const char *project_text, const struct weir_component *source)
 {
-    struct evidence trial = try_on_real_rows(exam, project_text, source);
+    struct run_evidence trial = try_on_real_rows(exam, project_text, source);
     weir_snapshot_free(trial.owned);
     return trial.complete ? NULL : "if all the rows come in that order, which no trial has shown";
 }
 
-const char *doubt_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort)
+const char *caveat_ties(struct examination *exam, struct trial_edit *edit, const struct weir_component *sort)
 {
     edit_set_text(edit, sort->name, "unique", "true");
-    struct evidence trial = try_on_real_rows(exam, edit_finish(edit), sort);
+    struct run_evidence trial = try_on_real_rows(exam, edit_finish(edit), sort);
     bool has_none = trial.complete && gauge_in(&trial, sort)->rows_in == gauge_in(&trial, sort)->rows_out;
     weir_snapshot_free(trial.owned);
     return has_none ? NULL : TIES_MAY_MOVE;
 }
 
 /* A Lookup with a full cache gives no row until it has all of its reference. */
-const char *doubt_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup)
+const char *caveat_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup)
 {
     if (lookup->input_count > 1 || (!setting_of(exam, lookup, "table") && !setting_of(exam, lookup, "query")))
         return NULL;
-    struct evidence trial = try_on_real_rows(exam, project_text, lookup);
+    struct run_evidence trial = try_on_real_rows(exam, project_text, lookup);
     bool is_loaded = trial.complete || gauge_in(&trial, lookup)->rows_out;
     weir_snapshot_free(trial.owned);
     return is_loaded ? NULL : "if every value of the reference fits its type, which no trial has shown";

@@ -13,7 +13,7 @@ static bool has_been_found(const struct weir_diagnosis *diagnosis)
 }
 
 /* After a Union All or a hashed Aggregate the server has an order of its own, and "first" may go by it. */
-static const char *doubt_first_rows(struct examination *exam)
+static const char *caveat_first_rows(struct examination *exam)
 {
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         WEIR_EACH (input, each->inputs, each->caution ? each->input_count : 0)
@@ -39,6 +39,6 @@ void find_pushdown(struct examination *exam, const struct weir_component *compon
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, NULL, "pushdown", "true");
     if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit),
-                   doubt_first_rows(exam)))
+                   caveat_first_rows(exam)))
         note_for_ssis(exam, "SSIS has no such setting: there, write the work into the source's query");
 }

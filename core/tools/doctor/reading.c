@@ -65,7 +65,7 @@ size_t reader_count(const struct weir_component *component)
     return readers;
 }
 
-bool order_settles(const struct weir_order *order, struct weir_key other)
+bool order_implies(const struct weir_order *order, struct weir_key other)
 {
     WEIR_EACH (key, order->keys, order->count)
         if (key->column == other.column && key->nocase <= other.nocase && key->nopad <= other.nopad)

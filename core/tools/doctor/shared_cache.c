@@ -104,13 +104,13 @@ static bool may_compare_as_stored(const struct weir_component *lookup)
     return false;
 }
 
-static const char *doubt_sharing(struct examination *exam, const struct weir_component *first, const char *shared)
+static const char *caveat_sharing(struct examination *exam, const struct weir_component *first, const char *shared)
 {
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
         if (loads_the_same(exam, first, each) && !keeps_its_matches(exam, each))
             return SAY("if %s may get the rows of one key in another order", each->name);
     return may_compare_as_stored(first) ? "if each key is spelt exactly as the database gives it"
-                                        : doubt_loading(exam, shared, first);
+                                        : caveat_loading(exam, shared, first);
 }
 
 void find_repeated_reference(struct examination *exam, const struct weir_component *component)
@@ -119,19 +119,19 @@ void find_repeated_reference(struct examination *exam, const struct weir_compone
     uint64_t rows = gauge->counters[WEIR_REFERENCE_ROWS];
     if (!has_own_full_cache(exam, component) || (exam->evidence.complete && rows < REFERENCE_WORTH_A_FINDING))
         return;
-    const struct weir_component *twin = NULL;
+    const struct weir_component *same = NULL;
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (!twin && each != component && loads_the_same(exam, component, each))
-            twin = each;
-    if (!twin || twin < component)
+        if (!same && each != component && loads_the_same(exam, component, each))
+            same = each;
+    if (!same || same < component)
         return;
     struct weir_label size = rows ? weir_label_format(" of %s rows (%s)", weir_count_label(rows).text,
                                                       weir_size_label(gauge->peak_bytes).text)
                                   : (struct weir_label){0};
     add_finding(exam, "reference_loaded_twice", component,
-                SAY("%s and %s each load and index the same reference%s.", component->name, twin->name, size.text));
+                SAY("%s and %s each load and index the same reference%s.", component->name, same->name, size.text));
     const char *shared = with_shared_cache(exam, component);
     if (shared &&
-        offer_edit(exam, "load it once, into a cache that they share", shared, doubt_sharing(exam, component, shared)))
+        offer_edit(exam, "load it once, into a cache that they share", shared, caveat_sharing(exam, component, shared)))
         note_for_ssis(exam, "SSIS fills a cache in an earlier data flow, and keeps one row for each key");
 }

@@ -1,4 +1,4 @@
-/* Makes a fix on a copy of the project, and lets it stand only if the other components can tell no change. */
+/* Makes a fix on a copy of the project, and keeps it only if the other components get the same columns and order. */
 #include "tools/doctor/examination.h"
 
 #include <string.h>

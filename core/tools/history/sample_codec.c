@@ -12,7 +12,7 @@
 #define MICROSECONDS 1e6
 #define LONGEST_RUN_MICROSECONDS (UINT64_C(1) << 52)
 
-struct stream {
+struct sample_stream {
     struct weir_text *output; /* NULL when reading */
     const uint8_t *at, *end;
     struct weir_arena *arena;
@@ -29,7 +29,7 @@ static void put_number(struct weir_text *output, uint64_t number)
     weir_text_append(output, bytes, length);
 }
 
-static void transfer(struct stream *stream, uint64_t *number)
+static void transfer(struct sample_stream *stream, uint64_t *number)
 {
     if (stream->output) {
         put_number(stream->output, *number);
@@ -45,14 +45,14 @@ static void transfer(struct stream *stream, uint64_t *number)
 }
 
 /* Gives the number, which must be below `bound`. */
-static uint64_t transfer_below(struct stream *stream, uint64_t number, uint64_t bound)
+static uint64_t transfer_below(struct sample_stream *stream, uint64_t number, uint64_t bound)
 {
     transfer(stream, &number);
     stream->is_damaged |= number >= bound;
     return number < bound ? number : 0;
 }
 
-static void transfer_name(struct stream *stream, const char **name)
+static void transfer_name(struct sample_stream *stream, const char **name)
 {
     if (stream->output) {
         weir_text_append(stream->output, *name, strlen(*name) + 1);
@@ -64,7 +64,7 @@ static void transfer_name(struct stream *stream, const char **name)
     stream->is_damaged |= !end;
 }
 
-static void transfer_shape(struct stream *stream, struct weir_snapshot *sample)
+static void transfer_shape(struct sample_stream *stream, struct weir_snapshot *sample)
 {
     for (size_t i = 0; i < sample->component_count; i++) {
         transfer_name(stream, &sample->components[i].name);
@@ -79,7 +79,7 @@ static void transfer_shape(struct stream *stream, struct weir_snapshot *sample)
     }
 }
 
-static void transfer_component(struct stream *stream, struct weir_component_gauge *gauge, size_t wire_count,
+static void transfer_component(struct sample_stream *stream, struct weir_component_gauge *gauge, size_t wire_count,
                                size_t counter_count)
 {
     gauge->activity = (enum weir_activity)transfer_below(stream, gauge->activity, WEIR_FINISHED + 1);
@@ -95,7 +95,7 @@ static void transfer_component(struct stream *stream, struct weir_component_gaug
         transfer(stream, i < WEIR_COUNTER_COUNT ? &gauge->counters[i] : &(uint64_t){0});
 }
 
-static void transfer_figures(struct stream *stream, struct weir_snapshot *sample, size_t counter_count)
+static void transfer_figures(struct sample_stream *stream, struct weir_snapshot *sample, size_t counter_count)
 {
     uint64_t time = transfer_below(stream, (uint64_t)(sample->seconds * MICROSECONDS + 0.5), LONGEST_RUN_MICROSECONDS);
     sample->seconds = (double)time / MICROSECONDS;
@@ -121,7 +121,7 @@ static void transfer_figures(struct stream *stream, struct weir_snapshot *sample
 
 void samples_encode(struct weir_text *bytes, const struct weir_recording *recording)
 {
-    struct stream stream = {.output = bytes};
+    struct sample_stream stream = {.output = bytes};
     struct weir_snapshot *first = recording->samples[0];
     put_number(bytes, recording->sample_count);
     put_number(bytes, first->component_count);
@@ -156,7 +156,7 @@ bool samples_decode(struct weir_recording *recording, const uint8_t *bytes, size
     enum { MIN_GAUGE_BYTES = 8 };
     if (!length)
         return false;
-    struct stream stream = {.at = bytes, .end = bytes + length, .arena = &recording->arena};
+    struct sample_stream stream = {.at = bytes, .end = bytes + length, .arena = &recording->arena};
     size_t count = transfer_below(&stream, 0, WEIR_MAX_SAMPLES + 1);
     struct weir_snapshot sizes = {.flow = recording->summary.flow};
     sizes.component_count = transfer_below(&stream, 0, length / MIN_GAUGE_BYTES + 1);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct walk {
+struct task_walk {
     struct importer *importer;
     struct weir_node *waiting_sql; /* by connection */
     struct weir_import_item **waiting_items;
@@ -14,14 +14,14 @@ struct walk {
 };
 
 /* What a task inherits from the containers around it and the constraints before it. */
-struct standing {
+struct task_context {
     const char *left_out_because; /* or NULL */
     bool is_disabled, in_loop;
 };
 
 struct task {
     const struct xml *xml;
-    struct standing standing;
+    struct task_context context;
     const char *condition;
     bool follows_flow;
     size_t *successors, successor_count, waiting_for;
@@ -59,7 +59,7 @@ static void add_sql(struct importer *importer, struct weir_node *steps, const ch
     put_text(importer, steps, connection, sql);
 }
 
-static void attach_sql(struct walk *walk, const char *flow_name, struct weir_node *flow, const char *key)
+static void attach_sql(struct task_walk *walk, const char *flow_name, struct weir_node *flow, const char *key)
 {
     struct importer *importer = walk->importer;
     if (!walk->waiting_count || !flow || !walk->waiting_sql)
@@ -73,16 +73,16 @@ static void attach_sql(struct walk *walk, const char *flow_name, struct weir_nod
     walk->waiting_count = 0;
 }
 
-static void attach_to_last_flow(struct walk *walk)
+static void attach_to_last_flow(struct task_walk *walk)
 {
     if (walk->last_flow)
         attach_sql(walk, walk->last_flow, value_get(walk->importer->flows, walk->last_flow), "sql_after");
 }
 
-static void import_flow(struct walk *walk, const struct task *task, struct weir_import_item *item)
+static void import_flow(struct task_walk *walk, const struct task *task, struct weir_import_item *item)
 {
     struct importer *importer = walk->importer;
-    bool runs = !task->standing.left_out_because;
+    bool runs = !task->context.left_out_because;
     struct weir_node *section = runs ? importer->flows : importer->flows_left_out;
     struct weir_node *flow = value_in_block_style(weir_value_map(&importer->arena));
     item->name = unique_name(importer, section,
@@ -127,7 +127,7 @@ static const char *bound_statement(const struct mention *mention, const struct x
     return import_sql(importer, sql, names, count);
 }
 
-static void import_sql_task(struct walk *walk, const struct task *task, struct weir_import_item *item)
+static void import_sql_task(struct task_walk *walk, const struct task *task, struct weir_import_item *item)
 {
     struct importer *importer = walk->importer;
     struct mention mention = {importer, task->xml, item};
@@ -158,7 +158,7 @@ static void import_sql_task(struct walk *walk, const struct task *task, struct w
         return;
     }
 
-    if (task->standing.in_loop)
+    if (task->context.in_loop)
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "It ran on each turn of a loop, and now runs once.");
     if (is_true(xml_attribute(data, "IsStoredProc")))
         sql = weir_format(&importer->arena, "EXEC %s", sql);
@@ -212,25 +212,25 @@ static struct variable *open_file_loop(struct importer *importer, const struct x
     return variable;
 }
 
-static void walk_container(struct walk *walk, const struct xml *container, struct standing standing);
+static void walk_container(struct task_walk *walk, const struct xml *container, struct task_context context);
 
-static void import_container(struct walk *walk, const struct task *task, struct weir_import_item *item)
+static void import_container(struct task_walk *walk, const struct task *task, struct weir_import_item *item)
 {
     struct importer *importer = walk->importer;
-    struct standing standing = task->standing;
+    struct task_context context = task->context;
     bool is_loop = xml_child(task->xml, "ForEachEnumerator") || *xml_setting(task->xml, "EvalExpression");
     struct variable *variable = is_loop ? open_file_loop(importer, task->xml, item) : NULL;
     item->kind = is_loop ? "Loop" : "Sequence";
-    standing.in_loop |= is_loop;
+    context.in_loop |= is_loop;
     struct variable *outer = importer->loop_variable;
     importer->loop_variable = variable ? variable : outer;
-    walk_container(walk, task->xml, standing);
+    walk_container(walk, task->xml, context);
     importer->loop_variable = outer;
     if (variable && variable->pattern_used)
         remark(importer, item, WEIR_IMPORT_DIFFERS,
                "It became the pattern %s: the files are read as one, so a sort, total or join spans them all.",
                variable->pattern);
-    else if (is_loop && !standing.left_out_because)
+    else if (is_loop && !context.left_out_because)
         remark(importer, item, WEIR_IMPORT_NEEDS_PERSON, "%s; what it holds runs once.",
                variable ? "No source reads the files that it names" : "weir has no such loop");
     if (variable)
@@ -245,7 +245,7 @@ static void report_event_handlers(struct importer *importer, const struct xml *o
                    WEIR_IMPORT_NEEDS_PERSON, "Its %s handler was left out.", xml_setting(handler, "EventName"));
 }
 
-static void import_task(struct walk *walk, struct task *task)
+static void import_task(struct task_walk *walk, struct task *task)
 {
     struct importer *importer = walk->importer;
     struct weir_import_item *item =
@@ -253,10 +253,10 @@ static void import_task(struct walk *walk, struct task *task)
     if (!item)
         return;
     if (is_true(xml_setting(task->xml, "Disabled")))
-        task->standing = (struct standing){.left_out_because = "it is disabled", .is_disabled = true};
-    const char *left_out_because = task->standing.left_out_because;
+        task->context = (struct task_context){.left_out_because = "it is disabled", .is_disabled = true};
+    const char *left_out_because = task->context.left_out_because;
     if (left_out_because) {
-        remark(importer, item, task->standing.is_disabled ? WEIR_IMPORT_MAPPED : WEIR_IMPORT_NEEDS_PERSON,
+        remark(importer, item, task->context.is_disabled ? WEIR_IMPORT_MAPPED : WEIR_IMPORT_NEEDS_PERSON,
                "It does not run, as %s.", left_out_because);
     } else {
         remark_on_property_expressions(&(struct mention){importer, task->xml, item}, task->xml, "");
@@ -284,7 +284,7 @@ static const char *constraint_end(const struct xml *constraint, bool wants_start
     return xml_attribute(constraint, wants_start ? "From" : "To");
 }
 
-static void add_constraint(struct walk *walk, const struct xml *constraint, struct task *tasks,
+static void add_constraint(struct task_walk *walk, const struct xml *constraint, struct task *tasks,
                            const struct name_table *by_id)
 {
     enum { ON_FAILURE = 1, EXPRESSION_ONLY = 1, OUTCOME_ONLY = 2 };
@@ -298,12 +298,12 @@ static void add_constraint(struct walk *walk, const struct xml *constraint, stru
     if (test && test != OUTCOME_ONLY)
         to->condition = xml_setting(constraint, "Expression");
     if (test != EXPRESSION_ONLY && number_in(xml_setting(constraint, "Value")) == ON_FAILURE &&
-        !to->standing.is_disabled)
-        to->standing.left_out_because = "it follows a failure";
+        !to->context.is_disabled)
+        to->context.left_out_because = "it follows a failure";
 }
 
 /* Imports a task, and then each successor that waited for nothing else, so that a chain stays together. */
-static void import_chain(struct walk *walk, struct task *tasks, size_t first, size_t *stack)
+static void import_chain(struct task_walk *walk, struct task *tasks, size_t first, size_t *stack)
 {
     size_t height = 0;
     for (stack[height++] = first; height > 0;) {
@@ -316,8 +316,8 @@ static void import_chain(struct walk *walk, struct task *tasks, size_t first, si
             attach_to_last_flow(walk);
         for (size_t i = task->successor_count; i-- > 0;) {
             struct task *next = &tasks[task->successors[i]];
-            if (task->standing.left_out_because && !task->standing.is_disabled)
-                next->standing.left_out_because = task->standing.left_out_because;
+            if (task->context.left_out_because && !task->context.is_disabled)
+                next->context.left_out_because = task->context.left_out_because;
             next->follows_flow |= task->follows_flow;
             if (task->condition && !next->condition)
                 next->condition = task->condition;
@@ -327,7 +327,7 @@ static void import_chain(struct walk *walk, struct task *tasks, size_t first, si
     }
 }
 
-static void walk_container(struct walk *walk, const struct xml *container, struct standing standing)
+static void walk_container(struct task_walk *walk, const struct xml *container, struct task_context context)
 {
     struct weir_arena *arena = &walk->importer->arena;
     struct name_table by_id = {.arena = arena};
@@ -337,7 +337,7 @@ static void walk_container(struct walk *walk, const struct xml *container, struc
     if (!tasks || !stack)
         return;
     XML_EACH (child, container, "Executable") {
-        tasks[index] = (struct task){.xml = child, .standing = standing};
+        tasks[index] = (struct task){.xml = child, .context = context};
         name_table_put(&by_id, xml_setting(child, "DTSID"), &tasks[index]);
         name_table_put(&by_id, xml_attribute(child, "refId"), &tasks[index++]);
     }
@@ -354,8 +354,8 @@ static void walk_container(struct walk *walk, const struct xml *container, struc
 
 void import_control_flow(struct importer *importer)
 {
-    struct walk walk = {.importer = importer, .waiting_sql = weir_value_map(&importer->arena)};
-    walk_container(&walk, importer->package, (struct standing){0});
+    struct task_walk walk = {.importer = importer, .waiting_sql = weir_value_map(&importer->arena)};
+    walk_container(&walk, importer->package, (struct task_context){0});
     attach_to_last_flow(&walk);
     for (size_t i = 0; i < walk.waiting_count; i++)
         remark(importer, walk.waiting_items[i], WEIR_IMPORT_NEEDS_PERSON,

@@ -150,8 +150,8 @@ void remark_on_text_order(struct conversion *conversion, struct weir_type type)
         DIFFERS(conversion, "weir orders text by code point (Z before a), not by a Windows collation.");
 }
 
-void set_claimed_order(struct conversion *conversion, struct emitted source, const struct xml *output,
-                       const struct stream *stream)
+void set_declared_order(struct conversion *conversion, struct emitted source, const struct xml *output,
+                        const struct stream *stream)
 {
     struct weir_node *positions = new_map(conversion);
     XML_EACH (xml, is_true(xml_attribute(output, "isSorted")) ? output : NULL, "outputColumn") {

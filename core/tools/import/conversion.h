@@ -181,7 +181,7 @@ struct stream apply_expressions(struct conversion *conversion, const char *role,
 /* Declares the columns of a file or table: `first_external` and its siblings, each named by that setting. */
 struct stream read_columns(struct conversion *conversion, struct emitted source, const struct xml *first_external,
                            const char *name_setting);
-/* Sets the claimed order and the error handling, and publishes the outputs. */
+/* Sets the declared order and the error handling, and publishes the outputs. */
 void finish_source(struct conversion *conversion, struct emitted source, const struct stream *read);
 /* As the package has them, from a variable if need be. The query is "" where a table is read. */
 const char *saved_table(struct conversion *conversion);
@@ -196,9 +196,9 @@ enum { IGNORES_CASE = 1 };
 /* " nocase", or "". Remarks on the comparison flags that weir lacks. */
 const char *comparison_words(struct conversion *conversion, struct weir_type type, long flags);
 void remark_on_text_order(struct conversion *conversion, struct weir_type type);
-/* Sets is_sorted and sort_key_position from an output's claim. */
-void set_claimed_order(struct conversion *conversion, struct emitted source, const struct xml *output,
-                       const struct stream *stream);
+/* Sets is_sorted and sort_key_position from an output's IsSorted. */
+void set_declared_order(struct conversion *conversion, struct emitted source, const struct xml *output,
+                        const struct stream *stream);
 
 /* ---- Row errors */
 

@@ -32,7 +32,7 @@ const char *saved_query(struct conversion *conversion)
     return is_query ? xml_property(xml, "SqlCommand") : "";
 }
 
-/* ParameterMapping is "Parameter0:Input",{variable's id};... in the order of the marks. */
+/* ParameterMapping is "Parameter0:Input",{variable's id};... in the order of the placeholders. */
 static const char *bound_query(struct conversion *conversion, const char *query)
 {
     struct importer *importer = conversion->importer;

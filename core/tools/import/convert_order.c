@@ -143,18 +143,18 @@ static const struct xml *sort_key_of(const struct conversion *conversion, const 
     return NULL;
 }
 
-struct join {
+struct imported_join {
     struct join_key *keys;
     size_t key_count;
     bool is_full, is_inner;
 };
 
-static struct join read_join(struct conversion *conversion)
+static struct imported_join read_join(struct conversion *conversion)
 {
     enum { FULL, LEFT, INNER };
     long type = number_in(xml_property(conversion->xml, "JoinType"));
     long count = number_in(xml_property(conversion->xml, "NumKeyColumns"));
-    struct join join = {.is_full = type == FULL, .is_inner = type == INNER};
+    struct imported_join join = {.is_full = type == FULL, .is_inner = type == INNER};
     for (long position = 1; position <= count || position == 1; position++) {
         const struct xml *left = sort_key_of(conversion, &conversion->inputs[0], position);
         const struct xml *right = sort_key_of(conversion, &conversion->inputs[1], position);
@@ -172,7 +172,7 @@ static struct join read_join(struct conversion *conversion)
 
 /* weir's key column holds whichever side is present. So a full join needs a copy of the left key, to stay NULL where
  * SSIS's does; and in an inner join the left key can stand for the right one, which keeps the order known. */
-static struct imported_column left_column_for(struct conversion *conversion, const struct join *join,
+static struct imported_column left_column_for(struct conversion *conversion, const struct imported_join *join,
                                               struct imported_column column, struct stream *left,
                                               struct weir_node *copies)
 {
@@ -186,7 +186,7 @@ static struct imported_column left_column_for(struct conversion *conversion, con
     return column;
 }
 
-static const struct imported_column *equal_left_key(const struct join *join, struct imported_column right)
+static const struct imported_column *equal_left_key(const struct imported_join *join, struct imported_column right)
 {
     for (size_t i = 0; join->is_inner && i < join->key_count; i++)
         if (strcmp(join->keys[i].right.lineage, right.lineage) == 0 && !*join->keys[i].words)
@@ -194,7 +194,8 @@ static const struct imported_column *equal_left_key(const struct join *join, str
     return NULL;
 }
 
-static struct emitted emit_join(struct conversion *conversion, const struct join *join, const struct stream *left)
+static struct emitted emit_join(struct conversion *conversion, const struct imported_join *join,
+                                const struct stream *left)
 {
     struct emitted joined = emit(conversion, NULL, "merge_join", NULL);
     struct weir_node *keys = new_map(conversion);
@@ -215,7 +216,7 @@ static struct emitted emit_join(struct conversion *conversion, const struct join
 
 void convert_merge_join(struct conversion *conversion)
 {
-    struct join join = read_join(conversion);
+    struct imported_join join = read_join(conversion);
     const struct wired_input *left_input = &conversion->inputs[0], *right_input = &conversion->inputs[1];
     struct stream left = stream_from(conversion, &left_input->stream, left_input->stream.from, NULL);
     struct weir_node *copies = new_map(conversion), *right_columns = new_list(conversion);

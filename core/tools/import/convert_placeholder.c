@@ -19,7 +19,7 @@ static void add_output(struct conversion *conversion, struct emitted placeholder
                  weir_type_label(type_of(column)).text);
     }
     if (is_first && !passes_input)
-        set_claimed_order(conversion, placeholder, output, &stream);
+        set_declared_order(conversion, placeholder, output, &stream);
     publish(conversion, output, stream);
 }
 

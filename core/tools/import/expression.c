@@ -13,7 +13,7 @@
 /* Rewriting casts takes a call for each that is nested. A longer expression keeps its casts, which refuse long text. */
 #define LONGEST_TO_CUT 20000
 
-struct translation {
+struct expression_import {
     struct conversion *conversion;
     const struct stream *stream;
     struct weir_text text;
@@ -57,7 +57,7 @@ size_t variable_at(struct importer *importer, const char *expression, const char
     return bracketed ? 2 + length + (expression[2 + length] == ']') : 1 + length;
 }
 
-static void translate(struct translation *translation, const char *expression);
+static void translate(struct expression_import *translation, const char *expression);
 
 const char *system_variable_text(struct conversion *conversion, const char *name)
 {
@@ -74,7 +74,7 @@ const char *system_variable_text(struct conversion *conversion, const char *name
     return weir_format(conversion->arena, "@[%s]", name);
 }
 
-static void add_variable(struct translation *translation, const char *name)
+static void add_variable(struct expression_import *translation, const char *name)
 {
     struct conversion *conversion = translation->conversion;
     struct variable *variable = find_variable(&conversion->mention, name);
@@ -106,7 +106,7 @@ static bool ends_in_number_cast(const struct weir_text *text)
 }
 
 /* Reads #{id} or #12. An id may hold braces, but ends with the bracket after its column's name. */
-static size_t add_column_by_id(struct translation *translation, const char *expression)
+static size_t add_column_by_id(struct expression_import *translation, const char *expression)
 {
     struct conversion *conversion = translation->conversion;
     bool braced = expression[1] == '{';
@@ -124,7 +124,7 @@ static size_t add_column_by_id(struct translation *translation, const char *expr
 }
 
 /* A saved function's name is in brackets, and a column's may follow its component's: [LEN](x), [Source].[Name]. */
-static size_t add_bracketed(struct translation *translation, const char *expression)
+static size_t add_bracketed(struct expression_import *translation, const char *expression)
 {
     size_t inner = strcspn(expression + 1, "]"), length = 1 + inner + (expression[1 + inner] == ']');
     if (expression[length] == '.')
@@ -136,7 +136,7 @@ static size_t add_bracketed(struct translation *translation, const char *express
     return length;
 }
 
-static void translate(struct translation *translation, const char *expression)
+static void translate(struct expression_import *translation, const char *expression)
 {
     while (*expression) {
         const char *name;
@@ -267,7 +267,7 @@ const char *fit_to_column(struct conversion *conversion, const char *expression,
 
 const char *import_expression(struct conversion *conversion, const struct xml *owner, const struct stream *stream)
 {
-    struct translation translation = {
+    struct expression_import translation = {
         .conversion = conversion, .stream = stream, .text.memory = conversion->arena->memory};
     const char *saved = xml_property(owner, "Expression");
     translate(&translation, *saved ? saved : xml_property(owner, "FriendlyExpression"));

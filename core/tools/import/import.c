@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct listing {
+struct folder_listing {
     const char **paths;
     size_t count;
 };
@@ -20,7 +20,7 @@ bool weir_is_package(const char *path)
 }
 
 /* `folder` is empty, or ends in a slash. False if it is no folder that can be read. */
-static bool list_folder(struct importer *importer, const char *folder, struct listing *listing)
+static bool list_folder(struct importer *importer, const char *folder, struct folder_listing *listing)
 {
     DIR *directory = opendir(*folder ? folder : ".");
     if (!directory)
@@ -48,7 +48,7 @@ static void report_unreadable(struct importer *importer, const char *path, const
            WEIR_IMPORT_NEEDS_PERSON, "%s.", error->message);
 }
 
-static void read_project_files(struct importer *importer, const struct listing *listing)
+static void read_project_files(struct importer *importer, const struct folder_listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
         const char *path = listing->paths[i];
@@ -90,7 +90,7 @@ static bool import_one_package(struct importer *importer, const char *path, stru
     return true;
 }
 
-static bool import_folder(struct importer *importer, const char *folder, const struct listing *listing,
+static bool import_folder(struct importer *importer, const char *folder, const struct folder_listing *listing,
                           struct weir_error *error)
 {
     size_t count = 0, imported = 0;
@@ -118,7 +118,7 @@ static bool import_folder(struct importer *importer, const char *folder, const s
 
 static bool import_path_given(struct importer *importer, const char *path, struct weir_error *error)
 {
-    struct listing listing = {0};
+    struct folder_listing listing = {0};
     if (weir_path_has_extension(path, ".ispac"))
         return weir_fail(error, "%s is a zip file; unpack it, and import the folder", path);
     bool ends_in_slash = !*path_base_name(path);

@@ -25,9 +25,9 @@ void put_value(struct importer *importer, struct weir_node *collection, const ch
 }
 
 const char *unique_name(struct importer *importer, const struct weir_node *map, const char *wanted,
-                        const char *fallback)
+                        const char *default_name)
 {
-    return weir_format(&importer->arena, "%s", free_name(map, plain_name(wanted, fallback).text).text);
+    return weir_format(&importer->arena, "%s", free_name(map, plain_name(wanted, default_name).text).text);
 }
 
 struct weir_import_item *add_item(struct importer *importer, const char *original, const char *kind)

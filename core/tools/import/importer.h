@@ -40,7 +40,7 @@ void put_text(struct importer *importer, struct weir_node *collection, const cha
 void put_value(struct importer *importer, struct weir_node *collection, const char *key, const struct weir_node *value);
 /* A plain name that the map does not have yet. */
 const char *unique_name(struct importer *importer, const struct weir_node *map, const char *wanted,
-                        const char *fallback);
+                        const char *default_name);
 
 /* ---- The report */
 
@@ -64,7 +64,7 @@ struct variable {
     bool pattern_used, is_secret;
 };
 
-/* Where a variable is mentioned, and what to tell of any doubt about it. */
+/* Where a variable is mentioned, and the report item that takes remarks on it. */
 struct mention {
     struct importer *importer;
     const struct xml *scope;
@@ -113,7 +113,7 @@ const char *connection_setting(struct importer *importer, const char *connection
 
 /* ---- SQL */
 
-/* Moves past spaces, and past the word or mark if it comes next. */
+/* Moves past spaces, and past the word or symbol if it comes next. */
 bool take_word(const char **text, const char *word);
 /* [dbo].[Order Lines] gives Order Lines, and [Sales].[Orders] gives Sales.Orders. */
 const char *import_table_name(struct importer *importer, const char *name);
@@ -121,7 +121,7 @@ const char *import_table_name(struct importer *importer, const char *name);
 const char *whole_table_of(struct importer *importer, const char *query);
 /* Without what only made it fit for SSIS, such as SET NOCOUNT ON. NULL unless the rest is one SELECT. */
 const char *lone_select(const char *query);
-/* Tidies line ends and GO lines, and puts `names` in place of the ? marks. NULL if the counts differ. */
+/* Tidies line ends and GO lines, and puts `names` in place of the ? placeholders. NULL if the counts differ. */
 const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count);
 
 /* ---- Flows */

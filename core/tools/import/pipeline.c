@@ -10,7 +10,7 @@
 /* Columns are searched for one by one, so an absurd number would take long. */
 #define MAX_COLUMNS 5000
 
-struct box {
+struct pipeline_node {
     const struct xml *xml;
     const char *name;
     long x, y;
@@ -18,9 +18,9 @@ struct box {
     bool visited;
 };
 
-struct graph {
+struct pipeline_graph {
     struct pipeline pipeline;
-    struct box *boxes;
+    struct pipeline_node *boxes;
     size_t count;
     struct name_table box_of_output;
 };
@@ -41,7 +41,7 @@ static void index_elements(struct pipeline *pipeline, const struct xml *xml)
 
 static int compare_boxes(const void *left_box, const void *right_box)
 {
-    const struct box *left = left_box, *right = right_box;
+    const struct pipeline_node *left = left_box, *right = right_box;
     if (left->x != right->x)
         return left->x < right->x ? -1 : 1;
     if (left->y != right->y)
@@ -50,7 +50,7 @@ static int compare_boxes(const void *left_box, const void *right_box)
 }
 
 /* Of the designer's layout, weir takes the order from left to right, which its own layout then follows. */
-static void list_boxes(struct graph *graph, const struct xml *xml)
+static void list_boxes(struct pipeline_graph *graph, const struct xml *xml)
 {
     struct importer *importer = graph->pipeline.importer;
     XML_EACH (component, xml, "component") {
@@ -58,7 +58,7 @@ static void list_boxes(struct graph *graph, const struct xml *xml)
         const char *comma = strchr(corner, ',');
         if (!WEIR_ARENA_EXTEND(&importer->arena, graph->boxes, graph->count))
             return;
-        graph->boxes[graph->count] = (struct box){
+        graph->boxes[graph->count] = (struct pipeline_node){
             .xml = component, .x = number_in(corner), .y = comma ? number_in(comma + 1) : 0, .index = graph->count};
         graph->count++;
     }
@@ -118,7 +118,7 @@ static void attach_note(struct conversion *conversion, size_t first)
     }
 }
 
-static void convert_component(struct pipeline *pipeline, const struct box *box)
+static void convert_component(struct pipeline *pipeline, const struct pipeline_node *box)
 {
     struct importer *importer = pipeline->importer;
     const struct component_kind *kind = component_kind_of(box->xml);
@@ -150,7 +150,7 @@ static void convert_component(struct pipeline *pipeline, const struct box *box)
     attach_note(&conversion, first);
 }
 
-static void visit(struct graph *graph, struct box *box)
+static void visit(struct pipeline_graph *graph, struct pipeline_node *box)
 {
     if (!box || box->visited)
         return;
@@ -195,12 +195,12 @@ static void set_flow_settings(struct importer *importer, const struct xml *task,
     enum { USUAL_BUFFER_ROWS = 10000, USUAL_BUFFER_BYTES = 10 << 20 };
     long rows = number_in(xml_attribute(xml, "defaultBufferMaxRows"));
     long bytes = number_in(xml_attribute(xml, "defaultBufferSize"));
-    long most = (long)weir_property_find(weir_flow_properties, "buffer_rows")->max;
+    long max = (long)weir_property_find(weir_flow_properties, "buffer_rows")->max;
     rows = rows > 0 ? rows : USUAL_BUFFER_ROWS;
     if (!is_true(xml_attribute(xml, "autoAdjustBufferSize")))
         rows = MIN(rows, MAX(1, (bytes > 0 ? bytes : USUAL_BUFFER_BYTES) / widest_row(xml)));
     if (rows != USUAL_BUFFER_ROWS)
-        put_text(importer, flow, "buffer_rows", weir_format(&importer->arena, "%ld", MIN(rows, most)));
+        put_text(importer, flow, "buffer_rows", weir_format(&importer->arena, "%ld", MIN(rows, max)));
     const char *annotations = *id_of(task) ? name_table_get(&importer->annotations, id_of(task)) : NULL;
     if (annotations)
         put_text(importer, flow, "note", with_line_feeds(importer, annotations));
@@ -211,15 +211,15 @@ void import_pipeline(struct importer *importer, const struct xml *task, struct w
 {
     const struct xml *xml = xml_child(xml_child(task, "ObjectData"), "pipeline");
     struct name_table empty = {.arena = &importer->arena};
-    struct graph graph = {.pipeline = {.importer = importer,
-                                       .task = task,
-                                       .name = item->name,
-                                       .names = weir_value_map(&importer->arena),
-                                       .by_id = empty,
-                                       .sources = empty,
-                                       .wired = empty,
-                                       .streams = empty},
-                          .box_of_output = empty};
+    struct pipeline_graph graph = {.pipeline = {.importer = importer,
+                                                .task = task,
+                                                .name = item->name,
+                                                .names = weir_value_map(&importer->arena),
+                                                .by_id = empty,
+                                                .sources = empty,
+                                                .wired = empty,
+                                                .streams = empty},
+                                   .box_of_output = empty};
     set_flow_settings(importer, task, xml, flow);
     struct weir_node *components = value_section(&importer->arena, flow, "components");
     if (!is_within_limits(xml)) {

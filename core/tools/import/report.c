@@ -20,13 +20,13 @@ static void add_entry(struct weir_text *text, const struct weir_import_item *ite
 
 /* Tasks and connections come first, and then the components, flow by flow. */
 static size_t add_section(struct weir_text *text, const struct weir_import *import, const char *title,
-                          enum weir_import_verdict least, enum weir_import_verdict most)
+                          enum weir_import_verdict min, enum weir_import_verdict max)
 {
     size_t count = 0;
     const char *flow = "";
     for (int in_flows = 0; in_flows < 2; in_flows++) {
         WEIR_EACH (item, import->items, import->item_count) {
-            if (item->verdict < least || item->verdict > most || (item->flow != NULL) != in_flows)
+            if (item->verdict < min || item->verdict > max || (item->flow != NULL) != in_flows)
                 continue;
             if (count++ == 0)
                 weir_text_format(text, "%s:\n", title);

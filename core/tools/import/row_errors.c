@@ -111,9 +111,9 @@ static struct stream error_stream(struct conversion *conversion, struct emitted 
             continue;
         const char *name = xml_attribute(xml, "name");
         struct imported_column *column = column_named(&stream, name);
-        XML_EACH (twin, column ? NULL : output_at(conversion, 0), "outputColumn")
-            if (strcmp(xml_attribute(twin, "name"), name) == 0)
-                column = column_named(&stream, external_name(conversion, twin));
+        XML_EACH (original, column ? NULL : output_at(conversion, 0), "outputColumn")
+            if (strcmp(xml_attribute(original, "name"), name) == 0)
+                column = column_named(&stream, external_name(conversion, original));
         if (column) {
             column->lineage = lineage_of(xml);
             continue;

@@ -31,7 +31,7 @@ void finish_source(struct conversion *conversion, struct emitted source, const s
 {
     const struct xml *output = output_at(conversion, 0);
     struct selection selection = {0};
-    set_claimed_order(conversion, source, output, read);
+    set_declared_order(conversion, source, output, read);
     XML_EACH (column, output, "outputColumn")
         select_column(conversion, &selection, lineage_of(column), xml_attribute(column, "name"),
                       need_column(conversion, read, lineage_of(column)));

@@ -91,7 +91,7 @@ static void add_bound_name(struct weir_text *text, const char *name)
 const char *import_sql(struct importer *importer, const char *sql, const char *const *names, size_t count)
 {
     struct weir_text text = {.memory = importer->arena.memory};
-    size_t marks = 0;
+    size_t placeholders = 0;
     sql = with_line_feeds(importer, sql + strspn(sql, SPACES));
     for (size_t length; *sql; sql += length) {
         length = sql_token_length(sql);
@@ -99,15 +99,15 @@ const char *import_sql(struct importer *importer, const char *sql, const char *c
         if (starts_line && *sql != '\n' && is_batch_separator(sql)) {
             length = strcspn(sql, "\n");
             weir_text_add(&text, ";");
-        } else if (*sql == '?' && marks++ < count && names[marks - 1]) {
-            add_bound_name(&text, names[marks - 1]);
+        } else if (*sql == '?' && placeholders++ < count && names[placeholders - 1]) {
+            add_bound_name(&text, names[placeholders - 1]);
         } else {
-            marks += *sql == '?' ? count : 0;
+            placeholders += *sql == '?' ? count : 0;
             add_token(&text, sql, length);
         }
     }
     while (text.length && strchr(SPACES, text.bytes[text.length - 1]))
         weir_text_truncate(&text, text.length - 1);
     const char *converted = weir_text_keep(&text, &importer->arena);
-    return marks == count ? converted : NULL;
+    return placeholders == count ? converted : NULL;
 }

@@ -157,7 +157,7 @@ static const struct xml *enclosing_task(const struct xml *element)
 }
 
 /* `names` is one variable, or several parted by commas. */
-static void mark_as_set(struct importer *importer, const struct xml *where, const char *names)
+static void note_assignment(struct importer *importer, const struct xml *where, const char *names)
 {
     const struct xml *task = enclosing_task(where);
     struct mention mention = {importer, task, NULL};
@@ -169,32 +169,33 @@ static void mark_as_set(struct importer *importer, const struct xml *where, cons
     }
 }
 
-/* Marks the variable on the left of "@[User::x] = ...". */
-static void mark_assigned(struct importer *importer, const struct xml *where, const char *assignment)
+/* For the variable on the left of "@[User::x] = ...". */
+static void note_assigned_by(struct importer *importer, const struct xml *where, const char *assignment)
 {
     assignment += strspn(assignment, " \t\r\n@[");
-    mark_as_set(importer, where, weir_format(&importer->arena, "%.*s", (int)strcspn(assignment, "]= "), assignment));
+    note_assignment(importer, where,
+                    weir_format(&importer->arena, "%.*s", (int)strcspn(assignment, "]= "), assignment));
 }
 
 static void find_assignments(struct importer *importer)
 {
     const struct xml *package = importer->package;
     XML_EACH_BELOW (binding, package, "ResultBinding")
-        mark_as_set(importer, binding, xml_attribute(binding, "DtsVariableName"));
+        note_assignment(importer, binding, xml_attribute(binding, "DtsVariableName"));
     XML_EACH_BELOW (binding, package, "ParameterBinding")
         if (!is_word(xml_attribute(binding, "ParameterDirection"), "Input"))
-            mark_as_set(importer, binding, xml_attribute(binding, "DtsVariableName"));
+            note_assignment(importer, binding, xml_attribute(binding, "DtsVariableName"));
     XML_EACH_BELOW (mapping, package, "ForEachVariableMapping")
-        mark_as_set(importer, mapping, xml_setting(mapping, "VariableName"));
+        note_assignment(importer, mapping, xml_setting(mapping, "VariableName"));
     XML_EACH_BELOW (script, package, "ScriptProject")
-        mark_as_set(importer, script, xml_attribute(script, "ReadWriteVariables"));
+        note_assignment(importer, script, xml_attribute(script, "ReadWriteVariables"));
     XML_EACH_BELOW (task, package, "ExpressionTask")
-        mark_assigned(importer, task, xml_attribute(task, "Expression"));
+        note_assigned_by(importer, task, xml_attribute(task, "Expression"));
     XML_EACH_BELOW (task, package, "Executable")
-        mark_assigned(importer, task, xml_setting(task, "AssignExpression"));
+        note_assigned_by(importer, task, xml_setting(task, "AssignExpression"));
     XML_EACH_BELOW (component, package, "component") {
-        mark_as_set(importer, component, xml_property(component, "VariableName"));
-        mark_as_set(importer, component, xml_property(component, "ReadWriteVariables"));
+        note_assignment(importer, component, xml_property(component, "VariableName"));
+        note_assignment(importer, component, xml_property(component, "ReadWriteVariables"));
     }
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-struct builder {
+struct xml_builder {
     XML_Parser parser;
     struct weir_arena *arena;
     struct xml *root, *open, *last_closed;
@@ -16,7 +16,7 @@ struct builder {
     const char *refusal;
 };
 
-static void stop(struct builder *builder, const char *refusal)
+static void stop(struct xml_builder *builder, const char *refusal)
 {
     builder->refusal = refusal;
     XML_StopParser(builder->parser, XML_FALSE);
@@ -30,7 +30,7 @@ static const char *without_prefix(struct weir_arena *arena, const char *name)
 
 static void open_element(void *context, const char *tag, const char **attributes)
 {
-    struct builder *builder = context;
+    struct xml_builder *builder = context;
     struct weir_arena *arena = builder->arena;
     size_t count = 0;
     while (attributes[count])
@@ -58,7 +58,7 @@ static void open_element(void *context, const char *tag, const char **attributes
 static void close_element(void *context, const char *tag)
 {
     (void)tag;
-    struct builder *builder = context;
+    struct xml_builder *builder = context;
     if (builder->refusal)
         return;
     if (!builder->open->first_child && builder->text.length)
@@ -70,7 +70,7 @@ static void close_element(void *context, const char *tag)
 
 static void add_characters(void *context, const char *bytes, int length)
 {
-    weir_text_append(&((struct builder *)context)->text, bytes, (size_t)length);
+    weir_text_append(&((struct xml_builder *)context)->text, bytes, (size_t)length);
 }
 
 static void refuse_doctype(void *context, const char *name, const char *system, const char *public, int has_subset)
@@ -82,7 +82,8 @@ static void refuse_doctype(void *context, const char *name, const char *system, 
 static const struct xml *parse(struct weir_arena *arena, const char *name, const char *encoding, const char *bytes,
                                size_t length, struct weir_error *error)
 {
-    struct builder builder = {.parser = XML_ParserCreate(encoding), .arena = arena, .text = {.memory = arena->memory}};
+    struct xml_builder builder = {
+        .parser = XML_ParserCreate(encoding), .arena = arena, .text = {.memory = arena->memory}};
     if (!builder.parser) {
         arena->exhausted = true;
         return NULL;

@@ -4,18 +4,18 @@
 
 #include <stdlib.h>
 
-struct comparison {
+struct row_comparison {
     struct key_spec spec;
     const struct batch *keys;
 };
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct comparison *by = context;
+    const struct row_comparison *by = context;
     return keys_compare(&by->spec, by->keys, *(const uint32_t *)left, by->keys, *(const uint32_t *)right);
 }
 
-static enum weir_trend trend_of(struct comparison *by, const uint32_t *rows, size_t count)
+static enum weir_trend trend_of(struct row_comparison *by, const uint32_t *rows, size_t count)
 {
     bool rises = false;
     bool falls = false;
@@ -30,7 +30,8 @@ static enum weir_trend trend_of(struct comparison *by, const uint32_t *rows, siz
 }
 
 /* `rows` has room for a number for each row. */
-static void measure(struct comparison *by, const struct column *column, uint32_t *rows, struct weir_profile *profile)
+static void measure(struct row_comparison *by, const struct column *column, uint32_t *rows,
+                    struct weir_profile *profile)
 {
     size_t count = 0;
     for (uint32_t row = 0; row < by->keys->rows; row++) {
@@ -60,7 +61,7 @@ bool weir_rows_profile(const struct weir_rows *rows, size_t column, struct weir_
     if (!rows->count)
         return true;
     struct weir_arena arena = {.memory = rows->arena.memory};
-    struct comparison by = {0};
+    struct row_comparison by = {0};
     uint32_t *numbers = WEIR_ARENA_NEW(&arena, uint32_t, rows->count);
     struct batch *keys = NULL;
     if (numbers && key_spec_create(&by.spec, &arena, &rows->schema, &(struct weir_key){.column = column}, 1))
