@@ -267,6 +267,7 @@ const struct component_def term_lookup_component = {
              .blocking = WEIR_SEMI_BLOCKING,
              .properties = properties,
              .outputs = OUTPUTS(MAIN_OUTPUT)},
+    .traits = {.inputs = INPUTS_REFERENCE_FIRST},
     .check = check_term_lookup,
     .state_size = sizeof(struct term_state),
     .work_size = sizeof(struct expander_work),

@@ -426,6 +426,20 @@ static void a_rehearsal_blocks_where_ssis_would(void **state)
         "write the result of slow");
 }
 
+static void a_rehearsal_takes_no_term_lookup_for_a_union(void **state)
+{
+    const char *yaml =
+        project_text(*state, "lines: {type: csv_source, path: absent.csv}\n"
+                             "terms: {type: csv_source, path: absent_too.csv}\n"
+                             "found: {type: term_lookup, input: lines, reference: terms, search: Text, term: Term}\n"
+                             "merged: {type: merge, inputs: [terms, found]}\n" OUT("merged"));
+    struct weir_assumption assumptions[] = {{"lines", .rows = 5000}, {"terms", .rows = 100}};
+    struct weir_diagnosis *diagnosis =
+        diagnose(*state, yaml, (struct weir_doctor_options){.assumptions = assumptions, .assumption_count = 2});
+    assert_contains(diagnosis->basis, "a trial of all 5,100 generated rows");
+    weir_diagnosis_free(diagnosis);
+}
+
 static void the_command_shows_the_diff_and_saves_the_fix(void **state)
 {
     struct fixture *fixture = *state;
@@ -470,6 +484,7 @@ int main(void)
         FIXTURE_TEST(a_healthy_flow_has_no_findings),
         FIXTURE_TEST(a_flow_with_no_data_is_rehearsed_on_generated_rows),
         FIXTURE_TEST(a_rehearsal_blocks_where_ssis_would),
+        FIXTURE_TEST(a_rehearsal_takes_no_term_lookup_for_a_union),
         FIXTURE_TEST(the_command_shows_the_diff_and_saves_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -67,6 +67,12 @@ static bool can_be_examined(const struct examination *exam, struct weir_error *e
         if (!weir_flow_component(exam->flow, options->assumptions[i].component))
             return weir_fail(error, "the flow %s has no component named %s", exam->flow->name,
                              options->assumptions[i].component);
+    for (size_t i = 0; exam->flow && options->assumption_count && i < exam->flow->component_count; i++) {
+        const struct weir_component *each = &exam->flow->components[i];
+        if (each->type && each->input_count > 1 && !traits_of(each)->inputs)
+            return weir_fail(error, "%s cannot be rehearsed, as a %s does not say how it takes its inputs", each->name,
+                             each->type->title);
+    }
     /* A rehearsal needs only the flow's shape. */
     if (exam->flow && (!exam->plan->problem_count || (options->assumption_count && is_wired(exam->flow))))
         return true;
