@@ -1,6 +1,6 @@
 /* Pushdown in a run. The checks are made first, in the flow's own transaction. A component whose check fails goes back
- * to the engine, with all that follows it, and the engine then finds the error or the rows that SQL could not vouch
- * for. So pushdown never changes what a run reports. */
+ * to the engine, with all that follows it, and the engine then finds the error or makes the rows that SQL might
+ * have got wrong. So pushdown never changes what a run reports. */
 #include "pushdown/rewrite.h"
 
 #include "base/file.h"
@@ -108,7 +108,7 @@ static struct weir_node *query_source(struct translation *translation, const str
     return source;
 }
 
-/* Says what went where. Gives whether the engine has anything to read from a database's SQL. */
+/* Notes where each component runs. Gives whether the engine has anything to read from a database's SQL. */
 static bool report_places(const struct pushdown_run *run)
 {
     struct translation *translation = run->translation;

@@ -119,10 +119,12 @@ static void add_table(struct translation *translation, struct weir_text *script)
 {
     const struct sql_part *part = translation->part;
     const struct database_write *write = part->write;
+    const struct sql_tables *tables = translation->dialect->tables;
     struct sql_list columns = {0}, keys = {0};
     for (size_t index = 0; index < part->targets.count; index++) {
+        struct weir_type own = write->schema.fields[index].type;
         const char *type =
-            translation->dialect->tables->column_type(write->schema.fields[index].type, translation->arena);
+            tables->column_type ? tables->column_type(own, translation->arena) : sql_type(translation, own);
         sql_list_add(translation, &columns,
                      sql_format(translation, "%s %s", part->targets.items[index], type ? type : ""));
     }

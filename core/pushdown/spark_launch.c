@@ -35,12 +35,6 @@ struct spark_launch {
     int failure_rank;
 };
 
-static const char *folder_of(struct translation *translation, const char *path)
-{
-    const char *name = path_base_name(path);
-    return sql_format(translation, "%.*s", (int)(name - path), path);
-}
-
 static bool make_folder(struct offload *offload, struct translation *translation, struct weir_error *error)
 {
     const struct weir_flow *flow = translation->flow;
@@ -54,8 +48,8 @@ static bool make_folder(struct offload *offload, struct translation *translation
             return false;
         beside = path_is_stream(path) ? beside : path;
     }
-    const char *model =
-        sql_format(translation, "%s.weir-spark-XXXXXX", folder_of(translation, sql_absolute_path(translation, beside)));
+    const char *whole = sql_absolute_path(translation, beside);
+    const char *model = sql_format(translation, "%.*s.weir-spark-XXXXXX", (int)(path_base_name(whole) - whole), whole);
     char *folder = translation->arena->exhausted ? NULL : weir_copy_text(translation->arena->memory, model);
     if (folder && mkdtemp(folder)) {
         offload->folder = folder;
@@ -140,7 +134,7 @@ static bool read_output(struct spark_launch *launch, int output)
     return count > 0 || (count < 0 && errno == EINTR);
 }
 
-/* On a stop, the launcher is asked to end, which withdraws its job from the cluster; later it is made to. */
+/* A stop sends SIGTERM, on which the launcher withdraws its job from the cluster, and later SIGKILL. */
 static bool follow(struct spark_launch *launch, pid_t child, int output)
 {
     int status = 0, polls_since_stop = 0;

@@ -43,7 +43,7 @@ struct sql_quirks {
     const char *unsafe_in_name; /* if set, columns go by position, and one with any of these gets another name */
 };
 
-/* Operators and functions. NULL keeps an expression that needs one in the engine, where that is said. */
+/* Operators and functions. Where NULL is allowed, an expression that needs the form stays in the engine. */
 struct sql_functions {
     const char *int_divide; /* the bare operator */
     /* Of ints or decimals. For scaled decimals, $2 of ceiling and floor is 1 at their scale. */
@@ -70,7 +70,7 @@ struct sql_functions {
 /* Reading and loading tables, and scripts for the database's shell. */
 struct sql_tables {
     const struct sql_syntax *syntax; /* of the user's own SQL */
-    /* For CREATE TABLE. NULL when out of memory. */
+    /* For CREATE TABLE; may be NULL, if the names are those for a CAST. Gives NULL when out of memory. */
     const char *(*column_type)(struct weir_type type, struct weir_arena *arena);
     /* A stored value as the field's type, with guards for what does not fit. `column` is NULL if it is not known. */
     const char *(*read_value)(struct translation *translation, const char *stored, const struct weir_field *field,
@@ -113,7 +113,7 @@ struct sql_dialect {
     const char *inner_join;             /* which searches its right side */
     const char *keys_equal;             /* l.$1 and r.$2 */
     const char *keys_not_distinct;      /* the same, where NULLs are equal */
-    const char *fence;                  /* all the rows of $1, where expressions could be moved past its filters */
+    const char *fence;                  /* a SELECT of all of $1 that no expression is moved into; NULL if none is */
     const char *raise;                  /* an int that fails with the text $1 in its error */
 
     const char *bool_to_text, *date_to_text, *time_to_text, *timestamp_to_text;
@@ -130,11 +130,18 @@ struct sql_dialect {
 /* Made by the build from core/sql/dialects; NULL-terminated. */
 extern const struct sql_dialect *const all_dialects[];
 
+/* For a CAST. NULL when out of memory. */
+const char *dialect_type_name(const struct sql_dialect *dialect, struct weir_type type, struct weir_arena *arena);
+
 /* What the drivers, and Spark's launcher, take from their own dialects. */
 extern const struct sql_dialect sqlite_dialect, postgres_dialect, spark_dialect;
 extern const struct sql_syntax sqlite_syntax, postgres_syntax;
 const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena);
-const char *postgres_type_name(struct weir_type type, struct weir_arena *arena);
+
+static inline const char *postgres_type_name(struct weir_type type, struct weir_arena *arena)
+{
+    return dialect_type_name(&postgres_dialect, type, arena);
+}
 
 /* Each takes an initializer with a comma after every entry, and fails to compile if an entry is missing. C itself
  * would make that one NULL. The structs that are counted hold only pointers. */

@@ -111,7 +111,7 @@ static bool is_constant_within(const struct expr *expr, int64_t min, int64_t max
            expr->constant.integer >= min && expr->constant.integer <= max;
 }
 
-/* site->sql[0] is the result. */
+/* call->sql[0] is the result. */
 static void guard_overflow(const struct sql_call *call)
 {
     struct translation *translation = call->translation;

@@ -9,17 +9,17 @@ struct weir_type join_key_type(struct translation *translation, const struct key
     return type;
 }
 
-const struct relation *join_finish_side(struct translation *translation, struct sql_query *query, const char *role,
-                                        const struct weir_schema *schema, const char *select)
+const struct relation *join_searched_relation(struct translation *translation, struct sql_query *query,
+                                              const char *role, const struct weir_schema *schema, const char *select)
 {
     query->relation.is_materialized = translation->dialect->quirks->indexes_materialized;
     return query_finish(translation, query, role, schema, select);
 }
 
-struct join_side join_keyed_side(struct translation *translation, const struct relation *rows,
-                                 const struct key_spec *keys, const size_t *columns, const char *role, bool is_searched)
+struct sql_side join_keyed_side(struct translation *translation, const struct relation *rows,
+                                const struct key_spec *keys, const size_t *columns, const char *role, bool is_searched)
 {
-    struct join_side side = {0};
+    struct sql_side side = {0};
     struct sql_query query = {0};
     query_pass_columns(translation, &query, rows, "");
     query_pass_terms(translation, &query, rows, "");
@@ -34,13 +34,13 @@ struct join_side join_keyed_side(struct translation *translation, const struct r
     if (is_searched)
         side.presence = query_add_hidden(translation, &query, "1");
     const char *select = query_from(translation, &query, rows);
-    side.rows = (is_searched ? join_finish_side : query_finish)(translation, &query, role, rows->schema, select);
+    side.rows = (is_searched ? join_searched_relation : query_finish)(translation, &query, role, rows->schema, select);
     return side;
 }
 
-struct join_side join_distinct_keys(struct translation *translation, const struct join_side *side, bool repeated_only)
+struct sql_side join_distinct_keys(struct translation *translation, const struct sql_side *side, bool repeated_only)
 {
-    struct join_side distinct = {.keys = side->keys};
+    struct sql_side distinct = {.keys = side->keys};
     struct sql_query query = {0};
     for (size_t index = 0; index < side->keys.count; index++)
         sql_list_add(translation, &query.columns, side->keys.items[index]);
@@ -48,13 +48,13 @@ struct join_side join_distinct_keys(struct translation *translation, const struc
     const char *rest =
         sql_format(translation, "FROM %s GROUP BY %s%s", query_use(translation, &query, side->rows),
                    sql_joined(translation, &side->keys, ", "), repeated_only ? " HAVING count(*) > 1" : "");
-    distinct.rows =
-        join_finish_side(translation, &query, "keys", side->rows->schema, query_select(translation, &query, rest));
+    distinct.rows = join_searched_relation(translation, &query, "keys", side->rows->schema,
+                                           query_select(translation, &query, rest));
     return distinct;
 }
 
-const char *join_clause(struct translation *translation, struct sql_query *query, const struct join_side *left,
-                        const struct join_side *right, bool keeps_left, bool nulls_equal)
+const char *join_clause(struct translation *translation, struct sql_query *query, const struct sql_side *left,
+                        const struct sql_side *right, bool keeps_left, bool nulls_equal)
 {
     const struct sql_dialect *dialect = translation->dialect;
     const char *form = nulls_equal ? dialect->keys_not_distinct : dialect->keys_equal;
@@ -68,8 +68,8 @@ const char *join_clause(struct translation *translation, struct sql_query *query
                       sql_joined(translation, &equalities, " AND "));
 }
 
-const char *join_unmatched(struct translation *translation, struct sql_query *query, const struct join_side *left,
-                           const struct join_side *right, bool nulls_equal)
+const char *join_unmatched(struct translation *translation, struct sql_query *query, const struct sql_side *left,
+                           const struct sql_side *right, bool nulls_equal)
 {
     return sql_format(translation, "%s\n  WHERE r.%s IS NULL",
                       join_clause(translation, query, left, right, true, nulls_equal), right->presence);

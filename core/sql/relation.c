@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Each diamond of a flow may double a relation's terms, and the work of a database that writes out each use. */
+/* Each branch that joins again may double a relation's terms, and the work of a database that writes out each use. */
 enum { MAX_TERMS = 100, MAX_WEIGHT = 1000, MAX_COLUMNS = 1500, NAME_BYTES = 40, LINE_BYTES = 100 };
 
 const struct relation *input_relation(const struct translation *translation, const struct weir_input *input)
@@ -89,7 +89,7 @@ const char *query_from(struct translation *translation, struct sql_query *query,
     return query_select(translation, query, sql_format(translation, "FROM %s", query_use(translation, query, from)));
 }
 
-/* The point keeps it from hiding a table of the component's name. */
+/* The point in component.role keeps it from hiding a table that has the component's name. */
 static const char *relation_name(struct translation *translation, const char *role)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_. ";

@@ -1,14 +1,15 @@
 /* The SQL builder, with which each component's to_sql hook translates it.
  *
  * Each output of a component becomes a relation: a named SELECT over earlier ones. A statement is one of them, with
- * those that it needs in a WITH clause. Two things make the rows the engine's own:
+ * those that it needs in a WITH clause. Two things make its rows the same as the engine's.
  *
- *   Order   SQL keeps none, so a relation carries hidden columns, its order terms, which sort its rows as the engine
- * would have them: a source's row number, with a Sort's keys put in front, and so on. No two rows tie in all the terms,
- * so a later join or "first" can rest on them. Checks  A database leaves out work whose result it does not need, and
- * where the engine would report an error it may give NULL or a float. So each component has checks: statements of their
- * own that fail if any row would be an error in the engine, or is one on which the two might differ. Once they pass,
- * the relations hold. Each condition that a check tests is a guard.
+ * Order terms. SQL keeps no order, so a relation carries hidden columns that sort its rows as the engine would have
+ * them: a source's row number, with a Sort's keys put in front, and so on. No two rows tie in all the terms, so a
+ * later join or "first" can rest on them.
+ *
+ * Guards. A database leaves out work whose result it does not need, and where the engine would report an error it may
+ * give NULL or a float. A guard is a condition that a row would be an error in the engine, or one on which the two
+ * might differ. A component's guards become its checks: statements of their own, which fail if any row meets one.
  *
  * Translating never stops halfway. Text is "" when memory runs out, and the first refusal is kept; both are looked at
  * once the component is done. */
@@ -48,7 +49,7 @@ struct relation {
     size_t number;
 };
 
-/* What came of one component. */
+/* One component's translation. */
 struct sql_part {
     bool is_pushed;
     const char *connection; /* NULL on Spark */
@@ -77,7 +78,7 @@ struct translation {
     const struct sql_dialect *dialect;
     const char *only_connection; /* or NULL for any */
     bool is_early;               /* an earlier flow may yet write the files that it reads */
-    const char **vetoes; /* for each component, a reason to keep it in the engine, or NULL; may itself be NULL */
+    const char **vetoes;         /* NULL, or for each component any reason to keep it in the engine */
 
     struct sql_part *parts;
     const char **relation_names;
@@ -177,7 +178,7 @@ struct span guard_message(const char *error);
 
 const char *sql_convert(struct translation *translation, const char *reached, struct sql_value value,
                         struct weir_type to);
-/* Makes an exact number a decimal of `to`, which has its scale, or checks that it is within an int. */
+/* An exact number as `to`, which has its scale, with a guard against overflow. */
 const char *sql_fitted(struct translation *translation, const char *reached, struct sql_value value,
                        struct weir_type to);
 /* dividend / divisor, both exact, rounded half away from zero. */
@@ -192,7 +193,7 @@ const char *sql_key(struct translation *translation, const struct weir_schema *s
 const char *sql_exported(struct translation *translation, const char *value, struct weir_type type, bool is_stored);
 /* Guards that text is ASCII, which is all that a database can be trusted to fold. */
 void guard_ascii(struct translation *translation, const char *reached, const char *text, const char *label);
-/* Guards a column of which SQL will keep any one of equal values. */
+/* For a column where SQL keeps any one of equal values, and so might give 0 for -0. */
 void guard_minus_zero(struct translation *translation, const struct weir_schema *schema, size_t column);
 
 /* ---- expressions.c and calendar.c */
@@ -207,8 +208,6 @@ const char *sql_date_function(struct translation *translation, const char *reach
 
 /* ---- For the dialects' hooks */
 
-/* NULL when out of memory. */
-const char *dialect_type_name(const struct sql_dialect *dialect, struct weir_type type, struct weir_arena *arena);
 /* In parentheses if it is negative. */
 const char *sql_numeral(struct translation *translation, const char *written);
 /* TRUE, FALSE, X'00', or else a CAST of the written value. */
@@ -225,12 +224,13 @@ void guard_stored(struct translation *translation, const char *is_odd, const str
 const char *sql_power_of_ten(struct translation *translation, unsigned zeros);
 const char *sql_scaled_up(struct translation *translation, const char *digits, unsigned places);
 
+/* Whether its sources are CSV files, as on Spark, and not tables. */
 static inline bool reads_files(const struct translation *translation)
 {
     return translation->has_fixed_dialect && !translation->dialect->tables;
 }
 
-/* Whether what SQL does not take is left to the engine, as in a run. A script and Spark have no such way out. */
+/* Whether the engine can run what SQL refuses. It cannot in a script, or on Spark. */
 static inline bool has_engine(const struct translation *translation)
 {
     return !translation->has_fixed_dialect;

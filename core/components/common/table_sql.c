@@ -75,14 +75,11 @@ static const char *fill_parameters(struct translation *translation, const char *
     if (!has_engine(translation) && strcmp(written, statement.text) != 0)
         return sql_refuse(translation, "its query compares dates that are stored in several spellings");
     struct weir_text text = {.memory = translation->arena->memory};
-    size_t copied = 0;
-    for (size_t i = 0; i < statement.marker_count; i++) {
-        const struct sql_marker *marker = &statement.markers[i];
-        weir_text_append(&text, statement.text + copied, marker->offset - copied);
-        weir_text_format(&text, " %s ", parameter_literal(translation, driver, marker));
-        copied = marker->offset + 1;
+    for (size_t index = 0; index < statement.marker_count; index++) {
+        sql_add_text_before(&text, &statement, index);
+        weir_text_format(&text, " %s ", parameter_literal(translation, driver, &statement.markers[index]));
     }
-    weir_text_add(&text, statement.text + copied);
+    sql_add_text_before(&text, &statement, statement.marker_count);
     return weir_text_keep(&text, translation->arena);
 }
 
@@ -174,10 +171,10 @@ const struct relation *sql_read_database(struct translation *translation, const 
     }
     guards_to_checks(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
     query_add_term(translation, &query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
-    const char *from = sql_format(
-        translation, "%s AS t", reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));
-    const struct relation *rows =
-        query_finish(translation, &query, read->order.count ? "rows" : role, &read->schema,
-                     query_select(translation, &query, sql_format(translation, "FROM %s", from)));
+    const char *from =
+        sql_format(translation, "FROM %s AS t",
+                   reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));
+    const struct relation *rows = query_finish(translation, &query, read->order.count ? "rows" : role, &read->schema,
+                                               query_select(translation, &query, from));
     return read->order.count ? sql_sorted(translation, rows, &read->order, role) : rows;
 }

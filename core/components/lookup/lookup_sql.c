@@ -11,16 +11,16 @@ static size_t added_place(const struct lookup_config *config, size_t index)
 }
 
 static const char *added_column(struct translation *translation, const struct lookup_config *config,
-                                const struct join_side *reference, size_t index)
+                                const struct sql_side *reference, size_t index)
 {
     return sql_column(translation, reference->rows->schema, added_place(config, index));
 }
 
 /* The reference without rows that repeat another, or with only the first row of each key. */
-static struct join_side without_repeats(struct translation *translation, const struct lookup_config *config,
-                                        const struct join_side *reference)
+static struct sql_side without_repeats(struct translation *translation, const struct lookup_config *config,
+                                       const struct sql_side *reference)
 {
-    struct join_side kept = *reference;
+    struct sql_side kept = *reference;
     struct sql_query query = {0};
     const struct relation *rows = reference->rows;
     const char *keys = sql_joined(translation, &reference->keys, ", "), *select;
@@ -47,7 +47,7 @@ static struct join_side without_repeats(struct translation *translation, const s
         select = sql_format(translation, "SELECT DISTINCT %s FROM %s", sql_joined(translation, &columns, ", "),
                             query_use(translation, &query, rows));
     }
-    kept.rows = join_finish_side(translation, &query, "distinct", rows->schema, select);
+    kept.rows = join_searched_relation(translation, &query, "distinct", rows->schema, select);
     return kept;
 }
 
@@ -61,7 +61,7 @@ static void check_none(struct translation *translation, struct sql_query *query,
     guards_to_checks(translation, rows);
 }
 
-static struct join_side reference_side(struct translation *translation, const struct lookup_config *config)
+static struct sql_side reference_side(struct translation *translation, const struct lookup_config *config)
 {
     const struct reference_plan *plan = &config->reference;
     if (plan->source == REFERENCE_INPUT)
@@ -71,7 +71,7 @@ static struct join_side reference_side(struct translation *translation, const st
         strcmp(plan->database.connection, translation->part->connection) != 0) {
         sql_refuse(translation, "its reference is on another connection, %s",
                    setting_text(&translation->settings, "connection"));
-        return (struct join_side){0};
+        return (struct sql_side){0};
     }
     return join_keyed_side(translation, sql_read_database(translation, &plan->database, "table"), &plan->recipe.keys,
                            NULL, "reference", true);
@@ -84,8 +84,8 @@ void lookup_to_sql(struct translation *translation)
     WEIR_EACH (part, config->keys.parts, config->keys.count)
         if (part->is_guid || part->is_single)
             sql_refuse(translation, "a key is a UUID or a real, which has several spellings");
-    struct join_side reference = reference_side(translation, config);
-    struct join_side input =
+    struct sql_side reference = reference_side(translation, config);
+    struct sql_side input =
         join_keyed_side(translation, sql_input(translation, 0), &config->keys, NULL, "input", false);
     if (translation->part->reason || translation->arena->exhausted)
         return;
@@ -93,7 +93,7 @@ void lookup_to_sql(struct translation *translation)
         reference = without_repeats(translation, config, &reference);
     if (config->duplicates == DUPLICATES_ERROR && config->added_count) {
         struct sql_query errors = {0};
-        struct join_side repeated = join_distinct_keys(translation, &reference, true);
+        struct sql_side repeated = join_distinct_keys(translation, &reference, true);
         check_none(translation, &errors, join_clause(translation, &errors, &input, &repeated, false, nulls_equal),
                    "a key has reference rows that differ");
     }

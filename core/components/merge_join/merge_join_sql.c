@@ -3,7 +3,7 @@
 #include "sql/joins.h"
 
 /* The left or right value of a key, as a column of the type that holds both. */
-static const char *key_column(struct translation *translation, const char *alias, const struct join_side *side,
+static const char *key_column(struct translation *translation, const char *alias, const struct sql_side *side,
                               size_t column, struct weir_type type)
 {
     const struct weir_field *field = &side->rows->schema->fields[column];
@@ -15,7 +15,7 @@ static const char *key_column(struct translation *translation, const char *alias
 
 /* The columns of rows that have a left side, or with `lacks_left`, of those that have only a right one, known as l. */
 static void add_join_columns(struct translation *translation, struct sql_query *query, const struct join_config *join,
-                             const struct join_side *sides, bool lacks_left)
+                             const struct sql_side *sides, bool lacks_left)
 {
     const struct weir_schema *schema = sql_output_schema(translation, 0);
     size_t left_count = schema->count - join->right_columns.count;
@@ -38,7 +38,7 @@ static void add_join_columns(struct translation *translation, struct sql_query *
 
 /* For a join that keeps the right side: the keys, then rows with a left side before those without, then both orders. */
 static void add_outer_terms(struct translation *translation, struct sql_query *query, const struct join_config *join,
-                            const struct join_side *sides, bool lacks_left)
+                            const struct sql_side *sides, bool lacks_left)
 {
     const struct key_spec *keys = &join->keys[LEFT_INPUT];
     for (size_t part = 0; part < sides[lacks_left].keys.count; part++)
@@ -56,14 +56,14 @@ static void add_outer_terms(struct translation *translation, struct sql_query *q
 void merge_join_to_sql(struct translation *translation)
 {
     const struct join_config *join = translation->component->internal->config;
-    struct join_side sides[] = {
+    struct sql_side sides[] = {
         join_keyed_side(translation, sql_input(translation, LEFT_INPUT), &join->keys[LEFT_INPUT], NULL, "left", false),
         join_keyed_side(translation, sql_input(translation, RIGHT_INPUT), &join->keys[RIGHT_INPUT], NULL, "right",
                         true)};
     if (translation->arena->exhausted)
         return;
-    const struct join_side *left = &sides[LEFT_INPUT];
-    struct join_side right =
+    const struct sql_side *left = &sides[LEFT_INPUT];
+    struct sql_side right =
         join_filters(join) ? join_distinct_keys(translation, &sides[RIGHT_INPUT], false) : sides[RIGHT_INPUT];
     struct sql_query query = {0};
     add_join_columns(translation, &query, join, sides, false);
@@ -79,7 +79,7 @@ void merge_join_to_sql(struct translation *translation)
     const char *select = query_select(translation, &query, from);
     if (join_keeps_right(join)) {
         struct sql_query rest = {0};
-        struct join_side left_keys = join_distinct_keys(translation, left, false);
+        struct sql_side left_keys = join_distinct_keys(translation, left, false);
         add_join_columns(translation, &rest, join, sides, true);
         add_outer_terms(translation, &rest, join, sides, true);
         from = join_unmatched(translation, &query, &right, &left_keys, join->nulls_equal);

@@ -23,11 +23,6 @@ static const char *const type_names[] = EVERY_KIND({
     [WEIR_BYTES] = "bytea",
 });
 
-const char *postgres_type_name(struct weir_type type, struct weir_arena *arena)
-{
-    return dialect_type_name(&postgres_dialect, type, arena);
-}
-
 static const char *constant(struct translation *translation, struct weir_type type, const struct value *value,
                             const char *written)
 {
@@ -159,7 +154,7 @@ static const char *script_start(bool checks_foreign_keys)
 
 static const struct sql_tables tables = EVERY_TABLES_MEMBER({
     .syntax = &postgres_syntax,
-    .column_type = postgres_type_name,
+    .column_type = NULL,
     .read_value = read_value,
     .stores_unchanged = stores_unchanged,
     /* Counting whole rows keeps it from reading an index that has just the columns which are needed. */
