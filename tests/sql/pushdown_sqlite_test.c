@@ -66,6 +66,14 @@ static void a_columns_own_collation_and_affinity_do_not_count(void **state)
     assert_string_equal(read_file(*state, "out.csv"), "name,at\n1a,\nA,\nB,\na,\nb,\n");
 }
 
+static void a_connections_type_may_be_in_any_case(void **state)
+{
+    struct test_database capitalized = database;
+    capitalized.connection = "{type: SQLite, path: test.db}";
+    rows(*state, "CREATE TABLE t(name TEXT, at DATETIME)");
+    assert_contains(run_on(*state, &capitalized, true, "", sorted_by_name).messages, "pushed down: a, s");
+}
+
 static void values_in_another_form_are_left_to_the_engine(void **state)
 {
     rows(*state, "CREATE TABLE t(name TEXT, at DATETIME);"
@@ -249,6 +257,7 @@ int main(void)
         FIXTURE_TEST(errors_are_the_engines),
         FIXTURE_TEST(tables_are_loaded_all_or_nothing),
         FIXTURE_TEST(a_columns_own_collation_and_affinity_do_not_count),
+        FIXTURE_TEST(a_connections_type_may_be_in_any_case),
         FIXTURE_TEST(values_in_another_form_are_left_to_the_engine),
         FIXTURE_TEST(first_goes_by_a_tables_stored_order),
         FIXTURE_TEST(a_scale_past_sqlites_integers_stays),
