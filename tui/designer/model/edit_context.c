@@ -61,20 +61,9 @@ const char *output_name(struct weir_arena *arena, const struct weir_component *c
     return weir_format(arena, "%s.%s", component->name, component->outputs[output].name);
 }
 
-static bool reaches(const struct weir_component *component, const struct weir_component *start, bool *visited)
-{
-    if (!component || visited[component->index])
-        return false;
-    visited[component->index] = true;
-    for (size_t i = 0; i < component->input_count; i++)
-        if (reaches(component->inputs[i].from, start, visited))
-            return true;
-    return component == start;
-}
-
 bool is_downstream(const struct weir_flow *flow, const struct weir_component *start,
                    const struct weir_component *component, struct weir_arena *arena)
 {
-    bool *visited = WEIR_ARENA_NEW(arena, bool, flow->component_count);
-    return visited && reaches(component, start, visited);
+    const bool *feeds = start && component ? weir_flow_upstream(flow, component, arena) : NULL;
+    return feeds && feeds[start->index];
 }

@@ -9,17 +9,12 @@
 static const char *read_options(struct weir_arena *arena, const char *text, struct property_entry *entry)
 {
     char *rest = weir_arena_text(arena, text);
-    for (char *space; rest && (space = strrchr(rest, ' '));) {
-        if (strcasecmp(space, " desc") == 0)
-            entry->descending = true;
-        else if (strcasecmp(space, " nocase") == 0)
-            entry->nocase = true;
-        else if (strcasecmp(space, " nopad") == 0)
-            entry->nopad = true;
-        else if (strcasecmp(space, " asc") != 0 && space[1])
-            break;
-        *space = '\0';
-    }
+    struct weir_key key = {0};
+    while (rest && weir_key_take_option(rest, true, &key))
+        continue;
+    entry->descending |= key.descending;
+    entry->nocase |= key.nocase;
+    entry->nopad |= key.nopad;
     return text_or(rest, "");
 }
 
