@@ -87,9 +87,9 @@ bool sqlite_column_for(const struct database *database, struct weir_type type, b
 void sqlite_adapt(struct database_column *column, struct weir_type given)
 {
     enum weir_kind kind = column->type.kind;
-    bool is_loose = column->native == AFFINITY_NUMERIC &&
-                    (given.kind == WEIR_TEXT ? kind == WEIR_DATE || kind == WEIR_TIME || kind == WEIR_TIMESTAMP
-                                             : kind == WEIR_FLOAT || kind == WEIR_TEXT);
+    bool is_loose =
+        column->native == AFFINITY_NUMERIC &&
+        (given.kind == WEIR_TEXT ? type_def_of(column->type)->is_datetime : kind == WEIR_FLOAT || kind == WEIR_TEXT);
     if (column->native == AFFINITY_NONE)
         column->prefers_numbers = given.kind == WEIR_DECIMAL && given.precision <= FLOAT_DIGITS;
     if (column->native == AFFINITY_NONE || is_loose)
