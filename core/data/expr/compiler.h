@@ -83,8 +83,9 @@ struct weir_label cast_label(struct weir_type type);
 /* ---- functions.c and function_table.c */
 
 struct function {
-    const char *name, *signature, *group, *help;
-    const char *example; /* the manual shows it with its result */
+    const char *name, *signature, *help;
+    const char *begins_group; /* the heading over it and the functions after it; NULL to go on under the last */
+    const char *example;      /* the manual shows it with its result */
     /* A letter for each argument: t text, i int, f a number as float, n any number, d a date or timestamp as
      * timestamp, D that or a time, c constant text, a anything. After a | they are optional; a + repeats the last. */
     const char *takes;

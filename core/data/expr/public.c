@@ -171,8 +171,10 @@ void weir_expression_add_name(struct weir_text *out, const char *name)
 bool weir_expression_word_at(size_t index, struct weir_expression_word *word)
 {
     const struct function *function;
+    const char *group = NULL;
     for (size_t at = 0; (function = function_at(at)); at++) {
-        *word = (struct weir_expression_word){WEIR_WORD_FUNCTION, function->name, function->signature, function->group,
+        group = function->begins_group ? function->begins_group : group;
+        *word = (struct weir_expression_word){WEIR_WORD_FUNCTION, function->name, function->signature, group,
                                               function->help};
         if (index-- == 0)
             return true;

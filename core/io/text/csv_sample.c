@@ -224,22 +224,17 @@ static bool try_delimiter(struct csv_sample *sample, const struct text_head *hea
     return try_dialect(sample, head, format, max_rows, guesses, arena);
 }
 
-static int compare_sizes(size_t left, size_t right)
-{
-    return (left > right) - (left < right);
-}
-
 /* Above zero if `one` is the better reading; zero if nothing tells them apart. */
 static int compare_samples(const struct csv_sample *one, const struct csv_sample *other)
 {
-    int order = compare_sizes(one->header.matches, other->header.matches);
-    order = order ? order : compare_sizes(MIN(one->header_fields, 2), MIN(other->header_fields, 2));
+    int order = COMPARE(one->header.matches, other->header.matches);
+    order = order ? order : COMPARE(MIN(one->header_fields, 2), MIN(other->header_fields, 2));
     if (order || one->header_fields < 2)
         return order ? order : -1;
-    order = compare_sizes(one->agreeing_rows + other->other_rows, other->agreeing_rows + one->other_rows);
+    order = COMPARE(one->agreeing_rows + other->other_rows, other->agreeing_rows + one->other_rows);
     /* Names hold commas and the like, but hardly ever a tab. */
     order = order ? order : (one->dialect.delimiter[0] == '\t') - (other->dialect.delimiter[0] == '\t');
-    return order || one->agreeing_rows > 0 ? order : compare_sizes(one->header_fields, other->header_fields);
+    return order || one->agreeing_rows > 0 ? order : COMPARE(one->header_fields, other->header_fields);
 }
 
 bool csv_sample_take(struct csv_sample *sample, const struct text_head *head, const struct text_format *format,
