@@ -174,7 +174,7 @@ void expression_operator_close(struct flow_operator *op)
     for (unsigned worker = 0; state->evaluators && worker < op->threads; worker++)
         evaluator_free(&state->evaluators[worker]);
     weir_free(state->evaluators);
-    spelling_guard_free(&state->spellings);
+    notation_guard_free(&state->spellings);
 }
 
 void expression_operator_release(struct flow_operator *op, struct work *work)
@@ -199,7 +199,7 @@ bool expression_operator_deliver(struct flow_operator *op, struct work *work)
     struct expression_work *own = work->data;
     const struct sighting *clash;
     struct weir_error cause;
-    if (!spelling_guard_admit(&state->spellings, &own->sightings, &clash, &cause))
+    if (!notation_guard_admit(&state->spellings, &own->sightings, &clash, &cause))
         return false;
     if (clash && !(work->error.message[0] && own->failed_row < clash->row)) {
         work->error = cause;

@@ -33,7 +33,7 @@ const char *expression_names(struct weir_arena *arena, const struct expression_c
 /* The operator's state. */
 struct expression_state {
     struct evaluator *evaluators; /* one for each thread */
-    struct spelling_guard spellings;
+    struct notation_guard spellings;
 };
 
 /* What process leaves for deliver, which knows whether a column contradicts itself before a row fails. */

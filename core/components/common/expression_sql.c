@@ -32,7 +32,8 @@ void computed_columns_to_sql(struct translation *translation)
         if (expr && expr->kind == EXPR_CONSTANT && translation->dialect->quirks->has_32_bit_ints)
             value = sql_cast(translation, value, expr->type);
         /* The rows would come back without it. */
-        if (has_engine(translation) && (schema->fields[column].type.marks || schema->fields[column].type.dates))
+        if (has_engine(translation) &&
+            (schema->fields[column].type.decimal_mark || schema->fields[column].type.date_order))
             sql_refuse(translation, "%s carries a setting for how it is cast", schema->fields[column].name);
         query_add(translation, &query, value, sql_column(translation, schema, column));
     }

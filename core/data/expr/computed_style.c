@@ -55,8 +55,8 @@ struct weir_type computed_text_type(const struct expr *expr)
     }
     struct weir_type uncertain = text_type_common(type, TYPE_OF(WEIR_TEXT));
     if (adds_marks)
-        type.marks = turns_comma_to_point(expr) ? '.' : uncertain.marks;
+        type.decimal_mark = turns_comma_to_point(expr) ? '.' : uncertain.decimal_mark;
     if (rearranges)
-        type.dates = uncertain.dates;
+        type.date_order = uncertain.date_order;
     return type;
 }

@@ -4,7 +4,7 @@
 
 #include "data/columns/batch.h"
 #include "data/expr/dates.h"
-#include "data/values/one_spelling.h"
+#include "data/values/notation_guard.h"
 #include "weir/expression.h"
 
 #include <stdatomic.h>

@@ -7,7 +7,7 @@
 
 /* Text and bytes are not parsed: they borrow `text`. Blank text gives NULL for the other types.
  * The error gives the value and the cause, and names the setting if one would cure it.
- * Loops over a column use one_spelling.h. */
+ * Loops over a column use notation_guard.h. */
 bool value_parse(struct weir_type type, struct span text, const struct text_style *style, struct value *value,
                  struct weir_error *error);
 

@@ -5,36 +5,36 @@ enum { COMMA_IS_LIKELY = '?' };
 struct weir_type text_type_of(const struct text_style *style)
 {
     int marks = style->decimal_mark ? style->decimal_mark : style->comma_is_likely ? COMMA_IS_LIKELY : 0;
-    return (struct weir_type){.kind = WEIR_TEXT, .marks = (uint8_t)marks, .dates = (uint8_t)style->dates};
+    return (struct weir_type){.kind = WEIR_TEXT, .decimal_mark = (uint8_t)marks, .date_order = (uint8_t)style->dates};
 }
 
 struct text_style text_style_within(struct text_style given, struct weir_type text)
 {
-    given.comma_is_likely |= text.marks == COMMA_IS_LIKELY;
-    if (!given.decimal_mark && text.marks != COMMA_IS_LIKELY)
-        given.decimal_mark = (char)text.marks;
+    given.comma_is_likely |= text.decimal_mark == COMMA_IS_LIKELY;
+    if (!given.decimal_mark && text.decimal_mark != COMMA_IS_LIKELY)
+        given.decimal_mark = (char)text.decimal_mark;
     if (given.dates == DATE_ORDER_UNKNOWN)
-        given.dates = text.dates;
+        given.dates = text.date_order;
     return given;
 }
 
 static bool may_have_comma(struct weir_type text)
 {
-    return text.marks == ',' || text.marks == COMMA_IS_LIKELY;
+    return text.decimal_mark == ',' || text.decimal_mark == COMMA_IS_LIKELY;
 }
 
 static bool may_have_month_first(struct weir_type text)
 {
-    return text.dates == MONTH_FIRST || text.dates == DATE_ORDER_AMBIGUOUS;
+    return text.date_order == MONTH_FIRST || text.date_order == DATE_ORDER_AMBIGUOUS;
 }
 
 struct weir_type text_type_common(struct weir_type left, struct weir_type right)
 {
     struct weir_type common = left;
-    if (left.marks != right.marks)
-        common.marks = may_have_comma(left) || may_have_comma(right) ? COMMA_IS_LIKELY : 0;
-    if (left.dates != right.dates)
-        common.dates =
+    if (left.decimal_mark != right.decimal_mark)
+        common.decimal_mark = may_have_comma(left) || may_have_comma(right) ? COMMA_IS_LIKELY : 0;
+    if (left.date_order != right.date_order)
+        common.date_order =
             may_have_month_first(left) || may_have_month_first(right) ? DATE_ORDER_AMBIGUOUS : DATE_ORDER_UNKNOWN;
     return common;
 }

@@ -21,8 +21,8 @@ enum weir_kind {
 
 struct weir_type {
     enum weir_kind kind;
-    uint8_t precision, scale; /* decimals only; otherwise 0 */
-    uint8_t marks, dates;     /* text only: how its source writes numbers and dates, which equality ignores */
+    uint8_t precision, scale;         /* decimals only; otherwise 0 */
+    uint8_t decimal_mark, date_order; /* text only: how its source writes numbers and dates, which equality ignores */
 };
 
 bool weir_type_parse(const char *text, struct weir_type *type, struct weir_error *error);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "data/columns/keys.h"
-#include "data/values/one_spelling.h"
+#include "data/values/notation_guard.h"
 #include "exec/row_errors.h"
 #include "plan/check.h"
 

@@ -224,7 +224,7 @@ bool database_admit(const struct database_reader *reader, const struct sightings
     struct database_spellings *spellings = reader->spellings;
     const struct sighting *clash;
     pthread_mutex_lock(&spellings->lock);
-    bool admitted = spelling_guard_admit(&spellings->guard, sightings, &clash, error);
+    bool admitted = notation_guard_admit(&spellings->guard, sightings, &clash, error);
     pthread_mutex_unlock(&spellings->lock);
     *row = admitted && clash ? clash->row : 0;
     if (!admitted || !clash)

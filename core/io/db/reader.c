@@ -152,7 +152,7 @@ void database_reader_close(struct database_reader *reader)
     database_chunk_free(&reader->first);
     spill_file_clear(&reader->spill);
     if (reader->spellings)
-        spelling_guard_free(&reader->spellings->guard);
+        notation_guard_free(&reader->spellings->guard);
     weir_arena_clear(&reader->arena);
     weir_free(reader);
 }

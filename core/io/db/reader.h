@@ -25,7 +25,7 @@ struct subreaders {
 
 struct database_spellings {
     pthread_mutex_t lock;
-    struct spelling_guard guard;
+    struct notation_guard guard;
 };
 
 struct database_reader {

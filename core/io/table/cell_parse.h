@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/columns/column.h"
-#include "data/values/one_spelling.h"
+#include "data/values/notation_guard.h"
 #include "io/table/cell_grid.h"
 
 struct cell_rules {

@@ -217,7 +217,7 @@ bool file_reader_admit(struct file_reader *reader, struct flow_operator *op, str
     const struct file_source *source = op->config;
     const struct sighting *clash;
     struct weir_error cause;
-    if (!spelling_guard_admit(&reader->spellings, &block->sightings, &clash, &cause))
+    if (!notation_guard_admit(&reader->spellings, &block->sightings, &clash, &cause))
         return false;
     bool has_faults = block->faults.count > 0;
     if (!clash || (has_faults && operator_on_error(op) == ON_ERROR_FAIL && block->faults.items[0].row < clash->row))
@@ -245,5 +245,5 @@ void file_reader_note_skipped(const struct file_reader *reader, struct flow_oper
 void file_reader_free(struct file_reader *reader)
 {
     order_guard_free(&reader->order);
-    spelling_guard_free(&reader->spellings);
+    notation_guard_free(&reader->spellings);
 }

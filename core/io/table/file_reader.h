@@ -43,7 +43,7 @@ void row_block_free(struct row_block *block);
 /* What lasts through all of a source's files, which make one table. */
 struct file_reader {
     struct order_guard order;
-    struct spelling_guard spellings;
+    struct notation_guard spellings;
     uint64_t title_rows, empty_rows; /* that were skipped, as the format counts them */
     uint64_t ignored_rows;
     struct weir_error first_ignored;

@@ -1,7 +1,7 @@
 /* Each column is first read under both decimal marks and both date orders, which shows what the settings must be, or
  * that the user must say. It then gets the first type that keeps all of its values under those settings. */
 #include "data/values/format.h"
-#include "data/values/one_spelling.h"
+#include "data/values/notation_guard.h"
 #include "io/table/proposed_spellings.h"
 #include "io/table/proposer.h"
 #include "plan/component.h"

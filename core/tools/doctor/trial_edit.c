@@ -39,7 +39,7 @@ void edit_remove(struct trial_edit *edit, const char *component)
 static bool fields_equal(const struct weir_field *left, const struct weir_field *right)
 {
     return strcmp(left->name, right->name) == 0 && weir_types_equal(left->type, right->type) &&
-           left->type.marks == right->type.marks && left->type.dates == right->type.dates;
+           left->type.decimal_mark == right->type.decimal_mark && left->type.date_order == right->type.date_order;
 }
 
 static bool schemas_equal(const struct weir_schema *left, const struct weir_schema *right)

@@ -49,8 +49,8 @@ static void put_text(struct weir_text *out, const char *text)
 /* Text is followed by its source's style, if it has one: a digit for the date order, and the decimal mark. */
 static struct weir_label stored_type(struct weir_type type)
 {
-    return type.kind == WEIR_TEXT && (type.marks || type.dates)
-               ? weir_label_format(STYLED_TEXT "%u%c", type.dates, type.marks)
+    return type.kind == WEIR_TEXT && (type.decimal_mark || type.date_order)
+               ? weir_label_format(STYLED_TEXT "%u%c", type.date_order, type.decimal_mark)
                : weir_type_label(type);
 }
 
@@ -61,7 +61,8 @@ static bool parse_stored_type(const char *text, struct weir_type *type, struct w
     const char *style = text + strlen(STYLED_TEXT);
     if (style[0] < '0' || style[0] > '0' + DATE_ORDER_AMBIGUOUS)
         return false;
-    *type = (struct weir_type){.kind = WEIR_TEXT, .dates = (uint8_t)(style[0] - '0'), .marks = (uint8_t)style[1]};
+    *type = (struct weir_type){
+        .kind = WEIR_TEXT, .date_order = (uint8_t)(style[0] - '0'), .decimal_mark = (uint8_t)style[1]};
     return strchr(".,?", style[1]) != NULL;
 }
 

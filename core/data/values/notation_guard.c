@@ -1,4 +1,4 @@
-#include "data/values/one_spelling.h"
+#include "data/values/notation_guard.h"
 
 void sightings_free(struct sightings *sightings)
 {
@@ -69,7 +69,7 @@ static void explain(const struct sighting *first, const struct sighting *clash, 
                           clash->shown.text, first->shown.text);
 }
 
-static struct sighting *first_of(struct spelling_guard *guard, const struct sighting *sighting)
+static struct sighting *first_of(struct notation_guard *guard, const struct sighting *sighting)
 {
     size_t index = sighting->column * ASPECT_COUNT + sighting->aspect;
     if (!WEIR_RESERVE(guard->memory, guard->firsts, guard->capacity, index + 1))
@@ -81,7 +81,7 @@ static struct sighting *first_of(struct spelling_guard *guard, const struct sigh
     return &guard->firsts[index];
 }
 
-bool spelling_guard_admit(struct spelling_guard *guard, const struct sightings *sightings,
+bool notation_guard_admit(struct notation_guard *guard, const struct sightings *sightings,
                           const struct sighting **clash, struct weir_error *cause)
 {
     *clash = NULL;
@@ -97,7 +97,7 @@ bool spelling_guard_admit(struct spelling_guard *guard, const struct sightings *
     return !sightings->lacks_memory;
 }
 
-void spelling_guard_free(struct spelling_guard *guard)
+void notation_guard_free(struct notation_guard *guard)
 {
     weir_free(guard->firsts);
 }

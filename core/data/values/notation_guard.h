@@ -46,7 +46,7 @@ bool column_parse(struct column_parser *parser, struct span text, uint32_t row, 
                   struct weir_error *error);
 
 /* Start one as {.memory = account}. */
-struct spelling_guard {
+struct notation_guard {
     struct weir_memory *memory;
     struct sighting *firsts; /* ASPECT_COUNT for each column */
     size_t count, capacity;
@@ -54,6 +54,6 @@ struct spelling_guard {
 
 /* Takes each buffer's sightings in turn. Sets `*clash` to the earliest that contradicts its column, with `cause` filled
  * in, or else to NULL. False when out of memory. */
-bool spelling_guard_admit(struct spelling_guard *guard, const struct sightings *sightings,
+bool notation_guard_admit(struct notation_guard *guard, const struct sightings *sightings,
                           const struct sighting **clash, struct weir_error *cause);
-void spelling_guard_free(struct spelling_guard *guard);
+void notation_guard_free(struct notation_guard *guard);
