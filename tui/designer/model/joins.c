@@ -18,14 +18,6 @@ static const char *plain_name(struct weir_arena *arena, const char *name)
     return text_or(plain, "");
 }
 
-static const char **plain_names(struct weir_arena *arena, const struct weir_schema *schema)
-{
-    const char **names = WEIR_ARENA_NEW(arena, const char *, schema->count);
-    for (size_t i = 0; names && i < schema->count; i++)
-        names[i] = plain_name(arena, schema->fields[i].name);
-    return names;
-}
-
 static bool ends_with(const char *text, const char *ending)
 {
     size_t length = strlen(text), ending_length = strlen(ending);
@@ -109,8 +101,10 @@ static struct join_side read_side(const struct weir_component *component, enum w
                                   struct weir_arena *arena)
 {
     const struct weir_schema *schema = columns_from(component, from);
-    return (struct join_side){schema, plain_names(arena, schema),
-                              stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
+    const char **names = WEIR_ARENA_NEW(arena, const char *, schema->count);
+    for (size_t i = 0; names && i < schema->count; i++)
+        names[i] = plain_name(arena, schema->fields[i].name);
+    return (struct join_side){schema, names, stem_of(arena, side_name(component, from == WEIR_FROM_OTHER_SIDE))};
 }
 
 struct key_proposals propose_join_keys(const struct weir_component *component, struct weir_arena *arena)

@@ -38,9 +38,9 @@ static void forget_revisions_from(struct workspace *workspace, size_t first)
         weir_free(workspace->revisions[--workspace->revision_count].text);
 }
 
-/* Takes the project over, even on failure. */
+/* Takes the project over, even on failure. `unchanged` is NULL for one that was read from its file. */
 static struct workspace *adopt(struct weir_host *host, const struct weir_check_options *check,
-                               struct weir_project *project)
+                               struct weir_project *project, const char *unchanged)
 {
     struct workspace *workspace = project ? weir_alloc_zeroed(weir_host_memory(host), 1, sizeof *workspace) : NULL;
     if (!workspace) {
@@ -48,7 +48,8 @@ static struct workspace *adopt(struct weir_host *host, const struct weir_check_o
         return NULL;
     }
     *workspace = (struct workspace){.host = host, .check = check, .project = project};
-    if (workspace_commit(workspace, "Opened", "", ""))
+    if (workspace_commit(workspace, "Opened", "", "") &&
+        (unchanged ? keep_text(workspace, &workspace->unchanged, unchanged) : note_same_as_disk(workspace)))
         return workspace;
     workspace_free(workspace);
     return NULL;
@@ -59,12 +60,8 @@ struct workspace *workspace_create(struct weir_host *host, const struct weir_che
 {
     struct weir_text empty = {.memory = weir_host_memory(host)};
     weir_new_project_text(&empty, "main");
-    struct workspace *workspace =
-        adopt(host, check, weir_project_from_text(host, path, text_or(text, weir_text_string(&empty)), error));
-    if (workspace && !keep_text(workspace, &workspace->unchanged, weir_text_string(&empty))) {
-        workspace_free(workspace);
-        workspace = NULL;
-    }
+    struct weir_project *project = weir_project_from_text(host, path, text_or(text, weir_text_string(&empty)), error);
+    struct workspace *workspace = adopt(host, check, project, weir_text_string(&empty));
     weir_text_free(&empty);
     return workspace;
 }
@@ -72,16 +69,12 @@ struct workspace *workspace_create(struct weir_host *host, const struct weir_che
 struct workspace *workspace_open(struct weir_host *host, const struct weir_check_options *check, const char *path,
                                  struct weir_error *error)
 {
-    bool exists = weir_file_exists(path);
-    struct workspace *workspace = exists ? adopt(host, check, weir_project_load(host, path, error))
-                                         : workspace_create(host, check, path, NULL, error);
-    if (!workspace)
-        return NULL;
-    workspace->named = true;
-    if (!exists || note_same_as_disk(workspace))
-        return workspace;
-    workspace_free(workspace);
-    return NULL;
+    struct workspace *workspace = weir_file_exists(path)
+                                      ? adopt(host, check, weir_project_load(host, path, error), NULL)
+                                      : workspace_create(host, check, path, NULL, error);
+    if (workspace)
+        workspace->named = true;
+    return workspace;
 }
 
 void workspace_free(struct workspace *workspace)

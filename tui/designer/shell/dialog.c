@@ -39,6 +39,8 @@ void dialog_open(struct designer *designer, struct dialog_spec spec)
         return;
     }
     dialog->arena.memory = dialog->list.arena.memory = dialog->editor.text.memory = designer->memory;
+    if (!spec.title && spec.subject.property)
+        spec.title = weir_format(&designer->scratch, "%s › %s", spec.subject.name, spec.subject.property->key);
     const char **texts[] = {&spec.title,         &spec.intro,          &spec.current, &spec.subject.name,
                             &spec.subject.entry, &spec.subject.answer, &spec.folder};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
@@ -239,12 +241,12 @@ void ask_rename(struct designer *designer, struct subject subject, const char *e
     ask_text(designer, subject, weir_format(&designer->scratch, "Rename %s", entry), NULL, suggestion, accept);
 }
 
-void open_search(struct designer *designer, const char *title, const char *hint, dialog_hook *fill,
-                 accept_handler *accept)
+void open_picker(struct designer *designer, struct dialog_spec spec, dialog_hook *fill, bool free_text)
 {
-    dialog_open(designer,
-                (struct dialog_spec){
-                    .scope = SCOPE_TYPING, .title = title, .fill = fill, .accept = accept, .accept_hint = hint});
+    spec.scope = SCOPE_TYPING;
+    spec.fill = fill;
+    spec.free_text = free_text;
+    dialog_open(designer, spec);
 }
 
 static void draw_page(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area area)

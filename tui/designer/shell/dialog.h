@@ -48,7 +48,8 @@ typedef bool accept_handler(struct designer *designer, const struct subject *sub
 struct dialog_spec {
     enum scope scope;
     struct subject subject;
-    const char *title, *intro;
+    const char *title; /* NULL, where the subject has a property, is "join › keys" */
+    const char *intro;
     const char *current; /* the value whose row the cursor starts on */
     const char *initial; /* the editor's text */
     bool suggested;      /* see struct editor */
@@ -129,9 +130,8 @@ void ask_text(struct designer *designer, struct subject subject, const char *tit
 /* The old name becomes the subject's entry. */
 void ask_rename(struct designer *designer, struct subject subject, const char *entry, const char *suggestion,
                 accept_handler *accept);
-/* A list that typing narrows. `hint` is the spec's accept_hint, and may be NULL. */
-void open_search(struct designer *designer, const char *title, const char *hint, dialog_hook *fill,
-                 accept_handler *accept);
+/* A list that typing narrows. */
+void open_picker(struct designer *designer, struct dialog_spec spec, dialog_hook *fill, bool free_text);
 /* A text to read. */
 void show_page(struct designer *designer, const char *title, const char *text);
 /* Shows `doing` until the work ends, and then calls `finished` if it has succeeded. Backing out abandons it. */

@@ -106,11 +106,9 @@ static void complete_path(struct designer *designer, struct dialog *dialog)
 
 void pick_file(struct designer *designer, struct dialog_spec spec, const char *folder, enum file_purpose purpose)
 {
-    spec.scope = SCOPE_TYPING;
     spec.folder = folder;
     spec.purpose = purpose;
-    spec.fill = list_files;
     spec.own_filter = true;
     spec.complete = complete_path;
-    dialog_open(designer, spec);
+    open_picker(designer, spec, list_files, false);
 }

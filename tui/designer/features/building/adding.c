@@ -145,7 +145,8 @@ static void add_component(struct designer *designer)
     else if (selected)
         title =
             weir_format(&designer->scratch, "Add %s %s", selected->output_count ? "after" : "before", selected->name);
-    open_search(designer, title, "add", list_types, add_of_type);
+    open_picker(designer, (struct dialog_spec){.title = title, .accept = add_of_type, .accept_hint = "add"}, list_types,
+                false);
 }
 
 bool add_source_for(struct designer *designer, const char *written)

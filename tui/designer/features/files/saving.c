@@ -5,7 +5,7 @@
 
 typedef void continuation(struct designer *designer);
 
-enum { SAVE, SAVE_ELSEWHERE, RELOAD, DISCARD, STAY };
+enum { SAVE, OVERWRITE, SAVE_ELSEWHERE, RELOAD, DISCARD, QUIT, STAY };
 
 static void drop_recovery(struct designer *designer)
 {
@@ -44,18 +44,7 @@ static void reload_file(struct designer *designer)
                  file_name_of(workspace_path(designer->workspace)));
 }
 
-static void ask_file_name(struct designer *designer, continuation *then);
-
-static bool resolve_conflict(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    if (row->tag == SAVE)
-        return write_project(designer, subject->entry, true, subject->then);
-    if (row->tag == SAVE_ELSEWHERE)
-        ask_file_name(designer, subject->then);
-    if (row->tag == RELOAD)
-        reload_file(designer);
-    return true;
-}
+static accept_handler take_choice;
 
 static bool save_under_name(struct designer *designer, const struct subject *subject, const struct row *row)
 {
@@ -66,9 +55,9 @@ static bool save_under_name(struct designer *designer, const struct subject *sub
     if (!weir_file_exists(path))
         return write_project(designer, path, false, subject->then);
     open_menu(designer, (struct subject){.entry = path, .then = subject->then}, "Replace a file?",
-              weir_format(arena, "%s exists already.", path), resolve_conflict);
+              weir_format(arena, "%s exists already.", path), take_choice);
     dialog_offer(designer, (struct row){.cells = {"Choose another name"}, .hotkey = 'n', .tag = SAVE_ELSEWHERE});
-    dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = SAVE});
+    dialog_offer(designer, (struct row){.cells = {"Replace it"}, .hotkey = 'y', .tag = OVERWRITE});
     return true;
 }
 
@@ -89,12 +78,12 @@ static void ask_about_changed_file(struct designer *designer, continuation *then
 {
     const char *intro = weir_format(&designer->scratch, "Something else has changed %s since it was read here.",
                                     workspace_path(designer->workspace));
-    open_menu(designer, (struct subject){.then = then}, "The file has changed", intro, resolve_conflict);
+    open_menu(designer, (struct subject){.then = then}, "The file has changed", intro, take_choice);
     if (!saving)
         dialog_offer(designer, (struct row){.cells = {"Keep my version for now"}, .tag = STAY});
     dialog_offer(designer, (struct row){.cells = {"Save my version under another name"}, .tag = SAVE_ELSEWHERE});
     dialog_offer(designer, (struct row){.cells = {"Load the file; undo brings my version back"}, .tag = RELOAD});
-    dialog_offer(designer, (struct row){.cells = {"Overwrite the file with my version"}, .tag = SAVE});
+    dialog_offer(designer, (struct row){.cells = {"Overwrite the file with my version"}, .tag = OVERWRITE});
 }
 
 static void save_then(struct designer *designer, continuation *then)
@@ -128,17 +117,6 @@ void check_disk_change(struct designer *designer)
         reload_file(designer);
 }
 
-static bool resolve_unsaved(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    if (row->tag == SAVE)
-        save_then(designer, subject->then);
-    if (row->tag == DISCARD) {
-        drop_recovery(designer);
-        subject->then(designer);
-    }
-    return true;
-}
-
 static void after_saving(struct designer *designer, continuation *then)
 {
     if (!workspace_is_edited(designer->workspace)) {
@@ -147,7 +125,7 @@ static void after_saving(struct designer *designer, continuation *then)
     }
     const char *intro =
         weir_format(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
-    open_menu(designer, (struct subject){.then = then}, "Save first?", intro, resolve_unsaved);
+    open_menu(designer, (struct subject){.then = then}, "Save first?", intro, take_choice);
     dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});
 }
@@ -165,11 +143,23 @@ static void leave(struct designer *designer)
     designer->request = REQUEST_QUIT;
 }
 
-static bool leave_despite_run(struct designer *designer, const struct subject *subject, const struct row *row)
+/* For every menu of this file. */
+static bool take_choice(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
-    if (row->tag == DISCARD)
+    if (row->tag == OVERWRITE)
+        return write_project(designer, subject->entry, true, subject->then);
+    if (row->tag == SAVE) {
+        save_then(designer, subject->then);
+    } else if (row->tag == SAVE_ELSEWHERE) {
+        ask_file_name(designer, subject->then);
+    } else if (row->tag == RELOAD) {
+        reload_file(designer);
+    } else if (row->tag == DISCARD) {
+        drop_recovery(designer);
+        subject->then(designer);
+    } else if (row->tag == QUIT) {
         after_saving(designer, leave);
+    }
     return true;
 }
 
@@ -180,9 +170,9 @@ void quit_designer(struct designer *designer)
         return;
     }
     open_menu(designer, (struct subject){0}, "Quit during a run?", "The flow that is running would write nothing.",
-              leave_despite_run);
+              take_choice);
     dialog_offer(designer, (struct row){.cells = {"No, let it run"}, .hotkey = 'n', .tag = STAY});
-    dialog_offer(designer, (struct row){.cells = {"Yes, cancel it and quit"}, .hotkey = 'y', .tag = DISCARD});
+    dialog_offer(designer, (struct row){.cells = {"Yes, cancel it and quit"}, .hotkey = 'y', .tag = QUIT});
 }
 
 static void hand_to_editor(struct designer *designer)
@@ -197,7 +187,7 @@ static void open_in_editor(struct designer *designer)
         return;
     }
     open_menu(designer, (struct subject){.then = hand_to_editor}, "Save first?", "The editor works on the saved file.",
-              resolve_unsaved);
+              take_choice);
     dialog_offer(designer, (struct row){.cells = {"Yes, save and edit"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, go back"}, .hotkey = 'n', .tag = STAY});
 }

@@ -51,33 +51,26 @@ static void list_starts(struct designer *designer, struct dialog *dialog)
         list_samples(designer, list);
 }
 
-static bool open_path(struct designer *designer, const char *path)
+static bool open_picked(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    if (!open_paths(designer, &path, 1))
+    (void)subject;
+    const char *path = row->tag == SAMPLE
+                           ? writable_sample(designer->host, row->value, &designer->scratch, &designer->error)
+                           : path_from(&designer->scratch, ".", row->value);
+    if (!path || !open_paths(designer, &path, 1))
         return show_error(designer);
     offer_recovery(designer);
     return true;
 }
 
-static bool open_picked(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    return open_path(designer, path_from(&designer->scratch, ".", row->value));
-}
-
 static bool start(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
     if (row->tag == NEW_FLOW)
         return open_new_project(designer) || show_error(designer);
-    if (row->tag == BROWSE) {
-        pick_file(designer, (struct dialog_spec){.title = "Open", .accept = open_picked}, ".", FILE_TO_READ);
-        return true;
-    }
-    const char *path = row->tag == SAMPLE
-                           ? writable_sample(designer->host, row->value, &designer->scratch, &designer->error)
-                           : row->value;
-    return path ? open_path(designer, path) : show_error(designer);
+    if (row->tag != BROWSE)
+        return open_picked(designer, subject, row);
+    pick_file(designer, (struct dialog_spec){.title = "Open", .accept = open_picked}, ".", FILE_TO_READ);
+    return true;
 }
 
 void open_start_screen(struct designer *designer)

@@ -91,7 +91,6 @@ void open_checklist(struct designer *designer, struct subject subject)
 {
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
-                               .title = field_title(designer, &subject),
                                .intro = subject.property->help,
                                .fill = list_choices,
                                .accept = finish_choosing,

@@ -93,8 +93,15 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
                                                                 : show_error(designer);
 }
 
-void offer_types(struct dialog *dialog, const char *present, bool with_bytes)
+static void list_types(struct designer *designer, struct dialog *dialog)
 {
+    (void)designer;
+    const char *present = dialog->spec.subject.answer;
+    bool is_column = dialog->spec.subject.property;
+    if (!is_column)
+        list_add(&dialog->list, (struct row){.cells = {"none", "text, or a number where it holds one and meets one"},
+                                             .styles = {[1] = STYLE_DIM},
+                                             .value = "none"});
     struct weir_type chosen = {0};
     if (present)
         weir_type_parse(present, &chosen, &(struct weir_error){0});
@@ -102,32 +109,30 @@ void offer_types(struct dialog *dialog, const char *present, bool with_bytes)
         struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){kind, 18, 2} : (struct weir_type){kind};
         bool keeps_digits = kind == WEIR_DECIMAL && chosen.kind == kind;
         const char *name = keeps_digits ? present : weir_format(&dialog->list.arena, "%s", weir_type_label(type).text);
-        if (with_bytes || kind != WEIR_BYTES)
+        if (is_column || kind != WEIR_BYTES)
             list_add(
                 &dialog->list,
                 (struct row){.cells = {name, weir_type_summary(type)}, .styles = {[1] = STYLE_DIM}, .value = name});
     }
 }
 
-static void list_types(struct designer *designer, struct dialog *dialog)
+void pick_type(struct designer *designer, struct subject subject, const char *current, accept_handler *accept)
 {
-    struct entries declared = field_entries(designer, &dialog->spec.subject, &dialog->list.arena);
-    const struct property_entry *present = entries_find(&declared, dialog->spec.subject.entry);
-    offer_types(dialog, present ? present->value : NULL, true);
+    const char *title = weir_format(&designer->scratch, "The type of %s", subject.entry);
+    open_picker(designer,
+                (struct dialog_spec){.subject = subject, .title = title, .current = current, .accept = accept},
+                list_types, true);
 }
 
 static bool ask_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    struct dialog_spec spec = {.scope = SCOPE_TYPING,
-                               .subject = *subject,
-                               .title = weir_format(&designer->scratch, "The type of %s", row->value),
-                               .current = row->cells[1],
-                               .free_text = true,
-                               .fill = list_types,
-                               .accept = set_type};
-    spec.subject.entry = row->value;
+    struct entries declared = field_entries(designer, subject, &designer->scratch);
+    const struct property_entry *present = entries_find(&declared, row->value);
+    struct subject column = *subject;
+    column.entry = row->value;
+    column.answer = present ? present->value : NULL;
     if (*row->value)
-        dialog_open(designer, spec);
+        pick_type(designer, column, row->cells[1], set_type);
     return true;
 }
 
@@ -167,7 +172,6 @@ void open_column_grid(struct designer *designer, struct subject subject, const c
         return;
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
-                               .title = field_title(designer, &subject),
                                .intro = intro,
                                .fill = list_columns,
                                .accept = edit_row,

@@ -43,13 +43,14 @@ static void ask_value(struct designer *designer, struct subject subject, const c
 {
     struct entries entries = field_entries(designer, &subject, &designer->scratch);
     const struct property_entry *entry = entries_find(&entries, subject.entry);
-    const char *title = field_title(designer, &subject);
     struct dialog_spec spec = {.scope = SCOPE_TYPING,
                                .subject = subject,
-                               .title = subject.entry ? weir_format(&designer->scratch, "%s › %s", title, subject.entry)
-                                                      : title,
+
                                .intro = intro,
                                .accept = set_entry_value};
+    if (subject.entry)
+        spec.title =
+            weir_format(&designer->scratch, "%s › %s › %s", subject.name, subject.property->key, subject.entry);
     if (entries.kind == WEIR_PROPERTY_EXPRESSIONS) {
         open_expression_editor(designer, subject);
     } else if (entries.kind == WEIR_PROPERTY_KEY_PAIRS) {
@@ -57,11 +58,9 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     } else if (entries.kind == WEIR_PROPERTY_INPUTS) {
         pick_input(designer, subject, intro);
     } else if (entries.kind == WEIR_PROPERTY_AGGREGATES) {
-        spec.fill = list_aggregates;
         spec.accept = take_aggregate;
         spec.current = entry ? entry->value : NULL;
-        spec.free_text = true;
-        dialog_open(designer, spec);
+        open_picker(designer, spec, list_aggregates, true);
     } else {
         spec.initial = entry ? text_or(entry->value, entry->name) : NULL;
         spec.multiline = entries.kind == WEIR_PROPERTY_SQL_STEPS;
@@ -84,12 +83,11 @@ static bool take_name(struct designer *designer, const struct subject *subject, 
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro)
 {
     const struct weir_property *property = subject.property;
-    struct dialog_spec spec = {
-        .subject = subject, .title = field_title(designer, &subject), .intro = intro, .accept = take_name};
+    struct dialog_spec spec = {.subject = subject, .intro = intro, .accept = take_name};
     if (property->kind == WEIR_PROPERTY_SQL_STEPS) {
         pick_connection(designer, spec);
     } else if (property->kind == WEIR_PROPERTY_EXPRESSIONS) {
-        ask_text(designer, subject, spec.title,
+        ask_text(designer, subject, NULL,
                  property->names_outputs ? "Name the output. Its condition comes next."
                                          : "Name the column: a new one, or one to replace. Its expression comes next.",
                  weir_format(&designer->scratch, "%s_%zu", property->names_outputs ? "case" : "Column",
@@ -104,7 +102,7 @@ void ask_new_entry(struct designer *designer, struct subject subject, const char
         if (has_columns)
             pick_column(designer, spec);
         else
-            ask_text(designer, subject, spec.title, spec.intro, NULL, take_name);
+            ask_text(designer, subject, NULL, spec.intro, NULL, take_name);
     } else {
         ask_value(designer, subject, intro);
     }
@@ -172,7 +170,6 @@ void open_entry_sheet(struct designer *designer, struct subject subject, const c
     enum weir_property_kind kind = subject.property->kind;
     struct dialog_spec spec = {.scope = SCOPE_SHEET,
                                .subject = subject,
-                               .title = field_title(designer, &subject),
                                .intro = subject.property->help,
                                .fill = list_entries,
                                .accept = edit_row,

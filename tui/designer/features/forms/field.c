@@ -67,11 +67,6 @@ void note_field_problem(const struct designer *designer, struct dialog *dialog)
     dialog->note_style = STYLE_ERROR;
 }
 
-const char *field_title(struct designer *designer, const struct subject *subject)
-{
-    return weir_format(&designer->scratch, "%s › %s", subject->name, subject->property->key);
-}
-
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject)
 {
     return columns_from(subject_component(designer, subject), subject->property->columns_from);

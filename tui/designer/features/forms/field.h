@@ -15,8 +15,6 @@ bool field_is_true(const struct designer *designer, const struct subject *subjec
 struct entries field_entries(const struct designer *designer, const struct subject *subject, struct weir_arena *arena);
 /* The first problem with it, or NULL. With no property, one of the component's that names none. */
 const char *field_problem(const struct designer *designer, const struct subject *subject);
-/* "join › keys", in the scratch arena. */
-const char *field_title(struct designer *designer, const struct subject *subject);
 /* The columns that it may name. */
 const struct weir_schema *field_columns(const struct designer *designer, const struct subject *subject);
 

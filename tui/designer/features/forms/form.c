@@ -147,22 +147,19 @@ static void list_properties(struct designer *designer, struct dialog *dialog)
 
 static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    static void (*const commands[])(struct designer *, const char *) = {[ROW_SWAP] = swap_inputs_of,
+                                                                        [ROW_TEST] = test_connection,
+                                                                        [ROW_BROWSE] = browse_tables,
+                                                                        [ROW_REPOINT] = repoint_connection,
+                                                                        [ROW_REBIND] = rebind_connection};
     struct subject field = *subject;
     field.property = row->item;
     if (row->tag == ROW_PROPERTY)
         edit_property(designer, field, NULL);
     else if (row->tag == ROW_NAME)
         ask_new_name(designer, subject->owner, subject->name);
-    else if (row->tag == ROW_SWAP)
-        swap_inputs_of(designer, subject->name);
-    else if (row->tag == ROW_TEST)
-        test_connection(designer, subject->name);
-    else if (row->tag == ROW_BROWSE)
-        browse_tables(designer, subject->name);
-    else if (row->tag == ROW_REPOINT)
-        repoint_connection(designer, subject->name);
     else
-        rebind_connection(designer, subject->name);
+        commands[row->tag](designer, subject->name);
     return true;
 }
 

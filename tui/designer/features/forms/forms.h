@@ -13,8 +13,9 @@ void swap_inputs_of(struct designer *designer, const char *name);
 void edit_property(struct designer *designer, struct subject subject, const char *intro);
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro);
 void open_column_grid(struct designer *designer, struct subject subject, const char *intro);
-/* Lists the types. A decimal is offered with the digits of `present`, which may be NULL. */
-void offer_types(struct dialog *dialog, const char *present, bool with_bytes);
+/* For subject.entry: a column of the subject's property, or a parameter if it has none. subject.answer is the declared
+ * type, or NULL; a decimal is offered with its digits. */
+void pick_type(struct designer *designer, struct subject subject, const char *current, accept_handler *accept);
 /* Renames the columns that a join would add twice, and gives whether there were any. */
 bool resolve_name_clash(struct designer *designer, const char *name, bool as_own_revision);
 /* Declares the columns that a source has now, and reports what broke. False if the user must first say how its file is

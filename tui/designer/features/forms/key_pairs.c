@@ -47,7 +47,6 @@ static bool take_left_column(struct designer *designer, const struct subject *su
 {
     struct dialog_spec spec = {
         .subject = *subject,
-        .title = field_title(designer, subject),
         .intro = weir_format(&designer->scratch, "%s matches which column of the other side?", row->value),
         .current = row->value,
         .accept = take_right_column};
@@ -61,7 +60,6 @@ static void pick_both_columns(struct designer *designer, struct subject subject)
 {
     subject.index = WEIR_FROM_INPUT;
     pick_column(designer, (struct dialog_spec){.subject = subject,
-                                               .title = field_title(designer, &subject),
                                                .intro = "Match on which column of the first input?",
                                                .accept = take_left_column});
 }
@@ -99,10 +97,6 @@ void pick_key_pair(struct designer *designer, struct subject subject, const char
     if (!component || !propose_join_keys(component, &designer->scratch).count)
         pick_both_columns(designer, subject);
     else
-        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
-                                                   .subject = subject,
-                                                   .title = field_title(designer, &subject),
-                                                   .intro = intro,
-                                                   .fill = list_pairs,
-                                                   .accept = take_pair});
+        open_picker(designer, (struct dialog_spec){.subject = subject, .intro = intro, .accept = take_pair}, list_pairs,
+                    false);
 }

@@ -5,14 +5,6 @@
 
 enum { EXISTING, NEW_CONNECTION, NEW_SOURCE, OWN_CONNECTION };
 
-static void open_picker(struct designer *designer, struct dialog_spec spec, dialog_hook *fill, bool free_text)
-{
-    spec.scope = SCOPE_TYPING;
-    spec.fill = fill;
-    spec.free_text = free_text;
-    dialog_open(designer, spec);
-}
-
 static void list_columns(struct designer *designer, struct dialog *dialog)
 {
     const struct subject *subject = &dialog->spec.subject;
@@ -204,10 +196,7 @@ static bool wire_input(struct designer *designer, const struct subject *subject,
     struct subject connection = *subject;
     connection.property = alternative_connection(designer, subject);
     if (row->tag == NEW_SOURCE) {
-        struct dialog_spec spec = {.subject = *subject,
-                                   .title = field_title(designer, subject),
-                                   .initial = usual_folder(designer),
-                                   .accept = wire_new_source};
+        struct dialog_spec spec = {.subject = *subject, .initial = usual_folder(designer), .accept = wire_new_source};
         pick_file(designer, spec, project_folder(designer), FILE_TO_READ);
         return true;
     }
@@ -223,11 +212,8 @@ static bool wire_input(struct designer *designer, const struct subject *subject,
 
 void pick_input(struct designer *designer, struct subject subject, const char *intro)
 {
-    struct dialog_spec spec = {.subject = subject,
-                               .title = field_title(designer, &subject),
-                               .intro = intro,
-                               .current = field_text(designer, &subject),
-                               .accept = accept_connection};
+    struct dialog_spec spec = {
+        .subject = subject, .intro = intro, .current = field_text(designer, &subject), .accept = accept_connection};
     spec.subject.take = wire_input;
     open_picker(designer, spec, list_inputs, false);
 }

@@ -114,23 +114,18 @@ static bool set_secret(struct designer *designer, const struct subject *subject,
 static void edit_secret(struct designer *designer, const struct dialog_spec *spec)
 {
     const char *name = spec->current && strncmp(spec->current, "${env:", 6) == 0 ? spec->current + 6 : "";
-    ask_text(designer, spec->subject, spec->title,
+    ask_text(designer, spec->subject, NULL,
              "The name of the environment variable that holds it. Secrets are never saved.",
              weir_format(&designer->scratch, "%.*s", (int)strcspn(name, "}"), name), set_secret);
-}
-
-static void offer_choice(struct designer *designer, const struct weir_property *property, const char *value)
-{
-    dialog_offer(designer, (struct row){.cells = {value, same_text(value, property->default_value) ? "default" : NULL},
-                                        .styles = {[1] = STYLE_DIM},
-                                        .value = value});
 }
 
 static void list_suggestions(struct designer *designer, struct dialog *dialog)
 {
     const struct weir_property *property = dialog->spec.subject.property;
-    for (size_t i = 0; property->choices[i]; i++)
-        offer_choice(designer, property, property->choices[i]);
+    for (const char *const *each = property->choices; *each; each++) {
+        const char *about = same_text(*each, property->default_value) ? "default" : NULL;
+        dialog_offer(designer, (struct row){.cells = {*each, about}, .styles = {[1] = STYLE_DIM}, .value = *each});
+    }
 }
 
 static void edit_single_value(struct designer *designer, struct dialog_spec spec)
@@ -160,11 +155,8 @@ void edit_property(struct designer *designer, struct subject subject, const char
     if (intro && subject.property->kind == WEIR_PROPERTY_CHOICE)
         intro = weir_format(&designer->scratch, "%s\n\n%s", intro, subject.property->help);
     intro = text_or(intro, subject.property->help);
-    struct dialog_spec spec = {.subject = subject,
-                               .title = field_title(designer, &subject),
-                               .intro = intro,
-                               .current = field_text(designer, &subject),
-                               .accept = set_answer};
+    struct dialog_spec spec = {
+        .subject = subject, .intro = intro, .current = field_text(designer, &subject), .accept = set_answer};
     switch (subject.property->kind) {
     case WEIR_PROPERTY_READ_PATH:
     case WEIR_PROPERTY_WRITE_PATH:

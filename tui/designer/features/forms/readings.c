@@ -76,11 +76,9 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
     spec.intro = weir_format(edit.arena,
                              "%s%s%sChoose the one in which the text looks right, or type any other that iconv knows.",
                              open ? "In this file " : "", open ? open->reason : "", open ? ". " : "");
-    spec.scope = SCOPE_TYPING;
     spec.own_filter = true;
-    spec.fill = list_encodings;
     struct dialog *below = designer->dialog;
-    dialog_open(designer, spec);
+    open_picker(designer, spec, list_encodings, false);
     if (designer->dialog != below) {
         struct subject *subject = &designer->dialog->spec.subject;
         subject->entry = weir_arena_copy(&designer->dialog->arena, proposal.telling_bytes, proposal.telling_length);

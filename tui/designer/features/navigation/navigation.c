@@ -168,11 +168,12 @@ static const char *needs_something_to_find(const struct designer *designer)
 static void open_finder(struct designer *designer)
 {
     if (designer->dialog)
-        open_search(designer, "Find", NULL, list_rows_below, go_to_row);
+        open_picker(designer, (struct dialog_spec){.title = "Find", .accept = go_to_row}, list_rows_below, false);
     else if (designer->layout.focus == PANE_ROWS)
         open_column_finder(designer);
     else
-        open_search(designer, "Find a component", NULL, list_components, go_to_component);
+        open_picker(designer, (struct dialog_spec){.title = "Find a component", .accept = go_to_component},
+                    list_components, false);
 }
 
 // clang-format off

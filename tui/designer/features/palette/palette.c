@@ -54,7 +54,8 @@ static void list_actions(struct designer *designer, struct dialog *dialog)
 
 static void open_palette(struct designer *designer)
 {
-    open_search(designer, "Commands", "do it", list_actions, perform_row);
+    open_picker(designer, (struct dialog_spec){.title = "Commands", .accept = perform_row, .accept_hint = "do it"},
+                list_actions, false);
 }
 
 static void open_help(struct designer *designer)

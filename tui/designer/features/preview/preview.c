@@ -97,7 +97,8 @@ static bool go_to_column(struct designer *designer, const struct subject *subjec
 
 void open_column_finder(struct designer *designer)
 {
-    open_search(designer, "Find a column", NULL, list_grid_columns, go_to_column);
+    open_picker(designer, (struct dialog_spec){.title = "Find a column", .accept = go_to_column}, list_grid_columns,
+                false);
 }
 
 void preview_follow_change(struct designer *designer, enum designer_change change)

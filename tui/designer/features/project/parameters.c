@@ -62,15 +62,6 @@ static void rename_row(struct designer *designer, const struct subject *subject,
     ask_rename(designer, *subject, row->value, row->value, rename_parameter);
 }
 
-static void list_types(struct designer *designer, struct dialog *dialog)
-{
-    list_add(&dialog->list, (struct row){.cells = {"none", "text, or a number where it holds one and meets one"},
-                                         .styles = {[1] = STYLE_DIM},
-                                         .value = "none"});
-    offer_types(dialog, weir_node_text(weir_node_get(parameters_of(designer), dialog->spec.subject.entry), "type"),
-                false);
-}
-
 static bool set_type(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct edit_context edit = begin_edit(designer);
@@ -82,13 +73,7 @@ static bool set_type(struct designer *designer, const struct subject *subject, c
 static void type_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    dialog_open(designer, (struct dialog_spec){.scope = SCOPE_TYPING,
-                                               .subject = {.entry = row->value},
-                                               .title = weir_format(&designer->scratch, "The type of %s", row->value),
-                                               .current = row->cells[2],
-                                               .free_text = true,
-                                               .fill = list_types,
-                                               .accept = set_type});
+    pick_type(designer, (struct subject){.entry = row->value, .answer = row->cells[2]}, row->cells[2], set_type);
 }
 
 static void open_parameters(struct designer *designer)
