@@ -408,6 +408,14 @@ static void what_is_no_sound_workbook_is_refused_with_its_cause(void **state)
     assert_fails(fixture, "", "a tag of more than");
 }
 
+static void a_file_name_that_is_not_text_goes_in_no_column(void **state)
+{
+    struct fixture *fixture = *state;
+    write_workbook(fixture, "in\xff.xlsx", ONE_SHEET(ROW(TEXT_CELL("v")) ROW(NUMBER_CELL(1))));
+    assert_reads(fixture, "", "v\n1\n");
+    assert_fails(fixture, "file_name_column: file", "is not UTF-8 text");
+}
+
 /* Its first column as "name type", or else its first problem. */
 static const char *checked_with(struct fixture *fixture, const char *settings, const struct weir_check_options *options)
 {
@@ -492,6 +500,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_cached_schema_is_read_again_only_once_it_may_differ),
         FIXTURE_TEST(remembered_texts_are_read_again_only_once_they_change),
+        FIXTURE_TEST(a_file_name_that_is_not_text_goes_in_no_column),
         FIXTURE_TEST(strings_are_read_however_they_are_stored),
         FIXTURE_TEST(numbers_are_read_as_excel_shows_them),
         FIXTURE_TEST(dates_are_read_in_both_systems),

@@ -3,6 +3,15 @@
 #include "data/columns/gather.h"
 #include "exec/row_errors.h"
 
+bool check_file_name(const struct flow_operator *op, size_t file, struct weir_error *error)
+{
+    const struct file_source *source = op->config;
+    const char *path = source->files.paths[file], *name = path + source->files.folder_length;
+    return !source->names_files || utf8_is_valid(name, strlen(name)) ||
+           weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
+                     weir_excerpt(path, strlen(path)).text);
+}
+
 static bool may_differ(const struct flow_operator *op, enum drift_rule rule, size_t column)
 {
     return rule == DRIFT_IS_ALLOWED || (rule == DRIFT_UNSET && !operator_column_is_used(op, 0, column));

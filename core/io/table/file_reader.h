@@ -16,7 +16,9 @@ struct file_binding {
     size_t *cells;    /* for each column; NO_COLUMN if the file lacks it */
 };
 
-/* For file number `file`, whose own columns are `found`. The error does not name the file. */
+/* For file number `file`: that file_name_column can hold its name. */
+bool check_file_name(const struct flow_operator *op, size_t file, struct weir_error *error);
+/* Likewise; its own columns are `found`. The error does not name the file. */
 bool bind_file_columns(const struct flow_operator *op, size_t file, const struct header_rules *rules,
                        const struct weir_schema *found, struct weir_arena *arena, struct file_binding *binding,
                        struct weir_error *error);

@@ -49,7 +49,8 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
     struct sheet_source_state *state = op->state;
     state->inferred_totals_row = state->footer_rows = state->sum_rows = 0;
     state->lacks_labels = false;
-    if (!workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
+    if (!check_file_name(op, state->next_file, error) ||
+        !workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
         !sheet_table_find(&state->table, &state->workbook, &source->format, &state->arena, error) ||
         !bind_columns(op, error) ||
         !sheet_reader_open(&state->reader, &state->workbook, state->table.sheet,

@@ -8,12 +8,12 @@
 static bool open_table(const struct flow_operator *op, struct reading_file *file, struct weir_error *error)
 {
     const struct text_source *source = op->config;
-    const char *path = source->base.files.paths[file->index], *name = path + source->base.files.folder_length;
     if (source->open_pipe) {
         file->table = *source->open_pipe;
         *source->open_pipe = NULL;
     } else {
-        file->table = text_table_open(op->memory, path, &source->format, op->stopping, error);
+        file->table =
+            text_table_open(op->memory, source->base.files.paths[file->index], &source->format, op->stopping, error);
     }
     struct text_table *table = file->table;
     if (!table)
@@ -21,9 +21,8 @@ static bool open_table(const struct flow_operator *op, struct reading_file *file
     file_cancel_when(table->input.file, op->stopping);
     table->layout.stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
     table->layout.blanks_bad_rows = operator_on_error(op) != ON_ERROR_REDIRECT;
-    if (source->base.names_files && !utf8_is_valid(name, strlen(name)))
-        return weir_fail(error, "the name of %s is not UTF-8 text, so no column can hold it; rename the file",
-                         weir_excerpt(path, strlen(path)).text);
+    if (!check_file_name(op, file->index, error))
+        return false;
     return bind_file_columns(op, file->index, &source->format.header, &table->columns, &table->arena, &file->binding,
                              error) ||
            weir_fail_within(error, "%s", file_name(table->input.file));
