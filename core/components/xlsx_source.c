@@ -1,4 +1,3 @@
-#include "io/xlsx/sheet_propose.h"
 #include "io/xlsx/sheet_source.h"
 #include "plan/component.h"
 

@@ -4,7 +4,6 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <string.h>
 #include <zstd.h>
 
 enum { ZSTD_LEVEL = 1, GZIP_LEVEL = 1 };

@@ -42,13 +42,6 @@ static bool recognise(struct byte_stream *stream, const struct signature *table,
     return true;
 }
 
-static bool decompress(struct text_input *input, struct weir_error *error)
-{
-    const struct signature *found;
-    return stream_add_decompression(&input->text, error) && recognise(input->text, other_formats, &found, error) &&
-           (!found->meaning || weir_fail(error, "%s is not a text file: it is %s", input->text->name, found->meaning));
-}
-
 static bool decode(struct text_input *input, struct weir_error *error)
 {
     const struct signature *bom;
@@ -68,7 +61,12 @@ bool text_input_open(struct text_input *input, struct weir_memory *memory, const
         return false;
     file_cancel_when(input->file, cancel);
     input->text = input->raw = stream_from_file(memory, input->file);
-    return input->raw && decompress(input, error) && decode(input, error);
+    const struct signature *other;
+    return input->raw && stream_add_decompression(&input->text, error) &&
+           recognise(input->text, other_formats, &other, error) &&
+           (!other->meaning ||
+            weir_fail(error, "%s is not a text file: it is %s", input->text->name, other->meaning)) &&
+           decode(input, error);
 }
 
 void text_input_close(struct text_input *input)

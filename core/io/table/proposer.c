@@ -48,7 +48,7 @@ const char *row_example(struct proposer *proposer, const struct table_row *row)
     for (size_t index = 0; index < MIN(row->count, MAX_FIELDS); index++) {
         struct span text = row->fields[index].text;
         size_t length = MIN(text.length, MAX_FIELD_BYTES);
-        while (length > 0 && length < text.length && (text.bytes[length] & 0xc0) == 0x80)
+        while (length > 0 && length < text.length && is_continuation(text.bytes[length]))
             length--;
         weir_text_add(&shown, index ? "│" : "");
         weir_text_add_printable(&shown, text.bytes, length);

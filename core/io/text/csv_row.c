@@ -192,11 +192,6 @@ static struct span unquote(char quote, struct span field, char *room)
     return text;
 }
 
-static size_t count_fields(const struct csv_dialect *dialect, struct span row)
-{
-    return csv_find_row(dialect, row, true).field_count;
-}
-
 bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *row, size_t max_fields,
                    struct weir_arena *arena, struct table_row *fields)
 {
@@ -207,7 +202,7 @@ bool csv_split_row(const struct csv_dialect *dialect, const struct found_row *ro
         used.quote = NO_QUOTE;
         used.escape = ESCAPE_NONE;
         bool is_one_line = find_line(row->text, true).text.length == row->text.length;
-        count = is_one_line ? count_fields(&used, row->text) : 1;
+        count = is_one_line ? csv_find_row(&used, row->text, true).field_count : 1;
     }
     fields->count = MIN(count, max_fields);
     fields->fields = WEIR_ARENA_NEW(arena, struct table_field, fields->count);

@@ -1,6 +1,5 @@
-#include "io/xlsx/sheet_propose.h"
-
-#include "io/xlsx/sheet_table.h"
+/* weir_propose, for a workbook. */
+#include "io/xlsx/sheet_source.h"
 
 enum { SAMPLE_ROWS = 2000, MAX_SHEETS_SHOWN = 12 };
 
@@ -24,7 +23,7 @@ static bool propose_which_sheet(struct proposer *proposer, struct workbook *work
         struct sheet_table top = {.sheet = sheets[index]};
         names[index] = sheets[index]->name;
         if (index < MAX_SHEETS_SHOWN &&
-            sheet_table_sample(&top, workbook, format, 1, proposer->scratch, &(struct weir_error){0}) &&
+            sheet_table_sample(&top, workbook, format, 1, 1, proposer->scratch, &(struct weir_error){0}) &&
             top.sample.count)
             examples[index] = row_example(proposer, top.sample.rows);
     }
@@ -36,7 +35,7 @@ static bool propose_table(struct proposer *proposer, struct workbook *workbook, 
                           struct sheet_table *table, struct weir_error *error)
 {
     struct table_sample *sample = &table->sample;
-    if (!sheet_table_sample(table, workbook, format, SAMPLE_ROWS, proposer->scratch, error))
+    if (!sheet_table_sample(table, workbook, format, SAMPLE_ROWS, SAMPLE_ROWS, proposer->scratch, error))
         return false;
     table->header_row = format->header.is_placed ? 0 : header_guess(sample);
     uint64_t above = table->header_row < sample->count ? sample->rows[table->header_row].offset - 1 : 0;

@@ -4,6 +4,7 @@
 
 #include "io/table/file_reader.h"
 #include "io/table/footer.h"
+#include "io/table/proposer.h"
 #include "io/xlsx/sheet_table.h"
 
 struct sheet_source {
@@ -32,6 +33,7 @@ struct sheet_source_state {
     struct file_reader base;
 };
 
+bool propose_sheet(struct proposer *proposer, const char *path, struct weir_error *error);
 bool sheet_source_open(struct flow_operator *op, struct weir_error *error);
 enum dispatch sheet_source_dispatch(struct flow_operator *op, struct work *work);
 void sheet_source_close(struct flow_operator *op);

@@ -111,8 +111,7 @@ static bool square_off(struct table_sample *sample, size_t width, struct weir_ar
     return true;
 }
 
-/* Past `rows_with_text`, only the shape of a row is right. */
-static bool take_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
+bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                         size_t max_rows, size_t rows_with_text, struct weir_arena *arena, struct weir_error *error)
 {
     struct table_sample *sample = &table->sample;
@@ -138,12 +137,6 @@ static bool take_sample(struct sheet_table *table, struct workbook *workbook, co
     table->is_exact = reader.is_exact;
     sheet_reader_close(&reader);
     return fine && square_off(sample, width, arena);
-}
-
-bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
-                        size_t max_rows, struct weir_arena *arena, struct weir_error *error)
-{
-    return take_sample(table, workbook, format, max_rows, max_rows, arena, error);
 }
 
 /* Columns of a sheet, from 0. `end` is past the last. */
@@ -245,7 +238,7 @@ static bool find_header(struct sheet_table *table, struct workbook *workbook, co
     size_t rows_with_text = format->header.has_header && format->header.declared.count ? 1 : HEAD_ROWS;
     for (;; rows_with_text = HEAD_ROWS) {
         table->sample = (struct table_sample){0};
-        if (!take_sample(table, workbook, format, HEAD_ROWS, rows_with_text, arena, error) ||
+        if (!sheet_table_sample(table, workbook, format, HEAD_ROWS, rows_with_text, arena, error) ||
             !header_locate(&table->sample, &format->header, arena, place))
             return false;
         table->header_row = place->row;

@@ -41,8 +41,9 @@ struct sheet_table {
 /* The sheet of that name, or else those that are visible and not empty; at least one. Errors name the file. */
 bool sheets_to_consider(struct workbook *workbook, const struct sheet_format *format, struct weir_arena *arena,
                         const struct worksheet ***sheets, size_t *count, struct weir_error *error);
+/* Past `rows_with_text`, only the shape of a row is right. */
 bool sheet_table_sample(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
-                        size_t max_rows, struct weir_arena *arena, struct weir_error *error);
+                        size_t max_rows, size_t rows_with_text, struct weir_arena *arena, struct weir_error *error);
 /* Works out the rest, once the sample is taken and header_row is set. */
 bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                               struct weir_arena *arena, struct weir_error *error);

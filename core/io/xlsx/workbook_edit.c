@@ -189,25 +189,11 @@ static void start_in_relations(struct xml_edit *xml, const char *name, const cha
                  archive_find(&workbook->archive, chain->part) < 0;
 }
 
-static void end_in_relations(struct xml_edit *xml, const char *name)
-{
-    (void)name;
-    if (!xml->part.depth)
-        xml_edit_add(xml, weir_text_string(&((struct listings *)xml->context)->relations));
-}
-
 static void start_in_types(struct xml_edit *xml, const char *name, const char **attributes)
 {
     const struct workbook *workbook = &((struct listings *)xml->context)->edit->workbook;
     const char *part = attribute_value(attributes, "PartName");
     xml->drops = strcmp(name, "Override") == 0 && *part && archive_find(&workbook->archive, part + 1) < 0;
-}
-
-static void end_in_types(struct xml_edit *xml, const char *name)
-{
-    (void)name;
-    if (!xml->part.depth)
-        xml_edit_add(xml, weir_text_string(&((struct listings *)xml->context)->types));
 }
 
 static bool edit_lists(struct listings *listings, struct weir_error *error)
@@ -219,9 +205,9 @@ static bool edit_lists(struct listings *listings, struct weir_error *error)
     } lists[] = {
         {workbook->main_part, {start_in_workbook, end_in_workbook, listings, blank_workbook}},
         {relations_part(workbook->main_part, &workbook->arena),
-         {start_in_relations, end_in_relations, listings, blank_relations}},
+         {start_in_relations, NULL, listings, blank_relations, weir_text_string(&listings->relations)}},
         {"_rels/.rels", {.stand_in = blank_package}},
-        {TYPES_PART, {start_in_types, end_in_types, listings, blank_types}},
+        {TYPES_PART, {start_in_types, NULL, listings, blank_types, weir_text_string(&listings->types)}},
     };
     WEIR_EACH (list, lists, WEIR_COUNT(lists))
         if (!list->part || !xml_edit_part(&list->edit, &workbook->archive, list->part, &listings->edit->changes,

@@ -2,8 +2,6 @@
 
 #include "base/host.h"
 
-#include <string.h>
-
 #define DRAIN_BYTES (32 * KILOBYTE)
 
 bool xml_draft_open(struct xml_draft *draft, struct weir_memory *memory, const char *temp_dir, struct weir_error *error)

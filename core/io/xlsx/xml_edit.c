@@ -58,6 +58,8 @@ static bool copy_end(struct xml_part *part, const char *name)
     edit->after = NULL;
     if (edit->end)
         edit->end(edit, name);
+    if (!part->depth && edit->appended)
+        xml_edit_add(edit, edit->appended);
     if (edit->is_in_tag)
         weir_text_add(&edit->draft->xml, "/>");
     else

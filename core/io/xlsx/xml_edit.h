@@ -9,6 +9,7 @@ struct xml_edit {
     void (*end)(struct xml_edit *edit, const char *name);
     void *context;
     const char *stand_in; /* as for xml_part */
+    const char *appended; /* XML to end the root element with; or NULL */
 
     /* For `start` to set: leave the element out, or give it this attribute. */
     bool drops;

@@ -21,12 +21,6 @@ static struct span line_end_from_settings(const struct settings *settings)
                                                               : "");
 }
 
-static enum compression compression_of(const struct settings *settings, const char *path)
-{
-    int chosen = setting_choice(settings, compression_property.key);
-    return chosen >= 0 ? (enum compression)chosen : compression_of_path(path);
-}
-
 bool text_destination_check(struct check *check, struct text_destination *destination)
 {
     const struct settings *settings = &check->settings;
@@ -36,7 +30,8 @@ bool text_destination_check(struct check *check, struct text_destination *destin
         return check_error(check, "path", &error);
     if (setting_node(settings, byte_order_mark_property.key))
         destination->has_bom = setting_bool(settings, byte_order_mark_property.key);
-    destination->compression = compression_of(settings, destination->path);
+    int chosen = setting_choice(settings, compression_property.key);
+    destination->compression = chosen >= 0 ? (enum compression)chosen : compression_of_path(destination->path);
     destination->line_end = line_end_from_settings(settings);
     destination->is_line_end_chosen = setting_node(settings, "line_end") != NULL;
     destination->has_decimal_comma = setting_is(settings, written_decimal_mark_property.key, "comma");

@@ -52,7 +52,7 @@ bool file_queue_has_room(const struct flow_operator *op, const struct file_queue
            operator_bytes(op) < 2 * op->threads * op->buffer_bytes && descriptors_are_plentiful();
 }
 
-static struct reading_file *add_file(const struct flow_operator *op, struct file_queue *queue)
+struct reading_file *file_queue_ask(const struct flow_operator *op, struct file_queue *queue)
 {
     struct reading_file *file = weir_alloc(op->memory, sizeof *file);
     if (!file)
@@ -61,21 +61,13 @@ static struct reading_file *add_file(const struct flow_operator *op, struct file
     return queue->ahead[queue->asked++ % MAX_FILES_AHEAD] = file;
 }
 
-struct reading_file *file_queue_ask(const struct flow_operator *op, struct file_queue *queue)
-{
-    struct reading_file *file = add_file(op, queue);
-    if (file)
-        file->users++;
-    return file;
-}
-
 enum dispatch file_queue_take(const struct flow_operator *op, struct file_queue *queue, struct reading_file **file,
                               struct weir_error *error)
 {
     if (queue->taken == ((const struct file_source *)op->config)->files.count)
         return DISPATCH_DONE;
     bool is_asked_for = queue->taken < queue->asked;
-    struct reading_file *next = is_asked_for ? queue->ahead[queue->taken % MAX_FILES_AHEAD] : add_file(op, queue);
+    struct reading_file *next = is_asked_for ? queue->ahead[queue->taken % MAX_FILES_AHEAD] : file_queue_ask(op, queue);
     if (!next)
         return DISPATCH_FAILED;
     if (!is_asked_for)

@@ -26,7 +26,7 @@ struct file_queue {
 
 /* Whether a work item should open another file now. */
 bool file_queue_has_room(const struct flow_operator *op, const struct file_queue *queue);
-/* The file for that work item, which must open it, and then leave it. NULL when out of memory. */
+/* Queues the next file, which is not open yet. NULL when out of memory. */
 struct reading_file *file_queue_ask(const struct flow_operator *op, struct file_queue *queue);
 /* DISPATCH_WORK gives the next file, open; DISPATCH_WAIT is until the work item that opens it is delivered. */
 enum dispatch file_queue_take(const struct flow_operator *op, struct file_queue *queue, struct reading_file **file,

@@ -191,7 +191,10 @@ enum dispatch text_source_dispatch(struct flow_operator *op, struct work *work)
     }
     if (file_queue_has_room(op, &reader->files)) {
         *block = (struct text_block){.file = file_queue_ask(op, &reader->files), .only_opens_file = true};
-        return block->file ? DISPATCH_WORK : DISPATCH_FAILED;
+        if (!block->file)
+            return DISPATCH_FAILED;
+        block->file->users++;
+        return DISPATCH_WORK;
     }
     enum dispatch dispatch = reader->file ? DISPATCH_WORK : begin_next_file(op, &work->error);
     struct reading_file *file = reader->file;
