@@ -38,12 +38,12 @@ static void select_to_sql(struct translation *translation)
 {
     const struct picks *picks = translation->component->internal->config;
     const struct relation *input = sql_input(translation, 0);
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     for (size_t index = 0; index < picks->count; index++)
-        query_add(translation, &query, sql_column(translation, input->schema, picks->columns[index]),
+        query_add(&query, sql_column(translation, input->schema, picks->columns[index]),
                   sql_column(translation, sql_output_schema(translation, 0), index));
-    query_pass_terms(translation, &query, input, "");
-    query_finish_output(translation, &query, 0, query_from(translation, &query, input));
+    query_pass_terms(&query, input, "");
+    query_finish_output(&query, 0, query_from(&query, input));
 }
 
 const struct component_def select_component = {

@@ -6,16 +6,16 @@ static const char *select_rows(struct translation *translation, const struct rel
                                const struct sql_part *load)
 {
     const struct weir_schema *schema = load ? &load->write->schema : rows->schema;
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     for (size_t column = 0; column < schema->count; column++) {
         const char *value =
             sql_column(translation, rows->schema, load && load->columns ? load->columns[column] : column);
-        query_add(translation, &query, sql_exported(translation, value, schema->fields[column].type, load != NULL),
+        query_add(&query, sql_exported(translation, value, schema->fields[column].type, load != NULL),
                   sql_column(translation, schema, column));
     }
     const char *order = sql_order(translation, rows->terms, rows->term_count);
     const char *rest = sql_format(translation, "FROM %s%s%s", rows->name, order[0] ? "\n  ORDER BY " : "", order);
-    return sql_statement(translation, rows, query_select(translation, &query, rest));
+    return sql_statement(translation, rows, query_select(&query, rest));
 }
 
 const char *sql_output_rows(struct translation *translation, const struct weir_component *component, size_t output)

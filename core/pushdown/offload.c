@@ -10,10 +10,9 @@ bool offload_admits(struct weir_memory *memory, const struct weir_plan *plan, st
     bool admits = true;
     WEIR_EACH (flow, plan->flows, admits ? plan->flow_count : 0) {
         struct weir_arena arena = {.memory = memory};
-        admits = spark_translate(
-            &(struct translation){
-                .arena = &arena, .plan = plan, .flow = flow, .dialect = &spark_dialect, .is_early = flow > plan->flows},
-            error);
+        struct translation translation = {
+            .arena = &arena, .plan = plan, .flow = flow, .dialect = &spark_dialect, .is_early = flow > plan->flows};
+        admits = spark_translate(&translation, error);
         weir_arena_clear(&arena);
     }
     return admits;

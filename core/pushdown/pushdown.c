@@ -88,22 +88,21 @@ static bool place_components(struct pushdown_run *run, struct weir_error *error)
 
 /* A pushed destination still creates or empties its table, from a source with no rows. */
 static struct weir_node *query_source(struct translation *translation, const struct weir_component *reader,
-                                      const struct weir_input *input, void *context)
+                                      const struct weir_input *input)
 {
-    (void)context;
     bool is_empty = translation->parts[reader->index].is_pushed;
     if (!is_empty && !input->from->input_count)
         return NULL;
     translation_focus(translation, input->from);
     const struct weir_schema *schema = &weir_input_source(input)->schema;
-    struct sql_query nothing = {0};
+    struct sql_query nothing = {.translation = translation};
     for (size_t column = 0; column < schema->count; column++)
-        query_add(translation, &nothing, "NULL", sql_column(translation, schema, column));
+        query_add(&nothing, "NULL", sql_column(translation, schema, column));
     struct weir_node *source = weir_value_map(translation->arena);
     weir_value_add_text(translation->arena, source, "type", "db_source");
     weir_value_add_text(translation->arena, source, "connection", translation->part->connection);
     weir_value_add_text(translation->arena, source, "query",
-                        is_empty ? query_select(translation, &nothing, "WHERE 1 = 0")
+                        is_empty ? query_select(&nothing, "WHERE 1 = 0")
                                  : sql_output_rows(translation, input->from, input->output));
     return source;
 }
@@ -163,8 +162,6 @@ bool pushdown_begin(struct offload *offload, struct translation *translation, co
         return false;
     if (!report_places(&run))
         return !translation->arena->exhausted;
-    offload->project =
-        rewrite_project(translation, request->project,
-                        &(struct replacement){.source_for = query_source, .inserts = run.inserts}, error);
+    offload->project = rewrite_project(translation, request->project, query_source, run.inserts, error);
     return offload->project != NULL;
 }

@@ -6,7 +6,7 @@
 
 struct rewriting {
     struct translation *translation;
-    const struct replacement *replacement;
+    source_maker *source_for;
     struct weir_node *components;
 };
 
@@ -54,8 +54,7 @@ static const char *rewired(struct rewriting *rewriting, const struct weir_compon
     struct translation *translation = rewriting->translation;
     if (!input_relation(translation, input))
         return input->written;
-    struct weir_node *source =
-        rewriting->replacement->source_for(translation, reader, input, rewriting->replacement->context);
+    struct weir_node *source = rewriting->source_for(translation, reader, input);
     if (!source)
         return add_source(rewriting, input, input->from->node);
     describe_rows(translation, source, weir_input_source(input));
@@ -97,11 +96,11 @@ static void add_inserts(struct translation *translation, struct weir_node *flow,
 }
 
 struct weir_project *rewrite_project(struct translation *translation, const struct weir_project *project,
-                                     const struct replacement *replacement, struct weir_error *error)
+                                     source_maker *source_for, const char *const *inserts, struct weir_error *error)
 {
     struct weir_arena *arena = translation->arena;
     const struct weir_flow *flow = translation->flow;
-    struct rewriting rewriting = {translation, replacement, weir_value_map(arena)};
+    struct rewriting rewriting = {translation, source_for, weir_value_map(arena)};
     for (size_t rank = 0; rank < flow->component_count; rank++) {
         size_t index = flow->upstream_first[rank];
         if (!translation->parts[index].is_pushed || translation->parts[index].table)
@@ -111,8 +110,8 @@ struct weir_project *rewrite_project(struct translation *translation, const stru
                      *root = weir_value_copy(arena, weir_project_root(project));
     struct weir_node *flows = weir_value_copy(arena, weir_node_get(root, "flows"));
     weir_value_add(arena, new_flow, "components", rewriting.components);
-    if (replacement->inserts)
-        add_inserts(translation, new_flow, replacement->inserts);
+    if (inserts)
+        add_inserts(translation, new_flow, inserts);
     weir_value_add(arena, flows, flow->name, new_flow);
     weir_value_add(arena, root, "flows", flows);
     if (arena->exhausted)

@@ -58,8 +58,7 @@ const char *weir_flow_dialect(const struct weir_plan *plan, const struct weir_fl
 static bool add_spark_script(struct translation *translation, struct weir_text *script, struct weir_error *error)
 {
     const struct weir_flow *flow = translation->flow;
-    const char **folders = WEIR_ARENA_NEW(translation->arena, const char *, flow->component_count + 1);
-    if (!folders || !spark_translate(translation, error))
+    if (!spark_translate(translation, error))
         return false;
     WEIR_EACH (component, flow->components, flow->component_count) {
         if (!spark_feeds(translation, component))
@@ -70,10 +69,10 @@ static bool add_spark_script(struct translation *translation, struct weir_text *
                                : component->name;
         if (!path)
             return false;
-        folders[component->index] = sql_format(translation, "%s.parts", path);
+        translation->part->folder = sql_format(translation, "%s.parts", path);
     }
     size_t count;
-    const struct spark_statement *statements = spark_statements(translation, folders, &count);
+    const struct spark_statement *statements = spark_statements(translation, &count);
     weir_text_add(script,
                   "-- For spark-sql -f. The rows of each destination go to a .parts folder, as CSV with no header.\n");
     /* spark-sql would take a quote in a comment for the start of a string. */
@@ -94,7 +93,7 @@ static bool add_user_sql(struct translation *translation, struct weir_text *scri
     for (size_t index = 0; steps && index < steps->count; index++) {
         const struct weir_node *step = &steps->items[index];
         if (strcmp(step->key, translation->only_connection) == 0) {
-            add_statement(script, key, sql_with_parameters(translation, step->text));
+            add_statement(script, key, sql_with_parameters(translation, step->text, NULL));
         } else {
             add_comment(script, sql_format(translation, "Left out: %s on %s.", key, step->key));
             is_whole = false;

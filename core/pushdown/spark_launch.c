@@ -215,12 +215,12 @@ static bool submit(struct spark_launch *launch, struct translation *translation,
 }
 
 static struct weir_node *part_files(struct translation *translation, const struct weir_component *reader,
-                                    const struct weir_input *input, void *folders)
+                                    const struct weir_input *input)
 {
     (void)input;
     struct weir_arena *arena = translation->arena;
     struct weir_text pattern = {.memory = arena->memory};
-    for (const char *at = ((const char **)folders)[reader->index]; *at; at++)
+    for (const char *at = translation->parts[reader->index].folder; *at; at++)
         weir_text_format(&pattern, strchr("*?[$", *at) ? "[%c]" : "%c", *at);
     weir_text_add(&pattern, "/part-*");
     const char *const settings[][2] = {
@@ -239,17 +239,15 @@ bool spark_begin(struct offload *offload, struct translation *translation, const
                  struct weir_error *error)
 {
     const struct weir_flow *flow = translation->flow;
-    const char **folders = WEIR_ARENA_NEW(translation->arena, const char *, flow->component_count + 1);
-    if (!folders || !spark_translate(translation, error) || !make_folder(offload, translation, error))
+    if (!spark_translate(translation, error) || !make_folder(offload, translation, error))
         return false;
     for (size_t index = 0; index < flow->component_count; index++)
         if (spark_feeds(translation, &flow->components[index]))
-            folders[index] = sql_format(translation, "%s/rows%zu", offload->folder, index + 1);
+            translation->parts[index].folder = sql_format(translation, "%s/rows%zu", offload->folder, index + 1);
     struct spark_launch launch = {.request = request, .doing = "starting"};
-    launch.statements = spark_statements(translation, folders, &launch.statement_count);
+    launch.statements = spark_statements(translation, &launch.statement_count);
     if (!launch.statements || !submit(&launch, translation, offload->folder, error))
         return false;
-    offload->project = rewrite_project(translation, request->project,
-                                       &(struct replacement){.source_for = part_files, .context = folders}, error);
+    offload->project = rewrite_project(translation, request->project, part_files, NULL, error);
     return offload->project != NULL;
 }

@@ -48,7 +48,7 @@ static void add_statement(struct translation *translation, struct spark_statemen
         (*statements)[(*count)++] = (struct spark_statement){doing, sql};
 }
 
-struct spark_statement *spark_statements(struct translation *translation, const char *const *folders, size_t *count)
+struct spark_statement *spark_statements(struct translation *translation, size_t *count)
 {
     static const char *const settings[] = {
         "SET spark.sql.variable.substitute = false",
@@ -77,12 +77,11 @@ struct spark_statement *spark_statements(struct translation *translation, const 
     /* The checks have passed, so an error could now come only from a row that the optimizer looks at too early. */
     add_statement(translation, &statements, count, NULL, "SET spark.sql.ansi.enabled = false");
     WEIR_EACH (component, flow->components, flow->component_count) {
-        if (!folders[component->index])
-            continue;
         translation_focus(translation, component);
-        add_statement(translation, &statements, count,
-                      sql_format(translation, "making the rows for %s", component->name),
-                      write_rows(translation, sql_input(translation, 0), folders[component->index]));
+        if (translation->part->folder)
+            add_statement(translation, &statements, count,
+                          sql_format(translation, "making the rows for %s", component->name),
+                          write_rows(translation, sql_input(translation, 0), translation->part->folder));
     }
     return translation->arena->exhausted ? NULL : statements;
 }

@@ -68,19 +68,18 @@ static const struct relation *check_neighbours(struct translation *translation, 
 {
     const char *window = sql_format(translation, "OVER (%sORDER BY %s)", partition,
                                     sql_order(translation, rows->terms, rows->term_count));
-    struct sql_query query = {0};
-    query_pass_columns(translation, &query, rows, "");
-    query_pass_terms(translation, &query, rows, "");
-    const char *has_previous = query_add_hidden(translation, &query, sql_format(translation, "lag(1) %s", window));
+    struct sql_query query = {.translation = translation};
+    query_pass_columns(&query, rows, "");
+    query_pass_terms(&query, rows, "");
+    const char *has_previous = query_add_hidden(&query, sql_format(translation, "lag(1) %s", window));
     if (is_edge)
         *is_edge = sql_format(translation, " WHERE %s IS NULL OR %s IS NULL", has_previous,
-                              query_add_hidden(translation, &query, sql_format(translation, "lead(1) %s", window)));
+                              query_add_hidden(&query, sql_format(translation, "lead(1) %s", window)));
     struct sql_list cases = {0};
     WEIR_EACH (key, claim->keys, claim->count) {
         struct weir_type type = rows->schema->fields[key->column].type;
         const char *value = sql_key(translation, rows->schema, key, type);
-        const char *previous =
-            query_add_hidden(translation, &query, sql_format(translation, "lag(%s) %s", value, window));
+        const char *previous = query_add_hidden(&query, sql_format(translation, "lag(%s) %s", value, window));
         value = sql_collated(translation, value, type);
         sql_list_add(translation, &cases,
                      SQL_FILL(translation,
@@ -88,9 +87,8 @@ static const struct relation *check_neighbours(struct translation *translation, 
                               "WHEN $1 > $2 OR ($2 IS NULL AND $1 IS NOT NULL) THEN 1",
                               key->descending ? value : previous, key->descending ? previous : value));
     }
-    const char *from = sql_format(translation, "FROM %s%s", query_use(translation, &query, rows), filter);
-    const struct relation *pairs =
-        query_finish(translation, &query, "neighbours", rows->schema, query_select(translation, &query, from));
+    const char *from = sql_format(translation, "FROM %s%s", query_use(&query, rows), filter);
+    const struct relation *pairs = query_finish(&query, "neighbours", rows->schema, from);
     guard_against(
         translation, NULL,
         SQL_FILL(translation, "$1 IS NOT NULL AND CASE $2 END = 1", has_previous, sql_joined(translation, &cases, " ")),

@@ -4,15 +4,15 @@
 const struct relation *sql_sorted(struct translation *translation, const struct relation *input,
                                   const struct weir_order *order, const char *role)
 {
-    struct sql_query query = {0};
-    query_pass_columns(translation, &query, input, "");
+    struct sql_query query = {.translation = translation};
+    query_pass_columns(&query, input, "");
     WEIR_EACH (key, order->keys, order->count) {
         struct weir_type type = input->schema->fields[key->column].type;
-        query_add_term(translation, &query, sql_key(translation, input->schema, key, type), type, key->descending);
+        query_add_term(&query, sql_key(translation, input->schema, key, type), type, key->descending);
     }
     guards_to_checks(translation, input);
-    query_pass_terms(translation, &query, input, "");
-    return query_finish(translation, &query, role, input->schema, query_from(translation, &query, input));
+    query_pass_terms(&query, input, "");
+    return query_finish(&query, role, input->schema, query_from(&query, input));
 }
 
 /* One input's rows under the output's names and types. */
@@ -24,7 +24,7 @@ static void align_columns(struct translation *translation, struct sql_query *que
         int source = weir_schema_find(input->schema, field->name);
         const char *value = source < 0 ? sql_null(translation, field->type)
                                        : sql_column_as(translation, input->schema, (size_t)source, field->type);
-        query_add(translation, query, value, sql_column(translation, schema, column));
+        query_add(query, value, sql_column(translation, schema, column));
     }
     guards_to_checks(translation, input);
 }
@@ -33,22 +33,21 @@ static void align_columns(struct translation *translation, struct sql_query *que
 const struct relation *sql_stack_inputs(struct translation *translation, const char *role)
 {
     size_t count = translation->component->input_count;
-    struct sql_query whole = {0};
+    struct sql_query whole = {.translation = translation};
     struct sql_list selects = {0};
     for (size_t input = 0; input < count; input++) {
-        struct sql_query later = {0}, *query = input ? &later : &whole;
+        struct sql_query later = {.translation = translation}, *query = input ? &later : &whole;
         const struct relation *rows = sql_input(translation, input);
         align_columns(translation, query, rows);
-        query_add_term(translation, query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
+        query_add_term(query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
         for (size_t other = 0; other < count && !translation->part->reason; other++) {
             const struct relation *owner = sql_input(translation, other);
             WEIR_EACH (term, owner->terms, owner->term_count)
-                query_add_term(translation, query, other == input ? term->name : sql_null(translation, term->type),
-                               term->type, term->descending);
+                query_add_term(query, other == input ? term->name : sql_null(translation, term->type), term->type,
+                               term->descending);
         }
-        const char *from = sql_format(translation, "FROM %s", query_use(translation, &whole, rows));
-        sql_list_add(translation, &selects, query_select(translation, query, from));
+        sql_list_add(translation, &selects, query_select(query, query_from(&whole, rows)));
     }
-    return query_finish(translation, &whole, role, sql_output_schema(translation, 0),
-                        sql_joined(translation, &selects, "\n  UNION ALL\n  "));
+    whole.relation.select = sql_joined(translation, &selects, "\n  UNION ALL\n  ");
+    return query_finish(&whole, role, sql_output_schema(translation, 0), NULL);
 }

@@ -13,68 +13,67 @@ const struct relation *input_relation(const struct translation *translation, con
     return part && part->is_pushed ? part->outputs[input->output] : NULL;
 }
 
-const char *query_use(struct translation *translation, struct sql_query *query, const struct relation *relation)
+const char *query_use(struct sql_query *query, const struct relation *relation)
 {
     struct relation *own = &query->relation;
-    if (WEIR_ARENA_EXTEND(translation->arena, own->uses, own->use_count))
+    if (WEIR_ARENA_EXTEND(query->translation->arena, own->uses, own->use_count))
         own->uses[own->use_count++] = relation;
     own->weight += relation->weight;
     return relation->name;
 }
 
-void query_add(struct translation *translation, struct sql_query *query, const char *value, const char *name)
+void query_add(struct sql_query *query, const char *value, const char *name)
 {
-    sql_list_add(translation, &query->columns,
-                 strcmp(value, name) == 0 ? name : sql_format(translation, "%s AS %s", value, name));
+    sql_list_add(query->translation, &query->columns,
+                 strcmp(value, name) == 0 ? name : sql_format(query->translation, "%s AS %s", value, name));
 }
 
-const char *query_add_hidden(struct translation *translation, struct sql_query *query, const char *value)
+const char *query_add_hidden(struct sql_query *query, const char *value)
 {
+    struct translation *translation = query->translation;
     const char *name =
         sql_identifier(translation, sql_format(translation, HIDDEN_PREFIX "%zu", ++translation->hidden_count));
-    query_add(translation, query, value, name);
+    query_add(query, value, name);
     return name;
 }
 
-static void add_term(struct translation *translation, struct relation *relation, struct order_term term)
+static void add_term(struct sql_query *query, struct order_term term)
 {
-    if (WEIR_ARENA_EXTEND(translation->arena, relation->terms, relation->term_count))
+    struct relation *relation = &query->relation;
+    if (WEIR_ARENA_EXTEND(query->translation->arena, relation->terms, relation->term_count))
         relation->terms[relation->term_count++] = term;
 }
 
-void query_add_term(struct translation *translation, struct sql_query *query, const char *value, struct weir_type type,
-                    bool descending)
+void query_add_term(struct sql_query *query, const char *value, struct weir_type type, bool descending)
 {
-    add_term(translation, &query->relation,
-             (struct order_term){query_add_hidden(translation, query, value), type, descending});
+    add_term(query, (struct order_term){query_add_hidden(query, value), type, descending});
 }
 
-void query_pass_columns(struct translation *translation, struct sql_query *query, const struct relation *from,
-                        const char *prefix)
+void query_pass_columns(struct sql_query *query, const struct relation *from, const char *prefix)
 {
     for (size_t column = 0; column < from->schema->count; column++) {
-        const char *name = sql_column(translation, from->schema, column);
-        query_add(translation, query, sql_format(translation, "%s%s", prefix, name), name);
+        const char *name = sql_column(query->translation, from->schema, column);
+        query_add(query, sql_format(query->translation, "%s%s", prefix, name), name);
     }
 }
 
-void query_pass_terms(struct translation *translation, struct sql_query *query, const struct relation *from,
-                      const char *prefix)
+void query_pass_terms(struct sql_query *query, const struct relation *from, const char *prefix)
 {
     WEIR_EACH (term, from->terms, from->term_count) {
         /* Both sides of a join may come from one source, so there the terms get new names. */
         if (prefix[0]) {
-            query_add_term(translation, query, sql_format(translation, "%s%s", prefix, term->name), term->type,
+            query_add_term(query, sql_format(query->translation, "%s%s", prefix, term->name), term->type,
                            term->descending);
         } else {
-            query_add(translation, query, term->name, term->name);
-            add_term(translation, &query->relation, *term);
+            query_add(query, term->name, term->name);
+            add_term(query, *term);
         }
     }
 }
 
-const char *query_select(struct translation *translation, const struct sql_query *query, const char *rest)
+const char *query_select(const struct sql_query *query, const char *rest)
 {
+    struct translation *translation = query->translation;
     size_t length = 0;
     for (size_t index = 0; index < query->columns.count; index++)
         length += strlen(query->columns.items[index]) + 2;
@@ -84,9 +83,9 @@ const char *query_select(struct translation *translation, const struct sql_query
                       sql_joined(translation, &query->columns, length > LINE_BYTES ? ",\n         " : ", "), rest);
 }
 
-const char *query_from(struct translation *translation, struct sql_query *query, const struct relation *from)
+const char *query_from(struct sql_query *query, const struct relation *from)
 {
-    return query_select(translation, query, sql_format(translation, "FROM %s", query_use(translation, query, from)));
+    return sql_format(query->translation, "FROM %s", query_use(query, from));
 }
 
 /* The point in component.role keeps it from hiding a table that has the component's name. */
@@ -104,9 +103,10 @@ static const char *relation_name(struct translation *translation, const char *ro
     return sql_identifier(translation, name);
 }
 
-const struct relation *query_finish(struct translation *translation, struct sql_query *query, const char *role,
-                                    const struct weir_schema *schema, const char *select)
+const struct relation *query_finish(struct sql_query *query, const char *role, const struct weir_schema *schema,
+                                    const char *from)
 {
+    struct translation *translation = query->translation;
     static const struct weir_schema no_columns;
     static const struct relation nothing = {.name = "", .select = "", .schema = &no_columns};
     struct relation *relation = WEIR_ARENA_NEW(translation->arena, struct relation, 1);
@@ -115,7 +115,7 @@ const struct relation *query_finish(struct translation *translation, struct sql_
     *relation = query->relation;
     relation->number = translation->relation_count;
     relation->name = relation_name(translation, role);
-    relation->select = select;
+    relation->select = from ? query_select(query, from) : relation->select;
     relation->schema = schema;
     WEIR_EACH (field, schema->fields, schema->count) {
         if (!type_def_of(field->type)->is_native)
@@ -128,11 +128,10 @@ const struct relation *query_finish(struct translation *translation, struct sql_
     return relation;
 }
 
-const struct relation *query_finish_output(struct translation *translation, struct sql_query *query, size_t output,
-                                           const char *select)
+const struct relation *query_finish_output(struct sql_query *query, size_t output, const char *from)
 {
-    const struct weir_output *port = &translation->component->outputs[output];
-    return translation->part->outputs[output] = query_finish(translation, query, port->name, &port->schema, select);
+    const struct weir_output *port = &query->translation->component->outputs[output];
+    return query->translation->part->outputs[output] = query_finish(query, port->name, &port->schema, from);
 }
 
 const char *sql_order(struct translation *translation, const struct order_term *terms, size_t count)
@@ -146,15 +145,15 @@ const char *sql_order(struct translation *translation, const struct order_term *
     return sql_joined(translation, &list, ", ");
 }
 
-static void add_definitions(struct weir_text *text, const struct relation *relation, bool *written)
+static void add_definitions(struct weir_text *text, const struct relation *relation, bool materializes, bool *written)
 {
     if (written[relation->number])
         return;
     written[relation->number] = true;
     for (size_t index = 0; index < relation->use_count; index++)
-        add_definitions(text, relation->uses[index], written);
+        add_definitions(text, relation->uses[index], materializes, written);
     weir_text_format(text, "%s%s AS %s(\n  %s\n)", text->length ? ", " : "WITH ", relation->name,
-                     relation->is_materialized ? "MATERIALIZED " : "", relation->select);
+                     materializes && relation->is_searched ? "MATERIALIZED " : "", relation->select);
 }
 
 const char *sql_statement(struct translation *translation, const struct relation *relation, const char *body)
@@ -164,7 +163,7 @@ const char *sql_statement(struct translation *translation, const struct relation
     struct weir_text text = {.memory = translation->arena->memory};
     bool *written = WEIR_ARENA_NEW(translation->arena, bool, translation->relation_count + 1);
     if (written && !translation->arena->exhausted)
-        add_definitions(&text, relation, written);
+        add_definitions(&text, relation, translation->dialect->quirks->indexes_materialized, written);
     weir_text_format(&text, "\n%s", body);
     return weir_text_keep(&text, translation->arena);
 }

@@ -41,7 +41,7 @@ struct relation {
     const struct weir_schema *schema;
     struct order_term *terms;
     size_t term_count;
-    bool is_materialized; /* see indexes_materialized */
+    bool is_searched; /* by a join */
 
     const struct relation **uses;
     size_t use_count;
@@ -65,6 +65,7 @@ struct sql_part {
     const char *table;       /* as SQL names it */
     struct sql_list targets; /* its columns there */
     const size_t *columns;   /* of the input, one for each target; NULL if they are the same */
+    const char *folder;      /* for its rows from Spark */
     bool is_new_table;       /* it is known not to be there yet */
 };
 
@@ -121,34 +122,32 @@ const char *sql_collated(struct translation *translation, const char *value, str
 /* The relation that feeds an input, or NULL if it comes from the engine. */
 const struct relation *input_relation(const struct translation *translation, const struct weir_input *input);
 
-/* A relation while it is made. Start one with all zero. */
+/* A relation while it is made. Start one as {.translation = translation}. */
 struct sql_query {
+    struct translation *translation;
     struct relation relation;
     struct sql_list columns;
 };
 
 /* Gives the relation's name, and notes that the query needs it. */
-const char *query_use(struct translation *translation, struct sql_query *query, const struct relation *relation);
-void query_add(struct translation *translation, struct sql_query *query, const char *value, const char *name);
+const char *query_use(struct sql_query *query, const struct relation *relation);
+void query_add(struct sql_query *query, const char *value, const char *name);
 /* Adds a hidden column, and gives its name. */
-const char *query_add_hidden(struct translation *translation, struct sql_query *query, const char *value);
-void query_add_term(struct translation *translation, struct sql_query *query, const char *value, struct weir_type type,
-                    bool descending);
+const char *query_add_hidden(struct sql_query *query, const char *value);
+void query_add_term(struct sql_query *query, const char *value, struct weir_type type, bool descending);
 /* `prefix` is the relation's alias and a point, or "". */
-void query_pass_columns(struct translation *translation, struct sql_query *query, const struct relation *from,
-                        const char *prefix);
-void query_pass_terms(struct translation *translation, struct sql_query *query, const struct relation *from,
-                      const char *prefix);
+void query_pass_columns(struct sql_query *query, const struct relation *from, const char *prefix);
+void query_pass_terms(struct sql_query *query, const struct relation *from, const char *prefix);
 /* SELECT and the columns so far, then `rest`. */
-const char *query_select(struct translation *translation, const struct sql_query *query, const char *rest);
-/* The same, with only a FROM. */
-const char *query_from(struct translation *translation, struct sql_query *query, const struct relation *from);
-/* Names the relation after the component and `role`. */
-const struct relation *query_finish(struct translation *translation, struct sql_query *query, const char *role,
-                                    const struct weir_schema *schema, const char *select);
+const char *query_select(const struct sql_query *query, const char *rest);
+/* FROM and its name. */
+const char *query_from(struct sql_query *query, const struct relation *from);
+/* The columns and `from`, or if that is NULL, the SELECT that query->relation has. It is named after the component
+ * and `role`. */
+const struct relation *query_finish(struct sql_query *query, const char *role, const struct weir_schema *schema,
+                                    const char *from);
 /* The same for one of the component's outputs. */
-const struct relation *query_finish_output(struct translation *translation, struct sql_query *query, size_t output,
-                                           const char *select);
+const struct relation *query_finish_output(struct sql_query *query, size_t output, const char *from);
 
 /* The rows with these keys in front of their terms. */
 const struct relation *sql_sorted(struct translation *translation, const struct relation *input,

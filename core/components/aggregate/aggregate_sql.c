@@ -22,7 +22,7 @@ static struct sql_value add_sum(struct translation *translation, struct sql_quer
 {
     struct weir_type wide = type.kind == WEIR_FLOAT ? type : DECIMAL_TYPE(WEIR_MAX_PRECISION, type.scale);
     const char *sum = SQL_FILL(translation, translation->dialect->functions->sum, column, sql_type(translation, wide));
-    return (struct sql_value){query_add_hidden(translation, groups, sum), wide, label};
+    return (struct sql_value){query_add_hidden(groups, sum), wide, label};
 }
 
 /* Adds what the measure needs to `groups`, and gives its value over them. */
@@ -31,23 +31,21 @@ static const char *measure_value(struct translation *translation, struct sql_que
                                  const struct weir_field *field)
 {
     if (measure->accumulator.kind == ACCUMULATE_ROWS)
-        return query_add_hidden(translation, groups, "count(*)");
+        return query_add_hidden(groups, "count(*)");
     const char *column = sql_column(translation, input, measure->accumulator.column);
     if (measure->kind == MEASURE_BEST)
         return query_add_hidden(
-            translation, groups,
-            extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN));
+            groups, extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN));
     const char *count =
         measure->accumulator.kind == ACCUMULATE_DISTINCT
             ? SQL_FILL(translation, "count(DISTINCT $1)", sql_collated(translation, column, measure->type))
             : SQL_FILL(translation, "count($1)", column);
     if (measure->kind == MEASURE_COUNT)
-        return query_add_hidden(translation, groups, count);
+        return query_add_hidden(groups, count);
     struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name), divisor = {0};
     if (measure->kind == MEASURE_AVERAGE)
-        divisor =
-            (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(translation, groups, count)),
-                               TYPE_OF(WEIR_INT), field->name};
+        divisor = (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(groups, count)),
+                                     TYPE_OF(WEIR_INT), field->name};
     if (field->type.kind == WEIR_FLOAT) {
         if (has_engine(translation))
             return sql_refuse(translation, "%s: SQL rounds a sum of floats otherwise", field->name);
@@ -70,7 +68,7 @@ void aggregate_to_sql(struct translation *translation)
     const struct aggregate_config *config = translation->component->internal->config;
     const struct weir_output *output = &translation->component->outputs[0];
     const struct relation *input = sql_input(translation, 0);
-    struct sql_query groups = {0}, results = {0};
+    struct sql_query groups = {.translation = translation}, results = {.translation = translation};
     struct sql_list keys = {0};
     const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
     if (!key_names)
@@ -79,7 +77,7 @@ void aggregate_to_sql(struct translation *translation)
         const char *key =
             sql_collated(translation, sql_key(translation, input->schema, &part->key, part->type), part->type);
         sql_list_add(translation, &keys, key);
-        key_names[part - config->keys.parts] = query_add_hidden(translation, &groups, key);
+        key_names[part - config->keys.parts] = query_add_hidden(&groups, key);
     }
     WEIR_EACH (measure, config->measures, output->schema.count)
         if (measure->kind == MEASURE_BEST)
@@ -90,17 +88,15 @@ void aggregate_to_sql(struct translation *translation)
         const char *value = measure->kind == MEASURE_KEY ? key_names[column]
                                                          : measure_value(translation, &groups, input->schema, measure,
                                                                          &output->schema.fields[column]);
-        query_add(translation, &results, value, sql_column(translation, &output->schema, column));
+        query_add(&results, value, sql_column(translation, &output->schema, column));
     }
-    const char *from = sql_format(translation, "FROM %s%s%s", query_use(translation, &groups, input),
+    const char *from = sql_format(translation, "FROM %s%s%s", query_use(&groups, input),
                                   keys.count ? "\n  GROUP BY " : "", sql_joined(translation, &keys, ", "));
-    const struct relation *grouped =
-        query_finish(translation, &groups, "groups", &output->schema, query_select(translation, &groups, from));
+    const struct relation *grouped = query_finish(&groups, "groups", &output->schema, from);
     guards_to_checks(translation, grouped);
     WEIR_EACH (key, output->order.keys, output->order.count)
-        query_add_term(translation, &results, key_names[key->column], output->schema.fields[key->column].type,
-                       key->descending);
+        query_add_term(&results, key_names[key->column], output->schema.fields[key->column].type, key->descending);
     for (size_t key = 0; !output->order.count && key < config->keys.count; key++)
-        query_add_term(translation, &results, key_names[key], output->schema.fields[key].type, false);
-    query_finish_output(translation, &results, 0, query_from(translation, &results, grouped));
+        query_add_term(&results, key_names[key], output->schema.fields[key].type, false);
+    query_finish_output(&results, 0, query_from(&results, grouped));
 }

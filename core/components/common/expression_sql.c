@@ -8,10 +8,10 @@
 static const struct relation *checked_input(struct translation *translation, const struct relation *input)
 {
     if (translation->guards.count && translation->dialect->fence) {
-        struct sql_query query = {0};
-        query_pass_terms(translation, &query, input, "");
-        input = query_finish(translation, &query, "input", input->schema,
-                             SQL_FILL(translation, translation->dialect->fence, query_use(translation, &query, input)));
+        struct sql_query query = {.translation = translation};
+        query_pass_terms(&query, input, "");
+        query.relation.select = SQL_FILL(translation, translation->dialect->fence, query_use(&query, input));
+        input = query_finish(&query, "input", input->schema, NULL);
     }
     guards_to_checks(translation, input);
     return input;
@@ -22,7 +22,7 @@ void computed_columns_to_sql(struct translation *translation)
     const struct expression_config *config = translation->component->internal->config;
     const struct weir_schema *schema = sql_output_schema(translation, 0);
     const struct relation *input = sql_input(translation, 0);
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     for (size_t column = 0; column < schema->count; column++) {
         const struct expr *expr = NULL;
         for (size_t index = 0; index < config->count; index++)
@@ -35,11 +35,11 @@ void computed_columns_to_sql(struct translation *translation)
         if (has_engine(translation) &&
             (schema->fields[column].type.decimal_mark || schema->fields[column].type.date_order))
             sql_refuse(translation, "%s carries a setting for how it is cast", schema->fields[column].name);
-        query_add(translation, &query, value, sql_column(translation, schema, column));
+        query_add(&query, value, sql_column(translation, schema, column));
     }
     input = checked_input(translation, input);
-    query_pass_terms(translation, &query, input, "");
-    query_finish_output(translation, &query, 0, query_from(translation, &query, input));
+    query_pass_terms(&query, input, "");
+    query_finish_output(&query, 0, query_from(&query, input));
 }
 
 void split_to_sql(struct translation *translation)
@@ -66,10 +66,10 @@ void split_to_sql(struct translation *translation)
     }
     input = checked_input(translation, input);
     for (size_t output = 0; output < filters.count; output++) {
-        struct sql_query query = {0};
-        query_pass_terms(translation, &query, input, "");
-        query_finish_output(translation, &query, output,
-                            sql_format(translation, "SELECT * FROM %s\n  WHERE %s",
-                                       query_use(translation, &query, input), filters.items[output]));
+        struct sql_query query = {.translation = translation};
+        query_pass_terms(&query, input, "");
+        query.relation.select =
+            sql_format(translation, "SELECT * FROM %s\n  WHERE %s", query_use(&query, input), filters.items[output]);
+        query_finish_output(&query, output, NULL);
     }
 }

@@ -59,8 +59,7 @@ static const char *parameter_literal(struct translation *translation, const stru
                                 : sql_literal(translation, TYPE_OF(WEIR_INT), &(struct value){.integer = cell.integer});
 }
 
-/* `database` may be NULL. Otherwise the SQL is a query, and is fitted to it as the engine's would be. */
-static const char *fill_parameters(struct translation *translation, const char *sql, struct database *database)
+const char *sql_with_parameters(struct translation *translation, const char *sql, struct database *database)
 {
     const struct database_driver no_driver = {.syntax = translation->dialect->tables->syntax};
     const struct database_driver *driver = dialect_driver(translation->dialect, &no_driver);
@@ -81,11 +80,6 @@ static const char *fill_parameters(struct translation *translation, const char *
     }
     sql_add_text_before(&text, &statement, statement.marker_count);
     return weir_text_keep(&text, translation->arena);
-}
-
-const char *sql_with_parameters(struct translation *translation, const char *sql)
-{
-    return fill_parameters(translation, sql, NULL);
 }
 
 /* ---- Reading */
@@ -154,27 +148,25 @@ const struct relation *sql_read_database(struct translation *translation, const 
         refuse_other_encoding(translation, reader.database);
     if (has_engine(translation) && !reader.shape.stored_order)
         refuse_varying_source(translation, reader.database, read);
-    const char *source =
-        !read->table ? sql_format(translation, "(\n%s\n  )", fill_parameters(translation, read->query, reader.database))
-        : reader.database ? reader.shape.sql_name
-                          : table_as_written(translation, read->table);
-    struct sql_query query = {0};
+    const char *source = !read->table      ? sql_format(translation, "(\n%s\n  )",
+                                                        sql_with_parameters(translation, read->query, reader.database))
+                         : reader.database ? reader.shape.sql_name
+                                           : table_as_written(translation, read->table);
+    struct sql_query query = {.translation = translation};
     for (size_t index = 0; index < read->schema.count; index++) {
         const struct weir_field *field = &read->schema.fields[index];
         const struct database_column *column = reader.database ? reader_column(&reader, index) : NULL;
         const char *stored =
             sql_format(translation, "t.%s", sql_identifier(translation, column ? column->name : field->name));
         struct sql_stored_column known = column ? stored_column(column) : (struct sql_stored_column){0};
-        query_add(translation, &query,
-                  translation->dialect->tables->read_value(translation, stored, field, column ? &known : NULL),
+        query_add(&query, translation->dialect->tables->read_value(translation, stored, field, column ? &known : NULL),
                   sql_column(translation, &read->schema, index));
     }
     guards_to_checks(translation, &(struct relation){.name = sql_format(translation, "%s AS t", source)});
-    query_add_term(translation, &query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
+    query_add_term(&query, row_number(translation, reader.shape.stored_order), TYPE_OF(WEIR_INT), false);
     const char *from =
         sql_format(translation, "FROM %s AS t",
                    reader.shape.stored_order ? source : as_the_engine_reads(translation, &reader, source));
-    const struct relation *rows = query_finish(translation, &query, read->order.count ? "rows" : role, &read->schema,
-                                               query_select(translation, &query, from));
+    const struct relation *rows = query_finish(&query, read->order.count ? "rows" : role, &read->schema, from);
     return read->order.count ? sql_sorted(translation, rows, &read->order, role) : rows;
 }

@@ -13,8 +13,9 @@ const char *table_as_written(struct translation *translation, const char *table)
 /* The rows of a table or query, with the checks that they fit their types. */
 const struct relation *sql_read_database(struct translation *translation, const struct database_read *read,
                                          const char *role);
-/* The user's SQL, with the value of each :parameter written in. */
-const char *sql_with_parameters(struct translation *translation, const char *sql);
+/* The user's SQL, with the value of each :parameter written in. `database` may be NULL; otherwise the SQL is a query,
+ * and is fitted to it as the engine's would be. */
+const char *sql_with_parameters(struct translation *translation, const char *sql, struct database *database);
 /* `database` may be NULL. */
 void refuse_varying_source(struct translation *translation, struct database *database,
                            const struct database_read *read);

@@ -133,7 +133,7 @@ static const char *define_view(struct translation *translation, const struct tex
 static const struct relation *read_fields(struct translation *translation, const struct text_source *source,
                                           const struct text_table *table)
 {
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     struct sql_list fields = {0};
     for (size_t column = 0; column < table->columns.count; column++) {
         const char *name = sql_column(translation, &table->columns, column);
@@ -145,33 +145,32 @@ static const struct relation *read_fields(struct translation *translation, const
                         : later.count                  ? "if($1 = '' AND coalesce($2) IS NULL, NULL, $1)"
                                                        : "nullif($1, '')";
     for (size_t column = 0; column < fields.count; column++)
-        query_add(translation, &query,
+        query_add(&query,
                   column ? fields.items[column]
                          : SQL_FILL(translation, first, fields.items[0], sql_joined(translation, &later, ", ")),
                   fields.items[column]);
     if (source->base.files.count > 1)
-        query_add_term(translation, &query, "input_file_name()", TYPE_OF(WEIR_TEXT), false);
-    query_add_term(translation, &query, "monotonically_increasing_id()", TYPE_OF(WEIR_INT), false);
+        query_add_term(&query, "input_file_name()", TYPE_OF(WEIR_TEXT), false);
+    query_add_term(&query, "monotonically_increasing_id()", TYPE_OF(WEIR_INT), false);
     const char *rest = sql_format(translation, "FROM %s\n  WHERE coalesce(%s) IS NOT NULL",
                                   define_view(translation, source, table), sql_joined(translation, &fields, ", "));
-    return query_finish(translation, &query, "fields", &source->base.columns, query_select(translation, &query, rest));
+    return query_finish(&query, "fields", &source->base.columns, rest);
 }
 
 /* Spark ends a quote that is never closed at the end of the file, so its last field then has the last line's end. */
 static void check_last_quote(struct translation *translation, const struct relation *fields,
                              const struct text_table *table)
 {
-    struct sql_query query = {0};
-    const char *last = query_add_hidden(translation, &query,
-                                        SQL_FILL(translation, "max_by($1, $2)",
-                                                 sql_column(translation, &table->columns, table->columns.count - 1),
-                                                 fields->terms[fields->term_count - 1].name));
+    struct sql_query query = {.translation = translation};
+    const char *last =
+        query_add_hidden(&query, SQL_FILL(translation, "max_by($1, $2)",
+                                          sql_column(translation, &table->columns, table->columns.count - 1),
+                                          fields->terms[fields->term_count - 1].name));
     const char *rest =
-        sql_format(translation, "FROM %s%s%s", query_use(translation, &query, fields),
-                   fields->term_count > 1 ? " GROUP BY " : "", fields->term_count > 1 ? fields->terms[0].name : "");
+        sql_format(translation, "FROM %s%s%s", query_use(&query, fields), fields->term_count > 1 ? " GROUP BY " : "",
+                   fields->term_count > 1 ? fields->terms[0].name : "");
     guard_against(translation, NULL, SQL_FILL(translation, "endswith($1, '\\n')", last), "a quote is never closed");
-    guards_to_checks(translation, query_finish(translation, &query, "last", fields->schema,
-                                               query_select(translation, &query, rest)));
+    guards_to_checks(translation, query_finish(&query, "last", fields->schema, rest));
 }
 
 static void guard_field(struct translation *translation, const char *condition, const char *text,
@@ -218,7 +217,7 @@ static void translate_files(struct translation *translation, const struct text_s
                             const struct text_table *table)
 {
     const struct relation *fields = read_fields(translation, source, table);
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     for (size_t column = 0; column < source->base.columns.count; column++) {
         const struct weir_field *field = &source->base.columns.fields[column];
         int place = weir_schema_find(&table->columns, field->name);
@@ -228,7 +227,7 @@ static void translate_files(struct translation *translation, const struct text_s
         (field->type.kind == WEIR_TEXT ? guard_text : guard_number_spelling)(translation, table, text.sql, field);
         if (field->type.kind != WEIR_TEXT || table->cells.quotes_mean_nothing)
             text.sql = SQL_FILL(translation, "nullif($1, '')", text.sql);
-        query_add(translation, &query, sql_convert(translation, NULL, text, field->type),
+        query_add(&query, sql_convert(translation, NULL, text, field->type),
                   sql_column(translation, &source->base.columns, column));
     }
     /* Other line ends than the first would stick to the last field, or, with one column, join two rows. */
@@ -243,9 +242,8 @@ static void translate_files(struct translation *translation, const struct text_s
         return;
     if (source->base.columns.fields[source->base.columns.count - 1].type.kind == WEIR_TEXT)
         check_last_quote(translation, fields, table);
-    query_pass_terms(translation, &query, fields, "");
-    guard_claimed_order(translation,
-                        query_finish_output(translation, &query, 0, query_from(translation, &query, fields)),
+    query_pass_terms(&query, fields, "");
+    guard_claimed_order(translation, query_finish_output(&query, 0, query_from(&query, fields)),
                         &translation->component->outputs[0].order);
 }
 
@@ -263,7 +261,7 @@ void csv_source_to_sql(struct translation *translation)
         return;
     }
     if (translation->is_early && source->base.files.is_missing) {
-        query_finish_output(translation, &(struct sql_query){0}, 0, "");
+        query_finish_output(&(struct sql_query){.translation = translation}, 0, "");
         return;
     }
     struct text_table *first = open_head(translation, source, source->base.files.paths[0]);

@@ -21,7 +21,7 @@ static struct sql_side without_repeats(struct translation *translation, const st
                                        const struct sql_side *reference)
 {
     struct sql_side kept = *reference;
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation, .relation.is_searched = true};
     const struct relation *rows = reference->rows;
     const char *keys = sql_joined(translation, &reference->keys, ", "), *select;
     if (config->duplicates == DUPLICATES_FIRST) {
@@ -29,8 +29,8 @@ static struct sql_side without_repeats(struct translation *translation, const st
         select = sql_format(translation,
                             "SELECT * FROM (\n    SELECT *, row_number() OVER (PARTITION BY %s ORDER BY %s) AS %s FROM "
                             "%s\n  ) AS ranked WHERE %s = 1",
-                            keys, order, sql_identifier(translation, HIDDEN_PREFIX "rank"),
-                            query_use(translation, &query, rows), sql_identifier(translation, HIDDEN_PREFIX "rank"));
+                            keys, order, sql_identifier(translation, HIDDEN_PREFIX "rank"), query_use(&query, rows),
+                            sql_identifier(translation, HIDDEN_PREFIX "rank"));
     } else {
         struct sql_list columns = {0};
         sql_list_add(translation, &columns, keys);
@@ -45,18 +45,18 @@ static struct sql_side without_repeats(struct translation *translation, const st
         }
         guards_to_checks(translation, rows);
         select = sql_format(translation, "SELECT DISTINCT %s FROM %s", sql_joined(translation, &columns, ", "),
-                            query_use(translation, &query, rows));
+                            query_use(&query, rows));
     }
-    kept.rows = join_searched_relation(translation, &query, "distinct", rows->schema, select);
+    query.relation.select = select;
+    kept.rows = query_finish(&query, "distinct", rows->schema, NULL);
     return kept;
 }
 
 /* Checks that `from` gives no rows. */
 static void check_none(struct translation *translation, struct sql_query *query, const char *from, const char *message)
 {
-    const char *one = query_add_hidden(translation, query, "1");
-    const struct relation *rows = query_finish(translation, query, "errors", sql_output_schema(translation, 0),
-                                               query_select(translation, query, from));
+    const char *one = query_add_hidden(query, "1");
+    const struct relation *rows = query_finish(query, "errors", sql_output_schema(translation, 0), from);
     guard_against(translation, NULL, SQL_FILL(translation, "$1 = 1", one), "%s", message);
     guards_to_checks(translation, rows);
 }
@@ -92,29 +92,28 @@ void lookup_to_sql(struct translation *translation)
     if (config->duplicates != DUPLICATES_ALL)
         reference = without_repeats(translation, config, &reference);
     if (config->duplicates == DUPLICATES_ERROR && config->added_count) {
-        struct sql_query errors = {0};
+        struct sql_query errors = {.translation = translation};
         struct sql_side repeated = join_distinct_keys(translation, &reference, true);
-        check_none(translation, &errors, join_clause(translation, &errors, &input, &repeated, false, nulls_equal),
+        check_none(translation, &errors, join_clause(&errors, &input, &repeated, false, nulls_equal),
                    "a key has reference rows that differ");
     }
-    struct sql_query misses = {0}, matches = {0};
-    const char *missing = join_unmatched(translation, &misses, &input, &reference, nulls_equal);
+    struct sql_query misses = {.translation = translation}, matches = {.translation = translation};
+    const char *missing = join_unmatched(&misses, &input, &reference, nulls_equal);
     if (config->no_match == NO_MATCH_FAIL) {
         check_none(translation, &misses, missing, "a row has no match in the reference");
     } else if (config->no_match == NO_MATCH_REDIRECT) {
-        query_pass_columns(translation, &misses, input.rows, "l.");
-        query_pass_terms(translation, &misses, input.rows, "l.");
-        query_finish_output(translation, &misses, LOOKUP_NO_MATCH, query_select(translation, &misses, missing));
+        query_pass_columns(&misses, input.rows, "l.");
+        query_pass_terms(&misses, input.rows, "l.");
+        query_finish_output(&misses, LOOKUP_NO_MATCH, missing);
     }
-    query_pass_columns(translation, &matches, input.rows, "l.");
+    query_pass_columns(&matches, input.rows, "l.");
     for (size_t index = 0; index < config->added_count; index++)
         query_add(
-            translation, &matches, sql_aliased(translation, "r", added_column(translation, config, &reference, index)),
+            &matches, sql_aliased(translation, "r", added_column(translation, config, &reference, index)),
             sql_column(translation, sql_output_schema(translation, LOOKUP_MATCH), input.rows->schema->count + index));
-    query_pass_terms(translation, &matches, input.rows, "l.");
+    query_pass_terms(&matches, input.rows, "l.");
     if (config->duplicates == DUPLICATES_ALL)
-        query_pass_terms(translation, &matches, reference.rows, "r.");
-    const char *from =
-        join_clause(translation, &matches, &input, &reference, config->no_match == NO_MATCH_IGNORE, nulls_equal);
-    query_finish_output(translation, &matches, LOOKUP_MATCH, query_select(translation, &matches, from));
+        query_pass_terms(&matches, reference.rows, "r.");
+    const char *from = join_clause(&matches, &input, &reference, config->no_match == NO_MATCH_IGNORE, nulls_equal);
+    query_finish_output(&matches, LOOKUP_MATCH, from);
 }

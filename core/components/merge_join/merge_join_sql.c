@@ -27,11 +27,11 @@ static void add_join_columns(struct translation *translation, struct sql_query *
             if (join->keys[LEFT_INPUT].parts[part].key.column == column)
                 value = key_column(translation, "l", &sides[RIGHT_INPUT],
                                    join->keys[RIGHT_INPUT].parts[part].key.column, type);
-        query_add(translation, query, value, sql_column(translation, schema, column));
+        query_add(query, value, sql_column(translation, schema, column));
     }
     for (size_t pick = 0; pick < join->right_columns.count; pick++) {
         const char *name = sql_column(translation, sides[RIGHT_INPUT].rows->schema, join->right_columns.columns[pick]);
-        query_add(translation, query, sql_aliased(translation, lacks_left ? "l" : "r", name),
+        query_add(query, sql_aliased(translation, lacks_left ? "l" : "r", name),
                   sql_column(translation, schema, left_count + pick));
     }
 }
@@ -42,15 +42,15 @@ static void add_outer_terms(struct translation *translation, struct sql_query *q
 {
     const struct key_spec *keys = &join->keys[LEFT_INPUT];
     for (size_t part = 0; part < sides[lacks_left].keys.count; part++)
-        query_add_term(translation, query, sql_aliased(translation, "l", sides[lacks_left].keys.items[part]),
+        query_add_term(query, sql_aliased(translation, "l", sides[lacks_left].keys.items[part]),
                        join_key_type(translation, &keys->parts[part]), keys->parts[part].key.descending);
-    query_add_term(translation, query, lacks_left ? "1" : "0", TYPE_OF(WEIR_INT), false);
+    query_add_term(query, lacks_left ? "1" : "0", TYPE_OF(WEIR_INT), false);
     const struct relation *left = sides[LEFT_INPUT].rows;
     WEIR_EACH (term, left->terms, lacks_left ? left->term_count : 0)
-        query_add_term(translation, query, sql_null(translation, term->type), term->type, term->descending);
+        query_add_term(query, sql_null(translation, term->type), term->type, term->descending);
     if (!lacks_left)
-        query_pass_terms(translation, query, left, "l.");
-    query_pass_terms(translation, query, sides[RIGHT_INPUT].rows, lacks_left ? "l." : "r.");
+        query_pass_terms(query, left, "l.");
+    query_pass_terms(query, sides[RIGHT_INPUT].rows, lacks_left ? "l." : "r.");
 }
 
 void merge_join_to_sql(struct translation *translation)
@@ -65,25 +65,26 @@ void merge_join_to_sql(struct translation *translation)
     const struct sql_side *left = &sides[LEFT_INPUT];
     struct sql_side right =
         join_filters(join) ? join_distinct_keys(translation, &sides[RIGHT_INPUT], false) : sides[RIGHT_INPUT];
-    struct sql_query query = {0};
+    struct sql_query query = {.translation = translation};
     add_join_columns(translation, &query, join, sides, false);
     if (join_keeps_right(join)) {
         add_outer_terms(translation, &query, join, sides, false);
     } else {
-        query_pass_terms(translation, &query, left->rows, "l.");
-        query_pass_terms(translation, &query, right.rows, "r.");
+        query_pass_terms(&query, left->rows, "l.");
+        query_pass_terms(&query, right.rows, "r.");
     }
     const char *from = join->kind == JOIN_ANTI
-                           ? join_unmatched(translation, &query, left, &right, join->nulls_equal)
-                           : join_clause(translation, &query, left, &right, join_keeps_left(join), join->nulls_equal);
-    const char *select = query_select(translation, &query, from);
+                           ? join_unmatched(&query, left, &right, join->nulls_equal)
+                           : join_clause(&query, left, &right, join_keeps_left(join), join->nulls_equal);
+    query.relation.select = query_select(&query, from);
     if (join_keeps_right(join)) {
-        struct sql_query rest = {0};
+        struct sql_query rest = {.translation = translation};
         struct sql_side left_keys = join_distinct_keys(translation, left, false);
         add_join_columns(translation, &rest, join, sides, true);
         add_outer_terms(translation, &rest, join, sides, true);
-        from = join_unmatched(translation, &query, &right, &left_keys, join->nulls_equal);
-        select = sql_format(translation, "%s\n  UNION ALL\n  %s", select, query_select(translation, &rest, from));
+        from = join_unmatched(&query, &right, &left_keys, join->nulls_equal);
+        query.relation.select =
+            sql_format(translation, "%s\n  UNION ALL\n  %s", query.relation.select, query_select(&rest, from));
     }
-    query_finish_output(translation, &query, 0, select);
+    query_finish_output(&query, 0, NULL);
 }

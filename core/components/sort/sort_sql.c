@@ -9,21 +9,20 @@ static void keep_first_rows(struct translation *translation, const struct relati
     for (size_t index = 0; index < key_count; index++)
         sql_list_add(translation, &keys,
                      sql_collated(translation, sorted->terms[index].name, sorted->terms[index].type));
-    struct sql_query ranking = {0};
+    struct sql_query ranking = {.translation = translation};
     sql_list_add(translation, &ranking.columns, "*");
-    const char *rank = query_add_hidden(translation, &ranking,
-                                        sql_format(translation, "row_number() OVER (PARTITION BY %s ORDER BY %s)",
-                                                   sql_joined(translation, &keys, ", "),
-                                                   sql_order(translation, sorted->terms, sorted->term_count)));
-    const struct relation *ranked =
-        query_finish(translation, &ranking, "ranked", sorted->schema, query_from(translation, &ranking, sorted));
-    struct sql_query query = {0};
+    const char *rank =
+        query_add_hidden(&ranking, sql_format(translation, "row_number() OVER (PARTITION BY %s ORDER BY %s)",
+                                              sql_joined(translation, &keys, ", "),
+                                              sql_order(translation, sorted->terms, sorted->term_count)));
+    const struct relation *ranked = query_finish(&ranking, "ranked", sorted->schema, query_from(&ranking, sorted));
+    struct sql_query query = {.translation = translation};
     struct relation by_keys = *sorted;
     by_keys.term_count = key_count;
-    query_pass_columns(translation, &query, ranked, "");
-    query_pass_terms(translation, &query, &by_keys, "");
-    const char *from = sql_format(translation, "FROM %s WHERE %s = 1", query_use(translation, &query, ranked), rank);
-    query_finish_output(translation, &query, 0, query_select(translation, &query, from));
+    query_pass_columns(&query, ranked, "");
+    query_pass_terms(&query, &by_keys, "");
+    const char *from = sql_format(translation, "FROM %s WHERE %s = 1", query_use(&query, ranked), rank);
+    query_finish_output(&query, 0, from);
 }
 
 void sort_to_sql(struct translation *translation)
