@@ -71,13 +71,13 @@ static bool open_source(struct flow_operator *op, struct weir_error *error)
 static enum dispatch fetch_rows(struct flow_operator *op, struct work *work)
 {
     struct db_source *source = op->state;
-    struct db_source_work *data = work->data;
-    if (!database_fetch(source->reader, &data->chunk, &work->error))
+    struct db_source_work *item = work->data;
+    if (!database_fetch(source->reader, &item->chunk, &work->error))
         return DISPATCH_FAILED;
     work->first_row = source->fetched;
-    source->fetched += data->chunk.rows;
-    operator_count(op, WEIR_SOURCE_DONE, data->chunk.rows);
-    return data->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
+    source->fetched += item->chunk.rows;
+    operator_count(op, WEIR_SOURCE_DONE, item->chunk.rows);
+    return item->chunk.rows ? DISPATCH_WORK : DISPATCH_DONE;
 }
 
 static bool fail_in_table(const struct flow_operator *op, struct work *work)
@@ -89,54 +89,54 @@ static bool fail_in_table(const struct flow_operator *op, struct work *work)
 static bool decode_rows(struct flow_operator *op, struct work *work)
 {
     const struct db_source *source = op->state;
-    struct db_source_work *data = work->data;
+    struct db_source_work *item = work->data;
     struct row_errors errors = {.op = op};
-    database_read_ahead(&data->chunk);
-    data->sightings.memory = op->buffers;
-    data->rows = database_decode_noting(source->reader, &data->chunk, &errors, &data->sightings, &work->error);
+    database_read_ahead(&item->chunk);
+    item->sightings.memory = op->buffers;
+    item->rows = database_decode_noting(source->reader, &item->chunk, &errors, &item->sightings, &work->error);
     /* Such a failure is reported on delivery, since an earlier row may fail there first. */
-    bool fails = data->rows && errors.count && operator_on_error(op) == ON_ERROR_FAIL;
-    data->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
-    bool redirects = data->rows && errors.count && operator_on_error(op) == ON_ERROR_REDIRECT;
-    struct batch *as_text = redirects ? database_decode_as_text(source->reader, &data->chunk) : NULL;
-    bool done = data->rows && (as_text || !redirects) && row_errors_apply(&errors, work, as_text, &data->rows);
+    bool fails = item->rows && errors.count && operator_on_error(op) == ON_ERROR_FAIL;
+    item->failed_row = fails ? row_errors_first(&errors)->row : NO_ROW;
+    bool redirects = item->rows && errors.count && operator_on_error(op) == ON_ERROR_REDIRECT;
+    struct batch *as_text = redirects ? database_decode_as_text(source->reader, &item->chunk) : NULL;
+    bool done = item->rows && (as_text || !redirects) && row_errors_apply(&errors, work, as_text, &item->rows);
     batch_free(as_text);
     row_errors_free(&errors);
-    database_chunk_free(&data->chunk);
-    return fails || (done && order_guard_scan(&source->guard, data->rows, &data->disorder));
+    database_chunk_free(&item->chunk);
+    return fails || (done && order_guard_scan(&source->guard, item->rows, &item->disorder));
 }
 
 static bool emit_rows(struct flow_operator *op, struct work *work)
 {
     struct db_source *source = op->state;
-    struct db_source_work *data = work->data;
+    struct db_source_work *item = work->data;
     struct weir_error clash = {0};
     uint32_t row;
-    if (!database_admit(source->reader, &data->sightings, &row, &clash) && row <= data->failed_row) {
+    if (!database_admit(source->reader, &item->sightings, &row, &clash) && row <= item->failed_row) {
         work->error = clash;
         weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + row + 1).text);
         return fail_in_table(op, work);
     }
-    if (data->failed_row != NO_ROW)
+    if (item->failed_row != NO_ROW)
         return fail_in_table(op, work);
-    if (!order_guard_admit(&source->guard, data->rows, &data->disorder, &work->error)) {
+    if (!order_guard_admit(&source->guard, item->rows, &item->disorder, &work->error)) {
         if (work->error.message[0] && weir_node_get(op->component->node, "sort_key_position"))
             fail_false_claim(&work->error);
-        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + data->disorder + 1).text);
+        weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + item->disorder + 1).text);
         return fail_in_table(op, work);
     }
-    struct batch *rows = data->rows;
-    data->rows = NULL;
+    struct batch *rows = item->rows;
+    item->rows = NULL;
     return work_emit(work, 0, rows);
 }
 
 static void release_work(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct db_source_work *data = work->data;
-    database_chunk_free(&data->chunk);
-    batch_free(data->rows);
-    sightings_free(&data->sightings);
+    struct db_source_work *item = work->data;
+    database_chunk_free(&item->chunk);
+    batch_free(item->rows);
+    sightings_free(&item->sightings);
 }
 
 static void close_source(struct flow_operator *op)

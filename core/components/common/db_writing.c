@@ -16,14 +16,14 @@ bool writing_process(struct flow_operator *op, struct work *work)
 {
     const struct writing_config *config = op->config;
     struct writing_state *state = op->state;
-    struct writing_work *data = work->data;
-    data->errors.op = op;
-    if (!order_guard_scan(&state->guard, work->input, &data->disorder))
+    struct writing_work *item = work->data;
+    item->errors.op = op;
+    if (!order_guard_scan(&state->guard, work->input, &item->disorder))
         return false;
     if (!state->writer || !config->columns)
-        return !state->writer || database_encode(state->writer, work->input, &data->load, &data->errors);
+        return !state->writer || database_encode(state->writer, work->input, &item->load, &item->errors);
     struct batch *picked = batch_project(op->buffers, work->input, config->columns, config->write.schema.count);
-    bool done = picked && database_encode(state->writer, picked, &data->load, &data->errors);
+    bool done = picked && database_encode(state->writer, picked, &item->load, &item->errors);
     batch_free(picked);
     return done;
 }
@@ -45,15 +45,15 @@ bool writing_store(struct flow_operator *op, struct work *work, struct batch **p
 {
     const struct writing_config *config = op->config;
     struct writing_state *state = op->state;
-    struct writing_work *data = work->data;
-    if (!order_guard_admit(&state->guard, work->input, &data->disorder, &work->error))
+    struct writing_work *item = work->data;
+    if (!order_guard_admit(&state->guard, work->input, &item->disorder, &work->error))
         return work->error.message[0] &&
-               weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + data->disorder + 1).text);
-    if (state->writer && !database_store(state->writer, &data->load, &data->errors, &work->error))
+               weir_fail_within(&work->error, "row %s", weir_count_label(work->first_row + item->disorder + 1).text);
+    if (state->writer && !database_store(state->writer, &item->load, &item->errors, &work->error))
         return false;
-    const struct row_error *first = row_errors_first(&data->errors);
+    const struct row_error *first = row_errors_first(&item->errors);
     uint32_t refused = first && !first->column[0] && operator_on_error(op) == ON_ERROR_FAIL ? first->row : NO_ROW;
-    if (row_errors_apply(&data->errors, work, work->input, passed))
+    if (row_errors_apply(&item->errors, work, work->input, passed))
         return true;
     if (refused != NO_ROW)
         fail_showing_row(op, work, refused);
@@ -63,9 +63,9 @@ bool writing_store(struct flow_operator *op, struct work *work, struct batch **p
 void writing_release(struct flow_operator *op, struct work *work)
 {
     (void)op;
-    struct writing_work *data = work->data;
-    database_load_free(&data->load);
-    row_errors_free(&data->errors);
+    struct writing_work *item = work->data;
+    database_load_free(&item->load);
+    row_errors_free(&item->errors);
 }
 
 bool writing_prepare(struct flow_operator *op, struct weir_error *error)

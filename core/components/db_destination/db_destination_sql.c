@@ -45,8 +45,9 @@ void db_destination_to_sql(struct translation *translation)
     part->write = write;
     part->columns = config->columns;
     part->is_new_table = is_described && shape.missing;
-    const char *obstacle =
-        is_described && !shape.missing ? database_insert_obstacle(database, write, &shape, translation->arena) : NULL;
+    const char *obstacle = is_described && !shape.missing
+                               ? database->driver->insert_obstacle(database, write, shape.sql_name, translation->arena)
+                               : NULL;
     if (obstacle)
         sql_refuse(translation, "%s", obstacle);
     WEIR_EACH (field, write->schema.fields, write->schema.count) {

@@ -79,7 +79,9 @@ bool weir_connection_test(struct weir_host *host, const struct weir_plan *plan, 
     if (!sessions)
         return false;
     struct database *database = database_get(sessions, connection, error);
-    bool done = database && database->driver->identify(database, product, error);
+    bool done = database && database->driver->identify(database, error);
+    if (database)
+        *product = database->product;
     sessions_free(sessions);
     return done;
 }

@@ -42,7 +42,8 @@ struct database_driver {
     void (*disconnect)(struct database *database);
 
     /* ---- The catalog */
-    bool (*identify)(struct database *database, struct weir_label *product, struct weir_error *error);
+    /* Connects, and sets database->product. */
+    bool (*identify)(struct database *database, struct weir_error *error);
     bool (*list_tables)(struct database *database, struct weir_arena *arena, struct database_answer *names,
                         struct weir_error *error);
     bool (*describe_table)(struct database *database, const char *table, struct weir_arena *arena,
@@ -87,7 +88,7 @@ struct database_driver {
                        struct database_column *column);
     /* Optional, where a column takes more than its own type: adjusts it to values of this one. */
     void (*adapt)(struct database_column *column, struct weir_type given);
-    /* Optional: see database_insert_obstacle. */
+    /* Needed with a dialect: why a plain INSERT into this table might store other rows than a writer does; or NULL. */
     const char *(*insert_obstacle)(struct database *database, const struct database_write *write, const char *sql_name,
                                    struct weir_arena *arena);
     /* Optional, where `ask` will not do: runs the CREATE TABLE of a table that is missing. */

@@ -1,6 +1,14 @@
 /* Fetching rows by key. */
 #include "io/db/driver.h"
 
+/* Both sides have the column's own type and compare as they are, so an extracted key is a value of that type. */
+static bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part)
+{
+    const struct database_column *column = reader_column(reader, part->key.column);
+    return !part->key.nocase && (!part->key.nopad || column->is_padded) && part->type.kind != WEIR_FLOAT &&
+           weir_types_equal(part->type, part->peer) && weir_types_equal(part->type, column->type);
+}
+
 void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order,
                            size_t page_bytes)
 {

@@ -7,7 +7,8 @@ void database_chunk_free(struct database_chunk *chunk)
     *chunk = (struct database_chunk){0};
 }
 
-bool reader_runs_as_written(const struct database_reader *reader)
+/* A query runs unwrapped if it can, to keep its ORDER BY. Its cells are then all of the shape's columns. */
+static bool reader_runs_as_written(const struct database_reader *reader)
 {
     return reader->read->query && !reader->read->order.count && !reader->keys;
 }
@@ -42,13 +43,6 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
     /* Or else the order would change with the indexes. */
     if (reader->shape.stored_order && !(reader->keys && reader->takes_any_order))
         weir_text_format(sql, "%s%s", read->order.count ? ", " : " ORDER BY ", reader->shape.stored_order);
-}
-
-bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part)
-{
-    const struct database_column *column = reader_column(reader, part->key.column);
-    return !part->key.nocase && (!part->key.nopad || column->is_padded) && part->type.kind != WEIR_FLOAT &&
-           weir_types_equal(part->type, part->peer) && weir_types_equal(part->type, column->type);
 }
 
 bool fail_columns_changed(struct weir_error *error)

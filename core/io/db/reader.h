@@ -81,17 +81,12 @@ static inline const struct database_column *reader_cell_column(const struct data
                                             : reader_column(reader, reader->fields[cell]);
 }
 
-/* A query runs unwrapped if it can, to keep its ORDER BY. Its cells are then all of the shape's columns. */
-bool reader_runs_as_written(const struct database_reader *reader);
 /* Appends the quoted name of one of read->schema. */
 void reader_add_name(struct weir_text *sql, const struct database_reader *reader, size_t field);
 /* Appends the reader's SELECT. `joined` comes right after FROM, `query` is its query as the driver runs it, and
  * `condition` may be NULL. */
 void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
                        const char *query, const char *condition);
-/* Whether both sides of a key have the column's own type and compare as they are, so that an extracted key is a
- * value of that type. */
-bool reader_key_is_plain(const struct database_reader *reader, const struct key_part *part);
 /* For a table that was altered between describing and reading it. Returns false. */
 bool fail_columns_changed(struct weir_error *error);
 /* For a row past op->max_row_bytes. Returns false. */

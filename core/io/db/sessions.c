@@ -29,7 +29,7 @@ static bool are_one_database(const struct database *known, struct database *fres
     if (!known->identity.text[0])
         return false;
     if (!*has_asked)
-        driver->identify(fresh, &(struct weir_label){0}, &(struct weir_error){0});
+        driver->identify(fresh, &(struct weir_error){0});
     *has_asked = true;
     return strcmp(known->identity.text, fresh->identity.text) == 0;
 }

@@ -17,7 +17,7 @@ struct database {
     struct database *sibling;      /* the next in a ring of the run's databases */
     uint32_t run_id;               /* the same for them all, and random */
     struct weir_label identity;    /* if the driver sets it as it connects: the same however the address is spelt */
-    struct weir_label product;     /* its name and version, if the driver sets them as it connects */
+    struct weir_label product;     /* its name and version */
     pthread_mutex_t lock;
     char quote;         /* around names; a driver may change it as it connects */
     bool unreachable;   /* the last failure was one to open, lock or connect */

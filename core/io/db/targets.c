@@ -153,13 +153,6 @@ void writer_add_assignments(struct weir_text *sql, const struct database_writer 
     writer_add_each(sql, writer, VALUE_TARGETS, "@ = ?", ", ");
 }
 
-const char *database_insert_obstacle(struct database *database, const struct database_write *write,
-                                     const struct database_shape *shape, struct weir_arena *arena)
-{
-    const struct database_driver *driver = database->driver;
-    return driver->insert_obstacle ? driver->insert_obstacle(database, write, shape->sql_name, arena) : NULL;
-}
-
 bool fail_row_skipped(struct weir_error *error)
 {
     return weir_fail_setting(error, "allow_skips",

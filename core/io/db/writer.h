@@ -60,9 +60,6 @@ bool writer_check_emptied(struct database_writer *writer, struct weir_error *err
 bool database_replaces(const struct database *database, const char *table);
 #define CASCADE_OBSTACLE "deleting the table's rows would change another table"
 bool fail_replace_cascades(const char *table, const char *child, struct weir_error *error);
-/* Why the user's own INSERT into this table, which exists, might store other rows than a writer does; or NULL. */
-const char *database_insert_obstacle(struct database *database, const struct database_write *write,
-                                     const struct database_shape *shape, struct weir_arena *arena);
 
 /* ---- Binding a write's columns, the same way for a check and for a run */
 

@@ -18,21 +18,6 @@ bool never_ties(const struct weir_input *input, size_t key_count)
     return from->internal->facts.has_unique_keys && key_count >= from->outputs[0].order.count;
 }
 
-/* Of the servers, only PostgreSQL lets a view have an order. */
-static bool may_be_ordered_view(const struct examination *exam, struct database *database, const char *sql_name)
-{
-    if (database->driver != &postgres_driver)
-        return false;
-    struct weir_text sql = {.memory = exam->arena->memory};
-    struct database_answer kind = {0};
-    weir_text_add(&sql, "SELECT relkind FROM pg_class WHERE oid = CAST(");
-    weir_text_add_quoted(&sql, sql_name, '\'');
-    weir_text_add(&sql, " AS regclass)");
-    const char *question = weir_text_finish(&sql, exam->arena);
-    return !question || !database->driver->ask(database, question, exam->arena, &kind, &(struct weir_error){0}) ||
-           !kind.count || strcmp(kind.cells[0], "v") == 0;
-}
-
 enum read_order order_of_read(const struct examination *exam, const struct database_read *read)
 {
     struct sessions *sessions = read->table ? open_sessions(exam) : NULL;
@@ -47,7 +32,8 @@ enum read_order order_of_read(const struct examination *exam, const struct datab
     if (is_known && shape.stored_order)
         order = READ_AS_STORED;
     else if (is_known && sessions_def(sessions, read->connection)->on_server &&
-             !may_be_ordered_view(exam, database, shape.sql_name))
+             !(database->driver->may_be_ordered_view &&
+               database->driver->may_be_ordered_view(database, shape.sql_name, exam->arena)))
         order = READ_IN_ANY_ORDER;
     sessions_free(sessions);
     return order;

@@ -31,13 +31,6 @@ static const struct odbc_type {
     {SQL_LONGVARBINARY, WEIR_BYTES},
 };
 
-bool odbc_identify(struct database *database, struct weir_label *product, struct weir_error *error)
-{
-    bool connected = odbc_connect_main(database, error);
-    *product = database->product;
-    return connected;
-}
-
 enum catalog_call { LIST_TABLES, FIND_VIEW, LIST_CHILDREN, LIST_INDEXES };
 
 /* `parts` are a catalog, a schema and a name, any of which may be NULL. */

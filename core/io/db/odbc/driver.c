@@ -62,7 +62,7 @@ const struct database_driver odbc_driver = {
     .commit = odbc_commit,
     .disconnect = odbc_disconnect,
 
-    .identify = odbc_identify,
+    .identify = odbc_connect_main,
     .list_tables = odbc_list_tables,
     .describe_table = odbc_describe_table,
     .describe_query = odbc_describe_query,

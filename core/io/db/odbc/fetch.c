@@ -21,11 +21,6 @@ static size_t column_count(const struct database_reader *reader)
     return cursor->tells_sizes + reader->cell_count;
 }
 
-static size_t terminator_size(const struct odbc_binding *binding)
-{
-    return binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
-}
-
 static SQLSMALLINT c_type_for(const struct database *database, enum weir_kind kind)
 {
     const struct odbc_product *product = odbc_product(database);
@@ -112,9 +107,10 @@ static bool copy_cell(struct database_reader *reader, size_t index, struct datab
     struct odbc_statement *select = &cursor->select;
     const struct odbc_binding *binding = &cursor->bindings[index];
     if (cursor->is_bound) {
+        size_t terminator = binding->c_type == SQL_C_BINARY ? 0 : sizeof(SQLWCHAR);
         SQLLEN length = binding->lengths[cursor->next];
         if (binding->c_type == SQL_C_DOUBLE ||
-            (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator_size(binding))))
+            (length != SQL_NO_TOTAL && length <= (SQLLEN)(binding->width - terminator)))
             return chunk_add_cell(chunk, reader->op->buffers,
                                   odbc_cell(binding->c_type, binding->values + cursor->next * binding->width, length));
         if (odbc_product(reader->database)->fetching != FETCH_LONG_AGAIN)

@@ -219,7 +219,6 @@ const char *odbc_users_statement(const struct database *database, const struct s
 
 /* ---- catalog.c */
 
-bool odbc_identify(struct database *database, struct weir_label *product, struct weir_error *error);
 bool odbc_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
                       struct weir_error *error);
 bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,

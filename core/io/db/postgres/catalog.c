@@ -80,11 +80,11 @@ bool postgres_column_for(const struct database *database, struct weir_type type,
     return column->type_name != NULL;
 }
 
-bool postgres_identify(struct database *database, struct weir_label *product, struct weir_error *error)
+bool postgres_identify(struct database *database, struct weir_error *error)
 {
     const struct postgres_channel *channel = postgres_main(database, error);
     const char *version = channel ? channel->pq->PQparameterStatus(channel->connection, "server_version") : NULL;
-    *product = weir_label_format("PostgreSQL %s", version ? version : "");
+    database->product = weir_label_format("PostgreSQL %s", version ? version : "");
     return channel != NULL;
 }
 

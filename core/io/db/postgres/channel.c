@@ -128,13 +128,6 @@ bool channel_run(struct postgres_channel *channel, const char *sql, struct weir_
     return channel_ask(channel, sql, NULL, NULL, error);
 }
 
-bool channel_run_users(struct postgres_channel *channel, const char *sql, struct weir_error *error)
-{
-    int sent = channel->pq->PQsendQuery(channel->connection, sql);
-    channel->pq->PQsetSingleRowMode(channel->connection);
-    return channel_complete(channel, sent, error);
-}
-
 bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error)
 {
     const size_t piece = 64 * KILOBYTE; /* libpq moves what it could not send, so its buffer is kept short */

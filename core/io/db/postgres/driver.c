@@ -31,7 +31,12 @@ static bool execute(struct database *database, const struct sql_statement *sql, 
     struct postgres_link *link = postgres_link_of(database);
     struct weir_arena arena = {.memory = database->session->memory};
     const char *text = postgres_replace_markers(sql, true, &arena);
-    bool done = text && database_run(database, IN_UTC, error) && channel_run_users(&link->main, text, error);
+    bool done = text && database_run(database, IN_UTC, error);
+    if (done) {
+        int sent = link->pq.PQsendQuery(link->main.connection, text);
+        link->pq.PQsetSingleRowMode(link->main.connection); /* any rows are dropped as they come */
+        done = channel_complete(&link->main, sent, error);
+    }
     weir_arena_clear(&arena);
     if (!done)
         return false;

@@ -102,8 +102,6 @@ bool channel_complete(struct postgres_channel *channel, int sent, struct weir_er
 bool channel_ask(struct postgres_channel *channel, const char *sql, struct weir_arena *arena,
                  struct database_answer *answer, struct weir_error *error);
 bool channel_run(struct postgres_channel *channel, const char *sql, struct weir_error *error);
-/* For SQL that may give many rows, which are dropped as they come. */
-bool channel_run_users(struct postgres_channel *channel, const char *sql, struct weir_error *error);
 bool channel_put_rows(struct postgres_channel *channel, const char *bytes, size_t size, struct weir_error *error);
 bool channel_end_rows(struct postgres_channel *channel, struct weir_error *error);
 
@@ -127,7 +125,7 @@ bool postgres_pack_copy(const struct database_writer *writer, struct database_lo
 
 /* ---- catalog.c */
 
-bool postgres_identify(struct database *database, struct weir_label *product, struct weir_error *error);
+bool postgres_identify(struct database *database, struct weir_error *error);
 bool postgres_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
                           struct weir_error *error);
 bool postgres_describe_table(struct database *database, const char *table, struct weir_arena *arena,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define BEGIN_READING "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 #define LARGE_ROW "weir_row_bytes "
 
 bool postgres_is_isolated(struct database_reader *reader)
@@ -74,15 +75,10 @@ static bool open_own_channel(struct database_reader *reader, struct weir_error *
     struct postgres_cursor *cursor = reader->cursor;
     struct postgres_link *link = postgres_link_of(reader->database);
     struct database_answer exported = {0};
-    struct weir_text sql = {.memory = reader->arena.memory};
-    weir_text_add(&sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ");
-    if (link->snapshot[0]) {
-        weir_text_add(&sql, "SET TRANSACTION SNAPSHOT ");
-        postgres_add_literal(&sql, text_cell(link->snapshot));
-    } else {
-        weir_text_add(&sql, "SELECT pg_export_snapshot()");
-    }
-    const char *begin = weir_text_finish(&sql, &reader->arena);
+    const char *begin =
+        link->snapshot[0]
+            ? weir_arena_format(&reader->arena, BEGIN_READING "SET TRANSACTION SNAPSHOT E'%s'", link->snapshot)
+            : BEGIN_READING "SELECT pg_export_snapshot()";
     if (!channel_open(&cursor->own, reader->database, error) ||
         !channel_ask(&cursor->own, begin, &reader->arena, &exported, error))
         return false;

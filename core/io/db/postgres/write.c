@@ -112,8 +112,11 @@ bool postgres_start_inserter(struct database_writer *writer, struct weir_error *
     return database_run(writer->database, lock, error) && (mode != DATABASE_REPLACE || empty_table(writer, error));
 }
 
-static bool pack_command(const struct database_writer *writer, struct database_load *load)
+/* A command's rows become EXECUTE statements. */
+bool postgres_pack(const struct database_writer *writer, struct database_load *load)
 {
+    if (writer->write->table)
+        return postgres_pack_copy(writer, load);
     const struct postgres_inserter *inserter = writer->inserter;
     struct weir_text sql = {.memory = writer->op->buffers};
     const char *at = load->chunk.bytes;
@@ -134,11 +137,6 @@ static bool pack_command(const struct database_writer *writer, struct database_l
     load->chunk =
         (struct database_chunk){.bytes = sql.bytes, .size = sql.length, .capacity = sql.capacity, .rows = rows};
     return !sql.failed;
-}
-
-bool postgres_pack(const struct database_writer *writer, struct database_load *load)
-{
-    return writer->write->table ? postgres_pack_copy(writer, load) : pack_command(writer, load);
 }
 
 static bool check_stored(const struct database_writer *writer, uint64_t rows, struct weir_error *error)

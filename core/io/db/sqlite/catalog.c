@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-bool sqlite_identify(struct database *database, struct weir_label *product, struct weir_error *error)
+bool sqlite_identify(struct database *database, struct weir_error *error)
 {
-    *product = weir_label_format("SQLite %s", sqlite3_libversion());
+    database->product = weir_label_format("SQLite %s", sqlite3_libversion());
     return database_run(database, "SELECT 1 FROM sqlite_master LIMIT 1", error);
 }
 
@@ -137,5 +137,5 @@ bool sqlite_examine(struct database *database, const char *table, struct weir_ar
         "SELECT part.name FROM pragma_index_list(?1) AS list, pragma_index_info(list.name) AS part "
         "WHERE part.seqno = 0 AND NOT list.partial";
     return sqlite_ask_about(database, sql, table, arena, indexed, error) &&
-           (!rows || estimate_rows(database, table, arena, rows, error));
+           estimate_rows(database, table, arena, rows, error);
 }

@@ -154,7 +154,7 @@ bool sqlite_plan_index(struct database_writer *writer, const char *table, const 
     return index && answer_add(&inserter->temporary_indexes, &writer->arena, index);
 }
 
-static bool change_indexes(struct database_writer *writer, bool creates, struct weir_error *error)
+bool sqlite_change_indexes(struct database_writer *writer, bool creates, struct weir_error *error)
 {
     const struct database_answer *indexes = &((struct sqlite_inserter *)writer->inserter)->temporary_indexes;
     for (size_t i = 0; i < indexes->count; i++) {
@@ -169,12 +169,7 @@ static bool change_indexes(struct database_writer *writer, bool creates, struct 
     return true;
 }
 
-bool sqlite_create_indexes(struct database_writer *writer, struct weir_error *error)
-{
-    return change_indexes(writer, true, error);
-}
-
 bool sqlite_drop_indexes(struct database_writer *writer, struct weir_error *error)
 {
-    return change_indexes(writer, false, error);
+    return sqlite_change_indexes(writer, false, error);
 }

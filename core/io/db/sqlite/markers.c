@@ -9,11 +9,6 @@ static bool is_stored_as_number(struct weir_type type)
     return weir_type_is_number(type) || type.kind == WEIR_BOOL;
 }
 
-static bool holds_number(const struct weir_parameter *parameter)
-{
-    return looks_like_number(text_cell(parameter->value).span);
-}
-
 static bool holds_truth(const struct weir_parameter *parameter)
 {
     return strcasecmp(parameter->value, "true") == 0 || strcasecmp(parameter->value, "false") == 0;
@@ -21,7 +16,7 @@ static bool holds_truth(const struct weir_parameter *parameter)
 
 static bool is_ambiguous(const struct weir_parameter *parameter)
 {
-    return !parameter->is_typed && (holds_number(parameter) || holds_truth(parameter));
+    return !parameter->is_typed && (looks_like_number(span_of(parameter->value)) || holds_truth(parameter));
 }
 
 static bool fail_ambiguous(const struct weir_parameter *parameter, struct weir_error *error)

@@ -79,17 +79,11 @@ static int open_handle(struct database *database, int flags, const char *options
     return status;
 }
 
-static sqlite3_file *main_file(const struct sqlite_link *link)
-{
-    sqlite3_file *file = NULL;
-    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    return file;
-}
-
 bool sqlite_uses_write_ahead_log(const struct sqlite_link *link)
 {
     enum { READ_VERSION_OFFSET = 19, WAL_VERSION = 2 };
-    sqlite3_file *file = main_file(link);
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     unsigned char version = 0;
     return file->pMethods->xRead(file, &version, 1, READ_VERSION_OFFSET) == SQLITE_OK && version == WAL_VERSION;
 }

@@ -27,8 +27,8 @@ static void add_key_condition(struct weir_text *sql, const struct database_reade
 size_t sqlite_add_probe(struct weir_text *sql, const struct database_reader *reader)
 {
     size_t columns = reader->keys->count;
-    for (size_t i = 0; i < columns; i++)
-        weir_text_format(sql, "%sweir_key_%zu", i ? ", " : "WITH weir_keys(", i);
+    weir_text_add(sql, "WITH weir_keys(");
+    sql_add_numbered(sql, "weir_key_", columns);
     for (size_t i = 0; i < KEYS_PER_STATEMENT * columns; i++)
         weir_text_add(sql, i % columns ? ", ?" : i ? "), (?" : ") AS (VALUES (?");
     weir_text_add(sql, ")) ");

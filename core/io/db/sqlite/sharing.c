@@ -61,14 +61,6 @@ void sqlite_grow_cache(const struct database_reader *reader)
         limit_cache(reader->database, MIN(limit / 2 * 3, max));
 }
 
-/* The path may then lead to another file. */
-static bool file_has_moved(const struct sqlite_link *link)
-{
-    int moved = 0;
-    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    return moved;
-}
-
 /* SQLite counts what it asks for, in small blocks, to which the allocator adds. */
 static size_t measure_schema(const struct sqlite_link *link)
 {
@@ -89,7 +81,11 @@ bool sqlite_connect_parallel(struct database *other, struct database *first, siz
     int64_t data_version = 0;
     other->waits_briefly = true;
     if (!database_run(other, "BEGIN", &ignored) ||
-        !database_run(other, "SELECT 1 FROM sqlite_master LIMIT 1", &ignored) || file_has_moved(link))
+        !database_run(other, "SELECT 1 FROM sqlite_master LIMIT 1", &ignored))
+        return false;
+    int has_moved = 0;
+    sqlite3_file_control(link->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved) /* the path may lead to another file */
         return false;
     limit_cache(other, FIRST_CACHE_BYTES);
     sqlite_link_of(other)->schema_bytes = schema_bytes;

@@ -139,7 +139,7 @@ void sqlite_stop_sharing(struct database *database);
 
 /* ---- catalog.c */
 
-bool sqlite_identify(struct database *database, struct weir_label *product, struct weir_error *error);
+bool sqlite_identify(struct database *database, struct weir_error *error);
 bool sqlite_list_tables(struct database *database, struct weir_arena *arena, struct database_answer *names,
                         struct weir_error *error);
 bool sqlite_describe_table(struct database *database, const char *table, struct weir_arena *arena,
@@ -229,7 +229,7 @@ void sqlite_close_inserter(struct database_writer *writer);
 const char *sqlite_match_keys(struct database_writer *writer, struct weir_error *error);
 /* Asks for an index to be made as the writer starts. False when out of memory, or `columns` is NULL. */
 bool sqlite_plan_index(struct database_writer *writer, const char *table, const char *columns);
-bool sqlite_create_indexes(struct database_writer *writer, struct weir_error *error);
+bool sqlite_change_indexes(struct database_writer *writer, bool creates, struct weir_error *error);
 bool sqlite_drop_indexes(struct database_writer *writer, struct weir_error *error);
 
 /* ---- table_rules.c */

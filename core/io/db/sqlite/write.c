@@ -140,7 +140,7 @@ bool sqlite_start_inserter(struct database_writer *writer, struct weir_error *er
 {
     const struct sqlite_inserter *inserter = writer->inserter;
     return (!writer->write->table || sqlite_allow_for_keys(writer, error)) &&
-           (!inserter->empty || empty_table(writer, error)) && sqlite_create_indexes(writer, error);
+           (!inserter->empty || empty_table(writer, error)) && sqlite_change_indexes(writer, true, error);
 }
 
 static bool bind_rows(sqlite3_stmt *statement, const char *at, uint32_t rows, size_t cells)
