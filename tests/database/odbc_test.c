@@ -134,6 +134,14 @@ static void sqlites_values_are_kept_and_compared_as_they_are(void **state)
                     "type: sqlite");
 }
 
+static void sqlites_binary_column_takes_any_length(void **state)
+{
+    sqlite_rows(*state, "a.db", "CREATE TABLE t(b BINARY)");
+    write_file("in.csv", "b\n0102\n");
+    succeeds_on(*state, SQLITE, IMPORT("b: bytes", "table: t"));
+    assert_string_equal(succeeds_on(*state, SQLITE, EXPORT("query: 'SELECT length(b) AS n FROM t'")), "n\n2\n");
+}
+
 static void sqlites_triggers_neither_repeat_a_row_nor_commit(void **state)
 {
     struct fixture *fixture = *state;
@@ -159,6 +167,7 @@ int main(void)
         FIXTURE_TEST(a_row_past_the_budget_is_refused),
         FIXTURE_TEST(a_dimension_finds_no_change_in_what_was_just_stored),
         FIXTURE_TEST(sqlites_values_are_kept_and_compared_as_they_are),
+        FIXTURE_TEST(sqlites_binary_column_takes_any_length),
         FIXTURE_TEST(sqlites_triggers_neither_repeat_a_row_nor_commit),
     };
     return cmocka_run_group_tests(tests, postgres_server_start, postgres_server_stop);

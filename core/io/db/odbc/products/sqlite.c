@@ -11,6 +11,7 @@ static struct weir_label login_options(int lock_milliseconds)
 
 static void limit_column(struct database_column *column, size_t size, int digits)
 {
+    (void)size, (void)digits;
     const char *name = column->name;
     *column = sqlite_column_declared_as(column->type_name);
     column->name = name;
@@ -18,8 +19,6 @@ static void limit_column(struct database_column *column, size_t size, int digits
     column->is_untyped = false; /* it is read as text */
     if (column->type.kind == WEIR_TEXT)
         column->holds = holds_all_but_nul;
-    else if (column->type.kind == WEIR_BYTES)
-        odbc_limit_column(column, size, digits);
 }
 
 /* The driver cuts the precision and scale off a type's name. */
