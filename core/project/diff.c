@@ -58,12 +58,6 @@ static void trace_back(long *const *rounds, long d, struct diff_text *old, struc
     }
 }
 
-static void flag_all(struct diff_text *side)
-{
-    for (long i = 0; i < side->count; i++)
-        side->lines[i].changed = true;
-}
-
 static bool flag_changes(struct weir_arena *arena, struct diff_text *old, struct diff_text *new)
 {
     long **rounds = WEIR_ARENA_NEW(arena, long *, MAX_CHANGES);
@@ -85,8 +79,10 @@ static bool flag_changes(struct weir_arena *arena, struct diff_text *old, struct
             }
         }
     }
-    flag_all(old);
-    flag_all(new);
+    for (long x = 0; x < old->count; x++)
+        old->lines[x].changed = true;
+    for (long y = 0; y < new->count; y++)
+        new->lines[y].changed = true;
     return rounds != NULL;
 }
 

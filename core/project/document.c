@@ -1,5 +1,6 @@
 /* Builds two trees from libyaml's events: the places, as written, and the resolved nodes that readers see.
  * An alias shares its anchor's nodes, so expansion is only counted, never carried out. */
+#include "base/characters.h"
 #include "base/name_table.h"
 #include "project/place.h"
 #include "project/syntax_error.h"
@@ -39,18 +40,13 @@ bool spells_null(const char *text)
            strcmp(text, "NULL") == 0;
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 static size_t offset_of(struct reader *reader, yaml_mark_t mark)
 {
     for (; reader->character < mark.index && reader->text[reader->offset]; reader->character++)
-        while (continues_character(reader->text[++reader->offset])) {
+        while (is_continuation(reader->text[++reader->offset])) {
         }
     for (; reader->character > mark.index; reader->character--)
-        while (continues_character(reader->text[--reader->offset])) {
+        while (is_continuation(reader->text[--reader->offset])) {
         }
     return reader->offset;
 }
@@ -63,11 +59,6 @@ WEIR_PRINTF(3, 4) static bool refuse(struct reader *reader, unsigned line, const
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     return weir_fail(reader->error, "%s:%u: %s", reader->name, line, cause);
-}
-
-static struct weir_label quoted(const char *text)
-{
-    return weir_excerpt(text, strlen(text));
 }
 
 static bool advance(struct reader *reader)
@@ -104,20 +95,11 @@ static bool leaves_parenthesis_open(const char *text)
     return opening && !strchr(opening, ')');
 }
 
-static enum place_form scalar_form(yaml_scalar_style_t style)
-{
-    switch (style) {
-    case YAML_SINGLE_QUOTED_SCALAR_STYLE:
-        return FORM_SINGLE_QUOTED;
-    case YAML_DOUBLE_QUOTED_SCALAR_STYLE:
-        return FORM_DOUBLE_QUOTED;
-    case YAML_LITERAL_SCALAR_STYLE:
-    case YAML_FOLDED_SCALAR_STYLE:
-        return FORM_BLOCK_SCALAR;
-    default:
-        return FORM_PLAIN;
-    }
-}
+static const enum place_form scalar_forms[] = {[YAML_PLAIN_SCALAR_STYLE] = FORM_PLAIN,
+                                               [YAML_SINGLE_QUOTED_SCALAR_STYLE] = FORM_SINGLE_QUOTED,
+                                               [YAML_DOUBLE_QUOTED_SCALAR_STYLE] = FORM_DOUBLE_QUOTED,
+                                               [YAML_LITERAL_SCALAR_STYLE] = FORM_BLOCK_SCALAR,
+                                               [YAML_FOLDED_SCALAR_STYLE] = FORM_BLOCK_SCALAR};
 
 static bool read_scalar(struct reader *reader, struct weir_node_place *place)
 {
@@ -128,11 +110,11 @@ static bool read_scalar(struct reader *reader, struct weir_node_place *place)
         return false;
     if (strlen(text) != length)
         return refuse(reader, place->value.line, "\\0 inside double quotes is a NUL character; use single quotes");
-    place->form = scalar_form(event->data.scalar.style);
+    place->form = scalar_forms[event->data.scalar.style];
     if (place->form == FORM_PLAIN && reader->text[place->end] == ',' && leaves_parenthesis_open(text))
         return refuse(reader, place->value.line,
                       "inside { } or [ ], the comma after %s ends the value; quote it, as in \"decimal(9,2)\"",
-                      quoted(text).text);
+                      weir_excerpt(text, length).text);
     while (place->form == FORM_BLOCK_SCALAR && strchr(" \r\n", reader->text[place->end - 1]))
         place->end--;
     place->value.kind = WEIR_SCALAR;
@@ -199,7 +181,7 @@ static bool resolve_entries(struct reader *reader, struct weir_node_place *place
         const struct weir_node *earlier = name_table_get(&keys, entry->key);
         if (earlier)
             return refuse(reader, entry->line, "the key %s is repeated (first on line %u); remove or rename one",
-                          quoted(entry->key).text, earlier->line);
+                          weir_excerpt(entry->key, strlen(entry->key)).text, earlier->line);
         if (!name_table_put(&keys, entry->key, entry))
             return false;
     }
@@ -337,7 +319,6 @@ static struct weir_node_place *read_node(struct reader *reader, unsigned depth)
 
 static bool read_stream(struct reader *reader, struct weir_document *document)
 {
-    bool seen_document = false;
     while (advance(reader)) {
         if (reader->event.type == YAML_STREAM_END_EVENT)
             return true;
@@ -348,9 +329,8 @@ static bool read_stream(struct reader *reader, struct weir_document *document)
             return false;
         if (root->start == root->end)
             continue;
-        if (seen_document)
+        if (document->root)
             return refuse(reader, root->value.line, "a second YAML document starts here; remove the --- above it");
-        seen_document = true;
         document->root = root;
     }
     return false;

@@ -217,9 +217,15 @@ static void rewire_copy(struct flow_draft *flow, struct weir_node *copy, struct 
     }
 }
 
-static bool paste_components(struct flow_draft *flow, struct weir_node *originals, struct weir_text *names)
+static bool paste(struct flow_draft *flow, const char *text, struct weir_text *names)
 {
     struct weir_arena *arena = &flow->draft.arena;
+    struct weir_document *copied =
+        weir_document_parse(arena->memory, "pasted text", text, strlen(text), flow->draft.error);
+    if (!copied)
+        return false;
+    struct weir_node *originals = weir_value_copy(arena, weir_document_root(copied));
+    weir_document_free(copied);
     bool are_components = originals && originals->kind == WEIR_MAP && originals->count;
     for (size_t i = 0; are_components && i < originals->count; i++)
         are_components = weir_node_text(&originals->items[i], "type") != NULL;
@@ -239,18 +245,6 @@ static bool paste_components(struct flow_draft *flow, struct weir_node *original
     for (size_t i = first; i < flow->components->count; i++)
         rewire_copy(flow, value_item(flow->components, i), originals, first);
     return !names || !names->failed;
-}
-
-static bool paste(struct flow_draft *flow, const char *text, struct weir_text *names)
-{
-    struct draft *draft = &flow->draft;
-    struct weir_document *copied =
-        weir_document_parse(draft->arena.memory, "pasted text", text, strlen(text), draft->error);
-    if (!copied)
-        return false;
-    struct weir_node *originals = weir_value_copy(&draft->arena, weir_document_root(copied));
-    weir_document_free(copied);
-    return paste_components(flow, originals, names);
 }
 
 bool weir_edit_paste(struct weir_project *project, const char *flow, const char *text, struct weir_text *names,

@@ -8,11 +8,11 @@
 
 struct section {
     const char *key, *entry;
-    bool (*follow)(struct reference_search *search);
+    property_visitor visit_use;
 };
 
-static const struct section connections = {"connections", "connection", follow_connection};
-static const struct section parameters = {"parameters", "parameter", follow_parameter};
+static const struct section connections = {"connections", "connection", visit_connection_use};
+static const struct section parameters = {"parameters", "parameter", visit_parameter_use};
 
 static struct weir_node *find_entry(struct draft *draft, const struct section *section, const char *name)
 {
@@ -21,16 +21,17 @@ static struct weir_node *find_entry(struct draft *draft, const struct section *s
 
 static bool rename_entry(struct draft *draft, const struct section *section, const char *old, const char *name)
 {
+    struct reference_search search = {.draft = draft, .name = old, .replacement = name};
     struct weir_node *entry = find_entry(draft, section, old);
     return entry && draft_rename(draft, value_get(draft->root, section->key), entry, name) &&
-           section->follow(&(struct reference_search){.draft = draft, .name = old, .replacement = name});
+           visit_properties(&search, section->visit_use);
 }
 
 /* Its users go over to `replacement`; without one, there must be none. */
 static bool remove_entry(struct draft *draft, const struct section *section, const char *name, const char *replacement)
 {
     struct reference_search search = {.draft = draft, .name = name, .replacement = replacement};
-    if (!find_entry(draft, section, name) || !section->follow(&search))
+    if (!find_entry(draft, section, name) || !visit_properties(&search, section->visit_use))
         return false;
     if (search.user && !replacement)
         return weir_fail(draft->error, "the %s %s is used by %s", section->entry, name, search.user);

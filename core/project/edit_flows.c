@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-static struct weir_node *empty_flow(struct weir_arena *arena)
-{
-    struct weir_node *flow = value_in_block_style(weir_value_map(arena));
-    return value_section(arena, flow, "components") ? flow : NULL;
-}
-
 void weir_new_project_text(struct weir_text *text, const char *flow)
 {
     struct writer writer = default_writer(text);
@@ -26,7 +20,8 @@ static bool add_flow(struct draft *draft, const char *name)
     struct weir_node *flows = check_new_name(draft, name) ? draft_top_section(draft, "flows") : NULL;
     if (value_get(flows, name))
         return weir_fail(draft->error, "there is a flow %s already", name);
-    return value_push(arena, flows, name, empty_flow(arena)) != NULL;
+    struct weir_node *flow = value_in_block_style(weir_value_map(arena));
+    return value_section(arena, flow, "components") && value_push(arena, flows, name, flow);
 }
 
 bool weir_edit_add_flow(struct weir_project *project, const char *flow, struct weir_error *error)

@@ -17,21 +17,16 @@ static const char *next_word(const char *sql)
     return sql + strspn(sql, " \t\r\n");
 }
 
-static void add_name_part(struct weir_text *name, const char *token, size_t length)
-{
-    if (strchr("[\"", *token))
-        sql_add_unquoted(name, token, length);
-    else
-        weir_text_append(name, token, length);
-}
-
 /* Writes the name that starts here in quotes, and gives its end. With `whole`, schema.table becomes one name. */
 static const char *add_quoted_name(struct weir_text *text, const char *sql, bool whole)
 {
     struct weir_text name = {.memory = text->memory};
     for (bool more = true; more;) {
         size_t length = sql_token_length(sql);
-        add_name_part(&name, sql, length);
+        if (strchr("[\"", *sql))
+            sql_add_unquoted(&name, sql, length);
+        else
+            weir_text_append(&name, sql, length);
         sql += length;
         more = whole && sql[0] == '.' && sql[1];
         if (more)

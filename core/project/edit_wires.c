@@ -99,20 +99,15 @@ static bool find_wire(struct flow_draft *flow, const char *reader, size_t input,
     return false;
 }
 
-static bool unwire(struct flow_draft *flow, const char *reader, size_t input)
-{
-    struct draft_wire found;
-    if (!find_wire(flow, reader, input, &found))
-        return false;
-    wire_cut(found);
-    return update_redirect(flow, found.from);
-}
-
 bool weir_edit_unwire(struct weir_project *project, const char *flow, const char *reader, size_t input,
                       struct weir_error *error)
 {
     struct flow_draft edit;
-    return draft_finish(&edit.draft, flow_draft_begin(&edit, project, flow, error) && unwire(&edit, reader, input));
+    struct draft_wire cut;
+    bool found = flow_draft_begin(&edit, project, flow, error) && find_wire(&edit, reader, input, &cut);
+    if (found)
+        wire_cut(cut);
+    return draft_finish(&edit.draft, found && update_redirect(&edit, cut.from));
 }
 
 static bool splice(struct flow_draft *flow, const char *name, const char *reader, size_t input)

@@ -105,24 +105,6 @@ static json_t *variants_schema(struct variants variants)
                      "enum", variants.names, "allOf", variants.rules);
 }
 
-static json_t *component_schema(void)
-{
-    struct variants variants = {json_array(), json_array()};
-    const struct weir_component_type *type;
-    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
-        add_variant(&variants, type->name, type->summary, type->properties, weir_common_properties);
-    return variants_schema(variants);
-}
-
-static json_t *connection_schema(void)
-{
-    struct variants variants = {json_array(), json_array()};
-    const struct weir_connection_type *type;
-    for (size_t i = 0; (type = weir_connection_type_at(i)); i++)
-        add_variant(&variants, type->name, type->summary, type->properties, NULL);
-    return variants_schema(variants);
-}
-
 static json_t *named_entries(const char *description, json_t *entry)
 {
     return json_pack("{s:s, s:[s,s], s:{s:{}}, s:o}", "description", description, "type", "object", "null",
@@ -131,7 +113,15 @@ static json_t *named_entries(const char *description, json_t *entry)
 
 static json_t *project_schema(void)
 {
-    json_t *components = named_entries("The flow's components, by name", component_schema());
+    struct variants component_types = {json_array(), json_array()}, connection_types = {json_array(), json_array()};
+    const struct weir_component_type *type;
+    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
+        add_variant(&component_types, type->name, type->summary, type->properties, weir_common_properties);
+    const struct weir_connection_type *connection;
+    for (size_t i = 0; (connection = weir_connection_type_at(i)); i++)
+        add_variant(&connection_types, connection->name, connection->summary, connection->properties, NULL);
+
+    json_t *components = named_entries("The flow's components, by name", variants_schema(component_types));
     json_t *flow = map_schema(json_pack("{s:o}", "components", components), weir_flow_properties, NULL);
     json_t *position = json_pack("{s:s, s:{s:s}, s:i, s:i}", "type", "array", "items", "type", "integer", "minItems", 2,
                                  "maxItems", 2);
@@ -139,7 +129,7 @@ static json_t *project_schema(void)
         "{s:{s:s, s:i}, s:o, s:o, s:o, s:o}", "weir", "description", "The version of the file format", "const",
         WEIR_FORMAT_VERSION, "parameters",
         named_entries("Values that --set can change", json_loads(PARAMETER, 0, NULL)), "connections",
-        named_entries("Databases and caches, by name", connection_schema()), "flows",
+        named_entries("Databases and caches, by name", variants_schema(connection_types)), "flows",
         named_entries("The flows, in the order that they run", flow), "canvas",
         named_entries("For each flow, where its boxes stand", named_entries("[x, y] by component", position)));
     json_t *schema =

@@ -126,7 +126,10 @@ bool patch_document(struct weir_text *out, const struct weir_document *document,
         copy_text(&patcher, 0, patcher.length);
         if (column_of(&patcher, patcher.length) > 0)
             write_new_line(&patcher.writer, 0);
-        write_document(&patcher.writer, root);
+        WEIR_EACH (entry, root->items, root->count) {
+            write_block_entry(&patcher.writer, entry, 0);
+            write_new_line(&patcher.writer, 0);
+        }
     }
     bool complete = !patcher.arena.exhausted && !out->failed;
     weir_arena_clear(&patcher.arena);

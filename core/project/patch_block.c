@@ -160,7 +160,24 @@ static bool stays_inline(const struct patcher *patcher, const struct weir_node_p
            place->form != FORM_BLOCK && place->form != FORM_BLOCK_SCALAR && place->end > place->start;
 }
 
-static void keep_comments_of_emptied(struct patcher *patcher, const struct weir_node_place *place, size_t from);
+/* Fills in the block, and gives the end of what comes before its first entry. */
+static size_t open_block(struct block *block, const struct weir_node *collection, size_t from)
+{
+    struct patcher *patcher = block->patcher;
+    const struct weir_node_place *place = block->place;
+    block->lines = WEIR_ARENA_NEW(&patcher->arena, struct entry_lines, place->entry_count);
+    if (!block->lines || !pair_entries(patcher, place, collection, &block->pairings)) {
+        block->lines = NULL;
+        return from;
+    }
+    size_t header_end = end_of_line(patcher, place->start < place->content ? place->start : from);
+    block->column = column_of(patcher, place->content);
+    block->is_compact = !place->parent || header_end > place->content;
+    if (block->is_compact)
+        header_end = place->content;
+    measure_entries(block, header_end);
+    return header_end;
+}
 
 /* Writes what replaces the text from just after a colon or dash to the end of the value, and gives that end. */
 static size_t patch_value(struct patcher *patcher, struct item_pairing pair, size_t from, size_t column)
@@ -184,8 +201,11 @@ static size_t patch_value(struct patcher *patcher, struct item_pairing pair, siz
     if (value.place == place && !place->value.count)
         value.place = NULL; /* an empty {} sets no style */
     write_block_value(&patcher->writer, &value, column, comment);
+    struct block emptied = {.patcher = patcher, .place = place};
     if (starts_below)
-        keep_comments_of_emptied(patcher, place, from);
+        open_block(&emptied, &(struct weir_node){.kind = WEIR_MAP}, from);
+    if (emptied.lines)
+        keep_loose_comments(&emptied, place->entry_count);
     return place->form == FORM_BLOCK ? end_of_entry(patcher, place, column) : end_of_line(patcher, place->end);
 }
 
@@ -201,33 +221,6 @@ static void patch_entry(struct block *block, struct item_pairing pair)
     }
     copy_text(patcher, from, indicator + 1);
     copy_text(patcher, patch_value(patcher, pair, indicator + 1, block->column), lines->end);
-}
-
-/* Fills in the block, and gives the end of what comes before its first entry. */
-static size_t open_block(struct block *block, const struct weir_node *collection, size_t from)
-{
-    struct patcher *patcher = block->patcher;
-    const struct weir_node_place *place = block->place;
-    block->lines = WEIR_ARENA_NEW(&patcher->arena, struct entry_lines, place->entry_count);
-    if (!block->lines || !pair_entries(patcher, place, collection, &block->pairings)) {
-        block->lines = NULL;
-        return from;
-    }
-    size_t header_end = end_of_line(patcher, place->start < place->content ? place->start : from);
-    block->column = column_of(patcher, place->content);
-    block->is_compact = !place->parent || header_end > place->content;
-    if (block->is_compact)
-        header_end = place->content;
-    measure_entries(block, header_end);
-    return header_end;
-}
-
-static void keep_comments_of_emptied(struct patcher *patcher, const struct weir_node_place *place, size_t from)
-{
-    struct block block = {.patcher = patcher, .place = place};
-    open_block(&block, &(struct weir_node){.kind = WEIR_MAP}, from);
-    if (block.lines)
-        keep_loose_comments(&block, place->entry_count);
 }
 
 size_t patch_block(struct patcher *patcher, const struct weir_node_place *place, const struct weir_node *collection,

@@ -26,12 +26,6 @@ static struct weir_project *wrap(struct weir_host *host, const char *path, struc
     return NULL;
 }
 
-static struct weir_project *create(struct weir_host *host, const char *path, const char *text, size_t length,
-                                   struct weir_error *error)
-{
-    return wrap(host, path, weir_document_parse(weir_host_memory(host), path, text, length, error));
-}
-
 struct weir_document *project_share_document(const struct weir_project *project)
 {
     project->document->owners++;
@@ -49,7 +43,8 @@ struct weir_project *weir_project_load(struct weir_host *host, const char *path,
     struct weir_text content = {.memory = weir_host_memory(host)};
     struct weir_project *project = NULL;
     if (weir_file_load(host, path, DOCUMENT_MAX_BYTES, &content, error))
-        project = create(host, path, weir_text_string(&content), content.length, error);
+        project = wrap(host, path,
+                       weir_document_parse(content.memory, path, weir_text_string(&content), content.length, error));
     weir_text_free(&content);
     return project;
 }
@@ -57,8 +52,7 @@ struct weir_project *weir_project_load(struct weir_host *host, const char *path,
 struct weir_project *weir_project_from_text(struct weir_host *host, const char *path, const char *text,
                                             struct weir_error *error)
 {
-    *error = (struct weir_error){0};
-    return create(host, path, text, strlen(text), error);
+    return wrap(host, path, weir_document_parse(weir_host_memory(host), path, text, strlen(text), error));
 }
 
 void weir_project_free(struct weir_project *project)

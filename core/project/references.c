@@ -52,8 +52,8 @@ static bool rename_sql_step(struct reference_search *search, struct weir_node *s
     return joined;
 }
 
-static bool visit_connection_use(struct reference_search *search, struct weir_node *owner,
-                                 const struct weir_property *property)
+bool visit_connection_use(struct reference_search *search, struct weir_node *owner,
+                          const struct weir_property *property)
 {
     const char *named = weir_node_text(owner, property->key);
     bool is_step =
@@ -66,11 +66,6 @@ static bool visit_connection_use(struct reference_search *search, struct weir_no
     struct weir_node *entry = own_property(owner, property->key);
     return is_step ? rename_sql_step(search, entry)
                    : value_replace(entry, weir_value_text(&search->draft->arena, search->replacement)) != NULL;
-}
-
-bool follow_connection(struct reference_search *search)
-{
-    return visit_properties(search, visit_connection_use);
 }
 
 /* How a language mentions a parameter, and the stretches of it in which nothing is a mention. */
@@ -151,8 +146,7 @@ static bool follow_in_value(struct reference_search *search, const struct langua
     return found;
 }
 
-static bool visit_parameter_use(struct reference_search *search, struct weir_node *owner,
-                                const struct weir_property *property)
+bool visit_parameter_use(struct reference_search *search, struct weir_node *owner, const struct weir_property *property)
 {
     const struct language *language = &languages[weir_property_form(property->kind)->language];
     if (follow_in_value(search, language, value_get(owner, property->key))) {
@@ -160,9 +154,4 @@ static bool visit_parameter_use(struct reference_search *search, struct weir_nod
         own_property(owner, property->key);
     }
     return true;
-}
-
-bool follow_parameter(struct reference_search *search)
-{
-    return visit_properties(search, visit_parameter_use);
 }

@@ -16,5 +16,8 @@ typedef bool (*property_visitor)(struct reference_search *search, struct weir_no
 
 /* Visits each property that a connection, flow or component has, until a visit fails. */
 bool visit_properties(struct reference_search *search, property_visitor visit);
-bool follow_connection(struct reference_search *search);
-bool follow_parameter(struct reference_search *search);
+/* Visitors that note each use of the search's name, and replace it if the search has a replacement. */
+bool visit_connection_use(struct reference_search *search, struct weir_node *owner,
+                          const struct weir_property *property);
+bool visit_parameter_use(struct reference_search *search, struct weir_node *owner,
+                         const struct weir_property *property);

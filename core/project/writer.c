@@ -205,14 +205,6 @@ void write_block_entry(struct writer *writer, const struct weir_node *item, size
     write_block_value(writer, item, column, (struct span){"", 0});
 }
 
-void write_document(struct writer *writer, const struct weir_node *root)
-{
-    for (size_t i = 0; i < root->count; i++) {
-        write_block_entry(writer, &root->items[i], 0);
-        write_new_line(writer, 0);
-    }
-}
-
 void weir_value_describe(struct weir_text *text, const struct weir_node *value)
 {
     struct writer writer = default_writer(text);

@@ -23,8 +23,6 @@ void write_flow_entry(struct writer *writer, const struct weir_node *item);
 /* What follows the colon or dash of an entry at `column`. The comment goes at the end of the first line. */
 void write_block_value(struct writer *writer, const struct weir_node *value, size_t column, struct span comment);
 void write_block_entry(struct writer *writer, const struct weir_node *item, size_t column);
-/* Every entry of a map from the first column, each ending its line. */
-void write_document(struct writer *writer, const struct weir_node *root);
 
 /* Whether the text is best written as a block of lines, and can be. */
 bool suits_block_scalar(const char *text);

@@ -8,7 +8,7 @@
 
 /* A flow with very many components keeps fewer samples, so that they take no more than this. */
 #define MAX_SAMPLE_BYTES (4 * MEGABYTE)
-#define FEWEST_SAMPLES ((size_t)8)
+#define MIN_SAMPLES ((size_t)8)
 
 struct weir_recorder {
     struct weir_arena arena;
@@ -51,7 +51,7 @@ static size_t sample_limit(const struct weir_snapshot *sample)
 {
     size_t size = sizeof *sample + sample->component_count * sizeof *sample->components +
                   sample->wire_count * sizeof *sample->wires;
-    return MAX(FEWEST_SAMPLES, MIN(MAX_SAMPLE_BYTES / size, (size_t)WEIR_MAX_SAMPLES));
+    return MAX(MIN_SAMPLES, MIN(MAX_SAMPLE_BYTES / size, (size_t)WEIR_MAX_SAMPLES));
 }
 
 /* Of each two samples, keeps the one with more memory in use, so that peaks survive. */

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define MICROSECONDS 1e6
-#define LONGEST_RUN_MICROSECONDS (UINT64_C(1) << 52)
+#define MAX_RUN_MICROSECONDS (UINT64_C(1) << 52)
 
 struct sample_stream {
     struct weir_text *output; /* NULL when reading */
@@ -97,7 +97,7 @@ static void transfer_component(struct sample_stream *stream, struct weir_compone
 
 static void transfer_figures(struct sample_stream *stream, struct weir_snapshot *sample, size_t counter_count)
 {
-    uint64_t time = transfer_below(stream, (uint64_t)(sample->seconds * MICROSECONDS + 0.5), LONGEST_RUN_MICROSECONDS);
+    uint64_t time = transfer_below(stream, (uint64_t)(sample->seconds * MICROSECONDS + 0.5), MAX_RUN_MICROSECONDS);
     sample->seconds = (double)time / MICROSECONDS;
     transfer(stream, &sample->bytes);
     transfer(stream, &sample->peak_bytes);

@@ -11,22 +11,15 @@
 #define USER_KEYS "User ID|UID|User|Username"
 #define PASSWORD_KEYS "Password|PWD"
 
-static struct manager *new_manager(struct importer *importer, struct manager settings)
-{
-    struct manager *manager = WEIR_ARENA_NEW(&importer->arena, struct manager, 1);
-    if (manager)
-        *manager = settings;
-    return manager;
-}
-
 void read_manager(struct importer *importer, const struct xml *xml, bool of_project)
 {
     const struct xml *data = xml_child(xml, "ObjectData");
     const char *name = xml_setting(xml, "ObjectName");
-    struct manager *manager = new_manager(importer, (struct manager){.xml = xml,
-                                                                     .settings = data ? data->first_child : NULL,
-                                                                     .original = name,
-                                                                     .kind = xml_setting(xml, "CreationName")});
+    struct manager read = {.xml = xml,
+                           .settings = data ? data->first_child : NULL,
+                           .original = name,
+                           .kind = xml_setting(xml, "CreationName")};
+    struct manager *manager = keep_copy(importer, &read, sizeof read);
     struct name_table *table = of_project ? &importer->project_managers : &importer->managers;
     name_table_put(table, xml_setting(xml, "DTSID"), manager);
     name_table_put(table,
@@ -36,14 +29,12 @@ void read_manager(struct importer *importer, const struct xml *xml, bool of_proj
 
 struct manager *find_manager(struct importer *importer, const char *id, const char *reference)
 {
-    const char *guid = *id == '{' ? weir_format(&importer->arena, "%.*s", (int)strcspn(id, ":"), id) : id;
+    const char *guid = *id == '{' ? text_before(importer, id, ":") : id;
     const char *keys[] = {guid, reference, weir_format(&importer->arena, "Package.ConnectionManagers[%s]", id)};
     struct manager *manager = NULL;
-    for (size_t i = 0; !manager && i < WEIR_COUNT(keys); i++) {
-        manager = *keys[i] ? name_table_get(&importer->managers, keys[i]) : NULL;
-        if (!manager && *keys[i])
+    for (size_t i = 0; !manager && i < WEIR_COUNT(keys); i++)
+        if (*keys[i] && !(manager = name_table_get(&importer->managers, keys[i])))
             manager = name_table_get(&importer->project_managers, keys[i]);
-    }
     if (manager || (!*id && !*reference))
         return manager;
 
@@ -52,9 +43,8 @@ struct manager *find_manager(struct importer *importer, const char *id, const ch
         if (strncmp(xml_attribute(connection, "connectionManagerID"), guid, strlen(guid)) == 0)
             reference = xml_attribute(connection, "connectionManagerRefId");
     const char *bracket = strchr(reference, '[');
-    const char *name =
-        bracket ? weir_format(&importer->arena, "%.*s", (int)strcspn(bracket + 1, "]"), bracket + 1) : "missing";
-    manager = new_manager(importer, (struct manager){.original = name, .kind = "OLEDB"});
+    const char *name = bracket ? text_before(importer, bracket + 1, "]") : "missing";
+    manager = keep_copy(importer, &(struct manager){.original = name, .kind = "OLEDB"}, sizeof *manager);
     name_table_put(&importer->project_managers, *guid ? guid : reference, manager);
     return manager;
 }
@@ -151,7 +141,7 @@ static void describe_database(struct importer *importer, const struct manager *m
         put_text(importer, connection, "user", user);
     if (*user || *connection_setting(importer, saved, PASSWORD_KEYS)) {
         const char *variable = environment_name(importer, weir_format(&importer->arena, "%s_password", manager->name));
-        put_text(importer, connection, "password", weir_format(&importer->arena, "${env:%s}", variable));
+        put_format(importer, connection, "password", "${env:%s}", variable);
         remark(importer, item, WEIR_IMPORT_DIFFERS, "Its password comes from the environment variable %s.", variable);
     }
     if (xml_child(manager->xml, "PropertyExpression"))
@@ -168,7 +158,7 @@ static void describe_cache(struct importer *importer, const struct manager *mana
         return;
     const char *path =
         import_path(&(struct mention){importer, manager->xml, item}, manager->xml, "ConnectionString", saved);
-    put_text(importer, connection, "path", weir_format(&importer->arena, "%s.cache", path));
+    put_format(importer, connection, "path", "%s.cache", path);
     remark(importer, item, WEIR_IMPORT_DIFFERS, "weir cannot read a .caw file, and keeps one of its own beside it.");
 }
 

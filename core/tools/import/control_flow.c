@@ -3,6 +3,9 @@
  * before. */
 #include "tools/import/importer.h"
 
+#include "base/host.h"
+
+#include <limits.h>
 #include <string.h>
 
 struct task_walk {
@@ -27,18 +30,6 @@ struct task {
     size_t *successors, successor_count, waiting_for;
 };
 
-static const char *task_kind(struct importer *importer, const struct xml *task)
-{
-    const char *kind = xml_setting(task, "ExecutableType");
-    size_t length = strcspn(kind, ",");
-    while (length && strchr("0123456789.", kind[length - 1]))
-        length--;
-    size_t start = length;
-    while (start && !strchr(".:", kind[start - 1]))
-        start--;
-    return length > start ? weir_format(&importer->arena, "%.*s", (int)(length - start), kind + start) : "task";
-}
-
 static const struct xml *task_data(const struct xml *task, const char *tag)
 {
     return xml_child(xml_child(task, "ObjectData"), tag);
@@ -49,12 +40,8 @@ static void add_sql(struct importer *importer, struct weir_node *steps, const ch
 {
     const char *earlier = weir_node_text(steps, connection);
     if (earlier && *earlier) {
-        bool is_ended = earlier[strlen(earlier) - 1] == ';' && !strstr(earlier, "--");
-        sql = weir_format(&importer->arena, "%s%s\n%s", earlier,
-                          is_ended                ? ""
-                          : strstr(earlier, "--") ? "\n;"
-                                                  : ";",
-                          sql);
+        const char *end = strstr(earlier, "--") ? "\n;" : earlier[strlen(earlier) - 1] == ';' ? "" : ";";
+        sql = weir_format(&importer->arena, "%s%s\n%s", earlier, end, sql);
     }
     put_text(importer, steps, connection, sql);
 }
@@ -75,8 +62,7 @@ static void attach_sql(struct task_walk *walk, const char *flow_name, struct wei
 
 static void attach_to_last_flow(struct task_walk *walk)
 {
-    if (walk->last_flow)
-        attach_sql(walk, walk->last_flow, value_get(walk->importer->flows, walk->last_flow), "sql_after");
+    attach_sql(walk, walk->last_flow, value_get(walk->importer->flows, walk->last_flow), "sql_after");
 }
 
 static void import_flow(struct task_walk *walk, const struct task *task, struct weir_import_item *item)
@@ -113,10 +99,9 @@ static const char *bound_statement(const struct mention *mention, const struct x
     struct importer *importer = mention->importer;
     size_t count = xml_count(data, "ParameterBinding");
     const char **names = WEIR_ARENA_NEW(&importer->arena, const char *, count);
-    long first = count ? number_in(xml_attribute(xml_child(data, "ParameterBinding"), "ParameterName")) : 0;
+    long first = LONG_MAX;
     XML_EACH (binding, data, "ParameterBinding")
-        if (number_in(xml_attribute(binding, "ParameterName")) < first)
-            first = number_in(xml_attribute(binding, "ParameterName"));
+        first = MIN(first, number_in(xml_attribute(binding, "ParameterName")));
     XML_EACH (binding, data, "ParameterBinding") {
         struct variable *variable = find_variable(mention, xml_attribute(binding, "DtsVariableName"));
         size_t position = (size_t)(number_in(xml_attribute(binding, "ParameterName")) - first);
@@ -196,7 +181,7 @@ static struct variable *open_file_loop(struct importer *importer, const struct x
     if (!*files || strcmp(files, "*.*") == 0)
         files = "*";
     if (form == WHOLE_PATH) {
-        const char *saved = weir_format(&importer->arena, "%s", enumerator_setting(enumerator, "Folder"));
+        const char *saved = enumerator_setting(enumerator, "Folder");
         bool has_slash = *saved && strchr("/\\", saved[strlen(saved) - 1]);
         const char *folder = import_path(&mention, enumerator, "Directory",
                                          weir_format(&importer->arena, "%s%s", saved, has_slash ? "" : "/"));
@@ -248,8 +233,8 @@ static void report_event_handlers(struct importer *importer, const struct xml *o
 static void import_task(struct task_walk *walk, struct task *task)
 {
     struct importer *importer = walk->importer;
-    struct weir_import_item *item =
-        add_item(importer, xml_setting(task->xml, "ObjectName"), task_kind(importer, task->xml));
+    const char *kind = class_word(importer, xml_setting(task->xml, "ExecutableType"), ".:");
+    struct weir_import_item *item = add_item(importer, xml_setting(task->xml, "ObjectName"), *kind ? kind : "task");
     if (!item)
         return;
     if (is_true(xml_setting(task->xml, "Disabled")))

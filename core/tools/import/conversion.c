@@ -54,18 +54,6 @@ bool is_wired(const struct conversion *conversion, const struct xml *output)
     return output && name_table_get(&conversion->pipeline->wired, id_of(output));
 }
 
-struct manager *manager_of(struct conversion *conversion)
-{
-    struct manager *manager = NULL;
-    XML_EACH (connection, conversion->xml, "connection")
-        if (!manager)
-            manager = find_manager(conversion->importer, xml_attribute(connection, "connectionManagerID"),
-                                   xml_attribute(connection, "connectionManagerRefId"));
-    if (!manager)
-        give_up(conversion, "it has no connection");
-    return manager;
-}
-
 void give_up(struct conversion *conversion, const char *format, ...)
 {
     va_list arguments;
@@ -115,6 +103,14 @@ void set_value(struct conversion *conversion, struct emitted component, const ch
     put_value(conversion->importer, component.node, key, value);
 }
 
+void set_connection(struct conversion *conversion, struct emitted component)
+{
+    if (conversion->manager)
+        set_text(conversion, component, "connection", use_connection(conversion->importer, conversion->manager));
+    else
+        give_up(conversion, "it has no connection");
+}
+
 void add_pick(struct conversion *conversion, struct weir_node *picks, const char *name, const char *source)
 {
     if (strcmp(name, source) == 0) {
@@ -128,11 +124,9 @@ void add_pick(struct conversion *conversion, struct weir_node *picks, const char
 
 void publish(struct conversion *conversion, const struct xml *output, struct stream stream)
 {
-    struct stream *kept = WEIR_ARENA_NEW(conversion->arena, struct stream, 1);
-    if (!kept || !output)
-        return;
-    *kept = stream;
-    name_table_put(&conversion->pipeline->streams, id_of(output), kept);
+    if (output)
+        name_table_put(&conversion->pipeline->streams, id_of(output),
+                       keep_copy(conversion->importer, &stream, sizeof stream));
 }
 
 const char *comparison_words(struct conversion *conversion, struct weir_type type, long flags)
@@ -160,8 +154,7 @@ void set_declared_order(struct conversion *conversion, struct emitted source, co
             continue;
         struct imported_column column = need_column(conversion, stream, lineage_of(xml));
         const char *words = comparison_words(conversion, column.type, number_in(xml_attribute(xml, "comparisonFlags")));
-        put_text(conversion->importer, positions, column.name,
-                 weir_format(conversion->arena, "%ld%s", position, words));
+        put_format(conversion->importer, positions, column.name, "%ld%s", position, words);
         remark_on_text_order(conversion, column.type);
         set_text(conversion, source, "is_sorted", "true");
     }

@@ -50,6 +50,7 @@ struct conversion {
     struct mention mention;
     struct wired_input *inputs;
     size_t input_count;
+    struct manager *manager; /* NULL if it names none */
     const char *refusal;
 };
 
@@ -61,10 +62,11 @@ struct component_kind {
     const char *sign;    /* a property that tells it apart where the class is only a GUID */
     size_t min_inputs;
     void (*convert)(struct conversion *conversion);
+    bool needs_manager; /* `convert` is not called without one */
 };
 
 /* NULL for a Script, a third party's, or one that weir lacks. */
-const struct component_kind *component_kind_of(const struct xml *component);
+const struct component_kind *component_kind_of(struct importer *importer, const struct xml *component);
 /* What to call a component of no known kind. */
 const char *unknown_kind_title(struct importer *importer, const struct xml *component);
 
@@ -111,8 +113,6 @@ const char *external_name(const struct conversion *conversion, const struct xml 
 const struct xml *output_at(const struct conversion *conversion, size_t index);
 const struct xml *error_output(const struct conversion *conversion);
 bool is_wired(const struct conversion *conversion, const struct xml *output);
-/* Gives up if the component names none. */
-struct manager *manager_of(struct conversion *conversion);
 
 struct weir_type type_of(const struct xml *column);
 /* The cast to a column's type: (DT_WSTR,50). */
@@ -134,6 +134,7 @@ struct emitted {
 struct emitted emit(struct conversion *conversion, const char *role, const char *type, const struct stream *input);
 void set_text(struct conversion *conversion, struct emitted component, const char *key, const char *text);
 void set_value(struct conversion *conversion, struct emitted component, const char *key, const struct weir_node *value);
+void set_connection(struct conversion *conversion, struct emitted component);
 struct weir_node *new_map(struct conversion *conversion);
 struct weir_node *new_list(struct conversion *conversion);
 /* Adds `name`, or {name: source}, to a list of picks. */
@@ -151,7 +152,8 @@ const char *add_column(struct conversion *conversion, struct stream *stream, con
 /* Adds an <outputColumn> as the package has it. */
 const char *add_output_column(struct conversion *conversion, struct stream *stream, const struct xml *column);
 /* NULL if the stream lacks it. */
-const struct imported_column *find_column(const struct stream *stream, const char *lineage);
+struct imported_column *find_column(const struct stream *stream, const char *lineage);
+struct imported_column *column_named(const struct stream *stream, const char *name);
 /* Gives up if the stream lacks it. */
 struct imported_column need_column(struct conversion *conversion, const struct stream *stream, const char *lineage);
 

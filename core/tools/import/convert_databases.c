@@ -41,8 +41,7 @@ static const char *bound_query(struct conversion *conversion, const char *query)
     size_t count = 0;
     while (!plain && (mapping = strstr(mapping, "\",")) && WEIR_ARENA_EXTEND(conversion->arena, names, count)) {
         mapping += strlen("\",");
-        struct variable *variable = find_variable(
-            &conversion->mention, weir_format(conversion->arena, "%.*s", (int)strcspn(mapping, ";"), mapping));
+        struct variable *variable = find_variable(&conversion->mention, text_before(importer, mapping, ";"));
         names[count++] = variable ? use_parameter(&conversion->mention, variable) : NULL;
     }
     const char *bound = plain ? plain : import_sql(importer, query, names, count);
@@ -74,16 +73,11 @@ static const char *table_of(struct conversion *conversion)
     return "";
 }
 
-static void set_connection(struct conversion *conversion, struct emitted component)
-{
-    struct manager *manager = manager_of(conversion);
-    if (manager)
-        set_text(conversion, component, "connection", use_connection(conversion->importer, manager));
-}
-
 static bool is_on_workbook(struct conversion *conversion)
 {
-    const struct manager *manager = manager_of(conversion);
+    const struct manager *manager = conversion->manager;
+    if (!manager)
+        give_up(conversion, "it has no connection");
     return manager && (manager_is(manager, "EXCEL") ||
                        strcasestr(xml_setting(manager->settings, "ConnectionString"), "=\"Excel "));
 }
@@ -109,15 +103,14 @@ void convert_database_source(struct conversion *conversion)
 /* It is said once, of the connection, since nearly every OLE DB Destination is a fast load with these settings. */
 static void remark_on_fast_load(struct conversion *conversion)
 {
-    const struct manager *manager = manager_of(conversion);
     long mode = number_in(xml_property(conversion->xml, "AccessMode"));
-    if (!manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
+    if (!conversion->manager || (mode != FAST_LOAD && mode != FAST_LOAD_BY_VARIABLE))
         return;
     if (!is_true(xml_property(conversion->xml, "FastLoadKeepNulls")))
-        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+        remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
                "Where a column has a default, a fast load stored it in place of NULL; weir stores the NULL.");
     if (!strcasestr(xml_property(conversion->xml, "FastLoadOptions"), "FIRE_TRIGGERS"))
-        remark(conversion->importer, manager->item, WEIR_IMPORT_DIFFERS,
+        remark(conversion->importer, conversion->manager->item, WEIR_IMPORT_DIFFERS,
                "A fast load fired no triggers; weir's inserts do.");
     if (is_true(xml_property(conversion->xml, "FastLoadKeepIdentity")))
         DIFFERS(conversion, "It kept identity values; on SQL Server, put SET IDENTITY_INSERT ... ON in sql_before.");
@@ -180,9 +173,8 @@ static void set_dimension_columns(struct conversion *conversion, struct emitted 
                 continue;
             struct imported_column column = need_column(conversion, &input->stream, lineage_of(xml));
             if (role == KEY)
-                put_text(conversion->importer, columns, column.name,
-                         weir_format(conversion->arena, "%s%s", external_name(conversion, xml),
-                                     column.type.kind == WEIR_TEXT ? " nocase nopad" : ""));
+                put_format(conversion->importer, columns, column.name, "%s%s", external_name(conversion, xml),
+                           column.type.kind == WEIR_TEXT ? " nocase nopad" : "");
             else
                 add_pick(conversion, columns, external_name(conversion, xml), column.name);
         }

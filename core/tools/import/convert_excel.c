@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-static const char *workbook_setting(struct conversion *conversion, const struct manager *manager, const char *key)
+static const char *workbook_setting(struct conversion *conversion, const char *key)
 {
-    return connection_setting(conversion->importer, xml_setting(manager->settings, "ConnectionString"), key);
+    return connection_setting(conversion->importer, xml_setting(conversion->manager->settings, "ConnectionString"),
+                              key);
 }
 
 /* SSIS adds rows to a sheet, and weir would lose whatever else the workbook holds. */
@@ -19,14 +20,14 @@ static const char *path_for_added_rows(struct conversion *conversion, const char
 }
 
 /* The driver calls a sheet Orders$ or 'My Orders$', and part of one Orders$A3:F90. */
-static void set_workbook(struct conversion *conversion, struct emitted component, const struct manager *manager)
+static void set_workbook(struct conversion *conversion, struct emitted component)
 {
     struct importer *importer = conversion->importer;
     const char *query = saved_query(conversion);
     const char *table = *query ? whole_table_of(importer, query) : saved_table(conversion);
-    const char *path = import_path(&conversion->mention, manager->xml, "ExcelFilePath",
-                                   workbook_setting(conversion, manager, "Data Source"));
-    remark_on_property_expressions(&conversion->mention, manager->xml, "ExcelFilePath");
+    const char *path = import_path(&conversion->mention, conversion->manager->xml, "ExcelFilePath",
+                                   workbook_setting(conversion, "Data Source"));
+    remark_on_property_expressions(&conversion->mention, conversion->manager->xml, "ExcelFilePath");
     if (!table || !*table || !*path) {
         give_up(conversion, table ? "its workbook or sheet is not known" : "it queries a workbook with SQL");
         return;
@@ -48,9 +49,9 @@ static void set_workbook(struct conversion *conversion, struct emitted component
         DIFFERS(conversion, "It read a named range, and now reads the sheet of that name.");
 }
 
-static bool has_header(struct conversion *conversion, const struct manager *manager)
+static bool has_header(struct conversion *conversion)
 {
-    return !strcasestr(workbook_setting(conversion, manager, "Extended Properties"), "HDR=NO");
+    return !strcasestr(workbook_setting(conversion, "Extended Properties"), "HDR=NO");
 }
 
 /* The driver calls a column with a blank heading F7, and turns the dots in other headings into #. */
@@ -66,16 +67,13 @@ static bool has_made_up_names(const struct stream *read)
 
 void convert_excel_source(struct conversion *conversion)
 {
-    const struct manager *manager = manager_of(conversion);
-    if (!manager)
-        return;
     struct emitted source = emit(conversion, NULL, "xlsx_source", NULL);
-    set_workbook(conversion, source, manager);
+    set_workbook(conversion, source);
     struct stream read =
         read_columns(conversion, source, xml_child(output_at(conversion, 0), "externalMetadataColumn"), "name");
-    if (!has_header(conversion, manager) || has_made_up_names(&read)) {
+    if (!has_header(conversion) || has_made_up_names(&read)) {
         set_text(conversion, source, "header", "false");
-        set_text(conversion, source, "skip_rows", has_header(conversion, manager) ? "1" : "0");
+        set_text(conversion, source, "skip_rows", has_header(conversion) ? "1" : "0");
         DIFFERS(conversion, "Its columns go by position, so the table must start at cell A1.");
     }
     set_text(conversion, source, "keep_empty_rows", "true");
@@ -85,9 +83,6 @@ void convert_excel_source(struct conversion *conversion)
 /* The columns stand in the order of the sheet, not in the order in which they were mapped. */
 void convert_excel_destination(struct conversion *conversion)
 {
-    const struct manager *manager = manager_of(conversion);
-    if (!manager)
-        return;
     struct selection mapped = mapped_columns(conversion), selection = {0};
     XML_EACH (heading, conversion->inputs[0].xml, "externalMetadataColumn")
         for (size_t i = 0; i < mapped.wanted.count; i++)
@@ -96,8 +91,8 @@ void convert_excel_destination(struct conversion *conversion)
                               (struct imported_column){"", mapped.sources[i], mapped.wanted.columns[i].type});
     struct stream stream = emit_selection(conversion, "columns", &conversion->inputs[0].stream, &selection);
     struct emitted destination = emit(conversion, NULL, "xlsx_destination", &stream);
-    set_workbook(conversion, destination, manager);
-    if (!has_header(conversion, manager))
+    set_workbook(conversion, destination);
+    if (!has_header(conversion))
         set_text(conversion, destination, "header", "false");
     handle_row_errors(conversion, destination, &stream);
 }

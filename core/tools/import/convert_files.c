@@ -39,10 +39,10 @@ static const char *line_end_name(const char *row_end)
 static bool open_flat_file(struct conversion *conversion, struct flat_file *file)
 {
     struct importer *importer = conversion->importer;
-    const struct manager *manager = manager_of(conversion);
-    if (manager && !xml_child(manager->settings, "FlatFileColumn"))
+    const struct manager *manager = conversion->manager;
+    if (!xml_child(manager->settings, "FlatFileColumn"))
         give_up(conversion, "its connection manager %s is missing, or has no columns", manager->original);
-    if (conversion->refusal || !manager)
+    if (conversion->refusal)
         return false;
     const char *format = xml_setting(manager->settings, "Format");
     *file = (struct flat_file){.settings = manager->settings,
@@ -120,8 +120,7 @@ static void set_widths(struct conversion *conversion, struct emitted component, 
     for (size_t i = 0; i < columns->count; i++, column = xml_next(column)) {
         long width = number_in(xml_setting(column, "ColumnWidth"));
         width = width > 0 ? width : number_in(xml_setting(column, "MaximumWidth"));
-        put_text(conversion->importer, widths, columns->columns[i].name,
-                 weir_format(conversion->arena, "%ld", width > 0 ? width : 1));
+        put_format(conversion->importer, widths, columns->columns[i].name, "%ld", width > 0 ? width : 1);
     }
     set_value(conversion, component, "widths", widths);
     if (file->is_ragged)

@@ -20,11 +20,6 @@ static struct weir_type aggregate_type(enum aggregation aggregation, struct weir
     return source;
 }
 
-static size_t aggregation_of(const struct xml *column)
-{
-    return (size_t)number_in(xml_property(column, "AggregationType"));
-}
-
 static void convert_grouping(struct conversion *conversion, const struct xml *output, const char *role)
 {
     static const char *const functions[] = {"", "count", "count", "count_distinct", "sum", "avg", "min", "max"};
@@ -35,20 +30,20 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
     struct stream grouped = {.from = aggregate.name};
     struct selection selection = {0};
     XML_EACH (xml, output, "outputColumn") {
-        if (aggregation_of(xml) != GROUP_BY)
+        if (number_in(xml_property(xml, "AggregationType")) != GROUP_BY)
             continue;
         struct imported_column key =
             need_column(conversion, input, id_property(conversion, xml, "AggregationColumnId"));
         const char *words =
             comparison_words(conversion, key.type, number_in(xml_property(xml, "AggregationComparisonFlags")));
         if (!find_column(&grouped, key.lineage)) {
-            put_text(importer, keys, NULL, weir_format(conversion->arena, "%s%s", key.name, words));
+            put_format(importer, keys, NULL, "%s%s", key.name, words);
             add_column(conversion, &grouped, key.lineage, key.name, key.type);
         }
         select_column(conversion, &selection, lineage_of(xml), xml_attribute(xml, "name"), key);
     }
     XML_EACH (xml, output, "outputColumn") {
-        size_t aggregation = aggregation_of(xml);
+        size_t aggregation = (size_t)number_in(xml_property(xml, "AggregationType"));
         if (aggregation == GROUP_BY || aggregation >= AGGREGATION_COUNT)
             continue;
         struct imported_column source = {.name = "*"};
@@ -60,8 +55,7 @@ static void convert_grouping(struct conversion *conversion, const struct xml *ou
                     xml_attribute(xml, "name"));
         struct imported_column result = {.type = type_of(xml)};
         result.name = add_output_column(conversion, &grouped, xml);
-        put_text(importer, columns, result.name,
-                 weir_format(conversion->arena, "%s(%s)", functions[aggregation], source.name));
+        put_format(importer, columns, result.name, "%s(%s)", functions[aggregation], source.name);
         if (!weir_types_equal(aggregate_type((enum aggregation)aggregation, source.type), result.type))
             put_text(
                 importer, casts, result.name,
@@ -101,13 +95,10 @@ void convert_sampling(struct conversion *conversion)
         bool is_selected = *selected ? is_true(selected) : output == output_at(conversion, 0);
         struct stream stream = stream_from(conversion, input, sampling.name, is_selected ? "selected" : "unselected");
         XML_EACH (column, output, "outputColumn") {
-            const struct imported_column *source =
+            struct imported_column *source =
                 find_column(&stream, id_property(conversion, column, "InputColumnLineageId"));
-            for (size_t i = 0; !source && i < stream.count; i++)
-                if (strcmp(stream.columns[i].name, xml_attribute(column, "name")) == 0)
-                    source = &stream.columns[i];
-            if (source)
-                stream.columns[source - stream.columns].lineage = lineage_of(column);
+            if (source || (source = column_named(&stream, xml_attribute(column, "name"))))
+                source->lineage = lineage_of(column);
         }
         publish(conversion, output, stream);
     }

@@ -34,13 +34,13 @@ static const char *query_inside(struct importer *importer, const char *sql)
 }
 
 /* A full cache keeps even SELECT * as a query, since its first duplicate is then the first that the server gives. */
-static void set_reference(struct conversion *conversion, struct emitted lookup, struct manager *manager, long cache)
+static void set_reference(struct conversion *conversion, struct emitted lookup, long cache)
 {
     struct importer *importer = conversion->importer;
-    set_text(conversion, lookup, "connection", use_connection(importer, manager));
-    if (manager_is(manager, "CACHE"))
+    set_connection(conversion, lookup);
+    if (manager_is(conversion->manager, "CACHE"))
         return;
-    if (manager_is(manager, "EXCEL"))
+    if (manager_is(conversion->manager, "EXCEL"))
         give_up(conversion, "it looks rows up in a workbook");
     const char *for_each_key = cache == FULL_CACHE ? "" : xml_property(conversion->xml, "SqlCommandParam");
     const char *saved =
@@ -75,8 +75,7 @@ static void set_keys(struct conversion *conversion, struct emitted lookup, long 
             continue;
         struct imported_column column = need_column(conversion, &conversion->inputs[0].stream, lineage_of(xml));
         bool is_loose = cache != FULL_CACHE && column.type.kind == WEIR_TEXT;
-        put_text(conversion->importer, keys, column.name,
-                 weir_format(conversion->arena, "%s%s", reference, is_loose ? " nocase nopad" : ""));
+        put_format(conversion->importer, keys, column.name, "%s%s", reference, is_loose ? " nocase nopad" : "");
     }
     if (keys && !keys->count)
         give_up(conversion, "it has no keys");
@@ -91,11 +90,11 @@ static struct stream set_fetched_columns(struct conversion *conversion, struct e
     struct weir_node *picks = new_list(conversion);
     XML_EACH (column, conversion->inputs[0].xml, "inputColumn") {
         const char *reference = xml_property(column, "CopyFromReferenceColumn");
-        const struct imported_column *replaced = *reference ? find_column(&output, lineage_of(column)) : NULL;
+        struct imported_column *replaced = *reference ? find_column(&output, lineage_of(column)) : NULL;
         if (!replaced)
             continue;
         struct imported_column old = *replaced;
-        output.columns[replaced - output.columns].lineage = "";
+        replaced->lineage = "";
         add_pick(conversion, picks, add_column(conversion, &output, old.lineage, old.name, old.type), reference);
     }
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
@@ -133,14 +132,10 @@ static void handle_misses(struct conversion *conversion, struct emitted lookup)
 void convert_lookup(struct conversion *conversion)
 {
     const struct xml *xml = conversion->xml;
-    struct manager *manager = manager_of(conversion);
     long cache = number_in(xml_property(xml, "CacheType")),
          megabytes = number_in(xml_property(xml, "MaxMemoryUsage64"));
-    if (!manager)
-        return;
-
     struct emitted lookup = emit(conversion, NULL, "lookup", &conversion->inputs[0].stream);
-    set_reference(conversion, lookup, manager, cache);
+    set_reference(conversion, lookup, cache);
     set_keys(conversion, lookup, cache);
     publish(conversion, output_at(conversion, 0), set_fetched_columns(conversion, lookup));
     if (cache == FULL_CACHE)
@@ -152,30 +147,27 @@ void convert_lookup(struct conversion *conversion)
     if (!is_true(xml_property(xml, "TreatDuplicateKeysAsError")))
         set_text(conversion, lookup, "duplicates", "first");
     handle_misses(conversion, lookup);
-    if (!manager_is(manager, "CACHE"))
+    if (!manager_is(conversion->manager, "CACHE"))
         set_value(conversion, lookup, "reference_columns", reference_columns(conversion));
 }
 
 void convert_cache_transform(struct conversion *conversion)
 {
     const struct wired_input *input = &conversion->inputs[0];
-    struct manager *manager = manager_of(conversion);
     struct selection selection = {0};
-    if (!manager)
-        return;
     XML_EACH (column, input->xml, "inputColumn")
         select_column(conversion, &selection, lineage_of(column), xml_property(column, "CacheColumnName"),
                       need_column(conversion, &input->stream, lineage_of(column)));
     struct stream stream = apply_selection(conversion, "columns", &input->stream, &selection);
 
     struct weir_node *keys = new_list(conversion);
-    XML_EACH (column, manager->settings, "CacheColumn")
+    XML_EACH (column, conversion->manager->settings, "CacheColumn")
         if (number_in(xml_setting(column, "IndexPosition")) > 0)
             put_text(conversion->importer, keys, NULL, xml_setting(column, "ObjectName"));
     if (keys && !keys->count)
         give_up(conversion, "the index columns of its cache are not known");
     struct emitted cache = emit(conversion, NULL, "cache_transform", &stream);
-    set_text(conversion, cache, "connection", use_connection(conversion->importer, manager));
+    set_connection(conversion, cache);
     set_value(conversion, cache, "keys", keys);
     publish(conversion, output_at(conversion, 0), input->stream);
 }
@@ -185,13 +177,10 @@ void convert_term_lookup(struct conversion *conversion)
 {
     struct importer *importer = conversion->importer;
     const struct stream *input = &conversion->inputs[0].stream;
-    struct manager *manager = manager_of(conversion);
     const char *term = xml_property(conversion->xml, "RefTermColumn");
     struct weir_node *declared = new_map(conversion), *carried = new_list(conversion);
-    if (!manager)
-        return;
     struct emitted terms = emit(conversion, "terms", "db_source", NULL);
-    set_text(conversion, terms, "connection", use_connection(importer, manager));
+    set_connection(conversion, terms);
     set_text(conversion, terms, "table", import_table_name(importer, xml_property(conversion->xml, "RefTermTable")));
     put_text(importer, declared, term, "text");
     set_value(conversion, terms, "columns", declared);

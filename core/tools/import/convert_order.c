@@ -6,23 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The column that `rank_of` ranks at this position, from 1, in either direction; or NULL. */
-static const struct xml *column_ranked(const struct xml *input, long position, long (*rank_of)(const struct xml *))
+/* The column whose attribute or property `name` is this position, from 1, in either direction; or NULL. */
+static const struct xml *column_ranked(const struct xml *input, long position,
+                                       const char *(*read)(const struct xml *, const char *), const char *name)
 {
     XML_EACH (column, input, "inputColumn")
-        if (labs(rank_of(column)) == position)
+        if (labs(number_in(read(column, name))) == position)
             return column;
     return NULL;
-}
-
-static long new_sort_position(const struct xml *column)
-{
-    return number_in(xml_property(column, "NewSortKeyPosition"));
-}
-
-static long cached_sort_position(const struct xml *column)
-{
-    return number_in(xml_attribute(column, "cachedSortKeyPosition"));
 }
 
 /* The columns that Sort drops are dropped before it, so that they take no memory. */
@@ -39,15 +30,16 @@ void convert_sort(struct conversion *conversion)
     }
     struct weir_node *keys = new_list(conversion);
     const struct xml *key;
-    for (long position = 1; (key = column_ranked(input->xml, position, new_sort_position)); position++) {
+    for (long position = 1; (key = column_ranked(input->xml, position, xml_property, "NewSortKeyPosition"));
+         position++) {
         struct imported_column column = need_column(conversion, &input->stream, lineage_of(key));
         const char *name = name_table_get(&names, lineage_of(key));
         if (!name)
             name = select_column(conversion, &selection, "", column.name, column);
+        bool is_descending = number_in(xml_property(key, "NewSortKeyPosition")) < 0;
         const char *words =
             comparison_words(conversion, column.type, number_in(xml_property(key, "NewComparisonFlags")));
-        put_text(conversion->importer, keys, NULL,
-                 weir_format(conversion->arena, "%s%s%s", name, new_sort_position(key) < 0 ? " desc" : "", words));
+        put_format(conversion->importer, keys, NULL, "%s%s%s", name, is_descending ? " desc" : "", words);
         remark_on_text_order(conversion, column.type);
     }
     if (keys && !keys->count)
@@ -70,9 +62,8 @@ static struct stream align_input(struct conversion *conversion, const struct wir
         struct imported_column source = need_column(conversion, &input->stream, lineage_of(xml));
         const struct imported_column *target =
             find_column(output, id_property(conversion, xml, "OutputColumnLineageID"));
-        if (!target)
-            continue;
-        select_column(conversion, &selection, target->lineage, target->name, source);
+        if (target)
+            select_column(conversion, &selection, target->lineage, target->name, source);
     }
     if (!selection.wanted.count)
         give_up(conversion, "one of its inputs maps no column");
@@ -107,8 +98,8 @@ static void combine_inputs(struct conversion *conversion, const char *type, bool
     }
     XML_EACH (column, output_at(conversion, 0), "outputColumn")
         if (!find_column(&output, lineage_of(column)))
-            put_text(importer, unmapped, add_output_column(conversion, &output, column),
-                     weir_format(conversion->arena, "NULL%s", cast_to(importer, column)));
+            put_format(importer, unmapped, add_output_column(conversion, &output, column), "NULL%s",
+                       cast_to(importer, column));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "unmapped", &output, unmapped));
 }
 
@@ -132,7 +123,7 @@ struct join_key {
 static const struct xml *sort_key_of(const struct conversion *conversion, const struct wired_input *input,
                                      long position)
 {
-    const struct xml *cached = column_ranked(input->xml, position, cached_sort_position);
+    const struct xml *cached = column_ranked(input->xml, position, xml_attribute, "cachedSortKeyPosition");
     if (cached)
         return element_with_id(conversion, lineage_of(cached));
     for (size_t i = 0; i < input->stream.count; i++) {
@@ -203,8 +194,7 @@ static struct emitted emit_join(struct conversion *conversion, const struct impo
     set_text(conversion, joined, "right", conversion->inputs[1].stream.from);
     set_text(conversion, joined, "join", join->is_full ? "full" : join->is_inner ? "inner" : "left");
     WEIR_EACH (key, join->keys, join->key_count)
-        put_text(conversion->importer, keys, key->left.name,
-                 weir_format(conversion->arena, "%s%s", key->right.name, key->words));
+        put_format(conversion->importer, keys, key->left.name, "%s%s", key->right.name, key->words);
     set_value(conversion, joined, "keys", keys);
     if (!is_word(xml_property(conversion->xml, "TreatNullsAsEqual"), "false"))
         set_text(conversion, joined, "nulls_equal", "true");

@@ -123,8 +123,7 @@ void convert_unpivot(struct conversion *conversion)
     set_text(conversion, unpivot, "key_column", key_name);
     set_text(conversion, unpivot, "value_column", add_output_column(conversion, &output, value));
     if (type_of(key).kind != WEIR_TEXT)
-        put_text(importer, casts, key_name,
-                 weir_format(conversion->arena, "%s%s", cast_to(importer, key), expression_name(importer, key_name)));
+        put_format(importer, casts, key_name, "%s%s", cast_to(importer, key), expression_name(importer, key_name));
     publish(conversion, output_at(conversion, 0), apply_expressions(conversion, "types", &output, casts));
     publish_empty(conversion, error_output(conversion), input);
 }

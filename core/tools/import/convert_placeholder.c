@@ -23,16 +23,6 @@ static void add_output(struct conversion *conversion, struct emitted placeholder
     publish(conversion, output, stream);
 }
 
-/* Whoever replaces the placeholder will want its SQL. */
-static void keep_sql(struct conversion *conversion, struct emitted placeholder)
-{
-    const char *for_each_key = xml_property(conversion->xml, "SqlCommandParam");
-    const char *sql =
-        *for_each_key && is_true(xml_property(conversion->xml, "CacheType")) ? for_each_key : saved_query(conversion);
-    if (*sql && !is_secret("", sql))
-        set_text(conversion, placeholder, "x-sql", with_line_feeds(conversion->importer, sql));
-}
-
 void convert_to_placeholder(struct conversion *conversion)
 {
     struct emitted placeholder = emit(conversion, NULL, "placeholder", NULL);
@@ -46,5 +36,11 @@ void convert_to_placeholder(struct conversion *conversion)
             add_output(conversion, placeholder, output, outputs, columns);
     set_value(conversion, placeholder, "outputs", outputs);
     set_value(conversion, placeholder, "columns", columns);
-    keep_sql(conversion, placeholder);
+
+    /* Whoever replaces the placeholder will want its SQL. */
+    const char *for_each_key = xml_property(conversion->xml, "SqlCommandParam");
+    const char *sql =
+        *for_each_key && is_true(xml_property(conversion->xml, "CacheType")) ? for_each_key : saved_query(conversion);
+    if (*sql && !is_secret("", sql))
+        set_text(conversion, placeholder, "x-sql", with_line_feeds(conversion->importer, sql));
 }

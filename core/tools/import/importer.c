@@ -4,6 +4,17 @@
 
 #include <string.h>
 
+void *keep_copy(struct importer *importer, const void *value, size_t size)
+{
+    void *copy = weir_arena_alloc(&importer->arena, 1, size);
+    return copy ? memcpy(copy, value, size) : NULL;
+}
+
+const char *text_before(struct importer *importer, const char *text, const char *stops)
+{
+    return weir_format(&importer->arena, "%.*s", (int)strcspn(text, stops), text);
+}
+
 const char *with_line_feeds(struct importer *importer, const char *lines)
 {
     struct weir_text text = {.memory = importer->arena.memory};
@@ -16,6 +27,14 @@ const char *with_line_feeds(struct importer *importer, const char *lines)
 void put_text(struct importer *importer, struct weir_node *collection, const char *key, const char *text)
 {
     weir_value_add_text(&importer->arena, collection, key, text);
+}
+
+void put_format(struct importer *importer, struct weir_node *collection, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    put_text(importer, collection, key, weir_vformat(&importer->arena, format, arguments));
+    va_end(arguments);
 }
 
 void put_value(struct importer *importer, struct weir_node *collection, const char *key, const struct weir_node *value)
@@ -32,10 +51,10 @@ const char *unique_name(struct importer *importer, const struct weir_node *map, 
 
 struct weir_import_item *add_item(struct importer *importer, const char *original, const char *kind)
 {
-    struct weir_import_item *item = WEIR_ARENA_NEW(&importer->arena, struct weir_import_item, 1);
+    struct weir_import_item *item =
+        keep_copy(importer, &(struct weir_import_item){.original = original, .kind = kind}, sizeof *item);
     if (!item || !WEIR_ARENA_EXTEND(&importer->arena, importer->items, importer->item_count))
         return NULL;
-    *item = (struct weir_import_item){.original = original, .kind = kind};
     return importer->items[importer->item_count++] = item;
 }
 

@@ -32,10 +32,17 @@ struct importer {
 
 /* ---- Text and values */
 
+/* A copy in the arena. */
+void *keep_copy(struct importer *importer, const void *value, size_t size);
+const char *text_before(struct importer *importer, const char *text, const char *stops);
 /* CRLF becomes LF. */
 const char *with_line_feeds(struct importer *importer, const char *lines);
+/* The last word of "DTSTransform.Sort.3" or "Microsoft.X.ADONETDestination, Assembly, Version=1". */
+const char *class_word(struct importer *importer, const char *class, const char *separators);
 /* With a NULL key, these add to a list. */
 void put_text(struct importer *importer, struct weir_node *collection, const char *key, const char *text);
+void put_format(struct importer *importer, struct weir_node *collection, const char *key, const char *format, ...)
+    WEIR_PRINTF(4, 5);
 /* An empty collection is left out. */
 void put_value(struct importer *importer, struct weir_node *collection, const char *key, const struct weir_node *value);
 /* A plain name that the map does not have yet. */
@@ -45,7 +52,7 @@ const char *unique_name(struct importer *importer, const struct weir_node *map, 
 /* ---- The report */
 
 struct weir_import_item *add_item(struct importer *importer, const char *original, const char *kind);
-/* Adds a sentence to the item, whose verdict becomes at least this grave. */
+/* Adds a sentence to the item, whose verdict becomes at least this severe. */
 void remark(struct importer *importer, struct weir_import_item *item, enum weir_import_verdict verdict,
             const char *format, ...) WEIR_PRINTF(4, 5);
 

@@ -100,7 +100,14 @@ static void convert_known_kind(struct conversion *conversion, const struct compo
         return;
     }
     make_room_for_errors(conversion);
-    kind->convert(conversion);
+    XML_EACH (connection, conversion->xml, "connection")
+        if (!conversion->manager)
+            conversion->manager = find_manager(conversion->importer, xml_attribute(connection, "connectionManagerID"),
+                                               xml_attribute(connection, "connectionManagerRefId"));
+    if (kind->needs_manager && !conversion->manager)
+        give_up(conversion, "it has no connection");
+    else
+        kind->convert(conversion);
     if (has_unpublished_output(conversion))
         give_up(conversion, "it has an output that weir's %s lacks", kind->title);
 }
@@ -121,7 +128,7 @@ static void attach_note(struct conversion *conversion, size_t first)
 static void convert_component(struct pipeline *pipeline, const struct pipeline_node *box)
 {
     struct importer *importer = pipeline->importer;
-    const struct component_kind *kind = component_kind_of(box->xml);
+    const struct component_kind *kind = component_kind_of(importer, box->xml);
     struct weir_import_item *item = add_item(importer, xml_attribute(box->xml, "name"),
                                              kind ? kind->title : unknown_kind_title(importer, box->xml));
     if (!item)
@@ -200,7 +207,7 @@ static void set_flow_settings(struct importer *importer, const struct xml *task,
     if (!is_true(xml_attribute(xml, "autoAdjustBufferSize")))
         rows = MIN(rows, MAX(1, (bytes > 0 ? bytes : USUAL_BUFFER_BYTES) / widest_row(xml)));
     if (rows != USUAL_BUFFER_ROWS)
-        put_text(importer, flow, "buffer_rows", weir_format(&importer->arena, "%ld", MIN(rows, max)));
+        put_format(importer, flow, "buffer_rows", "%ld", MIN(rows, max));
     const char *annotations = *id_of(task) ? name_table_get(&importer->annotations, id_of(task)) : NULL;
     if (annotations)
         put_text(importer, flow, "note", with_line_feeds(importer, annotations));
@@ -211,15 +218,10 @@ void import_pipeline(struct importer *importer, const struct xml *task, struct w
 {
     const struct xml *xml = xml_child(xml_child(task, "ObjectData"), "pipeline");
     struct name_table empty = {.arena = &importer->arena};
-    struct pipeline_graph graph = {.pipeline = {.importer = importer,
-                                                .task = task,
-                                                .name = item->name,
-                                                .names = weir_value_map(&importer->arena),
-                                                .by_id = empty,
-                                                .sources = empty,
-                                                .wired = empty,
-                                                .streams = empty},
-                                   .box_of_output = empty};
+    struct pipeline_graph graph = {.pipeline = {.importer = importer, .task = task, .name = item->name}};
+    struct pipeline *pipeline = &graph.pipeline;
+    pipeline->names = weir_value_map(&importer->arena);
+    pipeline->by_id = pipeline->sources = pipeline->wired = pipeline->streams = graph.box_of_output = empty;
     set_flow_settings(importer, task, xml, flow);
     struct weir_node *components = value_section(&importer->arena, flow, "components");
     if (!is_within_limits(xml)) {
@@ -228,20 +230,20 @@ void import_pipeline(struct importer *importer, const struct xml *task, struct w
                WEIR_MAX_COMPONENTS, MAX_COLUMNS);
         return;
     }
-    index_elements(&graph.pipeline, xml);
+    index_elements(pipeline, xml);
     list_boxes(&graph, xml);
     /* From the ends backwards, so that each branch stands together. */
     for (size_t i = 0; i < graph.count; i++) {
         bool is_read = false;
         XML_EACH (output, graph.boxes[i].xml, "output")
-            is_read |= name_table_get(&graph.pipeline.wired, id_of(output)) != NULL;
+            is_read |= name_table_get(&pipeline->wired, id_of(output)) != NULL;
         if (!is_read)
             visit(&graph, &graph.boxes[i]);
     }
     for (size_t i = 0; i < graph.count; i++)
         visit(&graph, &graph.boxes[i]);
-    for (size_t i = 0; i < graph.pipeline.emitted_count; i++)
-        value_push(&importer->arena, components, graph.pipeline.emitted[i]->key, graph.pipeline.emitted[i]);
+    for (size_t i = 0; i < pipeline->emitted_count; i++)
+        value_push(&importer->arena, components, pipeline->emitted[i]->key, pipeline->emitted[i]);
 }
 
 void read_layout(struct importer *importer)

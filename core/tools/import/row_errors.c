@@ -42,8 +42,8 @@ void publish_empty(struct conversion *conversion, const struct xml *output, cons
     set_value(conversion, split, "cases", cases);
     struct stream stream = stream_from(conversion, rows, split.name, "none");
     XML_EACH (column, output, "outputColumn")
-        put_text(conversion->importer, columns, add_output_column(conversion, &stream, column),
-                 weir_format(conversion->arena, "NULL%s", cast_to(conversion->importer, column)));
+        put_format(conversion->importer, columns, add_output_column(conversion, &stream, column), "NULL%s",
+                   cast_to(conversion->importer, column));
     publish(conversion, output, apply_expressions(conversion, "unused columns", &stream, columns));
 }
 
@@ -59,14 +59,6 @@ static const char *joined_fields(struct importer *importer, struct emitted sourc
         weir_text_format(&text, "REPLACENULL(%s,\"\")", expression_name(importer, fields->items[i].key));
     }
     return weir_text_keep(&text, &importer->arena);
-}
-
-static struct imported_column *column_named(struct stream *stream, const char *name)
-{
-    for (size_t i = 0; i < stream->count; i++)
-        if (strcmp(stream->columns[i].name, name) == 0)
-            return &stream->columns[i];
-    return NULL;
 }
 
 /* SSIS has a number for each cause, and weir a message; so each kind of component gives that of its commonest cause. */

@@ -32,9 +32,19 @@ bool take_word(const char **text, const char *word)
     return true;
 }
 
+/* Moves past all three, or not at all. */
+static bool take_words(const char **text, const char *first, const char *second, const char *third)
+{
+    const char *rest = *text;
+    if (!take_word(&rest, first) || !take_word(&rest, second) || !take_word(&rest, third))
+        return false;
+    *text = rest;
+    return true;
+}
+
 const char *whole_table_of(struct importer *importer, const char *query)
 {
-    if (!take_word(&query, "select") || !take_word(&query, "*") || !take_word(&query, "from"))
+    if (!take_words(&query, "select", "*", "from"))
         return NULL;
     query += strspn(query, SPACES);
     const char *end = query;
@@ -43,15 +53,6 @@ const char *whole_table_of(struct importer *importer, const char *query)
     if (end == query || end[strspn(end, SPACES ";")])
         return NULL;
     return import_table_name(importer, weir_format(&importer->arena, "%.*s", (int)(end - query), query));
-}
-
-static bool take_words(const char **text, const char *first, const char *second, const char *third)
-{
-    const char *rest = *text;
-    if (!take_word(&rest, first) || !take_word(&rest, second) || !take_word(&rest, third))
-        return false;
-    *text = rest;
-    return true;
 }
 
 const char *lone_select(const char *query)

@@ -40,11 +40,19 @@ const char *add_output_column(struct conversion *conversion, struct stream *stre
     return add_column(conversion, stream, lineage_of(column), xml_attribute(column, "name"), type_of(column));
 }
 
-const struct imported_column *find_column(const struct stream *stream, const char *lineage)
+struct imported_column *find_column(const struct stream *stream, const char *lineage)
 {
     for (size_t i = 0; *lineage && i < stream->count; i++)
         if (strcmp(stream->columns[i].lineage, lineage) == 0)
             return &stream->columns[i];
+    return NULL;
+}
+
+struct imported_column *column_named(const struct stream *stream, const char *name)
+{
+    WEIR_EACH (column, stream->columns, stream->count)
+        if (strcmp(column->name, name) == 0)
+            return column;
     return NULL;
 }
 

@@ -112,10 +112,9 @@ static const char *add_parameter(struct importer *importer, const struct variabl
 static void define(struct importer *importer, struct name_table *table, const char *id, bool sensitive,
                    struct variable settings)
 {
-    struct variable *variable = WEIR_ARENA_NEW(&importer->arena, struct variable, 1);
+    struct variable *variable = keep_copy(importer, &settings, sizeof settings);
     if (!variable)
         return;
-    *variable = settings;
     variable->shadowed = name_table_get(table, variable->name);
     name_table_put(table, variable->name, variable);
     if (*id)
@@ -173,8 +172,7 @@ static void note_assignment(struct importer *importer, const struct xml *where, 
 static void note_assigned_by(struct importer *importer, const struct xml *where, const char *assignment)
 {
     assignment += strspn(assignment, " \t\r\n@[");
-    note_assignment(importer, where,
-                    weir_format(&importer->arena, "%.*s", (int)strcspn(assignment, "]= "), assignment));
+    note_assignment(importer, where, text_before(importer, assignment, "]= "));
 }
 
 static void find_assignments(struct importer *importer)

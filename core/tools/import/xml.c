@@ -103,12 +103,6 @@ static const struct xml *parse(struct weir_arena *arena, const char *name, const
     return parsed && !arena->exhausted ? builder.root : NULL;
 }
 
-static const struct xml *xml_parse(struct weir_arena *arena, const char *name, const char *bytes, size_t length,
-                                   struct weir_error *error)
-{
-    return parse(arena, name, NULL, bytes, length, error);
-}
-
 const struct xml *xml_parse_inner(struct weir_arena *arena, const char *text)
 {
     struct weir_error ignored;
@@ -121,7 +115,7 @@ const struct xml *xml_load(struct weir_host *host, struct weir_arena *arena, con
     struct weir_text content = {.memory = arena->memory};
     const struct xml *root = NULL;
     if (weir_file_load(host, path, XML_MAX_BYTES, &content, error))
-        root = xml_parse(arena, path, weir_text_string(&content), content.length, error);
+        root = parse(arena, path, NULL, weir_text_string(&content), content.length, error);
     weir_text_free(&content);
     return root;
 }
