@@ -80,11 +80,6 @@ bool canvas_set_compact(struct canvas *canvas, bool compact)
     return canvas_show(canvas, canvas->graph);
 }
 
-void canvas_free(struct canvas *canvas)
-{
-    canvas_show(canvas, NULL);
-}
-
 struct area canvas_extent(const struct canvas *canvas)
 {
     return canvas->diagram ? canvas->diagram->extent : (struct area){0};

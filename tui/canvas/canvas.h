@@ -37,7 +37,6 @@ struct canvas {
 bool canvas_show(struct canvas *canvas, const struct canvas_graph *graph);
 /* One line for each box, always laid out automatically. */
 bool canvas_set_compact(struct canvas *canvas, bool compact);
-void canvas_free(struct canvas *canvas);
 
 void canvas_draw(struct canvas *canvas, struct surface *surface, struct area area);
 /* Shows on the pane's frame where there is more to see. Call it after canvas_draw. */

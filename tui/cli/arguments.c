@@ -59,17 +59,6 @@ static enum parsed refuse_option(const struct command *command, const char *word
     return PARSED_WRONG;
 }
 
-static enum parsed take_operands(struct invocation *call, char **operands, size_t count)
-{
-    const struct command *command = call->command;
-    call->operands = operands;
-    call->operand_count = count;
-    if (count >= command->min_operands && count <= command->max_operands)
-        return PARSED_CALL;
-    complain("usage: weir %s %s", command->name, command->operands ? command->operands : "");
-    return PARSED_WRONG;
-}
-
 enum parsed invocation_parse(struct invocation *call, int count, char **words)
 {
     const struct command *command = call->command;
@@ -101,7 +90,12 @@ enum parsed invocation_parse(struct invocation *call, int count, char **words)
         call->options[call->option_count++] =
             (struct given_option){option_with_code(command, code), optarg ? optarg : ""};
     }
-    return take_operands(call, words + optind, (size_t)(count - optind));
+    call->operands = words + optind;
+    call->operand_count = (size_t)(count - optind);
+    if (call->operand_count >= command->min_operands && call->operand_count <= command->max_operands)
+        return PARSED_CALL;
+    complain("usage: weir %s %s", command->name, command->operands);
+    return PARSED_WRONG;
 }
 
 const char *option_value(const struct invocation *call, const char *name)
@@ -119,8 +113,6 @@ bool option_number(const struct invocation *call, const char *name, uint64_t min
         return true;
     errno = 0;
     *number = strtoull(text, NULL, 10);
-    if (text[0] && !text[strspn(text, "0123456789")] && !errno && *number >= min && *number <= max)
-        return true;
-    complain("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name, min, max, text);
-    return false;
+    return (text[0] && !text[strspn(text, "0123456789")] && !errno && *number >= min && *number <= max) ||
+           complain("--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name, min, max, text);
 }

@@ -34,7 +34,7 @@ struct invocation {
 
 struct command {
     const char *name;     /* `design` also runs when no command is named */
-    const char *operands; /* FILE [FLOW...] */
+    const char *operands; /* FILE [FLOW...], or "" */
     size_t min_operands, max_operands;
     const char *summary;
     const char *examples;                        /* one command a line */
@@ -59,8 +59,10 @@ bool invocation_load_project(struct invocation *call, struct weir_check_options 
 /* Does both, and checks those flows. It succeeds even if the plan has problems. */
 enum exit_status invocation_check(struct invocation *call, bool contact_servers);
 
-/* Writes "weir: message" to standard error, with control characters spelt out. */
-void complain(const char *format, ...) WEIR_PRINTF(1, 2);
+/* Writes "weir: message" to standard error, with control characters spelt out. Returns false, as weir_fail does. */
+bool complain(const char *format, ...) WEIR_PRINTF(1, 2);
+/* Complains, and gives EXIT_WRONG_CALL. */
+#define REFUSE_CALL(...) (complain(__VA_ARGS__), EXIT_WRONG_CALL)
 /* Complains of the error, and gives `status`. */
 enum exit_status report_error(const struct weir_error *error, enum exit_status status);
 enum exit_status report_no_memory(void);

@@ -16,5 +16,9 @@ enum parsed invocation_parse(struct invocation *call, int count, char **words);
 
 /* "-o, --output FILE" */
 struct weir_label option_usage(const struct command_option *option);
+/* The help, the manual page and shell completions, made from the commands' tables. */
 void describe_program(struct weir_text *text);
 void describe_command(struct weir_text *text, const struct command *command);
+void generate_manual(struct weir_text *text);
+void generate_bash_completion(struct weir_text *text);
+void generate_zsh_completion(struct weir_text *text);

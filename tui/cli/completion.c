@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "cli/generate.h"
 
 #include <string.h>
 

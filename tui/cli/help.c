@@ -25,8 +25,8 @@ void describe_program(struct weir_text *text)
 void describe_command(struct weir_text *text, const struct command *command)
 {
     size_t count = command_option_count(command);
-    weir_text_format(text, "Usage: weir %s%s %s\n\n%s\n", command->name, count ? " [OPTION...]" : "",
-                     command->operands ? command->operands : "", command->summary);
+    weir_text_format(text, "Usage: weir %s%s %s\n\n%s\n", command->name, count ? " [OPTION...]" : "", command->operands,
+                     command->summary);
     if (count)
         weir_text_add(text, "\nOptions:\n");
     int width = 0;

@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "cli/generate.h"
 
 #include <string.h>
 
@@ -20,7 +19,7 @@ static void add_lines(struct weir_text *text, const char *lines)
 
 static void add_command(struct weir_text *text, const struct command *command)
 {
-    weir_text_format(text, ".SS weir %s %s\n", command->name, command->operands ? command->operands : "");
+    weir_text_format(text, ".SS weir %s %s\n", command->name, command->operands);
     add_lines(text, command->summary);
     for (size_t i = 0; i < command_option_count(command); i++) {
         weir_text_add(text, ".TP\n.B ");

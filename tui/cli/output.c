@@ -19,7 +19,7 @@ static void write_message(const char *prefix, const char *message)
     fprintf(stderr, "%s\n", line);
 }
 
-void complain(const char *format, ...)
+bool complain(const char *format, ...)
 {
     char message[4096];
     va_list arguments;
@@ -27,6 +27,7 @@ void complain(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     write_message("weir: ", message);
+    return false;
 }
 
 enum exit_status report_error(const struct weir_error *error, enum exit_status status)

@@ -28,10 +28,8 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
         if (given->option != &set_option)
             continue;
         const char *equals = strchr(given->value, '=');
-        if (!equals) {
-            complain("--set takes NAME=VALUE, not \"%s\"", given->value);
-            return false;
-        }
+        if (!equals)
+            return complain("--set takes NAME=VALUE, not \"%s\"", given->value);
         overrides[options->override_count++] = (struct weir_parameter){
             .name = weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value)), .value = equals + 1};
     }
@@ -40,20 +38,16 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
 
 static bool read_budget(const char *text, struct weir_run_options *options)
 {
-    if (!text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= MIN_BUDGET))
-        return true;
-    complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", text);
-    return false;
+    return !text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= MIN_BUDGET) ||
+           complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", text);
 }
 
 static bool read_scheduler(const char *text, struct weir_run_options *options)
 {
     if (text && strcasecmp(text, "ssis") == 0)
         options->scheduler = WEIR_SCHEDULER_SSIS;
-    else if (text && strcasecmp(text, "weir") != 0) {
-        complain("--scheduler takes weir or ssis, not \"%s\"", text);
-        return false;
-    }
+    else if (text && strcasecmp(text, "weir") != 0)
+        return complain("--scheduler takes weir or ssis, not \"%s\"", text);
     return true;
 }
 
@@ -61,10 +55,8 @@ static bool read_temp_dir(const char *folder, struct weir_run_options *options)
 {
     struct stat status;
     options->temp_dir = folder;
-    if (!folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)))
-        return true;
-    complain("--temp-dir: %s is not a folder", folder);
-    return false;
+    return !folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           complain("--temp-dir: %s is not a folder", folder);
 }
 
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options)
@@ -85,9 +77,7 @@ bool invocation_load_project(struct invocation *call, struct weir_check_options 
     options->flows = (const char *const *)call->operands + 1;
     options->flow_count = call->operand_count - 1;
     call->project = weir_project_load(call->host, call->operands[0], &error);
-    if (!call->project)
-        complain("%s", weir_error_text(&error));
-    return call->project != NULL;
+    return call->project || complain("%s", weir_error_text(&error));
 }
 
 enum exit_status invocation_check(struct invocation *call, bool contact_servers)

@@ -43,22 +43,17 @@ static void clear_line(struct watch *watch)
     watch->line_drawn = false;
 }
 
-static struct weir_label progress_bar(const struct weir_totals *totals)
-{
-    if (totals->done < 0)
-        return (struct weir_label){0};
-    return weir_label_format("[%-*.*s] %3d%%  ", BAR_CELLS, (int)(totals->done * BAR_CELLS), "################",
-                             (int)(totals->done * 100));
-}
-
 static void draw_progress(struct watch *watch, const struct weir_snapshot *gauges)
 {
     struct weir_totals totals = weir_snapshot_totals(gauges);
-    struct weir_label spilled = {0};
+    struct weir_label bar = {0}, spilled = {0};
+    if (totals.done >= 0)
+        bar = weir_label_format("[%-*.*s] %3d%%  ", BAR_CELLS, (int)(totals.done * BAR_CELLS), "################",
+                                (int)(totals.done * 100));
     if (totals.spilled_bytes)
         spilled = weir_label_format("  spilled %s", weir_size_label(totals.spilled_bytes).text);
     char line[512];
-    snprintf(line, sizeof line, "%s%d:%02d  %s read  %s/s  %s written  mem %s of %s%s", progress_bar(&totals).text,
+    snprintf(line, sizeof line, "%s%d:%02d  %s read  %s/s  %s written  mem %s of %s%s", bar.text,
              (int)gauges->seconds / 60, (int)gauges->seconds % 60, weir_short_count_label(totals.rows_read).text,
              weir_short_count_label((uint64_t)((double)totals.rows_read / gauges->seconds)).text,
              weir_short_count_label(totals.rows_written).text, weir_size_label(gauges->bytes).text,

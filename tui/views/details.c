@@ -201,7 +201,7 @@ static void write_wire_figures(struct details *details, const struct weir_compon
     pane_write_entry(details->writer, "Rows", STYLE_PLAIN, weir_count_label(wire->rows).text);
     if (sample_is_live(details->sample)) {
         pane_format_entry(details->writer, "Rate", STYLE_PLAIN, "%s rows/s",
-                          weir_short_count_label(sample_wire_rate(details->sample, index)).text);
+                          weir_short_count_label(sample_rate(details->sample, index)).text);
         pane_format_entry(details->writer, "Queued", wire_is_backed_up(wire) ? STYLE_WAITING : STYLE_PLAIN, "%s in %s",
                           weir_counted_label(wire->queued_rows, "row").text,
                           weir_counted_label(wire->queued_buffers, "buffer").text);

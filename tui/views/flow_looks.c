@@ -137,7 +137,7 @@ static struct edge_look look_of_wire(const struct flow_view *view, size_t edge_i
         look.label = queue_phrase(wire, is_held_up ? STYLE_WAITING : STYLE_DIM);
     look.count = weir_short_count_label(wire->rows);
     if (sample_is_live(sample) && gauges->components[wire->from].activity != WEIR_FINISHED)
-        look.rate = weir_label_format("%s/s", weir_short_count_label(sample_wire_rate(sample, index)).text);
+        look.rate = weir_label_format("%s/s", weir_short_count_label(sample_rate(sample, index)).text);
     return look;
 }
 

@@ -13,12 +13,11 @@ bool history_list_load(struct history_list *list, struct weir_memory *memory, co
 {
     history_list_free(list);
     list->arena.memory = memory;
-    if (!weir_history_list(query, &list->arena, &list->runs, &list->count, error)) {
-        history_list_free(list);
-        return false;
-    }
     list->names_projects = !query->project;
-    return true;
+    if (weir_history_list(query, &list->arena, &list->runs, &list->count, error))
+        return true;
+    history_list_free(list);
+    return false;
 }
 
 void history_list_free(struct history_list *list)

@@ -46,35 +46,20 @@ size_t sample_find_wire(struct run_sample sample, const struct weir_component *r
     return NO_GAUGE;
 }
 
-/* The sample that a rate is measured from; NULL for the start of the run. */
-static const struct weir_snapshot *rate_origin(struct run_sample sample)
+static uint64_t rows_at(const struct weir_snapshot *gauges, size_t wire)
 {
-    double now = sample_gauges(sample)->seconds;
-    for (size_t i = sample.index; i-- > 0;)
-        if (now - sample.recording->samples[i]->seconds >= RATE_SECONDS)
-            return sample.recording->samples[i];
-    return NULL;
+    return wire == NO_GAUGE ? weir_snapshot_totals(gauges).rows_read : gauges->wires[wire].rows;
 }
 
-static uint64_t rate(const struct weir_snapshot *now, uint64_t rows, const struct weir_snapshot *origin,
-                     uint64_t origin_rows)
+uint64_t sample_rate(struct run_sample sample, size_t wire)
 {
+    const struct weir_snapshot *now = sample_gauges(sample), *origin = NULL; /* NULL is the start of the run */
+    for (size_t i = sample.index; !origin && i-- > 0;)
+        if (now->seconds - sample.recording->samples[i]->seconds >= RATE_SECONDS)
+            origin = sample.recording->samples[i];
+    uint64_t rows = rows_at(now, wire), origin_rows = origin ? rows_at(origin, wire) : 0;
     double seconds = now->seconds - (origin ? origin->seconds : 0);
     return seconds >= 0.001 && rows > origin_rows ? (uint64_t)((double)(rows - origin_rows) / seconds) : 0;
-}
-
-uint64_t sample_wire_rate(struct run_sample sample, size_t wire)
-{
-    const struct weir_snapshot *now = sample_gauges(sample);
-    const struct weir_snapshot *origin = rate_origin(sample);
-    return rate(now, now->wires[wire].rows, origin, origin ? origin->wires[wire].rows : 0);
-}
-
-uint64_t sample_read_rate(struct run_sample sample)
-{
-    const struct weir_snapshot *now = sample_gauges(sample);
-    const struct weir_snapshot *origin = rate_origin(sample);
-    return rate(now, weir_snapshot_totals(now).rows_read, origin, origin ? weir_snapshot_totals(origin).rows_read : 0);
 }
 
 bool wire_is_backed_up(const struct weir_wire_gauge *wire)

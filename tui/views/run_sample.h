@@ -23,9 +23,8 @@ bool sample_is_live(struct run_sample sample);
 size_t sample_find_component(struct run_sample sample, const char *name, size_t likely);
 size_t sample_find_wire(struct run_sample sample, const struct weir_component *reader, size_t input, size_t likely);
 
-/* Rows a second, over about the second before: on a wire, and out of all the sources. */
-uint64_t sample_wire_rate(struct run_sample sample, size_t wire);
-uint64_t sample_read_rate(struct run_sample sample);
+/* Rows a second, over about the second before: on a wire, or with NO_GAUGE out of all the sources. */
+uint64_t sample_rate(struct run_sample sample, size_t wire);
 
 /* Who waits for whom, where that keeps rows piling up. It starts at the component that holds the most rows while it
  * is starved, and follows the wires that each one waits on. No wires means that nothing is held up. */

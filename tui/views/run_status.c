@@ -64,7 +64,7 @@ static void describe_run(struct status_part *parts, const struct monitor *monito
         parts[PART_DATE] = part_of(date_label(run->started), STYLE_WARNING);
     parts[PART_KIND] = part_of(run_kind_label(run), STYLE_WARNING);
     parts[PART_ROWS] =
-        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(sample_read_rate(sample)).text)
+        part_of(is_live ? weir_label_format("%5s rows/s", weir_short_count_label(sample_rate(sample, NO_GAUGE)).text)
                         : weir_label_format("%s rows", weir_short_count_label(run->rows_read).text),
                 STYLE_BAR);
     parts[PART_BAR] = part_of(weir_label_format("%s", is_live ? "mem" : "peak"), STYLE_BAR);

@@ -172,13 +172,6 @@ static void walk_measure(struct text_walk *walk)
     }
 }
 
-static struct text_walk walk_start(const struct editor *editor, int width)
-{
-    struct text_walk walk = {.editor = editor, .width = width};
-    walk_measure(&walk);
-    return walk;
-}
-
 static bool walk_on(struct text_walk *walk)
 {
     if (walk->at == walk->editor->text.length)
@@ -193,7 +186,8 @@ static bool walk_on(struct text_walk *walk)
 
 static struct text_walk walk_to(const struct editor *editor, int width, size_t at)
 {
-    struct text_walk walk = walk_start(editor, width);
+    struct text_walk walk = {.editor = editor, .width = width};
+    walk_measure(&walk);
     while (walk.at < at && walk_on(&walk))
         continue;
     return walk;
@@ -206,7 +200,7 @@ int editor_height(const struct editor *editor, int width)
 
 void editor_move_lines(struct editor *editor, int lines)
 {
-    struct text_walk from = walk_to(editor, editor->width, editor->cursor), walk = walk_start(editor, editor->width);
+    struct text_walk from = walk_to(editor, editor->width, editor->cursor), walk = walk_to(editor, editor->width, 0);
     int line = from.y + lines;
     editor->cursor = 0;
     editor->suggested = false;
@@ -217,7 +211,7 @@ void editor_move_lines(struct editor *editor, int lines)
 struct caret editor_draw(struct editor *editor, struct surface *surface, struct area area)
 {
     editor->width = area.width;
-    struct text_walk cursor = walk_to(editor, area.width, editor->cursor), walk = walk_start(editor, area.width);
+    struct text_walk cursor = walk_to(editor, area.width, editor->cursor), walk = walk_to(editor, area.width, 0);
     int top = cursor.y < area.height ? 0 : cursor.y - area.height + 1;
     surface_fill(surface, area, STYLE_FIELD);
     do {

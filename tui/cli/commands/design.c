@@ -15,10 +15,7 @@ static enum exit_status design(struct invocation *call)
     enum exit_status status = end == SESSION_QUIT ? EXIT_OK : EXIT_INTERRUPTED;
     if (is_stuck)
         _exit((int)status);
-    if (end != SESSION_FAILED)
-        return status;
-    complain("%s", weir_error_text(&error));
-    return EXIT_WRONG_CALL;
+    return end == SESSION_FAILED ? report_error(&error, EXIT_WRONG_CALL) : status;
 }
 
 const struct command design_command = {

@@ -43,11 +43,9 @@ static bool read_assumptions(struct invocation *call, struct weir_doctor_options
             continue;
         const char *equals = strrchr(given->value, '=');
         struct weir_assumption *assumption = &assumptions[options->assumption_count++];
-        if (!equals || !read_figure(equals + 1, given->option == &misses_option, assumption)) {
-            complain("--%s takes %s with N above 0, not \"%s\"", given->option->name, given->option->argument,
-                     given->value);
-            return false;
-        }
+        if (!equals || !read_figure(equals + 1, given->option == &misses_option, assumption))
+            return complain("--%s takes %s with N above 0, not \"%s\"", given->option->name, given->option->argument,
+                            given->value);
         assumption->component = weir_arena_copy(&call->arena, given->value, (size_t)(equals - given->value));
     }
     return !call->arena.exhausted;
@@ -63,22 +61,21 @@ static void add_line(struct weir_text *report, const char *start, const char *te
 static void report_findings(struct doctor_state *state, const char *flow, const struct weir_diagnosis *diagnosis)
 {
     struct weir_arena *arena = &state->call->arena;
+    struct weir_text *output = &state->call->output;
     size_t count = diagnosis->finding_count;
     struct weir_label found =
         count ? weir_label_format("%zu finding%s", count, count == 1 ? "" : "s") : weir_label_format("no findings");
-    const char *heading =
-        weir_arena_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
-                          diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : "");
-    add_line(&state->call->output, "", heading ? heading : "");
+    add_line(output, "",
+             weir_format(arena, "%s: %s, going by %s%s%s.", flow, found.text, diagnosis->basis,
+                         diagnosis->busiest ? "; " : "", diagnosis->busiest ? diagnosis->busiest : ""));
     WEIR_EACH (finding, diagnosis->findings, count) {
-        const char *line = weir_arena_format(arena, "%s:%u: %s", weir_project_path(state->call->project), finding->line,
-                                             finding->cause);
-        add_line(&state->call->output, "\n", line ? line : "");
+        add_line(
+            output, "\n",
+            weir_format(arena, "%s:%u: %s", weir_project_path(state->call->project), finding->line, finding->cause));
         for (size_t i = 0; i < finding->fix_count; i++)
-            add_line(&state->call->output,
-                     finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
+            add_line(output, finding->fixes[i].project_text ? "  fix:    " : "  advice: ", finding->fixes[i].label);
     }
-    weir_text_add(&state->call->output, count ? "\n" : "");
+    weir_text_add(output, count ? "\n" : "");
 }
 
 /* A run from before the file last changed may have been of other settings. */
@@ -146,10 +143,8 @@ static bool show_and_save(struct doctor_state *state, const char *before)
     for (char *rest = diff.bytes; rest && *rest;)
         add_line(&state->call->output, "", strsep(&rest, "\n"));
     weir_text_free(&diff);
-    if (option_value(state->call, "dry-run") || weir_project_save(state->call->project, before, &error))
-        return true;
-    complain("%s", weir_error_text(&error));
-    return false;
+    return option_value(state->call, "dry-run") || weir_project_save(state->call->project, before, &error) ||
+           complain("%s", weir_error_text(&error));
 }
 
 static bool has_assumed_components(const struct weir_flow *flow, const struct weir_doctor_options *options)
@@ -187,9 +182,7 @@ static enum exit_status examine_project(struct doctor_state *state)
 
 static enum exit_status doctor(struct invocation *call)
 {
-    struct doctor_state state = {.call = call,
-
-                                 .options.run.check.contact_servers = option_value(call, "connect")};
+    struct doctor_state state = {.call = call, .options.run.check.contact_servers = option_value(call, "connect")};
     uint64_t seconds = 0;
     if (!invocation_run_options(call, &state.options.run) || !read_assumptions(call, &state.options) ||
         !option_number(call, "trial", 0, 86400, &seconds) || !invocation_load_project(call, &state.options.run.check))

@@ -63,8 +63,7 @@ static enum exit_status run_eval(struct invocation *call)
     }
     if (call->operand_count == 1)
         return evaluate(call, call->operands[0]);
-    complain("eval takes one expression, in single quotes, as in: weir eval 'LEN(\"weir\") * 2'");
-    return EXIT_WRONG_CALL;
+    return REFUSE_CALL("eval takes one expression, in single quotes, as in: weir eval 'LEN(\"weir\") * 2'");
 }
 
 const struct command eval_command = {

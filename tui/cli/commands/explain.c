@@ -86,7 +86,6 @@ static enum exit_status explain(struct invocation *call)
     const char *only = call->operand_count > 1 ? call->operands[1] : NULL;
     struct flow_view view = {
         .canvas = {.memory = call->output.memory, .compact = option_value(call, "compact") != NULL},
-
         .shows_pushdown = option_value(call, "pushdown") != NULL};
     for (size_t i = 0; i < plan->flow_count; i++) {
         if (only && strcmp(plan->flows[i].name, only) != 0)

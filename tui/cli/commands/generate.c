@@ -1,5 +1,4 @@
-#include "cli/generate.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #include <string.h>
 
@@ -15,8 +14,7 @@ static enum exit_status generate(struct invocation *call)
         makers[i].write(&call->output);
         return print_output(call);
     }
-    complain("generate takes %s, not \"%s\"", call->command->operands, call->operands[0]);
-    return EXIT_WRONG_CALL;
+    return REFUSE_CALL("generate takes %s, not \"%s\"", call->command->operands, call->operands[0]);
 }
 
 const struct command generate_command = {

@@ -62,14 +62,10 @@ static enum exit_status history(struct invocation *call)
         !option_number(call, "against", 1, INT64_MAX, &ids[1]))
         return EXIT_WRONG_CALL;
     bool clears = option_value(call, "clear") != NULL;
-    if (ids[1] && !ids[0]) {
-        complain("--against needs --show, to name the other run");
-        return EXIT_WRONG_CALL;
-    }
-    if (clears && (call->operand_count || call->option_count > 1)) {
-        complain("--clear forgets every run of every project, so it takes nothing else");
-        return EXIT_WRONG_CALL;
-    }
+    if (ids[1] && !ids[0])
+        return REFUSE_CALL("--against needs --show, to name the other run");
+    if (clears && (call->operand_count || call->option_count > 1))
+        return REFUSE_CALL("--clear forgets every run of every project, so it takes nothing else");
 
     struct weir_error error = {0};
     bool ok = clears   ? weir_history_clear(call->host, &error)

@@ -37,40 +37,28 @@ static bool rebind(struct invocation *call, struct weir_project *project, const 
 static enum exit_status write_project(struct invocation *call, const struct weir_import *import, const char *output)
 {
     struct weir_error error;
-    struct weir_project *project = weir_project_from_text(call->host, output, import->text, &error);
-    bool is_ready = project != NULL;
+    call->project = weir_project_from_text(call->host, output, import->text, &error);
+    bool is_ready = call->project != NULL;
     for (size_t i = 0; is_ready && i < call->option_count; i++)
-        is_ready = rebind(call, project, &call->options[i], &error);
-    bool is_saved = is_ready && weir_project_save(project, option_value(call, "force") ? NULL : "", &error);
-    weir_project_free(project);
-    return is_saved ? EXIT_OK : report_error(&error, is_ready ? EXIT_FAILED : EXIT_WRONG_CALL);
-}
-
-static enum exit_status print_report(struct invocation *call, const struct weir_import *import)
-{
+        is_ready = rebind(call, call->project, &call->options[i], &error);
+    if (!is_ready || !weir_project_save(call->project, option_value(call, "force") ? NULL : "", &error))
+        return report_error(&error, is_ready ? EXIT_FAILED : EXIT_WRONG_CALL);
     weir_import_describe(&call->output, import);
-    enum exit_status status = print_output(call);
-    return status == EXIT_OK && import->needs_person ? EXIT_FAILED : status;
+    return print_output(call) != EXIT_OK || import->needs_person ? EXIT_FAILED : EXIT_OK;
 }
 
 static enum exit_status import_package(struct invocation *call)
 {
     const char *output = option_value(call, "output");
-    if (!output || weir_is_package(output)) {
-        complain("name the project file to write, as in: weir import Load.dtsx -o load.yaml");
-        return EXIT_WRONG_CALL;
-    }
-    if (weir_file_exists(output) && !option_value(call, "force")) {
-        complain("%s exists; add --force to replace it", output);
-        return EXIT_WRONG_CALL;
-    }
+    if (!output || weir_is_package(output))
+        return REFUSE_CALL("name the project file to write, as in: weir import Load.dtsx -o load.yaml");
+    if (weir_file_exists(output) && !option_value(call, "force"))
+        return REFUSE_CALL("%s exists; add --force to replace it", output);
     struct weir_error error;
     struct weir_import *import = weir_import_package(call->host, call->operands[0], &error);
     if (!import)
         return report_error(&error, EXIT_WRONG_CALL);
     enum exit_status status = write_project(call, import, output);
-    if (status == EXIT_OK)
-        status = print_report(call, import);
     weir_import_free(import);
     return status;
 }

@@ -12,10 +12,8 @@ static bool store_report(const struct invocation *call, struct weir_run *run, co
     struct weir_error error = {0};
     weir_run_report(run, &json);
     bool stored = !json.failed && weir_file_store(call->host, path, json.bytes, json.length, &error);
-    if (!stored)
-        complain("the run has ended, but its report is lost: %s", weir_error_text(&error));
     weir_text_free(&json);
-    return stored;
+    return stored || complain("the run has ended, but its report is lost: %s", weir_error_text(&error));
 }
 
 static bool report_has_a_place(const struct invocation *call, const struct weir_run_options *options)
@@ -26,10 +24,8 @@ static bool report_has_a_place(const struct invocation *call, const struct weir_
     bool has_place = plan && weir_plan_uses_file(plan, path)
                          ? weir_fail(&error, "would replace %s, which the project uses; name another file", path)
                          : !path || weir_file_can_be_stored(call->host, path, &error);
-    if (!has_place)
-        complain("--report %s", weir_error_text(&error));
     weir_plan_free(plan);
-    return has_place;
+    return has_place || complain("--report %s", weir_error_text(&error));
 }
 
 static enum exit_status run_and_record(const struct invocation *call, const struct weir_run_options *options)
@@ -62,14 +58,10 @@ static bool choose_where(const struct invocation *call, struct weir_run_options 
     options->pushdown = option_value(call, "pushdown") != NULL;
     options->spark_master = option_value(call, "master");
     if (place && !on_spark && strcmp(place, "engine") != 0)
-        complain("--on takes engine or spark, not %s", place);
-    else if (on_spark != (options->spark_master != NULL))
-        complain("--on spark and --master go together, as in --on spark --master spark://host:7077");
-    else if (on_spark && options->pushdown)
-        complain("--pushdown and --on spark cannot be combined");
-    else
-        return true;
-    return false;
+        return complain("--on takes engine or spark, not %s", place);
+    if (on_spark != (options->spark_master != NULL))
+        return complain("--on spark and --master go together, as in --on spark --master spark://host:7077");
+    return !on_spark || !options->pushdown || complain("--pushdown and --on spark cannot be combined");
 }
 
 static enum exit_status run_project(struct invocation *call)

@@ -28,10 +28,8 @@ static bool add_flow(struct invocation *call, const struct weir_plan *plan, cons
     struct weir_error error = {0};
     bool is_whole;
     weir_text_add(script, script->length ? "\n" : "");
-    if (!weir_sql_script(call->host, plan, flow, dialect, script, &is_whole, &error)) {
-        complain("%s", weir_error_text(&error));
-        return false;
-    }
+    if (!weir_sql_script(call->host, plan, flow, dialect, script, &is_whole, &error))
+        return complain("%s", weir_error_text(&error));
     if (!is_whole)
         complain("only part of the flow %s is in the script; its comments say what is left out", flow->name);
     return true;
