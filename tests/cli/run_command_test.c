@@ -140,6 +140,20 @@ static void control_characters_never_reach_the_terminal(void **state)
     expect(*state, 2, "a\\x1b[2J: unknown type", "weir check flow.yaml");
 }
 
+static void an_unread_source_is_blamed_only_for_its_own_columns(void **state)
+{
+    sqlite_rows(*state, "crm.db", "CREATE TABLE t (Id INTEGER)");
+    write_file("flow.yaml", "weir: 1\nconnections: {crm: {type: sqlite, path: crm.db}}\nflows: {main: {components: {\n"
+                            "  in: {type: csv_source, path: absent.csv, columns: {Id: int}},\n"
+                            "  sum: {type: derived_column, input: in, columns: {Next: Gone + 1}},\n"
+                            "  few: {type: select, input: in, columns: [Gone]},\n"
+                            "  find: {type: lookup, input: in, connection: crm, table: t, keys: {Id: Id},\n"
+                            "         reference_columns: {Gone: int}}}}}\n");
+    expect(*state, 2, "sum: there is no file absent.csv, so in has only", "weir check flow.yaml");
+    expect(*state, 2, "few: there is no file absent.csv, so in has only", "weir check flow.yaml");
+    expect(*state, 2, "find: table t has no column Gone", "weir check flow.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +167,7 @@ int main(void)
         FIXTURE_TEST(a_system_that_fails_is_named_and_nothing_is_lost),
         FIXTURE_TEST(two_runs_at_once_leave_one_whole_file),
         FIXTURE_TEST(control_characters_never_reach_the_terminal),
+        FIXTURE_TEST(an_unread_source_is_blamed_only_for_its_own_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
