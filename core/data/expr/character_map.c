@@ -72,11 +72,6 @@ static inline void write_upper(struct text_result *writer, const struct vector *
     change_case(writer, vector_span(arguments, row), 'a', put_upper);
 }
 
-bool kernel_upper(struct call *call)
-{
-    return write_each_row(call, write_upper);
-}
-
 static void put_lower(struct text_result *writer, int32_t character)
 {
     put_character(writer, utf8proc_tolower(character));
@@ -87,9 +82,9 @@ static inline void write_lower(struct text_result *writer, const struct vector *
     change_case(writer, vector_span(arguments, row), 'A', put_lower);
 }
 
-bool kernel_lower(struct call *call)
+bool kernel_change_case(struct call *call)
 {
-    return write_each_row(call, write_lower);
+    return call->expr->op == OP_UPPER ? write_each_row(call, write_upper) : write_each_row(call, write_lower);
 }
 
 /* ---- Kana and width */

@@ -18,18 +18,18 @@ expr_kernel kernel_to_text, kernel_recode, kernel_from_text, kernel_to_exact, ke
     kernel_to_datetime, kernel_check_range, kernel_check_length, kernel_cut_seconds, kernel_check_seconds, kernel_guid;
 
 /* mathematics.c */
-expr_kernel kernel_abs, kernel_ceiling, kernel_floor, kernel_round, kernel_sign, kernel_sqrt, kernel_square, kernel_exp,
+expr_kernel kernel_abs, kernel_round_to_whole, kernel_round, kernel_sign, kernel_sqrt, kernel_square, kernel_exp,
     kernel_ln, kernel_log, kernel_power;
-expr_binder bind_same_number, bind_rounded_number;
+expr_binder bind_same_number;
 
 /* strings.c */
 expr_kernel kernel_concatenate, kernel_len, kernel_left, kernel_right, kernel_substring, kernel_findstring,
-    kernel_replace, kernel_replicate, kernel_reverse, kernel_trim, kernel_ltrim, kernel_rtrim, kernel_token,
-    kernel_tokencount, kernel_codepoint, kernel_hex;
+    kernel_replace, kernel_replicate, kernel_reverse, kernel_trim, kernel_token, kernel_tokencount, kernel_codepoint,
+    kernel_hex;
 expr_binder bind_len, bind_hex;
 
 /* character_map.c */
-expr_kernel kernel_upper, kernel_lower, kernel_hiragana, kernel_katakana, kernel_halfwidth, kernel_fullwidth;
+expr_kernel kernel_change_case, kernel_hiragana, kernel_katakana, kernel_halfwidth, kernel_fullwidth;
 
 /* normalize.c */
 expr_kernel kernel_normalize;

@@ -5,17 +5,11 @@
 
 #include <math.h>
 
+/* Rounding may make 10.0 of 9.5, so a decimal gains a digit. */
 struct expr *bind_same_number(struct compiler *compiler, struct expr *model)
 {
     model->type = model->arguments[0]->type;
-    return expr_finish(compiler, model);
-}
-
-/* 9.5 may become 10.0, so a decimal gains a digit. */
-struct expr *bind_rounded_number(struct compiler *compiler, struct expr *model)
-{
-    model->type = model->arguments[0]->type;
-    if (model->type.scale && model->type.precision < WEIR_MAX_PRECISION)
+    if (model->op != OP_ABS && model->type.scale && model->type.precision < WEIR_MAX_PRECISION)
         model->type.precision++;
     return expr_finish(compiler, model);
 }
@@ -73,9 +67,18 @@ static inline void store_rounded(struct call *call, uint32_t row, int128 digits,
     call_store_digits(call, row, digits);
 }
 
-/* `direction` is 1 for up and -1 for down. */
-static bool round_to_whole(struct call *call, int direction)
+/* Adding zero turns -0 into 0. */
+static inline double ceiling_of(double real)
 {
+    return ceil(real) + 0.0;
+}
+
+/* CEILING and FLOOR. */
+bool kernel_round_to_whole(struct call *call)
+{
+    int direction = call->expr->op == OP_CEILING ? 1 : -1;
+    if (is_real(call))
+        return direction > 0 ? map_reals(call, ceiling_of, too_large) : map_reals(call, floor, too_large);
     const struct vector operand = call->arguments[0];
     int128 unit = power_of_ten(call->expr->type.scale), bound = power_of_ten(WEIR_MAX_PRECISION);
     for (uint32_t row = 0; row < call->rows; row++) {
@@ -84,22 +87,6 @@ static bool round_to_whole(struct call *call, int direction)
         store_rounded(call, row, digits - fraction + (fraction * direction > 0 ? direction * unit : 0), bound);
     }
     return true;
-}
-
-/* Adding zero turns -0 into 0. */
-static inline double ceiling_of(double real)
-{
-    return ceil(real) + 0.0;
-}
-
-bool kernel_ceiling(struct call *call)
-{
-    return is_real(call) ? map_reals(call, ceiling_of, too_large) : round_to_whole(call, 1);
-}
-
-bool kernel_floor(struct call *call)
-{
-    return is_real(call) ? map_reals(call, floor, too_large) : round_to_whole(call, -1);
 }
 
 /* Goes through a decimal, so that it agrees with a cast. A float too long for one has no such digits to lose. */

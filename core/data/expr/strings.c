@@ -110,19 +110,9 @@ static inline void write_trimmed(struct text_result *writer, const struct vector
     writer_add(writer, without_leading_spaces(without_trailing_spaces(vector_span(arguments, row))));
 }
 
-bool kernel_trim(struct call *call)
-{
-    return write_each_row(call, write_trimmed);
-}
-
 static inline void write_left_trimmed(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     writer_add(writer, without_leading_spaces(vector_span(arguments, row)));
-}
-
-bool kernel_ltrim(struct call *call)
-{
-    return write_each_row(call, write_left_trimmed);
 }
 
 static inline void write_right_trimmed(struct text_result *writer, const struct vector *arguments, uint32_t row)
@@ -130,9 +120,12 @@ static inline void write_right_trimmed(struct text_result *writer, const struct 
     writer_add(writer, without_trailing_spaces(vector_span(arguments, row)));
 }
 
-bool kernel_rtrim(struct call *call)
+bool kernel_trim(struct call *call)
 {
-    return write_each_row(call, write_right_trimmed);
+    if (call->expr->op == OP_TRIM)
+        return write_each_row(call, write_trimmed);
+    return call->expr->op == OP_LTRIM ? write_each_row(call, write_left_trimmed)
+                                      : write_each_row(call, write_right_trimmed);
 }
 
 /* ---- Finding and replacing */
