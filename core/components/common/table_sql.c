@@ -7,8 +7,7 @@
 
 const struct sql_dialect *connection_dialect(const struct weir_plan *plan, const char *connection)
 {
-    const struct weir_node *node = weir_node_get(weir_node_get(plan->root, "connections"), connection);
-    const struct connection_def *def = connection_def_find(weir_node_text(node, "type"));
+    const struct connection_def *def = plan_connection_def(plan, connection);
     return def && def->driver ? def->driver->dialect : NULL;
 }
 
