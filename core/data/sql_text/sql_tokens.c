@@ -92,9 +92,11 @@ static bool starts_parameter(const struct scanner *scanner, const char *at)
 struct token sql_next_token(struct scanner *scanner)
 {
     const struct sql_syntax *syntax = scanner->syntax;
-    const char *at = NULL;
-    for (const char *next = scanner->at; next != at; next = comment_end(syntax, at))
+    const char *at, *next = scanner->at;
+    do {
         at = next + strspn(next, " \t\r\n\f\v");
+        next = comment_end(syntax, at);
+    } while (next != at);
     struct token token = {TOKEN_OTHER, at, at + 1};
     if (!*at)
         token = (struct token){TOKEN_END, at, at};

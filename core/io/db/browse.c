@@ -1,5 +1,6 @@
 /* Questions about a database, outside any flow. */
 #include "io/db/driver.h"
+#include "plan/registry.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -21,22 +22,15 @@ bool database_examine(struct sessions *sessions, const char *connection, const c
     return done;
 }
 
-static const struct connection_def *find_def(const struct weir_plan *plan, const char *connection)
-{
-    const char *type = weir_node_text(weir_node_get(weir_node_get(plan->root, "connections"), connection), "type");
-    /* A descriptor starts with its public part. */
-    return type ? (const struct connection_def *)weir_connection_type_find(type) : NULL;
-}
-
 bool weir_connection_is_database(const struct weir_plan *plan, const char *connection)
 {
-    const struct connection_def *def = find_def(plan, connection);
+    const struct connection_def *def = plan_connection_def(plan, connection);
     return def && def->driver;
 }
 
 bool weir_connection_is_on_server(const struct weir_plan *plan, const char *connection)
 {
-    const struct connection_def *def = find_def(plan, connection);
+    const struct connection_def *def = plan_connection_def(plan, connection);
     return def && def->on_server;
 }
 

@@ -11,12 +11,6 @@ struct server_error {
     enum { ABOUT_ROW, ABOUT_STATEMENT, ABOUT_NULL } subject;
 };
 
-/* For the columns of a new table. What is left out is as in standard SQL. */
-struct type_names {
-    const char *plain[NATIVE_KIND_COUNT];
-    const char *keys[NATIVE_KIND_COUNT]; /* where a key needs another */
-};
-
 /* Puts the consequence before the cause. Returns false. */
 bool fail_connection_lost(const struct database *database, struct weir_error *error);
 /* For a statement that has this word in it. Returns false. */

@@ -283,14 +283,15 @@ static const char *type_name_for(const struct odbc_product *product, struct weir
         [WEIR_TEXT] = "VARCHAR(4000)",  [WEIR_INT] = "BIGINT", [WEIR_FLOAT] = "DOUBLE PRECISION",
         [WEIR_BOOL] = "BOOLEAN",        [WEIR_DATE] = "DATE",  [WEIR_TIME] = "TIME",
         [WEIR_TIMESTAMP] = "TIMESTAMP", [WEIR_BYTES] = "BLOB"};
-    const struct type_names *own = product->type_names;
+    const char *key_type = type.kind == WEIR_TEXT ? product->text_key_type : product->bytes_key_type;
     if (product->type_name)
         return product->type_name(type, arena);
     if (type.kind == WEIR_DECIMAL)
         return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
-    if (own && is_key && own->keys[type.kind])
-        return own->keys[type.kind];
-    return own && own->plain[type.kind] ? own->plain[type.kind] : standard[type.kind];
+    if (is_key && key_type && storage_of(type) == STORE_BYTES)
+        return key_type;
+    const char *own = product->type_names ? product->type_names[type.kind] : NULL;
+    return own ? own : standard[type.kind];
 }
 
 bool odbc_column_for(const struct database *database, struct weir_type type, bool is_key, struct weir_arena *arena,

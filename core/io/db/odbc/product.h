@@ -58,7 +58,8 @@ struct odbc_product {
     bool (*check_replace)(struct database_writer *writer, struct weir_error *error);
 
     /* ---- New tables */
-    const struct type_names *type_names;
+    const char *const *type_names; /* by kind; NULL for the standard's */
+    const char *text_key_type, *bytes_key_type;
     const char *(*type_name)(struct weir_type type, struct weir_arena *arena); /* in place of those */
     int64_t tick_step;                                                         /* of the time columns that they make */
     bool (*create_table)(struct database_writer *writer, const char *sql_name, const char *sql,

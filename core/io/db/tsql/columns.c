@@ -7,17 +7,14 @@
 
 enum { UTF8_CODE_PAGE = 65001 };
 
-/* Its keys hold 900 bytes, and ignore case unless told. */
-const struct type_names tsql_type_names = {
-    .plain = {[WEIR_TEXT] = "nvarchar(max)",
-              [WEIR_INT] = "bigint",
-              [WEIR_FLOAT] = "float",
-              [WEIR_BOOL] = "bit",
-              [WEIR_DATE] = "date",
-              [WEIR_TIME] = "time(7)",
-              [WEIR_TIMESTAMP] = "datetime2(7)",
-              [WEIR_BYTES] = "varbinary(max)"},
-    .keys = {[WEIR_TEXT] = "nvarchar(450)" TSQL_BINARY_COLLATION, [WEIR_BYTES] = "varbinary(900)"}};
+const char *const tsql_type_names[NATIVE_KIND_COUNT] = {[WEIR_TEXT] = "nvarchar(max)",
+                                                        [WEIR_INT] = "bigint",
+                                                        [WEIR_FLOAT] = "float",
+                                                        [WEIR_BOOL] = "bit",
+                                                        [WEIR_DATE] = "date",
+                                                        [WEIR_TIME] = "time(7)",
+                                                        [WEIR_TIMESTAMP] = "datetime2(7)",
+                                                        [WEIR_BYTES] = "varbinary(max)"};
 
 static int64_t midnight_of(unsigned year, unsigned month, unsigned day)
 {

@@ -26,7 +26,12 @@ bool tsql_check_undoable(struct database *database, const char *sql, struct weir
 
 #define TSQL_BINARY_COLLATION " COLLATE Latin1_General_100_BIN2"
 
-extern const struct type_names tsql_type_names;
+/* A key holds 900 bytes, and ignores case unless told. */
+#define TSQL_TEXT_KEY_TYPE "nvarchar(450)" TSQL_BINARY_COLLATION
+#define TSQL_BYTES_KEY_TYPE "varbinary(900)"
+
+/* All but a decimal's. */
+extern const char *const tsql_type_names[NATIVE_KIND_COUNT];
 
 /* For the type datetime, and not datetime2. */
 bool tsql_datetime_holds(int64_t ticks);

@@ -30,20 +30,10 @@ static const struct server_error errors[] = {
     {0},
 };
 
-#define TYPE_NAMES(key_collation)                                                                                      \
-    {                                                                                                                  \
-        .plain = {[WEIR_TEXT] = "LONGTEXT CHARACTER SET utf8mb4",                                                      \
-                  [WEIR_TIME] = "TIME(6)",                                                                             \
-                  [WEIR_TIMESTAMP] = "DATETIME(6)",                                                                    \
-                  [WEIR_BYTES] = "LONGBLOB"},                                                                          \
-        .keys = {                                                                                                      \
-            [WEIR_TEXT] = "VARCHAR(250) COLLATE " key_collation,                                                       \
-            [WEIR_BYTES] = "VARBINARY(1000)"                                                                           \
-        }                                                                                                              \
-    }
-
-static const struct type_names mysql_types = TYPE_NAMES("utf8mb4_0900_bin");
-static const struct type_names mariadb_types = TYPE_NAMES("utf8mb4_nopad_bin");
+static const char *const type_names[NATIVE_KIND_COUNT] = {[WEIR_TEXT] = "LONGTEXT CHARACTER SET utf8mb4",
+                                                          [WEIR_TIME] = "TIME(6)",
+                                                          [WEIR_TIMESTAMP] = "DATETIME(6)",
+                                                          [WEIR_BYTES] = "LONGBLOB"};
 
 /* Without this, MySQL's driver holds a whole result in memory. */
 static struct weir_label login_options(int lock_milliseconds)
@@ -312,18 +302,21 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
     .set_up_session = set_up_session, .errors = errors, .lock_timeout_error = LOCK_TIMEOUT, .begin = begin_xa,         \
     .check_undoable = check_undoable, .prepare = check_dry_run, .schemas_are_catalogs = true,                          \
     .limit_column = limit_column, .refine_table = refine_table, .refine_query = refine_query,                          \
-    .list_children = list_children, .tick_step = TICKS_PER_SECOND / 1000000, .create_table = create_table,             \
-    .has_lock_tables = true, .cast_for = cast_for, .fetching = FETCH_SINGLY, .before_text_key = "CAST(CONVERT(",       \
+    .list_children = list_children, .type_names = type_names, .bytes_key_type = "VARBINARY(1000)",                     \
+    .tick_step = TICKS_PER_SECOND / 1000000, .create_table = create_table, .has_lock_tables = true,                    \
+    .cast_for = cast_for, .fetching = FETCH_SINGLY, .before_text_key = "CAST(CONVERT(",                                \
     .after_text_key = " USING utf8mb4) AS BINARY)", .key_marker = key_marker, .open_cursor = open_cursor,              \
     .open_table = open_table, .runs_commands_singly = true
 
-const struct odbc_product odbc_mysql = {
-    .name = "MySQL", .login_options = login_options, .type_names = &mysql_types, MYSQL_FAMILY};
+const struct odbc_product odbc_mysql = {.name = "MySQL",
+                                        .login_options = login_options,
+                                        .text_key_type = "VARCHAR(250) COLLATE utf8mb4_0900_bin",
+                                        MYSQL_FAMILY};
 
 const struct odbc_product odbc_mariadb = {
     .name = "MariaDB",
     .version = "MariaDB",
-    .type_names = &mariadb_types,
+    .text_key_type = "VARCHAR(250) COLLATE utf8mb4_nopad_bin",
     .wrap_statement = wrap_mariadb_delete,
     .add_select = add_mariadb_select,
     MYSQL_FAMILY,
