@@ -30,15 +30,10 @@ static void list_paths(struct checker *checker, const struct settings *settings,
             continue;
         const char *path = setting_path(settings, (*property)->key, &checker->arena, &ignored);
         const char *place = path && path[0] ? weir_arena_text(&checker->arena, path_key(path).text) : NULL;
+        const struct component_def *sharer = component && component->shares_written_file ? component : NULL;
         if (place && WEIR_ARENA_EXTEND(&checker->arena, files->items, files->count))
             files->items[files->count++] =
-                (struct used_file){path,
-                                   settings->node->key,
-                                   (*property)->key,
-                                   place,
-                                   index,
-                                   written,
-                                   component && component->shares_written_file ? component : NULL};
+                (struct used_file){path, settings->node->key, (*property)->key, place, index, written, sharer};
     }
 }
 

@@ -2,8 +2,6 @@
 
 #include "project/syntax_error.h"
 
-#include <string.h>
-
 WEIR_PRINTF(4, 0)
 static bool report_problem(struct checker *checker, unsigned line, const char *property, const char *format,
                            va_list arguments)

@@ -56,18 +56,8 @@ static bool check_connection(struct checker *checker, const struct weir_node *no
     struct weir_text types = {.memory = checker->arena.memory};
     for (size_t i = 0; all_connections[i]; i++)
         weir_text_format(&types, "%s%s", i ? ", " : "", all_connections[i]->type.name);
-    checker_report(checker, node->line, "type", "the connection %s needs a type, one of %s", node->key,
-                   weir_text_string(&types));
-    weir_text_free(&types);
-    return false;
-}
-
-static void check_connections(struct checker *checker)
-{
-    const struct weir_node *connections = section(checker, "connections", "{crm: {type: sqlite, path: crm.db}}");
-    checker->connections_fit = WEIR_ARENA_NEW(&checker->arena, bool, connections->count);
-    for (size_t i = 0; checker->connections_fit && i < connections->count; i++)
-        checker->connections_fit[i] = check_connection(checker, &connections->items[i]);
+    return checker_report(checker, node->line, "type", "the connection %s needs a type, one of %s", node->key,
+                          weir_text_keep(&types, &checker->arena));
 }
 
 bool checker_connection_fits(const struct checker *checker, const struct weir_node *connection)
@@ -157,7 +147,11 @@ static void check_project(struct checker *checker)
     if (!check_top_level(checker))
         return;
     checker_check_parameters(checker, section(checker, "parameters", "{day: \"2026-01-31\"}"));
-    check_connections(checker);
+    const struct weir_node *connections = section(checker, "connections", "{crm: {type: sqlite, path: crm.db}}");
+    checker->connections_fit = WEIR_ARENA_NEW(&checker->arena, bool, connections->count);
+    for (size_t i = 0; checker->connections_fit && i < connections->count; i++)
+        checker->connections_fit[i] = check_connection(checker, &connections->items[i]);
+
     struct check_request *request = &checker->request;
     struct sessions *own = NULL;
     if (!request->sessions)

@@ -2,15 +2,19 @@
 
 #include <string.h>
 
-void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *cause)
+void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *format,
+                 ...)
 {
     struct weir_diagnosis *diagnosis = exam->diagnosis;
+    va_list arguments;
+    va_start(arguments, format);
     if (WEIR_ARENA_EXTEND(exam->arena, diagnosis->findings, diagnosis->finding_count))
         diagnosis->findings[diagnosis->finding_count++] =
             (struct weir_finding){.kind = kind,
                                   .component = weir_arena_text(exam->arena, component->name),
                                   .line = component->node->line,
-                                  .cause = cause};
+                                  .cause = weir_vformat(exam->arena, format, arguments)};
+    va_end(arguments);
 }
 
 void add_fix(struct examination *exam, const char *label, const char *project_text)
@@ -78,9 +82,7 @@ static bool can_be_examined(const struct examination *exam, struct weir_error *e
         return true;
     struct weir_text text = {.memory = exam->arena->memory};
     weir_problem_describe(&text, exam->plan, exam->plan->problems);
-    weir_fail(error, "%s", weir_text_string(&text));
-    weir_text_free(&text);
-    return false;
+    return weir_fail(error, "%s", weir_text_keep(&text, exam->arena));
 }
 
 struct weir_diagnosis *weir_diagnose(const struct weir_project *project, const char *flow,

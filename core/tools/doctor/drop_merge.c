@@ -35,16 +35,16 @@ static const struct weir_input *before_selects(const struct weir_input *input)
 }
 
 /* Whether every miss, and nothing else, comes to this input. */
-static bool follow_misses(const struct examination *exam, const struct weir_input *input, struct rejoin *rejoin)
+static bool follow_misses(const struct weir_input *input, struct rejoin *rejoin)
 {
     const struct weir_input *at = before_selects(input);
     for (; at->from != rejoin->lookup; at = before_selects(at->from->inputs), rejoin->branch_length++) {
         if (!rejoin->second_lookup && is_only_reader(at, ROLE_LOOKUP, "match") &&
-            has_setting(exam, at->from, "no_match", "ignore"))
+            has_setting(at->from, "no_match", "ignore"))
             rejoin->second_lookup = at->from;
         else if (!is_only_reader(at, ROLE_DERIVATION, "output"))
             return false;
-        if (reader_count(at->from) > 1 || has_setting(exam, at->from, "duplicates", "all"))
+        if (reader_count(at->from) > 1 || has_setting(at->from, "duplicates", "all"))
             return false;
     }
     if (has_role(input->from, ROLE_DERIVATION) && at == input->from->inputs)
@@ -52,12 +52,12 @@ static bool follow_misses(const struct examination *exam, const struct weir_inpu
     return is_only_reader(at, ROLE_LOOKUP, "no_match");
 }
 
-static bool find_rejoin(const struct examination *exam, const struct weir_component *merge, struct rejoin *rejoin)
+static bool find_rejoin(const struct weir_component *merge, struct rejoin *rejoin)
 {
     for (size_t matched = 0; has_role(merge, ROLE_MERGE) && merge->input_count == 2 && matched < 2; matched++) {
         const struct weir_input *matches = before_selects(&merge->inputs[matched]);
         *rejoin = (struct rejoin){.matches = matches, .lookup = matches->from};
-        if (!is_only_reader(matches, ROLE_LOOKUP, "match") || !follow_misses(exam, &merge->inputs[!matched], rejoin))
+        if (!is_only_reader(matches, ROLE_LOOKUP, "match") || !follow_misses(&merge->inputs[!matched], rejoin))
             continue;
         if (matches != &merge->inputs[matched])
             rejoin->defaults = NULL;
@@ -81,18 +81,17 @@ static bool may_tie(const struct weir_component *merge, const struct rejoin *rej
 
 /* The key is NULL for a miss alone, unless NULL matches or an error is ignored. Two spellings of one key would make
  * equal rows differ. And ROWHASH() would take in the new columns. */
-static bool key_tells_misses(const struct examination *exam, const struct rejoin *rejoin)
+static bool key_tells_misses(const struct rejoin *rejoin)
 {
     const struct key_spec *keys = rejoin->lookup->internal->facts.match_keys;
     const struct weir_node *columns = weir_node_get(rejoin->defaults->node, "columns");
     WEIR_EACH (column, columns->items, columns->count)
         if (strcasestr(column->text, "ROWHASH"))
             return false;
-    WEIR_EACH (part, keys->parts, has_setting(exam, rejoin->lookup, "duplicates", "error") ? keys->count : 0)
+    WEIR_EACH (part, keys->parts, has_setting(rejoin->lookup, "duplicates", "error") ? keys->count : 0)
         if (part->key.nocase || part->key.nopad || part->peer.kind == WEIR_FLOAT)
             return false;
-    return !has_setting(exam, rejoin->lookup, "nulls_equal", "true") &&
-           !has_setting(exam, rejoin->lookup, "on_error", "ignore");
+    return !has_setting(rejoin->lookup, "nulls_equal", "true") && !has_setting(rejoin->lookup, "on_error", "ignore");
 }
 
 /* The key as the reference names it, without nocase or nopad after it. */
@@ -160,12 +159,12 @@ static const char *without_the_merge(struct examination *exam, const struct weir
 bool offer_dropping_merge(struct examination *exam, const struct weir_component *merge)
 {
     struct rejoin rejoin;
-    if (!find_rejoin(exam, merge, &rejoin))
+    if (!find_rejoin(merge, &rejoin))
         return false;
     const char *lookup = rejoin.lookup->name;
     bool ties = may_tie(merge, &rejoin);
     /* The Select names every column, so all of them must be known. */
-    if (rejoin.defaults && !ties && exam->reaches_sources && key_tells_misses(exam, &rejoin))
+    if (rejoin.defaults && !ties && exam->reaches_sources && key_tells_misses(&rejoin))
         offer_edit(
             exam,
             SAY("drop the Merge: let %s ignore misses, and fill in the default afterwards (this works in SSIS too)",
@@ -180,11 +179,8 @@ bool offer_dropping_merge(struct examination *exam, const struct weir_component 
                                              "have them change only those rows"
                                            : "")
             : "Put a Derived Column next on that path, which fills in the defaults where that key is NULL";
-    add_fix(
-        exam,
-        SAY("in SSIS: set the Lookup %s to \"Ignore failure\", and have it return the reference's key too. %s. Then "
-            "delete the Merge %s%s",
-            lookup, then, merge->name, ties ? ", " TIES_MAY_MOVE : ""),
-        NULL);
+    ADVISE("in SSIS: set the Lookup %s to \"Ignore failure\", and have it return the reference's key too. %s. Then "
+           "delete the Merge %s%s",
+           lookup, then, merge->name, ties ? ", " TIES_MAY_MOVE : "");
     return true;
 }

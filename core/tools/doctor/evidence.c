@@ -28,14 +28,11 @@ struct run_evidence run_trial(struct examination *exam, const char *project_text
 {
     struct weir_error error = {0};
     struct weir_run_options options = exam->options->run;
-    struct weir_project *project =
-        weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &error);
-    if (project && exam->options->assumption_count) {
-        struct weir_project *real = project;
-        project = rehearsal_of(exam, real);
+    if (exam->options->assumption_count) {
+        project_text = rehearsal_text(exam, project_text);
         options.check.override_count = 0;
-        weir_project_free(real);
     }
+    struct weir_project *project = project_of_text(exam, project_text);
     options.mode = WEIR_INSPECT;
     options.scheduler = exam->scheduler;
     options.start_paused = false;
@@ -55,7 +52,7 @@ struct run_evidence run_trial(struct examination *exam, const char *project_text
 /* Rows read from a pipe would be lost to the real run, and a server is contacted only when asked. */
 static bool is_safe_to_try(const struct examination *exam, const struct weir_component *component)
 {
-    bool needs_server = is_on_server(exam, weir_node_text(component->node, "connection"));
+    bool needs_server = weir_connection_is_on_server(exam->plan, weir_node_text(component->node, "connection"));
     return (!needs_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component);
 }
 
@@ -96,10 +93,9 @@ static const char *describe_trial(struct examination *exam)
         return exam->may_try || exam->options->without_trial
                    ? "the plan alone"
                    : "the plan alone, since a trial would read a pipe or contact a server";
-    struct weir_label part =
-        trial->scale > 1 ? weir_label_format(" (%.0f%% of the sources)", 100 / trial->scale) : (struct weir_label){0};
+    const char *part = trial->scale > 1 ? SAY(" (%.0f%% of the sources)", 100 / trial->scale) : "";
     return SAY("a trial of %s%s %srows%s%s", trial->complete ? "all " : "", weir_count_label(rows_read(trial)).text,
-               exam->options->assumption_count ? "generated " : "", part.text,
+               exam->options->assumption_count ? "generated " : "", part,
                exam->scheduler == WEIR_SCHEDULER_SSIS ? " under SSIS's rules" : "");
 }
 

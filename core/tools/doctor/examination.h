@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "plan/component.h"
+#include "weir/connections.h"
 #include "weir/doctor.h"
 #include "weir/edit.h"
 
@@ -36,7 +37,7 @@ void gather_evidence(struct examination *exam);
 /* Runs the flow as `project_text` has it, for a bounded time, writing nothing. */
 struct run_evidence run_trial(struct examination *exam, const char *project_text);
 /* A flow of the same shape as the project's, with generated rows in the assumed numbers. NULL when out of memory. */
-struct weir_project *rehearsal_of(struct examination *exam, const struct weir_project *project);
+const char *rehearsal_text(struct examination *exam, const char *project_text);
 
 /* All zero where there is no evidence. */
 const struct weir_component_gauge *gauge_in(const struct run_evidence *evidence,
@@ -50,9 +51,11 @@ struct weir_label projected_bytes(const struct run_evidence *evidence, uint64_t 
 /* ---- Findings and fixes */
 
 /* The last one added takes the fixes that follow. */
-void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *cause);
+void add_finding(struct examination *exam, const char *kind, const struct weir_component *component, const char *format,
+                 ...) WEIR_PRINTF(4, 5);
 /* `project_text` is NULL for advice. */
 void add_fix(struct examination *exam, const char *label, const char *project_text);
+#define ADVISE(...) add_fix(exam, SAY(__VA_ARGS__), NULL)
 /* Adds a fix only if it could be made, and gives whether it did. A `caveat` turns it into advice on that condition. */
 bool offer_edit(struct examination *exam, const char *label, const char *project_text, const char *caveat);
 /* If the fixes are for SSIS, adds to the last one how SSIS differs. */
@@ -83,18 +86,16 @@ const char *with_setting(struct examination *exam, const struct weir_component *
                          const char *text);
 
 /* NULL when out of memory, or if the text is not a project. */
+struct weir_project *project_of_text(const struct examination *exam, const char *text);
 struct weir_plan *plan_of_text(struct examination *exam, const char *project_text);
 
 /* ---- Reading the plan */
 
 const struct component_traits *traits_of(const struct weir_component *component);
 bool has_role(const struct weir_component *component, enum component_role role);
-/* `connection` may be NULL. */
-bool is_on_server(const struct examination *exam, const char *connection);
 /* Its setting, or the default. */
-const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key);
-bool has_setting(const struct examination *exam, const struct weir_component *component, const char *key,
-                 const char *value);
+const char *setting_of(const struct weir_component *component, const char *key);
+bool has_setting(const struct weir_component *component, const char *key, const char *value);
 bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key);
 /* The `path` of a component's node, ready to open; or NULL. */
 const char *path_of(const struct examination *exam, const struct weir_node *node);
@@ -135,7 +136,7 @@ const char *caveat_ties(struct examination *exam, struct trial_edit *edit, const
 /* Proves that all of a reference in a database can be read, where the Lookup read only a part. */
 const char *caveat_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup);
 
-/* ---- The rules, the gravest first. Each looks at one component. */
+/* ---- The rules, the most severe first. Each looks at one component. */
 
 typedef void rule(struct examination *exam, const struct weir_component *component);
 

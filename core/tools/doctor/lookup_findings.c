@@ -30,17 +30,15 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
     uint64_t cached = gauge->counters[WEIR_REFERENCE_ROWS], streamed = wire_in(&exam->evidence, lookup, 0)->rows;
     bool spills = gauge->spilled_bytes && !wire_in(&exam->evidence, lookup, 0)->stalls;
     if (spills)
-        add_finding(
-            exam, "cache_over_budget", lookup,
-            SAY("the full cache of %s has %s rows and does not fit in the budget of %s, so %s of it went to disk.",
-                lookup->name, weir_count_label(cached).text, weir_size_label(exam->evidence.gauges->budget).text,
-                weir_size_label(gauge->spilled_bytes).text));
+        add_finding(exam, "cache_over_budget", lookup,
+                    "the full cache of %s has %s rows and does not fit in the budget of %s, so %s of it went to disk.",
+                    lookup->name, weir_count_label(cached).text, weir_size_label(exam->evidence.gauges->budget).text,
+                    weir_size_label(gauge->spilled_bytes).text);
     else if (exam->evidence.complete && cached >= REFERENCE_WORTH_A_FINDING && cached >= LOPSIDED * streamed)
-        add_finding(
-            exam, "larger_side_cached", lookup,
-            SAY("%s caches %s rows (%s) to look up only %s: the larger table is cached, and the smaller streamed.",
-                lookup->name, weir_count_label(cached).text, weir_size_label(gauge->peak_bytes).text,
-                weir_count_label(streamed).text));
+        add_finding(exam, "larger_side_cached", lookup,
+                    "%s caches %s rows (%s) to look up only %s: the larger table is cached, and the smaller streamed.",
+                    lookup->name, weir_count_label(cached).text, weir_size_label(gauge->peak_bytes).text,
+                    weir_count_label(streamed).text);
     else
         return;
     offer_cache_mode(exam, lookup, "partial", "keeps only the keys that are asked for, and pays if those are few");
@@ -58,11 +56,11 @@ static void look_at_partial_cache(struct examination *exam, const struct weir_co
         hit_percent(gauge) >= 50)
         return;
     add_finding(exam, "cache_thrashes", lookup,
-                SAY("the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",
-                    lookup->name, hit_percent(gauge), weir_count_label(gauge->counters[WEIR_CACHE_EVICTIONS]).text,
-                    setting_of(exam, lookup, "max_memory")));
+                "the partial cache of %s answers only %u%% of the rows: it dropped %s keys to stay within %s.",
+                lookup->name, hit_percent(gauge), weir_count_label(gauge->counters[WEIR_CACHE_EVICTIONS]).text,
+                setting_of(lookup, "max_memory"));
     offer_cache_mode(exam, lookup, "full", "reads the reference once");
-    add_fix(exam, "or raise max_memory, or sort the input by the key so that equal keys come together", NULL);
+    ADVISE("or raise max_memory, or sort the input by the key so that equal keys come together");
 }
 
 /* With no cache nothing counts repeated keys, so a trial with one does. */
@@ -79,15 +77,15 @@ static void look_at_no_cache(struct examination *exam, const struct weir_compone
     if (hits < 50)
         return;
     add_finding(exam, "repeating_keys", lookup,
-                SAY("%s asks its reference for each of %s rows, though its keys repeat: in a trial, a cache answered "
-                    "%u%% of them.",
-                    lookup->name, projected_rows(&exam->evidence, rows).text, hits));
+                "%s asks its reference for each of %s rows, though its keys repeat: in a trial, a cache answered "
+                "%u%% of them.",
+                lookup->name, projected_rows(&exam->evidence, rows).text, hits);
     offer_cache_mode(exam, lookup, "partial", NULL);
 }
 
 static void look_at_index(struct examination *exam, const struct weir_component *lookup, struct sessions *sessions)
 {
-    const char *connection = setting_of(exam, lookup, "connection"), *table = setting_of(exam, lookup, "table");
+    const char *connection = setting_of(lookup, "connection"), *table = setting_of(lookup, "table");
     const struct weir_node *pairs = weir_node_get(lookup->node, "keys");
     const char **names = WEIR_ARENA_NEW(exam->arena, const char *, pairs->count);
     struct weir_order keys = {.keys = WEIR_ARENA_NEW(exam->arena, struct weir_key, pairs->count)};
@@ -107,25 +105,25 @@ static void look_at_index(struct examination *exam, const struct weir_component 
     const char *index = index_statement(exam, table, &lookup->other_side, &keys);
     add_finding(
         exam, "unindexed_reference", lookup,
-        SAY("%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
-            lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]));
+        "%s looks rows up in %s, which has about %s rows and no index on %s, so all of it is read to find them.",
+        lookup->name, table, weir_count_label((uint64_t)facts.rows).text, names[0]);
     offer_cache_mode(exam, lookup, "full", "needs no index");
-    add_fix(exam, SAY("or add a covering index: %s", index), NULL);
+    ADVISE("or add a covering index: %s", index);
 }
 
 void find_cache_trouble(struct examination *exam, const struct weir_component *component)
 {
     if (!has_role(component, ROLE_LOOKUP))
         return;
-    if (has_setting(exam, component, "cache", "full")) {
+    if (has_setting(component, "cache", "full")) {
         look_at_full_cache(exam, component);
         return;
     }
-    if (has_setting(exam, component, "cache", "partial"))
+    if (has_setting(component, "cache", "partial"))
         look_at_partial_cache(exam, component);
     else
         look_at_no_cache(exam, component);
-    if (!setting_of(exam, component, "table"))
+    if (!setting_of(component, "table"))
         return;
     struct sessions *sessions = open_sessions(exam);
     if (sessions)

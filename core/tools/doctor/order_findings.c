@@ -16,9 +16,7 @@ static bool arrives_as_wanted(struct examination *exam, const struct weir_compon
     for (size_t i = 0; i < count && count <= path->order.count; i++) {
         struct weir_text key = {.memory = exam->arena->memory};
         weir_order_describe(&key, &(struct weir_order){&path->order.keys[i], 1}, &path->schema);
-        bool same = weir_names_match(weir_text_string(&key), wanted[i].text);
-        weir_text_free(&key);
-        if (!same)
+        if (!weir_names_match(weir_text_keep(&key, exam->arena), wanted[i].text))
             return false;
     }
     return count <= path->order.count;
@@ -70,11 +68,10 @@ void find_lost_order(struct examination *exam, const struct weir_component *comp
     weir_plan_free(plan);
     if (!reader)
         return;
-    add_finding(exam, "lost_order", component,
-                SAY("the inputs of %s are in order, and Union All loses it. %s", component->name,
-                    has_role(reader, ROLE_SORT)
-                        ? weir_label_format("%s then holds every row to restore it.", reader->name).text
-                        : weir_label_format("%s wants that order, and fails without it.", reader->name).text));
+    add_finding(exam, "lost_order", component, "the inputs of %s are in order, and Union All loses it. %s %s.",
+                component->name, reader->name,
+                has_role(reader, ROLE_SORT) ? "then holds every row to restore it"
+                                            : "wants that order, and fails without it");
     offer_edit(exam, SAY("make %s a Merge, which keeps the order", component->name), merged,
                caveat_merging(exam, component, reader));
     if (component->input_count > 2)
@@ -98,9 +95,8 @@ static const char *with_declared_order(struct examination *exam, const struct we
     for (size_t i = 0; i < sorted->order.count; i++) {
         const struct weir_key *key = &sorted->order.keys[i];
         weir_value_add_text(exam->arena, positions, sorted->schema.fields[key->column].name,
-                            weir_label_format("%s%zu%s%s", key->descending ? "-" : "", i + 1,
-                                              key->nocase ? " nocase" : "", key->nopad ? " nopad" : "")
-                                .text);
+                            SAY("%s%zu%s%s", key->descending ? "-" : "", i + 1, key->nocase ? " nocase" : "",
+                                key->nopad ? " nopad" : ""));
     }
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, source->name, "is_sorted", "true");
@@ -117,9 +113,9 @@ static void report_sorted_data(struct examination *exam, const struct weir_compo
     if (!declared)
         return;
     add_finding(exam, "needless_sort", sort,
-                SAY("%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
-                    describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text,
-                    source->name));
+                "%s holds %s, but all %s that were read from %s came in that order already.", sort->name,
+                describe_cost(exam, sort), weir_count_label(gauge_in(&exam->evidence, sort)->rows_in).text,
+                source->name);
     offer_edit(exam, SAY("mark %s as sorted, which every run verifies, and remove %s", source->name, sort->name),
                declared, caveat_running(exam, declared, source));
     note_for_ssis(exam, "SSIS does not verify IsSorted, and orders text by its locale");
@@ -171,33 +167,29 @@ static const char *caveat_database_sort(struct examination *exam, const struct w
 static void report_database_sort(struct examination *exam, const struct weir_component *sort,
                                  const struct weir_component *source)
 {
-    const char *table = setting_of(exam, source, "table");
+    const char *table = setting_of(source, "table");
     struct trial_edit edit = ask_for_order(exam, sort, source);
     edit_remove(&edit, sort->name);
     const char *unsorted = edit_finish(&edit);
     if (!unsorted)
         return;
     add_finding(exam, "sort_in_database", sort,
-                SAY("%s holds %s before it gives one, and the database behind %s could give them in order.", sort->name,
-                    describe_cost(exam, sort), source->name));
+                "%s holds %s before it gives one, and the database behind %s could give them in order.", sort->name,
+                describe_cost(exam, sort), source->name);
     offer_edit(exam, SAY("have %s ask for that order with ORDER BY, and remove %s", source->name, sort->name), unsorted,
                caveat_database_sort(exam, sort, source, unsorted));
     note_for_ssis(exam, "in SSIS, also set IsSorted and SortKeyPosition, and see that text sorts as SSIS compares it");
     if (table)
-        add_fix(exam,
-                SAY("then spare the database the sort, with a covering index: %s",
-                    index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order)),
-                NULL);
+        ADVISE("then spare the database the sort, with a covering index: %s",
+               index_statement(exam, table, &sort->outputs[0].schema, &sort->outputs[0].order));
 }
 
 /* After a write to a database, a Sort also makes what follows wait until every statement has run. */
 static bool follows_writes(struct examination *exam, const struct weir_component *sort)
 {
     const bool *feeds = weir_flow_upstream(exam->flow, sort, exam->arena);
-    if (!feeds)
-        return true;
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (feeds[each->index] && traits_of(each)->writes_to_database)
+        if (!feeds || (feeds[each->index] && traits_of(each)->writes_to_database))
             return true;
     return false;
 }
@@ -206,20 +198,17 @@ static void report_known_order(struct examination *exam, const struct weir_compo
 {
     if (follows_writes(exam, sort) || (exam->for_ssis && !ssis_knows_order(sort->inputs, sort->outputs[0].order.count)))
         return;
-    add_finding(exam, "needless_sort", sort,
-                SAY("%s holds %s, though %s has already put them in that order.", sort->name, describe_cost(exam, sort),
-                    weir_input_source(sort->inputs)->ordered_by));
+    add_finding(exam, "needless_sort", sort, "%s holds %s, though %s has already put them in that order.", sort->name,
+                describe_cost(exam, sort), weir_input_source(sort->inputs)->ordered_by);
     struct trial_edit edit = edit_begin(exam);
     edit_remove(&edit, sort->name);
     if (!offer_edit(exam, SAY("remove %s", sort->name), edit_finish(&edit), NULL))
-        add_fix(exam, SAY("remove %s, if a later Merge or Aggregate may order its rows by more keys", sort->name),
-                NULL);
+        ADVISE("remove %s, if a later Merge or Aggregate may order its rows by more keys", sort->name);
 }
 
 void find_needless_sort(struct examination *exam, const struct weir_component *component)
 {
-    if (!has_role(component, ROLE_SORT) || has_setting(exam, component, "unique", "true") ||
-        !component->outputs[0].known)
+    if (!has_role(component, ROLE_SORT) || has_setting(component, "unique", "true") || !component->outputs[0].known)
         return;
     if (arrives_as_wanted(exam, component)) {
         report_known_order(exam, component);

@@ -43,7 +43,7 @@ enum read_order order_of_read(const struct examination *exam, const struct datab
 
 static bool runs_sql_on(const struct weir_node *flow, const char *key, const char *connection)
 {
-    return connection && weir_node_get(weir_node_get(flow, key), connection);
+    return weir_node_get(weir_node_get(flow, key), connection) != NULL;
 }
 
 static bool may_write_for(struct examination *exam, const struct weir_node *writer, const struct weir_node *reader)
@@ -106,7 +106,7 @@ const char *caveat_ties(struct examination *exam, struct trial_edit *edit, const
 /* A Lookup with a full cache gives no row until it has all of its reference. */
 const char *caveat_loading(struct examination *exam, const char *project_text, const struct weir_component *lookup)
 {
-    if (lookup->input_count > 1 || (!setting_of(exam, lookup, "table") && !setting_of(exam, lookup, "query")))
+    if (lookup->input_count > 1 || (!setting_of(lookup, "table") && !setting_of(lookup, "query")))
         return NULL;
     struct run_evidence trial = try_on_real_rows(exam, project_text, lookup);
     bool is_loaded = trial.complete || gauge_in(&trial, lookup)->rows_out;

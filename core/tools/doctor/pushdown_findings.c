@@ -7,11 +7,6 @@
 
 enum { ROWS_WORTH_A_FINDING = 100000 };
 
-static bool has_been_found(const struct weir_diagnosis *diagnosis)
-{
-    return diagnosis->finding_count && strcmp(diagnosis->findings[diagnosis->finding_count - 1].kind, "pushdown") == 0;
-}
-
 /* After a Union All or a hashed Aggregate the server has an order of its own, and "first" may go by it. */
 static const char *caveat_first_rows(struct examination *exam)
 {
@@ -25,17 +20,18 @@ static const char *caveat_first_rows(struct examination *exam)
 void find_pushdown(struct examination *exam, const struct weir_component *component)
 {
     uint64_t rows = gauge_in(&exam->evidence, component)->rows_in;
-    if (!traits_of(component)->gains_from_pushdown || weir_flow_wants_pushdown(exam->flow) ||
-        has_been_found(exam->diagnosis) ||
+    size_t found = exam->diagnosis->finding_count;
+    bool is_reported = found && strcmp(exam->diagnosis->findings[found - 1].kind, "pushdown") == 0;
+    if (!traits_of(component)->gains_from_pushdown || weir_flow_wants_pushdown(exam->flow) || is_reported ||
         (exam->evidence.gauges && (double)rows * exam->evidence.scale < ROWS_WORTH_A_FINDING))
         return;
     const struct weir_place *places = weir_pushdown_places(exam->arena, exam->plan, exam->flow);
     const char *connection = places ? places[component->index].connection : NULL;
-    if (!is_on_server(exam, connection))
+    if (!weir_connection_is_on_server(exam->plan, connection))
         return;
     add_finding(exam, "pushdown", component,
-                SAY("%s rows travel from the server %s to reach %s, and the server could do that work itself.",
-                    rows ? projected_rows(&exam->evidence, rows).text : "all the", connection, component->name));
+                "%s rows travel from the server %s to reach %s, and the server could do that work itself.",
+                rows ? projected_rows(&exam->evidence, rows).text : "all the", connection, component->name);
     struct trial_edit edit = edit_begin(exam);
     edit_set_text(&edit, NULL, "pushdown", "true");
     if (offer_edit(exam, SAY("set pushdown: true on the flow %s", exam->flow->name), edit_finish(&edit),

@@ -2,10 +2,8 @@
 #include "tools/doctor/examination.h"
 
 #include "base/file.h"
-#include "plan/registry.h"
 #include "plan/sessions.h"
 
-#include <string.h>
 #include <strings.h>
 
 const struct component_traits *traits_of(const struct weir_component *component)
@@ -18,21 +16,14 @@ bool has_role(const struct weir_component *component, enum component_role role)
     return traits_of(component)->role == role;
 }
 
-bool is_on_server(const struct examination *exam, const char *connection)
+const char *setting_of(const struct weir_component *component, const char *key)
 {
-    const struct connection_def *def = plan_connection_def(exam->plan, connection);
-    return def && def->on_server;
+    return setting_text(&(struct settings){.node = component->node, .properties = component->type->properties}, key);
 }
 
-const char *setting_of(const struct examination *exam, const struct weir_component *component, const char *key)
+bool has_setting(const struct weir_component *component, const char *key, const char *value)
 {
-    return setting_text(&(struct settings){component->node, component->type->properties, exam->plan}, key);
-}
-
-bool has_setting(const struct examination *exam, const struct weir_component *component, const char *key,
-                 const char *value)
-{
-    const char *text = setting_of(exam, component, key);
+    const char *text = setting_of(component, key);
     bool given, wanted;
     if (text_as_bool(value, &wanted) && text_as_bool(text, &given))
         return given == wanted;
@@ -41,8 +32,7 @@ bool has_setting(const struct examination *exam, const struct weir_component *co
 
 bool same_setting(const struct weir_component *left, const struct weir_component *right, const char *key)
 {
-    const struct weir_node *first = weir_node_get(left->node, key), *second = weir_node_get(right->node, key);
-    return first && second ? weir_values_equal(first, second) : first == second;
+    return weir_values_equal(weir_node_get(left->node, key), weir_node_get(right->node, key));
 }
 
 const char *path_of(const struct examination *exam, const struct weir_node *node)

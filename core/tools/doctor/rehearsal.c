@@ -115,8 +115,12 @@ static struct weir_node *stand_in_for(struct examination *exam, const struct wei
     return node;
 }
 
-static const char *rehearsal_text(struct examination *exam, const struct weir_flow *flow)
+const char *rehearsal_text(struct examination *exam, const char *project_text)
 {
+    struct weir_plan *plan = plan_of_text(exam, project_text);
+    if (!plan)
+        return NULL;
+    const struct weir_flow *flow = plan->flows;
     struct weir_arena *arena = exam->arena;
     struct weir_node *root = MAP_OF(arena, "weir", "1");
     struct weir_node *settings = MAP_OF(arena, "buffer_rows", weir_node_text(flow->node, "buffer_rows"));
@@ -132,16 +136,7 @@ static const char *rehearsal_text(struct examination *exam, const struct weir_fl
     struct weir_text yaml = {.memory = arena->memory};
     if (!arena->exhausted)
         weir_value_describe(&yaml, root);
-    return weir_text_keep(&yaml, arena);
-}
-
-struct weir_project *rehearsal_of(struct examination *exam, const struct weir_project *project)
-{
-    struct weir_plan *plan = weir_plan_check(project, &exam->options->run.check);
-    const char *text = plan ? rehearsal_text(exam, plan->flows) : "";
-    struct weir_error ignored;
-    struct weir_project *rehearsal =
-        *text ? weir_project_from_text(weir_project_host(project), plan->path, text, &ignored) : NULL;
     weir_plan_free(plan);
-    return rehearsal;
+    const char *text = weir_text_finish(&yaml, arena);
+    return arena->exhausted ? NULL : text;
 }

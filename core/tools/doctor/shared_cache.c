@@ -7,11 +7,10 @@ enum { REFERENCE_WORTH_A_FINDING = 1000 };
 
 static const char *const reference_keys[] = {"reference", "connection", "table", "query", "reference_columns"};
 
-static bool has_own_full_cache(const struct examination *exam, const struct weir_component *component)
+static bool has_own_full_cache(const struct weir_component *component)
 {
-    return has_role(component, ROLE_LOOKUP) && has_setting(exam, component, "cache", "full") &&
-           (setting_of(exam, component, "reference") || setting_of(exam, component, "table") ||
-            setting_of(exam, component, "query"));
+    return has_role(component, ROLE_LOOKUP) && has_setting(component, "cache", "full") &&
+           (setting_of(component, "reference") || setting_of(component, "table") || setting_of(component, "query"));
 }
 
 /* Two sources that are set alike are one reference. */
@@ -29,10 +28,9 @@ static bool same_reference(const struct weir_component *left, const struct weir_
     return true;
 }
 
-static bool loads_the_same(const struct examination *exam, const struct weir_component *left,
-                           const struct weir_component *right)
+static bool loads_the_same(const struct weir_component *left, const struct weir_component *right)
 {
-    if (!has_own_full_cache(exam, right) || !same_reference(left, right))
+    if (!has_own_full_cache(right) || !same_reference(left, right))
         return false;
     const struct weir_node *first = weir_node_get(left->node, "keys"), *second = weir_node_get(right->node, "keys");
     for (size_t i = 0; i < first->count && first->count == second->count; i++)
@@ -80,7 +78,7 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
     edit_set_text(&edit, filler.text, "connection", cache.text);
     edit_set(&edit, filler.text, "keys", keys);
     WEIR_EACH (each, first, exam->flow->component_count - first->index)
-        if (loads_the_same(exam, first, each))
+        if (loads_the_same(first, each))
             point_at_cache(&edit, each, first, cache.text);
     return edit_finish(&edit);
 }
@@ -89,7 +87,7 @@ static const char *with_shared_cache(struct examination *exam, const struct weir
 static bool keeps_its_matches(const struct examination *exam, const struct weir_component *lookup)
 {
     const struct database_read *read = lookup->internal->facts.database_read;
-    if (!read || has_setting(exam, lookup, "duplicates", "error"))
+    if (!read || has_setting(lookup, "duplicates", "error"))
         return true;
     return !read->order.count && (read->query || order_of_read(exam, read) == READ_AS_STORED);
 }
@@ -107,7 +105,7 @@ static bool may_compare_as_stored(const struct weir_component *lookup)
 static const char *caveat_sharing(struct examination *exam, const struct weir_component *first, const char *shared)
 {
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (loads_the_same(exam, first, each) && !keeps_its_matches(exam, each))
+        if (loads_the_same(first, each) && !keeps_its_matches(exam, each))
             return SAY("if %s may get the rows of one key in another order", each->name);
     return may_compare_as_stored(first) ? "if each key is spelt exactly as the database gives it"
                                         : caveat_loading(exam, shared, first);
@@ -117,19 +115,18 @@ void find_repeated_reference(struct examination *exam, const struct weir_compone
 {
     const struct weir_component_gauge *gauge = gauge_in(&exam->evidence, component);
     uint64_t rows = gauge->counters[WEIR_REFERENCE_ROWS];
-    if (!has_own_full_cache(exam, component) || (exam->evidence.complete && rows < REFERENCE_WORTH_A_FINDING))
+    if (!has_own_full_cache(component) || (exam->evidence.complete && rows < REFERENCE_WORTH_A_FINDING))
         return;
     const struct weir_component *same = NULL;
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (!same && each != component && loads_the_same(exam, component, each))
+        if (!same && each != component && loads_the_same(component, each))
             same = each;
     if (!same || same < component)
         return;
-    struct weir_label size = rows ? weir_label_format(" of %s rows (%s)", weir_count_label(rows).text,
-                                                      weir_size_label(gauge->peak_bytes).text)
-                                  : (struct weir_label){0};
-    add_finding(exam, "reference_loaded_twice", component,
-                SAY("%s and %s each load and index the same reference%s.", component->name, same->name, size.text));
+    const char *size =
+        rows ? SAY(" of %s rows (%s)", weir_count_label(rows).text, weir_size_label(gauge->peak_bytes).text) : "";
+    add_finding(exam, "reference_loaded_twice", component, "%s and %s each load and index the same reference%s.",
+                component->name, same->name, size);
     const char *shared = with_shared_cache(exam, component);
     if (shared &&
         offer_edit(exam, "load it once, into a cache that they share", shared, caveat_sharing(exam, component, shared)))

@@ -6,14 +6,14 @@ enum { SECONDS_WORTH_A_FINDING = 2, DOMINANT_PERCENT = 70 };
 
 static void advise(struct examination *exam, const struct weir_component *component)
 {
-    if (has_role(component, ROLE_LOOKUP) && !has_setting(exam, component, "cache", "full"))
+    if (has_role(component, ROLE_LOOKUP) && !has_setting(component, "cache", "full"))
         offer_cache_mode(exam, component, "full", NULL);
     else if (traits_of(component)->speed_advice)
         add_fix(exam, traits_of(component)->speed_advice, NULL);
     else if (gauge_in(&exam->evidence, component)->spilled_bytes)
-        add_fix(exam, "it spills: raise --memory, or point --temp-dir at a faster disk", NULL);
+        ADVISE("it spills: raise --memory, or point --temp-dir at a faster disk");
     else
-        add_fix(exam, "it works on all threads, so give it fewer rows or columns, or the run more cores", NULL);
+        ADVISE("it works on all threads, so give it fewer rows or columns, or the run more cores");
 }
 
 void find_slowest(struct examination *exam, const struct weir_component *component)
@@ -36,7 +36,7 @@ void find_slowest(struct examination *exam, const struct weir_component *compone
     if (seconds < SECONDS_WORTH_A_FINDING || percent < DOMINANT_PERCENT || reads_a_file)
         return;
     add_finding(exam, "slowest", component,
-                SAY("%s bounds the speed: it takes %u%% of the working time, in a run of about %.0f s.",
-                    component->name, percent, seconds));
+                "%s bounds the speed: it takes %u%% of the working time, in a run of about %.0f s.", component->name,
+                percent, seconds);
     advise(exam, component);
 }

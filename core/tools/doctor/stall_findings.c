@@ -11,9 +11,10 @@ struct input_stall {
     const struct weir_component *holder;
     size_t thick, thin; /* its inputs: the one where rows queue, and the one that it waits for */
     uint64_t rows;
-    const struct weir_component *fork;    /* where the two branches diverge, or NULL */
-    const struct weir_component *parting; /* the first component of the thin branch; the holder if it has none */
-    const struct weir_component *blocker; /* on the thin branch, or NULL */
+    const struct weir_component *fork;       /* where the two branches diverge, or NULL */
+    const struct weir_component *parting;    /* the first component of the thin branch; the holder if it has none */
+    const struct weir_component *blocker;    /* on the thin branch, or NULL */
+    const struct weir_wire_gauge *thin_wire; /* where that branch begins */
 };
 
 static bool only_passes_rows_on(const struct weir_component *component)
@@ -46,7 +47,6 @@ static struct queued_amount queued_for(const struct run_evidence *evidence, cons
 
 static bool find_inputs(const struct examination *exam, struct input_stall *stall)
 {
-    struct settings flow = {exam->flow->node, weir_flow_properties, exam->plan};
     for (size_t i = 0; i < stall->holder->input_count; i++) {
         uint64_t rows = queued_for(&exam->evidence, stall->holder, i).rows;
         if (rows > stall->rows) {
@@ -59,6 +59,7 @@ static bool find_inputs(const struct examination *exam, struct input_stall *stal
         if (i != stall->thick && wire_in(&exam->evidence, stall->holder, i)->rows <
                                      wire_in(&exam->evidence, stall->holder, stall->thin)->rows)
             stall->thin = i;
+    struct settings flow = {exam->flow->node, weir_flow_properties, exam->plan};
     return stall->rows >= MIN_STALLED_BUFFERS * (uint64_t)setting_int(&flow, "buffer_rows");
 }
 
@@ -75,6 +76,7 @@ static void trace_thin_branch(struct examination *exam, struct input_stall *stal
             stall->blocker = at;
     }
     stall->fork = at;
+    stall->thin_wire = wire_in(&exam->evidence, stall->parting, stall->parting == stall->holder ? stall->thin : 0);
 }
 
 static uint64_t bytes_held(const struct examination *exam, const struct input_stall *stall)
@@ -139,25 +141,20 @@ static void offer_second_source(struct examination *exam, const struct input_sta
 
 static void report_stalled_diamond(struct examination *exam, const struct input_stall *stall)
 {
-    const char *holding = describe_holding(exam, stall);
-    add_finding(exam, "stalled_diamond", stall->holder,
-                stall->blocker
-                    ? SAY("%s: %s gives no row until it has read them all. Past the budget they wait on disk.", holding,
-                          stall->blocker->name)
-                    : SAY("%s, which cannot come until those have been read, as with a long run of equal keys. Past "
-                          "the budget they wait on disk.",
-                          holding));
+    const char *cause = stall->blocker
+                            ? SAY(": %s gives no row until it has read them all", stall->blocker->name)
+                            : ", which cannot come until those have been read, as with a long run of equal keys";
+    add_finding(exam, "stalled_diamond", stall->holder, "%s%s. Past the budget they wait on disk.",
+                describe_holding(exam, stall), cause);
     offer_second_source(exam, stall);
     if (stall->blocker && stall->fork)
-        add_fix(exam,
-                SAY("write the result of %s to a file or table in an earlier flow, and read that here",
-                    stall->blocker->name),
-                NULL);
+        ADVISE("write the result of %s to a file or table in an earlier flow, and read that here",
+               stall->blocker->name);
     else
-        add_fix(exam, "order the rows by more keys, so that few of them tie", NULL);
+        ADVISE("order the rows by more keys, so that few of them tie");
     const struct weir_input *awaited = &stall->holder->inputs[stall->thin];
     if (exam->for_ssis && traits_of(stall->holder)->inputs != INPUTS_REFERENCE_FIRST && !ssis_knows_order(awaited, 1))
-        add_fix(exam, SAY("in SSIS: put a Sort after %s, since SSIS does not know its order", awaited->written), NULL);
+        ADVISE("in SSIS: put a Sort after %s, since SSIS does not know its order", awaited->written);
 }
 
 static const char *with_one_row_buffers(struct examination *exam, const struct input_stall *stall)
@@ -174,8 +171,7 @@ static const char *with_one_row_buffers(struct examination *exam, const struct i
 static uint64_t rows_left_after(struct examination *exam, const struct input_stall *stall, const char *project_text)
 {
     if (!exam->may_try)
-        return stall->rows /
-               (1 + wire_in(&exam->evidence, stall->parting, stall->parting == stall->holder ? stall->thin : 0)->rows);
+        return stall->rows / (1 + stall->thin_wire->rows);
     struct run_evidence after = run_trial(exam, project_text);
     uint64_t waiting = queued_for(&after, stall->holder, stall->thick).rows;
     uint64_t rows = 2 * waiting > wire_in(&after, stall->holder, stall->thick)->rows ? stall->rows : waiting;
@@ -190,11 +186,9 @@ static void weigh_smaller_buffers(struct examination *exam, const struct input_s
     enum { SHARE = 10 };
     uint64_t rows = MAX(MIN(thin->buffer_rows, (uint64_t)((double)thin->rows * exam->evidence.scale)) / SHARE, 1);
     uint64_t left = rows * wire_in(&exam->evidence, stall->holder, stall->thick)->rows / MAX(thin->rows, 1);
-    add_fix(exam,
-            SAY("in SSIS: lowering DefaultBufferMaxRows (buffer_rows here) is only half a cure. At %s, %s would still "
-                "hold about %s rows, and every path would be slower",
-                weir_count_label(rows).text, stall->holder->name, weir_short_count_label(left).text),
-            NULL);
+    ADVISE("in SSIS: lowering DefaultBufferMaxRows (buffer_rows here) is only half a cure. At %s, %s would still "
+           "hold about %s rows, and every path would be slower",
+           weir_count_label(rows).text, stall->holder->name, weir_short_count_label(left).text);
 }
 
 /* What works in SSIS comes first. */
@@ -202,24 +196,21 @@ static void report_starved(struct examination *exam, const struct input_stall *s
 {
     const char *holding = describe_holding(exam, stall), *small_buffers = with_one_row_buffers(exam, stall);
     bool helps = small_buffers && 2 * rows_left_after(exam, stall, small_buffers) < stall->rows;
-    const struct weir_wire_gauge *thin =
-        wire_in(&exam->evidence, stall->parting, stall->parting == stall->holder ? stall->thin : 0);
+    const struct weir_wire_gauge *thin = stall->thin_wire;
     add_finding(exam, "starved_merge", stall->holder,
-                SAY("%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
-                    holding, weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
-                    helps ? ""
-                          : " Its rows come late or far apart, so smaller buffers do not help, nor does a lower "
-                            "DefaultBufferMaxRows."));
+                "%s. That branch has had %s rows, and under SSIS's rules a buffer moves only when it has %s.%s",
+                holding, weir_count_label(thin->rows).text, weir_count_label(thin->buffer_rows).text,
+                helps ? ""
+                      : " Its rows come late or far apart, so smaller buffers do not help, nor does a lower "
+                        "DefaultBufferMaxRows.");
     if (!offer_dropping_merge(exam, stall->holder))
-        add_fix(exam,
-                "in SSIS: write each branch to a Raw File or table, and bring them together in a second data flow",
-                NULL);
+        ADVISE("in SSIS: write each branch to a Raw File or table, and bring them together in a second data flow");
     if (helps)
         weigh_smaller_buffers(exam, stall, thin);
     if (helps && !exam->options->assumption_count)
         add_fix(exam, SAY("set max_buffer_rows: 1 on %s (weir only: SSIS has no such setting)", stall->parting->name),
                 small_buffers);
-    add_fix(exam, "run it under weir's own scheduler, whose watermarks need no change to the flow", NULL);
+    ADVISE("run it under weir's own scheduler, whose watermarks need no change to the flow");
 }
 
 void find_stall(struct examination *exam, const struct weir_component *component)

@@ -3,13 +3,16 @@
 
 #include <string.h>
 
+struct weir_project *project_of_text(const struct examination *exam, const char *text)
+{
+    struct weir_error ignored;
+    return text ? weir_project_from_text(weir_project_host(exam->project), exam->plan->path, text, &ignored) : NULL;
+}
+
 struct trial_edit edit_begin(struct examination *exam)
 {
-    struct trial_edit edit = {.exam = exam, .flow = exam->flow->name};
-    edit.project = weir_project_from_text(weir_project_host(exam->project), exam->plan->path,
-                                          exam->diagnosis->project_text, &edit.error);
-    edit.sound = edit.project;
-    return edit;
+    struct weir_project *project = project_of_text(exam, exam->diagnosis->project_text);
+    return (struct trial_edit){.exam = exam, .project = project, .flow = exam->flow->name, .sound = project != NULL};
 }
 
 void edit_set(struct trial_edit *edit, const char *component, const char *key, const struct weir_node *value)
@@ -36,17 +39,14 @@ void edit_remove(struct trial_edit *edit, const char *component)
     edit->sound = edit->sound && weir_edit_remove_component(edit->project, edit->flow, component, true, &edit->error);
 }
 
-static bool fields_equal(const struct weir_field *left, const struct weir_field *right)
-{
-    return strcmp(left->name, right->name) == 0 && weir_types_equal(left->type, right->type) &&
-           left->type.decimal_mark == right->type.decimal_mark && left->type.date_order == right->type.date_order;
-}
-
 static bool schemas_equal(const struct weir_schema *left, const struct weir_schema *right)
 {
-    for (size_t i = 0; i < left->count && left->count == right->count; i++)
-        if (!fields_equal(&left->fields[i], &right->fields[i]))
+    for (size_t i = 0; i < left->count && left->count == right->count; i++) {
+        struct weir_type one = left->fields[i].type, other = right->fields[i].type;
+        if (strcmp(left->fields[i].name, right->fields[i].name) != 0 || !weir_types_equal(one, other) ||
+            one.decimal_mark != other.decimal_mark || one.date_order != other.date_order)
             return false;
+    }
     return left->count == right->count;
 }
 
@@ -74,9 +74,7 @@ static bool the_rest_agree(const struct weir_flow *before, const struct weir_flo
 
 struct weir_plan *plan_of_text(struct examination *exam, const char *project_text)
 {
-    struct weir_error ignored;
-    struct weir_project *project =
-        weir_project_from_text(weir_project_host(exam->project), exam->plan->path, project_text, &ignored);
+    struct weir_project *project = project_of_text(exam, project_text);
     struct weir_plan *plan = project ? weir_plan_check(project, &exam->options->run.check) : NULL;
     weir_project_free(project);
     return plan;

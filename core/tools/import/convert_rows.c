@@ -5,7 +5,6 @@
 #include "tools/import/locales.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The expression for one new or replaced column. */
 typedef const char *column_rule(struct conversion *conversion, const struct xml *column);
