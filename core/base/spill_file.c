@@ -23,16 +23,6 @@ static struct stripe *lock_stripe(struct spill_file *spill)
     return spill->stripes;
 }
 
-static bool open_stripe(const struct spill_file *spill, struct stripe *stripe, struct weir_error *error)
-{
-    return stripe->file || (stripe->file = file_create_spill(spill->target.host, spill->target.folder, error));
-}
-
-bool spill_file_open(struct spill_file *spill, struct weir_error *error)
-{
-    return open_stripe(spill, spill->stripes, error);
-}
-
 static bool append_to_stripe(struct stripe *stripe, const void *bytes, size_t size, struct weir_error *error)
 {
     stripe->size += size;
@@ -44,7 +34,7 @@ bool spill_file_append_block(struct spill_file *spill, const void *header, size_
 {
     struct stripe *stripe = lock_stripe(spill);
     *place = (stripe->size + header_size) * MAX_STRIPES + (uint64_t)(stripe - spill->stripes);
-    bool is_open = open_stripe(spill, stripe, error);
+    bool is_open = stripe->file || (stripe->file = file_create_spill(spill->target.host, spill->target.folder, error));
     bool written = is_open && (!header_size || append_to_stripe(stripe, header, header_size, error)) &&
                    append_to_stripe(stripe, bytes, size, error);
     pthread_mutex_unlock(&stripe->lock);

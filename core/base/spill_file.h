@@ -37,8 +37,6 @@ struct spill_extent {
 };
 
 struct spill_file spill_file_start(struct spill_target target);
-/* Makes the first file now, so that a bad folder is reported early. */
-bool spill_file_open(struct spill_file *spill, struct weir_error *error);
 
 /* For any thread. Sets the file and offset of `extent`, which may be NULL. */
 bool spill_file_append(struct spill_file *spill, const void *bytes, size_t size, struct spill_extent *extent,

@@ -33,10 +33,10 @@ static bool process(struct flow_operator *op, struct work *work)
 
 static bool deliver(struct flow_operator *op, struct work *work)
 {
-    if (streams(op))
-        return streaming_deliver(op, work);
-    hashed_deliver(work->data);
-    return true;
+    struct aggregate_work *own = work->data;
+    if (own->grouping)
+        grouping_deliver(own->grouping, &own->drain);
+    return !streams(op) || streaming_deliver(op, work);
 }
 
 static void release(struct flow_operator *op, struct work *work)

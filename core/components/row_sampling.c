@@ -120,13 +120,6 @@ static bool count_draws(const struct flow_operator *op, struct sampling_work *it
     return counts != NULL;
 }
 
-static bool open_sampling(struct flow_operator *op, struct weir_error *error)
-{
-    (void)error;
-    ((struct sampling_state *)op->state)->store.op = op;
-    return true;
-}
-
 static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
 {
     struct sampling_state *state = op->state;
@@ -211,6 +204,7 @@ static bool collect_rows(struct flow_operator *op, struct work *work)
         return false;
     state->ranges[state->store.count] = item->range;
     item->candidates = NULL;
+    state->store.op = op;
     return batch_store_add(&state->store, candidates, &work->error);
 }
 
@@ -252,7 +246,6 @@ const struct component_def row_sampling_component = {
     .state_size = sizeof(struct sampling_state),
     .work_size = sizeof(struct sampling_work),
     .holds_rows = true,
-    .open = open_sampling,
     .dispatch = dispatch_rows,
     .process = process_rows,
     .deliver = collect_rows,

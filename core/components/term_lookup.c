@@ -223,7 +223,7 @@ static void close_terms(struct flow_operator *op)
 {
     struct term_state *state = op->state;
     expander_close(op);
-    term_tree_free(&state->tree);
+    key_table_clear(&state->tree.nodes);
     weir_text_free(&state->spellings);
     weir_free(state->spelling_ends);
 }

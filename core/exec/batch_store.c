@@ -12,7 +12,7 @@ struct stored_batch {
 static bool put_on_disk(struct batch_store *store, struct stored_batch *entry, struct weir_error *error)
 {
     if (!store->spill)
-        store->spill = spill_create(store->op, error);
+        store->spill = spill_create(store->op);
     bool written = store->spill && spill_write_batch(store->spill, entry->batch, &entry->block, error);
     entry->batch = batch_abandon(entry->batch);
     entry->bytes = 0;

@@ -9,13 +9,9 @@ enum { USUAL_BUFFERS_IN_A_FULL_ONE = 16 };
 static bool hand_on(struct wire *wire, uint32_t rows, struct weir_error *error)
 {
     struct batch *full = pieces_take(&wire->partial, rows);
-    return full && wire_queue(wire, full, error);
-}
-
-static bool count_partial(struct wire *wire, bool succeeded)
-{
+    bool queued = full && wire_queue(wire, full, error);
     wire->partial_rows = wire->partial.rows;
-    return succeeded;
+    return queued;
 }
 
 bool wire_send(struct wire *wire, struct batch *batch, struct weir_error *error)
@@ -28,12 +24,15 @@ bool wire_send(struct wire *wire, struct batch *batch, struct weir_error *error)
     if (!full_rows &&
         wire->partial.bytes >= MIN(SSIS_BUFFER_BYTES, USUAL_BUFFERS_IN_A_FULL_ONE * wire->to->op.buffer_bytes))
         full_rows = rows;
-    return count_partial(wire, !full_rows || hand_on(wire, full_rows, error));
+    if (full_rows)
+        return hand_on(wire, full_rows, error);
+    wire->partial_rows = rows;
+    return true;
 }
 
 bool wire_end(struct wire *wire, struct weir_error *error)
 {
-    if (!count_partial(wire, !wire->partial.rows || hand_on(wire, (uint32_t)wire->partial.rows, error)))
+    if (wire->partial.rows && !hand_on(wire, (uint32_t)wire->partial.rows, error))
         return false;
     wire_close(wire);
     return true;

@@ -1,5 +1,4 @@
 /* What a running component may ask and tell the engine. */
-#include "exec/row_errors.h"
 #include "exec/runtime.h"
 
 #include <stdio.h>

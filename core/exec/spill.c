@@ -24,18 +24,14 @@ struct spill {
     struct spill_file file;
 };
 
-struct spill *spill_create(struct flow_operator *op, struct weir_error *error)
+struct spill *spill_create(struct flow_operator *op)
 {
     struct spill *spill = weir_alloc(op->buffers, sizeof *spill);
-    if (!spill)
-        return NULL;
-    *spill = (struct spill){.op = op,
-                            .compressed_from = machine_memory(op->host) / CACHED_PART_OF_MEMORY,
-                            .file = spill_file_start(operator_spill_target(op))};
-    if (spill_file_open(&spill->file, error))
-        return spill;
-    spill_free(spill);
-    return NULL;
+    if (spill)
+        *spill = (struct spill){.op = op,
+                                .compressed_from = machine_memory(op->host) / CACHED_PART_OF_MEMORY,
+                                .file = spill_file_start(operator_spill_target(op))};
+    return spill;
 }
 
 void spill_free(struct spill *spill)

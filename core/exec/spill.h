@@ -13,7 +13,8 @@ struct spill_block {
     uint32_t stored_size, size;
 };
 
-struct spill *spill_create(struct flow_operator *op, struct weir_error *error);
+/* NULL when out of memory. */
+struct spill *spill_create(struct flow_operator *op);
 /* Accepts NULL. */
 void spill_free(struct spill *spill);
 

@@ -37,7 +37,7 @@ static struct queued_batch *pack(struct wire *wire, struct batch *batch, bool to
     }
     struct spill_block block;
     if (queued && !wire->spill)
-        wire->spill = spill_create(&wire->to->op, error);
+        wire->spill = spill_create(&wire->to->op);
     if (queued && wire->spill && spill_write_batch(wire->spill, batch, &block, error)) {
         queued->spilled_batches = 1;
     } else {

@@ -13,41 +13,29 @@ const char *weir_outcome_name(enum weir_outcome outcome)
     return names[outcome];
 }
 
-static bool put_count(json_t *object, const char *key, uint64_t count)
-{
-    return json_object_set_new(object, key, json_integer((json_int_t)count)) == 0;
-}
-
-static json_t *unless_incomplete(json_t *json, bool complete)
-{
-    if (complete)
-        return json;
-    json_decref(json);
-    return NULL;
-}
-
 static json_t *component_report(const struct weir_component_gauge *gauge)
 {
-    json_t *report = json_pack("{s:s, s:f, s:f}", "type", gauge->type, "busy_seconds",
-                               (double)gauge->busy_nanoseconds / NANOSECONDS_PER_SECOND, "serial_seconds",
-                               (double)gauge->serial_nanoseconds / NANOSECONDS_PER_SECOND);
-    bool complete = put_count(report, "rows_in", gauge->rows_in) && put_count(report, "rows_out", gauge->rows_out) &&
-                    put_count(report, "peak_held_rows", gauge->peak_held_rows) &&
-                    put_count(report, "peak_bytes", gauge->peak_bytes) &&
-                    put_count(report, "spilled_bytes", gauge->spilled_bytes);
-    for (enum weir_counter counter = WEIR_CACHE_HITS; counter < WEIR_COUNTER_COUNT; counter++)
-        complete &=
-            !gauge->counters[counter] || put_count(report, weir_counter_name(counter), gauge->counters[counter]);
-    return unless_incomplete(report, complete);
+    json_t *report =
+        json_pack("{s:s, s:f, s:f, s:I, s:I, s:I, s:I, s:I}", "type", gauge->type, "busy_seconds",
+                  (double)gauge->busy_nanoseconds / NANOSECONDS_PER_SECOND, "serial_seconds",
+                  (double)gauge->serial_nanoseconds / NANOSECONDS_PER_SECOND, "rows_in", (json_int_t)gauge->rows_in,
+                  "rows_out", (json_int_t)gauge->rows_out, "peak_held_rows", (json_int_t)gauge->peak_held_rows,
+                  "peak_bytes", (json_int_t)gauge->peak_bytes, "spilled_bytes", (json_int_t)gauge->spilled_bytes);
+    for (enum weir_counter counter = WEIR_CACHE_HITS; counter < WEIR_COUNTER_COUNT; counter++) {
+        json_int_t count = (json_int_t)gauge->counters[counter];
+        if (count && json_object_set_new(report, weir_counter_name(counter), json_integer(count)) != 0) {
+            json_decref(report);
+            return NULL;
+        }
+    }
+    return report;
 }
 
 static json_t *wire_report(const struct weir_snapshot *snapshot, const struct weir_wire_gauge *wire)
 {
-    json_t *report = json_pack("{s:s, s:s, s:s}", "from", snapshot->components[wire->from].name, "output", wire->output,
-                               "to", snapshot->components[wire->to].name);
-    return unless_incomplete(report, put_count(report, "rows", wire->rows) &&
-                                         put_count(report, "peak_queued_rows", wire->peak_queued_rows) &&
-                                         put_count(report, "stalls", wire->stalls));
+    return json_pack("{s:s, s:s, s:s, s:I, s:I, s:I}", "from", snapshot->components[wire->from].name, "output",
+                     wire->output, "to", snapshot->components[wire->to].name, "rows", (json_int_t)wire->rows,
+                     "peak_queued_rows", (json_int_t)wire->peak_queued_rows, "stalls", (json_int_t)wire->stalls);
 }
 
 static bool add_flow(json_t *flows, const struct weir_snapshot *snapshot)

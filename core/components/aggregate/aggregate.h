@@ -82,7 +82,6 @@ struct aggregate_work {
 enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work);
 bool hashed_open(struct flow_operator *op, struct weir_error *error);
 bool hashed_process(struct flow_operator *op, struct work *work);
-void hashed_deliver(struct aggregate_work *own);
 
 enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work);
 bool streaming_process(struct flow_operator *op, struct work *work);

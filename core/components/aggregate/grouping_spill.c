@@ -14,11 +14,11 @@ void parts_free(struct spilled_part *first)
     }
 }
 
-static struct spill *spill_of(struct grouping *grouping, struct weir_error *error)
+static struct spill *spill_of(struct grouping *grouping)
 {
     pthread_mutex_lock(&grouping->spill_lock);
     if (!grouping->spill)
-        grouping->spill = spill_create(grouping->op, error);
+        grouping->spill = spill_create(grouping->op);
     struct spill *spill = grouping->spill;
     pthread_mutex_unlock(&grouping->spill_lock);
     return spill;
@@ -29,7 +29,7 @@ static bool write_part(struct grouping *grouping, struct spilled_part *part, con
                        const uint32_t *numbers, uint32_t count, struct weir_error *error)
 {
     struct flow_operator *op = grouping->op;
-    struct spill *spill = spill_of(grouping, error);
+    struct spill *spill = spill_of(grouping);
     bool ok = spill;
     for (uint32_t first = 0, end = 0; ok && first < count; first = end) {
         size_t size = sizeof(uint64_t);

@@ -69,16 +69,10 @@ static bool add_rows(struct flow_operator *op, struct work *work)
     return ok;
 }
 
-static struct batch *keys_of_slice(const struct flow_operator *op, const struct row_shape *shape,
-                                   const struct grouping_work *slice)
-{
-    return hash_keys_unpack(op->buffers, shape, slice->records, slice->count);
-}
-
 static bool tally_slice(struct flow_operator *op, struct work *work, const struct distinct_count *distinct)
 {
     const struct aggregate_work *own = work->data;
-    struct batch *keys = keys_of_slice(op, &distinct->shape, &own->drain);
+    struct batch *keys = hash_keys_unpack(op->buffers, &distinct->shape, own->drain.records, own->drain.count);
     if (keys)
         column_release(&keys->columns[--keys->column_count]);
     struct accumulator tally = distinct->tally;
@@ -92,7 +86,7 @@ static bool emit_slice(struct flow_operator *op, struct work *work)
 {
     const struct aggregate_config *config = op->config;
     const struct aggregate_work *own = work->data;
-    struct batch *keys = keys_of_slice(op, &config->key_shape, &own->drain);
+    struct batch *keys = hash_keys_unpack(op->buffers, &config->key_shape, own->drain.records, own->drain.count);
     struct batch *results = keys ? aggregate_results(op, keys, own->drain.records, &work->error) : NULL;
     batch_free(keys);
     return results && work_emit(work, 0, results);
@@ -110,10 +104,4 @@ bool hashed_process(struct flow_operator *op, struct work *work)
         return true;
     return own->distinct < config->distinct_count ? tally_slice(op, work, &config->distincts[own->distinct])
                                                   : emit_slice(op, work);
-}
-
-void hashed_deliver(struct aggregate_work *own)
-{
-    if (own->grouping)
-        grouping_deliver(own->grouping, &own->drain);
 }

@@ -1,18 +1,9 @@
 #include "components/lookup/backlog.h"
 
-#include "exec/spill.h"
-
 /* How many times the rows that would just pay for a sweep are gathered for each. */
 enum { SWEEP_PAYOFF = 16 };
 
 enum { MAX_BATCHES = 1 << 16 };
-
-struct waiting_batch {
-    struct batch *batch; /* NULL if it is on disk, or was taken */
-    struct spill_block block;
-    size_t bytes; /* 0 if it goes to disk */
-    uint32_t rows;
-};
 
 uint64_t backlog_threshold(const struct reference *reference)
 {
@@ -20,7 +11,7 @@ uint64_t backlog_threshold(const struct reference *reference)
     return index ? index_sweep_threshold(index) : UINT64_MAX;
 }
 
-struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error)
+struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference)
 {
     size_t allowance = operator_allowance(op), spare = allowance - MIN(operator_bytes(op), allowance / 2);
     struct lookup_backlog *backlog = weir_alloc(op->memory, sizeof *backlog);
@@ -35,7 +26,7 @@ struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference
                                 .max_rows = SWEEP_PAYOFF * backlog_threshold(reference)};
     if (backlog->sweep)
         backlog->batches = weir_alloc(op->memory, index_sweep_capacity(backlog->sweep) * sizeof *backlog->batches);
-    if (backlog->batches && (backlog->spill = spill_create(op, error)))
+    if (backlog->batches && (backlog->spill = spill_create(op)))
         return backlog;
     backlog_free(backlog);
     return NULL;
@@ -63,11 +54,6 @@ size_t backlog_reserve(struct lookup_backlog *backlog, const struct batch *input
     if (++backlog->count == index_sweep_capacity(backlog->sweep) || backlog->rows >= backlog->max_rows)
         backlog->stage = BACKLOG_IS_SWEPT;
     return backlog->count - 1;
-}
-
-uint32_t backlog_rows_at(const struct lookup_backlog *backlog, size_t place)
-{
-    return backlog->batches[place].rows;
 }
 
 void backlog_refill(struct lookup_backlog *backlog)

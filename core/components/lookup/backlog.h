@@ -3,8 +3,16 @@
 #pragma once
 
 #include "components/common/reference/reference.h"
+#include "exec/spill.h"
 
 enum backlog_stage { BACKLOG_FILLS, BACKLOG_IS_SWEPT, BACKLOG_EMPTIES };
+
+struct waiting_batch {
+    struct batch *batch; /* NULL if it is on disk, or was taken */
+    struct spill_block block;
+    size_t bytes; /* 0 if it goes to disk */
+    uint32_t rows;
+};
 
 struct lookup_backlog {
     struct flow_operator *op;
@@ -24,7 +32,7 @@ struct lookup_backlog {
 
 /* After how many input rows it pays to start one; UINT64_MAX if it never does. */
 uint64_t backlog_threshold(const struct reference *reference);
-struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference, struct weir_error *error);
+struct lookup_backlog *backlog_create(struct flow_operator *op, struct reference *reference);
 /* Accepts NULL. */
 void backlog_free(struct lookup_backlog *backlog);
 
@@ -32,8 +40,6 @@ void backlog_free(struct lookup_backlog *backlog);
 
 /* Gives the batch a place, which may end the filling. */
 size_t backlog_reserve(struct lookup_backlog *backlog, const struct batch *input);
-/* How many rows the batch at a place has. */
-uint32_t backlog_rows_at(const struct lookup_backlog *backlog, size_t place);
 /* Once every batch has been taken back. */
 void backlog_refill(struct lookup_backlog *backlog);
 

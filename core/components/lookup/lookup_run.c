@@ -6,8 +6,7 @@
  *
  * A database or a disk answers many keys faster than few, so it is probed for a group of batches at once. A full cache
  * on disk may need far more: work items then DEFER batches to a backlog and SWEEP the cache, before they probe. Both
- * hold rows back, so neither is done where a component downstream, such as a Merge, would hold its other input
- * meanwhile. */
+ * hold rows back, so neither is done if a Merge or the like downstream would have to hold its other input. */
 #include "components/lookup/lookup.h"
 
 /* How much an answer may add to its batch, were every match as wide as the widest. */
@@ -235,7 +234,7 @@ static enum dispatch dispatch_with_backlog(struct flow_operator *op, struct work
         backlog->stage = BACKLOG_EMPTIES;
     }
     item->place = backlog->given_back++;
-    return dispatch_probing(state, item, create_group(op), backlog_rows_at(backlog, item->place));
+    return dispatch_probing(state, item, create_group(op), backlog->batches[item->place].rows);
 }
 
 enum dispatch lookup_dispatch(struct flow_operator *op, struct work *work)
@@ -250,7 +249,7 @@ enum dispatch lookup_dispatch(struct flow_operator *op, struct work *work)
     if (!may_probe_more(op))
         return DISPATCH_WAIT;
     if (!state->backlog && !state->gathering && state->rows_begun >= backlog_threshold(state->reference) &&
-        state->may_hold_back && !(state->backlog = backlog_create(op, state->reference, &work->error)))
+        state->may_hold_back && !(state->backlog = backlog_create(op, state->reference)))
         return DISPATCH_FAILED;
     dispatch = state->backlog ? dispatch_with_backlog(op, work) : dispatch_input(op, work);
     return dispatch == DISPATCH_DONE && state->probing ? DISPATCH_WAIT : dispatch;

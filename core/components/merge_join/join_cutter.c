@@ -68,14 +68,12 @@ static bool has_new_watermark(const struct join_cutter *cutter)
 static bool begin_segment(struct join_cutter *cutter, uint32_t left_rows, struct cut *cut)
 {
     struct weir_memory *memory = cutter->op->buffers;
-    struct segment *segment = cut->segment = segment_create(cutter->op);
+    struct segment *segment = cut->segment = weir_alloc_zeroed(memory, 1, sizeof *segment);
     if (!segment)
         return false;
-    if (cutter->previous.keys) {
-        segment->previous_keys = batch_share(memory, cutter->previous.keys);
-        if (!segment->previous_keys)
-            return false;
-    }
+    atomic_init(&segment->owners, 1);
+    if (cutter->previous.keys && !(segment->previous_keys = batch_share(memory, cutter->previous.keys)))
+        return false;
     if (has_new_watermark(cutter)) {
         cutter->has_news = false;
         segment->watermark = join_keeps_right(cutter->join) ? watermark_of_slower_side(cutter)

@@ -36,7 +36,6 @@ struct segment {
     bool continues_group, is_one_group;
 };
 
-struct segment *segment_create(struct flow_operator *op);
 /* Accepts NULL. */
 void segment_release(struct segment *segment);
 

@@ -11,14 +11,6 @@ struct segment_matcher {
     uint32_t right_met; /* the first right rows, which matched the left row before this segment */
 };
 
-struct segment *segment_create(struct flow_operator *op)
-{
-    struct segment *segment = weir_alloc_zeroed(op->buffers, 1, sizeof *segment);
-    if (segment)
-        atomic_init(&segment->owners, 1);
-    return segment;
-}
-
 void segment_release(struct segment *segment)
 {
     if (!segment || atomic_fetch_sub(&segment->owners, 1) > 1)

@@ -3,7 +3,6 @@
 #include "data/values/parse.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A set's rows come together if the order starts with its keys, in any sequence and direction. */
 static bool check_sets_come_together(struct check *check, const struct weir_order *set_keys)

@@ -1,5 +1,4 @@
 #include "components/slowly_changing_dimension/dimension.h"
-#include "io/db/driver.h"
 
 static const char *const attribute_keys[] = {
     [ROUTE_CHANGING] = "changing", [ROUTE_HISTORICAL] = "historical", [ROUTE_FIXED] = "fixed"};

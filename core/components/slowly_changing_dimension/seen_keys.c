@@ -56,7 +56,7 @@ static bool add_in_memory(struct seen_keys *seen, const struct key_list *keys, c
 static bool log_keys(struct seen_keys *seen, struct generation *generation, struct weir_error *error)
 {
     const struct hash_key *keys = (const struct hash_key *)seen->table.records;
-    bool logged = seen->log || (seen->log = spill_create(seen->op, error));
+    bool logged = seen->log || (seen->log = spill_create(seen->op));
     for (uint64_t first = 0, count; logged && first < seen->table.count; first += count) {
         struct weir_text block = {.memory = seen->op->buffers};
         size_t bytes = count = 0;

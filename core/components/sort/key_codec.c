@@ -6,8 +6,6 @@
  * A descending key has every bit turned over. */
 #include "components/sort/key_codec.h"
 
-#include "base/host.h"
-
 #include <endian.h>
 #include <string.h>
 

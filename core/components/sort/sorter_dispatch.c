@@ -94,11 +94,11 @@ static void begin_pass(struct flow_operator *op, struct slab *slabs, size_t run_
     };
 }
 
-static bool begin_spill(struct flow_operator *op, size_t excess, struct weir_error *error)
+static bool begin_spill(struct flow_operator *op, size_t excess)
 {
     struct sorter *sorter = op->state;
     if (!sorter->spill)
-        sorter->spill = spill_create(op, error);
+        sorter->spill = spill_create(op);
     if (!sorter->spill)
         return false;
     if (!sorter->input_ended)
@@ -120,14 +120,14 @@ static size_t runs_to_merge_early(const struct sorter *sorter, size_t room)
     return count;
 }
 
-static bool plan_last_passes(struct flow_operator *op, struct weir_error *error)
+static bool plan_last_passes(struct flow_operator *op)
 {
     struct sorter *sorter = op->state;
     size_t room = room_for_rows(op), cost = merging_cost(sorter->runs, sorter->run_count);
     /* Rounds that are too short would keep the threads waiting. */
     size_t wanted = operator_bytes(op) + (cost ? MAX(cost, MIN(room / 8, op->threads * ROUND_BYTES_PER_THREAD)) : 0);
     if (wanted > room && holds_slabs(op))
-        return begin_spill(op, wanted - room + merging_cost(sorter->runs, cost > 0), error);
+        return begin_spill(op, wanted - room + merging_cost(sorter->runs, cost > 0));
     if (cost > room && sorter->run_count > 2)
         begin_pass(op, NULL, runs_to_merge_early(sorter, room), true);
     else
@@ -219,17 +219,17 @@ static bool must_spill(const struct flow_operator *op)
     return operator_bytes(op) > room_for_rows(op) && (operator_work_under_way(op) || holds_slabs(op));
 }
 
-/* False when out of memory, or the spill file cannot be made. */
-static bool next_stage(struct flow_operator *op, struct weir_error *error)
+/* False when out of memory. */
+static bool next_stage(struct flow_operator *op)
 {
     struct sorter *sorter = op->state;
     sorter->pass.next_index = 0;
     switch (sorter->stage) {
     case READING:
         if (sorter->input_ended)
-            return plan_last_passes(op, error);
+            return plan_last_passes(op);
         size_t held = operator_bytes(op), room = room_for_rows(op);
-        return held <= room || begin_spill(op, held - room, error);
+        return held <= room || begin_spill(op, held - room);
     case LOADING:
         return begin_round(op);
     case DRAINING:
@@ -311,12 +311,10 @@ enum dispatch sorter_dispatch(struct flow_operator *op, struct work *work)
 {
     struct sorter *sorter = op->state;
     while (sorter->stage != SORTED) {
-        enum dispatch dispatch = dispatch_in_stage(op, work);
+        enum dispatch dispatch = operator_barrier(op, dispatch_in_stage(op, work));
         if (dispatch != DISPATCH_DONE)
             return dispatch;
-        if (operator_work_under_way(op))
-            return DISPATCH_WAIT;
-        if (!next_stage(op, &work->error))
+        if (!next_stage(op))
             return DISPATCH_FAILED;
     }
     spill_free(sorter->spill);

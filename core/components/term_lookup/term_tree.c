@@ -62,11 +62,6 @@ bool term_tree_add(struct term_tree *tree, struct span term, bool *is_new)
     return true;
 }
 
-void term_tree_free(struct term_tree *tree)
-{
-    key_table_clear(&tree->nodes);
-}
-
 static uint32_t term_at(const struct term_tree *tree, uint32_t node)
 {
     return node == NO_ROW || !node_at(tree, node)->term ? NO_TERM : node_at(tree, node)->term - 1;

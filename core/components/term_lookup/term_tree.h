@@ -11,10 +11,10 @@ struct term_tree {
     uint32_t term_count;
 };
 
+/* Clearing its table frees it. */
 struct term_tree term_tree_start(struct weir_memory *memory);
 /* `*is_new` is false for a term that is blank, or already there. False when out of memory. */
 bool term_tree_add(struct term_tree *tree, struct span term, bool *is_new);
-void term_tree_free(struct term_tree *tree);
 
 /* Goes through one text. Start one with all but `opens_sentence` set as wanted, and that true. */
 struct term_search {

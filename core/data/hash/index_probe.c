@@ -8,11 +8,6 @@ enum {
     MAX_PREFETCHED = 8 * CACHE_LINE /* of one bucket */
 };
 
-static struct partitions partitions_of(const struct row_index *index)
-{
-    return (struct partitions){index->partitions, index->partition_mask};
-}
-
 static inline const struct index_segment *first_segment(struct partitions partitions, uint64_t hash)
 {
     const struct index_segment *segment = &partitions.segments[hash & partitions.mask];
@@ -91,8 +86,8 @@ void row_index_find_plain(const struct row_index *index, const struct key_list *
     memset(found, 0, list.count * sizeof *found);
     for (uint32_t first = 0; first < list.count; first += PREFETCH_GROUP) {
         struct candidate candidates[PREFETCH_GROUP];
-        uint32_t count = list_candidates(partitions_of(index), list.hashes, first,
-                                         MIN(first + PREFETCH_GROUP, list.count), candidates);
+        uint32_t count = list_candidates((struct partitions){index->partitions, index->partition_mask}, list.hashes,
+                                         first, MIN(first + PREFETCH_GROUP, list.count), candidates);
         for (uint32_t i = 0; i < count; i++)
             found[candidates[i].key] = find_row(candidates[i], &list.keys[candidates[i].key]);
     }
@@ -205,7 +200,7 @@ bool partitions_find(struct partitions partitions, const struct key_list *keys, 
 bool row_index_find(const struct row_index *index, const struct key_list *keys, struct byte_heap *heap,
                     struct piece **found, struct weir_error *error)
 {
-    return partitions_find(partitions_of(index), keys, heap, found, error);
+    return partitions_find((struct partitions){index->partitions, index->partition_mask}, keys, heap, found, error);
 }
 
 const char *piece_rows(const struct piece *piece, struct byte_heap *heap, struct weir_error *error)

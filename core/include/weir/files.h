@@ -1,4 +1,4 @@
-/* Whole small files, through the file seam. */
+/* Reading and writing small files whole. */
 #pragma once
 
 #include "weir/text.h"

@@ -1,4 +1,4 @@
-/* The one seam for memory. Every block is charged to an account, and through it to the accounts above. */
+/* All memory is allocated here. Every block is charged to an account, and through it to the accounts above. */
 #pragma once
 
 #include <stdarg.h>
@@ -13,7 +13,7 @@
 /* Vector code may read and write this many bytes past the end of any block. */
 #define WEIR_BLOCK_SLACK 64
 
-/* A host owns the memory and file seams. It may be shared by threads, and outlives all that is made with it. */
+/* A host keeps count of memory and open files. It may be shared by threads, and outlives all that is made with it. */
 struct weir_host;
 struct weir_memory;
 
