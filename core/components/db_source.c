@@ -28,7 +28,7 @@ static bool check_order(struct check *check, struct db_source_config *config, st
     if (!check_keys(check, "order_by", &read->schema, &read->order))
         return false;
     if (!read->order.count)
-        return check_claimed_order(check, &read->schema, order, &config->order);
+        return check_declared_order(check, &read->schema, order, &config->order);
     if (setting_node(&check->settings, "sort_key_position"))
         return check_problem(check, "sort_key_position", "order_by already sets the order; remove one of the two");
     *order = read->order;

@@ -34,7 +34,7 @@ static bool check_output(struct check *check, size_t output, const struct weir_n
             return false;
     }
     struct key_spec spec;
-    if (output == 0 && !passes_input && !check_claimed_order(check, &schema, &order, &spec))
+    if (output == 0 && !passes_input && !check_declared_order(check, &schema, &order, &spec))
         return false;
     check_set_output(check, output, &schema, &order);
     return true;

@@ -108,8 +108,8 @@ bool check_keys(struct check *check, const char *key, const struct weir_schema *
 bool check_key_pairs(struct check *check, const char *key, const struct weir_schema *left_schema,
                      const struct weir_schema *right_schema, struct key_spec *left, struct key_spec *right);
 /* Reads is_sorted and sort_key_position. The source must then verify the order with an order_guard. */
-bool check_claimed_order(struct check *check, const struct weir_schema *schema, struct weir_order *order,
-                         struct key_spec *spec);
+bool check_declared_order(struct check *check, const struct weir_schema *schema, struct weir_order *order,
+                          struct key_spec *spec);
 /* Reads a destination's `order`, for an order_guard. */
 bool check_arrival_order(struct check *check, struct key_spec *spec);
 /* Reports that an input lacks an order, with the fixes. `wanted` is NULL if any would do. Returns false. */

@@ -141,8 +141,8 @@ static bool read_positions(struct check *check, const struct weir_schema *schema
            check_problem(check, property, "the positions must run 1, 2, 3 with no gap or repeat");
 }
 
-bool check_claimed_order(struct check *check, const struct weir_schema *schema, struct weir_order *order,
-                         struct key_spec *spec)
+bool check_declared_order(struct check *check, const struct weir_schema *schema, struct weir_order *order,
+                          struct key_spec *spec)
 {
     if (!read_positions(check, schema, order))
         return false;

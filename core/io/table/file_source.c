@@ -76,7 +76,7 @@ bool check_file_source(struct check *check, struct file_source *source, const st
     source->names_files = name_column != NULL;
     if (!schema_copy(check->arena, &schema, &source->columns) ||
         (name_column && !check_add_column(check, key, &schema, name_column, TYPE_OF(WEIR_TEXT))) ||
-        !check_claimed_order(check, &schema, &claimed, &source->order))
+        !check_declared_order(check, &schema, &claimed, &source->order))
         return false;
     check_set_output(check, 0, &schema, &claimed);
     if (!check_set_error_output(check, &schema))
