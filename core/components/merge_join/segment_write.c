@@ -1,7 +1,7 @@
 #include "components/merge_join/segment.h"
 
 /* For each row to write, its row on one side, or NO_ROW. */
-struct join_side {
+struct side_rows {
     const struct batch *batch;
     const struct weir_schema *schema;
     uint32_t *rows;
@@ -9,7 +9,7 @@ struct join_side {
     bool is_unbroken; /* the rows are consecutive, so its columns can be shared */
 };
 
-static void list_rows(const struct pairing *pairing, uint64_t skipped, struct join_side *left, struct join_side *right)
+static void list_rows(const struct pairing *pairing, uint64_t skipped, struct side_rows *left, struct side_rows *right)
 {
     uint32_t *left_rows = left->rows, *right_rows = right->rows, count = left->count;
     for (uint32_t written = 0; written < count; pairing++, skipped = 0) {
@@ -47,7 +47,7 @@ static bool is_unbroken(const uint32_t *rows, uint32_t count)
     return !differences && rows[0] != NO_ROW;
 }
 
-static bool take_column(struct column *out, struct weir_memory *memory, const struct join_side *side, size_t column)
+static bool take_column(struct column *out, struct weir_memory *memory, const struct side_rows *side, size_t column)
 {
     if (!side->batch)
         return column_create_null(out, memory, storage_of(side->schema->fields[column].type), side->count);
@@ -57,7 +57,7 @@ static bool take_column(struct column *out, struct weir_memory *memory, const st
     return true;
 }
 
-static struct batch *take_widened(struct weir_memory *memory, const struct join_side *side, size_t column,
+static struct batch *take_widened(struct weir_memory *memory, const struct side_rows *side, size_t column,
                                   struct weir_type type)
 {
     struct column taken = {0};
@@ -70,7 +70,7 @@ static struct batch *take_widened(struct weir_memory *memory, const struct join_
 }
 
 /* The left's key where there is a left row, and otherwise the right's. `choices` is room for a list of rows. */
-static bool take_either_key(struct column *out, struct flow_operator *op, const struct join_side sides[2], size_t part,
+static bool take_either_key(struct column *out, struct flow_operator *op, const struct side_rows sides[2], size_t part,
                             uint32_t *choices)
 {
     const struct join_config *join = op->config;
@@ -90,7 +90,7 @@ static bool take_either_key(struct column *out, struct flow_operator *op, const 
     return taken;
 }
 
-static bool take_columns(struct batch *out, struct flow_operator *op, const struct join_side sides[2],
+static bool take_columns(struct batch *out, struct flow_operator *op, const struct side_rows sides[2],
                          uint32_t *choices)
 {
     const struct join_config *join = op->config;
@@ -113,7 +113,7 @@ struct batch *segment_write(const struct segment *segment, struct flow_operator 
     uint32_t count = portion->rows, *lists = weir_alloc(op->buffers, 3 * (size_t)count * sizeof *lists);
     if (!lists)
         return NULL;
-    struct join_side sides[] = {{segment->left, operator_input_schema(op, LEFT_INPUT), lists, count, false},
+    struct side_rows sides[] = {{segment->left, operator_input_schema(op, LEFT_INPUT), lists, count, false},
                                 {segment->right, operator_input_schema(op, RIGHT_INPUT), lists + count, count, false}};
     list_rows(&segment->pairings[portion->pairing], portion->skipped, &sides[LEFT_INPUT], &sides[RIGHT_INPUT]);
     for (size_t input = 0; input < 2; input++)
