@@ -5,8 +5,8 @@
 #include "widgets/scroll.h"
 
 /* For the top bar: "running 0:03  2.1 M rows/s  mem ■■■■■■■··· 182/256 MB", at the right of the area's first line and
- * shortened to fit. Returns the width that it used. */
-int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow);
+ * shortened to fit. */
+void run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow);
 
 /* A line for each component: rows, buffers, memory now and over time, spill and hit rate; and who waits for whom.
  * The line of the component named `selected` (or NULL) is highlighted, and scrolled to if `follow` is set. */

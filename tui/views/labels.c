@@ -95,10 +95,15 @@ enum style outcome_style(enum weir_outcome outcome)
     return styles[outcome];
 }
 
+const char *run_rules_name(const struct weir_run_summary *run)
+{
+    return run->scheduler == WEIR_SCHEDULER_SSIS ? "SSIS rules" : "";
+}
+
 struct weir_label run_kind_label(const struct weir_run_summary *run)
 {
     const char *mode = run->mode == WEIR_DRY_RUN ? "dry run" : run->mode == WEIR_INSPECT ? "trial" : "";
-    const char *rules = run->scheduler == WEIR_SCHEDULER_SSIS ? "SSIS rules" : "";
+    const char *rules = run_rules_name(run);
     return weir_label_format("%s%s%s", mode, *mode && *rules ? " · " : "", rules);
 }
 

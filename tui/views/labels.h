@@ -27,6 +27,8 @@ int percentage(uint64_t part, uint64_t whole);
 
 const char *outcome_word(enum weir_outcome outcome);
 enum style outcome_style(enum weir_outcome outcome);
+/* "SSIS rules", or "" for weir's own scheduler */
+const char *run_rules_name(const struct weir_run_summary *run);
 /* "dry run · SSIS rules", or "" for an ordinary run */
 struct weir_label run_kind_label(const struct weir_run_summary *run);
 /* "done", or "failed in merged" */

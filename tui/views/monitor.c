@@ -46,11 +46,6 @@ enum weir_outcome monitor_poll(struct monitor *monitor)
     return monitor->outcome;
 }
 
-bool monitor_has_run(const struct monitor *monitor)
-{
-    return monitor->run || monitor->recorder || monitor->loaded;
-}
-
 static bool is_of_flow(const struct weir_recording *recording, const char *flow)
 {
     return recording && (!flow || strcmp(recording->summary.flow, flow) == 0);

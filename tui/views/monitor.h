@@ -24,7 +24,6 @@ void monitor_clear(struct monitor *monitor);
 /* Takes a sample, without waiting: call it about every 100 ms while it gives WEIR_RUNNING. At the end it saves the
  * run in the history. */
 enum weir_outcome monitor_poll(struct monitor *monitor);
-bool monitor_has_run(const struct monitor *monitor);
 
 /* What to show of a flow: nothing if it has not run. With a NULL name, the last flow begun. */
 struct run_sample monitor_sample(const struct monitor *monitor, const char *flow);

@@ -1,7 +1,7 @@
 #include "views/gauges.h"
 
-#include "views/charts.h"
 #include "views/labels.h"
+#include "widgets/bar.h"
 
 #include <string.h>
 
@@ -84,33 +84,31 @@ static int total_width(const struct status_part *parts)
     return width;
 }
 
-static void shorten(struct status_part *parts, int room)
+static void shorten(struct status_part *parts, const char *rules, int room)
 {
     static const int dropped_first[] = {PART_BAR, PART_ROWS, PART_DATE, PART_KIND, PART_MEMORY};
     for (size_t i = 0; i < WEIR_COUNT(dropped_first) && total_width(parts) > room; i++) {
         /* Before it goes altogether, "dry run · SSIS rules" gives up its first half. */
-        const char *rules = dropped_first[i] == PART_KIND ? strstr(parts[PART_KIND].label.text, "SSIS") : NULL;
-        if (rules)
+        if (dropped_first[i] == PART_KIND && *rules)
             parts[PART_KIND] = part_of(weir_label_format("%s", rules), parts[PART_KIND].style);
         if (total_width(parts) > room)
             parts[dropped_first[i]].width = 0;
     }
 }
 
-int run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow)
+void run_status_draw(struct surface *surface, struct area area, const struct monitor *monitor, const char *flow)
 {
-    if (!monitor_has_run(monitor))
-        return 0;
+    if (!monitor->run && !monitor->recorder && !monitor->loaded)
+        return;
     struct run_sample sample = monitor_sample(monitor, flow);
     if (!sample.recording)
         sample = monitor_sample(monitor, NULL);
     struct status_part parts[PART_COUNT] = {[PART_STATE] = state_part(monitor, sample)};
     if (sample.recording)
         describe_run(parts, monitor, sample);
-    shorten(parts, area.width);
+    shorten(parts, sample.recording ? run_rules_name(&sample.recording->summary) : "", area.width);
 
-    int width = smaller(total_width(parts), area.width);
-    int x = area.width - width + 1;
+    int x = larger(area.width - total_width(parts), 0) + 1;
     for (size_t i = 0; i < PART_COUNT; i++) {
         if (!parts[i].width)
             continue;
@@ -123,5 +121,4 @@ int run_status_draw(struct surface *surface, struct area area, const struct moni
         }
         x += parts[i].width + PART_GAP;
     }
-    return width;
 }
