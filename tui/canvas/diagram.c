@@ -118,16 +118,13 @@ static bool list_wires(struct diagram *diagram, const struct canvas_graph *graph
 static struct area measure(const struct diagram *diagram)
 {
     struct area extent = {0};
-    for (size_t i = 0; i < diagram->box_count; i++) {
-        const struct drawn_box *box = &diagram->boxes[i];
+    WEIR_EACH (box, diagram->boxes, diagram->box_count) {
         struct area drawn = box->area;
         if (diagram->compact && !box->input_count)
             drawn = (struct area){drawn.x, drawn.y + 1, drawn.width, 1};
         extent = area_union(extent, drawn);
-        for (size_t j = 0; j < box->output_count; j++) {
-            const struct box_port *port = &box->outputs[j];
+        WEIR_EACH (port, box->outputs, box->output_count)
             extent = area_union(extent, caption_area(box, port, smaller(port->caption_wanted, port->caption_room)));
-        }
     }
     for (size_t i = 0; i < diagram->wire_count; i++)
         for (size_t j = 0; j + 1 < diagram->wires[i].path.count; j++)
@@ -143,8 +140,7 @@ static bool place(struct diagram *diagram, struct layers *layers)
 static size_t wire_cells(const struct layers *layers)
 {
     size_t cells = 0;
-    for (size_t i = 0; i < layers->link_count; i++) {
-        const struct link *link = &layers->links[i];
+    WEIR_EACH (link, layers->links, layers->link_count) {
         const struct layer *upper = &layers->layers[link->vertices[ABOVE]->layer];
         cells += (size_t)abs(link_x(link, BELOW) - link_x(link, ABOVE)) + (size_t)(upper[1].y - upper->y);
     }

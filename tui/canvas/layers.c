@@ -125,8 +125,7 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct c
         return false;
 
     size_t passages = 0;
-    for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct drawn_wire *wire = &diagram->wires[i];
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count) {
         struct trunk *trunk = &trunks[wire->output->net];
         int more = larger(0, layer_of[wire->to] - layer_of[wire->from] - 1 - trunk->length);
         trunk->length += more;

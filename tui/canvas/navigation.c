@@ -9,11 +9,9 @@ enum { LINE_COST = 2, ASIDE_COST = 3, LAYER_COST = 256, LAST_RESORT = 1 << 28 };
 
 static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
 {
-    for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct drawn_wire *wire = &diagram->wires[i];
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
         if ((wire->from == one && wire->to == other) || (wire->from == other && wire->to == one))
             return true;
-    }
     return false;
 }
 
@@ -62,8 +60,7 @@ static struct canvas_item neighbour_of_wire(const struct diagram *diagram, const
 {
     const struct drawn_wire *best = wire;
     int min_distance = INT_MAX;
-    for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct drawn_wire *other = &diagram->wires[i];
+    WEIR_EACH (other, diagram->wires, diagram->wire_count) {
         int distance = way * (input_point(&diagram->boxes[other->to], other->input).x -
                               input_point(&diagram->boxes[wire->to], wire->input).x);
         if ((other->to == wire->to || other->from == wire->from) && distance > 0 && distance < min_distance) {
@@ -116,10 +113,10 @@ struct point canvas_point_at(const struct canvas *canvas, int x, int y)
 static struct canvas_item item_on_box(const struct diagram *diagram, size_t index, struct point point)
 {
     const struct drawn_box *box = &diagram->boxes[index];
-    for (size_t i = 0; i < box->input_count; i++) {
-        struct point at = input_point(box, &box->inputs[i]);
-        if (box->inputs[i].wire && at.x == point.x && at.y == point.y)
-            return (struct canvas_item){ITEM_WIRE, index, box->inputs[i].id};
+    WEIR_EACH (port, box->inputs, box->input_count) {
+        struct point at = input_point(box, port);
+        if (port->wire && at.x == point.x && at.y == point.y)
+            return wire_item(port->wire);
     }
     for (size_t i = 0; !diagram->compact && i < box->output_count; i++) {
         struct point at = output_point(box, &box->outputs[i]);

@@ -9,11 +9,6 @@ void canvas_end_new_wire(struct canvas *canvas)
     canvas->new_wire = NULL;
 }
 
-static bool is_on_box(const struct diagram *diagram, struct point point)
-{
-    return plane_read(&diagram->plane, point.x, point.y).ground == GROUND_BOX;
-}
-
 static void start_new_wire(struct canvas *canvas, size_t node, size_t output, size_t target, struct point end)
 {
     struct diagram *diagram = canvas->diagram;
@@ -28,7 +23,7 @@ static void start_new_wire(struct canvas *canvas, size_t node, size_t output, si
     const struct box_port *port = box_output(box, output), corner = {.x = box->area.width - 2, .net = -1};
     port = port ? port : &corner;
     struct route_request request = {.from = output_point(box, port), .to = end, .net = port->net};
-    if (diagram->omits_wires || is_on_box(diagram, point_beside(end, DIRECTION_UP)))
+    if (diagram->omits_wires || plane_read(&diagram->plane, end.x, end.y - 1).ground == GROUND_BOX)
         return;
     struct router router = {.memory = canvas->memory, .plane = &diagram->plane};
     if (!router_find(&router, &request, &new_wire->arena, &new_wire->path))

@@ -15,16 +15,6 @@ bool box_is_selected(const struct painter *painter, const struct drawn_box *box)
     return canvas->selected.kind == ITEM_BOX && canvas->selected.node == index;
 }
 
-static void paint_border(const struct painter *painter, const struct drawn_box *box)
-{
-    const char32_t *lines = box_is_selected(painter, box) ? U"┏┓┗┛━┃"
-                            : box->node->look.is_dashed   ? U"╭╮╰╯╌╎"
-                                                          : U"╭╮╰╯─│";
-    struct area area = {box->area.x - painter->visible.x, box->area.y - painter->visible.y, box->area.width,
-                        box->area.height};
-    surface_border(painter->surface, painter->canvas->view, area, lines, box->node->look.style);
-}
-
 static struct area box_line(const struct drawn_box *box, int line)
 {
     return (struct area){box->area.x + BOX_PADDING, box->area.y + line, box->area.width - 2 * BOX_PADDING, 1};
@@ -53,14 +43,6 @@ static void paint_tag(const struct painter *painter, const struct phrase *tag, s
 {
     bool fits = text_width(beside) + 1 + text_width(tag->text.text) <= room->width;
     paint_at_end(painter, room, tag->style, fits ? tag->text.text : tag->brief.text);
-}
-
-static void paint_name_line(const struct painter *painter, const struct drawn_box *box)
-{
-    struct area room = box_line(box, BOX_NAME_LINE);
-    if (box->tag_line == BOX_NAME_LINE)
-        paint_tag(painter, &box->node->look.tag, &room, box->name);
-    paint_name(painter, box, room);
 }
 
 /* Of "title · detail", the title alone reads better than one with a stump of its detail. */
@@ -123,8 +105,16 @@ void paint_box(const struct painter *painter, const struct drawn_box *box)
         paint_compact_box(painter, box);
         return;
     }
-    paint_border(painter, box);
-    paint_name_line(painter, box);
+    const char32_t *lines = box_is_selected(painter, box) ? U"┏┓┗┛━┃"
+                            : box->node->look.is_dashed   ? U"╭╮╰╯╌╎"
+                                                          : U"╭╮╰╯─│";
+    struct area border = {box->area.x - painter->visible.x, box->area.y - painter->visible.y, box->area.width,
+                          box->area.height};
+    surface_border(painter->surface, painter->canvas->view, border, lines, box->node->look.style);
+    struct area room = box_line(box, BOX_NAME_LINE);
+    if (box->tag_line == BOX_NAME_LINE)
+        paint_tag(painter, &box->node->look.tag, &room, box->name);
+    paint_name(painter, box, room);
     paint_subtitle_line(painter, box);
     paint_note(painter, box);
 }

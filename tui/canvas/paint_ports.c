@@ -73,8 +73,7 @@ static void paint_caption(const struct painter *painter, const struct drawn_box 
 static void paint_outputs(const struct painter *painter, const struct drawn_box *box)
 {
     const struct new_wire *new_wire = painter->canvas->new_wire;
-    for (size_t i = 0; i < box->output_count; i++) {
-        const struct box_port *port = &box->outputs[i];
+    WEIR_EACH (port, box->outputs, box->output_count) {
         struct point at = output_point(box, port);
         bool starts_new_wire =
             new_wire && &painter->diagram->boxes[new_wire->from] == box && new_wire->output == port->id;
@@ -87,8 +86,7 @@ static void paint_outputs(const struct painter *painter, const struct drawn_box 
 
 static void paint_open_inputs(const struct painter *painter, const struct drawn_box *box)
 {
-    for (size_t i = 0; i < box->input_count; i++) {
-        const struct box_port *port = &box->inputs[i];
+    WEIR_EACH (port, box->inputs, box->input_count) {
         if (port->wire)
             continue;
         struct point at = input_point(box, port);

@@ -33,8 +33,7 @@ static struct area caption_span(const struct vertex *vertex)
         return (struct area){0, 0, 1, 1};
     struct area span = {0};
     const struct drawn_box at_origin = {.area = {0, 0, vertex->box->area.width, vertex->box->area.height}};
-    for (size_t i = 0; i < vertex->box->output_count; i++) {
-        const struct box_port *port = &vertex->box->outputs[i];
+    WEIR_EACH (port, vertex->box->outputs, vertex->box->output_count) {
         span = area_union(span, (struct area){port->x, 0, 1, 1});
         span = area_union(span, caption_area(&at_origin, port, port->caption_wanted));
     }

@@ -31,8 +31,7 @@ static void keep(struct plane *plane, struct point from, int end, int net)
 static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
 {
     struct area all = {0};
-    for (size_t i = 0; i < layers->vertex_count; i++) {
-        const struct vertex *vertex = &layers->vertices[i];
+    WEIR_EACH (vertex, layers->vertices, layers->vertex_count) {
         struct area passage = {vertex->x, layers->layers[vertex->layer].y, 1, 1};
         all = area_union(all, vertex->box ? vertex->box->area : passage);
     }
@@ -41,16 +40,14 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
     struct plane *plane = &diagram->plane;
     if (!plane_create(plane, &diagram->arena, bounds))
         return false;
-    for (size_t i = 0; i < diagram->box_count; i++) {
-        const struct drawn_box *box = &diagram->boxes[i];
+    WEIR_EACH (box, diagram->boxes, diagram->box_count) {
         cover(plane, box->area, GROUND_BOX);
         cover(plane, (struct area){box->area.x - 1, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
         cover(plane, (struct area){box->area.x + box->area.width, box->area.y, 1, box->area.height}, GROUND_BESIDE_BOX);
         for (size_t j = 0; j < box->output_count; j++)
             cover(plane, caption_area(box, &box->outputs[j], box->outputs[j].caption_wanted), GROUND_CAPTION);
     }
-    for (size_t i = 0; i < diagram->wire_count; i++) {
-        const struct drawn_wire *wire = &diagram->wires[i];
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count) {
         struct point from = output_point(&diagram->boxes[wire->from], wire->output);
         struct point to = input_point(&diagram->boxes[wire->to], wire->input);
         keep(plane, point_beside(to, DIRECTION_UP), to.y, wire->output->net);
@@ -213,8 +210,7 @@ static void extend_caption(struct plane *plane, const struct drawn_box *box, str
 static void measure_captions(struct diagram *diagram)
 {
     for (size_t i = 0; !diagram->compact && i < diagram->box_count; i++)
-        for (size_t j = 0; j < diagram->boxes[i].output_count; j++) {
-            struct box_port *port = &diagram->boxes[i].outputs[j];
+        WEIR_EACH (port, diagram->boxes[i].outputs, diagram->boxes[i].output_count) {
             port->caption_room = 0;
             extend_caption(&diagram->plane, &diagram->boxes[i], port, port->caption_wanted, true);
             if (port->wire)

@@ -24,22 +24,6 @@ static void draw_title_bar(const struct designer *designer, struct surface *surf
                     designer->flow);
 }
 
-struct flow_shape {
-    size_t loose_ends, destinations;
-};
-
-static struct flow_shape shape_of(const struct weir_flow *flow)
-{
-    struct flow_shape shape = {0};
-    WEIR_EACH (each, flow->components, flow->component_count) {
-        if (each->type && each->type->group == WEIR_DESTINATION)
-            shape.destinations++;
-        else if (each->output_count && !each->outputs[0].reader_count)
-            shape.loose_ends++;
-    }
-    return shape;
-}
-
 static struct weir_label next_tip(const struct designer *designer)
 {
     const struct weir_flow *flow = current_flow(designer);
@@ -52,11 +36,17 @@ static struct weir_label next_tip(const struct designer *designer)
     const struct notice *notice = current_notice(designer);
     if (notice)
         return weir_label_format("Next: %s to %s", key_of(designer, "findings.fix").text, notice->remedy_label);
-    struct flow_shape shape = shape_of(flow);
-    if (!shape.destinations)
+    size_t loose_ends = 0, destinations = 0;
+    WEIR_EACH (each, flow->components, flow->component_count) {
+        if (each->type && each->type->group == WEIR_DESTINATION)
+            destinations++;
+        else if (each->output_count && !each->outputs[0].reader_count)
+            loose_ends++;
+    }
+    if (!destinations)
         return weir_label_format("Next: %s to add %s", key_of(designer, "component.add").text,
-                                 shape.loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
-                                                      : "a step, or a destination that writes the rows");
+                                 loose_ends > 1 ? "a Merge Join or a Lookup, which join two sets of rows"
+                                                : "a step, or a destination that writes the rows");
     if (is_diagnosing(designer))
         return weir_label_format("Runs are dry while you diagnose; %s goes back to designing",
                                  key_of(designer, "view.design").text);

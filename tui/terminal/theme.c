@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <string.h>
 
 #define DEFAULT_THEME "default"
 #define BASIC_COLOURS 8
@@ -73,8 +72,7 @@ static bool read_styles(const struct layout_file *file, struct theme *theme)
     const struct weir_node *styles = weir_node_get(root, "styles");
     if (!styles || styles->kind != WEIR_MAP)
         return layout_fail(file, styles ? styles : root, "a theme needs `styles`, such as {error: bold red}");
-    for (size_t i = 0; i < styles->count; i++) {
-        const struct weir_node *entry = &styles->items[i];
+    WEIR_EACH (entry, styles->items, styles->count) {
         int style;
         if (!layout_choose(file, entry, "style", entry->key, style_names, &style) ||
             !read_look(file, entry, &theme->looks[style]))

@@ -81,8 +81,7 @@ static struct weir_label property_label(const char *key)
 static void write_properties(struct details *details, const struct weir_node *node,
                              const struct weir_property *const *properties)
 {
-    for (size_t i = 0; properties[i]; i++) {
-        const struct weir_property *property = properties[i];
+    for (const struct weir_property *property; (property = *properties); properties++) {
         const struct weir_node *value = weir_node_get(node, property->key);
         /* The note and the columns are shown in places of their own. */
         if (strcmp(property->key, "note") == 0 || property->kind == WEIR_PROPERTY_COLUMN_TYPES)
@@ -245,11 +244,11 @@ static void write_flow(struct details *details)
     pane_write_entry(details->writer, "Components", STYLE_PLAIN,
                      weir_count_label(details->view->flow->component_count).text);
     write_properties(details, details->view->flow->node, weir_flow_properties);
-    if (details->view->plan->parameter_count)
+    const struct weir_plan *plan = details->view->plan;
+    if (plan->parameter_count)
         pane_write_heading(details->writer, "Parameters");
-    for (size_t i = 0; i < details->view->plan->parameter_count; i++) {
-        const struct weir_parameter *parameter = &details->view->plan->parameters[i];
-        const char *value = weir_plan_shown_value(details->view->plan, parameter);
+    WEIR_EACH (parameter, plan->parameters, plan->parameter_count) {
+        const char *value = weir_plan_shown_value(plan, parameter);
         pane_write_entry(details->writer, parameter->name, STYLE_PLAIN, value && *value ? value : "\"\"");
     }
 }

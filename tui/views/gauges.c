@@ -30,8 +30,7 @@ static void plan_columns(struct gauge_table *table, int width)
     bool has_cache = false;
     int names = 1;
     table->chart_bytes = MIN_CHART_BYTES;
-    for (size_t i = 0; i < latest->component_count; i++) {
-        const struct weir_component_gauge *gauge = &latest->components[i];
+    WEIR_EACH (gauge, latest->components, latest->component_count) {
         names = larger(names, text_width(gauge->name));
         has_cache |= hit_rate_label(gauge).text[0] != '\0';
         if (gauge->peak_bytes > table->chart_bytes)

@@ -1,7 +1,6 @@
 #include "views/grid.h"
 
 #include "views/grid_columns.h"
-#include "views/labels.h"
 
 static void end_loading(struct grid *grid)
 {
@@ -131,12 +130,9 @@ void grid_move(struct grid *grid, int columns, int rows)
     if (!grid->rows)
         return;
     int column_count = (int)grid->rows->schema.count;
-    if (grid->shows_profile) {
-        grid->column = moved_within(grid->column, rows, column_count);
-        return;
-    }
-    grid->column = moved_within(grid->column, columns, column_count);
-    grid->row = moved_within(grid->row, rows, (int)grid->rows->count);
+    grid->column = moved_within(grid->column, grid->shows_profile ? rows : columns, column_count);
+    if (!grid->shows_profile)
+        grid->row = moved_within(grid->row, rows, (int)grid->rows->count);
 }
 
 struct weir_label grid_title(const struct grid *grid)

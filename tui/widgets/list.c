@@ -28,6 +28,11 @@ void list_add(struct list *list, struct row row)
     list_insert(list, list->count, row);
 }
 
+void list_add_choice(struct list *list, const char *value, const char *about, const char *more)
+{
+    list_add(list, (struct row){.cells = {value, about, more}, .styles = {[1] = STYLE_DIM, STYLE_DIM}, .value = value});
+}
+
 void list_add_heading(struct list *list, const char *heading)
 {
     list_add(list, (struct row){.cells = {heading}, .heading = true});
@@ -120,8 +125,8 @@ static void place_columns(const struct list *list, int width, int starts[ROW_CEL
     for (size_t cell = 0; cell + 1 < ROW_CELLS; cell++) {
         int widest = 0;
         WEIR_EACH (row, list->rows, list->count)
-            if (row->cells[cell] && !is_last_cell(row, cell) && cell_width(row, cell) > widest)
-                widest = cell_width(row, cell);
+            if (row->cells[cell] && !is_last_cell(row, cell))
+                widest = larger(widest, cell_width(row, cell));
         starts[cell + 1] = starts[cell] + smaller(widest, (width - starts[cell]) * 3 / 4) + GAP;
     }
 }
@@ -172,7 +177,7 @@ static void draw_row(struct surface *surface, struct area line, const struct row
     }
 }
 
-void list_draw(struct list *list, struct surface *surface, struct area area, bool with_cursor)
+void list_draw(struct list *list, struct surface *surface, struct area area)
 {
     struct scroll *scroll = &list->scroll;
     list->area = area;
@@ -191,7 +196,7 @@ void list_draw(struct list *list, struct surface *surface, struct area area, boo
     for (int row = scroll->top; row < scroll_end(scroll); row++) {
         struct area line = {area.x, area.y + row - scroll->top, area.width - (scroll->length > scroll->page ? 2 : 0),
                             1};
-        draw_row(surface, line, &list->rows[row], starts, with_cursor && list_current(list) == &list->rows[row]);
+        draw_row(surface, line, &list->rows[row], starts, list_current(list) == &list->rows[row]);
     }
     if (scroll->top > 0)
         surface_text(surface, area, area.width - 1, 0, STYLE_DIM, "↑");

@@ -38,6 +38,8 @@ struct list {
 void list_clear(struct list *list);
 void list_add(struct list *list, struct row row);
 void list_insert(struct list *list, size_t index, struct row row);
+/* A row that shows its value, and then in dim cells what is said about it. Those may be NULL. */
+void list_add_choice(struct list *list, const char *value, const char *about, const char *more);
 void list_add_heading(struct list *list, const char *heading);
 /* Keeps the rows whose label or second cell matches, the best first. */
 void list_filter(struct list *list, const char *typed);
@@ -51,4 +53,4 @@ const struct row *list_current(const struct list *list);
 int list_row_at(const struct list *list, int x, int y);
 
 int list_width(const struct list *list);
-void list_draw(struct list *list, struct surface *surface, struct area area, bool with_cursor);
+void list_draw(struct list *list, struct surface *surface, struct area area);

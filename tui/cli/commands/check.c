@@ -11,11 +11,9 @@ static enum exit_status check_project(struct invocation *call)
     size_t components = 0;
     WEIR_EACH (flow, plan->flows, plan->flow_count) {
         components += flow->component_count;
-        for (size_t i = 0; i < flow->component_count; i++) {
-            const struct weir_component *component = &flow->components[i];
+        WEIR_EACH (component, flow->components, flow->component_count)
             if (component->caution)
                 complain("%s:%u: %s: note: %s", plan->path, component->node->line, component->name, component->caution);
-        }
     }
     weir_text_format(&call->output, "No problems in %s of %s.\n", weir_counted_label(plan->flow_count, "flow").text,
                      weir_counted_label(components, "component").text);

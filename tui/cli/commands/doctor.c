@@ -159,25 +159,12 @@ static bool has_assumed_components(const struct weir_flow *flow, const struct we
 static bool examine_flows(struct doctor_state *state, const struct weir_plan *plan)
 {
     bool any = false;
-    for (size_t i = 0; i < plan->flow_count; i++)
-        any |= has_assumed_components(&plan->flows[i], &state->options);
-    for (size_t i = 0; i < plan->flow_count; i++)
-        if ((!any || has_assumed_components(&plan->flows[i], &state->options)) &&
-            !examine_flow(state, plan->flows[i].name))
+    WEIR_EACH (flow, plan->flows, plan->flow_count)
+        any |= has_assumed_components(flow, &state->options);
+    WEIR_EACH (flow, plan->flows, plan->flow_count)
+        if ((!any || has_assumed_components(flow, &state->options)) && !examine_flow(state, flow->name))
             return false;
     return true;
-}
-
-static enum exit_status examine_project(struct doctor_state *state)
-{
-    struct invocation *call = state->call;
-    const struct weir_plan *plan = call->plan = weir_plan_check(call->project, &state->options.run.check);
-    const char *before = weir_arena_text(&call->arena, weir_project_text(call->project));
-    bool ok =
-        plan && before && ((state->options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
-    if (!ok || !examine_flows(state, plan))
-        return EXIT_WRONG_CALL;
-    return !state->edited || show_and_save(state, before) ? print_output(call) : EXIT_FAILED;
 }
 
 static enum exit_status doctor(struct invocation *call)
@@ -189,7 +176,14 @@ static enum exit_status doctor(struct invocation *call)
         return EXIT_WRONG_CALL;
     state.options.without_trial = option_value(call, "trial") && !seconds;
     state.options.trial_milliseconds = (unsigned)seconds * 1000;
-    return examine_project(&state);
+
+    const struct weir_plan *plan = call->plan = weir_plan_check(call->project, &state.options.run.check);
+    const char *before = weir_arena_text(&call->arena, weir_project_text(call->project));
+    bool ok =
+        plan && before && ((state.options.assumption_count && plan->flow_count) || report_problems(call->host, plan));
+    if (!ok || !examine_flows(&state, plan))
+        return EXIT_WRONG_CALL;
+    return !state.edited || show_and_save(&state, before) ? print_output(call) : EXIT_FAILED;
 }
 
 const struct command doctor_command = {

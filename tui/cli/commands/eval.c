@@ -29,8 +29,15 @@ static enum exit_status report_expression_error(struct weir_memory *memory, cons
     return error->in_row || !error->cause.message[0] ? EXIT_FAILED : EXIT_WRONG_CALL;
 }
 
-static enum exit_status evaluate(struct invocation *call, const char *expression)
+static enum exit_status evaluate(struct invocation *call)
 {
+    if (option_value(call, "functions")) {
+        list_words(&call->output);
+        return print_output(call);
+    }
+    if (call->operand_count != 1)
+        return REFUSE_CALL("eval takes one expression, in single quotes, as in: weir eval 'LEN(\"weir\") * 2'");
+    const char *expression = call->operands[0];
     struct weir_memory *memory = weir_host_memory(call->host);
     struct weir_run_options options = {0};
     if (!invocation_run_options(call, &options))
@@ -55,17 +62,6 @@ static enum exit_status evaluate(struct invocation *call, const char *expression
     return print_output(call);
 }
 
-static enum exit_status run_eval(struct invocation *call)
-{
-    if (option_value(call, "functions")) {
-        list_words(&call->output);
-        return print_output(call);
-    }
-    if (call->operand_count == 1)
-        return evaluate(call, call->operands[0]);
-    return REFUSE_CALL("eval takes one expression, in single quotes, as in: weir eval 'LEN(\"weir\") * 2'");
-}
-
 const struct command eval_command = {
     .name = "eval",
     .operands = "EXPRESSION",
@@ -76,5 +72,5 @@ const struct command eval_command = {
                 "weir eval -- '-7.5 / 2'",
     .options = OPTIONS(&set_option, OPTION(.name = "type", .help = "print the value's type instead"),
                        OPTION(.name = "functions", .help = "list the functions, casts and system variables")),
-    .run = run_eval,
+    .run = evaluate,
 };

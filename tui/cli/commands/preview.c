@@ -2,7 +2,6 @@
 #include "cli/watch.h"
 #include "terminal/printing.h"
 #include "views/grid.h"
-#include "views/labels.h"
 
 #include <unistd.h>
 

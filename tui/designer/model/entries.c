@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* Takes the options off the end of "Name desc nocase", and gives what is left. */
 static const char *read_options(struct weir_arena *arena, const char *text, struct property_entry *entry)

@@ -165,8 +165,7 @@ bool rename_clashing_columns(const struct edit_context *edit, const struct weir_
     struct entries picks = entries_read(edit->arena, property->kind, weir_node_get(component->node, property->key));
     if (!picks.count)
         pick_all_but_keys(component, &picks);
-    for (size_t i = 0; i < picks.count; i++) {
-        struct property_entry *pick = &picks.items[i];
+    WEIR_EACH (pick, picks.items, picks.count) {
         if (weir_schema_find(columns_from(component, WEIR_FROM_INPUT), text_or(pick->value, pick->name)) < 0)
             continue;
         pick->value = free_column_name(component, pick->name, edit->arena);

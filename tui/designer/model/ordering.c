@@ -25,11 +25,9 @@ static struct entries wanted_keys(struct weir_arena *arena, enum weir_property_k
 {
     struct entries keys = {.kind = kind, .arena = arena};
     const struct weir_field *fields = weir_input_source(input)->schema.fields;
-    for (size_t i = 0; i < input->lacks_order.count; i++) {
-        struct weir_key key = input->lacks_order.keys[i];
+    WEIR_EACH (key, input->lacks_order.keys, input->lacks_order.count)
         entries_add(&keys,
-                    (struct property_entry){fields[key.column].name, NULL, key.descending, key.nocase, key.nopad});
-    }
+                    (struct property_entry){fields[key->column].name, NULL, key->descending, key->nocase, key->nopad});
     return keys;
 }
 
@@ -49,8 +47,7 @@ const struct weir_component *source_to_claim(const struct weir_input *input)
     const struct weir_component *source = input->from;
     while (source && source->input_count && source->blocking == WEIR_STREAMING)
         source = source->inputs[0].from;
-    if (!source || !is_source(source) || !property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS) ||
-        !source->output_count)
+    if (!is_source(source) || !property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS) || !source->output_count)
         return NULL;
     /* Another reader may rely on an order that it claims already. */
     if (source->outputs[0].order.count)

@@ -25,31 +25,23 @@ const char *samples_folder(struct weir_arena *arena)
 
 const char *sample_title(struct weir_host *host, const char *path, struct weir_arena *arena)
 {
-    struct weir_text text = {.memory = arena->memory};
-    struct weir_error ignored;
-    const char *title = "";
-    if (load_text_file(host, path, &text, &ignored) && weir_text_string(&text)[0] == '#') {
-        const char *start = text.bytes + strspn(text.bytes, "# ");
-        title = weir_format(arena, "%.*s", (int)strcspn(start, "\r\n"), start);
-    }
-    weir_text_free(&text);
-    return title;
-}
-
-static bool copy_file(struct weir_host *host, const char *from, const char *to, struct weir_error *error)
-{
-    struct weir_text text = {.memory = weir_host_memory(host)};
-    bool copied = load_text_file(host, from, &text, error) &&
-                  weir_file_store(host, to, weir_text_string(&text), text.length, error);
-    weir_text_free(&text);
-    return copied;
+    const char *text = read_state_file(host, path, arena);
+    if (!text || text[0] != '#')
+        return "";
+    text += strspn(text, "# ");
+    return weir_format(arena, "%.*s", (int)strcspn(text, "\r\n"), text);
 }
 
 static bool copy_missing(struct weir_host *host, const char *from, const char *to, struct weir_arena *arena,
                          struct weir_error *error)
 {
-    if (!is_folder(from))
-        return weir_file_exists(to) || copy_file(host, from, to, error);
+    if (!is_folder(from)) {
+        struct weir_text text = {.memory = arena->memory};
+        bool copied = weir_file_exists(to) || (load_text_file(host, from, &text, error) &&
+                                               weir_file_store(host, to, weir_text_string(&text), text.length, error));
+        weir_text_free(&text);
+        return copied;
+    }
     if (mkdir(to, S_IRWXU) != 0 && errno != EEXIST)
         return weir_fail(error, "cannot make the folder %s: %s", to, strerror(errno));
     struct file_names files = list_folder(arena, from);

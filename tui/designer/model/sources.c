@@ -41,8 +41,7 @@ const struct weir_proposed_setting *open_setting(const struct weir_proposal *pro
 bool apply_proposed_settings(const struct edit_context *edit, const char *component,
                              const struct weir_proposal *proposal)
 {
-    for (size_t i = 0; i < proposal->setting_count; i++) {
-        const struct weir_proposed_setting *setting = &proposal->settings[i];
+    WEIR_EACH (setting, proposal->settings, proposal->setting_count) {
         if (setting->is_open || !setting->count)
             continue;
         struct weir_node *value =
@@ -108,14 +107,6 @@ static struct weir_component as_edited(const struct edit_context *edit, const st
     return edited;
 }
 
-static bool is_read(const struct weir_component *source)
-{
-    WEIR_EACH (output, source->outputs, source->output_count)
-        if (output->reader_count)
-            return true;
-    return false;
-}
-
 bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key,
                     const char *value)
 {
@@ -123,8 +114,9 @@ bool choose_reading(const struct edit_context *edit, const struct weir_component
     if (!weir_edit_set_property_text(edit->project, edit->flow, source->name, key, value, edit->error))
         return false;
     /* What reads it expects the text that it has had. */
-    if (!weir_node_get(source->node, "columns") && is_read(source))
-        return true;
+    WEIR_EACH (output, source->outputs, source->output_count)
+        if (output->reader_count && !weir_node_get(source->node, "columns"))
+            return true;
     propose_for_source(edit, source, &before);
     struct entries chosen = chosen_types(edit, source, &before.columns);
     weir_proposal_free(&before);

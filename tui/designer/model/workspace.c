@@ -6,8 +6,6 @@
 #include "weir/edit.h"
 #include "weir/files.h"
 
-#include <string.h>
-
 #define LARGEST_TEXT_FILE ((size_t)64 << 20)
 
 bool load_text_file(struct weir_host *host, const char *path, struct weir_text *text, struct weir_error *error)

@@ -20,18 +20,14 @@ static int dialog_width(const struct dialog *dialog, struct area room)
     return wanted + SLIVERS < room.width ? wanted : room.width;
 }
 
-static int help_height(const struct row *row, int width)
-{
-    return (row->problem ? paragraph_height(row->problem, width) : 0) +
-           (row->help ? paragraph_height(row->help, width) : 0);
-}
-
 /* As tall as the longest, so that moving the cursor changes no size. */
 static int tallest_help(const struct dialog *dialog, int width)
 {
     int tallest = 0;
-    for (size_t i = 0; i < dialog->list.count && tallest < HELP_LINES; i++)
-        tallest = larger(tallest, help_height(&dialog->list.rows[i], width));
+    WEIR_EACH (row, dialog->list.rows, dialog->list.count)
+        if (tallest < HELP_LINES)
+            tallest = larger(tallest, paragraph_height(text_or(row->problem, ""), width) +
+                                          paragraph_height(text_or(row->help, ""), width));
     return smaller(tallest, HELP_LINES);
 }
 
@@ -73,11 +69,8 @@ static void draw_help(const struct dialog *dialog, struct surface *surface, stru
         return;
     for (int x = 0; x < area.width; x++)
         surface_text(surface, area, x, 0, STYLE_BORDER, "─");
-    int y = 1;
-    if (row->problem)
-        y = surface_paragraph(surface, area, y, STYLE_ERROR, row->problem);
-    if (row->help)
-        surface_paragraph(surface, area, y, STYLE_PLAIN, row->help);
+    int y = surface_paragraph(surface, area, 1, STYLE_ERROR, text_or(row->problem, ""));
+    surface_paragraph(surface, area, y, STYLE_PLAIN, text_or(row->help, ""));
 }
 
 struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struct surface *surface, struct area room)
@@ -106,7 +99,7 @@ struct caret dialog_draw(struct designer *designer, struct dialog *dialog, struc
     else if (!dialog->list.count && !spec->multiline && !dialog->note)
         surface_text(surface, rows, 2, 0, STYLE_DIM, dialog->waiting ? "Looking…" : "Nothing matches");
     if (!spec->draw)
-        list_draw(&dialog->list, surface, rows, true);
+        list_draw(&dialog->list, surface, rows);
     draw_help(dialog, surface, rest);
     return caret;
 }

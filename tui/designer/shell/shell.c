@@ -85,7 +85,7 @@ void show_flow(struct designer *designer, const char *name)
     show_plan(designer);
 }
 
-void show_message(struct designer *designer, enum style style, const char *format, ...)
+bool show_message(struct designer *designer, enum style style, const char *format, ...)
 {
     struct weir_text message = {.memory = designer->memory};
     va_list arguments;
@@ -96,6 +96,7 @@ void show_message(struct designer *designer, enum style style, const char *forma
     designer->message.text = message;
     designer->message.style = style;
     designer->message.is_listed = false;
+    return false;
 }
 
 bool show_error(struct designer *designer)

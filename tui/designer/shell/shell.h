@@ -82,8 +82,8 @@ void check_again(struct designer *designer);
 const char *needs_selection(const struct designer *designer);
 const char *needs_box(const struct designer *designer);
 
-/* Shows a message until the next key. */
-void show_message(struct designer *designer, enum style style, const char *format, ...) WEIR_PRINTF(3, 4);
+/* Shows a message until the next key. Gives false, so that a handler can refuse an answer with it. */
+bool show_message(struct designer *designer, enum style style, const char *format, ...) WEIR_PRINTF(3, 4);
 /* Shows designer->error, and gives false. */
 bool show_error(struct designer *designer);
 

@@ -33,10 +33,8 @@ static void list_figures(struct designer *designer, struct dialog *dialog)
 
 static bool set_figure(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    if (row->value[strspn(row->value, "0123456789, ")] || strlen(row->value) > MAX_DIGITS) {
-        show_message(designer, STYLE_ERROR, "Type a whole number, such as 5,000,000");
-        return false;
-    }
+    if (row->value[strspn(row->value, "0123456789, ")] || strlen(row->value) > MAX_DIGITS)
+        return show_message(designer, STYLE_ERROR, "Type a whole number, such as 5,000,000");
     uint64_t figure = 0;
     for (const char *next = row->value; *next; next++)
         figure = isdigit((unsigned char)*next) ? figure * 10 + (uint64_t)(*next - '0') : figure;

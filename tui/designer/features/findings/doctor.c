@@ -14,10 +14,8 @@ struct examination_state {
 static void free_examination(void *result)
 {
     struct examination_state *examination = result;
-    if (examination->gauges)
-        weir_snapshot_free(examination->gauges);
-    if (examination->diagnosis)
-        weir_diagnosis_free(examination->diagnosis);
+    weir_snapshot_free(examination->gauges);
+    weir_diagnosis_free(examination->diagnosis);
 }
 
 static bool examine(struct background_work *work)

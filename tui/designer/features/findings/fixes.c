@@ -32,8 +32,9 @@ static bool apply_finding_fix(struct designer *designer, const struct subject *s
     return true;
 }
 
-static void apply_remedy(struct designer *designer, const struct notice *notice)
+static void apply_remedy(struct designer *designer)
 {
+    const struct notice *notice = current_notice(designer);
     go_to_notice(designer, notice);
     const struct weir_component *component = component_named(designer, notice->component);
     /* A setting that a run asked for is best judged by the rows that it gives. */
@@ -56,17 +57,12 @@ static void apply_remedy(struct designer *designer, const struct notice *notice)
         apply_finding_fix(designer, NULL, &(struct row){.item = notice->fix});
 }
 
-static void apply_fix(struct designer *designer)
-{
-    apply_remedy(designer, current_notice(designer));
-}
-
 static bool apply_chosen_remedy(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
     (void)row;
     if (!needs_fix(designer))
-        apply_fix(designer);
+        apply_remedy(designer);
     return true;
 }
 
@@ -108,7 +104,7 @@ static const struct action finding_rows[] = {
     {.name = "findings.open", .keys = "enter", .scopes = SCOPE_FINDINGS, .hint = "details", .hint_rank = 8,
      .label = "Read the finding, and choose among its fixes", .why_not = needs_notice, .run = open_notice},
     {.name = "findings.fix", .keys = "f", .scopes = SCOPE_PANES, .hint = "fix", .hint_rank = 9,
-     .label = "Apply the fix for a problem or finding", .why_not = needs_fix, .run = apply_fix},
+     .label = "Apply the fix for a problem or finding", .why_not = needs_fix, .run = apply_remedy},
     {.name = "findings.assume", .scopes = SCOPE_PANES, .label = "Diagnose without the data, from row counts that you give",
      .why_not = needs_selection, .run = open_assumptions},
     {.name = "findings.show", .keys = "!", .scopes = SCOPE_PANES,

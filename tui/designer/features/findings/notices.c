@@ -3,8 +3,6 @@
 #include "designer/features/runs/runs.h"
 #include "designer/model/ordering.h"
 
-#include <string.h>
-
 static void add_notice(struct notices *notices, struct notice notice)
 {
     const char **texts[] = {&notice.flow, &notice.component, &notice.text};
@@ -45,8 +43,7 @@ static void add_with_remedy(struct designer *designer, struct notice notice, con
 
 static void add_problems(struct designer *designer, const struct weir_plan *plan, bool of_current_flow)
 {
-    for (size_t i = 0; i < plan->problem_count; i++) {
-        const struct weir_problem *problem = &plan->problems[i];
+    WEIR_EACH (problem, plan->problems, plan->problem_count) {
         if ((!problem->flow || same_text(problem->flow, designer->flow)) != of_current_flow)
             continue;
         struct notice notice = {
@@ -146,8 +143,7 @@ const struct notice *current_notice(const struct designer *designer)
         return notices->count ? &notices->items[notices->cursor] : NULL;
     const struct weir_component *selected = flow_view_selected(&designer->view);
     const struct notice *first = NULL;
-    for (size_t i = 0; i < notices->count; i++) {
-        const struct notice *notice = &notices->items[i];
+    WEIR_EACH (notice, notices->items, notices->count) {
         if (notice->remedy && selected && component_of(designer, notice) == selected)
             return notice;
         if (notice->remedy && !first)

@@ -58,8 +58,7 @@ static void draw_findings(struct designer *designer, struct surface *surface, st
     struct area unseen = {area.x, area.y, area.width, 0};
     struct scroll *scroll = &designer->layout.scrolls[PANE_FINDINGS];
     int length = 0, first = 0, last = 0;
-    for (size_t i = 0; i < notices->count; i++) {
-        struct notice *notice = &notices->items[i];
+    WEIR_EACH (notice, notices->items, notices->count) {
         notice->first_line = length;
         length = draw_notice(designer, surface, unseen, length, notice, notice == current);
         if (notice == current) {

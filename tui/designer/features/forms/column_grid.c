@@ -99,20 +99,16 @@ static void list_types(struct designer *designer, struct dialog *dialog)
     const char *present = dialog->spec.subject.answer;
     bool is_column = dialog->spec.subject.property;
     if (!is_column)
-        list_add(&dialog->list, (struct row){.cells = {"none", "text, or a number where it holds one and meets one"},
-                                             .styles = {[1] = STYLE_DIM},
-                                             .value = "none"});
+        list_add_choice(&dialog->list, "none", "text, or a number where it holds one and meets one", NULL);
     struct weir_type chosen = {0};
     if (present)
         weir_type_parse(present, &chosen, &(struct weir_error){0});
     for (enum weir_kind kind = 0; kind != WEIR_KIND_COUNT; kind++) {
         struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){kind, 18, 2} : (struct weir_type){kind};
         bool keeps_digits = kind == WEIR_DECIMAL && chosen.kind == kind;
-        const char *name = keeps_digits ? present : weir_format(&dialog->list.arena, "%s", weir_type_label(type).text);
+        const char *name = keeps_digits ? present : type_text_of(&dialog->list.arena, type);
         if (is_column || kind != WEIR_BYTES)
-            list_add(
-                &dialog->list,
-                (struct row){.cells = {name, weir_type_summary(type)}, .styles = {[1] = STYLE_DIM}, .value = name});
+            list_add_choice(&dialog->list, name, weir_type_summary(type), NULL);
     }
 }
 
@@ -124,8 +120,12 @@ void pick_type(struct designer *designer, struct subject subject, const char *cu
                 list_types, true);
 }
 
-static bool ask_type(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    if (row->tag == ROW_IS_SORTED) {
+        toggle_sort_key(designer, subject, row);
+        return true;
+    }
     struct entries declared = field_entries(designer, subject, &designer->scratch);
     const struct property_entry *present = entries_find(&declared, row->value);
     struct subject column = *subject;
@@ -136,19 +136,10 @@ static bool ask_type(struct designer *designer, const struct subject *subject, c
     return true;
 }
 
-static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    if (row->tag == ROW_IS_SORTED)
-        toggle_sort_key(designer, subject, row);
-    else
-        ask_type(designer, subject, row);
-    return true;
-}
-
 static void declare_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)row;
-    ask_text(designer, *subject, "Declare a column", "For a source that cannot be read yet.", NULL, ask_type);
+    ask_text(designer, *subject, "Declare a column", "For a source that cannot be read yet.", NULL, edit_row);
 }
 
 static void ask_key_options(struct designer *designer, const struct subject *subject, const struct row *row)

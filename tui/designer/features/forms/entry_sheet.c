@@ -25,8 +25,7 @@ static void list_aggregates(struct designer *designer, struct dialog *dialog)
                                          .value = "count(*)",
                                          .item = "count"});
     for (size_t i = 0; i < WEIR_COUNT(functions); i++) {
-        for (size_t column = 0; column < schema->count; column++) {
-            const struct weir_field *field = &schema->fields[column];
+        WEIR_EACH (field, schema->fields, schema->count) {
             const char *call = weir_format(arena, "%s(%s)", functions[i].name, field->name);
             if (!functions[i].needs_number || weir_type_is_number(field->type))
                 list_add(&dialog->list,
@@ -43,11 +42,7 @@ static void ask_value(struct designer *designer, struct subject subject, const c
 {
     struct entries entries = field_entries(designer, &subject, &designer->scratch);
     const struct property_entry *entry = entries_find(&entries, subject.entry);
-    struct dialog_spec spec = {.scope = SCOPE_TYPING,
-                               .subject = subject,
-
-                               .intro = intro,
-                               .accept = set_entry_value};
+    struct dialog_spec spec = {.scope = SCOPE_TYPING, .subject = subject, .intro = intro, .accept = set_entry_value};
     if (subject.entry)
         spec.title =
             weir_format(&designer->scratch, "%s › %s › %s", subject.name, subject.property->key, subject.entry);
@@ -68,16 +63,17 @@ static void ask_value(struct designer *designer, struct subject subject, const c
     }
 }
 
-static bool take_name(struct designer *designer, const struct subject *subject, const struct row *row)
+static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     struct subject entry = *subject;
     entry.entry = row->value;
-    if (!*row->value) {
-        show_message(designer, STYLE_WARNING, "Type a name");
-        return false;
-    }
     ask_value(designer, entry, subject->property->help);
     return true;
+}
+
+static bool take_name(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    return *row->value ? edit_row(designer, subject, row) : show_message(designer, STYLE_WARNING, "Type a name");
 }
 
 void ask_new_entry(struct designer *designer, struct subject subject, const char *intro)
@@ -114,14 +110,12 @@ static void list_entries(struct designer *designer, struct dialog *dialog)
 {
     struct weir_arena *arena = &dialog->list.arena;
     struct entries entries = field_entries(designer, &dialog->spec.subject, arena);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct property_entry *entry = &entries.items[i];
+    WEIR_EACH (entry, entries.items, entries.count) {
         const char *value = entries.kind == WEIR_PROPERTY_KEY_PAIRS
                                 ? weir_format(arena, "= %s%s", entry->value, entry_options(entry).text)
                                 : entry->value;
-        list_add(
-            &dialog->list,
-            (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name, .index = i});
+        list_add(&dialog->list,
+                 (struct row){.cells = {entry->name, value}, .styles = {STYLE_STRONG}, .value = entry->name});
     }
     offer_to_add(dialog);
     note_field_problem(designer, dialog);
@@ -131,14 +125,6 @@ static void add_row(struct designer *designer, const struct subject *subject, co
 {
     (void)row;
     ask_new_entry(designer, *subject, subject->property->help);
-}
-
-static bool edit_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    struct subject entry = *subject;
-    entry.entry = row->value;
-    ask_value(designer, entry, subject->property->help);
-    return true;
 }
 
 static bool rename_entry(struct designer *designer, const struct subject *subject, const struct row *row)
@@ -151,10 +137,8 @@ static bool rename_entry(struct designer *designer, const struct subject *subjec
             "Renamed %s to %s", subject->entry, row->value);
     struct entries entries = field_entries(designer, subject, edit.arena);
     struct property_entry *entry = entries_find(&entries, subject->entry), *other = entries_find(&entries, row->value);
-    if (!*row->value || (other && other != entry)) {
-        show_message(designer, STYLE_WARNING, "Type a name that is not taken");
-        return false;
-    }
+    if (!*row->value || (other && other != entry))
+        return show_message(designer, STYLE_WARNING, "Type a name that is not taken");
     if (entry)
         entry->name = row->value;
     return field_set_entries(designer, subject, &entries);

@@ -72,18 +72,12 @@ static void list_words(struct dialog *dialog, const struct weir_plan *plan, cons
         struct weir_text spelling = {.memory = arena->memory};
         weir_expression_add_name(&spelling, field->name);
         const char *name = weir_text_keep(&spelling, arena);
-        list_add(&dialog->list, (struct row){.cells = {name, type_text_of(arena, field->type),
-                                                       cells ? text_or(cells[i], "NULL") : NULL},
-                                             .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                                             .value = name});
+        list_add_choice(&dialog->list, name, type_text_of(arena, field->type),
+                        cells ? text_or(cells[i], "NULL") : NULL);
     }
-    for (size_t i = 0; i < scope->parameter_count; i++) {
-        const char *name = weir_format(arena, "@[%s]", scope->parameters[i].name);
-        list_add(&dialog->list,
-                 (struct row){.cells = {name, "parameter", weir_plan_shown_value(plan, &scope->parameters[i])},
-                              .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                              .value = name});
-    }
+    WEIR_EACH (parameter, scope->parameters, scope->parameter_count)
+        list_add_choice(&dialog->list, weir_format(arena, "@[%s]", parameter->name), "parameter",
+                        weir_plan_shown_value(plan, parameter));
     struct weir_expression_word word;
     for (size_t i = 0; weir_expression_word_at(i, &word); i++)
         list_add(
@@ -157,9 +151,9 @@ static void complete_word(struct designer *designer, struct dialog *dialog)
 static bool accept_expression(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     if (!*row->value)
-        show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
-                     key_of(designer, "text.complete").text);
-    return *row->value && set_entry_value(designer, subject, row);
+        return show_message(designer, STYLE_WARNING, "Type an expression; %s completes a name",
+                            key_of(designer, "text.complete").text);
+    return set_entry_value(designer, subject, row);
 }
 
 void open_expression_editor(struct designer *designer, struct subject subject)

@@ -52,11 +52,9 @@ static const char *describe_entries(const struct entries *entries)
     const char *joint = entries->kind == WEIR_PROPERTY_PICKS       ? " as "
                         : entries->kind == WEIR_PROPERTY_KEY_PAIRS ? " = "
                                                                    : ": ";
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct property_entry *entry = &entries->items[i];
-        weir_text_format(&text, "%s%s%s%s%s", i ? ", " : "", entry->name, entry->value ? joint : "",
-                         text_or(entry->value, ""), entry_options(entry).text);
-    }
+    WEIR_EACH (entry, entries->items, entries->count)
+        weir_text_format(&text, "%s%s%s%s%s", entry > entries->items ? ", " : "", entry->name,
+                         entry->value ? joint : "", text_or(entry->value, ""), entry_options(entry).text);
     return weir_text_keep(&text, entries->arena);
 }
 

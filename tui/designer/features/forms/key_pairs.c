@@ -78,13 +78,12 @@ static void list_pairs(struct designer *designer, struct dialog *dialog)
     struct weir_arena *arena = &dialog->list.arena;
     const struct weir_component *component = subject_component(designer, &dialog->spec.subject);
     struct key_proposals pairs = component ? propose_join_keys(component, arena) : (struct key_proposals){0};
-    for (size_t i = 0; i < pairs.count; i++) {
-        const struct key_proposal *pair = &pairs.items[i];
+    WEIR_EACH (pair, pairs.items, pairs.count) {
         const char *left = type_text_of(arena, pair->left->type), *right = type_text_of(arena, pair->right->type);
         list_add(&dialog->list,
                  (struct row){.cells = {weir_format(arena, "%s = %s", pair->left->name, pair->right->name),
                                         same_text(left, right) ? left : weir_format(arena, "%s, %s", left, right),
-                                        i == 0 ? "proposed" : NULL},
+                                        pair == pairs.items ? "proposed" : NULL},
                               .styles = {[1] = STYLE_DIM, [2] = STYLE_GOOD},
                               .item = pair});
     }

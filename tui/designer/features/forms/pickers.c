@@ -8,9 +8,8 @@ enum { EXISTING, NEW_CONNECTION, NEW_SOURCE, OWN_CONNECTION };
 static void list_columns(struct designer *designer, struct dialog *dialog)
 {
     const struct subject *subject = &dialog->spec.subject;
-    const struct weir_schema *schema =
-        columns_from(subject_component(designer, subject), (enum weir_columns_from)subject->index);
-    offer_columns(dialog, schema, NULL);
+    offer_columns(dialog, columns_from(subject_component(designer, subject), (enum weir_columns_from)subject->index),
+                  NULL);
 }
 
 void pick_column(struct designer *designer, struct dialog_spec spec)
@@ -141,9 +140,7 @@ static void add_outputs(struct designer *designer, struct dialog *dialog, const 
             const char *name = output_name(arena, from, i);
             const char *about = weir_format(arena, "%s  %s", from->type->title, text_or(from->detail, ""));
             if (output->active && (output->reader_count > 0) == wired)
-                list_add(&dialog->list, (struct row){.cells = {name, about, wired ? "in use" : NULL},
-                                                     .styles = {[1] = STYLE_DIM, [2] = STYLE_DIM},
-                                                     .value = name});
+                list_add_choice(&dialog->list, name, about, wired ? "in use" : NULL);
         }
     }
 }

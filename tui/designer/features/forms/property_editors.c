@@ -102,11 +102,9 @@ static bool set_secret(struct designer *designer, const struct subject *subject,
 {
     const char *name = row->value;
     for (const char *next = name; *next; next++) {
-        if (!isupper((unsigned char)*next) && *next != '_' && (next == name || !isdigit((unsigned char)*next))) {
-            show_message(designer, STYLE_ERROR,
-                         "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
-            return false;
-        }
+        if (!isupper((unsigned char)*next) && *next != '_' && (next == name || !isdigit((unsigned char)*next)))
+            return show_message(designer, STYLE_ERROR,
+                                "Give the name of a variable in capitals, such as CRM_PASSWORD, and not the secret");
     }
     return field_set_text(designer, subject, *name ? weir_format(&designer->scratch, "${env:%s}", name) : NULL);
 }
@@ -121,11 +119,10 @@ static void edit_secret(struct designer *designer, const struct dialog_spec *spe
 
 static void list_suggestions(struct designer *designer, struct dialog *dialog)
 {
+    (void)designer;
     const struct weir_property *property = dialog->spec.subject.property;
-    for (const char *const *each = property->choices; *each; each++) {
-        const char *about = same_text(*each, property->default_value) ? "default" : NULL;
-        dialog_offer(designer, (struct row){.cells = {*each, about}, .styles = {[1] = STYLE_DIM}, .value = *each});
-    }
+    for (const char *const *each = property->choices; *each; each++)
+        list_add_choice(&dialog->list, *each, same_text(*each, property->default_value) ? "default" : NULL, NULL);
 }
 
 static void edit_single_value(struct designer *designer, struct dialog_spec spec)

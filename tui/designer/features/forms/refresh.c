@@ -3,9 +3,8 @@
 
 static bool has_problem(const struct weir_plan *plan, const struct weir_problem *problem)
 {
-    for (size_t i = 0; i < plan->problem_count; i++)
-        if (same_text(plan->problems[i].message, problem->message) &&
-            same_text(plan->problems[i].component, problem->component))
+    WEIR_EACH (each, plan->problems, plan->problem_count)
+        if (same_text(each->message, problem->message) && same_text(each->component, problem->component))
             return true;
     return false;
 }
@@ -51,10 +50,9 @@ static bool ask_database(struct background_work *work)
         return false;
     if (columns_from(checked_source(work), WEIR_FROM_OTHER_SIDE)->count)
         return true;
-    const struct weir_plan *plan = work->plan;
-    for (size_t i = 0; i < plan->problem_count; i++)
-        if (!plan->problems[i].component || same_text(plan->problems[i].component, work->name))
-            return weir_fail(&work->error, "%s", plan->problems[i].message);
+    WEIR_EACH (problem, work->plan->problems, work->plan->problem_count)
+        if (!problem->component || same_text(problem->component, work->name))
+            return weir_fail(&work->error, "%s", problem->message);
     return weir_fail(&work->error, "the columns of %s could not be read", work->name);
 }
 

@@ -2,18 +2,13 @@
 
 enum { WHEEL_LINES = 3 };
 
-static int wheel_lines(const struct event *event)
-{
-    return WHEEL_LINES * ((event->mouse == MOUSE_WHEEL_DOWN) - (event->mouse == MOUSE_WHEEL_UP));
-}
-
 /* One click chooses from a menu or a picker. In a sheet the first selects a row, and the second ticks or edits it. */
-static void point_in_dialog(struct designer *designer, const struct event *event)
+static void point_in_dialog(struct designer *designer, const struct event *event, int wheel)
 {
     struct dialog *dialog = designer->dialog;
     int row = list_row_at(&dialog->list, event->x, event->y);
-    if (wheel_lines(event))
-        scroll_dialog(designer, wheel_lines(event));
+    if (wheel)
+        scroll_dialog(designer, wheel);
     if (event->mouse != MOUSE_PRESS || row < 0)
         return;
     bool was_current = dialog->list.cursor == (size_t)row;
@@ -26,10 +21,10 @@ static void point_in_dialog(struct designer *designer, const struct event *event
         dialog_accept(designer);
 }
 
-static void point_in_pane(struct designer *designer, enum pane pane, const struct event *event)
+static void point_in_pane(struct designer *designer, enum pane pane, const struct event *event, int wheel)
 {
-    if (wheel_lines(event)) {
-        scroll_pane(designer, pane, (struct point){0, wheel_lines(event) / (pane == PANE_FINDINGS ? WHEEL_LINES : 1)});
+    if (wheel) {
+        scroll_pane(designer, pane, (struct point){0, wheel / (pane == PANE_FINDINGS ? WHEEL_LINES : 1)});
     } else if (!designer->is_wiring || pane == PANE_FLOW) {
         designer->layout.focus = pane;
         if (pane_defs[pane]->press)
@@ -39,8 +34,9 @@ static void point_in_pane(struct designer *designer, enum pane pane, const struc
 
 void handle_mouse(struct designer *designer, const struct event *event)
 {
+    int wheel = WHEEL_LINES * ((event->mouse == MOUSE_WHEEL_DOWN) - (event->mouse == MOUSE_WHEEL_UP));
     if (designer->dialog) {
-        point_in_dialog(designer, event);
+        point_in_dialog(designer, event, wheel);
     } else if (event->mouse == MOUSE_DRAG || event->mouse == MOUSE_RELEASE) {
         if (designer->layout.drag)
             designer->layout.drag(designer, event);
@@ -49,6 +45,6 @@ void handle_mouse(struct designer *designer, const struct event *event)
     } else {
         for (enum pane pane = 0; pane < PANE_COUNT; pane++)
             if (area_holds(designer->layout.panes[pane], event->x, event->y))
-                point_in_pane(designer, pane, event);
+                point_in_pane(designer, pane, event, wheel);
     }
 }

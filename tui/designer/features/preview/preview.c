@@ -89,9 +89,9 @@ static void list_grid_columns(struct designer *designer, struct dialog *dialog)
 static bool go_to_column(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)subject;
-    int distance = (int)row->index - designer->preview->grid.column;
-    grid_move(&designer->preview->grid, designer->preview->grid.shows_profile ? 0 : distance,
-              designer->preview->grid.shows_profile ? distance : 0);
+    struct grid *grid = &designer->preview->grid;
+    int distance = (int)row->index - grid->column;
+    grid_move(grid, grid->shows_profile ? 0 : distance, grid->shows_profile ? distance : 0);
     return true;
 }
 

@@ -1,5 +1,4 @@
 #include "designer/features/forms/forms.h"
-#include "views/labels.h"
 
 static void list_flows(struct designer *designer, struct dialog *dialog)
 {
@@ -17,35 +16,27 @@ static void list_flows(struct designer *designer, struct dialog *dialog)
     offer_to_add(dialog);
 }
 
-static void go_to_flow(struct designer *designer, const char *name)
+static bool open_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
+    (void)subject;
     dialogs_close_all(designer);
-    show_flow(designer, name);
+    show_flow(designer, row->value);
     designer->layout.focus = PANE_FLOW;
+    return true;
 }
 
 static bool add_flow(struct designer *designer, const struct subject *subject, const struct row *row)
 {
-    (void)subject;
     struct edit_context edit = begin_edit(designer);
-    if (!commit_edit(designer, weir_edit_add_flow(edit.project, row->value, edit.error), "Added the flow %s",
-                     row->value))
-        return false;
-    go_to_flow(designer, row->value);
-    return true;
+    return commit_edit(designer, weir_edit_add_flow(edit.project, row->value, edit.error), "Added the flow %s",
+                       row->value) &&
+           open_row(designer, subject, row);
 }
 
 static void add_row(struct designer *designer, const struct subject *subject, const struct row *row)
 {
     (void)row;
     ask_text(designer, *subject, "Name the new flow", NULL, NULL, add_flow);
-}
-
-static bool open_row(struct designer *designer, const struct subject *subject, const struct row *row)
-{
-    (void)subject;
-    go_to_flow(designer, row->value);
-    return true;
 }
 
 static void remove_row(struct designer *designer, const struct subject *subject, const struct row *row)

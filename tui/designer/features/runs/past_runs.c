@@ -57,10 +57,8 @@ static bool open_run(struct designer *designer, const struct subject *subject, c
     struct runs *runs = designer->runs;
     const struct weir_run_summary *run = history_list_selected(&runs->history);
     int64_t marked = runs->history.marked_id == run->id ? 0 : runs->history.marked_id;
-    if (is_running(designer)) {
-        show_message(designer, STYLE_WARNING, "A run is under way");
-        return false;
-    }
+    if (is_running(designer))
+        return show_message(designer, STYLE_WARNING, "A run is under way");
     archive_run(designer);
     /* The older of two is the one before. */
     if (!monitor_open(&runs->monitor, marked > run->id ? marked : run->id, &designer->error) ||

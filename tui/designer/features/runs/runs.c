@@ -266,12 +266,12 @@ static void report_success(struct designer *designer)
 
 void runs_update(struct designer *designer)
 {
-    designer->runs->was_slowed |=
-        is_running(designer) && (designer->runs->monitor.paused || designer->runs->monitor.slowed);
-    enum weir_outcome outcome = is_running(designer) ? monitor_poll(&designer->runs->monitor) : WEIR_RUNNING;
+    struct runs *runs = designer->runs;
+    runs->was_slowed |= is_running(designer) && (runs->monitor.paused || runs->monitor.slowed);
+    enum weir_outcome outcome = is_running(designer) ? monitor_poll(&runs->monitor) : WEIR_RUNNING;
     if (outcome == WEIR_RUNNING)
         return;
-    const char *culprit = weir_run_failed_component(designer->runs->run);
+    const char *culprit = weir_run_failed_component(runs->run);
     /* The run may have made files that other flows read. But a dialog's rows point into the plan, so that must stay. */
     if (!designer->dialog && !designer->is_wiring)
         check_again(designer);
@@ -279,20 +279,19 @@ void runs_update(struct designer *designer)
         report_success(designer);
     else if (outcome == WEIR_CANCELLED)
         show_message(designer, STYLE_WARNING, "Cancelled; the flow wrote nothing");
-    else if (weir_run_refusal(designer->runs->run))
-        refuse_problems(designer, weir_run_refusal(designer->runs->run)->problem_count);
+    else if (weir_run_refusal(runs->run))
+        refuse_problems(designer, weir_run_refusal(runs->run)->problem_count);
     else if (outcome == WEIR_REFUSED)
-        show_message(designer, STYLE_ERROR, "It cannot run yet: %s",
-                     weir_error_text(weir_run_error(designer->runs->run)));
+        show_message(designer, STYLE_ERROR, "It cannot run yet: %s", weir_error_text(weir_run_error(runs->run)));
     else
         show_message(designer, STYLE_ERROR, "The run %s: %s",
                      outcome == WEIR_PARTIAL ? "was committed only in part" : "failed",
-                     weir_error_text(weir_run_error(designer->runs->run)));
-    designer->message.is_listed = outcome == WEIR_FAILED && designer->runs->is_current;
+                     weir_error_text(weir_run_error(runs->run)));
+    designer->message.is_listed = outcome == WEIR_FAILED && runs->is_current;
     if (weir_outcome_is_failure(outcome) && culprit && !designer->dialog && !designer->is_wiring)
         canvas_select_name(&designer->view.canvas, culprit);
     /* What went wrong is listed beside the design. */
-    if (designer->runs->rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
+    if (runs->rearranged && (weir_outcome_is_failure(outcome) || outcome == WEIR_REFUSED))
         arrange_panes(designer, ARRANGE_DESIGN);
     designer->announce(designer, CHANGE_RUN_ENDED);
 }
