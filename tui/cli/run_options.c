@@ -36,39 +36,24 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
     return !call->arena.exhausted;
 }
 
-static bool read_budget(const char *text, struct weir_run_options *options)
-{
-    return !text || (weir_size_parse(text, &options->memory_budget) && options->memory_budget >= MIN_BUDGET) ||
-           complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", text);
-}
-
-static bool read_scheduler(const char *text, struct weir_run_options *options)
-{
-    if (text && strcasecmp(text, "ssis") == 0)
-        options->scheduler = WEIR_SCHEDULER_SSIS;
-    else if (text && strcasecmp(text, "weir") != 0)
-        return complain("--scheduler takes weir or ssis, not \"%s\"", text);
-    return true;
-}
-
-static bool read_temp_dir(const char *folder, struct weir_run_options *options)
-{
-    struct stat status;
-    options->temp_dir = folder;
-    return !folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
-           complain("--temp-dir: %s is not a folder", folder);
-}
-
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options)
 {
     uint64_t threads = 0;
-    bool valid = read_parameters(call, &options->check) &&
-                 option_number(call, threads_option.name, 1, WEIR_MAX_THREADS, &threads) &&
-                 read_budget(option_value(call, memory_option.name), options) &&
-                 read_scheduler(option_value(call, scheduler_option.name), options) &&
-                 read_temp_dir(option_value(call, temp_dir_option.name), options);
+    if (!read_parameters(call, &options->check) ||
+        !option_number(call, threads_option.name, 1, WEIR_MAX_THREADS, &threads))
+        return false;
     options->threads = (unsigned)threads;
-    return valid;
+    const char *budget = option_value(call, memory_option.name), *scheduler = option_value(call, scheduler_option.name);
+    if (budget && (!weir_size_parse(budget, &options->memory_budget) || options->memory_budget < MIN_BUDGET))
+        return complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", budget);
+    if (scheduler && strcasecmp(scheduler, "ssis") == 0)
+        options->scheduler = WEIR_SCHEDULER_SSIS;
+    else if (scheduler && strcasecmp(scheduler, "weir") != 0)
+        return complain("--scheduler takes weir or ssis, not \"%s\"", scheduler);
+    struct stat status;
+    const char *folder = options->temp_dir = option_value(call, temp_dir_option.name);
+    return !folder || (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           complain("--temp-dir: %s is not a folder", folder);
 }
 
 bool invocation_load_project(struct invocation *call, struct weir_check_options *options)

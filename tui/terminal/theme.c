@@ -90,14 +90,6 @@ static bool apply_file(struct weir_host *host, const char *name, struct theme *t
     return ok;
 }
 
-static int colours_needed(const struct theme *theme)
-{
-    int highest = COLOUR_DEFAULT;
-    for (size_t i = 0; i < STYLE_COUNT; i++)
-        highest = larger(highest, larger(theme->looks[i].foreground, theme->looks[i].background));
-    return highest + 1;
-}
-
 bool theme_load(struct weir_host *host, const char *name, int colour_count, struct theme *theme,
                 struct weir_error *error)
 {
@@ -113,6 +105,9 @@ bool theme_load(struct weir_host *host, const char *name, int colour_count, stru
     struct theme chosen = base;
     if (name && !apply_file(host, name, &chosen, error))
         return false;
-    *theme = colours_needed(&chosen) <= colour_count ? chosen : base;
+    *theme = chosen;
+    WEIR_EACH (look, chosen.looks, STYLE_COUNT)
+        if (larger(look->foreground, look->background) >= colour_count)
+            *theme = base;
     return true;
 }

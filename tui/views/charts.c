@@ -15,13 +15,6 @@ static uint64_t bytes_at(const struct memory_chart *chart, size_t sample, bool p
     return peak ? gauges->components[chart->component].peak_bytes : gauges->components[chart->component].bytes;
 }
 
-/* A peak that has risen since the sample before was reached in between, though no sample saw it. */
-static uint64_t highest_since_previous(const struct memory_chart *chart, size_t sample)
-{
-    bool has_new_peak = !sample || bytes_at(chart, sample, true) > bytes_at(chart, sample - 1, true);
-    return bytes_at(chart, sample, has_new_peak);
-}
-
 static void draw_column(struct surface *surface, struct area area, int x, int eighths, const struct memory_chart *chart)
 {
     int foot = area.height - 1;
@@ -45,7 +38,9 @@ void draw_memory_chart(struct surface *surface, struct area area, const struct m
         double end = chart->seconds * (x + 1) / area.width;
         uint64_t highest = 0;
         for (; next <= chart->until.index; next++) {
-            uint64_t bytes = highest_since_previous(chart, next);
+            /* A peak that has risen since the sample before was reached in between, though no sample saw it. */
+            bool has_new_peak = !next || bytes_at(chart, next, true) > bytes_at(chart, next - 1, true);
+            uint64_t bytes = bytes_at(chart, next, has_new_peak);
             highest = bytes > highest ? bytes : highest;
             if (x + 1 < area.width && samples[next]->seconds >= end)
                 break;

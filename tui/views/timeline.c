@@ -52,16 +52,6 @@ static void draw_axis(struct surface *surface, struct area area, struct run_samp
         surface_text_before(surface, axis, axis.width, 0, STYLE_GAUGE, key.text);
 }
 
-/* The selected component, unless its share of the memory is too small to be seen. */
-static size_t charted_component(struct run_sample sample, const char *selected)
-{
-    const struct weir_snapshot *latest = sample_gauges(sample_latest(sample.recording));
-    size_t component = sample_find_component(sample, selected, 0);
-    bool is_visible =
-        component != NO_GAUGE && percentage(latest->components[component].peak_bytes, latest->peak_bytes) >= MIN_SHARE;
-    return is_visible ? component : NO_GAUGE;
-}
-
 void timeline_draw(struct surface *surface, struct area area, struct run_sample sample, const char *selected)
 {
     surface_fill(surface, area, STYLE_PLAIN);
@@ -78,7 +68,11 @@ void timeline_draw(struct surface *surface, struct area area, struct run_sample 
         return;
     }
     struct area place = chart_area(area);
-    size_t component = charted_component(sample, selected);
+    /* The selected component is charted, unless its share of the memory is too small to be seen. */
+    const struct weir_snapshot *latest = sample_gauges(sample_latest(sample.recording));
+    size_t component = sample_find_component(sample, selected, 0);
+    if (component != NO_GAUGE && percentage(latest->components[component].peak_bytes, latest->peak_bytes) < MIN_SHARE)
+        component = NO_GAUGE;
     struct memory_chart chart = {.until = sample_latest(sample.recording),
                                  .component = NO_GAUGE,
                                  .seconds = run->seconds,

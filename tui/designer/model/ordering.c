@@ -13,13 +13,6 @@ size_t unordered_input_count(const struct weir_component *component)
     return count;
 }
 
-const char *wanted_order(struct weir_arena *arena, const struct weir_input *input)
-{
-    struct weir_text text = {.memory = arena->memory};
-    weir_order_describe(&text, &input->lacks_order, &weir_input_source(input)->schema);
-    return weir_text_keep(&text, arena);
-}
-
 static struct entries wanted_keys(struct weir_arena *arena, enum weir_property_kind kind,
                                   const struct weir_input *input)
 {

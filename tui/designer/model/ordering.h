@@ -6,8 +6,6 @@
 
 bool lacks_order(const struct weir_input *input);
 size_t unordered_input_count(const struct weir_component *component);
-/* "TrackId, Name desc" */
-const char *wanted_order(struct weir_arena *arena, const struct weir_input *input);
 
 /* Puts a Sort before one input of `reader`. */
 bool insert_sort(const struct edit_context *edit, const struct weir_component *reader, size_t input);

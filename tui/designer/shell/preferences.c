@@ -42,20 +42,6 @@ struct weir_label key_of(const struct designer *designer, const char *action)
     return key.text[0] ? key : weir_label_format(":%s", action);
 }
 
-/* A key that is bound later is taken from any action that shares a scope. */
-static bool bind_key(struct preferences *preferences, uint32_t key, const struct action *action)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < preferences->binding_count; i++)
-        if (preferences->bindings[i].key != key || !works_in(key, action, preferences->bindings[i].action->scopes))
-            preferences->bindings[kept++] = preferences->bindings[i];
-    preferences->binding_count = kept;
-    if (!WEIR_ARENA_EXTEND(&preferences->arena, preferences->bindings, preferences->binding_count))
-        return false;
-    preferences->bindings[preferences->binding_count++] = (struct binding){key, action};
-    return true;
-}
-
 static bool bind_keys(struct preferences *preferences, const char *names, const struct action *action,
                       struct weir_error *error)
 {
@@ -65,8 +51,15 @@ static bool bind_keys(struct preferences *preferences, const char *names, const 
         if (!key)
             return weir_fail(error, "\"%s\" is not a key; write one character, or a name such as enter or ctrl-r",
                              name);
-        if (!bind_key(preferences, key, action))
+        /* A key that is bound later is taken from any action that shares a scope. */
+        size_t kept = 0;
+        WEIR_EACH (binding, preferences->bindings, preferences->binding_count)
+            if (binding->key != key || !works_in(key, action, binding->action->scopes))
+                preferences->bindings[kept++] = *binding;
+        preferences->binding_count = kept;
+        if (!WEIR_ARENA_EXTEND(&preferences->arena, preferences->bindings, preferences->binding_count))
             return false;
+        preferences->bindings[preferences->binding_count++] = (struct binding){key, action};
     }
     return copy != NULL;
 }

@@ -107,32 +107,25 @@ static bool add_of_type(struct designer *designer, const struct subject *subject
     return true;
 }
 
-static void list_group(struct dialog *dialog, enum weir_group group)
-{
-    static const char *const headings[] = {"Sources", "Transformations", "Destinations"};
-    list_add_heading(&dialog->list, headings[group]);
-    const struct weir_component_type *type;
-    for (size_t i = 0; (type = weir_component_type_at(i)); i++)
-        if (type->group == group)
-            list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
-                                                 .styles = {[1] = STYLE_DIM},
-                                                 .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
-                                                                     text_or(type->order_rule, "")),
-                                                 .alias = type->name,
-                                                 .long_text = type->manual,
-                                                 .item = type});
-}
-
 /* Sources come first on an empty canvas, and last when there is a box to go on from. */
 static void list_types(struct designer *designer, struct dialog *dialog)
 {
-    bool is_empty = needs_selection(designer);
-    if (is_empty)
-        list_group(dialog, WEIR_SOURCE);
-    list_group(dialog, WEIR_TRANSFORMATION);
-    list_group(dialog, WEIR_DESTINATION);
-    if (!is_empty)
-        list_group(dialog, WEIR_SOURCE);
+    static const char *const headings[] = {"Sources", "Transformations", "Destinations"};
+    size_t first = needs_selection(designer) ? WEIR_SOURCE : WEIR_TRANSFORMATION;
+    for (size_t place = 0; place < WEIR_COUNT(headings); place++) {
+        size_t group = (first + place) % WEIR_COUNT(headings);
+        list_add_heading(&dialog->list, headings[group]);
+        const struct weir_component_type *type;
+        for (size_t i = 0; (type = weir_component_type_at(i)); i++)
+            if (type->group == group)
+                list_add(&dialog->list, (struct row){.cells = {type->title, type->summary},
+                                                     .styles = {[1] = STYLE_DIM},
+                                                     .help = weir_format(&dialog->list.arena, "%s. %s", type->summary,
+                                                                         text_or(type->order_rule, "")),
+                                                     .alias = type->name,
+                                                     .long_text = type->manual,
+                                                     .item = type});
+    }
 }
 
 static void add_component(struct designer *designer)

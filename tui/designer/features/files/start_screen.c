@@ -8,13 +8,12 @@ enum { NEW_FLOW, BROWSE, RECENT, SAMPLE };
 static void list_recent(struct designer *designer, struct list *list)
 {
     struct file_names files = recent_files(designer->host, &list->arena);
-    bool headed = false;
+    size_t before = list->count;
     for (size_t i = 0; i < files.count; i++) {
         if (!weir_file_exists(files.names[i]))
             continue;
-        if (!headed)
+        if (list->count == before)
             list_add_heading(list, "Recent");
-        headed = true;
         list_add(list, (struct row){.cells = {file_name_of(files.names[i]), folder_of(&list->arena, files.names[i])},
                                     .styles = {[1] = STYLE_DIM},
                                     .value = files.names[i],

@@ -15,18 +15,6 @@ static bool take_reading(struct designer *designer, const struct subject *subjec
     return field_commit(designer, subject, set, "Set");
 }
 
-static void offer_choices(struct designer *designer, struct dialog_spec spec, const struct weir_proposed_setting *open)
-{
-    spec.scope = SCOPE_MENU;
-    spec.current = NULL;
-    dialog_open(designer, spec);
-    const char *unset = same_text(open->key, "keep_footer") ? "decide later" : "keep as text";
-    for (size_t i = 0; i < open->count; i++)
-        dialog_offer(designer, (struct row){.cells = {*open->values[i] ? open->values[i] : unset,
-                                                      open->examples ? open->examples[i] : NULL},
-                                            .value = open->values[i]});
-}
-
 /* The subject's entry holds bytes of the file, its index their length, and its answer the likeliest encoding. */
 static struct row encoding_row(struct dialog *dialog, const char *name, const char *use)
 {
@@ -102,7 +90,14 @@ bool offer_readings(struct designer *designer, struct dialog_spec spec)
     const struct weir_proposed_setting *open = open_setting(&proposal, key);
     if (open) {
         spec.intro = weir_format(edit.arena, "%s\n\nIn this file: %s", spec.intro, open->reason);
-        offer_choices(designer, spec, open);
+        spec.scope = SCOPE_MENU;
+        spec.current = NULL;
+        dialog_open(designer, spec);
+        const char *unset = same_text(key, "keep_footer") ? "decide later" : "keep as text";
+        for (size_t i = 0; i < open->count; i++)
+            dialog_offer(designer, (struct row){.cells = {*open->values[i] ? open->values[i] : unset,
+                                                          open->examples ? open->examples[i] : NULL},
+                                                .value = open->values[i]});
     }
     weir_proposal_free(&proposal);
     return open != NULL;

@@ -98,15 +98,6 @@ static void ask_for(struct designer *designer, struct subject field)
         edit_property(designer, field, NULL);
 }
 
-static void show_proposed_types(struct designer *designer, const struct weir_component *source)
-{
-    struct subject types = {.name = source->name, .property = property_of_kind(source, WEIR_PROPERTY_COLUMN_TYPES)};
-    open_column_grid(designer, types,
-                     weir_format(&designer->scratch,
-                                 "These types were proposed from the first rows. Press %s to keep them.",
-                                 key_of(designer, "dialog.cancel").text));
-}
-
 void guide_continue(struct designer *designer)
 {
     struct guide *guide = designer->guide;
@@ -125,8 +116,13 @@ void guide_continue(struct designer *designer)
     } else if (guide->files) {
         next_file(designer, guide->files, guide->files_left);
     } else {
+        struct subject types = {.name = component->name,
+                                .property = property_of_kind(component, WEIR_PROPERTY_COLUMN_TYPES)};
         if (has_value(component, WEIR_PROPERTY_READ_PATH) && has_value(component, WEIR_PROPERTY_COLUMN_TYPES))
-            show_proposed_types(designer, component);
+            open_column_grid(designer, types,
+                             weir_format(&designer->scratch,
+                                         "These types were proposed from the first rows. Press %s to keep them.",
+                                         key_of(designer, "dialog.cancel").text));
         designer->guided.text[0] = '\0';
     }
 }

@@ -59,7 +59,9 @@ static bool fix_order(struct designer *designer, const struct subject *subject, 
 static void offer_for_input(struct designer *designer, const struct weir_input *input, size_t index)
 {
     struct weir_arena *arena = &designer->scratch;
-    const char *order = wanted_order(arena, input);
+    struct weir_text keys = {.memory = arena->memory};
+    weir_order_describe(&keys, &input->lacks_order, &weir_input_source(input)->schema);
+    const char *order = weir_text_keep(&keys, arena);
     dialog_offer(designer,
                  (struct row){.cells = {weir_format(arena, "Insert a Sort after %s", input->written), order},
                               .styles = {[1] = STYLE_ORDER},

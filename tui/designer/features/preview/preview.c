@@ -103,7 +103,7 @@ void open_column_finder(struct designer *designer)
 
 void preview_follow_change(struct designer *designer, enum designer_change change)
 {
-    if (change == CHANGE_RUN_DROPPED && designer->preview->grid.is_tap)
+    if (change == CHANGE_RUN_DROPPED)
         grid_release_run(&designer->preview->grid);
     else if (change == CHANGE_CLOSING)
         close_grid(designer);
