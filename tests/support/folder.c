@@ -9,6 +9,7 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+#include <zip.h>
 
 static int add_row(void *text, int count, char **values, char **names)
 {
@@ -34,12 +35,19 @@ static void add_digest(struct fixture *fixture, const char *name, struct weir_te
     struct weir_text content = {.memory = fixture->memory};
     struct weir_error error;
     const char *ending = strrchr(name, '.');
+    zip_t *archive;
     if (ending && strcmp(ending, ".db") == 0) {
         weir_text_add(&content, sqlite_rows(fixture, name, "SELECT sql FROM sqlite_schema ORDER BY name"));
         weir_text_add(&content, sqlite_rows(fixture, name,
                                             sqlite_rows(fixture, name,
                                                         "SELECT printf('SELECT * FROM \"%w\";', name) FROM "
                                                         "sqlite_schema WHERE type = 'table' ORDER BY name")));
+    } else if (ending && strcmp(ending, ".xlsx") == 0 && (archive = zip_open(name, ZIP_RDONLY | ZIP_CHECKCONS, NULL))) {
+        /* Its bytes also hold the time at which it was written. */
+        zip_stat_t part;
+        for (zip_uint64_t index = 0; zip_stat_index(archive, index, 0, &part) == 0; index++)
+            weir_text_format(&content, "%s %x\n", part.name, part.crc);
+        zip_discard(archive);
     } else if (!weir_file_load(fixture->host, name, SIZE_MAX, &content, &error)) {
         weir_text_add(&content, error.message);
     }
