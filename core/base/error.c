@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 /* The arguments may point into the error itself, so the message is formatted aside. */
 WEIR_PRINTF(3, 0)

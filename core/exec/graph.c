@@ -126,12 +126,10 @@ static bool build(struct execution *execution)
     if (execution->arena.exhausted)
         return false;
     /* For a preview, only the components that feed it were checked. */
-    for (size_t i = 0; i < flow->component_count; i++) {
-        const struct weir_component *component = &flow->components[i];
+    WEIR_EACH (component, flow->components, flow->component_count)
         if (!lay_out_operator(execution, component) ||
             (component->internal->runnable && !add_operator(execution, component, buffer_rows)))
             return false;
-    }
     for (size_t i = 0; i < flow->component_count; i++)
         for (size_t input = 0; execution->operators[i].takes_part && input < flow->components[i].input_count; input++)
             if (!add_wire(execution, &execution->operators[i], input))

@@ -126,8 +126,7 @@ struct weir_totals weir_snapshot_totals(const struct weir_snapshot *snapshot)
 {
     struct weir_totals totals = {0};
     double done = 0, total = 0;
-    for (size_t i = 0; i < snapshot->component_count; i++) {
-        const struct weir_component_gauge *gauge = &snapshot->components[i];
+    WEIR_EACH (gauge, snapshot->components, snapshot->component_count) {
         const struct weir_component_type *type = weir_component_type_find(gauge->type);
         totals.rows_read += type && type->group == WEIR_SOURCE ? gauge->rows_out : 0;
         totals.rows_written +=

@@ -255,12 +255,10 @@ static bool publish_watermark(struct running_operator *op, size_t output, const 
 
 static bool publish(struct running_work *work)
 {
-    for (size_t i = 0; i < work->emission_count; i++) {
-        const struct emission *emission = &work->emissions[i];
+    WEIR_EACH (emission, work->emissions, work->emission_count)
         if (!emission->is_watermark && emission->batch->rows &&
             !publish_rows(work->op, emission->output, emission->batch, &work->work.error))
             return false;
-    }
     if (work_has_more(work)) {
         drop_emitted_rows(work);
         return true;

@@ -111,8 +111,7 @@ bool check_column_types(struct check *check, const char *key, struct weir_schema
     const struct weir_node *entries = setting_items(&check->settings, key, &count);
     bool valid = true;
     *declared = (struct weir_schema){0};
-    for (size_t i = 0; i < count; i++) {
-        const struct weir_node *entry = &entries[i];
+    WEIR_EACH (entry, entries, count) {
         struct weir_type type;
         struct weir_error error;
         if (!weir_type_parse(entry->text, &type, &error))

@@ -133,8 +133,7 @@ static void place(struct checker *checker, struct placing *placing, size_t index
         return;
     placing->visits[index] = ON_THE_WAY;
     struct weir_component *component = &checker->flow->components[index];
-    for (size_t i = 0; i < component->input_count; i++) {
-        struct weir_input *input = &component->inputs[i];
+    WEIR_EACH (input, component->inputs, component->input_count) {
         if (!input->from)
             continue;
         if (placing->visits[input->from->index] == ON_THE_WAY) {

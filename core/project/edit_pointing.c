@@ -1,6 +1,5 @@
 /* Points what was made for SQL Server and Windows at databases and folders that are at hand. */
 #include "data/sql_text/sql_text.h"
-#include "project/flow_draft.h"
 #include "project/references.h"
 #include "project/windows_path.h"
 

@@ -1,8 +1,6 @@
 /* A password is written as scheme://user:PASSWORD@host, password=PASSWORD or PWD=PASSWORD. */
 #include "project/passwords.h"
 
-#include "base/host.h"
-
 #include <string.h>
 #include <strings.h>
 

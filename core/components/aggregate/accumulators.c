@@ -163,8 +163,7 @@ static bool keep_best(const struct accumulator *accumulator, struct state_list s
 bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, const uint32_t *rows,
                         char *const *records, uint32_t count, struct byte_heap *heap)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        const struct accumulator *accumulator = &list->accumulators[i];
+    WEIR_EACH (accumulator, list->accumulators, list->count) {
         struct state_list states = {rows, records, accumulator->offset, count};
         if (accumulator->kind == ACCUMULATE_ROWS)
             count_rows(states, NULL);
@@ -238,8 +237,7 @@ static bool combine_best(const struct accumulator *accumulator, struct state_lis
 bool accumulators_combine(const struct accumulator_list *list, char *const *from, const uint32_t *rows,
                           char *const *records, uint32_t count, struct byte_heap *heap)
 {
-    for (size_t index = 0; index < list->count; index++) {
-        const struct accumulator *accumulator = &list->accumulators[index];
+    WEIR_EACH (accumulator, list->accumulators, list->count) {
         struct state_list states = {rows, records, accumulator->offset, count};
         if (accumulator->kind == ACCUMULATE_SUM) {
             combine_sums(accumulator->storage, states, from);

@@ -1,6 +1,5 @@
 #include "components/aggregate/aggregate.h"
 
-#include "data/values/decimal.h"
 #include "data/values/format.h"
 
 #include <float.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "exec/row_errors.h"
-#include "plan/component.h"
 
 /* Slot 0 is a set's first row. Each declared pivot value has one of the others, for the row that holds it. */
 struct pivot_column {

@@ -148,8 +148,7 @@ static bool begin_round(struct flow_operator *op)
     struct sorter *sorter = op->state;
     struct sort_pass *pass = &sorter->pass;
     const char *lowest = NULL;
-    for (size_t index = 0; index < pass->run_count; index++) {
-        const struct sorted_run *run = &sorter->runs[index];
+    WEIR_EACH (run, sorter->runs, pass->run_count) {
         if (run->next == run->count)
             continue;
         const char *last = run->newest->slice.entries[run->newest->slice.count - 1].row;

@@ -2,9 +2,6 @@
  * a range, a length, a precision of seconds, or the form of a GUID. */
 #include "data/expr/kernels.h"
 
-#include "data/values/datetime_fields.h"
-#include "data/values/decimal.h"
-
 enum { SSIS_DECIMAL_DIGITS = 29, MILLISECOND_DIGITS = 3 };
 
 #define INTEGER(of_name, lowest, highest, of_help)                                                                     \

@@ -22,8 +22,7 @@ static size_t guess_bytes(const struct call *call)
 static void pass_on_nulls(struct call *call)
 {
     uint32_t rows = call->rows;
-    for (size_t index = 0; index < call->expr->count; index++) {
-        const struct vector *argument = &call->arguments[index];
+    WEIR_EACH (argument, call->arguments, call->expr->count) {
         const uint8_t *restrict from = argument->column.nulls;
         if (!from)
             continue;

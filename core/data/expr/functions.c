@@ -1,8 +1,6 @@
 /* Checking a call against its row in the table of functions. */
 #include "data/expr/compiler.h"
 
-#include "base/host.h"
-
 #include <string.h>
 
 /* What people try out of habit from SQL, where the nearest spelling would not help. */

@@ -6,8 +6,6 @@
  *   operand   a literal, name, variable, call, NULL(type), or a choice in brackets */
 #include "data/expr/lexer.h"
 
-#include "base/host.h"
-
 #include <string.h>
 #include <strings.h>
 

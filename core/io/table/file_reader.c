@@ -1,6 +1,5 @@
 #include "io/table/file_reader.h"
 
-#include "data/columns/gather.h"
 #include "exec/row_errors.h"
 
 bool check_file_name(const struct flow_operator *op, size_t file, struct weir_error *error)

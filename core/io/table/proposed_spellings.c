@@ -1,6 +1,5 @@
 #include "io/table/proposed_spellings.h"
 
-#include "base/host.h"
 #include "data/values/floats.h"
 
 #include <math.h>

@@ -2,7 +2,6 @@
  * findings. Running out of memory is sticky, in the arena. */
 #pragma once
 
-#include "base/host.h"
 #include "plan/component.h"
 #include "weir/connections.h"
 #include "weir/doctor.h"

@@ -17,8 +17,7 @@ enum { USUAL_ROWS = 1000 };
 static struct weir_assumption assumed(const struct examination *exam, const struct weir_component *component)
 {
     struct weir_assumption all = {0};
-    for (size_t i = 0; i < exam->options->assumption_count; i++) {
-        const struct weir_assumption *one = &exam->options->assumptions[i];
+    WEIR_EACH (one, exam->options->assumptions, exam->options->assumption_count) {
         if (strcmp(one->component, component->name) == 0)
             all = (struct weir_assumption){one->component, MAX(all.rows, one->rows), MAX(all.misses, one->misses),
                                            MAX(all.miss_rate, one->miss_rate)};

@@ -70,8 +70,7 @@ static void transfer_shape(struct sample_stream *stream, struct weir_snapshot *s
         transfer_name(stream, &sample->components[i].name);
         transfer_name(stream, &sample->components[i].type);
     }
-    for (size_t i = 0; i < sample->wire_count; i++) {
-        struct weir_wire_gauge *wire = &sample->wires[i];
+    WEIR_EACH (wire, sample->wires, sample->wire_count) {
         wire->from = transfer_below(stream, wire->from, sample->component_count);
         wire->to = transfer_below(stream, wire->to, sample->component_count);
         wire->input = transfer_below(stream, wire->input, SIZE_MAX);
@@ -104,8 +103,7 @@ static void transfer_figures(struct sample_stream *stream, struct weir_snapshot 
     transfer(stream, &sample->budget);
     for (size_t i = 0; i < sample->component_count; i++)
         transfer_component(stream, &sample->components[i], sample->wire_count, counter_count);
-    for (size_t i = 0; i < sample->wire_count; i++) {
-        struct weir_wire_gauge *wire = &sample->wires[i];
+    WEIR_EACH (wire, sample->wires, sample->wire_count) {
         uint64_t *const figures[] = {&wire->rows,
                                      &wire->buffer_rows,
                                      &wire->queued_buffers,

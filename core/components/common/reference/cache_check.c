@@ -1,7 +1,6 @@
 #include "components/common/reference/cache_check.h"
 
 #include "components/common/reference/cache.h"
-#include "plan/component.h"
 
 const struct weir_component *cache_filler(const struct weir_flow *flow, const char *connection)
 {
