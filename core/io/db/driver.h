@@ -14,7 +14,6 @@ struct database_driver {
     const struct sql_syntax *syntax;
     const struct sql_dialect *dialect; /* NULL if nothing is pushed down to it */
     size_t state_size, cursor_size, inserter_size;
-    bool has_schemas; /* if not, a table's name is taken whole, dots and all */
 
     /* Contacts nothing. */
     const char *(*locate)(const struct session *session, struct weir_arena *arena, struct weir_error *error);

@@ -77,10 +77,15 @@ static const char *folded(struct weir_arena *arena, const char *name)
     return copy;
 }
 
+static bool has_schemas(const struct database_driver *driver)
+{
+    return !driver->dialect || !driver->dialect->quirks->lacks_schemas;
+}
+
 static bool split_name(struct database_writer *writer, const char *table, struct sql_table_name *name,
                        struct weir_error *error)
 {
-    if (writer->database->driver->has_schemas)
+    if (has_schemas(writer->database->driver))
         return sql_split_table_name(table, &writer->arena, name, error);
     /* The name is taken whole, so main.orders would be a new table beside orders. */
     *name = (struct sql_table_name){.parts = {table + (weir_starts_with(table, "main.") ? strlen("main.") : 0)},
@@ -91,7 +96,7 @@ static bool split_name(struct database_writer *writer, const char *table, struct
 /* The table with this last part, in the schema that the writer names. */
 static const char *neighbour(struct database_writer *writer, const struct sql_table_name *name, const char *last)
 {
-    if (!writer->database->driver->has_schemas)
+    if (!has_schemas(writer->database->driver))
         return last;
     struct weir_text text = {.memory = writer->arena.memory};
     for (size_t i = 0; i + 1 < name->count; i++) {
@@ -141,17 +146,6 @@ bool writer_check_new_name(struct database_writer *writer, struct weir_error *er
     return wanted != NULL;
 }
 
-static void add_primary_key(struct weir_text *sql, const struct database_writer *writer)
-{
-    const struct database_write *write = writer->write;
-    for (size_t i = 0; i < write->keys.count; i++) {
-        weir_text_add(sql, i ? ", " : ", PRIMARY KEY (");
-        weir_text_add_quoted(sql, write->schema.fields[write->keys.columns[i]].name, writer->database->quote);
-    }
-    if (write->keys.count)
-        weir_text_add(sql, ")");
-}
-
 bool writer_create_table(struct database_writer *writer, const char *sql_name, struct weir_error *error)
 {
     struct database *database = writer->database;
@@ -170,8 +164,11 @@ bool writer_create_table(struct database_writer *writer, const char *sql_name, s
         weir_text_add_quoted(&sql, field->name, database->quote);
         weir_text_format(&sql, " %s", column.type_name);
     }
-    add_primary_key(&sql, writer);
-    weir_text_add(&sql, ")");
+    for (size_t i = 0; i < write->keys.count; i++) {
+        weir_text_add(&sql, i ? ", " : ", PRIMARY KEY (");
+        weir_text_add_quoted(&sql, write->schema.fields[write->keys.columns[i]].name, database->quote);
+    }
+    weir_text_add(&sql, write->keys.count ? "))" : ")");
     const struct database_driver *driver = database->driver;
     bool made = !sql.failed && (driver->create_table ? driver->create_table(writer, sql_name, sql.bytes, error)
                                                      : database_run(database, sql.bytes, error));

@@ -5,7 +5,7 @@ static bool may_be(const struct weir_parameter *parameter, enum weir_kind kind)
 {
     if (parameter->is_typed)
         return false;
-    struct span text = text_cell(parameter->value).span;
+    struct span text = span_of(parameter->value);
     struct value value;
     if (kind == WEIR_FLOAT)
         return looks_like_number(text);
@@ -44,8 +44,7 @@ bool database_mark_parameters(const struct database_driver *driver, const struct
 {
     if (!sql_mark(driver->syntax, sql, arena, statement))
         return false;
-    for (size_t i = 0; i < statement->marker_count; i++) {
-        struct sql_marker *marker = &statement->markers[i];
+    WEIR_EACH (marker, statement->markers, statement->marker_count) {
         if (!(marker->parameter = plan_parameter(plan, marker->name))) {
             struct weir_spelling spelling = {.wanted = marker->name};
             for (size_t j = 0; j < plan->parameter_count; j++)

@@ -39,7 +39,7 @@ void postgres_add_order_key(struct weir_text *sql, const struct database_reader 
     struct weir_type type = type_travelling(reader->read->schema.fields[key->column].type);
     bool is_text = type.kind == WEIR_TEXT;
     bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
-    const char *cast = postgres_dialect.type_names[type_travelling(type).kind];
+    const char *cast = postgres_dialect.type_names[type.kind];
     weir_text_add(sql, is_text && key->nocase ? "lower(" : "(");
     weir_text_add(sql, is_text && key->nopad ? "rtrim(" : "(");
     reader_add_name(sql, reader, key->column);

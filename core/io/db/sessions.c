@@ -170,17 +170,6 @@ bool database_is_stopping(const struct database *database)
     return stopping && atomic_load_explicit(stopping, memory_order_relaxed);
 }
 
-static bool start_readers_and_writers(struct database *database, struct weir_error *error)
-{
-    for (struct database_reader *reader = database->readers; reader; reader = reader->next)
-        if (!reader_start_flow(reader, error))
-            return false;
-    for (struct database_writer *writer = database->writers; writer; writer = writer->next)
-        if (!database->driver->start_inserter(writer, error))
-            return false;
-    return true;
-}
-
 bool database_fail_flow(struct database *database, const struct weir_error *error)
 {
     if (!database->has_failed)
@@ -198,7 +187,13 @@ bool database_start_flow(struct database *database, struct weir_error *error)
     if (database->flow_started)
         return true;
     database->flow_started = true;
-    return start_readers_and_writers(database, error) || database_fail_flow(database, error);
+    for (struct database_reader *reader = database->readers; reader; reader = reader->next)
+        if (!reader_start_flow(reader, error))
+            return database_fail_flow(database, error);
+    for (struct database_writer *writer = database->writers; writer; writer = writer->next)
+        if (!database->driver->start_inserter(writer, error))
+            return database_fail_flow(database, error);
+    return true;
 }
 
 bool database_fail_to_connect(struct database *database, struct weir_error *error)

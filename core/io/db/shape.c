@@ -75,8 +75,8 @@ bool shape_find(const struct database_shape *shape, const char *table, const cha
 bool shape_to_schema(const struct database_shape *shape, struct weir_arena *arena, struct weir_schema *schema)
 {
     *schema = (struct weir_schema){0};
-    for (size_t i = 0; i < shape->count; i++)
-        if (!schema_add(arena, schema, shape->columns[i].name, shape->columns[i].type))
+    WEIR_EACH (column, shape->columns, shape->count)
+        if (!schema_add(arena, schema, column->name, column->type))
             return false;
     return true;
 }

@@ -29,31 +29,18 @@ static bool add_target(struct database_writer *writer, const struct database_sha
     return true;
 }
 
-static bool find_rows(struct database_writer *writer, bool *has_rows, struct weir_error *error)
+static bool find_any_row(struct database_writer *writer, struct database_answer *row, struct weir_error *error)
 {
-    struct database_answer answer = {0};
-    bool asked = database_query(writer->database, &writer->arena, &answer, error,
-                                "SELECT 1 WHERE EXISTS (SELECT 1 FROM %s)", writer->sql_name);
-    *has_rows = answer.count;
-    return asked;
-}
-
-static bool check_mode(struct database_writer *writer, struct weir_error *error)
-{
-    bool has_rows = false;
-    if (writer->write->mode == DATABASE_MODE_UNSET && !find_rows(writer, &has_rows, error))
-        return false;
-    return !has_rows ||
-           weir_fail_setting(error, "mode", "table %s already has rows; set mode to append, replace or upsert",
-                             writer->write->table);
+    return database_query(writer->database, &writer->arena, row, error, "SELECT 1 WHERE EXISTS (SELECT 1 FROM %s)",
+                          writer->sql_name);
 }
 
 bool writer_check_emptied(struct database_writer *writer, struct weir_error *error)
 {
-    bool has_rows = false;
-    if (!writer->write->allows_skips && !find_rows(writer, &has_rows, error))
+    struct database_answer row = {0};
+    if (!writer->write->allows_skips && !find_any_row(writer, &row, error))
         return false;
-    return !has_rows ||
+    return !row.count ||
            weir_fail_setting(error, "allow_skips",
                              "a trigger or rule of table %s keeps rows that replace would delete; if it is meant to, "
                              "set allow_skips: true",
@@ -71,7 +58,12 @@ bool writer_bind_table(struct database_writer *writer, const struct database_sha
         for (size_t field = 0; field < write->schema.count; field++)
             if (write_has_key(write, field) == keys && !add_target(writer, shape, field, error))
                 return false;
-    return check_mode(writer, error);
+    struct database_answer row = {0};
+    if (write->mode == DATABASE_MODE_UNSET && !find_any_row(writer, &row, error))
+        return false;
+    return !row.count ||
+           weir_fail_setting(error, "mode", "table %s already has rows; set mode to append, replace or upsert",
+                             write->table);
 }
 
 static bool bind_marker(const struct weir_schema *schema, const struct weir_plan *plan, struct sql_marker *marker,

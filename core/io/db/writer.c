@@ -24,8 +24,7 @@ static bool open_statement(struct database_writer *writer, struct weir_error *er
     struct database *database = writer->database;
     if (!writer_bind_statement(writer, database->driver, database->session->settings.plan, error))
         return false;
-    for (size_t i = 0; i < writer->target_count; i++) {
-        struct database_target *target = &writer->targets[i];
+    WEIR_EACH (target, writer->targets, writer->target_count) {
         struct weir_type type =
             target->parameter ? target->parameter->type : writer->write->schema.fields[target->field].type;
         if (!database->driver->column_for(database, type_travelling(type), false, &writer->arena, &target->column))

@@ -106,7 +106,8 @@ static void size_column(struct database_column *column, SQLULEN size, SQLSMALLIN
     }
 }
 
-void odbc_limit_column(struct database_column *column, size_t size, int digits)
+/* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
+static void limit_column(const struct odbc_product *product, struct database_column *column, size_t size, int digits)
 {
     int native = column->native;
     if (native == SQL_GUID) {
@@ -126,6 +127,8 @@ void odbc_limit_column(struct database_column *column, size_t size, int digits)
         column->limits.size = size;
         column->holds = holds_exact_size;
     }
+    if (product->refine_column)
+        product->refine_column(column, size);
 }
 
 static const char *copy_name(const struct database *database, struct weir_arena *arena, const SQLWCHAR wide[NAME_UNITS])
@@ -159,9 +162,8 @@ static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index
     for (size_t i = 0; i < WEIR_COUNT(odbc_types); i++)
         if (odbc_types[i].native == column->native)
             column->type = TYPE_OF(odbc_types[i].kind);
-    const struct odbc_product *product = odbc_product(statement->database);
     size_column(column, size, digits);
-    (product->limit_column ? product->limit_column : odbc_limit_column)(column, size, digits);
+    limit_column(odbc_product(statement->database), column, size, digits);
     return true;
 }
 
@@ -305,6 +307,6 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
         if (known->kind == type.kind && !column->native)
             column->native = known->native;
     if (column->type_name)
-        (product->limit_column ? product->limit_column : odbc_limit_column)(column, 0, 0);
+        limit_column(product, column, 0, 0);
     return column->type_name != NULL;
 }

@@ -1,9 +1,8 @@
 #include "io/db/odbc/odbc.h"
 
+#include "base/clock.h"
 #include "io/db/library.h"
 #include "io/db/secrets.h"
-
-#include <time.h>
 
 #define ODBC_ENTRY(name) {#name, offsetof(struct odbc_library, name)},
 
@@ -14,7 +13,7 @@ static const struct library unix_odbc = {"libodbc.so.2", "libodbc2", functions, 
 static const struct odbc_product *const products[] = {&odbc_sql_server, &odbc_postgres, &odbc_sqlite, &odbc_mariadb,
                                                       &odbc_mysql};
 
-enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000, NANOSECONDS = 1000000000 };
+enum { LOGIN_SECONDS = 10, OWN_LOCK_SECONDS = 15, WATCH_NANOSECONDS = 50000000 };
 
 /* Some drivers take braces for part of the value, so they are added only where they are needed. */
 static void write_value(struct weir_text *text, const char *value, char before, bool in_url)
@@ -55,11 +54,7 @@ static void *watch_for_stop(void *context)
     while (!link->watch.ends) {
         if (link->watch.running && database_is_stopping(database))
             link->api.SQLCancel(link->watch.running);
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + WATCH_NANOSECONDS) / NANOSECONDS;
-        until.tv_nsec = (until.tv_nsec + WATCH_NANOSECONDS) % NANOSECONDS;
-        pthread_cond_timedwait(&link->watch.ending, &link->watch.lock, &until);
+        condition_wait_until(&link->watch.ending, &link->watch.lock, clock_now() + WATCH_NANOSECONDS);
     }
     pthread_mutex_unlock(&link->watch.lock);
     return NULL;
@@ -87,7 +82,8 @@ static bool start_environment(struct database *database, struct weir_error *erro
         return false;
     link->api.SQLSetEnvAttr(link->environment, SQL_ATTR_ODBC_VERSION, odbc_number(SQL_OV_ODBC3), 0);
     link->arena.memory = link->before_commit.memory = database->session->memory;
-    link->watch = (struct odbc_watch){.lock = PTHREAD_MUTEX_INITIALIZER, .ending = PTHREAD_COND_INITIALIZER};
+    link->watch = (struct odbc_watch){.lock = PTHREAD_MUTEX_INITIALIZER};
+    condition_init(&link->watch.ending);
     link->watch.started =
         database->session->stopping && pthread_create(&link->watch.thread, NULL, watch_for_stop, database) == 0;
     return true;

@@ -52,7 +52,6 @@ const struct database_driver odbc_driver = {
     .state_size = sizeof(struct odbc_link),
     .cursor_size = sizeof(struct odbc_cursor),
     .inserter_size = sizeof(struct odbc_inserter),
-    .has_schemas = true,
     .locate = odbc_locate,
 
     .begin_writing = odbc_begin_writing,

@@ -226,8 +226,6 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
 void odbc_adapt(struct database_column *column, struct weir_type given);
-/* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
-void odbc_limit_column(struct database_column *column, size_t size, int digits);
 /* Gives a row if the writer's table is a view. */
 bool odbc_find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error);
 /* Fails if emptying the writer's table could change another. */

@@ -44,9 +44,8 @@ struct odbc_product {
     /* ---- The catalog */
     bool schemas_are_catalogs;
     bool (*check_table_name)(const char *table, struct weir_arena *arena, struct weir_error *error);
-    /* In place of odbc_limit_column. */
-    void (*limit_column)(struct database_column *column, size_t size, int digits);
     /* These add what the driver's description leaves out or gets wrong. */
+    void (*refine_column)(struct database_column *column, size_t size);
     bool (*refine_table)(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
     bool (*refine_query)(struct database *database, const struct sql_statement *query, struct weir_arena *arena,

@@ -10,23 +10,16 @@ enum { MODIFIER_OFFSET = 4, FRACTION_DIGITS = 6, SHORT_TEXT = 1000 };
 static const struct builtin_type {
     enum postgres_type native;
     enum weir_kind kind;
-    const char *name;
+    const char *name; /* NULL for the dialect's name for the kind */
 } builtin_types[] = {
-    {PG_TEXT, WEIR_TEXT, "text"},
-    {PG_VARCHAR, WEIR_TEXT, "varchar"},
-    {PG_CHAR, WEIR_TEXT, "char"},
-    {PG_INT8, WEIR_INT, "bigint"},
-    {PG_INT4, WEIR_INT, "integer"},
-    {PG_INT2, WEIR_INT, "smallint"},
-    {PG_NUMERIC, WEIR_DECIMAL, "numeric"},
-    {PG_FLOAT8, WEIR_FLOAT, "double precision"},
-    {PG_FLOAT4, WEIR_FLOAT, "real"},
-    {PG_BOOL, WEIR_BOOL, "boolean"},
-    {PG_DATE, WEIR_DATE, "date"},
-    {PG_TIME, WEIR_TIME, "time"},
-    {PG_TIMESTAMP, WEIR_TIMESTAMP, "timestamp"},
-    {PG_TIMESTAMPTZ, WEIR_TIMESTAMP, "timestamptz"},
-    {PG_BYTEA, WEIR_BYTES, "bytea"},
+    {PG_TEXT, WEIR_TEXT, NULL},           {PG_VARCHAR, WEIR_TEXT, "varchar"},
+    {PG_CHAR, WEIR_TEXT, "char"},         {PG_INT8, WEIR_INT, NULL},
+    {PG_INT4, WEIR_INT, "integer"},       {PG_INT2, WEIR_INT, "smallint"},
+    {PG_NUMERIC, WEIR_DECIMAL, NULL},     {PG_FLOAT8, WEIR_FLOAT, NULL},
+    {PG_FLOAT4, WEIR_FLOAT, "real"},      {PG_BOOL, WEIR_BOOL, NULL},
+    {PG_DATE, WEIR_DATE, NULL},           {PG_TIME, WEIR_TIME, NULL},
+    {PG_TIMESTAMP, WEIR_TIMESTAMP, NULL}, {PG_TIMESTAMPTZ, WEIR_TIMESTAMP, "timestamptz"},
+    {PG_BYTEA, WEIR_BYTES, NULL},
 };
 
 /* A numeric with no stated precision, or more than a decimal has, is read as text. */
@@ -53,7 +46,7 @@ static struct database_column column_of_type(int native, int modifier, struct we
     WEIR_EACH (known, builtin_types, WEIR_COUNT(builtin_types)) {
         if ((int)known->native == native) {
             column.type = TYPE_OF(known->kind);
-            column.type_name = known->name;
+            column.type_name = known->name ? known->name : postgres_dialect.type_names[known->kind];
         }
     }
     if (native == PG_NUMERIC) {

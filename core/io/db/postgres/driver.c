@@ -113,7 +113,6 @@ const struct database_driver postgres_driver = {
     .state_size = sizeof(struct postgres_link),
     .cursor_size = sizeof(struct postgres_cursor),
     .inserter_size = sizeof(struct postgres_inserter),
-    .has_schemas = true,
     .locate = postgres_locate,
 
     .begin_writing = begin_writing,

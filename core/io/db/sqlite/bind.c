@@ -59,14 +59,11 @@ bool sqlite_check_markers(struct database *database, sqlite3_stmt *compiled, con
     if ((size_t)sqlite3_bind_parameter_count(compiled) != count)
         return weir_fail(error, "nothing is bound to ?, @name or $name; write :name, after a space");
     struct database_answer reads = {0};
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < WEIR_COUNT(markers[i].columns); j++) {
-            const char *name = markers[i].columns[j];
-            if (name && sqlite_marker_needs_columns(&markers[i]) &&
+    WEIR_EACH (marker, markers, count)
+        WEIR_EACH (name, marker->columns, WEIR_COUNT(marker->columns))
+            if (*name && sqlite_marker_needs_columns(marker) &&
                 !((reads.count || sqlite_list_reads(database, sqlite3_sql(compiled), &reads, error)) &&
-                  suits_column(database, &markers[i], name, &reads, error)))
+                  suits_column(database, marker, *name, &reads, error)))
                 return false;
-        }
-    }
     return true;
 }

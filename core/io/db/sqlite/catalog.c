@@ -17,44 +17,33 @@ bool sqlite_list_tables(struct database *database, struct weir_arena *arena, str
                       arena, names, error);
 }
 
-/* Frees the statement. */
 static bool describe_result(sqlite3_stmt *compiled, struct weir_arena *arena, struct database_shape *shape)
 {
     shape->count = (size_t)sqlite3_column_count(compiled);
     shape->columns = WEIR_ARENA_NEW(arena, struct database_column, shape->count);
-    bool done = shape->columns != NULL;
-    for (int i = 0; done && i < (int)shape->count; i++) {
+    for (int i = 0; shape->columns && i < (int)shape->count; i++) {
         const char *name = sqlite3_column_name(compiled, i), *declared = sqlite3_column_decltype(compiled, i);
         name = name ? weir_arena_text(arena, name) : NULL;
         declared = weir_arena_text(arena, declared ? declared : "");
-        done = name && declared;
-        if (done) {
-            shape->columns[i] = sqlite_column_declared_as(declared);
-            shape->columns[i].name = name;
-        }
+        if (!name || !declared)
+            return false;
+        shape->columns[i] = sqlite_column_declared_as(declared);
+        shape->columns[i].name = name;
     }
-    sqlite3_finalize(compiled);
-    return done;
-}
-
-static bool compile_query(struct database *database, const struct sql_statement *query, sqlite3_stmt **compiled,
-                          struct weir_error *error)
-{
-    const char *sql = query->text;
-    if (!sql || !sqlite_compile_users(database, &sql, compiled, error))
-        return false;
-    if (sqlite_check_markers(database, *compiled, query->markers, query->marker_count, error) &&
-        (sqlite3_stmt_readonly(*compiled) || weir_fail(error, "a query only reads, and this one would write")))
-        return true;
-    sqlite3_finalize(*compiled);
-    return false;
+    return shape->columns != NULL;
 }
 
 bool sqlite_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                            struct database_shape *shape, struct weir_error *error)
 {
-    sqlite3_stmt *compiled;
-    return compile_query(database, query, &compiled, error) && describe_result(compiled, arena, shape);
+    const char *sql = query->text;
+    sqlite3_stmt *compiled = NULL;
+    bool done = sql && sqlite_compile_users(database, &sql, &compiled, error) &&
+                sqlite_check_markers(database, compiled, query->markers, query->marker_count, error) &&
+                (sqlite3_stmt_readonly(compiled) || weir_fail(error, "a query only reads, and this one would write")) &&
+                describe_result(compiled, arena, shape);
+    sqlite3_finalize(compiled);
+    return done;
 }
 
 /* By row id, under a name that no column hides, or by the primary key of a table that has none. */

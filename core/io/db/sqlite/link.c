@@ -166,12 +166,11 @@ bool sqlite_begin_reading(struct database *database, struct weir_error *error)
 bool sqlite_begin_writing(struct database *database, struct weir_error *error)
 {
     struct sqlite_link *link = sqlite_link_of(database);
-    /* sql_after, in a flow that only read. A reader that asked for the write lock could not wait for it. */
-    if (!link->writing && link->handle && !sqlite3_get_autocommit(link->handle) &&
-        !database_run(database, "ROLLBACK", error))
-        return false;
     if (link->writing)
         return true;
+    /* sql_after, in a flow that only read. A reader that asked for the write lock could not wait for it. */
+    if (link->handle && !sqlite3_get_autocommit(link->handle) && !database_run(database, "ROLLBACK", error))
+        return false;
     database->unreachable = false;
     return link->writing = sqlite_create_file(database, error) && database_run(database, "BEGIN IMMEDIATE", error);
 }

@@ -105,12 +105,8 @@ bool sqlite_marker_suits(const struct sql_marker *marker, const struct database_
                fail_mismatch(marker, error);
     if (parameter->is_typed)
         return !is_text || marker->place != PLACE_COLUMN || fail_mismatch(marker, error);
-    bool suits;
     if (!column)
-        suits = marker->place != PLACE_COLUMN;
-    else if (!has_type)
-        suits = false;
-    else
-        suits = is_text ? marker->place != PLACE_NUMBER : marker->place != PLACE_TEXT && !holds_truth(parameter);
-    return suits || fail_ambiguous(parameter, error);
+        return marker->place != PLACE_COLUMN || fail_ambiguous(parameter, error);
+    bool suits = is_text ? marker->place != PLACE_NUMBER : marker->place != PLACE_TEXT && !holds_truth(parameter);
+    return (has_type && suits) || fail_ambiguous(parameter, error);
 }

@@ -31,15 +31,13 @@ void sqlite_end_key_call(struct weir_text *sql, struct weir_type type, const str
 
 void sqlite_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
-    struct weir_type type = reader->read->schema.fields[key->column].type;
-    if (sorts_as_stored(reader, key)) {
-        reader_add_name(sql, reader, key->column);
+    bool as_stored = sorts_as_stored(reader, key);
+    weir_text_add(sql, as_stored ? "" : "weir_key(");
+    reader_add_name(sql, reader, key->column);
+    if (as_stored)
         weir_text_add(sql, " COLLATE BINARY");
-    } else {
-        weir_text_add(sql, "weir_key(");
-        reader_add_name(sql, reader, key->column);
-        sqlite_end_key_call(sql, type, key);
-    }
+    else
+        sqlite_end_key_call(sql, reader->read->schema.fields[key->column].type, key);
     weir_text_add(sql, key->descending ? " DESC" : "");
 }
 

@@ -76,7 +76,7 @@ static bool searches_by_key(const struct database_reader *reader, const char *de
 static bool is_about_keys_or_sorting(const char *detail)
 {
     return strstr(detail, "weir_keys") || strstr(detail, " CONSTANT ROWS") ||
-           strstr(detail, "USE TEMP B-TREE") == detail;
+           weir_starts_with(detail, "USE TEMP B-TREE");
 }
 
 /* The plan's wording is no promise of SQLite's. Should it change, references are copied: slower, and still right. */
@@ -87,7 +87,7 @@ static bool probe_uses_index(struct database_reader *reader)
     bool by_key = false, scans = false;
     while (plan && sqlite3_step(plan) == SQLITE_ROW) {
         const char *detail = (const char *)sqlite3_column_text(plan, 3);
-        bool searches = detail && strstr(detail, "SEARCH ") == detail && !strstr(detail, "AUTOMATIC");
+        bool searches = detail && weir_starts_with(detail, "SEARCH ") && !strstr(detail, "AUTOMATIC");
         by_key |= searches && searches_by_key(reader, detail);
         scans |= !searches && !(detail && is_about_keys_or_sorting(detail));
     }

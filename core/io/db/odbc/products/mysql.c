@@ -118,9 +118,9 @@ static bool holds_year(const struct database_column *column, const struct value 
     return value->integer == 0 || value->integer > 99;
 }
 
-static void limit_column(struct database_column *column, size_t size, int digits)
+static void refine_column(struct database_column *column, size_t size)
 {
-    odbc_limit_column(column, size, digits);
+    (void)size;
     if (column->type.kind == WEIR_TIMESTAMP && strcmp(column->type_name, "timestamp") == 0)
         column->native = NATIVE_ZONED;
     else if (column->type.kind == WEIR_INT && strcmp(column->type_name, "year") == 0)
@@ -181,7 +181,7 @@ static bool refine_query(struct database *database, const struct sql_statement *
         has_bytes |= column->type.kind == WEIR_BYTES;
     if (!has_bytes || !query->marker_count)
         return true;
-    char *sql = weir_arena_copy(arena, query->text, strlen(query->text));
+    char *sql = weir_arena_text(arena, query->text);
     for (size_t i = 0; sql && i < query->marker_count; i++)
         sql[query->markers[i].offset] = '1';
     struct database_shape plain = {0};
@@ -301,7 +301,7 @@ static bool open_table(struct database_writer *writer, struct weir_error *error)
 #define MYSQL_FAMILY                                                                                                   \
     .set_up_session = set_up_session, .errors = errors, .lock_timeout_error = LOCK_TIMEOUT, .begin = begin_xa,         \
     .check_undoable = check_undoable, .prepare = check_dry_run, .schemas_are_catalogs = true,                          \
-    .limit_column = limit_column, .refine_table = refine_table, .refine_query = refine_query,                          \
+    .refine_column = refine_column, .refine_table = refine_table, .refine_query = refine_query,                        \
     .list_children = list_children, .type_names = type_names, .bytes_key_type = "VARBINARY(1000)",                     \
     .tick_step = TICKS_PER_SECOND / 1000000, .create_table = create_table, .has_lock_tables = true,                    \
     .cast_for = cast_for, .fetching = FETCH_SINGLY, .before_text_key = "CAST(CONVERT(",                                \

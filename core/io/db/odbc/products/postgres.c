@@ -23,11 +23,11 @@ static bool prepare(struct database *database, struct weir_error *error)
     return database_run(database, "SET CONSTRAINTS ALL IMMEDIATE", error);
 }
 
-static void limit_column(struct database_column *column, size_t size, int digits)
+static void refine_column(struct database_column *column, size_t size)
 {
+    (void)size;
     if (strcmp(column->type_name, "money") == 0) /* it is no float, and has a sign */
         column->type = TYPE_OF(WEIR_TEXT);
-    odbc_limit_column(column, size, digits);
     column->max_characters = 0; /* the driver makes sizes up */
     if (column->type.kind == WEIR_TEXT && !column->is_guid)
         column->holds = holds_all_but_nul;
@@ -202,7 +202,7 @@ const struct odbc_product odbc_postgres = {
     .syntax = &postgres_syntax,
     .prepare = prepare,
     .check_table_name = postgres_check_name,
-    .limit_column = limit_column,
+    .refine_column = refine_column,
     .refine_table = refine_table,
     .check_replace = postgres_check_replace,
     .type_name = postgres_type_name,

@@ -9,9 +9,8 @@ static bool set_up_session(struct database *database, SQLHDBC connection, int lo
            odbc_run_on(database, connection, weir_label_format("SET LOCK_TIMEOUT %d", lock_milliseconds).text, error);
 }
 
-static void limit_column(struct database_column *column, size_t size, int digits)
+static void refine_column(struct database_column *column, size_t size)
 {
-    odbc_limit_column(column, size, digits);
     bool is_old = column->type.kind == WEIR_TIMESTAMP && !weir_starts_with(column->type_name, "datetime2");
     if (is_old && size == strlen("2026-01-31 08:00")) { /* FreeTDS calls both of them datetime */
         column->type_name = "smalldatetime";
@@ -149,7 +148,7 @@ const struct odbc_product odbc_sql_server = {
     .is_lost_sql = TSQL_IS_LOST,
     .savepoints = tsql_savepoints,
     .check_undoable = tsql_check_undoable,
-    .limit_column = limit_column,
+    .refine_column = refine_column,
     .refine_table = refine_table,
     .find_view = find_view,
     .type_names = tsql_type_names,

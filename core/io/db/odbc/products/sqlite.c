@@ -9,9 +9,9 @@ static struct weir_label login_options(int lock_milliseconds)
                              : (struct weir_label){"StepAPI=1;"};
 }
 
-static void limit_column(struct database_column *column, size_t size, int digits)
+static void refine_column(struct database_column *column, size_t size)
 {
-    (void)size, (void)digits;
+    (void)size;
     const char *name = column->name;
     *column = sqlite_column_declared_as(column->type_name);
     column->name = name;
@@ -31,7 +31,7 @@ static bool refine_table(struct database *database, const struct sql_table_name 
                        quote_string(arena, name->parts[name->count - 1]));
     for (size_t i = 0; done && i < MIN(shape->count, types.count); i++) {
         shape->columns[i].type_name = types.cells[i];
-        limit_column(&shape->columns[i], 0, 0);
+        refine_column(&shape->columns[i], 0);
     }
     return done;
 }
@@ -92,7 +92,7 @@ const struct odbc_product odbc_sqlite = {
     .has_one_sqlstate = true,
     .is_embedded = true,
     .syntax = &sqlite_syntax,
-    .limit_column = limit_column,
+    .refine_column = refine_column,
     .refine_table = refine_table,
     .type_name = sqlite_type_name,
     .datetime_binding = BIND_AS_TEXT,
