@@ -30,14 +30,6 @@ bool component_may_write(const struct weir_component *component)
            component->internal->def->traits.role != ROLE_LOOKUP;
 }
 
-static size_t count_writers(const struct weir_flow *flow)
-{
-    size_t count = 0;
-    for (size_t index = 0; index < flow->component_count; index++)
-        count += component_may_write(&flow->components[index]);
-    return count;
-}
-
 /* A flow reads its tables as they stood when it began. One INSERT does so, unless another write comes first. */
 struct table_load sql_table_load(struct translation *translation)
 {
@@ -46,7 +38,10 @@ struct table_load sql_table_load(struct translation *translation)
     const char *into =
         sql_format(translation, "INSERT INTO %s (%s)%s", part->table, sql_joined(translation, &part->targets, ", "),
                    translation->dialect->tables->insert_options);
-    if (count_writers(translation->flow) == 1 && (part->write->mode != DATABASE_REPLACE || part->is_new_table))
+    size_t writers = 0;
+    WEIR_EACH (component, translation->flow->components, translation->flow->component_count)
+        writers += component_may_write(component);
+    if (writers == 1 && (part->write->mode != DATABASE_REPLACE || part->is_new_table))
         return (struct table_load){.insert = sql_format(translation, "%s\n%s", into, rows)};
     const char *aside = sql_identifier(
         translation, sql_format(translation, HIDDEN_PREFIX "load%zu", translation->component->index + 1));

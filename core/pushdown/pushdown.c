@@ -37,8 +37,7 @@ static bool flow_writes_to(const struct pushdown_run *run, const struct database
 /* Runs a statement on the same snapshot as the rest of the flow. If it fails, the transaction goes on. */
 static bool attempt(const struct pushdown_run *run, const char *sql, bool writes, struct weir_error *error)
 {
-    struct translation *translation = run->translation;
-    struct database *database = database_get(run->request->sessions, translation->part->connection, error);
+    struct database *database = database_get(run->request->sessions, run->translation->part->connection, error);
     return database && database->driver->try_statement(database, sql, writes, flow_writes_to(run, database), error);
 }
 

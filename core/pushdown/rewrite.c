@@ -10,7 +10,7 @@ struct rewriting {
     struct weir_node *components;
 };
 
-/* The engine verifies the order, as it would any claim. */
+/* The engine verifies the order, as it would any is_sorted. */
 static void describe_rows(struct translation *translation, struct weir_node *source, const struct weir_output *output)
 {
     struct weir_arena *arena = translation->arena;
@@ -55,10 +55,9 @@ static const char *rewired(struct rewriting *rewriting, const struct weir_compon
     if (!input_relation(translation, input))
         return input->written;
     struct weir_node *source = rewriting->source_for(translation, reader, input);
-    if (!source)
-        return add_source(rewriting, input, input->from->node);
-    describe_rows(translation, source, weir_input_source(input));
-    return add_source(rewriting, input, source);
+    if (source)
+        describe_rows(translation, source, weir_input_source(input));
+    return add_source(rewriting, input, source ? source : input->from->node);
 }
 
 static void keep_component(struct rewriting *rewriting, const struct weir_component *component)

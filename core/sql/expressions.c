@@ -245,9 +245,8 @@ static const char *comparison(const struct sql_call *call)
     static const char *const symbols[] = {[ORDER_LESS] = "<",    [ORDER_LESS | ORDER_EQUAL] = "<=",
                                           [ORDER_EQUAL] = "=",   [ORDER_LESS | ORDER_GREATER] = "<>",
                                           [ORDER_GREATER] = ">", [ORDER_GREATER | ORDER_EQUAL] = ">="};
-    const char *symbol = symbols[call->expr->accepted];
-    return SQL_FILL(translation, "($1 $2 $3)", sql_collated(translation, at_scale(call, 0, scale), left->type), symbol,
-                    at_scale(call, 1, scale));
+    return SQL_FILL(translation, "($1 $2 $3)", sql_collated(translation, at_scale(call, 0, scale), left->type),
+                    symbols[call->expr->accepted], at_scale(call, 1, scale));
 }
 
 static const char *membership(const struct sql_call *call)

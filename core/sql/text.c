@@ -124,7 +124,7 @@ const char *sql_string(struct translation *translation, struct span text)
 
 const char *sql_text(struct translation *translation, const char *text)
 {
-    return sql_string(translation, (struct span){text, strlen(text)});
+    return sql_string(translation, span_of(text));
 }
 
 const char *dialect_type_name(const struct sql_dialect *dialect, struct weir_type type, struct weir_arena *arena)

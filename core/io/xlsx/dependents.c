@@ -73,14 +73,6 @@ static bool read_formula(struct formula_scan *scan)
     return !found->key.failed;
 }
 
-/* Each string takes some bytes of its part, so a larger index names none. */
-static void note_string(struct formula_scan *scan)
-{
-    unsigned long long index = strtoull(weir_text_string(&scan->text), NULL, 10);
-    if (index / 8 < scan->found->used_string_bytes)
-        scan->found->used_strings[index / 8] |= (uint8_t)(1U << index % 8);
-}
-
 bool dependents_use_string(const struct dependents *found, uint64_t index)
 {
     return index / 8 >= found->used_string_bytes || found->used_strings[index / 8] >> index % 8 & 1;
@@ -107,7 +99,10 @@ static bool scan_end(struct xml_part *part, const char *name)
     part->text = NULL;
     if (strcmp(name, "v") != 0)
         return !scan->user || read_formula(scan);
-    note_string(scan);
+    /* Each string takes some bytes of its part, so a larger index names none. */
+    unsigned long long index = strtoull(weir_text_string(&scan->text), NULL, 10);
+    if (index / 8 < scan->found->used_string_bytes)
+        scan->found->used_strings[index / 8] |= (uint8_t)(1U << index % 8);
     return true;
 }
 

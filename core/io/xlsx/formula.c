@@ -43,17 +43,10 @@ bool formula_next_word(const char **rest, struct span *word)
     return end > at;
 }
 
-static bool calls_sum(const char *call)
-{
-    static const char *const sums[] = {"SUM(", "SUBTOTAL(9,", "SUBTOTAL(109,", "AGGREGATE(9,", "_xlfn.AGGREGATE(9,"};
-    WEIR_EACH (sum, sums, WEIR_COUNT(sums))
-        if (strncasecmp(call, *sum, strlen(*sum)) == 0)
-            return true;
-    return false;
-}
-
 bool formula_is_total(const char *formula, struct cell_place place)
 {
+    static const char *const sum_calls[] = {"SUM(", "SUBTOTAL(9,", "SUBTOTAL(109,", "AGGREGATE(9,",
+                                            "_xlfn.AGGREGATE(9,"};
     size_t cells = 0;
     bool sums = false, calls = false;
     struct span word;
@@ -63,7 +56,8 @@ bool formula_is_total(const char *formula, struct cell_place place)
             return false;
         if (*rest == '(') {
             calls = true;
-            sums |= calls_sum(word.bytes);
+            WEIR_EACH (sum, sum_calls, WEIR_COUNT(sum_calls))
+                sums |= strncasecmp(word.bytes, *sum, strlen(*sum)) == 0;
         } else if (cell_place_parse(word.bytes, &named) == rest && named.column && named.row) {
             if (named.column != place.column || named.row >= place.row)
                 return false;

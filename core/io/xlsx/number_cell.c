@@ -1,5 +1,6 @@
 #include "io/xlsx/number_cell.h"
 
+#include "base/characters.h"
 #include "base/host.h"
 #include "data/values/floats.h"
 #include "data/values/parse.h"
@@ -196,7 +197,7 @@ static size_t count_digits(struct span text)
 {
     size_t digits = 0;
     for (size_t at = 0; at < text.length; at++)
-        digits += text.bytes[at] >= '0' && text.bytes[at] <= '9';
+        digits += is_digit(text.bytes[at]);
     return digits;
 }
 

@@ -104,22 +104,16 @@ static bool place_cell(struct sheet_source_state *state, const struct sheet_cell
                      sheet_cell_name(reader, cell->column).text, (int)text.length, text.bytes);
 }
 
-/* Adds the row's numbers to their columns' sums, and gives whether one of them was that sum. */
-static bool add_to_sums(struct sheet_source_state *state, const struct text_style *style)
+/* Adds the row's numbers to their columns' sums, and notes a row in which one of them was that sum. */
+static void watch_sums(struct sheet_source_state *state, const struct table_row *row, const struct text_style *style)
 {
-    const struct sheet_reader *reader = &state->reader;
     bool is_sum = false;
-    WEIR_EACH (cell, reader->cells, reader->cell_count) {
+    WEIR_EACH (cell, state->reader.cells, state->reader.cell_count) {
         size_t field = (size_t)cell->column - state->table.first_column;
         if (cell->kind == CELL_OF_NUMBER && field > 0 && field < state->table.columns.count)
             is_sum |= running_sum_add(&state->sums[field], amount_in(state->fields[field].text, style));
     }
-    return is_sum;
-}
-
-static void watch_sums(struct sheet_source_state *state, const struct table_row *row, const struct text_style *style)
-{
-    if (add_to_sums(state, style) && !state->lacks_labels && row_may_be_total(row)) {
+    if (is_sum && !state->lacks_labels && row_may_be_total(row)) {
         state->sum_row = state->reader.row_number;
         state->sum_rows = 1;
     } else if (state->sum_rows) {

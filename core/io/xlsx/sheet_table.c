@@ -186,16 +186,6 @@ static bool take_in_late_columns(const struct sheet_table *table, struct workboo
     return fine;
 }
 
-/* A table need not begin in column A. */
-static void drop_margin(struct sheet_table *table, uint32_t margin)
-{
-    for (size_t row = table->header_row; row < table->sample.count; row++) {
-        table->sample.rows[row].fields += margin;
-        table->sample.rows[row].count -= margin;
-    }
-    table->first_column = margin;
-}
-
 bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbook, const struct sheet_format *format,
                               struct weir_arena *arena, struct weir_error *error)
 {
@@ -215,7 +205,12 @@ bool sheet_table_name_columns(struct sheet_table *table, struct workbook *workbo
         sample->count = MIN(sample->count, MAX(table->header_row + 2, 2 * MAX_SAMPLE_CELLS / (width + 1)));
         if (!square_off(sample, width, arena))
             return false;
-        drop_margin(table, extent.first);
+        /* A table need not begin in column A. */
+        table->first_column = extent.first;
+        for (size_t row = table->header_row; row < sample->count; row++) {
+            sample->rows[row].fields += extent.first;
+            sample->rows[row].count -= extent.first;
+        }
         rules.min_columns = extent.end - MIN(extent.first, extent.end);
     }
     return header_columns(sample, table->header_row, &rules, arena, &table->columns, error) ||
