@@ -64,4 +64,3 @@ struct path_key {
 struct path_key path_key(const char *path);
 /* Standard output, a device or a pipe: what is written there cannot be taken back, so a dry run must not. */
 bool path_is_stream(const char *path);
-const char *path_base_name(const char *path);

@@ -31,7 +31,7 @@ struct aside {
 
 static void staging_name(const struct aside *aside, int slot, char name[PATH_MAX])
 {
-    snprintf(name, PATH_MAX, "%s/.%.200s.weir-%d", aside->folder, path_base_name(aside->target), slot);
+    snprintf(name, PATH_MAX, "%s/.%.200s.weir-%d", aside->folder, weir_path_base_name(aside->target), slot);
 }
 
 static bool still_named(int descriptor, const char *name)
@@ -165,7 +165,7 @@ struct file *file_create_aside(struct weir_host *host, const char *path, struct 
         return open_stream(host, path, standard_stream_named(path), error);
     struct stat old = {0};
     bool replaces = stat(path, &old) == 0;
-    if ((replaces && S_ISDIR(old.st_mode)) || !*path_base_name(path)) {
+    if ((replaces && S_ISDIR(old.st_mode)) || !*weir_path_base_name(path)) {
         weir_fail(error, "cannot write %s: it is a folder", path);
         return NULL;
     }
@@ -213,7 +213,7 @@ static bool lock_path(struct aside *aside)
 {
     if (aside->path_lock >= 0)
         return true;
-    const char *name = path_base_name(aside->target);
+    const char *name = weir_path_base_name(aside->target);
     struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
                  other = own;
     other.l_type = F_WRLCK;

@@ -7,7 +7,7 @@
 
 enum { MAX_LINKS = 40 };
 
-const char *path_base_name(const char *path)
+const char *weir_path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -21,7 +21,7 @@ bool weir_path_has_extension(const char *path, const char *extension)
 
 void path_folder(const char *path, char folder[PATH_MAX])
 {
-    int length = (int)(path_base_name(path) - path);
+    int length = (int)(weir_path_base_name(path) - path);
     snprintf(folder, PATH_MAX, "%.*s", length ? MAX(length - 1, 1) : 1, length ? path : ".");
 }
 
@@ -39,7 +39,7 @@ bool path_follow_links(const char *path, char target[PATH_MAX])
         if (length < 0)
             return true;
         link[length] = '\0';
-        kept = link[0] == '/' ? 0 : (size_t)(path_base_name(target) - target);
+        kept = link[0] == '/' ? 0 : (size_t)(weir_path_base_name(target) - target);
         path = link;
     }
     errno = ELOOP;
@@ -64,8 +64,8 @@ struct path_key path_key(const char *path)
     if (path_follow_links(path, target))
         path = target;
     path_folder(path, folder);
-    if (!name_inode(folder, path_base_name(path), &key))
-        snprintf(key.text, sizeof key.text, "?%s/%s", folder, path_base_name(path));
+    if (!name_inode(folder, weir_path_base_name(path), &key))
+        snprintf(key.text, sizeof key.text, "?%s/%s", folder, weir_path_base_name(path));
     return key;
 }
 

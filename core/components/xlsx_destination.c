@@ -55,7 +55,7 @@ static bool check_xlsx_destination(struct check *check)
         return check_error(check, "path", &error);
     config->sheet = setting_text(&check->settings, "sheet");
     config->has_header = setting_bool(&check->settings, "header");
-    check->component->detail = path_base_name(config->path);
+    check->component->detail = weir_path_base_name(config->path);
     if (!sheet_name_is_valid(config->sheet))
         return check_problem(check, "sheet",
                              "Excel allows no sheet of that name; use 1 to 31 characters, with none of [ ] : * ? / \\ "

@@ -62,7 +62,7 @@ static bool would_read(struct checker *checker, const struct used_file *read, co
         return false;
     if (fnmatch(read->path, written->path, FNM_PATHNAME | FNM_PERIOD) == 0)
         return true;
-    const char *name = path_base_name(written->path), *pattern = path_base_name(read->path);
+    const char *name = weir_path_base_name(written->path), *pattern = weir_path_base_name(read->path);
     if (fnmatch(pattern, name, FNM_PERIOD) != 0)
         return false;
     const char *beside = weir_arena_format(&checker->arena, "%.*s%s", (int)(pattern - read->path), read->path, name);

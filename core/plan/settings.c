@@ -167,5 +167,5 @@ const char *weir_plan_resolve_path(const struct weir_plan *plan, const char *wri
     const char *path = expand(plan, written, arena, error), *project = plan->path;
     if (!path || !path[0] || path[0] == '/' || strcmp(path, "-") == 0)
         return path;
-    return weir_arena_format(arena, "%.*s%s", (int)(path_base_name(project) - project), project, path);
+    return weir_arena_format(arena, "%.*s%s", (int)(weir_path_base_name(project) - project), project, path);
 }

@@ -49,7 +49,8 @@ static bool make_folder(struct offload *offload, struct translation *translation
         beside = path_is_stream(path) ? beside : path;
     }
     const char *whole = sql_absolute_path(translation, beside);
-    const char *model = sql_format(translation, "%.*s.weir-spark-XXXXXX", (int)(path_base_name(whole) - whole), whole);
+    const char *model =
+        sql_format(translation, "%.*s.weir-spark-XXXXXX", (int)(weir_path_base_name(whole) - whole), whole);
     char *folder = translation->arena->exhausted ? NULL : weir_copy_text(translation->arena->memory, model);
     if (folder && mkdtemp(folder)) {
         offload->folder = folder;

@@ -20,7 +20,7 @@ static void check_links(const struct page *page, const char *line)
     for (const char *link = line; (link = strstr(link, "](")); link++) {
         int length = (int)strcspn(link + 2, "#)");
         const char *target =
-            weir_arena_format(&page->fixture->arena, "%.*s%.*s", (int)(path_base_name(page->path) - page->path),
+            weir_arena_format(&page->fixture->arena, "%.*s%.*s", (int)(weir_path_base_name(page->path) - page->path),
                               page->path, length, link + 2);
         if (!strstr(target, "://") && !weir_file_exists(target))
             fail_msg("%s links to %s, which is not there", page->path, target);

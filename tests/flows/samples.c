@@ -15,10 +15,10 @@ void for_each_sample(struct fixture *fixture, void (*visit)(struct fixture *fixt
     glob_t samples;
     assert_int_equal(glob(WEIR_SOURCE_DIR "/samples/*.yaml", 0, NULL, &samples), 0);
     for (char **path = samples.gl_pathv; *path; path++) {
-        print_message("%s\n", path_base_name(*path));
+        print_message("%s\n", weir_path_base_name(*path));
         fixture_empty_folder(fixture);
         assert_int_equal(run_shell(fixture, NULL, "cp -R '%s' '" WEIR_SOURCE_DIR "/samples/data' .", *path), 0);
-        visit(fixture, path_base_name(*path));
+        visit(fixture, weir_path_base_name(*path));
     }
     globfree(&samples);
 }

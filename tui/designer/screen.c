@@ -11,8 +11,8 @@ static void draw_title_bar(const struct designer *designer, struct surface *surf
     const struct workspace *workspace = designer->workspace;
     surface_fill(surface, line, STYLE_BAR);
     int x = surface_format(surface, line, 1, 0, STYLE_BAR, "weir  %s › %s%s",
-                           workspace->named ? file_name_of(workspace_path(workspace)) : "new project", designer->flow,
-                           workspace_is_edited(workspace) ? " *" : "");
+                           workspace->named ? weir_path_base_name(workspace_path(workspace)) : "new project",
+                           designer->flow, workspace_is_edited(workspace) ? " *" : "");
     /* The status of a run needs the room, and says the same if the run was of this kind. */
     const struct weir_recording *shown = shown_sample(designer).recording;
     bool is_said =

@@ -156,7 +156,7 @@ static bool project_was_touched(const struct terminal_session *session)
     for (ssize_t length; (length = read(session->watcher, changes, sizeof changes)) > 0;) {
         for (const char *next = changes; next < changes + length;) {
             const struct inotify_event *change = (const void *)next;
-            touched |= change->len && strcmp(change->name, file_name_of(session->watched_path)) == 0;
+            touched |= change->len && strcmp(change->name, weir_path_base_name(session->watched_path)) == 0;
             next += sizeof *change + change->len;
         }
     }

@@ -50,7 +50,7 @@ static bool is_laid_out_alike(const struct text_table *first, const struct text_
 static struct text_table *open_head(struct translation *translation, const struct text_source *source, const char *path)
 {
     struct weir_error error = {0};
-    const char *name = path_base_name(path), *extension = strrchr(name, '.');
+    const char *name = weir_path_base_name(path), *extension = strrchr(name, '.');
     struct text_table *table = text_table_open(translation->arena->memory, path, &source->format, NULL, &error);
     if (!table)
         sql_refuse(translation, "%s", weir_error_text(&error));

@@ -14,6 +14,8 @@ bool weir_file_update(struct weir_host *host, const char *path, const char *expe
                       struct weir_error *error);
 bool weir_file_can_be_stored(struct weir_host *host, const char *path, struct weir_error *error);
 bool weir_file_exists(const char *path);
+/* What follows the last slash. */
+const char *weir_path_base_name(const char *path);
 /* `extension` is written with its dot, and matches in any case. */
 bool weir_path_has_extension(const char *path, const char *extension);
 /* Appends the path of `name` in weir's folder under $XDG_STATE_HOME, making that folder, private, if need be. */

@@ -45,8 +45,8 @@ static bool is_leftover(const char *match, const char *pattern)
 {
     static const char *const beginnings[] = {"~$", ".~lock.", "._", "Thumbs.db", "desktop.ini"};
     for (size_t index = 0; index < WEIR_COUNT(beginnings); index++)
-        if (weir_starts_with(path_base_name(match), beginnings[index]))
-            return !weir_starts_with(path_base_name(pattern), beginnings[index]);
+        if (weir_starts_with(weir_path_base_name(match), beginnings[index]))
+            return !weir_starts_with(weir_path_base_name(pattern), beginnings[index]);
     return false;
 }
 
@@ -93,12 +93,12 @@ bool source_files_find(struct source_files *files, const char *path, size_t fold
 static bool would_match(const struct source_files *files, const char *path, const char *written,
                         struct weir_arena *arena)
 {
-    const char *pattern = escape_folder(path, files->folder_length, arena), *name = path_base_name(written);
-    const char *beside = weir_arena_format(arena, "%.*s%s", (int)(path_base_name(path) - path), path, name);
+    const char *pattern = escape_folder(path, files->folder_length, arena), *name = weir_path_base_name(written);
+    const char *beside = weir_arena_format(arena, "%.*s%s", (int)(weir_path_base_name(path) - path), path, name);
     if (!pattern || !beside)
         return false;
     return fnmatch(pattern, written, FNM_PATHNAME | FNM_PERIOD) == 0 ||
-           (fnmatch(path_base_name(pattern), name, FNM_PERIOD) == 0 && paths_are_one_file(beside, written));
+           (fnmatch(weir_path_base_name(pattern), name, FNM_PERIOD) == 0 && paths_are_one_file(beside, written));
 }
 
 static bool check_against(struct check *check, const struct source_files *files, const char *path,
@@ -147,7 +147,7 @@ bool check_source_files(struct check *check, struct source_files *files)
     if (!path || !source_files_find(files, path, strlen(path) - strlen(written), check->arena, &error))
         return check_error(check, "path", &error);
     bool is_standard_input = strcmp(path, "-") == 0;
-    check->component->detail = is_standard_input ? "standard input" : path_base_name(path);
+    check->component->detail = is_standard_input ? "standard input" : weir_path_base_name(path);
     check->component->source_bytes = files->bytes;
     if (is_standard_input && check->about_to_run && isatty(STDIN_FILENO))
         return check_problem(check, "path", "standard input is a terminal; pipe a file into weir, or name it in path");

@@ -35,24 +35,24 @@ static bool start_relation(struct xml_part *part, const char *name, const char *
     struct relations *relations = listing->relations;
     struct weir_arena *arena = listing->arena;
     const char *type = attribute_value(attributes, "Type"), *target = attribute_value(attributes, "Target");
-    if (strcmp(name, "Relationship") != 0 || strcmp(path_base_name(type), "hyperlink") == 0 ||
+    if (strcmp(name, "Relationship") != 0 || strcmp(weir_path_base_name(type), "hyperlink") == 0 ||
         strcmp(attribute_value(attributes, "TargetMode"), "External") == 0)
         return true;
     if (!xml_part_has_room(part, relations->count, MAX_RELATIONS) ||
         !WEIR_ARENA_EXTEND(arena, relations->items, relations->count))
         return false;
-    int folder_length = target[0] == '/' ? 0 : (int)(path_base_name(listing->owner) - listing->owner);
+    int folder_length = target[0] == '/' ? 0 : (int)(weir_path_base_name(listing->owner) - listing->owner);
     relations->is_strict |= weir_starts_with(type, "http://purl.oclc.org/");
     relations->items[relations->count++] = (struct part_relation){
         .id = weir_arena_format(arena, "%.100s", attribute_value(attributes, "Id")),
-        .type = weir_arena_format(arena, "%.100s", path_base_name(type)),
+        .type = weir_arena_format(arena, "%.100s", weir_path_base_name(type)),
         .part = resolve_dots(weir_arena_format(arena, "%.*s%.500s", folder_length, listing->owner, target))};
     return !arena->exhausted;
 }
 
 const char *relations_part(const char *owner, struct weir_arena *arena)
 {
-    const char *base = path_base_name(owner);
+    const char *base = weir_path_base_name(owner);
     return weir_arena_format(arena, "%.*s_rels/%s.rels", (int)(base - owner), owner, base);
 }
 

@@ -62,7 +62,7 @@ static bool drop_stale_results(struct clearing *clearing, struct weir_error *err
         if (!edited)
             return false;
         operator_note(clearing->op, "the formulas of sheet %s have no results until a spreadsheet opens %s",
-                      sheet->name, path_base_name(workbook->archive.path));
+                      sheet->name, weir_path_base_name(workbook->archive.path));
     }
     return true;
 }
@@ -104,7 +104,7 @@ static bool refresh_pivot_tables(struct clearing *clearing, struct weir_error *e
             return false;
         if (source.is_stale)
             operator_note(clearing->op, "a pivot table shows the old rows until a spreadsheet opens %s",
-                          path_base_name(workbook->archive.path));
+                          weir_path_base_name(workbook->archive.path));
     }
     return true;
 }

@@ -35,7 +35,7 @@ static const char blank_styles[] =
 
 static int folder_length(const struct workbook *workbook)
 {
-    return (int)(path_base_name(workbook->main_part) - workbook->main_part);
+    return (int)(weir_path_base_name(workbook->main_part) - workbook->main_part);
 }
 
 static bool open_old(struct workbook *workbook, struct flow_operator *op, const char *path, struct weir_error *error)

@@ -53,7 +53,7 @@ static bool may_write_for(struct examination *exam, const struct weir_node *writ
         return false;
     const char *written = path_of(exam, writer), *read = path_of(exam, reader);
     if (written && read)
-        return fnmatch(path_base_name(read), path_base_name(written), FNM_CASEFOLD) == 0;
+        return fnmatch(weir_path_base_name(read), weir_path_base_name(written), FNM_CASEFOLD) == 0;
     const char *one = weir_node_text(writer, "connection"), *other = weir_node_text(reader, "connection");
     return one && other && strcmp(one, other) == 0;
 }

@@ -44,7 +44,7 @@ static const struct xml *load(struct importer *importer, const char *path, struc
 
 static void report_unreadable(struct importer *importer, const char *path, const struct weir_error *error)
 {
-    remark(importer, add_item(importer, weir_format(&importer->arena, "%s", path_base_name(path)), "file"),
+    remark(importer, add_item(importer, weir_format(&importer->arena, "%s", weir_path_base_name(path)), "file"),
            WEIR_IMPORT_NEEDS_PERSON, "%s.", error->message);
 }
 
@@ -53,7 +53,7 @@ static void read_project_files(struct importer *importer, const struct folder_li
     for (size_t i = 0; i < listing->count; i++) {
         const char *path = listing->paths[i];
         bool is_manager = weir_path_has_extension(path, ".conmgr");
-        if (!is_manager && !is_word(path_base_name(path), "Project.params"))
+        if (!is_manager && !is_word(weir_path_base_name(path), "Project.params"))
             continue;
         struct weir_error error;
         const struct xml *root = load(importer, path, &error);
@@ -99,7 +99,7 @@ static bool import_folder(struct importer *importer, const char *folder, const s
     if (!count)
         return weir_fail(error, "%s holds no .dtsx package", folder);
     for (size_t i = 0; i < listing->count; i++) {
-        const char *path = listing->paths[i], *name = path_base_name(path);
+        const char *path = listing->paths[i], *name = weir_path_base_name(path);
         if (!weir_is_package(path))
             continue;
         if (count > 1)
@@ -121,11 +121,11 @@ static bool import_path_given(struct importer *importer, const char *path, struc
     struct folder_listing listing = {0};
     if (weir_path_has_extension(path, ".ispac"))
         return weir_fail(error, "%s is a zip file; unpack it, and import the folder", path);
-    bool ends_in_slash = !*path_base_name(path);
+    bool ends_in_slash = !*weir_path_base_name(path);
     bool is_folder =
         list_folder(importer, weir_format(&importer->arena, "%s%s", path, ends_in_slash ? "" : "/"), &listing);
     const char *folder =
-        is_folder ? path : weir_format(&importer->arena, "%.*s", (int)(path_base_name(path) - path), path);
+        is_folder ? path : weir_format(&importer->arena, "%.*s", (int)(weir_path_base_name(path) - path), path);
     if (!is_folder)
         list_folder(importer, folder, &listing);
     read_project_files(importer, &listing);
@@ -205,7 +205,7 @@ static bool run_import(struct importer *importer, const char *path, struct weir_
     if (!importer->flows->count)
         remark(importer, add_item(importer, weir_format(&importer->arena, "%s", path), "package"),
                WEIR_IMPORT_NEEDS_PERSON, "It has no data flow that runs.");
-    importer->result.text = write_project(importer, *path_base_name(path) ? path_base_name(path) : path);
+    importer->result.text = write_project(importer, *weir_path_base_name(path) ? weir_path_base_name(path) : path);
     return !arena->exhausted && check_project(importer, path, error) && publish_items(importer);
 }
 

@@ -1,8 +1,6 @@
 #include "designer/model/paths.h"
 #include "designer/model/nullable_text.h"
 
-#include "weir/files.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -11,21 +9,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *file_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *file_stem_of(struct weir_arena *arena, const char *path)
 {
-    const char *name = file_name_of(path);
+    const char *name = weir_path_base_name(path);
     return weir_format(arena, "%.*s", (int)strcspn(name, "."), name);
 }
 
 const char *folder_of(struct weir_arena *arena, const char *path)
 {
-    int length = (int)(file_name_of(path) - path);
+    int length = (int)(weir_path_base_name(path) - path);
     return length ? weir_format(arena, "%.*s", length > 1 ? length - 1 : 1, path) : ".";
 }
 
@@ -66,7 +58,7 @@ const char *absolute_path(struct weir_arena *arena, const char *path)
 {
     char folder[PATH_MAX];
     if (realpath(folder_of(arena, path), folder))
-        return path_from(arena, folder, file_name_of(path));
+        return path_from(arena, folder, weir_path_base_name(path));
     return realpath(".", folder) ? path_from(arena, folder, path) : path;
 }
 

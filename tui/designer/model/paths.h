@@ -1,9 +1,8 @@
 /* Working with file names. Results live in the arena. */
 #pragma once
 
-#include "weir/text.h"
+#include "weir/files.h"
 
-const char *file_name_of(const char *path);
 /* Without the folder, and without what follows the first dot. */
 const char *file_stem_of(struct weir_arena *arena, const char *path);
 /* "." when the path names none. */

@@ -41,7 +41,7 @@ static const char *slot_path(struct weir_arena *arena, const struct workspace *w
  * locks, every file counts as free. */
 static bool take(struct recovery *recovery, const char *path, struct weir_arena *arena)
 {
-    struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash_of(file_name_of(path)) >> 2), .l_len = 1};
+    struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash_of(weir_path_base_name(path)) >> 2), .l_len = 1};
     int lock = open(weir_format(arena, "%s/locks", folder_of(arena, path)), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     *recovery = (struct recovery){.path = weir_copy_text(arena->memory, path), .lock = lock};
     if (recovery->path && (fcntl(lock, F_OFD_SETLK, &byte) == 0 || errno != EAGAIN))

@@ -60,5 +60,6 @@ const char *writable_sample(struct weir_host *host, const char *path, struct wei
     if (access(folder, W_OK) == 0 && !strstr(folder, "/share/weir/"))
         return path;
     const char *copy = state_file(arena, "samples", error);
-    return copy && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, file_name_of(path)) : NULL;
+    return copy && copy_missing(host, folder, copy, arena, error) ? path_from(arena, copy, weir_path_base_name(path))
+                                                                  : NULL;
 }

@@ -18,7 +18,7 @@ const char *usual_folder(struct designer *designer)
     for (size_t i = flow ? flow->component_count : 0; i-- > 0;) {
         const char *path = text_of_kind(&flow->components[i], WEIR_PROPERTY_READ_PATH);
         if (path && !strchr(path, '$'))
-            return weir_format(&designer->scratch, "%.*s", (int)(file_name_of(path) - path), path);
+            return weir_format(&designer->scratch, "%.*s", (int)(weir_path_base_name(path) - path), path);
     }
     return "";
 }
@@ -47,7 +47,7 @@ static void add_entries(struct dialog *dialog, const char *folder, const char *n
         int tag = folders ? ROW_FOLDER : ROW_FILE;
         for (size_t i = 0; i < files.count; i++) {
             const char *entry = files.names[i];
-            if ((entry[0] == '.' && name[0] != '.') || (*file_name_of(entry) ? ROW_FILE : ROW_FOLDER) != tag)
+            if ((entry[0] == '.' && name[0] != '.') || (*weir_path_base_name(entry) ? ROW_FILE : ROW_FOLDER) != tag)
                 continue;
             if (tag == ROW_FOLDER || is_wanted(dialog, path_from(arena, place, entry)))
                 list_add(&dialog->list, (struct row){.cells = {entry},
@@ -57,7 +57,7 @@ static void add_entries(struct dialog *dialog, const char *folder, const char *n
         }
     }
     int length = (int)strlen(folder) - 1;
-    const char *last = file_name_of(weir_format(arena, "%.*s", larger(length, 0), folder));
+    const char *last = weir_path_base_name(weir_format(arena, "%.*s", larger(length, 0), folder));
     bool can_drop_last = *last && !same_text(last, "..") && !same_text(last, ".") && !same_text(last, "~");
     const char *parent = can_drop_last ? weir_format(arena, "%.*s", length - (int)strlen(last), folder)
                                        : weir_format(arena, "%s../", folder);
@@ -68,7 +68,7 @@ static void list_files(struct designer *designer, struct dialog *dialog)
 {
     (void)designer;
     struct list *list = &dialog->list;
-    const char *path = copy_or_null(&list->arena, typed_path(dialog)), *name = file_name_of(path);
+    const char *path = copy_or_null(&list->arena, typed_path(dialog)), *name = weir_path_base_name(path);
     const char *full = path_from(&list->arena, dialog->spec.folder, *path ? path : ".");
     add_entries(dialog, weir_format(&list->arena, "%.*s", (int)(name - path), path), name);
     list_filter(list, dialog->editor.suggested ? "" : name);

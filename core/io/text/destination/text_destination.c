@@ -39,7 +39,7 @@ bool text_destination_check(struct check *check, struct text_destination *destin
     if (destination->appends && destination->compression != COMPRESS_NONE)
         return check_problem(check, append_property.key, "a compressed file cannot be appended to; write a new one");
     check->component->detail =
-        strcmp(destination->path, "-") == 0 ? "standard output" : path_base_name(destination->path);
+        strcmp(destination->path, "-") == 0 ? "standard output" : weir_path_base_name(destination->path);
     return check_arrival_order(check, &destination->order) &&
            check_set_error_output(check, &check_input(check, 0)->schema);
 }

@@ -45,7 +45,7 @@ static bool open_package(struct designer *designer, const char *path)
     struct weir_text report = {.memory = designer->memory};
     weir_import_describe(&report, import);
     if (opened)
-        show_page(designer, weir_format(arena, "Imported %s", file_name_of(path)), weir_text_string(&report));
+        show_page(designer, weir_format(arena, "Imported %s", weir_path_base_name(path)), weir_text_string(&report));
     weir_text_free(&report);
     weir_import_free(import);
     return opened;

@@ -41,7 +41,7 @@ void offer_recovery(struct designer *designer)
     if (!edits.text)
         return;
     const char *intro = weir_format(&designer->scratch, "An earlier session ended with unsaved edits to %s.%s",
-                                    file_name_of(workspace_path(designer->workspace)),
+                                    weir_path_base_name(workspace_path(designer->workspace)),
                                     edits.are_behind ? " The file has changed since, and they lack that change." : "");
     open_menu(designer, (struct subject){.entry = edits.text}, "Restore unsaved edits?", intro, answer_offer);
     dialog_offer(designer, (struct row){.cells = {"Yes, restore them"},

@@ -41,7 +41,7 @@ static void reload_file(struct designer *designer)
     designer->layout.drag = NULL;
     show_change(designer);
     show_message(designer, STYLE_PLAIN, "Reloaded %s, which changed on disk",
-                 file_name_of(workspace_path(designer->workspace)));
+                 weir_path_base_name(workspace_path(designer->workspace)));
 }
 
 static accept_handler take_choice;
@@ -123,8 +123,8 @@ static void after_saving(struct designer *designer, continuation *then)
         then(designer);
         return;
     }
-    const char *intro =
-        weir_format(&designer->scratch, "%s has unsaved edits.", file_name_of(workspace_path(designer->workspace)));
+    const char *intro = weir_format(&designer->scratch, "%s has unsaved edits.",
+                                    weir_path_base_name(workspace_path(designer->workspace)));
     open_menu(designer, (struct subject){.then = then}, "Save first?", intro, take_choice);
     dialog_offer(designer, (struct row){.cells = {"Yes, save them"}, .hotkey = 'y', .tag = SAVE});
     dialog_offer(designer, (struct row){.cells = {"No, give them up"}, .hotkey = 'n', .tag = DISCARD});

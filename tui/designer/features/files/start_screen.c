@@ -14,10 +14,11 @@ static void list_recent(struct designer *designer, struct list *list)
             continue;
         if (list->count == before)
             list_add_heading(list, "Recent");
-        list_add(list, (struct row){.cells = {file_name_of(files.names[i]), folder_of(&list->arena, files.names[i])},
-                                    .styles = {[1] = STYLE_DIM},
-                                    .value = files.names[i],
-                                    .tag = RECENT});
+        list_add(list,
+                 (struct row){.cells = {weir_path_base_name(files.names[i]), folder_of(&list->arena, files.names[i])},
+                              .styles = {[1] = STYLE_DIM},
+                              .value = files.names[i],
+                              .tag = RECENT});
     }
 }
 

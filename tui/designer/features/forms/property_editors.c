@@ -61,7 +61,7 @@ static void edit_path(struct designer *designer, struct dialog_spec spec)
         spec.intro = "Choose a database file, or type the name of a new one.";
     }
     spec.initial = spec.current ? weir_format(&designer->scratch, "%.*s",
-                                              (int)(file_name_of(spec.current) - spec.current), spec.current)
+                                              (int)(weir_path_base_name(spec.current) - spec.current), spec.current)
                                 : usual_folder(designer);
     if (writes) {
         const char *extension = component && component->type ? text_or(component->type->file_extension, "txt") : "dat";
