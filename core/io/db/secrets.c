@@ -23,8 +23,7 @@ bool secrets_check(const struct settings *settings, const char *key, struct weir
     /* A parameter is no safer: it is in the file, or on a command line. */
     const struct weir_plan *plan = settings->plan;
     for (const char *at = strstr(text, "${"); at; at = strstr(at + 1, "${")) {
-        for (size_t i = 0; i < plan->parameter_count; i++) {
-            const struct weir_parameter *parameter = &plan->parameters[i];
+        WEIR_EACH (parameter, plan->parameters, plan->parameter_count) {
             size_t length = strlen(parameter->name);
             if (strncmp(at + 2, parameter->name, length) == 0 && at[2 + length] == '}' && parameter->value &&
                 next_password(parameter->value, parameter->value).bytes)

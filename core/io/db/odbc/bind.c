@@ -60,9 +60,8 @@ static void describe_datetime(struct parameter_form *form, const struct odbc_pro
 
 static bool are_ascii(const struct cell *cells, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (cells[i].tag == TAG_TEXT &&
-            character_count(cells[i].span.bytes, cells[i].span.length) != cells[i].span.length)
+    WEIR_EACH (cell, cells, count)
+        if (cell->tag == TAG_TEXT && character_count(cell->span.bytes, cell->span.length) != cell->span.length)
             return false;
     return true;
 }

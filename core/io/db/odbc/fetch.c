@@ -21,14 +21,6 @@ static size_t column_count(const struct database_reader *reader)
     return cursor->tells_sizes + reader->cell_count;
 }
 
-static SQLSMALLINT c_type_for(const struct database *database, enum weir_kind kind)
-{
-    const struct odbc_product *product = odbc_product(database);
-    if (kind == WEIR_FLOAT && !product->tags_values && !product->reads_floats_as_text)
-        return SQL_C_DOUBLE;
-    return kind == WEIR_BYTES && !product->tags_values ? SQL_C_BINARY : odbc_link_of(database)->text_type;
-}
-
 /* Sets the type and width, or a width of 0 if the column may be longer than any slot. */
 static bool size_binding(struct database_reader *reader, size_t index, struct weir_error *error)
 {
@@ -38,8 +30,11 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     struct odbc_binding *binding = &cursor->bindings[index];
     const struct database_column *column =
         index < cursor->tells_sizes ? &size_column : reader_cell_column(reader, index - cursor->tells_sizes);
-    binding->c_type = c_type_for(reader->database, column->type.kind);
-    if (odbc_product(reader->database)->fetching == FETCH_SINGLY)
+    const struct odbc_product *product = odbc_product(reader->database);
+    binding->c_type = column->type.kind == WEIR_BYTES && !product->tags_values ? SQL_C_BINARY : link->text_type;
+    if (column->type.kind == WEIR_FLOAT && !product->tags_values && !product->reads_floats_as_text)
+        binding->c_type = SQL_C_DOUBLE;
+    if (product->fetching == FETCH_SINGLY)
         return true;
     SQLLEN size = 0;
     SQLRETURN status = link->api.SQLColAttributeW(cursor->select.handle, (SQLUSMALLINT)(index + 1),
@@ -47,7 +42,7 @@ static bool size_binding(struct database_reader *reader, size_t index, struct we
     bool is_long = size <= 0 || size > MAX_SLOT_UNITS || column->native == SQL_LONGVARCHAR ||
                    column->native == SQL_WLONGVARCHAR || column->native == SQL_LONGVARBINARY;
     size_t units = is_long ? 0 : MAX((size_t)size, PLAIN_UNITS);
-    if (odbc_product(reader->database)->fetching == FETCH_LONG_AGAIN)
+    if (product->fetching == FETCH_LONG_AGAIN)
         units = storage_of(column->type) == STORE_BYTES ? USUAL_UNITS : PLAIN_UNITS / 2;
     binding->width = units ? 2 * (units + 1) * sizeof(SQLWCHAR) : 0; /* a character may take two units */
     if (binding->c_type == SQL_C_DOUBLE)

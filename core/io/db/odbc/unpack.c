@@ -65,11 +65,9 @@ static bool unpack_row(const struct database_reader *reader, iconv_t converter, 
     if (!chunk_begin_row(cells, reader->op->buffers))
         return false;
     at += ROW_HEADER;
-    for (size_t i = 0; i < reader->cell_count; i++) {
-        struct cell cell = cell_read(&at);
-        if (!chunk_add_cell(cells, reader->op->buffers, restore_cell(reader, converter, i, cell, room)))
+    for (size_t i = 0; i < reader->cell_count; i++)
+        if (!chunk_add_cell(cells, reader->op->buffers, restore_cell(reader, converter, i, cell_read(&at), room)))
             return false;
-    }
     chunk_end_row(cells, start);
     return true;
 }

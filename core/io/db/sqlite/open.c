@@ -119,7 +119,7 @@ static int open_leaving_no_trace(struct database *database)
     return sqlite3_exec(link->handle, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
 }
 
-static int set_up_handle(struct database *database)
+static bool set_up_handle(struct database *database)
 {
     sqlite3 *handle = sqlite_link_of(database)->handle;
     int foreign_keys = setting_bool(&database->session->settings, "foreign_keys");
@@ -131,8 +131,7 @@ static int set_up_handle(struct database *database)
     sqlite3_progress_handler(handle, STEPS_BETWEEN_CANCEL_CHECKS, should_interrupt, database);
     sqlite3_commit_hook(handle, refuse_stray_commit, database);
     sqlite3_set_authorizer(handle, authorize, database);
-    int status = sqlite_add_key_function(database);
-    return status == SQLITE_OK ? sqlite_add_datetime_collation(handle) : status;
+    return sqlite_add_key_function(database) == SQLITE_OK && sqlite_add_datetime_collation(handle) == SQLITE_OK;
 }
 
 static bool fail_to_open(struct database *database, struct weir_error *error)
@@ -154,7 +153,7 @@ bool sqlite_connect(struct database *database, struct weir_error *error)
     link->arena.memory = database->session->memory;
     int status = database->session->mode == WEIR_INSPECT ? open_leaving_no_trace(database)
                                                          : open_handle(database, SQLITE_OPEN_READWRITE, "", NULL);
-    return (status == SQLITE_OK && set_up_handle(database) == SQLITE_OK) || fail_to_open(database, error);
+    return (status == SQLITE_OK && set_up_handle(database)) || fail_to_open(database, error);
 }
 
 /* The name is one that has no journal beside it, and this journal mode never deletes one by name. Larger pages mean
@@ -164,6 +163,6 @@ bool sqlite_connect_new(struct database *database, struct weir_error *error)
     static const char settings[] = "PRAGMA page_size = 16384; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF";
     return (open_handle(database, SQLITE_OPEN_READWRITE, ".weir", NULL) == SQLITE_OK &&
             sqlite3_exec(sqlite_link_of(database)->handle, settings, NULL, NULL, NULL) == SQLITE_OK &&
-            set_up_handle(database) == SQLITE_OK) ||
+            set_up_handle(database)) ||
            fail_to_open(database, error);
 }

@@ -70,14 +70,6 @@ const char *sqlite_insert_obstacle(struct database *database, const struct datab
                : NULL;
 }
 
-static bool is_loaded_by_another(const struct database_writer *writer, const char *table)
-{
-    for (const struct database_writer *other = writer->database->writers; other; other = other->next)
-        if (other != writer && other->write->table && strcasecmp(other->write->table, table) == 0)
-            return true;
-    return false;
-}
-
 /* Two destinations store their rows in no fixed order, so a row may arrive before the one that it refers to. */
 static bool allow_for_parents(struct database_writer *writer, struct weir_error *error)
 {
@@ -86,8 +78,9 @@ static bool allow_for_parents(struct database_writer *writer, struct weir_error 
                           &writer->arena, &parents, error))
         return false;
     for (size_t i = 0; i < parents.count; i++)
-        if (is_loaded_by_another(writer, parents.cells[i]))
-            return database_run(writer->database, DEFER_KEYS, error);
+        for (const struct database_writer *other = writer->database->writers; other; other = other->next)
+            if (other != writer && other->write->table && strcasecmp(other->write->table, parents.cells[i]) == 0)
+                return database_run(writer->database, DEFER_KEYS, error);
     return true;
 }
 
@@ -97,11 +90,9 @@ static bool allow_for_children(struct database_writer *writer, const char *table
     struct database_answer children = {0};
     if (!find_children(writer->database, table, &writer->arena, &children, error))
         return false;
-    for (size_t i = 0; i < children.count; i += 2) {
-        const char *child = children.cells[i];
-        if (*children.cells[i + 1] == '1' && !database_replaces(writer->database, child))
-            return fail_replace_cascades(writer->write->table, child, error);
-    }
+    for (size_t i = 0; i < children.count; i += 2)
+        if (*children.cells[i + 1] == '1' && !database_replaces(writer->database, children.cells[i]))
+            return fail_replace_cascades(writer->write->table, children.cells[i], error);
     return !children.count || database_run(writer->database, DEFER_KEYS, error);
 }
 
