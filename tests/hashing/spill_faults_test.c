@@ -34,14 +34,14 @@ static void sweep(struct fixture *fixture, const char *yaml)
 {
     struct weir_error error;
     struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", yaml, &error);
-    struct fault_plan *seams[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
+    struct fault_plan *plans[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
     uint64_t seed = 1;
-    for (size_t seam = 0; seam < WEIR_COUNT(seams); seam++) {
-        assert_true(succeeds(fixture, project, seams[seam], UINT64_MAX));
-        uint64_t operations = seams[seam]->operations, failures = 0;
+    for (size_t plan = 0; plan < WEIR_COUNT(plans); plan++) {
+        assert_true(succeeds(fixture, project, plans[plan], UINT64_MAX));
+        uint64_t operations = plans[plan]->operations, failures = 0;
         const char *expected = read_file(fixture, "out.csv");
         for (int i = 0; i < FAULTS_PER_SEAM; i++) {
-            if (succeeds(fixture, project, seams[seam], 1 + random_below(&seed, operations)))
+            if (succeeds(fixture, project, plans[plan], 1 + random_below(&seed, operations)))
                 assert_string_equal(read_file(fixture, "out.csv"), expected);
             else
                 failures++;

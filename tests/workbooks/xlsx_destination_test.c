@@ -278,17 +278,17 @@ static void a_fault_at_any_point_gives_an_error_or_the_rows(void **state)
                        " out: {type: xlsx_destination, input: in, path: out.xlsx, sheet: My Data}}}}\n";
     struct weir_error error;
     struct weir_project *project = weir_project_from_text(fixture->host, "flow.yaml", yaml, &error);
-    struct fault_plan *seams[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
-    for (size_t seam = 0; seam < WEIR_COUNT(seams); seam++) {
+    struct fault_plan *plans[] = {&fixture->host->memory_faults, &fixture->host->file_faults};
+    for (size_t plan = 0; plan < WEIR_COUNT(plans); plan++) {
         for (uint64_t operation = 1, reached = 1; reached >= operation - 1; operation++) {
             write_workbook(fixture, "out.xlsx", report);
             const char *before = folder_digest(fixture);
-            *seams[seam] = (struct fault_plan){.fail_at = operation};
+            *plans[plan] = (struct fault_plan){.fail_at = operation};
             struct weir_run *run = weir_run_start(project, &(struct weir_run_options){.threads = 1}, &error);
             bool succeeded = run && weir_run_wait(run, -1) == WEIR_SUCCEEDED;
             weir_run_free(run);
-            reached = seams[seam]->operations;
-            seams[seam]->fail_at = 0;
+            reached = plans[plan]->operations;
+            plans[plan]->fail_at = 0;
             assert_true(succeeded || reached >= operation);
             if (succeeded)
                 assert_contains(read_workbook_part(fixture, "out.xlsx", "xl/1.xml"), "<v>0.30000000000000004</v>");

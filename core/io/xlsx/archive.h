@@ -1,4 +1,4 @@
-/* The zip archive that a workbook is, read and written through the file seam. It must not move while it is open. */
+/* The zip archive that a workbook is, read and written through base/file.h. It must not move while it is open. */
 #pragma once
 
 #include "base/file.h"
