@@ -9,15 +9,6 @@ static bool write_csv(struct weir_text *out, const struct batch *batch, const st
     return csv_write_rows(out, batch, schema, &style, error);
 }
 
-/* A byte-order mark is what a file is given so that Excel will open it. */
-static enum formula_rule formula_rule_of(const struct settings *settings, bool has_bom)
-{
-    if (setting_is(settings, "formulas", "escape"))
-        return FORMULAS_ESCAPED;
-    bool refuses = setting_text(settings, "formulas") ? setting_is(settings, "formulas", "error") : has_bom;
-    return refuses ? FORMULAS_REFUSED : FORMULAS_KEPT;
-}
-
 static bool read_style(struct check *check, const struct text_destination *destination, struct csv_style *style)
 {
     const struct settings *settings = &check->settings;
@@ -33,7 +24,12 @@ static bool read_style(struct check *check, const struct text_destination *desti
     style->null_value = span_of(null_value);
     style->line_end = destination->line_end;
     style->has_decimal_comma = destination->has_decimal_comma;
-    style->formulas = formula_rule_of(settings, destination->has_bom);
+    /* A byte-order mark is what a file is given so that Excel will open it. */
+    bool refuses =
+        setting_text(settings, "formulas") ? setting_is(settings, "formulas", "error") : destination->has_bom;
+    style->formulas = setting_is(settings, "formulas", "escape") ? FORMULAS_ESCAPED
+                      : refuses                                  ? FORMULAS_REFUSED
+                                                                 : FORMULAS_KEPT;
     style->has_header = setting_bool(settings, "header");
     style->quotes_all = setting_bool(settings, "quote_all");
     style->quotes_names = setting_bool(settings, "quote_names");

@@ -28,9 +28,9 @@ static bool check_output(struct check *check, size_t output, const struct weir_n
         if (!schema_copy(check->arena, &schema, &check_input(check, 0)->schema))
             return false;
     }
-    for (size_t i = 0; i < declared->count; i++) {
-        const char *name = column_of_output(check->component, output, declared->fields[i].name);
-        if (name && !check_add_column(check, "columns", &schema, name, declared->fields[i].type))
+    WEIR_EACH (field, declared->fields, declared->count) {
+        const char *name = column_of_output(check->component, output, field->name);
+        if (name && !check_add_column(check, "columns", &schema, name, field->type))
             return false;
     }
     struct key_spec spec;
@@ -57,9 +57,8 @@ static bool check_placeholder(struct check *check)
         check->component->blocking = WEIR_BLOCKING;
     check->component->caution = weir_arena_format(
         check->arena, "this placeholder (%s) cannot run; replace it with components that do its work", original);
-    if (!check->component->caution)
-        return false;
-    return !check->about_to_run || check_problem(check, NULL, "%s", check->component->caution);
+    return check->component->caution &&
+           (!check->about_to_run || check_problem(check, NULL, "%s", check->component->caution));
 }
 
 const struct component_def placeholder_component = {

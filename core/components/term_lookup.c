@@ -52,22 +52,19 @@ static bool check_text_column(struct check *check, const char *key, size_t input
     return key_spec_create(spec, check->arena, schema, &column, 1);
 }
 
-static bool check_carry(struct check *check, struct term_config *config)
-{
-    const struct weir_schema *schema = &check_input(check, TEXT_INPUT)->schema;
-    if (setting_node(&check->settings, "carry"))
-        return check_picks(check, "carry", schema, &config->carried);
-    return check_all_but_keys(check, schema, &config->searched, &config->carried);
-}
-
 static bool check_term_lookup(struct check *check)
 {
     struct term_config *config = check_config(check, sizeof *config);
+    const struct weir_schema *input = &check_input(check, TEXT_INPUT)->schema;
     struct weir_schema schema;
     struct weir_order order;
     if (!config || !check_text_column(check, "search", TEXT_INPUT, &config->searched) ||
-        !check_text_column(check, "term", REFERENCE_INPUT, &config->term) || !check_carry(check, config) ||
-        !check_carried_columns(check, &config->carried, &schema, &order) ||
+        !check_text_column(check, "term", REFERENCE_INPUT, &config->term))
+        return false;
+    bool carries = setting_node(&check->settings, "carry")
+                       ? check_picks(check, "carry", input, &config->carried)
+                       : check_all_but_keys(check, input, &config->searched, &config->carried);
+    if (!carries || !check_carried_columns(check, &config->carried, &schema, &order) ||
         !check_new_column(check, "term_column", &schema, TYPE_OF(WEIR_TEXT)) ||
         !check_new_column(check, "frequency_column", &schema, TYPE_OF(WEIR_INT)))
         return false;

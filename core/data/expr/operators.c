@@ -88,13 +88,6 @@ static struct expr *decimal_arithmetic(struct compiler *compiler, struct expr *m
     return expr_finish(compiler, model);
 }
 
-static bool is_constant_zero(const struct expr *expr)
-{
-    if (expr->kind != EXPR_CONSTANT || expr->constant.is_null)
-        return false;
-    return expr->type.kind == WEIR_FLOAT ? expr->constant.real == 0 : expr->constant.integer == 0;
-}
-
 static bool check_operand(struct compiler *compiler, const struct arithmetic *rule, const struct expr *operand)
 {
     enum weir_kind kind = operand->type.kind;
@@ -121,7 +114,9 @@ static struct expr *arithmetic(struct compiler *compiler, const struct arithmeti
     model->op = rule->op;
     if (!check_operand(compiler, rule, left) || !check_operand(compiler, rule, right))
         return NULL;
-    if (strchr("/%", rule->symbol[0]) && is_constant_zero(right) && left->reads_row && !compiler->conditions)
+    bool is_zero = right->kind == EXPR_CONSTANT && !right->constant.is_null &&
+                   (right->type.kind == WEIR_FLOAT ? right->constant.real == 0 : right->constant.integer == 0);
+    if (strchr("/%", rule->symbol[0]) && is_zero && left->reads_row && !compiler->conditions)
         return compiler_fail(compiler, right->source, "this divisor is always zero");
     if (left->type.kind == WEIR_FLOAT || right->type.kind == WEIR_FLOAT) {
         model->type = TYPE_OF(WEIR_FLOAT);
@@ -218,17 +213,12 @@ static struct expr *parse_if_constant(struct compiler *compiler, struct expr *op
                         def->widening_factor ? TYPE_OF(def->widens_to) : other->type);
 }
 
-static bool both_hold_numbers(struct compiler *compiler, struct expr *left, struct expr *right)
-{
-    return left->is_parameter && right->is_parameter && expr_number_if_parameter(compiler, left) != left &&
-           expr_number_if_parameter(compiler, right) != right;
-}
-
 struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct expr *left, struct expr *right)
 {
-    bool takes_only_numbers =
-        strchr("-*/%", symbol[0]) != NULL || (strchr("<>", symbol[0]) && both_hold_numbers(compiler, left, right));
-    if (takes_only_numbers || weir_type_is_number(right->type))
+    bool orders_numbers = strchr("<>", symbol[0]) && left->is_parameter && right->is_parameter &&
+                          expr_number_if_parameter(compiler, left) != left &&
+                          expr_number_if_parameter(compiler, right) != right;
+    if (strchr("-*/%", symbol[0]) || orders_numbers || weir_type_is_number(right->type))
         left = expr_number_if_parameter(compiler, left);
     if (left && weir_type_is_number(left->type))
         right = expr_number_if_parameter(compiler, right);

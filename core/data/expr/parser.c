@@ -147,10 +147,9 @@ static bool parse_type(struct parser *parser, struct cast *cast)
     while (count < MAX_CAST_PARAMETERS && token_is(&parser->token, ",")) {
         if (!advance(parser))
             return false;
-        if (parser->token.kind != LEXEME_NUMBER)
-            return unexpected(parser, "a whole number") != NULL;
-        const struct expr *number = token_literal(&parser->compiler, &parser->token, false);
-        if (number && number->type.kind != WEIR_INT)
+        bool is_number = parser->token.kind == LEXEME_NUMBER;
+        const struct expr *number = is_number ? token_literal(&parser->compiler, &parser->token, false) : NULL;
+        if (!is_number || (number && number->type.kind != WEIR_INT))
             return unexpected(parser, "a whole number") != NULL;
         if (!number || !advance(parser))
             return false;

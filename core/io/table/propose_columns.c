@@ -44,12 +44,6 @@ static bool read_value(struct weir_type type, struct sampled_value sampled, stru
     return value_parse(type, sampled.text, &style, value, &ignored);
 }
 
-/* A date that shows its midnight is a timestamp, and 3:45 may be a score or a song's length. */
-static bool is_likely(enum weir_kind kind, struct span text)
-{
-    return kind == WEIR_DATE ? count_any_of(text, ":") == 0 : kind != WEIR_TIME || text.length > strlen("3:45");
-}
-
 /* Whether the type suits them, and a run under strict_types would take them. */
 static bool keeps_all(struct weir_type type, const struct sampled_column *column, struct text_style style)
 {
@@ -59,8 +53,11 @@ static bool keeps_all(struct weir_type type, const struct sampled_column *column
         struct weir_error ignored;
         struct value value;
         own = style_for(*sampled, style);
+        /* A date that shows its midnight is a timestamp, and 3:45 may be a score or a song's length. */
+        bool is_likely = type.kind == WEIR_DATE ? count_any_of(sampled->text, ":") == 0
+                                                : type.kind != WEIR_TIME || sampled->text.length > strlen("3:45");
         if (!column_parse(&parser, sampled->text, 0, 0, &value, &ignored) ||
-            !spelling_is_kept(type, sampled->text, &own, &value, &ignored) || !is_likely(type.kind, sampled->text))
+            !spelling_is_kept(type, sampled->text, &own, &value, &ignored) || !is_likely)
             return false;
     }
     return !parser.is_contradicted;
@@ -303,15 +300,6 @@ static struct text_style propose_style(struct proposer *proposer, const struct s
     return style;
 }
 
-/* Text, unless the style leaves the column one reading. */
-static struct weir_type unambiguous_type(const struct sampled_column *column, struct text_style style)
-{
-    struct column_readings readings = read_both_variants(column, style);
-    bool is_unambiguous =
-        readings.type.kind != WEIR_TEXT && !readings.ambiguous && keeps_all(readings.type, column, style);
-    return is_unambiguous ? readings.type : TYPE_OF(WEIR_TEXT);
-}
-
 /* NaN is a value of a float. */
 static bool may_mean_null(const struct proposer *proposer, struct span text)
 {
@@ -382,7 +370,11 @@ void propose_columns(struct proposer *proposer, const struct weir_schema *names,
     struct text_style style = propose_style(proposer, &survey);
     bool has_types = false, user_allows_changes = false;
     for (size_t place = 0; place < names->count; place++) {
-        struct weir_type type = unambiguous_type(&columns[place], style);
+        /* Text, unless the style leaves the column one reading. */
+        struct column_readings readings = read_both_variants(&columns[place], style);
+        struct weir_type type = readings.type;
+        if (type.kind == WEIR_TEXT || readings.ambiguous || !keeps_all(type, &columns[place], style))
+            type = TYPE_OF(WEIR_TEXT);
         fields[place] = (struct weir_field){weir_arena_text(&proposal->arena, columns[place].name), type};
         has_types |= type.kind != WEIR_TEXT;
         user_allows_changes |= type.kind == WEIR_TEXT && columns[place].is_declared;

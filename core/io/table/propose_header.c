@@ -51,13 +51,6 @@ static struct likeness compare_with_rows_below(const struct table_sample *sample
     return likeness;
 }
 
-/* For a row with one cell filled, which could also be a header that names one column. */
-static bool is_phrase(const struct table_row *row, size_t table_width)
-{
-    struct span text = span_trim(row->fields[row_filled_width(row) - 1].text);
-    return row->count == 1 || (table_width > 2 && count_any_of(text, " ") > 0);
-}
-
 /* Whether the rows above `row` can be nothing but titles: they could not be the header, nor are they records. */
 static bool has_only_titles_above(const struct table_sample *sample, size_t row)
 {
@@ -72,7 +65,9 @@ static bool has_only_titles_above(const struct table_sample *sample, size_t row)
         size_t filled = row_filled_count(above);
         if (above->is_malformed)
             return false;
-        if (filled == 0 || (filled == 1 && is_phrase(above, width)))
+        /* A row with one cell filled could also be a header that names one column, unless that is a phrase. */
+        struct span lone = filled == 1 ? span_trim(above->fields[row_filled_width(above) - 1].text) : (struct span){0};
+        if (filled == 0 || (filled == 1 && above->count == 1) || (width > 2 && count_any_of(lone, " ") > 0))
             continue;
         bool is_sparse = filled == 1 || 2 * filled <= width ||
                          (filled < width && row_is_title(sample, (size_t)(above - sample->rows)));
@@ -115,24 +110,17 @@ static bool propose_names(struct proposer *proposer, const struct table_sample *
                                                             "the first row looks like those below it");
 }
 
-/* Only their names count. */
-static struct weir_schema declared_columns(struct proposer *proposer)
-{
-    const struct weir_node *columns = weir_node_get(proposer->given.node, "columns");
-    size_t count = columns && columns->kind == WEIR_MAP ? columns->count : 0;
-    struct weir_schema declared = {WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), 0};
-    for (; declared.fields && declared.count < count; declared.count++)
-        declared.fields[declared.count].name = columns->items[declared.count].key;
-    return declared;
-}
-
 /* A source that is in use says where its header is, by the names that it declares. With no header, they stay. */
 static bool follow_declared(struct proposer *proposer, const struct table_sample *sample, struct header_rules *rules,
                             size_t *row)
 {
     struct header_rules known = *rules;
     struct header_place place;
-    known.declared = declared_columns(proposer);
+    const struct weir_node *columns = weir_node_get(proposer->given.node, "columns");
+    size_t count = columns && columns->kind == WEIR_MAP ? columns->count : 0;
+    known.declared = (struct weir_schema){WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), 0};
+    for (; known.declared.fields && known.declared.count < count; known.declared.count++)
+        known.declared.fields[known.declared.count].name = columns->items[known.declared.count].key;
     if (!rules->has_header && !columns_go_by_place(&known.declared) &&
         known.declared.count == width_without_header(sample, *row, rules))
         *rules = known;
@@ -140,18 +128,6 @@ static bool follow_declared(struct proposer *proposer, const struct table_sample
         return false;
     *row = place.row;
     return true;
-}
-
-static void propose_repeated_names(struct proposer *proposer, const struct table_sample *sample, size_t row,
-                                   struct header_rules *rules)
-{
-    const char *key = repeated_names_property.key;
-    struct weir_error error = {0};
-    if (!header_columns(sample, row, rules, proposer->scratch, &(struct weir_schema){0}, &error) &&
-        strcmp(error.property, key) == 0) {
-        propose_setting(proposer, key, "number", "two columns have the same name");
-        rules->numbers_repeats = !weir_node_get(proposer->given.node, key);
-    }
 }
 
 bool propose_header(struct proposer *proposer, const struct table_sample *sample, uint64_t lines_above, size_t *row,
@@ -163,7 +139,13 @@ bool propose_header(struct proposer *proposer, const struct table_sample *sample
     if (!follow_declared(proposer, sample, rules, row) &&
         (!propose_titles(proposer, sample, *row, lines_above) || !propose_names(proposer, sample, *row)))
         return false;
-    propose_repeated_names(proposer, sample, *row, rules);
+    const char *key = repeated_names_property.key;
+    struct weir_error error = {0};
+    if (!header_columns(sample, *row, rules, proposer->scratch, &(struct weir_schema){0}, &error) &&
+        strcmp(error.property, key) == 0) {
+        propose_setting(proposer, key, "number", "two columns have the same name");
+        rules->numbers_repeats = !weir_node_get(proposer->given.node, key);
+    }
     return true;
 }
 

@@ -70,13 +70,6 @@ size_t significant_digits(struct span text)
     return read_significant_digits(numeral_in(text), &(uint64_t){0});
 }
 
-static bool float_keeps_digits(struct span numeral, double real)
-{
-    uint64_t digits;
-    size_t count = read_significant_digits(numeral, &digits);
-    return count <= FLOAT_DIGITS || (count <= NARROW_PRECISION && float_to_digits(fabs(real)).digits == digits);
-}
-
 /* These say what would be lost, or give NULL. */
 static const char *loss_of_number(struct weir_type type, struct span text, const struct text_style *style,
                                   const struct value *value)
@@ -96,9 +89,13 @@ static const char *loss_of_number(struct weir_type type, struct span text, const
         return "its punctuation";
     if (!has_exponent && marks == 1 && fraction == 0 && (type.kind == WEIR_FLOAT || type.scale >= 3))
         return "what may be a decimal mark";
-    if (type.kind == WEIR_FLOAT)
-        return float_keeps_digits(numeral, value->real) ? NULL : "its last digits";
-    return fraction > type.scale ? "its last zero" : NULL;
+    if (type.kind != WEIR_FLOAT)
+        return fraction > type.scale ? "its last zero" : NULL;
+    uint64_t digits;
+    size_t count = read_significant_digits(numeral, &digits);
+    bool is_kept =
+        count <= FLOAT_DIGITS || (count <= NARROW_PRECISION && float_to_digits(fabs(value->real)).digits == digits);
+    return is_kept ? NULL : "its last digits";
 }
 
 /* What stands before the last sign is a whole datetime only if an offset follows. */

@@ -171,14 +171,6 @@ size_t text_after_header(const struct row_layout *layout, const struct text_head
     return end + line.length;
 }
 
-static size_t usual_row_bytes(const struct csv_sample *sample)
-{
-    size_t first = sample->header.row + 1;
-    if (first >= sample->table.count)
-        return MAX(sample->end, 1);
-    return (sample->end - sample->table.rows[first].offset) / (sample->table.count - first);
-}
-
 static bool read_csv_head(struct text_table *table, const struct text_head *head, const struct text_format *format,
                           size_t *first_row_at, struct weir_arena *scratch, struct weir_error *error)
 {
@@ -214,7 +206,10 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
         !escapes_null &&
         (sample.dialect.trims || (table->columns.count == 1 && table->columns.fields[0].type.kind != WEIR_TEXT));
     table->cells.style.comma_is_likely = table->layout.dialect.delimiter[0] == ';';
-    table->layout.row_bytes = usual_row_bytes(&sample);
+    size_t first = sample.header.row + 1;
+    table->layout.row_bytes = first < sample.table.count
+                                  ? (sample.end - sample.table.rows[first].offset) / (sample.table.count - first)
+                                  : MAX(sample.end, 1);
     table->layout.header_start = UINT64_MAX; /* which no row matches */
     return !format->header.has_header || watch_for_header(table, header.text);
 }
