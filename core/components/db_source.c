@@ -47,24 +47,19 @@ static bool check_source(struct check *check)
     return check_set_error_output(check, &config->read.schema) && ordered;
 }
 
-/* For the progress display only, so a failure is of no account, and a server is not troubled. */
-static void estimate_rows(struct flow_operator *op, const struct database_read *read)
-{
-    struct database_facts facts;
-    struct weir_error ignored;
-    if (read->table && !sessions_def(op->sessions, read->connection)->on_server &&
-        database_examine(op->sessions, read->connection, read->table, NULL, 0, &facts, &ignored) && facts.rows > 0)
-        operator_count(op, WEIR_SOURCE_TOTAL, (uint64_t)facts.rows);
-}
-
 static bool open_source(struct flow_operator *op, struct weir_error *error)
 {
     const struct db_source_config *config = op->config;
     struct db_source *source = op->state;
     source->guard = (struct order_guard){.spec = &config->order, .schema = &config->read.schema, .memory = op->buffers};
     source->reader = database_reader_open(op, &config->read, error);
-    if (source->reader)
-        estimate_rows(op, &config->read);
+    /* The count is for the progress display only, so a failure is of no account, and a server is not troubled. */
+    const struct database_read *read = &config->read;
+    struct database_facts facts;
+    struct weir_error ignored;
+    if (source->reader && read->table && !sessions_def(op->sessions, read->connection)->on_server &&
+        database_examine(op->sessions, read->connection, read->table, NULL, 0, &facts, &ignored) && facts.rows > 0)
+        operator_count(op, WEIR_SOURCE_TOTAL, (uint64_t)facts.rows);
     return source->reader != NULL;
 }
 

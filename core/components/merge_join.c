@@ -66,16 +66,6 @@ static bool match_or_write(struct flow_operator *op, struct work *work)
     return !item->portion || work_emit(work, 0, segment_write(item->cut.segment, op, item->portion));
 }
 
-static void count_groups(struct flow_operator *op, const struct segment *segment)
-{
-    struct join_state *state = op->state;
-    if (!segment->left)
-        return;
-    uint64_t first_group = segment->first_group + (segment->continues_group ? state->open_group : 0);
-    operator_count_at_least(op, WEIR_LARGEST_GROUP, MAX(first_group, segment->largest_group));
-    state->open_group = segment->is_one_group ? first_group : segment->last_group;
-}
-
 static bool queue_segment(struct flow_operator *op, struct work *work)
 {
     struct join_state *state = op->state;
@@ -84,7 +74,11 @@ static bool queue_segment(struct flow_operator *op, struct work *work)
         return true;
     struct segment *segment = item->cut.segment;
     state->matching--;
-    count_groups(op, segment);
+    if (segment->left) {
+        uint64_t first_group = segment->first_group + (segment->continues_group ? state->open_group : 0);
+        operator_count_at_least(op, WEIR_LARGEST_GROUP, MAX(first_group, segment->largest_group));
+        state->open_group = segment->is_one_group ? first_group : segment->last_group;
+    }
     if (!segment->portion_count && !segment->watermark)
         return true;
     item->cut.segment = NULL;

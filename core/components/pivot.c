@@ -109,17 +109,6 @@ static bool emit_open_set(struct pivot_state *state, struct work *work)
     return !set || work_emit(work, 0, set);
 }
 
-static bool open_last_set(struct flow_operator *op, const struct pivoted *pivoted)
-{
-    struct pivot_state *state = op->state;
-    uint32_t last_set = pivoted->sets->rows - 1;
-    for (uint32_t slot = 0; slot < ((const struct pivot *)op->config)->slot_count; slot++)
-        state->filled[slot] = rows_of_slot(pivoted, slot)[last_set] != NO_ROW;
-    state->open_set = batch_slice(op->buffers, pivoted->sets, last_set, 1);
-    state->open_keys = batch_slice(op->buffers, pivoted->keys, pivoted->keys->rows - 1, 1);
-    return state->open_set && state->open_keys;
-}
-
 static bool deliver_sets(struct flow_operator *op, struct work *work)
 {
     const struct pivot *pivot = op->config;
@@ -131,9 +120,17 @@ static bool deliver_sets(struct flow_operator *op, struct work *work)
     if ((goes_on && !extend_open_set(op, work)) || !row_errors_apply(&pivoted->errors, work, work->input, NULL))
         return false;
     uint32_t first_new = goes_on, new_sets = pivoted->sets->rows - first_new;
-    return !new_sets || (emit_open_set(state, work) &&
-                         work_emit(work, 0, batch_slice(op->buffers, pivoted->sets, first_new, new_sets - 1)) &&
-                         open_last_set(op, pivoted));
+    if (!new_sets)
+        return true;
+    if (!emit_open_set(state, work) ||
+        !work_emit(work, 0, batch_slice(op->buffers, pivoted->sets, first_new, new_sets - 1)))
+        return false;
+    uint32_t last_set = pivoted->sets->rows - 1;
+    for (uint32_t slot = 0; slot < pivot->slot_count; slot++)
+        state->filled[slot] = rows_of_slot(pivoted, slot)[last_set] != NO_ROW;
+    state->open_set = batch_slice(op->buffers, pivoted->sets, last_set, 1);
+    state->open_keys = batch_slice(op->buffers, pivoted->keys, pivoted->keys->rows - 1, 1);
+    return state->open_set && state->open_keys;
 }
 
 static void release_rows(struct flow_operator *op, struct work *work)

@@ -65,14 +65,6 @@ static inline bool is_candidate(const struct sampling_config *config, uint64_t d
     return random_scaled(draw, place + 1) < config->candidates;
 }
 
-static void begin_search(struct cutoff_search *search, uint64_t wanted, uint64_t rows)
-{
-    search->wanted = wanted;
-    search->shift = 64 - BIN_BITS;
-    search->is_over = wanted >= rows;
-    search->highest_draw = UINT64_MAX;
-}
-
 static void narrow_search(struct cutoff_search *search)
 {
     uint64_t bin = 0;
@@ -133,7 +125,10 @@ static enum dispatch dispatch_rows(struct flow_operator *op, struct work *work)
         if (arrival != DISPATCH_DONE)
             return arrival;
         state->input_ended = true;
-        begin_search(&state->search, ((const struct sampling_config *)op->config)->rows, state->rows_read);
+        state->search.wanted = ((const struct sampling_config *)op->config)->rows;
+        state->search.shift = 64 - BIN_BITS;
+        state->search.is_over = state->search.wanted >= state->rows_read;
+        state->search.highest_draw = UINT64_MAX;
     }
     enum dispatch counting = dispatch_count(op, item);
     if (counting != DISPATCH_DONE)

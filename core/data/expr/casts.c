@@ -140,9 +140,7 @@ static bool apply_parameter(struct compiler *compiler, struct span source, char 
         rule = value > TICK_DIGITS ? "a fraction of a second has from 0 to 7 digits" : NULL;
         cast->fraction_digits = value;
     }
-    if (rule)
-        compiler_fail(compiler, source, "%s", rule);
-    return !rule;
+    return !rule || compiler_fail(compiler, source, "%s", rule) != NULL;
 }
 
 bool cast_resolve(struct compiler *compiler, struct span source, struct span name, const int64_t *parameters,
@@ -198,18 +196,6 @@ static bool cannot_fail(const struct expr *operand, struct weir_type to)
            (to.kind == WEIR_FLOAT || to.kind == WEIR_BOOL || type_def_of(to)->is_datetime);
 }
 
-static struct expr *refuse_conversion(struct compiler *compiler, struct span source, struct weir_type from,
-                                      struct weir_type to)
-{
-    const char *advice = "";
-    if (type_def_of(to)->is_datetime && weir_type_is_number(from))
-        advice = "; for a number such as 20260131, write PARSEDATE((DT_WSTR,8)x, \"yyyyMMdd\")";
-    else if (type_def_of(from)->is_datetime && weir_type_is_number(to))
-        advice = "; use DATEPART, DATEDIFF or FORMATDATE";
-    return compiler_fail(compiler, source, "%s cannot be converted to %s%s", weir_type_label(from).text,
-                         weir_type_label(to).text, advice);
-}
-
 /* Takes the type, the source and how text is read from `model`. */
 static struct expr *convert_as(struct compiler *compiler, struct expr *operand, struct expr model)
 {
@@ -224,9 +210,16 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
     model.count = 1;
     model.kernel = conversion_kernel(operand->type, model.type);
     model.is_light = cannot_fail(operand, model.type);
-    if (!model.kernel)
-        return refuse_conversion(compiler, model.source.length ? model.source : operand->source, operand->type,
-                                 model.type);
+    if (!model.kernel) {
+        const char *advice = "";
+        if (type_def_of(model.type)->is_datetime && weir_type_is_number(operand->type))
+            advice = "; for a number such as 20260131, write PARSEDATE((DT_WSTR,8)x, \"yyyyMMdd\")";
+        else if (type_def_of(operand->type)->is_datetime && weir_type_is_number(model.type))
+            advice = "; use DATEPART, DATEDIFF or FORMATDATE";
+        return compiler_fail(compiler, model.source.length ? model.source : operand->source,
+                             "%s cannot be converted to %s%s", weir_type_label(operand->type).text,
+                             weir_type_label(model.type).text, advice);
+    }
     if (model.kernel == kernel_from_text) {
         const struct expr_scope *scope = compiler->scope;
         model.reading.style = text_style_within(scope->style, operand->type);

@@ -15,22 +15,19 @@ static bool is_set_to(const struct weir_node *settings, const char *key, const c
     return text && strcasecmp(text, choice) == 0;
 }
 
-static struct text_style style_from(const struct weir_node *settings)
-{
-    const char *year = weir_node_text(settings, "first_year");
-    return (struct text_style){.decimal_mark = (char)(is_set_to(settings, "decimal_mark", "point")   ? '.'
-                                                      : is_set_to(settings, "decimal_mark", "comma") ? ','
-                                                                                                     : 0),
-                               .dates = is_set_to(settings, "date_order", "day_first")     ? DAY_FIRST
-                                        : is_set_to(settings, "date_order", "month_first") ? MONTH_FIRST
-                                                                                           : DATE_ORDER_UNKNOWN,
-                               .first_year = year ? (unsigned)strtoul(year, NULL, 10) : 0};
-}
-
 static struct expr *compile_now(struct weir_arena *arena, const struct weir_expression_scope *names, const char *text,
                                 struct weir_expression_error *error)
 {
-    struct expr_scope scope = {.names = *names, .style = style_from(names->settings)};
+    struct expr_scope scope = {.names = *names};
+    const struct weir_node *settings = names->settings;
+    const char *year = weir_node_text(settings, "first_year");
+    scope.style.decimal_mark = (char)(is_set_to(settings, "decimal_mark", "point")   ? '.'
+                                      : is_set_to(settings, "decimal_mark", "comma") ? ','
+                                                                                     : 0);
+    scope.style.dates = is_set_to(settings, "date_order", "day_first")     ? DAY_FIRST
+                        : is_set_to(settings, "date_order", "month_first") ? MONTH_FIRST
+                                                                           : DATE_ORDER_UNKNOWN;
+    scope.style.first_year = year ? (unsigned)strtoul(year, NULL, 10) : 0;
     clock_gettime(CLOCK_REALTIME, &scope.now);
     return expr_compile(arena, &scope, text, error);
 }

@@ -83,17 +83,6 @@ static const char *markup_of(struct span text)
     return next == '"' || next == '{' || next == '[' || text.bytes[1] == '\n' || text.bytes[1] == '\r' ? "JSON" : NULL;
 }
 
-static bool refuse_markup(const struct text_head *head, const struct text_input *input,
-                          const struct text_format *format, struct weir_error *error)
-{
-    const char *markup = markup_of(head->text);
-    return !markup || !format->header.has_header || format->layout.dialect.delimiter_length > 0 ||
-           format->header.declared.count > 0 ||
-           weir_fail_setting(error, "delimiter",
-                             "%s is %s, not delimited text; convert it to CSV, or set delimiter if it is CSV after all",
-                             input->text->name, markup);
-}
-
 bool text_head_read(struct text_head *head, struct text_input *input, const struct text_format *format, size_t bytes,
                     struct weir_error *error)
 {
@@ -120,8 +109,14 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
         !stream_drop_last_rows(&input->text, format->skipped_last_rows,
                                format->layout.lacks_line_ends ? format->layout.row_width : 0))
         return false;
-    return peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_MIN_LINES, error) &&
-           refuse_markup(head, input, format, error);
+    if (!peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_MIN_LINES, error))
+        return false;
+    const char *markup = markup_of(head->text);
+    return !markup || !format->header.has_header || format->layout.dialect.delimiter_length > 0 ||
+           declared->count > 0 ||
+           weir_fail_setting(error, "delimiter",
+                             "%s is %s, not delimited text; convert it to CSV, or set delimiter if it is CSV after all",
+                             input->text->name, markup);
 }
 
 uint64_t text_head_line(const struct text_head *head, size_t offset)
