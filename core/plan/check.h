@@ -14,7 +14,7 @@ struct check {
     struct weir_host *host;
     const struct weir_plan *plan; /* the parameters, and the flows before this one */
     const struct weir_flow *flow;
-    struct weir_component *component; /* set detail, caution, other_side, source_bytes and blocking directly */
+    struct weir_component *component; /* set detail, caution, other_side and blocking directly */
     struct component_facts *facts;
     struct settings settings;
     struct sessions *sessions;

@@ -39,8 +39,7 @@ static void read_engine_settings(const struct check *check)
 
 static void check_redirects(struct check *check)
 {
-    for (size_t i = 0; i < check->component->output_count; i++) {
-        const struct weir_output *output = &check->component->outputs[i];
+    WEIR_EACH (output, check->component->outputs, check->component->output_count) {
         if (output->redirected_by && output->active && !output->reader_count)
             check_problem(check, output->redirected_by,
                           "%s is redirect, but nothing reads %s.%s, so those rows would be lost; wire it, or change %s",

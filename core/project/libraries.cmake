@@ -1,1 +1,2 @@
+weir_core_uses(jansson)
 weir_core_uses(yaml-0.1)

@@ -4,7 +4,6 @@
 
 #include "data/expr/compiler.h"
 #include "data/values/decimal.h"
-#include "data/values/format.h"
 
 enum { MAX_ARGUMENTS = 3, MAX_BRANCHES = 200, MAX_HEIGHT = 60, MAX_COUNT = 1000000000 };
 

@@ -1,6 +1,7 @@
 #include "views/details.h"
 
 #include "views/labels.h"
+#include "views/nullable_text.h"
 #include "widgets/pane_writer.h"
 
 #include <ctype.h>
@@ -25,20 +26,15 @@ struct weir_label details_title(const struct flow_view *view)
     return weir_label_format("%s · %s", component->name, component_title(component));
 }
 
-static bool same_name(const char *left, const char *right)
-{
-    return left && right && strcmp(left, right) == 0;
-}
-
 /* With no component, all of the flow's problems and those of the project as a whole. */
 static void write_problems(struct details *details, const struct weir_component *component, const char *property)
 {
     for (size_t i = 0; details->with_problems && i < details->view->plan->problem_count; i++) {
         const struct weir_problem *problem = &details->view->plan->problems[i];
-        bool is_in_flow = details->view->flow && same_name(problem->flow, details->view->flow->name);
-        if (component ? !is_in_flow || !same_name(problem->component, component->name) : problem->flow && !is_in_flow)
+        bool is_in_flow = details->view->flow && same_text(problem->flow, details->view->flow->name);
+        if (component ? !is_in_flow || !same_text(problem->component, component->name) : problem->flow && !is_in_flow)
             continue;
-        if (property && !same_name(problem->property, property))
+        if (property && !same_text(problem->property, property))
             continue;
         if (!component && problem->component)
             weir_text_format(&details->writer->value, "%s: ", problem->component);

@@ -46,7 +46,7 @@ static enum style profile_cell(struct grid *grid, int column, int fact, struct w
     default:
         if (!profile->distinct)
             return STYLE_PLAIN;
-        return grid_value(grid, (int)(fact == MINIMUM ? profile->least_row : profile->greatest_row), column, text);
+        return grid_value(grid, (int)(fact == MINIMUM ? profile->min_row : profile->max_row), column, text);
     }
 }
 

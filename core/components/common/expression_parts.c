@@ -125,8 +125,7 @@ bool check_computed_columns(struct check *check, struct expression_config *confi
         return false;
     for (size_t column = 0; column < input->schema.count; column++)
         new_index[column] = column;
-    for (size_t index = 0; index < config->count; index++) {
-        struct named_expr *item = &config->items[index];
+    WEIR_EACH (item, config->items, config->count) {
         int existing = weir_schema_find(&schema, item->name);
         item->column = existing < 0 ? schema.count : (size_t)existing;
         if (is_set[item->column])

@@ -52,7 +52,6 @@ struct weir_component {
     struct weir_schema other_side; /* see WEIR_FROM_OTHER_SIDE */
     const char *detail;            /* a few words for its box: a file's name, "left", "partial" */
     const char *caution;           /* legal, but worth pointing out; or NULL */
-    uint64_t source_bytes;         /* the size of what it reads from outside, where known */
     size_t problem_count;
     const struct component_plan *internal;
 };

@@ -37,8 +37,8 @@ enum weir_trend {
 /* By weir's comparison rule. Error cells are left out of everything but their own count. */
 struct weir_profile {
     size_t nulls, errors;
-    size_t distinct;                /* not counting NULL */
-    size_t least_row, greatest_row; /* where the ends of the range are, if any value is distinct */
+    size_t distinct;         /* not counting NULL */
+    size_t min_row, max_row; /* where the ends of the range are, if any value is distinct */
     enum weir_trend trend;
 };
 

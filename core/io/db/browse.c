@@ -3,7 +3,6 @@
 #include "plan/registry.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 bool database_examine(struct sessions *sessions, const char *connection, const char *table, const char *const *columns,
                       size_t count, struct database_facts *facts, struct weir_error *error)
@@ -38,9 +37,7 @@ bool weir_connection_tables(struct weir_host *host, const struct weir_plan *plan
                             struct weir_arena *arena, struct weir_tables *tables, struct weir_error *error)
 {
     struct sessions *sessions = sessions_create(host, plan, true);
-    if (!sessions)
-        return false;
-    struct database *database = database_get(sessions, connection, error);
+    struct database *database = sessions ? database_get(sessions, connection, error) : NULL;
     struct database_answer names = {0};
     bool done = database && database->driver->list_tables(database, arena, &names, error);
     sessions_free(sessions);
@@ -55,9 +52,7 @@ bool weir_connection_columns(struct weir_host *host, const struct weir_plan *pla
                              struct weir_error *error)
 {
     struct sessions *sessions = sessions_create(host, plan, true);
-    if (!sessions)
-        return false;
-    struct database *database = database_get(sessions, connection, error);
+    struct database *database = sessions ? database_get(sessions, connection, error) : NULL;
     struct database_shape shape;
     bool done = database &&
                 database_describe(database, &(struct database_read){.table = table}, arena, NULL, &shape, error) &&
@@ -70,9 +65,7 @@ bool weir_connection_test(struct weir_host *host, const struct weir_plan *plan, 
                           struct weir_label *product, struct weir_error *error)
 {
     struct sessions *sessions = sessions_create(host, plan, true);
-    if (!sessions)
-        return false;
-    struct database *database = database_get(sessions, connection, error);
+    struct database *database = sessions ? database_get(sessions, connection, error) : NULL;
     bool done = database && database->driver->identify(database, error);
     if (database)
         *product = database->product;

@@ -1,7 +1,6 @@
 #include "io/db/column_limits.h"
 
 #include "base/characters.h"
-#include "data/values/parse.h"
 
 #include <math.h>
 #include <utf8proc.h>

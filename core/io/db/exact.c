@@ -1,11 +1,9 @@
 #include "io/db/exact.h"
 
 #include "base/characters.h"
-#include "data/values/calendar.h"
 #include "data/values/format.h"
 #include "data/values/parse.h"
 
-#include <math.h>
 #include <stdio.h>
 
 static const struct text_style plain_style = {.decimal_mark = '.'};

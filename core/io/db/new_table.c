@@ -1,7 +1,6 @@
 /* Creating a table that is missing, unless its name is a mistyped one. */
 #include "base/characters.h"
 #include "base/folding.h"
-#include "data/values/parse.h"
 #include "io/db/driver.h"
 
 /* A changed letter in a shorter word, as in part_a and part_b, makes a series. */

@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "io/db/driver.h"
 
 void database_chunk_free(struct database_chunk *chunk)

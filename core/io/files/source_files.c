@@ -124,8 +124,7 @@ static bool check_against(struct check *check, const struct source_files *files,
 
 static bool check_other_paths(struct check *check, const struct source_files *files, const char *path)
 {
-    for (size_t index = 0; index < check->flow->component_count; index++) {
-        const struct weir_component *other = &check->flow->components[index];
+    WEIR_EACH (other, check->flow->components, check->flow->component_count) {
         if (!other->type || other == check->component)
             continue;
         for (const struct weir_property *const *property = other->type->properties; *property; property++) {
@@ -148,7 +147,6 @@ bool check_source_files(struct check *check, struct source_files *files)
         return check_error(check, "path", &error);
     bool is_standard_input = strcmp(path, "-") == 0;
     check->component->detail = is_standard_input ? "standard input" : weir_path_base_name(path);
-    check->component->source_bytes = files->bytes;
     if (is_standard_input && check->about_to_run && isatty(STDIN_FILENO))
         return check_problem(check, "path", "standard input is a terminal; pipe a file into weir, or name it in path");
     return (!files->is_pipe && !is_pattern(path, files->folder_length)) || check_other_paths(check, files, path);

@@ -17,6 +17,6 @@ struct source_files {
 bool source_files_find(struct source_files *files, const char *path, size_t folder_length, struct weir_arena *arena,
                        struct weir_error *error);
 
-/* The same for the component's `path`, setting its detail and source_bytes. It refuses a pattern that would match
+/* The same for the component's `path`, setting its detail. It refuses a pattern that would match
  * what the flow writes, and a second reader of one pipe. */
 bool check_source_files(struct check *check, struct source_files *files);

@@ -1,7 +1,6 @@
 /* What shows that a fix leaves the rows as they are: the plan, or a trial over all the rows that a run would read. */
 #include "tools/doctor/examination.h"
 
-#include "base/file.h"
 #include "io/db/driver.h"
 #include "plan/registry.h"
 

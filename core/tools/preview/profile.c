@@ -48,8 +48,8 @@ static void measure(struct row_comparison *by, const struct column *column, uint
 
     /* NULL sorts lowest, so the values follow the NULLs. */
     qsort_r(rows, count, sizeof *rows, compare_rows, by);
-    profile->least_row = rows[profile->nulls];
-    profile->greatest_row = rows[count - 1];
+    profile->min_row = rows[profile->nulls];
+    profile->max_row = rows[count - 1];
     profile->distinct = 1;
     for (size_t i = profile->nulls + 1; i < count; i++)
         profile->distinct += compare_rows(&rows[i - 1], &rows[i], by) != 0;

@@ -1,5 +1,5 @@
 #include "designer/model/background.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,5 +1,5 @@
 #include "designer/model/edit_context.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 const struct weir_property *property_of_kind(const struct weir_component *component, enum weir_property_kind kind)
 {

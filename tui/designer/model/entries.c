@@ -1,5 +1,5 @@
 #include "designer/model/entries.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include <stdlib.h>
 #include <string.h>

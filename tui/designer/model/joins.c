@@ -1,5 +1,5 @@
 #include "designer/model/joins.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "designer/model/paths.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "designer/model/rebase.h"
 #include "designer/model/edit_context.h"
-#include "designer/model/nullable_text.h"
 #include "designer/model/paths.h"
+#include "views/nullable_text.h"
 
 #include "weir/edit.h"
 

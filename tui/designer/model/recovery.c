@@ -1,6 +1,6 @@
 #include "designer/model/recovery.h"
-#include "designer/model/nullable_text.h"
 #include "designer/model/state_files.h"
+#include "views/nullable_text.h"
 
 #include "weir/files.h"
 

@@ -1,6 +1,6 @@
 #include "designer/model/sources.h"
-#include "designer/model/nullable_text.h"
 #include "designer/model/paths.h"
+#include "views/nullable_text.h"
 
 #include "weir/connections.h"
 

@@ -1,5 +1,5 @@
 #include "designer/model/state_files.h"
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include "weir/files.h"
 

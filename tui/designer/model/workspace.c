@@ -1,7 +1,7 @@
 #include "designer/model/workspace.h"
-#include "designer/model/nullable_text.h"
 #include "designer/model/paths.h"
 #include "designer/model/rebase.h"
+#include "views/nullable_text.h"
 
 #include "weir/edit.h"
 #include "weir/files.h"

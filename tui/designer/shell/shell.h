@@ -2,11 +2,11 @@
 #pragma once
 
 #include "designer/model/edit_context.h"
-#include "designer/model/nullable_text.h"
 #include "designer/model/workspace.h"
 #include "designer/shell/dialog.h"
 #include "designer/shell/panes.h"
 #include "views/flow_view.h"
+#include "views/nullable_text.h"
 
 /* What only the session can do. */
 enum request { REQUEST_NONE, REQUEST_QUIT, REQUEST_SUSPEND, REQUEST_EDITOR, REQUEST_REDRAW };

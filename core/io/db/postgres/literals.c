@@ -1,4 +1,3 @@
-#include "data/values/format.h"
 #include "io/db/postgres/postgres.h"
 
 /* The E form reads the same whatever standard_conforming_strings says. A NUL is spelt out, for the server to refuse. */

@@ -1,6 +1,5 @@
 /* Finding an upsert's rows. One value has many spellings in SQLite: 2026-01-31T08:00 and 2026-01-31 08:00:00, 'true'
  * and 1. Where a key column has only weir's own, it is compared as it is. Otherwise both sides go through weir_key. */
-#include "data/values/calendar.h"
 #include "data/values/format.h"
 #include "io/db/exact.h"
 #include "io/db/sqlite/sqlite.h"

@@ -2,7 +2,6 @@
  * 2026-01-31 12:00:00. So before a statement runs, the columns that its markers meet are looked at. Where their text
  * would mislead, the marker is given a collation that compares by value, at the price of the column's index. */
 #include "data/values/format.h"
-#include "data/values/parse.h"
 #include "data/values/type_def.h"
 #include "io/db/exact.h"
 #include "io/db/sqlite/markers.h"

@@ -1,7 +1,5 @@
 #include "io/db/sqlite/types.h"
 
-#include "io/db/exact.h"
-
 #include <stdlib.h>
 #include <strings.h>
 

@@ -1,5 +1,4 @@
 #include "data/values/calendar.h"
-#include "data/values/parse.h"
 #include "io/db/tsql/tsql.h"
 
 #include <iconv.h>

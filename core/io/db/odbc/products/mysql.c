@@ -1,6 +1,5 @@
 /* MySQL and MariaDB. */
 #include "base/characters.h"
-#include "data/values/calendar.h"
 #include "data/values/format.h"
 #include "io/db/odbc/products/products.h"
 

@@ -1,4 +1,4 @@
-#include "designer/model/nullable_text.h"
+#include "views/nullable_text.h"
 
 #include <string.h>
 
