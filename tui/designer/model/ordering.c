@@ -40,7 +40,8 @@ const struct weir_component *source_to_claim(const struct weir_input *input)
     const struct weir_component *source = input->from;
     while (source && source->input_count && source->blocking == WEIR_STREAMING)
         source = source->inputs[0].from;
-    if (!is_source(source) || !property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS) || !source->output_count)
+    if (!source || !source->output_count || !is_source(source) ||
+        !property_of_kind(source, WEIR_PROPERTY_KEY_POSITIONS))
         return NULL;
     /* Another reader may rely on an order that it claims already. */
     if (source->outputs[0].order.count)
