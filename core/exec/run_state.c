@@ -15,8 +15,7 @@ void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struc
         run->error = *error;
     else if (reason == WEIR_CANCELLED)
         weir_fail(&run->error, "cancelled");
-    if (reason != WEIR_CANCELLED)
-        budget_explain_overrun(run, &run->error);
+    budget_explain_overrun(run, &run->error);
     if (op) {
         run->failed_component = op->op.component->name;
         weir_fail_within(&run->error, "%s", run->failed_component);

@@ -11,7 +11,6 @@
 static void *run_thread(void *argument)
 {
     struct weir_run *run = argument;
-    budget_allow_spares(run);
     run_flows(run);
     pthread_mutex_lock(&run->lock);
     run->outcome = run->stop_reason == WEIR_RUNNING ? WEIR_SUCCEEDED : run->stop_reason;
@@ -48,6 +47,7 @@ static bool copy_options(struct weir_run *run, const struct weir_run_options *gi
 /* Signals are for the program's own thread. Blocked, a closed pipe or a file-size limit is an error to report. */
 static bool start_thread(struct weir_run *run, struct weir_error *error)
 {
+    budget_allow_spares(run); /* first, since a cancel from any thread reads the budget */
     sigset_t blocked, old;
     sigfillset(&blocked);
     for (const int *fault = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, 0}; *fault; fault++)
