@@ -7,13 +7,6 @@
 #include "data/values/spans.h"
 
 #include <stdlib.h>
-#include <strings.h>
-
-static bool is_set_to(const struct weir_node *settings, const char *key, const char *choice)
-{
-    const char *text = weir_node_text(settings, key);
-    return text && strcasecmp(text, choice) == 0;
-}
 
 static struct expr *compile_now(struct weir_arena *arena, const struct weir_expression_scope *names, const char *text,
                                 struct weir_expression_error *error)
@@ -21,13 +14,8 @@ static struct expr *compile_now(struct weir_arena *arena, const struct weir_expr
     struct expr_scope scope = {.names = *names};
     const struct weir_node *settings = names->settings;
     const char *year = weir_node_text(settings, "first_year");
-    scope.style.decimal_mark = (char)(is_set_to(settings, "decimal_mark", "point")   ? '.'
-                                      : is_set_to(settings, "decimal_mark", "comma") ? ','
-                                                                                     : 0);
-    scope.style.dates = is_set_to(settings, "date_order", "day_first")     ? DAY_FIRST
-                        : is_set_to(settings, "date_order", "month_first") ? MONTH_FIRST
-                                                                           : DATE_ORDER_UNKNOWN;
-    scope.style.first_year = year ? (unsigned)strtoul(year, NULL, 10) : 0;
+    scope.style = text_style_named(weir_node_text(settings, "decimal_mark"), weir_node_text(settings, "date_order"),
+                                   year ? (unsigned)strtoul(year, NULL, 10) : 0);
     clock_gettime(CLOCK_REALTIME, &scope.now);
     return expr_compile(arena, &scope, text, error);
 }

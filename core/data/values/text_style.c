@@ -1,6 +1,22 @@
 #include "data/values/text_style.h"
 
+#include <strings.h>
+
 enum { COMMA_IS_LIKELY = '?' };
+
+struct text_style text_style_named(const char *decimal_mark, const char *date_order, unsigned first_year)
+{
+    struct text_style style = {.dates = DATE_ORDER_UNKNOWN, .first_year = first_year};
+    if (decimal_mark && strcasecmp(decimal_mark, "point") == 0)
+        style.decimal_mark = '.';
+    if (decimal_mark && strcasecmp(decimal_mark, "comma") == 0)
+        style.decimal_mark = ',';
+    if (date_order && strcasecmp(date_order, "day_first") == 0)
+        style.dates = DAY_FIRST;
+    if (date_order && strcasecmp(date_order, "month_first") == 0)
+        style.dates = MONTH_FIRST;
+    return style;
+}
 
 struct weir_type text_type_of(const struct text_style *style)
 {

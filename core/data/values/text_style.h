@@ -19,6 +19,8 @@ struct text_style {
     bool is_lenient;       /* as a cast is, which drops the part of a timestamp that a date or time cannot hold */
 };
 
+/* From the settings decimal_mark and date_order, each NULL if it is not set, and first_year. */
+struct text_style text_style_named(const char *decimal_mark, const char *date_order, unsigned first_year);
 /* The type of text that is written in this style. It is equal to plain text. */
 struct weir_type text_type_of(const struct text_style *style);
 /* `given`, with what it leaves open taken from the type of the text. */

@@ -120,14 +120,9 @@ struct header_rules header_rules_from_settings(const struct settings *settings)
 
 bool cell_rules_from_settings(struct cell_rules *rules, const struct settings *settings, struct weir_arena *arena)
 {
-    const char *mark = decimal_mark_property.key, *order = date_order_property.key;
-    *rules = (struct cell_rules){.style = {.decimal_mark = (char)(setting_is(settings, mark, "point")   ? '.'
-                                                                  : setting_is(settings, mark, "comma") ? ','
-                                                                                                        : '\0'),
-                                           .dates = setting_is(settings, order, "day_first")     ? DAY_FIRST
-                                                    : setting_is(settings, order, "month_first") ? MONTH_FIRST
-                                                                                                 : DATE_ORDER_UNKNOWN,
-                                           .first_year = (unsigned)setting_int(settings, first_year_property.key)},
+    *rules = (struct cell_rules){.style = text_style_named(setting_text(settings, decimal_mark_property.key),
+                                                           setting_text(settings, date_order_property.key),
+                                                           (unsigned)setting_int(settings, first_year_property.key)),
                                  .is_strict = setting_bool(settings, strict_types_property.key),
                                  .keeps_null_texts = setting_node(settings, null_values_in_text_property.key) &&
                                                      !setting_bool(settings, null_values_in_text_property.key),
