@@ -17,7 +17,7 @@ static bool open_pivot(struct flow_operator *op, struct weir_error *error)
     (void)error;
     const struct pivot *pivot = op->config;
     struct pivot_state *state = op->state;
-    struct weir_schema schema = {&(struct weir_field){"", pivot->pivot_key.parts[0].type}, 1};
+    struct weir_schema schema = {.fields = &(struct weir_field){"", pivot->pivot_key.parts[0].type}, .count = 1};
     struct batch *values = batch_create_for(op->memory, &schema, pivot->slot_count - 1);
     for (uint32_t row = 0; values && row < values->rows; row++)
         if (!column_set(&values->columns[0], row, &pivot->values[row]))

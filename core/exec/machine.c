@@ -72,15 +72,16 @@ static uint64_t cgroup_limit(struct weir_host *host, const char *root, struct li
 
 uint64_t cgroup_memory(struct weir_host *host, const char *root)
 {
-    uint64_t first = cgroup_limit(host, root, (struct limit_file){"memory", "memory.limit_in_bytes"});
-    uint64_t second = cgroup_limit(host, root, (struct limit_file){"", "memory.max"});
+    uint64_t first =
+        cgroup_limit(host, root, (struct limit_file){.controller = "memory", .name = "memory.limit_in_bytes"});
+    uint64_t second = cgroup_limit(host, root, (struct limit_file){.controller = "", .name = "memory.max"});
     return MIN(first, second);
 }
 
 uint64_t cgroup_cores(struct weir_host *host, const char *root)
 {
     uint64_t first = cgroup_limit(host, root, (struct limit_file){"cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"});
-    uint64_t second = cgroup_limit(host, root, (struct limit_file){"", "cpu.max"});
+    uint64_t second = cgroup_limit(host, root, (struct limit_file){.controller = "", .name = "cpu.max"});
     return MIN(first, second);
 }
 

@@ -46,7 +46,7 @@ static const char *check_grid(const struct cell_grid *grid, struct weir_type typ
 
     struct csv_style csv = {.dialect = {",", 1, '"', false}, .line_end = span_of("\n")};
     struct weir_error unwritable = {0};
-    csv_write_rows(&written, batch, &(struct weir_schema){&field, 1}, &csv, &unwritable);
+    csv_write_rows(&written, batch, &(struct weir_schema){.fields = &field, .count = 1}, &csv, &unwritable);
     if (!difference && (written.length != expected.length ||
                         memcmp(weir_text_string(&written), weir_text_string(&expected), written.length) != 0))
         difference = "the column is written differently";

@@ -115,8 +115,11 @@ const char *check_csv_split(struct weir_host *host, struct span text, char delim
     if (memchr(text.bytes, '\x1a', text.length))
         return NULL;
     enum { VECTORS, PORTABLE, ROW_BY_ROW, LAX, STRICT, WAYS };
-    struct row_layout layout = {
-        {{delimiter}, 1, '"', false}, columns, .row_bytes = 8, .usual_fields = columns, .max_fields = columns};
+    struct row_layout layout = {{.delimiter = {delimiter}, .delimiter_length = 1, .quote = '"', .trims = false},
+                                columns,
+                                .row_bytes = 8,
+                                .usual_fields = columns,
+                                .max_fields = columns};
     struct transcript read[WAYS];
     for (size_t way = 0; way < WAYS; way++)
         read[way] = (struct transcript){.text.memory = weir_host_memory(host), .columns = columns};

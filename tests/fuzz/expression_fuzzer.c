@@ -10,17 +10,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct weir_field fields[] = {
-        {"i", {.kind = WEIR_INT}},   {"d", {WEIR_DECIMAL, 9, 2}},     {"w", {WEIR_DECIMAL, 38, 10}},
-        {"f", {.kind = WEIR_FLOAT}}, {"t", {.kind = WEIR_TEXT}},      {"b", {.kind = WEIR_BOOL}},
-        {"y", {.kind = WEIR_BYTES}}, {"s", {.kind = WEIR_TIMESTAMP}}, {"n", {.kind = WEIR_INT}},
+        {"i", {.kind = WEIR_INT}},
+        {"d", {.kind = WEIR_DECIMAL, .precision = 9, .scale = 2}},
+        {"w", {.kind = WEIR_DECIMAL, .precision = 38, .scale = 10}},
+        {"f", {.kind = WEIR_FLOAT}},
+        {"t", {.kind = WEIR_TEXT}},
+        {"b", {.kind = WEIR_BOOL}},
+        {"y", {.kind = WEIR_BYTES}},
+        {"s", {.kind = WEIR_TIMESTAMP}},
+        {"n", {.kind = WEIR_INT}},
     };
     const char *const cells[WEIR_COUNT(fields)] = {
         "-7",   "19.99", "1234567890123456789012345678.5", "0.25", " Zoë, 12;3",
         "true", "00ff",  "2024-02-29 13:45:07.25"};
-    const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
-                                                .parameters =
-                                                    &(struct weir_parameter){.name = "p", .value = "2026-01-31"},
-                                                .parameter_count = 1};
+    const struct weir_expression_scope scope = {
+        .schema = &(struct weir_schema){.fields = fields, .count = WEIR_COUNT(fields)},
+        .parameters = &(struct weir_parameter){.name = "p", .value = "2026-01-31"},
+        .parameter_count = 1};
     struct weir_host *host = weir_host_create();
     char *text = strndup((const char *)data, size);
     if (!host || !text)

@@ -15,7 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         type.precision = 1 + data[1] % WEIR_MAX_PRECISION;
         type.scale = (uint8_t)(data[0] / 7 % (type.precision + 1));
     }
-    struct text_style style = {"\0.,"[data[2] % 3], data[2] & 0x10, data[2] / 3 % 3, data[2] & 0x80 ? 1950 : 0};
+    struct text_style style = {.decimal_mark = "\0.,"[data[2] % 3],
+                               .comma_is_likely = data[2] & 0x10,
+                               .dates = data[2] / 3 % 3,
+                               .first_year = data[2] & 0x80 ? 1950 : 0};
     struct span cells = {(const char *)data + 3, size - 3};
     struct weir_host *host = weir_host_create();
     const char *difference =

@@ -163,7 +163,7 @@ static bool plan_columns(struct check *check, struct lookup_config *config, stru
     struct reference_plan *plan = &config->reference;
     struct index_recipe *recipe = &plan->recipe;
     size_t width = other->schema.count, count = 0, *read = WEIR_ARENA_NEW(check->arena, size_t, width);
-    struct weir_schema schema = {WEIR_ARENA_NEW(check->arena, struct weir_field, width), 0};
+    struct weir_schema schema = {.fields = WEIR_ARENA_NEW(check->arena, struct weir_field, width), .count = 0};
     recipe->stored = WEIR_ARENA_NEW(check->arena, size_t, width);
     config->is_added = WEIR_ARENA_NEW(check->arena, bool, width);
     config->added = WEIR_ARENA_NEW(check->arena, size_t, other->picks.count);
@@ -191,7 +191,8 @@ static bool plan_columns(struct check *check, struct lookup_config *config, stru
     plan->database.order = other->order;
     plan->input_read = read;
     plan->input_read_count = plan->source == REFERENCE_INPUT ? count : 0;
-    return row_shape_create(&recipe->shape, check->arena, &(struct weir_schema){schema.fields, stored_count}) &&
+    return row_shape_create(&recipe->shape, check->arena,
+                            &(struct weir_schema){.fields = schema.fields, .count = stored_count}) &&
            (!plan->input || check_reads_only(check, plan->input, read, plan->input_read_count));
 }
 

@@ -53,7 +53,8 @@ static struct weir_type range_type(const char *min, const char *max)
     size_t scale = MAX(fraction_digits(min), fraction_digits(max));
     if (!scale)
         return TYPE_OF(WEIR_INT);
-    return (struct weir_type){WEIR_DECIMAL, NARROW_PRECISION, (uint8_t)MIN(scale, NARROW_PRECISION)};
+    return (struct weir_type){
+        .kind = WEIR_DECIMAL, .precision = NARROW_PRECISION, .scale = (uint8_t)MIN(scale, NARROW_PRECISION)};
 }
 
 static bool parse_range(struct recipe *recipe, char *text, struct weir_error *error)

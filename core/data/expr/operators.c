@@ -10,9 +10,14 @@ static const struct arithmetic {
     enum expr_operator op;
     bool takes_only_ints;
 } arithmetics[] = {
-    {"+", OP_ADD},          {"-", OP_SUBTRACT},        {"*", OP_MULTIPLY},
-    {"/", OP_DIVIDE},       {"%", OP_REMAINDER, true}, {"&", OP_BIT_AND, true},
-    {"|", OP_BIT_OR, true}, {"^", OP_BIT_XOR, true},
+    {.symbol = "+", .op = OP_ADD},
+    {.symbol = "-", .op = OP_SUBTRACT},
+    {.symbol = "*", .op = OP_MULTIPLY},
+    {.symbol = "/", .op = OP_DIVIDE},
+    {.symbol = "%", .op = OP_REMAINDER, .takes_only_ints = true},
+    {.symbol = "&", .op = OP_BIT_AND, .takes_only_ints = true},
+    {.symbol = "|", .op = OP_BIT_OR, .takes_only_ints = true},
+    {.symbol = "^", .op = OP_BIT_XOR, .takes_only_ints = true},
 };
 
 static bool has_kind(const struct expr *expr, enum weir_kind kind)

@@ -31,7 +31,7 @@ static bool parse_digits(const char *text, struct weir_type *type, struct weir_e
     if (precision < 1 || precision > WEIR_MAX_PRECISION || scale > precision)
         return weir_fail(error, "a decimal has 1 to %d digits, and no more than that after the point",
                          WEIR_MAX_PRECISION);
-    *type = (struct weir_type){WEIR_DECIMAL, (uint8_t)precision, (uint8_t)scale};
+    *type = (struct weir_type){.kind = WEIR_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
     return true;
 }
 

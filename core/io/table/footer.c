@@ -198,7 +198,7 @@ static bool footer_is_at(struct footer_search *search, size_t row)
     if (!search->line_at)
         return false;
     struct table_field line = {search->line_at(search->context, search->grid->rows[row].origin), false};
-    return row_is_footer(&(struct table_row){&line, 1});
+    return row_is_footer(&(struct table_row){.fields = &line, .count = 1});
 }
 
 void footer_find(struct footer_search *search, size_t max_rows, bool redirects_faults)

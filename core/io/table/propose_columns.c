@@ -379,7 +379,7 @@ void propose_columns(struct proposer *proposer, const struct weir_schema *names,
         has_types |= type.kind != WEIR_TEXT;
         user_allows_changes |= type.kind == WEIR_TEXT && columns[place].is_declared;
     }
-    proposal->columns = (struct weir_schema){fields, names->count};
+    proposal->columns = (struct weir_schema){.fields = fields, .count = names->count};
     propose_null_values(proposer, sample, first_row);
     if (has_types && !user_allows_changes)
         propose_setting(proposer, strict_types_property.key, "true",

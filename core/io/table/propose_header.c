@@ -118,7 +118,8 @@ static bool follow_declared(struct proposer *proposer, const struct table_sample
     struct header_place place;
     const struct weir_node *columns = weir_node_get(proposer->given.node, "columns");
     size_t count = columns && columns->kind == WEIR_MAP ? columns->count : 0;
-    known.declared = (struct weir_schema){WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), 0};
+    known.declared =
+        (struct weir_schema){.fields = WEIR_ARENA_NEW(proposer->scratch, struct weir_field, count + 1), .count = 0};
     for (; known.declared.fields && known.declared.count < count; known.declared.count++)
         known.declared.fields[known.declared.count].name = columns->items[known.declared.count].key;
     if (!rules->has_header && !columns_go_by_place(&known.declared) &&

@@ -102,7 +102,7 @@ static const char *begin_entry(struct weir_schema_cache *cache, const char *key)
 {
     if (cache->arena.exhausted || memory_used(&cache->memory) > MAX_CACHE_BYTES) {
         weir_arena_clear(&cache->arena);
-        cache->schemas = cache->spans = (struct name_table){&cache->arena};
+        cache->schemas = cache->spans = (struct name_table){.arena = &cache->arena};
     }
     return weir_arena_text(&cache->arena, key);
 }

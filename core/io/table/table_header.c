@@ -108,7 +108,7 @@ bool columns_declare(struct weir_schema *found, const struct weir_schema *declar
 static bool name_columns(const struct table_row *header, size_t count, struct weir_arena *arena,
                          struct weir_schema *columns, struct weir_error *error)
 {
-    *columns = (struct weir_schema){WEIR_ARENA_NEW(arena, struct weir_field, count + 1), count};
+    *columns = (struct weir_schema){.fields = WEIR_ARENA_NEW(arena, struct weir_field, count + 1), .count = count};
     for (size_t column = 0; columns->fields && column < count; column++) {
         struct span name = header ? span_trim(header->fields[column].text) : (struct span){0};
         if (name.length > 0 && (!utf8_is_valid(name.bytes, name.length) || memchr(name.bytes, '\0', name.length)))

@@ -170,7 +170,7 @@ bool archive_put(struct archive *archive, const char *part, struct zip_window *b
 
 bool archive_save(struct archive *archive, struct file *file, const _Atomic bool *stopping, struct weir_error *error)
 {
-    archive->saved = (struct zip_window){archive, file};
+    archive->saved = (struct zip_window){.archive = archive, .file = file};
     archive->stopping = stopping;
     if (zip_close(archive->zip) != 0)
         return fail_to_write(archive, error);

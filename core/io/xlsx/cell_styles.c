@@ -97,7 +97,7 @@ bool cell_styles_read(struct cell_styles *styles, struct archive *archive, const
     styles->formats[LOOK_GENERAL] = styles->formats[LOOK_HEADER] = 0;
     styles->formats[LOOK_TEXT] = TEXT_FORMAT;
     styles->formats[LOOK_WHOLE] = WHOLE_FORMAT;
-    struct xml_part reader = {survey_start, survey_end, &(struct style_scan){styles}, .stand_in = stand_in};
+    struct xml_part reader = {survey_start, survey_end, &(struct style_scan){.styles = styles}, .stand_in = stand_in};
     return xml_part_read(&reader, archive, part, error) &&
            (styles->style_count || archive_fail(archive, error, "%s lists no cell style", part));
 }
@@ -187,7 +187,7 @@ bool cell_styles_save(const struct cell_styles *styles, struct archive *archive,
         for (enum cell_look look = 0; look < LOOK_COUNT; look++)
             if (styles->ids[look] == styles->style_count + added)
                 add_look(&all, styles, look);
-    struct xml_edit edit = {edit_start, edit_end, &all, styles->stand_in};
+    struct xml_edit edit = {.start = edit_start, .end = edit_end, .context = &all, .stand_in = styles->stand_in};
     bool saved = !all.formats.xml.failed && !all.fonts.xml.failed && !all.styles.xml.failed &&
                  xml_edit_part(&edit, archive, styles->part, draft, arena, error);
     weir_text_free(&all.formats.xml);

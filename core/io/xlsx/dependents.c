@@ -108,7 +108,7 @@ static bool scan_end(struct xml_part *part, const char *name)
 
 static bool scan_part(struct dependents *found, const char *name, struct referent *user, struct weir_error *error)
 {
-    struct formula_scan scan = {found, user, {.memory = found->arena.memory}};
+    struct formula_scan scan = {.found = found, .user = user, .text = {.memory = found->arena.memory}};
     struct xml_part part = {scan_start, scan_end, &scan, .max_text = MAX_FORMULA_BYTES};
     bool fine = xml_part_read(&part, &found->workbook->archive, name, error);
     weir_text_free(&scan.text);
@@ -136,8 +136,9 @@ static bool declare_tables(struct dependents *found, const struct worksheet *she
                                  archive->path, sheet->name);
     WEIR_EACH (relation, relations.items, relations.count)
         if (fine && strcmp(relation->type, "table") == 0)
-            fine = xml_part_read(&(struct xml_part){start_in_table, .context = &(struct formula_scan){found, owner}},
-                                 archive, relation->part, error);
+            fine = xml_part_read(
+                &(struct xml_part){start_in_table, .context = &(struct formula_scan){.found = found, .user = owner}},
+                archive, relation->part, error);
     weir_arena_clear(&scratch);
     return fine;
 }

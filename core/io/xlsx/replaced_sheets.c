@@ -56,8 +56,9 @@ static bool drop_stale_results(struct clearing *clearing, struct weir_error *err
         if (clearing->is_replaced[index] || !referent->is_stale)
             continue;
         struct stale_sheet stale = {.arrays.memory = workbook->arena.memory};
-        bool edited = edit_part(clearing, sheet->part,
-                                (struct xml_edit){start_in_stale_sheet, end_in_stale_sheet, &stale}, error);
+        bool edited = edit_part(
+            clearing, sheet->part,
+            (struct xml_edit){.start = start_in_stale_sheet, .end = end_in_stale_sheet, .context = &stale}, error);
         sheet_ranges_free(&stale.arrays);
         if (!edited)
             return false;
@@ -95,12 +96,13 @@ static bool refresh_pivot_tables(struct clearing *clearing, struct weir_error *e
 {
     struct workbook *workbook = &clearing->edit->workbook;
     WEIR_EACH (relation, workbook->of_main_part.items, workbook->of_main_part.count) {
-        struct pivot_source source = {&clearing->found};
+        struct pivot_source source = {.found = &clearing->found};
         struct xml_part part = {start_in_pivot_source, .context = &source, .only_element = "cacheSource"};
         if (strcmp(relation->type, "pivotCacheDefinition") != 0)
             continue;
         if (!xml_part_read(&part, &workbook->archive, relation->part, error) ||
-            (source.is_stale && !edit_part(clearing, relation->part, (struct xml_edit){start_in_stale_pivot}, error)))
+            (source.is_stale &&
+             !edit_part(clearing, relation->part, (struct xml_edit){.start = start_in_stale_pivot}, error)))
             return false;
         if (source.is_stale)
             operator_note(clearing->op, "a pivot table shows the old rows until a spreadsheet opens %s",
@@ -127,7 +129,7 @@ static void start_in_strings(struct xml_edit *xml, const char *name, const char 
 static bool drop_unused_strings(struct clearing *clearing, struct weir_error *error)
 {
     const char *part = related_part(&clearing->edit->workbook.of_main_part, "sharedStrings");
-    struct string_count count = {&clearing->found};
+    struct string_count count = {.found = &clearing->found};
     return !part || edit_part(clearing, part, (struct xml_edit){start_in_strings, .context = &count}, error);
 }
 
@@ -175,8 +177,10 @@ static bool drop_attached_parts(struct clearing *clearing, struct weir_error *er
     struct workbook *workbook = &clearing->edit->workbook;
     struct weir_arena *arena = &clearing->found.arena;
     size_t entries = (size_t)zip_get_num_entries(workbook->archive.zip, 0);
-    struct part_walk walk = {&workbook->archive, arena, WEIR_ARENA_NEW(arena, bool, entries),
-                             WEIR_ARENA_NEW(arena, const char *, entries + 1)};
+    struct part_walk walk = {.archive = &workbook->archive,
+                             .arena = arena,
+                             .is_listed = WEIR_ARENA_NEW(arena, bool, entries),
+                             .parts = WEIR_ARENA_NEW(arena, const char *, entries + 1)};
     bool fine = !arena->exhausted;
     for (size_t index = 0; fine && index < workbook->sheet_count; index++)
         fine = !clearing->is_replaced[index] || list_part(&walk, workbook->sheets[index].part);

@@ -52,7 +52,7 @@ static bool start_row(struct sheet_reader *reader, const char **attributes)
 static bool start_cell(struct sheet_reader *reader, const char **attributes)
 {
     const char *reference = attribute_value(attributes, "r"), *type = attribute_value(attributes, "t");
-    struct cell_place named = {reader->next_column + 1};
+    struct cell_place named = {.column = reader->next_column + 1};
     if (reference[0])
         cell_place_parse(reference, &named);
     uint32_t place = named.column;

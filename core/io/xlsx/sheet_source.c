@@ -231,7 +231,7 @@ static bool emit_grid(struct flow_operator *op, struct work *work, struct cell_g
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
     struct row_block *block = &state->block;
-    struct footer_search search = {grid, {state->fields, state->table.columns.count}};
+    struct footer_search search = {.grid = grid, .cells = {state->fields, state->table.columns.count}};
     if (!row_block_parse(block, op, &state->binding, grid, source->format.cells))
         return false;
     if (!source->format.keeps_footer && !state->reader.is_exact)

@@ -103,8 +103,9 @@ static bool square_off(struct table_sample *sample, size_t width, struct weir_ar
         if (!fields)
             return false;
         for (size_t field = 0; field < width; field++)
-            fields[field] = field < row->count && row->fields[field].text.bytes ? row->fields[field]
-                                                                                : (struct table_field){span_of("")};
+            fields[field] = field < row->count && row->fields[field].text.bytes
+                                ? row->fields[field]
+                                : (struct table_field){.text = span_of("")};
         row->fields = fields;
         row->count = width;
     }

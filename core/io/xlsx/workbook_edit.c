@@ -124,7 +124,7 @@ struct xml_draft *workbook_edit_begin_sheet(struct workbook_edit *edit, struct f
     struct written_sheet *sheet = *last = WEIR_ARENA_NEW(&workbook->arena, struct written_sheet, 1);
     if (!sheet)
         return NULL;
-    *sheet = (struct written_sheet){name, workbook_find_sheet(workbook, name)};
+    *sheet = (struct written_sheet){.name = name, .old = workbook_find_sheet(workbook, name)};
     bool begun = xml_draft_open(&sheet->draft, op->buffers, op->temp_dir, error) && begin_xml(edit, sheet, error);
     return begun ? &sheet->draft : NULL;
 }
@@ -203,11 +203,21 @@ static bool edit_lists(struct listings *listings, struct weir_error *error)
         const char *part;
         struct xml_edit edit;
     } lists[] = {
-        {workbook->main_part, {start_in_workbook, end_in_workbook, listings, blank_workbook}},
+        {workbook->main_part,
+         {.start = start_in_workbook, .end = end_in_workbook, .context = listings, .stand_in = blank_workbook}},
         {relations_part(workbook->main_part, &workbook->arena),
-         {start_in_relations, NULL, listings, blank_relations, weir_text_string(&listings->relations)}},
+         {.start = start_in_relations,
+          .end = NULL,
+          .context = listings,
+          .stand_in = blank_relations,
+          .appended = weir_text_string(&listings->relations)}},
         {"_rels/.rels", {.stand_in = blank_package}},
-        {TYPES_PART, {start_in_types, NULL, listings, blank_types, weir_text_string(&listings->types)}},
+        {TYPES_PART,
+         {.start = start_in_types,
+          .end = NULL,
+          .context = listings,
+          .stand_in = blank_types,
+          .appended = weir_text_string(&listings->types)}},
     };
     WEIR_EACH (list, lists, WEIR_COUNT(lists))
         if (!list->part || !xml_edit_part(&list->edit, &workbook->archive, list->part, &listings->edit->changes,

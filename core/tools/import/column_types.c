@@ -59,14 +59,16 @@ struct weir_type type_of(const struct xml *column)
     if (type->kind != WEIR_DECIMAL)
         return (struct weir_type){.kind = type->kind};
     if (type->arguments == BARE)
-        return (struct weir_type){WEIR_DECIMAL, 19, 4};
+        return (struct weir_type){.kind = WEIR_DECIMAL, .precision = 19, .scale = 4};
     long precision = number_in(xml_either(column, "precision", "cachedPrecision"));
     long scale = number_in(xml_either(column, "scale", "cachedScale"));
     if (strcmp(type->name, "decimal") == 0)
         precision = DECIMAL_DIGITS;
     if (precision < 1 || precision > WEIR_MAX_PRECISION)
         precision = WEIR_MAX_PRECISION;
-    return (struct weir_type){WEIR_DECIMAL, (uint8_t)precision, (uint8_t)(scale < 0 || scale > precision ? 0 : scale)};
+    return (struct weir_type){.kind = WEIR_DECIMAL,
+                              .precision = (uint8_t)precision,
+                              .scale = (uint8_t)(scale < 0 || scale > precision ? 0 : scale)};
 }
 
 const char *cast_to(struct importer *importer, const struct xml *column)

@@ -13,8 +13,9 @@ static struct weir_type aggregate_type(enum aggregation aggregation, struct weir
     if (aggregation <= COUNT_DISTINCT)
         return (struct weir_type){.kind = WEIR_INT};
     if (aggregation == AVERAGE && source.kind != WEIR_FLOAT)
-        return (struct weir_type){WEIR_DECIMAL, WEIR_MAX_PRECISION,
-                                  source.scale > AVERAGE_SCALE ? source.scale : AVERAGE_SCALE};
+        return (struct weir_type){.kind = WEIR_DECIMAL,
+                                  .precision = WEIR_MAX_PRECISION,
+                                  .scale = source.scale > AVERAGE_SCALE ? source.scale : AVERAGE_SCALE};
     if (aggregation == SUM && source.kind == WEIR_DECIMAL)
         source.precision = WEIR_MAX_PRECISION;
     return source;

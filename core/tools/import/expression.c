@@ -161,7 +161,8 @@ static void translate(struct expression_import *translation, const char *express
 static struct weir_type expression_type(struct conversion *conversion, const struct stream *stream, const char *text)
 {
     const struct weir_node *given = conversion->importer->parameters;
-    struct weir_schema schema = {WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count), stream->count};
+    struct weir_schema schema = {.fields = WEIR_ARENA_NEW(conversion->arena, struct weir_field, stream->count),
+                                 .count = stream->count};
     struct weir_parameter *parameters = WEIR_ARENA_NEW(conversion->arena, struct weir_parameter, given->count);
     struct weir_type type = {0};
     if (!schema.fields || !parameters)

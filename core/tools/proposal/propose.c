@@ -29,8 +29,11 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     const char *type = proposal->component_type = def ? def->type.name : NULL;
     fine = def &&
            (!files.is_pipe || weir_fail(error, "%s can be read only once, so declare its columns yourself", path)) &&
-           def->propose(&(struct proposer){proposal, {given, def->type.properties}, options, &scratch}, files.paths[0],
-                        error) &&
+           def->propose(&(struct proposer){.proposal = proposal,
+                                           .given = {given, def->type.properties},
+                                           .options = options,
+                                           .scratch = &scratch},
+                        files.paths[0], error) &&
            !scratch.exhausted && !proposal->arena.exhausted;
     weir_arena_clear(&scratch);
     if (!fine) {

@@ -140,7 +140,7 @@ static bool parse_columns(struct cache_cursor *cursor, struct weir_arena *arena,
                           struct weir_error *error)
 {
     size_t count = take_count(cursor);
-    *schema = (struct weir_schema){WEIR_ARENA_NEW(arena, struct weir_field, count), count};
+    *schema = (struct weir_schema){.fields = WEIR_ARENA_NEW(arena, struct weir_field, count), .count = count};
     for (size_t i = 0; schema->fields && i < count; i++) {
         const char *name = take_text(cursor, arena), *type = take_text(cursor, arena);
         if (!name || !type)

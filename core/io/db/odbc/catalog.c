@@ -95,7 +95,7 @@ void odbc_adapt(struct database_column *column, struct weir_type given)
 static void size_column(struct database_column *column, SQLULEN size, SQLSMALLINT digits)
 {
     if (column->type.kind == WEIR_DECIMAL && size && size <= WEIR_MAX_PRECISION && (SQLULEN)digits <= size) {
-        column->type = (struct weir_type){WEIR_DECIMAL, (uint8_t)size, (uint8_t)digits};
+        column->type = (struct weir_type){.kind = WEIR_DECIMAL, .precision = (uint8_t)size, .scale = (uint8_t)digits};
     } else if (column->type.kind == WEIR_DECIMAL) {
         column->type = TYPE_OF(WEIR_TEXT);
         column->holds_numerals = true;

@@ -12,21 +12,14 @@ static const struct builtin_type {
     enum weir_kind kind;
     const char *name; /* NULL for the dialect's name for the kind */
 } builtin_types[] = {
-    {PG_TEXT, WEIR_TEXT},
-    {PG_VARCHAR, WEIR_TEXT, "varchar"},
-    {PG_CHAR, WEIR_TEXT, "char"},
-    {PG_INT8, WEIR_INT},
-    {PG_INT4, WEIR_INT, "integer"},
-    {PG_INT2, WEIR_INT, "smallint"},
-    {PG_NUMERIC, WEIR_DECIMAL},
-    {PG_FLOAT8, WEIR_FLOAT},
-    {PG_FLOAT4, WEIR_FLOAT, "real"},
-    {PG_BOOL, WEIR_BOOL},
-    {PG_DATE, WEIR_DATE},
-    {PG_TIME, WEIR_TIME},
-    {PG_TIMESTAMP, WEIR_TIMESTAMP},
-    {PG_TIMESTAMPTZ, WEIR_TIMESTAMP, "timestamptz"},
-    {PG_BYTEA, WEIR_BYTES},
+    {PG_TEXT, WEIR_TEXT, NULL},           {PG_VARCHAR, WEIR_TEXT, "varchar"},
+    {PG_CHAR, WEIR_TEXT, "char"},         {PG_INT8, WEIR_INT, NULL},
+    {PG_INT4, WEIR_INT, "integer"},       {PG_INT2, WEIR_INT, "smallint"},
+    {PG_NUMERIC, WEIR_DECIMAL, NULL},     {PG_FLOAT8, WEIR_FLOAT, NULL},
+    {PG_FLOAT4, WEIR_FLOAT, "real"},      {PG_BOOL, WEIR_BOOL, NULL},
+    {PG_DATE, WEIR_DATE, NULL},           {PG_TIME, WEIR_TIME, NULL},
+    {PG_TIMESTAMP, WEIR_TIMESTAMP, NULL}, {PG_TIMESTAMPTZ, WEIR_TIMESTAMP, "timestamptz"},
+    {PG_BYTEA, WEIR_BYTES, NULL},
 };
 
 /* A numeric with no stated precision, or more than a decimal has, is read as text. */
@@ -39,7 +32,7 @@ static void size_numeric(struct database_column *column, int modifier, struct we
         column->max_decimals = modifier < 0 ? SIZE_MAX : scale > 1000 ? 0 : (size_t)scale;
         return;
     }
-    column->type = (struct weir_type){WEIR_DECIMAL, (uint8_t)precision, (uint8_t)scale};
+    column->type = (struct weir_type){.kind = WEIR_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
     column->type_name = postgres_type_name(column->type, arena);
 }
 

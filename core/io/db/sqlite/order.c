@@ -67,9 +67,9 @@ static void weir_key(sqlite3_context *context, int count, sqlite3_value **argume
     int numbers[5];
     for (size_t i = 0; i < WEIR_COUNT(numbers); i++)
         numbers[i] = sqlite3_value_int(arguments[i + 1]);
-    struct weir_type type = {(enum weir_kind)((unsigned)numbers[0] % WEIR_KIND_COUNT),
-                             (uint8_t)MIN((unsigned)numbers[1], WEIR_MAX_PRECISION),
-                             (uint8_t)MIN((unsigned)numbers[2], WEIR_MAX_PRECISION)};
+    struct weir_type type = {.kind = (enum weir_kind)((unsigned)numbers[0] % WEIR_KIND_COUNT),
+                             .precision = (uint8_t)MIN((unsigned)numbers[1], WEIR_MAX_PRECISION),
+                             .scale = (uint8_t)MIN((unsigned)numbers[2], WEIR_MAX_PRECISION)};
     struct key_part part = {.key = {.nocase = numbers[3], .nopad = numbers[4]}, .type = type, .peer = type};
     char room[FORMAT_ROOM];
     struct value value;

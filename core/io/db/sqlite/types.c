@@ -31,7 +31,7 @@ static bool read_decimal_type(const char *declared, struct weir_type *type)
     long precision = strtol(size + 1, &end, 10);
     end += strspn(end, " ");
     long scale = *end == ',' ? strtol(end + 1, NULL, 10) : 0;
-    *type = (struct weir_type){WEIR_DECIMAL, (uint8_t)precision, (uint8_t)scale};
+    *type = (struct weir_type){.kind = WEIR_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
     return precision >= 1 && precision <= WEIR_MAX_PRECISION && scale >= 0 && scale <= precision;
 }
 

@@ -117,7 +117,7 @@ static bool fail_past_budget(const struct flow_operator *op, const struct text_b
                                      table->layout.widths ? "" : ", or its quote is left open")
                        .text,
                    error);
-    struct line_cursor cursor = {block, ((const struct text_reader *)op->state)->line};
+    struct line_cursor cursor = {.block = block, .first_line = ((const struct text_reader *)op->state)->line};
     return fail_at_row(&cursor, block->parsed.rows->rows, (uint32_t)block->split.taken, "", error);
 }
 
@@ -125,7 +125,7 @@ static bool check_rows(struct flow_operator *op, struct work *work)
 {
     struct text_reader *reader = op->state;
     const struct text_block *block = work->data;
-    struct line_cursor cursor = {block, reader->line};
+    struct line_cursor cursor = {.block = block, .first_line = reader->line};
     bool fine = file_reader_admit(&reader->base, op, work, &block->parsed, (struct row_locator){fail_at_row, &cursor});
     /* A file that is being rewritten explains any bad row in it. */
     bool is_suspect = !fine || block->parsed.faults.count > 0;

@@ -96,10 +96,10 @@ bool text_block_inspect(const struct flow_operator *op, struct text_block *block
     const struct text_source *source = op->config;
     const struct text_table *table = block->file->table;
     size_t width = table->columns.count;
-    struct footer_search search = {grid,
-                                   {weir_alloc(op->buffers, width * sizeof(struct table_field)), width},
-                                   table->layout.widths ? fixed_line_at : NULL,
-                                   block};
+    struct footer_search search = {.grid = grid,
+                                   .cells = {weir_alloc(op->buffers, width * sizeof(struct table_field)), width},
+                                   .line_at = table->layout.widths ? fixed_line_at : NULL,
+                                   .context = block};
     if (!search.cells.fields)
         return false;
     block->findings = (struct file_findings){.rows = grid->row_count};
@@ -157,7 +157,7 @@ static bool verify_total(const struct flow_operator *op, size_t file, struct fil
 {
     enum { MAX_CANCELLING = 1000 };
     const struct text_source *source = op->config;
-    struct column_sum sum = {findings->total_cell, findings->total};
+    struct column_sum sum = {.cell = findings->total_cell, .total = findings->total};
     bool fine = true;
     if (!source->base.files.is_pipe) {
         struct text_table *table =

@@ -104,7 +104,8 @@ static void list_types(struct designer *designer, struct dialog *dialog)
     if (present)
         weir_type_parse(present, &chosen, &(struct weir_error){0});
     for (enum weir_kind kind = 0; kind != WEIR_KIND_COUNT; kind++) {
-        struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){kind, 18, 2} : (struct weir_type){kind};
+        struct weir_type type = kind == WEIR_DECIMAL ? (struct weir_type){.kind = kind, .precision = 18, .scale = 2}
+                                                     : (struct weir_type){.kind = kind};
         bool keeps_digits = kind == WEIR_DECIMAL && chosen.kind == kind;
         const char *name = keeps_digits ? present : type_text_of(&dialog->list.arena, type);
         if (is_column || kind != WEIR_BYTES)
