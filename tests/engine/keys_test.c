@@ -9,7 +9,7 @@
 
 static struct batch *key_of(struct fixture *fixture, struct key_part *part, const char *text)
 {
-    struct weir_schema schema = {&(struct weir_field){"k", part->type}, 1};
+    struct weir_schema schema = {.fields = &(struct weir_field){"k", part->type}, .count = 1};
     struct batch *batch = batch_create_for(fixture->memory, &schema, 1);
     struct value value = {.is_null = true};
     struct weir_error error;

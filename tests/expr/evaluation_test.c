@@ -9,10 +9,14 @@
 
 enum { ROWS = 48, ROUNDS = 1500, DEPTH = 4 };
 
-static struct weir_field fields[] = {
-    {"i", {.kind = WEIR_INT}},  {"j", {.kind = WEIR_INT}},  {"d", {WEIR_DECIMAL, 9, 2}},    {"f", {.kind = WEIR_FLOAT}},
-    {"t", {.kind = WEIR_TEXT}}, {"b", {.kind = WEIR_BOOL}}, {"s", {.kind = WEIR_TIMESTAMP}}};
-static const struct weir_schema schema = {fields, WEIR_COUNT(fields)};
+static struct weir_field fields[] = {{"i", {.kind = WEIR_INT}},
+                                     {"j", {.kind = WEIR_INT}},
+                                     {"d", {.kind = WEIR_DECIMAL, .precision = 9, .scale = 2}},
+                                     {"f", {.kind = WEIR_FLOAT}},
+                                     {"t", {.kind = WEIR_TEXT}},
+                                     {"b", {.kind = WEIR_BOOL}},
+                                     {"s", {.kind = WEIR_TIMESTAMP}}};
+static const struct weir_schema schema = {.fields = fields, .count = WEIR_COUNT(fields)};
 
 static struct batch *random_batch(struct weir_memory *memory, uint64_t *seed)
 {

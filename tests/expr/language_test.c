@@ -7,23 +7,33 @@
 #include <string.h>
 
 static struct weir_field fields[] = {
-    {"n", {.kind = WEIR_INT}},       {"zero", {.kind = WEIR_INT}},        {"price", {WEIR_DECIMAL, 9, 2}},
-    {"ratio", {.kind = WEIR_FLOAT}}, {"name", {.kind = WEIR_TEXT}},       {"code", {.kind = WEIR_TEXT}},
-    {"day", {.kind = WEIR_DATE}},    {"at", {.kind = WEIR_TIMESTAMP}},    {"yes", {.kind = WEIR_BOOL}},
-    {"raw", {.kind = WEIR_BYTES}},   {"Order Date", {.kind = WEIR_DATE}}, {"big", {WEIR_DECIMAL, 38, 0}},
-    {"no_int", {.kind = WEIR_INT}},  {"no_text", {.kind = WEIR_TEXT}},    {"no_bool", {.kind = WEIR_BOOL}},
+    {"n", {.kind = WEIR_INT}},
+    {"zero", {.kind = WEIR_INT}},
+    {"price", {.kind = WEIR_DECIMAL, .precision = 9, .scale = 2}},
+    {"ratio", {.kind = WEIR_FLOAT}},
+    {"name", {.kind = WEIR_TEXT}},
+    {"code", {.kind = WEIR_TEXT}},
+    {"day", {.kind = WEIR_DATE}},
+    {"at", {.kind = WEIR_TIMESTAMP}},
+    {"yes", {.kind = WEIR_BOOL}},
+    {"raw", {.kind = WEIR_BYTES}},
+    {"Order Date", {.kind = WEIR_DATE}},
+    {"big", {.kind = WEIR_DECIMAL, .precision = 38, .scale = 0}},
+    {"no_int", {.kind = WEIR_INT}},
+    {"no_text", {.kind = WEIR_TEXT}},
+    {"no_bool", {.kind = WEIR_BOOL}},
 };
 static const char *const cells[WEIR_COUNT(fields)] = {
     "7",       "0",    "19.99",      "0.5",
     " Zoë Ø ", "007",  "2024-02-29", "2024-02-29 13:45:07.25",
     "true",    "00ff", "2026-01-31", "99999999999999999999999999999999999999"};
-static const struct weir_expression_scope scope = {.schema = &(struct weir_schema){fields, WEIR_COUNT(fields)},
-                                                   .parameters =
-                                                       &(struct weir_parameter){.name = "since", .value = "2026-01-01"},
-                                                   .parameter_count = 1,
-                                                   .project_path = "etl/orders.yaml",
-                                                   .flow = "load",
-                                                   .component = "derive"};
+static const struct weir_expression_scope scope = {
+    .schema = &(struct weir_schema){.fields = fields, .count = WEIR_COUNT(fields)},
+    .parameters = &(struct weir_parameter){.name = "since", .value = "2026-01-01"},
+    .parameter_count = 1,
+    .project_path = "etl/orders.yaml",
+    .flow = "load",
+    .component = "derive"};
 
 /* The value as examples.txt writes it. */
 static const char *outcome_of(struct fixture *fixture, const char *expression)
@@ -122,7 +132,8 @@ static void names_are_spelt_so_that_they_read_back(void **state)
         struct weir_text text = {.memory = fixture->memory};
         weir_expression_add_name(&text, spellings[index][0]);
         assert_string_equal(text.bytes, spellings[index][1]);
-        struct weir_schema schema = {&(struct weir_field){spellings[index][0], {.kind = WEIR_TIME}}, 1};
+        struct weir_schema schema = {.fields = &(struct weir_field){spellings[index][0], {.kind = WEIR_TIME}},
+                                     .count = 1};
         struct weir_type type;
         struct weir_expression_error error;
         assert_true(weir_expression_check(fixture->memory, &(struct weir_expression_scope){.schema = &schema},

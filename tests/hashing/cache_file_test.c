@@ -115,8 +115,8 @@ static void values_that_weir_never_writes_are_refused(void **state)
         char padded[16 + WEIR_BLOCK_SLACK] = {0};
         memcpy(padded, blocks[i].bytes, blocks[i].size);
         assert_true(weir_type_parse(blocks[i].type, &field.type, &error));
-        assert_null(cache_block_decode((struct span){padded, blocks[i].size}, 1, &(struct weir_schema){&field, 1},
-                                       fixture->memory, &error));
+        assert_null(cache_block_decode((struct span){padded, blocks[i].size}, 1,
+                                       &(struct weir_schema){.fields = &field, .count = 1}, fixture->memory, &error));
         assert_true(error.message[0]);
     }
 }

@@ -80,7 +80,11 @@ static const char *design(struct trial *trial, struct tally *tally)
     struct weir_error error = {0};
     struct weir_label name, out;
     struct workspace *workspace = workspace_create(trial->fixture->host, NULL, "flow.yaml", NULL, &error);
-    struct edit_context edit = {workspace->project, workspace->plan, "main", &trial->arena, &error};
+    struct edit_context edit = {.project = workspace->project,
+                                .plan = workspace->plan,
+                                .flow = "main",
+                                .arena = &trial->arena,
+                                .error = &error};
     assert_true((edit.plan->flow_count || weir_edit_add_flow(edit.project, "main", &error)) &&
                 add_file_source(&edit, trial->table.path, NULL, &name));
     for (bool asked = true; asked; tally->questions += asked) {

@@ -259,7 +259,7 @@ static void every_kind_has_a_whole_descriptor(void **state)
 {
     (void)state;
     for (int kind = 0; kind < WEIR_KIND_COUNT; kind++) {
-        struct weir_type type = {(enum weir_kind)kind, kind == WEIR_DECIMAL ? 9 : 0}, named;
+        struct weir_type type = {.kind = (enum weir_kind)kind, .precision = kind == WEIR_DECIMAL ? 9 : 0}, named;
         const struct type_def *def = type_def_of(type);
         struct weir_error error;
         assert_non_null(def);
