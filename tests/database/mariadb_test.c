@@ -140,7 +140,8 @@ static void what_could_not_be_undone_is_refused(void **state)
     assert_contains(dry_run(fixture, IMPORT("id: int", "table: old, mode: replace")).messages, "ENGINE = InnoDB");
     assert_string_equal(rows_of(fixture, "SELECT * FROM keep, old"), "1\t1\n");
     rows_of(fixture, "CREATE PROCEDURE hides() EXECUTE IMMEDIATE concat('INS', 'ERT old SET id = 2')");
-    assert_contains(dry_run(fixture, FORMAT("%s, sql_after: {db: CALL hides}", replace)).messages, "cannot undo");
+    assert_contains(dry_run(fixture, FORMAT("%s, sql_after: {db: CALL hides}", replace)).messages, "as it runs");
+    assert_string_equal(rows_of(fixture, "SELECT * FROM old"), "1\n");
     succeeds_on(fixture, MARIADB,
                 FORMAT("%s, sql_after: {db: 'CREATE TEMPORARY TABLE few SELECT * FROM old; INSERT INTO keep SELECT * "
                        "FROM old'}",

@@ -68,6 +68,21 @@ static void nothing_commits_once_the_transaction_has_ended(void **state)
     assert_contains(seen.result, "repeats COMMIT");
 }
 
+static void a_dry_run_refuses_sql_that_it_cannot_read(void **state)
+{
+    static const char *const calls[] = {"EXEC hidden", "EXEC (@sql)", "EXEC ('COM' + @rest)"};
+    struct fixture *fixture = *state;
+    for (size_t i = 0; i < WEIR_COUNT(calls); i++) {
+        const char *connection = tds_start(fixture, SCRIPT(TABLE("id int"), PLAIN_TABLE, NO_ROWS("sql_modules")));
+        const char *flow =
+            weir_arena_format(&fixture->arena, "sql_before: {db: \"%s\"}, " EXPORT("table: t"), calls[i]);
+        struct run_result result = run_project(fixture, project_on(fixture, connection, flow),
+                                               &(struct weir_run_options){.mode = WEIR_DRY_RUN});
+        assert_null(strstr(tds_stop(fixture), calls[i]));
+        assert_contains(result.messages, "a dry run refuses it");
+    }
+}
+
 static void a_call_runs_for_each_row(void **state)
 {
     struct exchange seen = run(state, SCRIPT(NO_ROWS("nothing")), WEIR_SUCCEEDED,
@@ -173,6 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(an_error_after_some_rows_is_not_their_end),
         FIXTURE_TEST(nothing_commits_once_the_transaction_has_ended),
+        FIXTURE_TEST(a_dry_run_refuses_sql_that_it_cannot_read),
         FIXTURE_TEST(a_call_runs_for_each_row),
         FIXTURE_TEST(text_outside_the_code_page_is_a_row_error),
         FIXTURE_TEST(a_command_stores_no_such_text_either),

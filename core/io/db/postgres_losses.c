@@ -41,6 +41,7 @@ static const struct loss_test {
     {" time timetz timestamp timestamptz interval ", IN_RECORD, "@ !~ '[.][0-9]{6,}[1-9]'"},
     {" time timestamp ", IN_RANGE, "@ !~ ':[0-9.]+ *[-+][0:]*[1-9]'"},
     {" date ", IN_RANGE, "@ !~ '[1-9]0?:|:0?[1-9]'"},
+    {" oid xid cid ", IN_RECORD, "@::#::text = @ OR @ !~ '-'"}, /* -1 would wrap round */
     /* Of a repeated key it keeps one. */
     {" jsonb ", ALONE, STRINGS_OF("@::#::text") " = " STRINGS_OF("@")},
 };

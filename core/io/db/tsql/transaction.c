@@ -44,7 +44,18 @@ static bool commits_to_the_end(struct scanner scanner)
     return counts && IS_WORD(token, "COMMIT");
 }
 
-/* After an EXEC: the text that it runs, or the definition of its procedure. That is "" if it cannot be seen. */
+/* A dry run is a promise to change nothing, which cannot be given for SQL that is not seen. */
+static const char *unseen_sql(const struct database *database, struct weir_error *error)
+{
+    if (database->session->mode != WEIR_DRY_RUN)
+        return "";
+    weir_fail(error,
+              "this calls SQL that is put together as it runs, or a procedure on which the user lacks VIEW DEFINITION; "
+              "that could commit, so a dry run refuses it");
+    return NULL;
+}
+
+/* After an EXEC: the text that it runs, or the definition of its procedure. */
 static const char *executed_sql(struct database *database, struct scanner scanner, struct weir_arena *arena,
                                 struct weir_error *error)
 {
@@ -52,7 +63,7 @@ static const char *executed_sql(struct database *database, struct scanner scanne
     while (first.kind != TOKEN_END && (strchr("(@=", *first.start) || IS_WORD(first, "N", "sp_executesql")))
         first = sql_next_token(&scanner);
     if (*first.start == '\'')
-        return sql_token_name(arena, first);
+        return *sql_peek(scanner).start == '+' && !unseen_sql(database, error) ? NULL : sql_token_name(arena, first);
     const char *end = first.end;
     for (struct token next; (next = sql_next_token(&scanner)).start == end && (*end == '.' || end[-1] == '.') && *end;)
         end = next.end;
@@ -61,7 +72,10 @@ static const char *executed_sql(struct database *database, struct scanner scanne
     if (!database_query(database, arena, &found, error,
                         "SELECT definition FROM sys.sql_modules WHERE object_id = object_id(N%s)", name))
         return NULL;
-    return found.count ? found.cells[0] : "";
+    if (found.count && *found.cells[0])
+        return found.cells[0];
+    bool is_system = !strncasecmp(first.start, "sp_", 3) || !strncasecmp(first.start, "sys.", 4);
+    return is_system ? "" : unseen_sql(database, error);
 }
 
 static bool has_no_commit_loop(struct database *database, const char *sql, unsigned depth, struct weir_error *error)

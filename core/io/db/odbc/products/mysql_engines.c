@@ -57,6 +57,15 @@ static const char *question_for(struct engine_search *search, const char *schema
         schema, name, schema, name, schema, name);
 }
 
+/* A dry run is a promise to change nothing, which cannot be given for SQL that is not seen. */
+static bool admit_unseen_sql(const struct engine_search *search)
+{
+    return search->database->session->mode != WEIR_DRY_RUN ||
+           weir_fail(search->error, "this calls SQL that is put together as it runs, or a view or procedure whose "
+                                    "definition the user may not see; that could write a MyISAM table for good, so a "
+                                    "dry run refuses it");
+}
+
 static bool follow(struct engine_search *search, const char *schema, const char *name, bool is_written)
 {
     const char *literal = mysql_literal(&search->arena, name);
@@ -75,7 +84,8 @@ static bool follow(struct engine_search *search, const char *schema, const char 
                              "table %s would be written, and its engine, %s, could not undo that in a dry run or after "
                              "a failure; change it with ALTER TABLE %s ENGINE = InnoDB",
                              name, text, name);
-        if (!add_fragment(search, (struct sql_fragment){text, schema, strcmp(kind, "view") == 0}))
+        if ((!*text && !admit_unseen_sql(search)) ||
+            !add_fragment(search, (struct sql_fragment){text, schema, strcmp(kind, "view") == 0}))
             return false;
     }
     return true;
@@ -104,6 +114,17 @@ static bool read_name(struct engine_search *search, const struct sql_fragment *f
            (!(is_called || *next.start == '(') || follow(search, schema, name, false));
 }
 
+/* After EXECUTE IMMEDIATE or PREPARE: whether the statement is given as one string. */
+static bool has_literal_statement(struct scanner scanner, bool has_name)
+{
+    for (int words = has_name ? 2 : 0; words--;)
+        sql_next_token(&scanner);
+    if (*sql_next_token(&scanner).start != '\'')
+        return false;
+    struct token next = sql_next_token(&scanner);
+    return next.kind == TOKEN_END || next.kind == TOKEN_SEMICOLON || IS_WORD(next, "USING");
+}
+
 /* The tables that a statement writes are named between its verb and the first word of its values or conditions. */
 static bool read_fragment(struct engine_search *search, struct sql_fragment fragment)
 {
@@ -121,6 +142,9 @@ static bool read_fragment(struct engine_search *search, struct sql_fragment frag
         } else if (token.kind == TOKEN_SEMICOLON ||
                    (depth <= 0 && IS_WORD(token, "SELECT", "VALUES", "VALUE", "SET", "WHERE"))) {
             verb = (struct token){0};
+        } else if (IS_WORD(token, "IMMEDIATE", "PREPARE") && !IS_WORD(previous, "DEALLOCATE", "DROP")) {
+            if (!has_literal_statement(scanner, IS_WORD(token, "PREPARE")) && !admit_unseen_sql(search))
+                return false;
         } else if (is_dynamic && *token.start == '\'') {
             if (!add_fragment(search,
                               (struct sql_fragment){sql_token_name(&search->arena, token), fragment.schema, false}))
