@@ -21,6 +21,9 @@ static struct span password_in_authority(const char *url)
     const char *query = strchr(url, '?'), *at = strstr(url, "://") + 3;
     const char *equals = query ? strchr(query, '=') : NULL;
     const char *end = memrchr(at, '@', equals ? (size_t)(equals - at) : strlen(at));
+    const char *colon = end ? NULL : memchr(at, ':', strcspn(at, "/?[$"));
+    if (colon && !strchr("/?,", colon[1 + strspn(colon + 1, "0123456789")]) && colon[1] != '$')
+        end = strrchr(colon, '@'); /* that is no port, so the ? is in a password */
     while (end && at < end && *at != ':')
         at = skip_reference(at);
     return end && at < end ? (struct span){at + 1, (size_t)(end - at - 1)} : (struct span){0};
@@ -39,6 +42,10 @@ static struct span value_at(const char *at, bool in_url)
 static bool names_secret(const char *text, const char *equals)
 {
     static const char *const endings[] = {"password", "passwd", "pwd", "secret", "token"};
+    /* libpq decodes a URL's keys, and no other key needs a percent sign. */
+    for (const char *at = equals; is_url(text) && at > text && !strchr("?&", at[-1]); at--)
+        if (at[-1] == '%')
+            return true;
     while (equals > text && equals[-1] == ' ')
         equals--;
     for (size_t i = 0; i < WEIR_COUNT(endings); i++) {
@@ -76,6 +83,11 @@ bool spells_out_password(const char *text)
         if (!is_environment_reference(password))
             return true;
     }
+    /* Or it may lack its scheme. Only a port or a path tells user:password@host from mailto:name@host. */
+    const char *colon = text + strcspn(text, ":/@=; "), *host = *colon == ':' ? strrchr(colon, '@') : NULL;
+    if (host && !strstr(text, "://") && !strchr(text, ' ') && strpbrk(host, ":/") &&
+        !weir_starts_with(colon + 1, "${env:") && host > colon + 1 && !weir_starts_with(text, "${"))
+        return true;
     /* A URL may be pasted with something before it, such as jdbc: or a quote. */
     const char *inner = is_url(text) ? NULL : strstr(text, "://");
     return inner && inner[3 + strcspn(inner + 3, "@;/ ")] == '@' && spells_out_password(inner);

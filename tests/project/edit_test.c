@@ -42,6 +42,9 @@ static void no_edit_adds_a_password(void **state)
                                            {"url", "host=h password = 's 3'"},
                                            {"url", " postgresql://u:s3cr3t@/db"},
                                            {"url", "jdbc:postgresql://u:s3cr3t@/db"},
+                                           {"url", "u:s3cr3t@/db"},
+                                           {"url", "postgresql://h/db?pass%77ord=s3"},
+                                           {"url", "postgresql://u:s3?b=c@h/db"},
                                            {"host", "postgres://u:s3cr3t@h"},
                                            {"connection_string", "DSN=x;Pwd={s3}"},
                                            {"password", "s3cr3t"}};
