@@ -353,6 +353,9 @@ static void standard_input_and_output_make_a_pipeline(void **state)
     assert_string_equal(output, "");
 
     write_file("flow.yaml", copy_project(fixture, "path: '-'", "path: '-'"));
+    assert_int_equal(run_shell(fixture, &output, "printf 'k,n\\na,1\\nb,2\\n,3' | weir run flow.yaml 2>&1"), 1);
+    assert_contains(output, "looks like a total");
+    assert_int_equal(run_shell(fixture, &output, "printf 'k,n\\n,1\\nb,2\\n,3' | weir run flow.yaml"), 0);
     assert_int_equal(run_shell(fixture, &output, "echo left | { weir check flow.yaml > /dev/null 2>&1 && cat; }"), 0);
     assert_string_equal(output, "left\n");
 }

@@ -12,6 +12,8 @@ static const char totals[] =
     "total|totals|subtotal|sum|summe|gesamt|gesamtsumme|gesamtergebnis|insgesamt|totaal|totale|"
     "totales|totalt|totaux|suma|summa|razem|celkem|итого|всего|合計|合计|总计|總計|합계|";
 static const char also_totals[] = "all|overall|";
+static const char after_group[] = "total|subtotal|summe|ergebnis|";
+static const char trailers[] = "EOF|TRL|TRLR|TRAILER|FOOTER|"; /* in upper case, since a Trailer may be for sale */
 static const char after_total[] = "amount|sales|revenue|cost|costs|value|due|count|rows|records|items|general|général|"
                                   "geral|ht|ttc|";
 static const char total_of[] = "for|of|all|";
@@ -89,6 +91,13 @@ static bool is_total_label(const char *at, bool *has_amount)
     return !*at || *has_amount || (at[-1] == '(' && at[strlen(at) - 1] == ')') || take_phrase(&at, total_of);
 }
 
+/* As in "East Total", which is how a spreadsheet labels a subtotal. */
+static bool is_group_total_label(const char *label)
+{
+    const char *last_word = strrchr(label, ' ');
+    return last_word++ && take_phrase(&last_word, after_group) && !*last_word;
+}
+
 enum { LABEL_BYTES = 96 };
 
 /* A row's first cell that is not blank, in lower case, and how many of each kind the others are. */
@@ -115,16 +124,31 @@ static struct row_summary summarise(const struct table_row *row)
     return cells;
 }
 
-/* Whether a row reads as a total (Total,,30) or as a program's closing note ("(3 rows affected)"). */
+/* Whether a row reads as a total (Total,,30). */
+static bool is_total(const struct row_summary *cells)
+{
+    const char *label = skip_punctuation(cells->label);
+    bool has_amount = false;
+    return (is_total_label(label, &has_amount) || (cells->blanks > 0 && is_group_total_label(label))) &&
+           (cells->amounts > 0 || has_amount) && cells->dates + cells->words == 0 &&
+           (cells->units == 0 || cells->blanks > 0);
+}
+
+static bool is_trailer(struct span first_cell)
+{
+    char label[sizeof "TRAILER "] = {0};
+    const char *at = memcpy(label, first_cell.bytes, MIN(first_cell.length, sizeof label - 1));
+    return take_phrase(&at, trailers) && !*at;
+}
+
+/* Whether it reads as that, as a trailer (EOF,2) or as a program's closing note ("(3 rows affected)"). */
 static bool row_is_footer(const struct table_row *row)
 {
     struct row_summary cells = summarise(row);
     const char *label = skip_punctuation(cells.label);
     size_t others = cells.amounts + cells.dates + cells.units + cells.words;
-    bool has_amount;
-    if (is_total_label(label, &has_amount))
-        return (cells.amounts > 0 || has_amount) && cells.dates + cells.words == 0 &&
-               (cells.units == 0 || cells.blanks > 0);
+    if (is_total(&cells) || (cells.label[0] && cells.words == 0 && is_trailer(span_trim(row->fields[0].text))))
+        return true;
     if (is_row_count(label))
         return others == 0;
     bool has_date = cells.dates > 0 || strstr(label, " 20") || strstr(label, "/20") || strstr(label, ".20");
@@ -188,6 +212,24 @@ bool fail_footer(size_t rows, size_t skipped, struct weir_error *error)
                              "this row looks like a total or a footer; set skip_last_rows: %zu to leave it out, or "
                              "keep_footer: true if it is data",
                              skipped + rows);
+}
+
+bool fail_subtotal(struct weir_error *error)
+{
+    return weir_fail_setting(error, "keep_footer",
+                             "this row looks like a subtotal; set keep_footer: true to read such rows, and leave them "
+                             "out with a Conditional Split");
+}
+
+size_t footer_find_subtotal(struct footer_search *search)
+{
+    for (size_t row = 0; row < search->grid->row_count; row++) {
+        grid_read_row(search->grid, row, &search->cells);
+        struct row_summary cells = summarise(&search->cells);
+        if (is_total(&cells))
+            return row;
+    }
+    return SIZE_MAX;
 }
 
 static bool footer_is_at(struct footer_search *search, size_t row)

@@ -14,6 +14,7 @@ bool row_is_remark(const struct table_row *row);
 size_t count_footer_rows(const struct table_sample *last_rows);
 /* For a table that ends with such rows, after `skipped` others were dropped. The error does not name the place. */
 bool fail_footer(size_t rows, size_t skipped, struct weir_error *error);
+bool fail_subtotal(struct weir_error *error);
 
 struct running_sum {
     double sum;
@@ -37,5 +38,8 @@ struct footer_search {
 
 /* Any row above the last `max_rows` counts as data. One that is redirected does not, and is no footer either. */
 void footer_find(struct footer_search *search, size_t max_rows, bool redirects_faults);
+/* The first row that is labelled as a total, or SIZE_MAX. Only a table whose last rows are skipped needs this slow
+ * search, since one with subtotals ends with a total too. */
+size_t footer_find_subtotal(struct footer_search *search);
 /* Adds a hint to the grid's first fault, if its row is a footer. False when out of memory. */
 bool footer_explain_fault(struct footer_search *search);

@@ -47,7 +47,7 @@ static bool open_next_file(struct flow_operator *op, struct weir_error *error)
 {
     const struct sheet_source *source = op->config;
     struct sheet_source_state *state = op->state;
-    state->inferred_totals_row = state->footer_rows = state->sum_rows = 0;
+    state->inferred_totals_row = state->footer_rows = state->sum_rows = state->subtotal_row = 0;
     state->lacks_labels = false;
     if (!check_file_name(op, state->next_file, error) ||
         !workbook_read(&state->workbook, op->memory, op, source->base.files.paths[state->next_file++], error) ||
@@ -200,6 +200,10 @@ static void find_footer(struct sheet_source_state *state, struct footer_search *
         state->footer_rows = count_filled_rows(grid, search->first_row, search->cells);
         state->footer_row = state->footer_rows ? grid->rows[search->first_row].origin : 0;
     }
+    size_t row;
+    if (state->reader.reading.skipped_last_rows && !state->subtotal_row &&
+        (row = footer_find_subtotal(search)) != SIZE_MAX)
+        state->subtotal_row = grid->rows[row].origin;
 }
 
 static bool end_file(struct flow_operator *op, struct weir_error *error)
@@ -211,11 +215,15 @@ static bool end_file(struct flow_operator *op, struct weir_error *error)
         state->footer_row = state->sum_row;
         state->footer_rows = state->sum_rows;
     }
-    if (!state->footer_rows)
+    if (!state->footer_rows && !state->subtotal_row)
         return true;
     struct weir_error cause;
-    fail_footer(state->footer_rows, state->reader.reading.skipped_last_rows, &cause);
-    fail_on_sheet(&cause, &state->workbook, state->table.sheet, state->footer_row, "");
+    if (state->footer_rows)
+        fail_footer(state->footer_rows, state->reader.reading.skipped_last_rows, &cause);
+    else
+        fail_subtotal(&cause);
+    fail_on_sheet(&cause, &state->workbook, state->table.sheet,
+                  state->footer_rows ? state->footer_row : state->subtotal_row, "");
     return fail_unless_preview(op, &cause, error);
 }
 

@@ -25,6 +25,7 @@ struct sheet_source_state {
     uint32_t next_row;                /* the number of the row that would follow with no gap */
     uint32_t inferred_totals_row;     /* a row of sums that was skipped as the last; or 0 */
     uint32_t footer_row, footer_rows; /* where the rows so far end with a footer, and how many it has */
+    uint32_t subtotal_row;            /* the first, or 0 */
     struct running_sum *sums;         /* for each cell */
     uint32_t sum_row, sum_rows;       /* likewise for a row that only its sum shows to be a total */
     bool lacks_labels;                /* some row has no first cell, so one more does not suggest a total */

@@ -32,6 +32,9 @@ struct file_findings {
     uint64_t footer_line;
     double total; /* unless it is 0, that row is a footer only if the cells above it add up to this */
     size_t total_cell;
+    size_t unlabelled_rows; /* in a pipe: those whose first cell is empty */
+    bool has_subtotal;
+    uint64_t subtotal_line;
     bool has_bare_field, has_quoted_null; /* in a file that seemed to quote everything */
 };
 

@@ -27,6 +27,11 @@ static void find_largest_amount(const struct text_table *table, const struct tab
     }
 }
 
+static uint64_t line_of_row(struct text_block *block, const struct cell_grid *grid, size_t row)
+{
+    return block->file->table->layout.lacks_line_ends ? row : text_block_count_lines(block, 0, grid->rows[row].origin);
+}
+
 static void find_footer(const struct flow_operator *op, struct text_block *block, struct footer_search *search)
 {
     struct file_findings *findings = &block->findings;
@@ -40,9 +45,14 @@ static void find_footer(const struct flow_operator *op, struct text_block *block
     }
     findings->footer_rows = findings->rows - row;
     if (findings->footer_rows > 0)
-        findings->footer_line = block->file->table->layout.lacks_line_ends
-                                    ? row
-                                    : text_block_count_lines(block, 0, search->grid->rows[row].origin);
+        findings->footer_line = line_of_row(block, search->grid, row);
+    const struct text_source *source = op->config;
+    for (row = 0; source->base.files.is_pipe && row < findings->rows; row++)
+        findings->unlabelled_rows += grid_cell(search->grid, row, 0).text.length == 0;
+    if (source->format.skipped_last_rows > 0 && (row = footer_find_subtotal(search)) != SIZE_MAX) {
+        findings->has_subtotal = true;
+        findings->subtotal_line = line_of_row(block, search->grid, row);
+    }
 }
 
 /* An empty row, and the fields that a short row lacks, are not written without quotes: they are not written at all. */
@@ -151,7 +161,8 @@ static bool add_block(struct text_table *table, struct column_sum *sum, size_t *
     return fine;
 }
 
-/* Reads the file again, which is cheaper than summing every file. It soon gives up if the row is no total. */
+/* Reads the file again, which is cheaper than summing every file. It soon gives up if the row is no total.
+ * A pipe cannot be read again, so there the doubt stands, unless it is usual for a row to lack a label. */
 static bool verify_total(const struct flow_operator *op, size_t file, struct file_findings *findings,
                          struct weir_error *error)
 {
@@ -159,7 +170,9 @@ static bool verify_total(const struct flow_operator *op, size_t file, struct fil
     const struct text_source *source = op->config;
     struct column_sum sum = {.cell = findings->total_cell, .total = findings->total};
     bool fine = true;
-    if (!source->base.files.is_pipe) {
+    if (source->base.files.is_pipe) {
+        sum.adds_up = findings->unlabelled_rows <= 1;
+    } else {
         struct text_table *table =
             text_table_open(op->memory, source->base.files.paths[file], &source->format, op->stopping, error);
         fine = table != NULL;
@@ -181,6 +194,8 @@ static bool check_findings(const struct flow_operator *op, const struct text_tab
         fail_footer(findings->footer_rows, source->format.skipped_last_rows, error);
         return text_table_fail_at(table, findings->footer_line, "", error);
     }
+    if (findings->has_subtotal)
+        return fail_subtotal(error) || text_table_fail_at(table, findings->subtotal_line, "", error);
     return !findings->has_bare_field || !findings->has_quoted_null ||
            weir_fail_setting(error, "quoted_nulls",
                              "%s quotes every field at first but not later, so \"\" may be NULL or empty text; set "
@@ -203,6 +218,10 @@ bool text_reader_check_file(struct flow_operator *op, const struct text_block *b
     } else {
         file->footer_rows += next->rows;
     }
+    if (!file->has_subtotal)
+        file->subtotal_line = reader->line + next->subtotal_line;
+    file->has_subtotal |= next->has_subtotal;
+    file->unlabelled_rows += next->unlabelled_rows;
     file->has_bare_field |= next->has_bare_field;
     file->has_quoted_null |= next->has_quoted_null;
     if (!ends_file)
