@@ -154,6 +154,6 @@ void canvas_clear_multiselection(struct canvas *canvas)
 
 struct point canvas_position(const struct canvas *canvas, size_t node)
 {
-    struct area area = has_box(canvas, node) ? canvas->diagram->boxes[node].area : (struct area){0};
-    return (struct point){area.x, area.y};
+    const struct drawn_box *box = has_box(canvas, node) ? &canvas->diagram->boxes[node] : &(struct drawn_box){0};
+    return (struct point){box->area.x - box->origin.x, box->area.y - box->origin.y};
 }

@@ -65,7 +65,8 @@ void canvas_clear_multiselection(struct canvas *canvas);
 /* For the mouse: x and y are on the surface. */
 struct point canvas_point_at(const struct canvas *canvas, int x, int y);
 struct canvas_item canvas_item_at(const struct canvas *canvas, int x, int y);
-/* A box's top left corner. To move a box, give its node a position and show the graph again. */
+/* A box's top left corner, as its node would give it. To move a box, give its node a position and show the graph again.
+ */
 struct point canvas_position(const struct canvas *canvas, size_t node);
 
 /* Shows a wire being drawn from an output, to a box or to a point, until it is ended or a graph is shown again. */

@@ -63,6 +63,14 @@ struct canvas_item box_item(size_t node)
     return (struct canvas_item){ITEM_BOX, node, 0};
 }
 
+const struct drawn_box *diagram_box_at(const struct diagram *diagram, struct point point)
+{
+    for (size_t i = diagram->box_count; i-- > 0;)
+        if (area_holds(diagram->boxes[i].area, point.x, point.y))
+            return &diagram->boxes[i];
+    return NULL;
+}
+
 static struct box_port *find_port(struct box_port *ports, size_t count, size_t id)
 {
     WEIR_EACH (port, ports, count)
@@ -120,7 +128,7 @@ static struct area measure(const struct diagram *diagram)
     struct area extent = {0};
     WEIR_EACH (box, diagram->boxes, diagram->box_count) {
         struct area drawn = box->area;
-        if (diagram->compact && !box->input_count)
+        if (diagram->compact && !box->input_count && !box->node->is_frame)
             drawn = (struct area){drawn.x, drawn.y + 1, drawn.width, 1};
         extent = area_union(extent, drawn);
         WEIR_EACH (port, box->outputs, box->output_count)
@@ -161,17 +169,19 @@ static bool route(struct diagram *diagram, struct layers *layers)
     return ok;
 }
 
-static bool lay_out(struct diagram *diagram, const struct canvas_graph *graph)
+bool diagram_lay_out(struct diagram *diagram, const size_t *upstream_first)
 {
     struct layers layers = {.arena = {.memory = diagram->arena.memory}};
-    bool ok = layers_build(&layers, diagram, graph) && layers_order(&layers) && place(diagram, &layers);
+    bool ok = layers_build(&layers, diagram, upstream_first) && layers_order(&layers) && place(diagram, &layers);
     if (ok && wire_cells(&layers) > MAX_WIRE_CELLS) {
         diagram->omits_wires = true;
-        ok = lay_out(diagram, graph);
+        ok = diagram_lay_out(diagram, upstream_first);
     } else if (ok && !diagram->omits_wires) {
         ok = route(diagram, &layers);
     }
     weir_arena_clear(&layers.arena);
+    if (ok)
+        diagram->extent = measure(diagram);
     return ok;
 }
 
@@ -183,13 +193,15 @@ struct diagram *diagram_create(struct weir_memory *memory, const struct canvas_g
     diagram->arena.memory = memory;
     diagram->compact = compact;
     diagram->graph_name = weir_arena_text(&diagram->arena, graph->name);
+    bool has_frames = false;
+    WEIR_EACH (node, graph->nodes, graph->node_count)
+        has_frames |= node->is_frame;
 
     if (!diagram->graph_name || !shape_boxes(diagram, graph) || !list_wires(diagram, graph) ||
-        !lay_out(diagram, graph)) {
+        !(has_frames ? diagram_lay_out_frames(diagram, graph) : diagram_lay_out(diagram, graph->upstream_first))) {
         diagram_free(diagram);
         return NULL;
     }
-    diagram->extent = measure(diagram);
     return diagram;
 }
 

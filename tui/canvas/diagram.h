@@ -6,6 +6,7 @@
  *   placing.c   turns layers and order into columns and lines
  *   pinning.c   moves the boxes whose nodes have positions
  *   wiring.c    routes the wires over a plane of cells (plane.c) by shortest path (router.c)
+ *   frames.c    does all that for each frame, from the inside out, and puts the parts together
  *
  * Nothing here depends on the graph's looks, so the picture holds still while they change. */
 #pragma once
@@ -41,8 +42,10 @@ struct drawn_box {
     struct area area; /* in the compact view, its first line holds only the arrowheads */
     struct box_port *inputs, *outputs;
     size_t input_count, output_count;
-    int tag_line;  /* where its tag goes: beside the name, or beside a subtitle that is shorter */
-    bool is_moved; /* it is not where the layers put it */
+    int tag_line;        /* where its tag goes: beside the name, or beside a subtitle that is shorter */
+    int head_height;     /* the lines down to the end of its note; in a frame, other boxes follow */
+    struct point origin; /* of the positions in the frame that it lies in */
+    bool is_moved;       /* it is not where the layers put it */
     bool is_multiselected;
 };
 
@@ -94,8 +97,18 @@ struct canvas_item box_item(size_t node);
 /* NULL if the box has no such output. */
 struct box_port *box_output(const struct drawn_box *box, size_t id);
 
+/* The innermost box that holds the point, or NULL. */
+const struct drawn_box *diagram_box_at(const struct diagram *diagram, struct point point);
+
 /* These give false when out of memory. */
 bool box_shape(struct drawn_box *box, struct weir_arena *arena, const struct graph_node *node, bool compact);
+/* For a diagram with no frames, or what is in one frame. It also measures the extent. */
+bool diagram_lay_out(struct diagram *diagram, const size_t *upstream_first);
+bool diagram_lay_out_frames(struct diagram *diagram, const struct canvas_graph *graph);
+/* Makes the plane anew, from boxes and wires that have their places. */
+bool diagram_plot(struct diagram *diagram);
 bool diagram_pin(struct diagram *diagram, struct weir_arena *scratch);
+/* Makes a frame large enough, and gives the place in it for the corner of its contents. */
+struct point box_enclose(struct drawn_box *frame, struct area contents);
 /* Call it once the ports know their wires. */
 void box_size_captions(struct drawn_box *box);

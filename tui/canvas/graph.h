@@ -37,8 +37,11 @@ struct node_look {
     struct bar bar;
 };
 
+enum stroke { STROKE_SOLID, STROKE_DASHED, STROKE_DOUBLE };
+
 struct edge_look {
     enum style style;
+    enum stroke stroke;            /* the same for all edges from one output */
     enum style arrow_style;        /* STYLE_PLAIN leaves it that of the box */
     bool is_doubled;               /* drawn in double lines, over the others */
     struct phrase label;           /* by the arrow, in place of the input's name */
@@ -58,8 +61,10 @@ struct graph_node {
     const char *note;   /* or NULL */
     struct graph_port *inputs, *outputs;
     size_t input_count, output_count;
-    bool has_position; /* otherwise it is placed automatically */
-    struct point position;
+    bool is_frame;                  /* it is drawn around the nodes that lie in it */
+    const struct graph_node *frame; /* an earlier node that it lies in, or NULL; an edge stays in one frame */
+    bool has_position;              /* otherwise it is placed automatically */
+    struct point position;          /* among the others in its frame */
     struct node_look look;
 };
 

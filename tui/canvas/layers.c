@@ -113,7 +113,7 @@ static bool list_vertices(struct layers *layers, const struct diagram *diagram)
     return !layers->arena.exhausted;
 }
 
-bool layers_build(struct layers *layers, struct diagram *diagram, const struct canvas_graph *graph)
+bool layers_build(struct layers *layers, struct diagram *diagram, const size_t *upstream_first)
 {
     struct weir_arena *arena = &layers->arena;
     size_t net_count = 1;
@@ -121,7 +121,7 @@ bool layers_build(struct layers *layers, struct diagram *diagram, const struct c
         net_count += diagram->boxes[i].output_count;
     int *layer_of = WEIR_ARENA_NEW(arena, int, diagram->box_count);
     struct trunk *trunks = WEIR_ARENA_NEW(arena, struct trunk, net_count);
-    if (!layer_of || !trunks || !assign_layers(arena, diagram, graph->upstream_first, layer_of))
+    if (!layer_of || !trunks || !assign_layers(arena, diagram, upstream_first, layer_of))
         return false;
 
     size_t passages = 0;

@@ -51,7 +51,7 @@ static inline int link_x(const struct link *link, enum link_side side)
 }
 
 /* All of these give false when out of memory. */
-bool layers_build(struct layers *layers, struct diagram *diagram, const struct canvas_graph *graph);
+bool layers_build(struct layers *layers, struct diagram *diagram, const size_t *upstream_first);
 bool layers_order(struct layers *layers);
 /* Gives each box its position. */
 bool layers_place(struct layers *layers, struct diagram *diagram);

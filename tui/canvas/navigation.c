@@ -7,8 +7,12 @@
 /* What a step to the side costs against one ahead, and what outweighs any distance. */
 enum { LINE_COST = 2, ASIDE_COST = 3, LAYER_COST = 256, LAST_RESORT = 1 << 28 };
 
+/* A frame counts as wired to what lies in it. */
 static bool are_wired(const struct diagram *diagram, size_t one, size_t other)
 {
+    const struct graph_node *first = diagram->boxes[one].node, *second = diagram->boxes[other].node;
+    if (first->frame == second || second->frame == first)
+        return true;
     WEIR_EACH (wire, diagram->wires, diagram->wire_count)
         if ((wire->from == one && wire->to == other) || (wire->from == other && wire->to == one))
             return true;
@@ -130,12 +134,13 @@ struct canvas_item canvas_item_at(const struct canvas *canvas, int x, int y)
 {
     const struct diagram *diagram = area_holds(canvas->view, x, y) ? canvas->diagram : NULL;
     struct point point = canvas_point_at(canvas, x, y);
-    for (size_t i = 0; diagram && i < diagram->box_count; i++)
-        if (area_holds(diagram->boxes[i].area, point.x, point.y))
-            return item_on_box(diagram, i, point);
+    const struct drawn_box *box = diagram ? diagram_box_at(diagram, point) : NULL;
+    struct canvas_item item = box ? item_on_box(diagram, (size_t)(box - diagram->boxes), point) : NO_ITEM;
+    if (box && (!box->node->is_frame || item.kind != ITEM_BOX))
+        return item;
     for (size_t i = 0; diagram && i < diagram->wire_count; i++)
         for (size_t j = 0; j + 1 < diagram->wires[i].path.count; j++)
             if (area_holds(path_segment(&diagram->wires[i].path, j), point.x, point.y))
                 return wire_item(&diagram->wires[i]);
-    return NO_ITEM;
+    return item;
 }

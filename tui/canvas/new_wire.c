@@ -54,14 +54,14 @@ void canvas_new_wire_to_point(struct canvas *canvas, size_t node, size_t output,
     const struct diagram *diagram = canvas->diagram;
     if (!diagram || node >= diagram->box_count)
         return;
-    for (size_t i = 0; i < diagram->box_count; i++)
-        if (area_holds(diagram->boxes[i].area, point.x, point.y)) {
-            if (i == node)
-                canvas_end_new_wire(canvas);
-            else
-                start_new_wire(canvas, node, output, i, landing_point(&diagram->boxes[i]));
-            return;
-        }
+    const struct drawn_box *box = diagram_box_at(diagram, point);
+    if (box && box->node != diagram->boxes[node].node->frame) {
+        if (box == &diagram->boxes[node])
+            canvas_end_new_wire(canvas);
+        else
+            start_new_wire(canvas, node, output, (size_t)(box - diagram->boxes), landing_point(box));
+        return;
+    }
     struct area bounds = diagram->plane.bounds;
     point.x = clamped(point.x, bounds.x, bounds.x + bounds.width - 1);
     point.y = clamped(point.y, bounds.y + 1, bounds.y + bounds.height - 1);

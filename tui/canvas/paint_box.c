@@ -74,11 +74,11 @@ static void paint_subtitle_line(const struct painter *painter, const struct draw
 static void paint_note(const struct painter *painter, const struct drawn_box *box)
 {
     const char *note = box->node->note;
-    for (int line = BOX_NOTE_LINE; note && line < box->area.height - 1; line++) {
+    for (int line = BOX_NOTE_LINE; note && line < box->head_height; line++) {
         struct area room = box_line(box, line);
         const char *rest;
         size_t length = paragraph_line(note, room.width, &rest);
-        bool is_cut = *rest && line == box->area.height - 2;
+        bool is_cut = *rest && line == box->head_height - 1;
         paint_text(painter, room, false, STYLE_NULL,
                    weir_label_format("%.*s%s", (int)length, note, is_cut ? "…" : "").text);
         note = rest;
@@ -101,12 +101,13 @@ static void paint_compact_box(const struct painter *painter, const struct drawn_
 
 void paint_box(const struct painter *painter, const struct drawn_box *box)
 {
-    if (painter->diagram->compact) {
+    if (painter->diagram->compact && !box->node->is_frame) {
         paint_compact_box(painter, box);
         return;
     }
     const char32_t *lines = box_is_selected(painter, box) ? U"┏┓┗┛━┃"
                             : box->node->look.is_dashed   ? U"╭╮╰╯╌╎"
+                            : box->node->is_frame         ? U"┌┐└┘─│"
                                                           : U"╭╮╰╯─│";
     struct area border = {box->area.x - painter->visible.x, box->area.y - painter->visible.y, box->area.width,
                           box->area.height};
@@ -115,6 +116,7 @@ void paint_box(const struct painter *painter, const struct drawn_box *box)
     if (box->tag_line == BOX_NAME_LINE)
         paint_tag(painter, &box->node->look.tag, &room, box->name);
     paint_name(painter, box, room);
-    paint_subtitle_line(painter, box);
+    if (!painter->diagram->compact)
+        paint_subtitle_line(painter, box);
     paint_note(painter, box);
 }

@@ -6,6 +6,7 @@ static const char32_t light_lines[] = U" │─╰││╭├─╯─┴╮┤
 static const char32_t heavy_lines[] = U" ┃━┗┃┃┏┣━┛━┻┓┫┳╋";
 static const char32_t double_lines[] = U" ║═╚║║╔╠═╝═╩╗╣╦╬";
 static const char32_t dashed_lines[] = U" ┆┄╰┆┆╭├┄╯┄┴╮┤┬┼";
+static const char32_t broken_lines[] = U" ╎╌╰╎╎╭├╌╯╌┴╮┤┬┼";
 
 static bool is_end(const struct wire_path *path, int x, int y)
 {
@@ -15,8 +16,10 @@ static bool is_end(const struct wire_path *path, int x, int y)
 }
 
 /* Where two nets cross, the one going down is drawn unbroken over the other: only a junction has side arms. */
-static void paint_from_plane(const struct painter *painter, const struct wire_path *path, enum style style)
+static void paint_from_plane(const struct painter *painter, const struct wire_path *path, const struct edge_look *look)
 {
+    static const char32_t *const strokes[] = {
+        [STROKE_SOLID] = light_lines, [STROKE_DASHED] = broken_lines, [STROKE_DOUBLE] = double_lines};
     for (size_t i = 0; i + 1 < path->count; i++) {
         struct area part = area_overlap(path_segment(path, i), painter->visible);
         for (int y = part.y; y < part.y + part.height; y++)
@@ -24,7 +27,7 @@ static void paint_from_plane(const struct painter *painter, const struct wire_pa
                 struct spot spot = plane_read(&painter->diagram->plane, x, y);
                 bool is_crossing = spot.across != spot.down && spot.arms == 0xf;
                 if (!is_end(path, x, y))
-                    paint_character(painter, x, y, is_crossing ? U'│' : light_lines[spot.arms], style);
+                    paint_character(painter, x, y, is_crossing ? U'│' : strokes[look->stroke][spot.arms], look->style);
             }
     }
 }
@@ -52,7 +55,7 @@ void paint_wires(const struct painter *painter)
 {
     const struct diagram *diagram = painter->diagram;
     WEIR_EACH (wire, diagram->wires, diagram->wire_count)
-        paint_from_plane(painter, &wire->path, wire->look->style);
+        paint_from_plane(painter, &wire->path, wire->look);
     WEIR_EACH (wire, diagram->wires, diagram->wire_count)
         if (wire->look->is_doubled)
             paint_over(painter, &wire->path, double_lines, wire->look->style);

@@ -105,6 +105,20 @@ bool box_shape(struct drawn_box *box, struct weir_arena *arena, const struct gra
     centre_ports(box->inputs, box->input_count, box->area.width, compact);
     centre_ports(box->outputs, box->output_count, box->area.width, compact);
     int note_lines = node->note ? paragraph_height(node->note, box->area.width - 2 * BOX_PADDING) : 0;
-    box->area.height = compact ? 2 : BOX_NOTE_LINE + smaller(note_lines, MAX_NOTE_LINES) + 1;
+    box->head_height = compact ? 2 : BOX_NOTE_LINE + smaller(note_lines, MAX_NOTE_LINES);
+    box->area.height = box->head_height + !compact;
     return true;
+}
+
+struct point box_enclose(struct drawn_box *frame, struct area contents)
+{
+    int width = larger(frame->area.width, contents.width + 2 * BOX_PADDING) | 1,
+        shift = (width - frame->area.width) / 2;
+    frame->area.width = width;
+    frame->area.height = frame->head_height + larger(contents.height, 1) + 1;
+    WEIR_EACH (port, frame->inputs, frame->input_count)
+        port->x += shift;
+    WEIR_EACH (port, frame->outputs, frame->output_count)
+        port->x += shift;
+    return (struct point){(width - contents.width) / 2, frame->head_height};
 }

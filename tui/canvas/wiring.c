@@ -28,6 +28,13 @@ static void keep(struct plane *plane, struct point from, int end, int net)
     }
 }
 
+static bool create_plane(struct diagram *diagram, struct area all)
+{
+    struct area bounds = {all.x - MARGIN_COLUMNS, all.y - MARGIN_LINES, all.width + 2 * MARGIN_COLUMNS,
+                          all.height + 2 * MARGIN_LINES};
+    return plane_create(&diagram->plane, &diagram->arena, bounds);
+}
+
 static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
 {
     struct area all = {0};
@@ -35,10 +42,8 @@ static bool prepare_plane(struct diagram *diagram, const struct layers *layers)
         struct area passage = {vertex->x, layers->layers[vertex->layer].y, 1, 1};
         all = area_union(all, vertex->box ? vertex->box->area : passage);
     }
-    struct area bounds = {all.x - MARGIN_COLUMNS, all.y - MARGIN_LINES, all.width + 2 * MARGIN_COLUMNS,
-                          all.height + 2 * MARGIN_LINES};
     struct plane *plane = &diagram->plane;
-    if (!plane_create(plane, &diagram->arena, bounds))
+    if (!create_plane(diagram, all))
         return false;
     WEIR_EACH (box, diagram->boxes, diagram->box_count) {
         cover(plane, box->area, GROUND_BOX);
@@ -230,4 +235,22 @@ bool diagram_route(struct diagram *diagram, struct layers *layers)
     diagram->overlaps = router.overlaps;
     router_free(&router);
     return ok && !router.failed && !diagram->arena.exhausted;
+}
+
+bool diagram_plot(struct diagram *diagram)
+{
+    struct router router = {.memory = diagram->arena.memory, .plane = &diagram->plane};
+    if (!create_plane(diagram, diagram->extent))
+        return false;
+    WEIR_EACH (box, diagram->boxes, diagram->box_count) {
+        struct area area = box->area;
+        int head = box->node->is_frame ? box->head_height : area.height;
+        cover(&diagram->plane, (struct area){area.x, area.y, area.width, head}, GROUND_BOX);
+        cover(&diagram->plane, (struct area){area.x, area.y + area.height - 1, area.width, 1}, GROUND_BOX);
+        for (int side = 0; side < 2; side++)
+            cover(&diagram->plane, (struct area){area.x + side * (area.width - 1), area.y, 1, area.height}, GROUND_BOX);
+    }
+    WEIR_EACH (wire, diagram->wires, diagram->wire_count)
+        router_lay(&router, &wire->path, wire->output->net);
+    return !diagram->arena.exhausted;
 }
