@@ -158,7 +158,7 @@ static bool add_measure(struct aggregate_draft *draft, const char *key, const ch
 static bool add_key(struct aggregate_draft *draft, struct weir_key key, const char *name)
 {
     struct weir_type type = draft->input->fields[key.column].type;
-    if (type.kind == WEIR_FLOAT)
+    if (type.kind == WEIR_FLOAT || type.kind == WEIR_TIMESTAMPTZ)
         return add_measure(draft, "group_by", name, (struct aggregate_call){MAX_OF, key.column});
     if (type.kind == WEIR_TEXT && (key.nocase || key.nopad))
         return add_measure(draft, "group_by", name, (struct aggregate_call){MIN_OF, key.column});

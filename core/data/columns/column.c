@@ -197,8 +197,8 @@ bool column_widen(struct column *out, struct weir_memory *memory, const struct c
     int128 factor = 1;
     if (to.kind == WEIR_DECIMAL)
         factor = power_of_ten(to.scale - from.scale);
-    else if (from.kind != to.kind && type_def_of(from)->widening_factor)
-        factor = type_def_of(from)->widening_factor;
+    else if (type_widening_factor(from, to))
+        factor = type_widening_factor(from, to);
     if (factor == 1 && storage_of(to) == column->storage) {
         *out = column_share(column);
         return true;

@@ -3,6 +3,7 @@
 
 #include "base/characters.h"
 #include "base/folding.h"
+#include "data/values/timestamptz.h"
 
 #include <math.h>
 
@@ -81,6 +82,16 @@ static bool rank_ints_with_floats(struct column *out, struct weir_memory *memory
     return true;
 }
 
+static bool drop_offsets(struct column *out, struct weir_memory *memory, const struct column *column)
+{
+    if (!column_create(out, memory, STORE_INT128, column->rows, 0))
+        return false;
+    for (uint32_t row = 0; row < column->rows; row++)
+        out->wides[row] = timestamptz_of(timestamptz_instant(column->wides[row]), 0);
+    column_copy_nulls(out, column);
+    return true;
+}
+
 bool guid_digits(struct span text, char digits[GUID_DIGITS])
 {
     size_t braces = text.length > 1 && text.bytes[0] == '{' && text.bytes[text.length - 1] == '}', count = 0;
@@ -122,6 +133,8 @@ static bool extract_column(struct column *out, struct weir_memory *memory, const
         return column_create(out, memory, key_part_storage(part), 0, 0);
     if (part->type.kind == WEIR_TEXT && (part->key.nocase || part->key.nopad || part->is_guid))
         return normalize_text(out, memory, column, part);
+    if (part->type.kind == WEIR_TIMESTAMPTZ)
+        return drop_offsets(out, memory, column);
     if (is_int_with_float(part->type, part->peer))
         return rank_ints_with_floats(out, memory, column);
     if (!column_widen(out, memory, column, part->type, compared_as(part)))

@@ -7,6 +7,7 @@
 #include "base/host.h"
 #include "data/columns/gather.h"
 #include "data/expr/expression.h"
+#include "data/values/timestamptz.h"
 #include "data/values/vectors.h"
 
 /* A column, or one value that stands for every row. */
@@ -68,6 +69,19 @@ static inline int128 vector_digits(const struct vector *vector, uint32_t row)
     return vector->column.storage == STORE_INT128 ? vector->column.wides[row] : vector->column.integers[row];
 }
 
+/* What the clock shows, of a time, a timestamp or a timestamptz. */
+static inline int64_t vector_clock(const struct vector *vector, uint32_t row)
+{
+    return vector->column.storage == STORE_INT128 ? timestamptz_clock(vector_digits(vector, row))
+                                                  : vector_integer(vector, row);
+}
+
+/* Of the same. Only a timestamptz has one that is not 0. */
+static inline int vector_offset(const struct vector *vector, uint32_t row)
+{
+    return vector->column.storage == STORE_INT128 ? timestamptz_offset(vector_digits(vector, row)) : 0;
+}
+
 static inline struct span vector_span(const struct vector *vector, uint32_t row)
 {
     return column_span(&vector->column, row & vector->mask);
@@ -96,6 +110,17 @@ void call_set_null(struct call *call, uint32_t row);
 __attribute__((cold)) void call_fail(struct call *call, uint32_t row, const char *format, ...) WEIR_PRINTF(3, 4);
 /* The same for a cause that already shows the value. */
 __attribute__((cold)) void call_fail_with(struct call *call, uint32_t row, const struct weir_error *cause);
+
+/* Stores a time, a timestamp or a timestamptz, from what the clock shows at that offset. */
+static inline void call_store_clock(struct call *call, uint32_t row, int128 clock, int offset)
+{
+    int128 instant = clock - offset * TICKS_PER_SECOND;
+    if (UNLIKELY(MIN(clock, instant) < FIRST_TICK || MAX(clock, instant) > LAST_TICK))
+        call_fail(call, row, "the result is outside the years 1 to 9999");
+    call_store_digits(call, row,
+                      call->result.storage == STORE_INT128 ? timestamptz_of((int64_t)instant, offset) : clock);
+}
+
 /* For slow kernels: whether the row is NULL, or the run will fail before it matters. */
 bool call_can_skip(struct call *call, uint32_t row);
 

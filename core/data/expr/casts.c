@@ -95,8 +95,9 @@ static const struct cast_type cast_types[] = {
      .parameters = "f"},
     {.name = "DT_DBTIMESTAMPOFFSET",
      .signature = "(DT_DBTIMESTAMPOFFSET, digits)",
-     .help = "The same. Text with an offset such as +02:00 is moved to UTC.",
-     .type = {.kind = WEIR_TIMESTAMP},
+     .help = "timestamptz, cut to 0 to 7 fraction digits. A value with no offset is in UTC, and a cast to a date, time "
+             "or timestamp moves it there.",
+     .type = {.kind = WEIR_TIMESTAMPTZ},
      .parameters = "f"},
     {.name = "DT_DATE", .signature = "(DT_DATE)", .help = "timestamp.", .type = {.kind = WEIR_TIMESTAMP}},
     {.name = "DT_FILETIME",
@@ -182,6 +183,9 @@ static expr_kernel *conversion_kernel(struct weir_type from, struct weir_type to
         return kernel_to_text;
     if (from.kind == WEIR_TEXT)
         return kernel_from_text;
+    if (type_def_of(from)->is_datetime && type_def_of(to)->is_datetime &&
+        (from.kind == WEIR_TIMESTAMPTZ || to.kind == WEIR_TIMESTAMPTZ))
+        return kernel_through_utc;
     if (type_def_of(from)->is_datetime && type_def_of(to)->is_datetime)
         return from.kind == WEIR_TIMESTAMP || to.kind == WEIR_TIMESTAMP ? kernel_to_datetime : NULL;
     if (!weir_type_is_number(from) && from.kind != WEIR_BOOL)
@@ -226,6 +230,11 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
                              "%s cannot be converted to %s%s", weir_type_label(operand->type).text,
                              weir_type_label(model.type).text, advice);
     }
+    if (model.kernel == kernel_through_utc && operand->type.kind != WEIR_TIMESTAMP &&
+        model.type.kind != WEIR_TIMESTAMP) {
+        operand = expr_convert(compiler, model.source, operand, TYPE_OF(WEIR_TIMESTAMP));
+        return operand ? convert_as(compiler, operand, model) : NULL;
+    }
     if (model.kernel == kernel_from_text) {
         const struct expr_scope *scope = compiler->scope;
         model.reading.style = text_style_within(scope->style, operand->type);
@@ -240,6 +249,15 @@ static struct expr *convert_as(struct compiler *compiler, struct expr *operand, 
 struct expr *expr_convert(struct compiler *compiler, struct span source, struct expr *operand, struct weir_type type)
 {
     return convert_as(compiler, operand, (struct expr){.type = type, .source = source});
+}
+
+bool expr_drop_offsets(struct compiler *compiler, struct expr **values, size_t count)
+{
+    for (struct expr **value = values; value < values + count; value++)
+        if ((*value)->type.kind == WEIR_TIMESTAMPTZ &&
+            !(*value = expr_convert(compiler, (*value)->source, *value, TYPE_OF(WEIR_TIMESTAMP))))
+            return false;
+    return true;
 }
 
 struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr_scope *scope, size_t column,

@@ -77,6 +77,8 @@ bool cast_resolve(struct compiler *compiler, struct span source, struct span nam
 struct expr *expr_cast(struct compiler *compiler, struct span source, const struct cast *cast, struct expr *operand);
 /* Gives the operand itself if it has that type. */
 struct expr *expr_convert(struct compiler *compiler, struct span source, struct expr *operand, struct weir_type type);
+/* Makes each timestamptz a timestamp in UTC, for uses in which only the instant counts. */
+bool expr_drop_offsets(struct compiler *compiler, struct expr **values, size_t count);
 /* The cast that gives a type: (DT_I8). */
 struct weir_label cast_label(struct weir_type type);
 

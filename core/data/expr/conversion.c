@@ -251,6 +251,18 @@ bool kernel_to_datetime(struct call *call)
     return true;
 }
 
+/* Between a timestamptz and a timestamp, either way. */
+bool kernel_through_utc(struct call *call)
+{
+    for (uint32_t row = 0; row < call->rows; row++) {
+        int128 stored = vector_digits(&call->arguments[0], row);
+        call_store_digits(call, row,
+                          call->result.storage == STORE_INT128 ? timestamptz_of((int64_t)stored, 0)
+                                                               : timestamptz_instant(stored));
+    }
+    return true;
+}
+
 /* ---- The limits of SSIS's types */
 
 bool kernel_check_range(struct call *call)
@@ -290,8 +302,9 @@ bool kernel_check_length(struct call *call)
 bool kernel_cut_seconds(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
-        int64_t ticks = vector_integer(&call->arguments[0], row);
-        call->result.integers[row] = ticks - (ticks - FIRST_TICK) % call->expr->range.max;
+        int64_t ticks = vector_clock(&call->arguments[0], row);
+        call_store_clock(call, row, ticks - (ticks - FIRST_TICK) % call->expr->range.max,
+                         vector_offset(&call->arguments[0], row));
     }
     return true;
 }

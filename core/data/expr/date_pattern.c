@@ -4,7 +4,7 @@
 #include "data/values/datetime_fields.h"
 #include "data/values/format_written.h"
 
-enum { SHORT_NAME = 3, LONGEST_FIELD = 16, USUAL_FIRST_YEAR = 1950 };
+enum { SHORT_NAME = 3, LONGEST_FIELD = 24, USUAL_FIRST_YEAR = 1950 };
 
 /* A run of one pattern letter, or one byte to take as it is. */
 struct pattern_item {
@@ -100,6 +100,8 @@ static const char *pattern_fault(const struct date_pattern *pattern, enum weir_k
         return "hh counts to 12 and goes with tt for AM or PM; HH counts to 24";
     if (parses && kind != WEIR_TIME && !uses(pattern, 'y', 4))
         return "the pattern needs a year, as yyyy";
+    if (parses && kind == WEIR_TIMESTAMPTZ && !uses(pattern, 'z', 3))
+        return "the pattern needs an offset, as zzz; for a clock in a named zone, use FROMZONE and PARSETIMESTAMP";
     return parses && kind == WEIR_TIME && !has_hour ? "the pattern needs an hour, as HH" : NULL;
 }
 
@@ -129,7 +131,7 @@ static char *format_name(char *out, const char *name, unsigned width)
 }
 
 static inline char *format_field(char *out, struct pattern_item item, struct civil_date date, int64_t day,
-                                 uint64_t time)
+                                 uint64_t time, int offset)
 {
     uint64_t seconds = time / TICKS_PER_SECOND;
     switch (item.letter) {
@@ -154,7 +156,7 @@ static inline char *format_field(char *out, struct pattern_item item, struct civ
     case 't':
         return format_name(out, half_day_names[seconds / 3600 / 12], item.width);
     case 'z':
-        return format_name(out, "+00:00", 0);
+        return format_offset(out, offset);
     default:
         *out = item.plain;
         return out + 1;
@@ -164,10 +166,11 @@ static inline char *format_field(char *out, struct pattern_item item, struct civ
 static inline void write_date(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
     const struct date_pattern pattern = *writer->call->expr->date_pattern;
-    int64_t ticks = vector_integer(arguments, row), day = day_of_timestamp(ticks);
+    int64_t ticks = vector_clock(arguments, row), day = day_of_timestamp(ticks);
     struct civil_date date = civil_from_days(day);
     for (size_t index = 0; index < pattern.count && writer_reserve(writer, LONGEST_FIELD); index++)
-        writer->at = format_field(writer->at, pattern.items[index], date, day, (uint64_t)(ticks - day * TICKS_PER_DAY));
+        writer->at = format_field(writer->at, pattern.items[index], date, day, (uint64_t)(ticks - day * TICKS_PER_DAY),
+                                  vector_offset(arguments, row));
 }
 
 bool kernel_format_date(struct call *call)
@@ -220,7 +223,7 @@ static inline bool take_field(struct text_cursor *cursor, struct pattern_item it
 
 /* Gives what is wrong with the text, or NULL. */
 static inline const char *parse_by_pattern(struct span text, const struct date_pattern *pattern, enum weir_kind kind,
-                                           int64_t *result)
+                                           int128 *result)
 {
     struct text_cursor cursor = {text.bytes, text.bytes + text.length};
     struct datetime_fields fields = {.date = {1970, 1, 1}};
@@ -236,8 +239,9 @@ bool kernel_parse_date(struct call *call)
 {
     for (uint32_t row = 0; row < call->rows; row++) {
         struct span text = span_trim(vector_span(&call->arguments[0], row));
-        const char *problem =
-            parse_by_pattern(text, call->expr->date_pattern, call->expr->type.kind, &call->result.integers[row]);
+        int128 result = 0;
+        const char *problem = parse_by_pattern(text, call->expr->date_pattern, call->expr->type.kind, &result);
+        call_store_digits(call, row, result);
         if (!text.length)
             call_set_null(call, row);
         else if (problem)

@@ -1,5 +1,6 @@
-/* DATEPART, DATEADD and DATEDIFF. Their arguments are timestamps; a time counts as one on 1970-01-01.
- * Weeks begin on Sunday, and week 1 holds 1 January, as in SQL Server's default. */
+/* DATEPART, DATEADD and DATEDIFF. Their arguments are timestamps; a time counts as one on 1970-01-01. A timestamptz
+ * goes by its own clock, except in DATEDIFF. Weeks begin on Sunday, and week 1 holds 1 January, as in SQL Server's
+ * default. */
 #include "data/expr/kernels.h"
 
 static const struct {
@@ -35,6 +36,8 @@ static bool find_part(struct span name, enum date_part *part)
 
 static struct expr *finish_with_part(struct compiler *compiler, struct expr *model)
 {
+    if (model->op == OP_DATEDIFF && !expr_drop_offsets(compiler, model->arguments, model->count))
+        return NULL;
     const struct expr *last = model->arguments[model->count - 1];
     for (size_t index = 0; index < model->count; index++) {
         const struct expr *argument = model->arguments[index];
@@ -43,6 +46,8 @@ static struct expr *finish_with_part(struct compiler *compiler, struct expr *mod
         if (argument->type.kind != WEIR_INT && argument->type.kind != last->type.kind)
             return compiler_fail(compiler, model->source, "a time and a date cannot be mixed; cast one of them");
     }
+    if (model->type.kind == WEIR_TIMESTAMP)
+        model->type = last->type;
     return expr_finish(compiler, model);
 }
 
@@ -116,7 +121,7 @@ ALWAYS_INLINE bool take_part(struct call *call, enum date_part part)
     const struct vector operand = call->arguments[0];
     int64_t *restrict result = call->result.integers;
     for (uint32_t row = 0, rows = call->rows; row < rows; row++)
-        result[row] = part_of(vector_integer(&operand, row), part);
+        result[row] = part_of(vector_clock(&operand, row), part);
     return true;
 }
 
@@ -160,11 +165,9 @@ bool kernel_dateadd(struct call *call)
     int64_t unit = parts[call->expr->part].ticks, months = date_part_months(call->expr->part);
     for (uint32_t row = 0; row < call->rows; row++) {
         int128 amount = vector_integer(&amounts, row);
-        int64_t ticks = vector_integer(&datetimes, row);
+        int64_t ticks = vector_clock(&datetimes, row);
         int128 result = unit ? ticks + amount * unit : add_months(ticks, amount * months);
-        if (UNLIKELY(result < FIRST_TICK || result > LAST_TICK))
-            call_fail(call, row, "the result is outside the years 1 to 9999");
-        call->result.integers[row] = (int64_t)result;
+        call_store_clock(call, row, result, vector_offset(&datetimes, row));
     }
     return true;
 }

@@ -54,7 +54,8 @@ static struct expr *fit_argument(struct compiler *compiler, const char *function
     bool fits = kind == WEIR_TEXT;
     const char *needs = "text here";
     struct weir_type type = TYPE_OF(WEIR_TEXT);
-    if (letter == 'a' || (letter == 'n' && weir_type_is_number(argument->type)) || (letter == 'D' && kind == WEIR_TIME))
+    if (letter == 'a' || (letter == 'n' && weir_type_is_number(argument->type)) ||
+        (letter == 'D' && kind == WEIR_TIME) || (strchr("dD", letter) && kind == WEIR_TIMESTAMPTZ))
         return argument;
     if (letter == 'i' || letter == 'n' || letter == 'f') {
         fits = letter == 'i' ? kind == WEIR_INT : weir_type_is_number(argument->type);

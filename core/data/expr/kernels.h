@@ -15,7 +15,8 @@ expr_binder bind_in_set;
 
 /* conversion.c */
 expr_kernel kernel_to_text, kernel_recode, kernel_from_text, kernel_to_exact, kernel_to_float, kernel_to_bool,
-    kernel_to_datetime, kernel_check_range, kernel_check_length, kernel_cut_seconds, kernel_check_seconds, kernel_guid;
+    kernel_to_datetime, kernel_through_utc, kernel_check_range, kernel_check_length, kernel_cut_seconds,
+    kernel_check_seconds, kernel_guid;
 
 /* mathematics.c */
 expr_kernel kernel_abs, kernel_round_to_whole, kernel_round, kernel_sign, kernel_sqrt, kernel_square, kernel_exp,

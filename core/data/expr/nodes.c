@@ -193,7 +193,7 @@ static bool report_mismatch(struct compiler *compiler, const struct expr *first,
 bool expr_unify(struct compiler *compiler, struct expr **values, size_t count, const char *what)
 {
     const struct expr *first = NULL;
-    bool alike = true;
+    bool alike = true, has_offset = false;
     for (size_t index = 0; index < count; index++) {
         const struct expr *value = values[index];
         if (value->is_untyped)
@@ -202,6 +202,7 @@ bool expr_unify(struct compiler *compiler, struct expr **values, size_t count, c
         if (weir_types_equal(first->type, value->type))
             continue;
         alike = false;
+        has_offset |= first->type.kind == WEIR_TIMESTAMPTZ || value->type.kind == WEIR_TIMESTAMPTZ;
         if (!(weir_type_is_number(first->type) && weir_type_is_number(value->type)) &&
             !(type_def_of(first->type)->has_day && type_def_of(value->type)->has_day))
             return report_mismatch(compiler, first, value, what);
@@ -210,7 +211,8 @@ bool expr_unify(struct compiler *compiler, struct expr **values, size_t count, c
         return expr_mistyped(compiler, what, "a type", values[0], TYPE_OF(WEIR_INT)) != NULL;
     struct weir_type type = first->type;
     if (!alike)
-        type = type_def_of(type)->has_day ? TYPE_OF(WEIR_TIMESTAMP) : shared_number_type(values, count);
+        type = type_def_of(type)->has_day ? TYPE_OF(has_offset ? WEIR_TIMESTAMPTZ : WEIR_TIMESTAMP)
+                                          : shared_number_type(values, count);
     for (size_t index = 0; index < count; index++) {
         struct expr **value = &values[index];
         *value = expr_convert(compiler, (*value)->source, *value, type);

@@ -189,8 +189,10 @@ static struct expr *comparison(struct compiler *compiler, struct expr *model)
             return expr_finish(compiler, model);
     }
     model->kernel = kernel_compare;
-    return expr_unify(compiler, model->arguments, 2, "the two sides of a comparison") ? expr_finish(compiler, model)
-                                                                                      : NULL;
+    return expr_unify(compiler, model->arguments, 2, "the two sides of a comparison") &&
+                   expr_drop_offsets(compiler, model->arguments, 2)
+               ? expr_finish(compiler, model)
+               : NULL;
 }
 
 static struct expr *logic(struct compiler *compiler, struct expr *model)
@@ -214,8 +216,7 @@ static struct expr *parse_if_constant(struct compiler *compiler, struct expr *op
     const struct type_def *def = type_def_of(other->type);
     if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) || (def->is_native && !def->is_datetime))
         return operand;
-    return expr_convert(compiler, operand->source, operand,
-                        def->widening_factor ? TYPE_OF(def->widens_to) : other->type);
+    return expr_convert(compiler, operand->source, operand, def->has_day ? TYPE_OF(WEIR_TIMESTAMP) : other->type);
 }
 
 struct expr *expr_infix(struct compiler *compiler, const char *symbol, struct expr *left, struct expr *right)
@@ -299,7 +300,7 @@ struct expr *expr_in(struct compiler *compiler, struct span source, struct expr 
 {
     if (count < 2)
         return compiler_fail(compiler, source, "IN needs at least one value, as in x IN (1, 2)");
-    if (!expr_unify(compiler, values, count, "the values of IN"))
+    if (!expr_unify(compiler, values, count, "the values of IN") || !expr_drop_offsets(compiler, values, count))
         return NULL;
     struct expr model = {.kind = EXPR_CALL,
                          .op = OP_IN,

@@ -1,9 +1,9 @@
 /* ROWHASH. Users store its results, so it must never change. Starting from 0, each value's written form is hashed with
  * XXH3 (64 bits), seeded with the hash so far. A NULL is no bytes, with the seed's bits inverted. A decimal loses its
- * trailing zeros, so that widening a column keeps its hashes. */
+ * trailing zeros, so that widening a column keeps its hashes. Likewise a timestamptz counts as a timestamp in UTC. */
 #include "data/expr/kernels.h"
 
-#include "data/values/format.h"
+#include "data/values/format_written.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -26,7 +26,8 @@ struct expr *bind_row_hash(struct compiler *compiler, struct expr *model)
 
 static struct span written_form(char *room, struct weir_type type, const struct value *value)
 {
-    char *end = value_format(room, type, value);
+    char *end = type.kind == WEIR_TIMESTAMPTZ ? format_timestamp(room, timestamptz_instant(value->integer))
+                                              : value_format(room, type, value);
     if (type.scale) {
         while (end[-1] == '0')
             end--;

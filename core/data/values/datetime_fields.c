@@ -2,8 +2,6 @@
 
 #include "base/host.h"
 
-enum { MAX_OFFSET_HOURS = 15 };
-
 const char *const month_names[] = {"January", "February", "March",     "April",   "May",      "June",
                                    "July",    "August",   "September", "October", "November", "December"};
 const char *const weekday_names[] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
@@ -37,7 +35,11 @@ bool take_offset(struct text_cursor *cursor, struct datetime_fields *fields)
     unsigned hours, minutes, hour_digits = take_digits(cursor, 2, &hours);
     bool has_colon = take_one_of(cursor, ":");
     unsigned minute_digits = take_digits(cursor, 2, &minutes);
-    fields->offset_minutes = (sign == '-' ? -1 : 1) * (int)(hours * 60 + minutes);
-    return hour_digits > 0 && (minute_digits == 2 || (minute_digits == 0 && !has_colon)) && hours <= MAX_OFFSET_HOURS &&
-           minutes < 60;
+    unsigned seconds = 0;
+    if (has_colon && take_one_of(cursor, ":") && take_digits(cursor, 2, &seconds) != 2)
+        return false;
+    int size = (int)(hours * 3600 + minutes * 60 + seconds);
+    fields->offset = sign == '-' ? -size : size;
+    return hour_digits > 0 && (minute_digits == 2 || (minute_digits == 0 && !has_colon)) &&
+           size <= MAX_OFFSET_SECONDS && minutes < 60 && seconds < 60;
 }

@@ -2,9 +2,9 @@
  * past what it reads. */
 #pragma once
 
-#include "data/values/calendar.h"
 #include "data/values/digits.h"
 #include "data/values/parse.h"
+#include "data/values/timestamptz.h"
 
 enum { MONTH_COUNT = 12, WEEKDAY_COUNT = 7 };
 
@@ -20,7 +20,7 @@ struct datetime_fields {
     unsigned hour, minute, second;
     unsigned fraction;          /* in ticks */
     unsigned weekday, half_day; /* from 1, which is Sunday or AM; 0 if not given */
-    int offset_minutes;
+    int offset;                 /* from UTC, in seconds */
 };
 
 /* Takes the next character if it is one of `choices`, and returns it; otherwise 0. */
@@ -61,7 +61,7 @@ static inline unsigned year_from_two_digits(unsigned digits, unsigned first_year
 
 /* Gives what is wrong, such as "is not a time of day", or NULL. Only a timestamp moves to UTC. */
 static inline const char *datetime_from_fields(const struct datetime_fields *fields, enum weir_kind kind,
-                                               int64_t *datetime)
+                                               int128 *datetime)
 {
     if (!civil_is_valid(fields->date))
         return "is not a date in the calendar";
@@ -72,9 +72,11 @@ static inline const char *datetime_from_fields(const struct datetime_fields *fie
         return "is not on that day of the week";
     unsigned hour = fields->half_day ? fields->hour % 12 + 12 * (fields->half_day - 1) : fields->hour;
     int64_t time = (hour * 3600 + fields->minute * 60 + fields->second) * TICKS_PER_SECOND + fields->fraction;
-    int64_t ticks = day * TICKS_PER_DAY + time - fields->offset_minutes * 60 * TICKS_PER_SECOND;
+    int64_t ticks = day * TICKS_PER_DAY + time - fields->offset * TICKS_PER_SECOND;
     *datetime = kind == WEIR_DATE ? day : kind == WEIR_TIME ? time : ticks;
-    return kind != WEIR_TIMESTAMP || (ticks >= FIRST_TICK && ticks <= LAST_TICK)
+    if (kind == WEIR_TIMESTAMPTZ)
+        *datetime = timestamptz_of(ticks, fields->offset);
+    return kind == WEIR_DATE || kind == WEIR_TIME || (ticks >= FIRST_TICK && ticks <= LAST_TICK)
                ? NULL
                : "is outside the years 1 to 9999 in UTC";
 }

@@ -106,3 +106,10 @@ ALWAYS_INLINE char *format_timestamp(char *out, int64_t ticks)
     *out = ' ';
     return format_time(out + 1, ticks - days * TICKS_PER_DAY);
 }
+
+/* +01:00, with seconds only if there are any, as in the mean times of cities before zones began. */
+ALWAYS_INLINE char *format_offset(char *out, int seconds)
+{
+    *out = seconds < 0 ? '-' : '+';
+    return format_time(out + 1, (seconds < 0 ? -seconds : seconds) * TICKS_PER_SECOND) - (seconds % 60 ? 0 : 3);
+}

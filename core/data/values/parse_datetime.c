@@ -222,10 +222,10 @@ static struct datetime_reader start_reader(struct span text, const struct text_s
 /* What the type would lose of the fields, or NULL. */
 static const char *loss_of(const struct datetime_fields *fields, enum weir_kind kind)
 {
-    int64_t time;
+    int128 time;
     if (kind == WEIR_DATE && !datetime_from_fields(fields, WEIR_TIME, &time) && time != 0)
         return "has a time of day; declare the column as a timestamp";
-    if (kind == WEIR_TIME && fields->offset_minutes != 0)
+    if (kind == WEIR_TIME && fields->offset != 0)
         return "has an offset from UTC, which a time cannot hold; keep it as text, or drop the offset with a cast";
     return NULL;
 }
@@ -241,10 +241,10 @@ bool datetime_parse(struct weir_type type, struct span text, const struct text_s
     }
     if (outcome != READ)
         return explain(outcome, type_def_of(type), text, error);
-    int64_t datetime = 0;
-    const char *fault = datetime_from_fields(&reader.fields, type.kind, &datetime);
+    const char *fault = datetime_from_fields(&reader.fields, type.kind, &value->integer);
     if (!fault && !style->is_lenient)
         fault = loss_of(&reader.fields, type.kind);
-    value->integer = datetime;
+    if (!fault && !style->is_lenient && type.kind == WEIR_TIMESTAMPTZ && !notation->has_offset)
+        fault = "has no offset from UTC; read it as a timestamp, and give it its zone with FROMZONE";
     return !fault || weir_fail(error, "%s %s", weir_excerpt(text.bytes, text.length).text, fault);
 }

@@ -1,6 +1,7 @@
 #include "base/host.h"
 #include "data/values/decimal.h"
 #include "data/values/parse.h"
+#include "data/values/timestamptz.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,11 +88,19 @@ bool weir_type_is_number(struct weir_type type)
     return type_def_of(type)->is_number;
 }
 
+int128 type_widening_factor(struct weir_type from, struct weir_type to)
+{
+    const struct type_def *def = type_def_of(from);
+    if (!def->widening_factor || def->widens_to == to.kind)
+        return def->widening_factor;
+    return def->widening_factor * type_widening_factor(TYPE_OF(def->widens_to), to);
+}
+
 static bool widens(struct weir_type from, struct weir_type to)
 {
     if (to.kind == WEIR_FLOAT && from.kind == WEIR_DECIMAL)
         return from.precision <= FLOAT_DIGITS;
-    return type_def_of(from)->widening_factor && type_def_of(from)->widens_to == to.kind;
+    return type_widening_factor(from, to) != 0;
 }
 
 bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common)
@@ -113,6 +122,8 @@ bool type_holds(struct weir_type type, int128 stored)
     const struct type_def *def = type_def_of(type);
     if (type.kind == WEIR_DECIMAL)
         return stored > -power_of_ten(type.precision) && stored < power_of_ten(type.precision);
+    if (type.kind == WEIR_TIMESTAMPTZ)
+        return timestamptz_is_valid(stored);
     return def->min == def->max || (stored >= def->min && stored <= def->max);
 }
 

@@ -28,8 +28,8 @@ struct type_def {
 
     bool is_number;
     bool is_datetime, has_day, has_time_of_day;
-    /* Where it meets `widens_to`, it becomes that, and the stored integer is multiplied. 0 if it widens to nothing.
-     * Numbers go by their digits instead. */
+    /* Where it meets `widens_to`, or what that widens to, it becomes that, and the stored integer is multiplied. 0 if
+     * it widens to nothing. Numbers go by their digits instead. */
     int64_t widening_factor;
     enum weir_kind widens_to;
 
@@ -65,6 +65,8 @@ static inline struct weir_type type_travelling(struct weir_type type)
     return type_def_of(type)->is_native ? type : TYPE_OF(WEIR_TEXT);
 }
 
+/* What the stored integer is multiplied by to become the wider type's, by `widens_to`; 0 if it does not widen so. */
+int128 type_widening_factor(struct weir_type from, struct weir_type to);
 /* The narrowest type that holds every value of both exactly, if there is one. */
 bool type_common(struct weir_type left, struct weir_type right, struct weir_type *common);
 /* Whether the type has a value that is stored as this integer. */

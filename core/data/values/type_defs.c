@@ -2,6 +2,7 @@
 
 #include "data/values/format_written.h"
 #include "data/values/parse.h"
+#include "data/values/timestamptz.h"
 
 static char *write_decimal(char *out, struct weir_type type, const struct value *value)
 {
@@ -12,6 +13,12 @@ static char *write_float(char *out, struct weir_type type, const struct value *v
 {
     (void)type;
     return format_float(out, value->real);
+}
+
+static char *write_timestamptz(char *out, struct weir_type type, const struct value *value)
+{
+    (void)type;
+    return format_offset(format_timestamp(out, timestamptz_clock(value->integer)), timestamptz_offset(value->integer));
 }
 
 static const struct type_def text_type = {
@@ -112,6 +119,8 @@ static const struct type_def timestamp_type = {
     .is_datetime = true,
     .has_day = true,
     .has_time_of_day = true,
+    .widening_factor = INT64_C(1) << OFFSET_BITS,
+    .widens_to = WEIR_TIMESTAMPTZ,
     .is_native = true,
     .usual_width = 23,
     .parse = datetime_parse,
@@ -127,12 +136,25 @@ static const struct type_def bytes_type = {
     .usual_width = 20,
 };
 
+static const struct type_def timestamptz_type = {
+    .name = "timestamptz",
+    .summary = "2026-01-31 08:00:00+01:00",
+    .cast = "(DT_DBTIMESTAMPOFFSET,7)",
+    .storage = STORE_INT128,
+    .is_datetime = true,
+    .has_day = true,
+    .has_time_of_day = true,
+    .usual_width = 29,
+    .parse = datetime_parse,
+    .format = write_timestamptz,
+};
+
 const struct type_def *const type_defs[] = {
     [WEIR_TEXT] = &text_type,       [WEIR_INT] = &int_type,
     [WEIR_DECIMAL] = &decimal_type, [WEIR_FLOAT] = &float_type,
     [WEIR_BOOL] = &bool_type,       [WEIR_DATE] = &date_type,
     [WEIR_TIME] = &time_type,       [WEIR_TIMESTAMP] = &timestamp_type,
-    [WEIR_BYTES] = &bytes_type,
+    [WEIR_BYTES] = &bytes_type,     [WEIR_TIMESTAMPTZ] = &timestamptz_type,
 };
 
 _Static_assert(WEIR_COUNT(type_defs) == WEIR_KIND_COUNT, "every kind needs a descriptor");

@@ -12,7 +12,7 @@ __extension__ typedef unsigned __int128 uint128;
  * from that date; a decimal is its digits as an integer. */
 enum storage {
     STORE_INT64,  /* int, bool, date, time, timestamp, decimal up to NARROW_PRECISION */
-    STORE_INT128, /* wider decimals */
+    STORE_INT128, /* wider decimals, timestamptz */
     STORE_DOUBLE,
     STORE_BYTES /* text, bytes */
 };

@@ -14,6 +14,7 @@ enum weir_kind {
     WEIR_TIME,
     WEIR_TIMESTAMP,
     WEIR_BYTES,
+    WEIR_TIMESTAMPTZ,
     WEIR_KIND_COUNT
 };
 
