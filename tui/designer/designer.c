@@ -58,7 +58,7 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         .run_options = *options,
         .preferences.arena.memory = memory,
         .announce = announce,
-        .check = {.schemas = weir_schema_cache_create(host), .cancel = &designer->stop_reading},
+        .check = options->check,
         .view.canvas.memory = memory,
         .message.text.memory = memory,
         .guide = &storage->guide,
@@ -71,6 +71,8 @@ struct designer *designer_create(struct weir_host *host, const struct weir_run_o
         .files = &storage->files,
         .flow_panes = &storage->flow_panes,
     };
+    designer->check.schemas = weir_schema_cache_create(host);
+    designer->check.cancel = &designer->stop_reading;
     designer->workspace = workspace_create(host, &designer->check,
                                            unused_file_name(&designer->scratch, ".", "flow", "yaml"), NULL, error);
     if (!designer->workspace) {

@@ -67,10 +67,13 @@ bool background_check(struct background_work *work)
     return work->plan != NULL;
 }
 
-struct weir_run *background_run(struct background_work *work, const struct weir_run_options *options)
+struct weir_run *background_run(struct background_work *work, const char *flow, struct weir_run_options options)
 {
     enum { POLL_MILLISECONDS = 20 };
-    struct weir_run *run = weir_run_start(work->project, options, &work->error);
+    options.check = work->check;
+    options.check.flows = &flow;
+    options.check.flow_count = 1;
+    struct weir_run *run = weir_run_start(work->project, &options, &work->error);
     if (!run)
         return NULL;
     enum weir_outcome outcome;

@@ -44,4 +44,4 @@ void background_free(struct background_work *work);
 /* These two are for the work's own thread, and stop when it is cancelled. This one sets work->plan. */
 bool background_check(struct background_work *work);
 /* Gives a run that has succeeded, or NULL. */
-struct weir_run *background_run(struct background_work *work, const struct weir_run_options *options);
+struct weir_run *background_run(struct background_work *work, const char *flow, struct weir_run_options options);

@@ -85,11 +85,10 @@ static bool add_reading_flow(struct weir_project *project, const char *flow, con
 bool verify_source(struct background_work *work)
 {
     struct weir_label name = weir_label_format("verify_%s", work->name);
-    const char *flows[] = {name.text};
-    struct weir_run_options options = {.check = {.flows = flows, .flow_count = 1}, .mode = WEIR_INSPECT};
+
     if (!add_reading_flow(work->project, work->flow, work->name, name.text, &work->error))
         return false;
-    struct weir_run *run = background_run(work, &options);
+    struct weir_run *run = background_run(work, name.text, (struct weir_run_options){.mode = WEIR_INSPECT});
     weir_run_free(run);
     return run != NULL;
 }

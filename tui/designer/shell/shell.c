@@ -146,8 +146,10 @@ bool amend_edit(struct designer *designer, bool succeeded, const char *format, .
 struct background_work *create_work(struct designer *designer, const char *name, background_function *run)
 {
     struct background_work *work = background_create(designer->workspace->project, designer->flow, name, run);
-    if (work)
-        work->check = (struct weir_check_options){.schemas = designer->check.schemas, .cancel = &work->cancel};
+    if (work) {
+        work->check = designer->check;
+        work->check.cancel = &work->cancel;
+    }
     return work;
 }
 

@@ -15,9 +15,8 @@ static void free_rows(void *rows)
 
 static bool fetch_sample(struct background_work *work)
 {
-    struct weir_run_options options = {
-        .check = {.flows = &work->flow, .flow_count = 1}, .preview = work->name, .preview_rows = SAMPLE_ROWS};
-    struct weir_run *run = background_run(work, &options);
+    struct weir_run_options options = {.preview = work->name, .preview_rows = SAMPLE_ROWS};
+    struct weir_run *run = background_run(work, work->flow, options);
     work->result = run ? weir_run_rows(run, weir_host_memory(work->host)) : NULL;
     work->free_result = free_rows;
     weir_run_free(run);
