@@ -188,7 +188,7 @@ const struct component_def db_source_component = {
                           .help = "Types in place of the database's; the check goes by these while it is out of reach"),
                  PROPERTY(.key = "order_by", .kind = WEIR_PROPERTY_KEYS, .columns_from = WEIR_FROM_OTHER_SIDE,
                           .help = "Has the database sort by these keys, and marks the output as sorted"),
-                 &is_sorted_property, &sort_key_position_property, &on_error_property),
+                 &is_sorted_property, &sort_key_position_property, &on_error_property, &strict_columns_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .traits = {.role = ROLE_DATABASE_SCAN,
                .speed_advice = "a database gives rows on one thread: ask for fewer rows and columns in its query, or "

@@ -56,7 +56,7 @@ const struct component_def fixed_width_source_component = {
                           .help = "Drops the spaces that pad a text field"),
                  &keep_footer_property, &keep_empty_rows_property, &fill_missing_fields_property,
                  &retain_nulls_property, &first_year_property, &strict_types_property, &null_values_in_text_property,
-                 &file_name_column_property),
+                 &file_name_column_property, &if_missing_property),
              .outputs = OUTPUTS(MAIN_OUTPUT, ERROR_OUTPUT)},
     .check = check_fixed_width_source,
     TEXT_SOURCE_HOOKS,

@@ -60,6 +60,8 @@ static const struct weir_property *const properties[] = {
     &repeated_names_property,
     &extra_columns_property,
     &missing_columns_property,
+    &strict_columns_property,
+    &if_missing_property,
     NULL,
 };
 

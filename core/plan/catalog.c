@@ -39,6 +39,13 @@ const struct weir_property source_columns_property = {
     .columns_from = WEIR_FROM_OTHER_SIDE,
     .help = "Column types, by name; columns that are not listed are read too, and no type is guessed for them"};
 
+const struct weir_property strict_columns_property = {
+    .key = "strict_columns",
+    .kind = WEIR_PROPERTY_BOOL,
+    .default_value = "false",
+    .advanced = true,
+    .help = "Refuses a column that columns does not list, so that a new one cannot slip into an output"};
+
 const struct weir_property order_property = {
     .key = "order",
     .kind = WEIR_PROPERTY_KEYS,

@@ -99,6 +99,9 @@ bool check_all_but_keys(struct check *check, const struct weir_schema *schema, c
                         struct picks *picks);
 /* Reads a COLUMN_TYPES property, in the file's order. */
 bool check_column_types(struct check *check, const char *key, struct weir_schema *declared);
+/* Under strict_columns, refuses a source whose `found` columns are not all declared. */
+bool check_strict_columns(struct check *check, const struct weir_schema *found, const struct weir_schema *declared);
+bool fail_undeclared_column(const char *name, struct weir_error *error);
 
 /* ---- Keys and order */
 

@@ -1,5 +1,5 @@
 /* Properties that name columns. */
-#include "plan/check.h"
+#include "plan/component.h"
 #include "plan/request.h"
 
 #include <string.h>
@@ -123,4 +123,25 @@ bool check_column_types(struct check *check, const char *key, struct weir_schema
             return false;
     }
     return valid;
+}
+
+bool fail_undeclared_column(const char *name, struct weir_error *error)
+{
+    return weir_fail_setting(error, "columns",
+                             "the column %s is not declared, and strict_columns is set; add it to columns",
+                             weir_excerpt(name, strlen(name)).text);
+}
+
+bool check_strict_columns(struct check *check, const struct weir_schema *found, const struct weir_schema *declared)
+{
+    struct weir_schema indexed = *declared;
+    struct weir_error error;
+    if (!setting_bool(&check->settings, strict_columns_property.key))
+        return true;
+    if (!weir_schema_index(check->arena, &indexed))
+        return false;
+    WEIR_EACH (field, found->fields, found->count)
+        if (weir_schema_find(&indexed, field->name) < 0)
+            return fail_undeclared_column(field->name, &error) || check_error(check, "columns", &error);
+    return true;
 }

@@ -260,6 +260,10 @@ void csv_source_to_sql(struct translation *translation)
         sql_refuse(translation, "Spark cannot read a pipe");
         return;
     }
+    if (source->base.files.count == 0) {
+        sql_refuse(translation, "its file is missing, and Spark cannot take that as empty");
+        return;
+    }
     if (translation->is_early && source->base.files.is_missing) {
         query_finish_output(&(struct sql_query){.translation = translation}, 0, "");
         return;

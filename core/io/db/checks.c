@@ -169,7 +169,8 @@ bool check_database_read(struct check *check, const char *declared_key, struct d
     if (!check_what_is_read(check, read) || !check_column_types(check, declared_key, &declared) ||
         !check_read_columns(check, declared_key, &declared, read))
         return false;
-    return schema_copy(check->arena, &check->component->other_side, &read->schema);
+    return schema_copy(check->arena, &check->component->other_side, &read->schema) &&
+           check_strict_columns(check, &read->schema, &declared);
 }
 
 void check_untyped_keys(const struct check *check, const struct weir_schema *input, struct database_read *read)

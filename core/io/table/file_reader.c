@@ -41,12 +41,15 @@ bool bind_file_columns(const struct flow_operator *op, size_t file, const struct
                                      "%s; set missing_columns: fill to read it as NULL", missing.message);
         }
     }
-    for (size_t column = 0; column < found->count; column++)
+    for (size_t column = 0; column < found->count; column++) {
+        if (!is_bound[column] && source->is_strict)
+            return fail_undeclared_column(found->fields[column].name, error);
         if (!is_bound[column] && !may_differ(op, rules->extra_columns, SIZE_MAX))
             return weir_fail_setting(error, extra_columns_property.key,
                                      "the column %s is not among those of the first file; set extra_columns: ignore to "
                                      "leave it out",
                                      found->fields[column].name);
+    }
     return true;
 }
 
@@ -240,6 +243,9 @@ bool file_reader_admit(struct file_reader *reader, struct flow_operator *op, str
 
 void file_reader_note_skipped(const struct file_reader *reader, struct flow_operator *op)
 {
+    const struct file_source *source = op->config;
+    if (source->absence)
+        operator_note(op, "%s, so there are no rows", source->absence);
     if (reader->title_rows > 0)
         operator_note(op, "skipped %s above the header", weir_counted_label(reader->title_rows, "title row").text);
     if (reader->empty_rows > 0)

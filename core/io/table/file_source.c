@@ -2,12 +2,19 @@
 
 #include "plan/checker.h"
 
-/* True, with a caution, if the check may go by the declared columns. */
-static bool check_files_missing(struct check *check, const struct source_files *files, bool has_declared)
+/* True if the check may go by the declared columns. */
+static bool check_files_missing(struct check *check, struct file_source *source)
 {
+    struct source_files *files = &source->files;
     struct weir_error error;
+    bool has_declared = source->columns.count > 0;
     bool is_pattern = strpbrk(files->paths[0] + files->folder_length, "*?");
     weir_fail(&error, is_pattern ? "no file matches %s" : "there is no file %s", files->paths[0]);
+    if (setting_is(&check->settings, if_missing_property.key, "empty")) {
+        files->count = 0;
+        source->absence = weir_arena_text(check->arena, error.message);
+        return source->absence != NULL;
+    }
     if (check->about_to_run || !has_declared)
         return check_source_missing(check, "path", &error);
     check->component->caution = weir_arena_format(check->arena, "%s yet", error.message);
@@ -40,7 +47,7 @@ static bool find_columns(struct check *check, struct file_source *source, const 
     if (files->is_pipe && format->pipe_refusal)
         return check_problem(check, "path", "%s", format->pipe_refusal);
     if (files->is_missing)
-        return check_files_missing(check, files, declared->count > 0);
+        return check_files_missing(check, source);
     /* Only the last check may read a pipe. A run leaves all to that one, which will know every column. */
     if (files->is_pipe && !check->about_to_run)
         return declared->count > 0 && !check->stopping ? check_source_declared(check, "path", "only a run reads a pipe")
@@ -55,7 +62,8 @@ static bool find_columns(struct check *check, struct file_source *source, const 
         source->window_bytes = schema.window_bytes;
         style->comma_is_likely = schema.comma_is_likely;
         check_needs_memory(check, schema.window_bytes, "the zstd window of its file");
-        return true;
+        check->component->other_side = schema.columns;
+        return check_strict_columns(check, &schema.columns, declared);
     }
     /* So that the designer can offer the file's names in place of a declared one that it lacks. */
     if (!files->is_pipe && strcmp(schema.error.property, "columns") == 0 &&
@@ -67,6 +75,10 @@ static bool find_columns(struct check *check, struct file_source *source, const 
 bool check_file_source(struct check *check, struct file_source *source, const struct file_format *format,
                        const struct weir_schema *declared, struct text_style style)
 {
+    if (setting_is(&check->settings, if_missing_property.key, "empty") && declared->count == 0)
+        return check_problem(check, "columns",
+                             "with if_missing: empty, declare the columns that a missing file stands for");
+    source->is_strict = setting_bool(&check->settings, strict_columns_property.key);
     if (!check_source_files(check, &source->files) || !find_columns(check, source, format, declared, &style))
         return false;
     struct weir_schema schema;

@@ -9,7 +9,8 @@
 struct file_source {
     struct source_files files;
     struct weir_schema columns; /* without the one for the file's name */
-    bool names_files;
+    bool names_files, is_strict;
+    const char *absence; /* why there are no files, where if_missing allows that */
     struct key_spec order;
     size_t window_bytes; /* that decompressing the first file takes */
 };

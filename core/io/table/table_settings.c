@@ -2,6 +2,14 @@
 
 #include "plan/component.h"
 
+const struct weir_property if_missing_property = {
+    .key = "if_missing",
+    .kind = WEIR_PROPERTY_CHOICE,
+    .choices = CHOICES("error", "empty"),
+    .default_value = "error",
+    .advanced = true,
+    .help = "For a file that is not there, or a pattern with no match: empty gives the declared columns and no rows"};
+
 const struct weir_property file_name_column_property = {
     .key = "file_name_column",
     .kind = WEIR_PROPERTY_TEXT,
