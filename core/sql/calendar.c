@@ -1,4 +1,4 @@
-/* DATEPART, DATEADD and DATEDIFF as SQL. */
+/* DATEPART, DATEADD, DATEDIFF and DATETRUNC as SQL. */
 #include "sql/translation.h"
 
 static const char *part_of(struct translation *translation, enum date_part part, const char *datetime)
@@ -49,6 +49,23 @@ const char *sql_cut_seconds(struct translation *translation, struct sql_value da
     return SQL_FILL(translation, is_whole ? functions->cut_to_second : functions->cut_to_millisecond, datetime.sql);
 }
 
+/* Goes back by the seconds since the part began. */
+static const char *start_of_part(struct translation *translation, const char *reached, enum date_part part,
+                                 const char *datetime, const char *label)
+{
+    const struct sql_functions *functions = translation->dialect->functions;
+    if (part == PART_QUARTER)
+        return sql_refuse(translation, "%s has no exact match in this SQL", label);
+    bool is_fixed = date_part_ticks(part);
+    const char *back = SQL_FILL(translation, "(0 - $1 % $2)", SQL_FILL(translation, functions->seconds, datetime),
+                                unit_length(translation, is_fixed ? part : PART_DAY));
+    if (!is_fixed)
+        back = SQL_FILL(translation, "($1 - ($2 - 1) * 86400)", back,
+                        part_of(translation, part == PART_YEAR ? PART_DAY_OF_YEAR : PART_DAY, datetime));
+    const char *arguments[] = {NULL, back, SQL_FILL(translation, functions->cut_to_second, datetime)};
+    return later_datetime(translation, reached, PART_SECOND, arguments, label);
+}
+
 const char *sql_date_function(struct translation *translation, const char *reached, const struct expr *expr,
                               const char *const *arguments, const char *label)
 {
@@ -57,6 +74,8 @@ const char *sql_date_function(struct translation *translation, const char *reach
         return sql_refuse(translation, "%s has no exact match in this SQL", label);
     if (takes_part)
         return part_of(translation, expr->part, arguments[1]);
+    if (expr->op == OP_DATETRUNC)
+        return start_of_part(translation, reached, expr->part, arguments[1], label);
     if (expr->op == OP_DATEADD)
         return later_datetime(translation, reached, expr->part, arguments, label);
     return SQL_FILL(translation, "($2 - $1)", unit_number(translation, expr->part, arguments[1]),

@@ -51,6 +51,7 @@ struct sql_functions {
     const char *bit_xor, *hex;
     /* Of text; any may be NULL. findstring is for the first occurrence, and never finds an empty part. */
     const char *len, *left, *right, *substring, *replace, *reverse, *codepoint, *upper, *lower, *findstring;
+    const char *md5, *sha256, *lpad, *rpad; /* likewise; for padding, the length and the fill are constants */
     const char *bool_min, *bool_max;
     const char *sum; /* $2 is the widest type of the scale */
 

@@ -5,7 +5,14 @@
 #include "data/expr/compiler.h"
 #include "data/values/decimal.h"
 
-enum { MAX_ARGUMENTS = 3, MAX_BRANCHES = 200, MAX_HEIGHT = 60, MAX_COUNT = 1000000000 };
+enum {
+    MAX_ARGUMENTS = 3,
+    MAX_BRANCHES = 200,
+    MAX_HEIGHT = 60,
+    MAX_COUNT = 1000000000,
+    MAX_PADDING = 4000,
+    MAX_COMPARED = 8
+};
 
 enum hazard {
     IS_SAFE,
@@ -72,6 +79,10 @@ static struct operator_form find_form(struct translation *translation, enum expr
         {OP_UPPER, WEIR_TEXT, own->upper, NEEDS_ASCII},
         {OP_LOWER, WEIR_TEXT, own->lower, NEEDS_ASCII},
         {OP_FINDSTRING, WEIR_TEXT, own->findstring, IS_SAFE},
+        {OP_MD5, WEIR_TEXT, own->md5, IS_SAFE},
+        {OP_SHA256, WEIR_TEXT, own->sha256, IS_SAFE},
+        {OP_LPAD, WEIR_TEXT, own->lpad, IS_SAFE},
+        {OP_RPAD, WEIR_TEXT, own->rpad, IS_SAFE},
     };
     WEIR_EACH (form, forms, WEIR_COUNT(forms))
         if (form->op == op && form->kind == kind)
@@ -157,12 +168,25 @@ static void guard_hazard(const struct sql_call *call, enum hazard hazard)
         guard_value(call->translation, call->reached, call->sql[0]);
 }
 
+/* Whether the forms cover these arguments. NEWID has none, and stays in the engine: SQL that names a value twice may
+ * work it out twice. */
+static bool suits_form(const struct expr *expr)
+{
+    struct expr *const *arguments = expr->arguments;
+    if (expr->op == OP_FINDSTRING)
+        return is_constant_within(arguments[2], 1, 1);
+    if (expr->op == OP_LPAD || expr->op == OP_RPAD)
+        return is_constant_within(arguments[1], 1, MAX_PADDING) && arguments[2]->kind == EXPR_CONSTANT &&
+               arguments[2]->constant.span.length - 1 < MAX_PADDING;
+    return expr->count > 0;
+}
+
 static const char *by_form(const struct sql_call *call)
 {
     const struct expr *expr = call->expr;
-    bool is_later_occurrence = expr->op == OP_FINDSTRING && !is_constant_within(expr->arguments[2], 1, 1);
-    struct operator_form form = find_form(call->translation, expr->op, expr->arguments[0]->type.kind);
-    if (!form.sql || is_later_occurrence)
+    struct operator_form form = suits_form(expr) ? find_form(call->translation, expr->op, expr->arguments[0]->type.kind)
+                                                 : (struct operator_form){0};
+    if (!form.sql)
         return sql_refuse(call->translation, "%s has no exact match in this SQL", call->label);
     call->sql[0] = sql_fill(call->translation, form.sql, call->sql);
     guard_hazard(call, form.hazard);
@@ -265,6 +289,28 @@ static const char *membership(const struct sql_call *call)
                     sql_joined(translation, &values, ", "));
 }
 
+/* Databases differ on whether their own GREATEST skips NULLs. So this takes the first value that no later one beats. */
+static const char *extreme(const struct sql_call *call)
+{
+    struct translation *translation = call->translation;
+    const struct expr *expr = call->expr;
+    struct sql_list cases = {0};
+    for (size_t index = 1; index < expr->count; index++) {
+        const char *value = sql_collated(translation, call->sql[index], expr->type);
+        struct sql_list tests = {0};
+        for (size_t later = index + 1; later <= expr->count; later++)
+            sql_list_add(translation, &tests,
+                         SQL_FILL(translation, "($1 $2 $3 OR $3 IS NULL)", value,
+                                  expr->op == OP_GREATEST ? ">=" : "<=", call->sql[later]));
+        sql_list_add(
+            translation, &cases,
+            SQL_FILL(translation, "WHEN $1 THEN $2", sql_joined(translation, &tests, " AND "), call->sql[index]));
+    }
+    const char *value =
+        SQL_FILL(translation, "(CASE $1 ELSE $2 END)", sql_joined(translation, &cases, " "), call->sql[expr->count]);
+    return expr->type.kind == WEIR_INT ? sql_cast(translation, value, expr->type) : value;
+}
+
 static const char *cast_call(const struct sql_call *call)
 {
     struct translation *translation = call->translation;
@@ -312,12 +358,14 @@ static const char *translate_call(const struct sql_call *call)
         return comparison(call);
     if (op == OP_IN)
         return membership(call);
+    if ((op == OP_GREATEST || op == OP_LEAST) && call->expr->count <= MAX_COMPARED)
+        return extreme(call);
     if (op == OP_ISNULL)
         return sql_fill(translation, "($1 IS NULL)", call->sql);
     if (op == OP_CONCATENATE)
         return SQL_FILL(translation, "($1)",
                         sql_joined(translation, &(struct sql_list){call->sql + 1, call->expr->count}, " || "));
-    if (op == OP_DATEPART || op == OP_DATEADD || op == OP_DATEDIFF)
+    if (op == OP_DATEPART || op == OP_DATEADD || op == OP_DATEDIFF || op == OP_DATETRUNC)
         return sql_date_function(translation, call->reached, call->expr, call->sql, call->label);
     if (kind == WEIR_DECIMAL && (op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY || op == OP_DIVIDE))
         return decimal_arithmetic(call);

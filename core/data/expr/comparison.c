@@ -1,4 +1,5 @@
-/* Comparisons, IN and ISNULL. Values compare as Sort orders them: text by code point, and NaN above every number. */
+/* Comparisons, IN, GREATEST, LEAST and ISNULL. Values compare as Sort orders them: text by code point, and NaN above
+ * every number. */
 #include "data/expr/kernels.h"
 
 #include "data/values/decimal.h"
@@ -176,4 +177,52 @@ struct expr *bind_in_set(struct compiler *compiler, struct expr *model)
     model->kernel = kernel_in_set;
     model->sees_nulls = false;
     return expr_finish(compiler, model);
+}
+
+/* ---- GREATEST and LEAST */
+
+ALWAYS_INLINE int order_arguments(enum storage storage, const struct vector *left, const struct vector *right,
+                                  uint32_t row)
+{
+    if (storage == STORE_BYTES)
+        return spans_compare(vector_span(left, row), vector_span(right, row));
+    if (storage == STORE_DOUBLE)
+        return order_reals(vector_real(left, row), vector_real(right, row));
+    return COMPARE(vector_digits(left, row), vector_digits(right, row));
+}
+
+/* NULL, and the row is made so, if every argument is. */
+ALWAYS_INLINE const struct vector *extreme_argument(struct call *call, enum storage storage, uint32_t row)
+{
+    const struct vector *best = NULL;
+    int sign = call->expr->op == OP_GREATEST ? 1 : -1;
+    WEIR_EACH (argument, call->arguments, call->expr->count)
+        if (!vector_is_null(argument, row) && (!best || sign * order_arguments(storage, argument, best, row) > 0))
+            best = argument;
+    if (!best)
+        call_set_null(call, row);
+    return best;
+}
+
+static inline void write_extreme(struct text_result *writer, const struct vector *arguments, uint32_t row)
+{
+    (void)arguments;
+    const struct vector *best = extreme_argument(writer->call, STORE_BYTES, row);
+    if (best)
+        writer_add(writer, vector_span(best, row));
+}
+
+bool kernel_extreme(struct call *call)
+{
+    enum storage storage = call->result.storage;
+    if (storage == STORE_BYTES)
+        return write_each_row(call, write_extreme);
+    for (uint32_t row = 0; row < call->rows; row++) {
+        const struct vector *best = extreme_argument(call, storage, row);
+        if (best && storage == STORE_DOUBLE)
+            call->result.reals[row] = vector_real(best, row);
+        else if (best)
+            call_store_digits(call, row, vector_digits(best, row));
+    }
+    return true;
 }

@@ -88,8 +88,9 @@ struct function {
     const char *name, *signature, *help;
     const char *begins_group; /* the heading over it and the functions after it; NULL to go on under the last */
     const char *example;      /* the manual shows it with its result */
-    /* A letter for each argument: t text, i int, f a number as float, n any number, d a date or timestamp as
-     * timestamp, D that or a time, c constant text, a anything. After a | they are optional; a + repeats the last. */
+    /* A letter for each argument: t text, b text or bytes, i int, f a number as float, n any number, d a date or
+     * timestamp as timestamp or a timestamptz, D those or a time, k any of them as it is, c constant text, a anything.
+     * After a | they are optional; a + repeats the last. */
     const char *takes;
     enum weir_kind gives;
     enum expr_operator op;

@@ -1,7 +1,9 @@
-/* DATEPART, DATEADD and DATEDIFF. Their arguments are timestamps; a time counts as one on 1970-01-01. A timestamptz
- * goes by its own clock, except in DATEDIFF. Weeks begin on Sunday, and week 1 holds 1 January, as in SQL Server's
- * default. */
+/* The functions on the parts of a date. Their arguments are timestamps; a time counts as one on 1970-01-01. A
+ * timestamptz goes by its own clock, except in DATEDIFF. Weeks begin on Sunday, and week 1 holds 1 January, as in SQL
+ * Server's default. */
 #include "data/expr/kernels.h"
+
+#include "data/values/datetime_fields.h"
 
 static const struct {
     const char *spellings[3];
@@ -63,6 +65,17 @@ struct expr *bind_date_part(struct compiler *compiler, struct expr *model)
     model->arguments++;
     model->count--;
     return finish_with_part(compiler, model);
+}
+
+/* A date is cut as its midnight, and stays a date. */
+struct expr *bind_datetrunc(struct compiler *compiler, struct expr *model)
+{
+    struct expr **datetime = &model->arguments[1];
+    struct weir_type type = (*datetime)->type;
+    if (type.kind == WEIR_DATE)
+        *datetime = expr_convert(compiler, (*datetime)->source, *datetime, TYPE_OF(WEIR_TIMESTAMP));
+    struct expr *cut = *datetime ? bind_date_part(compiler, model) : NULL;
+    return cut ? expr_convert(compiler, model->source, cut, type) : NULL;
 }
 
 /* YEAR, MONTH and DAY are DATEPART by another name. */
@@ -187,5 +200,59 @@ bool kernel_datediff(struct call *call)
     for (uint32_t row = 0; row < call->rows; row++)
         call->result.integers[row] =
             unit_number(vector_integer(&to, row), unit, months) - unit_number(vector_integer(&from, row), unit, months);
+    return true;
+}
+
+bool kernel_datetrunc(struct call *call)
+{
+    const struct vector datetimes = call->arguments[0];
+    int64_t unit = parts[call->expr->part].ticks, months = date_part_months(call->expr->part);
+    for (uint32_t row = 0; row < call->rows; row++) {
+        int64_t number = unit_number(vector_clock(&datetimes, row), unit, months), month = number * months;
+        int64_t start = unit ? number * unit - days_since_a_sunday(0) * TICKS_PER_DAY
+                             : days_from_civil((struct civil_date){(unsigned)month / 12, (unsigned)month % 12 + 1, 1}) *
+                                   TICKS_PER_DAY;
+        call_store_clock(call, row, start, vector_offset(&datetimes, row));
+    }
+    return true;
+}
+
+bool kernel_end_of_month(struct call *call)
+{
+    for (uint32_t row = 0; row < call->rows; row++) {
+        int128 ticks = add_months(vector_clock(&call->arguments[0], row),
+                                  call->expr->count > 1 ? vector_integer(&call->arguments[1], row) : 0);
+        if (UNLIKELY(ticks > LAST_TICK)) {
+            call_fail(call, row, "the result is outside the years 1 to 9999");
+            continue;
+        }
+        int64_t day = day_of_timestamp((int64_t)ticks);
+        struct civil_date date = civil_from_days(day);
+        call->result.integers[row] = day + days_in_month(date.year, date.month) - date.day;
+    }
+    return true;
+}
+
+/* The arguments run from the year, or for a time from the hour, to at most the millisecond. */
+bool kernel_from_parts(struct call *call)
+{
+    enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, MILLISECOND, COUNT, TOO_LARGE = 10000 };
+    enum weir_kind kind = call->expr->type.kind;
+    for (uint32_t row = 0; row < call->rows; row++) {
+        unsigned given[COUNT] = {1970, 1, 1}, *next = &given[kind == WEIR_TIME ? HOUR : YEAR];
+        WEIR_EACH (argument, call->arguments, call->expr->count)
+            *next++ = (unsigned)MIN((uint64_t)vector_integer(argument, row), (uint64_t)TOO_LARGE);
+        struct datetime_fields fields = {.date = {given[YEAR], given[MONTH], given[DAY]},
+                                         .hour = given[HOUR],
+                                         .minute = given[MINUTE],
+                                         .second = given[SECOND],
+                                         .fraction = given[MILLISECOND] * (unsigned)TICKS_PER_MILLISECOND};
+        int128 result = 0;
+        const char *problem =
+            given[MILLISECOND] > 999 ? "is not a time of day" : datetime_from_fields(&fields, kind, &result);
+        if (UNLIKELY(problem))
+            call_fail(call, row, "this %s", problem);
+        call_store_digits(call, row, result);
+    }
     return true;
 }

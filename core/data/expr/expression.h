@@ -2,6 +2,7 @@
  * The tree is read-only and lives in an arena; each thread that evaluates it has an evaluator of its own. */
 #pragma once
 
+#include "base/name_table.h"
 #include "data/columns/batch.h"
 #include "data/expr/dates.h"
 #include "data/values/notation_guard.h"
@@ -73,6 +74,14 @@ enum expr_operator {
     OP_DATEADD,
     OP_DATEDIFF,
     OP_ISNULL,
+    OP_DATETRUNC,
+    OP_LPAD,
+    OP_RPAD,
+    OP_MD5,
+    OP_SHA256,
+    OP_GREATEST,
+    OP_LEAST,
+    OP_UNACCENT,
 };
 
 /* The constants of an IN, sorted. */
@@ -98,7 +107,7 @@ struct expr {
     expr_kernel *kernel;
     bool sees_nulls;     /* otherwise a NULL argument gives NULL */
     bool is_light;       /* quick and cannot fail, so it may be evaluated on rows that do not need it */
-    bool reads_row;      /* some part of it is a column, or too large to work out beforehand */
+    bool reads_row;      /* some part of it is a column, new for each row, or too large to work out beforehand */
     bool is_untyped;     /* a bare NULL, which takes the type of the values beside it */
     bool is_parameter;   /* that declares no type */
     uint8_t signed_bits; /* of an int that is cast to a narrow signed type; else 0 */
@@ -121,6 +130,10 @@ struct expr {
             bool as_source; /* read as a file's field is, not as a cast reads it */
             size_t number;  /* each conversion of text is a column to the notation guard */
         } reading;
+        struct {
+            const struct time_zone *zone; /* NULL unless it is constant */
+            int choice; /* for a time that is skipped or repeated: -1 the earlier, 1 the later, 0 an error */
+        } zoning;
         const struct date_pattern *date_pattern;
         const struct value_set *set;
     };
@@ -145,10 +158,12 @@ struct expr *expr_compile_conversion(struct weir_arena *arena, const struct expr
 /* The text of a node, on one line, and cut short if it is long. */
 struct weir_label expr_source_label(const struct expr *expr);
 
-/* Keeps compiled regular expressions from one batch to the next. Start one as {.memory = account}. */
+/* Keeps compiled regular expressions and time zones from one batch to the next. Start one as {.memory = account}. */
 struct evaluator {
     struct weir_memory *memory;
     struct regex *regexes;
+    struct weir_arena arena; /* of the zones */
+    struct name_table zones;
 };
 
 void evaluator_free(struct evaluator *evaluator);

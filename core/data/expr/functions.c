@@ -22,7 +22,12 @@ static const struct {
     {"CONTAINS", "write FINDSTRING(text, part, 1) > 0"},
     {"NOW", "use GETDATE"},
     {"FORMAT", "use FORMATDATE, or a cast such as (DT_WSTR,20)"},
-    {"HASH", "use ROWHASH"},
+    {"HASH", "use ROWHASH, MD5 or SHA256"},
+    {"HASHBYTES", "use MD5 or SHA256"},
+    {"UUID", "use NEWID"},
+    {"CONVERT_TZ", "use TOZONE and FROMZONE"},
+    {"TODATETIMEOFFSET", "use FROMZONE"},
+    {"LAST_DAY", "use EOMONTH"},
 };
 
 const struct function *function_find(struct compiler *compiler, struct span name)
@@ -57,11 +62,13 @@ static struct expr *fit_argument(struct compiler *compiler, const char *function
     if (letter == 'a' || (letter == 'n' && weir_type_is_number(argument->type)) ||
         (letter == 'D' && kind == WEIR_TIME) || (strchr("dD", letter) && kind == WEIR_TIMESTAMPTZ))
         return argument;
+    if ((letter == 'b' && kind == WEIR_BYTES) || (letter == 'k' && type_def_of(argument->type)->is_datetime))
+        return argument;
     if (letter == 'i' || letter == 'n' || letter == 'f') {
         fits = letter == 'i' ? kind == WEIR_INT : weir_type_is_number(argument->type);
         needs = letter == 'i' ? "a whole number here" : "a number here";
         type = TYPE_OF(letter == 'f' ? WEIR_FLOAT : WEIR_INT);
-    } else if (letter == 'd' || letter == 'D') {
+    } else if (strchr("dDk", letter)) {
         fits = type_def_of(argument->type)->has_day;
         needs = "a date or timestamp here";
         type = TYPE_OF(WEIR_TIMESTAMP);

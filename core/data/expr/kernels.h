@@ -10,7 +10,7 @@ typedef struct expr *expr_binder(struct compiler *compiler, struct expr *model);
 expr_kernel kernel_integer_arithmetic, kernel_decimal_arithmetic, kernel_float_arithmetic, kernel_invert, kernel_negate;
 
 /* comparison.c */
-expr_kernel kernel_compare, kernel_compare_decimals, kernel_in_list, kernel_is_null;
+expr_kernel kernel_compare, kernel_compare_decimals, kernel_in_list, kernel_is_null, kernel_extreme;
 expr_binder bind_in_set;
 
 /* conversion.c */
@@ -26,8 +26,8 @@ expr_binder bind_same_number;
 /* strings.c */
 expr_kernel kernel_concatenate, kernel_len, kernel_left, kernel_right, kernel_substring, kernel_findstring,
     kernel_replace, kernel_replicate, kernel_reverse, kernel_trim, kernel_token, kernel_tokencount, kernel_codepoint,
-    kernel_hex;
-expr_binder bind_len, bind_hex;
+    kernel_hex, kernel_pad;
+expr_binder bind_hex, bind_pad;
 
 /* character_map.c */
 expr_kernel kernel_change_case, kernel_hiragana, kernel_katakana, kernel_halfwidth, kernel_fullwidth;
@@ -41,8 +41,16 @@ expr_kernel kernel_regex_match, kernel_regex_extract, kernel_regex_replace;
 expr_binder bind_regex;
 
 /* dates.c */
-expr_kernel kernel_datepart, kernel_dateadd, kernel_datediff;
-expr_binder bind_date_part, bind_named_part, bind_getdate, bind_getutcdate;
+expr_kernel kernel_datepart, kernel_dateadd, kernel_datediff, kernel_datetrunc, kernel_end_of_month, kernel_from_parts;
+expr_binder bind_date_part, bind_named_part, bind_datetrunc, bind_getdate, bind_getutcdate;
+
+/* zones.c */
+expr_kernel kernel_to_zone, kernel_from_zone;
+expr_binder bind_zone;
+
+/* digests.c */
+expr_kernel kernel_digest, kernel_new_id;
+expr_binder bind_new_id;
 
 /* date_pattern.c */
 expr_kernel kernel_format_date, kernel_parse_date;
@@ -53,4 +61,4 @@ expr_kernel kernel_row_hash;
 expr_binder bind_row_hash;
 
 /* operators.c */
-expr_binder bind_coalesce, bind_replacenull;
+expr_binder bind_coalesce, bind_replacenull, bind_extreme;

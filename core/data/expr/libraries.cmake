@@ -1,1 +1,2 @@
 weir_core_uses(libpcre2-8)
+weir_core_uses(nettle)

@@ -1,9 +1,10 @@
-/* NORMALIZE, through utf8proc. */
+/* NORMALIZE and UNACCENT, through utf8proc. */
 #include "data/expr/kernels.h"
 
 #include "data/values/spans.h"
 
 #include <stdalign.h>
+#include <wchar.h>
 
 /* utf8proc orders a run of marks in quadratic time. No script needs more than 30. */
 enum { MAX_MARKS = 100 };
@@ -39,6 +40,28 @@ static size_t count_decomposed(struct span text, utf8proc_option_t form)
     return marks <= MAX_MARKS ? count : SIZE_MAX;
 }
 
+/* Of decomposed characters. The marks of other scripts are vowels and the like, and a mark on a symbol changes its
+ * meaning, as in ≠. Returns how many are left. */
+static utf8proc_ssize_t drop_accents(int32_t *characters, utf8proc_ssize_t count)
+{
+    enum { FIRST_ACCENT = 0x300, LAST_ACCENT = 0x36f };
+    static const wchar_t stroked[] = L"ØøŁłĐđĦħŦŧı"; /* which Unicode does not decompose */
+    static const char plain[] = "OoLlDdHhTti";
+    utf8proc_ssize_t kept = 0;
+    bool follows_letter = false;
+    WEIR_EACH (character, characters, (size_t)count) {
+        if (*character < FIRST_ACCENT || *character > LAST_ACCENT) {
+            utf8proc_category_t category = utf8proc_category(*character);
+            follows_letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
+        } else if (follows_letter) {
+            continue;
+        }
+        const wchar_t *found = *character > 0x7f ? wcschr(stroked, *character) : NULL;
+        characters[kept++] = found ? plain[found - stroked] : *character;
+    }
+    return kept;
+}
+
 /* The characters are decomposed into the writer's own room, and encoded there again. */
 static void write_normalized(struct text_result *writer, const struct vector *arguments, uint32_t row)
 {
@@ -58,6 +81,8 @@ static void write_normalized(struct text_result *writer, const struct vector *ar
     int32_t *characters = (void *)(writer->at + -(uintptr_t)writer->at % alignof(int32_t));
     utf8proc_ssize_t length = utf8proc_decompose((const utf8proc_uint8_t *)text.bytes, (utf8proc_ssize_t)text.length,
                                                  characters, (utf8proc_ssize_t)count, form);
+    if (length > 0 && writer->call->expr->op == OP_UNACCENT)
+        length = drop_accents(characters, length);
     length = length < 0 ? length : utf8proc_reencode(characters, length, form);
     if (length < 0)
         call_fail(writer->call, row, "%s", utf8proc_errmsg(length));

@@ -288,6 +288,26 @@ struct expr *bind_coalesce(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
+struct expr *bind_extreme(struct compiler *compiler, struct expr *model)
+{
+    const struct expr *typed = model->arguments[0];
+    for (size_t index = 1; index < model->count && (typed->is_untyped || has_kind(typed, WEIR_TEXT)); index++)
+        typed = model->arguments[index];
+    for (struct expr **argument = model->arguments; argument < model->arguments + model->count; argument++) {
+        if (weir_type_is_number(typed->type))
+            *argument = expr_number_if_parameter(compiler, *argument);
+        else if (type_def_of(typed->type)->is_datetime && (*argument)->kind == EXPR_CONSTANT &&
+                 has_kind(*argument, WEIR_TEXT))
+            *argument = expr_convert(compiler, (*argument)->source, *argument, typed->type);
+        if (!*argument)
+            return NULL;
+    }
+    if (!expr_unify(compiler, model->arguments, model->count, "the values"))
+        return NULL;
+    model->type = model->arguments[0]->type;
+    return expr_finish(compiler, model);
+}
+
 struct expr *bind_replacenull(struct compiler *compiler, struct expr *model)
 {
     struct expr **substitute = &model->arguments[1];

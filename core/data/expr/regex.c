@@ -89,6 +89,8 @@ static void regex_free(struct regex *regex)
 
 void evaluator_free(struct evaluator *evaluator)
 {
+    weir_arena_clear(&evaluator->arena);
+    evaluator->zones = (struct name_table){0};
     while (evaluator->regexes) {
         struct regex *regex = evaluator->regexes;
         evaluator->regexes = regex->next;

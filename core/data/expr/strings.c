@@ -15,13 +15,6 @@ bool kernel_concatenate(struct call *call)
     return write_each_row(call, write_concatenation);
 }
 
-struct expr *bind_len(struct compiler *compiler, struct expr *model)
-{
-    if (storage_of(model->arguments[0]->type) != STORE_BYTES)
-        return expr_mistyped(compiler, "LEN", "text", model->arguments[0], TYPE_OF(WEIR_TEXT));
-    return expr_finish(compiler, model);
-}
-
 bool kernel_len(struct call *call)
 {
     const struct vector operand = call->arguments[0];
@@ -331,6 +324,43 @@ static inline void write_replicated(struct text_result *writer, const struct vec
 bool kernel_replicate(struct call *call)
 {
     return write_each_row(call, write_replicated);
+}
+
+/* The fill is a space unless it is given. */
+struct expr *bind_pad(struct compiler *compiler, struct expr *model)
+{
+    struct expr *arguments[] = {model->arguments[0], model->arguments[1],
+                                model->count > 2 ? model->arguments[2] : expr_text(compiler, model->source, " ")};
+    struct expr padded = *model;
+    padded.arguments = arguments;
+    padded.count = WEIR_COUNT(arguments);
+    return expr_finish(compiler, &padded);
+}
+
+static inline void write_padded(struct text_result *writer, const struct vector *arguments, uint32_t row)
+{
+    struct span text = vector_span(&arguments[0], row), fill = vector_span(&arguments[2], row);
+    int64_t width = vector_integer(&arguments[1], row);
+    if (UNLIKELY(width < 0)) {
+        call_fail(writer->call, row, "the length must be 0 or more");
+        return;
+    }
+    text.length = skip_characters(text, (uint64_t)width);
+    size_t lacking = fill.length ? (size_t)width - count_characters(text) : 0, step = count_characters(fill);
+    if (UNLIKELY(lacking > writer->call->evaluation->value_limit)) {
+        writer_refuse_length(writer);
+        return;
+    }
+    bool is_left = writer->call->expr->op == OP_LPAD, has_room = is_left || writer_add(writer, text);
+    for (; has_room && lacking; lacking -= MIN(lacking, step))
+        has_room = writer_add(writer, lacking < step ? span_before(fill, skip_characters(fill, lacking)) : fill);
+    if (has_room && is_left)
+        writer_add(writer, text);
+}
+
+bool kernel_pad(struct call *call)
+{
+    return write_each_row(call, write_padded);
 }
 
 static inline void write_reversed(struct text_result *writer, const struct vector *arguments, uint32_t row)

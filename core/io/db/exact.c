@@ -3,6 +3,7 @@
 #include "base/characters.h"
 #include "data/values/format.h"
 #include "data/values/parse.h"
+#include "data/values/timestamptz.h"
 
 #include <stdio.h>
 
@@ -165,9 +166,13 @@ static bool convert(struct weir_type from, struct weir_type to, char *room, stru
     struct weir_error ignored;
     if (from.kind == to.kind && from.scale == to.scale && from.precision <= to.precision)
         return true;
-    if (from.kind == WEIR_DATE && to.kind == WEIR_TIMESTAMP) {
-        value->integer *= TICKS_PER_DAY;
+    if (type_widening_factor(from, to)) {
+        value->integer *= type_widening_factor(from, to);
         return true;
+    }
+    if (from.kind == WEIR_TIMESTAMPTZ && type_def_of(to)->has_day) {
+        value->integer = timestamptz_instant(value->integer);
+        return convert(TYPE_OF(WEIR_TIMESTAMP), to, room, value);
     }
     if (from.kind == WEIR_TIMESTAMP && to.kind == WEIR_DATE) {
         bool is_midnight = value->integer % TICKS_PER_DAY == 0;
@@ -207,6 +212,8 @@ static bool is_within_limits(const struct database_column *column, const struct 
     if (column->max_characters && column->type.kind == WEIR_TEXT)
         return value->span.length <= column->max_characters ||
                character_count(value->span.bytes, value->span.length) <= column->max_characters;
+    if (column->tick_step && column->type.kind == WEIR_TIMESTAMPTZ)
+        return timestamptz_instant(value->integer) % column->tick_step == 0;
     if (column->tick_step)
         return (int64_t)value->integer % column->tick_step == 0;
     if (column->type.kind == WEIR_FLOAT && isnan(value->real))

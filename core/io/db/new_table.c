@@ -154,8 +154,7 @@ bool writer_create_table(struct database_writer *writer, const char *sql_name, s
     for (size_t i = 0; i < write->schema.count; i++) {
         const struct weir_field *field = &write->schema.fields[i];
         struct database_column column;
-        if (!database->driver->column_for(database, type_travelling(field->type), write_has_key(write, i),
-                                          &writer->arena, &column)) {
+        if (!database->driver->column_for(database, field->type, write_has_key(write, i), &writer->arena, &column)) {
             weir_text_free(&sql);
             return false;
         }

@@ -6,7 +6,8 @@ static bool reader_key_is_plain(const struct database_reader *reader, const stru
 {
     const struct database_column *column = reader_column(reader, part->key.column);
     return !part->key.nocase && (!part->key.nopad || column->is_padded) && part->type.kind != WEIR_FLOAT &&
-           weir_types_equal(part->type, part->peer) && weir_types_equal(part->type, column->type);
+           part->type.kind != WEIR_TIMESTAMPTZ && weir_types_equal(part->type, part->peer) &&
+           weir_types_equal(part->type, column->type);
 }
 
 void database_propose_keys(struct database_reader *reader, const struct key_spec *keys, bool keep_order,

@@ -36,10 +36,12 @@ void error_flatten(struct weir_error *error)
 void postgres_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key)
 {
     const struct database_column *column = reader_column(reader, key->column);
-    struct weir_type type = type_travelling(reader->read->schema.fields[key->column].type);
+    struct weir_type type = reader->read->schema.fields[key->column].type;
+    bool has_offset = type.kind == WEIR_TIMESTAMPTZ;
+    type = has_offset ? type : type_travelling(type);
     bool is_text = type.kind == WEIR_TEXT;
     bool as_stored = !is_text && (type.kind == column->type.kind || column->holds_numerals);
-    const char *cast = postgres_dialect.type_names[type.kind];
+    const char *cast = has_offset ? "timestamptz" : postgres_dialect.type_names[type.kind];
     weir_text_add(sql, is_text && key->nocase ? "lower(" : "(");
     weir_text_add(sql, is_text && key->nopad ? "rtrim(" : "(");
     reader_add_name(sql, reader, key->column);

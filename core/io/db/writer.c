@@ -27,7 +27,7 @@ static bool open_statement(struct database_writer *writer, struct weir_error *er
     WEIR_EACH (target, writer->targets, writer->target_count) {
         struct weir_type type =
             target->parameter ? target->parameter->type : writer->write->schema.fields[target->field].type;
-        if (!database->driver->column_for(database, type_travelling(type), false, &writer->arena, &target->column))
+        if (!database->driver->column_for(database, type, false, &writer->arena, &target->column))
             return false;
     }
     return true;

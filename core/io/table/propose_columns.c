@@ -113,7 +113,7 @@ static struct weir_type type_of_numbers(const struct sampled_column *column, str
 
 static struct weir_type choose_type(const struct sampled_column *column, struct text_style style)
 {
-    static const enum weir_kind kinds[] = {WEIR_BOOL, WEIR_DATE, WEIR_TIME, WEIR_TIMESTAMP};
+    static const enum weir_kind kinds[] = {WEIR_BOOL, WEIR_DATE, WEIR_TIME, WEIR_TIMESTAMP, WEIR_TIMESTAMPTZ};
     for (size_t index = 0; column->count > 0 && index < WEIR_COUNT(kinds); index++)
         if (keeps_all(TYPE_OF(kinds[index]), column, style))
             return TYPE_OF(kinds[index]);
@@ -183,7 +183,7 @@ static struct column_readings read_both_variants(const struct sampled_column *co
     for (size_t variant = 0; variant < VARIANT_COUNT; variant++)
         types[variant] = choose_type(column, style_of_variant(style, variant));
     readings.type = types[types[0].kind == WEIR_TEXT];
-    if (types[0].kind == types[1].kind && (types[0].kind == WEIR_DATE || types[0].kind == WEIR_TIMESTAMP))
+    if (types[0].kind == types[1].kind && type_def_of(types[0])->has_day)
         readings.ambiguous = find_ambiguous_date(column, types[0], style);
     for (size_t variant = 0; variant < VARIANT_COUNT && !readings.ambiguous && !style.decimal_mark; variant++) {
         readings.thousands_variant = variant;

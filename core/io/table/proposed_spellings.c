@@ -118,7 +118,7 @@ static const char *loss_of(struct weir_type type, struct span text, const struct
         return loss_of_number(type, text, style, value);
     if (type.kind == WEIR_BOOL)
         return span_is_word(text, "true") || span_is_word(text, "false") ? NULL : "its spelling";
-    if (!type_def_of(type)->is_datetime)
+    if (!type_def_of(type)->is_datetime || type.kind == WEIR_TIMESTAMPTZ)
         return NULL;
     if (type.kind == WEIR_TIME ? count_any_of(text, ":") == 0 : count_any_of(text, "0123456789") == text.length)
         return "its spelling";

@@ -27,8 +27,11 @@ static const char *const type_names[] = EVERY_KIND({
  * stops SQLite from making it a float. */
 const char *sqlite_type_name(struct weir_type type, struct weir_arena *arena)
 {
-    static const char *const declared[WEIR_KIND_COUNT] = {
-        [WEIR_BOOL] = "BOOLEAN", [WEIR_DATE] = "DATE", [WEIR_TIME] = "TIME", [WEIR_TIMESTAMP] = "TIMESTAMP"};
+    static const char *const declared[WEIR_KIND_COUNT] = {[WEIR_BOOL] = "BOOLEAN",
+                                                          [WEIR_DATE] = "DATE",
+                                                          [WEIR_TIME] = "TIME",
+                                                          [WEIR_TIMESTAMP] = "TIMESTAMP",
+                                                          [WEIR_TIMESTAMPTZ] = "TIMESTAMPTZ_TEXT"};
     if (type.kind != WEIR_DECIMAL)
         return declared[type.kind] ? declared[type.kind] : type_names[type_travelling(type).kind];
     return weir_arena_format(arena, "DECIMAL%s(%u,%u)", type.precision > FLOAT_DIGITS ? "_TEXT" : "", type.precision,
@@ -133,6 +136,10 @@ static const struct sql_functions functions = EVERY_FUNCTION({
     .upper = "upper($1)",
     .lower = "lower($1)",
     .findstring = "(instr($1, $2) * ($2 <> ''))",
+    .md5 = NULL,
+    .sha256 = NULL,
+    .lpad = "(substr(replace(hex(zeroblob($2)), '00', $3), 1, max($2 - length($1), 0)) || substr($1, 1, $2))",
+    .rpad = "substr($1 || replace(hex(zeroblob($2)), '00', $3), 1, $2)",
     .bool_min = "min($1)",
     .bool_max = "max($1)",
     .sum = "sum($1)",

@@ -300,6 +300,7 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
                      struct database_column *column)
 {
     const struct odbc_product *product = odbc_product(database);
+    type = type_travelling(type);
     *column = (struct database_column){.type = type,
                                        .type_name = type_name_for(product, type, is_key, arena),
                                        .tick_step = type_def_of(type)->has_time_of_day ? product->tick_step : 0};

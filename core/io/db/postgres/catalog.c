@@ -66,6 +66,11 @@ bool postgres_column_for(const struct database *database, struct weir_type type,
                          struct database_column *column)
 {
     (void)database, (void)is_key;
+    if (type.kind == WEIR_TIMESTAMPTZ) {
+        *column = column_of_type(PG_TIMESTAMPTZ, -1, arena);
+        return column->type_name != NULL;
+    }
+    type = type_travelling(type);
     *column = (struct database_column){.type = type, .type_name = postgres_type_name(type, arena)};
     WEIR_EACH (known, builtin_types, WEIR_COUNT(builtin_types))
         if (known->kind == type.kind && !column->native)

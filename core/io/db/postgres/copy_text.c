@@ -79,8 +79,11 @@ bool postgres_unpack(const struct database_reader *reader, struct database_chunk
     char *cells = weir_alloc(memory, capacity);
     int *natives = weir_alloc(memory, count * sizeof *natives);
     bool done = cells && natives;
-    for (size_t i = 0; done && i < count; i++)
-        natives[i] = reader->fields[i] == SIZE_MAX ? PG_TEXT : reader_column(reader, reader->fields[i])->native;
+    for (size_t i = 0; done && i < count; i++) {
+        size_t field = reader->fields[i];
+        bool as_it_comes = field == SIZE_MAX || reader->read->schema.fields[field].type.kind == WEIR_TIMESTAMPTZ;
+        natives[i] = as_it_comes ? PG_TEXT : reader_column(reader, field)->native;
+    }
     if (done) {
         const char *from = chunk->bytes;
         char *to = cells;

@@ -68,7 +68,9 @@ static bool find_spellings(struct database_writer *writer, const struct database
                            struct weir_type given, struct weir_type type, bool *has_others, struct weir_error *error)
 {
     bool is_datetime = type.kind == WEIR_TIMESTAMP || type.kind == WEIR_TIME, is_read, suits = true;
-    if ((*has_others = is_datetime && given.kind == WEIR_TEXT)) /* and so the new rows may have any */
+    *has_others =
+        (is_datetime && given.kind == WEIR_TEXT) || given.kind == WEIR_TIMESTAMPTZ || type.kind == WEIR_TIMESTAMPTZ;
+    if (*has_others) /* since the new rows may have any */
         return true;
     const char *sql = weir_arena_format(&writer->arena, "SELECT %s FROM %s", name, writer->sql_name);
     sqlite3_stmt *select = sqlite_compile(writer->database, sql, error);

@@ -48,6 +48,8 @@ static struct weir_type type_of(const char *declared, enum affinity affinity)
     if ((starts_with_nocase(declared, "DECIMAL") || starts_with_nocase(declared, "NUMERIC")) &&
         read_decimal_type(declared, &decimal))
         return decimal;
+    if (starts_with_nocase(declared, "TIMESTAMPTZ_TEXT"))
+        return TYPE_OF(WEIR_TIMESTAMPTZ);
     if (affinity == AFFINITY_INTEGER || affinity == AFFINITY_REAL)
         return TYPE_OF(affinity == AFFINITY_REAL ? WEIR_FLOAT : WEIR_INT);
     for (size_t i = 0; affinity == AFFINITY_NUMERIC && i < WEIR_COUNT(names); i++)
