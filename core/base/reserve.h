@@ -22,10 +22,11 @@ bool fail_large_row(const struct weir_memory *account, size_t row_bytes, const c
 /* A run's account has one of these. */
 struct memory_budget {
     size_t bytes;
-    size_t plan_bytes;   /* of the project's tree and its plans, which are on the host's account */
-    size_t foreseen;     /* what the flow is known to need; reservations count towards it */
-    size_t ample;        /* what advice leaves for rows */
-    unsigned row_copies; /* how often a row is in memory at once */
+    /* These four change as flows begin, perhaps while another runs. */
+    shared_count plan_bytes; /* of the project's tree and its plans, which are on the host's account */
+    shared_count foreseen;   /* what the flow is known to need; reservations count towards it */
+    shared_count ample;      /* what advice leaves for rows */
+    shared_count row_copies; /* how often a row is in memory at once */
     shared_count reserved;
     shared_count watched_from; /* what the account may use before budget_bears is asked */
     shared_count credit;       /* what it may be given before resident memory is looked at again; signed */

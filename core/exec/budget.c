@@ -6,7 +6,7 @@
  * A wire that is short of room writes its rows once, and a Sort may have to several times; so in a flow with
  * a blocking component, the wires into a component have only QUEUED_SHARE.
  * Buffers on their way are sized to fit in PASSING_SHARE. Large rows make larger ones, and then fewer work items run at
- * once. */
+ * once. Flows that run at the same time divide RESERVED_SHARE and PASSING_SHARE among them. */
 #include "exec/runtime.h"
 
 #include "base/block_pool.h"
@@ -88,7 +88,9 @@ static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
     return bytes;
 }
 
-static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struct weir_error *error)
+/* Adds what it is known to need to `*foreseen_bytes` and to the budget. */
+static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, size_t *foreseen_bytes,
+                       struct weir_error *error)
 {
     struct memory_budget *budget = &run->budget;
     const struct weir_component *neediest = NULL;
@@ -101,7 +103,9 @@ static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, struc
     /* Needs that do not fit together may not arise together, and sources can be postponed: see budget_postpones. */
     size_t foreseen = total <= budget->bytes ? total : MAX(largest, budget->bytes / 2);
     size_t ample = (size_t)((double)ample_bytes(flow, 0) * plan_shortfall(run->plan)) + total - foreseen;
-    budget->foreseen = count_read(&budget->reserved) + foreseen;
+    if (count_read(&run->flows_under_way) <= 1)
+        budget->foreseen = count_read(&budget->reserved);
+    budget->foreseen += *foreseen_bytes = foreseen;
     budget->ample = MAX(budget->ample, ample);
     if (!budget_begin_flow(budget, error))
         return false;
@@ -120,30 +124,55 @@ bool budget_admit_run(struct weir_run *run, struct weir_error *error)
     /* Each adds to the advice, so that the last refusal names a budget that is enough for all. */
     bool fits = true;
     WEIR_EACH (flow, run->plan->flows, run->plan->flow_count)
-        fits &= admit_flow(run, flow, error);
+        fits &= admit_flow(run, flow, &(size_t){0}, error);
     return fits;
 }
 
-bool budget_admit_flow(const struct execution *execution, struct weir_error *error)
+bool budget_admit_flow(struct execution *execution, struct weir_error *error)
 {
     struct weir_run *run = execution->run;
-    size_t bytes = plan_bytes(execution->plan) + arena_bytes(&execution->arena);
-    size_t allowed = MIN(bytes, run->later_plan_allowance);
+    pthread_mutex_lock(&run->lock);
+    execution->plan_bytes = plan_bytes(execution->plan) + arena_bytes(&execution->arena);
+    size_t allowed = MIN(execution->plan_bytes, run->later_plan_allowance);
     run->later_plan_allowance -= allowed;
-    run->budget.plan_bytes += bytes - allowed;
-    run->budget.row_copies = execution->holder_count ? HELD_ROW_COPIES : ROW_COPIES;
-    return admit_flow(run, execution->flow, error);
+    run->budget.plan_bytes += execution->plan_bytes - allowed;
+    count_add(&run->flows_under_way, 1);
+    run->budget.row_copies = count_add(&run->holder_count, execution->holder_count) ? HELD_ROW_COPIES : ROW_COPIES;
+    bool fits = admit_flow(run, execution->flow, &execution->foreseen_bytes, error);
+    pthread_mutex_unlock(&run->lock);
+    return fits;
+}
+
+void budget_end_flow(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    if (!execution->plan_bytes)
+        return;
+    run->flows_under_way--;
+    run->holder_count -= execution->holder_count;
+    run->budget.foreseen -= execution->foreseen_bytes;
+    run->budget.overrun = 0;
+}
+
+void budget_forget_flow(struct execution *execution)
+{
+    execution->run->later_plan_allowance += execution->plan_bytes;
 }
 
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error)
 {
     size_t overrun = count_read(&run->budget.overrun);
     bool is_out_of_memory = !error->message[0] || error->kind == WEIR_ERROR_OUT_OF_MEMORY;
-    if (!overrun || !run->execution_count || !is_out_of_memory)
+    if (!overrun || !run->latest || !is_out_of_memory)
         return;
-    const struct execution *execution = run->executions[run->execution_count - 1];
+    const struct execution *execution = run->latest;
     size_t ample = ample_bytes(execution->flow, count_read(&execution->heaviest_batch));
     fail_outgrown(&run->memory, MAX(ample, 2 * overrun), error);
+}
+
+static size_t passing_share(const struct weir_run *run)
+{
+    return share_of(run, PASSING_SHARE) / MAX(count_read(&run->flows_under_way), 1);
 }
 
 static size_t buffer_bytes(const struct execution *execution)
@@ -153,7 +182,7 @@ static size_t buffer_bytes(const struct execution *execution)
         buffers += MIN(wire->usual_limit, execution->run->options.threads + 2U);
         wanted = MAX(wanted, operator_input_schema(&wire->to->op, wire->input)->count * BYTES_PER_COLUMN);
     }
-    size_t affordable = share_of(execution->run, PASSING_SHARE) / buffers;
+    size_t affordable = passing_share(execution->run) / buffers;
     return MAX(MIN(MIN(wanted, LARGEST_BUFFER_BYTES), affordable), SMALLEST_BUFFER_BYTES);
 }
 
@@ -161,8 +190,7 @@ void budget_size_buffers(struct execution *execution)
 {
     enum { MIN_SWELLING = 4, MAX_SWELLING = 32 };
     const struct weir_run *run = execution->run;
-    size_t usual = buffer_bytes(execution),
-           affordable = share_of(run, PASSING_SHARE) / run->options.threads / BUFFERS_PER_THREAD;
+    size_t usual = buffer_bytes(execution), affordable = passing_share(run) / run->options.threads / BUFFERS_PER_THREAD;
     for (size_t i = 0; i < execution->flow->component_count; i++) {
         struct flow_operator *op = &execution->operators[i].op;
         op->buffer_bytes = usual;
@@ -198,7 +226,7 @@ size_t operator_allowance(const struct flow_operator *op)
 {
     const struct execution *execution = running(op)->execution;
     size_t held = held_share_of(execution->run, HELD_SHARE) + operator_bytes(op), used = used_for_rows(execution->run);
-    size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(execution->holder_count, 1);
+    size_t reserved = share_of(execution->run, RESERVED_SHARE) / MAX(count_read(&execution->run->holder_count), 1);
     return MAX(held > used ? held - used : 0, reserved);
 }
 

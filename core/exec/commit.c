@@ -26,7 +26,7 @@ static void add_target(struct commit_targets *targets, struct commit_target targ
 
 static bool list_targets(struct execution *execution, struct commit_targets *targets)
 {
-    for (struct session *session = sessions_latest(execution->run->sessions); session; session = session->earlier)
+    for (struct session *session = sessions_latest(execution->attempt->sessions); session; session = session->earlier)
         if (session->def->has_written && session->def->has_written(session))
             add_target(targets, (struct commit_target){.name = session->name, .session = session});
     for (size_t place = 0; place < execution->flow->component_count; place++) {
@@ -38,15 +38,6 @@ static bool list_targets(struct execution *execution, struct commit_targets *tar
     return !targets->arena.exhausted;
 }
 
-/* From here a cancel must not say that nothing was written, so it waits for the next flow. */
-static bool begin_commit(struct weir_run *run)
-{
-    pthread_mutex_lock(&run->lock);
-    bool committing = run->committing = !run->stopping;
-    pthread_mutex_unlock(&run->lock);
-    return committing;
-}
-
 static bool commit_target(const struct commit_target *target, struct weir_error *error)
 {
     if (target->file)
@@ -54,9 +45,10 @@ static bool commit_target(const struct commit_target *target, struct weir_error 
     return target->session->def->commit(target->session, error) || weir_fail_within(error, "%s", target->name);
 }
 
-static void stop_partway(struct weir_run *run, const struct commit_targets *targets, size_t failed,
+static void stop_partway(struct attempt *attempt, const struct commit_targets *targets, size_t failed,
                          const struct weir_error *error)
 {
+    struct weir_run *run = attempt->run;
     pthread_mutex_lock(&run->lock);
     run->commits = WEIR_ARENA_NEW(&run->arena, struct commit_record, targets->count);
     for (size_t i = 0; i < targets->count; i++) {
@@ -66,29 +58,30 @@ static void stop_partway(struct weir_run *run, const struct commit_targets *targ
                                        .state = i < failed                          ? "committed"
                                                 : i == failed && error->is_in_doubt ? "unknown"
                                                                                     : "unchanged"};
-        run_note_locked(run, "%s: the %s %s", record.state, record.kind, target->name);
+        attempt_note_locked(attempt, WEIR_NOTE_REMARK, NULL,
+                            weir_format(&run->arena, "%s: the %s %s", record.state, record.kind, target->name));
         if (run->commits && record.name)
             run->commits[run->commit_count++] = record;
     }
-    run_stop_locked(run, WEIR_PARTIAL, targets->items[failed].op, error);
+    attempt_stop_locked(attempt, WEIR_PARTIAL, targets->items[failed].op, error);
     pthread_mutex_unlock(&run->lock);
 }
 
 void execution_commit(struct execution *execution)
 {
-    struct weir_run *run = execution->run;
-    struct commit_targets targets = {.arena.memory = &run->memory};
+    struct attempt *attempt = execution->attempt;
+    struct commit_targets targets = {.arena.memory = &execution->run->memory};
     struct weir_error error = {0};
     if (!list_targets(execution, &targets)) {
-        run_stop(run, WEIR_FAILED, NULL, NULL);
-    } else if (begin_commit(run)) {
+        attempt_stop(attempt, WEIR_FAILED, NULL, NULL);
+    } else if (attempt_begin_commit(attempt)) {
         size_t done = 0;
         while (done < targets.count && commit_target(&targets.items[done], &error))
             done++;
         if (done < targets.count && (done > 0 || error.is_in_doubt))
-            stop_partway(run, &targets, done, &error);
+            stop_partway(attempt, &targets, done, &error);
         else if (done < targets.count)
-            run_stop(run, WEIR_FAILED, targets.items[done].op, &error);
+            attempt_stop(attempt, WEIR_FAILED, targets.items[done].op, &error);
     }
     weir_arena_clear(&targets.arena);
 }

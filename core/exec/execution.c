@@ -13,7 +13,7 @@ static bool call(struct running_operator *op, operator_hook *hook)
     bool succeeded = !hook || hook(&op->op, &error);
     count_add(&op->busy_nanoseconds, clock_now() - began);
     if (!succeeded)
-        run_stop(op->execution->run, WEIR_FAILED, op, &error);
+        attempt_stop(op->execution->attempt, WEIR_FAILED, op, &error);
     return succeeded;
 }
 
@@ -30,17 +30,17 @@ static bool open_operators(struct execution *execution)
 
 static bool prepare(struct execution *execution)
 {
-    struct weir_run *run = execution->run;
+    struct attempt *attempt = execution->attempt;
     struct weir_error error = {0};
     for (size_t place = 0; place < execution->flow->component_count; place++) {
         struct running_operator *op = operator_at(execution, place);
         if (op->opened && !call(op, op->def->prepare))
             return false;
     }
-    if (!sessions_run_sql(run->sessions, execution->flow->node, "sql_after", &error) ||
-        !sessions_prepare(run->sessions, &error))
-        run_stop(run, WEIR_FAILED, NULL, &error);
-    return !run->stopping;
+    if (!sessions_run_sql(attempt->sessions, execution->flow->node, "sql_after", &error) ||
+        !sessions_prepare(attempt->sessions, &error))
+        attempt_stop(attempt, WEIR_FAILED, NULL, &error);
+    return !attempt->stopping;
 }
 
 static void close_operators(struct execution *execution)
@@ -65,10 +65,11 @@ static void close_operators(struct execution *execution)
 void execution_run(struct execution *execution)
 {
     struct weir_run *run = execution->run;
+    const struct attempt *attempt = execution->attempt;
     if (open_operators(execution))
         schedule(execution);
     /* A preview leaves out part of the flow, so nothing is to be concluded from it. */
-    if (!run->stopping && !run->options.preview && prepare(execution) && run->options.mode == WEIR_COMMIT)
+    if (!attempt->stopping && !run->options.preview && prepare(execution) && run->options.mode == WEIR_COMMIT)
         execution_commit(execution);
     close_operators(execution);
 }

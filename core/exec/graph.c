@@ -37,12 +37,12 @@ static bool lay_out_operator(struct execution *execution, const struct weir_comp
                                     .host = run->host,
                                     .memory = &op->account,
                                     .buffers = &run->buffers,
-                                    .sessions = run->sessions,
+                                    .sessions = execution->attempt->sessions,
                                     .mode = run->options.mode,
                                     .scheduler = run->options.scheduler,
                                     .threads = run->options.threads,
                                     .temp_dir = run->options.temp_dir,
-                                    .stopping = &run->stopping};
+                                    .stopping = &execution->attempt->stopping};
     op->execution = execution;
     op->finished = true;
     op->inputs = WEIR_ARENA_NEW(&execution->arena, struct wire *, component->input_count);
@@ -136,7 +136,7 @@ static bool build(struct execution *execution)
                 return false;
     struct weir_error error;
     if (!budget_admit_flow(execution, &error)) {
-        run_stop(execution->run, WEIR_REFUSED, NULL, &error);
+        attempt_stop(execution->attempt, WEIR_REFUSED, NULL, &error);
         return false;
     }
     budget_size_buffers(execution);
@@ -150,22 +150,79 @@ static bool build(struct execution *execution)
     return true;
 }
 
-struct execution *execution_create(struct weir_run *run, struct weir_plan *plan)
+struct execution *execution_create(struct attempt *attempt, struct weir_plan *plan)
 {
+    struct weir_run *run = attempt->run;
     struct execution *execution = weir_alloc(&run->host->memory, sizeof *execution);
     if (!execution) {
         weir_plan_free(plan);
         return NULL;
     }
-    *execution = (struct execution){.run = run, .plan = plan, .flow = plan->flows, .arena.memory = &run->host->memory};
+    *execution = (struct execution){
+        .run = run, .attempt = attempt, .plan = plan, .flow = plan->flows, .arena.memory = &run->host->memory};
     if (build(execution))
         return execution;
+    execution_end(execution);
     execution_free(execution);
     return NULL;
 }
 
+/* Under the lock. */
+static struct execution **find_slot(struct weir_run *run, const struct execution *execution)
+{
+    WEIR_EACH (slot, run->executions, run->execution_count)
+        if ((*slot)->ended && strcmp((*slot)->flow->name, execution->flow->name) == 0 &&
+            strcmp((*slot)->plan->path, execution->plan->path) == 0)
+            return slot;
+    return WEIR_ARENA_EXTEND(&run->arena, run->executions, run->execution_count)
+               ? &run->executions[run->execution_count++]
+               : NULL;
+}
+
+bool execution_enlist(struct execution *execution, uint64_t began)
+{
+    struct weir_run *run = execution->run;
+    pthread_mutex_lock(&run->lock);
+    struct execution **slot = find_slot(run, execution), *last = slot ? *slot : NULL;
+    if (slot) {
+        run->latest = *slot = execution;
+        if (count_read(&run->flows_under_way) == 1)
+            run->memory.peak = memory_used(&run->memory);
+        execution->began = began;
+        execution->turn = last ? last->turn + 1 : 1;
+        if (run->tap.op && run->tap.op->execution == last) {
+            pieces_free(&run->tap.kept);
+            run->tap = (struct tap){
+                .name = run->tap.name, .wanted_rows = run->tap.wanted_rows, .kept.memory = &run->host->memory};
+        }
+        tap_attach(run);
+    }
+    pthread_mutex_unlock(&run->lock);
+    if (last)
+        execution_free(last);
+    return slot != NULL;
+}
+
+void execution_end(struct execution *execution)
+{
+    struct weir_run *run = execution->run;
+    const struct attempt *attempt = execution->attempt;
+    pthread_mutex_lock(&run->lock);
+    const struct weir_component *failed = weir_flow_component(execution->flow, attempt->failed_component);
+    execution->failed_component = failed ? failed->name : NULL;
+    execution->outcome = attempt->stopping ? attempt->stop_reason : WEIR_SUCCEEDED;
+    execution->ended = run_clock(run);
+    execution->peak_bytes = count_read(&run->memory.peak);
+    execution->attempt = NULL;
+    budget_end_flow(execution);
+    pthread_mutex_unlock(&run->lock);
+}
+
 void execution_free(struct execution *execution)
 {
+    pthread_mutex_lock(&execution->run->lock);
+    budget_forget_flow(execution);
+    pthread_mutex_unlock(&execution->run->lock);
     weir_plan_free(execution->plan);
     weir_arena_clear(&execution->arena);
     weir_free(execution);

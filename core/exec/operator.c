@@ -26,7 +26,7 @@ enum dispatch operator_dispatch_to_all(const struct flow_operator *op, unsigned 
 static bool is_tappable(const struct flow_operator *op)
 {
     const struct weir_run_options *options = &running(op)->execution->run->options;
-    return options->tappable || options->preview;
+    return options->tappable || options->preview || running(op)->execution->attempt->collector;
 }
 
 bool operator_output_is_read(const struct flow_operator *op, size_t output)
@@ -134,10 +134,17 @@ void operator_note(struct flow_operator *op, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    struct weir_run *run = running(op)->execution->run;
-    pthread_mutex_lock(&run->lock);
-    run_note_locked(run, "%s: %s", op->component->name, note);
-    pthread_mutex_unlock(&run->lock);
+    attempt_note(running(op)->execution->attempt, WEIR_NOTE_REMARK, "%s: %s", op->component->name, note);
+}
+
+bool operator_set_variable(struct flow_operator *op, const char *name, const char *value)
+{
+    struct attempt *attempt = running(op)->execution->attempt;
+    if (!WEIR_ARENA_EXTEND(&attempt->arena, attempt->assignments, attempt->assignment_count))
+        return false;
+    attempt->assignments[attempt->assignment_count++] =
+        (struct weir_parameter){.name = name, .value = value ? weir_arena_text(&attempt->arena, value) : NULL};
+    return !attempt->arena.exhausted;
 }
 
 const struct weir_schema *operator_input_schema(const struct flow_operator *op, size_t input)

@@ -4,6 +4,7 @@
 
 #include "base/reserve.h"
 #include "data/columns/pieces.h"
+#include "exec/attempt.h"
 #include "exec/spill.h"
 #include "plan/component.h"
 #include "plan/operator.h"
@@ -100,19 +101,24 @@ struct running_operator {
 
 struct execution {
     struct weir_run *run;
+    struct attempt *attempt; /* until it has ended */
     struct weir_plan *plan;
     const struct weir_flow *flow;
     struct weir_arena arena;
     struct running_operator *operators; /* as the flow's components */
     struct wire *wires;
     size_t wire_count, holder_count;
+    size_t plan_bytes, foreseen_bytes; /* its parts of the budget's */
     bool has_blocking_operator;
     shared_count heaviest_batch; /* the bytes of the largest that has been handed on */
 
     /* Under the lock. */
     size_t unfinished;
-    uint64_t *awake_operators;         /* a bit for each place, set if its operator may be able to advance */
-    uint64_t began, ended, peak_bytes; /* the last two once it has ended */
+    uint64_t *awake_operators; /* a bit for each place, set if its operator may be able to advance */
+    uint64_t turn;
+    uint64_t began, ended, peak_bytes; /* the last two once it has ended, as are these: */
+    enum weir_outcome outcome;
+    const char *failed_component;
 };
 
 struct tap {
@@ -128,35 +134,37 @@ struct commit_record {
     const char *kind, *name, *state;
 };
 
+enum { MAX_NOTES = 1000 };
+
 struct weir_run {
     struct weir_host *host;
     struct weir_memory memory; /* what the budget bounds */
     struct weir_memory buffers;
     struct memory_budget budget;
-    size_t later_plan_allowance; /* the part of budget.plan_bytes that is for flows not yet begun */
-    struct weir_arena arena;     /* under the lock once the run has started */
+    shared_count flows_under_way, holder_count; /* which share it */
+    struct weir_arena arena;                    /* under the lock once the run has started */
     struct weir_project *project;
     struct weir_run_options options;
     struct weir_plan *plan; /* of the first check */
-    struct sessions *sessions;
     pthread_t thread;
-    atomic_bool stopping;
+    struct attempt whole; /* has the run's error */
 
     pthread_mutex_t lock;
-    pthread_cond_t work_changed, has_ended;
+    pthread_cond_t has_ended;
     enum weir_outcome outcome;
-    enum weir_outcome stop_reason; /* WEIR_RUNNING until something stops it */
-    struct weir_error error;
-    const char *failed_component;
+    size_t later_plan_allowance; /* the part of budget.plan_bytes that is for flows not yet begun */
+    struct attempt *attempts;
+    struct job_state *job_state;
     struct commit_record *commits;
     size_t commit_count;
     struct weir_plan *refusal;
-    struct execution **executions;
+    struct execution **executions; /* the latest of each flow */
     size_t execution_count;
-    struct weir_note *notes;
+    struct execution *latest;
+    struct weir_note *notes[MAX_NOTES], *lent_note; /* a ring, and the copy that weir_run_note gave */
     size_t note_count;
     struct tap tap;
-    bool paused, committing, cancel_wanted;
+    bool paused;
     unsigned single_steps;
     uint64_t pace, next_work_time;
     uint64_t still_since, still_nanoseconds; /* for run_clock; the first is 0 while it goes */
@@ -173,16 +181,12 @@ static inline struct running_operator *operator_at(const struct execution *execu
     return &execution->operators[execution->flow->upstream_first[place]];
 }
 
-/* The first reason given is the one that stands. `error` and `op` may be NULL. */
-void run_stop(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
-              const struct weir_error *error);
-void run_stop_locked(struct weir_run *run, enum weir_outcome reason, const struct running_operator *op,
-                     const struct weir_error *error);
-/* False if the note was dropped. */
-bool run_note_locked(struct weir_run *run, const char *format, ...) WEIR_PRINTF(2, 3);
-
 /* Takes the plan, even on failure. */
-struct execution *execution_create(struct weir_run *run, struct weir_plan *plan);
+struct execution *execution_create(struct attempt *attempt, struct weir_plan *plan);
+/* Has the run show it in place of the flow's last turn, and own it. False when out of memory. */
+bool execution_enlist(struct execution *execution, uint64_t began);
+/* Records how it ended, and gives back its share of the budget. */
+void execution_end(struct execution *execution);
 /* Opens the operators, runs them, and commits. */
 void execution_run(struct execution *execution);
 void execution_commit(struct execution *execution);
@@ -204,6 +208,8 @@ static inline void operator_wake(const struct running_operator *op)
     op->execution->awake_operators[op->place / 64] |= UINT64_C(1) << op->place % 64;
 }
 
+/* After a change to the pause or the pace. */
+void run_wake_all(struct weir_run *run);
 /* The time, less all that the run has stood still in a pause. */
 uint64_t run_clock(const struct weir_run *run);
 void run_hold_clock(struct weir_run *run, bool is_still);
@@ -255,10 +261,13 @@ bool budget_postpones(const struct running_operator *op);
 void budget_allow_spares(struct weir_run *run);
 /* These set aside what the plans take and what a flow is known to need, or give the refusal. */
 bool budget_admit_run(struct weir_run *run, struct weir_error *error);
-bool budget_admit_flow(const struct execution *execution, struct weir_error *error);
+bool budget_admit_flow(struct execution *execution, struct weir_error *error);
+/* Under the lock. These give back what an admitted flow took: the first when it ends, the second with its plan. */
+void budget_end_flow(struct execution *execution);
+void budget_forget_flow(struct execution *execution);
 /* Under the lock. Turns "out of memory" into a refusal, if it was the budget that refused a block. */
 void budget_explain_overrun(const struct weir_run *run, struct weir_error *error);
 void budget_size_buffers(struct execution *execution);
 
-/* `batch` is NULL at the output's end. False when out of memory. */
-bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch);
+/* `batch` is NULL at the output's end. */
+bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch, struct weir_error *error);

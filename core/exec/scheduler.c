@@ -28,6 +28,7 @@ struct worker {
 struct worker_pool {
     struct execution *execution;
     struct weir_run *run;
+    struct attempt *attempt;
     struct worker *workers;
     unsigned started, busy, sleeping;
     shared_count announcements;
@@ -96,7 +97,7 @@ static void leave(struct worker_pool *pool, const struct running_operator *op)
     if (pool->busy < pool->run->options.threads && next_operator(pool)) {
         count_add(&pool->announcements, 1);
         if (pool->sleeping) {
-            pthread_cond_signal(&pool->run->work_changed);
+            pthread_cond_signal(&pool->attempt->changed);
         } else if (pool->busy == pool->started) {
             struct worker *worker = &pool->workers[pool->started];
             *worker = (struct worker){.pool = pool, .index = pool->started};
@@ -114,7 +115,7 @@ static void deliver_oldest(struct worker_pool *pool, struct running_operator *op
     op->delivering = true;
     leave(pool, op);
     if (!work_deliver(work))
-        run_stop(pool->run, WEIR_FAILED, op, &work->work.error);
+        attempt_stop(pool->attempt, WEIR_FAILED, op, &work->work.error);
     work_free(work);
     pthread_mutex_lock(&pool->run->lock);
     op->delivering = false;
@@ -130,7 +131,7 @@ static void deliver_piece(struct worker_pool *pool, struct running_operator *op)
     work->ready = false;
     leave(pool, op);
     if (!work_deliver(work))
-        run_stop(pool->run, WEIR_FAILED, op, &work->work.error);
+        attempt_stop(pool->attempt, WEIR_FAILED, op, &work->work.error);
     pthread_mutex_lock(&pool->run->lock);
     work->is_suspended = true;
 }
@@ -170,7 +171,7 @@ static void dispatch_and_process(struct worker_pool *pool, struct running_operat
     leave(pool, op);
     struct running_work *work = work_create(op, worker);
     if (!work) {
-        run_stop(pool->run, WEIR_FAILED, op, NULL);
+        attempt_stop(pool->attempt, WEIR_FAILED, op, NULL);
     } else if (work_dispatch(work) == DISPATCH_WAIT) {
         work_free(work);
         work = NULL;
@@ -203,7 +204,7 @@ static void advance(struct worker_pool *pool, struct running_operator *op, unsig
 
 static bool is_over(const struct worker_pool *pool)
 {
-    return !pool->execution->unfinished || pool->run->stopping;
+    return !pool->execution->unfinished || pool->attempt->stopping;
 }
 
 static void spin(struct worker_pool *pool)
@@ -220,18 +221,19 @@ static void sleep_until_called(struct worker_pool *pool)
     struct weir_run *run = pool->run;
     pool->sleeping++;
     if (run->pace && !run->paused && !pool->busy)
-        condition_wait_until(&run->work_changed, &run->lock, run->next_work_time);
+        condition_wait_until(&pool->attempt->changed, &run->lock, run->next_work_time);
     else
-        pthread_cond_wait(&run->work_changed, &run->lock);
+        pthread_cond_wait(&pool->attempt->changed, &run->lock);
     pool->sleeping--;
 }
 
 /* Workers wake each other so often that the kernel tends to keep them on one core, and leave another idle. So when
- * there is a worker for each core, each keeps to its own. */
+ * there is a worker for each core, each keeps to its own, unless another flow has workers too. */
 static void keep_to_own_core(const struct worker *worker)
 {
     const cpu_set_t *allowed = &worker->pool->allowed_cores;
-    if ((unsigned)CPU_COUNT(allowed) != worker->pool->run->options.threads)
+    if ((unsigned)CPU_COUNT(allowed) != worker->pool->run->options.threads ||
+        count_read(&worker->pool->run->flows_under_way) > 1)
         return;
     cpu_set_t own;
     CPU_ZERO(&own);
@@ -267,17 +269,18 @@ static void *serve(void *argument)
     }
     run_hold_clock(pool->run, false);
     count_add(&pool->announcements, 1);
-    pthread_cond_broadcast(&pool->run->work_changed);
+    pthread_cond_broadcast(&pool->attempt->changed);
     pthread_mutex_unlock(&pool->run->lock);
     return NULL;
 }
 
 void schedule(struct execution *execution)
 {
-    struct worker_pool pool = {.execution = execution, .run = execution->run, .started = 1};
+    struct worker_pool pool = {
+        .execution = execution, .run = execution->run, .attempt = execution->attempt, .started = 1};
     pool.workers = WEIR_ARENA_NEW(&execution->arena, struct worker, pool.run->options.threads);
     if (!pool.workers) {
-        run_stop(pool.run, WEIR_FAILED, NULL, NULL);
+        attempt_stop(pool.attempt, WEIR_FAILED, NULL, NULL);
         return;
     }
     pool.workers[0].pool = &pool;

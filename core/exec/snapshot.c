@@ -76,6 +76,10 @@ static void read_execution(const struct execution *execution, struct weir_snapsh
     const struct weir_run *run = execution->run;
     struct weir_arena *arena = &snapshot->arena;
     snapshot->flow = weir_arena_text(arena, execution->flow->name);
+    snapshot->turn = execution->turn;
+    snapshot->outcome = execution->outcome;
+    if (execution->failed_component)
+        snapshot->failed_component = weir_arena_text(arena, execution->failed_component);
     snapshot->seconds =
         (double)((execution->ended ? execution->ended : run_clock(run)) - execution->began) / NANOSECONDS_PER_SECOND;
     snapshot->bytes = execution->ended ? 0 : memory_used(&run->memory);

@@ -50,11 +50,12 @@ static void tell_stall(struct wire *wire)
         return;
     wire->stall_told = true;
     const struct weir_component *holder = wire->to->op.component;
-    struct weir_run *run = wire->to->execution->run;
-    if (run_note_locked(run, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure",
-                        holder->name, holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
-                        run->options.scheduler == WEIR_SCHEDULER_SSIS ? " --scheduler ssis" : ""))
-        run->notes[run->note_count - 1].stalled = holder->name;
+    const struct execution *execution = wire->to->execution;
+    struct weir_error note;
+    weir_fail(&note, "%s: stalled waiting for %s, so rows from %s pile up; weir doctor%s gives the cure", holder->name,
+              holder->inputs[wanted->input].written, holder->inputs[wire->input].written,
+              execution->run->options.scheduler == WEIR_SCHEDULER_SSIS ? " --scheduler ssis" : "");
+    attempt_note_locked(execution->attempt, WEIR_NOTE_REMARK, holder->name, note.message);
 }
 
 void relieve_stall(struct execution *execution)
@@ -63,7 +64,7 @@ void relieve_stall(struct execution *execution)
     if (!start) {
         struct weir_error error;
         weir_fail(&error, "a component waits for nothing; this is a fault in weir");
-        run_stop_locked(execution->run, WEIR_FAILED, NULL, &error);
+        attempt_stop_locked(execution->attempt, WEIR_FAILED, NULL, &error);
         return;
     }
     struct wire *shortest = NULL;

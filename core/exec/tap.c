@@ -16,9 +16,9 @@ void tap_clear(struct tap *tap)
 bool tap_attach(struct weir_run *run)
 {
     struct tap *tap = &run->tap;
-    if (!tap->name || tap->op || !run->execution_count)
+    if (!tap->name || tap->op || !run->latest)
         return true;
-    const struct execution *execution = run->executions[run->execution_count - 1];
+    const struct execution *execution = run->latest;
     const struct weir_component *component;
     struct weir_error ignored;
     if (!flow_find_output(execution->flow, tap->name, &component, &tap->output, &ignored))
@@ -45,8 +45,9 @@ static bool is_full(const struct tap *tap)
 }
 
 /* Only a row that does not fit shows that there are more. */
-static bool keep(struct weir_run *run, const struct batch *batch)
+static bool keep(struct attempt *attempt, const struct batch *batch)
 {
+    struct weir_run *run = attempt->run;
     struct tap *tap = &run->tap;
     uint32_t rows = is_full(tap) ? 0 : (uint32_t)MIN(batch->rows, tap->wanted_rows - tap->kept.rows);
     if (rows && !pieces_add(&tap->kept, batch_slice(tap->kept.memory, batch, 0, rows)))
@@ -54,19 +55,23 @@ static bool keep(struct weir_run *run, const struct batch *batch)
     if (rows < batch->rows) {
         tap->from_start = false;
         if (run->options.preview)
-            run_stop_locked(run, WEIR_SUCCEEDED, NULL, NULL);
+            attempt_stop_locked(attempt, WEIR_SUCCEEDED, NULL, NULL);
     }
     return true;
 }
 
-bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch)
+bool tap_observe(const struct running_operator *op, size_t output, const struct batch *batch, struct weir_error *error)
 {
     struct weir_run *run = op->execution->run;
+    const struct row_collector *collector = op->execution->attempt->collector;
+    if (batch && collector && collector->component == op->op.component && collector->output == output &&
+        !collector->take(collector->context, batch, error))
+        return false;
     bool kept = true;
     pthread_mutex_lock(&run->lock);
     if (run->tap.op == op && run->tap.output == output) {
         if (batch)
-            kept = keep(run, batch);
+            kept = keep(op->execution->attempt, batch);
         else
             run->tap.whole = run->tap.from_start;
     }

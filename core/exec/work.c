@@ -210,7 +210,7 @@ static bool publish_rows(struct running_operator *op, size_t output, const struc
     const struct output_port *output_port = &op->outputs[output];
     count_add(&op->rows_out, batch->rows);
     count_raise(&op->execution->heaviest_batch, batch_size(batch) + batch->column_count * COLUMN_OVERHEAD);
-    if (!tap_observe(op, output, batch))
+    if (!tap_observe(op, output, batch, error))
         return false;
     for (size_t i = 0; i < output_port->wire_count; i++) {
         struct batch *share = batch_share(op->op.buffers, batch);
@@ -276,7 +276,7 @@ static bool finish(struct running_operator *op, struct weir_error *error)
     for (size_t input = 0; input < component->input_count; input++)
         wire_drop(op->inputs[input]);
     for (size_t output = 0; output < component->output_count; output++) {
-        tap_observe(op, output, NULL);
+        tap_observe(op, output, NULL, error);
         for (size_t i = 0; i < op->outputs[output].wire_count; i++)
             if (!wire_end(op->outputs[output].wires[i], error))
                 return false;

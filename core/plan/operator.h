@@ -101,6 +101,8 @@ struct spill_target operator_temporary_target(struct flow_operator *op);
 void operator_count_spilled(struct flow_operator *op, uint64_t bytes);
 /* One line for the user; the engine puts the component's name before it. */
 void operator_note(struct flow_operator *op, const char *format, ...) WEIR_PRINTF(2, 3);
+/* In prepare. Sets a variable if the flow succeeds. `name` is borrowed; `value` is in its written form, or NULL. */
+bool operator_set_variable(struct flow_operator *op, const char *name, const char *value);
 
 const struct weir_schema *operator_input_schema(const struct flow_operator *op, size_t input);
 const struct weir_schema *operator_output_schema(const struct flow_operator *op, size_t output);

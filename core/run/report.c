@@ -72,11 +72,11 @@ void weir_run_report(struct weir_run *run, struct weir_text *json)
 {
     const struct weir_run_options *options = &run->options;
     enum weir_outcome outcome = weir_run_wait(run, 0);
-    json_t *report = json_pack("{s:s, s:s*, s:b, s:s, s:I, s:i, s:{}}", "outcome", weir_outcome_name(outcome),
-                               "failed_component", weir_outcome_is_failure(outcome) ? run->failed_component : NULL,
-                               "dry_run", options->mode != WEIR_COMMIT, "scheduler",
-                               options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir", "budget_bytes",
-                               (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
+    json_t *report = json_pack(
+        "{s:s, s:s*, s:b, s:s, s:I, s:i, s:{}}", "outcome", weir_outcome_name(outcome), "failed_component",
+        weir_outcome_is_failure(outcome) ? weir_run_failed_component(run) : NULL, "dry_run",
+        options->mode != WEIR_COMMIT, "scheduler", options->scheduler == WEIR_SCHEDULER_SSIS ? "ssis" : "weir",
+        "budget_bytes", (json_int_t)options->memory_budget, "threads", (int)options->threads, "flows");
     bool complete = report && (outcome != WEIR_PARTIAL || add_commits(report, run));
     for (size_t flow = 0; complete && flow < weir_run_flow_count(run); flow++) {
         struct weir_snapshot *snapshot = weir_run_snapshot(run, flow);

@@ -11,9 +11,9 @@
 static void *run_thread(void *argument)
 {
     struct weir_run *run = argument;
-    run_flows(run);
+    enum weir_outcome outcome = run_flows(run);
     pthread_mutex_lock(&run->lock);
-    run->outcome = run->stop_reason == WEIR_RUNNING ? WEIR_SUCCEEDED : run->stop_reason;
+    run->outcome = outcome;
     pthread_cond_broadcast(&run->has_ended);
     pthread_mutex_unlock(&run->lock);
     return NULL;
@@ -68,8 +68,11 @@ static void destroy(struct weir_run *run)
     if (run->project)
         weir_project_free(run->project);
     weir_arena_clear(&run->arena);
+    for (size_t i = 0; i < MAX_NOTES; i++)
+        weir_free(run->notes[i]);
+    weir_free(run->lent_note);
+    attempt_close(&run->whole);
     pthread_mutex_destroy(&run->lock);
-    pthread_cond_destroy(&run->work_changed);
     pthread_cond_destroy(&run->has_ended);
     weir_free(run);
 }
@@ -84,11 +87,12 @@ struct weir_run *weir_run_start(const struct weir_project *project, const struct
         return NULL;
     *run = (struct weir_run){.host = host,
                              .arena.memory = &host->memory,
+                             .whole.run = run,
                              .paused = options->start_paused,
                              .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     memory_open_account(&run->memory, &host->memory);
     memory_open_account(&run->buffers, &run->memory);
-    condition_init(&run->work_changed);
+    attempt_open(&run->whole);
     condition_init(&run->has_ended);
     run->project = project_copy(project);
     if (run->project && copy_options(run, options) &&
@@ -113,9 +117,8 @@ enum weir_outcome weir_run_wait(struct weir_run *run, int milliseconds)
 void weir_run_cancel(struct weir_run *run)
 {
     pthread_mutex_lock(&run->lock);
-    run->cancel_wanted = true;
-    if (!run->committing && run->outcome == WEIR_RUNNING)
-        run_stop_locked(run, WEIR_CANCELLED, NULL, NULL);
+    if (run->outcome == WEIR_RUNNING)
+        attempt_interrupt_locked(&run->whole, WEIR_CANCELLED, NULL);
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -130,12 +133,12 @@ void weir_run_free(struct weir_run *run)
 
 const struct weir_error *weir_run_error(const struct weir_run *run)
 {
-    return &run->error;
+    return &run->whole.error;
 }
 
 const char *weir_run_failed_component(const struct weir_run *run)
 {
-    return run->failed_component;
+    return run->whole.failed_component[0] ? run->whole.failed_component : NULL;
 }
 
 const struct weir_plan *weir_run_refusal(const struct weir_run *run)
@@ -143,17 +146,9 @@ const struct weir_plan *weir_run_refusal(const struct weir_run *run)
     return run->refusal;
 }
 
-struct weir_note weir_run_note(struct weir_run *run, size_t index)
-{
-    pthread_mutex_lock(&run->lock);
-    struct weir_note note = index < run->note_count ? run->notes[index] : (struct weir_note){0};
-    pthread_mutex_unlock(&run->lock);
-    return note;
-}
-
 static void wake_workers_and_unlock(struct weir_run *run)
 {
-    pthread_cond_broadcast(&run->work_changed);
+    run_wake_all(run);
     pthread_mutex_unlock(&run->lock);
 }
 

@@ -19,9 +19,11 @@ static bool can_run(const struct weir_run *run, const struct weir_plan *plan, bo
 }
 
 /* NULL if the run must stop. */
-static struct weir_plan *check(struct weir_run *run, const struct weir_project *project, struct check_request *request)
+static struct weir_plan *check(struct attempt *attempt, const struct weir_project *project,
+                               struct check_request *request)
 {
-    request->stopping = &run->stopping;
+    struct weir_run *run = attempt->run;
+    request->stopping = &attempt->stopping;
     request->temp_dir = run->options.temp_dir;
     request->only_feeding = run->options.preview;
     struct weir_plan *plan = plan_check(project, request);
@@ -31,36 +33,20 @@ static struct weir_plan *check(struct weir_run *run, const struct weir_project *
     struct weir_error error = {0};
     if (plan)
         weir_fail(&error, "%s", plan->problem_count ? plan->problems[0].message : "the flow has problems");
-    run_stop(run, plan ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
+    attempt_stop(attempt, plan ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
     return NULL;
 }
 
-static bool enlist(struct weir_run *run, struct execution *execution, uint64_t began)
+static void add_note(void *attempt, const char *text)
 {
-    pthread_mutex_lock(&run->lock);
-    bool listed = WEIR_ARENA_EXTEND(&run->arena, run->executions, run->execution_count);
-    if (listed) {
-        run->executions[run->execution_count++] = execution;
-        run->memory.peak = memory_used(&run->memory);
-        execution->began = began;
-        tap_attach(run);
-    }
-    pthread_mutex_unlock(&run->lock);
-    return listed;
-}
-
-static void add_note(void *context, const char *text)
-{
-    struct weir_run *run = context;
-    pthread_mutex_lock(&run->lock);
-    run_note_locked(run, "%s", text);
-    pthread_mutex_unlock(&run->lock);
+    attempt_note(attempt, WEIR_NOTE_REMARK, "%s", text);
 }
 
 /* The plan of what is left for the engine, once a database or Spark has its part. NULL if the run must stop. */
-static struct weir_plan *plan_flow(struct weir_run *run, struct check_request *request, struct offload *offload)
+static struct weir_plan *plan_flow(struct attempt *attempt, struct check_request *request, struct offload *offload)
 {
-    struct weir_plan *plan = check(run, run->project, request);
+    struct weir_run *run = attempt->run;
+    struct weir_plan *plan = check(attempt, run->project, request);
     if (!plan || run->options.mode == WEIR_INSPECT)
         return plan;
     struct weir_error error = {0};
@@ -68,92 +54,94 @@ static struct weir_plan *plan_flow(struct weir_run *run, struct check_request *r
                                &(struct offload_request){.project = run->project,
                                                          .plan = plan,
                                                          .flow = weir_plan_flow(plan, request->options.flows[0]),
-                                                         .sessions = run->sessions,
+                                                         .sessions = attempt->sessions,
                                                          .pushdown = run->options.pushdown,
                                                          .spark_master = run->options.spark_master,
-                                                         .stopping = &run->stopping,
+                                                         .stopping = &attempt->stopping,
                                                          .note = add_note,
-                                                         .context = run},
+                                                         .context = attempt},
                                &error);
     if (began && !offload->project)
         return plan;
     weir_plan_free(plan);
     if (began)
-        return check(run, offload->project, request);
-    run_stop(run, WEIR_FAILED, NULL, &error);
+        return check(attempt, offload->project, request);
+    attempt_stop(attempt, WEIR_FAILED, NULL, &error);
     return NULL;
 }
 
-static struct execution *begin_flow(struct weir_run *run, const char *name, struct offload *offload)
+static struct execution *begin_flow(struct attempt *attempt, const char *name, struct offload *offload)
 {
+    struct weir_run *run = attempt->run;
     struct weir_error error = {0};
     pthread_mutex_lock(&run->lock);
     uint64_t began = run_clock(run);
     pthread_mutex_unlock(&run->lock);
-    if (!sessions_run_sql(run->sessions, weir_plan_flow(run->plan, name)->node, "sql_before", &error)) {
-        run_stop(run, WEIR_FAILED, NULL, &error);
+    if (!sessions_run_sql(attempt->sessions, weir_plan_flow(run->plan, name)->node, "sql_before", &error)) {
+        attempt_stop(attempt, WEIR_FAILED, NULL, &error);
         return NULL;
     }
     struct check_request request = {
-        .options = run->options.check, .sessions = run->sessions, .now = run->plan->now, .about_to_run = true};
+        .options = run->options.check, .sessions = attempt->sessions, .now = run->plan->now, .about_to_run = true};
     request.options.flows = &name;
     request.options.flow_count = 1;
-    struct weir_plan *plan = plan_flow(run, &request, offload);
-    struct execution *execution = plan ? execution_create(run, plan) : NULL;
-    if (execution && enlist(run, execution, began))
+    struct weir_plan *plan = plan_flow(attempt, &request, offload);
+    struct execution *execution = plan ? execution_create(attempt, plan) : NULL;
+    if (execution && execution_enlist(execution, began))
         return execution;
-    if (execution)
+    if (execution) {
+        execution_end(execution);
         execution_free(execution);
-    run_stop(run, WEIR_FAILED, NULL, NULL);
+    }
+    attempt_stop(attempt, WEIR_FAILED, NULL, NULL);
     return NULL;
 }
 
-static void run_flow(struct weir_run *run, const char *name, bool is_last)
+static bool run_flow(struct weir_run *run, struct sessions *sessions, const char *name)
 {
+    struct attempt attempt = {.run = run, .parent = &run->whole, .sessions = sessions};
+    attempt_open(&attempt);
     struct offload offload = {0};
-    struct execution *execution = begin_flow(run, name, &offload);
+    struct execution *execution = attempt.stopping ? NULL : begin_flow(&attempt, name, &offload);
     if (execution)
         execution_run(execution);
-    sessions_end_flow(run->sessions);
+    sessions_end_flow(sessions);
     offload_end(&offload);
-    pthread_mutex_lock(&run->lock);
-    if (execution) {
-        execution->ended = run_clock(run);
-        execution->peak_bytes = count_read(&run->memory.peak);
-    } else if (run->stop_reason == WEIR_REFUSED && run->options.mode == WEIR_DRY_RUN && run->execution_count) {
-        run_note_locked(run, "a dry run commits nothing, so %s cannot read what an earlier flow would write", name);
+    if (execution)
+        execution_end(execution);
+    attempt_close(&attempt);
+    if (attempt.stopping) {
+        attempt_stop(&run->whole, attempt.stop_reason, NULL, &attempt.error);
+        memcpy(run->whole.failed_component, attempt.failed_component, sizeof attempt.failed_component);
     }
-    /* A cancel that came too late for the last flow changes nothing. */
-    run->committing &= is_last;
-    if (run->cancel_wanted && !run->committing)
-        run_stop_locked(run, WEIR_CANCELLED, NULL, NULL);
-    pthread_mutex_unlock(&run->lock);
+    return !attempt.stopping;
 }
 
-void run_flows(struct weir_run *run)
+enum weir_outcome run_flows(struct weir_run *run)
 {
+    struct attempt *attempt = &run->whole;
     const struct weir_check_options *chosen = &run->options.check;
-    run->plan = check(run, run->project,
+    run->plan = check(attempt, run->project,
                       &(struct check_request){.options = *chosen, .max_bytes = memory_reservable(&run->memory)});
     if (!run->plan)
-        return;
+        return attempt->stop_reason;
     struct weir_error error = {0};
     if (!budget_admit_run(run, &error) ||
         (run->options.spark_master && !offload_admits(&run->memory, run->plan, &error))) {
-        run_stop(run, error.message[0] ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
-        return;
+        attempt_stop(attempt, error.message[0] ? WEIR_REFUSED : WEIR_FAILED, NULL, &error);
+        return attempt->stop_reason;
     }
     struct session model = {.settings.plan = run->plan,
                             .host = run->host,
                             .memory = &run->memory,
                             .mode = run->options.mode,
                             .temp_dir = run->options.temp_dir,
-                            .stopping = &run->stopping};
-    run->sessions = sessions_create_like(&model, true);
-    if (!run->sessions)
-        run_stop(run, WEIR_FAILED, NULL, NULL);
+                            .stopping = &attempt->stopping};
+    struct sessions *sessions = sessions_create_like(&model, true);
+    bool fine = sessions || attempt_stop(attempt, WEIR_FAILED, NULL, NULL);
     size_t count = chosen->flow_count ? chosen->flow_count : run->plan->flow_count;
-    for (size_t i = 0; i < count && !run->stopping; i++)
-        run_flow(run, chosen->flow_count ? chosen->flows[i] : run->plan->flows[i].name, i + 1 == count);
-    sessions_free(run->sessions);
+    for (size_t i = 0; i < count && fine; i++)
+        fine = run_flow(run, sessions, chosen->flow_count ? chosen->flows[i] : run->plan->flows[i].name);
+    sessions_free(sessions);
+    return fine ? WEIR_SUCCEEDED : attempt->stop_reason;
 }

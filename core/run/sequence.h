@@ -3,4 +3,4 @@
 #include "exec/runtime.h"
 
 /* The body of the run's thread. */
-void run_flows(struct weir_run *run);
+enum weir_outcome run_flows(struct weir_run *run);

@@ -33,6 +33,16 @@ enum weir_property_kind {
     WEIR_PROPERTY_AGGREGATES,
     WEIR_PROPERTY_TEXT_MAP,
     WEIR_PROPERTY_SQL_STEPS,
+    WEIR_PROPERTY_FLOW,
+    WEIR_PROPERTY_JOB,
+    WEIR_PROPERTY_DURATION,
+    WEIR_PROPERTY_CONDITION,    /* an expression that is true or false */
+    WEIR_PROPERTY_TEMPLATE,     /* text that takes ${parameters} */
+    WEIR_PROPERTY_TEMPLATES,    /* a list of those */
+    WEIR_PROPERTY_VARIABLE,     /* this and the next three name variables that are set */
+    WEIR_PROPERTY_VARIABLES,    /* a list */
+    WEIR_PROPERTY_VARIABLE_MAP, /* {variable: column or word} */
+    WEIR_PROPERTY_ASSIGNMENTS,  /* {variable: expression} */
     WEIR_PROPERTY_KIND_COUNT
 };
 
@@ -47,6 +57,9 @@ enum weir_referent {
     WEIR_NAMES_CONNECTION,
     WEIR_NAMES_TABLE,
     WEIR_NAMES_COLUMN,
+    WEIR_NAMES_FLOW,
+    WEIR_NAMES_JOB,
+    WEIR_NAMES_VARIABLE,
     WEIR_NAMES_NEW /* the user makes the names up */
 };
 
@@ -85,7 +98,7 @@ struct weir_property {
     const char *help;           /* one phrase, with no full stop */
 };
 
-enum weir_group { WEIR_SOURCE, WEIR_TRANSFORMATION, WEIR_DESTINATION };
+enum weir_group { WEIR_SOURCE, WEIR_TRANSFORMATION, WEIR_DESTINATION, WEIR_TASK };
 enum weir_blocking { WEIR_STREAMING, WEIR_SEMI_BLOCKING, WEIR_BLOCKING };
 
 struct weir_port {
@@ -102,6 +115,7 @@ struct weir_component_type {
     const char *file_extension; /* csv: of a file that it writes; or NULL */
     enum weir_group group;
     enum weir_blocking blocking;
+    bool is_container;                             /* a task that holds others, under `tasks` */
     const struct weir_property *const *properties; /* NULL-terminated; the inputs are numbered in this order */
     const struct weir_port *outputs;               /* ended by a NULL name; NULL for none; the first is the main one */
 };
@@ -114,12 +128,21 @@ struct weir_connection_type {
 /* Sources, then transformations, then destinations; NULL past the end. */
 const struct weir_component_type *weir_component_type_at(size_t index);
 const struct weir_component_type *weir_component_type_find(const char *name);
+const struct weir_component_type *weir_task_type_at(size_t index);
+const struct weir_component_type *weir_task_type_find(const char *name);
 const struct weir_connection_type *weir_connection_type_at(size_t index);
 const struct weir_connection_type *weir_connection_type_find(const char *name);
 
 /* What every component accepts beside `type` and its own properties, and what a flow accepts beside `components`. */
 extern const struct weir_property *const weir_common_properties[];
 extern const struct weir_property *const weir_flow_properties[];
+/* The same for every task, and for a job beside `tasks`. */
+extern const struct weir_property *const weir_task_properties[];
+extern const struct weir_property *const weir_job_properties[];
+
+/* A task's outputs, which `after` names: task, task.failed and task.done. */
+enum weir_task_output { WEIR_ON_SUCCESS, WEIR_ON_FAILURE, WEIR_ON_COMPLETION };
+extern const struct weir_port weir_task_outputs[];
 
 static inline bool weir_property_names(const struct weir_property *property, enum weir_referent referent)
 {

@@ -11,6 +11,7 @@ struct weir_expression_scope {
     size_t parameter_count;
     const char *project_path, *flow, *component; /* for @[System::...]; NULL reads as empty text */
     const struct weir_node *settings;            /* the component's, for decimal_mark, date_order and first_year */
+    const struct weir_run_facts *facts;          /* may be NULL */
 };
 
 struct weir_expression_error {

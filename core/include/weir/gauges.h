@@ -53,9 +53,21 @@ struct weir_wire_gauge {
     uint64_t stalls;       /* how often it had to grow because nothing else could advance */
 };
 
+enum weir_outcome {
+    WEIR_RUNNING,
+    WEIR_SUCCEEDED,
+    WEIR_REFUSED, /* a flow failed its check */
+    WEIR_FAILED,
+    WEIR_CANCELLED,
+    WEIR_PARTIAL /* a flow failed once some of it was committed, or may have been; the notes say which */
+};
+
 struct weir_snapshot {
     const char *flow;
-    double seconds; /* since the flow began */
+    uint64_t turn; /* how often the flow has begun in this run */
+    enum weir_outcome outcome;
+    const char *failed_component; /* or NULL */
+    double seconds;               /* since the flow began */
     uint64_t bytes, peak_bytes, budget;
     struct weir_component_gauge *components;
     size_t component_count;

@@ -10,13 +10,15 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#define WEIR_MAX_COMPONENTS 5000 /* in one flow */
+#define WEIR_MAX_COMPONENTS 5000 /* in one flow, and tasks in one job */
+#define WEIR_MAX_NESTING 24      /* of containers in a job, and of jobs that run each other */
 
 struct weir_problem {
     unsigned line;
     const char *flow, *component, *property; /* NULL where they do not apply */
     const char *message;                     /* the cause and its fix, without the place */
     enum weir_error_kind kind;
+    bool is_in_job; /* then `flow` is the job, and `component` the task */
 };
 
 struct weir_output {
@@ -39,8 +41,10 @@ struct weir_input {
     struct weir_order lacks_order; /* the order it needs and does not have, over its own columns; often empty */
 };
 
+/* A box of a flow, or a task of a job. */
 struct weir_component {
-    const char *name;
+    const char *name; /* node->key; but container/key for a task whose key is taken elsewhere in its job */
+    const struct weir_component *parent; /* the container that a task is in, or NULL */
     size_t index;
     const struct weir_component_type *type; /* NULL for an unknown type */
     const struct weir_node *node;
@@ -53,11 +57,14 @@ struct weir_component {
     const char *detail;            /* a few words for its box: a file's name, "left", "partial" */
     const char *caution;           /* legal, but worth pointing out; or NULL */
     size_t problem_count;
-    const struct component_plan *internal;
+    const struct component_plan *internal; /* NULL for a task */
 };
 
+/* A flow or a job. A job's components are its tasks at every depth, each container before those that it holds. Their
+ * inputs are `after` and `after_any`, and upstream_first is the order in which they would start one at a time. */
 struct weir_flow {
     const char *name;
+    bool is_job;
     const struct weir_node *node;
     struct weir_component *components; /* in file order */
     size_t component_count;
@@ -67,13 +74,17 @@ struct weir_flow {
 };
 
 struct weir_plan {
-    struct timespec now; /* what GETDATE gives: one instant for a whole run */
+    struct timespec now; /* what GETDATE gives: when the task began, or without a job when the run did */
+    struct weir_run_facts facts;
     const char *path;
     const struct weir_node *root;
     struct weir_parameter *parameters;
     size_t parameter_count;
     struct weir_flow *flows;
     size_t flow_count;
+    /* Where flows were picked, or the project has no job, there is one that is named "" and runs the flows in order. */
+    struct weir_flow *jobs;
+    size_t job_count;
     struct weir_problem *problems;
     size_t problem_count;
 };
@@ -89,6 +100,7 @@ struct weir_check_options {
     size_t override_count;
     const char *const *flows; /* check only these; none means all */
     size_t flow_count;
+    const char *job;      /* or only this job, and what it runs; a run with neither takes the first job */
     bool contact_servers; /* otherwise a source on a server goes by its declared columns */
     /* These may be NULL, and a run ignores them. */
     struct weir_schema_cache *schemas;
@@ -104,6 +116,7 @@ const char *weir_parameter_written(const struct weir_node *entry);
 /* A parameter's value as it may be shown: one from the environment stays ${env:NAME}. */
 const char *weir_plan_shown_value(const struct weir_plan *plan, const struct weir_parameter *parameter);
 const struct weir_flow *weir_plan_flow(const struct weir_plan *plan, const char *name);
+const struct weir_flow *weir_plan_job(const struct weir_plan *plan, const char *name);
 const struct weir_component *weir_flow_component(const struct weir_flow *flow, const char *name);
 /* For each component of the flow, whether it is this one or feeds it. NULL when out of memory. */
 const bool *weir_flow_upstream(const struct weir_flow *flow, const struct weir_component *component,

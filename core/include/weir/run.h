@@ -17,7 +17,18 @@ enum weir_run_mode {
     WEIR_INSPECT  /* opens nothing for writing and runs no SQL steps: destinations drop their rows */
 };
 
-/* All zero is a normal run of every flow. */
+enum weir_note_kind { WEIR_NOTE_REMARK, WEIR_NOTE_LOG, WEIR_NOTE_FAILURE };
+
+/* A line worth telling the user: rows skipped, a spill, a log task's message, or why a job's task failed. */
+struct weir_note {
+    const char *text;
+    const char *stalled; /* if it tells of a stall, the component where rows wait; otherwise NULL */
+    const char *place;   /* in a job, where it comes from: "nightly/sales (flow load)"; otherwise NULL */
+    enum weir_note_kind kind;
+    struct timespec time;
+};
+
+/* All zero is a normal run of the first job, or else of every flow. */
 struct weir_run_options {
     struct weir_check_options check;
     enum weir_run_mode mode;
@@ -33,15 +44,15 @@ struct weir_run_options {
      * A row error that would fail the flow marks its cell instead. Implies WEIR_INSPECT. */
     const char *preview;
     size_t preview_rows;
-};
-
-enum weir_outcome {
-    WEIR_RUNNING,
-    WEIR_SUCCEEDED,
-    WEIR_REFUSED, /* a flow failed its check */
-    WEIR_FAILED,
-    WEIR_CANCELLED,
-    WEIR_PARTIAL /* a flow failed once some of it was committed, or may have been; the notes say which */
+    bool resumes; /* continues the job from where it last failed */
+    /* Runs only this task, or leaves out those that come before it. The containers around it still run; for the first,
+     * a loop makes one turn. */
+    const char *only_task, *from_task;
+    const char *const *breakpoints; /* see weir_run_break_at */
+    size_t breakpoint_count;
+    /* Is told of every note, one at a time, on the run's threads. It must not call the run. */
+    void (*on_note)(void *context, const struct weir_note *note);
+    void *note_context;
 };
 
 static inline bool weir_outcome_is_failure(enum weir_outcome outcome)
@@ -69,21 +80,16 @@ const char *weir_run_failed_component(const struct weir_run *run);
 /* Once it was refused: the plan that holds all the problems. NULL if the budget or Spark refused a sound flow. */
 const struct weir_plan *weir_run_refusal(const struct weir_run *run);
 
-/* A line worth telling the user, such as rows skipped or a spill. It lives with the run. */
-struct weir_note {
-    const char *text;
-    const char *stalled; /* if it tells of a stall, the component where rows wait; otherwise NULL */
-};
-
-/* Its text is NULL past the last so far. */
+/* The latest 1,000 notes, oldest first. The text is NULL past the last. Each lives until the next call. */
 struct weir_note weir_run_note(struct weir_run *run, size_t index);
 
-/* The flows begun so far, and the gauges of one: live while it runs, final afterwards. NULL when out of memory. */
+/* The flows begun so far, and the gauges of one: live while it runs, final afterwards. A flow that runs again keeps its
+ * index, and gives its latest turn. NULL when out of memory. */
 size_t weir_run_flow_count(struct weir_run *run);
 struct weir_snapshot *weir_run_snapshot(struct weir_run *run, size_t flow);
 
 void weir_run_pause(struct weir_run *run, bool paused);
-/* While paused, lets one component handle one buffer. */
+/* While paused, lets one component handle one buffer, or one task of a job start. */
 void weir_run_step(struct weir_run *run);
 /* Slow motion: the least time between two buffers; 0 is full speed. */
 void weir_run_pace(struct weir_run *run, unsigned microseconds);

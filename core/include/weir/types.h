@@ -3,6 +3,8 @@
 
 #include "weir/text.h"
 
+#include <time.h>
+
 /* A new kind goes last. */
 enum weir_kind {
     WEIR_TEXT,
@@ -71,4 +73,17 @@ struct weir_parameter {
     const char *name, *value;
     bool is_typed; /* then `value` is of this type, and in its written form: */
     struct weir_type type;
+    bool is_null;        /* `value` is then "" */
+    bool is_kept;        /* from one run to the next */
+    bool is_derived;     /* from others, by an expression or ${name} */
+    bool is_secret;      /* it comes from the environment, or from one that does */
+    bool is_pending;     /* a task has yet to set it, so `value` only stands in */
+    const char *pattern; /* the value as it goes into a file pattern, or NULL if that is the same */
+};
+
+/* What System variables tell of a run. NULL is empty text. */
+struct weir_run_facts {
+    struct timespec started; /* zero: now */
+    const char *job, *task;
+    const char *failed_task, *failure; /* what the task is reacting to */
 };

@@ -12,6 +12,7 @@
 #include "weir/gauges.h"
 #include "weir/history.h"
 #include "weir/import.h"
+#include "weir/job.h"
 #include "weir/memory.h"
 #include "weir/plan.h"
 #include "weir/project.h"

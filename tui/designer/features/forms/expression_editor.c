@@ -126,7 +126,8 @@ static void list_completions(struct designer *designer, struct dialog *dialog)
                                           plan->path,
                                           designer->flow,
                                           subject->name,
-                                          subject_node(designer, subject)};
+                                          subject_node(designer, subject),
+                                          &plan->facts};
     const char *const *cells = sample_cells(dialog, scope.schema);
     const struct editor *editor = &dialog->editor;
     size_t start = word_start(editor);
