@@ -159,6 +159,16 @@ static void a_sequence_moves_past_loaded_values_only_at_the_commit(void **state)
     assert_string_equal(postgres_rows(fixture, "INSERT INTO t DEFAULT VALUES RETURNING *"), "8|2|-5\n");
 }
 
+static void a_timestamptz_keeps_its_instant(void **state)
+{
+    struct fixture *fixture = given(state, "SELECT 1", "at\n2026-01-31 09:00:00.5+01:00\n2026-01-31 09:00+02\n");
+    succeeds_on(fixture, BERLIN, IMPORT("at: timestamptz", "table: t, mode: upsert, keys: [at]"));
+    succeeds_on(fixture, BERLIN, IMPORT("at: timestamptz", "table: t, mode: upsert, keys: [at]"));
+    assert_string_equal(postgres_rows(fixture, "SELECT DISTINCT pg_typeof(at) FROM t"), "timestamp with time zone\n");
+    succeeds_on(fixture, BERLIN, EXPORT("table: t, columns: {at: timestamptz}, order_by: [at]"));
+    assert_string_equal(read_file(fixture, "out.csv"), "at\n2026-01-31 07:00:00+00:00\n2026-01-31 08:00:00.5+00:00\n");
+}
+
 static void defaults_see_the_databases_zone_and_timestamps_stay_in_utc(void **state)
 {
     struct fixture *fixture = given(
@@ -264,6 +274,7 @@ int main(void)
         FIXTURE_TEST(replace_does_not_cascade_through_a_partition_or_a_view),
         FIXTURE_TEST(a_name_is_neither_cut_nor_mistyped),
         FIXTURE_TEST(a_sequence_moves_past_loaded_values_only_at_the_commit),
+        FIXTURE_TEST(a_timestamptz_keeps_its_instant),
         FIXTURE_TEST(defaults_see_the_databases_zone_and_timestamps_stay_in_utc),
         FIXTURE_TEST(two_untyped_parameters_are_not_compared_as_text),
         FIXTURE_TEST(no_sql_step_commits),

@@ -288,6 +288,16 @@ struct expr *bind_coalesce(struct compiler *compiler, struct expr *model)
     return expr_finish(compiler, model);
 }
 
+/* As parse_if_constant, but the result is wanted, so a date stays a date and an offset is kept. */
+static struct expr *read_beside(struct compiler *compiler, struct expr *operand, const struct expr *other)
+{
+    if (operand->kind != EXPR_CONSTANT || !has_kind(operand, WEIR_TEXT) || !type_def_of(other->type)->is_datetime)
+        return operand;
+    struct expr *parsed = parse_if_constant(compiler, operand, other);
+    bool would_lose_time = parsed && other->type.kind == WEIR_DATE && parsed->constant.integer % TICKS_PER_DAY != 0;
+    return !parsed || would_lose_time ? parsed : expr_convert(compiler, operand->source, operand, other->type);
+}
+
 struct expr *bind_extreme(struct compiler *compiler, struct expr *model)
 {
     const struct expr *typed = model->arguments[0];
@@ -296,9 +306,8 @@ struct expr *bind_extreme(struct compiler *compiler, struct expr *model)
     for (struct expr **argument = model->arguments; argument < model->arguments + model->count; argument++) {
         if (weir_type_is_number(typed->type))
             *argument = expr_number_if_parameter(compiler, *argument);
-        else if (type_def_of(typed->type)->is_datetime && (*argument)->kind == EXPR_CONSTANT &&
-                 has_kind(*argument, WEIR_TEXT))
-            *argument = expr_convert(compiler, (*argument)->source, *argument, typed->type);
+        else
+            *argument = read_beside(compiler, *argument, typed);
         if (!*argument)
             return NULL;
     }

@@ -21,7 +21,7 @@ static bool sorts_as_stored(const struct database_reader *reader, const struct w
         return column->native >= AFFINITY_NUMERIC;
     if (type.kind == WEIR_TEXT)
         return column->native == AFFINITY_TEXT && !key->nocase && !key->nopad && is_utf8(reader->database);
-    return type.kind == column->type.kind;
+    return type.kind == column->type.kind && type.kind != WEIR_TIMESTAMPTZ;
 }
 
 void sqlite_end_key_call(struct weir_text *sql, struct weir_type type, const struct weir_key *key)
