@@ -49,14 +49,25 @@ static void let_go(struct batch_store *store, struct stored_batch *entry)
     *entry = (struct stored_batch){0};
 }
 
-struct batch *batch_store_take(struct batch_store *store, size_t index, struct weir_error *error)
+void batch_store_drop(struct batch_store *store, size_t index)
 {
     struct stored_batch *entry = &store->entries[index];
-    struct batch *batch = batch_store_get(store, index, error);
     if (!entry->batch)
         spill_discard(store->spill, &entry->block);
     let_go(store, entry);
+}
+
+struct batch *batch_store_take(struct batch_store *store, size_t index, struct weir_error *error)
+{
+    struct batch *batch = batch_store_get(store, index, error);
+    batch_store_drop(store, index);
     return batch;
+}
+
+void batch_store_shift(struct batch_store *store, size_t count)
+{
+    store->count -= count;
+    memmove(store->entries, store->entries + count, store->count * sizeof *store->entries);
 }
 
 void batch_store_clear(struct batch_store *store)

@@ -19,5 +19,9 @@ bool batch_store_add(struct batch_store *store, struct batch *batch, struct weir
 struct batch *batch_store_get(const struct batch_store *store, size_t index, struct weir_error *error);
 /* The same, and the store lets go of the entry. */
 struct batch *batch_store_take(struct batch_store *store, size_t index, struct weir_error *error);
+/* Lets go of an entry without reading it. */
+void batch_store_drop(struct batch_store *store, size_t index);
+/* Removes the first entries, which it has let go of, so that the others are numbered from 0. */
+void batch_store_shift(struct batch_store *store, size_t count);
 /* Empties it and frees all it has. It can be used again. */
 void batch_store_clear(struct batch_store *store);

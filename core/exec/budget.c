@@ -67,28 +67,31 @@ void budget_allow_spares(struct weir_run *run)
     block_pool_allow(run->host->pool, MIN(wanted, share_of(run, PASSING_SHARE) / 4));
 }
 
-/* What a flow needs if every component has all its buffers at once. A wire costs its list of columns. */
+/* A wire costs its list of columns. */
+static size_t ample_bytes_of(const struct weir_component *stage, size_t heaviest_batch)
+{
+    size_t bytes = 0, columns = stage->output_count ? stage->outputs[0].schema.count : 0;
+    WEIR_EACH (input, stage->inputs, stage->input_count) {
+        columns = MAX(columns, weir_input_source(input)->schema.count);
+        bytes += columns * sizeof(struct column);
+    }
+    bool blocks = stage->blocking == WEIR_BLOCKING;
+    bool gathers = stage->internal->def->holds_rows || !stage->input_count;
+    size_t buffers = blocks ? HELD_ROW_COPIES : gathers ? ROW_COPIES : 1;
+    bytes += blocks ? MIN_BLOCKING_BYTES : 0;
+    return bytes + buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
+}
+
+/* What a flow needs if every operator has all its buffers at once. */
 static size_t ample_bytes(const struct weir_flow *flow, size_t heaviest_batch)
 {
     size_t bytes = 0;
-    WEIR_EACH (component, flow->components, flow->component_count) {
-        if (!component->internal->runnable)
-            continue;
-        size_t columns = component->output_count ? component->outputs[0].schema.count : 0;
-        WEIR_EACH (input, component->inputs, component->input_count) {
-            columns = MAX(columns, weir_input_source(input)->schema.count);
-            bytes += columns * sizeof(struct column);
-        }
-        bool blocks = component->blocking == WEIR_BLOCKING;
-        bool gathers = component->internal->def->holds_rows || !component->input_count;
-        size_t buffers = blocks ? HELD_ROW_COPIES : gathers ? ROW_COPIES : 1;
-        bytes += blocks ? MIN_BLOCKING_BYTES : 0;
-        bytes += buffers * MAX(heaviest_batch, 4 * SMALLEST_BUFFER_BYTES + columns * COLUMN_OVERHEAD);
-    }
+    WEIR_EACH (component, flow->components, flow->component_count)
+        for (size_t stage = 0; component->internal->runnable && stage < stage_count(component); stage++)
+            bytes += ample_bytes_of(stage_at(component, stage), heaviest_batch);
     return bytes;
 }
 
-/* Adds what it is known to need to `*foreseen_bytes` and to the budget. */
 static bool admit_flow(struct weir_run *run, const struct weir_flow *flow, size_t *foreseen_bytes,
                        struct weir_error *error)
 {
@@ -191,7 +194,7 @@ void budget_size_buffers(struct execution *execution)
     enum { MIN_SWELLING = 4, MAX_SWELLING = 32 };
     const struct weir_run *run = execution->run;
     size_t usual = buffer_bytes(execution), affordable = passing_share(run) / run->options.threads / BUFFERS_PER_THREAD;
-    for (size_t i = 0; i < execution->flow->component_count; i++) {
+    for (size_t i = 0; i < execution->operator_count; i++) {
         struct flow_operator *op = &execution->operators[i].op;
         op->buffer_bytes = usual;
         op->max_buffer_bytes = MAX(MIN(affordable, MAX_SWELLING * usual), MIN_SWELLING * usual);

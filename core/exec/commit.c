@@ -29,7 +29,7 @@ static bool list_targets(struct execution *execution, struct commit_targets *tar
     for (struct session *session = sessions_latest(execution->attempt->sessions); session; session = session->earlier)
         if (session->def->has_written && session->def->has_written(session))
             add_target(targets, (struct commit_target){.name = session->name, .session = session});
-    for (size_t place = 0; place < execution->flow->component_count; place++) {
+    for (size_t place = 0; place < execution->operator_count; place++) {
         struct running_operator *op = operator_at(execution, place);
         struct file *file = op->opened && op->def->prepared_file ? op->def->prepared_file(&op->op) : NULL;
         if (file && file_target(file))

@@ -19,7 +19,7 @@ static bool call(struct running_operator *op, operator_hook *hook)
 
 static bool open_operators(struct execution *execution)
 {
-    for (size_t place = 0; place < execution->flow->component_count; place++) {
+    for (size_t place = 0; place < execution->operator_count; place++) {
         struct running_operator *op = operator_at(execution, place);
         op->opened = op->takes_part;
         if (op->opened && !call(op, op->def->open))
@@ -32,7 +32,7 @@ static bool prepare(struct execution *execution)
 {
     struct attempt *attempt = execution->attempt;
     struct weir_error error = {0};
-    for (size_t place = 0; place < execution->flow->component_count; place++) {
+    for (size_t place = 0; place < execution->operator_count; place++) {
         struct running_operator *op = operator_at(execution, place);
         if (op->opened && !call(op, op->def->prepare))
             return false;
@@ -45,7 +45,7 @@ static bool prepare(struct execution *execution)
 
 static void close_operators(struct execution *execution)
 {
-    for (size_t place = execution->flow->component_count; place--;) {
+    for (size_t place = execution->operator_count; place--;) {
         struct running_operator *op = operator_at(execution, place);
         pthread_mutex_lock(&execution->run->lock);
         struct running_work *work = op->oldest;

@@ -7,10 +7,10 @@ enum { SSIS_BUFFERS_PER_WIRE = 5 };
 /* Stands in for a destination that must not write. */
 static const struct component_def discarding = {0};
 
-static bool add_operator(struct execution *execution, const struct weir_component *component, uint32_t buffer_rows)
+static bool add_operator(struct execution *execution, struct running_operator *op, uint32_t buffer_rows)
 {
     struct weir_run *run = execution->run;
-    struct running_operator *op = &execution->operators[component->index];
+    const struct weir_component *component = op->op.component;
     const struct component_plan *plan = component->internal;
     bool discards =
         run->options.mode == WEIR_INSPECT && component->type->group == WEIR_DESTINATION && !plan->def->fills_connection;
@@ -19,7 +19,7 @@ static bool add_operator(struct execution *execution, const struct weir_componen
     op->finished = false;
     op->op.config = plan->config;
     op->op.state = weir_arena_alloc(&execution->arena, 1, op->def->state_size);
-    op->op.buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
+    op->op.buffer_rows = buffer_rows;
     execution->unfinished++;
     execution->holder_count += op->def->holds_rows;
     bool is_ssis = run->options.scheduler == WEIR_SCHEDULER_SSIS;
@@ -31,7 +31,9 @@ static bool add_operator(struct execution *execution, const struct weir_componen
 static bool lay_out_operator(struct execution *execution, const struct weir_component *component)
 {
     struct weir_run *run = execution->run;
-    struct running_operator *op = &execution->operators[component->index];
+    struct running_operator *op = execution->last_stages[component->index] =
+        operator_at(execution, execution->operator_count);
+    op->place = execution->operator_count++;
     memory_open_account(&op->account, &run->memory);
     op->op = (struct flow_operator){.component = component,
                                     .host = run->host,
@@ -50,6 +52,18 @@ static bool lay_out_operator(struct execution *execution, const struct weir_comp
     return op->inputs && op->outputs;
 }
 
+/* For a preview, only the components that feed it were checked. */
+static bool add_stages(struct execution *execution, const struct weir_component *component, uint32_t buffer_rows)
+{
+    const struct component_plan *plan = component->internal;
+    buffer_rows = plan->max_buffer_rows ? MIN(buffer_rows, plan->max_buffer_rows) : buffer_rows;
+    for (size_t stage = 0; stage < stage_count(component); stage++)
+        if (!lay_out_operator(execution, stage_at(component, stage)) ||
+            (plan->runnable && !add_operator(execution, operator_of(execution, component->index), buffer_rows)))
+            return false;
+    return true;
+}
+
 static uint64_t usual_limit(const struct weir_run *run, const struct component_plan *consumer)
 {
     if (consumer->max_buffers_per_input >= 0)
@@ -60,22 +74,50 @@ static uint64_t usual_limit(const struct weir_run *run, const struct component_p
 static bool add_wire(struct execution *execution, struct running_operator *to, size_t input)
 {
     const struct weir_input *planned = &to->op.component->inputs[input];
-    struct running_operator *from = &execution->operators[planned->from->index];
+    const struct weir_component *component = &execution->flow->components[to->op.component->index];
+    struct running_operator *from = operator_of(execution, planned->from->index);
+    bool is_inner = planned->from->index == component->index;
+    while (is_inner && from->op.component != planned->from)
+        from--;
     struct output_port *output_port = &from->outputs[planned->output];
     if (!WEIR_ARENA_EXTEND(&execution->arena, output_port->wires, output_port->wire_count))
         return false;
-    uint64_t limit = usual_limit(execution->run, to->op.component->internal);
+    uint64_t limit = usual_limit(execution->run, component->internal);
     struct wire *wire = &execution->wires[execution->wire_count++];
     *wire = (struct wire){.from = from,
                           .to = to,
                           .output = planned->output,
                           .input = input,
+                          .gauge = SIZE_MAX,
                           .capacity = MIN(from->op.buffer_rows, to->op.buffer_rows),
                           .usual_limit = limit,
                           .limit = limit,
                           .partial.memory = &execution->run->buffers};
     output_port->wires[output_port->wire_count++] = to->inputs[input] = wire;
     return true;
+}
+
+/* The gauge of an input shows the wire to the first stage that reads it. */
+static bool add_wires(struct execution *execution, const struct weir_component *component)
+{
+    struct running_operator *last = operator_of(execution, component->index);
+    size_t first_gauge = execution->gauged_wire_count;
+    bool *is_shown = WEIR_ARENA_NEW(&execution->arena, bool, component->input_count);
+    execution->gauged_wire_count += component->input_count;
+    for (struct running_operator *op = last + 1 - stage_count(component); is_shown && op <= last; op++) {
+        const struct weir_component *stage = op->op.component;
+        for (size_t input = 0; input < stage->input_count; input++) {
+            if (!add_wire(execution, op, input))
+                return false;
+            size_t outer = stage == component ? input : outer_input(component, &stage->inputs[input]);
+            if (outer == SIZE_MAX)
+                continue;
+            op->inputs[input]->gauge = first_gauge + outer;
+            op->inputs[input]->is_gauged = !is_shown[outer];
+            is_shown[outer] = true;
+        }
+    }
+    return is_shown != NULL;
 }
 
 /* Whether an output is ordered by the first keys of the only input, with their values as they were. */
@@ -117,32 +159,30 @@ static bool build(struct execution *execution)
     const struct weir_flow *flow = execution->flow;
     struct settings settings = {flow->node, weir_flow_properties, execution->plan};
     uint32_t buffer_rows = (uint32_t)setting_int(&settings, "buffer_rows");
-    size_t input_count = 0;
-    for (size_t i = 0; i < flow->component_count; i++)
-        input_count += flow->components[i].input_count;
-    execution->operators = WEIR_ARENA_NEW(&execution->arena, struct running_operator, flow->component_count);
+    size_t stages = 0, input_count = 0;
+    WEIR_EACH (component, flow->components, flow->component_count)
+        for (size_t stage = 0; stage < stage_count(component); stage++, stages++)
+            input_count += stage_at(component, stage)->input_count;
+    execution->operators = WEIR_ARENA_NEW(&execution->arena, struct running_operator, stages);
+    execution->last_stages = WEIR_ARENA_NEW(&execution->arena, struct running_operator *, flow->component_count);
     execution->wires = WEIR_ARENA_NEW(&execution->arena, struct wire, input_count);
-    execution->awake_operators = WEIR_ARENA_NEW(&execution->arena, uint64_t, flow->component_count / 64 + 1);
+    execution->awake_operators = WEIR_ARENA_NEW(&execution->arena, uint64_t, stages / 64 + 1);
     if (execution->arena.exhausted)
         return false;
-    /* For a preview, only the components that feed it were checked. */
-    WEIR_EACH (component, flow->components, flow->component_count)
-        if (!lay_out_operator(execution, component) ||
-            (component->internal->runnable && !add_operator(execution, component, buffer_rows)))
+    for (size_t rank = 0; rank < flow->component_count; rank++)
+        if (!add_stages(execution, &flow->components[flow->upstream_first[rank]], buffer_rows))
             return false;
-    for (size_t i = 0; i < flow->component_count; i++)
-        for (size_t input = 0; execution->operators[i].takes_part && input < flow->components[i].input_count; input++)
-            if (!add_wire(execution, &execution->operators[i], input))
-                return false;
+    WEIR_EACH (component, flow->components, flow->component_count)
+        if (component->internal->runnable && !add_wires(execution, component))
+            return false;
     struct weir_error error;
     if (!budget_admit_flow(execution, &error)) {
         attempt_stop(execution->attempt, WEIR_REFUSED, NULL, &error);
         return false;
     }
     budget_size_buffers(execution);
-    for (size_t place = flow->component_count; place--;) {
+    for (size_t place = execution->operator_count; place--;) {
         struct running_operator *op = operator_at(execution, place);
-        op->place = place;
         operator_wake(op);
         if (op->takes_part && execution->run->options.scheduler == WEIR_SCHEDULER_WEIR)
             route_watermarks(op);

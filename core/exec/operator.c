@@ -39,6 +39,11 @@ bool operator_output_wants_watermarks(const struct flow_operator *op, size_t out
     return running(op)->outputs[output].wants_watermarks;
 }
 
+const struct flow_operator *operator_last_stage(const struct flow_operator *op)
+{
+    return &operator_of(running(op)->execution, op->component->index)->op;
+}
+
 bool operator_is_waited_for(const struct flow_operator *op)
 {
     return running(op)->is_waited_for;

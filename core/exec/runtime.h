@@ -1,13 +1,13 @@
-/* The engine's own structures. A run has an execution for each flow; that has a running operator for each component,
- * and a wire for each input. One lock, the run's, guards all that is marked so; no heavy work happens under it. */
+/* The engine's own structures. A run has an execution for each flow; that has a running operator for each component
+ * or stage, and a wire for each input. One lock, the run's, guards all that is marked so; no heavy work happens under
+ * it. */
 #pragma once
 
 #include "base/reserve.h"
 #include "data/columns/pieces.h"
 #include "exec/attempt.h"
 #include "exec/spill.h"
-#include "plan/component.h"
-#include "plan/operator.h"
+#include "plan/stages.h"
 
 #include <pthread.h>
 
@@ -19,6 +19,8 @@ struct queued_batch;
 struct wire {
     struct running_operator *from, *to;
     size_t output, input;
+    size_t gauge;      /* of the component's input, which several stages may read; SIZE_MAX between two stages */
+    bool is_gauged;    /* it is the wire that the gauge shows */
     uint32_t capacity; /* rows in a full buffer */
     bool carries_watermarks;
     uint64_t usual_limit; /* queued buffers at which the producer is held back */
@@ -41,6 +43,7 @@ struct wire {
     struct batch *opened; /* taken off the queue, and being handed over a buffer at a time */
     uint32_t handed_rows;
     size_t opened_bytes;
+    shared_count taken_rows;
     struct spill_block last_read;
 };
 
@@ -79,7 +82,7 @@ struct running_operator {
     struct flow_operator op; /* first, so that an operator leads back here */
     const struct component_def *def;
     struct execution *execution;
-    size_t place; /* in the flow's upstream_first */
+    size_t place; /* in the execution's operators */
     struct weir_memory account;
     struct wire **inputs;
     struct output_port *outputs;
@@ -93,7 +96,7 @@ struct running_operator {
     bool has_begun, dispatching, delivering, done_dispatching, finished;
 
     uint64_t next_sequence; /* the dispatcher's */
-    shared_count rows_in, rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
+    shared_count rows_out, held_rows, peak_held_rows, peak_bytes, spilled_bytes;
     shared_count busy_nanoseconds, serial_nanoseconds;
     shared_count inside_bytes, queued_bytes; /* of batches that it holds, and that wait on its inputs */
     shared_count counters[WEIR_COUNTER_COUNT];
@@ -105,9 +108,10 @@ struct execution {
     struct weir_plan *plan;
     const struct weir_flow *flow;
     struct weir_arena arena;
-    struct running_operator *operators; /* as the flow's components */
+    struct running_operator *operators;    /* upstream first; a component's stages stand together */
+    struct running_operator **last_stages; /* as the flow's components */
     struct wire *wires;
-    size_t wire_count, holder_count;
+    size_t operator_count, wire_count, gauged_wire_count, holder_count;
     size_t plan_bytes, foreseen_bytes; /* its parts of the budget's */
     bool has_blocking_operator;
     shared_count heaviest_batch; /* the bytes of the largest that has been handed on */
@@ -178,7 +182,13 @@ static inline struct running_operator *running(const struct flow_operator *op)
 /* `place` counts from upstream. */
 static inline struct running_operator *operator_at(const struct execution *execution, size_t place)
 {
-    return &execution->operators[execution->flow->upstream_first[place]];
+    return &execution->operators[place];
+}
+
+/* The operator that has a component's outputs. */
+static inline struct running_operator *operator_of(const struct execution *execution, size_t component)
+{
+    return execution->last_stages[component];
 }
 
 /* Takes the plan, even on failure. */

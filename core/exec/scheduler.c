@@ -72,7 +72,7 @@ static struct running_operator *next_operator(const struct worker_pool *pool)
     const struct execution *execution = pool->execution;
     bool may_dispatch = !dispatch_is_held(pool) && budget_allows_work(execution, pool->busy);
     struct running_operator *postponed = NULL;
-    for (size_t word = execution->flow->component_count / 64 + 1; word--;) {
+    for (size_t word = execution->operator_count / 64 + 1; word--;) {
         for (uint64_t left = execution->awake_operators[word]; left;) {
             unsigned bit = 63 - (unsigned)__builtin_clzll(left);
             struct running_operator *op = operator_at(execution, 64 * word + bit);

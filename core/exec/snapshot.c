@@ -15,51 +15,70 @@ const char *weir_counter_name(enum weir_counter counter)
     return names[counter];
 }
 
-static void read_activity(const struct running_operator *op, struct weir_component_gauge *gauge)
+/* A component works while any of its stages does. Otherwise it waits as the last stage that waits on another component.
+ */
+static void read_activity(const struct running_operator *first, const struct running_operator *last,
+                          struct weir_component_gauge *gauge)
 {
-    const struct wire *obstacle = op->finished || op->under_way ? NULL : operator_obstacle(op);
-    gauge->activity = op->finished ? WEIR_FINISHED : WEIR_WORKING;
-    if (obstacle) {
-        gauge->activity = obstacle->to == op ? WEIR_STARVED : WEIR_THROTTLED;
-        gauge->waits_on = (size_t)(obstacle - op->execution->wires);
+    gauge->activity = WEIR_FINISHED;
+    for (const struct running_operator *op = first; op <= last && gauge->activity != WEIR_WORKING; op++) {
+        const struct wire *obstacle = op->finished || op->under_way ? NULL : operator_obstacle(op);
+        if (!op->finished && !obstacle) {
+            gauge->activity = WEIR_WORKING;
+        } else if (obstacle && obstacle->gauge != SIZE_MAX) {
+            gauge->activity = obstacle->to == op ? WEIR_STARVED : WEIR_THROTTLED;
+            gauge->waits_on = obstacle->gauge;
+        }
     }
+    if (gauge->activity == WEIR_FINISHED && !last->finished)
+        gauge->activity = WEIR_WORKING;
 }
 
-static void read_operator(struct running_operator *op, struct weir_arena *arena, struct weir_component_gauge *gauge)
+static void add_stage_counts(struct running_operator *op, struct weir_component_gauge *gauge)
 {
-    const struct weir_component *component = op->op.component;
     bool ended = op->execution->ended;
     uint64_t bytes = operator_gauge_bytes(op);
+    for (size_t input = 0; op->takes_part && input < op->op.component->input_count; input++)
+        gauge->rows_in += op->inputs[input]->is_gauged ? count_read(&op->inputs[input]->taken_rows) : 0;
+    gauge->held_rows += ended ? 0 : count_read(&op->held_rows);
+    gauge->peak_held_rows += count_read(&op->peak_held_rows);
+    gauge->bytes += ended ? 0 : bytes;
+    gauge->peak_bytes += count_read(&op->peak_bytes);
+    gauge->spilled_bytes += count_read(&op->spilled_bytes);
+    gauge->busy_nanoseconds += count_read(&op->busy_nanoseconds);
+    gauge->serial_nanoseconds += count_read(&op->serial_nanoseconds);
+    for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++)
+        gauge->counters[i] = MAX(gauge->counters[i], count_read(&op->counters[i]));
+}
+
+static void read_component(const struct execution *execution, const struct weir_component *component,
+                           struct weir_arena *arena, struct weir_component_gauge *gauge)
+{
+    struct running_operator *last = operator_of(execution, component->index),
+                            *first = last + 1 - stage_count(component);
     *gauge = (struct weir_component_gauge){
         .name = weir_arena_text(arena, component->name),
         .type = component->type ? component->type->name : "",
-        .rows_in = count_read(&op->rows_in),
-        .rows_out = count_read(&op->rows_out),
-        .held_rows = ended ? 0 : count_read(&op->held_rows),
-        .peak_held_rows = count_read(&op->peak_held_rows),
-        .bytes = ended ? 0 : bytes,
-        .peak_bytes = count_read(&op->peak_bytes),
-        .spilled_bytes = count_read(&op->spilled_bytes),
-        .busy_nanoseconds = count_read(&op->busy_nanoseconds),
-        .serial_nanoseconds = count_read(&op->serial_nanoseconds),
+        .activity = WEIR_FINISHED,
+        .rows_out = count_read(&last->rows_out),
     };
-    for (size_t i = 0; i < WEIR_COUNTER_COUNT; i++)
-        gauge->counters[i] = count_read(&op->counters[i]);
-    if (ended)
-        gauge->activity = WEIR_FINISHED;
-    else
-        read_activity(op, gauge);
+    for (struct running_operator *op = first; op <= last; op++)
+        add_stage_counts(op, gauge);
+    if (!execution->ended)
+        read_activity(first, last, gauge);
 }
 
 static struct weir_wire_gauge read_wire(const struct wire *wire, struct weir_arena *arena)
 {
     const struct weir_component *from = wire->from->op.component;
+    const struct weir_component *stage = wire->to->op.component,
+                                *to = &wire->to->execution->flow->components[stage->index];
     uint64_t partial_rows = count_read(&wire->partial_rows);
     return (struct weir_wire_gauge){
         .from = from->index,
-        .to = wire->to->op.component->index,
+        .to = to->index,
         .output = weir_arena_text(arena, from->outputs[wire->output].name),
-        .input = wire->input,
+        .input = stage == to ? wire->input : outer_input(to, &stage->inputs[wire->input]),
         .rows = wire->rows + partial_rows,
         .buffer_rows = wire->capacity,
         .queued_buffers = wire->queued_buffers,
@@ -87,12 +106,13 @@ static void read_execution(const struct execution *execution, struct weir_snapsh
     snapshot->budget = run->options.memory_budget;
     snapshot->component_count = execution->flow->component_count;
     snapshot->components = WEIR_ARENA_NEW(arena, struct weir_component_gauge, snapshot->component_count);
-    snapshot->wire_count = execution->wire_count;
+    snapshot->wire_count = execution->gauged_wire_count;
     snapshot->wires = WEIR_ARENA_NEW(arena, struct weir_wire_gauge, snapshot->wire_count);
     for (size_t i = 0; snapshot->components && i < snapshot->component_count; i++)
-        read_operator(&execution->operators[i], arena, &snapshot->components[i]);
-    for (size_t i = 0; snapshot->wires && i < snapshot->wire_count; i++)
-        snapshot->wires[i] = read_wire(&execution->wires[i], arena);
+        read_component(execution, &execution->flow->components[i], arena, &snapshot->components[i]);
+    WEIR_EACH (wire, execution->wires, execution->wire_count)
+        if (snapshot->wires && wire->is_gauged)
+            snapshot->wires[wire->gauge] = read_wire(wire, arena);
 }
 
 size_t weir_run_flow_count(struct weir_run *run)

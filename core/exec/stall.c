@@ -38,7 +38,7 @@ static const struct running_operator *find_circle(const struct execution *execut
     const struct running_operator *op = execution->operators;
     while (op->finished)
         op++;
-    for (size_t hops = 0; op && hops <= execution->flow->component_count; hops++)
+    for (size_t hops = 0; op && hops <= execution->operator_count; hops++)
         op = waits_for(op);
     return op;
 }
@@ -46,7 +46,8 @@ static const struct running_operator *find_circle(const struct execution *execut
 static void tell_stall(struct wire *wire)
 {
     const struct wire *wanted = operator_obstacle(wire->to);
-    if (wire->stall_told || wire->queued_rows < NOTEWORTHY_ROWS || !wanted || wanted->to != wire->to)
+    if (wire->stall_told || wire->gauge == SIZE_MAX || wire->queued_rows < NOTEWORTHY_ROWS || !wanted ||
+        wanted->to != wire->to)
         return;
     wire->stall_told = true;
     const struct weir_component *holder = wire->to->op.component;

@@ -23,7 +23,7 @@ bool tap_attach(struct weir_run *run)
     struct weir_error ignored;
     if (!flow_find_output(execution->flow, tap->name, &component, &tap->output, &ignored))
         return false;
-    tap->op = &execution->operators[component->index];
+    tap->op = operator_of(execution, component->index);
     tap->from_start = !count_read(&tap->op->rows_out);
     return true;
 }

@@ -157,7 +157,7 @@ static enum dispatch take_rows(struct wire *wire, struct batch **batch, struct w
     struct batch *buffer = *batch = next_buffer(wire);
     if (!buffer)
         return DISPATCH_FAILED;
-    count_add(&wire->to->rows_in, buffer->rows);
+    count_add(&wire->taken_rows, buffer->rows);
     operator_count_queued(wire->to, -(int64_t)buffer->rows, 0);
 
     pthread_mutex_lock(&run_of(wire)->lock);

@@ -82,7 +82,7 @@ static bool inherit_watermarks(struct running_work *work)
 
 static enum dispatch dispatch_next_batch(struct running_work *work)
 {
-    work->work.first_row = count_read(&work->op->rows_in);
+    work->work.first_row = count_read(&work->op->inputs[0]->taken_rows);
     enum dispatch arrival = operator_take(&work->op->op, &work->work, 0, &work->work.input);
     if (arrival != DISPATCH_WORK)
         return arrival;

@@ -67,6 +67,8 @@ struct component_plan {
     const char *fixed_for;
     const struct unread_source *unread_source; /* it, or one that feeds it; or NULL */
     bool **columns_read;                       /* for each input; NULL where it reads them all */
+    struct weir_component **stages;            /* see plan/stages.h */
+    size_t stage_count;
 };
 
 #define PROPERTIES(...) ((const struct weir_property *const[]){__VA_ARGS__, NULL})

@@ -76,6 +76,8 @@ bool work_has_lone_row(const struct work *work);
 /* Whether anything reads the output, or its watermarks. Rows emitted to an unread output are counted and dropped. */
 bool operator_output_is_read(const struct flow_operator *op, size_t output);
 bool operator_output_wants_watermarks(const struct flow_operator *op, size_t output);
+/* The operator that has the component's outputs: itself, unless it is an earlier stage. */
+const struct flow_operator *operator_last_stage(const struct flow_operator *op);
 /* Whether rows that it keeps back would make a component downstream, such as a Merge, hold those of another input. */
 bool operator_is_waited_for(const struct flow_operator *op);
 /* Whether the column can make a difference to what the flow writes. One past the last stands for a column that the
