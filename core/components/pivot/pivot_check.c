@@ -1,6 +1,7 @@
 #include "components/pivot/pivot.h"
 
 #include "data/values/parse.h"
+#include "data/values/timestamptz.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,8 @@ static bool check_pivoted_columns(struct check *check, struct pivot *pivot, stru
             return check_problem_at(check, "columns", entry, "%s: %s", entry->key, weir_error_text(&error));
         if (value.is_null)
             return check_problem_at(check, "columns", entry, "%s needs the pivot key's value for it", entry->key);
+        if (pivot->pivot_key.parts[0].type.kind == WEIR_TIMESTAMPTZ) /* as its keys are */
+            value.integer = timestamptz_of(timestamptz_instant(value.integer), 0);
         if (!add_column(check, pivot, output, "columns", entry->key, source))
             return false;
         declared[entry - entries] = (struct declared_value){value, output->count - 1};

@@ -34,7 +34,7 @@ static const struct ssis_type {
     {"filetime", "DT_FILETIME", WEIR_TIMESTAMP, BARE},
     {"dbTimeStamp", "DT_DBTIMESTAMP", WEIR_TIMESTAMP, BARE},
     {"dbTimeStamp2", "DT_DBTIMESTAMP2", WEIR_TIMESTAMP, FRACTION},
-    {"dbTimeStampOffset", "DT_DBTIMESTAMPOFFSET", WEIR_TIMESTAMP, FRACTION},
+    {"dbTimeStampOffset", "DT_DBTIMESTAMPOFFSET", WEIR_TIMESTAMPTZ, FRACTION},
     {"bytes", "DT_BYTES", WEIR_BYTES, LENGTH},
     {"image", "DT_IMAGE", WEIR_BYTES, BARE},
 };

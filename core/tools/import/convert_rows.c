@@ -64,7 +64,7 @@ static bool reads_by_locale(struct conversion *conversion, const struct xml *col
     enum weir_kind kind = type_of(column).kind;
     bool has_fraction = kind == WEIR_DECIMAL || kind == WEIR_FLOAT;
     return source_of(conversion, column, "SourceInputColumnLineageID").type.kind == WEIR_TEXT &&
-           (kind == WEIR_DATE || kind == WEIR_TIMESTAMP ||
+           (kind == WEIR_DATE || kind == WEIR_TIMESTAMP || kind == WEIR_TIMESTAMPTZ ||
             (has_fraction && has_decimal_comma(locale_of(conversion->xml))));
 }
 

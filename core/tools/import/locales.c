@@ -60,7 +60,7 @@ void set_text_style(struct conversion *conversion, struct emitted component, lon
         enum weir_kind kind = read->columns[i].type.kind;
         if (kind == WEIR_DECIMAL || kind == WEIR_FLOAT)
             set_text(conversion, component, "decimal_mark", has_decimal_comma(locale) ? "comma" : "point");
-        if ((kind == WEIR_DATE || kind == WEIR_TIMESTAMP) && date_order_of(locale))
+        if ((kind == WEIR_DATE || kind == WEIR_TIMESTAMP || kind == WEIR_TIMESTAMPTZ) && date_order_of(locale))
             set_text(conversion, component, "date_order", date_order_of(locale));
     }
 }
