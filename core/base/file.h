@@ -54,6 +54,13 @@ void file_guard_target(struct file *file);
 bool file_lock_path(struct file *file);
 bool file_commit_new(struct file *file, struct weir_error *error);
 
+/* Takes a lock on a name in a folder, which need not be a file's, and leaves no trace. It lasts until path_unlock or
+ * the end of the process. False if anyone has it, in this process or another. */
+bool path_lock(const char *path, int *lock);
+void path_unlock(int lock);
+
+/* There is no such file; not that it is out of reach. */
+bool path_is_missing(const char *path);
 /* Whether two paths lead to one file, or would if it were made. */
 bool paths_are_one_file(const char *left, const char *right);
 /* For comparing many: a text that is the same for just such paths. */

@@ -12,9 +12,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 /* How many runs may be replacing one file at the same time. */
 enum { STAGING_SLOTS = 16 };
 
@@ -207,24 +204,9 @@ static bool inherit_permissions(const struct file *file)
     return fchmod(file->descriptor, old.st_mode & 0777) == 0 || errno == EPERM || errno == EOPNOTSUPP;
 }
 
-/* The lock is on one byte of the folder, chosen by the name, so it leaves no trace. A folder takes only shared
- * locks: each writer sets its own, and withdraws if it then sees another. */
 static bool lock_path(struct aside *aside)
 {
-    if (aside->path_lock >= 0)
-        return true;
-    const char *name = weir_path_base_name(aside->target);
-    struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
-                 other = own;
-    other.l_type = F_WRLCK;
-    aside->path_lock = open(aside->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Where there are no such locks, the look at the target alone keeps two files apart. */
-    if (aside->path_lock < 0 || fcntl(aside->path_lock, F_OFD_SETLK, &own) != 0 ||
-        fcntl(aside->path_lock, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK)
-        return true;
-    close(aside->path_lock);
-    aside->path_lock = -1;
-    return false;
+    return aside->path_lock >= 0 || path_lock(aside->target, &aside->path_lock);
 }
 
 static bool fail_overtaken(const struct file *file, struct weir_error *error)
@@ -315,7 +297,7 @@ void aside_free(struct aside *aside)
 {
     if (aside && aside->staged[0])
         unlink(aside->staged);
-    if (aside && aside->path_lock >= 0)
-        close(aside->path_lock);
+    if (aside)
+        path_unlock(aside->path_lock);
     weir_free(aside);
 }

@@ -1,9 +1,11 @@
 #include "base/file_private.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { MAX_LINKS = 40 };
 
@@ -77,6 +79,36 @@ bool paths_are_one_file(const char *left, const char *right)
 bool weir_file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool path_is_missing(const char *path)
+{
+    return !weir_file_exists(path) && errno == ENOENT;
+}
+
+/* The lock is on one byte of the folder, chosen by the name. A folder takes only shared locks: each taker sets its own,
+ * and withdraws if it then sees another. Where there are no such locks, everyone has it. */
+bool path_lock(const char *path, int *lock)
+{
+    const char *name = weir_path_base_name(path);
+    struct flock own = {.l_type = F_RDLCK, .l_start = (off_t)(XXH3_64bits(name, strlen(name)) >> 2), .l_len = 1},
+                 other = own;
+    other.l_type = F_WRLCK;
+    char folder[PATH_MAX];
+    path_folder(path, folder);
+    *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*lock < 0 || fcntl(*lock, F_OFD_SETLK, &own) != 0 || fcntl(*lock, F_OFD_GETLK, &other) != 0 ||
+        other.l_type == F_UNLCK)
+        return true;
+    close(*lock);
+    *lock = -1;
+    return false;
+}
+
+void path_unlock(int lock)
+{
+    if (lock >= 0)
+        close(lock);
 }
 
 bool weir_state_path(const char *name, struct weir_text *path, struct weir_error *error)
