@@ -53,6 +53,8 @@ static void only_sql_that_controls_the_transaction_is_refused(void **state)
         {&postgres_syntax, "SAVEPOINT a; ROLLBACK WORK TO a; SELECT 'commit' AS commit; DO $$BEGIN NULL; END$$", true},
         {&odbc_syntax, "DELETE FROM t COMMIT", false},
         {&odbc_syntax, "IF 1 = 1 BEGIN TRAN", false},
+        {&odbc_syntax, "SAVE TRAN a DELETE t ROLLBACK TRANSACTION a", true},
+        {&odbc_syntax, "SAVE TRAN a DELETE t ROLLBACK TRANSACTION THROW", false},
         {&odbc_syntax, "BEGIN TRY DELETE FROM t; END TRY BEGIN CATCH SELECT t.commit, [commit] FROM t; END CATCH",
          true},
         {&odbc_syntax, "CREATE TEMP TABLE t(n int) ON COMMIT DROP", true},
@@ -71,6 +73,13 @@ static void a_query_is_one_select(void **state)
     assert_false(sql_check_query(&postgres_syntax, "SELECT 1) TO PROGRAM ('x'", &error));
     assert_false(sql_check_query(&postgres_syntax, "SELECT * INTO u FROM t", &error));
     assert_false(sql_check_query(&odbc_syntax, "SELECT 1 DROP TABLE t", &error));
+    assert_true(sql_check_query(&odbc_syntax, "SELECT * INTO #u FROM t; DELETE FROM #u; SELECT * FROM #u", &error));
+    assert_false(sql_check_query(&odbc_syntax, "DROP TABLE #u, t; SELECT 1", &error));
+    assert_int_equal(sql_query_kind(&odbc_syntax, ";WITH a AS (SELECT 1 n) SELECT * FROM a;"), QUERY_SELECT);
+    assert_int_equal(sql_query_kind(&odbc_syntax, "SET NOCOUNT ON SELECT 1"), QUERY_SCRIPT);
+    assert_int_equal(sql_query_kind(&odbc_syntax, "SELECT 1 EXEC p"), QUERY_CALL);
+    assert_string_equal(sql_final_select(&odbc_syntax, "WITH a AS (SELECT 1) SELECT 2 UNION ALL SELECT 3"),
+                        "SELECT 2 UNION ALL SELECT 3");
     assert_false(sql_check_query(&sqlite_syntax, "-- nothing", &error));
 }
 
@@ -84,7 +93,7 @@ static void a_tables_name_may_be_quoted_in_parts(void **state)
     assert_string_equal(name.parts[0], "a.b");
     assert_string_equal(name.parts[1], "c\"");
     assert_string_equal(name.parts[2], "d e");
-    assert_false(sql_split_table_name("a.b.c.d", &fixture->arena, &name, &error));
+    assert_false(sql_split_table_name("a.b.c.d.e", &fixture->arena, &name, &error));
     assert_false(sql_split_table_name("a.", &fixture->arena, &name, &error));
 }
 

@@ -455,10 +455,10 @@ static const char *import_query(void **state, const char *query, int status)
     return read_file(*state, "p.yaml");
 }
 
-static void a_source_reads_one_select_or_is_a_placeholder(void **state)
+static void a_source_only_reads_or_is_a_placeholder(void **state)
 {
     assert_contains(import_query(state, "SET NOCOUNT ON\n;WITH t AS (SELECT 1 AS No) SELECT No FROM t", 0), "query: WITH t");
-    assert_contains(import_query(state, "EXEC dbo.Numbers", 1), "x-sql: EXEC dbo.Numbers");
+    assert_contains(import_query(state, "DELETE t SELECT No FROM u", 1), "x-sql: DELETE t");
 }
 
 static void ado_net_and_odbc_use_their_own_properties(void **state)
@@ -498,7 +498,7 @@ int main(void)
         FIXTURE_TEST(a_workbook_is_written_beside_the_old_one_and_read),
         FIXTURE_TEST(a_sheet_keeps_the_order_of_its_columns),
         FIXTURE_TEST(an_error_output_with_a_strange_column_is_a_placeholder),
-        FIXTURE_TEST(a_source_reads_one_select_or_is_a_placeholder),
+        FIXTURE_TEST(a_source_only_reads_or_is_a_placeholder),
         FIXTURE_TEST(ado_net_and_odbc_use_their_own_properties),
     };
     int failures = cmocka_run_group_tests_name("classes by name", tests, NULL, NULL);

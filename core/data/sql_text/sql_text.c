@@ -24,6 +24,10 @@ bool sql_mark(const struct sql_syntax *syntax, const char *sql, struct weir_aren
     const char *copied = sql;
     size_t length = 0, useful_length = 0;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
+        if (token.kind == TOKEN_SEMICOLON && !useful_length) { /* as in ;WITH */
+            copied = token.end;
+            continue;
+        }
         size_t count = (size_t)((token.kind == TOKEN_PARAMETER ? token.start : token.end) - copied);
         memcpy(text + length, copied, count);
         length += count;
@@ -53,7 +57,7 @@ bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql)
     bool begun = false, ended = false;
     for (struct token token = sql_next_token(&scanner); token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         if (token.kind == TOKEN_SEMICOLON)
-            ended = true;
+            ended = begun;
         else if (ended)
             return false;
         else
@@ -68,27 +72,86 @@ static bool refuse_in_query(struct token token, struct weir_error *error)
                      weir_excerpt(token.start, (size_t)(token.end - token.start)).text);
 }
 
+/* After a word that writes: whether it writes a #table or a @table, and no other. */
+static bool writes_temporary_table(struct scanner after)
+{
+    struct token token = sql_next_token(&after);
+    while (IS_WORD(token, "INTO", "FROM", "TABLE", "IF", "EXISTS"))
+        token = sql_next_token(&after);
+    if (*token.start == '#')
+        sql_next_token(&after);
+    else if (*token.start != '@')
+        return false;
+    return *sql_peek(after).start != ',';
+}
+
 bool sql_check_query(const struct sql_syntax *syntax, const char *sql, struct weir_error *error)
 {
-    if (!sql_is_one_statement(syntax, sql))
-        return weir_fail(error, "a query is exactly one SELECT; put other statements in sql_before");
     struct scanner scanner = {syntax, sql, sql};
     struct token token = sql_next_token(&scanner);
     long depth = 0;
-    for (; *token.start == '('; token = sql_next_token(&scanner))
-        depth++;
-    if (!IS_WORD(token, "SELECT", "WITH", "VALUES", "TABLE"))
+    for (; *token.start == '(' || token.kind == TOKEN_SEMICOLON; token = sql_next_token(&scanner))
+        depth += *token.start == '(';
+    if (token.kind == TOKEN_END || (!syntax->runs_on && !sql_is_one_statement(syntax, sql)))
+        return weir_fail(error, "a query is exactly one SELECT; put other statements in sql_before");
+    if (!IS_WORD(token, "SELECT", "WITH", "VALUES", "TABLE") &&
+        !(syntax->runs_on && IS_WORD(token, "SET", "DECLARE", "IF", "BEGIN", "EXEC", "EXECUTE", "CREATE", "DROP")))
         return refuse_in_query(token, error);
     for (; token.kind != TOKEN_END; token = sql_next_token(&scanner)) {
         depth += (*token.start == '(') - (*token.start == ')');
         if (depth < 0) /* it would break out of the parentheses that are put around a query */
             return weir_fail(error, "the query has a \")\" with no \"(\" before it");
-        if (IS_WORD(token, "INSERT", "UPDATE", "DELETE", "INTO") ||
-            (syntax->runs_on && IS_WORD(token, "CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "DENY", "EXEC",
-                                        "EXECUTE", "COMMIT", "BACKUP", "RESTORE", "DBCC")))
+        bool writes = IS_WORD(token, "INSERT", "UPDATE", "DELETE", "INTO") ||
+                      (syntax->runs_on &&
+                       IS_WORD(token, "CREATE", "ALTER", "DROP", "TRUNCATE", "GRANT", "REVOKE", "DENY", "COMMIT",
+                               "ROLLBACK", "BACKUP", "RESTORE", "DBCC", "KILL", "SHUTDOWN", "RECONFIGURE", "TRIGGER"));
+        if (writes && !(syntax->runs_on && writes_temporary_table(scanner)))
             return refuse_in_query(token, error);
     }
     return true;
+}
+
+enum sql_query_kind sql_query_kind(const struct sql_syntax *syntax, const char *sql)
+{
+    struct scanner scanner = {syntax, sql, sql};
+    bool is_script = !sql_is_one_statement(syntax, sql), is_first = true;
+    for (struct token token; syntax->runs_on && (token = sql_next_token(&scanner)).kind != TOKEN_END;) {
+        if (IS_WORD(token, "EXEC", "EXECUTE"))
+            return QUERY_CALL;
+        is_script |=
+            IS_WORD(token, "INTO") || (is_first && IS_WORD(token, "SET", "DECLARE", "IF", "BEGIN", "CREATE", "DROP"));
+        is_first = is_first && token.kind == TOKEN_SEMICOLON;
+    }
+    return is_script ? QUERY_SCRIPT : QUERY_SELECT;
+}
+
+const char *sql_final_select(const struct sql_syntax *syntax, const char *sql)
+{
+    struct scanner scanner = {syntax, sql, sql};
+    struct token previous = {0};
+    long depth = 0;
+    for (struct token token; syntax->runs_on && (token = sql_next_token(&scanner)).kind != TOKEN_END;
+         previous = token) {
+        depth += (*token.start == '(') - (*token.start == ')');
+        if (!depth && IS_WORD(token, "SELECT") && !IS_WORD(previous, "UNION", "ALL", "EXCEPT", "INTERSECT"))
+            sql = token.start;
+    }
+    return sql;
+}
+
+/* T-SQL's ROLLBACK TRANSACTION name. With no savepoint of that name, the word may begin the next statement. */
+static bool is_saved_before(struct token name, struct scanner after)
+{
+    struct scanner scanner = {after.syntax, after.text, after.text};
+    for (struct token token; (token = sql_next_token(&scanner)).start < name.start;) {
+        if (!IS_WORD(token, "SAVE") || !IS_WORD(sql_next_token(&scanner), "TRANSACTION", "TRAN"))
+            continue;
+        struct token saved = sql_peek(scanner);
+        if (spans_match((struct span){saved.start, (size_t)(saved.end - saved.start)},
+                        (struct span){name.start, (size_t)(name.end - name.start)}))
+            return true;
+    }
+    return false;
 }
 
 /* `after` is a copy of the scanner, for looking ahead. */
@@ -98,8 +161,10 @@ static bool controls_transaction(struct token token, struct scanner after, bool 
     if (!starts_statement && !runs_on)
         return false;
     struct token next = sql_next_token(&after);
-    if (IS_WORD(token, "ROLLBACK"))
-        return !IS_WORD(next, "TO") && !IS_WORD(sql_next_token(&after), "TO");
+    if (IS_WORD(token, "ROLLBACK")) {
+        struct token third = sql_next_token(&after);
+        return !IS_WORD(next, "TO") && !IS_WORD(third, "TO") && !(runs_on && is_saved_before(third, after));
+    }
     if (IS_WORD(token, "BEGIN", "START", "PREPARE") && IS_WORD(next, "TRANSACTION", "TRAN"))
         return true;
     if (IS_WORD(token, "COMMIT"))
@@ -156,7 +221,8 @@ bool sql_split_table_name(const char *written, struct weir_arena *arena, struct 
         const char *part = quoted ? sql_unquote(arena, at, end) : weir_arena_copy(arena, at, (size_t)(end - at));
         if (!part)
             return false;
-        if (!*part || (*end && *end != '.'))
+        bool is_default_schema = !quoted && name->count && *end && end[1] != '.'; /* database..table */
+        if ((!*part && !is_default_schema) || (*end && *end != '.'))
             break;
         name->parts[name->count++] = part;
         if (!*end)

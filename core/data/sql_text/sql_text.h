@@ -61,17 +61,25 @@ bool sql_place_markers(const struct sql_syntax *syntax, const char *sql, struct 
 /* For rewriting markers: appends the text between one and the one before. At marker_count, that is all the rest. */
 void sql_add_text_before(struct weir_text *sql, const struct sql_statement *statement, size_t marker);
 
-/* Fails unless the SQL is one statement that only reads, as far as its words tell. */
+/* Fails unless the SQL is one statement that only reads, as far as its words tell. In T-SQL it may also be a script
+ * that writes only temporary tables, and it may call procedures. */
 bool sql_check_query(const struct sql_syntax *syntax, const char *sql, struct weir_error *error);
+
+enum sql_query_kind { QUERY_SELECT, QUERY_SCRIPT, QUERY_CALL };
+
+enum sql_query_kind sql_query_kind(const struct sql_syntax *syntax, const char *sql);
+/* The part of a query that may stand in parentheses. In T-SQL, a WITH or earlier statements must stay before them. */
+const char *sql_final_select(const struct sql_syntax *syntax, const char *sql);
 /* Fails if the SQL would begin or end a transaction. */
 bool sql_check_keeps_transaction(const struct sql_syntax *syntax, const char *sql, struct weir_error *error);
 bool sql_is_one_statement(const struct sql_syntax *syntax, const char *sql);
 /* The semicolon that ends the first statement, or else the end of the text. */
 const char *sql_statement_end(const struct sql_syntax *syntax, const char *sql);
 
-/* A table on a server: name, schema.name or catalog.schema.name. Each part may be in quotes or brackets. */
+/* A table on a server: name, schema.name, catalog.schema.name or server.catalog.schema.name. Each part may be in quotes
+ * or brackets, and a schema that follows a catalog may be "". */
 struct sql_table_name {
-    const char *parts[3];
+    const char *parts[4];
     size_t count;
 };
 

@@ -144,6 +144,12 @@ static bool check_read_columns(struct check *check, const char *declared_key, co
     struct database_shape shape;
     struct sql_statement query;
     if (database && database_describe(database, read, check->arena, &query, &shape, &error)) {
+        if (shape.is_hidden)
+            return declared->count ? schema_copy(check->arena, &read->schema, declared)
+                                   : check_problem(check, declared_key,
+                                                   "the server cannot tell this query's columns without running it; "
+                                                   "declare those to read under %s",
+                                                   declared_key);
         if (!names_are_distinct(&shape, read->table, &error))
             return check_error(check, key, &error);
         if (!shape_to_schema(&shape, check->arena, &read->schema))

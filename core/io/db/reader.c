@@ -25,6 +25,9 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
         weir_text_add(sql, query);
         return;
     }
+    const char *select = query ? sql_final_select(reader->database->driver->syntax, query) : NULL;
+    if (select)
+        weir_text_append(sql, query, (size_t)(select - query));
     for (size_t i = 0; i < read->schema.count; i++) {
         weir_text_add(sql, i ? ", " : "SELECT ");
         reader_add_name(sql, reader, i);
@@ -32,7 +35,7 @@ void reader_add_select(struct weir_text *sql, const struct database_reader *read
     if (read->table)
         weir_text_format(sql, " FROM %s%s", joined, reader->shape.sql_name);
     else
-        weir_text_format(sql, " FROM %s(%s) weir_query", joined, query);
+        weir_text_format(sql, " FROM %s(%s) weir_query", joined, select);
     if (condition)
         weir_text_format(sql, " WHERE %s", condition);
     for (size_t i = 0; i < read->order.count; i++) {
@@ -56,21 +59,52 @@ bool reader_fail_large_row(const struct database_reader *reader, size_t bytes, s
                           table ? weir_label_format("a row of table %s", table).text : "a row of the query", error);
 }
 
-static bool pick_columns(struct database_reader *reader, struct weir_error *error)
+static bool make_state(struct database_reader *reader)
 {
-    const struct database_read *read = reader->read;
-    reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
-    reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
     reader->cursor = weir_arena_alloc(&reader->arena, 1, reader->database->driver->cursor_size);
     struct database_spellings *spellings = WEIR_ARENA_NEW(&reader->arena, struct database_spellings, 1);
     if (reader->arena.exhausted)
         return false;
     *spellings = (struct database_spellings){PTHREAD_MUTEX_INITIALIZER, {.memory = reader->op->memory}};
     reader->spellings = spellings;
+    return true;
+}
+
+static bool pick_columns(struct database_reader *reader, struct weir_error *error)
+{
+    const struct database_read *read = reader->read;
+    reader->picks = WEIR_ARENA_NEW(&reader->arena, size_t, read->schema.count);
+    reader->fields = WEIR_ARENA_NEW(&reader->arena, size_t, MAX(read->schema.count, reader->shape.count));
+    if (reader->arena.exhausted)
+        return false;
     for (size_t i = 0; i < read->schema.count; i++)
         if (!shape_find(&reader->shape, read->table, read->schema.fields[i].name, &reader->picks[i], error))
             return false;
     return true;
+}
+
+/* Hidden columns are taken to be as they were declared. A procedure may write, so it runs in the flow's transaction. */
+static bool admit_script(struct database_reader *reader, struct weir_error *error)
+{
+    struct database *database = reader->database;
+    const struct database_read *read = reader->read;
+    reader->query_kind = read->query ? sql_query_kind(database->driver->syntax, read->query) : QUERY_SELECT;
+    if (reader->shape.is_hidden) {
+        reader->shape.count = read->schema.count;
+        if (!(reader->shape.columns = WEIR_ARENA_NEW(&reader->arena, struct database_column, read->schema.count)))
+            return false;
+        for (size_t i = 0; i < read->schema.count; i++)
+            reader->shape.columns[i] = (struct database_column){
+                .name = read->schema.fields[i].name, .type_name = "", .type = read->schema.fields[i].type};
+    }
+    if (reader->query_kind != QUERY_CALL)
+        return true;
+    if (read->order.count)
+        return weir_fail(error, "the database cannot sort a procedure's rows; use a Sort, or claim their order");
+    if (reader->op->mode == WEIR_INSPECT)
+        return weir_fail(error, "a procedure may write, so only a run or a dry run calls it");
+    database->ran_sql = true;
+    return database->driver->begin_writing(database, error);
 }
 
 /* Makes the read a query that has its condition in it. */
@@ -78,18 +112,19 @@ static bool apply_condition(struct database_reader *reader, struct weir_error *e
 {
     const struct database_read *read = reader->read;
     struct database_read *filtered = WEIR_ARENA_NEW(&reader->arena, struct database_read, 1);
-    const char *from = reader->shape.sql_name;
-    if (read->query) {
-        size_t length = (size_t)(sql_statement_end(reader->database->driver->syntax, read->query) - read->query);
-        from = weir_arena_format(&reader->arena, "(%.*s\n) weir_rows", (int)length, read->query);
-    }
+    const struct sql_syntax *syntax = reader->database->driver->syntax;
+    const char *from = reader->shape.sql_name, *query = read->query ? read->query : "";
+    const char *select = sql_final_select(syntax, query);
+    if (read->query)
+        from = weir_arena_format(&reader->arena, "(%.*s\n) weir_rows",
+                                 (int)(sql_statement_end(syntax, select) - select), select);
     if (!filtered || !from)
         return false;
-    *filtered = (struct database_read){
-        .connection = read->connection,
-        .query = weir_arena_format(&reader->arena, "SELECT * FROM %s WHERE %s", from, read->where),
-        .schema = read->schema,
-        .order = read->order};
+    *filtered = (struct database_read){.connection = read->connection,
+                                       .query = weir_arena_format(&reader->arena, "%.*sSELECT * FROM %s WHERE %s",
+                                                                  (int)(select - query), query, from, read->where),
+                                       .schema = read->schema,
+                                       .order = read->order};
     reader->read = filtered;
     return filtered->query &&
            (database_describe(reader->database, filtered, &reader->arena, &reader->query, &reader->shape, error) ||
@@ -106,6 +141,15 @@ static void map_cells(struct database_reader *reader)
         reader->fields[as_written ? reader->picks[i] : i] = i;
 }
 
+bool reader_take_shape(struct database_reader *reader, const struct database_shape *shape, struct weir_error *error)
+{
+    reader->shape = *shape;
+    if (!pick_columns(reader, error))
+        return false;
+    map_cells(reader);
+    return true;
+}
+
 struct database_reader *database_reader_open(struct flow_operator *op, const struct database_read *read,
                                              struct weir_error *error)
 {
@@ -118,7 +162,8 @@ struct database_reader *database_reader_open(struct flow_operator *op, const str
         .database = database, .op = op, .read = read, .arena = {.memory = op->memory}, .next = database->readers};
     database->readers = reader;
     bool opened = database_describe(database, read, &reader->arena, &reader->query, &reader->shape, error) &&
-                  (!read->where || apply_condition(reader, error)) && pick_columns(reader, error) &&
+                  (!read->where || apply_condition(reader, error)) && admit_script(reader, error) &&
+                  pick_columns(reader, error) && make_state(reader) &&
                   (!reader->query.marker_count || !database->driver->fit_query ||
                    database->driver->fit_query(database, &reader->query, &reader->arena, error));
     pthread_mutex_unlock(&database->lock);
@@ -220,10 +265,12 @@ static bool fetch_all_ahead(struct database_reader *reader, struct weir_error *e
 bool reader_start_flow(struct database_reader *reader, struct weir_error *error)
 {
     const struct database_driver *driver = reader->database->driver;
-    if (reader->keys && !(driver->is_isolated(reader) && driver->can_probe(reader)))
+    bool may_stream = reader->query_kind != QUERY_CALL; /* a procedure runs to its end, however few rows are wanted */
+    if (reader->keys &&
+        !(reader->query_kind == QUERY_SELECT && driver->is_isolated(reader) && driver->can_probe(reader)))
         reader->keys = NULL;
     map_cells(reader);
-    if (reader->keys || driver->is_isolated(reader) || fetch_all_ahead(reader, error))
+    if (reader->keys || (may_stream && driver->is_isolated(reader)) || fetch_all_ahead(reader, error))
         return true;
     return weir_fail_within(error, "reading for %s", reader->op->component->name);
 }

@@ -35,8 +35,9 @@ struct database_reader {
     struct weir_arena arena;
     struct database_shape shape;
     struct sql_statement query; /* all zero for a table */
-    size_t *picks;              /* for each column of read->schema, its place in the shape */
-    size_t *fields;             /* for each cell of a row, its place in read->schema, or SIZE_MAX */
+    enum sql_query_kind query_kind;
+    size_t *picks;  /* for each column of read->schema, its place in the shape */
+    size_t *fields; /* for each cell of a row, its place in read->schema, or SIZE_MAX */
     size_t cell_count;
     const struct key_spec *keys; /* while the database itself is to answer probes */
     bool takes_any_order;        /* of the rows that answer them */
@@ -87,6 +88,8 @@ void reader_add_name(struct weir_text *sql, const struct database_reader *reader
  * `condition` may be NULL. */
 void reader_add_select(struct weir_text *sql, const struct database_reader *reader, const char *joined,
                        const char *query, const char *condition);
+/* As a script gives its result: finds the columns among those that it really has. */
+bool reader_take_shape(struct database_reader *reader, const struct database_shape *shape, struct weir_error *error);
 /* For a table that was altered between describing and reading it. Returns false. */
 bool fail_columns_changed(struct weir_error *error);
 /* For a row past op->max_row_bytes. Returns false. */

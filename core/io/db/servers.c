@@ -60,7 +60,8 @@ const char *database_quote_table(const struct database *database, const char *ta
     struct weir_text text = {.memory = arena->memory};
     for (size_t i = 0; i < name.count; i++) {
         weir_text_add(&text, i ? "." : "");
-        weir_text_add_quoted(&text, name.parts[i], database->quote);
+        if (*name.parts[i])
+            weir_text_add_quoted(&text, name.parts[i], database->quote);
     }
     return weir_text_finish(&text, arena);
 }

@@ -85,12 +85,17 @@ static bool bind_marker(const struct weir_schema *schema, const struct weir_plan
     return weir_fail(error, ":%s is neither a column nor a parameter%s", name, weir_spelling_hint(&spelling).text);
 }
 
+bool fail_not_one_command(struct weir_error *error)
+{
+    return weir_fail(error, "a command is exactly one statement; chain a second sql_command for another");
+}
+
 bool writer_bind_statement(struct database_writer *writer, const struct database_driver *driver,
                            const struct weir_plan *plan, struct weir_error *error)
 {
     const char *sql = writer->write->statement;
-    if (!sql_is_one_statement(driver->syntax, sql))
-        return weir_fail(error, "a command is exactly one statement; chain a second sql_command for another");
+    if (!sql_is_one_statement(driver->syntax, sql) && !(driver->syntax->runs_on && sql[strspn(sql, "; \n")]))
+        return fail_not_one_command(error);
     if (!sql_check_keeps_transaction(driver->syntax, sql, error) ||
         !sql_mark(driver->syntax, sql, &writer->arena, &writer->statement))
         return false;

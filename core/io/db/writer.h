@@ -52,6 +52,8 @@ static inline size_t writer_first_key(const struct database_writer *writer)
     return writer->target_count - writer->write->keys.count;
 }
 
+/* Only in T-SQL may it be several. Returns false. */
+bool fail_not_one_command(struct weir_error *error);
 /* For a row that the table took without an error, and did not store. Returns false. */
 bool fail_row_skipped(struct weir_error *error);
 /* After a replace's DELETE, on a table with triggers or rules. */

@@ -56,9 +56,7 @@ const char *reading_query(struct conversion *conversion, const char *query)
     if (!*query)
         give_up(conversion, "it has no query");
     if (!select)
-        give_up(conversion,
-                "its SQL runs a procedure or several statements, and weir reads one SELECT; fill a table in "
-                "sql_before (INSERT INTO ... EXEC ...), and read that");
+        give_up(conversion, "its SQL writes to a table, and a source only reads; move that part to sql_before");
     return select ? select : "";
 }
 

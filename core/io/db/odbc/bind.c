@@ -81,7 +81,7 @@ static void describe_text(struct parameter_form *form, const struct odbc_product
         form->sql_type = SQL_DECIMAL;
         form->size = column->type.precision;
         form->digits = column->type.scale;
-    } else if (product->datetime_binding != BIND_AS_TEXT && type_def_of(column->type)->has_day) {
+    } else if (product->datetime_binding != BIND_AS_TEXT && type_def_of(type_travelling(column->type))->has_day) {
         describe_datetime(form, product, column, cells, count);
     }
 }

@@ -1,6 +1,5 @@
 /* Tables, and how ODBC's types map to weir's. */
 #include "io/db/odbc/odbc.h"
-#include "io/db/tsql/tsql.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -26,6 +25,7 @@ static const struct odbc_type {
     {SQL_TYPE_TIME, WEIR_TIME},
     {NATIVE_SQL_SERVER_TIME, WEIR_TIME},
     {SQL_TYPE_TIMESTAMP, WEIR_TIMESTAMP},
+    {NATIVE_DATETIMEOFFSET, WEIR_TIMESTAMPTZ},
     {SQL_VARBINARY, WEIR_BYTES},
     {SQL_BINARY, WEIR_BYTES},
     {SQL_LONGVARBINARY, WEIR_BYTES},
@@ -60,8 +60,8 @@ static bool ask_catalog(struct database *database, enum catalog_call call, const
     struct odbc_statement statement;
     SQLWCHAR *parts[3] = {0};
     bool done = statement_open(&statement, database, NULL, error);
-    for (size_t i = 0; done && i < name->count; i++)
-        parts[3 - name->count + i] = wide_copy(database, arena, name->parts[i]);
+    for (size_t i = 1; done && i <= MIN(name->count, 3); i++)
+        parts[3 - i] = *name->parts[name->count - i] ? wide_copy(database, arena, name->parts[name->count - i]) : NULL;
     SQLWCHAR *kinds = done ? wide_copy(database, arena, call == FIND_VIEW ? "VIEW" : "TABLE,VIEW") : NULL;
     done = done && !arena->exhausted &&
            statement_check(&statement, call_catalog(&statement, call, parts, kinds), error) &&
@@ -100,22 +100,19 @@ static void size_column(struct database_column *column, SQLULEN size, SQLSMALLIN
         column->type = TYPE_OF(WEIR_TEXT);
         column->holds_numerals = true;
         column->max_decimals = (size_t)digits;
-    } else if (column->type.kind == WEIR_TIMESTAMP || column->type.kind == WEIR_TIME) {
+    } else if (type_def_of(column->type)->has_time_of_day) {
         column->tick_step =
             digits >= 0 && digits < TICK_DIGITS ? (int64_t)power_of_ten(TICK_DIGITS - (unsigned)digits) : 0;
     }
 }
 
-/* Says what the column would change, as far as its type tells. `size` and `digits` are as the driver describes it. */
-static void limit_column(const struct odbc_product *product, struct database_column *column, size_t size, int digits)
+/* Says what the column would change, as far as its type tells. `size` is as the driver describes it. */
+static void limit_column(const struct odbc_product *product, struct database_column *column, size_t size)
 {
     int native = column->native;
     if (native == SQL_GUID) {
         column->is_guid = true;
         column->holds = holds_guid;
-    } else if (native == NATIVE_DATETIMEOFFSET) {
-        column->max_decimals = (size_t)digits;
-        column->holds = holds_datetimeoffset;
     } else if (column->type.kind == WEIR_TEXT) {
         column->is_padded = native == SQL_CHAR || native == SQL_WCHAR;
         column->holds = holds_text;
@@ -163,27 +160,51 @@ static bool describe_column(struct odbc_statement *statement, SQLUSMALLINT index
         if (odbc_types[i].native == column->native)
             column->type = TYPE_OF(odbc_types[i].kind);
     size_column(column, size, digits);
-    limit_column(odbc_product(statement->database), column, size, digits);
+    limit_column(odbc_product(statement->database), column, size);
     return true;
+}
+
+bool statement_describe(struct odbc_statement *statement, struct weir_arena *arena, struct database_shape *shape,
+                        struct weir_error *error)
+{
+    SQLSMALLINT count = 0;
+    bool done = statement_check(statement, statement->api->SQLNumResultCols(statement->handle, &count), error);
+    shape->count = (size_t)count;
+    shape->columns = WEIR_ARENA_NEW(arena, struct database_column, shape->count);
+    done = done && shape->columns;
+    for (SQLUSMALLINT i = 0; done && i < shape->count; i++)
+        done = describe_column(statement, i + 1, arena, &shape->columns[i], error);
+    return done;
+}
+
+static bool describe_select(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
+                            struct database_shape *shape, struct weir_error *error)
+{
+    const struct odbc_product *product = odbc_product(database);
+    struct odbc_statement statement;
+    bool done = statement_open(&statement, database, NULL, error) &&
+                statement_prepare(&statement, odbc_cast_markers(database, query, NULL, arena), error) &&
+                statement_bind_parameters(&statement, query, error) &&
+                statement_describe(&statement, arena, shape, error);
+    statement_close(&statement);
+    return done && (!product->refine_query || product->refine_query(database, query, arena, shape, error));
 }
 
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error)
 {
-    struct odbc_statement statement;
-    SQLSMALLINT count = 0;
-    bool done = statement_open(&statement, database, NULL, error) &&
-                statement_prepare(&statement, odbc_cast_markers(database, query, NULL, arena), error) &&
-                statement_bind_parameters(&statement, query, error) &&
-                statement_check(&statement, statement.api->SQLNumResultCols(statement.handle, &count), error);
-    shape->count = (size_t)count;
-    shape->columns = WEIR_ARENA_NEW(arena, struct database_column, shape->count);
-    done = done && shape->columns;
-    for (SQLUSMALLINT i = 0; done && i < shape->count; i++)
-        done = describe_column(&statement, i + 1, arena, &shape->columns[i], error);
-    statement_close(&statement);
-    const struct odbc_product *product = odbc_product(database);
-    return done && (!product->refine_query || product->refine_query(database, query, arena, shape, error));
+    struct sql_statement select = *query;
+    if (!odbc_connect_main(database, error))
+        return false;
+    if (sql_query_kind(database->driver->syntax, query->text) != QUERY_SELECT) {
+        if (!odbc_product(database)->select_like)
+            return weir_fail(error, "on %s a query is exactly one SELECT; put other statements in sql_before",
+                             database->product.text);
+        if (!odbc_product(database)->select_like(database, &select, arena, error))
+            return false;
+    }
+    shape->is_hidden = !select.text;
+    return shape->is_hidden || describe_select(database, &select, arena, shape, error);
 }
 
 bool odbc_describe_table(struct database *database, const char *table, struct weir_arena *arena,
@@ -199,10 +220,12 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
     shape->sql_name = database_quote_table(database, table, arena, error);
     const char *sql =
         shape->sql_name ? weir_arena_format(arena, "SELECT * FROM %s WHERE 1 = 0", shape->sql_name) : NULL;
-    if (!sql)
+    if (!sql || (product->find_missing && !product->find_missing(database, &name, arena, shape, error)))
         return false;
+    if (shape->missing)
+        return true;
     if (database_run(database, sql, error))
-        return odbc_describe_query(database, &(struct sql_statement){.text = sql}, arena, shape, error) &&
+        return describe_select(database, &(struct sql_statement){.text = sql}, arena, shape, error) &&
                (!product->refine_table || product->refine_table(database, &name, arena, shape, error));
     const char *state = odbc_link_of(database)->state;
     shape->missing = error->message[0] && (strcmp(state, "42S02") == 0 || strcmp(state, "42P01") == 0 ||
@@ -286,12 +309,12 @@ static const char *type_name_for(const struct odbc_product *product, struct weir
         [WEIR_BOOL] = "BOOLEAN",        [WEIR_DATE] = "DATE",  [WEIR_TIME] = "TIME",
         [WEIR_TIMESTAMP] = "TIMESTAMP", [WEIR_BYTES] = "BLOB"};
     const char *key_type = type.kind == WEIR_TEXT ? product->text_key_type : product->bytes_key_type;
+    if (is_key && key_type && storage_of(type) == STORE_BYTES)
+        return key_type;
     if (product->type_name)
         return product->type_name(type, arena);
     if (type.kind == WEIR_DECIMAL)
         return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
-    if (is_key && key_type && storage_of(type) == STORE_BYTES)
-        return key_type;
     const char *own = product->type_names ? product->type_names[type.kind] : NULL;
     return own ? own : standard[type.kind];
 }
@@ -300,7 +323,7 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
                      struct database_column *column)
 {
     const struct odbc_product *product = odbc_product(database);
-    type = type_travelling(type);
+    type = product->keeps_offsets ? type : type_travelling(type);
     *column = (struct database_column){.type = type,
                                        .type_name = type_name_for(product, type, is_key, arena),
                                        .tick_step = type_def_of(type)->has_time_of_day ? product->tick_step : 0};
@@ -308,6 +331,6 @@ bool odbc_column_for(const struct database *database, struct weir_type type, boo
         if (known->kind == type.kind && !column->native)
             column->native = known->native;
     if (column->type_name)
-        limit_column(product, column, 0, 0);
+        limit_column(product, column, 0);
     return column->type_name != NULL;
 }

@@ -3,10 +3,15 @@
 static bool run_script(struct database *database, const struct sql_statement *sql, struct weir_error *error)
 {
     struct odbc_statement statement;
-    bool done = statement_open(&statement, database, NULL, error) && odbc_check_undoable(database, sql->text, error) &&
-                statement_bind_parameters(&statement, sql, error) &&
-                statement_run(&statement, odbc_users_statement(database, sql, NULL, &statement.arena), error) &&
-                statement_drain(&statement, error);
+    struct sql_statement plain = {0};
+    bool done = statement_open(&statement, database, NULL, error) && odbc_check_undoable(database, sql->text, error);
+    if (done && odbc_product(database)->with_variables && !strchr(sql->text, '{')) {
+        done = (plain.text = odbc_product(database)->with_variables(database, sql, &statement.arena, error)) != NULL;
+        sql = &plain;
+    }
+    done = done && statement_bind_parameters(&statement, sql, error) &&
+           statement_run(&statement, odbc_users_statement(database, sql, NULL, &statement.arena), error) &&
+           statement_drain(&statement, error);
     statement_close(&statement);
     return done;
 }

@@ -173,6 +173,8 @@ bool statement_run(struct odbc_statement *statement, const char *sql, struct wei
 bool statement_run_prepared(struct odbc_statement *statement, struct weir_error *error);
 /* Goes through the results that are left, since a later statement's error comes only then. */
 bool statement_drain(struct odbc_statement *statement, struct weir_error *error);
+/* Moves past any results that have no columns, as those of a script's other statements. */
+bool statement_find_rows(struct odbc_statement *statement, bool *found, struct weir_error *error);
 /* Moves to the next row, or the next array of them. */
 bool statement_fetch(struct odbc_statement *statement, bool *found, struct weir_error *error);
 /* Adds a cell for a column of the row, which is counted from 1. It fails for one that the budget cannot bear. */
@@ -225,6 +227,9 @@ bool odbc_describe_table(struct database *database, const char *table, struct we
                          struct database_shape *shape, struct weir_error *error);
 bool odbc_describe_query(struct database *database, const struct sql_statement *query, struct weir_arena *arena,
                          struct database_shape *shape, struct weir_error *error);
+/* The columns of its result. */
+bool statement_describe(struct odbc_statement *statement, struct weir_arena *arena, struct database_shape *shape,
+                        struct weir_error *error);
 void odbc_adapt(struct database_column *column, struct weir_type given);
 /* Gives a row if the writer's table is a view. */
 bool odbc_find_view(struct database_writer *writer, struct database_answer *found, struct weir_error *error);

@@ -44,6 +44,12 @@ struct odbc_product {
     /* ---- The catalog */
     bool schemas_are_catalogs;
     bool (*check_table_name)(const char *table, struct weir_arena *arena, struct weir_error *error);
+    /* In place of trying to read the table: sets shape->missing. */
+    bool (*find_missing)(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+                         struct database_shape *shape, struct weir_error *error);
+    /* Where a query may be a script: see tsql_select_like. */
+    bool (*select_like)(struct database *database, struct sql_statement *script, struct weir_arena *arena,
+                        struct weir_error *error);
     /* These add what the driver's description leaves out or gets wrong. */
     void (*refine_column)(struct database_column *column, size_t size);
     bool (*refine_table)(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
@@ -59,7 +65,8 @@ struct odbc_product {
     /* ---- New tables */
     const char *const *type_names; /* by kind; NULL for the standard's */
     const char *text_key_type, *bytes_key_type;
-    const char *(*type_name)(struct weir_type type, struct weir_arena *arena); /* in place of those */
+    const char *(*type_name)(struct weir_type type, struct weir_arena *arena); /* in place of the first */
+    bool keeps_offsets;                                                        /* it has a type for a timestamptz */
     int64_t tick_step;                                                         /* of the time columns that they make */
     bool (*create_table)(struct database_writer *writer, const char *sql_name, const char *sql,
                          struct weir_error *error);
@@ -77,6 +84,9 @@ struct odbc_product {
     struct weir_label (*cast_for)(const char *sql, struct weir_type type, const struct weir_parameter *parameter);
     bool (*fit_query)(struct database *database, struct sql_statement *query, struct weir_arena *arena,
                       struct weir_error *error);
+    /* In place of binding the parameters of a script: see tsql_with_variables. */
+    const char *(*with_variables)(struct database *database, const struct sql_statement *statement,
+                                  struct weir_arena *arena, struct weir_error *error);
     /* One of the user's statements, as it is to be run. NULL when out of memory. */
     const char *(*wrap_statement)(const char *sql, bool has_markers, struct weir_arena *arena);
 

@@ -118,7 +118,20 @@ static bool open_cursor(struct database_reader *reader, struct weir_error *error
     bool needs_own = !flow_writes(database) && database->readers->next;
     cursor->own = needs_own ? odbc_connect(database, error) : NULL;
     return (!needs_own || cursor->own) && statement_open(&cursor->select, database, cursor->own, error) &&
+           (reader->query_kind == QUERY_SELECT || odbc_check_undoable(database, reader->query.text, error)) &&
            (!product->open_cursor || product->open_cursor(reader, error));
+}
+
+/* A script's columns may differ from those that were foreseen. */
+static bool find_result(struct database_reader *reader, struct weir_error *error)
+{
+    struct odbc_cursor *cursor = reader->cursor;
+    struct database_shape shape = {0};
+    bool found;
+    return statement_find_rows(&cursor->select, &found, error) &&
+           (found || weir_fail(error, "the query ran, but no statement of it gave a result")) &&
+           statement_describe(&cursor->select, &reader->arena, &shape, error) &&
+           reader_take_shape(reader, &shape, error);
 }
 
 bool odbc_start(struct database_reader *reader, const struct batch *keys, struct weir_error *error)
@@ -138,7 +151,9 @@ bool odbc_start(struct database_reader *reader, const struct batch *keys, struct
         weir_text_add(&sql, weir_text_string(&select));
     odbc_begin_metering(reader);
     done = done && !select.failed && !sql.failed && set_reading(reader, true, error) &&
-           statement_run(&cursor->select, sql.bytes, error) && (cursor->bindings || odbc_bind_results(reader, error));
+           statement_run(&cursor->select, sql.bytes, error) &&
+           (reader->query_kind == QUERY_SELECT || find_result(reader, error)) &&
+           (cursor->bindings || odbc_bind_results(reader, error));
     done = odbc_end_metering(reader, done, error);
     weir_text_free(&sql);
     weir_text_free(&select);

@@ -125,6 +125,23 @@ bool statement_drain(struct odbc_statement *statement, struct weir_error *error)
     return statement_check(statement, status, error);
 }
 
+bool statement_find_rows(struct odbc_statement *statement, bool *found, struct weir_error *error)
+{
+    SQLSMALLINT count = 0;
+    bool done = true;
+    odbc_watch(statement->database, statement->handle);
+    for (SQLRETURN status = SQL_SUCCESS; done && status != SQL_NO_DATA;) {
+        statement->api->SQLNumResultCols(statement->handle, &count);
+        if (count)
+            break;
+        status = statement->api->SQLMoreResults(statement->handle);
+        done = statement_check(statement, status, error);
+    }
+    odbc_watch(statement->database, NULL);
+    *found = count > 0;
+    return done;
+}
+
 bool statement_fetch(struct odbc_statement *statement, bool *found, struct weir_error *error)
 {
     odbc_watch(statement->database, statement->handle);

@@ -49,8 +49,8 @@ static struct cell restore_cell(const struct database_reader *reader, iconv_t co
         return restore_tagged(text, cell.span.length);
     if (column->type.kind == WEIR_BOOL && cell.span.length == 1 && (unsigned char)*text <= 1) /* MySQL's BIT(1) */
         return (struct cell){.tag = TAG_INTEGER, .integer = *text};
-    bool has_year = type_def_of(column->type)->has_day || column->native == NATIVE_DATETIMEOFFSET;
-    const char *dash = has_year ? memchr(text, '-', MIN(cell.span.length, YEAR_DIGITS)) : NULL;
+    const char *dash =
+        type_def_of(column->type)->has_day ? memchr(text, '-', MIN(cell.span.length, YEAR_DIGITS)) : NULL;
     if (dash && dash > text) { /* FreeTDS writes an early year without its zeros */
         size_t zeros = YEAR_DIGITS - (size_t)(dash - text);
         cell.span = (struct span){memset(text - zeros, '0', zeros), cell.span.length + zeros};

@@ -14,6 +14,8 @@ static bool open_command(struct database_writer *writer, struct weir_error *erro
     struct odbc_inserter *inserter = writer->inserter;
     const struct sql_statement *sql = &writer->statement;
     const struct odbc_product *product = odbc_product(database);
+    if (!product->takes_batches && !sql_is_one_statement(database->driver->syntax, sql->text))
+        return fail_not_one_command(error);
     /* Of an array, FreeTDS runs a {call} for the first row only. */
     inserter->one_by_one = product->runs_commands_singly || !writer->target_count || strchr(sql->text, '{');
     if (!odbc_check_undoable(database, sql->text, error) ||

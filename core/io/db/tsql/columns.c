@@ -1,4 +1,4 @@
-#include "data/values/calendar.h"
+#include "data/values/timestamptz.h"
 #include "io/db/tsql/tsql.h"
 
 #include <iconv.h>
@@ -6,14 +6,21 @@
 
 enum { UTF8_CODE_PAGE = 65001 };
 
-const char *const tsql_type_names[NATIVE_KIND_COUNT] = {[WEIR_TEXT] = "nvarchar(max)",
-                                                        [WEIR_INT] = "bigint",
-                                                        [WEIR_FLOAT] = "float",
-                                                        [WEIR_BOOL] = "bit",
-                                                        [WEIR_DATE] = "date",
-                                                        [WEIR_TIME] = "time(7)",
-                                                        [WEIR_TIMESTAMP] = "datetime2(7)",
-                                                        [WEIR_BYTES] = "varbinary(max)"};
+const char *tsql_type_name(struct weir_type type, struct weir_arena *arena)
+{
+    static const char *const names[WEIR_KIND_COUNT] = {[WEIR_TEXT] = "nvarchar(max)",
+                                                       [WEIR_BYTES] = "varbinary(max)",
+                                                       [WEIR_INT] = "bigint",
+                                                       [WEIR_FLOAT] = "float",
+                                                       [WEIR_BOOL] = "bit",
+                                                       [WEIR_DATE] = "date",
+                                                       [WEIR_TIME] = "time(7)",
+                                                       [WEIR_TIMESTAMP] = "datetime2(7)",
+                                                       [WEIR_TIMESTAMPTZ] = "datetimeoffset(7)"};
+    if (type.kind == WEIR_DECIMAL)
+        return weir_arena_format(arena, "numeric(%u,%u)", type.precision, type.scale);
+    return names[type.kind];
+}
 
 static int64_t midnight_of(unsigned year, unsigned month, unsigned day)
 {
@@ -42,11 +49,9 @@ bool holds_smalldatetime(const struct database_column *column, const struct valu
 
 bool holds_datetimeoffset(const struct database_column *column, const struct value *value)
 {
-    const char *at = memchr(value->span.bytes, '.', value->span.length), *end = value->span.bytes + value->span.length;
-    for (size_t place = 1; at && ++at < end && is_digit(*at); place++)
-        if (*at != '0' && place > column->max_decimals)
-            return false;
-    return true;
+    (void)column;
+    int offset = timestamptz_offset(value->integer);
+    return offset % 60 == 0 && abs(offset) <= 14 * 3600;
 }
 
 static bool add_character(iconv_t converter, uint8_t *repertoire, const uint8_t *bytes, size_t length)
@@ -75,15 +80,38 @@ static const uint8_t *repertoire_of(long code_page, struct weir_arena *arena)
     return repertoire;
 }
 
+static bool is_temporary(const struct sql_table_name *name)
+{
+    return name->parts[name->count - 1][0] == '#';
+}
+
+/* The argument of object_id(), or NULL when out of memory. */
+static const char *object_name(const struct sql_table_name *name, const char *sql_name, struct weir_arena *arena)
+{
+    bool needs_home = is_temporary(name) && name->count == 1;
+    return quote_string(arena, weir_arena_format(arena, "%s%s", needs_home ? "tempdb.." : "", sql_name));
+}
+
+bool tsql_find_missing(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+                       struct database_shape *shape, struct weir_error *error)
+{
+    struct database_answer missing = {0};
+    bool asked = name->count == TSQL_LINKED_PARTS ||
+                 database_query(database, arena, &missing, error, "SELECT 1 WHERE object_id(N%s) IS NULL",
+                                object_name(name, shape->sql_name, arena));
+    shape->missing = missing.count > 0;
+    return asked;
+}
+
 bool tsql_limit_table(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
                       struct database_shape *shape, bool (*has_code_page)(const struct database_column *column),
                       struct weir_error *error)
 {
     enum { NAME, IS_IDENTITY, CODE_PAGE, FIELDS };
-    bool is_temporary = name->parts[name->count - 1][0] == '#';
-    const char *home = is_temporary ? "tempdb" : name->count == 3 ? database_quote(database, arena, *name->parts) : "";
-    const char *object =
-        quote_string(arena, weir_arena_format(arena, "%s%s", is_temporary ? "tempdb.." : "", shape->sql_name));
+    const char *home = is_temporary(name) ? "tempdb"
+                       : name->count == 3 ? database_quote(database, arena, *name->parts)
+                                          : "";
+    const char *object = object_name(name, shape->sql_name, arena);
     struct database_answer rows = {0};
     if (!home || !database_query(database, arena, &rows, error,
                                  "SELECT name, is_identity, CAST(collationproperty(collation_name, 'CodePage') AS int) "

@@ -26,18 +26,25 @@ bool tsql_check_undoable(struct database *database, const char *sql, struct weir
 
 #define TSQL_BINARY_COLLATION " COLLATE Latin1_General_100_BIN2"
 
+enum {
+    TSQL_MAX_SHORT_BYTES = 8000, /* of a type that is not (max) */
+    TSQL_LINKED_PARTS = 4        /* in the name of a table on a linked server */
+};
+
 /* A key holds 900 bytes, and ignores case unless told. */
 #define TSQL_TEXT_KEY_TYPE "nvarchar(450)" TSQL_BINARY_COLLATION
 #define TSQL_BYTES_KEY_TYPE "varbinary(900)"
 
-/* All but a decimal's. */
-extern const char *const tsql_type_names[NATIVE_KIND_COUNT];
-
+/* The type that weir creates, but for such keys. NULL when out of memory. */
+const char *tsql_type_name(struct weir_type type, struct weir_arena *arena);
 /* For the type datetime, and not datetime2. */
 bool tsql_datetime_holds(int64_t ticks);
 bool holds_old_datetime(const struct database_column *column, const struct value *value);
 bool holds_smalldatetime(const struct database_column *column, const struct value *value);
 bool holds_datetimeoffset(const struct database_column *column, const struct value *value);
+/* Asks the catalog, since the error for a missing table may end the transaction. */
+bool tsql_find_missing(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
+                       struct database_shape *shape, struct weir_error *error);
 /* Adds what only the catalog tells. `has_code_page` picks out char, varchar and text. */
 bool tsql_limit_table(struct database *database, const struct sql_table_name *name, struct weir_arena *arena,
                       struct database_shape *shape, bool (*has_code_page)(const struct database_column *column),
@@ -47,3 +54,20 @@ bool tsql_limit_stored_text(struct database_writer *writer, struct weir_error *e
 /* Gives each value that `fact` has among the columns so named in the tables that the SQL mentions. */
 bool tsql_ask_about_column(struct database *database, const char *fact, const char *name, const char *sql,
                            struct weir_arena *arena, struct database_answer *answer, struct weir_error *error);
+
+/* ---- statements.c */
+
+/* Appends an expression that gives just this text. */
+void tsql_add_literal(struct weir_text *sql, const char *text);
+/* Whether the marker is compared with a column of the type datetime, which no datetime2 may equal. */
+bool tsql_meets_datetime(struct database *database, const char *sql, const struct sql_marker *marker,
+                         struct weir_arena *arena, bool *meets, struct weir_error *error);
+/* The SQL as a plain batch, which declares its parameters. Bound ones would make it a procedure, whose #tables and
+ * settings end with it. NULL on failure. */
+const char *tsql_with_variables(struct database *database, const struct sql_statement *statement,
+                                struct weir_arena *arena, struct weir_error *error);
+/* Replaces a script with a SELECT that has the columns of its first result, without running it. The text is NULL if the
+ * server cannot tell them. */
+bool tsql_select_like(struct database *database, struct sql_statement *script, struct weir_arena *arena,
+                      struct weir_error *error);
+void tsql_add_order_key(struct weir_text *sql, const struct database_reader *reader, const struct weir_key *key);

@@ -18,6 +18,8 @@ static void refine_column(struct database_column *column, size_t size)
     } else if (is_old) {
         column->native = NATIVE_OLD_DATETIME;
         column->holds = holds_old_datetime;
+    } else if (column->native == NATIVE_DATETIMEOFFSET) {
+        column->holds = holds_datetimeoffset;
     } else if (column->native == SQL_WCHAR || column->native == SQL_WVARCHAR) {
         column->limits.size = column->max_characters;
     }
@@ -64,20 +66,18 @@ static bool fit_parameter(struct database *database, const char *sql, const stru
                           struct weir_error *error)
 {
     (void)cell;
-    struct database_answer types = {0};
-    if (column->type.kind == WEIR_TIMESTAMP && marker->columns[0] &&
-        !tsql_ask_about_column(database, "type_name(system_type_id)", marker->columns[0], sql, arena, &types, error))
+    bool meets = false;
+    if (column->type.kind == WEIR_TIMESTAMP && !tsql_meets_datetime(database, sql, marker, arena, &meets, error))
         return false;
-    if (types.count == 1 && strcmp(types.cells[0], "datetime") == 0)
-        column->native = NATIVE_OLD_DATETIME;
+    column->native = meets ? NATIVE_OLD_DATETIME : column->native;
     return true;
 }
 
 /* An early date goes as text, which the server would make a datetime. The arguments of EXEC cannot be cast. */
 static struct weir_label cast_for(const char *sql, struct weir_type type, const struct weir_parameter *parameter)
 {
-    bool is_early = parameter && type_def_of(type)->has_day && is_early_date(parameter_cell(parameter)) &&
-                    !strcasestr(sql, "EXEC") && !strchr(sql, '{');
+    bool is_early = parameter && (type.kind == WEIR_DATE || type.kind == WEIR_TIMESTAMP) &&
+                    is_early_date(parameter_cell(parameter)) && !strcasestr(sql, "EXEC") && !strchr(sql, '{');
     return weir_label_format("%s", !is_early ? "" : type.kind == WEIR_DATE ? "date" : "datetime2");
 }
 
@@ -88,14 +88,25 @@ static const char *wrap_statement(const char *sql, bool has_markers, struct weir
     return strcasestr(sql, "MERGE") && !strchr(sql, '{') ? weir_arena_format(arena, "%s\n;", sql) : sql;
 }
 
-/* There is no = for text and ntext. A probe wraps the query, and a subquery may have no ORDER BY or WITH. */
+/* There is no = for text and ntext. A probe wraps the query, and a subquery may have no ORDER BY. */
 static bool can_probe(struct database_reader *reader)
 {
     WEIR_EACH (part, reader->keys->parts, reader->keys->count)
         if (strstr(reader_column(reader, part->key.column)->type_name, "text"))
             return false;
     const char *query = reader->query.text;
-    return !query || (!strcasestr(query, "ORDER BY") && !strcasestr(query, "WITH"));
+    return !query || !strcasestr(query, "ORDER BY");
+}
+
+/* A script runs as a procedure, so that its SET ROWCOUNT or #tables end with it. One with markers does so anyway. */
+static void add_select(struct weir_text *sql, struct database_reader *reader, const char *select)
+{
+    bool needs_scope = reader->query_kind != QUERY_SELECT && !reader->query.marker_count;
+    weir_text_add(sql, needs_scope ? "DECLARE @script nvarchar(max) = " : select);
+    if (needs_scope) {
+        tsql_add_literal(sql, select);
+        weir_text_add(sql, "; EXEC sp_executesql @script");
+    }
 }
 
 /* The server cuts each value to TEXTSIZE. It is set so that a value which it cuts is still one that weir refuses. */
@@ -148,19 +159,24 @@ const struct odbc_product odbc_sql_server = {
     .is_lost_sql = TSQL_IS_LOST,
     .savepoints = tsql_savepoints,
     .check_undoable = tsql_check_undoable,
+    .find_missing = tsql_find_missing,
+    .select_like = tsql_select_like,
     .refine_column = refine_column,
     .refine_table = refine_table,
     .find_view = find_view,
-    .type_names = tsql_type_names,
+    .type_name = tsql_type_name,
+    .keeps_offsets = true,
     .text_key_type = TSQL_TEXT_KEY_TYPE,
     .bytes_key_type = TSQL_BYTES_KEY_TYPE,
     .needs_iso_text = needs_iso_text,
     .fit_parameter = fit_parameter,
     .cast_for = cast_for,
+    .with_variables = tsql_with_variables,
     .wrap_statement = wrap_statement,
-    .after_text_key = TSQL_BINARY_COLLATION,
+    .add_order_key = tsql_add_order_key,
     .can_probe = can_probe,
     .open_cursor = open_cursor,
+    .add_select = add_select,
     .open_table = open_table,
     .open_command = open_command,
 };
