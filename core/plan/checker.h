@@ -53,6 +53,11 @@ bool checker_unknown_key(struct checker *checker, const struct weir_node *entry,
 /* Whether a connection was checked without a problem. */
 bool checker_connection_fits(const struct checker *checker, const struct weir_node *connection);
 
+/* Added to the lines of an environment's nodes, which tells them from a project's. */
+#define ENVIRONMENT_LINES (1U << 30)
+
+/* Lays plan.environment over plan.root. */
+void checker_apply_environment(struct checker *checker);
 void checker_check_parameters(struct checker *checker, const struct weir_node *parameters);
 /* Fills in the flow's components, their outputs and inputs, and their order. False if that cannot be done. */
 bool checker_wire_flow(struct checker *checker);

@@ -7,7 +7,8 @@ static bool report_problem(struct checker *checker, unsigned line, const char *p
                            va_list arguments)
 {
     struct weir_plan *plan = &checker->plan;
-    struct weir_problem problem = {.line = MAX(line, 1),
+    struct weir_problem problem = {.line = MAX(line % ENVIRONMENT_LINES, 1),
+                                   .is_in_environment = line > ENVIRONMENT_LINES,
                                    .flow = checker->flow ? checker->flow->name : NULL,
                                    .component = checker->component ? checker->component->name : NULL,
                                    .property = property ? weir_arena_text(&checker->arena, property) : NULL,
@@ -15,7 +16,7 @@ static bool report_problem(struct checker *checker, unsigned line, const char *p
     /* A space that only looks like one may be the cause. Finding it reads the whole file, so only the first asks. */
     struct odd_space space =
         plan->problem_count ? (struct odd_space){0} : find_odd_space(weir_document_text(checker->document));
-    if (problem.message && space.line == problem.line)
+    if (problem.message && space.line == MAX(line, 1))
         problem.message =
             weir_arena_format(&checker->arena, "%s; " ODD_SPACE_ADVICE, problem.message, space.line, space.name);
     if (!problem.message || !WEIR_ARENA_EXTEND(&checker->arena, plan->problems, plan->problem_count))
@@ -161,7 +162,7 @@ void checker_blame_unread_source(struct checker *checker, size_t count)
 
 void weir_problem_describe(struct weir_text *text, const struct weir_plan *plan, const struct weir_problem *problem)
 {
-    weir_text_format(text, "%s:%u: ", plan->path, problem->line);
+    weir_text_format(text, "%s:%u: ", problem->is_in_environment ? plan->environment->path : plan->path, problem->line);
     if (problem->component)
         weir_text_format(text, "%s: ", problem->component);
     weir_text_add(text, problem->message);

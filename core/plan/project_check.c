@@ -146,6 +146,8 @@ static void check_project(struct checker *checker)
 {
     if (!check_top_level(checker))
         return;
+    if (checker->plan.environment)
+        checker_apply_environment(checker);
     checker_check_parameters(checker, section(checker, "parameters", "{day: \"2026-01-31\"}"));
     const struct weir_node *connections = section(checker, "connections", "{crm: {type: sqlite, path: crm.db}}");
     checker->connections_fit = WEIR_ARENA_NEW(&checker->arena, bool, connections->count);
@@ -176,7 +178,8 @@ struct weir_plan *plan_check(const struct weir_project *project, const struct ch
     checker->plan.path = weir_arena_text(&checker->arena, weir_project_path(project));
     checker->document = project_share_document(project);
     if (checker->plan.path) {
-        checker->plan.root = weir_document_root(checker->document);
+        checker->plan.root = checker->plan.written = weir_document_root(checker->document);
+        checker->plan.environment = request->options.environment;
         check_project(checker);
     }
     if (!checker->arena.exhausted)

@@ -49,8 +49,9 @@ static bool fit_connection(struct checker *checker, const struct weir_property *
                               spelling.best ? weir_spelling_hint(&spelling).text : "; add it under connections");
     }
     if (!checker_connection_fits(checker, connection))
-        return checker_report(checker, line, property->key, "the connection %s has a problem, near line %u", name,
-                              connection->line);
+        return checker_report(checker, line, property->key, "the connection %s has a problem, near line %u%s", name,
+                              connection->line % ENVIRONMENT_LINES,
+                              weir_node_is_from_environment(connection) ? " of the environment" : "");
     const struct connection_def *def = connection_def_find(weir_node_text(connection, "type"));
     if (property->choices && text_as_choice(def->type.name, property->choices) < 0)
         return checker_report(checker, line, property->key, "%s is a %s connection, and this takes %s", name,
@@ -131,6 +132,7 @@ static const struct {
                                   .fit = fit_connection},
     [WEIR_PROPERTY_TABLE] = {.form = {.names = WEIR_NAMES_TABLE, .wording = "table"}},
     [WEIR_PROPERTY_SQL] = {.form = {.language = WEIR_SQL_TEXT, .wording = "SQL"}},
+    [WEIR_PROPERTY_SCRIPT] = {.form = {.language = WEIR_LUA_TEXT, .wording = "Lua"}},
     [WEIR_PROPERTY_COLUMN] = {.form = {.names = WEIR_NAMES_COLUMN, .wording = "column"}},
     [WEIR_PROPERTY_TEXTS] = {.form = {.shape = WEIR_SHAPE_LIST, .wording = "`[text, …]`"}},
     [WEIR_PROPERTY_INPUTS] = {.form = {.shape = WEIR_SHAPE_LIST, .names = WEIR_NAMES_INPUT, .wording = "`[input, …]`"}},

@@ -46,7 +46,8 @@ struct command {
 #define OPTION(...) (&(const struct command_option){__VA_ARGS__})
 
 /* Options that mean the same to every command that takes them. */
-extern const struct command_option set_option, memory_option, threads_option, temp_dir_option, scheduler_option;
+extern const struct command_option set_option, env_option, memory_option, threads_option, temp_dir_option,
+    scheduler_option, run_scripts_option;
 
 /* The option's last value ("" for a flag), or NULL if it was not given. */
 const char *option_value(const struct invocation *call, const char *name);

@@ -10,6 +10,10 @@ enum { MIN_BUDGET = 64 * 1024 };
 
 const struct command_option set_option = {
     .name = "set", .argument = "NAME=VALUE", .help = "give a parameter a value; may be repeated"};
+const struct command_option env_option = {.name = "env",
+                                          .argument = "NAME",
+                                          .help =
+                                              "take parameters and connections from environments/NAME.yaml, or a path"};
 const struct command_option memory_option = {
     .name = "memory", .argument = "SIZE", .help = "the memory budget, such as 256MB (default: half of the machine's)"};
 const struct command_option threads_option = {
@@ -18,6 +22,8 @@ const struct command_option temp_dir_option = {
     .name = "temp-dir", .argument = "DIR", .help = "where rows spill (default: $TMPDIR, else /var/tmp)"};
 const struct command_option scheduler_option = {
     .name = "scheduler", .argument = "weir|ssis", .help = "ssis moves only full buffers, with no watermarks"};
+const struct command_option run_scripts_option = {.name = "run-scripts",
+                                                  .help = "run the flow's scripts, which is otherwise not done"};
 
 static bool read_parameters(struct invocation *call, struct weir_check_options *options)
 {
@@ -36,13 +42,22 @@ static bool read_parameters(struct invocation *call, struct weir_check_options *
     return !call->arena.exhausted;
 }
 
+static bool read_environment(struct invocation *call, struct weir_check_options *options)
+{
+    struct weir_error error = {0};
+    const char *name = option_value(call, env_option.name), *project = call->operand_count ? call->operands[0] : "";
+    options->environment = name ? weir_environment_load(call->host, project, name, &call->arena, &error) : NULL;
+    return !name || options->environment || complain("%s", weir_error_text(&error));
+}
+
 bool invocation_run_options(struct invocation *call, struct weir_run_options *options)
 {
     uint64_t threads = 0;
-    if (!read_parameters(call, &options->check) ||
+    if (!read_parameters(call, &options->check) || !read_environment(call, &options->check) ||
         !option_number(call, threads_option.name, 1, WEIR_MAX_THREADS, &threads))
         return false;
     options->threads = (unsigned)threads;
+    options->runs_scripts = option_value(call, run_scripts_option.name) != NULL;
     const char *budget = option_value(call, memory_option.name), *scheduler = option_value(call, scheduler_option.name);
     if (budget && (!weir_size_parse(budget, &options->memory_budget) || options->memory_budget < MIN_BUDGET))
         return complain("--memory takes a size of at least 64KB, such as 256MB or 2GB, not \"%s\"", budget);

@@ -20,6 +20,7 @@ enum weir_property_kind {
     WEIR_PROPERTY_CONNECTION, /* a connection's name; `choices`, if given, lists the types allowed */
     WEIR_PROPERTY_TABLE,      /* a table on the component's connection */
     WEIR_PROPERTY_SQL,
+    WEIR_PROPERTY_SCRIPT,
     WEIR_PROPERTY_COLUMN,
     WEIR_PROPERTY_TEXTS,
     WEIR_PROPERTY_INPUTS,
@@ -63,8 +64,8 @@ enum weir_referent {
     WEIR_NAMES_NEW /* the user makes the names up */
 };
 
-/* What the values are written in, and so how they mention a parameter: ${name}, @[name] or :name. */
-enum weir_language { WEIR_PLAIN_TEXT, WEIR_EXPRESSION_TEXT, WEIR_SQL_TEXT };
+/* What the values are written in, and so how they mention a parameter: ${name}, @[name], :name or vars.name. */
+enum weir_language { WEIR_PLAIN_TEXT, WEIR_EXPRESSION_TEXT, WEIR_SQL_TEXT, WEIR_LUA_TEXT };
 
 struct weir_property_form {
     enum weir_property_shape shape;
@@ -115,6 +116,7 @@ struct weir_component_type {
     const char *file_extension; /* csv: of a file that it writes; or NULL */
     enum weir_group group;
     enum weir_blocking blocking;
+    bool runs_script;                              /* which only a run does unasked; see weir_run_options */
     bool is_container;                             /* a task that holds others, under `tasks` */
     const struct weir_property *const *properties; /* NULL-terminated; the inputs are numbered in this order */
     const struct weir_port *outputs;               /* ended by a NULL name; NULL for none; the first is the main one */

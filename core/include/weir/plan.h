@@ -4,6 +4,7 @@
 #pragma once
 
 #include "weir/catalog.h"
+#include "weir/environment.h"
 #include "weir/project.h"
 #include "weir/types.h"
 
@@ -18,7 +19,8 @@ struct weir_problem {
     const char *flow, *component, *property; /* NULL where they do not apply */
     const char *message;                     /* the cause and its fix, without the place */
     enum weir_error_kind kind;
-    bool is_in_job; /* then `flow` is the job, and `component` the task */
+    bool is_in_environment; /* then `line` is of the environment's file */
+    bool is_in_job;         /* then `flow` is the job, and `component` the task */
 };
 
 struct weir_output {
@@ -77,7 +79,8 @@ struct weir_plan {
     struct timespec now; /* what GETDATE gives: when the task began, or without a job when the run did */
     struct weir_run_facts facts;
     const char *path;
-    const struct weir_node *root;
+    const struct weir_environment *environment; /* or NULL */
+    const struct weir_node *root, *written;     /* with the environment laid over it, and without */
     struct weir_parameter *parameters;
     size_t parameter_count;
     struct weir_flow *flows;
@@ -98,7 +101,8 @@ void weir_schema_cache_free(struct weir_schema_cache *cache);
 struct weir_check_options {
     const struct weir_parameter *overrides; /* --set */
     size_t override_count;
-    const char *const *flows; /* check only these; none means all */
+    const struct weir_environment *environment; /* --env, or NULL; borrowed, by plans and runs too */
+    const char *const *flows;                   /* check only these; none means all */
     size_t flow_count;
     const char *job;      /* or only this job, and what it runs; a run with neither takes the first job */
     bool contact_servers; /* otherwise a source on a server goes by its declared columns */

@@ -38,6 +38,7 @@ struct weir_run_options {
     const char *temp_dir;     /* NULL: $TMPDIR, else /var/tmp */
     bool pushdown;            /* for every flow, as if it said `pushdown: true` */
     const char *spark_master; /* runs the flows on this Spark master; NULL for the engine */
+    bool runs_scripts;        /* even under WEIR_INSPECT, where a flow with a script otherwise fails */
     bool start_paused;
     bool tappable; /* carries every column on every wire, even those that nothing reads */
     /* A preview: runs only what feeds `component` or `component.output`, taps it, and ends when the tap is full.

@@ -6,6 +6,7 @@
 #include "weir/doctor.h"
 #include "weir/document.h"
 #include "weir/edit.h"
+#include "weir/environment.h"
 #include "weir/error.h"
 #include "weir/expression.h"
 #include "weir/files.h"

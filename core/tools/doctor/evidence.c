@@ -31,6 +31,7 @@ struct run_evidence run_trial(struct examination *exam, const char *project_text
     if (exam->options->assumption_count) {
         project_text = rehearsal_text(exam, project_text);
         options.check.override_count = 0;
+        options.check.environment = NULL;
     }
     struct weir_project *project = project_of_text(exam, project_text);
     options.mode = WEIR_INSPECT;
@@ -49,11 +50,12 @@ struct run_evidence run_trial(struct examination *exam, const char *project_text
     return evidence;
 }
 
-/* Rows read from a pipe would be lost to the real run, and a server is contacted only when asked. */
+/* Rows read from a pipe would be lost to the real run, and a server is contacted, or a script run, only when asked. */
 static bool is_safe_to_try(const struct examination *exam, const struct weir_component *component)
 {
     bool needs_server = weir_connection_is_on_server(exam->plan, weir_node_text(component->node, "connection"));
-    return (!needs_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component);
+    return (!needs_server || exam->options->run.check.contact_servers) && !reads_pipe(exam, component) &&
+           (!component->type->runs_script || exam->options->run.runs_scripts);
 }
 
 static uint64_t buffer_rows_of(const struct examination *exam, const struct weir_component *component)
@@ -92,7 +94,7 @@ static const char *describe_trial(struct examination *exam)
     if (!trial->gauges)
         return exam->may_try || exam->options->without_trial
                    ? "the plan alone"
-                   : "the plan alone, since a trial would read a pipe or contact a server";
+                   : "the plan alone, since a trial would read a pipe, contact a server or run a script";
     const char *part = trial->scale > 1 ? SAY(" (%.0f%% of the sources)", 100 / trial->scale) : "";
     return SAY("a trial of %s%s %srows%s%s", trial->complete ? "all " : "", weir_count_label(rows_read(trial)).text,
                exam->options->assumption_count ? "generated " : "", part,

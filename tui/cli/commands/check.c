@@ -27,6 +27,7 @@ const struct command check_command = {
     .max_operands = SIZE_MAX,
     .summary = "List a project's problems, each with its line and fix",
     .examples = "weir check orders.yaml\nweir check orders.yaml load --set day=2026-02-01 --connect",
-    .options = OPTIONS(&set_option, OPTION(.name = "connect", .help = "also ask database servers for their columns")),
+    .options = OPTIONS(&set_option, &env_option,
+                       OPTION(.name = "connect", .help = "also ask database servers for their columns")),
     .run = check_project,
 };

@@ -195,12 +195,12 @@ const struct command doctor_command = {
     .examples = "weir doctor orders.yaml\n"
                 "weir doctor orders.yaml --scheduler ssis --fix\n"
                 "weir doctor imported.yaml load --rows orders=5000000 --misses customer=1000",
-    .options = OPTIONS(&set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
-                       OPTION(.name = "fix", .help = "make each finding's first fix, show the diff, and save"),
-                       OPTION(.name = "dry-run", .help = "with --fix, show the diff and save nothing"),
-                       OPTION(.name = "trial", .argument = "SECONDS",
-                              .help = "how long a trial may take (default: 1); 0 reads no rows"),
-                       OPTION(.name = "connect", .help = "let the trial read from database servers"), &rows_option,
-                       &misses_option),
+    .options = OPTIONS(
+        &set_option, &env_option, &run_scripts_option, &memory_option, &threads_option, &temp_dir_option,
+        &scheduler_option, OPTION(.name = "fix", .help = "make each finding's first fix, show the diff, and save"),
+        OPTION(.name = "dry-run", .help = "with --fix, show the diff and save nothing"),
+        OPTION(.name = "trial", .argument = "SECONDS",
+               .help = "how long a trial may take (default: 1); 0 reads no rows"),
+        OPTION(.name = "connect", .help = "let the trial read from database servers"), &rows_option, &misses_option),
     .run = doctor,
 };

@@ -112,6 +112,6 @@ const struct command explain_command = {
     .options = OPTIONS(
         OPTION(.name = "compact", .help = "draw each component on one line"),
         OPTION(.name = "pushdown", .help = "show what a database would run, and why the rest stays in the engine"),
-        &set_option),
+        &set_option, &env_option),
     .run = explain,
 };

@@ -96,6 +96,6 @@ const struct command preview_command = {
         OPTIONS(OPTION(.name = "rows", .letter = 'n', .argument = "N",
                        .help = "how many rows to take (default: 20, or 10,000 for a profile)"),
                 OPTION(.name = "profile", .help = "show each column's NULL share, distinct values, range and order"),
-                &set_option, &memory_option, &threads_option, &temp_dir_option),
+                &set_option, &env_option, &run_scripts_option, &memory_option, &threads_option, &temp_dir_option),
     .run = preview,
 };

@@ -83,7 +83,7 @@ const struct command run_command = {
                 "weir run orders.yaml load --set day=2026-02-01 --memory 256MB --report run.json\n"
                 "weir run orders.yaml --dry-run --scheduler ssis",
     .options = OPTIONS(
-        &set_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
+        &set_option, &env_option, &memory_option, &threads_option, &temp_dir_option, &scheduler_option,
         OPTION(.name = "dry-run", .help = "do all the work and commit nothing"),
         OPTION(.name = "pushdown", .help = "let each database do as much of the work as it can"),
         OPTION(.name = "on", .argument = "engine|spark", .help = "where the flows run"),

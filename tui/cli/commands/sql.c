@@ -57,6 +57,6 @@ const struct command sql_command = {
                 "weir sql orders.yaml load --dialect postgres --set day=2026-02-01",
     .options = OPTIONS(OPTION(.name = "dialect", .argument = weir_sql_dialect_names,
                               .help = "by default that of the first database read, or spark for files"),
-                       &set_option),
+                       &set_option, &env_option),
     .run = print_sql,
 };

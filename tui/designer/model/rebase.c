@@ -35,7 +35,7 @@ bool rebase_paths(struct weir_project *project, const struct weir_plan *plan, co
                   struct weir_error *error)
 {
     struct rebase move = {project, from, to, {.memory = weir_host_memory(weir_project_host(project))}, error};
-    const struct weir_node *connections = weir_node_get(plan->root, "connections");
+    const struct weir_node *connections = weir_node_get(plan->written, "connections");
     bool moved = true;
     for (size_t i = 0; moved && connections && i < connections->count; i++) {
         const struct weir_node *connection = &connections->items[i];

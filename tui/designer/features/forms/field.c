@@ -90,6 +90,9 @@ bool field_set(struct designer *designer, const struct subject *subject, const s
     /* An undo may have taken it from under its dialog. */
     if (!subject_node(designer, subject))
         set = weir_fail(edit.error, "%s is no longer there", subject->name);
+    else if (weir_node_is_from_environment(subject_node(designer, subject)))
+        set = weir_fail(edit.error, "%s comes from %s; change it there", subject->name,
+                        designer->workspace->plan->environment->path);
     else if (subject->owner == OWNER_CONNECTION)
         set = value ? weir_edit_set(edit.project, path, value, edit.error)
                     : weir_edit_remove(edit.project, path, edit.error);
