@@ -12,3 +12,6 @@ const char *check_csv_split(struct weir_host *host, struct span text, char delim
  * The cells are parted by line feeds. */
 const char *check_typed_column(struct weir_host *host, struct span cells, struct weir_type type,
                                struct text_style style);
+
+/* Whether it is JSON, and what a string in it means, against jansson. */
+const char *check_json_text(struct weir_host *host, struct span text);

@@ -172,7 +172,6 @@ static void given_settings_are_kept_to(void **state)
 static void a_file_that_cannot_be_read_says_why(void **state)
 {
     assert_contains(describe(*state, "", ""), "empty");
-    assert_contains(describe(*state, "[{\"a\": 1}]\n", ""), "JSON");
 }
 
 static void running_out_of_memory_gives_no_half_proposal(void **state)

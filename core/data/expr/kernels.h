@@ -36,6 +36,10 @@ expr_kernel kernel_change_case, kernel_hiragana, kernel_katakana, kernel_halfwid
 expr_kernel kernel_normalize;
 expr_binder bind_normalize;
 
+/* json.c */
+expr_kernel kernel_json_value, kernel_json_query, kernel_is_json;
+expr_binder bind_json_path;
+
 /* regex.c */
 expr_kernel kernel_regex_match, kernel_regex_extract, kernel_regex_replace;
 expr_binder bind_regex;

@@ -175,10 +175,12 @@ static enum datetime_outcome read_datetime(struct datetime_reader *reader, bool 
 {
     struct text_cursor *cursor = &reader->cursor;
     if (has_date) {
+        const char *start = cursor->at;
         enum datetime_outcome outcome = take_date(reader);
         if (outcome != READ || cursor->at == cursor->end)
             return outcome;
-        if (!take_one_of(cursor, " Tt,"))
+        /* Nothing stands between them in 20260131080000. */
+        if (!take_one_of(cursor, " Tt,") && !(cursor->at - start == 8 && is_digit(*cursor->at)))
             return MALFORMED;
         skip_spaces(cursor);
     }

@@ -9,6 +9,7 @@
 struct weir_proposed_setting {
     const char *key;
     const char **values; /* one, or the items of a list */
+    const char **names;  /* of the values, if they make a map; else NULL */
     size_t count;
     bool is_list;
     /* The file reads more than one way, so the user must choose: `values` are the choices, the safest first. An empty
@@ -18,12 +19,22 @@ struct weir_proposed_setting {
     const char *reason;    /* a few words to show beside it: "2 title rows stand above the header" */
 };
 
+/* A line of the outline of a JSON or XML file. */
+struct weir_outline_line {
+    unsigned depth;
+    const char *name, *example; /* the example is a value, or how often it repeats */
+    bool can_be_row;
+    const char *rows, *expand; /* the settings that make it so; NULL leaves one out */
+};
+
 struct weir_proposal {
     const char *component_type;             /* csv_source */
     struct weir_proposed_setting *settings; /* only those that differ from their defaults; never path or columns */
     size_t setting_count;
     /* All of them, text ones too, in the file's order. There are none while they depend on an open setting. */
     struct weir_schema columns;
+    struct weir_outline_line *outline;
+    size_t outline_count;
     const char *telling_bytes; /* the part of a text file that best shows its encoding, as it is stored */
     size_t telling_length;
     struct weir_arena arena;

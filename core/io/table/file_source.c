@@ -24,7 +24,7 @@ static bool check_files_missing(struct check *check, struct file_source *source)
 static bool read_schema(struct check *check, struct file_source *source, const struct file_format *format,
                         const struct weir_schema *declared, struct file_schema *schema)
 {
-    struct weir_schema_cache *cache = check->options ? check->options->schemas : NULL;
+    struct weir_schema_cache *cache = check->options && !format->is_uncached ? check->options->schemas : NULL;
     struct weir_text key = {.memory = check->arena->memory};
     bool is_cacheable = cache && schema_cache_key(&key, check, source->files.paths[0], declared), fine;
     if (is_cacheable && schema_cache_get(cache, key.bytes, check->arena, schema)) {

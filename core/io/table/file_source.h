@@ -10,7 +10,8 @@ struct file_source {
     struct source_files files;
     struct weir_schema columns; /* without the one for the file's name */
     bool names_files, is_strict;
-    const char *absence; /* why there are no files, where if_missing allows that */
+    bool has_several_outputs; /* each with some of the columns */
+    const char *absence;      /* why there are no files, where if_missing allows that */
     struct key_spec order;
     size_t window_bytes; /* that decompressing the first file takes */
 };
@@ -20,6 +21,7 @@ struct file_format {
     bool (*read_schema)(struct check *check, struct file_source *source, const struct weir_schema *declared,
                         struct file_schema *schema);
     const char *pipe_refusal; /* the problem with a pipe; NULL if it can read one */
+    bool is_uncached;         /* read_schema finds more than the columns, so it is called every time */
     bool is_written_whole;    /* a destination keeps nothing of the file that it replaces */
 };
 

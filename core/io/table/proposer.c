@@ -12,11 +12,12 @@ static bool add_setting(struct proposer *proposer, struct weir_proposed_setting 
                         const char *const *examples)
 {
     struct weir_proposal *proposal = proposer->proposal;
-    if (weir_node_get(proposer->given.node, setting.key))
+    if (!setting.names && weir_node_get(proposer->given.node, setting.key))
         return false;
     while (values[setting.count])
         setting.count++;
     setting.reason = weir_arena_text(&proposal->arena, setting.reason);
+    setting.names = copy_texts(&proposal->arena, setting.names, setting.count);
     setting.values = copy_texts(&proposal->arena, values, setting.count);
     setting.examples = copy_texts(&proposal->arena, examples, setting.count);
     if (WEIR_ARENA_EXTEND(&proposal->arena, proposal->settings, proposal->setting_count))
@@ -32,6 +33,13 @@ void propose_setting(struct proposer *proposer, const char *key, const char *val
 void propose_list(struct proposer *proposer, const char *key, const char *const *items, const char *reason)
 {
     add_setting(proposer, (struct weir_proposed_setting){key, .is_list = true, .reason = reason}, items, NULL);
+}
+
+void propose_map(struct proposer *proposer, const char *key, const char *const *names, const char *const *values,
+                 const char *reason)
+{
+    add_setting(proposer, (struct weir_proposed_setting){key, .names = (const char **)names, .reason = reason}, values,
+                NULL);
 }
 
 bool propose_question(struct proposer *proposer, const char *key, const char *const *choices,

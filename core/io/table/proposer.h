@@ -18,6 +18,9 @@ struct proposer {
 
 void propose_setting(struct proposer *proposer, const char *key, const char *value, const char *reason);
 void propose_list(struct proposer *proposer, const char *key, const char *const *items, const char *reason);
+/* This one replaces what was given, so it must hold that too. */
+void propose_map(struct proposer *proposer, const char *key, const char *const *names, const char *const *values,
+                 const char *reason);
 /* `examples` may be NULL. Gives whether the question was added. */
 bool propose_question(struct proposer *proposer, const char *key, const char *const *choices,
                       const char *const *examples, const char *reason);

@@ -4,6 +4,7 @@
 #include "io/text/csv_escape.h"
 #include "io/text/csv_scan.h"
 #include "io/text/last_rows.h"
+#include "io/text/markup.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -69,20 +70,6 @@ static char delimiter_declared_by(struct span line, struct span head)
     return delimiter;
 }
 
-/* "JSON" or "XML" if the text begins as they do; else NULL. */
-static const char *markup_of(struct span text)
-{
-    text = span_trim(text);
-    static const char *const tags[] = {"<?xml", "<!DOCTYPE", "<html"};
-    for (size_t index = 0; index < WEIR_COUNT(tags); index++)
-        if (text.length > strlen(tags[index]) && strncasecmp(text.bytes, tags[index], strlen(tags[index])) == 0)
-            return "XML or HTML";
-    if (text.length < 2 || (text.bytes[0] != '{' && text.bytes[0] != '['))
-        return NULL;
-    char next = span_trim(span_after(text, 1)).bytes[0];
-    return next == '"' || next == '{' || next == '[' || text.bytes[1] == '\n' || text.bytes[1] == '\r' ? "JSON" : NULL;
-}
-
 bool text_head_read(struct text_head *head, struct text_input *input, const struct text_format *format, size_t bytes,
                     struct weir_error *error)
 {
@@ -111,12 +98,13 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
         return false;
     if (!peek_head(head, input->text, bytes, format->layout.lacks_line_ends ? 0 : HEAD_MIN_LINES, error))
         return false;
-    const char *markup = markup_of(head->text);
+    enum markup markup = markup_of(head->text);
     return !markup || !format->header.has_header || format->layout.dialect.delimiter_length > 0 ||
            declared->count > 0 ||
            weir_fail_setting(error, "delimiter",
-                             "%s is %s, not delimited text; convert it to CSV, or set delimiter if it is CSV after all",
-                             input->text->name, markup);
+                             "%s is %s, not delimited text; read it with %s, or set delimiter if it is CSV after all",
+                             input->text->name, markup == MARKUP_JSON ? "JSON" : "XML",
+                             markup == MARKUP_JSON ? "json_source" : "xml_source");
 }
 
 uint64_t text_head_line(const struct text_head *head, size_t offset)

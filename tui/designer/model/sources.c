@@ -44,10 +44,12 @@ bool apply_proposed_settings(const struct edit_context *edit, const char *compon
     WEIR_EACH (setting, proposal->settings, proposal->setting_count) {
         if (setting->is_open || !setting->count)
             continue;
-        struct weir_node *value =
-            setting->is_list ? weir_value_list(edit->arena) : weir_value_text(edit->arena, setting->values[0]);
-        for (size_t item = 0; setting->is_list && item < setting->count; item++)
-            weir_value_add_text(edit->arena, value, NULL, setting->values[item]);
+        struct weir_node *value = setting->names     ? weir_value_map(edit->arena)
+                                  : setting->is_list ? weir_value_list(edit->arena)
+                                                     : weir_value_text(edit->arena, setting->values[0]);
+        for (size_t item = 0; (setting->names || setting->is_list) && item < setting->count; item++)
+            weir_value_add_text(edit->arena, value, setting->names ? setting->names[item] : NULL,
+                                setting->values[item]);
         if (edit->arena->exhausted ||
             !weir_edit_set_property(edit->project, edit->flow, component, setting->key, value, edit->error))
             return false;
@@ -107,10 +109,23 @@ static struct weir_component as_edited(const struct edit_context *edit, const st
     return edited;
 }
 
+static bool propose_again(const struct edit_context *edit, const struct weir_component *source,
+                          const struct entries *chosen)
+{
+    struct weir_proposal proposal;
+    struct weir_component edited = as_edited(edit, source);
+    if (!propose_for_source(edit, &edited, &proposal))
+        return true;
+    bool declared = apply_proposed_settings(edit, source->name, &proposal) &&
+                    write_columns(edit, source->name, chosen, &proposal.columns, NULL);
+    weir_proposal_free(&proposal);
+    return declared;
+}
+
 bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key,
                     const char *value)
 {
-    struct weir_proposal before, after;
+    struct weir_proposal before;
     if (!weir_edit_set_property_text(edit->project, edit->flow, source->name, key, value, edit->error))
         return false;
     /* What reads it expects the text that it has had. */
@@ -120,13 +135,27 @@ bool choose_reading(const struct edit_context *edit, const struct weir_component
     propose_for_source(edit, source, &before);
     struct entries chosen = chosen_types(edit, source, &before.columns);
     weir_proposal_free(&before);
-    struct weir_component edited = as_edited(edit, source);
-    if (!propose_for_source(edit, &edited, &after))
+    return propose_again(edit, source, &chosen);
+}
+
+static bool set_or_remove(const struct edit_context *edit, const struct weir_component *source, const char *key,
+                          const char *text)
+{
+    if (!text && !weir_node_get(as_edited(edit, source).node, key))
         return true;
-    bool declared = apply_proposed_settings(edit, source->name, &after) &&
-                    write_columns(edit, source->name, &chosen, &after.columns, NULL);
-    weir_proposal_free(&after);
-    return declared;
+    return weir_edit_set_property(edit->project, edit->flow, source->name, key,
+                                  text ? weir_value_text(edit->arena, text) : NULL, edit->error);
+}
+
+bool choose_rows(const struct edit_context *edit, const struct weir_component *source, const char *rows,
+                 const char *expand)
+{
+    /* While the columns are proposed, / says that the rows are not to be guessed. */
+    if (!set_or_remove(edit, source, "columns", NULL) || !set_or_remove(edit, source, "paths", NULL) ||
+        (!expand && !set_or_remove(edit, source, "index_column", NULL)) ||
+        !set_or_remove(edit, source, "rows", text_or(rows, "/")) || !set_or_remove(edit, source, "expand", expand))
+        return false;
+    return propose_again(edit, source, &(struct entries){0}) && set_or_remove(edit, source, "rows", rows);
 }
 
 /* What was proposed for one table would misread another: skip_rows would skip its rows. */

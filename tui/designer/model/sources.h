@@ -25,6 +25,9 @@ bool declare_columns(const struct edit_context *edit, const struct weir_componen
  * or a decimal. A type that the user chose stays. */
 bool choose_reading(const struct edit_context *edit, const struct weir_component *source, const char *key,
                     const char *value);
+/* Makes rows of another part of a JSON or XML file, and proposes their columns afresh. Either may be NULL. */
+bool choose_rows(const struct edit_context *edit, const struct weir_component *source, const char *rows,
+                 const char *expand);
 /* Points a source at another file, and writes down what is proposed for that. */
 bool set_source_file(const struct edit_context *edit, const struct weir_component *source, const char *written);
 /* Adds the source that suits the file, named after it. For a SQLite file it adds a connection too.

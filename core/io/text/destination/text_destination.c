@@ -25,8 +25,9 @@ bool text_destination_check(struct check *check, struct text_destination *destin
 {
     const struct settings *settings = &check->settings;
     struct weir_error error = {0};
+    const char *encoding = setting_text(settings, "encoding");
     if (!(destination->path = setting_path(settings, "path", check->arena, &error)) ||
-        !encoding_resolve(setting_text(settings, "encoding"), &destination->encoding, &destination->has_bom, &error))
+        (encoding && !encoding_resolve(encoding, &destination->encoding, &destination->has_bom, &error)))
         return check_error(check, "path", &error);
     if (setting_node(settings, byte_order_mark_property.key))
         destination->has_bom = setting_bool(settings, byte_order_mark_property.key);
@@ -264,15 +265,29 @@ static bool begin_file(struct flow_operator *op, struct weir_error *error)
     return fine;
 }
 
+static bool drop_first_separator(struct flow_operator *op, struct text_piece *piece)
+{
+    const struct text_destination *destination = op->config;
+    struct text_writer *writer = op->state;
+    struct weir_text *text = &piece->text;
+    if (writer->has_rows || text->length == 0 || destination->separator_length == 0)
+        return true;
+    writer->has_rows = true;
+    memmove(text->bytes, text->bytes + destination->separator_length, text->length -= destination->separator_length);
+    weir_text_free(&piece->compressed);
+    return compress(destination, piece);
+}
+
 bool text_destination_deliver(struct flow_operator *op, struct work *work)
 {
     const struct text_destination *destination = op->config;
     struct text_writer *writer = op->state;
-    const struct text_piece *piece = work->data;
+    struct text_piece *piece = work->data;
     uint32_t row = piece->disorder <= piece->bad_row ? piece->disorder : NO_ROW;
     if (order_guard_admit(&writer->guard, work->input, &row, &work->error)) {
         if (piece->bad_row == NO_ROW)
-            return begin_file(op, &work->error) && write_piece(op, piece, &work->error);
+            return begin_file(op, &work->error) && drop_first_separator(op, piece) &&
+                   write_piece(op, piece, &work->error);
         row = piece->bad_row;
     }
     return row != NO_ROW && weir_fail_within(&work->error, "%s, row %s", destination->path,
@@ -285,11 +300,21 @@ void text_destination_release(struct flow_operator *op, struct work *work)
     free_piece(work->data);
 }
 
+static bool write_footer(struct flow_operator *op, struct weir_error *error)
+{
+    const struct text_destination *destination = op->config;
+    struct text_piece piece = {.text.memory = op->buffers};
+    weir_text_append(&piece.text, destination->footer.bytes, destination->footer.length);
+    bool fine = !piece.text.failed && compress(destination, &piece) && write_piece(op, &piece, error);
+    free_piece(&piece);
+    return fine;
+}
+
 bool text_destination_prepare(struct flow_operator *op, struct weir_error *error)
 {
     const struct text_destination *destination = op->config;
     struct text_writer *writer = op->state;
-    if (!begin_file(op, error))
+    if (!begin_file(op, error) || (destination->footer.length > 0 && !write_footer(op, error)))
         return false;
     struct weir_text trailer = {.memory = op->buffers};
     if (destination->compression == COMPRESS_GZIP)

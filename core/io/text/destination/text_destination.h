@@ -1,4 +1,4 @@
-/* What csv_destination and fixed_width_destination share. Buffers are formatted, encoded and compressed in process;
+/* What the destinations of text files share. Buffers are formatted, encoded and compressed in process;
  * deliver checks their order and writes them. */
 #pragma once
 
@@ -14,7 +14,8 @@ struct text_destination {
     const void *style;
     bool (*write_rows)(struct weir_text *out, const struct batch *batch, const struct weir_schema *schema,
                        const void *style, struct span line_end, struct weir_error *error);
-    struct span header; /* may be empty */
+    struct span header, footer; /* may be empty */
+    size_t separator_length;    /* of what each row begins with, and the file's first lacks; only for UTF-8 */
 
     const char *path, *encoding;
     struct span line_end;
@@ -25,7 +26,7 @@ struct text_destination {
 
 struct text_writer {
     struct file *file; /* NULL in a dry run to a pipe */
-    bool has_begun;
+    bool has_begun, has_rows;
     struct span line_end; /* that of a file that is appended to, or else the destination's */
     struct gzip_sum sum;
     struct order_guard guard;

@@ -76,6 +76,77 @@ static bool offer_encodings(struct designer *designer, struct dialog_spec spec, 
     return true;
 }
 
+/* ---- The outline of a JSON or XML file */
+
+static bool set_typed_path(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    return field_set_text(designer, subject, row->value);
+}
+
+static bool is_chosen(const struct weir_outline_line *line, const struct weir_component *source)
+{
+    const char *rows = weir_node_text(source->node, "rows"), *expand = weir_node_text(source->node, "expand");
+    return same_text(text_or(line->rows, ""), text_or(rows, "")) &&
+           same_text(text_or(line->expand, "-"), text_or(expand, "-"));
+}
+
+static bool take_outline_line(struct designer *designer, const struct subject *subject, const struct row *row)
+{
+    const struct weir_outline_line *line = row->item;
+    const struct weir_component *source = subject_component(designer, subject);
+    struct edit_context edit = begin_edit(designer);
+    if (!line)
+        ask_text(designer, *subject, NULL, subject->property->help, field_text(designer, subject), set_typed_path);
+    if (!line || !source || is_chosen(line, source))
+        return true;
+    return field_commit(designer, subject, choose_rows(&edit, source, line->rows, line->expand), "Set");
+}
+
+static void offer_outline_line(struct designer *designer, const struct weir_outline_line *line,
+                               const struct weir_component *source)
+{
+    struct dialog *dialog = designer->dialog;
+    struct weir_arena *arena = &dialog->arena;
+    struct weir_outline_line *kept = WEIR_ARENA_NEW(arena, struct weir_outline_line, 1);
+    if (!kept)
+        return;
+    *kept = (struct weir_outline_line){.rows = copy_or_null(arena, line->rows),
+                                       .expand = copy_or_null(arena, line->expand)};
+    if (line->can_be_row && is_chosen(line, source))
+        dialog->list.cursor = dialog->list.count;
+    list_add(&dialog->list,
+             (struct row){.cells = {weir_format(arena, "%*s%s", 2 * (int)line->depth, "", line->name),
+                                    copy_or_null(arena, line->example)},
+                          .styles = {line->can_be_row ? STYLE_STRONG : STYLE_PLAIN, STYLE_DIM},
+                          .help = weir_format(arena, "rows: %s%s%s", text_or(line->rows, "(each value of the file)"),
+                                              line->expand ? "   expand: " : "", text_or(line->expand, "")),
+                          .value = "",
+                          .item = kept});
+}
+
+/* It may be the source's own rows that keep the file from being read. */
+static bool offer_outline(struct designer *designer, struct dialog_spec spec, const struct weir_component *source)
+{
+    struct edit_context edit = begin_edit(designer);
+    struct weir_proposal proposal;
+    const char *path = text_of_kind(source, WEIR_PROPERTY_READ_PATH);
+    if (!path || (!propose_for_source(&edit, source, &proposal) && !propose_for_file(&edit, path, NULL, &proposal)))
+        return false;
+    struct dialog *below = designer->dialog;
+    if (proposal.outline_count)
+        dialog_open(designer, (struct dialog_spec){.scope = SCOPE_MENU,
+                                                   .subject = spec.subject,
+                                                   .accept = take_outline_line,
+                                                   .intro = "Choose what makes a row. Its columns are then proposed."});
+    bool is_offered = designer->dialog != below;
+    for (size_t i = 0; is_offered && i < proposal.outline_count; i++)
+        offer_outline_line(designer, &proposal.outline[i], source);
+    if (is_offered)
+        dialog_offer(designer, (struct row){.cells = {"[ Type a path ]"}, .styles = {STYLE_KEY}, .value = ""});
+    weir_proposal_free(&proposal);
+    return is_offered;
+}
+
 bool offer_readings(struct designer *designer, struct dialog_spec spec)
 {
     struct edit_context edit = begin_edit(designer);
@@ -85,6 +156,8 @@ bool offer_readings(struct designer *designer, struct dialog_spec spec)
     spec.accept = take_reading;
     if (is_source(source) && same_text(key, "encoding"))
         return offer_encodings(designer, spec, source);
+    if (is_source(source) && (same_text(key, "rows") || same_text(key, "expand")))
+        return offer_outline(designer, spec, source);
     if (!propose_for_source(&edit, source, &proposal))
         return false;
     const struct weir_proposed_setting *open = open_setting(&proposal, key);

@@ -48,6 +48,12 @@ static bool is_needed(struct designer *designer, const struct subject *field, co
     const struct weir_property *property = field->property;
     if (property->kind == WEIR_PROPERTY_INPUTS)
         return component->input_count < 2;
+    /* The proposed rows of a tree are shown for the user to confirm, where others would do. */
+    size_t row_choices = 0;
+    WEIR_EACH (line, proposal->outline, proposal->outline_count)
+        row_choices += line->can_be_row;
+    if (row_choices > 1 && same_text(property->key, "rows"))
+        return true;
     if (is_set(field_value(designer, field)))
         return false;
     /* These are optional only in that another property can stand in for them. */
