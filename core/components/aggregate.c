@@ -80,10 +80,20 @@ const struct component_def aggregate_component = {
                        "error |\n"
                        "| `avg(x)` | `float` for a float; otherwise a decimal with at least 6 places (fewer if `x` has "
                        "over 32 digits before the point), rounded half away from zero |\n"
-                       "| `min(x)`, `max(x)` | the type of `x`, which may be any; text goes by code point |\n\n"
-                       "The last four skip NULLs, and give NULL when there is no value. A `nocase` or `nopad` group "
+                       "| `min(x)`, `max(x)` | the type of `x`, which may be any; text goes by code point |\n"
+                       "| `median(x)`, `percentile(x, 0.9)` | the value that far through the sorted ones, interpolated "
+                       "between two neighbours; its type is that of `avg` |\n"
+                       "| `stddev(x)` | the standard deviation of a sample, as a `float`; NULL for one value |\n"
+                       "| `first(x)`, `last(x)` | the value in the group's first or last row, even if it is NULL |\n"
+                       "| `string_agg(x, \"; \")` | the values as text, in the order they came in; the separator is a "
+                       "comma by default |\n\n"
+                       "`x` is a column or an [expression](expressions.md). All but `first` and `last` skip NULLs, and "
+                       "all but the counts give NULL when there is no value. "
+                       "A sum of floats is the same in whatever order its rows come. A `nocase` or `nopad` group "
                        "shows its lowest spelling. If the input's order begins with the group's keys, each group goes "
-                       "out as soon as it ends. Otherwise groups are hashed, and go to disk past the budget.\n\n"
+                       "out as soon as it ends. Otherwise groups are hashed, and go to disk past the budget. "
+                       "`median`, `percentile` and `string_agg` also sort their values, and then the groups come out "
+                       "in order at the end.\n\n"
                        "```yaml\n"
                        "totals:\n"
                        "  type: aggregate\n"
@@ -92,7 +102,8 @@ const struct component_def aggregate_component = {
                        "  columns:\n"
                        "    Orders: count(*)\n"
                        "    Customers: count_distinct(CustomerId)\n"
-                       "    Revenue: sum(Total)\n"
+                       "    Revenue: sum(Price * Quantity)\n"
+                       "    Usual: median(Price)\n"
                        "```\n",
              .order_rule = "Keeps the order of an input that is sorted on the group; otherwise the order varies.",
              .group = WEIR_TRANSFORMATION,
@@ -102,9 +113,8 @@ const struct component_def aggregate_component = {
                  PROPERTY(.key = "group_by", .kind = WEIR_PROPERTY_KEYS,
                           .help = "The columns that make a group, each perhaps with nocase or nopad; with none, all "
                                   "rows are one group"),
-                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES,
-                          .help = "Each new column, as count(*), count(x), count_distinct(x), sum(x), avg(x), min(x) "
-                                  "or max(x)")),
+                 PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_AGGREGATES, .choices = CHOICES(AGGREGATE_SUGGESTIONS),
+                          .help = "Each new column, as a function such as count(*), sum(x) or median(x)")),
              .outputs = OUTPUTS(MAIN_OUTPUT)},
     .traits = {.adopts_input_order = true, .gains_from_pushdown = true},
     .check = aggregate_check,

@@ -15,8 +15,7 @@ const struct relation *sql_sorted(struct translation *translation, const struct 
     return query_finish(&query, role, input->schema, query_from(&query, input));
 }
 
-/* One input's rows under the output's names and types. */
-static void align_columns(struct translation *translation, struct sql_query *query, const struct relation *input)
+void sql_align_columns(struct translation *translation, struct sql_query *query, const struct relation *input)
 {
     const struct weir_schema *schema = sql_output_schema(translation, 0);
     for (size_t column = 0; column < schema->count; column++) {
@@ -38,7 +37,7 @@ const struct relation *sql_stack_inputs(struct translation *translation, const c
     for (size_t input = 0; input < count; input++) {
         struct sql_query later = {.translation = translation}, *query = input ? &later : &whole;
         const struct relation *rows = sql_input(translation, input);
-        align_columns(translation, query, rows);
+        sql_align_columns(translation, query, rows);
         query_add_term(query, sql_format(translation, "%zu", input + 1), TYPE_OF(WEIR_INT), false);
         for (size_t other = 0; other < count && !translation->part->reason; other++) {
             const struct relation *owner = sql_input(translation, other);

@@ -152,6 +152,8 @@ const struct relation *query_finish_output(struct sql_query *query, size_t outpu
 /* The rows with these keys in front of their terms. */
 const struct relation *sql_sorted(struct translation *translation, const struct relation *input,
                                   const struct weir_order *order, const char *role);
+/* Adds an input's columns under the names and types of the component's first output. */
+void sql_align_columns(struct translation *translation, struct sql_query *query, const struct relation *input);
 /* The rows of all the current component's inputs, one input after another, as the columns of its output. */
 const struct relation *sql_stack_inputs(struct translation *translation, const char *role);
 /* The terms as the inside of an ORDER BY; "" if there are none. */

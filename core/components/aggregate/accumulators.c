@@ -6,10 +6,7 @@
 
 #include <math.h>
 
-/* Records are aligned to 8 bytes only. */
-typedef int128 loose_int128 __attribute__((aligned(8)));
 typedef uint128 loose_uint128 __attribute__((aligned(8)));
-typedef long double loose_long_double __attribute__((aligned(8)));
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
@@ -28,16 +25,27 @@ static bool keeps_best(const struct accumulator *accumulator)
     return accumulator->kind == ACCUMULATE_MIN || accumulator->kind == ACCUMULATE_MAX;
 }
 
+static bool keeps_by_place(const struct accumulator *accumulator)
+{
+    return accumulator->kind >= ACCUMULATE_FIRST;
+}
+
+/* Its state then begins with a struct best_text. */
 static bool keeps_text(const struct accumulator *accumulator)
 {
-    return keeps_best(accumulator) && accumulator->storage == STORE_BYTES;
+    return (keeps_best(accumulator) || keeps_by_place(accumulator)) && accumulator->storage == STORE_BYTES;
 }
 
 static size_t state_size(const struct accumulator *accumulator)
 {
     if (accumulator->kind == ACCUMULATE_SUM)
-        return accumulator->storage == STORE_INT128 ? sizeof(struct wide_sum)
-                                                    : MAX(sizeof(int128), sizeof(long double));
+        return accumulator->storage == STORE_INT128   ? sizeof(struct wide_sum)
+               : accumulator->storage == STORE_DOUBLE ? sizeof(struct binned_sum)
+                                                      : sizeof(int128);
+    if (accumulator->kind == ACCUMULATE_MOMENTS)
+        return sizeof(struct moments);
+    if (keeps_by_place(accumulator))
+        return sizeof(struct kept_value);
     if (keeps_text(accumulator))
         return sizeof(struct best_text);
     return keeps_best(accumulator) ? storage_width(accumulator->storage) : sizeof(uint64_t);
@@ -73,8 +81,7 @@ static void sum(struct state_list states, struct column column)
         for (uint32_t i = 0; i < states.count; i++)
             STATE(loose_int128, states, i) += column.integers[states.rows[i]];
     } else if (column.storage == STORE_DOUBLE) {
-        for (uint32_t i = 0; i < states.count; i++)
-            STATE(loose_long_double, states, i) += column.reals[states.rows[i]];
+        binned_sums_add(states.records, states.offset, &column, states.rows, states.count);
     } else {
         for (uint32_t i = 0; i < states.count; i++) {
             int128 value = column.wides[states.rows[i]];
@@ -122,13 +129,8 @@ static void keep_best_wide(struct state_list states, struct column column, uint6
     }
 }
 
-static inline bool offer_text(struct best_text *best, struct span text, bool wants_min, struct byte_heap *heap)
+static inline bool keep_text(struct best_text *best, struct span text, struct byte_heap *heap)
 {
-    if (best->bytes) {
-        int order = spans_compare(text, (struct span){best->bytes, best->length});
-        if (wants_min ? order >= 0 : order <= 0)
-            return true;
-    }
     if (!best->bytes || text.length > best->capacity) {
         /* Doubling bounds what a group leaves behind in the heap. */
         uint32_t capacity = (uint32_t)MAX(text.length, MIN(2 * (size_t)best->capacity, COLUMN_MAX_BYTES));
@@ -140,6 +142,16 @@ static inline bool offer_text(struct best_text *best, struct span text, bool wan
     memcpy(best->bytes, text.bytes, text.length);
     best->length = (uint32_t)text.length;
     return true;
+}
+
+static inline bool offer_text(struct best_text *best, struct span text, bool wants_min, struct byte_heap *heap)
+{
+    if (best->bytes) {
+        int order = spans_compare(text, (struct span){best->bytes, best->length});
+        if (wants_min ? order >= 0 : order <= 0)
+            return true;
+    }
+    return keep_text(best, text, heap);
 }
 
 static bool keep_best(const struct accumulator *accumulator, struct state_list states, struct column column,
@@ -160,8 +172,35 @@ static bool keep_best(const struct accumulator *accumulator, struct state_list s
     return true;
 }
 
-bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, const uint32_t *rows,
-                        char *const *records, uint32_t count, struct byte_heap *heap)
+static bool keep_by_place(const struct accumulator *accumulator, struct state_list states, struct column column,
+                          uint64_t first_row, struct byte_heap *heap)
+{
+    uint64_t flip = accumulator->kind == ACCUMULATE_FIRST ? UINT64_MAX : 0;
+    size_t width = storage_width(column.storage);
+    for (uint32_t i = 0; i < states.count; i++) {
+        uint32_t row = states.rows[i];
+        bool is_known = !column_is_null(&column, row);
+        uint64_t rank = ((first_row + row + 1) ^ flip) << 1 | is_known;
+        struct kept_value *kept = &STATE(struct kept_value, states, i);
+        if (rank < kept->rank || (!is_known && accumulator->kind == ACCUMULATE_LAST_KNOWN))
+            continue;
+        kept->rank = rank;
+        if (column.storage != STORE_BYTES)
+            memcpy(kept->number, (const char *)column.values + row * width, width);
+        else if (!keep_text(&kept->text, column_span(&column, row), heap))
+            return false;
+    }
+    return true;
+}
+
+static void count_bytes(struct state_list states, struct column column)
+{
+    for (uint32_t i = 0; i < states.count; i++)
+        STATE(uint64_t, states, i) += column_span(&column, states.rows[i]).length;
+}
+
+bool accumulators_apply(const struct accumulator_list *list, const struct batch *batch, uint64_t first_row,
+                        const uint32_t *rows, char *const *records, uint32_t count, struct byte_heap *heap)
 {
     WEIR_EACH (accumulator, list->accumulators, list->count) {
         struct state_list states = {rows, records, accumulator->offset, count};
@@ -171,7 +210,14 @@ bool accumulators_apply(const struct accumulator_list *list, const struct batch 
             count_rows(states, batch->columns[accumulator->column].nulls);
         else if (accumulator->kind == ACCUMULATE_SUM)
             sum(states, batch->columns[accumulator->column]);
-        else if (keeps_best(accumulator) && !keep_best(accumulator, states, batch->columns[accumulator->column], heap))
+        else if (accumulator->kind == ACCUMULATE_MOMENTS)
+            moments_add(records, accumulator->offset, &batch->columns[accumulator->column], rows, count);
+        else if (accumulator->kind == ACCUMULATE_BYTES)
+            count_bytes(states, batch->columns[accumulator->column]);
+        else if (keeps_best(accumulator)
+                     ? !keep_best(accumulator, states, batch->columns[accumulator->column], heap)
+                     : keeps_by_place(accumulator) &&
+                           !keep_by_place(accumulator, states, batch->columns[accumulator->column], first_row, heap))
             return false;
     }
     return true;
@@ -203,7 +249,7 @@ static void combine_sums(enum storage storage, struct state_list states, char *c
 {
     if (storage == STORE_DOUBLE) {
         for (uint32_t i = 0; i < states.count; i++)
-            STATE(loose_long_double, states, i) += OTHER(loose_long_double, from, states, i);
+            binned_sum_combine(&STATE(struct binned_sum, states, i), &OTHER(struct binned_sum, from, states, i));
         return;
     }
     for (int halves = storage == STORE_INT128 ? 2 : 1; halves--; states.offset += sizeof(int128)) {
@@ -234,6 +280,22 @@ static bool combine_best(const struct accumulator *accumulator, struct state_lis
     return true;
 }
 
+static bool combine_kept(enum storage storage, struct state_list states, char *const *from, struct byte_heap *heap)
+{
+    for (uint32_t i = 0; i < states.count; i++) {
+        struct kept_value *kept = &STATE(struct kept_value, states, i),
+                          other = OTHER(struct kept_value, from, states, i);
+        if (other.rank <= kept->rank)
+            continue;
+        kept->rank = other.rank;
+        if (storage != STORE_BYTES)
+            *kept = other;
+        else if (!keep_text(&kept->text, (struct span){other.text.bytes, other.text.length}, heap))
+            return false;
+    }
+    return true;
+}
+
 bool accumulators_combine(const struct accumulator_list *list, char *const *from, const uint32_t *rows,
                           char *const *records, uint32_t count, struct byte_heap *heap)
 {
@@ -241,6 +303,12 @@ bool accumulators_combine(const struct accumulator_list *list, char *const *from
         struct state_list states = {rows, records, accumulator->offset, count};
         if (accumulator->kind == ACCUMULATE_SUM) {
             combine_sums(accumulator->storage, states, from);
+        } else if (accumulator->kind == ACCUMULATE_MOMENTS) {
+            for (uint32_t i = 0; i < count; i++)
+                moments_combine(&STATE(struct moments, states, i), &OTHER(struct moments, from, states, i));
+        } else if (keeps_by_place(accumulator)) {
+            if (!combine_kept(accumulator->storage, states, from, heap))
+                return false;
         } else if (!keeps_best(accumulator)) {
             for (uint32_t i = 0; i < count; i++)
                 STATE(uint64_t, states, i) += OTHER(uint64_t, from, states, i);

@@ -2,18 +2,8 @@
 #pragma once
 
 #include "components/aggregate/grouping.h"
+#include "components/aggregate/measures.h"
 #include "exec/batch_store.h"
-#include "plan/check.h"
-
-enum measure_kind { MEASURE_KEY, MEASURE_COUNT, MEASURE_SUM, MEASURE_AVERAGE, MEASURE_BEST };
-
-/* How one output column comes from a group's record. */
-struct measure {
-    enum measure_kind kind;
-    struct accumulator accumulator;
-    struct accumulator values; /* how many there were: with none, the result is NULL */
-    struct weir_type type;     /* of the input column */
-};
 
 /* A count_distinct is a grouping of its own, by the group's keys and then the column. */
 struct distinct_count {
@@ -23,6 +13,7 @@ struct distinct_count {
 };
 
 struct aggregate_config {
+    struct call_list *list;
     struct key_spec keys;
     struct row_shape key_shape;
     struct accumulator_list accumulators;
@@ -36,6 +27,17 @@ struct aggregate_config {
 };
 
 bool aggregate_check(struct check *check);
+/* Adds the stages that give a row for each group: its keys, and then the calls. Replaces `*rows`, which has the
+ * list's columns. `config` is zeroed. */
+bool stage_aggregate(struct check *check, struct weir_input *rows, const struct weir_order *group,
+                     struct call_list *list, struct aggregate_config *config);
+/* For calls that collect. `*groups` has the keys, a column for each call, and then the number of rows. */
+bool stage_collector(struct check *check, struct weir_input *groups, const struct weir_input *rows,
+                     const struct weir_order *group, const struct call_list *list);
+
+/* For messages: the first columns of a row, as `id = 7, name = "x"`. */
+struct weir_label group_label(const struct weir_schema *schema, const struct batch *groups, size_t key_count,
+                              uint32_t row);
 
 /* The output for whole groups, given their extracted keys and their records. */
 struct batch *aggregate_results(const struct flow_operator *op, const struct batch *keys, char *const *records,
@@ -50,6 +52,7 @@ struct aggregate_state {
     struct accumulator_list no_accumulators;
     struct grouping **distincts;
     bool input_ended;
+    uint64_t rows_taken;
 
     struct grouping *groups;
     size_t drained; /* of the distinct counts */
@@ -78,6 +81,15 @@ struct aggregate_work {
     struct edge_values *edges;
     struct batch *inner_rows; /* the output for all runs but the first and last */
 };
+
+static inline enum dispatch aggregate_take(struct flow_operator *op, struct work *work)
+{
+    struct aggregate_state *state = op->state;
+    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    work->first_row = state->rows_taken;
+    state->rows_taken += arrival == DISPATCH_WORK ? work->input->rows : 0;
+    return arrival;
+}
 
 enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work);
 bool hashed_open(struct flow_operator *op, struct weir_error *error);

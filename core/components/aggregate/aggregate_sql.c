@@ -6,7 +6,7 @@
 
 enum { SAFE_DIGITS = 20 };
 
-static const char *extreme(struct translation *translation, const char *column, struct weir_type type, bool is_min)
+const char *sql_extreme(struct translation *translation, const char *column, struct weir_type type, bool is_min)
 {
     const struct sql_dialect *dialect = translation->dialect;
     if (type.kind == WEIR_BOOL)
@@ -16,35 +16,39 @@ static const char *extreme(struct translation *translation, const char *column, 
     return SQL_FILL(translation, is_min ? "min($1)" : "max($1)", sql_collated(translation, column, type));
 }
 
+static const char *add_aggregate(struct sql_query *groups, const char *aggregate, const char *over)
+{
+    return query_add_hidden(groups, sql_format(groups->translation, "%s%s", aggregate, over));
+}
+
 /* A sum of exact numbers is kept wide, as in the engine, where the dialect can. */
 static struct sql_value add_sum(struct translation *translation, struct sql_query *groups, const char *column,
-                                struct weir_type type, const char *label)
+                                struct weir_type type, const char *label, const char *over)
 {
     struct weir_type wide = type.kind == WEIR_FLOAT ? type : DECIMAL_TYPE(WEIR_MAX_PRECISION, type.scale);
     const char *sum = SQL_FILL(translation, translation->dialect->functions->sum, column, sql_type(translation, wide));
-    return (struct sql_value){query_add_hidden(groups, sum), wide, label};
+    return (struct sql_value){add_aggregate(groups, sum, over), wide, label};
 }
 
-/* Adds what the measure needs to `groups`, and gives its value over them. */
-static const char *measure_value(struct translation *translation, struct sql_query *groups,
-                                 const struct weir_schema *input, const struct measure *measure,
-                                 const struct weir_field *field)
+const char *measure_to_sql(struct sql_query *groups, const struct weir_schema *input, const struct measure *measure,
+                           const struct weir_field *field, const char *over)
 {
+    struct translation *translation = groups->translation;
     if (measure->accumulator.kind == ACCUMULATE_ROWS)
-        return query_add_hidden(groups, "count(*)");
+        return add_aggregate(groups, "count(*)", over);
     const char *column = sql_column(translation, input, measure->accumulator.column);
     if (measure->kind == MEASURE_BEST)
-        return query_add_hidden(
-            groups, extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN));
+        return add_aggregate(
+            groups, sql_extreme(translation, column, measure->type, measure->accumulator.kind == ACCUMULATE_MIN), over);
     const char *count =
         measure->accumulator.kind == ACCUMULATE_DISTINCT
             ? SQL_FILL(translation, "count(DISTINCT $1)", sql_collated(translation, column, measure->type))
             : SQL_FILL(translation, "count($1)", column);
     if (measure->kind == MEASURE_COUNT)
-        return query_add_hidden(groups, count);
-    struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name), divisor = {0};
+        return add_aggregate(groups, count, over);
+    struct sql_value sum = add_sum(translation, groups, column, measure->type, field->name, over), divisor = {0};
     if (measure->kind == MEASURE_AVERAGE)
-        divisor = (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", query_add_hidden(groups, count)),
+        divisor = (struct sql_value){SQL_FILL(translation, "nullif($1, 0)", add_aggregate(groups, count, over)),
                                      TYPE_OF(WEIR_INT), field->name};
     if (field->type.kind == WEIR_FLOAT) {
         if (has_engine(translation))
@@ -67,7 +71,14 @@ void aggregate_to_sql(struct translation *translation)
 {
     const struct aggregate_config *config = translation->component->internal->config;
     const struct weir_output *output = &translation->component->outputs[0];
-    const struct relation *input = sql_input(translation, 0);
+    WEIR_EACH (call, config->list->calls, config->list->count)
+        if (call->function >= CALL_STDDEV) {
+            sql_refuse(translation, "%s has no exact match in SQL", call_function_name(call));
+            return;
+        }
+    const struct relation *input = sql_arguments(translation, config->list);
+    if (translation->arena->exhausted)
+        return;
     struct sql_query groups = {.translation = translation}, results = {.translation = translation};
     struct sql_list keys = {0};
     const char **key_names = WEIR_ARENA_NEW(translation->arena, const char *, config->keys.count + 1);
@@ -85,9 +96,9 @@ void aggregate_to_sql(struct translation *translation)
     guards_to_checks(translation, input);
     for (size_t column = 0; column < output->schema.count; column++) {
         const struct measure *measure = &config->measures[column];
-        const char *value = measure->kind == MEASURE_KEY ? key_names[column]
-                                                         : measure_value(translation, &groups, input->schema, measure,
-                                                                         &output->schema.fields[column]);
+        const char *value = measure->kind == MEASURE_KEY
+                                ? key_names[column]
+                                : measure_to_sql(&groups, input->schema, measure, &output->schema.fields[column], "");
         query_add(&results, value, sql_column(translation, &output->schema, column));
     }
     const char *from = sql_format(translation, "FROM %s%s%s", query_use(&groups, input),

@@ -85,7 +85,8 @@ static bool absorb_chunk(struct key_table *table, const struct contribution *con
     if (contribution->records)
         return accumulators_combine(contribution->accumulators, contribution->records, rows, records, count,
                                     &table->heap);
-    return accumulators_apply(contribution->accumulators, contribution->batch, rows, records, count, &table->heap);
+    return accumulators_apply(contribution->accumulators, contribution->batch, contribution->first_row, rows, records,
+                              count, &table->heap);
 }
 
 bool grouping_absorb(struct grouping *grouping, struct key_table *table, const struct contribution *contribution,
@@ -162,7 +163,7 @@ bool grouping_flush(struct grouping *grouping, unsigned worker, struct weir_erro
     struct record_list list;
     bool ok = record_list_of_table(&list, grouping->op->buffers, &local->table) &&
               distribute(grouping, worker,
-                         &(struct contribution){&list.keys, grouping->accumulators, NULL, list.records}, 0, error);
+                         &(struct contribution){&list.keys, grouping->accumulators, NULL, list.records, 0}, 0, error);
     record_list_free(&list);
     key_table_clear(&local->table);
     local->rows = 0;

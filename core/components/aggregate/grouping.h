@@ -20,6 +20,7 @@ struct contribution {
     const struct accumulator_list *accumulators; /* may be only some of the grouping's */
     const struct batch *batch;
     char *const *records;
+    uint64_t first_row; /* how many came before the batch */
 };
 
 /* For many threads at once, each with its own `worker`. */

@@ -91,7 +91,7 @@ static bool absorb_block(struct grouping *grouping, const struct spill_block *bl
             next = record_load(grouping->accumulators, record);
             record_list_set(&list, i, record);
         }
-        struct contribution contribution = {&list.keys, grouping->accumulators, NULL, list.records};
+        struct contribution contribution = {&list.keys, grouping->accumulators, NULL, list.records, 0};
         ok = grouping_absorb(grouping, table, &contribution, NULL, 0, list.keys.count);
         spill_discard(grouping->spill, block);
     }

@@ -3,13 +3,15 @@
  * output. */
 #include "components/aggregate/aggregate.h"
 
-static bool add_keys(const struct flow_operator *op, unsigned worker, const struct batch *keys,
-                     const struct accumulator_list *accumulators, const struct batch *rows, struct weir_error *error)
+static bool add_keys(const struct flow_operator *op, struct work *work, const struct batch *keys,
+                     const struct accumulator_list *accumulators)
 {
     const struct aggregate_state *state = op->state;
     struct key_list list = {0};
-    bool ok = keys && key_list_create(&list, op->buffers, keys) &&
-              grouping_add(state->groups, worker, &(struct contribution){&list, accumulators, rows, NULL}, error);
+    bool ok =
+        keys && key_list_create(&list, op->buffers, keys) &&
+        grouping_add(state->groups, work->worker,
+                     &(struct contribution){&list, accumulators, work->input, NULL, work->first_row}, &work->error);
     key_list_free(&list);
     return ok;
 }
@@ -23,7 +25,9 @@ bool hashed_open(struct flow_operator *op, struct weir_error *error)
         return state->groups;
     /* A total is one group, even over no rows. */
     struct batch *no_keys = batch_create(op->buffers, 0, 1);
-    bool ok = add_keys(op, 0, no_keys, &state->no_accumulators, NULL, error);
+    struct work work = {0};
+    bool ok = add_keys(op, &work, no_keys, &state->no_accumulators);
+    *error = work.error;
     batch_free(no_keys);
     return ok;
 }
@@ -34,7 +38,7 @@ enum dispatch hashed_dispatch(struct flow_operator *op, struct work *work)
     struct aggregate_state *state = op->state;
     struct aggregate_work *own = work->data;
     while (!state->input_ended) {
-        enum dispatch arrival = operator_barrier(op, operator_take(op, work, 0, &work->input));
+        enum dispatch arrival = operator_barrier(op, aggregate_take(op, work));
         state->input_ended = arrival == DISPATCH_DONE;
         if (!state->input_ended && (arrival != DISPATCH_WORK || work->input->rows))
             return arrival;
@@ -55,7 +59,7 @@ static bool add_rows(struct flow_operator *op, struct work *work)
     const struct aggregate_config *config = op->config;
     const struct aggregate_state *state = op->state;
     struct batch *keys = keys_extract(op->buffers, &config->keys, work->input);
-    bool ok = add_keys(op, work->worker, keys, &config->accumulators, work->input, &work->error);
+    bool ok = add_keys(op, work, keys, &config->accumulators);
     batch_free(keys);
     for (size_t i = 0; ok && i < config->distinct_count; i++) {
         struct key_list list = {0};
@@ -76,8 +80,7 @@ static bool tally_slice(struct flow_operator *op, struct work *work, const struc
     if (keys)
         column_release(&keys->columns[--keys->column_count]);
     struct accumulator tally = distinct->tally;
-    bool ok = add_keys(op, work->worker, keys, &(struct accumulator_list){.accumulators = &tally, .count = 1}, NULL,
-                       &work->error);
+    bool ok = add_keys(op, work, keys, &(struct accumulator_list){.accumulators = &tally, .count = 1});
     batch_free(keys);
     return ok;
 }

@@ -29,7 +29,7 @@ enum dispatch streaming_dispatch(struct flow_operator *op, struct work *work)
     struct aggregate_state *state = op->state;
     if (state->input_ended)
         return dispatch_waiting_groups(op, work);
-    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    enum dispatch arrival = aggregate_take(op, work);
     state->input_ended = arrival == DISPATCH_DONE; /* then a work item without input closes the last group */
     return state->input_ended ? DISPATCH_WORK : arrival;
 }
@@ -124,7 +124,8 @@ bool streaming_process(struct flow_operator *op, struct work *work)
         return false;
     for (uint32_t row = 0; row < input->rows; row++)
         rows[row] = row;
-    bool ok = accumulators_apply(&config->accumulators, input, rows, record_of_row, input->rows, &own->heap);
+    bool ok =
+        accumulators_apply(&config->accumulators, input, work->first_row, rows, record_of_row, input->rows, &own->heap);
     for (size_t i = 0; ok && i < config->distinct_count; i++)
         ok = count_distinct(op, work, i, record_of_row);
     return ok && finish_inner_runs(op, work);

@@ -35,7 +35,7 @@ static bool add_columns(struct check *check, struct weir_schema *output, size_t 
         }
         struct weir_type so_far = output->fields[known].type;
         if (!type_common(so_far, field->type, &output->fields[known].type))
-            return check_problem(check, "inputs",
+            return check_problem(check, check->component->inputs[input].property,
                                  "%s is %s in %s but %s in %s, and no type holds both exactly; "
                                  "convert one with a data_conversion",
                                  field->name, weir_type_label(so_far).text, input_with(check, field->name),
@@ -53,7 +53,7 @@ static bool find_sources(struct check *check, struct alignment *alignment, size_
         const char *name = alignment->to->fields[column].name;
         alignment->sources[column] = weir_schema_find(alignment->from, name);
         if (alignment->sources[column] < 0 && !setting_bool(&check->settings, "fill_missing")) {
-            check_problem(check, "inputs",
+            check_problem(check, check->component->inputs[input].property,
                           "%s has no column %s, which %s has; add or rename it, "
                           "or set fill_missing: true to fill it with NULL",
                           check->component->inputs[input].written, name, input_with(check, name));

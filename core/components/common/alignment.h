@@ -1,4 +1,4 @@
-/* Pairing the columns of several inputs by name, for Merge and Union All. */
+/* Pairing the columns of several inputs by name, for Merge, Union All and Compare. */
 #pragma once
 
 #include "plan/check.h"

@@ -73,14 +73,27 @@ static double usual_width(const struct expr *expr)
     return expr->kernel == kernel_concatenate ? sum : widest;
 }
 
-/* Rows that grow much wider go fewer to a buffer. */
-static void limit_buffers(struct check *check, const struct expression_config *config)
+void check_expression_widths(struct check *check, const struct expression_config *config)
 {
     double width = 0;
     for (size_t index = 0; index < config->count; index++)
         width += usual_width(config->items[index].expr);
     if (width > WIDE_ROW_BYTES)
         check_limit_buffer_rows(check, (uint32_t)MAX(MEGABYTE / width, 1));
+}
+
+const struct expr *check_expression(struct check *check, const char *key, const struct weir_node *entry,
+                                    const struct expr_scope *scope, const char *written)
+{
+    char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
+    if (!text)
+        return NULL;
+    memcpy(text, written, strlen(written) + 1);
+    struct weir_expression_error error;
+    const struct expr *expr = expr_compile(check->arena, scope, text, &error);
+    if (!expr)
+        report_expression(check, key, entry, text, &error);
+    return expr;
 }
 
 struct expression_config *check_expressions(struct check *check, const char *key)
@@ -96,22 +109,14 @@ struct expression_config *check_expressions(struct check *check, const char *key
     bool sound = true;
     for (size_t index = 0; index < config->count && (sound || check->component->problem_count < MAX_HINTED_PROBLEMS);
          index++) {
-        const char *written = entries[index].text ? entries[index].text : "";
-        char *text = WEIR_ARENA_NEW(check->arena, char, strlen(written) + WEIR_BLOCK_SLACK);
-        if (!text)
-            return NULL;
-        memcpy(text, written, strlen(written) + 1);
-        struct weir_expression_error error;
-        config->items[index] =
-            (struct named_expr){entries[index].key, expr_compile(check->arena, &scope, text, &error), 0};
-        if (!config->items[index].expr) {
-            report_expression(check, key, &entries[index], text, &error);
-            sound = false;
-        }
+        const struct weir_node *entry = &entries[index];
+        const struct expr *expr = check_expression(check, key, entry, &scope, entry->text ? entry->text : "");
+        config->items[index] = (struct named_expr){entry->key, expr, 0};
+        sound &= expr != NULL;
     }
     if (!sound)
         return NULL;
-    limit_buffers(check, config);
+    check_expression_widths(check, config);
     return config;
 }
 

@@ -23,6 +23,11 @@ struct expression_config {
 };
 
 bool check_expression_scope(struct check *check, struct expression_config *config, struct expr_scope *scope);
+/* Compiles `written`, which is all or part of an entry of the property. */
+const struct expr *check_expression(struct check *check, const char *key, const struct weir_node *entry,
+                                    const struct expr_scope *scope, const char *written);
+/* Rows that the expressions make much wider go fewer to a buffer. */
+void check_expression_widths(struct check *check, const struct expression_config *config);
 /* Makes the config: compiles an EXPRESSIONS property against the first input, and reports every wrong entry. */
 struct expression_config *check_expressions(struct check *check, const char *key);
 /* Sets the outputs of a component whose expressions each replace the column of their name, or add one. */
@@ -63,5 +68,8 @@ bool expression_operator_apply_errors(struct row_errors *errors, struct work *wo
 bool computed_columns_process(struct flow_operator *op, struct work *work);
 
 struct translation;
+/* The first input with the config's columns worked out, which gives it this schema. */
+const struct relation *sql_computed(struct translation *translation, const struct expression_config *config,
+                                    const struct weir_schema *schema, const char *role);
 void computed_columns_to_sql(struct translation *translation);
 void split_to_sql(struct translation *translation);

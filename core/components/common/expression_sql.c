@@ -17,10 +17,9 @@ static const struct relation *checked_input(struct translation *translation, con
     return input;
 }
 
-void computed_columns_to_sql(struct translation *translation)
+const struct relation *sql_computed(struct translation *translation, const struct expression_config *config,
+                                    const struct weir_schema *schema, const char *role)
 {
-    const struct expression_config *config = translation->component->internal->config;
-    const struct weir_schema *schema = sql_output_schema(translation, 0);
     const struct relation *input = sql_input(translation, 0);
     struct sql_query query = {.translation = translation};
     for (size_t column = 0; column < schema->count; column++) {
@@ -39,7 +38,13 @@ void computed_columns_to_sql(struct translation *translation)
     }
     input = checked_input(translation, input);
     query_pass_terms(&query, input, "");
-    query_finish_output(&query, 0, query_from(&query, input));
+    return query_finish(&query, role, schema, query_from(&query, input));
+}
+
+void computed_columns_to_sql(struct translation *translation)
+{
+    translation->part->outputs[0] = sql_computed(translation, translation->component->internal->config,
+                                                 sql_output_schema(translation, 0), "output");
 }
 
 void split_to_sql(struct translation *translation)

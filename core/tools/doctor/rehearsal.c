@@ -102,7 +102,7 @@ static struct weir_node *stand_in_for(struct examination *exam, const struct wei
     } else if (traits->inputs == INPUTS_JOINED) {
         node = MAP_OF(arena, "type", "merge_join", "join", "left", "left", first, "right",
                       wire_of(exam, &component->inputs[1]), "max_buffers_per_input",
-                      weir_node_text(component->node, traits->throttle_key));
+                      traits->throttle_key ? weir_node_text(component->node, traits->throttle_key) : NULL);
         weir_value_add(arena, node, "keys", MAP_OF(arena, "Id", "Id"));
     } else {
         struct weir_node *inputs = weir_value_list(arena);
