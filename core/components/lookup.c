@@ -9,9 +9,19 @@ static const struct weir_property *const properties[] = {
              .help = "The database or cache whose rows are looked up; or else set a reference"),
     &database_table_property,
     &database_query_property,
-    PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_KEY_PAIRS, .required = true,
+    PROPERTY(.key = "keys", .kind = WEIR_PROPERTY_KEY_PAIRS,
              .help = "Each input column, and the reference column that it must equal; add nocase or nopad to ignore "
                      "case or trailing spaces"),
+    PROPERTY(.key = "as_of", .kind = WEIR_PROPERTY_KEY_PAIRS,
+             .help = "An input column, and the reference column where each row begins; takes the row that began last, "
+                     "at or before that value"),
+    PROPERTY(.key = "until", .kind = WEIR_PROPERTY_COLUMN, .columns_from = WEIR_FROM_OTHER_SIDE,
+             .help = "With as_of: the reference column where each row ends, not included; NULL is no end"),
+    PROPERTY(.key = "direction", .kind = WEIR_PROPERTY_CHOICE, .advanced = true, .default_value = "before",
+             .choices = CHOICES([AS_OF_BEFORE] = "before", [AS_OF_AFTER] = "after", [AS_OF_NEAREST] = "nearest"),
+             .help = "With as_of: on which side of the value to look"),
+    PROPERTY(.key = "within", .kind = WEIR_PROPERTY_TEXT, .advanced = true,
+             .help = "With as_of: how far from the value a row may begin, such as 5, 15 minutes or 7 days"),
     PROPERTY(.key = "columns", .kind = WEIR_PROPERTY_PICKS, .columns_from = WEIR_FROM_OTHER_SIDE,
              .help = "The reference columns to add, or {new name: column}; all but the keys if not set"),
     PROPERTY(.key = "cache", .kind = WEIR_PROPERTY_CHOICE,
@@ -22,10 +32,18 @@ static const struct weir_property *const properties[] = {
     PROPERTY(.key = "max_memory", .kind = WEIR_PROPERTY_SIZE, .default_value = "25MB",
              .help = "The most that a partial cache holds"),
     PROPERTY(.key = "no_match", .kind = WEIR_PROPERTY_CHOICE,
-             .choices =
-                 CHOICES([NO_MATCH_FAIL] = "fail", [NO_MATCH_REDIRECT] = "redirect", [NO_MATCH_IGNORE] = "ignore"),
+             .choices = CHOICES([NO_MATCH_FAIL] = "fail", [NO_MATCH_REDIRECT] = "redirect",
+                                [NO_MATCH_IGNORE] = "ignore", [NO_MATCH_INSERT] = "insert"),
              .default_value = "fail",
-             .help = "A row with no match is a row error, goes to the no_match output, or goes on with NULLs"),
+             .help = "A row with no match is a row error, goes to the no_match output, goes on with NULLs, or gets a "
+                     "new member of the reference's table"),
+    PROPERTY(.key = "surrogate_key", .kind = WEIR_PROPERTY_COLUMN, .columns_from = WEIR_FROM_OTHER_SIDE,
+             .advanced = true,
+             .help = "With no_match: insert: the table's int column in which a new member gets the next number"),
+    PROPERTY(.key = "insert_values", .kind = WEIR_PROPERTY_TEXT_MAP, .advanced = true,
+             .help = "With no_match: insert: values for a new member's other columns, such as {Inferred: true}"),
+    PROPERTY(.key = "insert_into", .kind = WEIR_PROPERTY_TABLE, .advanced = true,
+             .help = "With no_match: insert: the table for new members, where the reference is a query or a view"),
     PROPERTY(.key = "duplicates", .kind = WEIR_PROPERTY_CHOICE,
              .choices = CHOICES([DUPLICATES_ERROR] = "error", [DUPLICATES_FIRST] = "first", [DUPLICATES_ALL] = "all"),
              .default_value = "error",
@@ -46,7 +64,8 @@ const struct component_def lookup_component = {
              .summary = "Adds columns from the reference row that has the same key",
              .manual = "The reference is another component, a table or query of a database, or a cache connection. "
                        "Neither side need be sorted. Every reference works in every `cache` mode, and the mode never "
-                       "changes the rows. A full cache that does not fit in memory goes to disk.\n\n"
+                       "changes the rows. A full cache that does not fit in memory goes to disk. With `as_of` it takes "
+                       "the row that held at a time, or whose range has a number, and `keys` may be left out.\n\n"
                        "A miss under `no_match: fail` and differing rows under `duplicates: error` are row errors, "
                        "so `on_error` applies to them. [Lookups and caches](lookups.md) has the details.\n\n"
                        "```yaml\n"
@@ -65,7 +84,11 @@ const struct component_def lookup_component = {
              .blocking = WEIR_STREAMING,
              .properties = properties,
              .outputs = OUTPUTS({.name = "match"}, {.name = "no_match", .redirected_by = "no_match"}, ERROR_OUTPUT)},
-    .traits = {.role = ROLE_LOOKUP, .inputs = INPUTS_REFERENCE_FIRST, .is_row_by_row = true, .is_join = true},
+    .traits = {.role = ROLE_LOOKUP,
+               .inputs = INPUTS_REFERENCE_FIRST,
+               .is_row_by_row = true,
+               .is_join = true,
+               .writing_key = "surrogate_key"},
     .check = lookup_check,
     .to_sql = lookup_to_sql,
     .describe_other_side = lookup_describe_reference,
@@ -78,5 +101,6 @@ const struct component_def lookup_component = {
     .process = lookup_process,
     .deliver = lookup_deliver,
     .release = lookup_release,
+    .prepare = lookup_prepare,
     .close = lookup_close,
 };

@@ -16,6 +16,11 @@ static const struct weir_property *const properties[] = {
              .help = "Columns that must never change; or {dimension column: input column}"),
     PROPERTY(.key = "current_where", .kind = WEIR_PROPERTY_SQL,
              .help = "The SQL condition that picks each key's current row, such as ValidTo IS NULL"),
+    PROPERTY(.key = "valid_from", .kind = WEIR_PROPERTY_PICKS,
+             .help = "When a row took effect, as {dimension column: input column}; a key may then change several times "
+                     "in one load"),
+    PROPERTY(.key = "valid_to", .kind = WEIR_PROPERTY_TEXT, .default_value = "ValidTo", .advanced = true,
+             .help = "With valid_from: the new column for when the next version in the load begins"),
     PROPERTY(.key = "on_fixed_change", .kind = WEIR_PROPERTY_CHOICE, .choices = CHOICES("fail", "redirect"),
              .default_value = "fail", .help = "A change in a fixed column is a row error, or goes to the fixed output"),
     PROPERTY(.key = "inferred", .kind = WEIR_PROPERTY_COLUMN, .columns_from = WEIR_FROM_OTHER_SIDE, .advanced = true,
@@ -39,7 +44,8 @@ const struct component_def slowly_changing_dimension_component = {
                        "| `changing` | a type 1 column differs | update in place |\n"
                        "| `unchanged` | nothing differs | none |\n\n"
                        "NULL equals NULL here. Rows are compared with the dimension as it stood when the flow began, "
-                       "so a business key that comes twice in one load is a row error. So is a NULL key, and a key "
+                       "so a business key that comes twice in one load is a row error, unless "
+                       "[`valid_from`](lookups.md#several-changes-in-one-load) is set. So is a NULL key, and a key "
                        "with several current rows that differ. `on_error: ignore` leaves such rows out.\n\n"
                        "```yaml\n"
                        "changes:\n"

@@ -213,7 +213,8 @@ static bool count_terms(struct flow_operator *op, const struct batch *input, uin
 
 static bool look_up_terms(struct flow_operator *op, struct work *work)
 {
-    return expander_process(op, work, &((const struct term_config *)op->config)->carried, count_terms);
+    const struct term_config *config = op->config;
+    return expander_process(op, work, &config->carried, config->carried.count, count_terms);
 }
 
 static void close_terms(struct flow_operator *op)

@@ -121,7 +121,8 @@ static bool turn_columns(struct flow_operator *op, const struct batch *input, ui
 
 static bool unpivot_rows(struct flow_operator *op, struct work *work)
 {
-    return expander_process(op, work, &((const struct unpivot_config *)op->config)->carried, turn_columns);
+    const struct unpivot_config *config = op->config;
+    return expander_process(op, work, &config->carried, config->carried.count, turn_columns);
 }
 
 static const struct weir_property *const properties[] = {

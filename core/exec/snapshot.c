@@ -10,7 +10,8 @@ const char *weir_counter_name(enum weir_counter counter)
         [WEIR_CACHE_EVICTIONS] = "cache_evictions", [WEIR_QUERIES] = "queries",
         [WEIR_REFERENCE_ROWS] = "reference_rows",   [WEIR_ROWS_OUT_OF_ORDER] = "rows_out_of_order",
         [WEIR_LARGEST_GROUP] = "largest_group",     [WEIR_ERROR_ROWS] = "error_rows",
-        [WEIR_TEMPORARY_BYTES] = "temporary_bytes",
+        [WEIR_TEMPORARY_BYTES] = "temporary_bytes", [WEIR_UNMATCHED_ROWS] = "unmatched_rows",
+        [WEIR_INSERTED_ROWS] = "inserted_rows",
     };
     return names[counter];
 }

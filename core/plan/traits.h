@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/columns/keys.h"
+#include "weir/document.h"
 
 /* The relational operators that the doctor's fixes rewrite. A component that takes a role has the properties named
  * here, with the meaning that they have in the reference. */
@@ -38,9 +39,15 @@ struct component_traits {
     bool is_join;             /* gives a row for each pair that matches */
     bool writes_to_database;  /* on its `connection` */
     bool gains_from_pushdown; /* run on a server, it keeps most rows from crossing the network */
+    const char *writing_key;  /* its property that has it write there, in the order of its rows; or NULL */
     const char *throttle_key; /* its property that limits the buffers queued on each input, or NULL */
     const char *speed_advice; /* the doctor's, for when it bounds a run's speed; NULL for the general advice */
 };
+
+static inline bool writes_to_database(const struct component_traits *traits, const struct weir_node *component)
+{
+    return traits->writes_to_database || (traits->writing_key && weir_node_text(component, traits->writing_key));
+}
 
 /* True of one component as it is set. Its check fills these in. */
 struct component_facts {

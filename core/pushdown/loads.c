@@ -26,8 +26,9 @@ const char *sql_output_rows(struct translation *translation, const struct weir_c
 
 bool component_may_write(const struct weir_component *component)
 {
+    const struct component_traits *traits = &component->internal->def->traits;
     return weir_node_text(component->node, "connection") && component->type->group != WEIR_SOURCE &&
-           component->internal->def->traits.role != ROLE_LOOKUP;
+           (traits->role != ROLE_LOOKUP || writes_to_database(traits, component->node));
 }
 
 /* A flow reads its tables as they stood when it began. One INSERT does so, unless another write comes first. */

@@ -142,6 +142,8 @@ static void write_figures(struct details *details, const struct weir_component *
                       weir_counted_label(gauge->peak_held_rows, "row").text, weir_size_label(gauge->peak_bytes).text);
     pane_write_entry(details->writer, "On disk", STYLE_WARNING, spill_label(gauge->spilled_bytes).text);
     pane_write_entry(details->writer, "Cache hits", STYLE_PLAIN, hit_rate_label(gauge).text);
+    write_count(details, "No match", gauge->counters[WEIR_UNMATCHED_ROWS]);
+    write_count(details, "Inserted", gauge->counters[WEIR_INSERTED_ROWS]);
     write_count(details, "Queries", gauge->counters[WEIR_QUERIES]);
     write_count(details, "Evictions", gauge->counters[WEIR_CACHE_EVICTIONS]);
     write_count(details, "Error rows", gauge->counters[WEIR_ERROR_ROWS]);

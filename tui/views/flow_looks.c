@@ -64,6 +64,9 @@ static void set_activity(struct node_look *look, const struct component_state *s
     } else if (gauge->counters[WEIR_CACHE_MISSES]) {
         look->status = (struct phrase){weir_label_format("%s", detail ? detail : ""), .style = STYLE_DIM};
         look->figure = (struct phrase){weir_label_format("%s hit", hit_rate_label(gauge).text), .style = STYLE_GAUGE};
+    } else if (gauge->counters[WEIR_UNMATCHED_ROWS]) {
+        struct weir_label count = weir_short_count_label(gauge->counters[WEIR_UNMATCHED_ROWS]);
+        look->figure = (struct phrase){weir_label_format("%s unmatched", count.text), .style = STYLE_GAUGE};
     } else if (is_busy && total) {
         look->figure = (struct phrase){weir_label_format("%3d%%", percentage(done, total)), .style = STYLE_DIM};
         look->bar = (struct bar){done, total, STYLE_SOURCE};

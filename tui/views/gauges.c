@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { NAME, ROWS, BUFFERS, HELD, MEMORY, OVER_TIME, DISK, HITS, STATE, COLUMN_COUNT };
+enum { NAME, ROWS, BUFFERS, HELD, MEMORY, OVER_TIME, DISK, HITS, UNMATCHED, STATE, COLUMN_COUNT };
 
 enum { BUFFER_BAR_WIDTH = 5, BUFFERS_A_BLOCK = 2, SHORT_NAME = 9, LONG_NAME = 28 };
 
@@ -27,12 +27,13 @@ static void plan_columns(struct gauge_table *table, int width)
     /* The latest sample decides, so that the columns hold still while the run is scrubbed. */
     const struct weir_snapshot *latest = sample_gauges(sample_latest(table->sample.recording));
     bool is_live = sample_is_live(table->sample);
-    bool has_cache = false;
+    bool has_cache = false, has_unmatched = false;
     int names = 1;
     table->chart_bytes = MIN_CHART_BYTES;
     WEIR_EACH (gauge, latest->components, latest->component_count) {
         names = larger(names, text_width(gauge->name));
         has_cache |= hit_rate_label(gauge).text[0] != '\0';
+        has_unmatched |= gauge->counters[WEIR_UNMATCHED_ROWS] > 0;
         if (gauge->peak_bytes > table->chart_bytes)
             table->chart_bytes = gauge->peak_bytes;
     }
@@ -45,6 +46,7 @@ static void plan_columns(struct gauge_table *table, int width)
         [OVER_TIME] = {"", is_too_short_to_chart(table->sample.recording) ? 0 : 7, 24, 5, false, 0},
         [DISK] = {"on disk", table->sample.recording->summary.spilled_bytes ? 7 : 0, 0, 4, true, 0},
         [HITS] = {"hits", has_cache ? 4 : 0, 0, 2, true, 0},
+        [UNMATCHED] = {"no match", has_unmatched ? 8 : 0, 0, 2, true, 0},
         [STATE] = {"", is_live ? 22 : 0, 40, 0, false, 0},
     };
     memcpy(table->columns, columns, sizeof columns);
@@ -99,6 +101,8 @@ static void draw_line(const struct gauge_table *table, int y, size_t component, 
     draw_memory_chart(table->surface, table_cell(table->body, y, &table->columns[OVER_TIME]), &chart);
     put(table, y, DISK, STYLE_WARNING, spill_label(gauge->spilled_bytes));
     put(table, y, HITS, STYLE_PLAIN, hit_rate_label(gauge));
+    if (gauge->counters[WEIR_UNMATCHED_ROWS])
+        put(table, y, UNMATCHED, STYLE_PLAIN, weir_short_count_label(gauge->counters[WEIR_UNMATCHED_ROWS]));
     if (table->columns[STATE].width)
         put(table, y, STATE, is_holder ? STYLE_WAITING : STYLE_DIM, activity_label(gauges, component));
 }

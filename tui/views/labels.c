@@ -69,7 +69,8 @@ struct weir_label hit_rate_label(const struct weir_component_gauge *gauge)
 {
     uint64_t hits = gauge->counters[WEIR_CACHE_HITS];
     uint64_t asked = hits + gauge->counters[WEIR_CACHE_MISSES];
-    return asked ? weir_label_format("%d%%", percentage(hits, asked)) : (struct weir_label){0};
+    /* A full cache answers every row, and 100% would read as if every row had a match. */
+    return asked > hits ? weir_label_format("%d%%", percentage(hits, asked)) : (struct weir_label){0};
 }
 
 int percentage(uint64_t part, uint64_t whole)

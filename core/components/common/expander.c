@@ -94,27 +94,26 @@ static bool expand_input(struct flow_operator *op, struct work *work, const stru
     return true;
 }
 
-static struct batch *write_rows(struct flow_operator *op, const struct expander_work *item)
+static struct batch *write_rows(struct flow_operator *op, const struct expander_work *item, size_t place)
 {
     const struct batch *carried = item->expansion->carried, *added = item->expansion->added;
     struct batch *out = batch_create(op->buffers, carried->column_count + added->column_count, item->rows);
-    for (size_t column = 0; out && column < out->column_count; column++) {
-        if (column >= carried->column_count)
-            out->columns[column] =
-                column_slice(&added->columns[column - carried->column_count], item->first, item->rows);
-        else if (!column_gather(&out->columns[column], op->buffers, &carried->columns[column],
-                                item->expansion->rows + item->first, item->rows))
+    for (size_t i = 0; out && i < added->column_count; i++)
+        out->columns[i ? carried->column_count + i : place] = column_slice(&added->columns[i], item->first, item->rows);
+    for (size_t i = 0; out && i < carried->column_count; i++)
+        if (!column_gather(&out->columns[i + (i >= place)], op->buffers, &carried->columns[i],
+                           item->expansion->rows + item->first, item->rows))
             return batch_abandon(out);
-    }
     return out;
 }
 
-bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried, expand_function *expand)
+bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried, size_t place,
+                      expand_function *expand)
 {
     const struct expander_work *item = work->data;
     if (work->input)
         return expand_input(op, work, carried, expand);
-    if (item->rows && !work_emit(work, 0, write_rows(op, item)))
+    if (item->rows && !work_emit(work, 0, write_rows(op, item, place)))
         return false;
     const struct batch *watermark = item->is_last ? item->expansion->watermark : NULL;
     return !watermark || work_emit_watermark(work, 0, batch_share(op->buffers, watermark));

@@ -31,7 +31,8 @@ typedef bool expand_function(struct flow_operator *op, const struct batch *input
                              struct batch **added);
 
 enum dispatch expander_dispatch(struct flow_operator *op, struct work *work);
-bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried,
+/* The first new column comes after `place` of the carried ones, and the others last. */
+bool expander_process(struct flow_operator *op, struct work *work, const struct picks *carried, size_t place,
                       expand_function *expand);
 bool expander_deliver(struct flow_operator *op, struct work *work);
 void expander_release(struct flow_operator *op, struct work *work);

@@ -26,6 +26,14 @@ static bool refuse_without_database(struct check *check, const char *what)
     return true;
 }
 
+bool check_unset(struct check *check, const char *const *keys, const char *needed)
+{
+    for (; *keys; keys++)
+        if (setting_node(&check->settings, *keys))
+            return check_problem(check, *keys, "%s goes with %s; set that, or remove this", *keys, needed);
+    return true;
+}
+
 static bool check_source(struct check *check, struct reference_plan *plan, struct other_side *other)
 {
     const char *connection = setting_text(&check->settings, "connection");
@@ -102,7 +110,7 @@ static bool follow_cache_keys(struct check *check, struct lookup_config *config,
         own->parts[i].key.nocase = theirs->parts[i].key.nocase |= wanted.nocase;
         own->parts[i].key.nopad = theirs->parts[i].key.nopad |= wanted.nopad;
     }
-    if (follows)
+    if (follows || config->as_of)
         return true;
     struct weir_text keys = {.memory = check->arena->memory};
     weir_order_describe(&keys, &other->cache_keys, &other->schema);
@@ -112,12 +120,22 @@ static bool follow_cache_keys(struct check *check, struct lookup_config *config,
     return false;
 }
 
-static bool check_added_columns(struct check *check, const struct key_spec *keys, struct other_side *other)
+static bool check_added_columns(struct check *check, const struct lookup_config *config, struct other_side *other)
 {
     struct picks *picks = &other->picks;
     if (setting_node(&check->settings, "columns"))
         return check_picks(check, "columns", &other->schema, picks);
-    return check_all_but_keys(check, &other->schema, keys, picks);
+    if (!check_all_but_keys(check, &other->schema, &config->reference.recipe.keys, picks))
+        return false;
+    const struct as_of *as_of = config->as_of;
+    size_t count = 0;
+    for (size_t i = 0; i < picks->count; i++) {
+        size_t column = picks->columns[count] = picks->columns[i];
+        picks->names[count] = picks->names[i];
+        count += !as_of || (column != as_of->since.column && !(as_of->has_until && column == as_of->until.column));
+    }
+    picks->count = count;
+    return true;
 }
 
 /* A server gives a table's rows in any order it likes, so there they go by the columns that are added. */
@@ -173,6 +191,11 @@ static bool plan_columns(struct check *check, struct lookup_config *config, stru
 
     while (plan->source == REFERENCE_CACHE && count < width)
         place_in(read, &count, numbers, count);
+    struct as_of *as_of = config->as_of;
+    if (as_of)
+        as_of->since.column = place_in(read, &count, numbers, as_of->since.column);
+    if (as_of && as_of->has_until)
+        as_of->until.column = place_in(read, &count, numbers, as_of->until.column);
     for (size_t i = 0; i < other->picks.count; i++) {
         config->added[config->added_count++] = place_in(read, &count, numbers, other->picks.columns[i]);
         config->is_added[config->added[i]] = true;
@@ -191,9 +214,13 @@ static bool plan_columns(struct check *check, struct lookup_config *config, stru
     plan->database.order = other->order;
     plan->input_read = read;
     plan->input_read_count = plan->source == REFERENCE_INPUT ? count : 0;
-    return row_shape_create(&recipe->shape, check->arena,
-                            &(struct weir_schema){.fields = schema.fields, .count = stored_count}) &&
-           (!plan->input || check_reads_only(check, plan->input, read, plan->input_read_count));
+    struct weir_schema stored = {.fields = schema.fields, .count = stored_count};
+    if (!row_shape_create(&recipe->shape, check->arena, &stored) ||
+        !(config->null_row = row_of_nulls(check->arena, &recipe->shape, CELL_NULL)))
+        return false;
+    if (as_of)
+        as_of_set_shape(as_of, &recipe->shape, config->null_row);
+    return !plan->input || check_reads_only(check, plan->input, read, plan->input_read_count);
 }
 
 static bool set_outputs(struct check *check, const struct other_side *other)
@@ -238,12 +265,20 @@ bool lookup_check(struct check *check)
         (struct component_facts){.repeats_rows = config->duplicates == DUPLICATES_ALL,
                                  .database_read = plan->source == REFERENCE_DATABASE ? &plan->database : NULL,
                                  .match_keys = &config->keys};
-    if (!has_source || !check_key_pairs(check, "keys", &check_input(check, 0)->schema, &other.schema, &config->keys,
-                                        &plan->recipe.keys))
+    if (!has_source ||
+        !check_key_pairs(check, "keys", &check_input(check, 0)->schema, &other.schema, &config->keys,
+                         &plan->recipe.keys) ||
+        !check_as_of(check, config, &other.schema))
         return false;
+    if (!config->keys.count && !config->as_of)
+        return check_problem(check, "keys",
+                             "keys is missing: pair each input column with the reference's, such as {CustomerId: Id}");
+    if (config->as_of)
+        check->component->detail = weir_format(check->arena, "as of, %s", details[plan->mode]);
     for (size_t i = 0; i < config->keys.count; i++)
         compare_as_stored(plan->database.columns, &config->keys.parts[i], &plan->recipe.keys.parts[i]);
     return (plan->source != REFERENCE_CACHE || follow_cache_keys(check, config, &other)) &&
-           check_added_columns(check, &plan->recipe.keys, &other) && state_row_order(check, config, &other) &&
-           plan_columns(check, config, &other) && set_outputs(check, &other);
+           check_added_columns(check, config, &other) && state_row_order(check, config, &other) &&
+           check_members(check, config) && plan_columns(check, config, &other) &&
+           (!config->members || check_member_rows(check, config)) && set_outputs(check, &other);
 }

@@ -7,6 +7,13 @@ static bool note_error(const struct flow_operator *op, struct row_errors *errors
     const struct lookup_config *config = op->config;
     const struct weir_schema *schema = operator_input_schema(op, 0);
     struct weir_label key = keys_label(&config->keys, schema, input, row);
+    struct key_spec named = config->keys;
+    struct key_part value = {.key.column = config->as_of ? config->as_of->value.column : 0};
+    if (config->as_of) {
+        named = (struct key_spec){&value, 1};
+        key = weir_label_format("%s%sas of %s", key.text, key.text[0] ? " " : "",
+                                keys_label(&named, schema, input, row).text);
+    }
     struct weir_error cause;
     if (is_miss)
         weir_fail_setting(&cause, "no_match",
@@ -18,7 +25,7 @@ static bool note_error(const struct flow_operator *op, struct row_errors *errors
                           "the reference has differing rows for %s; make its keys unique, or set duplicates to first "
                           "or all",
                           key.text);
-    return row_errors_add(errors, row, schema->fields[config->keys.parts[0].key.column].name, &cause);
+    return row_errors_add(errors, row, schema->fields[named.parts[0].key.column].name, &cause);
 }
 
 /* Leaves in `answers` those for the match output. */
@@ -28,16 +35,17 @@ static bool route(struct flow_operator *op, struct answers *answers, uint32_t *m
     const struct lookup_config *config = op->config;
     const struct lookup_state *state = op->state;
     const char **found = answers->found, *error_row = state->error_row;
-    uint32_t *rows = answers->rows, kept = 0, ignored = 0;
+    uint32_t *rows = answers->rows, kept = 0, ignored = 0, unmatched = 0;
     enum on_error on_error = operator_on_error(op);
     for (uint32_t i = 0, count = answers->count; i < count; i++) {
         const char *row = found[i];
+        unmatched += !row;
         if (!row && config->no_match == NO_MATCH_REDIRECT) {
             misses[(*miss_count)++] = rows[i];
             continue;
         }
         if (!row && config->no_match == NO_MATCH_IGNORE) {
-            row = state->null_row;
+            row = config->null_row;
         } else if ((!row || row == error_row) && on_error == ON_ERROR_IGNORE) {
             /* Only a preview tells of an ignored error, and only of the first. */
             if (!ignored++ && !note_error(op, errors, answers->input, rows[i], !row))
@@ -54,6 +62,7 @@ static bool route(struct flow_operator *op, struct answers *answers, uint32_t *m
         found[kept++] = row;
     }
     answers->count = kept;
+    operator_count(op, WEIR_UNMATCHED_ROWS, unmatched);
     operator_count(op, WEIR_ERROR_ROWS, ignored - (ignored > 0));
     return true;
 }

@@ -105,9 +105,22 @@ static struct batch *extract_keys(const struct flow_operator *op, const struct p
     return all;
 }
 
+bool probe_group_settle(struct flow_operator *op, struct probe_group *group, struct weir_error *error)
+{
+    const struct lookup_config *config = op->config;
+    struct lookup_state *state = op->state;
+    if ((config->as_of &&
+         !as_of_choose(&state->timelines, group->inputs, group->input_count, group->rows, &group->matches, error)) ||
+        !resolve_duplicates(op, &group->matches, error))
+        return false;
+    group->widest_row = widest_single_row(&group->matches);
+    return true;
+}
+
 static bool probe(struct flow_operator *op, struct work *work)
 {
-    const struct lookup_state *state = op->state;
+    const struct lookup_config *config = op->config;
+    struct lookup_state *state = op->state;
     const struct lookup_work *item = work->data;
     struct probe_group *group = item->group;
     bool is_swept = !group->input_count;
@@ -122,9 +135,8 @@ static bool probe(struct flow_operator *op, struct work *work)
               (is_swept ? reference_find_swept(state->reference, work, keys, state->backlog->sweep, item->place,
                                                &group->matches)
                         : reference_find(state->reference, work, keys, &group->matches)) &&
-              resolve_duplicates(op, &group->matches, &work->error);
-    if (ok)
-        group->widest_row = widest_single_row(&group->matches);
+              (!config->members || members_list_missing(op, group, keys)) &&
+              (group->missing_count || probe_group_settle(op, group, &work->error));
     batch_free(keys);
     return ok;
 }

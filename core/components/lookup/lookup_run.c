@@ -60,11 +60,14 @@ bool lookup_open(struct flow_operator *op, struct weir_error *error)
     state->group_size = 1;
     state->may_hold_back = !operator_is_waited_for(op) && op->scheduler != WEIR_SCHEDULER_SSIS;
     state->arena.memory = op->memory;
-    state->null_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, CELL_NULL);
     state->error_row = row_of_nulls(&state->arena, &config->reference.recipe.shape, operator_error_cell(op));
-    if (state->null_row && state->error_row)
+    if (state->error_row)
         state->reference = reference_open(op, &config->reference, error);
-    return state->reference;
+    if (state->reference && config->as_of) {
+        timelines_start(&state->timelines, op, config->as_of, &config->reference);
+        reference_set_filter(state->reference, timelines_skip, &state->timelines);
+    }
+    return state->reference && (!config->members || members_open(op, error));
 }
 
 void lookup_close(struct flow_operator *op)
@@ -76,7 +79,11 @@ void lookup_close(struct flow_operator *op)
     }
     let_go(op, state->gathering);
     backlog_free(state->backlog);
+    if (state->timelines.op)
+        timelines_free(&state->timelines);
     reference_close(state->reference);
+    database_writer_close(state->members.writer);
+    seen_keys_free(&state->members.seen);
     weir_arena_clear(&state->arena);
 }
 
@@ -182,6 +189,7 @@ static bool is_gathered(const struct flow_operator *op, const struct probe_group
 
 static enum dispatch dispatch_input(struct flow_operator *op, struct work *work)
 {
+    const struct lookup_config *config = op->config;
     struct lookup_state *state = op->state;
     struct lookup_work *item = work->data;
     enum dispatch dispatch = DISPATCH_WORK;
@@ -189,7 +197,8 @@ static enum dispatch dispatch_input(struct flow_operator *op, struct work *work)
         if ((dispatch = operator_take(op, work, 0, &work->input)) != DISPATCH_WORK)
             break;
         /* An answer would overtake a batch that is still being probed for. */
-        if (!state->probing && reference_is_plain(state->reference, widest_modest_row(op, work->input))) {
+        if (!state->probing && !config->as_of && !config->members &&
+            reference_is_plain(state->reference, widest_modest_row(op, work->input))) {
             item->kind = LOOKUP_ANSWERS;
             work->first_row = state->rows_begun;
             state->rows_begun += work->input->rows;
@@ -262,7 +271,11 @@ bool lookup_deliver(struct flow_operator *op, struct work *work)
     if (item->kind != LOOKUP_PROBES)
         return true;
     struct probe_group *group = item->group;
-    bool asked_much = group->matches.asked_count > group->rows / ROWS_PER_RARE_KEY && state->may_hold_back;
+    if (group->missing_count && !(members_add(op, group, &work->error) && probe_group_settle(op, group, &work->error)))
+        return false;
+    const struct lookup_config *config = op->config;
+    bool asked_much =
+        group->matches.asked_count > group->rows / ROWS_PER_RARE_KEY && state->may_hold_back && !config->members;
     state->group_size =
         asked_much ? MIN(state->group_size + 1, (uint32_t)MAX_GROUPED_BATCHES) : MAX(state->group_size - 1, 1);
     *(state->first_probed ? &state->last_probed->next : &state->first_probed) = group;

@@ -1,7 +1,10 @@
+#include "components/common/expander.h"
 #include "components/slowly_changing_dimension/dimension.h"
 
-static const char *const attribute_keys[] = {
-    [ROUTE_CHANGING] = "changing", [ROUTE_HISTORICAL] = "historical", [ROUTE_FIXED] = "fixed"};
+static const char *const attribute_keys[] = {[ROUTE_CHANGING] = "changing",
+                                             [ROUTE_HISTORICAL] = "historical",
+                                             [ROUTE_FIXED] = "fixed",
+                                             [VALID_FROM] = "valid_from"};
 
 /* Has one of the dimension's columns read, for `key`, and gives its place among those that are. */
 static bool read_column(struct check *check, const char *key, size_t *column, struct weir_schema *read)
@@ -72,8 +75,8 @@ static bool check_columns(struct check *check, struct dimension_config *config)
         if (!read_column(check, "keys", &recipe->keys.parts[i].key.column, &read))
             return false;
     }
-    for (enum dimension_route route = ROUTE_CHANGING; route <= ROUTE_FIXED; route++)
-        if (!check_attributes(check, attribute_keys[route], columns, &config->attributes[route], &read))
+    for (size_t set = ROUTE_CHANGING; set < ATTRIBUTE_SETS; set++)
+        if (!check_attributes(check, attribute_keys[set], columns, &config->attributes[set], &read))
             return false;
     if (!check_inferred(check, config, &read))
         return false;
@@ -84,6 +87,34 @@ static bool check_columns(struct check *check, struct dimension_config *config)
     if (recipe->stored && row_shape_create(&recipe->shape, check->arena, &read))
         config->null_row = row_of_nulls(check->arena, &recipe->shape, CELL_NULL);
     return config->null_row != NULL;
+}
+
+static void set_outputs(struct check *check, const struct weir_schema *schema, const struct weir_order *order)
+{
+    for (size_t output = 0; output < ROUTE_ERROR; output++)
+        if (check->component->outputs[output].active)
+            check_set_output(check, output, schema, order);
+}
+
+static bool check_versions(struct check *check, const struct dimension_config *config)
+{
+    const struct weir_output *input = check_input(check, 0);
+    const struct key_spec *since = &config->attributes[VALID_FROM].input;
+    if (since->count != 1)
+        return check_problem(check, "valid_from", "valid_from takes one column, such as {ValidFrom: Changed}");
+    struct weir_order order = {WEIR_ARENA_NEW(check->arena, struct weir_key, config->keys.count + 1), 0};
+    struct weir_schema schema;
+    if (!order.keys || !schema_copy(check->arena, &schema, &input->schema))
+        return false;
+    WEIR_EACH (part, config->keys.parts, config->keys.count)
+        order.keys[order.count++] = part->key;
+    order.keys[order.count++] = since->parts->key;
+    if (!order_starts_with(&input->order, &order))
+        return check_lacks_order(check, 0, &order);
+    if (!check_new_column(check, "valid_to", &schema, since->parts->type))
+        return false;
+    set_outputs(check, &schema, &order);
+    return true;
 }
 
 bool dimension_describe(struct check *check)
@@ -98,14 +129,14 @@ bool dimension_check(struct check *check)
     struct dimension_config *config = check_config(check, sizeof *config);
     if (!config || !check_set_error_output(check, &input->schema))
         return false;
-    for (size_t output = 0; output < ROUTE_ERROR; output++)
-        if (check->component->outputs[output].active)
-            check_set_output(check, output, &input->schema, &input->order);
+    config->has_versions = setting_node(&check->settings, "valid_from");
+    if (!config->has_versions)
+        set_outputs(check, &input->schema, &input->order);
     config->reference =
         (struct reference_plan){.source = REFERENCE_DATABASE, .mode = CACHE_FULL, .recipe.kept = KEEP_CONFLICT};
     config->fixed_change_fails = !check->component->outputs[ROUTE_FIXED].active;
     if (!check_database_read(check, "reference_columns", &config->reference.database))
         return false;
     config->reference.database.where = setting_text(&check->settings, "current_where");
-    return check_columns(check, config);
+    return check_columns(check, config) && (!config->has_versions || check_versions(check, config));
 }

@@ -6,7 +6,8 @@ bool dimension_open(struct flow_operator *op, struct weir_error *error)
 {
     const struct dimension_config *config = op->config;
     struct dimension_state *state = op->state;
-    state->seen = seen_keys_start(op);
+    state->seen = seen_keys_start(op, false);
+    state->held.memory = op->buffers;
     state->reference = reference_open(op, &config->reference, error);
     return state->reference != NULL;
 }
@@ -18,7 +19,8 @@ enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work)
     enum dispatch loading = reference_dispatch(state->reference, work, &item->loading);
     if (loading != DISPATCH_DONE)
         return loading;
-    enum dispatch arrival = operator_take(op, work, 0, &work->input);
+    const struct dimension_config *config = op->config;
+    enum dispatch arrival = config->has_versions ? take_whole_keys(op, work) : operator_take(op, work, 0, &work->input);
     if (arrival != DISPATCH_WORK)
         return arrival;
     work->first_row = state->rows_taken;
@@ -26,9 +28,8 @@ enum dispatch dimension_dispatch(struct flow_operator *op, struct work *work)
     return DISPATCH_WORK;
 }
 
-/* `cause` follows the row's key. False when out of memory. */
-static bool refuse(const struct flow_operator *op, struct work *work, uint32_t row, const char *column,
-                   const char *cause)
+bool dimension_refuse(const struct flow_operator *op, struct work *work, uint32_t row, const char *column,
+                      const char *cause)
 {
     const struct dimension_config *config = op->config;
     struct dimension_work *item = work->data;
@@ -46,7 +47,7 @@ static bool refuse_null_keys(const struct flow_operator *op, struct work *work, 
         const struct dimension_work *item = work->data;
         for (uint32_t row = 0; column->nulls && row < keys->rows; row++)
             if (column->nulls[row] && item->routes[row] != ROUTE_ERROR &&
-                !refuse(op, work, row, "", "is no business key, as it has a NULL"))
+                !dimension_refuse(op, work, row, "", "is no business key, as it has a NULL"))
                 return false;
     }
     return true;
@@ -72,8 +73,9 @@ static bool find_rows(struct flow_operator *op, struct work *work, const struct 
                                                &work->error)
                             : NULL;
         if ((piece && !stored[row]) ||
-            (ambiguous && !refuse(op, work, row, "",
-                                  "has several rows in the dimension; set current_where to pick the current one")))
+            (ambiguous &&
+             !dimension_refuse(op, work, row, "",
+                               "has several rows in the dimension; set current_where to pick the current one")))
             return false;
     }
     return true;
@@ -100,19 +102,17 @@ static struct batch *pair_rows(struct flow_operator *op, struct work *work, cons
     return stored;
 }
 
-static bool refuse_fixed_change(struct flow_operator *op, struct work *work, const struct batch *stored, uint32_t row,
-                                size_t attribute)
+bool dimension_refuse_fixed(struct flow_operator *op, struct work *work, uint32_t row, size_t attribute,
+                            struct weir_type type, struct value before)
 {
     const struct dimension_config *config = op->config;
     const struct key_part *own = &config->attributes[ROUTE_FIXED].input.parts[attribute];
-    const struct key_part *theirs = &config->attributes[ROUTE_FIXED].stored.parts[attribute];
-    struct value before = column_get(&stored->columns[theirs->key.column], row);
     struct value after = column_get(&work->input->columns[own->key.column], row);
     struct weir_error cause;
     weir_fail(&cause,
               "has the fixed value %s, which would become %s; set on_fixed_change: redirect to handle such rows",
-              value_label(theirs->type, &before).text, value_label(own->type, &after).text);
-    return refuse(op, work, row, operator_input_schema(op, 0)->fields[own->key.column].name, cause.message);
+              value_label(type, &before).text, value_label(own->type, &after).text);
+    return dimension_refuse(op, work, row, operator_input_schema(op, 0)->fields[own->key.column].name, cause.message);
 }
 
 static bool compare_attribute(struct flow_operator *op, struct work *work, const struct batch *stored,
@@ -130,7 +130,8 @@ static bool compare_attribute(struct flow_operator *op, struct work *work, const
             keys_compare(&own, left, row, right, row) == 0)
             continue;
         item->routes[row] = (uint8_t)route;
-        done = !fails || refuse_fixed_change(op, work, stored, row, attribute);
+        done = !fails || dimension_refuse_fixed(op, work, row, attribute, theirs.parts->type,
+                                                column_get(&stored->columns[theirs.parts->key.column], row));
     }
     batch_free(left);
     batch_free(right);
@@ -144,6 +145,8 @@ static bool compare_rows(struct flow_operator *op, struct work *work, const stru
     for (uint32_t row = 0; config->inferred != SIZE_MAX && row < stored->rows; row++)
         if (item->routes[row] == ROUTE_UNCHANGED && stored->columns[config->inferred].integers[row])
             item->routes[row] = ROUTE_INFERRED;
+    if (config->has_versions)
+        return (item->dated = route_versions(op, work, stored)) != NULL;
     for (enum dimension_route route = ROUTE_FIXED; route >= ROUTE_CHANGING; route--)
         for (size_t i = 0; i < config->attributes[route].input.count; i++)
             if (!compare_attribute(op, work, stored, route, i))
@@ -167,7 +170,8 @@ static bool divide_rows(struct flow_operator *op, struct work *work)
             rows[count] = row;
             count += item->routes[row] == route;
         }
-        done = (item->routed[route] = batch_filter(op->buffers, work->input, rows, count)) != NULL;
+        done = (item->routed[route] =
+                    batch_filter(op->buffers, item->dated ? item->dated : work->input, rows, count)) != NULL;
     }
     weir_free(rows);
     return done;
@@ -200,11 +204,16 @@ static bool refuse_repeats(struct flow_operator *op, struct work *work)
     struct dimension_work *item = work->data;
     bool *repeated = weir_alloc(op->buffers, item->keys.count * sizeof *repeated);
     bool done = repeated && seen_keys_add(&state->seen, &item->keys, repeated, &work->error);
+    for (uint32_t row = 1; done && item->dated && row < item->keys.count; row++)
+        if (hash_keys_equal(&item->keys.keys[row - 1], &item->keys.keys[row]))
+            repeated[row] = repeated[row - 1];
     bool has_repeats = done && memchr(repeated, true, item->keys.count);
     for (uint32_t row = 0; has_repeats && done && row < item->keys.count; row++)
         if (repeated[row] && item->routes[row] != ROUTE_ERROR)
-            done = refuse(op, work, row, "",
-                          "comes twice in this load; keep one row for each key, with a sort that has unique: true");
+            done = dimension_refuse(op, work, row, "",
+                                    item->dated ? "is spelt in several ways in this load"
+                                                : "comes twice in this load; set valid_from, or keep one row for each "
+                                                  "key, with a sort that has unique: true");
     weir_free(repeated);
     return done && (!has_repeats || divide_rows(op, work));
 }
@@ -241,6 +250,7 @@ void dimension_release(struct flow_operator *op, struct work *work)
     reference_work_free(&item->loading);
     key_list_free(&item->keys);
     weir_free(item->routes);
+    batch_free(item->dated);
     for (enum dimension_route route = ROUTE_NEW; route < ROUTE_ERROR; route++)
         batch_free(item->routed[route]);
     row_errors_free(&item->errors);
@@ -261,4 +271,6 @@ void dimension_close(struct flow_operator *op)
     struct dimension_state *state = op->state;
     reference_close(state->reference);
     seen_keys_free(&state->seen);
+    pieces_free(&state->held);
+    batch_free(state->last_keys);
 }

@@ -163,11 +163,16 @@ const char *row_of_nulls(struct weir_arena *arena, const struct row_shape *shape
     return row;
 }
 
-const char *row_end(const struct row_shape *shape, const char *row)
+const char *row_field(const struct row_shape *shape, const char *row, size_t column)
 {
-    for (size_t i = 0; i < shape->count; i++)
+    for (size_t i = 0; i < column; i++)
         row += field_size(shape->storages[i], row);
     return row;
+}
+
+const char *row_end(const struct row_shape *shape, const char *row)
+{
+    return row_field(shape, row, shape->count);
 }
 
 bool rows_differ(const struct row_shape *shape, const bool *wanted, const char *left, const char *right)

@@ -27,6 +27,8 @@ struct batch *batch_unpack_rows(struct weir_memory *memory, const struct row_sha
 
 /* A row whose every field has this null flag. */
 const char *row_of_nulls(struct weir_arena *arena, const struct row_shape *shape, uint8_t flag);
+/* Where the field begins, with its null flag. */
+const char *row_field(const struct row_shape *shape, const char *row, size_t column);
 const char *row_end(const struct row_shape *shape, const char *row);
 /* Whether they differ in a wanted column; NULL wants all. */
 bool rows_differ(const struct row_shape *shape, const bool *wanted, const char *left, const char *right);

@@ -18,6 +18,8 @@ enum weir_counter {
     WEIR_LARGEST_GROUP,     /* the most rows that one key gave */
     WEIR_ERROR_ROWS,
     WEIR_TEMPORARY_BYTES, /* kept in the spill folder whatever the budget */
+    WEIR_UNMATCHED_ROWS,  /* a Lookup found nothing for them */
+    WEIR_INSERTED_ROWS,   /* the members that it added to its table */
     WEIR_COUNTER_COUNT
 };
 

@@ -123,6 +123,10 @@ struct database_writer *database_writer_open(struct flow_operator *op, const str
                                              struct weir_error *error);
 void database_writer_close(struct database_writer *writer);
 
+/* In the open function: the highest value in an int column of the table, or 0 if none is higher. */
+bool database_find_highest(struct flow_operator *op, const struct database_write *write, const char *column,
+                           int64_t *highest, struct weir_error *error);
+
 /* A batch made ready to store. All zero is an empty one. */
 struct database_load {
     struct database_chunk chunk;

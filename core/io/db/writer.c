@@ -72,6 +72,33 @@ void database_writer_close(struct database_writer *writer)
     weir_free(writer);
 }
 
+bool database_find_highest(struct flow_operator *op, const struct database_write *write, const char *column,
+                           int64_t *highest, struct weir_error *error)
+{
+    struct database *database = database_get(op->sessions, write->connection, error);
+    if (!database)
+        return false;
+    struct weir_arena arena = {.memory = op->memory};
+    struct database_shape shape;
+    struct database_answer answer = {0};
+    size_t place;
+    pthread_mutex_lock(&database->lock);
+    bool found = (op->mode == WEIR_INSPECT || database->driver->begin_writing(database, error)) &&
+                 database_describe(database, &(struct database_read){.table = write->table}, &arena,
+                                   &(struct sql_statement){0}, &shape, error) &&
+                 shape_find(&shape, write->table, column, &place, error) &&
+                 database_query(database, &arena, &answer, error, "SELECT max(%s) FROM %s",
+                                database_quote(database, &arena, shape.columns[place].name), shape.sql_name);
+    pthread_mutex_unlock(&database->lock);
+    *highest = 0;
+    if (found && answer.count && answer.cells[0][0] && !text_as_int(answer.cells[0], highest))
+        found = weir_fail(error, "%s of table %s holds %s, which is no whole number", column, write->table,
+                          weir_excerpt(answer.cells[0], strlen(answer.cells[0])).text);
+    *highest = MAX(*highest, 0);
+    weir_arena_clear(&arena);
+    return found;
+}
+
 /* Rows go in as many at a time as the database takes. When it refuses some, the group is halved until the row at
  * fault stands alone, and doubles again after each success. */
 static bool store_rows(struct database_writer *writer, const struct database_load *load, struct row_errors *errors,

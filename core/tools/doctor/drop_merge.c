@@ -57,7 +57,8 @@ static bool find_rejoin(const struct weir_component *merge, struct rejoin *rejoi
     for (size_t matched = 0; has_role(merge, ROLE_MERGE) && merge->input_count == 2 && matched < 2; matched++) {
         const struct weir_input *matches = before_selects(&merge->inputs[matched]);
         *rejoin = (struct rejoin){.matches = matches, .lookup = matches->from};
-        if (!is_only_reader(matches, ROLE_LOOKUP, "match") || !follow_misses(&merge->inputs[!matched], rejoin))
+        if (!is_only_reader(matches, ROLE_LOOKUP, "match") || weir_node_get(matches->from->node, "as_of") ||
+            !follow_misses(&merge->inputs[!matched], rejoin))
             continue;
         if (matches != &merge->inputs[matched])
             rejoin->defaults = NULL;

@@ -42,6 +42,8 @@ static void look_at_full_cache(struct examination *exam, const struct weir_compo
     else
         return;
     offer_cache_mode(exam, lookup, "partial", "keeps only the keys that are asked for, and pays if those are few");
+    if (weir_node_get(lookup->node, "as_of"))
+        return;
     add_fix(exam,
             spills ? "if both sides can come in key order, use a Merge Join, which holds neither"
                    : "if misses are not needed and order is free, swap the sides: stream the large table, and cache "
@@ -123,7 +125,7 @@ void find_cache_trouble(struct examination *exam, const struct weir_component *c
         look_at_partial_cache(exam, component);
     else
         look_at_no_cache(exam, component);
-    if (!setting_of(component, "table"))
+    if (!setting_of(component, "table") || !weir_node_get(component->node, "keys"))
         return;
     struct sessions *sessions = open_sessions(exam);
     if (sessions)

@@ -39,7 +39,8 @@ static bool leads_only_to(const struct weir_component *union_all, const struct w
     for (const struct weir_component *at = reader->inputs[0].from; reader_count(at) == 1; at = at->inputs[0].from) {
         if (at == union_all)
             return true;
-        if (!traits_of(at)->is_row_by_row || traits_of(at)->is_order_sensitive)
+        if (!traits_of(at)->is_row_by_row || traits_of(at)->is_order_sensitive ||
+            writes_to_database(traits_of(at), at->node))
             break;
     }
     return false;
@@ -189,7 +190,7 @@ static bool follows_writes(struct examination *exam, const struct weir_component
 {
     const bool *feeds = weir_flow_upstream(exam->flow, sort, exam->arena);
     WEIR_EACH (each, exam->flow->components, exam->flow->component_count)
-        if (!feeds || (feeds[each->index] && traits_of(each)->writes_to_database))
+        if (!feeds || (feeds[each->index] && writes_to_database(traits_of(each), each->node)))
             return true;
     return false;
 }

@@ -48,7 +48,7 @@ static bool runs_sql_on(const struct weir_node *flow, const char *key, const cha
 static bool may_write_for(struct examination *exam, const struct weir_node *writer, const struct weir_node *reader)
 {
     const struct component_def *def = component_def_find(weir_node_text(writer, "type"));
-    if (!def || (def->type.group != WEIR_DESTINATION && !def->traits.writes_to_database))
+    if (!def || (def->type.group != WEIR_DESTINATION && !writes_to_database(&def->traits, writer)))
         return false;
     const char *written = path_of(exam, writer), *read = path_of(exam, reader);
     if (written && read)

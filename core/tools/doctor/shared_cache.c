@@ -10,6 +10,7 @@ static const char *const reference_keys[] = {"reference", "connection", "table",
 static bool has_own_full_cache(const struct weir_component *component)
 {
     return has_role(component, ROLE_LOOKUP) && has_setting(component, "cache", "full") &&
+           !weir_node_get(component->node, "as_of") && !has_setting(component, "no_match", "insert") &&
            (setting_of(component, "reference") || setting_of(component, "table") || setting_of(component, "query"));
 }
 

@@ -68,12 +68,17 @@ void reference_work_free(struct reference_work *item);
 struct matches {
     uint32_t *key_of_row;  /* numbers the distinct keys */
     struct piece **pieces; /* of each distinct key; NULL for a miss */
+    struct key_list keys;  /* likewise, if the reference has a filter */
     uint32_t key_count;
     uint32_t asked_count; /* of those, how many were asked of a database or a disk */
 
     struct byte_heap heap;
     struct row_index *overflow; /* see reference_ask.c */
 };
+
+/* Sets is_known[i] for each key that need not be asked for. Those get no pieces. */
+typedef void reference_filter(void *context, const struct key_list *keys, bool *is_known);
+void reference_set_filter(struct reference *reference, reference_filter *filter, void *context);
 
 /* Free the matches even after a failure. */
 bool reference_find(struct reference *reference, struct work *work, const struct batch *keys, struct matches *matches);

@@ -33,11 +33,28 @@ static bool number_keys(struct key_probe *probe)
     }
     key_list_keep(&probe->keys, probe->first_rows, count);
     matches->key_count = count;
+    memset(probe->is_known, false, count);
+    if (!probe->reference->filter)
+        return true;
+    if (!key_list_reserve(&matches->keys, matches->heap.memory, count))
+        return false;
+    memcpy(matches->keys.keys, probe->keys.keys, count * sizeof *probe->keys.keys);
+    memcpy(matches->keys.hashes, probe->keys.hashes, count * sizeof *probe->keys.hashes);
+    matches->keys.long_bytes = column_share(&probe->keys.long_bytes);
     return true;
+}
+
+void reference_set_filter(struct reference *reference, reference_filter *filter, void *context)
+{
+    reference->filter = filter;
+    reference->filter_context = context;
 }
 
 static void keep_unknown(struct key_probe *probe)
 {
+    const struct reference *reference = probe->reference;
+    if (reference->filter)
+        reference->filter(reference->filter_context, &probe->keys, probe->is_known);
     uint32_t unknown = 0;
     for (uint32_t number = 0; number < probe->matches->key_count; number++) {
         probe->numbers[unknown] = number;
@@ -158,7 +175,10 @@ static bool finish_probe(struct key_probe *probe, bool ok)
 bool reference_find(struct reference *reference, struct work *work, const struct batch *keys, struct matches *matches)
 {
     struct key_probe probe = start_probe(reference, work, keys, matches);
-    return finish_probe(&probe, number_keys(&probe) && (!reference->lru || ask_lru_cache(&probe)));
+    bool ok = number_keys(&probe) && (!reference->lru || ask_lru_cache(&probe));
+    if (ok && !reference->lru && reference->filter)
+        keep_unknown(&probe);
+    return finish_probe(&probe, ok);
 }
 
 const struct row_index *reference_full_index(const struct reference *reference)
@@ -191,6 +211,7 @@ bool reference_find_swept(struct reference *reference, struct work *work, const 
 void matches_free(struct matches *matches)
 {
     row_index_free(matches->overflow);
+    key_list_free(&matches->keys);
     byte_heap_clear(&matches->heap);
     *matches = (struct matches){0};
 }

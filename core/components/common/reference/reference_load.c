@@ -39,7 +39,7 @@ static bool open_source(struct reference *reference, struct weir_error *error)
     reference->reader = reference->descends ? database_reader_open(reference->op, &plan->database, error) : NULL;
     size_t page_bytes = plan->mode == CACHE_PARTIAL ? 2 * MIN(plan->max_memory, MAX_PAGE_BYTES / 2) : MAX_PAGE_BYTES;
     /* No database can be asked for a NULL key. */
-    if (reference->reader && plan->mode != CACHE_FULL && !plan->recipe.nulls_equal)
+    if (reference->reader && plan->mode != CACHE_FULL && !plan->recipe.nulls_equal && plan->recipe.keys.count)
         database_propose_keys(reference->reader, &plan->recipe.keys, plan->recipe.kept != KEEP_CONFLICT, page_bytes);
     return reference->reader;
 }

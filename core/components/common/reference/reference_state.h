@@ -14,6 +14,8 @@ struct reference {
     struct lru_cache *lru;                /* NULL unless the cache is partial */
     shared_count hits, evictions, offers; /* of a partial cache; an offer is a batch of keys to remember */
     bool *descends;                       /* for each worker: in which direction it last asked the database for keys */
+    reference_filter *filter;
+    void *filter_context;
 
     enum reference_stage stage;
     struct cache *cache;
