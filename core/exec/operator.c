@@ -132,6 +132,11 @@ struct spill_target operator_temporary_target(struct flow_operator *op)
     return (struct spill_target){op->host, op->temp_dir, count_temporary, op};
 }
 
+bool operator_may_run_script(const struct flow_operator *op)
+{
+    return op->mode != WEIR_INSPECT || running(op)->execution->run->options.runs_scripts;
+}
+
 void operator_note(struct flow_operator *op, const char *format, ...)
 {
     char note[sizeof(struct weir_error)];

@@ -101,6 +101,8 @@ struct spill_target operator_spill_target(struct flow_operator *op);
 struct spill_target operator_temporary_target(struct flow_operator *op);
 /* For a spill file that outlives the operator, and so cannot have its target. */
 void operator_count_spilled(struct flow_operator *op, uint64_t bytes);
+/* False in a preview or a trial, unless the user has asked. */
+bool operator_may_run_script(const struct flow_operator *op);
 /* One line for the user; the engine puts the component's name before it. */
 void operator_note(struct flow_operator *op, const char *format, ...) WEIR_PRINTF(2, 3);
 /* In prepare. Sets a variable if the flow succeeds. `name` is borrowed; `value` is in its written form, or NULL. */

@@ -16,3 +16,20 @@ flows:
       sizes: {type: select, input: typed, columns: [Size]}
       counted: {type: row_count, input: sizes}
       out: {type: csv_destination, input: counted, path: out-sizes.csv}
+  script:
+    components:
+      rows: {type: row_generator, rows: 5}
+      twice:
+        type: script
+        input: rows
+        columns: {Half: "decimal(9,1)"}
+        on_error: redirect
+        code: |
+          function on_row(row)
+            row.Half = decimal(row.Id) / 2
+            emit(row)
+            assert(row.Id ~= 3, "three")
+            emit(row)
+          end
+      out: {type: csv_destination, input: twice, path: out-script.csv}
+      bad: {type: csv_destination, input: twice.error, path: out-script-errors.csv}

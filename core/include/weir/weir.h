@@ -20,5 +20,6 @@
 #include "weir/propose.h"
 #include "weir/rows.h"
 #include "weir/run.h"
+#include "weir/script.h"
 #include "weir/text.h"
 #include "weir/types.h"

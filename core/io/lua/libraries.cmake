@@ -1,0 +1,1 @@
+weir_core_uses(lua5.4)
