@@ -49,10 +49,10 @@ static bool survey_json(struct tree_survey *survey, struct weir_error *error)
         survey, {.at = head.bytes, .end = head.bytes + head.length}, {.memory = survey->tree.arena->memory}};
     struct json_cursor *cursor = &surveyor.cursor, after_first = *cursor;
     struct tree_node *document = survey->tree.nodes[0];
-    bool has_several = json_pass_value(&after_first) && !json_pass_end(&after_first), fine = true;
-    bool has_array_rows = has_several && json_peek(cursor) == '[' && !json_array_holds_records(*cursor);
-    for (; fine && (json_peek(cursor), cursor->at < cursor->end); document->count++)
-        fine = survey_value(&surveyor, document, has_array_rows);
+    bool has_several = json_pass_value(&after_first) && json_has_more(&after_first), fine = true;
+    survey->has_array_rows = has_several && json_peek(cursor) == '[' && !json_array_holds_records(*cursor);
+    for (; fine && json_has_more(cursor); document->count++)
+        fine = survey_value(&surveyor, document, survey->has_array_rows);
     document->repeats = has_several;
     survey->tree.arena->exhausted |= surveyor.room.failed;
     weir_text_free(&surveyor.room);

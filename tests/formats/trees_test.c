@@ -173,6 +173,7 @@ static void files_are_known_by_their_content(void **state)
         {"[{\"id\":1,\"new\":2}]", "{columns: {Key: int}, paths: {Key: /id}}",
          "json_source; Key=/id; Key int, new int"},
         {"[1,\"x\"]\n[2,\"y\"]\n", "", "json_source; column1=/0; column2=/1; column1 int, column2 text"},
+        {"{\"2026\":1}", "", "json_source; 2026 int"},
         {"[1, 2]", "", "json_source; value=; value int"},
         {"<x:a xmlns:x='u'><h>1</h><r id='007'><p><n>1</n></p><t>a</t><t>b</t></r><r id='1'/></x:a>", "",
          "xml_source; rows=a/r; id=@id; n=p/n; id text, n int"},

@@ -6,7 +6,7 @@
 #include "io/table/byte_masks.h"
 #include "io/text/csv_scan.h"
 
-enum { LOOK_AHEAD = 32, SHORT_WINDOW = 1024 };
+enum { SHORT_WINDOW = 1024 };
 
 static struct json_cursor cursor_on(struct span text)
 {
@@ -18,7 +18,7 @@ static bool is_among(char character, const char *characters)
     return character && strchr(characters, character);
 }
 
-/* The first value ends its line. If it is broken, the second line begins with an object as the first does. */
+/* The first value ends its line. If it is broken, an object begins the second line, and no array the first. */
 static bool begins_as_lines(struct span head)
 {
     struct json_cursor cursor = cursor_on(head);
@@ -29,7 +29,7 @@ static bool begins_as_lines(struct span head)
     cursor.end = line_end;
     if (json_pass_value(&cursor) && json_pass_end(&cursor))
         return first != '[' || span_trim(span_after(head, (size_t)(line_end - head.bytes))).length > 0;
-    return first == '{' && line_end + 1 < head.bytes + head.length && line_end[1] == '{' &&
+    return first != '[' && line_end + 1 < head.bytes + head.length && line_end[1] == '{' &&
            json_pass_value(&(struct json_cursor){.at = line_end + 1, .end = head.bytes + head.length});
 }
 
@@ -49,7 +49,7 @@ bool json_begin_file(struct flow_operator *op, struct weir_error *error)
     /* An array of plain values is one row, unless a column asks for each element as a whole. */
     bool is_row = first == '[' ? !json_array_holds_records(cursor) && !source->row->column : first != '\0';
     reader->depth = 0;
-    reader->has_values = reader->has_found_rows = false;
+    reader->has_found_rows = source->row->depth == 1;
     reader->is_in_run = is_row && source->row->depth == 1;
     reader->run = begins_as_lines(head) ? JSON_LINES : JSON_SEQUENCE;
     return true;
@@ -200,7 +200,7 @@ static struct json_step try_step(const struct flow_operator *op, struct json_cur
     cursor->depth = reader->depth;
     step.has_value = reader->depth > 0
                          ? find_value(source, &reader->frames[reader->depth - 1], cursor, room, &step.node)
-                         : json_peek(cursor) || cursor->at < cursor->end;
+                         : json_has_more(cursor);
     if (!step.has_value)
         return step;
     char first = json_peek(cursor);
@@ -234,7 +234,7 @@ static bool take_step(struct flow_operator *op, struct json_step step, struct we
         frame->count++;
         frame->has_match |= step.node != NULL;
     }
-    reader->has_values = true;
+
     reader->has_found_rows |= step.node == source->row->parent;
     reader->is_in_run = step.begins_run;
     reader->run = step.opener ? JSON_ELEMENTS : JSON_SINGLE;
@@ -257,7 +257,7 @@ static bool find_run(struct flow_operator *op, struct feed_block *block, struct 
             return false;
         struct json_cursor cursor = cursor_on(text);
         struct json_step step = try_step(op, &cursor, room);
-        if (cursor.end - cursor.at < LOOK_AHEAD && text.length >= wanted && text.length <= feed_row_limit(op)) {
+        if (cursor.end - cursor.at < JSON_LOOK_AHEAD && text.length >= wanted && text.length <= feed_row_limit(op)) {
             wanted = MAX(2 * text.length, STREAM_STEP);
             continue;
         }
@@ -270,12 +270,11 @@ static bool find_run(struct flow_operator *op, struct feed_block *block, struct 
             json_explain(&cursor, "the file", &block->stop);
         else if (!(block->ends_file = !step.has_value && reader->depth == 0))
             take_step(op, step, &block->stop);
-        wanted = LOOK_AHEAD;
+        wanted = JSON_LOOK_AHEAD;
     }
-    if (block->ends_file && reader->has_values && !reader->has_found_rows && !source->fills_missing)
-        weir_fail_setting(&block->stop, "rows",
-                          "nothing is at rows: %s; mend the path, or set missing_columns: fill if it may be absent",
-                          weir_node_text(op->component->node, "rows"));
+    if (block->ends_file && !reader->has_found_rows && !source->fills_missing)
+        fail_absent_path("rows", weir_label_format("rows: %s", weir_node_text(op->component->node, "rows")).text,
+                         &block->stop);
     return !room->failed;
 }
 
@@ -291,12 +290,12 @@ bool json_read_block(struct flow_operator *op, struct feed_block *feed, struct w
     struct span next;
     block->run = reader->run;
     if (!(block->run == JSON_LINES ? cut_lines : cut_at_bracket)(op, block, reader->base.feed.text_bytes, error) ||
-        !stream_peek(reader->base.feed.input.text, LOOK_AHEAD, &next, error))
+        !stream_peek(reader->base.feed.input.text, JSON_LOOK_AHEAD, &next, error))
         return false;
     block->length = feed->text.length;
     reader->base.feed.line += count_line_ends((struct span){feed->text.bytes, block->length}, uses_vectors(op->memory));
     if (block->run != JSON_LINES)
-        weir_text_append(&feed->text, next.bytes, MIN(next.length, LOOK_AHEAD));
+        weir_text_append(&feed->text, next.bytes, MIN(next.length, JSON_LOOK_AHEAD));
     if (block->is_cut_short)
         reader->base.feed.has_stopped = true;
     return true;

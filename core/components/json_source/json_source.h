@@ -5,6 +5,9 @@
 #include "data/json/json_text.h"
 #include "io/tree/tree_source.h"
 
+/* More than a token that is cut off, or the text that a message quotes. */
+enum { JSON_LOOK_AHEAD = 32 };
+
 enum json_run {
     JSON_LINES,    /* values that begin their lines, so that a broken one spoils no other */
     JSON_SEQUENCE, /* any other values, one after another */
@@ -29,7 +32,7 @@ struct json_frame {
 
 struct json_reader {
     struct tree_reader base;
-    bool is_in_run, has_found_rows, has_values;
+    bool is_in_run, has_found_rows;
     enum json_run run;
     struct json_frame frames[JSON_MAX_DEPTH];
     unsigned depth;

@@ -1,5 +1,6 @@
 /* A block of JSON to a grid, in one pass. A cell is the value where it lies, unless it has escapes. */
 #include "components/json_source/json_source.h"
+#include "data/values/format.h"
 #include "exec/row_errors.h"
 #include "io/text/csv_row.h"
 
@@ -85,7 +86,7 @@ ALWAYS_INLINE bool read_value(struct json_splitter *splitter, const struct tree_
 static bool read_level(struct json_splitter *splitter, const struct tree_node *node, size_t index)
 {
     struct tree_rows *rows = &splitter->rows;
-    size_t first_row = rows->grid->row_count;
+    size_t first_row = rows->block->grid.row_count;
     json_peek(&splitter->cursor);
     size_t origin = (size_t)(splitter->cursor.at - splitter->text);
     tree_visit(rows, node);
@@ -153,25 +154,33 @@ static bool read_object(struct json_splitter *splitter, const struct tree_node *
     return !cursor->expected;
 }
 
+/* The child that a path names by its place in the array, or NULL. */
+static const struct tree_node *find_element(struct json_splitter *splitter, const struct tree_node *node, size_t index)
+{
+    char room[FORMAT_ROOM];
+    struct span name = {room,
+                        (size_t)(value_format(room, TYPE_OF(WEIR_INT), &(struct value){.integer = index}) - room)};
+    const struct tree_node *child = tree_child(node, name);
+    if (child)
+        tree_visit(&splitter->rows, child);
+    else if (!node->each && !node->column && splitter->rows.source->unread_advice)
+        tree_rows_refuse_unread(&splitter->rows, node, name, false);
+    return child;
+}
+
 static bool read_array(struct json_splitter *splitter, const struct tree_node *node)
 {
     struct json_cursor *cursor = &splitter->cursor;
     const struct tree_node *each = node->each && node->each->begins_level ? node->each : NULL;
     for (size_t count = 0; json_has_next(cursor, ']', count); count++) {
-        const struct tree_node *child = NULL;
-        struct json_cursor before;
-        if (node->child_count > (each != NULL)) {
-            struct weir_label index = weir_label_format("%zu", count);
-            if (!(child = tree_child(node, span_of(index.text))) && !each && !node->column &&
-                splitter->rows.source->unread_advice)
-                tree_rows_refuse_unread(&splitter->rows, node, span_of(index.text), false);
-            before = *cursor;
+        const struct tree_node *child = node->child_count > (each != NULL) ? find_element(splitter, node, count) : NULL;
+        const char *start = cursor->at;
+        bool fine = child ? read_value(splitter, child) : each || json_pass_value(cursor);
+        if (fine && each) {
+            cursor->at = start;
+            fine = read_level(splitter, each, count + 1);
         }
-        if (child && (tree_visit(&splitter->rows, child), !read_value(splitter, child)))
-            return json_fail_in_element(cursor, count);
-        if (child && each)
-            *cursor = before;
-        if (each ? !read_level(splitter, each, count + 1) : !child && !json_pass_value(cursor))
+        if (!fine)
             return json_fail_in_element(cursor, count);
     }
     return !cursor->expected;
@@ -183,8 +192,7 @@ static bool read_nested(struct json_splitter *splitter, const struct tree_node *
     struct json_cursor *cursor = &splitter->cursor;
     char first = json_peek(cursor);
     bool is_expanded = node->each && node->each->begins_level;
-    if (first == '{' ? !is_expanded
-                     : first == '[' && (is_expanded || node->by_name[0]->position || node->first_child->position)) {
+    if (first == '{' ? !is_expanded : first == '[' && (is_expanded || node->first_child->position)) {
         tree_mark(splitter->rows.marks, node, NODE_WAS_OPENED);
         return json_enter(cursor) && (first == '{' ? read_object : read_array)(splitter, node);
     }
@@ -213,9 +221,9 @@ static bool pass_broken_line(struct json_splitter *splitter, const struct flow_o
         rows->cells[rows->source->feed.cells[0] / 2] =
             feed_add_cell(rows->added, rows->added_at, (struct table_field){.text = line.text});
     splitter->cursor = (struct json_cursor){.at = start + line.length, .end = end};
-    bool fine =
-        feed_add_row(rows->grid, rows->cells, rows->source->feed.slot_count, (size_t)(start - splitter->text)) &&
-        grid_add_fault(rows->grid, rows->first_row++, "", &cause);
+    bool fine = feed_add_row(&rows->block->grid, rows->cells, rows->source->feed.slot_count,
+                             (size_t)(start - splitter->text)) &&
+                grid_add_fault(&rows->block->grid, rows->first_row++, "", &cause);
     tree_rows_abandon(rows);
     return fine;
 }
@@ -224,17 +232,18 @@ static bool pass_broken_line(struct json_splitter *splitter, const struct flow_o
 static bool read_row(struct json_splitter *splitter, const struct flow_operator *op, struct json_block *block)
 {
     struct json_cursor *cursor = &splitter->cursor;
-    json_peek(cursor);
     const char *start = cursor->at;
     block->feed.stop_origin = (uint32_t)(start - splitter->text);
     bool is_read = read_level(splitter, splitter->rows.source->row, 0);
     if (is_read && block->run == JSON_ELEMENTS)
-        is_read =
-            (json_peek(cursor), json_take(cursor, ',')) || json_take(cursor, ']') || json_fail(cursor, "a comma or ]");
-    if (UNLIKELY((size_t)(cursor->at - start) > ROW_MAX_BYTES ||
-                 (block->is_cut_short && cursor->end - cursor->at < 64))) {
+        is_read = (json_peek(cursor) && (json_take(cursor, ',') || json_take(cursor, ']'))) ||
+                  json_fail(cursor, "a comma or ]");
+    bool is_cut = block->is_cut_short && cursor->at >= splitter->text + block->length - JSON_LOOK_AHEAD;
+    if (UNLIKELY(is_cut || (size_t)(cursor->at - start) > ROW_MAX_BYTES)) {
+        bool is_document = block->run == JSON_SEQUENCE;
         tree_rows_abandon(&splitter->rows);
-        return fail_long_feed_row(op, "the row", splitter->stop);
+        return fail_long_feed_row(op, is_document ? "with no rows set, the whole value is a row, and it" : "the row",
+                                  splitter->stop);
     }
     if (LIKELY(is_read))
         return true;
@@ -254,7 +263,7 @@ static bool read_rows(struct json_splitter *splitter, const struct flow_operator
     bool stops_at_fault = operator_on_error(op) == ON_ERROR_FAIL;
     /* An array must go on after a comma, even if the file does not. */
     bool must_go_on = block->run == JSON_ELEMENTS && block->feed.ends_file;
-    while ((json_peek(cursor), cursor->at < end) || must_go_on) {
+    for (json_peek(cursor); cursor->at < end || must_go_on; json_peek(cursor)) {
         if (!read_row(splitter, op, block))
             return splitter->stop->message[0];
         if (stops_at_fault && block->feed.parsed.faults.count > 0)
@@ -277,7 +286,7 @@ bool json_split_block(const struct flow_operator *op, struct feed_block *feed)
                                      .room.memory = op->buffers,
                                      .stop = &feed->stop};
     bool fine = tree_rows_start(&splitter.rows, op) && splitter.followers && splitter.is_typed;
-    splitter.rows.grid = &feed->grid;
+    splitter.rows.block = feed;
     splitter.rows.added = &splitter.added;
     splitter.rows.added_at = text->length;
     if (fine) {

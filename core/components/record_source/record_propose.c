@@ -152,7 +152,7 @@ static const char *describe_type(const struct record_survey *survey, size_t numb
 /* Moves each record's fields to the columns of its type, which begin at `starts`. */
 static bool spread_fields(struct record_survey *survey, const size_t *starts, size_t width)
 {
-    survey->records.count = survey->code_width ? 0 : MIN(survey->records.count, MAX_ROWS);
+    survey->records.count = MIN(survey->records.count, MAX_ROWS);
     WEIR_EACH (row, survey->records.rows, survey->records.count) {
         struct table_field *fields = WEIR_ARENA_NEW(survey->arena, struct table_field, width);
         if (!fields)
@@ -167,9 +167,10 @@ bool propose_records(struct proposer *proposer, const char *path, struct weir_er
 {
     struct record_survey survey = {.arena = proposer->scratch};
     struct text_format format;
-    if (!text_format_from_settings(&format, &proposer->given, proposer->scratch, error) ||
-        !survey_records(&survey, path, format.encoding, error))
+    if (!text_format_from_settings(&format, &proposer->given, proposer->scratch, error))
         return false;
+    if (!survey_records(&survey, path, format.encoding, error))
+        return !error->message[0];
     if ((!survey.is_decoded && !propose_encoding(proposer, survey.head, survey.is_whole_file)) ||
         setting_node(&proposer->given, "records"))
         return true;
@@ -191,8 +192,9 @@ bool propose_records(struct proposer *proposer, const char *path, struct weir_er
             propose_setting(proposer, role, role, "it stands once, at one end of the file");
     }
     propose_map(proposer, "records", names, entries, "each line begins with one of these codes");
-    if (!survey.code_width)
-        propose_setting(proposer, "delimiter", delimiter_name(survey.dialect.delimiter[0]), "it follows each code");
+    if (survey.code_width)
+        return true;
+    propose_setting(proposer, "delimiter", delimiter_name(survey.dialect.delimiter[0]), "it follows each code");
     if (!spread_fields(&survey, starts, columns.count))
         return false;
     proposer->rules = format.cells;

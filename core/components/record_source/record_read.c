@@ -172,7 +172,7 @@ static bool add_record(struct flow_operator *op, struct feed_block *block, const
     size_t slots = source->feed.slot_count, number = type ? (size_t)(type - source->types) : source->type_count;
     for (size_t slot = 0; slot < slots; slot++)
         reader->cells[slot] = NULL_FEED_CELL;
-    for (size_t index = 0; fits && index < type->field_count; index++)
+    for (size_t index = 0; type && fits && index < type->field_count; index++)
         if (type->fields[index].column != NO_COLUMN)
             reader->cells[type->fields[index].column] = feed_add_cell(&block->text, 0, reader->fields[index]);
     if (operator_on_error(op) == ON_ERROR_REDIRECT)

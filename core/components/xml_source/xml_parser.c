@@ -267,6 +267,6 @@ bool xml_decode(struct text_input *input, const struct settings *settings, struc
     const char *encoding = NULL;
     if (declared.text[0] && !encoding_resolve(declared.text, &encoding, &(bool){false}, error))
         return weir_fail_within(error, "%s", input->text->name);
-    input->encoding = encoding ? "its declared encoding" : NULL;
+    input->encoding = encoding ? "as declared" : NULL; /* its own name does not outlive this call */
     return !encoding || stream_add_decoding(&input->text, encoding, error);
 }

@@ -105,7 +105,7 @@ static bool open_match(struct xml_reader *reader, const struct tree_node *node, 
     reader->matches[reader->match_count++] =
         (struct xml_match){.node = node,
                            .text_start = reader->text.length,
-                           .first_row = rows->grid->row_count,
+                           .first_row = rows->block->grid.row_count,
                            .line = node->begins_level ? xml_parser_line(&reader->parser) : 0,
                            .is_nil = node->column && xml_is_nil(attributes)};
     return read_attributes(reader, node, attributes);
@@ -171,12 +171,12 @@ static bool end_level(struct xml_reader *reader, const struct xml_match *match)
             rows->cells[node->slot] = feed_add_cell(
                 rows->added, 0, (struct table_field){{state->kept.bytes, state->kept.length}, state->kept.length == 0});
     }
-    reader->index = level == 0 ? 0 : reader->index + (level == rows->source->last_level);
-    if (!tree_rows_end_level(rows, level, match->first_row, match->line - reader->block->first_line, reader->index,
+    reader->index = level == rows->source->last_level ? reader->index + 1 : 0;
+    if (!tree_rows_end_level(rows, level, match->first_row, match->line - reader->rows.block->first_line, reader->index,
                              reader->parser.error))
         return false;
     reader->is_in_row = level > 0;
-    if (level == 0 && feed_block_is_full(reader->op, reader->block))
+    if (level == 0 && feed_block_is_full(reader->op, reader->rows.block))
         xml_parser_pause(&reader->parser);
     return true;
 }
@@ -232,8 +232,7 @@ bool xml_read_block(struct flow_operator *op, struct feed_block *block, struct w
     struct xml_parser *parser = &reader->parser;
     struct byte_stream *stream = reader->base.feed.input.text;
     bool fine;
-    reader->block = block;
-    reader->rows.grid = &block->grid;
+    reader->rows.block = block;
     reader->rows.added = &block->text;
     reader->rows.first_row = 0;
     do {

@@ -24,7 +24,6 @@ struct xml_reader {
     const struct flow_operator *op;
     struct xml_parser parser;
     struct tree_rows rows;
-    struct feed_block *block;
     struct xml_match *matches;
     size_t match_count;
     struct xml_node_state *nodes;

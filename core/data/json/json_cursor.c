@@ -97,6 +97,5 @@ bool json_pass_container(struct json_cursor *cursor)
 
 bool json_pass_end(struct json_cursor *cursor)
 {
-    json_peek(cursor);
-    return cursor->at == cursor->end || json_fail(cursor, "nothing more");
+    return !json_has_more(cursor) || json_fail(cursor, "nothing more");
 }

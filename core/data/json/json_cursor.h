@@ -16,7 +16,7 @@ struct json_cursor {
     struct weir_label path; /* and where that is, as a JSON Pointer; a long one loses its start */
 };
 
-__attribute__((cold)) bool json_fail(struct json_cursor *cursor, const char *expected);
+bool json_fail(struct json_cursor *cursor, const char *expected);
 /* These put a step before the failure's path, as it passes up. */
 __attribute__((cold)) bool json_fail_in_member(struct json_cursor *cursor, struct span key);
 __attribute__((cold)) bool json_fail_in_element(struct json_cursor *cursor, size_t index);
@@ -35,6 +35,11 @@ ALWAYS_INLINE char json_peek(struct json_cursor *cursor)
         if (LIKELY(*cursor->at > ' ') || !json_is_space(*cursor->at))
             return *cursor->at;
     return '\0';
+}
+
+static inline bool json_has_more(struct json_cursor *cursor)
+{
+    return json_peek(cursor) || cursor->at < cursor->end;
 }
 
 /* The first quote, backslash or control character, or else the end. */
@@ -56,7 +61,7 @@ ALWAYS_INLINE const char *json_find_special(const char *at, const char *end)
     return end;
 }
 
-/* The slow parts of the two functions below. */
+/* The slow parts of the functions below. */
 bool json_pass_escapes(struct json_cursor *cursor);
 bool json_pass_word(struct json_cursor *cursor);
 bool json_pass_exponent(struct json_cursor *cursor);
@@ -80,7 +85,7 @@ ALWAYS_INLINE bool json_pass_digits(struct json_cursor *cursor)
         at += sizeof others;
     at += others ? __builtin_ctzll(others) / 8 : 0;
     cursor->at = at < cursor->end ? at : cursor->end;
-    return cursor->at > start || json_fail(cursor, "a digit");
+    return LIKELY(cursor->at > start) || json_fail(cursor, "a digit");
 }
 
 ALWAYS_INLINE bool json_take(struct json_cursor *cursor, char character)

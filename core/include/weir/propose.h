@@ -41,7 +41,7 @@ struct weir_proposal {
 };
 
 /* `path` can be opened as it is, or is a pattern. `given` is the map of a component that reads it, or NULL: the
- * settings there are kept to, and not proposed again. Propose again after each answer.
+ * type and settings there are kept to, and not proposed again. Propose again after each answer.
  * Of `options`, which may be NULL, it uses the cache and the cancel flag.
  * On failure there is nothing to free, and `component_type` is still set if the file exists. */
 bool weir_propose(struct weir_host *host, const char *path, const struct weir_node *given,

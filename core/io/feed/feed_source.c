@@ -51,7 +51,7 @@ struct feed_cell feed_add_cell(struct weir_text *text, size_t base, struct table
 
 static size_t block_weight(const struct feed_block *block)
 {
-    return MAX(block->text.length, block->grid.edge_count * sizeof *block->grid.edges);
+    return MAX(block->text.length, block->grid.edge_count * sizeof *block->grid.edges) + block->swelling;
 }
 
 bool feed_block_is_full(const struct flow_operator *op, const struct feed_block *block)
@@ -133,7 +133,8 @@ enum dispatch feed_source_dispatch(struct flow_operator *op, struct work *work)
     block->text.memory = op->buffers;
     block->parsed = row_block_start(op);
     block->grid = (struct cell_grid){.text = &block->text, .quote = '"', .faults = &block->parsed.faults};
-    if (!WEIR_RESERVE(op->buffers, block->text.bytes, block->text.capacity, 1))
+    if (!WEIR_RESERVE(op->buffers, block->text.bytes, block->text.capacity, 1) ||
+        !WEIR_RESERVE(op->buffers, block->grid.edges, block->grid.edge_capacity, 2 * source->slot_count))
         return DISPATCH_FAILED;
     block->text.bytes[0] = '\0';
     if (!source->format->read(op, block, &work->error) || block->text.failed)

@@ -19,6 +19,7 @@ struct feed_block {
     struct weir_text text;
     struct cell_grid grid; /* a row's origin counts lines after the first; with `split`, it is an offset in the text */
     struct row_block parsed;
+    size_t swelling; /* what cells that several rows share will take once each has its copy */
     bool ends_file;
     struct weir_error stop; /* what ends the reading after these rows, whatever on_error says */
     uint32_t stop_origin;

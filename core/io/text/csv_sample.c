@@ -100,11 +100,7 @@ bool text_head_read(struct text_head *head, struct text_input *input, const stru
         return false;
     enum markup markup = markup_of(head->text);
     return !markup || !format->header.has_header || format->layout.dialect.delimiter_length > 0 ||
-           declared->count > 0 ||
-           weir_fail_setting(error, "delimiter",
-                             "%s is %s, not delimited text; read it with %s, or set delimiter if it is CSV after all",
-                             input->text->name, markup == MARKUP_JSON ? "JSON" : "XML",
-                             markup == MARKUP_JSON ? "json_source" : "xml_source");
+           declared->count > 0 || fail_markup(input->text->name, markup, error);
 }
 
 uint64_t text_head_line(const struct text_head *head, size_t offset)

@@ -59,3 +59,10 @@ enum markup markup_of_file(struct weir_host *host, const char *path)
            : strcasestr(name, ".xml")                               ? MARKUP_XML
                                                                     : MARKUP_NONE;
 }
+
+bool fail_markup(const char *file, enum markup markup, struct weir_error *error)
+{
+    return weir_fail_setting(
+        error, "delimiter", "%s is %s, not delimited text; read it with %s, or set delimiter if it is CSV after all",
+        file, markup == MARKUP_JSON ? "JSON" : "XML", markup == MARKUP_JSON ? "json_source" : "xml_source");
+}

@@ -9,3 +9,5 @@ enum markup { MARKUP_NONE, MARKUP_JSON, MARKUP_XML };
 enum markup markup_of(struct span head);
 /* The same, or by its name where the text leaves it open. */
 enum markup markup_of_file(struct weir_host *host, const char *path);
+/* Says which source reads it. Returns false. */
+bool fail_markup(const char *file, enum markup markup, struct weir_error *error);

@@ -1,6 +1,7 @@
 #include "io/text/text_table.h"
 
 #include "data/values/spans.h"
+#include "io/text/markup.h"
 
 #include <inttypes.h>
 
@@ -184,6 +185,8 @@ static bool read_csv_head(struct text_table *table, const struct text_head *head
     if (!name_columns(table, head, format, &sample, &header, scratch, error)) {
         if (!error->message[0])
             return false;
+        if (markup_of(head->text) && !format->layout.dialect.delimiter_length)
+            return fail_markup(table->input.text->name, markup_of(head->text), error);
         return has_rows ? text_table_fail_at(table, text_head_line(head, header_at), "", error)
                         : weir_fail_within(error, "%s", table->input.text->name);
     }

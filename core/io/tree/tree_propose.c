@@ -5,12 +5,16 @@
 
 enum { MAX_OUTLINE_LINES = 300, MAX_SAMPLE_CELLS = 1 << 20 };
 
-static bool has_elements(const struct tree_node *node)
+/* NULL if it holds no elements, or several of different names. */
+static const struct tree_node *only_element_in(const struct tree_node *node)
 {
-    const struct tree_node *child = node->first_child;
-    while (child && child->is_attribute)
-        child = child->next;
-    return child != NULL;
+    const struct tree_node *found = NULL;
+    for (const struct tree_node *child = node->first_child; child; child = child->next) {
+        if (found && !child->is_attribute)
+            return NULL;
+        found = child->is_attribute ? found : child;
+    }
+    return found;
 }
 
 /* Of the outermost nodes that repeat and have fields, the commonest; or NULL. */
@@ -34,15 +38,10 @@ static const struct tree_node *likeliest_row(const struct tree_survey *survey)
     if (node)
         return node;
     /* A list of one, or of plain values, lies inside elements that hold nothing else. */
-    for (node = document; has_elements(node) && (node->last_child == node->first_child || node->depth == 1);) {
-        const struct tree_node *child = node->last_child;
-        for (const struct tree_node *other = node->first_child; other != child; other = other->next)
-            if (!other->is_attribute)
-                return node;
-        if (node->parent && !child->first_child && !child->repeats)
-            break;
+    node = document;
+    for (const struct tree_node *child;
+         (child = only_element_in(node)) && (node == document || child->first_child || child->repeats);)
         node = child;
-    }
     return node;
 }
 
@@ -53,44 +52,42 @@ static const char *setting_for(const struct path_tree *tree, const struct tree_n
     return to == from || !holder->parent ? NULL : tree_path(tree, from, holder);
 }
 
-/* `outer` and `inner` are the first and the last of its ancestors that repeat, if any do. */
+static struct weir_label example_at(const struct path_tree *tree, const struct tree_node *node)
+{
+    if (node->repeats)
+        return node->count > 1 ? weir_counted_label(node->count, "time") : weir_label_format("once");
+    struct span value = node->value_count ? node->values[0] : span_of("");
+    return value.length > 0 && (tree->is_xml || node->has_strings)
+               ? weir_excerpt(value.bytes, value.length)
+               : weir_label_format("%.*s", (int)value.length, value.bytes);
+}
+
+/* `outer` and `inner` are the first and the last of its ancestors that repeat, if any do. An array and its elements
+ * make one line. */
 static void add_outline(struct weir_proposal *proposal, const struct path_tree *tree, const struct tree_node *node,
                         unsigned depth, const struct tree_node *outer, const struct tree_node *inner)
 {
     struct weir_arena *arena = &proposal->arena;
     const struct tree_node *items = node->each && node->each->repeats ? node->each : node;
-    bool is_shown = node->parent || !tree->is_xml;
-    outer = !outer && node->repeats ? node : outer;
     if (items->repeats) {
-        outer = outer && (outer->parent || outer != node) ? outer : items;
+        outer = outer ? outer : items;
         inner = items;
     }
     if (proposal->outline_count == MAX_OUTLINE_LINES ||
-        (is_shown && !WEIR_ARENA_EXTEND(arena, proposal->outline, proposal->outline_count)))
+        !WEIR_ARENA_EXTEND(arena, proposal->outline, proposal->outline_count))
         return;
-    if (is_shown) {
-        const struct tree_node *row = outer ? outer : items->first_child || !node->parent ? items : node->parent;
-        const char *rows = setting_for(tree, tree->nodes[0], row),
-                   *expand = outer ? setting_for(tree, outer, inner) : NULL;
-        struct weir_label count = weir_label_format("%s times", weir_count_label(items->count).text);
-        struct span value = items->value_count ? items->values[0] : span_of("");
-        proposal->outline[proposal->outline_count++] = (struct weir_outline_line){
-            .depth = depth,
-            .name = weir_format(arena, "%s%s",
-                                !node->parent  ? "the file"
-                                : tree->is_xml ? node->step
-                                               : node->name.bytes,
-                                items != node ? " [ ]" : ""),
-            .example = weir_format(arena, "%s",
-                                   items->repeats ? (items->count > 1 ? count.text : "once")
-                                   : value.length ? weir_excerpt(value.bytes, value.length).text
-                                                  : ""),
-            .can_be_row = items->repeats || (!outer && row == items),
-            .rows = rows ? weir_arena_text(arena, rows) : NULL,
-            .expand = expand ? weir_arena_text(arena, expand) : NULL};
-    }
+    const struct tree_node *row = outer ? outer : node->first_child || depth == 0 ? node : node->parent;
+    const char *rows = setting_for(tree, tree->nodes[0], row), *expand = outer ? setting_for(tree, outer, inner) : NULL;
+    const char *name = !node->parent ? "the file" : tree->is_xml ? node->step : node->name.bytes;
+    proposal->outline[proposal->outline_count++] =
+        (struct weir_outline_line){.depth = depth,
+                                   .name = weir_format(arena, "%s%s", name, items != node ? " [ ]" : ""),
+                                   .example = weir_arena_text(arena, example_at(tree, items).text),
+                                   .can_be_row = items->repeats || row == node,
+                                   .rows = rows ? weir_arena_text(arena, rows) : NULL,
+                                   .expand = expand ? weir_arena_text(arena, expand) : NULL};
     for (const struct tree_node *child = items->first_child; child; child = child->next)
-        add_outline(proposal, tree, child, depth + is_shown, outer, inner);
+        add_outline(proposal, tree, child, depth + 1, outer, inner);
 }
 
 /* A JSON string is text, though it spells a number; only dates and times have no other form. */
@@ -158,7 +155,9 @@ bool propose_tree(struct proposer *proposer, const struct tree_syntax *syntax, c
         return true;
     if (!is_read || !cell_rules_from_settings(&proposer->rules, &proposer->given, proposer->scratch))
         return false;
-    add_outline(proposer->proposal, &survey.tree, survey.tree.nodes[0], 0, NULL, NULL);
+    /* XML's outline begins at its outermost element. */
+    add_outline(proposer->proposal, &survey.tree, survey.tree.nodes[syntax->is_xml && survey.tree.count > 1], 0, NULL,
+                NULL);
     const char *rows = setting_text(&proposer->given, "rows");
     bool is_placed = rows || setting_node(&proposer->given, "expand") || setting_node(&proposer->given, "columns");
     if ((!is_placed || (!rows && syntax->is_xml)) &&

@@ -22,12 +22,17 @@ static bool is_slip(const struct tree_source *source, const atomic_uchar *marks,
     return marks[node->id] & (source->tree.is_xml && !first_unseen->leads_to_rows ? NODE_WAS_SEEN : NODE_WAS_OPENED);
 }
 
+bool fail_absent_path(const char *key, const char *what, struct weir_error *error)
+{
+    return weir_fail_setting(error, key,
+                             "nothing is at %s; mend the path, or set missing_columns: fill if it may be absent", what);
+}
+
 static bool fail_slip(const struct tree_source *source, const char *key, const char *what, struct weir_error *error)
 {
     const struct source_files *files = &source->feed.base.files;
-    return weir_fail_setting(error, key,
-                             "%s%s: nothing is at %s; mend the path, or set missing_columns: fill if it may be absent",
-                             files->paths[0], files->count > 1 ? " and the files after it" : "", what);
+    return fail_absent_path(key, what, error) ||
+           weir_fail_within(error, "%s%s", files->paths[0], files->count > 1 ? " and the files after it" : "");
 }
 
 bool tree_source_finish(struct flow_operator *op, struct weir_error *error)
@@ -122,7 +127,7 @@ void tree_rows_refuse_unread(struct tree_rows *rows, const struct tree_node *nod
 /* Writes the level's cells to rows that the levels inside it gave. */
 static void fill_rows(struct tree_rows *rows, unsigned level, size_t first_row)
 {
-    const struct cell_grid *grid = rows->grid;
+    const struct cell_grid *grid = &rows->block->grid;
     size_t first = rows->source->level_slots[level], end = rows->source->level_slots[level + 1];
     for (size_t slot = first; slot < end; slot++)
         rows->swelling += (grid->row_count - first_row - 1) * (rows->cells[slot].after - rows->cells[slot].start - 1);
@@ -135,7 +140,7 @@ bool tree_rows_end_level(struct tree_rows *rows, unsigned level, size_t first_ro
                          struct weir_error *error)
 {
     const struct tree_source *source = rows->source;
-    struct cell_grid *grid = rows->grid;
+    struct cell_grid *grid = &rows->block->grid;
     if (level == source->last_level && source->index_slot != NO_COLUMN) {
         char room[FORMAT_ROOM];
         size_t length = (size_t)(value_format(room, TYPE_OF(WEIR_INT), &(struct value){.integer = index}) - room);
@@ -146,8 +151,8 @@ bool tree_rows_end_level(struct tree_rows *rows, unsigned level, size_t first_ro
         fill_rows(rows, level, first_row);
     else if (!feed_add_row(grid, rows->cells, source->feed.slot_count, origin))
         return false;
-    rows->swelling += level > 0 ? source->feed.slot_count * sizeof *rows->cells : 0;
-    if (UNLIKELY(rows->swelling > ROW_MAX_BYTES))
+    size_t cells = (grid->row_count - rows->first_row) * source->feed.slot_count;
+    if (UNLIKELY(rows->swelling + cells * sizeof *rows->cells > ROW_MAX_BYTES))
         return weir_fail_setting(error, "expand",
                                  "the row expands to more than the limit of %s; point rows at what repeats",
                                  weir_size_label(ROW_MAX_BYTES).text);
@@ -161,6 +166,7 @@ bool tree_rows_end_level(struct tree_rows *rows, unsigned level, size_t first_ro
     }
     if (level == 0) {
         rows->first_row = grid->row_count;
+        rows->block->swelling += rows->swelling;
         rows->swelling = 0;
     }
     return true;
@@ -168,7 +174,7 @@ bool tree_rows_end_level(struct tree_rows *rows, unsigned level, size_t first_ro
 
 void tree_rows_abandon(struct tree_rows *rows)
 {
-    struct cell_grid *grid = rows->grid;
+    struct cell_grid *grid = &rows->block->grid;
     grid->row_count = rows->first_row;
     grid->edge_count = 2 * grid->row_count * rows->source->feed.slot_count;
     while (grid->faults->count > 0 && grid->faults->items[grid->faults->count - 1].row >= grid->row_count)

@@ -48,7 +48,7 @@ static bool read_tree_schema(struct check *check, struct file_source *base, cons
     for (size_t column = 0; fine && column < found.count; column++)
         fine = (source->feed.places[column] = weir_arena_text(check->arena, survey.paths[column])) != NULL;
     weir_arena_clear(&scratch);
-    source->unread_advice = "is not in the first rows, which gave the columns; declare those to read in columns";
+    source->unread_advice = "is new or repeats, so the first rows gave it no column; declare the columns to read";
     return fine && add_index_column(check, &found) && feed_read_schema(check, base, &found, schema);
 }
 
@@ -120,6 +120,18 @@ static bool place_column(struct check *check, struct tree_source *source, size_t
     return true;
 }
 
+/* A key can lead to only one node. */
+static bool check_implied_keys(struct check *check, const struct path_tree *tree)
+{
+    for (size_t id = 0, namesakes; !tree->is_xml && id < tree->count; id++) {
+        const struct tree_node *node = tree->nodes[id];
+        if (node->is_implied && tree_children_named(node->parent, node->name, &namesakes) && namesakes > 1)
+            return check_problem(check, "paths", "a path spells %s in another case, so give that column a path too",
+                                 node->column);
+    }
+    return true;
+}
+
 /* Slots go level by level, so that those of one level lie together. */
 static bool give_slots(struct check *check, struct tree_source *source)
 {
@@ -170,5 +182,5 @@ bool tree_source_check(struct check *check, const struct tree_syntax *syntax, co
     bool fine = source->column_nodes && feed->cells && weir_schema_index(check->arena, &feed->base.columns);
     for (size_t column = 0; fine && column < count; column++)
         fine = place_column(check, source, column);
-    return fine && give_slots(check, source);
+    return fine && check_implied_keys(check, &source->tree) && give_slots(check, source);
 }

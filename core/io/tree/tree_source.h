@@ -39,13 +39,14 @@ struct tree_reader {
 bool tree_source_open(struct flow_operator *op, struct weir_error *error);
 /* For a feed_format: refuses a path that no row had, as a likely slip. */
 bool tree_source_finish(struct flow_operator *op, struct weir_error *error);
+bool fail_absent_path(const char *key, const char *what, struct weir_error *error);
 
 /* Rows as they are put together. A level's values may come before or after the levels inside it, so they are written
  * to its rows when it ends. */
 struct tree_rows {
     const struct tree_source *source;
     atomic_uchar *marks;
-    struct cell_grid *grid;
+    struct feed_block *block;
     struct weir_text *added; /* for cells that are not in the text as they stand; it will follow `added_at` bytes */
     size_t added_at;
     struct feed_cell *cells;
@@ -55,7 +56,7 @@ struct tree_rows {
     struct weir_error fault;
 };
 
-/* Leaves the grid and `added` to the caller. False when out of memory; free them all the same. */
+/* Leaves the block and `added` to the caller. False when out of memory; free them all the same. */
 bool tree_rows_start(struct tree_rows *rows, const struct flow_operator *op);
 void tree_rows_free(struct tree_rows *rows);
 

@@ -94,26 +94,32 @@ static bool add_given_columns(struct tree_survey *survey, struct weir_error *err
     return true;
 }
 
-/* The last step, with as many before it as tell it from the other columns. */
+static bool is_free_name(const struct tree_survey *survey, const char *name)
+{
+    const char *index = setting_text(survey->settings, "index_column");
+    return span_trim(span_of(name)).length > 0 && weir_schema_find(&survey->columns, name) < 0 &&
+           !(index && weir_names_match(index, name));
+}
+
+/* The last step, with as many before it as tell it from the other columns; failing that, with a number. */
 static const char *name_column(const struct tree_survey *survey, const struct tree_node *node)
 {
     struct weir_arena *arena = survey->tree.arena;
-    const char *name = "", *index = setting_text(survey->settings, "index_column");
-    for (unsigned number = 2;;) {
-        bool is_outside = node->depth < survey->row->depth + !survey->tree.is_xml;
-        const char *step = is_outside || node == node->parent->each ? "" : node->name.bytes;
-        if (!survey->tree.is_xml && !is_outside && node->position && *step)
-            step = weir_format(arena, "column%zu", node->position);
-        const char *tried = !is_outside ? name = weir_format(arena, "%s%s%s", step, *step && *name ? "_" : "", name)
-                            : *name     ? weir_format(arena, "%s_%u", name, number++)
-                                        : (name = "value");
-        node = is_outside ? node : node->parent;
-        if (arena->exhausted ||
-            (span_trim(span_of(tried)).length > 0 && utf8_is_valid(tried, strlen(tried)) &&
-             weir_schema_find(&survey->columns, tried) < 0 && !(index && weir_names_match(index, tried))))
-            return tried;
-        name = utf8_is_valid(name, strlen(name)) ? name : "";
+    const char *name = "";
+    /* An XML row has a name of its own. */
+    for (; node != (survey->tree.is_xml ? survey->row->parent : survey->row); node = node->parent) {
+        if (node == node->parent->each || !utf8_is_valid(node->name.bytes, node->name.length))
+            continue;
+        const char *step = survey->has_array_rows && node->depth == 1 ? weir_format(arena, "column%zu", node->position)
+                                                                      : node->name.bytes;
+        name = weir_format(arena, "%s%s%s", step, *step && *name ? "_" : "", name);
+        if (is_free_name(survey, name))
+            return name;
     }
+    const char *stem = name = *name ? name : "value";
+    for (unsigned number = 2; !is_free_name(survey, name) && !arena->exhausted; number++)
+        name = weir_format(arena, "%s_%u", stem, number);
+    return name;
 }
 
 static bool is_one_value(const struct tree_survey *survey, const struct tree_node *node)

@@ -21,6 +21,7 @@ struct tree_survey {
     const char *path;
     struct span head; /* in the tree's arena */
     bool is_whole_file, is_decoded;
+    bool has_array_rows; /* JSON arrays, whose elements are fields */
 
     /* Set by tree_survey_columns. */
     struct tree_node *row;

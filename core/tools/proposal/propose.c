@@ -4,9 +4,12 @@
 #include "io/table/proposer.h"
 #include "plan/registry.h"
 
-static const struct component_def *source_for(struct weir_host *host, const struct source_files *files)
+static const struct component_def *source_for(struct weir_host *host, const struct source_files *files,
+                                              const struct weir_node *given)
 {
-    const struct component_def *general = NULL;
+    const struct component_def *general = component_def_find(weir_node_text(given, "type"));
+    if (general && general->propose)
+        return general;
     for (const struct component_def *const *def = all_components; *def; def++) {
         if ((*def)->propose && !(*def)->recognizes_file)
             general = *def;
@@ -25,7 +28,7 @@ bool weir_propose(struct weir_host *host, const char *path, const struct weir_no
     *error = (struct weir_error){0};
     bool fine = source_files_find(&files, path, 0, &scratch, error) &&
                 (!files.is_missing || weir_fail(error, "there is no file %s", path));
-    const struct component_def *def = fine ? source_for(host, &files) : NULL;
+    const struct component_def *def = fine ? source_for(host, &files, given) : NULL;
     const char *type = proposal->component_type = def ? def->type.name : NULL;
     fine = def &&
            (!files.is_pipe || weir_fail(error, "%s can be read only once, so declare its columns yourself", path)) &&
